@@ -1,0 +1,72 @@
+cmake_minimum_required(VERSION 3.24)
+project(passexplorer LANGUAGES CXX)
+
+option(PASSEXPLORER_WERROR "Treat compiler warnings as errors" OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+if(LLVM_DIR)
+  set(ENV{LLVM_DIR} "${LLVM_DIR}")
+endif()
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/find_llvm.py"
+  OUTPUT_VARIABLE llvm OUTPUT_STRIP_TRAILING_WHITESPACE
+  RESULT_VARIABLE missing)
+if(missing)
+  message(FATAL_ERROR "LLVM 22 is missing. The lines above say how to get it.")
+endif()
+message(STATUS "Using the LLVM in ${llvm}")
+
+# llvm-config, not LLVM's CMake package: that one insists on libxml2, libedit
+# and others, which nothing linked here uses.
+function(llvm_config result)
+  execute_process(
+    COMMAND "${llvm}/bin/llvm-config" ${ARGN}
+    OUTPUT_VARIABLE words OUTPUT_STRIP_TRAILING_WHITESPACE
+    COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(words)
+  set(${result} ${words} PARENT_SCOPE)
+endfunction()
+llvm_config(libraries --link-static --libnames passes plugins irreader all-targets)
+llvm_config(has_rtti --has-rtti)
+
+# A plugin takes LLVM from this module, and may call what nothing here does.
+set(whole libLLVMCore.a libLLVMAnalysis.a libLLVMTransformUtils.a)
+list(REMOVE_ITEM libraries ${whole})
+list(TRANSFORM whole PREPEND "${llvm}/lib/")
+list(TRANSFORM libraries PREPEND "${llvm}/lib/")
+
+# Static too, so that the installed package needs nothing from LLVM's prefix.
+foreach(name z zstd)
+  find_library(static_${name} lib${name}.a HINTS "${llvm}/lib" NO_CACHE)
+  if(NOT static_${name})
+    message(FATAL_ERROR "lib${name}.a is missing. Install it with one of\n"
+      " sudo apt-get install libzstd-dev zlib1g-dev\n"
+      " conda install -c conda-forge zlib zstd-static")
+  endif()
+  list(APPEND libraries "${static_${name}}")
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+target_include_directories(_native SYSTEM PRIVATE "${llvm}/include")
+target_compile_options(_native PRIVATE -O2 -Wall -Wextra)
+set_target_properties(_native PROPERTIES
+  COMPILE_WARNING_AS_ERROR ${PASSEXPLORER_WERROR}
+  # LLVM's templates hold static keys, of which a plugin must see our copy.
+  CXX_VISIBILITY_PRESET default
+  SKIP_BUILD_RPATH ON)
+if(NOT has_rtti)
+  list(FILTER sources EXCLUDE REGEX "Binding.cpp$")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-rtti)
+endif()
+list(JOIN whole "," whole)
+target_link_libraries(_native PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${whole}>" ${libraries})
+if(NOT APPLE)
+  target_link_options(_native PRIVATE "LINKER:-Bsymbolic" "LINKER:--exclude-libs,libz.a:libzstd.a")
+endif()
+
+install(TARGETS _native LIBRARY DESTINATION passexplorer)

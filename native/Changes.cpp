@@ -1,0 +1,272 @@
+#include "Changes.h"
+#include "Parts.h"
+
+#include "llvm/IR/ValueSymbolTable.h"
+
+using namespace llvm;
+
+namespace px {
+namespace {
+
+/// Hashes a function's parts, and collects the globals that it names.
+template <typename Set> struct Glance : Hash {
+  Set &Named;
+
+  void value(const Value *V) {
+    address(V);
+    if (auto *G = dyn_cast_or_null<GlobalValue>(V))
+      Named.insert(const_cast<GlobalValue *>(G));
+  }
+};
+
+uint64_t hashHeader(const GlobalValue &G) {
+  Hash H;
+  parts::header(G, H);
+  for (const Value *Operand : G.operand_values())
+    H.value(Operand);
+  return H.Sum;
+}
+
+/// The same whatever the order of the table.
+uint64_t hashNames(const Function &F) {
+  uint64_t Sum = 0;
+  for (const ValueName &Entry : *F.getValueSymbolTable()) {
+    Hash H{hashOf(Entry.getKey())};
+    H.value(Entry.getValue());
+    Sum += H.Sum;
+  }
+  return Sum;
+}
+
+} // namespace
+
+Changes::Changes(Module &M, Log &Out)
+    : M(M), Out(Out), Print(M, Ids), Metadata(Print),
+      Describe(Ids, Print, Metadata, Out), Types(M.getIdentifiedStructTypes()) {
+  // Unnamed globals start with LLVM's numbers, which it gives in this order.
+  for (GlobalValue &G :
+       concat<GlobalValue>(M.globals(), M.aliases(), M.ifuncs(), M.functions()))
+    Ids.identify(G);
+  scanModule();
+}
+
+Memory *Changes::memoryOf(const Value *G) const {
+  const Identity *Self = Ids.find(G);
+  auto Entry = Memories.find(Self ? Self->Id : 0);
+  return Entry == Memories.end() ? nullptr : Entry->second.get();
+}
+
+bool Changes::isPresent(const GlobalValue &G) const {
+  // A declaration with a definition's linkage is a shell that awaits erasing.
+  return G.getParent() == &M && !Condemned.contains(&G) &&
+         (!G.isDeclaration() || G.hasValidDeclarationLinkage());
+}
+
+void Changes::condemn(StringRef Name) {
+  Function *F = M.getFunction(Name);
+  if (F && F->isDiscardableIfUnused() && F->hasZeroLiveUses() && memoryOf(F)) {
+    Condemned.insert(F);
+    Ids.Disturbed.insert(Ids.find(F)->Id);
+  }
+}
+
+/// Moves when a global is added or removed, and costs nothing.
+uint64_t Changes::outline() const {
+  Hash H;
+  H.word(M.getValueSymbolTable().size());
+  H.address(M.empty() ? nullptr : &M.getFunctionList().back());
+  H.address(M.global_empty() ? nullptr : &*std::prev(M.global_end()));
+  H.word(M.getModuleInlineAsm().size());
+  for (const NamedMDNode &Named : M.named_metadata())
+    H.word(Named.getNumOperands());
+  return H.Sum;
+}
+
+/// Adds G to Due if it may have changed, and the globals it names to Named.
+void Changes::glance(GlobalValue &G, Globals &Due, Globals &Named) {
+  Glance<Globals> Body{{}, Named};
+  if (auto *F = dyn_cast<Function>(&G)) {
+    Body.word(hashNames(*F));
+    for (const BasicBlock &Block : *F) {
+      parts::label(Block, Body);
+      for (const Instruction &I : Block)
+        parts::instruction(I, Body);
+    }
+  }
+  parts::global(G, Body);
+  Memory *Last = memoryOf(&G);
+  if (!Last || std::exchange(Last->Body, Body.Sum) != Body.Sum)
+    Due.insert(&G);
+}
+
+/// Walks the list of globals, and adds the new ones to Due. Tells whether any
+/// was renamed.
+bool Changes::survey(Globals &Due) {
+  bool Renamed = false;
+  for (GlobalValue &G : M.global_values()) {
+    if (!isPresent(G))
+      continue;
+    std::unique_ptr<Memory> &Last = Memories[Ids.identify(G).Id];
+    if (!Last) {
+      Last = std::make_unique<Memory>();
+      Last->Global = &G;
+      Due.insert(&G);
+    } else if (Ids.Relabelled.contains(&G)) {
+      Renamed = true;
+    }
+    if (Version && !G.hasName() && Ids.Relabelled.contains(&G))
+      Print.pin(G);
+  }
+  Outline = outline();
+  return Renamed;
+}
+
+bool Changes::typesWereRenamed() {
+  Hash Names;
+  for (StructType *T : Types)
+    Names.word(hashOf(T->getName()));
+  return std::exchange(TypeNames, Names.Sum) != Names.Sum;
+}
+
+void Changes::scan(ArrayRef<WeakVH> Functions) {
+  Globals Unit, Due, Named;
+  for (Value *F : Functions)
+    if (F && isPresent(*cast<Function>(F)))
+      Unit.insert(cast<Function>(F));
+  for (GlobalValue *G : Unit)
+    glance(*G, Due, Named);
+  // A new value may sit at a deleted one's address, and hash like it.
+  for (uint32_t Id : Ids.Disturbed.takeVector())
+    if (auto Entry = Memories.find(Id); Entry != Memories.end()) {
+      auto *G = cast_or_null<GlobalValue>(Entry->second->Global);
+      if (!G || !isPresent(*G)) {
+        retire(Id);
+        continue;
+      }
+      if (Unit.insert(G))
+        glance(*G, Due, Named);
+      Due.insert(G);
+    }
+
+  bool Strangers = false;
+  for (GlobalValue *G : Named) {
+    Memory *Last = memoryOf(G);
+    if (!Last)
+      Strangers |= isPresent(*G);
+    else if (Last->Header != hashHeader(*G))
+      Due.insert(G);
+  }
+  bool Surveyed = Strangers || Outline != outline();
+  if (Surveyed) {
+    if (survey(Due))
+      for (GlobalValue &G : M.global_values())
+        Due.insert(&G);
+    Due.insert_range(Unit);
+  }
+  record(Due, /*Everything=*/false);
+  if (Surveyed)
+    recordModule();
+  finishScan();
+}
+
+void Changes::scanModule() {
+  Condemned.clear();
+  SmallVector<uint32_t> Gone;
+  for (auto &[Id, Last] : Memories)
+    if (!Last->Global || !isPresent(*cast<GlobalValue>(Last->Global)))
+      Gone.push_back(Id);
+  for (uint32_t Id : Gone)
+    retire(Id);
+
+  Globals Due, Named;
+  survey(Due);
+  bool Everything = typesWereRenamed();
+  bool Relabelled = !Ids.Relabelled.empty();
+  for (GlobalValue &G : M.global_values())
+    if (isPresent(G)) {
+      glance(G, Due, Named);
+      // A variable may hold the address of a block that was renamed.
+      if (Everything || Relabelled || !isa<Function>(G) ||
+          Ids.Disturbed.contains(Ids.find(&G)->Id))
+        Due.insert(&G);
+    }
+  Ids.Disturbed.clear();
+  record(Due, Everything);
+  recordModule();
+  Edits += Metadata.review();
+  finishScan();
+}
+
+void Changes::record(Globals &Due, bool Everything) {
+  Due.remove_if([&](GlobalValue *G) { return !memoryOf(G); });
+  for (GlobalValue *G : Due)
+    Describe.identify(*G, *memoryOf(G));
+  for (GlobalValue *G : Due) {
+    Memory &Last = *memoryOf(G);
+    uint64_t Text = Last.Text;
+    Delta D = Describe.describe(*G, Last, Everything);
+    Last.Header = hashHeader(*G);
+    Edits += Last.Text != Text;
+    if (!D.empty())
+      write(D, Last.Summary);
+  }
+}
+
+void Changes::recordModule() {
+  for (const NamedMDNode &Named : M.named_metadata())
+    for (const MDNode *Operand : Named.operands())
+      Metadata.meet(Operand);
+  Node Now;
+  Now.Text = Print.preamble();
+  for (GlobalValue &G :
+       concat<GlobalValue>(M.globals(), M.aliases(), M.ifuncs(), M.functions()))
+    if (memoryOf(&G))
+      Now.Children.push_back(Ids.find(&G)->Id);
+  // The reader leaves out globals that are gone, so that is no news.
+  erase_if(Root.Children, [&](uint32_t Id) { return !Memories.contains(Id); });
+  if (Version && Now.Text == Root.Text && Now.Children == Root.Children)
+    return;
+  Root = std::move(Now);
+  Delta D;
+  D.add(Root);
+  write(D, {0, Kind::Module});
+  ++Edits;
+}
+
+void Changes::retire(uint32_t Id) {
+  Memory &Last = *Memories[Id];
+  write({}, {Id, Kind::Gone, Last.Summary.Name});
+  if (Last.Global)
+    Ids.forget(Last.Global);
+  Memories.erase(Id);
+  ++Edits;
+}
+
+void Changes::write(const Delta &D, const Entity &E) {
+  D.write(Out, Version + 1, E);
+  Wrote = true;
+}
+
+void Changes::finishScan() {
+  if (Delta D = Metadata.take(); !D.empty())
+    write(D, {0, Kind::Metadata});
+  Version += std::exchange(Wrote, false);
+  if (!Ids.Relabelled.empty())
+    Ids.Relabelled = {};
+}
+
+Entity Changes::measure(ArrayRef<WeakVH> Functions) const {
+  Entity Total;
+  auto Add = [&](const Memory *Last) {
+    Total.Instructions += Last ? Last->Summary.Instructions : 0;
+    Total.Blocks += Last ? Last->Summary.Blocks : 0;
+  };
+  for (const Value *F : Functions)
+    Add(memoryOf(F));
+  if (Functions.empty())
+    for (auto &[Id, Last] : Memories)
+      Add(Last.get());
+  return Total;
+}
+
+} // namespace px

@@ -1,0 +1,69 @@
+// Finds what a step changed by looking at the IR, since passes change it while
+// claiming to preserve everything, and writes those changes to the log.
+//
+// Each look costs a hash of the functions that the step was given. Only a
+// global whose hash moved is described.
+#pragma once
+
+#include "Describer.h"
+
+namespace px {
+
+class Changes {
+public:
+  /// Writes the module down as version 1.
+  Changes(llvm::Module &M, Log &Out);
+
+  /// Looks at these functions, the globals that they name, any function that
+  /// lost a value, and globals that came or went.
+  void scan(llvm::ArrayRef<llvm::WeakVH> Functions);
+  void scanModule();
+
+  /// A CGSCC pass that deletes a function leaves it in the module, for its
+  /// adaptor to erase. This counts it as deleted from the next scan on.
+  void condemn(llvm::StringRef Name);
+
+  /// Rises with each scan that logs anything.
+  uint32_t version() const { return Version; }
+  /// Rises only when the module's text changes.
+  uint32_t edits() const { return Edits; }
+
+  /// The size of these functions at the last scan, or of the module if there
+  /// are none.
+  Entity measure(llvm::ArrayRef<llvm::WeakVH> Functions) const;
+
+  std::string nameOf(const llvm::Value &V) const { return Ids.nameOf(V); }
+
+private:
+  using Globals = llvm::SmallSetVector<llvm::GlobalValue *, 8>;
+
+  Memory *memoryOf(const llvm::Value *G) const;
+  bool isPresent(const llvm::GlobalValue &G) const;
+  uint64_t outline() const;
+  void glance(llvm::GlobalValue &G, Globals &Due, Globals &Named);
+  bool survey(Globals &Due);
+  bool typesWereRenamed();
+  void record(Globals &Due, bool Everything);
+  void recordModule();
+  void retire(uint32_t Id);
+  void write(const Delta &D, const Entity &E);
+  void finishScan();
+
+  llvm::Module &M;
+  Log &Out;
+  Identities Ids;
+  Printer Print;
+  Definitions Metadata;
+  Describer Describe;
+
+  llvm::DenseMap<uint32_t, std::unique_ptr<Memory>> Memories;
+  llvm::SmallPtrSet<const llvm::GlobalValue *, 8> Condemned;
+  /// The module's own node: its preamble, and its globals in order.
+  Node Root;
+  std::vector<llvm::StructType *> Types;
+  uint64_t Outline = 0, TypeNames = 0;
+  uint32_t Version = 0, Edits = 0;
+  bool Wrote = false;
+};
+
+} // namespace px

@@ -1,0 +1,41 @@
+// Builds a request's pipeline and runs it, set up in the same order as opt.
+#pragma once
+
+#include "Input.h"
+
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/StandardInstrumentations.h"
+
+namespace px {
+
+/// Loads the plugins and lets each register its passes. Throws BadPipeline.
+void addPlugins(llvm::PassBuilder &Builder,
+                const std::vector<std::string> &Paths);
+
+/// Sets the request's options, those of its plugins included.
+void configure(const Request &R);
+
+class Driver {
+public:
+  /// Throws BadPipeline. Both arguments must outlive the driver.
+  Driver(const Request &R, Input &In);
+
+  /// Observers register here, before run().
+  llvm::PassInstrumentationCallbacks Callbacks;
+  llvm::LoopAnalysisManager LAM;
+  llvm::FunctionAnalysisManager FAM;
+  llvm::CGSCCAnalysisManager CGAM;
+  llvm::ModuleAnalysisManager MAM;
+
+  void run() { Passes.run(*In.Module, MAM); }
+
+private:
+  void registerAnalyses(const Request &R);
+
+  Input &In;
+  llvm::StandardInstrumentations Standard;
+  llvm::PassBuilder Builder;
+  llvm::ModulePassManager Passes;
+};
+
+} // namespace px

@@ -1,0 +1,93 @@
+#include "Identities.h"
+#include "Parts.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace px {
+
+Identity::Identity(const Value &V, Identities &All) : CallbackVH(&V), All(All) {}
+
+void Identity::deleted() {
+  All.Disturbed.insert(Owner);
+  All.forget(getValPtr());
+}
+
+void Identity::allUsesReplacedWith(Value *New) {
+  if (isa<Argument>(getValPtr()) && isa<Argument>(New) && !All.find(New))
+    All.ReplacedArguments.try_emplace(New, *this);
+}
+
+Identity *Identities::find(const Value *V) const {
+  auto Entry = Known.find(V);
+  return Entry == Known.end() ? nullptr : Entry->second.get();
+}
+
+void Identities::forget(const Value *V) { Known.erase(V); }
+
+Identity &Identities::meet(const Value &V, const Traits *Heir) {
+  std::unique_ptr<Identity> &Self = Known[&V];
+  if (!Self) {
+    Self = std::make_unique<Identity>(V, *this);
+    if (Heir)
+      static_cast<Traits &>(*Self) = *Heir;
+    else
+      Self->Id = ++LastId;
+    Relabelled.insert(&V);
+  }
+  return *Self;
+}
+
+void Identities::label(const Value &V, Identity &Self, uint32_t &Counter) {
+  uint64_t Name = V.hasName() ? hashOf(V.getName()) : 0;
+  if (std::exchange(Self.Name, Name) != Name)
+    Relabelled.insert(&V);
+  if (!V.hasName() && !V.getType()->isVoidTy() && Self.Counter != &Counter) {
+    Self.Number = Counter++;
+    Self.Counter = &Counter;
+    Relabelled.insert(&V);
+  }
+}
+
+Identity &Identities::identify(const GlobalValue &G) {
+  Identity &Self = meet(G, nullptr);
+  Self.Owner = Self.Id;
+  label(G, Self, GlobalCounter);
+  if (!Self.Inside)
+    Self.Inside = &Counters[nameOf(G)];
+  return Self;
+}
+
+Identity &Identities::identify(const Value &V, const Identity &Parent,
+                               const Traits *Heir) {
+  Identity &Self = meet(V, Heir);
+  if (auto Old = ReplacedArguments.find(&V); Old != ReplacedArguments.end()) {
+    if (isa<Argument>(V) && Old->second.Counter == Parent.Inside) {
+      Self.Number = Old->second.Number;
+      Self.Counter = Old->second.Counter;
+    }
+    ReplacedArguments.erase(Old);
+  }
+  // The log keeps each function apart, so a value that moves is written anew.
+  if (uint32_t From = std::exchange(Self.Owner, Parent.Id);
+      From && From != Parent.Id) {
+    Self.Logged = 0;
+    Relabelled.insert(&V);
+  }
+  label(V, Self, *Parent.Inside);
+  return Self;
+}
+
+std::string Identities::nameOf(const Value &V) const {
+  if (!V.hasName() || V.getName().starts_with(PinPrefix)) {
+    const Identity *Self = find(&V);
+    return Self ? itostr(Self->Number) : "?";
+  }
+  // Quoted as in IR, so that it cannot be taken for an unnamed value.
+  if (all_of(V.getName(), isDigit))
+    return '"' + V.getName().str() + '"';
+  return V.getName().str();
+}
+
+} // namespace px

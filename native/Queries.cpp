@@ -1,0 +1,71 @@
+#include "Queries.h"
+#include "Driver.h"
+
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+
+using namespace llvm;
+
+namespace px {
+
+std::string check(const Request &R) { return print(*Input(R).Module); }
+
+std::string registry() {
+  std::string Text;
+  raw_string_ostream Out(Text);
+  PassBuilder().printPassNames(Out);
+  return Text;
+}
+
+/// The class of the first pass that Name adds to a manager of this kind.
+template <typename Manager>
+static std::optional<std::string> classOf(PassBuilder &Builder,
+                                          StringRef Name) {
+  Manager Passes;
+  if (errorToBool(Builder.parsePassPipeline(Passes, Name)))
+    return std::nullopt;
+  std::string First, Ignored;
+  raw_string_ostream Out(Ignored);
+  Passes.printPipeline(Out, [&](StringRef Class) {
+    if (First.empty())
+      First = Class.str();
+    return Class;
+  });
+  return First;
+}
+
+std::vector<std::tuple<std::string, std::string, std::string>>
+probe(const Request &R, const std::vector<std::string> &Names) {
+  PassBuilder Builder;
+  addPlugins(Builder, R.Plugins);
+  std::vector<std::tuple<std::string, std::string, std::string>> Found;
+  for (const std::string &Name : Names) {
+    // Innermost first, because an outer manager accepts inner passes too.
+    if (auto Class = classOf<LoopPassManager>(Builder, Name))
+      Found.emplace_back(Name, "loop", *Class);
+    else if (auto Class = classOf<FunctionPassManager>(Builder, Name))
+      Found.emplace_back(Name, "function", *Class);
+    else if (auto Class = classOf<CGSCCPassManager>(Builder, Name))
+      Found.emplace_back(Name, "cgscc", *Class);
+    else if (auto Class = classOf<ModulePassManager>(Builder, Name))
+      Found.emplace_back(Name, "module", *Class);
+  }
+  return Found;
+}
+
+std::vector<std::vector<double>> blockFrequencies(const Request &R) {
+  Input In(R);
+  Driver Analyses(R, In);
+  std::vector<std::vector<double>> All;
+  for (Function &F : *In.Module) {
+    if (F.isDeclaration())
+      continue;
+    auto &Info = Analyses.FAM.getResult<BlockFrequencyAnalysis>(F);
+    double Entry = Info.getEntryFreq().getFrequency();
+    std::vector<double> &Own = All.emplace_back();
+    for (BasicBlock &Block : F)
+      Own.push_back(Info.getBlockFreq(&Block).getFrequency() / Entry);
+  }
+  return All;
+}
+
+} // namespace px

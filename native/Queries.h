@@ -1,0 +1,24 @@
+// Questions for LLVM that run no pass.
+#pragma once
+
+#include "Request.h"
+
+#include <tuple>
+
+namespace px {
+
+/// Checks the request's module, and returns it as text.
+std::string check(const Request &R);
+
+/// What opt -print-passes prints.
+std::string registry();
+
+/// For each name that the request's plugins add: the name, its scope, and the
+/// class that it makes.
+std::vector<std::tuple<std::string, std::string, std::string>>
+probe(const Request &R, const std::vector<std::string> &Names);
+
+/// For each function defined, how often each block runs per call.
+std::vector<std::vector<double>> blockFrequencies(const Request &R);
+
+} // namespace px

@@ -1,0 +1,105 @@
+"""Find LLVM 22, for `pip install` and for `make` alike, and print its prefix.
+
+In order: LLVM_DIR; an installed one; conda-forge's, fetched into a cache folder.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+MAJOR = 22
+APT_PACKAGES = (f"llvm-{MAJOR}-dev", "libzstd-dev", "zlib1g-dev")
+CONDA_PACKAGES = (f"llvmdev={MAJOR}", f"clang={MAJOR}", "zlib", "zstd-static")
+ADVICE = f"""\
+passexplorer is built against LLVM {MAJOR}, and none was found. Install it with one of
+
+    sudo apt-get install {" ".join(APT_PACKAGES)} clang-{MAJOR}
+    brew install llvm@{MAJOR} zstd
+    conda install -c conda-forge {" ".join(CONDA_PACKAGES)}
+
+or set LLVM_DIR to where it is. With micromamba, mamba or conda on PATH, it is fetched for you."""
+
+
+class NotFoundError(Exception):
+    """There is no LLVM to build against. The message says what to do."""
+
+
+def cache_prefix() -> Path:
+    """Where conda-forge's LLVM goes. passexplorer looks there for clang too."""
+    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(cache, "passexplorer", f"llvm-{MAJOR}")
+
+
+def major_version(prefix: Path) -> int | None:
+    """The version of the LLVM at `prefix`, if it has headers and static libraries."""
+    header = prefix / "include/llvm/Config/llvm-config.h"
+    if not (header.is_file() and (prefix / "lib/libLLVMPasses.a").is_file()):
+        return None
+    match = re.search(r"LLVM_VERSION_MAJOR (\d+)", header.read_text())
+    return int(match[1]) if match else None
+
+
+def given(folder: str) -> Path:
+    """The LLVM that LLVM_DIR names: its prefix, or a folder inside, such as lib/cmake/llvm."""
+    path = Path(folder).absolute()
+    for prefix in (path, *path.parents[:3]):
+        if (major := major_version(prefix)) == MAJOR:
+            return prefix
+        if major:
+            raise NotFoundError(f"LLVM_DIR={folder} is LLVM {major}, but LLVM {MAJOR} is needed.")
+    raise NotFoundError(f"LLVM_DIR={folder} holds no LLVM {MAJOR} headers and static libraries.")
+
+
+def installed() -> Iterator[Path]:
+    """Prefixes that may hold an LLVM, of any version."""
+    for folder in os.get_exec_path():
+        for name in (f"llvm-config-{MAJOR}", "llvm-config"):
+            if Path(folder, name).is_file():
+                yield Path(folder, name).resolve().parent.parent
+    if conda_prefix := os.environ.get("CONDA_PREFIX"):
+        yield Path(conda_prefix)
+    # Homebrew keeps LLVM off PATH.
+    if brew := shutil.which("brew"):
+        for formula in (f"llvm@{MAJOR}", "llvm"):
+            yield Path(brew).parent.parent / "opt" / formula
+
+
+def from_conda() -> Path | None:
+    """conda-forge's LLVM and clang, fetched if need be; None if nothing can fetch them."""
+    prefix = cache_prefix()
+    # Written last, so that an interrupted download is not taken for a whole one.
+    stamp = prefix / ".complete"
+    if stamp.exists():
+        return prefix
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if conda is None:
+        return None
+    print(f"Fetching LLVM {MAJOR} from conda-forge into {prefix}", file=sys.stderr, flush=True)
+    shutil.rmtree(prefix, ignore_errors=True)
+    options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+    command = [conda, "create", *options, "--prefix", str(prefix), *CONDA_PACKAGES]
+    if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
+        raise NotFoundError(f"{conda} could not fetch LLVM.\n\n{ADVICE}")
+    stamp.touch()
+    return prefix
+
+
+def find() -> Path:
+    """The prefix of LLVM 22."""
+    if folder := os.environ.get("LLVM_DIR"):
+        return given(folder)
+    prefix = next((p for p in installed() if major_version(p) == MAJOR), None) or from_conda()
+    if prefix is None:
+        raise NotFoundError(ADVICE)
+    return prefix
+
+
+if __name__ == "__main__":
+    try:
+        print(find())
+    except NotFoundError as problem:
+        sys.exit(str(problem))
