@@ -1,0 +1,1 @@
+"""Worker processes and their limits: the only code that loads LLVM or Graphviz."""

@@ -1,0 +1,26 @@
+"""How long a job may take, and how much memory."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+from passexplorer.errors import PipelineError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What a run may use before it is stopped with a `RunError`.
+
+    `seconds` is wall time. `memory_mb` bounds the worker's memory, and apart from that the size
+    of the recording and of what the passes print.
+    """
+
+    seconds: float = 300
+    memory_mb: float = 4096
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, bool) or not isinstance(value, Real) or not float(value) > 0:
+                raise PipelineError(f"Limits: {name} must be a number above 0, not {value!r}.")
+
+
+DEFAULT_LIMITS = Limits()

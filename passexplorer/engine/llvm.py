@@ -1,0 +1,93 @@
+"""What the kernel can ask of LLVM. Each call runs one function of the binding in a worker."""
+
+import functools
+from typing import Any, NamedTuple
+
+from passexplorer.engine import pool
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.log import Frame, Log
+from passexplorer.engine.outcome import Outcome
+from passexplorer.engine.request import Request
+from passexplorer.engine.worker import LOG_FD
+
+_call = functools.partial(pool.call, "passexplorer.engine.native")
+
+
+def _ask(function: str, *arguments: Any) -> Any:
+    return _call(function, *arguments).value("LLVM")
+
+
+def check(request: Request, limits: Limits) -> Outcome:
+    """Parse and verify a module. The outcome's value is its text, as bytes."""
+    return _call("check", request, limits=limits)
+
+
+def record(request: Request, limits: Limits, watcher: pool.Watcher | None) -> Outcome:
+    """Run a pipeline, logging every step."""
+    return _call("record", request, LOG_FD, limits=limits, watcher=watcher)
+
+
+def replay(request: Request, limits: Limits, point: int, *, after: bool) -> str:
+    """The module when `point` steps have begun or, with `after`, when step `point` ends."""
+    outcome = _call("replay", request, LOG_FD, point, after, limits=limits)
+    outcome.value("Running the pipeline again, to print the module,")
+    return module_in(outcome.log)
+
+
+def module_in(log: Log) -> str:
+    """The module with which a run ended."""
+    return str(log.frames[Frame.MODULE][0], "utf-8", "backslashreplace")
+
+
+def remarks(request: Request, limits: Limits, count: int) -> Log:
+    """A log of the remarks that the first `count` steps make."""
+    outcome = _call("remarks", request, LOG_FD, count, limits=limits)
+    outcome.value("Running the pipeline again, to collect its remarks,")
+    return outcome.log
+
+
+def block_frequencies(request: Request, limits: Limits) -> list[list[float]]:
+    """For each function defined, how often each of its blocks runs per call."""
+    outcome = _call("block_frequencies", request, limits=limits)
+    frequencies: list[list[float]] = outcome.value("Estimating block frequencies")
+    return frequencies
+
+
+class Flow(NamedTuple):
+    """LLVM's analyses of a CFG whose blocks are numbered by position. See native/Flow.h."""
+
+    dominators: list[int | None]
+    postdominators: list[int | None]
+    frontiers: list[list[int]]
+    back_edges: list[tuple[int, int]]
+    loops: list[list[int]]
+
+
+@functools.lru_cache(256)
+def flow(successors: tuple[tuple[int, ...], ...]) -> Flow:
+    """Dominance and loops of the CFG with these edges."""
+    return Flow(*_ask("flow", successors))
+
+
+def registry() -> str:
+    """What `opt -print-passes` prints."""
+    return str(_ask("registry"))
+
+
+def probe(plugins: tuple[str, ...], names: list[str]) -> list[tuple[str, str, str]]:
+    """The name, scope and class of each of these names that is a pass, given the plugins."""
+    outcome = _call("probe", Request(plugins=plugins), names)
+    found: list[tuple[str, str, str]] = outcome.value("Loading the plugins")
+    return found
+
+
+def options() -> tuple[list[tuple[str, str]], str]:
+    """The name and help of each option, and what LLVM prints of their values."""
+    return _ask("options"), _call("print_option_values").output.decode(errors="replace")
+
+
+@functools.cache
+def host() -> tuple[str, str]:
+    """This machine's triple and CPU."""
+    triple, cpu = _ask("host")
+    return triple, cpu

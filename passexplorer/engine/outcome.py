@@ -1,0 +1,57 @@
+"""How a job ended, and why in plain words."""
+
+import pickle
+import re
+import signal
+from dataclasses import dataclass
+from typing import Any
+
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.log import Log
+from passexplorer.engine.worker import NO_MEMORY
+from passexplorer.errors import RunError
+
+_OUT_OF_MEMORY = re.compile(rb"LLVM ERROR: out of memory|std::bad_alloc|memory allocation of \d+")
+_LAST_WORDS_BYTES = 1500
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a job left behind."""
+
+    code: int | None  # minus the signal that killed it; None if it ran out of time
+    result: bytes
+    log: Log
+    output: bytes  # both standard streams
+    limits: Limits
+
+    @property
+    def limit_passed(self) -> str | None:
+        """The limit that stopped the job, if one did."""
+        if self.code is None:
+            return f"ran past the time limit of {self.limits.seconds:g} s"
+        starved = self.code in (NO_MEMORY, -signal.SIGXFSZ)
+        if starved or (self.code and _OUT_OF_MEMORY.search(self.output[-_LAST_WORDS_BYTES:])):
+            return f"ran past the memory limit of {self.limits.memory_mb:g} MB"
+        return None
+
+    def cause(self, printed_from: int = 0) -> str:
+        """The end of a sentence that says what stopped the job, with its last words."""
+        if limit := self.limit_passed:
+            return f"{limit}. To allow more, pass limits=px.Limits(...)."
+        words = self.output[printed_from:][-_LAST_WORDS_BYTES:].decode(errors="replace").strip()
+        if "LLVM ERROR" in words or self.code is None or self.code >= 0:
+            what = "stopped with a fatal error"
+        else:
+            name = signal.Signals(-self.code).name
+            what = f"crashed with {name} ({(signal.strsignal(-self.code) or '').lower()})"
+        return f"{what}:\n{words}" if words else f"{what}."
+
+    def value(self, doing: str) -> Any:
+        """What the job returned. Raises what it raised, or a RunError that begins with `doing`."""
+        if self.code != 0:
+            raise RunError(f"{doing} {self.cause()}")
+        answer = pickle.loads(self.result) if self.result else None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer

@@ -1,0 +1,113 @@
+"""The worker process: it forks a child for each job, and reports how the child ended.
+
+The worker imports a job's module once and never calls it. So each job starts in a few
+milliseconds from a clean copy, and takes its options, leaks and crashes with it.
+
+A job arrives on the socket as one byte and four open files: the pickled Job, and empty files for
+the result, the log and the output. The answer is the child's exit code. When the socket closes,
+because the kernel gave up or died, the worker ends itself and all that it started.
+"""
+
+import contextlib
+import importlib
+import os
+import pickle
+import resource
+import select
+import signal
+import socket
+import struct
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
+
+EXIT_CODE = struct.Struct("i")
+# The child's log is always on this descriptor, which is clear of those that it inherits.
+LOG_FD = 99
+# The exit code of a child in which Python ran out of memory.
+NO_MEMORY = 98
+
+
+class Job(NamedTuple):
+    """A call to make in a child, and the surroundings to make it in."""
+
+    module: str
+    function: str
+    arguments: tuple[Any, ...]
+    memory_bytes: int
+    folder: str
+    environment: dict[str, str]
+
+
+def _confine(job: Job, scratch: str) -> None:
+    os.environ.clear()
+    os.environ.update(job.environment, TMPDIR=scratch)
+    os.chdir(job.folder or scratch)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for kind in (resource.RLIMIT_DATA, resource.RLIMIT_FSIZE):
+        _, ceiling = resource.getrlimit(kind)
+        if ceiling == resource.RLIM_INFINITY or job.memory_bytes < ceiling:
+            resource.setrlimit(kind, (job.memory_bytes, ceiling))
+
+
+def _child(job: Job, function: Callable[..., object], files: list[int], scratch: str) -> NoReturn:
+    _, result, log, output = files
+    code = 1
+    try:
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        os.dup2(log, LOG_FD)
+        _confine(job, scratch)
+        try:
+            answer = function(*job.arguments)
+        except MemoryError:
+            raise
+        except Exception as problem:
+            answer = problem
+        with open(result, "wb") as file:  # noqa: PTH123
+            pickle.dump(answer, file)
+        code = 0
+    except MemoryError:
+        code = NO_MEMORY
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(code)
+
+
+def _serve_one(kernel: socket.socket, files: list[int]) -> int:
+    with open(files[0], "rb", closefd=False) as file:  # noqa: PTH123
+        job: Job = pickle.load(file)
+    function = getattr(importlib.import_module(job.module), job.function)
+    with tempfile.TemporaryDirectory(prefix="passexplorer-") as scratch:
+        # The pipe reads as closed once the child is gone.
+        watch, held = os.pipe()
+        child = os.fork()
+        if child == 0:
+            kernel.close()
+            _child(job, function, files, scratch)
+        os.close(held)
+        if watch not in select.select([watch, kernel], [], [])[0]:
+            os.kill(child, signal.SIGKILL)
+        os.close(watch)
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def serve(descriptor: int) -> None:
+    """Run jobs until the kernel closes the socket."""
+    kernel = socket.socket(fileno=descriptor)
+    with contextlib.suppress(ConnectionError):
+        while files := socket.recv_fds(kernel, 1, 4)[1]:
+            code = _serve_one(kernel, files)
+            for file in files:
+                os.close(file)
+            kernel.sendall(EXIT_CODE.pack(code))
+    # The worker leads its own process group, which holds any compiler that a child started.
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]))

@@ -1,0 +1,40 @@
+"""The errors that passexplorer raises, and spelling help for their messages."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from passexplorer.trace.trace import Trace
+
+
+class Error(Exception):
+    """The base of every error that passexplorer raises."""
+
+
+class InputError(Error):
+    """A program cannot be read, does not compile, is not valid IR, or lacks what was asked for."""
+
+
+class PipelineError(Error):
+    """A pass, parameter, knob, flag, target or plugin is wrong."""
+
+
+class RunError(Error):
+    """LLVM crashed, stopped with a fatal error, broke the IR, or ran past a limit.
+
+    `trace` holds every step that finished, and `trace.final` is the IR that the failing pass was
+    given. It is None if the failure came before the pipeline started.
+    """
+
+    def __init__(self, message: str, trace: Trace | None = None) -> None:
+        super().__init__(message)
+        self.trace = trace
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest spellings, led by a space; or "" if none is near."""
+    nearest = difflib.get_close_matches(word, set(choices), n=3)
+    return f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""

@@ -1,0 +1,1 @@
+"""Graphs as tables, DOT and pictures."""

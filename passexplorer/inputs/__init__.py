@@ -1,0 +1,1 @@
+"""Files, source text and llvmlite modules, made into Programs."""

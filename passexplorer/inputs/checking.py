@@ -1,0 +1,99 @@
+"""Has LLVM parse and verify an input, and names the cause when it cannot."""
+
+import codecs
+import re
+
+import numpy as np
+
+from passexplorer.engine import llvm
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.request import Request
+from passexplorer.errors import InputError
+
+MOST_BYTES = 256 * 2**20
+MOST_NESTING = 1000
+
+_STRING_OR_COMMENT = re.compile(rb'"[^"]*"|;[^\n]*')
+_DEPTH_CHANGE = np.zeros(256, np.int8)
+_DEPTH_CHANGE[list(b"([{<")] = 1
+_DEPTH_CHANGE[list(b")]}>")] = -1
+_SOURCE_CODE = re.compile(
+    r"^\s*(#\s*(include|define|pragma)\b|//|(pub )?fn \w+|"
+    r"(static|int|void|float|double|unsigned|char|long|struct|typedef|template|using|extern)\b)"
+)
+# Word processors and web pages put these in text that is copied from them.
+_LOOKALIKES = {
+    "\N{NO-BREAK SPACE}": "a non-breaking space",
+    "\N{NARROW NO-BREAK SPACE}": "a non-breaking space",
+    "\N{ZERO WIDTH SPACE}": "a zero-width space",
+    "\N{ZERO WIDTH NO-BREAK SPACE}": "a byte order mark",
+    "\N{LEFT DOUBLE QUOTATION MARK}": "a curly quote",
+    "\N{RIGHT DOUBLE QUOTATION MARK}": "a curly quote",
+    "\N{EN DASH}": "a typographic dash",
+    "\N{MINUS SIGN}": "a typographic dash",
+}
+
+
+def is_bitcode(data: bytes) -> bool:
+    """Whether this is bitcode, bare or in Apple's wrapper."""
+    return data.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"))
+
+
+def check_size(size: int, name: str) -> None:
+    """Refuse an input that is past the limit."""
+    if size > MOST_BYTES:
+        raise InputError(f"{name} is past the size limit of {MOST_BYTES // 2**20} MB.")
+
+
+def check_text(data: bytes, name: str) -> None:
+    """Refuse source or IR that no parser would explain well."""
+    if not data.removeprefix(codecs.BOM_UTF8).strip():
+        raise InputError(f"{name} is empty.")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data[:8].count(0) == 4:
+        raise InputError(f"{name} is saved as UTF-16. Save it as UTF-8.")
+
+
+def _nesting(text: bytes) -> int:
+    changes = _DEPTH_CHANGE[np.frombuffer(text, np.uint8)]
+    return int(np.cumsum(changes[changes != 0], dtype=np.int32).max(initial=0))
+
+
+def _explain(message: str, data: bytes, name: str) -> str:
+    """LLVM's message, and what is likely behind it."""
+    if is_bitcode(data):
+        if "Producer:" in message or "epoch" in message:
+            return f"{message}\nThis bitcode is from a newer LLVM than 22, or is damaged."
+        return f"{message}\nThis bitcode is truncated or damaged."
+    if b"\0" in data[:1024]:
+        return f"{name} is a binary file, but not LLVM bitcode."
+    # A parser's message is the complaint, the line, and a caret.
+    line = "".join(message.split("\n")[1:2])
+    for character, what in _LOOKALIKES.items():
+        if character in line:
+            return f"{message}\nThis line has {what} (U+{ord(character):04X}). Retype it."
+    if _SOURCE_CODE.match(line):
+        return (
+            f"{message}\nThis looks like C, C++ or Rust source, not LLVM IR. Give the file its "
+            'own extension, or call px.from_source(text, language="c").'
+        )
+    return message
+
+
+def check(data: bytes, name: str, limits: Limits) -> tuple[bytes, str]:
+    """The input as LLVM should be given it, and the module as LLVM prints it."""
+    check_size(len(data), name)
+    if not is_bitcode(data):
+        check_text(data, name)
+        # LLVM takes a lone carriage return for a line's end, but does not count it as one.
+        data = b"\n".join([*data.removeprefix(codecs.BOM_UTF8).splitlines(), b""])
+        # Taking out strings and comments is slow, and can only lower a false alarm.
+        if _nesting(data) > MOST_NESTING < _nesting(_STRING_OR_COMMENT.sub(b"", data)):
+            raise InputError(f"{name} is past the nesting limit of {MOST_NESTING} brackets.")
+    outcome = llvm.check(Request(ir=data, name=name), limits)
+    if outcome.code and not outcome.limit_passed:
+        raise InputError(_explain(f"Reading {name} {outcome.cause()}", data, name))
+    try:
+        printed: bytes = outcome.value(f"Reading {name}")
+    except InputError as problem:
+        raise InputError(_explain(str(problem), data, name)) from None
+    return data, printed.decode(errors="backslashreplace")

@@ -1,0 +1,120 @@
+"""The ways to get a Program."""
+
+import functools
+import os
+import shlex
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+
+from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
+from passexplorer.errors import InputError, did_you_mean
+from passexplorer.inputs.checking import check_size, check_text
+from passexplorer.inputs.front_ends import LANGUAGES, compile_to_ir
+from passexplorer.inputs.program import Program
+
+EXAMPLES = Path(__file__).parent / "examples"
+_EXTENSIONS = {
+    **dict.fromkeys((".ll", ".bc"), "llvm"),
+    **dict.fromkeys((".c", ".h", ".i"), "c"),
+    **dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".hpp", ".ii"), "c++"),
+    ".rs": "rust",
+}
+_SPELLINGS = {"cpp": "c++", "cxx": "c++", "ir": "llvm", "ll": "llvm", "rs": "rust"}
+
+
+def _make(
+    data: bytes, path: Path | None, language: str, args: Sequence[str], limits: Limits
+) -> Program:
+    # A name that is not UTF-8 would not cross to LLVM.
+    name = os.fsencode(path).decode(errors="replace") if path else "<stdin>"
+    words = shlex.split(args) if isinstance(args, str) else [os.fspath(word) for word in args]
+    if language == "llvm":
+        if words:
+            raise InputError(f"args go to a compiler, and {name} is IR already.")
+        return Program(data, name, limits=limits)
+    check_size(len(data), name)
+    check_text(data, name)
+    ir = compile_to_ir(path or data, language, words, limits)
+    return Program(ir, name, language, data.decode("utf-8-sig", "replace"), limits)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path} is not a regular file.")
+        check_size(status.st_size, str(path))
+        return path.read_bytes()
+    except FileNotFoundError:
+        if str(path) in example_names():
+            raise InputError(f"There is no file {path}. Did you mean px.example('{path}')?") from None
+        siblings = (sibling.name for sibling in path.parent.glob("*"))
+        raise InputError(f"There is no file {path}.{did_you_mean(path.name, siblings)}") from None
+    except (OSError, ValueError) as problem:
+        raise InputError(f"{path} cannot be read: {problem}") from None
+
+
+def load_within(what: object, args: Sequence[str], limits: Limits) -> Program:
+    """`load`, under a run's own limits."""
+    if isinstance(what, Program):
+        if args:
+            raise InputError(f"args go to a compiler, and {what.name} is compiled already.")
+        return what
+    # By name, so that llvmlite need not be installed.
+    classes = {f"{c.__module__}.{c.__name__}" for c in type(what).__mro__}
+    if classes & {"llvmlite.ir.module.Module", "llvmlite.binding.module.ModuleRef"}:
+        return _make(str(what).encode(), None, "llvm", args, limits)
+    if not isinstance(what, str | os.PathLike):
+        raise InputError(f"Expected a path, a Program or an llvmlite module, not {type(what)}.")
+    if any(mark in str(what) for mark in "\n{;") and not os.path.lexists(what):
+        raise InputError("This is source text, not a path. Use px.from_source(text, language).")
+    path = Path(what).expanduser()
+    data = _read(path)
+    if not (language := _EXTENSIONS.get(path.suffix.lower())):
+        raise InputError(
+            f"The extension of {path} does not tell its language. Use one of "
+            f"{' '.join(_EXTENSIONS)}, or px.from_source(text, language)."
+        )
+    return _make(data, path, language, args, limits)
+
+
+def load(what: object, *, args: Sequence[str] = ()) -> Program:
+    """Read a program from a path (.ll, .bc, .c, .cpp or .rs) or an llvmlite module.
+
+    Source is compiled to IR that no pass has touched. `args` go to the compiler, as in
+    `args=["-g", "-DN=4", "-Iinclude"]`. Raises `InputError` if the program cannot be read, does
+    not compile, or is not valid IR.
+    """
+    return load_within(what, args, DEFAULT_LIMITS)
+
+
+def from_source(text: str, language: str = "llvm", *, args: Sequence[str] = ()) -> Program:
+    """Make a program from text in "llvm", "c", "c++" or "rust". `args` go to the compiler."""
+    if not isinstance(text, str):
+        raise InputError(f"Expected source text, not {type(text)}. For a file, use px.load.")
+    known = _SPELLINGS.get(str(language).lower(), str(language).lower())
+    if known not in LANGUAGES:
+        raise InputError(f"The language must be one of {', '.join(LANGUAGES)}, not {language!r}.")
+    return _make(text.encode(errors="replace"), None, known, args, DEFAULT_LIMITS)
+
+
+def example_names() -> list[str]:
+    """The names that `example` takes."""
+    return sorted(path.stem for path in EXAMPLES.glob("*.ll"))
+
+
+@functools.cache
+def example(name: str) -> Program:
+    """A small C program that shows one optimisation. It ships compiled, so it needs no clang.
+
+    The names are gvn, inline, licm, regalloc, sccp, ssa, ub, unroll and vec.
+    """
+    stem, names = str(name).removesuffix(".c"), example_names()
+    if stem not in names:
+        raise InputError(
+            f"There is no example {name!r}.{did_you_mean(stem, names)} "
+            f"The examples are {', '.join(names)}."
+        )
+    source = (EXAMPLES / f"{stem}.c").read_text(encoding="utf-8")
+    return Program((EXAMPLES / f"{stem}.ll").read_bytes(), f"{stem}.c", "c", source)

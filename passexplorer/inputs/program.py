@@ -1,0 +1,60 @@
+"""A program: valid IR, and the source that it came from."""
+
+from __future__ import annotations
+
+import re
+
+from passexplorer import markup
+from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
+from passexplorer.inputs.checking import check, is_bitcode
+
+_ATTRIBUTE_GROUP = re.compile(r'^(attributes #\d+ = \{)([^"\n]*)', re.MULTILINE)
+
+
+class Program:
+    """A valid LLVM module, ready to run passes on. Get one from `load`, `from_source` or `example`.
+
+    `name` is its file's name, `language` one of "llvm", "c", "c++" and "rust", `source` the text
+    that it was made from, and `ir` the module as text.
+    """
+
+    def __init__(
+        self,
+        data: bytes,
+        name: str,
+        language: str = "llvm",
+        source: str | None = None,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> None:
+        # Passes run on the input itself: printing it and parsing it back would reorder its
+        # use-lists, and with them what some passes do.
+        self._data, printed = check(data, name, limits)
+        self.name = name
+        self.language = language
+        self._printed = printed
+        self.ir = printed if is_bitcode(self._data) else self._data.decode(errors="replace")
+        self.source = self.ir if source is None else source
+
+    def without_optnone(self) -> Program:
+        """A copy whose functions are open to every pass.
+
+        `clang -O0` marks each function `optnone` and `noinline`. This removes both from the
+        functions that have `optnone`.
+        """
+
+        def unlock(group: re.Match[str]) -> str:
+            if "optnone" not in group[2].split():
+                return group[0]
+            return group[1] + re.sub(r" (optnone|noinline)\b", "", group[2])
+
+        text = _ATTRIBUTE_GROUP.sub(unlock, self._printed)
+        text = re.sub(r"^attributes #\d+ = \{ \}$", "", text, flags=re.MULTILINE)
+        source = None if self.language == "llvm" else self.source
+        return Program(text.encode(), self.name, self.language, source)
+
+    def __repr__(self) -> str:
+        return f"<Program {self.name}: {self.language}, {self.ir.count(chr(10)):,} lines of IR>"
+
+    def _repr_html_(self) -> str:
+        detail = f"{self.language}, {self.ir.count(chr(10)):,} lines of IR"
+        return markup.heading(self.name, detail) + markup.code(self.source, self.language, ".source")

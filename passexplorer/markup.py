@@ -1,0 +1,45 @@
+"""HTML for a cell's output. Styles are inline and literal, which untrusted notebooks keep."""
+
+import html
+from collections.abc import Sequence
+
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+
+MOST_LINES = 400
+# Colours are translucent, or set with their background, so that they suit light and dark pages.
+CODE = "font:12.5px/1.5 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;margin:0"
+_PAPER = "background:#fafbfc;color:#1f2328;border:1px solid #d8dee4;border-radius:6px"
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 step" or "1,200 steps"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def heading(title: str, detail: str = "") -> str:
+    """A line that says what the output below it is."""
+    return (
+        f'<div style="margin:2px 0 6px"><b>{html.escape(title)}</b> '
+        f'<span style="opacity:0.7">{html.escape(detail)}</span></div>'
+    )
+
+
+def paper(inner: str) -> str:
+    """A light panel, for content with fixed colours."""
+    return f'<div style="{_PAPER};padding:8px 0;overflow:auto;max-height:560px">{inner}</div>'
+
+
+def left_out(lines: Sequence[object], where: str) -> str:
+    """A note that there are more lines than were shown, if there are."""
+    return heading("", f"The rest is in {where}") if len(lines) > MOST_LINES else ""
+
+
+def code(text: str, language: str, where: str) -> str:
+    """Coloured source or IR. `where` tells the reader where to find all of it."""
+    lines = text.splitlines()
+    formatter = HtmlFormatter(noclasses=True, nowrap=True, style="friendly")
+    shown = "\n".join(line[:2000] for line in lines[:MOST_LINES])
+    coloured = highlight(shown, get_lexer_by_name(language), formatter)
+    return paper(f'<div style="{CODE};padding:0 12px">{coloured}</div>') + left_out(lines, where)

@@ -1,0 +1,1 @@
+"""What to run: the registry of passes, pipeline text, knobs, flags and targets."""

@@ -1,0 +1,88 @@
+"""Turns the names that people use into those that LLVM 22 takes."""
+
+import csv
+import functools
+import re
+from pathlib import Path
+
+from passexplorer.errors import PipelineError, did_you_mean
+from passexplorer.pipeline.registry import Registry
+from passexplorer.pipeline.syntax import Element, leaves
+
+
+@functools.cache
+def _old_names() -> dict[str, tuple[str, str]]:
+    """For each name from an older LLVM or a binding: its fate, and what it is now."""
+    with Path(__file__).with_name("old_names.csv").open(encoding="utf-8", newline="") as file:
+        return {row["name"]: (row["fate"], row["now"]) for row in csv.DictReader(file)}
+
+
+def _not_for_ir(name: str, now: str) -> PipelineError:
+    known_as = f" ({now} in LLVM 22)" if now and now != name else ""
+    return PipelineError(
+        f"{name!r}{known_as} is a machine pass. It belongs to code generation, and cannot run on IR."
+    )
+
+
+def _modern(name: str) -> str:
+    fate, now = _old_names().get(name, ("renamed", name))
+    if fate == "removed":
+        successor = f"Its nearest successor is {now}." if now else "It has no successor."
+        raise PipelineError(f"{name!r} was removed from LLVM. {successor}")
+    if fate == "machine":
+        raise _not_for_ir(name, now)
+    if fate == "foreign":
+        raise PipelineError(f"{name!r} is a pass of {now}'s own. It is not part of LLVM.")
+    return f"default<{now}>" if re.fullmatch(r"O[0-3sz]", now) else now
+
+
+def resolve(element: Element, registry: Registry) -> Element:
+    """The element as LLVM must be given it. An unknown name is left for LLVM to judge."""
+    if element.base == "machine-function":
+        return element
+    if element.children is not None:
+        return Element(element.name, tuple(resolve(c, registry) for c in element.children))
+    if not registry.find(element.name):
+        element = Element(_modern(element.name))
+    entries = registry.find(element.name)
+    on_ir = [entry for entry in entries if entry.scope != "machine"]
+    if entries and not on_ir:
+        raise _not_for_ir(element.name, "")
+    if on_ir and not any(entry.is_pass for entry in on_ir):
+        return Element(f"require<{element.name}>")
+    # Named alone, instcombine runs once more to check itself, and dies if that changes anything.
+    if element.base == "instcombine" and "verify-fixpoint" not in element.name:
+        return Element(f"instcombine<{';'.join([*element.parameters, 'no-verify-fixpoint'])}>")
+    return element
+
+
+def alias_analysis(element: Element, registry: Registry) -> str | None:
+    """The alias analysis that an element names, if it names one."""
+    name = _old_names().get(element.name, ("", element.name))[1]
+    return name if any(e.kind == "alias analysis" for e in registry.find(name)) else None
+
+
+def explain(message: str, elements: list[Element], registry: Registry) -> str:
+    """LLVM's complaint about a pipeline, with the nearest spellings."""
+    quoted = re.search(r"'([^']*)'", message)
+    word = quoted[1].strip() if quoted else ""
+    message = message.strip().rstrip(".")
+    if message.startswith("unknown") and not registry.find(word):
+        wrapper, _, inner = word.removesuffix(">").partition("<")
+        if wrapper in ("require", "invalidate"):
+            analyses = (entry.name for entry in registry.entries if not entry.is_pass)
+            return f"LLVM has no analysis {inner!r}.{did_you_mean(inner, analyses)}"
+        if inner and wrapper not in ("print", "verify") and registry.find(wrapper):
+            return f"{wrapper!r} takes no parameters, but was given {inner!r}."
+        asked = word if wrapper in ("print", "verify") else wrapper
+        names = [entry.name for entry in registry.entries if entry.scope != "machine"]
+        nearest = did_you_mean(asked.lower(), names) or did_you_mean(asked, _old_names())
+        return f"LLVM has no pass {asked!r}.{nearest} px.passes() lists them."
+    for leaf in leaves(elements):
+        for entry in registry.find(leaf.name):
+            allowed = entry.parameters.split(";")
+            blamed = any(word in given for given in leaf.parameters) if word else not leaf.parameters
+            if entry.parameters and blamed and (word or entry.kind == "pipeline"):
+                nearest = did_you_mean(word, allowed)
+                return f"{message}.{nearest} {entry.name} takes <{entry.parameters}>."
+    return f"{message}."

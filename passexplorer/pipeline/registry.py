@@ -1,0 +1,124 @@
+"""The passes and analyses that the linked LLVM has."""
+
+import functools
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from passexplorer.engine import llvm
+from passexplorer.frames import frame
+from passexplorer.pipeline import plugins as plugin_files
+
+_SCOPES = {"LoopNest": "loop-nest", "Machine": "machine", "CGSCC": "cgscc"}
+# LLVM's registry tells passes from analyses, but not one kind of pass from another.
+_KINDS = {
+    "pipeline": r"default|(thin|fat)?lto(-pre-link)?|function-simplification",
+    "printer": r"(print|dot|view|verify)\b.*|.*-(eval|stats|verify)|lint|helloworld|instcount"
+    r"|kernel-info|check-debugify|count-visits|annotation-remarks|transform-warning",
+    "instrumentation": r"(a|hwa|m|t|ty|df|n|rt)san(-module)?|san(cov|md)-module|memprof(-module)?"
+    r"|.*-instr-(gen|lower)|instrprof|insert-gcov-profiling|bounds-checking|pseudo-probe|kcfi"
+    r"|.*-instrument(er|ation)?|cfguard|cross-dso-cfi|alloc-token|safe-stack|stack-protector",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One name at one scope."""
+
+    name: str
+    scope: str
+    kind: str
+    parameters: str = ""
+    # Of a plugin's pass, whose name LLVM cannot look up by its class.
+    class_name: str = ""
+
+    @property
+    def is_pass(self) -> bool:
+        """Whether it can stand in a pipeline as it is."""
+        return not self.kind.endswith("analysis")
+
+
+class Registry:
+    """Entries, looked up by name."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self.entries = list(entries)
+        self._by_name: defaultdict[str, list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            self._by_name[entry.name].append(entry)
+
+    def find(self, name: str) -> list[Entry]:
+        """The entries for a name, which may carry parameters."""
+        bare = name[: name.rindex("><") + 1] if "><" in name else name.partition("<")[0]
+        with_parameters = [e for e in self._by_name.get(bare, []) if e.parameters or e.class_name]
+        return self._by_name.get(name) or with_parameters
+
+
+def _entry(line: str, heading: str) -> Entry:
+    scope = _SCOPES.get(first := heading.split()[0], first.lower())
+    name, parameters = line, ""
+    if "params" in heading:
+        split = re.fullmatch(r"(print<[^>]*>|[^<]*)<(.*)>", line)
+        name, parameters = (split[1], split[2].rstrip(";")) if split else (line, "")
+    if "analyses" in heading:
+        return Entry(name, scope, "alias analysis" if "alias" in heading else "analysis")
+    kinds = (kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, name))
+    return Entry(name, scope, next(kinds, "transform"), parameters)
+
+
+@functools.cache
+def built_in() -> Registry:
+    """The registry without plugins."""
+    entries: dict[tuple[str, str, bool], Entry] = {}
+    heading = ""
+    for line in llvm.registry().splitlines():
+        if line.startswith(" "):
+            # A name listed twice is the fuller entry the second time.
+            entry = _entry(line.strip(), heading)
+            entries[entry.name, entry.scope, entry.is_pass] = entry
+        else:
+            heading = line
+    return Registry(entries.values())
+
+
+def with_plugins(plugins: tuple[str, ...], names: Iterable[str]) -> Registry:
+    """The registry, and those of these names that the plugins accept."""
+    own = built_in()
+    if not plugins:
+        return own
+    # The binding would take these for whole pipelines.
+    new = sorted({n for n in names if not own.find(n) and not re.search(r"[,()]", n)})
+    found = llvm.probe(plugins, new)
+    added = (Entry(name, scope, "transform", class_name=cls) for name, scope, cls in found)
+    return Registry([*own.entries, *added])
+
+
+@functools.cache
+def _summaries() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_name("summaries.toml").read_text(encoding="utf-8"))
+
+
+def _summary(entry: Entry) -> str:
+    if entry.class_name:
+        return f"From a plugin: {entry.class_name}."
+    if entry.is_pass or entry.kind == "alias analysis":
+        return _summaries().get(entry.name, "") if entry.scope != "machine" else ""
+    return _summaries().get(f"require<{entry.name}>", "") if entry.scope != "machine" else ""
+
+
+def passes(*, plugins: Sequence[str | Path] = ()) -> pd.DataFrame:
+    """Everything that a pipeline may name, read from the linked LLVM and from any `plugins`.
+
+    The columns are `name`; `scope` (module, cgscc, function, loop-nest, loop or machine); `kind`
+    (transform, analysis, alias analysis, printer, instrumentation or pipeline); `parameters`,
+    separated by semicolons; and `summary`, which is "" for the less common passes.
+    """
+    paths = plugin_files.resolve(plugins)
+    registry = with_plugins(paths, (name for p in paths for name in plugin_files.likely_names(p)))
+    rows = ((e.name, e.scope, e.kind, e.parameters, _summary(e)) for e in registry.entries)
+    return frame(rows, dict.fromkeys(("name", "scope", "kind", "parameters", "summary"), str))

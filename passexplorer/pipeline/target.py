@@ -1,0 +1,38 @@
+"""The machine to optimise for."""
+
+from dataclasses import dataclass
+
+from passexplorer.engine import llvm
+from passexplorer.errors import PipelineError
+
+
+@dataclass(frozen=True)
+class Target:
+    """The machine to optimise for. What is left out stays as the program has it.
+
+    `triple` is one that LLVM has a back end for, such as "aarch64-linux-gnu", or "host" for this
+    machine and its CPU. `cpu`, such as "skylake-avx512", replaces the one that each function
+    names. `features`, such as "+avx2,-fma", are added to the CPU's.
+    """
+
+    triple: str | None = None
+    cpu: str | None = None
+    features: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None and not isinstance(value, str):
+                raise PipelineError(f"Target: {name} is text, not {value!r}.")
+        for feature in self.features.split(",") if self.features else ():
+            if not feature.strip().startswith(("+", "-")):
+                raise PipelineError(f"Target: write the feature {feature!r} as '+{feature}'.")
+
+
+def spelled_out(target: Target) -> tuple[str, str, str]:
+    """The triple, CPU and features, with this machine's for "host" and "" for those not named."""
+    triple, cpu = (target.triple or "").strip(), (target.cpu or "").strip()
+    if triple == "host":
+        triple, cpu = llvm.host()[0], cpu or "host"
+    if cpu in ("host", "native"):
+        cpu = llvm.host()[1]
+    return triple, cpu, (target.features or "").replace(" ", "")

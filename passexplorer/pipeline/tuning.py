@@ -1,0 +1,176 @@
+"""The knobs of LLVM's named pipelines. One table drives runs, commands, hints and the form."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from passexplorer.errors import PipelineError, did_you_mean
+
+_WHOLE = ("default", "thinlto", "lto", "lto-pre-link", "fatlto-pre-link")
+_SIMPLIFYING = (*_WHOLE, "thinlto-pre-link", "function-simplification")
+_INLINERS = ("inline", "module-inline", "inliner-wrapper", "inliner-wrapper-no-mandatory-first")
+
+
+@dataclass(frozen=True)
+class Knob:
+    """How one field of Tuning reaches LLVM."""
+
+    help: str
+    # The passes and named pipelines that read it.
+    readers: tuple[str, ...]
+    # The option that sets it, in our runs and in opt's.
+    flag: str | None = None
+    # Whether it is also set directly, since no option of LLVM's libraries sets it both ways.
+    direct: bool = False
+    # For a direct knob: what to give opt for each value that opt can say.
+    opt_only: dict[bool, str] = field(default_factory=dict)
+    # The least value of a number; None for a switch.
+    least: int | None = None
+
+
+def _knob(*arguments: Any, **keywords: Any) -> Any:
+    return field(default=None, metadata={"knob": Knob(*arguments, **keywords)})
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Tuning:
+    """LLVM's `PipelineTuningOptions`. A knob left at None is as in `opt`.
+
+    For example, `px.Tuning(loop_vectorization=False, inliner_threshold=0)`. Most knobs are read
+    only by named pipelines such as `default<O2>`; `trace.hints` tells of one that was not read.
+    """
+
+    loop_vectorization: bool | None = _knob(
+        "Vectorise loops. As in opt: on at O2, O3 and Os.",
+        (*_WHOLE, "loop-vectorize"),
+        "vectorize-loops",
+        direct=True,
+    )
+    loop_interleaving: bool | None = _knob(
+        "Let the loop vectoriser run several iterations side by side. As in opt: on.",
+        (*_WHOLE, "loop-vectorize"),
+        "interleave-loops",
+        direct=True,
+    )
+    slp_vectorization: bool | None = _knob(
+        "Vectorise straight-line code. As in opt: on at O2, O3 and Os.",
+        (*_WHOLE, "slp-vectorizer"),
+        "vectorize-slp",
+        direct=True,
+    )
+    loop_unrolling: bool | None = _knob(
+        "Unroll loops that do not ask for it. As in opt: on.",
+        _SIMPLIFYING,
+        direct=True,
+        opt_only={True: "", False: "-disable-loop-unrolling"},
+    )
+    inliner_threshold: int | None = _knob(
+        "Inline a call that costs less than this. As in opt: 225 at O2.",
+        (*_WHOLE, "thinlto-pre-link", "scc-oz-module-inliner", *_INLINERS),
+        "inline-threshold",
+        least=-(2**31),
+    )
+    merge_functions: bool | None = _knob(
+        "Merge functions with the same body. As in opt: off.",
+        (*_WHOLE, "O0"),
+        "enable-merge-functions",
+    )
+    loop_interchange: bool | None = _knob(
+        "Swap nested loops to walk memory in order. As in opt: off.",
+        _SIMPLIFYING,
+        "enable-loopinterchange",
+    )
+    loop_fusion: bool | None = _knob(
+        "Fuse neighbouring loops with the same trip count. As in opt: off.",
+        _WHOLE,
+        direct=True,
+        opt_only={True: "-enable-loopfusion", False: ""},
+    )
+    forget_all_scev_in_loop_unroll: bool | None = _knob(
+        "After unrolling, drop what scalar evolution knows of every loop. As in opt: off.",
+        _SIMPLIFYING,
+        "forget-scev-loop-unroll",
+    )
+    licm_mssa_opt_cap: int | None = _knob(
+        "How many precise MemorySSA queries LICM may make per loop. As in opt: 100.",
+        (*_SIMPLIFYING, "licm", "lnicm"),
+        "licm-mssa-optimization-cap",
+        least=0,
+    )
+    licm_mssa_no_acc_for_promotion_cap: int | None = _knob(
+        "LICM promotes nothing in a loop with more memory accesses than this. As in opt: 250.",
+        (*_SIMPLIFYING, "licm", "lnicm"),
+        "licm-mssa-max-acc-promotion",
+        least=0,
+    )
+    call_graph_profile: bool | None = _knob(
+        "Record profiled call counts for the linker. As in opt: on.",
+        _WHOLE,
+        direct=True,
+        opt_only={True: "", False: "-opt-disable=cg-profile"},
+    )
+    devirtualize_speculatively: bool | None = _knob(
+        "Guess the target of a virtual call, and test the guess. As in opt: off.",
+        _WHOLE,
+        "enable-devirtualize-speculatively",
+    )
+    unified_lto: bool | None = _knob(
+        "Prepare for full LTO as for ThinLTO. As in opt: off.",
+        ("lto-pre-link",),
+        direct=True,
+        opt_only={True: "-unified-lto", False: ""},
+    )
+    eagerly_invalidate_analyses: bool | None = _knob(
+        "Drop a function's analyses after its passes, to save memory. As in opt: on.",
+        (*_WHOLE, "thinlto-pre-link"),
+        "eagerly-invalidate-analyses",
+    )
+
+    def __new__(cls, *values: object, **knobs: object) -> Tuning:
+        """Refuse an unknown knob with the nearest spellings, before `__init__` does without."""
+        for name in knobs.keys() - KNOBS.keys():
+            raise PipelineError(f"Tuning has no knob {name!r}.{did_you_mean(name, KNOBS)}")
+        return super().__new__(cls)
+
+    def __post_init__(self) -> None:
+        for name, value in chosen(self).items():
+            least = KNOBS[name].least
+            is_switch = isinstance(value, bool | np.bool_)
+            if least is None and not is_switch:
+                raise PipelineError(f"Tuning: {name} is True, False or None, not {value!r}.")
+            if least is not None and (
+                is_switch or not isinstance(value, Integral) or not least <= int(value) < 2**31
+            ):
+                raise PipelineError(
+                    f"Tuning: {name} is a whole number from {least} to {2**31 - 1}, not {value!r}."
+                )
+            object.__setattr__(self, name, bool(value) if is_switch else int(value))
+
+    def __repr__(self) -> str:
+        return f"Tuning({', '.join(f'{name}={value}' for name, value in chosen(self).items())})"
+
+
+KNOBS: dict[str, Knob] = {each.name: each.metadata["knob"] for each in fields(Tuning)}
+
+
+def chosen(tuning: Tuning) -> dict[str, int]:
+    """The knobs that are set."""
+    return {name: value for name in KNOBS if (value := getattr(tuning, name)) is not None}
+
+
+def flags_for(tuning: Tuning) -> list[str]:
+    """The options that set these knobs."""
+    return [
+        f"-{flag}={str(value).lower()}"
+        for name, value in chosen(tuning).items()
+        if (flag := KNOBS[name].flag)
+    ]
+
+
+def switches_for(tuning: Tuning) -> dict[str, bool]:
+    """The knobs that the engine sets directly."""
+    return {name: bool(value) for name, value in chosen(tuning).items() if KNOBS[name].direct}

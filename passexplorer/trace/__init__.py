@@ -1,0 +1,1 @@
+"""Running a pipeline, and the Trace, Steps, Snapshots and Diffs that come of it."""

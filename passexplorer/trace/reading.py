@@ -1,0 +1,42 @@
+"""Recorded IR as lines for people to read, with or without its metadata."""
+
+import re
+
+from passexplorer.engine.history import Block, Kind, Listing
+
+# A string, which stays as it is; an attachment; a node used as an operand; a list of predecessors.
+_NOISE = re.compile(r'("[^"]*")|,? ![-\w.$\\]+ !\d+|(!\d+)|  ; preds = .*')
+_NODE = re.compile(r'"[^"]*"|!(\d+)')
+
+
+def _quieten(match: re.Match[str]) -> str:
+    return match[1] or ("!{...}" if match[2] else "")
+
+
+def lines_of(text: str, *, metadata: bool) -> list[str]:
+    """The lines of an instruction, a label, a header or the module's preamble."""
+    if not metadata and ("!" in text or ";" in text):
+        kept = (line for line in text.split("\n") if not line.startswith(("    #dbg_", "!")))
+        return [_NOISE.sub(_quieten, line) for line in kept if line]
+    return text.rstrip("\n").split("\n") if text else []
+
+
+def instructions_of(block: Block, *, metadata: bool) -> list[str]:
+    """The lines of a block, without its label."""
+    return [line for each in block.instructions for line in lines_of(each.text, metadata=metadata)]
+
+
+def global_lines(listing: Listing, kind: int, *, metadata: bool) -> list[str]:
+    """The lines of a function or any other global."""
+    lines = lines_of(listing.header, metadata=metadata)
+    for position, block in enumerate(listing.blocks):
+        if position:
+            lines.append("")
+        lines += lines_of(block.label, metadata=metadata)
+        lines += instructions_of(block, metadata=metadata)
+    return [*lines, "}"] if kind == Kind.DEFINITION else lines
+
+
+def nodes_named(line: str) -> list[int]:
+    """The numbers of the metadata nodes that a line refers to."""
+    return [int(number) for number in _NODE.findall(line) if number]

@@ -1,0 +1,80 @@
+"""One run as the engine logged it. A Trace and its Steps and Snapshots are views of this."""
+
+import functools
+import struct
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from passexplorer.engine import llvm
+from passexplorer.engine.history import History
+from passexplorer.engine.log import FIELDS, Frame, Log
+from passexplorer.engine.outcome import Outcome
+from passexplorer.engine.request import Request
+from passexplorer.errors import RunError
+from passexplorer.inputs.program import Program
+from passexplorer.pipeline import plugins
+from passexplorer.pipeline.plan import Plan
+
+Table = npt.NDArray[Any]
+_FILE_HEAD = struct.Struct("qq")
+
+
+def table(log: Log, kind: Frame) -> Table:
+    """All the rows of one kind, as a structured array."""
+    fields = [(name, np.int64) for name in FIELDS[kind].split()]
+    return np.frombuffer(b"".join(log.frames[kind]), fields)
+
+
+class Recording:
+    """The log of a run, and what it takes to run it again."""
+
+    def __init__(self, program: Program, plan: Plan, request: Request, outcome: Outcome) -> None:
+        self.program = program
+        self.plan = plan
+        self.request = request
+        self.limits = outcome.limits
+        self.log = log = outcome.log
+        self.output = outcome.output
+        self._plugin_builds = list(map(plugins.digest, plan.plugins))
+        # LLVM knows a plugin's pass by its class alone.
+        plugin_names = {e.class_name: e.name for e in plan.registry.entries if e.class_name}
+        self.strings = log.strings
+        self.names = [plugin_names.get(s, s) for s in log.strings] if plugin_names else log.strings
+        self.history = History(log)
+        self.start = table(log, Frame.START)[0]
+        # One row of each for every finished step. `begun` has the unfinished ones too.
+        self.begun = table(log, Frame.BEGIN)
+        self.ends = table(log, Frame.END)
+        self.begins = self.begun[self.ends["begin"]]
+        self.is_complete = bool(log.frames[Frame.MODULE])
+
+    @property
+    def unfinished(self) -> int | None:
+        """The row of `begun` for the step that was running when the run failed."""
+        running = np.setdiff1d(np.arange(len(self.begun)), self.ends["begin"])
+        return int(running[-1]) if len(running) else None
+
+    def printed_before(self, step: int) -> int:
+        """Where a step's share of the output starts."""
+        return int(self.ends["printed"][step - 1]) if step else 0
+
+    @functools.cached_property
+    def files(self) -> dict[int, list[bytes]]:
+        """The contents of the files that each step wrote."""
+        written = defaultdict(list)
+        for frame in self.log.frames[Frame.FILE]:
+            written[_FILE_HEAD.unpack_from(frame)[0]].append(bytes(frame[_FILE_HEAD.size :]))
+        return dict(written)
+
+    def repeatable(self) -> Request:
+        """The request, for a run that must take the same course as this one."""
+        if list(map(plugins.digest, self.plan.plugins)) != self._plugin_builds:
+            raise RunError("A plugin has been rebuilt since this trace was made. Run it again.")
+        return self.request
+
+    def replay(self, point: int, *, after: bool) -> str:
+        """The module at one point. LLVM is deterministic, so it is not stored but made again."""
+        return llvm.replay(self.repeatable(), self.limits, point, after=after)

@@ -1,0 +1,143 @@
+"""The module at one point of a run."""
+
+import functools
+from collections.abc import Callable
+
+import pandas as pd
+
+from passexplorer import markup
+from passexplorer.engine.history import Block, Delta, Kind
+from passexplorer.errors import InputError, did_you_mean
+from passexplorer.frames import frame
+from passexplorer.graphs.graph import Graph
+from passexplorer.markup import counted
+from passexplorer.trace import analyses, structure
+from passexplorer.trace.reading import global_lines
+from passexplorer.trace.recording import Recording
+
+
+class Snapshot:
+    """The module at one point of a run: `trace.initial`, `trace.final`, `step.before`, `step.after`.
+
+    Wherever a method takes a function's name, it may be left out if there is only one.
+    """
+
+    def __init__(
+        self, recording: Recording, version: int, when: str, printer: Callable[[], str]
+    ) -> None:
+        self._recording = recording
+        self._history = recording.history
+        self._version = version
+        self._when = when
+        self._printer = printer
+
+    @functools.cached_property
+    def module(self) -> str:
+        """The whole module, exactly as `opt -S` would print it at this point.
+
+        Except for `trace.final`, this runs the pipeline again up to here.
+        """
+        return self._printer()
+
+    @functools.cached_property
+    def _globals(self) -> list[Delta]:
+        return self._history.globals(self._version)
+
+    @functools.cached_property
+    def _definitions(self) -> dict[str, Delta]:
+        return {each.name: each for each in self._globals if each.kind == Kind.DEFINITION}
+
+    @property
+    def functions(self) -> list[str]:
+        """The names of the defined functions, without @. An unnamed one goes by its number."""
+        return list(self._definitions)
+
+    def _find(self, function: str | None) -> Delta:
+        known = self._definitions
+        if function is None and len(known) == 1:
+            return next(iter(known.values()))
+        if found := known.get(str(function)) or known.get(str(function).removeprefix("@")):
+            return found
+        listed = ", ".join(list(known)[:12]) + (", ..." if len(known) > 12 else "")
+        choices = f"The functions are {listed}." if known else "The module defines none."
+        if function is None:
+            raise InputError(f"Name a function. {choices}")
+        nearest = did_you_mean(str(function), known)
+        raise InputError(f"No function {function!r} is defined {self._when}.{nearest} {choices}")
+
+    def _blocks(self, function: str | None) -> tuple[str, list[Block]]:
+        found = self._find(function)
+        return found.name, self._history.listing(found).blocks
+
+    def _lines(self, state: Delta, *, metadata: bool) -> list[str]:
+        return global_lines(self._history.listing(state), state.kind, metadata=metadata)
+
+    def text(self, function: str | None = None, *, metadata: bool = False) -> str:
+        """A function, for reading.
+
+        An unnamed value has the same number at every step, and attribute groups are spelled out.
+        Debug records, metadata and lists of predecessors are left out, unless `metadata` is true.
+        """
+        return "\n".join(self._lines(self._find(function), metadata=metadata)) + "\n"
+
+    def cfg(self, function: str | None = None, *, names_only: bool = False) -> Graph:
+        """A function's control-flow graph. Back edges are dashed."""
+        return structure.cfg(*self._blocks(function), names_only=names_only)
+
+    def domtree(self, function: str | None = None, *, names_only: bool = False) -> Graph:
+        """A function's dominator tree. Unreachable blocks are not in it."""
+        return structure.tree(*self._blocks(function), post=False, names_only=names_only)
+
+    def postdomtree(self, function: str | None = None, *, names_only: bool = False) -> Graph:
+        """A function's post-dominator tree. Its root, `<<exit node>>`, stands for all the exits."""
+        return structure.tree(*self._blocks(function), post=True, names_only=names_only)
+
+    def callgraph(self) -> Graph:
+        """Which functions call which. Those that are only declared are dashed."""
+        return structure.callgraph(self._history, self._version)
+
+    def analysis(self, name: str, function: str | None = None) -> str:
+        """What `print<name>` prints here, as in `analysis("scalar-evolution", "f")`.
+
+        A printer of whole modules takes no function. Unnamed values are numbered as in `module`.
+        """
+        return analyses.printed(self._recording, self.module, name, lambda: self._place(function))
+
+    def _place(self, function: str | None) -> analyses.Place:
+        return analyses.place_of(self._find(function).name, self.functions)
+
+    def frontiers(self, function: str | None = None) -> pd.DataFrame:
+        """Dominance frontiers: a row for each `block` and each block in its `frontier`."""
+        return structure.frontiers(self._blocks(function)[1])
+
+    def loops(self, function: str | None = None) -> pd.DataFrame:
+        """The natural loops: `header`, `depth` from 1, the `parent` loop's header, and `blocks`."""
+        return structure.loops(self._blocks(function)[1])
+
+    def frequencies(self, function: str | None = None) -> pd.DataFrame:
+        """LLVM's estimate of how often each `block` runs per call: its `frequency`."""
+        names = (block.name for block in self._blocks(function)[1])
+        values = analyses.frequencies(self._recording, self.module, self._place(function))
+        return frame(zip(names, values, strict=True), {"block": str, "frequency": float})
+
+    def opcodes(self, function: str | None = None) -> pd.DataFrame:
+        """The `count` of instructions with each `opcode`, commonest first."""
+        return structure.opcodes(self._blocks(function)[1])
+
+    def _size(self) -> str:
+        instructions = sum(each.instructions for each in self._globals)
+        return f"{counted(len(self._definitions), 'function')}, {counted(instructions, 'instruction')}"
+
+    def __repr__(self) -> str:
+        return f"<Snapshot {self._when}: {self._size()}>"
+
+    def _repr_html_(self) -> str:
+        lines: list[str] = []
+        for state in self._globals:
+            if len(lines) > markup.MOST_LINES:
+                break
+            gap = [""] if state.kind == Kind.DEFINITION else []
+            lines += [*gap, *self._lines(state, metadata=False)]
+        title = f"{self._recording.program.name} {self._when}"
+        text = "\n".join(lines).strip()
+        return markup.heading(title, self._size()) + markup.code(text, "llvm", ".text(function)")

@@ -1,0 +1,109 @@
+"""The graphs and control-flow tables of recorded IR, from LLVM's own edges and analyses."""
+
+import re
+import textwrap
+from collections import Counter
+
+import pandas as pd
+
+from passexplorer.engine import llvm
+from passexplorer.engine.history import Block, History, Kind
+from passexplorer.frames import frame
+from passexplorer.graphs.drawing import draw
+from passexplorer.graphs.graph import Edge, Graph, Node
+from passexplorer.trace.reading import instructions_of
+
+# As print<postdomtree> calls the root that stands for all of a function's exits.
+EXIT_NODE = "<<exit node>>"
+INDIRECT = "<<indirect call>>"
+_OPCODE = re.compile(r'  (?:%(?:"[^"]*"|\S+) = )?(?:(?:must|no)?tail )?(\w+)')
+
+
+def _successors(blocks: list[Block]) -> tuple[tuple[int, ...], ...]:
+    position = {block.id: index for index, block in enumerate(blocks)}
+    return tuple(tuple(position[target] for target, _ in block.successors) for block in blocks)
+
+
+def _flow(blocks: list[Block]) -> llvm.Flow:
+    return llvm.flow(_successors(blocks))
+
+
+def _node(block: Block, *, names_only: bool) -> Node:
+    if names_only:
+        return Node(block.name)
+    text = textwrap.dedent("\n".join(instructions_of(block, metadata=False)))
+    return Node(block.name, tuple(text.split("\n")))
+
+
+def cfg(function: str, blocks: list[Block], *, names_only: bool) -> Graph:
+    """The control-flow graph."""
+    back = set(_flow(blocks).back_edges)
+    edges = [
+        Edge(source, target, label, (source, target) in back)
+        for source, (block, targets) in enumerate(zip(blocks, _successors(blocks), strict=True))
+        for target, (_, label) in zip(targets, block.successors, strict=True)
+    ]
+    return draw(f"CFG of {function}", [_node(b, names_only=names_only) for b in blocks], edges)
+
+
+def tree(function: str, blocks: list[Block], *, post: bool, names_only: bool) -> Graph:
+    """The dominator or post-dominator tree. Edges run from parent to child."""
+    flow = _flow(blocks)
+    parents = flow.postdominators if post else flow.dominators
+    members = {block: parent for block, parent in enumerate(parents) if parent is not None}
+    nodes = {-1: Node(EXIT_NODE, style="faint")} if post else {}
+    nodes |= {block: _node(blocks[block], names_only=names_only) for block in members}
+    position = {block: index for index, block in enumerate(nodes)}
+    edges = [Edge(position[p], position[block]) for block, p in members.items() if p in position]
+    title = f"{'Post-dominator' if post else 'Dominator'} tree of {function}"
+    return draw(title, list(nodes.values()), edges)
+
+
+def callgraph(history: History, version: int) -> Graph:
+    """Who calls whom. As in LLVM's own call graph picture, intrinsics are left out."""
+    present = {each.entity: each for each in history.globals(version)}
+    calls = {
+        (caller.entity, instruction.callee): None
+        for caller in present.values()
+        if caller.kind == Kind.DEFINITION
+        for block in history.listing(caller).blocks
+        for instruction in block.instructions
+        if instruction.callee is not None
+    }
+    called = {callee for _, callee in calls}
+    nodes = {
+        entity: Node(each.name, style="plain" if each.kind == Kind.DEFINITION else "faint")
+        for entity, each in present.items()
+        if (each.kind != Kind.VARIABLE or entity in called) and not each.name.startswith("llvm.")
+    }
+    if 0 in called:
+        nodes[0] = Node(INDIRECT, style="faint")
+    position = {entity: index for index, entity in enumerate(nodes)}
+    edges = [Edge(position[a], position[b]) for a, b in calls if a in position and b in position]
+    return draw("Call graph", list(nodes.values()), edges, across=True)
+
+
+def frontiers(blocks: list[Block]) -> pd.DataFrame:
+    """A row for each block and each block in its dominance frontier."""
+    pairs = zip(blocks, _flow(blocks).frontiers, strict=True)
+    rows = ((block.name, blocks[other].name) for block, others in pairs for other in others)
+    return frame(rows, {"block": str, "frontier": str})
+
+
+def loops(blocks: list[Block]) -> pd.DataFrame:
+    """A row for each natural loop, outer loops first."""
+    rows = []
+    enclosing: dict[int, tuple[str, int]] = {}
+    for members in _flow(blocks).loops:
+        header = blocks[members[0]].name
+        parent, depth = enclosing.get(members[0], (None, 0))
+        rows.append((header, depth + 1, parent, [blocks[member].name for member in members]))
+        enclosing |= dict.fromkeys(members, (header, depth + 1))
+    return frame(rows, {"header": str, "depth": int, "parent": str, "blocks": object})
+
+
+def opcodes(blocks: list[Block]) -> pd.DataFrame:
+    """How many instructions have each opcode, commonest first."""
+    lines = (line for block in blocks for line in instructions_of(block, metadata=False))
+    counts = Counter(match[1] for line in lines if (match := _OPCODE.match(line)))
+    return frame(counts.most_common(), {"opcode": str, "count": int})

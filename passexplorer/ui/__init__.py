@@ -1,0 +1,1 @@
+"""The widgets. They show nothing that Python cannot give without them."""

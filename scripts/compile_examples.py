@@ -1,0 +1,20 @@
+"""Compile the examples to the IR that ships beside them. Run it after changing one."""
+
+import contextlib
+import re
+
+import passexplorer as px
+from passexplorer.inputs.loading import EXAMPLES
+
+
+def compile_example(name: str) -> str:
+    """An example's IR, the same on any machine that has clang 22."""
+    args = ["--target=x86_64-unknown-linux-gnu", "-fdebug-compilation-dir=.", "-fno-ident"]
+    with contextlib.chdir(EXAMPLES):
+        ir = px.load(f"{name}.c", args=[*args, "-fPIE"]).ir
+    return re.sub(r'producer: "[^"]*"', 'producer: "clang"', ir)
+
+
+if __name__ == "__main__":
+    for source in EXAMPLES.glob("*.c"):
+        source.with_suffix(".ll").write_text(compile_example(source.stem), encoding="utf-8")
