@@ -8,8 +8,10 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 MOST_LINES = 400
+WIDEST_LINE = 2000
 # Colours are translucent, or set with their background, so that they suit light and dark pages.
 CODE = "font:12.5px/1.5 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;margin:0"
+NOTE = "border-left:3px solid #d4a72c;background:rgba(212,167,44,0.15);padding:4px 8px;margin:4px 0"
 _PAPER = "background:#fafbfc;color:#1f2328;border:1px solid #d8dee4;border-radius:6px"
 
 
@@ -40,6 +42,6 @@ def code(text: str, language: str, where: str) -> str:
     """Coloured source or IR. `where` tells the reader where to find all of it."""
     lines = text.splitlines()
     formatter = HtmlFormatter(noclasses=True, nowrap=True, style="friendly")
-    shown = "\n".join(line[:2000] for line in lines[:MOST_LINES])
+    shown = "\n".join(line[:WIDEST_LINE] for line in lines[:MOST_LINES])
     coloured = highlight(shown, get_lexer_by_name(language), formatter)
     return paper(f'<div style="{CODE};padding:0 12px">{coloured}</div>') + left_out(lines, where)

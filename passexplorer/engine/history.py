@@ -114,6 +114,11 @@ class History:
                 (self._module if delta.kind == Kind.MODULE else self._metadata).append(delta)
         self._listing = functools.lru_cache(64)(functools.partial(_list, self._globals, log))
 
+    @property
+    def latest(self) -> int:
+        """The last version."""
+        return self._all[-1].version
+
     def _split(self, frame: memoryview) -> Delta:
         version, entity, kind, name, instructions, blocks, rows, numbers = _HEAD.unpack_from(frame)
         middle = _HEAD.size + 4 * rows
@@ -140,6 +145,10 @@ class History:
         """The latest delta of each global, in the module's order."""
         order = _Nodes(_up_to(self._module, version)[-1:])[0][2]
         return [state for entity in order if (state := self.state(entity, version))]
+
+    def header(self, state: Delta) -> str:
+        """A global's own line, as it stands after that delta."""
+        return _Nodes(_up_to(self._globals[state.entity], state.version))[state.entity][0]
 
     def listing(self, state: Delta) -> Listing:
         """A global as it stands after that delta."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from passexplorer.engine.limits import Limits
-from passexplorer.engine.log import Log
+from passexplorer.engine.log import Frame, Log
 from passexplorer.engine.worker import NO_MEMORY
 from passexplorer.errors import RunError
 
@@ -26,12 +26,17 @@ class Outcome:
     limits: Limits
 
     @property
+    def last_words(self) -> bytes:
+        """The end of the output, if the job did not leave a finished module."""
+        return b"" if self.log.frames[Frame.MODULE] else self.output[-_LAST_WORDS_BYTES:]
+
+    @property
     def limit_passed(self) -> str | None:
         """The limit that stopped the job, if one did."""
         if self.code is None:
             return f"ran past the time limit of {self.limits.seconds:g} s"
         starved = self.code in (NO_MEMORY, -signal.SIGXFSZ)
-        if starved or (self.code and _OUT_OF_MEMORY.search(self.output[-_LAST_WORDS_BYTES:])):
+        if starved or (self.code and _OUT_OF_MEMORY.search(self.last_words)):
             return f"ran past the memory limit of {self.limits.memory_mb:g} MB"
         return None
 

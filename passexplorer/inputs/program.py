@@ -41,16 +41,28 @@ class Program:
         `clang -O0` marks each function `optnone` and `noinline`. This removes both from the
         functions that have `optnone`.
         """
+        return self._without("optnone|noinline", beside="optnone")
 
-        def unlock(group: re.Match[str]) -> str:
-            if "optnone" not in group[2].split():
+    def _without(self, attributes: str, *, beside: str = "", unless: str = "") -> Program:
+        """A copy without the attributes that match, in the groups that have and lack those two."""
+
+        def strip(group: re.Match[str]) -> str:
+            words = group[2].split()
+            if (beside and beside not in words) or unless in words:
                 return group[0]
-            return group[1] + re.sub(r" (optnone|noinline)\b", "", group[2])
+            return group[1] + re.sub(rf" ({attributes})\b", "", group[2])
 
-        text = _ATTRIBUTE_GROUP.sub(unlock, self._printed)
-        text = re.sub(r"^attributes #\d+ = \{ \}$", "", text, flags=re.MULTILINE)
+        text = _ATTRIBUTE_GROUP.sub(strip, self._printed)
+        return self._edited(re.sub(r"^attributes #\d+ = \{ \}$", "", text, flags=re.MULTILINE))
+
+    def _without_unroll_ban(self) -> Program:
+        return self._edited(self._printed.replace('!{!"llvm.loop.unroll.disable"}', "!{}"))
+
+    def _edited(self, ir: str) -> Program:
+        if ir == self._printed:
+            return self
         source = None if self.language == "llvm" else self.source
-        return Program(text.encode(), self.name, self.language, source)
+        return Program(ir.encode(), self.name, self.language, source)
 
     def __repr__(self) -> str:
         return f"<Program {self.name}: {self.language}, {self.ir.count(chr(10)):,} lines of IR>"

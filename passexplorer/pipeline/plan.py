@@ -1,10 +1,12 @@
 """Everything that the user chose for a run, checked and made into a request and a command."""
 
+import dataclasses
 import functools
 import operator
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import SupportsIndex
 
 from passexplorer.engine.request import Request
 from passexplorer.errors import PipelineError
@@ -100,6 +102,15 @@ class Plan:
             if any(entry.kind == "pipeline" for entry in self.registry.find(leaf.name))
         ]
 
+    def inserting(self, name: str, precedes: Callable[[str], bool]) -> "Plan":
+        """The plan with one more pass, ahead of the first item that holds a pass it `precedes`."""
+        is_text = isinstance(self.pipeline, str)
+        items = [[element] for element in self.typed[0]] if is_text else self.typed
+        held = (syntax.leaves(names.resolve(e, self.registry) for e in item) for item in items)
+        at = next(i for i, leaves in enumerate(held) if any(precedes(e.base) for e in leaves))
+        words = [*map(syntax.unparse, items[:at]), name, *map(syntax.unparse, items[at:])]
+        return dataclasses.replace(self, pipeline=",".join(words) if is_text else tuple(words))
+
     def _beyond_opt(self) -> Iterable[str]:
         if self.skip:
             yield f"skip={sorted(self.skip)}"
@@ -144,7 +155,7 @@ def as_pipeline(pipeline: object) -> str | tuple[str, ...]:
     raise PipelineError(f"A pipeline is text or a list of passes' names, not {pipeline!r}.")
 
 
-def as_step_numbers(skip: Sequence[int]) -> frozenset[int]:
+def as_step_numbers(skip: Sequence[SupportsIndex]) -> frozenset[int]:
     """The numbers of the steps to leave out."""
     try:
         numbers = frozenset(map(operator.index, skip))

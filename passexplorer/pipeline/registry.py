@@ -58,6 +58,10 @@ class Registry:
         with_parameters = [e for e in self._by_name.get(bare, []) if e.parameters or e.class_name]
         return self._by_name.get(name) or with_parameters
 
+    def is_single_pass(self, name: str) -> bool:
+        """Whether a name is that of a transform, and not of a whole pipeline."""
+        return any(entry.kind == "transform" for entry in self.find(name))
+
 
 def _entry(line: str, heading: str) -> Entry:
     scope = _SCOPES.get(first := heading.split()[0], first.lower())

@@ -1,12 +1,21 @@
 """Recorded IR as lines for people to read, with or without its metadata."""
 
 import re
+from typing import NamedTuple
 
-from passexplorer.engine.history import Block, Kind, Listing
+from passexplorer.engine.history import Block, Instruction, Listing
 
 # A string, which stays as it is; an attachment; a node used as an operand; a list of predecessors.
 _NOISE = re.compile(r'("[^"]*")|,? ![-\w.$\\]+ !\d+|(!\d+)|  ; preds = .*')
 _NODE = re.compile(r'"[^"]*"|!(\d+)')
+
+
+class Line(NamedTuple):
+    """A line of IR, and what it is part of."""
+
+    text: str
+    block: Block | None = None
+    instruction: Instruction | None = None
 
 
 def _quieten(match: re.Match[str]) -> str:
@@ -26,15 +35,16 @@ def instructions_of(block: Block, *, metadata: bool) -> list[str]:
     return [line for each in block.instructions for line in lines_of(each.text, metadata=metadata)]
 
 
-def global_lines(listing: Listing, kind: int, *, metadata: bool) -> list[str]:
+def global_lines(listing: Listing, *, metadata: bool) -> list[Line]:
     """The lines of a function or any other global."""
-    lines = lines_of(listing.header, metadata=metadata)
+    lines = [Line(text) for text in lines_of(listing.header, metadata=metadata)]
     for position, block in enumerate(listing.blocks):
         if position:
-            lines.append("")
-        lines += lines_of(block.label, metadata=metadata)
-        lines += instructions_of(block, metadata=metadata)
-    return [*lines, "}"] if kind == Kind.DEFINITION else lines
+            lines.append(Line(""))
+        lines += (Line(text, block) for text in lines_of(block.label, metadata=metadata))
+        for each in block.instructions:
+            lines += (Line(text, block, each) for text in lines_of(each.text, metadata=metadata))
+    return [*lines, Line("}")] if listing.blocks else lines
 
 
 def nodes_named(line: str) -> list[int]:

@@ -1,5 +1,6 @@
 """One run as the engine logged it. A Trace and its Steps and Snapshots are views of this."""
 
+import dataclasses
 import functools
 import struct
 from collections import defaultdict
@@ -10,12 +11,14 @@ import numpy.typing as npt
 
 from passexplorer.engine import llvm
 from passexplorer.engine.history import History
+from passexplorer.engine.limits import Limits
 from passexplorer.engine.log import FIELDS, Frame, Log
 from passexplorer.engine.outcome import Outcome
+from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
-from passexplorer.errors import RunError
+from passexplorer.errors import PipelineError, RunError
 from passexplorer.inputs.program import Program
-from passexplorer.pipeline import plugins
+from passexplorer.pipeline import flags, names, plugins
 from passexplorer.pipeline.plan import Plan
 
 Table = npt.NDArray[Any]
@@ -35,9 +38,9 @@ class Recording:
         self.program = program
         self.plan = plan
         self.request = request
+        self.outcome = outcome
         self.limits = outcome.limits
         self.log = log = outcome.log
-        self.output = outcome.output
         self._plugin_builds = list(map(plugins.digest, plan.plugins))
         # LLVM knows a plugin's pass by its class alone.
         plugin_names = {e.class_name: e.name for e in plan.registry.entries if e.class_name}
@@ -51,6 +54,26 @@ class Recording:
         self.begins = self.begun[self.ends["begin"]]
         self.is_complete = bool(log.frames[Frame.MODULE])
 
+    def name_of(self, step: int) -> str:
+        """The pass that a finished step ran."""
+        return self.names[int(self.begins["name"][step])]
+
+    def functions_of(self, step: int) -> list[str]:
+        """The functions that a finished step was given; none for a module."""
+        row = self.begins[step]
+        if row["function"]:
+            return [self.strings[int(row["function"])]]
+        return self.strings[int(row["unit"])].split(", ") if row["unit"] else []
+
+    @property
+    def final_version(self) -> int:
+        """The version with which the run ended, or that the failing step was given."""
+        if self.is_complete:
+            return self.history.latest
+        if (row := self.unfinished) is not None:
+            return int(self.begun["version"][row])
+        return int(self.ends["version"][-1])
+
     @property
     def unfinished(self) -> int | None:
         """The row of `begun` for the step that was running when the run failed."""
@@ -60,6 +83,18 @@ class Recording:
     def printed_before(self, step: int) -> int:
         """Where a step's share of the output starts."""
         return int(self.ends["printed"][step - 1]) if step else 0
+
+    @functools.cached_property
+    def remarks(self) -> Table:
+        """The rows of the finished steps' remarks, with their text in place of its numbers."""
+        log = llvm.remarks(self.repeatable(), self.limits, len(self.ends))
+        rows = table(log, Frame.REMARK)
+        rows = rows[rows["step"] < len(self.ends)]
+        text = ("kind", "function", "message")
+        spelled = rows.astype([(f, object if f in text else np.int64) for f in rows.dtype.names])
+        for field in text:
+            spelled[field] = np.array(log.strings, object)[rows[field]]
+        return spelled
 
     @functools.cached_property
     def files(self) -> dict[int, list[bytes]]:
@@ -78,3 +113,29 @@ class Recording:
     def replay(self, point: int, *, after: bool) -> str:
         """The module at one point. LLVM is deterministic, so it is not stored but made again."""
         return llvm.replay(self.repeatable(), self.limits, point, after=after)
+
+
+def execute(
+    program: Program, plan: Plan, limits: Limits, watcher: Watcher | None = None
+) -> Recording:
+    """Run a plan. A run that fails once its passes have started is returned, not raised."""
+    request = plan.request(program._data, program.name)
+    outcome = llvm.record(request, limits, watcher)
+    if outcome.log.frames[Frame.BEGIN] or outcome.log.frames[Frame.MODULE]:
+        recording = Recording(program, plan, request, outcome)
+        # A pass that takes for granted what only loop-mssa offers cannot be known beforehand.
+        if b"does not preserve MemorySSA" in outcome.last_words and not plan.lean_memory_ssa:
+            lean = dataclasses.replace(plan, lean_memory_ssa=True)
+            if lean.elements != plan.elements:
+                return execute(program, lean, limits, watcher)
+        return recording
+    printed = outcome.last_words.decode(errors="replace").strip()
+    if outcome.code is not None and outcome.code > 0 and not outcome.limit_passed:
+        raise PipelineError(f"LLVM refused to set the run up:\n{printed}")
+    try:
+        outcome.value("Setting the run up")
+    except PipelineError as problem:
+        message = str(problem) or printed
+        better = flags.explain(message) or names.explain(message, plan.elements, plan.registry)
+        raise PipelineError(better) from None
+    raise PipelineError(f"A flag made LLVM stop before any pass ran:\n{printed}")

@@ -12,7 +12,7 @@ from passexplorer.frames import frame
 from passexplorer.graphs.graph import Graph
 from passexplorer.markup import counted
 from passexplorer.trace import analyses, structure
-from passexplorer.trace.reading import global_lines
+from passexplorer.trace.reading import Line, global_lines
 from passexplorer.trace.recording import Recording
 
 
@@ -38,6 +38,9 @@ class Snapshot:
         Except for `trace.final`, this runs the pipeline again up to here.
         """
         return self._printer()
+
+    def _is_same(self, other: "Snapshot") -> bool:
+        return self._history is other._history and self._version == other._version
 
     @functools.cached_property
     def _globals(self) -> list[Delta]:
@@ -69,8 +72,8 @@ class Snapshot:
         found = self._find(function)
         return found.name, self._history.listing(found).blocks
 
-    def _lines(self, state: Delta, *, metadata: bool) -> list[str]:
-        return global_lines(self._history.listing(state), state.kind, metadata=metadata)
+    def _lines(self, state: Delta, *, metadata: bool) -> list[Line]:
+        return global_lines(self._history.listing(state), metadata=metadata)
 
     def text(self, function: str | None = None, *, metadata: bool = False) -> str:
         """A function, for reading.
@@ -78,7 +81,8 @@ class Snapshot:
         An unnamed value has the same number at every step, and attribute groups are spelled out.
         Debug records, metadata and lists of predecessors are left out, unless `metadata` is true.
         """
-        return "\n".join(self._lines(self._find(function), metadata=metadata)) + "\n"
+        lines = self._lines(self._find(function), metadata=metadata)
+        return "".join(f"{line.text}\n" for line in lines)
 
     def cfg(self, function: str | None = None, *, names_only: bool = False) -> Graph:
         """A function's control-flow graph. Back edges are dashed."""
@@ -101,7 +105,9 @@ class Snapshot:
 
         A printer of whole modules takes no function. Unnamed values are numbered as in `module`.
         """
-        return analyses.printed(self._recording, self.module, name, lambda: self._place(function))
+        printer = analyses.printer_for(name, self._recording.plan)
+        place = self._place(function) if analyses.is_per_function(printer, function) else None
+        return analyses.printed(self._recording, self.module, printer, place)
 
     def _place(self, function: str | None) -> analyses.Place:
         return analyses.place_of(self._find(function).name, self.functions)
@@ -137,7 +143,7 @@ class Snapshot:
             if len(lines) > markup.MOST_LINES:
                 break
             gap = [""] if state.kind == Kind.DEFINITION else []
-            lines += [*gap, *self._lines(state, metadata=False)]
+            lines += gap + [line.text for line in self._lines(state, metadata=False)]
         title = f"{self._recording.program.name} {self._when}"
         text = "\n".join(lines).strip()
         return markup.heading(title, self._size()) + markup.code(text, "llvm", ".text(function)")

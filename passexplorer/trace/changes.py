@@ -1,0 +1,173 @@
+"""Works out what differs between two snapshots, as sections of rows."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from passexplorer.engine.history import Delta, Kind, Metadata
+from passexplorer.trace import matching
+from passexplorer.trace.reading import Line, lines_of, nodes_named
+from passexplorer.trace.snapshot import Snapshot
+
+
+class Row(NamedTuple):
+    """A line that was removed ("-"), added ("+") or kept (" "), and its numbers, from 1.
+
+    On the side that lacks the line, the number is that of the line above.
+    """
+
+    tag: str
+    line: Line
+    old: int
+    new: int
+
+
+class Section(NamedTuple):
+    """One function, the module's other globals, their order, or metadata."""
+
+    title: str
+    rows: list[Row]
+    # For a function: how it stands on each side, where it is defined.
+    states: tuple[Delta | None, Delta | None] = (None, None)
+
+
+class _Sides(NamedTuple):
+    title: str
+    old: list[Line]
+    new: list[Line]
+    states: tuple[Delta | None, Delta | None] = (None, None)
+
+
+def _texts(lines: Iterable[Line]) -> list[str]:
+    return [line.text for line in lines]
+
+
+def _retexted(lines: list[Line], texts: Iterable[str]) -> list[Line]:
+    return [line._replace(text=text) for line, text in zip(lines, texts, strict=False)]
+
+
+def rows_of(old: list[Line], new: list[Line]) -> list[Row]:
+    """Every line of both sides, in the order of a unified diff."""
+    rows: list[Row] = []
+    i = j = 0
+    for x, y in [*matching.common(_texts(old), _texts(new)), (len(old), len(new))]:
+        rows += (Row("-", old[n], n + 1, j) for n in range(i, x))
+        rows += (Row("+", new[n], x, n + 1) for n in range(j, y))
+        if y < len(new):
+            rows.append(Row(" ", new[y], x + 1, y + 1))
+        i, j = x + 1, y + 1
+    return rows
+
+
+def _differing(all_sides: Iterable[_Sides]) -> list[Section]:
+    return [
+        Section(sides.title, rows_of(sides.old, sides.new), sides.states)
+        for sides in all_sides
+        if _texts(sides.old) != _texts(sides.new)
+    ]
+
+
+def _closure(lines: Iterable[Line], nodes: Metadata, known: Metadata | None = None) -> list[int]:
+    """The nodes that lines lead to, without going on through those that are `known`."""
+    reached = dict.fromkeys(number for line in lines for number in nodes_named(line.text))
+    queue = list(reached)
+    for number in queue:
+        if not (known and known.get(number)):
+            fresh = [n for n in dict.fromkeys(nodes_named(nodes.get(number) or "")) if n not in reached]
+            reached.update(dict.fromkeys(fresh))
+            queue += fresh
+    return queue
+
+
+def _definitions(numbers: Iterable[int], nodes: Metadata) -> list[Line]:
+    return [Line(text) for number in numbers if (text := nodes.get(number))]
+
+
+class Comparison:
+    """Compares two snapshots, or one function of them."""
+
+    def __init__(self, a: Snapshot, b: Snapshot, function: str | None) -> None:
+        self._a, self._b = a, b
+        self._same_run = a._history is b._history
+        self._whole = function is None
+        self._pairs = self._pair_up()
+        if function is not None:
+            name = str(function).removeprefix("@")
+            name = (a if name in a._definitions else b)._find(function).name
+            self._pairs = [p for p in self._pairs if name in (state.name for state in p if state)]
+
+    def _pair_up(self) -> list[tuple[Delta | None, Delta | None]]:
+        """The globals that may differ. Partners have the same identity, or else the same name."""
+        a, b = self._a, self._b
+        pairs: list[tuple[Delta | None, Delta | None]] = []
+        if self._same_run:
+            deltas = a._history.between(a._version, b._version)
+            touched = sorted({delta.entity for delta in deltas} - {0})
+            states = [[s._history.state(e, s._version) for s in (a, b)] for e in touched]
+            pairs = [(old, new) for old, new in states if old and new]
+            olds = [old for old, new in states if old and not new]
+            news = [new for old, new in states if new and not old]
+        else:
+            olds, news = a._globals, b._globals
+        unmatched = {new.name: new for new in news}
+        pairs += [(old, unmatched.pop(old.name, None)) for old in olds]
+        return pairs + [(None, new) for new in unmatched.values()]
+
+    def _sides(self, *, metadata: bool) -> Iterator[_Sides]:
+        a, b = self._a, self._b
+        module = _Sides("module", [], [])
+        if self._whole:
+            old, new = (lines_of(s._history.preamble(s._version), metadata=metadata) for s in (a, b))
+            if old != new or (metadata and not self._same_run):
+                module = _Sides("module", [*map(Line, old)], [*map(Line, new)])
+        functions = []
+        for pair in self._pairs:
+            before, after = (
+                side._lines(state, metadata=metadata) if state else []
+                for side, state in zip((a, b), pair, strict=True)
+            )
+            was, now = (state if state and state.kind == Kind.DEFINITION else None for state in pair)
+            if defined := now or was:
+                if not self._same_run:
+                    after = _retexted(after, matching.VALUES.harmonise(_texts(before), _texts(after)))
+                functions.append(_Sides(f"@{defined.name}", before, after, (was, now)))
+            elif _texts(before) != _texts(after) or (metadata and not self._same_run):
+                module.old.extend(before)
+                module.new.extend(after)
+        yield module
+        yield from functions
+
+    def _order(self) -> _Sides:
+        old, new = ([state.name for state in side._globals] for side in (self._a, self._b))
+        both = set(old) & set(new)
+        lists = ([Line(f"; @{name}") for name in names if name in both] for names in (old, new))
+        return _Sides("order of the globals", *lists)
+
+    def sections(self, *, metadata: bool) -> list[Section]:
+        """The sections that differ. With `metadata`, nothing is hidden."""
+        sides = list(self._sides(metadata=metadata))
+        if not metadata:
+            return _differing(sides)
+        old, new = (side._history.metadata(side._version) for side in (self._a, self._b))
+        order = [self._order()] if self._whole else []
+        if not self._same_run:
+            return _differing([*_with_shared_node_numbers(sides, old, new), *order])
+        sections = _differing([*sides, *order])
+        changed = [row.line for section in sections for row in section.rows if row.tag != " "]
+        edited = old.edited_in(new) if self._whole else []
+        numbers = sorted({*_closure(changed + _definitions(edited, new), new, old)})
+        nodes = _Sides("metadata", _definitions(numbers, old), _definitions(numbers, new))
+        return sections + _differing([nodes])
+
+
+def _with_shared_node_numbers(sides: list[_Sides], old: Metadata, new: Metadata) -> list[_Sides]:
+    """Two runs' lines and all the metadata that they lead to, numbered alike where it is alike."""
+    before = _definitions(_closure((line for each in sides for line in each.old), old), old)
+    after = _definitions(_closure((line for each in sides for line in each.new), new), new)
+    sides = [*sides, _Sides("metadata", before, after)]
+    renumbered = iter(
+        matching.NODES.harmonise(
+            [line.text for each in sides for line in each.old],
+            [line.text for each in sides for line in each.new],
+        )
+    )
+    return [each._replace(new=_retexted(each.new, renumbered)) for each in sides]

@@ -1,0 +1,113 @@
+"""What changed between two snapshots."""
+
+import functools
+import html
+from collections.abc import Iterator
+
+from passexplorer import markup
+from passexplorer.errors import InputError
+from passexplorer.markup import counted
+from passexplorer.trace.changes import Comparison, Row, Section
+from passexplorer.trace.snapshot import Snapshot
+
+_CONTEXT = 3
+_BACKGROUNDS = {"+": "#dafbe1", "-": "#ffebe9", "@": "#ddeafb", " ": "transparent"}
+
+
+def _hunks(rows: list[Row]) -> Iterator[list[Row]]:
+    """The changed rows, in groups, with a few rows around each."""
+    changed = [index for index, row in enumerate(rows) if row.tag != " "]
+    start = changed[0]
+    for last, following in zip(changed, [*changed[1:], None], strict=True):
+        if following is None or following - last > 2 * _CONTEXT + 1:
+            yield rows[max(start - _CONTEXT, 0) : last + _CONTEXT + 1]
+            start = following or 0
+
+
+def _range(hunk: list[Row]) -> str:
+    old = [row.old for row in hunk if row.tag != "+"]
+    new = [row.new for row in hunk if row.tag != "-"]
+    return f"@@ -{(old or [hunk[0].old])[0]},{len(old)} +{(new or [hunk[0].new])[0]},{len(new)} @@"
+
+
+class Diff:
+    """What changed between two snapshots. Get one from `step.diff()` or `px.diff(a, b)`.
+
+    It is false if nothing changed.
+    """
+
+    def __init__(self, a: Snapshot, b: Snapshot, function: str | None, *, metadata: bool) -> None:
+        self._a, self._b = a, b
+        comparison = Comparison(a, b, function)
+        self._sections: list[Section] = comparison.sections(metadata=metadata)
+        self._only_hidden = False
+        if not self._sections and not metadata and not a._is_same(b):
+            self._sections = comparison.sections(metadata=True)
+            self._only_hidden = bool(self._sections)
+
+    def _tagged(self, tag: str) -> list[str]:
+        return [row.line.text for each in self._sections for row in each.rows if row.tag == tag]
+
+    @property
+    def added(self) -> list[str]:
+        """The lines that only the second snapshot has."""
+        return self._tagged("+")
+
+    @property
+    def removed(self) -> list[str]:
+        """The lines that only the first snapshot has."""
+        return self._tagged("-")
+
+    @functools.cached_property
+    def text(self) -> str:
+        """A unified diff, in which each function is a file. It is "" if nothing changed."""
+        lines = []
+        for title, rows, _ in self._sections:
+            lines += [f"--- {title} {self._a._when}", f"+++ {title} {self._b._when}"]
+            for hunk in _hunks(rows):
+                lines += [_range(hunk), *(row.tag + row.line.text for row in hunk)]
+        return "".join(f"{line}\n" for line in lines)
+
+    def __bool__(self) -> bool:
+        return bool(self._sections)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def _summary(self) -> str:
+        if not self:
+            return "no change"
+        counts = f"{counted(len(self.added), 'line')} added, {len(self.removed):,} removed"
+        return f"{counts}, all in what is hidden by default" if self._only_hidden else counts
+
+    def __repr__(self) -> str:
+        return f"<Diff from {self._a._when} to {self._b._when}: {self._summary()}>"
+
+    def _body_html(self) -> str:
+        lines: list[tuple[str, str]] = []
+        for title, rows, _ in self._sections:
+            for index, hunk in enumerate(_hunks(rows)):
+                lines.append(("@", "\N{MIDLINE HORIZONTAL ELLIPSIS}" if index else title))
+                lines += ((row.tag, f"{row.tag} {row.line.text}") for row in hunk)
+        shown = "".join(
+            f'<div style="{markup.CODE};padding:0 12px;background:{_BACKGROUNDS[tag]}">'
+            f"{html.escape(text[: markup.WIDEST_LINE])}</div>"
+            for tag, text in lines[: markup.MOST_LINES]
+        )
+        return markup.paper(shown) + markup.left_out(lines, ".text") if lines else ""
+
+    def _repr_html_(self) -> str:
+        title = f"From {self._a._when} to {self._b._when}"
+        return markup.heading(title, self._summary()) + self._body_html()
+
+
+def diff(a: Snapshot, b: Snapshot, function: str | None = None, *, metadata: bool = False) -> Diff:
+    """What changed from snapshot `a` to snapshot `b`, in one function or in the whole module.
+
+    Debug records and metadata are hidden, unless `metadata` is true or nothing else changed. If
+    the snapshots are from different runs, b's unnamed values take the numbers that they have in a.
+    """
+    for side in (a, b):
+        if not isinstance(side, Snapshot):
+            raise InputError(f"diff takes Snapshots, such as trace.final, not {type(side)}.")
+    return Diff(a, b, function, metadata=metadata)

@@ -1,0 +1,50 @@
+"""Says which pass a failed run is down to, and why."""
+
+import dataclasses
+
+from passexplorer.engine import llvm
+from passexplorer.engine.pool import Watcher
+from passexplorer.engine.request import Request
+from passexplorer.errors import Error, RunError
+from passexplorer.trace import tables
+from passexplorer.trace.recording import Recording, execute
+from passexplorer.trace.trace import Trace
+
+_BROKEN = b"LLVM ERROR: Broken "
+
+
+def _was_given_broken_ir(recording: Recording) -> bool:
+    try:
+        module = Trace(recording).final.module.encode()
+        llvm.check(Request(ir=module), recording.limits).value("Verifying")
+    except Error:
+        return True
+    return False
+
+
+def _at_the_culprit(recording: Recording, watcher: Watcher | None) -> Recording:
+    """IR that one pass breaks fails later, in another. Verifying after each finds the first."""
+    if recording.plan.verify_each or recording.outcome.limit_passed:
+        return recording
+    if _BROKEN not in recording.outcome.last_words and not _was_given_broken_ir(recording):
+        return recording
+    plan = dataclasses.replace(recording.plan, verify_each=True)
+    verified = execute(recording.program, plan, recording.limits, watcher)
+    return verified if _BROKEN in verified.outcome.last_words else recording
+
+
+def failure_of(recording: Recording, watcher: Watcher | None) -> RunError:
+    """The error for a run that did not finish."""
+    recording = _at_the_culprit(recording, watcher)
+    finished, outcome = len(recording.ends), recording.outcome
+    cause = outcome.cause(recording.printed_before(finished))
+    if (row := recording.unfinished) is None:
+        last = tables.where(recording, recording.begins[-1])
+        who = f"After {recording.name_of(finished - 1)} on {last} (step {finished - 1}), LLVM"
+    else:
+        begin = recording.begun[row]
+        name = recording.names[begin["name"]]
+        who = f"{name} on {tables.where(recording, begin)} (step {finished})"
+        if _BROKEN in outcome.last_words and not name.startswith("verify"):
+            cause = cause.replace("stopped with a fatal error", "broke the IR", 1)
+    return RunError(f"{who} {cause}", Trace(recording))

@@ -1,0 +1,153 @@
+"""A run of a pipeline, step by step."""
+
+import functools
+import html
+import operator
+from collections.abc import Iterator
+from typing import SupportsIndex, overload
+
+import pandas as pd
+
+from passexplorer import markup
+from passexplorer.engine import llvm
+from passexplorer.markup import counted
+from passexplorer.trace import hints, tables
+from passexplorer.trace.recording import Recording
+from passexplorer.trace.snapshot import Snapshot
+from passexplorer.trace.step import Step
+
+_MOST_ROWS = 20
+
+
+class Trace:
+    """Every step of one run. Get one from `px.run`.
+
+    It is a sequence of Steps: `trace[41]`, `trace[-1]`, `len(trace)`, `for step in trace`.
+    """
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+
+    def __len__(self) -> int:
+        return len(self._recording.ends)
+
+    @overload
+    def __getitem__(self, number: SupportsIndex) -> Step: ...
+    @overload
+    def __getitem__(self, number: slice) -> list[Step]: ...
+    def __getitem__(self, number: SupportsIndex | slice) -> Step | list[Step]:
+        numbers = range(len(self))
+        if isinstance(number, slice):
+            return [Step(self._recording, each) for each in numbers[number]]
+        if not -len(self) <= operator.index(number) < len(self):
+            raise IndexError(f"There is no step {number}: the trace has {counted(len(self), 'step')}.")
+        return Step(self._recording, numbers[number])
+
+    def __iter__(self) -> Iterator[Step]:
+        return (Step(self._recording, number) for number in range(len(self)))
+
+    @functools.cached_property
+    def steps(self) -> pd.DataFrame:
+        """A row for each step, indexed by its number.
+
+        `name` is the pass as a pipeline names it, and `class_name` as `-print-changed` does.
+        `scope` is module, cgscc, function or loop. `function` is missing unless the step was given
+        just one. `unit` is "module", the SCC's functions, the function, or the loop's header.
+        `changed` is found from the IR, whatever the pass claimed. `skipped` steps did not run.
+        `seconds` leaves out recording, nested passes and analyses. `instructions_before`,
+        `instructions_after`, `blocks_before` and `blocks_after` count the step's functions, or the
+        module for a module pass.
+        """
+        return tables.steps(self._recording)
+
+    @functools.cached_property
+    def timings(self) -> pd.DataFrame:
+        """Where the time went, slowest first.
+
+        The columns are `name`, `kind` (pass or analysis), `runs`, `seconds`, and `share` of the
+        total, from 0 to 1. No time is counted twice.
+        """
+        return tables.timings(self._recording)
+
+    @functools.cached_property
+    def remarks(self) -> pd.DataFrame:
+        """What passes say they did, did not do, and found.
+
+        The columns are `step`, the pass's `name`, `kind` (passed, missed or analysis), `function`,
+        the source `line` if it is known, and `message`. Passes work harder when asked for
+        remarks, so they come from a second run, which is not timed.
+        """
+        return tables.remarks(self._recording, self._recording.remarks)
+
+    @functools.cached_property
+    def _hints(self) -> list[hints.Hint]:
+        return hints.find(self._recording)
+
+    @property
+    def hints(self) -> list[str]:
+        """What held a chosen pass back, or kept a knob from being read, and how to mend it.
+
+        A suspected cause is confirmed by running the pipeline again without it.
+        """
+        return [hint.text for hint in self._hints]
+
+    @property
+    def command(self) -> str:
+        """The `opt` command that gives the same IR. Add the input's path, or pipe it in.
+
+        A setting that `opt` has no way to say is named in a comment above the command.
+        """
+        return self._recording.plan.command(retargeted=bool(self._recording.start["retargeted"]))
+
+    @functools.cached_property
+    def initial(self) -> Snapshot:
+        """The module before any pass."""
+        printer = functools.partial(self._recording.replay, 0, after=False)
+        return Snapshot(self._recording, 1, "at the start", printer)
+
+    @functools.cached_property
+    def final(self) -> Snapshot:
+        """The module after the last pass. If the run failed, what the failing pass was given."""
+        recording = self._recording
+        if recording.is_complete:
+            printer = functools.partial(llvm.module_in, recording.log)
+        elif (row := recording.unfinished) is not None:
+            printer = functools.partial(recording.replay, row, after=False)
+        else:
+            printer = functools.partial(recording.replay, len(self) - 1, after=True)
+        return Snapshot(recording, recording.final_version, "at the end", printer)
+
+    def _summary(self) -> str:
+        changed = int(self._recording.ends["changed"].sum())
+        failed = "" if self._recording.is_complete else ", then it failed"
+        return f"{counted(len(self), 'step')}, {changed:,} of which changed the IR{failed}"
+
+    def _title(self) -> str:
+        pipeline = self._recording.request.pipeline or "No pass"
+        shown = pipeline if len(pipeline) <= 100 else f"{pipeline[:97]}..."
+        return f"{shown} on {self._recording.program.name}"
+
+    def __repr__(self) -> str:
+        return f"<Trace of {self._title()}: {self._summary()}>"
+
+    def _repr_html_(self) -> str:
+        steps = self.steps
+        is_short = len(steps) <= _MOST_ROWS
+        chosen = steps if is_short else steps[steps["changed"]]
+        shown = chosen.head(_MOST_ROWS)
+        sizes = zip(shown["instructions_before"], shown["instructions_after"], strict=True)
+        listed = pd.DataFrame(
+            {
+                "pass": shown["name"],
+                "on": [tables.where(self._recording, self._recording.begins[n]) for n in shown.index],
+                "effect": [self[number]._effect() for number in shown.index],
+                "instructions": [f"{a}" if a == b else f"{a} \N{RIGHTWARDS ARROW} {b}" for a, b in sizes],
+                "ms": (shown["seconds"] * 1e3).round(3),
+            }
+        )
+        parts = [markup.heading(self._title(), self._summary())]
+        parts += (f'<div style="{markup.NOTE}">{html.escape(hint)}</div>' for hint in self.hints)
+        parts += [listed.to_html(border=0)] * (len(listed) > 0)
+        if not is_short:
+            parts.append(markup.heading("", f"These are the first {len(shown)} changes. See .steps"))
+        return "".join(parts)
