@@ -1,12 +1,13 @@
 // passexplorer._native. Only plain data crosses here, and only a worker's
-// child calls it. passexplorer/_native.pyi gives the Python signatures.
-#include "Driver.h"
+// child calls it, for the functions of passexplorer/engine/llvm.py.
 #include "Flow.h"
 #include "Options.h"
 #include "Queries.h"
 #include "Runs.h"
 
-#include "llvm/Config/llvm-config.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -56,7 +57,8 @@ auto onRequest(Result (*F)(const Request &, Rest...)) {
 /// Raises a class of passexplorer.errors. LLVM quotes the input in its
 /// messages, so they may hold any bytes.
 void raise(const char *Class, const std::exception &Problem) {
-  nb::object Text = nb::bytes(Problem.what()).attr("decode")("utf-8", "replace");
+  nb::object Text =
+      nb::bytes(Problem.what()).attr("decode")("utf-8", "replace");
   PyErr_SetObject(nb::module_::import_("passexplorer.errors").attr(Class).ptr(),
                   Text.attr("rstrip")().ptr());
 }
@@ -80,11 +82,9 @@ NB_MODULE(_native, M) {
     }
   });
 
-  M.attr("llvm_version") = LLVM_VERSION_STRING;
   M.def("record", onRequest(record));
   M.def("replay", onRequest(replay));
   M.def("remarks", onRequest(remarks));
-  M.def("configure", onRequest(configure));
   M.def("probe", onRequest(probe));
   M.def("block_frequencies", onRequest(blockFrequencies));
   M.def("check", [](nb::handle R) {
@@ -92,6 +92,14 @@ NB_MODULE(_native, M) {
     return nb::bytes(Text.data(), Text.size());
   });
   M.def("registry", registry);
+  M.def("demangle", [](const std::vector<std::string> &Names) {
+    nb::list Plain;
+    for (const std::string &Name : Names) {
+      std::string Text = llvm::demangle(Name);
+      Plain.append(nb::bytes(Text.data(), Text.size()));
+    }
+    return Plain;
+  });
   M.def("options", listOptions);
   M.def("print_option_values", printOptionValues);
   M.def("host", [] {

@@ -70,3 +70,7 @@ if(NOT APPLE)
 endif()
 
 install(TARGETS _native LIBRARY DESTINATION passexplorer)
+if(NOT SKBUILD_STATE STREQUAL "editable")
+  file(GLOB notebooks ../notebooks/*.ipynb)
+  install(FILES ${notebooks} DESTINATION passexplorer/notebooks)
+endif()

@@ -34,7 +34,7 @@ public:
 
 private:
   void inherit(llvm::GlobalValue &G, const Memory &Last,
-                 llvm::ArrayRef<llvm::Value *> Values);
+               llvm::ArrayRef<llvm::Value *> Values);
   template <typename Visit> bool isStale(Identity &Self, Visit VisitParts);
   Node describe(const llvm::Instruction &I);
   Node describe(const llvm::BasicBlock &Block);

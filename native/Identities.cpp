@@ -7,7 +7,8 @@ using namespace llvm;
 
 namespace px {
 
-Identity::Identity(const Value &V, Identities &All) : CallbackVH(&V), All(All) {}
+Identity::Identity(const Value &V, Identities &All)
+    : CallbackVH(&V), All(All) {}
 
 void Identity::deleted() {
   All.Disturbed.insert(Owner);

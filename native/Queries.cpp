@@ -39,6 +39,9 @@ probe(const Request &R, const std::vector<std::string> &Names) {
   addPlugins(Builder, R.Plugins);
   std::vector<std::tuple<std::string, std::string, std::string>> Found;
   for (const std::string &Name : Names) {
+    // Most names are no pass at all, which one try shows.
+    if (!classOf<ModulePassManager>(Builder, Name))
+      continue;
     // Innermost first, because an outer manager accepts inner passes too.
     if (auto Class = classOf<LoopPassManager>(Builder, Name))
       Found.emplace_back(Name, "loop", *Class);

@@ -65,7 +65,7 @@ void Recorder::begin(const Step &S) {
   Out.writeRow(Frame::Begin,
                {nameOf(S.ClassName), Out.intern(S.ClassName),
                 static_cast<int64_t>(S.Level), Function, Unit, S.Skipped,
-                Found.version(), Size.Instructions, Size.Blocks});
+                S.Optional, Found.version(), Size.Instructions, Size.Blocks});
   Out.flush();
 }
 
@@ -83,10 +83,9 @@ void Recorder::end(const Step &S) {
     Out.write(Frame::File, {bytesOf<int64_t>(Head), File.Contents});
   }
   Entity Size = Found.measure(S.Functions);
-  Out.writeRow(Frame::End,
-               {S.Ordinal, Found.edits() != Running.back().first,
-                S.Skipped ? 0 : Clock.LastPass, Found.version(),
-                Size.Instructions, Size.Blocks, outputSize()});
+  Out.writeRow(Frame::End, {S.Ordinal, Found.edits() != Running.back().first,
+                            S.Skipped ? 0 : Clock.LastPass, Found.version(),
+                            Size.Instructions, Size.Blocks, outputSize()});
   Running.pop_back();
   Clock.resume();
 }

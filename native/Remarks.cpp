@@ -27,16 +27,15 @@ struct Listener : DiagnosticHandler {
     auto *Remark = dyn_cast<DiagnosticInfoIROptimization>(&Info);
     if (!Remark)
       return false;
-    StringRef Kind = Remark->isPassed() ? "passed"
-                     : Remark->isMissed() ||
-                             Info.getKind() == DK_OptimizationFailure
-                         ? "missed"
-                         : "analysis";
-    Out.writeRow(Frame::Remark,
-                 {Watch.ended(), Out.intern(Kind),
-                  Out.intern(Remark->getFunction().getName()),
-                  Remark->getLocation().getLine(),
-                  Out.intern(Remark->getMsg())});
+    StringRef Kind =
+        Remark->isPassed() ? "passed"
+        : Remark->isMissed() || Info.getKind() == DK_OptimizationFailure
+            ? "missed"
+            : "analysis";
+    Out.writeRow(Frame::Remark, {Watch.ended(), Out.intern(Kind),
+                                 Out.intern(Remark->getFunction().getName()),
+                                 Remark->getLocation().getLine(),
+                                 Out.intern(Remark->getMsg())});
     Out.flush();
     return true;
   }

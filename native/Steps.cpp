@@ -16,11 +16,12 @@ bool Steps::isStructure(StringRef ClassName) {
 Steps::Steps(PassInstrumentationCallbacks &Callbacks,
              const std::set<unsigned> &Skip)
     : Callbacks(Callbacks) {
-  if (!Skip.empty())
-    Callbacks.registerShouldRunOptionalPassCallback(
-        [this, Skip](StringRef Name, Any) {
-          return isStructure(Name) || !Skip.count(Ended);
-        });
+  // LLVM asks this only about the passes that it does not require.
+  Callbacks.registerShouldRunOptionalPassCallback(
+      [this, Skip](StringRef Name, Any) {
+        WasAsked = !isStructure(Name);
+        return !WasAsked || !Skip.count(Ended);
+      });
   Callbacks.registerBeforeNonSkippedPassCallback(
       [this](StringRef Name, Any IR) { begin(Name, IR, false); });
   Callbacks.registerBeforeSkippedPassCallback([this](StringRef Name, Any IR) {
@@ -52,6 +53,7 @@ void Steps::begin(StringRef ClassName, const Any &IR, bool Skipped) {
   S.ClassName = ClassName;
   S.Ordinal = Begun++;
   S.Skipped = Skipped;
+  S.Optional = std::exchange(WasAsked, false);
   if (auto *F = any_cast<const Function *>(&IR)) {
     S.Level = Scope::Function;
     S.Functions.emplace_back(const_cast<Function *>(*F));

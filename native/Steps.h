@@ -31,6 +31,8 @@ struct Step {
   /// How many steps began before this one.
   unsigned Ordinal = 0;
   bool Skipped = false;
+  /// Whether LLVM lets it be skipped.
+  bool Optional = false;
 };
 
 class Steps {
@@ -57,6 +59,7 @@ private:
   llvm::PassInstrumentationCallbacks &Callbacks;
   std::vector<Step> Running;
   unsigned Begun = 0, Ended = 0;
+  bool WasAsked = false;
 };
 
 } // namespace px

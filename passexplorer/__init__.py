@@ -1,11 +1,11 @@
 """An interactive LLVM pass explorer for Jupyter.
 
-    import passexplorer as px
+import passexplorer as px
 
-    px.Explorer("f.c")                  # the widget
-    trace = px.run("f.c", "default<O2>")
-    trace.steps                         # a DataFrame
-    trace[5].diff()
+px.Explorer("f.c")                  # the widget
+trace = px.run("f.c", "default<O2>")
+trace.steps                         # a DataFrame
+trace[5].diff()
 """
 
 import importlib
@@ -33,6 +33,9 @@ if typing.TYPE_CHECKING:
     from passexplorer.trace.step import Step as Step
     from passexplorer.trace.trace import Trace as Trace
     from passexplorer.ui.explorer import Explorer as Explorer
+    from passexplorer.ui.knobs import Knobs as Knobs
+    from passexplorer.ui.picker import Picker as Picker
+    from passexplorer.ui.viewer import Viewer as Viewer
 
 # Each name is imported on first use, so that a worker starts without pandas, and a script
 # without the widgets.
@@ -42,7 +45,9 @@ _HOMES = {
     "Explorer": "ui.explorer",
     "Graph": "graphs.graph",
     "InputError": "errors",
+    "Knobs": "ui.knobs",
     "Limits": "engine.limits",
+    "Picker": "ui.picker",
     "PipelineError": "errors",
     "Program": "inputs.program",
     "RunError": "errors",
@@ -51,6 +56,7 @@ _HOMES = {
     "Target": "pipeline.target",
     "Trace": "trace.trace",
     "Tuning": "pipeline.tuning",
+    "Viewer": "ui.viewer",
     "diff": "trace.diffs",
     "example": "inputs.loading",
     "from_source": "inputs.loading",
@@ -60,6 +66,14 @@ _HOMES = {
     "run": "trace.running",
 }
 __all__ = list(_HOMES)
+
+
+def load_ipython_extension(shell: typing.Any) -> None:
+    """Called by `%load_ext passexplorer`, which adds the `%%passes` cell magic."""
+    from passexplorer.ui.magic import passes_magic
+
+    shell.register_magic_function(passes_magic, "cell", "passes")
+
 
 if not typing.TYPE_CHECKING:
 

@@ -115,6 +115,11 @@ class History:
         self._listing = functools.lru_cache(64)(functools.partial(_list, self._globals, log))
 
     @property
+    def of_globals(self) -> list[Delta]:
+        """Every delta of every global, oldest first."""
+        return [delta for delta in self._all if delta.entity]
+
+    @property
     def latest(self) -> int:
         """The last version."""
         return self._all[-1].version

@@ -74,6 +74,11 @@ def registry() -> str:
     return str(_ask("registry"))
 
 
+def demangle(names: list[str]) -> list[str]:
+    """C++ and Rust names as their source spells them. Other names stay as they are."""
+    return [name.decode(errors="replace") for name in _ask("demangle", names)]
+
+
 def probe(plugins: tuple[str, ...], names: list[str]) -> list[tuple[str, str, str]]:
     """The name, scope and class of each of these names that is a pass, given the plugins."""
     outcome = _call("probe", Request(plugins=plugins), names)

@@ -24,7 +24,9 @@ class Frame(enum.IntEnum):
 
 
 FIELDS = {
-    Frame.BEGIN: "name class_name scope function unit skipped version instructions blocks",
+    Frame.BEGIN: (
+        "name class_name scope function unit skipped optional version instructions blocks"
+    ),
     # `begin` is the number of its BEGIN row; `printed` is the size of the output so far.
     Frame.END: "begin changed nanoseconds version instructions blocks printed",
     Frame.ANALYSES: "name nanoseconds",

@@ -141,7 +141,7 @@ def call(
     log = Log()
     with contextlib.ExitStack() as stack:
         # These have no names, so nothing is left behind, however we end.
-        files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(4)]  # noqa: SIM115
+        files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(4)]
         order, result, log_file, output = files
         pickle.dump(job, order)
         order.seek(0)

@@ -79,7 +79,7 @@ def _child(job: Job, function: Callable[..., object], files: list[int], scratch:
 
 
 def _serve_one(kernel: socket.socket, files: list[int]) -> int:
-    with open(files[0], "rb", closefd=False) as file:  # noqa: PTH123
+    with open(files[0], "rb", closefd=False) as file:
         job: Job = pickle.load(file)
     function = getattr(importlib.import_module(job.module), job.function)
     with tempfile.TemporaryDirectory(prefix="passexplorer-") as scratch:
@@ -90,7 +90,7 @@ def _serve_one(kernel: socket.socket, files: list[int]) -> int:
             kernel.close()
             _child(job, function, files, scratch)
         os.close(held)
-        if watch not in select.select([watch, kernel], [], [])[0]:
+        if watch not in select.select([watch, kernel.fileno()], [], [])[0]:
             os.kill(child, signal.SIGKILL)
         os.close(watch)
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])

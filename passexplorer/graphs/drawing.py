@@ -1,42 +1,62 @@
-"""Writes the DOT for our own graphs. ui/static/graph.css recolours it by its classes."""
+"""Writes the DOT for our own graphs. ui/static/graph.css swaps each colour for a theme's."""
 
 import html
+import itertools
+import re
 import textwrap
 from collections import defaultdict
 
 import graphviz
 
-from passexplorer.graphs.graph import Edge, Graph, Node
+from passexplorer.graphs.parts import Change, Edge, Node
 
 _POINTS = 11
 # Graphviz measures text with whatever fonts the machine has, so cells get their size from these.
 _CHARACTER_WIDTH = 0.605 * _POINTS
 _LINE_HEIGHT = 1.2 * _POINTS
-_PADDING = 5
-_WIDEST_LINE = 64
+_PADDING = 4
+_WIDEST_LINE = 56
 _MOST_LINES = 200
-_INK, _BORDER, _BAND, _BACK = "#1f2328", "#57606a", "#ddeafb", "#8250df"
-_BRANCH_COLOURS = {"true": "#1a7f37", "false": "#cf222e"}
+_MOST_PARTS = 10
+_INDENT = " " * 4
+_OPERAND = re.compile(r"(?:\[[^][]*]|.)+?(?:, |$)")
+_INK, _BORDER, _PAPER, _BAND = "#1f2328", "#57606a", "#ffffff", "#ddeafb"
+_GREEN, _RED, _AMBER, _PURPLE = "#1a7f37", "#cf222e", "#9a6700", "#8250df"
+_LOOP_FILL, _LOOP_BORDER = "#f7f3fe", "#cdb8f2"
+_BRANCH_COLOURS = {"true": _GREEN, "false": _RED}
+_LINE_FILLS = {"+": "#e6ffec", "-": "#ffebe9", " ": _PAPER}
+# For each change: the border, and the band behind the name.
+_LOOKS = {
+    "new": (_GREEN, "#aceebb"),
+    "deleted": (_RED, "#ffcecb"),
+    "changed": (_AMBER, "#fae17d"),
+}
+_EDGE_MARKS = {"new": "+", "deleted": "\N{MINUS SIGN}"}
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else f"\\{ord(c):02X}" for c in text)
 
 
 def _escape(text: str) -> str:
     """Text that stays text in an HTML label, where Graphviz also expands backslashes."""
-    shown = "".join(c if c.isprintable() else f"\\{ord(c):02X}" for c in text)
-    return html.escape(shown).replace("\\", "\\\\").replace("]", "&#93;")
+    return html.escape(text).replace("\\", "\\\\").replace("]", "&#93;")
 
 
-def _wrap(lines: tuple[str, ...]) -> list[str]:
-    if len(lines) > _MOST_LINES:
-        half = _MOST_LINES // 2
-        lines = (*lines[:half], f"; ... {len(lines) - 2 * half:,} lines ...", *lines[-half:])
-    wrapper = textwrap.TextWrapper(
-        _WIDEST_LINE, subsequent_indent="    ", break_on_hyphens=False, max_lines=8
-    )
-    return [part for line in lines for part in wrapper.wrap(line)] or ["(unnamed)"]
+def _wrap(line: str) -> list[str]:
+    """Breaks a line between operands where it can."""
+    lines = [""]
+    for operand in _OPERAND.findall(_printable(line)):
+        if len(lines[-1] + operand.rstrip()) > _WIDEST_LINE and lines[-1].strip():
+            lines.append(_INDENT)
+        lines[-1] += operand
+    wrapper = textwrap.TextWrapper(_WIDEST_LINE, subsequent_indent=_INDENT, break_on_hyphens=False)
+    parts = [part for each in lines for part in wrapper.wrap(each)] or ["(unnamed)"]
+    return parts if len(parts) <= _MOST_PARTS else [*parts[: _MOST_PARTS - 1], f"{_INDENT}..."]
 
 
 def _cell(lines: list[str], attributes: str, *, bold: bool = False) -> str:
-    width = round(max(map(len, lines)) * _CHARACTER_WIDTH) + 2 * _PADDING
+    width = round(max(map(len, lines)) * _CHARACTER_WIDTH) + 2 * _PADDING + 2
     height = round(len(lines) * _LINE_HEIGHT) + 2 * _PADDING
     text = "".join(f"{_escape(line)}<br/>" for line in lines)
     text = f"<b>{text}</b>" if bold else text
@@ -44,55 +64,75 @@ def _cell(lines: list[str], attributes: str, *, bold: bool = False) -> str:
 
 
 def _label(node: Node) -> str:
-    faint = node.style == "faint"
+    border, band = _LOOKS.get(node.change, (_BORDER, _PAPER if node.faint else _BAND))
     align = 'align="left" balign="left"' if node.lines else ""
-    band = "#ffffff" if faint else _BAND
-    rows = _cell(_wrap((node.name,)), f'bgcolor="{band}" {align}', bold=not faint)
-    if node.lines:
-        rows += _cell(_wrap(node.lines), f'bgcolor="#ffffff" {align}')
-    style = 'style="dashed"' if faint else ""
+    name = f"{node.name} ({node.change})" if node.change in _LOOKS else node.name
+    rows = _cell(_wrap(name), f'bgcolor="{band}" {align}', bold=not node.faint)
+    lines = node.lines
+    if len(lines) > _MOST_LINES:
+        half = _MOST_LINES // 2
+        lines = (*lines[:half], f"  ... {len(lines) - 2 * half:,} lines ...", *lines[-half:])
+    for tag, run in itertools.groupby(lines, lambda line: line[0] if node.change else " "):
+        wrapped = [part for line in run for part in _wrap(line)]
+        rows += _cell(wrapped, f'bgcolor="{_LINE_FILLS[tag]}" {align}')
+    style = 'style="dashed"' if node.faint or node.change == "deleted" else ""
     return (
         f'<<table border="1" cellborder="0" cellspacing="0" cellpadding="{_PADDING}" '
-        f'color="{_BORDER}" {style}>{rows}</table>>'
+        f'color="{border}" {style}>{rows}</table>>'
     )
 
 
 def _arrows(edges: list[Edge]) -> list[Edge]:
     """One arrow for all the cases of a switch that lead to the same block."""
-    labels: defaultdict[tuple[int, int, bool], list[str]] = defaultdict(list)
+    labels: defaultdict[tuple[int, int, bool, Change], list[str]] = defaultdict(list)
     for edge in edges:
-        labels[edge.source, edge.target, edge.back].append(edge.label)
+        labels[edge.source, edge.target, edge.back, edge.change].append(edge.label)
     return [
-        Edge(source, target, textwrap.shorten(", ".join(filter(None, words)), 60), back)
-        for (source, target, back), words in labels.items()
+        Edge(source, target, textwrap.shorten(", ".join(filter(None, words)), 60), back, change)
+        for (source, target, back, change), words in labels.items()
     ]
 
 
-def draw(title: str, nodes: list[Node], edges: list[Edge], *, across: bool = False) -> Graph:
+def _look(edge: Edge) -> dict[str, str]:
+    look: dict[str, str] = {}
+    colour = _PURPLE if edge.back else None if edge.change else _BRANCH_COLOURS.get(edge.label)
+    if edge.back:
+        look |= {"dir": "back", "style": "dashed", "penwidth": "1.6"}
+    if edge.change in _EDGE_MARKS:
+        colour = _LOOKS[edge.change][0]
+        look |= {"penwidth": "2"} | ({"style": "dotted"} if edge.change == "deleted" else {})
+    if label := f"{_EDGE_MARKS.get(edge.change, '')} {edge.label}".strip():
+        look["label"] = f" {label} "
+    return look | ({"color": colour, "fontcolor": colour} if colour else {})
+
+
+def _add_nodes(dot: graphviz.Digraph, nodes: list[tuple[int, Node]], depth: int = 0) -> None:
+    """Adds the nodes, with a box around each loop."""
+    loops: defaultdict[int, list[tuple[int, Node]]] = defaultdict(list)
+    for position, node in nodes:
+        if len(node.loops) > depth:
+            loops[node.loops[depth]].append((position, node))
+        else:
+            dot.node(f"n{position}", _label(node))
+    for members in loops.values():
+        with dot.subgraph(name=f"cluster_{depth}_{members[0][0]}") as box:
+            box.attr(label="loop", labeljust="l", fontcolor=_PURPLE, margin="10")
+            box.attr(style="rounded,filled", color=_LOOP_BORDER, fillcolor=_LOOP_FILL)
+            _add_nodes(box, members, depth + 1)
+
+
+def to_dot(nodes: list[Node], edges: list[Edge], *, across: bool) -> str:
     """A graph that flows down the page or, with `across`, from left to right."""
     font = {"fontname": "Courier", "fontsize": str(_POINTS), "fontcolor": _INK}
+    spacing = {"nodesep": "0.3", "ranksep": "0.3", "pad": "0.15"}
     dot = graphviz.Digraph(
-        graph_attr={
-            "rankdir": "LR" if across else "TB",
-            "nodesep": "0.3",
-            "ranksep": "0.35",
-            "pad": "0.15",
-        },
+        graph_attr={"rankdir": "LR" if across else "TB", **spacing, **font},
         node_attr={"shape": "plain", **font},
         edge_attr={"color": _BORDER, "arrowsize": "0.75", **font},
     )
-    for position, node in enumerate(nodes):
-        dot.node(f"n{position}", _label(node))
+    _add_nodes(dot, list(enumerate(nodes)))
     for edge in _arrows(edges):
-        look = {}
-        if colour := _BACK if edge.back else _BRANCH_COLOURS.get(edge.label):
-            look = {"color": colour, "fontcolor": colour}
-        if edge.label:
-            look["label"] = f" {edge.label} "
         ends = [f"n{edge.source}", f"n{edge.target}"]
-        if edge.back:
-            # Laid out as if it pointed down, which keeps a loop's header above its body.
-            ends.reverse()
-            look |= {"dir": "back", "style": "dashed", "penwidth": "1.6"}
-        dot.edge(*ends, **look)
-    return Graph(title, nodes, edges, dot.source)
+        # A back edge is laid out as if it pointed down, which keeps a header above its loop.
+        dot.edge(*(ends[::-1] if edge.back else ends), **_look(edge))
+    return str(dot.source)

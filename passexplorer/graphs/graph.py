@@ -4,8 +4,9 @@ import base64
 import functools
 import html
 import re
-from dataclasses import dataclass
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -14,30 +15,13 @@ from passexplorer.engine import pool
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import RunError
 from passexplorer.frames import frame
+from passexplorer.graphs.drawing import to_dot
+from passexplorer.graphs.parts import Edge, Node
 
 GRAPHVIZ = "passexplorer.engine.graphviz_jobs"
 _LAYOUT_LIMITS = Limits(seconds=60)
 # Graphviz lays text out in Courier. These have the same width, and are easier on the eye.
 _MONOSPACE = "Menlo,'DejaVu Sans Mono','Liberation Mono','Courier New',monospace"
-
-
-@dataclass(frozen=True)
-class Node:
-    """A block or a function. A faint one is not part of the program, or is only declared."""
-
-    name: str
-    lines: tuple[str, ...] = ()
-    style: Literal["plain", "faint"] = "plain"
-
-
-@dataclass(frozen=True)
-class Edge:
-    """An edge between two nodes, given by their positions."""
-
-    source: int
-    target: int
-    label: str = ""
-    back: bool = False
 
 
 class Graph:
@@ -46,30 +30,62 @@ class Graph:
     It shows as a picture when it is a cell's last line. `title` says what it is a graph of.
     """
 
-    def __init__(self, title: str, nodes: list[Node], edges: list[Edge], dot: str) -> None:
+    def __init__(
+        self, title: str, nodes: list[Node], edges: list[Edge], *, across: bool = False
+    ) -> None:
         self.title = title
         self._parts = nodes, edges
-        self._dot = dot
+        self._across = across
+
+    def _table(self, rows: Iterable[tuple[object, ...]], columns: dict[str, type]) -> pd.DataFrame:
+        table = frame(rows, {**columns, "change": str})
+        return table if any(n.change for n in self._parts[0]) else table.drop(columns="change")
 
     @property
     def nodes(self) -> pd.DataFrame:
-        """A row for each node: its `name` (without % or @) and the `text` inside it."""
-        rows = ((node.name, "\n".join(node.lines)) for node in self._parts[0])
-        return frame(rows, {"name": str, "text": str})
+        """A row for each node: its `name` (without % or @) and the `text` inside it.
+
+        A graph diff also has `change`: same, new, changed or deleted.
+        """
+        rows = ((node.name, "\n".join(node.lines), node.change) for node in self._parts[0])
+        return self._table(rows, {"name": str, "text": str})
 
     @property
     def edges(self) -> pd.DataFrame:
-        """A row for each edge: `source`, `target`, `label`, and whether it is a `back` edge."""
-        nodes, edges = self._parts
-        rows = ((nodes[e.source].name, nodes[e.target].name, e.label, e.back) for e in edges)
-        return frame(rows, {"source": str, "target": str, "label": str, "back": bool})
+        """A row for each edge: `source`, `target`, `label`, and whether it is a `back` edge.
 
-    @property
-    def dot(self) -> str:
-        """The graph in Graphviz's DOT language."""
-        return self._dot
+        A graph diff also has `change`: same, new or deleted.
+        """
+        nodes, edges = self._parts
+        rows = (
+            (nodes[e.source].name, nodes[e.target].name, e.label, e.back, e.change) for e in edges
+        )
+        return self._table(rows, {"source": str, "target": str, "label": str, "back": bool})
 
     @functools.cached_property
+    def dot(self) -> str:
+        """The graph in Graphviz's DOT language."""
+        return to_dot(*self._parts, across=self._across)
+
+    def _around(self, centre: list[int], most: int) -> "Graph":
+        """The nodes nearest to those at these positions."""
+        nodes, edges = self._parts
+        neighbours = defaultdict(list)
+        for edge in edges:
+            neighbours[edge.source].append(edge.target)
+            neighbours[edge.target].append(edge.source)
+        reached = dict.fromkeys(centre)
+        queue = list(reached)
+        for position in queue:
+            fresh = dict.fromkeys(n for n in neighbours[position] if n not in reached)
+            reached |= fresh
+            queue += fresh
+        kept = {old: new for new, old in enumerate(sorted(queue[:most]))}
+        inside = (edge for edge in edges if edge.source in kept and edge.target in kept)
+        moved = [replace(e, source=kept[e.source], target=kept[e.target]) for e in inside]
+        return Graph(self.title, [nodes[old] for old in kept], moved, across=self._across)
+
+    @property
     def svg(self) -> str:
         """The picture. Raises `RunError` if laying it out takes over a minute."""
         return _draw(self.dot)

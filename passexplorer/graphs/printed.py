@@ -4,7 +4,8 @@ import functools
 import re
 
 from passexplorer.engine import pool
-from passexplorer.graphs.graph import GRAPHVIZ, Edge, Graph, Node
+from passexplorer.graphs.graph import GRAPHVIZ, Graph
+from passexplorer.graphs.parts import Edge, Node
 
 _TITLE = re.compile(r'digraph "((?:\\.|[^"\\])*)"')
 # In a record label: an escaped character, a port's name, a mark of structure, or plain text.
@@ -16,8 +17,10 @@ class PrintedGraph(Graph):
 
     def __init__(self, dot: str) -> None:
         title = _TITLE.match(dot)
-        self.title = re.sub(r"\\(.)", r"\1", title[1]) if title else "Graph"
-        self._dot = dot
+        text = re.sub(r"\\(.)", r"\1", title[1]) if title else ""
+        # The view-* passes leave the first words out.
+        self.title = f"Graph{text}" if text[:1] in ("", " ") else text
+        self.dot = dot
 
     @functools.cached_property
     def _parts(self) -> tuple[list[Node], list[Edge]]:  # type: ignore[override]

@@ -87,7 +87,9 @@ def _rust_defaults(path: Path | None, args: Sequence[str]) -> list[str]:
     return [f"{k}={v}" for k, v in defaults.items() if not any(a.startswith(k) for a in args)]
 
 
-def compile_to_ir(source: Path | bytes, language: str, args: Sequence[str], limits: Limits) -> bytes:
+def compile_to_ir(
+    source: Path | bytes, language: str, args: Sequence[str], limits: Limits
+) -> bytes:
     """The IR for a file, or for source text."""
     compiler, selecting = _LANGUAGES[language]
     program = _find(compiler, language)

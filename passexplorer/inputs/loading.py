@@ -11,7 +11,7 @@ from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.inputs.checking import check_size, check_text
 from passexplorer.inputs.front_ends import LANGUAGES, compile_to_ir
-from passexplorer.inputs.program import Program
+from passexplorer.inputs.program import Origin, Program
 
 EXAMPLES = Path(__file__).parent / "examples"
 _EXTENSIONS = {
@@ -29,14 +29,16 @@ def _make(
     # A name that is not UTF-8 would not cross to LLVM.
     name = os.fsencode(path).decode(errors="replace") if path else "<stdin>"
     words = shlex.split(args) if isinstance(args, str) else [os.fspath(word) for word in args]
+    given = f", args={words!r}" if words else ""
+    origin = Origin(f"px.load({str(path)!r}{given})" if path else "", tuple(words), path)
     if language == "llvm":
         if words:
             raise InputError(f"args go to a compiler, and {name} is IR already.")
-        return Program(data, name, limits=limits)
+        return Program(data, name, limits=limits, origin=origin)
     check_size(len(data), name)
     check_text(data, name)
     ir = compile_to_ir(path or data, language, words, limits)
-    return Program(ir, name, language, data.decode("utf-8-sig", "replace"), limits)
+    return Program(ir, name, language, data.decode("utf-8-sig", "replace"), limits, origin)
 
 
 def _read(path: Path) -> bytes:
@@ -48,7 +50,9 @@ def _read(path: Path) -> bytes:
         return path.read_bytes()
     except FileNotFoundError:
         if str(path) in example_names():
-            raise InputError(f"There is no file {path}. Did you mean px.example('{path}')?") from None
+            raise InputError(
+                f"There is no file {path}. Did you mean px.example('{path}')?"
+            ) from None
         siblings = (sibling.name for sibling in path.parent.glob("*"))
         raise InputError(f"There is no file {path}.{did_you_mean(path.name, siblings)}") from None
     except (OSError, ValueError) as problem:
@@ -99,6 +103,16 @@ def from_source(text: str, language: str = "llvm", *, args: Sequence[str] = ()) 
     return _make(text.encode(errors="replace"), None, known, args, DEFAULT_LIMITS)
 
 
+def edited(program: Program, text: str, language: str) -> Program:
+    """A program from edited source, compiled as the original was. Its file is left as it is."""
+    _, args, path = program._origin
+    if language != program.language:
+        args = ()
+    elif path and language in ("c", "c++"):
+        args = (*args, f"-iquote{path.absolute().parent}")
+    return from_source(text, language, args=args)
+
+
 def example_names() -> list[str]:
     """The names that `example` takes."""
     return sorted(path.stem for path in EXAMPLES.glob("*.ll"))
@@ -117,4 +131,5 @@ def example(name: str) -> Program:
             f"The examples are {', '.join(names)}."
         )
     source = (EXAMPLES / f"{stem}.c").read_text(encoding="utf-8")
-    return Program((EXAMPLES / f"{stem}.ll").read_bytes(), f"{stem}.c", "c", source)
+    ir = (EXAMPLES / f"{stem}.ll").read_bytes()
+    return Program(ir, f"{stem}.c", "c", source, origin=Origin(f"px.example({stem!r})"))

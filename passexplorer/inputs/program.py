@@ -3,12 +3,28 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
+from typing import NamedTuple
 
 from passexplorer import markup
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.inputs.checking import check, is_bitcode
 
 _ATTRIBUTE_GROUP = re.compile(r'^(attributes #\d+ = \{)([^"\n]*)', re.MULTILINE)
+
+
+def _quoted(text: str) -> str:
+    """A Python literal that keeps the text's lines as lines."""
+    return "'''" + "\n".join(repr(f'"{line}')[2:-1] for line in text.split("\n")) + "'''"
+
+
+class Origin(NamedTuple):
+    """How a program was made, so that it can be made again."""
+
+    # A Python expression that gives it; "" if that is `from_source` of its source and `args`.
+    call: str = ""
+    args: tuple[str, ...] = ()
+    path: Path | None = None
 
 
 class Program:
@@ -25,7 +41,9 @@ class Program:
         language: str = "llvm",
         source: str | None = None,
         limits: Limits = DEFAULT_LIMITS,
+        origin: Origin = Origin(),  # noqa: B008
     ) -> None:
+        self._origin = origin
         # Passes run on the input itself: printing it and parsing it back would reorder its
         # use-lists, and with them what some passes do.
         self._data, printed = check(data, name, limits)
@@ -41,7 +59,17 @@ class Program:
         `clang -O0` marks each function `optnone` and `noinline`. This removes both from the
         functions that have `optnone`.
         """
-        return self._without("optnone|noinline", beside="optnone")
+        copy = self._without("optnone|noinline", beside="optnone")
+        if copy is not self:
+            copy._origin = self._origin._replace(call=f"{self._call()}.without_optnone()")
+        return copy
+
+    def _call(self) -> str:
+        """A Python expression that gives this program."""
+        args = f", args={list(self._origin.args)!r}" if self._origin.args else ""
+        return (
+            self._origin.call or f"px.from_source({_quoted(self.source)}, {self.language!r}{args})"
+        )
 
     def _without(self, attributes: str, *, beside: str = "", unless: str = "") -> Program:
         """A copy without the attributes that match, in the groups that have and lack those two."""
@@ -62,11 +90,14 @@ class Program:
         if ir == self._printed:
             return self
         source = None if self.language == "llvm" else self.source
-        return Program(ir.encode(), self.name, self.language, source)
+        origin = self._origin._replace(call=f"px.from_source({_quoted(ir)})")
+        return Program(ir.encode(), self.name, self.language, source, origin=origin)
 
     def __repr__(self) -> str:
         return f"<Program {self.name}: {self.language}, {self.ir.count(chr(10)):,} lines of IR>"
 
     def _repr_html_(self) -> str:
         detail = f"{self.language}, {self.ir.count(chr(10)):,} lines of IR"
-        return markup.heading(self.name, detail) + markup.code(self.source, self.language, ".source")
+        return markup.heading(self.name, detail) + markup.code(
+            self.source, self.language, ".source"
+        )

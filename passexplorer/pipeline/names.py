@@ -20,7 +20,7 @@ def _old_names() -> dict[str, tuple[str, str]]:
 def _not_for_ir(name: str, now: str) -> PipelineError:
     known_as = f" ({now} in LLVM 22)" if now and now != name else ""
     return PipelineError(
-        f"{name!r}{known_as} is a machine pass. It belongs to code generation, and cannot run on IR."
+        f"{name!r}{known_as} is a machine pass. It is part of code generation, so cannot run on IR."
     )
 
 
@@ -81,7 +81,9 @@ def explain(message: str, elements: list[Element], registry: Registry) -> str:
     for leaf in leaves(elements):
         for entry in registry.find(leaf.name):
             allowed = entry.parameters.split(";")
-            blamed = any(word in given for given in leaf.parameters) if word else not leaf.parameters
+            blamed = (
+                any(word in given for given in leaf.parameters) if word else not leaf.parameters
+            )
             if entry.parameters and blamed and (word or entry.kind == "pipeline"):
                 nearest = did_you_mean(word, allowed)
                 return f"{message}.{nearest} {entry.name} takes <{entry.parameters}>."

@@ -129,7 +129,10 @@ class Plan:
         words += ["-verify-each"] * self.verify_each + ["-debug-pass-manager"] * self.debug_logging
         for name, value in tuning.switches_for(self.tuning).items():
             words += filter(None, [tuning.KNOBS[name].opt_only.get(value)])
-        notes = [f"# opt has no way to say {setting}, so its IR may differ." for setting in self._beyond_opt()]
+        notes = [
+            f"# opt has no way to say {setting}, so its IR may differ."
+            for setting in self._beyond_opt()
+        ]
         if retargeted:
             notes.append(
                 "# opt has no way to say that this target replaces the program's own: "

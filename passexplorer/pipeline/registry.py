@@ -13,6 +13,7 @@ import pandas as pd
 from passexplorer.engine import llvm
 from passexplorer.frames import frame
 from passexplorer.pipeline import plugins as plugin_files
+from passexplorer.pipeline.plugin_names import likely_names
 
 _SCOPES = {"LoopNest": "loop-nest", "Machine": "machine", "CGSCC": "cgscc"}
 # LLVM's registry tells passes from analyses, but not one kind of pass from another.
@@ -107,12 +108,17 @@ def _summaries() -> dict[str, str]:
     return tomllib.loads(Path(__file__).with_name("summaries.toml").read_text(encoding="utf-8"))
 
 
+def summary_of(name: str) -> str:
+    """A line on what a pass does, or "" for a less common one."""
+    return _summaries().get(name, "")
+
+
 def _summary(entry: Entry) -> str:
     if entry.class_name:
         return f"From a plugin: {entry.class_name}."
-    if entry.is_pass or entry.kind == "alias analysis":
-        return _summaries().get(entry.name, "") if entry.scope != "machine" else ""
-    return _summaries().get(f"require<{entry.name}>", "") if entry.scope != "machine" else ""
+    if entry.scope == "machine":
+        return ""
+    return summary_of(f"require<{entry.name}>" if entry.kind == "analysis" else entry.name)
 
 
 def passes(*, plugins: Sequence[str | Path] = ()) -> pd.DataFrame:
@@ -123,6 +129,26 @@ def passes(*, plugins: Sequence[str | Path] = ()) -> pd.DataFrame:
     separated by semicolons; and `summary`, which is "" for the less common passes.
     """
     paths = plugin_files.resolve(plugins)
-    registry = with_plugins(paths, (name for p in paths for name in plugin_files.likely_names(p)))
+    registry = with_plugins(paths, (name for p in paths for name in likely_names(p)))
     rows = ((e.name, e.scope, e.kind, e.parameters, _summary(e)) for e in registry.entries)
     return frame(rows, dict.fromkeys(("name", "scope", "kind", "parameters", "summary"), str))
+
+
+def search(table: pd.DataFrame, words: str) -> pd.DataFrame:
+    """The rows of `passes` that have all the words: best matches first, then the better known."""
+    query = words.strip().lower()
+    names = table["name"].str.lower()
+    text = names + " " + table["summary"].str.lower()
+    found = pd.Series(True, table.index)
+    for word in query.split():
+        found &= text.str.contains(word, regex=False)
+    order = pd.DataFrame(
+        {
+            "inexact": names != query,
+            "elsewhere": ~names.str.contains(query, regex=False),
+            "obscure": table["summary"] == "",
+            "inert": table["kind"] != "transform",
+            "name": names,
+        }
+    )[found]
+    return table.loc[order.sort_values(list(order.columns)).index]

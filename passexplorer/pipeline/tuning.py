@@ -45,87 +45,87 @@ class Tuning:
     """
 
     loop_vectorization: bool | None = _knob(
-        "Vectorise loops. As in opt: on at O2, O3 and Os.",
+        "Vectorise loops. Default: on at O2, O3 and Os.",
         (*_WHOLE, "loop-vectorize"),
         "vectorize-loops",
         direct=True,
     )
     loop_interleaving: bool | None = _knob(
-        "Let the loop vectoriser run several iterations side by side. As in opt: on.",
+        "Let the loop vectoriser run several iterations side by side. Default: on.",
         (*_WHOLE, "loop-vectorize"),
         "interleave-loops",
         direct=True,
     )
     slp_vectorization: bool | None = _knob(
-        "Vectorise straight-line code. As in opt: on at O2, O3 and Os.",
+        "Vectorise straight-line code. Default: on at O2, O3 and Os.",
         (*_WHOLE, "slp-vectorizer"),
         "vectorize-slp",
         direct=True,
     )
     loop_unrolling: bool | None = _knob(
-        "Unroll loops that do not ask for it. As in opt: on.",
+        "Unroll loops that do not ask for it. Default: on.",
         _SIMPLIFYING,
         direct=True,
         opt_only={True: "", False: "-disable-loop-unrolling"},
     )
     inliner_threshold: int | None = _knob(
-        "Inline a call that costs less than this. As in opt: 225 at O2.",
+        "Inline a call that costs less than this. Default: 225 at O2.",
         (*_WHOLE, "thinlto-pre-link", "scc-oz-module-inliner", *_INLINERS),
         "inline-threshold",
         least=-(2**31),
     )
     merge_functions: bool | None = _knob(
-        "Merge functions with the same body. As in opt: off.",
+        "Merge functions with the same body. Default: off.",
         (*_WHOLE, "O0"),
         "enable-merge-functions",
     )
     loop_interchange: bool | None = _knob(
-        "Swap nested loops to walk memory in order. As in opt: off.",
+        "Swap nested loops to walk memory in order. Default: off.",
         _SIMPLIFYING,
         "enable-loopinterchange",
     )
     loop_fusion: bool | None = _knob(
-        "Fuse neighbouring loops with the same trip count. As in opt: off.",
+        "Fuse neighbouring loops with the same trip count. Default: off.",
         _WHOLE,
         direct=True,
         opt_only={True: "-enable-loopfusion", False: ""},
     )
     forget_all_scev_in_loop_unroll: bool | None = _knob(
-        "After unrolling, drop what scalar evolution knows of every loop. As in opt: off.",
+        "After unrolling, drop what scalar evolution knows of every loop. Default: off.",
         _SIMPLIFYING,
         "forget-scev-loop-unroll",
     )
     licm_mssa_opt_cap: int | None = _knob(
-        "How many precise MemorySSA queries LICM may make per loop. As in opt: 100.",
+        "How many precise MemorySSA queries LICM may make per loop. Default: 100.",
         (*_SIMPLIFYING, "licm", "lnicm"),
         "licm-mssa-optimization-cap",
         least=0,
     )
     licm_mssa_no_acc_for_promotion_cap: int | None = _knob(
-        "LICM promotes nothing in a loop with more memory accesses than this. As in opt: 250.",
+        "LICM promotes nothing in a loop with more memory accesses than this. Default: 250.",
         (*_SIMPLIFYING, "licm", "lnicm"),
         "licm-mssa-max-acc-promotion",
         least=0,
     )
     call_graph_profile: bool | None = _knob(
-        "Record profiled call counts for the linker. As in opt: on.",
+        "Record profiled call counts for the linker. Default: on.",
         _WHOLE,
         direct=True,
         opt_only={True: "", False: "-opt-disable=cg-profile"},
     )
     devirtualize_speculatively: bool | None = _knob(
-        "Guess the target of a virtual call, and test the guess. As in opt: off.",
+        "Guess the target of a virtual call, and test the guess. Default: off.",
         _WHOLE,
         "enable-devirtualize-speculatively",
     )
     unified_lto: bool | None = _knob(
-        "Prepare for full LTO as for ThinLTO. As in opt: off.",
+        "Prepare for full LTO as for ThinLTO. Default: off.",
         ("lto-pre-link",),
         direct=True,
         opt_only={True: "-unified-lto", False: ""},
     )
     eagerly_invalidate_analyses: bool | None = _knob(
-        "Drop a function's analyses after its passes, to save memory. As in opt: on.",
+        "Drop a function's analyses after its passes, to save memory. Default: on.",
         (*_WHOLE, "thinlto-pre-link"),
         "eagerly-invalidate-analyses",
     )

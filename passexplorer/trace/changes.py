@@ -72,7 +72,9 @@ def _closure(lines: Iterable[Line], nodes: Metadata, known: Metadata | None = No
     queue = list(reached)
     for number in queue:
         if not (known and known.get(number)):
-            fresh = [n for n in dict.fromkeys(nodes_named(nodes.get(number) or "")) if n not in reached]
+            fresh = [
+                n for n in dict.fromkeys(nodes_named(nodes.get(number) or "")) if n not in reached
+            ]
             reached.update(dict.fromkeys(fresh))
             queue += fresh
     return queue
@@ -82,6 +84,12 @@ def _definitions(numbers: Iterable[int], nodes: Metadata) -> list[Line]:
     return [Line(text) for number in numbers if (text := nodes.get(number))]
 
 
+def name_in_either(a: Snapshot, b: Snapshot, function: str | None) -> str:
+    """The name of a function that at least one of the snapshots defines."""
+    is_in_a = str(function).removeprefix("@") in a._definitions or not b._definitions
+    return (a if is_in_a else b)._find(function).name
+
+
 class Comparison:
     """Compares two snapshots, or one function of them."""
 
@@ -89,11 +97,10 @@ class Comparison:
         self._a, self._b = a, b
         self._same_run = a._history is b._history
         self._whole = function is None
-        self._pairs = self._pair_up()
+        self.pairs = self._pair_up()
         if function is not None:
-            name = str(function).removeprefix("@")
-            name = (a if name in a._definitions else b)._find(function).name
-            self._pairs = [p for p in self._pairs if name in (state.name for state in p if state)]
+            name = name_in_either(a, b, function)
+            self.pairs = [p for p in self.pairs if name in (state.name for state in p if state)]
 
     def _pair_up(self) -> list[tuple[Delta | None, Delta | None]]:
         """The globals that may differ. Partners have the same identity, or else the same name."""
@@ -116,19 +123,25 @@ class Comparison:
         a, b = self._a, self._b
         module = _Sides("module", [], [])
         if self._whole:
-            old, new = (lines_of(s._history.preamble(s._version), metadata=metadata) for s in (a, b))
+            old, new = (
+                lines_of(s._history.preamble(s._version), metadata=metadata) for s in (a, b)
+            )
             if old != new or (metadata and not self._same_run):
                 module = _Sides("module", [*map(Line, old)], [*map(Line, new)])
         functions = []
-        for pair in self._pairs:
+        for pair in self.pairs:
             before, after = (
                 side._lines(state, metadata=metadata) if state else []
                 for side, state in zip((a, b), pair, strict=True)
             )
-            was, now = (state if state and state.kind == Kind.DEFINITION else None for state in pair)
+            was, now = (
+                state if state and state.kind == Kind.DEFINITION else None for state in pair
+            )
             if defined := now or was:
                 if not self._same_run:
-                    after = _retexted(after, matching.VALUES.harmonise(_texts(before), _texts(after)))
+                    after = _retexted(
+                        after, matching.VALUES.harmonise(_texts(before), _texts(after))
+                    )
                 functions.append(_Sides(f"@{defined.name}", before, after, (was, now)))
             elif _texts(before) != _texts(after) or (metadata and not self._same_run):
                 module.old.extend(before)
@@ -139,8 +152,8 @@ class Comparison:
     def _order(self) -> _Sides:
         old, new = ([state.name for state in side._globals] for side in (self._a, self._b))
         both = set(old) & set(new)
-        lists = ([Line(f"; @{name}") for name in names if name in both] for names in (old, new))
-        return _Sides("order of the globals", *lists)
+        was, now = ([Line(f"; @{name}") for name in names if name in both] for names in (old, new))
+        return _Sides("order of the globals", was, now)
 
     def sections(self, *, metadata: bool) -> list[Section]:
         """The sections that differ. With `metadata`, nothing is hidden."""

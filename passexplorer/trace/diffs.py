@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from passexplorer import markup
 from passexplorer.errors import InputError
+from passexplorer.graphs.graph import Graph
 from passexplorer.markup import counted
 from passexplorer.trace.changes import Comparison, Row, Section
+from passexplorer.trace.graph_diffs import graph_diff
 from passexplorer.trace.snapshot import Snapshot
 
 _CONTEXT = 3
@@ -38,6 +40,7 @@ class Diff:
 
     def __init__(self, a: Snapshot, b: Snapshot, function: str | None, *, metadata: bool) -> None:
         self._a, self._b = a, b
+        self._function = function
         comparison = Comparison(a, b, function)
         self._sections: list[Section] = comparison.sections(metadata=metadata)
         self._only_hidden = False
@@ -67,6 +70,28 @@ class Diff:
             for hunk in _hunks(rows):
                 lines += [_range(hunk), *(row.tag + row.line.text for row in hunk)]
         return "".join(f"{line}\n" for line in lines)
+
+    def _graph(self, method: str, function: str | None, *, names_only: bool) -> Graph:
+        changed = [old or new for old, new in (s.states for s in self._sections) if old or new]
+        name = self._function if function is None else function
+        if name is None and len(changed) == 1 and changed[0]:
+            name = changed[0].name
+        return graph_diff(self._a, self._b, method, name, names_only=names_only)
+
+    def cfg(self, function: str | None = None, *, names_only: bool = False) -> Graph:
+        """Both CFGs in one picture, with new, changed and deleted blocks and edges marked.
+
+        `function` may be left out if only one changed.
+        """
+        return self._graph("cfg", function, names_only=names_only)
+
+    def domtree(self, function: str | None = None, *, names_only: bool = False) -> Graph:
+        """Both dominator trees in one picture, marked as in `cfg`."""
+        return self._graph("domtree", function, names_only=names_only)
+
+    def postdomtree(self, function: str | None = None, *, names_only: bool = False) -> Graph:
+        """Both post-dominator trees in one picture, marked as in `cfg`."""
+        return self._graph("postdomtree", function, names_only=names_only)
 
     def __bool__(self) -> bool:
         return bool(self._sections)

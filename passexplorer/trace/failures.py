@@ -6,11 +6,23 @@ from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
 from passexplorer.errors import Error, RunError
+from passexplorer.pipeline import syntax
 from passexplorer.trace import tables
 from passexplorer.trace.recording import Recording, execute
 from passexplorer.trace.trace import Trace
 
 _BROKEN = b"LLVM ERROR: Broken "
+_OF_THE_BACK_END = "belongs to code generation, and cannot run on IR alone"
+# What LLVM's own last words leave unsaid, when one of these passes fails.
+_NEEDS = {
+    "ctx-prof-flatten": "needs a contextual profile: flags=['-use-ctx-profile=FILE']",
+    "memprof-use": "needs a profile: memprof-use<profile-filename=FILE>",
+    "pgo-instr-use": "needs a profile: flags=['-pgo-test-profile-file=FILE']",
+    "sample-profile": "needs a profile: flags=['-sample-profile-file=FILE']",
+    "free-machine-function": _OF_THE_BACK_END,
+    "require<bb-sections-profile-reader>": _OF_THE_BACK_END,
+    "require<machine-function-info>": _OF_THE_BACK_END,
+}
 
 
 def _was_given_broken_ir(recording: Recording) -> bool:
@@ -44,7 +56,14 @@ def failure_of(recording: Recording, watcher: Watcher | None) -> RunError:
     else:
         begin = recording.begun[row]
         name = recording.names[begin["name"]]
-        who = f"{name} on {tables.where(recording, begin)} (step {finished})"
+        pipeline = recording.request.pipeline
+        is_named = any(name in (e.name, e.base) for e in syntax.leaves(recording.plan.elements))
+        part = "" if is_named or len(pipeline) > 60 else f" of {pipeline}"
+        who = f"{name} on {tables.where(recording, begin)} (step {finished}{part})"
+        if name in _NEEDS:
+            cause += f"\n{name} {_NEEDS[name]}."
+        elif not recording.start["has_target"] and b"LLVM ERROR: unsupported" in outcome.last_words:
+            cause += '\nThe module has no target. Pass target=px.Target(triple="host").'
         if _BROKEN in outcome.last_words and not name.startswith("verify"):
             cause = cause.replace("stopped with a fatal error", "broke the IR", 1)
     return RunError(f"{who} {cause}", Trace(recording))

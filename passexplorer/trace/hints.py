@@ -4,12 +4,14 @@ Each obstacle in OBSTACLES looks for its own signs, which is cheap, and offers a
 a hint only if running again with the mend lets a chosen pass do something that it did not.
 """
 
+import contextlib
 import dataclasses
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline import syntax
@@ -152,7 +154,7 @@ OBSTACLES = (_optnone, _noinline, _target, _unrolling_forbidden, _unrotated, _al
 def _deeds(run: Recording, named: set[str]) -> Counter[tuple[str, ...]]:
     """What the passes did, each deed led by its pass's name."""
     deeds: Counter[tuple[str, ...]] = Counter()
-    for step in run.ends["changed"].nonzero()[0]:
+    for step in run.ends["changed"].nonzero()[0].tolist():
         name = run.name_of(step)
         if name in named and not _KNOWN_BY_REMARKS.fullmatch(name):
             deeds[name, *run.functions_of(step)] = 1
@@ -164,7 +166,9 @@ def _deeds(run: Recording, named: set[str]) -> Counter[tuple[str, ...]]:
     return deeds
 
 
-def _confirm(run: Recording, suspects: list[_Suspect]) -> Iterator[tuple[_Suspect, list[str]]]:
+def _confirm(
+    run: Recording, suspects: list[_Suspect], watcher: Watcher | None
+) -> Iterator[tuple[_Suspect, list[str]]]:
     """Each suspect whose mend is needed for some gain, and the passes that gain."""
     # Steps are numbered otherwise in a mended run, so none is skipped in any.
     plan = dataclasses.replace(run.plan, skip=frozenset())
@@ -176,7 +180,7 @@ def _confirm(run: Recording, suspects: list[_Suspect]) -> Iterator[tuple[_Suspec
         settings = run.program, plan
         for suspect in mends:
             settings = suspect.mend(*settings)
-        return _deeds(execute(*settings, run.limits), named)
+        return _deeds(execute(*settings, run.limits, watcher), named)
 
     plain, best = deeds_with([]), deeds_with(suspects)
     if gains := best - plain:
@@ -191,7 +195,10 @@ def _confirm(run: Recording, suspects: list[_Suspect]) -> Iterator[tuple[_Suspec
 
 def _unread_knobs(plan: Plan) -> Iterator[Hint]:
     named = plan.named_pipelines()
-    present = {"O0" if leaf in named and "O0" in leaf.parameters else leaf.base for leaf in syntax.leaves(plan.elements)}
+    present = {
+        "O0" if leaf in named and "O0" in leaf.parameters else leaf.base
+        for leaf in syntax.leaves(plan.elements)
+    }
     for name in chosen(plan.tuning):
         if not present & set(readers := KNOBS[name].readers):
             passes = [reader for reader in readers if plan.registry.is_single_pass(reader)]
@@ -201,18 +208,19 @@ def _unread_knobs(plan: Plan) -> Iterator[Hint]:
                 tuning = dataclasses.replace(plan.tuning, **{name: None})
                 return program, dataclasses.replace(plan, tuning=tuning)
 
-            yield Hint(f"This pipeline never reads {name}. Run {where}, which does.", "Unset it", unset)
+            yield Hint(
+                f"This pipeline never reads {name}. Run {where}, which does.", "Unset it", unset
+            )
 
 
-def find(run: Recording) -> list[Hint]:
+def find_hints(run: Recording, watcher: Watcher | None = None) -> list[Hint]:
     """The hints for a run."""
     suspects = [suspect for obstacle in OBSTACLES for suspect in obstacle(run)]
     held = {suspect: list(suspect.proof) for suspect in suspects if suspect.proof}
     if len(held) < len(suspects) and not run.outcome.limit_passed:
-        try:
-            held = dict(_confirm(run, suspects)) | held
-        except Error:
-            pass  # A mend that LLVM refuses, or dies on, is no mend.
+        # A mend that LLVM refuses is no mend.
+        with contextlib.suppress(Error):
+            held = dict(_confirm(run, suspects, watcher)) | held
     confirmed = (
         Hint(f"{s.cause}. That held {_some(held[s])} back. {s.advice}", s.label, s.mend)
         for s in suspects

@@ -81,7 +81,9 @@ class Numbering:
         for i, j in common(*masked):
             if defining := self._definition.match(b[j]):
                 count = len(self._numbers([defining[0]]))
-                numbers.update(zip(self._numbers([b[j]])[:count], self._numbers([a[i]]), strict=False))
+                numbers.update(
+                    zip(self._numbers([b[j]])[:count], self._numbers([a[i]]), strict=False)
+                )
         taken, own = set(numbers.values()), self._numbers(b)
         fresh = max(map(int, [*self._numbers(a), *own]), default=0)
         for number in own:

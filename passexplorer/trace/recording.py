@@ -91,7 +91,8 @@ class Recording:
         rows = table(log, Frame.REMARK)
         rows = rows[rows["step"] < len(self.ends)]
         text = ("kind", "function", "message")
-        spelled = rows.astype([(f, object if f in text else np.int64) for f in rows.dtype.names])
+        fields = FIELDS[Frame.REMARK].split()
+        spelled = rows.astype([(field, object if field in text else np.int64) for field in fields])
         for field in text:
             spelled[field] = np.array(log.strings, object)[rows[field]]
         return spelled

@@ -84,7 +84,7 @@ def trace_of(program: Program, plan: Plan, limits: Limits, watcher: Watcher | No
 
 
 @contextlib.contextmanager
-def _progress() -> Iterator[Watcher]:
+def progress() -> Iterator[Watcher]:
     """Counts steps on a line that appears only if the run is slow, and goes when it ends."""
     start = time.monotonic()
     bars: list[Any] = []
@@ -158,7 +158,7 @@ def run(
     )
     limits = _setting("limits", limits, DEFAULT_LIMITS)
     loaded = load_within(program, (), limits)
-    with _progress() as watcher:
+    with progress() as watcher:
         trace = trace_of(loaded, plan, limits, watcher)
     _show_viewed_graphs(trace)
     return trace

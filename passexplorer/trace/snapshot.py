@@ -17,7 +17,7 @@ from passexplorer.trace.recording import Recording
 
 
 class Snapshot:
-    """The module at one point of a run: `trace.initial`, `trace.final`, `step.before`, `step.after`.
+    """The module at a point of a run: `trace.initial`, `trace.final`, `step.before`, `step.after`.
 
     Wherever a method takes a function's name, it may be left out if there is only one.
     """
@@ -132,7 +132,9 @@ class Snapshot:
 
     def _size(self) -> str:
         instructions = sum(each.instructions for each in self._globals)
-        return f"{counted(len(self._definitions), 'function')}, {counted(instructions, 'instruction')}"
+        return (
+            f"{counted(len(self._definitions), 'function')}, {counted(instructions, 'instruction')}"
+        )
 
     def __repr__(self) -> str:
         return f"<Snapshot {self._when}: {self._size()}>"

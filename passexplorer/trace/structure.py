@@ -1,7 +1,6 @@
 """The graphs and control-flow tables of recorded IR, from LLVM's own edges and analyses."""
 
 import re
-import textwrap
 from collections import Counter
 
 import pandas as pd
@@ -9,8 +8,8 @@ import pandas as pd
 from passexplorer.engine import llvm
 from passexplorer.engine.history import Block, History, Kind
 from passexplorer.frames import frame
-from passexplorer.graphs.drawing import draw
-from passexplorer.graphs.graph import Edge, Graph, Node
+from passexplorer.graphs.graph import Graph
+from passexplorer.graphs.parts import Edge, Node
 from passexplorer.trace.reading import instructions_of
 
 # As print<postdomtree> calls the root that stands for all of a function's exits.
@@ -24,39 +23,45 @@ def _successors(blocks: list[Block]) -> tuple[tuple[int, ...], ...]:
     return tuple(tuple(position[target] for target, _ in block.successors) for block in blocks)
 
 
-def _flow(blocks: list[Block]) -> llvm.Flow:
+def flow_of(blocks: list[Block]) -> llvm.Flow:
+    """Dominance and loops, with the blocks numbered by position."""
     return llvm.flow(_successors(blocks))
 
 
-def _node(block: Block, *, names_only: bool) -> Node:
-    if names_only:
-        return Node(block.name)
-    text = textwrap.dedent("\n".join(instructions_of(block, metadata=False)))
-    return Node(block.name, tuple(text.split("\n")))
+def _node(block: Block, *, names_only: bool, loops: tuple[int, ...] = ()) -> Node:
+    lines = () if names_only else instructions_of(block, metadata=False)
+    return Node(block.name, tuple(line.removeprefix("  ") for line in lines), block.id, loops=loops)
 
 
 def cfg(function: str, blocks: list[Block], *, names_only: bool) -> Graph:
     """The control-flow graph."""
-    back = set(_flow(blocks).back_edges)
+    flow = flow_of(blocks)
+    back = set(flow.back_edges)
+    headers: list[tuple[int, ...]] = [()] * len(blocks)
+    for members in flow.loops:
+        for member in members:
+            headers[member] += (blocks[members[0]].id,)
+    pairs = zip(blocks, headers, strict=True)
+    nodes = [_node(block, names_only=names_only, loops=inside) for block, inside in pairs]
     edges = [
         Edge(source, target, label, (source, target) in back)
         for source, (block, targets) in enumerate(zip(blocks, _successors(blocks), strict=True))
         for target, (_, label) in zip(targets, block.successors, strict=True)
     ]
-    return draw(f"CFG of {function}", [_node(b, names_only=names_only) for b in blocks], edges)
+    return Graph(f"CFG of {function}", nodes, edges)
 
 
 def tree(function: str, blocks: list[Block], *, post: bool, names_only: bool) -> Graph:
     """The dominator or post-dominator tree. Edges run from parent to child."""
-    flow = _flow(blocks)
+    flow = flow_of(blocks)
     parents = flow.postdominators if post else flow.dominators
     members = {block: parent for block, parent in enumerate(parents) if parent is not None}
-    nodes = {-1: Node(EXIT_NODE, style="faint")} if post else {}
+    nodes = {-1: Node(EXIT_NODE, faint=True)} if post else {}
     nodes |= {block: _node(blocks[block], names_only=names_only) for block in members}
     position = {block: index for index, block in enumerate(nodes)}
     edges = [Edge(position[p], position[block]) for block, p in members.items() if p in position]
     title = f"{'Post-dominator' if post else 'Dominator'} tree of {function}"
-    return draw(title, list(nodes.values()), edges)
+    return Graph(title, list(nodes.values()), edges)
 
 
 def callgraph(history: History, version: int) -> Graph:
@@ -72,20 +77,20 @@ def callgraph(history: History, version: int) -> Graph:
     }
     called = {callee for _, callee in calls}
     nodes = {
-        entity: Node(each.name, style="plain" if each.kind == Kind.DEFINITION else "faint")
+        entity: Node(each.name, key=entity, faint=each.kind != Kind.DEFINITION)
         for entity, each in present.items()
         if (each.kind != Kind.VARIABLE or entity in called) and not each.name.startswith("llvm.")
     }
     if 0 in called:
-        nodes[0] = Node(INDIRECT, style="faint")
+        nodes[0] = Node(INDIRECT, faint=True)
     position = {entity: index for index, entity in enumerate(nodes)}
     edges = [Edge(position[a], position[b]) for a, b in calls if a in position and b in position]
-    return draw("Call graph", list(nodes.values()), edges, across=True)
+    return Graph("Call graph", list(nodes.values()), edges, across=True)
 
 
 def frontiers(blocks: list[Block]) -> pd.DataFrame:
     """A row for each block and each block in its dominance frontier."""
-    pairs = zip(blocks, _flow(blocks).frontiers, strict=True)
+    pairs = zip(blocks, flow_of(blocks).frontiers, strict=True)
     rows = ((block.name, blocks[other].name) for block, others in pairs for other in others)
     return frame(rows, {"block": str, "frontier": str})
 
@@ -94,7 +99,7 @@ def loops(blocks: list[Block]) -> pd.DataFrame:
     """A row for each natural loop, outer loops first."""
     rows = []
     enclosing: dict[int, tuple[str, int]] = {}
-    for members in _flow(blocks).loops:
+    for members in flow_of(blocks).loops:
         header = blocks[members[0]].name
         parent, depth = enclosing.get(members[0], (None, 0))
         rows.append((header, depth + 1, parent, [blocks[member].name for member in members]))

@@ -47,7 +47,7 @@ def timings(recording: Recording) -> pd.DataFrame:
     """A row for each pass and each analysis, slowest first."""
     ran = recording.begins["skipped"] == 0
     analyses = table(recording.log, Frame.ANALYSES)
-    kinds = np.repeat(["pass", "analysis"], [np.count_nonzero(ran), len(analyses)])
+    kinds = np.repeat(["pass", "analysis"], [int(ran.sum()), len(analyses)])
     names = np.concatenate([recording.begins["name"][ran], analyses["name"]])
     nanoseconds = np.concatenate([recording.ends["nanoseconds"][ran], analyses["nanoseconds"]])
     laps = pd.DataFrame(
@@ -57,7 +57,9 @@ def timings(recording: Recording) -> pd.DataFrame:
             "seconds": nanoseconds / 1e9,
         }
     )
-    totals = laps.groupby(["name", "kind"])["seconds"].agg(runs="size", seconds="sum")
+    totals = laps.groupby(["name", "kind"]).agg(
+        runs=("seconds", "size"), seconds=("seconds", "sum")
+    )
     totals["share"] = totals["seconds"] / totals["seconds"].sum()
     return totals.sort_values("seconds", ascending=False).reset_index()
 

@@ -3,18 +3,23 @@
 import functools
 import html
 import operator
-from collections.abc import Iterator
-from typing import SupportsIndex, overload
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, SupportsIndex, overload
 
 import pandas as pd
 
 from passexplorer import markup
 from passexplorer.engine import llvm
 from passexplorer.markup import counted
-from passexplorer.trace import hints, tables
+from passexplorer.trace import plots, tables
+from passexplorer.trace.hints import find_hints
 from passexplorer.trace.recording import Recording
 from passexplorer.trace.snapshot import Snapshot
 from passexplorer.trace.step import Step
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MOST_ROWS = 20
 
@@ -40,7 +45,9 @@ class Trace:
         if isinstance(number, slice):
             return [Step(self._recording, each) for each in numbers[number]]
         if not -len(self) <= operator.index(number) < len(self):
-            raise IndexError(f"There is no step {number}: the trace has {counted(len(self), 'step')}.")
+            raise IndexError(
+                f"There is no step {number}: the trace has {counted(len(self), 'step')}."
+            )
         return Step(self._recording, numbers[number])
 
     def __iter__(self) -> Iterator[Step]:
@@ -80,16 +87,12 @@ class Trace:
         return tables.remarks(self._recording, self._recording.remarks)
 
     @functools.cached_property
-    def _hints(self) -> list[hints.Hint]:
-        return hints.find(self._recording)
-
-    @property
     def hints(self) -> list[str]:
         """What held a chosen pass back, or kept a knob from being read, and how to mend it.
 
         A suspected cause is confirmed by running the pipeline again without it.
         """
-        return [hint.text for hint in self._hints]
+        return [hint.text for hint in find_hints(self._recording)]
 
     @property
     def command(self) -> str:
@@ -117,6 +120,20 @@ class Trace:
             printer = functools.partial(recording.replay, len(self) - 1, after=True)
         return Snapshot(recording, recording.final_version, "at the end", printer)
 
+    def plot(self, most: int = 15) -> "Axes":
+        """A bar chart of the `most` slowest rows of `timings`. Returns its Matplotlib axes."""
+        return plots.timings(self.timings.head(most), self._title())
+
+    def to_html(self, path: str | Path, functions: Sequence[str] | None = None) -> None:
+        """Write the viewer, with this trace in it, as one file that needs no network or kernel.
+
+        Every picture is drawn beforehand, so a large trace must be cut down to some `functions`.
+        """
+        # The one import against the grain: the page is the widget's viewer.
+        from passexplorer.ui.export import page
+
+        Path(path).expanduser().write_text(page(self, functions), encoding="utf-8")
+
     def _summary(self) -> str:
         changed = int(self._recording.ends["changed"].sum())
         failed = "" if self._recording.is_complete else ", then it failed"
@@ -139,9 +156,13 @@ class Trace:
         listed = pd.DataFrame(
             {
                 "pass": shown["name"],
-                "on": [tables.where(self._recording, self._recording.begins[n]) for n in shown.index],
+                "on": [
+                    tables.where(self._recording, self._recording.begins[n]) for n in shown.index
+                ],
                 "effect": [self[number]._effect() for number in shown.index],
-                "instructions": [f"{a}" if a == b else f"{a} \N{RIGHTWARDS ARROW} {b}" for a, b in sizes],
+                "instructions": [
+                    f"{a}" if a == b else f"{a} \N{RIGHTWARDS ARROW} {b}" for a, b in sizes
+                ],
                 "ms": (shown["seconds"] * 1e3).round(3),
             }
         )
@@ -149,5 +170,7 @@ class Trace:
         parts += (f'<div style="{markup.NOTE}">{html.escape(hint)}</div>' for hint in self.hints)
         parts += [listed.to_html(border=0)] * (len(listed) > 0)
         if not is_short:
-            parts.append(markup.heading("", f"These are the first {len(shown)} changes. See .steps"))
+            parts.append(
+                markup.heading("", f"These are the first {len(shown)} changes. See .steps")
+            )
         return "".join(parts)

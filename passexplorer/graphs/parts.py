@@ -1,0 +1,33 @@
+"""What a graph is made of."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Change = Literal["", "same", "new", "changed", "deleted"]
+
+
+@dataclass(frozen=True)
+class Node:
+    """A block or a function."""
+
+    name: str
+    # In a graph diff each line begins with "+", "-" or " ".
+    lines: tuple[str, ...] = ()
+    # Its lasting identity; 0 for a node that is not part of the program.
+    key: int = 0
+    # Whether it is outside the program, or only declared.
+    faint: bool = False
+    # The keys of the headers of the loops that it is in, outermost first.
+    loops: tuple[int, ...] = ()
+    change: Change = ""  # "" unless the graph is a diff
+
+
+@dataclass(frozen=True)
+class Edge:
+    """An edge between two nodes, given by their positions."""
+
+    source: int
+    target: int
+    label: str = ""
+    back: bool = False
+    change: Change = ""

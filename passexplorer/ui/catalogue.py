@@ -1,0 +1,75 @@
+"""The registry as a list that can be searched."""
+
+import html
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import ipywidgets as w
+
+from passexplorer.pipeline.registry import passes, search
+from passexplorer.ui import controls
+
+_EVERY_SCOPE, _EVERY_KIND = "any scope", "any kind"
+_NAME_WIDTH = 24
+
+
+class Catalogue(w.VBox):  # type: ignore[misc]
+    """Search, two filters, the passes found, and a button that hands one to `add`."""
+
+    def __init__(self, plugins: Sequence[str | Path], add: Callable[[str], None]) -> None:
+        table = passes(plugins=plugins)
+        self.table = table = table[table["scope"] != "machine"]
+        self._add = add
+        self._search = w.Text(
+            placeholder="Search passes", layout={"flex": "1 1 90px", "width": "auto"}
+        )
+        self._scope, self._kind = (
+            w.Dropdown(options=[every, *table[column].unique()], layout={"width": "104px"})
+            for every, column in ((_EVERY_SCOPE, "scope"), (_EVERY_KIND, "kind"))
+        )
+        self._found = controls.styled(
+            w.Select(rows=10, layout={"width": "auto"}), "monospace", "found"
+        )
+        self._about = controls.plain("", "help")
+        adder = controls.button("Add", "Add it to the pipeline", self._add_chosen, icon="plus")
+        super().__init__(
+            [
+                w.HBox([self._search, self._scope, self._kind]),
+                self._found,
+                w.HBox([self._about, adder], layout={"min_height": "38px"}),
+            ],
+            layout={"flex": "1 1 0", "min_width": "0"},
+        )
+        for control in (self._search, self._scope, self._kind):
+            control.observe(lambda _: self._filter(), "value")
+        self._search.on_msg(self._heard)
+        self._found.observe(lambda _: self._describe(), "value")
+        self._filter()
+
+    def _filter(self) -> None:
+        rows = self.table
+        for column, choice in (("scope", self._scope), ("kind", self._kind)):
+            rows = rows[rows[column] == choice.value] if choice.index else rows
+        rows = search(rows, self._search.value).drop_duplicates("name")
+        self._found.options = [
+            (f"{row.name:\N{NO-BREAK SPACE}<{_NAME_WIDTH}} {row.summary}", index)
+            for index, row in zip(rows.index, rows.itertuples(), strict=True)
+        ]
+        self._found.index = 0 if len(rows) else None
+        self._describe()
+
+    def _heard(self, _: object, message: object, _buffers: object) -> None:
+        if message == {"event": "submit"}:
+            self._add_chosen()
+
+    def _describe(self) -> None:
+        if self._found.value is None:
+            self._about.value = "No pass matches."
+            return
+        row = self.table.loc[self._found.value]
+        self._about.value = html.escape(f"{row['scope']} {row['kind']}. {row['summary']}")
+
+    def _add_chosen(self) -> None:
+        if self._found.value is not None:
+            row = self.table.loc[self._found.value]
+            self._add(f"{row['name']}<O2>" if row["kind"] == "pipeline" else str(row["name"]))

@@ -1,0 +1,162 @@
+"""The form for the tuning knobs, the target, and LLVM's flags."""
+
+import dataclasses
+import html
+import shlex
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import ipywidgets as w
+import traitlets
+
+from passexplorer.errors import PipelineError
+from passexplorer.pipeline.flags import tidy
+from passexplorer.pipeline.target import Target
+from passexplorer.pipeline.tuning import KNOBS, Tuning
+from passexplorer.ui import controls
+from passexplorer.ui.traits import Settings
+
+_TRIPLES = ("host", "x86_64-linux-gnu", "aarch64-linux-gnu", "riscv64-linux-gnu", "wasm32")
+_TARGET_HELP = {
+    "triple": "The machine to optimise for, or host. Blank: the program's own.",
+    "cpu": "Such as skylake-avx512. It replaces the one that each function names.",
+    "features": "Added to the CPU's, such as +avx2,-fma.",
+}
+_SWITCH_HELP = {
+    "verify_each": "Verify the IR after every pass.",
+    "debug_logging": "Put the pass manager's log in each step's output.",
+}
+
+
+class _Field(NamedTuple):
+    """A control, the trait that it edits, and the way from each to the other."""
+
+    name: str
+    help: str
+    control: Any
+    trait: str
+    show: Callable[[Any], Any] = lambda value: value
+    read: Callable[[Any, Any], Any] = lambda _, value: value
+
+
+def _number(name: str, text: str) -> int | None:
+    try:
+        return int(text) if text.strip() else None
+    except ValueError:
+        raise PipelineError(f"{name} is a whole number, not {text!r}.") from None
+
+
+def _knob_field(name: str) -> _Field:
+    is_switch = KNOBS[name].least is None
+
+    def show(tuning: Tuning) -> str:
+        value = getattr(tuning, name)
+        return "" if value is None else str(int(value))
+
+    def read(tuning: Tuning, text: str) -> Tuning:
+        value = _number(name, text)
+        changes: dict[str, Any] = {name: bool(value) if is_switch and text else value}
+        return dataclasses.replace(tuning, **changes)
+
+    if is_switch:
+        control = controls.choice({"on": "1", "off": "0"})
+    else:
+        control = controls.entry("", controls.AS_IN_OPT, "84px")
+    return _Field(name, KNOBS[name].help, control, "tuning", show, read)
+
+
+def _target_field(name: str) -> _Field:
+    control = controls.entry(width="170px")
+    if name == "triple":
+        control = w.Combobox(options=_TRIPLES, continuous_update=False, layout=control.layout)
+    return _Field(
+        name,
+        _TARGET_HELP[name],
+        controls.styled(control, "monospace"),
+        "target",
+        lambda target: getattr(target, name) or "",
+        lambda target, text: dataclasses.replace(target, **{name: text.strip() or None}),
+    )
+
+
+def _other_fields() -> list[_Field]:
+    flags = controls.entry(placeholder="-unroll-threshold=0", width="170px")
+    aliasing = "The alias analyses that passes consult, such as basic-aa,tbaa."
+    box = {"indent": False, "layout": {"width": "170px", "flex": "none"}}
+    return [
+        _Field(
+            "flags",
+            "LLVM's own options. px.options() lists them.",
+            flags,
+            "flags",
+            shlex.join,
+            lambda _, text: tidy(text),
+        ),
+        _Field("aa_pipeline", aliasing, controls.entry(width="170px"), "aa_pipeline"),
+        *(
+            _Field(name, text, w.Checkbox(description="on", **box), name)
+            for name, text in _SWITCH_HELP.items()
+        ),
+    ]
+
+
+def _cell(field: _Field) -> Any:
+    label = w.HTML(f"<b>{html.escape(field.name)}</b><br>{html.escape(field.help)}")
+    return controls.styled(
+        w.HBox([field.control, controls.styled(label, "help")]), "knob", field.name
+    )
+
+
+def _grid(fields: list[_Field], problem: Any) -> Any:
+    grid = controls.styled(w.GridBox([*map(_cell, fields)]), "knobs")
+    return controls.styled(w.VBox([grid, problem]), "controls-panel")
+
+
+class Knobs(Settings, w.VBox):  # type: ignore[misc]
+    """A form for all of `run`'s settings but the pipeline: `px.Knobs()`.
+
+    `tuning`, `target`, `flags`, `aa_pipeline`, `verify_each` and `debug_logging` are traits that
+    follow the user and can be set from Python.
+    """
+
+    def __init__(
+        self,
+        *,
+        tuning: Tuning | None = None,
+        target: Target | str | None = None,
+        flags: Sequence[str] = (),
+    ) -> None:
+        groups = [[*map(_knob_field, KNOBS)], [*map(_target_field, _TARGET_HELP), *_other_fields()]]
+        self._fields = [field for group in groups for field in group]
+        self._is_drawing = False
+        self._problem = controls.plain("", "problem")
+        self._panels = [_grid(fields, self._problem) for fields in groups]
+        super().__init__([controls.Styles(), *self._panels])
+        controls.styled(self, "explorer")
+        self.tuning, self.target, self.flags = tuning, target, flags
+        for field in self._fields:
+            field.control.observe(lambda _, field=field: self._read(field), "value")
+        self._draw(None)
+
+    @traitlets.observe(*Settings.NAMES)
+    def _draw(self, _: object) -> None:
+        self._problem.layout.display = "none"
+        self._is_drawing = True
+        for field in self._fields:
+            field.control.value = field.show(getattr(self, field.trait))
+        self._is_drawing = False
+
+    def _read(self, field: _Field) -> None:
+        if self._is_drawing:
+            return
+        try:
+            value = field.read(getattr(self, field.trait), field.control.value)
+        except PipelineError as problem:
+            self._problem.value = html.escape(str(problem))
+            self._problem.layout.display = None
+        else:
+            self._problem.layout.display = "none"
+            setattr(self, field.trait, value)
+
+    def __repr__(self) -> str:
+        return f"<Knobs {self.tuning!r}>"

@@ -1,0 +1,67 @@
+// The count of instructions along the run, which is also a slider.
+
+import { el } from "./dom.js";
+
+/**
+ * @param {string} tag
+ * @param {Record<string, string>} attributes
+ */
+function shape(tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+export class Chart {
+  /** @param {(step: number) => void} onPick */
+  constructor(onPick) {
+    /** @type {[number, number][]} A step and the count after it. The first is the input. */
+    this.points = [];
+    this.step = -1;
+    this.area = shape("path", {});
+    this.svg = shape("svg", { preserveAspectRatio: "none" });
+    this.svg.append(this.area);
+    this.thumb = el("span", "thumb");
+    this.caption = el("span", "caption");
+    this.element = el("div", "chart", this.svg, this.thumb, this.caption);
+    this.element.role = "slider";
+    this.element.ariaLabel = "Instructions along the run";
+    this.element.tabIndex = 0;
+    /** @param {PointerEvent} event */
+    const slide = (event) => {
+      if (event.buttons !== 1 || this.points.length < 2) return;
+      this.element.setPointerCapture(event.pointerId);
+      const { x, width } = this.element.getBoundingClientRect();
+      const index = Math.floor(((event.clientX - x) / width) * this.points.length);
+      const [step] = this.points[Math.min(Math.max(index, 1), this.points.length - 1)];
+      if (step !== this.step) onPick(step);
+    };
+    this.element.onpointerdown = this.element.onpointermove = slide;
+  }
+
+  /** @param {[number, number][]} points */
+  show(points) {
+    this.points = points;
+    const most = Math.max(...points.map(([, count]) => count), 1);
+    this.svg.setAttribute("viewBox", `0 ${-most} ${points.length} ${most}`);
+    this.area.setAttribute("d", `M0,0${points.map(([, count]) => `V${-count}h1`).join("")}V0`);
+    this.element.ariaValueMin = "0";
+    this.element.ariaValueMax = `${Math.max(points[points.length - 1][0], 0)}`;
+    this.select(this.step);
+  }
+
+  /** @param {number} step */
+  select(step) {
+    this.step = step;
+    const { points } = this;
+    if (!points.length) return;
+    const index = Math.max(
+      points.findLastIndex(([number]) => number <= step),
+      0,
+    );
+    this.thumb.style.left = `${(100 * (index + 0.5)) / points.length}%`;
+    this.element.ariaValueNow = `${step}`;
+    const [start, end] = [points[0], points[points.length - 1]].map(([, n]) => n.toLocaleString());
+    this.caption.textContent = `Instructions: ${start} → ${end}`;
+  }
+}

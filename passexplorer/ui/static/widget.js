@@ -1,0 +1,67 @@
+// The entry point in a notebook: the viewer's host is the kernel. See ui/viewer.py.
+
+import { App } from "./app.js";
+import { el } from "./dom.js";
+
+/** @import { Answer, Question } from "./types.js" */
+
+/**
+ * What is used here of anywidget's model.
+ * @typedef {object} Model
+ * @property {(name: string) => any} get
+ * @property {(name: string, value: unknown) => void} set
+ * @property {() => void} save_changes
+ * @property {(message: object) => void} send
+ * @property {(event: string, listener: (message: any) => void) => void} on
+ */
+
+/** @param {{model: Model, el: HTMLElement}} context */
+function render({ model, el: place }) {
+  /** @type {Map<string, ((answer: Answer) => void)[]>} */
+  const waiting = new Map();
+  let run = 0;
+  const app = new App({
+    ask: (question) =>
+      new Promise((resolve) => {
+        const key = JSON.stringify(question);
+        waiting.set(key, [...(waiting.get(key) ?? []), resolve]);
+        model.send({ run, question });
+      }),
+    selected(step, name) {
+      model.set("step", step);
+      model.set("function", name);
+      model.save_changes();
+    },
+    skip: (step) => model.send({ run, skip: step }),
+  });
+
+  model.on(
+    "msg:custom",
+    (/** @type {{run: number, question: Question, answer: Answer}} */ reply) => {
+      const key = JSON.stringify(reply.question);
+      if (reply.run !== run) return;
+      for (const resolve of waiting.get(key) ?? []) resolve(reply.answer);
+      waiting.delete(key);
+    },
+  );
+
+  function update() {
+    const overview = model.get("_overview");
+    const shown = overview ? app.element : el("div", "nothing", "There is no run to show.");
+    if (place.firstChild !== shown) place.replaceChildren(shown);
+    if (overview && overview.run !== run) {
+      run = overview.run;
+      waiting.clear();
+      app.load(overview, model.get("step"), model.get("function"));
+    } else if (overview) {
+      app.follow(model.get("step"), model.get("function"));
+    }
+  }
+  // The three change together, but are announced one by one.
+  for (const name of ["_overview", "step", "function"]) {
+    model.on(`change:${name}`, () => queueMicrotask(update));
+  }
+  update();
+}
+
+export default { render };

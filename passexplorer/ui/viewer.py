@@ -1,0 +1,126 @@
+"""The viewer widget: it keeps the selection, and answers the browser's questions."""
+
+import itertools
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import anywidget
+import traitlets
+
+from passexplorer.errors import InputError, did_you_mean
+from passexplorer.trace.trace import Trace
+from passexplorer.ui import assets, questions
+from passexplorer.ui.following import same_step
+from passexplorer.ui.traits import step_number
+from passexplorer.ui.views import SLOW, Views
+
+_slow_lane = ThreadPoolExecutor(3, thread_name_prefix="passexplorer-view")
+_runs = itertools.count(1)
+
+
+class Viewer(anywidget.AnyWidget):
+    """The steps of a trace, and two views of the one selected: `px.Viewer(trace)`.
+
+    `trace`, `step` (a number) and `function` (a name, or None for all) are traits. Set them from
+    Python, or watch them as the user clicks.
+    """
+
+    _esm = assets.script("widget.js")
+    _css = assets.styles()
+
+    trace = traitlets.Instance(Trace, allow_none=True)
+    step = step_number().tag(sync=True)
+    function = traitlets.Unicode(None, allow_none=True).tag(sync=True)
+    # The overview, with the first answers: a kernel that is running cells answers nothing.
+    _overview: Any = traitlets.Dict(None, allow_none=True).tag(sync=True)
+
+    def __init__(
+        self,
+        trace: Trace | None = None,
+        *,
+        step: int | None = None,
+        function: str | None = None,
+        _on_skip: Callable[[int], None] | None = None,
+    ) -> None:
+        self._views: Views | None = None
+        self._on_skip = _on_skip
+        super().__init__()
+        self.on_msg(self._receive)
+        self._show(trace, step, function)
+
+    def _show(self, trace: Trace | None, step: int | None, function: str | None) -> None:
+        """Take up a trace, at this step or else at its first change."""
+        self._views = views = None if trace is None else Views(trace)
+        with self.hold_sync(), self.hold_trait_notifications():
+            self.trace = trace
+            self.function = function = self._function_named(function)
+            if views is None:
+                self.step = self._overview = None
+                return
+            if step is None:
+                lists = (views.timeline.listed(function, None, idle) for idle in (False, True))
+                step = next((int(numbers[0]) for numbers in lists if len(numbers)), None)
+            self.step = step = None if step is None else views.trace[step].number
+            asked = questions.at_first_sight(views, step, function)
+            self._overview = views.overview() | {
+                "run": next(_runs),
+                "live": True,
+                "all": True,
+                "canSkip": self._on_skip is not None,
+                "answers": [[question, views.answer(question)] for question in asked],
+            }
+
+    @traitlets.observe("trace")
+    def _follow(self, change: Any) -> None:
+        """The selected function and pass stay selected in the next trace."""
+        if change.new is (self._views and self._views.trace):
+            return
+        step = function = None
+        if change.old is not None and change.new is not None:
+            step = None if self.step is None else same_step(change.old[self.step], change.new)
+            names = {
+                delta.name for delta in change.new._recording.history.of_globals if delta.blocks
+            }
+            function = self.function if self.function in names else None
+        self._show(change.new, step, function)
+
+    @traitlets.validate("step")
+    def _check_step(self, proposal: Any) -> int | None:
+        if proposal.value is None or self._views is None:
+            return None
+        return self._views.trace[int(proposal.value)].number
+
+    def _function_named(self, name: str | None) -> str | None:
+        if name is None or self._views is None:
+            return None
+        titles = self._views.timeline.titles
+        spellings = {**{title: f for f, title in titles.items()}, **{f: f for f in titles}}
+        if found := spellings.get(name) or spellings.get(name.removeprefix("@")):
+            return found
+        raise InputError(f"The trace has no function {name!r}.{did_you_mean(name, spellings)}")
+
+    @traitlets.validate("function")
+    def _check_function(self, proposal: Any) -> str | None:
+        return self._function_named(proposal.value)
+
+    def _receive(self, _: object, message: dict[str, Any], _buffers: object) -> None:
+        views, overview = self._views, self._overview
+        # The browser forgets its questions when it hears of a new run.
+        if views is None or message["run"] != overview["run"]:
+            return
+        if "skip" in message:
+            if self._on_skip:
+                self._on_skip(message["skip"])
+            return
+
+        def reply() -> None:
+            self.send({**message, "answer": views.answer(message["question"])})
+
+        if message["question"][0] in SLOW:
+            _slow_lane.submit(reply)
+        else:
+            reply()
+
+    def __repr__(self) -> str:
+        return f"<Viewer of {self.trace!r}>"

@@ -1,0 +1,126 @@
+"""A real JupyterLab on loopback, and a notebook in it as a browser shows it."""
+
+import contextlib
+import itertools
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+from playwright.sync_api import expect
+
+_numbers = itertools.count()
+_EVALUATE = """async (code) => {
+  const kernel = window.jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+  const { content } = await kernel.requestExecute(
+    { code, user_expressions: { value: "_value" }, store_history: false }).done;
+  return content.status === "ok" ? content.user_expressions.value.data["text/plain"] : content;
+}"""
+
+
+def launch(playwright):
+    path = shutil.which("chromium", path=os.pathsep.join([f"{sys.prefix}/bin", os.environ["PATH"]]))
+    assert path, "chromium is missing: run the tests with `make test`"
+    return playwright.chromium.launch(executable_path=path)
+
+
+@contextlib.contextmanager
+def serving(folder):
+    """Gives the server's address, with its token."""
+    home = {f"JUPYTER_{kind}_DIR": str(folder / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    command = [
+        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"),
+        *("--port=0", f"--IdentityProvider.token={secrets.token_hex()}", "--expose-app-in-browser"),
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+    ]
+    settings = folder / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    environment = os.environ | home | {"IPYTHONDIR": str(folder / "ipython")}
+    with (folder / "server.log").open("w") as log:
+        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+    try:
+        while not (found := list(folder.glob("RUNTIME/jpserver-*-open.html"))):
+            assert server.poll() is None, (folder / "server.log").read_text()
+            time.sleep(0.1)
+        info = json.loads(Path(str(found[0]).replace("-open.html", ".json")).read_text())
+        yield info["url"], info["token"]
+    finally:
+        server.terminate()
+        server.wait()
+
+
+class Notebook:
+    """A new notebook with these cells, opened and run."""
+
+    def __init__(self, page, server, folder, *cells):
+        self.page = page
+        name = f"n{next(_numbers)}"
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+        sources = [f"import passexplorer as px\n{cells[0]}", *cells[1:]]
+        made = [nbformat.v4.new_code_cell(source) for source in sources]
+        self.path = folder / f"{name}.ipynb"
+        nbformat.write(nbformat.v4.new_notebook(cells=made, metadata=kernel), self.path)
+        page.goto(f"{server[0]}lab/workspaces/{name}/tree/{name}.ipynb?token={server[1]}")
+        page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
+        )
+        page.evaluate("window.jupyterapp.shell.collapseLeft()")
+        self.command("notebook:run-all-cells")
+
+    def command(self, name, **arguments):
+        script = "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }"
+        self.page.evaluate(script, [name, arguments])
+
+    def python(self, expression, setup=""):
+        """The value of an expression in the kernel, if JSON can carry it."""
+        code = f"{setup}\nimport json; _value = json.dumps({expression}).encode().hex()"
+        answer = self.page.evaluate(_EVALUATE, code)
+        assert isinstance(answer, str), answer
+        return json.loads(bytes.fromhex(answer.strip("'")))
+
+    def close(self):
+        self.page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
+
+
+class Viewer:
+    """The parts of one viewer, in a notebook or in an exported page."""
+
+    def __init__(self, page, index=0):
+        self.page = page
+        self.root = page.locator(".px-viewer").nth(index)
+        self.title = self.root.locator(".px-title")
+        self.detail = self.root.locator(".px-detail")
+        self.first = self.root.locator(".px-pane.px-first")
+        self.second = self.root.locator(".px-pane.px-second")
+        self.settled()
+
+    def settled(self):
+        expect(self.root.locator(".px-pane[aria-busy=false]")).to_have_count(2)
+
+    def row(self, number):
+        return self.root.locator(f".px-step[data-step='{number}']")
+
+    def at(self, number):
+        expect(self.detail).to_contain_text(f"Step {number} ")
+        self.settled()
+
+    def select(self, number):
+        self.row(number).click()
+        self.at(number)
+
+    def show(self, first=None, second=None):
+        for side, label in (("first", first), ("second", second)):
+            if label:
+                self.root.get_by_label(f"{side} view").select_option(label=label)
+        self.settled()
+
+    def node(self, name):
+        return self.second.locator(f".node[data-name='{name}']")

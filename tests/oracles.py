@@ -1,0 +1,52 @@
+"""LLVM's own programs, which the tests hold passexplorer against. `make test` provides them."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import passexplorer as px
+
+CASES = Path(__file__).parent / "cases"
+EXAMPLES = ["gvn", "inline", "licm", "regalloc", "sccp", "ssa", "ub", "unroll", "vec"]
+TOOLS = Path(sys.prefix, "bin")
+
+
+def tool(name):
+    path = TOOLS / name
+    assert path.exists(), f"{path} is missing: run the tests with `make test`"
+    return str(path)
+
+
+def opt(program, *arguments):
+    """What opt prints on each stream, given the very bytes that passexplorer was given."""
+    command = [tool("opt"), *arguments]
+    done = subprocess.run(command, input=program._data, capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr.decode()[-2000:]
+    return done.stdout.decode(), done.stderr.decode()
+
+
+def body(module):
+    """A module without the lines that name its file."""
+    return re.sub(r"\A(; ModuleID = .*\n)?(source_filename = .*\n)?", "", module)
+
+
+def optimised(program, pipeline, *arguments):
+    return body(opt(program, "-S", f"-passes={pipeline}", *arguments)[0])
+
+
+def by_command(trace, ir):
+    """What trace.command gives, pasted into a shell."""
+    script = f"PATH={shlex.quote(str(TOOLS))}\n{trace.command}"
+    done = subprocess.run(["sh", "-c", script], input=ir.encode(), capture_output=True, check=False)
+    assert done.returncode == 0, f"{trace.command}\n{done.stderr.decode()[-2000:]}"
+    return body(done.stdout.decode())
+
+
+def case(name):
+    return px.load(CASES / name)
+
+
+def steps_named(trace, name):
+    return [step for step in trace if step.name == name]

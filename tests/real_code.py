@@ -1,0 +1,47 @@
+"""Programs made from real libraries: Debian's libstb-dev and nlohmann-json3-dev."""
+
+import functools
+import sys
+from pathlib import Path
+
+import passexplorer as px
+
+# Where `make test` unpacks the headers if it may not install them.
+_INCLUDE = f"-I{Path(sys.prefix, 'include')}"
+_STB = "#define STB_IMAGE_IMPLEMENTATION\n#include <stb/stb_image.h>\n"
+_JSON = """
+#include <nlohmann/json.hpp>
+std::string tally(const std::string &text) {
+  auto document = nlohmann::json::parse(text);
+  document["count"] = document.size();
+  return document.dump(2);
+}
+"""
+_CONTAINERS = """
+#include <map>
+#include <string>
+struct Shape { virtual ~Shape() {} virtual int sides() const = 0; };
+struct Square : Shape { int sides() const override { return 4; } };
+int tally(std::map<std::string, int> &seen, const char *word) {
+  try { return seen[word] += Square().sides(); } catch (...) { return -1; }
+}
+"""
+_SOURCES = {
+    "stb": (_STB, "c", ["-g0"]),
+    "stb-g": (_STB, "c", ["-g"]),
+    "json": (_JSON, "c++", ["-g0"]),
+    # Small enough to check every step of.
+    "bmp-g": (_STB, "c", ["-g", "-DSTBI_ONLY_BMP", "-DSTBI_NO_STDIO", "-DSTBI_NO_LINEAR"]),
+    "containers": (_CONTAINERS, "c++", ["-fdiscard-value-names"]),
+}
+
+
+@functools.cache
+def real(name):
+    text, language, args = _SOURCES[name]
+    return px.from_source(text, language, args=[_INCLUDE, *args])
+
+
+@functools.cache
+def real_trace(name, level="O2"):
+    return px.run(real(name), f"default<{level}>")
