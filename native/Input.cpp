@@ -1,5 +1,6 @@
 #include "Input.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/IR/AutoUpgrade.h"
 #include "llvm/IR/Verifier.h"
@@ -26,6 +27,20 @@ static std::unique_ptr<TargetMachine> machineFor(StringRef Triple) {
 static void postponeDebugInfoUpgrade(bool Postpone) {
   *static_cast<cl::opt<bool> *>(
       cl::getRegisteredOptions()["disable-auto-upgrade-debug-info"]) = Postpone;
+}
+
+/// The message's second line is for Python to pick near spellings from.
+template <typename Entries>
+static void requireAmong(Entries Known, StringRef Name,
+                         const std::string &What) {
+  std::string Choices;
+  for (auto &Entry : Known) {
+    if (Name == Entry.Key)
+      return;
+    (Choices += ' ') += Entry.Key;
+  }
+  throw BadPipeline("'" + Name.str() + "' is not a " + What +
+                    "\nChoices:" + Choices);
 }
 
 Input::Input(const Request &R) {
@@ -87,8 +102,14 @@ void Input::aim(const Request &R) {
   if (!Machine && !(R.CPU.empty() && R.Features.empty()))
     throw BadPipeline("a CPU or features need a target, and the program names "
                       "none that LLVM has: give the Target a triple too");
-  if (!R.CPU.empty() && !Machine->getMCSubtargetInfo()->isCPUStringValid(CPU))
-    throw BadPipeline("'" + R.CPU + "' is not a CPU of " + Target.str());
+  if (!R.CPU.empty())
+    requireAmong(Machine->getMCSubtargetInfo()->getAllProcessorDescriptions(),
+                 R.CPU, "CPU of " + Target.str());
+  // LLVM itself would only warn, and go on without the feature.
+  for (StringRef Feature : split(R.Features, ','))
+    if (!Feature.empty())
+      requireAmong(Machine->getMCSubtargetInfo()->getAllProcessorFeatures(),
+                   Feature.drop_front(), "feature of " + Target.str());
 
   // A function's own CPU beats -mcpu, and means nothing on another target.
   if (!R.CPU.empty() || (OwnArch && OwnArch != Target.getArch()))

@@ -3,6 +3,7 @@
 In order: LLVM_DIR; an installed one; conda-forge's, fetched into a cache folder.
 """
 
+import contextlib
 import os
 import re
 import shutil
@@ -26,6 +27,14 @@ or set LLVM_DIR to where it is. With micromamba, mamba or conda on PATH, it is f
 
 class NotFoundError(Exception):
     """There is no LLVM to build against. The message says what to do."""
+
+
+def say(words: str) -> None:
+    """Tell the user, on the terminal too if pip is holding the build's output back."""
+    print(words, file=sys.stderr, flush=True)
+    if not sys.stderr.isatty():
+        with contextlib.suppress(OSError):
+            Path("/dev/tty").write_text(f"\n{words}\n")
 
 
 def cache_prefix() -> Path:
@@ -68,9 +77,8 @@ def installed() -> Iterator[Path]:
             yield Path(brew).parent.parent / "opt" / formula
 
 
-def from_conda() -> Path | None:
-    """conda-forge's LLVM and clang, fetched if need be; None if nothing can fetch them."""
-    prefix = cache_prefix()
+def fetch(prefix: Path, packages: tuple[str, ...], what: str) -> Path | None:
+    """A prefix with packages from conda-forge, fetched if need be; None if nothing can fetch."""
     # Written last, so that an interrupted download is not taken for a whole one.
     stamp = prefix / ".complete"
     if stamp.exists():
@@ -78,14 +86,22 @@ def from_conda() -> Path | None:
     conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
     if conda is None:
         return None
-    print(f"Fetching LLVM {MAJOR} from conda-forge into {prefix}", file=sys.stderr, flush=True)
+    say(f"Fetching {what} from conda-forge into {prefix}")
     shutil.rmtree(prefix, ignore_errors=True)
     options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
-    command = [conda, "create", *options, "--prefix", str(prefix), *CONDA_PACKAGES]
-    if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
-        raise NotFoundError(f"{conda} could not fetch LLVM.\n\n{ADVICE}")
+    command = [conda, "create", *options, "--prefix", str(prefix), *packages]
+    # The packages' own cache goes beside the prefix, since the usual one may be root's.
+    environment = {"CONDA_PKGS_DIRS": str(prefix.parent / "packages"), **os.environ}
+    if subprocess.run(command, stdout=sys.stderr, env=environment, check=False).returncode:
+        say(f"{conda} could not fetch {what}.")
+        return None
     stamp.touch()
     return prefix
+
+
+def from_conda() -> Path | None:
+    """conda-forge's LLVM and clang."""
+    return fetch(cache_prefix(), CONDA_PACKAGES, f"LLVM {MAJOR}")
 
 
 def find() -> Path:

@@ -25,7 +25,7 @@ def _notebook_for(file: Path) -> Path:
         source = f"import passexplorer as px\n\npx.Explorer({str(file)!r})"
         cell = {"cell_type": "code", "id": "explore", "source": source, "execution_count": None}
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        cells = [{**cell, "outputs": [], "metadata": {}}]
+        cells: list[object] = [{**cell, "outputs": [], "metadata": {}}]
         contents = {"cells": cells, "metadata": {"kernelspec": kernel}}
         notebook.write_text(json.dumps(contents | {"nbformat": 4, "nbformat_minor": 5}))
     return notebook

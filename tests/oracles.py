@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import passexplorer as px
@@ -36,12 +37,15 @@ def optimised(program, pipeline, *arguments):
     return body(opt(program, "-S", f"-passes={pipeline}", *arguments)[0])
 
 
-def by_command(trace, ir):
-    """What trace.command gives, pasted into a shell."""
-    script = f"PATH={shlex.quote(str(TOOLS))}\n{trace.command}"
-    done = subprocess.run(["sh", "-c", script], input=ir.encode(), capture_output=True, check=False)
+def same_as_its_command(trace, program):
+    """Whether trace.command, pasted into a shell with the input, gives the trace's IR."""
+    name = Path(program.name).name
+    script = f"PATH={shlex.quote(str(TOOLS))}\n{trace.command} {shlex.quote(name)}"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_text(program.ir)
+        done = subprocess.run(["sh", "-c", script], cwd=folder, capture_output=True, check=False)
     assert done.returncode == 0, f"{trace.command}\n{done.stderr.decode()[-2000:]}"
-    return body(done.stdout.decode())
+    return body(done.stdout.decode()) == body(trace.final.module)
 
 
 def case(name):

@@ -7,7 +7,7 @@ from pathlib import Path
 import passexplorer as px
 
 # Where `make test` unpacks the headers if it may not install them.
-_INCLUDE = f"-I{Path(sys.prefix, 'include')}"
+_INCLUDE = f"-I{Path(sys.prefix, 'debian/usr/include')}"
 _STB = "#define STB_IMAGE_IMPLEMENTATION\n#include <stb/stb_image.h>\n"
 _JSON = """
 #include <nlohmann/json.hpp>
@@ -30,6 +30,7 @@ _SOURCES = {
     "stb": (_STB, "c", ["-g0"]),
     "stb-g": (_STB, "c", ["-g"]),
     "json": (_JSON, "c++", ["-g0"]),
+    "rects": ("#define STB_RECT_PACK_IMPLEMENTATION\n#include <stb/stb_rect_pack.h>\n", "c", []),
     # Small enough to check every step of.
     "bmp-g": (_STB, "c", ["-g", "-DSTBI_ONLY_BMP", "-DSTBI_NO_STDIO", "-DSTBI_NO_LINEAR"]),
     "containers": (_CONTAINERS, "c++", ["-fdiscard-value-names"]),

@@ -124,9 +124,11 @@ def _add_nodes(dot: graphviz.Digraph, nodes: list[tuple[int, Node]], depth: int 
 def to_dot(nodes: list[Node], edges: list[Edge], *, across: bool) -> str:
     """A graph that flows down the page or, with `across`, from left to right."""
     font = {"fontname": "Courier", "fontsize": str(_POINTS), "fontcolor": _INK}
-    spacing = {"nodesep": "0.3", "ranksep": "0.3", "pad": "0.15"}
+    spacing = (
+        {"nodesep": "0.12", "ranksep": "0.7"} if across else {"nodesep": "0.3", "ranksep": "0.3"}
+    )
     dot = graphviz.Digraph(
-        graph_attr={"rankdir": "LR" if across else "TB", **spacing, **font},
+        graph_attr={"rankdir": "LR" if across else "TB", "pad": "0.15", **spacing, **font},
         node_attr={"shape": "plain", **font},
         edge_attr={"color": _BORDER, "arrowsize": "0.75", **font},
     )

@@ -8,6 +8,7 @@ from passexplorer.graphs.graph import GRAPHVIZ, Graph
 from passexplorer.graphs.parts import Edge, Node
 
 _TITLE = re.compile(r'digraph "((?:\\.|[^"\\])*)"')
+_DEFINED = re.compile(r"^\t(\w+) \[", re.MULTILINE)
 # In a record label: an escaped character, a port's name, a mark of structure, or plain text.
 _RECORD_TOKEN = re.compile(r"\\(.)|<(\w+)>|([{}|])|([^\\<{}|]+)", re.DOTALL)
 
@@ -25,7 +26,9 @@ class PrintedGraph(Graph):
     @functools.cached_property
     def _parts(self) -> tuple[list[Node], list[Edge]]:  # type: ignore[override]
         labels, links = pool.call(GRAPHVIZ, "parse", self.dot).value("Reading the graph")
-        records = {key: _read_record(label) for key, label in labels.items()}
+        # In the order in which they are defined, which is not that in which they are met.
+        order = dict.fromkeys([*_DEFINED.findall(self.dot), *labels])
+        records = {key: _read_record(labels[key]) for key in order if key in labels}
         position = {key: index for index, key in enumerate(records)}
         nodes = [Node(_name(lines), tuple(lines[1:])) for lines, _ in records.values()]
         edges = [

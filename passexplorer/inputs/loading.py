@@ -11,7 +11,7 @@ from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.inputs.checking import check_size, check_text
 from passexplorer.inputs.front_ends import LANGUAGES, compile_to_ir
-from passexplorer.inputs.program import Origin, Program
+from passexplorer.inputs.program import NO_FILE, Origin, Program
 
 EXAMPLES = Path(__file__).parent / "examples"
 _EXTENSIONS = {
@@ -27,7 +27,7 @@ def _make(
     data: bytes, path: Path | None, language: str, args: Sequence[str], limits: Limits
 ) -> Program:
     # A name that is not UTF-8 would not cross to LLVM.
-    name = os.fsencode(path).decode(errors="replace") if path else "<stdin>"
+    name = os.fsencode(path).decode(errors="replace") if path else NO_FILE
     words = shlex.split(args) if isinstance(args, str) else [os.fspath(word) for word in args]
     given = f", args={words!r}" if words else ""
     origin = Origin(f"px.load({str(path)!r}{given})" if path else "", tuple(words), path)

@@ -10,6 +10,8 @@ from passexplorer import markup
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.inputs.checking import check, is_bitcode
 
+# As opt calls an input that has no file.
+NO_FILE = "<stdin>"
 _ATTRIBUTE_GROUP = re.compile(r'^(attributes #\d+ = \{)([^"\n]*)', re.MULTILINE)
 
 
@@ -48,6 +50,7 @@ class Program:
         # use-lists, and with them what some passes do.
         self._data, printed = check(data, name, limits)
         self.name = name
+        self._title = "the source" if name == NO_FILE else name
         self.language = language
         self._printed = printed
         self.ir = printed if is_bitcode(self._data) else self._data.decode(errors="replace")
@@ -84,7 +87,8 @@ class Program:
         return self._edited(re.sub(r"^attributes #\d+ = \{ \}$", "", text, flags=re.MULTILINE))
 
     def _without_unroll_ban(self) -> Program:
-        return self._edited(self._printed.replace('!{!"llvm.loop.unroll.disable"}', "!{}"))
+        # LLVM passes over a property that it does not know, but dies on an empty one.
+        return self._edited(self._printed.replace('!"llvm.loop.unroll.disable"', '!"may.unroll"'))
 
     def _edited(self, ir: str) -> Program:
         if ir == self._printed:

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from passexplorer.errors import PipelineError, did_you_mean
+from passexplorer.pipeline.nesting import ADAPTORS
 from passexplorer.pipeline.registry import Registry
 from passexplorer.pipeline.syntax import Element, leaves
 
@@ -67,6 +68,12 @@ def explain(message: str, elements: list[Element], registry: Registry) -> str:
     quoted = re.search(r"'([^']*)'", message)
     word = quoted[1].strip() if quoted else ""
     message = message.strip().rstrip(".")
+    if "\nChoices:" in message:
+        complaint, choices = message.rsplit("\nChoices:", 1)
+        return f"{complaint}.{did_you_mean(word, choices.split())}"
+    if message.startswith("unknown alias"):
+        known = [entry.name for entry in registry.entries if entry.kind == "alias analysis"]
+        return f"{message}.{did_you_mean(word, known)} LLVM has {', '.join(known)}."
     if message.startswith("unknown") and not registry.find(word):
         wrapper, _, inner = word.removesuffix(">").partition("<")
         if wrapper in ("require", "invalidate"):
@@ -76,7 +83,8 @@ def explain(message: str, elements: list[Element], registry: Registry) -> str:
             return f"{wrapper!r} takes no parameters, but was given {inner!r}."
         asked = word if wrapper in ("print", "verify") else wrapper
         names = [entry.name for entry in registry.entries if entry.scope != "machine"]
-        nearest = did_you_mean(asked.lower(), names) or did_you_mean(asked, _old_names())
+        nearest = did_you_mean(asked.lower(), _old_names()) if asked.startswith("add_") else ""
+        nearest = nearest or did_you_mean(asked.lower(), [*names, *ADAPTORS])
         return f"LLVM has no pass {asked!r}.{nearest} px.passes() lists them."
     for leaf in leaves(elements):
         for entry in registry.find(leaf.name):

@@ -10,7 +10,7 @@ from passexplorer.pipeline.syntax import Element, leaves
 MODULE, CGSCC, FUNCTION, LOOP = range(4)
 _LEVELS = {"module": MODULE, "cgscc": CGSCC, "function": FUNCTION, "loop": LOOP, "loop-nest": LOOP}
 # For each adaptor: the levels at which it may be written, and the level inside it.
-_ADAPTORS = {
+ADAPTORS = {
     "module": ({MODULE}, MODULE),
     "coro-cond": ({MODULE}, MODULE),
     "cgscc": ({MODULE, CGSCC}, CGSCC),
@@ -41,8 +41,7 @@ class Nester:
         """A pipeline typed as text: as it is, if opt would run it."""
         implied = self._implied(elements)
         mended = self._at_module_level(implied)
-        unchanged = mended == [self._nest(element, MODULE) for element in implied]
-        return elements if unchanged else mended
+        return elements if mended == implied else mended
 
     def item(self, elements: list[Element]) -> list[Element]:
         """One item of a list, made to run over the whole module before the next."""
@@ -53,7 +52,7 @@ class Nester:
         level = min(self._levels(elements[0])) if elements else MODULE
         if level == MODULE:
             return elements
-        return [Element(_adaptor_for(level, elements[0]), tuple(elements))]
+        return [self._nest(Element(_adaptor_for(level, elements[0]), tuple(elements)), MODULE)]
 
     def _at_module_level(self, elements: list[Element]) -> list[Element]:
         mended = [self._nest(part, MODULE) for each in elements for part in self._split(each)]
@@ -64,8 +63,8 @@ class Nester:
 
     def _levels(self, element: Element) -> set[int]:
         """Where an element may be written without an adaptor; anywhere, if it is unknown."""
-        if element.children is not None and element.base in _ADAPTORS:
-            return _ADAPTORS[element.base][0]
+        if element.children is not None and element.base in ADAPTORS:
+            return ADAPTORS[element.base][0]
         entries = [entry for entry in self.registry.find(element.name) if entry.is_pass]
         if not entries and element.base in ("require", "invalidate") and element.parameters:
             entries = [e for e in self.registry.find(element.parameters[0]) if not e.is_pass]
@@ -78,13 +77,13 @@ class Nester:
             return adaptor != "loop"
         if self.lean and adaptor == "loop-mssa":
             return False
-        return max(self._levels(element)) >= _ADAPTORS[adaptor][1]
+        return max(self._levels(element)) >= ADAPTORS[adaptor][1]
 
     def _split(self, element: Element) -> list[Element]:
         """Close an adaptor before each element that cannot be in it, and open it again after."""
-        if element.children is None or element.base not in _ADAPTORS:
+        if element.children is None or element.base not in ADAPTORS:
             return [element]
-        level = _ADAPTORS[element.base][1]
+        level = ADAPTORS[element.base][1]
         parts = [part for child in element.children for part in self._split(child)]
         result: list[Element] = []
         for fits, run in itertools.groupby(parts, lambda part: self._fits(part, element.base)):

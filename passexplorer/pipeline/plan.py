@@ -42,7 +42,7 @@ class Plan:
 
     @functools.cached_property
     def registry(self) -> registry.Registry:
-        """The registry, with the plugins' passes that the pipeline names."""
+        """The registry, with the plugins' passes."""
         named = (leaf.name for item in self.typed for leaf in syntax.leaves(item))
         return registry.with_plugins(self.plugins, named)
 

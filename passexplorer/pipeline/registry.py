@@ -91,16 +91,25 @@ def built_in() -> Registry:
     return Registry(entries.values())
 
 
-def with_plugins(plugins: tuple[str, ...], names: Iterable[str]) -> Registry:
-    """The registry, and those of these names that the plugins accept."""
-    own = built_in()
-    if not plugins:
-        return own
-    # The binding would take these for whole pipelines.
-    new = sorted({n for n in names if not own.find(n) and not re.search(r"[,()]", n)})
-    found = llvm.probe(plugins, new)
+def _accepted(plugins: tuple[str, ...], names: Iterable[str], known: Registry) -> Registry:
+    """`known`, and those of these names that the plugins take for passes."""
+    # The binding would take a name with these for a whole pipeline.
+    new = sorted({n for n in names if not known.find(n) and not re.search(r"[,()]", n)})
+    found = llvm.probe(plugins, new) if new else []
     added = (Entry(name, scope, "transform", class_name=cls) for name, scope, cls in found)
-    return Registry([*own.entries, *added])
+    return Registry([*known.entries, *added])
+
+
+@functools.lru_cache(8)
+def _discovered(plugins: tuple[str, ...], _builds: tuple[bytes, ...]) -> Registry:
+    return _accepted(plugins, (name for path in plugins for name in likely_names(path)), built_in())
+
+
+def with_plugins(plugins: tuple[str, ...], names: Iterable[str] = ()) -> Registry:
+    """The registry with the plugins' passes: those that can be found, and any of these names."""
+    if not plugins:
+        return built_in()
+    return _accepted(plugins, names, _discovered(plugins, tuple(map(plugin_files.digest, plugins))))
 
 
 @functools.cache
@@ -128,8 +137,7 @@ def passes(*, plugins: Sequence[str | Path] = ()) -> pd.DataFrame:
     (transform, analysis, alias analysis, printer, instrumentation or pipeline); `parameters`,
     separated by semicolons; and `summary`, which is "" for the less common passes.
     """
-    paths = plugin_files.resolve(plugins)
-    registry = with_plugins(paths, (name for p in paths for name in likely_names(p)))
+    registry = with_plugins(plugin_files.resolve(plugins))
     rows = ((e.name, e.scope, e.kind, e.parameters, _summary(e)) for e in registry.entries)
     return frame(rows, dict.fromkeys(("name", "scope", "kind", "parameters", "summary"), str))
 

@@ -1,5 +1,6 @@
 """Works out what differs between two snapshots, as sections of rows."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from passexplorer.engine.history import Delta, Kind, Metadata
 from passexplorer.trace import matching
 from passexplorer.trace.reading import Line, lines_of, nodes_named
 from passexplorer.trace.snapshot import Snapshot
+
+_PREDECESSORS = re.compile(r"(?<=:)  ; preds = .*")
 
 
 class Row(NamedTuple):
@@ -139,6 +142,11 @@ class Comparison:
             )
             if defined := now or was:
                 if not self._same_run:
+                    # The order of a block's predecessors is an accident of how it was read.
+                    before, after = (
+                        _retexted(side, (_PREDECESSORS.sub("", line.text) for line in side))
+                        for side in (before, after)
+                    )
                     after = _retexted(
                         after, matching.VALUES.harmonise(_texts(before), _texts(after))
                     )

@@ -61,7 +61,9 @@ def common(a: Sequence[str], b: Sequence[str]) -> list[tuple[int, int]]:
 class Numbering:
     """One of IR's series of numbers: unnamed values and blocks, or metadata nodes."""
 
-    def __init__(self, use: str, definition: str) -> None:
+    def __init__(self, use: str, definition: str, later: "Numbering | None" = None) -> None:
+        # A series that is harmonised after this one, and until then tells nothing.
+        self._later = later
         self._use = re.compile(rf'"[^"]*"|({use})')
         self._definition = re.compile(definition)
 
@@ -74,11 +76,16 @@ class Numbering:
     def _numbers(self, lines: Sequence[str]) -> list[str]:
         return [number for line in lines for number in self._use.findall(line) if number]
 
+    def _common(self, a: Sequence[str], b: Sequence[str]) -> list[tuple[int, int]]:
+        if later := self._later:
+            a, b = ([later._rewrite(line, None) for line in side] for side in (a, b))
+        return common(a, b)
+
     def harmonise(self, a: Sequence[str], b: Sequence[str]) -> list[str]:
         """The lines of b, from another run than a, with a's numbers for what both define."""
         masked = ([self._rewrite(line, None) for line in side] for side in (a, b))
         numbers: dict[str, str] = {}
-        for i, j in common(*masked):
+        for i, j in self._common(*masked):
             if defining := self._definition.match(b[j]):
                 count = len(self._numbers([defining[0]]))
                 numbers.update(
@@ -90,8 +97,8 @@ class Numbering:
             if number not in numbers:
                 numbers[number] = str(fresh := fresh + 1) if number in taken else number
         renumbered = [self._rewrite(line, numbers) for line in b]
-        return renumbered if len(common(a, renumbered)) > len(common(a, b)) else list(b)
+        return renumbered if len(self._common(a, renumbered)) > len(self._common(a, b)) else list(b)
 
 
-VALUES = Numbering(r"(?<=%)\d+\b|^\d+(?=:)", r"  %\d+ =|\d+:|define .*")
 NODES = Numbering(r"(?<=!)\d+\b", r"!\d+ =")
+VALUES = Numbering(r"(?<=%)\d+\b|^\d+(?=:)", r"  %\d+ =|\d+:|define .*", NODES)

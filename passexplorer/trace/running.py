@@ -25,6 +25,7 @@ from passexplorer.trace.step import MOST_PICTURES
 from passexplorer.trace.trace import Trace
 
 _QUIET_SECONDS = 2
+_PROGRESS = "Running passes: step {n:,}, {elapsed}"
 _Setting = TypeVar("_Setting")
 
 
@@ -93,7 +94,7 @@ def progress() -> Iterator[Watcher]:
         if not bars and time.monotonic() - start > _QUIET_SECONDS:
             from tqdm.auto import tqdm
 
-            bars.append(tqdm(desc="Running passes", unit=" steps", leave=False, miniters=0))
+            bars.append(tqdm(bar_format=_PROGRESS, initial=finished, leave=False, miniters=0))
         for bar in bars:
             bar.update(finished - bar.n)
 

@@ -146,6 +146,6 @@ class Snapshot:
                 break
             gap = [""] if state.kind == Kind.DEFINITION else []
             lines += gap + [line.text for line in self._lines(state, metadata=False)]
-        title = f"{self._recording.program.name} {self._when}"
+        title = f"IR of {self._recording.program._title} {self._when}"
         text = "\n".join(lines).strip()
         return markup.heading(title, self._size()) + markup.code(text, "llvm", ".text(function)")

@@ -142,7 +142,7 @@ class Trace:
     def _title(self) -> str:
         pipeline = self._recording.request.pipeline or "No pass"
         shown = pipeline if len(pipeline) <= 100 else f"{pipeline[:97]}..."
-        return f"{shown} on {self._recording.program.name}"
+        return f"{shown} on {self._recording.program._title}"
 
     def __repr__(self) -> str:
         return f"<Trace of {self._title()}: {self._summary()}>"

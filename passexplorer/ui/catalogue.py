@@ -10,7 +10,7 @@ from passexplorer.pipeline.registry import passes, search
 from passexplorer.ui import controls
 
 _EVERY_SCOPE, _EVERY_KIND = "any scope", "any kind"
-_NAME_WIDTH = 24
+_NAME_WIDTH = 26
 
 
 class Catalogue(w.VBox):  # type: ignore[misc]
@@ -28,7 +28,7 @@ class Catalogue(w.VBox):  # type: ignore[misc]
             for every, column in ((_EVERY_SCOPE, "scope"), (_EVERY_KIND, "kind"))
         )
         self._found = controls.styled(
-            w.Select(rows=10, layout={"width": "auto"}), "monospace", "found"
+            w.Select(rows=8, layout={"width": "auto"}), "monospace", "found"
         )
         self._about = controls.plain("", "help")
         adder = controls.button("Add", "Add it to the pipeline", self._add_chosen, icon="plus")
@@ -36,9 +36,9 @@ class Catalogue(w.VBox):  # type: ignore[misc]
             [
                 w.HBox([self._search, self._scope, self._kind]),
                 self._found,
-                w.HBox([self._about, adder], layout={"min_height": "38px"}),
+                w.HBox([self._about, adder], layout={"align_items": "center"}),
             ],
-            layout={"flex": "1 1 0", "min_width": "0"},
+            layout={"flex": "1.2 1 480px", "min_width": "0"},
         )
         for control in (self._search, self._scope, self._kind):
             control.observe(lambda _: self._filter(), "value")
@@ -67,7 +67,7 @@ class Catalogue(w.VBox):  # type: ignore[misc]
             self._about.value = "No pass matches."
             return
         row = self.table.loc[self._found.value]
-        self._about.value = html.escape(f"{row['scope']} {row['kind']}. {row['summary']}")
+        self._about.value = html.escape(f"{row['summary']} ({row['scope']} {row['kind']})")
 
     def _add_chosen(self) -> None:
         if self._found.value is not None:

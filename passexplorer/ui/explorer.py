@@ -51,7 +51,7 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
         Why the last run failed, or None. It is shown in the widget, not raised.
     """
 
-    program = Checked(lambda what: what if what is None else load(what))
+    program = Checked(load)
     pipeline = setting("pipeline")
     skip = setting("skip")
     trace = traitlets.Instance(Trace, allow_none=True)
@@ -254,7 +254,7 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
                 self._take(program, plan)
                 self._off = [trace[number] for number in plan.skip if number < len(trace)]
                 self._viewer.trace = self.trace = trace
-                self._status.rest(f"{program.name}: {trace._summary()}")
+                self._status.rest(f"On {program._title}: {trace._summary()}")
             else:
                 self._status.rest("What is shown is the run before." * (self.trace is not None))
             self.error = error

@@ -48,17 +48,17 @@ class Picker(w.VBox):  # type: ignore[misc]
         self._items: list[_Item] = []
         self._is_drawing = False
         self._text = controls.styled(
-            controls.entry(placeholder="Passes, as for opt -passes="), "text"
+            controls.entry(placeholder="Passes, as for opt -passes="), "pipeline"
         )
         self._presets = [
             controls.button(level, f"default<{level}>", functools.partial(self._preset, level))
             for level in PRESETS
         ]
         self._chosen = controls.styled(
-            w.Select(rows=10, layout={"width": "auto"}), "monospace", "chosen"
+            w.Select(rows=8, layout={"width": "auto"}), "monospace", "chosen"
         )
         self._form = w.VBox(
-            layout={"flex": "1 1 0", "max_height": "190px", "overflow": "hidden auto"}
+            layout={"flex": "1.3 1 0", "max_height": "134px", "overflow": "hidden auto"}
         )
         self._catalogue = Catalogue(plugins, self._add)
         rows = self._catalogue.table[["name", "scope", "kind", "parameters"]].itertuples(
@@ -76,10 +76,11 @@ class Picker(w.VBox):  # type: ignore[misc]
         )
         editor = w.VBox(
             [w.HBox(self._buttons), w.HBox([listed, self._form], layout={"grid_gap": "6px"})],
-            layout={"flex": "1 1 0", "min_width": "0"},
+            layout={"flex": "1 1 440px", "min_width": "0"},
         )
         self._bar = w.HBox([self._text, *self._presets], layout={"flex": "1 1 420px"})
-        self._panel = controls.styled(w.HBox([self._catalogue, editor]), "controls-panel")
+        self._panel = w.HBox([self._catalogue, editor], layout={"flex_flow": "row wrap"})
+        controls.styled(self._panel, "controls-panel")
         super().__init__([controls.Styles(), w.HBox([self._bar]), self._panel])
         controls.styled(self, "explorer")
         self._text.observe(self._typed, "value")

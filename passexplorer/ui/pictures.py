@@ -10,6 +10,9 @@ _MOST_LINES = 700
 _MOST_NODES_WITH_TEXT = 80
 _MOST_NODES = 150
 _NEIGHBOURHOOD = 60
+# A call graph tangles long before it is slow.
+_MOST_FUNCTIONS = 40
+_NEIGHBOURING_FUNCTIONS = 20
 
 
 def picture(graph: Graph, noun: str, near: str | None = None) -> dict[str, Any]:
@@ -21,10 +24,15 @@ def picture(graph: Graph, noun: str, near: str | None = None) -> dict[str, Any]:
         graph = Graph(
             graph.title, [replace(n, lines=()) for n in nodes], edges, across=graph._across
         )
-    if len(nodes) > _MOST_NODES:
+    most, kept = (
+        (_MOST_FUNCTIONS, _NEIGHBOURING_FUNCTIONS)
+        if noun == "functions"
+        else (_MOST_NODES, _NEIGHBOURHOOD)
+    )
+    if len(nodes) > most:
         marked = [n for n, node in enumerate(nodes) if node.change not in ("", "same")]
         named = [n for n, node in enumerate(nodes) if node.name == near]
-        graph = graph._around(named or marked or [0], _NEIGHBOURHOOD)
+        graph = graph._around(named or marked or [0], kept)
         centre = near if named else "the change" if marked else nodes[0].name
         note = f"Only {len(graph._parts[0])} of {len(nodes):,} {noun}: those nearest to {centre}."
     return {

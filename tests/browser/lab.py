@@ -43,6 +43,10 @@ def serving(folder):
     settings = folder / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
     settings.mkdir(parents=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    # It logs an error of its own if the kernel is shut down just as it asks something.
+    (folder / "CONFIG/labconfig").mkdir()
+    disabled = {"disabledExtensions": {"@jupyterlab/debugger-extension": True}}
+    (folder / "CONFIG/labconfig/page_config.json").write_text(json.dumps(disabled))
     environment = os.environ | home | {"IPYTHONDIR": str(folder / "ipython")}
     with (folder / "server.log").open("w") as log:
         server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
@@ -124,3 +128,38 @@ class Viewer:
 
     def node(self, name):
         return self.second.locator(f".node[data-name='{name}']")
+
+
+VIEWS = [
+    *("Diff", "IR", "Source", "CFG", "Dominator tree", "Post-dominator tree", "Call graph"),
+    *("Remarks", "Output", "Analysis", "Timings"),
+]
+_HOSTILE = r"</script><script>window.hit=1</script><img src=x onerror=hit=1>'\22|{};\5Cl$x$"
+HOSTILE_SOURCE = """
+define i32 @"NAME"(i32 %x) {
+"NAME":
+  %"a NAME" = alloca [80 x i8]
+  %slot = alloca i32
+  store i32 %x, ptr %slot
+  %r = call i32 @"callee NAME"(ptr %"a NAME")
+  br label %"loop NAME"
+"loop NAME":
+  br label %"loop NAME"
+}
+declare i32 @"callee NAME"(ptr)
+""".replace("NAME", _HOSTILE)
+
+
+def assert_all_is_text(viewer, views):
+    page = viewer.page
+    expect(viewer.title).to_contain_text(_HOSTILE.replace(r"\22", '"').replace(r"\5C", "\\"))
+    for view in views:
+        viewer.show(first=view)
+        if view == "Remarks":
+            viewer.first.get_by_label("All steps").check()
+        if view == "Output":
+            viewer.root.locator(".px-step", has_text="print").click()
+        if view != "Timings":
+            expect(viewer.first.locator(".px-body")).to_contain_text("</script><script>window.hit")
+        assert viewer.root.locator("script, img[src=x]").count() == 0
+    assert page.evaluate("window.hit") is None

@@ -32,7 +32,10 @@ function diffLine(entry, owner) {
  */
 function sectionRows(section, isSplit) {
   const entries = paired(section.rows);
-  const rows = isSplit ? sideBySide(entries) : entries.map((entry) => [entry]);
+  // Globals stand alone, so each reads best with its new line right below its old one.
+  const inOrder = section.function === null ? sideBySide(entries).flat() : entries;
+  const unified = [...new Set(inOrder)].filter(Boolean).map((entry) => [entry]);
+  const rows = isSplit ? sideBySide(entries) : unified;
   return rows.map((sides) => ({
     changed: sides.some((entry) => entry?.tag !== " "),
     lines: sides.flatMap((entry) => (entry ? [entry.line] : [])),

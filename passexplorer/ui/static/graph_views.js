@@ -72,7 +72,7 @@ function cameraKeys(camera) {
  * @param {boolean} ofBlocks
  * @returns {Shown}
  */
-function showPicture({ selection, memory, moment: { focus } }, picture, ofBlocks) {
+function showPicture({ selection, memory, overview, moment: { focus } }, picture, ofBlocks) {
   if (!picture?.nodes.length) return saying("The module defines no function.");
   const { svg, nodes } = parsed(picture);
   const frame = el("div", "picture", svg);
@@ -103,16 +103,20 @@ function showPicture({ selection, memory, moment: { focus } }, picture, ofBlocks
   frame.onkeydown = (event) => !event.ctrlKey && !event.metaKey && keys[event.key]?.();
 
   const { title, dot, note } = picture;
+  const tools = el(
+    "span",
+    "tools",
+    button("−", "Zoom out (-)", keys["-"]),
+    button("+", "Zoom in (+, or Ctrl and the wheel)", keys["+"]),
+    button("Fit", "Show it all (0)", keys[0]),
+    button("SVG", "Save as SVG", () => save(`${title}.svg`, "image/svg+xml", picture.svg)),
+    button("DOT", "Save as DOT", () => save(`${title}.dot`, "text/vnd.graphviz", dot)),
+  );
+  const caption =
+    ofBlocks && el("span", "caption", new Map(overview.functions).get(focus ?? "") ?? "");
   return {
-    element: frame,
+    element: el("div", "easel", frame, tools, caption),
     note,
-    tools: [
-      button("−", "Zoom out (-)", keys["-"]),
-      button("+", "Zoom in (+, or Ctrl and the wheel)", keys["+"]),
-      button("Fit", "Show it all (0)", keys[0]),
-      button("SVG", "Save as SVG", () => save(`${title}.svg`, "image/svg+xml", picture.svg)),
-      button("DOT", "Save as DOT", () => save(`${title}.dot`, "text/vnd.graphviz", dot)),
-    ],
     placed() {
       const last = memory.focus === focus ? memory.last : null;
       const anchor = chosen();
@@ -149,6 +153,7 @@ function showPicture({ selection, memory, moment: { focus } }, picture, ofBlocks
 export function blocksView(label, kind, namesOnly) {
   return {
     label,
+    heavy: true,
     switches: { names: ["Names only", namesOnly], changes: ["Changes", true] },
     question: ({ moment: { was, now, focus }, options }) =>
       focus === null
@@ -161,6 +166,7 @@ export function blocksView(label, kind, namesOnly) {
 /** @type {View} */
 export const callGraphView = {
   label: "Call graph",
+  heavy: true,
   switches: {},
   question: ({ moment: { after, focus } }) => ["callgraph", after, focus],
   show: (scene, picture) => showPicture(scene, picture, false),

@@ -10,6 +10,9 @@ import { analysisView, irView, outputView, sourceView } from "./text_views.js";
 /** @import { Scene, Shown, View } from "./types.js" */
 /** @typedef {Omit<Scene, "options" | "memory">} Stage */
 
+// Milliseconds: a frame or two.
+const HEAD_START = 30;
+
 /** @type {Record<string, View>} */
 const VIEWS = {
   diff: diffView,
@@ -87,9 +90,9 @@ export class Pane {
       this.refresh();
     };
     const view = VIEWS[this.name];
-    const boxes = Object.entries(view.switches).map(([key, [label]]) =>
-      checkbox(label, scene.options[key], (on) => set(key, on)),
-    );
+    const boxes = Object.entries(view.switches)
+      .filter(([key]) => key !== "whole" || scene.overview.all)
+      .map(([key, [label]]) => checkbox(label, scene.options[key], (on) => set(key, on)));
     for (const old of [...this.controls.children].slice(1)) old.remove();
     this.controls.append(...boxes, ...(view.choices?.(scene, set) ?? []));
   }
@@ -122,6 +125,7 @@ export class Pane {
       try {
         const question = view.question(scene);
         const answer = question && (await scene.ask(...question));
+        if (view.heavy) await new Promise((done) => setTimeout(done, HEAD_START));
         if (!isStale()) this.replace(() => view.show(scene, answer));
       } catch (problem) {
         const words = problem instanceof Error ? problem.message : String(problem);
@@ -144,8 +148,9 @@ export class Pane {
     this.element.ariaBusy = "false";
     // Otherwise the next key would go to the notebook.
     if (hadFocus) {
-      this.shown.element.tabIndex = 0;
-      this.shown.element.focus({ preventScroll: true });
+      const target = this.body.querySelector("[tabindex]") ?? this.shown.element;
+      target.setAttribute("tabindex", "0");
+      if (target instanceof HTMLElement) target.focus({ preventScroll: true });
     }
   }
 }

@@ -163,6 +163,9 @@ export class StepList {
     const top = ((await this.list?.rank(step)) ?? 0) * ROW_HEIGHT;
     const box = this.element;
     if (this.range[1] !== step) return;
+    // A jump lands in the middle, and a single step scrolls no more than it must.
+    const middle = top - (box.clientHeight - ROW_HEIGHT) / 2;
+    if (Math.abs(middle - box.scrollTop) > box.clientHeight) box.scrollTop = middle;
     const lowest = top + 2 * ROW_HEIGHT - box.clientHeight;
     box.scrollTop = Math.min(Math.max(box.scrollTop, lowest), Math.max(top - ROW_HEIGHT, 0));
   }

@@ -106,6 +106,7 @@
  * @property {(scene: Scene, answer: any) => Shown} show
  * @property {(scene: Scene, set: (key: string, value: unknown) => void) => HTMLElement[]} [choices]
  * @property {boolean} [needsKernel]
+ * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.
  * @property {boolean} [costly] Whether it is not worth fetching ahead.
  */
 

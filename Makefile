@@ -1,0 +1,62 @@
+# Each target first sets up what it needs, and is quick when that is done already.
+
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+NATIVE := $(wildcard native/*.cpp native/*.h)
+
+.PHONY: setup lab test matrix lint format wheel
+
+setup: .venv/.built
+
+lab: setup
+	cd notebooks && ../$(BIN)/passexplorer lab $(ARGS)
+
+test: .venv/.testable
+	$(BIN)/pytest $(ARGS)
+
+matrix: .venv/.testable
+	$(BIN)/pytest -m matrix $(ARGS)
+
+lint: .venv/.lintable
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE) tests/plugin/*.cpp
+	PATH="$(CURDIR)/$(BIN):$$PATH" npm run --silent check
+
+format: .venv/.lintable
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(NATIVE) tests/plugin/*.cpp
+	PATH="$(CURDIR)/$(BIN):$$PATH" npm run --silent format
+
+wheel: setup
+	rm -rf dist
+	$(PIP) wheel --no-deps --wheel-dir dist .
+	$(BIN)/python scripts/check_install.py dist/*.whl
+
+.venv/.made:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Python 3.11 or later is needed. Name one, as in: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(PIP) install "pip>=25.1"
+	@touch $@
+
+.venv/.built: .venv/.made pyproject.toml native/CMakeLists.txt $(NATIVE)
+	$(BIN)/python scripts/provide.py build
+	@echo "Installing the Python packages and building the binding. This takes a few minutes."
+	$(PIP) install --group build
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(PIP) install --no-build-isolation \
+		--config-settings=build-dir=build --editable ".[lab]"
+	@touch $@
+
+.venv/.testable: .venv/.built
+	$(PIP) install --group test
+	$(BIN)/python scripts/provide.py test
+	@touch $@
+
+.venv/.lintable: .venv/.built package.json
+	$(PIP) install --group lint
+	$(BIN)/python scripts/provide.py lint
+	PATH="$(CURDIR)/$(BIN):$$PATH" npm install --silent
+	@touch $@

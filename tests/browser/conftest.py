@@ -1,0 +1,44 @@
+import pytest
+from lab import Notebook, launch, serving
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lab")
+    with serving(folder) as address:
+        yield address, folder
+
+
+@pytest.fixture
+def page(browser):
+    """A page that must end without an error in its console."""
+    errors = []
+    with browser.new_context(viewport={"width": 1600, "height": 1300}) as context:
+        context.set_default_timeout(60_000)
+        page = context.new_page()
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        yield page
+    assert errors == []
+
+
+@pytest.fixture
+def notebook(page, server):
+    opened = []
+
+    def open_notebook(*cells):
+        opened.append(Notebook(page, *server, *cells))
+        return opened[-1]
+
+    yield open_notebook
+    for each in opened:
+        each.close()

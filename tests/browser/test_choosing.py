@@ -1,0 +1,128 @@
+"""Picking passes, turning knobs and editing source, in a real JupyterLab."""
+
+from lab import Viewer
+from oracles import CASES
+from playwright.sync_api import expect
+
+
+def press(page, name):
+    page.locator(".px-explorer").get_by_role("button", name=name).first.click()
+
+
+def type_in(field, text):
+    field.fill(text)
+    field.press("Enter")
+
+
+def test_add_a_pass_flip_a_knob_select_a_step(page, notebook):
+    lab = notebook('ex = px.Explorer(px.example("vec"), "mem2reg,loop-rotate"); ex')
+    viewer = Viewer(page)
+    press(page, "Passes")
+    page.get_by_placeholder("Search passes").fill("loop-vect")
+    expect(page.locator(".px-found option").first).to_contain_text("loop-vectorize")
+    press(page, "Add")
+    expect(page.locator(".px-pipeline input")).to_have_value("mem2reg,loop-rotate,loop-vectorize")
+    viewer.select(4)
+    expect(viewer.title).to_have_text("loop-vectorize on add")
+    added = viewer.first.locator(".px-added")
+    expect(added.filter(has_text="= fadd <4 x float>")).to_have_count(2)
+    expect(viewer.node("vector.body")).to_have_attribute("data-change", "new")
+
+    press(page, "Knobs")
+    page.locator(".px-loop_interleaving select").select_option(label="off")
+    expect(added.filter(has_text="= fadd <4 x float>")).to_have_count(1)
+    expect(viewer.node("vector.body")).to_contain_text("fadd <4 x float>")
+    state = lab.python("[ex.pipeline, ex.tuning.loop_interleaving, ex.trace[ex.step].name]")
+    assert state == ["mem2reg,loop-rotate,loop-vectorize", False, "loop-vectorize"]
+
+    lab.python("0", setup="ex.tuning = px.Tuning(inliner_threshold=7); ex.step = 0")
+    expect(page.locator(".px-inliner_threshold input")).to_have_value("7")
+    expect(viewer.title).to_have_text("mem2reg on add")
+    type_in(page.locator(".px-inliner_threshold input"), "lots")
+    expect(page.locator(".px-problem:visible")).to_contain_text("whole number")
+    press(page, "Target, flags")
+    type_in(page.locator(".px-cpu input"), "haswell")
+    expect(page.locator(".px-hint")).to_contain_text("never reads inliner_threshold")
+    viewer.select(4)
+    expect(added.filter(has_text="= fadd <8 x float>").first).to_be_visible()
+
+
+def test_the_list_and_the_text_stay_in_step(page, notebook):
+    lab = notebook('picker = px.Picker("mem2reg"); picker')
+    text, chosen = page.locator(".px-pipeline input"), page.locator(".px-chosen select")
+    type_in(text, "sroa, gvn<no-pre>, dce")
+    expect(chosen.locator("option")).to_have_count(3)
+    for action, result in [
+        ("Up", "sroa,dce,gvn<no-pre>"),
+        ("On/off", "sroa,gvn<no-pre>"),
+        ("Down", "sroa,gvn<no-pre>"),
+        ("On/off", "sroa,gvn<no-pre>,dce"),
+        ("Remove", "sroa,gvn<no-pre>"),
+    ]:
+        press(page, action)
+        expect(text).to_have_value(result)
+    page.locator(".widget-hbox:has(> .widget-label:text-is('load-pre')) select").select_option(
+        label="off"
+    )
+    expect(text).to_have_value("sroa,gvn<no-pre;no-load-pre>")
+    assert lab.python("picker.pipeline") == "sroa,gvn<no-pre;no-load-pre>"
+
+    page.locator("select:has(option:text-is('any kind'))").select_option(label="alias analysis")
+    page.get_by_placeholder("Search passes").fill("type")
+    expect(page.locator(".px-found option")).to_contain_text(["tbaa"])
+    press(page, "Oz")
+    expect(chosen.locator("option")).to_contain_text(["default<Oz>"])
+
+
+def test_a_crash_leaves_the_steps_so_far_and_a_hint_is_mended_in_one_click(page, notebook):
+    notebook('px.Explorer(px.example("sccp"), "sccp")')
+    viewer = Viewer(page)
+    press(page, "Add mem2reg")
+    expect(page.locator(".px-pipeline input")).to_have_value("mem2reg,sccp")
+    expect(viewer.first.locator(".px-added").last).to_contain_text("ret i32 1")
+    expect(page.locator(".px-hint")).to_have_count(0)
+
+    type_in(page.locator(".px-pipeline input"), "sroa,trigger-crash-function,dce")
+    expect(page.locator(".px-problem")).to_contain_text("trigger-crash-function on ")
+    expect(viewer.title).to_contain_text("sroa")
+    expect(viewer.first.locator(".px-removed").first).to_contain_text("alloca")
+    type_in(page.locator(".px-pipeline input"), "instcombin")
+    expect(page.locator(".px-problem")).to_contain_text("Did you mean 'instcombine'")
+    press(page, "O2")
+    expect(page.locator(".px-problem")).to_have_count(0)
+
+
+def test_a_long_run_can_be_cancelled_or_overtaken(page, notebook):
+    lab = notebook(f'ex = px.Explorer({str(CASES / "slow-unroll.ll")!r}, "instnamer"); ex')
+    viewer, status = Viewer(page), page.locator(".px-status")
+    type_in(page.locator(".px-pipeline input"), "lcssa,loop-unroll")
+    expect(status).to_have_text("Running: 1 step")
+    viewer.show(first="IR")
+    expect(viewer.first).to_contain_text("store volatile")
+    press(page, "Cancel")
+    expect(status).to_contain_text("Cancelled")
+    type_in(page.locator(".px-pipeline input"), "lcssa,lcssa,loop-unroll")
+    expect(status).to_have_text("Running: 2 steps")
+    type_in(page.locator(".px-pipeline input"), "indvars")
+    expect(status).to_contain_text("3 steps")
+    assert lab.python("ex.trace[-1].name") == "indvars"
+
+
+def test_source_is_edited_in_place_and_examples_are_picked(page, notebook):
+    notebook(
+        "%load_ext passexplorer", "%%passes c sroa, instcombine\nint f(int x) { return x * 4; }"
+    )
+    viewer = Viewer(page)
+    viewer.select(1)
+    expect(viewer.first.locator(".px-added").first).to_contain_text("shl nsw i32 %x, 2")
+    press(page, "Source")
+    editor = page.locator(".px-editor textarea")
+    editor.fill("int f(int x) { return y; }")
+    press(page, "Run")
+    expect(page.locator(".px-problem")).to_contain_text("undeclared identifier 'y'")
+    expect(editor).to_have_value("int f(int x) { return y; }")
+    editor.fill("int f(int x) { return x * 8; }")
+    press(page, "Run")
+    expect(viewer.first.locator(".px-added").first).to_contain_text("shl nsw i32 %x, 3")
+    page.locator(".px-editor select").first.select_option(label="licm")
+    expect(viewer.root.get_by_label("Function")).to_contain_text("promote")

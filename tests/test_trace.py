@@ -1,0 +1,148 @@
+"""The tables of a trace, and how its objects behave and display."""
+
+import subprocess
+import sys
+
+import pytest
+from matplotlib import pyplot
+from oracles import case, steps_named
+from real_code import real_trace
+
+import passexplorer as px
+
+COUNTS = [f"{what}_{when}" for what in ("instructions", "blocks") for when in ("before", "after")]
+
+
+@pytest.fixture(scope="module")
+def trace():
+    return px.run(px.example("licm"), "mem2reg,loop-rotate,licm")
+
+
+def types(table):
+    return {
+        name: "str" if kind.kind == "O" and kind != "category" else str(kind)
+        for name, kind in table.dtypes.items()
+    }
+
+
+@pytest.mark.parametrize("pipeline", ["default<O2>", []])
+def test_tables_are_typed_with_rows_or_without(pipeline):
+    trace = px.run(px.example("vec"), pipeline)
+    assert types(trace.steps) == {
+        **{"name": "str", "class_name": "str", "scope": "category", "function": "str"},
+        **{"unit": "str", "changed": "bool", "skipped": "bool", "seconds": "float64"},
+        **dict.fromkeys(COUNTS, "int64"),
+    }
+    assert list(trace.steps.index) == list(range(len(trace)))
+    assert types(trace.timings) == dict(
+        name="str", kind="str", runs="int64", seconds="float64", share="float64"
+    )
+    assert types(trace.remarks) == dict(
+        step="int64", name="str", kind="str", function="str", line="Int64", message="str"
+    )
+    assert trace._repr_html_()
+
+
+def test_a_step_and_its_row_agree(trace):
+    step = steps_named(trace, "licm")[0]
+    row = trace.steps.loc[step.number]
+    assert list(row["name":"skipped"]) == [
+        "licm",
+        "LICMPass",
+        "loop",
+        "hoist",
+        "for.body",
+        True,
+        False,
+    ]
+    assert all(getattr(step, column) == row[column] for column in row["name":"seconds"].index)
+    assert list(trace.steps.loc[0, COUNTS]) == [29, 12, 5, 5]
+
+
+def test_a_trace_is_a_sequence(trace):
+    assert list(trace)[-1] == trace[-1] == trace[len(trace) - 1] == trace[trace.steps.index[-1]]
+    assert [step.number for step in trace[2:4]] == [2, 3]
+    with pytest.raises(IndexError, match="has 14 steps"):
+        trace[14]
+
+
+def test_managers_and_adaptors_are_not_steps():
+    names = real_trace("containers", "O3").steps["class_name"]
+    assert not names.str.contains("PassManager|Adaptor|DevirtSCC|InlinerWrapper").any()
+
+
+def test_timings_add_up_and_analyses_have_their_own_rows():
+    trace = real_trace("containers", "O3")
+    timings = trace.timings.set_index(["kind", "name"])
+    by_name = trace.steps.groupby("name")["seconds"]
+    assert timings.loc["pass", "runs"].to_dict() == by_name.size().to_dict()
+    assert timings.loc["pass", "seconds"].to_dict() == pytest.approx(by_name.sum().to_dict())
+    assert {"domtree", "scalar-evolution", "memoryssa"} <= set(timings.loc["analysis"].index)
+    assert timings["share"].sum() == pytest.approx(1)
+    assert timings["seconds"].is_monotonic_decreasing
+
+
+def test_remarks_are_on_their_steps_with_their_lines():
+    program = px.example("vec")
+    trace = px.run(program, "mem2reg,loop-rotate,loop-vectorize")
+    done, refused = (step.remarks for step in steps_named(trace, "loop-vectorize"))
+    [passed] = done.query("kind == 'passed'").itertuples()
+    assert (passed.name, passed.function) == ("loop-vectorize", "add")
+    assert "vectorization width: 4" in passed.message
+    assert "for (" in program.source.splitlines()[passed.line - 1]
+    assert set(refused["kind"]) == {"missed", "analysis"}
+    assert refused["message"].str.contains("reorder floating-point").any()
+    assert len(trace.remarks) == len(done) + len(refused)
+
+
+def test_an_optnone_function_is_skipped():
+    steps = px.run(case("optnone.ll"), "mem2reg").steps.set_index("function")
+    assert steps[["skipped", "changed"]].to_dict("index") == {
+        "locked": {"skipped": True, "changed": False},
+        "open": {"skipped": False, "changed": True},
+    }
+
+
+def test_static_output_needs_no_style_sheet_script_or_inline_svg(trace):
+    step = trace[6]
+    things = [px.example("licm"), trace, step, step.after, step.diff(), step.after.cfg("hoist")]
+    shows = ["hoist", "loop-rotate", "%mul = mul", "%mul", "+   %mul = mul", "data:image/svg+xml"]
+    for thing, shown in zip(things, shows, strict=True):
+        html = thing._repr_html_()
+        assert shown in html
+        assert not any(word in html for word in ("<style", "<script", "<svg", "var(--"))
+        assert " at 0x" not in repr(thing)
+
+
+def test_plot_has_a_bar_for_each_of_the_slowest(trace):
+    axes = trace.plot(5)
+    slowest = trace.timings.head(5)
+    assert [label.get_text() for label in axes.get_yticklabels()] == list(slowest["name"])
+    widths = sorted((bar.get_width() for bar in axes.patches), reverse=True)
+    assert widths == pytest.approx(list(slowest["seconds"] * 1e3))
+    pyplot.close(axes.figure)
+
+
+def test_the_kernel_loads_no_llvm_and_the_worker_no_pandas():
+    script = """
+import sys, passexplorer as px
+from passexplorer.engine import pool
+px.run(px.example("licm")).final.cfg("hoist").svg
+assert not {"passexplorer._native", "pygraphviz", "ipywidgets"} & set(sys.modules)
+loaded = pool.call("builtins", "eval", "list(__import__('sys').modules)").value("Asking")
+assert "passexplorer._native" in loaded and not {"pandas", "numpy"} & set(loaded), loaded
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_every_public_name_has_a_docstring():
+    for name in px.__all__:
+        thing = getattr(px, name)
+        own = {
+            k: v
+            for k, v in vars(thing).items()
+            if isinstance(thing, type) and (callable(v) or isinstance(v, property))
+        }
+        assert all(each.__doc__ for each in [thing, *(v for k, v in own.items() if k[0] != "_")]), (
+            name
+        )
