@@ -1,5 +1,6 @@
 """A diff shows what the pass did, and nothing else."""
 
+import itertools
 import random
 import re
 import subprocess
@@ -77,7 +78,9 @@ def test_globals_and_declarations_that_come_and_go():
 
 
 def test_a_deleted_loop_and_an_inlined_function_are_changes():
-    source = "static int g(int x) { return x; } int f(int n) { for (int i = 0; i < 9; i++); return g(n); }"
+    source = """
+    static int g(int x) { return x; }
+    int f(int n) { for (int i = 0; i < 9; i++); return g(n); }"""
     trace = px.run(px.from_source(source, "c"), ["mem2reg", "loop-deletion", "inline"])
     [deletion] = steps_named(trace, "loop-deletion")
     assert deletion.changed
@@ -139,5 +142,5 @@ def test_common_lines_are_equal_and_in_order():
         a, b = (dice.choices("abcdefgh", k=dice.randrange(12)) for _ in "ab")
         kept = common(a, b)
         assert all(a[i] == b[j] for i, j in kept)
-        assert all(i < x and j < y for (i, j), (x, y) in zip(kept, kept[1:], strict=False))
+        assert all(i < x and j < y for (i, j), (x, y) in itertools.pairwise(kept))
         assert bool(kept) == bool(set(a) & set(b))

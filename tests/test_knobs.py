@@ -8,7 +8,10 @@ import passexplorer as px
 from passexplorer.pipeline.tuning import KNOBS
 
 TWINS = "int a(int x) { return x * x * 77 + x / 3; } int b(int x) { return x * x * 77 + x / 3; }"
-LANES = "void f(int *restrict a, int *restrict b) { a[0] += b[0]; a[1] += b[1]; a[2] += b[2]; a[3] += b[3]; }"
+LANES = """
+void f(int *restrict a, int *restrict b) {
+  a[0] += b[0]; a[1] += b[1]; a[2] += b[2]; a[3] += b[3];
+}"""
 COLUMNS = """
 int a[512][512];
 void f(void) { for (long j = 0; j < 512; j++) for (long i = 0; i < 512; i++) a[i][j] += 1; }"""

@@ -34,12 +34,21 @@ def test_tables_are_typed_with_rows_or_without(pipeline):
         **dict.fromkeys(COUNTS, "int64"),
     }
     assert list(trace.steps.index) == list(range(len(trace)))
-    assert types(trace.timings) == dict(
-        name="str", kind="str", runs="int64", seconds="float64", share="float64"
-    )
-    assert types(trace.remarks) == dict(
-        step="int64", name="str", kind="str", function="str", line="Int64", message="str"
-    )
+    assert types(trace.timings) == {
+        "name": "str",
+        "kind": "str",
+        "runs": "int64",
+        "seconds": "float64",
+        "share": "float64",
+    }
+    assert types(trace.remarks) == {
+        "step": "int64",
+        "name": "str",
+        "kind": "str",
+        "function": "str",
+        "line": "Int64",
+        "message": "str",
+    }
     assert trace._repr_html_()
 
 
