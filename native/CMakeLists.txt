@@ -67,6 +67,9 @@ list(JOIN whole "," whole)
 target_link_libraries(_native PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${whole}>" ${libraries})
 if(NOT APPLE)
   target_link_options(_native PRIVATE "LINKER:-Bsymbolic" "LINKER:--exclude-libs,libz.a:libzstd.a")
+  # An older GNU ld, such as Debian 12's, turns a "push" that a newer assembler
+  # marked for relaxing into a "call". conda-forge's LLVM has those.
+  target_link_options(_native PRIVATE "LINKER:--no-relax")
 endif()
 
 install(TARGETS _native LIBRARY DESTINATION passexplorer)
