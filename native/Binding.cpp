@@ -1,12 +1,13 @@
 // passexplorer._native. Only plain data crosses here, and only a worker's
 // child calls it, for the functions of passexplorer/engine/llvm.py.
+#include "Backend.h"
 #include "Flow.h"
 #include "Options.h"
 #include "Queries.h"
+#include "RefPrune.h"
 #include "Runs.h"
 
 #include "llvm/ADT/StringRef.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
@@ -43,6 +44,8 @@ Request toRequest(nb::handle From) {
   Read("skip", R.Skip);
   Read("verify_each", R.VerifyEach);
   Read("debug_logging", R.DebugLogging);
+  Read("is_mir", R.IsMIR);
+  Read("codegen_level", R.CodegenLevel);
   return R;
 }
 
@@ -63,6 +66,16 @@ void raise(const char *Class, const std::exception &Problem) {
                   Text.attr("rstrip")().ptr());
 }
 
+/// An exception must not reach LLVM, which called this.
+std::string refPrune(const std::string &Module, const std::string &Parameters) {
+  try {
+    auto Jobs = nb::module_::import_("passexplorer.engine.llvmlite_jobs");
+    return nb::cast<std::string>(Jobs.attr("refprune")(Module, Parameters));
+  } catch (const std::exception &Problem) {
+    llvm::reportFatalUsageError(Problem.what());
+  }
+}
+
 } // namespace
 
 NB_MODULE(_native, M) {
@@ -70,6 +83,8 @@ NB_MODULE(_native, M) {
   llvm::InitializeAllTargetMCs();
   llvm::InitializeAllAsmPrinters();
   llvm::InitializeAllAsmParsers();
+  initialiseBackends();
+  RunRefPrune = refPrune;
   llvm::install_out_of_memory_new_handler();
 
   nb::register_exception_translator([](const std::exception_ptr &P, void *) {
@@ -84,6 +99,8 @@ NB_MODULE(_native, M) {
 
   M.def("record", onRequest(record));
   M.def("replay", onRequest(replay));
+  M.def("registers", onRequest(registers));
+  M.def("backend_passes", backendPasses);
   M.def("remarks", onRequest(remarks));
   M.def("probe", onRequest(probe));
   M.def("block_frequencies", onRequest(blockFrequencies));
@@ -95,7 +112,7 @@ NB_MODULE(_native, M) {
   M.def("demangle", [](const std::vector<std::string> &Names) {
     nb::list Plain;
     for (const std::string &Name : Names) {
-      std::string Text = llvm::demangle(Name);
+      std::string Text = plainName(Name);
       Plain.append(nb::bytes(Text.data(), Text.size()));
     }
     return Plain;

@@ -30,7 +30,7 @@ function(llvm_config result)
   separate_arguments(words)
   set(${result} ${words} PARENT_SCOPE)
 endfunction()
-llvm_config(libraries --link-static --libnames passes plugins irreader all-targets)
+llvm_config(libraries --link-static --libnames passes plugins irreader mirparser all-targets)
 llvm_config(has_rtti --has-rtti)
 
 # A plugin takes LLVM from this module, and may call what nothing here does.

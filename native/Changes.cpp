@@ -1,6 +1,8 @@
 #include "Changes.h"
 #include "Parts.h"
 
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/IR/ValueSymbolTable.h"
 
 using namespace llvm;
@@ -18,6 +20,12 @@ template <typename Set> struct Glance : Hash {
       Named.insert(const_cast<GlobalValue *>(G));
   }
 };
+
+/// The order in which LLVM prints globals, and numbers the unnamed ones.
+auto inOrder(Module &M) {
+  return concat<GlobalValue>(M.globals(), M.aliases(), M.ifuncs(),
+                             M.functions());
+}
 
 uint64_t hashHeader(const GlobalValue &G) {
   Hash H;
@@ -40,12 +48,21 @@ uint64_t hashNames(const Function &F) {
 
 } // namespace
 
-Changes::Changes(Module &M, Log &Out)
-    : M(M), Out(Out), Print(M, Ids), Metadata(Print),
-      Describe(Ids, Print, Metadata, Out), Types(M.getIdentifiedStructTypes()) {
-  // Unnamed globals start with LLVM's numbers, which it gives in this order.
-  for (GlobalValue &G :
-       concat<GlobalValue>(M.globals(), M.aliases(), M.ifuncs(), M.functions()))
+Changes::Changes(Module &M, Log &Out, MachineModuleInfo *MMI, Changes *Earlier)
+    : M(M), Out(Out), MMI(MMI),
+      SharedIds(Earlier ? Earlier->SharedIds : std::make_shared<Identities>()),
+      Ids(*SharedIds), Print(M, Ids, Earlier ? Earlier->Print.nextNumber() : 0),
+      Metadata(Print), Describe(Ids, Print, Metadata, Out),
+      DescribeMachine(M, Ids, Print, Metadata, Out),
+      Types(M.getIdentifiedStructTypes()),
+      Version(Earlier ? Earlier->Version : 0) {
+  if (Earlier)
+    for (auto [Old, New] : zip(inOrder(Earlier->M), inOrder(M))) {
+      for (auto [From, To] : zip(valuesIn(Old), valuesIn(New)))
+        Ids.transfer(*From, *To);
+      Ids.transfer(Old, New);
+    }
+  for (GlobalValue &G : inOrder(M))
     Ids.identify(G);
   scanModule();
 }
@@ -63,11 +80,18 @@ bool Changes::isPresent(const GlobalValue &G) const {
 }
 
 void Changes::condemn(StringRef Name) {
-  Function *F = M.getFunction(Name);
-  if (F && F->isDiscardableIfUnused() && F->hasZeroLiveUses() && memoryOf(F)) {
-    Condemned.insert(F);
-    Ids.Disturbed.insert(Ids.find(F)->Id);
-  }
+  auto Condemn = [&](Function *F) {
+    if (F && F->isDiscardableIfUnused() && F->hasZeroLiveUses() &&
+        memoryOf(F)) {
+      Condemned.insert(F);
+      Ids.Disturbed.insert(Ids.find(F)->Id);
+    }
+  };
+  if (!Name.empty())
+    return Condemn(M.getFunction(Name));
+  for (Function &F : M)
+    if (!F.hasName())
+      Condemn(&F);
 }
 
 /// Moves when a global is added or removed, and costs nothing.
@@ -84,6 +108,8 @@ uint64_t Changes::outline() const {
 
 /// Adds G to Due if it may have changed, and the globals it names to Named.
 void Changes::glance(GlobalValue &G, Globals &Due, Globals &Named) {
+  if (Memory *Last = memoryOf(&G); Last && Last->Summary.What == Kind::Machine)
+    return;
   Glance<Globals> Body{{}, Named};
   if (auto *F = dyn_cast<Function>(&G)) {
     Body.word(hashNames(*F));
@@ -129,6 +155,8 @@ bool Changes::typesWereRenamed() {
 }
 
 void Changes::scan(ArrayRef<WeakVH> Functions) {
+  if (MMI && Functions[0] && recordMachineCode(*cast<Function>(Functions[0])))
+    return finishScan();
   Globals Unit, Due, Named;
   for (Value *F : Functions)
     if (F && isPresent(*cast<Function>(F)))
@@ -192,13 +220,18 @@ void Changes::scanModule() {
     }
   Ids.Disturbed.clear();
   record(Due, Everything);
+  if (MMI)
+    for (const Function &F : M)
+      recordMachineCode(F);
   recordModule();
   Edits += Metadata.review();
   finishScan();
 }
 
 void Changes::record(Globals &Due, bool Everything) {
-  Due.remove_if([&](GlobalValue *G) { return !memoryOf(G); });
+  Due.remove_if([&](GlobalValue *G) {
+    return !memoryOf(G) || memoryOf(G)->Summary.What == Kind::Machine;
+  });
   for (GlobalValue *G : Due)
     Describe.identify(*G, *memoryOf(G));
   for (GlobalValue *G : Due) {
@@ -212,14 +245,27 @@ void Changes::record(Globals &Due, bool Everything) {
   }
 }
 
+/// From its first machine block on, a function is its machine code, and its IR
+/// is no longer watched.
+bool Changes::recordMachineCode(const Function &F) {
+  const MachineFunction *MF = MMI->getMachineFunction(F);
+  Memory *Last = memoryOf(&F);
+  if (!MF || MF->empty() || !Last)
+    return false;
+  uint64_t Text = Last->Text;
+  if (Delta D = DescribeMachine.describe(*MF, *Last); !D.empty())
+    write(D, Last->Summary);
+  Edits += Last->Text != Text;
+  return true;
+}
+
 void Changes::recordModule() {
   for (const NamedMDNode &Named : M.named_metadata())
     for (const MDNode *Operand : Named.operands())
       Metadata.meet(Operand);
   Node Now;
   Now.Text = Print.preamble();
-  for (GlobalValue &G :
-       concat<GlobalValue>(M.globals(), M.aliases(), M.ifuncs(), M.functions()))
+  for (GlobalValue &G : inOrder(M))
     if (memoryOf(&G))
       Now.Children.push_back(Ids.find(&G)->Id);
   // The reader leaves out globals that are gone, so that is no news.

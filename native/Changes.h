@@ -5,14 +5,20 @@
 // global whose hash moved is described.
 #pragma once
 
-#include "Describer.h"
+#include "MachineCode.h"
+
+namespace llvm {
+class MachineModuleInfo;
+}
 
 namespace px {
 
 class Changes {
 public:
-  /// Writes the module down as version 1.
-  Changes(llvm::Module &M, Log &Out);
+  /// Writes the module down as version 1, or as the next version of Earlier's,
+  /// of which it must be a twin. MMI, if any, holds its machine code.
+  Changes(llvm::Module &M, Log &Out, llvm::MachineModuleInfo *MMI,
+          Changes *Earlier);
 
   /// Looks at these functions, the globals that they name, any function that
   /// lost a value, and globals that came or went.
@@ -44,6 +50,7 @@ private:
   bool survey(Globals &Due);
   bool typesWereRenamed();
   void record(Globals &Due, bool Everything);
+  bool recordMachineCode(const llvm::Function &F);
   void recordModule();
   void retire(uint32_t Id);
   void write(const Delta &D, const Entity &E);
@@ -51,10 +58,13 @@ private:
 
   llvm::Module &M;
   Log &Out;
-  Identities Ids;
+  llvm::MachineModuleInfo *MMI;
+  std::shared_ptr<Identities> SharedIds;
+  Identities &Ids;
   Printer Print;
   Definitions Metadata;
   Describer Describe;
+  MachineCode DescribeMachine;
 
   llvm::DenseMap<uint32_t, std::unique_ptr<Memory>> Memories;
   llvm::SmallPtrSet<const llvm::GlobalValue *, 8> Condemned;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "Log.h"
+#include "Parts.h"
 
 #include <vector>
 
@@ -17,7 +18,8 @@ enum class Kind : uint32_t {
   Declaration,
   Definition,
   Module,
-  Metadata
+  Metadata,
+  Machine
 };
 
 struct Node {
@@ -30,6 +32,15 @@ struct Node {
   /// Of a call: the id of the global that it calls, or 0 if it is indirect.
   llvm::SmallVector<uint32_t, 4> Links;
 };
+
+/// A hash of all that the log has of a node.
+inline uint64_t hashOf(const Node &N) {
+  Hash H{hashOf(N.Text)};
+  H.word(N.Name);
+  H.word(hashOf(bytesOf<uint32_t>(N.Children)));
+  H.word(hashOf(bytesOf<uint32_t>(N.Links)));
+  return H.Sum;
+}
 
 struct Entity {
   uint32_t Id = 0;

@@ -28,21 +28,6 @@ struct Introduction {
   void node(const MDNode *Node) { Metadata.meet(Node); }
 };
 
-std::vector<Value *> valuesIn(GlobalValue &G) {
-  std::vector<Value *> Values;
-  auto *F = dyn_cast<Function>(&G);
-  if (!F || F->empty())
-    return Values;
-  for (Argument &A : F->args())
-    Values.push_back(&A);
-  for (BasicBlock &Block : *F) {
-    Values.push_back(&Block);
-    for (Instruction &I : Block)
-      Values.push_back(&I);
-  }
-  return Values;
-}
-
 std::string edgeLabel(const Instruction &Terminator, unsigned Index) {
   if (auto *Branch = dyn_cast<BranchInst>(&Terminator))
     return Branch->isUnconditional() ? "" : Index ? "false" : "true";
@@ -68,16 +53,26 @@ Kind kindOf(const GlobalValue &G) {
 void offer(Node &&N, Identity &Self, Delta &D) {
   N.Id = Self.Id;
   Self.Text = hashOf(N.Text);
-  Hash H;
-  H.word(Self.Text);
-  H.word(N.Name);
-  H.word(hashOf(bytesOf<uint32_t>(N.Children)));
-  H.word(hashOf(bytesOf<uint32_t>(N.Links)));
-  if (std::exchange(Self.Logged, H.Sum) != H.Sum)
+  if (uint64_t Now = hashOf(N); std::exchange(Self.Logged, Now) != Now)
     D.add(N);
 }
 
 } // namespace
+
+std::vector<Value *> valuesIn(GlobalValue &G) {
+  std::vector<Value *> Values;
+  auto *F = dyn_cast<Function>(&G);
+  if (!F || F->empty())
+    return Values;
+  for (Argument &A : F->args())
+    Values.push_back(&A);
+  for (BasicBlock &Block : *F) {
+    Values.push_back(&Block);
+    for (Instruction &I : Block)
+      Values.push_back(&I);
+  }
+  return Values;
+}
 
 /// Some passes delete instructions and make the very same ones in their place.
 /// When that is all that happened, nothing changed, and the new values take on

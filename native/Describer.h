@@ -15,9 +15,12 @@ struct Memory {
   /// A hash of all its text.
   uint64_t Text = 0;
   std::string FirstLine;
-  /// Its arguments, then each block and that block's instructions.
+  /// As valuesIn() lists them.
   std::vector<Traits> Values;
 };
+
+/// A function's arguments, then each block and that block's instructions.
+std::vector<llvm::Value *> valuesIn(llvm::GlobalValue &G);
 
 class Describer {
 public:

@@ -1,5 +1,6 @@
 #include "Driver.h"
 #include "Options.h"
+#include "RefPrune.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
@@ -79,6 +80,7 @@ Driver::Driver(const Request &R, Input &In)
       Builder(In.Machine.get(), tuned({}, R), std::nullopt, &Callbacks) {
   Standard.registerCallbacks(Callbacks, &MAM);
   keepTuning(Builder, R);
+  registerRefPrune(Builder);
   addPlugins(Builder, R.Plugins);
   registerAnalyses(R);
   if (!R.Pipeline.empty())

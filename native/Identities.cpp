@@ -40,6 +40,15 @@ Identity &Identities::meet(const Value &V, const Traits *Heir) {
   return *Self;
 }
 
+void Identities::transfer(const Value &From, const Value &To) {
+  const Identity &Old = *find(&From);
+  Identity &New = meet(To, &Old);
+  New.Owner = Old.Owner;
+  New.Inside = Old.Inside;
+  New.Parts = New.Logged = 0;
+  forget(&From);
+}
+
 void Identities::label(const Value &V, Identity &Self, uint32_t &Counter) {
   uint64_t Name = V.hasName() ? hashOf(V.getName()) : 0;
   if (std::exchange(Self.Name, Name) != Name)

@@ -57,6 +57,10 @@ public:
   /// Heir, when that is given.
   Identity &identify(const llvm::Value &V, const Identity &Parent,
                      const Traits *Heir = nullptr);
+  /// Hands a value's identity on to its twin in another module.
+  void transfer(const llvm::Value &From, const llvm::Value &To);
+  /// An id for something that is not a value.
+  uint32_t fresh() { return ++LastId; }
   void forget(const llvm::Value *V);
 
   /// What a value is called, without % or @: its name, or else its number.

@@ -19,6 +19,8 @@ enum class Frame : uint32_t {
   Remark,
   Module,
   Start,
+  Final,
+  Done,
 };
 
 template <typename T> llvm::StringRef bytesOf(llvm::ArrayRef<T> Items) {

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/Comdat.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DebugProgramInstruction.h"
 #include "llvm/IR/GlobalVariable.h"

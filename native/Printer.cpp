@@ -24,8 +24,9 @@ template <typename Print> std::string captured(Print P) {
 
 } // namespace
 
-Printer::Printer(Module &M, const Identities &Ids)
-    : M(M), Ids(Ids), Blank("", M.getContext()), Slots(&M) {
+Printer::Printer(Module &M, const Identities &Ids, uint32_t FirstNode)
+    : M(M), Ids(Ids), FirstNode(FirstNode), Blank("", M.getContext()),
+      Slots(&M) {
   Blank.setDataLayout(M.getDataLayout());
   Type *Byte = Type::getInt8Ty(M.getContext());
   Nobody = Function::Create(FunctionType::get(Byte, {Byte}, false),
@@ -69,7 +70,7 @@ void Printer::pin(Value &V) {
 
 uint32_t Printer::number(const MDNode &Node) {
   Storage->createMetadataSlot(&Node);
-  return Storage->getMetadataSlot(&Node);
+  return FirstNode + Storage->getMetadataSlot(&Node);
 }
 
 void Printer::enter(const Function &F) {
@@ -156,7 +157,7 @@ std::string Printer::header(GlobalValue &G) {
 }
 
 std::string Printer::preamble() {
-  return captured([&](raw_ostream &Out) {
+  return withLastingNodeNumbers(captured([&](raw_ostream &Out) {
     auto Line = [&](StringRef Key, StringRef Value) {
       if (Value.empty())
         return;
@@ -170,12 +171,26 @@ std::string Printer::preamble() {
       Line("module asm", Assembly);
     for (const NamedMDNode &Named : M.named_metadata())
       Named.print(Out, Slots);
-  });
+  }));
 }
 
 std::string Printer::definition(const MDNode &Node) {
   return steady(
       captured([&](raw_ostream &Out) { Node.print(Out, Slots, &Blank); }), {});
+}
+
+std::string Printer::withLastingNodeNumbers(StringRef Text) const {
+  std::string Out;
+  bool InString = false;
+  while (!Text.empty()) {
+    char Next = Text.front();
+    Out += Next;
+    Text = Text.drop_front();
+    InString ^= Next == '"';
+    if (uint32_t N; Next == '!' && !InString && !Text.consumeInteger(10, N))
+      Out += utostr(FirstNode + N);
+  }
+  return Out;
 }
 
 /// Swaps LLVM's numbers for ours, and an attribute group's for its contents.
@@ -187,7 +202,7 @@ std::string Printer::steady(StringRef Text, AttributeSet Group) const {
         [](char C) { return C == '"' || C == '%' || C == '@' || C == '#'; });
     Out += Text.take_front(Plain);
     if (Plain == StringRef::npos)
-      return Out;
+      return FirstNode ? withLastingNodeNumbers(Out) : Out;
     char Sigil = Text[Plain];
     Text = Text.drop_front(Plain + 1);
     StringRef Digits =

@@ -11,7 +11,8 @@ namespace px {
 
 class Printer {
 public:
-  Printer(llvm::Module &M, const Identities &Ids);
+  /// Metadata is numbered from FirstNode.
+  Printer(llvm::Module &M, const Identities &Ids, uint32_t FirstNode);
 
   /// Lines of a global may be printed while one of these lives, and the module
   /// may not be used for anything else. Its values must have been identified.
@@ -40,6 +41,13 @@ public:
   /// anything that names it.
   uint32_t number(const llvm::MDNode &Node);
 
+  /// A number that no node has yet.
+  uint32_t nextNumber() const {
+    return FirstNode + Storage->getNextMetadataSlot();
+  }
+  /// Text that LLVM printed of this module, with our numbers for its nodes.
+  std::string withLastingNodeNumbers(llvm::StringRef Text) const;
+
   /// Tells of an unnamed value that LLVM could not number from where it is
   /// used: a global made during the run, or a block whose address is taken.
   void pin(llvm::Value &V);
@@ -51,6 +59,7 @@ private:
 
   llvm::Module &M;
   const Identities &Ids;
+  uint32_t FirstNode;
   /// Each call of LLVM's printer begins by walking all the globals of the
   /// value's module. A global in focus is lent to this empty one.
   llvm::Module Blank;

@@ -1,13 +1,30 @@
 #include "Queries.h"
+#include "Backend.h"
 #include "Driver.h"
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
 
 namespace px {
 
-std::string check(const Request &R) { return print(*Input(R).Module); }
+std::string check(const Request &R) {
+  configure(R);
+  // A back end is never freed: its parts come apart only in the order of a run.
+  return R.IsMIR ? (new Backend(R, R.IR))->print() : print(*Input(R).Module);
+}
+
+std::string plainName(const std::string &Symbol) {
+  std::string Whole = demangle(Symbol);
+  ItaniumPartialDemangler Parts;
+  if (Parts.partialDemangle(Symbol.c_str()) || !Parts.isFunction())
+    return Whole;
+  char *Name = Parts.getFunctionName(nullptr, nullptr);
+  size_t Start = Whole.find(Name);
+  std::free(Name);
+  return Start == std::string::npos ? Whole : Whole.substr(Start);
+}
 
 std::string registry() {
   std::string Text;

@@ -10,6 +10,9 @@ namespace px {
 /// Checks the request's module, and returns it as text.
 std::string check(const Request &R);
 
+/// A C++ or Rust symbol as its source spells it, without any return type.
+std::string plainName(const std::string &Symbol);
+
 /// What opt -print-passes prints.
 std::string registry();
 

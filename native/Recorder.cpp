@@ -17,16 +17,23 @@ static int64_t outputSize() {
   return lseek(STDERR_FILENO, 0, SEEK_CUR);
 }
 
-Recorder::Recorder(Module &M, PassInstrumentationCallbacks &Callbacks,
-                   Steps &Watch, Log &Out)
-    : Watch(Watch), Out(Out), Found(M, Out), Clock(Callbacks) {
+Recorder::Recorder(PassInstrumentationCallbacks &Callbacks, Steps &Watch,
+                   Log &Out)
+    : Watch(Watch), Out(Out), Clock(Callbacks) {
+  Watch.OnAnalysis = [this](StringRef Name, bool Ends) {
+    Ends ? Clock.stopAnalysis(Name) : Clock.start();
+  };
   Watch.OnBegin = [this](const Step &S) { begin(S); };
   Watch.OnEnd = [this](const Step &S) { end(S); };
   // Dropping a function's analyses is the one sign that it has been deleted.
   Callbacks.registerAnalysesClearedCallback([this](StringRef Name) {
     if (!Running.empty() && Running.back().second == Scope::CGSCC)
-      Found.condemn(Name);
+      Found->condemn(Name);
   });
+}
+
+void Recorder::watch(Module &M, MachineModuleInfo *MMI) {
+  Found = std::make_unique<Changes>(M, Out, MMI, Found.get());
 }
 
 uint32_t Recorder::nameOf(StringRef ClassName) {
@@ -36,11 +43,9 @@ uint32_t Recorder::nameOf(StringRef ClassName) {
   return Name;
 }
 
-/// Anything changed outside the unit that a pass was given is found here, and
-/// so is not put down to the next module pass.
 void Recorder::catchUp() {
   if (!std::exchange(ModuleIsCurrent, true))
-    Found.scanModule();
+    Found->scanModule();
 }
 
 void Recorder::begin(const Step &S) {
@@ -48,44 +53,55 @@ void Recorder::begin(const Step &S) {
   // A pass that runs passes may have changed things before it started them.
   if (!Running.empty())
     ModuleIsCurrent = false;
-  if (S.Level == Scope::Module)
+  // What happened before a module pass must not be put down to it.
+  if (S.Functions.empty())
     catchUp();
-  Running.emplace_back(Found.edits(), S.Level);
+  Running.emplace_back(Found->edits(), S.Level);
 
   SmallVector<std::string> Members;
   for (const Value *F : S.Functions)
-    Members.push_back(Found.nameOf(*F));
+    Members.push_back(Found->nameOf(*F));
   uint32_t Function = Members.size() == 1 ? Out.intern(Members[0]) : 0;
   uint32_t Unit = Function;
   if (S.Level == Scope::Loop)
-    Unit = Out.intern(Found.nameOf(*S.Header));
+    Unit = Out.intern(Found->nameOf(*S.Header));
   else if (Members.size() > 1)
     Unit = Out.intern(join(Members, ", "));
-  Entity Size = Found.measure(S.Functions);
-  Out.writeRow(Frame::Begin,
-               {nameOf(S.ClassName), Out.intern(S.ClassName),
-                static_cast<int64_t>(S.Level), Function, Unit, S.Skipped,
-                S.Optional, Found.version(), Size.Instructions, Size.Blocks});
+  Entity Size = Found->measure(S.Functions);
+  Out.writeRow(
+      Frame::Begin,
+      {S.BackendName.empty() ? nameOf(S.ClassName) : Out.intern(S.BackendName),
+       Out.intern(S.ClassName), static_cast<int64_t>(S.Level), Function, Unit,
+       Found->version(), Size.Instructions, Size.Blocks});
   Out.flush();
+  if (!S.BackendName.empty())
+    Clock.start();
 }
 
 void Recorder::end(const Step &S) {
-  if (!S.Skipped) {
-    ModuleIsCurrent = S.Level == Scope::Module;
+  // Told to skip, instruction selection still selects, only less well.
+  bool Ran = !S.Skipped || !S.BackendName.empty();
+  if (!S.BackendName.empty())
+    Clock.LastPass = Clock.stop();
+  if (Ran) {
+    ModuleIsCurrent = S.Functions.empty();
     if (ModuleIsCurrent)
-      Found.scanModule();
+      Found->scanModule();
     else
-      Found.scan(S.Functions);
+      Found->scan(S.Functions);
   }
   writeAnalyses();
   for (const WrittenFile &File : takeWrittenFiles()) {
     int64_t Head[] = {Watch.ended(), Out.intern(File.Path)};
     Out.write(Frame::File, {bytesOf<int64_t>(Head), File.Contents});
   }
-  Entity Size = Found.measure(S.Functions);
-  Out.writeRow(Frame::End, {S.Ordinal, Found.edits() != Running.back().first,
-                            S.Skipped ? 0 : Clock.LastPass, Found.version(),
-                            Size.Instructions, Size.Blocks, outputSize()});
+  Entity Size = Found->measure(S.Functions);
+  bool Changed = Found->edits() != Running.back().first;
+  bool Skipped = S.Skipped && !Changed;
+  Out.writeRow(Frame::End,
+               {S.Ordinal, Changed, Skipped, S.Optional && S.Skipped == Skipped,
+                Skipped ? 0 : Clock.LastPass, Found->version(),
+                Size.Instructions, Size.Blocks, outputSize()});
   Running.pop_back();
   Clock.resume();
 }
@@ -100,7 +116,6 @@ void Recorder::writeAnalyses() {
 }
 
 void Recorder::finish() {
-  catchUp();
   writeAnalyses();
   Out.flush();
 }

@@ -11,23 +11,28 @@ namespace px {
 class Recorder {
 public:
   /// Takes over the handlers of Watch.
-  Recorder(llvm::Module &M, llvm::PassInstrumentationCallbacks &Callbacks,
-           Steps &Watch, Log &Out);
+  Recorder(llvm::PassInstrumentationCallbacks &Callbacks, Steps &Watch,
+           Log &Out);
   Recorder(const Recorder &) = delete;
 
-  /// Writes down whatever followed the last step.
+  /// Starts on a module. Any later one must be the same, printed and read back.
+  void watch(llvm::Module &M, llvm::MachineModuleInfo *MMI);
+  uint32_t version() const { return Found->version(); }
+
+  /// Writes down any change outside the units that passes were given.
+  void catchUp();
+  /// Writes down the analyses that followed the last step.
   void finish();
 
 private:
   void begin(const Step &S);
   void end(const Step &S);
-  void catchUp();
   void writeAnalyses();
   uint32_t nameOf(llvm::StringRef ClassName);
 
   Steps &Watch;
   Log &Out;
-  Changes Found;
+  std::unique_ptr<Changes> Found;
   Stopwatch Clock;
   /// For each running step: the count of edits when it began, and its scope.
   std::vector<std::pair<uint32_t, Scope>> Running;

@@ -1,13 +1,26 @@
 #include "Remarks.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Function.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace px {
 namespace {
+
+/// The file that a remark's line is in, unless that is the program's own.
+StringRef headerOf(const DiagnosticInfoOptimizationBase &Remark) {
+  const DISubprogram *Program = Remark.getFunction().getSubprogram();
+  if (!Remark.isLocationAvailable() || !Program || !Program->getUnit())
+    return "";
+  // rustc calls its unit after the file, then "/@/", then a hash.
+  StringRef Own = Program->getUnit()->getFilename().split("/@/").first;
+  StringRef File = sys::path::filename(Remark.getLocation().getRelativePath());
+  return File == sys::path::filename(Own) ? "" : File;
+}
 
 struct Listener : DiagnosticHandler {
   const Steps &Watch;
@@ -15,16 +28,16 @@ struct Listener : DiagnosticHandler {
 
   Listener(const Steps &Watch, Log &Out) : Watch(Watch), Out(Out) {}
 
-  // This one lists instruction counts, and says nothing of what a pass did.
+  // These list instruction counts, and say nothing of what a pass did.
   bool isAnalysisRemarkEnabled(StringRef Pass) const override {
-    return Pass != "size-info";
+    return Pass != "size-info" && Pass != "asm-printer";
   }
   bool isMissedOptRemarkEnabled(StringRef) const override { return true; }
   bool isPassedOptRemarkEnabled(StringRef) const override { return true; }
   bool isAnyRemarkEnabled() const override { return true; }
 
   bool handleDiagnostics(const DiagnosticInfo &Info) override {
-    auto *Remark = dyn_cast<DiagnosticInfoIROptimization>(&Info);
+    auto *Remark = dyn_cast<DiagnosticInfoOptimizationBase>(&Info);
     if (!Remark)
       return false;
     StringRef Kind =
@@ -32,10 +45,11 @@ struct Listener : DiagnosticHandler {
         : Remark->isMissed() || Info.getKind() == DK_OptimizationFailure
             ? "missed"
             : "analysis";
-    Out.writeRow(Frame::Remark, {Watch.ended(), Out.intern(Kind),
-                                 Out.intern(Remark->getFunction().getName()),
-                                 Remark->getLocation().getLine(),
-                                 Out.intern(Remark->getMsg())});
+    Out.writeRow(Frame::Remark,
+                 {Watch.ended(), Out.intern(Kind),
+                  Out.intern(Remark->getFunction().getName()),
+                  Remark->getLocation().getLine(), Out.intern(Remark->getMsg()),
+                  Out.intern(headerOf(*Remark))});
     Out.flush();
     return true;
   }

@@ -15,7 +15,8 @@ struct Request {
   std::vector<std::string> Flags, Plugins;
   std::map<std::string, bool> Switches;
   std::set<unsigned> Skip;
-  bool VerifyEach = false, DebugLogging = false;
+  bool VerifyEach = false, DebugLogging = false, IsMIR = false;
+  int CodegenLevel = -1;
 };
 
 // LLVM is built without exceptions, so these are never thrown from a callback

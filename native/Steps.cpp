@@ -15,13 +15,12 @@ bool Steps::isStructure(StringRef ClassName) {
 
 Steps::Steps(PassInstrumentationCallbacks &Callbacks,
              const std::set<unsigned> &Skip)
-    : Callbacks(Callbacks) {
+    : Callbacks(Callbacks), Skip(Skip) {
   // LLVM asks this only about the passes that it does not require.
-  Callbacks.registerShouldRunOptionalPassCallback(
-      [this, Skip](StringRef Name, Any) {
-        WasAsked = !isStructure(Name);
-        return !WasAsked || !Skip.count(Ended);
-      });
+  Callbacks.registerShouldRunOptionalPassCallback([this](StringRef Name, Any) {
+    WasAsked = !isStructure(Name);
+    return !WasAsked || !isToBeSkipped();
+  });
   Callbacks.registerBeforeNonSkippedPassCallback(
       [this](StringRef Name, Any IR) { begin(Name, IR, false); });
   Callbacks.registerBeforeSkippedPassCallback([this](StringRef Name, Any IR) {
@@ -49,9 +48,8 @@ static void addMembers(Step &S, const Any &IR) {
 void Steps::begin(StringRef ClassName, const Any &IR, bool Skipped) {
   if (isStructure(ClassName))
     return;
-  Step &S = Running.emplace_back();
+  Step S;
   S.ClassName = ClassName;
-  S.Ordinal = Begun++;
   S.Skipped = Skipped;
   S.Optional = std::exchange(WasAsked, false);
   if (auto *F = any_cast<const Function *>(&IR)) {
@@ -65,8 +63,14 @@ void Steps::begin(StringRef ClassName, const Any &IR, bool Skipped) {
     S.Level = Scope::CGSCC;
     addMembers(S, IR);
   }
+  begin(std::move(S));
+}
+
+void Steps::begin(Step S) {
+  S.Ordinal = Begun++;
+  Running.push_back(std::move(S));
   if (OnBegin)
-    OnBegin(S);
+    OnBegin(current());
 }
 
 void Steps::end(StringRef ClassName, const Any *IR) {
@@ -75,6 +79,10 @@ void Steps::end(StringRef ClassName, const Any *IR) {
   // A pass may put a new function in the place of one in its SCC.
   if (IR)
     addMembers(Running.back(), *IR);
+  end();
+}
+
+void Steps::end() {
   if (OnEnd)
     OnEnd(Running.back());
   Running.pop_back();

@@ -18,10 +18,12 @@ class BasicBlock;
 namespace px {
 
 /// In the order of passexplorer.engine.log.SCOPES.
-enum class Scope { Module, CGSCC, Function, Loop };
+enum class Scope { Module, CGSCC, Function, Loop, Machine };
 
 struct Step {
   llvm::StringRef ClassName;
+  /// Its name, if it is a pass of the back end.
+  llvm::StringRef BackendName;
   Scope Level = Scope::Module;
   /// The functions that the pass was given; none for a module. A handle turns
   /// null if the pass deletes its function.
@@ -31,7 +33,8 @@ struct Step {
   /// How many steps began before this one.
   unsigned Ordinal = 0;
   bool Skipped = false;
-  /// Whether LLVM lets it be skipped.
+  /// Whether LLVM lets it be skipped. In the back end, this and Skipped are
+  /// known only when the step ends.
   bool Optional = false;
 };
 
@@ -43,6 +46,14 @@ public:
   Steps(const Steps &) = delete;
 
   std::function<void(const Step &)> OnBegin, OnEnd;
+  /// Told as an analysis of the back end begins, and as it ends.
+  std::function<void(llvm::StringRef Name, bool Ends)> OnAnalysis;
+
+  /// The optimiser's steps report themselves. The back end's use these.
+  void begin(Step S);
+  void end();
+  Step &current() { return Running.back(); }
+  bool isToBeSkipped() const { return Skip.count(Ended); }
 
   /// How many steps have ended: in OnEnd, the number of that step.
   unsigned ended() const { return Ended; }
@@ -57,6 +68,7 @@ private:
   void end(llvm::StringRef ClassName, const llvm::Any *IR);
 
   llvm::PassInstrumentationCallbacks &Callbacks;
+  const std::set<unsigned> &Skip;
   std::vector<Step> Running;
   unsigned Begun = 0, Ended = 0;
   bool WasAsked = false;

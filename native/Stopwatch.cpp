@@ -19,14 +19,15 @@ Stopwatch::Stopwatch(PassInstrumentationCallbacks &Callbacks) {
 
   Callbacks.registerBeforeAnalysisCallback([this](StringRef, Any) { start(); });
   Callbacks.registerAfterAnalysisCallback(
-      [this](StringRef Name, Any) {
-        int64_t Nanoseconds = stop();
-        // Proxies only connect the analysis managers.
-        if (!Name.contains("Proxy"))
-          Analyses.push_back({Name, Nanoseconds});
-        resume();
-      },
-      /*ToFront=*/true);
+      [this](StringRef Name, Any) { stopAnalysis(Name); }, /*ToFront=*/true);
+}
+
+void Stopwatch::stopAnalysis(StringRef ClassName) {
+  int64_t Nanoseconds = stop();
+  // Proxies only connect the analysis managers.
+  if (!ClassName.contains("Proxy"))
+    Analyses.push_back({ClassName, Nanoseconds});
+  resume();
 }
 
 void Stopwatch::pause() {

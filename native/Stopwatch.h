@@ -25,6 +25,11 @@ public:
   void pause();
   void resume();
 
+  /// For the back end, which has no callbacks.
+  void start();
+  int64_t stop();
+  void stopAnalysis(llvm::StringRef ClassName);
+
   /// The time of the pass that has just ended.
   int64_t LastPass = 0;
   /// The analyses that have run, until somebody clears it.
@@ -32,8 +37,6 @@ public:
 
 private:
   using Clock = std::chrono::steady_clock;
-  void start();
-  int64_t stop();
 
   std::vector<Clock::duration> Running;
   std::optional<Clock::time_point> Since;

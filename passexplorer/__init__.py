@@ -22,6 +22,7 @@ if typing.TYPE_CHECKING:
     from passexplorer.inputs.loading import from_source as from_source
     from passexplorer.inputs.loading import load as load
     from passexplorer.inputs.program import Program as Program
+    from passexplorer.pipeline.codegen import Codegen as Codegen
     from passexplorer.pipeline.flags import options as options
     from passexplorer.pipeline.registry import passes as passes
     from passexplorer.pipeline.target import Target as Target
@@ -40,6 +41,7 @@ if typing.TYPE_CHECKING:
 # Each name is imported on first use, so that a worker starts without pandas, and a script
 # without the widgets.
 _HOMES = {
+    "Codegen": "pipeline.codegen",
     "Diff": "trace.diffs",
     "Error": "errors",
     "Explorer": "ui.explorer",

@@ -28,6 +28,19 @@ def opt(program, *arguments):
     return done.stdout.decode(), done.stderr.decode()
 
 
+def llc(text, *arguments):
+    """What llc prints on each stream."""
+    done = subprocess.run(
+        [tool("llc"), *arguments, "-o", "-"],
+        input=text,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr[-2000:]
+    return done.stdout, done.stderr
+
+
 def body(module):
     """A module without the lines that name its file."""
     return re.sub(r"\A(; ModuleID = .*\n)?(source_filename = .*\n)?", "", module)

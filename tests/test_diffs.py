@@ -89,6 +89,20 @@ def test_a_deleted_loop_and_an_inlined_function_are_changes():
     assert (inlining.before.functions, inlining.after.functions) == (["f", "g"], ["f"])
 
 
+def test_an_unnamed_function_goes_at_the_inliners_step():
+    ir = "define internal i32 @0() { ret i32 1 } define i32 @f() { %r = call i32 @0() ret i32 %r }"
+    step = only_step(ir, "inline")
+    assert (step.before.functions, step.after.functions) == (["0", "f"], ["f"])
+
+
+def test_when_much_is_hoisted_it_is_the_instructions_that_move():
+    [step, _] = steps_named(px.run(px.example("licm"), "licm"), "licm")
+    change = step.diff()
+    assert sorted(change.added) == sorted(change.removed)
+    assert all(" = " in line for line in change.added)
+    assert len(change.added) == 5
+
+
 def test_a_new_signature_is_a_change_to_the_same_function():
     ir = """
     define internal i32 @g(i32 %0, i32 %1) { %3 = add i32 %1, 1

@@ -81,6 +81,11 @@ def test_a_missing_target_is_not_made_up():
     )
 
 
+def test_a_program_with_no_function():
+    [hint] = px.run(px.from_source("pub fn f(x: i32) -> i32 { x + 1 }", "rust")).hints
+    assert "no_mangle" in hint
+
+
 def test_one_call_drops_optnone():
     assert px.run(case("optnone.ll").without_optnone(), "mem2reg").steps["changed"].all()
 

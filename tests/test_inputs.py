@@ -188,7 +188,7 @@ def test_mistaken_calls_say_what_to_do(tmp_path):
         (lambda: px.load("licm"), "px.example"),
         (lambda: px.load(5), "Expected a path"),
         (lambda: px.example("lcim"), "Did you mean 'licm'"),
-        (lambda: px.from_source("x", "go"), "llvm, c, c"),
+        (lambda: px.from_source("x", "go"), "llvm, mir, c, c"),
     ]:
         with pytest.raises(px.InputError, match=words):
             call()

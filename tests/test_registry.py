@@ -28,7 +28,10 @@ def test_the_registry_is_opts():
     }
     table = px.passes()
     ours = {f"{r.name}<{r.parameters}>" if r.parameters else r.name for r in table.itertuples()}
-    assert ours <= theirs <= ours | set(table["name"])
+    assert theirs <= ours | set(table["name"])
+    # The rest are the back end's, and Numba's.
+    beyond = table[table["name"].isin(name.partition("<")[0] for name in ours - theirs)]
+    assert set(beyond.query("scope != 'machine'")["name"]) == {"numba", "refprune"}
     assert list(table.columns) == ["name", "scope", "kind", "parameters", "summary"]
 
 
@@ -73,7 +76,9 @@ def test_every_ir_entry_runs_alone_or_says_why_not(program, tmp_path, monkeypatc
     failures = {}
     for name, kind in zip(table["name"], table["kind"], strict=True):
         try:
-            trace = px.run(program, [f"{name}<O2>" if kind == "pipeline" else name])
+            trace = px.run(
+                program, [f"{name}<O2>" if kind == "pipeline" and name != "numba" else name]
+            )
         except px.Error as problem:
             failures[name] = str(problem)
         else:
@@ -103,7 +108,9 @@ def test_every_row_of_the_name_table(program, family):
             assert "removed" in outcome, row
             assert now in outcome, row
         elif row["status"] == "llvmlite-only":
-            assert "llvmlite's own" in outcome, row
+            assert "-passes=refprune" in outcome, row
+        elif now.startswith("x86-lower-amx"):
+            assert outcome.endswith(now), row
         elif now == "type-promotion":
             assert "typepromotion" in outcome, row
         elif family == "codegen" and not {name, now.partition("<")[0]} & on_ir:

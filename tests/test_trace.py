@@ -104,6 +104,20 @@ def test_remarks_are_on_their_steps_with_their_lines():
     assert len(trace.remarks) == len(done) + len(refused)
 
 
+def test_a_remark_in_a_header_says_so_and_functions_go_by_their_source_names():
+    source = "#include <algorithm>\nint threes(int *a, int n) { return std::count(a, a + n, 3); }"
+    trace = px.run(px.from_source(source, "c++"))
+    remarks = trace.remarks.dropna()
+    in_header = remarks["message"].str.contains(r"\(at \S+\.h:\d+\)$")
+    assert in_header.any()
+    assert set(remarks[~in_header]["line"]) == {2}
+    assert (
+        trace.final.text("threes")
+        == trace.final.text("threes(int*, int)")
+        == trace.final.text("_Z6threesPii")
+    )
+
+
 def test_an_optnone_function_is_skipped():
     steps = px.run(case("optnone.ll"), "mem2reg").steps.set_index("function")
     assert steps[["skipped", "changed"]].to_dict("index") == {

@@ -36,10 +36,20 @@ def test_the_selected_function_and_pass_stay_selected():
     explorer = px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm")
     explorer.function = "@promote"
     explorer.step = steps_named(explorer.trace, "licm")[1]
+    explorer.pipeline = "default<O0>"
     explorer.pipeline = "default<O2>"
+    assert explorer.trace[explorer.step].changed
     assert (explorer.function, selected(explorer)) == ("promote", ("licm", "promote"))
     explorer.program = px.example("ssa")
     assert explorer.function is None
+
+
+def test_a_selection_from_a_browser_that_is_a_run_behind_is_ignored():
+    viewer = px.Viewer(px.run(px.example("licm")))
+    stale = {"run": viewer._overview["run"], "step": 100, "function": None}
+    viewer.trace = px.run(px.example("licm"), "mem2reg")
+    viewer.set_state({"_selection": stale})
+    assert viewer.step == 0
 
 
 def test_a_trace_can_be_given():
@@ -76,6 +86,10 @@ def test_a_wrong_value_is_refused_and_changes_nothing():
         with pytest.raises(error):
             setattr(explorer, name, value)
         assert getattr(explorer, name) == before
+    with pytest.raises(px.PipelineError, match="its own settings"):
+        px.Explorer(explorer.trace, "gvn")
+    with pytest.raises(px.InputError, match="shows a Trace"):
+        px.Viewer("f.c")
     with pytest.raises(TypeError, match="pipline"):
         px.Explorer(px.example("licm"), pipline="gvn")
 

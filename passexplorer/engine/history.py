@@ -32,6 +32,7 @@ class Kind(enum.IntEnum):
     DEFINITION = 3
     MODULE = 4
     METADATA = 5
+    MACHINE = 6  # a function, from instruction selection on
 
 
 class Delta(NamedTuple):
@@ -46,6 +47,11 @@ class Delta(NamedTuple):
     rows: memoryview
     numbers: memoryview
     text: memoryview
+
+    @property
+    def is_defined(self) -> bool:
+        """Whether it is a function with a body, in IR or in machine code."""
+        return self.kind in (Kind.DEFINITION, Kind.MACHINE)
 
 
 class Instruction(NamedTuple):

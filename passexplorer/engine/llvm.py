@@ -27,16 +27,28 @@ def record(request: Request, limits: Limits, watcher: pool.Watcher | None) -> Ou
     return _call("record", request, LOG_FD, limits=limits, watcher=watcher)
 
 
-def replay(request: Request, limits: Limits, point: int, *, after: bool) -> str:
-    """The module when `point` steps have begun or, with `after`, when step `point` ends."""
-    outcome = _call("replay", request, LOG_FD, point, after, limits=limits)
+def replay(request: Request, limits: Limits, points: list[int], *, after: bool) -> list[str]:
+    """The module when so many steps have begun or, with `after`, when those steps end."""
+    outcome = _call("replay", request, LOG_FD, points, after, limits=limits)
     outcome.value("Running the pipeline again, to print the module,")
-    return module_in(outcome.log)
+    return texts_in(outcome.log)
 
 
-def module_in(log: Log) -> str:
-    """The module with which a run ended."""
-    return str(log.frames[Frame.MODULE][0], "utf-8", "backslashreplace")
+def texts_in(log: Log, kind: Frame = Frame.MODULE) -> list[str]:
+    """The modules that a run logged, or its other frames of text."""
+    return [str(frame, "utf-8", "backslashreplace") for frame in log.frames[kind]]
+
+
+def registers(request: Request, limits: Limits, step: int, function: str) -> str:
+    """See native/Registers.h. Step -1 is the input."""
+    outcome = _call("registers", request, LOG_FD, step, function, limits=limits)
+    outcome.value("Running the pipeline again, to look at the registers,")
+    return texts_in(outcome.log)[0]
+
+
+def backend_passes() -> list[tuple[str, str, bool]]:
+    """The name and title of each of the back end's passes, and whether it is an analysis."""
+    return list(_ask("backend_passes"))
 
 
 def remarks(request: Request, limits: Limits, count: int) -> Log:

@@ -5,7 +5,7 @@ import os
 import struct
 from collections import defaultdict
 
-SCOPES = ("module", "cgscc", "function", "loop")
+SCOPES = ("module", "cgscc", "function", "loop", "machine")
 _HEAD = struct.Struct("QQ")
 
 
@@ -21,17 +21,18 @@ class Frame(enum.IntEnum):
     REMARK = 6
     MODULE = 7  # the module's text
     START = 8
+    FINAL = 9  # the version of that module
+    DONE = 10  # the assembly, if any
 
 
 FIELDS = {
-    Frame.BEGIN: (
-        "name class_name scope function unit skipped optional version instructions blocks"
-    ),
+    Frame.BEGIN: "name class_name scope function unit version instructions blocks",
     # `begin` is the number of its BEGIN row; `printed` is the size of the output so far.
-    Frame.END: "begin changed nanoseconds version instructions blocks printed",
+    Frame.END: "begin changed skipped optional nanoseconds version instructions blocks printed",
     Frame.ANALYSES: "name nanoseconds",
-    Frame.REMARK: "step kind function line message",
+    Frame.REMARK: "step kind function line message header",
     Frame.START: "has_target retargeted",
+    Frame.FINAL: "version",
 }
 
 

@@ -27,8 +27,8 @@ class Outcome:
 
     @property
     def last_words(self) -> bytes:
-        """The end of the output, if the job did not leave a finished module."""
-        return b"" if self.log.frames[Frame.MODULE] else self.output[-_LAST_WORDS_BYTES:]
+        """The end of the output, if the job was not a run that finished."""
+        return b"" if self.log.frames[Frame.DONE] else self.output[-_LAST_WORDS_BYTES:]
 
     @property
     def limit_passed(self) -> str | None:

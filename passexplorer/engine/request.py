@@ -22,3 +22,7 @@ class Request:
     skip: frozenset[int] = frozenset()
     verify_each: bool = False
     debug_logging: bool = False
+    # The back end's optimisation level, or -1 to generate no code.
+    codegen_level: int = -1
+    # Whether `ir` is MIR. If so, `pipeline` names machine passes, as for llc -run-pass.
+    is_mir: bool = False

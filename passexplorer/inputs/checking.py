@@ -8,7 +8,7 @@ import numpy as np
 from passexplorer.engine import llvm
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.request import Request
-from passexplorer.errors import InputError
+from passexplorer.errors import InputError, PipelineError
 
 MOST_BYTES = 256 * 2**20
 MOST_NESTING = 1000
@@ -71,6 +71,8 @@ def _explain(message: str, data: bytes, name: str) -> str:
     for character, what in _LOOKALIKES.items():
         if character in line:
             return f"{message}\nThis line has {what} (U+{ord(character):04X}). Retype it."
+    if data.startswith((b"---", b"#")) and b"\nbody:" in data and b"target triple" not in data:
+        return f"{message}\nThis MIR has no target triple, so it was read as this machine's."
     if _SOURCE_CODE.match(line):
         return (
             f"{message}\nThis looks like C, C++ or Rust source, not LLVM IR. Give the file its "
@@ -79,7 +81,7 @@ def _explain(message: str, data: bytes, name: str) -> str:
     return message
 
 
-def check(data: bytes, name: str, limits: Limits) -> tuple[bytes, str]:
+def check(data: bytes, name: str, limits: Limits, *, is_mir: bool) -> tuple[bytes, str]:
     """The input as LLVM should be given it, and the module as LLVM prints it."""
     check_size(len(data), name)
     if not is_bitcode(data):
@@ -89,11 +91,11 @@ def check(data: bytes, name: str, limits: Limits) -> tuple[bytes, str]:
         # Taking out strings and comments is slow, and can only lower a false alarm.
         if _nesting(data) > MOST_NESTING < _nesting(_STRING_OR_COMMENT.sub(b"", data)):
             raise InputError(f"{name} is past the nesting limit of {MOST_NESTING} brackets.")
-    outcome = llvm.check(Request(ir=data, name=name), limits)
+    outcome = llvm.check(Request(ir=data, name=name, is_mir=is_mir), limits)
     if outcome.code and not outcome.limit_passed:
         raise InputError(_explain(f"Reading {name} {outcome.cause()}", data, name))
     try:
         printed: bytes = outcome.value(f"Reading {name}")
-    except InputError as problem:
+    except (InputError, PipelineError) as problem:
         raise InputError(_explain(str(problem), data, name)) from None
     return data, printed.decode(errors="backslashreplace")

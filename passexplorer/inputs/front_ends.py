@@ -50,7 +50,7 @@ _RUSTC = Compiler(
 )
 # For each language: its compiler, and the flags that select it.
 _LANGUAGES = {"c": (_CLANG, ["-x", "c"]), "c++": (_CLANG, ["-x", "c++"]), "rust": (_RUSTC, [])}
-LANGUAGES = ("llvm", *_LANGUAGES)
+LANGUAGES = ("llvm", "mir", *_LANGUAGES)
 
 
 def _find(compiler: Compiler, language: str) -> str:

@@ -4,13 +4,14 @@ import functools
 import os
 import shlex
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.inputs.checking import check_size, check_text
 from passexplorer.inputs.front_ends import LANGUAGES, compile_to_ir
+from passexplorer.inputs.numba import Kernel, kernel_of
 from passexplorer.inputs.program import NO_FILE, Origin, Program
 
 EXAMPLES = Path(__file__).parent / "examples"
@@ -19,6 +20,7 @@ _EXTENSIONS = {
     **dict.fromkeys((".c", ".h", ".i"), "c"),
     **dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".hpp", ".ii"), "c++"),
     ".rs": "rust",
+    ".mir": "mir",
 }
 _SPELLINGS = {"cpp": "c++", "cxx": "c++", "ir": "llvm", "ll": "llvm", "rs": "rust"}
 
@@ -31,10 +33,10 @@ def _make(
     words = shlex.split(args) if isinstance(args, str) else [os.fspath(word) for word in args]
     given = f", args={words!r}" if words else ""
     origin = Origin(f"px.load({str(path)!r}{given})" if path else "", tuple(words), path)
-    if language == "llvm":
+    if language in ("llvm", "mir"):
         if words:
             raise InputError(f"args go to a compiler, and {name} is IR already.")
-        return Program(data, name, limits=limits, origin=origin)
+        return Program(data, name, language, limits=limits, origin=origin)
     check_size(len(data), name)
     check_text(data, name)
     ir = compile_to_ir(path or data, language, words, limits)
@@ -59,18 +61,46 @@ def _read(path: Path) -> bytes:
         raise InputError(f"{path} cannot be read: {problem}") from None
 
 
-def load_within(what: object, args: Sequence[str], limits: Limits) -> Program:
+def _compiled(kernel: Kernel, call: str, limits: Limits) -> Program:
+    name, origin = kernel.function.__name__, Origin(call, kernel=kernel)
+    return Program(kernel.ir(limits), name, "python", kernel.source, limits, origin)
+
+
+def recompiled(program: Program, change: Callable[[Kernel], Kernel]) -> Program:
+    """A Numba program, compiled otherwise."""
+    assert program._kernel
+    kernel = change(program._kernel)
+    options = ", ".join(f"{name}={value!r}" for name, value in kernel.options.items() if value)
+    call = f"px.load(numba.jit({options})({program.name}.py_func), signature={kernel.spelled!r})"
+    return _compiled(kernel, call, DEFAULT_LIMITS)
+
+
+def load_within(
+    what: object, args: Sequence[str], limits: Limits, signature: object = None
+) -> Program:
     """`load`, under a run's own limits."""
     if isinstance(what, Program):
         if args:
             raise InputError(f"args go to a compiler, and {what.name} is compiled already.")
         return what
-    # By name, so that llvmlite need not be installed.
+    # By name, since these are slow to import, or are not installed.
     classes = {f"{c.__module__}.{c.__name__}" for c in type(what).__mro__}
+    if "numba.core.registry.CPUDispatcher" in classes and not args:
+        kernel = kernel_of(what, signature)
+        call = f"px.load({kernel.function.__name__}, signature={kernel.spelled!r})"
+        return _compiled(kernel, call, limits)
+    if signature is not None:
+        raise InputError(f"A signature is for a Numba function, not for {type(what)}.")
+    if "passexplorer.trace.snapshot.Snapshot" in classes:
+        text: str = what.module  # type: ignore[attr-defined]
+        return _make(text.encode(), None, "mir" if text.startswith("---") else "llvm", args, limits)
     if classes & {"llvmlite.ir.module.Module", "llvmlite.binding.module.ModuleRef"}:
         return _make(str(what).encode(), None, "llvm", args, limits)
     if not isinstance(what, str | os.PathLike):
-        raise InputError(f"Expected a path, a Program or an llvmlite module, not {type(what)}.")
+        raise InputError(
+            f"Expected a path, a Program, a Snapshot, an llvmlite module or a Numba function, "
+            f"not {type(what)}."
+        )
     if any(mark in str(what) for mark in "\n{;") and not os.path.lexists(what):
         raise InputError("This is source text, not a path. Use px.from_source(text, language).")
     path = Path(what).expanduser()
@@ -83,18 +113,20 @@ def load_within(what: object, args: Sequence[str], limits: Limits) -> Program:
     return _make(data, path, language, args, limits)
 
 
-def load(what: object, *, args: Sequence[str] = ()) -> Program:
-    """Read a program from a path (.ll, .bc, .c, .cpp or .rs) or an llvmlite module.
+def load(what: object, signature: object = None, *, args: Sequence[str] = ()) -> Program:
+    """Read a program from a path (.ll, .bc, .mir, .c, .cpp or .rs), a Snapshot or llvmlite module.
+
+    A Numba function will do too, with a `signature` unless it has been compiled for just one.
 
     Source is compiled to IR that no pass has touched. `args` go to the compiler, as in
     `args=["-g", "-DN=4", "-Iinclude"]`. Raises `InputError` if the program cannot be read, does
     not compile, or is not valid IR.
     """
-    return load_within(what, args, DEFAULT_LIMITS)
+    return load_within(what, args, DEFAULT_LIMITS, signature)
 
 
 def from_source(text: str, language: str = "llvm", *, args: Sequence[str] = ()) -> Program:
-    """Make a program from text in "llvm", "c", "c++" or "rust". `args` go to the compiler."""
+    """Make a program from text in llvm, mir, c, c++ or rust. `args` go to the compiler."""
     if not isinstance(text, str):
         raise InputError(f"Expected source text, not {type(text)}. For a file, use px.load.")
     known = _SPELLINGS.get(str(language).lower(), str(language).lower())

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from passexplorer import markup
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.inputs.checking import check, is_bitcode
+from passexplorer.inputs.numba import Kernel
 
 # As opt calls an input that has no file.
 NO_FILE = "<stdin>"
@@ -27,13 +28,14 @@ class Origin(NamedTuple):
     call: str = ""
     args: tuple[str, ...] = ()
     path: Path | None = None
+    kernel: Kernel | None = None
 
 
 class Program:
     """A valid LLVM module, ready to run passes on. Get one from `load`, `from_source` or `example`.
 
-    `name` is its file's name, `language` one of "llvm", "c", "c++" and "rust", `source` the text
-    that it was made from, and `ir` the module as text.
+    `name` is its file's name, `language` one of llvm, mir, c, c++, rust and python, `source`
+    the text that it was made from, and `ir` the module as text.
     """
 
     def __init__(
@@ -48,7 +50,9 @@ class Program:
         self._origin = origin
         # Passes run on the input itself: printing it and parsing it back would reorder its
         # use-lists, and with them what some passes do.
-        self._data, printed = check(data, name, limits)
+        self._is_mir = language == "mir"
+        self._kernel = origin.kernel
+        self._data, printed = check(data, name, limits, is_mir=self._is_mir)
         self.name = name
         self._title = "the source" if name == NO_FILE else name
         self.language = language
@@ -103,5 +107,5 @@ class Program:
     def _repr_html_(self) -> str:
         detail = f"{self.language}, {self.ir.count(chr(10)):,} lines of IR"
         return markup.heading(self.name, detail) + markup.code(
-            self.source, self.language, ".source"
+            self.source, "yaml" if self._is_mir else self.language, ".source"
         )

@@ -15,6 +15,7 @@ from passexplorer.frames import frame
 _INSTEAD = {
     **{f"O{level}": f'the pipeline "default<O{level}>"' for level in "0123sz"},
     "passes": "the pipeline argument",
+    "time-passes": "trace.timings",
     "mtriple": "target=px.Target(triple=...)",
     "aa-pipeline": "aa_pipeline=...",
     "verify-each": "verify_each=True",
@@ -74,9 +75,11 @@ def name_of(flag: str) -> str:
 
 
 def explain(message: str) -> str | None:
-    """A better message, if LLVM's is about an unknown option."""
+    """A better message, if LLVM's is about an option."""
     if unknown := re.search(r"Unknown command line argument '(.*?)'\.", message):
         name = name_of(unknown[1])
         nearest = did_you_mean(f"-{name}", (f"-{row[0]}" for row in _options()))
         return f"LLVM has no option '-{name}'.{nearest} px.options() lists them."
+    if wrong := re.match(r"opt: for the -+(\S+) option: (.*?)!?$", message, re.MULTILINE):
+        return f"The flag -{wrong[1]} is wrong: {wrong[2]}."
     return None

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from passexplorer.errors import PipelineError, did_you_mean
+from passexplorer.pipeline import machine, numba
 from passexplorer.pipeline.nesting import ADAPTORS
 from passexplorer.pipeline.registry import Registry
 from passexplorer.pipeline.syntax import Element, leaves
@@ -21,7 +22,8 @@ def _old_names() -> dict[str, tuple[str, str]]:
 def _not_for_ir(name: str, now: str) -> PipelineError:
     known_as = f" ({now} in LLVM 22)" if now and now != name else ""
     return PipelineError(
-        f"{name!r}{known_as} is a machine pass. It is part of code generation, so cannot run on IR."
+        f"{name!r}{known_as} is a machine pass. It is part of code generation, so cannot run on "
+        "IR. See it with codegen=True, or run it on MIR or on a machine snapshot."
     )
 
 
@@ -32,8 +34,6 @@ def _modern(name: str) -> str:
         raise PipelineError(f"{name!r} was removed from LLVM. {successor}")
     if fate == "machine":
         raise _not_for_ir(name, now)
-    if fate == "foreign":
-        raise PipelineError(f"{name!r} is a pass of {now}'s own. It is not part of LLVM.")
     return f"default<{now}>" if re.fullmatch(r"O[0-3sz]", now) else now
 
 
@@ -51,10 +51,28 @@ def resolve(element: Element, registry: Registry) -> Element:
         raise _not_for_ir(element.name, "")
     if on_ir and not any(entry.is_pass for entry in on_ir):
         return Element(f"require<{element.name}>")
+    if element.base == "refprune":
+        numba.check_refprune(element)
     # Named alone, instcombine runs once more to check itself, and dies if that changes anything.
     if element.base == "instcombine" and "verify-fixpoint" not in element.name:
         return Element(f"instcombine<{';'.join([*element.parameters, 'no-verify-fixpoint'])}>")
     return element
+
+
+def resolve_for_mir(element: Element, registry: Registry) -> Element:
+    """The element as `llc -run-pass` must be given it."""
+    name = element.name
+    fate, now = _old_names().get(name, ("renamed", name))
+    if fate == "removed":
+        _modern(name)
+    scopes = {entry.scope for entry in registry.find(now or name)}
+    if scopes and "machine" not in scopes:
+        raise PipelineError(f"{name!r} runs on IR, and this is MIR. Choose machine passes.")
+    if found := machine.spelling(now or name):
+        return Element(found)
+    if scopes or fate == "machine":
+        raise PipelineError(f"LLVM's back end cannot run {name!r} by its name.")
+    raise PipelineError(f"LLVM has no machine pass {name!r}.{did_you_mean(name, machine.passes())}")
 
 
 def alias_analysis(element: Element, registry: Registry) -> str | None:
@@ -75,6 +93,8 @@ def explain(message: str, elements: list[Element], registry: Registry) -> str:
         known = [entry.name for entry in registry.entries if entry.kind == "alias analysis"]
         return f"{message}.{did_you_mean(word, known)} LLVM has {', '.join(known)}."
     if message.startswith("unknown") and not registry.find(word):
+        if word in machine.passes():
+            return str(_not_for_ir(word, ""))
         wrapper, _, inner = word.removesuffix(">").partition("<")
         if wrapper in ("require", "invalidate"):
             analyses = (entry.name for entry in registry.entries if not entry.is_pass)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from passexplorer.engine import llvm
 from passexplorer.frames import frame
+from passexplorer.pipeline import machine, numba
 from passexplorer.pipeline import plugins as plugin_files
 from passexplorer.pipeline.plugin_names import likely_names
 
@@ -88,7 +89,8 @@ def built_in() -> Registry:
             entries[entry.name, entry.scope, entry.is_pass] = entry
         else:
             heading = line
-    return Registry(entries.values())
+    refprune = Entry("refprune", "module", "transform", numba.REFPRUNE_PARAMETERS)
+    return Registry([*entries.values(), refprune, Entry("numba", "module", "pipeline")])
 
 
 def _accepted(plugins: tuple[str, ...], names: Iterable[str], known: Registry) -> Registry:
@@ -117,17 +119,23 @@ def _summaries() -> dict[str, str]:
     return tomllib.loads(Path(__file__).with_name("summaries.toml").read_text(encoding="utf-8"))
 
 
+def _title(backend_name: str | None) -> str:
+    return f"{machine.passes()[backend_name][0]}." if backend_name in machine.passes() else ""
+
+
 def summary_of(name: str) -> str:
     """A line on what a pass does, or "" for a less common one."""
-    return _summaries().get(name, "")
+    return _summaries().get(name) or _title(name)
 
 
 def _summary(entry: Entry) -> str:
     if entry.class_name:
         return f"From a plugin: {entry.class_name}."
     if entry.scope == "machine":
-        return ""
-    return summary_of(f"require<{entry.name}>" if entry.kind == "analysis" else entry.name)
+        return _title(machine.spelling(entry.name))
+    return _summaries().get(
+        f"require<{entry.name}>" if entry.kind == "analysis" else entry.name, ""
+    )
 
 
 def passes(*, plugins: Sequence[str | Path] = ()) -> pd.DataFrame:
@@ -138,7 +146,13 @@ def passes(*, plugins: Sequence[str | Path] = ()) -> pd.DataFrame:
     separated by semicolons; and `summary`, which is "" for the less common passes.
     """
     registry = with_plugins(plugin_files.resolve(plugins))
-    rows = ((e.name, e.scope, e.kind, e.parameters, _summary(e)) for e in registry.entries)
+    of_back_end = (
+        Entry(name, "machine", "analysis" if is_analysis else "transform")
+        for name, (_, is_analysis) in machine.passes().items()
+        if not registry.find(name)
+    )
+    entries = (*registry.entries, *of_back_end)
+    rows = ((e.name, e.scope, e.kind, e.parameters, _summary(e)) for e in entries)
     return frame(rows, dict.fromkeys(("name", "scope", "kind", "parameters", "summary"), str))
 
 
@@ -154,6 +168,7 @@ def search(table: pd.DataFrame, words: str) -> pd.DataFrame:
         {
             "inexact": names != query,
             "elsewhere": ~names.str.contains(query, regex=False),
+            "of the back end": table["scope"] == "machine",
             "obscure": table["summary"] == "",
             "inert": table["kind"] != "transform",
             "name": names,

@@ -4,7 +4,7 @@ import dataclasses
 from typing import NamedTuple
 
 from passexplorer.engine import llvm
-from passexplorer.errors import PipelineError, RunError, did_you_mean
+from passexplorer.errors import InputError, PipelineError, RunError, did_you_mean
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.registry import Entry
@@ -64,6 +64,8 @@ def is_per_function(printer: Printer, function: str | None) -> bool:
 
 def _run_on(recording: Recording, module: str, pipeline: str) -> Recording:
     """A run on a printed module, with the settings that bear on what analyses find."""
+    if module.startswith("---"):
+        raise InputError("This is machine code, and these analyses are of IR. See live_intervals.")
     plan = recording.plan
     plan = dataclasses.replace(
         plan,
@@ -73,6 +75,7 @@ def _run_on(recording: Recording, module: str, pipeline: str) -> Recording:
         target=Target(),
         skip=frozenset(),
         debug_logging=False,
+        codegen=None,
     )
     program = Program(module.encode(), recording.program.name, limits=recording.limits)
     # Most printers count as optional, and would pass over an optnone function.

@@ -1,10 +1,11 @@
 """Works out what differs between two snapshots, as sections of rows."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from passexplorer.engine.history import Delta, Kind, Metadata
+from passexplorer.engine.history import Delta, Metadata
 from passexplorer.trace import matching
 from passexplorer.trace.reading import Line, lines_of, nodes_named
 from passexplorer.trace.snapshot import Snapshot
@@ -48,11 +49,33 @@ def _retexted(lines: list[Line], texts: Iterable[str]) -> list[Line]:
     return [line._replace(text=text) for line, text in zip(lines, texts, strict=False)]
 
 
+def _starts(lines: list[Line]) -> dict[str, int]:
+    """Where each block starts."""
+    blocks = ((line.block.name, at) for at, line in enumerate(lines) if line.block)
+    return dict(reversed(list(blocks)))
+
+
+def _kept(old: list[Line], new: list[Line]) -> list[tuple[int, int]]:
+    """The lines that stay. While blocks keep their order, it is instructions that move."""
+    was, now = _starts(old), _starts(new)
+    cuts = [(0, 0), *sorted((at, now[name]) for name, at in was.items() if name in now)]
+    if any(j < previous for (_, previous), (_, j) in itertools.pairwise(cuts)):
+        cuts = [(0, 0)]
+    a, b = _texts(old), _texts(new)
+    kept: list[tuple[int, int]] = []
+    for (i, j), (i_end, j_end) in itertools.pairwise([*cuts, (len(a), len(b))]):
+        if a[i:i_end] == b[j:j_end]:
+            kept += zip(range(i, i_end), range(j, j_end), strict=True)
+        else:
+            kept += ((i + x, j + y) for x, y in matching.common(a[i:i_end], b[j:j_end]))
+    return kept
+
+
 def rows_of(old: list[Line], new: list[Line]) -> list[Row]:
     """Every line of both sides, in the order of a unified diff."""
     rows: list[Row] = []
     i = j = 0
-    for x, y in [*matching.common(_texts(old), _texts(new)), (len(old), len(new))]:
+    for x, y in [*_kept(old, new), (len(old), len(new))]:
         rows += (Row("-", old[n], n + 1, j) for n in range(i, x))
         rows += (Row("+", new[n], x, n + 1) for n in range(j, y))
         if y < len(new):
@@ -137,9 +160,7 @@ class Comparison:
                 side._lines(state, metadata=metadata) if state else []
                 for side, state in zip((a, b), pair, strict=True)
             )
-            was, now = (
-                state if state and state.kind == Kind.DEFINITION else None for state in pair
-            )
+            was, now = (state if state and state.is_defined else None for state in pair)
             if defined := now or was:
                 if not self._same_run:
                     # The order of a block's predecessors is an accident of how it was read.

@@ -3,6 +3,7 @@
 import dataclasses
 
 from passexplorer.engine import llvm
+from passexplorer.engine.log import Frame
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
 from passexplorer.errors import Error, RunError
@@ -36,7 +37,8 @@ def _was_given_broken_ir(recording: Recording) -> bool:
 
 def _at_the_culprit(recording: Recording, watcher: Watcher | None) -> Recording:
     """IR that one pass breaks fails later, in another. Verifying after each finds the first."""
-    if recording.plan.verify_each or recording.outcome.limit_passed:
+    is_in_back_end = recording.plan.on_mir or recording.log.frames[Frame.FINAL]
+    if recording.plan.verify_each or recording.outcome.limit_passed or is_in_back_end:
         return recording
     if _BROKEN not in recording.outcome.last_words and not _was_given_broken_ir(recording):
         return recording
@@ -50,7 +52,9 @@ def failure_of(recording: Recording, watcher: Watcher | None) -> RunError:
     recording = _at_the_culprit(recording, watcher)
     finished, outcome = len(recording.ends), recording.outcome
     cause = outcome.cause(recording.printed_before(finished))
-    if (row := recording.unfinished) is None:
+    if (row := recording.unfinished) is None and not finished:
+        who = "LLVM"
+    elif row is None:
         last = tables.where(recording, recording.begins[-1])
         who = f"After {recording.name_of(finished - 1)} on {last} (step {finished - 1}), LLVM"
     else:
@@ -58,9 +62,11 @@ def failure_of(recording: Recording, watcher: Watcher | None) -> RunError:
         name = recording.names[begin["name"]]
         pipeline = recording.request.pipeline
         is_named = any(name in (e.name, e.base) for e in syntax.leaves(recording.plan.elements))
-        part = "" if is_named or len(pipeline) > 60 else f" of {pipeline}"
+        part = "" if is_named or len(pipeline) > 60 or recording.plan.codegen else f" of {pipeline}"
         who = f"{name} on {tables.where(recording, begin)} (step {finished}{part})"
-        if name in _NEEDS:
+        if recording.plan.on_mir and not recording.plan.codegen and not outcome.limit_passed:
+            cause += "\nA machine pass may do this when it is given code from the wrong stage."
+        elif name in _NEEDS:
             cause += f"\n{name} {_NEEDS[name]}."
         elif not recording.start["has_target"] and b"LLVM ERROR: unsupported" in outcome.last_words:
             cause += '\nThe module has no target. Pass target=px.Target(triple="host").'

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error
+from passexplorer.inputs.loading import recompiled
+from passexplorer.inputs.numba import Kernel
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.plan import Plan
@@ -25,6 +27,11 @@ Mend = Callable[[Program, Plan], tuple[Program, Plan]]
 _KNOWN_BY_REMARKS = re.compile(
     r"loop-(vectorize|unroll.*|distribute|fusion|interchange)|slp-vectorizer|ln?icm|.*inline.*"
 )
+_TO_BE_COMPILED = {
+    "c": " A static or inline function is only compiled if something calls it.",
+    "c++": " A static, inline or template function is only compiled if something calls it.",
+    "rust": " Mark one `#[no_mangle] pub`, so that rustc has to compile it.",
+}
 _PROMOTERS = ("mem2reg", "sroa")
 _LOOP_TIDIERS = ("loop-simplify", "loop-rotate", "lcssa")
 
@@ -35,7 +42,7 @@ class Hint:
 
     text: str
     label: str
-    mend: Mend
+    mend: Mend | None
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,7 @@ def _ran(run: Recording, pattern: str) -> bool:
 
 def _optnone(run: Recording) -> Iterator[_Suspect]:
     if locked := _marked(run, "optnone"):
-        skipped = set(run.begins["skipped"].nonzero()[0].tolist()) - run.plan.skip
+        skipped = set(run.ends["skipped"].nonzero()[0].tolist()) - run.plan.skip
         names = set(locked)
         held = (run.name_of(n) for n in sorted(skipped) if names.intersection(run.functions_of(n)))
         yield _Suspect(
@@ -85,7 +92,8 @@ def _optnone(run: Recording) -> Iterator[_Suspect]:
 
 
 def _noinline(run: Recording) -> Iterator[_Suspect]:
-    if _ran(run, r"(?!always).*inline.*"):
+    # Numba marks its own runtime noinline, on purpose.
+    if _ran(run, r"(?!always|post-).*inline.*") and not run.program._kernel:
         locked = set(_marked(run, "optnone"))
         if marked := [name for name in _marked(run, "noinline") if name not in locked]:
             yield _Suspect(
@@ -148,7 +156,43 @@ def _unrotated(run: Recording) -> Iterator[_Suspect]:
         )
 
 
-OBSTACLES = (_optnone, _noinline, _target, _unrolling_forbidden, _unrotated, _allocas)
+def _numba(run: Recording) -> Iterator[_Suspect]:
+    if not (kernel := run.program._kernel) or not _ran(run, "loop-vectorize"):
+        return
+
+    def suspect(
+        cause: str, advice: str, label: str, change: Callable[[Kernel], Kernel]
+    ) -> _Suspect:
+        return _Suspect(
+            cause, advice, label, lambda program, plan: (recompiled(program, change), plan)
+        )
+
+    if not kernel.options.get("fastmath"):
+        yield suspect(
+            "Floating-point operations may not be reordered, since that changes the rounding",
+            "If that is acceptable, compile with fastmath=True.",
+            "Use fastmath",
+            lambda own: own.with_options(fastmath=True),
+        )
+    if kernel.options.get("error_model") != "numpy" and re.search(
+        r"= [fsu](div|rem) ", run.program.ir
+    ):
+        yield suspect(
+            "Each division is checked for zero as Python would, so the loop may stop early",
+            'Compile with error_model="numpy".',
+            "Divide as NumPy does",
+            lambda own: own.with_options(error_model="numpy"),
+        )
+    if kernel.contiguous() is not kernel:
+        yield suspect(
+            "An array may have any strides",
+            "Pass a contiguous one, and type it with [::1], as in float64[::1].",
+            "Assume contiguous",
+            Kernel.contiguous,
+        )
+
+
+OBSTACLES = (_optnone, _noinline, _target, _unrolling_forbidden, _unrotated, _allocas, _numba)
 
 
 def _deeds(run: Recording, named: set[str]) -> Counter[tuple[str, ...]]:
@@ -171,11 +215,11 @@ def _confirm(
 ) -> Iterator[tuple[_Suspect, list[str]]]:
     """Each suspect whose mend is needed for some gain, and the passes that gain."""
     # Steps are numbered otherwise in a mended run, so none is skipped in any.
-    plan = dataclasses.replace(run.plan, skip=frozenset())
+    plan = dataclasses.replace(run.plan, skip=frozenset(), codegen=None)
     named = set(_chosen(plan)) - {*_PROMOTERS, *_LOOP_TIDIERS} or set(_chosen(plan))
 
     def deeds_with(mends: list[_Suspect]) -> Counter[tuple[str, ...]]:
-        if not mends and not run.plan.skip:
+        if not mends and plan == run.plan:
             return _deeds(run, named)
         settings = run.program, plan
         for suspect in mends:
@@ -215,6 +259,11 @@ def _unread_knobs(plan: Plan) -> Iterator[Hint]:
 
 def find_hints(run: Recording, watcher: Watcher | None = None) -> list[Hint]:
     """The hints for a run."""
+    if run.plan.on_mir:
+        return []
+    if not any(each.is_defined for each in run.history.globals(1)):
+        advice = _TO_BE_COMPILED.get(run.program.language, "")
+        return [Hint(f"The program defines no function for passes to work on.{advice}", "", None)]
     suspects = [suspect for obstacle in OBSTACLES for suspect in obstacle(run)]
     held = {suspect: list(suspect.proof) for suspect in suspects if suspect.proof}
     if len(held) < len(suspects) and not run.outcome.limit_passed:

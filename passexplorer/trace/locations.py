@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from passexplorer.engine.history import History, Instruction
 
-_ATTACHED = re.compile(r"!dbg !(\d+)[^\n]*\Z")
+_ATTACHED = re.compile(r"(?:!dbg|debug-location) !(\d+)[^\n]*\Z")
 
 
 class Locations:
@@ -24,7 +24,9 @@ class Locations:
         return found[1] if found else None
 
     def _file(self, scope: str | None) -> str:
-        return PurePath((self._field(self._field(scope, "file"), "filename") or "").strip('"')).name
+        path = (self._field(self._field(scope, "file"), "filename") or "").strip('"')
+        # rustc calls its unit after the file, then "/@/", then a hash.
+        return PurePath(path.partition("/@/")[0]).name
 
     def _follow(self, location: str | None) -> int:
         """Code inlined from a header counts as the line that called it."""

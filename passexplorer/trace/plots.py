@@ -32,3 +32,25 @@ def timings(table: pd.DataFrame, title: str) -> "Axes":
     axes.set_title(_literal(title), loc="left", fontsize="medium")
     axes.spines[["top", "right"]].set_visible(False)
     return axes
+
+
+def intervals(table: pd.DataFrame, blocks: list[str], title: str) -> "Axes":
+    """A bar for each live interval. `blocks` has the block of each instruction."""
+    from matplotlib import pyplot
+
+    order = table.groupby("register")["start"].min().sort_values(kind="stable").index
+    row_of = {register: row for row, register in enumerate(order)}
+    _, axes = pyplot.subplots(figsize=(8, min(1.6 + 0.2 * len(order), 40)), layout="constrained")
+    for name, rows in table.groupby("register_class"):
+        widths = (rows["end"] - rows["start"]).clip(lower=0.3)
+        axes.barh(rows["register"].map(row_of), widths, 0.6, rows["start"], label=str(name))
+        axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    starts = {block: blocks.index(block) for block in dict.fromkeys(blocks)}
+    for start in starts.values():
+        axes.axvline(start, color="0.8", linewidth=0.8, zorder=0)
+    names = [".".join(block.split(".")[:2]) for block in starts]
+    axes.secondary_xaxis("top").set_xticks(list(starts.values()), names, rotation=90, size="small")
+    axes.set_yticks(range(len(order)), list(order), size="small")
+    axes.set(xlabel="instruction", xlim=(0, max(len(blocks), 1)), ylim=(len(order) - 0.3, -0.8))
+    axes.set_title(_literal(f"Live intervals of {title}"), loc="left", fontsize="medium")
+    return axes

@@ -6,7 +6,16 @@ from typing import NamedTuple
 from passexplorer.engine.history import Block, Instruction, Listing
 
 # A string, which stays as it is; an attachment; a node used as an operand; a list of predecessors.
-_NOISE = re.compile(r'("[^"]*")|,? ![-\w.$\\]+ !\d+|(!\d+)|  ; preds = .*')
+_NOISE = re.compile(r'("[^"]*")|,? (?:![-\w.$\\]+|debug-location) !\d+|(!\d+)|  ; preds = .*')
+# Debug records, named metadata, and what every machine function says of shrink-wrapping.
+_HIDDEN = (
+    "    #dbg_",
+    "  DBG_",
+    "!",
+    "save/restore points:",
+    "save points are",
+    "restore points are",
+)
 _NODE = re.compile(r'"[^"]*"|!(\d+)')
 
 
@@ -24,8 +33,8 @@ def _quieten(match: re.Match[str]) -> str:
 
 def lines_of(text: str, *, metadata: bool) -> list[str]:
     """The lines of an instruction, a label, a header or the module's preamble."""
-    if not metadata and ("!" in text or ";" in text):
-        kept = (line for line in text.split("\n") if not line.startswith(("    #dbg_", "!")))
+    if not metadata and ("!" in text or ";" in text or text.startswith(("#", "  DBG_"))):
+        kept = (line for line in text.split("\n") if not line.startswith(_HIDDEN))
         return [_NOISE.sub(_quieten, line) for line in kept if line]
     return text.rstrip("\n").split("\n") if text else []
 
@@ -37,14 +46,15 @@ def instructions_of(block: Block, *, metadata: bool) -> list[str]:
 
 def global_lines(listing: Listing, *, metadata: bool) -> list[Line]:
     """The lines of a function or any other global."""
+    is_machine = listing.header.startswith("#")
     lines = [Line(text) for text in lines_of(listing.header, metadata=metadata)]
     for position, block in enumerate(listing.blocks):
-        if position:
+        if position or is_machine:
             lines.append(Line(""))
         lines += (Line(text, block) for text in lines_of(block.label, metadata=metadata))
         for each in block.instructions:
             lines += (Line(text, block, each) for text in lines_of(each.text, metadata=metadata))
-    return [*lines, Line("}")] if listing.blocks else lines
+    return [*lines, Line("}")] if listing.blocks and not is_machine else lines
 
 
 def nodes_named(line: str) -> list[int]:

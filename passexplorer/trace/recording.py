@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 import struct
 from collections import defaultdict
 from typing import Any
@@ -12,13 +13,13 @@ import numpy.typing as npt
 from passexplorer.engine import llvm
 from passexplorer.engine.history import History
 from passexplorer.engine.limits import Limits
-from passexplorer.engine.log import FIELDS, Frame, Log
+from passexplorer.engine.log import FIELDS, SCOPES, Frame, Log
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
 from passexplorer.errors import PipelineError, RunError
 from passexplorer.inputs.program import Program
-from passexplorer.pipeline import flags, names, plugins
+from passexplorer.pipeline import flags, machine, names, plugins
 from passexplorer.pipeline.plan import Plan
 
 Table = npt.NDArray[Any]
@@ -52,7 +53,7 @@ class Recording:
         self.begun = table(log, Frame.BEGIN)
         self.ends = table(log, Frame.END)
         self.begins = self.begun[self.ends["begin"]]
-        self.is_complete = bool(log.frames[Frame.MODULE])
+        self.is_complete = bool(log.frames[Frame.DONE])
 
     def name_of(self, step: int) -> str:
         """The pass that a finished step ran."""
@@ -65,14 +66,25 @@ class Recording:
             return [self.strings[int(row["function"])]]
         return self.strings[int(row["unit"])].split(", ") if row["unit"] else []
 
+    def scope_of(self, step: int) -> str:
+        """The kind of unit that a finished step was given."""
+        return SCOPES[int(self.begins["scope"][step])]
+
     @property
-    def final_version(self) -> int:
+    def last_version(self) -> int:
         """The version with which the run ended, or that the failing step was given."""
         if self.is_complete:
             return self.history.latest
         if (row := self.unfinished) is not None:
             return int(self.begun["version"][row])
-        return int(self.ends["version"][-1])
+        return int(self.ends["version"][-1]) if len(self.ends) else 1
+
+    @property
+    def final_version(self) -> int:
+        """The same, but before code generation in a run that finished."""
+        if self.is_complete:
+            return int(table(self.log, Frame.FINAL)["version"][0])
+        return self.last_version
 
     @property
     def unfinished(self) -> int | None:
@@ -90,7 +102,7 @@ class Recording:
         log = llvm.remarks(self.repeatable(), self.limits, len(self.ends))
         rows = table(log, Frame.REMARK)
         rows = rows[rows["step"] < len(self.ends)]
-        text = ("kind", "function", "message")
+        text = ("kind", "function", "message", "header")
         fields = FIELDS[Frame.REMARK].split()
         spelled = rows.astype([(field, object if field in text else np.int64) for field in fields])
         for field in text:
@@ -113,22 +125,27 @@ class Recording:
 
     def replay(self, point: int, *, after: bool) -> str:
         """The module at one point. LLVM is deterministic, so it is not stored but made again."""
-        return llvm.replay(self.repeatable(), self.limits, point, after=after)
+        return llvm.replay(self.repeatable(), self.limits, [point], after=after)[0]
 
 
 def execute(
     program: Program, plan: Plan, limits: Limits, watcher: Watcher | None = None
 ) -> Recording:
     """Run a plan. A run that fails once its passes have started is returned, not raised."""
+    plan = dataclasses.replace(plan, on_mir=program._is_mir)
     request = plan.request(program._data, program.name)
     outcome = llvm.record(request, limits, watcher)
-    if outcome.log.frames[Frame.BEGIN] or outcome.log.frames[Frame.MODULE]:
+    # A result can only be an error: the back end may refuse a request after the optimiser has run.
+    if not outcome.result and (outcome.log.frames[Frame.BEGIN] or outcome.log.frames[Frame.DONE]):
         recording = Recording(program, plan, request, outcome)
         # A pass that takes for granted what only loop-mssa offers cannot be known beforehand.
         if b"does not preserve MemorySSA" in outcome.last_words and not plan.lean_memory_ssa:
             lean = dataclasses.replace(plan, lean_memory_ssa=True)
             if lean.elements != plan.elements:
                 return execute(program, lean, limits, watcher)
+        if lacking := re.search(rb"LLVM ERROR: wrong stage: (.*)", outcome.last_words):
+            name = recording.names[recording.begun["name"][-1]]
+            raise PipelineError(machine.wrong_stage(name, lacking[1].decode()))
         return recording
     printed = outcome.last_words.decode(errors="replace").strip()
     if outcome.code is not None and outcome.code > 0 and not outcome.limit_passed:

@@ -1,12 +1,10 @@
 """`run`: checks what the user asked for, runs it, and raises what went wrong."""
 
-import contextlib
 import itertools
 import sys
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, SupportsIndex, TypeVar
+from typing import SupportsIndex, TypeVar
 
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.engine.pool import Watcher
@@ -16,16 +14,16 @@ from passexplorer.inputs.program import Program
 from passexplorer.markup import counted
 from passexplorer.pipeline import flags as llvm_flags
 from passexplorer.pipeline import plugins as plugin_files
+from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.plan import Plan, as_pipeline, as_step_numbers
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
+from passexplorer.progress import progress
 from passexplorer.trace.failures import failure_of
 from passexplorer.trace.recording import Recording, execute
 from passexplorer.trace.step import MOST_PICTURES
 from passexplorer.trace.trace import Trace
 
-_QUIET_SECONDS = 2
-_PROGRESS = "Running passes: step {n:,}, {elapsed}"
 _Setting = TypeVar("_Setting")
 
 
@@ -47,6 +45,7 @@ def plan_of(
     target: Target | str | None = None,
     skip: Sequence[SupportsIndex] = (),
     plugins: Sequence[str | Path] = (),
+    codegen: bool | Codegen = False,
     verify_each: bool = False,
     debug_logging: bool = False,
     aa_pipeline: str = "default",
@@ -59,6 +58,9 @@ def plan_of(
         target=Target(target) if isinstance(target, str) else _setting("target", target, Target()),
         skip=as_step_numbers(skip),
         plugins=plugin_files.resolve(plugins or ()),
+        codegen=_setting("codegen", None if codegen is True else codegen, Codegen())
+        if codegen
+        else None,
         verify_each=bool(verify_each),
         debug_logging=bool(debug_logging),
         aa_pipeline=_setting("aa_pipeline", aa_pipeline, "default"),
@@ -70,7 +72,7 @@ def _check_skips(recording: Recording) -> None:
     for number in sorted(recording.plan.skip):
         if number >= count:
             raise PipelineError(f"skip: there is no step {number} in {counted(count, 'step')}.")
-        if not recording.begins["skipped"][number]:
+        if not recording.ends["skipped"][number]:
             name = recording.name_of(number)
             raise PipelineError(f"skip: step {number} is {name}, which LLVM does not let us skip.")
 
@@ -82,27 +84,6 @@ def trace_of(program: Program, plan: Plan, limits: Limits, watcher: Watcher | No
         raise failure_of(recording, watcher)
     _check_skips(recording)
     return Trace(recording)
-
-
-@contextlib.contextmanager
-def progress() -> Iterator[Watcher]:
-    """Counts steps on a line that appears only if the run is slow, and goes when it ends."""
-    start = time.monotonic()
-    bars: list[Any] = []
-
-    def watch(finished: int) -> None:
-        if not bars and time.monotonic() - start > _QUIET_SECONDS:
-            from tqdm.auto import tqdm
-
-            bars.append(tqdm(bar_format=_PROGRESS, initial=finished, leave=False, miniters=0))
-        for bar in bars:
-            bar.update(finished - bar.n)
-
-    try:
-        yield watch
-    finally:
-        for bar in bars:
-            bar.close()
 
 
 def _show_viewed_graphs(trace: Trace) -> None:
@@ -125,6 +106,7 @@ def run(
     target: Target | str | None = None,
     skip: Sequence[SupportsIndex] = (),
     plugins: Sequence[str | Path] = (),
+    codegen: bool | Codegen = False,
     verify_each: bool = False,
     debug_logging: bool = False,
     aa_pipeline: str = "default",
@@ -132,13 +114,14 @@ def run(
 ) -> Trace:
     """Run a pipeline on a program, once, and record every step.
 
-    program        a Program, or whatever `load` takes
+    program        a Program, or whatever `load` takes, such as a Snapshot
     pipeline       `opt`'s -passes text, or a list of passes, each run over the whole module in turn
     tuning         the knobs of the named pipelines, as in `px.Tuning(loop_unrolling=False)`
     flags          LLVM's own options, as in `["-unroll-threshold=0"]`; see `options`
     target         a `Target`, or just a triple or "host"
     skip           the numbers of steps not to run
     plugins        the paths of pass plugins built against LLVM 22
+    codegen        True, or a `Codegen`, to go on through the back end to `trace.assembly`
     verify_each    whether to verify the IR after every pass
     debug_logging  whether to put the pass manager's log in each step's `output`
     aa_pipeline    the alias analyses that passes consult, as in "basic-aa,tbaa", or "" for none
@@ -153,6 +136,7 @@ def run(
         target=target,
         skip=skip,
         plugins=plugins,
+        codegen=codegen,
         verify_each=verify_each,
         debug_logging=debug_logging,
         aa_pipeline=aa_pipeline,

@@ -2,24 +2,31 @@
 
 import functools
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from passexplorer import markup
 from passexplorer.engine.history import Block, Delta, Kind
+from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.frames import frame
 from passexplorer.graphs.graph import Graph
 from passexplorer.markup import counted
-from passexplorer.trace import analyses, structure
+from passexplorer.trace import analyses, calling, plots, registers, structure
 from passexplorer.trace.reading import Line, global_lines
 from passexplorer.trace.recording import Recording
+from passexplorer.trace.symbols import symbol_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Snapshot:
     """The module at a point of a run: `trace.initial`, `trace.final`, `step.before`, `step.after`.
 
-    Wherever a method takes a function's name, it may be left out if there is only one.
+    Wherever a method takes a function's name, it may be left out if there is only one. A C++ or
+    Rust function may go by the name in its source.
     """
 
     def __init__(
@@ -35,7 +42,8 @@ class Snapshot:
     def module(self) -> str:
         """The whole module, exactly as `opt -S` would print it at this point.
 
-        Except for `trace.final`, this runs the pipeline again up to here.
+        Except for `trace.final`, this runs the pipeline again up to here. From instruction
+        selection on it is MIR, as from `llc -stop-after`, with the functions being worked on.
         """
         return self._printer()
 
@@ -48,7 +56,7 @@ class Snapshot:
 
     @functools.cached_property
     def _definitions(self) -> dict[str, Delta]:
-        return {each.name: each for each in self._globals if each.kind == Kind.DEFINITION}
+        return {each.name: each for each in self._globals if each.is_defined}
 
     @property
     def functions(self) -> list[str]:
@@ -61,6 +69,8 @@ class Snapshot:
             return next(iter(known.values()))
         if found := known.get(str(function)) or known.get(str(function).removeprefix("@")):
             return found
+        if function is not None and (symbol := symbol_of(str(function), list(known))):
+            return known[symbol]
         listed = ", ".join(list(known)[:12]) + (", ..." if len(known) > 12 else "")
         choices = f"The functions are {listed}." if known else "The module defines none."
         if function is None:
@@ -128,7 +138,43 @@ class Snapshot:
 
     def opcodes(self, function: str | None = None) -> pd.DataFrame:
         """The `count` of instructions with each `opcode`, commonest first."""
-        return structure.opcodes(self._blocks(function)[1])
+        is_machine = self._find(function).kind == Kind.MACHINE
+        return structure.opcodes(self._blocks(function)[1], is_machine=is_machine)
+
+    def live_intervals(self, function: str | None = None) -> pd.DataFrame:
+        """When each virtual `register` of machine code is live, with its `register_class`.
+
+        A row is a stretch from the instruction at `start` to the one at `end`, counted from 0 in
+        the function. A register may have several. After allocation there are none.
+        """
+        return registers.intervals(self._recording, self._find(function))
+
+    def plot_intervals(self, function: str | None = None) -> "Axes":
+        """A chart of `live_intervals`. Returns its Matplotlib axes."""
+        state = self._find(function)
+        blocks = [block for block, _ in registers.listed(self._recording, state)]
+        return plots.intervals(self.live_intervals(function), blocks, f"{state.name} {self._when}")
+
+    def spills(self, function: str | None = None) -> pd.DataFrame:
+        """What register allocation keeps on the stack.
+
+        The columns are `kind` (spill or reload), `slot`, and the instruction's `position`, `block`
+        and `text`.
+        """
+        return registers.spills(self._recording, self._find(function))
+
+    def call(
+        self, function: str, *args: object, limits: Limits | None = None
+    ) -> int | float | None:
+        """Run a function as it stands here, and return its result. This is not sandboxed.
+
+        The arguments are integers, floats, and NumPy arrays or None for pointers. It writes to the
+        arrays as C would. The back end does not optimise, and the call may take 10 s.
+        """
+        call = calling.Call(self._recording, self._find(function).name, args, limits)
+        if self.module.startswith("---"):
+            raise InputError("This is machine code. Only IR can be called, such as trace.final.")
+        return calling.once(call, self.module)
 
     def _size(self) -> str:
         instructions = sum(each.instructions for each in self._globals)
@@ -144,7 +190,7 @@ class Snapshot:
         for state in self._globals:
             if len(lines) > markup.MOST_LINES:
                 break
-            gap = [""] if state.kind == Kind.DEFINITION else []
+            gap = [""] if state.is_defined else []
             lines += gap + [line.text for line in self._lines(state, metadata=False)]
         title = f"IR of {self._recording.program._title} {self._when}"
         text = "\n".join(lines).strip()

@@ -6,7 +6,6 @@ import re
 import pandas as pd
 
 from passexplorer import markup
-from passexplorer.engine.log import SCOPES
 from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.printed import PrintedGraph
 from passexplorer.trace import tables
@@ -33,11 +32,11 @@ class Step:
         self.number = number
         self.name = recording.name_of(number)
         self.class_name: str = text[begin["class_name"]]
-        self.scope: str = SCOPES[begin["scope"]]
+        self.scope: str = recording.scope_of(number)
         self.function: str | None = text[begin["function"]] or None
         self.unit: str = text[begin["unit"]] or tables.WHOLE_MODULE
         self.changed = bool(end["changed"])
-        self.skipped = bool(begin["skipped"])
+        self.skipped = bool(end["skipped"])
         self.seconds = int(end["nanoseconds"]) / 1e9
 
     @functools.cached_property

@@ -16,6 +16,8 @@ from passexplorer.trace.reading import instructions_of
 EXIT_NODE = "<<exit node>>"
 INDIRECT = "<<indirect call>>"
 _OPCODE = re.compile(r'  (?:%(?:"[^"]*"|\S+) = )?(?:(?:must|no)?tail )?(\w+)')
+# Flags, such as frame-setup, have no capitals.
+_MACHINE_OPCODE = re.compile(r" +(?:[^=]* = )?(?:[-a-z]+ )*(\w+)")
 
 
 def _successors(blocks: list[Block]) -> tuple[tuple[int, ...], ...]:
@@ -70,14 +72,14 @@ def callgraph(history: History, version: int) -> Graph:
     calls = {
         (caller.entity, instruction.callee): None
         for caller in present.values()
-        if caller.kind == Kind.DEFINITION
+        if caller.is_defined
         for block in history.listing(caller).blocks
         for instruction in block.instructions
         if instruction.callee is not None
     }
     called = {callee for _, callee in calls}
     nodes = {
-        entity: Node(each.name, key=entity, faint=each.kind != Kind.DEFINITION)
+        entity: Node(each.name, key=entity, faint=not each.is_defined)
         for entity, each in present.items()
         if (each.kind != Kind.VARIABLE or entity in called) and not each.name.startswith("llvm.")
     }
@@ -107,8 +109,9 @@ def loops(blocks: list[Block]) -> pd.DataFrame:
     return frame(rows, {"header": str, "depth": int, "parent": str, "blocks": object})
 
 
-def opcodes(blocks: list[Block]) -> pd.DataFrame:
+def opcodes(blocks: list[Block], *, is_machine: bool) -> pd.DataFrame:
     """How many instructions have each opcode, commonest first."""
     lines = (line for block in blocks for line in instructions_of(block, metadata=False))
-    counts = Counter(match[1] for line in lines if (match := _OPCODE.match(line)))
+    pattern = _MACHINE_OPCODE if is_machine else _OPCODE
+    counts = Counter(match[1] for line in lines if (match := pattern.match(line)))
     return frame(counts.most_common(), {"opcode": str, "count": int})

@@ -33,7 +33,7 @@ def steps(recording: Recording) -> pd.DataFrame:
         "function": _text(strings, begins["function"]),
         "unit": _text(strings, begins["unit"], WHOLE_MODULE),
         "changed": ends["changed"].astype(bool),
-        "skipped": begins["skipped"].astype(bool),
+        "skipped": ends["skipped"].astype(bool),
         "seconds": ends["nanoseconds"] / 1e9,
         "instructions_before": begins["instructions"],
         "instructions_after": ends["instructions"],
@@ -45,7 +45,7 @@ def steps(recording: Recording) -> pd.DataFrame:
 
 def timings(recording: Recording) -> pd.DataFrame:
     """A row for each pass and each analysis, slowest first."""
-    ran = recording.begins["skipped"] == 0
+    ran = recording.ends["skipped"] == 0
     analyses = table(recording.log, Frame.ANALYSES)
     kinds = np.repeat(["pass", "analysis"], [int(ran.sum()), len(analyses)])
     names = np.concatenate([recording.begins["name"][ran], analyses["name"]])
@@ -66,6 +66,8 @@ def timings(recording: Recording) -> pd.DataFrame:
 
 def remarks(recording: Recording, rows: Table) -> pd.DataFrame:
     """These rows of `recording.remarks`."""
+    parts = rows[["message", "header", "line"]].tolist()
+    messages = [f"{text} (at {header}:{line})" if header else text for text, header, line in parts]
     return pd.DataFrame(
         {
             "step": rows["step"],
@@ -73,6 +75,6 @@ def remarks(recording: Recording, rows: Table) -> pd.DataFrame:
             "kind": pd.array(rows["kind"], dtype=TEXT),
             "function": pd.array(rows["function"], dtype=TEXT),
             "line": pd.arrays.IntegerArray(rows["line"].copy(), rows["line"] == 0),
-            "message": pd.array(rows["message"], dtype=TEXT),
+            "message": pd.array(messages, dtype=TEXT),
         }
     )

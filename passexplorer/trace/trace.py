@@ -11,8 +11,11 @@ import pandas as pd
 
 from passexplorer import markup
 from passexplorer.engine import llvm
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.log import Frame
 from passexplorer.markup import counted
-from passexplorer.trace import plots, tables
+from passexplorer.trace import calling, plots, tables
+from passexplorer.trace.changes import name_in_either
 from passexplorer.trace.hints import find_hints
 from passexplorer.trace.recording import Recording
 from passexplorer.trace.snapshot import Snapshot
@@ -42,6 +45,8 @@ class Trace:
     def __getitem__(self, number: slice) -> list[Step]: ...
     def __getitem__(self, number: SupportsIndex | slice) -> Step | list[Step]:
         numbers = range(len(self))
+        if isinstance(number, str):
+            raise TypeError(f'Steps go by number. Try trace.steps.query("name == {number!r}").')
         if isinstance(number, slice):
             return [Step(self._recording, each) for each in numbers[number]]
         if not -len(self) <= operator.index(number) < len(self):
@@ -58,8 +63,9 @@ class Trace:
         """A row for each step, indexed by its number.
 
         `name` is the pass as a pipeline names it, and `class_name` as `-print-changed` does.
-        `scope` is module, cgscc, function or loop. `function` is missing unless the step was given
-        just one. `unit` is "module", the SCC's functions, the function, or the loop's header.
+        `scope` is module, cgscc, function, loop or machine. `function` is missing unless the step
+        was given just one. `unit` is "module", the SCC's functions, the function, or the loop's
+        header.
         `changed` is found from the IR, whatever the pass claimed. `skipped` steps did not run.
         `seconds` leaves out recording, nested passes and analyses. `instructions_before`,
         `instructions_after`, `blocks_before` and `blocks_after` count the step's functions, or the
@@ -81,8 +87,8 @@ class Trace:
         """What passes say they did, did not do, and found.
 
         The columns are `step`, the pass's `name`, `kind` (passed, missed or analysis), `function`,
-        the source `line` if it is known, and `message`. Passes work harder when asked for
-        remarks, so they come from a second run, which is not timed.
+        the source `line` if it is known, and `message`, which names the file if it is a header.
+        Passes work harder when asked for remarks, so they come from a second run, not timed.
         """
         return tables.remarks(self._recording, self._recording.remarks)
 
@@ -110,15 +116,40 @@ class Trace:
 
     @functools.cached_property
     def final(self) -> Snapshot:
-        """The module after the last pass. If the run failed, what the failing pass was given."""
+        """The module after the pipeline. If the run failed, what the failing pass was given.
+
+        With `codegen` it is the IR that the back end was given; `trace[-1].after` is machine code.
+        """
         recording = self._recording
         if recording.is_complete:
-            printer = functools.partial(llvm.module_in, recording.log)
+            printer = functools.partial(self._logged, Frame.MODULE)
         elif (row := recording.unfinished) is not None:
             printer = functools.partial(recording.replay, row, after=False)
         else:
             printer = functools.partial(recording.replay, len(self) - 1, after=True)
         return Snapshot(recording, recording.final_version, "at the end", printer)
+
+    def _logged(self, kind: Frame) -> str:
+        return llvm.texts_in(self._recording.log, kind)[0]
+
+    @property
+    def assembly(self) -> str | None:
+        """What `llc` would write, if the run had `codegen` and finished; otherwise None."""
+        recording = self._recording
+        return (
+            self._logged(Frame.DONE) if recording.plan.codegen and recording.is_complete else None
+        )
+
+    def evaluate(self, function: str, *args: object, limits: Limits | None = None) -> pd.DataFrame:
+        """Run a function after each step that changed the IR. This is not sandboxed.
+
+        The arguments are as for `Snapshot.call`, but each run has its own copy of the arrays. The
+        table is indexed by step: the pass's `name`, the `result`, the `arrays` afterwards, the
+        `output`, the best time in `seconds`, and the `error` if the code crashed or ran too long.
+        """
+        name = name_in_either(self.final, self.initial, function)
+        call = calling.Call(self._recording, name, args, limits)
+        return calling.at_every_change(self._recording, call)
 
     def plot(self, most: int = 15) -> "Axes":
         """A bar chart of the `most` slowest rows of `timings`. Returns its Matplotlib axes."""
@@ -140,8 +171,9 @@ class Trace:
         return f"{counted(len(self), 'step')}, {changed:,} of which changed the IR{failed}"
 
     def _title(self) -> str:
-        pipeline = self._recording.request.pipeline or "No pass"
+        pipeline = self._recording.request.pipeline or "no passes"
         shown = pipeline if len(pipeline) <= 100 else f"{pipeline[:97]}..."
+        shown += " and code generation" * bool(self._recording.plan.codegen)
         return f"{shown} on {self._recording.program._title}"
 
     def __repr__(self) -> str:

@@ -17,8 +17,8 @@ class Catalogue(w.VBox):  # type: ignore[misc]
     """Search, two filters, the passes found, and a button that hands one to `add`."""
 
     def __init__(self, plugins: Sequence[str | Path], add: Callable[[str], None]) -> None:
-        table = passes(plugins=plugins)
-        self.table = table = table[table["scope"] != "machine"]
+        self.table = table = passes(plugins=plugins)
+        self._is_for_mir = False
         self._add = add
         self._search = w.Text(
             placeholder="Search passes", layout={"flex": "1 1 90px", "width": "auto"}
@@ -46,8 +46,16 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         self._found.observe(lambda _: self._describe(), "value")
         self._filter()
 
+    def offer(self, *, machine: bool) -> None:
+        """List the passes for MIR, or those for IR."""
+        if machine != self._is_for_mir:
+            self._is_for_mir = machine
+            self._filter()
+
     def _filter(self) -> None:
-        rows = self.table
+        # Machine passes run only on MIR, so they are listed for that, or when asked for.
+        wants_machine = self._is_for_mir or self._scope.value == "machine"
+        rows = self.table[(self.table["scope"] == "machine") == wants_machine]
         for column, choice in (("scope", self._scope), ("kind", self._kind)):
             rows = rows[rows[column] == choice.value] if choice.index else rows
         rows = search(rows, self._search.value).drop_duplicates("name")
@@ -72,4 +80,8 @@ class Catalogue(w.VBox):  # type: ignore[misc]
     def _add_chosen(self) -> None:
         if self._found.value is not None:
             row = self.table.loc[self._found.value]
-            self._add(f"{row['name']}<O2>" if row["kind"] == "pipeline" else str(row["name"]))
+            self._add(
+                f"{row['name']}<O2>"
+                if "O2" in row["parameters"] and row["kind"] == "pipeline"
+                else str(row["name"])
+            )

@@ -44,14 +44,14 @@ class Editor(w.VBox):  # type: ignore[misc]
         """Put a program's source in the editor."""
         self._program = program
         self._is_drawing = True
-        self._text.disabled = len(program.source) > _MOST_CHARACTERS
+        self._text.disabled = len(program.source) > _MOST_CHARACTERS or bool(program._kernel)
         if self._text.disabled or self._text.value != program.source:
             self._text.value = "" if self._text.disabled else program.source
-        self._language.value = program.language
+        self._language.value = "llvm" if program._kernel else program.language
         self._examples.value = _NO_EXAMPLE
         self._is_drawing = False
         self._about.value = (
-            "This program is too large to edit here."
+            "This program cannot be edited here: it is too large, or is Numba's."
             if self._text.disabled
             else "Edits run when you leave the box. No file is changed."
         )

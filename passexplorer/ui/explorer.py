@@ -11,14 +11,16 @@ import traitlets
 
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.engine.pool import Watcher
-from passexplorer.errors import Error, RunError
+from passexplorer.errors import Error, PipelineError, RunError
 from passexplorer.inputs.loading import load, load_within
 from passexplorer.inputs.program import Program
+from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
+from passexplorer.progress import progress
 from passexplorer.trace.hints import Hint, find_hints
-from passexplorer.trace.running import plan_of, progress, trace_of
+from passexplorer.trace.running import plan_of, trace_of
 from passexplorer.trace.step import Step
 from passexplorer.trace.trace import Trace
 from passexplorer.ui import controls
@@ -29,6 +31,7 @@ from passexplorer.ui.picker import Picker
 from passexplorer.ui.recipes import settings_of
 from passexplorer.ui.reruns import Reruns, Turn, in_background
 from passexplorer.ui.status import Status
+from passexplorer.ui.tabs import tabs
 from passexplorer.ui.traits import Checked, Settings, setting, step_number
 from passexplorer.ui.viewer import Viewer
 
@@ -41,7 +44,7 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
     It takes the arguments of `run`, or a Trace. These are traits, which follow the user and can
     be set from Python:
 
-    program, pipeline, tuning, target, flags, skip, aa_pipeline, verify_each, debug_logging
+    program, pipeline, tuning, target, flags, skip, codegen, and the rest of the settings
         As in `run`. Setting one runs the pipeline again before it returns.
     trace
         The run that is shown. If it failed, the steps that finished.
@@ -69,6 +72,7 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
         target: Target | str | None = None,
         skip: Sequence[SupportsIndex] = (),
         plugins: Sequence[str | Path] = (),
+        codegen: bool | Codegen = False,
         verify_each: bool = False,
         debug_logging: bool = False,
         aa_pipeline: str = "default",
@@ -80,6 +84,8 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
         self._plugins = program._recording.plan.plugins if isinstance(program, Trace) else plugins
         # The steps that are switched off, as steps of earlier runs: their numbers do not last.
         self._off: list[Step] = []
+        # How to make the program that the editor shows, until that has been done.
+        self._edit: Callable[[], Program] | None = None
         self._picker = Picker("", plugins=self._plugins)
         self._knobs = Knobs()
         self._editor = Editor(self._change_program)
@@ -92,41 +98,33 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
         self._viewer.observe(
             lambda change: setattr(self, change.name, change.new), ["step", "function"]
         )
-        if isinstance(program, Trace):
-            self.trace = program
-            return
         plan = plan_of(
             pipeline,
             tuning=tuning,
             flags=flags,
             target=target,
             skip=skip,
+            codegen=codegen,
             verify_each=verify_each,
             debug_logging=debug_logging,
             aa_pipeline=aa_pipeline,
         )
+        if isinstance(program, Trace):
+            if plan != plan_of("default<O2>") or plugins or limits:
+                raise PipelineError("A Trace has its own settings. Change them on the Explorer.")
+            self.trace = program
+            return
         self._take(load_within(program, (), self._limits), plan)
         self._run_now(keep_numbers=True)
 
     def _lay_out(self) -> list[Any]:
-        knobs, target = self._knobs._panels
-        panels = {"Passes": self._picker._panel, "Knobs": knobs, "Target, flags": target}
-        panels["Source"] = self._editor
-        icons = ("list", "sliders", "microchip", "code")
-        tabs = [w.ToggleButton(description=n, icon=i) for n, i in zip(panels, icons, strict=True)]
-        holder = w.VBox(layout={"display": "none"})
-
-        def toggled(change: Any) -> None:
-            for tab in tabs:
-                tab.value &= tab is change.owner or not change.new
-            holder.children = [panels[tab.description] for tab in tabs if tab.value]
-            holder.layout.display = None if holder.children else "none"
-
-        for tab in tabs:
-            tab.observe(toggled, "value")
-        bar = w.HBox([*tabs, self._picker._bar], layout={"flex_flow": "row wrap"})
         line = w.HBox([self._status.line], layout={"height": "32px", "margin": "-6px 0"})
-        return [bar, holder, line, self._status.messages, self._viewer]
+        return [
+            *tabs(self._picker, self._knobs, self._editor),
+            line,
+            self._status.messages,
+            self._viewer,
+        ]
 
     @contextlib.contextmanager
     def _quietly(self) -> Iterator[None]:
@@ -157,7 +155,8 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
         with self._quietly():
             if change.name == "program":
                 self._editor.show(change.new)
-                self._off = []
+                self._picker._catalogue.offer(machine=change.new._is_mir)
+                self._off, self._edit = [], None
             elif change.name != "skip":
                 setattr(
                     self._picker if change.name == "pipeline" else self._knobs,
@@ -186,7 +185,8 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
             self._run_later()
 
     def _change_program(self, make: Callable[[], Program]) -> None:
-        self._run_later(lambda _, plan: (make(), plan))
+        self._edit = make
+        self._run_later()
 
     def _mend(self, hint: Hint) -> None:
         self._run_later(hint.mend)
@@ -228,9 +228,13 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
         program, plan, trace, error = self.program, None, None, None
         try:
             plan = self._plan()
+            if edit := self._edit:
+                program = edit()
             if mend:
                 program, plan = mend(program, plan)
+            if edit or mend:
                 with turn:
+                    self._edit = None
                     self._take(program, plan)
 
             def run(attempt: Plan) -> Trace:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from passexplorer.errors import InputError, did_you_mean
+from passexplorer.trace.symbols import symbol_of
 from passexplorer.trace.trace import Trace
 from passexplorer.ui import assets, questions
 from passexplorer.ui.views import Views
@@ -38,9 +39,8 @@ def _filters(views: Views, functions: Sequence[str] | None) -> list[str | None]:
     titles = views.timeline.titles
     filters: list[str | None] = [None, *titles]
     if functions is not None:
-        by_title = {title: name for name, title in titles.items()}
         given = [functions] if isinstance(functions, str) else functions
-        names = [by_title.get(name, str(name).removeprefix("@")) for name in given]
+        names = [symbol_of(str(name), list(titles)) or str(name) for name in given]
         for name in set(names) - titles.keys():
             raise InputError(f"The trace has no function {name!r}.{did_you_mean(name, titles)}")
         filters = list(dict.fromkeys(names)) or filters

@@ -1,5 +1,6 @@
 """Finds a step again in another run, where its number may be another."""
 
+import bisect
 import dataclasses
 from collections.abc import Callable
 
@@ -9,25 +10,51 @@ from passexplorer.pipeline.plan import Plan
 from passexplorer.trace.step import Step
 from passexplorer.trace.trace import Trace
 
+_FIELDS = ("class_name", "function", "unit")
 
-def _alike(step: Step, trace: Trace, fields: tuple[str, ...]) -> "np.typing.NDArray[np.intp]":
+
+def _alike(step: Step, trace: Trace, fields: int, *, changed: bool) -> list[int]:
+    """The steps that agree with this one in the first so many of _FIELDS."""
     run, own = trace._recording, step._recording
-    kept = np.ones(len(trace), bool)
-    for field in fields:
+    kept = run.ends["changed"] != 0 if changed else np.ones(len(trace), bool)
+    for field in _FIELDS[:fields]:
         text = own.strings[own.begins[field][step.number]]
         kept &= run.begins[field] == (run.strings.index(text) if text in run.strings else -1)
-    return kept.nonzero()[0]
+    return list(map(int, kept.nonzero()[0]))
 
 
-def same_step(step: Step, trace: Trace, *, exactly: bool = False) -> int | None:
-    """The step of `trace` that is the same turn of the same pass on the same unit, or nearest."""
-    fields = ("class_name", "function", "unit")
-    for count in (3,) if exactly else (3, 2, 1):
-        earlier = _alike(step, Trace(step._recording), fields[:count]).searchsorted(step.number)
-        found = _alike(step, trace, fields[:count])
-        if len(found) > (earlier if exactly else 0):
-            return int(found[min(int(earlier), len(found) - 1)])
-    return None
+def _counterpart(
+    step: Step, trace: Trace, fields: int, *, changed: bool, exactly: bool = False
+) -> int | None:
+    """The step that has as many alike before it, or else the last that is alike."""
+    own = _alike(step, Trace(step._recording), fields, changed=changed)
+    earlier, found = (
+        bisect.bisect_left(own, step.number),
+        _alike(step, trace, fields, changed=changed),
+    )
+    return found[min(earlier, len(found) - 1)] if len(found) > earlier * exactly else None
+
+
+def _first(*numbers: int | None) -> int | None:
+    return next((number for number in numbers if number is not None), None)
+
+
+def same_change(step: Step, trace: Trace) -> int | None:
+    """A step of `trace` in which the same pass changes the same function."""
+    return _first(*(_counterpart(step, trace, fields, changed=True) for fields in (3, 2)))
+
+
+def same_step(step: Step, trace: Trace) -> int | None:
+    """The step of `trace` that is most like this one. It may be idle there."""
+    same_turn = _counterpart(step, trace, 3, changed=False, exactly=True)
+    is_same_pipeline = step._recording.request.pipeline == trace._recording.request.pipeline
+    is_same_program = step._recording.program is trace._recording.program
+    return _first(
+        same_turn if (is_same_pipeline and is_same_program) or not step.changed else None,
+        same_change(step, trace),
+        _counterpart(step, trace, 2, changed=False),
+        _counterpart(step, trace, 1, changed=True),
+    )
 
 
 def run_without(steps: list[Step], plan: Plan, run: Callable[[Plan], Trace]) -> Trace:
@@ -37,6 +64,6 @@ def run_without(steps: list[Step], plan: Plan, run: Callable[[Plan], Trace]) -> 
     """
     trace = run(plan := dataclasses.replace(plan, skip=frozenset()))
     for step in sorted(steps, key=int):
-        if (number := same_step(step, trace, exactly=True)) is not None:
+        if (number := _counterpart(step, trace, 3, changed=False, exactly=True)) is not None:
             trace = run(plan := dataclasses.replace(plan, skip=plan.skip | {number}))
     return trace

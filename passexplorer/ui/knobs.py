@@ -10,6 +10,7 @@ import ipywidgets as w
 import traitlets
 
 from passexplorer.errors import PipelineError
+from passexplorer.pipeline.codegen import CHOICES, Codegen
 from passexplorer.pipeline.flags import tidy
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import KNOBS, Tuning
@@ -100,6 +101,26 @@ def _other_fields() -> list[_Field]:
     ]
 
 
+def _codegen_field(name: str) -> _Field:
+    values = {str(value): value for value in CHOICES[name].flags}
+    labels = {{"True": "on", "False": "off"}.get(text, text): text for text in values}
+
+    def show(codegen: Codegen | bool) -> str:
+        value = getattr(codegen, name, None)
+        return "" if value is None else str(value)
+
+    def read(codegen: Any, text: str) -> Codegen:
+        return dataclasses.replace(codegen or Codegen(), **{name: values.get(text)})
+
+    return _Field(name, CHOICES[name].help, controls.choice(labels), "codegen", show, read)
+
+
+def _back_end_fields() -> list[_Field]:
+    switch = w.Checkbox(description="on", indent=False, layout={"width": "84px", "flex": "none"})
+    about = "Go on through the back end, to assembly."
+    return [_Field("codegen", about, switch, "codegen", bool), *map(_codegen_field, CHOICES)]
+
+
 def _cell(field: _Field) -> Any:
     label = w.HTML(f"<b>{html.escape(field.name)}</b><br>{html.escape(field.help)}")
     return controls.styled(
@@ -115,8 +136,8 @@ def _grid(fields: list[_Field], problem: Any) -> Any:
 class Knobs(Settings, w.VBox):  # type: ignore[misc]
     """A form for all of `run`'s settings but the pipeline: `px.Knobs()`.
 
-    `tuning`, `target`, `flags`, `aa_pipeline`, `verify_each` and `debug_logging` are traits that
-    follow the user and can be set from Python.
+    `tuning`, `target`, `flags`, `codegen`, `aa_pipeline`, `verify_each` and `debug_logging` are
+    traits that follow the user and can be set from Python.
     """
 
     def __init__(
@@ -126,8 +147,13 @@ class Knobs(Settings, w.VBox):  # type: ignore[misc]
         target: Target | str | None = None,
         flags: Sequence[str] = (),
     ) -> None:
-        groups = [[*map(_knob_field, KNOBS)], [*map(_target_field, _TARGET_HELP), *_other_fields()]]
+        groups = [
+            [*map(_knob_field, KNOBS)],
+            [*map(_target_field, _TARGET_HELP), *_other_fields()],
+            _back_end_fields(),
+        ]
         self._fields = [field for group in groups for field in group]
+        self._groups = groups
         self._is_drawing = False
         self._problem = controls.plain("", "problem")
         self._panels = [_grid(fields, self._problem) for fields in groups]
@@ -145,6 +171,14 @@ class Knobs(Settings, w.VBox):  # type: ignore[misc]
         for field in self._fields:
             field.control.value = field.show(getattr(self, field.trait))
         self._is_drawing = False
+
+    def _counts(self) -> list[int]:
+        """How many settings of each panel are not as they start."""
+        start = Settings()
+        return [
+            sum(f.show(getattr(self, f.trait)) != f.show(getattr(start, f.trait)) for f in fields)
+            for fields in self._groups
+        ]
 
     def _read(self, field: _Field) -> None:
         if self._is_drawing:

@@ -78,7 +78,7 @@ class Picker(w.VBox):  # type: ignore[misc]
             [w.HBox(self._buttons), w.HBox([listed, self._form], layout={"grid_gap": "6px"})],
             layout={"flex": "1 1 440px", "min_width": "0"},
         )
-        self._bar = w.HBox([self._text, *self._presets], layout={"flex": "1 1 420px"})
+        self._bar = w.HBox([self._text, *self._presets], layout={"flex": "1 1 400px"})
         self._panel = w.HBox([self._catalogue, editor], layout={"flex_flow": "row wrap"})
         controls.styled(self._panel, "controls-panel")
         super().__init__([controls.Styles(), w.HBox([self._bar]), self._panel])

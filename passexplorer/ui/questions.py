@@ -55,7 +55,7 @@ def _of_moment(moment: Json, function: str | None, *, whole: bool) -> Iterator[Q
 
 def every_one(views: Views, functions: list[str | None]) -> Iterator[Question]:
     """All that can be asked without a kernel, when the list may be filtered by these functions."""
-    yield from (["source"], ["timings"], ["recipes"])
+    yield from (["source"], ["timings"], ["recipes"], ["assembly"])
     passes = [None, *views.overview()["passes"]]
     for function in functions:
         yield ["chart", function]

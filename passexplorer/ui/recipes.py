@@ -18,6 +18,7 @@ def settings_of(plan: Plan) -> dict[str, Any]:
         "target": plan.target,
         "skip": sorted(plan.skip),
         "plugins": list(plan.plugins),
+        "codegen": plan.codegen or False,
         "verify_each": plan.verify_each,
         "debug_logging": plan.debug_logging,
         "aa_pipeline": plan.aa_pipeline,

@@ -40,6 +40,7 @@ class Status:
         for hint in hints:
             act = functools.partial(mend, hint)
             button = controls.button(hint.label, "Mend it", act, icon="wrench")
+            button.layout.display = None if hint.mend else "none"
             rows.append(controls.styled(w.HBox([controls.plain(hint.text), button]), "hint"))
         controls.replace_children(self.messages, rows)
         self.messages.layout.display = None if rows else "none"

@@ -8,7 +8,6 @@ import numpy as np
 import numpy.typing as npt
 
 from passexplorer.engine import llvm
-from passexplorer.engine.history import Kind
 from passexplorer.pipeline.registry import summary_of
 from passexplorer.trace.changes import Comparison
 from passexplorer.trace.step import Step
@@ -26,11 +25,11 @@ class Timeline:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self._run = run = trace._recording
-        self._deltas = [d for d in run.history.of_globals if d.version <= run.final_version]
+        self._deltas = [d for d in run.history.of_globals if d.version <= run.last_version]
         self._versions = defaultdict(list)
         for delta in self._deltas:
             self._versions[delta.name].append(delta.version)
-        names = list(dict.fromkeys(d.name for d in self._deltas if d.kind == Kind.DEFINITION))
+        names = list(dict.fromkeys(d.name for d in self._deltas if d.is_defined))
         self.titles = dict(zip(names, llvm.demangle(names), strict=True))
         self.listed = functools.lru_cache(16)(self._listed)
         self._counts = functools.cache(self._count)
@@ -77,7 +76,7 @@ class Timeline:
 
     def _where(self, step: Step) -> str:
         functions = ", ".join(self.titles.get(f, f) for f in self._run.functions_of(step.number))
-        return f"loop {step.unit} in {functions}" if step.scope == "loop" else functions or "module"
+        return f"{functions}, loop {step.unit}" if step.scope == "loop" else functions or "module"
 
     def _row(self, step: Step) -> Json:
         return {
@@ -115,7 +114,7 @@ class Timeline:
     def _focus(self, first: Step, last: Step) -> str | None:
         """The function to show when the user has chosen none."""
         pairs = Comparison(first.before, last.after, None).pairs
-        touched = [s.name for pair in pairs for s in pair[::-1] if s and s.kind == Kind.DEFINITION]
+        touched = [s.name for pair in pairs for s in pair[::-1] if s and s.is_defined]
         own = self._run.functions_of(last.number)
         likely = [*(name for name in own if name in touched), *touched, *own]
         return next(iter(likely or last.after.functions), None)
@@ -137,7 +136,7 @@ class Timeline:
             focus = function or self._focus(one, other)
             step = self._row(other) | {
                 "summary": summary_of(other.name),
-                "optional": bool(self._run.begins["optional"][last]),
+                "optional": bool(self._run.ends["optional"][last]),
                 "switchedOff": last in self._run.plan.skip,
             }
         return {
@@ -153,7 +152,7 @@ class Timeline:
     def chart(self, function: str | None) -> list[list[int]]:
         """Steps spread along the changes, each with the count of instructions after it."""
         sizes: dict[int, int] = {}
-        totals = np.zeros(self._run.final_version + 1, np.int64)
+        totals = np.zeros(self._run.last_version + 1, np.int64)
         for delta in self._deltas:
             if function in (None, delta.name):
                 totals[delta.version] += delta.instructions - sizes.get(delta.entity, 0)

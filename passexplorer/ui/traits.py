@@ -39,10 +39,11 @@ def setting(name: str) -> Checked:
 class Settings(traitlets.HasTraits):
     """The settings that the Knobs edit."""
 
-    NAMES = ("tuning", "target", "flags", "aa_pipeline", "verify_each", "debug_logging")
+    NAMES = ("tuning", "target", "flags", "codegen", "aa_pipeline", "verify_each", "debug_logging")
     tuning = setting("tuning")
     target = setting("target")
     flags = setting("flags")
+    codegen = setting("codegen")
     aa_pipeline = setting("aa_pipeline")
     verify_each = setting("verify_each")
     debug_logging = setting("debug_logging")

@@ -9,9 +9,11 @@ import anywidget
 import traitlets
 
 from passexplorer.errors import InputError, did_you_mean
+from passexplorer.trace.step import Step
+from passexplorer.trace.symbols import symbol_of
 from passexplorer.trace.trace import Trace
 from passexplorer.ui import assets, questions
-from passexplorer.ui.following import same_step
+from passexplorer.ui.following import same_change, same_step
 from passexplorer.ui.traits import step_number
 from passexplorer.ui.views import SLOW, Views
 
@@ -30,8 +32,10 @@ class Viewer(anywidget.AnyWidget):
     _css = assets.styles()
 
     trace = traitlets.Instance(Trace, allow_none=True)
-    step = step_number().tag(sync=True)
-    function = traitlets.Unicode(None, allow_none=True).tag(sync=True)
+    step = step_number()
+    function = traitlets.Unicode(None, allow_none=True)
+    # Those two, with the run that they are about: the browser may still be at an earlier one.
+    _selection: Any = traitlets.Dict().tag(sync=True)
     # The overview, with the first answers: a kernel that is running cells answers nothing.
     _overview: Any = traitlets.Dict(None, allow_none=True).tag(sync=True)
 
@@ -45,6 +49,11 @@ class Viewer(anywidget.AnyWidget):
     ) -> None:
         self._views: Views | None = None
         self._on_skip = _on_skip
+        # The step that the user chose last. A run that lacks it does not make us forget it.
+        self._wanted: Step | None = None
+        self._is_loading = False
+        if not isinstance(trace, Trace | None):
+            raise InputError(f"A Viewer shows a Trace, from px.run, not {type(trace)}.")
         super().__init__()
         self.on_msg(self._receive)
         self._show(trace, step, function)
@@ -52,37 +61,58 @@ class Viewer(anywidget.AnyWidget):
     def _show(self, trace: Trace | None, step: int | None, function: str | None) -> None:
         """Take up a trace, at this step or else at its first change."""
         self._views = views = None if trace is None else Views(trace)
-        with self.hold_sync(), self.hold_trait_notifications():
-            self.trace = trace
-            self.function = function = self._function_named(function)
-            if views is None:
-                self.step = self._overview = None
-                return
+        function = self._function_named(function)
+        overview = None
+        if views is not None:
             if step is None:
                 lists = (views.timeline.listed(function, None, idle) for idle in (False, True))
                 step = next((int(numbers[0]) for numbers in lists if len(numbers)), None)
-            self.step = step = None if step is None else views.trace[step].number
+            step = None if step is None else views.trace[step].number
             asked = questions.at_first_sight(views, step, function)
-            self._overview = views.overview() | {
-                "run": next(_runs),
-                "live": True,
-                "all": True,
-                "canSkip": self._on_skip is not None,
-                "answers": [[question, views.answer(question)] for question in asked],
-            }
+            answers = [[question, views.answer(question)] for question in asked]
+            abilities = {"live": True, "all": True, "canSkip": self._on_skip is not None}
+            overview = {**views.overview(), **abilities, "run": next(_runs), "answers": answers}
+        self._is_loading = True
+        try:
+            with self.hold_sync(), self.hold_trait_notifications():
+                self.trace, self.step, self.function = trace, step, function
+                self._overview = overview
+                self._tell_browser()
+        finally:
+            self._is_loading = False
+
+    def _tell_browser(self) -> None:
+        run = self._overview and self._overview["run"]
+        self._selection = {"run": run, "step": self.step, "function": self.function}
+
+    @traitlets.observe("step", "function")
+    def _selected(self, change: Any) -> None:
+        if not self._is_loading:
+            self._tell_browser()
+            if change.name == "step" and self.trace is not None:
+                self._wanted = None if self.step is None else self.trace[self.step]
+
+    @traitlets.observe("_selection")
+    def _selected_in_browser(self, change: Any) -> None:
+        if not self._is_loading and self._overview and change.new["run"] == self._overview["run"]:
+            with self.hold_trait_notifications():
+                self.step, self.function = change.new["step"], change.new["function"]
 
     @traitlets.observe("trace")
     def _follow(self, change: Any) -> None:
         """The selected function and pass stay selected in the next trace."""
-        if change.new is (self._views and self._views.trace):
+        if self._is_loading:
             return
         step = function = None
         if change.old is not None and change.new is not None:
-            step = None if self.step is None else same_step(change.old[self.step], change.new)
-            names = {
-                delta.name for delta in change.new._recording.history.of_globals if delta.blocks
-            }
-            function = self.function if self.function in names else None
+            deltas = change.new._recording.history.of_globals
+            function = (
+                self.function if any(d.name == self.function for d in deltas if d.blocks) else None
+            )
+            if self._wanted is not None:
+                step = same_step(self._wanted, change.new)
+            elif self.step is not None:
+                step = same_change(change.old[self.step], change.new)
         self._show(change.new, step, function)
 
     @traitlets.validate("step")
@@ -95,10 +125,9 @@ class Viewer(anywidget.AnyWidget):
         if name is None or self._views is None:
             return None
         titles = self._views.timeline.titles
-        spellings = {**{title: f for f, title in titles.items()}, **{f: f for f in titles}}
-        if found := spellings.get(name) or spellings.get(name.removeprefix("@")):
+        if found := symbol_of(name, list(titles)):
             return found
-        raise InputError(f"The trace has no function {name!r}.{did_you_mean(name, spellings)}")
+        raise InputError(f"The trace has no function {name!r}.{did_you_mean(name, titles)}")
 
     @traitlets.validate("function")
     def _check_function(self, proposal: Any) -> str | None:
@@ -107,7 +136,7 @@ class Viewer(anywidget.AnyWidget):
     def _receive(self, _: object, message: dict[str, Any], _buffers: object) -> None:
         views, overview = self._views, self._overview
         # The browser forgets its questions when it hears of a new run.
-        if views is None or message["run"] != overview["run"]:
+        if views is None or overview is None or message["run"] != overview["run"]:
             return
         if "skip" in message:
             if self._on_skip:

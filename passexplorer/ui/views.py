@@ -11,19 +11,20 @@ from typing import Any
 
 from passexplorer.engine.history import Kind
 from passexplorer.errors import Error
-from passexplorer.trace import analyses, structure
+from passexplorer.trace import analyses, registers, structure
 from passexplorer.trace.diffs import Diff
 from passexplorer.trace.graph_diffs import graph_diff
 from passexplorer.trace.locations import Locations
 from passexplorer.trace.reading import Line
 from passexplorer.trace.snapshot import Snapshot
 from passexplorer.trace.trace import Trace
+from passexplorer.ui.assembly import readable_assembly
 from passexplorer.ui.pictures import picture
 from passexplorer.ui.recipes import as_python
 from passexplorer.ui.timeline import Json, Timeline
 
 # These may run LLVM or Graphviz, or take many diffs, so they must not hold the others up.
-SLOW = {"counts", "graph", "callgraph", "remarks", "output", "analysis"}
+SLOW = {"counts", "graph", "callgraph", "remarks", "output", "analysis", "registers"}
 _MOST_LINES = 20_000
 _MOST_SECTIONS = 40
 _MOST_REMARKS = 2000
@@ -47,6 +48,7 @@ class Views:
             *(timeline.outline, timeline.rows, timeline.counts, timeline.moment, timeline.chart),
             *(self.diff, self.ir, self.source, self.flow, self.graph, self.callgraph),
             *(self.remarks, self.output, self.analysis, self.timings, self.recipes),
+            *(self.assembly, self.registers),
         ]
         self._methods = {method.__name__: method for method in methods}
 
@@ -66,6 +68,7 @@ class Views:
             "summary": self.trace._summary(),
             "functions": list(self.timeline.titles.items()),
             "passes": sorted({self._run.names[n] for n in set(self._run.begins["name"].tolist())}),
+            "hasBackEnd": bool(self._run.plan.codegen or self._run.plan.on_mir),
             "printers": analyses.printer_names(self._run.plan),
         }
 
@@ -120,9 +123,7 @@ class Views:
             if size > _MOST_LINES:
                 return [*parts, {"function": None, "lines": [["; The rest is left out.", 0, 0, 0]]}]
             lines = [self._line(line) for line in snapshot._lines(state, metadata=metadata)]
-            parts.append(
-                {"function": state.name if state.kind == Kind.DEFINITION else None, "lines": lines}
-            )
+            parts.append({"function": state.name if state.is_defined else None, "lines": lines})
             size += len(lines)
         return parts
 
@@ -165,7 +166,9 @@ class Views:
 
     def remarks(self, first: int, last: int, function: str | None) -> Json:
         """The remarks of a range of steps."""
+        # A line of a header is in the message, and must not be taken for one of the source.
         table = self.trace.remarks
+        table = table.assign(line=table["line"].mask(self._run.remarks["header"] != ""))
         table = table[table["step"].between(first, last)]
         table = table if function is None else table[table["function"] == function]
         shown = table.head(_MOST_REMARKS).fillna({"line": 0})
@@ -184,6 +187,21 @@ class Views:
         """What a printer prints after a step, or at the end."""
         snapshot = self.trace.final if number is None else self.trace[number].after
         return _cut(snapshot.analysis(name, function))
+
+    def assembly(self) -> list[list[Any]]:
+        """The assembly's lines, each with its line of source."""
+        return list(itertools.islice(readable_assembly(self.trace.assembly or ""), _MOST_LINES))
+
+    def registers(self, version: int, function: str) -> Json:
+        """A machine function's instructions, live intervals and spills."""
+        snapshot = self._at(version)
+        if (state := snapshot._find(function)).kind != Kind.MACHINE:
+            return {"instructions": [], "intervals": [], "spills": []}
+        return {
+            "instructions": registers.listed(self._run, state),
+            "intervals": snapshot.live_intervals(function).to_dict("records"),
+            "spills": snapshot.spills(function).to_dict("records"),
+        }
 
     def timings(self) -> list[Any]:
         """The rows of `trace.timings`."""

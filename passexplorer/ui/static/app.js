@@ -42,13 +42,14 @@ export class App {
     this.filters = el("div", "filters");
     this.about = el("div", "about");
     this.about.ariaLive = "polite";
+    this.tray = el("div", "tray");
     this.legend = el("div", "legend");
     this.skip = button("", "", () => this.step !== null && host.skip(this.step));
     this.element = this.build();
   }
 
   build() {
-    const tray = el("div", "tray");
+    const { tray } = this;
     const second = this.panes[1];
     const layout = button("One view", "Show one view, or two", () => {
       second.element.hidden = !second.element.hidden;
@@ -87,6 +88,7 @@ export class App {
     this.moves = Promise.resolve();
     if (!overview.passes.includes(this.pass ?? "")) this.pass = null;
     if (this.selection.block) this.selection.block.key = 0;
+    this.tray.replaceChildren();
     this.skip.hidden = !overview.canSkip;
     for (const pane of this.panes) pane.reset(overview);
     Object.assign(this, { step, anchor: step, filter });
@@ -208,8 +210,14 @@ export class App {
       End: () => this.move(-1, shiftKey, 2 ** 31),
       "]": () => this.moveBlock(1),
       "[": () => this.moveBlock(-1),
-      x: () => !this.skip.hidden && this.skip.click(),
-      Escape: () => this.selection.choose(null, {}),
+      x: () => {
+        if (this.skip.disabled) this.legend.replaceChildren(this.skip.title);
+        else if (!this.skip.hidden) this.skip.click();
+      },
+      Escape: () => {
+        this.tray.replaceChildren();
+        this.selection.choose(null, {});
+      },
     };
     if (!Object.hasOwn(acts, key)) return;
     event.preventDefault();
@@ -235,6 +243,7 @@ export class App {
     this.queue(async (isStale) => {
       /** @type {Moment} */
       const moment = await this.ask("moment", ...ends, filter);
+      this.selection.carryTo(moment.focus);
       await this.placeSelection(moment);
       if (isStale()) return;
       this.moment = moment;

@@ -17,7 +17,7 @@ export function makeAsker(host, overview) {
   }
   return async (...question) => {
     const key = JSON.stringify(question);
-    const pending = known.get(key) ?? host.ask(question);
+    const pending = known.get(key) ?? host.ask(question, overview.run);
     known.delete(key);
     known.set(key, pending);
     if (known.size > MOST_ANSWERS) known.delete(known.keys().next().value ?? "");

@@ -86,7 +86,8 @@ function pointAt({ target }, box, selection) {
   const sourceLine = Number(line.dataset.source);
   const text = target.textContent ?? "";
   const key = Number(line.dataset.block);
-  const namesBlock = target.previousElementSibling?.textContent === "label";
+  const namesBlock =
+    target.previousElementSibling?.textContent === "label" || /^%bb\.\d+$/.test(text);
   if (namesBlock && target.matches(".px-t-value")) {
     selection.choose(null, { block: { owner, key: 0, name: text.slice(1).replaceAll('"', "") } });
   } else if (target.matches(".px-t-value, .px-t-global")) {

@@ -112,10 +112,14 @@ function showPicture({ selection, memory, overview, moment: { focus } }, picture
     button("SVG", "Save as SVG", () => save(`${title}.svg`, "image/svg+xml", picture.svg)),
     button("DOT", "Save as DOT", () => save(`${title}.dot`, "text/vnd.graphviz", dot)),
   );
-  const caption =
-    ofBlocks && el("span", "caption", new Map(overview.functions).get(focus ?? "") ?? "");
+  const caption = el(
+    "span",
+    "subject",
+    ofBlocks && (new Map(overview.functions).get(focus ?? "") ?? ""),
+  );
   return {
-    element: el("div", "easel", frame, tools, caption),
+    element: el("div", "easel", frame, tools),
+    tools: [caption],
     note,
     placed() {
       const last = memory.focus === focus ? memory.last : null;

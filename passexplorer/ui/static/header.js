@@ -14,7 +14,7 @@ export function describe({ first, step }, overview) {
     const title = el("div", "title", el("b", "", `Steps ${first} to ${step.number}`));
     return [title, el("div", "detail", `Their net effect, up to ${step.name} on ${step.where}`)];
   }
-  const time = step.skipped ? "skipped" : duration(step.seconds);
+  const time = step.skipped ? "skipped" : duration(step.seconds) + (step.changed ? "" : ", idle");
   const title = el(
     "div",
     "title",
@@ -35,9 +35,11 @@ export function offerSkip(control, { first, step }) {
   control.textContent = step?.switchedOff ? "Switch on" : "Switch off";
   control.disabled = !step?.optional || first !== step.number || step.skipped !== step.switchedOff;
   control.title =
-    step && !step.optional
-      ? "LLVM requires this pass, and does not let it be skipped"
-      : `Run again ${step?.switchedOff ? "with" : "without"} this step (x)`;
+    first !== step?.number
+      ? "Select a single step to switch it off"
+      : step && !step.optional
+        ? "LLVM requires this pass, and does not let it be skipped"
+        : `Run again ${step?.switchedOff ? "with" : "without"} this step (x)`;
 }
 
 /**

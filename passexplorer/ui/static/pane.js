@@ -4,6 +4,7 @@ import { latestOnly } from "./asker.js";
 import { diffView } from "./diff_view.js";
 import { checkbox, el, menu } from "./dom.js";
 import { blocksView, callGraphView } from "./graph_views.js";
+import { assemblyView, registersView } from "./machine_views.js";
 import { remarksView, timingsView } from "./table_views.js";
 import { analysisView, irView, outputView, sourceView } from "./text_views.js";
 
@@ -22,6 +23,8 @@ const VIEWS = {
   domtree: blocksView("Dominator tree", "domtree", true),
   postdomtree: blocksView("Post-dominator tree", "postdomtree", true),
   callgraph: callGraphView,
+  assembly: assemblyView,
+  registers: registersView,
   remarks: remarksView,
   output: outputView,
   analysis: analysisView,
@@ -72,7 +75,9 @@ export class Pane {
     /** @type {[string, string][]} */
     const views = Object.entries(VIEWS)
       .filter(([, view]) => overview.live || !view.needsKernel)
+      .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd)
       .map(([name, view]) => [name, view.label]);
+    if (!views.some(([name]) => name === this.name)) this.name = "ir";
     const chooser = menu(`${this.side} view`, views, this.name, (name) => {
       this.name = name;
       this.addSwitches();

@@ -27,6 +27,15 @@ export class Selection {
     this.onChange(origin);
   }
 
+  /**
+   * In another function, the selected block is the one of the same name.
+   * @param {string | null} owner
+   */
+  carryTo(owner) {
+    if (this.block && this.block.owner !== owner) Object.assign(this.block, { owner, key: 0 });
+    if (this.value?.owner && this.value.owner !== owner) this.value = null;
+  }
+
   get isEmpty() {
     return !this.block && !this.value && !this.sourceLine;
   }
@@ -45,9 +54,16 @@ export class Selection {
       return;
     }
     const own = blocks.find(({ key, name }) =>
-      wanted.key ? key === wanted.key : name === wanted.name,
+      wanted.key
+        ? key === wanted.key
+        : name === wanted.name ||
+          (name.startsWith(`${wanted.name}.`) && /^bb\.\d+$/.test(wanted.name)),
     );
     if (own) Object.assign(wanted, { key: own.key, name: own.name });
+    if (!wanted.key) {
+      this.block = null;
+      return;
+    }
     /** @type {Map<number, number[]>} */
     const children = new Map(blocks.map(({ key }) => [key, []]));
     for (const { key, parent } of blocks) children.get(parent)?.push(key);

@@ -13,7 +13,7 @@ import { irTokens, sourceTokens } from "./tokens.js";
  * @param {string | null} subject
  * @returns {Shown}
  */
-function steady({ memory }, shown, subject) {
+export function steady({ memory }, shown, subject) {
   const top = memory.subject === subject ? memory.top : 0;
   Object.assign(memory, { subject, top });
   shown.element.onscroll = () => {
@@ -56,7 +56,7 @@ export const sourceView = {
    * @param {{language: string, text: string}} answer
    */
   show(scene, { language, text }) {
-    const isIR = language === "llvm";
+    const isIR = language === "llvm" || language === "mir";
     const plain = text.replace(/\r\n?/g, "\n").trimEnd();
     const lines = isIR ? plain.split("\n").map(irTokens) : sourceTokens(plain);
     const rows = lines.map((tokens, index) => {

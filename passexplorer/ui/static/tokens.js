@@ -4,7 +4,7 @@
 
 const IR_TOKEN = new RegExp(
   [
-    /(?<comment>;.*)/,
+    /(?<comment>;.*|^# .*)/,
     /(?<label>^(?:"[^"]*"|[-\w.$]+):)/,
     /(?<value>%(?:"[^"]*"|[-\w.$]+))/,
     /(?<global>[@$](?:"[^"]*"|[-\w.$]+))/,
@@ -55,9 +55,20 @@ function scan(text, pattern) {
 /** @param {string} line */
 export function irTokens(line) {
   const tokens = scan(line, IR_TOKEN);
-  const opcode = tokens.find(({ kind, text }) => kind === "word" && !text.endsWith("tail"));
+  const words = tokens.filter(({ kind, text }) => kind === "word" && !text.endsWith("tail"));
+  // In machine code, flags and register classes come first, and the opcode has capitals.
+  const isMachine = /^ +([-a-z]+ )*([$]|%\d+[:.]|[A-Z])/.test(line);
+  const opcode = words.find(({ text }) => !isMachine || /[A-Z]/.test(text));
   if (opcode) opcode.kind = "opcode";
   return tokens;
+}
+
+const ASSEMBLY_TOKEN =
+  /(?<comment>(?:# |\/\/|; ).*)|(?<label>^\S+:)|(?<meta>(?<=^\s+)\..*)|(?<opcode>(?<=^\s+)\S+)|(?<value>%\w+)|(?<number>[$#]?-?\b\d\w*)|(?<plain>[\w.]+|\s+|.)/g;
+
+/** @param {string} line */
+export function assemblyTokens(line) {
+  return scan(line, ASSEMBLY_TOKEN);
 }
 
 /**

@@ -6,6 +6,7 @@
  * @property {boolean} live Whether there is a kernel to ask.
  * @property {boolean} all Whether all the functions can be shown at once.
  * @property {boolean} canSkip Whether a step can be switched off.
+ * @property {boolean} hasBackEnd
  * @property {string} title
  * @property {string} summary
  * @property {[string, string][]} functions Each one's name, and that name demangled.
@@ -20,7 +21,7 @@
 /**
  * Whoever holds the trace: a kernel, or the page itself.
  * @typedef {object} Host
- * @property {(question: Question) => Promise<Answer>} ask
+ * @property {(question: Question, run: number) => Promise<Answer>} ask
  * @property {(step: number | null, name: string | null) => void} selected
  * @property {(step: number) => void} skip
  */
@@ -31,7 +32,7 @@
  * @typedef {object} StepRow
  * @property {number} number
  * @property {string} name
- * @property {"module" | "cgscc" | "function" | "loop"} scope
+ * @property {"module" | "cgscc" | "function" | "loop" | "machine"} scope
  * @property {string} where
  * @property {number} seconds
  * @property {boolean} changed
@@ -106,6 +107,7 @@
  * @property {(scene: Scene, answer: any) => Shown} show
  * @property {(scene: Scene, set: (key: string, value: unknown) => void) => HTMLElement[]} [choices]
  * @property {boolean} [needsKernel]
+ * @property {boolean} [needsBackEnd]
  * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.
  * @property {boolean} [costly] Whether it is not worth fetching ahead.
  */

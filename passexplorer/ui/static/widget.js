@@ -21,15 +21,16 @@ function render({ model, el: place }) {
   const waiting = new Map();
   let run = 0;
   const app = new App({
-    ask: (question) =>
+    ask: (question, about) =>
       new Promise((resolve) => {
+        // What was under way for an earlier run stops here.
+        if (about !== run) return;
         const key = JSON.stringify(question);
         waiting.set(key, [...(waiting.get(key) ?? []), resolve]);
         model.send({ run, question });
       }),
     selected(step, name) {
-      model.set("step", step);
-      model.set("function", name);
+      model.set("_selection", { run, step, function: name });
       model.save_changes();
     },
     skip: (step) => model.send({ run, skip: step }),
@@ -47,18 +48,20 @@ function render({ model, el: place }) {
 
   function update() {
     const overview = model.get("_overview");
+    const selection = model.get("_selection");
     const shown = overview ? app.element : el("div", "nothing", "There is no run to show.");
     if (place.firstChild !== shown) place.replaceChildren(shown);
     if (overview && overview.run !== run) {
       run = overview.run;
       waiting.clear();
-      app.load(overview, model.get("step"), model.get("function"));
-    } else if (overview) {
-      app.follow(model.get("step"), model.get("function"));
+      const isFitting = selection.run === run;
+      app.load(overview, isFitting ? selection.step : null, isFitting ? selection.function : null);
+    } else if (overview && selection.run === run) {
+      app.follow(selection.step, selection.function);
     }
   }
-  // The three change together, but are announced one by one.
-  for (const name of ["_overview", "step", "function"]) {
+  // The two change together, but are announced one by one.
+  for (const name of ["_overview", "_selection"]) {
     model.on(`change:${name}`, () => queueMicrotask(update));
   }
   update();

@@ -1,0 +1,144 @@
+"""A Numba function's IR, as it is before Numba optimises it.
+
+Numba keeps only the optimised module. So a fresh copy of the function is compiled, and its modules
+are copied as they enter Numba's optimiser. That takes names that Numba does not promise to keep.
+"""
+
+import inspect
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from passexplorer.engine import llvm
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.request import Request
+from passexplorer.errors import InputError
+
+_MANGLED = re.compile(r'@"?(_ZN[^"( ,\n]+)"?')
+_NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def _readable(symbol: str) -> str:
+    """The function's own name, from _ZN8__main__3dotB2v1B38c8tJTI..."""
+    at, names = 3, []
+    while length := re.compile(r"\d+").match(symbol, at):
+        at = length.end() + int(length[0])
+        names.append(symbol[length.end() : at])
+    return names[-1] if names else symbol
+
+
+def _with_readable_names(ir: str) -> str:
+    defined = re.findall(rf"^define [^@]*{_MANGLED.pattern}", ir, re.MULTILINE)
+    taken, names = set(re.findall(r'@"?([-\w.$]+)', ir)), {}
+    for symbol in defined:
+        plain = _readable(symbol)
+        spellings = (f"{plain}.{n}" if n else plain for n in range(len(taken) + 1))
+        names[symbol] = next(each for each in spellings if each not in taken)
+        taken.add(names[symbol])
+    return _MANGLED.sub(lambda m: f'@"{names[m[1]]}"' if m[1] in names else m[0], ir)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A Python function, and how Numba is to compile it."""
+
+    function: Any
+    signature: Any
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def source(self) -> str:
+        """Its Python, if that can be found."""
+        try:
+            return inspect.getsource(self.function)
+        except OSError:
+            return f"# The source of {self.function.__name__} is not available.\n"
+
+    @property
+    def spelled(self) -> str:
+        """Its signature, as text that Numba reads."""
+        if isinstance(self.signature, str):
+            return self.signature
+        types = getattr(self.signature, "args", self.signature)
+        return f"({''.join(f'{each!r}, ' for each in types).rstrip()})"
+
+    def with_options(self, **options: object) -> "Kernel":
+        """The same function, compiled otherwise."""
+        return replace(self, options=self.options | options)
+
+    def contiguous(self) -> "Kernel":
+        """The same function, for arrays that are known to be contiguous."""
+        from numba.core import sigutils
+
+        types = sigutils.normalize_signature(self.signature)[0]
+        known = (t.copy(layout="C") if getattr(t, "layout", "") == "A" else t for t in types)
+        return self if (changed := tuple(known)) == types else replace(self, signature=changed)
+
+    def _linked(self) -> tuple[str, str, str]:
+        from unittest import mock
+
+        import numba
+        from numba.core import codegen, compiler_lock
+
+        raw = defaultdict(list)
+        optimise = codegen.CPUCodeLibrary._optimize_functions
+
+        def copy_first(library: Any, module: Any) -> None:
+            module.data_layout = library.codegen._data_layout
+            raw[id(library)].append(module.clone())
+            optimise(library, module)
+
+        with (
+            compiler_lock.global_compiler_lock,
+            mock.patch.object(codegen.CPUCodeLibrary, "_optimize_functions", copy_first),
+        ):
+            fresh = numba.jit(**self.options | _NO_WRAPPERS)(self.function)
+            fresh.compile(self.signature)
+            [library] = (result.library for result in fresh.overloads.values())
+            module, *others = raw[id(library)]
+            for other in others:
+                module.link_in(other)
+            for linked in dict.fromkeys(library._linking_libraries):
+                module.link_in(linked._get_module_for_linking(), preserve=True)
+            return str(module), library.codegen._get_host_cpu_name(), library.codegen._tm_features
+
+    def ir(self, limits: Limits) -> bytes:
+        """Its module, linked with what it calls, and marked with the CPU that Numba aims at."""
+        import numba
+
+        try:
+            text, cpu, features = self._linked()
+        except numba.NumbaError as problem:
+            raise InputError(f"Numba cannot compile {self.function.__name__}:\n{problem}") from None
+        except (AttributeError, ImportError, KeyError, ValueError) as problem:
+            raise InputError(
+                f"The internals of Numba {numba.__version__} are not where passexplorer expects "
+                f"them ({problem}). It is tested with Numba 0.68."
+            ) from problem
+        flags = (f"-mcpu={cpu}", *[f"-mattr={features}"] * bool(features))
+        request = Request(
+            ir=_with_readable_names(text).encode(), name=self.function.__name__, flags=flags
+        )
+        marked: bytes = llvm.check(request, limits).value("Reading Numba's IR")
+        return marked
+
+
+def kernel_of(dispatcher: Any, signature: object) -> Kernel:
+    """The kernel of a jitted function, which is left as it is."""
+    from numba.core import sigutils
+
+    name, known = dispatcher.py_func.__name__, dispatcher.signatures
+    if signature is None and len(known) != 1:
+        have = f"has the signatures {known}" if known else "has not been compiled yet"
+        raise InputError(
+            f'{name} {have}. Give one, as in px.load({name}, signature="(float64[::1],)").'
+        )
+    try:
+        chosen = known[0] if signature is None else signature
+        sigutils.normalize_signature(chosen)
+    except (NameError, SyntaxError, TypeError) as problem:
+        raise InputError(f"{signature!r} is not a Numba signature: {problem}") from None
+    return Kernel(
+        dispatcher.py_func, chosen, {**dispatcher.targetoptions, "locals": dispatcher.locals}
+    )

@@ -1,0 +1,16 @@
+"""Finds a function by the name that its source gives it."""
+
+import re
+
+from passexplorer.engine import llvm
+
+
+def symbol_of(name: str, symbols: list[str]) -> str | None:
+    """The one symbol that a name means: itself, or "f", "ns::f" or "ns::f(int)" for a mangled f."""
+    for exact in (name, name.removeprefix("@")):
+        if exact in symbols:
+            return exact
+    fits = re.compile(rf"(.*::)?{re.escape(name)}([(<].*|::h[0-9a-f]{{16}})?")
+    titles = zip(symbols, llvm.demangle(symbols), strict=True)
+    found = [symbol for symbol, title in titles if fits.fullmatch(title)]
+    return found[0] if len(found) == 1 else None

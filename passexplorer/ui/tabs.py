@@ -1,0 +1,34 @@
+"""The Explorer's top bar: buttons that each open a panel, the pipeline's text, and presets."""
+
+from typing import Any
+
+import ipywidgets as w
+
+from passexplorer.ui.editor import Editor
+from passexplorer.ui.knobs import Knobs
+from passexplorer.ui.picker import Picker
+
+
+def tabs(picker: Picker, knobs: Knobs, editor: Editor) -> list[Any]:
+    """The bar, and the place below it where one panel at a time is open."""
+    groups = {"Knobs": "sliders", "Target, flags": "crosshairs", "Back end": "microchip"}
+    icons = {"Passes": "list", **groups, "Source": "code"}
+    buttons = {name: w.ToggleButton(description=name, icon=icon) for name, icon in icons.items()}
+    panels = dict(zip(buttons.values(), [picker._panel, *knobs._panels, editor], strict=True))
+    holder = w.VBox(layout={"display": "none"})
+
+    def toggled(change: Any) -> None:
+        for button in panels:
+            button.value &= button is change.owner or not change.new
+        holder.children = [panel for button, panel in panels.items() if button.value]
+        holder.layout.display = None if holder.children else "none"
+
+    def count(_: object) -> None:
+        """A closed panel says how many of its settings are not as they start."""
+        for name, number in zip(groups, knobs._counts(), strict=True):
+            buttons[name].description = f"{name} ({number})" if number else name
+
+    for button in panels:
+        button.observe(toggled, "value")
+    knobs.observe(count, Knobs.NAMES)
+    return [w.HBox([*panels, picker._bar], layout={"flex_flow": "row wrap"}), holder]
