@@ -155,7 +155,10 @@ def test_the_machine_dominator_trees_are_llvms():
             path[int(depth) - 1 :] = [name]
             theirs |= {tuple(path[-2:])} if len(path) > 1 else set()
         edges = getattr(snapshot, tree)(function).edges[["source", "target"]]
-        ours = edges.replace(r"^(bb\.\d+).*", r"\1", regex=True)
+        # Reading MIR numbers its blocks afresh.
+        ours = edges.replace(
+            {name: f"bb.{n}" for n, name in enumerate(snapshot.cfg().nodes["name"])}
+        )
         assert set(ours.itertuples(index=False, name=None)) == theirs
         assert len(theirs) > 2
 

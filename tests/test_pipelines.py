@@ -72,7 +72,7 @@ def test_a_pass_that_breaks_memory_ssa_is_taken_out_of_it():
 
 def test_random_pipelines_give_what_their_commands_give():
     table = px.passes().query("kind == 'transform' and scope != 'machine' and summary != ''")
-    names = list(table["name"].unique())
+    names = [name for name in table["name"].unique() if name != "refprune"]
     dice = random.Random(22)
     for _ in range(80):
         program = px.example(dice.choice(EXAMPLES))

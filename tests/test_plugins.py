@@ -48,7 +48,8 @@ def test_its_pass_joins_the_default_pipeline(builds):
 
 @pytest.mark.parametrize("factor", [4, 8])
 def test_its_passes_are_in_the_registry_and_the_picker(builds, factor):
-    added = px.passes(plugins=[builds[factor]]).iloc[len(px.passes()) :]
+    added = px.passes(plugins=[builds[factor]])
+    added = added[~added["name"].isin(px.passes()["name"])]
     assert dict(zip(added["name"], added["scope"], strict=True)) == {
         "nap": "module",
         "shift-not-times": "function",

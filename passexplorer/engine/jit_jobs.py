@@ -37,7 +37,7 @@ def _packed(kind: str, value: Argument, addresses: list[int], position: int) -> 
     if kind == "ptr" and (value is None or isinstance(value, ArrayNumber)):
         return struct.pack("P", 0 if value is None else addresses[value.number])
     if bits and isinstance(value, int) and -(2 ** (bits - 1)) <= value < 2**bits:
-        return (value % 2**bits).to_bytes(_SLOT, "little")
+        return (value % (1 << bits)).to_bytes(_SLOT, "little")
     if kind in _FLOATS and isinstance(value, int | float):
         with contextlib.suppress(OverflowError):
             return struct.pack(_FLOATS[kind], value)

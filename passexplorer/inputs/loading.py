@@ -137,7 +137,7 @@ def from_source(text: str, language: str = "llvm", *, args: Sequence[str] = ()) 
 
 def edited(program: Program, text: str, language: str) -> Program:
     """A program from edited source, compiled as the original was. Its file is left as it is."""
-    _, args, path = program._origin
+    args, path = program._origin.args, program._origin.path
     if language != program.language:
         args = ()
     elif path and language in ("c", "c++"):

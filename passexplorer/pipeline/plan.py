@@ -15,6 +15,7 @@ from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.nesting import Nester, missing_prerequisites
 from passexplorer.pipeline.syntax import Element
 from passexplorer.pipeline.target import Target, spelled_out
+from passexplorer.pipeline.tuning import Tuning
 
 _DEFAULT_ALIAS_ANALYSES = ("basic-aa", "scoped-noalias-aa", "tbaa", "globals-aa")
 _VECTORISING_LEVELS = {"O2", "O3", "Os"}
@@ -25,7 +26,7 @@ class Plan:
     """A run's settings."""
 
     pipeline: str | tuple[str, ...]
-    tuning: tuning.Tuning
+    tuning: Tuning
     flags: tuple[str, ...] = ()
     target: Target = Target()  # noqa: RUF009
     skip: frozenset[int] = frozenset()
@@ -77,7 +78,7 @@ class Plan:
         return [names.resolve_for_mir(leaf, self.registry) for leaf in leaves]
 
     @property
-    def _tuning(self) -> tuning.Tuning:
+    def _tuning(self) -> Tuning:
         """Numba leaves the SLP vectoriser off."""
         is_numba = any(Element("numba") in item for item in self.typed)
         if is_numba and self.tuning.slp_vectorization is None:

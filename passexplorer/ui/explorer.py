@@ -215,7 +215,16 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
             with turn:
                 self._status.running(finished, expected)
 
-        in_background(lambda: self._run(turn, watcher, mend, keep_numbers=False))
+        def work() -> None:
+            try:
+                self._run(turn, watcher, mend, keep_numbers=False)
+            except Exception as fault:
+                # Nobody sees what a thread raises, and the progress bar would stay for ever.
+                self._show(
+                    turn, self.program, None, None, Error(f"{type(fault).__name__}: {fault}")
+                )
+
+        in_background(work)
 
     def _run(
         self,
