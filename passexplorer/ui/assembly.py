@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 _LOCATION = re.compile(r"\s+\.loc\s+(\d+) (\d+)")
 _SECTION = re.compile(r"\s+\.(?:section\s+(\S+)|text|data|bss)")
+_BEFORE_COMMENT = re.compile(r"(?<=\S) {3,}")
 _NOISE = re.compile(
     r"\s+\.(file|cfi_|ident|size|type|addrsig)|\.L(tmp|func_)\w+:|\s*(#|//|;)DEBUG_"
 )
@@ -22,4 +23,7 @@ def readable_assembly(text: str) -> Iterator[list[str | int]]:
             source_line = int(location[2]) if location[1] == own_file else 0
         elif not is_debug and not _NOISE.match(line):
             is_instruction = re.match(r"\t[^.]", line)
-            yield [line.expandtabs(), source_line if is_instruction else 0]
+            yield [
+                _BEFORE_COMMENT.sub("  ", line).expandtabs(4),
+                source_line if is_instruction else 0,
+            ]

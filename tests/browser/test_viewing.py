@@ -186,7 +186,7 @@ def test_static_output_survives_an_untrusted_notebook_and_view_passes_draw(page,
     lab.path.with_name("untrusted.ipynb").write_text(json.dumps(saved))
     lab.command("docmanager:open", path="untrusted.ipynb")
     page.wait_for_function("window.jupyterapp.shell.currentWidget.title.label == 'untrusted.ipynb'")
-    reopened = page.locator(".jp-NotebookPanel:visible")
+    reopened = page.locator(f"[id='{page.evaluate('window.jupyterapp.shell.currentWidget.id')}']")
     expect(reopened.get_by_alt_text("CFG for 'collatz' function").first).to_be_visible()
     cell = "window.jupyterapp.shell.currentWidget.content.model.cells.get(2)"
     assert page.evaluate(f"{cell}.trusted") is False

@@ -57,7 +57,7 @@ export function irTokens(line) {
   const tokens = scan(line, IR_TOKEN);
   const words = tokens.filter(({ kind, text }) => kind === "word" && !text.endsWith("tail"));
   // In machine code, flags and register classes come first, and the opcode has capitals.
-  const isMachine = /^ +([-a-z]+ )*([$]|%\d+[:.]|[A-Z])/.test(line);
+  const isMachine = /^ *([-a-z]+ )*([$]|%\d+[:.]|[A-Z])/.test(line);
   const opcode = words.find(({ text }) => !isMachine || /[A-Z]/.test(text));
   if (opcode) opcode.kind = "opcode";
   return tokens;
