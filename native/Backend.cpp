@@ -15,6 +15,7 @@
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/InitializePasses.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/PassInfo.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetLoweringObjectFile.h"
@@ -128,7 +129,7 @@ void Backend::addNamedPasses() {
   Config->setInitialized();
 }
 
-std::string Backend::run(Steps &Watch) {
+void Backend::addLibraries() {
   const Triple &Target = Module->getTargetTriple();
   const TargetOptions &Options = Machine->Options;
   Passes.add(new TargetLibraryInfoWrapperPass(
@@ -136,6 +137,30 @@ std::string Backend::run(Steps &Watch) {
   Passes.add(new RuntimeLibraryInfoWrapper(
       Target, Options.ExceptionModel, Options.FloatABIType, Options.EABIVersion,
       Options.MCOptions.ABIName, Options.VecLib));
+}
+
+uint64_t Backend::codeSize() {
+  addLibraries();
+  auto *Bytes = new SmallString<0>;
+  auto *Out = new raw_svector_ostream(*Bytes);
+  if (Machine->addPassesToEmitFile(Passes, *Out, nullptr,
+                                   CodeGenFileType::ObjectFile,
+                                   /*DisableVerify=*/true, MMI))
+    throw BadPipeline("the target " + Module->getTargetTriple().str() +
+                      " cannot write object files");
+  Passes.run(*Module);
+  auto Object =
+      object::ObjectFile::createObjectFile(MemoryBufferRef(*Bytes, R.Name));
+  if (!Object)
+    throw BadPipeline(toString(Object.takeError()));
+  uint64_t Size = 0;
+  for (const object::SectionRef &Section : (*Object)->sections())
+    Size += Section.isText() ? Section.getSize() : 0;
+  return Size;
+}
+
+std::string Backend::run(Steps &Watch) {
+  addLibraries();
   // The stream outlives this call, in the assembly printer.
   auto *Text = new SmallString<0>;
   auto *Out = new raw_svector_ostream(*Text);
@@ -145,7 +170,8 @@ std::string Backend::run(Steps &Watch) {
   else if (Machine->addPassesToEmitFile(Passes, *Out, nullptr,
                                         CodeGenFileType::AssemblyFile,
                                         /*DisableVerify=*/false, MMI))
-    throw BadPipeline("the target " + Target.str() + " cannot write assembly");
+    throw BadPipeline("the target " + Module->getTargetTriple().str() +
+                      " cannot write assembly");
   Probes Observe(Passes, machineCode(), Watch, Context,
                  /*CheckStages=*/!IsWhole);
   if (!IsWhole)

@@ -29,12 +29,16 @@ public:
   /// Returns the assembly, or the MIR. Throws BadPipeline.
   std::string run(Steps &Watch);
 
+  /// Generates an object file, unobserved, and returns the bytes of its code.
+  uint64_t codeSize();
+
   /// The module as llc -stop-after prints it, or as IR if it has no MIR yet.
   std::string print();
 
 private:
   void parse(const std::string &Text);
   std::optional<std::string> aimAt(llvm::StringRef OwnTriple);
+  void addLibraries();
   void addNamedPasses();
 
   const Request &R;

@@ -101,6 +101,8 @@ NB_MODULE(_native, M) {
   M.def("replay", onRequest(replay));
   M.def("registers", onRequest(registers));
   M.def("backend_passes", backendPasses);
+  M.def("measure", onRequest(measure));
+  M.def("spell_out", onRequest(spellOut));
   M.def("remarks", onRequest(remarks));
   M.def("probe", onRequest(probe));
   M.def("block_frequencies", onRequest(blockFrequencies));

@@ -293,7 +293,24 @@ void Changes::write(const Delta &D, const Entity &E) {
   Wrote = true;
 }
 
+void Changes::writeReplacements() {
+  for (auto &[Id, Heir] : std::exchange(Ids.Replacements, {})) {
+    const Identity *Known = Ids.find(Heir);
+    // Dead code has its uses turned to poison, which replaces nothing.
+    if (!Wrote || !Heir || isa<PoisonValue>(Heir) || (Known && Known->Id == Id))
+      continue;
+    std::string Text;
+    raw_string_ostream Operand(Text);
+    if (Known)
+      Operand << (isa<GlobalValue>(Heir) ? '@' : '%') << Ids.nameOf(*Heir);
+    else
+      Heir->printAsOperand(Operand, /*PrintType=*/true);
+    Out.writeRow(Frame::Replaced, {Version + 1, Id, Out.intern(Text)});
+  }
+}
+
 void Changes::finishScan() {
+  writeReplacements();
   if (Delta D = Metadata.take(); !D.empty())
     write(D, {0, Kind::Metadata});
   Version += std::exchange(Wrote, false);

@@ -54,6 +54,7 @@ private:
   void recordModule();
   void retire(uint32_t Id);
   void write(const Delta &D, const Entity &E);
+  void writeReplacements();
   void finishScan();
 
   llvm::Module &M;

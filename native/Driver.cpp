@@ -87,6 +87,16 @@ Driver::Driver(const Request &R, Input &In)
     check(Builder.parsePassPipeline(Passes, R.Pipeline));
 }
 
+std::string Driver::spelledOut() {
+  std::string Text;
+  raw_string_ostream Out(Text);
+  Passes.printPipeline(Out, [&](StringRef Class) {
+    StringRef Name = Callbacks.getPassNameForClassName(Class);
+    return Name.empty() ? Class : Name;
+  });
+  return Text;
+}
+
 void Driver::registerAnalyses(const Request &R) {
   const Triple &Target = In.Module->getTargetTriple();
   TargetOptions Options = In.Machine ? In.Machine->Options : TargetOptions();

@@ -29,6 +29,9 @@ public:
 
   void run() { Passes.run(*In.Module, MAM); }
 
+  /// The pipeline with its named pipelines spelled out, as nearly as LLVM can.
+  std::string spelledOut();
+
 private:
   void registerAnalyses(const Request &R);
 

@@ -16,6 +16,8 @@ void Identity::deleted() {
 }
 
 void Identity::allUsesReplacedWith(Value *New) {
+  if (isa<Instruction>(getValPtr()))
+    All.Replacements.emplace_back(Id, New);
   if (isa<Argument>(getValPtr()) && isa<Argument>(New) && !All.find(New))
     All.ReplacedArguments.try_emplace(New, *this);
 }

@@ -73,6 +73,10 @@ public:
   /// The ids of the globals that were deleted, or lost a value.
   llvm::SetVector<uint32_t> Disturbed;
 
+  /// The id of each instruction whose uses went to another value, and that
+  /// value.
+  std::vector<std::pair<uint32_t, llvm::WeakTrackingVH>> Replacements;
+
 private:
   friend class Identity;
   Identity &meet(const llvm::Value &V, const Traits *Heir);

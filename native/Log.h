@@ -21,6 +21,7 @@ enum class Frame : uint32_t {
   Start,
   Final,
   Done,
+  Replaced,
 };
 
 template <typename T> llvm::StringRef bytesOf(llvm::ArrayRef<T> Items) {

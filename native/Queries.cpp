@@ -15,6 +15,12 @@ std::string check(const Request &R) {
   return R.IsMIR ? (new Backend(R, R.IR))->print() : print(*Input(R).Module);
 }
 
+std::string spellOut(const Request &R) {
+  configure(R);
+  Input In(R);
+  return Driver(R, In).spelledOut();
+}
+
 std::string plainName(const std::string &Symbol) {
   std::string Whole = demangle(Symbol);
   ItaniumPartialDemangler Parts;

@@ -21,6 +21,9 @@ std::string registry();
 std::vector<std::tuple<std::string, std::string, std::string>>
 probe(const Request &R, const std::vector<std::string> &Names);
 
+/// What opt -print-pipeline-passes prints.
+std::string spellOut(const Request &R);
+
 /// For each function defined, how often each block runs per call.
 std::vector<std::vector<double>> blockFrequencies(const Request &R);
 

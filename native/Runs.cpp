@@ -148,6 +148,23 @@ void registers(const Request &R, int FD, int Point, const std::string &Name) {
   This.expectToBeStopped();
 }
 
+void measure(const Request &R, int FD, bool CodeSize) {
+  Run This(R, FD);
+  auto Start = std::chrono::steady_clock::now();
+  This.Pipeline.run();
+  std::chrono::nanoseconds Taken = std::chrono::steady_clock::now() - Start;
+  if (verifyModule(*This.In.Module, &errs()))
+    reportFatalUsageError("Broken module found after the last pass");
+  int64_t Blocks = 0;
+  for (const Function &F : *This.In.Module)
+    Blocks += F.size();
+  std::string Text = This.module();
+  int64_t Bytes = CodeSize ? This.Back.emplace(R, Text).codeSize() : 0;
+  This.Out.writeRow(Frame::Done, {This.In.Module->getInstructionCount(), Blocks,
+                                  Taken.count(), Bytes, int64_t(hashOf(Text))});
+  This.exit();
+}
+
 void remarks(const Request &R, int FD, unsigned Count) {
   Run This(R, FD);
   This.OnBackend = [&] {

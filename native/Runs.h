@@ -21,6 +21,10 @@ namespace px {
 [[noreturn]] void registers(const Request &R, int FD, int Point,
                             const std::string &Function);
 
+/// Runs the pipeline with no recording, and logs only what it came to: see
+/// passexplorer.engine.llvm.Measures.
+[[noreturn]] void measure(const Request &R, int FD, bool CodeSize);
+
 /// Logs the remarks of the first Count steps. Passes work harder when asked
 /// for remarks, so this is kept out of the run that is timed.
 [[noreturn]] void remarks(const Request &R, int FD, unsigned Count);

@@ -27,6 +27,12 @@ if typing.TYPE_CHECKING:
     from passexplorer.pipeline.registry import passes as passes
     from passexplorer.pipeline.target import Target as Target
     from passexplorer.pipeline.tuning import Tuning as Tuning
+    from passexplorer.queries.bisection import bisect as bisect
+    from passexplorer.queries.comparison import Comparison as Comparison
+    from passexplorer.queries.comparison import compare as compare
+    from passexplorer.queries.minimizing import minimize as minimize
+    from passexplorer.queries.suggestions import suggest as suggest
+    from passexplorer.queries.sweeping import sweep as sweep
     from passexplorer.trace.diffs import Diff as Diff
     from passexplorer.trace.diffs import diff as diff
     from passexplorer.trace.running import run as run
@@ -42,6 +48,7 @@ if typing.TYPE_CHECKING:
 # without the widgets.
 _HOMES = {
     "Codegen": "pipeline.codegen",
+    "Comparison": "queries.comparison",
     "Diff": "trace.diffs",
     "Error": "errors",
     "Explorer": "ui.explorer",
@@ -59,13 +66,18 @@ _HOMES = {
     "Trace": "trace.trace",
     "Tuning": "pipeline.tuning",
     "Viewer": "ui.viewer",
+    "bisect": "queries.bisection",
+    "compare": "queries.comparison",
     "diff": "trace.diffs",
     "example": "inputs.loading",
     "from_source": "inputs.loading",
     "load": "inputs.loading",
+    "minimize": "queries.minimizing",
     "options": "pipeline.flags",
     "passes": "pipeline.registry",
     "run": "trace.running",
+    "suggest": "queries.suggestions",
+    "sweep": "queries.sweeping",
 }
 __all__ = list(_HOMES)
 

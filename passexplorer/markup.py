@@ -3,6 +3,7 @@
 import html
 from collections.abc import Sequence
 
+import pandas as pd
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
@@ -31,6 +32,11 @@ def heading(title: str, detail: str = "") -> str:
 def paper(inner: str) -> str:
     """A light panel, for content with fixed colours."""
     return f'<div style="{_PAPER};padding:8px 0;overflow:auto;max-height:560px">{inner}</div>'
+
+
+def table(rows: pd.DataFrame) -> str:
+    """A small table, without its index, and with nothing where a value is missing."""
+    return str(rows.astype(object).where(rows.notna(), "").to_html(border=0, index=False))
 
 
 def left_out(lines: Sequence[object], where: str) -> str:

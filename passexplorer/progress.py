@@ -9,7 +9,7 @@ _QUIET_SECONDS = 2
 
 
 @contextlib.contextmanager
-def progress(doing: str = "Running passes") -> Iterator[Callable[[int], None]]:
+def progress(doing: str = "Running passes", unit: str = "step") -> Iterator[Callable[[int], None]]:
     """Gives a function to call with the step that has been reached."""
     start = time.monotonic()
     bars: list[Any] = []
@@ -18,7 +18,7 @@ def progress(doing: str = "Running passes") -> Iterator[Callable[[int], None]]:
         if not bars and time.monotonic() - start > _QUIET_SECONDS:
             from tqdm.auto import tqdm
 
-            line = f"{doing}: step {{n:,}}, {{elapsed}}"
+            line = f"{doing}: {unit} {{n:,}}, {{elapsed}}"
             bars.append(tqdm(bar_format=line, initial=step, leave=False, miniters=0))
         for bar in bars:
             bar.update(step - bar.n)

@@ -9,6 +9,7 @@ from passexplorer.engine.log import Frame, Log
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.request import Request
 from passexplorer.engine.worker import LOG_FD
+from passexplorer.errors import PipelineError
 
 _call = functools.partial(pool.call, "passexplorer.engine.native")
 
@@ -44,6 +45,36 @@ def registers(request: Request, limits: Limits, step: int, function: str) -> str
     outcome = _call("registers", request, LOG_FD, step, function, limits=limits)
     outcome.value("Running the pipeline again, to look at the registers,")
     return texts_in(outcome.log)[0]
+
+
+class Measures(NamedTuple):
+    """What a run came to. The digest tells one final module from another."""
+
+    instructions: int
+    blocks: int
+    nanoseconds: int
+    code_bytes: int
+    digest: int
+
+
+def measure(
+    request: Request, limits: Limits, code_size: bool, watcher: pool.Watcher | None
+) -> Outcome:
+    """Run a pipeline with no recording."""
+    return _call("measure", request, LOG_FD, code_size, limits=limits, watcher=watcher)
+
+
+def measures_in(outcome: Outcome) -> Measures:
+    """What such a run came to. Raises what went wrong."""
+    outcome.value("The run")
+    if not outcome.log.frames[Frame.DONE]:
+        raise PipelineError("A flag made LLVM stop before any pass ran.")
+    return Measures(*outcome.log.frames[Frame.DONE][0].cast("q"))
+
+
+def spell_out(request: Request, limits: Limits) -> str:
+    """The pipeline with its named pipelines taken apart. It is nearly the same, not quite."""
+    return str(_call("spell_out", request, limits=limits).value("Reading the pipeline"))
 
 
 def backend_passes() -> list[tuple[str, str, bool]]:

@@ -22,7 +22,8 @@ class Frame(enum.IntEnum):
     MODULE = 7  # the module's text
     START = 8
     FINAL = 9  # the version of that module
-    DONE = 10  # the assembly, if any
+    DONE = 10  # the assembly, if any; or the Measures
+    REPLACED = 11
 
 
 FIELDS = {
@@ -32,6 +33,7 @@ FIELDS = {
     Frame.ANALYSES: "name nanoseconds",
     Frame.REMARK: "step kind function line message header",
     Frame.START: "has_target retargeted",
+    Frame.REPLACED: "version instruction text",
     Frame.FINAL: "version",
 }
 

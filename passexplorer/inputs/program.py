@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -66,10 +67,17 @@ class Program:
         `clang -O0` marks each function `optnone` and `noinline`. This removes both from the
         functions that have `optnone`.
         """
-        copy = self._without("optnone|noinline", beside="optnone")
-        if copy is not self:
-            copy._origin = self._origin._replace(call=f"{self._call()}.without_optnone()")
-        return copy
+        unlocked = self._without("optnone|noinline", beside="optnone")
+        if unlocked is not self:
+            unlocked._origin = self._origin._replace(call=f"{self._call()}.without_optnone()")
+        return unlocked
+
+    def _for_travel(self) -> Program:
+        """A copy with only what a run needs, to be sent to another machine."""
+        light = copy.copy(self)
+        light.source = light.ir = light._printed = ""
+        light._origin, light._kernel = Origin(), None
+        return light
 
     def _call(self) -> str:
         """A Python expression that gives this program."""

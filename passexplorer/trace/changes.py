@@ -116,8 +116,8 @@ def name_in_either(a: Snapshot, b: Snapshot, function: str | None) -> str:
     return (a if is_in_a else b)._find(function).name
 
 
-class Comparison:
-    """Compares two snapshots, or one function of them."""
+class Differences:
+    """Of two snapshots, or of one function in them."""
 
     def __init__(self, a: Snapshot, b: Snapshot, function: str | None) -> None:
         self._a, self._b = a, b

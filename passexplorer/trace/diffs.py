@@ -8,7 +8,7 @@ from passexplorer import markup
 from passexplorer.errors import InputError
 from passexplorer.graphs.graph import Graph
 from passexplorer.markup import counted
-from passexplorer.trace.changes import Comparison, Row, Section
+from passexplorer.trace.changes import Differences, Row, Section
 from passexplorer.trace.graph_diffs import graph_diff
 from passexplorer.trace.snapshot import Snapshot
 
@@ -41,11 +41,11 @@ class Diff:
     def __init__(self, a: Snapshot, b: Snapshot, function: str | None, *, metadata: bool) -> None:
         self._a, self._b = a, b
         self._function = function
-        comparison = Comparison(a, b, function)
-        self._sections: list[Section] = comparison.sections(metadata=metadata)
+        differences = Differences(a, b, function)
+        self._sections: list[Section] = differences.sections(metadata=metadata)
         self._only_hidden = False
         if not self._sections and not metadata and not a._is_same(b):
-            self._sections = comparison.sections(metadata=True)
+            self._sections = differences.sections(metadata=True)
             self._only_hidden = bool(self._sections)
 
     def _tagged(self, tag: str) -> list[str]:

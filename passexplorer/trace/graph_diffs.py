@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.parts import Change, Edge, Node
-from passexplorer.trace.changes import Comparison, name_in_either, rows_of
+from passexplorer.trace.changes import Differences, name_in_either, rows_of
 from passexplorer.trace.reading import Line
 from passexplorer.trace.snapshot import Snapshot
 
@@ -57,7 +57,7 @@ def graph_diff(
     """The merged graphs that one of Snapshot's methods gives for a function."""
     name = name_in_either(a, b, function)
     # A function may have been renamed on the way.
-    pairs = Comparison(a, b, name).pairs
+    pairs = Differences(a, b, name).pairs
     names = [state.name if state else name for state in pairs[0]] if pairs else [name, name]
     old, new = (
         getattr(side, method)(own) if own in side._definitions else Graph("", [], [])

@@ -48,6 +48,8 @@ class Recording:
         self.strings = log.strings
         self.names = [plugin_names.get(s, s) for s in log.strings] if plugin_names else log.strings
         self.history = History(log)
+        # The ledgers of the functions that have been asked about.
+        self.ledgers: dict[str, Any] = {}
         self.start = table(log, Frame.START)[0]
         # One row of each for every finished step. `begun` has the unfinished ones too.
         self.begun = table(log, Frame.BEGIN)

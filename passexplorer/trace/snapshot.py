@@ -14,6 +14,7 @@ from passexplorer.frames import frame
 from passexplorer.graphs.graph import Graph
 from passexplorer.markup import counted
 from passexplorer.trace import analyses, calling, plots, registers, structure
+from passexplorer.trace.ledger import ledger_of
 from passexplorer.trace.reading import Line, global_lines
 from passexplorer.trace.recording import Recording
 from passexplorer.trace.symbols import symbol_of
@@ -93,6 +94,15 @@ class Snapshot:
         """
         lines = self._lines(self._find(function), metadata=metadata)
         return "".join(f"{line.text}\n" for line in lines)
+
+    def blame(self, function: str | None = None) -> pd.DataFrame:
+        """Each line of `text`, with the steps that `created` it and last `changed` or moved it.
+
+        `created_by` and `changed_by` name their passes. For the input, the step is missing.
+        """
+        state = self._find(function)
+        lines = self._lines(state, metadata=False)
+        return ledger_of(self._recording, state.name).blame(lines, self._version)
 
     def cfg(self, function: str | None = None, *, names_only: bool = False) -> Graph:
         """A function's control-flow graph. Back edges are dashed."""

@@ -17,6 +17,7 @@ from passexplorer.markup import counted
 from passexplorer.trace import calling, plots, tables
 from passexplorer.trace.changes import name_in_either
 from passexplorer.trace.hints import find_hints
+from passexplorer.trace.ledger import ledger_of
 from passexplorer.trace.recording import Recording
 from passexplorer.trace.snapshot import Snapshot
 from passexplorer.trace.step import Step
@@ -139,6 +140,21 @@ class Trace:
         return (
             self._logged(Frame.DONE) if recording.plan.codegen and recording.is_complete else None
         )
+
+    def history(
+        self, function: str | None, value: str, *, at: Snapshot | None = None
+    ) -> pd.DataFrame:
+        """Where an instruction came from and where it went, as in `history("f", "%mul")`.
+
+        The columns are `step` (missing for the input), the pass's `name`, the `event` (created,
+        changed, moved, replaced or deleted), and the instruction's `text` or what replaced it.
+        One with no name goes by its whole text. Passes hand names on, so several may have had this
+        one: they are listed in turn, unless `at` picks the one that has it in that Snapshot.
+        """
+        ledger = ledger_of(
+            self._recording, name_in_either(self.final, at or self.initial, function)
+        )
+        return ledger.history(ledger.called(str(value), at._version if at else None))
 
     def evaluate(self, function: str, *args: object, limits: Limits | None = None) -> pd.DataFrame:
         """Run a function after each step that changed the IR. This is not sandboxed.

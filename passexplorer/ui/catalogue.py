@@ -19,6 +19,7 @@ class Catalogue(w.VBox):  # type: ignore[misc]
     def __init__(self, plugins: Sequence[str | Path], add: Callable[[str], None]) -> None:
         self.table = table = passes(plugins=plugins)
         self._is_for_mir = False
+        self._marks: dict[str, str] = {}
         self._add = add
         self._search = w.Text(
             placeholder="Search passes", layout={"flex": "1 1 90px", "width": "auto"}
@@ -52,6 +53,16 @@ class Catalogue(w.VBox):  # type: ignore[misc]
             self._is_for_mir = machine
             self._filter()
 
+    def mark(self, marks: dict[str, str]) -> None:
+        """List these passes first, each with a word on what it would do."""
+        if marks != self._marks:
+            self._marks = marks
+            self._filter()
+
+    def _label(self, name: str, summary: str) -> str:
+        mark = f"[{self._marks[name]}] " if name in self._marks else ""
+        return f"{mark + name:\N{NO-BREAK SPACE}<{_NAME_WIDTH}} {summary}"
+
     def _filter(self) -> None:
         # Machine passes run only on MIR, so they are listed for that, or when asked for.
         wants_machine = self._is_for_mir or self._scope.value == "machine"
@@ -59,10 +70,11 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         for column, choice in (("scope", self._scope), ("kind", self._kind)):
             rows = rows[rows[column] == choice.value] if choice.index else rows
         rows = search(rows, self._search.value).drop_duplicates("name")
-        self._found.options = [
-            (f"{row.name:\N{NO-BREAK SPACE}<{_NAME_WIDTH}} {row.summary}", index)
-            for index, row in zip(rows.index, rows.itertuples(), strict=True)
-        ]
+        if not self._search.value:
+            rank = {name: position for position, name in enumerate(self._marks)}
+            rows = rows.sort_values("name", key=lambda names: names.map(rank), kind="stable")
+        labels = map(self._label, rows["name"], rows["summary"])
+        self._found.options = list(zip(labels, rows.index, strict=True))
         self._found.index = 0 if len(rows) else None
         self._describe()
 

@@ -24,8 +24,9 @@ from passexplorer.trace.running import plan_of, trace_of
 from passexplorer.trace.step import Step
 from passexplorer.trace.trace import Trace
 from passexplorer.ui import controls
+from passexplorer.ui.asking import Asking
 from passexplorer.ui.editor import Editor
-from passexplorer.ui.following import run_without
+from passexplorer.ui.following import consequences, run_without
 from passexplorer.ui.knobs import Knobs
 from passexplorer.ui.picker import Picker
 from passexplorer.ui.recipes import settings_of
@@ -90,6 +91,7 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
         self._knobs = Knobs()
         self._editor = Editor(self._change_program)
         self._viewer = Viewer(_on_skip=self._switch_step)
+        self._asking = Asking(self)
         self._status = Status(self._cancel)
         super().__init__(self._lay_out())
         controls.styled(self, "explorer")
@@ -120,7 +122,7 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
     def _lay_out(self) -> list[Any]:
         line = w.HBox([self._status.line], layout={"height": "32px", "margin": "-6px 0"})
         return [
-            *tabs(self._picker, self._knobs, self._editor),
+            *tabs(self._picker, self._knobs, self._editor, self._asking),
             line,
             self._status.messages,
             self._viewer,
@@ -263,10 +265,12 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
         error: Error | None,
     ) -> None:
         with turn, self._quietly():
+            previous = self.trace
             if trace is not None and plan is not None:
                 self._take(program, plan)
                 self._off = [trace[number] for number in plan.skip if number < len(trace)]
                 self._viewer.trace = self.trace = trace
+                self._asking.follow()
                 self._status.rest(f"On {program._title}: {trace._summary()}")
             else:
                 self._status.rest("What is shown is the run before." * (self.trace is not None))
@@ -275,6 +279,7 @@ class Explorer(Settings, w.VBox):  # type: ignore[misc]
 
         def add_hints() -> None:
             hints = [] if trace is None else find_hints(trace._recording, lambda _: turn.check())
+            hints += consequences(previous, trace)
             with turn:
                 if hints:
                     self._status.say(error, hints, self._mend)

@@ -7,6 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from passexplorer.pipeline.plan import Plan
+from passexplorer.queries.comparison import compare
+from passexplorer.trace.hints import Hint
 from passexplorer.trace.step import Step
 from passexplorer.trace.trace import Trace
 
@@ -67,3 +69,31 @@ def run_without(steps: list[Step], plan: Plan, run: Callable[[Plan], Trace]) -> 
         if (number := _counterpart(step, trace, 3, changed=False, exactly=True)) is not None:
             trace = run(plan := dataclasses.replace(plan, skip=plan.skip | {number}))
     return trace
+
+
+def consequences(before: Trace | None, after: Trace | None) -> list[Hint]:
+    """If two runs differ only in the steps switched off: the passes that stopped or started."""
+    if before is None or after is None or before._recording.program is not after._recording.program:
+        return []
+    old, new = before._recording.plan, after._recording.plan
+    if old.skip == new.skip or dataclasses.replace(old, skip=new.skip) != new:
+        return []
+    steps = compare(before, after).steps
+    later = steps[~steps["step_a"].isin(old.skip ^ new.skip)]
+    lists = {
+        effect: later["name"][later["effect"] == effect].unique()
+        for effect in ("stopped", "started")
+    }
+    said = [
+        f"{', '.join(names)} {effect} changing the IR"
+        for effect, names in lists.items()
+        if len(names)
+    ]
+    words = "; ".join(said) or "no other pass stopped or started changing the IR"
+    return [
+        Hint(
+            f"With that step switched {'off' if len(new.skip) > len(old.skip) else 'on'}, {words}.",
+            "",
+            None,
+        )
+    ]

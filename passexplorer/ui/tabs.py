@@ -4,17 +4,20 @@ from typing import Any
 
 import ipywidgets as w
 
+from passexplorer.ui.asking import Asking
 from passexplorer.ui.editor import Editor
 from passexplorer.ui.knobs import Knobs
 from passexplorer.ui.picker import Picker
 
 
-def tabs(picker: Picker, knobs: Knobs, editor: Editor) -> list[Any]:
+def tabs(picker: Picker, knobs: Knobs, editor: Editor, asking: Asking) -> list[Any]:
     """The bar, and the place below it where one panel at a time is open."""
     groups = {"Knobs": "sliders", "Target, flags": "crosshairs", "Back end": "microchip"}
-    icons = {"Passes": "list", **groups, "Source": "code"}
+    icons = {"Passes": "list", **groups, "Source": "code", "Ask": "question"}
     buttons = {name: w.ToggleButton(description=name, icon=icon) for name, icon in icons.items()}
-    panels = dict(zip(buttons.values(), [picker._panel, *knobs._panels, editor], strict=True))
+    panels = dict(
+        zip(buttons.values(), [picker._panel, *knobs._panels, editor, asking], strict=True)
+    )
     holder = w.VBox(layout={"display": "none"})
 
     def toggled(change: Any) -> None:

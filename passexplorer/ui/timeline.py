@@ -9,7 +9,7 @@ import numpy.typing as npt
 
 from passexplorer.engine import llvm
 from passexplorer.pipeline.registry import summary_of
-from passexplorer.trace.changes import Comparison
+from passexplorer.trace.changes import Differences
 from passexplorer.trace.step import Step
 from passexplorer.trace.trace import Trace
 
@@ -113,7 +113,7 @@ class Timeline:
 
     def _focus(self, first: Step, last: Step) -> str | None:
         """The function to show when the user has chosen none."""
-        pairs = Comparison(first.before, last.after, None).pairs
+        pairs = Differences(first.before, last.after, None).pairs
         touched = [s.name for pair in pairs for s in pair[::-1] if s and s.is_defined]
         own = self._run.functions_of(last.number)
         likely = [*(name for name in own if name in touched), *touched, *own]

@@ -14,6 +14,7 @@ from passexplorer.errors import Error
 from passexplorer.trace import analyses, registers, structure
 from passexplorer.trace.diffs import Diff
 from passexplorer.trace.graph_diffs import graph_diff
+from passexplorer.trace.ledger import ledger_of
 from passexplorer.trace.locations import Locations
 from passexplorer.trace.reading import Line
 from passexplorer.trace.snapshot import Snapshot
@@ -24,7 +25,7 @@ from passexplorer.ui.recipes import as_python
 from passexplorer.ui.timeline import Json, Timeline
 
 # These may run LLVM or Graphviz, or take many diffs, so they must not hold the others up.
-SLOW = {"counts", "graph", "callgraph", "remarks", "output", "analysis", "registers"}
+SLOW = {"counts", "graph", "callgraph", "remarks", "output", "analysis", "registers", "history"}
 _MOST_LINES = 20_000
 _MOST_SECTIONS = 40
 _MOST_REMARKS = 2000
@@ -48,7 +49,7 @@ class Views:
             *(timeline.outline, timeline.rows, timeline.counts, timeline.moment, timeline.chart),
             *(self.diff, self.ir, self.source, self.flow, self.graph, self.callgraph),
             *(self.remarks, self.output, self.analysis, self.timings, self.recipes),
-            *(self.assembly, self.registers),
+            *(self.assembly, self.registers, self.history),
         ]
         self._methods = {method.__name__: method for method in methods}
 
@@ -202,6 +203,14 @@ class Views:
             "intervals": snapshot.live_intervals(function).to_dict("records"),
             "spills": snapshot.spills(function).to_dict("records"),
         }
+
+    def history(self, function: str, key: int, value: str | None, version: int) -> list[Any]:
+        """The events of an instruction or, if a value was clicked, of the one that defines that."""
+        ledger = ledger_of(self._run, function)
+        if value is not None:
+            key = ledger.called(value, version)[-1]
+        table = ledger.history([key]).astype(object)
+        return table.where(table.notna(), None).to_dict("records")
 
     def timings(self) -> list[Any]:
         """The rows of `trace.timings`."""

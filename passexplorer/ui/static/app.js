@@ -285,6 +285,6 @@ export class App {
     // A click on something that then leaves the page would send the keys to the notebook.
     if (!this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
     if (this.moment) await this.placeSelection(this.moment);
-    for (const pane of this.panes) pane.shown?.mark?.(!pane.element.contains(origin));
+    for (const pane of this.panes) pane.followSelection(origin);
   }
 }

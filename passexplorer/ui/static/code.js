@@ -46,9 +46,9 @@ export function coloured(tokens) {
  * @param {string} classes
  * @param {string} gutter
  */
-export function codeLine([, block, , source], owner, tokens, classes = "", gutter = "") {
+export function codeLine([, block, key, source], owner, tokens, classes = "", gutter = "") {
   const line = el("div", `line ${classes}`, el("span", "gutter", gutter), coloured(tokens));
-  Object.assign(line.dataset, { block, source }, owner === null ? {} : { owner });
+  Object.assign(line.dataset, { block, key, source }, owner === null ? {} : { owner });
   return line;
 }
 
@@ -76,9 +76,9 @@ function markLines(within, selection) {
 /**
  * @param {MouseEvent} event
  * @param {HTMLElement} box
- * @param {Scene["selection"]} selection
+ * @param {Scene} scene
  */
-function pointAt({ target }, box, selection) {
+function pointAt({ target }, box, { selection, moment, overview }) {
   if (!(target instanceof HTMLElement)) return;
   const line = target.closest(".px-line");
   if (!(line instanceof HTMLElement) || !window.getSelection()?.isCollapsed) return;
@@ -88,12 +88,26 @@ function pointAt({ target }, box, selection) {
   const key = Number(line.dataset.block);
   const namesBlock =
     target.previousElementSibling?.textContent === "label" || /^%bb\.\d+$/.test(text);
+  const instruction =
+    owner !== null && line.dataset.key !== "0"
+      ? {
+          run: overview.run,
+          owner,
+          key: Number(line.dataset.key),
+          value: target.matches(".px-t-value") ? text : null,
+          version: line.matches(".px-removed") ? moment.before : moment.after,
+        }
+      : null;
   if (namesBlock && target.matches(".px-t-value")) {
     selection.choose(null, { block: { owner, key: 0, name: text.slice(1).replaceAll('"', "") } });
   } else if (target.matches(".px-t-value, .px-t-global")) {
-    selection.choose(box, { value: { owner, text }, sourceLine });
+    selection.choose(box, { value: { owner, text }, sourceLine, instruction });
   } else {
-    selection.choose(box, { block: key ? { owner, key, name: "" } : null, sourceLine });
+    selection.choose(box, {
+      block: key ? { owner, key, name: "" } : null,
+      sourceLine,
+      instruction,
+    });
   }
 }
 
@@ -103,7 +117,8 @@ function pointAt({ target }, box, selection) {
  * @param {number} start The row to begin at.
  * @returns {Shown}
  */
-export function codeBox({ selection }, rows, start = 0) {
+export function codeBox(scene, rows, start = 0) {
+  const { selection } = scene;
   const box = el("div", "code");
   /** @type {Map<Element, () => void>} */
   const waiting = new Map();
@@ -125,7 +140,7 @@ export function codeBox({ selection }, rows, start = 0) {
     });
     watcher.observe(chunk);
   }
-  box.onclick = (event) => pointAt(event, box, selection);
+  box.onclick = (event) => pointAt(event, box, scene);
 
   /** @param {number} index */
   const goTo = (index) => {

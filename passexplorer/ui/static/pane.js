@@ -4,6 +4,7 @@ import { latestOnly } from "./asker.js";
 import { diffView } from "./diff_view.js";
 import { checkbox, el, menu } from "./dom.js";
 import { blocksView, callGraphView } from "./graph_views.js";
+import { historyView } from "./history_view.js";
 import { assemblyView, registersView } from "./machine_views.js";
 import { remarksView, timingsView } from "./table_views.js";
 import { analysisView, irView, outputView, sourceView } from "./text_views.js";
@@ -25,6 +26,7 @@ const VIEWS = {
   callgraph: callGraphView,
   assembly: assemblyView,
   registers: registersView,
+  history: historyView,
   remarks: remarksView,
   output: outputView,
   analysis: analysisView,
@@ -119,6 +121,12 @@ export class Pane {
     const question = !view.costly && !this.element.hidden && view.question(this.sceneFor(stage));
     // If it fails, the pane says so when that step is shown.
     if (question) await stage.ask(...question).catch(() => {});
+  }
+
+  /** @param {Element | null} origin The view in which the selection was made. */
+  followSelection(origin) {
+    if (VIEWS[this.name].followsSelection) this.refresh();
+    else this.shown?.mark?.(!this.element.contains(origin));
   }
 
   refresh() {

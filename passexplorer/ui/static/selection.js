@@ -12,6 +12,8 @@ export class Selection {
     /** @type {{owner: string | null, text: string} | null} */
     this.value = null;
     this.sourceLine = 0;
+    /** @type {{run: number, owner: string, key: number, value: string | null, version: number} | null} */
+    this.instruction = null;
     /** @type {Block[]} The blocks of the selected block's function, at this step. */
     this.blocks = [];
     /** @type {Map<number, string>} */
@@ -20,10 +22,10 @@ export class Selection {
 
   /**
    * @param {Element | null} origin The view that was clicked, which need not scroll.
-   * @param {Partial<Pick<Selection, "block" | "value" | "sourceLine">>} what
+   * @param {Partial<Pick<Selection, "block" | "value" | "sourceLine" | "instruction">>} what
    */
-  choose(origin, { block = null, value = null, sourceLine = 0 }) {
-    Object.assign(this, { block, value, sourceLine });
+  choose(origin, { block = null, value = null, sourceLine = 0, instruction = null }) {
+    Object.assign(this, { block, value, sourceLine, instruction });
     this.onChange(origin);
   }
 

@@ -106,6 +106,7 @@
  * @property {(scene: Scene) => Question | null} question What it needs, so that it can be fetched ahead.
  * @property {(scene: Scene, answer: any) => Shown} show
  * @property {(scene: Scene, set: (key: string, value: unknown) => void) => HTMLElement[]} [choices]
+ * @property {boolean} [followsSelection]
  * @property {boolean} [needsKernel]
  * @property {boolean} [needsBackEnd]
  * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.

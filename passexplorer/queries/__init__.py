@@ -1,0 +1,1 @@
+"""Questions about traces and pipelines that take a search, or many runs, to answer."""

@@ -1,0 +1,29 @@
+"""Which pass did this?"""
+
+import bisect as halving
+from collections.abc import Callable
+
+from passexplorer.errors import InputError
+from passexplorer.trace.snapshot import Snapshot
+from passexplorer.trace.step import Step
+from passexplorer.trace.trace import Trace
+
+Predicate = Callable[[Snapshot], object]
+
+
+def bisect(trace: Trace, predicate: Predicate) -> Step:
+    """The first step whose `after` satisfies a predicate on Snapshots.
+
+    For example, `px.bisect(trace, lambda ir: "<4 x" in ir.text("add"))`. It takes about
+    log2(changes) calls, and so relies on the predicate staying true once it is. Raises
+    `InputError` if it holds from the start, or does not hold at the end.
+    """
+    if not isinstance(trace, Trace) or not callable(predicate):
+        raise InputError("bisect takes a Trace, and a function that is given a Snapshot.")
+    if predicate(trace.initial):
+        raise InputError("The predicate holds from the start, before any pass has run.")
+    changes: list[int] = trace.steps.index[trace.steps["changed"]].tolist()
+    first = halving.bisect_left(changes, True, key=lambda n: bool(predicate(trace[n].after)))
+    if first == len(changes):
+        raise InputError("The predicate never holds: not at the end, nor at any step tried.")
+    return trace[changes[first]]

@@ -1,0 +1,69 @@
+"""What could run next?"""
+
+import dataclasses
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+
+from passexplorer.engine.llvm import Measures
+from passexplorer.errors import Error, InputError
+from passexplorer.frames import frame
+from passexplorer.inputs.loading import load_within
+from passexplorer.pipeline.registry import passes
+from passexplorer.pipeline.target import Target
+from passexplorer.queries.measuring import CORES, measure
+from passexplorer.trace.snapshot import Snapshot
+
+# Transforms that rename, lower or strip, or that only tests and linkers want.
+_NOT_OPTIMISING = re.compile(
+    r"(lower|strip|coro|expand|no-op|trigger|annotation|invalidate|memprof|name)-?.*|.*(namer|ify)"
+    r"|break-crit-edges|reg2mem|internalize|loop-extract|forceattrs|refprune|codegenprepare"
+    r"|recompute-globalsaa|mergereturn|structurizecfg|scalarizer|normalize"
+)
+_ALWAYS = re.compile(r".*simplify")
+_LOOP_BASELINE = "no-op-loop"
+
+
+def suggest(snapshot: Snapshot) -> pd.DataFrame:
+    """The optimising passes that would change this IR, those that shrink it most first.
+
+    The columns are `name`, the change in the count of `instructions` and of `blocks`, the pass's
+    `summary`, and an `error` if it crashed. The run's knobs, flags and plugins are used.
+    """
+    if not isinstance(snapshot, Snapshot):
+        raise InputError(f"suggest takes a Snapshot, such as trace.final, not {type(snapshot)}.")
+    run = snapshot._recording
+    program = load_within(snapshot, (), run.limits)
+    plan = dataclasses.replace(run.plan, target=Target(), skip=frozenset(), codegen=None)
+    table = passes(plugins=plan.plugins).query("kind == 'transform' and scope != 'machine'")
+    known = table[table["summary"] != ""].drop_duplicates("name")
+    chosen = [
+        row
+        for row in known[["name", "scope", "summary"]].to_numpy().tolist()
+        if _ALWAYS.fullmatch(row[0]) or not _NOT_OPTIMISING.fullmatch(row[0])
+    ]
+
+    def attempt(name: str) -> Measures | Error:
+        try:
+            return measure(program, dataclasses.replace(plan, pipeline=(name,)), run.limits)
+        except Error as problem:
+            return problem
+
+    # Every loop pass comes with loop-simplify and lcssa, whose doings are not its own.
+    start, tidied = (
+        measure(program, dataclasses.replace(plan, pipeline=text), run.limits)
+        for text in ("", _LOOP_BASELINE)
+    )
+    rows: list[tuple[object, ...]] = []
+    with ThreadPoolExecutor(CORES) as pool:
+        results = pool.map(attempt, [name for name, _, _ in chosen])
+        for (name, scope, summary), result in zip(chosen, results, strict=True):
+            if isinstance(result, Error):
+                rows.append((name, None, None, summary, str(result)))
+            elif result.digest != (tidied if scope.startswith("loop") else start).digest:
+                change = result.instructions - start.instructions, result.blocks - start.blocks
+                rows.append((name, *change, summary, None))
+    sizes = {"instructions": "Int64", "blocks": "Int64"}
+    found = frame(rows, {"name": str, **sizes, "summary": str, "error": str})
+    return found.sort_values(["instructions", "blocks", "name"], ignore_index=True)

@@ -1,0 +1,134 @@
+"""How does it go over many settings and many programs?"""
+
+import itertools
+import os
+import shlex
+import threading
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from typing import Any
+
+import pandas as pd
+
+from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
+from passexplorer.errors import Error, PipelineError
+from passexplorer.frames import frame
+from passexplorer.inputs.loading import load_within
+from passexplorer.inputs.program import Program
+from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.target import Target
+from passexplorer.pipeline.tuning import KNOBS, Tuning
+from passexplorer.progress import progress
+from passexplorer.queries.measuring import CORES, measure
+from passexplorer.trace.running import plan_of
+
+_Results = tuple[int | None, int | None, float | None, int | None, str | None]
+
+
+def _failed(problem: BaseException) -> _Results:
+    return None, None, None, None, str(problem) or type(problem).__name__
+
+
+def _results(
+    program: Program, plan: Plan, limits: Limits, code_size: bool, stop: threading.Event | None
+) -> _Results:
+    """One run. Its arguments hold all that it needs, so it can be made on any machine."""
+
+    def watch(_: int) -> None:
+        if stop and stop.is_set():
+            raise InterruptedError
+
+    try:
+        made = measure(program, plan, limits, code_size=code_size, watcher=watch)
+    except Error as problem:
+        return _failed(problem)
+    return made.instructions, made.blocks, made.nanoseconds / 1e9, made.code_bytes, None
+
+
+def _several(value: Any) -> list[Any]:
+    """The values of one axis of the grid, which may be given as just one."""
+    is_one = isinstance(value, str | os.PathLike) or not isinstance(value, Iterable)
+    return [value] if is_one else list(value)
+
+
+def _grid(
+    pipelines: object, tuning: Mapping[str, Any], flags: object, targets: object
+) -> list[tuple[Plan, tuple[object, ...]]]:
+    """Each plan, and its cells in the table."""
+    axes = [_several(axis) for axis in (pipelines, flags or [()], targets, *tuning.values())]
+    grid = []
+    for pipeline, own_flags, target, *values in itertools.product(*axes):
+        knobs = Tuning(**dict(zip(tuning, values, strict=True)))
+        plan = plan_of(pipeline, tuning=knobs, flags=own_flags, target=target)
+        text = plan.pipeline if isinstance(plan.pipeline, str) else ",".join(plan.pipeline)
+        cells: list[object] = [text, *values]
+        cells += [shlex.join(plan.flags)] * (flags is not None)
+        cells += [" ".join(filter(None, vars(plan.target).values()))] * (targets is not None)
+        grid.append((plan, tuple(cells)))
+    return grid
+
+
+def sweep(
+    programs: object,
+    pipelines: str | Sequence[str | Sequence[str]] = "default<O2>",
+    *,
+    tuning: Mapping[str, Sequence[int | bool | None]] | None = None,
+    flags: Sequence[str | Sequence[str]] | None = None,
+    targets: Sequence[Target | str | None] | None = None,
+    code_size: bool = False,
+    executor: Executor | None = None,
+    limits: Limits | None = None,
+) -> pd.DataFrame:
+    """Run each program under each pipeline, each value of each knob, each flags and each target.
+
+    For example, `px.sweep(["a.c", "b.c"], "default<O2>", tuning={"inliner_threshold": [0, 225]})`.
+    A row has the `program`, the `pipeline`, a column for each setting that was swept, the final
+    `instructions` and `blocks`, the pipeline's `seconds`, with `code_size` the `code_bytes`, and
+    an `error` if the run failed. An interrupt returns the rows that are done.
+
+    It uses every core, or else the `executor`, such as Dask's `client.get_executor()`.
+    """
+    if not isinstance(tuning, Mapping | None):
+        raise PipelineError('In a sweep, tuning is a dict, as in {"inliner_threshold": [0, 225]}.')
+    bounds, grid = limits or DEFAULT_LIMITS, _grid(pipelines, tuning or {}, flags, targets)
+    sources, stop = _several(programs), threading.Event()
+    names = [str(each) if isinstance(each, str | os.PathLike) else "" for each in sources]
+    done: dict[tuple[int, int], _Results] = {}
+    futures: dict[Future[_Results], tuple[int, int]] = {}
+    with ThreadPoolExecutor(CORES) as own, progress("Sweeping", "run") as watcher:
+        loading = [own.submit(load_within, each, (), bounds) for each in sources]
+        try:
+            for row, loaded in enumerate(loading):
+                watcher(0)
+                if problem := loaded.exception():
+                    done |= {(row, column): _failed(problem) for column in range(len(grid))}
+                    continue
+                program = loaded.result()._for_travel()
+                names[row] = names[row] or program.name
+                for column, (plan, _) in enumerate(grid):
+                    job = (program, plan, bounds, code_size, None if executor else stop)
+                    futures[(executor or own).submit(_results, *job)] = row, column
+            for count, _future in enumerate(as_completed(futures), 1):
+                watcher(count)
+        except KeyboardInterrupt:
+            warnings.warn("Interrupted: the table has only the finished runs.", stacklevel=2)
+        finally:
+            finished = [future for future in futures if future.done() and not future.cancelled()]
+            stop.set()
+            own.shutdown(wait=False, cancel_futures=True)
+            for future in futures:
+                future.cancel()
+    for future in finished:
+        problem = future.exception()
+        done[futures[future]] = _failed(problem) if problem else future.result()
+
+    columns: dict[str, object] = {"program": str, "pipeline": str}
+    columns |= {name: "boolean" if KNOBS[name].least is None else "Int64" for name in tuning or {}}
+    columns |= {
+        name: str for name, axis in (("flags", flags), ("target", targets)) if axis is not None
+    }
+    columns |= {"instructions": "Int64", "blocks": "Int64", "seconds": float, "code_bytes": "Int64"}
+    rows = ((names[row], *grid[column][1], *done[row, column]) for row, column in sorted(done))
+    table = frame(rows, columns | {"error": str})
+    return table if code_size else table.drop(columns="code_bytes")
