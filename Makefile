@@ -56,7 +56,7 @@ wheel: setup
 	@touch $@
 
 .venv/.lintable: .venv/.built package.json
-	$(PIP) install --group lint
+	$(PIP) install --group lint --group test
 	$(BIN)/python scripts/provide.py lint
 	PATH="$(CURDIR)/$(BIN):$$PATH" npm install --silent
 	@touch $@
