@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 NATIVE := $(wildcard native/*.cpp native/*.h)
 
-.PHONY: setup lab test matrix lint format wheel
+.PHONY: setup lab test matrix bench lint format wheel
 
 setup: .venv/.built
 
@@ -17,6 +17,9 @@ test: .venv/.testable
 
 matrix: .venv/.testable
 	$(BIN)/pytest -m matrix $(ARGS)
+
+bench: .venv/.testable
+	PYTHONPATH=tests TQDM_DISABLE=1 $(BIN)/python -u benchmarks/run.py
 
 lint: .venv/.lintable
 	$(BIN)/ruff check
