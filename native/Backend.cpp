@@ -95,6 +95,9 @@ void Backend::parse(const std::string &Text) {
     Module->setTargetTriple(Machine->getTargetTriple());
 
   MMI = new MachineModuleInfoWrapperPass(Machine.get());
+  // The assembly printer asks for this too, but after the sections' labels are
+  // made.
+  machineCode().getContext().setUseNamesOnTempLabels(true);
   Machine->getObjFileLowering()->Initialize(machineCode().getContext(),
                                             *Machine);
   if (MIR) {

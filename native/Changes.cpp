@@ -301,10 +301,10 @@ void Changes::writeReplacements() {
       continue;
     std::string Text;
     raw_string_ostream Operand(Text);
-    if (Known)
-      Operand << (isa<GlobalValue>(Heir) ? '@' : '%') << Ids.nameOf(*Heir);
+    if (Known && !Heir->hasName())
+      Operand << (isa<GlobalValue>(Heir) ? '@' : '%') << Known->Number;
     else
-      Heir->printAsOperand(Operand, /*PrintType=*/true);
+      Heir->printAsOperand(Operand, /*PrintType=*/!Known);
     Out.writeRow(Frame::Replaced, {Version + 1, Id, Out.intern(Text)});
   }
 }

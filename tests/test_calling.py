@@ -70,6 +70,25 @@ def test_numbers_of_each_kind():
     assert (final.call("root", 9, np.float32(0.5)), final.call("nothing", None)) == (3.5, None)
 
 
+def test_a_large_result_keeps_its_digits_beside_a_marked_row():
+    source = "static long g(long x) { return x + 1; } long f(long x) { return g(x); }"
+    results = c(source, ["mem2reg", "inline"]).evaluate("g", 2**60)["result"]
+    assert (results.iloc[0] - 2**60, results.iloc[-1]) == (1, None)
+
+
+def test_rust_that_could_panic():
+    source = "#[no_mangle] pub fn f(a: u32, b: u32) -> u32 { a / b }"
+    final = px.run(px.from_source(source, "rust")).final
+    assert final.call("f", 9, 2) == 4
+    with pytest.raises(px.RunError, match="SIGABRT"):
+        final.call("f", 9, 0)
+
+
+def test_a_write_to_a_read_only_array_is_not_lost_in_silence():
+    with pytest.raises(px.InputError, match="read-only"):
+        c("void f(int *a) { *a = 1; }").final.call("f", np.frombuffer(bytes(4), np.int32))
+
+
 def test_call_writes_to_arrays_and_prints_but_evaluate_keeps_both(capsys):
     trace = c(
         'int puts(const char *); void f(int *a, int *b) { *a += 1; *b *= 10; puts("hi"); }',

@@ -29,7 +29,7 @@ def compiled(name, triple=TRIPLES[0], **knobs):
     return px.run(program, target=triple, codegen=px.Codegen(**knobs))
 
 
-@pytest.mark.parametrize("triple", TRIPLES)
+@pytest.mark.parametrize("triple", [*TRIPLES, "arm64-apple-macosx", "x86_64-pc-windows-msvc"])
 def test_the_assembly_is_llcs_on_each_target(triple):
     for name in ["regalloc", "vec", "gvn", "rects"]:
         trace = compiled(name, triple)

@@ -110,7 +110,11 @@ def test_loading_leaves_the_dispatcher_alone_and_hides_the_wrappers():
         for name in px.run(program, []).final.functions
         if "NRT" not in name and "nrt" not in name
     ] == ["total"]
-    for wrong, words in (("(flaot64,)", "not a Numba signature"), ("(float64,)", "cannot compile")):
+    for wrong, words in (
+        ("(flaot64,)", "not a Numba signature"),
+        ("(float64,)", "cannot compile"),
+        ("(int64, int64)", "cannot compile"),
+    ):
         with pytest.raises(px.InputError, match=words):
             px.load(jitted, wrong)
 
@@ -167,3 +171,15 @@ def test_why_a_loop_stayed_scalar(function, signature, remark, mend):
 def test_no_hint_for_a_loop_that_vectorises():
     program = px.load(numba.njit(add), "(float64[::1], float64[::1], float64[::1])")
     assert px.run(program, "numba").hints == []
+
+
+def test_a_parallel_kernel_has_readable_names_and_only_numbas_hints():
+    def spread(a):
+        s = 0.0
+        for i in numba.prange(a.size):
+            s += a[i]
+        return s
+
+    trace = px.run(px.load(numba.njit(parallel=True)(spread), "(float64[::1],)"), "numba")
+    assert not any("_ZN" in name or "0x" in name for name in trace.initial.functions)
+    assert all("fastmath" in hint and "held loop-vectorize back" in hint for hint in trace.hints)

@@ -118,6 +118,14 @@ def test_a_remark_in_a_header_says_so_and_functions_go_by_their_source_names():
     )
 
 
+def test_an_overloaded_name_is_not_guessed():
+    final = px.run(
+        px.from_source("int o(int x) { return x; } int o(double) { return 0; }", "c++")
+    ).final
+    with pytest.raises(px.InputError, match=r"any of: o\(int\); o\(double\)"):
+        final.text("o")
+
+
 def test_an_optnone_function_is_skipped():
     steps = px.run(case("optnone.ll"), "mem2reg").steps.set_index("function")
     assert steps[["skipped", "changed"]].to_dict("index") == {

@@ -39,9 +39,11 @@ def _packed(kind: str, value: Argument, addresses: list[int], position: int) -> 
     if bits and isinstance(value, int) and -(2 ** (bits - 1)) <= value < 2**bits:
         return (value % (1 << bits)).to_bytes(_SLOT, "little")
     if kind in _FLOATS and isinstance(value, int | float):
-        with contextlib.suppress(OverflowError):
+        with contextlib.suppress(OverflowError, struct.error):
             return struct.pack(_FLOATS[kind], value)
-    wanted = "a NumPy array" if kind == "ptr" else "a number that fits"
+    wanted = (
+        "a NumPy array" if kind == "ptr" else f"{'an integer' if bits else 'a number'} that fits"
+    )
     if not (bits or kind == "ptr" or kind in _FLOATS):
         raise InputError(f"Argument {position} is a {kind}, which cannot be passed from Python.")
     given = "an array" if isinstance(value, ArrayNumber) else repr(value)
@@ -74,6 +76,15 @@ def _entry_point(function: llvmlite.ValueRef, header: str, returned: str) -> str
     return "\n".join([*lines, "ret void", "}"])
 
 
+def _stand_in(declared: llvmlite.ValueRef) -> str:
+    """The symbol of the C library that will do for this one. In Rust, a panic is an abort."""
+    name: str = declared.name
+    is_rusts = name.startswith(("_R", "_ZN4core", "_ZN3std", "_ZN5alloc"))
+    if name == "rust_eh_personality" or (is_rusts and "noreturn" in str(declared)):
+        return "abort"
+    return "environ" if name == "__dso_handle" else name
+
+
 def _link(module: llvmlite.ModuleRef) -> None:
     """Drop what the call cannot reach, and find the rest: the JIT would link a gap in silence."""
     for each in (*module.functions, *module.global_variables):
@@ -87,7 +98,7 @@ def _link(module: llvmlite.ModuleRef) -> None:
     missing = []
     for each in (*module.functions, *module.global_variables):
         if each.is_declaration and not each.name.startswith("llvm."):
-            name = "environ" if each.name == "__dso_handle" else each.name
+            name = _stand_in(each)
             if library := next((own for own in libraries if hasattr(own, name)), None):
                 llvmlite.add_symbol(each.name, ctypes.cast(library[name], ctypes.c_void_p).value)
             elif each.linkage.name != "external_weak":
@@ -127,7 +138,9 @@ def call(ir: str, name: str, arguments: list[Argument], arrays: list[bytes], tim
     kinds = [str(each.type) for each in function.arguments]
     if len(kinds) != len(arguments):
         raise InputError(
-            f"{name} takes ({', '.join(kinds)}), but was given {len(arguments)} arguments."
+            f"In IR, {name} takes ({', '.join(kinds)}), which is {len(kinds)} arguments and not "
+            f"{len(arguments)}. A front end may add a pointer for the result, and a variadic "
+            "function can be given only its fixed ones."
         )
     returned = str(next(iter(function.global_value_type.elements)))
     if not (_bits(returned) or returned in (*_FLOATS, "ptr", "void")):

@@ -90,7 +90,7 @@ def load_within(
         call = f"px.load({kernel.function.__name__}, signature={kernel.spelled!r})"
         return _compiled(kernel, call, limits)
     if signature is not None:
-        raise InputError(f"A signature is for a Numba function, not for {type(what)}.")
+        raise InputError(f"A signature is for a numba.jit function, not for {type(what)}.")
     if "passexplorer.trace.snapshot.Snapshot" in classes:
         text: str = what.module  # type: ignore[attr-defined]
         return _make(text.encode(), None, "mir" if text.startswith("---") else "llvm", args, limits)

@@ -15,17 +15,18 @@ from passexplorer.engine.limits import Limits
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError
 
-_MANGLED = re.compile(r'@"?(_ZN[^"( ,\n]+)"?')
+_MANGLED = re.compile(r'@"?((?:\w+\.|finalize_)?_ZN[^"( ,\n]+)"?')
 _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def _readable(symbol: str) -> str:
     """The function's own name, from _ZN8__main__3dotB2v1B38c8tJTI..."""
-    at, names = 3, []
+    prefix = symbol.partition("_ZN")[0]
+    at, names = len(prefix) + 3, []
     while length := re.compile(r"\d+").match(symbol, at):
         at = length.end() + int(length[0])
         names.append(symbol[length.end() : at])
-    return names[-1] if names else symbol
+    return prefix + re.sub(r"_0x[0-9a-f]+", "", names[-1]) if names else symbol
 
 
 def _with_readable_names(ir: str) -> str:
@@ -109,7 +110,7 @@ class Kernel:
 
         try:
             text, cpu, features = self._linked()
-        except numba.NumbaError as problem:
+        except (numba.NumbaError, TypeError) as problem:
             raise InputError(f"Numba cannot compile {self.function.__name__}:\n{problem}") from None
         except (AttributeError, ImportError, KeyError, ValueError) as problem:
             raise InputError(
@@ -132,7 +133,7 @@ def kernel_of(dispatcher: Any, signature: object) -> Kernel:
     if signature is None and len(known) != 1:
         have = f"has the signatures {known}" if known else "has not been compiled yet"
         raise InputError(
-            f'{name} {have}. Give one, as in px.load({name}, signature="(float64[::1],)").'
+            f'{name} {have}. Give a signature, as in px.load({name}, signature="(float64[::1],)").'
         )
     try:
         chosen = known[0] if signature is None else signature

@@ -13,6 +13,12 @@ from passexplorer.trace.running import trace_of
 CORES = os.cpu_count() or 1
 
 
+def require_ir(program: Program) -> None:
+    """Refuse MIR."""
+    if program._is_mir:
+        raise InputError(f"{program.name} is machine code, and this takes IR.")
+
+
 def measure(
     program: Program,
     plan: Plan,
@@ -22,8 +28,7 @@ def measure(
     watcher: Watcher | None = None,
 ) -> llvm.Measures:
     """What a run comes to. Raises as `run` does."""
-    if program._is_mir:
-        raise InputError(f"{program.name} is machine code, and this takes IR.")
+    require_ir(program)
     outcome = llvm.measure(plan.request(program._data, program.name), limits, code_size, watcher)
     try:
         return llvm.measures_in(outcome)

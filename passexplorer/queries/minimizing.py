@@ -13,6 +13,7 @@ from passexplorer.pipeline import syntax
 from passexplorer.pipeline.syntax import Element
 from passexplorer.progress import progress
 from passexplorer.queries.bisection import Predicate
+from passexplorer.queries.measuring import require_ir
 from passexplorer.trace.running import plan_of, trace_of
 
 
@@ -61,10 +62,13 @@ def minimize(
     list has been run, and loses the effect without any one of its passes. `settings` are those of
     `run`. Raises `InputError` if the pipeline does not have the effect to begin with.
     """
+    if not (predicate is None or callable(predicate)):
+        raise InputError("The predicate is a function that is given a Snapshot.")
     if settings.get("skip"):
         raise PipelineError("minimize takes no skip: steps have other numbers in each attempt.")
     bounds = limits or DEFAULT_LIMITS
     loaded, attempts = load_within(program, (), bounds), itertools.count(1)
+    require_ir(loaded)
 
     @functools.cache
     def outcome(passes: str | tuple[str, ...]) -> str | bool:

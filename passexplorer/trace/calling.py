@@ -41,8 +41,9 @@ class Call:
         if value is None or isinstance(value, int | float):
             return value
         if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+            what = "an array of objects" if isinstance(value, np.ndarray) else type(value)
             raise InputError(
-                f"Argument {position} must be a number or an array of numbers, not {type(value)}."
+                f"Argument {position} must be a number or an array of numbers, not {what}."
             )
         if not value.flags.c_contiguous or not value.dtype.isnative:
             raise InputError(
@@ -75,11 +76,17 @@ class Call:
 def once(call: Call, module: str) -> int | float | None:
     """Make a call as if it were made here: it prints, and writes to the arrays."""
     outcome = call.attempt(module, timed=False)
+    # After a crash or a limit, the error has the output.
+    if outcome.code is not None and outcome.code >= 0:
+        print(outcome.output.decode(errors="backslashreplace"), end="")
     result, arrays = call.returned(outcome)
-    print(outcome.output.decode(errors="backslashreplace"), end="")
-    for own, after in zip(call.arrays, arrays, strict=True):
-        if own.flags.writeable:
-            own[...] = after
+    written = [
+        (a, b) for a, b in zip(call.arrays, arrays, strict=True) if a.tobytes() != b.tobytes()
+    ]
+    if not all(own.flags.writeable for own, _ in written):
+        raise InputError(f"{call.function} writes to an array that is read-only. Pass a copy.")
+    for own, after in written:
+        own[...] = after
     return result.value
 
 
@@ -116,5 +123,7 @@ def at_every_change(run: Recording, call: Call) -> pd.DataFrame:
         raise problems[0]
     columns = {"name": str, "result": object, "arrays": object, "output": str}
     table = frame(rows, columns | {"seconds": float, "error": str})
-    table["result"] = pd.Series([row[1] for row in rows], dtype=object).infer_objects()
+    # With a gap in it, a column of integers would turn to floats, and lose digits.
+    results = pd.Series([row[1] for row in rows], dtype=object)
+    table["result"] = results if problems else results.infer_objects()
     return table.set_axis(pd.Index(numbers, dtype="int64", name="step"))

@@ -53,6 +53,8 @@ class _Suspect:
     mend: Mend
     # The passes that it is known, without another run, to have held back.
     proof: tuple[str, ...] = ()
+    # The passes that it can hold back directly. Others may gain only by their doing.
+    holds: str = ".*"
 
 
 def _some(names: Iterable[str]) -> str:
@@ -101,6 +103,7 @@ def _noinline(run: Recording) -> Iterator[_Suspect]:
                 "Remove the attribute, and compile without -fno-inline.",
                 "Drop noinline",
                 lambda program, plan: (program._without("noinline", unless="optnone"), plan),
+                holds=".*inline.*",
             )
 
 
@@ -118,12 +121,15 @@ def _target(run: Recording) -> Iterator[_Suspect]:
 
 
 def _unrolling_forbidden(run: Recording) -> Iterator[_Suspect]:
-    if '!"llvm.loop.unroll.disable"' in run.program._printed and _ran(run, "loop-unroll.*"):
+    # In Numba's IR it is on loops that were optimised before they were linked in.
+    is_banned = '!"llvm.loop.unroll.disable"' in run.program._printed and not run.program._kernel
+    if is_banned and _ran(run, "loop-unroll.*"):
         yield _Suspect(
             "Metadata (llvm.loop.unroll.disable) forbids unrolling",
             "It comes from #pragma nounroll, -fno-unroll-loops or clang -O1: compile without them.",
             "Allow unrolling",
             lambda program, plan: (program._without_unroll_ban(), plan),
+            holds="loop-unroll.*",
         )
 
 
@@ -164,7 +170,11 @@ def _numba(run: Recording) -> Iterator[_Suspect]:
         cause: str, advice: str, label: str, change: Callable[[Kernel], Kernel]
     ) -> _Suspect:
         return _Suspect(
-            cause, advice, label, lambda program, plan: (recompiled(program, change), plan)
+            cause,
+            advice,
+            label,
+            lambda program, plan: (recompiled(program, change), plan),
+            holds="loop-vectorize",
         )
 
     if not kernel.options.get("fastmath"):
@@ -233,8 +243,8 @@ def _confirm(
             # Where either of two mends would do, neither is needed, but each is enough.
             if len(suspects) > 1 and not lost:
                 lost = gains & (deeds_with([suspect]) - plain)
-            if lost:
-                yield suspect, [deed[0] for deed in lost]
+            if held := [deed[0] for deed in lost if re.fullmatch(suspect.holds, deed[0])]:
+                yield suspect, held
 
 
 def _unread_knobs(plan: Plan) -> Iterator[Hint]:

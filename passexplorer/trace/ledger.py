@@ -107,10 +107,19 @@ class Ledger:
             for event in states if version is None else states[-1:]:
                 name = match[1] if (match := _DEFINES.match(event.text)) else event.text
                 names.add(name)
-                if spellings & {name, event.text} and (version is None or event.kind != "deleted"):
+                if (
+                    wanted
+                    and spellings & {name, event.text}
+                    and (version is None or event.kind != "deleted")
+                ):
                     is_alive = events[-1].kind != "deleted" and event is states[-1]
                     found[key] = (is_alive, event.version)
         if not found:
+            arguments = re.findall(r"%[-\w.$]+", self.events[_HEADER][0].text)
+            if spellings.intersection(arguments):
+                raise InputError(
+                    f"{wanted} is an argument of {self._function}, not an instruction."
+                )
             nearest = did_you_mean(wanted, (name for name in names if name.startswith("%")))
             raise InputError(f"No instruction of {self._function} is called {wanted!r}.{nearest}")
         return sorted(found, key=lambda key: found[key])

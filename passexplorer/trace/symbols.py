@@ -3,6 +3,7 @@
 import re
 
 from passexplorer.engine import llvm
+from passexplorer.errors import InputError
 
 
 def symbol_of(name: str, symbols: list[str]) -> str | None:
@@ -12,5 +13,7 @@ def symbol_of(name: str, symbols: list[str]) -> str | None:
             return exact
     fits = re.compile(rf"(.*::)?{re.escape(name)}([(<].*|::h[0-9a-f]{{16}})?")
     titles = zip(symbols, llvm.demangle(symbols), strict=True)
-    found = [symbol for symbol, title in titles if fits.fullmatch(title)]
-    return found[0] if len(found) == 1 else None
+    found = {symbol: title for symbol, title in titles if fits.fullmatch(title)}
+    if len(found) > 1:
+        raise InputError(f"{name!r} may be any of: {'; '.join(list(found.values())[:8])}.")
+    return next(iter(found), None)

@@ -13,6 +13,7 @@ from passexplorer import markup
 from passexplorer.engine import llvm
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.log import Frame
+from passexplorer.errors import InputError
 from passexplorer.markup import counted
 from passexplorer.trace import calling, plots, tables
 from passexplorer.trace.changes import name_in_either
@@ -151,6 +152,8 @@ class Trace:
         One with no name goes by its whole text. Passes hand names on, so several may have had this
         one: they are listed in turn, unless `at` picks the one that has it in that Snapshot.
         """
+        if not isinstance(at, Snapshot | None) or (at and at._recording is not self._recording):
+            raise InputError("at takes a Snapshot of this trace, such as trace[5].after.")
         ledger = ledger_of(
             self._recording, name_in_either(self.final, at or self.initial, function)
         )
