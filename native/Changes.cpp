@@ -10,17 +10,6 @@ using namespace llvm;
 namespace px {
 namespace {
 
-/// Hashes a function's parts, and collects the globals that it names.
-template <typename Set> struct Glance : Hash {
-  Set &Named;
-
-  void value(const Value *V) {
-    address(V);
-    if (auto *G = dyn_cast_or_null<GlobalValue>(V))
-      Named.insert(const_cast<GlobalValue *>(G));
-  }
-};
-
 /// The order in which LLVM prints globals, and numbers the unnamed ones.
 auto inOrder(Module &M) {
   return concat<GlobalValue>(M.globals(), M.aliases(), M.ifuncs(),
@@ -35,15 +24,20 @@ uint64_t hashHeader(const GlobalValue &G) {
   return H.Sum;
 }
 
-/// The same whatever the order of the table.
-uint64_t hashNames(const Function &F) {
-  uint64_t Sum = 0;
-  for (const ValueName &Entry : *F.getValueSymbolTable()) {
-    Hash H{hashOf(Entry.getKey())};
-    H.value(Entry.getValue());
-    Sum += H.Sum;
+/// A function's arguments, then each block and that block's instructions.
+std::vector<Value *> valuesIn(GlobalValue &G) {
+  std::vector<Value *> Values;
+  auto *F = dyn_cast<Function>(&G);
+  if (!F || F->empty())
+    return Values;
+  for (Argument &A : F->args())
+    Values.push_back(&A);
+  for (BasicBlock &Block : *F) {
+    Values.push_back(&Block);
+    for (Instruction &I : Block)
+      Values.push_back(&I);
   }
-  return Sum;
+  return Values;
 }
 
 } // namespace
@@ -106,23 +100,24 @@ uint64_t Changes::outline() const {
   return H.Sum;
 }
 
+/// Null for a global that is new, or that has become machine code.
+Memory *Changes::watched(const Value *G) const {
+  Memory *Last = memoryOf(G);
+  return Last && Last->Summary.What != Kind::Machine ? Last : nullptr;
+}
+
 /// Adds G to Due if it may have changed, and the globals it names to Named.
 void Changes::glance(GlobalValue &G, Globals &Due, Globals &Named) {
-  if (Memory *Last = memoryOf(&G); Last && Last->Summary.What == Kind::Machine)
-    return;
-  Glance<Globals> Body{{}, Named};
-  if (auto *F = dyn_cast<Function>(&G)) {
-    Body.word(hashNames(*F));
-    for (const BasicBlock &Block : *F) {
-      parts::label(Block, Body);
-      for (const Instruction &I : Block)
-        parts::instruction(I, Body);
-    }
-  }
-  parts::global(G, Body);
-  Memory *Last = memoryOf(&G);
-  if (!Last || std::exchange(Last->Body, Body.Sum) != Body.Sum)
+  if (Memory *Last = watched(&G); Last && Last->glance(Ids, Named))
     Due.insert(&G);
+}
+
+/// Makes all of G due, since it may name a global that is new or renamed.
+void Changes::reopen(GlobalValue &G, Globals &Due) {
+  if (Memory *Last = watched(&G)) {
+    Last->markAll();
+    Due.insert(&G);
+  }
 }
 
 /// Walks the list of globals, and adds the new ones to Due. Tells whether any
@@ -161,36 +156,40 @@ void Changes::scan(ArrayRef<WeakVH> Functions) {
   for (Value *F : Functions)
     if (F && isPresent(*cast<Function>(F)))
       Unit.insert(cast<Function>(F));
-  for (GlobalValue *G : Unit)
-    glance(*G, Due, Named);
-  // A new value may sit at a deleted one's address, and hash like it.
-  for (uint32_t Id : Ids.Disturbed.takeVector())
+  // A new value may sit at a deleted one's address, and look like it.
+  for (uint32_t Id : Ids.Disturbed)
     if (auto Entry = Memories.find(Id); Entry != Memories.end()) {
       auto *G = cast_or_null<GlobalValue>(Entry->second->Global);
       if (!G || !isPresent(*G)) {
         retire(Id);
         continue;
       }
-      if (Unit.insert(G))
-        glance(*G, Due, Named);
+      Unit.insert(G);
       Due.insert(G);
     }
-
   bool Strangers = false;
+  for (GlobalValue *G : Unit) {
+    glance(*G, Due, Named);
+    Named.insert(G);
+  }
   for (GlobalValue *G : Named) {
     Memory *Last = memoryOf(G);
     if (!Last)
       Strangers |= isPresent(*G);
-    else if (Last->Header != hashHeader(*G))
+    else if (!Unit.contains(G) && Last->Header != hashHeader(*G))
       Due.insert(G);
   }
   bool Surveyed = Strangers || Outline != outline();
-  if (Surveyed) {
-    if (survey(Due))
-      for (GlobalValue &G : M.global_values())
-        Due.insert(&G);
-    Due.insert_range(Unit);
-  }
+  if (Surveyed && survey(Due))
+    for (GlobalValue &G : M.global_values())
+      reopen(G, Due);
+  else if (Surveyed && !Ids.Relabelled.empty())
+    for (GlobalValue *G : Unit)
+      reopen(*G, Due);
+  // What is described must have been glanced at.
+  for (GlobalValue *G : Due)
+    if (Memory *Last = watched(G); Last && (!Unit.contains(G) || !Last->Line))
+      Last->glance(Ids, Named);
   record(Due, /*Everything=*/false);
   if (Surveyed)
     recordModule();
@@ -214,11 +213,13 @@ void Changes::scanModule() {
     if (isPresent(G)) {
       glance(G, Due, Named);
       // A variable may hold the address of a block that was renamed.
-      if (Everything || Relabelled || !isa<Function>(G) ||
-          Ids.Disturbed.contains(Ids.find(&G)->Id))
+      if (Everything || Relabelled || !isa<Function>(G))
+        reopen(G, Due);
+      else if (Ids.Disturbed.contains(Ids.find(&G)->Id))
         Due.insert(&G);
     }
-  Ids.Disturbed.clear();
+  if (Everything)
+    Describe.forgetTypeNames();
   record(Due, Everything);
   if (MMI)
     for (const Function &F : M)
@@ -229,15 +230,16 @@ void Changes::scanModule() {
 }
 
 void Changes::record(Globals &Due, bool Everything) {
-  Due.remove_if([&](GlobalValue *G) {
-    return !memoryOf(G) || memoryOf(G)->Summary.What == Kind::Machine;
-  });
+  Ids.Disturbed.clear();
+  if (!Ids.Bereaved.empty())
+    Ids.Bereaved = {};
+  Due.remove_if([&](GlobalValue *G) { return !watched(G); });
   for (GlobalValue *G : Due)
-    Describe.identify(*G, *memoryOf(G));
+    Describe.identify(*memoryOf(G));
   for (GlobalValue *G : Due) {
     Memory &Last = *memoryOf(G);
     uint64_t Text = Last.Text;
-    Delta D = Describe.describe(*G, Last, Everything);
+    Delta D = Describe.describe(Last, Everything);
     Last.Header = hashHeader(*G);
     Edits += Last.Text != Text;
     if (!D.empty())

@@ -1,10 +1,11 @@
 // Finds what a step changed by looking at the IR, since passes change it while
 // claiming to preserve everything, and writes those changes to the log.
 //
-// Each look costs a hash of the functions that the step was given. Only a
-// global whose hash moved is described.
+// Each look costs a check of the wires in the functions that the step was
+// given. Only a block with a broken wire is described.
 #pragma once
 
+#include "Describer.h"
 #include "MachineCode.h"
 
 namespace llvm {
@@ -41,14 +42,14 @@ public:
   std::string nameOf(const llvm::Value &V) const { return Ids.nameOf(V); }
 
 private:
-  using Globals = llvm::SmallSetVector<llvm::GlobalValue *, 8>;
-
   Memory *memoryOf(const llvm::Value *G) const;
   bool isPresent(const llvm::GlobalValue &G) const;
   uint64_t outline() const;
+  Memory *watched(const llvm::Value *G) const;
   void glance(llvm::GlobalValue &G, Globals &Due, Globals &Named);
   bool survey(Globals &Due);
   bool typesWereRenamed();
+  void reopen(llvm::GlobalValue &G, Globals &Due);
   void record(Globals &Due, bool Everything);
   bool recordMachineCode(const llvm::Function &F);
   void recordModule();

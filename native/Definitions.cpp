@@ -12,16 +12,17 @@ static uint64_t hashOperands(const MDNode &Node) {
   return H.Sum;
 }
 
-void Definitions::meet(const MDNode *Root) {
-  if (Seen.contains(Root))
-    return;
+uint32_t Definitions::meet(const MDNode *Root) {
+  if (auto Entry = Numbers.find(Root); Entry != Numbers.end())
+    return Entry->second;
   SmallVector<const MDNode *> Work{Root};
   while (!Work.empty()) {
     const MDNode *Node = Work.pop_back_val();
     // Expressions are printed where they are used.
-    if (!Seen.insert(Node).second || isa<DIExpression>(Node))
+    auto [Entry, IsNew] = Numbers.try_emplace(Node);
+    if (!IsNew || isa<DIExpression>(Node))
       continue;
-    Print.number(*Node);
+    Entry->second = Print.number(*Node);
     Due.push_back(Node);
     if (!isa<DILocation>(Node))
       Editable.push_back({Node, hashOperands(*Node)});
@@ -29,6 +30,7 @@ void Definitions::meet(const MDNode *Root) {
       if (auto *Inner = dyn_cast_or_null<MDNode>(Operand.get()))
         Work.push_back(Inner);
   }
+  return Numbers[Root];
 }
 
 bool Definitions::review() {
@@ -53,7 +55,7 @@ Delta Definitions::take() {
   Printer::Focus Focus(Print, nullptr);
   for (const MDNode *Each : std::exchange(Due, {})) {
     Node N;
-    N.Id = Print.number(*Each);
+    N.Id = Numbers[Each];
     N.Text = Print.definition(*Each);
     D.add(N);
   }

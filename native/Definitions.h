@@ -14,8 +14,9 @@ class Definitions {
 public:
   explicit Definitions(Printer &Print) : Print(Print) {}
 
-  /// Takes note of a node that is about to be named in text.
-  void meet(const llvm::MDNode *Node);
+  /// Takes note of a node that is about to be named in text, and returns its
+  /// number.
+  uint32_t meet(const llvm::MDNode *Node);
   /// Looks for nodes edited in place, and tells whether there are any.
   bool review();
   /// Prints the nodes that were met or edited since the last call.
@@ -28,7 +29,7 @@ private:
   };
 
   Printer &Print;
-  llvm::DenseSet<const llvm::MDNode *> Seen;
+  llvm::DenseMap<const llvm::MDNode *, uint32_t> Numbers;
   std::vector<Entry> Editable;
   std::vector<const llvm::MDNode *> Due;
 };

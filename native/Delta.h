@@ -33,12 +33,14 @@ struct Node {
   llvm::SmallVector<uint32_t, 4> Links;
 };
 
-/// A hash of all that the log has of a node.
-inline uint64_t hashOf(const Node &N) {
-  Hash H{hashOf(N.Text)};
+/// A hash of all that the log has of a node, given that of its text.
+inline uint64_t hashOf(const Node &N, uint64_t Text) {
+  Hash H{Text};
   H.word(N.Name);
-  H.word(hashOf(bytesOf<uint32_t>(N.Children)));
-  H.word(hashOf(bytesOf<uint32_t>(N.Links)));
+  if (!N.Children.empty())
+    H.word(hashOf(bytesOf<uint32_t>(N.Children)));
+  for (uint32_t Link : N.Links)
+    H.word(Link);
   return H.Sum;
 }
 

@@ -1,51 +1,44 @@
-// Works out the delta of one global: prints the values whose parts changed,
-// and keeps those whose text or structure did.
+// Works out the delta of one global: in the blocks that are due, prints the
+// values whose parts changed, and keeps those whose text or structure did.
 #pragma once
 
-#include "Definitions.h"
+#include "Memory.h"
+#include "Stencils.h"
 
 namespace px {
-
-/// What we keep of a global between steps.
-struct Memory {
-  Entity Summary;
-  llvm::WeakVH Global;
-  /// Cheap hashes, to tell whether it needs describing.
-  uint64_t Header = 0, Body = 0;
-  /// A hash of all its text.
-  uint64_t Text = 0;
-  std::string FirstLine;
-  /// As valuesIn() lists them.
-  std::vector<Traits> Values;
-};
-
-/// A function's arguments, then each block and that block's instructions.
-std::vector<llvm::Value *> valuesIn(llvm::GlobalValue &G);
 
 class Describer {
 public:
   Describer(Identities &Ids, Printer &Print, Definitions &Metadata, Log &Out)
-      : Ids(Ids), Print(Print), Metadata(Metadata), Out(Out) {}
+      : Ids(Ids), Print(Print), Metadata(Metadata), Out(Out),
+        Lines(Ids, Print, Metadata) {}
 
-  /// Gives each value in G an identity. Do this for all the globals to be
-  /// described before describing any, since one may name another's blocks.
-  void identify(llvm::GlobalValue &G, Memory &Last);
+  /// Gives each value of a global that has been glanced at an identity. Do this
+  /// for all the globals to be described before describing any, since one may
+  /// name another's blocks.
+  void identify(Memory &Last);
 
   /// Brings Last up to date, and returns what the log lacks. With Everything,
-  /// it prints all the values, whether or not their parts changed.
-  Delta describe(llvm::GlobalValue &G, Memory &Last, bool Everything);
+  /// it prints the values whether or not their parts changed.
+  Delta describe(Memory &Last, bool Everything);
+
+  void forgetTypeNames() { Lines.clear(); }
 
 private:
-  void inherit(llvm::GlobalValue &G, const Memory &Last,
-               llvm::ArrayRef<llvm::Value *> Values);
+  void inherit(llvm::Function &F, const Memory &Last);
+  void markUsers(llvm::ArrayRef<llvm::Value *> Relabelled, Memory &Last);
   template <typename Visit> bool isStale(Identity &Self, Visit VisitParts);
-  Node describe(const llvm::Instruction &I);
-  Node describe(const llvm::BasicBlock &Block);
+  void describe(const llvm::Instruction &I, Node &N);
+  void describe(const llvm::BasicBlock &Block, Node &N);
+  void describe(BlockMemory &B, Delta &D);
 
   Identities &Ids;
   Printer &Print;
   Definitions &Metadata;
   Log &Out;
+  Stencils Lines;
+  /// Kept for their storage.
+  Node Line, Label;
   bool Everything = false;
 };
 

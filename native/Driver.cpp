@@ -1,5 +1,6 @@
 #include "Driver.h"
 #include "Options.h"
+#include "Private.h"
 #include "RefPrune.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -42,15 +43,8 @@ PipelineTuningOptions tuned(PipelineTuningOptions Options, const Request &R) {
 }
 
 // Parsing default<O2> overwrites the vectoriser options in the builder's
-// private copy. Access is not checked in an explicit instantiation, which is
-// the language's one way to that member.
-PipelineTuningOptions &tuningOf(PassBuilder &Builder);
-template <PipelineTuningOptions PassBuilder::*Member> struct Reach {
-  friend PipelineTuningOptions &tuningOf(PassBuilder &Builder) {
-    return Builder.*Member;
-  }
-};
-template struct Reach<&PassBuilder::PTO>;
+// private copy.
+PX_REACH(tuningOf, PassBuilder, PTO, PipelineTuningOptions);
 
 /// Puts the user's values back at the extension points that every named
 /// pipeline passes before it adds the vectorisers.

@@ -2,6 +2,7 @@
 #include "Parts.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/IRPrintingPasses.h"
 
 using namespace llvm;
 
@@ -12,6 +13,8 @@ Identity::Identity(const Value &V, Identities &All)
 
 void Identity::deleted() {
   All.Disturbed.insert(Owner);
+  if (Home)
+    All.Bereaved.insert(Home);
   All.forget(getValPtr());
 }
 
@@ -51,15 +54,37 @@ void Identities::transfer(const Value &From, const Value &To) {
   forget(&From);
 }
 
+static std::string quoted(StringRef Name) {
+  std::string Text;
+  raw_string_ostream Out(Text);
+  printLLVMNameWithoutPrefix(Out, Name);
+  return Text;
+}
+
 void Identities::label(const Value &V, Identity &Self, uint32_t &Counter) {
-  uint64_t Name = V.hasName() ? hashOf(V.getName()) : 0;
-  if (std::exchange(Self.Name, Name) != Name)
-    Relabelled.insert(&V);
-  if (!V.hasName() && !V.getType()->isVoidTy() && Self.Counter != &Counter) {
+  StringRef Name = V.getName();
+  uint64_t Hashed = Name.empty() ? 0 : hashOf(Name);
+  bool IsNew = std::exchange(Self.Name, Hashed) != Hashed;
+  bool IsVoid = V.getType()->isVoidTy();
+  if (Name.empty() && !IsVoid && Self.Counter != &Counter) {
     Self.Number = Counter++;
     Self.Counter = &Counter;
-    Relabelled.insert(&V);
+    IsNew = true;
   }
+  if (IsNew)
+    Relabelled.insert(&V);
+  if (!IsVoid && (IsNew || Self.Spelling.empty()))
+    Self.Spelling = Name.empty() ? itostr(Self.Number) : quoted(Name);
+}
+
+void Identities::spell(const Value &V, std::string &Text) const {
+  const Identity *Self = find(&V);
+  // Only a module pass is sure to be followed by a look at every global's name.
+  if (Self &&
+      !(isa<GlobalValue>(V) && Self->Name && Self->Name != hashOf(V.getName())))
+    Text += Self->Spelling;
+  else
+    Text += V.hasName() ? quoted(V.getName()) : "<badref>";
 }
 
 Identity &Identities::identify(const GlobalValue &G) {

@@ -36,6 +36,10 @@ public:
 
   /// The id of the function that it was last seen in, or a global's own.
   uint32_t Owner = 0;
+  /// The id of the block that it was last seen in, or a block's own.
+  uint32_t Home = 0;
+  /// Its name or number as IR has it, without % or @.
+  std::string Spelling;
   /// For a global: the counter that numbers the values inside it.
   uint32_t *Inside = nullptr;
 
@@ -65,6 +69,8 @@ public:
 
   /// What a value is called, without % or @: its name, or else its number.
   std::string nameOf(const llvm::Value &V) const;
+  /// Appends the same to Text, quoted and escaped as in IR.
+  void spell(const llvm::Value &V, std::string &Text) const;
 
   // What has happened since the reader last cleared these.
 
@@ -72,6 +78,8 @@ public:
   llvm::DenseSet<const llvm::Value *> Relabelled;
   /// The ids of the globals that were deleted, or lost a value.
   llvm::SetVector<uint32_t> Disturbed;
+  /// The ids of the blocks that were deleted, or lost an instruction.
+  llvm::DenseSet<uint32_t> Bereaved;
 
   /// The id of each instruction whose uses went to another value, and that
   /// value.

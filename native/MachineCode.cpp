@@ -68,10 +68,8 @@ Node MachineCode::describe(const MachineInstr &MI) {
            /*SkipDebugLoc=*/true,
            /*AddNewLine=*/false, MI.getMF()->getSubtarget().getInstrInfo());
   N.Text = Print.withLastingNodeNumbers(Text);
-  if (const MDNode *Location = MI.getDebugLoc().getAsMDNode()) {
-    Metadata.meet(Location);
-    N.Text += ", debug-location !" + utostr(Print.number(*Location));
-  }
+  if (const MDNode *Location = MI.getDebugLoc().getAsMDNode())
+    N.Text += ", debug-location !" + utostr(Metadata.meet(Location));
   if (MI.isCall()) {
     auto Direct = find_if(MI.operands(),
                           [](auto &O) { return O.isGlobal() || O.isSymbol(); });
@@ -122,7 +120,7 @@ Node MachineCode::describe(const MachineBasicBlock &Block, const Table &Known) {
 
 Delta MachineCode::describe(const MachineFunction &MF, Memory &Last) {
   Delta D;
-  if (uint64_t Now = hashOfAll(MF); std::exchange(Last.Body, Now) == Now)
+  if (uint64_t Now = hashOfAll(MF); std::exchange(Last.Line, Now) == Now)
     return D;
   const Identity &Self = *Ids.find(&MF.getFunction());
   Last.Summary = {Self.Id, Kind::Machine,
@@ -135,7 +133,8 @@ Delta MachineCode::describe(const MachineFunction &MF, Memory &Last) {
   auto Offer = [&](Node N, Seen &Entry) {
     N.Id = Entry.Id;
     Entry.Text = hashOf(N.Text);
-    if (uint64_t Now = hashOf(N); std::exchange(Entry.Logged, Now) != Now)
+    if (uint64_t Now = hashOf(N, Entry.Text);
+        std::exchange(Entry.Logged, Now) != Now)
       D.add(N);
   };
   Node Root;

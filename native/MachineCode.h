@@ -5,7 +5,8 @@
 // keeps its address and its opcode, and a block while it keeps its address.
 #pragma once
 
-#include "Describer.h"
+#include "Definitions.h"
+#include "Memory.h"
 
 namespace llvm {
 class MachineBasicBlock;

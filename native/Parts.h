@@ -14,7 +14,7 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DebugProgramInstruction.h"
 #include "llvm/IR/GlobalVariable.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/xxhash.h"
 
 namespace px {
@@ -54,10 +54,11 @@ struct RawBits : Value {
 template <typename Sink> void metadata(const Metadata *MD, Sink &S) {
   if (auto *Wrapped = dyn_cast_or_null<ValueAsMetadata>(MD))
     S.value(Wrapped->getValue());
-  else if (auto *List = dyn_cast_or_null<DIArgList>(MD))
+  else if (auto *List = dyn_cast_or_null<DIArgList>(MD)) {
+    S.word(List->getArgs().size());
     for (const ValueAsMetadata *Argument : List->getArgs())
       S.value(Argument->getValue());
-  else if (auto *Node = dyn_cast_or_null<MDNode>(MD))
+  } else if (auto *Node = dyn_cast_or_null<MDNode>(MD))
     S.node(Node);
   else
     S.word(at(MD));
@@ -127,6 +128,11 @@ template <typename Sink> void extras(const Instruction &I, Sink &S) {
     S.word(at(Call.getAttributes().getRawPointer()));
     for (const CallBase::BundleOpInfo &Bundle : Call.bundle_op_infos())
       S.word(at(Bundle.Tag) + Bundle.End);
+    // It has a comment that names these.
+    if (auto *Relocate = dyn_cast<GCRelocateInst>(&I)) {
+      operand(Relocate->getBasePtr(), S);
+      operand(Relocate->getDerivedPtr(), S);
+    }
     return;
   }
   case Instruction::ShuffleVector:
@@ -163,6 +169,7 @@ template <typename Sink> void instruction(const Instruction &I, Sink &S) {
 /// A block's label line, which lists its predecessors in use-list order.
 template <typename Sink> void label(const BasicBlock &Block, Sink &S) {
   S.value(&Block);
+  S.word(Block.isEntryBlock());
   for (const BasicBlock *From : predecessors(&Block))
     S.value(From);
 }

@@ -1,7 +1,6 @@
 #include "Printer.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/CFG.h"
 #include "llvm/IR/DebugProgramInstruction.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/TypeFinder.h"
@@ -29,13 +28,16 @@ Printer::Printer(Module &M, const Identities &Ids, uint32_t FirstNode)
       Slots(&M) {
   Blank.setDataLayout(M.getDataLayout());
   Type *Byte = Type::getInt8Ty(M.getContext());
-  Nobody = Function::Create(FunctionType::get(Byte, {Byte}, false),
-                            Function::ExternalLinkage, "", Blank);
+  for (bool IsVarArg : {false, true})
+    Nowhere[IsVarArg] = BasicBlock::Create(
+        M.getContext(), "",
+        Function::Create(FunctionType::get(Byte, IsVarArg),
+                         Function::ExternalLinkage, "", Blank));
   Slots.setProcessHook([this](AbstractSlotTrackerStorage *Tracker,
                               const Module *, bool) { Storage = Tracker; });
   // The tracker reads the module when it is first asked something.
-  Slots.incorporateFunction(*Nobody);
-  Slots.getLocalSlot(Nobody->getArg(0));
+  Slots.incorporateFunction(*Nowhere[0]->getParent());
+  Slots.getLocalSlot(Nowhere[0]);
 
   TypeFinder Types;
   Types.run(M, /*onlyNamed=*/false);
@@ -53,7 +55,6 @@ Printer::Focus::Focus(Printer &P, GlobalValue *G) : P(P), G(G) {
     }
   if (G)
     Parentage::set(*G, P.Blank);
-  P.Entered = nullptr;
 }
 
 Printer::Focus::~Focus() {
@@ -73,26 +74,10 @@ uint32_t Printer::number(const MDNode &Node) {
   return FirstNode + Storage->getMetadataSlot(&Node);
 }
 
-void Printer::enter(const Function &F) {
-  if (std::exchange(Entered, &F) == &F)
-    return;
-  // The tracker numbers a function afresh only when it comes from another.
-  Slots.incorporateFunction(*Nobody);
-  Slots.incorporateFunction(F);
-  Numbers.clear();
-  auto Count = [&](const Value &V) {
-    if (!V.hasName() && !V.getType()->isVoidTy())
-      Numbers.push_back(Ids.find(&V)->Number);
-  };
-  for_each(F.args(), Count);
-  for (const BasicBlock &Block : F) {
-    Count(Block);
-    for_each(Block, Count);
-  }
-}
-
 std::string Printer::instruction(const Instruction &I) {
-  enter(*I.getFunction());
+  auto &Link = *const_cast<Instruction &>(I).getIterator().getNodePtr();
+  BasicBlock *Home = Link.getParent();
+  Link.setParent(Nowhere[Home->getParent()->isVarArg()]);
   std::string Text = captured([&](raw_ostream &Out) {
     for (const DbgRecord &Record : I.getDbgRecordRange()) {
       Record.print(Out << "    ", Slots, /*IsForDebug=*/false);
@@ -100,23 +85,10 @@ std::string Printer::instruction(const Instruction &I) {
     }
     I.print(Out, Slots);
   });
+  Link.setParent(Home);
   auto *Call = dyn_cast<CallBase>(&I);
   return steady(Text,
                 Call ? Call->getAttributes().getFnAttrs() : AttributeSet());
-}
-
-std::string Printer::label(const BasicBlock &Block) {
-  if (Block.isEntryBlock() && !Block.hasName())
-    return "";
-  enter(*Block.getParent());
-  std::string Text = captured([&](raw_ostream &Out) {
-    Block.printAsOperand(Out, /*PrintType=*/false, Slots);
-    Out << ':';
-    const char *Separator = "  ; preds = ";
-    for (const BasicBlock *From : predecessors(&Block))
-      From->printAsOperand(Out << std::exchange(Separator, ", "), false, Slots);
-  });
-  return steady(Text, {}).substr(1);
 }
 
 /// LLVM prints a function whole or not at all, so this prints a twin that has
@@ -137,7 +109,6 @@ std::string Printer::firstLine(const Function &F) {
     LLVMContext &Context = F.getContext();
     new UnreachableInst(Context, BasicBlock::Create(Context, "", Twin));
   }
-  Entered = nullptr;
   std::string Text =
       captured([&](raw_ostream &Out) { Twin->Value::print(Out, Slots); });
   Twin->eraseFromParent();
@@ -221,8 +192,6 @@ std::string Printer::steady(StringRef Text, AttributeSet Group) const {
       Text = Text.drop_front(Rest.size());
     } else if (Text.consume_front(PinPrefix)) {
       continue;
-    } else if (Sigil == '%' && !Text.consumeInteger(10, N)) {
-      Out += utostr(N < Numbers.size() ? Numbers[N] : N);
     } else if (StringRef Rest = Text; Rest.consume_front("\"type 0x") &&
                                       !Rest.consumeInteger(16, N) &&
                                       UnnamedTypes.contains(N)) {

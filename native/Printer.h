@@ -28,9 +28,8 @@ public:
     llvm::SmallVector<llvm::Value *> Named;
   };
 
-  /// An instruction, below its debug records.
+  /// An instruction, below its debug records. Its local values must have names.
   std::string instruction(const llvm::Instruction &I);
-  std::string label(const llvm::BasicBlock &Block);
   /// A variable, alias or declaration, or the first line of a definition.
   std::string header(llvm::GlobalValue &G);
   /// The target, inline assembly and named metadata.
@@ -53,7 +52,6 @@ public:
   void pin(llvm::Value &V);
 
 private:
-  void enter(const llvm::Function &F);
   std::string firstLine(const llvm::Function &F);
   std::string steady(llvm::StringRef Text, llvm::AttributeSet Group) const;
 
@@ -63,12 +61,11 @@ private:
   /// Each call of LLVM's printer begins by walking all the globals of the
   /// value's module. A global in focus is lent to this empty one.
   llvm::Module Blank;
-  llvm::Function *Nobody;
+  /// Printing an instruction begins by numbering all of its function. So it is
+  /// lent to one of these, the second if its own has variable arguments.
+  llvm::BasicBlock *Nowhere[2];
   llvm::ModuleSlotTracker Slots;
   llvm::AbstractSlotTrackerStorage *Storage = nullptr;
-  const llvm::Function *Entered = nullptr;
-  /// Our number for each of LLVM's, in the function entered.
-  std::vector<int32_t> Numbers;
   llvm::DenseMap<uint64_t, unsigned> UnnamedTypes;
   llvm::DenseSet<uint32_t> PinnedIds;
   std::vector<llvm::WeakVH> Pinned;
