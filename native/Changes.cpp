@@ -62,9 +62,9 @@ Changes::Changes(Module &M, Log &Out, MachineModuleInfo *MMI, Changes *Earlier)
 }
 
 Memory *Changes::memoryOf(const Value *G) const {
-  const Identity *Self = Ids.find(G);
-  auto Entry = Memories.find(Self ? Self->Id : 0);
-  return Entry == Memories.end() ? nullptr : Entry->second.get();
+  Memory *Last = ByAddress.lookup(G);
+  // It may be that of a deleted global, which was at the same address.
+  return Last && Last->Global ? Last : nullptr;
 }
 
 bool Changes::isPresent(const GlobalValue &G) const {
@@ -130,7 +130,8 @@ bool Changes::survey(Globals &Due) {
     std::unique_ptr<Memory> &Last = Memories[Ids.identify(G).Id];
     if (!Last) {
       Last = std::make_unique<Memory>();
-      Last->Global = &G;
+      Last->Global = Last->Address = &G;
+      ByAddress[&G] = Last.get();
       Due.insert(&G);
     } else if (Ids.Relabelled.contains(&G)) {
       Renamed = true;
@@ -286,6 +287,8 @@ void Changes::retire(uint32_t Id) {
   write({}, {Id, Kind::Gone, Last.Summary.Name});
   if (Last.Global)
     Ids.forget(Last.Global);
+  if (ByAddress.lookup(Last.Address) == &Last)
+    ByAddress.erase(Last.Address);
   Memories.erase(Id);
   ++Edits;
 }
@@ -323,8 +326,11 @@ void Changes::finishScan() {
 Entity Changes::measure(ArrayRef<WeakVH> Functions) const {
   Entity Total;
   auto Add = [&](const Memory *Last) {
-    Total.Instructions += Last ? Last->Summary.Instructions : 0;
-    Total.Blocks += Last ? Last->Summary.Blocks : 0;
+    if (!Last)
+      return;
+    Total.Name = Last->Summary.Name;
+    Total.Instructions += Last->Summary.Instructions;
+    Total.Blocks += Last->Summary.Blocks;
   };
   for (const Value *F : Functions)
     Add(memoryOf(F));

@@ -36,7 +36,7 @@ public:
   uint32_t edits() const { return Edits; }
 
   /// The size of these functions at the last scan, or of the module if there
-  /// are none.
+  /// are none. Its name is that of the last function, if it has been scanned.
   Entity measure(llvm::ArrayRef<llvm::WeakVH> Functions) const;
 
   std::string nameOf(const llvm::Value &V) const { return Ids.nameOf(V); }
@@ -69,6 +69,7 @@ private:
   MachineCode DescribeMachine;
 
   llvm::DenseMap<uint32_t, std::unique_ptr<Memory>> Memories;
+  llvm::DenseMap<const llvm::Value *, Memory *> ByAddress;
   llvm::SmallPtrSet<const llvm::GlobalValue *, 8> Condemned;
   /// The module's own node: its preamble, and its globals in order.
   Node Root;

@@ -94,7 +94,9 @@ bool Memory::glance(const Identities &Ids, Globals &Named) {
     else if (auto *Block = dyn_cast<BasicBlock>(V))
       HasNewName.set(Block->getNumber());
 
-  for (std::unique_ptr<BlockMemory> &B : Blocks) {
+  for (auto [Index, B] : enumerate(Blocks)) {
+    if (Index + 2 < Blocks.size())
+      Blocks[Index + 2]->Wires.prefetch();
     B->IsDue = B->IsDue ||
                (!Renamed.empty() && HasNewName[B->Block->getNumber()]) ||
                !B->Wires.areIntact();

@@ -24,7 +24,9 @@ struct BlockMemory {
 
 struct Memory {
   Entity Summary;
+  /// Null once the global is deleted. Address is where it was.
   llvm::WeakVH Global;
+  llvm::Value *Address = nullptr;
   /// Cheap hashes of its own line, without and with what its operands hold.
   uint64_t Header = 0, Line = 0;
   /// A hash of all its text.

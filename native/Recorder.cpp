@@ -1,6 +1,7 @@
 #include "Recorder.h"
 #include "Files.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <cstdio>
@@ -36,11 +37,15 @@ void Recorder::watch(Module &M, MachineModuleInfo *MMI) {
   Found = std::make_unique<Changes>(M, Out, MMI, Found.get());
 }
 
-uint32_t Recorder::nameOf(StringRef ClassName) {
-  uint32_t &Name = Names[ClassName.data()];
-  if (!Name)
-    Name = Out.intern(Watch.nameOf(ClassName));
-  return Name;
+Recorder::PassNames Recorder::namesOf(StringRef ClassName,
+                                      StringRef BackendName) {
+  PassNames &Known =
+      Names[BackendName.empty() ? ClassName.data() : BackendName.data()];
+  if (!Known.Name)
+    Known = {
+        Out.intern(BackendName.empty() ? Watch.nameOf(ClassName) : BackendName),
+        Out.intern(ClassName)};
+  return Known;
 }
 
 void Recorder::catchUp() {
@@ -58,22 +63,22 @@ void Recorder::begin(const Step &S) {
     catchUp();
   Running.emplace_back(Found->edits(), S.Level);
 
-  SmallVector<std::string> Members;
-  for (const Value *F : S.Functions)
-    Members.push_back(Found->nameOf(*F));
-  uint32_t Function = Members.size() == 1 ? Out.intern(Members[0]) : 0;
-  uint32_t Unit = Function;
-  if (S.Level == Scope::Loop)
-    Unit = Out.intern(Found->nameOf(*S.Header));
-  else if (Members.size() > 1)
-    Unit = Out.intern(join(Members, ", "));
   Entity Size = Found->measure(S.Functions);
-  Out.writeRow(
-      Frame::Begin,
-      {S.BackendName.empty() ? nameOf(S.ClassName) : Out.intern(S.BackendName),
-       Out.intern(S.ClassName), static_cast<int64_t>(S.Level), Function, Unit,
-       Found->version(), Size.Instructions, Size.Blocks});
-  Out.flush();
+  uint32_t Function = 0;
+  if (S.Functions.size() == 1)
+    Function =
+        Size.Name ? Size.Name : Out.intern(Found->nameOf(*S.Functions[0]));
+  uint32_t Unit = Function;
+  if (S.Level == Scope::Loop) {
+    Unit = Out.intern(Found->nameOf(*S.Header));
+  } else if (S.Functions.size() > 1) {
+    auto NameOf = [&](const Value *F) { return Found->nameOf(*F); };
+    Unit = Out.intern(join(map_to_vector(S.Functions, NameOf), ", "));
+  }
+  auto [Name, Class] = namesOf(S.ClassName, S.BackendName);
+  Out.writeRow(Frame::Begin,
+               {Name, Class, static_cast<int64_t>(S.Level), Function, Unit,
+                Found->version(), Size.Instructions, Size.Blocks});
   if (!S.BackendName.empty())
     Clock.start();
 }
@@ -109,15 +114,10 @@ void Recorder::end(const Step &S) {
 void Recorder::writeAnalyses() {
   SmallVector<int64_t> Rows;
   for (const Stopwatch::Lap &Lap : Clock.Analyses)
-    Rows.append({nameOf(Lap.ClassName), Lap.Nanoseconds});
+    Rows.append({namesOf(Lap.ClassName).Name, Lap.Nanoseconds});
   Clock.Analyses.clear();
   if (!Rows.empty())
     Out.writeRow(Frame::Analyses, Rows);
-}
-
-void Recorder::finish() {
-  writeAnalyses();
-  Out.flush();
 }
 
 } // namespace px

@@ -21,14 +21,19 @@ public:
 
   /// Writes down any change outside the units that passes were given.
   void catchUp();
-  /// Writes down the analyses that followed the last step.
-  void finish();
+  /// Writes down the analyses that have run since the last step ended.
+  void writeAnalyses();
 
 private:
+  /// Both interned.
+  struct PassNames {
+    uint32_t Name = 0, Class = 0;
+  };
+
   void begin(const Step &S);
   void end(const Step &S);
-  void writeAnalyses();
-  uint32_t nameOf(llvm::StringRef ClassName);
+  PassNames namesOf(llvm::StringRef ClassName,
+                    llvm::StringRef BackendName = "");
 
   Steps &Watch;
   Log &Out;
@@ -36,7 +41,8 @@ private:
   Stopwatch Clock;
   /// For each running step: the count of edits when it began, and its scope.
   std::vector<std::pair<uint32_t, Scope>> Running;
-  llvm::DenseMap<const char *, uint32_t> Names;
+  /// By the address of the text that names the pass.
+  llvm::DenseMap<const char *, PassNames> Names;
   bool ModuleIsCurrent = true;
 };
 

@@ -50,7 +50,6 @@ struct Listener : DiagnosticHandler {
                   Out.intern(Remark->getFunction().getName()),
                   Remark->getLocation().getLine(), Out.intern(Remark->getMsg()),
                   Out.intern(headerOf(*Remark))});
-    Out.flush();
     return true;
   }
 };

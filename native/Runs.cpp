@@ -59,10 +59,7 @@ struct Run {
     return Back->run(Watch);
   }
 
-  [[noreturn]] void exit() {
-    Out.flush();
-    std::_Exit(0);
-  }
+  [[noreturn]] void exit() { std::_Exit(0); }
 
   [[noreturn]] void expectToBeStopped() {
     all();
@@ -90,7 +87,6 @@ void record(const Request &R, int FD) {
   };
   This.OnOptimised = [&](const std::string &Module) {
     Record.catchUp();
-    This.Out.flush();
     if (verifyModule(*This.In.Module, &errs()))
       reportFatalUsageError("Broken module found after the last pass");
     Finish(Module);
@@ -102,7 +98,7 @@ void record(const Request &R, int FD) {
   std::string Written = This.all();
   if (R.IsMIR && !IsWhole)
     Finish(Written);
-  Record.finish();
+  Record.writeAnalyses();
   This.Out.write(Frame::Done, IsWhole ? StringRef(Written) : StringRef());
   This.exit();
 }

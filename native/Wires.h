@@ -19,6 +19,10 @@ public:
   void lay(const llvm::BasicBlock &Block);
   /// The block must be alive, and must not have lost an instruction.
   bool areIntact() const;
+  void prefetch() const {
+    for (size_t At = 0; At < 32; At += 4)
+      __builtin_prefetch(Wires.data() + At);
+  }
 
   /// Whether its text may name a value without being one of its users.
   bool hasLooseEnds() const { return !Hashed.empty(); }

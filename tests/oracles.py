@@ -10,6 +10,7 @@ from pathlib import Path
 import passexplorer as px
 
 CASES = Path(__file__).parent / "cases"
+PLUGINS = Path(__file__).parent / "plugin"
 EXAMPLES = ["gvn", "inline", "licm", "regalloc", "sccp", "ssa", "ub", "unroll", "vec"]
 TOOLS = Path(sys.prefix, "bin")
 
@@ -67,3 +68,30 @@ def case(name):
 
 def steps_named(trace, name):
     return [step for step in trace if step.name == name]
+
+
+def functions_in(module):
+    """The text of each function of a printed module, with its attribute groups spelled out."""
+    groups = dict(re.findall(r"^attributes (#\d+) = \{ (.*) \}$", module, re.MULTILINE))
+    found = re.finditer(r'^define [^@]*@"?([^("]+)"?\(.*?^}\n', module, re.MULTILINE | re.DOTALL)
+    return {each[1]: re.sub(r"#\d+", lambda m: groups[m[0]], each[0]) for each in found}
+
+
+def renumbered(text):
+    seen = {}
+
+    def number(match):
+        return (
+            f"<{seen.setdefault(match[0] if match[0][0] in '%!' else f'%{match[0]}', len(seen))}>"
+        )
+
+    text = re.sub(r" +; preds", " ; preds", text)
+    return re.sub(r"[%!]\d+\b|^\d+(?=:)", number, text, flags=re.MULTILINE)
+
+
+def compiling_plugin(source, output, *flags):
+    """Starts a compiler on a plugin from tests/plugin."""
+    llvm = subprocess.check_output([tool("llvm-config"), "--cxxflags"], text=True).split()
+    return subprocess.Popen(
+        ["c++", "-shared", "-fPIC", *llvm, *flags, PLUGINS / source, "-o", output]
+    )

@@ -2,10 +2,9 @@
 
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from oracles import same_as_its_command, steps_named, tool
+from oracles import compiling_plugin, same_as_its_command, steps_named, tool
 
 import passexplorer as px
 from passexplorer.pipeline.plugin_names import likely_names
@@ -17,11 +16,9 @@ IR = "define i32 @f(i32 %x) {\n  %a = mul i32 %x, 4\n  %b = mul i32 %a, 8\n  ret
 def builds(tmp_path_factory):
     """Two builds of the plugin, by their factors."""
     folder = tmp_path_factory.mktemp("plugins")
-    flags = subprocess.check_output([tool("llvm-config"), "--cxxflags"], text=True).split()
-    command = ["c++", "-shared", "-fPIC", *flags, Path(__file__).parent / "plugin/Plugin.cpp"]
     paths = {factor: folder / f"by {factor}.so" for factor in (4, 8)}
     compilers = [
-        subprocess.Popen([*command, level, f"-DFACTOR={factor}", "-o", paths[factor]])
+        compiling_plugin("Plugin.cpp", paths[factor], level, f"-DFACTOR={factor}")
         for factor, level in ((4, "-O2"), (8, "-O0"))
     ]
     assert [compiler.wait() for compiler in compilers] == [0, 0]

@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from oracles import EXAMPLES, body, opt, optimised, tool
+from oracles import EXAMPLES, body, functions_in, opt, optimised, renumbered, tool
 from real_code import real, real_trace
 
 import passexplorer as px
@@ -81,25 +81,6 @@ def test_each_snapshot_is_what_opt_prints_there(name):
         assert banner.startswith(f"{step.class_name} on ")
         if step.changed or step.number % 10 == 0:
             assert body(step.after.module) == body(module), step
-
-
-def functions_in(module):
-    """The text of each function of a printed module, with its attribute groups spelled out."""
-    groups = dict(re.findall(r"^attributes (#\d+) = \{ (.*) \}$", module, re.MULTILINE))
-    found = re.finditer(r'^define [^@]*@"?([^("]+)"?\(.*?^}\n', module, re.MULTILINE | re.DOTALL)
-    return {each[1]: re.sub(r"#\d+", lambda m: groups[m[0]], each[0]) for each in found}
-
-
-def renumbered(text):
-    seen = {}
-
-    def number(match):
-        return (
-            f"<{seen.setdefault(match[0] if match[0][0] in '%!' else f'%{match[0]}', len(seen))}>"
-        )
-
-    text = re.sub(r" +; preds", " ; preds", text)
-    return re.sub(r"[%!]\d+\b|^\d+(?=:)", number, text, flags=re.MULTILINE)
 
 
 @pytest.mark.parametrize(("name", "level"), SMALL + QUICK)

@@ -6,7 +6,10 @@ import struct
 from collections import defaultdict
 
 SCOPES = ("module", "cgscc", "function", "loop", "machine")
-_HEAD = struct.Struct("QQ")
+_FRAME = struct.Struct("QQ")
+# The file starts with the writer's buffer, after the three counts of its Head.
+_HEAD = struct.Struct("QQQ")
+_BODY = 2**16
 
 
 class Frame(enum.IntEnum):
@@ -42,33 +45,38 @@ class Log:
     """The frames of one job, sorted by kind. It can be read while it is being written."""
 
     def __init__(self) -> None:
+        # Kinds that have FIELDS are in `rows`, end to end. The others are in `frames`.
+        self.rows = {int(kind): bytearray() for kind in FIELDS}
         self.frames: defaultdict[int, list[memoryview]] = defaultdict(list)
         self.strings: list[str] = []
-        self._offset = 0
+        self.finished = 0  # how many steps have ended
+        self._taken = 0
 
-    @property
-    def finished(self) -> int:
-        """How many steps have ended."""
-        return len(self.frames[Frame.END])
-
-    def read(self, descriptor: int) -> None:
-        """Take in the whole frames that have been added to the file."""
-        while self._take(os.pread(descriptor, self._unread(descriptor), self._offset)):
-            pass
+    def read(self, descriptor: int, *, is_over: bool) -> None:
+        """Take in the whole frames that are new. The writer's buffer waits until its job is over."""
+        head = os.pread(descriptor, _BODY if is_over else _HEAD.size, 0)
+        if len(head) < _HEAD.size:
+            return
+        self.finished, flushed, buffered = _HEAD.unpack_from(head)
+        size = max(os.fstat(descriptor).st_size - _BODY, 0)
+        # One read returns 2 GB at the most.
+        starts = range(self._taken, size, 2**30)
+        chunk = b"".join(os.pread(descriptor, min(size - n, 2**30), _BODY + n) for n in starts)
+        # A writer that died as it flushed has left some of its buffer in both places.
+        self._take(chunk + head[_HEAD.size :][size - flushed : buffered] if is_over else chunk)
         fresh = self.frames.pop(Frame.STRING, ())
         self.strings += (str(text, "utf-8", "backslashreplace") for text in fresh)
 
-    def _unread(self, descriptor: int) -> int:
-        return os.fstat(descriptor).st_size - self._offset
-
-    def _take(self, chunk: bytes) -> bool:
-        data, at, frames = memoryview(chunk), 0, self.frames
-        while (start := at + _HEAD.size) <= len(data):
-            kind, size = _HEAD.unpack_from(data, at)
-            if start + size > len(data):
+    def _take(self, chunk: bytes) -> None:
+        data, at, rows, frames = memoryview(chunk), 0, self.rows, self.frames
+        unpack, end = _FRAME.unpack_from, len(chunk)
+        while (start := at + _FRAME.size) <= end:
+            kind, size = unpack(chunk, at)
+            if start + size > end:
                 break
             at = start + size
-            frames[kind].append(data[start:at])
-        self._offset += at
-        # One read returns 2 GB at the most.
-        return at > 2**30
+            if kind in rows:
+                rows[kind] += data[start:at]
+            else:
+                frames[kind].append(data[start:at])
+        self._taken += at

@@ -15,7 +15,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError
 
-_MANGLED = re.compile(r'@"?((?:\w+\.|finalize_)?_ZN[^"( ,\n]+)"?')
+_MANGLED = re.compile(r'@"?((?:[\w.]+\.|finalize_)?_ZN[^"( ,\n]+)"?')
 _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
@@ -26,7 +26,7 @@ def _readable(symbol: str) -> str:
     while length := re.compile(r"\d+").match(symbol, at):
         at = length.end() + int(length[0])
         names.append(symbol[length.end() : at])
-    return prefix + re.sub(r"_0x[0-9a-f]+", "", names[-1]) if names else symbol
+    return re.sub(r"_0x[0-9a-f]+|\d{6,}_", "", prefix + names[-1]) if names else symbol
 
 
 def _with_readable_names(ir: str) -> str:

@@ -37,7 +37,7 @@ def _was_given_broken_ir(recording: Recording) -> bool:
 
 def _at_the_culprit(recording: Recording, watcher: Watcher | None) -> Recording:
     """IR that one pass breaks fails later, in another. Verifying after each finds the first."""
-    is_in_back_end = recording.plan.on_mir or recording.log.frames[Frame.FINAL]
+    is_in_back_end = recording.plan.on_mir or recording.log.rows[Frame.FINAL]
     if recording.plan.verify_each or recording.outcome.limit_passed or is_in_back_end:
         return recording
     if _BROKEN not in recording.outcome.last_words and not _was_given_broken_ir(recording):

@@ -29,7 +29,7 @@ _FILE_HEAD = struct.Struct("qq")
 def table(log: Log, kind: Frame) -> Table:
     """All the rows of one kind, as a structured array."""
     fields = [(name, np.int64) for name in FIELDS[kind].split()]
-    return np.frombuffer(b"".join(log.frames[kind]), fields)
+    return np.frombuffer(log.rows[kind], fields)
 
 
 class Recording:
@@ -138,7 +138,7 @@ def execute(
     request = plan.request(program._data, program.name)
     outcome = llvm.record(request, limits, watcher)
     # A result can only be an error: the back end may refuse a request after the optimiser has run.
-    if not outcome.result and (outcome.log.frames[Frame.BEGIN] or outcome.log.frames[Frame.DONE]):
+    if not outcome.result and (outcome.log.rows[Frame.BEGIN] or outcome.log.frames[Frame.DONE]):
         recording = Recording(program, plan, request, outcome)
         # A pass that takes for granted what only loop-mssa offers cannot be known beforehand.
         if b"does not preserve MemorySSA" in outcome.last_words and not plan.lean_memory_ssa:
