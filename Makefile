@@ -10,7 +10,7 @@ NATIVE := $(wildcard native/*.cpp native/*.h)
 setup: .venv/.built
 
 lab: setup
-	cd notebooks && ../$(BIN)/passexplorer lab $(ARGS)
+	$(BIN)/passexplorer lab $(ARGS)
 
 test: .venv/.testable
 	$(BIN)/pytest $(ARGS)

@@ -138,6 +138,7 @@ bool Changes::survey(Globals &Due) {
     }
     if (Version && !G.hasName() && Ids.Relabelled.contains(&G))
       Print.pin(G);
+    Last->Name = hashOf(G.getName());
   }
   Outline = outline();
   return Renamed;
@@ -177,6 +178,8 @@ void Changes::scan(ArrayRef<WeakVH> Functions) {
     Memory *Last = memoryOf(G);
     if (!Last)
       Strangers |= isPresent(*G);
+    else if (Last->Name != hashOf(G->getName()))
+      Strangers = true;
     else if (!Unit.contains(G) && Last->Header != hashHeader(*G))
       Due.insert(G);
   }

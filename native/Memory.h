@@ -29,8 +29,8 @@ struct Memory {
   llvm::Value *Address = nullptr;
   /// Cheap hashes of its own line, without and with what its operands hold.
   uint64_t Header = 0, Line = 0;
-  /// A hash of all its text.
-  uint64_t Text = 0;
+  /// Hashes of its name, and of all its text.
+  uint64_t Name = 0, Text = 0;
   std::string FirstLine;
   std::vector<std::unique_ptr<BlockMemory>> Blocks;
   NameWires Names;

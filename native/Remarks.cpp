@@ -16,8 +16,11 @@ StringRef headerOf(const DiagnosticInfoOptimizationBase &Remark) {
   const DISubprogram *Program = Remark.getFunction().getSubprogram();
   if (!Remark.isLocationAvailable() || !Program || !Program->getUnit())
     return "";
-  // rustc calls its unit after the file, then "/@/", then a hash.
+  // rustc calls its unit after the file, then "/@/", then a hash. clang may
+  // have one name for its standard input there, and another elsewhere.
   StringRef Own = Program->getUnit()->getFilename().split("/@/").first;
+  if (Own == "-")
+    Own = "<stdin>";
   StringRef File = sys::path::filename(Remark.getLocation().getRelativePath());
   return File == sys::path::filename(Own) ? "" : File;
 }

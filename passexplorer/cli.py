@@ -14,11 +14,11 @@ from passexplorer.pipeline.registry import search
 
 # An installed package has the notebooks inside it, and a checkout has them beside it.
 _NOTEBOOKS = [Path(__file__).parent / "notebooks", Path(__file__).parent.parent / "notebooks"]
-_TOUR = "tour.ipynb"
+_COURSE = Path("passexplorer-course")
 
 
 def _notebook_for(file: Path) -> Path:
-    """A notebook in the current folder that explores a file, or the tour. Edits are kept."""
+    """A notebook in the current folder that explores a file. Edits are kept."""
     px.load(file)
     notebook = Path(f"explore-{file.name}.ipynb")
     if not notebook.exists():
@@ -32,9 +32,13 @@ def _notebook_for(file: Path) -> Path:
 
 
 def _tour() -> Path:
-    if not Path(_TOUR).exists():
-        shutil.copy(next(folder for folder in _NOTEBOOKS if folder.is_dir()) / _TOUR, _TOUR)
-    return Path(_TOUR)
+    """The course's first notebook, once all of them are in a folder here. Edits are kept."""
+    originals = next(folder for folder in _NOTEBOOKS if folder.is_dir())
+    _COURSE.mkdir(exist_ok=True)
+    for notebook in originals.glob("*.ipynb"):
+        if not (_COURSE / notebook.name).exists():
+            shutil.copyfile(notebook, _COURSE / notebook.name)
+    return _COURSE / "01-tour.ipynb"
 
 
 def _lab(given: argparse.Namespace, rest: list[str]) -> None:
@@ -72,8 +76,8 @@ def _parser() -> argparse.ArgumentParser:
     lab = commands.add_parser(
         "lab",
         help="open JupyterLab on the tour, or on a file",
-        description="Writes a notebook in the current folder, unless it is there, and opens it. "
-        "Other options, as --name=value, go to JupyterLab.",
+        description=f"Copies the course to ./{_COURSE}, or writes a notebook for FILE, and opens it. "
+        "No file is overwritten. Other options, as --name=value, go to JupyterLab.",
     )
     lab.add_argument("file", nargs="?", type=Path, metavar="FILE")
     report = commands.add_parser("report", help="write a run as one HTML file that works offline")

@@ -11,7 +11,7 @@ import passexplorer as px
 
 CASES = Path(__file__).parent / "cases"
 PLUGINS = Path(__file__).parent / "plugin"
-EXAMPLES = ["gvn", "inline", "licm", "regalloc", "sccp", "ssa", "ub", "unroll", "vec"]
+EXAMPLES = ["calls", "gvn", "inline", "licm", "regalloc", "sccp", "ssa", "ub", "unroll", "vec"]
 TOOLS = Path(sys.prefix, "bin")
 
 

@@ -9,6 +9,7 @@ import passexplorer as px
 INTS = np.arange(37, dtype=np.int32)
 FLOATS = INTS.astype(np.float32)
 CALLS = [
+    ("calls", "top", 1234, 10),
     ("gvn", "pre", INTS, 1),
     ("gvn", "full", 3, 4, 1),
     ("inline", "f", 5),

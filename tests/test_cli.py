@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -42,18 +43,21 @@ def test_a_mistake_is_a_message_and_not_a_traceback(tmp_path):
     assert (done.returncode, done.stderr) == (1, "passexplorer: There is no file absent.c.\n")
 
 
-@pytest.mark.parametrize("files", [[], [str(CASES / "optnone.ll")]])
-def test_lab_opens_a_notebook_and_keeps_edits_to_it(tmp_path, monkeypatch, files):
+@pytest.mark.parametrize(("files", "count"), [([], 11), ([str(CASES / "optnone.ll")], 1)])
+def test_lab_opens_a_notebook_and_keeps_edits_to_it(tmp_path, monkeypatch, files, count):
     started = []
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "execv", lambda _, words: started.append(words))
     cli.main(["lab", *files, "--no-browser"])
-    [notebook] = tmp_path.iterdir()
-    assert started[0][2:4] == ["jupyterlab", notebook.name]
+    notebook, *others = sorted(Path().rglob("*.ipynb"))
+    assert started[0][2:4] == ["jupyterlab", str(notebook)]
     assert started[0][-1] == "--no-browser"
     contents = nbformat.read(notebook, 4)
     nbformat.validate(contents)
     assert any("px.Explorer(" in cell.source for cell in contents.cells)
     notebook.write_text("edited")
+    for other in others:
+        other.unlink()
     cli.main(["lab", *files])
     assert notebook.read_text() == "edited"
+    assert len(list(Path().rglob("*.ipynb"))) == count

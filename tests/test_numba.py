@@ -161,7 +161,9 @@ def test_refprune_removes_pairs_and_counts_them():
     ],
 )
 def test_why_a_loop_stayed_scalar(function, signature, remark, mend):
-    trace = px.run(px.load(numba.njit(function), signature), "numba")
+    # With AVX-512, LLVM finds it worth while to gather from an array of any stride.
+    haswell = px.Target(cpu="haswell")
+    trace = px.run(px.load(numba.njit(function), signature), "numba", target=haswell)
     [step] = (s for s in steps_named(trace, "loop-vectorize") if s.function == function.__name__)
     assert step.remarks["message"].str.contains(remark).any(), list(step.remarks["message"])
     [hint] = trace.hints

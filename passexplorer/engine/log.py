@@ -53,7 +53,7 @@ class Log:
         self._taken = 0
 
     def read(self, descriptor: int, *, is_over: bool) -> None:
-        """Take in the whole frames that are new. The writer's buffer waits until its job is over."""
+        """Take in the new whole frames. The writer's buffer waits until its job is over."""
         head = os.pread(descriptor, _BODY if is_over else _HEAD.size, 0)
         if len(head) < _HEAD.size:
             return

@@ -154,7 +154,7 @@ def example_names() -> list[str]:
 def example(name: str) -> Program:
     """A small C program that shows one optimisation. It ships compiled, so it needs no clang.
 
-    The names are gvn, inline, licm, regalloc, sccp, ssa, ub, unroll and vec.
+    The names are calls, gvn, inline, licm, regalloc, sccp, ssa, ub, unroll and vec.
     """
     stem, names = str(name).removesuffix(".c"), example_names()
     if stem not in names:

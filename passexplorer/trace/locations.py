@@ -25,8 +25,9 @@ class Locations:
 
     def _file(self, scope: str | None) -> str:
         path = (self._field(self._field(scope, "file"), "filename") or "").strip('"')
-        # rustc calls its unit after the file, then "/@/", then a hash.
-        return PurePath(path.partition("/@/")[0]).name
+        # rustc calls its unit after the file, then "/@/", then a hash. clang may have one name for
+        # its standard input there, and another elsewhere.
+        return "<stdin>" if path == "-" else PurePath(path.partition("/@/")[0]).name
 
     def _follow(self, location: str | None) -> int:
         """Code inlined from a header counts as the line that called it."""

@@ -89,7 +89,7 @@ const StringMap<void (*)()> Edits = {
        endOf<SwitchInst>("right")->addCase(number(7), the<BasicBlock>("left"));
      }},
     {"successors", [] { endOf<BranchInst>("entry")->swapSuccessors(); }},
-    {"predecessors", [] { the<BasicBlock>("join")->reverseUseListOrder(); }},
+    {"predecessors", [] { the<BasicBlock>("join")->reverseUseList(); }},
     {"incoming",
      [] {
        auto *Phi = the<PHINode>("merged");
