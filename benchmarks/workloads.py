@@ -25,11 +25,3 @@ def written(folder: Path) -> dict[str, Path]:
     for name, path in files.items():
         path.write_text(real(name).ir)
     return files | {"stb-x10": _copies(files["stb"], 10, folder)}
-
-
-def one_function(loops: int) -> str:
-    """C for one function with so many small loops."""
-    body = "".join(
-        f"for (int i = 0; i < n; i++) if (a[i] > {k}) s += g(a[i] ^ {k});\n" for k in range(loops)
-    )
-    return f"int g(int);\nint f(int *a, int n) {{ int s = 0;\n{body}return s; }}"

@@ -1,6 +1,7 @@
 #include "Changes.h"
 #include "Parts.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/IR/ValueSymbolTable.h"
@@ -198,6 +199,26 @@ void Changes::scan(ArrayRef<WeakVH> Functions) {
   if (Surveyed)
     recordModule();
   finishScan();
+}
+
+bool Changes::isStillAround(const Loop &L) {
+  const Loop &Nest = *L.getOutermostLoop();
+  Function *F = Nest.getHeader()->getParent();
+  Memory *Last = watched(F);
+  if (!Last || Last->Blocks.size() < 8 * (Nest.getNumBlocks() + 2) ||
+      !Ids.Disturbed.empty() || !Ids.Replacements.empty() ||
+      Outline != outline())
+    return false;
+  SmallVector<BasicBlock *, 32> Around(Nest.blocks());
+  Nest.getExitBlocks(Around);
+  append_range(Around, predecessors(Nest.getHeader()));
+  Globals Named;
+  Named.insert(F);
+  return Last->isIntactIn(Around, Named) && all_of(Named, [&](GlobalValue *G) {
+           Memory *Other = memoryOf(G);
+           return Other && Other->Name == hashOf(G->getName()) &&
+                  Other->Header == hashHeader(*G);
+         });
 }
 
 void Changes::scanModule() {

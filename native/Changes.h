@@ -9,8 +9,9 @@
 #include "MachineCode.h"
 
 namespace llvm {
+class Loop;
 class MachineModuleInfo;
-}
+} // namespace llvm
 
 namespace px {
 
@@ -25,6 +26,10 @@ public:
   /// lost a value, and globals that came or went.
   void scan(llvm::ArrayRef<llvm::WeakVH> Functions);
   void scanModule();
+  /// A look that costs only as much as a loop's nest. True if no value anywhere
+  /// was deleted or replaced, and the nest, its preheader and its exits are as
+  /// they were. False also if a scan of the function would cost little more.
+  bool isStillAround(const llvm::Loop &L);
 
   /// A CGSCC pass that deletes a function leaves it in the module, for its
   /// adaptor to erase. This counts it as deleted from the next scan on.

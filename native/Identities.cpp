@@ -79,7 +79,7 @@ void Identities::label(const Value &V, Identity &Self, uint32_t &Counter) {
 
 void Identities::spell(const Value &V, std::string &Text) const {
   const Identity *Self = find(&V);
-  // Only a module pass is sure to be followed by a look at every global's name.
+  // A global may have been renamed out of sight of the functions last scanned.
   if (Self &&
       !(isa<GlobalValue>(V) && Self->Name && Self->Name != hashOf(V.getName())))
     Text += Self->Spelling;

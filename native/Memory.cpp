@@ -1,6 +1,7 @@
 #include "Memory.h"
 
 #include "llvm/ADT/BitVector.h"
+#include "llvm/IR/ValueSymbolTable.h"
 
 using namespace llvm;
 
@@ -32,6 +33,15 @@ void collectNamed(BlockMemory &B) {
   }
   sort(B.Named);
   B.Named.erase(unique(B.Named), B.Named.end());
+}
+
+bool hasItsNames(const BlockMemory &B) {
+  auto HasItsName = [](const Value &V, const Traits &Last) {
+    return Last.Name == (V.hasName() ? hashOf(V.getName()) : 0);
+  };
+  return HasItsName(*B.Block, B.Values[0]) &&
+         std::equal(B.Block->begin(), B.Block->end(), B.Values.begin() + 1,
+                    HasItsName);
 }
 
 } // namespace
@@ -85,6 +95,8 @@ bool Memory::glance(const Identities &Ids, Globals &Named) {
     return IsDue;
 
   follow(*F, Ids);
+  BlockNumbers = F->getMaxBlockNumber();
+  ByNumber.clear();
   SmallVector<Value *, 32> Renamed;
   IsDue |= Names.update(*F, Renamed);
   BitVector HasNewName(Renamed.empty() ? 0 : F->getMaxBlockNumber());
@@ -106,6 +118,27 @@ bool Memory::glance(const Identities &Ids, Globals &Named) {
     IsDue |= B->IsDue;
   }
   return IsDue || IsRearranged;
+}
+
+bool Memory::isIntactIn(ArrayRef<BasicBlock *> Some, Globals &Named) {
+  auto &F = cast<Function>(*Global);
+  Hash Own;
+  parts::global(F, Own);
+  if (Own.Sum != Line || F.getMaxBlockNumber() != BlockNumbers ||
+      F.getValueSymbolTable()->size() != Names.size())
+    return false;
+  if (ByNumber.empty()) {
+    ByNumber.resize(BlockNumbers);
+    for (const std::unique_ptr<BlockMemory> &B : Blocks)
+      ByNumber[B->Block->getNumber()] = B.get();
+  }
+  return all_of(Some, [&](const BasicBlock *Block) {
+    const BlockMemory *B = ByNumber[Block->getNumber()];
+    if (!B || B->Block != Block || !B->Wires.areIntact() || !hasItsNames(*B))
+      return false;
+    Named.insert_range(B->Named);
+    return true;
+  });
 }
 
 void Memory::markAll() {

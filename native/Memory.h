@@ -41,9 +41,17 @@ struct Memory {
   /// global may have. Adds the globals that it names to Named.
   bool glance(const Identities &Ids, Globals &Named);
   void markAll();
+  /// Whether a function is as it was in these of its blocks, in its own line,
+  /// and in how many blocks and names it has. Adds the globals that those
+  /// blocks name to Named. No value of it may have been deleted.
+  bool isIntactIn(llvm::ArrayRef<llvm::BasicBlock *> Some, Globals &Named);
 
 private:
   void follow(llvm::Function &F, const Identities &Ids);
+
+  /// As of the last glance. ByNumber is filled when it is first needed.
+  unsigned BlockNumbers = 0;
+  std::vector<const BlockMemory *> ByNumber;
 };
 
 } // namespace px

@@ -19,8 +19,8 @@ static int64_t outputSize() {
 }
 
 Recorder::Recorder(PassInstrumentationCallbacks &Callbacks, Steps &Watch,
-                   Log &Out)
-    : Watch(Watch), Out(Out), Clock(Callbacks) {
+                   Log &Out, bool HasPlugins)
+    : Watch(Watch), Out(Out), Clock(Callbacks), HasPlugins(HasPlugins) {
   Watch.OnAnalysis = [this](StringRef Name, bool Ends) {
     Ends ? Clock.stopAnalysis(Name) : Clock.start();
   };
@@ -58,7 +58,10 @@ void Recorder::begin(const Step &S) {
   // A pass that runs passes may have changed things before it started them.
   if (!Running.empty())
     ModuleIsCurrent = false;
-  // What happened before a module pass must not be put down to it.
+  // What happened before a pass must not be put down to it.
+  if (!PartlySeen.empty() &&
+      (S.Level != Scope::Loop || S.Functions != PartlySeen))
+    Found->scan(std::exchange(PartlySeen, {}));
   if (S.Functions.empty())
     catchUp();
   Running.emplace_back(Found->edits(), S.Level);
@@ -90,8 +93,11 @@ void Recorder::end(const Step &S) {
     Clock.LastPass = Clock.stop();
   if (Ran) {
     ModuleIsCurrent = S.Functions.empty();
+    PartlySeen.clear();
     if (ModuleIsCurrent)
       Found->scanModule();
+    else if (S.IdleLoop && !HasPlugins && Found->isStillAround(*S.IdleLoop))
+      PartlySeen = S.Functions;
     else
       Found->scan(S.Functions);
   }

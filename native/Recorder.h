@@ -12,7 +12,7 @@ class Recorder {
 public:
   /// Takes over the handlers of Watch.
   Recorder(llvm::PassInstrumentationCallbacks &Callbacks, Steps &Watch,
-           Log &Out);
+           Log &Out, bool HasPlugins);
   Recorder(const Recorder &) = delete;
 
   /// Starts on a module. Any later one must be the same, printed and read back.
@@ -44,6 +44,11 @@ private:
   /// By the address of the text that names the pass.
   llvm::DenseMap<const char *, PassNames> Names;
   bool ModuleIsCurrent = true;
+  /// LLVM's own loop passes change IR without saying so only around their
+  /// loops. Nothing of the kind is known of a plugin's.
+  const bool HasPlugins;
+  /// The function, if any, that was last looked at only around a loop.
+  decltype(Step::Functions) PartlySeen;
 };
 
 } // namespace px

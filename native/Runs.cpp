@@ -73,7 +73,8 @@ void record(const Request &R, int FD) {
   Run This(R, FD);
   This.Out.writeRow(Frame::Start,
                     {R.IsMIR || This.In.Machine, This.In.Retargeted});
-  Recorder Record(This.Pipeline.Callbacks, This.Watch, This.Out);
+  Recorder Record(This.Pipeline.Callbacks, This.Watch, This.Out,
+                  !R.Plugins.empty());
   auto WatchBackend = [&] {
     Record.watch(*This.Back->Module, &This.Back->machineCode());
   };

@@ -28,7 +28,10 @@ Steps::Steps(PassInstrumentationCallbacks &Callbacks,
     end(Name, nullptr);
   });
   Callbacks.registerAfterPassCallback(
-      [this](StringRef Name, Any IR, const PreservedAnalyses &) {
+      [this](StringRef Name, Any IR, const PreservedAnalyses &Preserved) {
+        auto *L = any_cast<const Loop *>(&IR);
+        if (L && !isStructure(Name) && Preserved.areAllPreserved())
+          current().IdleLoop = *L;
         end(Name, &IR);
       });
   // The pass deleted its loop or SCC.

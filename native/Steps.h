@@ -13,7 +13,8 @@
 
 namespace llvm {
 class BasicBlock;
-}
+class Loop;
+} // namespace llvm
 
 namespace px {
 
@@ -30,6 +31,8 @@ struct Step {
   llvm::SmallVector<llvm::WeakVH, 1> Functions;
   /// A loop's header. Valid only as the step begins.
   const llvm::BasicBlock *Header = nullptr;
+  /// The loop, if the pass claims to have changed nothing. Set as it ends.
+  const llvm::Loop *IdleLoop = nullptr;
   /// How many steps began before this one.
   unsigned Ordinal = 0;
   bool Skipped = false;

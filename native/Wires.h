@@ -55,6 +55,7 @@ public:
   /// Tells whether any name came, went or changed hands since the last call,
   /// and adds to Renamed at least the values that have a new one.
   bool update(llvm::Function &F, llvm::SmallVectorImpl<llvm::Value *> &Renamed);
+  size_t size() const { return Names.size(); }
 
 private:
   struct Name {

@@ -1,4 +1,4 @@
-"""Programs made from real libraries: Debian's libstb-dev and nlohmann-json3-dev."""
+"""Large programs, most from real libraries: Debian's libstb-dev and nlohmann-json3-dev."""
 
 import functools
 import sys
@@ -46,3 +46,13 @@ def real(name):
 @functools.cache
 def real_trace(name, level="O2"):
     return px.run(real(name), f"default<{level}>")
+
+
+def many_loops(count):
+    """One function with so many small loops, one after another."""
+    body = "".join(
+        f"for (int i = 0; i < n; i++) if (a[i] > {k}) s += g(a[i] ^ {k});\n" for k in range(count)
+    )
+    return px.from_source(
+        f"int g(int);\nint f(int *a, int n) {{ int s = 0;\n{body}return s; }}", "c"
+    )

@@ -1,6 +1,7 @@
-// A pass plugin for the tests. Each pass makes one small edit in place to
+// A pass plugin for the tests. Each pass makes one small edit in place, most to
 // cases/every-part.ll, and claims to have changed nothing.
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ValueSymbolTable.h"
@@ -115,7 +116,26 @@ struct EditPass : PassInfoMixin<EditPass> {
   }
 };
 
+/// Turns over the tail mark of the function's last call, whatever the loop.
+struct FarEditPass : PassInfoMixin<FarEditPass> {
+  PreservedAnalyses run(Loop &L, LoopAnalysisManager &,
+                        LoopStandardAnalysisResults &, LPMUpdater &) {
+    CallInst *Last = nullptr;
+    for (Instruction &I : instructions(L.getHeader()->getParent()))
+      if (auto *Call = dyn_cast<CallInst>(&I))
+        Last = Call;
+    Last->setTailCall(!Last->isTailCall());
+    return PreservedAnalyses::all();
+  }
+};
+
 void registerPasses(PassBuilder &Builder) {
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Name, LoopPassManager &Passes, auto) {
+        if (Name == "far-edit")
+          Passes.addPass(FarEditPass());
+        return Name == "far-edit";
+      });
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &Passes, auto) {
         auto *Edit = Name.consume_front("edit-") ? Edits.lookup(Name) : nullptr;
