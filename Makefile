@@ -19,7 +19,7 @@ matrix: .venv/.testable
 	$(BIN)/pytest -m matrix $(ARGS)
 
 bench: .venv/.testable
-	PYTHONPATH=tests TQDM_DISABLE=1 $(BIN)/python -u benchmarks/run.py
+	PYTHONPATH=tests:tests/browser TQDM_DISABLE=1 $(BIN)/python benchmarks/run.py
 
 lint: .venv/.lintable
 	$(BIN)/ruff check
