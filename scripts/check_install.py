@@ -7,7 +7,7 @@ import venv
 from pathlib import Path
 
 USE = """
-import pathlib, shutil, sys
+import importlib.metadata, pathlib, shutil, sys
 import passexplorer as px
 from passexplorer.engine import pool
 
@@ -18,7 +18,8 @@ assert explorer.error is None, explorer.error
 sent = {question[0]: answer for question, answer in explorer._viewer._overview["answers"]}
 assert "for.body" in sent["graph"]["value"]["svg"], sent["graph"]
 assert "<svg" in explorer.trace.final.domtree("hoist").svg
-assert (pathlib.Path(px.__file__).parent / "notebooks/01-tour.ipynb").exists()
+assert len(list(pathlib.Path(px.__file__).parent.glob("notebooks/*.ipynb"))) == 11
+assert "LLVM" in importlib.metadata.distribution("passexplorer").read_text("licenses/NOTICE")
 
 # The worker has LLVM and Graphviz loaded by now: none of it may come from an installed copy.
 maps = pool.call("builtins", "eval", "open('/proc/self/maps').read()").value("Asking")
