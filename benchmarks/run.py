@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import workloads
 from browser import in_browser
@@ -19,8 +20,11 @@ from real_code import many_loops
 from timing import ROUNDS, ratio, report, seconds, spread
 
 import passexplorer as px
+from passexplorer.engine.log import Frame
+from passexplorer.trace.recording import table
 
 _SAMPLES = 200
+_NOT_IN_THE_PIPELINE = ["BitcodeWriterPass", "VerifierPass"]
 _IMPORT = """
 import pandas, time
 start = time.perf_counter()
@@ -66,17 +70,31 @@ def _latencies(name: str, trace: px.Trace) -> None:
         report(name, f"{kind} as SVG", spread(times))
 
 
-def _pass_times(path: Path) -> str:
+def _our_pass_times(path: Path) -> pd.DataFrame:
+    """Seconds by class: `alone`, as we report them, and `with analyses`, as opt counts them."""
+    trace = px.run(path)
+    laps = table(trace._recording.log, Frame.ANALYSES)
+    analyses = np.bincount(laps["step"], laps["nanoseconds"] / 1e9, len(trace))
+    alone = trace.steps["seconds"]
+    both = pd.DataFrame({"with analyses": alone + analyses, "alone": alone})
+    return both.groupby(trace.steps["class_name"]).sum()
+
+
+def _opt_pass_times(path: Path) -> pd.Series:
+    printed = _opt(path, "-time-passes").partition("Pass execution timing report")[2]
+    rows = re.findall(r"([\d.]+) \( *[\d.]+%\)  (\w+Pass)$", printed, re.MULTILINE)
+    return pd.Series({name: float(wall) for wall, name in rows}).drop(_NOT_IN_THE_PIPELINE)
+
+
+def _pass_times(name: str, path: Path) -> None:
     """How far our time is from -time-passes, over the ten slowest passes."""
-    ours, theirs = [], []
-    for _ in range(ROUNDS):
-        ours.append(px.run(path).steps.groupby("class_name", observed=True)["seconds"].sum())
-        printed = _opt(path, "-time-passes").partition("Pass execution timing report")[2]
-        rows = re.findall(r"([\d.]+) \( *[\d.]+%\)  (\w+Pass)$", printed, re.MULTILINE)
-        theirs.append({name: float(wall) for wall, name in rows})
-    slowest = pd.DataFrame(theirs).median().nlargest(10)
-    errors = pd.DataFrame(ours).median()[slowest.index] / slowest - 1
-    return f"{errors.min():+.0%} ({errors.idxmin()}) to {errors.max():+.0%} ({errors.idxmax()})"
+    rounds = [(_our_pass_times(path), _opt_pass_times(path)) for _ in range(ROUNDS)]
+    ours = pd.concat([each for each, _ in rounds]).groupby(level=0).median()
+    slowest = pd.DataFrame([each for _, each in rounds]).median().nlargest(10)
+    for column, times in ours.items():
+        off = times[slowest.index] / slowest - 1
+        extremes = f"{off.min():+.0%} ({off.idxmin()}) to {off.max():+.0%} ({off.idxmax()})"
+        report(name, f"pass time, {column}", extremes)
 
 
 def _on_workload(name: str, path: Path) -> None:
@@ -84,7 +102,7 @@ def _on_workload(name: str, path: Path) -> None:
     with_code = ratio(lambda: px.run(path, codegen=True).steps, lambda: _opt_and_llc(path))
     report(name, "run with codegen", with_code)
     report(name, "peak memory", memory(path, _opt_command(path)))
-    report(name, "time per pass", _pass_times(path))
+    _pass_times(name, path)
     _latencies(name, px.run(path))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 Work = Callable[[], object]
-ROUNDS = 3
+ROUNDS = 5
 
 
 def seconds(work: Work) -> float:

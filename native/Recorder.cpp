@@ -120,7 +120,7 @@ void Recorder::end(const Step &S) {
 void Recorder::writeAnalyses() {
   SmallVector<int64_t> Rows;
   for (const Stopwatch::Lap &Lap : Clock.Analyses)
-    Rows.append({namesOf(Lap.ClassName).Name, Lap.Nanoseconds});
+    Rows.append({Watch.ended(), namesOf(Lap.ClassName).Name, Lap.Nanoseconds});
   Clock.Analyses.clear();
   if (!Rows.empty())
     Out.writeRow(Frame::Analyses, Rows);

@@ -76,8 +76,8 @@ def _parser() -> argparse.ArgumentParser:
     lab = commands.add_parser(
         "lab",
         help="open JupyterLab on the tour, or on a file",
-        description=f"Copies the course to ./{_COURSE}, or writes a notebook for FILE, and opens it. "
-        "No file is overwritten. Other options, as --name=value, go to JupyterLab.",
+        description=f"Copies the course to ./{_COURSE}, or writes a notebook for FILE, and opens "
+        "it. No file is overwritten. Other options, as --name=value, go to JupyterLab.",
     )
     lab.add_argument("file", nargs="?", type=Path, metavar="FILE")
     report = commands.add_parser("report", help="write a run as one HTML file that works offline")

@@ -33,7 +33,7 @@ FIELDS = {
     Frame.BEGIN: "name class_name scope function unit version instructions blocks",
     # `begin` is the number of its BEGIN row; `printed` is the size of the output so far.
     Frame.END: "begin changed skipped optional nanoseconds version instructions blocks printed",
-    Frame.ANALYSES: "name nanoseconds",
+    Frame.ANALYSES: "step name nanoseconds",
     Frame.REMARK: "step kind function line message header",
     Frame.START: "has_target retargeted",
     Frame.REPLACED: "version instruction text",
