@@ -25,7 +25,7 @@ using namespace llvm;
 
 namespace px {
 
-Backend::Backend(const Request &R, const std::string &Text) : R(R) {
+Backend::Backend(const Request &R, StringRef Text) : R(R) {
   parse(Text);
   if (auto Model = Module->getCodeModel();
       Model && !codegen::getExplicitCodeModel())
@@ -59,7 +59,7 @@ std::optional<std::string> Backend::aimAt(StringRef OwnTriple) {
   return Machine->createDataLayout().getStringRepresentation();
 }
 
-void Backend::parse(const std::string &Text) {
+void Backend::parse(StringRef Text) {
   std::string Complaints;
   raw_string_ostream Errors(Complaints);
   auto Complain = [](const DiagnosticInfo *Info, void *Out) {

@@ -19,7 +19,7 @@ class Backend {
 public:
   /// Text is MIR if the request's input is, and otherwise optimised IR.
   /// Throws BadInput or BadPipeline.
-  Backend(const Request &R, const std::string &Text);
+  Backend(const Request &R, llvm::StringRef Text);
 
   llvm::LLVMContext Context;
   std::unique_ptr<llvm::Module> Module;
@@ -36,7 +36,7 @@ public:
   std::string print();
 
 private:
-  void parse(const std::string &Text);
+  void parse(llvm::StringRef Text);
   std::optional<std::string> aimAt(llvm::StringRef OwnTriple);
   void addLibraries();
   void addNamedPasses();

@@ -31,7 +31,7 @@ Request toRequest(nb::handle From) {
     Field = nb::cast<std::decay_t<decltype(Field)>>(From.attr(Name));
   };
   auto IR = nb::cast<nb::bytes>(From.attr("ir"));
-  R.IR.assign(IR.c_str(), IR.size());
+  R.IR = {IR.c_str(), IR.size()};
   Read("name", R.Name);
   Read("pipeline", R.Pipeline);
   Read("aa_pipeline", R.AAPipeline);
@@ -106,8 +106,8 @@ NB_MODULE(_native, M) {
   M.def("remarks", onRequest(remarks));
   M.def("probe", onRequest(probe));
   M.def("block_frequencies", onRequest(blockFrequencies));
-  M.def("check", [](nb::handle R) {
-    std::string Text = check(toRequest(R));
+  M.def("check", [](nb::handle R, bool Print) {
+    std::string Text = check(toRequest(R), Print);
     return nb::bytes(Text.data(), Text.size());
   });
   M.def("registry", registry);

@@ -9,10 +9,14 @@ using namespace llvm;
 
 namespace px {
 
-std::string check(const Request &R) {
+std::string check(const Request &R, bool Print) {
   configure(R);
-  // A back end is never freed: its parts come apart only in the order of a run.
-  return R.IsMIR ? (new Backend(R, R.IR))->print() : print(*Input(R).Module);
+  // Neither is freed: a back end comes apart only in the order of a run, and a
+  // module takes long over it.
+  if (R.IsMIR)
+    return (new Backend(R, R.IR))->print();
+  const Module &M = *(new Input(R))->Module;
+  return Print ? print(M) : "";
 }
 
 std::string spellOut(const Request &R) {

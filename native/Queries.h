@@ -7,8 +7,9 @@
 
 namespace px {
 
-/// Checks the request's module, and returns it as text.
-std::string check(const Request &R);
+/// Checks the request's module, and returns it as text if it is MIR, or with
+/// Print.
+std::string check(const Request &R, bool Print);
 
 /// A C++ or Rust symbol as its source spells it, without any return type.
 std::string plainName(const std::string &Symbol);

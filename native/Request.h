@@ -5,13 +5,16 @@
 #include <set>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace px {
 
 /// Mirrors passexplorer.engine.request.Request, which documents the fields.
 struct Request {
-  std::string IR, Name, Pipeline, AAPipeline, Triple, CPU, Features;
+  /// Python's bytes, which end in a null, and are too large to copy.
+  std::string_view IR;
+  std::string Name, Pipeline, AAPipeline, Triple, CPU, Features;
   std::vector<std::string> Flags, Plugins;
   std::map<std::string, bool> Switches;
   std::set<unsigned> Skip;

@@ -136,6 +136,9 @@ void BlockWires::watch(const Instruction &I) {
 }
 
 void BlockWires::lay(const BasicBlock &Block) {
+  // Laid in a list with room to spare, and kept in one without.
+  static std::vector<Wire> Roomy;
+  Wires.swap(Roomy);
   Wires.clear();
   WithAttachments.clear();
   Hashed.clear();
@@ -151,6 +154,8 @@ void BlockWires::lay(const BasicBlock &Block) {
   watch(nextOf(Block.end()), Word);
   for (const Instruction &I : Block)
     watch(I);
+  Wires.swap(Roomy);
+  Wires = Roomy;
   Rest = hashOfTheRest();
 }
 

@@ -1,6 +1,6 @@
 """The module at any version of a run, put together from the deltas that native/Delta.h writes.
 
-A delta is eight uint32 (the fields of Delta below, then how many row fields and numbers follow),
+A delta is eight uint32 (Delta's first six fields, then how many row fields and numbers follow),
 a row of five uint32 for each node (id, name, then the lengths of its children, links and text),
 all the children and links, and all the text. Nothing is decoded until it is asked for.
 """
@@ -44,9 +44,24 @@ class Delta(NamedTuple):
     name: str
     instructions: int
     blocks: int
-    rows: memoryview
-    numbers: memoryview
-    text: memoryview
+    frame: bytes
+    numbers_start: int
+    text_start: int
+
+    @property
+    def rows(self) -> bytes:
+        """The rows of its nodes."""
+        return self.frame[_HEAD.size : self.numbers_start]
+
+    @property
+    def numbers(self) -> bytes:
+        """Their children and links."""
+        return self.frame[self.numbers_start : self.text_start]
+
+    @property
+    def text(self) -> bytes:
+        """Their text."""
+        return self.frame[self.text_start :]
 
     @property
     def is_defined(self) -> bool:
@@ -130,11 +145,10 @@ class History:
         """The last version."""
         return self._all[-1].version
 
-    def _split(self, frame: memoryview) -> Delta:
+    def _split(self, frame: bytes) -> Delta:
         version, entity, kind, name, instructions, blocks, rows, numbers = _HEAD.unpack_from(frame)
         middle = _HEAD.size + 4 * rows
-        end = middle + 4 * numbers
-        parts = frame[_HEAD.size : middle], frame[middle:end], frame[end:]
+        parts = frame, middle, middle + 4 * numbers
         return Delta(version, entity, kind, self._strings[name], instructions, blocks, *parts)
 
     def between(self, one: int, other: int) -> list[Delta]:

@@ -18,9 +18,9 @@ def _ask(function: str, *arguments: Any) -> Any:
     return _call(function, *arguments).value("LLVM")
 
 
-def check(request: Request, limits: Limits) -> Outcome:
-    """Parse and verify a module. The outcome's value is its text, as bytes."""
-    return _call("check", request, limits=limits)
+def check(request: Request, limits: Limits, *, prints: bool = False) -> Outcome:
+    """Parse and verify a module. With `prints`, the outcome's value is its text, as bytes."""
+    return _call("check", request, prints, limits=limits)
 
 
 def record(request: Request, limits: Limits, watcher: pool.Watcher | None) -> Outcome:
@@ -69,7 +69,7 @@ def measures_in(outcome: Outcome) -> Measures:
     outcome.value("The run")
     if not outcome.log.frames[Frame.DONE]:
         raise PipelineError("A flag made LLVM stop before any pass ran.")
-    return Measures(*outcome.log.frames[Frame.DONE][0].cast("q"))
+    return Measures(*memoryview(outcome.log.frames[Frame.DONE][0]).cast("q"))
 
 
 def spell_out(request: Request, limits: Limits) -> str:

@@ -10,6 +10,9 @@ _FRAME = struct.Struct("QQ")
 # The file starts with the writer's buffer, after the three counts of its Head.
 _HEAD = struct.Struct("QQQ")
 _BODY = 2**16
+_PIECE = 2**20
+# Reading beside the job saves time. The rest of a long log waits until the job's memory is free.
+_MOST_EARLY = 2**25
 
 
 class Frame(enum.IntEnum):
@@ -47,10 +50,11 @@ class Log:
     def __init__(self) -> None:
         # Kinds that have FIELDS are in `rows`, end to end. The others are in `frames`.
         self.rows = {int(kind): bytearray() for kind in FIELDS}
-        self.frames: defaultdict[int, list[memoryview]] = defaultdict(list)
+        self.frames: defaultdict[int, list[bytes]] = defaultdict(list)
         self.strings: list[str] = []
         self.finished = 0  # how many steps have ended
-        self._taken = 0
+        self._read = 0
+        self._rest = b""  # the start of a frame
 
     def read(self, descriptor: int, *, is_over: bool) -> None:
         """Take in the new whole frames. The writer's buffer waits until its job is over."""
@@ -59,19 +63,23 @@ class Log:
             return
         self.finished, flushed, buffered = _HEAD.unpack_from(head)
         size = max(os.fstat(descriptor).st_size - _BODY, 0)
-        # One read returns 2 GB at the most.
-        starts = range(self._taken, size, 2**30)
-        chunk = b"".join(os.pread(descriptor, min(size - n, 2**30), _BODY + n) for n in starts)
-        # A writer that died as it flushed has left some of its buffer in both places.
-        self._take(chunk + head[_HEAD.size :][size - flushed : buffered] if is_over else chunk)
+        while self._read < (size if is_over else min(size, _MOST_EARLY)):
+            # Small pieces, but growing ones for a large frame.
+            count = min(size - self._read, _PIECE + len(self._rest))
+            piece = os.pread(descriptor, count, _BODY + self._read)
+            self._read += len(piece)
+            self._take(piece)
+        if is_over:
+            # A writer that died as it flushed has left some of its buffer in both places.
+            self._take(head[_HEAD.size :][size - flushed : buffered])
         fresh = self.frames.pop(Frame.STRING, ())
         self.strings += (str(text, "utf-8", "backslashreplace") for text in fresh)
 
-    def _take(self, chunk: bytes) -> None:
-        data, at, rows, frames = memoryview(chunk), 0, self.rows, self.frames
-        unpack, end = _FRAME.unpack_from, len(chunk)
+    def _take(self, piece: bytes) -> None:
+        data, at, rows, frames = self._rest + piece, 0, self.rows, self.frames
+        unpack, end = _FRAME.unpack_from, len(data)
         while (start := at + _FRAME.size) <= end:
-            kind, size = unpack(chunk, at)
+            kind, size = unpack(data, at)
             if start + size > end:
                 break
             at = start + size
@@ -79,4 +87,4 @@ class Log:
                 rows[kind] += data[start:at]
             else:
                 frames[kind].append(data[start:at])
-        self._taken += at
+        self._rest = data[at:]

@@ -142,13 +142,14 @@ def call(
 ) -> Outcome:
     """Call a function in a fresh process, and return whatever became of it."""
     memory_bytes = int(min(limits.memory_mb * 2**20, 2**62))
-    job = Job(module, function, arguments, memory_bytes, _current_folder(), dict(os.environ))
+    job = Job(module, function, memory_bytes, _current_folder(), dict(os.environ))
     log = Log()
     with contextlib.ExitStack() as stack:
         # These have no names, so nothing is left behind, however we end.
         files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(4)]
         order, result, log_file, output = files
         pickle.dump(job, order)
+        pickle.dump(arguments, order)
         order.seek(0)
 
         def tick() -> None:

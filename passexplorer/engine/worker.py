@@ -3,9 +3,10 @@
 The worker imports a job's module once and never calls it. So each job starts in a few
 milliseconds from a clean copy, and takes its options, leaks and crashes with it.
 
-A job arrives on the socket as one byte and four open files: the pickled Job, and empty files for
-the result, the log and the output. The answer is the child's exit code. When the socket closes,
-because the kernel gave up or died, the worker ends itself and all that it started.
+A job arrives on the socket as one byte and four open files: the pickled Job followed by its
+pickled arguments, and empty files for the result, the log and the output. The answer is the
+child's exit code. When the socket closes, because the kernel gave up or died, the worker ends
+itself and all that it started.
 """
 
 import contextlib
@@ -31,14 +32,19 @@ NO_MEMORY = 98
 
 
 class Job(NamedTuple):
-    """A call to make in a child, and the surroundings to make it in."""
+    """A function to call in a child, and the surroundings to call it in."""
 
     module: str
     function: str
-    arguments: tuple[Any, ...]
     memory_bytes: int
     folder: str
     environment: dict[str, str]
+
+
+def _unpickle(descriptor: int) -> Any:
+    # Unbuffered, so that the next pickle is still there to read.
+    with open(descriptor, "rb", buffering=0, closefd=False) as file:
+        return pickle.load(file)
 
 
 def _confine(job: Job, scratch: str) -> None:
@@ -54,15 +60,17 @@ def _confine(job: Job, scratch: str) -> None:
 
 
 def _child(job: Job, function: Callable[..., object], files: list[int], scratch: str) -> NoReturn:
-    _, result, log, output = files
+    order, result, log, output = files
     code = 1
     try:
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.dup2(log, LOG_FD)
+        # They may be large, so the worker itself never holds them.
+        arguments = _unpickle(order)
         _confine(job, scratch)
         try:
-            answer = function(*job.arguments)
+            answer = function(*arguments)
         except MemoryError:
             raise
         except Exception as problem:
@@ -79,8 +87,7 @@ def _child(job: Job, function: Callable[..., object], files: list[int], scratch:
 
 
 def _serve_one(kernel: socket.socket, files: list[int]) -> int:
-    with open(files[0], "rb", closefd=False) as file:
-        job: Job = pickle.load(file)
+    job: Job = _unpickle(files[0])
     function = getattr(importlib.import_module(job.module), job.function)
     with tempfile.TemporaryDirectory(prefix="passexplorer-") as scratch:
         # The pipe reads as closed once the child is gone.

@@ -121,7 +121,7 @@ class Kernel:
         request = Request(
             ir=_with_readable_names(text).encode(), name=self.function.__name__, flags=flags
         )
-        marked: bytes = llvm.check(request, limits).value("Reading Numba's IR")
+        marked: bytes = llvm.check(request, limits, prints=True).value("Reading Numba's IR")
         return marked
 
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import copy
+import functools
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from passexplorer import markup
+from passexplorer.engine import llvm
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
-from passexplorer.inputs.checking import check, is_bitcode
+from passexplorer.engine.request import Request
+from passexplorer.inputs.checking import check
 from passexplorer.inputs.numba import Kernel
 
 # As opt calls an input that has no file.
@@ -53,13 +56,18 @@ class Program:
         # use-lists, and with them what some passes do.
         self._is_mir = language == "mir"
         self._kernel = origin.kernel
-        self._data, printed = check(data, name, limits, is_mir=self._is_mir)
+        self._data, self.ir = check(data, name, limits, is_mir=self._is_mir)
         self.name = name
         self._title = "the source" if name == NO_FILE else name
         self.language = language
-        self._printed = printed
-        self.ir = printed if is_bitcode(self._data) else self._data.decode(errors="replace")
         self.source = self.ir if source is None else source
+
+    @functools.cached_property
+    def _printed(self) -> str:
+        """The module as LLVM prints it, which is regular enough to edit as text."""
+        request = Request(ir=self._data, name=self.name, is_mir=self._is_mir)
+        printed: bytes = llvm.check(request, DEFAULT_LIMITS, prints=True).value("Printing the IR")
+        return printed.decode(errors="backslashreplace")
 
     def without_optnone(self) -> Program:
         """A copy whose functions are open to every pass.

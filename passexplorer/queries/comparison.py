@@ -33,7 +33,7 @@ def _aligned(a: pd.DataFrame, b: pd.DataFrame) -> Iterator[tuple[int | None, int
 def _news(step: Step | None) -> list[object]:
     """What a step logged. Two runs that were alike and log the same are still alike."""
     deltas = step.after._history.between(step.before._version, step.after._version) if step else []
-    return [(d.name, d.kind, bytes(d.numbers), _NODE_NUMBER.sub(b"", d.text)) for d in deltas]
+    return [(d.name, d.kind, d.numbers, _NODE_NUMBER.sub(b"", d.text)) for d in deltas]
 
 
 class Comparison:

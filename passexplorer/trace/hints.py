@@ -122,7 +122,7 @@ def _target(run: Recording) -> Iterator[_Suspect]:
 
 def _unrolling_forbidden(run: Recording) -> Iterator[_Suspect]:
     # In Numba's IR it is on loops that were optimised before they were linked in.
-    is_banned = '!"llvm.loop.unroll.disable"' in run.program._printed and not run.program._kernel
+    is_banned = '!"llvm.loop.unroll.disable"' in run.program.ir and not run.program._kernel
     if is_banned and _ran(run, "loop-unroll.*"):
         yield _Suspect(
             "Metadata (llvm.loop.unroll.disable) forbids unrolling",

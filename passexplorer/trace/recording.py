@@ -116,7 +116,7 @@ class Recording:
         """The contents of the files that each step wrote."""
         written = defaultdict(list)
         for frame in self.log.frames[Frame.FILE]:
-            written[_FILE_HEAD.unpack_from(frame)[0]].append(bytes(frame[_FILE_HEAD.size :]))
+            written[_FILE_HEAD.unpack_from(frame)[0]].append(frame[_FILE_HEAD.size :])
         return dict(written)
 
     def repeatable(self) -> Request:
