@@ -50,7 +50,7 @@ wheel: setup
 	@echo "Installing the Python packages and building the binding. This takes a few minutes."
 	$(PIP) install --group build
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(PIP) install --no-build-isolation \
-		--config-settings=build-dir=build --editable ".[lab]"
+		--config-settings=build-dir=build --editable ".[lab,numba]"
 	@touch $@
 
 .venv/.testable: .venv/.built

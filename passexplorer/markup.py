@@ -7,6 +7,8 @@ import pandas as pd
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
+from pygments.styles.friendly import FriendlyStyle
+from pygments.token import Token
 
 MOST_LINES = 400
 WIDEST_LINE = 2000
@@ -16,9 +18,19 @@ NOTE = "border-left:3px solid #d4a72c;background:rgba(212,167,44,0.15);padding:4
 _PAPER = "background:#fafbfc;color:#1f2328;border:1px solid #d8dee4;border-radius:6px"
 
 
+class _Colours(FriendlyStyle):
+    # Pygments boxes in red what it does not know: machine code, and new keywords.
+    styles = FriendlyStyle.styles | {Token.Error: ""}
+
+
 def counted(number: int, noun: str) -> str:
     """Such as "1 step" or "1,200 steps"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def output(*parts: str) -> str:
+    """All that a cell shows. Jupyter would typeset what lies between two $, as in machine code."""
+    return f'<div class="mathjax_ignore tex2jax_ignore">{"".join(parts)}</div>'
 
 
 def heading(title: str, detail: str = "") -> str:
@@ -47,7 +59,7 @@ def left_out(lines: Sequence[object], where: str) -> str:
 def code(text: str, language: str, where: str) -> str:
     """Coloured source or IR. `where` tells the reader where to find all of it."""
     lines = text.splitlines()
-    formatter = HtmlFormatter(noclasses=True, nowrap=True, style="friendly")
+    formatter = HtmlFormatter(noclasses=True, nowrap=True, style=_Colours)
     shown = "\n".join(line[:WIDEST_LINE] for line in lines[:MOST_LINES])
     coloured = highlight(shown, get_lexer_by_name(language), formatter)
     return paper(f'<div style="{CODE};padding:0 12px">{coloured}</div>') + left_out(lines, where)

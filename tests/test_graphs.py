@@ -92,6 +92,14 @@ def test_names_only():
     assert set(texts(final.domtree("hoist", names_only=True))) == names
 
 
+def test_a_long_phi_leaves_no_bracket_on_a_line_of_its_own():
+    for size in range(20, 40):
+        phi = f"%{'v' * size} = phi i8 [ 0, %entry ]"
+        ir = f"define i8 @f() {{\nentry:\nbr label %b\nb:\n{phi}\nret i8 0 }}"
+        lines = [text.strip() for text in texts(px.run(px.from_source(ir), []).final.cfg())]
+        assert not any(line == "]" or line.endswith("[") for line in lines), lines
+
+
 def test_names_stay_text_in_every_picture():
     ir = f'define void @"{HOSTILE}"() {{\n"{HOSTILE}":\n  call void @"{HOSTILE}"()\n  ret void\n}}'
     trace = px.run(px.from_source(ir), "dot-cfg")

@@ -145,6 +145,16 @@ def test_static_output_needs_no_style_sheet_script_or_inline_svg(trace):
         assert " at 0x" not in repr(thing)
 
 
+def test_static_output_names_a_lone_step_and_marks_no_machine_code_as_an_error(trace):
+    assert "Changes in step 6<" in trace[6].diff()._repr_html_()
+    assert "From before step 3 to after step 6<" in (
+        px.diff(trace[3].before, trace[6].after)._repr_html_()
+    )
+    shown = px.run(px.example("regalloc"), codegen=True)[-1].after._repr_html_()
+    assert "MOV32rm" in shown
+    assert "border: 1px solid #F" not in shown
+
+
 def test_plot_has_a_bar_for_each_of_the_slowest(trace):
     axes = trace.plot(5)
     slowest = trace.timings.head(5)

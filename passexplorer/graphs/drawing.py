@@ -51,7 +51,10 @@ def _wrap(line: str) -> list[str]:
             lines.append(_INDENT)
         lines[-1] += operand
     wrapper = textwrap.TextWrapper(_WIDEST_LINE, subsequent_indent=_INDENT, break_on_hyphens=False)
-    parts = [part for each in lines for part in wrapper.wrap(each)] or ["(unnamed)"]
+    # A phi's [ value, block ] breaks at its comma or not at all.
+    glued = (each.replace("[ ", "[\0").replace(" ]", "\0]") for each in lines)
+    parts = [part.replace("\0", " ") for each in glued for part in wrapper.wrap(each)]
+    parts = parts or ["(unnamed)"]
     return parts if len(parts) <= _MOST_PARTS else [*parts[: _MOST_PARTS - 1], f"{_INDENT}..."]
 
 

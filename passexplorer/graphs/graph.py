@@ -97,9 +97,10 @@ class Graph:
     def _repr_html_(self) -> str:
         # As an image, since an untrusted notebook drops inline SVG.
         data = base64.b64encode(self.svg.encode()).decode()
-        return markup.heading(self.title) + (
+        return markup.output(
+            markup.heading(self.title),
             f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(self.title)}" '
-            'style="max-width:100%;border-radius:6px">'
+            'style="max-width:100%;border-radius:6px">',
         )
 
     def _repr_svg_(self) -> str:

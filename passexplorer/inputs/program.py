@@ -122,6 +122,5 @@ class Program:
 
     def _repr_html_(self) -> str:
         detail = f"{self.language}, {self.ir.count(chr(10)):,} lines of IR"
-        return markup.heading(self.name, detail) + markup.code(
-            self.source, "yaml" if self._is_mir else self.language, ".source"
-        )
+        code = markup.code(self.source, "yaml" if self._is_mir else self.language, ".source")
+        return markup.output(markup.heading(self.name, detail), code)

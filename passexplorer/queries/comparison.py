@@ -101,9 +101,8 @@ class Comparison:
             words = ", ".join(f"{count:,} {effect}" for effect, count in counts.items())
             parts.append(markup.heading("", f"Steps that change the IR in only one run: {words}"))
             parts.append(markup.table(news.head(_MOST_ROWS)))
-        return "".join(
-            [*parts, markup.heading("At the end", self.diff._summary()), self.diff._body_html()]
-        )
+        end = markup.heading("At the end", self.diff._summary())
+        return markup.output(*parts, end, self.diff._body_html())
 
 
 def compare(a: Trace, b: Trace) -> Comparison:

@@ -2,6 +2,7 @@
 
 import functools
 import html
+import re
 from collections.abc import Iterator
 
 from passexplorer import markup
@@ -122,8 +123,9 @@ class Diff:
         return markup.paper(shown) + markup.left_out(lines, ".text") if lines else ""
 
     def _repr_html_(self) -> str:
-        title = f"From {self._a._when} to {self._b._when}"
-        return markup.heading(title, self._summary()) + self._body_html()
+        span = f"From {self._a._when} to {self._b._when}"
+        title = re.sub(r"^From before (step \d+) to after \1$", r"Changes in \1", span)
+        return markup.output(markup.heading(title, self._summary()), self._body_html())
 
 
 def diff(a: Snapshot, b: Snapshot, function: str | None = None, *, metadata: bool = False) -> Diff:

@@ -202,6 +202,6 @@ class Snapshot:
                 break
             gap = [""] if state.is_defined else []
             lines += gap + [line.text for line in self._lines(state, metadata=False)]
-        title = f"IR of {self._recording.program._title} {self._when}"
-        text = "\n".join(lines).strip()
-        return markup.heading(title, self._size()) + markup.code(text, "llvm", ".text(function)")
+        title = f"Code of {self._recording.program._title} {self._when}"
+        code = markup.code("\n".join(lines).strip(), "llvm", ".text(function)")
+        return markup.output(markup.heading(title, self._size()), code)

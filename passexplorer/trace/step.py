@@ -111,4 +111,4 @@ class Step:
         if self.output.strip():
             parts.append(markup.code(self.output, "text", ".output"))
         parts += (graph._repr_html_() for graph in self.graphs[:MOST_PICTURES])
-        return "".join(parts)
+        return markup.output(*parts)

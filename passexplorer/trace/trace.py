@@ -224,4 +224,4 @@ class Trace:
             parts.append(
                 markup.heading("", f"These are the first {len(shown)} changes. See .steps")
             )
-        return "".join(parts)
+        return markup.output(*parts)

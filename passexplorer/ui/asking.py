@@ -61,7 +61,7 @@ class Asking(w.VBox):  # type: ignore[misc]
                 controls.plain("Later runs are compared with it.", "help"),
             ),
             _row(
-                "What could be next?",
+                "What next?",
                 try_all,
                 controls.plain("On the IR after the last pass.", "help"),
             ),

@@ -174,6 +174,20 @@ def test_only_what_is_in_view_crosses_at_80000_steps(page, notebook):
     assert sum(sizes) < 500_000
 
 
+def test_static_output_is_not_typeset_as_mathematics(page, notebook):
+    program = r'px.from_source("define void @\"a$b$c\"() {\n%x = alloca i8\nret void }")'
+    notebook(
+        f'program = {program}; trace = px.run(program, "dce")',
+        *("program", "trace", "trace[0]", "trace.final", "trace[0].diff()", "trace.final.cfg()"),
+        "px.compare(trace, px.run(program, []))",
+        "from IPython.display import HTML; HTML('$x$')",
+    )
+    outputs = page.locator(".jp-RenderedHTML")
+    expect(outputs.nth(7).locator("mjx-container")).to_be_attached()
+    expect(outputs.filter(has_text="a$b$c")).to_have_count(7)
+    expect(page.locator("mjx-container")).to_have_count(1)
+
+
 def test_static_output_survives_an_untrusted_notebook_and_view_passes_draw(page, notebook):
     lab = notebook(
         'trace = px.run(px.example("ssa"), "mem2reg,view-cfg")',
