@@ -33,6 +33,10 @@ class RunError(Error):
         super().__init__(message)
         self.trace = trace
 
+    def __reduce__(self) -> tuple[type[RunError], tuple[object, ...]]:
+        # So that it can cross from another process, though its trace cannot.
+        return type(self), self.args
+
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest spellings, led by a space; or "" if none is near."""

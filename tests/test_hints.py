@@ -94,3 +94,13 @@ def test_one_call_drops_optnone():
 def test_a_knob_that_is_never_read(pipeline):
     [hint] = px.run(px.example("ssa"), pipeline, tuning=px.Tuning(loop_unrolling=False)).hints
     assert "never reads loop_unrolling" in hint
+
+
+def test_c_that_was_compiled_for_another_machine():
+    program = c("long size(void) { return sizeof(long); }")
+    trace = px.run(program, target="riscv32")
+    [hint] = find_hints(trace._recording)
+    assert 'args=["--target=riscv32"]' in hint.text
+    mended = px.run(hint.mend(program, trace._recording.plan)[0], target="riscv32")
+    assert ("ret i32 4" in mended.final.text(), mended.hints) == (True, [])
+    assert px.run(program, target="host").hints == []

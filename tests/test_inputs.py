@@ -199,3 +199,8 @@ def test_each_shipped_example_is_its_source_compiled(source):
     fresh = px.load(source, args=["--target=x86_64-unknown-linux-gnu", "-fPIE"])
     assert result(px.example(source.stem)) == result(fresh)
     assert opt(px.example(source.stem), "-passes=verify", "-disable-output") == ("", "")
+
+
+def test_args_that_divert_the_compilers_output_are_named():
+    with pytest.raises(px.InputError, match="wrote no IR, given -fsyntax-only"):
+        px.from_source("int x;", "c", args=["-fsyntax-only"])

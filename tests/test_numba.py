@@ -185,3 +185,19 @@ def test_a_parallel_kernel_has_readable_names_and_only_numbas_hints():
     trace = px.run(px.load(numba.njit(parallel=True)(spread), "(float64[::1],)"), "numba")
     assert not any("_ZN" in name or "0x" in name for name in trace.initial.functions)
     assert all("fastmath" in hint and "held loop-vectorize back" in hint for hint in trace.hints)
+
+
+@numba.njit
+def factorial(n):
+    return 1 if n < 2 else n * factorial(n - 1)
+
+
+def test_a_recursive_function_calls_itself():
+    @numba.njit
+    def inner(n):
+        return 1 if n < 2 else n * inner(n - 1)
+
+    for function in (factorial, inner):
+        start = px.run(px.load(function, "(int64,)"), []).final
+        assert start.callgraph().edges.to_numpy()[:, :2].tolist() == [[function.__name__] * 2]
+        assert function.signatures == []

@@ -258,3 +258,20 @@ def test_on_a_dask_cluster_that_loses_a_worker_no_row_is_lost_or_doubled(tmp_pat
     assert table.drop(columns="seconds").equals(
         px.sweep(program, tuning=grid).drop(columns="seconds")
     )
+
+
+def test_editing_a_table_changes_no_later_answer():
+    a, b = (px.run(px.example("licm"), "mem2reg") for _ in range(2))
+    a.steps["name"], a.steps["changed"] = "other", False
+    assert set(px.compare(a, b).steps["effect"]) == {"both"}
+    assert px.bisect(a, lambda ir: "alloca" not in ir.text("hoist")).number == 0
+
+
+def test_history_takes_a_name_as_the_source_spells_it():
+    trace = px.run(px.from_source("int f(int é) { return é; }", "c"), "mem2reg")
+    assert list(trace.history("f", "%é.addr")["event"]) == ["created", "deleted"]
+
+
+def test_a_sweeps_flags_are_no_dict():
+    with pytest.raises(px.PipelineError, match="flags is a list"):
+        px.sweep(px.example("licm"), flags={"unroll-count": [2, 4]})

@@ -1,5 +1,7 @@
 """The tables of a trace, and how its objects behave and display."""
 
+import copy
+import pickle
 import subprocess
 import sys
 
@@ -187,3 +189,27 @@ def test_every_public_name_has_a_docstring():
         assert all(each.__doc__ for each in [thing, *(v for k, v in own.items() if k[0] != "_")]), (
             name
         )
+
+
+def test_a_page_is_not_written_over_its_program_or_into_nowhere(tmp_path):
+    (tmp_path / "f.c").write_text(source := px.example("licm").source)
+    trace = px.run(tmp_path / "f.c", "mem2reg")
+    for path, words in [("f.c", "the program itself"), ("no/f.html", "cannot be written")]:
+        with pytest.raises(px.InputError, match=words):
+            trace.to_html(tmp_path / path)
+    assert (tmp_path / "f.c").read_text() == source
+
+
+def test_a_trace_is_copied_but_not_pickled_and_an_error_crosses_without_it(trace):
+    assert copy.deepcopy(trace).final.module == trace.final.module
+    for thing in (trace, trace[6], trace.final, trace[6].diff()):
+        with pytest.raises(px.InputError, match="cannot be pickled"):
+            pickle.dumps(thing)
+    error = pickle.loads(pickle.dumps(px.RunError("It crashed.", trace)))
+    assert (type(error), str(error), error.trace) == (px.RunError, "It crashed.", None)
+
+
+def test_symbols_that_read_the_same_are_offered_as_symbols():
+    program = px.from_source("struct S { virtual ~S(); }; S::~S() {}", "c++")
+    with pytest.raises(px.InputError, match="_ZN1SD2Ev; _ZN1SD0Ev"):
+        px.run(program, []).final.text("~S")

@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -106,4 +107,9 @@ def compile_to_ir(
     if done.returncode:
         words = done.stderr.decode(errors="replace").strip()[:20_000]
         raise InputError(f"{compiler.names[-1]} could not compile {path or 'the source'}:\n{words}")
+    if not done.stdout:
+        raise InputError(
+            f"{compiler.names[-1]} wrote no IR, given {shlex.join(args)}. "
+            "Leave out args that choose its output, such as -o and -fsyntax-only."
+        )
     return done.stdout

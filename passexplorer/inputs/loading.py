@@ -98,8 +98,8 @@ def load_within(
         return _make(str(what).encode(), None, "llvm", args, limits)
     if not isinstance(what, str | os.PathLike):
         raise InputError(
-            f"Expected a path, a Program, a Snapshot, an llvmlite module or a Numba function, "
-            f"not {type(what)}."
+            f"Expected a path, a Program, a Snapshot, an llvmlite module or a numba.jit "
+            f"function, not {type(what)}."
         )
     if any(mark in str(what) for mark in "\n{;") and not os.path.lexists(what):
         raise InputError("This is source text, not a path. Use px.from_source(text, language).")
@@ -135,14 +135,14 @@ def from_source(text: str, language: str = "llvm", *, args: Sequence[str] = ()) 
     return _make(text.encode(errors="replace"), None, known, args, DEFAULT_LIMITS)
 
 
-def edited(program: Program, text: str, language: str) -> Program:
-    """A program from edited source, compiled as the original was. Its file is left as it is."""
+def edited(program: Program, text: str, language: str, *more: str) -> Program:
+    """A program from edited source, compiled as the original was, and with any more args."""
     args, path = program._origin.args, program._origin.path
     if language != program.language:
         args = ()
     elif path and language in ("c", "c++"):
         args = (*args, f"-iquote{path.absolute().parent}")
-    return from_source(text, language, args=args)
+    return from_source(text, language, args=(*args, *more))
 
 
 def example_names() -> list[str]:

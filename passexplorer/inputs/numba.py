@@ -8,6 +8,7 @@ import inspect
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from types import CellType, FunctionType
 from typing import Any
 
 from passexplorer.engine import llvm
@@ -38,6 +39,26 @@ def _with_readable_names(ir: str) -> str:
         names[symbol] = next(each for each in spellings if each not in taken)
         taken.add(names[symbol])
     return _MANGLED.sub(lambda m: f'@"{names[m[1]]}"' if m[1] in names else m[0], ir)
+
+
+def _jitted_afresh(function: Any, options: dict[str, Any]) -> Any:
+    """A new dispatcher. If the function calls itself, it calls this one and not the user's."""
+    import numba
+
+    names, cells = dict(function.__globals__), function.__closure__ or ()
+    closure = tuple(CellType(cell.cell_contents) for cell in cells)
+    twin = FunctionType(function.__code__, names, None, function.__defaults__, closure)
+    twin.__name__, twin.__kwdefaults__ = function.__name__, function.__kwdefaults__
+    fresh = numba.jit(**options)(twin)
+
+    def renewed(value: Any) -> Any:
+        is_own = isinstance(value, type(fresh)) and value.py_func is function
+        return fresh if is_own else value
+
+    names.update({name: renewed(value) for name, value in names.items()})
+    for cell in closure:
+        cell.cell_contents = renewed(cell.cell_contents)
+    return fresh
 
 
 @dataclass(frozen=True)
@@ -79,7 +100,6 @@ class Kernel:
     def _linked(self) -> tuple[str, str, str]:
         from unittest import mock
 
-        import numba
         from numba.core import codegen, compiler_lock
 
         raw = defaultdict(list)
@@ -94,7 +114,7 @@ class Kernel:
             compiler_lock.global_compiler_lock,
             mock.patch.object(codegen.CPUCodeLibrary, "_optimize_functions", copy_first),
         ):
-            fresh = numba.jit(**self.options | _NO_WRAPPERS)(self.function)
+            fresh = _jitted_afresh(self.function, self.options | _NO_WRAPPERS)
             fresh.compile(self.signature)
             [library] = (result.library for result in fresh.overloads.values())
             module, *others = raw[id(library)]

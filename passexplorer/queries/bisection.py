@@ -22,7 +22,7 @@ def bisect(trace: Trace, predicate: Predicate) -> Step:
         raise InputError("bisect takes a Trace, and a function that is given a Snapshot.")
     if predicate(trace.initial):
         raise InputError("The predicate holds from the start, before any pass has run.")
-    changes: list[int] = trace.steps.index[trace.steps["changed"]].tolist()
+    changes: list[int] = trace._steps.index[trace._steps["changed"]].tolist()
     first = halving.bisect_left(changes, True, key=lambda n: bool(predicate(trace[n].after)))
     if first == len(changes):
         raise InputError("The predicate never holds: not at the end, nor at any step tried.")

@@ -41,7 +41,7 @@ class Comparison:
 
     def __init__(self, a: Trace, b: Trace) -> None:
         self.a, self.b = a, b
-        self._pairs = list(_aligned(a.steps, b.steps))
+        self._pairs = list(_aligned(a._steps, b._steps))
 
     @functools.cached_property
     def steps(self) -> pd.DataFrame:
@@ -52,7 +52,7 @@ class Comparison:
         "stopped" or "started" doing so in b.
         """
         a, b = (
-            t.steps[["name", "function", "changed"]].to_numpy().tolist() for t in (self.a, self.b)
+            t._steps[["name", "function", "changed"]].to_numpy().tolist() for t in (self.a, self.b)
         )
         rows = []
         for i, j in self._pairs:

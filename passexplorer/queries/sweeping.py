@@ -91,6 +91,8 @@ def sweep(
     """
     if not isinstance(tuning, Mapping | None):
         raise PipelineError('In a sweep, tuning is a dict, as in {"inliner_threshold": [0, 225]}.')
+    if isinstance(flags, Mapping):
+        raise PipelineError('flags is a list, as in ["-unroll-count=2", "-unroll-count=4"].')
     if not (executor is None or hasattr(executor, "submit")):
         raise PipelineError(f"executor is a concurrent.futures.Executor, not {executor!r}.")
     bounds, grid = limits or DEFAULT_LIMITS, _grid(pipelines, tuning or {}, flags, targets)

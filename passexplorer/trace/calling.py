@@ -47,7 +47,7 @@ class Call:
             )
         if not value.flags.c_contiguous or not value.dtype.isnative:
             raise InputError(
-                f"Argument {position} must be contiguous, and in this machine's byte order."
+                f"Argument {position} must be C-contiguous, and in this machine's byte order."
             )
         for number, array in enumerate(self.arrays):
             if array is value:

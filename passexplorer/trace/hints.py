@@ -13,12 +13,12 @@ from dataclasses import dataclass
 
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error
-from passexplorer.inputs.loading import recompiled
+from passexplorer.inputs.loading import edited, recompiled
 from passexplorer.inputs.numba import Kernel
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.plan import Plan
-from passexplorer.pipeline.target import Target
+from passexplorer.pipeline.target import Target, spelled_out
 from passexplorer.pipeline.tuning import KNOBS, chosen
 from passexplorer.trace.recording import Recording, execute
 
@@ -267,6 +267,22 @@ def _unread_knobs(plan: Plan) -> Iterator[Hint]:
             )
 
 
+def _compiled_for_another(run: Recording) -> Iterator[Hint]:
+    triple = spelled_out(run.plan.target)[0]
+    if not triple or run.program.language not in ("c", "c++"):
+        return
+    own = re.search(r'^target triple = "(\w+)', run.program.ir, re.MULTILINE)
+    now = re.search(r'^target triple = "(\w+)', run.history.preamble(1), re.MULTILINE)
+    if own and now and own[1] != now[1]:
+        flag = f"--target={triple}"
+        yield Hint(
+            f"clang compiled this for {own[1]}, whose type sizes and ways of passing arguments it "
+            f'keeps. For those of {now[1]}, load it with args=["{flag}"].',
+            f"Compile for {now[1]}",
+            lambda program, plan: (edited(program, program.source, program.language, flag), plan),
+        )
+
+
 def find_hints(run: Recording, watcher: Watcher | None = None) -> list[Hint]:
     """The hints for a run."""
     if run.plan.on_mir:
@@ -285,4 +301,4 @@ def find_hints(run: Recording, watcher: Watcher | None = None) -> list[Hint]:
         for s in suspects
         if s in held
     )
-    return [*confirmed, *_unread_knobs(run.plan)]
+    return [*confirmed, *_unread_knobs(run.plan), *_compiled_for_another(run)]

@@ -32,6 +32,11 @@ def _visible(text: str) -> str:
     return "\n".join(lines_of(text, metadata=False)).strip()
 
 
+def _escaped(name: str) -> str:
+    """As IR spells it, with each byte beyond ASCII as a number."""
+    return "".join(chr(byte) if byte < 128 else f"\\{byte:02X}" for byte in name.encode())
+
+
 def _moved(old: Listing, new: Listing) -> set[int]:
     """The instructions that are in another block, or in another place in their own."""
     before = {block.id: [each.id for each in block.instructions] for block in old.blocks}
@@ -99,7 +104,7 @@ class Ledger:
     def called(self, value: str, version: int | None) -> list[int]:
         """The instructions that have had this name or text, the latest to have it last."""
         wanted = value.strip()
-        spellings = {wanted, f"%{wanted}", f'%"{wanted.removeprefix("%")}"'}
+        spellings = {wanted, f"%{wanted}", f'%"{_escaped(wanted.removeprefix("%"))}"'}
         found, names = {}, set()
         for key, events in self.events.items():
             until = [each for each in events if version is None or each.version <= version]

@@ -5,7 +5,7 @@ import functools
 import re
 import struct
 from collections import defaultdict
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import numpy.typing as npt
@@ -17,7 +17,7 @@ from passexplorer.engine.log import FIELDS, SCOPES, Frame, Log
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
-from passexplorer.errors import PipelineError, RunError
+from passexplorer.errors import InputError, PipelineError, RunError
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline import flags, machine, names, plugins
 from passexplorer.pipeline.plan import Plan
@@ -56,6 +56,12 @@ class Recording:
         self.ends = table(log, Frame.END)
         self.begins = self.begun[self.ends["begin"]]
         self.is_complete = bool(log.frames[Frame.DONE])
+
+    def __deepcopy__(self, _: object) -> "Recording":
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("A trace cannot be pickled. Keep its tables and texts, or use to_html.")
 
     def name_of(self, step: int) -> str:
         """The pass that a finished step ran."""

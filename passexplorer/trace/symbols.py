@@ -15,5 +15,7 @@ def symbol_of(name: str, symbols: list[str]) -> str | None:
     titles = zip(symbols, llvm.demangle(symbols), strict=True)
     found = {symbol: title for symbol, title in titles if fits.fullmatch(title)}
     if len(found) > 1:
-        raise InputError(f"{name!r} may be any of: {'; '.join(list(found.values())[:8])}.")
+        # A constructor or destructor has several symbols that read the same.
+        choices = found.values() if len(set(found.values())) == len(found) else found
+        raise InputError(f"{name!r} may be any of: {'; '.join(list(choices)[:8])}.")
     return next(iter(found), None)

@@ -76,6 +76,11 @@ class Trace:
         return tables.steps(self._recording)
 
     @functools.cached_property
+    def _steps(self) -> pd.DataFrame:
+        """Our own copy, since users edit theirs."""
+        return tables.steps(self._recording)
+
+    @functools.cached_property
     def timings(self) -> pd.DataFrame:
         """Where the time went, slowest first.
 
@@ -182,7 +187,13 @@ class Trace:
         # The one import against the grain: the page is the widget's viewer.
         from passexplorer.ui.export import page
 
-        Path(path).expanduser().write_text(page(self, functions), encoding="utf-8")
+        file, source = Path(path).expanduser(), self._recording.program._origin.path
+        if source and file.resolve() == source.resolve():
+            raise InputError(f"{path} is the program itself. Name another file for the page.")
+        try:
+            file.write_text(page(self, functions), encoding="utf-8")
+        except OSError as problem:
+            raise InputError(f"{path} cannot be written: {problem.strerror}.") from None
 
     def _summary(self) -> str:
         changed = int(self._recording.ends["changed"].sum())
@@ -199,7 +210,7 @@ class Trace:
         return f"<Trace of {self._title()}: {self._summary()}>"
 
     def _repr_html_(self) -> str:
-        steps = self.steps
+        steps = self._steps
         is_short = len(steps) <= _MOST_ROWS
         chosen = steps if is_short else steps[steps["changed"]]
         shown = chosen.head(_MOST_ROWS)
