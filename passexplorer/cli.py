@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import sys
+import urllib.parse
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -46,7 +47,10 @@ def _lab(given: argparse.Namespace, rest: list[str]) -> None:
         raise px.Error("JupyterLab is not installed. Run: pip install jupyterlab")
     notebook = _notebook_for(given.file) if given.file else _tour()
     as_root = ["--allow-root"] * (os.geteuid() == 0)
-    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", str(notebook), *as_root, *rest])
+    # Where no browser can be opened, the address that is printed leads to the notebook too.
+    address = f"--LabApp.default_url=/lab/tree/{urllib.parse.quote(notebook.name)}"
+    command = [sys.executable, "-m", "jupyterlab", str(notebook), address, *as_root, *rest]
+    os.execv(sys.executable, command)
 
 
 def _report(given: argparse.Namespace) -> None:

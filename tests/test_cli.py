@@ -51,6 +51,7 @@ def test_lab_opens_a_notebook_and_keeps_edits_to_it(tmp_path, monkeypatch, files
     cli.main(["lab", *files, "--no-browser"])
     notebook, *others = sorted(Path().rglob("*.ipynb"))
     assert started[0][2:4] == ["jupyterlab", str(notebook)]
+    assert started[0][4].endswith(f"default_url=/lab/tree/{notebook.name}")
     assert started[0][-1] == "--no-browser"
     contents = nbformat.read(notebook, 4)
     nbformat.validate(contents)
