@@ -39,7 +39,9 @@ def test_a_notebook(path, tmp_path):
     assert "px.Explorer(" in text
     assert all((path.parent / link).exists() for link in re.findall(r"\w\]\((.*?)\)", text))
 
-    done = nbclient.execute(with_each_exercise_answered(notebook), cwd=str(tmp_path))
+    answered = with_each_exercise_answered(notebook)
+    # The kernel may send one printed line in two parts.
+    done = nbclient.execute(answered, cwd=str(tmp_path), coalesce_streams=True)
     outputs = [output for cell in done.cells for output in cell.get("outputs", [])]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     marks = [cell.outputs[-1].text for cell in done.cells if "\ncheck(" in cell.source]

@@ -1,5 +1,7 @@
 """The widgets' traits, from Python. tests/browser/ works them by hand."""
 
+import threading
+
 import pytest
 from oracles import EXAMPLES, case, steps_named
 from real_code import real_trace
@@ -44,12 +46,38 @@ def test_the_selected_function_and_pass_stay_selected():
     assert explorer.function is None
 
 
-def test_a_selection_from_a_browser_that_is_a_run_behind_is_ignored():
-    viewer = px.Viewer(px.run(px.example("licm")))
-    stale = {"run": viewer._overview["run"], "step": 100, "function": None}
-    viewer.trace = px.run(px.example("licm"), "mem2reg")
-    viewer.set_state({"_selection": stale})
-    assert viewer.step == 0
+def click(viewer, run, step):
+    viewer.set_state({"_selection": {"run": run, "step": int(step), "function": None}})
+
+
+def test_a_click_from_a_browser_that_is_a_run_behind_finds_its_pass_if_it_can():
+    first = px.run(px.example("licm"), "mem2reg,loop-rotate,licm,dce")
+    viewer = px.Viewer(first)
+    run = viewer._overview["run"]
+    viewer.trace = px.run(px.example("licm"), "sroa,instcombine,loop-rotate,licm")
+    click(viewer, run, steps_named(first, "dce")[0])
+    assert viewer._selection == {"run": viewer._overview["run"], "step": 0, "function": None}
+    click(viewer, run, steps_named(first, "licm")[1])
+    assert selected(viewer) == ("licm", "promote")
+    assert viewer._selection["step"] == viewer.step
+
+
+def test_a_click_while_a_new_run_is_being_taken_up_is_not_lost(monkeypatch):
+    first = px.run(px.example("licm"), "mem2reg,loop-rotate,licm")
+    viewer = px.Viewer(first)
+    arguments = viewer, viewer._overview["run"], steps_named(first, "licm")[1]
+    browser = threading.Thread(target=click, args=arguments)
+    overview = Views.overview
+
+    def interrupted(views):
+        browser.start()
+        browser.join(0.2)
+        return overview(views)
+
+    monkeypatch.setattr(Views, "overview", interrupted)
+    viewer.trace = px.run(px.example("licm"), "sroa,instcombine,loop-rotate,licm")
+    browser.join()
+    assert selected(viewer) == ("licm", "promote")
 
 
 def test_a_trace_can_be_given():

@@ -41,6 +41,12 @@ def _first(*numbers: int | None) -> int | None:
     return next((number for number in numbers if number is not None), None)
 
 
+def same_function(name: str | None, trace: Trace) -> str | None:
+    """The name, if `trace` defines such a function at any point."""
+    deltas = trace._recording.history.of_globals
+    return name if any(delta.name == name for delta in deltas if delta.blocks) else None
+
+
 def same_change(step: Step, trace: Trace) -> int | None:
     """A step of `trace` in which the same pass changes the same function."""
     return _first(*(_counterpart(step, trace, fields, changed=True) for fields in (3, 2)))

@@ -1,6 +1,7 @@
 """The viewer widget: it keeps the selection, and answers the browser's questions."""
 
 import itertools
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -13,7 +14,7 @@ from passexplorer.trace.step import Step
 from passexplorer.trace.symbols import symbol_of
 from passexplorer.trace.trace import Trace
 from passexplorer.ui import assets, questions
-from passexplorer.ui.following import same_change, same_step
+from passexplorer.ui.following import same_change, same_function, same_step
 from passexplorer.ui.traits import step_number
 from passexplorer.ui.views import SLOW, Views
 
@@ -51,6 +52,10 @@ class Viewer(anywidget.AnyWidget):
         self._on_skip = _on_skip
         # The step that the user chose last. A run that lacks it does not make us forget it.
         self._wanted: Step | None = None
+        # The run before this one, by its number. A click on it may still be on its way.
+        self._earlier: dict[int, Trace] = {}
+        # A new trace comes on a thread of its own, and a click waits until it has been taken up.
+        self._taking_up = threading.RLock()
         self._is_loading = False
         if not isinstance(trace, Trace | None):
             raise InputError(f"A Viewer shows a Trace, from px.run, not {type(trace)}.")
@@ -60,6 +65,7 @@ class Viewer(anywidget.AnyWidget):
 
     def _show(self, trace: Trace | None, step: int | None, function: str | None) -> None:
         """Take up a trace, at this step or else at its first change."""
+        self._earlier = {self._overview["run"]: self._views.trace} if self._views else {}
         self._views = views = None if trace is None else Views(trace)
         function = self._function_named(function)
         overview = None
@@ -89,31 +95,42 @@ class Viewer(anywidget.AnyWidget):
     def _selected(self, change: Any) -> None:
         if not self._is_loading:
             self._tell_browser()
-            if change.name == "step" and self.trace is not None:
-                self._wanted = None if self.step is None else self.trace[self.step]
+            if change.name == "step" and self._views:
+                self._wanted = None if self.step is None else self._views.trace[self.step]
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        """Called by ipywidgets with what the browser has changed."""
+        with self._taking_up:
+            super().set_state(sync_data)
 
     @traitlets.observe("_selection")
     def _selected_in_browser(self, change: Any) -> None:
-        if not self._is_loading and self._overview and change.new["run"] == self._overview["run"]:
-            with self.hold_trait_notifications():
-                self.step, self.function = change.new["step"], change.new["function"]
+        if self._is_loading or self._views is None:
+            return
+        run, step, function = (change.new[key] for key in ("run", "step", "function"))
+        if run != self._overview["run"]:
+            is_known = run in self._earlier and step is not None
+            found = same_step(self._earlier[run][step], self._views.trace) if is_known else None
+            step = self.step if found is None else found
+            function = same_function(function, self._views.trace)
+        with self.hold_trait_notifications():
+            self.step, self.function = step, function
+        self._tell_browser()
 
     @traitlets.observe("trace")
     def _follow(self, change: Any) -> None:
         """The selected function and pass stay selected in the next trace."""
         if self._is_loading:
             return
-        step = function = None
-        if change.old is not None and change.new is not None:
-            deltas = change.new._recording.history.of_globals
-            function = (
-                self.function if any(d.name == self.function for d in deltas if d.blocks) else None
-            )
-            if self._wanted is not None:
-                step = same_step(self._wanted, change.new)
-            elif self.step is not None:
-                step = same_change(change.old[self.step], change.new)
-        self._show(change.new, step, function)
+        with self._taking_up:
+            step = function = None
+            if change.old is not None and change.new is not None:
+                function = same_function(self.function, change.new)
+                if self._wanted is not None:
+                    step = same_step(self._wanted, change.new)
+                elif self.step is not None:
+                    step = same_change(change.old[self.step], change.new)
+            self._show(change.new, step, function)
 
     @traitlets.validate("step")
     def _check_step(self, proposal: Any) -> int | None:

@@ -40,10 +40,10 @@ def test_add_a_pass_flip_a_knob_select_a_step(page, notebook):
     expect(viewer.title).to_have_text("mem2reg on add")
     type_in(page.locator(".px-inliner_threshold input"), "lots")
     expect(page.locator(".px-problem:visible")).to_contain_text("whole number")
-    press(page, "Target, flags")
-    type_in(page.locator(".px-cpu input"), "haswell")
     expect(page.locator(".px-hint")).to_contain_text("never reads inliner_threshold")
     viewer.select(4)
+    press(page, "Target, flags")
+    type_in(page.locator(".px-cpu input"), "haswell")
     expect(added.filter(has_text="= fadd <8 x float>").first).to_be_visible()
 
 
