@@ -104,7 +104,7 @@ def test_a_long_run_can_be_cancelled_or_overtaken(page, notebook):
     type_in(page.locator(".px-pipeline input"), "lcssa,lcssa,loop-unroll")
     expect(status).to_have_text("Running: 2 steps")
     type_in(page.locator(".px-pipeline input"), "indvars")
-    expect(status).to_contain_text("3 steps")
+    expect(status).to_contain_text("3 steps, ")
     assert lab.python("ex.trace[-1].name") == "indvars"
 
 
