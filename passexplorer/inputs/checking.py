@@ -34,7 +34,7 @@ _LOOKALIKES = {
 }
 
 
-def _is_bitcode(data: bytes) -> bool:
+def is_bitcode(data: bytes) -> bool:
     """Whether this is bitcode, bare or in Apple's wrapper."""
     return data.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"))
 
@@ -60,7 +60,7 @@ def _nesting(text: bytes) -> int:
 
 def _explain(message: str, data: bytes, name: str) -> str:
     """LLVM's message, and what is likely behind it."""
-    if _is_bitcode(data):
+    if is_bitcode(data):
         if "Producer:" in message or "epoch" in message:
             return f"{message}\nThis bitcode is from a newer LLVM than 22, or is damaged."
         return f"{message}\nThis bitcode is truncated or damaged."
@@ -84,7 +84,7 @@ def _explain(message: str, data: bytes, name: str) -> str:
 def check(data: bytes, name: str, limits: Limits, *, is_mir: bool) -> tuple[bytes, str]:
     """The input as LLVM should be given it, and as text."""
     check_size(len(data), name)
-    if not _is_bitcode(data):
+    if not is_bitcode(data):
         check_text(data, name)
         # LLVM takes a lone carriage return for a line's end, but does not count it as one.
         data = b"\n".join([*data.removeprefix(codecs.BOM_UTF8).splitlines(), b""])
@@ -92,13 +92,13 @@ def check(data: bytes, name: str, limits: Limits, *, is_mir: bool) -> tuple[byte
         if _nesting(data) > MOST_NESTING < _nesting(_STRING_OR_COMMENT.sub(b"", data)):
             raise InputError(f"{name} is past the nesting limit of {MOST_NESTING} brackets.")
     request = Request(ir=data, name=name, is_mir=is_mir)
-    outcome = llvm.check(request, limits, prints=_is_bitcode(data))
+    outcome = llvm.check(request, limits, prints=is_bitcode(data))
     if outcome.code and not outcome.limit_passed:
         raise InputError(_explain(f"Reading {name} {outcome.cause()}", data, name))
     try:
         printed: bytes = outcome.value(f"Reading {name}")
     except (InputError, PipelineError) as problem:
         raise InputError(_explain(str(problem), data, name)) from None
-    if _is_bitcode(data):
+    if is_bitcode(data):
         return data, printed.decode(errors="backslashreplace")
     return data, data.decode(errors="replace")

@@ -12,7 +12,7 @@ from passexplorer import markup
 from passexplorer.engine import llvm
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.engine.request import Request
-from passexplorer.inputs.checking import check
+from passexplorer.inputs.checking import check, is_bitcode
 from passexplorer.inputs.numba import Kernel
 
 # As opt calls an input that has no file.
@@ -52,6 +52,7 @@ class Program:
         origin: Origin = Origin(),  # noqa: B008
     ) -> None:
         self._origin = origin
+        self._limits = limits
         # Passes run on the input itself: printing it and parsing it back would reorder its
         # use-lists, and with them what some passes do.
         self._is_mir = language == "mir"
@@ -65,8 +66,10 @@ class Program:
     @functools.cached_property
     def _printed(self) -> str:
         """The module as LLVM prints it, which is regular enough to edit as text."""
+        if is_bitcode(self._data):
+            return self.ir
         request = Request(ir=self._data, name=self.name, is_mir=self._is_mir)
-        printed: bytes = llvm.check(request, DEFAULT_LIMITS, prints=True).value("Printing the IR")
+        printed: bytes = llvm.check(request, self._limits, prints=True).value("Printing the IR")
         return printed.decode(errors="backslashreplace")
 
     def without_optnone(self) -> Program:
