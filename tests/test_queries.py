@@ -265,6 +265,9 @@ def test_editing_a_table_changes_no_later_answer():
     a.steps["name"], a.steps["changed"] = "other", False
     assert set(px.compare(a, b).steps["effect"]) == {"both"}
     assert px.bisect(a, lambda ir: "alloca" not in ir.text("hoist")).number == 0
+    comparison = px.compare(a, px.run(px.example("licm"), "dce"))
+    comparison.steps["effect"] = "neither"
+    assert comparison.first_divergence[0].name == "mem2reg"
 
 
 def test_history_takes_a_name_as_the_source_spells_it():

@@ -51,6 +51,10 @@ class Comparison:
         missing, and `effect`: whether the pass changed the IR in "both" runs or "neither", or
         "stopped" or "started" doing so in b.
         """
+        return self._steps.copy()
+
+    @functools.cached_property
+    def _steps(self) -> pd.DataFrame:
         a, b = (
             t._steps[["name", "function", "changed"]].to_numpy().tolist() for t in (self.a, self.b)
         )
@@ -71,7 +75,7 @@ class Comparison:
         states: list[Snapshot] = [self.a.initial, self.b.initial]
         if diff(states[0], states[1]):
             return None, None
-        for (i, j), effect in zip(self._pairs, self.steps["effect"], strict=True):
+        for (i, j), effect in zip(self._pairs, self._steps["effect"], strict=True):
             if effect != "neither":
                 pair = None if i is None else self.a[i], None if j is None else self.b[j]
                 states = [s.after if s else old for s, old in zip(pair, states, strict=True)]
@@ -94,7 +98,7 @@ class Comparison:
         return f"<Comparison: {self._summary()}>"
 
     def _repr_html_(self) -> str:
-        news = self.steps.query("effect in ('stopped', 'started')")
+        news = self._steps.query("effect in ('stopped', 'started')")
         counts = news["effect"].value_counts()
         parts = [markup.heading("Comparison", self._summary())]
         if len(news):
