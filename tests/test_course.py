@@ -47,7 +47,9 @@ def test_a_notebook(path, tmp_path):
     marks = [cell.outputs[-1].text for cell in done.cells if "\ncheck(" in cell.source]
     assert text.count(BLANK) in (2, 3)
     assert [mark[0] for mark in marks] == ["P", "✗", "✓"] * text.count(BLANK), marks
-    assert "data:image/" in nbconvert.HTMLExporter().from_notebook_node(done)[0]
+    # The back end's picture is a chart. Every other notebook draws a graph.
+    picture = "data:image/png" if path.stem == "09-back-end" else "data:image/svg+xml"
+    assert picture in nbconvert.HTMLExporter().from_notebook_node(done)[0]
 
 
 def test_what_the_tour_says():

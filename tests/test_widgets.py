@@ -50,6 +50,14 @@ def click(viewer, run, step):
     viewer.set_state({"_selection": {"run": run, "step": int(step), "function": None}})
 
 
+def test_a_click_on_a_pass_that_the_new_run_lacks_is_ignored():
+    viewer = px.Viewer(px.run(px.example("licm")))
+    run = viewer._overview["run"]
+    viewer.trace = px.run(px.example("licm"), "mem2reg")
+    click(viewer, run, 100)
+    assert viewer.step == 0
+
+
 def test_a_click_from_a_browser_that_is_a_run_behind_finds_its_pass_if_it_can():
     first = px.run(px.example("licm"), "mem2reg,loop-rotate,licm,dce")
     viewer = px.Viewer(first)
