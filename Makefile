@@ -3,20 +3,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
-NATIVE := $(wildcard native/*.cpp native/*.h)
+PYTEST := $(BIN)/pytest -n logical --dist loadfile
+NATIVE := $(shell find native -name "*.cpp" -o -name "*.h")
+SCHEMA := native/generate_schema.py passexplorer/store/schema.py passexplorer/engine/request.py
 
-.PHONY: setup lab test matrix bench lint format wheel
+.PHONY: setup lab check test matrix bench lint format wheel
 
 setup: .venv/.built
 
 lab: setup
 	$(BIN)/passexplorer lab $(ARGS)
 
+check: lint .venv/.testable
+	$(PYTEST) tests/unit $(ARGS)
+
 test: .venv/.testable
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 matrix: .venv/.testable
-	$(BIN)/pytest -m matrix $(ARGS)
+	$(PYTEST) -m matrix --dist worksteal $(ARGS)
+	$(BIN)/python scripts/check_build.py sanitized
+	$(BIN)/python scripts/check_build.py without-fast-detector
 
 bench: .venv/.testable
 	PYTHONPATH=tests:tests/browser TQDM_DISABLE=1 $(BIN)/python benchmarks/run.py
@@ -25,6 +32,8 @@ lint: .venv/.lintable
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/python scripts/declare_protocol.py
 	$(BIN)/clang-format --dry-run --Werror $(NATIVE) tests/plugin/*.cpp
 	PATH="$(CURDIR)/$(BIN):$$PATH" npm run --silent check
 
@@ -45,7 +54,7 @@ wheel: setup
 	$(PIP) install "pip>=25.1"
 	@touch $@
 
-.venv/.built: .venv/.made pyproject.toml native/CMakeLists.txt $(NATIVE)
+.venv/.built: .venv/.made pyproject.toml native/CMakeLists.txt $(NATIVE) $(SCHEMA)
 	$(BIN)/python scripts/provide.py build
 	@echo "Installing the Python packages and building the binding. This takes a few minutes."
 	$(PIP) install --group build

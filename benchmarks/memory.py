@@ -13,7 +13,7 @@ _KERNEL = """
 import psutil, sys
 from passexplorer import run
 print(psutil.Process().memory_info().rss, flush=True)
-run(sys.argv[1]).steps
+run(*sys.argv[1:]).steps
 """
 
 
@@ -31,7 +31,7 @@ def _peak(command: list[str]) -> int:
         return (most - int(process.stdout.read() or 0)) // 2**20
 
 
-def memory(path: Path, baseline: list[str]) -> str:
+def memory(path: Path, pipeline: str, baseline: list[str]) -> str:
     """The workers' memory and the kernel's growth, as a ratio to a command's."""
-    ours, theirs = _peak([sys.executable, "-c", _KERNEL, str(path)]), _peak(baseline)
+    ours, theirs = _peak([sys.executable, "-c", _KERNEL, str(path), pipeline]), _peak(baseline)
     return f"{ours / theirs:.2f}x ({ours} MB against {theirs} MB)"

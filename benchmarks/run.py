@@ -16,13 +16,13 @@ import workloads
 from browser import in_browser
 from memory import memory
 from oracles import EXAMPLES, tool
-from real_code import many_loops
+from real_code import many_loops, many_printfs
 from timing import ROUNDS, ratio, report, seconds, spread
 
 import passexplorer as px
-from passexplorer.engine.log import Frame
-from passexplorer.trace.recording import table
+from passexplorer.trace.trace import recording_of
 
+_O2 = "default<O2>"
 _SAMPLES = 200
 _NOT_IN_THE_PIPELINE = ["BitcodeWriterPass", "VerifierPass"]
 _IMPORT = """
@@ -33,8 +33,8 @@ print(time.perf_counter() - start)
 """
 
 
-def _opt_command(path: Path) -> list[str]:
-    return [tool("opt"), "-O2", str(path), "-o", f"{path}.bc"]
+def _opt_command(path: Path, pipeline: str = _O2) -> list[str]:
+    return [tool("opt"), f"-passes={pipeline}", str(path), "-o", f"{path}.bc"]
 
 
 def _opt(path: Path, *more: str) -> str:
@@ -47,12 +47,16 @@ def _opt_and_llc(path: Path) -> None:
     subprocess.run([tool("llc"), "-O2", f"{path}.bc", "-o", f"{path}.s"], check=True)
 
 
-def _against_opt(path: Path) -> str:
-    return ratio(lambda: px.run(path).steps, lambda: _opt(path))
+def _against_opt(name: str, path: Path, pipeline: str = _O2) -> None:
+    command = _opt_command(path, pipeline)
+    baseline = partial(subprocess.run, command, check=True)
+    report(name, "run", ratio(lambda: px.run(path, pipeline).steps, baseline))
+    report(name, "peak memory", memory(path, pipeline, command))
 
 
 def _latencies(name: str, trace: px.Trace) -> None:
     """Over changed steps picked at random, in a trace that nothing has been asked of."""
+    report(name, "table as HTML", f"{seconds(trace._repr_html_) * 1e3:.0f} ms")
     changed = trace.steps.query("changed")
     steps = [trace[n] for n in random.Random(7).sample(list(changed.index), _SAMPLES)]
 
@@ -73,7 +77,7 @@ def _latencies(name: str, trace: px.Trace) -> None:
 def _our_pass_times(path: Path) -> pd.DataFrame:
     """Seconds by class: `alone`, as we report them, and `with analyses`, as opt counts them."""
     trace = px.run(path)
-    laps = table(trace._recording.log, Frame.ANALYSES)
+    laps = recording_of(trace).data.analyses
     analyses = np.bincount(laps["step"], laps["nanoseconds"] / 1e9, len(trace))
     alone = trace.steps["seconds"]
     both = pd.DataFrame({"with analyses": alone + analyses, "alone": alone})
@@ -98,10 +102,9 @@ def _pass_times(name: str, path: Path) -> None:
 
 
 def _on_workload(name: str, path: Path) -> None:
-    report(name, "run", _against_opt(path))
+    _against_opt(name, path)
     with_code = ratio(lambda: px.run(path, codegen=True).steps, lambda: _opt_and_llc(path))
     report(name, "run with codegen", with_code)
-    report(name, "peak memory", memory(path, _opt_command(path)))
     _pass_times(name, path)
     _latencies(name, px.run(path))
 
@@ -130,9 +133,11 @@ def _main(folder: Path) -> None:
     in_browser(files["stb"])
     for name, path in files.items():
         _on_workload(name, path)
-    for count in (10, 100, 1000):
+    for count in (100, 1000):
         (folder / "loops.ll").write_text(many_loops(count).ir)
-        report(f"{count} loops", "run", _against_opt(folder / "loops.ll"))
+        _against_opt(f"{count} loops", folder / "loops.ll")
+    (folder / "printf.ll").write_text(many_printfs(4000).ir)
+    _against_opt("printf", folder / "printf.ll", "instcombine")
 
 
 if __name__ == "__main__":

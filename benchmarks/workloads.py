@@ -21,7 +21,7 @@ def _copies(ir: Path, count: int, folder: Path) -> Path:
 
 def written(folder: Path) -> dict[str, Path]:
     """Each workload's file."""
-    files = {name: folder / f"{name}.ll" for name in ("stb", "stb-g", "json")}
+    files = {name: folder / f"{name}.ll" for name in ("stb", "stb-g", "json", "regex-g")}
     for name, path in files.items():
         path.write_text(real(name).ir)
     return files | {"stb-x10": _copies(files["stb"], 10, folder)}

@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.24)
 project(passexplorer LANGUAGES CXX)
 
 option(PASSEXPLORER_WERROR "Treat compiler warnings as errors" OFF)
+option(PASSEXPLORER_FAST_DETECTOR "Build record/fast, which reads LLVM's private layout" ON)
+option(PASSEXPLORER_SANITIZE "Build our own code with ASan and UBSan" OFF)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 
@@ -50,15 +52,33 @@ foreach(name z zstd)
   list(APPEND libraries "${static_${name}}")
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+set(schema "${CMAKE_CURRENT_BINARY_DIR}/Schema.h")
+add_custom_command(
+  OUTPUT "${schema}"
+  COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/generate_schema.py" "${schema}"
+  DEPENDS generate_schema.py ../passexplorer/store/schema.py ../passexplorer/engine/request.py)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(NOT PASSEXPLORER_FAST_DETECTOR)
+  list(FILTER sources EXCLUDE REGEX "/record/fast/")
+endif()
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources} "${schema}")
+target_compile_definitions(_native PRIVATE PX_FAST_DETECTOR=$<BOOL:${PASSEXPLORER_FAST_DETECTOR}>)
+target_include_directories(_native PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(_native SYSTEM PRIVATE "${llvm}/include")
-target_compile_options(_native PRIVATE -O2 -Wall -Wextra)
+target_compile_options(_native PRIVATE -O2 -Wall -Wextra -fno-semantic-interposition)
 set_target_properties(_native PROPERTIES
   COMPILE_WARNING_AS_ERROR ${PASSEXPLORER_WERROR}
   # LLVM's templates hold static keys, of which a plugin must see our copy.
   CXX_VISIBILITY_PRESET default
   SKIP_BUILD_RPATH ON)
+if(PASSEXPLORER_SANITIZE)
+  # LLVM's libraries are not instrumented, and its headers lay allocators out
+  # otherwise where they see ASan. Some of its classes have no type information.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  target_compile_options(_native PRIVATE ${sanitizers} -g1 -O1 -U__SANITIZE_ADDRESS__)
+  target_link_options(_native PRIVATE ${sanitizers})
+endif()
 if(NOT has_rtti)
   list(FILTER sources EXCLUDE REGEX "Binding.cpp$")
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-rtti)

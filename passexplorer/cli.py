@@ -12,6 +12,7 @@ from pathlib import Path
 
 import passexplorer as px
 from passexplorer.pipeline.registry import search
+from passexplorer.trace.trace import recording_of
 
 # An installed package has the notebooks inside it, and a checkout has them beside it.
 _NOTEBOOKS = [Path(__file__).parent / "notebooks", Path(__file__).parent.parent / "notebooks"]
@@ -63,7 +64,7 @@ def _report(given: argparse.Namespace) -> None:
             problem.trace.to_html(given.output, given.function)
         raise
     trace.to_html(given.output, given.function)
-    print(f"Wrote {given.output}: {trace._summary()}.")
+    print(f"Wrote {given.output}: {recording_of(trace).summary}.")
 
 
 def _passes(given: argparse.Namespace) -> None:

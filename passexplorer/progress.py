@@ -1,30 +1,92 @@
-"""A line of progress that appears only if the work is slow, and goes when it ends."""
+"""A line of progress that appears only if the work is slow, and goes when it ends.
+
+Work inside other work has no line of its own, but keeps the outer one's clock going.
+"""
 
 import contextlib
+import contextvars
 import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from typing import Any, TypeVar
 
-_QUIET_SECONDS = 2
+QUIET_SECONDS = 2.0
+# How often a waiting thread looks up.
+TICK_SECONDS = 0.05
+_Result = TypeVar("_Result")
+
+
+class _Line:
+    def __init__(self, doing: str, unit: str) -> None:
+        self._format = f"{doing}: {f'{unit} {{n:,}}, ' * bool(unit)}{{elapsed}}"
+        self._start = time.monotonic()
+        self._count = 0
+        self._bar: Any = None
+
+    def report(self, count: int | None = None) -> None:
+        self._count = self._count if count is None else count
+        waited = time.monotonic() - self._start
+        if self._bar is None and waited >= QUIET_SECONDS:
+            from tqdm.auto import tqdm
+
+            # The delay keeps it from showing before its clock has been set.
+            self._bar = tqdm(bar_format=self._format, leave=False, miniters=0, delay=QUIET_SECONDS)
+            self._bar.start_t = time.time() - waited
+        if self._bar is not None:
+            self._bar.update(self._count - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+# Keeps the line of the outermost work going, if there is any work.
+_keep_going = contextvars.ContextVar[Callable[[], None] | None]("progress", default=None)
+
+
+def tick() -> None:
+    """Call this now and then in work that may be slow."""
+    if keep_going := _keep_going.get():
+        keep_going()
+
+
+def _only_tick(_: int) -> None:
+    tick()
 
 
 @contextlib.contextmanager
-def progress(doing: str = "Running passes", unit: str = "step") -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the step that has been reached."""
-    start = time.monotonic()
-    bars: list[Any] = []
+def progress(doing: str, unit: str = "") -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with how many units are done."""
+    with contextlib.ExitStack() as stack:
+        report: Callable[[int], None] = _only_tick
+        if not _keep_going.get():
+            line = stack.enter_context(contextlib.closing(_Line(doing, unit)))
+            stack.callback(_keep_going.reset, _keep_going.set(line.report))
+            report = line.report
+        # Many quick pieces of work make a slow one.
+        tick()
+        yield report
 
-    def watch(step: int) -> None:
-        if not bars and time.monotonic() - start > _QUIET_SECONDS:
-            from tqdm.auto import tqdm
 
-            line = f"{doing}: {unit} {{n:,}}, {{elapsed}}"
-            bars.append(tqdm(bar_format=line, initial=step, leave=False, miniters=0))
-        for bar in bars:
-            bar.update(step - bar.n)
-
+@contextlib.contextmanager
+def no_progress() -> Iterator[None]:
+    """For work whose progress is shown elsewhere: in a widget, or by the thread that waits."""
+    token = _keep_going.set(lambda: None)
     try:
-        yield watch
+        yield
     finally:
-        for bar in bars:
-            bar.close()
+        _keep_going.reset(token)
+
+
+def wait_for(futures: Sequence[Future[_Result]], doing: str, unit: str) -> list[_Result]:
+    """The results of work in other threads. If the wait is cut short, the rest is cancelled."""
+    try:
+        with progress(doing, unit) as report:
+            for count, future in enumerate(futures):
+                report(count)
+                while not wait([future], TICK_SECONDS).done:
+                    report(count)
+        return [future.result() for future in futures]
+    finally:
+        for future in futures:
+            future.cancel()

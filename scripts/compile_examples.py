@@ -1,10 +1,10 @@
 """Compile the examples to the IR that ships beside them. Run it after changing one."""
 
 import contextlib
-import re
 
 import passexplorer as px
 from passexplorer.inputs.loading import EXAMPLES
+from passexplorer.ir.modules import with_producer
 
 
 def compile_example(name: str) -> str:
@@ -12,7 +12,7 @@ def compile_example(name: str) -> str:
     args = ["--target=x86_64-unknown-linux-gnu", "-fdebug-compilation-dir=.", "-fno-ident"]
     with contextlib.chdir(EXAMPLES):
         ir = px.load(f"{name}.c", args=[*args, "-fPIE"]).ir
-    return re.sub(r'producer: "[^"]*"', 'producer: "clang"', ir)
+    return with_producer(ir, "clang")
 
 
 if __name__ == "__main__":

@@ -73,6 +73,11 @@ def llvm() -> Path:
     return prefix
 
 
+def link_from_llvm(prefix: Path, name: str) -> None:
+    """Link one of the programs that come with LLVM."""
+    link(name, f"It belongs in {prefix}/bin.", lambda: prefix / "bin" / name)
+
+
 def for_building() -> None:
     """A C++ compiler, Python's headers, LLVM and clang."""
     if not shutil.which("c++") and not debian.install("g++"):
@@ -82,7 +87,7 @@ def for_building() -> None:
     prefix = llvm()
     print(f"Using the LLVM in {prefix}")
     for name in ("opt", "llc", "llvm-config"):
-        link(name, f"It belongs in {prefix}/bin.", lambda name=name: prefix / "bin" / name)  # type: ignore[misc]
+        link_from_llvm(prefix, name)
     link(
         CLANG,
         f"Install it, as with: sudo apt-get install {CLANG}",
@@ -116,7 +121,8 @@ def playwrights_chromium() -> str:
 
 
 def for_testing() -> None:
-    """Chromium, rustc, and the libraries from which the tests make real programs."""
+    """More of LLVM's programs, Chromium, rustc, and libraries from which to make real programs."""
+    link_from_llvm(llvm(), "llvm-stress")
     link(
         "chromium",
         "Install it, as with: sudo apt-get install chromium",

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import passexplorer as px
+from passexplorer.inputs.program import input_of
 
 CASES = Path(__file__).parent / "cases"
 PLUGINS = Path(__file__).parent / "plugin"
@@ -24,7 +25,7 @@ def tool(name):
 def opt(program, *arguments):
     """What opt prints on each stream, given the very bytes that passexplorer was given."""
     command = [tool("opt"), *arguments]
-    done = subprocess.run(command, input=program._data, capture_output=True, check=False)
+    done = subprocess.run(command, input=input_of(program), capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode()[-2000:]
     return done.stdout.decode(), done.stderr.decode()
 
@@ -51,15 +52,27 @@ def optimised(program, pipeline, *arguments):
     return body(opt(program, "-S", f"-passes={pipeline}", *arguments)[0])
 
 
-def same_as_its_command(trace, program):
-    """Whether trace.command, pasted into a shell with the input, gives the trace's IR."""
+def _run_command(trace, program):
     name = Path(program.name).name
     script = f"PATH={shlex.quote(str(TOOLS))}\n{trace.command} {shlex.quote(name)}"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).write_text(program.ir)
-        done = subprocess.run(["sh", "-c", script], cwd=folder, capture_output=True, check=False)
+        return subprocess.run(["sh", "-c", script], cwd=folder, capture_output=True, check=False)
+
+
+def same_as_its_command(trace, program):
+    """Whether trace.command, pasted into a shell with the input, gives the trace's IR."""
+    done = _run_command(trace, program)
     assert done.returncode == 0, f"{trace.command}\n{done.stderr.decode()[-2000:]}"
     return body(done.stdout.decode()) == body(trace.final.module)
+
+
+def fails_as_its_command(trace, program):
+    """Whether LLVM's own programs fail too: opt or, on what that gives, llc."""
+    done = _run_command(trace, program)
+    if done.returncode == 0:
+        done = subprocess.run([tool("llc")], input=done.stdout, capture_output=True, check=False)
+    return done.returncode != 0
 
 
 def case(name):

@@ -26,10 +26,17 @@ int tally(std::map<std::string, int> &seen, const char *word) {
   try { return seen[word] += Square().sides(); } catch (...) { return -1; }
 }
 """
+_REGEX = """
+#include <regex>
+bool matches(const std::string &text, const char *pattern) {
+  return std::regex_search(text, std::regex(pattern));
+}
+"""
 _SOURCES = {
     "stb": (_STB, "c", ["-g0"]),
     "stb-g": (_STB, "c", ["-g"]),
     "json": (_JSON, "c++", ["-g0"]),
+    "regex-g": (_REGEX, "c++", ["-g"]),
     "rects": ("#define STB_RECT_PACK_IMPLEMENTATION\n#include <stb/stb_rect_pack.h>\n", "c", []),
     # Small enough to check every step of.
     "bmp-g": (_STB, "c", ["-g", "-DSTBI_ONLY_BMP", "-DSTBI_NO_STDIO", "-DSTBI_NO_LINEAR"]),
@@ -56,3 +63,9 @@ def many_loops(count):
     return px.from_source(
         f"int g(int);\nint f(int *a, int n) {{ int s = 0;\n{body}return s; }}", "c"
     )
+
+
+def many_printfs(count):
+    """So many functions, for each of which instcombine adds a global."""
+    functions = "".join(f'void f{k}(void) {{ printf("line {k}\\n"); }}\n' for k in range(count))
+    return px.from_source(f"int printf(const char *, ...);\n{functions}", "c", args=["-g0"])

@@ -103,7 +103,7 @@ def surface():
         "calls": {
             name: _parameters(thing.__init__ if inspect.isclass(thing) else thing)
             for name, thing in things.items()
-            if name not in _GIVEN and (name == "RunError" or not is_error[name])
+            if callable(thing) and name not in _GIVEN and (name == "RunError" or not is_error[name])
         },
         "errors": [n for n, thing in things.items() if is_error[n] and issubclass(thing, px.Error)],
         "values": [name for name, thing in things.items() if dataclasses.is_dataclass(thing)],

@@ -5,7 +5,6 @@ import ctypes
 import ctypes.util
 import mmap
 import os
-import re
 import signal
 import struct
 import time
@@ -16,19 +15,21 @@ import llvmlite.binding as llvmlite
 from passexplorer.engine import llvmlite_jobs
 from passexplorer.engine.calls import Argument, ArrayNumber, Return
 from passexplorer.errors import InputError
+from passexplorer.ir.parsing import Header, parse_header
+from passexplorer.ir.types import integer_bits
 
 _ENTRY = "passexplorer.call"
 # Each argument and the result have a slot of this many bytes.
 _SLOT = 16
 _FLOATS = {"half": "e", "float": "f", "double": "d"}
-_PASSING = re.compile(r"zeroext|signext|inreg|byval\(.*|sret\(.*")
+_PASSING = ("zeroext", "signext", "inreg", "byval(", "sret(")
 _LIBRARIES = [ctypes.util.find_library(name) for name in ("c", "m", "stdc++", "gcc_s")]
 _TIMING_SECONDS = 0.005
 
 
 def _bits(kind: str) -> int:
     """The width of an integer type that fits a slot, or else 0."""
-    width = int(kind[1:]) if re.fullmatch(r"i\d+", kind) else 0
+    width = integer_bits(kind)
     return width if width <= 8 * _SLOT else 0
 
 
@@ -61,17 +62,18 @@ def _unpacked(kind: str, data: bytes, *, is_unsigned: bool) -> int | float | Non
     return bool(value) if bits == 1 else value - (1 << bits) if is_negative else value
 
 
-def _entry_point(function: llvmlite.ValueRef, header: str, returned: str) -> str:
+def _entry_point(function: llvmlite.ValueRef, header: Header, returned: str) -> str:
     """IR that calls a function, whatever its convention, with arguments from an array of slots."""
     lines, passed = [f'define void @"{_ENTRY}"(ptr %slots) {{'], []
-    for n, each in enumerate(function.arguments):
+    for n, (each, attributes) in enumerate(
+        zip(header.arguments, header.argument_attributes, strict=True)
+    ):
         lines.append(f"%p{n} = getelementptr i8, ptr %slots, i64 {(n + 1) * _SLOT}")
         lines.append(f"%a{n} = load {each.type}, ptr %p{n}")
-        how = filter(_PASSING.fullmatch, map(bytes.decode, each.attributes))
+        how = (attribute for attribute in attributes if attribute.startswith(_PASSING))
         passed.append(f"{each.type} {' '.join(how)} %a{n}")
-    convention = " ".join(re.findall(r"\b(?:\w+cc|cc ?\d+)\b", header.partition("@")[0]))
-    name = re.findall(r'@(?:"[^"]*"|[^(]+)', header)[0]
-    call = f"call {convention} {function.global_value_type} {name}({', '.join(passed)})"
+    callee = f"{header.convention} {function.global_value_type} {header.spelling}"
+    call = f"call {callee}({', '.join(passed)})"
     lines += [call] if returned == "void" else [f"%r = {call}", f"store {returned} %r, ptr %slots"]
     return "\n".join([*lines, "ret void", "}"])
 
@@ -152,7 +154,8 @@ def call(ir: str, name: str, arguments: list[Argument], arrays: list[bytes], tim
     packed = (_packed(kind, value, addresses, n).ljust(_SLOT, b"\0") for n, (kind, value) in pairs)
     slots = ctypes.create_string_buffer(bytes(_SLOT) + b"".join(packed))
 
-    header = next(line for line in str(function).splitlines() if line.startswith("define"))
+    lines = str(function).splitlines()
+    header = parse_header(next(line for line in lines if line.startswith("define")))
     module = llvmlite.parse_assembly(f"{ir}\n{_entry_point(function, header, returned)}")
     module.triple = host
     _link(module)
@@ -172,7 +175,7 @@ def call(ir: str, name: str, arguments: list[Argument], arrays: list[bytes], tim
         return time.perf_counter() - start
 
     seconds = attempt()
-    is_unsigned = returned == "ptr" or " zeroext " in header.partition("@")[0]
+    is_unsigned = returned == "ptr" or "zeroext" in header.before_name
     value = _unpacked(returned, slots.raw[:_SLOT], is_unsigned=is_unsigned)
     after = [buffer[: len(array)] for buffer, array in zip(buffers, arrays, strict=True)]
     return Return(value, after, _best_time(attempt, seconds) if timed else seconds)

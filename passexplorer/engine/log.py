@@ -1,90 +1,71 @@
-"""Reads the log that native/Log.h writes: frames, each a kind, a length and that many bytes."""
+"""Reads the log that native/record/Log.h writes, whose tables are those of store/schema.py."""
 
-import enum
+import functools
 import os
 import struct
-from collections import defaultdict
 
-SCOPES = ("module", "cgscc", "function", "loop", "machine")
-_FRAME = struct.Struct("QQ")
-# The file starts with the writer's buffer, after the three counts of its Head.
-_HEAD = struct.Struct("QQQ")
-_BODY = 2**16
-_PIECE = 2**20
-# Reading beside the job saves time. The rest of a long log waits until the job's memory is free.
-_MOST_EARLY = 2**25
+import numpy as np
 
+from passexplorer.store.rows import Rows, dtype_of, slices
+from passexplorer.store.schema import (
+    BUFFER_BYTES,
+    TABLES,
+    Document,
+    DocumentByteRow,
+    DocumentRow,
+    EndRow,
+    StringByteRow,
+    StringRow,
+)
 
-class Frame(enum.IntEnum):
-    """The kinds of frame. Text in a row of numbers is an index into `Log.strings`."""
-
-    STRING = 0
-    BEGIN = 1  # a row of FIELDS, as are END, ANALYSES (several rows), REMARK and START
-    END = 2
-    ANALYSES = 3
-    DELTA = 4  # see history.py
-    FILE = 5  # two int64, the step and the path, then the contents
-    REMARK = 6
-    MODULE = 7  # the module's text
-    START = 8
-    FINAL = 9  # the version of that module
-    DONE = 10  # the assembly, if any; or the Measures
-    REPLACED = 11
+# The file starts with each table's size, and then each table's buffer.
+_SIZES = struct.Struct(f"{len(TABLES)}Q")
+_BODY = _SIZES.size + len(TABLES) * BUFFER_BYTES
+_TABLE_NUMBER = struct.Struct("Q")
 
 
-FIELDS = {
-    Frame.BEGIN: "name class_name scope function unit version instructions blocks",
-    # `begin` is the number of its BEGIN row; `printed` is the size of the output so far.
-    Frame.END: "begin changed skipped optional nanoseconds version instructions blocks printed",
-    Frame.ANALYSES: "step name nanoseconds",
-    Frame.REMARK: "step kind function line message header",
-    Frame.START: "has_target retargeted",
-    Frame.REPLACED: "version instruction text",
-    Frame.FINAL: "version",
-}
+def _sizes(descriptor: int) -> tuple[int, ...]:
+    """A job that writes no log leaves the file empty."""
+    return _SIZES.unpack(os.pread(descriptor, _SIZES.size, 0).ljust(_SIZES.size, b"\0"))
+
+
+def steps_finished(descriptor: int) -> int:
+    """How far a job has come that is still running."""
+    return _sizes(descriptor)[TABLES.index(EndRow)] // dtype_of(EndRow).itemsize
 
 
 class Log:
-    """The frames of one job, sorted by kind. It can be read while it is being written."""
+    """The tables of a job that is over."""
 
-    def __init__(self) -> None:
-        # Kinds that have FIELDS are in `rows`, end to end. The others are in `frames`.
-        self.rows = {int(kind): bytearray() for kind in FIELDS}
-        self.frames: defaultdict[int, list[bytes]] = defaultdict(list)
-        self.strings: list[str] = []
-        self.finished = 0  # how many steps have ended
-        self._read = 0
-        self._rest = b""  # the start of a frame
+    def __init__(self, descriptor: int) -> None:
+        tables = [np.empty(size, np.uint8) for size in _sizes(descriptor)]
+        unread = [table.data for table in tables]
+        # A writer that died as it wrote a buffer out has not counted that one.
+        flushed = sum(len(table) // BUFFER_BYTES for table in tables)
+        for at in range(flushed):
+            start = _BODY + at * (_TABLE_NUMBER.size + BUFFER_BYTES)
+            [number] = _TABLE_NUMBER.unpack(os.pread(descriptor, _TABLE_NUMBER.size, start))
+            os.preadv(descriptor, [unread[number][:BUFFER_BYTES]], start + _TABLE_NUMBER.size)
+            unread[number] = unread[number][BUFFER_BYTES:]
+        for number, rest in enumerate(unread):
+            if rest:
+                os.preadv(descriptor, [rest], _SIZES.size + number * BUFFER_BYTES)
+        self._tables: dict[type, Rows] = dict(zip(TABLES, tables, strict=True))
 
-    def read(self, descriptor: int, *, is_over: bool) -> None:
-        """Take in the new whole frames. The writer's buffer waits until its job is over."""
-        head = os.pread(descriptor, _BODY if is_over else _HEAD.size, 0)
-        if len(head) < _HEAD.size:
-            return
-        self.finished, flushed, buffered = _HEAD.unpack_from(head)
-        size = max(os.fstat(descriptor).st_size - _BODY, 0)
-        while self._read < (size if is_over else min(size, _MOST_EARLY)):
-            # Small pieces, but growing ones for a large frame.
-            count = min(size - self._read, _PIECE + len(self._rest))
-            piece = os.pread(descriptor, count, _BODY + self._read)
-            self._read += len(piece)
-            self._take(piece)
-        if is_over:
-            # A writer that died as it flushed has left some of its buffer in both places.
-            self._take(head[_HEAD.size :][size - flushed : buffered])
-        fresh = self.frames.pop(Frame.STRING, ())
-        self.strings += (str(text, "utf-8", "backslashreplace") for text in fresh)
+    def __getitem__(self, table: type) -> Rows:
+        """A table's whole rows."""
+        data, dtype = self._tables[table], dtype_of(table)
+        return data[: len(data) - len(data) % dtype.itemsize].view(dtype)
 
-    def _take(self, piece: bytes) -> None:
-        data, at, rows, frames = self._rest + piece, 0, self.rows, self.frames
-        unpack, end = _FRAME.unpack_from, len(data)
-        while (start := at + _FRAME.size) <= end:
-            kind, size = unpack(data, at)
-            if start + size > end:
-                break
-            at = start + size
-            if kind in rows:
-                rows[kind] += data[start:at]
-            else:
-                frames[kind].append(data[start:at])
-        self._rest = data[at:]
+    @functools.cached_property
+    def strings(self) -> list[str]:
+        """The text that rows refer to by number."""
+        data = self._tables[StringByteRow].tobytes()
+        parts = (data[span] for span in slices(self[StringRow]["end"]))
+        return [part.decode(errors="backslashreplace") for part in parts]
+
+    def texts(self, kind: Document) -> list[str]:
+        """The documents of a kind."""
+        rows, data = self[DocumentRow], self._tables[DocumentByteRow].data
+        spans = (s for s, own in zip(slices(rows["end"]), rows["kind"], strict=True) if own == kind)
+        return [str(data[span], "utf-8", "backslashreplace") for span in spans]

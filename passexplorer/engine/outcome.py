@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from passexplorer.engine.limits import Limits
-from passexplorer.engine.log import Frame, Log
-from passexplorer.engine.worker import NO_MEMORY
+from passexplorer.engine.log import Log
 from passexplorer.errors import RunError
+from passexplorer.store.schema import OUT_OF_MEMORY, Cause, DoneRow, FailureRow
 
-_OUT_OF_MEMORY = re.compile(rb"LLVM ERROR: out of memory|std::bad_alloc|memory allocation of \d+")
+# Compilers and llvmlite have no other way to say so.
+_ALLOCATION_FAILED = re.compile(
+    rb"LLVM ERROR: out of memory|std::bad_alloc|memory allocation of \d+"
+)
 _LAST_WORDS_BYTES = 1500
 
 
@@ -26,27 +29,48 @@ class Outcome:
     limits: Limits
 
     @property
+    def is_done(self) -> bool:
+        """Whether it was a run of a pipeline, and did all that was asked."""
+        return len(self.log[DoneRow]) > 0
+
+    @property
+    def failure(self) -> Cause | None:
+        """Why our LLVM stopped with a fatal error, if it did."""
+        rows = self.log[FailureRow]
+        return Cause(rows["cause"][0]) if len(rows) else None
+
+    @property
+    def failure_detail(self) -> str:
+        """What goes with that cause."""
+        return str(self.log.strings[self.log[FailureRow]["detail"][0]])
+
+    @property
     def last_words(self) -> bytes:
         """The end of the output, if the job was not a run that finished."""
-        return b"" if self.log.frames[Frame.DONE] else self.output[-_LAST_WORDS_BYTES:]
+        return b"" if self.is_done else self.output[-_LAST_WORDS_BYTES:]
 
     @property
     def limit_passed(self) -> str | None:
         """The limit that stopped the job, if one did."""
         if self.code is None:
             return f"ran past the time limit of {self.limits.seconds:g} s"
-        starved = self.code in (NO_MEMORY, -signal.SIGXFSZ)
-        if starved or (self.code and _OUT_OF_MEMORY.search(self.last_words)):
+        starved = self.code in (OUT_OF_MEMORY, -signal.SIGXFSZ)
+        if starved or (self.code and _ALLOCATION_FAILED.search(self.last_words)):
             return f"ran past the memory limit of {self.limits.memory_mb:g} MB"
         return None
 
-    def cause(self, printed_from: int = 0) -> str:
-        """The end of a sentence that says what stopped the job, with its last words."""
+    def cause(self, printed_from: int = 0, fatal_error: str = "") -> str:
+        """The end of a sentence that says what stopped the job, with its last words.
+
+        `fatal_error` is what to call one, if more is known of it.
+        """
         if limit := self.limit_passed:
             return f"{limit}. To allow more, pass limits=px.Limits(...)."
         words = self.output[printed_from:][-_LAST_WORDS_BYTES:].decode(errors="replace").strip()
-        if "LLVM ERROR" in words or self.code is None or self.code >= 0:
-            what = "stopped with a fatal error"
+        # llvmlite's LLVM has only its words.
+        is_fatal = self.failure is not None or "LLVM ERROR" in words
+        if is_fatal or self.code is None or self.code >= 0:
+            what = fatal_error or "stopped with a fatal error"
         else:
             name = signal.Signals(-self.code).name
             what = f"crashed with {name} ({(signal.strsignal(-self.code) or '').lower()})"

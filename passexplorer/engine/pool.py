@@ -15,12 +15,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
-from passexplorer.engine.log import Log
+from passexplorer.engine.log import Log, steps_finished
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.worker import EXIT_CODE, Job
+from passexplorer.progress import TICK_SECONDS, progress
 
-# How often a waiting thread reads the log, checks the clock and reports progress.
-_TICK_SECONDS = 0.05
 # Passes make and free small objects by the million. These make a run a tenth quicker.
 _MALLOC = {
     "GLIBC_TUNABLES": "glibc.malloc.tcache_count=1000:glibc.malloc.mxfast=0:"
@@ -37,7 +36,7 @@ class _Worker:
     channel: socket.socket
 
     def stop(self) -> None:
-        _everyone.discard(self)
+        _workers.discard(self)
         self.channel.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(0.5)
@@ -48,7 +47,7 @@ class _Worker:
 
 
 _idle: list[_Worker] = []
-_everyone: set[_Worker] = set()
+_workers: set[_Worker] = set()
 
 
 def _start() -> _Worker:
@@ -63,9 +62,9 @@ def _start() -> _Worker:
             # Out of reach of the interrupt that Jupyter sends to the kernel's process group.
             start_new_session=True,
         )
-    ours.settimeout(_TICK_SECONDS)
+    ours.settimeout(TICK_SECONDS)
     worker = _Worker(process, ours)
-    _everyone.add(worker)
+    _workers.add(worker)
     return worker
 
 
@@ -82,7 +81,7 @@ def _current_folder() -> str:
 
 
 @contextlib.contextmanager
-def _hired() -> Iterator[_Worker]:
+def _borrowed_worker() -> Iterator[_Worker]:
     """A live worker, which is stopped along with its job if the block raises."""
     try:
         while (worker := _idle.pop()).process.poll() is not None:
@@ -99,16 +98,16 @@ def _hired() -> Iterator[_Worker]:
 
 @atexit.register
 def _stop_all() -> None:
-    for worker in list(_everyone):
+    for worker in list(_workers):
         worker.stop()
 
 
 def _disown_all() -> None:
     """A forked copy of the kernel must not share its workers, nor keep them alive."""
-    for worker in _everyone:
+    for worker in _workers:
         worker.channel.close()
         worker.process.returncode = 0
-    _everyone.clear()
+    _workers.clear()
     _idle.clear()
 
 
@@ -137,13 +136,17 @@ def call(
     module: str,
     function: str,
     *arguments: Any,
+    doing: str = "Working",
+    unit: str = "",
     limits: Limits = DEFAULT_LIMITS,
     watcher: Watcher | None = None,
 ) -> Outcome:
-    """Call a function in a fresh process, and return whatever became of it."""
+    """Call a function in a fresh process, and return whatever became of it.
+
+    If it is slow, a line of progress says what it is `doing`, and with a `unit` counts its steps.
+    """
     memory_bytes = int(min(limits.memory_mb * 2**20, 2**62))
     job = Job(module, function, memory_bytes, _current_folder(), dict(os.environ))
-    log = Log()
     with contextlib.ExitStack() as stack:
         # These have no names, so nothing is left behind, however we end.
         files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(4)]
@@ -152,21 +155,22 @@ def call(
         pickle.dump(arguments, order)
         order.seek(0)
 
+        report = stack.enter_context(progress(doing, unit))
+
         def tick() -> None:
-            log.read(log_file.fileno(), is_over=False)
+            report(finished := steps_finished(log_file.fileno()))
             if watcher:
-                watcher(log.finished)
+                watcher(finished)
 
         code: int | None
         try:
-            with _hired() as worker:
+            with _borrowed_worker() as worker:
                 socket.send_fds(worker.channel, [b"!"], [file.fileno() for file in files])
                 code = _wait(worker, limits.seconds, tick)
         except _OutOfTimeError:
             code = None
         except ConnectionError:
             code = worker.process.returncode
-        log.read(log_file.fileno(), is_over=True)
         result.seek(0)
         output.seek(0)
-        return Outcome(code, result.read(), log, output.read(), limits)
+        return Outcome(code, result.read(), Log(log_file.fileno()), output.read(), limits)

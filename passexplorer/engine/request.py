@@ -1,14 +1,19 @@
-"""Everything that decides what LLVM does in a run. The same request gives the same IR."""
+"""All that decides what LLVM does in a job. This is its one definition: the build makes C++ of it.
+
+The same request gives the same IR.
+"""
 
 from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """Plain data, read field by field in native/Binding.cpp."""
+    """What to run, on what, and how to watch it."""
 
     ir: bytes = b""  # text or bitcode
     name: str = ""
+    # Whether `ir` is MIR. If so, `pipeline` names machine passes, as for llc -run-pass.
+    is_mir: bool = False
     pipeline: str = ""
     aa_pipeline: str = "default"
     triple: str = ""
@@ -17,12 +22,16 @@ class Request:
     features: str = ""
     flags: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
-    # The tuning options that flags cannot set: see SwitchFields in native/Driver.cpp.
+    # The tuning options that flags cannot set: see SwitchFields in native/driver/Optimizer.cpp.
     switches: dict[str, bool] = field(default_factory=dict)
     skip: frozenset[int] = frozenset()
     verify_each: bool = False
     debug_logging: bool = False
     # The back end's optimisation level, or -1 to generate no code.
     codegen_level: int = -1
-    # Whether `ir` is MIR. If so, `pipeline` names machine passes, as for llc -run-pass.
-    is_mir: bool = False
+    # The rest do not change the IR.
+    use_reference_detector: bool = False
+    # The ordinals of the steps around which changes are looked for; if empty, of all.
+    sample: frozenset[int] = frozenset()
+    # Rows of schema.StrayRow from earlier runs, end to end: what to check after every step.
+    strays: bytes = b""

@@ -24,11 +24,11 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
+from passexplorer.store.schema import OUT_OF_MEMORY
+
 EXIT_CODE = struct.Struct("i")
 # The child's log is always on this descriptor, which is clear of those that it inherits.
 LOG_FD = 99
-# The exit code of a child in which Python ran out of memory.
-NO_MEMORY = 98
 
 
 class Job(NamedTuple):
@@ -79,7 +79,7 @@ def _child(job: Job, function: Callable[..., object], files: list[int], scratch:
             pickle.dump(answer, file)
         code = 0
     except MemoryError:
-        code = NO_MEMORY
+        code = OUT_OF_MEMORY
     except BaseException:
         traceback.print_exc()
     finally:

@@ -1,14 +1,15 @@
-"""Writes the DOT for our own graphs. ui/static/graph.css swaps each colour for a theme's."""
+"""Writes the DOT for our own graphs. viewer/static/graph.css swaps each colour for a theme's."""
 
+import functools
 import html
 import itertools
-import re
 import textwrap
 from collections import defaultdict
 
 import graphviz
 
 from passexplorer.graphs.parts import Change, Edge, Node
+from passexplorer.ir.syntax import split_at_operands
 
 _POINTS = 11
 # Graphviz measures text with whatever fonts the machine has, so cells get their size from these.
@@ -19,7 +20,6 @@ _WIDEST_LINE = 56
 _MOST_LINES = 200
 _MOST_PARTS = 10
 _INDENT = " " * 4
-_OPERAND = re.compile(r"(?:\[[^][]*]|.)+?(?:, |$)")
 _INK, _BORDER, _PAPER, _BAND = "#1f2328", "#57606a", "#ffffff", "#ddeafb"
 _GREEN, _RED, _AMBER, _PURPLE = "#1a7f37", "#cf222e", "#9a6700", "#8250df"
 _LOOP_FILL, _LOOP_BORDER = "#f7f3fe", "#cdb8f2"
@@ -43,10 +43,11 @@ def _escape(text: str) -> str:
     return html.escape(text).replace("\\", "\\\\").replace("]", "&#93;")
 
 
+@functools.lru_cache(2**14)
 def _wrap(line: str) -> list[str]:
     """Breaks a line between operands where it can."""
     lines = [""]
-    for operand in _OPERAND.findall(_printable(line)):
+    for operand in split_at_operands(_printable(line)):
         if len(lines[-1] + operand.rstrip()) > _WIDEST_LINE and lines[-1].strip():
             lines.append(_INDENT)
         lines[-1] += operand
@@ -66,16 +67,27 @@ def _cell(lines: list[str], attributes: str, *, bold: bool = False) -> str:
     return f'<tr><td width="{width}" height="{height}" {attributes}>{text}</td></tr>'
 
 
+def _heading(node: Node) -> str:
+    return f"{node.name} ({node.change})" if node.change in _LOOKS else node.name
+
+
+def _shown(node: Node) -> tuple[str, ...]:
+    lines, half = node.lines, _MOST_LINES // 2
+    if len(lines) <= _MOST_LINES:
+        return lines
+    return (*lines[:half], f"  ... {len(lines) - 2 * half:,} lines ...", *lines[-half:])
+
+
+def drawn_lines(node: Node) -> list[str]:
+    """Each line of text in a node's picture, from the top."""
+    return [part for line in (_heading(node), *_shown(node)) for part in _wrap(line)]
+
+
 def _label(node: Node) -> str:
     border, band = _LOOKS.get(node.change, (_BORDER, _PAPER if node.faint else _BAND))
     align = 'align="left" balign="left"' if node.lines else ""
-    name = f"{node.name} ({node.change})" if node.change in _LOOKS else node.name
-    rows = _cell(_wrap(name), f'bgcolor="{band}" {align}', bold=not node.faint)
-    lines = node.lines
-    if len(lines) > _MOST_LINES:
-        half = _MOST_LINES // 2
-        lines = (*lines[:half], f"  ... {len(lines) - 2 * half:,} lines ...", *lines[-half:])
-    for tag, run in itertools.groupby(lines, lambda line: line[0] if node.change else " "):
+    rows = _cell(_wrap(_heading(node)), f'bgcolor="{band}" {align}', bold=not node.faint)
+    for tag, run in itertools.groupby(_shown(node), lambda line: line[0] if node.change else " "):
         wrapped = [part for line in run for part in _wrap(line)]
         rows += _cell(wrapped, f'bgcolor="{_LINE_FILLS[tag]}" {align}')
     style = 'style="dashed"' if node.faint or node.change == "deleted" else ""

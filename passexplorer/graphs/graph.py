@@ -4,9 +4,7 @@ import base64
 import functools
 import html
 import re
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 import pandas as pd
 
@@ -67,24 +65,6 @@ class Graph:
         """The graph in Graphviz's DOT language."""
         return to_dot(*self._parts, across=self._across)
 
-    def _around(self, centre: list[int], most: int) -> "Graph":
-        """The nodes nearest to those at these positions."""
-        nodes, edges = self._parts
-        neighbours = defaultdict(list)
-        for edge in edges:
-            neighbours[edge.source].append(edge.target)
-            neighbours[edge.target].append(edge.source)
-        reached = dict.fromkeys(centre)
-        queue = list(reached)
-        for position in queue:
-            fresh = dict.fromkeys(n for n in neighbours[position] if n not in reached)
-            reached |= fresh
-            queue += fresh
-        kept = {old: new for new, old in enumerate(sorted(queue[:most]))}
-        inside = (edge for edge in edges if edge.source in kept and edge.target in kept)
-        moved = [replace(e, source=kept[e.source], target=kept[e.target]) for e in inside]
-        return Graph(self.title, [nodes[old] for old in kept], moved, across=self._across)
-
     @property
     def svg(self) -> str:
         """The picture. Raises `RunError` if laying it out takes over a minute."""
@@ -95,21 +75,38 @@ class Graph:
         return f"<Graph {self.title}: {len(nodes)} nodes, {len(edges)} edges>"
 
     def _repr_html_(self) -> str:
-        # As an image, since an untrusted notebook drops inline SVG.
-        data = base64.b64encode(self.svg.encode()).decode()
-        return markup.output(
-            markup.heading(self.title),
-            f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(self.title)}" '
-            'style="max-width:100%;border-radius:6px">',
-        )
+        return graph_html(self)
 
     def _repr_svg_(self) -> str:
         return self.svg
 
 
+# What the rest of the package needs of a Graph. As methods, these would be public for good.
+
+
+def parts_of(graph: Graph) -> tuple[list[Node], list[Edge]]:
+    """Its nodes and edges."""
+    return graph._parts  # noqa: SLF001
+
+
+def with_parts(graph: Graph, nodes: list[Node], edges: list[Edge]) -> Graph:
+    """A graph with its title and its direction."""
+    return Graph(graph.title, nodes, edges, across=graph._across)  # noqa: SLF001
+
+
+def graph_html(graph: Graph) -> str:
+    """Its title and its picture, as an image, since an untrusted notebook drops inline SVG."""
+    data = base64.b64encode(graph.svg.encode()).decode()
+    return markup.output(
+        markup.heading(graph.title),
+        f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(graph.title)}" '
+        'style="max-width:100%;border-radius:6px">',
+    )
+
+
 @functools.lru_cache(32)
 def _draw(dot: str) -> str:
-    outcome = pool.call(GRAPHVIZ, "draw", dot, limits=_LAYOUT_LIMITS)
+    outcome = pool.call(GRAPHVIZ, "draw", dot, limits=_LAYOUT_LIMITS, doing="Laying out the graph")
     if outcome.limit_passed:
         raise RunError(f"Laying out the graph {outcome.limit_passed}. Try names_only=True.")
     svg: str = outcome.value("Laying out the graph")

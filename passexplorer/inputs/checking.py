@@ -9,11 +9,12 @@ from passexplorer.engine import llvm
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError, PipelineError
+from passexplorer.ir.modules import without_strings_and_comments
 
 MOST_BYTES = 256 * 2**20
 MOST_NESTING = 1000
 
-_STRING_OR_COMMENT = re.compile(rb'"[^"]*"|;[^\n]*')
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
 _DEPTH_CHANGE = np.zeros(256, np.int8)
 _DEPTH_CHANGE[list(b"([{<")] = 1
 _DEPTH_CHANGE[list(b")]}>")] = -1
@@ -47,15 +48,15 @@ def check_size(size: int, name: str) -> None:
 
 def check_text(data: bytes, name: str) -> None:
     """Refuse source or IR that no parser would explain well."""
-    if not data.removeprefix(codecs.BOM_UTF8).strip():
+    if (text := data.removeprefix(codecs.BOM_UTF8)).isspace() or not text:
         raise InputError(f"{name} is empty.")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data[:8].count(0) == 4:
         raise InputError(f"{name} is saved as UTF-16. Save it as UTF-8.")
 
 
 def _nesting(text: bytes) -> int:
-    changes = _DEPTH_CHANGE[np.frombuffer(text, np.uint8)]
-    return int(np.cumsum(changes[changes != 0], dtype=np.int32).max(initial=0))
+    changes = _DEPTH_CHANGE[np.frombuffer(text.translate(None, _NOT_BRACKETS), np.uint8)]
+    return int(np.cumsum(changes, dtype=np.int32).max(initial=0))
 
 
 def _explain(message: str, data: bytes, name: str) -> str:
@@ -81,24 +82,31 @@ def _explain(message: str, data: bytes, name: str) -> str:
     return message
 
 
-def check(data: bytes, name: str, limits: Limits, *, is_mir: bool) -> tuple[bytes, str]:
-    """The input as LLVM should be given it, and as text."""
+def cleaned(data: bytes, name: str) -> bytes:
+    """The input as LLVM should be given it. Refuses one that is past a limit."""
     check_size(len(data), name)
-    if not is_bitcode(data):
-        check_text(data, name)
-        # LLVM takes a lone carriage return for a line's end, but does not count it as one.
-        data = b"\n".join([*data.removeprefix(codecs.BOM_UTF8).splitlines(), b""])
-        # Taking out strings and comments is slow, and can only lower a false alarm.
-        if _nesting(data) > MOST_NESTING < _nesting(_STRING_OR_COMMENT.sub(b"", data)):
-            raise InputError(f"{name} is past the nesting limit of {MOST_NESTING} brackets.")
-    request = Request(ir=data, name=name, is_mir=is_mir)
-    outcome = llvm.check(request, limits, prints=is_bitcode(data))
+    if is_bitcode(data):
+        return data
+    check_text(data, name)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    # LLVM takes a lone carriage return for a line's end, but does not count it as one.
+    if b"\r" in data or not data.endswith(b"\n"):
+        data = b"\n".join([*data.splitlines(), b""])
+    # Taking out strings and comments is slow, and can only lower a false alarm.
+    if _nesting(data) > MOST_NESTING < _nesting(without_strings_and_comments(data)):
+        raise InputError(f"{name} is past the nesting limit of {MOST_NESTING} brackets.")
+    return data
+
+
+def check(
+    data: bytes, name: str, limits: Limits, *, is_mir: bool = False, prints: bool = False
+) -> str:
+    """Refuse an input that LLVM cannot read. With `prints`, return it as LLVM prints it."""
+    outcome = llvm.check(Request(ir=data, name=name, is_mir=is_mir), limits, prints=prints)
     if outcome.code and not outcome.limit_passed:
         raise InputError(_explain(f"Reading {name} {outcome.cause()}", data, name))
     try:
         printed: bytes = outcome.value(f"Reading {name}")
     except (InputError, PipelineError) as problem:
         raise InputError(_explain(str(problem), data, name)) from None
-    if is_bitcode(data):
-        return data, printed.decode(errors="backslashreplace")
-    return data, data.decode(errors="replace")
+    return printed.decode(errors="backslashreplace")

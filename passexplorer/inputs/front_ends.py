@@ -100,9 +100,8 @@ def compile_to_ir(
     word = "-" if path is None else re.sub(r"^(?=[-@])", "./", str(path))
     command = [program, *compiler.flags, *extra, *selecting, *args, word]
     text = source if isinstance(source, bytes) else b""
-    outcome = pool.call(
-        "passexplorer.engine.compiler_jobs", "compile_to_ir", command, text, limits=limits
-    )
+    job = "passexplorer.engine.compiler_jobs", "compile_to_ir"
+    outcome = pool.call(*job, command, text, limits=limits, doing="Compiling")
     done: subprocess.CompletedProcess[bytes] = outcome.value(compiler.names[-1])
     if done.returncode:
         words = done.stderr.decode(errors="replace").strip()[:20_000]

@@ -12,7 +12,8 @@ from passexplorer.errors import InputError, did_you_mean
 from passexplorer.inputs.checking import check_size, check_text
 from passexplorer.inputs.front_ends import LANGUAGES, compile_to_ir
 from passexplorer.inputs.numba import Kernel, kernel_of
-from passexplorer.inputs.program import NO_FILE, Origin, Program
+from passexplorer.inputs.program import NO_FILE, Origin, PrintedModule, Program, origin_of
+from passexplorer.ir.modules import is_mir
 
 EXAMPLES = Path(__file__).parent / "examples"
 _EXTENSIONS = {
@@ -26,7 +27,13 @@ _SPELLINGS = {"cpp": "c++", "cxx": "c++", "ir": "llvm", "ll": "llvm", "rs": "rus
 
 
 def _make(
-    data: bytes, path: Path | None, language: str, args: Sequence[str], limits: Limits
+    data: bytes,
+    path: Path | None,
+    language: str,
+    args: Sequence[str],
+    limits: Limits,
+    *,
+    will_be_run: bool = False,
 ) -> Program:
     # A name that is not UTF-8 would not cross to LLVM.
     name = os.fsencode(path).decode(errors="replace") if path else NO_FILE
@@ -36,11 +43,12 @@ def _make(
     if language in ("llvm", "mir"):
         if words:
             raise InputError(f"args go to a compiler, and {name} is IR already.")
-        return Program(data, name, language, limits=limits, origin=origin)
+        return Program(data, name, language, limits=limits, origin=origin, will_be_run=will_be_run)
     check_size(len(data), name)
     check_text(data, name)
     ir = compile_to_ir(path or data, language, words, limits)
-    return Program(ir, name, language, data.decode("utf-8-sig", "replace"), limits, origin)
+    source = data.decode("utf-8-sig", "replace")
+    return Program(ir, name, language, source, limits, origin, will_be_run=will_be_run)
 
 
 def _read(path: Path) -> bytes:
@@ -68,17 +76,23 @@ def _compiled(kernel: Kernel, call: str, limits: Limits) -> Program:
 
 def recompiled(program: Program, change: Callable[[Kernel], Kernel]) -> Program:
     """A Numba program, compiled otherwise."""
-    assert program._kernel
-    kernel = change(program._kernel)
+    own = origin_of(program).kernel
+    assert own
+    kernel = change(own)
     options = ", ".join(f"{name}={value!r}" for name, value in kernel.options.items() if value)
     call = f"px.load(numba.jit({options})({program.name}.py_func), signature={kernel.spelled!r})"
     return _compiled(kernel, call, DEFAULT_LIMITS)
 
 
 def load_within(
-    what: object, args: Sequence[str], limits: Limits, signature: object = None
+    what: object,
+    args: Sequence[str],
+    limits: Limits,
+    signature: object = None,
+    *,
+    will_be_run: bool = False,
 ) -> Program:
-    """`load`, under a run's own limits."""
+    """`load`, under a run's own limits. With `will_be_run`, a file's IR is not checked yet."""
     if isinstance(what, Program):
         if args:
             raise InputError(f"args go to a compiler, and {what.name} is compiled already.")
@@ -91,9 +105,9 @@ def load_within(
         return _compiled(kernel, call, limits)
     if signature is not None:
         raise InputError(f"A signature is for a numba.jit function, not for {type(what)}.")
-    if "passexplorer.trace.snapshot.Snapshot" in classes:
-        text: str = what.module  # type: ignore[attr-defined]
-        return _make(text.encode(), None, "mir" if text.startswith("---") else "llvm", args, limits)
+    if isinstance(what, PrintedModule):
+        text = what.module
+        return _make(text.encode(), None, "mir" if is_mir(text) else "llvm", args, limits)
     if classes & {"llvmlite.ir.module.Module", "llvmlite.binding.module.ModuleRef"}:
         return _make(str(what).encode(), None, "llvm", args, limits)
     if not isinstance(what, str | os.PathLike):
@@ -110,7 +124,7 @@ def load_within(
             f"The extension of {path} does not tell its language. Use one of "
             f"{' '.join(_EXTENSIONS)}, or px.from_source(text, language)."
         )
-    return _make(data, path, language, args, limits)
+    return _make(data, path, language, args, limits, will_be_run=will_be_run)
 
 
 def load(what: object, signature: object = None, *, args: Sequence[str] = ()) -> Program:
@@ -133,16 +147,6 @@ def from_source(text: str, language: str = "llvm", *, args: Sequence[str] = ()) 
     if known not in LANGUAGES:
         raise InputError(f"The language must be one of {', '.join(LANGUAGES)}, not {language!r}.")
     return _make(text.encode(errors="replace"), None, known, args, DEFAULT_LIMITS)
-
-
-def edited(program: Program, text: str, language: str, *more: str) -> Program:
-    """A program from edited source, compiled as the original was, and with any more args."""
-    args, path = program._origin.args, program._origin.path
-    if language != program.language:
-        args = ()
-    elif path and language in ("c", "c++"):
-        args = (*args, f"-iquote{path.absolute().parent}")
-    return from_source(text, language, args=(*args, *more))
 
 
 def example_names() -> list[str]:

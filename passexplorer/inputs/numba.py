@@ -15,30 +15,21 @@ from passexplorer.engine import llvm
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError
+from passexplorer.ir.modules import with_functions_renamed
 
-_MANGLED = re.compile(r'@"?((?:[\w.]+\.|finalize_)?_ZN[^"( ,\n]+)"?')
+_MANGLED = re.compile(r"((?:[\w.]+\.|finalize_)?)_ZN")
 _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def _readable(symbol: str) -> str:
     """The function's own name, from _ZN8__main__3dotB2v1B38c8tJTI..."""
-    prefix = symbol.partition("_ZN")[0]
-    at, names = len(prefix) + 3, []
+    if not (start := _MANGLED.match(symbol)):
+        return symbol
+    prefix, at, names = start[1], start.end(), []
     while length := re.compile(r"\d+").match(symbol, at):
         at = length.end() + int(length[0])
         names.append(symbol[length.end() : at])
     return re.sub(r"_0x[0-9a-f]+|\d{6,}_", "", prefix + names[-1]) if names else symbol
-
-
-def _with_readable_names(ir: str) -> str:
-    defined = re.findall(rf"^define [^@]*{_MANGLED.pattern}", ir, re.MULTILINE)
-    taken, names = set(re.findall(r'@"?([-\w.$]+)', ir)), {}
-    for symbol in defined:
-        plain = _readable(symbol)
-        spellings = (f"{plain}.{n}" if n else plain for n in range(len(taken) + 1))
-        names[symbol] = next(each for each in spellings if each not in taken)
-        taken.add(names[symbol])
-    return _MANGLED.sub(lambda m: f'@"{names[m[1]]}"' if m[1] in names else m[0], ir)
 
 
 def _jitted_afresh(function: Any, options: dict[str, Any]) -> Any:
@@ -47,9 +38,9 @@ def _jitted_afresh(function: Any, options: dict[str, Any]) -> Any:
 
     names, cells = dict(function.__globals__), function.__closure__ or ()
     closure = tuple(CellType(cell.cell_contents) for cell in cells)
-    twin = FunctionType(function.__code__, names, None, function.__defaults__, closure)
-    twin.__name__, twin.__kwdefaults__ = function.__name__, function.__kwdefaults__
-    fresh = numba.jit(**options)(twin)
+    clone = FunctionType(function.__code__, names, None, function.__defaults__, closure)
+    clone.__name__, clone.__kwdefaults__ = function.__name__, function.__kwdefaults__
+    fresh = numba.jit(**options)(clone)
 
     def renewed(value: Any) -> Any:
         is_own = isinstance(value, type(fresh)) and value.py_func is function
@@ -125,7 +116,7 @@ class Kernel:
             return str(module), library.codegen._get_host_cpu_name(), library.codegen._tm_features
 
     def ir(self, limits: Limits) -> bytes:
-        """Its module, linked with what it calls, and marked with the CPU that Numba aims at."""
+        """Its module, linked with what it calls, and marked with Numba's target CPU."""
         import numba
 
         try:
@@ -138,9 +129,8 @@ class Kernel:
                 f"them ({problem}). It is tested with Numba 0.68."
             ) from problem
         flags = (f"-mcpu={cpu}", *[f"-mattr={features}"] * bool(features))
-        request = Request(
-            ir=_with_readable_names(text).encode(), name=self.function.__name__, flags=flags
-        )
+        readable = with_functions_renamed(text, _readable).encode()
+        request = Request(ir=readable, name=self.function.__name__, flags=flags)
         marked: bytes = llvm.check(request, limits, prints=True).value("Reading Numba's IR")
         return marked
 

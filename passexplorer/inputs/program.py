@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import abc
 import copy
 import functools
-import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,17 +13,21 @@ from passexplorer import markup
 from passexplorer.engine import llvm
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.engine.request import Request
-from passexplorer.inputs.checking import check, is_bitcode
+from passexplorer.inputs import checking
 from passexplorer.inputs.numba import Kernel
+from passexplorer.ir import modules
 
 # As opt calls an input that has no file.
 NO_FILE = "<stdin>"
-_ATTRIBUTE_GROUP = re.compile(r'^(attributes #\d+ = \{)([^"\n]*)', re.MULTILINE)
 
 
-def _quoted(text: str) -> str:
-    """A Python literal that keeps the text's lines as lines."""
-    return "'''" + "\n".join(repr(f'"{line}')[2:-1] for line in text.split("\n")) + "'''"
+class PrintedModule(abc.ABC):
+    """Something that `load` takes for the module that it prints: a Snapshot."""
+
+    @property
+    @abc.abstractmethod
+    def module(self) -> str:
+        """IR or MIR."""
 
 
 class Origin(NamedTuple):
@@ -50,25 +55,29 @@ class Program:
         source: str | None = None,
         limits: Limits = DEFAULT_LIMITS,
         origin: Origin = Origin(),  # noqa: B008
+        *,
+        will_be_run: bool = False,
     ) -> None:
-        self._origin = origin
-        self._limits = limits
         # Passes run on the input itself: printing it and parsing it back would reorder its
         # use-lists, and with them what some passes do.
-        self._is_mir = language == "mir"
-        self._kernel = origin.kernel
-        self._data, self.ir = check(data, name, limits, is_mir=self._is_mir)
-        self.name = name
-        self._title = "the source" if name == NO_FILE else name
-        self.language = language
+        self._data = checking.cleaned(data, name)
+        self._origin, self._limits = origin, limits
+        self.name, self.language = name, language
+        if checking.is_bitcode(data):
+            self.ir = checking.check(self._data, name, limits, prints=True)
+        else:
+            # A run reads the IR anyway, and has it checked only if it is refused.
+            if language == "mir" or not will_be_run:
+                checking.check(self._data, name, limits, is_mir=language == "mir")
+            self.ir = self._data.decode(errors="replace")
         self.source = self.ir if source is None else source
 
     @functools.cached_property
     def _printed(self) -> str:
         """The module as LLVM prints it, which is regular enough to edit as text."""
-        if is_bitcode(self._data):
+        if checking.is_bitcode(self._data):
             return self.ir
-        request = Request(ir=self._data, name=self.name, is_mir=self._is_mir)
+        request = Request(ir=self._data, name=self.name, is_mir=is_mir(self))
         printed: bytes = llvm.check(request, self._limits, prints=True).value("Printing the IR")
         return printed.decode(errors="backslashreplace")
 
@@ -78,52 +87,69 @@ class Program:
         `clang -O0` marks each function `optnone` and `noinline`. This removes both from the
         functions that have `optnone`.
         """
-        unlocked = self._without("optnone|noinline", beside="optnone")
-        if unlocked is not self:
-            unlocked._origin = self._origin._replace(call=f"{self._call()}.without_optnone()")
-        return unlocked
 
-    def _for_travel(self) -> Program:
-        """A copy with only what a run needs, to be sent to another machine."""
-        light = copy.copy(self)
-        light.source = light.ir = light._printed = ""
-        light._origin, light._kernel = Origin(), None
-        return light
+        def unlock(ir: str) -> str:
+            names = ("optnone", "noinline")
+            return modules.without_attributes(ir, names, lambda own: "optnone" in own)
 
-    def _call(self) -> str:
-        """A Python expression that gives this program."""
-        args = f", args={list(self._origin.args)!r}" if self._origin.args else ""
-        return (
-            self._origin.call or f"px.from_source({_quoted(self.source)}, {self.language!r}{args})"
-        )
-
-    def _without(self, attributes: str, *, beside: str = "", unless: str = "") -> Program:
-        """A copy without the attributes that match, in the groups that have and lack those two."""
-
-        def strip(group: re.Match[str]) -> str:
-            words = group[2].split()
-            if (beside and beside not in words) or unless in words:
-                return group[0]
-            return group[1] + re.sub(rf" ({attributes})\b", "", group[2])
-
-        text = _ATTRIBUTE_GROUP.sub(strip, self._printed)
-        return self._edited(re.sub(r"^attributes #\d+ = \{ \}$", "", text, flags=re.MULTILINE))
-
-    def _without_unroll_ban(self) -> Program:
-        # LLVM passes over a property that it does not know, but dies on an empty one.
-        return self._edited(self._printed.replace('!"llvm.loop.unroll.disable"', '!"may.unroll"'))
-
-    def _edited(self, ir: str) -> Program:
-        if ir == self._printed:
-            return self
-        source = None if self.language == "llvm" else self.source
-        origin = self._origin._replace(call=f"px.from_source({_quoted(ir)})")
-        return Program(ir.encode(), self.name, self.language, source, origin=origin)
+        return with_ir_edited(self, unlock, f"{expression_for(self)}.without_optnone()")
 
     def __repr__(self) -> str:
         return f"<Program {self.name}: {self.language}, {self.ir.count(chr(10)):,} lines of IR>"
 
     def _repr_html_(self) -> str:
         detail = f"{self.language}, {self.ir.count(chr(10)):,} lines of IR"
-        code = markup.code(self.source, "yaml" if self._is_mir else self.language, ".source")
+        code = markup.code(self.source, "yaml" if is_mir(self) else self.language, ".source")
         return markup.output(markup.heading(self.name, detail), code)
+
+
+# What the rest of the package needs of a Program. As methods, these would be public for good.
+
+
+def input_of(program: Program) -> bytes:
+    """What LLVM is given."""
+    return program._data  # noqa: SLF001
+
+
+def origin_of(program: Program) -> Origin:
+    """How it was made."""
+    return program._origin  # noqa: SLF001
+
+
+def is_mir(program: Program) -> bool:
+    """Whether it is machine code."""
+    return program.language == "mir"
+
+
+def title_of(program: Program) -> str:
+    """What to call it in a sentence."""
+    return "the source" if program.name == NO_FILE else program.name
+
+
+def _quoted(text: str) -> str:
+    """A Python literal that keeps the text's lines as lines."""
+    return "'''" + "\n".join(repr(f'"{line}')[2:-1] for line in text.split("\n")) + "'''"
+
+
+def expression_for(program: Program) -> str:
+    """Python that gives it."""
+    origin = origin_of(program)
+    args = f", args={list(origin.args)!r}" if origin.args else ""
+    return origin.call or f"px.from_source({_quoted(program.source)}, {program.language!r}{args})"
+
+
+def with_ir_edited(program: Program, edit: Callable[[str], str], call: str = "") -> Program:
+    """The program after an edit to its IR as LLVM prints it. `call` is Python that gives that."""
+    printed = program._printed  # noqa: SLF001
+    if (ir := edit(printed)) == printed:
+        return program
+    source = None if program.language == "llvm" else program.source
+    origin = origin_of(program)._replace(call=call or f"px.from_source({_quoted(ir)})")
+    return Program(ir.encode(), program.name, program.language, source, origin=origin)
+
+
+def for_another_machine(program: Program) -> Program:
+    """A copy with only what a run needs."""
+    light = copy.copy(program)
+    vars(light).update(source="", ir="", _printed="", _origin=Origin())
+    return light

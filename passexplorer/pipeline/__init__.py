@@ -1,1 +1,1 @@
-"""What to run: the registry of passes, pipeline text, knobs, flags and targets."""
+"""What to run: the settings, the registry of passes, pipeline text, knobs, flags and targets."""

@@ -62,20 +62,21 @@ class Codegen:
         return super().__new__(cls)
 
     def __post_init__(self) -> None:
-        for name, value in self._chosen().items():
+        for name, value in _chosen(self).items():
             if value not in (allowed := list(CHOICES[name].flags)):
                 raise PipelineError(f"Codegen: {name} is one of {allowed}, not {value!r}.")
         if self.level == 0 and self.register_allocator not in (None, "fast"):
             raise PipelineError("Codegen: at level 0, LLVM has only the fast register allocator.")
 
-    def _chosen(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
-
     def __repr__(self) -> str:
-        return f"Codegen({', '.join(f'{name}={v!r}' for name, v in self._chosen().items())})"
+        return f"Codegen({', '.join(f'{name}={v!r}' for name, v in _chosen(self).items())})"
 
 
 CHOICES: dict[str, Choice] = {each.name: each.metadata["choice"] for each in fields(Codegen)}
+
+
+def _chosen(codegen: Codegen) -> dict[str, Any]:
+    return {name: value for name, value in vars(codegen).items() if value is not None}
 
 
 def level_of(codegen: Codegen) -> int:
@@ -85,4 +86,4 @@ def level_of(codegen: Codegen) -> int:
 
 def flags_for(codegen: Codegen) -> list[str]:
     """The options that set these knobs."""
-    return [flag for name, v in codegen._chosen().items() for flag in CHOICES[name].flags[v]]
+    return [flag for name, v in _chosen(codegen).items() for flag in CHOICES[name].flags[v]]

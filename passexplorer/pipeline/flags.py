@@ -8,8 +8,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from passexplorer.engine import llvm
+from passexplorer.engine.refusals import RefusalError
 from passexplorer.errors import PipelineError, did_you_mean
 from passexplorer.frames import frame
+from passexplorer.store.schema import Cause
 
 # Options of the opt program itself, which LLVM's libraries do not have, and what to use here.
 _INSTEAD = {
@@ -74,12 +76,10 @@ def name_of(flag: str) -> str:
     return flag.lstrip("-").partition("=")[0]
 
 
-def explain(message: str) -> str | None:
-    """A better message, if LLVM's is about an option."""
-    if unknown := re.search(r"Unknown command line argument '(.*?)'\.", message):
-        name = name_of(unknown[1])
-        nearest = did_you_mean(f"-{name}", (f"-{row[0]}" for row in _options()))
-        return f"LLVM has no option '-{name}'.{nearest} px.options() lists them."
-    if wrong := re.match(r"opt: for the -+(\S+) option: (.*?)!?$", message, re.MULTILINE):
-        return f"The flag -{wrong[1]} is wrong: {wrong[2]}."
-    return None
+def explain(refusal: RefusalError, printed: str) -> str:
+    """What to say of an option that LLVM refused. It prints what is wrong with a value."""
+    if refusal.cause == Cause.UNKNOWN_OPTION:
+        nearest = did_you_mean(f"-{refusal.word}", (f"-{row[0]}" for row in _options()))
+        return f"LLVM has no option '-{refusal.word}'.{nearest} px.options() lists them."
+    complaint = (refusal.message or printed).rpartition(" option: ")[2]
+    return f"The flag -{refusal.word} is wrong: {complaint.rstrip('!.')}."

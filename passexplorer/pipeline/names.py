@@ -5,11 +5,13 @@ import functools
 import re
 from pathlib import Path
 
+from passexplorer.engine.refusals import RefusalError
 from passexplorer.errors import PipelineError, did_you_mean
 from passexplorer.pipeline import machine, numba
 from passexplorer.pipeline.nesting import ADAPTORS
 from passexplorer.pipeline.registry import Registry
 from passexplorer.pipeline.syntax import Element, leaves
+from passexplorer.store.schema import Cause
 
 
 @functools.cache
@@ -81,18 +83,15 @@ def alias_analysis(element: Element, registry: Registry) -> str | None:
     return name if any(e.kind == "alias analysis" for e in registry.find(name)) else None
 
 
-def explain(message: str, elements: list[Element], registry: Registry) -> str:
+def explain(refusal: RefusalError, elements: list[Element], registry: Registry) -> str:
     """LLVM's complaint about a pipeline, with the nearest spellings."""
-    quoted = re.search(r"'([^']*)'", message)
-    word = quoted[1].strip() if quoted else ""
-    message = message.strip().rstrip(".")
-    if "\nChoices:" in message:
-        complaint, choices = message.rsplit("\nChoices:", 1)
-        return f"{complaint}.{did_you_mean(word, choices.split())}"
-    if message.startswith("unknown alias"):
+    word, message = refusal.word, refusal.message.strip().rstrip(".")
+    if refusal.cause in (Cause.UNKNOWN_TARGET_NAME, Cause.OTHER):
+        return f"{message}.{did_you_mean(word, refusal.choices)}"
+    if refusal.cause == Cause.UNKNOWN_ALIAS_ANALYSIS:
         known = [entry.name for entry in registry.entries if entry.kind == "alias analysis"]
         return f"{message}.{did_you_mean(word, known)} LLVM has {', '.join(known)}."
-    if message.startswith("unknown") and not registry.find(word):
+    if refusal.cause == Cause.UNKNOWN_PASS and not registry.find(word):
         if word in machine.passes():
             return str(_not_for_ir(word, ""))
         wrapper, _, inner = word.removesuffix(">").partition("<")

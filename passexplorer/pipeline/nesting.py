@@ -35,7 +35,7 @@ class Nester:
 
     registry: Registry
     # Whether to keep all but licm out of loop-mssa, where a pass that breaks MemorySSA is fatal.
-    lean: bool = False
+    isolates_licm: bool = False
 
     def text(self, elements: list[Element]) -> list[Element]:
         """A pipeline typed as text: as it is, if opt would run it."""
@@ -75,7 +75,7 @@ class Nester:
     def _fits(self, element: Element, adaptor: str) -> bool:
         if element.base in _NEEDS_MEMORY_SSA:
             return adaptor != "loop"
-        if self.lean and adaptor == "loop-mssa":
+        if self.isolates_licm and adaptor == "loop-mssa":
             return False
         return max(self._levels(element)) >= ADAPTORS[adaptor][1]
 

@@ -1,7 +1,8 @@
 """Guesses the names of a plugin's passes, for LLVM to confirm.
 
 A plugin lists nothing: it only compares the name that it is offered with its own. Those are
-strings in its file or, once optimised, pieces of strings in x86-64's comparing instructions.
+strings in its file or, once optimised, pieces of strings among its instructions' constants, which
+LLVM's disassembler reads for us.
 """
 
 import itertools
@@ -9,15 +10,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from passexplorer.engine import llvm
+
 _LETTER = rb"[-\w.<>]"
 _STRING = re.compile(rb"(?<![ -~])(?!_Z)%s{2,64}(?=\0)" % _LETTER)
-# What follows the opcode of a cmp or xor, up to its constant: a register, or a place in memory.
-_OPERAND = rb"(?:[\x38-\x3b\x3e\x3f\xf0-\xff]|[\x3c\x78-\x7b\x7d-\x7f].|\x7c..)"
-_IMMEDIATE = re.compile(
-    rb"[\x48\x49][\xb8-\xbf](L{8})|\x66\x41?\x81O(L{2})|(?:\x81O|[\x35\x3d])(L{4}|L{2}(?=\0\0))"
-    rb"|(?:[\x80\x83]O|[\x34\x3c])(L)".replace(b"L", _LETTER).replace(b"O", _OPERAND),
-    re.DOTALL,
-)
+_PIECE = re.compile(rb"%s{8}|%s{4}|%s{1,2}" % (_LETTER, _LETTER, _LETTER))
 _VECTOR = re.compile(rb"%s{16}|%s{1,8}(?=\0{8})" % (_LETTER, _LETTER))
 _NEIGHBOURS = 12
 _MOST_GUESSES = 50_000
@@ -43,10 +40,15 @@ def _joined(pieces: list[bytes]) -> Iterator[bytes]:
             yield from itertools.islice(guesses, _MOST_GUESSES // 10)
 
 
+def _in_instructions(path: str) -> list[bytes]:
+    """The constants that are made of a name's characters."""
+    constants = (each.to_bytes(8, "little", signed=True) for each in llvm.immediates(path))
+    return [piece for each in constants if _PIECE.fullmatch(piece := each.rstrip(b"\0"))]
+
+
 def likely_names(path: str) -> list[str]:
     """Strings among which are the names of the plugin's passes."""
     data = Path(path).read_bytes()
-    immediates = [match[match.lastindex or 0] for match in _IMMEDIATE.finditer(data)]
     aligned = (_VECTOR.match(data, start, start + 16) for start in range(0, len(data), 16))
     vectors = [match[0] for match in aligned if match]
     pairs = (
@@ -55,5 +57,5 @@ def likely_names(path: str) -> list[str]:
         for x, y in ((a, b), (b, a))
         for g in _extended(x, 16, [y])
     )
-    guesses = itertools.chain(_STRING.findall(data), _joined(immediates), pairs)
+    guesses = itertools.chain(_STRING.findall(data), _joined(_in_instructions(path)), pairs)
     return [name.decode() for name in itertools.islice(dict.fromkeys(guesses), _MOST_GUESSES)]

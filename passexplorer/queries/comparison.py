@@ -1,39 +1,104 @@
 """What does this knob, or this order, change?"""
 
 import functools
-import re
-from collections.abc import Iterator
 
 import pandas as pd
 
 from passexplorer import markup
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.diffs.diff import Diff, changes_between
+from passexplorer.diffs.step_matching import aligned
 from passexplorer.errors import InputError
 from passexplorer.frames import frame
-from passexplorer.trace.diffs import Diff, diff
-from passexplorer.trace.matching import common
-from passexplorer.trace.snapshot import Snapshot
+from passexplorer.ir.numbers import NODES
+from passexplorer.progress import progress
+from passexplorer.store.recording import Recording
+from passexplorer.trace.snapshot import diff
 from passexplorer.trace.step import Step
-from passexplorer.trace.trace import Trace
+from passexplorer.trace.trace import Trace, recording_of
 
 _MOST_ROWS = 20
-_NODE_NUMBER = re.compile(rb"!\d+")
+_EFFECTS = ("neither", "stopped", "started", "both")
+_Pair = tuple[int | None, int | None]
 
 
-def _aligned(a: pd.DataFrame, b: pd.DataFrame) -> Iterator[tuple[int | None, int | None]]:
-    """Pairs of steps that are the same pass on the same function, and the steps left over."""
-    keys = (list(steps["name"] + " " + steps["function"].fillna("")) for steps in (a, b))
-    i = j = 0
-    for x, y in [*common(*keys), (len(a), len(b))]:
-        yield from ((n, None) for n in range(i, x))
-        yield from ((None, n) for n in range(j, y))
-        yield from [(x, y)] * (x < len(a))
-        i, j = x + 1, y + 1
-
-
-def _news(step: Step | None) -> list[object]:
+def _logged(run: Recording, number: int | None) -> object:
     """What a step logged. Two runs that were alike and log the same are still alike."""
-    deltas = step.after._history.between(step.before._version, step.after._version) if step else []
-    return [(d.name, d.kind, d.numbers, _NODE_NUMBER.sub(b"", d.text)) for d in deltas]
+    if number is None:
+        return [], [], ""
+    step = run.data.step(number)
+    deltas = [(each.name, each.kind) for each in run.history.between(step.before, step.after)]
+    numbers, text = run.history.logged(step.before, step.after)
+    return deltas, numbers, NODES.masked(text)
+
+
+class Alignment:
+    """Two runs' steps, side by side."""
+
+    def __init__(self, a: Recording, b: Recording) -> None:
+        self._runs = a, b
+        with progress("Aligning the steps"):
+            self._pairs = list(aligned(a.data, b.data))
+        old, new = (run.data.steps["changed"].tolist() for run in (a, b))
+        self._effects = [
+            _EFFECTS[(i is not None and old[i]) + 2 * (j is not None and new[j])]
+            for i, j in self._pairs
+        ]
+
+    def table(self) -> pd.DataFrame:
+        """See `Comparison.steps`."""
+        a, b = (
+            [(text[name], text[function] or None) for name, function in rows.tolist()]
+            for text, rows in (
+                (r.data.strings, r.data.steps[["name", "function"]]) for r in self._runs
+            )
+        )
+        rows = (
+            (*(b[j or 0] if i is None else a[i]), i, j, effect)
+            for (i, j), effect in zip(self._pairs, self._effects, strict=True)
+        )
+        numbers = {"step_a": "Int64", "step_b": "Int64"}
+        return frame(rows, {"name": str, "function": str, **numbers, "effect": str})
+
+    @functools.cached_property
+    def first_divergence(self) -> _Pair | None:
+        """See `Comparison.first_divergence`."""
+        a, b = self._runs
+        with progress("Comparing the runs", "step") as report:
+            old, new = ModuleState.initial(a), ModuleState.initial(b)
+            if changes_between(old, new).sections:
+                return None, None
+            for (i, j), effect in zip(self._pairs, self._effects, strict=True):
+                if effect != "neither":
+                    report(i or j or 0)
+                    old = old if i is None else ModuleState.after(a, i)
+                    new = new if j is None else ModuleState.after(b, j)
+                    if _logged(a, i) != _logged(b, j) and changes_between(old, new).sections:
+                        return i, j
+        return None
+
+    @property
+    def summary(self) -> str:
+        """Where they part, in words."""
+        if (pair := self.first_divergence) is None:
+            return "the IR is the same all the way"
+        for run, number in zip(self._runs[::-1], pair[::-1], strict=True):
+            if number is not None:
+                step = run.data.step(number)
+                return f"the IR first differs at {step.name} on {step.where}"
+        return "the inputs differ"
+
+    def html(self) -> str:
+        """For a cell's output."""
+        differing = self.table().query("effect in ('stopped', 'started')")
+        counts = differing["effect"].value_counts()
+        parts = [markup.heading("Comparison", self.summary)]
+        if len(differing):
+            words = ", ".join(f"{count:,} {effect}" for effect, count in counts.items())
+            parts.append(markup.heading("", f"Steps that change the IR in only one run: {words}"))
+            parts.append(markup.table(differing.head(_MOST_ROWS)))
+        end = changes_between(ModuleState.final(self._runs[0]), ModuleState.final(self._runs[1]))
+        return markup.output(*parts, markup.heading("At the end", end.summary), end.html())
 
 
 class Comparison:
@@ -41,7 +106,7 @@ class Comparison:
 
     def __init__(self, a: Trace, b: Trace) -> None:
         self.a, self.b = a, b
-        self._pairs = list(_aligned(a._steps, b._steps))
+        self._alignment = Alignment(recording_of(a), recording_of(b))
 
     @functools.cached_property
     def steps(self) -> pd.DataFrame:
@@ -51,20 +116,7 @@ class Comparison:
         missing, and `effect`: whether the pass changed the IR in "both" runs or "neither", or
         "stopped" or "started" doing so in b.
         """
-        return self._steps.copy()
-
-    @functools.cached_property
-    def _steps(self) -> pd.DataFrame:
-        a, b = (
-            t._steps[["name", "function", "changed"]].to_numpy().tolist() for t in (self.a, self.b)
-        )
-        rows = []
-        for i, j in self._pairs:
-            fired = (i is not None and a[i][2]) + 2 * (j is not None and b[j][2])
-            name, function, _ = b[j or 0] if i is None else a[i]
-            rows.append((name, function, i, j, ("neither", "stopped", "started", "both")[fired]))
-        numbers = {"step_a": "Int64", "step_b": "Int64"}
-        return frame(rows, {"name": str, "function": str, **numbers, "effect": str})
+        return self._alignment.table()
 
     @functools.cached_property
     def first_divergence(self) -> tuple[Step | None, Step | None] | None:
@@ -72,41 +124,21 @@ class Comparison:
 
         One of the two is None if only the other run has that step. Both are, if the inputs differ.
         """
-        states: list[Snapshot] = [self.a.initial, self.b.initial]
-        if diff(states[0], states[1]):
-            return None, None
-        for (i, j), effect in zip(self._pairs, self._steps["effect"], strict=True):
-            if effect != "neither":
-                pair = None if i is None else self.a[i], None if j is None else self.b[j]
-                states = [s.after if s else old for s, old in zip(pair, states, strict=True)]
-                if _news(pair[0]) != _news(pair[1]) and diff(states[0], states[1]):
-                    return pair
-        return None
+        if (pair := self._alignment.first_divergence) is None:
+            return None
+        i, j = pair
+        return None if i is None else self.a[i], None if j is None else self.b[j]
 
     @functools.cached_property
     def diff(self) -> Diff:
         """From the final IR of a to that of b."""
         return diff(self.a.final, self.b.final)
 
-    def _summary(self) -> str:
-        if (pair := self.first_divergence) is None:
-            return "the IR is the same all the way"
-        step = pair[1] or pair[0]
-        return f"the IR first differs at {step._title()}" if step else "the inputs differ"
-
     def __repr__(self) -> str:
-        return f"<Comparison: {self._summary()}>"
+        return f"<Comparison: {self._alignment.summary}>"
 
     def _repr_html_(self) -> str:
-        news = self._steps.query("effect in ('stopped', 'started')")
-        counts = news["effect"].value_counts()
-        parts = [markup.heading("Comparison", self._summary())]
-        if len(news):
-            words = ", ".join(f"{count:,} {effect}" for effect, count in counts.items())
-            parts.append(markup.heading("", f"Steps that change the IR in only one run: {words}"))
-            parts.append(markup.table(news.head(_MOST_ROWS)))
-        end = markup.heading("At the end", self.diff._summary())
-        return markup.output(*parts, end, self.diff._body_html())
+        return self._alignment.html()
 
 
 def compare(a: Trace, b: Trace) -> Comparison:

@@ -6,15 +6,19 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from passexplorer.engine import llvm
-from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
+from passexplorer.engine.limits import Limits
 from passexplorer.errors import Error, InputError, PipelineError, RunError
 from passexplorer.inputs.loading import load_within
+from passexplorer.inputs.program import input_of
 from passexplorer.pipeline import syntax
+from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.syntax import Element
 from passexplorer.progress import progress
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.measuring import require_ir
-from passexplorer.trace.running import plan_of, trace_of
+from passexplorer.running.run import trace_of
+from passexplorer.trace.trace import recording_of
 
 
 def _pruned(elements: Sequence[Element], kept: set[int], numbers: Iterator[int]) -> list[Element]:
@@ -44,8 +48,11 @@ def _fewest(items: list[int], works: Callable[[list[int]], bool]) -> list[int]:
 
 
 def _culprit(error: RunError) -> str:
-    """The pass that an error's message starts with."""
-    return str(error).partition(" on ")[0]
+    """The pass that failed or, if the run failed between passes, the one that ran last."""
+    if error.trace is None:
+        return "before any pass"
+    data = recording_of(error.trace).data
+    return data.failing_step.name if data.failing_step else f"after {error.trace[-1].name}"
 
 
 def minimize(
@@ -66,8 +73,8 @@ def minimize(
         raise InputError("The predicate is a function that is given a Snapshot.")
     if settings.get("skip"):
         raise PipelineError("minimize takes no skip: steps have other numbers in each attempt.")
-    bounds = limits or DEFAULT_LIMITS
-    loaded, attempts = load_within(program, (), bounds), itertools.count(1)
+    chosen = Settings.of(pipeline=pipeline, limits=limits, **settings)
+    loaded, attempts = load_within(program, (), chosen.limits), itertools.count(1)
     require_ir(loaded)
 
     @functools.cache
@@ -75,7 +82,7 @@ def minimize(
         """Whether the predicate holds or, without one, the pass that fails."""
         watcher(next(attempts))
         try:
-            trace = trace_of(loaded, plan_of(passes, **settings), bounds, None)
+            trace = trace_of(loaded, chosen.replace(pipeline=passes))
             return bool(predicate and predicate(trace.final))
         except RunError as error:
             return False if predicate else _culprit(error)
@@ -83,13 +90,18 @@ def minimize(
             # The predicate asked for a function that this attempt does not have, say.
             return False
 
-    plan = plan_of(pipeline, **settings)
-    tree = syntax.parse(llvm.spell_out(plan.request(loaded._data, loaded.name), bounds))
+    request = Plan(chosen).request(input_of(loaded), loaded.name)
+    try:
+        tree = syntax.parse(llvm.spell_out(request, chosen.limits))
+    except PipelineError:
+        # A run says what is wrong with the pipeline, and what may have been meant.
+        trace_of(loaded, chosen)
+        raise
     with progress("Cutting the pipeline down", "attempt") as watcher:
-        if not (wanted := outcome(plan.pipeline)):
+        if not (wanted := outcome(chosen.pipeline)):
             if predicate:
                 # If it raises, that is the thing to tell.
-                predicate(trace_of(loaded, plan, bounds, None).final)
+                predicate(trace_of(loaded, chosen).final)
             what = "satisfy the predicate" if predicate else "fail, and no predicate was given"
             raise InputError(f"The pipeline does not {what}, so there is nothing to cut down.")
 

@@ -1,19 +1,19 @@
 """What could run next?"""
 
-import dataclasses
 import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 
-from passexplorer.engine.llvm import Measures
 from passexplorer.errors import Error, InputError
 from passexplorer.frames import frame
 from passexplorer.inputs.loading import load_within
 from passexplorer.pipeline.registry import passes
-from passexplorer.pipeline.target import Target
+from passexplorer.progress import no_progress, wait_for
 from passexplorer.queries.measuring import CORES, measure
-from passexplorer.trace.snapshot import Snapshot
+from passexplorer.running.replayer import replayer_of
+from passexplorer.store.schema import MeasuresRow
+from passexplorer.trace.snapshot import Snapshot, state_of
 
 # Transforms that rename, lower or strip, or that only tests and linkers want.
 _NOT_OPTIMISING = re.compile(
@@ -33,10 +33,9 @@ def suggest(snapshot: Snapshot) -> pd.DataFrame:
     """
     if not isinstance(snapshot, Snapshot):
         raise InputError(f"suggest takes a Snapshot, such as trace.final, not {type(snapshot)}.")
-    run = snapshot._recording
-    program = load_within(snapshot, (), run.limits)
-    plan = dataclasses.replace(run.plan, target=Target(), skip=frozenset(), codegen=None)
-    table = passes(plugins=plan.plugins).query("kind == 'transform' and scope != 'machine'")
+    settings = replayer_of(state_of(snapshot).run).run.settings
+    program = load_within(snapshot, (), settings.limits)
+    table = passes(plugins=settings.plugins).query("kind == 'transform' and scope != 'machine'")
     known = table[table["summary"] != ""].drop_duplicates("name")
     chosen = [
         row
@@ -44,20 +43,19 @@ def suggest(snapshot: Snapshot) -> pd.DataFrame:
         if _ALWAYS.fullmatch(row[0]) or not _NOT_OPTIMISING.fullmatch(row[0])
     ]
 
-    def attempt(name: str) -> Measures | Error:
+    def attempt(name: str) -> MeasuresRow | Error:
         try:
-            return measure(program, dataclasses.replace(plan, pipeline=(name,)), run.limits)
+            with no_progress():
+                return measure(program, settings.for_snapshot((name,)))
         except Error as problem:
             return problem
 
     # Every loop pass comes with loop-simplify and lcssa, whose doings are not its own.
-    start, tidied = (
-        measure(program, dataclasses.replace(plan, pipeline=text), run.limits)
-        for text in ("", _LOOP_BASELINE)
-    )
+    start, tidied = (measure(program, settings.for_snapshot(text)) for text in ("", _LOOP_BASELINE))
     rows: list[tuple[object, ...]] = []
     with ThreadPoolExecutor(CORES) as pool:
-        results = pool.map(attempt, [name for name, _, _ in chosen])
+        attempts = [pool.submit(attempt, name) for name, _, _ in chosen]
+        results = wait_for(attempts, "Trying each pass", "pass")
         for (name, scope, summary), result in zip(chosen, results, strict=True):
             if isinstance(result, Error):
                 rows.append((name, None, None, summary, str(result)))

@@ -6,22 +6,21 @@ import shlex
 import threading
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import Any
 
 import pandas as pd
 
-from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
+from passexplorer.engine.limits import Limits
 from passexplorer.errors import Error, PipelineError
 from passexplorer.frames import frame
 from passexplorer.inputs.loading import load_within
-from passexplorer.inputs.program import Program
-from passexplorer.pipeline.plan import Plan
+from passexplorer.inputs.program import Program, for_another_machine
+from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import KNOBS, Tuning
-from passexplorer.progress import progress
+from passexplorer.progress import TICK_SECONDS, no_progress, progress
 from passexplorer.queries.measuring import CORES, measure
-from passexplorer.trace.running import plan_of
 
 _Results = tuple[int | None, int | None, float | None, int | None, str | None]
 
@@ -31,7 +30,7 @@ def _failed(problem: BaseException) -> _Results:
 
 
 def _results(
-    program: Program, plan: Plan, limits: Limits, code_size: bool, stop: threading.Event | None
+    program: Program, settings: Settings, code_size: bool, stop: threading.Event | None
 ) -> _Results:
     """One run. Its arguments hold all that it needs, so it can be made on any machine."""
 
@@ -40,7 +39,8 @@ def _results(
             raise InterruptedError
 
     try:
-        made = measure(program, plan, limits, code_size=code_size, watcher=watch)
+        with no_progress():
+            made = measure(program, settings, code_size=code_size, watcher=watch)
     except Error as problem:
         return _failed(problem)
     return made.instructions, made.blocks, made.nanoseconds / 1e9, made.code_bytes, None
@@ -53,19 +53,21 @@ def _several(value: Any) -> list[Any]:
 
 
 def _grid(
-    pipelines: object, tuning: Mapping[str, Any], flags: object, targets: object
-) -> list[tuple[Plan, tuple[object, ...]]]:
-    """Each plan, and its cells in the table."""
+    pipelines: object, tuning: Mapping[str, Any], flags: object, targets: object, limits: Limits
+) -> list[tuple[Settings, tuple[object, ...]]]:
+    """The settings of each run, and their cells in the table."""
     axes = [_several(axis) for axis in (pipelines, flags or [()], targets, *tuning.values())]
     grid = []
     for pipeline, own_flags, target, *values in itertools.product(*axes):
         knobs = Tuning(**dict(zip(tuning, values, strict=True)))
-        plan = plan_of(pipeline, tuning=knobs, flags=own_flags, target=target)
-        text = plan.pipeline if isinstance(plan.pipeline, str) else ",".join(plan.pipeline)
+        own = Settings.of(
+            pipeline=pipeline, tuning=knobs, flags=own_flags, target=target, limits=limits
+        )
+        text = own.pipeline if isinstance(own.pipeline, str) else ",".join(own.pipeline)
         cells: list[object] = [text, *values]
-        cells += [shlex.join(plan.flags)] * (flags is not None)
-        cells += [" ".join(filter(None, vars(plan.target).values()))] * (targets is not None)
-        grid.append((plan, tuple(cells)))
+        cells += [shlex.join(own.flags)] * (flags is not None)
+        cells += [" ".join(filter(None, vars(own.target).values()))] * (targets is not None)
+        grid.append((own, tuple(cells)))
     return grid
 
 
@@ -95,26 +97,28 @@ def sweep(
         raise PipelineError('flags is a list, as in ["-unroll-count=2", "-unroll-count=4"].')
     if not (executor is None or hasattr(executor, "submit")):
         raise PipelineError(f"executor is a concurrent.futures.Executor, not {executor!r}.")
-    bounds, grid = limits or DEFAULT_LIMITS, _grid(pipelines, tuning or {}, flags, targets)
+    bounds = Settings.of(limits=limits).limits
+    grid = _grid(pipelines, tuning or {}, flags, targets, bounds)
     sources, stop = _several(programs), threading.Event()
     names = [str(each) if isinstance(each, str | os.PathLike) else "" for each in sources]
     done: dict[tuple[int, int], _Results] = {}
     futures: dict[Future[_Results], tuple[int, int]] = {}
     with ThreadPoolExecutor(CORES) as own, progress("Sweeping", "run") as watcher:
-        loading = [own.submit(load_within, each, (), bounds) for each in sources]
+        loading = [own.submit(no_progress()(load_within), each, (), bounds) for each in sources]
         try:
             for row, loaded in enumerate(loading):
                 watcher(0)
                 if problem := loaded.exception():
                     done |= {(row, column): _failed(problem) for column in range(len(grid))}
                     continue
-                program = loaded.result()._for_travel()
+                program = for_another_machine(loaded.result())
                 names[row] = names[row] or program.name
-                for column, (plan, _) in enumerate(grid):
-                    job = (program, plan, bounds, code_size, None if executor else stop)
+                for column, (settings, _) in enumerate(grid):
+                    job = (program, settings, code_size, None if executor else stop)
                     futures[(executor or own).submit(_results, *job)] = row, column
-            for count, _future in enumerate(as_completed(futures), 1):
-                watcher(count)
+            for count, future in enumerate(futures):
+                while not wait([future], TICK_SECONDS).done:
+                    watcher(count)
         except KeyboardInterrupt:
             warnings.warn("Interrupted: the table has only the finished runs.", stacklevel=2)
         finally:

@@ -1,1 +1,1 @@
-"""Running a pipeline, and the Trace, Steps, Snapshots and Diffs that come of it."""
+"""The Trace, Steps and Snapshots through which users see a recording."""

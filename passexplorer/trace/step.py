@@ -1,21 +1,18 @@
 """One pass, run on one unit."""
 
 import functools
-import re
 
 import pandas as pd
 
 from passexplorer import markup
-from passexplorer.graphs.graph import Graph
-from passexplorer.graphs.printed import PrintedGraph
-from passexplorer.trace import tables
-from passexplorer.trace.diffs import Diff
-from passexplorer.trace.recording import Recording
-from passexplorer.trace.snapshot import Snapshot
+from passexplorer.analysis import output, tables
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.diffs.diff import Diff, changes_between
+from passexplorer.graphs.graph import Graph, graph_html
+from passexplorer.store.recording import Recording
+from passexplorer.trace.snapshot import Snapshot, diff, state_of
 
 MOST_PICTURES = 8
-# What LLVM says as it writes a graph's file, and as it looks for a viewer. Neither took place.
-_WRITING = re.compile(r"^Writing '.*'\.\.\..*\n", re.MULTILINE)
 
 
 class Step:
@@ -27,61 +24,45 @@ class Step:
 
     def __init__(self, recording: Recording, number: int) -> None:
         self._recording = recording
-        self._begin, self._end = begin, end = recording.begins[number], recording.ends[number]
-        text = recording.strings
+        self._data = data = recording.data.step(number)
         self.number = number
-        self.name = recording.name_of(number)
-        self.class_name: str = text[begin["class_name"]]
-        self.scope: str = recording.scope_of(number)
-        self.function: str | None = text[begin["function"]] or None
-        self.unit: str = text[begin["unit"]] or tables.WHOLE_MODULE
-        self.changed = bool(end["changed"])
-        self.skipped = bool(end["skipped"])
-        self.seconds = int(end["nanoseconds"]) / 1e9
+        self.name, self.class_name, self.scope = data.name, data.class_name, data.scope
+        self.function = data.functions[0] if len(data.functions) == 1 else None
+        self.unit, self.seconds = data.unit, data.seconds
+        self.changed, self.skipped = data.changed, data.skipped
 
     @functools.cached_property
     def before(self) -> Snapshot:
         """The module as the pass was given it."""
-        printer = functools.partial(self._recording.replay, int(self._end["begin"]), after=False)
-        version = int(self._begin["version"])
-        return Snapshot(self._recording, version, f"before step {self.number}", printer)
+        return Snapshot(ModuleState.before(self._recording, self.number))
 
     @functools.cached_property
     def after(self) -> Snapshot:
         """The module as the pass left it."""
-        printer = functools.partial(self._recording.replay, self.number, after=True)
-        version = int(self._end["version"])
-        return Snapshot(self._recording, version, f"after step {self.number}", printer)
+        return Snapshot(ModuleState.after(self._recording, self.number))
 
     def diff(self, function: str | None = None, *, metadata: bool = False) -> Diff:
         """What the pass changed, anywhere in the module or in one function.
 
         Debug records and metadata are hidden, unless `metadata` is true or nothing else changed.
         """
-        return Diff(self.before, self.after, function, metadata=metadata)
+        return diff(self.before, self.after, function, metadata=metadata)
 
     @property
     def output(self) -> str:
-        """What the pass printed. With `debug_logging`, the pass manager's log is here too."""
-        recording = self._recording
-        start, end = (recording.printed_before(self.number + n) for n in (0, 1))
-        text = recording.outcome.output[start:end].decode(errors="backslashreplace")
-        if not self.graphs:
-            return text
-        return _WRITING.split(text)[0] if self.name.startswith("view-") else _WRITING.sub("", text)
+        """What the pass printed. The pass manager's log is here too, if it was asked for."""
+        return output.output_of(self._recording.data, self.number)
 
     @functools.cached_property
     def graphs(self) -> list[Graph]:
         """The graphs that the pass wrote, such as those of `dot-cfg`, in LLVM's own DOT."""
-        files = self._recording.files.get(self.number, [])
-        texts = (file.decode(errors="backslashreplace") for file in files)
-        return [PrintedGraph(text) for text in texts if text.startswith("digraph")]
+        return output.graphs_of(self._recording.data, self.number)
 
     @property
     def remarks(self) -> pd.DataFrame:
         """This step's rows of `trace.remarks`."""
-        rows = self._recording.remarks
-        return tables.remarks(self._recording, rows[rows["step"] == self.number])
+        own = (each for each in self._recording.replayer.remarks() if each.step == self.number)
+        return tables.remarks(self._recording.data, own)
 
     def __index__(self) -> int:
         return self.number
@@ -94,21 +75,15 @@ class Step:
     def __hash__(self) -> int:
         return hash((id(self._recording), self.number))
 
-    def _title(self) -> str:
-        return f"{self.name} on {tables.where(self._recording, self._begin)}"
-
-    def _effect(self) -> str:
-        return "skipped" if self.skipped else "changed" if self.changed else "no change"
-
     def __repr__(self) -> str:
-        return f"<Step {self.number}: {self._title()}, {self._effect()}>"
+        return f"<Step {self.number}: {self.name} on {self._data.where}, {self._data.effect}>"
 
     def _repr_html_(self) -> str:
-        change = self.diff()
-        detail = "skipped" if self.skipped else f"{change._summary()}, {self.seconds * 1e3:.3g} ms"
-        parts = [markup.heading(f"Step {self.number}: {self._title()}", detail)]
-        parts.append(change._body_html())
+        change = changes_between(state_of(self.before), state_of(self.after))
+        detail = "skipped" if self.skipped else f"{change.summary}, {self.seconds * 1e3:.3g} ms"
+        parts = [markup.heading(f"Step {self.number}: {self.name} on {self._data.where}", detail)]
+        parts.append(change.html())
         if self.output.strip():
             parts.append(markup.code(self.output, "text", ".output"))
-        parts += (graph._repr_html_() for graph in self.graphs[:MOST_PICTURES])
+        parts += map(graph_html, self.graphs[:MOST_PICTURES])
         return markup.output(*parts)

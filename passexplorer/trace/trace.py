@@ -1,7 +1,6 @@
 """A run of a pipeline, step by step."""
 
 import functools
-import html
 import operator
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,24 +8,21 @@ from typing import TYPE_CHECKING, SupportsIndex, overload
 
 import pandas as pd
 
-from passexplorer import markup
-from passexplorer.engine import llvm
+from passexplorer.analysis import plots, tables
+from passexplorer.analysis.module_state import ModuleState, name_in_either
+from passexplorer.analysis.provenance import Provenance
 from passexplorer.engine.limits import Limits
-from passexplorer.engine.log import Frame
 from passexplorer.errors import InputError
 from passexplorer.markup import counted
-from passexplorer.trace import calling, plots, tables
-from passexplorer.trace.changes import name_in_either
-from passexplorer.trace.hints import find_hints
-from passexplorer.trace.ledger import ledger_of
-from passexplorer.trace.recording import Recording
-from passexplorer.trace.snapshot import Snapshot
+from passexplorer.store.recording import Recording
+from passexplorer.store.schema import Document
+from passexplorer.trace import display
+from passexplorer.trace.snapshot import Snapshot, state_of
 from passexplorer.trace.step import Step
+from passexplorer.viewer import export
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_MOST_ROWS = 20
 
 
 class Trace:
@@ -39,7 +35,7 @@ class Trace:
         self._recording = recording
 
     def __len__(self) -> int:
-        return len(self._recording.ends)
+        return len(self._recording.data.steps)
 
     @overload
     def __getitem__(self, number: SupportsIndex) -> Step: ...
@@ -73,12 +69,7 @@ class Trace:
         `instructions_after`, `blocks_before` and `blocks_after` count the step's functions, or the
         module for a module pass.
         """
-        return tables.steps(self._recording)
-
-    @functools.cached_property
-    def _steps(self) -> pd.DataFrame:
-        """Our own copy, since users edit theirs."""
-        return tables.steps(self._recording)
+        return tables.steps(self._recording.data)
 
     @functools.cached_property
     def timings(self) -> pd.DataFrame:
@@ -87,7 +78,7 @@ class Trace:
         The columns are `name`, `kind` (pass or analysis), `runs`, `seconds`, and `share` of the
         total, from 0 to 1. No time is counted twice.
         """
-        return tables.timings(self._recording)
+        return tables.timings(self._recording.data)
 
     @functools.cached_property
     def remarks(self) -> pd.DataFrame:
@@ -97,7 +88,7 @@ class Trace:
         the source `line` if it is known, and `message`, which names the file if it is a header.
         Passes work harder when asked for remarks, so they come from a second run, not timed.
         """
-        return tables.remarks(self._recording, self._recording.remarks)
+        return tables.remarks(self._recording.data, self._recording.replayer.remarks())
 
     @functools.cached_property
     def hints(self) -> list[str]:
@@ -105,7 +96,7 @@ class Trace:
 
         A suspected cause is confirmed by running the pipeline again without it.
         """
-        return [hint.text for hint in find_hints(self._recording)]
+        return self._recording.replayer.hints()
 
     @property
     def command(self) -> str:
@@ -113,13 +104,12 @@ class Trace:
 
         A setting that `opt` has no way to say is named in a comment above the command.
         """
-        return self._recording.plan.command(retargeted=bool(self._recording.start["retargeted"]))
+        return self._recording.data.command
 
     @functools.cached_property
     def initial(self) -> Snapshot:
         """The module before any pass."""
-        printer = functools.partial(self._recording.replay, 0, after=False)
-        return Snapshot(self._recording, 1, "at the start", printer)
+        return Snapshot(ModuleState.initial(self._recording))
 
     @functools.cached_property
     def final(self) -> Snapshot:
@@ -127,25 +117,12 @@ class Trace:
 
         With `codegen` it is the IR that the back end was given; `trace[-1].after` is machine code.
         """
-        recording = self._recording
-        if recording.is_complete:
-            printer = functools.partial(self._logged, Frame.MODULE)
-        elif (row := recording.unfinished) is not None:
-            printer = functools.partial(recording.replay, row, after=False)
-        else:
-            printer = functools.partial(recording.replay, len(self) - 1, after=True)
-        return Snapshot(recording, recording.final_version, "at the end", printer)
-
-    def _logged(self, kind: Frame) -> str:
-        return llvm.texts_in(self._recording.log, kind)[0]
+        return Snapshot(ModuleState.final(self._recording))
 
     @property
     def assembly(self) -> str | None:
         """What `llc` would write, if the run had `codegen` and finished; otherwise None."""
-        recording = self._recording
-        return (
-            self._logged(Frame.DONE) if recording.plan.codegen and recording.is_complete else None
-        )
+        return next(iter(self._recording.data.texts(Document.ASSEMBLY)), None)
 
     def history(
         self, function: str | None, value: str, *, at: Snapshot | None = None
@@ -157,12 +134,13 @@ class Trace:
         One with no name goes by its whole text. Passes hand names on, so several may have had this
         one: they are listed in turn, unless `at` picks the one that has it in that Snapshot.
         """
-        if not isinstance(at, Snapshot | None) or (at and at._recording is not self._recording):
+        run = self._recording
+        if not isinstance(at, Snapshot | None) or (at and state_of(at).run is not run):
             raise InputError("at takes a Snapshot of this trace, such as trace[5].after.")
-        ledger = ledger_of(
-            self._recording, name_in_either(self.final, at or self.initial, function)
-        )
-        return ledger.history(ledger.called(str(value), at._version if at else None))
+        name = name_in_either(state_of(self.final), state_of(at or self.initial), function)
+        provenance = run.derived(Provenance, name)
+        version = state_of(at).version if at else None
+        return provenance.history(provenance.called(str(value), version))
 
     def evaluate(self, function: str, *args: object, limits: Limits | None = None) -> pd.DataFrame:
         """Run a function after each step that changed the IR. This is not sandboxed.
@@ -171,68 +149,32 @@ class Trace:
         table is indexed by step: the pass's `name`, the `result`, the `arrays` afterwards, the
         `output`, the best time in `seconds`, and the `error` if the code crashed or ran too long.
         """
-        name = name_in_either(self.final, self.initial, function)
-        call = calling.Call(self._recording, name, args, limits)
-        return calling.at_every_change(self._recording, call)
+        name = name_in_either(state_of(self.final), state_of(self.initial), function)
+        return self._recording.replayer.evaluate(name, args, limits)
 
     def plot(self, most: int = 15) -> "Axes":
         """A bar chart of the `most` slowest rows of `timings`. Returns its Matplotlib axes."""
-        return plots.timings(self.timings.head(most), self._title())
+        return plots.timings(tables.timings(self._recording.data).head(most), self._recording.title)
 
     def to_html(self, path: str | Path, functions: Sequence[str] | None = None) -> None:
         """Write the viewer, with this trace in it, as one file that needs no network or kernel.
 
         Every picture is drawn beforehand, so a large trace must be cut down to some `functions`.
         """
-        # The one import against the grain: the page is the widget's viewer.
-        from passexplorer.ui.export import page
-
-        file, source = Path(path).expanduser(), self._recording.program._origin.path
-        if source and file.resolve() == source.resolve():
-            raise InputError(f"{path} is the program itself. Name another file for the page.")
-        try:
-            file.write_text(page(self, functions), encoding="utf-8")
-        except OSError as problem:
-            raise InputError(f"{path} cannot be written: {problem.strerror}.") from None
-
-    def _summary(self) -> str:
-        changed = int(self._recording.ends["changed"].sum())
-        failed = "" if self._recording.is_complete else ", then it failed"
-        return f"{counted(len(self), 'step')}, {changed:,} of which changed the IR{failed}"
-
-    def _title(self) -> str:
-        pipeline = self._recording.request.pipeline or "no passes"
-        shown = pipeline if len(pipeline) <= 100 else f"{pipeline[:97]}..."
-        shown += " and code generation" * bool(self._recording.plan.codegen)
-        return f"{shown} on {self._recording.program._title}"
+        export.write_page(self._recording, path, functions)
 
     def __repr__(self) -> str:
-        return f"<Trace of {self._title()}: {self._summary()}>"
+        return f"<Trace of {self._recording.title}: {self._recording.summary}>"
 
     def _repr_html_(self) -> str:
-        steps = self._steps
-        is_short = len(steps) <= _MOST_ROWS
-        chosen = steps if is_short else steps[steps["changed"]]
-        shown = chosen.head(_MOST_ROWS)
-        sizes = zip(shown["instructions_before"], shown["instructions_after"], strict=True)
-        listed = pd.DataFrame(
-            {
-                "pass": shown["name"],
-                "on": [
-                    tables.where(self._recording, self._recording.begins[n]) for n in shown.index
-                ],
-                "effect": [self[number]._effect() for number in shown.index],
-                "instructions": [
-                    f"{a}" if a == b else f"{a} \N{RIGHTWARDS ARROW} {b}" for a, b in sizes
-                ],
-                "ms": (shown["seconds"] * 1e3).round(3),
-            }
-        )
-        parts = [markup.heading(self._title(), self._summary())]
-        parts += (f'<div style="{markup.NOTE}">{html.escape(hint)}</div>' for hint in self.hints)
-        parts += [listed.to_html(border=0)] * (len(listed) > 0)
-        if not is_short:
-            parts.append(
-                markup.heading("", f"These are the first {len(shown)} changes. See .steps")
-            )
-        return markup.output(*parts)
+        return display.trace_html(self._recording, vars(self).get("hints"))
+
+    def _ipython_display_(self) -> None:
+        # IPython takes this error to mean that it should use _repr_html_.
+        if "hints" in vars(self) or not display.display_later(self._recording, repr(self)):
+            raise NotImplementedError
+
+
+def recording_of(trace: Trace) -> Recording:
+    """What the rest of the package needs of a Trace. As a property, it would be public."""
+    return trace._recording  # noqa: SLF001

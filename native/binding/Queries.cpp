@@ -1,0 +1,101 @@
+#include "binding/Queries.h"
+#include "driver/Backend.h"
+#include "driver/Optimizer.h"
+
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Demangle/Demangle.h"
+
+using namespace llvm;
+
+namespace px {
+
+std::string check(const Request &R, bool Print) {
+  configure(R);
+  // Neither is freed: a back end's destructors assume that it has run, and a
+  // module's are slow.
+  if (R.IsMIR)
+    return (new Backend(R, R.IR))->print();
+  const Module &M = *(new Input(R))->Module;
+  return Print ? print(M) : "";
+}
+
+std::string spellOut(const Request &R) {
+  configure(R);
+  Input In(R);
+  return Optimizer(R, In).spelledOut();
+}
+
+std::string plainName(const std::string &Symbol) {
+  std::string Whole = demangle(Symbol);
+  ItaniumPartialDemangler Parts;
+  if (Parts.partialDemangle(Symbol.c_str()) || !Parts.isFunction())
+    return Whole;
+  char *Name = Parts.getFunctionName(nullptr, nullptr);
+  size_t Start = Whole.find(Name);
+  std::free(Name);
+  return Start == std::string::npos ? Whole : Whole.substr(Start);
+}
+
+std::string registry() {
+  std::string Text;
+  raw_string_ostream Out(Text);
+  PassBuilder().printPassNames(Out);
+  return Text;
+}
+
+/// The class of the first pass that Name adds to a manager of this kind.
+template <typename Manager>
+static std::optional<std::string> classOf(PassBuilder &Builder,
+                                          StringRef Name) {
+  Manager Passes;
+  if (errorToBool(Builder.parsePassPipeline(Passes, Name)))
+    return std::nullopt;
+  std::string First, Ignored;
+  raw_string_ostream Out(Ignored);
+  Passes.printPipeline(Out, [&](StringRef Class) {
+    if (First.empty())
+      First = Class.str();
+    return Class;
+  });
+  return First;
+}
+
+std::vector<std::tuple<std::string, std::string, std::string>>
+probe(const Request &R, const std::vector<std::string> &Names) {
+  PassBuilder Builder;
+  addPlugins(Builder, R.Plugins);
+  std::vector<std::tuple<std::string, std::string, std::string>> Found;
+  for (const std::string &Name : Names) {
+    // Most names are no pass at all, which one try shows.
+    if (!classOf<ModulePassManager>(Builder, Name))
+      continue;
+    // Innermost first, because an outer manager accepts inner passes too.
+    if (auto Class = classOf<LoopPassManager>(Builder, Name))
+      Found.emplace_back(Name, "loop", *Class);
+    else if (auto Class = classOf<FunctionPassManager>(Builder, Name))
+      Found.emplace_back(Name, "function", *Class);
+    else if (auto Class = classOf<CGSCCPassManager>(Builder, Name))
+      Found.emplace_back(Name, "cgscc", *Class);
+    else if (auto Class = classOf<ModulePassManager>(Builder, Name))
+      Found.emplace_back(Name, "module", *Class);
+  }
+  return Found;
+}
+
+std::vector<std::vector<double>> blockFrequencies(const Request &R) {
+  Input In(R);
+  Optimizer Analyses(R, In);
+  std::vector<std::vector<double>> All;
+  for (Function &F : *In.Module) {
+    if (F.isDeclaration())
+      continue;
+    auto &Info = Analyses.FAM.getResult<BlockFrequencyAnalysis>(F);
+    double Entry = Info.getEntryFreq().getFrequency();
+    std::vector<double> &Own = All.emplace_back();
+    for (BasicBlock &Block : F)
+      Own.push_back(Info.getBlockFreq(&Block).getFrequency() / Entry);
+  }
+  return All;
+}
+
+} // namespace px

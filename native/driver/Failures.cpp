@@ -1,0 +1,60 @@
+#include "driver/Failures.h"
+#include "record/Log.h"
+
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+
+namespace px {
+
+void refuseIfUnparsed(Error Problem) {
+  if (!Problem)
+    return;
+  std::string Text = toString(std::move(Problem));
+  StringRef Message = Text;
+  throw BadPipeline(Text,
+                    Message.starts_with("unknown alias")
+                        ? Cause::UnknownAliasAnalysis
+                    : Message.starts_with("unknown") ? Cause::UnknownPass
+                                                     : Cause::BadPipeline,
+                    Message.split('\'').second.split('\'').first.trim().str());
+}
+
+void exitWhenOutOfMemory() {
+  install_bad_alloc_error_handler(
+      [](void *, const char *, bool) { std::_Exit(OutOfMemory); });
+  install_out_of_memory_new_handler();
+}
+
+static Cause causeOf(StringRef Message) {
+  if (Message.starts_with("Broken "))
+    return Cause::BrokenIR;
+  if (Message.contains("does not preserve MemorySSA"))
+    return Cause::MemorySSALost;
+  if (Message.starts_with("unsupported"))
+    return Cause::UnsupportedTarget;
+  return Cause::Other;
+}
+
+/// Set by fail(), which knows better than causeOf().
+static std::optional<std::pair<Cause, StringRef>> OwnFailure;
+
+void logFatalErrors(Log &Out) {
+  install_fatal_error_handler(
+      [](void *Data, const char *Message, bool) {
+        Log &Out = *static_cast<Log *>(Data);
+        auto [Why, Detail] =
+            OwnFailure.value_or(std::pair(causeOf(Message), ""));
+        Out.add(FailureRow{Why, Out.intern(Detail)});
+        errs() << "LLVM ERROR: " << Message << '\n';
+      },
+      &Out);
+}
+
+void fail(Cause Why, const Twine &Message, StringRef Detail) {
+  OwnFailure.emplace(Why, Detail);
+  reportFatalUsageError(Message);
+}
+
+} // namespace px

@@ -1,0 +1,34 @@
+// A request's module, read, verified and given its target as opt does it.
+#pragma once
+
+#include "driver/Failures.h"
+
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace px {
+
+class Input {
+public:
+  /// Throws BadInput or BadPipeline.
+  explicit Input(const Request &R);
+
+  llvm::LLVMContext Context;
+  std::unique_ptr<llvm::Module> Module;
+  /// Null when the module names no target, or one that LLVM does not have.
+  std::unique_ptr<llvm::TargetMachine> Machine;
+  /// Whether the request overrode something in the module that opt's flags
+  /// cannot: its data layout, or a function's own CPU.
+  bool Retargeted = false;
+
+private:
+  void parse(const Request &R);
+  void verify(const Request &R);
+  void applyTarget(const Request &R);
+};
+
+/// The module as opt -S prints it.
+std::string print(const llvm::Module &M);
+
+} // namespace px

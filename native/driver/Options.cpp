@@ -1,0 +1,44 @@
+#include "driver/Options.h"
+#include "driver/Failures.h"
+
+#include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+
+namespace px {
+
+// -mcpu, -mattr and the other target options that opt has.
+static codegen::RegisterCodeGenFlags CodeGenFlags;
+
+void setOptions(const std::vector<std::string> &Flags) {
+  // One at a time, so that the one at fault is known.
+  for (const std::string &Flag : Flags) {
+    const char *Arguments[] = {"opt", Flag.c_str()};
+    std::string Complaint;
+    raw_string_ostream Errors(Complaint);
+    if (cl::ParseCommandLineOptions(2, Arguments, "", &Errors))
+      continue;
+    StringRef Name = StringRef(Flag).ltrim('-').split('=').first;
+    throw BadPipeline(Complaint,
+                      cl::getRegisteredOptions().count(Name)
+                          ? Cause::BadOptionValue
+                          : Cause::UnknownOption,
+                      Name.str());
+  }
+}
+
+std::vector<std::tuple<std::string, std::string>> listOptions() {
+  std::vector<std::tuple<std::string, std::string>> Options;
+  for (auto &[Name, Option] : cl::getRegisteredOptions())
+    Options.emplace_back(Name.str(), Option->HelpStr.str());
+  return Options;
+}
+
+void printOptionValues() {
+  for (auto &[Name, Option] : cl::getRegisteredOptions())
+    Option->printOptionValue(Option->getOptionWidth(), /*Force=*/true);
+  outs().flush();
+}
+
+} // namespace px

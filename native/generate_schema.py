@@ -1,0 +1,68 @@
+"""Writes the C++ header for the log's schema and the request, from their Python definitions."""
+
+import dataclasses
+import runpy
+import sys
+import typing
+from collections.abc import Iterator
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent / "passexplorer"
+_STORED = {"?": "bool", "u1": "uint8_t", "u4": "uint32_t", "u8": "uint64_t"}
+# Python's bytes end in a null, which LLVM's parser needs, and may be too large to copy.
+_PLAIN = {bytes: "std::string_view", str: "std::string", bool: "bool", int: "int64_t"}
+_CONTAINERS = {tuple: "std::vector", dict: "std::map", frozenset: "std::set"}
+_ACRONYMS = {"aa", "cgscc", "cpu", "ir", "mir", "ssa"}
+_INCLUDES = ("cstdint", "map", "set", "string", "string_view", "vector")
+
+
+def _camel(name: str) -> str:
+    words = name.lower().split("_")
+    return "".join(word.upper() if word in _ACRONYMS else word.title() for word in words)
+
+
+def _cpp_type(kind: type) -> str:
+    if origin := typing.get_origin(kind):
+        inner = (_cpp_type(each) for each in typing.get_args(kind) if each is not ...)
+        return f"{_CONTAINERS[origin]}<{', '.join(inner)}>"
+    return _PLAIN[kind]
+
+
+def _log() -> Iterator[str]:
+    schema = runpy.run_path(str(_PACKAGE / "store/schema.py"))
+    for name in ("BUFFER_BYTES", "OUT_OF_MEMORY"):
+        yield f"constexpr int {_camel(name)} = {schema[name]};"
+    yield f"constexpr int TableCount = {len(schema['TABLES'])};"
+    for kind in schema["ENUMS"]:
+        members = ", ".join(f"{_camel(each.name)} = {each.value}" for each in kind)
+        yield f"enum class {kind.__name__} : uint8_t {{ {members} }};"
+    yield "#pragma pack(push, 1)"
+    for number, table in enumerate(schema["TABLES"]):
+        yield f"struct {table.__name__} {{"
+        yield f"  static constexpr int Table = {number};"
+        for name, kind, code in schema["fields_of"](table):
+            stored = f"px::{kind.__name__}" if kind in schema["ENUMS"] else _STORED[code]
+            yield f"  {stored} {_camel(name)};"
+        yield "};"
+    yield "#pragma pack(pop)"
+
+
+def _request() -> Iterator[str]:
+    fields = dataclasses.fields(runpy.run_path(str(_PACKAGE / "engine/request.py"))["Request"])
+    yield "struct Request {"
+    yield from (f"  {_cpp_type(typing.cast(type, f.type))} {_camel(f.name)};" for f in fields)
+    yield "  template <typename Visitor> void forEachField(Visitor Visit) {"
+    yield from (f'    Visit("{each.name}", {_camel(each.name)});' for each in fields)
+    yield "  }"
+    yield "};"
+
+
+def header() -> str:
+    """The whole file."""
+    lines = ["// Made by native/generate_schema.py, which names the files to edit.", "#pragma once"]
+    lines += (f"#include <{name}>" for name in _INCLUDES)
+    return "\n".join([*lines, "namespace px {", *_log(), *_request(), "} // namespace px", ""])
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(header())

@@ -1,0 +1,84 @@
+#include "observe/ChangeRecorder.h"
+#include "observe/DeadFunctionWatcher.h"
+#include "record/Positions.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+
+using namespace llvm;
+
+namespace px {
+
+ChangeRecorder::ChangeRecorder(StepTracker &Steps, Log &Out, const Request &R)
+    : Out(Out), R(R), Writer(Out, Ids) {
+  watchForDeadFunctions(Steps, Dead);
+  Steps.BeforeStage.add(
+      [this](Module &M, MachineModuleInfo *MMI) { beginStage(M, MMI); });
+  Steps.AfterStage.add([this] { Detector->checkModule(Clock); });
+  Steps.BeforeStep.add([this](const Step &S) { beginStep(S); });
+  Steps.AfterStep.add([this](const Step &S) { endStep(S); });
+}
+
+void ChangeRecorder::beginStage(Module &M, MachineModuleInfo *MMI) {
+  Detector.reset();
+  // The back end's module is the optimiser's, printed and read back.
+  if (Module *Earlier = std::exchange(Current, &M))
+    Positions(*Earlier, Ids).applyTo(M, Ids);
+  Detector = ChangeDetector::create({M, MMI, Writer, Dead, R});
+  Detector->checkModule(Clock);
+}
+
+const ModuleWriter::Global *ChangeRecorder::logged(const Value *F) const {
+  const Identity *Self = Ids.find(F);
+  return Self ? Writer.find(Self->Id) : nullptr;
+}
+
+uint32_t ChangeRecorder::nameOf(const Value &F) {
+  const ModuleWriter::Global *Known = logged(&F);
+  return Known ? Known->Name : Out.intern(Ids.nameOf(F));
+}
+
+ChangeRecorder::Size ChangeRecorder::sizeOf(const Step &S) const {
+  if (S.Functions.empty())
+    return {Writer.instructions(), Writer.blocks()};
+  Size Total;
+  for (const Value *F : S.Functions)
+    if (const ModuleWriter::Global *Known = logged(F)) {
+      Total.Instructions += Known->Sum.Instructions;
+      Total.Blocks += Known->Sum.Blocks;
+    }
+  return Total;
+}
+
+void ChangeRecorder::beginStep(const Step &S) {
+  Detector->beforeStep(S, Clock);
+  uint32_t Function = S.Functions.size() == 1 ? nameOf(*S.Functions[0]) : 0;
+  uint32_t Unit = Function;
+  if (S.Loop) {
+    Unit = Out.intern(Ids.nameOf(*S.Loop->getHeader()));
+  } else if (S.Functions.size() > 1) {
+    auto NameOf = [&](const Value *F) { return Ids.nameOf(*F); };
+    Unit = Out.intern(join(map_to_vector(S.Functions, NameOf), ", "));
+    for (const Value *F : S.Functions)
+      Out.add(MemberRow{S.Ordinal, nameOf(*F)});
+  }
+  Size Before = sizeOf(S);
+  Out.add(BeforeRow{Function, Unit, version(), Before.Instructions,
+                    Before.Blocks, Clock});
+  Running.push_back(Writer.edits());
+  Clock += S.Runs;
+}
+
+void ChangeRecorder::endStep(const Step &S) {
+  if (S.Runs)
+    Detector->afterStep(S, Clock);
+  Size After = sizeOf(S);
+  Out.add(AfterRow{Writer.edits() != Running.back(), version(),
+                   After.Instructions, After.Blocks});
+  Running.pop_back();
+  // The pass that ran this one carries on.
+  Clock += !Running.empty();
+}
+
+} // namespace px

@@ -1,0 +1,38 @@
+#include "observe/DeadFunctionWatcher.h"
+
+#include "llvm/Analysis/CGSCCPassManager.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace llvm;
+
+namespace px {
+
+void watchForDeadFunctions(StepTracker &Steps, DeadFunctions &Dead) {
+  auto Current = std::make_shared<Module *>();
+  Steps.BeforeStage.add(
+      [Current](Module &M, MachineModuleInfo *) { *Current = &M; });
+  // Dropping a function's analyses is the one sign that it has been deleted.
+  Steps.Callbacks.registerAnalysesClearedCallback(
+      [&Steps, &Dead, Current](StringRef Name) {
+        if (!Steps.current() || Steps.current()->Level != Scope::CGSCC)
+          return;
+        auto Consider = [&](Function *F) {
+          if (F && F->isDiscardableIfUnused() && F->hasZeroLiveUses())
+            Dead.add(*F);
+        };
+        if (!Name.empty())
+          return Consider((*Current)->getFunction(Name));
+        // Of those with no name, the dead are the ones whose code has gone.
+        for (Function &F : **Current)
+          if (!F.hasName() &&
+              (F.empty() || isa<UnreachableInst>(F.front().front())))
+            Consider(&F);
+      });
+  Steps.Callbacks.registerAfterPassCallback(
+      [&Dead](StringRef Class, auto &&...) {
+        if (Class == ModuleToPostOrderCGSCCPassAdaptor::name())
+          Dead.clear();
+      });
+}
+
+} // namespace px

@@ -1,0 +1,12 @@
+// Notices the functions that CGSCC passes delete.
+#pragma once
+
+#include "observe/StepTracker.h"
+#include "record/DeadFunctions.h"
+
+namespace px {
+
+/// Dead must outlive the run.
+void watchForDeadFunctions(StepTracker &Steps, DeadFunctions &Dead);
+
+} // namespace px

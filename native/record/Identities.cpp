@@ -1,0 +1,209 @@
+#include "record/Identities.h"
+#include "record/Hash.h"
+#include "record/PrintedText.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace px {
+
+static constexpr uint32_t GlobalSeries = 1;
+
+void Identity::deleted() {
+  if (All.OnDeletion)
+    All.OnDeletion(*this);
+  if (Owner == Id)
+    All.noteDeparture(*this);
+  All.forget(getValPtr());
+}
+
+void Identity::allUsesReplacedWith(Value *New) {
+  if (isa<Instruction>(getValPtr()))
+    All.Replacements.emplace_back(Id, New);
+  if (isa<Argument>(getValPtr()) && isa<Argument>(New) && !All.find(New))
+    All.ReplacedArguments.try_emplace(New, *this);
+}
+
+void Identities::forgetAllValues() {
+  for (auto [V, Self] : Known) {
+    Self->~Identity();
+    Allocator.Deallocate(Self);
+  }
+  Known.clear();
+  Departed.clear();
+}
+
+std::pair<Identity *, bool> Identities::findOrCreate(const Value &V) {
+  auto [Entry, IsNew] = Known.try_emplace(&V);
+  if (IsNew) {
+    Entry->second = new (Allocator.Allocate()) Identity(V, *this);
+    markRelabelled(*Entry->second);
+  }
+  return {Entry->second, IsNew};
+}
+
+void Identities::forget(const Value *V) {
+  auto Entry = Known.find(V);
+  if (Entry == Known.end())
+    return;
+  Entry->second->~Identity();
+  Allocator.Deallocate(Entry->second);
+  Known.erase(Entry);
+}
+
+void Identities::noteDeparture(const ValueRecord &Record) {
+  if (!Record.Name || !Departed.insert({Record.Name, Record}).second)
+    Departed.insert({Record.Id, Record});
+}
+
+void Identities::depart(const GlobalValue &G) {
+  if (const Identity *Self = find(&G))
+    noteDeparture(*Self);
+  forget(&G);
+}
+
+std::vector<uint32_t> Identities::takeDeparted() {
+  std::vector<uint32_t> Ids;
+  for (auto &[Key, Record] : Departed.takeVector())
+    if (Record.Id)
+      Ids.push_back(Record.Id);
+  return Ids;
+}
+
+void Identities::markRelabelled(Identity &Self) {
+  if (!std::exchange(Self.IsRelabelled, true))
+    Relabelled.push_back(Self);
+}
+
+void Identities::commit() {
+  for (const Value *V : Relabelled)
+    if (Identity *Self = find(V))
+      Self->IsRelabelled = false;
+  Relabelled.clear();
+  Replacements.clear();
+  ReplacedArguments.clear();
+}
+
+void Identities::label(const Value &V, Identity &Self, uint32_t Series) {
+  StringRef Name = V.getName();
+  uint64_t Hashed = Name.empty() ? 0 : hashOf(Name);
+  bool IsNew = std::exchange(Self.Name, Hashed) != Hashed;
+  bool IsVoid = V.getType()->isVoidTy();
+  if (Name.empty() && !IsVoid && Self.Series != Series) {
+    Self.Number = NextNumbers[Series]++;
+    Self.Series = Series;
+    IsNew = true;
+  }
+  if (IsNew)
+    markRelabelled(Self);
+  if (!IsVoid && (IsNew || Self.Spelling.empty()))
+    Self.Spelling = Name.empty() ? utostr(Self.Number) : quotedName(Name);
+}
+
+void Identities::restore(const Value &V, const ValueRecord &Record) {
+  Identity &Self = *findOrCreate(V).first;
+  static_cast<ValueRecord &>(Self) = Record;
+  Self.Fields = 0;
+  Self.Spelling.clear();
+}
+
+Identity &Identities::assign(const Value &V, const ValueRecord &Record) {
+  restore(V, Record);
+  Identity &Self = *find(&V);
+  label(V, Self, Record.Series);
+  return Self;
+}
+
+Identity &Identities::identify(const GlobalValue &G) {
+  auto [Self, IsNew] = findOrCreate(G);
+  if (IsNew) {
+    auto Old =
+        G.hasName() ? Departed.find(hashOf(G.getName())) : Departed.end();
+    if (Old != Departed.end())
+      static_cast<ValueRecord &>(*Self) = std::exchange(Old->second, {});
+    if (!Self->Id)
+      Self->Owner = Self->Id = freshId();
+  }
+  label(G, *Self, GlobalSeries);
+  if (!Self->InnerSeries && isa<Function>(G)) {
+    auto [Entry, IsNewSeries] =
+        SeriesByFunction.try_emplace(nameOf(G), NextNumbers.size());
+    if (IsNewSeries)
+      NextNumbers.push_back(0);
+    Self->InnerSeries = Entry->second;
+  }
+  return *Self;
+}
+
+Identity &Identities::identify(const Value &V, const Identity &Parent) {
+  auto [Self, IsNew] = findOrCreate(V);
+  if (IsNew) {
+    Self->Id = freshId();
+    auto Old =
+        isa<Argument>(V) ? ReplacedArguments.find(&V) : ReplacedArguments.end();
+    if (Old != ReplacedArguments.end() &&
+        Old->second.Series == Parent.InnerSeries) {
+      Self->Number = Old->second.Number;
+      Self->Series = Old->second.Series;
+    }
+  }
+  // The log keeps each function apart, so a value that moves is written anew.
+  if (std::exchange(Self->Owner, Parent.Id) != Parent.Id) {
+    Self->Logged = Self->Fields = 0;
+    markRelabelled(*Self);
+  }
+  label(V, *Self, Parent.InnerSeries);
+  return *Self;
+}
+
+std::string Identities::nameOf(const Value &V) const {
+  if (!V.hasName()) {
+    const Identity *Self = find(&V);
+    return Self ? utostr(Self->Number) : "?";
+  }
+  // Quoted as in IR, so that it cannot be taken for an unnamed value.
+  if (all_of(V.getName(), isDigit))
+    return '"' + V.getName().str() + '"';
+  return V.getName().str();
+}
+
+void Identities::spell(const Value &V, std::string &Text) const {
+  if (const Identity *Self = find(&V))
+    Text += Self->Spelling;
+  else
+    Text += V.hasName() ? quotedName(V.getName()) : "<badref>";
+}
+
+uint32_t Identities::numberOf(const MDNode &Node) {
+  auto [Entry, IsNew] = NodeNumbers.try_emplace(&Node, NextNodeNumber);
+  NextNodeNumber += IsNew;
+  return Entry->second;
+}
+
+uint32_t Identities::numberOf(const StructType &Type) {
+  std::optional<uint32_t> &Number = Types[&Type].Number;
+  if (!Number)
+    Number = NextTypeNumber++;
+  return *Number;
+}
+
+uint32_t Identities::idOf(const StructType &Type) {
+  uint32_t &Id = Types[&Type].Id;
+  return Id ? Id : Id = freshId();
+}
+
+bool Identities::consumeTypeAddress(StringRef &Rest, std::string &Text) const {
+  StringRef After = Rest;
+  uint64_t Address;
+  if (!After.consume_front("\"type 0x") || After.consumeInteger(16, Address))
+    return false;
+  auto Entry = Types.find(reinterpret_cast<const void *>(Address));
+  if (Entry == Types.end() || !Entry->second.Number)
+    return false;
+  appendNumber(Text, *Entry->second.Number);
+  Rest = After.drop_front();
+  return true;
+}
+
+} // namespace px

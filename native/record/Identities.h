@@ -1,0 +1,159 @@
+// Lasting identities for globals, arguments, blocks and instructions, and
+// lasting numbers for whatever LLVM numbers afresh each time that it prints.
+//
+// An address is no identity, because LLVM reuses it as soon as a value is
+// deleted. A value handle on each value tells us when that happens. Metadata
+// nodes and types that outlive a pass are never freed, so addresses do for
+// those.
+#pragma once
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/ValueHandle.h"
+#include "llvm/Support/RecyclingAllocator.h"
+
+namespace px {
+
+class Identities;
+
+/// Who a value is, and how it stood when it was last logged. This is what a
+/// value hands on to one that takes its place.
+struct ValueRecord {
+  /// Unique in the run, and never 0.
+  uint32_t Id = 0;
+  /// The id of the function that it was last seen in, or a global's own.
+  uint32_t Owner = 0;
+  /// The number that an unnamed value is printed with, and the series that
+  /// this came from. Series 0 means that it has none.
+  uint32_t Number = 0, Series = 0;
+  /// Hashes of its name, which is 0 if it has none; of its text; and of all
+  /// that the log has of it.
+  uint64_t Name = 0, Text = 0, Logged = 0;
+  uint32_t Fingerprint = 0;
+};
+
+class Identity final : public llvm::CallbackVH, public ValueRecord {
+public:
+  Identity(const llvm::Value &V, Identities &All) : CallbackVH(&V), All(All) {}
+
+  /// For a global: the series that numbers the values inside it.
+  uint32_t InnerSeries = 0;
+  /// The fast detector's own: the id of the block that the value was last seen
+  /// in, and a hash of its printed fields.
+  uint32_t Block = 0;
+  uint64_t Fields = 0;
+  /// Whether it is new or renamed since the last commit, so that any text that
+  /// names it is out of date.
+  bool IsRelabelled = false;
+  /// Its name or number as IR has it, without % or @.
+  std::string Spelling;
+
+private:
+  void deleted() override;
+  void allUsesReplacedWith(llvm::Value *New) override;
+
+  Identities &All;
+};
+
+/// The order in which LLVM prints globals, and numbers the unnamed ones.
+inline auto globalsInOrder(llvm::Module &M) {
+  return llvm::concat<llvm::GlobalValue>(M.globals(), M.aliases(), M.ifuncs(),
+                                         M.functions());
+}
+
+/// Visits a definition's arguments, then each block and its instructions.
+template <typename Visitor>
+void forEachLocal(llvm::Function &F, Visitor Visit) {
+  if (F.empty())
+    return;
+  for (llvm::Argument &A : F.args())
+    Visit(A);
+  for (llvm::BasicBlock &Block : F) {
+    Visit(Block);
+    for (llvm::Instruction &I : Block)
+      Visit(I);
+  }
+}
+
+class Identities {
+public:
+  Identities() = default;
+  Identities(const Identities &) = delete;
+  ~Identities() { forgetAllValues(); }
+
+  /// Null for a value that has not been identified.
+  Identity *find(const llvm::Value *V) const { return Known.lookup(V); }
+
+  /// Gives a global an identity if it has none, and notes a change of name. A
+  /// new global takes the identity of a departed one of the same name, since
+  /// that is how a pass changes a signature or an array's length.
+  Identity &identify(const llvm::GlobalValue &G);
+  /// The same for a value inside the function Parent.
+  Identity &identify(const llvm::Value &V, const Identity &Parent);
+  /// Makes V the value that Record was of.
+  Identity &assign(const llvm::Value &V, const ValueRecord &Record);
+  /// Takes that back, and leaves any change of name to be noticed.
+  void restore(const llvm::Value &V, const ValueRecord &Record);
+  void forget(const llvm::Value *V);
+  void forgetAllValues();
+  /// An id for something that is not a value.
+  uint32_t freshId() { return ++LastId; }
+
+  /// Counts a global as deleted, though it is still in the module.
+  void depart(const llvm::GlobalValue &G);
+  /// The ids of the globals that have departed, and that no new one has taken.
+  std::vector<uint32_t> takeDeparted();
+
+  /// What a value is called, without % or @: its name, or else its number.
+  std::string nameOf(const llvm::Value &V) const;
+  /// Appends the same to Text, quoted and escaped as in IR.
+  void spell(const llvm::Value &V, std::string &Text) const;
+
+  /// These give the next number to a node or an unnamed type that has none.
+  uint32_t numberOf(const llvm::MDNode &Node);
+  uint32_t numberOf(const llvm::StructType &Type);
+  /// The key of a type's definition.
+  uint32_t idOf(const llvm::StructType &Type);
+  /// Away from its module LLVM prints an unnamed type as %"type 0x55d0...". If
+  /// Rest begins with that string, this takes it off and appends the number.
+  bool consumeTypeAddress(llvm::StringRef &Rest, std::string &Text) const;
+
+  struct TypeRecord {
+    uint32_t Id = 0;
+    std::optional<uint32_t> Number;
+  };
+  llvm::DenseMap<const llvm::MDNode *, uint32_t> NodeNumbers;
+  llvm::DenseMap<const void *, TypeRecord> Types;
+
+  /// Told of a value's deletion, before it is forgotten.
+  std::function<void(const Identity &)> OnDeletion;
+  /// Since the last commit: the id of each instruction whose uses went to
+  /// another value, and that value.
+  std::vector<std::pair<uint32_t, llvm::WeakTrackingVH>> Replacements;
+  /// Clears the marks on what was relabelled.
+  void commit();
+
+private:
+  friend class Identity;
+  std::pair<Identity *, bool> findOrCreate(const llvm::Value &V);
+  void label(const llvm::Value &V, Identity &Self, uint32_t Series);
+  void markRelabelled(Identity &Self);
+  void noteDeparture(const ValueRecord &Record);
+
+  llvm::RecyclingAllocator<llvm::BumpPtrAllocator, Identity> Allocator;
+  llvm::DenseMap<const llvm::Value *, Identity *> Known;
+  std::vector<const llvm::Value *> Relabelled;
+  /// By the hash of their names, or for unnamed ones by their ids.
+  llvm::MapVector<uint64_t, ValueRecord> Departed;
+  /// The next number in each series. The first is unused, and the second is
+  /// the globals'. A function's goes by its name, and its new arguments keep
+  /// the numbers of those that they replace, for the sake of a new signature.
+  std::vector<uint32_t> NextNumbers{0, 0};
+  llvm::StringMap<uint32_t> SeriesByFunction;
+  llvm::DenseMap<const llvm::Value *, ValueRecord> ReplacedArguments;
+  uint32_t LastId = 0, NextNodeNumber = 0, NextTypeNumber = 0;
+};
+
+} // namespace px

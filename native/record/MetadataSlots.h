@@ -1,0 +1,39 @@
+// A slot tracker to which metadata can be added, and which can tell the node
+// in each slot. So what is printed with it can be given lasting numbers.
+#pragma once
+
+#include "record/Identities.h"
+
+#include "llvm/IR/ModuleSlotTracker.h"
+
+namespace px {
+
+class MetadataSlots {
+public:
+  /// Begins with the slots that LLVM gives to all the metadata of M.
+  explicit MetadataSlots(const llvm::Module &M);
+  MetadataSlots(const MetadataSlots &) = delete;
+
+  llvm::ModuleSlotTracker Tracker;
+
+  /// By slot.
+  const std::vector<const llvm::MDNode *> &nodes() const { return Nodes; }
+
+  /// Gives slots to a node and those that it reaches, if they lack them. LLVM
+  /// prints one that has no slot as its address.
+  void add(const llvm::MDNode &Node);
+
+private:
+  llvm::AbstractSlotTrackerStorage *Storage = nullptr;
+  std::vector<const llvm::MDNode *> Nodes;
+};
+
+/// Visits the nodes among a node's operands.
+template <typename Visitor>
+void forEachOperandNode(const llvm::MDNode &Node, Visitor Visit) {
+  for (const llvm::MDOperand &Operand : Node.operands())
+    if (auto *Inner = llvm::dyn_cast_or_null<llvm::MDNode>(Operand.get()))
+      Visit(*Inner);
+}
+
+} // namespace px

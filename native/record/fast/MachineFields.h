@@ -1,0 +1,18 @@
+// Hashes all that decides how machine code is printed, as PrintedFields.h does
+// for IR. Review it against the printers in lib/CodeGen on a move to a new
+// LLVM.
+#pragma once
+
+#include "record/MachineDeltaBuilder.h"
+
+namespace px {
+
+class MachineFields final : public MachineHasher {
+public:
+  uint64_t header(const llvm::MachineFunction &MF) const override;
+  uint64_t label(const llvm::MachineBasicBlock &Block) const override;
+  uint64_t instruction(const llvm::MachineInstr &MI) const override;
+  uint64_t whole(const llvm::MachineFunction &MF) const override;
+};
+
+} // namespace px

@@ -1,0 +1,225 @@
+#include "record/fast/Watchpoints.h"
+#include "driver/PrivateMembers.h"
+#include "record/fast/PrintedFields.h"
+
+#include "llvm/IR/ValueSymbolTable.h"
+
+using namespace llvm;
+
+namespace px {
+namespace {
+
+PX_PRIVATE_MEMBER(namesIn, ValueSymbolTable, vmap, ValueSymbolTable::ValueMap);
+PX_PRIVATE_MEMBER(firstUseOf, Value, UseList, Use *);
+PX_PRIVATE_MEMBER(valueIn, ValueAsMetadata, V, Value *);
+
+uintptr_t wordAt(const char *Address) {
+  uintptr_t Word;
+  std::memcpy(&Word, Address, sizeof Word);
+  return Word;
+}
+
+// The layouts that the watchpoints rest on.
+constexpr size_t Word = sizeof(void *);
+/// Its kind and flags, its type, its first use.
+static_assert(sizeof(Value) == 8 + 2 * Word);
+/// Its value, the next use of that, the previous, its user.
+static_assert(sizeof(Use) == 4 * Word);
+/// The previous node of the list, the next, and for an instruction its block.
+static_assert(sizeof(ilist_node_base<false, BasicBlock>) == 3 * Word);
+
+const char *bytes(const void *Object) {
+  return static_cast<const char *>(Object);
+}
+template <typename Iterator> const char *nextOf(Iterator Position) {
+  return bytes(Position.getNodePtr()) + Word;
+}
+
+size_t sizeOf(const Instruction &I) {
+  switch (I.getOpcode()) {
+#define HANDLE_INST(Number, Opcode, Class)                                     \
+  case Instruction::Opcode:                                                    \
+    return sizeof(Class);
+#include "llvm/IR/Instruction.def"
+  }
+  llvm_unreachable("every opcode has a class");
+}
+
+/// Reads a table of names: its entries, an end mark, then their hashes.
+struct Table : StringMapImpl {
+  static StringMapEntryBase **entries(const StringMapImpl &Names) {
+    return Names.*&Table::TheTable;
+  }
+  static const unsigned *hashes(const StringMapImpl &Names) {
+    return reinterpret_cast<const unsigned *>(entries(Names) +
+                                              Names.getNumBuckets() + 1);
+  }
+};
+
+/// The attachments other than the debug location, unsorted and uncopied.
+struct Attachments : Value {
+  static void hash(const Value &V, Hash &H) {
+    (const_cast<Value &>(V).*
+     &Attachments::eraseMetadataIf)([&](unsigned Kind, MDNode *Node) {
+      H.word(fields::addressOf(Node) ^ uint64_t(Kind) << 48);
+      return false;
+    });
+  }
+};
+
+} // namespace
+
+void BlockWatchpoints::watch(const void *Address, size_t Bytes) {
+  for (size_t At = 0; At < Bytes; At += Word)
+    Watchpoints.push_back({bytes(Address) + At, wordAt(bytes(Address) + At)});
+}
+
+void BlockWatchpoints::watchInside(const Value *V) {
+  if (!fields::isCompound(V))
+    return;
+  watch(static_cast<const void *>(V), sizeof(Value) - Word);
+  if (isa<GEPOperator, BlockAddress>(V))
+    HashedConstants.push_back(V);
+  for (const Use &Inner : cast<Constant>(V)->operands())
+    watch(Inner);
+}
+
+void BlockWatchpoints::watch(const Use &Operand) {
+  watch(&Operand, Word);
+  watchInside(Operand.get());
+}
+
+void BlockWatchpoints::watch(Metadata *Location) {
+  if (auto *Wrapped = dyn_cast_or_null<ValueAsMetadata>(Location)) {
+    watch(&valueIn(*Wrapped), Word);
+    watchInside(Wrapped->getValue());
+  } else if (auto *List = dyn_cast_or_null<DIArgList>(Location)) {
+    watch(List->getArgs().data(), List->getArgs().size() * Word);
+    for (ValueAsMetadata *Argument : List->getArgs())
+      watch(Argument);
+  }
+}
+
+void BlockWatchpoints::watch(const DbgRecord &Record) {
+  auto *Variable = dyn_cast<DbgVariableRecord>(&Record);
+  watch(&Record, Variable ? sizeof *Variable : sizeof(DbgLabelRecord));
+  if (Variable)
+    watch(Variable->getRawLocation());
+  if (Variable && Variable->isDbgAssign())
+    watch(Variable->getRawAddress());
+}
+
+void BlockWatchpoints::watch(const Instruction &I) {
+  // Its place in use-lists and its cached order move all the time, unprinted.
+  watch(static_cast<const Value *>(&I), sizeof(Value) - Word);
+  watch(nextOf(I.getIterator()), Word);
+  watch(&I.getDebugLoc(), sizeof(DebugLoc));
+  watch(&I.DebugMarker, Word);
+  watch(bytes(&I) + sizeof I, sizeOf(I) - sizeof I);
+
+  // A list that can grow hangs off the word before its user.
+  if (bytes(I.op_end()) != bytes(&I))
+    watch(bytes(&I) - Word, Word);
+  bool MustBeHashed = isa<SwitchInst, GCRelocateInst>(I);
+  for (const Use &Operand : I.operands()) {
+    watch(Operand);
+    MustBeHashed |= isa_and_nonnull<MetadataAsValue>(Operand.get());
+  }
+  if (auto *Phi = dyn_cast<PHINode>(&I))
+    watch(Phi->block_begin(), Phi->getNumIncomingValues() * Word);
+  if (I.DebugMarker) {
+    watch(nextOf(I.DebugMarker->StoredDbgRecords.end()), Word);
+    for (const DbgRecord &Record : I.DebugMarker->StoredDbgRecords)
+      watch(Record);
+  }
+  if (MustBeHashed)
+    Hashed.push_back(&I);
+  else if (I.hasMetadataOtherThanDebugLoc())
+    WithAttachments.push_back(&I);
+}
+
+void BlockWatchpoints::arm(const BasicBlock &Block) {
+  // Built in a shared scratch vector, so that each block's copy has no spare
+  // capacity.
+  static std::vector<Watchpoint> Scratch;
+  Watchpoints.swap(Scratch);
+  Watchpoints.clear();
+  WithAttachments.clear();
+  Hashed.clear();
+  HashedConstants.clear();
+  watch(static_cast<const Value *>(&Block), 8);
+  // Its label lists the blocks of its users, in order.
+  watch(&firstUseOf(const_cast<BasicBlock &>(Block)), Word);
+  for (const Use &U : Block.uses()) {
+    watch(bytes(&U) + Word, Word);
+    watch(bytes(&U) + 3 * Word, Word);
+    if (auto *Branch = dyn_cast<Instruction>(U.getUser()))
+      watch(nextOf(Branch->getIterator()) + Word, Word);
+  }
+  watch(nextOf(Block.end()), Word);
+  for (const Instruction &I : Block)
+    watch(I);
+  Watchpoints.swap(Scratch);
+  Watchpoints = Scratch;
+  Unwatched = hashUnwatched();
+}
+
+uint64_t BlockWatchpoints::hashUnwatched() const {
+  FieldHash H;
+  for (const Value *C : HashedConstants)
+    if (auto *Address = dyn_cast<BlockAddress>(C))
+      H.value(Address->getFunction());
+    else
+      H.type(cast<GEPOperator>(C)->getSourceElementType());
+  for (const Instruction *I : WithAttachments)
+    Attachments::hash(*I, H);
+  for (const Instruction *I : Hashed)
+    fields::instruction(*I, H);
+  return H.Sum;
+}
+
+bool BlockWatchpoints::areIntact() const {
+#pragma GCC unroll 4
+  for (const Watchpoint &W : Watchpoints)
+    if (wordAt(W.Address) != W.Word)
+      return false;
+  return Unwatched == hashUnwatched();
+}
+
+bool NameWatchpoints::update(Function &F, SmallVectorImpl<Value *> &Renamed) {
+  const StringMapImpl *Map = &namesIn(*F.getValueSymbolTable());
+  StringMapEntryBase **Entries = Table::entries(*Map);
+  unsigned Count = Map->getNumBuckets();
+  const unsigned *Hashes = Count ? Table::hashes(*Map) : nullptr;
+  auto Holds = [&](const Name &N) {
+    return Entries[N.Bucket] == N.Entry && Hashes[N.Bucket] == N.Hash &&
+           N.Entry->getValue() == N.Owner;
+  };
+  if (std::exchange(Buckets, Count) == Count && Map->size() == Names.size() &&
+      all_of(Names, Holds))
+    return false;
+
+  // Without a branch, since half the buckets are empty, in no pattern.
+  SmallVector<uint32_t, 256> Full;
+  Full.resize_for_overwrite(Map->size() + 1);
+  size_t Found = 0;
+  for (unsigned Bucket = 0; Bucket < Count; ++Bucket) {
+    Full[Found] = Bucket;
+    Found += (Entries[Bucket] != nullptr) &
+             (Entries[Bucket] != StringMapImpl::getTombstoneVal());
+  }
+  std::vector<Name> Now(Found);
+  auto Old = Names.begin();
+  for (auto [N, Bucket] : zip(Now, Full)) {
+    auto *Entry = static_cast<ValueName *>(Entries[Bucket]);
+    N = {Bucket, Hashes[Bucket], Entry, Entry->getValue()};
+    while (Old != Names.end() && Old->Bucket < Bucket)
+      ++Old;
+    if (Old == Names.end() || Old->Bucket != Bucket || !Holds(*Old))
+      Renamed.push_back(N.Owner);
+  }
+  Names = std::move(Now);
+  return true;
+}
+
+} // namespace px

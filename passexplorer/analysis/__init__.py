@@ -1,0 +1,1 @@
+"""What can be worked out from a recording: its tables, graphs and the life of each instruction."""

@@ -1,0 +1,142 @@
+"""The module at one version of a run. A Snapshot shows one of these to users."""
+
+import functools
+from collections.abc import Mapping
+
+from passexplorer.analysis.symbols import symbol_of
+from passexplorer.errors import InputError, did_you_mean
+from passexplorer.ir import types
+from passexplorer.ir.listing import Line, Listing
+from passexplorer.ir.locations import Locations
+from passexplorer.ir.values import Function, function_of
+from passexplorer.store.history import GlobalState
+from passexplorer.store.recording import Recording
+from passexplorer.store.replayer import START, Place, Point
+from passexplorer.store.schema import Document
+
+
+class ModuleState:
+    """`when` says where in the run it is, in words, and `point` is where a replay stops for it."""
+
+    def __init__(
+        self, run: Recording, version: int, when: str = "at this step", point: Point | None = None
+    ) -> None:
+        self.run, self.history = run, run.history
+        self.version, self.when = version, when
+        self.point = point
+        self._functions: dict[str, Function] = {}
+
+    @classmethod
+    def initial(cls, run: Recording) -> "ModuleState":
+        """Before any pass."""
+        return cls(run, 1, "at the start", START)
+
+    @classmethod
+    def final(cls, run: Recording) -> "ModuleState":
+        """After the pipeline, or as the failing pass was given it."""
+        data, point = run.data, None
+        if failing := data.failing_step:
+            point = Point(failing.ordinal, is_after=False)
+        elif not data.is_complete:
+            point = Point(len(data.steps) - 1, is_after=True)
+        return cls(run, data.final_version, "at the end", point)
+
+    @classmethod
+    def before(cls, run: Recording, number: int) -> "ModuleState":
+        """As a step was given it."""
+        step = run.data.step(number)
+        return cls(run, step.before, f"before step {number}", Point(step.ordinal, is_after=False))
+
+    @classmethod
+    def after(cls, run: Recording, number: int) -> "ModuleState":
+        """As a step left it."""
+        version = int(run.data.steps["version_after"][number])
+        return cls(run, version, f"after step {number}", Point(number, is_after=True))
+
+    @functools.cached_property
+    def module(self) -> str:
+        """As LLVM prints it. The recording has this for the end alone."""
+        if self.point:
+            return self.run.replayer.module(self.point)
+        assert self.version == self.run.data.optimised_version
+        return self.run.data.texts(Document.MODULE)[0]
+
+    def is_same(self, other: "ModuleState") -> bool:
+        """Whether both are one version of one run."""
+        return self.run is other.run and self.version == other.version
+
+    def step_that_leads_to(self, later: "ModuleState") -> int | None:
+        """The number of the step that these are the two sides of, if they are."""
+        start, end = self.point, later.point
+        if self.run is not later.run or not (start and end and end.is_after > start.is_after):
+            return None
+        return end.step if self.run.data.step(end.step).ordinal == start.step else None
+
+    @functools.cached_property
+    def globals(self) -> list[GlobalState]:
+        """All of them, in order."""
+        return self.history.globals(self.version)
+
+    @functools.cached_property
+    def definitions(self) -> dict[str, GlobalState]:
+        """The functions that have a body, by name."""
+        return {each.name: each for each in self.globals if each.is_defined}
+
+    def find(self, function: str | None) -> GlobalState:
+        """The function that a user means, or the only one."""
+        known = self.definitions
+        if function is None and len(known) == 1:
+            return next(iter(known.values()))
+        if found := known.get(str(function)) or known.get(str(function).removeprefix("@")):
+            return found
+        if function is not None and (symbol := symbol_of(str(function), list(known))):
+            return known[symbol]
+        listed = ", ".join(list(known)[:12]) + (", ..." if len(known) > 12 else "")
+        choices = f"The functions are {listed}." if known else "The module defines none."
+        if function is None:
+            raise InputError(f"Name a function. {choices}")
+        nearest = did_you_mean(str(function), known)
+        raise InputError(f"No function {function!r} is defined {self.when}.{nearest} {choices}")
+
+    def listing(self, function: str | None) -> Listing:
+        """That function's text."""
+        return self.history.listing(self.find(function))
+
+    def lines(self, state: GlobalState, *, metadata: bool) -> list[Line]:
+        """The lines of any global."""
+        return self.history.listing(state).lines(metadata=metadata)
+
+    def place(self, function: str | None) -> Place:
+        """How to find a function again in `module`."""
+        name = self.find(function).name
+        unnamed = [each for each in self.definitions if each.isdigit()]
+        return Place(name, unnamed.index(name) if name in unnamed else None)
+
+    @functools.cached_property
+    def locations(self) -> Locations:
+        """The source locations of its instructions."""
+        return Locations(self.history.preamble(1), self.history.metadata(self.version).get)
+
+    @functools.cached_property
+    def _struct_bodies(self) -> Mapping[str, str]:
+        return types.bodies_of(self.history.types(self.version).all())
+
+    def function(self, function: str | None) -> Function:
+        """A function as objects, which are made once."""
+        name = self.find(function).name
+        if name not in self._functions:
+            listing = self.history.listing(self.definitions[name])
+            self._functions[name] = function_of(name, listing, self._struct_bodies, self.locations)
+        return self._functions[name]
+
+    def analysis(self, name: str, function: str | None) -> str:
+        """What `print<name>` prints here."""
+        return self.run.replayer.analysis(
+            name, lambda: self.module, lambda: self.place(function), is_named=function is not None
+        )
+
+
+def name_in_either(a: ModuleState, b: ModuleState, function: str | None) -> str:
+    """The name of a function that at least one of the two defines."""
+    is_in_a = str(function).removeprefix("@") in a.definitions or not b.definitions
+    return (a if is_in_a else b).find(function).name

@@ -1,0 +1,114 @@
+"""The graphs and control-flow tables of recorded IR, from LLVM's own edges and analyses."""
+
+from typing import Literal
+
+import pandas as pd
+
+from passexplorer.engine import llvm
+from passexplorer.frames import frame
+from passexplorer.graphs.graph import Graph
+from passexplorer.graphs.parts import Edge, Node
+from passexplorer.ir.listing import BlockText
+from passexplorer.store.history import History
+from passexplorer.store.schema import Kind
+
+# As print<postdomtree> calls the root that stands for all of a function's exits.
+EXIT_NODE = "<<exit node>>"
+INDIRECT = "<<indirect call>>"
+GraphKind = Literal["cfg", "domtree", "postdomtree"]
+
+
+def _successors(blocks: list[BlockText]) -> tuple[tuple[int, ...], ...]:
+    position = {block.id: index for index, block in enumerate(blocks)}
+    return tuple(tuple(position[target] for target, _ in block.successors) for block in blocks)
+
+
+def flow_of(blocks: list[BlockText]) -> llvm.Flow:
+    """Dominance and loops, with the blocks numbered by position."""
+    return llvm.flow(_successors(blocks))
+
+
+def _node(block: BlockText, *, names_only: bool, loops: tuple[int, ...] = ()) -> Node:
+    lines = () if names_only else block.instruction_lines()
+    return Node(block.name, tuple(line.removeprefix("  ") for line in lines), block.id, loops=loops)
+
+
+def _cfg(function: str, blocks: list[BlockText], *, names_only: bool) -> Graph:
+    """The control-flow graph."""
+    flow = flow_of(blocks)
+    back = set(flow.back_edges)
+    headers: list[tuple[int, ...]] = [()] * len(blocks)
+    for members in flow.loops:
+        for member in members:
+            headers[member] += (blocks[members[0]].id,)
+    pairs = zip(blocks, headers, strict=True)
+    nodes = [_node(block, names_only=names_only, loops=inside) for block, inside in pairs]
+    edges = [
+        Edge(source, target, label, (source, target) in back)
+        for source, (block, targets) in enumerate(zip(blocks, _successors(blocks), strict=True))
+        for target, (_, label) in zip(targets, block.successors, strict=True)
+    ]
+    return Graph(f"CFG of {function}", nodes, edges)
+
+
+def _tree(function: str, blocks: list[BlockText], *, post: bool, names_only: bool) -> Graph:
+    """The dominator or post-dominator tree. Edges run from parent to child."""
+    flow = flow_of(blocks)
+    parents = flow.postdominators if post else flow.dominators
+    members = {block: parent for block, parent in enumerate(parents) if parent is not None}
+    nodes = {-1: Node(EXIT_NODE, faint=True)} if post else {}
+    nodes |= {block: _node(blocks[block], names_only=names_only) for block in members}
+    position = {block: index for index, block in enumerate(nodes)}
+    edges = [Edge(position[p], position[block]) for block, p in members.items() if p in position]
+    title = f"{'Post-dominator' if post else 'Dominator'} tree of {function}"
+    return Graph(title, list(nodes.values()), edges)
+
+
+def graph_of(kind: GraphKind, function: str, blocks: list[BlockText], *, names_only: bool) -> Graph:
+    """One of a function's graphs."""
+    if kind == "cfg":
+        return _cfg(function, blocks, names_only=names_only)
+    return _tree(function, blocks, post=kind == "postdomtree", names_only=names_only)
+
+
+def callgraph(history: History, version: int) -> Graph:
+    """Who calls whom. As in LLVM's own call graph picture, intrinsics are left out."""
+    present = {each.entity: each for each in history.globals(version)}
+    calls = {
+        (caller.entity, instruction.callee): None
+        for caller in present.values()
+        if caller.is_defined
+        for block in history.listing(caller).blocks
+        for instruction in block.instructions
+        if instruction.callee is not None
+    }
+    called = {callee for _, callee in calls}
+    nodes = {
+        entity: Node(each.name, key=entity, faint=not each.is_defined)
+        for entity, each in present.items()
+        if (each.kind != Kind.VARIABLE or entity in called) and not each.name.startswith("llvm.")
+    }
+    if 0 in called:
+        nodes[0] = Node(INDIRECT, faint=True)
+    position = {entity: index for index, entity in enumerate(nodes)}
+    edges = [Edge(position[a], position[b]) for a, b in calls if a in position and b in position]
+    return Graph("Call graph", list(nodes.values()), edges, across=True)
+
+
+def frontiers(blocks: list[BlockText]) -> pd.DataFrame:
+    """A row for each block and each block in its dominance frontier."""
+    pairs = zip(blocks, flow_of(blocks).frontiers, strict=True)
+    rows = ((block.name, blocks[other].name) for block, others in pairs for other in others)
+    return frame(rows, {"block": str, "frontier": str})
+
+
+def loops(blocks: list[BlockText]) -> pd.DataFrame:
+    """A row for each natural loop, outer loops first."""
+    rows = []
+    enclosing: dict[int, tuple[str, int]] = {}
+    for members in flow_of(blocks).loops:
+        header = blocks[members[0]].name
+        parent, depth = enclosing.get(members[0], (None, 0))
+        rows.append((header, depth + 1, parent, [blocks[member].name for member in members]))
+        enclosing |= dict.fromkeys(members, (header, depth + 1))
+    return frame(rows, {"header": str, "depth": int, "parent": str, "blocks": object})

@@ -1,0 +1,156 @@
+"""What changed between two snapshots."""
+
+import functools
+import html
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from passexplorer import markup
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.structure import GraphKind
+from passexplorer.diffs.graphs import graph_diff
+from passexplorer.diffs.sections import Differences, Row, Section
+from passexplorer.graphs.graph import Graph
+from passexplorer.markup import counted
+from passexplorer.progress import progress
+
+_CONTEXT = 3
+_BACKGROUNDS = {"+": "#dafbe1", "-": "#ffebe9", "@": "#ddeafb", " ": "transparent"}
+
+
+def _hunks(rows: list[Row]) -> Iterator[list[Row]]:
+    """The changed rows, in groups, with a few rows around each."""
+    changed = [index for index, row in enumerate(rows) if row.tag != " "]
+    start = changed[0]
+    for last, following in zip(changed, [*changed[1:], None], strict=True):
+        if following is None or following - last > 2 * _CONTEXT + 1:
+            yield rows[max(start - _CONTEXT, 0) : last + _CONTEXT + 1]
+            start = following or 0
+
+
+def _range(hunk: list[Row]) -> str:
+    old = [row.old for row in hunk if row.tag != "+"]
+    new = [row.new for row in hunk if row.tag != "-"]
+    return f"@@ -{(old or [hunk[0].old])[0]},{len(old)} +{(new or [hunk[0].new])[0]},{len(new)} @@"
+
+
+class Changes(NamedTuple):
+    """The sections that differ."""
+
+    sections: list[Section]
+    # Whether they show metadata, though it was not asked for, since nothing else changed.
+    is_all_hidden: bool
+
+    def tagged(self, tag: str) -> list[str]:
+        """The lines that were added, for "+", or removed, for "-"."""
+        return [row.line.text for each in self.sections for row in each.rows if row.tag == tag]
+
+    @property
+    def summary(self) -> str:
+        """How much changed, in words."""
+        if not self.sections:
+            return "no change"
+        counts = (
+            f"{counted(len(self.tagged('+')), 'line')} added, {len(self.tagged('-')):,} removed"
+        )
+        return f"{counts}, all in what is hidden by default" if self.is_all_hidden else counts
+
+    def html(self) -> str:
+        """The hunks, for a cell's output."""
+        lines: list[tuple[str, str]] = []
+        for title, rows, _ in self.sections:
+            for index, hunk in enumerate(_hunks(rows)):
+                lines.append(("@", "\N{MIDLINE HORIZONTAL ELLIPSIS}" if index else title))
+                lines += ((row.tag, f"{row.tag} {row.line.text}") for row in hunk)
+        shown = "".join(
+            f'<div style="{markup.CODE};padding:0 12px;background:{_BACKGROUNDS[tag]}">'
+            f"{html.escape(text[: markup.WIDEST_LINE])}</div>"
+            for tag, text in lines[: markup.MOST_LINES]
+        )
+        return markup.paper(shown) + markup.left_out(lines, ".text") if lines else ""
+
+
+def changes_between(
+    a: ModuleState, b: ModuleState, function: str | None = None, *, metadata: bool = False
+) -> Changes:
+    """What changed in a function, or in the whole module."""
+    with progress("Comparing the IR"):
+        differences = Differences(a, b, function)
+        sections = differences.sections(metadata=metadata)
+        if sections or metadata or a.is_same(b):
+            return Changes(sections, is_all_hidden=False)
+        sections = differences.sections(metadata=True)
+    return Changes(sections, is_all_hidden=bool(sections))
+
+
+class Diff:
+    """What changed between two snapshots. Get one from `step.diff()` or `px.diff(a, b)`.
+
+    It is false if nothing changed.
+    """
+
+    def __init__(
+        self, a: ModuleState, b: ModuleState, function: str | None, *, metadata: bool
+    ) -> None:
+        self._a, self._b = a, b
+        self._function = function
+        self._changes = changes_between(a, b, function, metadata=metadata)
+
+    @property
+    def added(self) -> list[str]:
+        """The lines that only the second snapshot has."""
+        return self._changes.tagged("+")
+
+    @property
+    def removed(self) -> list[str]:
+        """The lines that only the first snapshot has."""
+        return self._changes.tagged("-")
+
+    @functools.cached_property
+    def text(self) -> str:
+        """A unified diff, in which each function is a file. It is "" if nothing changed."""
+        lines = []
+        for title, rows, _ in self._changes.sections:
+            lines += [f"--- {title} {self._a.when}", f"+++ {title} {self._b.when}"]
+            for hunk in _hunks(rows):
+                lines += [_range(hunk), *(row.tag + row.line.text for row in hunk)]
+        return "".join(f"{line}\n" for line in lines)
+
+    def _graph(self, kind: GraphKind, function: str | None, *, names_only: bool) -> Graph:
+        changed = [
+            old or new for old, new in (s.states for s in self._changes.sections) if old or new
+        ]
+        name = self._function if function is None else function
+        if name is None and len(changed) == 1 and changed[0]:
+            name = changed[0].name
+        return graph_diff(self._a, self._b, kind, name, names_only=names_only)
+
+    def cfg(self, function: str | None = None, *, names_only: bool = False) -> Graph:
+        """Both CFGs in one picture, with new, changed and deleted blocks and edges marked.
+
+        `function` may be left out if only one changed.
+        """
+        return self._graph("cfg", function, names_only=names_only)
+
+    def domtree(self, function: str | None = None, *, names_only: bool = False) -> Graph:
+        """Both dominator trees in one picture, marked as in `cfg`."""
+        return self._graph("domtree", function, names_only=names_only)
+
+    def postdomtree(self, function: str | None = None, *, names_only: bool = False) -> Graph:
+        """Both post-dominator trees in one picture, marked as in `cfg`."""
+        return self._graph("postdomtree", function, names_only=names_only)
+
+    def __bool__(self) -> bool:
+        return bool(self._changes.sections)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Diff from {self._a.when} to {self._b.when}: {self._changes.summary}>"
+
+    def _repr_html_(self) -> str:
+        title = f"From {self._a.when} to {self._b.when}"
+        if (step := self._a.step_that_leads_to(self._b)) is not None:
+            title = f"Changes in step {step}"
+        return markup.output(markup.heading(title, self._changes.summary), self._changes.html())

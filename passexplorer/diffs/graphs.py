@@ -1,0 +1,70 @@
+"""Two graphs of a function in one, with what changed marked."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+
+from passexplorer.analysis.module_state import ModuleState, name_in_either
+from passexplorer.analysis.structure import GraphKind, graph_of
+from passexplorer.diffs.sections import Differences, rows_of
+from passexplorer.graphs.graph import Graph, parts_of
+from passexplorer.graphs.parts import Change, Edge, Node
+from passexplorer.ir.listing import Line
+
+_Key = Callable[[Node], Hashable]
+
+
+def _node(old: Node | None, new: Node | None, *, names_only: bool) -> Node:
+    before, after = (node.lines if node else () for node in (old, new))
+    change: Change = "new" if not old else "deleted" if not new else "same"
+    if old and new and (old.name, before) != (new.name, after):
+        change = "changed"
+    rows = [] if names_only else rows_of([*map(Line, before)], [*map(Line, after)])
+    pad = "" if change == "same" else " "
+    lines = tuple(f"{row.tag}{pad}{row.line.text}" for row in rows)
+    [*_, latest] = filter(None, (old, new))
+    return replace(latest, lines=lines, change=change)
+
+
+def _edges(graph: Graph, key: _Key) -> dict[tuple[Hashable, Hashable], list[Edge]]:
+    nodes, edges = parts_of(graph)
+    found: dict[tuple[Hashable, Hashable], list[Edge]] = {}
+    for edge in edges:
+        found.setdefault((key(nodes[edge.source]), key(nodes[edge.target])), []).append(edge)
+    return found
+
+
+def merged(old: Graph, new: Graph, key: _Key, *, names_only: bool) -> Graph:
+    """Both graphs in one. Nodes with the same key are the same node."""
+    olds, news = ({key(node): node for node in parts_of(graph)[0]} for graph in (old, new))
+    position = {each: index for index, each in enumerate(news | olds)}
+    nodes = [_node(olds.get(each), news.get(each), names_only=names_only) for each in position]
+    # A deleted block is drawn in the loops that it was in, as far as they are still there.
+    still = {node.loops[:n] for node in news.values() for n in range(len(node.loops) + 1)}
+    for index, node in enumerate(nodes):
+        prefixes = (node.loops[:n] for n in range(len(node.loops), 0, -1))
+        nodes[index] = replace(node, loops=next((p for p in prefixes if p in still), ()))
+    before, after = _edges(old, key), _edges(new, key)
+    edges: list[Edge] = []
+    for ends, parallel in (before | after).items():
+        change: Change = "new" if ends not in before else "same" if ends in after else "deleted"
+        source, target = (position[end] for end in ends)
+        edges += (replace(edge, source=source, target=target, change=change) for edge in parallel)
+    return Graph(f"Changes to the {(new if news else old).title}", nodes, edges)
+
+
+def graph_diff(
+    a: ModuleState, b: ModuleState, kind: GraphKind, function: str | None, *, names_only: bool
+) -> Graph:
+    """A function's graphs of one kind, merged."""
+    name = name_in_either(a, b, function)
+    # A function may have been renamed on the way.
+    pairs = Differences(a, b, name).pairs
+    names = [state.name if state else name for state in pairs[0]] if pairs else [name, name]
+    old, new = (
+        graph_of(kind, own, side.listing(own).blocks, names_only=False)
+        if own in side.definitions
+        else Graph("", [], [])
+        for side, own in zip((a, b), names, strict=True)
+    )
+    same_run = a.run is b.run
+    return merged(old, new, lambda node: node.key if same_run else node.name, names_only=names_only)

@@ -1,0 +1,222 @@
+"""Works out what differs between two states of a module, as sections of rows."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from passexplorer.analysis.module_state import ModuleState, name_in_either
+from passexplorer.diffs.matching import harmonised
+from passexplorer.ir.listing import Line, lines_of, without_predecessors
+from passexplorer.ir.numbers import NODES, VALUES
+from passexplorer.progress import tick
+from passexplorer.store.history import Definitions, GlobalState
+from passexplorer.subsequence import common
+
+
+class Row(NamedTuple):
+    """A line that was removed ("-"), added ("+") or kept (" "), and its numbers, from 1.
+
+    On the side that lacks the line, the number is that of the line above.
+    """
+
+    tag: str
+    line: Line
+    old: int
+    new: int
+
+
+class Section(NamedTuple):
+    """One function, the module's other globals, their order, metadata, or types."""
+
+    title: str
+    rows: list[Row]
+    # For a function: how it stands on each side, where it is defined.
+    states: tuple[GlobalState | None, GlobalState | None] = (None, None)
+
+
+class _Sides(NamedTuple):
+    title: str
+    old: list[Line]
+    new: list[Line]
+    states: tuple[GlobalState | None, GlobalState | None] = (None, None)
+
+
+def _texts(lines: Iterable[Line]) -> list[str]:
+    return [line.text for line in lines]
+
+
+def _retexted(lines: list[Line], texts: Iterable[str]) -> list[Line]:
+    return [line._replace(text=text) for line, text in zip(lines, texts, strict=False)]
+
+
+def _starts(lines: list[Line]) -> dict[str, int]:
+    """Where each block starts."""
+    blocks = ((line.block.name, at) for at, line in enumerate(lines) if line.block)
+    return dict(reversed(list(blocks)))
+
+
+def _kept(old: list[Line], new: list[Line]) -> list[tuple[int, int]]:
+    """The lines that stay. While blocks keep their order, it is instructions that move."""
+    was, now = _starts(old), _starts(new)
+    cuts = [(0, 0), *sorted((at, now[name]) for name, at in was.items() if name in now)]
+    if any(j < previous for (_, previous), (_, j) in itertools.pairwise(cuts)):
+        cuts = [(0, 0)]
+    a, b = _texts(old), _texts(new)
+    kept: list[tuple[int, int]] = []
+    for (i, j), (i_end, j_end) in itertools.pairwise([*cuts, (len(a), len(b))]):
+        if a[i:i_end] == b[j:j_end]:
+            kept += zip(range(i, i_end), range(j, j_end), strict=True)
+        else:
+            kept += ((i + x, j + y) for x, y in common(a[i:i_end], b[j:j_end]))
+    return kept
+
+
+def rows_of(old: list[Line], new: list[Line]) -> list[Row]:
+    """Every line of both sides, in the order of a unified diff."""
+    rows: list[Row] = []
+    i = j = 0
+    for x, y in [*_kept(old, new), (len(old), len(new))]:
+        rows += (Row("-", old[n], n + 1, j) for n in range(i, x))
+        rows += (Row("+", new[n], x, n + 1) for n in range(j, y))
+        if y < len(new):
+            rows.append(Row(" ", new[y], x + 1, y + 1))
+        i, j = x + 1, y + 1
+    return rows
+
+
+def _differing(all_sides: Iterable[_Sides]) -> list[Section]:
+    return [
+        Section(sides.title, rows_of(sides.old, sides.new), sides.states)
+        for sides in all_sides
+        if _texts(sides.old) != _texts(sides.new)
+    ]
+
+
+def _nodes_in(line: str) -> list[int]:
+    return [*map(int, NODES.used_in(line))]
+
+
+def _closure(
+    lines: Iterable[Line], nodes: Definitions, known: Definitions | None = None
+) -> list[int]:
+    """The nodes that lines lead to, without going on through those that are `known`."""
+    reached = dict.fromkeys(number for line in lines for number in _nodes_in(line.text))
+    queue = list(reached)
+    for number in queue:
+        if not (known and known.get(number)):
+            fresh = [
+                n for n in dict.fromkeys(_nodes_in(nodes.get(number) or "")) if n not in reached
+            ]
+            reached.update(dict.fromkeys(fresh))
+            queue += fresh
+    return queue
+
+
+def _definitions(numbers: Iterable[int], nodes: Definitions) -> list[Line]:
+    return [Line(text) for number in numbers if (text := nodes.get(number))]
+
+
+class Differences:
+    """Of two states of a module, or of one function in them."""
+
+    def __init__(self, a: ModuleState, b: ModuleState, function: str | None) -> None:
+        self._a, self._b = a, b
+        self._same_run = a.run is b.run
+        self._whole = function is None
+        self.pairs = self._pair_up()
+        if function is not None:
+            name = name_in_either(a, b, function)
+            self.pairs = [p for p in self.pairs if name in (state.name for state in p if state)]
+
+    def _pair_up(self) -> list[tuple[GlobalState | None, GlobalState | None]]:
+        """The globals that may differ. Partners have the same identity, or else the same name."""
+        a, b = self._a, self._b
+        pairs: list[tuple[GlobalState | None, GlobalState | None]] = []
+        if self._same_run:
+            touched = sorted({each.entity for each in a.history.between(a.version, b.version)})
+            was, now = ({s.entity: s for s in a.history.states(touched, x.version)} for x in (a, b))
+            pairs = [(old, now[entity]) for entity, old in was.items() if entity in now]
+            olds = [old for entity, old in was.items() if entity not in now]
+            news = [new for entity, new in now.items() if entity not in was]
+        else:
+            olds, news = a.globals, b.globals
+        unmatched = {new.name: new for new in news}
+        pairs += [(old, unmatched.pop(old.name, None)) for old in olds]
+        return pairs + [(None, new) for new in unmatched.values()]
+
+    def _sides(self, *, metadata: bool) -> Iterator[_Sides]:
+        a, b = self._a, self._b
+        module = _Sides("module", [], [])
+        if self._whole:
+            old, new = (lines_of(s.history.preamble(s.version), metadata=metadata) for s in (a, b))
+            if old != new or (metadata and not self._same_run):
+                module = _Sides("module", [*map(Line, old)], [*map(Line, new)])
+        functions = []
+        for pair in self.pairs:
+            tick()
+            before, after = (
+                side.lines(state, metadata=metadata) if state else []
+                for side, state in zip((a, b), pair, strict=True)
+            )
+            was, now = (state if state and state.is_defined else None for state in pair)
+            if defined := now or was:
+                if not self._same_run:
+                    # The order of a block's predecessors is an accident of how it was read.
+                    before, after = (
+                        _retexted(side, (without_predecessors(line.text) for line in side))
+                        for side in (before, after)
+                    )
+                    after = _retexted(
+                        after, harmonised(VALUES, _texts(before), _texts(after), NODES)
+                    )
+                functions.append(_Sides(f"@{defined.name}", before, after, (was, now)))
+            elif _texts(before) != _texts(after) or (metadata and not self._same_run):
+                module.old.extend(before)
+                module.new.extend(after)
+        yield module
+        yield from functions
+
+    def _order(self) -> _Sides:
+        old, new = ([state.name for state in side.globals] for side in (self._a, self._b))
+        both = set(old) & set(new)
+        was, now = ([Line(f"; @{name}") for name in names if name in both] for names in (old, new))
+        return _Sides("order of the globals", was, now)
+
+    def _edited_types(self) -> _Sides:
+        """Struct types and comdats come and go with their uses. Only an edit to one is news."""
+        old, new = (side.history.types(side.version) for side in (self._a, self._b))
+        keys = sorted(old.edited_until(self._b.version))
+        return _Sides("types and comdats", _definitions(keys, old), _definitions(keys, new))
+
+    def sections(self, *, metadata: bool) -> list[Section]:
+        """The sections that differ. With `metadata`, nothing is hidden."""
+        sides = list(self._sides(metadata=metadata))
+        if not metadata:
+            return _differing(sides)
+        old, new = (side.history.metadata(side.version) for side in (self._a, self._b))
+        order = [self._order()] if self._whole else []
+        if not self._same_run:
+            return _differing([*_with_shared_node_numbers(sides, old, new), *order])
+        sections = _differing([*sides, *order])
+        changed = [row.line for section in sections for row in section.rows if row.tag != " "]
+        edited = old.edited_until(self._b.version) if self._whole else []
+        numbers = sorted({*edited, *_closure(changed + _definitions(edited, new), new, old)})
+        nodes = _Sides("metadata", _definitions(numbers, old), _definitions(numbers, new))
+        return sections + _differing([nodes, self._edited_types()] if self._whole else [nodes])
+
+
+def _with_shared_node_numbers(
+    sides: list[_Sides], old: Definitions, new: Definitions
+) -> list[_Sides]:
+    """Two runs' lines and all the metadata that they lead to, numbered alike where it is alike."""
+    before = _definitions(_closure((line for each in sides for line in each.old), old), old)
+    after = _definitions(_closure((line for each in sides for line in each.new), new), new)
+    sides = [*sides, _Sides("metadata", before, after)]
+    renumbered = iter(
+        harmonised(
+            NODES,
+            [line.text for each in sides for line in each.old],
+            [line.text for each in sides for line in each.new],
+        )
+    )
+    return [each._replace(new=_retexted(each.new, renumbered)) for each in sides]

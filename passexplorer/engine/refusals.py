@@ -1,0 +1,15 @@
+"""How LLVM's refusal of a request crosses from the binding. See native/driver/Failures.h."""
+
+from passexplorer.errors import PipelineError
+from passexplorer.store.schema import Cause
+
+
+class RefusalError(PipelineError):
+    """LLVM's own message, why it refused, the name at fault, and any names that would do."""
+
+    def __init__(self, message: str, cause: int, word: str, choices: list[str]) -> None:
+        super().__init__(message, cause, word, choices)
+        self.message, self.cause, self.word, self.choices = message, Cause(cause), word, choices
+
+    def __str__(self) -> str:
+        return self.message

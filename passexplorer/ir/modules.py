@@ -1,0 +1,72 @@
+"""Reads and edits a whole module's text."""
+
+import re
+from collections.abc import Callable, Collection
+
+from passexplorer.ir.names import NAME, STRING, name_of, spelling_of, unescaped
+
+_TRIPLE = re.compile(rf"^\s*target\s+triple\s*=\s*({STRING})", re.MULTILINE)
+_ATTRIBUTE_GROUP = re.compile(r'^(attributes #\d+ = \{)([^"\n]*)', re.MULTILINE)
+_EMPTY_GROUP = re.compile(r"^attributes #\d+ = \{ \}$", re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(rf"{STRING}|;[^\n]*".encode())
+_DEFINED = re.compile(rf"^define [^@]*(@{NAME})", re.MULTILINE)
+_GLOBAL = re.compile(rf"@{NAME}")
+_PRODUCER = re.compile(rf"producer: {STRING}")
+_UNROLL_BAN = '!"llvm.loop.unroll.disable"'
+
+
+def is_mir(module: str) -> bool:
+    """Whether a module that LLVM printed is machine code."""
+    return module.startswith("---")
+
+
+def triple_of(module: str) -> str:
+    """The target triple, or ""."""
+    match = _TRIPLE.search(module)
+    return unescaped(match[1]) if match else ""
+
+
+def without_strings_and_comments(module: bytes) -> bytes:
+    """What is left is structure."""
+    return _STRING_OR_COMMENT.sub(b"", module)
+
+
+def without_attributes(
+    printed: str, names: Collection[str], where: Callable[[list[str]], bool]
+) -> str:
+    """A printed module without these function attributes, in the groups that `where` accepts."""
+
+    def strip(group: re.Match[str]) -> str:
+        words = group[2].split(" ")
+        kept = (word for word in words if word not in names)
+        return group[1] + " ".join(kept) if where(words) else group[0]
+
+    return _EMPTY_GROUP.sub("", _ATTRIBUTE_GROUP.sub(strip, printed))
+
+
+def forbids_unrolling(module: str) -> bool:
+    """Whether any loop's metadata does."""
+    return _UNROLL_BAN in module
+
+
+def with_unrolling_allowed(printed: str) -> str:
+    """A printed module in which none does."""
+    # LLVM passes over a property that it does not know, but dies on an empty one.
+    return printed.replace(_UNROLL_BAN, '!"may.unroll"')
+
+
+def with_producer(printed: str, producer: str) -> str:
+    """A printed module whose debug information names another compiler."""
+    return _PRODUCER.sub(f'producer: "{producer}"', printed)
+
+
+def with_functions_renamed(printed: str, rename: Callable[[str], str]) -> str:
+    """A printed module with other names for its definitions. A name that is taken gets a number."""
+    taken = {name_of(spelling) for spelling in _GLOBAL.findall(printed)}
+    spellings = {}
+    for old in _DEFINED.findall(printed):
+        if (wanted := rename(name_of(old))) != name_of(old):
+            names = (f"{wanted}.{n}" if n else wanted for n in range(len(taken) + 1))
+            taken.add(name := next(each for each in names if each not in taken))
+            spellings[old] = spelling_of(name, "@")
+    return _GLOBAL.sub(lambda match: spellings.get(match[0], match[0]), printed)

@@ -1,0 +1,69 @@
+"""The opt and llc commands that do what a run does."""
+
+import shlex
+from collections.abc import Iterator
+
+from passexplorer.pipeline import codegen, syntax, tuning
+from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.settings import SWITCHES
+from passexplorer.pipeline.target import spelled_out
+
+_VECTORISING_LEVELS = {"O2", "O3", "Os"}
+
+
+def _quote(word: str) -> str:
+    """Quote an option's value, and leave its name plain, as people write it."""
+    name, equals, value = word.partition("=")
+    return shlex.quote(name) + equals + (shlex.quote(value) if equals else "")
+
+
+def _beyond_opt(plan: Plan) -> Iterator[str]:
+    if plan.settings.skip:
+        yield f"skip={sorted(plan.settings.skip)}"
+    if any(leaf.base == "refprune" for leaf in syntax.leaves(plan.elements)):
+        yield "refprune, which is llvmlite's"
+    levels = {p for each in plan.named_pipelines() for p in each.parameters if p[0] == "O"}
+    for knob in ("loop_vectorization", "slp_vectorization"):
+        if getattr(plan.settings.tuning, knob) and (
+            others := levels - _VECTORISING_LEVELS - {"O0"}
+        ):
+            yield f"{knob}=True at {' and '.join(sorted(others))}"
+
+
+def _llc(plan: Plan) -> str:
+    triple, back_end = spelled_out(plan.settings.target)[0], plan.settings.codegen
+    words = ["llc", *["-x=mir"] * plan.on_mir, *[f"-mtriple={triple}"] * bool(triple)]
+    if back_end:
+        words += [f"-O{codegen.level_of(back_end)}", *codegen.flags_for(back_end)]
+    else:
+        words.append(f"-run-pass={syntax.unparse(plan.elements) or 'none'}")
+    own = set(tuning.flags_for(plan.tuning))
+    return " ".join(map(_quote, [*words, *(f for f in plan.flags if f not in own), "-o", "-"]))
+
+
+def command_for(plan: Plan, *, retargeted: bool) -> str:
+    """The opt command that gives the same IR, below a comment for each setting that it lacks."""
+    settings = plan.settings
+    triple = spelled_out(settings.target)[0]
+    words = ["opt", "-S", *(f"-load-pass-plugin={path}" for path in settings.plugins)]
+    words.append(f"-passes={syntax.unparse(plan.elements)}")
+    words += [f"-mtriple={triple}"] * bool(triple)
+    words += [f"-aa-pipeline={plan.alias_analyses}"] * (plan.alias_analyses != "default")
+    words += (SWITCHES[name].opt_flag for name, is_on in settings.switches().items() if is_on)
+    for name, value in tuning.switches_for(plan.tuning).items():
+        words += filter(None, [tuning.KNOBS[name].opt_only.get(value)])
+    tool = "llc" if plan.on_mir else "opt"
+    notes = [
+        f"# {tool} has no way to say {setting}, so its IR may differ."
+        for setting in _beyond_opt(plan)
+    ]
+    if plan.on_mir:
+        return "\n".join([*notes, _llc(plan)])
+    if settings.codegen:
+        notes.append(f"# For the assembly, pipe the IR into: {_llc(plan)}")
+    if retargeted:
+        notes.append(
+            "# opt has no way to say that this target replaces the program's own: "
+            "give it trace.initial.module as its input."
+        )
+    return "\n".join([*notes, " ".join(map(_quote, [*words, *plan.flags]))])

@@ -1,0 +1,134 @@
+"""All that the user chooses for a run. This table drives `run`, commands, traits and forms."""
+
+import dataclasses
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
+from passexplorer.errors import PipelineError
+from passexplorer.pipeline import flags as llvm_flags
+from passexplorer.pipeline import plugins as plugin_files
+from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.target import Target
+from passexplorer.pipeline.tuning import Tuning
+
+
+def _pipeline(pipeline: object) -> str | tuple[str, ...]:
+    if isinstance(pipeline, str):
+        return pipeline
+    if isinstance(pipeline, Iterable) and not isinstance(pipeline, set | frozenset | dict):
+        items = tuple(pipeline)
+        if all(isinstance(item, str) for item in items):
+            return items
+    raise PipelineError(f"A pipeline is text or a list of passes' names, not {pipeline!r}.")
+
+
+def _step_numbers(skip: Any) -> frozenset[int]:
+    try:
+        numbers = frozenset(map(operator.index, skip))
+    except TypeError:
+        raise PipelineError(f"skip is a list of step numbers, not {skip!r}.") from None
+    for number in numbers:
+        if not 0 <= number < 2**32:
+            raise PipelineError(f"skip: there is no step {number}.")
+    return numbers
+
+
+def _like(name: str, default: object) -> Callable[[object], Any]:
+    """Accepts a value of the default's type, or None for the default."""
+
+    def check(value: object) -> object:
+        if not isinstance(value, kind := type(default)) and value is not None:
+            expected = kind.__name__ if kind is str else f"px.{kind.__name__}(...)"
+            raise PipelineError(f"{name} takes {expected}, not {value!r}.")
+        return default if value is None else value
+
+    return check
+
+
+def _target(value: object) -> Any:
+    return Target(value) if isinstance(value, str) else _like("target", Target())(value)
+
+
+def _codegen(value: object) -> Any:
+    return _like("codegen", Codegen())(None if value is True else value) if value else None
+
+
+class Switch(NamedTuple):
+    """A setting that is on or off, and that a Request has under the same name."""
+
+    help: str
+    opt_flag: str
+
+
+def _setting(default: object, check: Callable[[Any], object], switch: Switch | None = None) -> Any:
+    return dataclasses.field(default=default, metadata={"check": check, "switch": switch})
+
+
+def _switch(help_text: str, opt_flag: str) -> Any:
+    return _setting(False, bool, Switch(help_text, opt_flag))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The arguments of `run`, but for the program. `Settings.of` checks them."""
+
+    pipeline: str | tuple[str, ...] = _setting("default<O2>", _pipeline)
+    tuning: Tuning = _setting(Tuning(), _like("tuning", Tuning()))
+    flags: tuple[str, ...] = _setting((), lambda given: tuple(llvm_flags.tidy(given or ())))
+    target: Target = _setting(Target(), _target)
+    skip: frozenset[int] = _setting(frozenset(), _step_numbers)
+    plugins: tuple[str, ...] = _setting((), lambda given: plugin_files.resolve(given or ()))
+    codegen: Codegen | None = _setting(None, _codegen)
+    verify_each: bool = _switch("Verify the IR after every pass.", "-verify-each")
+    debug_logging: bool = _switch(
+        "Put the pass manager's log in each step's output.", "-debug-pass-manager"
+    )
+    aa_pipeline: str = _setting("default", _like("aa_pipeline", "default"))
+    limits: Limits = _setting(DEFAULT_LIMITS, _like("limits", DEFAULT_LIMITS))
+
+    @classmethod
+    def of(cls, **arguments: object) -> "Settings":
+        """The settings that these arguments of `run` mean."""
+        for name in arguments.keys() - _CHECKS.keys():
+            raise TypeError(f"got an unexpected keyword argument {name!r}")
+        checked: dict[str, Any] = {name: _CHECKS[name](each) for name, each in arguments.items()}
+        return cls(**checked)
+
+    @classmethod
+    def among(cls, variables: Mapping[str, object]) -> "Settings":
+        """The same, for a function that has all of them among its arguments."""
+        return cls.of(**{name: variables[name] for name in _CHECKS})
+
+    def arguments(self) -> dict[str, Any]:
+        """The other way, in the form in which a user would write them."""
+        plain = {name: list(v) if isinstance(v, tuple) else v for name, v in vars(self).items()}
+        return plain | {"skip": sorted(self.skip), "codegen": self.codegen or False}
+
+    def switches(self) -> dict[str, Any]:
+        """The value of each of SWITCHES."""
+        return {name: getattr(self, name) for name in SWITCHES}
+
+    def replace(self, **changes: Any) -> "Settings":
+        """A copy with other values, which are not checked."""
+        return dataclasses.replace(self, **changes)
+
+    def for_snapshot(self, pipeline: str | tuple[str, ...]) -> "Settings":
+        """For other passes on a module that this run printed, which has its triple and CPU."""
+        plain = self.replace(pipeline=pipeline, target=Target(), skip=frozenset(), codegen=None)
+        return plain.replace(debug_logging=False)
+
+    @property
+    def prints_at_every_step(self) -> bool:
+        """If so, that a step printed something says nothing of the step."""
+        return self.debug_logging
+
+
+_CHECKS = {each.name: each.metadata["check"] for each in dataclasses.fields(Settings)}
+SWITCHES: dict[str, Switch] = {
+    each.name: each.metadata["switch"]
+    for each in dataclasses.fields(Settings)
+    if each.metadata["switch"]
+}

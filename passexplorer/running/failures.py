@@ -1,0 +1,73 @@
+"""Says which pass a failed run is down to, and why."""
+
+from passexplorer.engine import llvm
+from passexplorer.engine.pool import Watcher
+from passexplorer.engine.request import Request
+from passexplorer.errors import Error, RunError
+from passexplorer.pipeline import syntax
+from passexplorer.running.execution import Execution, execute
+from passexplorer.running.replayer import trace_for
+from passexplorer.store.schema import Cause
+
+_OF_THE_BACK_END = "belongs to code generation, and cannot run on IR alone"
+# What LLVM's own last words leave unsaid, when one of these passes fails.
+_NEEDS = {
+    "ctx-prof-flatten": "needs a contextual profile: flags=['-use-ctx-profile=FILE']",
+    "memprof-use": "needs a profile: memprof-use<profile-filename=FILE>",
+    "pgo-instr-use": "needs a profile: flags=['-pgo-test-profile-file=FILE']",
+    "sample-profile": "needs a profile: flags=['-sample-profile-file=FILE']",
+    "free-machine-function": _OF_THE_BACK_END,
+    "require<bb-sections-profile-reader>": _OF_THE_BACK_END,
+    "require<machine-function-info>": _OF_THE_BACK_END,
+}
+
+
+def _was_given_broken_ir(run: Execution) -> bool:
+    try:
+        module = trace_for(run).final.module.encode()
+        llvm.check(Request(ir=module), run.settings.limits).value("Verifying")
+    except Error:
+        return True
+    return False
+
+
+def _at_the_culprit(run: Execution, watcher: Watcher | None) -> Execution:
+    """IR that one pass breaks fails later, in another. Verifying after each finds the first."""
+    is_in_back_end = run.plan.on_mir or run.data.optimised_version
+    if run.settings.verify_each or run.outcome.limit_passed or is_in_back_end:
+        return run
+    if run.outcome.failure != Cause.BROKEN_IR and not _was_given_broken_ir(run):
+        return run
+    verified = execute(run.program, run.settings.replace(verify_each=True), watcher)
+    return verified if verified.outcome.failure == Cause.BROKEN_IR else run
+
+
+def _advice(run: Execution, name: str) -> str:
+    if run.plan.on_mir and not run.settings.codegen and not run.outcome.limit_passed:
+        return "\nA machine pass may do this when it is given code from the wrong stage."
+    if name in _NEEDS:
+        return f"\n{name} {_NEEDS[name]}."
+    if not run.data.has_target and run.outcome.failure == Cause.UNSUPPORTED_TARGET:
+        return '\nThe module has no target. Pass target=px.Target(triple="host").'
+    return ""
+
+
+def failure_of(run: Execution, watcher: Watcher | None) -> RunError:
+    """The error for a run that did not finish."""
+    run = _at_the_culprit(run, watcher)
+    data, finished = run.data, len(run.data.steps)
+    printed_from = data.printed_before(finished)
+    if (step := data.failing_step) is None:
+        who = "LLVM"
+        if finished:
+            last = data.step(finished - 1)
+            who = f"After {last.name} on {last.where} (step {last.number}), LLVM"
+        return RunError(f"{who} {run.outcome.cause(printed_from)}", trace_for(run))
+    is_named = any(step.name in (e.name, e.base) for e in syntax.leaves(run.plan.elements))
+    is_plain = is_named or len(data.pipeline) > 60 or data.generates_code
+    who = (
+        f"{step.name} on {step.where} (step {finished}{'' if is_plain else f' of {data.pipeline}'})"
+    )
+    has_broken = run.outcome.failure == Cause.BROKEN_IR and not step.name.startswith("verify")
+    cause = run.outcome.cause(printed_from, "broke the IR" if has_broken else "")
+    return RunError(f"{who} {cause}{_advice(run, step.name)}", trace_for(run))

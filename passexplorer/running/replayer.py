@@ -1,0 +1,105 @@
+"""The Replayer of a trace that our own LLVM recorded."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.pool import Watcher
+from passexplorer.errors import InputError
+from passexplorer.running import calling, printers
+from passexplorer.running.execution import Execution
+from passexplorer.running.hints import Hint, find_hints
+from passexplorer.running.replays import Replays
+from passexplorer.running.script import script_for
+from passexplorer.store.recording import CANNOT_REPLAY, Recording
+from passexplorer.store.replayer import Place, Point, Remark
+from passexplorer.trace.trace import Trace, recording_of
+
+
+class EngineReplayer:
+    """See `Replayer` for what each method gives."""
+
+    def __init__(self, run: Execution) -> None:
+        self.run = run
+        self._replays = Replays(run)
+        self._remarks: list[Remark] | None = None
+        # Several views may ask for the remarks at once.
+        self._remarks_lock = threading.Lock()
+        self._hints: list[Hint] | None = None
+
+    def module(self, point: Point) -> str:
+        """It is not stored, but made again."""
+        return self._replays.modules([point])[0]
+
+    def remarks(self, watcher: Watcher | None = None) -> list[Remark]:
+        """They are collected once."""
+        with self._remarks_lock:
+            if self._remarks is None:
+                self._remarks = self._replays.remarks(watcher)
+            return self._remarks
+
+    def registers(self, step: int | None, function: str) -> Any:
+        """From LLVM's own live intervals."""
+        return self._replays.registers(step, function)
+
+    def printers(self) -> list[str]:
+        """Those of the plugins too."""
+        return printers.printer_names(self.run.plan.registry)
+
+    def analysis(
+        self, name: str, module: Callable[[], str], place: Callable[[], Place], *, is_named: bool
+    ) -> str:
+        """A wrong name is refused before the module is printed."""
+        printer = printers.printer_for(name, self.run.plan.registry)
+        where = place() if printers.is_per_function(printer, is_named=is_named) else None
+        return printers.printed(self.run, module(), printer, where)
+
+    def frequencies(self, module: str, place: Place) -> list[float]:
+        """LLVM's estimate."""
+        return printers.frequencies(self.run, module, place)
+
+    def hints_with_mends(self, watcher: Watcher | None = None) -> list[Hint]:
+        """They are found once."""
+        if self._hints is None:
+            self._hints = find_hints(self.run, self.remarks, watcher)
+        return self._hints
+
+    def hints(self, watcher: Watcher | None = None) -> list[str]:
+        """Their words alone."""
+        return [hint.text for hint in self.hints_with_mends(watcher)]
+
+    def call(
+        self,
+        module: Callable[[], str],
+        function: str,
+        values: Sequence[object],
+        limits: Limits | None,
+    ) -> int | float | None:
+        """Wrong arguments are refused before the module is printed."""
+        return calling.once(calling.Call(self.run, function, values, limits), module())
+
+    def evaluate(
+        self, function: str, values: Sequence[object], limits: Limits | None
+    ) -> pd.DataFrame:
+        """See `Trace.evaluate`."""
+        return calling.at_every_change(self.run, calling.Call(self.run, function, values, limits))
+
+    def script(self) -> str:
+        """With only the settings that are not as they start."""
+        return script_for(self.run.program, self.run.settings)
+
+
+def trace_for(run: Execution) -> Trace:
+    """What users are given of a run."""
+    return Trace(Recording(run.data, EngineReplayer(run)))
+
+
+def replayer_of(recording: Recording | Trace) -> EngineReplayer:
+    """For what needs the program and the settings. Raises `InputError` if there are none."""
+    replayer = (recording_of(recording) if isinstance(recording, Trace) else recording).replayer
+    if not isinstance(replayer, EngineReplayer):
+        raise InputError(CANNOT_REPLAY)
+    return replayer

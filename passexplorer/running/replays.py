@@ -1,0 +1,115 @@
+"""Runs a pipeline again, and makes sure that it takes the same course.
+
+LLVM is deterministic, but a plugin need not be, and a profile or another file that a pass reads
+may have changed.
+"""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from passexplorer.engine import llvm
+from passexplorer.engine.outcome import Outcome
+from passexplorer.engine.pool import Watcher
+from passexplorer.engine.request import Request
+from passexplorer.errors import RunError
+from passexplorer.pipeline import plugins
+from passexplorer.running.execution import Execution
+from passexplorer.store.history import History
+from passexplorer.store.replayer import START, Point, Remark
+from passexplorer.store.schema import (
+    Cause,
+    DeltaRow,
+    Document,
+    EndRow,
+    Kind,
+    RemarkKind,
+    RemarkRow,
+)
+
+
+def _another_course(difference: str) -> RunError:
+    return RunError(
+        f"Run again, the pipeline took another course than in this trace: {difference}. A pass is "
+        "not deterministic, or a file that it reads has changed. The trace's own text, diffs and "
+        "graphs are as they were recorded."
+    )
+
+
+class Replays:
+    """Each method is one more run."""
+
+    def __init__(self, run: Execution) -> None:
+        self._run, self._data, self._limits = run, run.data, run.settings.limits
+        self._history = History(run.data)
+
+    def _request(self) -> Request:
+        if tuple(map(plugins.digest, self._run.settings.plugins)) != self._run.plugin_builds:
+            raise RunError("A plugin has been rebuilt since this trace was made. Run it again.")
+        return self._run.request
+
+    def _check_steps(self, outcome: Outcome) -> None:
+        ours, theirs = self._data.steps["course"], outcome.log[EndRow]["course"]
+        count = min(len(ours), len(theirs))
+        for number in np.flatnonzero(ours[:count] != theirs[:count])[:1].tolist():
+            step = self._data.step(number)
+            raise _another_course(f"step {number}, {step.name} on {step.where}, went otherwise")
+        if outcome.failure == Cause.NOT_REACHED:
+            raise _another_course(f"it ended after {len(theirs):,} steps")
+
+    def _check_module(self, outcome: Outcome, stop: int, version: int) -> None:
+        """The replay's globals at one of its stops must be those of a recorded version."""
+        rows = outcome.log[DeltaRow]
+        rows = np.sort(rows[rows["version"] == stop + 1], order="entity")
+        recorded = self._history.globals(version)
+        where = "in the input" if version == 1 else f"by step {self._data.step_that_made(version)}"
+        if len(rows) != len(recorded):
+            raise _another_course(f"{where}, the module had other globals")
+        for own, (kind, fingerprint) in zip(
+            recorded, rows[["kind", "fingerprint"]].tolist(), strict=True
+        ):
+            # Machine code is freed once it has been emitted.
+            is_freed = own.kind == Kind.MACHINE != kind
+            if own.fingerprint != fingerprint and not is_freed:
+                raise _another_course(f"{where}, @{own.name} was different")
+
+    def _checked(self, outcome: Outcome, purpose: str, points: list[Point]) -> Outcome:
+        self._check_steps(outcome)
+        outcome.value(f"Running the pipeline again, to {purpose},")
+        for stop, point in enumerate(each for each in points if each != START):
+            self._check_module(outcome, stop, self._version_at(point))
+        return outcome
+
+    def _version_at(self, point: Point) -> int:
+        if point.is_after:
+            return int(self._data.steps["version_after"][point.step])
+        rows = np.concatenate([self._data.steps, self._data.unfinished])
+        return int(rows["version_before"][rows["ordinal"] == point.step][0])
+
+    def modules(self, points: list[Point]) -> list[str]:
+        """The module at each of some points, which are in order and of one kind."""
+        steps = [point.step for point in points]
+        outcome = llvm.replay(self._request(), self._limits, steps, after=points[0].is_after)
+        return self._checked(outcome, "print the module", points).log.texts(Document.MODULE)
+
+    def registers(self, step: int | None, function: str) -> Any:
+        """See `Replayer.registers`."""
+        outcome = llvm.registers(
+            self._request(), self._limits, -1 if step is None else step, function
+        )
+        points = [] if step is None else [Point(step, is_after=True)]
+        log = self._checked(outcome, "look at the registers", points).log
+        return json.loads(log.texts(Document.REGISTERS)[0])
+
+    def remarks(self, watcher: Watcher | None = None) -> list[Remark]:
+        """Those of all the finished steps."""
+        if not (count := len(self._data.steps)):
+            return []
+        outcome = llvm.remarks(self._request(), self._limits, count, watcher)
+        log = self._checked(outcome, "collect its remarks", [Point(count - 1, is_after=True)]).log
+        text, kinds = log.strings, [kind.name.lower() for kind in RemarkKind]
+        return [
+            Remark(step, kinds[kind], text[function], line, text[message], text[header])
+            for step, kind, function, line, message, header in log[RemarkRow].tolist()
+        ]

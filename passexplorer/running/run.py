@@ -1,0 +1,101 @@
+"""`run`: checks what the user asked for, runs it, and raises what went wrong."""
+
+import itertools
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import SupportsIndex
+
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.pool import Watcher
+from passexplorer.errors import Error, PipelineError
+from passexplorer.inputs import checking
+from passexplorer.inputs.loading import load_within
+from passexplorer.inputs.program import Program, input_of, is_mir
+from passexplorer.markup import counted
+from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.settings import Settings
+from passexplorer.pipeline.target import Target
+from passexplorer.pipeline.tuning import Tuning
+from passexplorer.running.execution import execute
+from passexplorer.running.failures import failure_of
+from passexplorer.running.replayer import trace_for
+from passexplorer.store.data import TraceData
+from passexplorer.trace.step import MOST_PICTURES
+from passexplorer.trace.trace import Trace, recording_of
+
+
+def _check_skips(data: TraceData) -> None:
+    count = len(data.steps)
+    for number in data.switched_off:
+        if number >= count:
+            raise PipelineError(f"skip: there is no step {number} in {counted(count, 'step')}.")
+        if not (step := data.step(number)).skipped:
+            raise PipelineError(
+                f"skip: step {number} is {step.name}, which LLVM does not let us skip."
+            )
+
+
+def trace_of(program: Program, settings: Settings, watcher: Watcher | None = None) -> Trace:
+    """Run a program that has been loaded. Raises as `run` does."""
+    execution = execute(program, settings, watcher)
+    if not execution.data.is_complete:
+        raise failure_of(execution, watcher)
+    _check_skips(execution.data)
+    return trace_for(execution)
+
+
+def _show_viewed_graphs(trace: Trace) -> None:
+    """In a notebook, the view-* passes draw below the cell, where opt would open a window."""
+    ipython = sys.modules.get("IPython")
+    if ipython and ipython.get_ipython():
+        steps = (trace[number] for number in recording_of(trace).data.steps_with_files)
+        graphs = (graph for step in steps if step.name.startswith("view-") for graph in step.graphs)
+        ipython.display.display(*itertools.islice(graphs, MOST_PICTURES))
+        if more := sum(1 for _ in graphs):
+            print(f"{counted(more, 'more graph')} can be found in the steps' .graphs.")
+
+
+def run(
+    program: object,
+    pipeline: str | Sequence[str] = "default<O2>",
+    *,
+    tuning: Tuning | None = None,
+    flags: Sequence[str] = (),
+    target: Target | str | None = None,
+    skip: Sequence[SupportsIndex] = (),
+    plugins: Sequence[str | Path] = (),
+    codegen: bool | Codegen = False,
+    verify_each: bool = False,
+    debug_logging: bool = False,
+    aa_pipeline: str = "default",
+    limits: Limits | None = None,
+) -> Trace:
+    """Run a pipeline on a program, once, and record every step.
+
+    program        a Program, or whatever `load` takes, such as a Snapshot
+    pipeline       `opt`'s -passes text, or a list of passes, each run over the whole module in turn
+    tuning         the knobs of the named pipelines, as in `px.Tuning(loop_unrolling=False)`
+    flags          LLVM's own options, as in `["-unroll-threshold=0"]`; see `options`
+    target         a `Target`, or just a triple or "host"
+    skip           the numbers of steps not to run
+    plugins        the paths of pass plugins built against LLVM 22
+    codegen        True, or a `Codegen`, to go on through the back end to `trace.assembly`
+    verify_each    whether to verify the IR after every pass
+    debug_logging  whether to put the pass manager's log in each step's `output`
+    aa_pipeline    the alias analyses that passes consult, as in "basic-aa,tbaa", or "" for none
+    limits         the time and memory that the run may use
+
+    Raises `InputError`, `PipelineError`, or `RunError`, whose `trace` has the finished steps.
+    """
+    settings = Settings.among(locals())
+    loaded = load_within(program, (), settings.limits, will_be_run=True)
+    try:
+        trace = trace_of(loaded, settings)
+    except Error as problem:
+        # If no pass ran, the input may be to blame, and checking it gives the better message.
+        if loaded is not program and getattr(problem, "trace", None) is None:
+            checking.check(input_of(loaded), loaded.name, settings.limits, is_mir=is_mir(loaded))
+        raise
+    _show_viewed_graphs(trace)
+    return trace

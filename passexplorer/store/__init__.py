@@ -1,0 +1,1 @@
+"""A run as plain data: the log's schema, TraceData, and the module at any version of it."""

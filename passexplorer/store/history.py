@@ -1,0 +1,281 @@
+"""The module at any version of a run, put together from its deltas.
+
+Nothing is decoded until it is asked for, and versions share the blocks that they have in common.
+"""
+
+import functools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from passexplorer.ir.listing import BlockText, InstructionText, Listing
+from passexplorer.store.data import TraceData
+from passexplorer.store.rows import Rows
+from passexplorer.store.schema import Kind
+
+# How many globals' decoded text is kept.
+_MOST_GLOBALS = 64
+
+
+class GlobalState(NamedTuple):
+    """How a global stands after one of its deltas. See `schema.DeltaRow`."""
+
+    version: int
+    entity: int
+    kind: int
+    name: str
+    instructions: int
+    blocks: int
+    fingerprint: int
+
+    @property
+    def is_defined(self) -> bool:
+        """Whether it is a function with a body, in IR or in machine code."""
+        return self.kind in (Kind.DEFINITION, Kind.MACHINE)
+
+
+def _ranges(starts: Rows, lengths: Rows) -> Rows:
+    """The indexes in each of some stretches, end to end."""
+    found: Rows = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+    return found + np.arange(len(found))
+
+
+def _starts(data: TraceData, field: str, deltas: Rows) -> Rows:
+    """Where each delta's share of a table starts."""
+    return np.where(deltas > 0, data.deltas[field][deltas - 1], 0).astype(np.int64)
+
+
+class Nodes:
+    """Every form that the nodes of some deltas have had. A form goes by its position among them."""
+
+    def __init__(self, data: TraceData, deltas: Rows) -> None:
+        self._data = data
+        first = _starts(data, "nodes_end", deltas)
+        counts = data.deltas["nodes_end"][deltas].astype(np.int64) - first
+        rows = data.nodes[_ranges(first, counts)]
+        self._versions = data.deltas["version"][deltas]
+        self._counts = np.concatenate([[0], np.cumsum(counts)])
+        self.ids, self.names = rows["id"].astype(np.int64), rows["name"]
+        self._children, self._links, self._sizes = (
+            rows[field].astype(np.int64) for field in ("children", "links", "size")
+        )
+
+        def offsets(field: str, sizes: Rows) -> Rows:
+            before = np.concatenate([[0], np.cumsum(sizes)])
+            shifts = _starts(data, field, deltas) - before[self._counts[:-1]]
+            found: Rows = before[:-1] + np.repeat(shifts, counts)
+            return found
+
+        self._numbers_at = offsets("numbers_end", self._children + self._links)
+        self._text_at = offsets("text_end", self._sizes)
+        self._keys = np.sort(self.ids << 32 | np.arange(len(rows)))
+
+    def count(self, version: int) -> int:
+        """How many forms there were up to a version."""
+        return int(self._counts[self._versions.searchsorted(version, side="right")])
+
+    def forms(self, ids: Rows, version: int) -> Rows:
+        """The form that each of these nodes has at a version. They must all have one."""
+        at = self._keys.searchsorted(ids.astype(np.int64) << 32 | self.count(version))
+        found: Rows = self._keys[at - 1] & 0xFFFFFFFF
+        return found
+
+    def form(self, node: int, version: int) -> int | None:
+        """The form that a node has at a version, if it has one."""
+        at = self._keys.searchsorted(node << 32 | self.count(version))
+        key = int(self._keys[at - 1]) if at else -1
+        return key & 0xFFFFFFFF if key >> 32 == node else None
+
+    def texts(self, forms: Rows | list[int]) -> list[str]:
+        """Their texts."""
+        text = self._data.node_bytes.data
+        spans = zip(self._text_at[forms].tolist(), self._sizes[forms].tolist(), strict=True)
+        return [str(text[at : at + size], "utf-8", "backslashreplace") for at, size in spans]
+
+    def children(self, forms: Rows) -> tuple[Rows, list[int]]:
+        """Their children, end to end, and where those of each end."""
+        lengths = self._children[forms]
+        ends = np.cumsum(lengths).tolist()
+        return self._data.numbers[_ranges(self._numbers_at[forms], lengths)], ends
+
+    def links(self, forms: list[int]) -> list[list[int]]:
+        """The links of each."""
+        starts = (self._numbers_at[forms] + self._children[forms]).tolist()
+        spans = zip(starts, self._links[forms].tolist(), strict=True)
+        return [
+            self._data.numbers[at : at + count].tolist() if count else [] for at, count in spans
+        ]
+
+
+class _GlobalHistory:
+    """One global, at any version."""
+
+    def __init__(self, data: TraceData, entity: int, deltas: Rows) -> None:
+        self._strings = data.strings
+        self._entity = np.array([entity])
+        self._nodes = Nodes(data, deltas)
+        self._instructions: dict[int, InstructionText] = {}
+        self._blocks: dict[tuple[int, ...], BlockText] = {}
+
+    def header(self, version: int) -> str:
+        return self._nodes.texts(self._nodes.forms(self._entity, version))[0]
+
+    def _decode(self, keys: list[tuple[int, ...]]) -> None:
+        """Make the blocks that have these forms: their own, then those of their instructions."""
+        nodes, known = self._nodes, self._instructions
+        new = list({form for key in keys for form in key[1:] if form not in known})
+        parts = zip(new, nodes.ids[new].tolist(), nodes.texts(new), nodes.links(new), strict=True)
+        for form, node, text, links in parts:
+            known[form] = InstructionText(node, text, links[0] if links else None)
+        own = [key[0] for key in keys]
+        columns = nodes.ids[own].tolist(), nodes.names[own].tolist(), nodes.texts(own)
+        for key, node, name, label, links in zip(keys, *columns, nodes.links(own), strict=True):
+            labels = (self._strings[text] for text in links[1::2])
+            edges = list(zip(links[::2], labels, strict=True))
+            members = [known[form] for form in key[1:]]
+            self._blocks[key] = BlockText(node, self._strings[name], label, members, edges)
+
+    def listing(self, version: int) -> Listing:
+        nodes = self._nodes
+        root = nodes.forms(self._entity, version)
+        blocks = nodes.forms(nodes.children(root)[0], version)
+        members, ends = nodes.children(blocks)
+        forms = nodes.forms(members, version).tolist()
+        spans = zip(blocks.tolist(), [0, *ends], ends, strict=False)
+        keys = [(block, *forms[start:end]) for block, start, end in spans]
+        if missing := [key for key in keys if key not in self._blocks]:
+            self._decode(missing)
+        return Listing(nodes.texts(root)[0], [self._blocks[key] for key in keys])
+
+
+class Definitions:
+    """The definitions of metadata nodes, or of types and comdats, at one version."""
+
+    def __init__(self, nodes: Nodes, version: int) -> None:
+        self._nodes, self._version = nodes, version
+
+    def get(self, key: int) -> str | None:
+        """The line that defines one. A metadata node's key is its number."""
+        form = self._nodes.form(key, self._version)
+        return None if form is None else self._nodes.texts([form])[0]
+
+    def all(self) -> list[str]:
+        """All that have been defined, including those that the module no longer uses."""
+        keys = np.unique(self._nodes.ids[: self._nodes.count(self._version)])
+        return self._nodes.texts(self._nodes.forms(keys, self._version))
+
+    def edited_until(self, version: int) -> list[int]:
+        """The keys that both versions have, and that were defined again in between."""
+        early, late = sorted((self._version, version))
+        logged = self._nodes.ids[self._nodes.count(early) : self._nodes.count(late)]
+        return [key for key in set(logged.tolist()) if self._nodes.form(key, early) is not None]
+
+
+class History:
+    """Every version of the module. The input is version 1."""
+
+    def __init__(self, data: TraceData) -> None:
+        self._data = data
+        self._of_kind = functools.cache(functools.partial(_nodes_of_kind, data))
+        self._order = functools.lru_cache(4)(functools.partial(_order_after, data.placements))
+        self._globals: dict[int, _GlobalHistory] = {}
+
+    @functools.cached_property
+    def _versions(self) -> Rows:
+        return np.ascontiguousarray(self._data.deltas["version"])
+
+    @functools.cached_property
+    def _keys(self) -> Rows:
+        """Each delta's entity and then its index, in order."""
+        entities = self._data.deltas["entity"].astype(np.int64)
+        return np.sort(entities << 32 | np.arange(len(entities)))
+
+    def _states(self, deltas: Rows) -> list[GlobalState]:
+        text = self._data.strings
+        rows = self._data.deltas[list(GlobalState._fields)][deltas].tolist()
+        return [
+            GlobalState(version, entity, kind, text[name], instructions, blocks, fingerprint)
+            for version, entity, kind, name, instructions, blocks, fingerprint in rows
+        ]
+
+    def _count(self, version: int) -> int:
+        return int(self._versions.searchsorted(version, side="right"))
+
+    def between(self, one: int, other: int) -> list[GlobalState]:
+        """The globals' deltas that lead from one version to the other. Version 0 has nothing."""
+        deltas = np.arange(*map(self._count, sorted((one, other))))
+        return self._states(deltas[self._data.deltas["entity"][deltas] != 0])
+
+    def states(self, entities: Iterable[int], version: int) -> list[GlobalState]:
+        """How those of these globals stand that are there at a version."""
+        wanted = np.fromiter(entities, np.int64)
+        keys = self._keys[self._keys.searchsorted(wanted << 32 | self._count(version)) - 1]
+        deltas = (keys & 0xFFFFFFFF)[(keys >> 32 == wanted)]
+        is_there = self._data.deltas["kind"][deltas] != Kind.GONE
+        return self._states(deltas[is_there & (self._versions[deltas] <= version)])
+
+    def state(self, entity: int, version: int) -> GlobalState | None:
+        """How a global stands, or None if it is not there."""
+        return next(iter(self.states([entity], version)), None)
+
+    def globals(self, version: int) -> list[GlobalState]:
+        """All the globals, in the module's order."""
+        count = int(self._data.placements["version"].searchsorted(version, side="right"))
+        return self.states(self._order(count), version)
+
+    def _global(self, entity: int) -> _GlobalHistory:
+        if (found := self._globals.pop(entity, None)) is None:
+            start, end = self._keys.searchsorted([entity << 32, entity + 1 << 32])
+            found = _GlobalHistory(self._data, entity, self._keys[start:end] & 0xFFFFFFFF)
+        self._globals[entity] = found
+        for oldest in list(self._globals)[:-_MOST_GLOBALS]:
+            self._globals.pop(oldest, None)
+        return found
+
+    def header(self, state: GlobalState) -> str:
+        """A global's own line."""
+        return self._global(state.entity).header(state.version)
+
+    def listing(self, state: GlobalState) -> Listing:
+        """All of a global."""
+        return self._global(state.entity).listing(state.version)
+
+    def preamble(self, version: int) -> str:
+        """The module's own lines: its target, inline assembly and named metadata."""
+        return Definitions(self._of_kind(Kind.PREAMBLE), version).get(0) or ""
+
+    def metadata(self, version: int) -> Definitions:
+        """The definitions of the metadata nodes."""
+        return Definitions(self._of_kind(Kind.METADATA), version)
+
+    def types(self, version: int) -> Definitions:
+        """The definitions of the struct types and the comdats."""
+        return Definitions(self._of_kind(Kind.TYPES), version)
+
+    def logged(self, one: int, other: int) -> tuple[list[int], str]:
+        """The numbers and the text of the nodes that lead from one version to a later one."""
+        data, deltas = self._data, np.array([self._count(one), self._count(other)])
+        numbers, text = (
+            slice(*_starts(data, field, deltas)) for field in ("numbers_end", "text_end")
+        )
+        return data.numbers[numbers].tolist(), str(data.node_bytes[text].data, "utf-8", "replace")
+
+
+def _nodes_of_kind(data: TraceData, kind: Kind) -> Nodes:
+    return Nodes(data, (data.deltas["kind"] == kind).nonzero()[0])
+
+
+def _order_after(placements: Rows, count: int) -> list[int]:
+    """The globals after so many placements, including those that have gone since."""
+    following, previous = {0: 0}, {0: 0}
+    for _, entity, after in placements[:count].tolist():
+        if entity in following:
+            following[previous[entity]] = following[entity]
+            previous[following[entity]] = previous[entity]
+        previous[entity], following[entity] = after, following[after]
+        previous[following[entity]] = following[after] = entity
+    order = [following[0]]
+    while order[-1]:
+        order.append(following[order[-1]])
+    return order[:-1]

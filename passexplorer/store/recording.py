@@ -1,0 +1,60 @@
+"""A trace's data, and its replayer if it has one. A Trace, its Steps and its views show this."""
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any, NoReturn, TypeVar
+
+from passexplorer.errors import InputError
+from passexplorer.markup import counted
+from passexplorer.store.data import TraceData
+from passexplorer.store.history import History
+from passexplorer.store.replayer import Replayer
+
+_Derived = TypeVar("_Derived")
+CANNOT_REPLAY = "This needs LLVM to run the pipeline again, and this trace has only its recording."
+
+
+class Recording:
+    """One run."""
+
+    def __init__(self, data: TraceData, replayer: Replayer | None = None) -> None:
+        self.data = data
+        self.history = History(data)
+        self.can_replay = replayer is not None
+        self._replayer = replayer
+        self._derived: dict[Hashable, Any] = {}
+
+    @property
+    def replayer(self) -> Replayer:
+        """Raises `InputError` if there is none."""
+        if self._replayer is None:
+            raise InputError(CANNOT_REPLAY)
+        return self._replayer
+
+    def derived(self, make: Callable[..., _Derived], *arguments: Hashable) -> _Derived:
+        """`make(self, *arguments)`, which is worked out once."""
+        key = (make, *arguments)
+        if key not in self._derived:
+            self._derived[key] = make(self, *arguments)
+        found: _Derived = self._derived[key]
+        return found
+
+    @property
+    def title(self) -> str:
+        """What ran on what."""
+        pipeline = self.data.pipeline or "no passes"
+        shown = pipeline if len(pipeline) <= 100 else f"{pipeline[:97]}..."
+        return f"{shown}{' and code generation' * self.data.generates_code} on {self.data.program}"
+
+    @functools.cached_property
+    def summary(self) -> str:
+        """How it went."""
+        steps, failed = self.data.steps, "" if self.data.is_complete else ", then it failed"
+        changed = int(steps["changed"].sum())
+        return f"{counted(len(steps), 'step')}, {changed:,} of which changed the IR{failed}"
+
+    def __deepcopy__(self, _: object) -> "Recording":
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("A trace cannot be pickled. Keep its tables and texts, or use to_html.")

@@ -1,0 +1,310 @@
+"""The tables of a run's log. This is their one definition: the build makes C++ of it.
+
+A log is a set of tables to which rows are only appended. A class here is a table, and its fields
+are packed in order. The worker imports this file, so it uses the standard library alone.
+"""
+
+import enum
+from typing import Annotated, NamedTuple
+
+# Of the tables, and of `TraceData`, which holds them.
+FORMAT_VERSION = 1
+# Each table has a buffer of this size at the head of the log's file. See native/record/Log.h.
+BUFFER_BYTES = 2**14
+# The exit code of a job that could not allocate.
+OUT_OF_MEMORY = 98
+
+Flag = Annotated[bool, "?"]
+U8 = Annotated[int, "u1"]
+U32 = Annotated[int, "u4"]
+U64 = Annotated[int, "u8"]
+# The number of a row of StringRow. 0 is the empty string.
+String = U32
+# A lasting identity of a global, block or instruction. 0 is none.
+Id = U32
+# A state of the module. The input is 1.
+Version = U32
+
+
+class Scope(enum.IntEnum):
+    """The kind of unit that a pass is given."""
+
+    MODULE = 0
+    CGSCC = 1
+    FUNCTION = 2
+    LOOP = 3
+    MACHINE = 4
+
+
+class Kind(enum.IntEnum):
+    """What a delta is about. Aliases and ifuncs count as variables."""
+
+    GONE = 0
+    VARIABLE = 1
+    DECLARATION = 2
+    DEFINITION = 3
+    MACHINE = 4  # a function, from instruction selection on
+    PREAMBLE = 5  # the target, inline assembly and named metadata
+    METADATA = 6  # definitions of metadata nodes, whose ids are their numbers
+    TYPES = 7  # definitions of struct types and of comdats
+
+
+class Document(enum.IntEnum):
+    """What a whole text in the log is."""
+
+    MODULE = 0
+    ASSEMBLY = 1
+    FILE = 2  # one that a pass wrote
+    REGISTERS = 3  # see native/analysis/Registers.h
+
+
+class RemarkKind(enum.IntEnum):
+    """Whether a pass did something, did not, or only reports."""
+
+    PASSED = 0
+    MISSED = 1
+    ANALYSIS = 2
+
+
+class Subject(enum.IntEnum):
+    """What a stray edit was made to."""
+
+    GLOBAL = 0
+    METADATA = 1
+    TYPES = 2
+    GLOBAL_LIST = 3  # the order of the globals, or the preamble
+    MODULE = 4  # anything
+
+
+class Cause(enum.IntEnum):
+    """Why LLVM refused a request, or stopped a run with a fatal error."""
+
+    OTHER = 0
+    BAD_OPTION_VALUE = 1
+    UNKNOWN_OPTION = 2
+    UNKNOWN_ALIAS_ANALYSIS = 3
+    UNKNOWN_PASS = 4
+    UNKNOWN_TARGET_NAME = 5  # a CPU or a feature
+    BAD_PIPELINE = 6  # known passes, wrongly nested or with wrong parameters
+    BROKEN_IR = 7
+    MEMORY_SSA_LOST = 8
+    UNSUPPORTED_TARGET = 9
+    WRONG_STAGE = 10  # a machine pass; the detail lists the properties that the function lacks
+    NOT_REACHED = 11  # a replay ended before the point that it was to stop at
+
+
+class StringRow(NamedTuple):
+    """Where each string ends in StringByteRow."""
+
+    end: U64
+
+
+class StringByteRow(NamedTuple):
+    """The strings, end to end."""
+
+    byte: U8
+
+
+class StartRow(NamedTuple):
+    """Written once the run has been set up."""
+
+    has_target: Flag
+    retargeted: Flag  # the request overrode the module's data layout, or a function's CPU
+
+
+class BeginRow(NamedTuple):
+    """A step has begun. The number of this row is the step's ordinal."""
+
+    name: String
+    class_name: String
+    scope: Annotated[Scope, "u1"]
+
+
+class EndRow(NamedTuple):
+    """A step has ended. The number of this row is the step's number."""
+
+    ordinal: U32
+    skipped: Flag
+    optional: Flag
+    course: U32  # a hash of the pass, of its functions' names, and of whether it claimed a change
+
+
+class BeforeRow(NamedTuple):
+    """For each BeginRow: what the step was given."""
+
+    function: String  # if there is just one
+    unit: String
+    version: Version
+    instructions: U32
+    blocks: U32
+    clock: U32  # see native/record/ChangeDetector.h
+
+
+class MemberRow(NamedTuple):
+    """The functions of each step that was given several."""
+
+    ordinal: U32
+    function: String
+
+
+class AfterRow(NamedTuple):
+    """For each EndRow: what the step left."""
+
+    changed: Flag
+    version: Version
+    instructions: U32
+    blocks: U32
+
+
+class TimeRow(NamedTuple):
+    """For each EndRow: the time in the pass itself."""
+
+    nanoseconds: U64
+
+
+class AnalysisRow(NamedTuple):
+    """An analysis has run."""
+
+    step: U32
+    name: String
+    nanoseconds: U64
+
+
+class OutputRow(NamedTuple):
+    """For each EndRow: how many bytes the run has printed."""
+
+    end: U64
+
+
+class DeltaRow(NamedTuple):
+    """A change to a global, the preamble or definitions, and how the global stands after it.
+
+    A global is a tree of nodes: a function has blocks, which have instructions. A delta holds the
+    nodes that are new or different. They end at `nodes_end`, and begin where the last delta's end.
+    """
+
+    version: Version
+    entity: Id  # of the global, which is also that of its root node
+    kind: Annotated[Kind, "u1"]
+    name: String
+    instructions: U32
+    blocks: U32
+    fingerprint: U32  # a hash of the global's text without its numbers
+    nodes_end: U64
+    numbers_end: U64
+    text_end: U64
+
+
+class NodeRow(NamedTuple):
+    """A piece of text, with how many of NumberRow and NodeByteRow are its own.
+
+    A block's links are each successor's id, then the edge's label. A call's link is the id of the
+    global that it calls, or 0 if it is indirect.
+    """
+
+    id: Id
+    name: String  # a block's
+    children: U32
+    links: U32
+    size: U32
+
+
+class NumberRow(NamedTuple):
+    """Each node's children, then its links."""
+
+    number: U32
+
+
+class NodeByteRow(NamedTuple):
+    """The nodes' texts, end to end."""
+
+    byte: U8
+
+
+class PlacementRow(NamedTuple):
+    """A global has been put in the module's list, or moved in it."""
+
+    version: Version
+    entity: Id
+    after: Id  # 0 for the front
+
+
+class ReplacementRow(NamedTuple):
+    """An instruction's uses went to another value."""
+
+    version: Version
+    instruction: Id
+    text: String
+
+
+class StrayRow(NamedTuple):
+    """An edit was found that any pass between two readings of the clock may have made."""
+
+    subject: Annotated[Subject, "u1"]
+    key: U32  # a metadata node's number, or how many globals were seen before this one
+    first: U32
+    last: U32
+
+
+class DocumentRow(NamedTuple):
+    """A whole text, and where it ends in DocumentByteRow."""
+
+    kind: Annotated[Document, "u1"]
+    step: U32  # how many steps had ended
+    version: Version
+    end: U64
+
+
+class DocumentByteRow(NamedTuple):
+    """The documents, end to end."""
+
+    byte: U8
+
+
+class RemarkRow(NamedTuple):
+    """An optimisation remark."""
+
+    step: U32
+    kind: Annotated[RemarkKind, "u1"]
+    function: String
+    line: U32
+    message: String
+    header: String  # the file that the line is in, unless that is the program's own
+
+
+class MeasuresRow(NamedTuple):
+    """What a run that was not recorded came to."""
+
+    instructions: U32
+    blocks: U32
+    nanoseconds: U64
+    code_bytes: U64
+    digest: U64  # tells one final module from another
+
+
+class FailureRow(NamedTuple):
+    """LLVM is stopping with a fatal error."""
+
+    cause: Annotated[Cause, "u1"]
+    detail: String
+
+
+class DoneRow(NamedTuple):
+    """The job has done all that was asked."""
+
+    steps: U32
+
+
+ENUMS = (Scope, Kind, Document, RemarkKind, Subject, Cause)
+TABLES = (
+    *(StringRow, StringByteRow, StartRow, BeginRow, EndRow, BeforeRow, MemberRow, AfterRow),
+    *(TimeRow, AnalysisRow, OutputRow, DeltaRow, NodeRow, NumberRow, NodeByteRow, PlacementRow),
+    *(ReplacementRow, StrayRow, DocumentRow, DocumentByteRow, RemarkRow, MeasuresRow),
+    *(FailureRow, DoneRow),
+)
+
+
+def fields_of(table: type) -> list[tuple[str, type, str]]:
+    """Each field's name, its type in Python, and NumPy's code for how it is stored."""
+    fields = table.__annotations__.items()
+    return [(name, kind.__origin__, kind.__metadata__[0]) for name, kind in fields]

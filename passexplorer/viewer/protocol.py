@@ -1,0 +1,361 @@
+"""All that crosses between the viewer and whoever holds the trace. This is its one definition.
+
+A question is a list: the name of a method of `StepQuestions` or `CodeQuestions`, then its
+arguments. mypy holds the answers to this file. TypeScript holds the JavaScript to it, through the
+declarations that scripts/declare_protocol.py makes of it.
+
+Code is asked for by version, so idle steps share their answers. A `function` of None is all.
+"""
+
+from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict
+
+from passexplorer.ir.tokens import KINDS, TokenKind
+
+PAGE = 40
+# What the JavaScript imports from protocol.js.
+CONSTANTS = {
+    "PAGE": PAGE,
+    "KINDS": KINDS,
+    "TOKEN_KINDS": [kind.name.lower() for kind in TokenKind],
+}
+# These may run LLVM or Graphviz, or take many diffs, so they must not hold the others up.
+SLOW = frozenset(
+    {"counts", "graph", "callgraph", "remarks", "output", "analysis", "registers", "history"}
+    | {"source_tokens"}
+)
+
+Question = list[Any]
+# For each piece of a line, its length in characters times KINDS, plus its TokenKind.
+Tokens = tuple[int, ...]
+
+
+class Answer(TypedDict):
+    """What was asked for, or what stood in the way."""
+
+    value: NotRequired[Any]
+    error: NotRequired[str]
+
+
+class Overview(TypedDict):
+    """What holds for the whole trace."""
+
+    run: int  # tells one trace from the next
+    live: bool  # whether there is a kernel to ask
+    all: bool  # whether all the functions can be shown at once
+    canSkip: bool
+    hasBackEnd: bool
+    title: str
+    summary: str
+    functions: list[tuple[str, str]]  # each one's name, and that name demangled
+    passes: list[str]
+    printers: list[str]
+    answers: list[tuple[Question, Answer]]  # those that are sent ahead
+
+
+class Selected(TypedDict):
+    """What a widget has selected, with the run that this is about."""
+
+    run: int | None
+    step: int | None
+    function: str | None
+
+
+class Message(TypedDict):
+    """From a widget to the kernel: a question, or a step to switch. A reply adds the answer."""
+
+    run: int
+    question: NotRequired[Question]
+    skip: NotRequired[int]
+    answer: NotRequired[Answer]
+
+
+class PageData(TypedDict):
+    """What an exported page holds."""
+
+    overview: Overview
+    step: int | None
+    function: str | None
+    hints: list[str]
+    questions: list[tuple[Question, int]]  # each with the position of its answer
+    answers: list[str]  # as JSON
+
+
+class Outline(TypedDict):
+    """How long the list is, the step with which each page starts, and how many are idle."""
+
+    length: int
+    firsts: list[int]
+    idle: int
+
+
+class StepRow(TypedDict):
+    """A step in the list."""
+
+    number: int
+    name: str
+    scope: str
+    where: str
+    seconds: float
+    changed: bool
+    skipped: bool
+
+
+class StepDetails(StepRow):
+    """The selected step."""
+
+    summary: str
+    optional: bool
+    switchedOff: bool
+
+
+class Moment(TypedDict):
+    """A step, or a range of steps."""
+
+    first: int | None
+    step: StepDetails | None
+    before: int  # versions
+    after: int
+    focus: str | None  # the function to show
+    was: int  # the versions in which that last changed, before the step and after it
+    now: int
+
+
+class Line(NamedTuple):
+    """A line of code. What does not apply to it is 0."""
+
+    text: str
+    block: int
+    instruction: int
+    source_line: int
+    tokens: Tokens
+
+
+class DiffRow(NamedTuple):
+    """A line of a diff, the index of the row that is its other version or -1, and if it moved."""
+
+    tag: Literal["+", "-", " "]
+    line: Line
+    partner: int
+    moved: bool
+
+
+class Section(TypedDict):
+    """A function that changed, whole; or other lines."""
+
+    title: str
+    function: str | None
+    fate: Literal["", "new", "deleted"]
+    rows: list[DiffRow]
+
+
+class Diff(TypedDict):
+    """What changed."""
+
+    sections: list[Section]
+    note: str
+
+
+class Code(TypedDict):
+    """A global's lines."""
+
+    function: str | None
+    lines: list[Line]
+
+
+class Source(TypedDict):
+    """The program as it was written."""
+
+    isIR: bool
+    lines: list[str]
+
+
+class Block(TypedDict):
+    """A block, with its immediate dominator, its frontier and its lines of source."""
+
+    key: int
+    name: str
+    reference: str  # how instructions name it
+    parent: int
+    frontier: list[int]
+    lines: list[int]
+
+
+class DrawnNode(NamedTuple):
+    """A node of a picture, and the values that each line of its text names."""
+
+    key: int
+    name: str
+    change: str
+    values: list[list[str]]
+
+
+class Drawing(TypedDict):
+    """A graph."""
+
+    title: str
+    svg: str
+    dot: str
+
+
+class Picture(Drawing):
+    """One of our own graphs, whose nodes are "n0", "n1" and so on, and what was left out of it."""
+
+    nodes: list[DrawnNode]
+    note: str
+
+
+class Remark(TypedDict):
+    """A remark. Its line is 0 unless it is in the program's own file."""
+
+    step: int
+    name: str
+    kind: str
+    function: str
+    line: int
+    message: str
+
+
+class Remarks(TypedDict):
+    """Some remarks, and how many more there are."""
+
+    rows: list[Remark]
+    more: int
+
+
+class Output(TypedDict):
+    """What a step printed and drew."""
+
+    text: str
+    graphs: list[Drawing]
+
+
+class Printout(TypedDict):
+    """What a printer prints."""
+
+    text: str
+    note: str
+
+
+class Interval(TypedDict):
+    """A row of `Snapshot.live_intervals`."""
+
+    register: str
+    register_class: str
+    start: int
+    end: int
+
+
+class Spill(TypedDict):
+    """A spill or a reload."""
+
+    kind: str
+    position: int
+
+
+class Registers(TypedDict):
+    """A machine function's instructions, live intervals and spills."""
+
+    instructions: list[Line]
+    intervals: list[Interval]
+    spills: list[Spill]
+
+
+class Event(TypedDict):
+    """A row of `Trace.history`."""
+
+    step: int | None
+    name: str
+    event: str
+    line: Line
+
+
+class Timing(TypedDict):
+    """A row of `Trace.timings`."""
+
+    name: str
+    kind: str
+    runs: int
+    seconds: float
+    share: float
+
+
+class Recipes(TypedDict):
+    """The run as Python, and as a command."""
+
+    python: str
+    command: str
+
+
+class StepQuestions(Protocol):
+    """About the list of steps, which may be filtered by a function, a pass's name, and idleness."""
+
+    def outline(self, function: str | None, name: str | None, idle: bool) -> Outline:
+        """The list as a whole."""
+
+    def rows(self, function: str | None, name: str | None, idle: bool, page: int) -> list[StepRow]:
+        """One page of it."""
+
+    def counts(
+        self, function: str | None, name: str | None, idle: bool, page: int
+    ) -> list[tuple[int, int]]:
+        """How many lines each step of a page added and removed."""
+
+    def moment(self, first: int | None, last: int | None, function: str | None) -> Moment:
+        """A step or a range or, with no step, the end."""
+
+    def chart(self, function: str | None) -> list[tuple[int, int]]:
+        """Steps spread along the changes, each with the count of instructions after it."""
+
+
+class CodeQuestions(Protocol):
+    """What the panes show."""
+
+    def diff(self, before: int, after: int, function: str | None, metadata: bool) -> Diff:
+        """What changed between two versions."""
+
+    def ir(self, version: int, function: str | None, metadata: bool) -> list[Code]:
+        """One function, or the whole module."""
+
+    def source(self) -> Source:
+        """The program's text."""
+
+    def source_tokens(self) -> list[Tokens]:
+        """The tokens of each of its lines, which take longer."""
+
+    def flow(self, version: int, function: str | None) -> list[Block]:
+        """A function's blocks; none if it is not there."""
+
+    def graph(self, kind: str, before: int, after: int, function: str, names_only: bool) -> Picture:
+        """A function's cfg, domtree or postdomtree: a graph diff, if the versions differ."""
+
+    def callgraph(self, version: int, function: str | None) -> Picture:
+        """The call graph, or the part of it around a function."""
+
+    def remarks(self, first: int, last: int, function: str | None) -> Remarks:
+        """The remarks of a range of steps."""
+
+    def output(self, number: int) -> Output:
+        """What a step printed and drew."""
+
+    def analysis(self, number: int | None, name: str, function: str | None) -> Printout:
+        """What a printer prints after a step, or at the end."""
+
+    def assembly(self) -> list[tuple[str, int]]:
+        """The assembly's lines, each with its line of source."""
+
+    def registers(self, version: int, function: str) -> Registers:
+        """All empty, for a function that is still IR."""
+
+    def history(self, function: str, key: int, value: str | None, version: int) -> list[Event]:
+        """The events of an instruction or, if a value was clicked, of the one that defines that."""
+
+    def timings(self) -> list[Timing]:
+        """Where the time went."""
+
+    def recipes(self) -> Recipes:
+        """How to make this run again."""
+
+
+def names_of(questions: type) -> list[str]:
+    """The questions of one of the two kinds."""
+    return [name for name in vars(questions) if not name.startswith("_")]

@@ -1,0 +1,72 @@
+// The bar above the panes: which step this is, and what can be done with it and with the run.
+
+import { button, duration, el } from "./dom.js";
+
+/** @import { Moment, Overview } from "./protocol.js" */
+/** @import { Scene } from "./types.js" */
+
+/**
+ * @param {Moment} moment
+ * @param {Overview} overview
+ */
+export function describe({ first, step }, overview) {
+  if (!step) return [el("div", "title", overview.title), el("div", "detail", overview.summary)];
+  if (first !== step.number) {
+    const title = el("div", "title", el("b", "", `Steps ${first} to ${step.number}`));
+    return [title, el("div", "detail", `Their net effect, up to ${step.name} on ${step.where}`)];
+  }
+  const time = step.skipped ? "skipped" : duration(step.seconds) + (step.changed ? "" : ", idle");
+  const title = el(
+    "div",
+    "title",
+    el("b", "", step.name),
+    el("span", "faint", ` on ${step.where}`),
+  );
+  title.title = title.textContent ?? "";
+  const detail = [`Step ${step.number}`, time, step.summary].filter(Boolean).join(" · ");
+  return [title, el("div", "detail", detail)];
+}
+
+/**
+ * Switches a step off, or on again.
+ * @param {HTMLButtonElement} control
+ * @param {Moment} moment
+ */
+export function offerSkip(control, { first, step }) {
+  control.textContent = step?.switchedOff ? "Switch on" : "Switch off";
+  control.disabled = !step?.optional || first !== step.number || step.skipped !== step.switchedOff;
+  control.title =
+    first !== step?.number
+      ? "Select a single step to switch it off"
+      : step && !step.optional
+        ? "LLVM requires this pass, and does not let it be skipped"
+        : `Run again ${step?.switchedOff ? "with" : "without"} this step (x)`;
+}
+
+/**
+ * Buttons that copy the run, and show what they copied: a page may be denied the clipboard.
+ * @param {() => Scene["ask"]} asker
+ * @param {HTMLElement} tray
+ */
+export function copyButtons(asker, tray) {
+  /**
+   * @param {"python" | "command"} kind
+   */
+  const copy = (kind) => async () => {
+    const text = (await asker()("recipes"))[kind];
+    const status = el("span", "faint", "Select the text to copy it.");
+    const close = button("Close", "Close", () => {
+      tray.closest("div[tabindex]")?.querySelector("select")?.focus();
+      tray.replaceChildren();
+    });
+    tray.replaceChildren(el("pre", "printout", text), el("div", "tools", status, close));
+    navigator.clipboard?.writeText(text).then(
+      () => status.replaceChildren("Copied."),
+      () => {},
+    );
+  };
+  return [
+    button("Copy Python", "Copy a script that makes this trace", copy("python")),
+    button("Copy opt", "Copy the opt command that gives the same IR", copy("command")),
+  ];
+}

@@ -1,0 +1,272 @@
+"""The Explorer: a picker, knobs, an editor and a viewer, with runs that follow them."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, SupportsIndex
+
+import ipywidgets as w
+import traitlets
+
+from passexplorer.diffs.step_matching import StepFinder
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.pool import Watcher
+from passexplorer.errors import Error, PipelineError, RunError
+from passexplorer.inputs.loading import load, load_within
+from passexplorer.inputs.program import Program, is_mir
+from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.settings import Settings
+from passexplorer.pipeline.target import Target
+from passexplorer.pipeline.tuning import Tuning
+from passexplorer.progress import progress
+from passexplorer.running.hints import Hint, Mend
+from passexplorer.running.replayer import replayer_of
+from passexplorer.running.run import trace_of
+from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.widgets import controls
+from passexplorer.widgets.editor import Editor
+from passexplorer.widgets.knobs import KnobPanels
+from passexplorer.widgets.picker import PickerParts
+from passexplorer.widgets.query_panel import QueryPanel
+from passexplorer.widgets.reruns import Reruns, Turn, in_background
+from passexplorer.widgets.status import Status
+from passexplorer.widgets.switching import consequences, run_without, switched_off
+from passexplorer.widgets.tabs import tabs
+from passexplorer.widgets.traits import KNOB_SETTINGS, Checked, KnobTraits, setting, step_number
+from passexplorer.widgets.viewer import Viewer
+
+_INPUTS = ("program", "pipeline", "skip", *KNOB_SETTINGS)
+
+
+class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
+    """Pick passes, turn knobs, and step through what they do: `px.Explorer("f.c")`.
+
+    It takes the arguments of `run`, or a Trace. These are traits, which follow the user and can
+    be set from Python:
+
+    program, pipeline, tuning, target, flags, skip, codegen, and the rest of the settings
+        As in `run`. Setting one runs the pipeline again before it returns.
+    trace
+        The run that is shown. If it failed, the steps that finished.
+    step, function
+        The number of the selected step; the name of the chosen function, or None for all.
+    error
+        Why the last run failed, or None. It is shown in the widget, not raised.
+    """
+
+    program = Checked(load)
+    pipeline = setting("pipeline")
+    skip = setting("skip")
+    trace = traitlets.Instance(Trace, allow_none=True)
+    step = step_number()
+    function = traitlets.Unicode(None, allow_none=True)
+    error = traitlets.Instance(Error, allow_none=True)
+
+    def __init__(
+        self,
+        program: object,
+        pipeline: str | Sequence[str] = "default<O2>",
+        *,
+        tuning: Tuning | None = None,
+        flags: Sequence[str] = (),
+        target: Target | str | None = None,
+        skip: Sequence[SupportsIndex] = (),
+        plugins: Sequence[str | Path] = (),
+        codegen: bool | Codegen = False,
+        verify_each: bool = False,
+        debug_logging: bool = False,
+        aa_pipeline: str = "default",
+        limits: Limits | None = None,
+    ) -> None:
+        settings = Settings.among(locals())
+        self._reruns = Reruns()
+        self._thread = threading.local()
+        # Its plugins and limits apply. The rest of the settings are traits.
+        self._fixed = replayer_of(program).run.settings if isinstance(program, Trace) else settings
+        # The steps that are switched off, as steps of earlier runs: their numbers do not last.
+        self._off: list[StepFinder] = []
+        # How to make the program that the editor shows, until that has been done.
+        self._edit: Callable[[], Program] | None = None
+        self._picker = PickerParts("", self._fixed.plugins)
+        self._knobs = KnobPanels()
+        self._editor = Editor(self._change_program)
+        self._viewer = Viewer(_on_skip=self._switch_step)
+        self._queries = QueryPanel(self._viewer, self._picker)
+        self._status = Status(self._cancel)
+        super().__init__(self._lay_out())
+        controls.styled(self, "explorer")
+        self._picker.observe(self._control_changed, "pipeline")
+        self._knobs.observe(self._control_changed, KNOB_SETTINGS)
+        self._viewer.observe(
+            lambda change: setattr(self, change.name, change.new), ["step", "function"]
+        )
+        if isinstance(program, Trace):
+            if settings != Settings():
+                raise PipelineError("A Trace has its own settings. Change them on the Explorer.")
+            self.trace = program
+            return
+        self._take(load_within(program, (), settings.limits), settings)
+        self._run_now(keep_numbers=True)
+
+    def _lay_out(self) -> list[Any]:
+        line = w.HBox([self._status.line], layout={"height": "32px", "margin": "-6px 0"})
+        return [
+            *tabs(self._picker, self._knobs, self._editor, self._queries),
+            line,
+            self._status.messages,
+            self._viewer,
+        ]
+
+    @contextlib.contextmanager
+    def _quietly(self) -> Iterator[None]:
+        """Within this, a trait or control that this thread changes starts no run."""
+        was, self._thread.is_quiet = self._is_quiet, True
+        try:
+            yield
+        finally:
+            self._thread.is_quiet = was
+
+    @property
+    def _is_quiet(self) -> bool:
+        return getattr(self._thread, "is_quiet", False)
+
+    def _settings(self) -> Settings:
+        traits = {name: getattr(self, name) for name in _INPUTS if name != "program"}
+        return Settings.of(**self._fixed.arguments() | traits)
+
+    def _take(self, program: Program, settings: Settings) -> None:
+        """Make the traits say this."""
+        with self._quietly():
+            for name, value in {"program": program, **settings.arguments()}.items():
+                if name in _INPUTS:
+                    setattr(self, name, value)
+
+    @traitlets.observe(*_INPUTS)
+    def _input_changed(self, change: Any) -> None:
+        with self._quietly():
+            if change.name == "program":
+                self._editor.show(change.new)
+                self._picker.catalogue.offer(machine=is_mir(change.new))
+                self._off, self._edit = [], None
+            elif change.name != "skip":
+                setattr(
+                    self._picker if change.name == "pipeline" else self._knobs,
+                    change.name,
+                    change.new,
+                )
+        if not self._is_quiet:
+            self._run_now(keep_numbers=change.name == "skip")
+
+    @traitlets.observe("trace")
+    def _trace_set(self, change: Any) -> None:
+        if not self._is_quiet and change.new is not None:
+            self._fixed = replayer_of(change.new).run.settings
+            self._show(self._reruns.next_turn(), change.new, None)
+
+    @traitlets.validate("step", "function")
+    def _select(self, proposal: Any) -> object:
+        setattr(self._viewer, proposal.trait.name, proposal.value)
+        return getattr(self._viewer, proposal.trait.name)
+
+    def _control_changed(self, change: Any) -> None:
+        if not self._is_quiet:
+            with self._quietly():
+                setattr(self, change.name, change.new)
+            self._run_later()
+
+    def _change_program(self, make: Callable[[], Program]) -> None:
+        self._edit = make
+        self._run_later()
+
+    def _mend(self, hint: Hint) -> None:
+        self._run_later(hint.mend)
+
+    def _switch_step(self, number: int) -> None:
+        if self.trace is not None:
+            numbers = {*recording_of(self.trace).data.switched_off} ^ {number}
+            self._off = switched_off(self.trace, numbers)
+            self._run_later()
+
+    def _cancel(self) -> None:
+        self._reruns.next_turn()
+        self._status.rest("Cancelled. What is shown is the run before.")
+
+    def _run_now(self, *, keep_numbers: bool) -> None:
+        with progress("Running passes", "step") as watcher:
+            self._run(self._reruns.next_turn(), watcher, None, keep_numbers=keep_numbers)
+
+    def _run_later(self, mend: Mend | None = None) -> None:
+        turn, expected = self._reruns.next_turn(), len(self.trace or ())
+        self._status.running(0, expected)
+
+        def watcher(finished: int) -> None:
+            with turn:
+                self._status.running(finished, expected)
+
+        def work() -> None:
+            try:
+                self._run(turn, watcher, mend, keep_numbers=False)
+            except Exception as fault:
+                # Nobody sees what a thread raises, and the progress bar would stay for ever.
+                self._show(turn, None, Error(f"{type(fault).__name__}: {fault}"))
+
+        in_background(work)
+
+    def _run(
+        self,
+        turn: Turn,
+        watcher: Watcher,
+        mend: Mend | None,
+        *,
+        keep_numbers: bool,
+    ) -> None:
+        program, trace, error = self.program, None, None
+        try:
+            settings = self._settings()
+            if edit := self._edit:
+                program = edit()
+            if mend:
+                program, settings = mend(program, settings)
+            if edit or mend:
+                with turn:
+                    self._edit = None
+                    self._take(program, settings)
+
+            def run(attempt: Settings) -> Trace:
+                return trace_of(program, attempt, watcher)
+
+            trace = run(settings) if keep_numbers else run_without(self._off, settings, run)
+        except Error as problem:
+            error, trace = problem, problem.trace if isinstance(problem, RunError) else None
+        self._show(turn, trace, error)
+
+    def _show(self, turn: Turn, trace: Trace | None, error: Error | None) -> None:
+        with turn, self._quietly():
+            previous = self.trace
+            if trace is not None:
+                run = replayer_of(trace).run
+                self._take(run.program, run.settings)
+                self._off = switched_off(trace, run.settings.skip)
+                self._viewer.trace = self.trace = trace
+                self._queries.follow()
+                self._status.rest(f"On {run.data.program}: {recording_of(trace).summary}")
+            else:
+                self._status.rest("What is shown is the run before." * (self.trace is not None))
+            self.error = error
+            self._status.say(error, [], self._mend)
+
+        def add_hints() -> None:
+            hints = consequences(previous, trace)
+            if trace is not None:
+                hints = replayer_of(trace).hints_with_mends(lambda _: turn.check()) + hints
+            with turn:
+                if hints:
+                    self._status.say(error, hints, self._mend)
+
+        in_background(add_hints)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Explorer of {self.trace!r}>" if self.error is None else f"<Explorer: {self.error}>"
+        )

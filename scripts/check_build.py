@@ -1,0 +1,75 @@
+"""Builds the binding with another option, and runs tests on it: `check_build.py sanitized`.
+
+Run it with the Python of `make test`. The build goes in an environment of its own, under build/,
+which borrows that one's packages and programs.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+_RECORDER = [f"tests/oracle/test_{name}.py" for name in ("detectors", "quiet_edits", "stray_edits")]
+_OTHERS = [f"tests/oracle/test_{name}.py" for name in ("codegen", "graphs", "plugins", "printers")]
+# For each build: its option, and the arguments of pytest.
+BUILDS = {
+    "sanitized": (
+        {"PASSEXPLORER_SANITIZE": "ON"},
+        [*_RECORDER, *_OTHERS, "tests/unit/test_diffs.py"],
+    ),
+    "without-fast-detector": (
+        {"PASSEXPLORER_FAST_DETECTOR": "OFF"},
+        ["-m", "not matrix and not fast_detector", "tests/unit", "tests/oracle"],
+    ),
+}
+
+
+def _environment(prefix: Path) -> Path:
+    """Make one that has all that this one has but passexplorer, and return its Python."""
+    venv.create(prefix, clear=True, symlinks=True)
+    packages = sysconfig.get_path("purelib", vars={"base": prefix})
+    Path(packages, "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    for each in (*Path(sys.prefix, "bin").iterdir(), Path(sys.prefix, "debian")):
+        link = prefix / each.relative_to(sys.prefix)
+        if not link.exists() and each.name != "passexplorer":
+            link.symlink_to(each)
+    return prefix / "bin/python"
+
+
+def _sanitizing(reports: Path) -> dict[str, str]:
+    """Python is not built with ASan, so that is loaded first. A job never frees its memory."""
+    libraries = (
+        subprocess.check_output(["c++", f"-print-file-name={name}.so"], text=True).strip()
+        for name in ("libasan", "libstdc++")
+    )
+    return {
+        "LD_PRELOAD": " ".join(libraries),
+        # Some tests crash LLVM on purpose.
+        "ASAN_OPTIONS": f"log_path={reports}/asan:detect_leaks=0:handle_segv=0:handle_sigfpe=0",
+        "UBSAN_OPTIONS": f"log_path={reports}/ubsan:print_stacktrace=1",
+    }
+
+
+def check(name: str, arguments: list[str]) -> None:
+    """Exit with an error if a test fails, or a sanitizer reports anything."""
+    option, tests = BUILDS[name]
+    folder = ROOT / "build" / name
+    python = _environment(folder / "venv")
+    path = {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
+    install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--ignore-installed"]
+    command = [python, "-P", "-m", "pip", *install, f"-Cbuild-dir={folder}/objects", ROOT]
+    subprocess.run(command, env=os.environ | path | option, check=True)
+    shutil.rmtree(reports := folder / "reports", ignore_errors=True)
+    reports.mkdir()
+    environment = os.environ | (_sanitizing(reports) if name == "sanitized" else {})
+    pytest = [python, "-P", "-m", "pytest", "-n", "logical", "--dist", "loadfile"]
+    done = subprocess.run([*pytest, *(arguments or tests)], cwd=ROOT, env=environment, check=False)
+    sys.exit("".join(each.read_text() for each in reports.iterdir()) or done.returncode)
+
+
+if __name__ == "__main__":
+    check(sys.argv[1], sys.argv[2:])

@@ -1,0 +1,84 @@
+"""What the viewer is told, without a browser."""
+
+import json
+
+import pytest
+from oracles import steps_named
+
+import passexplorer as px
+from passexplorer.trace.trace import recording_of
+from passexplorer.viewer import prefetch, protocol
+from passexplorer.viewer.answers import Answers
+
+
+@pytest.fixture(scope="module")
+def trace():
+    return px.run(
+        px.example("licm"), "function(mem2reg,no-op-function,print<loops>,loop-rotate),licm"
+    )
+
+
+@pytest.fixture(scope="module")
+def ask(trace):
+    answers = Answers(recording_of(trace))
+    return lambda *question: json.loads(json.dumps(answers.answer(list(question))))["value"]
+
+
+def listed(ask, function=None, name=None, idle=False):
+    return [(row["name"], row["where"]) for row in ask("rows", function, name, idle, 0)]
+
+
+def test_idle_steps_are_folded_away_unless_they_printed(ask, trace):
+    names = {name for name, _ in listed(ask)}
+    assert {"mem2reg", "print<loops>", "loop-rotate"} <= names
+    assert "no-op-function" not in names
+    outline = ask("outline", None, None, False)
+    assert outline["length"] + outline["idle"] == len(listed(ask, idle=True)) == len(trace)
+
+
+def test_the_filters_narrow_the_list(ask):
+    assert listed(ask, "promote", "mem2reg") == [("mem2reg", "promote")]
+    assert listed(ask, None, "no-op-function") == []
+    assert {where.partition(",")[0] for _, where in listed(ask, "hoist", idle=True)} == {"hoist"}
+
+
+def test_counts_and_rows_are_those_of_the_steps_diff(ask, trace):
+    rows, counts = (ask(each, None, None, False, 0) for each in ("rows", "counts"))
+    changes = [trace[row["number"]].diff() for row in rows]
+    assert counts == [[len(each.added), len(each.removed)] for each in changes]
+    moment = ask("moment", 0, 0, None)
+    [section] = ask("diff", moment["before"], moment["after"], None, False)["sections"]
+    assert [line[0] for tag, line, *_ in section["rows"] if tag == "-"] == changes[0].removed
+
+
+def test_a_hoisted_instruction_is_paired_with_itself_and_has_its_source_line(ask, trace):
+    number = steps_named(trace, "licm")[0].number
+    moment = ask("moment", number, number, None)
+    [section] = ask("diff", moment["before"], moment["after"], None, False)["sections"]
+    rows = section["rows"]
+    [(at, gone)] = ((n, r) for n, r in enumerate(rows) if r[0] == "-" and "%mul =" in r[1][0])
+    tag, line, partner, moved = rows[gone[2]]
+    assert (moment["focus"], tag, line[0], partner, moved) == ("hoist", "+", gone[1][0], at, True)
+    assert " * " in px.example("licm").source.splitlines()[gone[1][3] - 1]
+
+
+def test_a_range_goes_from_before_its_first_step_to_after_its_last(ask, trace):
+    moment = ask("moment", 0, len(trace) - 1, "promote")
+    [section] = ask("diff", moment["before"], moment["after"], "promote", False)["sections"]
+    added = [line[0] for tag, line, *_ in section["rows"] if tag == "+"]
+    assert added == px.diff(trace.initial, trace.final, "promote").added
+
+
+def test_a_question_that_cannot_be_answered_gets_an_error(trace):
+    answers = Answers(recording_of(trace))
+    assert "Did you mean 'hoist'" in answers.answer(["ir", 1, "hoits", False])["error"]
+    for question in (["__init__"], ["graph", "pie", 1, 1, "hoist", False], ["moment"]):
+        assert list(answers.answer(question)) == ["error"]
+
+
+def test_what_is_fetched_ahead_is_in_the_protocol_and_can_be_answered(trace):
+    answers = Answers(recording_of(trace))
+    asked = prefetch.first_questions(answers.timeline, 0, None)
+    known = protocol.names_of(protocol.StepQuestions) + protocol.names_of(protocol.CodeQuestions)
+    assert {"rows", "diff", "graph"} <= {question[0] for question in asked} <= set(known)
+    assert [each for each in asked if "error" in answers.answer(each)] == []

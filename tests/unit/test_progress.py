@@ -1,0 +1,38 @@
+"""Whatever is slow says what it is doing. Here nothing is quick enough to keep quiet."""
+
+import pytest
+
+import passexplorer as px
+from passexplorer import progress
+
+SSA = px.example("ssa")
+
+
+@pytest.fixture
+def trace():
+    return px.run(px.example("licm"), "mem2reg,licm")
+
+
+@pytest.mark.parametrize(
+    ("work", "words"),
+    [
+        (lambda trace, _: px.run(SSA), "Running passes: step"),
+        (lambda trace, _: trace.hints, "Looking for hints"),
+        (lambda trace, _: trace.remarks, "Collecting remarks"),
+        (lambda trace, _: px.compare(trace, trace).steps, "Aligning the steps"),
+        (lambda trace, _: trace.final.cfg("promote").svg, "Laying out"),
+        (lambda trace, folder: trace.to_html(folder / "page.html"), "Drawing the page: view"),
+    ],
+)
+def test_one_line_says_what_is_being_done(trace, work, words, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    work(trace, tmp_path)
+    shown = capsys.readouterr().err
+    assert f"\r{words}" in shown
+    assert "\n" not in shown
+
+
+def test_quick_work_is_quiet(trace, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 10**6)
+    assert trace.hints
+    assert capsys.readouterr().err == ""

@@ -1,0 +1,75 @@
+"""A trace is plain data, and all but its replays work from that alone."""
+
+import dataclasses
+import io
+import json
+
+import numpy as np
+import pytest
+
+import passexplorer as px
+from passexplorer.store.data import TraceData
+from passexplorer.store.recording import CANNOT_REPLAY, Recording
+from passexplorer.trace.trace import recording_of
+from passexplorer.viewer.answers import Answers
+
+
+@pytest.fixture(scope="module")
+def trace():
+    return px.run(px.example("licm"), "mem2reg,loop-rotate,licm", codegen=True)
+
+
+@pytest.fixture(scope="module")
+def bare(trace):
+    """The same trace, after its data has been through formats that hold no Python objects."""
+
+    def carried(value):
+        if isinstance(value, bytes):
+            return bytes.fromhex(value.hex())
+        if not isinstance(value, np.ndarray):
+            return json.loads(json.dumps(value))
+        np.save(file := io.BytesIO(), value, allow_pickle=False)
+        return np.load(io.BytesIO(file.getvalue()))
+
+    fields = dataclasses.asdict(recording_of(trace).data)
+    return px.Trace(Recording(TraceData(**{name: carried(v) for name, v in fields.items()})))
+
+
+def test_tables_texts_diffs_and_graphs_need_no_replayer(trace, bare):
+    def read(each):
+        return [
+            *(each.steps.to_csv(), each.timings.to_csv(), each.history("hoist", "%mul").to_csv()),
+            *(each.final.module, each.assembly, each.command, each.final.cfg("hoist").dot),
+            *(each.final.blame("hoist").to_csv(), each.final.instructions().to_csv()),
+            *(step.diff().text for step in each if step.changed),
+            each[-1].after.text("hoist"),
+        ]
+
+    assert read(bare) == read(trace)
+    assert "loop-rotate" in bare._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda trace: trace[0].after.module,
+        lambda trace: trace.remarks,
+        lambda trace: trace.hints,
+        lambda trace: trace.final.analysis("loops", "hoist"),
+        lambda trace: trace.final.frequencies("hoist"),
+        lambda trace: trace.final.call("hoist"),
+        lambda trace: trace.evaluate("hoist"),
+        lambda trace: trace[-1].after.spills("hoist"),
+        px.Explorer,
+    ],
+)
+def test_what_needs_a_replay_gives_the_one_error(bare, use):
+    with pytest.raises(px.InputError) as caught:
+        use(bare)
+    assert str(caught.value) == CANNOT_REPLAY
+
+
+def test_the_viewer_shows_it_and_says_which_views_are_off(bare):
+    first = px.Viewer(bare)._overview["answers"]
+    assert {"diff", "graph"} <= {question[0] for question, answer in first if "value" in answer}
+    assert Answers(recording_of(bare)).answer(["remarks", 0, 0, None]) == {"error": CANNOT_REPLAY}

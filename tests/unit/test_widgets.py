@@ -1,0 +1,224 @@
+"""The widgets' traits, from Python. tests/browser/ works them by hand."""
+
+import threading
+
+import pytest
+from oracles import EXAMPLES, case, steps_named
+from real_code import real_trace
+
+import passexplorer as px
+from passexplorer.running.replayer import replayer_of
+from passexplorer.running.run import trace_of
+from passexplorer.trace.snapshot import state_of
+from passexplorer.trace.trace import recording_of
+from passexplorer.viewer import export
+from passexplorer.viewer.answers import Answers
+from passexplorer.widgets.switching import run_without, switched_off
+
+
+def selected(explorer):
+    step = explorer.trace[explorer.step]
+    return step.name, step.function
+
+
+def test_setting_a_trait_runs_again_and_moves_the_controls():
+    explorer = px.Explorer(px.example("vec"))
+    assert "<4 x float>" in explorer.trace.final.module
+    explorer.tuning = px.Tuning(loop_vectorization=False)
+    assert "<4 x float>" not in explorer.trace.final.module
+    assert explorer._knobs.tuning == explorer.tuning
+    explorer.pipeline = ["mem2reg", "dce"]
+    assert list(explorer.trace.steps["name"]) == ["mem2reg", "mem2reg", "dce", "dce"]
+    assert explorer._picker._text.value == "mem2reg,dce"
+    explorer.skip = [1]
+    assert explorer.trace[1].skipped
+    explorer.program = px.example("ssa")
+    assert explorer.trace.final.functions == px.run(px.example("ssa"), []).final.functions
+    assert explorer.skip == []
+
+
+def test_the_selected_function_and_pass_stay_selected():
+    explorer = px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm")
+    explorer.function = "@promote"
+    explorer.step = steps_named(explorer.trace, "licm")[1]
+    explorer.pipeline = "default<O0>"
+    explorer.pipeline = "default<O2>"
+    assert explorer.trace[explorer.step].changed
+    assert (explorer.function, selected(explorer)) == ("promote", ("licm", "promote"))
+    explorer.program = px.example("ssa")
+    assert explorer.function is None
+
+
+def click(viewer, run, step):
+    viewer.set_state({"_selection": {"run": run, "step": int(step), "function": None}})
+
+
+def test_a_click_on_a_pass_that_the_new_run_lacks_is_ignored():
+    viewer = px.Viewer(px.run(px.example("licm")))
+    run = viewer._overview["run"]
+    viewer.trace = px.run(px.example("licm"), "mem2reg")
+    click(viewer, run, 100)
+    assert viewer.step == 0
+
+
+def test_a_click_from_a_browser_that_is_a_run_behind_finds_its_pass_if_it_can():
+    first = px.run(px.example("licm"), "mem2reg,loop-rotate,licm,dce")
+    viewer = px.Viewer(first)
+    run = viewer._overview["run"]
+    viewer.trace = px.run(px.example("licm"), "sroa,instcombine,loop-rotate,licm")
+    click(viewer, run, steps_named(first, "dce")[0])
+    assert viewer._selection == {"run": viewer._overview["run"], "step": 0, "function": None}
+    click(viewer, run, steps_named(first, "licm")[1])
+    assert selected(viewer) == ("licm", "promote")
+    assert viewer._selection["step"] == viewer.step
+
+
+def test_a_click_while_a_new_run_is_being_taken_up_is_not_lost(monkeypatch):
+    first = px.run(px.example("licm"), "mem2reg,loop-rotate,licm")
+    viewer = px.Viewer(first)
+    arguments = viewer, viewer._overview["run"], steps_named(first, "licm")[1]
+    browser = threading.Thread(target=click, args=arguments)
+    overview = Answers.overview
+
+    def interrupted(*arguments, **keywords):
+        browser.start()
+        browser.join(0.2)
+        return overview(*arguments, **keywords)
+
+    monkeypatch.setattr(Answers, "overview", interrupted)
+    viewer.trace = px.run(px.example("licm"), "sroa,instcombine,loop-rotate,licm")
+    browser.join()
+    assert selected(viewer) == ("licm", "promote")
+
+
+def test_a_trace_can_be_given():
+    trace = px.run(px.example("inline"), "mem2reg,inline", tuning=px.Tuning(inliner_threshold=-100))
+    for explorer in (px.Explorer(trace), px.Explorer(px.example("ssa"))):
+        explorer.trace = trace
+        assert explorer._viewer.trace is trace
+        assert (explorer.pipeline, explorer.tuning.inliner_threshold) == ("mem2reg,inline", -100)
+
+
+def test_errors_are_kept_and_the_last_trace_stays():
+    explorer = px.Explorer(px.example("licm"), ["mem2reg", "trigger-crash-function"])
+    assert isinstance(explorer.error, px.RunError)
+    assert len(explorer.trace) == 2
+    explorer.pipeline = "mem2rge"
+    assert "mem2reg" in str(explorer.error)
+    assert len(explorer.trace) == 2
+    explorer.pipeline = "sroa"
+    assert explorer.error is None
+    assert px.Explorer(px.example("licm"), "function(").trace is None
+
+
+def test_a_wrong_value_is_refused_and_changes_nothing():
+    explorer = px.Explorer(px.example("licm"), "mem2reg")
+    for name, value, error in [
+        ("step", 99, IndexError),
+        ("function", "hoits", px.InputError),
+        ("tuning", {}, px.PipelineError),
+        ("pipeline", 5, px.PipelineError),
+        ("program", "absent.c", px.InputError),
+        ("program", None, px.InputError),
+    ]:
+        before = getattr(explorer, name)
+        with pytest.raises(error):
+            setattr(explorer, name, value)
+        assert getattr(explorer, name) == before
+    with pytest.raises(px.PipelineError, match="its own settings"):
+        px.Explorer(explorer.trace, "gvn")
+    with pytest.raises(px.InputError, match="shows a Trace"):
+        px.Viewer("f.c")
+    with pytest.raises(TypeError, match="pipline"):
+        px.Explorer(px.example("licm"), pipline="gvn")
+
+
+def test_the_parts_work_alone():
+    viewer = px.Viewer(px.run(case("noise.cpp"), "sroa"))
+    viewer.function = "sum(std::vector<int, std::allocator<int>> const&)"
+    assert viewer.function == "_Z3sumRKSt6vectorIiSaIiEE"
+    knobs, picker = px.Knobs(target="host"), px.Picker(["mem2reg"])
+    assert px.run(px.example("ssa"), picker.pipeline, tuning=knobs.tuning, target=knobs.target)[
+        0
+    ].changed
+
+
+def test_steps_that_are_switched_off_are_followed_to_their_new_numbers():
+    program = px.example("licm")
+    first = px.run(program, "mem2reg,loop-rotate,licm")
+    off = switched_off(first, {steps_named(first, "licm")[1].number, 0})
+    settings = replayer_of(px.run(program, "dce,mem2reg,loop-rotate,licm")).run.settings
+    trace = run_without(off, settings, lambda each: trace_of(program, each))
+    assert [(s.name, s.function) for s in trace if s.skipped] == [
+        ("mem2reg", "hoist"),
+        ("licm", "promote"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: px.example("vec"),
+        lambda: case("optnone.ll").without_optnone(),
+        lambda: px.from_source(
+            "const char *f(void) { return \"'''\\\\\\n\\\"\" S; }\n//'", "c", args=['-DS="x"']
+        ),
+    ],
+)
+def test_the_copied_python_gives_the_same_trace(make):
+    settings = {"tuning": px.Tuning(loop_unrolling=False), "target": px.Target("x86_64", "haswell")}
+    trace = px.run(make(), ["sroa", "default<O1>"], flags="-unroll-count=2", skip=[0], **settings)
+    made = {}
+    exec(replayer_of(trace).script(), made)
+    assert (made["trace"].command, made["trace"].final.module) == (
+        trace.command,
+        trace.final.module,
+    )
+
+
+def test_a_large_function_is_cut_down_and_says_so():
+    trace = real_trace("stb", "O2")
+    views = Answers(recording_of(trace))
+    sizes = {name: len(trace.final.function(name).blocks) for name in trace.final.functions}
+    version = state_of(trace.final).version
+
+    def picture(function):
+        return views.answer(["graph", "cfg", version, version, function, False])["value"]
+
+    assert "nearest" in picture(max(sizes, key=sizes.get))["note"]
+    assert (
+        "Names only"
+        in picture(next(name for name, size in sizes.items() if 80 < size < 150))["note"]
+    )
+    assert picture(min(sizes, key=sizes.get))["note"] == ""
+    assert "error" in views.answer(["graph", "cfg", version, version, "absent", False])
+
+
+def test_the_chart_ends_at_the_final_size():
+    trace = real_trace("containers", "O3")
+    [(_, first), *_, (_, last)] = Answers(recording_of(trace)).timeline.chart(None)
+    assert (first, last) == (
+        trace.steps["instructions_before"].iloc[0],
+        sum(trace.final.opcodes(f)["count"].sum() for f in trace.final.functions),
+    )
+
+
+def test_a_large_trace_is_exported_by_function(tmp_path):
+    trace, path = real_trace("bmp-g", "O2"), tmp_path / "page.html"
+    path.write_text("mine")
+    with pytest.raises(px.InputError, match=f"up to {export.MOST_CHANGES}.*functions="):
+        trace.to_html(path)
+    with pytest.raises(px.InputError, match="Did you mean 'stbi__get8'"):
+        trace.to_html(path, ["stbi_get8"])
+    assert path.read_text() == "mine"
+    trace.to_html(path, ["stbi__get8"])
+    assert path.read_text().startswith("<!doctype html>")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["unroll", *(pytest.param(n, marks=pytest.mark.matrix) for n in EXAMPLES if n != "unroll")],
+)
+def test_an_examples_page_is_under_2_mb(name, tmp_path):
+    px.run(px.example(name)).to_html(tmp_path / "page.html")
+    assert (tmp_path / "page.html").stat().st_size < 2_000_000

@@ -1,0 +1,85 @@
+"""Programs and pipelines on which passes do unusual things."""
+
+import functools
+import random
+import re
+import subprocess
+
+from oracles import CASES, fails_as_its_command, tool
+
+import passexplorer as px
+from passexplorer.running.replayer import replayer_of
+
+# These need a profile or a back end, hang, or fail on purpose.
+_NEVER_RUNS_ALONE = re.compile(
+    "trigger-|.*-use$|sample-profile$|ctx-prof-flatten$|function-import|free-machine|sjlj-eh"
+)
+_GPU = ["-nogpulib", "-nogpuinc"]
+_SANITIZERS = {
+    "asan": ("address", "asan"),
+    "hwasan": ("hwaddress", "hwasan"),
+    "msan": ("memory", "msan"),
+    "tsan": ("thread", "tsan-module,function(tsan)"),
+}
+# For each kind: its file in cases/, clang's arguments, and a pipeline that suits it.
+KINDS = {
+    "exceptions": ("exceptions.cpp", ["-g"], "default<O2>"),
+    "funclets": ("exceptions.cpp", ["--target=x86_64-pc-windows-msvc"], "default<O2>"),
+    "wasm": ("exceptions.cpp", ["--target=wasm32", "-g0"], "default<Oz>"),
+    "coroutine": ("coroutine.cpp", ["-std=c++20", "-g"], "default<O1>"),
+    "computed-goto": ("computed-goto.c", ["-fdiscard-value-names"], "default<O2>"),
+    "profiled": ("profiled.ll", [], "default<O2>,hotcoldsplit"),
+    "instrumented": ("computed-goto.c", [], "pgo-instr-gen,instrprof,default<O1>,sancov-module"),
+    "openmp": ("openmp.c", ["-fopenmp", "-g"], "default<O3>"),
+    "attributor": ("openmp.c", ["-fopenmp"], "function(sroa),cgscc(attributor-cgscc),attributor"),
+    "amdgpu": ("kernel.c", ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a", *_GPU], "default<O2>"),
+    "nvptx": ("kernel.c", ["--target=nvptx64", "-march=sm_80", *_GPU], "default<O2>"),
+    "aarch64": ("exceptions.cpp", ["--target=aarch64-linux-gnu", "-g"], "default<Os>"),
+    "riscv": ("computed-goto.c", ["--target=riscv64", "-g"], "lto<O2>"),
+    **{
+        name: ("exceptions.cpp", [f"-fsanitize={kind}", "-g"], f"default<O1>,{passes}")
+        for name, (kind, passes) in _SANITIZERS.items()
+    },
+}
+
+
+@functools.cache
+def unusual(kind):
+    name, arguments, _ = KINDS[kind]
+    return px.load(CASES / name, args=arguments)
+
+
+def stress(seed):
+    """A function of random instructions."""
+    command = [tool("llvm-stress"), f"-seed={seed}", f"-size={40 + seed % 5 * 40}"]
+    text = subprocess.check_output(command, text=True)
+    return px.from_source(f'target triple = "x86_64-unknown-linux-gnu"\n{text}')
+
+
+@functools.cache
+def _transforms():
+    passes = px.passes().query("kind == 'transform' and scope != 'machine'")
+    return sorted(name for name in passes["name"] if not _NEVER_RUNS_ALONE.match(name))
+
+
+def random_pipeline(seed):
+    """Passes from the whole registry, with the standard pipelines among them now and then."""
+    dice = random.Random(seed)
+    standard = ["default<O1>", "default<O3>", "default<Oz>", "lto<O2>", "sroa", "inline"]
+    return [dice.choice(standard if dice.random() < 0.2 else _transforms()) for _ in range(12)]
+
+
+def repeats(trace):
+    """How often it was run again, to find the steps that made stray edits."""
+    return replayer_of(trace).run.repeats
+
+
+def run_at_random(seed):
+    """The trace of a random pipeline, on random or unusual code. LLVM itself may fail on these."""
+    program = unusual(list(KINDS)[seed // 2 % len(KINDS)]) if seed % 2 else stress(seed)
+    try:
+        return px.run(program, random_pipeline(seed), codegen=seed % 3 == 0)
+    except px.RunError as failure:
+        if failure.trace is None or not fails_as_its_command(failure.trace, program):
+            raise
+        return failure.trace
