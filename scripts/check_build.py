@@ -29,7 +29,7 @@ BUILDS = {
 
 
 def _environment(prefix: Path) -> Path:
-    """Make one that has all that this one has but passexplorer, and return its Python."""
+    """Make one that has all that this one has but passexplorer, and return its bin/."""
     venv.create(prefix, clear=True, symlinks=True)
     packages = sysconfig.get_path("purelib", vars={"base": prefix})
     Path(packages, "borrowed.pth").write_text(sysconfig.get_path("purelib"))
@@ -37,7 +37,7 @@ def _environment(prefix: Path) -> Path:
         link = prefix / each.relative_to(sys.prefix)
         if not link.exists() and each.name != "passexplorer":
             link.symlink_to(each)
-    return prefix / "bin/python"
+    return prefix / "bin"
 
 
 def _sanitizing(reports: Path) -> dict[str, str]:
@@ -58,10 +58,11 @@ def check(name: str, arguments: list[str]) -> None:
     """Exit with an error if a test fails, or a sanitizer reports anything."""
     option, tests = BUILDS[name]
     folder = ROOT / "build" / name
-    python = _environment(folder / "venv")
-    path = {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
+    programs = _environment(folder / "venv")
+    python = str(programs / "python")
+    path = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--ignore-installed"]
-    command = [python, "-P", "-m", "pip", *install, f"-Cbuild-dir={folder}/objects", ROOT]
+    command = [python, "-P", "-m", "pip", *install, f"-Cbuild-dir={folder}/objects", str(ROOT)]
     subprocess.run(command, env=os.environ | path | option, check=True)
     shutil.rmtree(reports := folder / "reports", ignore_errors=True)
     reports.mkdir()

@@ -4,6 +4,7 @@ import pytest
 
 import passexplorer as px
 from passexplorer import progress
+from passexplorer.graphs import graph
 
 SSA = px.example("ssa")
 
@@ -26,6 +27,7 @@ def trace():
 )
 def test_one_line_says_what_is_being_done(trace, work, words, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    graph._draw.cache_clear()
     work(trace, tmp_path)
     shown = capsys.readouterr().err
     assert f"\r{words}" in shown

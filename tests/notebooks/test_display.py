@@ -1,0 +1,38 @@
+"""What a trace shows as a cell's last line, in a real kernel."""
+
+import nbclient
+import nbformat
+
+_SLOW_HINTS = """
+import threading
+import passexplorer as px
+from passexplorer.running.replayer import replayer_of
+from passexplorer.trace import display
+
+display._MOST_NANOSECONDS_TO_WAIT = 0
+trace = px.run(px.example("licm"), "mem2reg,licm")
+replayer, may_go_on = replayer_of(trace), threading.Event()
+hints = replayer.hints
+replayer.hints = lambda watcher=None: may_go_on.wait() and hints(watcher)
+before = set(threading.enumerate())
+trace
+"""
+_LET_THEM_COME = """
+may_go_on.set()
+for thread in set(threading.enumerate()) - before:
+    thread.join()
+"""
+
+
+def test_the_table_comes_before_slow_hints_which_then_join_it():
+    cells = [nbformat.v4.new_code_cell(source) for source in (_SLOW_HINTS, _LET_THEM_COME)]
+    client = nbclient.NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=60)
+    shown = []
+    with client.setup_kernel():
+        for index, cell in enumerate(cells):
+            client.execute_cell(cell, index)
+            [output] = cells[0].outputs
+            shown.append(output["data"]["text/html"])
+    assert ["mem2reg</td>" in each for each in shown] == [True, True]
+    assert ["Hints take more runs" in each for each in shown] == [True, False]
+    assert ["loop-rotate" in each for each in shown] == [False, True]

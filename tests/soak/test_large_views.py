@@ -1,0 +1,59 @@
+"""The viewer's answers and its export, on large programs."""
+
+import pytest
+from oracles import EXAMPLES
+from real_code import real_trace
+
+import passexplorer as px
+from passexplorer.trace.snapshot import state_of
+from passexplorer.trace.trace import recording_of
+from passexplorer.viewer import export
+from passexplorer.viewer.answers import Answers
+
+
+def test_a_large_function_is_cut_down_and_says_so():
+    trace = real_trace("stb", "O2")
+    views = Answers(recording_of(trace))
+    sizes = {name: len(trace.final.function(name).blocks) for name in trace.final.functions}
+    version = state_of(trace.final).version
+
+    def picture(function):
+        return views.answer(["graph", "cfg", version, version, function, False])["value"]
+
+    assert "nearest" in picture(max(sizes, key=sizes.get))["note"]
+    assert (
+        "Names only"
+        in picture(next(name for name, size in sizes.items() if 80 < size < 150))["note"]
+    )
+    assert picture(min(sizes, key=sizes.get))["note"] == ""
+    assert "error" in views.answer(["graph", "cfg", version, version, "absent", False])
+
+
+def test_the_chart_ends_at_the_final_size():
+    trace = real_trace("containers", "O3")
+    [(_, first), *_, (_, last)] = Answers(recording_of(trace)).timeline.chart(None)
+    assert (first, last) == (
+        trace.steps["instructions_before"].iloc[0],
+        sum(trace.final.opcodes(f)["count"].sum() for f in trace.final.functions),
+    )
+
+
+def test_a_large_trace_is_exported_by_function(tmp_path):
+    trace, path = real_trace("bmp-g", "O2"), tmp_path / "page.html"
+    path.write_text("mine")
+    with pytest.raises(px.InputError, match=f"up to {export.MOST_CHANGES}.*functions="):
+        trace.to_html(path)
+    with pytest.raises(px.InputError, match="Did you mean 'stbi__get8'"):
+        trace.to_html(path, ["stbi_get8"])
+    assert path.read_text() == "mine"
+    trace.to_html(path, ["stbi__get8"])
+    assert path.read_text().startswith("<!doctype html>")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["unroll", *(pytest.param(n, marks=pytest.mark.matrix) for n in EXAMPLES if n != "unroll")],
+)
+def test_an_examples_page_is_under_2_mb(name, tmp_path):
+    px.run(px.example(name)).to_html(tmp_path / "page.html")
+    assert (tmp_path / "page.html").stat().st_size < 2_000_000
