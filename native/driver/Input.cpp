@@ -1,4 +1,5 @@
 #include "driver/Input.h"
+#include "record/PrintedText.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/CommandFlags.h"
@@ -121,10 +122,7 @@ void Input::applyTarget(const Request &R) {
 }
 
 std::string print(const llvm::Module &M) {
-  std::string Text;
-  raw_string_ostream Out(Text);
-  M.print(Out, nullptr);
-  return Text;
+  return printed([&](raw_ostream &Out) { M.print(Out, nullptr); });
 }
 
 } // namespace px

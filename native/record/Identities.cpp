@@ -168,11 +168,13 @@ std::string Identities::nameOf(const Value &V) const {
   return V.getName().str();
 }
 
-void Identities::spell(const Value &V, std::string &Text) const {
-  if (const Identity *Self = find(&V))
+uint64_t Identities::spell(const Value &V, std::string &Text) const {
+  if (const Identity *Self = find(&V)) {
     Text += Self->Spelling;
-  else
-    Text += V.hasName() ? quotedName(V.getName()) : "<badref>";
+    return Self->Name;
+  }
+  Text += V.hasName() ? quotedName(V.getName()) : "<badref>";
+  return V.hasName() ? hashOf(V.getName()) : 0;
 }
 
 uint32_t Identities::numberOf(const MDNode &Node) {

@@ -108,8 +108,9 @@ public:
 
   /// What a value is called, without % or @: its name, or else its number.
   std::string nameOf(const llvm::Value &V) const;
-  /// Appends the same to Text, quoted and escaped as in IR.
-  void spell(const llvm::Value &V, std::string &Text) const;
+  /// Appends the same to Text, quoted and escaped as in IR. Returns the hash
+  /// of its name, or 0.
+  uint64_t spell(const llvm::Value &V, std::string &Text) const;
 
   /// These give the next number to a node or an unnamed type that has none.
   uint32_t numberOf(const llvm::MDNode &Node);

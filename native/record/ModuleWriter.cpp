@@ -100,7 +100,7 @@ void ModuleWriter::remove(uint32_t Id) {
 
 void ModuleWriter::offer(const Node &N, ValueRecord &Self) {
   if (uint64_t Text = hashOf(N.Text); std::exchange(Self.Text, Text) != Text)
-    Self.Fingerprint = fingerprintOf(N.Text);
+    Self.Fingerprint = N.Fingerprint ? *N.Fingerprint : fingerprintOf(N.Text);
   Hash All{Self.Text};
   All.word(N.Name);
   if (!N.Children.empty())

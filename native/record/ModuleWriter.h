@@ -17,6 +17,8 @@ struct Node {
   std::string Text;
   llvm::SmallVector<uint32_t> Children;
   llvm::SmallVector<uint32_t, 4> Links;
+  /// For one who has a quicker way than fingerprintOf(Text), with its promise.
+  std::optional<uint32_t> Fingerprint;
 };
 
 /// Adds up a series of nodes.

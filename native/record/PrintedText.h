@@ -6,11 +6,14 @@
 
 namespace px {
 
-/// What Print writes to the stream that it is given.
+/// What Print writes to the stream that it is given. LLVM's printer is much
+/// quicker on a stream that has a buffer.
 template <typename Printer> std::string printed(Printer Print) {
   std::string Text;
   llvm::raw_string_ostream Out(Text);
+  Out.SetBufferSize(512);
   Print(Out);
+  Out.flush();
   return Text;
 }
 

@@ -18,7 +18,7 @@ declare void @g()
 
 define i32 @other(i32 %x) !dbg !3 {
 entry:
-  %sum = add i32 %x, 1
+  %sum = add i32 %x, 1, !dbg !DILocation(line: 2, scope: !3)
   %spare = add i32 %x, 2
   ret i32 %sum
 }

@@ -56,6 +56,13 @@ const StringMap<void (*)()> Edits = {
        other().getSubprogram()->replaceLinkageName(
            MDString::get(M->getContext(), "linked"));
      }},
+    {"location",
+     [] {
+       DISubprogram *Own = other().getSubprogram();
+       first().getDebugLoc().getAsMDNode()->replaceOperandWith(
+           0, DILexicalBlock::getDistinct(M->getContext(), Own, Own->getFile(),
+                                          1, 1));
+     }},
     {"named-metadata",
      [] {
        M->getNamedMetadata("notes")->setOperand(

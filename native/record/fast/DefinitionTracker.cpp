@@ -119,15 +119,20 @@ void DefinitionTracker::checkNode(const MDNode *Node) {
     checkNode(Entry->second);
 }
 
-void DefinitionTracker::checkAllNodes() {
+void DefinitionTracker::checkAllNodes(bool WithLocations) {
+  auto IsWanted = [&](uint32_t Number) {
+    return Number < Nodes.size() && Nodes[Number].Node &&
+           (WithLocations || !Nodes[Number].IsUniquedLocation);
+  };
   for (uint32_t Number = 0; Number < Nodes.size(); ++Number) {
     // A node's operands lie before it.
-    if (Number + 16 < Nodes.size() && Nodes[Number + 16].Node) {
+    if (IsWanted(Number + 16)) {
       auto *Ahead = reinterpret_cast<const char *>(Nodes[Number + 16].Node);
       __builtin_prefetch(Ahead);
       __builtin_prefetch(Ahead - 64);
     }
-    checkNode(Number);
+    if (IsWanted(Number))
+      checkNode(Number);
   }
 }
 
@@ -179,6 +184,7 @@ void DefinitionTracker::flush() {
   flushEditedNodes();
   for (uint32_t Number : NewNodes) {
     WatchedNode &W = Nodes[Number];
+    W.IsUniquedLocation = isa<DILocation>(W.Node) && W.Node->isUniqued();
     W.HoldsValues = !isa<DILocation>(W.Node) &&
                     any_of(W.Node->operands(), [](const MDOperand &Operand) {
                       auto *Wrapped =

@@ -23,7 +23,8 @@ public:
   /// These look for edits in place.
   void checkNode(uint32_t Number);
   void checkNode(const llvm::MDNode *Node);
-  void checkAllNodes();
+  /// Most nodes are uniqued locations, which LLVM's own passes never edit.
+  void checkAllNodes(bool WithLocations);
   /// Tells whether a type has been renamed or filled in.
   bool checkTypes();
   /// For when a name has changed that a constant in any node may show.
@@ -36,7 +37,8 @@ private:
   struct WatchedNode {
     const llvm::MDNode *Node = nullptr;
     uint32_t Fields = 0;
-    uint32_t VerifiedAt : 31;
+    uint32_t VerifiedAt : 30;
+    uint32_t IsUniquedLocation : 1;
     /// Whether it holds a global, or a constant that may be rewritten.
     uint32_t HoldsValues : 1;
   };

@@ -41,7 +41,7 @@ void DeltaBuilder::describe(BlockState &B) {
     fields::instruction(I, Fields);
     IsTerminatorStale = std::exchange(Self->Fields, Fields.Sum) != Fields.Sum;
     if (IsTerminatorStale) {
-      Instructions.print(I, Line.Text);
+      Line.Fingerprint = Instructions.print(I, Line.Text);
       Writer.link(I, Line);
       Writer.offer(Line, *Self);
     }

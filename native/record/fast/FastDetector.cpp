@@ -49,7 +49,7 @@ FastDetector::FastDetector(const Context &C)
 void FastDetector::checkModule(uint32_t Clock) {
   startCheck(Clock, /*HasJustRun=*/false);
   MustRecheck = true;
-  checkEverything();
+  checkEverything(/*IsThorough=*/true);
   finishCheck();
 }
 
@@ -96,7 +96,7 @@ void FastDetector::beforeStep(const Step &S, uint32_t Clock) {
   MustRecheck = !std::exchange(HasSeenStep, true) || States.hasListChanged() ||
                 !States.WithDeletions.empty() || !Blame.suspects().empty();
   if (std::exchange(HasErased, false))
-    checkEverything();
+    checkEverything(/*IsThorough=*/false);
   Surroundings Around = surroundingsOf(S);
   checkStep(S, Around);
   finishCheck();
@@ -136,12 +136,12 @@ void FastDetector::verifyBeforeErasure() {
   for (GlobalValue &G : globalsInOrder(C.M))
     if (GlobalState *State = States.find(&G))
       check(*State);
-  Definitions.checkAllNodes();
+  Definitions.checkAllNodes(/*WithLocations=*/false);
 }
 
 void FastDetector::checkStep(const Step &S, const Surroundings &Around) {
   if (Around.IsModule)
-    return checkEverything();
+    return checkEverything(S.IsFromPlugin);
   for (Value *F : S.Functions)
     if (GlobalState *State = States.find(F);
         State && !C.Dead.isPresent(*State->Global, C.M))
@@ -172,9 +172,12 @@ void FastDetector::checkStep(const Step &S, const Surroundings &Around) {
     check(*State);
 }
 
-void FastDetector::checkEverything() {
-  if (ModuleVerifiedAt == Blame.now() && !MustRecheck)
+void FastDetector::checkEverything(bool IsThorough) {
+  if (ModuleVerifiedAt == Blame.now() && !MustRecheck) {
+    if (IsThorough)
+      Definitions.checkAllNodes(/*WithLocations=*/true);
     return;
+  }
   ModuleVerifiedAt = Blame.now();
   PartlyChecked = nullptr;
   States.readList();
@@ -182,7 +185,7 @@ void FastDetector::checkEverything() {
     if (GlobalState *State = States.find(&G))
       check(*State);
   checkTypes();
-  Definitions.checkAllNodes();
+  Definitions.checkAllNodes(/*WithLocations=*/IsThorough);
   IsPreambleDirty = true;
 }
 
@@ -241,7 +244,7 @@ void FastDetector::checkSuspects() {
       IsPreambleDirty = true;
       break;
     case Subject::Module:
-      checkEverything();
+      checkEverything(/*IsThorough=*/true);
     }
 }
 

@@ -37,7 +37,8 @@ private:
   Surroundings surroundingsOf(const Step &S);
   void startCheck(uint32_t Clock, bool HasJustRun);
   void checkStep(const Step &S, const Surroundings &Around);
-  void checkEverything();
+  /// Unless IsThorough, this leaves out what only a plugin would edit.
+  void checkEverything(bool IsThorough);
   void verifyBeforeErasure();
   void check(GlobalState &State);
   void checkFlags(llvm::ArrayRef<GlobalState *> Referenced);

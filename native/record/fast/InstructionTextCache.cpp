@@ -90,25 +90,28 @@ InstructionTextCache::makeTemplate(const Instruction &I, Shape &S) {
     S.IsReusable &= Next != ';';
   }
   S.IsReusable &= NodesFound.size() == S.Nodes.size();
+  Made.Fingerprint = fingerprintOf(Made.Text);
   return Made;
 }
 
-void InstructionTextCache::fill(const Template &Cached, const Shape &S,
-                                std::string &Text) const {
+uint32_t InstructionTextCache::fill(const Template &Cached, const Shape &S,
+                                    std::string &Text) const {
   Text.clear();
   size_t Done = 0;
+  Hash Fingerprint{Cached.Fingerprint};
   for (const Hole &H : Cached.Holes) {
     Text.append(Cached.Text, Done, H.Offset - Done);
     Done = H.Offset;
     if (H.IsNode)
       appendNumber(Text, S.Nodes[H.Index]);
     else
-      Ids.spell(*S.Values[H.Index], Text);
+      Fingerprint.word(Ids.spell(*S.Values[H.Index], Text));
   }
   Text.append(Cached.Text, Done);
+  return Fingerprint.Sum;
 }
 
-void InstructionTextCache::print(const Instruction &I, std::string &Text) {
+uint32_t InstructionTextCache::print(const Instruction &I, std::string &Text) {
   Shape S{{}, Definitions};
   // A musttail call shows whether its caller has variable arguments.
   S.word(I.getFunction()->isVarArg());
@@ -117,9 +120,10 @@ void InstructionTextCache::print(const Instruction &I, std::string &Text) {
       S.IsReusable && Entry != Templates.end())
     return fill(Entry->second, S, Text);
   Template Made = makeTemplate(I, S);
-  fill(Made, S, Text);
+  uint32_t Fingerprint = fill(Made, S, Text);
   if (S.IsReusable)
     Templates.try_emplace(S.Sum, std::move(Made));
+  return Fingerprint;
 }
 
 } // namespace px

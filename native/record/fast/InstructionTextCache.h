@@ -18,8 +18,9 @@ public:
                        DefinitionTracker &Definitions)
       : Ids(Ids), Printer(Printer), Definitions(Definitions) {}
 
-  /// Sets Text to the instruction, below its debug records.
-  void print(const llvm::Instruction &I, std::string &Text);
+  /// Sets Text to the instruction, below its debug records, and returns a
+  /// fingerprint of that.
+  uint32_t print(const llvm::Instruction &I, std::string &Text);
   /// For when types have been renamed.
   void clear() { Templates.clear(); }
 
@@ -32,11 +33,13 @@ private:
   struct Template {
     std::string Text;
     llvm::SmallVector<Hole, 4> Holes;
+    uint32_t Fingerprint = 0;
   };
 
   Template makeTemplate(const llvm::Instruction &I, Shape &S);
   std::string printWithPlaceholders(const llvm::Instruction &I, const Shape &S);
-  void fill(const Template &Cached, const Shape &S, std::string &Text) const;
+  uint32_t fill(const Template &Cached, const Shape &S,
+                std::string &Text) const;
 
   const Identities &Ids;
   LinePrinter &Printer;

@@ -69,7 +69,7 @@ struct Attachments : Value {
 
 } // namespace
 
-void BlockWatchpoints::watch(const void *Address, size_t Bytes) {
+inline void BlockWatchpoints::watch(const void *Address, size_t Bytes) {
   for (size_t At = 0; At < Bytes; At += Word)
     Watchpoints.push_back({bytes(Address) + At, wordAt(bytes(Address) + At)});
 }
