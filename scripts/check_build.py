@@ -28,11 +28,20 @@ BUILDS = {
 }
 
 
-def _environment(prefix: Path) -> Path:
+# ASan reserves terabytes, which would count against a worker's limit on memory.
+_NO_MEMORY_LIMIT = """
+import resource
+limit = resource.setrlimit
+resource.setrlimit = lambda kind, value: kind == resource.RLIMIT_DATA or limit(kind, value)
+"""
+
+
+def _environment(prefix: Path, startup: str) -> Path:
     """Make one that has all that this one has but passexplorer, and return its bin/."""
     venv.create(prefix, clear=True, symlinks=True)
     packages = sysconfig.get_path("purelib", vars={"base": prefix})
-    Path(packages, "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    Path(packages, "startup.py").write_text(startup)
+    Path(packages, "borrowed.pth").write_text(f"{sysconfig.get_path('purelib')}\nimport startup")
     for each in (*Path(sys.prefix, "bin").iterdir(), Path(sys.prefix, "debian")):
         link = prefix / each.relative_to(sys.prefix)
         if not link.exists() and each.name != "passexplorer":
@@ -58,7 +67,7 @@ def check(name: str, arguments: list[str]) -> None:
     """Exit with an error if a test fails, or a sanitizer reports anything."""
     option, tests = BUILDS[name]
     folder = ROOT / "build" / name
-    programs = _environment(folder / "venv")
+    programs = _environment(folder / "venv", _NO_MEMORY_LIMIT if name == "sanitized" else "")
     python = str(programs / "python")
     path = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--ignore-installed"]

@@ -4,7 +4,8 @@ import re
 
 import pytest
 from oracles import PLUGINS, case, compiling_plugin, functions_in, renumbered
-from real_code import many_loops, real
+from real_code import many_loops
+from unusual_code import repeats
 
 import passexplorer as px
 
@@ -32,22 +33,7 @@ def test_a_plugin_s_edit_far_from_its_loop_is_put_on_its_pass(plugin):
     assert list(steps.query("scope == 'loop'")["changed"]) == [True] * 20
 
 
-@pytest.mark.parametrize(
-    ("name", "level"),
-    [
-        ("loops", "O2"),
-        ("stb", "O3"),
-        *(
-            pytest.param(name, level, marks=pytest.mark.matrix)
-            for name in ("stb-g", "json")
-            for level in ("O1", "O2", "O3", "Oz")
-        ),
-    ],
-)
-def test_a_look_around_a_loop_finds_all_that_a_look_at_its_function_finds(plugin, name, level):
-    program = many_loops(60) if name == "loops" else real(name)
-    # With any plugin loaded, the whole function is looked at.
-    near, whole = (px.run(program, f"default<{level}>", plugins=each) for each in ([], [plugin]))
-    assert near.steps.drop(columns="seconds").equals(whole.steps.drop(columns="seconds"))
-    for number in near.steps.query("changed and scope == 'loop'").index:
-        assert near[number].diff().text == whole[number].diff().text
+@pytest.mark.fast_detector
+def test_checking_only_the_blocks_near_a_loop_misses_nothing(detector):
+    detector("check:200")
+    assert repeats(px.run(many_loops(60))) == 0

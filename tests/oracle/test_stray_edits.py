@@ -53,6 +53,7 @@ def test_a_stray_edit_costs_one_more_run(plugin, large):
     assert repeats(px.run(large, around("stray-flag"), plugins=[plugin])) == 1
 
 
+@pytest.mark.fast_detector
 def test_a_stray_edit_is_on_its_step_in_a_run_that_then_crashes(plugin, large):
     pipeline = "function(stray-initializer,no-op-function,trigger-crash-function)"
     with pytest.raises(px.RunError) as caught:

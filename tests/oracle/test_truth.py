@@ -21,8 +21,10 @@ MATRIX = [
 ]
 SMALL = [("bmp-g", "O2"), ("containers", "O3")]
 LARGE = [pytest.param(*each, marks=pytest.mark.matrix) for each in QUICK]
+SMALL_AND_QUICK = SMALL + [pytest.param(*each, marks=pytest.mark.fast_detector) for each in QUICK]
 
 
+@pytest.mark.fast_detector
 @pytest.mark.parametrize(("name", "level"), MATRIX)
 def test_real_code_ends_as_in_opt(name, level):
     ours = px.run(real(name), f"default<{level}>").final.module
@@ -85,7 +87,7 @@ def test_each_snapshot_is_what_opt_prints_there(name):
             assert body(step.after.module) == body(module), step
 
 
-@pytest.mark.parametrize(("name", "level"), SMALL + QUICK)
+@pytest.mark.parametrize(("name", "level"), SMALL_AND_QUICK)
 def test_recorded_text_is_the_real_module(name, level):
     trace = real_trace(name, level)
     points = [trace[len(trace) * n // 5].after for n in range(1, 5)] if name in dict(SMALL) else []
@@ -98,7 +100,7 @@ def test_recorded_text_is_the_real_module(name, level):
     assert trace.final.functions == list(functions_in(trace.final.module))
 
 
-@pytest.mark.parametrize(("name", "level"), SMALL + QUICK)
+@pytest.mark.parametrize(("name", "level"), SMALL_AND_QUICK)
 def test_nothing_changes_between_steps(name, level):
     trace = real_trace(name, level)
     steps = recording_of(trace).data.steps
