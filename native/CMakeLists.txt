@@ -77,7 +77,8 @@ if(PASSEXPLORER_SANITIZE)
   # otherwise where they see ASan. Some of its classes have no type information.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
   target_compile_options(_native PRIVATE ${sanitizers} -g1 -O1 -U__SANITIZE_ADDRESS__)
-  target_link_options(_native PRIVATE ${sanitizers})
+  # GCC's shared UBSan ignores log_path when ASan is loaded too.
+  target_link_options(_native PRIVATE ${sanitizers} $<$<CXX_COMPILER_ID:GNU>:-static-libubsan>)
 endif()
 if(NOT has_rtti)
   list(FILTER sources EXCLUDE REGEX "Binding.cpp$")

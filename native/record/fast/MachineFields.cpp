@@ -114,7 +114,8 @@ uint64_t MachineFields::header(const MachineFunction &MF) const {
     H.word(Frame.getObjectSize(Index) ^ Frame.getObjectAlign(Index).value()
                                             << 40);
     if (!Frame.isDeadObjectIndex(Index))
-      H.word(Frame.getObjectOffset(Index) << 8 ^ Frame.getStackID(Index));
+      H.word(uint64_t(Frame.getObjectOffset(Index)) << 8 ^
+             Frame.getStackID(Index));
   }
   for (auto *Points : {&Frame.getSavePoints(), &Frame.getRestorePoints()})
     for (auto &Point : *Points)
