@@ -26,7 +26,8 @@ class RunError(Error):
     """LLVM crashed, stopped with a fatal error, broke the IR, or ran past a limit.
 
     `trace` holds every step that finished, and `trace.final` is the IR that the failing pass was
-    given. It is None if the failure came before the pipeline started.
+    given. It is None if the failure came before the pipeline started, or in later work such as
+    a replay.
     """
 
     def __init__(self, message: str, trace: Trace | None = None) -> None:

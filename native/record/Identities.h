@@ -94,7 +94,8 @@ public:
   Identity &identify(const llvm::Value &V, const Identity &Parent);
   /// Makes V the value that Record was of.
   Identity &assign(const llvm::Value &V, const ValueRecord &Record);
-  /// Takes that back, and leaves any change of name to be noticed.
+  /// Undoes assign(), given V's own record. If V's name differs from the
+  /// record's, the next identify() notes that.
   void restore(const llvm::Value &V, const ValueRecord &Record);
   void forget(const llvm::Value *V);
   void forgetAllValues();
@@ -148,9 +149,10 @@ private:
   std::vector<const llvm::Value *> Relabelled;
   /// By the hash of their names, or for unnamed ones by their ids.
   llvm::MapVector<uint64_t, ValueRecord> Departed;
-  /// The next number in each series. The first is unused, and the second is
-  /// the globals'. A function's goes by its name, and its new arguments keep
-  /// the numbers of those that they replace, for the sake of a new signature.
+  /// Counters for numbering unnamed values. [0] is unused, [1] numbers globals,
+  /// and each function has one. A pass changes a signature by making a new
+  /// function, so a function's counter is found by its name, and a new argument
+  /// takes the number of the one that it replaces.
   std::vector<uint32_t> NextNumbers{0, 0};
   llvm::StringMap<uint32_t> SeriesByFunction;
   llvm::DenseMap<const llvm::Value *, ValueRecord> ReplacedArguments;

@@ -17,7 +17,8 @@ struct Node {
   std::string Text;
   llvm::SmallVector<uint32_t> Children;
   llvm::SmallVector<uint32_t, 4> Links;
-  /// For one who has a quicker way than fingerprintOf(Text), with its promise.
+  /// If set, used in place of fingerprintOf(Text). Like that, it must not
+  /// depend on the numbers of unnamed values or of metadata nodes.
   std::optional<uint32_t> Fingerprint;
 };
 

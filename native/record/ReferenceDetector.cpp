@@ -25,8 +25,9 @@ void ReferenceDetector::checkModule(uint32_t) {
   for (Function &F : C.M)
     if (Machine.hasCode(F) && Ids.find(&F))
       Machine.describe(F);
-  // This would be a gap in what the log holds, which checking should expose.
-  // Once there is machine code, there is IR that the log leaves out on purpose.
+  // If the printed module changed but nothing that is logged did, the step has
+  // still changed it, and the checking mode will show the log's omission. This
+  // stops with machine code, as the log then leaves the IR behind it out.
   if (!IsSame && Text && Edits == C.Writer.edits() && Machine.isUnused())
     C.Writer.countEdit();
   C.Writer.commit();

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Hashable
 
-from passexplorer.ir.listing import BlockText, without_predecessors
+from passexplorer.ir.listing import BlockText, with_sorted_predecessors, without_predecessors
 from passexplorer.ir.numbers import split_numbers
 from passexplorer.progress import progress
 from passexplorer.store.data import TraceData
@@ -60,7 +60,9 @@ class _Comparer:
 
     def _block(self, ours: BlockText, theirs: BlockText, function: GlobalState) -> None:
         where, owner = f"{ours.name} in {function.name}", function.entity
-        plain = str if self.is_order_of_uses_fixed else without_predecessors
+        # Numbers that differ would sort differently.
+        unordered = without_predecessors if self._has_gaps else with_sorted_predecessors
+        plain = str if self.is_order_of_uses_fixed else unordered
         self._text(f"the label of {where}", plain(ours.label), plain(theirs.label), owner)
         self._pair("the id", ours.id, theirs.id, where)
         if len(ours.instructions) != len(theirs.instructions):
@@ -153,6 +155,9 @@ def first_disagreement(
                 if is_after:
                     _require_equal("changed", a.changed, b.changed)
                 report(number)
+        if ours.is_complete and not sample:
+            where = "after the last step"
+            comparer.module(ours.last_version, theirs.last_version)
     except _DifferenceError as difference:
         return f"{where}, in {difference}"
     return None

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from passexplorer.ir.listing import short_name
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -48,7 +50,7 @@ def intervals(table: pd.DataFrame, blocks: list[str], title: str) -> "Axes":
     starts = {block: blocks.index(block) for block in dict.fromkeys(blocks)}
     for start in starts.values():
         axes.axvline(start, color="0.8", linewidth=0.8, zorder=0)
-    names = [".".join(block.split(".")[:2]) for block in starts]
+    names = [short_name(block) for block in starts]
     axes.secondary_xaxis("top").set_xticks(list(starts.values()), names, rotation=90, size="small")
     axes.set_yticks(range(len(order)), list(order), size="small")
     axes.set(xlabel="instruction", xlim=(0, max(len(blocks), 1)), ylim=(len(order) - 0.3, -0.8))

@@ -15,6 +15,7 @@ import llvmlite.binding as llvmlite
 from passexplorer.engine import llvmlite_jobs
 from passexplorer.engine.calls import Argument, ArrayNumber, Return
 from passexplorer.errors import InputError
+from passexplorer.ir.modules import first_line_of
 from passexplorer.ir.parsing import Header, parse_header
 from passexplorer.ir.types import integer_bits
 
@@ -82,7 +83,8 @@ def _stand_in(declared: llvmlite.ValueRef) -> str:
     """The symbol of the C library that will do for this one. In Rust, a panic is an abort."""
     name: str = declared.name
     is_rusts = name.startswith(("_R", "_ZN4core", "_ZN3std", "_ZN5alloc"))
-    if name == "rust_eh_personality" or (is_rusts and "noreturn" in str(declared)):
+    never_returns = any(b"noreturn" in each.split() for each in declared.attributes)
+    if name == "rust_eh_personality" or (is_rusts and never_returns):
         return "abort"
     return "environ" if name == "__dso_handle" else name
 
@@ -154,8 +156,7 @@ def call(ir: str, name: str, arguments: list[Argument], arrays: list[bytes], tim
     packed = (_packed(kind, value, addresses, n).ljust(_SLOT, b"\0") for n, (kind, value) in pairs)
     slots = ctypes.create_string_buffer(bytes(_SLOT) + b"".join(packed))
 
-    lines = str(function).splitlines()
-    header = parse_header(next(line for line in lines if line.startswith("define")))
+    header = parse_header(first_line_of(str(function)))
     module = llvmlite.parse_assembly(f"{ir}\n{_entry_point(function, header, returned)}")
     module.triple = host
     _link(module)

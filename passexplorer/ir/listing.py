@@ -33,6 +33,17 @@ def without_predecessors(line: str) -> str:
     return _PREDECESSORS.sub("", line)
 
 
+def short_name(machine_block: str) -> str:
+    """As in "bb.3": without the name of the block of IR that it came from."""
+    return ".".join(machine_block.split(".")[:2])
+
+
+def with_sorted_predecessors(line: str) -> str:
+    """A label whose comment does not depend on the order of its use-list."""
+    label, comment, predecessors = line.partition(":  ; preds = ")
+    return label + comment + ", ".join(sorted(predecessors.split(", ")))
+
+
 @dataclass(slots=True, eq=False)
 class InstructionText:
     """An instruction. Its text has its debug records above it, and may have several lines."""
@@ -119,5 +130,5 @@ class Listing(NamedTuple):
     def reference_to(self, block: BlockText) -> str:
         """How an instruction names one of its blocks."""
         if self.is_machine_code:
-            return "%" + ".".join(block.name.split(".")[:2])
+            return f"%{short_name(block.name)}"
         return spelling_of(block.name)

@@ -20,6 +20,18 @@ def is_mir(module: str) -> bool:
     return module.startswith("---")
 
 
+def is_mir_without_triple(given: bytes) -> bool:
+    """Whether an input, which need not parse, looks like machine code that names no target."""
+    return (
+        given.startswith((b"---", b"#")) and b"\nbody:" in given and b"target triple" not in given
+    )
+
+
+def first_line_of(definition: str) -> str:
+    """The header of a function that LLVM printed, which may have comments above it."""
+    return next(line for line in definition.splitlines() if line.startswith("define"))
+
+
 def triple_of(module: str) -> str:
     """The target triple, or ""."""
     match = _TRIPLE.search(module)

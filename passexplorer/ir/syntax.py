@@ -9,7 +9,7 @@ from passexplorer.ir.names import NAME, STRING
 _ITEM = re.compile(rf";.*|[%@$]{NAME}|[c!]?{STRING}|[!#]?[-+\w.$\\]+|\S")
 _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _TYPE_WORD = re.compile(
-    r"i\d+|ptr|void|half|b?float|double|x86_\w+|(ppc_)?fp128|label|token|metadata|target"
+    r"i\d+|ptr|void|half|b?float|double|x86_(fp80|amx|mmx)|(ppc_)?fp128|label|token|metadata|target"
 )
 _SIMPLE_CONSTANTS = {"true", "false", "null", "none", "undef", "poison", "zeroinitializer"}
 # These are followed by flags, and then by their operands in parentheses.

@@ -48,6 +48,11 @@ class Execution:
         """What the user chose."""
         return self.plan.settings
 
+    @property
+    def has_strays(self) -> bool:
+        """Whether an edit is left that is not known to be on the step that made it."""
+        return len(self.outcome.log[StrayRow]) > 0
+
 
 def _detector() -> tuple[str, int]:
     """The detector that the environment asks for, and for checking, how many steps; 0 is all."""
@@ -80,8 +85,8 @@ def _unchecked_end(outcome: Outcome) -> bytes:
 def _record(request: Request, plan: Plan, watcher: Watcher | None) -> tuple[Outcome, int]:
     """Run until each edit is on the step that made it. See native/record/ChangeDetector.h."""
     outcome = llvm.record(request, plan.settings.limits, watcher)
-    is_exact = request.use_reference_detector
-    suspects = b"" if is_exact or not _has_started(outcome) else _unchecked_end(outcome)
+    may_have_strays = not request.use_reference_detector and _has_started(outcome)
+    suspects = _unchecked_end(outcome) if may_have_strays else b""
     repeats = 0
     while repeats <= _NARROW_REPEATS and _has_started(outcome) and not outcome.limit_passed:
         strays = outcome.log[StrayRow].copy()
@@ -90,11 +95,11 @@ def _record(request: Request, plan: Plan, watcher: Watcher | None) -> tuple[Outc
         if repeats == _NARROW_REPEATS:
             strays["subject"], strays["first"], strays["last"] = Subject.MODULE, 0, 2**32 - 1
         suspects += strays.tobytes()
-        is_done, repeats = outcome.is_done, repeats + 1
+        repeats += 1
         again = dataclasses.replace(request, strays=suspects)
         repeat = llvm.record(again, plan.settings.limits, watcher)
-        # A crash that does not happen every time is still what happened.
-        if not is_done and (repeat.is_done or not _has_started(repeat)):
+        # If the repeat ends otherwise, the first run is still what happened.
+        if repeat.is_done != outcome.is_done or repeat.limit_passed or not _has_started(repeat):
             break
         outcome = repeat
     return outcome, repeats
@@ -123,7 +128,8 @@ def _check_against_reference(run: Execution, steps: int) -> None:
     request = dataclasses.replace(run.request, use_reference_detector=True, sample=sample)
     outcome = llvm.record(request, run.settings.limits, None)
     if outcome.is_done != data.is_complete or outcome.limit_passed:
-        raise RunError(f"With the reference detector, the run {outcome.cause()}")
+        name, failed = ("fast", run.outcome) if outcome.is_done else ("reference", outcome)
+        raise RunError(f"With the {name} detector alone, the run {failed.cause()}")
     if found := first_disagreement(data, trace_data(outcome, run.program, run.plan), sample):
         raise RunError(f"The fast detector and the reference detector disagree {found}")
 

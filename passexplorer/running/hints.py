@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from passexplorer.engine.pool import Watcher
-from passexplorer.errors import Error
+from passexplorer.errors import InputError, PipelineError, RunError
 from passexplorer.inputs import editing
 from passexplorer.inputs.loading import recompiled
 from passexplorer.inputs.numba import Kernel
@@ -320,22 +320,32 @@ def _compiled_for_another(run: Execution) -> Iterator[Hint]:
         )
 
 
+_HAS_STRAYS = (
+    "A pass edited something outside its own function, and that edit may be shown on a later step. "
+    "Finding its step takes a second run, which failed or ran past a limit."
+)
+
+
 def find_hints(run: Execution, remarks: _Remarks, watcher: Watcher | None = None) -> list[Hint]:
     """The hints for a run, given a function that collects its remarks."""
+    caveats = [Hint(_HAS_STRAYS, "", None)] if run.has_strays else []
     if run.plan.on_mir:
-        return []
+        return caveats
     if not any(each.is_defined for each in History(run.data).globals(1)):
         advice = _TO_BE_COMPILED.get(run.program.language, "")
         return [Hint(f"The program defines no function for passes to work on.{advice}", "", None)]
     suspects = [suspect for obstacle in OBSTACLES for suspect in obstacle(run)]
     held = {suspect: list(suspect.proof) for suspect in suspects if suspect.proof}
     if len(held) < len(suspects) and not run.outcome.limit_passed:
-        # A mend that LLVM refuses is no mend.
-        with contextlib.suppress(Error), progress("Looking for hints"):
-            held = dict(_confirm(run, remarks, suspects, watcher)) | held
+        try:
+            # A mend that the compiler or LLVM refuses is no mend.
+            with contextlib.suppress(InputError, PipelineError), progress("Looking for hints"):
+                held = dict(_confirm(run, remarks, suspects, watcher)) | held
+        except RunError as problem:
+            caveats.append(Hint(f"Some hints may be missing. {problem}", "", None))
     confirmed = (
         Hint(f"{s.cause}. That held {_some(held[s])} back. {s.advice}", s.label, s.mend)
         for s in suspects
         if s in held
     )
-    return [*confirmed, *_unread_knobs(run.plan), *_compiled_for_another(run)]
+    return [*caveats, *confirmed, *_unread_knobs(run.plan), *_compiled_for_another(run)]

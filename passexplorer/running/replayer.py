@@ -31,11 +31,11 @@ class EngineReplayer:
         self._hints: list[Hint] | None = None
 
     def module(self, point: Point) -> str:
-        """It is not stored, but made again."""
+        """Each call is a replay."""
         return self._replays.modules([point])[0]
 
     def remarks(self, watcher: Watcher | None = None) -> list[Remark]:
-        """They are collected once."""
+        """The first call is a replay, and its result is kept."""
         with self._remarks_lock:
             if self._remarks is None:
                 self._remarks = self._replays.remarks(watcher)
@@ -46,7 +46,7 @@ class EngineReplayer:
         return self._replays.registers(step, function)
 
     def printers(self) -> list[str]:
-        """Those of the plugins too."""
+        """The registry's printers, including any that a plugin adds."""
         return printers.printer_names(self.run.plan.registry)
 
     def analysis(
@@ -58,17 +58,17 @@ class EngineReplayer:
         return printers.printed(self.run, module(), printer, where)
 
     def frequencies(self, module: str, place: Place) -> list[float]:
-        """LLVM's estimate."""
+        """From LLVM's BlockFrequencyInfo."""
         return printers.frequencies(self.run, module, place)
 
     def hints_with_mends(self, watcher: Watcher | None = None) -> list[Hint]:
-        """They are found once."""
+        """The hints, each with its fix. The first call finds them, and its result is kept."""
         if self._hints is None:
             self._hints = find_hints(self.run, self.remarks, watcher)
         return self._hints
 
     def hints(self, watcher: Watcher | None = None) -> list[str]:
-        """Their words alone."""
+        """The text of each hint."""
         return [hint.text for hint in self.hints_with_mends(watcher)]
 
     def call(
@@ -88,7 +88,7 @@ class EngineReplayer:
         return calling.at_every_change(self.run, calling.Call(self.run, function, values, limits))
 
     def script(self) -> str:
-        """With only the settings that are not as they start."""
+        """It leaves out settings that have their default values."""
         return script_for(self.run.program, self.run.settings)
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from passexplorer.errors import InputError
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import FORMAT_VERSION, Document, Scope
 
@@ -86,6 +87,13 @@ class TraceData:
     node_bytes: Rows
     placements: Rows
     replacements: Rows
+
+    def __post_init__(self) -> None:
+        if self.format_version != FORMAT_VERSION:
+            raise InputError(
+                f"This trace's data is in format {self.format_version}, and this release of "
+                f"passexplorer reads format {FORMAT_VERSION}."
+            )
 
     def _spelled(self, row: np.void, number: int) -> StepData:
         own: dict[str, Any] = dict(zip(STEP.names or (), row.item(), strict=True))

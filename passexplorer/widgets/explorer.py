@@ -34,7 +34,7 @@ from passexplorer.widgets.status import Status
 from passexplorer.widgets.switching import consequences, run_without, switched_off
 from passexplorer.widgets.tabs import tabs
 from passexplorer.widgets.traits import KNOB_SETTINGS, Checked, KnobTraits, setting, step_number
-from passexplorer.widgets.viewer import Viewer
+from passexplorer.widgets.viewer import SkippingViewer
 
 _INPUTS = ("program", "pipeline", "skip", *KNOB_SETTINGS)
 
@@ -91,7 +91,7 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         self._picker = PickerParts("", self._fixed.plugins)
         self._knobs = KnobPanels()
         self._editor = Editor(self._change_program)
-        self._viewer = Viewer(_on_skip=self._switch_step)
+        self._viewer = SkippingViewer(self._switch_step)
         self._queries = QueryPanel(self._viewer, self._picker)
         self._status = Status(self._cancel)
         super().__init__(self._lay_out())

@@ -40,6 +40,7 @@ class Viewer(anywidget.AnyWidget):
     _selection: Any = traitlets.Dict().tag(sync=True)
     # The overview, with the first answers: a kernel that is running cells answers nothing.
     _overview: Any = traitlets.Dict(None, allow_none=True).tag(sync=True)
+    _on_skip: Callable[[int], None] | None = None
 
     def __init__(
         self,
@@ -47,11 +48,9 @@ class Viewer(anywidget.AnyWidget):
         *,
         step: int | None = None,
         function: str | None = None,
-        _on_skip: Callable[[int], None] | None = None,
     ) -> None:
         self._answers: Answers | None = None
         self._shown: Trace | None = None
-        self._on_skip = _on_skip
         # The step that the user chose last. A run that lacks it does not make us forget it.
         self._wanted: StepFinder | None = None
         # The run before this one, by its number. A click on it may still be on its way.
@@ -177,3 +176,11 @@ class Viewer(anywidget.AnyWidget):
 
     def __repr__(self) -> str:
         return f"<Viewer of {self.trace!r}>"
+
+
+class SkippingViewer(Viewer):
+    """A Viewer whose steps can be switched off: it calls `on_skip` with a step's number."""
+
+    def __init__(self, on_skip: Callable[[int], None]) -> None:
+        self._on_skip = on_skip
+        super().__init__()

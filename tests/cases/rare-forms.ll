@@ -44,3 +44,8 @@ pad:
 end:
   ret void
 }
+
+define x86_stdcallcc x86_fp80 @conventions(x86_fp80 %x) {
+  %again = call x86_stdcallcc x86_fp80 @conventions(x86_fp80 %x)
+  ret x86_fp80 %again
+}

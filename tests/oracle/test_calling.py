@@ -164,3 +164,9 @@ def test_foreign_and_machine_code_is_refused():
     with pytest.raises(px.InputError, match="machine code"):
         trace[-1].after.call("collatz", 1)
     assert set(trace.evaluate("collatz", 27)["result"]) == {111}
+
+
+@pytest.mark.parametrize("convention", ["x86_vectorcallcc", "x86_64_sysvcc", "win64cc", "fastcc"])
+def test_a_calling_convention_is_followed(convention):
+    ir = f"define {convention} i32 @f(i32 %x, i32 %y) {{\n %r = sub i32 %x, %y\n ret i32 %r }}"
+    assert px.run(px.from_source(ir), []).final.call("f", 7, 2) == 5

@@ -36,4 +36,7 @@ def test_a_plugin_s_edit_far_from_its_loop_is_put_on_its_pass(plugin):
 @pytest.mark.fast_detector
 def test_checking_only_the_blocks_near_a_loop_misses_nothing(detector):
     detector("check:200")
-    assert repeats(px.run(many_loops(60))) == 0
+    trace = px.run(many_loops(60))
+    # The whole function is checked for about the first 400 of these.
+    assert (trace.steps["scope"] == "loop").sum() > 800
+    assert repeats(trace) == 0

@@ -62,6 +62,25 @@ def test_a_stray_edit_is_on_its_step_in_a_run_that_then_crashes(plugin, large):
     assert changed(caught.value.trace) == [(0, "f")]
 
 
+@pytest.mark.fast_detector
+def test_if_the_repeat_fails_the_finished_run_is_kept_and_says_so(plugin, large, tmp_path):
+    (switch := tmp_path / "on").touch()
+    pipeline = f"{around('stray-flag')},run-once"
+    trace = px.run(large, pipeline, plugins=[plugin], flags=[f"-switch-file={switch}"])
+    assert trace[-1].name == "run-once"
+    assert "that edit may be shown on a later step" in trace.hints[0]
+
+
+def test_hints_say_when_their_replay_takes_another_course(plugin, tmp_path):
+    (switch := tmp_path / "on").touch()
+    allocas = "define void @g2() {\n  %slot = alloca i32\n  store i32 1, ptr %slot\n  ret void\n}"
+    program = px.from_source((CASES / "bystanders.ll").read_text() + allocas)
+    pipeline = "function(honest-stray-flag,sccp)"
+    trace = px.run(program, pipeline, plugins=[plugin], flags=[f"-switch-file={switch}"])
+    switch.unlink()
+    assert re.match("Some hints may be missing.*another course", trace.hints[0])
+
+
 def test_a_constant_that_another_function_uses():
     trace = px.run(case("edits-other-function.ll"), "function(no-op-function,infer-address-spaces)")
     assert changed(trace) == [(1, "a")]

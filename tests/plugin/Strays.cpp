@@ -86,7 +86,22 @@ struct StrayPass : PassInfoMixin<StrayPass> {
   }
 };
 
+/// Removes the switch file, and crashes if there was none.
+struct OncePass : PassInfoMixin<OncePass> {
+  PreservedAnalyses run(Module &, ModuleAnalysisManager &) {
+    if (std::remove(Switch.c_str()))
+      std::abort();
+    return PreservedAnalyses::all();
+  }
+};
+
 void registerPasses(PassBuilder &Builder) {
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Name, ModulePassManager &Passes, auto) {
+        if (Name == "run-once")
+          Passes.addPass(OncePass());
+        return Name == "run-once";
+      });
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &Passes, auto) {
         bool IsHonest = Name.consume_front("honest-");

@@ -116,13 +116,13 @@ def test_a_new_signature_is_a_change_to_the_same_function():
 
 def test_the_text_is_a_patch_from_before_to_after(tmp_path):
     trace = px.run(px.example("gvn"))
-    for step in filter(lambda step: step.changed and step.function, trace):
-        before, after = (side.text(step.function) for side in (step.before, step.after))
-        if before != after:
-            (tmp_path / "f").write_text(before)
-            patch = step.diff(step.function).text.encode()
-            subprocess.run(["patch", "-s", "-F0", tmp_path / "f"], input=patch, check=True)
-            assert (tmp_path / "f").read_text() == after
+    steps = [step for step in trace if step.function and step.diff(step.function)]
+    assert len(steps) > 5
+    for step in steps:
+        (tmp_path / "f").write_text(step.before.text(step.function))
+        patch = step.diff(step.function).text.encode()
+        subprocess.run(["patch", "-s", "-F0", tmp_path / "f"], input=patch, check=True)
+        assert (tmp_path / "f").read_text() == step.after.text(step.function)
 
 
 def test_two_runs_that_end_alike_have_no_diff():

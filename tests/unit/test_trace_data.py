@@ -73,3 +73,8 @@ def test_the_viewer_shows_it_and_says_which_views_are_off(bare):
     first = px.Viewer(bare)._overview["answers"]
     assert {"diff", "graph"} <= {question[0] for question, answer in first if "value" in answer}
     assert Answers(recording_of(bare)).answer(["remarks", 0, 0, None]) == {"error": CANNOT_REPLAY}
+
+
+def test_data_in_another_format_is_refused(trace):
+    with pytest.raises(px.InputError, match="is in format 99"):
+        dataclasses.replace(recording_of(trace).data, format_version=99)

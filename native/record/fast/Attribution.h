@@ -3,8 +3,9 @@
 // The invariant: everything that is watched knows the clock's reading when it
 // was last verified to be as the log has it. An edit that is found is put down
 // to the last pass only if no other has run since that reading. Any other edit
-// is a stray, and the run is repeated. So what the fast detector chooses to
-// check decides how quick it is, and never what it reports.
+// is a stray, and the run is repeated. So whatever the fast detector chooses
+// to check, no edit is put down to the wrong pass. One that is undone before
+// anything checks its place is not seen at all.
 #pragma once
 
 #include "record/Log.h"

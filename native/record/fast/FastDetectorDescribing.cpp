@@ -154,7 +154,8 @@ void FastDetector::identifyLocals(GlobalState &State) {
     for (Instruction &I : *B->Block)
       Identify(I, Self.Id);
   }
-  // In a function that is new, there is nothing left to mark but by address.
+  // A new function is printed whole, so only the users of its block addresses,
+  // which may be elsewhere, need marking.
   bool IsNew = State.Header.empty();
   for (Value *V : Relabelled)
     if (auto *Block = dyn_cast<BasicBlock>(V);

@@ -39,12 +39,16 @@ struct GlobalState {
 
   /// Hashes of the two parts of its own line: see PrintedFields.h.
   uint64_t Flags = 0, Contents = 0;
-  /// When each of these was last verified: its flags; those and its contents,
-  /// and that it has no new block; all of it. See Attribution.h.
-  uint32_t FlagsVerifiedAt = 0, HeaderVerifiedAt = 0, AllVerifiedAt = 0;
-  /// When the flags of all that it refers to were.
+  /// The clock when its flags were last verified. See Attribution.h.
+  uint32_t FlagsVerifiedAt = 0;
+  /// The same for its whole first line, and for its having no new block.
+  uint32_t HeaderVerifiedAt = 0;
+  /// The same for all of it, blocks included.
+  uint32_t AllVerifiedAt = 0;
+  /// The same for the flags of the globals that it refers to.
   uint32_t ReferencesVerifiedAt = 0;
-  /// The earliest such reading of any part that has since been found to differ.
+  /// Of the parts that have been found to differ, the earliest clock at which
+  /// one was last verified.
   std::optional<uint32_t> TouchedSince;
   /// The number of the detector's check in which all of it was last checked.
   uint32_t CheckedIn = 0;

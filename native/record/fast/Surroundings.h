@@ -1,6 +1,6 @@
 // What LLVM's own passes are known to edit besides their units. The fast
-// detector checks these around a step, which saves running again. A mistake
-// here costs only time: see Attribution.h.
+// detector checks these around a step, which saves running again. An edit that
+// this does not foresee is a stray: see Attribution.h.
 #pragma once
 
 #include "record/Step.h"

@@ -45,15 +45,15 @@ export function offerSkip(control, { first, step }) {
 
 /**
  * Buttons that copy the run, and show what they copied: a page may be denied the clipboard.
- * @param {() => Scene["ask"]} asker
+ * @param {() => Scene["ask"]} currentAsk
  * @param {HTMLElement} tray
  */
-export function copyButtons(asker, tray) {
+export function copyButtons(currentAsk, tray) {
   /**
    * @param {"python" | "command"} kind
    */
   const copy = (kind) => async () => {
-    const text = (await asker()("recipes"))[kind];
+    const text = (await currentAsk()("recipes"))[kind];
     const status = el("span", "faint", "Select the text to copy it.");
     const close = button("Close", "Close", () => {
       tray.closest("div[tabindex]")?.querySelector("select")?.focus();

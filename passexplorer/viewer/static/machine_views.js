@@ -26,7 +26,9 @@ export const assemblyView = {
       return { lines: [line], build: () => codeLine(line, null, assemblyTokens(text), "", gutter) };
     });
     const { focus } = scene.moment;
-    const start = lines.findIndex(([text]) => text.replace(/^_(?!Z)/, "").startsWith(`${focus}:`));
+    // Mach-O puts an underscore before every name.
+    const labels = [`${focus}:`, `_${focus}:`];
+    const start = lines.findIndex(([text]) => labels.some((label) => text.startsWith(label)));
     return steady(scene, codeBox(scene, rows, Math.max(start, 0)), focus);
   },
 };
