@@ -85,7 +85,9 @@ NB_MODULE(_native, M) {
     try {
       std::rethrow_exception(P);
     } catch (const BadInput &Problem) {
-      raise("passexplorer.errors", "InputError", decoded(Problem.what()));
+      raise("passexplorer.engine.refusals", "BadInputError",
+            decoded(Problem.what()), int(Problem.Why),
+            decoded(Problem.Line.c_str()));
     } catch (const BadPipeline &Problem) {
       raise("passexplorer.engine.refusals", "RefusalError",
             decoded(Problem.what()), int(Problem.Why),

@@ -60,14 +60,14 @@ std::optional<std::string> Backend::createTargetMachine(StringRef OwnTriple) {
 }
 
 void Backend::parse(StringRef Text) {
-  std::string Complaints;
-  raw_string_ostream Errors(Complaints);
+  SMDiagnostic Problem;
   auto Complain = [](const DiagnosticInfo *Info, void *Out) {
     if (auto *Parsing = dyn_cast<DiagnosticInfoMIRParser>(Info))
-      Parsing->getDiagnostic().print(nullptr, *static_cast<raw_ostream *>(Out),
-                                     false);
+      if (auto &First = *static_cast<SMDiagnostic *>(Out);
+          First.getMessage().empty())
+        First = Parsing->getDiagnostic();
   };
-  Context.setDiagnosticHandlerCallBack(Complain, &Errors);
+  Context.setDiagnosticHandlerCallBack(Complain, &Problem);
   auto Layout = [&](StringRef OwnTriple, StringRef) {
     return createTargetMachine(OwnTriple);
   };
@@ -80,13 +80,11 @@ void Backend::parse(StringRef Text) {
         });
     Module = MIR->parseIRModule(Layout);
   } else {
-    SMDiagnostic Problem;
     Module = parseIR(MemoryBufferRef(Text, R.Name), Problem, Context,
                      ParserCallbacks(Layout));
-    Problem.print(nullptr, Errors, /*ShowColors=*/false);
   }
   if (!Module)
-    throw BadInput(Complaints);
+    throw BadInput(Problem);
   if (!Machine)
     throw BadPipeline(
         "code generation needs a target, and LLVM has none for '" +
@@ -102,7 +100,7 @@ void Backend::parse(StringRef Text) {
                                             *Machine);
   if (MIR) {
     if (MIR->parseMachineFunctions(*Module, machineCode()))
-      throw BadInput(Complaints);
+      throw BadInput(Problem);
     // A snapshot has MIR only for the functions that the back end is at work
     // on. llc would hand passes an empty body for the others.
     for (Function &F : *Module)

@@ -1,5 +1,6 @@
 #include "driver/Failures.h"
 #include "record/Log.h"
+#include "record/PrintedText.h"
 
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/raw_ostream.h"
@@ -7,6 +8,16 @@
 using namespace llvm;
 
 namespace px {
+
+BadInput::BadInput(const SMDiagnostic &Problem)
+    : runtime_error(printed([&](raw_ostream &Out) {
+        Problem.print(nullptr, Out, /*ShowColors=*/false);
+      })),
+      Line(Problem.getLineContents()) {
+  StringRef Message = Problem.getMessage();
+  if (Message.contains("Producer:") || Message.contains("epoch"))
+    Why = Cause::NewerBitcode;
+}
 
 void refuseIfUnparsed(Error Problem) {
   if (!Problem)

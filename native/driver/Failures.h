@@ -6,6 +6,7 @@
 #include "Schema.h"
 
 #include "llvm/Support/Error.h"
+#include "llvm/Support/SourceMgr.h"
 
 #include <stdexcept>
 
@@ -18,7 +19,12 @@ class Log;
 
 /// The input does not parse or does not verify.
 struct BadInput : std::runtime_error {
+  Cause Why = Cause::Other;
+  /// The line of the input that a parser stopped at, if one did.
+  std::string Line;
+
   using runtime_error::runtime_error;
+  explicit BadInput(const llvm::SMDiagnostic &Problem);
 };
 
 /// A pass, flag, plugin or target is wrong.

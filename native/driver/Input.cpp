@@ -71,12 +71,8 @@ void Input::parse(const Request &R) {
   SMDiagnostic Problem;
   Module = parseIR(MemoryBufferRef(R.IR, R.Name), Problem, Context,
                    ParserCallbacks(Layout));
-  if (!Module) {
-    std::string Message;
-    raw_string_ostream Out(Message);
-    Problem.print(nullptr, Out, /*ShowColors=*/false);
-    throw BadInput(Message);
-  }
+  if (!Module)
+    throw BadInput(Problem);
 }
 
 void Input::verify(const Request &R) {

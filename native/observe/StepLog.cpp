@@ -12,10 +12,11 @@ void logSteps(StepTracker &Steps, Log &Out) {
                      S.Level});
   });
   Steps.AfterStep.add([&Out](const Step &S) {
-    Hash Course{hashOf(S.ClassName) + S.ClaimsChange};
+    Hash Signature{hashOf(S.ClassName) + S.ClaimsChange};
     for (const Value *F : S.Functions)
-      Course.word(F ? hashOf(F->getName()) : 0);
-    Out.add(EndRow{S.Ordinal, S.IsSkipped, S.IsOptional, uint32_t(Course.Sum)});
+      Signature.word(F ? hashOf(F->getName()) : 0);
+    Out.add(
+        EndRow{S.Ordinal, S.IsSkipped, S.IsOptional, uint32_t(Signature.Sum)});
   });
 }
 

@@ -130,7 +130,7 @@ def first_disagreement(
 
     If there is a `sample` of ordinals, only those steps are compared.
     """
-    if ours.steps["course"].tolist() != theirs.steps["course"].tolist():
+    if ours.steps["signature"].tolist() != theirs.steps["signature"].tolist():
         return "the two runs took different courses, so they cannot be compared"
     comparer, where = _Comparer(ours, theirs, has_gaps=bool(sample)), "in the input"
     ordinals = ours.steps["ordinal"].tolist()

@@ -15,7 +15,7 @@ from passexplorer.store.schema import OUT_OF_MEMORY, Cause, DoneRow, FailureRow
 _ALLOCATION_FAILED = re.compile(
     rb"LLVM ERROR: out of memory|std::bad_alloc|memory allocation of \d+"
 )
-_LAST_WORDS_BYTES = 1500
+_TAIL_BYTES = 1500
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,9 @@ class Outcome:
         return str(self.log.strings[self.log[FailureRow]["detail"][0]])
 
     @property
-    def last_words(self) -> bytes:
+    def output_tail(self) -> bytes:
         """The end of the output, if the job was not a run that finished."""
-        return b"" if self.is_done else self.output[-_LAST_WORDS_BYTES:]
+        return b"" if self.is_done else self.output[-_TAIL_BYTES:]
 
     @property
     def limit_passed(self) -> str | None:
@@ -55,18 +55,18 @@ class Outcome:
         if self.code is None:
             return f"ran past the time limit of {self.limits.seconds:g} s"
         starved = self.code in (OUT_OF_MEMORY, -signal.SIGXFSZ)
-        if starved or (self.code and _ALLOCATION_FAILED.search(self.last_words)):
+        if starved or (self.code and _ALLOCATION_FAILED.search(self.output_tail)):
             return f"ran past the memory limit of {self.limits.memory_mb:g} MB"
         return None
 
     def cause(self, printed_from: int = 0, fatal_error: str = "") -> str:
-        """The end of a sentence that says what stopped the job, with its last words.
+        """The end of a sentence that says what stopped the job, with the end of its output.
 
         `fatal_error` is what to call one, if more is known of it.
         """
         if limit := self.limit_passed:
             return f"{limit}. To allow more, pass limits=px.Limits(...)."
-        words = self.output[printed_from:][-_LAST_WORDS_BYTES:].decode(errors="replace").strip()
+        words = self.output[printed_from:][-_TAIL_BYTES:].decode(errors="replace").strip()
         # llvmlite's LLVM has only its words.
         is_fatal = self.failure is not None or "LLVM ERROR" in words
         if is_fatal or self.code is None or self.code >= 0:

@@ -7,9 +7,11 @@ import numpy as np
 
 from passexplorer.engine import llvm
 from passexplorer.engine.limits import Limits
+from passexplorer.engine.refusals import BadInputError
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError, PipelineError
-from passexplorer.ir.modules import without_strings_and_comments
+from passexplorer.ir.modules import is_mir_without_triple, without_strings_and_comments
+from passexplorer.store.schema import Cause
 
 MOST_BYTES = 256 * 2**20
 MOST_NESTING = 1000
@@ -59,20 +61,19 @@ def _nesting(text: bytes) -> int:
     return int(np.cumsum(changes, dtype=np.int32).max(initial=0))
 
 
-def _explain(message: str, data: bytes, name: str) -> str:
+def _explain(problem: BadInputError, data: bytes, name: str) -> str:
     """LLVM's message, and what is likely behind it."""
+    message, line = problem.message, problem.line
     if is_bitcode(data):
-        if "Producer:" in message or "epoch" in message:
+        if problem.cause == Cause.NEWER_BITCODE:
             return f"{message}\nThis bitcode is from a newer LLVM than 22, or is damaged."
         return f"{message}\nThis bitcode is truncated or damaged."
     if b"\0" in data[:1024]:
         return f"{name} is a binary file, but not LLVM bitcode."
-    # A parser's message is the complaint, the line, and a caret.
-    line = "".join(message.split("\n")[1:2])
     for character, what in _LOOKALIKES.items():
         if character in line:
             return f"{message}\nThis line has {what} (U+{ord(character):04X}). Retype it."
-    if data.startswith((b"---", b"#")) and b"\nbody:" in data and b"target triple" not in data:
+    if is_mir_without_triple(data):
         return f"{message}\nThis MIR has no target triple, so it was read as this machine's."
     if _SOURCE_CODE.match(line):
         return (
@@ -104,9 +105,11 @@ def check(
     """Refuse an input that LLVM cannot read. With `prints`, return it as LLVM prints it."""
     outcome = llvm.check(Request(ir=data, name=name, is_mir=is_mir), limits, prints=prints)
     if outcome.code and not outcome.limit_passed:
-        raise InputError(_explain(f"Reading {name} {outcome.cause()}", data, name))
+        raise InputError(_explain(BadInputError(f"Reading {name} {outcome.cause()}"), data, name))
     try:
         printed: bytes = outcome.value(f"Reading {name}")
-    except (InputError, PipelineError) as problem:
-        raise InputError(_explain(str(problem), data, name)) from None
+    except BadInputError as problem:
+        raise InputError(_explain(problem, data, name)) from None
+    except PipelineError as problem:
+        raise InputError(_explain(BadInputError(str(problem)), data, name)) from None
     return printed.decode(errors="backslashreplace")

@@ -107,7 +107,7 @@ def _record(request: Request, plan: Plan, watcher: Watcher | None) -> tuple[Outc
 
 def _refuse(outcome: Outcome, plan: Plan) -> PipelineError:
     """Why a run did not start."""
-    printed = outcome.last_words.decode(errors="replace").strip()
+    printed = outcome.output_tail.decode(errors="replace").strip()
     if outcome.code is not None and outcome.code > 0 and not outcome.limit_passed:
         return PipelineError(f"LLVM refused to set the run up:\n{printed}")
     try:

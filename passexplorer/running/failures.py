@@ -10,7 +10,7 @@ from passexplorer.running.replayer import trace_for
 from passexplorer.store.schema import Cause
 
 _OF_THE_BACK_END = "belongs to code generation, and cannot run on IR alone"
-# What LLVM's own last words leave unsaid, when one of these passes fails.
+# What LLVM's own message leaves unsaid, when one of these passes fails.
 _NEEDS = {
     "ctx-prof-flatten": "needs a contextual profile: flags=['-use-ctx-profile=FILE']",
     "memprof-use": "needs a profile: memprof-use<profile-filename=FILE>",
@@ -31,7 +31,7 @@ def _was_given_broken_ir(run: Execution) -> bool:
     return False
 
 
-def _at_the_culprit(run: Execution, watcher: Watcher | None) -> Execution:
+def _rerun_with_verify_each(run: Execution, watcher: Watcher | None) -> Execution:
     """IR that one pass breaks fails later, in another. Verifying after each finds the first."""
     is_in_back_end = run.plan.on_mir or run.data.optimised_version
     if run.settings.verify_each or run.outcome.limit_passed or is_in_back_end:
@@ -54,7 +54,7 @@ def _advice(run: Execution, name: str) -> str:
 
 def failure_of(run: Execution, watcher: Watcher | None) -> RunError:
     """The error for a run that did not finish."""
-    run = _at_the_culprit(run, watcher)
+    run = _rerun_with_verify_each(run, watcher)
     data, finished = run.data, len(run.data.steps)
     printed_from = data.printed_before(finished)
     if (step := data.failing_step) is None:

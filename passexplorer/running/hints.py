@@ -1,7 +1,7 @@
 """Why a pass did nothing.
 
-Each obstacle in OBSTACLES looks for its own signs, which is cheap, and offers a mend. It becomes
-a hint only if running again with the mend lets a chosen pass do something that it did not.
+Each obstacle in OBSTACLES looks for its own signs, which is cheap, and offers a fix. It becomes
+a hint only if running again with the fix lets a chosen pass do something that it did not.
 """
 
 import contextlib
@@ -32,7 +32,7 @@ from passexplorer.running.replays import Replays
 from passexplorer.store.history import History
 from passexplorer.store.replayer import Remark
 
-Mend = Callable[[Program, Settings], tuple[Program, Settings]]
+Fix = Callable[[Program, Settings], tuple[Program, Settings]]
 _Remarks = Callable[[Watcher | None], list[Remark]]
 # These tidy a loop or a function even when they then give up, so only their remarks count.
 _KNOWN_BY_REMARKS = re.compile(
@@ -50,11 +50,11 @@ _LOOP_TIDIERS = ("loop-simplify", "loop-rotate", "lcssa")
 
 @dataclass(frozen=True)
 class Hint:
-    """A cause and its mend, in words; and the mend as a button's label and as a function."""
+    """A cause and its fix, in words; and the fix as a button's label and as a function."""
 
     text: str
     label: str
-    mend: Mend | None
+    fix: Fix | None
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class _Suspect:
     cause: str
     advice: str
     label: str
-    mend: Mend
+    fix: Fix
     # The passes that it is known, without another run, to have held back.
     proof: tuple[str, ...] = ()
     # The passes that it can hold back directly. Others may gain only by their doing.
@@ -256,18 +256,18 @@ def _effects(run: Execution, remarks: list[Remark], named: set[str]) -> Counter[
 def _confirm(
     run: Execution, remarks: _Remarks, suspects: list[_Suspect], watcher: Watcher | None
 ) -> Iterator[tuple[_Suspect, list[str]]]:
-    """Each suspect whose mend is needed for some gain, and the passes that gain."""
-    # Steps are numbered otherwise in a mended run, so none is skipped in any.
+    """Each suspect whose fix is needed for some gain, and the passes that gain."""
+    # Steps are numbered otherwise in a fixed run, so none is skipped in any.
     settings = run.settings.replace(skip=frozenset(), codegen=None)
     named = set(_chosen(run.plan)) - {*_PROMOTERS, *_LOOP_TIDIERS} or set(_chosen(run.plan))
 
     @functools.cache
-    def effects_with(*mends: _Suspect) -> Counter[tuple[str, ...]]:
-        if not mends and settings == run.settings:
+    def effects_with(*fixes: _Suspect) -> Counter[tuple[str, ...]]:
+        if not fixes and settings == run.settings:
             return _effects(run, remarks(watcher), named)
         inputs = run.program, settings
-        for suspect in mends:
-            inputs = suspect.mend(*inputs)
+        for suspect in fixes:
+            inputs = suspect.fix(*inputs)
         trial = execute(*inputs, watcher)
         return _effects(trial, Replays(trial).remarks(watcher), named)
 
@@ -275,7 +275,7 @@ def _confirm(
     if gains := effects_with(*suspects) - plain:
         for suspect in suspects:
             lost = gains - (effects_with(*(s for s in suspects if s is not suspect)) - plain)
-            # Where either of two mends would do, neither is needed, but each is enough.
+            # Where either of two fixes would do, neither is needed, but each is enough.
             if len(suspects) > 1 and not lost:
                 lost = gains & (effects_with(suspect) - plain)
             if held := [name for name, *_ in lost if re.fullmatch(suspect.holds, name)]:
@@ -338,13 +338,13 @@ def find_hints(run: Execution, remarks: _Remarks, watcher: Watcher | None = None
     held = {suspect: list(suspect.proof) for suspect in suspects if suspect.proof}
     if len(held) < len(suspects) and not run.outcome.limit_passed:
         try:
-            # A mend that the compiler or LLVM refuses is no mend.
+            # A fix that the compiler or LLVM refuses is no fix.
             with contextlib.suppress(InputError, PipelineError), progress("Looking for hints"):
                 held = dict(_confirm(run, remarks, suspects, watcher)) | held
         except RunError as problem:
             caveats.append(Hint(f"Some hints may be missing. {problem}", "", None))
     confirmed = (
-        Hint(f"{s.cause}. That held {_some(held[s])} back. {s.advice}", s.label, s.mend)
+        Hint(f"{s.cause}. That held {_some(held[s])} back. {s.advice}", s.label, s.fix)
         for s in suspects
         if s in held
     )

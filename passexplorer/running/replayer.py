@@ -61,7 +61,7 @@ class EngineReplayer:
         """From LLVM's BlockFrequencyInfo."""
         return printers.frequencies(self.run, module, place)
 
-    def hints_with_mends(self, watcher: Watcher | None = None) -> list[Hint]:
+    def hints_with_fixes(self, watcher: Watcher | None = None) -> list[Hint]:
         """The hints, each with its fix. The first call finds them, and its result is kept."""
         if self._hints is None:
             self._hints = find_hints(self.run, self.remarks, watcher)
@@ -69,7 +69,7 @@ class EngineReplayer:
 
     def hints(self, watcher: Watcher | None = None) -> list[str]:
         """The text of each hint."""
-        return [hint.text for hint in self.hints_with_mends(watcher)]
+        return [hint.text for hint in self.hints_with_fixes(watcher)]
 
     def call(
         self,

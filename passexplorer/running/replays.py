@@ -50,7 +50,7 @@ class Replays:
         return self._run.request
 
     def _check_steps(self, outcome: Outcome) -> None:
-        ours, theirs = self._data.steps["course"], outcome.log[EndRow]["course"]
+        ours, theirs = self._data.steps["signature"], outcome.log[EndRow]["signature"]
         count = min(len(ours), len(theirs))
         for number in np.flatnonzero(ours[:count] != theirs[:count])[:1].tolist():
             step = self._data.step(number)

@@ -31,7 +31,7 @@ def _finished(log: Log) -> Rows:
     rows, after = _as_begun(log, ends["ordinal"]), log[schema.AfterRow][: len(ends)]
     for field in ("version", "instructions", "blocks"):
         rows[f"{field}_after"] = after[field]
-    rows["changed"], rows["course"] = after["changed"], ends["course"]
+    rows["changed"], rows["signature"] = after["changed"], ends["signature"]
     # Told to skip, instruction selection still selects, only less well.
     rows["skipped"] = ends["skipped"] & ~after["changed"]
     rows["optional"] = ends["optional"] & (ends["skipped"] == rows["skipped"])

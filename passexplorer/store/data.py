@@ -18,7 +18,7 @@ STEP = np.dtype(
         *((f"{what}_before", "u4") for what in ("version", "instructions", "blocks")),
         *((f"{what}_after", "u4") for what in ("version", "instructions", "blocks")),
         *((name, "?") for name in ("changed", "skipped", "optional")),
-        *(("scope", "u1"), ("course", "u4"), ("nanoseconds", "u8"), ("printed", "u8")),
+        *(("scope", "u1"), ("signature", "u4"), ("nanoseconds", "u8"), ("printed", "u8")),
     ]
 )
 

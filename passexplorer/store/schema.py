@@ -91,6 +91,7 @@ class Cause(enum.IntEnum):
     UNSUPPORTED_TARGET = 9
     WRONG_STAGE = 10  # a machine pass; the detail lists the properties that the function lacks
     NOT_REACHED = 11  # a replay ended before the point that it was to stop at
+    NEWER_BITCODE = 12  # or damage that reads as that
 
 
 class StringRow(NamedTuple):
@@ -126,7 +127,7 @@ class EndRow(NamedTuple):
     ordinal: U32
     skipped: Flag
     optional: Flag
-    course: U32  # a hash of the pass, of its functions' names, and of whether it claimed a change
+    signature: U32  # a hash of the pass, its functions' names, and whether it claimed a change
 
 
 class BeforeRow(NamedTuple):

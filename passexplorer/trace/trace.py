@@ -92,7 +92,7 @@ class Trace:
 
     @functools.cached_property
     def hints(self) -> list[str]:
-        """What held a chosen pass back, or kept a knob from being read, and how to mend it.
+        """What held a chosen pass back, or kept a knob from being read, and how to fix it.
 
         A suspected cause is confirmed by running the pipeline again without it.
         """

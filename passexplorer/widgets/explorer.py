@@ -20,7 +20,7 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
 from passexplorer.progress import progress
-from passexplorer.running.hints import Hint, Mend
+from passexplorer.running.hints import Fix, Hint
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
 from passexplorer.trace.trace import Trace, recording_of
@@ -179,8 +179,8 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         self._edit = make
         self._run_later()
 
-    def _mend(self, hint: Hint) -> None:
-        self._run_later(hint.mend)
+    def _fix(self, hint: Hint) -> None:
+        self._run_later(hint.fix)
 
     def _switch_step(self, number: int) -> None:
         if self.trace is not None:
@@ -196,7 +196,7 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         with progress("Running passes", "step") as watcher:
             self._run(self._reruns.next_turn(), watcher, None, keep_numbers=keep_numbers)
 
-    def _run_later(self, mend: Mend | None = None) -> None:
+    def _run_later(self, fix: Fix | None = None) -> None:
         turn, expected = self._reruns.next_turn(), len(self.trace or ())
         self._status.running(0, expected)
 
@@ -206,7 +206,7 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
 
         def work() -> None:
             try:
-                self._run(turn, watcher, mend, keep_numbers=False)
+                self._run(turn, watcher, fix, keep_numbers=False)
             except Exception as fault:
                 # Nobody sees what a thread raises, and the progress bar would stay for ever.
                 self._show(turn, None, Error(f"{type(fault).__name__}: {fault}"))
@@ -217,7 +217,7 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         self,
         turn: Turn,
         watcher: Watcher,
-        mend: Mend | None,
+        fix: Fix | None,
         *,
         keep_numbers: bool,
     ) -> None:
@@ -226,9 +226,9 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
             settings = self._settings()
             if edit := self._edit:
                 program = edit()
-            if mend:
-                program, settings = mend(program, settings)
-            if edit or mend:
+            if fix:
+                program, settings = fix(program, settings)
+            if edit or fix:
                 with turn:
                     self._edit = None
                     self._take(program, settings)
@@ -254,15 +254,15 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
             else:
                 self._status.rest("What is shown is the run before." * (self.trace is not None))
             self.error = error
-            self._status.say(error, [], self._mend)
+            self._status.say(error, [], self._fix)
 
         def add_hints() -> None:
             hints = consequences(previous, trace)
             if trace is not None:
-                hints = replayer_of(trace).hints_with_mends(lambda _: turn.check()) + hints
+                hints = replayer_of(trace).hints_with_fixes(lambda _: turn.check()) + hints
             with turn:
                 if hints:
-                    self._status.say(error, hints, self._mend)
+                    self._status.say(error, hints, self._fix)
 
         in_background(add_hints)
 

@@ -1,4 +1,4 @@
-"""What the Explorer says of its run: progress, an error, and hints with their mends."""
+"""What the Explorer says of its run: progress, an error, and hints with their fixes."""
 
 import functools
 import html
@@ -34,13 +34,13 @@ class Status:
         self._words.value = html.escape(words)
         self._bar.layout.display = self._cancel.layout.display = "none"
 
-    def say(self, error: Exception | None, hints: list[Hint], mend: Callable[[Hint], None]) -> None:
+    def say(self, error: Exception | None, hints: list[Hint], fix: Callable[[Hint], None]) -> None:
         """Show an error and hints, in place of those before."""
         rows = [controls.plain(str(error), "problem")] if error else []
         for hint in hints:
-            act = functools.partial(mend, hint)
+            act = functools.partial(fix, hint)
             button = controls.button(hint.label, "Mend it", act, icon="wrench")
-            button.layout.display = None if hint.mend else "none"
+            button.layout.display = None if hint.fix else "none"
             rows.append(controls.styled(w.HBox([controls.plain(hint.text), button]), "hint"))
         controls.replace_children(self.messages, rows)
         self.messages.layout.display = None if rows else "none"

@@ -38,14 +38,14 @@ HELD_BACK = {
 
 
 @pytest.mark.parametrize("name", HELD_BACK)
-def test_the_cause_is_named_and_its_mend_works(name):
+def test_the_cause_is_named_and_its_fix_works(name):
     make, pipeline, words = HELD_BACK[name]
     trace = px.run(make(), pipeline)
-    [hint] = replayer_of(trace).hints_with_mends()
+    [hint] = replayer_of(trace).hints_with_fixes()
     assert trace.hints == [hint.text]
     assert all(word in hint.text for word in words), hint.text
     run = replayer_of(trace).run
-    assert trace_of(*hint.mend(run.program, run.settings)).hints == []
+    assert trace_of(*hint.fix(run.program, run.settings)).hints == []
 
 
 def test_two_obstacles_that_both_must_go():
@@ -99,8 +99,8 @@ def test_a_knob_that_is_never_read(pipeline):
 def test_c_that_was_compiled_for_another_machine():
     program = c("long size(void) { return sizeof(long); }")
     trace = px.run(program, target="riscv32")
-    [hint] = replayer_of(trace).hints_with_mends()
+    [hint] = replayer_of(trace).hints_with_fixes()
     assert 'args=["--target=riscv32"]' in hint.text
-    mended = px.run(hint.mend(program, replayer_of(trace).run.settings)[0], target="riscv32")
-    assert ("ret i32 4" in mended.final.text(), mended.hints) == (True, [])
+    fixed = px.run(hint.fix(program, replayer_of(trace).run.settings)[0], target="riscv32")
+    assert ("ret i32 4" in fixed.final.text(), fixed.hints) == (True, [])
     assert px.run(program, target="host").hints == []
