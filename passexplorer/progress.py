@@ -5,6 +5,7 @@ Work inside other work has no line of its own, but keeps the outer one's clock g
 
 import contextlib
 import contextvars
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
@@ -14,6 +15,27 @@ QUIET_SECONDS = 2.0
 # How often a waiting thread looks up.
 TICK_SECONDS = 0.05
 _Result = TypeVar("_Result")
+
+
+class _CellOutput:
+    """Where a notebook shows the line. A widget would leave an error in the saved notebook."""
+
+    def __init__(self, handle: Any) -> None:
+        self._handle, self._show = handle, handle.display
+
+    def write(self, text: str) -> None:
+        words = text.strip()
+        self._show(
+            {"text/plain": words} if words else {"text/plain": "", "text/html": ""}, raw=True
+        )
+        self._show = self._handle.update
+
+
+def _destination() -> Any:
+    ipython = sys.modules.get("IPython")
+    if ipython and hasattr(ipython.get_ipython(), "kernel"):
+        return _CellOutput(ipython.display.DisplayHandle())
+    return sys.stderr
 
 
 class _Line:
@@ -27,10 +49,16 @@ class _Line:
         self._count = self._count if count is None else count
         waited = time.monotonic() - self._start
         if self._bar is None and waited >= QUIET_SECONDS:
-            from tqdm.auto import tqdm
+            from tqdm import tqdm
 
             # The delay keeps it from showing before its clock has been set.
-            self._bar = tqdm(bar_format=self._format, leave=False, miniters=0, delay=QUIET_SECONDS)
+            self._bar = tqdm(
+                file=_destination(),
+                bar_format=self._format,
+                leave=False,
+                miniters=0,
+                delay=QUIET_SECONDS,
+            )
             self._bar.start_t = time.time() - waited
         if self._bar is not None:
             self._bar.update(self._count - self._bar.n)
@@ -42,6 +70,21 @@ class _Line:
 
 # Keeps the line of the outermost work going, if there is any work.
 _keep_going = contextvars.ContextVar[Callable[[], None] | None]("progress", default=None)
+
+
+def each_second(show: Callable[[int], None]) -> Callable[[], None]:
+    """For work that shows its own progress: a function to call now and then while it lasts.
+
+    Once the work has proved slow, that calls `show` with each new number of seconds.
+    """
+    start, shown = time.monotonic(), -1
+
+    def check() -> None:
+        nonlocal shown
+        if (seconds := int(time.monotonic() - start)) > shown and seconds >= QUIET_SECONDS:
+            show(shown := seconds)
+
+    return check
 
 
 def tick() -> None:

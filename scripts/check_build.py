@@ -44,7 +44,7 @@ def _environment(prefix: Path, startup: str) -> Path:
     Path(packages, "borrowed.pth").write_text(f"{sysconfig.get_path('purelib')}\nimport startup")
     for each in (*Path(sys.prefix, "bin").iterdir(), Path(sys.prefix, "debian")):
         link = prefix / each.relative_to(sys.prefix)
-        if not link.exists() and each.name != "passexplorer":
+        if each.exists() and not link.exists() and each.name != "passexplorer":
             link.symlink_to(each)
     return prefix / "bin"
 

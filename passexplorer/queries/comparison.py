@@ -138,7 +138,8 @@ class Comparison:
         return f"<Comparison: {self._alignment.summary}>"
 
     def _repr_html_(self) -> str:
-        return self._alignment.html()
+        with progress("Comparing the runs"):
+            return self._alignment.html()
 
 
 def compare(a: Trace, b: Trace) -> Comparison:

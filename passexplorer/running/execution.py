@@ -126,7 +126,8 @@ def _check_against_reference(run: Execution, steps: int) -> None:
     groups = (data.steps["ordinal"][data.steps["changed"] == each].tolist() for each in (1, 0))
     sample = frozenset(n for own in groups for n in dice.sample(own, min(-(-steps // 2), len(own))))
     request = dataclasses.replace(run.request, use_reference_detector=True, sample=sample)
-    outcome = llvm.record(request, run.settings.limits, None)
+    with progress("Running the reference detector", "step") as report:
+        outcome = llvm.record(request, run.settings.limits, report)
     if outcome.is_done != data.is_complete or outcome.limit_passed:
         name, failed = ("fast", run.outcome) if outcome.is_done else ("reference", outcome)
         raise RunError(f"With the {name} detector alone, the run {failed.cause()}")
@@ -134,8 +135,7 @@ def _check_against_reference(run: Execution, steps: int) -> None:
         raise RunError(f"The fast detector and the reference detector disagree {found}")
 
 
-def _execute(program: Program, plan: Plan, watcher: Watcher | None) -> Execution:
-    detector, steps_to_check = _detector()
+def _execute(program: Program, plan: Plan, detector: str, watcher: Watcher) -> Execution:
     request = plan.request(input_of(program), program.name)
     request = dataclasses.replace(request, use_reference_detector=detector == "reference")
     builds = tuple(map(plugins.digest, plan.settings.plugins))
@@ -147,16 +147,17 @@ def _execute(program: Program, plan: Plan, watcher: Watcher | None) -> Execution
     if outcome.failure == Cause.MEMORY_SSA_LOST and not plan.isolates_licm:
         isolating = dataclasses.replace(plan, isolates_licm=True)
         if isolating.elements != plan.elements:
-            return _execute(program, isolating, watcher)
+            return _execute(program, isolating, detector, watcher)
     if outcome.failure == Cause.WRONG_STAGE and data.failing_step:
         raise PipelineError(machine.wrong_stage(data.failing_step.name, outcome.failure_detail))
-    run = Execution(program, plan, request, outcome, data, builds, repeats)
-    if detector == "check" and not outcome.limit_passed:
-        _check_against_reference(run, steps_to_check)
-    return run
+    return Execution(program, plan, request, outcome, data, builds, repeats)
 
 
 def execute(program: Program, settings: Settings, watcher: Watcher | None = None) -> Execution:
     """A run that fails once its passes have started is returned, not raised."""
+    detector, steps_to_check = _detector()
     with progress("Running passes", "step") as report:
-        return _execute(program, Plan(settings, on_mir=is_mir(program)), watcher or report)
+        run = _execute(program, Plan(settings, on_mir=is_mir(program)), detector, watcher or report)
+    if detector == "check" and not run.outcome.limit_passed:
+        _check_against_reference(run, steps_to_check)
+    return run

@@ -2,19 +2,20 @@
 
 import html
 import threading
-import time
 from collections.abc import Callable
 
 import pandas as pd
 
 from passexplorer import markup
 from passexplorer.errors import Error
-from passexplorer.progress import QUIET_SECONDS, no_progress
+from passexplorer.progress import each_second, no_progress
 from passexplorer.store.recording import Recording
 
 _MOST_ROWS = 20
-# Hints take a few more runs. For a run that is longer than this, the table does not wait for them.
+# Hints take a few more runs. The table does not wait for them if the passes took longer than this,
+# or if the program is large: the passes may be quick only because something holds them back.
 _MOST_NANOSECONDS_TO_WAIT = 10**8
+_MOST_LINES_TO_WAIT = 10_000
 _HINTS_PENDING = "Hints take more runs of the pipeline. See .hints"
 
 
@@ -33,7 +34,7 @@ def _table(run: Recording) -> str:
     }
     table = pd.DataFrame(columns, pd.Index(numbers, name="step")).to_html(border=0)
     more = markup.heading("", f"These are the first {len(steps)} changes. See .steps")
-    return table * bool(steps) + more * (not is_short)
+    return table + more * (not is_short) if steps else ""
 
 
 def _html(run: Recording, hints: list[str], status: str = "") -> str:
@@ -43,7 +44,8 @@ def _html(run: Recording, hints: list[str], status: str = "") -> str:
 
 
 def _has_slow_hints(run: Recording) -> bool:
-    return run.can_replay and run.data.steps["nanoseconds"].sum() > _MOST_NANOSECONDS_TO_WAIT
+    is_slow = run.data.steps["nanoseconds"].sum() > _MOST_NANOSECONDS_TO_WAIT
+    return run.can_replay and (is_slow or len(run.data.nodes) > _MOST_LINES_TO_WAIT)
 
 
 def trace_html(run: Recording, known_hints: list[str] | None) -> str:
@@ -54,18 +56,13 @@ def trace_html(run: Recording, known_hints: list[str] | None) -> str:
 
 
 def _add_hints(run: Recording, update: Callable[[str], None]) -> None:
-    start = time.monotonic()
-    shown = 0
+    def show(seconds: int) -> None:
+        update(_html(run, [], f"{_HINTS_PENDING}. Looking for them: {seconds} s"))
 
-    def watch(_: int) -> None:
-        nonlocal shown
-        if (seconds := int(time.monotonic() - start)) > shown and seconds >= QUIET_SECONDS:
-            shown = seconds
-            update(_html(run, [], f"{_HINTS_PENDING}. Looking for them: {seconds} s"))
-
+    keep_going = each_second(show)
     try:
         with no_progress():
-            update(_html(run, run.replayer.hints(watch)))
+            update(_html(run, run.replayer.hints(lambda _: keep_going())))
     except Error as problem:
         update(_html(run, [], f"There are no hints. {problem}"))
 

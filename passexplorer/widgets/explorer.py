@@ -19,7 +19,7 @@ from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
-from passexplorer.progress import progress
+from passexplorer.progress import each_second, progress
 from passexplorer.running.hints import Fix, Hint
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
@@ -193,8 +193,14 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         self._status.rest("Cancelled. What is shown is the run before.")
 
     def _run_now(self, *, keep_numbers: bool) -> None:
-        with progress("Running passes", "step") as watcher:
-            self._run(self._reruns.next_turn(), watcher, None, keep_numbers=keep_numbers)
+        try:
+            with progress("Running passes", "step") as watcher:
+                self._run(self._reruns.next_turn(), watcher, None, keep_numbers=keep_numbers)
+        except KeyboardInterrupt:
+            # The assignment did not happen, so the controls go back to the run that is shown.
+            if self.trace is not None:
+                self._show(self._reruns.next_turn(), self.trace, None)
+            raise
 
     def _run_later(self, fix: Fix | None = None) -> None:
         turn, expected = self._reruns.next_turn(), len(self.trace or ())
@@ -250,17 +256,28 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
                 self._off = switched_off(trace, run.settings.skip)
                 self._viewer.trace = self.trace = trace
                 self._queries.follow()
-                self._status.rest(f"On {run.data.program}: {recording_of(trace).summary}")
+                summary = f"On {run.data.program}: {recording_of(trace).summary}"
             else:
-                self._status.rest("What is shown is the run before." * (self.trace is not None))
+                summary = "What is shown is the run before." * (self.trace is not None)
+            self._status.rest(summary)
             self.error = error
             self._status.say(error, [], self._fix)
 
-        def add_hints() -> None:
-            hints = consequences(previous, trace)
-            if trace is not None:
-                hints = replayer_of(trace).hints_with_fixes(lambda _: turn.check()) + hints
+        def show_wait(seconds: int) -> None:
             with turn:
+                self._status.rest(f"{summary}. Looking for hints: {seconds} s")
+
+        def add_hints() -> None:
+            hints, keep_going = consequences(previous, trace), each_second(show_wait)
+
+            def watcher(_: int) -> None:
+                turn.check()
+                keep_going()
+
+            if trace is not None:
+                hints = replayer_of(trace).hints_with_fixes(watcher) + hints
+            with turn:
+                self._status.rest(summary)
                 if hints:
                     self._status.say(error, hints, self._fix)
 

@@ -1,4 +1,4 @@
-"""What a trace shows as a cell's last line, in a real kernel."""
+"""What a trace and its progress leave in a cell's output, in a real kernel."""
 
 import nbclient
 import nbformat
@@ -36,3 +36,18 @@ def test_the_table_comes_before_slow_hints_which_then_join_it():
     assert ["mem2reg</td>" in each for each in shown] == [True, True]
     assert ["Hints take more runs" in each for each in shown] == [True, False]
     assert ["loop-rotate" in each for each in shown] == [False, True]
+
+
+def test_a_line_of_progress_is_shown_and_leaves_nothing_behind():
+    source = "import passexplorer as px\nfrom passexplorer import progress\n"
+    source += "progress.QUIET_SECONDS = 0\n_ = px.run(px.example('licm'))"
+    cell, shown = nbformat.v4.new_code_cell(source), []
+
+    class Client(nbclient.NotebookClient):
+        def process_message(self, message, *rest):
+            shown.append(message["content"].get("data", {}).get("text/plain", ""))
+            return super().process_message(message, *rest)
+
+    Client(nbformat.v4.new_notebook(cells=[cell]), timeout=60).execute()
+    assert any(each.startswith("Running passes: step") for each in shown)
+    assert {text for output in cell.outputs for text in output["data"].values()} == {""}

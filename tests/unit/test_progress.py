@@ -1,10 +1,14 @@
 """Whatever is slow says what it is doing. Here nothing is quick enough to keep quiet."""
 
+import queue
+
 import pytest
 
 import passexplorer as px
 from passexplorer import progress
 from passexplorer.graphs import graph
+from passexplorer.running.replayer import replayer_of
+from passexplorer.widgets.status import Status
 
 SSA = px.example("ssa")
 
@@ -21,6 +25,7 @@ def trace():
         (lambda trace, _: trace.hints, "Looking for hints"),
         (lambda trace, _: trace.remarks, "Collecting remarks"),
         (lambda trace, _: px.compare(trace, trace).steps, "Aligning the steps"),
+        (lambda trace, _: px.compare(trace, trace)._repr_html_(), "Comparing the runs: 0"),
         (lambda trace, _: trace.final.cfg("promote").svg, "Laying out"),
         (lambda trace, folder: trace.to_html(folder / "page.html"), "Drawing the page: view"),
     ],
@@ -38,3 +43,18 @@ def test_quick_work_is_quiet(trace, monkeypatch, capsys):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 10**6)
     assert trace.hints
     assert capsys.readouterr().err == ""
+
+
+def test_the_explorer_says_that_it_is_looking_for_hints_until_it_has_them(trace, monkeypatch):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    said, replayer = queue.Queue(), replayer_of(trace)
+    # A run calls its watcher only once it has taken a while.
+    hints = replayer.hints_with_fixes
+    monkeypatch.setattr(replayer, "hints_with_fixes", lambda watcher: watcher(0) or hints(watcher))
+    monkeypatch.setattr(Status, "rest", lambda _, words: said.put(words))
+    px.Explorer(trace)
+    while "Looking for hints" not in (words := said.get(timeout=60)):
+        summary = words
+    while "Looking for hints" in words:
+        words = said.get(timeout=60)
+    assert words == summary

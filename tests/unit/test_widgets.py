@@ -170,3 +170,17 @@ def test_the_copied_python_gives_the_same_trace(make):
         trace.command,
         trace.final.module,
     )
+
+
+def test_an_interrupted_assignment_is_taken_back_and_can_be_made_again(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    explorer = px.Explorer(px.example("ssa"), "mem2reg")
+    with monkeypatch.context() as patch:
+        patch.setattr("passexplorer.widgets.explorer.trace_of", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            explorer.pipeline = "sroa"
+    assert (explorer.pipeline, explorer._picker.pipeline) == ("mem2reg", "mem2reg")
+    explorer.pipeline = "sroa"
+    assert explorer.trace[0].name == "sroa"
