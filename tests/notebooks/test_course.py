@@ -41,7 +41,10 @@ def test_a_notebook(path, tmp_path):
 
     answered = with_each_exercise_answered(notebook)
     # The kernel may send one printed line in two parts.
-    done = nbclient.execute(answered, cwd=str(tmp_path), coalesce_streams=True)
+    client = nbclient.NotebookClient(answered, coalesce_streams=True, timeout=300)
+    # To act as an Output widget, it writes to the socket that it waits on, and may miss a reply.
+    client.widget_registry.clear()
+    done = client.execute(cwd=str(tmp_path))
     outputs = [output for cell in done.cells for output in cell.get("outputs", [])]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     marks = [cell.outputs[-1].text for cell in done.cells if "\ncheck(" in cell.source]
