@@ -1,4 +1,4 @@
-"""Measures passexplorer beside opt and llc, and prints medians. See docs/performance.md."""
+"""Measures passexplorer beside opt, llc and clang, and prints medians. See docs/performance.md."""
 
 import random
 import re
@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 import workloads
 from browser import in_browser
+from compilers import clang_words
 from memory import memory
 from oracles import EXAMPLES, tool
-from real_code import many_loops, many_printfs
+from real_code import many_loops, many_printfs, source_of
 from timing import ROUNDS, ratio, report, seconds, spread
 
 import passexplorer as px
@@ -109,6 +110,15 @@ def _on_workload(name: str, path: Path) -> None:
     _latencies(name, px.run(path))
 
 
+def _against_clang(name: str, folder: Path) -> None:
+    path, include = source_of(name, folder)
+    command = clang_words("-O2", include, "-c", path, "-o", folder / "out.o")
+    bare = partial(subprocess.run, command, check=True)
+    report(name, "record", ratio(lambda: px.record(command).steps, bare))
+    with_code = ratio(lambda: px.record(command, codegen=True).steps, bare)
+    report(name, "record with codegen", with_code)
+
+
 def _on_examples() -> None:
     def first_diff() -> str:
         return next(step for step in px.run(px.example("licm")) if step.changed).diff().text
@@ -133,6 +143,8 @@ def _main(folder: Path) -> None:
     in_browser(files["stb"])
     for name, path in files.items():
         _on_workload(name, path)
+    for name in ("stb", "json"):
+        _against_clang(name, folder)
     for count in (100, 1000):
         (folder / "loops.ll").write_text(many_loops(count).ir)
         _against_opt(f"{count} loops", folder / "loops.ll")

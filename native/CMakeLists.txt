@@ -32,8 +32,7 @@ function(llvm_config result)
   separate_arguments(words)
   set(${result} ${words} PARENT_SCOPE)
 endfunction()
-llvm_config(libraries --link-static --libnames passes plugins irreader mirparser all-targets)
-llvm_config(has_rtti --has-rtti)
+llvm_config(libraries --link-static --libnames passes plugins irreader linker mirparser all-targets)
 
 # A plugin takes LLVM from this module, and may call what nothing here does.
 set(whole libLLVMCore.a libLLVMAnalysis.a libLLVMTransformUtils.a)
@@ -62,28 +61,46 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(NOT PASSEXPLORER_FAST_DETECTOR)
   list(FILTER sources EXCLUDE REGEX "/record/fast/")
 endif()
-nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources} "${schema}")
-target_compile_definitions(_native PRIVATE PX_FAST_DETECTOR=$<BOOL:${PASSEXPLORER_FAST_DETECTOR}>)
-target_include_directories(_native PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
-target_include_directories(_native SYSTEM PRIVATE "${llvm}/include")
-target_compile_options(_native PRIVATE -O2 -Wall -Wextra -fno-semantic-interposition)
-set_target_properties(_native PROPERTIES
+# The binding has our own LLVM, and sets it up as opt and llc do. The plugin
+# has none, and is loaded by the user's compiler. The rest is in both.
+set(captured "${CMAKE_CURRENT_SOURCE_DIR}/driver/CapturedFiles.cpp")
+set(tools "/binding/|/analysis/(Flow|Imm)|/driver/(Backend|Input|Opt|RefPrune|Tool)")
+set(binding ${sources})
+set(plugin ${sources})
+list(FILTER binding INCLUDE REGEX "/native(${tools})[^/]*$")
+list(FILTER plugin INCLUDE REGEX "/native/plugin/[^/]*$")
+set(shared ${sources})
+list(REMOVE_ITEM shared ${binding} ${plugin} ${captured})
+
+add_library(shared OBJECT ${shared} "${schema}")
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${binding} ${captured})
+add_library(_plugin MODULE ${plugin} ${captured})
+target_link_libraries(_native PRIVATE shared)
+target_link_libraries(_plugin PRIVATE shared)
+target_compile_definitions(_native PRIVATE PX_REPLACEMENTS_VISIBILITY="hidden")
+target_compile_definitions(_plugin PRIVATE PX_REPLACEMENTS_VISIBILITY="default")
+target_compile_definitions(shared PUBLIC PX_FAST_DETECTOR=$<BOOL:${PASSEXPLORER_FAST_DETECTOR}>)
+target_include_directories(shared PUBLIC . "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(shared SYSTEM PUBLIC "${llvm}/include")
+target_compile_options(shared PUBLIC -O2 -Wall -Wextra -fno-semantic-interposition)
+set_target_properties(shared _native _plugin PROPERTIES
   COMPILE_WARNING_AS_ERROR ${PASSEXPLORER_WERROR}
+  POSITION_INDEPENDENT_CODE ON
   # LLVM's templates hold static keys, of which a plugin must see our copy.
   CXX_VISIBILITY_PRESET default
   SKIP_BUILD_RPATH ON)
+set_target_properties(_plugin PROPERTIES PREFIX "" SUFFIX .plugin OUTPUT_NAME recorder)
 if(PASSEXPLORER_SANITIZE)
   # LLVM's libraries are not instrumented, and its headers lay allocators out
   # otherwise where they see ASan. Some of its classes have no type information.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-  target_compile_options(_native PRIVATE ${sanitizers} -g1 -O1 -U__SANITIZE_ADDRESS__)
+  target_compile_options(shared PUBLIC ${sanitizers} -g1 -O1 -U__SANITIZE_ADDRESS__)
   # GCC's shared UBSan ignores log_path when ASan is loaded too.
-  target_link_options(_native PRIVATE ${sanitizers} $<$<CXX_COMPILER_ID:GNU>:-static-libubsan>)
+  target_link_options(shared INTERFACE ${sanitizers} $<$<CXX_COMPILER_ID:GNU>:-static-libubsan>)
 endif()
-if(NOT has_rtti)
-  list(FILTER sources EXCLUDE REGEX "Binding.cpp$")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-rtti)
-endif()
+# rustc's LLVM has no type information, and only nanobind needs any.
+list(FILTER sources EXCLUDE REGEX "Binding.cpp$")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-rtti)
 list(JOIN whole "," whole)
 target_link_libraries(_native PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${whole}>" ${libraries})
 if(NOT APPLE)
@@ -91,9 +108,13 @@ if(NOT APPLE)
   # An older GNU ld, such as Debian 12's, turns a "push" that a newer assembler
   # marked for relaxing into a "call". conda-forge's LLVM has those.
   target_link_options(_native PRIVATE "LINKER:--no-relax")
+  # A compiler that lacks a symbol refuses the plugin at once, not in mid-run.
+  target_link_options(_plugin PRIVATE "LINKER:-z,now" "LINKER:-Bsymbolic-functions")
+else()
+  target_link_options(_plugin PRIVATE "LINKER:-undefined,dynamic_lookup")
 endif()
 
-install(TARGETS _native LIBRARY DESTINATION passexplorer)
+install(TARGETS _native _plugin LIBRARY DESTINATION passexplorer)
 if(NOT SKBUILD_STATE STREQUAL "editable")
   file(GLOB notebooks ../notebooks/*.ipynb)
   install(FILES ${notebooks} DESTINATION passexplorer/notebooks)

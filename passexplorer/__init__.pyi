@@ -21,6 +21,7 @@ from .queries.comparison import compare as compare
 from .queries.minimizing import minimize as minimize
 from .queries.suggestions import suggest as suggest
 from .queries.sweeping import sweep as sweep
+from .running.record import record as record
 from .running.run import run as run
 from .trace.snapshot import Snapshot as Snapshot
 from .trace.snapshot import diff as diff

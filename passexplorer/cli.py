@@ -1,9 +1,11 @@
 """The `passexplorer` command."""
 
 import argparse
+import hashlib
 import importlib.util
 import json
 import os
+import shlex
 import shutil
 import sys
 import urllib.parse
@@ -11,26 +13,46 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import passexplorer as px
+from passexplorer.inputs.command_lines import is_command
+from passexplorer.inputs.program import own_pipeline
 from passexplorer.pipeline.registry import search
+from passexplorer.pipeline.settings import Settings
+from passexplorer.running import record
+from passexplorer.running.run import trace_of
 from passexplorer.trace.trace import recording_of
 
 # An installed package has the notebooks inside it, and a checkout has them beside it.
 _NOTEBOOKS = [Path(__file__).parent / "notebooks", Path(__file__).parent.parent / "notebooks"]
 _COURSE = Path("passexplorer-course")
+_RECORDING = (
+    "In place of FILE, end with -- and a command for clang, rustc, cargo, opt or llc; or with "
+    "-- compile_commands.json FILE."
+)
 
 
-def _notebook_for(file: Path) -> Path:
-    """A notebook in the current folder that explores a file. Edits are kept."""
-    px.load(file)
-    notebook = Path(f"explore-{file.name}.ipynb")
-    if not notebook.exists():
-        source = f"import passexplorer as px\n\npx.Explorer({str(file)!r})"
-        cell = {"cell_type": "code", "id": "explore", "source": source, "execution_count": None}
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        cells: list[object] = [{**cell, "outputs": [], "metadata": {}}]
-        contents = {"cells": cells, "metadata": {"kernelspec": kernel}}
+def _notebook_for(name: str, what: str) -> Path:
+    """A notebook in the current folder that explores a Python expression. Edits are kept."""
+    source = f"import passexplorer as px\n\npx.Explorer({what})"
+    cell = {"cell_type": "code", "id": "explore", "source": source, "execution_count": None}
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    cells: list[object] = [{**cell, "outputs": [], "metadata": {}}]
+    contents = {"cells": cells, "metadata": {"kernelspec": kernel}}
+    if not (notebook := Path(f"explore-{name}.ipynb")).exists():
         notebook.write_text(json.dumps(contents | {"nbformat": 4, "nbformat_minor": 5}))
     return notebook
+
+
+def _notebook_of(given: argparse.Namespace) -> Path:
+    if given.recorded:
+        program, _ = record.prepared(given.recorded, None, None, Settings())
+        # Each command has a notebook of its own.
+        mark = hashlib.sha256(os.fsencode(given.recorded)).hexdigest()[:6]
+        name = f"{Path(program.name).name}-{mark}"
+        return _notebook_for(name, f"px.record({given.recorded!r})")
+    if not given.file:
+        return _tour()
+    px.load(given.file)
+    return _notebook_for(given.file.name, repr(str(given.file)))
 
 
 def _tour() -> Path:
@@ -46,7 +68,7 @@ def _tour() -> Path:
 def _lab(given: argparse.Namespace, rest: list[str]) -> None:
     if not importlib.util.find_spec("jupyterlab"):
         raise px.Error("JupyterLab is not installed. Run: pip install jupyterlab")
-    notebook = _notebook_for(given.file) if given.file else _tour()
+    notebook = _notebook_of(given)
     as_root = ["--allow-root"] * (os.geteuid() == 0)
     # Where no browser can be opened, the address that is printed leads to the notebook too.
     address = f"--LabApp.default_url=/lab/tree/{urllib.parse.quote(notebook.name)}"
@@ -55,9 +77,16 @@ def _lab(given: argparse.Namespace, rest: list[str]) -> None:
 
 
 def _report(given: argparse.Namespace) -> None:
-    program = px.load(given.file, args=given.args)
+    settings = Settings.of(flags=given.flags, target=given.target)
+    if given.recorded:
+        program, settings = record.prepared(given.recorded, None, None, settings)
+    else:
+        program = px.load(given.file, args=given.args)
+        settings = settings.replace(pipeline=own_pipeline(program))
     try:
-        trace = px.run(program, given.passes, flags=given.flags, target=given.target)
+        trace = trace_of(
+            program, settings if given.passes is None else settings.replace(pipeline=given.passes)
+        )
     except px.RunError as problem:
         # The steps up to a crash are what a bug report wants.
         if problem.trace is not None:
@@ -65,6 +94,8 @@ def _report(given: argparse.Namespace) -> None:
         raise
     trace.to_html(given.output, given.function)
     print(f"Wrote {given.output}: {recording_of(trace).summary}.")
+    for hint in recording_of(trace).replayer.quick_hints():
+        print(hint)
 
 
 def _passes(given: argparse.Namespace) -> None:
@@ -83,11 +114,16 @@ def _parser() -> argparse.ArgumentParser:
         help="open JupyterLab on the tour, or on a file",
         description=f"Copies the course to ./{_COURSE}, or writes a notebook for FILE, and opens "
         "it. No file is overwritten. Other options, as --name=value, go to JupyterLab.",
+        epilog=_RECORDING,
     )
     lab.add_argument("file", nargs="?", type=Path, metavar="FILE")
-    report = commands.add_parser("report", help="write a run as one HTML file that works offline")
-    report.add_argument("file", type=Path, metavar="FILE", help="C, C++, Rust, IR or bitcode")
-    report.add_argument("--passes", default="default<O2>", metavar="P", help="default: %(default)s")
+    report = commands.add_parser(
+        "report", help="write a run as one HTML file that works offline", epilog=_RECORDING
+    )
+    report.add_argument(
+        "file", nargs="?", type=Path, metavar="FILE", help="C, C++, Rust, IR or bitcode"
+    )
+    report.add_argument("--passes", metavar="P", help="default: the compiler's, or default<O2>")
     report.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.html")
     report.add_argument("--function", action="append", help="include only this; may be repeated")
     report.add_argument("--target", help="a triple, or host")
@@ -101,12 +137,25 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and end with a message instead of a traceback if it fails."""
     parser = _parser()
-    given, rest = parser.parse_known_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    at = words.index("--") if "--" in words and words[0] != "passes" else len(words)
+    # One word after -- is a FILE, unless it is a build's list of commands, or a quoted command.
+    if len(words) == at + 2 and not (words[-1].endswith(".json") or is_command(words[-1])):
+        at = len(words)
+    given, rest = parser.parse_known_args(words[:at])
+    command = words[at + 1 :]
+    given.recorded = command[0] if len(command) == 1 else shlex.join(command)
+    if rest and given.command != "lab":
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if given.recorded and (given.file or getattr(given, "args", "")):
+        parser.error("a command takes the place of FILE and --args")
+    if given.command == "report" and not (given.file or given.recorded):
+        parser.error("report needs a FILE, or -- and a command")
     try:
         if given.command == "lab":
             _lab(given, rest)
         else:
-            {"report": _report, "passes": _passes}[given.command](parser.parse_args(arguments))
+            {"report": _report, "passes": _passes}[given.command](given)
     except BrokenPipeError:
         os._exit(0)
     except (px.Error, OSError) as problem:

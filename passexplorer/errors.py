@@ -41,5 +41,7 @@ class RunError(Error):
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest spellings, led by a space; or "" if none is near."""
-    nearest = difflib.get_close_matches(word, set(choices), n=3)
+    # One slip is a large share of a short word. In a long one, 0.6 offers words that only rhyme.
+    cutoff = 0.6 if len(word) <= 4 else 0.72
+    nearest = difflib.get_close_matches(word, set(choices), n=3, cutoff=cutoff)
     return f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""

@@ -1,11 +1,12 @@
 """HTML for a cell's output. Styles are inline and literal, which untrusted notebooks keep."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.styles.friendly import FriendlyStyle
 from pygments.token import Token
@@ -26,6 +27,19 @@ class _Colours(FriendlyStyle):
 def counted(number: int, noun: str) -> str:
     """Such as "1 step" or "1,200 steps"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Iterable[str]) -> str:
+    """Such as "a, b and c", or "a, b, c and 9 more"."""
+    *others, last = unique = list(dict.fromkeys(names))
+    if len(unique) > 4:
+        others, last = unique[:3], f"{len(unique) - 3} more"
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def lexer_for(language: str) -> Lexer:
+    """Pygments', for a Program's language."""
+    return get_lexer_by_name("cuda" if language == "hip" else language)
 
 
 def output(*parts: str) -> str:
@@ -61,5 +75,5 @@ def code(text: str, language: str, where: str) -> str:
     lines = text.splitlines()
     formatter = HtmlFormatter(noclasses=True, nowrap=True, style=_Colours)
     shown = "\n".join(line[:WIDEST_LINE] for line in lines[:MOST_LINES])
-    coloured = highlight(shown, get_lexer_by_name(language), formatter)
+    coloured = highlight(shown, lexer_for(language), formatter)
     return paper(f'<div style="{CODE};padding:0 12px">{coloured}</div>') + left_out(lines, where)

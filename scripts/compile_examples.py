@@ -6,12 +6,15 @@ import passexplorer as px
 from passexplorer.inputs.loading import EXAMPLES
 from passexplorer.ir.modules import with_producer
 
+# They would only distract from what an example shows.
+_NO_LIFETIME_MARKERS = ["-Xclang", "-disable-lifetime-markers"]
+
 
 def compile_example(name: str) -> str:
     """An example's IR, the same on any machine that has clang 22."""
     args = ["--target=x86_64-unknown-linux-gnu", "-fdebug-compilation-dir=.", "-fno-ident"]
     with contextlib.chdir(EXAMPLES):
-        ir = px.load(f"{name}.c", args=[*args, "-fPIE"]).ir
+        ir = px.load(f"{name}.c", args=[*args, "-fPIE", *_NO_LIFETIME_MARKERS]).ir
     return with_producer(ir, "clang")
 
 

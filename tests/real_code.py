@@ -46,8 +46,17 @@ _SOURCES = {
 
 @functools.cache
 def real(name):
+    """As IR, so that its runs are opt's."""
     text, language, args = _SOURCES[name]
-    return px.from_source(text, language, args=[_INCLUDE, *args])
+    return px.from_source(px.from_source(text, language, args=[_INCLUDE, *args]).ir)
+
+
+def source_of(name, folder):
+    """Its source as a file, and the argument that finds its headers."""
+    text, language, _ = _SOURCES[name]
+    path = folder / f"{name}.{'c' if language == 'c' else 'cpp'}"
+    path.write_text(text)
+    return path, _INCLUDE
 
 
 @functools.cache
@@ -60,9 +69,8 @@ def many_loops(count):
     body = "".join(
         f"for (int i = 0; i < n; i++) if (a[i] > {k}) s += g(a[i] ^ {k});\n" for k in range(count)
     )
-    return px.from_source(
-        f"int g(int);\nint f(int *a, int n) {{ int s = 0;\n{body}return s; }}", "c"
-    )
+    source = f"int g(int);\nint f(int *a, int n) {{ int s = 0;\n{body}return s; }}"
+    return px.from_source(px.from_source(source, "c").ir)
 
 
 def many_printfs(count):

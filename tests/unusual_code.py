@@ -46,7 +46,8 @@ KINDS = {
 @functools.cache
 def unusual(kind):
     name, arguments, _ = KINDS[kind]
-    return px.load(CASES / name, args=arguments)
+    # As IR, so that its runs are opt's.
+    return px.from_source(px.load(CASES / name, args=arguments).ir)
 
 
 def stress(seed):

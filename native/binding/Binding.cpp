@@ -2,11 +2,13 @@
 // child calls it, for the functions of passexplorer/engine/llvm.py.
 #include "analysis/Flow.h"
 #include "analysis/Immediates.h"
-#include "binding/Jobs.h"
+#include "binding/Modules.h"
 #include "binding/Queries.h"
 #include "driver/Backend.h"
 #include "driver/Options.h"
 #include "driver/RefPrune.h"
+#include "driver/ToolCompilation.h"
+#include "jobs/Jobs.h"
 #include "record/ChangeDetector.h"
 
 #include "llvm/ADT/StringRef.h"
@@ -27,6 +29,14 @@ using namespace px;
 
 namespace {
 
+nb::bytes toBytes(const std::string &Data) {
+  return nb::bytes(Data.data(), Data.size());
+}
+
+std::string toString(const nb::bytes &Data) {
+  return {Data.c_str(), Data.size()};
+}
+
 Request toRequest(nb::handle From) {
   Request R;
   R.forEachField([&](const char *Name, auto &Field) {
@@ -46,6 +56,17 @@ template <typename Result, typename... Rest>
 auto onRequest(Result (*F)(const Request &, Rest...)) {
   return [F](nb::handle R, Rest... Arguments) {
     return F(toRequest(R), Arguments...);
+  };
+}
+
+/// The same for a job, which is given a compilation on our own LLVM.
+template <typename... Rest> auto asJob(void (*Job)(Compilation &, Rest...)) {
+  return [Job](nb::handle From, Rest... Arguments) {
+    Request R = toRequest(From);
+    // Never freed, even if it throws, since the job's observers are not.
+    auto &Run = *new ToolCompilation(R);
+    Job(Run, Arguments...);
+    Run.run();
   };
 }
 
@@ -95,28 +116,34 @@ NB_MODULE(_native, M) {
     }
   });
 
-  M.def("record", onRequest(record));
-  M.def("replay", onRequest(replay));
-  M.def("registers", onRequest(registers));
+  M.def("record", asJob(record));
+  M.def("replay", asJob(replay));
+  M.def("registers", asJob(registers));
   M.def("backend_passes", backendPasses);
-  M.def("measure", onRequest(measure));
+  M.def("measure", asJob(measure));
   M.def("spell_out", onRequest(spellOut));
-  M.def("remarks", onRequest(remarks));
+  M.def("remarks", asJob(remarks));
   M.def("probe", onRequest(probe));
   M.def("block_frequencies", onRequest(blockFrequencies));
   M.def("check", [](nb::handle R, bool Print) {
-    std::string Text = check(toRequest(R), Print);
-    return nb::bytes(Text.data(), Text.size());
+    return toBytes(check(toRequest(R), Print));
   });
+  M.def("link",
+        [](const std::vector<std::tuple<std::string, nb::bytes>> &Given) {
+          std::vector<std::pair<std::string, std::string>> Modules;
+          for (auto &[Name, Contents] : Given)
+            Modules.emplace_back(Name, toString(Contents));
+          return toBytes(px::link(Modules));
+        });
+  M.def("bitcode_in",
+        [](nb::bytes Object) { return toBytes(bitcodeIn(toString(Object))); });
   M.def("has_fast_detector", ChangeDetector::hasFastDetector);
   M.def("immediates", immediatesIn);
   M.def("registry", registry);
   M.def("demangle", [](const std::vector<std::string> &Names) {
     nb::list Plain;
-    for (const std::string &Name : Names) {
-      std::string Text = plainName(Name);
-      Plain.append(nb::bytes(Text.data(), Text.size()));
-    }
+    for (const std::string &Name : Names)
+      Plain.append(toBytes(plainName(Name)));
     return Plain;
   });
   M.def("options", listOptions);

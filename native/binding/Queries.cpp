@@ -1,6 +1,7 @@
 #include "binding/Queries.h"
 #include "driver/Backend.h"
 #include "driver/Optimizer.h"
+#include "record/PrintedText.h"
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Demangle/Demangle.h"
@@ -14,7 +15,7 @@ std::string check(const Request &R, bool Print) {
   // Neither is freed: a back end's destructors assume that it has run, and a
   // module's are slow.
   if (R.IsMIR)
-    return (new Backend(R, R.IR))->print();
+    return (new Backend(R, R.IR))->Generator->print();
   const Module &M = *(new Input(R))->Module;
   return Print ? print(M) : "";
 }
@@ -26,6 +27,16 @@ std::string spellOut(const Request &R) {
 }
 
 std::string plainName(const std::string &Symbol) {
+  auto Bare =
+      MSDemangleFlags(MSDF_NoAccessSpecifier | MSDF_NoCallingConvention |
+                      MSDF_NoReturnType | MSDF_NoMemberType);
+  if (char *Name = Symbol[0] == '?'
+                       ? microsoftDemangle(Symbol, nullptr, nullptr, Bare)
+                       : nullptr) {
+    std::string Plain = Name;
+    std::free(Name);
+    return Plain;
+  }
   std::string Whole = demangle(Symbol);
   ItaniumPartialDemangler Parts;
   if (Parts.partialDemangle(Symbol.c_str()) || !Parts.isFunction())

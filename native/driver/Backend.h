@@ -3,12 +3,10 @@
 // in another order, and the code that is generated depends on that.
 #pragma once
 
+#include "driver/CodeGenerator.h"
 #include "driver/Failures.h"
-#include "observe/StepTracker.h"
 
-#include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/IR/LLVMContext.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -22,29 +20,15 @@ public:
 
   llvm::LLVMContext Context;
   std::unique_ptr<llvm::Module> Module;
-  llvm::MachineModuleInfo &machineCode() { return MMI->getMMI(); }
-
-  /// Generates assembly or, if the request names machine passes, runs those.
-  /// Returns the assembly, or the MIR. Throws BadPipeline.
-  std::string run(StepTracker &Steps);
-
-  /// Generates an object file, unobserved, and returns the bytes of its code.
-  uint64_t codeSize();
-
-  /// The module as llc -stop-after prints it, or as IR if it has no MIR yet.
-  std::string print();
+  std::unique_ptr<llvm::TargetMachine> Machine;
+  /// Always set.
+  std::optional<CodeGenerator> Generator;
 
 private:
   void parse(llvm::StringRef Text);
   std::optional<std::string> createTargetMachine(llvm::StringRef OwnTriple);
-  void addLibraries();
-  void addNamedPasses();
 
   const Request &R;
-  std::unique_ptr<llvm::TargetMachine> Machine;
-  llvm::legacy::PassManager Passes;
-  /// Passes comes to own it.
-  llvm::MachineModuleInfoWrapperPass *MMI = nullptr;
 };
 
 /// Registers the passes that llc does. Call it once.

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace px {
@@ -22,15 +23,24 @@ std::vector<std::string> takeWrittenFiles() {
   return Files;
 }
 
-// Hidden, so that these stand in for the C library's within this module alone.
+/// Whether it is in the folder in which a compiler may have real files.
+static bool isInWorkFolder(llvm::StringRef Path) {
+  const char *Folder = std::getenv("PASSEXPLORER_WORK");
+  return Folder && Path.starts_with(Folder);
+}
+
+// In the binding these are hidden, and so stand in for the C library's within
+// that module alone. The plugin is preloaded, and serves the whole compiler.
 #define SPELL(Prefix) #Prefix
 #define SYMBOL(Prefix, Name) SPELL(Prefix) Name
 #define REPLACES(Name)                                                         \
   __asm__(SYMBOL(__USER_LABEL_PREFIX__, Name))                                 \
-      __attribute__((visibility("hidden")))
+      __attribute__((visibility(PX_REPLACEMENTS_VISIBILITY)))
 
 int openPrivately(const char *Path, int Flags) REPLACES("open");
 int openPrivately(const char *Path, int Flags) {
+  if (isInWorkFolder(Path))
+    return openat(AT_FDCWD, Path, Flags, 0600);
   if ((Flags & O_ACCMODE) == O_RDONLY)
     return openat(AT_FDCWD, Path, Flags & ~(O_CREAT | O_TRUNC));
   std::FILE *File = std::tmpfile();
@@ -40,8 +50,15 @@ int openPrivately(const char *Path, int Flags) {
   return dup(fileno(File));
 }
 
-int makeNoFolder() REPLACES("mkdir");
-int makeNoFolder() { return 0; }
+int openLargePrivately(const char *Path, int Flags) REPLACES("open64");
+int openLargePrivately(const char *Path, int Flags) {
+  return openPrivately(Path, Flags);
+}
+
+int makeNoFolder(const char *Path) REPLACES("mkdir");
+int makeNoFolder(const char *Path) {
+  return isInWorkFolder(Path) ? mkdirat(AT_FDCWD, Path, 0700) : 0;
+}
 
 // The view-* passes start a desktop viewer on the graph that they wrote.
 int startNoProgram() REPLACES("posix_spawn");

@@ -1,5 +1,5 @@
-// Keeps passes out of the file system. LLVM is linked statically, so its calls
-// to open() can be taken over: a file that it opens for writing, under any
+// Keeps passes out of the file system. LLVM's calls to open() are taken over:
+// a file that it opens for writing, under any
 // name, is an anonymous temporary file instead.
 #pragma once
 

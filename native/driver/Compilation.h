@@ -1,33 +1,44 @@
-// A request's two stages: the optimiser, and then the back end.
+// A request's two stages, the optimiser and then the back end, as a job sees
+// them. ToolCompilation runs them as opt and llc do, and HostedCompilation lets
+// the user's compiler run them.
 #pragma once
 
-#include "driver/Backend.h"
-#include "driver/Optimizer.h"
+#include "driver/CodeGenerator.h"
 
 namespace px {
 
 class Compilation {
-  const Request &R;
-  /// What the optimiser has to do: nothing, if the input is MIR.
-  Request OptimizerRequest;
-
 public:
-  /// Throws BadInput or BadPipeline. Observers register with Steps afterwards.
-  explicit Compilation(const Request &R);
+  /// Callbacks must hold LLVM's own instrumentation already.
+  Compilation(llvm::PassInstrumentationCallbacks &Callbacks, const Request &R)
+      : R(R), Steps(Callbacks, R) {}
+  virtual ~Compilation() = default;
 
-  Input In;
-  Optimizer Passes;
+  const Request &R;
   StepTracker Steps;
-  /// Set from when the back end has read its module.
-  std::optional<Backend> Back;
-
-  /// Runs both stages. OnFinal is told of the module that they come to, other
-  /// than as assembly: the optimised IR, or MIR. Returns the assembly, if any.
-  std::string run(llvm::function_ref<void(llvm::StringRef)> OnFinal = {});
+  /// Called when the input has been read, before any stage takes it up.
+  CallbackList<StartRow> OnStart;
+  /// Told of the module that the run comes to, other than as assembly: the
+  /// optimised IR, or MIR.
+  std::function<void(llvm::StringRef)> OnFinal;
+  /// Given the assembly, if any. It must end the process.
+  std::function<void(llvm::StringRef)> OnEnd;
+  /// Set from when the back end has its module.
+  CodeGenerator *Back = nullptr;
 
   /// The module of the stage that is running, or that is next.
-  llvm::Module &module() { return Back ? *Back->Module : *In.Module; }
-  std::string printModule() { return Back ? Back->print() : print(*In.Module); }
+  llvm::Module &module() { return Back ? Back->Module : *Optimised; }
+  std::string printModule();
+  /// The back end for the optimised module, which prints as Text.
+  virtual CodeGenerator &backendFor(llvm::StringRef Text) = 0;
+
+protected:
+  void beginOptimizer(llvm::Module &M, StartRow Start);
+  /// Goes on through the back end, if the request asks for it, to OnEnd.
+  void endOptimizer(bool BackendVerifies);
+
+private:
+  llvm::Module *Optimised = nullptr;
 };
 
 /// Stops with a fatal error if the IR is not valid.

@@ -32,10 +32,19 @@ void refuseIfUnparsed(Error Problem) {
                     Message.split('\'').second.split('\'').first.trim().str());
 }
 
+void exitIfRefused(function_ref<void()> Work) {
+  try {
+    Work();
+  } catch (const std::runtime_error &Problem) {
+    fail(Cause::Other, Problem.what());
+  }
+}
+
 void exitWhenOutOfMemory() {
+  remove_bad_alloc_error_handler();
   install_bad_alloc_error_handler(
       [](void *, const char *, bool) { std::_Exit(OutOfMemory); });
-  install_out_of_memory_new_handler();
+  std::set_new_handler([] { std::_Exit(OutOfMemory); });
 }
 
 static Cause causeOf(StringRef Message) {

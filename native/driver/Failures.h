@@ -44,6 +44,9 @@ struct BadPipeline : std::runtime_error {
 /// Throws BadPipeline for an error from one of PassBuilder's parsers.
 void refuseIfUnparsed(llvm::Error Problem);
 
+/// Where no Python is there to catch a refusal, makes a fatal error of it.
+void exitIfRefused(llvm::function_ref<void()> Work);
+
 /// Has running out of memory end the process with the schema's exit code.
 void exitWhenOutOfMemory();
 /// Has each fatal error add a FailureRow to Out, which must outlive the

@@ -1,14 +1,16 @@
 #include "driver/Input.h"
-#include "record/PrintedText.h"
+#include "driver/ToolOptions.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/IR/AutoUpgrade.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/IPO/WholeProgramDevirt.h"
 
 using namespace llvm;
@@ -16,9 +18,9 @@ using namespace llvm;
 namespace px {
 
 static std::unique_ptr<TargetMachine> machineFor(StringRef Triple) {
-  // opt's level unless it is given -codegen-opt-level.
-  auto Machine =
-      codegen::createTargetMachineForTriple(Triple, CodeGenOptLevel::None);
+  auto Machine = codegen::createTargetMachineForTriple(
+      Triple, CodeGenOpt::getLevel(codegenLevelOption())
+                  .value_or(CodeGenOptLevel::Aggressive));
   if (Machine)
     return std::move(*Machine);
   consumeError(Machine.takeError());
@@ -41,31 +43,49 @@ static void requireAmong(Entries Known, StringRef Name,
                       Cause::UnknownTargetName, Name.str(), Choices);
 }
 
+std::string tripleFor(const Request &R) {
+  return R.Triple.empty() ? tripleOption() : Triple::normalize(R.Triple);
+}
+
 Input::Input(const Request &R) {
-  Context.enableDebugTypeODRUniquing();
-  // The upgrade aborts on invalid IR, so it waits until the verifier has run.
+  applyContextOptions(Context);
+  // The upgrade verifies current debug information, and aborts if the IR is not
+  // valid, so it waits for our own verifier. Any other it only strips, which
+  // must come first: the verifier crashes on some.
   postponeDebugInfoUpgrade(true);
   parse(R);
-  verify(R);
   postponeDebugInfoUpgrade(false);
-  UpgradeDebugInfo(*Module);
+  bool IsCurrent =
+      getDebugMetadataVersionFromModule(*Module) == DEBUG_METADATA_VERSION;
+  if (!IsCurrent)
+    UpgradeDebugInfo(*Module);
+  verify(R);
+  if (IsCurrent)
+    UpgradeDebugInfo(*Module);
+  applyStripOptions(*Module);
   applyTarget(R);
 }
 
 void Input::parse(const Request &R) {
-  std::string Wanted = R.Triple.empty() ? "" : Triple::normalize(R.Triple);
+  std::string Wanted = tripleFor(R);
   if (!Wanted.empty() && !machineFor(Wanted))
-    throw BadPipeline("LLVM has no target for the triple '" + R.Triple + "'");
+    throw BadPipeline("LLVM has no target for the triple '" + Wanted + "'");
 
+  // With no pass before the back end, the module is read as llc reads it.
+  bool IsForLlc = R.CodegenLevel >= 0 && R.Pipeline.empty();
   auto Layout = [&](StringRef OwnTriple,
                     StringRef OwnLayout) -> std::optional<std::string> {
-    if (Wanted.empty() && !OwnLayout.empty())
+    if (!dataLayoutOption().empty())
+      return dataLayoutOption();
+    if (R.Triple.empty() && !OwnLayout.empty() && !IsForLlc)
       return std::nullopt;
-    auto Target = machineFor(Wanted.empty() ? OwnTriple : Wanted);
+    std::string Name = Wanted.empty() ? OwnTriple.str() : Wanted;
+    auto Target = machineFor(
+        Name.empty() && IsForLlc ? sys::getDefaultTargetTriple() : Name);
     if (!Target)
       return std::nullopt;
     std::string Text = Target->createDataLayout().getStringRepresentation();
-    Retargeted = !OwnLayout.empty() && Text != OwnLayout;
+    Retargeted = !R.Triple.empty() && !OwnLayout.empty() && Text != OwnLayout;
     return Text;
   };
   SMDiagnostic Problem;
@@ -86,11 +106,13 @@ void Input::verify(const Request &R) {
 
 void Input::applyTarget(const Request &R) {
   Triple::ArchType OwnArch = Module->getTargetTriple().getArch();
-  if (!R.Triple.empty())
-    Module->setTargetTriple(Triple(Triple::normalize(R.Triple)));
+  if (std::string Wanted = tripleFor(R); !Wanted.empty())
+    Module->setTargetTriple(Triple(Wanted));
   const Triple &Target = Module->getTargetTriple();
 
   Machine = machineFor(Target.str());
+  if (Machine)
+    Machine->setPGOOption(profileOptions());
   std::string CPU = Machine ? codegen::getCPUStr() : "";
   std::string Features = Machine ? codegen::getFeaturesStr() : "";
   if (!Machine && !(R.CPU.empty() && R.Features.empty()))
@@ -106,7 +128,8 @@ void Input::applyTarget(const Request &R) {
                    Feature.drop_front(), "feature of " + Target.str());
 
   // A function's own CPU beats -mcpu, and means nothing on another target.
-  if (!R.CPU.empty() || (OwnArch && OwnArch != Target.getArch()))
+  if (!R.CPU.empty() ||
+      (!R.Triple.empty() && OwnArch && OwnArch != Target.getArch()))
     for (Function &F : *Module)
       for (StringRef Key : {"target-cpu", "tune-cpu", "target-features"}) {
         Retargeted |= F.hasFnAttribute(Key);
@@ -115,10 +138,6 @@ void Input::applyTarget(const Request &R) {
   codegen::setFunctionAttributes(CPU, Features, *Module);
   updateVCallVisibilityInModule(*Module, false, {}, false,
                                 [](StringRef) { return true; });
-}
-
-std::string print(const llvm::Module &M) {
-  return printed([&](raw_ostream &Out) { M.print(Out, nullptr); });
 }
 
 } // namespace px

@@ -9,6 +9,9 @@
 
 namespace px {
 
+/// The triple that the target or -mtriple names, or "".
+std::string tripleFor(const Request &R);
+
 class Input {
 public:
   /// Throws BadInput or BadPipeline.
@@ -27,8 +30,5 @@ private:
   void verify(const Request &R);
   void applyTarget(const Request &R);
 };
-
-/// The module as opt -S prints it.
-std::string print(const llvm::Module &M);
 
 } // namespace px

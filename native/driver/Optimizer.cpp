@@ -1,7 +1,8 @@
 #include "driver/Optimizer.h"
 #include "driver/Options.h"
-#include "driver/PrivateMembers.h"
 #include "driver/RefPrune.h"
+#include "driver/ToolOptions.h"
+#include "driver/Tuning.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
@@ -21,34 +22,6 @@ PassPlugin load(const std::string &Path) {
   return *Plugin;
 }
 
-/// The tuning options that no flag of LLVM's libraries sets both ways.
-const std::map<std::string, bool PipelineTuningOptions::*> SwitchFields = {
-    {"loop_interleaving", &PipelineTuningOptions::LoopInterleaving},
-    {"loop_vectorization", &PipelineTuningOptions::LoopVectorization},
-    {"slp_vectorization", &PipelineTuningOptions::SLPVectorization},
-    {"loop_unrolling", &PipelineTuningOptions::LoopUnrolling},
-    {"loop_fusion", &PipelineTuningOptions::LoopFusion},
-    {"call_graph_profile", &PipelineTuningOptions::CallGraphProfile},
-    {"unified_lto", &PipelineTuningOptions::UnifiedLTO},
-};
-
-PipelineTuningOptions tuned(PipelineTuningOptions Options, const Request &R) {
-  for (auto &[Name, On] : R.Switches)
-    Options.*SwitchFields.at(Name) = On;
-  return Options;
-}
-
-/// Parsing default<O2> overwrites the vectoriser options in the builder's
-/// private copy. This puts the user's values back, at the extension points that
-/// every named pipeline passes before it adds the vectorisers.
-void keepTuning(PassBuilder &Builder, const Request &R) {
-  auto Restore = [&Builder, &R](auto &&...) {
-    tuningOf(Builder) = tuned(tuningOf(Builder), R);
-  };
-  Builder.registerOptimizerEarlyEPCallback(Restore);
-  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(Restore);
-}
-
 } // namespace
 
 void addPlugins(PassBuilder &Builder, const std::vector<std::string> &Paths) {
@@ -64,11 +37,12 @@ void configure(const Request &R) {
 
 Optimizer::Optimizer(const Request &R, Input &In)
     : In(In), Standard(In.Context, R.DebugLogging, R.VerifyEach),
-      Builder(In.Machine.get(), tuned({}, R), std::nullopt, &Callbacks) {
+      Builder(In.Machine.get(), {}, profileOptions(), &Callbacks) {
   Standard.registerCallbacks(Callbacks, &MAM);
-  keepTuning(Builder, R);
+  applyTuning(Builder, R);
   registerRefPrune(Builder);
   addPlugins(Builder, R.Plugins);
+  applyExtensionPointOptions(Builder);
   registerAnalyses(R);
   if (!R.Pipeline.empty())
     refuseIfUnparsed(Builder.parsePassPipeline(Passes, R.Pipeline));
@@ -99,9 +73,9 @@ void Optimizer::registerAnalyses(const Request &R) {
   AAManager AA;
   refuseIfUnparsed(Builder.parseAAPipeline(AA, R.AAPipeline));
   FAM.registerPass([&] { return std::move(AA); });
-  FAM.registerPass([&] {
-    return TargetLibraryAnalysis(TargetLibraryInfoImpl(Target, Options.VecLib));
-  });
+  TargetLibraryInfoImpl Library(Target, Options.VecLib);
+  applyLibraryOptions(Library);
+  FAM.registerPass([&] { return TargetLibraryAnalysis(Library); });
   Builder.registerModuleAnalyses(MAM);
   Builder.registerCGSCCAnalyses(CGAM);
   Builder.registerFunctionAnalyses(FAM);

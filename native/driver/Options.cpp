@@ -28,10 +28,11 @@ void setOptions(const std::vector<std::string> &Flags) {
   }
 }
 
-std::vector<std::tuple<std::string, std::string>> listOptions() {
-  std::vector<std::tuple<std::string, std::string>> Options;
+std::vector<std::tuple<std::string, std::string, bool>> listOptions() {
+  std::vector<std::tuple<std::string, std::string, bool>> Options;
   for (auto &[Name, Option] : cl::getRegisteredOptions())
-    Options.emplace_back(Name.str(), Option->HelpStr.str());
+    Options.emplace_back(Name.str(), Option->HelpStr.str(),
+                         Option->getValueExpectedFlag() == cl::ValueRequired);
   return Options;
 }
 

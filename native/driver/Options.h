@@ -11,8 +11,8 @@ namespace px {
 /// Sets options as opt's command line would. Throws BadPipeline.
 void setOptions(const std::vector<std::string> &Flags);
 
-/// The name and help of each option.
-std::vector<std::tuple<std::string, std::string>> listOptions();
+/// The name and help of each option, and whether it must have a value.
+std::vector<std::tuple<std::string, std::string, bool>> listOptions();
 
 /// Prints each option's value to standard output, the only place LLVM will.
 void printOptionValues();

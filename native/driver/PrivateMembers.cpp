@@ -2,6 +2,7 @@
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/IR/LegacyPassManagers.h"
+#include "llvm/IR/ValueSymbolTable.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -10,6 +11,11 @@ namespace px {
 namespace {
 
 PX_PRIVATE_MEMBER(builderOptions, PassBuilder, PTO, PipelineTuningOptions);
+PX_PRIVATE_MEMBER(builderMachine, PassBuilder, TM, TargetMachine *);
+PX_PRIVATE_MEMBER(lastUnique, ValueSymbolTable, LastUnique, uint32_t);
+using BeforePassList = SmallVector<unique_function<void(StringRef, Any)>, 4>;
+PX_PRIVATE_MEMBER(beforePassList, PassInstrumentationCallbacks,
+                  BeforeNonSkippedPassCallbacks, BeforePassList);
 
 struct ManagerAccess : PMDataManager {
   static constexpr auto Passes = &ManagerAccess::PassVector;
@@ -23,6 +29,19 @@ struct MachinePassAccess : MachineFunctionPass {
 
 PipelineTuningOptions &tuningOf(PassBuilder &Builder) {
   return builderOptions(Builder);
+}
+
+TargetMachine *machineOf(PassBuilder &Builder) {
+  return builderMachine(Builder);
+}
+
+uint32_t &lastSuffixOf(ValueSymbolTable &Table) { return lastUnique(Table); }
+
+void addFirstBeforePassCallback(
+    PassInstrumentationCallbacks &Callbacks,
+    unique_function<void(StringRef, Any)> Callback) {
+  BeforePassList &List = beforePassList(Callbacks);
+  List.insert(List.begin(), std::move(Callback));
 }
 
 SmallVectorImpl<Pass *> &passesOf(PMDataManager &Manager) {

@@ -3,7 +3,7 @@
 // here depends on how an object is laid out.
 #pragma once
 
-#include "llvm/ADT/SmallVector.h"
+#include "llvm/IR/PassInstrumentation.h"
 
 /// Defines Name(Object), a reference to that member of the object. Access is
 /// not checked in an explicit instantiation.
@@ -20,11 +20,20 @@ class Pass;
 class PassBuilder;
 class PipelineTuningOptions;
 class PMDataManager;
+class TargetMachine;
+class ValueSymbolTable;
 } // namespace llvm
 
 namespace px {
 
 llvm::PipelineTuningOptions &tuningOf(llvm::PassBuilder &Builder);
+llvm::TargetMachine *machineOf(llvm::PassBuilder &Builder);
+/// The number that the table last added to a name, to make it unique.
+uint32_t &lastSuffixOf(llvm::ValueSymbolTable &Table);
+/// Registers a callback ahead of those that are there.
+void addFirstBeforePassCallback(
+    llvm::PassInstrumentationCallbacks &Callbacks,
+    llvm::unique_function<void(llvm::StringRef, llvm::Any)> Callback);
 llvm::SmallVectorImpl<llvm::Pass *> &passesOf(llvm::PMDataManager &Manager);
 /// The pass must be a MachineFunctionPass.
 llvm::MachineFunctionProperties requiredPropertiesOf(const llvm::Pass &P);

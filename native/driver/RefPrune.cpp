@@ -1,5 +1,6 @@
 #include "driver/RefPrune.h"
 #include "driver/Input.h"
+#include "record/PrintedText.h"
 
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/InstIterator.h"

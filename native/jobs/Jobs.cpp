@@ -1,26 +1,28 @@
-#include "binding/Jobs.h"
+#include "jobs/Jobs.h"
 #include "analysis/Registers.h"
-#include "driver/Compilation.h"
+#include "driver/Failures.h"
 #include "observe/ChangeRecorder.h"
 #include "observe/DeadFunctionWatcher.h"
 #include "observe/OutputLog.h"
 #include "observe/PassTimer.h"
 #include "observe/Remarks.h"
 #include "observe/StepLog.h"
+#include "record/PrintedText.h"
 
 #include <cstdlib>
+#include <deque>
 
 using namespace llvm;
 
 namespace px {
 namespace {
 
+/// It lasts as long as the process.
 struct Job {
-  const Request &R;
   Log Out;
-  Compilation Run;
+  Compilation &Run;
 
-  Job(const Request &R, int FD) : R(R), Out(FD), Run(R) { logFatalErrors(Out); }
+  Job(Compilation &Run, int FD) : Out(FD), Run(Run) { logFatalErrors(Out); }
 
   [[noreturn]] void finish() {
     Out.add(DoneRow{Run.Steps.ended()});
@@ -32,9 +34,12 @@ struct Replay : Job {
   DeadFunctions Dead;
   uint32_t Stops = 0;
 
-  Replay(const Request &R, int FD) : Job(R, FD) {
+  Replay(Compilation &Run, int FD) : Job(Run, FD) {
     logSteps(Run.Steps, Out);
     watchForDeadFunctions(Run.Steps, Dead);
+    Run.OnEnd = [](StringRef) {
+      fail(Cause::NotReached, "the pipeline ended sooner when run again");
+    };
   }
 
   void logFingerprints() {
@@ -48,62 +53,56 @@ struct Replay : Job {
         if (auto *F = dyn_cast<Function>(&G))
           forEachLocal(*F, [&](Value &V) { Ids.identify(V, Self); });
       }
-    ChangeDetector::create({Run.module(), MMI, Writer, Dead, R})
+    ChangeDetector::create({Run.module(), MMI, Writer, Dead, Run.R})
         ->checkModule(0);
-  }
-
-  [[noreturn]] void runUntilStopped() {
-    Run.run();
-    fail(Cause::NotReached, "the pipeline ended sooner when run again");
   }
 };
 
 } // namespace
 
-void record(const Request &R, int FD) {
-  Job This(R, FD);
-  Compilation &Run = This.Run;
+void record(Compilation &Run, int FD) {
+  Job &This = *new Job(Run, FD);
   logSteps(Run.Steps, This.Out);
-  PassTimer Timer(Run.Steps, This.Out);
+  new PassTimer(Run.Steps, This.Out);
   logOutput(Run.Steps, This.Out);
-  ChangeRecorder Changes(Run.Steps, This.Out, R);
-  This.Out.add(StartRow{R.IsMIR || Run.In.Machine, Run.In.Retargeted});
-  std::string Assembly = Run.run([&](StringRef Module) {
+  auto &Changes = *new ChangeRecorder(Run.Steps, This.Out, Run.R);
+  Run.OnStart.add([&](StartRow Start) { This.Out.add(Start); });
+  Run.OnFinal = [&](StringRef Module) {
     This.Out.addDocument(Document::Module, Module, Changes.version());
-  });
-  if (R.CodegenLevel >= 0)
-    This.Out.addDocument(Document::Assembly, Assembly);
-  This.finish();
+  };
+  Run.OnEnd = [&](StringRef Assembly) {
+    if (Run.R.CodegenLevel >= 0)
+      This.Out.addDocument(Document::Assembly, Assembly);
+    This.finish();
+  };
 }
 
-void replay(const Request &R, int FD, const std::vector<unsigned> &Points,
-            bool After) {
-  Replay This(R, FD);
-  StepTracker &Steps = This.Run.Steps;
-  auto Next = Points.begin();
-  auto Reach = [&](unsigned Point) {
-    if (Point != *Next)
+void replay(Compilation &Run, int FD, std::vector<int64_t> Points, bool After) {
+  Replay &This = *new Replay(Run, FD);
+  auto Reach = [&This, &Left = *new std::deque(Points.begin(), Points.end()),
+                After](unsigned Point) {
+    if (Point != Left.front())
       return;
     This.Out.addDocument(Document::Module, This.Run.printModule());
     // No pass can have changed the input.
     if (After || Point)
       This.logFingerprints();
-    if (++Next == Points.end())
+    Left.pop_front();
+    if (Left.empty())
       This.finish();
   };
   if (After) {
-    Steps.AfterStep.add([&](const Step &) { Reach(Steps.ended()); });
+    Run.Steps.AfterStep.add(
+        [&Run, Reach](const Step &) { Reach(Run.Steps.ended()); });
   } else {
-    Reach(0);
-    Steps.BeforeStep.add([&](const Step &S) { Reach(S.Ordinal); });
+    Run.OnStart.add([Reach](StartRow) { Reach(0); });
+    Run.Steps.BeforeStep.add([Reach](const Step &S) { Reach(S.Ordinal); });
   }
-  This.runUntilStopped();
 }
 
-void registers(const Request &R, int FD, int Point, const std::string &Name) {
-  Replay This(R, FD);
-  Compilation &Run = This.Run;
-  auto Report = [&](Value *Own) {
+void registers(Compilation &Run, int FD, int64_t Point, std::string Name) {
+  Replay &This = *new Replay(Run, FD);
+  auto Report = [&This, &Run, Name](Value *Own) {
     This.logFingerprints();
     auto *F = Own ? cast<Function>(Own) : Run.module().getFunction(Name);
     MachineFunction *MF = F && Run.Back
@@ -115,46 +114,45 @@ void registers(const Request &R, int FD, int Point, const std::string &Name) {
     This.finish();
   };
   if (Point < 0)
-    Report(nullptr);
-  Run.Steps.AfterStep.add([&](const Step &S) {
-    if (Run.Steps.ended() == unsigned(Point))
+    Run.OnStart.add([Report](StartRow) { Report(nullptr); });
+  Run.Steps.AfterStep.add([&Run, Point, Report](const Step &S) {
+    if (Run.Steps.ended() == Point)
       Report(S.Functions.empty() ? nullptr
                                  : static_cast<Value *>(S.Functions[0]));
   });
-  This.runUntilStopped();
 }
 
-void remarks(const Request &R, int FD, unsigned Count) {
-  Replay This(R, FD);
+void remarks(Compilation &Run, int FD, int64_t Count) {
+  Replay &This = *new Replay(Run, FD);
   if (!Count)
     This.finish();
-  StepTracker &Steps = This.Run.Steps;
-  logRemarks(Steps, This.Out);
-  Steps.AfterStep.add([&](const Step &) {
-    if (Steps.ended() + 1 < Count)
+  logRemarks(Run.Steps, This.Out);
+  Run.Steps.AfterStep.add([&This, Count](const Step &) {
+    if (This.Run.Steps.ended() + 1 < Count)
       return;
     This.logFingerprints();
     This.finish();
   });
-  This.runUntilStopped();
 }
 
-void measure(const Request &R, int FD, bool CodeSize) {
-  Job This(R, FD);
-  Compilation &Run = This.Run;
-  Module &M = *Run.In.Module;
-  auto Start = std::chrono::steady_clock::now();
-  Run.Passes.run();
-  std::chrono::nanoseconds Taken = std::chrono::steady_clock::now() - Start;
-  verifyResult(M);
-  uint32_t Blocks = 0;
-  for (const Function &F : M)
-    Blocks += F.size();
-  std::string Text = print(M);
-  uint64_t Bytes = CodeSize ? Run.Back.emplace(R, Text).codeSize() : 0;
-  This.Out.add(MeasuresRow{M.getInstructionCount(), Blocks,
-                           uint64_t(Taken.count()), Bytes, hashOf(Text)});
-  This.finish();
+void measure(Compilation &Run, int FD, bool CodeSize) {
+  using Clock = std::chrono::steady_clock;
+  Job &This = *new Job(Run, FD);
+  auto &Start = *new Clock::time_point;
+  Run.OnStart.add([&](StartRow) { Start = Clock::now(); });
+  Run.Steps.AfterStage.add([&, CodeSize] {
+    std::chrono::nanoseconds Taken = Clock::now() - Start;
+    Module &M = Run.module();
+    verifyResult(M);
+    uint32_t Instructions = M.getInstructionCount(), Blocks = 0;
+    for (const Function &F : M)
+      Blocks += F.size();
+    std::string Text = print(M);
+    uint64_t Bytes = CodeSize ? Run.backendFor(Text).codeSize() : 0;
+    This.Out.add(MeasuresRow{Instructions, Blocks, uint64_t(Taken.count()),
+                             Bytes, hashOf(Text)});
+    This.finish();
+  });
 }
 
 } // namespace px

@@ -22,8 +22,8 @@ ChangeRecorder::ChangeRecorder(StepTracker &Steps, Log &Out, const Request &R)
 
 void ChangeRecorder::beginStage(Module &M, MachineModuleInfo *MMI) {
   Detector.reset();
-  // The back end's module is the optimiser's, printed and read back.
-  if (Module *Earlier = std::exchange(Current, &M))
+  // llc's module is the optimiser's, printed and read back.
+  if (Module *Earlier = std::exchange(Current, &M); Earlier && Earlier != &M)
     Positions(*Earlier, Ids).applyTo(M, Ids);
   Detector = ChangeDetector::create({M, MMI, Writer, Dead, R});
   Detector->checkModule(Clock);

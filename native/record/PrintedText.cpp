@@ -7,6 +7,8 @@
 
 #include <charconv>
 
+#include "llvm/IR/Module.h"
+
 using namespace llvm;
 
 namespace px {
@@ -39,6 +41,10 @@ uint32_t fingerprintOf(StringRef Text) {
     IsNumber |= (C == '%') | (C == '@') | (C == '!');
   }
   return hashOf(StringRef(Kept.data(), Next - Kept.data()));
+}
+
+std::string print(const Module &M) {
+  return printed([&](raw_ostream &Out) { M.print(Out, nullptr); });
 }
 
 } // namespace px

@@ -4,6 +4,10 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/raw_ostream.h"
 
+namespace llvm {
+class Module;
+}
+
 namespace px {
 
 /// What Print writes to the stream that it is given. LLVM's printer is much
@@ -59,5 +63,8 @@ std::string quotedName(llvm::StringRef Name);
 /// A hash of Text without its comments and the numbers of unnamed values and
 /// metadata. It is the same in any run that has come to the same IR.
 uint32_t fingerprintOf(llvm::StringRef Text);
+
+/// The module as opt -S prints it.
+std::string print(const llvm::Module &M);
 
 } // namespace px

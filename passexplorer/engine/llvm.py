@@ -1,9 +1,11 @@
 """What the kernel can ask of LLVM. Each call runs one function of the binding in a worker."""
 
 import functools
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from passexplorer.engine import pool
+from passexplorer.engine import compilers, pool
+from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.request import Request
@@ -11,7 +13,8 @@ from passexplorer.engine.worker import LOG_FD
 from passexplorer.errors import PipelineError
 from passexplorer.store.schema import MeasuresRow
 
-_call = functools.partial(pool.call, "passexplorer.engine.native")
+_BINDING = "passexplorer.engine.native"
+_call = functools.partial(pool.call, _BINDING)
 
 
 def _ask(function: str, *arguments: Any) -> Any:
@@ -24,17 +27,33 @@ def _run(
     *arguments: Any,
     limits: Limits,
     doing: str,
+    unit: str = "step",
     watcher: pool.Watcher | None = None,
 ) -> Outcome:
-    """One of the jobs of native/binding/Jobs.h."""
-    return _call(
-        job, request, LOG_FD, *arguments, limits=limits, doing=doing, unit="step", watcher=watcher
-    )
+    """One of the jobs of native/jobs/Jobs.h."""
+    call = functools.partial(pool.call, limits=limits, doing=doing, unit=unit, watcher=watcher)
+    if not request.host:
+        return call(_BINDING, job, request, LOG_FD, *arguments)
+    # If the command's folder is gone, only a profile that lay there is missed.
+    folder = request.host_folder if Path(request.host_folder).is_dir() else ""
+    compiler = Process(request.host, folder, captures_files=True)
+    return call(compilers.JOBS, "host", compiler, job, request, LOG_FD, *arguments)
 
 
 def check(request: Request, limits: Limits, *, prints: bool = False) -> Outcome:
     """Parse and verify a module. With `prints`, the outcome's value is its text, as bytes."""
     return _call("check", request, prints, limits=limits, doing="Reading the IR")
+
+
+def link(modules: list[tuple[str, bytes]], limits: Limits) -> Outcome:
+    """Link modules, each given with its name. The outcome's value is bitcode."""
+    return _call("link", modules, limits=limits, doing="Linking")
+
+
+def bitcode_in(data: bytes, limits: Limits) -> bytes:
+    """The contents of an object file's section of bitcode, if it has one."""
+    doing = "Reading the object file"
+    return bytes(_call("bitcode_in", data, limits=limits, doing=doing).value(doing))
 
 
 def record(request: Request, limits: Limits, watcher: pool.Watcher | None) -> Outcome:
@@ -63,7 +82,7 @@ def measure(
 ) -> Outcome:
     """Run a pipeline with no recording."""
     doing = "Running passes"
-    return _call("measure", request, LOG_FD, code_size, limits=limits, doing=doing, watcher=watcher)
+    return _run("measure", request, code_size, limits=limits, doing=doing, unit="", watcher=watcher)
 
 
 def measures_in(outcome: Outcome) -> MeasuresRow:
@@ -113,7 +132,7 @@ def registry() -> str:
 
 
 def demangle(names: list[str]) -> list[str]:
-    """C++ and Rust names as their source spells them. Other names stay as they are."""
+    """C++ names, MSVC's too, and Rust names as their source spells them. Others stay."""
     return [name.decode(errors="replace") for name in _ask("demangle", names)]
 
 
@@ -128,10 +147,14 @@ def immediates(path: str) -> list[int]:
     return list(_ask("immediates", path))
 
 
-def options() -> tuple[list[tuple[str, str]], str]:
-    """The name and help of each option, and what LLVM prints of their values."""
-    printed = _call("print_option_values", doing="Asking LLVM").output
-    return _ask("options"), printed.decode(errors="replace")
+def options() -> list[tuple[str, str, bool]]:
+    """The name and help of each option, and whether it must have a value."""
+    return list(_ask("options"))
+
+
+def option_values() -> str:
+    """What LLVM prints of its options' values."""
+    return _call("print_option_values", doing="Asking LLVM").output.decode(errors="replace")
 
 
 @functools.cache

@@ -64,8 +64,12 @@ class Log:
         parts = (data[span] for span in slices(self[StringRow]["end"]))
         return [part.decode(errors="backslashreplace") for part in parts]
 
-    def texts(self, kind: Document) -> list[str]:
-        """The documents of a kind."""
+    def documents(self, kind: Document) -> list[memoryview]:
+        """The bytes of each document of a kind."""
         rows, data = self[DocumentRow], self._tables[DocumentByteRow].data
         spans = (s for s, own in zip(slices(rows["end"]), rows["kind"], strict=True) if own == kind)
-        return [str(data[span], "utf-8", "backslashreplace") for span in spans]
+        return [data[span] for span in spans]
+
+    def texts(self, kind: Document) -> list[str]:
+        """The same as text."""
+        return [str(each, "utf-8", "backslashreplace") for each in self.documents(kind)]

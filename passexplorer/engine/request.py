@@ -5,6 +5,9 @@ The same request gives the same IR.
 
 from dataclasses import dataclass, field
 
+# As `codegen_level`: whichever the hosting compiler's command has.
+COMPILERS_LEVEL = 4
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -22,13 +25,17 @@ class Request:
     features: str = ""
     flags: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
-    # The tuning options that flags cannot set: see SwitchFields in native/driver/Optimizer.cpp.
+    # The tuning options that flags cannot set: see SwitchFields in native/driver/Tuning.cpp.
     switches: dict[str, bool] = field(default_factory=dict)
     skip: frozenset[int] = frozenset()
     verify_each: bool = False
     debug_logging: bool = False
     # The back end's optimisation level, or -1 to generate no code.
     codegen_level: int = -1
+    # The compiler's command that is to run the passes, and where; if empty, our own LLVM does.
+    # Its words then stand in for `pipeline`, `flags` and `plugins`.
+    host: tuple[str, ...] = ()
+    host_folder: str = ""
     # The rest do not change the IR.
     use_reference_detector: bool = False
     # The ordinals of the steps around which changes are looked for; if empty, of all.

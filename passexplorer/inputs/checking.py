@@ -10,6 +10,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.engine.refusals import BadInputError
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError, PipelineError
+from passexplorer.ir.fragments import looks_demangled
 from passexplorer.ir.modules import is_mir_without_triple, without_strings_and_comments
 from passexplorer.store.schema import Cause
 
@@ -73,6 +74,11 @@ def _explain(problem: BadInputError, data: bytes, name: str) -> str:
     for character, what in _LOOKALIKES.items():
         if character in line:
             return f"{message}\nThis line has {what} (U+{ord(character):04X}). Retype it."
+    if looks_demangled(line):
+        return (
+            f"{message}\nThe names on this line are demangled, which LLVM cannot read. Copy the IR "
+            "again with demangling off, or put each such name in double quotes."
+        )
     if is_mir_without_triple(data):
         return f"{message}\nThis MIR has no target triple, so it was read as this machine's."
     if _SOURCE_CODE.match(line):
@@ -100,10 +106,22 @@ def cleaned(data: bytes, name: str) -> bytes:
 
 
 def check(
-    data: bytes, name: str, limits: Limits, *, is_mir: bool = False, prints: bool = False
+    data: bytes,
+    name: str,
+    limits: Limits,
+    *,
+    is_mir: bool = False,
+    prints: bool = False,
+    is_incomplete: bool = False,
 ) -> str:
-    """Refuse an input that LLVM cannot read. With `prints`, return it as LLVM prints it."""
-    outcome = llvm.check(Request(ir=data, name=name, is_mir=is_mir), limits, prints=prints)
+    """Refuse an input that LLVM cannot read. With `prints`, return it as LLVM prints it.
+
+    If it `is_incomplete`, LLVM declares the globals that it lacks.
+    """
+    flags = ("-allow-incomplete-ir",) * is_incomplete
+    outcome = llvm.check(
+        Request(ir=data, name=name, is_mir=is_mir, flags=flags), limits, prints=prints
+    )
     if outcome.code and not outcome.limit_passed:
         raise InputError(_explain(BadInputError(f"Reading {name} {outcome.cause()}"), data, name))
     try:

@@ -1,7 +1,10 @@
 """Programs made from others, by an edit to their IR or their source."""
 
+from passexplorer.engine.limits import DEFAULT_LIMITS
+from passexplorer.inputs import sources
+from passexplorer.inputs.checking import check_text
 from passexplorer.inputs.loading import from_source
-from passexplorer.inputs.program import Program, origin_of, with_ir_edited
+from passexplorer.inputs.program import Origin, Program, origin_of, with_ir_edited
 from passexplorer.ir import modules
 
 
@@ -18,11 +21,21 @@ def with_unrolling_allowed(program: Program) -> Program:
     return with_ir_edited(program, modules.with_unrolling_allowed)
 
 
+def with_attributes(program: Program, *names: str) -> Program:
+    """A copy in which every definition has these attributes."""
+    return with_ir_edited(program, lambda ir: modules.with_attributes(ir, names))
+
+
 def edited(program: Program, text: str, language: str, *more: str) -> Program:
     """A program from edited source, compiled as the original was, and with any more args."""
-    args, path = origin_of(program).args, origin_of(program).path
-    if language != program.language:
-        args = ()
-    elif path and language in ("c", "c++"):
-        args = (*args, f"-iquote{path.absolute().parent}")
-    return from_source(text, language, args=(*args, *more))
+    origin = origin_of(program)
+    if language != program.language or not origin.build:
+        return from_source(text, language, args=more)
+    command = origin.build.command
+    command = command.replace(args=(*command.args, *more))
+    # The Python that makes it again has only the text, and so needs to be told where headers are.
+    beside = [f"-iquote{command.path.parent}"] if command.path and language != "rust" else []
+    origin = Origin(args=(*command.args, *beside), path=origin.path, notes=origin.notes)
+    data = text.encode(errors="replace")
+    check_text(data, program.name)
+    return sources.program_of(command, data, program.name, DEFAULT_LIMITS, origin)

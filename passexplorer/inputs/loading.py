@@ -9,21 +9,27 @@ from pathlib import Path
 
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError, did_you_mean
+from passexplorer.inputs import linking, pasted, sources
 from passexplorer.inputs.checking import check_size, check_text
-from passexplorer.inputs.front_ends import LANGUAGES, compile_to_ir
 from passexplorer.inputs.numba import Kernel, kernel_of
 from passexplorer.inputs.program import NO_FILE, Origin, PrintedModule, Program, origin_of
 from passexplorer.ir.modules import is_mir
 
 EXAMPLES = Path(__file__).parent / "examples"
+_OBJECT_FILES = (".o", ".obj")
 _EXTENSIONS = {
-    **dict.fromkeys((".ll", ".bc"), "llvm"),
-    **dict.fromkeys((".c", ".h", ".i"), "c"),
-    **dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".hpp", ".ii"), "c++"),
-    ".rs": "rust",
+    **dict.fromkeys((".ll", ".bc", *_OBJECT_FILES), "llvm"),
     ".mir": "mir",
+    **sources.EXTENSIONS,
 }
-_SPELLINGS = {"cpp": "c++", "cxx": "c++", "ir": "llvm", "ll": "llvm", "rs": "rust"}
+_SPELLINGS = {
+    "cpp": "c++",
+    "cxx": "c++",
+    "ir": "llvm",
+    "ll": "llvm",
+    "rs": "rust",
+    "objc": "objective-c",
+}
 
 
 def _make(
@@ -43,15 +49,20 @@ def _make(
     if language in ("llvm", "mir"):
         if words:
             raise InputError(f"args go to a compiler, and {name} is IR already.")
-        return Program(data, name, language, limits=limits, origin=origin, will_be_run=will_be_run)
+        try:
+            return Program(data, name, language, None, limits, origin, will_be_run=will_be_run)
+        except InputError:
+            if language == "mir" or not (mended := pasted.completed(data, name, limits)):
+                raise
+        source = data.decode("utf-8-sig", "replace")
+        return Program(mended[0], name, language, source, limits, origin._replace(notes=mended[1:]))
     check_size(len(data), name)
     check_text(data, name)
-    ir = compile_to_ir(path or data, language, words, limits)
-    source = data.decode("utf-8-sig", "replace")
-    return Program(ir, name, language, source, limits, origin, will_be_run=will_be_run)
+    return sources.compiled(data, name, language, limits, origin)
 
 
-def _read(path: Path) -> bytes:
+def read(path: Path) -> bytes:
+    """A file's contents. Raises `InputError` for one that is missing, or past the limit."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -67,6 +78,23 @@ def _read(path: Path) -> bytes:
         raise InputError(f"There is no file {path}.{did_you_mean(path.name, siblings)}") from None
     except (OSError, ValueError) as problem:
         raise InputError(f"{path} cannot be read: {problem}") from None
+
+
+def language_of(path: Path) -> str | None:
+    """What a file's extension says. Case matters only where it does to clang, as in .C."""
+    return _EXTENSIONS.get(path.suffix) or _EXTENSIONS.get(path.suffix.lower())
+
+
+def _part(what: object, args: Sequence[str], limits: Limits, parts: Sequence[object]) -> Program:
+    """One of the programs to link. `args` are for those that are source, if any is."""
+
+    def is_source(each: object) -> bool:
+        language = isinstance(each, str | os.PathLike) and language_of(Path(each))
+        return language in sources.EXTENSIONS.values()
+
+    return load_within(
+        what, args if is_source(what) or not any(map(is_source, parts)) else (), limits
+    )
 
 
 def _compiled(kernel: Kernel, call: str, limits: Limits) -> Program:
@@ -110,16 +138,20 @@ def load_within(
         return _make(text.encode(), None, "mir" if is_mir(text) else "llvm", args, limits)
     if classes & {"llvmlite.ir.module.Module", "llvmlite.binding.module.ModuleRef"}:
         return _make(str(what).encode(), None, "llvm", args, limits)
+    if isinstance(what, list | tuple):
+        return linking.linked([_part(each, args, limits, what) for each in what], limits)
     if not isinstance(what, str | os.PathLike):
         raise InputError(
-            f"Expected a path, a Program, a Snapshot, an llvmlite module or a numba.jit "
-            f"function, not {type(what)}."
+            f"Expected a path or a list of them, a Program, a Snapshot, an llvmlite module or a "
+            f"numba.jit function, not {type(what)}."
         )
     if any(mark in str(what) for mark in "\n{;") and not os.path.lexists(what):
         raise InputError("This is source text, not a path. Use px.from_source(text, language).")
     path = Path(what).expanduser()
-    data = _read(path)
-    if not (language := _EXTENSIONS.get(path.suffix.lower())):
+    data = read(path)
+    if path.suffix.lower() in _OBJECT_FILES:
+        data = linking.bitcode_of(data, str(path), limits)
+    if not (language := language_of(path)):
         raise InputError(
             f"The extension of {path} does not tell its language. Use one of "
             f"{' '.join(_EXTENSIONS)}, or px.from_source(text, language)."
@@ -128,9 +160,10 @@ def load_within(
 
 
 def load(what: object, signature: object = None, *, args: Sequence[str] = ()) -> Program:
-    """Read a program from a path (.ll, .bc, .mir, .c, .cpp or .rs), a Snapshot or llvmlite module.
+    """Read a program from a file of IR, bitcode or source, a Snapshot or an llvmlite module.
 
-    A Numba function will do too, with a `signature` unless it has been compiled for just one.
+    A list of these is linked into one. A Numba function will do too, with a `signature` unless it
+    has been compiled for just one.
 
     Source is compiled to IR that no pass has touched. `args` go to the compiler, as in
     `args=["-g", "-DN=4", "-Iinclude"]`. Raises `InputError` if the program cannot be read, does
@@ -144,8 +177,9 @@ def from_source(text: str, language: str = "llvm", *, args: Sequence[str] = ()) 
     if not isinstance(text, str):
         raise InputError(f"Expected source text, not {type(text)}. For a file, use px.load.")
     known = _SPELLINGS.get(str(language).lower(), str(language).lower())
-    if known not in LANGUAGES:
-        raise InputError(f"The language must be one of {', '.join(LANGUAGES)}, not {language!r}.")
+    if known not in sources.LANGUAGES:
+        choices = ", ".join(sources.LANGUAGES)
+        raise InputError(f"The language must be one of {choices}, not {language!r}.")
     return _make(text.encode(errors="replace"), None, known, args, DEFAULT_LIMITS)
 
 

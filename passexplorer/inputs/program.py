@@ -14,6 +14,7 @@ from passexplorer.engine import llvm
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.engine.request import Request
 from passexplorer.inputs import checking
+from passexplorer.inputs.commands import Build
 from passexplorer.inputs.numba import Kernel
 from passexplorer.ir import modules
 
@@ -38,12 +39,15 @@ class Origin(NamedTuple):
     args: tuple[str, ...] = ()
     path: Path | None = None
     kernel: Kernel | None = None
+    # What was assumed, left out or done beforehand, which every run gives as hints.
+    notes: tuple[str, ...] = ()
+    build: Build | None = None
 
 
 class Program:
     """A valid LLVM module, ready to run passes on. Get one from `load`, `from_source` or `example`.
 
-    `name` is its file's name, `language` one of llvm, mir, c, c++, rust and python, `source`
+    `name` is its file's name, `language` one such as llvm, mir, c, c++, rust or python, `source`
     the text that it was made from, and `ir` the module as text.
     """
 
@@ -121,6 +125,12 @@ def is_mir(program: Program) -> bool:
     return program.language == "mir"
 
 
+def own_pipeline(program: Program) -> str:
+    """The pipeline to run where none is named."""
+    build = origin_of(program).build
+    return build.pipeline if build else "default<O2>"
+
+
 def title_of(program: Program) -> str:
     """What to call it in a sentence."""
     return "the source" if program.name == NO_FILE else program.name
@@ -145,11 +155,21 @@ def with_ir_edited(program: Program, edit: Callable[[str], str], call: str = "")
         return program
     source = None if program.language == "llvm" else program.source
     origin = origin_of(program)._replace(call=call or f"px.from_source({_quoted(ir)})")
+    if origin.build:
+        origin = origin._replace(build=origin.build.replace(saved=b"", is_edited=True))
     return Program(ir.encode(), program.name, program.language, source, origin=origin)
+
+
+def with_notes(program: Program, *notes: str) -> Program:
+    """A copy whose runs give these as hints too."""
+    noted, origin = copy.copy(program), origin_of(program)
+    vars(noted).update(_origin=origin._replace(notes=(*origin.notes, *notes)))
+    return noted
 
 
 def for_another_machine(program: Program) -> Program:
     """A copy with only what a run needs."""
     light = copy.copy(program)
-    vars(light).update(source="", ir="", _printed="", _origin=Origin())
+    origin = Origin(build=origin_of(program).build)
+    vars(light).update(source="", ir="", _printed="", _origin=origin)
     return light

@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Collection
 
 from passexplorer.ir.names import NAME, STRING, name_of, spelling_of, unescaped
+from passexplorer.ir.parsing import end_of_arguments
 
 _TRIPLE = re.compile(rf"^\s*target\s+triple\s*=\s*({STRING})", re.MULTILINE)
 _ATTRIBUTE_GROUP = re.compile(r'^(attributes #\d+ = \{)([^"\n]*)', re.MULTILINE)
-_EMPTY_GROUP = re.compile(r"^attributes #\d+ = \{ \}$", re.MULTILINE)
+_EMPTY_GROUP = re.compile(r"^attributes (#\d+) = \{ \}$", re.MULTILINE)
+_GROUP_OR_STRING = re.compile(rf" #\d+\b|{STRING}")
 _STRING_OR_COMMENT = re.compile(rf"{STRING}|;[^\n]*".encode())
 _DEFINED = re.compile(rf"^define [^@]*(@{NAME})", re.MULTILINE)
 _GLOBAL = re.compile(rf"@{NAME}")
@@ -53,7 +55,23 @@ def without_attributes(
         kept = (word for word in words if word not in names)
         return group[1] + " ".join(kept) if where(words) else group[0]
 
-    return _EMPTY_GROUP.sub("", _ATTRIBUTE_GROUP.sub(strip, printed))
+    stripped = _ATTRIBUTE_GROUP.sub(strip, printed)
+    empty = set(_EMPTY_GROUP.findall(stripped))
+    return _GROUP_OR_STRING.sub(
+        lambda use: "" if use[0][1:] in empty else use[0], _EMPTY_GROUP.sub("", stripped)
+    )
+
+
+def with_attributes(printed: str, names: Collection[str]) -> str:
+    """A printed module in which each definition that is not optnone has these attributes."""
+    locked = {g[1].split()[1] for g in _ATTRIBUTE_GROUP.finditer(printed) if " optnone " in g[2]}
+
+    def add(line: re.Match[str]) -> str:
+        is_locked = locked.intersection(line[0].split())
+        at = end_of_arguments(line[0])
+        return line[0] if is_locked else f"{line[0][:at]} {' '.join(names)}{line[0][at:]}"
+
+    return re.sub(r"^define .*", add, printed, flags=re.MULTILINE)
 
 
 def forbids_unrolling(module: str) -> bool:

@@ -202,6 +202,17 @@ def _keywords(reader: Reader, is_end: Callable[[], bool]) -> list[str]:
     return found
 
 
+def end_of_arguments(line: str) -> int:
+    """Where function attributes may be put in the first line of a definition."""
+    items = Reader(line.removesuffix("{")).items
+    at = next(at for at, item in enumerate(items) if item.word.startswith("@")) + 1
+    while items[at + 1 :] and re.fullmatch(
+        r"(local_)?unnamed_addr|addrspace|\(", items[at + 1].word
+    ):
+        at += 1
+    return items[at].end
+
+
 def parse_header(line: str) -> Header:
     """The first line of a definition."""
     reader = Reader(line.removesuffix("{"))

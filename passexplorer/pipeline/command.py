@@ -1,20 +1,15 @@
 """The opt and llc commands that do what a run does."""
 
-import shlex
 from collections.abc import Iterator
 
-from passexplorer.pipeline import codegen, syntax, tuning
+from passexplorer import shell
+from passexplorer.pipeline import codegen, syntax, tool_options, tuning
+from passexplorer.pipeline.flags import name_of
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import SWITCHES
 from passexplorer.pipeline.target import spelled_out
 
 _VECTORISING_LEVELS = {"O2", "O3", "Os"}
-
-
-def _quote(word: str) -> str:
-    """Quote an option's value, and leave its name plain, as people write it."""
-    name, equals, value = word.partition("=")
-    return shlex.quote(name) + equals + (shlex.quote(value) if equals else "")
 
 
 def _beyond_opt(plan: Plan) -> Iterator[str]:
@@ -30,7 +25,8 @@ def _beyond_opt(plan: Plan) -> Iterator[str]:
             yield f"{knob}=True at {' and '.join(sorted(others))}"
 
 
-def _llc(plan: Plan) -> str:
+def llc_words(plan: Plan) -> list[str]:
+    """The llc command for a run's back end, without its input."""
     triple, back_end = spelled_out(plan.settings.target)[0], plan.settings.codegen
     words = ["llc", *["-x=mir"] * plan.on_mir, *[f"-mtriple={triple}"] * bool(triple)]
     if back_end:
@@ -38,11 +34,14 @@ def _llc(plan: Plan) -> str:
     else:
         words.append(f"-run-pass={syntax.unparse(plan.elements) or 'none'}")
     own = set(tuning.flags_for(plan.tuning))
-    return " ".join(map(_quote, [*words, *(f for f in plan.flags if f not in own), "-o", "-"]))
+    kept = (
+        f for f in plan.flags if f not in own and not name_of(f).startswith(tool_options.OPT_ONLY)
+    )
+    return [*words, *kept, "-o", "-"]
 
 
-def command_for(plan: Plan, *, retargeted: bool) -> str:
-    """The opt command that gives the same IR, below a comment for each setting that it lacks."""
+def opt_words(plan: Plan) -> list[str]:
+    """The opt command for a run's optimiser, without its input."""
     settings = plan.settings
     triple = spelled_out(settings.target)[0]
     words = ["opt", "-S", *(f"-load-pass-plugin={path}" for path in settings.plugins)]
@@ -52,18 +51,28 @@ def command_for(plan: Plan, *, retargeted: bool) -> str:
     words += (SWITCHES[name].opt_flag for name, is_on in settings.switches().items() if is_on)
     for name, value in tuning.switches_for(plan.tuning).items():
         words += filter(None, [tuning.KNOBS[name].opt_only.get(value)])
+    return [*words, *(flag for flag in plan.flags if name_of(flag) not in tool_options.LLC_ONLY)]
+
+
+def shortfalls(plan: Plan) -> list[str]:
+    """A comment for each setting that those commands lack."""
     tool = "llc" if plan.on_mir else "opt"
-    notes = [
+    return [
         f"# {tool} has no way to say {setting}, so its IR may differ."
         for setting in _beyond_opt(plan)
     ]
+
+
+def command_for(plan: Plan, *, retargeted: bool) -> str:
+    """The opt command that gives the same IR, below a comment for each setting that it lacks."""
+    notes, llc = shortfalls(plan), shell.quoted(llc_words(plan))
     if plan.on_mir:
-        return "\n".join([*notes, _llc(plan)])
-    if settings.codegen:
-        notes.append(f"# For the assembly, pipe the IR into: {_llc(plan)}")
+        return "\n".join([*notes, llc])
+    if plan.settings.codegen:
+        notes.append(f"# For the assembly, pipe the IR into: {llc}")
     if retargeted:
         notes.append(
             "# opt has no way to say that this target replaces the program's own: "
             "give it trace.initial.module as its input."
         )
-    return "\n".join([*notes, " ".join(map(_quote, [*words, *plan.flags]))])
+    return "\n".join([*notes, shell.quoted(opt_words(plan))])

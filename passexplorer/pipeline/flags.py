@@ -11,31 +11,53 @@ from passexplorer.engine import llvm
 from passexplorer.engine.refusals import RefusalError
 from passexplorer.errors import PipelineError, did_you_mean
 from passexplorer.frames import frame
+from passexplorer.pipeline import tool_options
 from passexplorer.store.schema import Cause
 
-# Options of the opt program itself, which LLVM's libraries do not have, and what to use here.
-_INSTEAD = {
-    **{f"O{level}": f'the pipeline "default<O{level}>"' for level in "0123sz"},
-    "passes": "the pipeline argument",
-    "time-passes": "trace.timings",
-    "mtriple": "target=px.Target(triple=...)",
-    "aa-pipeline": "aa_pipeline=...",
-    "verify-each": "verify_each=True",
-    "debug-pass-manager": "debug_logging=True",
-    "load-pass-plugin": "plugins=[...]",
-    "disable-loop-unrolling": "px.Tuning(loop_unrolling=False)",
-    "enable-loopfusion": "px.Tuning(loop_fusion=True)",
-    "unified-lto": "px.Tuning(unified_lto=True)",
-    **dict.fromkeys(("h", "help", "help-hidden", "help-list", "help-list-hidden"), "px.options()"),
+# Why each of these is not a flag.
+_REFUSED = {
+    **{f"O{n}": f'is not a flag here. Use the pipeline "default<O{n}>"' for n in "0123sz"},
+    **dict.fromkeys(("passes", "p", "run-pass"), "is not a flag here. Use the pipeline argument"),
+    **dict.fromkeys(
+        tool_options.OUTPUT_FORMS,
+        "chooses the form of an output, and a run writes none. Use trace.final.module, or "
+        "codegen=True and trace.assembly",
+    ),
+    **{name: f"is not supported. {advice}" for name, advice in tool_options.NOT_SUPPORTED.items()},
+    **tool_options.WITHOUT_EFFECT,
 }
+# Of the options that stand for a compiler's command, those that only the back end reads.
+_FOR_THE_BACK_END = (
+    *("relocation-model", "function-sections", "data-sections"),
+    *("emulated-tls", "addrsig", "target-abi"),
+)
 _VALUE = re.compile(r"^ +--?(\S+?) *= (.*?) *\(default: .*\)$", re.MULTILINE)
 
 
 @functools.cache
-def _options() -> list[tuple[str, str | None, str]]:
-    listed, printed = llvm.options()
-    defaults = dict(_VALUE.findall(printed))
-    return sorted((name, defaults.get(name), " ".join(text.split())) for name, text in listed)
+def _options() -> dict[str, tuple[str, bool]]:
+    return {name: (text, needs_value) for name, text, needs_value in sorted(llvm.options())}
+
+
+@functools.cache
+def _defaults() -> dict[str, str]:
+    return dict(_VALUE.findall(llvm.option_values()))
+
+
+def exists(name: str) -> bool:
+    """Whether our LLVM has this option."""
+    return name in _options()
+
+
+def takes_value(name: str) -> bool:
+    """Whether an option of our LLVM's takes the next word, if it has no "="."""
+    return exists(name) and _options()[name][1]
+
+
+def is_of_a_tool(name: str) -> bool:
+    """Whether opt or llc has this option, other than one that chooses passes."""
+    own = (_REFUSED, tool_options.AS_SETTINGS, tool_options.AS_KNOBS)
+    return not re.fullmatch("O.", name) and (exists(name) or any(name in each for each in own))
 
 
 def options() -> pd.DataFrame:
@@ -43,7 +65,11 @@ def options() -> pd.DataFrame:
 
     A switch's default is "0" or "1". The default is missing where LLVM cannot print it.
     """
-    rows = (row for row in _options() if row[0] not in _INSTEAD)
+    rows = (
+        (name, _defaults().get(name), " ".join(text.split()))
+        for name, (text, _) in _options().items()
+        if name not in _REFUSED
+    )
     return frame(rows, {"name": str, "default": str, "help": str})
 
 
@@ -66,9 +92,15 @@ def tidy(flags: Sequence[str]) -> list[str]:
         elif word:
             tidied.append(f"-{word}")
     for name in map(name_of, tidied):
-        if name in _INSTEAD:
-            raise PipelineError(f"-{name} is not a flag here. Use {_INSTEAD[name]}.")
+        if name in _REFUSED:
+            raise PipelineError(f"-{name} {_REFUSED[name]}.")
     return tidied
+
+
+def for_tools(carried: Sequence[str], *, has_back_end: bool) -> list[str]:
+    """Those of the options that stand for a compiler's command which a run has a use for."""
+    unused = {*_REFUSED, *(() if has_back_end else _FOR_THE_BACK_END)}
+    return tidy([flag for flag in carried if name_of(flag) not in unused])
 
 
 def name_of(flag: str) -> str:
@@ -79,7 +111,7 @@ def name_of(flag: str) -> str:
 def explain(refusal: RefusalError, printed: str) -> str:
     """What to say of an option that LLVM refused. It prints what is wrong with a value."""
     if refusal.cause == Cause.UNKNOWN_OPTION:
-        nearest = did_you_mean(f"-{refusal.word}", (f"-{row[0]}" for row in _options()))
+        nearest = did_you_mean(f"-{refusal.word}", (f"-{name}" for name in _options()))
         return f"LLVM has no option '-{refusal.word}'.{nearest} px.options() lists them."
     complaint = (refusal.message or printed).rpartition(" option: ")[2]
     return f"The flag -{refusal.word} is wrong: {complaint.rstrip('!.')}."

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from passexplorer.engine.refusals import RefusalError
 from passexplorer.errors import PipelineError, did_you_mean
-from passexplorer.pipeline import machine, numba
+from passexplorer.pipeline import flags, machine, numba
 from passexplorer.pipeline.nesting import ADAPTORS
-from passexplorer.pipeline.registry import Registry
+from passexplorer.pipeline.registry import Registry, built_in
 from passexplorer.pipeline.syntax import Element, leaves
 from passexplorer.store.schema import Cause
 
@@ -36,7 +36,38 @@ def _modern(name: str) -> str:
         raise PipelineError(f"{name!r} was removed from LLVM. {successor}")
     if fate == "machine":
         raise _not_for_ir(name, now)
+    if fate == "implicit":
+        raise PipelineError(
+            f"{name!r} is not a pass. The old pass manager listed it, and LLVM now provides it "
+            "to each pass that asks. Leave it out."
+        )
     return f"default<{now}>" if re.fullmatch(r"O[0-3sz]", now) else now
+
+
+def is_implicit(name: str) -> bool:
+    """Whether it is something that the old pass manager listed, and that is no step now."""
+    return _old_names().get(name, ("", ""))[0] == "implicit"
+
+
+def is_pass(name: str) -> bool:
+    """Whether it names one, or once did."""
+    return name in _old_names() or bool(built_in().find(name))
+
+
+def for_old_line(name: str, *, prints: bool) -> tuple[list[str], str]:
+    """What to run for a pass that an opt line names as a flag, and a note if that is another.
+
+    With `prints`, the line has -analyze, which printed each analysis.
+    """
+    fate, now = _old_names().get(name, ("renamed", name))
+    if fate == "implicit":
+        return [], ""
+    if fate == "removed":
+        successor = now.partition(" or ")[0]
+        outcome = f"{successor} ran in its place" if successor else "it was left out"
+        return [successor] * bool(successor), f"{name} was removed from LLVM, so {outcome}."
+    printer = f"print<{now}>"
+    return [printer if prints and built_in().find(printer) else name], ""
 
 
 def resolve(element: Element, registry: Registry) -> Element:
@@ -93,7 +124,11 @@ def explain(refusal: RefusalError, elements: list[Element], registry: Registry) 
         return f"{message}.{did_you_mean(word, known)} LLVM has {', '.join(known)}."
     if refusal.cause == Cause.UNKNOWN_PASS and not registry.find(word):
         if word in machine.passes():
-            return str(_not_for_ir(word, ""))
+            what = "an analysis" if machine.passes()[word][1] else "a pass"
+            return (
+                f"{word!r} is {what} of the back end's pass manager, so cannot run on IR alone. "
+                "See it with codegen=True or, if it is a machine pass, run it on MIR."
+            )
         wrapper, _, inner = word.removesuffix(">").partition("<")
         if wrapper in ("require", "invalidate"):
             analyses = (entry.name for entry in registry.entries if not entry.is_pass)
@@ -104,6 +139,8 @@ def explain(refusal: RefusalError, elements: list[Element], registry: Registry) 
         names = [entry.name for entry in registry.entries if entry.scope != "machine"]
         nearest = did_you_mean(asked.lower(), _old_names()) if asked.startswith("add_") else ""
         nearest = nearest or did_you_mean(asked.lower(), [*names, *ADAPTORS])
+        if flags.exists(option := flags.name_of(asked)):
+            return f"-{option} is an option, not a pass. Give it as flags=['-{asked}']."
         return f"LLVM has no pass {asked!r}.{nearest} px.passes() lists them."
     for leaf in leaves(elements):
         for entry in registry.find(leaf.name):

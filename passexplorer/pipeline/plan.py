@@ -25,6 +25,8 @@ class Plan:
     on_mir: bool = False
     # Whether to keep all but licm out of loop-mssa.
     isolates_licm: bool = False
+    # The options that say what opt and llc can be told of a compiler's command.
+    carried: tuple[str, ...] = ()
 
     @functools.cached_property
     def typed(self) -> list[list[Element]]:
@@ -96,13 +98,23 @@ class Plan:
         _, cpu, features = spelled_out(self.settings.target)
         own = tuning.flags_for(self.tuning)
         own += [f"-{name}={value}" for name, value in (("mcpu", cpu), ("mattr", features)) if value]
-        for name in {*map(flags.name_of, own + self._codegen_flags)} & {
-            *map(flags.name_of, self.settings.flags)
-        }:
+        elsewhere = {*map(flags.name_of, own + self._codegen_flags)}
+        elsewhere |= {"mtriple"} if self.settings.target.triple else set()
+        for name in elsewhere.intersection(map(flags.name_of, self.settings.flags)):
             raise PipelineError(
                 f"-{name} is set twice: by flags, and by tuning, target or codegen."
             )
-        return [*own, *self.settings.flags]
+        chosen = [*own, *self.settings.flags]
+        taken = {*map(flags.name_of, chosen + self._codegen_flags)}
+        # What a compiler chose for its own target's back end need not suit another's.
+        has_back_end = self.settings.codegen is not None and not self.settings.target.triple
+        carried = flags.for_tools(self.carried, has_back_end=has_back_end)
+        return [*(flag for flag in carried if flags.name_of(flag) not in taken), *chosen]
+
+    @property
+    def all_flags(self) -> tuple[str, ...]:
+        """The same, with those of the back end's knobs."""
+        return (*self.flags, *self._codegen_flags)
 
     def request(self, ir: bytes, name: str) -> Request:
         """What to ask of the engine for this program."""
@@ -115,7 +127,7 @@ class Plan:
             triple=triple,
             cpu=cpu,
             features=features,
-            flags=(*self.flags, *self._codegen_flags),
+            flags=self.all_flags,
             plugins=self.settings.plugins,
             switches=tuning.switches_for(self.tuning),
             skip=self.settings.skip,

@@ -11,7 +11,7 @@ from passexplorer.errors import PipelineError
 MOST_NESTING = 100
 MOST_CHARACTERS = 1_000_000
 
-_PASTED = re.compile(r"""^(?:opt(?:-\d+)?\s+)?--?(?:passes|p)[= ]\s*(['"]?)(.*)\1$""", re.DOTALL)
+_PASTED = re.compile(r"""^--?(?:passes|p)[= ]\s*(['"]?)(.*)\1$""", re.DOTALL)
 _NAME = re.compile(r"[^\s,;()<>]+")
 
 

@@ -24,7 +24,7 @@ class Knob:
     readers: tuple[str, ...]
     # The option that sets it, in our runs and in opt's.
     flag: str | None = None
-    # Whether it is also set directly, since no option of LLVM's libraries sets it both ways.
+    # Whether it is also set directly, since opt or clang would overrule its option.
     direct: bool = False
     # For a direct knob: what to give opt for each value that opt can say.
     opt_only: dict[bool, str] = field(default_factory=dict)
@@ -38,7 +38,7 @@ def _knob(*arguments: Any, **keywords: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Tuning:
-    """LLVM's `PipelineTuningOptions`. A knob left at None is as in `opt`.
+    """LLVM's `PipelineTuningOptions`. A knob left at None is as in your compiler, or `opt`.
 
     For example, `px.Tuning(loop_vectorization=False, inliner_threshold=0)`. Most knobs are read
     only by named pipelines such as `default<O2>`; `trace.hints` tells of one that was not read.
@@ -78,11 +78,13 @@ class Tuning:
         "Merge functions with the same body. Default: off.",
         (*_WHOLE, "O0"),
         "enable-merge-functions",
+        direct=True,
     )
     loop_interchange: bool | None = _knob(
         "Swap nested loops to walk memory in order. Default: off.",
         _SIMPLIFYING,
         "enable-loopinterchange",
+        direct=True,
     )
     loop_fusion: bool | None = _knob(
         "Fuse neighbouring loops with the same trip count. Default: off.",

@@ -5,9 +5,9 @@ import os
 from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, InputError
-from passexplorer.inputs.program import Program, input_of, is_mir
-from passexplorer.pipeline.plan import Plan
+from passexplorer.inputs.program import Program, is_mir
 from passexplorer.pipeline.settings import Settings
+from passexplorer.running.hosting import attempt, route_for
 from passexplorer.running.run import trace_of
 from passexplorer.store.schema import MeasuresRow
 
@@ -29,8 +29,10 @@ def measure(
 ) -> MeasuresRow:
     """What a run comes to. Raises as `run` does."""
     require_ir(program)
-    request = Plan(settings).request(input_of(program), program.name)
-    outcome = llvm.measure(request, settings.limits, code_size, watcher)
+    _, outcome = attempt(
+        route_for(program, settings),
+        lambda route: llvm.measure(route.request(), settings.limits, code_size, watcher),
+    )
     try:
         return llvm.measures_in(outcome)
     except Error:

@@ -9,14 +9,13 @@ from passexplorer.engine import llvm
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import Error, InputError, PipelineError, RunError
 from passexplorer.inputs.loading import load_within
-from passexplorer.inputs.program import input_of
 from passexplorer.pipeline import syntax
-from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.syntax import Element
 from passexplorer.progress import progress
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.measuring import require_ir
+from passexplorer.running.hosting import route_for
 from passexplorer.running.run import trace_of
 from passexplorer.trace.trace import recording_of
 
@@ -76,6 +75,8 @@ def minimize(
     chosen = Settings.of(pipeline=pipeline, limits=limits, **settings)
     loaded, attempts = load_within(program, (), chosen.limits), itertools.count(1)
     require_ir(loaded)
+    route = route_for(loaded, chosen)
+    loaded, chosen = route.program, route.plan.settings
 
     @functools.cache
     def outcome(passes: str | tuple[str, ...]) -> str | bool:
@@ -90,7 +91,7 @@ def minimize(
             # The predicate asked for a function that this attempt does not have, say.
             return False
 
-    request = Plan(chosen).request(input_of(loaded), loaded.name)
+    request = route.unhosted().request()
     try:
         tree = syntax.parse(llvm.spell_out(request, chosen.limits))
     except PipelineError:

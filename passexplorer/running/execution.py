@@ -14,11 +14,12 @@ from passexplorer.engine.pool import Watcher
 from passexplorer.engine.refusals import RefusalError
 from passexplorer.engine.request import Request
 from passexplorer.errors import PipelineError, RunError
-from passexplorer.inputs.program import Program, input_of, is_mir
+from passexplorer.inputs.program import Program
 from passexplorer.pipeline import flags, machine, names, plugins
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.progress import progress
+from passexplorer.running.hosting import Route, attempt, route_for
 from passexplorer.running.trace_data import trace_data
 from passexplorer.store.data import TraceData
 from passexplorer.store.rows import dtype_of
@@ -34,8 +35,10 @@ _NARROW_REPEATS = 3
 class Execution:
     """A run that got as far as its passes, and what it takes to run it again."""
 
+    # What the user gave, which `route` has worked out.
     program: Program
-    plan: Plan
+    chosen: Settings
+    route: Route
     request: Request
     outcome: Outcome
     data: TraceData
@@ -44,8 +47,13 @@ class Execution:
     repeats: int
 
     @property
+    def plan(self) -> Plan:
+        """The pipeline that ran."""
+        return self.route.plan
+
+    @property
     def settings(self) -> Settings:
-        """What the user chose."""
+        """What the user chose, with any pasted line of opt or llc taken apart."""
         return self.plan.settings
 
     @property
@@ -82,9 +90,10 @@ def _unchecked_end(outcome: Outcome) -> bytes:
     return np.array([(Subject.MODULE, 0, clock, clock)], dtype_of(StrayRow)).tobytes()
 
 
-def _record(request: Request, plan: Plan, watcher: Watcher | None) -> tuple[Outcome, int]:
-    """Run until each edit is on the step that made it. See native/record/ChangeDetector.h."""
-    outcome = llvm.record(request, plan.settings.limits, watcher)
+def _place_strays(
+    outcome: Outcome, request: Request, plan: Plan, watcher: Watcher | None
+) -> tuple[Outcome, int]:
+    """Run again until each edit is on its step. See native/record/ChangeDetector.h."""
     may_have_strays = not request.use_reference_detector and _has_started(outcome)
     suspects = _unchecked_end(outcome) if may_have_strays else b""
     repeats = 0
@@ -131,33 +140,39 @@ def _check_against_reference(run: Execution, steps: int) -> None:
     if outcome.is_done != data.is_complete or outcome.limit_passed:
         name, failed = ("fast", run.outcome) if outcome.is_done else ("reference", outcome)
         raise RunError(f"With the {name} detector alone, the run {failed.cause()}")
-    if found := first_disagreement(data, trace_data(outcome, run.program, run.plan), sample):
+    if found := first_disagreement(data, trace_data(outcome, run.route), sample):
         raise RunError(f"The fast detector and the reference detector disagree {found}")
 
 
-def _execute(program: Program, plan: Plan, detector: str, watcher: Watcher) -> Execution:
-    request = plan.request(input_of(program), program.name)
-    request = dataclasses.replace(request, use_reference_detector=detector == "reference")
-    builds = tuple(map(plugins.digest, plan.settings.plugins))
-    outcome, repeats = _record(request, plan, watcher)
+def _execute(
+    program: Program, chosen: Settings, route: Route, detector: str, watcher: Watcher
+) -> Execution:
+    def request_for(route: Route) -> Request:
+        return dataclasses.replace(route.request(), use_reference_detector=detector == "reference")
+
+    builds = tuple(map(plugins.digest, route.plan.settings.plugins))
+    route, outcome = attempt(route, lambda r: llvm.record(request_for(r), chosen.limits, watcher))
+    plan, request = route.plan, request_for(route)
+    outcome, repeats = _place_strays(outcome, request, plan, watcher)
     if not _has_started(outcome):
         raise _refuse(outcome, plan)
-    data = trace_data(outcome, program, plan)
+    data = trace_data(outcome, route)
     # A pass that takes for granted what only loop-mssa offers cannot be known beforehand.
     if outcome.failure == Cause.MEMORY_SSA_LOST and not plan.isolates_licm:
         isolating = dataclasses.replace(plan, isolates_licm=True)
         if isolating.elements != plan.elements:
-            return _execute(program, isolating, detector, watcher)
+            route = dataclasses.replace(route, plan=isolating)
+            return _execute(program, chosen, route, detector, watcher)
     if outcome.failure == Cause.WRONG_STAGE and data.failing_step:
         raise PipelineError(machine.wrong_stage(data.failing_step.name, outcome.failure_detail))
-    return Execution(program, plan, request, outcome, data, builds, repeats)
+    return Execution(program, chosen, route, request, outcome, data, builds, repeats)
 
 
 def execute(program: Program, settings: Settings, watcher: Watcher | None = None) -> Execution:
     """A run that fails once its passes have started is returned, not raised."""
     detector, steps_to_check = _detector()
     with progress("Running passes", "step") as report:
-        run = _execute(program, Plan(settings, on_mir=is_mir(program)), detector, watcher or report)
+        run = _execute(program, settings, route_for(program, settings), detector, watcher or report)
     if detector == "check" and not run.outcome.limit_passed:
         _check_against_reference(run, steps_to_check)
     return run

@@ -5,11 +5,10 @@ a hint only if running again with the fix lets a chosen pass do something that i
 """
 
 import contextlib
-import dataclasses
 import functools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from passexplorer.engine.pool import Watcher
@@ -17,44 +16,27 @@ from passexplorer.errors import InputError, PipelineError, RunError
 from passexplorer.inputs import editing
 from passexplorer.inputs.loading import recompiled
 from passexplorer.inputs.numba import Kernel
-from passexplorer.inputs.program import Program, origin_of
+from passexplorer.inputs.program import origin_of
 from passexplorer.ir import modules
-from passexplorer.ir.parsing import parse_header
 from passexplorer.ir.values import opcodes_in
+from passexplorer.markup import some
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.plan import Plan
-from passexplorer.pipeline.settings import Settings
-from passexplorer.pipeline.target import Target, spelled_out
-from passexplorer.pipeline.tuning import KNOBS, chosen
-from passexplorer.progress import progress
+from passexplorer.pipeline.target import Target
 from passexplorer.running.execution import Execution, execute
+from passexplorer.running.hint import Fix, Hint, marked, ran
 from passexplorer.running.replays import Replays
 from passexplorer.store.history import History
 from passexplorer.store.replayer import Remark
 
-Fix = Callable[[Program, Settings], tuple[Program, Settings]]
-_Remarks = Callable[[Watcher | None], list[Remark]]
+Remarks = Callable[[Watcher | None], list[Remark]]
 # These tidy a loop or a function even when they then give up, so only their remarks count.
 _KNOWN_BY_REMARKS = re.compile(
     r"loop-(vectorize|unroll.*|distribute|fusion|interchange)|slp-vectorizer|ln?icm|.*inline.*"
 )
-_TO_BE_COMPILED = {
-    "c": " A static or inline function is only compiled if something calls it.",
-    "c++": " A static, inline or template function is only compiled if something calls it.",
-    "rust": " Mark one `#[no_mangle] pub`, so that rustc has to compile it.",
-}
 _PROMOTERS = ("mem2reg", "sroa")
 _DIVISIONS = {"fdiv", "sdiv", "udiv", "frem", "srem", "urem"}
 _LOOP_TIDIERS = ("loop-simplify", "loop-rotate", "lcssa")
-
-
-@dataclass(frozen=True)
-class Hint:
-    """A cause and its fix, in words; and the fix as a button's label and as a function."""
-
-    text: str
-    label: str
-    fix: Fix | None
 
 
 @dataclass(frozen=True)
@@ -67,27 +49,6 @@ class _Suspect:
     proof: tuple[str, ...] = ()
     # The passes that it can hold back directly. Others may gain only by their doing.
     holds: str = ".*"
-
-
-def _some(names: Iterable[str]) -> str:
-    *others, last = unique = list(dict.fromkeys(names))
-    if len(unique) > 4:
-        others, last = unique[:3], f"{len(unique) - 3} more"
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def _marked(run: Execution, attribute: str) -> list[str]:
-    """The input's defined functions that have an attribute."""
-    if attribute not in run.program.ir:
-        return []
-    history = History(run.data)
-    defined = (each for each in history.globals(1) if each.blocks)
-    headers = ((each.name, history.header(each)) for each in defined)
-    return [
-        name
-        for name, header in headers
-        if attribute in header and attribute in parse_header(header).attributes
-    ]
 
 
 def _has_any(run: Execution, opcodes: set[str]) -> bool:
@@ -104,18 +65,13 @@ def _chosen(plan: Plan) -> list[str]:
     return [leaf.base for leaf in syntax.leaves(plan.elements)]
 
 
-def _ran(run: Execution, pattern: str) -> bool:
-    names = {*run.data.steps["name"].tolist(), *run.data.unfinished["name"].tolist()}
-    return any(re.fullmatch(pattern, run.data.strings[name]) for name in names)
-
-
 def _optnone(run: Execution) -> Iterator[_Suspect]:
-    if locked := _marked(run, "optnone"):
+    if "<O0>" not in run.data.pipeline and (locked := marked(run, "optnone")):
         skipped = set(run.data.steps["skipped"].nonzero()[0].tolist()) - run.settings.skip
         names, steps = set(locked), map(run.data.step, sorted(skipped))
         held = (step.name for step in steps if names.intersection(step.functions))
         yield _Suspect(
-            f"optnone, which clang -O0 adds, is on {_some(f'@{name}' for name in locked)}",
+            f"optnone, which clang -O0 adds, is on {some(f'@{name}' for name in locked)}",
             "Run program.without_optnone() instead, where program is px.load(...).",
             "Drop optnone",
             lambda program, settings: (program.without_optnone(), settings),
@@ -125,11 +81,11 @@ def _optnone(run: Execution) -> Iterator[_Suspect]:
 
 def _noinline(run: Execution) -> Iterator[_Suspect]:
     # Numba marks its own runtime noinline, on purpose.
-    if _ran(run, r"(?!always|post-).*inline.*") and not origin_of(run.program).kernel:
-        locked = set(_marked(run, "optnone"))
-        if marked := [name for name in _marked(run, "noinline") if name not in locked]:
+    if ran(run, r"(?!always|post-).*inline.*") and not origin_of(run.program).kernel:
+        locked = set(marked(run, "optnone"))
+        if barred := [name for name in marked(run, "noinline") if name not in locked]:
             yield _Suspect(
-                f"noinline is on {_some(f'@{name}' for name in marked)}",
+                f"noinline is on {some(f'@{name}' for name in barred)}",
                 "Remove the attribute, and compile without -fno-inline.",
                 "Drop noinline",
                 lambda program, settings: (editing.without_noinline(program), settings),
@@ -152,8 +108,10 @@ def _target(run: Execution) -> Iterator[_Suspect]:
 
 def _unrolling_forbidden(run: Execution) -> Iterator[_Suspect]:
     # In Numba's IR it is on loops that were optimised before they were linked in.
-    is_banned = modules.forbids_unrolling(run.program.ir) and not origin_of(run.program).kernel
-    if is_banned and _ran(run, "loop-unroll.*"):
+    is_banned = (
+        modules.forbids_unrolling(run.route.program.ir) and not origin_of(run.program).kernel
+    )
+    if is_banned and ran(run, "loop-unroll.*"):
         yield _Suspect(
             "Metadata (llvm.loop.unroll.disable) forbids unrolling",
             "It comes from #pragma nounroll, -fno-unroll-loops or clang -O1: compile without them.",
@@ -199,7 +157,7 @@ def _unrotated(run: Execution) -> Iterator[_Suspect]:
 
 
 def _numba(run: Execution) -> Iterator[_Suspect]:
-    if not (kernel := origin_of(run.program).kernel) or not _ran(run, "loop-vectorize"):
+    if not (kernel := origin_of(run.program).kernel) or not ran(run, "loop-vectorize"):
         return
 
     def suspect(
@@ -254,7 +212,7 @@ def _effects(run: Execution, remarks: list[Remark], named: set[str]) -> Counter[
 
 
 def _confirm(
-    run: Execution, remarks: _Remarks, suspects: list[_Suspect], watcher: Watcher | None
+    run: Execution, remarks: Remarks, suspects: list[_Suspect], watcher: Watcher | None
 ) -> Iterator[tuple[_Suspect, list[str]]]:
     """Each suspect whose fix is needed for some gain, and the passes that gain."""
     # Steps are numbered otherwise in a fixed run, so none is skipped in any.
@@ -265,7 +223,7 @@ def _confirm(
     def effects_with(*fixes: _Suspect) -> Counter[tuple[str, ...]]:
         if not fixes and settings == run.settings:
             return _effects(run, remarks(watcher), named)
-        inputs = run.program, settings
+        inputs = run.route.program, settings
         for suspect in fixes:
             inputs = suspect.fix(*inputs)
         trial = execute(*inputs, watcher)
@@ -282,70 +240,20 @@ def _confirm(
                 yield suspect, held
 
 
-def _unread_knobs(plan: Plan) -> Iterator[Hint]:
-    named = plan.named_pipelines()
-    present = {
-        "O0" if leaf in named and "O0" in leaf.parameters else leaf.base
-        for leaf in syntax.leaves(plan.elements)
-    }
-    for name in chosen(plan.settings.tuning):
-        if not present & set(readers := KNOBS[name].readers):
-            passes = [reader for reader in readers if plan.registry.is_single_pass(reader)]
-            where = " or ".join([f"{readers[0]}<O2>", *passes[:1]])
-
-            def unset(
-                program: Program, own: Settings, name: str = name
-            ) -> tuple[Program, Settings]:
-                return program, own.replace(tuning=dataclasses.replace(own.tuning, **{name: None}))
-
-            yield Hint(
-                f"This pipeline never reads {name}. Run {where}, which does.", "Unset it", unset
-            )
-
-
-def _compiled_for_another(run: Execution) -> Iterator[Hint]:
-    triple = spelled_out(run.settings.target)[0]
-    if not triple or run.program.language not in ("c", "c++"):
-        return
-    own, now = (
-        each.partition("-")[0] for each in (modules.triple_of(run.program.ir), _triple(run))
-    )
-    if own and now and own != now:
-        flag = f"--target={triple}"
-        yield Hint(
-            f"clang compiled this for {own}, whose type sizes and ways of passing arguments it "
-            f'keeps. For those of {now}, load it with args=["{flag}"].',
-            f"Compile for {now}",
-            lambda p, settings: (editing.edited(p, p.source, p.language, flag), settings),
-        )
-
-
-_HAS_STRAYS = (
-    "A pass edited something outside its own function, and that edit may be shown on a later step. "
-    "Finding its step takes a second run, which failed or ran past a limit."
-)
-
-
-def find_hints(run: Execution, remarks: _Remarks, watcher: Watcher | None = None) -> list[Hint]:
-    """The hints for a run, given a function that collects its remarks."""
-    caveats = [Hint(_HAS_STRAYS, "", None)] if run.has_strays else []
-    if run.plan.on_mir:
-        return caveats
-    if not any(each.is_defined for each in History(run.data).globals(1)):
-        advice = _TO_BE_COMPILED.get(run.program.language, "")
-        return [Hint(f"The program defines no function for passes to work on.{advice}", "", None)]
-    suspects = [suspect for obstacle in OBSTACLES for suspect in obstacle(run)]
+def found_in(run: Execution, remarks: Remarks, watcher: Watcher | None) -> list[Hint]:
+    """A hint for each obstacle that is confirmed."""
+    suspects, caveats = [suspect for obstacle in OBSTACLES for suspect in obstacle(run)], []
     held = {suspect: list(suspect.proof) for suspect in suspects if suspect.proof}
     if len(held) < len(suspects) and not run.outcome.limit_passed:
         try:
             # A fix that the compiler or LLVM refuses is no fix.
-            with contextlib.suppress(InputError, PipelineError), progress("Looking for hints"):
+            with contextlib.suppress(InputError, PipelineError):
                 held = dict(_confirm(run, remarks, suspects, watcher)) | held
         except RunError as problem:
-            caveats.append(Hint(f"Some hints may be missing. {problem}", "", None))
+            caveats.append(Hint(f"Some hints may be missing. {problem}"))
     confirmed = (
-        Hint(f"{s.cause}. That held {_some(held[s])} back. {s.advice}", s.label, s.fix)
+        Hint(f"{s.cause}. That held {some(held[s])} back. {s.advice}", s.label, s.fix)
         for s in suspects
         if s in held
     )
-    return [*caveats, *confirmed, *_unread_knobs(run.plan), *_compiled_for_another(run)]
+    return [*caveats, *confirmed]

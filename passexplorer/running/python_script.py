@@ -12,7 +12,7 @@ def _expression(value: object) -> str:
     return repr(value) if type(value).__module__ == "builtins" else f"px.{value!r}"
 
 
-def script_for(program: Program, settings: Settings) -> str:
+def python_script_for(program: Program, settings: Settings) -> str:
     """A script that makes the same trace."""
     chosen, defaults = settings.arguments(), Settings(pipeline=settings.pipeline).arguments()
     given = [f"{k}={_expression(v)}" for k, v in chosen.items() if v != defaults[k]]

@@ -9,13 +9,16 @@ import pandas as pd
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import InputError
+from passexplorer.inputs.program import Program
 from passexplorer.running import calling, printers
 from passexplorer.running.execution import Execution
-from passexplorer.running.hints import Hint, find_hints
+from passexplorer.running.hint import Hint
+from passexplorer.running.hints import find_hints, quick_hints
+from passexplorer.running.python_script import python_script_for
 from passexplorer.running.replays import Replays
-from passexplorer.running.script import script_for
+from passexplorer.running.shell_script import shell_script_for
 from passexplorer.store.recording import CANNOT_REPLAY, Recording
-from passexplorer.store.replayer import Place, Point, Remark
+from passexplorer.store.replayer import START, Place, Point, Remark
 from passexplorer.trace.trace import Trace, recording_of
 
 
@@ -71,6 +74,10 @@ class EngineReplayer:
         """The text of each hint."""
         return [hint.text for hint in self.hints_with_fixes(watcher)]
 
+    def quick_hints(self) -> list[str]:
+        """The text of those that take no further run."""
+        return [hint.text for hint in quick_hints(self.run)]
+
     def call(
         self,
         module: Callable[[], str],
@@ -87,9 +94,17 @@ class EngineReplayer:
         """See `Trace.evaluate`."""
         return calling.at_every_change(self.run, calling.Call(self.run, function, values, limits))
 
-    def script(self) -> str:
+    def python_script(self) -> str:
         """It leaves out settings that have their default values."""
-        return script_for(self.run.program, self.run.settings)
+        return python_script_for(self.run.program, self.run.settings)
+
+    def shell_script(self) -> str:
+        """It names the programs by their paths on this machine."""
+        return shell_script_for(self.run, lambda: self.module(START))
+
+    def program(self) -> Program:
+        """As the user gave it."""
+        return self.run.program
 
 
 def trace_for(run: Execution) -> Trace:

@@ -2,16 +2,16 @@
 
 import itertools
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.pool import Watcher
-from passexplorer.errors import Error, PipelineError
-from passexplorer.inputs import checking
+from passexplorer.errors import Error, InputError, PipelineError
+from passexplorer.inputs.command_lines import is_command
 from passexplorer.inputs.loading import load_within
-from passexplorer.inputs.program import Program, input_of, is_mir
+from passexplorer.inputs.program import Program, input_of, origin_of, own_pipeline
 from passexplorer.markup import counted
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
@@ -45,7 +45,7 @@ def trace_of(program: Program, settings: Settings, watcher: Watcher | None = Non
     return trace_for(execution)
 
 
-def _show_viewed_graphs(trace: Trace) -> None:
+def show_viewed_graphs(trace: Trace) -> None:
     """In a notebook, the view-* passes draw below the cell, where opt would open a window."""
     ipython = sys.modules.get("IPython")
     if ipython and ipython.get_ipython():
@@ -56,9 +56,21 @@ def _show_viewed_graphs(trace: Trace) -> None:
             print(f"{counted(more, 'more graph')} can be found in the steps' .graphs.")
 
 
+def prepared(
+    arguments: Mapping[str, Any], *, will_be_run: bool = False
+) -> tuple[Program, Settings]:
+    """The program and the settings, of the arguments of `run`."""
+    if any(map(is_command, (arguments["program"], arguments["pipeline"]))):
+        raise InputError("This is a compiler's command. Give it to px.record.")
+    is_named = arguments["pipeline"] is not None
+    settings = Settings.among(arguments if is_named else {**arguments, "pipeline": ""})
+    program = load_within(arguments["program"], (), settings.limits, will_be_run=will_be_run)
+    return program, settings if is_named else settings.replace(pipeline=own_pipeline(program))
+
+
 def run(
     program: object,
-    pipeline: str | Sequence[str] = "default<O2>",
+    pipeline: str | Sequence[str] | None = None,
     *,
     tuning: Tuning | None = None,
     flags: Sequence[str] = (),
@@ -74,7 +86,8 @@ def run(
     """Run a pipeline on a program, once, and record every step.
 
     program        a Program, or whatever `load` takes, such as a Snapshot
-    pipeline       `opt`'s -passes text, or a list of passes, each run over the whole module in turn
+    pipeline       `opt`'s -passes text, or a list of passes, each run over the whole module in
+                   turn, or a whole opt or llc line. The default is the compiler's, or default<O2>
     tuning         the knobs of the named pipelines, as in `px.Tuning(loop_unrolling=False)`
     flags          LLVM's own options, as in `["-unroll-threshold=0"]`; see `options`
     target         a `Target`, or just a triple or "host"
@@ -88,14 +101,20 @@ def run(
 
     Raises `InputError`, `PipelineError`, or `RunError`, whose `trace` has the finished steps.
     """
-    settings = Settings.among(locals())
-    loaded = load_within(program, (), settings.limits, will_be_run=True)
+    loaded, settings = prepared(locals(), will_be_run=True)
     try:
         trace = trace_of(loaded, settings)
     except Error as problem:
-        # If no pass ran, the input may be to blame, and checking it gives the better message.
-        if loaded is not program and getattr(problem, "trace", None) is None:
-            checking.check(input_of(loaded), loaded.name, settings.limits, is_mir=is_mir(loaded))
-        raise
-    _show_viewed_graphs(trace)
+        if (
+            loaded is program
+            or origin_of(loaded).build
+            or getattr(problem, "trace", None) is not None
+        ):
+            raise
+        # No pass ran, so the input may be to blame. Checking it mends it, or says what is wrong.
+        checked = load_within(program, (), settings.limits)
+        if input_of(checked) == input_of(loaded):
+            raise
+        trace = trace_of(checked, settings)
+    show_viewed_graphs(trace)
     return trace

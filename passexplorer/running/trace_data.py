@@ -4,10 +4,11 @@ import numpy as np
 
 from passexplorer.engine.log import Log
 from passexplorer.engine.outcome import Outcome
-from passexplorer.inputs.program import Program, origin_of, title_of
+from passexplorer.inputs.program import origin_of, title_of
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.command import command_for
 from passexplorer.pipeline.plan import Plan
+from passexplorer.running.hosting import Route
 from passexplorer.store import schema
 from passexplorer.store.data import STEP, TraceData
 from passexplorer.store.rows import Rows
@@ -50,9 +51,18 @@ def _name_plugins_passes(plan: Plan, strings: list[str], *tables: Rows) -> None:
                 table["name"][table["name"] == of_class] = strings.index(entry.name)
 
 
-def trace_data(outcome: Outcome, program: Program, plan: Plan) -> TraceData:
+def _opt_command(route: Route, *, retargeted: bool) -> str:
+    if not (route.is_hosted and route.build):
+        return command_for(route.plan, retargeted=retargeted)
+    return (
+        f"# {route.build.command.compiler} ran these passes itself, so opt's IR may differ. "
+        f"trace.script is exact.\n{command_for(route.unhosted().plan, retargeted=False)}"
+    )
+
+
+def trace_data(outcome: Outcome, route: Route) -> TraceData:
     """The data of a run that got as far as its passes."""
-    log, settings = outcome.log, plan.settings
+    log, program, plan, settings = outcome.log, route.program, route.plan, route.plan.settings
     start = schema.StartRow(*log[schema.StartRow][0].item())
     steps, strings = _finished(log), list(log.strings)
     is_running = np.ones(len(log[schema.BeforeRow]), bool)
@@ -65,7 +75,7 @@ def trace_data(outcome: Outcome, program: Program, plan: Plan) -> TraceData:
         language=program.language,
         source=program.source,
         pipeline=syntax.unparse(plan.elements),
-        command=command_for(plan, retargeted=start.retargeted),
+        command=_opt_command(route, retargeted=start.retargeted),
         switched_off=tuple(sorted(settings.skip)),
         generates_code=settings.codegen is not None,
         starts_from_mir=plan.on_mir,

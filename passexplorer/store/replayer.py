@@ -61,6 +61,9 @@ class Replayer(Protocol):
     def hints(self, watcher: Callable[[int], None] | None = None) -> list[str]:
         """What held a chosen pass back. `watcher` is told how far each trial run has come."""
 
+    def quick_hints(self) -> list[str]:
+        """Those of the hints that take no trial run."""
+
     def call(
         self, module: Callable[[], str], function: str, values: Sequence[object], limits: Any
     ) -> int | float | None:
@@ -69,5 +72,11 @@ class Replayer(Protocol):
     def evaluate(self, function: str, values: Sequence[object], limits: Any) -> "pd.DataFrame":
         """Run a function after each step that changed the IR."""
 
-    def script(self) -> str:
+    def python_script(self) -> str:
         """Python that makes the same trace."""
+
+    def shell_script(self) -> str:
+        """Shell lines that print the same result."""
+
+    def program(self) -> Any:
+        """The Program that was run."""

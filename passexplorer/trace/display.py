@@ -16,7 +16,7 @@ _MOST_ROWS = 20
 # or if the program is large: the passes may be quick only because something holds them back.
 _MOST_NANOSECONDS_TO_WAIT = 10**8
 _MOST_LINES_TO_WAIT = 10_000
-_HINTS_PENDING = "Hints take more runs of the pipeline. See .hints"
+_HINTS_PENDING = "Some hints take more runs of the pipeline. See .hints"
 
 
 def _table(run: Recording) -> str:
@@ -51,20 +51,22 @@ def _has_slow_hints(run: Recording) -> bool:
 def trace_html(run: Recording, known_hints: list[str] | None) -> str:
     """The output, with the hints if they are known or quick to find."""
     if known_hints is None and _has_slow_hints(run):
-        return _html(run, [], _HINTS_PENDING)
+        return _html(run, run.replayer.quick_hints(), _HINTS_PENDING)
     return _html(run, known_hints or (run.replayer.hints() if run.can_replay else []))
 
 
 def _add_hints(run: Recording, update: Callable[[str], None]) -> None:
+    known = run.replayer.quick_hints()
+
     def show(seconds: int) -> None:
-        update(_html(run, [], f"{_HINTS_PENDING}. Looking for them: {seconds} s"))
+        update(_html(run, known, f"{_HINTS_PENDING}. Looking for them: {seconds} s"))
 
     keep_going = each_second(show)
     try:
         with no_progress():
             update(_html(run, run.replayer.hints(lambda _: keep_going())))
     except Error as problem:
-        update(_html(run, [], f"There are no hints. {problem}"))
+        update(_html(run, known, f"Some hints may be missing. {problem}"))
 
 
 def display_later(run: Recording, text: str) -> bool:

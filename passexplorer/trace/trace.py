@@ -13,6 +13,7 @@ from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
+from passexplorer.inputs.program import Program
 from passexplorer.markup import counted
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Document
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Trace:
-    """Every step of one run. Get one from `px.run`.
+    """Every step of one run. Get one from `px.run` or `px.record`.
 
     It is a sequence of Steps: `trace[41]`, `trace[-1]`, `len(trace)`, `for step in trace`.
     """
@@ -92,7 +93,7 @@ class Trace:
 
     @functools.cached_property
     def hints(self) -> list[str]:
-        """What held a chosen pass back, or kept a knob from being read, and how to fix it.
+        """What held a pass back, had no effect, or differs from your compiler; and how to fix it.
 
         A suspected cause is confirmed by running the pipeline again without it.
         """
@@ -105,6 +106,21 @@ class Trace:
         A setting that `opt` has no way to say is named in a comment above the command.
         """
         return self._recording.data.command
+
+    @property
+    def script(self) -> str:
+        """Shell lines that go from your file to the same result, on standard output.
+
+        That is the assembly if the run had `codegen`, and otherwise the IR. A setting that the
+        programs have no way to say is named in a comment above them.
+        """
+        return self._recording.replayer.shell_script()
+
+    @property
+    def program(self) -> Program:
+        """What was run, as in `px.run(trace.program, "sroa,gvn")` for other passes on it."""
+        program: Program = self._recording.replayer.program()
+        return program
 
     @functools.cached_property
     def initial(self) -> Snapshot:
@@ -121,7 +137,7 @@ class Trace:
 
     @property
     def assembly(self) -> str | None:
-        """What `llc` would write, if the run had `codegen` and finished; otherwise None."""
+        """What the compiler or `llc` would write, if the run had `codegen` and ended; or None."""
         return next(iter(self._recording.data.texts(Document.ASSEMBLY)), None)
 
     def history(

@@ -3,10 +3,10 @@
 import functools
 from typing import Any
 
-from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 
 from passexplorer.ir.tokens import KINDS, TokenKind, tokens_of
+from passexplorer.markup import lexer_for
 from passexplorer.viewer.protocol import Tokens
 
 # The first that fits.
@@ -43,7 +43,7 @@ def tokens_in(lines: list[str], language: str) -> list[Tokens]:
         return [*map(tokens_of, lines)]
     found: list[list[int]] = [[]]
     text = "".join(f"{line}\n" for line in lines)
-    for _, kind, piece in get_lexer_by_name(language).get_tokens_unprocessed(text):
+    for _, kind, piece in lexer_for(language).get_tokens_unprocessed(text):
         ours = _kind_of(kind)
         for index, part in enumerate(piece.split("\n")):
             found += [[] for _ in range(bool(index))]

@@ -201,4 +201,5 @@ class Views:
         return cast(list[protocol.Timing], tables.timings(self._run.data).to_dict("records"))
 
     def recipes(self) -> protocol.Recipes:
-        return {"python": self._run.replayer.script(), "command": self._run.data.command}
+        replayer = self._run.replayer
+        return {"python": replayer.python_script(), "command": replayer.shell_script()}

@@ -6,20 +6,26 @@ from typing import Any
 import ipywidgets as w
 
 from passexplorer.inputs.editing import edited
-from passexplorer.inputs.front_ends import LANGUAGES
 from passexplorer.inputs.loading import example, example_names
 from passexplorer.inputs.program import Program, origin_of
+from passexplorer.inputs.sources import LANGUAGES
 from passexplorer.widgets import controls
 
 # A text area is no place for more, and all of it would cross to the browser.
 _MOST_CHARACTERS = 500_000
 _NO_EXAMPLE = "Examples"
+_PASTE_HERE = "Paste a clang, rustc, cargo, opt or llc command; or compile_commands.json FILE"
 
 
 class Editor(w.VBox):  # type: ignore[misc]
-    """Tells `chosen` how to make the program that the user wants, which may take a compiler."""
+    """Tells `chosen` how to make the program that the user wants, which may take a compiler.
 
-    def __init__(self, chosen: Callable[[Callable[[], Program]], None]) -> None:
+    `pasted` is given a command to record.
+    """
+
+    def __init__(
+        self, chosen: Callable[[Callable[[], Program]], None], pasted: Callable[[str], None]
+    ) -> None:
         self._chosen = chosen
         self._program: Program | None = None
         self._is_drawing = False
@@ -33,8 +39,11 @@ class Editor(w.VBox):  # type: ignore[misc]
         bar = w.HBox(
             [self._examples, self._language, run, self._about], layout={"align_items": "center"}
         )
+        command = controls.styled(controls.entry(placeholder=_PASTE_HERE), "command")
+        command.observe(lambda change: pasted(change.new) if change.new.strip() else None, "value")
         super().__init__(
-            [bar, controls.styled(self._text, "monospace")], layout={"grid_gap": "4px"}
+            [w.HBox([command]), bar, controls.styled(self._text, "monospace")],
+            layout={"grid_gap": "4px"},
         )
         controls.styled(self, "controls-panel", "editor")
         self._examples.observe(self._picked, "value")

@@ -13,16 +13,20 @@ from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, PipelineError, RunError
-from passexplorer.inputs.loading import load, load_within
+from passexplorer.inputs.command_lines import is_command
+from passexplorer.inputs.loading import load
 from passexplorer.inputs.program import Program, is_mir
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
 from passexplorer.progress import each_second, progress
-from passexplorer.running.hints import Fix, Hint
+from passexplorer.running import record
+from passexplorer.running.hint import Fix, Hint
+from passexplorer.running.hints import quick_hints
+from passexplorer.running.hosting import route_for
 from passexplorer.running.replayer import replayer_of
-from passexplorer.running.run import trace_of
+from passexplorer.running.run import prepared, trace_of
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.widgets import controls
 from passexplorer.widgets.editor import Editor
@@ -42,8 +46,8 @@ _INPUTS = ("program", "pipeline", "skip", *KNOB_SETTINGS)
 class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
     """Pick passes, turn knobs, and step through what they do: `px.Explorer("f.c")`.
 
-    It takes the arguments of `run`, or a Trace. These are traits, which follow the user and can
-    be set from Python:
+    It takes the arguments of `run`, a Trace, or a compiler's command. These are traits, which
+    follow the user and can be set from Python:
 
     program, pipeline, tuning, target, flags, skip, codegen, and the rest of the settings
         As in `run`. Setting one runs the pipeline again before it returns.
@@ -66,7 +70,7 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
     def __init__(
         self,
         program: object,
-        pipeline: str | Sequence[str] = "default<O2>",
+        pipeline: str | Sequence[str] | None = None,
         *,
         tuning: Tuning | None = None,
         flags: Sequence[str] = (),
@@ -79,18 +83,28 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         aa_pipeline: str = "default",
         limits: Limits | None = None,
     ) -> None:
-        settings = Settings.among(locals())
+        if isinstance(program, Trace) or is_command(program):
+            settings = Settings.among(locals() | {"pipeline": pipeline or Settings().pipeline})
+        else:
+            program, settings = prepared(locals())
+        if is_command(program):
+            program, settings = record.prepared(program, None, None, settings)
+            settings = (
+                settings
+                if pipeline is None
+                else settings.replace(pipeline=Settings.of(pipeline=pipeline).pipeline)
+            )
         self._reruns = Reruns()
         self._thread = threading.local()
         # Its plugins and limits apply. The rest of the settings are traits.
-        self._fixed = replayer_of(program).run.settings if isinstance(program, Trace) else settings
+        self._fixed = replayer_of(program).run.chosen if isinstance(program, Trace) else settings
         # The steps that are switched off, as steps of earlier runs: their numbers do not last.
         self._off: list[StepFinder] = []
         # How to make the program that the editor shows, until that has been done.
         self._edit: Callable[[], Program] | None = None
         self._picker = PickerParts("", self._fixed.plugins)
         self._knobs = KnobPanels()
-        self._editor = Editor(self._change_program)
+        self._editor = Editor(self._change_program, self._record)
         self._viewer = SkippingViewer(self._switch_step)
         self._queries = QueryPanel(self._viewer, self._picker)
         self._status = Status(self._cancel)
@@ -106,7 +120,7 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
                 raise PipelineError("A Trace has its own settings. Change them on the Explorer.")
             self.trace = program
             return
-        self._take(load_within(program, (), settings.limits), settings)
+        self._take(load(program), settings)
         self._run_now(keep_numbers=True)
 
     def _lay_out(self) -> list[Any]:
@@ -161,7 +175,7 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
     @traitlets.observe("trace")
     def _trace_set(self, change: Any) -> None:
         if not self._is_quiet and change.new is not None:
-            self._fixed = replayer_of(change.new).run.settings
+            self._fixed = replayer_of(change.new).run.chosen
             self._show(self._reruns.next_turn(), change.new, None)
 
     @traitlets.validate("step", "function")
@@ -170,17 +184,35 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         return getattr(self._viewer, proposal.trait.name)
 
     def _control_changed(self, change: Any) -> None:
-        if not self._is_quiet:
+        if self._is_quiet:
+            return
+        if change.name == "pipeline" and is_command(change.new):
             with self._quietly():
-                setattr(self, change.name, change.new)
-            self._run_later()
+                self._picker.pipeline = self.pipeline
+            self._record(change.new)
+            return
+        with self._quietly():
+            setattr(self, change.name, change.new)
+        self._run_later()
 
     def _change_program(self, make: Callable[[], Program]) -> None:
         self._edit = make
         self._run_later()
 
     def _fix(self, hint: Hint) -> None:
-        self._run_later(hint.fix)
+        def fix(program: Program, settings: Settings) -> tuple[Program, Settings]:
+            # The hint was made for the program at the pipeline's level, and for no pasted line.
+            route = route_for(program, settings)
+            assert hint.fix
+            return hint.fix(route.program, route.plan.settings)
+
+        self._run_later(fix)
+
+    def _record(self, command: str) -> None:
+        self._edit = None
+        self._run_later(
+            lambda _, own: record.prepared(command, None, None, own.replace(skip=frozenset()))
+        )
 
     def _switch_step(self, number: int) -> None:
         if self.trace is not None:
@@ -252,7 +284,7 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
             previous = self.trace
             if trace is not None:
                 run = replayer_of(trace).run
-                self._take(run.program, run.settings)
+                self._take(run.program, run.chosen)
                 self._off = switched_off(trace, run.settings.skip)
                 self._viewer.trace = self.trace = trace
                 self._queries.follow()
@@ -261,7 +293,8 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
                 summary = "What is shown is the run before." * (self.trace is not None)
             self._status.rest(summary)
             self.error = error
-            self._status.say(error, [], self._fix)
+            known = [] if trace is None else quick_hints(replayer_of(trace).run)
+            self._status.say(error, known, self._fix)
 
         def show_wait(seconds: int) -> None:
             with turn:
@@ -278,7 +311,7 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
                 hints = replayer_of(trace).hints_with_fixes(watcher) + hints
             with turn:
                 self._status.rest(summary)
-                if hints:
+                if len(hints) > len(known):
                     self._status.say(error, hints, self._fix)
 
         in_background(add_hints)

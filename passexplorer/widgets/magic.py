@@ -20,7 +20,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def passes_magic(line: str, cell: str) -> Explorer:
-    """Explore the program in this cell. Unless named, it is C and the pipeline is default<O2>.
+    """Explore the program in this cell. Unless named, it is C, with the compiler's pipeline.
 
     %%passes [c|c++|rust|llvm] [PIPELINE] [--args=COMPILER_ARGS] [--flags=FLAGS] [--target=TRIPLE]
     """
@@ -35,7 +35,7 @@ def passes_magic(line: str, cell: str) -> Explorer:
     words = given.words
     language = words.pop(0) if words and words[0].lower() in _SPELLINGS else "c"
     program = from_source(cell, language, args=given.args)
-    pipeline = " ".join(words) or "default<O2>"
+    pipeline = " ".join(words) or None
     return Explorer(program, pipeline, flags=given.flags, target=given.target or None)
 
 

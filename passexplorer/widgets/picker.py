@@ -9,7 +9,7 @@ import ipywidgets as w
 import traitlets
 
 from passexplorer.errors import PipelineError
-from passexplorer.pipeline import syntax
+from passexplorer.pipeline import syntax, tool_lines
 from passexplorer.pipeline.registry import Entry, Registry
 from passexplorer.widgets import controls, parameters
 from passexplorer.widgets.catalogue import Catalogue
@@ -27,6 +27,8 @@ def _items_of(pipeline: str | list[str]) -> list[_Item]:
     if not isinstance(pipeline, str):
         return [_Item(text) for text in pipeline]
     try:
+        if tool_lines.is_line(pipeline):
+            return [_Item(pipeline)]
         return [_Item(str(element)) for element in syntax.parse(pipeline)]
     except PipelineError:
         # It stays as typed, and the run says what is wrong with it.
@@ -43,7 +45,7 @@ class PickerParts(traitlets.HasTraits):
         self._items: list[_Item] = []
         self._is_drawing = False
         self._text = controls.styled(
-            controls.entry(placeholder="Passes, as for opt -passes="), "pipeline"
+            controls.entry(placeholder="Passes, as for opt -passes=; or a command"), "pipeline"
         )
         self._presets = [
             controls.button(level, f"default<{level}>", functools.partial(self._preset, level))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import ipywidgets as w
 
 from passexplorer.markup import counted
-from passexplorer.running.hints import Hint
+from passexplorer.running.hint import Hint
 from passexplorer.widgets import controls
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.pipeline.settings import Settings
 from passexplorer.queries.comparison import compare
-from passexplorer.running.hints import Hint
+from passexplorer.running.hint import Hint
 from passexplorer.running.replayer import replayer_of
 from passexplorer.trace.trace import Trace, recording_of
 

@@ -14,6 +14,25 @@ def type_in(field, text):
     field.press("Enter")
 
 
+def test_paste_a_command_and_then_a_line_of_opt(page, notebook):
+    lab = notebook('ex = px.Explorer(px.example("vec"), "mem2reg"); ex')
+    viewer = Viewer(page)
+    type_in(page.locator(".px-pipeline input"), f"gcc -Os -fipa-pta -c {CASES / 'sanitize.c'}")
+    expect(page.locator(".px-pipeline input")).to_have_value("default<Os>")
+    expect(page.locator(".px-hint")).to_contain_text("without -fipa-pta")
+    expect(viewer.root.locator(".px-step").first).to_be_visible()
+    press(page, "Copy shell")
+    expect(viewer.root.locator(".px-printout")).to_contain_text("-Os -S -emit-llvm -o - /")
+
+    press(page, "Source")
+    expect(page.locator(".px-editor textarea")).to_have_value((CASES / "sanitize.c").read_text())
+    type_in(page.locator(".px-command input"), "clang -c absent.c")
+    expect(page.locator(".px-problem")).to_contain_text("no such file")
+    type_in(page.locator(".px-pipeline input"), "opt -sroa -mtriple=aarch64 -S")
+    expect(page.locator(".px-status")).to_contain_text(": 1 step,")
+    assert lab.python("'\"aarch64\"' in ex.trace.final.module")
+
+
 def test_add_a_pass_flip_a_knob_select_a_step(page, notebook):
     lab = notebook('ex = px.Explorer(px.example("vec"), "mem2reg,loop-rotate"); ex')
     viewer = Viewer(page)

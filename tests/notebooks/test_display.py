@@ -34,7 +34,7 @@ def test_the_table_comes_before_slow_hints_which_then_join_it():
             [output] = cells[0].outputs
             shown.append(output["data"]["text/html"])
     assert ["mem2reg</td>" in each for each in shown] == [True, True]
-    assert ["Hints take more runs" in each for each in shown] == [True, False]
+    assert ["hints take more runs" in each for each in shown] == [True, False]
     assert ["loop-rotate" in each for each in shown] == [False, True]
 
 

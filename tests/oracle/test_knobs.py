@@ -79,7 +79,7 @@ EFFECTS = {
 @pytest.mark.parametrize("knob", KNOBS)
 def test_each_knob_has_its_effect_and_leaves_no_trace_in_the_next_run(knob):
     value, make, seen = EFFECTS[knob]
-    program = make()
+    program = px.from_source(make().ir)
     # LLVM reads this one nowhere else.
     pipeline = "lto-pre-link<O2>" if knob == "unified_lto" else "default<O2>"
     settings = {"debug_logging": seen is log}
@@ -89,6 +89,9 @@ def test_each_knob_has_its_effect_and_leaves_no_trace_in_the_next_run(knob):
     assert same_as_its_command(tuned, program)
     assert body(plain.final.module) == optimised(program, pipeline)
     assert not any("never reads" in hint for hint in tuned.hints)
+    if make().language != "llvm":
+        in_clang = px.run(make(), pipeline, tuning=px.Tuning(**{knob: value}), **settings)
+        assert seen(in_clang) != seen(px.run(make(), pipeline, **settings))
 
 
 @pytest.mark.parametrize("pipeline", ["default<O2>", "default<O3>", "lto<O2>", "thinlto<O2>"])
@@ -121,7 +124,7 @@ def test_what_opt_cannot_say_is_said_in_the_command():
 )
 def test_with_single_passes_a_knob_works_or_gets_a_hint(knob, pipeline):
     value, make, _ = EFFECTS[knob]
-    program = make()
+    program = px.from_source(make().ir)
     tuned = px.run(program, pipeline, tuning=px.Tuning(**{knob: value}))
     works = tuned.final.module != px.run(program, pipeline).final.module
     assert works != any(f"never reads {knob}" in hint for hint in tuned.hints)

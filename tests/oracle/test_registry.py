@@ -150,7 +150,7 @@ def test_an_analysis_named_alone_is_computed_and_timed(program, name):
         ({"flags": ["-unroll-treshold=0"]}, "Did you mean '-unroll-threshold'"),
         ({"flags": ["-unroll-threshold=lots"]}, "'lots' value invalid"),
         ({"flags": ["-O3"]}, "default<O3>"),
-        ({"flags": ["-version"]}, "A flag made LLVM stop"),
+        ({"flags": ["-version"]}, "describe itself"),
         ({"aa_pipeline": "basic-a"}, "Did you mean 'basic-aa'"),
         ({"target": px.Target("vax-dec")}, "no target"),
         ({"target": px.Target(cpu="skylark")}, "not a CPU .* Did you mean 'skylake'"),

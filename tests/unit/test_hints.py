@@ -82,8 +82,8 @@ def test_a_missing_target_is_not_made_up():
 
 
 def test_a_program_with_no_function():
-    [hint] = px.run(px.from_source("pub fn f(x: i32) -> i32 { x + 1 }", "rust")).hints
-    assert "no_mangle" in hint
+    [hint] = px.run(px.from_source("static int f(int x) { return x + 1; }", "c")).hints
+    assert "only compiled if something calls it" in hint
 
 
 def test_one_call_drops_optnone():
@@ -103,4 +103,5 @@ def test_c_that_was_compiled_for_another_machine():
     assert 'args=["--target=riscv32"]' in hint.text
     fixed = px.run(hint.fix(program, replayer_of(trace).run.settings)[0], target="riscv32")
     assert ("ret i32 4" in fixed.final.text(), fixed.hints) == (True, [])
-    assert px.run(program, target="host").hints == []
+    [hint] = px.run(program, target="host").hints
+    assert "clang cannot be given target" in hint

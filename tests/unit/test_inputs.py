@@ -41,7 +41,7 @@ def test_a_file_as_saved_gives_the_clean_result(tmp_path, habit, suffix, data):
     assert result(written(tmp_path, f"saved{suffix}", HABITS[habit](data))) == result(clean)
 
 
-@pytest.mark.parametrize("name", ["a b.c", "été.c", "UPPER.C", "-o.c", "@x.c", "$(x);'.c"])
+@pytest.mark.parametrize("name", ["a b.c", "été.c", "UPPER.I", "-o.c", "@x.c", "$(x);'.c"])
 def test_any_file_name_will_do(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     written(tmp_path, name, C)
@@ -196,11 +196,12 @@ def test_mistaken_calls_say_what_to_do(tmp_path):
 
 @pytest.mark.parametrize("source", sorted(EXAMPLES.glob("*.c")), ids=lambda path: path.stem)
 def test_each_shipped_example_is_its_source_compiled(source):
-    fresh = px.load(source, args=["--target=x86_64-unknown-linux-gnu", "-fPIE"])
-    assert result(px.example(source.stem)) == result(fresh)
+    no_markers = ["-Xclang", "-disable-lifetime-markers"]
+    fresh = px.load(source, args=["--target=x86_64-unknown-linux-gnu", "-fPIE", *no_markers])
+    assert result(px.example(source.stem)) == result(px.from_source(fresh.ir))
     assert opt(px.example(source.stem), "-passes=verify", "-disable-output") == ("", "")
 
 
 def test_args_that_divert_the_compilers_output_are_named():
-    with pytest.raises(px.InputError, match="wrote no IR, given -fsyntax-only"):
+    with pytest.raises(px.InputError, match="makes no IR, given -fsyntax-only"):
         px.from_source("int x;", "c", args=["-fsyntax-only"])

@@ -165,7 +165,7 @@ def test_the_copied_python_gives_the_same_trace(make):
     settings = {"tuning": px.Tuning(loop_unrolling=False), "target": px.Target("x86_64", "haswell")}
     trace = px.run(make(), ["sroa", "default<O1>"], flags="-unroll-count=2", skip=[0], **settings)
     made = {}
-    exec(replayer_of(trace).script(), made)
+    exec(replayer_of(trace).python_script(), made)
     assert (made["trace"].command, made["trace"].final.module) == (
         trace.command,
         trace.final.module,

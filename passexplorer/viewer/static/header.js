@@ -67,6 +67,6 @@ export function copyButtons(currentAsk, tray) {
   };
   return [
     button("Copy Python", "Copy a script that makes this trace", copy("python")),
-    button("Copy opt", "Copy the opt command that gives the same IR", copy("command")),
+    button("Copy shell", "Copy shell lines that print the same result", copy("command")),
   ];
 }

@@ -1,0 +1,48 @@
+#include "driver/ToolCompilation.h"
+
+using namespace llvm;
+
+namespace px {
+
+static Request forOptimizer(const Request &R) {
+  configure(R);
+  Request Own = R;
+  if (R.IsMIR)
+    Own.IR = Own.Pipeline = Own.CPU = Own.Features = "";
+  return Own;
+}
+
+OptimizerSetUp::OptimizerSetUp(const Request &R)
+    : OptimizerRequest(forOptimizer(R)), In(OptimizerRequest),
+      Passes(OptimizerRequest, In) {}
+
+ToolCompilation::ToolCompilation(const Request &R)
+    : OptimizerSetUp(R), Compilation(Passes.Callbacks, R) {
+  if (R.IsMIR)
+    Back = &backendFor(R.IR);
+}
+
+CodeGenerator &ToolCompilation::backendFor(StringRef Text) {
+  return *Llc.emplace(R, Text).Generator;
+}
+
+void ToolCompilation::run() {
+  if (!R.IsMIR) {
+    beginOptimizer(*In.Module, {bool(In.Machine), In.Retargeted});
+    Passes.run();
+    return endOptimizer(/*BackendVerifies=*/true);
+  }
+  OnStart.call({/*HasTarget=*/true, In.Retargeted});
+  Steps.BeforeStage.call(Back->Module, &Back->machineCode());
+  if (R.CodegenLevel >= 0) {
+    if (OnFinal)
+      OnFinal(printModule());
+    return OnEnd(Back->assembly(Steps, /*Verify=*/true));
+  }
+  std::string Written = Back->runPasses(Steps, R.Pipeline);
+  if (OnFinal)
+    OnFinal(Written);
+  OnEnd("");
+}
+
+} // namespace px

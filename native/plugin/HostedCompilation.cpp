@@ -1,0 +1,67 @@
+#include "plugin/HostedCompilation.h"
+#include "driver/CapturedFiles.h"
+#include "driver/Failures.h"
+#include "driver/PrivateMembers.h"
+#include "driver/Tuning.h"
+#include "plugin/SavedModule.h"
+
+#include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/Passes/PassBuilder.h"
+
+#include <csignal>
+
+using namespace llvm;
+
+namespace px {
+
+void beforeFirstPass(PassBuilder &Builder,
+                     std::function<void(Module &)> Callback) {
+  auto Pending = std::make_shared<decltype(Callback)>(std::move(Callback));
+  auto Once = [Pending](StringRef, Any IR) {
+    if (*Pending)
+      std::exchange(*Pending, nullptr)(
+          *const_cast<Module *>(any_cast<const Module *>(IR)));
+    return true;
+  };
+  // LLVM asks the first of these only about a pass that may be skipped.
+  PassInstrumentationCallbacks &Callbacks =
+      *Builder.getPassInstrumentationCallbacks();
+  Callbacks.registerShouldRunOptionalPassCallback(Once);
+  addFirstBeforePassCallback(
+      Callbacks, [Once](StringRef Class, Any IR) { Once(Class, IR); });
+}
+
+HostedCompilation::HostedCompilation(PassBuilder &Builder, const Request &R)
+    : Compilation(*Builder.getPassInstrumentationCallbacks(), R),
+      Machine(machineOf(Builder)) {
+  applyTuning(Builder, R);
+  beforeFirstPass(Builder,
+                  [this](Module &M) { exitIfRefused([&] { begin(M); }); });
+}
+
+void HostedCompilation::begin(Module &M) {
+  // The compiler's own handlers would report a crash as an exit code, and look
+  // for a diagnostic's place in the empty source.
+  for (int Signal :
+       {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, SIGXFSZ})
+    std::signal(Signal, SIG_DFL);
+  M.getContext().setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
+  // The recorder lends names to values as it prints them.
+  M.getContext().setDiscardValueNames(false);
+  exitWhenOutOfMemory();
+  takeWrittenFiles();
+  restoreModule(M, MemoryBufferRef(R.IR, R.Name));
+  beginOptimizer(M, {/*HasTarget=*/Machine != nullptr, /*Retargeted=*/false});
+}
+
+CodeGenerator &HostedCompilation::backendFor(StringRef) {
+  if (!Machine)
+    throw BadPipeline("code generation needs a target, and the compiler has "
+                      "none for '" +
+                      module().getTargetTriple().str() + "'");
+  if (auto Level = CodeGenOpt::getLevel(R.CodegenLevel))
+    Machine->setOptLevel(*Level);
+  return Generator.emplace(module(), *Machine);
+}
+
+} // namespace px

@@ -1,0 +1,39 @@
+// A compilation that the user's own compiler runs, with us as its plugin. So
+// the pipeline, its options and the target machine are the compiler's.
+//
+// The compiler is given an empty source. Before its first pass, the request's
+// module takes the place of the empty one. So a replay needs neither the front
+// end's time nor the user's files.
+#pragma once
+
+#include "driver/Compilation.h"
+
+namespace llvm {
+class PassBuilder;
+}
+
+namespace px {
+
+/// Has Callback called once, before the first pass and before any other
+/// instrumentation sees the module.
+void beforeFirstPass(llvm::PassBuilder &Builder,
+                     std::function<void(llvm::Module &)> Callback);
+
+class HostedCompilation : public Compilation {
+public:
+  /// Call it before the compiler builds its pipeline.
+  HostedCompilation(llvm::PassBuilder &Builder, const Request &R);
+
+  /// Call it after the compiler's last pass. It goes on to OnEnd, and throws
+  /// BadPipeline.
+  void endOptimizer() { Compilation::endOptimizer(/*BackendVerifies=*/false); }
+  CodeGenerator &backendFor(llvm::StringRef) override;
+
+private:
+  void begin(llvm::Module &M);
+
+  llvm::TargetMachine *Machine;
+  std::optional<CodeGenerator> Generator;
+};
+
+} // namespace px

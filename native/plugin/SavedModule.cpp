@@ -1,0 +1,88 @@
+#include "plugin/SavedModule.h"
+#include "driver/Failures.h"
+#include "driver/PrivateMembers.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/ValueSymbolTable.h"
+#include "llvm/IRReader/IRReader.h"
+
+using namespace llvm;
+
+namespace px {
+
+/// Holds the module's identifier, and then the counters between commas.
+static constexpr StringLiteral ExtrasName = "passexplorer.saved";
+
+static std::vector<uint32_t *> countersOf(Module &M) {
+  std::vector<uint32_t *> Counters = {&lastSuffixOf(M.getValueSymbolTable())};
+  for (Function &F : M)
+    // A compiler that discards names gives its functions no table.
+    if (!F.isDeclaration() && F.getValueSymbolTable())
+      Counters.push_back(&lastSuffixOf(*F.getValueSymbolTable()));
+  return Counters;
+}
+
+std::string saveModule(Module &M) {
+  std::string Counters, Bitcode;
+  for (uint32_t *Counter : countersOf(M))
+    Counters += utostr(*Counter) + ',';
+  LLVMContext &Context = M.getContext();
+  M.getOrInsertNamedMetadata(ExtrasName)
+      ->addOperand(
+          MDNode::get(Context, {MDString::get(Context, M.getModuleIdentifier()),
+                                MDString::get(Context, Counters)}));
+  raw_string_ostream Out(Bitcode);
+  WriteBitcodeToFile(M, Out, /*ShouldPreserveUseListOrder=*/true);
+  return Bitcode;
+}
+
+/// Module's own assignment leaves the named metadata and the comdats dangling.
+static void replaceContents(Module &M, Module &From) {
+  std::vector<std::pair<std::string, std::vector<MDNode *>>> Named;
+  for (NamedMDNode &List : From.named_metadata())
+    Named.push_back({List.getName().str(), {List.op_begin(), List.op_end()}});
+  for (Module *Each : {&M, &From})
+    while (!Each->named_metadata_empty())
+      Each->named_metadata_begin()->eraseFromParent();
+  std::vector<std::tuple<GlobalObject *, std::string, Comdat::SelectionKind>>
+      Grouped;
+  for (GlobalObject &G : From.global_objects())
+    if (Comdat *Own = G.getComdat()) {
+      Grouped.emplace_back(&G, Own->getName(), Own->getSelectionKind());
+      G.setComdat(nullptr);
+    }
+  M = std::move(From);
+  for (auto &[G, Name, Kind] : Grouped) {
+    G->setComdat(M.getOrInsertComdat(Name));
+    G->getComdat()->setSelectionKind(Kind);
+  }
+  for (auto &[Name, Nodes] : Named) {
+    NamedMDNode *List = M.getOrInsertNamedMetadata(Name);
+    for (MDNode *Node : Nodes)
+      List->addOperand(Node);
+  }
+}
+
+void restoreModule(Module &M, MemoryBufferRef Saved) {
+  SMDiagnostic Problem;
+  std::unique_ptr<Module> Read = parseIR(Saved, Problem, M.getContext());
+  if (!Read)
+    throw BadInput(Problem);
+  replaceContents(M, *Read);
+  NamedMDNode *Extras = M.getNamedMetadata(ExtrasName);
+  if (!Extras)
+    return;
+  auto Text = [Node = Extras->getOperand(0)](unsigned At) {
+    return cast<MDString>(Node->getOperand(At))->getString();
+  };
+  M.setModuleIdentifier(Text(0));
+  StringRef Counters = Text(1);
+  for (uint32_t *Counter : countersOf(M)) {
+    Counters.consumeInteger(10, *Counter);
+    Counters.consume_front(",");
+  }
+  Extras->eraseFromParent();
+}
+
+} // namespace px

@@ -1,0 +1,221 @@
+"""Has clang compile a file as far as its first pass, and says how it would go on."""
+
+import functools
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from passexplorer.engine import compilers
+from passexplorer.engine.compiler_jobs import PLUGIN, TEXT, WORK, Process
+from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
+from passexplorer.errors import InputError
+from passexplorer.inputs import commands
+from passexplorer.inputs.commands import LLVM_MAJOR, Build, Command, values_of, without
+
+# They make the IR readable, and link it to the source. Neither changes the code.
+READABLE = ("-fno-discard-value-names", "-gline-tables-only")
+_ADVICE = (
+    "Install it with `sudo apt-get install clang-22`, `brew install llvm@22` or "
+    "`conda install -c conda-forge clangxx=22`"
+)
+# The driver's options that choose the output, or write another file.
+_OUTPUTS = (
+    "--",
+    *("-c", "-S", "-emit-llvm", "-MD", "-MMD", "-MP", "-MF*", "-MT*", "-MQ*", "-MJ*", "-Wp,-M*"),
+    *("-save-temps*", "--save-temps*", "-save-stats*", "--output=*", "-ftime-trace*", "-pipe"),
+    *("-fstack-usage", "-fsave-optimization-record*", "-foptimization-record-*"),
+)
+_OUTPUTS_WITH_VALUES = ("-o", "--output", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics")
+# The rest are options of `clang -cc1`, the compiler proper.
+_ACTIONS = ("-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc")
+_INCLUSIONS = ("-include", "-include-pch", "-imacros", "-fcuda-include-gpubinary")
+_FOR_LLC = {
+    "-ffunction-sections": "-function-sections",
+    "-fdata-sections": "-data-sections",
+    "-femulated-tls": "-emulated-tls",
+    "-faddrsig": "-addrsig",
+}
+_FOR_LLC_WITH_VALUES = {"-mrelocation-model": "-relocation-model", "-target-abi": "-target-abi"}
+_VECTOR_LIBRARIES = {"libmvec": "LIBMVEC", "SLEEF": "sleefgnuabi"}
+_WARNING = re.compile(r"^[^ :]+: warning: (?!.*'linker' input unused)(.*?)(?: \[-W.*\])?$", re.M)
+_GPU_KEYWORDS = [f"-D__{k}__=__attribute__(({k}))" for k in ("global", "device", "host", "shared")]
+
+
+class Jobs(NamedTuple):
+    """What clang's driver would do."""
+
+    compiles: list[list[str]]  # the words of each `clang -cc1`, which end with its source
+    major: int
+    printed: str
+
+
+def find() -> str:
+    """The clang to use where the user has named none."""
+    names = (f"clang-{LLVM_MAJOR}", "clang")
+    return commands.default_compiler("PASSEXPLORER_CLANG", names, _ADVICE)
+
+
+@functools.cache
+def system_flags(clang: str) -> tuple[str, ...]:
+    """Points conda-forge's clang at this machine's headers, which the user's code expects."""
+    triple = compilers.run(Process((clang, "-dumpmachine")), DEFAULT_LIMITS).stdout.decode().strip()
+    if "-conda-" not in triple or not Path("/usr/include/stdio.h").exists():
+        return ()
+    triple = triple.replace("-conda-", "-unknown-")
+    return "--no-default-config", f"--target={triple}", "--sysroot=/", "--gcc-toolchain=/usr"
+
+
+def without_outputs(args: Sequence[str]) -> tuple[str, ...]:
+    """The arguments that say what to compile, and how."""
+    kept = without(args, _OUTPUTS, _OUTPUTS_WITH_VALUES)
+    return tuple(
+        word for word in kept if not re.fullmatch(r"-o(?!bj|pt|rder|penmp|ffload).+", word)
+    )
+
+
+def command_for(language: str, source: str, args: Sequence[str], folder: str) -> Command:
+    """The command behind `px.load`."""
+    program = find()
+    defaults = (*system_flags(program), "-O2", *READABLE, "-x", language)
+    return Command(program, language, defaults, without_outputs(args), source, folder)
+
+
+def at_level(command: Command, level: str) -> Command:
+    """The command that runs default<level>."""
+    no_lto = ["-fno-lto"] * any(word.startswith("-flto") for word in command.args)
+    return command.replace(args=(*command.args, f"-{level}", *no_lto))
+
+
+def jobs_of(command: Command, inputs: Sequence[str], limits: Limits) -> Jobs:
+    """Ask the driver, which runs nothing."""
+    words = (*command.words, "-Wno-error=unused-command-line-argument", "-c", "-###", *inputs)
+    process = Process(words, command.folder, command.environment)
+    printed = os.fsdecode(compilers.run(process, limits).stderr)
+    lines = (line.replace("\\$", "$") for line in printed.splitlines() if line.startswith(' "'))
+    compiles = [words for words in map(shlex.split, lines) if words[1:2] == ["-cc1"]]
+    version = re.search(r"clang version (\d+)", printed)
+    complaints = "\n".join(re.findall(r"^[^ :]+: (?:error|warning|note): .*", printed, re.M))
+    if not version:
+        raise command.failure(complaints or printed or f"{command.program} is not clang.")
+    return Jobs([] if ": error: " in complaints else compiles, int(version[1]), complaints)
+
+
+def _pipeline(words: Sequence[str]) -> str:
+    level = [word for word in words if re.fullmatch(r"-O([0-3sgz]|fast)?", word)] or ["-O0"]
+    name = {"-Ofast": "O3", "-Og": "O1", "-O": "O1"}.get(level[-1], level[-1][1:])
+    if "-ffat-lto-objects" in words:
+        return f"fatlto-pre-link<{name}>"
+    kinds = {"-flto=thin": "thinlto-pre-link", "-flto=full": "lto-pre-link"}
+    return f"{next((kinds[word] for word in words if word in kinds), 'default')}<{name}>"
+
+
+def _llvm_flags(words: Sequence[str]) -> Iterator[str]:
+    yield from (_FOR_LLC[word] for word in words if word in _FOR_LLC)
+    for ours, theirs in _FOR_LLC_WITH_VALUES.items():
+        yield from (f"{theirs}={value}" for value in values_of(words, ours))
+    for name in (word.partition("=")[2] for word in words if word.startswith("-fveclib=")):
+        yield f"-vector-library={_VECTOR_LIBRARIES.get(name, name)}"
+    yield from values_of(words, "-mllvm")
+
+
+def _front_end(words: list[str], command: Command, text: bytes, *more: str) -> Process:
+    """The compile, of `text` if the file no longer holds that."""
+    if command.path and not command.is_on_disk(text):
+        more = (*more, "-remap-file", f"{words[-1]};{TEXT}")
+    if "-fmodules" in words:
+        more = (*more, f"-fmodules-cache-path={WORK}/modules")
+    kept = without(words[:-1], with_value=("-o", "-dependency-file"))
+    return Process((*kept, *more, words[-1]), command.folder, command.environment, text)
+
+
+def _host(words: list[str]) -> tuple[str, ...]:
+    kept = without(words[:-1], _ACTIONS, ("-o", "-dependency-file", *_INCLUSIONS))
+    # CodeView would record this command, which is not the user's.
+    quiet = ("-w", "-gno-codeview-command-line")
+    return (*kept, *quiet, "-S", "-o", "-", f"-fpass-plugin={PLUGIN}", commands.STANDARD_INPUT)
+
+
+def _plain_ir(words: list[str], command: Command, text: bytes, limits: Limits) -> bytes:
+    """The IR, from a clang that cannot load our plugin."""
+    more = ("-emit-llvm", "-disable-llvm-passes", "-o", "-")
+    done = compilers.run(_front_end([*without(words, _ACTIONS)], command, text, *more), limits)
+    if done.returncode:
+        raise command.failure(done.stderr.decode(errors="replace"))
+    return done.stdout
+
+
+def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
+    # The driver wants a file that exists, and it may be gone since it was loaded.
+    is_gone = command.path is not None and not command.path.exists()
+    command = command.replace(source=commands.STANDARD_INPUT) if is_gone else command
+    language = ["-x", command.language] * is_gone
+    jobs = jobs_of(command, [*language, command.source], limits)
+    if not jobs.compiles:
+        raise command.failure(jobs.printed)
+    words = jobs.compiles[0]
+    if not set(words) & set(_ACTIONS) or "-fsyntax-only" in words:
+        raise InputError(
+            f"clang makes no IR, given {shlex.join(command.args)}. "
+            "Leave out what stops it early, such as -E and -fsyntax-only."
+        )
+    notes = [f"clang says: {warning}." for warning in _WARNING.findall(jobs.printed)]
+    if "-fcuda-is-device" in words and len(jobs.compiles) > 1:
+        notes.append(
+            f"This is the code for the device, {values_of(words, '-target-cpu')[0]}. "
+            "For the host's, add --offload-host-only to the arguments."
+        )
+    captured = compilers.Captured(b"")
+    obstacle = commands.obstacle_of_version(command, jobs.major)
+    if "-disable-llvm-passes" in words or "-disable-llvm-optzns" in words:
+        obstacle = "the command has -disable-llvm-passes"
+    if not obstacle:
+        process = _front_end(words, command, text, "-o", "-", f"-fpass-plugin={PLUGIN}")
+        captured = compilers.capture(process._replace(captures_files=True), limits)
+        if not captured.ir and ": error: " in captured.printed and "plugin" not in captured.printed:
+            raise command.failure(captured.printed)
+        if not captured.ir:
+            obstacle = f"{command.program} cannot load our recorder ({captured.printed.strip()})"
+    ir = captured.ir or _plain_ir(words, command, text, limits)
+    host, flags = () if obstacle else _host(words), tuple(_llvm_flags(words))
+    return ir, Build(
+        command, text, _pipeline(words), captured.saved, host, obstacle, flags, (*notes,)
+    )
+
+
+def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
+    """The IR on which no pass has run."""
+    try:
+        return _compile(command, text, limits)
+    except InputError as problem:
+        if not re.search(r"cannot find (CUDA|libdevice|ROCm|HIP)", str(problem)):
+            raise
+    bare = command.replace(defaults=(*command.defaults, "-nogpuinc", "-nogpulib", *_GPU_KEYWORDS))
+    ir, build = _compile(bare, text, limits)
+    note = "clang found no CUDA or ROCm, so this was compiled without their headers and libraries."
+    return ir, build.replace(notes=(*build.notes, note))
+
+
+def host_options(flags: Sequence[str], plugins: Sequence[str], switches: set[str]) -> list[str]:
+    """Options of `clang -cc1` for some of a run's settings."""
+    own = {"verify_each": "-llvm-verify-each", "debug_logging": "-fdebug-pass-manager"}
+    return [
+        *(word for flag in flags for word in ("-mllvm", flag)),
+        *(word for path in plugins for word in ("-load", path, f"-fpass-plugin={path}")),
+        *(own[name] for name in sorted(switches)),
+    ]
+
+
+def shell_words(command: Command, output: str, options: Sequence[str]) -> list[str]:
+    """The command that prints the "assembly", the "optimised" IR, or the "initial" IR."""
+    choice = {
+        "assembly": ["-fno-lto"] * any(word.startswith("-flto") for word in command.args),
+        "optimised": ["-emit-llvm"],
+        "initial": ["-emit-llvm", "-Xclang", "-disable-llvm-passes"],
+    }
+    device = ["--offload-device-only"] * (command.language in ("cuda", "hip"))
+    more = (word for option in options for word in ("-Xclang", option))
+    words = [command.program, *command.defaults, *device, *command.args, *more]
+    return [*words, "-S", *choice[output], "-o", "-", command.source]

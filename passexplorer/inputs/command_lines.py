@@ -1,0 +1,174 @@
+"""Makes a Program of a whole command for clang, GCC, rustc or cargo."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from passexplorer import shell
+from passexplorer.engine import compilers
+from passexplorer.engine.compiler_jobs import Process
+from passexplorer.engine.limits import Limits
+from passexplorer.errors import InputError
+from passexplorer.inputs import cargo, clang, gcc, rustc, sources
+from passexplorer.inputs.checking import check_text
+from passexplorer.inputs.commands import LLVM_MAJOR, Command, find_program, without
+from passexplorer.inputs.databases import chosen_among
+from passexplorer.inputs.loading import language_of, read
+from passexplorer.inputs.program import Origin, Program
+
+_CLANG = re.compile(r"(?:.+-)?clang(\+\+)?(?:-([\d.]+))?")
+_LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "buildcache", "env", "time", "nice")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_MOST_RESPONSE_FILES = 20
+_LONGEST_COMMAND = 1_000_000
+_LANGUAGES = {"ir": "llvm", "cpp-output": "c", "c-header": "c", "cl": "c"}
+
+
+def process_of(words: Sequence[str], folder: Path) -> Process:
+    """A command without what stands before its program: cd, variables, and the likes of ccache."""
+    rest, environment = list(words), {}
+    while rest[1:]:
+        if rest[0] == "cd" and rest[2:3] == ["&&"]:
+            folder, rest = folder / Path(rest[1]).expanduser(), rest[3:]
+        elif assignment := _ASSIGNMENT.fullmatch(rest[0]):
+            environment[assignment[1]] = assignment[2]
+            del rest[0]
+        elif Path(rest[0]).name in _LAUNCHERS:
+            del rest[0]
+        else:
+            break
+    if not folder.is_dir():
+        raise InputError(f"The command runs in {folder}, and there is no such folder.")
+    return Process(tuple(rest), str(folder), tuple(environment.items()))
+
+
+def is_compiler(word: str) -> bool:
+    """Whether a command's first word is one of those that `program_of` takes."""
+    name = Path(word).name
+    return bool(_CLANG.fullmatch(name) or gcc.NAME.fullmatch(name)) or name in ("rustc", "cargo")
+
+
+def is_command(text: object) -> bool:
+    """Whether this is a compiler's command, typed where a path or a pipeline was expected."""
+    if not isinstance(text, str) or len(text) > _LONGEST_COMMAND or os.path.lexists(text):
+        return False
+    try:
+        words = process_of(shell.words_of(text), Path()).words
+    except (ValueError, InputError):
+        return False
+    return len(words) > 1 and is_compiler(words[0])
+
+
+def _expanded(args: Sequence[str], folder: str, *, by_line: bool, depth: int = 0) -> Iterator[str]:
+    """With the words of each @file in its place."""
+    if depth > _MOST_RESPONSE_FILES:
+        raise InputError("The command's response files name each other without end.")
+    for word in args:
+        if not word.startswith("@"):
+            yield word
+            continue
+        text = os.fsdecode(read(Path(folder, word[1:]))).removeprefix("\N{BYTE ORDER MARK}")
+        inner = text.splitlines() if by_line else shlex.split(text)
+        yield from _expanded(inner, folder, by_line=by_line, depth=depth + 1)
+
+
+def _located(process: Process) -> str | None:
+    word = (
+        str(Path(process.words[0]).expanduser())
+        if process.words[0][:1] == "~"
+        else process.words[0]
+    )
+    if os.sep in word:
+        return shutil.which(str(Path(process.folder, word)))
+    return shutil.which(word, path=dict(process.environment).get("PATH")) or find_program([word])
+
+
+def _rust(process: Process, program: str) -> tuple[Command, list[str]]:
+    args = rustc.without_outputs([*_expanded(process.words[1:], process.folder, by_line=True)])
+    toolchain = [("RUSTUP_TOOLCHAIN", word[1:]) for word in args[:1] if word.startswith("+")]
+    files = [word for word in args[len(toolchain) :] if not word.startswith("-")]
+    if len(files) != 1:
+        raise InputError(f"rustc takes one source file, and the command has {len(files)}.")
+    own = tuple(word for word in args if word.startswith("-"))
+    environment = (*process.environment, *toolchain)
+    return Command(
+        program, "rust", rustc.READABLE, own, files[0], process.folder, environment, True
+    ), []
+
+
+def _is_clang(program: str | None, limits: Limits) -> bool:
+    """Some systems call it cc, or even gcc."""
+    return (
+        bool(program)
+        and b"clang" in compilers.run(Process((str(program), "--version")), limits).stdout
+    )
+
+
+def _c_family(
+    process: Process, program: str | None, file: str | None, limits: Limits
+) -> tuple[Command, list[str]]:
+    args = clang.without_outputs([*_expanded(process.words[1:], process.folder, by_line=False)])
+    if args[:1] == ("-cc1",):
+        raise InputError("Give clang's own command, not that of clang -cc1.")
+    name, notes = Path(process.words[0]).name, []
+    command = Command(
+        program or name, "c", clang.READABLE, args, "", process.folder, process.environment, True
+    )
+    if named := _CLANG.fullmatch(name):
+        if not program:
+            if named[2] not in (None, str(LLVM_MAJOR)) or not name.startswith("clang"):
+                raise InputError(f"The command names {process.words[0]}, which was not found.")
+            ours = clang.find()
+            defaults = (*clang.system_flags(ours), *["--driver-mode=g++"] * bool(named[1]))
+            command = command.replace(program=ours, defaults=(*defaults, *command.defaults))
+            notes += [f"{process.words[0]} was not found, so {ours} ran."] * (
+                os.sep in process.words[0]
+            )
+    elif not _is_clang(program, limits):
+        command, note = gcc.for_clang(command.replace(program=name), [], limits)
+        notes.append(note)
+    jobs = clang.jobs_of(command, [], limits)
+    if not jobs.compiles:
+        raise InputError(f"The command compiles nothing:\n{jobs.printed}".rstrip(":\n"))
+    compiles = {Path(os.path.normpath(Path(process.folder, w[-1]))): w for w in jobs.compiles[::-1]}
+    words = compiles[chosen_among([*compiles][::-1], file, Path(process.folder), "The command")]
+    # The source goes last, so it needs its language spelled out if -x has chosen one.
+    language = ["-x", words[-2]] * any(word.startswith("-x") for word in command.args)
+    inputs = [each[-1] for each in jobs.compiles]
+    kept = without(command.args, [*inputs, "-x*"], ["-x"])
+    own = _LANGUAGES.get(words[-2], words[-2].removesuffix("-header").removesuffix("-cpp-output"))
+    own = own if own in sources.LANGUAGES else language_of(Path(words[-1])) or "c"
+    return command.replace(language=own, args=(*kept, *language), source=words[-1]), notes
+
+
+def program_of(process: Process, file: str | None, limits: Limits, origin: Origin) -> Program:
+    """Run the command's front end. `file` chooses among several sources."""
+    name, program = Path(process.words[0]).name, _located(process)
+    if name in ("rustc", "cargo"):
+        if not program:
+            raise InputError(f"The command names {process.words[0]}, which was not found.")
+        if name == "cargo":
+            crate = cargo.crate_of(
+                process._replace(words=(program, *process.words[1:])), file, limits
+            )
+            environment = (*process.environment, *crate.environment.items())
+            rustc_process = Process(tuple(crate.words), str(crate.folder), environment)
+            return program_of(rustc_process, None, limits, origin)
+        command, notes = _rust(process, program)
+        chosen_among(
+            [Path(command.folder, command.source)], file, Path(command.folder), "The command"
+        )
+    else:
+        command, notes = _c_family(process, program, file, limits)
+    if command.path is None:
+        raise InputError(
+            "The command reads its standard input. Name a file, or use px.from_source."
+        )
+    text = read(command.path)
+    check_text(text, command.source)
+    origin = origin._replace(args=command.args, path=command.path, notes=(*origin.notes, *notes))
+    shown = os.fsencode(command.path.name if len(command.source) > 40 else command.source)
+    return sources.program_of(command, text, shown.decode(errors="replace"), limits, origin)

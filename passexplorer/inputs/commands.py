@@ -1,0 +1,142 @@
+"""A compiler's command for one source file, and what running its front end gives."""
+
+import dataclasses
+import itertools
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from passexplorer.errors import InputError
+
+LLVM_MAJOR = 22
+STANDARD_INPUT = "-"
+_MOST_PRINTED = 20_000
+
+
+@dataclass(frozen=True)
+class Command:
+    """It has no word that chooses the output or names a file to write."""
+
+    program: str
+    language: str
+    # Ours, which the user's `args` follow, and so override.
+    defaults: tuple[str, ...]
+    args: tuple[str, ...]
+    source: str  # as the command names it
+    folder: str
+    environment: tuple[tuple[str, str], ...] = ()
+    # Whether the user gave all of it, and not only `args`.
+    is_whole: bool = False
+
+    @property
+    def compiler(self) -> str:
+        """What to call it in a sentence."""
+        return "rustc" if self.language == "rust" else "clang"
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """All but the source."""
+        return self.program, *self.defaults, *self.args
+
+    @property
+    def path(self) -> Path | None:
+        """The source file."""
+        return None if self.source == STANDARD_INPUT else Path(self.folder, self.source)
+
+    def replace(self, **changes: Any) -> "Command":
+        """A copy with other values."""
+        return dataclasses.replace(self, **changes)
+
+    def is_on_disk(self, text: bytes) -> bool:
+        """Whether the source file holds this text."""
+        return bool(self.path and self.path.is_file() and self.path.read_bytes() == text)
+
+    def failure(self, printed: str) -> InputError:
+        """The error for a compile that failed."""
+        what = self.source if self.path else "the source"
+        words = printed.strip()
+        rest = f"\n({len(words) - _MOST_PRINTED:,} more characters)" * (len(words) > _MOST_PRINTED)
+        return InputError(
+            f"{self.compiler} could not compile {what}:\n{words[:_MOST_PRINTED]}{rest}"
+        )
+
+
+@dataclass(frozen=True)
+class Build:
+    """What it takes to have the compiler run its own passes on the module that it made."""
+
+    command: Command
+    text: bytes  # the source
+    # The named pipeline that the compiler builds for this command.
+    pipeline: str
+    # The module, as native/plugin/SavedModule.h has it, unless it `is_edited` or cannot be hosted.
+    saved: bytes
+    # The same compile of an empty source, with our plugin. Empty if there is an `obstacle`.
+    host: tuple[str, ...]
+    obstacle: str
+    # The options of opt and llc that say what they can of the command.
+    llvm_flags: tuple[str, ...]
+    notes: tuple[str, ...]
+    is_edited: bool = False
+
+    def replace(self, **changes: Any) -> "Build":
+        """A copy with other values."""
+        return dataclasses.replace(self, **changes)
+
+
+def cache_folder() -> Path:
+    """Ours, which native/find_llvm.py uses too."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "passexplorer")
+
+
+def find_program(names: Iterable[str]) -> str | None:
+    """The first that is beside Python, on PATH, or where native/find_llvm.py puts LLVM."""
+    fetched = cache_folder() / f"llvm-{LLVM_MAJOR}/bin"
+    path = os.pathsep.join(map(str, [Path(sys.executable).parent, *os.get_exec_path(), fetched]))
+    return next(filter(None, (shutil.which(name, path=path) for name in names)), None)
+
+
+def default_compiler(variable: str, names: Sequence[str], advice: str) -> str:
+    """The one that an environment variable names, or else the first of `names` that is found."""
+    if chosen := os.environ.get(variable):
+        if found := shutil.which(chosen):
+            return str(Path(found).absolute())
+        raise InputError(f"{variable} is {chosen!r}, which is not a program.")
+    if found := find_program(names):
+        return found
+    raise InputError(
+        f"Compiling this needs {names[-1]}, which was not found. {advice}, or name it in "
+        f"{variable}."
+    )
+
+
+def obstacle_of_version(command: Command, major: int) -> str:
+    """Why a compiler on this LLVM cannot run its own passes for us. Refuses one that is too new."""
+    if major > LLVM_MAJOR:
+        raise InputError(
+            f"{command.program} is built on LLVM {major}, which is too new: passexplorer reads "
+            f"the IR of LLVM {LLVM_MAJOR} and older. Use a {command.compiler} on LLVM {LLVM_MAJOR}."
+        )
+    return f"{command.program} is built on LLVM {major}" if major < LLVM_MAJOR else ""
+
+
+def values_of(words: Sequence[str], option: str) -> list[str]:
+    """The word after each use of an option."""
+    return [value for word, value in itertools.pairwise(words) if word == option]
+
+
+def without(
+    words: Iterable[str], alone: Sequence[str] = (), with_value: Sequence[str] = ()
+) -> Iterator[str]:
+    """The words but for some options. One that ends in `*` stands for all that begin so."""
+    prefixes = tuple(each[:-1] for each in alone if each.endswith("*"))
+    remaining = iter(words)
+    for word in remaining:
+        if word in with_value:
+            next(remaining, None)
+        elif word not in alone and not word.startswith(prefixes):
+            yield word

@@ -1,0 +1,49 @@
+"""Modules that come in object files, or in several parts."""
+
+from collections.abc import Sequence
+
+from passexplorer.engine import llvm
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.refusals import BadInputError
+from passexplorer.errors import InputError
+from passexplorer.inputs.checking import is_bitcode
+from passexplorer.inputs.program import Origin, Program, expression_for, input_of, is_mir, origin_of
+
+
+def bitcode_of(data: bytes, name: str, limits: Limits) -> bytes:
+    """What an object file holds for the link-time optimiser."""
+    if is_bitcode(data):
+        return data
+    try:
+        bitcode = llvm.bitcode_in(data, limits)
+    except BadInputError as problem:
+        raise InputError(f"{name} is not an object file that LLVM can read: {problem}.") from None
+    if not is_bitcode(bitcode):
+        what = (
+            "GCC's form for LTO, which LLVM cannot read" if b".gnu.lto_" in data else "no bitcode"
+        )
+        raise InputError(f"{name} holds {what}. Compile it with clang -flto, or load its source.")
+    return bitcode
+
+
+def linked(parts: Sequence[Program], limits: Limits) -> Program:
+    """One program of several, as llvm-link makes it."""
+    if not parts:
+        raise InputError("There is nothing to link in an empty list.")
+    if len(parts) == 1:
+        return parts[0]
+    for part in filter(is_mir, parts):
+        raise InputError(f"{part.name} is machine code, which cannot be linked.")
+    outcome = llvm.link([(part.name, input_of(part)) for part in parts], limits)
+    printed = outcome.output.decode(errors="replace").strip()
+    try:
+        bitcode = outcome.value("Linking")
+    except BadInputError as problem:
+        raise InputError(f"{problem}:\n{printed}") from None
+    notes = [note for part in parts for note in origin_of(part).notes]
+    notes += [f"The linker says: {printed}"] * bool(printed)
+    call = f"px.load([{', '.join(map(expression_for, parts))}])"
+    name = " + ".join(part.name for part in parts)
+    return Program(
+        bitcode, name, limits=limits, origin=Origin(call, notes=(*dict.fromkeys(notes),))
+    )

@@ -1,0 +1,184 @@
+"""Mends IR that was copied out of a dump, a terminal or a web page.
+
+Each function returns the text, with its lines where they were, and the names of what it mended.
+"""
+
+import re
+from collections.abc import Iterator
+
+from passexplorer.ir.names import NAME, STRING
+
+Mended = tuple[str, list[str]]
+
+_COLOUR = re.compile(r"(?:\x1b|\^\[|\\e|\\033)\[[\d;]*[mK]")
+_TOP_LEVEL = re.compile(
+    rf"\s*(?:define\b.*@|declare\b.*@|attributes #|target \w+ =|source_filename =|module asm"
+    rf"|uselistorder|@.* = |[%$!^]{NAME} = |;|$)"
+)
+_CALLER = re.compile(r"\s*(?:define|declare)\b|.*\b(?:call|invoke)\b")
+_MORE_OF_A_NAME = re.compile(r"(?: const| volatile| &&?| \[clone [^]]*\]| \(\.[^)]*\))*(?:\(|::)")
+_NODE = re.compile(r"!\d+\b")
+_NODE_DEFINITION = re.compile(r"^(!\d+) = .*", re.MULTILINE)
+_ATTACHMENT = re.compile(r",? ![-\w.]+ (!\d+)\b")
+_GROUP = re.compile(r"(?<= )#\d+\b")
+_COMMENTED = re.compile(r"^; Function Attrs: (.*)\n(?:define|declare)\b.* (#\d+)\b", re.MULTILINE)
+_COMDAT = re.compile(rf"^(.*?@({NAME}).*?),? comdat\b(?:\(\$({NAME})\))?", re.MULTILINE)
+_LOCAL_DEFINITION = re.compile(
+    rf"^\s*%({NAME}) = |^({NAME}):|(?<= )%({NAME})(?=[,)].*\{{$)", re.MULTILINE
+)
+_QUOTED_OR_COMMENT = re.compile(rf"(?<![%@$]){STRING}(?!:)|;.*|([%@$]?{STRING})")
+# Wide enough that what lies in one field of a made-up struct does not reach the next.
+_FIELD_ELEMENTS = 64
+
+
+def _code(text: str) -> str:
+    """Without comments and strings, in which anything may stand."""
+    return _QUOTED_OR_COMMENT.sub(lambda match: match[1] or "", text)
+
+
+def _unique(names: Iterator[str] | list[str]) -> list[str]:
+    return list(dict.fromkeys(names))
+
+
+def has_definition(text: str) -> bool:
+    """Whether there is a function in it."""
+    return re.search(r"^\s*define\b.*@", _COLOUR.sub("", text), re.MULTILINE) is not None
+
+
+def without_colours(text: str) -> Mended:
+    """Without a terminal's escape codes."""
+    return _COLOUR.sub("", text), _COLOUR.findall(text)[:1]
+
+
+def without_banners(text: str) -> Mended:
+    """Without the lines that are not IR, before the first that is and after the last."""
+    lines = text.split("\n")
+    own = [at for at, line in enumerate(lines) if line.strip()[:1] not in ";"]
+    starts = [at for at in own if _TOP_LEVEL.match(lines[at])]
+    ends = [at for at in own if lines[at].strip() == "}"]
+    if not (starts and ends):
+        return text, []
+    dropped = {at for at in own if not starts[0] <= at <= max(starts[-1], ends[-1])}
+    kept = ("" if at in dropped else line for at, line in enumerate(lines))
+    return "\n".join(kept), [lines[at].strip() for at in sorted(dropped)]
+
+
+def _demangled_callee(line: str) -> str:
+    """The name before a line's list of arguments, if it is one that IR would have to quote."""
+    start = line.find("@") + 1
+    if not start or not _CALLER.match(line[:start]) or line[start : start + 1] == '"':
+        return ""
+    depth = opened = 0
+    for token in re.compile(r"operator(?:\(\)|[<>=-]+)|->|[()<>]").finditer(line, start):
+        if token[0] in ("(", "<"):
+            depth, opened = depth + 1, opened if depth else token.start()
+        elif token[0] in (")", ">"):
+            depth -= 1
+            if not depth and token[0] == ")" and not _MORE_OF_A_NAME.match(line, token.end()):
+                return "" if re.fullmatch(NAME, line[start:opened]) else line[start:opened]
+    return ""
+
+
+def with_names_quoted(text: str) -> Mended:
+    """With quotes around the names that a demangler has spelled out."""
+    names = [*map(_demangled_callee, text.split("\n"))]
+    names += re.findall(r'^@([^"\n]*?(?:::| )[^"\n]*?) = ', text, re.MULTILINE)
+    names += re.findall(r"@((?:vtable|typeinfo(?: name)?|guard variable) for [\w:]+)", text)
+    if not (found := _unique([name for name in names if name and '"' not in name])):
+        return text, []
+    either = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
+    return re.sub(rf"([@$])({either})", r'\1"\2"', text), found
+
+
+def looks_demangled(line: str) -> bool:
+    """Whether a line has a global's name as C++ or Rust spells it."""
+    return re.search(r'@"?[\w ]*(::|<|\([^()]*\)\()', _code(line)) is not None
+
+
+def without_missing_metadata(text: str) -> Mended:
+    """Without attachments, debug records and nodes that refer to a node that is not there."""
+    code = _code(text)
+    nodes = {each[1]: set(_NODE.findall(each[0])) for each in _NODE_DEFINITION.finditer(code)}
+    missing = set(_NODE.findall(code)) - nodes.keys()
+    while broken := {node for node, used in nodes.items() if used & missing} - missing:
+        missing |= broken
+    kinds = []
+
+    def detach(match: re.Match[str]) -> str:
+        if match[1] not in missing:
+            return match[0]
+        kinds.append(match[0].split()[-2])
+        return ""
+
+    lines = [
+        line if line[:1] == "!" else _ATTACHMENT.sub(detach, line) for line in text.split("\n")
+    ]
+    for at, line in enumerate(lines):
+        is_only_metadata = re.match(r"!|\s*(#dbg_|(tail )?call void @llvm\.)", line)
+        if is_only_metadata and missing.intersection(_NODE.findall(_code(line))):
+            kinds.append(re.findall(r"#dbg_\w+|@llvm\.[\w.]+|!", line)[0])
+            lines[at] = ""
+    return "\n".join(lines), _unique([kind for kind in kinds if kind != "!"])
+
+
+def missing_attribute_groups(text: str) -> list[str]:
+    """Those that are used and not defined. LLVM takes each for empty."""
+    code = _code(text)
+    defined = set(re.findall(r"^\s*attributes (#\d+)", code, re.MULTILINE))
+    return _unique([group for group in _GROUP.findall(code) if group not in defined])
+
+
+def with_attributes_from_comments(text: str) -> Mended:
+    """With each missing attribute group that a "Function Attrs" comment lists."""
+    missing = missing_attribute_groups(text)
+    found = {group: words for words, group in _COMMENTED.findall(text) if group in missing}
+    added = (f"attributes {group} = {{ {words} }}\n" for group, words in found.items())
+    return text + "".join(added), list(found)
+
+
+def with_comdats(text: str) -> Mended:
+    """With a definition of each comdat that lacks one."""
+    used = _unique([other or own for _, own, other in _COMDAT.findall(_code(text))])
+    missing = [f"${name}" for name in used if f"${name} = comdat" not in text]
+    return text + "".join(f"{name} = comdat any\n" for name in missing), missing
+
+
+def _made_up(name: str, code: str) -> str:
+    """A struct with room for each index that is used on it."""
+    uses = re.findall(rf"{re.escape(name)}, ptr[^,]*, [^,]+((?:, i\d+ [^,\n)]+)+)", code)
+    indices = [re.findall(r"i\d+ ([^,]+)", use) for use in uses]
+    fields = max((int(own[0]) + 1 for own in indices if own[0].strip().isdigit()), default=1)
+    depth = max([2, *map(len, indices)]) - 1
+    field = f"[{_FIELD_ELEMENTS} x " * depth + "i64" + "]" * depth
+    return f"{name} = type {{ {', '.join([field] * min(fields, 10_000))} }} "
+
+
+def with_types(text: str) -> Mended:
+    """With a made-up definition of each named type that lacks one."""
+    code = _code(text)
+    defined = {"".join(groups) for groups in _LOCAL_DEFINITION.findall(code)}
+    before = r"(?:getelementptr(?: \w+)*? \(?|alloca |\d x |(?:sret|byval|byref|elementtype)\()"
+    missing = _unique(
+        [f"%{n}" for n in re.findall(rf"{before}%({NAME})", code) if n not in defined]
+    )
+    return "".join(_made_up(name, code) for name in missing) + text, missing
+
+
+def undeclared_globals(text: str) -> list[str]:
+    """Those that are used, and neither defined nor declared, but for intrinsics."""
+    code = _code(text)
+    declaring = rf"^\s*(?:(?:define|declare)\b[^@\n]*(@{NAME})|(@{NAME}) = )"
+    known = {"".join(groups) for groups in re.findall(declaring, code, re.MULTILINE)}
+    used = re.findall(rf"@{NAME}", code)
+    return _unique([name for name in used if name not in known and not name.startswith("@llvm.")])
+
+
+def with_special_globals(text: str) -> str:
+    """With the declarations that LLVM does not make up: of unnamed and thread-local globals."""
+    missing = undeclared_globals(text)
+    local = set(re.findall(rf"@llvm\.threadlocal\.address\S*\([^@\n]*(@{NAME})", text))
+    numbered = sorted((name for name in missing if name[1:].isdigit()), key=lambda n: int(n[1:]))
+    return text + "".join(
+        f"{name} = external {'thread_local ' * (name in local)}global i8\n"
+        for name in _unique([*numbered, *(name for name in missing if name in local)])
+    )

@@ -1,0 +1,183 @@
+"""Hints on where a run departs from what the user's compiler, or the user's words, would do."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from passexplorer.engine.pool import Watcher
+from passexplorer.inputs import editing
+from passexplorer.inputs.commands import LLVM_MAJOR
+from passexplorer.inputs.program import origin_of
+from passexplorer.ir import fragments, modules
+from passexplorer.markup import some
+from passexplorer.pipeline import flags
+from passexplorer.pipeline.target import Target, spelled_out
+from passexplorer.running.execution import Execution, execute
+from passexplorer.running.hint import Hint, marked, ran
+from passexplorer.store.history import History
+
+# The compilers' arguments that act on their pipelines, and the passes that do the same by hand.
+_ON_THE_PIPELINE = {
+    r"-O\w*|-Copt-level=.*": "",
+    r"-f(no-)?(tree-)?(slp-)?vectorize|-Cno-vectorize-.*": "",
+    r"-funroll-loops|-f(no-)?loop-interchange|-fmerge-functions|-fsplit-cold-code": "",
+    r"-flto.*|-ffat-lto-objects|-Clto.*|-fpass-plugin=.*|-Cpasses=.*": "",
+    r"-[fZ]sanitizer?=.*(address|thread|memory|dataflow|type|numerical|realtime|local-bounds).*": (
+        r"\w+san(-module)?|bounds-checking"
+    ),
+    r"-fsanitize-coverage=.*|-fsanitize=.*fuzzer.*": "sancov-module",
+    r"-[fC](cs-)?profile-(instr-)?generate.*": "pgo-instr-gen|instrprof",
+    r"-[fC]profile-use.*": "pgo-instr-use",
+    r"-f(profile-sample-use|auto-profile).*": "sample-profile",
+    r"--coverage|-fprofile-arcs|-ftest-coverage": "insert-gcov-profiling",
+    r"-fmemory-profile.*": "memprof.*",
+    r"-fveclib=.*": "inject-tli-mappings|replace-with-veclib",
+}
+_SANITIZERS = {
+    "asan": "address",
+    "hwasan": "hwaddress",
+    "msan": "memory",
+    "tsan": "thread",
+    "tysan": "type",
+    "nsan": "numerical_stability",
+    "rtsan": "realtime",
+}
+
+
+def notes(run: Execution) -> Iterator[Hint]:
+    """What was assumed or left out as the program was read, and as the run was set up."""
+    origin, build = origin_of(run.program), run.route.build
+    yield from map(Hint, (*origin.notes, *(build.notes if build else ()), *run.route.notes))
+    is_as_given = run.program.language == "llvm" and "attributes #" not in run.program.ir
+    if is_as_given and (groups := fragments.missing_attribute_groups(run.program.ir)):
+        yield Hint(
+            f"The attributes {some(groups)} are not defined, so LLVM took them to be none. "
+            "Passes may do otherwise on the whole module."
+        )
+
+
+def _not_the_compilers(run: Execution) -> Iterator[Hint]:
+    if not (build := run.route.build):
+        return
+    compiler = build.command.compiler
+    if run.route.obstacle and not any(_compiled_for_another(run)):
+        advice = ' For its own, give it the target in args, as in "-march=haswell".'
+        yield Hint(
+            f"This may not end in the code that {compiler} makes: {run.route.obstacle}. "
+            f"So LLVM {LLVM_MAJOR} ran the passes, as opt and llc would."
+            + advice
+            * (run.settings.target != Target() and compiler == "clang")
+        )
+    if run.route.is_hosted and "pre-link" in build.pipeline and run.settings.codegen:
+        yield Hint(
+            "With link-time optimisation, the code is made when the program is linked, after more "
+            "passes. This assembly is of the IR as it is handed to the linker."
+        )
+
+
+def _idle_arguments(run: Execution) -> Iterator[Hint]:
+    if not (own := origin_of(run.program).build):
+        return
+    if run.route.is_hosted:
+        if not own.command.is_whole and run.data.pipeline != own.pipeline:
+            for word in filter(
+                re.compile(r"-O\w*|-Copt-level=.*|-flto.*").fullmatch, own.command.args
+            ):
+                yield Hint(
+                    f"{run.data.pipeline} overrides {word} in args. To follow it, name no pipeline."
+                )
+        return
+    idle = [
+        word
+        for pattern, passes in _ON_THE_PIPELINE.items()
+        for word in filter(re.compile(pattern).fullmatch, own.command.args)
+        if not (passes and ran(run, passes))
+    ]
+    # -O0 acts through optnone, and a recorded command always has a level.
+    idle = [
+        w for w in idle if w != "-O0" and not (own.command.is_whole and re.match("-O|-Copt", w))
+    ]
+    if idle:
+        yield Hint(
+            f"These passes leave nothing for {' and '.join(dict.fromkeys(idle))} to act on: that "
+            f"shapes the pipeline that {own.command.compiler} builds itself, {own.pipeline}.",
+            f"Run {own.pipeline}",
+            lambda program, settings: (program, settings.replace(pipeline=own.pipeline)),
+        )
+
+
+def _lacking_attributes(run: Execution) -> Iterator[Hint]:
+    if run.route.is_hosted and run.route.build and not run.route.build.is_edited:
+        return
+
+    def hint(text: str, *names: str) -> Hint:
+        return Hint(text, f"Add {names[-1]}", lambda p, s: (editing.with_attributes(p, *names), s))
+
+    levels = {each for named in run.plan.named_pipelines() for each in named.parameters}
+    for level, names in (("Os", ["optsize"]), ("Oz", ["optsize", "minsize"])):
+        if level in levels and not marked(run, names[-1]):
+            yield hint(
+                f"No function has {names[-1]}, which clang -{level} adds, and which is what most "
+                "passes go by. Without it this is much like O2.",
+                *names,
+            )
+    for name, kind in _SANITIZERS.items():
+        if ran(run, name) and not marked(run, attribute := f"sanitize_{kind}"):
+            yield hint(
+                f"{name} checks only functions that have the attribute {attribute}, and none has. "
+                f"clang adds it with -fsanitize={kind.partition('_')[0]}.",
+                attribute,
+            )
+
+
+def _compiled_for_another(run: Execution) -> Iterator[Hint]:
+    triple = spelled_out(run.settings.target)[0]
+    if not triple or run.program.language in ("llvm", "rust", "python"):
+        return
+    modules_ = (run.program.ir, History(run.data).preamble(1))
+    own, now = (modules.triple_of(each).partition("-")[0] for each in modules_)
+    if own and now and own != now:
+        flag = f"--target={triple}"
+        yield Hint(
+            f"clang compiled this for {own}, whose type sizes and ways of passing arguments it "
+            f'keeps. For those of {now}, load it with args=["{flag}"].',
+            f"Compile for {now}",
+            lambda p, settings: (editing.edited(p, p.source, p.language, flag), settings),
+        )
+
+
+def departures(run: Execution) -> Iterator[Hint]:
+    """Those that take no further run."""
+    for each in (_not_the_compilers, _idle_arguments, _lacking_attributes, _compiled_for_another):
+        yield from each(run)
+
+
+def _is_same(one: Execution, other: Execution) -> bool:
+    ours, theirs = one.data, other.data
+    fields = ["signature", "changed", "skipped", "version_after"]
+    return (
+        ours.output == theirs.output
+        and np.array_equal(ours.steps[fields], theirs.steps[fields])
+        and np.array_equal(ours.document_bytes, theirs.document_bytes)
+    )
+
+
+def idle_flags(run: Execution, watcher: Watcher | None) -> Iterator[Hint]:
+    """LLVM takes thousands of options, whether or not anything will read them. So each is tried."""
+    # A check that passes leaves no sign.
+    given = [f for f in run.settings.flags if "verif" not in flags.name_of(f)]
+    if not (given and run.data.is_complete):
+        return
+
+    def is_needless(*dropped: str) -> bool:
+        kept = tuple(flag for flag in run.settings.flags if flag not in dropped)
+        return _is_same(run, execute(run.program, run.settings.replace(flags=kept), watcher))
+
+    idle = given if is_needless(*given) else [f for f in given if given[1:] and is_needless(f)]
+    if idle:
+        rest = "" if run.settings.codegen else " An option of the back end's needs codegen=True."
+        yield Hint(
+            f"The run is the same without {' or '.join(idle)}: no pass that ran made use of "
+            f"{'it' if len(idle) == 1 else 'them'} on this program.{rest}"
+        )

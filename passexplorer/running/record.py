@@ -1,0 +1,160 @@
+"""`record`: a trace of what a command does."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from passexplorer import shell
+from passexplorer.engine.compiler_jobs import Process
+from passexplorer.engine.limits import Limits
+from passexplorer.errors import InputError
+from passexplorer.inputs import command_lines, databases, lit
+from passexplorer.inputs.loading import language_of, load_within
+from passexplorer.inputs.program import Origin, Program, is_mir, own_pipeline, with_notes
+from passexplorer.pipeline import tool_lines
+from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.settings import Settings
+from passexplorer.running.run import show_viewed_graphs, trace_of
+from passexplorer.trace.trace import Trace
+
+CommandLike = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+_KNOWN = "clang, clang++, gcc, g++, rustc, cargo, opt or llc"
+_SHELL_ONLY = ("&&", "||", ";", "&", "|")
+
+
+def _words(command: object, folder: Path) -> list[str]:
+    try:
+        if isinstance(command, os.PathLike):
+            return [os.fspath(command)]
+        if isinstance(command, str):
+            # A path may have spaces in it.
+            return (
+                [command]
+                if os.path.lexists(folder / command) and command
+                else shell.words_of(command)
+            )
+        return [os.fspath(word) for word in command]  # type: ignore[attr-defined]
+    except TypeError:
+        raise InputError(f"A command is text or a list of words, not {command!r}.") from None
+    except ValueError as problem:
+        raise InputError(f"The command cannot be split into words: {problem}.") from None
+
+
+def _in_folder(flag: str, folder: Path) -> str:
+    """An option whose value may be a file's path, as it must be given from anywhere."""
+    name, _, value = flag.partition("=")
+    return f"{name}={folder / value}" if value and os.path.isfile(folder / value) else flag  # noqa: PTH113
+
+
+def _of_tools(
+    words: Sequence[str], folder: Path, settings: Settings, notes: list[str]
+) -> tuple[Program, Settings]:
+    line = tool_lines.line_of(shell.stages_of(words))
+    if len(line.inputs) != 1:
+        raise InputError(
+            f"The line must name one input, and names {' and '.join(line.inputs) or 'none'}. "
+            "To run it on another program, give it to px.run as the pipeline."
+        )
+    line.flags[:] = (_in_folder(flag, folder) for flag in line.flags)
+    path = folder / Path(line.inputs[0]).expanduser()
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    program = load_within(shown, (), settings.limits)
+    if program.language not in ("llvm", "mir"):
+        raise InputError(
+            f"opt and llc read IR, and {line.inputs[0]} is source. Record clang's command."
+        )
+    if (
+        line.passes
+        and line.codegen_level is None
+        and not is_mir(program)
+        and "llc" in map(tool_lines.tool_of, words)
+    ):
+        raise InputError(
+            f"llc runs single passes on MIR here, and {line.inputs[0]} is IR. Use opt."
+        )
+    return with_notes(program, *notes, *line.notes), tool_lines.applied(line, settings)
+
+
+def _of_test(path: Path, settings: Settings) -> tuple[Program, Settings]:
+    lines = [words for words in lit.run_lines(path) if tool_lines.has_tool(shell.stages_of(words))]
+    if not lines:
+        raise InputError(
+            f"{path.name} has no RUN line with opt or llc. Give a whole command, or use px.run."
+        )
+    note = f"This is the first of {len(lines)} RUN lines. For another, record that line."
+    return _of_tools(lines[0], path.parent, settings, [note] * (len(lines) > 1))
+
+
+def _of_compiler(
+    process: Process, file: str | None, settings: Settings, origin: Origin
+) -> tuple[Program, Settings]:
+    if not command_lines.is_compiler(process.words[0]):
+        raise InputError(
+            f"{process.words[0]} is not a program that can be recorded. Give a command for "
+            f"{_KNOWN}, or the path of a {databases.NAME} or of a test with RUN lines."
+        )
+    for word in process.words:
+        if word in _SHELL_ONLY or word.startswith(("$(", "`")):
+            raise InputError(
+                f"No shell is run, so the command cannot have {word}. Give the compiler's part."
+            )
+    [words] = shell.stages_of(process.words)
+    program = command_lines.program_of(
+        process._replace(words=tuple(words)), file, settings.limits, origin
+    )
+    return program, settings.replace(pipeline=own_pipeline(program))
+
+
+def prepared(
+    command: object,
+    cwd: str | os.PathLike[str] | None,
+    file: str | os.PathLike[str] | None,
+    settings: Settings,
+) -> tuple[Program, Settings]:
+    """The program that a command compiles, and settings with the command's own among them."""
+    folder = Path(cwd or "").expanduser().absolute()
+    words, name = _words(command, folder), None if file is None else os.fspath(file)
+    if not words:
+        raise InputError(f"The command is empty. Give one for {_KNOWN}.")
+    given = command if isinstance(command, str) else words
+    call = f"px.record({given!r}, cwd={str(folder)!r}{f', file={name!r}' * bool(name)}).program"
+    path = folder / Path(words[0]).expanduser()
+    path = path / databases.NAME if (path / databases.NAME).is_file() else path
+    if path.suffix == ".json" and len(words) + bool(name) <= 2:
+        entry, notes = databases.entry_for(path, name or "".join(words[1:]) or None, folder)
+        process = command_lines.process_of(_words(entry.command, folder), entry.folder)
+        return _of_compiler(process, str(entry.file), settings, Origin(call, notes=tuple(notes)))
+    process = command_lines.process_of(words, folder)
+    is_test = len(words) == 1 and language_of(path) is not None
+    if not (is_test or tool_lines.has_tool(shell.stages_of(process.words))):
+        return _of_compiler(process, name, settings, Origin(call))
+    if name:
+        raise InputError("file chooses among a build's sources, and opt and llc have one input.")
+    if is_test:
+        return _of_test(path, settings)
+    return _of_tools(process.words, Path(process.folder), settings, [])
+
+
+def record(
+    command: CommandLike,
+    *,
+    cwd: str | os.PathLike[str] | None = None,
+    file: str | os.PathLike[str] | None = None,
+    codegen: bool | Codegen = False,
+    limits: Limits | None = None,
+) -> Trace:
+    """Record what a command does, as in `px.record("clang -O3 -march=haswell -c src/f.c")`.
+
+    command  text, which is split as a shell would split it, or a list of words: for clang, rustc,
+             cargo, opt or llc. Or the path of a compile_commands.json, or of a test with RUN lines
+    cwd      the folder to run it in
+    file     which source, if there are several
+    codegen  True to go on through the back end to `trace.assembly`; llc always does
+    limits   the time and memory that each part may use
+
+    It runs the compiler that the command names, but no shell, and writes nothing in your tree.
+    If the trace may not end in that compiler's code, `trace.hints` says so, and why.
+    """
+    trace = trace_of(*prepared(command, cwd, file, Settings.of(codegen=codegen, limits=limits)))
+    show_viewed_graphs(trace)
+    return trace

@@ -1,0 +1,55 @@
+"""clang and rustc, run as a user would, and how to compare their output with a trace's."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from oracles import tool
+
+from passexplorer.inputs.clang import system_flags
+
+
+def output_of(*words, cwd=None):
+    done = subprocess.run([*map(str, words)], cwd=cwd, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, f"{words}\n{done.stderr[-2000:]}"
+    return done.stdout
+
+
+def clang_words(*arguments):
+    return [tool("clang-22"), *system_flags(tool("clang-22")), *map(str, arguments)]
+
+
+def clang(*arguments, cwd=None):
+    """Its assembly, or with -emit-llvm its IR."""
+    return output_of(*clang_words(*arguments), "-S", "-o", "-", cwd=cwd)
+
+
+def llvm_program(name):
+    """One that lies beside opt."""
+    return Path(tool("opt")).resolve().with_name(name)
+
+
+def printed_by_script(trace):
+    """What trace.script prints in a shell that is in another folder, with no LLVM on its PATH."""
+    return output_of("sh", "-c", f"PATH=/usr/bin:/bin\n{trace.script}", cwd="/")
+
+
+def result_of(trace):
+    return trace.assembly or trace.final.module
+
+
+def instructions(assembly):
+    """Each function's instructions and blocks, without what only names or locates them."""
+    plain = re.sub(r"\s*(#|//) .*|\.Ltmp\d+", "", assembly)
+    plain = re.sub(r"(\.L[A-Z]+)\d+_", r"\1_", plain)
+    functions = re.findall(
+        r"\.type\t(\S+),@function\n(.*?)^\.Lfunc_end", plain, re.MULTILINE | re.DOTALL
+    )
+    assert functions
+    return {
+        name: re.findall(r"^(?:\t[a-z]|\.LBB).*", body, re.MULTILINE) for name, body in functions
+    }
+
+
+def files_in(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
