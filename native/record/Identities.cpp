@@ -120,8 +120,9 @@ Identity &Identities::identify(const GlobalValue &G) {
   if (IsNew) {
     auto Old =
         G.hasName() ? Departed.find(hashOf(G.getName())) : Departed.end();
-    if (Old != Departed.end())
+    if (Old != Departed.end() && Old->second.IsFunction == isa<Function>(G))
       static_cast<ValueRecord &>(*Self) = std::exchange(Old->second, {});
+    Self->IsFunction = isa<Function>(G);
     if (!Self->Id)
       Self->Owner = Self->Id = freshId();
   }

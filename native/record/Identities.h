@@ -32,6 +32,7 @@ struct ValueRecord {
   /// that the log has of it.
   uint64_t Name = 0, Text = 0, Logged = 0;
   uint32_t Fingerprint = 0;
+  bool IsFunction = false;
 };
 
 class Identity final : public llvm::CallbackVH, public ValueRecord {
@@ -88,7 +89,8 @@ public:
 
   /// Gives a global an identity if it has none, and notes a change of name. A
   /// new global takes the identity of a departed one of the same name, since
-  /// that is how a pass changes a signature or an array's length.
+  /// that is how a pass changes a signature or an array's length; but not if
+  /// just one of the two is a function.
   Identity &identify(const llvm::GlobalValue &G);
   /// The same for a value inside the function Parent.
   Identity &identify(const llvm::Value &V, const Identity &Parent);

@@ -176,3 +176,12 @@ def test_what_is_logged_grows_in_proportion_when_passes_add_globals():
         return sum(each.nbytes for each in vars(data).values() if isinstance(each, np.ndarray))
 
     assert logged(800) < 4.2 * logged(200)
+
+
+@pytest.mark.fast_detector
+def test_an_alias_may_take_the_name_of_a_deleted_function(detector):
+    detector("check")
+    trace = px.run(case("twins.ll"), "mergefunc,instcombine", flags=["-mergefunc-use-aliases"])
+    assert (trace[0].before.functions, trace[0].after.functions) == (["first", "second"], ["first"])
+    assert "+@second = unnamed_addr alias i32 (i32), ptr @first" in trace[0].diff().text
+    assert "-define i32 @second" in trace[0].diff().text
