@@ -14,7 +14,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 _RECORDER = [f"tests/oracle/test_{name}.py" for name in ("detectors", "quiet_edits", "stray_edits")]
-_OTHERS = [f"tests/oracle/test_{name}.py" for name in ("codegen", "graphs", "plugins", "printers")]
+_OTHERS = [
+    f"tests/oracle/test_{name}.py"
+    for name in ("clang", "codegen", "graphs", "pasted", "plugins", "printers", "tool_lines")
+]
 # For each build: its option, and the arguments of pytest.
 BUILDS = {
     "sanitized": (

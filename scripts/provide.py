@@ -121,7 +121,7 @@ def playwrights_chromium() -> str:
 
 
 def for_testing() -> None:
-    """More of LLVM's programs, Chromium, rustc, and libraries from which to make real programs."""
+    """More of LLVM's programs, Chromium, Rust, and libraries from which to make real programs."""
     link_from_llvm(llvm(), "llvm-stress")
     link(
         "chromium",
@@ -131,13 +131,14 @@ def for_testing() -> None:
         unpacked_chromium,
         playwrights_chromium,
     )
-    link(
-        "rustc",
-        "Install it with rustup.",
-        on_path("rustc"),
-        from_conda("rustc", f"rust={RUST}"),
-        from_apt("rustc", "rustc-web"),
-    )
+    for name, package in (("rustc", "rustc-web"), ("cargo", "cargo-web")):
+        link(
+            name,
+            "Install it with rustup.",
+            on_path(name),
+            from_conda(name, f"rust={RUST}"),
+            from_apt(name, package),
+        )
     roots = (Path("/"), UNPACKED)
     lacking = [
         package

@@ -23,7 +23,7 @@ _ADVICE = (
 )
 # The driver's options that choose the output, or write another file.
 _OUTPUTS = (
-    "--",
+    *("--", "-fdiagnostics-color*", "-fcolor-diagnostics", "-fdiagnostics-format=*"),
     *("-c", "-S", "-emit-llvm", "-MD", "-MMD", "-MP", "-MF*", "-MT*", "-MQ*", "-MJ*", "-Wp,-M*"),
     *("-save-temps*", "--save-temps*", "-save-stats*", "--output=*", "-ftime-trace*", "-pipe"),
     *("-fstack-usage", "-fsave-optimization-record*", "-foptimization-record-*"),
@@ -118,7 +118,6 @@ def _llvm_flags(words: Sequence[str]) -> Iterator[str]:
         yield from (f"{theirs}={value}" for value in values_of(words, ours))
     for name in (word.partition("=")[2] for word in words if word.startswith("-fveclib=")):
         yield f"-vector-library={_VECTOR_LIBRARIES.get(name, name)}"
-    yield from values_of(words, "-mllvm")
 
 
 def _front_end(words: list[str], command: Command, text: bytes, *more: str) -> Process:
@@ -179,9 +178,11 @@ def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Buil
         if not captured.ir:
             obstacle = f"{command.program} cannot load our recorder ({captured.printed.strip()})"
     ir = captured.ir or _plain_ir(words, command, text, limits)
-    host, flags = () if obstacle else _host(words), tuple(_llvm_flags(words))
+    host, flags = () if obstacle else _host(words), [*_llvm_flags(words)]
+    # An older clang adds options of its own, which LLVM may have dropped since.
+    flags += values_of(words if jobs.major == LLVM_MAJOR else command.args, "-mllvm")
     return ir, Build(
-        command, text, _pipeline(words), captured.saved, host, obstacle, flags, (*notes,)
+        command, text, _pipeline(words), captured.saved, host, obstacle, (*flags,), (*notes,)
     )
 
 

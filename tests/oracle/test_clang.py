@@ -130,6 +130,7 @@ def test_a_trace_does_all_that_others_do_with_its_files_gone(loops, tmp_path):
     )
 
 
+@pytest.mark.fast_detector
 def test_the_checking_mode_agrees_inside_clang(loops, detector):
     detector("check")
     assert px.run(px.load(loops, args=["-fsanitize=address", "-g"]), codegen=True).assembly

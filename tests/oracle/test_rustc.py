@@ -82,7 +82,7 @@ def workspace(tmp_path, monkeypatch):
 @pytest.mark.parametrize("has_lock", [False, True])
 def test_a_crate_with_dependencies_is_recorded_and_its_tree_left_alone(workspace, has_lock):
     if has_lock:
-        output_of("cargo", "generate-lockfile", cwd=workspace / "app")
+        output_of(tool("cargo"), "generate-lockfile", cwd=workspace / "app")
     before = files_in(workspace)
     library = px.record("cargo build --release", cwd=workspace / "app", codegen=True)
     program = px.record("cargo run --release -- x", cwd=workspace / "app", file="src/main.rs")
@@ -92,7 +92,9 @@ def test_a_crate_with_dependencies_is_recorded_and_its_tree_left_alone(workspace
     assert "total" in program.final.text("app::main")
     assert again.final.module == library.final.module
     assert printed_by_script(library) == library.assembly
-    output_of("cargo", "rustc", "--release", "--lib", "--", "--emit=asm", cwd=workspace / "app")
+    output_of(
+        tool("cargo"), "rustc", "--release", "--lib", "--", "--emit=asm", cwd=workspace / "app"
+    )
     [theirs] = workspace.glob("app/target/release/deps/app-*.s")
     assert [*instructions(library.assembly).values()] == [
         *instructions(theirs.read_text()).values()
