@@ -4,15 +4,17 @@ import re
 import shlex
 from collections.abc import Iterable
 
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 _REDIRECTION = re.compile(r"\d?(>>?|&>)(&\d)?(.*)", re.DOTALL)
 
 
 def words_of(line: str) -> list[str]:
     """The words of a pasted line, with each | as one. Raises ValueError for an open quote."""
-    text = re.sub(r"\\\r?\n", " ", line.strip()).removeprefix("$ ")
+    text = re.sub(r"\\\r?\n", " ", _COLOUR_CODE.sub("", line).strip()).removeprefix("$ ")
     # Only at |, so that an unquoted -passes=loop-unroll<O3;partial> stays whole.
     lexer = shlex.shlex(text, posix=True, punctuation_chars="|")
     lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace += "\N{NO-BREAK SPACE}"
     return list(lexer)
 
 

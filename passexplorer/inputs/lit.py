@@ -12,7 +12,7 @@ _RUN = re.compile(r"\bRUN:(.*)")
 
 def run_lines(path: Path) -> list[list[str]]:
     """The words of each, with the test's own path where lit would put it."""
-    parts = _RUN.findall(read(path).decode(errors="replace"))
+    parts = _RUN.findall(b"\n".join(read(path).splitlines()).decode(errors="replace"))
     lines = "\n".join(part.strip() for part in parts).replace("\\\n", " ").splitlines()
     values = {"%s": str(path), "%S": str(path.parent), "%p": str(path.parent), "%%": "%"}
     try:

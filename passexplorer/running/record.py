@@ -22,7 +22,7 @@ _KNOWN = "clang, clang++, gcc, g++, rustc, cargo, opt or llc"
 _SHELL_ONLY = ("&&", "||", ";", "&", "|")
 
 
-def _words(command: object, folder: Path) -> list[str]:
+def _split(command: object, folder: Path) -> list[str]:
     try:
         if isinstance(command, os.PathLike):
             return [os.fspath(command)]
@@ -38,6 +38,14 @@ def _words(command: object, folder: Path) -> list[str]:
         raise InputError(f"A command is text or a list of words, not {command!r}.") from None
     except ValueError as problem:
         raise InputError(f"The command cannot be split into words: {problem}.") from None
+
+
+def _words(command: object, folder: Path) -> list[str]:
+    if not (words := _split(command, folder)):
+        raise InputError(f"The command is empty. Give one for {_KNOWN}.")
+    if any("\0" in word for word in words):
+        raise InputError("The command has a null character in it.")
+    return words
 
 
 def _in_folder(flag: str, folder: Path) -> str:
@@ -114,13 +122,11 @@ def prepared(
     """The program that a command compiles, and settings with the command's own among them."""
     folder = Path(cwd or "").expanduser().absolute()
     words, name = _words(command, folder), None if file is None else os.fspath(file)
-    if not words:
-        raise InputError(f"The command is empty. Give one for {_KNOWN}.")
     given = command if isinstance(command, str) else words
     call = f"px.record({given!r}, cwd={str(folder)!r}{f', file={name!r}' * bool(name)}).program"
     path = folder / Path(words[0]).expanduser()
     path = path / databases.NAME if (path / databases.NAME).is_file() else path
-    if path.suffix == ".json" and len(words) + bool(name) <= 2:
+    if path.suffix.lower() == ".json" and len(words) + bool(name) <= 2:
         entry, notes = databases.entry_for(path, name or "".join(words[1:]) or None, folder)
         process = command_lines.process_of(_words(entry.command, folder), entry.folder)
         return _of_compiler(process, str(entry.file), settings, Origin(call, notes=tuple(notes)))

@@ -44,7 +44,7 @@ def expected(tree, *flags):
         "cd build && CCACHE_DIR=x clang @flags.rsp -O3 -march=haswell -Werror -MD -MF t.d "
         "-MT t.o -ot.o -save-temps -ftime-trace "
         " -fstack-usage -fsave-optimization-record -c ../src/total.c",
-        "clang -x c -O3 -march=haswell -Iinclude -DK=5 -S -emit-llvm -- src/total.c > out.ll",
+        "\x1b[32mclang\x1b[0m\xa0-x c -O3 -march=haswell -Iinclude -DK=5 -S -emit-llvm -- src/total.c > out.ll",
     ],
 )
 def test_a_command_is_recorded_and_writes_nothing(tree, line):
@@ -145,6 +145,7 @@ def test_each_form_of_entry_is_read(tree, database):
         ("clang -c 'src", None, "cannot be split"),
         ("src/total.c", None, "no RUN line"),
         ("", None, "empty"),
+        ("clang -c a\0.c", None, "null character"),
         (5, None, "text or a list"),
     ],
 )
