@@ -134,13 +134,18 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _is_to_be_recorded(word: str) -> bool:
+    """Whether one word after -- is more than a FILE."""
+    is_test = word.endswith((".ll", ".mir")) and Path(word).is_file()
+    return is_command(word) or (is_test and b"RUN:" in Path(word).read_bytes())
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and end with a message instead of a traceback if it fails."""
     parser = _parser()
     words = list(sys.argv[1:] if arguments is None else arguments)
     at = words.index("--") if "--" in words and words[0] != "passes" else len(words)
-    # One word after -- is a FILE, unless it is a build's list of commands, or a quoted command.
-    if len(words) == at + 2 and not (words[-1].endswith(".json") or is_command(words[-1])):
+    if len(words) == at + 2 and not _is_to_be_recorded(words[-1]):
         at = len(words)
     given, rest = parser.parse_known_args(words[:at])
     command = words[at + 1 :]

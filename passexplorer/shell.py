@@ -1,21 +1,31 @@
 """Splits a command as a shell would. Nothing here runs one."""
 
+import itertools
+import os
 import re
 import shlex
 from collections.abc import Iterable
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
+# The words that only a shell can follow.
+OPERATORS = ("&&", "||", ";", "&", "|")
 _REDIRECTION = re.compile(r"\d?(>>?|&>)(&\d)?(.*)", re.DOTALL)
+
+
+def without_colours(text: str) -> str:
+    """Without the codes with which a terminal is told of them."""
+    return _COLOUR_CODE.sub("", text)
 
 
 def words_of(line: str) -> list[str]:
     """The words of a pasted line, with each | as one. Raises ValueError for an open quote."""
-    text = re.sub(r"\\\r?\n", " ", _COLOUR_CODE.sub("", line).strip()).removeprefix("$ ")
+    text = re.sub(r"\\\r?\n", " ", without_colours(line).strip()).removeprefix("$ ")
     # Only at |, so that an unquoted -passes=loop-unroll<O3;partial> stays whole.
     lexer = shlex.shlex(text, posix=True, punctuation_chars="|")
     lexer.whitespace_split, lexer.commenters = True, ""
     lexer.whitespace += "\N{NO-BREAK SPACE}"
-    return list(lexer)
+    words = itertools.takewhile("#".__ne__, lexer)
+    return [os.path.expanduser(w) if w.startswith("~/") else w for w in words]  # noqa: PTH111
 
 
 def stages_of(words: Iterable[str]) -> list[list[str]]:

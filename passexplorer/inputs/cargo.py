@@ -30,6 +30,7 @@ class Crate(NamedTuple):
     words: list[str]
     folder: Path
     environment: dict[str, str]
+    notes: list[str]
 
 
 def _value(args: Sequence[str], *names: str) -> str | None:
@@ -140,7 +141,7 @@ def crate_of(cargo: Process, file: str | None, limits: Limits) -> Crate:
             cargo_wrapper.FILE_VARIABLE: written.name,
         }
         kept = without(
-            args, ("--target-dir=*", "--manifest-path=*"), ("--target-dir", "--manifest-path")
+            args, ("--target-dir=.*", "--manifest-path=.*"), ("--target-dir", "--manifest-path")
         )
         chosen = f"--manifest-path={prefix}{package['manifest_path']}"
         words = (*start, _SUBCOMMANDS[subcommand], chosen, *["--locked"] * (not prefix), *kept)
@@ -156,4 +157,9 @@ def crate_of(cargo: Process, file: str | None, limits: Limits) -> Crate:
         for name, value in environment.items()
         if os.environ.get(name) != value and name not in (*ours, *_NOT_FOR_RUSTC, "TMPDIR")
     }
-    return Crate(rustc_words, Path(where), own)
+    note = (
+        f"{file} is not the first file of a crate, so this is the crate that starts at "
+        f"{root.name}. To choose another, give its first file, or --bin."
+    )
+    is_unsure = path not in (None, root) and len(package["targets"]) > 1
+    return Crate(rustc_words, Path(where), own, [note] * is_unsure)

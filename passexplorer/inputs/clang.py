@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from passexplorer import shell
 from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import PLUGIN, TEXT, WORK, Process
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
@@ -23,14 +24,28 @@ _ADVICE = (
 )
 # The driver's options that choose the output, or write another file.
 _OUTPUTS = (
-    *("--", "-fdiagnostics-color*", "-fcolor-diagnostics", "-fdiagnostics-format=*"),
-    *("-c", "-S", "-emit-llvm", "-MD", "-MMD", "-MP", "-MF*", "-MT*", "-MQ*", "-MJ*", "-Wp,-M*"),
-    *("-save-temps*", "--save-temps*", "-save-stats*", "--output=*", "-ftime-trace*", "-pipe"),
-    *("-fstack-usage", "-fsave-optimization-record*", "-foptimization-record-*"),
+    *("--", "-c", "-S", "-emit-llvm", "-pipe", "-MM?D", "-MP", "-M[FTQJ].+", "-Wp,-M.*"),
+    *(
+        "-o(?!bj|pt|rder|penmp|ffload).+",
+        "--output=.*",
+        "--?save-(temps|stats).*",
+        "-ftime-trace.*",
+    ),
+    *("-fstack-usage", "-fsave-optimization-record.*", "-foptimization-record-.*"),
 )
 _OUTPUTS_WITH_VALUES = ("-o", "--output", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics")
 # The rest are options of `clang -cc1`, the compiler proper.
 _ACTIONS = ("-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc")
+_SIDE_OUTPUTS = ("-fmodule-output=.*", "-stats-file=.*", "-ftime-trace.*", "-fcolor-diagnostics")
+_SIDE_OUTPUTS_WITH_VALUES = (
+    *("-o", "-dependency-file", "-serialize-diagnostic-file", "-opt-record-file"),
+    *(
+        "-split-dwarf-output",
+        "-header-include-file",
+        "-diagnostic-log-file",
+        "-fdiagnostics-format",
+    ),
+)
 _INCLUSIONS = ("-include", "-include-pch", "-imacros", "-fcuda-include-gpubinary")
 _FOR_LLC = {
     "-ffunction-sections": "-function-sections",
@@ -70,10 +85,7 @@ def system_flags(clang: str) -> tuple[str, ...]:
 
 def without_outputs(args: Sequence[str]) -> tuple[str, ...]:
     """The arguments that say what to compile, and how."""
-    kept = without(args, _OUTPUTS, _OUTPUTS_WITH_VALUES)
-    return tuple(
-        word for word in kept if not re.fullmatch(r"-o(?!bj|pt|rder|penmp|ffload).+", word)
-    )
+    return tuple(without(args, _OUTPUTS, _OUTPUTS_WITH_VALUES))
 
 
 def command_for(language: str, source: str, args: Sequence[str], folder: str) -> Command:
@@ -93,7 +105,7 @@ def jobs_of(command: Command, inputs: Sequence[str], limits: Limits) -> Jobs:
     """Ask the driver, which runs nothing."""
     words = (*command.words, "-Wno-error=unused-command-line-argument", "-c", "-###", *inputs)
     process = Process(words, command.folder, command.environment)
-    printed = os.fsdecode(compilers.run(process, limits).stderr)
+    printed = shell.without_colours(os.fsdecode(compilers.run(process, limits).stderr))
     lines = (line.replace("\\$", "$") for line in printed.splitlines() if line.startswith(' "'))
     compiles = [words for words in map(shlex.split, lines) if words[1:2] == ["-cc1"]]
     version = re.search(r"clang version (\d+)", printed)
@@ -126,14 +138,15 @@ def _front_end(words: list[str], command: Command, text: bytes, *more: str) -> P
         more = (*more, "-remap-file", f"{words[-1]};{TEXT}")
     if "-fmodules" in words:
         more = (*more, f"-fmodules-cache-path={WORK}/modules")
-    kept = without(words[:-1], with_value=("-o", "-dependency-file"))
-    return Process((*kept, *more, words[-1]), command.folder, command.environment, text)
+    return Process((*words[:-1], *more, words[-1]), command.folder, command.environment, text)
 
 
 def _host(words: list[str]) -> tuple[str, ...]:
-    kept = without(words[:-1], _ACTIONS, ("-o", "-dependency-file", *_INCLUSIONS))
+    kept = without(words[:-1], (*_ACTIONS, "-fmodules-reduced-bmi"), _INCLUSIONS)
     # CodeView would record this command, which is not the user's.
     quiet = ("-w", "-gno-codeview-command-line")
+    # The source of a module's interface cannot be empty.
+    kept = (word.removesuffix("-module") if word.endswith("c++-module") else word for word in kept)
     return (*kept, *quiet, "-S", "-o", "-", f"-fpass-plugin={PLUGIN}", commands.STANDARD_INPUT)
 
 
@@ -148,13 +161,18 @@ def _plain_ir(words: list[str], command: Command, text: bytes, limits: Limits) -
 
 def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
     # The driver wants a file that exists, and it may be gone since it was loaded.
-    is_gone = command.path is not None and not command.path.exists()
-    command = command.replace(source=commands.STANDARD_INPUT) if is_gone else command
-    language = ["-x", command.language] * is_gone
-    jobs = jobs_of(command, [*language, command.source], limits)
+    if command.path and not command.path.exists():
+        command = command.reading_standard_input()
+    jobs = jobs_of(command, [command.source], limits)
     if not jobs.compiles:
         raise command.failure(jobs.printed)
-    words = jobs.compiles[0]
+    words = [*without(jobs.compiles[0], _SIDE_OUTPUTS, _SIDE_OUTPUTS_WITH_VALUES)]
+    flags = [*_llvm_flags(words)]
+    # An older clang adds options of its own, which LLVM may have dropped since.
+    flags += values_of(words if jobs.major == LLVM_MAJOR else command.args, "-mllvm")
+    # With this, clang would run no pass.
+    while at := next((n for n, w in enumerate(words) if w.endswith("-print-pipeline-passes")), 0):
+        del words[at - 1 : at + 1]
     if not set(words) & set(_ACTIONS) or "-fsyntax-only" in words:
         raise InputError(
             f"clang makes no IR, given {shlex.join(command.args)}. "
@@ -178,9 +196,7 @@ def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Buil
         if not captured.ir:
             obstacle = f"{command.program} cannot load our recorder ({captured.printed.strip()})"
     ir = captured.ir or _plain_ir(words, command, text, limits)
-    host, flags = () if obstacle else _host(words), [*_llvm_flags(words)]
-    # An older clang adds options of its own, which LLVM may have dropped since.
-    flags += values_of(words if jobs.major == LLVM_MAJOR else command.args, "-mllvm")
+    host = () if obstacle else _host(words)
     return ir, Build(
         command, text, _pipeline(words), captured.saved, host, obstacle, (*flags,), (*notes,)
     )

@@ -15,7 +15,7 @@ from passexplorer.errors import InputError
 from passexplorer.inputs import cargo, clang, gcc, rustc, sources
 from passexplorer.inputs.checking import check_text
 from passexplorer.inputs.commands import LLVM_MAJOR, Command, find_program, without
-from passexplorer.inputs.databases import chosen_among
+from passexplorer.inputs.databases import chosen_among, database_at
 from passexplorer.inputs.loading import language_of, read
 from passexplorer.inputs.program import Origin, Program
 
@@ -52,14 +52,16 @@ def is_compiler(word: str) -> bool:
 
 
 def is_command(text: object) -> bool:
-    """Whether this is a compiler's command, typed where a path or a pipeline was expected."""
-    if not isinstance(text, str) or len(text) > _LONGEST_COMMAND or os.path.lexists(text):
+    """Whether this is a compiler's command or a build's, and not a path or a pipeline."""
+    if not isinstance(text, str) or len(text) > _LONGEST_COMMAND:
         return False
     try:
         words = process_of(shell.words_of(text), Path()).words
     except (ValueError, InputError):
         return False
-    return len(words) > 1 and is_compiler(words[0])
+    if len(words) in (1, 2) and database_at(Path(words[0])):
+        return True
+    return len(words) > 1 and is_compiler(words[0]) and not os.path.lexists(text)
 
 
 def _expanded(args: Sequence[str], folder: str, *, by_line: bool, depth: int = 0) -> Iterator[str]:
@@ -71,7 +73,10 @@ def _expanded(args: Sequence[str], folder: str, *, by_line: bool, depth: int = 0
             yield word
             continue
         text = os.fsdecode(read(Path(folder, word[1:]))).removeprefix("\N{BYTE ORDER MARK}")
-        inner = text.splitlines() if by_line else shlex.split(text)
+        try:
+            inner = text.splitlines() if by_line else shlex.split(text)
+        except ValueError as problem:
+            raise InputError(f"{word[1:]} cannot be split into words: {problem}.") from None
         yield from _expanded(inner, folder, by_line=by_line, depth=depth + 1)
 
 
@@ -128,17 +133,20 @@ def _c_family(
                 os.sep in process.words[0]
             )
     elif not _is_clang(program, limits):
-        command, note = gcc.for_clang(command.replace(program=name), [], limits)
+        command, note = gcc.for_clang(command.replace(program=name), limits)
         notes.append(note)
     jobs = clang.jobs_of(command, [], limits)
     if not jobs.compiles:
-        raise InputError(f"The command compiles nothing:\n{jobs.printed}".rstrip(":\n"))
+        if ": error: " in jobs.printed:
+            raise InputError(f"clang refuses the command:\n{jobs.printed}")
+        raise InputError("The command names no source file.")
     compiles = {Path(os.path.normpath(Path(process.folder, w[-1]))): w for w in jobs.compiles[::-1]}
     words = compiles[chosen_among([*compiles][::-1], file, Path(process.folder), "The command")]
     # The source goes last, so it needs its language spelled out if -x has chosen one.
-    language = ["-x", words[-2]] * any(word.startswith("-x") for word in command.args)
+    has_choice = command.args != tuple(without(command.args, ["-x.*"]))
+    language = ["-x", words[-2]] * has_choice
     inputs = [each[-1] for each in jobs.compiles]
-    kept = without(command.args, [*inputs, "-x*"], ["-x"])
+    kept = without(command.args, [*map(re.escape, inputs), "-x.+"], ["-x"])
     own = _LANGUAGES.get(words[-2], words[-2].removesuffix("-header").removesuffix("-cpp-output"))
     own = own if own in sources.LANGUAGES else language_of(Path(words[-1])) or "c"
     return command.replace(language=own, args=(*kept, *language), source=words[-1]), notes
@@ -156,6 +164,7 @@ def program_of(process: Process, file: str | None, limits: Limits, origin: Origi
             )
             environment = (*process.environment, *crate.environment.items())
             rustc_process = Process(tuple(crate.words), str(crate.folder), environment)
+            origin = origin._replace(notes=(*origin.notes, *crate.notes))
             return program_of(rustc_process, None, limits, origin)
         command, notes = _rust(process, program)
         chosen_among(

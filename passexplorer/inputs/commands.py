@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,8 @@ from passexplorer.errors import InputError
 LLVM_MAJOR = 22
 STANDARD_INPUT = "-"
 _MOST_PRINTED = 20_000
+# What follows one of these options of clang's is its value, whatever it looks like.
+_TAKES_ANY_WORD = re.compile(r"-X[\w=-]+|-mllvm|-[DIU]|-include|-imacros|-main-file-name")
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,18 @@ class Command:
     def replace(self, **changes: Any) -> "Command":
         """A copy with other values."""
         return dataclasses.replace(self, **changes)
+
+    def reading_standard_input(self) -> "Command":
+        """A copy that is given its source, and still finds the headers or modules beside it."""
+        if self.path is None:
+            return self
+        if self.compiler == "clang":
+            beside = ("-x", self.language, f"-iquote{self.path.parent}")
+            return self.replace(args=(*self.args, *beside), source=STANDARD_INPUT)
+        is_named = any(word.startswith("--crate-name") for word in self.words)
+        name = [f"--crate-name={self.path.stem.replace('-', '_')}"] * (not is_named)
+        folder = str(self.path.parent) if self.path.parent.is_dir() else self.folder
+        return self.replace(args=(*self.args, *name), source=STANDARD_INPUT, folder=folder)
 
     def is_on_disk(self, text: bytes) -> bool:
         """Whether the source file holds this text."""
@@ -132,11 +147,13 @@ def values_of(words: Sequence[str], option: str) -> list[str]:
 def without(
     words: Iterable[str], alone: Sequence[str] = (), with_value: Sequence[str] = ()
 ) -> Iterator[str]:
-    """The words but for some options. One that ends in `*` stands for all that begin so."""
-    prefixes = tuple(each[:-1] for each in alone if each.endswith("*"))
+    """The words but for some options. `alone` has patterns for those that are one word."""
+    is_dropped = re.compile("|".join(alone)).fullmatch
     remaining = iter(words)
     for word in remaining:
         if word in with_value:
             next(remaining, None)
-        elif word not in alone and not word.startswith(prefixes):
+        elif _TAKES_ANY_WORD.fullmatch(word):
+            yield from (word, *itertools.islice(remaining, 1))
+        elif not (alone and is_dropped(word)):
             yield word

@@ -20,6 +20,13 @@ class Entry(NamedTuple):
     command: str | list[str]
 
 
+def database_at(path: Path) -> Path | None:
+    """The database that a path means, if it is that of one, or of a folder that has one."""
+    if path.suffix.lower() == ".json":
+        return path
+    return path / NAME if os.path.isfile(path / NAME) else None  # noqa: PTH113
+
+
 def _entries(path: Path) -> list[Entry]:
     try:
         listed = json.loads(read(path))

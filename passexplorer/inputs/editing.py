@@ -26,6 +26,11 @@ def with_attributes(program: Program, *names: str) -> Program:
     return with_ir_edited(program, lambda ir: modules.with_attributes(ir, names))
 
 
+def compiled_afresh(program: Program) -> Program:
+    """A program of source, without the edits to its IR."""
+    return edited(program, program.source, program.language)
+
+
 def edited(program: Program, text: str, language: str, *more: str) -> Program:
     """A program from edited source, compiled as the original was, and with any more args."""
     origin = origin_of(program)
@@ -35,6 +40,7 @@ def edited(program: Program, text: str, language: str, *more: str) -> Program:
     command = command.replace(args=(*command.args, *more))
     # The Python that makes it again has only the text, and so needs to be told where headers are.
     beside = [f"-iquote{command.path.parent}"] if command.path and language != "rust" else []
+    beside += [f"-working-directory={command.folder}"] * (command.is_whole and language != "rust")
     origin = Origin(args=(*command.args, *beside), path=origin.path, notes=origin.notes)
     data = text.encode(errors="replace")
     check_text(data, program.name)

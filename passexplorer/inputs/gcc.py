@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from passexplorer.engine import compilers
+from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.inputs import clang
 from passexplorer.inputs.commands import LLVM_MAJOR, Command
@@ -15,21 +17,32 @@ _NOT_KNOWN = re.compile(
 )
 
 
-def _unknown_among(args: tuple[str, ...], complaints: str) -> list[str]:
+def _unknown_to_the_driver(command: Command, limits: Limits) -> list[str]:
+    complaints = clang.jobs_of(command, [], limits).printed
     named = ["".join(groups) for groups in _NOT_KNOWN.findall(complaints)]
-    prefixes = tuple(name for name in named if name.endswith("="))
+    prefixes = (*(name for name in named if name.endswith("=")), "-Wa,")
     words = {word for name in named for word in name.split()}
-    return [word for word in args if word in words or word.startswith(prefixes)]
+    return [word for word in command.args if word in words or word.startswith(prefixes)]
 
 
-def for_clang(command: Command, inputs: list[str], limits: Limits) -> tuple[Command, str]:
+def _unknown_values(command: Command, limits: Limits) -> list[str]:
+    """Those of the -m options whose values only the compiler proper refuses, as -mtune=intel."""
+    if not (own := [word for word in command.args if re.match("-m(?!llvm)", word)]):
+        return []
+    words = (command.program, *command.defaults, *own, "-fsyntax-only", "-x", "c", "-")
+    complaints = compilers.run(Process(words), limits).stderr.decode(errors="replace")
+    refused = re.findall(r"error: [^'\n]*'([^']+)'", complaints)
+    return [word for word in own if word.partition("=")[2] in refused]
+
+
+def for_clang(command: Command, limits: Limits) -> tuple[Command, str]:
     """The command with clang in GCC's place, without what that does not know; and a note."""
     name, program = Path(command.program).name, clang.find()
     match = NAME.fullmatch(name)
     assert match
     defaults = [*clang.system_flags(program), *command.defaults]
     defaults += ["--driver-mode=g++"] * match[2].endswith("++")
-    defaults += [f"--target={match[1]}"] * bool(match[1] and "-" in match[1])
+    defaults += [f"--target={match[1]}"] * bool(re.search("-|avr|msp430", match[1] or ""))
     # clang has other warnings than GCC, and some of them are errors unless it is told.
     command = command.replace(program=program, defaults=(*defaults, "-Wno-everything"))
     command = command.replace(
@@ -37,7 +50,7 @@ def for_clang(command: Command, inputs: list[str], limits: Limits) -> tuple[Comm
     )
     left_out: list[str] = []
     asked = command.replace(defaults=tuple(defaults))
-    while unknown := _unknown_among(asked.args, clang.jobs_of(asked, inputs, limits).printed):
+    while unknown := _unknown_to_the_driver(asked, limits) or _unknown_values(asked, limits):
         left_out += unknown
         asked = asked.replace(args=tuple(word for word in asked.args if word not in unknown))
     but = f", without {' '.join(left_out)}, which it does not take" * bool(left_out)

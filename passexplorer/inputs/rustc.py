@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,7 @@ READABLE = ("-Cdebuginfo=line-tables-only",)
 _EVERY_PUBLIC_FUNCTION = "-Zcross-crate-inline-threshold=never"
 # rustc keeps the names of values and constants only when it is asked for IR.
 _KEEP_NAMES = "-Zfewer-names=no"
+_DEAD_CODE = "-Clink-dead-code"
 _LONG_FORMS = {"--codegen": "-C", "--warn": "-W", "--allow": "-A", "--deny": "-D", "--forbid": "-F"}
 _WITH_VALUES = (
     *("--cfg", "--check-cfg", "--crate-type", "--crate-name", "--edition", "--emit", "--print"),
@@ -25,8 +27,11 @@ _WITH_VALUES = (
     *("--color", "--diagnostic-width", "--remap-path-prefix", "--force-warn", "--explain"),
 )
 _OUTPUTS = (
-    *("--emit=*", "--out-dir=*", "-o*", "--error-format=*", "--json=*", "--color=*"),
-    *("-Cincremental=*", "-Csave-temps*", "-Ccodegen-units=*", "-Cextra-filename=*"),
+    *("--(emit|out-dir|error-format|json|color)=.*", "-o.*"),
+    *(
+        "-C(incremental|save-temps|codegen-units|extra-filename).*",
+        "-Z(dump-|self-profile|nll-facts).*",
+    ),
 )
 _DONE_BEFORE = (
     "rustc optimises its own MIR before LLVM starts: it has inlined small functions, propagated "
@@ -35,6 +40,10 @@ _DONE_BEFORE = (
 _FOR_GDB = (
     "Line tables were added, to link the IR to the source, so the C function main has one more "
     "load, of GDB's scripts. With -Cdebuginfo=0 it has not."
+)
+_KEEPS_UNUSED = (
+    f"{_DEAD_CODE} was added, to keep public functions that nothing calls. It keeps others too, "
+    "so rustc -O may inline otherwise."
 )
 _IN_UNITS = (
     "This is the crate as one unit, as `rustc --emit=asm` compiles it. To build an executable or "
@@ -58,6 +67,9 @@ def joined(args: Sequence[str]) -> Iterator[str]:
             word += next(remaining, "")
         elif word in _WITH_VALUES:
             word += f"={next(remaining, '')}"
+        if word.startswith(("-C", "-Z")):
+            name, equals, value = word.partition("=")
+            word = name.replace("_", "-") + equals + value
         yield "-Copt-level=3" if word == "-O" else "-Cdebuginfo=2" if word == "-g" else word
 
 
@@ -70,7 +82,7 @@ def command_for(source: str, text: bytes, args: Sequence[str], folder: str) -> C
     """The command behind `px.load`."""
     name = "source" if source == STANDARD_INPUT else Path(source).stem
     has_main = re.search(rb"^(pub )?fn main\s*\(", text, re.MULTILINE)
-    # rustc refuses these twice over. Left alone, it takes edition 2015, and any file name.
+    # rustc refuses each if it is given twice. Without them, it takes edition 2015.
     chosen = {
         "--edition": "2021",
         "--crate-name": re.sub(r"\W", "_", name, flags=re.ASCII),
@@ -79,12 +91,17 @@ def command_for(source: str, text: bytes, args: Sequence[str], folder: str) -> C
     own = without_outputs(args)
     unsaid = (f"{k}={v}" for k, v in chosen.items() if not any(a.startswith(k) for a in own))
     defaults = (*unsaid, "-Copt-level=3", *READABLE, _EVERY_PUBLIC_FUNCTION)
+    # A program has only what main reaches.
+    uses = Counter(re.findall(rb"\w+", text))
+    public = re.findall(rb'\bpub (?:const |unsafe |extern "C" )*fn (?!main\b)(\w+)', text)
+    if has_main and any(uses[name] == 1 for name in public):
+        defaults += (_DEAD_CODE,)
     return Command(find(), "rust", defaults, own, source, folder)
 
 
 def at_level(command: Command, level: str) -> Command:
     """The command that runs default<level>."""
-    kept = without(command.args, ("-Clto*", "-Clinker-plugin-lto*"))
+    kept = without(command.args, ["-C(linker-plugin-)?lto.*"])
     return command.replace(args=(*kept, f"-Copt-level={level[1:]}"))
 
 
@@ -141,7 +158,7 @@ def _llvm_flags(command: Command) -> Iterator[str]:
 
 def _stable(words: Sequence[str]) -> list[str]:
     """For a rustc that does not load our plugin, and so runs as it was released."""
-    return ["-Clink-dead-code" if word == _EVERY_PUBLIC_FUNCTION else word for word in words]
+    return [_DEAD_CODE if word == _EVERY_PUBLIC_FUNCTION else word for word in words]
 
 
 def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
@@ -151,7 +168,7 @@ def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes
     if _value(command, "-Cno-prepopulate-passes"):
         obstacle = "the command has -Cno-prepopulate-passes"
     if command.path and not command.is_on_disk(text):
-        command = command.replace(source=STANDARD_INPUT)
+        command = command.reading_standard_input()
     scratch = (f"--out-dir={WORK}", "-Ccodegen-units=1")
     loading = ("--emit=asm", _KEEP_NAMES, f"-Zllvm-plugins={PLUGIN}", *scratch)
 
@@ -177,6 +194,7 @@ def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes
     host = (program, *for_llvm, *loading, *empty)
     pipeline = _pipeline(command)
     notes = [_DONE_BEFORE] * (not pipeline.endswith("<O0>")) + [_IN_UNITS] * command.is_whole
+    notes += [_KEEPS_UNUSED] * (_DEAD_CODE in command.defaults)
     has_own_level = any(word.startswith("-Cdebuginfo") for word in command.args)
     notes += [_FOR_GDB] * (b"load volatile i8, ptr @__rustc_debug_gdb" in ir and not has_own_level)
     flags = tuple(_llvm_flags(command))

@@ -4,6 +4,7 @@ Each function returns the text, with its lines where they were, and the names of
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from passexplorer.ir.names import NAME, STRING
@@ -22,10 +23,8 @@ _NODE_DEFINITION = re.compile(r"^(!\d+) = .*", re.MULTILINE)
 _ATTACHMENT = re.compile(r",? ![-\w.]+ (!\d+)\b")
 _GROUP = re.compile(r"(?<= )#\d+\b")
 _COMMENTED = re.compile(r"^; Function Attrs: (.*)\n(?:define|declare)\b.* (#\d+)\b", re.MULTILINE)
-_COMDAT = re.compile(rf"^(.*?@({NAME}).*?),? comdat\b(?:\(\$({NAME})\))?", re.MULTILINE)
-_LOCAL_DEFINITION = re.compile(
-    rf"^\s*%({NAME}) = |^({NAME}):|(?<= )%({NAME})(?=[,)].*\{{$)", re.MULTILINE
-)
+_COMDAT = re.compile(rf" comdat\b(?:\(\$({NAME})\))?")
+_LOCAL_DEFINITION = re.compile(rf"^[ \t]*%({NAME}) = |^({NAME}):", re.MULTILINE)
 _QUOTED_OR_COMMENT = re.compile(rf"(?<![%@$]){STRING}(?!:)|;.*|([%@$]?{STRING})")
 # Wide enough that what lies in one field of a made-up struct does not reach the next.
 _FIELD_ELEMENTS = 64
@@ -42,7 +41,7 @@ def _unique(names: Iterator[str] | list[str]) -> list[str]:
 
 def has_definition(text: str) -> bool:
     """Whether there is a function in it."""
-    return re.search(r"^\s*define\b.*@", _COLOUR.sub("", text), re.MULTILINE) is not None
+    return re.search(r"^[ \t]*define\b.*@", _COLOUR.sub("", text), re.MULTILINE) is not None
 
 
 def without_colours(text: str) -> Mended:
@@ -82,7 +81,8 @@ def _demangled_callee(line: str) -> str:
 def with_names_quoted(text: str) -> Mended:
     """With quotes around the names that a demangler has spelled out."""
     names = [*map(_demangled_callee, text.split("\n"))]
-    names += re.findall(r'^@([^"\n]*?(?:::| )[^"\n]*?) = ', text, re.MULTILINE)
+    variables = (line.partition(" = ") for line in text.split("\n") if line.startswith("@"))
+    names += (name[1:] for name, equals, _ in variables if equals and re.search("::| ", name))
     names += re.findall(r"@((?:vtable|typeinfo(?: name)?|guard variable) for [\w:]+)", text)
     if not (found := _unique([name for name in names if name and '"' not in name])):
         return text, []
@@ -100,8 +100,15 @@ def without_missing_metadata(text: str) -> Mended:
     code = _code(text)
     nodes = {each[1]: set(_NODE.findall(each[0])) for each in _NODE_DEFINITION.finditer(code)}
     missing = set(_NODE.findall(code)) - nodes.keys()
-    while broken := {node for node, used in nodes.items() if used & missing} - missing:
+    users = defaultdict(list)
+    for node, used in nodes.items():
+        for each in used:
+            users[each].append(node)
+    pending = list(missing)
+    while pending:
+        broken = set(users[pending.pop()]) - missing
         missing |= broken
+        pending += broken
     kinds = []
 
     def detach(match: re.Match[str]) -> str:
@@ -124,7 +131,7 @@ def without_missing_metadata(text: str) -> Mended:
 def missing_attribute_groups(text: str) -> list[str]:
     """Those that are used and not defined. LLVM takes each for empty."""
     code = _code(text)
-    defined = set(re.findall(r"^\s*attributes (#\d+)", code, re.MULTILINE))
+    defined = set(re.findall(r"^[ \t]*attributes (#\d+)", code, re.MULTILINE))
     return _unique([group for group in _GROUP.findall(code) if group not in defined])
 
 
@@ -138,8 +145,11 @@ def with_attributes_from_comments(text: str) -> Mended:
 
 def with_comdats(text: str) -> Mended:
     """With a definition of each comdat that lacks one."""
-    used = _unique([other or own for _, own, other in _COMDAT.findall(_code(text))])
-    missing = [f"${name}" for name in used if f"${name} = comdat" not in text]
+    lines = _code(text).split("\n")
+    defined = {line.partition(" = ")[0] for line in lines if line.startswith("$")}
+    uses = ((_COMDAT.search(line), re.search(rf"@({NAME})", line)) for line in lines)
+    used = [f"${comdat[1] or own[1]}" for comdat, own in uses if comdat and own]
+    missing = _unique([name for name in used if name not in defined])
     return text + "".join(f"{name} = comdat any\n" for name in missing), missing
 
 
@@ -157,6 +167,8 @@ def with_types(text: str) -> Mended:
     """With a made-up definition of each named type that lacks one."""
     code = _code(text)
     defined = {"".join(groups) for groups in _LOCAL_DEFINITION.findall(code)}
+    for header in re.findall(r"^[ \t]*define\b.*", code, re.MULTILINE):
+        defined.update(re.findall(rf" %({NAME})(?=[,)])", header))
     before = r"(?:getelementptr(?: \w+)*? \(?|alloca |\d x |(?:sret|byval|byref|elementtype)\()"
     missing = _unique(
         [f"%{n}" for n in re.findall(rf"{before}%({NAME})", code) if n not in defined]
@@ -167,7 +179,7 @@ def with_types(text: str) -> Mended:
 def undeclared_globals(text: str) -> list[str]:
     """Those that are used, and neither defined nor declared, but for intrinsics."""
     code = _code(text)
-    declaring = rf"^\s*(?:(?:define|declare)\b[^@\n]*(@{NAME})|(@{NAME}) = )"
+    declaring = rf"^[ \t]*(?:(?:define|declare)\b[^@\n]*(@{NAME})|(@{NAME}) = )"
     known = {"".join(groups) for groups in re.findall(declaring, code, re.MULTILINE)}
     used = re.findall(rf"@{NAME}", code)
     return _unique([name for name in used if name not in known and not name.startswith("@llvm.")])

@@ -19,7 +19,6 @@ _RUN = re.compile(r"^\W*RUN:\s*")
 _LISTED = "Pass Arguments:"
 # These stand around opt and llc in a pipe, and change no IR.
 _CONVERTERS = ("llvm-as", "llvm-dis", "cat")
-_TARGET_OPTIONS = ("mtriple", "march", "mcpu", "mattr")
 _SWITCHED_OFF = ("0", "false", "False", "FALSE")
 
 
@@ -121,12 +120,17 @@ def line_of(stages: Sequence[Sequence[str]]) -> Line:
             continue
         if not tool or last in (tool, "llc"):
             raise PipelineError(
-                f"{program} cannot be followed there: no shell is run, and a trace is of one opt, "
-                "one llc, or the one piped into the other. Save its input as a file."
+                f"This line's {program} cannot be run. A trace is of one opt, one llc, or the one "
+                "piped into the other. Save what comes before that as a file."
             )
-        _read(tool, words, line)
+        own = list(itertools.takewhile(lambda word: word not in shell.OPERATORS, words))
+        if any(map(tool_of, words[len(own) :])):
+            raise PipelineError(
+                f"No shell is run, so the line cannot have {words[len(own)]}. Give one command."
+            )
+        _read(tool, own, line)
         later = [f for f in line.flags[before:] if f not in line.flags[:before]] if last else []
-        if shared := [flag for flag in later if flags.name_of(flag) in _TARGET_OPTIONS]:
+        if shared := [flag for flag in later if flags.name_of(flag) not in tool_options.LLC_ONLY]:
             line.notes.append(f"llc's {' and '.join(shared)} went to the optimiser too.")
         last = tool
     return line
@@ -190,6 +194,11 @@ def applied(line: Line, settings: Settings) -> Settings:
         codegen = dataclasses.replace(codegen or Codegen(), level=level)
     own = settings.replace(pipeline=",".join(line.passes), codegen=codegen)
     return _with_flags(own, list(dict.fromkeys([*line.flags, *settings.flags])))
+
+
+def is_pasted(settings: Settings) -> bool:
+    """Whether the pipeline is a whole line."""
+    return isinstance(settings.pipeline, str) and is_line(settings.pipeline)
 
 
 def expanded(settings: Settings, name: str, *, on_mir: bool) -> tuple[Settings, tuple[str, ...]]:

@@ -13,6 +13,7 @@ from passexplorer.ir import fragments, modules
 from passexplorer.markup import some
 from passexplorer.pipeline import flags
 from passexplorer.pipeline.target import Target, spelled_out
+from passexplorer.pipeline.tool_options import WITHOUT_EFFECT
 from passexplorer.running.execution import Execution, execute
 from passexplorer.running.hint import Hint, marked, ran
 from passexplorer.store.history import History
@@ -34,6 +35,11 @@ _ON_THE_PIPELINE = {
     r"-fmemory-profile.*": "memprof.*",
     r"-fveclib=.*": "inject-tli-mappings|replace-with-veclib",
 }
+# Those that the IR records, or that llc is told of.
+_CARRIED = (
+    r"-m(llvm|arch=.*|cpu=.*|tune=.*)|-Cllvm-args=.*"
+    r"|-f(no-)?(pi[ce]|PI[CE]|(function|data)-sections)"
+)
 _SANITIZERS = {
     "asan": "address",
     "hwasan": "hwaddress",
@@ -76,17 +82,35 @@ def _not_the_compilers(run: Execution) -> Iterator[Hint]:
         )
 
 
+def _overridden_arguments(run: Execution) -> Iterator[Hint]:
+    own, build, pipeline = origin_of(run.program).build, run.route.build, run.data.pipeline
+    if not (own and build and run.route.is_hosted) or pipeline == own.pipeline:
+        return
+    if build.is_edited:
+        yield Hint(
+            f"This is not the code that {own.command.compiler} makes at this level: its input is "
+            f"the IR that was made for {own.pipeline}{', and then edited' * own.is_edited}.",
+            "Compile it again",
+            lambda program, settings: (editing.compiled_afresh(program), settings),
+        )
+        return
+    # A preset is plainly in the place of a whole command's level.
+    hides_level = not own.command.is_whole and own.pipeline[-3:] != pipeline[-3:]
+    lost = re.compile("-[fC]lto.*" + r"|-O\w*|-Copt-level=.*" * hides_level).fullmatch
+    if words := " and ".join(filter(lost, own.command.args)):
+        yield Hint(
+            f"{pipeline} overrides {words} in args, whose pipeline is {own.pipeline}.",
+            f"Run {own.pipeline}",
+            lambda _, settings: (run.program, settings.replace(pipeline=own.pipeline)),
+        )
+
+
 def _idle_arguments(run: Execution) -> Iterator[Hint]:
     if not (own := origin_of(run.program).build):
         return
+    for name in filter(WITHOUT_EFFECT.__contains__, map(flags.name_of, own.llvm_flags)):
+        yield Hint(f"LLVM's -{name} has no effect here: it {WITHOUT_EFFECT[name]}.")
     if run.route.is_hosted:
-        if not own.command.is_whole and run.data.pipeline != own.pipeline:
-            for word in filter(
-                re.compile(r"-O\w*|-Copt-level=.*|-flto.*").fullmatch, own.command.args
-            ):
-                yield Hint(
-                    f"{run.data.pipeline} overrides {word} in args. To follow it, name no pipeline."
-                )
         return
     idle = [
         word
@@ -105,6 +129,18 @@ def _idle_arguments(run: Execution) -> Iterator[Hint]:
             f"Run {own.pipeline}",
             lambda program, settings: (program, settings.replace(pipeline=own.pipeline)),
         )
+
+
+def _back_end_arguments(run: Execution) -> Iterator[Hint]:
+    """Most arguments act through the IR, and there is no list of those that do not."""
+    build = run.route.build
+    if build and run.settings.codegen and not (run.route.is_hosted or run.route.obstacle):
+        is_known = re.compile("|".join([*_ON_THE_PIPELINE, _CARRIED])).fullmatch
+        if unsure := [w for w in build.command.args if re.match("-[fmC]", w) and not is_known(w)]:
+            yield Hint(
+                f"This assembly is llc's, not {build.command.compiler}'s. What the IR does not "
+                f"record of {some(unsure)} is lost."
+            )
 
 
 def _lacking_attributes(run: Execution) -> Iterator[Hint]:
@@ -149,7 +185,14 @@ def _compiled_for_another(run: Execution) -> Iterator[Hint]:
 
 def departures(run: Execution) -> Iterator[Hint]:
     """Those that take no further run."""
-    for each in (_not_the_compilers, _idle_arguments, _lacking_attributes, _compiled_for_another):
+    for each in (
+        _not_the_compilers,
+        _overridden_arguments,
+        _idle_arguments,
+        _back_end_arguments,
+        _lacking_attributes,
+        _compiled_for_another,
+    ):
         yield from each(run)
 
 

@@ -87,17 +87,22 @@ def _obstacle(build: Build, plan: Plan) -> str:
 
 def route_for(program: Program, settings: Settings) -> Route:
     """The route to try first. It may run the program's front end again."""
+    is_for_opt = tool_lines.is_pasted(settings)
     settings, notes = tool_lines.expanded(settings, program.name, on_mir=is_mir(program))
     plan = Plan(settings, on_mir=is_mir(program))
     if not (build := origin_of(program).build):
         return Route(program, plan, notes=notes)
     text = syntax.unparse(plan.elements)
+    if is_for_opt and plan.elements == plan.named_pipelines() != []:
+        # The same passes, in a form that no run will take for the compiler's own.
+        plan = Plan(settings.replace(pipeline=(text := f"module({text})")))
     if text != build.pipeline and (preset := re.fullmatch(r"default<(O[0-3sz])>", text)):
         program = sources.at_level(program, preset[1], settings.limits)
     route = Route(program, plan, is_hosted=True, notes=notes)
     assert route.build
     if text != route.build.pipeline:
-        return route.unhosted()
+        named = " and ".join(each.name for each in plan.named_pipelines())
+        return route.unhosted(named and f"this is opt's {named}, not the compiler's")
     obstacle = _obstacle(route.build, plan)
     return route.unhosted(obstacle) if obstacle else route
 

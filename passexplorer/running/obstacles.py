@@ -80,8 +80,8 @@ def _optnone(run: Execution) -> Iterator[_Suspect]:
 
 
 def _noinline(run: Execution) -> Iterator[_Suspect]:
-    # Numba marks its own runtime noinline, on purpose.
-    if ran(run, r"(?!always|post-).*inline.*") and not origin_of(run.program).kernel:
+    # Numba and Rust mark their own runtimes noinline, on purpose.
+    if ran(run, r"(?!always|post-).*inline.*") and run.program.language not in ("python", "rust"):
         locked = set(marked(run, "optnone"))
         if barred := [name for name in marked(run, "noinline") if name not in locked]:
             yield _Suspect(

@@ -1,6 +1,7 @@
 """`record`: a trace of what a command does."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from passexplorer.errors import InputError
 from passexplorer.inputs import command_lines, databases, lit
 from passexplorer.inputs.loading import language_of, load_within
 from passexplorer.inputs.program import Origin, Program, is_mir, own_pipeline, with_notes
+from passexplorer.markup import some
 from passexplorer.pipeline import tool_lines
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
@@ -19,7 +21,6 @@ from passexplorer.trace.trace import Trace
 
 CommandLike = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 _KNOWN = "clang, clang++, gcc, g++, rustc, cargo, opt or llc"
-_SHELL_ONLY = ("&&", "||", ";", "&", "|")
 
 
 def _split(command: object, folder: Path) -> list[str]:
@@ -102,11 +103,14 @@ def _of_compiler(
             f"{_KNOWN}, or the path of a {databases.NAME} or of a test with RUN lines."
         )
     for word in process.words:
-        if word in _SHELL_ONLY or word.startswith(("$(", "`")):
+        if word in shell.OPERATORS or word.startswith(("$(", "`")):
             raise InputError(
                 f"No shell is run, so the command cannot have {word}. Give the compiler's part."
             )
     [words] = shell.stages_of(process.words)
+    if variables := re.findall(r"\$(?!ORIGIN)(?:\w+|\{\w+\})", " ".join(words)):
+        note = f"No shell was run, so {some(variables)} went to the compiler as written."
+        origin = origin._replace(notes=(*origin.notes, note))
     program = command_lines.program_of(
         process._replace(words=tuple(words)), file, settings.limits, origin
     )
@@ -125,9 +129,8 @@ def prepared(
     given = command if isinstance(command, str) else words
     call = f"px.record({given!r}, cwd={str(folder)!r}{f', file={name!r}' * bool(name)}).program"
     path = folder / Path(words[0]).expanduser()
-    path = path / databases.NAME if (path / databases.NAME).is_file() else path
-    if path.suffix.lower() == ".json" and len(words) + bool(name) <= 2:
-        entry, notes = databases.entry_for(path, name or "".join(words[1:]) or None, folder)
+    if (database := databases.database_at(path)) and len(words) + bool(name) <= 2:
+        entry, notes = databases.entry_for(database, name or "".join(words[1:]) or None, folder)
         process = command_lines.process_of(_words(entry.command, folder), entry.folder)
         return _of_compiler(process, str(entry.file), settings, Origin(call, notes=tuple(notes)))
     process = command_lines.process_of(words, folder)

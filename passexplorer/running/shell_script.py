@@ -11,7 +11,7 @@ from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import DEFAULT_LIMITS
 from passexplorer.inputs import sources
-from passexplorer.inputs.commands import LLVM_MAJOR, STANDARD_INPUT, Build, find_program
+from passexplorer.inputs.commands import LLVM_MAJOR, Build, find_program
 from passexplorer.inputs.program import Program, input_of, origin_of
 from passexplorer.pipeline import command, tuning
 from passexplorer.running.execution import Execution
@@ -53,9 +53,7 @@ def _compiling(build: Build, output: str, options: list[str], *more: str) -> tup
     """The compiler's stage, and its standard input if the source is in no file."""
     own = build.command.replace(args=(*build.command.args, *more))
     is_on_disk = own.is_on_disk(build.text)
-    if own.path and not is_on_disk:
-        beside = ("-x", own.language, f"-iquote{own.path.parent}") * (own.compiler == "clang")
-        own = own.replace(args=(*own.args, *beside), source=STANDARD_INPUT)
+    own = own if is_on_disk else own.reading_standard_input()
     variables = [f"{name}={value}" for name, value in own.environment]
     words = sources.compiler_of(own).shell_words(own, output, options)
     line = shell.quoted([*["env"] * bool(variables), *variables, *words])

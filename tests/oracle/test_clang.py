@@ -33,7 +33,7 @@ FLAGS = [
     *("-fprofile-generate", "-fprofile-instr-generate", "--coverage", "-fno-unroll-loops"),
     *("-fveclib=libmvec -ffast-math", "-fPIC", "-fno-pic", "-masm=intel", "-march=haswell"),
     *("-ffp-contract=fast -mfma", "-ffunction-sections", "-fno-builtin", "-fstack-protector-all"),
-    *("-g", "-g0"),
+    *("-g", "-g0", "-Xclang -fcolor-diagnostics -O3", "-mllvm -outliner-benefit-threshold=4"),
 ]
 
 
@@ -184,6 +184,15 @@ def test_chosen_passes_name_the_arguments_that_they_leave_idle(loops):
         program, "sroa,loop-rotate,loop-unroll", "-unroll-count=3"
     )
     assert "-fsanitize" not in " ".join(px.run(program, "asan").hints)
+    [hint] = px.run(px.load(loops, args=["-fbasic-block-sections=all"]), "sroa", codegen=True).hints
+    assert "record of -fbasic-block-sections=all is lost" in hint
+
+
+@pytest.mark.parametrize("pipeline", ["opt -O0 | llc -O2", "default<O2>,dce"])
+def test_a_named_pipeline_that_is_opts_says_so(loops, pipeline):
+    trace = px.run(loops, pipeline, codegen=True)
+    assert "this is opt's default<O" in trace.hints[0]
+    assert steps_named(trace, "greedy")
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from oracles import CASES, tool
 import passexplorer as px
 from passexplorer import cli
 from passexplorer.inputs.clang import READABLE
+from passexplorer.inputs.editing import edited
 from passexplorer.running.replayer import replayer_of
 
 SOURCE = """#include "scale.h"
@@ -44,7 +45,8 @@ def expected(tree, *flags):
         "cd build && CCACHE_DIR=x clang @flags.rsp -O3 -march=haswell -Werror -MD -MF t.d "
         "-MT t.o -ot.o -save-temps -ftime-trace "
         " -fstack-usage -fsave-optimization-record -c ../src/total.c",
-        "\x1b[32mclang\x1b[0m\xa0-x c -O3 -march=haswell -Iinclude -DK=5 -S -emit-llvm -- src/total.c > out.ll",
+        "\x1b[32mclang\x1b[0m\xa0-x c -O3 -march=haswell -Iinclude -DK=5 -S -emit-llvm "
+        "-- src/total.c > out.ll # fast",
     ],
 )
 def test_a_command_is_recorded_and_writes_nothing(tree, line):
@@ -62,6 +64,7 @@ def test_a_command_is_recorded_and_writes_nothing(tree, line):
         "-O2 --target=aarch64-linux-gnu",
         "-Os --target=riscv32 -march=rv32imac",
         "-O2 --target=wasm32",
+        "-O2 -mllvm -x86-asm-syntax=intel -x c",
         "-O2 --target=arm64-apple-macos13",
         "-O2 --target=x86_64-pc-windows-msvc",
         "-O2 --target=thumbv7em-none-eabihf -g",
@@ -90,7 +93,7 @@ def test_cmakes_database_names_gcc_and_clang_takes_its_place(tree):
         "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX)\n"
         "add_library(p src/total.c src/other.cpp)\ntarget_include_directories(p PRIVATE include)\n"
         "target_compile_options(p PRIVATE -DK=5 -Werror -Wlogical-op -fno-gnu-unique -fipa-pta"
-        " -fno-tree-pre -flto-partition=none -fexpensive-optimizations)\n"
+        " -fno-tree-pre -flto-partition=none -fexpensive-optimizations -mtune=intel)\n"
     )
     options = ["-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-GNinja"]
     output_of(tool("cmake"), "-Bout", *options, f"-DCMAKE_MAKE_PROGRAM={tool('ninja')}", cwd=tree)
@@ -135,6 +138,7 @@ def test_each_form_of_entry_is_read(tree, database):
         ("clang -c src/total.c src/other.cpp", None, "Choose one with file="),
         ("clang -c src/total.c", None, "'scale.h' file not found"),
         ("clang -c src/absent.c", None, "no such file"),
+        ("clang -O3", None, "names no source file"),
         ("clang -E src/other.cpp", None, "makes no IR"),
         ("clang -fno-such -c src/other.cpp", None, "unknown argument"),
         ("clang -c @absent.rsp", None, "no file"),
@@ -154,6 +158,28 @@ def test_a_mistake_is_named_and_nothing_is_written(tree, database, command, file
     with pytest.raises(px.InputError, match=words):
         px.record(command, file=file, cwd=tree)
     assert files_in(tree) == before
+
+
+@pytest.mark.parametrize("more", ["", "-Xclang -disable-llvm-passes"])
+def test_a_module_unit_leaves_its_interface_alone(tree, more):
+    (tree / "m.cppm").write_text("export module m;\nexport int one() { return 1; }\n")
+    (tree / "m.pcm").write_text("mine")
+    command = f"clang++ -std=c++20 -O2 -fmodule-output=m.pcm -DN=$N {more} -c m.cppm"
+    trace = px.record(command, cwd=tree)
+    assert ((tree / "m.pcm").read_text(), "ret i32 1" in trace.final.module) == ("mine", True)
+    assert ["$N" in trace.hints[0], len(trace.hints)] == [True, 1 + bool(more)]
+
+
+def test_a_preset_says_what_it_keeps_and_drops_of_a_command(tree):
+    unlocked = px.record("clang++ -c src/other.cpp", cwd=tree).program.without_optnone()
+    [hint] = replayer_of(px.run(unlocked, "default<O2>")).hints_with_fixes()
+    assert "made for default<O0>, and then edited" in hint.text
+    assert px.run(hint.fix(unlocked, None)[0], "default<O2>").hints == []
+    command = "clang++ -O3 -flto -mllvm -print-pipeline-passes -c src/other.cpp"
+    hints = px.run(px.record(command, cwd=tree).program, "default<O3>").hints
+    assert hints[0].startswith("default<O3> overrides -flto in")
+    assert hints[1].startswith("LLVM's -print-pipeline-passes has no effect")
+    assert "avr" in px.record("avr-g++ -mmcu=atmega8 -c src/other.cpp", cwd=tree).final.module
 
 
 def test_a_command_given_to_run_is_pointed_to_record():
@@ -181,5 +207,8 @@ def test_copied_python_makes_a_recorded_trace_again(tree):
     scope = {}
     exec(replayer_of(trace).python_script(), scope)
     assert scope["trace"].assembly == trace.assembly
+    changed = px.run(edited(trace.program, SOURCE.replace("+ K", "- K"), "c"), codegen=True)
+    exec(replayer_of(changed).python_script(), scope)
+    assert instructions(scope["trace"].assembly) == instructions(changed.assembly)
     shutil.rmtree(tree)
     assert trace[3].after.module

@@ -8,6 +8,7 @@ from oracles import tool
 
 import passexplorer as px
 from passexplorer.inputs import cargo
+from passexplorer.inputs.editing import edited
 
 LIBRARY = """
 pub fn add(a: u32, b: u32) -> u32 { a.wrapping_add(b) }
@@ -46,7 +47,7 @@ def test_a_file_is_as_rustc_compiles_it(tmp_path, source, kind, pipeline, level)
 
 
 @pytest.mark.parametrize(
-    "flags", ["-O -Cdebuginfo=0", "-C opt-level=2 -g -C target-cpu=haswell -C panic=abort", "-g"]
+    "flags", ["-O -Cdebuginfo=0", "-C opt_level=2 -g -C target-cpu=haswell -C panic=abort", "-g"]
 )
 def test_a_command_is_recorded(tmp_path, flags):
     (path := tmp_path / "work.rs").write_text(PROGRAM)
@@ -57,6 +58,15 @@ def test_a_command_is_recorded(tmp_path, flags):
     assert list(tmp_path.iterdir()) == [path]
     assert instructions(trace.assembly) == instructions(rustc(*flags.split(), path))
     assert trace[len(trace) // 4].after.module
+    assert ("default<O0>" in repr(trace)) == (flags == "-g")
+
+
+def test_a_program_keeps_its_public_functions():
+    trace = px.run(
+        px.from_source("pub fn sq(x: u8) -> u8 { x.wrapping_mul(x) }\nfn main() {}", "rust")
+    )
+    assert "mul i8" in trace.final.text("sq")
+    assert "-Clink-dead-code was added" in trace.hints[1]
 
 
 @pytest.fixture
@@ -92,6 +102,8 @@ def test_a_crate_with_dependencies_is_recorded_and_its_tree_left_alone(workspace
     assert "total" in program.final.text("app::main")
     assert again.final.module == library.final.module
     assert printed_by_script(library) == library.assembly
+    changed = edited(library.program, "pub mod sums; #[no_mangle] fn added() {}", "rust")
+    assert px.run(changed).final.text("total")
     output_of(
         tool("cargo"), "rustc", "--release", "--lib", "--", "--emit=asm", cwd=workspace / "app"
     )

@@ -8,6 +8,7 @@ from compilers import llvm_program, output_of, printed_by_script, result_of
 from oracles import CASES, TOOLS, body, optimised, tool
 
 import passexplorer as px
+from passexplorer import cli
 from passexplorer.pipeline import flags, tool_lines
 
 PLAIN = """
@@ -114,6 +115,9 @@ def test_a_test_is_run_by_its_first_line(folder):
         "; RUN:   -disable-builtin=strlen -S 2>&1|FileCheck %s --check-prefix=A\r\n"
         "; RUN: not --crash llc < %s\r\n" + PLAIN
     )
+    (folder / "b.ll").write_text(f"; RUN: opt -passes=sroa %s -o %t && FileCheck %s < %t\n{PLAIN}")
+    cli.main(["report", "-o", "b.html", "--", "b.ll"])
+    assert "<title>sroa on b.ll" in (folder / "b.html").read_text()
     trace = px.record("a test.ll")
     assert "@strlen" in trace.final.text()
     assert "first of 2 RUN lines" in trace.hints[0]
@@ -141,8 +145,9 @@ def test_a_line_in_the_place_of_a_pipeline_says_which_file_it_did_not_read():
     [
         ("opt -passes=sroa", "must name one input"),
         ("opt t.ll -passes", "needs a value"),
-        ("sed s/a/b/ t.ll | opt -O2", "sed cannot be followed"),
-        ("opt -O2 t.ll | opt -O2", "opt cannot be followed"),
+        ("sed s/a/b/ t.ll | opt -O2", "sed cannot be run"),
+        ("opt -O2 t.ll | opt -O2", "opt cannot be run"),
+        ("opt -O2 t.ll -o u.bc && llc -O0 u.bc", "cannot have &&"),
         ("opt -O2 -debugify-each t.ll", "not supported"),
         ("opt -O2 -disable-builtin=strlem t.ll", "no library function 'strlem'"),
         ("opt -sroo t.ll", "Did you mean 'sroa'"),
