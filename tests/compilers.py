@@ -42,6 +42,8 @@ def instructions(assembly):
     """Each function's instructions and blocks, without what only names or locates them."""
     plain = re.sub(r"\s*(#|//) .*|\.Ltmp\d+", "", assembly)
     plain = re.sub(r"(\.L[A-Z]+)\d+_", r"\1_", plain)
+    # ASan describes each frame in a string, with line numbers if there are any.
+    plain = re.sub(r"(asan_gen_stack)[.\d]*", r"\1", plain)
     functions = re.findall(
         r"\.type\t(\S+),@function\n(.*?)^\.Lfunc_end", plain, re.MULTILINE | re.DOTALL
     )

@@ -78,8 +78,10 @@ def repeats(trace):
 def run_at_random(seed):
     """The trace of a random pipeline, on random or unusual code. LLVM itself may fail on these."""
     program = unusual(list(KINDS)[seed // 2 % len(KINDS)]) if seed % 2 else stress(seed)
+    # scalarizer writes out of bounds, in opt too, on the indices that llvm-stress makes up.
+    pipeline = [name for name in random_pipeline(seed) if seed % 2 or name != "scalarizer"]
     try:
-        return px.run(program, random_pipeline(seed), codegen=seed % 3 == 0)
+        return px.run(program, pipeline, codegen=seed % 3 == 0)
     except px.RunError as failure:
         if failure.trace is None or not fails_as_its_command(failure.trace, program):
             raise

@@ -13,6 +13,7 @@ from passexplorer.ir.numbers import split_numbers
 from passexplorer.progress import progress
 from passexplorer.store.data import TraceData
 from passexplorer.store.history import GlobalState, History
+from passexplorer.store.schema import Kind
 
 
 class _DifferenceError(Exception):
@@ -24,6 +25,11 @@ def _require_equal(what: str, ours: object, theirs: object) -> None:
         raise _DifferenceError(f"{what}:\n  {str(ours)[:2000]}\n  {str(theirs)[:2000]}")
 
 
+def _series_of(function: GlobalState) -> Hashable:
+    """Virtual registers are written as unnamed values are, but have numbers of their own."""
+    return function.entity, function.kind == Kind.MACHINE
+
+
 class _Comparer:
     """With gaps between the steps that are compared, unnamed values may be numbered otherwise."""
 
@@ -32,21 +38,38 @@ class _Comparer:
         self._has_gaps = has_gaps
         self.is_order_of_uses_fixed = True
         self._versions = 0, 0
+        self._functions: Collection[str] = ()
         self._renaming: defaultdict[Hashable, tuple[dict[int, int], dict[int, int]]]
         self._renaming = defaultdict(lambda: ({}, {}))
         self._compared: set[Hashable] = set()
         self._nodes: set[tuple[int, int]] = set()
         self._new_nodes: list[tuple[int, int]] = []
 
-    def forget_renaming(self) -> None:
+    def skip_to(self, before: tuple[int, int], functions: Collection[str]) -> None:
+        """Go on to a step of a sample, which is on these functions.
+
+        In a gap, one side has not seen the last edits to what is now gone: to a node that nothing
+        refers to any more, or to machine code that has been emitted.
+        """
         self._renaming.clear()
+        self._functions = functions
+        if self._edited_nodes(before):
+            self._nodes.clear()
+            self._compared.clear()
+
+    def _edited_nodes(self, versions: tuple[int, ...]) -> list[tuple[int, int]]:
+        sides = zip(self._sides, versions, self._versions, strict=True)
+        edits = [set(side.metadata(then).edited_until(now)) for side, now, then in sides]
+        return (
+            [p for p in self._nodes if p[0] in edits[0] or p[1] in edits[1]] if any(edits) else []
+        )
 
     def _pair(self, series: Hashable, ours: int, theirs: int, context: str) -> None:
         forward, back = self._renaming[series]
         if (forward.setdefault(ours, theirs), back.setdefault(theirs, ours)) != (theirs, ours):
             raise _DifferenceError(f"{series} {ours} is not always {theirs}, as in:\n  {context}")
 
-    def _text(self, what: str, ours: str, theirs: str, owner: int = 0) -> None:
+    def _text(self, what: str, ours: str, theirs: str, owner: Hashable = None) -> None:
         (own, own_numbers), (other, other_numbers) = split_numbers(ours), split_numbers(theirs)
         if own != other or len(own_numbers) != len(other_numbers):
             _require_equal(what, ours, theirs)
@@ -59,7 +82,7 @@ class _Comparer:
                 self._new_nodes.append((a, b))
 
     def _block(self, ours: BlockText, theirs: BlockText, function: GlobalState) -> None:
-        where, owner = f"{ours.name} in {function.name}", function.entity
+        where, owner = f"{ours.name} in {function.name}", _series_of(function)
         # Numbers that differ would sort differently.
         unordered = without_predecessors if self._has_gaps else with_sorted_predecessors
         plain = str if self.is_order_of_uses_fixed else unordered
@@ -79,7 +102,7 @@ class _Comparer:
 
     def _global(self, ours: GlobalState, theirs: GlobalState) -> None:
         a, b = self._sides[0].listing(ours), self._sides[1].listing(theirs)
-        self._text(f"the first line of {ours.name}", a.header, b.header, ours.entity)
+        self._text(f"the first line of {ours.name}", a.header, b.header, _series_of(ours))
         self._pair("the id", ours.entity, theirs.entity, ours.name)
         sizes = ((each.kind, each.blocks, each.instructions) for each in (ours, theirs))
         _require_equal(f"the kind, blocks and instructions of {ours.name}", *sizes)
@@ -92,9 +115,7 @@ class _Comparer:
         """The nodes that text has led to, those of them that have been edited, and the types."""
         sides = list(zip(self._sides, versions, self._versions, strict=True))
         own, other = (side.metadata(now) for side, now, _ in sides)
-        edits = [set(side.metadata(then).edited_until(now)) for side, now, then in sides]
-        if any(edits):
-            self._new_nodes += (p for p in self._nodes if p[0] in edits[0] or p[1] in edits[1])
+        self._new_nodes += self._edited_nodes(versions)
         while self._new_nodes:
             a, b = self._new_nodes.pop()
             self._text("a metadata node", own.get(a) or "", other.get(b) or "")
@@ -115,7 +136,8 @@ class _Comparer:
             names = [{each.name for each in side} for side in (ours, theirs)]
             _require_equal("the globals", (names[0] - names[1], len(ours)), names[1] - names[0])
         for pair in zip(ours, theirs, strict=True):
-            if pair not in self._compared:
+            is_unseen = pair[0].kind == Kind.MACHINE and pair[0].name not in self._functions
+            if pair not in self._compared and not (self._has_gaps and is_unseen):
                 self._compared.add(pair)
                 self._global(*pair)
         self._text("the preamble", self._sides[0].preamble(own), self._sides[1].preamble(other))
@@ -150,7 +172,7 @@ def first_disagreement(
                 where = f"{'after' if is_after else 'before'} step {number}, {a.name} on {a.where}"
                 comparer.is_order_of_uses_fixed = a.after <= first_split
                 if sample and not is_after:
-                    comparer.forget_renaming()
+                    comparer.skip_to((a.before, b.before), a.functions)
                 comparer.module(*((a.after, b.after) if is_after else (a.before, b.before)))
                 if is_after:
                     _require_equal("changed", a.changed, b.changed)
