@@ -101,6 +101,7 @@ endif()
 # rustc's LLVM has no type information, and only nanobind needs any.
 list(FILTER sources EXCLUDE REGEX "Binding.cpp$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-rtti)
+set_property(SOURCE ${captured} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
 list(JOIN whole "," whole)
 target_link_libraries(_native PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${whole}>" ${libraries})
 if(NOT APPLE)

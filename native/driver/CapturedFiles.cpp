@@ -24,9 +24,12 @@ std::vector<std::string> takeWrittenFiles() {
 }
 
 /// Whether it is in the folder in which a compiler may have real files.
-static bool isInWorkFolder(llvm::StringRef Path) {
+static bool isInWorkFolder(const char *Path) {
   const char *Folder = std::getenv("PASSEXPLORER_WORK");
-  return Folder && Path.starts_with(Folder);
+  // By hand, since ASan calls mkdir() before its string functions are ready.
+  for (; Folder && *Folder && *Folder == *Path; ++Path)
+    ++Folder;
+  return Folder && !*Folder;
 }
 
 // In the binding these are hidden, and so stand in for the C library's within

@@ -25,13 +25,9 @@ _ADVICE = (
 # The driver's options that choose the output, or write another file.
 _OUTPUTS = (
     *("--", "-c", "-S", "-emit-llvm", "-pipe", "-MM?D", "-MP", "-M[FTQJ].+", "-Wp,-M.*"),
-    *(
-        "-o(?!bj|pt|rder|penmp|ffload).+",
-        "--output=.*",
-        "--?save-(temps|stats).*",
-        "-ftime-trace.*",
-    ),
-    *("-fstack-usage", "-fsave-optimization-record.*", "-foptimization-record-.*"),
+    *("-o(?!bj|pt|rder|penmp|ffload).+", "--output=.*", "--?save-(temps|stats).*"),
+    *("-ftime-trace.*", "-fstack-usage", "-fsave-optimization-record.*"),
+    "-foptimization-record-.*",
 )
 _OUTPUTS_WITH_VALUES = ("-o", "--output", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics")
 # The rest are options of `clang -cc1`, the compiler proper.
@@ -39,12 +35,8 @@ _ACTIONS = ("-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc")
 _SIDE_OUTPUTS = ("-fmodule-output=.*", "-stats-file=.*", "-ftime-trace.*", "-fcolor-diagnostics")
 _SIDE_OUTPUTS_WITH_VALUES = (
     *("-o", "-dependency-file", "-serialize-diagnostic-file", "-opt-record-file"),
-    *(
-        "-split-dwarf-output",
-        "-header-include-file",
-        "-diagnostic-log-file",
-        "-fdiagnostics-format",
-    ),
+    *("-split-dwarf-output", "-header-include-file", "-diagnostic-log-file"),
+    "-fdiagnostics-format",
 )
 _INCLUSIONS = ("-include", "-include-pch", "-imacros", "-fcuda-include-gpubinary")
 _FOR_LLC = {
@@ -227,8 +219,11 @@ def host_options(flags: Sequence[str], plugins: Sequence[str], switches: set[str
 
 def shell_words(command: Command, output: str, options: Sequence[str]) -> list[str]:
     """The command that prints the "assembly", the "optimised" IR, or the "initial" IR."""
+    # With -flto, the driver would print IR. The compiler proper goes on to assembly.
+    lto = ["-fno-lto", *(word for word in command.args if re.match("-f(no-)?lto(=|$)", word))][-1]
+    kind = "-flto=thin" if lto == "-flto=thin" else "-flto=full"
     choice = {
-        "assembly": ["-fno-lto"] * any(word.startswith("-flto") for word in command.args),
+        "assembly": ["-fno-lto", "-Xclang", kind, "-Xclang", "-flto-unit"] * (lto != "-fno-lto"),
         "optimised": ["-emit-llvm"],
         "initial": ["-emit-llvm", "-Xclang", "-disable-llvm-passes"],
     }

@@ -29,11 +29,8 @@ def _split(command: object, folder: Path) -> list[str]:
             return [os.fspath(command)]
         if isinstance(command, str):
             # A path may have spaces in it.
-            return (
-                [command]
-                if os.path.lexists(folder / command) and command
-                else shell.words_of(command)
-            )
+            is_path = command and os.path.lexists(folder / command)
+            return [command] if is_path else shell.words_of(command)
         return [os.fspath(word) for word in command]  # type: ignore[attr-defined]
     except TypeError:
         raise InputError(f"A command is text or a list of words, not {command!r}.") from None

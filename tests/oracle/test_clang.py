@@ -51,7 +51,9 @@ def loops(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("name", ["stack-slots.c", "templates.cpp"])
+@pytest.mark.parametrize(
+    "name", ["stack-slots.c", pytest.param("templates.cpp", marks=pytest.mark.fast_detector)]
+)
 def test_a_preset_is_clangs_level_in_ir_and_in_assembly(name, level):
     trace = px.run(CASES / name, f"default<{level}>", codegen=True)
     assert trace.final.module == clang(*READABLE, f"-{level}", "-emit-llvm", CASES / name)

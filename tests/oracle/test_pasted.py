@@ -50,7 +50,7 @@ def test_any_function_of_real_code_runs_alone(name):
 
 def test_demangled_functions_of_real_code_run():
     demangled = subprocess.check_output(
-        [llvm_program("llvm-cxxfilt")], input=real("containers").ir, text=True
+        [llvm_program("llvm-cxxfilt")], input=real("containers").ir, text=True, env={}
     )
     definitions = re.findall(r"^define .*?^}\n", demangled, re.MULTILINE | re.DOTALL)
     for text in definitions[::3]:

@@ -79,12 +79,14 @@ def test_a_cross_compile_is_clangs(name, flags):
     assert ours == theirs
 
 
+@pytest.mark.fast_detector
 @pytest.mark.parametrize(("flag", "kind"), [("-flto", "lto"), ("-flto=thin", "thinlto")])
 def test_lto_stops_where_clang_does_and_says_so(flag, kind):
     trace = px.record(clang_words("-O2", flag, "-c", CASES / "templates.cpp"), codegen=True)
     theirs = clang(*READABLE, "-O2", flag, "-emit-llvm", CASES / "templates.cpp")
     assert theirs.startswith(trace.final.module)
     assert f"of {kind}-pre-link<O2> " in repr(trace)
+    assert printed_by_script(trace) == trace.assembly
     assert "made when the program is linked" in trace.hints[0]
 
 
