@@ -142,7 +142,8 @@ def _main(folder: Path) -> None:
     _on_examples()
     in_browser(files["stb"])
     for name, path in files.items():
-        _on_workload(name, path)
+        # The largest is there to show how the cost grows.
+        (_against_opt if name == "stb-x10" else _on_workload)(name, path)
     for name in ("stb", "json"):
         _against_clang(name, folder)
     for count in (100, 1000):

@@ -34,6 +34,7 @@ def rustc(*arguments):
     ("source", "kind"), [(LIBRARY, "lib"), (PROGRAM, "bin")], ids=["lib", "bin"]
 )
 @pytest.mark.parametrize(("pipeline", "level"), [(None, "3"), ("default<Os>", "s")])
+@pytest.mark.fast_detector
 def test_a_file_is_as_rustc_compiles_it(tmp_path, source, kind, pipeline, level):
     (path := tmp_path / "work.rs").write_text(source)
     trace = px.run(path, pipeline, codegen=True)
@@ -49,6 +50,7 @@ def test_a_file_is_as_rustc_compiles_it(tmp_path, source, kind, pipeline, level)
 @pytest.mark.parametrize(
     "flags", ["-O -Cdebuginfo=0", "-C opt_level=2 -g -C target-cpu=haswell -C panic=abort", "-g"]
 )
+@pytest.mark.fast_detector
 def test_a_command_is_recorded(tmp_path, flags):
     (path := tmp_path / "work.rs").write_text(PROGRAM)
     command = (
@@ -61,6 +63,7 @@ def test_a_command_is_recorded(tmp_path, flags):
     assert ("default<O0>" in repr(trace)) == (flags == "-g")
 
 
+@pytest.mark.fast_detector
 def test_a_program_keeps_its_public_functions():
     trace = px.run(
         px.from_source("pub fn sq(x: u8) -> u8 { x.wrapping_mul(x) }\nfn main() {}", "rust")
