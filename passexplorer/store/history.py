@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from passexplorer.ir.listing import BlockText, InstructionText, Listing
+from passexplorer.progress import tick
 from passexplorer.store.data import TraceData
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import Kind
@@ -107,6 +108,29 @@ class Nodes:
             self._data.numbers[at : at + count].tolist() if count else [] for at, count in spans
         ]
 
+    def deltas(self, forms: Rows) -> list[int]:
+        """Which of the deltas logged each form, by its position among them."""
+        found: list[int] = (self._counts.searchsorted(forms, side="right") - 1).tolist()
+        return found
+
+    def holding(self, offsets: Rows) -> Rows:
+        """The forms whose text has any of these sorted offsets in it. See `History.offsets_of`."""
+        ends = self._text_at + self._sizes
+        return (offsets.searchsorted(self._text_at) < offsets.searchsorted(ends)).nonzero()[0]
+
+    def tree(self, entity: int, version: int) -> Rows:
+        """The forms of a global at a version: its own, its blocks', and their instructions'."""
+        root = self.forms(np.array([entity]), version)
+        blocks = self.forms(self.children(root)[0], version)
+        return np.concatenate([root, blocks, self.forms(self.children(blocks)[0], version)])
+
+    def calls(self, forms: Rows) -> dict[int, int]:
+        """The id of each call among these forms, and that of its callee."""
+        # A block has two links for each edge.
+        forms = forms[self._links[forms] == 1]
+        callees = self._data.numbers[self._numbers_at[forms]]
+        return dict(zip(self.ids[forms].tolist(), callees.tolist(), strict=True))
+
 
 class _GlobalHistory:
     """One global, at any version."""
@@ -120,6 +144,9 @@ class _GlobalHistory:
 
     def header(self, version: int) -> str:
         return self._nodes.texts(self._nodes.forms(self._entity, version))[0]
+
+    def calls(self, version: int) -> dict[int, int]:
+        return self._nodes.calls(self._nodes.tree(int(self._entity[0]), version))
 
     def _decode(self, keys: list[tuple[int, ...]]) -> None:
         """Make the blocks that have these forms: their own, then those of their instructions."""
@@ -224,10 +251,48 @@ class History:
         count = int(self._data.placements["version"].searchsorted(version, side="right"))
         return self.states(self._order(count), version)
 
+    def _deltas_of(self, entity: int) -> Rows:
+        start, end = self._keys.searchsorted([entity << 32, entity + 1 << 32])
+        found: Rows = self._keys[start:end] & 0xFFFFFFFF
+        return found
+
+    def life(self, entity: int) -> tuple[list[GlobalState], Nodes]:
+        """How a global stands after each of its deltas, and the nodes of those."""
+        deltas = self._deltas_of(entity)
+        return self._states(deltas), Nodes(self._data, deltas)
+
+    def definitions(self, kind: Kind) -> list[tuple[int, int, str]]:
+        """The version, key and text of all that was logged of the preamble, metadata or types."""
+        nodes = self._of_kind(kind)
+        forms = np.arange(len(nodes.ids))
+        versions = self._versions[self._data.deltas["kind"] == kind][nodes.deltas(forms)]
+        return list(zip(versions.tolist(), nodes.ids.tolist(), nodes.texts(forms), strict=True))
+
+    def offsets_of(self, pieces: Iterable[bytes]) -> Rows:
+        """Where in the nodes' texts any of these may start, in order. None may be empty.
+
+        Every byte outside ASCII is listed too, since it may read otherwise once it is decoded.
+        """
+        text = self._data.node_bytes.view(np.uint8)
+        found = [(text > 127).nonzero()[0]]
+        for piece in pieces:
+            tick()
+            starts = (text[: max(len(text) - len(piece) + 1, 0)] == piece[0]).nonzero()[0]
+            for position in range(1, len(piece)):
+                starts = starts[text[starts + position] == piece[position]]
+            found.append(starts)
+        return np.sort(np.concatenate(found))
+
+    def logged_at(self, offsets: Rows) -> tuple[list[int], set[Kind]]:
+        """The globals, and the kinds of delta, that these offsets are in."""
+        ends = self._data.deltas["text_end"].astype(np.int64)
+        rows = self._data.deltas[np.diff(offsets.searchsorted(ends), prepend=0) > 0]
+        entities = sorted(set(rows["entity"].tolist()) - {0})
+        return entities, {*map(Kind, set(rows["kind"].tolist()))}
+
     def _global(self, entity: int) -> _GlobalHistory:
         if (found := self._globals.pop(entity, None)) is None:
-            start, end = self._keys.searchsorted([entity << 32, entity + 1 << 32])
-            found = _GlobalHistory(self._data, entity, self._keys[start:end] & 0xFFFFFFFF)
+            found = _GlobalHistory(self._data, entity, self._deltas_of(entity))
         self._globals[entity] = found
         for oldest in list(self._globals)[:-_MOST_GLOBALS]:
             self._globals.pop(oldest, None)
@@ -240,6 +305,31 @@ class History:
     def listing(self, state: GlobalState) -> Listing:
         """All of a global."""
         return self._global(state.entity).listing(state.version)
+
+    def calls(self, state: GlobalState) -> dict[int, int]:
+        """The id of each of a function's calls, and that of its callee, or 0 if it is indirect."""
+        return self._global(state.entity).calls(state.version)
+
+    def callers(self, entity: int, version: int) -> list[GlobalState]:
+        """The functions that call one directly."""
+        data = self._data
+        ends = data.deltas["numbers_end"].astype(np.int64)
+        deltas = ends.searchsorted((data.numbers == entity).nonzero()[0], side="right")
+        suspects = set(data.deltas["entity"][deltas[deltas < len(ends)]].tolist()) - {0}
+        states = self.states(sorted(suspects), version)
+        return [each for each in states if entity in self.calls(each).values()]
+
+    def entities_named(self, name: str) -> list[int]:
+        """The globals that have a name at any version, oldest first."""
+        return self._named.get(name, [])
+
+    @functools.cached_property
+    def _named(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for entity, name in sorted(set(self._data.deltas[["entity", "name"]].tolist())):
+            if entity:
+                found.setdefault(self._data.strings[name], []).append(entity)
+        return found
 
     def preamble(self, version: int) -> str:
         """The module's own lines: its target, inline assembly and named metadata."""
