@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from passexplorer.analysis.authors import Authors
+from passexplorer.analysis.copies import copies_of
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.frames import frame
 from passexplorer.ir import names
@@ -15,8 +17,7 @@ from passexplorer.store.recording import Recording
 from passexplorer.subsequence import common
 
 _HEADER = 0
-# For what a pass manager does, or a pass as it is set up. It goes with the next step's number.
-BETWEEN_STEPS = "(between steps)"
+_COLUMNS = {"step": "Int64", "name": str, "event": str, "text": str}
 
 
 class Event(NamedTuple):
@@ -52,6 +53,10 @@ def _texts(listing: Listing, blocks: list[BlockText]) -> dict[int, str]:
     return texts
 
 
+def _replacements(run: Recording) -> dict[tuple[int, int], int]:
+    return {(version, key): text for version, key, text in run.data.replacements.tolist()}
+
+
 class Provenance:
     """The events of everything that has ever been in one function."""
 
@@ -59,8 +64,7 @@ class Provenance:
         self._run = run
         self._function = function
         self.events: defaultdict[int, list[Event]] = defaultdict(list)
-        replaced = run.data.replacements.tolist()
-        self._replacements = {(version, key): text for version, key, text in replaced}
+        self._replacements = run.derived(_replacements)
         previous = Listing("", [])
         with progress("Following the instructions", "change") as report:
             for count, (version, listing) in enumerate(self._listings()):
@@ -70,10 +74,10 @@ class Provenance:
 
     def _listings(self) -> Iterator[tuple[int, Listing]]:
         """The function at each version. It is followed to a new signature and to a new name."""
-        history = self._run.history
-        deltas = history.between(0, self._run.data.last_version)
-        entities = sorted({each.entity for each in deltas if each.name == self._function})
-        for version in sorted({each.version for each in deltas if each.entity in entities}):
+        history, last = self._run.history, self._run.data.last_version
+        entities = history.entities_named(self._function)
+        deltas = (each for entity in entities for each in history.life(entity)[0])
+        for version in sorted({each.version for each in deltas if each.version <= last}):
             states = history.states(reversed(entities), version)
             state = next((each for each in states if each.is_defined), None)
             yield version, history.listing(state) if state else Listing("", [])
@@ -128,16 +132,35 @@ class Provenance:
 
     def pass_of(self, event: Event) -> str:
         """The name of the pass that did it."""
-        if event.step is None:
-            return "input"
-        step = self._run.data.step(event.step)
-        return step.name if step.before < event.version <= step.after else BETWEEN_STEPS
+        return self._run.derived(Authors).name(event.version)
 
     def history(self, keys: list[int]) -> pd.DataFrame:
         """The events of these instructions, one after the other."""
         events = (event for key in keys for event in self.events[key])
         rows = ((event.step, self.pass_of(event), event.kind, event.text) for event in events)
-        return frame(rows, {"step": "Int64", "name": str, "event": str, "text": str})
+        return frame(rows, _COLUMNS)
+
+    def history_with_copies(self, keys: list[int]) -> pd.DataFrame:
+        """The same with "copied" events. After each instruction come its copies, and theirs."""
+        run, rows, seen = self._run, list[tuple[object, ...]](), set[int]()
+        stack = [(self._function, key) for key in reversed(keys)]
+        with progress("Following the copies", "instruction") as report:
+            while stack:
+                function, key = stack.pop()
+                if key in seen:
+                    continue
+                seen.add(key)
+                report(len(seen))
+                copies = copies_of(run, function, key)
+                events = [(Event(c.version, c.step, "copied", c.text), c.function) for c in copies]
+                events += (
+                    (each, function) for each in run.derived(Provenance, function).events[key]
+                )
+                # A step copies an instruction before it does anything else to it.
+                events.sort(key=lambda each: run.derived(Authors).end(each[0].version))
+                rows += ((e.step, self.pass_of(e), e.kind, e.text, where) for e, where in events)
+                stack += ((each.function, each.key) for each in reversed(copies))
+        return frame(rows, {**_COLUMNS, "function": str})
 
     def blame(self, lines: list[Line], version: int) -> pd.DataFrame:
         """For each of a version's lines, the steps that created it and that last touched it."""

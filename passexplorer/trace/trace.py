@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, SupportsIndex, overload
 
 import pandas as pd
 
-from passexplorer.analysis import plots, tables
+from passexplorer.analysis import plots, search, tables
 from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
+from passexplorer.frames import frame
 from passexplorer.inputs.program import Program
 from passexplorer.markup import counted
 from passexplorer.store.recording import Recording
@@ -69,8 +70,10 @@ class Trace:
         `seconds` leaves out recording, nested passes and analyses. `instructions_before`,
         `instructions_after`, `blocks_before` and `blocks_after` count the step's functions, or the
         module for a module pass.
+        `source_name` is the function as its source names it, such as app::Cart::total. `mine` says
+        whether the step was given a function from your own files, and not only library code.
         """
-        return tables.steps(self._recording.data)
+        return tables.steps(self._recording)
 
     @functools.cached_property
     def timings(self) -> pd.DataFrame:
@@ -87,9 +90,10 @@ class Trace:
 
         The columns are `step`, the pass's `name`, `kind` (passed, missed or analysis), `function`,
         the source `line` if it is known, and `message`, which names the file if it is a header.
+        The last, `source_name`, is the function as its source names it, such as app::Cart::total.
         Passes work harder when asked for remarks, so they come from a second run, not timed.
         """
-        return tables.remarks(self._recording.data, self._recording.replayer.remarks())
+        return tables.remarks(self._recording, self._recording.replayer.remarks())
 
     @functools.cached_property
     def hints(self) -> list[str]:
@@ -140,8 +144,19 @@ class Trace:
         """What the compiler or `llc` would write, if the run had `codegen` and ended; or None."""
         return next(iter(self._recording.data.texts(Document.ASSEMBLY)), None)
 
+    def find(self, text: str) -> pd.DataFrame:
+        """Each time that a line comes to hold some text, or ceases to, as in `find("<4 x i32>")`.
+
+        The columns are `step` (missing for the input), the pass's `name`, `function` (missing
+        outside any), the `event` (appeared or disappeared) and the line's `text`. All of the module
+        is searched, with its metadata and without. A line that changes but keeps the text has no
+        row.
+        """
+        columns = {"step": "Int64", "name": str, "function": str, "event": str, "text": str}
+        return frame(search.find(self._recording, text), columns)
+
     def history(
-        self, function: str | None, value: str, *, at: Snapshot | None = None
+        self, function: str | None, value: str, *, at: Snapshot | None = None, copies: bool = False
     ) -> pd.DataFrame:
         """Where an instruction came from and where it went, as in `history("f", "%mul")`.
 
@@ -149,6 +164,10 @@ class Trace:
         changed, moved, replaced or deleted), and the instruction's `text` or what replaced it.
         One with no name goes by its whole text. Passes hand names on, so several may have had this
         one: they are listed in turn, unless `at` picks the one that has it in that Snapshot.
+
+        With `copies`, there is a "copied" event, with the copy's text, for each copy that inlining,
+        unrolling or the like is inferred to have made. The copies' own histories follow, and a last
+        column has the `function` that the text is in.
         """
         run = self._recording
         if not isinstance(at, Snapshot | None) or (at and state_of(at).run is not run):
@@ -156,7 +175,8 @@ class Trace:
         name = name_in_either(state_of(self.final), state_of(at or self.initial), function)
         provenance = run.derived(Provenance, name)
         version = state_of(at).version if at else None
-        return provenance.history(provenance.called(str(value), version))
+        keys = provenance.called(str(value), version)
+        return provenance.history_with_copies(keys) if copies else provenance.history(keys)
 
     def evaluate(self, function: str, *args: object, limits: Limits | None = None) -> pd.DataFrame:
         """Run a function after each step that changed the IR. This is not sandboxed.
