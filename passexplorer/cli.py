@@ -3,8 +3,10 @@
 import argparse
 import hashlib
 import importlib.util
+import itertools
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -13,6 +15,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import passexplorer as px
+from passexplorer.arguments import Joined, Once
 from passexplorer.inputs.command_lines import is_command
 from passexplorer.inputs.program import own_pipeline
 from passexplorer.pipeline.registry import search
@@ -30,6 +33,18 @@ _RECORDING = (
 )
 
 
+def _is_for_another(notebook: Path, name: str, what: str) -> bool:
+    """Whether its code has the path of a file of this name, and not the one that is wanted."""
+    try:
+        code = "".join(
+            "".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]
+        )
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+    paths = re.findall(rf"""['"]((?:[^'"\n]*/)?{re.escape(name)})['"]""", code)
+    return bool(paths) and what not in map(repr, paths)
+
+
 def _notebook_for(name: str, what: str) -> Path:
     """A notebook in the current folder that explores a Python expression. Edits are kept."""
     source = f"import passexplorer as px\n\npx.Explorer({what})"
@@ -37,7 +52,10 @@ def _notebook_for(name: str, what: str) -> Path:
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     cells: list[object] = [{**cell, "outputs": [], "metadata": {}}]
     contents = {"cells": cells, "metadata": {"kernelspec": kernel}}
-    if not (notebook := Path(f"explore-{name}.ipynb")).exists():
+    # Files in two folders may have one name, and each has a notebook of its own.
+    names = (Path(f"explore-{name}{f'-{n}' * (n > 1)}.ipynb") for n in itertools.count(1))
+    notebook = next(each for each in names if not _is_for_another(each, name, what))
+    if not notebook.exists():
         notebook.write_text(json.dumps(contents | {"nbformat": 4, "nbformat_minor": 5}))
     return notebook
 
@@ -123,12 +141,18 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument(
         "file", nargs="?", type=Path, metavar="FILE", help="C, C++, Rust, IR or bitcode"
     )
-    report.add_argument("--passes", metavar="P", help="default: the compiler's, or default<O2>")
-    report.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.html")
+    report.add_argument(
+        "--passes", action=Once, metavar="P", help="default: the compiler's, or default<O2>"
+    )
+    report.add_argument("-o", "--output", action=Once, type=Path, required=True, metavar="OUT.html")
     report.add_argument("--function", action="append", help="include only this; may be repeated")
-    report.add_argument("--target", help="a triple, or host")
-    report.add_argument("--args", default="", help="for the compiler, as in --args='-g -DN=4'")
-    report.add_argument("--flags", default="", help="for LLVM, as in --flags=-unroll-threshold=0")
+    report.add_argument("--target", action=Once, help="a triple, or host")
+    report.add_argument(
+        "--args", action=Joined, default="", help="for the compiler, as in --args='-g -DN=4'"
+    )
+    report.add_argument(
+        "--flags", action=Joined, default="", help="for LLVM, as in --flags=-unroll-threshold=0"
+    )
     passes = commands.add_parser("passes", help="list the passes, or search them")
     passes.add_argument("word", nargs="*", metavar="WORD")
     return parser

@@ -3,15 +3,30 @@
 from __future__ import annotations
 
 import difflib
+import re
+import traceback
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from passexplorer.trace.trace import Trace
 
+_INTERNAL = re.compile(
+    r"(passexplorer|IPython|ipykernel|ipywidgets|traitlets|contextlib|functools)\b"
+)
+
 
 class Error(Exception):
     """The base of every error that passexplorer raises."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows: the user's own lines that led here, and the message."""
+        frames = traceback.walk_tb(self.__traceback__)
+        own = (
+            (f, line) for f, line in frames if not _INTERNAL.match(f.f_globals.get("__name__", ""))
+        )
+        lines = [each.rstrip() for each in traceback.StackSummary.extract(own).format()]
+        return [*lines, f"\x1b[31m{type(self).__name__}\x1b[0m: {self}"]
 
 
 class InputError(Error):

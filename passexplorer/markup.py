@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import pandas as pd
 from pygments import highlight
@@ -60,9 +61,25 @@ def paper(inner: str) -> str:
     return f'<div style="{_PAPER};padding:8px 0;overflow:auto;max-height:560px">{inner}</div>'
 
 
-def table(rows: pd.DataFrame) -> str:
-    """A small table, without its index, and with nothing where a value is missing."""
-    return str(rows.astype(object).where(rows.notna(), "").to_html(border=0, index=False))
+def step_link(number: int) -> str:
+    """A step's number, which in an Explorer leads to the step."""
+    return f'<button class="px-link" data-step="{number}" title="Go to this step">{number}</button>'
+
+
+def table(rows: pd.DataFrame, *, links: str = "") -> str:
+    """A small table, with nothing where a value is missing. One column may have links to steps."""
+
+    def cell(column: object, value: Any) -> str:
+        if pd.isna(value):
+            return "<td></td>"
+        return f"<td>{step_link(value) if column == links else html.escape(str(value))}</td>"
+
+    head = "".join(f"<th>{html.escape(str(column))}</th>" for column in rows.columns)
+    body = (
+        f"<tr>{''.join(map(cell, rows.columns, row))}</tr>"
+        for row in rows.astype(object).to_numpy()
+    )
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(body)}</tbody></table>"
 
 
 def left_out(lines: Sequence[object], where: str) -> str:

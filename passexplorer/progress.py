@@ -68,6 +68,26 @@ class _Line:
             self._bar.close()
 
 
+class _Relay:
+    """Takes the place of a line, for work that a widget shows."""
+
+    def __init__(self, show: Callable[[str], None], doing: str, unit: str) -> None:
+        self._show, self._doing, self._unit = show, doing, unit
+        self._count = 0
+        self._next = 0.0
+
+    def report(self, count: int | None = None) -> None:
+        self._count = self._count if count is None else count
+        if time.monotonic() >= self._next:
+            self._next = time.monotonic() + TICK_SECONDS / 2
+            done = f": {self._unit} {self._count:,}" * bool(self._unit and self._count)
+            self._show(self._doing + done)
+
+    def close(self) -> None:
+        pass
+
+
+_shown_by = contextvars.ContextVar[Callable[[str], None] | None]("shown by", default=None)
 # Keeps the line of the outermost work going, if there is any work.
 _keep_going = contextvars.ContextVar[Callable[[], None] | None]("progress", default=None)
 
@@ -103,7 +123,9 @@ def progress(doing: str, unit: str = "") -> Iterator[Callable[[int], None]]:
     with contextlib.ExitStack() as stack:
         report: Callable[[int], None] = _only_tick
         if not _keep_going.get():
-            line = stack.enter_context(contextlib.closing(_Line(doing, unit)))
+            show = _shown_by.get()
+            line = _Relay(show, doing, unit) if show else _Line(doing, unit)
+            stack.callback(line.close)
             stack.callback(_keep_going.reset, _keep_going.set(line.report))
             report = line.report
         # Many quick pieces of work make a slow one.
@@ -119,6 +141,16 @@ def no_progress() -> Iterator[None]:
         yield
     finally:
         _keep_going.reset(token)
+
+
+@contextlib.contextmanager
+def progress_shown_by(show: Callable[[str], None]) -> Iterator[None]:
+    """`show` is told in words how far the work has come. It may raise, which stops the work."""
+    token = _shown_by.set(show)
+    try:
+        yield
+    finally:
+        _shown_by.reset(token)
 
 
 def wait_for(futures: Sequence[Future[_Result]], doing: str, unit: str) -> list[_Result]:

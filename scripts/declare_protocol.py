@@ -11,6 +11,7 @@ from typing import Any
 from passexplorer.viewer import protocol
 
 _PLAIN = {int: "number", float: "number", str: "string", bool: "boolean", types.NoneType: "null"}
+_CONSTANTS = {**_PLAIN, list: "string[]", dict: "Record<string, string>"}
 
 
 def _listed(kinds: Any, separator: str = ", ") -> str:
@@ -59,7 +60,7 @@ def _questions() -> Iterator[str]:
 def declarations() -> str:
     """The whole file."""
     constants = (
-        f"export const {name}: {'string[]' if isinstance(value, list) else 'number'};"
+        f"export const {name}: {_CONSTANTS[type(value)]};"
         for name, value in protocol.CONSTANTS.items()
     )
     return "\n".join([*constants, *_shapes(), *_questions(), ""])

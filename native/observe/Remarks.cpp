@@ -1,28 +1,16 @@
 #include "observe/Remarks.h"
 
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace px {
 namespace {
 
-/// The file that a remark's line is in, unless that is the program's own.
-StringRef headerOf(const DiagnosticInfoOptimizationBase &Remark) {
-  const DISubprogram *Program = Remark.getFunction().getSubprogram();
-  if (!Remark.isLocationAvailable() || !Program || !Program->getUnit())
-    return "";
-  // rustc calls its unit after the file, then "/@/", then a hash. clang may
-  // have one name for its standard input there, and another elsewhere.
-  StringRef Own = Program->getUnit()->getFilename().split("/@/").first;
-  if (Own == "-")
-    Own = "<stdin>";
-  StringRef File = sys::path::filename(Remark.getLocation().getRelativePath());
-  return File == sys::path::filename(Own) ? "" : File;
+std::string fileOf(const DiagnosticInfoOptimizationBase &Remark) {
+  return Remark.isLocationAvailable() ? Remark.getAbsolutePath() : "";
 }
 
 struct Listener : DiagnosticHandler {
@@ -51,7 +39,7 @@ struct Listener : DiagnosticHandler {
     Out.add(RemarkRow{
         Steps.ended(), Kind, Out.intern(Remark->getFunction().getName()),
         Remark->getLocation().getLine(), Out.intern(Remark->getMsg()),
-        Out.intern(headerOf(*Remark))});
+        Out.intern(fileOf(*Remark))});
     return true;
   }
 };

@@ -3,8 +3,10 @@
 import functools
 from collections.abc import Mapping
 
-from passexplorer.analysis.symbols import symbol_of
-from passexplorer.errors import InputError, did_you_mean
+from passexplorer.analysis import inlining
+from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.symbols import in_words, labels_of, nearest_names, symbol_of
+from passexplorer.errors import InputError
 from passexplorer.ir import types
 from passexplorer.ir.listing import Line, Listing
 from passexplorer.ir.locations import Locations
@@ -91,12 +93,22 @@ class ModuleState:
             return found
         if function is not None and (symbol := symbol_of(str(function), list(known))):
             return known[symbol]
-        listed = ", ".join(list(known)[:12]) + (", ..." if len(known) > 12 else "")
+        if function is not None and (absence := self._absence(str(function))):
+            raise InputError(f"No function {function!r} is defined {self.when}: {absence}")
+        owned = self.run.derived(SourceFiles).owned
+        labels = list(labels_of(sorted(known, key=lambda name: not owned[name])).values())
+        listed = ", ".join(labels[:12]) + (", ..." if len(known) > 12 else "")
         choices = f"The functions are {listed}." if known else "The module defines none."
         if function is None:
             raise InputError(f"Name a function. {choices}")
-        nearest = did_you_mean(str(function), known)
+        nearest = nearest_names(str(function), known)
         raise InputError(f"No function {function!r} is defined {self.when}.{nearest} {choices}")
+
+    def _absence(self, function: str) -> str:
+        """Why it is not here, if the run has it at another step."""
+        symbol = symbol_of(function, list(self.run.derived(SourceFiles).owned))
+        found = inlining.absence(self.run, symbol, self.version) if symbol else None
+        return in_words(found.text) if found else ""
 
     def listing(self, function: str | None) -> Listing:
         """That function's text."""
@@ -138,5 +150,10 @@ class ModuleState:
 
 def name_in_either(a: ModuleState, b: ModuleState, function: str | None) -> str:
     """The name of a function that at least one of the two defines."""
-    is_in_a = str(function).removeprefix("@") in a.definitions or not b.definitions
-    return (a if is_in_a else b).find(function).name
+    if function is not None:
+        for side in (a, b):
+            if str(function).removeprefix("@") in side.definitions:
+                return side.find(function).name
+        if symbol := symbol_of(str(function), list(b.definitions | a.definitions)):
+            return symbol
+    return (b if b.definitions else a).find(function).name

@@ -4,6 +4,7 @@ from typing import Literal
 
 import pandas as pd
 
+from passexplorer.analysis.symbols import in_words, labels_of
 from passexplorer.engine import llvm
 from passexplorer.frames import frame
 from passexplorer.graphs.graph import Graph
@@ -66,6 +67,7 @@ def _tree(function: str, blocks: list[BlockText], *, post: bool, names_only: boo
 
 def graph_of(kind: GraphKind, function: str, blocks: list[BlockText], *, names_only: bool) -> Graph:
     """One of a function's graphs."""
+    function = in_words(function)
     if kind == "cfg":
         return _cfg(function, blocks, names_only=names_only)
     return _tree(function, blocks, post=kind == "postdomtree", names_only=names_only)
@@ -83,8 +85,9 @@ def callgraph(history: History, version: int) -> Graph:
         if instruction.callee is not None
     }
     called = {callee for _, callee in calls}
+    labels = labels_of(each.name for each in present.values())
     nodes = {
-        entity: Node(each.name, key=entity, faint=not each.is_defined)
+        entity: Node(each.name, key=entity, faint=not each.is_defined, label=labels[each.name])
         for entity, each in present.items()
         if (each.kind != Kind.VARIABLE or entity in called) and not each.name.startswith("llvm.")
     }

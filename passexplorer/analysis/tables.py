@@ -1,16 +1,21 @@
 """A recording's DataFrames."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
+from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.symbols import source_names_of
 from passexplorer.frames import TEXT, frame
 from passexplorer.ir.listing import Listing
 from passexplorer.ir.values import Function, opcodes_in
 from passexplorer.progress import progress
 from passexplorer.store.data import SCOPES, WHOLE_MODULE, TraceData
+from passexplorer.store.recording import Recording
 from passexplorer.store.replayer import Remark
 from passexplorer.store.rows import Rows
 
@@ -22,9 +27,20 @@ def _text(strings: list[str], numbers: Rows, empty: str | None = None) -> pd.Ser
     return pd.Series(pd.array([empty, *strings[1:]], dtype=TEXT).take(numbers))
 
 
-def steps(data: TraceData) -> pd.DataFrame:
+def given_any(data: TraceData, functions: Iterable[str]) -> Rows:
+    """For each step: whether it ran on one of these functions, or on a module that has some."""
+    steps, members, wanted = data.steps, data.members, set(functions)
+    is_wanted = np.fromiter((text in wanted for text in data.strings), bool, len(data.strings))
+    in_scc = np.isin(steps["ordinal"], members["ordinal"][is_wanted[members["function"]]])
+    found: Rows = is_wanted[steps["function"]] | in_scc | (steps["unit"] == 0) & bool(wanted)
+    return found
+
+
+def steps(run: Recording) -> pd.DataFrame:
     """A row for each finished step."""
-    rows, strings = data.steps, data.strings
+    rows, strings = run.data.steps, run.data.strings
+    owned = run.derived(SourceFiles).owned
+    names = source_names_of(owned)
     columns = {
         "name": _text(strings, rows["name"]),
         "class_name": _text(strings, rows["class_name"]),
@@ -35,6 +51,8 @@ def steps(data: TraceData) -> pd.DataFrame:
         "skipped": rows["skipped"].copy(),
         "seconds": rows["nanoseconds"] / 1e9,
         **{name: rows[name].astype(np.int64) for name in _COUNTS},
+        "source_name": _text([names.get(text, text) for text in strings], rows["function"]),
+        "mine": given_any(run.data, (name for name, is_mine in owned.items() if is_mine)),
     }
     return pd.DataFrame(columns).rename_axis("step")
 
@@ -57,20 +75,24 @@ def timings(data: TraceData) -> pd.DataFrame:
     return totals.sort_values("seconds", ascending=False).reset_index()
 
 
-def message_of(remark: Remark) -> str:
-    """What it says, and where, if that is not in the program's own file."""
-    return remark.message + f" (at {remark.header}:{remark.line})" * bool(remark.header)
-
-
-def remarks(data: TraceData, found: Iterable[Remark]) -> pd.DataFrame:
+def remarks(run: Recording, found: list[Remark]) -> pd.DataFrame:
     """A row for each of these."""
-    names = data.steps["name"]
-    rows = (
-        (r.step, data.strings[names[r.step]], r.kind, r.function, r.line or None, message_of(r))
-        for r in found
-    )
+    passes, is_main = run.data.steps["name"], run.derived(SourceFiles).locations.is_main
+    names = source_names_of(each.function for each in found)
+
+    @functools.cache
+    def header_of(file: str) -> str:
+        return PurePath(file).name if file and not is_main(file) else ""
+
+    def row(remark: Remark) -> tuple[object, ...]:
+        step, kind, function, line, message, file = remark
+        message += f" (at {header_of(file)}:{line})" * bool(header_of(file))
+        name = run.data.strings[passes[step]]
+        return step, name, kind, function, line or None, message, names[function]
+
     text = dict.fromkeys(("name", "kind", "function"), str)
-    return frame(rows, {"step": int, **text, "line": "Int64", "message": str})
+    columns = {"step": int, **text, "line": "Int64", "message": str, "source_name": str}
+    return frame(map(row, found), columns)
 
 
 def opcodes(listing: Listing) -> pd.DataFrame:

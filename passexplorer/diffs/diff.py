@@ -8,6 +8,7 @@ from typing import NamedTuple
 from passexplorer import markup
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.structure import GraphKind
+from passexplorer.analysis.symbols import readable
 from passexplorer.diffs.graphs import graph_diff
 from passexplorer.diffs.sections import Differences, Row, Section
 from passexplorer.graphs.graph import Graph
@@ -58,7 +59,8 @@ class Changes(NamedTuple):
     def html(self) -> str:
         """The hunks, for a cell's output."""
         lines: list[tuple[str, str]] = []
-        for title, rows, _ in self.sections:
+        titles = readable(*(section.title for section in self.sections))
+        for title, (_, rows, _) in zip(titles, self.sections, strict=True):
             for index, hunk in enumerate(_hunks(rows)):
                 lines.append(("@", "\N{MIDLINE HORIZONTAL ELLIPSIS}" if index else title))
                 lines += ((row.tag, f"{row.tag} {row.line.text}") for row in hunk)

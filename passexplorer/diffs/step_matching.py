@@ -1,11 +1,13 @@
 """Finds a step again in another run, where its number may be another."""
 
-import bisect
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from passexplorer.store.data import TraceData
+from passexplorer.analysis.symbols import in_words
+from passexplorer.store.data import WHOLE_MODULE, TraceData
+from passexplorer.store.rows import Rows
 from passexplorer.subsequence import common
 
 _FIELDS = ("class_name", "function", "unit")
@@ -25,27 +27,48 @@ def aligned(a: TraceData, b: TraceData) -> Iterator[tuple[int | None, int | None
         i, j = x + 1, y + 1
 
 
+def _alike(run: TraceData, texts: tuple[str, ...], *, changed: bool) -> Rows:
+    """The steps that have these as the first so many of _FIELDS."""
+    kept = run.steps["changed"].copy() if changed else np.ones(len(run.steps), bool)
+    for field, text in zip(_FIELDS, texts, strict=False):
+        kept &= text in run.strings and run.steps[field] == run.strings.index(text)
+    return kept.nonzero()[0]
+
+
+@dataclass(frozen=True)
 class StepFinder:
-    """Looks for one step of a run in other runs."""
+    """Looks for one step of a run in other runs. It does not keep its own run alive."""
 
-    def __init__(self, data: TraceData, number: int) -> None:
-        self._data, self._number = data, number
+    name: str
+    texts: tuple[str, ...]  # its _FIELDS
+    changed: bool
+    input: int  # a hash of the pipeline and the source
+    # For the first one, two and three of _FIELDS: how many steps before it have the same, and how
+    # many of those changed the IR.
+    earlier: tuple[tuple[int, int], ...]
 
-    def _alike(self, run: TraceData, fields: int, *, changed: bool) -> list[int]:
-        """The steps that agree with this one in the first so many of _FIELDS."""
-        kept = run.steps["changed"].copy() if changed else np.ones(len(run.steps), bool)
-        for field in _FIELDS[:fields]:
-            text = self._data.strings[self._data.steps[field][self._number]]
-            kept &= text in run.strings and run.steps[field] == run.strings.index(text)
-        return list(map(int, kept.nonzero()[0]))
+    @classmethod
+    def of(cls, data: TraceData, number: int) -> "StepFinder":
+        """For a finished step."""
+        own, before = data.steps[number], data.steps[:number]
+        kept, earlier = np.ones(number, bool), []
+        for field in _FIELDS:
+            kept &= before[field] == own[field]
+            earlier.append((int(kept.sum()), int((kept & before["changed"]).sum())))
+        name, *texts = (data.strings[own[field]] for field in ("name", *_FIELDS))
+        return cls(name, tuple(texts), bool(own["changed"]), _input_of(data), tuple(earlier))
+
+    def __str__(self) -> str:
+        _, function, unit = self.texts
+        return f"{self.name} on {in_words(function or unit) or f'the {WHOLE_MODULE}'}"
 
     def _counterpart(
         self, run: TraceData, fields: int, *, changed: bool, exactly: bool = False
     ) -> int | None:
         """The step that has as many alike before it, or else the last that is alike."""
-        earlier = bisect.bisect_left(self._alike(self._data, fields, changed=changed), self._number)
-        found = self._alike(run, fields, changed=changed)
-        return found[min(earlier, len(found) - 1)] if len(found) > earlier * exactly else None
+        earlier = self.earlier[fields - 1][changed]
+        found = _alike(run, self.texts[:fields], changed=changed)
+        return int(found[min(earlier, len(found) - 1)]) if len(found) > earlier * exactly else None
 
     def same_turn(self, run: TraceData) -> int | None:
         """The step in which the same pass has run as often on the same unit."""
@@ -57,14 +80,16 @@ class StepFinder:
 
     def most_alike(self, run: TraceData) -> int | None:
         """The step that is most like this one. It may be idle there."""
-        own = self._data
-        is_same_input = (own.pipeline, own.source) == (run.pipeline, run.source)
         return _first(
-            self.same_turn(run) if is_same_input or not own.step(self._number).changed else None,
+            self.same_turn(run) if self.input == _input_of(run) or not self.changed else None,
             self.same_change(run),
             self._counterpart(run, 2, changed=False),
             self._counterpart(run, 1, changed=True),
         )
+
+
+def _input_of(data: TraceData) -> int:
+    return hash((data.pipeline, data.source))
 
 
 def _first(*numbers: int | None) -> int | None:

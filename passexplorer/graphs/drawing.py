@@ -68,7 +68,7 @@ def _cell(lines: list[str], attributes: str, *, bold: bool = False) -> str:
 
 
 def _heading(node: Node) -> str:
-    return f"{node.name} ({node.change})" if node.change in _LOOKS else node.name
+    return (node.label or node.name) + f" ({node.change})" * (node.change in _LOOKS)
 
 
 def _shown(node: Node) -> tuple[str, ...]:

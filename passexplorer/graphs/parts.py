@@ -20,6 +20,8 @@ class Node:
     # The keys of the headers of the loops that it is in, outermost first.
     loops: tuple[int, ...] = ()
     change: Change = ""  # "" unless the graph is a diff
+    # What the picture shows in place of the name.
+    label: str = ""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ _SIDE_OUTPUTS_WITH_VALUES = (
     "-fdiagnostics-format",
 )
 _INCLUSIONS = ("-include", "-include-pch", "-imacros", "-fcuda-include-gpubinary")
+_SYSTEM_FOLDERS = ("-isystem", "-internal-isystem", "-internal-externc-isystem")
 _FOR_LLC = {
     "-ffunction-sections": "-function-sections",
     "-fdata-sections": "-data-sections",
@@ -189,9 +190,11 @@ def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Buil
             obstacle = f"{command.program} cannot load our recorder ({captured.printed.strip()})"
     ir = captured.ir or _plain_ir(words, command, text, limits)
     host = () if obstacle else _host(words)
-    return ir, Build(
+    build = Build(
         command, text, _pipeline(words), captured.saved, host, obstacle, (*flags,), (*notes,)
     )
+    folders = (Path(command.folder, f) for kind in _SYSTEM_FOLDERS for f in values_of(words, kind))
+    return ir, build.replace(system_folders=tuple(map(os.path.normpath, folders)))
 
 
 def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:

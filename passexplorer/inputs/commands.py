@@ -97,6 +97,8 @@ class Build:
     llvm_flags: tuple[str, ...]
     notes: tuple[str, ...]
     is_edited: bool = False
+    # Where the compiler looks for system headers.
+    system_folders: tuple[str, ...] = ()
 
     def replace(self, **changes: Any) -> "Build":
         """A copy with other values."""

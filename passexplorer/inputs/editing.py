@@ -1,10 +1,15 @@
 """Programs made from others, by an edit to their IR or their source."""
 
+import re
+
 from passexplorer.engine.limits import DEFAULT_LIMITS
+from passexplorer.errors import InputError
 from passexplorer.inputs import sources
 from passexplorer.inputs.checking import check_text
-from passexplorer.inputs.loading import from_source
-from passexplorer.inputs.program import Origin, Program, origin_of, with_ir_edited
+from passexplorer.inputs.commands import Command
+from passexplorer.inputs.diagnostics import under_name
+from passexplorer.inputs.loading import program_from
+from passexplorer.inputs.program import NO_FILE, Origin, Program, origin_of, with_ir_edited
 from passexplorer.ir import modules
 
 
@@ -31,17 +36,38 @@ def compiled_afresh(program: Program) -> Program:
     return edited(program, program.source, program.language)
 
 
-def edited(program: Program, text: str, language: str, *more: str) -> Program:
-    """A program from edited source, compiled as the original was, and with any more args."""
+def _in_language(command: Command, language: str) -> tuple[Command, list[str]]:
+    """clang's command for another of its languages, and a note on what had to go."""
+    if language == command.language:
+        return command, []
+    gone = [word for word in command.args if re.match("--?std=", word)]
+    args = (*(word for word in command.args if word not in gone), "-x", language)
+    notes = [f"{word} is for {command.language}, and was left out." for word in gone]
+    return command.replace(language=language, args=args), notes
+
+
+def _edited(program: Program, data: bytes, language: str, more: tuple[str, ...]) -> Program:
     origin = origin_of(program)
-    if language != program.language or not origin.build:
-        return from_source(text, language, args=more)
-    command = origin.build.command
+    is_clangs = {language, program.language}.isdisjoint(("llvm", "mir", "rust"))
+    if not (origin.build and (language == program.language or is_clangs)):
+        # With the file's path, a compiler finds the headers or the modules beside it.
+        path = origin.build.command.path if origin.build else origin.path
+        return program_from(data, program.name, language, DEFAULT_LIMITS, Origin("", more, path))
+    command, notes = _in_language(origin.build.command, language)
     command = command.replace(args=(*command.args, *more))
     # The Python that makes it again has only the text, and so needs to be told where headers are.
     beside = [f"-iquote{command.path.parent}"] if command.path and language != "rust" else []
     beside += [f"-working-directory={command.folder}"] * (command.is_whole and language != "rust")
-    origin = Origin(args=(*command.args, *beside), path=origin.path, notes=origin.notes)
-    data = text.encode(errors="replace")
+    origin = Origin(args=(*command.args, *beside), path=origin.path, notes=(*origin.notes, *notes))
     check_text(data, program.name)
     return sources.program_of(command, data, program.name, DEFAULT_LIMITS, origin)
+
+
+def edited(program: Program, text: str, language: str, *more: str) -> Program:
+    """A program from edited source, compiled as the original was, and with any more args."""
+    try:
+        return _edited(program, text.encode(errors="replace"), language, more)
+    except InputError as problem:
+        if program.name == NO_FILE:
+            raise
+        raise InputError(under_name(str(problem), program.name)) from None

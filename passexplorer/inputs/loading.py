@@ -46,8 +46,21 @@ def _make(
     words = shlex.split(args) if isinstance(args, str) else [os.fspath(word) for word in args]
     given = f", args={words!r}" if words else ""
     origin = Origin(f"px.load({str(path)!r}{given})" if path else "", tuple(words), path)
+    return program_from(data, name, language, limits, origin, will_be_run=will_be_run)
+
+
+def program_from(
+    data: bytes,
+    name: str,
+    language: str,
+    limits: Limits,
+    origin: Origin,
+    *,
+    will_be_run: bool = False,
+) -> Program:
+    """The program of some IR or source, which need not be what its file holds."""
     if language in ("llvm", "mir"):
-        if words:
+        if origin.args:
             raise InputError(f"args go to a compiler, and {name} is IR already.")
         try:
             return Program(data, name, language, None, limits, origin, will_be_run=will_be_run)
@@ -83,6 +96,11 @@ def read(path: Path) -> bytes:
 def language_of(path: Path) -> str | None:
     """What a file's extension says. Case matters only where it does to clang, as in .C."""
     return _EXTENSIONS.get(path.suffix) or _EXTENSIONS.get(path.suffix.lower())
+
+
+def extension_of(language: str) -> str:
+    """The usual one."""
+    return next(extension for extension, own in _EXTENSIONS.items() if own == language)
 
 
 def _part(what: object, args: Sequence[str], limits: Limits, parts: Sequence[object]) -> Program:

@@ -1,5 +1,6 @@
 """Where in the source an instruction came from."""
 
+import functools
 import re
 from collections.abc import Callable
 from pathlib import PurePath
@@ -10,6 +11,8 @@ from passexplorer.ir.names import STRING, unescaped
 _ATTACHED = re.compile(r"(?:!dbg|debug-location) !(\d+)[^\n]*\Z")
 _FIELD = re.compile(rf"(\w+): !?({STRING}|[^,()]*)")
 _FIRST_UNIT = re.compile(r"^!llvm\.dbg\.cu = !\{!(\d+)", re.MULTILINE)
+# What clang and rustc call their standard input.
+NO_FILE_NAMES = ("-", "<stdin>", "<anon>")
 
 
 class Location(NamedTuple):
@@ -26,10 +29,26 @@ class Location(NamedTuple):
     inlined_at: "Location | None"
 
 
-def _base_name(file: str) -> str:
-    # rustc calls its unit after the file, then "/@/", then a hash. clang may have one name for its
-    # standard input there, and another elsewhere.
-    return "<stdin>" if file == "-" else PurePath(file.partition("/@/")[0]).name
+class File(NamedTuple):
+    """A source file: its path with its folder, and its MD5 digest if that is known."""
+
+    path: str
+    checksum: str = ""
+
+
+class Frame(NamedTuple):
+    """One link of a Location's chain, with its file in full."""
+
+    file: File
+    line: int
+    column: int
+    function: str
+
+
+class _Scope(NamedTuple):
+    file_name: str
+    file: File
+    function: str
 
 
 class Locations:
@@ -38,24 +57,38 @@ class Locations:
     def __init__(self, preamble: str, definition_of: Callable[[int], str | None]) -> None:
         self._definition_of = definition_of
         self._locations: dict[str, Location] = {}
-        self._scopes: dict[str, tuple[str, str]] = {}
-        self._own_lines: dict[Location, int] = {}
+        self._frames: dict[str, tuple[Frame, ...]] = {}
+        self._scopes: dict[str, _Scope] = {}
+        self._file = functools.cache(self._read_file)
         unit = _FIRST_UNIT.search(preamble)
-        self._own_file = _base_name(self._scope(unit[1])[0]) if unit else None
+        # rustc calls its unit after the file, then "/@/", then a hash.
+        self.main_file = self._scope(unit[1]).file.path.partition("/@/")[0] if unit else ""
+
+    def is_main(self, path: str) -> bool:
+        """Whether a file is the one that was compiled, and not one that it includes."""
+        return PurePath(path) == PurePath(self.main_file) or PurePath(path).name in NO_FILE_NAMES
 
     def _fields(self, node: str | None) -> dict[str, str]:
         definition = self._definition_of(int(node)) if node and node.isdigit() else None
         return dict(_FIELD.findall(definition or ""))
 
-    def _scope(self, node: str) -> tuple[str, str]:
+    def _read_file(self, node: str | None) -> tuple[str, File]:
+        fields = self._fields(node)
+        name, folder, digest = (
+            unescaped(fields.get(key, '""')) for key in ("filename", "directory", "checksum")
+        )
+        is_md5 = fields.get("checksumkind") == "CSK_MD5"
+        return name, File(str(PurePath(folder, name)), digest * is_md5)
+
+    def _scope(self, node: str) -> _Scope:
         """A scope's file, and the name of the function that it is in."""
         if node not in self._scopes:
             fields = self._fields(node)
-            file = unescaped(self._fields(fields.get("file")).get("filename", '""'))
+            file = self._file(fields.get("file"))
             # Only a function has these flags. A lexical block has neither them nor a name.
             while fields and not fields.keys() & {"name", "spFlags"}:
                 fields = self._fields(fields.get("scope"))
-            self._scopes[node] = file, unescaped(fields.get("name", '""'))
+            self._scopes[node] = _Scope(*file, unescaped(fields.get("name", '""')))
         return self._scopes[node]
 
     def _location(self, node: str) -> Location | None:
@@ -65,9 +98,11 @@ class Locations:
             node = fields.get("inlinedAt", "")
         outer = self._locations.get(node)
         for own, fields in reversed(chain):
-            file, function = self._scope(fields["scope"])
+            name, file, function = self._scope(fields["scope"])
             line, column = int(fields["line"]), int(fields.get("column", 0))
-            outer = self._locations[own] = Location(file, line, column, function, outer)
+            callers = self._frames.get(fields.get("inlinedAt", ""), ())
+            self._frames[own] = (Frame(file, line, column, function), *callers)
+            outer = self._locations[own] = Location(name, line, column, function, outer)
         return outer
 
     def of(self, instruction: str) -> Location | None:
@@ -75,13 +110,14 @@ class Locations:
         attached = _ATTACHED.search(instruction) if "!" in instruction else None
         return self._location(attached[1]) if attached else None
 
-    def own_line(self, instruction: str) -> int:
-        """Its line in the program's own file, or 0. Code inlined from a header has its call's."""
-        if (location := self.of(instruction)) is None:
-            return 0
-        if location not in self._own_lines:
-            outer: Location | None = location
-            while outer and _base_name(outer.file) != self._own_file:
-                outer = outer.inlined_at
-            self._own_lines[location] = outer.line if outer else 0
-        return self._own_lines[location]
+    def frames_of(self, instruction: str) -> tuple[Frame, ...]:
+        """The same: its own place, then that of each call that it was inlined at."""
+        attached = _ATTACHED.search(instruction) if "!" in instruction else None
+        return self._frames[attached[1]] if attached and self._location(attached[1]) else ()
+
+    def of_function(self, first_line: str) -> Frame | None:
+        """Where a function starts, given its first line with its metadata."""
+        if not (attached := _ATTACHED.search(first_line.rstrip())):
+            return None
+        _, file, function = self._scope(attached[1])
+        return Frame(file, int(self._fields(attached[1]).get("line", 0)), 0, function)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from passexplorer import markup
 from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.diffs.diff import Diff, changes_between
 from passexplorer.diffs.step_matching import aligned
 from passexplorer.errors import InputError
@@ -85,18 +86,24 @@ class Alignment:
         for run, number in zip(self._runs[::-1], pair[::-1], strict=True):
             if number is not None:
                 step = run.data.step(number)
-                return f"the IR first differs at {step.name} on {step.where}"
+                return f"the IR first differs at {step.name} on {in_words(step.where)}"
         return "the inputs differ"
 
-    def html(self) -> str:
-        """For a cell's output."""
+    def html(self, *, has_links: bool = False) -> str:
+        """For a cell's output or, with links to the steps of the second run, for an Explorer."""
         differing = self.table().query("effect in ('stopped', 'started')")
         counts = differing["effect"].value_counts()
         parts = [markup.heading("Comparison", self.summary)]
+        if has_links and (step := (self.first_divergence or (None, None))[1]) is not None:
+            parts.append(f"<div>That is step {markup.step_link(step)} of this run.</div>")
         if len(differing):
             words = ", ".join(f"{count:,} {effect}" for effect, count in counts.items())
             parts.append(markup.heading("", f"Steps that change the IR in only one run: {words}"))
-            parts.append(markup.table(differing.head(_MOST_ROWS)))
+            shown = differing.head(_MOST_ROWS)
+            shown = shown.assign(function=readable(*shown["function"].fillna("")))
+            parts.append(markup.table(shown, links="step_b" * has_links))
+            rest = f"These are the first {_MOST_ROWS}. px.compare(a, b).steps has them all."
+            parts.append(markup.heading("", rest) * (len(differing) > _MOST_ROWS))
         end = changes_between(ModuleState.final(self._runs[0]), ModuleState.final(self._runs[1]))
         return markup.output(*parts, markup.heading("At the end", end.summary), end.html())
 

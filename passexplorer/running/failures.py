@@ -1,5 +1,6 @@
 """Says which pass a failed run is down to, and why."""
 
+from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
@@ -61,13 +62,12 @@ def failure_of(run: Execution, watcher: Watcher | None) -> RunError:
         who = "LLVM"
         if finished:
             last = data.step(finished - 1)
-            who = f"After {last.name} on {last.where} (step {last.number}), LLVM"
+            who = f"After {last.name} on {in_words(last.where)} (step {last.number}), LLVM"
         return RunError(f"{who} {run.outcome.cause(printed_from)}", trace_for(run))
     is_named = any(step.name in (e.name, e.base) for e in syntax.leaves(run.plan.elements))
     is_plain = is_named or len(data.pipeline) > 60 or data.generates_code
-    who = (
-        f"{step.name} on {step.where} (step {finished}{'' if is_plain else f' of {data.pipeline}'})"
-    )
+    within = "" if is_plain else f" of {data.pipeline}"
+    who = f"{step.name} on {in_words(step.where)} (step {finished}{within})"
     has_broken = run.outcome.failure == Cause.BROKEN_IR and not step.name.startswith("verify")
     cause = run.outcome.cause(printed_from, "broke the IR" if has_broken else "")
     return RunError(f"{who} {cause}{_advice(run, step.name)}", trace_for(run))

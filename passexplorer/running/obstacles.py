@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from passexplorer.analysis.symbols import in_words
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import InputError, PipelineError, RunError
 from passexplorer.inputs import editing
@@ -71,7 +72,7 @@ def _optnone(run: Execution) -> Iterator[_Suspect]:
         names, steps = set(locked), map(run.data.step, sorted(skipped))
         held = (step.name for step in steps if names.intersection(step.functions))
         yield _Suspect(
-            f"optnone, which clang -O0 adds, is on {some(f'@{name}' for name in locked)}",
+            f"optnone, which clang -O0 adds, is on {in_words(some(f'@{name}' for name in locked))}",
             "Run program.without_optnone() instead, where program is px.load(...).",
             "Drop optnone",
             lambda program, settings: (program.without_optnone(), settings),
@@ -85,7 +86,7 @@ def _noinline(run: Execution) -> Iterator[_Suspect]:
         locked = set(marked(run, "optnone"))
         if barred := [name for name in marked(run, "noinline") if name not in locked]:
             yield _Suspect(
-                f"noinline is on {some(f'@{name}' for name in barred)}",
+                f"noinline is on {in_words(some(f'@{name}' for name in barred))}",
                 "Remove the attribute, and compile without -fno-inline.",
                 "Drop noinline",
                 lambda program, settings: (editing.without_noinline(program), settings),

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import llvm
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.pool import Watcher
@@ -30,6 +31,7 @@ from passexplorer.store.schema import (
 
 
 def _another_course(difference: str) -> RunError:
+    difference = in_words(difference)
     return RunError(
         f"Run again, the pipeline took another course than in this trace: {difference}. A pass is "
         "not deterministic, or a file that it reads has changed. The trace's own text, diffs and "
@@ -110,6 +112,6 @@ class Replays:
         log = self._checked(outcome, "collect its remarks", [Point(count - 1, is_after=True)]).log
         text, kinds = log.strings, [kind.name.lower() for kind in RemarkKind]
         return [
-            Remark(step, kinds[kind], text[function], line, text[message], text[header])
-            for step, kind, function, line, message, header in log[RemarkRow].tolist()
+            Remark(step, kinds[kind], text[function], line, text[message], text[file])
+            for step, kind, function, line, message, file in log[RemarkRow].tolist()
         ]

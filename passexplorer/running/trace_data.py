@@ -72,6 +72,7 @@ def trace_data(outcome: Outcome, route: Route) -> TraceData:
     return TraceData(
         program=title_of(program),
         path=str(path.resolve()) if (path := origin_of(program).path) else "",
+        library_folders=route.build.system_folders if route.build else (),
         language=program.language,
         source=program.source,
         pipeline=syntax.unparse(plan.elements),

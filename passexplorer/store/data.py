@@ -61,6 +61,7 @@ class TraceData:
     # What was run, on what.
     program: str  # what to call it
     path: str  # of its file, or ""
+    library_folders: tuple[str, ...] = ()  # where the compiler was told that system headers are
     language: str
     source: str
     pipeline: str

@@ -25,7 +25,7 @@ class Remark(NamedTuple):
     function: str
     line: int
     message: str
-    header: str
+    file: str
 
 
 class Place(NamedTuple):

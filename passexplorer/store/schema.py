@@ -270,7 +270,7 @@ class RemarkRow(NamedTuple):
     function: String
     line: U32
     message: String
-    header: String  # the file that the line is in, unless that is the program's own
+    file: String  # the path of the one that the line is in
 
 
 class MeasuresRow(NamedTuple):

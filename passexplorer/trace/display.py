@@ -7,6 +7,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from passexplorer import markup
+from passexplorer.analysis.symbols import readable
 from passexplorer.errors import Error
 from passexplorer.progress import each_second, no_progress
 from passexplorer.store.recording import Recording
@@ -27,7 +28,7 @@ def _table(run: Recording) -> str:
     sizes = data.steps[["instructions_before", "instructions_after"]][numbers].tolist()
     columns = {
         "pass": [step.name for step in steps],
-        "on": [step.where for step in steps],
+        "on": readable(*(step.where for step in steps)),
         "effect": [step.effect for step in steps],
         "instructions": [f"{a}" if a == b else f"{a} \N{RIGHTWARDS ARROW} {b}" for a, b in sizes],
         "ms": [round(step.seconds * 1e3, 3) for step in steps],

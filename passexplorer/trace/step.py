@@ -7,6 +7,7 @@ import pandas as pd
 from passexplorer import markup
 from passexplorer.analysis import output, tables
 from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.diff import Diff, changes_between
 from passexplorer.graphs.graph import Graph, graph_html
 from passexplorer.store.recording import Recording
@@ -61,8 +62,8 @@ class Step:
     @property
     def remarks(self) -> pd.DataFrame:
         """This step's rows of `trace.remarks`."""
-        own = (each for each in self._recording.replayer.remarks() if each.step == self.number)
-        return tables.remarks(self._recording.data, own)
+        own = [each for each in self._recording.replayer.remarks() if each.step == self.number]
+        return tables.remarks(self._recording, own)
 
     def __index__(self) -> int:
         return self.number
@@ -76,12 +77,14 @@ class Step:
         return hash((id(self._recording), self.number))
 
     def __repr__(self) -> str:
-        return f"<Step {self.number}: {self.name} on {self._data.where}, {self._data.effect}>"
+        where = in_words(self._data.where)
+        return f"<Step {self.number}: {self.name} on {where}, {self._data.effect}>"
 
     def _repr_html_(self) -> str:
         change = changes_between(state_of(self.before), state_of(self.after))
         detail = "skipped" if self.skipped else f"{change.summary}, {self.seconds * 1e3:.3g} ms"
-        parts = [markup.heading(f"Step {self.number}: {self.name} on {self._data.where}", detail)]
+        title = f"Step {self.number}: {self.name} on {in_words(self._data.where)}"
+        parts = [markup.heading(title, detail)]
         parts.append(change.html())
         if self.output.strip():
             parts.append(markup.code(self.output, "text", ".output"))

@@ -1,8 +1,11 @@
 """Answers the viewer's questions about one trace, in a kernel or for an exported page."""
 
+from collections.abc import Callable
+
 from passexplorer.errors import Error
-from passexplorer.progress import no_progress
+from passexplorer.progress import progress_shown_by
 from passexplorer.store.recording import Recording
+from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import (
     Answer,
     CodeQuestions,
@@ -21,18 +24,19 @@ class Answers:
     def __init__(self, run: Recording) -> None:
         self.run = run
         self.timeline = Timeline(run)
+        self.functions = run.derived(Functions)
         steps: StepQuestions = self.timeline
-        code: CodeQuestions = Views(run, self.timeline.titles)
+        code: CodeQuestions = Views(run)
         self._methods = {
             name: getattr(owner, name)
             for owner, questions in ((steps, StepQuestions), (code, CodeQuestions))
             for name in names_of(questions)
         }
 
-    def answer(self, question: Question) -> Answer:
-        """It never raises, since the viewer would wait for ever."""
+    def answer(self, question: Question, check: Callable[[], None] = lambda: None) -> Answer:
+        """It never raises, since the viewer would wait for ever. `check` may stop the work."""
         try:
-            with no_progress():
+            with progress_shown_by(lambda _: check()):
                 return {"value": self._methods[question[0]](*question[1:])}
         except Error as problem:
             return {"error": str(problem)}
@@ -50,7 +54,8 @@ class Answers:
             "hasBackEnd": data.generates_code or data.starts_from_mir,
             "title": run.title,
             "summary": run.summary,
-            "functions": list(self.timeline.titles.items()),
+            "functions": self.functions.defined(),
+            "others": self.functions.others(),
             "passes": sorted({data.strings[name] for name in set(data.steps["name"].tolist())}),
             "printers": run.replayer.printers() if run.can_replay else [],
             "answers": [],

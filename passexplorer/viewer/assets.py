@@ -25,10 +25,11 @@ def script(entry: str) -> str:
 
     The modules then share one scope, so no two may use the same top-level name.
     """
-    constants = (f"const {name} = {json.dumps(value)};\n" for name, value in CONSTANTS.items())
-    modules = {"protocol.js": "".join(constants)}
+    modules: dict[str, str] = {"protocol.js": ""}
     _modules(entry, modules)
-    return "\n".join(modules.values())
+    code = "\n".join(modules.values())
+    used = {name: value for name, value in CONSTANTS.items() if re.search(rf"\b{name}\b", code)}
+    return "".join(f"const {name} = {json.dumps(value)};\n" for name, value in used.items()) + code
 
 
 @functools.cache

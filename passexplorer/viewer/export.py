@@ -4,18 +4,17 @@ import base64
 import gzip
 import html
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from passexplorer.analysis.symbols import symbol_of
-from passexplorer.errors import InputError, did_you_mean
+from passexplorer.analysis.symbols import function_named
+from passexplorer.errors import InputError
 from passexplorer.progress import wait_for
 from passexplorer.store.recording import Recording
 from passexplorer.viewer import assets, prefetch
 from passexplorer.viewer.answers import Answers
-from passexplorer.viewer.protocol import PageData
-from passexplorer.viewer.timeline import Timeline
+from passexplorer.viewer.protocol import PageData, Question
 
 # Each takes up to twelve layouts.
 MOST_CHANGES = 300
@@ -38,46 +37,49 @@ _PAGE = """\
 """
 
 
-def _filters(timeline: Timeline, functions: Sequence[str] | None) -> list[str | None]:
+def _scopes(answers: Answers, functions: Sequence[str] | None) -> list[str | None]:
     """The choices that the page offers of a function to show; None stands for all."""
-    titles = timeline.titles
-    filters: list[str | None] = [None, *titles]
+    names = [each.name for each in answers.functions.defined()]
+    scopes = [answers.functions.scope, None, *names]
     if functions is not None:
         given = [functions] if isinstance(functions, str) else functions
-        names = [symbol_of(str(name), list(titles)) or str(name) for name in given]
-        for name in set(names) - titles.keys():
-            raise InputError(f"The trace has no function {name!r}.{did_you_mean(name, titles)}")
-        filters = list(dict.fromkeys(names)) or filters
-    changes = len({int(n) for each in filters for n in timeline.listed(each, None, False)})
-    if changes > MOST_CHANGES or len(filters) > MOST_CHANGES:
+        scopes = [function_named(str(name), names) for name in given] or scopes
+    scopes = list(dict.fromkeys(scopes))
+    changes = len({int(n) for s in scopes for n in answers.timeline.listed(s, None, "changes")})
+    if changes > MOST_CHANGES or len(scopes) > MOST_CHANGES:
         raise InputError(
             f"A page holds up to {MOST_CHANGES} changes and functions, and this one would have "
-            f"{changes:,} and {len(filters):,}. Choose some with functions=[...]. "
-            f"The first are {', '.join(list(titles)[:8])}."
+            f"{changes:,} and {len(scopes):,}. Choose some with functions=[...]. "
+            f"The first are {', '.join(answers.functions.labels[name] for name in names[:8])}."
         )
-    return filters
+    return scopes
+
+
+def _answered(answers: Answers, questions: Iterable[Question]) -> dict[tuple[object, ...], str]:
+    asked = dict.fromkeys(map(tuple, questions))
+    with ThreadPoolExecutor(2) as pool:
+        futures = [pool.submit(lambda q: json.dumps(answers.answer(q)), [*own]) for own in asked]
+        return dict(zip(asked, wait_for(futures, "Drawing the page", "view"), strict=True))
 
 
 def _data(run: Recording, functions: Sequence[str] | None) -> PageData:
     answers = Answers(run)
-    filters = _filters(answers.timeline, functions)
+    scopes = _scopes(answers, functions)
     overview = answers.overview(0, is_live=False, can_skip=False)
-    overview["functions"] = [pair for pair in overview["functions"] if pair[0] in filters]
-    overview["all"] = None in filters
-    every = prefetch.all_questions(answers.timeline, overview["passes"], filters)
-    asked = [*map(list, dict.fromkeys(map(tuple, every)))]
-    with ThreadPoolExecutor(2) as pool:
-        futures = [pool.submit(lambda own: json.dumps(answers.answer(own)), q) for q in asked]
-        texts = wait_for(futures, "Drawing the page", "view")
+    overview["others"] += (each for each in overview["functions"] if each.name not in scopes)
+    overview["functions"] = [each for each in overview["functions"] if each.name in scopes]
+    overview["all"] = None in scopes
+    texts = _answered(answers, prefetch.all_questions(answers, overview["passes"], scopes))
+    texts |= _answered(answers, prefetch.source_questions(answers))
     # Many questions have the same answer. Sorted, like answers lie together, and compress better.
-    position = {text: index for index, text in enumerate(sorted(set(texts)))}
-    listed = answers.timeline.listed(filters[0], None, False)
+    position = {text: index for index, text in enumerate(sorted(set(texts.values())))}
+    function = None if overview["all"] else scopes[0]
     return {
         "overview": overview,
-        "step": int(listed[0]) if len(listed) else None,
-        "function": filters[0],
+        "step": answers.timeline.first_step(function),
+        "function": function,
         "hints": run.replayer.hints() if run.can_replay else [],
-        "questions": [(each, position[text]) for each, text in zip(asked, texts, strict=True)],
+        "questions": [([*question], position[text]) for question, text in texts.items()],
         "answers": list(position),
     }
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.graphs.drawing import drawn_lines
 from passexplorer.graphs.graph import Graph, parts_of, with_parts
 from passexplorer.ir.names import mentioned_in
@@ -37,6 +38,14 @@ def _around(graph: Graph, centre: list[int], most: int) -> Graph:
     return with_parts(graph, [nodes[old] for old in kept], moved)
 
 
+def with_source_names(graph: Graph) -> Graph:
+    """The graph with no mangled symbol in its blocks' text."""
+    nodes, edges = parts_of(graph)
+    lines = iter(readable(*(line for node in nodes for line in node.lines)))
+    renamed = [replace(node, lines=tuple(next(lines) for _ in node.lines)) for node in nodes]
+    return with_parts(graph, renamed, edges)
+
+
 def picture(graph: Graph, noun: str, near: str | None = None) -> Picture:
     """A graph's SVG and DOT, who each node is, and what was left out."""
     nodes, edges = parts_of(graph)
@@ -53,7 +62,9 @@ def picture(graph: Graph, noun: str, near: str | None = None) -> Picture:
         marked = [n for n, node in enumerate(nodes) if node.change not in ("", "same")]
         named = [n for n, node in enumerate(nodes) if node.name == near]
         graph = _around(graph, named or marked or [0], kept)
-        centre = near if named else "the change" if marked else nodes[0].name
+        centre = (
+            in_words(str(near)) if named else "the change" if marked else in_words(nodes[0].name)
+        )
         note = (
             f"Only {len(parts_of(graph)[0])} of {len(nodes):,} {noun}: those nearest to {centre}."
         )

@@ -7,14 +7,12 @@ kernel, but in an exported page it goes unanswered: the browser tests look for t
 import itertools
 from collections.abc import Iterator
 
-from passexplorer.viewer.protocol import PAGE, Moment, Question
-from passexplorer.viewer.timeline import Timeline
+from passexplorer.analysis.source_files import SourceFiles, is_ir
+from passexplorer.viewer.answers import Answers
+from passexplorer.viewer.protocol import MINE, PAGE, Listed, Moment, Question
 
 _BOTH = (False, True)
-
-
-def _pages(timeline: Timeline, function: str | None, name: str | None, idle: bool) -> range:
-    return range(-(-len(timeline.listed(function, name, idle)) // PAGE))
+_LISTS_OF_A_PAGE: tuple[Listed, ...] = ("remarks", "all")
 
 
 def _diffs(moment: Moment, function: str | None, metadata: tuple[bool, ...]) -> list[Question]:
@@ -22,24 +20,25 @@ def _diffs(moment: Moment, function: str | None, metadata: tuple[bool, ...]) -> 
     return [["diff", before, after, function, each] for each in metadata if before != after]
 
 
-def first_questions(
-    timeline: Timeline, step: int | None, function: str | None
-) -> Iterator[Question]:
+def first_questions(answers: Answers, step: int | None, function: str | None) -> Iterator[Question]:
     """What a new viewer shows, and the diffs of the steps on either side."""
-    numbers = timeline.listed(function, None, False)
+    timeline, filters = answers.timeline, (function or answers.functions.scope, None, "changes")
+    numbers = timeline.listed(*filters)
     at = int(numbers.searchsorted(step or 0))
-    yield ["outline", function, None, False]
-    yield ["rows", function, None, False, min(at, max(len(numbers) - 1, 0)) // PAGE]
-    yield ["chart", function]
+    yield ["outline", *filters]
+    yield ["rows", *filters, min(at, max(len(numbers) - 1, 0)) // PAGE]
+    yield ["chart", *filters]
     for number in dict.fromkeys([step, *numbers[max(at - 1, 0) : at + 2].tolist()]):
         moment = timeline.moment(number, number, function)
         yield ["moment", number, number, function]
         yield from _diffs(moment, function, (False,))
         if number == step and moment["focus"] is not None:
-            yield ["graph", "cfg", moment["was"], moment["now"], moment["focus"], False]
+            yield ["graph", "cfg", moment["was"], moment["now"], moment["focus"], False, False]
 
 
-def _of_moment(moment: Moment, function: str | None, *, whole: bool) -> Iterator[Question]:
+def _of_moment(
+    moment: Moment, function: str | None, *, whole: bool, mangled: bool
+) -> Iterator[Question]:
     was, now, focus = moment["was"], moment["now"], moment["focus"]
     yield from _diffs(moment, function, _BOTH)
     yield ["callgraph", moment["after"], focus]
@@ -47,29 +46,39 @@ def _of_moment(moment: Moment, function: str | None, *, whole: bool) -> Iterator
     if focus is not None:
         yield ["flow", now, focus]
         yield from (["ir", now, focus, metadata] for metadata in _BOTH)
-        for kind, start, names in itertools.product(
-            ("cfg", "domtree", "postdomtree"), (was, now), _BOTH
-        ):
-            yield ["graph", kind, start, now, focus, names]
+        choices = ("cfg", "domtree", "postdomtree"), (was, now), _BOTH, {False, mangled}
+        for kind, start, names, symbols in itertools.product(*choices):
+            yield ["graph", kind, start, now, focus, names, symbols]
 
 
 def all_questions(
-    timeline: Timeline, passes: list[str], functions: list[str | None]
+    answers: Answers, passes: list[str], scopes: list[str | None]
 ) -> Iterator[Question]:
     """All that can be asked without a kernel, when the list may be filtered by these functions."""
-    yield from (["source"], ["source_tokens"], ["timings"], ["recipes"], ["assembly"])
-    for function in functions:
-        yield ["chart", function]
-        yield ["remarks", 0, 2**31, function]
-        for name, idle in itertools.product([None, *passes], _BOTH):
-            yield ["outline", function, name, idle]
-            for page, kind in itertools.product(
-                _pages(timeline, function, name, idle), ("rows", "counts")
-            ):
-                yield [kind, function, name, idle, page]
-        for number in [None, *timeline.listed(function, None, True).tolist()]:
+    timeline, functions = answers.timeline, answers.functions
+    mangled = any(symbol != label for symbol, label in functions.labels.items())
+    yield from (["timings"], ["recipes"], ["assembly"])
+    for scope in scopes:
+        yield from (["remarks", 0, 2**31, scope], ["remarked", scope])
+        for filters in itertools.product([scope], [None, *passes], _LISTS_OF_A_PAGE):
+            yield from (["outline", *filters], ["chart", *filters])
+            for page in range(-(-len(timeline.listed(*filters)) // PAGE)):
+                yield from (["rows", *filters, page], ["counts", *filters, page])
+        function = None if scope == MINE else scope
+        for number in [None, *timeline.listed(scope, None, "all").tolist()]:
             yield ["moment", number, number, function]
             if number is not None:
-                yield from (["remarks", number, number, function], ["output", number])
+                yield from (["remarks", number, number, scope], ["output", number])
             moment = timeline.moment(number, number, function)
-            yield from _of_moment(moment, function, whole=None in functions)
+            yield from _of_moment(moment, function, whole=None in scopes, mangled=mangled)
+
+
+def source_questions(answers: Answers) -> Iterator[Question]:
+    """For the input, and those of the user's headers that the answers so far lead to.
+
+    IR may name any file at all, and so does not get to put one in a page.
+    """
+    files, has_headers = answers.run.derived(SourceFiles), not is_ir(answers.run.data.language)
+    for number, path in enumerate(files.paths):
+        if not number or (has_headers and files.is_mine(path)):
+            yield from (["source", number], ["source_tokens", number])

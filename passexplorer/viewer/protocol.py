@@ -4,29 +4,40 @@ A question is a list: the name of a method of `StepQuestions` or `CodeQuestions`
 arguments. mypy holds the answers to this file. TypeScript holds the JavaScript to it, through the
 declarations that scripts/declare_protocol.py makes of it.
 
-Code is asked for by version, so idle steps share their answers. A `function` of None is all.
+Code is asked for by version, so idle steps share their answers. A `function` of None is all. The
+list and the remarks also take MINE, for the functions of the user's own files. A place is a line of
+a source file: the file's number times LINES, plus the line.
 """
 
 from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict
 
+from passexplorer.analysis.source_files import LINES
+from passexplorer.ir.glossary import explanations
 from passexplorer.ir.tokens import KINDS, TokenKind
 
 PAGE = 40
+# No symbol has a null character.
+MINE = "\0mine"
 # What the JavaScript imports from protocol.js.
 CONSTANTS = {
     "PAGE": PAGE,
+    "MINE": MINE,
+    "LINES": LINES,
     "KINDS": KINDS,
+    "GLOSSARY": explanations(),
     "TOKEN_KINDS": [kind.name.lower() for kind in TokenKind],
 }
 # These may run LLVM or Graphviz, or take many diffs, so they must not hold the others up.
 SLOW = frozenset(
     {"counts", "graph", "callgraph", "remarks", "output", "analysis", "registers", "history"}
-    | {"source_tokens"}
+    | {"source_tokens", "assembly", "remarked", "find"}
 )
 
 Question = list[Any]
 # For each piece of a line, its length in characters times KINDS, plus its TokenKind.
 Tokens = tuple[int, ...]
+# The steps that changed or printed something; those and the ones that made a remark; or all.
+Listed = Literal["changes", "remarks", "all"]
 
 
 class Answer(TypedDict):
@@ -34,6 +45,14 @@ class Answer(TypedDict):
 
     value: NotRequired[Any]
     error: NotRequired[str]
+
+
+class Symbol(NamedTuple):
+    """A global, its short name in the source, and whether it is from the user's files."""
+
+    name: str
+    label: str
+    mine: bool
 
 
 class Overview(TypedDict):
@@ -46,7 +65,8 @@ class Overview(TypedDict):
     hasBackEnd: bool
     title: str
     summary: str
-    functions: list[tuple[str, str]]  # each one's name, and that name demangled
+    functions: list[Symbol]  # those that are ever defined, the user's first
+    others: list[Symbol]  # the rest of the globals whose names are mangled
     passes: list[str]
     printers: list[str]
     answers: list[tuple[Question, Answer]]  # those that are sent ahead
@@ -61,12 +81,36 @@ class Selected(TypedDict):
 
 
 class Message(TypedDict):
-    """From a widget to the kernel: a question, or a step to switch. A reply adds the answer."""
+    """From a widget to the kernel: a question, or a step to switch. A reply adds the answer.
+
+    One that has neither is sent straight back, which shows that the kernel is listening.
+    """
 
     run: int
     question: NotRequired[Question]
     skip: NotRequired[int]
     answer: NotRequired[Answer]
+
+
+class FrameMessage(TypedDict):
+    """From the box around an Explorer: a key or a link, by the name of what it does."""
+
+    act: str
+    given: list[int]
+
+
+class EditorText(TypedDict):
+    """What the editor shows. With no text, it is locked."""
+
+    text: str | None
+    language: str
+
+
+class EditorMessage(TypedDict):
+    """From the editor: text to run or, with `tokens`, to colour. The reply fills those in."""
+
+    text: str
+    tokens: NotRequired[list[Tokens]]
 
 
 class PageData(TypedDict):
@@ -80,11 +124,24 @@ class PageData(TypedDict):
     answers: list[str]  # as JSON
 
 
+class Fold(NamedTuple):
+    """Steps in a row of the list that ran on one function, and its size before and after."""
+
+    start: int
+    length: int
+    where: str
+    first: int
+    last: int
+    before: int
+    after: int
+
+
 class Outline(TypedDict):
-    """How long the list is, the step with which each page starts, and how many are idle."""
+    """How long the list is, the step with which each page starts, and how many it leaves out."""
 
     length: int
     firsts: list[int]
+    folds: list[Fold]
     idle: int
 
 
@@ -104,6 +161,8 @@ class StepDetails(StepRow):
     """The selected step."""
 
     summary: str
+    function: str | None  # if it ran on just one
+    mine: bool
     optional: bool
     switchedOff: bool
 
@@ -118,6 +177,9 @@ class Moment(TypedDict):
     focus: str | None  # the function to show
     was: int  # the versions in which that last changed, before the step and after it
     now: int
+    place: int  # where that function starts
+    absence: str  # why it is not there after the step, if it is not
+    absentFrom: int | None  # the step that is the reason
 
 
 class Line(NamedTuple):
@@ -126,8 +188,9 @@ class Line(NamedTuple):
     text: str
     block: int
     instruction: int
-    source_line: int
+    place: int  # in the file of its function: the call's, for code from a header
     tokens: Tokens
+    frames: tuple[int, ...]  # its own place, then that of each call that it was inlined at
 
 
 class DiffRow(NamedTuple):
@@ -163,21 +226,30 @@ class Code(TypedDict):
 
 
 class Source(TypedDict):
-    """The program as it was written."""
+    """A file of the program as it was written."""
 
+    path: str
     isIR: bool
     lines: list[str]
+    note: str
+
+
+class Frame(NamedTuple):
+    """A place in words."""
+
+    function: str
+    file: str
 
 
 class Block(TypedDict):
-    """A block, with its immediate dominator, its frontier and its lines of source."""
+    """A block, with its immediate dominator, its frontier and its places in the source."""
 
     key: int
     name: str
     reference: str  # how instructions name it
     parent: int
     frontier: list[int]
-    lines: list[int]
+    places: list[int]
 
 
 class DrawnNode(NamedTuple):
@@ -205,21 +277,27 @@ class Picture(Drawing):
 
 
 class Remark(TypedDict):
-    """A remark. Its line is 0 unless it is in the program's own file."""
+    """A remark, with the first step that made it, and how many times it was made."""
 
     step: int
+    times: int
     name: str
     kind: str
-    function: str
-    line: int
+    where: str
+    place: int
     message: str
 
 
-class Remarks(TypedDict):
-    """Some remarks, and how many more there are."""
+class Found(TypedDict):
+    """The lines of one function that one step gave some text, or took it from; and the first."""
 
-    rows: list[Remark]
-    more: int
+    step: int | None
+    name: str
+    function: str | None
+    where: str
+    event: str
+    count: int
+    text: str
 
 
 class Output(TypedDict):
@@ -227,6 +305,7 @@ class Output(TypedDict):
 
     text: str
     graphs: list[Drawing]
+    note: str
 
 
 class Printout(TypedDict):
@@ -256,17 +335,28 @@ class Registers(TypedDict):
     """A machine function's instructions, live intervals and spills."""
 
     instructions: list[Line]
+    labels: list[tuple[int, Line]]  # each with the position of the instruction below it
     intervals: list[Interval]
     spills: list[Spill]
 
 
+class Instruction(TypedDict):
+    """Enough to ask for an instruction's history."""
+
+    owner: str
+    key: int
+    version: int
+
+
 class Event(TypedDict):
-    """A row of `Trace.history`."""
+    """A row of `Trace.history`. One that is about a copy, or the original, leads to that."""
 
     step: int | None
     name: str
     event: str
     line: Line
+    where: str
+    other: Instruction | None
 
 
 class Timing(TypedDict):
@@ -289,22 +379,29 @@ class Recipes(TypedDict):
 class StepQuestions(Protocol):
     """About the list of steps, which may be filtered by a function, a pass's name, and idleness."""
 
-    def outline(self, function: str | None, name: str | None, idle: bool) -> Outline:
+    def outline(self, function: str | None, name: str | None, listed: Listed) -> Outline:
         """The list as a whole."""
 
-    def rows(self, function: str | None, name: str | None, idle: bool, page: int) -> list[StepRow]:
+    def rows(
+        self, function: str | None, name: str | None, listed: Listed, page: int
+    ) -> list[StepRow]:
         """One page of it."""
 
     def counts(
-        self, function: str | None, name: str | None, idle: bool, page: int
+        self, function: str | None, name: str | None, listed: Listed, page: int
     ) -> list[tuple[int, int]]:
         """How many lines each step of a page added and removed."""
 
     def moment(self, first: int | None, last: int | None, function: str | None) -> Moment:
         """A step or a range or, with no step, the end."""
 
-    def chart(self, function: str | None) -> list[tuple[int, int]]:
-        """Steps spread along the changes, each with the count of instructions after it."""
+    def chart(
+        self, function: str | None, name: str | None, listed: Listed
+    ) -> list[tuple[int, int]]:
+        """Steps spread along the list, each with the count of instructions after it."""
+
+    def remarked(self, function: str | None) -> list[tuple[int, int]]:
+        """The steps that made remarks, and how many. Until it is answered, no list has them."""
 
 
 class CodeQuestions(Protocol):
@@ -316,23 +413,31 @@ class CodeQuestions(Protocol):
     def ir(self, version: int, function: str | None, metadata: bool) -> list[Code]:
         """One function, or the whole module."""
 
-    def source(self) -> Source:
-        """The program's text."""
+    def source(self, file: int) -> Source:
+        """A file's text."""
 
-    def source_tokens(self) -> list[Tokens]:
+    def source_tokens(self, file: int) -> list[Tokens]:
         """The tokens of each of its lines, which take longer."""
+
+    def frames(self, places: list[int]) -> list[Frame]:
+        """The frames of a Line."""
 
     def flow(self, version: int, function: str | None) -> list[Block]:
         """A function's blocks; none if it is not there."""
 
-    def graph(self, kind: str, before: int, after: int, function: str, names_only: bool) -> Picture:
+    def graph(
+        self, kind: str, before: int, after: int, function: str, names_only: bool, symbols: bool
+    ) -> Picture:
         """A function's cfg, domtree or postdomtree: a graph diff, if the versions differ."""
 
     def callgraph(self, version: int, function: str | None) -> Picture:
         """The call graph, or the part of it around a function."""
 
-    def remarks(self, first: int, last: int, function: str | None) -> Remarks:
-        """The remarks of a range of steps."""
+    def remarks(self, first: int, last: int, function: str | None) -> list[Remark]:
+        """The remarks of a range of steps, each once."""
+
+    def find(self, text: str, function: str | None) -> list[Found]:
+        """Every appearance and disappearance of some text."""
 
     def output(self, number: int) -> Output:
         """What a step printed and drew."""
@@ -340,8 +445,8 @@ class CodeQuestions(Protocol):
     def analysis(self, number: int | None, name: str, function: str | None) -> Printout:
         """What a printer prints after a step, or at the end."""
 
-    def assembly(self) -> list[tuple[str, int]]:
-        """The assembly's lines, each with its line of source."""
+    def assembly(self) -> list[Line]:
+        """All of it, but for what only a debugger or a linker reads."""
 
     def registers(self, version: int, function: str) -> Registers:
         """All empty, for a function that is still IR."""

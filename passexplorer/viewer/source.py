@@ -5,6 +5,7 @@ from typing import Any
 
 from pygments.token import Token
 
+from passexplorer.analysis.source_files import is_ir
 from passexplorer.ir.tokens import KINDS, TokenKind, tokens_of
 from passexplorer.markup import lexer_for
 from passexplorer.viewer.protocol import Tokens
@@ -25,11 +26,6 @@ _KINDS = {
 @functools.cache
 def _kind_of(token: Any) -> TokenKind:
     return next((own for theirs, own in _KINDS.items() if token in theirs), TokenKind.PLAIN)
-
-
-def is_ir(language: str) -> bool:
-    """Whether the source is the IR itself."""
-    return language in ("llvm", "mir")
 
 
 def lines_in(source: str) -> list[str]:

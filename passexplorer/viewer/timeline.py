@@ -1,20 +1,26 @@
 """Answers the viewer's `StepQuestions`. protocol.py says what each one asks."""
 
 import bisect
+import contextlib
 import functools
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Collection
 
 import numpy as np
 
+from passexplorer.analysis import inlining, tables
 from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.diff import changes_between
 from passexplorer.diffs.sections import Differences
-from passexplorer.engine import llvm
+from passexplorer.errors import Error
 from passexplorer.pipeline.registry import summary_of
-from passexplorer.store.data import StepData
+from passexplorer.store.data import WHOLE_MODULE, StepData
 from passexplorer.store.recording import Recording
 from passexplorer.store.rows import Rows
-from passexplorer.viewer.protocol import PAGE, Moment, Outline, StepDetails, StepRow
+from passexplorer.viewer.functions import Functions
+from passexplorer.viewer.protocol import PAGE, Fold, Listed, Moment, Outline, StepDetails, StepRow
 
 _CHART_POINTS = 300
 
@@ -24,76 +30,106 @@ class Timeline:
 
     def __init__(self, run: Recording) -> None:
         self._run, self._data = run, run.data
-        self._deltas = run.history.between(0, run.data.last_version)
+        self._functions = run.derived(Functions)
+        self._deltas = self._functions.deltas
         self._versions = defaultdict(list)
         for delta in self._deltas:
             self._versions[delta.name].append(delta.version)
-        names = list(dict.fromkeys(d.name for d in self._deltas if d.is_defined))
-        # Each function that is ever defined, and its name as its source spells it.
-        self.titles = dict(zip(names, llvm.demangle(names), strict=True))
         self.listed = functools.lru_cache(16)(self._listed)
+        self._changed = functools.lru_cache(16)(self._changing)
         self._counts = functools.cache(self._count)
 
-    def _changed(self, function: str | None) -> Rows:
+    def _changing_any(self, names: Collection[str]) -> Rows:
         steps = self._data.steps
-        if function is None:
-            return steps["changed"]
+        versions = sorted(version for name in names for version in self._versions.get(name, ()))
         before, after = (
-            np.searchsorted(self._versions[function], steps[side], side="right")
+            np.searchsorted(versions, steps[side], side="right")
             for side in ("version_before", "version_after")
         )
         found: Rows = steps["changed"] & (after > before)
         return found
 
-    def _numbers_of(self, text: str) -> list[int]:
-        return [number for number, each in enumerate(self._data.strings) if each == text]
+    def _changing(self, function: str | None) -> Rows:
+        names = self._functions.among(function)
+        return self._data.steps["changed"] if names is None else self._changing_any(names)
 
-    def _given(self, function: str | None) -> Rows:
-        """The steps that ran on a function, or on the whole module."""
-        steps, members = self._data.steps, self._data.members
-        if function is None:
-            return np.ones(len(steps), bool)
-        own = self._numbers_of(function)
-        in_scc = np.isin(steps["ordinal"], members["ordinal"][np.isin(members["function"], own)])
-        found: Rows = np.isin(steps["function"], own) | in_scc | (steps["unit"] == 0)
-        return found
+    def remarked(self, function: str | None) -> list[tuple[int, int]]:
+        names = self._functions.among(function)
+        every = dict.fromkeys(self._run.replayer.remarks())
+        return list(Counter(r.step for r in every if names is None or r.function in names).items())
 
-    def _listed(self, function: str | None, name: str | None, idle: bool) -> Rows:
+    def _listed(self, function: str | None, name: str | None, listed: Listed) -> Rows:
         """The steps that pass the filters. One that printed, or was switched off, is not idle."""
-        data = self._data
+        data, names = self._data, self._functions.among(function)
         notable = np.diff(data.steps["printed"].astype(np.int64), prepend=0) > 0
         notable &= not data.prints_at_every_step
         notable[[n for n in (*data.steps_with_files, *data.switched_off) if n < len(notable)]] = (
             True
         )
-        kept = self._changed(function) | (self._given(function) & (notable | idle))
+        notable |= listed == "all"
+        kept = self._changed(function) | notable & (names is None or tables.given_any(data, names))
+        # If the remarks cannot be had, their own view says why.
+        with contextlib.suppress(Error):
+            if listed == "remarks":
+                kept[[step for step, _ in self.remarked(function)]] = True
         if name is not None:
-            kept &= np.isin(data.steps["name"], self._numbers_of(name))
+            own = [number for number, text in enumerate(data.strings) if text == name]
+            kept &= np.isin(data.steps["name"], own)
         return kept.nonzero()[0]
 
-    def outline(self, function: str | None, name: str | None, idle: bool) -> Outline:
-        numbers = self.listed(function, name, idle)
-        folded = len(self.listed(function, name, True)) - len(self.listed(function, name, False))
-        return {"length": len(numbers), "firsts": numbers[::PAGE].tolist(), "idle": folded}
+    def first_step(self, function: str | None) -> int | None:
+        """Where to start: at the first change to the code that the user came to see."""
+        scope = function or self._functions.scope
+        numbers = self.listed(scope, None, "changes")
+        in_code = self._changing_any([function] if function else self._functions.shown_first)
+        choices = numbers[in_code[numbers]], numbers, self.listed(scope, None, "all")
+        return next((int(each[0]) for each in choices if len(each)), None)
+
+    def _where(self, step: StepData) -> str:
+        labels = self._functions.labels
+        return ", ".join(labels.get(name, name) for name in step.functions) or WHOLE_MODULE
+
+    def _folds(self, numbers: Rows) -> list[Fold]:
+        steps = self._data.steps[numbers]
+        subjects = np.where(steps["function"], steps["function"], steps["unit"])
+        starts = np.flatnonzero(np.diff(subjects.astype(np.int64), prepend=-1))
+        lengths = np.diff(starts, append=len(numbers))
+        folds = []
+        for start, length in np.column_stack([starts, lengths])[lengths > 1].tolist():
+            end = start + length - 1
+            where = self._where(self._data.step(numbers[start]))
+            sizes = steps["instructions_before"][start], steps["instructions_after"][end]
+            folds.append(Fold(start, length, where, *map(int, (*numbers[[start, end]], *sizes))))
+        return folds
+
+    def outline(self, function: str | None, name: str | None, listed: Listed) -> Outline:
+        numbers = self.listed(function, name, listed)
+        return {
+            "length": len(numbers),
+            "firsts": numbers[::PAGE].tolist(),
+            "folds": self._folds(numbers),
+            "idle": len(self.listed(function, name, "all")) - len(numbers),
+        }
 
     def _row(self, step: StepData) -> StepRow:
-        where = ", ".join(self.titles.get(name, name) for name in step.functions) or "module"
         return {
             "number": step.number,
             "name": step.name,
             "scope": step.scope,
-            "where": f"{where}, loop {step.unit}" if step.scope == "loop" else where,
+            "where": self._where(step) + f", loop {step.unit}" * (step.scope == "loop"),
             "seconds": step.seconds,
             "changed": step.changed,
             "skipped": step.skipped,
         }
 
-    def _page(self, function: str | None, name: str | None, idle: bool, page: int) -> list[int]:
-        numbers: list[int] = self.listed(function, name, idle)[page * PAGE :][:PAGE].tolist()
+    def _page(self, function: str | None, name: str | None, listed: Listed, page: int) -> list[int]:
+        numbers: list[int] = self.listed(function, name, listed)[page * PAGE :][:PAGE].tolist()
         return numbers
 
-    def rows(self, function: str | None, name: str | None, idle: bool, page: int) -> list[StepRow]:
-        return [self._row(self._data.step(n)) for n in self._page(function, name, idle, page)]
+    def rows(
+        self, function: str | None, name: str | None, listed: Listed, page: int
+    ) -> list[StepRow]:
+        return [self._row(self._data.step(n)) for n in self._page(function, name, listed, page)]
 
     def _count(self, number: int, function: str | None) -> tuple[int, int]:
         if not self._changed(function)[number]:
@@ -105,17 +141,24 @@ class Timeline:
         return len(change.tagged("+")), len(change.tagged("-"))
 
     def counts(
-        self, function: str | None, name: str | None, idle: bool, page: int
+        self, function: str | None, name: str | None, listed: Listed, page: int
     ) -> list[tuple[int, int]]:
-        return [self._counts(n, function) for n in self._page(function, name, idle, page)]
+        one = function if function in self._functions.labels else None
+        return [self._counts(n, one) for n in self._page(function, name, listed, page)]
+
+    def _best_of(self, names: Collection[str]) -> str | None:
+        """The first of these functions that is the user's, or else the first."""
+        return min(names, key=lambda name: name not in self._functions.mine, default=None)
 
     def _focus(self, first: StepData, last: StepData) -> str | None:
         """The function to show when the user has chosen none."""
         before, after = ModuleState(self._run, first.before), ModuleState(self._run, last.after)
         pairs = Differences(before, after, None).pairs
         touched = [s.name for pair in pairs for s in pair[::-1] if s and s.is_defined]
-        likely = [*(name for name in last.functions if name in touched), *touched, *last.functions]
-        return next(iter(likely or after.definitions), None)
+        if last.functions:
+            own = [name for name in last.functions if name in touched]
+            return self._best_of(own or touched or last.functions)
+        return self._best_of(touched or after.definitions)
 
     def _version_of(self, function: str | None, version: int) -> int:
         """The earliest version in which a function is as it is in this one."""
@@ -127,7 +170,7 @@ class Timeline:
         step: StepDetails | None = None
         if first is None or last is None:
             before = after = self._data.final_version
-            focus = function or next(iter(ModuleState(self._run, after).definitions), None)
+            focus = function or self._best_of(ModuleState(self._run, after).definitions)
         else:
             one, other = self._data.step(first), self._data.step(last)
             before, after = one.before, other.after
@@ -135,9 +178,14 @@ class Timeline:
             step = {
                 **self._row(other),
                 "summary": summary_of(other.name),
+                "function": other.functions[0] if len(other.functions) == 1 else None,
+                "mine": not other.functions or not self._functions.mine.isdisjoint(other.functions),
                 "optional": other.optional,
                 "switchedOff": last in self._data.switched_off,
             }
+        files = self._run.derived(SourceFiles)
+        start = files.definition_of(focus or "")
+        absence = inlining.absence(self._run, focus, after) if focus else None
         return {
             "first": first,
             "step": step,
@@ -146,17 +194,23 @@ class Timeline:
             "focus": focus,
             "was": self._version_of(focus, before),
             "now": self._version_of(focus, after),
+            "place": files.place_of(start.file, start.line) if start else 0,
+            "absence": in_words(absence.text) if absence else "",
+            "absentFrom": absence.step if absence else None,
         }
 
-    def chart(self, function: str | None) -> list[tuple[int, int]]:
+    def chart(
+        self, function: str | None, name: str | None, listed: Listed
+    ) -> list[tuple[int, int]]:
+        names = self._functions.among(function)
         sizes: dict[int, int] = {}
         totals = np.zeros(self._data.last_version + 1, np.int64)
         for delta in self._deltas:
-            if function in (None, delta.name):
+            if names is None or delta.name in names:
                 totals[delta.version] += delta.instructions - sizes.get(delta.entity, 0)
                 sizes[delta.entity] = delta.instructions
         totals = totals.cumsum()
-        numbers = self.listed(function, None, False)
+        numbers = self.listed(function, name, listed)
         spread = np.linspace(0, len(numbers) - 1, min(len(numbers), _CHART_POINTS))
         chosen = numbers[spread.round().astype(int)]
         after = totals[self._data.steps["version_after"][chosen]]

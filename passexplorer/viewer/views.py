@@ -2,60 +2,50 @@
 
 import functools
 import itertools
-from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, cast, get_args
 
 from passexplorer.analysis import output, registers, structure, tables
 from passexplorer.analysis.module_state import ModuleState
-from passexplorer.analysis.provenance import Provenance
+from passexplorer.analysis.source_files import LINES, SourceFiles, is_ir
 from passexplorer.diffs import pairing, sections
 from passexplorer.diffs.diff import changes_between
 from passexplorer.diffs.graphs import graph_diff
-from passexplorer.errors import Error
+from passexplorer.errors import Error, InputError
+from passexplorer.inputs.loading import language_of
 from passexplorer.ir import listing
 from passexplorer.ir.numbers import VALUES
-from passexplorer.ir.tokens import tokens_of
+from passexplorer.ir.source_names import shortened
+from passexplorer.markup import counted
 from passexplorer.store.recording import Recording
-from passexplorer.store.schema import Document, Kind
-from passexplorer.viewer import protocol, source
-from passexplorer.viewer.assembly import readable_assembly
-from passexplorer.viewer.pictures import picture
-from passexplorer.viewer.protocol import DiffRow, Line
+from passexplorer.store.schema import Kind
+from passexplorer.viewer import assembly, events, protocol, source
+from passexplorer.viewer.functions import Functions
+from passexplorer.viewer.lines import linked, unlinked
+from passexplorer.viewer.pictures import picture, with_source_names
+from passexplorer.viewer.protocol import DiffRow
 
 _MOST_LINES = 20_000
 _MOST_SECTIONS = 40
-_MOST_REMARKS = 2000
 _MOST_GRAPHS = 12
 _MOST_CHARACTERS = 1_000_000
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}\n..."
-
-
-def _unlinked(text: str) -> Line:
-    return Line(text, 0, 0, 0, tokens_of(text))
+def _cut(text: str, where: str) -> str:
+    """`where` has all of it."""
+    rest = len(text) - _MOST_CHARACTERS
+    ending = f"\n... and {counted(rest, 'more character')}, in {where}" * (rest > 0)
+    return text[:_MOST_CHARACTERS] + ending
 
 
 class Views:
-    """`titles` has each function's name as its source spells it."""
+    """What the panes show of one run."""
 
-    def __init__(self, run: Recording, titles: Mapping[str, str]) -> None:
-        self._run, self._titles = run, titles
+    def __init__(self, run: Recording) -> None:
+        self._run = run
+        self._functions, self._files = run.derived(Functions), run.derived(SourceFiles)
         self._at = functools.lru_cache(16)(functools.partial(ModuleState, run))
-        self._line = functools.lru_cache(2**16)(self._linked)
-
-    def _source_line(self, instruction: listing.InstructionText) -> int:
-        return self._last.locations.own_line(instruction.text)
-
-    @functools.cached_property
-    def _last(self) -> ModuleState:
-        return ModuleState(self._run, self._run.data.last_version)
-
-    def _linked(self, line: listing.Line) -> Line:
-        text, block, instruction = line
-        own = (instruction.id, self._source_line(instruction)) if instruction else (0, 0)
-        return Line(text, block.id if block else 0, *own, tokens_of(text))
+        self._line = functools.lru_cache(2**16)(functools.partial(linked, self._files))
 
     def _defines(self, function: str | None, *versions: int) -> bool:
         return any(function in self._at(version).definitions for version in versions)
@@ -72,18 +62,24 @@ class Views:
             moved = pairing.has_moved(rows[index].line, rows[partner].line)
             shown[index] = shown[index]._replace(partner=partner, moved=moved)
         return {
-            "title": self._titles.get(name or "", title),
+            "title": self._functions.labels.get(name or "", title),
             "function": name,
             "fate": "deleted" if old and not new else "new" if new and not old else "",
             "rows": shown,
         }
 
+    def _rank(self, section: sections.Section) -> bool:
+        """Beside library code, the user's own functions come first."""
+        is_mine = any(state and state.name in self._functions.mine for state in section.states)
+        return bool(self._functions.scope) and not is_mine
+
     def diff(self, before: int, after: int, function: str | None, metadata: bool) -> protocol.Diff:
         if function is not None and not self._defines(function, before, after):
             return {"sections": [], "note": ""}
         change = changes_between(self._at(before), self._at(after), function, metadata=metadata)
-        sizes = itertools.accumulate(len(section.rows) for section in change.sections)
-        shown = change.sections[: min(1 + sum(n < _MOST_LINES for n in sizes), _MOST_SECTIONS)]
+        ordered = sorted(change.sections, key=self._rank)
+        sizes = itertools.accumulate(len(section.rows) for section in ordered)
+        shown = ordered[: min(1 + sum(n < _MOST_LINES for n in sizes), _MOST_SECTIONS)]
         note = "Only what is hidden by default changed." if change.is_all_hidden else ""
         if more := len(change.sections) - len(shown):
             note = f"{more:,} more functions changed. Choose one above the list to see it."
@@ -94,18 +90,37 @@ class Views:
         module, size = self._at(version), 0
         for state in module.globals if function is None else [module.find(function)]:
             if size > _MOST_LINES:
-                return [*parts, {"function": None, "lines": [_unlinked("; The rest is left out.")]}]
+                rest = counted(len(module.globals) - len(parts), "more global")
+                ending = unlinked(f"; ... and {rest}. Choose a function above the list to see it.")
+                return [*parts, {"function": None, "lines": [ending]}]
             lines = [*map(self._line, module.lines(state, metadata=metadata))]
             parts.append({"function": state.name if state.is_defined else None, "lines": lines})
             size += len(lines)
         return parts
 
-    def source(self) -> protocol.Source:
-        data = self._run.data
-        return {"isIR": source.is_ir(data.language), "lines": source.lines_in(_cut(data.source))}
+    def source(self, file: int) -> protocol.Source:
+        try:
+            text, note = self._files.text(file)
+        except InputError as problem:
+            text, note = "", str(problem)
+        return {
+            "path": self._files.paths[file],
+            "isIR": not file and is_ir(self._run.data.language),
+            "lines": source.lines_in(_cut(text, "the file")) if text else [],
+            "note": note,
+        }
 
-    def source_tokens(self) -> list[protocol.Tokens]:
-        return source.tokens_in(self.source()["lines"], self._run.data.language)
+    def source_tokens(self, file: int) -> list[protocol.Tokens]:
+        own = self._run.data.language
+        language = language_of(Path(self._files.paths[file])) if file and is_ir(own) else own
+        return source.tokens_in(self.source(file)["lines"], language or "c++")
+
+    def frames(self, places: list[int]) -> list[protocol.Frame]:
+        files, paths = self._files, self._files.paths
+        return [
+            protocol.Frame(shortened(files.function_at(place)), Path(paths[place // LINES]).name)
+            for place in places
+        ]
 
     def flow(self, version: int, function: str | None) -> list[protocol.Block]:
         if not self._defines(function, version):
@@ -119,83 +134,70 @@ class Views:
                 "reference": text.reference_to(block),
                 "parent": 0 if parent in (None, -1) else blocks[parent or 0].id,
                 "frontier": [blocks[other].id for other in frontier],
-                "lines": sorted({*map(self._source_line, block.instructions)} - {0}),
+                "places": sorted(
+                    {p for line in block.lines(metadata=False) for p in self._line(line).frames}
+                ),
             }
             for block, parent, frontier in zip(blocks, flow.dominators, flow.frontiers, strict=True)
         ]
 
     def graph(
-        self, kind: str, before: int, after: int, function: str, names_only: bool
+        self, kind: str, before: int, after: int, function: str, names_only: bool, symbols: bool
     ) -> protocol.Picture:
         if kind not in get_args(structure.GraphKind):
             raise Error(f"There is no graph {kind!r}.")
         known, old, new = cast(structure.GraphKind, kind), self._at(before), self._at(after)
         if before != after:
-            return picture(graph_diff(old, new, known, function, names_only=names_only), "blocks")
-        blocks = new.listing(function).blocks
-        return picture(structure.graph_of(known, function, blocks, names_only=names_only), "blocks")
+            graph = graph_diff(old, new, known, function, names_only=names_only)
+        else:
+            blocks = new.listing(function).blocks
+            graph = structure.graph_of(known, function, blocks, names_only=names_only)
+        return picture(graph if symbols else with_source_names(graph), "blocks")
 
     def callgraph(self, version: int, function: str | None) -> protocol.Picture:
         return picture(structure.callgraph(self._run.history, version), "functions", function)
 
-    def remarks(self, first: int, last: int, function: str | None) -> protocol.Remarks:
-        every = self._run.replayer.remarks()
-        found = [r for r in every if first <= r.step <= last and function in (None, r.function)]
-        rows: list[protocol.Remark] = [
-            {
-                "step": each.step,
-                "name": self._run.data.step(each.step).name,
-                "kind": each.kind,
-                "function": self._titles.get(each.function, each.function),
-                # A line of a header is in the message, and must not be taken for the source's.
-                "line": 0 if each.header else each.line,
-                "message": tables.message_of(each),
-            }
-            for each in found[:_MOST_REMARKS]
-        ]
-        return {"rows": rows, "more": len(found) - len(rows)}
+    def remarks(self, first: int, last: int, function: str | None) -> list[protocol.Remark]:
+        return events.remarks(self._run, range(first, last + 1), function)
+
+    def find(self, text: str, function: str | None) -> list[protocol.Found]:
+        return events.appearances(self._run, text, function)
 
     def output(self, number: int) -> protocol.Output:
-        graphs = output.graphs_of(self._run.data, number)[:_MOST_GRAPHS]
+        graphs = output.graphs_of(self._run.data, number)
+        more = len(graphs) - len(shown := graphs[:_MOST_GRAPHS])
         return {
-            "text": _cut(output.output_of(self._run.data, number)),
-            "graphs": [{"title": each.title, "svg": each.svg, "dot": each.dot} for each in graphs],
+            "text": _cut(output.output_of(self._run.data, number), f"trace[{number}].output"),
+            "graphs": [{"title": each.title, "svg": each.svg, "dot": each.dot} for each in shown],
+            "note": f"{counted(more, 'more graph')} in trace[{number}].graphs" * bool(more),
         }
 
     def analysis(self, number: int | None, name: str, function: str | None) -> protocol.Printout:
         run = self._run
         module = ModuleState.final(run) if number is None else ModuleState.after(run, number)
-        text = _cut(module.analysis(name, function))
+        text = _cut(module.analysis(name, function), "snapshot.analysis()")
         note = "Unnamed values have LLVM's own numbers here." if VALUES.used_in(text) else ""
         return {"text": text, "note": note}
 
-    def assembly(self) -> list[tuple[str, int]]:
-        text = "".join(self._run.data.texts(Document.ASSEMBLY))
-        return list(itertools.islice(readable_assembly(text), _MOST_LINES))
+    def assembly(self) -> list[protocol.Line]:
+        return self._run.derived(assembly.lines_of)
 
     def registers(self, version: int, function: str) -> protocol.Registers:
         if (state := self._at(version).find(function)).kind != Kind.MACHINE:
-            return {"instructions": [], "intervals": [], "spills": []}
+            return {"instructions": [], "labels": [], "intervals": [], "spills": []}
         intervals: Any = registers.intervals(self._run, state).to_dict("records")
         spills: Any = registers.spills(self._run, state)[["kind", "position"]].to_dict("records")
-        lines = [_unlinked(text) for _, text in registers.listed(self._run, state)]
-        return {"instructions": lines, "intervals": intervals, "spills": spills}
+        lines: list[protocol.Line] = []
+        labels = []
+        for block in self._run.history.listing(state).blocks:
+            labels.append((len(lines), self._line(listing.Line(f"{block.name}:", block))))
+            lines += (self._line(line) for line in block.lines(metadata=False) if line.instruction)
+        return {"instructions": lines, "labels": labels, "intervals": intervals, "spills": spills}
 
     def history(
         self, function: str, key: int, value: str | None, version: int
     ) -> list[protocol.Event]:
-        provenance = self._run.derived(Provenance, function)
-        if value is not None:
-            key = provenance.called(value, version)[-1]
-        return [
-            {
-                "step": e.step,
-                "name": provenance.pass_of(e),
-                "event": e.kind,
-                "line": _unlinked(e.text),
-            }
-            for e in provenance.events[key]
-        ]
+        return events.history(self._run, function, key, value, version)
 
     def timings(self) -> list[protocol.Timing]:
         return cast(list[protocol.Timing], tables.timings(self._run.data).to_dict("records"))

@@ -39,7 +39,7 @@ class Catalogue(w.VBox):  # type: ignore[misc]
                 self._found,
                 w.HBox([self._about, adder], layout={"align_items": "center"}),
             ],
-            layout={"flex": "1.2 1 480px", "min_width": "0"},
+            layout={"flex": "1.2 1 380px", "min_width": "0"},
         )
         for control in (self._search, self._scope, self._kind):
             control.observe(lambda _: self._filter(), "value")
@@ -47,7 +47,7 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         self._found.observe(lambda _: self._describe(), "value")
         self._filter()
 
-    def offer(self, *, machine: bool) -> None:
+    def offer(self, machine: bool) -> None:
         """List the passes for MIR, or those for IR."""
         if machine != self._is_for_mir:
             self._is_for_mir = machine

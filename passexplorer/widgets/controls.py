@@ -8,18 +8,47 @@ import anywidget
 import ipywidgets as w
 
 from passexplorer.viewer import assets
+from passexplorer.viewer.protocol import FrameMessage
 
 AS_IN_OPT = "default"
 
 
-class Styles(anywidget.AnyWidget):
-    """Shows nothing, but brings the style sheets to a panel that is used without a viewer."""
+class Frame(anywidget.AnyWidget):
+    """Shows nothing, but brings the style sheets to the box around it, and keeps keys inside that.
 
-    _esm = "export default {};"
+    `acts` are called by name: undo and redo for their keys, and step for a link to one.
+    """
+
+    _esm = assets.script("frame.js")
     _css = assets.styles()
 
-    def __init__(self) -> None:
+    def __init__(self, **acts: Callable[..., None]) -> None:
+        self._acts = acts
         super().__init__(layout={"display": "none"})
+        self.on_msg(self._receive)
+
+    def _receive(self, _: object, message: FrameMessage, _buffers: object) -> None:
+        if act := self._acts.get(message["act"]):
+            act(*message["given"])
+
+
+def on_input(control: Any, act: Callable[[Any], object]) -> None:
+    """Call `act` with each value that the user gives a control. Setting it here calls nothing."""
+    take = control.set_state
+
+    def set_state(sync_data: dict[str, object]) -> None:
+        before = control.value
+        take(sync_data)
+        if control.value != before:
+            act(control.value)
+
+    control.set_state = set_state
+
+
+def show(*widgets: Any, when: bool) -> None:
+    """Show some widgets, or hide them."""
+    for widget in widgets:
+        widget.layout.display = None if when else "none"
 
 
 def styled(widget: Any, *classes: str) -> Any:
@@ -48,10 +77,11 @@ def entry(value: str = "", placeholder: str = "", width: str = "auto", **more: A
     return styled(text, "monospace")
 
 
-def choice(options: dict[str, str], value: str = "") -> Any:
-    """A small menu, whose first choice, "", leaves things as they are."""
-    layout = {"width": "84px", "flex": "none"}
-    return w.Dropdown(options={AS_IN_OPT: "", **options}, value=value, layout=layout)
+def choice(options: dict[str, str], value: str = "", *, has_default: bool = True) -> Any:
+    """A small menu. Its default, "", leaves things as they are."""
+    choices = {AS_IN_OPT: "", **options} if has_default else options
+    own = value if value in choices.values() else None
+    return w.Dropdown(options=choices, value=own, layout={"width": "84px", "flex": "none"})
 
 
 def replace_children(box: Any, children: list[Any]) -> None:

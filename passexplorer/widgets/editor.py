@@ -1,78 +1,40 @@
-"""The panel in which the user picks an example, or edits the source."""
+"""A box for source code, with line numbers, colours, and the compiler's errors at their lines."""
 
 from collections.abc import Callable
 from typing import Any
 
-import ipywidgets as w
+import anywidget
+import traitlets
 
-from passexplorer.inputs.editing import edited
-from passexplorer.inputs.loading import example, example_names
-from passexplorer.inputs.program import Program, origin_of
-from passexplorer.inputs.sources import LANGUAGES
-from passexplorer.widgets import controls
-
-# A text area is no place for more, and all of it would cross to the browser.
-_MOST_CHARACTERS = 500_000
-_NO_EXAMPLE = "Examples"
-_PASTE_HERE = "Paste a clang, rustc, cargo, opt or llc command; or compile_commands.json FILE"
+from passexplorer.inputs.diagnostics import Mistake
+from passexplorer.viewer import assets, source
+from passexplorer.viewer.protocol import EditorMessage, EditorText
 
 
-class Editor(w.VBox):  # type: ignore[misc]
-    """Tells `chosen` how to make the program that the user wants, which may take a compiler.
+class Editor(anywidget.AnyWidget):
+    """`edited` is given the text when the user asks for a run, or leaves the box after an edit."""
 
-    `pasted` is given a command to record.
-    """
+    _esm = assets.script("editor.js")
 
-    def __init__(
-        self, chosen: Callable[[Callable[[], Program]], None], pasted: Callable[[str], None]
-    ) -> None:
-        self._chosen = chosen
-        self._program: Program | None = None
-        self._is_drawing = False
-        self._examples = w.Dropdown(
-            options=[_NO_EXAMPLE, *example_names()], layout={"width": "120px"}
-        )
-        self._language = w.Dropdown(options=LANGUAGES, layout={"width": "84px"})
-        self._about = controls.plain("", "help")
-        self._text = w.Textarea(rows=12, continuous_update=False, layout={"width": "auto"})
-        run = controls.button("Run", "Compile and run it", self._edited, icon="play")
-        bar = w.HBox(
-            [self._examples, self._language, run, self._about], layout={"align_items": "center"}
-        )
-        command = controls.styled(controls.entry(placeholder=_PASTE_HERE), "command")
-        command.observe(lambda change: pasted(change.new) if change.new.strip() else None, "value")
-        super().__init__(
-            [w.HBox([command]), bar, controls.styled(self._text, "monospace")],
-            layout={"grid_gap": "4px"},
-        )
-        controls.styled(self, "controls-panel", "editor")
-        self._examples.observe(self._picked, "value")
-        for control in (self._text, self._language):
-            control.observe(lambda _: self._edited(), "value")
+    _shown: Any = traitlets.Dict().tag(sync=True)
+    _mistakes: Any = traitlets.List().tag(sync=True)
 
-    def show(self, program: Program) -> None:
-        """Put a program's source in the editor."""
-        self._program = program
-        self._is_drawing = True
-        is_numba = origin_of(program).kernel is not None
-        self._text.disabled = len(program.source) > _MOST_CHARACTERS or is_numba
-        if self._text.disabled or self._text.value != program.source:
-            self._text.value = "" if self._text.disabled else program.source
-        self._language.value = "llvm" if is_numba else program.language
-        self._examples.value = _NO_EXAMPLE
-        self._is_drawing = False
-        self._about.value = (
-            "This program cannot be edited here: it is too large, or is Numba's."
-            if self._text.disabled
-            else "Edits run when you leave the box. No file is changed."
-        )
+    def __init__(self, edited: Callable[[str], None]) -> None:
+        self._edited = edited
+        super().__init__()
+        self.on_msg(self._receive)
 
-    def _picked(self, change: Any) -> None:
-        if change.new != _NO_EXAMPLE:
-            self._chosen(lambda: example(change.new))
+    def show(self, text: str | None, language: str) -> None:
+        """With no text, nothing can be typed."""
+        self._shown = EditorText(text=text, language=language)
 
-    def _edited(self) -> None:
-        program, text, language = self._program, self._text.value, self._language.value
-        if program and not self._is_drawing and not self._text.disabled:
-            is_same = (text, language) == (program.source, program.language)
-            self._chosen(lambda: program if is_same else edited(program, text, language))
+    def mark(self, mistakes: list[Mistake]) -> None:
+        """Show these in place of those before."""
+        self._mistakes = [*map(list, mistakes)]
+
+    def _receive(self, _: object, message: EditorMessage, _buffers: object) -> None:
+        if "tokens" not in message:
+            self._edited(message["text"])
+            return
+        lines = message["text"].split("\n")
+        self.send({**message, "tokens": source.tokens_in(lines, self._shown["language"])})

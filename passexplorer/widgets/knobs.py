@@ -1,6 +1,7 @@
 """The form for the tuning knobs, the target, and LLVM's flags."""
 
 import dataclasses
+import functools
 import html
 import shlex
 from collections.abc import Callable, Sequence
@@ -12,11 +13,12 @@ import traitlets
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline.codegen import CHOICES, Codegen
 from passexplorer.pipeline.flags import tidy
-from passexplorer.pipeline.settings import SWITCHES
+from passexplorer.pipeline.settings import SWITCHES, Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import KNOBS, Tuning
 from passexplorer.widgets import controls
-from passexplorer.widgets.traits import KNOB_SETTINGS, KnobTraits, share
+from passexplorer.widgets.numbers import whole_number
+from passexplorer.widgets.traits import KNOB_SETTINGS, KnobTraits
 
 _TRIPLES = ("host", "x86_64-linux-gnu", "aarch64-linux-gnu", "riscv64-linux-gnu", "wasm32")
 _TARGET_HELP = {
@@ -37,13 +39,6 @@ class _Field(NamedTuple):
     read: Callable[[Any, Any], Any] = lambda _, value: value
 
 
-def _number(name: str, text: str) -> int | None:
-    try:
-        return int(text) if text.strip() else None
-    except ValueError:
-        raise PipelineError(f"{name} is a whole number, not {text!r}.") from None
-
-
 def _knob_field(name: str) -> _Field:
     is_switch = KNOBS[name].least is None
 
@@ -52,7 +47,7 @@ def _knob_field(name: str) -> _Field:
         return "" if value is None else str(int(value))
 
     def read(tuning: Tuning, text: str) -> Tuning:
-        value = _number(name, text)
+        value = whole_number(name, text) if text.strip() else None
         changes: dict[str, Any] = {name: bool(value) if is_switch and text else value}
         return dataclasses.replace(tuning, **changes)
 
@@ -78,7 +73,7 @@ def _target_field(name: str) -> _Field:
 
 
 def _other_fields() -> list[_Field]:
-    flags = controls.entry(placeholder="-unroll-threshold=0", width="170px")
+    flags = controls.entry(placeholder="-unroll-threshold=0")
     aliasing = "The alias analyses that passes consult, such as basic-aa,tbaa."
     box = {"indent": False, "layout": {"width": "170px", "flex": "none"}}
     return [
@@ -130,52 +125,44 @@ def _grid(fields: list[_Field], problem: Any) -> Any:
     return controls.styled(w.VBox([grid, problem]), "controls-panel")
 
 
-class KnobPanels(KnobTraits):  # type: ignore[misc]
-    """Three `panels` of the form, to be laid out by Knobs or an Explorer."""
+class KnobPanels:
+    """Three `panels` that `show` arguments of `run`. `changed` is given one's name and value."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        groups = [
+    def __init__(self, changed: Callable[[str, object], None]) -> None:
+        self._changed, self._arguments = changed, Settings().arguments()
+        self._groups = [
             [*map(_knob_field, KNOBS)],
             [*map(_target_field, _TARGET_HELP), *_other_fields()],
             _back_end_fields(),
         ]
-        self._fields = [field for group in groups for field in group]
-        self._groups = groups
-        self._is_drawing = False
+        self._fields = [field for group in self._groups for field in group]
         self._problem = controls.plain("", "problem")
-        self.panels = [_grid(fields, self._problem) for fields in groups]
+        self.panels = [_grid(fields, self._problem) for fields in self._groups]
         for field in self._fields:
-            field.control.observe(lambda _, field=field: self._read(field), "value")
-        self._draw(None)
+            controls.on_input(field.control, functools.partial(self._read, field))
 
-    @traitlets.observe(*KNOB_SETTINGS)
-    def _draw(self, _: object) -> None:
-        self._problem.layout.display = "none"
-        self._is_drawing = True
+    def show(self, arguments: dict[str, Any]) -> None:
+        """Make each control say this."""
+        self._arguments = arguments
+        controls.show(self._problem, when=False)
         for field in self._fields:
-            field.control.value = field.show(getattr(self, field.trait))
-        self._is_drawing = False
+            field.control.value = field.show(arguments[field.trait])
 
     def counts(self) -> list[int]:
         """How many settings of each panel are not as they start."""
-        start = KnobTraits()
+        now, start = self._arguments, Settings().arguments()
         return [
-            sum(f.show(getattr(self, f.trait)) != f.show(getattr(start, f.trait)) for f in fields)
+            sum(field.show(now[field.trait]) != field.show(start[field.trait]) for field in fields)
             for fields in self._groups
         ]
 
-    def _read(self, field: _Field) -> None:
-        if self._is_drawing:
-            return
+    def _read(self, field: _Field, typed: object) -> None:
+        controls.show(self._problem, when=False)
         try:
-            value = field.read(getattr(self, field.trait), field.control.value)
+            self._changed(field.trait, field.read(self._arguments[field.trait], typed))
         except PipelineError as problem:
             self._problem.value = html.escape(str(problem))
-            self._problem.layout.display = None
-        else:
-            self._problem.layout.display = "none"
-            setattr(self, field.trait, value)
+            controls.show(self._problem, when=True)
 
 
 class Knobs(KnobTraits, w.VBox):  # type: ignore[misc]
@@ -192,11 +179,15 @@ class Knobs(KnobTraits, w.VBox):  # type: ignore[misc]
         target: Target | str | None = None,
         flags: Sequence[str] = (),
     ) -> None:
-        self._parts = KnobPanels()
-        super().__init__([controls.Styles(), *self._parts.panels])
+        self._parts = KnobPanels(functools.partial(setattr, self))
+        super().__init__([controls.Frame(), *self._parts.panels])
         controls.styled(self, "explorer")
-        share(self._parts, self, KNOB_SETTINGS)
+        self._show(None)
         self.tuning, self.target, self.flags = tuning, target, flags
+
+    @traitlets.observe(*KNOB_SETTINGS)
+    def _show(self, _: object) -> None:
+        self._parts.show({name: getattr(self, name) for name in KNOB_SETTINGS})
 
     def __repr__(self) -> str:
         return f"<Knobs {self.tuning!r}>"

@@ -4,6 +4,7 @@ import argparse
 import shlex
 from typing import Any, NoReturn
 
+from passexplorer.arguments import Joined, Once
 from passexplorer.errors import PipelineError
 from passexplorer.inputs.loading import from_source
 from passexplorer.widgets.explorer import Explorer
@@ -26,8 +27,9 @@ def passes_magic(line: str, cell: str) -> Explorer:
     """
     parser = _Parser(add_help=False)
     parser.add_argument("words", nargs="*")
-    for option in ("--args", "--flags", "--target"):
-        parser.add_argument(option, default="")
+    for option in ("--args", "--flags"):
+        parser.add_argument(option, action=Joined, default="")
+    parser.add_argument("--target", action=Once)
     try:
         given = parser.parse_intermixed_args(shlex.split(line))
     except ValueError as problem:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from passexplorer.progress import no_progress
+from passexplorer.progress import progress_shown_by
 
 
 class OvertakenError(Exception):
@@ -33,10 +33,10 @@ class Turn:
 
 
 class Reruns:
-    """Hands out turns."""
+    """Hands out turns. Those whose results go to the same place share a `lock`."""
 
-    def __init__(self) -> None:
-        self.lock = threading.RLock()
+    def __init__(self, lock: "threading.RLock | None" = None) -> None:
+        self.lock = lock or threading.RLock()
         self.current: Turn | None = None
 
     def next_turn(self) -> Turn:
@@ -51,7 +51,7 @@ def in_background(work: Callable[[], None]) -> None:
 
     def attempt() -> None:
         try:
-            with no_progress():
+            with progress_shown_by(lambda _: None):
                 work()
         except OvertakenError:
             return

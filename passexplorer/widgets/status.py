@@ -3,44 +3,78 @@
 import functools
 import html
 from collections.abc import Callable
+from typing import Any
 
 import ipywidgets as w
 
-from passexplorer.markup import counted
+from passexplorer.markup import counted, some
 from passexplorer.running.hint import Hint
+from passexplorer.running.hosting import route_for
 from passexplorer.widgets import controls
+from passexplorer.widgets.session import Session
+from passexplorer.widgets.state import State, program_of
+
+
+def _mended(hint: Hint, state: State) -> State:
+    # The hint was made for the program at the pipeline's level, and for no pasted line.
+    route = route_for(program_of(state.program), state.settings)
+    assert hint.fix
+    program, settings = hint.fix(route.program, route.plan.settings)
+    mended = state if program is route.program else state.with_program(program)
+    return mended.with_settings(settings.replace(skip=mended.settings.skip))
 
 
 class Status:
-    """Two widgets: a `line` that is always there, and `messages` that come and go."""
+    """Its `parts` are a line that is always there, and messages that come and go."""
 
-    def __init__(self, cancel: Callable[[], None]) -> None:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._dismissed: set[str] = set()
+        self._undo = controls.button("Undo", "Take the last change back (Ctrl+Z)", session.undo)
+        self._redo = controls.button("Redo", "Make it again (Ctrl+Shift+Z)", session.redo)
         self._words = controls.plain("", "status")
         self._bar = w.FloatProgress(max=1, layout={"width": "120px", "flex": "none"})
-        self._cancel = controls.button("Cancel", "Stop this run", cancel)
-        layout = {"align_items": "center", "flex": "1 1 0", "min_width": "0", "grid_gap": "6px"}
-        self.line = w.HBox([self._words, self._bar, self._cancel], layout=layout)
-        self.messages = w.VBox(layout={"grid_gap": "4px"})
-        self.rest("")
+        self._cancel = controls.button("Cancel", "Stop this run", session.cancel)
+        self._run = controls.button("Run it", "Run what the controls say", session.run)
+        line = w.HBox([self._undo, self._redo, self._words, self._bar, self._cancel, self._run])
+        self._messages = controls.styled(w.VBox(), "messages")
+        self.parts = [controls.styled(line, "status-line"), self._messages]
+        session.watch(
+            lambda: (session.result, *map(len, (session.earlier, session.later))), self._show
+        )
+        session.watch(
+            lambda: (session.result.error, session.result.hints, session.state.off), self._say
+        )
 
-    def running(self, finished: int, expected: int) -> None:
-        """Show how far a run has come. It is expected to be about as long as the last."""
-        self._words.value = f"Running: {counted(finished, 'step')}" if finished else "Running"
-        self._bar.value = finished / max(expected, 1.2 * finished, 1)
-        self._bar.layout.display = self._cancel.layout.display = None
+    def _show(self, _: object) -> None:
+        session, result = self._session, self._session.result
+        self._undo.disabled, self._redo.disabled = not session.earlier, not session.later
+        self._words.value = html.escape(result.words)
+        self._bar.value = result.share or 0
+        controls.show(self._bar, self._cancel, when=result.share is not None)
+        controls.show(self._run, when=result.is_cancelled)
 
-    def rest(self, words: str) -> None:
-        """Say how the run ended."""
-        self._words.value = html.escape(words)
-        self._bar.layout.display = self._cancel.layout.display = "none"
+    def _note(self, text: str, *buttons: tuple[str, str, Callable[[], None]]) -> Any:
+        made = (controls.button(label, tip, act) for label, tip, act in buttons)
+        return controls.styled(w.HBox([controls.plain(text), *made]), "hint")
 
-    def say(self, error: Exception | None, hints: list[Hint], fix: Callable[[Hint], None]) -> None:
-        """Show an error and hints, in place of those before."""
+    def _dismiss(self, text: str) -> None:
+        with self._session.lock:
+            self._dismissed.add(text)
+            self._say(None)
+
+    def _say(self, _: object) -> None:
+        session, error = self._session, self._session.result.error
         rows = [controls.plain(str(error), "problem")] if error else []
-        for hint in hints:
-            act = functools.partial(fix, hint)
-            button = controls.button(hint.label, "Mend it", act, icon="wrench")
-            button.layout.display = None if hint.fix else "none"
-            rows.append(controls.styled(w.HBox([controls.plain(hint.text), button]), "hint"))
-        controls.replace_children(self.messages, rows)
-        self.messages.layout.display = None if rows else "none"
+        if off := session.state.off:
+            switch_on = functools.partial(session.change, State.with_every_step)
+            text = f"{counted(len(off), 'step')} switched off: {some(map(str, off))}."
+            rows.append(self._note(text, ("Run every step", "Switch them all on", switch_on)))
+        for hint in session.result.hints:
+            mend = functools.partial(session.run, functools.partial(_mended, hint))
+            hide = functools.partial(self._dismiss, hint.text)
+            buttons = [(hint.label, "Mend it", mend)] * bool(hint.fix)
+            if hint.text not in self._dismissed:
+                rows.append(self._note(hint.text, *buttons, ("Hide", "Hide this hint", hide)))
+        controls.replace_children(self._messages, rows)
+        controls.show(self._messages, when=bool(rows))

@@ -1,8 +1,10 @@
 """Steps that the user has switched off: following them to a new run, and what that changed."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 from passexplorer.diffs.step_matching import StepFinder
+from passexplorer.markup import some
 from passexplorer.pipeline.settings import Settings
 from passexplorer.queries.comparison import compare
 from passexplorer.running.hint import Hint
@@ -10,14 +12,14 @@ from passexplorer.running.replayer import replayer_of
 from passexplorer.trace.trace import Trace, recording_of
 
 
-def switched_off(trace: Trace, numbers: set[int] | frozenset[int]) -> list[StepFinder]:
+def switched_off(trace: Trace, numbers: set[int] | frozenset[int]) -> tuple[StepFinder, ...]:
     """These steps in order, in a form that outlasts their numbers."""
     data = recording_of(trace).data
-    return [StepFinder(data, number) for number in sorted(numbers) if number < len(trace)]
+    return tuple(StepFinder.of(data, number) for number in sorted(numbers) if number < len(trace))
 
 
 def run_without(
-    steps: list[StepFinder], settings: Settings, run: Callable[[Settings], Trace]
+    steps: Sequence[StepFinder], settings: Settings, run: Callable[[Settings], Trace]
 ) -> Trace:
     """Run without these steps of an earlier run, those that the new one still has.
 
@@ -28,6 +30,12 @@ def run_without(
         if (number := step.same_turn(recording_of(trace).data)) is not None:
             trace = run(settings := settings.replace(skip=settings.skip | {number}))
     return trace
+
+
+def lost(wanted: Sequence[StepFinder], found: Sequence[StepFinder]) -> list[Hint]:
+    """Word of the steps that were switched off, and that a new run does not have."""
+    missing = Counter(map(str, wanted)) - Counter(map(str, found))
+    return [Hint(f"This run has no {some(missing)} to switch off.")] if missing else []
 
 
 def consequences(before: Trace | None, after: Trace | None) -> list[Hint]:

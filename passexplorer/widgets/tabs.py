@@ -1,38 +1,84 @@
-"""The Explorer's top bar: buttons that each open a panel, the pipeline's text, and presets."""
+"""The Explorer's top bar, and the panels that its buttons open, each tied to the session."""
 
-from typing import Any
+import functools
 
 import ipywidgets as w
 
-from passexplorer.widgets.editor import Editor
+from passexplorer.inputs.command_lines import is_command
+from passexplorer.running import record
+from passexplorer.widgets import controls
 from passexplorer.widgets.knobs import KnobPanels
 from passexplorer.widgets.picker import PickerParts
 from passexplorer.widgets.query_panel import QueryPanel
-from passexplorer.widgets.traits import KNOB_SETTINGS
+from passexplorer.widgets.session import Session
+from passexplorer.widgets.source_panel import SourcePanel
+from passexplorer.widgets.state import State
+from passexplorer.widgets.viewer import SessionViewer
+
+_KNOB_GROUPS = {"Knobs": "sliders", "Target, flags": "crosshairs", "Back end": "microchip"}
+_ICONS = {"Passes": "list", **_KNOB_GROUPS, "Source": "code", "Ask": "question"}
 
 
-def tabs(picker: PickerParts, knobs: KnobPanels, editor: Editor, queries: QueryPanel) -> list[Any]:
-    """The bar, and the place below it where one panel at a time is open."""
-    groups = {"Knobs": "sliders", "Target, flags": "crosshairs", "Back end": "microchip"}
-    icons = {"Passes": "list", **groups, "Source": "code", "Ask": "question"}
-    buttons = {name: w.ToggleButton(description=name, icon=icon) for name, icon in icons.items()}
-    panels = dict(
-        zip(buttons.values(), [picker.panel, *knobs.panels, editor, queries], strict=True)
-    )
-    holder = w.VBox(layout={"display": "none"})
+def _recording(command: str, state: State) -> State:
+    state = state.with_every_step()
+    program, settings = record.prepared(command, None, None, state.settings)
+    return state.with_program(program).with_settings(settings)
 
-    def toggled(change: Any) -> None:
-        for button in panels:
-            button.value &= button is change.owner or not change.new
-        holder.children = [panel for button, panel in panels.items() if button.value]
-        holder.layout.display = None if holder.children else "none"
 
-    def count(_: object) -> None:
+class Tabs:
+    """Its `parts` are the bar, and the place below it where one panel at a time is open."""
+
+    def __init__(self, session: Session, viewer: SessionViewer) -> None:
+        self._session = session
+        self.picker = picker = PickerParts(
+            session.state.settings.plugins,
+            typed=self._typed,
+            preset=self._preset,
+            listed=lambda passes: session.change(lambda state: state.with_passes(passes)),
+        )
+        self.knobs = KnobPanels(self._set)
+        self.source = SourcePanel(session, self._record)
+        self.queries = QueryPanel(session, viewer, picker.catalogue)
+        self._buttons = {n: w.ToggleButton(description=n, icon=icon) for n, icon in _ICONS.items()}
+        panels = [picker.panel, *self.knobs.panels, self.source, self.queries]
+        self._panels = dict(zip(_ICONS, panels, strict=True))
+        self._holder = controls.styled(w.VBox(layout={"display": "none"}), "open-panel")
+        for name, button in self._buttons.items():
+            controls.on_input(button, functools.partial(self._open, name))
+        bar = w.HBox([*self._buttons.values(), picker.bar], layout={"flex_flow": "row wrap"})
+        self.parts = [controls.styled(bar, "top-bar"), self._holder]
+
+        session.watch(
+            lambda: (session.state.passes, session.result.is_cancelled, session.state.program),
+            lambda shown: picker.show(shown[0], has_run=not shown[1]),
+        )
+        session.watch(lambda: session.state.program.language == "mir", picker.catalogue.offer)
+        session.watch(lambda: session.state.settings.arguments(), self._show_knobs)
+
+    def _open(self, name: str, is_open: bool) -> None:
+        for own, button in self._buttons.items():
+            button.value = is_open and own == name
+        self._holder.children = [self._panels[name]] * is_open
+        self._holder.layout.display = None if is_open else "none"
+
+    def _show_knobs(self, arguments: dict[str, object]) -> None:
         """A closed panel says how many of its settings are not as they start."""
-        for name, number in zip(groups, knobs.counts(), strict=True):
-            buttons[name].description = f"{name} ({number})" if number else name
+        self.knobs.show(arguments)
+        for name, number in zip(_KNOB_GROUPS, self.knobs.counts(), strict=True):
+            self._buttons[name].description = f"{name} ({number})" if number else name
 
-    for button in panels:
-        button.observe(toggled, "value")
-    knobs.observe(count, KNOB_SETTINGS)
-    return [w.HBox([*panels, picker.bar], layout={"flex_flow": "row wrap"}), holder]
+    def _set(self, name: str, value: object) -> None:
+        self._session.change(lambda state: state.with_arguments(**{name: value}))
+
+    def _record(self, command: str) -> None:
+        self._session.run(functools.partial(_recording, command))
+
+    def _typed(self, text: str) -> None:
+        if is_command(text):
+            self._record(text)
+        else:
+            self._set("pipeline", text)
+
+    def _preset(self, pipeline: str) -> None:
+        """A preset is the whole of its pipeline, so no step stays switched off."""
+        self._session.change(lambda s: s.with_every_step().with_arguments(pipeline=pipeline))

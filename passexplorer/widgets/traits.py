@@ -1,7 +1,7 @@
 """Traits that several widgets have. Each takes what `run` takes, and holds it in one form."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import traitlets
@@ -41,10 +41,3 @@ def setting(name: str) -> Checked:
 
 # A base class with a trait for each of KNOB_SETTINGS.
 KnobTraits: Any = type("KnobTraits", (traitlets.HasTraits,), {n: setting(n) for n in KNOB_SETTINGS})
-
-
-def share(owner: traitlets.HasTraits, widget: traitlets.HasTraits, names: Iterable[str]) -> None:
-    """Give a public widget the values of its parts' traits, and keep the two in step."""
-    for name in names:
-        for source, target in ((owner, widget), (widget, owner)):
-            traitlets.dlink((source, name), (target, name))

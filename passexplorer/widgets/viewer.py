@@ -2,24 +2,28 @@
 
 import itertools
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import anywidget
 import traitlets
 
-from passexplorer.analysis.symbols import symbol_of
+from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
-from passexplorer.errors import InputError, did_you_mean
+from passexplorer.errors import InputError
 from passexplorer.store.data import TraceData
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.viewer import assets, prefetch
 from passexplorer.viewer.answers import Answers
+from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import SLOW, Message, Overview, Selected
+from passexplorer.widgets.reruns import Reruns
+from passexplorer.widgets.session import Session
+from passexplorer.widgets.state import Selection, State
+from passexplorer.widgets.switching import switched_off
 from passexplorer.widgets.traits import step_number
 
-_slow_lane = ThreadPoolExecutor(3, thread_name_prefix="passexplorer-view")
+_slow_lane = ThreadPoolExecutor(4, thread_name_prefix="passexplorer-view")
 _runs = itertools.count(1)
 
 
@@ -40,7 +44,7 @@ class Viewer(anywidget.AnyWidget):
     _selection: Any = traitlets.Dict().tag(sync=True)
     # The overview, with the first answers: a kernel that is running cells answers nothing.
     _overview: Any = traitlets.Dict(None, allow_none=True).tag(sync=True)
-    _on_skip: Callable[[int], None] | None = None
+    _can_skip = False
 
     def __init__(
         self,
@@ -51,42 +55,41 @@ class Viewer(anywidget.AnyWidget):
     ) -> None:
         self._answers: Answers | None = None
         self._shown: Trace | None = None
-        # The step that the user chose last. A run that lacks it does not make us forget it.
-        self._wanted: StepFinder | None = None
+        # What the user chose last. A run that lacks it does not make us forget it.
+        self._chosen = Selection()
+        # Where a new run was opened, until the user goes elsewhere.
+        self._opened_at: tuple[int | None, str | None] | None = None
         # The run before this one, by its number. A click on it may still be on its way.
         self._earlier: dict[int, TraceData] = {}
         # A new trace comes on a thread of its own, and a click waits until it has been taken up.
-        self._taking_up = threading.RLock()
-        self._is_loading = False
+        self._reruns = Reruns(self._lock())
         if not isinstance(trace, Trace | None):
             raise InputError(f"A Viewer shows a Trace, from px.run, not {type(trace)}.")
         super().__init__()
         self.on_msg(self._receive)
         self._show(trace, step, function)
+        self._chosen = Selection(None, self.function)
+
+    def _lock(self) -> "threading.RLock":
+        return threading.RLock()
 
     def _show(self, trace: Trace | None, step: int | None, function: str | None) -> None:
         """Take up a trace, at this step or else at its first change."""
         self._earlier = {self._overview["run"]: self._answers.run.data} if self._answers else {}
-        self._shown = trace
+        self._shown, self._turn = trace, self._reruns.next_turn()
         self._answers = answers = None if trace is None else Answers(recording_of(trace))
         function = self._function_named(function)
         overview: Overview | None = None
         if answers is not None and trace is not None:
-            if step is None:
-                lists = (answers.timeline.listed(function, None, idle) for idle in (False, True))
-                step = next((int(numbers[0]) for numbers in lists if len(numbers)), None)
-            step = None if step is None else trace[step].number
-            overview = answers.overview(next(_runs), is_live=True, can_skip=bool(self._on_skip))
-            asked = prefetch.first_questions(answers.timeline, step, function)
+            step = answers.timeline.first_step(function) if step is None else trace[step].number
+            overview = answers.overview(next(_runs), is_live=True, can_skip=self._can_skip)
+            asked = prefetch.first_questions(answers, step, function)
             overview["answers"] = [(question, answers.answer(question)) for question in asked]
-        self._is_loading = True
-        try:
-            with self.hold_sync(), self.hold_trait_notifications():
-                self.trace, self.step, self.function = trace, step, function
-                self._overview = overview
-                self._tell_browser()
-        finally:
-            self._is_loading = False
+        self._opened_at = step, function
+        with self.hold_sync(), self.hold_trait_notifications():
+            self.trace, self.step, self.function = trace, step, function
+            self._overview = overview
+            self._tell_browser()
 
     def _tell_browser(self) -> None:
         run = self._overview and self._overview["run"]
@@ -94,28 +97,32 @@ class Viewer(anywidget.AnyWidget):
 
     @traitlets.observe("step", "function")
     def _selected(self, change: Any) -> None:
-        if not self._is_loading:
-            self._tell_browser()
-            if change.name == "step" and self._answers:
+        if self._answers and (self.step, self.function) != self._opened_at:
+            self._opened_at, step = None, self._chosen.step
+            if change.name == "step":
                 data = self._answers.run.data
-                self._wanted = None if self.step is None else StepFinder(data, self.step)
+                step = None if self.step is None else StepFinder.of(data, self.step)
+            self._choose(Selection(step, self.function))
+            self._tell_browser()
+
+    def _choose(self, selection: Selection) -> None:
+        self._chosen = selection
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Called by ipywidgets with what the browser has changed."""
-        with self._taking_up:
+        with self._reruns.lock:
             super().set_state(sync_data)
+            if "_selection" in sync_data and self._answers:
+                self._selected_in_browser(sync_data["_selection"], self._answers)
 
-    @traitlets.observe("_selection")
-    def _selected_in_browser(self, change: Any) -> None:
-        if self._is_loading or self._answers is None:
-            return
-        run, step, function = (change.new[key] for key in ("run", "step", "function"))
+    def _selected_in_browser(self, selected: Selected, answers: Answers) -> None:
+        run, step, function = selected["run"], selected["step"], selected["function"]
         if run != self._overview["run"]:
             found = None
             if run in self._earlier and step is not None:
-                found = StepFinder(self._earlier[run], step).most_alike(self._answers.run.data)
+                found = StepFinder.of(self._earlier[run], step).most_alike(answers.run.data)
             step = self.step if found is None else found
-            function = function if function in self._answers.timeline.titles else None
+            function = function if function in answers.functions.owned else None
         with self.hold_trait_notifications():
             self.step, self.function = step, function
         self._tell_browser()
@@ -123,19 +130,18 @@ class Viewer(anywidget.AnyWidget):
     @traitlets.observe("trace")
     def _follow(self, change: Any) -> None:
         """The selected function and pass stay selected in the next trace."""
-        if self._is_loading:
+        if change.new is self._shown:
             return
-        with self._taking_up:
+        with self._reruns.lock:
             step = function = None
             if change.old is not None and change.new is not None:
                 old, new = recording_of(change.old), recording_of(change.new)
-                deltas = new.history.between(0, new.data.last_version) if self.function else []
-                if any(each.name == self.function and each.is_defined for each in deltas):
-                    function = self.function
-                if self._wanted is not None:
-                    step = self._wanted.most_alike(new.data)
+                wanted = self._chosen.function
+                function = wanted if wanted in new.derived(Functions).owned else None
+                if self._chosen.step is not None:
+                    step = self._chosen.step.most_alike(new.data)
                 elif self.step is not None:
-                    step = StepFinder(old.data, self.step).same_change(new.data)
+                    step = StepFinder.of(old.data, self.step).same_change(new.data)
             self._show(change.new, step, function)
 
     @traitlets.validate("step")
@@ -147,40 +153,73 @@ class Viewer(anywidget.AnyWidget):
     def _function_named(self, name: str | None) -> str | None:
         if name is None or self._answers is None:
             return None
-        titles = self._answers.timeline.titles
-        if found := symbol_of(name, list(titles)):
-            return found
-        raise InputError(f"The trace has no function {name!r}.{did_you_mean(name, titles)}")
+        return function_named(name, self._answers.functions.owned)
 
     @traitlets.validate("function")
     def _check_function(self, proposal: Any) -> str | None:
         return self._function_named(proposal.value)
 
     def _receive(self, _: object, message: Message, _buffers: object) -> None:
-        answers, overview = self._answers, self._overview
+        answers, overview, turn = self._answers, self._overview, self._turn
+        if message.keys() == {"run"}:
+            self.send(message)
         # The browser forgets its questions when it hears of a new run.
         if answers is None or overview is None or message["run"] != overview["run"]:
             return
-        if "skip" in message:
-            if self._on_skip:
-                self._on_skip(message["skip"])
-            return
 
         def reply() -> None:
-            self.send({**message, "answer": answers.answer(message["question"])})
+            if self._turn is turn:
+                self.send({**message, "answer": answers.answer(message["question"], turn.check)})
 
-        if message["question"][0] in SLOW:
+        if "skip" in message:
+            self._switch(message["skip"])
+        elif "question" in message and message["question"][0] in SLOW:
             _slow_lane.submit(reply)
-        else:
+        elif "question" in message:
             reply()
+
+    def _switch(self, step: int) -> None:
+        """Only a viewer that `_can_skip` is asked to."""
 
     def __repr__(self) -> str:
         return f"<Viewer of {self.trace!r}>"
 
 
-class SkippingViewer(Viewer):
-    """A Viewer whose steps can be switched off: it calls `on_skip` with a step's number."""
+class SessionViewer(Viewer):
+    """The viewer of an Explorer, whose session has the trace and the selection."""
 
-    def __init__(self, on_skip: Callable[[int], None]) -> None:
-        self._on_skip = on_skip
+    _can_skip = True
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
         super().__init__()
+        session.watch(lambda: session.result.trace, self._take_up)
+
+    def _lock(self) -> "threading.RLock":
+        return self._session.lock
+
+    def _take_up(self, trace: Trace | None) -> None:
+        self._chosen = self._session.state.selection
+        self.trace = trace
+
+    def _choose(self, selection: Selection) -> None:
+        super()._choose(selection)
+        self._session.select(selection)
+
+    def _switch(self, step: int) -> None:
+        def change(state: State) -> State:
+            assert self.trace is not None
+            numbers = frozenset({*recording_of(self.trace).data.switched_off} ^ {step})
+            settings = state.settings.replace(skip=numbers)
+            return state.replace(settings=settings, off=switched_off(self.trace, numbers))
+
+        self._session.change(change)
+
+    def reveal(self, step: int) -> None:
+        """Select a step, and let go of the chosen function if the step is about another."""
+        with self._session.lock, self.hold_trait_notifications():
+            if self._answers and step not in self._answers.timeline.listed(
+                self.function, None, "all"
+            ):
+                self.function = None
+            self.step = step

@@ -1,18 +1,27 @@
 // The viewer: it holds which steps are selected, and keeps the list, the header and the panes in step.
 
 import { Chart } from "./chart.js";
-import { button, checkbox, el, menu } from "./dom.js";
+import { button, checkbox, el } from "./dom.js";
+import { Filters } from "./filters.js";
+import { divider } from "./fit.js";
+import { explainedAt } from "./glossary.js";
 import { copyButtons, describe, offerSkip } from "./header.js";
+import { keepKeysIn, takesText } from "./keys.js";
+import { pagedList } from "./paged_list.js";
 import { Pane } from "./pane.js";
 import { cachedAsk, latestOnly } from "./request_cache.js";
+import { Search } from "./search.js";
 import { Selection } from "./selection.js";
-import { pagedList, StepList } from "./step_list.js";
+import { StepList } from "./step_list.js";
 
 /** @import { Moment, Overview } from "./protocol.js" */
-/** @import { Host, Scene } from "./types.js" */
+/** @import { Choices } from "./filters.js" */
+/** @import { Stage } from "./pane.js" */
+/** @import { Ask, Host } from "./types.js" */
 
 const KEYS_HELP =
-  "↑ ↓ step · Shift selects a range · click a block, a value or a line · [ ] blocks";
+  "↑ ↓ step · Shift selects a range · click a block, a value or a line · [ ] blocks · / search";
+const LONG_LIST = 40;
 
 export class App {
   /** @param {Host} host */
@@ -20,46 +29,83 @@ export class App {
     this.host = host;
     /** @type {Overview | null} */
     this.overview = null;
-    /** @type {Scene["ask"]} */
+    /** @type {Ask} */
     this.ask = () => new Promise(() => {});
     /** @type {number | null} The selected step, */
     this.step = null;
     /** @type {number | null} and the other end of a range. */
     this.anchor = null;
-    /** @type {string | null} */
-    this.filter = null;
-    /** @type {string | null} */
-    this.pass = null;
-    this.idle = false;
     /** @type {Moment | null} */
     this.moment = null;
+    /** Whether the run's remarks have been collected, which takes another run. */
+    this.hasRemarks = false;
+    /** @type {Map<number, number>} */
+    this.remarked = new Map();
+    /** @type {Map<string, string>} */
+    this.labels = new Map();
+    this.showsSymbols = false;
     this.queue = latestOnly();
     this.moves = Promise.resolve();
 
     this.selection = new Selection((origin) => this.markSelection(origin));
+    this.filters = new Filters((change) => this.choose(change));
     this.list = new StepList((step, extend) => this.go(step, extend));
     this.chart = new Chart((step) => this.go(step));
+    this.search = new Search(this);
     this.panes = [new Pane("first", "diff"), new Pane("second", "cfg")];
-    this.filters = el("div", "filters");
     this.about = el("div", "about");
     this.about.ariaLive = "polite";
     this.tray = el("div", "tray");
+    this.warning = el("div", "warning");
+    this.warning.role = "alert";
     this.legend = el("div", "legend");
+    this.meaning = el("div", "meaning");
     this.skip = button("", "", () => this.step !== null && host.skip(this.step));
+    this.names = checkbox("Source names", true, (on) => {
+      this.showsSymbols = !on;
+      this.render();
+    });
     this.element = this.build();
   }
 
+  get filter() {
+    return this.filters.choices.filter;
+  }
+
   build() {
-    const { tray } = this;
+    const { tray, search } = this;
     const second = this.panes[1];
+    const side = el(
+      "div",
+      "side",
+      search.box,
+      this.filters.element,
+      this.chart.element,
+      this.list.element,
+      search.results,
+    );
+    /** @param {boolean} isShown */
+    const showList = (isShown) => {
+      side.hidden = !isShown;
+      sideButton.ariaPressed = `${isShown}`;
+      if (isShown) this.list.select(this.anchor ?? -1, this.step ?? -1);
+    };
+    const sideButton = button("List", "Show the list of steps, or fold it away", () =>
+      showList(Boolean(side.hidden)),
+    );
+    sideButton.ariaPressed = "true";
+    this.showList = showList;
     const layout = button("One view", "Show one view, or two", () => {
       second.element.hidden = !second.element.hidden;
       layout.textContent = second.element.hidden ? "Two views" : "One view";
       second.refresh();
     });
+    const stepping = [
+      sideButton,
+      button("‹", "Previous step in the list (↑)", () => this.move(-1)),
+      button("›", "Next step in the list (↓)", () => this.move(1)),
+    ];
     const actions = [
-      button("‹", "Previous change (↑)", () => this.move(-1)),
-      button("›", "Next change (↓)", () => this.move(1)),
       this.skip,
       ...copyButtons(() => this.ask, tray),
       layout,
@@ -67,13 +113,25 @@ export class App {
         document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen(),
       ),
     ];
-    const side = el("div", "side", this.filters, this.chart.element, this.list.element);
-    const head = el("div", "head", this.about, el("span", "tools", ...actions));
-    const panes = el("div", "panes", ...this.panes.map((pane) => pane.element));
-    const root = el("div", "viewer", side, el("div", "main", head, tray, panes, this.legend));
-    root.tabIndex = -1;
-    root.dataset.lmSuppressShortcuts = "true";
+    const head = el(
+      "div",
+      "head",
+      el("span", "tools", ...stepping),
+      this.about,
+      el("span", "tools", ...actions),
+    );
+    const panes = el("div", "panes");
+    panes.append(this.panes[0].element, divider(panes), second.element);
+    const foot = el("div", "foot", this.meaning, this.legend, this.names);
+    const middle = el("div", "middle", side, el("div", "main", panes));
+    const root = el("div", "viewer", head, this.warning, tray, middle, foot);
     root.onkeydown = (event) => this.press(event);
+    root.onmousemove = root.onmouseleave = (event) => {
+      const [term, words] = explainedAt(event) ?? [];
+      if (this.meaning.firstChild?.textContent === term) return;
+      this.meaning.replaceChildren(...(term ? [el("b", "", term), ` ${words}`] : []));
+    };
+    keepKeysIn(root);
     return root;
   }
 
@@ -87,15 +145,22 @@ export class App {
     this.ask = cachedAsk(this.host, overview);
     this.queue = latestOnly();
     this.moves = Promise.resolve();
-    if (!overview.passes.includes(this.pass ?? "")) this.pass = null;
-    if (this.selection.block) this.selection.block.key = 0;
+    const symbols = [...overview.functions, ...overview.others];
+    this.labels = new Map(
+      symbols.flatMap(([name, label]) => (name === label ? [] : [[name, label]])),
+    );
+    this.names.hidden = !this.labels.size;
+    this.selection.leaveRun();
     this.tray.replaceChildren();
     this.skip.hidden = !overview.canSkip;
     for (const pane of this.panes) pane.reset(overview);
-    Object.assign(this, { step, anchor: step, filter });
-    this.addFilters(overview);
+    Object.assign(this, { step, anchor: step, hasRemarks: !overview.live, remarked: new Map() });
+    this.list.opened.clear();
+    this.filters.choices.filter = filter;
+    this.filters.load(overview);
     this.relist();
-    this.render();
+    this.render(true);
+    if (!this.search.results.hidden) this.search.update();
   }
 
   /**
@@ -106,57 +171,65 @@ export class App {
   follow(step, filter) {
     if (!this.overview || (step === this.step && filter === this.filter)) return;
     const isRefiltered = filter !== this.filter;
-    Object.assign(this, { step, anchor: step, filter });
-    if (isRefiltered) {
-      this.addFilters(this.overview);
-      this.relist();
-    }
-    this.render();
+    Object.assign(this, { step, anchor: step });
+    this.filters.choices.filter = filter;
+    if (isRefiltered) this.relist();
+    this.render(true);
   }
 
-  /** @param {Overview} overview */
-  addFilters({ functions, passes, all }) {
-    /** @type {(text: string, offered: boolean) => [string, string][]} */
-    const every = (text, offered) => (offered ? [["", text]] : []);
-    /** @param {Partial<App>} change */
-    const refilter = async (change) => {
-      Object.assign(this, change);
-      this.relist();
-      // Stay on the step if it is still listed, or else go to the nearest that is.
-      const list = this.listed(this.idle);
-      const from = this.step ?? 0;
-      const near = (await list.neighbour(from - 1, 1)) ?? (await list.neighbour(from, -1));
-      this.go(near);
-    };
-    /** @type {[string, string][]} */
-    const names = passes.map((name) => [name, name]);
-    this.filters.replaceChildren(
-      menu("Function", [...every("All functions", all), ...functions], this.filter ?? "", (name) =>
-        refilter({ filter: name || null }),
-      ),
-      menu("Pass", [...every("All passes", true), ...names], this.pass ?? "", (name) =>
-        refilter({ pass: name || null }),
-      ),
-      checkbox("Idle steps", this.idle, (idle) => {
-        this.idle = idle;
-        this.relist();
-      }),
-    );
+  /**
+   * Changes the filters. The selection goes to the nearest step that they list.
+   * @param {Partial<Choices>} change
+   * @param {number} [from] The step to start looking at.
+   */
+  async choose(change, from = this.step ?? 0) {
+    const { ask } = this;
+    Object.assign(this.filters.choices, change);
+    this.relist();
+    if ("folded" in change || change.idle) return;
+    if (!this.search.results.hidden) this.search.update();
+    const list = this.listed();
+    const near = (await list.neighbour(from - 1, 1)) ?? (await list.neighbour(from, -1));
+    if (ask === this.ask) this.go(near);
   }
 
-  /** @param {boolean} idle */
-  listed(idle) {
-    return pagedList(this.ask, [this.filter, this.pass, idle]);
+  listed(idle = this.filters.choices.idle) {
+    const kind = idle ? "all" : this.hasRemarks ? "remarks" : "changes";
+    return pagedList(this.ask, [this.filters.scope, this.filters.choices.pass, kind]);
   }
 
   async relist() {
-    const list = this.listed(this.idle);
+    const { ask, filters } = this;
+    const list = this.listed();
+    const isCurrent = () => this.latest === list;
+    this.latest = list;
+    filters.show();
+    this.list.element.ariaBusy = "true";
     this.list.range = [this.anchor ?? -1, this.step ?? -1];
-    this.list.show(list);
-    const [{ idle }, points] = await Promise.all([list.outline(), this.ask("chart", this.filter)]);
-    if (this.list.list !== list) return;
+    // If they cannot be had, the view of the remarks says why.
+    const remarked = ask("remarked", filters.scope).catch(() => []);
+    const [{ length, folds }, { idle }, points, remarks] = await Promise.all([
+      list.outline(),
+      this.listed(false).outline(),
+      list.chart(),
+      this.hasRemarks ? remarked : [],
+    ]);
+    if (!isCurrent()) return;
+    const canFold = folds.length > 0 && folds[0][1] < length && filters.choices.filter === null;
+    const isFolded = canFold && (filters.choices.folded ?? length > LONG_LIST);
+    this.remarked = new Map(remarks);
     this.chart.show(points);
-    this.filters.querySelector("label")?.lastChild?.replaceWith(`Idle (${idle.toLocaleString()})`);
+    filters.describeList(idle, canFold ? isFolded : null);
+    await this.list.show(list, this.remarked, isFolded);
+    if (this.hasRemarks) {
+      if (isCurrent()) this.list.element.ariaBusy = "false";
+      if (this.remarked.has(this.step ?? -1)) this.render();
+      return;
+    }
+    await remarked;
+    if (!isCurrent()) return;
+    this.hasRemarks = true;
+    this.relist();
   }
 
   /**
@@ -172,14 +245,30 @@ export class App {
   }
 
   /**
-   * Goes to the next change or the previous one. Moves wait their turn, so none is lost.
+   * Goes to a step that a link names, and lets go of the filters that would hide it.
+   * @param {number} step
+   */
+  async reveal(step) {
+    const { ask, filter, filters } = this;
+    const given = filter && (await pagedList(ask, [filter, null, "all"]).neighbour(step - 1, 1));
+    if (ask !== this.ask) return;
+    if (filter && given !== step && this.overview?.all) {
+      filters.choices.filter = null;
+      this.relist();
+    }
+    this.go(step);
+    this.render(true);
+  }
+
+  /**
+   * Goes to the next step in the list or the previous one. Moves wait their turn, so none is lost.
    * @param {1 | -1} direction
    * @param {boolean} extend
    * @param {number} [from]
    */
   move(direction, extend = false, from = undefined) {
     this.moves = this.moves.then(async () => {
-      const next = await this.listed(false).neighbour(from ?? this.step ?? -1, direction);
+      const next = await this.listed().neighbour(from ?? this.step ?? -1, direction);
       if (next !== null) this.go(next, extend);
     });
   }
@@ -198,8 +287,8 @@ export class App {
   /** @param {KeyboardEvent} event */
   press(event) {
     const { key, shiftKey, target } = event;
-    if (target instanceof HTMLSelectElement || event.ctrlKey || event.metaKey || event.altKey)
-      return;
+    if (target instanceof HTMLSelectElement || takesText(target)) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
     /** @type {Record<string, () => void>} */
     const acts = {
       ArrowDown: () => this.move(1, shiftKey),
@@ -210,6 +299,10 @@ export class App {
       End: () => this.move(-1, shiftKey, 2 ** 31),
       "]": () => this.moveBlock(1),
       "[": () => this.moveBlock(-1),
+      "/": () => {
+        this.showList?.(true);
+        this.search.box.focus();
+      },
       x: () => {
         if (this.skip.disabled) this.legend.replaceChildren(this.skip.title);
         else if (!this.skip.hidden) this.skip.click();
@@ -221,20 +314,60 @@ export class App {
     };
     if (!Object.hasOwn(acts, key)) return;
     event.preventDefault();
-    event.stopPropagation();
     acts[key]();
+  }
+
+  /**
+   * Says that the kernel does not answer, or with "" that it does.
+   * @param {string} words
+   */
+  warn(words) {
+    const shown = this.moment?.step?.number;
+    const lag =
+      shown !== undefined && shown !== this.step ? ` The panes still show step ${shown}.` : "";
+    this.warning.textContent = words && words + lag;
+    this.element.classList.toggle("px-behind", Boolean(words && lag));
   }
 
   /**
    * @param {Moment} moment
    * @param {Overview} overview
+   * @returns {Stage}
    */
   stage(moment, overview) {
-    const { ask, filter, selection } = this;
-    return { ask, overview, moment, filter, selection, go: this.go.bind(this) };
+    const { ask, filter, selection, remarked, labels } = this;
+    return {
+      ...{ ask, overview, moment, filter, selection, remarked },
+      scope: this.filters.scope,
+      pass: this.filters.choices.pass,
+      labels: this.showsSymbols ? new Map() : labels,
+      showsSymbols: this.showsSymbols && labels.size > 0,
+      labelOf: (name) => labels.get(name) ?? name,
+      go: (step) => this.reveal(step),
+      showSource: (place) => {
+        selection.choose(null, { place });
+        if (this.panes.some((pane) => pane.showsSource)) return;
+        this.panes
+          .findLast((pane) => !pane.element.hidden && pane.name !== "remarks")
+          ?.open("source");
+      },
+    };
   }
 
-  render() {
+  /**
+   * @param {Moment} moment
+   */
+  widenFor({ step }) {
+    const { choices, scope } = this.filters;
+    const isOtherPass = step && choices.pass !== null && choices.pass !== step.name;
+    const isLibrary = step && !step.mine && scope !== null && choices.filter === null;
+    if (isOtherPass) choices.pass = null;
+    if (isLibrary) choices.library = true;
+    if (isOtherPass || isLibrary) this.relist();
+  }
+
+  /** @param {boolean} isFromOutside Whether the step was chosen elsewhere than in the list. */
+  render(isFromOutside = false) {
     const { step, anchor, filter, overview } = this;
     if (!overview) return;
     this.list.select(anchor ?? -1, step ?? -1);
@@ -243,11 +376,12 @@ export class App {
       step === null ? [null, null] : [anchor ?? step, step].sort((a, b) => a - b);
     this.queue(async (isStale) => {
       const moment = await this.ask("moment", first, last, filter);
+      if (isFromOutside && step === this.step) this.widenFor(moment);
       this.selection.carryTo(moment.focus);
       await this.placeSelection(moment);
       if (isStale()) return;
       this.moment = moment;
-      this.about.replaceChildren(...describe(moment, overview));
+      this.about.replaceChildren(...describe(moment, overview, this.remarked.get(step ?? -1) ?? 0));
       offerSkip(this.skip, moment);
       for (const pane of this.panes) pane.show(this.stage(moment, overview));
       if (overview.live && step !== null) this.fetchAhead(step, overview);
@@ -260,7 +394,7 @@ export class App {
    */
   async fetchAhead(step, overview) {
     for (const direction of /** @type {const} */ ([1, -1])) {
-      const next = await this.listed(false).neighbour(step, direction);
+      const next = await this.listed().neighbour(step, direction);
       for (const pane of next === null ? [] : this.panes) {
         const moment = await this.ask("moment", next, next, this.filter);
         if (this.step !== step) return;
@@ -274,7 +408,9 @@ export class App {
     const { selection } = this;
     const owner = selection.block?.owner ?? focus;
     const canAsk = !selection.isEmpty && owner !== null && (owner === focus || this.overview?.live);
-    selection.place(canAsk ? await this.ask("flow", owner === focus ? now : after, owner) : []);
+    selection.assignRoles(
+      canAsk ? await this.ask("flow", owner === focus ? now : after, owner) : [],
+    );
     const parts = selection.legend().map(([role, text]) => el("span", `key ${role}`, text));
     const help = this.overview?.live ? KEYS_HELP : KEYS_HELP.replace(/Shift[^·]*· /, "");
     this.legend.replaceChildren(...(parts.length ? parts : [help]));
@@ -282,8 +418,6 @@ export class App {
 
   /** @param {Element | null} origin */
   async markSelection(origin) {
-    // A click on something that then leaves the page would send the keys to the notebook.
-    if (!this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
     if (this.moment) await this.placeSelection(this.moment);
     for (const pane of this.panes) pane.followSelection(origin);
   }

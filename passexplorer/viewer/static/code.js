@@ -1,6 +1,10 @@
-// Lines of code on the page: built only as they come near the view, and linked to the selection.
+// Lines of code on the page, linked to the selection.
 
-import { el, reveal } from "./dom.js";
+import { fillLazily } from "./chunks.js";
+import { el } from "./dom.js";
+import { showLabels, spellingOf } from "./names.js";
+import { LINES } from "./protocol.js";
+import { coloured } from "./tokens.js";
 
 /** @import { Line } from "./protocol.js" */
 /** @import { Scene, Shown } from "./types.js" */
@@ -12,67 +16,41 @@ import { el, reveal } from "./dom.js";
  * @property {Line[]} lines The lines that it shows.
  */
 
-const CHUNK = 80;
 const LINE_HEIGHT = 19;
-const LONGEST_LINE = 1500;
-/** @type {Record<string, string>} */
-const TOKEN_CLASSES = {
-  block: "t-value t-block",
-  defined_value: "t-value t-defined",
-  defined_global: "t-global t-defined",
-};
-
-/**
- * @param {Token[]} tokens
- * @returns {HTMLElement}
- */
-export function coloured(tokens) {
-  const text = el("span", "text");
-  /** @type {HTMLElement | null} */
-  let folded = null;
-  for (const { text: piece, kind, marked } of tokens.slice(0, LONGEST_LINE)) {
-    // Every function from clang has a long row of "key"="value" attributes.
-    if (kind === "setting" && !marked) {
-      folded ??= text.appendChild(el("span", "folded", '"…"'));
-      folded.title += `${piece}\n`;
-    } else if (!folded || piece !== " ") {
-      if (folded) text.append(" ");
-      folded = null;
-      const isPlain = kind === "plain" || kind === "word";
-      const classes = TOKEN_CLASSES[kind] ?? `t-${kind}`;
-      text.append(isPlain && !marked ? piece : el(marked ? "mark" : "span", classes, piece));
-    }
-  }
-  if (tokens.length > LONGEST_LINE) text.append(" …");
-  return text;
-}
+/** @type {WeakMap<Element, Line>} */
+const LINE_OF = new WeakMap();
 
 /**
  * @param {Line} line
  * @param {string | null} owner Its function.
  * @param {Token[]} tokens
  * @param {string} classes
- * @param {string} gutter
+ * @param {string} [gutter] By default, its line of source.
  */
-export function codeLine([, block, key, source], owner, tokens, classes = "", gutter = "") {
-  const line = el("div", `line ${classes}`, el("span", "gutter", gutter), coloured(tokens));
-  Object.assign(line.dataset, { block, key, source }, owner === null ? {} : { owner });
-  return line;
+export function codeLine(line, owner, tokens, classes = "", gutter = undefined) {
+  const margin = el("span", "gutter", gutter ?? `${line[3] % LINES || ""}`);
+  const element = el("div", `line ${classes}`, margin, coloured(tokens));
+  if (owner !== null) element.dataset.owner = owner;
+  LINE_OF.set(element, line);
+  return element;
 }
 
 /**
  * @param {HTMLElement} within
- * @param {Scene["selection"]} selection
+ * @param {Scene} scene
  */
-function markLines(within, selection) {
-  const { value, sourceLine } = selection;
-  for (const line of within.querySelectorAll(".px-line")) {
-    if (!(line instanceof HTMLElement)) continue;
-    selection.paint(line, selection.block ? Number(line.dataset.block) : 0);
-    line.classList.toggle("px-sourced", sourceLine > 0 && line.dataset.source === `${sourceLine}`);
-    for (const token of line.querySelectorAll(".px-t-value, .px-t-global")) {
-      const inScope = value?.text[0] === "@" || value?.owner === line.dataset.owner;
-      const isIt = inScope && token.textContent === value?.text;
+function markLines(within, { selection, labels }) {
+  const { value, place, sought } = selection;
+  showLabels(within, labels);
+  for (const element of within.querySelectorAll(".px-line")) {
+    const line = LINE_OF.get(element);
+    if (!(line && element instanceof HTMLElement)) continue;
+    selection.paint(element, selection.block ? line[1] : 0);
+    element.classList.toggle("px-sourced", line[5].includes(place));
+    element.classList.toggle("px-sought-line", sought !== "" && line[0].includes(sought));
+    const inScope = value?.text[0] === "@" || value?.owner === element.dataset.owner;
+    for (const token of element.querySelectorAll(".px-t-value, .px-t-global, [data-spelling]")) {
+      const isIt = inScope && spellingOf(token) === value?.text;
       token.classList.toggle("px-use", isIt);
       token.classList.toggle("px-definition", isIt && token.matches(".px-t-defined"));
     }
@@ -86,87 +64,92 @@ function markLines(within, selection) {
  */
 function pointAt({ target }, box, { selection, moment, overview }) {
   if (!(target instanceof HTMLElement)) return;
-  const line = target.closest(".px-line");
-  if (!(line instanceof HTMLElement) || !window.getSelection()?.isCollapsed) return;
-  const owner = line.dataset.owner ?? null;
-  const sourceLine = Number(line.dataset.source);
-  const text = target.textContent ?? "";
-  const key = Number(line.dataset.block);
+  const element = target.closest(".px-line");
+  const line = element && LINE_OF.get(element);
+  if (!(line && element instanceof HTMLElement) || !window.getSelection()?.isCollapsed) return;
+  const [, block, key, place, , frames] = line;
+  const owner = element.dataset.owner ?? null;
+  const text = spellingOf(target);
   const instruction =
-    owner !== null && line.dataset.key !== "0"
+    owner !== null && key
       ? {
           run: overview.run,
           owner,
-          key: Number(line.dataset.key),
+          key,
           value: target.matches(".px-t-value") ? text : null,
-          version: line.matches(".px-removed") ? moment.before : moment.after,
+          version: element.matches(".px-removed") ? moment.before : moment.after,
         }
       : null;
   if (target.matches(".px-t-block")) {
     selection.choose(null, { block: { owner, key: 0, name: text } });
-  } else if (target.matches(".px-t-value, .px-t-global")) {
-    selection.choose(box, { value: { owner, text }, sourceLine, instruction });
+  } else if (target.matches(".px-t-value, .px-t-global, .px-interval")) {
+    selection.choose(box, { value: { owner, text }, place, frames, instruction });
   } else {
-    selection.choose(box, {
-      block: key ? { owner, key, name: "" } : null,
-      sourceLine,
-      instruction,
-    });
+    const own = block ? { owner, key: block, name: "" } : null;
+    selection.choose(box, { block: own, place, frames, instruction });
   }
 }
 
 /**
  * @param {Scene} scene
  * @param {CodeRow[]} rows
+ * @param {string} classes Its words are explained if one is "ir".
  * @param {number} start The row to begin at.
- * @returns {Shown}
+ * @returns {Shown & {goTo: (row: number) => void}}
  */
-export function codeBox(scene, rows, start = 0) {
+export function codeBox(scene, rows, classes, start = 0) {
   const { selection } = scene;
-  const box = el("div", "code");
-  /** @type {Map<Element, () => void>} */
-  const waiting = new Map();
-  const watcher = new IntersectionObserver(
-    (entries) => {
-      for (const entry of entries) if (entry.isIntersecting) waiting.get(entry.target)?.();
-    },
-    { root: box, rootMargin: "600px" },
-  );
-  for (let from = 0; from < rows.length; from += CHUNK) {
-    const own = rows.slice(from, from + CHUNK);
-    const chunk = box.appendChild(el("div"));
-    chunk.style.height = `${own.length * LINE_HEIGHT}px`;
-    waiting.set(chunk, () => {
-      waiting.delete(chunk);
-      chunk.style.height = "";
-      chunk.append(...own.map((row) => row.build()));
-      if (!selection.isEmpty) markLines(chunk, selection);
-    });
-    watcher.observe(chunk);
-  }
+  const box = el("div", `code ${classes}`);
+  const builders = rows.map((row) => row.build);
+  const { goTo, stop } = fillLazily(box, builders, LINE_HEIGHT, (chunk) => markLines(chunk, scene));
   box.onclick = (event) => pointAt(event, box, scene);
 
-  /** @param {number} index */
-  const goTo = (index) => {
-    const chunk = box.children[Math.floor(index / CHUNK)];
-    if (!chunk) return;
-    waiting.get(chunk)?.();
-    reveal(box, chunk.children[index % CHUNK]);
-  };
   const selected = () => {
-    const { block, sourceLine } = selection;
-    /** @type {((line: Line) => boolean)[]} */
-    const tests = [(line) => line[3] === (sourceLine || -1), (line) => line[1] === block?.key];
-    const found = tests.map((test) => rows.findIndex((row) => row.lines.some(test)));
+    const { block, place, sought } = selection;
+    /** @type {(false | ((line: Line) => boolean))[]} */
+    const tests = [
+      sought !== "" && ((line) => line[0].includes(sought)),
+      place > 0 && ((line) => line[5].includes(place)),
+      block !== null && ((line) => line[1] === block.key),
+    ];
+    // An inlined line is in many functions, and the one that is being looked at comes first.
+    const found = tests.flatMap((test) =>
+      test
+        ? [start, 0].map((from) => rows.findIndex((r, at) => at >= from && r.lines.some(test)))
+        : [],
+    );
     return found.find((index) => index >= 0) ?? -1;
   };
   return {
     element: box,
+    goTo,
     placed: () => goTo(selected() < 0 ? start : selected()),
     mark: (shouldReveal) => {
-      markLines(box, selection);
+      markLines(box, scene);
       if (shouldReveal) goTo(selected());
     },
-    removed: () => watcher.disconnect(),
+    removed: stop,
   };
+}
+
+/**
+ * Keeps a box scrolled as it was, while it shows the same thing and nothing new is selected.
+ * @param {Scene} scene
+ * @param {Shown} shown
+ * @param {string | null} subject
+ * @returns {Shown}
+ */
+export function steady({ memory, selection }, shown, subject) {
+  const top = memory.subject === subject ? memory.top : 0;
+  const isNews = memory.choices !== selection.choices;
+  Object.assign(memory, { subject, top, choices: selection.choices });
+  shown.element.onscroll = () => {
+    memory.top = shown.element.scrollTop;
+  };
+  const placed = () => {
+    shown.element.scrollTop = top;
+    if (!top) shown.placed?.();
+    else if (isNews) shown.mark?.(true);
+  };
+  return { ...shown, placed };
 }

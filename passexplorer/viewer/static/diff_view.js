@@ -3,6 +3,7 @@
 import { codeBox, codeLine } from "./code.js";
 import { button, el, saying } from "./dom.js";
 import { markedTokens, paired, sideBySide } from "./pairing.js";
+import { onlyRemarksView } from "./remarks_view.js";
 import { isLabel } from "./tokens.js";
 
 /** @import { Section } from "./protocol.js" */
@@ -85,7 +86,8 @@ function withFolds(rows, scene) {
 }
 
 /** @param {Scene} scene */
-function whyNoDiff({ moment: { step, first, before, after }, filter }) {
+function whyNoDiff({ moment: { step, first, before, after, absence }, filter }) {
+  if (absence) return absence;
   if (!step) return "Select a step to see what it changed.";
   if (first !== step.number) return "Together, these steps changed nothing.";
   if (step.skipped) return `${step.name} was skipped.`;
@@ -98,6 +100,10 @@ export const diffView = {
   switches: { split: ["Split", false], metadata: ["Metadata", false] },
   question: ({ moment: { before, after }, filter, options }) =>
     before === after ? null : ["diff", before, after, filter, options.metadata],
+  standIn: ({ moment: { first, step }, remarked }) =>
+    step && first === step.number && !step.changed && remarked.has(step.number)
+      ? onlyRemarksView
+      : null,
   show(scene, answer) {
     if (!answer?.sections.length) return saying(whyNoDiff(scene));
     const rows = answer.sections.flatMap((section) => {
@@ -105,6 +111,6 @@ export const diffView = {
       const heading = { lines: [], build: () => el("div", "section", section.title, fate) };
       return [heading, ...withFolds(sectionRows(section, scene.options.split), scene)];
     });
-    return { ...codeBox(scene, rows), note: answer.note };
+    return { ...codeBox(scene, rows, "ir"), note: answer.note || scene.moment.absence };
   },
 };

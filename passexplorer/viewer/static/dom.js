@@ -48,9 +48,18 @@ export function checkbox(label, on, act) {
 export function menu(label, choices, value, act) {
   const element = el("select", "menu");
   element.ariaLabel = element.title = label;
-  for (const [own, text] of choices) element.add(new Option(text.slice(0, 120), own));
+  for (const [own, text] of choices) element.add(new Option(text, own));
   element.value = value;
-  element.onchange = () => act(element.value);
+  let isByPointer = false;
+  element.onpointerdown = element.onkeydown = (/** @type {Event} */ { type }) => {
+    isByPointer = type === "pointerdown";
+  };
+  element.onchange = () => {
+    // Whoever picks with the pointer expects the next arrow key to step, and not to pick again.
+    const viewer = element.closest(".px-viewer");
+    if (isByPointer && viewer instanceof HTMLElement) viewer.focus({ preventScroll: true });
+    act(element.value);
+  };
   return element;
 }
 
@@ -84,7 +93,7 @@ export function reveal(box, target) {
   const outer = box.getBoundingClientRect();
   const inner = target.getBoundingClientRect();
   if (inner.top < outer.top || inner.bottom > outer.bottom) {
-    box.scrollTop += inner.top - outer.top - outer.height / 3;
+    box.scrollTop += inner.top - outer.top - outer.height / 4;
   }
 }
 

@@ -2,6 +2,7 @@
 
 import { Camera } from "./camera.js";
 import { button, el, save, saying } from "./dom.js";
+import { twoEnded } from "./names.js";
 
 /** @import { Picture } from "./protocol.js" */
 /** @import { Scene, Shown, View } from "./types.js" */
@@ -10,6 +11,14 @@ import { button, el, save, saying } from "./dom.js";
 const ZOOM_STEP = 1.25;
 const PAN_STEP = 60;
 const LAYING_OUT = "Laying out the graph";
+/** @type {Record<string, Record<string, string>>} As in graph.css. */
+const SAVED_ROLES = {
+  chosen: { stroke: "#0969da", "stroke-width": "3.5" },
+  dominated: { stroke: "#0969da", "stroke-width": "1.75" },
+  frontier: { stroke: "#bc4c00", "stroke-width": "3.5", "stroke-dasharray": "2 3" },
+  sourced: { stroke: "#9a6700", "stroke-width": "3.5" },
+};
+const SAVED_USE = { "font-weight": "bold", "text-decoration": "underline" };
 
 /**
  * Graphviz has escaped all the text in the SVG, and graphs/drawing.py asks for no links.
@@ -48,6 +57,31 @@ function markNode({ key, values, element }, selection) {
 }
 
 /**
+ * The picture as a file, with the selection's marks. Its colours are those of the light theme.
+ * @param {Picture} picture
+ * @param {Scene["selection"]} selection
+ * @param {boolean} ofBlocks
+ */
+function markedSvg(picture, selection, ofBlocks) {
+  const { svg, nodes } = parsed(picture);
+  let isMarked = false;
+  /** @type {(part: Element | null, look?: Record<string, string>) => void} */
+  const mark = (part, look = {}) => {
+    for (const [name, value] of Object.entries(look)) {
+      part?.setAttribute(name, value);
+      isMarked = true;
+    }
+  };
+  for (const node of nodes) {
+    markNode(node, selection);
+    const role = ofBlocks ? selection.roles.get(node.key) : "";
+    mark(node.element.querySelector("polygon:last-of-type"), SAVED_ROLES[role ?? ""]);
+  }
+  for (const text of svg.querySelectorAll(".px-use")) mark(text, SAVED_USE);
+  return isMarked ? new XMLSerializer().serializeToString(svg) : picture.svg;
+}
+
+/**
  * @param {Camera} camera
  * @returns {Record<string, () => void>}
  */
@@ -70,7 +104,11 @@ function cameraKeys(camera) {
  * @param {boolean} ofBlocks
  * @returns {Shown}
  */
-function showPicture({ selection, memory, overview, moment: { focus } }, picture, ofBlocks) {
+function showPicture(
+  { selection, memory, labelOf, moment: { focus, absence } },
+  picture,
+  ofBlocks,
+) {
   if (!picture?.nodes.length) return saying("The module defines no function.");
   const { svg, nodes } = parsed(picture);
   const frame = el("div", "picture", svg);
@@ -98,7 +136,9 @@ function showPicture({ selection, memory, overview, moment: { focus } }, picture
     else selection.choose(null, { value: { owner: null, text: `@${node.name}` } });
   };
   const keys = cameraKeys(camera);
-  frame.onkeydown = (event) => !event.ctrlKey && !event.metaKey && keys[event.key]?.();
+  frame.onkeydown = (event) => {
+    if (!event.ctrlKey && !event.metaKey) keys[event.key]?.();
+  };
 
   const { title, dot, note } = picture;
   const tools = el(
@@ -107,18 +147,15 @@ function showPicture({ selection, memory, overview, moment: { focus } }, picture
     button("−", "Zoom out (-)", keys["-"]),
     button("+", "Zoom in (+, or Ctrl and the wheel)", keys["+"]),
     button("Fit", "Show it all (0)", keys[0]),
-    button("SVG", "Save as SVG", () => save(`${title}.svg`, "image/svg+xml", picture.svg)),
+    button("SVG", "Save as SVG", () =>
+      save(`${title}.svg`, "image/svg+xml", markedSvg(picture, selection, ofBlocks)),
+    ),
     button("DOT", "Save as DOT", () => save(`${title}.dot`, "text/vnd.graphviz", dot)),
   );
-  const caption = el(
-    "span",
-    "subject",
-    ofBlocks && (new Map(overview.functions).get(focus ?? "") ?? ""),
-  );
+  const caption = twoEnded("subject", ofBlocks ? labelOf(focus ?? "") : "");
   return {
-    element: el("div", "easel", frame, tools),
-    tools: [caption],
-    note,
+    element: el("div", "stack", el("div", "easel", frame), el("div", "strip", caption, tools)),
+    note: note || absence,
     placed() {
       const last = memory.focus === focus ? memory.last : null;
       const anchor = chosen();
@@ -158,10 +195,10 @@ export function blocksView(label, kind, namesOnly) {
     heavy: true,
     doing: LAYING_OUT,
     switches: { names: ["Names only", namesOnly], changes: ["Changes", true] },
-    question: ({ moment: { was, now, focus }, options }) =>
+    question: ({ moment: { was, now, focus }, options, showsSymbols }) =>
       focus === null
         ? null
-        : ["graph", kind, options.changes ? was : now, now, focus, options.names],
+        : ["graph", kind, options.changes ? was : now, now, focus, options.names, showsSymbols],
     show: (scene, picture) => showPicture(scene, picture, true),
   };
 }

@@ -8,14 +8,16 @@ import { button, duration, el } from "./dom.js";
 /**
  * @param {Moment} moment
  * @param {Overview} overview
+ * @param {number} remarks How many the step made.
  */
-export function describe({ first, step }, overview) {
+export function describe({ first, step }, overview, remarks) {
   if (!step) return [el("div", "title", overview.title), el("div", "detail", overview.summary)];
   if (first !== step.number) {
     const title = el("div", "title", el("b", "", `Steps ${first} to ${step.number}`));
     return [title, el("div", "detail", `Their net effect, up to ${step.name} on ${step.where}`)];
   }
-  const time = step.skipped ? "skipped" : duration(step.seconds) + (step.changed ? "" : ", idle");
+  const effect = step.changed ? "" : remarks ? ", only remarks" : ", idle";
+  const time = step.skipped ? "skipped" : duration(step.seconds) + effect;
   const title = el(
     "div",
     "title",
@@ -24,7 +26,7 @@ export function describe({ first, step }, overview) {
   );
   title.title = title.textContent ?? "";
   const detail = [`Step ${step.number}`, time, step.summary].filter(Boolean).join(" · ");
-  return [title, el("div", "detail", detail)];
+  return [title, Object.assign(el("div", "detail", detail), { title: detail })];
 }
 
 /**
@@ -55,10 +57,7 @@ export function copyButtons(currentAsk, tray) {
   const copy = (kind) => async () => {
     const text = (await currentAsk()("recipes"))[kind];
     const status = el("span", "faint", "Select the text to copy it.");
-    const close = button("Close", "Close", () => {
-      tray.closest("div[tabindex]")?.querySelector("select")?.focus();
-      tray.replaceChildren();
-    });
+    const close = button("Close", "Close", () => tray.replaceChildren());
     tray.replaceChildren(el("pre", "printout", text), el("div", "tools", status, close));
     navigator.clipboard?.writeText(text).then(
       () => status.replaceChildren("Copied."),

@@ -1,13 +1,51 @@
-// The life of the selected instruction.
+// The life of the selected instruction, with the way to its copies and to its original.
 
-import { coloured } from "./code.js";
+import { fillLazily } from "./chunks.js";
 import { button, el, saying } from "./dom.js";
-import { tokensOf } from "./tokens.js";
+import { showLabels } from "./names.js";
+import { coloured, tokensOf } from "./tokens.js";
 
-/** @import { View } from "./types.js" */
+/** @import { Event } from "./protocol.js" */
+/** @import { Scene, View } from "./types.js" */
 
+const EVENT_HEIGHT = 52;
 /** @type {Record<string, string>} */
-const EVENT_LOOKS = { created: "new", deleted: "deleted" };
+const EVENT_LOOKS = { created: "new", copied: "new", deleted: "deleted" };
+
+/**
+ * @param {Scene} scene
+ * @param {Event} event
+ */
+function eventRow(
+  { go, moment, selection, overview, labels },
+  { step, name, event, line, where, other },
+) {
+  const badge = el("span", `badge ${EVENT_LOOKS[event] ?? ""}`, event);
+  const words = el("div", "code ir", event === "replaced" && "by ", coloured(tokensOf(line)));
+  showLabels(words, labels);
+  const link =
+    step === null
+      ? el("span", "faint", "in the input")
+      : button(`step ${step} · ${name}`, "Go to this step", () => go(step));
+  const follow =
+    other &&
+    button(
+      `Follow the ${event === "copied" ? "copy" : event} in ${where}`,
+      "Show its history",
+      () => {
+        const instruction = { ...other, run: overview.run, value: null };
+        selection.choose(null, { instruction, sought: line[0].split("\n")[0] });
+        if (step !== null) go(step);
+      },
+    );
+  const isNow = step !== null && step === moment.step?.number;
+  return el(
+    "div",
+    `remark event ${isNow ? "now" : ""}`,
+    badge,
+    el("div", "", words, el("div", "links", link, follow)),
+  );
+}
 
 /** @type {View<"history">} */
 export const historyView = {
@@ -16,24 +54,17 @@ export const historyView = {
   needsKernel: true,
   costly: true,
   doing: "Following the instruction",
-  followsSelection: true,
   question({ selection: { instruction }, overview }) {
     if (instruction?.run !== overview.run) return null;
     const { owner, key, value, version } = instruction;
     return ["history", owner, key, value, version];
   },
-  show({ go, moment }, events) {
+  show(scene, events) {
     if (!events) return saying("Click a value or an instruction in the diff or the IR.");
-    const rows = events.map(({ step, name, event, line }) => {
-      const badge = el("span", `badge ${EVENT_LOOKS[event] ?? ""}`, event);
-      const words = el("div", "code", event === "replaced" && "by ", coloured(tokensOf(line)));
-      const link =
-        step === null
-          ? el("span", "faint", "in the input")
-          : button(`step ${step} · ${name}`, "Go to this step", () => go(step));
-      const isNow = step !== null && step === moment.step?.number;
-      return el("div", `remark event ${isNow ? "now" : ""}`, badge, el("div", "", words, link));
-    });
-    return { element: el("div", "scroll", ...rows) };
+    const element = el("div", "scroll");
+    const rows = events.map((event) => () => eventRow(scene, event));
+    const { goTo, stop } = fillLazily(element, rows, EVENT_HEIGHT);
+    const now = events.findIndex(({ step }) => step === scene.moment.step?.number);
+    return { element, placed: () => goTo(Math.max(now, 0)), removed: stop };
   },
 };

@@ -1,16 +1,19 @@
 // One of the two panes: a menu of views, the view's switches, and the view.
 
+import { assemblyView } from "./assembly_view.js";
 import { diffView } from "./diff_view.js";
-import { checkbox, el, menu } from "./dom.js";
+import { button, checkbox, el, menu } from "./dom.js";
 import { blocksView, callGraphView } from "./graph_views.js";
 import { historyView } from "./history_view.js";
-import { assemblyView, registersView } from "./machine_views.js";
+import { registersView } from "./registers_view.js";
+import { remarksView } from "./remarks_view.js";
 import { latestOnly } from "./request_cache.js";
-import { remarksView, timingsView } from "./table_views.js";
-import { analysisView, irView, outputView, sourceView } from "./text_views.js";
+import { sourceView } from "./source_view.js";
+import { analysisView, irView, outputView } from "./text_views.js";
+import { timingsView } from "./timings_view.js";
 
 /** @import { Scene, Shown, View } from "./types.js" */
-/** @typedef {Omit<Scene, "options" | "memory">} Stage */
+/** @typedef {Omit<Scene, "options" | "memory" | "set">} Stage */
 
 // Milliseconds: a frame or two.
 const HEAD_START = 30;
@@ -40,6 +43,19 @@ const VIEWS = {
  */
 const askFor = ({ ask }, [name, ...given]) => ask(name, ...given);
 
+/**
+ * What to show where a view has failed. A function that has gone is no failure.
+ * @param {Scene} scene
+ * @param {unknown} problem
+ * @returns {Shown}
+ */
+function failure({ moment: { absence, absentFrom: step }, go }, problem) {
+  const words = problem instanceof Error ? problem.message : String(problem);
+  if (!absence) return { element: el("pre", "failure", words) };
+  const link = step !== null && button(`Go to step ${step}`, "See it happen", () => go(step));
+  return { element: el("div", "empty", el("p", "", absence), link) };
+}
+
 export class Pane {
   /**
    * @param {string} side
@@ -56,7 +72,11 @@ export class Pane {
     this.kept = {};
     this.queue = latestOnly();
     this.clock = 0;
-    this.controls = el("span", "controls");
+    /** The question whose answer is shown or awaited, and the subject of what is shown. */
+    this.asked = "";
+    this.subject = "";
+    this.chooser = menu(`${side} view`, [], name, (own) => this.open(own));
+    this.controls = el("span", "controls", this.chooser);
     this.tools = el("span", "tools");
     this.note = el("div", "note");
     this.body = el("div", "body");
@@ -72,7 +92,29 @@ export class Pane {
     const switches = Object.entries(VIEWS[this.name].switches);
     const options = Object.fromEntries(switches.map(([key, [, on]]) => [key, on]));
     this.kept[this.name] ??= { options, memory: {} };
-    return { ...stage, ...this.kept[this.name] };
+    const kept = this.kept[this.name];
+    /** @type {Scene["set"]} */
+    const set = (key, value) => {
+      kept.options[key] = value;
+      this.refresh();
+    };
+    return { ...stage, ...kept, set };
+  }
+
+  /** @param {Scene} scene */
+  viewOf(scene) {
+    return VIEWS[this.name].standIn?.(scene) ?? VIEWS[this.name];
+  }
+
+  get showsSource() {
+    return !this.element.hidden && ["source", "ir", "assembly"].includes(this.name);
+  }
+
+  /** @param {string} name */
+  open(name) {
+    this.chooser.value = this.name = name;
+    this.addSwitches();
+    this.refresh();
   }
 
   /**
@@ -82,34 +124,23 @@ export class Pane {
   reset(overview) {
     this.queue = latestOnly();
     this.stage = null;
-    /** @type {[string, string][]} */
     const views = Object.entries(VIEWS)
       .filter(([, view]) => overview.live || !view.needsKernel)
-      .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd)
-      .map(([name, view]) => [name, view.label]);
+      .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd);
     if (!views.some(([name]) => name === this.name)) this.name = "ir";
-    const chooser = menu(`${this.side} view`, views, this.name, (name) => {
-      this.name = name;
-      this.addSwitches();
-      this.refresh();
-    });
-    this.controls.replaceChildren(chooser);
+    this.chooser.replaceChildren(...views.map(([name, { label }]) => new Option(label, name)));
+    this.chooser.value = this.name;
   }
 
   addSwitches() {
     if (!this.stage) return;
     const scene = this.sceneFor(this.stage);
-    /** @type {(key: string, value: unknown) => void} */
-    const set = (key, value) => {
-      scene.options[key] = value;
-      this.refresh();
-    };
     const view = VIEWS[this.name];
     const boxes = Object.entries(view.switches)
       .filter(([key]) => key !== "whole" || scene.overview.all)
-      .map(([key, [label]]) => checkbox(label, scene.options[key], (on) => set(key, on)));
+      .map(([key, [label]]) => checkbox(label, scene.options[key], (on) => scene.set(key, on)));
     for (const old of [...this.controls.children].slice(1)) old.remove();
-    this.controls.append(...boxes, ...(view.choices?.(scene, set) ?? []));
+    this.controls.append(...boxes, ...(view.choices?.(scene) ?? []));
   }
 
   /** @param {Stage} stage */
@@ -133,24 +164,31 @@ export class Pane {
 
   /** @param {Element | null} origin The view in which the selection was made. */
   followSelection(origin) {
-    if (VIEWS[this.name].followsSelection) this.refresh();
+    const scene = this.stage && this.sceneFor(this.stage);
+    if (scene && JSON.stringify(this.viewOf(scene).question(scene)) !== this.asked) this.refresh();
     else this.shown?.mark?.(!this.element.contains(origin));
   }
 
   refresh() {
     if (!this.stage || this.element.hidden) return;
-    const view = VIEWS[this.name];
     const scene = this.sceneFor(this.stage);
+    const view = this.viewOf(scene);
+    const question = view.question(scene);
+    this.asked = JSON.stringify(question);
+    const own = view.subject?.(scene);
+    const subject = own ? `${scene.overview.run} ${scene.showsSymbols} ${this.asked} ${own}` : "";
+    if (subject && subject === this.subject) return;
+    this.subject = "";
     this.startWaiting(view.doing ?? "Working");
     this.queue(async (isStale) => {
       try {
-        const question = view.question(scene);
         const answer = question && (await askFor(scene, question));
         if (view.heavy) await new Promise((done) => setTimeout(done, HEAD_START));
-        if (!isStale()) this.replace(() => view.show(scene, answer));
+        if (isStale()) return;
+        this.replace(() => view.show(scene, answer));
+        this.subject = subject;
       } catch (problem) {
-        const words = problem instanceof Error ? problem.message : String(problem);
-        if (!isStale()) this.replace(() => ({ element: el("pre", "failure", words) }));
+        if (!isStale()) this.replace(() => failure(scene, problem));
       }
     });
   }
@@ -172,6 +210,7 @@ export class Pane {
   /** @param {() => Shown} make */
   replace(make) {
     const hadFocus = [this.body, this.tools].some((part) => part.contains(document.activeElement));
+    const label = this.tools.contains(document.activeElement) && document.activeElement?.ariaLabel;
     this.shown?.removed?.();
     this.shown = null;
     clearInterval(this.clock);
@@ -188,11 +227,9 @@ export class Pane {
     this.shown.placed?.();
     this.shown.mark?.(false);
     this.element.ariaBusy = "false";
-    // Otherwise the next key would go to the notebook.
-    if (hadFocus) {
-      const target = this.body.querySelector("[tabindex]") ?? this.shown.element;
-      target.setAttribute("tabindex", "0");
-      if (target instanceof HTMLElement) target.focus({ preventScroll: true });
-    }
+    // So that a picture's keys, or a menu's, go on working.
+    const again = label ? `[aria-label="${label}"]` : "[tabindex]";
+    const target = hadFocus && (label ? this.tools : this.body).querySelector(again);
+    if (target instanceof HTMLElement) target.focus({ preventScroll: true });
   }
 }

@@ -1,5 +1,7 @@
 // What the user has pointed at, in any view: a block, a value, or a line of source.
 
+import { LINES } from "./protocol.js";
+
 /** @import { Block } from "./protocol.js" */
 /** @typedef {{owner: string | null, key: number, name: string}} BlockName Without a key, its name may be a reference to it. */
 
@@ -11,7 +13,14 @@ export class Selection {
     this.block = null;
     /** @type {{owner: string | null, text: string} | null} */
     this.value = null;
-    this.sourceLine = 0;
+    /** A line of source, */
+    this.place = 0;
+    /** @type {number[]} and all the places of the instruction that it was chosen by. */
+    this.frames = [];
+    /** Some text that was searched for. */
+    this.sought = "";
+    /** How often something has been chosen. */
+    this.choices = 0;
     /** @type {{run: number, owner: string, key: number, value: string | null, version: number} | null} */
     this.instruction = null;
     /** @type {Block[]} The blocks of the selected block's function, at this step. */
@@ -22,11 +31,36 @@ export class Selection {
 
   /**
    * @param {Element | null} origin The view that was clicked, which need not scroll.
-   * @param {Partial<Pick<Selection, "block" | "value" | "sourceLine" | "instruction">>} what
+   * @param {Partial<Pick<Selection, "block" | "value" | "place" | "frames" | "sought" | "instruction">>} what
    */
-  choose(origin, { block = null, value = null, sourceLine = 0, instruction = null }) {
-    Object.assign(this, { block, value, sourceLine, instruction });
+  choose(origin, what) {
+    const nothing = {
+      block: null,
+      value: null,
+      place: 0,
+      frames: [],
+      sought: "",
+      instruction: null,
+    };
+    Object.assign(this, nothing, what);
+    this.choices++;
     this.onChange(origin);
+  }
+
+  /**
+   * Goes to another frame of the same instruction.
+   * @param {number} place
+   */
+  showPlace(place) {
+    const { block, value, frames, instruction } = this;
+    this.choose(null, { block, value, place, frames, instruction });
+  }
+
+  /** Another run numbers its files afresh, but for the input. */
+  leaveRun() {
+    if (this.block) this.block.key = 0;
+    this.place = this.place < LINES ? this.place : 0;
+    this.frames = [];
   }
 
   /**
@@ -39,19 +73,19 @@ export class Selection {
   }
 
   get isEmpty() {
-    return !this.block && !this.value && !this.sourceLine;
+    return !this.block && !this.value && !this.place;
   }
 
   /**
    * Works out each block's role. In another run keys differ, so there the block has only its name.
    * @param {Block[]} blocks
    */
-  place(blocks) {
+  assignRoles(blocks) {
     this.blocks = blocks;
     this.roles = new Map();
     const wanted = this.block;
     if (!wanted) {
-      const from = blocks.filter((block) => block.lines.includes(this.sourceLine));
+      const from = blocks.filter((block) => block.places.includes(this.place));
       for (const block of from) this.roles.set(block.key, "sourced");
       return;
     }
@@ -102,7 +136,8 @@ export class Selection {
       parts.push(["dominated", `dominates: ${names(below)}`]);
       parts.push(["frontier", `frontier: ${names(own.frontier)}`]);
     }
-    if (this.sourceLine) parts.push(["sourced", `source line ${this.sourceLine}`]);
+    if (this.place) parts.push(["sourced", `source line ${this.place % LINES}`]);
+    if (this.sought) parts.push(["value", this.sought.trim()]);
     return parts;
   }
 }

@@ -1,155 +1,167 @@
 // The list of steps. Only the rows in view are on the page, and only their pages are asked for.
 
-import { duration, el } from "./dom.js";
+import { el } from "./dom.js";
 import { PAGE } from "./protocol.js";
 import { latestOnly } from "./request_cache.js";
+import { addCounts, foldRow, stepRow } from "./step_rows.js";
 
-/** @import { Questions, StepRow } from "./protocol.js" */
-/** @import { Scene } from "./types.js" */
+/** @import { Fold } from "./protocol.js" */
+/** @import { PagedList } from "./paged_list.js" */
 
 // As in steps.css.
-const ROW_HEIGHT = 38;
+const ROW_HEIGHT = 36;
+const ROWS_BEYOND_VIEW = 8;
 
 /**
- * Finds steps in a list that is known a page at a time.
- * @param {Scene["ask"]} ask
- * @param {Questions["outline"]["given"]} filters
+ * What each row shows: a step, by its index in the list, or a fold.
+ * @param {number} length
+ * @param {Fold[]} folds
+ * @param {(fold: Fold) => boolean} isOpen
  */
-export function pagedList(ask, filters) {
-  const outline = () => ask("outline", ...filters);
-  /** @param {number} page */
-  const rows = (page) => ask("rows", ...filters, page);
-
-  /**
-   * How many of the listed steps come before this one.
-   * @param {number} step
-   */
-  async function rank(step) {
-    const page = (await outline()).firsts.findLastIndex((first) => first <= step);
-    return page < 0 ? 0 : page * PAGE + (await rows(page)).filter((r) => r.number < step).length;
+function laidOut(length, folds, isOpen) {
+  /** @type {(number | Fold)[]} */
+  const rows = [];
+  let next = 0;
+  for (const fold of folds) {
+    while (next < fold[0]) rows.push(next++);
+    rows.push(fold);
+    if (!isOpen(fold)) next += fold[1];
   }
-
-  /**
-   * The listed step after this one, or before it; null at the end.
-   * @param {number} step
-   * @param {1 | -1} direction
-   */
-  async function neighbour(step, direction) {
-    const index = direction > 0 ? await rank(step + 1) : (await rank(step)) - 1;
-    if (index < 0 || index >= (await outline()).length) return null;
-    return (await rows(Math.floor(index / PAGE)))[index % PAGE].number;
-  }
-
-  /** @param {number} page */
-  const counts = (page) => ask("counts", ...filters, page);
-  return { outline, rows, counts, rank, neighbour };
-}
-
-/** @param {StepRow} step */
-function stepRow({ number, name, scope, where, seconds, changed, skipped }) {
-  const row = el(
-    "div",
-    `step ${scope} ${changed ? "" : "idle"} ${skipped ? "skipped" : ""}`,
-    el("span", "number", `${number}`),
-    el("span", `name ${name.length > 15 ? "long" : ""}`, name),
-    el("span", "where", where),
-    el("span", "effect", skipped ? "skipped" : ""),
-    el("span", "time", skipped ? "" : duration(seconds)),
-  );
-  row.style.setProperty("--px-letters", `${name.length}`);
-  row.role = "option";
-  row.title = `${name} on ${where}`;
-  row.dataset.step = `${number}`;
-  return row;
+  while (next < length) rows.push(next++);
+  return rows;
 }
 
 export class StepList {
   /** @param {(step: number, extend: boolean) => void} onPick */
   constructor(onPick) {
+    this.onPick = onPick;
     this.rail = el("div", "rail");
     this.element = el("div", "steps", this.rail);
-    this.element.role = "listbox";
-    this.element.ariaLabel = "Steps";
-    this.element.tabIndex = 0;
-    /** @type {ReturnType<typeof pagedList> | null} */
+    Object.assign(this.element, { role: "listbox", ariaLabel: "Steps", tabIndex: 0 });
+    /** @type {PagedList | null} */
     this.list = null;
-    /** @type {Map<number, HTMLElement>} */
-    this.pages = new Map();
+    /** @type {Map<number, number>} How many remarks each step made. */
+    this.remarks = new Map();
+    this.length = 0;
+    /** @type {Fold[]} */
+    this.folds = [];
+    /** @type {(number | Fold)[]} */
+    this.rows = [];
+    /** @type {Map<number | Fold, HTMLElement>} */
+    this.drawn = new Map();
+    /** @type {Set<number>} A step in each fold that the user has opened. */
+    this.opened = new Set();
+    /** The step whose fold is open because the selection is passing through it. */
+    this.passing = -1;
     this.range = [-1, -1];
     this.loading = latestOnly();
     this.counting = latestOnly();
     this.element.onscroll = () => this.fill();
-    this.element.onclick = ({ target, shiftKey }) => {
-      const row = target instanceof HTMLElement && target.closest(".px-step");
-      if (row instanceof HTMLElement) onPick(Number(row.dataset.step), shiftKey);
-    };
+    this.element.onclick = (event) => this.click(event);
     new ResizeObserver(() => this.fill()).observe(this.element);
   }
 
-  /** @param {ReturnType<typeof pagedList>} list */
-  async show(list) {
-    this.list = list;
+  /**
+   * @param {PagedList} list
+   * @param {Map<number, number>} remarks
+   * @param {boolean} isFolded
+   */
+  async show(list, remarks, isFolded) {
+    this.wanted = list;
+    const { length, folds } = await list.outline();
+    if (this.wanted !== list) return;
+    Object.assign(this, { list, remarks, length, folds: isFolded ? folds : [] });
     this.loading = latestOnly();
     this.counting = latestOnly();
-    const { length } = await list.outline();
-    if (this.list !== list) return;
-    this.pages.clear();
-    this.rail.replaceChildren(length ? "" : el("div", "empty", "No step here changed anything."));
-    this.rail.style.height = length ? `${length * ROW_HEIGHT}px` : "";
+    this.drawn.clear();
+    this.passing = this.range[1];
+    this.layOut();
     await this.select(this.range[0], this.range[1]);
+  }
+
+  /** @param {Fold} fold */
+  isOpen([, , , first, last]) {
+    return [this.passing, ...this.opened].some((step) => first <= step && step <= last);
+  }
+
+  layOut() {
+    this.rows = laidOut(this.length, this.folds, (fold) => this.isOpen(fold));
+    this.rail.style.height = this.length ? `${this.rows.length * ROW_HEIGHT}px` : "";
+    if (!this.length)
+      this.rail.replaceChildren(el("div", "empty", "No step here changed anything."));
     this.fill();
   }
 
-  visiblePages() {
-    const { scrollTop, clientHeight } = this.element;
-    const ends = [
-      scrollTop - 100,
-      Math.min(scrollTop + clientHeight + 100, this.rail.offsetHeight - 1),
-    ];
-    const [first, last] = ends.map((y) => Math.floor(Math.max(y, 0) / (PAGE * ROW_HEIGHT)));
-    return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  /** @param {MouseEvent} event */
+  click({ target, shiftKey }) {
+    const row = target instanceof HTMLElement && target.closest(".px-step, .px-group");
+    if (!(row instanceof HTMLElement)) return;
+    const fold = this.folds.find(([start]) => `${start}` === row.dataset.fold);
+    // No row may move from under the pointer.
+    this.opened.add(this.passing);
+    this.passing = -1;
+    if (!fold) return this.onPick(Number(row.dataset.step), shiftKey);
+    const [, , , first, last] = fold;
+    if (shiftKey) {
+      this.onPick(first, false);
+      this.onPick(last, true);
+    } else if (this.isOpen(fold)) {
+      for (const step of this.opened) if (first <= step && step <= last) this.opened.delete(step);
+    } else this.opened.add(first);
+    this.layOut();
   }
 
   fill() {
-    const { list } = this;
-    if (!list || !this.rail.style.height) return;
+    const { list, element } = this;
+    if (!list || !this.length) return;
     this.loading(async () => {
-      const wanted = this.visiblePages();
-      for (const page of wanted.filter((each) => !this.pages.has(each))) {
-        const steps = await list.rows(page);
-        if (this.list !== list) return;
-        const holder = el("div", "sheet", ...steps.map(stepRow));
-        holder.style.top = `${page * PAGE * ROW_HEIGHT}px`;
-        this.pages.set(page, this.rail.appendChild(holder));
-      }
-      for (const [page, holder] of this.pages) {
-        if (Math.abs(page - wanted[0]) > 3 && this.pages.delete(page)) holder.remove();
+      const { rows } = this;
+      const first = Math.max(Math.floor(element.scrollTop / ROW_HEIGHT) - ROWS_BEYOND_VIEW, 0);
+      const count = Math.ceil(element.clientHeight / ROW_HEIGHT) + 2 * ROWS_BEYOND_VIEW;
+      const wanted = rows.slice(first, first + count);
+      const made = await Promise.all(
+        wanted.map((row) => this.drawn.get(row) ?? this.build(list, row)),
+      );
+      if (this.list !== list || this.rows !== rows) return;
+      this.drawn = new Map(wanted.map((row, index) => [row, made[index]]));
+      // Those that stay are not touched, since one may be in the middle of a click.
+      for (const old of [...this.rail.children]) if (!made.some((own) => own === old)) old.remove();
+      for (const [index, row] of wanted.entries()) {
+        const own = made[index];
+        own.style.top = `${(first + index) * ROW_HEIGHT}px`;
+        if (typeof row !== "number") own.ariaExpanded = `${this.isOpen(row)}`;
+        if (!own.parentNode) this.rail.insertBefore(own, this.rail.children[index] ?? null);
       }
       this.markRange();
-      this.counting(() => this.addCounts(list));
+      this.counting(() => this.count(list));
     });
   }
 
-  /** @param {ReturnType<typeof pagedList>} list */
-  async addCounts(list) {
-    for (const page of this.visiblePages()) {
-      const holder = this.pages.get(page);
-      if (!holder || holder.dataset.counted) continue;
-      const counts = await list.counts(page);
-      holder.dataset.counted = "yes";
-      for (const [index, effect] of holder.querySelectorAll(".px-effect").entries()) {
-        const [added, removed] = counts[index];
-        if (added) effect.append(el("span", "plus", `+${added}`));
-        if (removed) effect.append(el("span", "minus", `−${removed}`));
-      }
+  /**
+   * @param {PagedList} list
+   * @param {number | Fold} row
+   */
+  async build(list, row) {
+    if (typeof row !== "number") return foldRow(row);
+    const step = (await list.rows(Math.floor(row / PAGE)))[row % PAGE];
+    return stepRow(step, this.remarks.get(step.number) ?? 0);
+  }
+
+  /** @param {PagedList} list */
+  async count(list) {
+    for (const [row, element] of this.drawn) {
+      if (typeof row !== "number" || element.dataset.counted || !element.parentNode) continue;
+      addCounts(element, (await list.counts(Math.floor(row / PAGE)))[row % PAGE]);
+      element.dataset.counted = "yes";
     }
   }
 
   markRange() {
     const [low, high] = this.range.toSorted((a, b) => a - b);
-    for (const row of this.rail.querySelectorAll(".px-step")) {
-      const number = row instanceof HTMLElement ? Number(row.dataset.step) : -1;
-      row.ariaSelected = `${low <= number && number <= high}`;
+    for (const [row, element] of this.drawn) {
+      const number = Number(element.dataset.step);
+      if (typeof row === "number") element.ariaSelected = `${low <= number && number <= high}`;
+      else element.classList.toggle("px-holding", row[3] <= high && low <= row[4]);
     }
   }
 
@@ -160,9 +172,15 @@ export class StepList {
   async select(anchor, step) {
     this.range = [anchor, step];
     this.markRange();
-    const top = ((await this.list?.rank(step)) ?? 0) * ROW_HEIGHT;
-    const box = this.element;
-    if (this.range[1] !== step) return;
+    const { list, element: box } = this;
+    const index = (await list?.rank(step)) ?? 0;
+    if (this.range[1] !== step || this.list !== list) return;
+    const fold = this.folds.find(([, , , first, last]) => first <= step && step <= last);
+    const isWholeFold = fold?.[3] === anchor && fold[4] === step;
+    this.passing = isWholeFold ? -1 : step;
+    if (this.folds.length) this.layOut();
+    const top = this.rows.indexOf(isWholeFold && !this.isOpen(fold) ? fold : index) * ROW_HEIGHT;
+    if (top < 0) return;
     // A jump lands in the middle, and a single step scrolls no more than it must.
     const middle = top - (box.clientHeight - ROW_HEIGHT) / 2;
     if (Math.abs(middle - box.scrollTop) > box.clientHeight) box.scrollTop = middle;

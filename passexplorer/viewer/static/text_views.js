@@ -1,31 +1,11 @@
-// The views that are text: the IR, the source, a pass's output, and an analysis.
+// The views that are text: the IR, a pass's output, and an analysis.
 
-import { codeBox, codeLine } from "./code.js";
+import { codeBox, codeLine, steady } from "./code.js";
 import { button, el, menu, save, saying } from "./dom.js";
 import { tokensOf } from "./tokens.js";
 
 /** @import { Drawing, Line } from "./protocol.js" */
-/** @import { Scene, Shown, View } from "./types.js" */
-
-/**
- * Keeps a box scrolled as it was, for as long as it shows the same thing.
- * @param {Scene} scene
- * @param {Shown} shown
- * @param {string | null} subject
- * @returns {Shown}
- */
-export function steady({ memory }, shown, subject) {
-  const top = memory.subject === subject ? memory.top : 0;
-  Object.assign(memory, { subject, top });
-  shown.element.onscroll = () => {
-    memory.top = shown.element.scrollTop;
-  };
-  const placed = () => {
-    if (top) shown.element.scrollTop = top;
-    else shown.placed?.();
-  };
-  return { ...shown, placed };
-}
+/** @import { Scene, View } from "./types.js" */
 
 /** @type {View<"ir">} */
 export const irView = {
@@ -35,40 +15,21 @@ export const irView = {
     whole || focus === null ? ["ir", after, null, metadata] : ["ir", now, focus, metadata],
   show(scene, parts) {
     /** @type {Line} */
-    const gap = ["", 0, 0, 0, []];
+    const gap = ["", 0, 0, 0, [], []];
     const rows = (parts ?? []).flatMap(({ function: owner, lines }, index) =>
       [...(index && owner !== null ? [gap] : []), ...lines].map((line) => ({
         lines: [line],
-        build: () => codeLine(line, owner, tokensOf(line), "", line[3] ? `${line[3]}` : ""),
+        build: () => codeLine(line, owner, tokensOf(line)),
       })),
     );
-    return steady(scene, codeBox(scene, rows), scene.options.whole ? null : scene.moment.focus);
-  },
-};
-
-/** @type {View<"source">} */
-export const sourceView = {
-  label: "Source",
-  switches: {},
-  question: () => ["source"],
-  show(scene, answer) {
-    const { ask, memory, overview } = scene;
-    const { isIR, lines } = answer ?? { isIR: false, lines: [] };
-    // The text is shown at once, and coloured when its tokens have come.
-    const isColoured = memory.run === overview.run;
-    const rows = lines.map((text, index) => {
-      /** @type {Line} */
-      const line = [text, 0, 0, isIR ? 0 : index + 1, isColoured ? memory.tokens[index] : []];
-      return {
-        lines: [line],
-        build: () => codeLine(line, null, tokensOf(line), "", `${index + 1}`),
-      };
-    });
-    const note = isIR ? "The input is IR, so its lines are not linked." : "";
-    const more = isColoured
-      ? undefined
-      : ask("source_tokens").then((tokens) => Object.assign(memory, { tokens, run: overview.run }));
-    return { ...steady(scene, codeBox(scene, rows), ""), note, more };
+    const { focus } = scene.moment;
+    const first = parts?.find((part) => part.function === focus)?.lines[0];
+    const start = rows.findIndex(({ lines }) => lines[0] === first);
+    return steady(
+      scene,
+      codeBox(scene, rows, "ir", Math.max(start, 0)),
+      `${scene.options.whole} ${focus}`,
+    );
   },
 };
 
@@ -93,7 +54,8 @@ export const outputView = {
   show(_, answer) {
     if (!answer?.text && !answer?.graphs.length) return saying("This step printed nothing.");
     const text = answer.text && el("pre", "printout", answer.text);
-    return { element: el("div", "scroll", text, ...answer.graphs.map(printedGraph)) };
+    const element = el("div", "scroll", text, ...answer.graphs.map(printedGraph));
+    return { element, note: answer.note };
   },
 };
 
@@ -107,10 +69,10 @@ export const analysisView = {
   needsKernel: true,
   costly: true,
   doing: "Running passes again",
-  choices(scene, set) {
+  choices(scene) {
     /** @type {[string, string][]} */
     const printers = scene.overview.printers.map((name) => [name, `print<${name}>`]);
-    return [menu("Printer", printers, printerOf(scene), (name) => set("printer", name))];
+    return [menu("Printer", printers, printerOf(scene), (name) => scene.set("printer", name))];
   },
   question: (scene) => [
     "analysis",

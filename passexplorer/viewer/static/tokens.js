@@ -1,9 +1,20 @@
 // Lines as coloured pieces. Python cuts up IR and source; only assembly is cut up here.
 
+import { el } from "./dom.js";
 import { KINDS, TOKEN_KINDS } from "./protocol.js";
 
 /** @import { Line } from "./protocol.js" */
 /** @typedef {{text: string, kind: string, marked?: boolean}} Token */
+
+// Past so many tokens, a line has no colours.
+const LONGEST_LINE = 1500;
+/** @type {Record<string, string>} */
+const TOKEN_CLASSES = {
+  block: "t-value t-block",
+  defined_value: "t-value t-defined",
+  defined_global: "t-global t-defined",
+  symbol_label: "t-label t-symbol",
+};
 
 /**
  * A line with no tokens yet is one plain piece.
@@ -22,13 +33,45 @@ export function tokensOf([text, , , , codes]) {
   return codes.length ? tokens : [{ text, kind: "plain" }];
 }
 
+/**
+ * @param {Token[]} tokens
+ * @param {boolean} folds Whether to fold string attributes.
+ * @returns {HTMLElement}
+ */
+export function coloured(tokens, folds = true) {
+  const text = el("span", "text");
+  /** @type {HTMLElement | null} */
+  let folded = null;
+  for (const { text: piece, kind, marked } of tokens.slice(0, LONGEST_LINE)) {
+    // Every function from clang has a long row of "key"="value" attributes.
+    if (kind === "setting" && !marked && folds) {
+      folded ??= text.appendChild(el("span", "folded", '"…"'));
+      folded.title += `${piece}\n`;
+    } else if (!folded || piece !== " ") {
+      if (folded) text.append(" ");
+      folded = null;
+      const classes = TOKEN_CLASSES[kind] ?? `t-${kind}`;
+      text.append(
+        kind === "plain" && !marked ? piece : el(marked ? "mark" : "span", classes, piece),
+      );
+    }
+  }
+  text.append(
+    tokens
+      .slice(LONGEST_LINE)
+      .map((token) => token.text)
+      .join(""),
+  );
+  return text;
+}
+
 /** @param {Line} line */
 export function isLabel([, , , , codes]) {
   return TOKEN_KINDS[codes[0] % KINDS] === "label";
 }
 
 const ASSEMBLY_TOKEN =
-  /(?<comment>(?:# |\/\/|; ).*)|(?<label>^\S+:)|(?<meta>(?<=^\s+)\..*)|(?<opcode>(?<=^\s+)\S+)|(?<value>%\w+)|(?<number>[$#]?-?\b\d\w*)|(?<plain>[\w.]+|\s+|.)/g;
+  /(?<comment>(?:# |\/\/|; ).*)|(?<symbol_label>^\S+:)|(?<symbol>"\?[^"]*"|\b__?[ZR][\w.$]+)|(?<meta>(?<=^\s+)\.\S+)|(?<opcode>(?<=^\s+)\S+)|(?<value>%\w+)|(?<number>[$#]?-?\b\d\w*)|(?<plain>[\w.]+|\s+|.)/g;
 
 /**
  * @param {string} line

@@ -14,16 +14,36 @@
 /** @typedef {<N extends Name>(name: N, ...given: Questions[N]["given"]) => Promise<AnswerTo<N>>} Ask */
 
 /**
+ * What is used here of anywidget's model.
+ * @template Message
+ * @typedef {object} Model
+ * @property {(name: string) => any} get
+ * @property {(name: string, value: unknown) => void} set
+ * @property {() => void} save_changes
+ * @property {(message: Message) => void} send
+ * @property {(event: string, listener: (message: any) => void) => void} on
+ * @property {{kernel?: {status: string} | null}} [widget_manager] JupyterLab's has the kernel.
+ */
+
+/**
  * What a view is given.
  * @typedef {object} Scene
  * @property {Ask} ask
  * @property {Overview} overview
  * @property {Moment} moment
  * @property {string | null} filter The function that the user chose.
+ * @property {string | null} scope That, or MINE, or null: the functions that the list is about.
+ * @property {string | null} pass The pass that the list is narrowed to.
+ * @property {Map<number, number>} remarked How many remarks each step made, once that is known.
+ * @property {Map<string, string>} labels What to show in code in place of each mangled symbol.
+ * @property {boolean} showsSymbols Whether there are some, and the user wants them as they are.
+ * @property {(symbol: string) => string} labelOf
  * @property {Record<string, any>} options The pane's switches and choices.
+ * @property {(key: string, value: unknown) => void} set Changes one of those.
  * @property {Record<string, any>} memory What the view keeps from one step to the next.
  * @property {import("./selection.js").Selection} selection
  * @property {(step: number) => void} go
+ * @property {(place: number) => void} showSource Selects a line, and has a pane show it.
  */
 
 /**
@@ -45,9 +65,10 @@
  * @property {Record<string, [string, boolean]>} switches The label and first value of each.
  * @property {(scene: Scene) => QuestionOf<N> | null} question What it needs, so that it can be fetched ahead.
  * @property {(scene: Scene, answer: AnswerTo<N> | null) => Shown} show
- * @property {(scene: Scene, set: (key: string, value: unknown) => void) => HTMLElement[]} [choices]
+ * @property {(scene: Scene) => HTMLElement[]} [choices]
  * @property {string} [doing] What to say while its answer is slow to come.
- * @property {boolean} [followsSelection]
+ * @property {(scene: Scene) => View<any> | null} [standIn] Another view that says more here.
+ * @property {(scene: Scene) => string | false} [subject] While this and the question stay, so does what is shown.
  * @property {boolean} [needsKernel]
  * @property {boolean} [needsBackEnd]
  * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.

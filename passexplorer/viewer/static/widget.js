@@ -2,24 +2,33 @@
 
 import { App } from "./app.js";
 import { el } from "./dom.js";
+import { fitHeight } from "./fit.js";
+import { KernelWatch } from "./kernel_watch.js";
 
 /** @import { Answer, Message, Overview, Selected } from "./protocol.js" */
+/** @import { Model } from "./types.js" */
 
-/**
- * What is used here of anywidget's model.
- * @typedef {object} Model
- * @property {(name: string) => any} get
- * @property {(name: string, value: unknown) => void} set
- * @property {() => void} save_changes
- * @property {(message: Message) => void} send
- * @property {(event: string, listener: (message: any) => void) => void} on
- */
-
-/** @param {{model: Model, el: HTMLElement}} context */
+/** @param {{model: Model<Message>, el: HTMLElement}} context */
 function render({ model, el: place }) {
   /** @type {Map<string, ((answer: Answer) => void)[]>} */
   const waiting = new Map();
   let run = 0;
+  const status = () => {
+    const kernel = model.widget_manager?.kernel;
+    return kernel === null ? "dead" : kernel?.status;
+  };
+  /** @param {() => void} send */
+  const ifAlive = (send) => status() !== "dead" && send();
+  const watch = new KernelWatch(
+    () => ifAlive(() => model.send({ run })),
+    status,
+    (words) => app.warn(words),
+  );
+  /** @param {() => void} send */
+  const toKernel = (send) => {
+    ifAlive(send);
+    watch.expect();
+  };
   const app = new App({
     ask: (question, about) =>
       new Promise((resolve) => {
@@ -27,16 +36,19 @@ function render({ model, el: place }) {
         if (about !== run) return;
         const key = JSON.stringify(question);
         waiting.set(key, [...(waiting.get(key) ?? []), resolve]);
-        model.send({ run, question });
+        toKernel(() => model.send({ run, question }));
       }),
-    selected(step, name) {
-      model.set("_selection", { run, step, function: name });
-      model.save_changes();
-    },
-    skip: (step) => model.send({ run, skip: step }),
+    selected: (step, name) =>
+      toKernel(() => {
+        model.set("_selection", { run, step, function: name });
+        model.save_changes();
+      }),
+    skip: (step) => toKernel(() => model.send({ run, skip: step })),
   });
+  fitHeight(app.element);
 
-  model.on("msg:custom", (/** @type {Required<Message>} */ reply) => {
+  model.on("msg:custom", (/** @type {Message} */ reply) => {
+    if (!reply.answer) return watch.heard();
     const key = JSON.stringify(reply.question);
     if (reply.run !== run) return;
     for (const resolve of waiting.get(key) ?? []) resolve(reply.answer);
@@ -64,6 +76,20 @@ function render({ model, el: place }) {
     model.on(`change:${name}`, () => queueMicrotask(update));
   }
   update();
+
+  // The Explorer's other controls need the kernel as much.
+  const used = (/** @type {Event} */ { target }) => {
+    const box = place.closest(".px-explorer");
+    if (target instanceof Node && box?.contains(target) && !place.contains(target)) watch.expect();
+  };
+  const listening = new AbortController();
+  for (const name of ["click", "change"]) {
+    document.addEventListener(name, used, { capture: true, signal: listening.signal });
+  }
+  return () => {
+    listening.abort();
+    watch.heard();
+  };
 }
 
 export default { render };

@@ -1,41 +1,9 @@
-// The views that are tables: remarks and timings.
+// Where the time went.
 
 import { button, duration, el, saying } from "./dom.js";
 
 /** @import { Timing } from "./protocol.js" */
 /** @import { View } from "./types.js" */
-
-/** @type {Record<string, string>} */
-const REMARK_SIGNS = { passed: "✓", missed: "✗", analysis: "ⓘ" };
-
-/** @type {View<"remarks">} */
-export const remarksView = {
-  label: "Remarks",
-  switches: { every: ["All steps", false] },
-  costly: true,
-  doing: "Collecting remarks",
-  question: ({ moment: { first, step }, filter, options }) =>
-    options.every || !step || first === null
-      ? ["remarks", 0, 2 ** 31, filter]
-      : ["remarks", first, step.number, filter],
-  show({ go, selection, options }, answer) {
-    const { rows, more } = answer ?? { rows: [], more: 0 };
-    if (!rows.length) {
-      return saying(options.every ? "No pass made a remark." : "No remarks here. Try All steps.");
-    }
-    const items = rows.map(({ step, name, kind, function: owner, line, message }) => {
-      const place = `step ${step} · ${name} · ${owner}${line ? ` · line ${line}` : ""}`;
-      const link = button(place, "Go to this step and line", () => {
-        selection.choose(null, { sourceLine: line });
-        go(step);
-      });
-      const badge = el("span", `badge ${kind}`, `${REMARK_SIGNS[kind]} ${kind}`);
-      return el("div", "remark", badge, el("div", "", el("div", "", message), link));
-    });
-    const note = more ? `${more.toLocaleString()} more are in trace.remarks.` : "";
-    return { element: el("div", "scroll", ...items), note };
-  },
-};
 
 /** @type {[keyof Timing, string][]} */
 const TIMING_COLUMNS = [

@@ -1,0 +1,148 @@
+"""The files that a run's debug information names: which are the user's, and what they hold."""
+
+import functools
+import hashlib
+import os
+import re
+import threading
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+import numpy as np
+
+from passexplorer.analysis.symbols import titles_of
+from passexplorer.errors import InputError
+from passexplorer.ir.locations import File, Frame, Locations
+from passexplorer.store.history import Nodes
+from passexplorer.store.recording import Recording
+from passexplorer.store.schema import Kind
+
+# A line of a file is given as the file's number times this, plus the line. The input is file 0.
+LINES = 2**24
+MOST_BYTES = 8_000_000
+# Where systems, compilers and package managers keep their code.
+_LIBRARIES = re.compile(
+    r"^(/usr(/local)?)?/(include|lib)/|^/opt/homebrew/|^/rust(c|/deps)/|/include/c\+\+/|/lib/clang/"
+    r"|/(\.cargo/(registry|git)|\.rustup|rustlib|site-packages|sysroot|[^/]*\.sdk)/"
+)
+# With no debug information, a name is all that there is to go by.
+_LIBRARY_NAMES = re.compile(r"<?(&(mut )?)?(std|core|alloc|__gnu_cxx|__cxxabiv1)::|operator new\(")
+_COMPILERS_OWN = re.compile(r"__clang_call_terminate|__cxx_global_|_GLOBAL__|cfunc\.|NRT_")
+
+
+class Text(NamedTuple):
+    """What a file holds, and a warning if it is not what was compiled."""
+
+    contents: str
+    note: str = ""
+
+
+def is_ir(language: str) -> bool:
+    """Whether a program's source is the IR itself."""
+    return language in ("llvm", "mir")
+
+
+class SourceFiles:
+    """Get it from `run.derived`. A file gets its number when it is first met."""
+
+    def __init__(self, run: Recording) -> None:
+        self._run, self._data = run, run.data
+        history = run.history
+        self.locations = Locations(history.preamble(1), history.metadata(run.data.last_version).get)
+        self._files = [File(self._data.path or self._data.program)]
+        self._numbers: dict[str, int] = {}
+        self._numbering = threading.Lock()
+        self._places: dict[tuple[Frame, ...], tuple[int, ...]] = {}
+        self._functions: dict[int, str] = {}
+        self.is_mine = functools.cache(self._is_mine)
+
+    def _is_mine(self, path: str) -> bool:
+        """Whether a file is not a system's, a compiler's or a package's."""
+        if self.locations.is_main(path):
+            return True
+        plain = PurePath(os.path.normpath(path))
+        main = PurePath(os.path.normpath(self.locations.main_file))
+        if any(map(plain.is_relative_to, self._data.library_folders)):
+            return False
+        # Whoever explores a package's source has its other files for their own.
+        is_beside = bool(_LIBRARIES.search(str(main))) and plain.is_relative_to(main.parent)
+        return is_beside or not _LIBRARIES.search(str(plain))
+
+    @functools.cached_property
+    def _first_lines(self) -> dict[str, str]:
+        """The first line of each function, as it was first defined."""
+        data = self._data
+        rows = data.deltas[data.deltas["version"] <= data.last_version]
+        defining = np.isin(rows["kind"], (Kind.DEFINITION, Kind.MACHINE)).nonzero()[0]
+        firsts = np.sort(defining[np.unique(rows["entity"][defining], return_index=True)[1]])
+        nodes = Nodes(data, firsts)
+        texts = nodes.texts(nodes.forms(rows["entity"][firsts], data.last_version))
+        of_entity = dict(zip(rows["entity"][firsts].tolist(), texts, strict=True))
+        named = rows[["name", "entity"]][defining].tolist()
+        return {data.strings[name]: of_entity[entity] for name, entity in dict.fromkeys(named)}
+
+    def definition_of(self, function: str) -> Frame | None:
+        """Where a function starts, if that is known."""
+        return self.locations.of_function(self._first_lines.get(function, ""))
+
+    @functools.cached_property
+    def owned(self) -> dict[str, bool]:
+        """Each function that is ever defined, and whether it is from the user's files."""
+
+        def is_owned(symbol: str, title: str) -> bool:
+            if _COMPILERS_OWN.match(symbol):
+                return False
+            if (frame := self.definition_of(symbol)) and frame.line:
+                return self.is_mine(frame.file.path)
+            is_borrowed = "define available_externally " in self._first_lines[symbol]
+            return not (is_borrowed or _LIBRARY_NAMES.match(title))
+
+        return {s: is_owned(s, title) for s, title in titles_of(self._first_lines).items()}
+
+    def place_of(self, file: File, line: int) -> int:
+        """A line of a file, as one number; 0 if there is no line."""
+        if not line:
+            return 0
+        with self._numbering:
+            if file.path not in self._numbers:
+                is_input = self.locations.is_main(file.path) and not is_ir(self._data.language)
+                self._numbers[file.path] = 0 if is_input else len(self._files)
+                self._files += [file] * (not is_input)
+            number = self._numbers[file.path]
+            if number and file.checksum:
+                self._files[number] = file
+        return number * LINES + line
+
+    def places_of(self, frames: tuple[Frame, ...]) -> tuple[int, ...]:
+        """The lines of an instruction's frames: its own, then each call that it was inlined at."""
+        if frames not in self._places:
+            named = {self.place_of(f.file, f.line): f.function for f in frames if f.line}
+            self._functions |= {place: name for place, name in named.items() if name}
+            self._places[frames] = tuple(named)
+        return self._places[frames]
+
+    def function_at(self, place: int) -> str:
+        """The source's name for the function of a place that `places_of` gave."""
+        return self._functions.get(place, "")
+
+    @property
+    def paths(self) -> list[str]:
+        """Those of the files that have been met, by number."""
+        return [file.path for file in self._files]
+
+    def text(self, number: int) -> Text:
+        """Raises `InputError` if the file cannot be had."""
+        if not number:
+            return Text(self._data.source)
+        path, checksum = self._files[number]
+        try:
+            if not Path(path).is_file():
+                raise InputError(f"{path} is not on this machine.")
+            if Path(path).stat().st_size > MOST_BYTES:
+                raise InputError(f"{path} is past the limit of {MOST_BYTES:,} bytes.")
+            contents = Path(path).read_bytes()
+        except OSError as problem:
+            raise InputError(f"{path} cannot be read: {problem.strerror}.") from None
+        is_same = checksum in ("", hashlib.md5(contents, usedforsecurity=False).hexdigest())
+        note = "This file has changed since it was compiled, so its lines may have moved."
+        return Text(contents.decode("utf-8-sig", "replace"), note * (not is_same))

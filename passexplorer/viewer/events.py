@@ -1,0 +1,97 @@
+"""The viewer's lists of what happened: remarks, some text's appearances, an instruction's life."""
+
+from collections import Counter
+from pathlib import PurePath
+from typing import Any
+
+from passexplorer.analysis import copies, search
+from passexplorer.analysis.provenance import Provenance
+from passexplorer.analysis.source_files import LINES, SourceFiles
+from passexplorer.analysis.symbols import readable
+from passexplorer.ir.locations import File
+from passexplorer.store import replayer
+from passexplorer.store.recording import Recording
+from passexplorer.viewer.functions import Functions
+from passexplorer.viewer.lines import unlinked
+from passexplorer.viewer.protocol import Event, Found, Remark
+
+
+def remarks(run: Recording, steps: range, function: str | None) -> list[Remark]:
+    """Those that a pass makes again and again, word for word, stand once."""
+    files, functions, passes = run.derived(SourceFiles), run.derived(Functions), run.data.steps
+    names, times = functions.among(function), Counter[object]()
+    firsts: dict[tuple[Any, ...], replayer.Remark] = {}
+    for each in run.replayer.remarks():
+        if each.step in steps and (names is None or each.function in names):
+            key = passes["name"][each.step], *each[1:]
+            firsts.setdefault(key, each)
+            times[key] += 1
+    rows: list[Remark] = []
+    messages = readable(*(each.message for each in firsts.values()))
+    for (key, each), message in zip(firsts.items(), messages, strict=True):
+        place = files.place_of(File(str(PurePath(each.file))), each.line)
+        line = f"{PurePath(each.file).name}:{each.line}" if place >= LINES else f"line {each.line}"
+        owner = functions.labels.get(each.function, each.function)
+        rows.append(
+            {
+                "step": each.step,
+                "times": times[key],
+                "name": run.data.strings[key[0]],
+                "kind": each.kind,
+                "where": f"{owner} · {line}" if place else owner,
+                "place": place,
+                "message": message,
+            }
+        )
+    return rows
+
+
+def appearances(run: Recording, text: str, function: str | None) -> list[Found]:
+    """A row for each step, function and event. The user's functions come with the other globals."""
+    functions = run.derived(Functions)
+    names = functions.among(function)
+    rows: dict[object, Found] = {}
+    for step, name, owner, event, line in search.find(run, text):
+        if names is None or owner in names or (owner is None and function not in names):
+            where = functions.labels.get(owner or "", "module")
+            first = Found(
+                step=step, name=name, function=owner, where=where, event=event, count=0, text=line
+            )
+            rows.setdefault((step, owner, event), first)["count"] += 1
+    return list(rows.values())
+
+
+def history(
+    run: Recording, function: str, key: int, value: str | None, version: int
+) -> list[Event]:
+    """An instruction's events, with the one that it is a copy of, and its own copies."""
+    provenance, labels = run.derived(Provenance, function), run.derived(Functions).labels
+    if value is not None:
+        key = provenance.called(value, version)[-1]
+
+    def leading_to(copy: copies.Copy, event: str) -> Event:
+        return {
+            "step": copy.step,
+            "name": run.data.step(copy.step).name,
+            "event": event,
+            "line": unlinked(copy.text),
+            "where": labels[copy.function],
+            "other": {"owner": copy.function, "key": copy.key, "version": copy.version},
+        }
+
+    own: list[Event] = [
+        {
+            "step": each.step,
+            "name": provenance.pass_of(each),
+            "event": each.kind,
+            "line": unlinked(each.text),
+            "where": labels[function],
+            "other": None,
+        }
+        for each in provenance.events[key]
+    ]
+    original = copies.original_of(run, function, key)
+    made = [leading_to(copy, "copied") for copy in copies.copies_of(run, function, key)]
+    # A step makes its copies before it deletes or changes what it has copied.
+    ordered = sorted(made + own, key=lambda each: -1 if each["step"] is None else each["step"])
+    return [leading_to(original, "original"), *ordered] if original else ordered

@@ -1,0 +1,24 @@
+"""Lines of code as the viewer gets them: in tokens, and linked to the source."""
+
+from passexplorer.analysis.source_files import LINES, SourceFiles
+from passexplorer.ir import listing
+from passexplorer.ir.tokens import tokens_of
+from passexplorer.viewer.protocol import Line
+
+
+def own_place(frames: tuple[int, ...]) -> int:
+    """The innermost of an instruction's places that is in the file of its function; or 0."""
+    return next((place for place in frames if place // LINES == frames[-1] // LINES), 0)
+
+
+def unlinked(text: str) -> Line:
+    """A line that is part of nothing."""
+    return Line(text, 0, 0, 0, tokens_of(text), ())
+
+
+def linked(files: SourceFiles, line: listing.Line) -> Line:
+    """A line with its block, its instruction and its places."""
+    text, block, instruction = line
+    frames = files.places_of(files.locations.frames_of(instruction.text)) if instruction else ()
+    keys = block.id if block else 0, instruction.id if instruction else 0
+    return Line(text, *keys, own_place(frames), tokens_of(text), frames)

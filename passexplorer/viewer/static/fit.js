@@ -1,0 +1,47 @@
+// Gives the viewer the height that there is.
+
+const LEAST_HEIGHT = 320;
+const MOST_HEIGHT = 900;
+const SPARE_HEIGHT = 14;
+
+/**
+ * With the controls above it, it fills the notebook's window. A height that the user drags it to
+ * is an inline style, and so wins.
+ * @param {HTMLElement} viewer
+ */
+export function fitHeight(viewer) {
+  const fit = () => {
+    if (!viewer.offsetHeight || document.fullscreenElement) return;
+    const frame = viewer.closest(".jp-Notebook, .jp-LinkedOutputView");
+    const whole = viewer.closest(".px-explorer") ?? viewer;
+    for (const each of frame ? [frame, whole] : [whole]) watcher.observe(each);
+    const controls = whole.getBoundingClientRect().height - viewer.offsetHeight;
+    const room = (frame?.clientHeight ?? window.innerHeight) - controls - SPARE_HEIGHT;
+    const height = Math.min(Math.max(Math.floor(room), LEAST_HEIGHT), MOST_HEIGHT);
+    viewer.style.setProperty("--px-height", `${height}px`);
+  };
+  // Not from the observer itself, which must not resize what it watches.
+  const watcher = new ResizeObserver(() => requestAnimationFrame(fit));
+  watcher.observe(viewer);
+}
+
+/**
+ * A line between the two panes, which can be dragged.
+ * @param {HTMLElement} panes
+ */
+export function divider(panes) {
+  const line = document.createElement("div");
+  line.className = "px-divider";
+  line.onpointerdown = (event) => {
+    event.preventDefault();
+    line.setPointerCapture(event.pointerId);
+  };
+  line.onpointermove = ({ pointerId, clientX, clientY }) => {
+    if (!line.hasPointerCapture(pointerId)) return;
+    const { x, y, width, height } = panes.getBoundingClientRect();
+    const isStacked = line.offsetWidth > line.offsetHeight;
+    const share = isStacked ? (clientY - y) / height : (clientX - x) / width;
+    panes.style.setProperty("--px-share", `${Math.min(Math.max(share, 0.15), 0.85)}`);
+  };
+  return line;
+}

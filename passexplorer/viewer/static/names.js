@@ -1,0 +1,44 @@
+// Functions by the names that their source gives them.
+
+import { el } from "./dom.js";
+
+/**
+ * A name that gives way in its middle when there is no room: its last part stays.
+ * @param {string} classes
+ * @param {string} name
+ */
+export function twoEnded(classes, name) {
+  let [depth, cut] = [0, 0];
+  for (const { 0: piece, index } of name.matchAll(/operator[<>=-]+|::|[<>()]/g)) {
+    depth += Number("<(".includes(piece)) - Number(">)".includes(piece));
+    if (piece === "::" && !depth) cut = index;
+  }
+  const start = cut > 0 && el("span", "start", name.slice(0, cut));
+  return el("span", `${classes} two-ended`, start, el("span", "end", name.slice(cut)));
+}
+
+/**
+ * What a token of code says in the IR, whatever it shows.
+ * @param {Element} token
+ */
+export function spellingOf(token) {
+  return token.getAttribute("data-spelling") ?? token.textContent ?? "";
+}
+
+/**
+ * Shows each mangled global in some code by its label or, given none, as it is.
+ * @param {Element} code
+ * @param {Map<string, string>} labels
+ */
+export function showLabels(code, labels) {
+  for (const token of code.querySelectorAll(".px-t-global, .px-t-symbol")) {
+    const spelling = spellingOf(token);
+    const [, sigil, name, colon] = /^([@$]?)"?(.*?)"?(:?)$/s.exec(spelling) ?? [];
+    // Mach-O puts an underscore before every name.
+    const label = labels.get(name) ?? (sigil ? undefined : labels.get(name.slice(1)));
+    if (!label && !token.hasAttribute("data-spelling")) continue;
+    token.setAttribute("data-spelling", spelling);
+    token.setAttribute("title", spelling);
+    token.textContent = label ? sigil + label + colon : spelling;
+  }
+}

@@ -1,0 +1,141 @@
+"""The Ask panel's questions about a run, each answered in HTML whose step numbers are links."""
+
+import dataclasses
+import functools
+import html
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from passexplorer import markup
+from passexplorer.errors import Error, InputError
+from passexplorer.frames import frame
+from passexplorer.pipeline.tuning import KNOBS
+from passexplorer.progress import progress
+from passexplorer.queries.comparison import Alignment
+from passexplorer.queries.measuring import measure
+from passexplorer.queries.minimizing import minimize
+from passexplorer.queries.suggestions import suggest
+from passexplorer.running.replayer import replayer_of
+from passexplorer.running.run import trace_of
+from passexplorer.trace.snapshot import Snapshot
+from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.viewer import events
+from passexplorer.viewer.protocol import Found
+from passexplorer.widgets.numbers import whole_numbers
+from passexplorer.widgets.switching import run_without, switched_off
+
+_MOST_ROWS = 2000
+
+
+class Sought(NamedTuple):
+    """Some text that the IR has, or lacks: in one function, or anywhere."""
+
+    words: str
+    is_there: bool
+    function: str | None
+
+    def check(self) -> None:
+        """Refuse a question with no text."""
+        if not self.words.strip():
+            raise InputError("Type some text to look for in the IR.")
+
+    def holds(self, ir: Snapshot) -> bool:
+        """For `minimize`."""
+        names = [name for name in ir.functions if self.function in (None, name)]
+        texts = (ir.text(name, metadata=shown) for name in names for shown in (False, True))
+        is_found = any(self.words in text for text in texts)
+        return (is_found or (not self.function and self.words in ir.module)) == self.is_there
+
+
+def _turning_point(rows: list[Found], is_there: bool) -> tuple[str, Found | None]:
+    """The first step that made it so, in words and as its row."""
+    changes = [row for row in rows if row["step"] is not None]
+    if is_there:
+        first = next((row for row in changes if row["event"] == "appeared"), None)
+        if rows[0]["step"] is None:
+            return "It is in the input already." + " More of it appears at" * bool(first), first
+        return "It first appears at", first
+    count = 0
+    for row, following in zip(rows, [*rows[1:], None], strict=True):
+        count += row["count"] if row["event"] == "appeared" else -row["count"]
+        if not count and (following is None or following["step"] != row["step"]):
+            return "The last of it goes at", row
+    return "Once it is there, it never all goes.", None
+
+
+def appearances(trace: Trace, sought: Sought) -> tuple[str, int | None]:
+    """Each step at which some text comes or goes, and the one to select."""
+    sought.check()
+    if not (rows := events.appearances(recording_of(trace), sought.words, sought.function)):
+        where = "in this function" if sought.function else "in the IR"
+        return markup.heading("", f"{sought.words} is not {where} at any step."), None
+    words, turn = _turning_point(rows, sought.is_there)
+    step = turn["step"] if turn else None
+    if turn and step is not None:
+        words += f" step {markup.step_link(step)}: " + html.escape(
+            f"{turn['name']} on {turn['where']}"
+        )
+    columns = {"name": "pass", "where": "in", "count": "lines", "text": "the first"}
+    table = pd.DataFrame(rows[:_MOST_ROWS]).drop(columns="function").astype({"step": "Int64"})
+    rest = f"{markup.counted(len(rows) - _MOST_ROWS, 'more row')} can be had from trace.find."
+    listed = markup.table(table.rename(columns=columns), links="step")
+    return f"<b>{words}</b>{listed}" + rest * (len(rows) > _MOST_ROWS), step
+
+
+def fewest_passes(trace: Trace, sought: Sought) -> tuple[str, list[str]]:
+    """A run that failed is cut down to what fails, unless something else is asked for."""
+    run = replayer_of(trace).run
+    settings = run.settings.replace(skip=frozenset(), codegen=None).arguments()
+    if has_predicate := run.data.is_complete or bool(sought.words):
+        sought.check()
+    passes = minimize(run.program, predicate=sought.holds if has_predicate else None, **settings)
+    enough = markup.heading("This is enough:", ", ".join(passes) or "no pass at all")
+    whole = " with every step on" * bool(run.settings.skip)
+    return enough + markup.heading("", f"Cut down from {recording_of(trace).title}{whole}"), passes
+
+
+def suggestions(trace: Trace) -> tuple[str, dict[str, str]]:
+    """The passes that would change the final IR, and a word on each for the picker."""
+    table = suggest(trace.final)
+    effects = zip(table["name"], table["instructions"], table["error"].isna(), strict=True)
+    marks = {name: f"{change:+}" if works else "fails" for name, change, works in effects}
+    return markup.table(table.dropna(axis=1, how="all")) if marks else "No pass changes it.", marks
+
+
+def sweep(trace: Trace, knob: str, typed: str) -> str:
+    """The run again with each value of a knob, and all else as it is."""
+    run = replayer_of(trace).run
+    values: list[Any] = [False, True] if KNOBS[knob].least is None else whole_numbers(knob, typed)
+    tunings = [dataclasses.replace(run.settings.tuning, **{knob: value}) for value in values]
+    off = switched_off(trace, run.settings.skip)
+    rows: list[tuple[object, ...]] = []
+    with progress("Sweeping", "run") as report:
+        for value, tuning in zip(values, tunings, strict=True):
+            report(len(rows) + 1)
+            settings = run.settings.replace(tuning=tuning)
+            try:
+                if off:
+                    again = run_without(off, settings, functools.partial(trace_of, run.program))
+                    settings = replayer_of(again).run.settings
+                made = measure(run.program, settings, code_size=True)
+            except Error as problem:
+                rows.append((value, None, None, None, None, str(problem)))
+            else:
+                milliseconds = round(made.nanoseconds / 1e6, 1)
+                rows.append(
+                    (value, made.instructions, made.blocks, made.code_bytes, milliseconds, None)
+                )
+    sizes = dict.fromkeys(("instructions", "blocks", "code_bytes"), "Int64")
+    table = frame(rows, {knob: object, **sizes, "ms": float, "error": str})
+    return markup.table(table.dropna(axis=1, how="all"))
+
+
+def comparison(pinned: Trace, trace: Trace) -> str:
+    """What differs from the run that is pinned."""
+    if pinned is trace:
+        return "Pinned. Now change something."
+    alignment = Alignment(recording_of(pinned), recording_of(trace))
+    return markup.heading(
+        "", f"a is {recording_of(pinned).title}, which is pinned; b is this run"
+    ) + alignment.html(has_links=True)

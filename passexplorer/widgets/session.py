@@ -1,0 +1,231 @@
+"""An Explorer's state, the states before and after it, and the run that follows it."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from passexplorer.errors import Error, RunError
+from passexplorer.inputs.program import Program
+from passexplorer.markup import counted
+from passexplorer.progress import each_second, progress, progress_shown_by
+from passexplorer.running.hint import Hint
+from passexplorer.running.hints import quick_hints
+from passexplorer.running.replayer import replayer_of
+from passexplorer.running.run import trace_of
+from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.widgets.reruns import Reruns, Turn, in_background
+from passexplorer.widgets.state import Edit, Selection, State, program_of
+from passexplorer.widgets.switching import consequences, lost, run_without, switched_off
+
+_INCOMPLETE = "Some hints may be missing."
+_Part = TypeVar("_Part")
+# Makes a state of another, and may take a compiler to do it.
+SlowChange = Callable[[State], State]
+
+
+@dataclass(frozen=True)
+class Result:
+    """What has come of the state so far."""
+
+    # The last that compiled, and the last run that got as far as its passes.
+    program: Program
+    trace: Trace | None = None
+    error: Error | None = None
+    hints: tuple[Hint, ...] = ()
+    words: str = ""
+    # While a run is under way: how much of it seems to be done, from 0 to 1.
+    share: float | None = None
+    is_cancelled: bool = False
+
+
+class Session:
+    """Every change goes through here, and the controls are told of what they `watch`."""
+
+    def __init__(self, state: State) -> None:
+        self.state, self.result = state, Result(program_of(state.program))
+        self.earlier: list[State] = []
+        self.later: list[State] = []
+        # Every program that has been opened, and every edit. Undo does not take one away.
+        self.programs: dict[Program | Edit, None] = {state.program: None}
+        self._reruns = Reruns()
+        self.lock = self._reruns.lock
+        self._watchers: list[Callable[[], None]] = []
+
+    def watch(self, part: Callable[[], _Part], show: Callable[[_Part], None]) -> None:
+        """Call `show` now, and again whenever `part` gives something else."""
+        shown = [part()]
+
+        def look() -> None:
+            if (now := part()) != shown[0]:
+                shown[0] = now
+                show(now)
+
+        self._watchers.append(look)
+        show(shown[0])
+
+    def _update(self, **changes: Any) -> None:
+        with self.lock:
+            self.result = dataclasses.replace(self.result, **changes)
+            for look in self._watchers:
+                look()
+
+    def _push(self, state: State) -> None:
+        if state != self.state:
+            self.earlier.append(self.state)
+            self.later.clear()
+            self.state = state
+            self.programs.setdefault(state.program)
+
+    def _follow(self, before: State) -> None:
+        if self.state.inputs != before.inputs:
+            self.run()
+        else:
+            self._update()
+
+    def change(self, make: Callable[[State], State]) -> None:
+        """Go to a new state. If it needs a run, that overtakes any other, in the background."""
+        with self.lock:
+            before = self.state
+            self._push(make(before))
+            if self.result.is_cancelled and self.state == before:
+                self.run()
+            else:
+                self._follow(before)
+
+    def change_and_wait(self, make: Callable[[State], State]) -> None:
+        """The same, but the run is over on return. An interrupt takes the change back."""
+        with self.lock:
+            before, earlier, later = self.state, [*self.earlier], [*self.later]
+            self._push(make(before))
+            turn = self._reruns.next_turn()
+        try:
+            with progress("Running passes", "step") as watcher:
+                self._run(turn, watcher)
+        except KeyboardInterrupt:
+            with self.lock:
+                self.state, self.earlier, self.later = before, earlier, later
+                self._update(share=None, is_cancelled=self.result.share is not None)
+            raise
+
+    def select(self, selection: Selection) -> None:
+        """Undo brings a state's selection back with it, but does not stop at each click."""
+        with self.lock:
+            self.state = self.state.replace(selection=selection)
+
+    def _travel(self, source: list[State], destination: list[State]) -> None:
+        with self.lock:
+            if source:
+                destination.append(self.state)
+                self.state = source.pop()
+                self._follow(destination[-1])
+
+    def undo(self) -> None:
+        """Go back to the state before."""
+        self._travel(self.earlier, self.later)
+
+    def redo(self) -> None:
+        """Take an undo back."""
+        self._travel(self.later, self.earlier)
+
+    def cancel(self) -> None:
+        """Stop the run. The state stays, for `run` or `undo`."""
+        with self.lock:
+            if self.result.share is not None:
+                self._reruns.next_turn()
+                self._update(words=f"Cancelled. {self._fallback()}", share=None, is_cancelled=True)
+
+    def adopt(self, trace: Trace) -> None:
+        """Show a run that has been made already."""
+        run = replayer_of(trace).run
+        with self.lock:
+            state = self.state.with_every_step().with_program(run.program)
+            self._push(state.with_settings(run.chosen))
+            self._finish(self._reruns.next_turn(), trace, None)
+
+    def run(self, first: SlowChange | None = None) -> None:
+        """Run in the background, after a slow change if one is given."""
+        with self.lock:
+            turn, expected = self._reruns.next_turn(), len(self.result.trace or ())
+            self._update(words="Running", share=0.0, is_cancelled=False)
+
+        def watcher(finished: int) -> None:
+            with turn:
+                words = f"Running: {counted(finished, 'step')}" if finished else "Running"
+                self._update(words=words, share=finished / max(expected, 1.2 * finished, 1))
+
+        def work() -> None:
+            try:
+                with progress_shown_by(lambda _: turn.check()):
+                    self._run(turn, watcher, first)
+            except Exception as fault:
+                # Nobody sees what a thread raises, and the progress bar would stay for ever.
+                self._finish(turn, None, Error(f"{type(fault).__name__}: {fault}"))
+
+        in_background(work)
+
+    def _run(
+        self, turn: Turn, watcher: Callable[[int], None], first: SlowChange | None = None
+    ) -> None:
+        trace, error = None, None
+        try:
+            if first:
+                made = first(self.state)
+                with turn:
+                    self._push(
+                        made.replace(selection=self.state.selection, pinned=self.state.pinned)
+                    )
+                    self._update()
+            state = self.state
+            program = program_of(state.program)
+            with turn:
+                self._update(program=program)
+            run = functools.partial(trace_of, program, watcher=watcher)
+            trace = (
+                run_without(state.off, state.settings, run) if state.off else run(state.settings)
+            )
+        except Error as problem:
+            error, trace = problem, problem.trace if isinstance(problem, RunError) else None
+        self._finish(turn, trace, error)
+
+    def _fallback(self) -> str:
+        return "What is shown is the run before." * (self.result.trace is not None)
+
+    def _finish(self, turn: Turn, trace: Trace | None, error: Error | None) -> None:
+        ending = {"error": error, "share": None, "is_cancelled": False}
+        with turn:
+            if trace is None:
+                self._update(words=self._fallback(), hints=(), **ending)
+                return
+            run, previous, wanted = replayer_of(trace).run, self.result.trace, self.state.off
+            off = switched_off(trace, run.settings.skip)
+            settings = self.state.settings.replace(skip=run.settings.skip)
+            self.state = self.state.replace(settings=settings, off=off)
+            notes = lost(wanted, off)
+            words = f"On {run.data.program}: {recording_of(trace).summary}"
+            hints = (*quick_hints(run), *notes)
+            self._update(program=run.program, trace=trace, words=words, hints=hints, **ending)
+        in_background(lambda: self._add_hints(turn, previous, trace, words, notes))
+
+    def _add_hints(
+        self, turn: Turn, previous: Trace | None, trace: Trace, words: str, notes: list[Hint]
+    ) -> None:
+        def show_wait(seconds: int) -> None:
+            with turn:
+                self._update(words=f"{words}. Looking for hints: {seconds} s")
+
+        keep_going = each_second(show_wait)
+
+        def watcher(_: object) -> None:
+            turn.check()
+            keep_going()
+
+        with progress_shown_by(watcher):
+            try:
+                found = replayer_of(trace).hints_with_fixes(watcher)
+            except Error as problem:
+                found = [*quick_hints(replayer_of(trace).run), Hint(f"{_INCOMPLETE} {problem}")]
+            hints = (*found, *notes, *consequences(previous, trace))
+        with turn:
+            self._update(words=words, hints=hints)

@@ -1,0 +1,99 @@
+"""All that the user has chosen in an Explorer, as one value. The controls only show it."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+from passexplorer.diffs.step_matching import StepFinder
+from passexplorer.inputs.editing import edited
+from passexplorer.inputs.program import Program
+from passexplorer.pipeline.settings import Settings
+from passexplorer.trace.trace import Trace
+from passexplorer.widgets.pass_list import PassList
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The user's version of a program's source. It need not compile."""
+
+    original: Program
+    source: str
+    language: str
+
+
+@functools.lru_cache(2)
+def _compiled(edit: Edit) -> Program:
+    return edited(edit.original, edit.source, edit.language)
+
+
+def program_of(chosen: Program | Edit) -> Program:
+    """An edit is compiled, which may be slow, and may raise `InputError`."""
+    return _compiled(chosen) if isinstance(chosen, Edit) else chosen
+
+
+def original_of(chosen: Program | Edit) -> Program:
+    """The program as it was opened."""
+    return chosen.original if isinstance(chosen, Edit) else chosen
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The step and the function that the user chose last, in a form that outlasts the run."""
+
+    step: StepFinder | None = None
+    function: str | None = None
+
+
+@dataclass(frozen=True)
+class State:
+    """Undo and redo go from one of these to another."""
+
+    program: Program | Edit
+    settings: Settings
+    # The pipeline of `settings`, with the passes that are switched off in the picker.
+    passes: PassList
+    # The steps that are switched off. `settings.skip` has their numbers in the run that is shown,
+    # and counts only while there are none here: when Python has just set it.
+    off: tuple[StepFinder, ...] = ()
+    selection: Selection = dataclasses.field(default_factory=Selection)
+    pinned: Trace | None = None
+
+    @property
+    def inputs(self) -> object:
+        """What a run depends on."""
+        return self.program, self.settings, self.off
+
+    def replace(self, **changes: Any) -> "State":
+        """A copy with other values."""
+        return dataclasses.replace(self, **changes)
+
+    def with_settings(self, settings: Settings) -> "State":
+        """A copy with these. Steps that are switched off stay off, unless `skip` is another."""
+        is_renumbered = settings.skip != self.settings.skip
+        if not (is_renumbered or self.off):
+            settings = settings.replace(skip=frozenset())
+        off = () if is_renumbered else self.off
+        passes = self.passes.following(settings.pipeline)
+        return self.replace(settings=settings, passes=passes, off=off)
+
+    def with_arguments(self, **arguments: object) -> "State":
+        """The same, for some arguments of `run`."""
+        checked = Settings.of(**arguments)
+        changes = {name: getattr(checked, name) for name in arguments}
+        if all(getattr(self.settings, name) == value for name, value in changes.items()):
+            return self
+        return self.with_settings(self.settings.replace(**changes))
+
+    def with_passes(self, passes: PassList) -> "State":
+        """A copy with the picker's list."""
+        return self.replace(passes=passes).with_arguments(pipeline=passes.pipeline)
+
+    def with_every_step(self) -> "State":
+        """A copy in which no step is switched off."""
+        return self.replace(settings=self.settings.replace(skip=frozenset()), off=())
+
+    def with_program(self, program: Program | Edit) -> "State":
+        """A copy for another program. Steps stay switched off in a version of the same one."""
+        is_version = original_of(program) is original_of(self.program)
+        return (self if is_version else self.with_every_step()).replace(program=program)
