@@ -53,7 +53,7 @@ class SourceFiles:
         self._numbers: dict[str, int] = {}
         self._numbering = threading.Lock()
         self._places: dict[tuple[Frame, ...], tuple[int, ...]] = {}
-        self._functions: dict[int, str] = {}
+        self._functions: dict[tuple[int, ...], list[str]] = {}
         self.is_mine = functools.cache(self._is_mine)
 
     def _is_mine(self, path: str) -> bool:
@@ -116,14 +116,15 @@ class SourceFiles:
     def places_of(self, frames: tuple[Frame, ...]) -> tuple[int, ...]:
         """The lines of an instruction's frames: its own, then each call that it was inlined at."""
         if frames not in self._places:
-            named = {self.place_of(f.file, f.line): f.function for f in frames if f.line}
-            self._functions |= {place: name for place, name in named.items() if name}
-            self._places[frames] = tuple(named)
+            known = [frame for frame in frames if frame.line]
+            places = tuple(self.place_of(frame.file, frame.line) for frame in known)
+            self._functions.setdefault(places, [frame.function for frame in known])
+            self._places[frames] = places
         return self._places[frames]
 
-    def function_at(self, place: int) -> str:
-        """The source's name for the function of a place that `places_of` gave."""
-        return self._functions.get(place, "")
+    def functions_at(self, places: tuple[int, ...]) -> list[str]:
+        """The source's name for the function of each of the places that `places_of` gave."""
+        return self._functions[places]
 
     @property
     def paths(self) -> list[str]:

@@ -41,8 +41,10 @@ def _around(graph: Graph, centre: list[int], most: int) -> Graph:
 def with_source_names(graph: Graph) -> Graph:
     """The graph with no mangled symbol in its blocks' text."""
     nodes, edges = parts_of(graph)
-    lines = iter(readable(*(line for node in nodes for line in node.lines)))
-    renamed = [replace(node, lines=tuple(next(lines) for _ in node.lines)) for node in nodes]
+    lines = iter(readable(*(line for node in nodes for line in (node.name, *node.lines))))
+    renamed = [
+        replace(n, label=next(lines), lines=tuple(next(lines) for _ in n.lines)) for n in nodes
+    ]
     return with_parts(graph, renamed, edges)
 
 

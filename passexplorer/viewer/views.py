@@ -116,10 +116,10 @@ class Views:
         return source.tokens_in(self.source(file)["lines"], language or "c++")
 
     def frames(self, places: list[int]) -> list[protocol.Frame]:
-        files, paths = self._files, self._files.paths
+        names, paths = self._files.functions_at(tuple(places)), self._files.paths
         return [
-            protocol.Frame(shortened(files.function_at(place)), Path(paths[place // LINES]).name)
-            for place in places
+            protocol.Frame(shortened(name), Path(paths[place // LINES]).name)
+            for name, place in zip(names, places, strict=True)
         ]
 
     def flow(self, version: int, function: str | None) -> list[protocol.Block]:

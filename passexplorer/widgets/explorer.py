@@ -92,7 +92,8 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         session = Session(State(loaded, settings, PassList().following(settings.pipeline)))
         self._session = session
         self._viewer = viewer = SessionViewer(session)
-        self._tabs, self._status = Tabs(session, viewer), Status(session)
+        self._tabs = Tabs(session, viewer)
+        self._status = Status(session, self._tabs.picker.presets)
         frame = controls.Frame(undo=session.undo, redo=session.redo, step=viewer.reveal)
         super().__init__([frame, *self._tabs.parts, *self._status.parts, viewer])
         controls.styled(self, "explorer")

@@ -114,7 +114,7 @@ def _back_end_fields() -> list[_Field]:
 
 
 def _cell(field: _Field) -> Any:
-    label = w.HTML(f"<b>{html.escape(field.name)}</b><br>{html.escape(field.help)}")
+    label = w.HTML(f"<b>{html.escape(field.name)}</b> {html.escape(field.help)}")
     return controls.styled(
         w.HBox([field.control, controls.styled(label, "help")]), "knob", field.name
     )

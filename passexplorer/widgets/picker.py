@@ -19,7 +19,7 @@ PRESETS = ("O0", "O1", "O2", "O3", "Os", "Oz")
 
 
 class PickerParts:
-    """The picker's `bar` and `panel`. They `show` a list, and report what the user asks for."""
+    """The picker's `text`, `presets` and `panel`. They `show` a list, and report choices."""
 
     def __init__(
         self,
@@ -30,7 +30,7 @@ class PickerParts:
         listed: Callable[[PassList], None],
     ) -> None:
         self._listed, self._passes = listed, PassList()
-        self._text = controls.styled(
+        self.text = controls.styled(
             controls.entry(placeholder="Passes, as for opt -passes=; or a command"), "pipeline"
         )
         self._presets = [
@@ -56,17 +56,17 @@ class PickerParts:
             [w.HBox(self._buttons), w.HBox([chosen, self._form], layout={"grid_gap": "6px"})],
             layout={"flex": "1 1 370px", "min_width": "0"},
         )
-        self.bar = w.HBox([self._text, *self._presets], layout={"flex": "1 1 330px"})
+        self.presets = controls.styled(w.HBox(self._presets), "presets")
         self.panel = w.HBox([self.catalogue, editor], layout={"flex_flow": "row wrap"})
         controls.styled(self.panel, "controls-panel")
-        controls.on_input(self._text, typed)
+        controls.on_input(self.text, typed)
         controls.on_input(self._chosen, lambda _: self._choose(self._chosen.index))
 
     def show(self, passes: PassList, *, has_run: bool = True) -> None:
         """A preset is lit only for a pipeline that `has_run`, or is running."""
         index = self._chosen.index if len(passes.items) == len(self._passes.items) else None
         self._passes = passes
-        self._text.value = passes.text
+        self.text.value = passes.text
         for preset in self._presets:
             preset.button_style = "primary" * (has_run and passes.text == preset.tooltip)
         with self._chosen.hold_sync():
@@ -125,7 +125,7 @@ class Picker(w.VBox):  # type: ignore[misc]
         choose = functools.partial(setattr, self, "pipeline")
         self._passes = PassList()
         self._parts = parts = PickerParts(plugins, typed=choose, preset=choose, listed=self._take)
-        super().__init__([controls.Frame(), w.HBox([parts.bar]), parts.panel])
+        super().__init__([controls.Frame(), w.HBox([parts.text, parts.presets]), parts.panel])
         controls.styled(self, "explorer")
         self._take(PassList().following(Settings.of(pipeline=pipeline).pipeline))
 

@@ -89,6 +89,11 @@ def fewest_passes(trace: Trace, sought: Sought) -> tuple[str, list[str]]:
     settings = run.settings.replace(skip=frozenset(), codegen=None).arguments()
     if has_predicate := run.data.is_complete or bool(sought.words):
         sought.check()
+        if not sought.holds(trace.final):
+            has = "lacks" if sought.is_there else "has"
+            raise InputError(
+                f"The IR {has} {sought.words} after the last pass, and this goes by that."
+            )
     passes = minimize(run.program, predicate=sought.holds if has_predicate else None, **settings)
     enough = markup.heading("This is enough:", ", ".join(passes) or "no pass at all")
     whole = " with every step on" * bool(run.settings.skip)

@@ -23,7 +23,7 @@ from passexplorer.widgets.state import Edit, State, original_of
 _MOST_CHARACTERS = 500_000
 _NO_EXAMPLE = "Examples"
 _PASTE_HERE = "Paste a clang, rustc, cargo, opt or llc command; or compile_commands.json FILE"
-_HOW = "Shift+Enter runs an edit, and so does leaving the box."
+_HOW = "Shift+Enter runs an edit."
 _READ_ONLY = f"This cannot be edited here: it is Numba's, or over {_MOST_CHARACTERS:,} characters."
 
 
@@ -49,7 +49,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         self._language = w.Dropdown(options=LANGUAGES, layout={"width": "70px"})
         self._about = controls.plain("", "help", "about-source")
         self._editor = Editor(self._edited)
-        self._path = controls.styled(controls.entry(width="220px"), "path")
+        self._path = controls.styled(controls.entry(width="170px"), "path")
         self._save = controls.button("Save", "Write this edit to that file", self._write)
         run = controls.button("Run", "Compile and run it", self._run, icon="play")
         menus = [self._programs, controls.styled(self._examples, "examples")]

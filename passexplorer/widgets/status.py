@@ -25,9 +25,9 @@ def _mended(hint: Hint, state: State) -> State:
 
 
 class Status:
-    """Its `parts` are a line that is always there, and messages that come and go."""
+    """Its `parts` are a line, which ends with the presets, and messages that come and go."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, presets: Any) -> None:
         self._session = session
         self._dismissed: set[str] = set()
         self._undo = controls.button("Undo", "Take the last change back (Ctrl+Z)", session.undo)
@@ -36,7 +36,9 @@ class Status:
         self._bar = w.FloatProgress(max=1, layout={"width": "120px", "flex": "none"})
         self._cancel = controls.button("Cancel", "Stop this run", session.cancel)
         self._run = controls.button("Run it", "Run what the controls say", session.run)
-        line = w.HBox([self._undo, self._redo, self._words, self._bar, self._cancel, self._run])
+        line = w.HBox(
+            [self._undo, self._redo, self._words, self._bar, self._cancel, self._run, presets]
+        )
         self._messages = controls.styled(w.VBox(), "messages")
         self.parts = [controls.styled(line, "status-line"), self._messages]
         session.watch(

@@ -45,7 +45,7 @@ class Tabs:
         self._holder = controls.styled(w.VBox(layout={"display": "none"}), "open-panel")
         for name, button in self._buttons.items():
             controls.on_input(button, functools.partial(self._open, name))
-        bar = w.HBox([*self._buttons.values(), picker.bar], layout={"flex_flow": "row wrap"})
+        bar = w.HBox([*self._buttons.values(), picker.text], layout={"flex_flow": "row wrap"})
         self.parts = [controls.styled(bar, "top-bar"), self._holder]
 
         session.watch(

@@ -35,8 +35,8 @@ def page(browser):
 def notebook(page, server):
     opened = []
 
-    def open_notebook(*cells):
-        opened.append(Notebook(page, *server, *cells))
+    def open_notebook(*cells, **more):
+        opened.append(Notebook(page, *server, *cells, **more))
         return opened[-1]
 
     yield open_notebook

@@ -64,7 +64,7 @@ def serving(folder):
 class Notebook:
     """A new notebook with these cells, opened and run."""
 
-    def __init__(self, page, server, folder, *cells):
+    def __init__(self, page, server, folder, *cells, has_files=False):
         self.page = page
         name = f"n{next(_numbers)}"
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
@@ -76,7 +76,7 @@ class Notebook:
         page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
         )
-        page.evaluate("window.jupyterapp.shell.collapseLeft()")
+        page.evaluate(f"window.jupyterapp.shell.{'expand' if has_files else 'collapse'}Left()")
         self.command("notebook:run-all-cells")
 
     def command(self, name, **arguments):
@@ -108,6 +108,7 @@ class Viewer:
 
     def settled(self):
         expect(self.root.locator(".px-pane[aria-busy=false]")).to_have_count(2)
+        expect(self.root.locator(".px-steps")).to_have_attribute("aria-busy", "false")
 
     def row(self, number):
         return self.root.locator(f".px-step[data-step='{number}']")
@@ -128,6 +129,15 @@ class Viewer:
 
     def node(self, name):
         return self.second.locator(f".node[data-name='{name}']")
+
+
+def press(page, name):
+    page.locator(".px-explorer").get_by_role("button", name=name).first.click()
+
+
+def type_in(field, text):
+    field.fill(text)
+    field.press("Enter")
 
 
 VIEWS = [

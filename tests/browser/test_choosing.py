@@ -1,17 +1,8 @@
 """Picking passes, turning knobs and editing source, in a real JupyterLab."""
 
-from lab import Viewer
+from lab import Viewer, press, type_in
 from oracles import CASES
 from playwright.sync_api import expect
-
-
-def press(page, name):
-    page.locator(".px-explorer").get_by_role("button", name=name).first.click()
-
-
-def type_in(field, text):
-    field.fill(text)
-    field.press("Enter")
 
 
 def test_paste_a_command_and_then_a_line_of_opt(page, notebook):
@@ -146,7 +137,7 @@ def test_source_is_edited_in_place_and_examples_are_picked(page, notebook):
     editor.fill("int f(int x) { return x * 8; }")
     press(page, "Run")
     expect(viewer.first.locator(".px-added").first).to_contain_text("shl nsw i32 %x, 3")
-    page.locator(".px-editor select").first.select_option(label="licm")
+    page.locator(".px-examples select").select_option(label="licm")
     expect(viewer.root.get_by_label("Function")).to_contain_text("promote")
 
 

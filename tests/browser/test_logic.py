@@ -18,7 +18,8 @@ def call(page):
 def rows(*lines):
     """Rows of a diff, from its lines and the index of each one's partner."""
     return [
-        [text[0], [text[1:], 0, 0, 0, list(tokens_of(text[1:]))], at, False] for text, at in lines
+        [text[0], [text[1:], 0, 0, 0, list(tokens_of(text[1:])), []], at, False]
+        for text, at in lines
     ]
 
 
@@ -67,7 +68,7 @@ def test_of_the_tasks_that_wait_only_the_last_runs(call):
 def test_a_selected_block_gives_the_others_their_roles_and_is_followed_by_name(call):
     def block(key, name, parent, frontier):
         names = {"name": name, "reference": f"%{name}"}
-        return {"key": key, **names, "parent": parent, "frontier": frontier, "lines": []}
+        return {"key": key, **names, "parent": parent, "frontier": frontier, "places": []}
 
     blocks = [
         block(1, "top", 0, []),
@@ -78,12 +79,12 @@ def test_a_selected_block_gives_the_others_their_roles_and_is_followed_by_name(c
     selecting = """(blocks) => {
       const selection = new Selection(() => {});
       selection.choose(null, { block: { owner: "f", key: 0, name: "%a" } });
-      selection.place(blocks);
+      selection.assignRoles(blocks);
       const seen = [[...selection.roles]];
-      selection.place(blocks.slice(0, 1));
+      selection.assignRoles(blocks.slice(0, 1));
       seen.push(selection.legend());
       selection.carryTo("g");
-      selection.place([{ ...blocks[1], key: 9 }]);
+      selection.assignRoles([{ ...blocks[1], key: 9 }]);
       return [...seen, selection.block];
     }"""
     assert call("selection.js", selecting, blocks) == [

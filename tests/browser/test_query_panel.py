@@ -2,9 +2,9 @@
 
 import re
 
-from lab import Viewer
+from lab import Viewer, press, type_in
+from oracles import CASES
 from playwright.sync_api import expect
-from test_choosing import press, type_in
 
 
 def test_a_values_history_and_what_a_skipped_step_cost(page, notebook):
@@ -17,7 +17,7 @@ def test_a_values_history_and_what_a_skipped_step_cost(page, notebook):
     viewer.at(6)
     viewer.select(10)
     page.keyboard.press("x")
-    expect(page.locator(".px-hint", has_text="switched off")).to_contain_text("licm stopped")
+    expect(page.locator(".px-hint", has_text="With that step")).to_contain_text("licm stopped")
 
 
 def test_find_pin_cut_down_suggest_and_sweep(page, notebook):
@@ -34,8 +34,51 @@ def test_find_pin_cut_down_suggest_and_sweep(page, notebook):
     expect(answer.locator("tbody tr")).to_have_count(4)
     press(page, "Pin this run")
     type_in(page.locator(".px-pipeline input"), "sroa")
-    expect(answer).to_contain_text("first differs at")
+    expect(page.locator(".px-comparison")).to_contain_text("first differs at")
     press(page, "Try every pass")
     expect(answer).to_contain_text("loop-rotate")
     press(page, "Passes")
     expect(page.locator(".px-found option").first).to_contain_text("[-")
+
+
+def test_answers_have_links_are_marked_when_stale_and_outlast_a_comparison(page, notebook):
+    lab = notebook('ex = px.Explorer(px.example("licm")); ex')
+    viewer, answer = Viewer(page), page.locator(".px-answer")
+    press(page, "Ask")
+    press(page, "Pin this run")
+    type_in(page.locator(".px-sought input"), "%i.0")
+    press(page, "Find the step")
+    steps = lab.python("ex.trace.find('%i.0')['step'].unique().tolist()")
+    viewer.at(steps[0])
+    answer.get_by_role("button", name=str(steps[-1]), exact=True).last.click()
+    viewer.at(steps[-1])
+
+    press(page, "O1")
+    expect(page.locator(".px-stale")).to_contain_text("about an earlier run")
+    link = page.locator(".px-comparison .px-link").first
+    link.click()
+    viewer.at(link.text_content())
+    press(page, "Ask again")
+    expect(page.locator(".px-stale")).to_have_count(0)
+    press(page, "Fewest passes")
+    expect(answer).to_contain_text("lacks %i.0 after the last pass")
+    type_in(page.locator(".px-sought input"), "phi")
+    press(page, "Fewest passes")
+    expect(page.locator(".px-status")).to_contain_text(": 2 steps,")
+    expect(page.locator(".px-comparison")).to_contain_text("first differs at")
+    expect(answer).to_contain_text("This is enough: ")
+
+
+def test_a_long_question_shows_its_progress_and_can_be_cancelled(page, notebook):
+    notebook(f"px.Explorer({str(CASES / 'templates.cpp')!r})")
+    Viewer(page)
+    press(page, "Ask")
+    type_in(page.locator(".px-values input"), " ".join(map(str, range(200))))
+    press(page, "Sweep")
+    panel = page.locator(".px-open-panel")
+    expect(panel).to_contain_text(re.compile(r"Sweeping: run \d"))
+    panel.get_by_role("button", name="Cancel").click()
+    expect(panel).to_contain_text("Cancelled.")
+    type_in(page.locator(".px-values input"), "abc")
+    press(page, "Sweep")
+    expect(page.locator(".px-answer")).to_contain_text("whole number, not 'abc'")

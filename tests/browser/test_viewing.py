@@ -167,6 +167,8 @@ def test_only_what_is_in_view_crosses_at_80000_steps(page, notebook):
     notebook(f'px.Viewer(px.run(px.from_source({ir}), ",".join(["dce"] * 800)))')
     viewer = Viewer(page)
     viewer.root.get_by_label("Idle (80,000)").check()
+    expect(viewer.root.locator(".px-group").first).to_contain_text("800 steps")
+    viewer.root.get_by_label("Fold").uncheck()
     expect(viewer.row(0)).to_be_visible()
     viewer.root.get_by_role("listbox").evaluate("list => list.scrollTo(0, list.scrollHeight)")
     viewer.select(79_999)

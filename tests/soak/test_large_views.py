@@ -18,7 +18,7 @@ def test_a_large_function_is_cut_down_and_says_so():
     version = state_of(trace.final).version
 
     def picture(function):
-        return views.answer(["graph", "cfg", version, version, function, False])["value"]
+        return views.answer(["graph", "cfg", version, version, function, False, False])["value"]
 
     assert "nearest" in picture(max(sizes, key=sizes.get))["note"]
     assert (
@@ -26,12 +26,12 @@ def test_a_large_function_is_cut_down_and_says_so():
         in picture(next(name for name, size in sizes.items() if 80 < size < 150))["note"]
     )
     assert picture(min(sizes, key=sizes.get))["note"] == ""
-    assert "error" in views.answer(["graph", "cfg", version, version, "absent", False])
+    assert "error" in views.answer(["graph", "cfg", version, version, "absent", False, False])
 
 
 def test_the_chart_ends_at_the_final_size():
     trace = real_trace("containers", "O3")
-    [(_, first), *_, (_, last)] = Answers(recording_of(trace)).timeline.chart(None)
+    [(_, first), *_, (_, last)] = Answers(recording_of(trace)).timeline.chart(None, None, "changes")
     assert (first, last) == (
         trace.steps["instructions_before"].iloc[0],
         sum(trace.final.opcodes(f)["count"].sum() for f in trace.final.functions),

@@ -24,26 +24,26 @@ def ask(trace):
     return lambda *question: json.loads(json.dumps(answers.answer(list(question))))["value"]
 
 
-def listed(ask, function=None, name=None, idle=False):
-    return [(row["name"], row["where"]) for row in ask("rows", function, name, idle, 0)]
+def listed(ask, function=None, name=None, kind="changes"):
+    return [(row["name"], row["where"]) for row in ask("rows", function, name, kind, 0)]
 
 
 def test_idle_steps_are_folded_away_unless_they_printed(ask, trace):
     names = {name for name, _ in listed(ask)}
     assert {"mem2reg", "print<loops>", "loop-rotate"} <= names
     assert "no-op-function" not in names
-    outline = ask("outline", None, None, False)
-    assert outline["length"] + outline["idle"] == len(listed(ask, idle=True)) == len(trace)
+    outline = ask("outline", None, None, "changes")
+    assert outline["length"] + outline["idle"] == len(listed(ask, kind="all")) == len(trace)
 
 
 def test_the_filters_narrow_the_list(ask):
     assert listed(ask, "promote", "mem2reg") == [("mem2reg", "promote")]
     assert listed(ask, None, "no-op-function") == []
-    assert {where.partition(",")[0] for _, where in listed(ask, "hoist", idle=True)} == {"hoist"}
+    assert {where.partition(",")[0] for _, where in listed(ask, "hoist", kind="all")} == {"hoist"}
 
 
 def test_counts_and_rows_are_those_of_the_steps_diff(ask, trace):
-    rows, counts = (ask(each, None, None, False, 0) for each in ("rows", "counts"))
+    rows, counts = (ask(each, None, None, "changes", 0) for each in ("rows", "counts"))
     changes = [trace[row["number"]].diff() for row in rows]
     assert counts == [[len(each.added), len(each.removed)] for each in changes]
     moment = ask("moment", 0, 0, None)
@@ -72,13 +72,13 @@ def test_a_range_goes_from_before_its_first_step_to_after_its_last(ask, trace):
 def test_a_question_that_cannot_be_answered_gets_an_error(trace):
     answers = Answers(recording_of(trace))
     assert "Did you mean 'hoist'" in answers.answer(["ir", 1, "hoits", False])["error"]
-    for question in (["__init__"], ["graph", "pie", 1, 1, "hoist", False], ["moment"]):
+    for question in (["__init__"], ["graph", "pie", 1, 1, "hoist", False, False], ["moment"]):
         assert list(answers.answer(question)) == ["error"]
 
 
 def test_what_is_fetched_ahead_is_in_the_protocol_and_can_be_answered(trace):
     answers = Answers(recording_of(trace))
-    asked = prefetch.first_questions(answers.timeline, 0, None)
+    asked = list(prefetch.first_questions(answers, 0, None))
     known = protocol.names_of(protocol.StepQuestions) + protocol.names_of(protocol.CodeQuestions)
     assert {"rows", "diff", "graph"} <= {question[0] for question in asked} <= set(known)
     assert [each for each in asked if "error" in answers.answer(each)] == []

@@ -8,7 +8,9 @@ import nbformat
 import pytest
 from oracles import CASES, tool
 
+import passexplorer as px
 from passexplorer import cli
+from passexplorer.widgets.magic import passes_magic
 
 
 def command(*arguments):
@@ -62,3 +64,36 @@ def test_lab_opens_a_notebook_and_keeps_edits_to_it(tmp_path, monkeypatch, files
     cli.main(["lab", *files])
     assert notebook.read_text() == "edited"
     assert len(list(Path().rglob("*.ipynb"))) == count
+
+
+def test_files_of_one_name_in_two_folders_each_have_a_notebook(tmp_path, monkeypatch):
+    started = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "execv", lambda _, words: started.append(words[3]))
+    for folder in "ab":
+        Path(folder).mkdir()
+        Path(folder, "main.c").write_text(f"int {folder}(void) {{ return 0; }}")
+    for folder in "abab":
+        cli.main(["lab", f"{folder}/main.c"])
+        assert f"px.Explorer('{folder}/main.c')" in nbformat.read(started[-1], 4).cells[0].source
+    assert started[:2] == started[2:]
+
+
+def test_a_repeated_option_adds_to_the_first_or_is_refused(tmp_path, capsys):
+    source, out = tmp_path / "f.c", tmp_path / "out.html"
+    source.write_text("int f(int x) { return x * A + B; }")
+    words = [
+        "--args=-DA=3",
+        "--args=-DB=4",
+        "--flags=-unroll-count=2",
+        "--flags=-inline-threshold=1",
+    ]
+    explorer = passes_magic(" ".join(words), source.read_text())
+    assert explorer.flags == ["-unroll-count=2", "-inline-threshold=1"]
+    assert explorer.trace.final.call("f", 10) == 34
+    cli.main(["report", str(source), *words, "-o", str(out)])
+    assert "Wrote" in capsys.readouterr().out
+    with pytest.raises(SystemExit, match="no-such-flag"):
+        cli.main(["report", str(source), "--flags=-no-such-flag", *words, "-o", str(out)])
+    with pytest.raises(px.PipelineError, match="given twice"):
+        passes_magic("--target=aarch64 --target=wasm32", "")

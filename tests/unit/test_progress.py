@@ -8,7 +8,6 @@ import passexplorer as px
 from passexplorer import progress
 from passexplorer.graphs import graph
 from passexplorer.running.replayer import replayer_of
-from passexplorer.widgets.status import Status
 
 SSA = px.example("ssa")
 
@@ -51,8 +50,9 @@ def test_the_explorer_says_that_it_is_looking_for_hints_until_it_has_them(trace,
     # A run calls its watcher only once it has taken a while.
     hints = replayer.hints_with_fixes
     monkeypatch.setattr(replayer, "hints_with_fixes", lambda watcher: watcher(0) or hints(watcher))
-    monkeypatch.setattr(Status, "rest", lambda _, words: said.put(words))
-    px.Explorer(trace)
+    session = px.Explorer(px.example("ssa"), "")._session
+    session.watch(lambda: session.result.words, said.put)
+    session.adopt(trace)
     while "Looking for hints" not in (words := said.get(timeout=60)):
         summary = words
     while "Looking for hints" in words:

@@ -34,6 +34,7 @@ def test_tables_are_typed_with_rows_or_without(pipeline):
         **{"name": "str", "class_name": "str", "scope": "category", "function": "str"},
         **{"unit": "str", "changed": "bool", "skipped": "bool", "seconds": "float64"},
         **dict.fromkeys(COUNTS, "int64"),
+        **{"source_name": "str", "mine": "bool"},
     }
     assert list(trace.steps.index) == list(range(len(trace)))
     assert types(trace.timings) == {
@@ -50,6 +51,7 @@ def test_tables_are_typed_with_rows_or_without(pipeline):
         "function": "str",
         "line": "Int64",
         "message": "str",
+        "source_name": "str",
     }
     assert trace._repr_html_()
 

@@ -22,10 +22,10 @@ def test_setting_a_trait_runs_again_and_moves_the_controls():
     assert "<4 x float>" in explorer.trace.final.module
     explorer.tuning = px.Tuning(loop_vectorization=False)
     assert "<4 x float>" not in explorer.trace.final.module
-    assert explorer._knobs.tuning == explorer.tuning
+    assert explorer._tabs._buttons["Knobs"].description == "Knobs (1)"
     explorer.pipeline = ["mem2reg", "dce"]
     assert list(explorer.trace.steps["name"]) == ["mem2reg", "mem2reg", "dce", "dce"]
-    assert explorer._picker._text.value == "mem2reg,dce"
+    assert explorer._tabs.picker.text.value == "mem2reg,dce"
     explorer.skip = [1]
     assert explorer.trace[1].skipped
     explorer.program = px.example("ssa")
@@ -173,14 +173,14 @@ def test_the_copied_python_gives_the_same_trace(make):
 
 
 def test_an_interrupted_assignment_is_taken_back_and_can_be_made_again(monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     explorer = px.Explorer(px.example("ssa"), "mem2reg")
     with monkeypatch.context() as patch:
-        patch.setattr("passexplorer.widgets.explorer.trace_of", interrupt)
+        patch.setattr("passexplorer.widgets.session.trace_of", interrupt)
         with pytest.raises(KeyboardInterrupt):
             explorer.pipeline = "sroa"
-    assert (explorer.pipeline, explorer._picker.pipeline) == ("mem2reg", "mem2reg")
+    assert (explorer.pipeline, explorer._tabs.picker.text.value) == ("mem2reg", "mem2reg")
     explorer.pipeline = "sroa"
     assert explorer.trace[0].name == "sroa"

@@ -247,15 +247,14 @@ export class App {
   /**
    * Goes to a step that a link names, and lets go of the filters that would hide it.
    * @param {number} step
+   * @param {string} [owner] A function to show there.
    */
-  async reveal(step) {
+  async reveal(step, owner) {
     const { ask, filter, filters } = this;
     const given = filter && (await pagedList(ask, [filter, null, "all"]).neighbour(step - 1, 1));
     if (ask !== this.ask) return;
-    if (filter && given !== step && this.overview?.all) {
-      filters.choices.filter = null;
-      this.relist();
-    }
+    filters.choices.filter = owner ?? (given !== step && this.overview?.all ? null : filter);
+    if (this.filter !== filter) this.relist();
     this.go(step);
     this.render(true);
   }
@@ -343,7 +342,7 @@ export class App {
       labels: this.showsSymbols ? new Map() : labels,
       showsSymbols: this.showsSymbols && labels.size > 0,
       labelOf: (name) => labels.get(name) ?? name,
-      go: (step) => this.reveal(step),
+      go: (step, owner) => this.reveal(step, owner),
       showSource: (place) => {
         selection.choose(null, { place });
         if (this.panes.some((pane) => pane.showsSource)) return;

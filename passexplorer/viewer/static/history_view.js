@@ -35,7 +35,9 @@ function eventRow(
       () => {
         const instruction = { ...other, run: overview.run, value: null };
         selection.choose(null, { instruction, sought: line[0].split("\n")[0] });
-        if (step !== null) go(step);
+        // The step that copies an instruction may also change or delete it.
+        const at = Math.max((step ?? 0) - Number(event === "original"), 0);
+        go(at, other.owner === moment.focus ? undefined : other.owner);
       },
     );
   const isNow = step !== null && step === moment.step?.number;

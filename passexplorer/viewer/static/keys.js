@@ -5,7 +5,7 @@
  * @param {KeyboardEvent} event
  */
 function isTheApplications({ key, ctrlKey, metaKey, altKey, shiftKey }) {
-  return (ctrlKey || metaKey) && !altKey && [..."sb", shiftKey && "c"].includes(key.toLowerCase());
+  return (ctrlKey || metaKey) && !altKey && ["s", shiftKey ? "c" : "b"].includes(key.toLowerCase());
 }
 
 /** @param {EventTarget | null} target */

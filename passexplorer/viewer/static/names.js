@@ -31,14 +31,18 @@ export function spellingOf(token) {
  * @param {Map<string, string>} labels
  */
 export function showLabels(code, labels) {
-  for (const token of code.querySelectorAll(".px-t-global, .px-t-symbol")) {
+  for (const token of code.querySelectorAll(
+    ".px-t-global, .px-t-symbol, .px-t-block, .px-t-label",
+  )) {
     const spelling = spellingOf(token);
-    const [, sigil, name, colon] = /^([@$]?)"?(.*?)"?(:?)$/s.exec(spelling) ?? [];
+    // The inliner names a block after the function that it is the way out of.
+    const [, sigil, name, exit, colon] =
+      /^([@$%]?)"?(.*?)(\.exit[\w.]*|)"?(:?)$/s.exec(spelling) ?? [];
     // Mach-O puts an underscore before every name.
     const label = labels.get(name) ?? (sigil ? undefined : labels.get(name.slice(1)));
     if (!label && !token.hasAttribute("data-spelling")) continue;
     token.setAttribute("data-spelling", spelling);
     token.setAttribute("title", spelling);
-    token.textContent = label ? sigil + label + colon : spelling;
+    token.textContent = label ? sigil + label + exit + colon : spelling;
   }
 }

@@ -94,13 +94,9 @@ export class Search {
       if (step !== null) app.reveal(step);
       else app.choose({ filter: owner ?? app.filter }, 0);
     };
-    const sign = el("b", event === "appeared" ? "plus" : "minus", event === "appeared" ? "+" : "−");
-    const title = el(
-      "span",
-      "",
-      sign,
-      `${count} ${step ?? ""} ${name} · ${where}`.replace(/(?<=^\d+) /, " · "),
-    );
+    const isNew = event === "appeared";
+    const sign = el("b", isNew ? "plus" : "minus", `${isNew ? "+" : "−"}${count} `);
+    const title = el("span", "", sign, `${step === null ? "" : `${step} · `}${name} · ${where}`);
     return result(`${event} in ${where}:\n${line}`, act, title, el("code", "", line.trim()));
   }
 
@@ -131,19 +127,22 @@ export class Search {
     const passes = (app.overview?.passes ?? []).filter(fits);
     const inIR =
       typeof found === "string" ? [] : found.map((each) => () => this.appearance(text, each));
-    const scope = app.filter ? "this function" : app.filters.scope ? "your functions" : "the IR";
-    /** @type {[string, (() => HTMLElement)[]][]} */
-    const groups = [
-      ["Functions", named(true)],
-      ["Passes", passes.map((pass) => () => result(pass, narrow({ pass }), el("span", "", pass)))],
-      ["Library functions", named(false)],
-      [`Text in ${scope}`, inIR],
-    ];
-    const rows = groups.flatMap(([title, own]) =>
-      own.length ? [() => el("div", "result-title", `${title} (${own.length})`), ...own] : [],
-    );
+    const scope = app.filter ? "this function" : app.filters.scope ? "your code" : "the IR";
     const status = typeof found === "string" ? found : `It is not in ${scope} at any step.`;
-    if (!inIR.length) rows.push(() => el("div", "result-status", status));
+    /** @type {(title: string, own: (() => HTMLElement)[]) => (() => HTMLElement)[]} */
+    const titled = (title, own) =>
+      own.length ? [() => el("div", "result-title", `${title} (${own.length})`), ...own] : [];
+    const rows = [
+      ...titled("Functions", named(true)),
+      ...titled(
+        "Passes",
+        passes.map((pass) => () => result(pass, narrow({ pass }), el("span", "", pass))),
+      ),
+      ...(inIR.length
+        ? titled(`Text in ${scope}`, inIR)
+        : [() => el("div", "result-status", status)]),
+      ...titled("Library functions", named(false)),
+    ];
     this.stop();
     this.results.replaceChildren();
     const { goTo, stop } = fillLazily(this.results, rows, RESULT_HEIGHT);

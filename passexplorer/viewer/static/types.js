@@ -42,7 +42,7 @@
  * @property {(key: string, value: unknown) => void} set Changes one of those.
  * @property {Record<string, any>} memory What the view keeps from one step to the next.
  * @property {import("./selection.js").Selection} selection
- * @property {(step: number) => void} go
+ * @property {(step: number, owner?: string) => void} go
  * @property {(place: number) => void} showSource Selects a line, and has a pane show it.
  */
 

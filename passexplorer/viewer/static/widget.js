@@ -13,12 +13,19 @@ function render({ model, el: place }) {
   /** @type {Map<string, ((answer: Answer) => void)[]>} */
   const waiting = new Map();
   let run = 0;
+  let isCutOff = false;
   const status = () => {
     const kernel = model.widget_manager?.kernel;
-    return kernel === null ? "dead" : kernel?.status;
+    return kernel === null || isCutOff ? "dead" : kernel?.status;
   };
-  /** @param {() => void} send */
-  const ifAlive = (send) => status() !== "dead" && send();
+  /** @param {() => void} send It throws once the front end knows that the kernel has gone. */
+  const ifAlive = (send) => {
+    try {
+      send();
+    } catch {
+      isCutOff = true;
+    }
+  };
   const watch = new KernelWatch(
     () => ifAlive(() => model.send({ run })),
     status,
