@@ -12,7 +12,7 @@ from passexplorer.ir.listing import Line, Listing
 from passexplorer.ir.locations import Locations
 from passexplorer.ir.values import Function, function_of
 from passexplorer.store.history import GlobalState
-from passexplorer.store.recording import Recording
+from passexplorer.store.recording import CANNOT_REPLAY, Recording
 from passexplorer.store.replayer import START, Place, Point
 from passexplorer.store.schema import Document
 
@@ -60,7 +60,8 @@ class ModuleState:
         """As LLVM prints it. The recording has this for the end alone."""
         if self.point:
             return self.run.replayer.module(self.point)
-        assert self.version == self.run.data.optimised_version
+        if self.version != self.run.data.optimised_version:
+            raise InputError(CANNOT_REPLAY)
         return self.run.data.texts(Document.MODULE)[0]
 
     def is_same(self, other: "ModuleState") -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import source_names_of
+from passexplorer.errors import InputError
 from passexplorer.frames import TEXT, frame
 from passexplorer.ir.listing import Listing
 from passexplorer.ir.values import Function, opcodes_in
@@ -49,7 +50,7 @@ def steps(run: Recording) -> pd.DataFrame:
         "unit": _text(strings, rows["unit"], WHOLE_MODULE),
         "changed": rows["changed"].copy(),
         "skipped": rows["skipped"].copy(),
-        "seconds": rows["nanoseconds"] / 1e9,
+        "seconds": rows["nanoseconds"] / (1e9 if run.data.has_times else np.nan),
         **{name: rows[name].astype(np.int64) for name in _COUNTS},
         "source_name": _text([names.get(text, text) for text in strings], rows["function"]),
         "mine": given_any(run.data, (name for name, is_mine in owned.items() if is_mine)),
@@ -59,6 +60,8 @@ def steps(run: Recording) -> pd.DataFrame:
 
 def timings(data: TraceData) -> pd.DataFrame:
     """A row for each pass and each analysis, slowest first."""
+    if not data.has_times:
+        raise InputError("This trace was read from a log, which has no times.")
     ran, analyses = data.steps[~data.steps["skipped"]], data.analyses
     kinds = np.repeat(["pass", "analysis"], [len(ran), len(analyses)])
     laps = pd.DataFrame(

@@ -1,11 +1,13 @@
 """A trace as plain data, whoever recorded it."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from passexplorer.errors import InputError
+from passexplorer.store.replayer import Remark
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import FORMAT_VERSION, Document, Scope
 
@@ -71,8 +73,16 @@ class TraceData:
     starts_from_mir: bool
     prints_at_every_step: bool
     has_target: bool
+    # What a replayer would give, for a trace that has none: hints, scripts, remarks, headers.
+    notes: tuple[str, ...] = ()
+    shell_script: str = ""
+    python_script: str = ""
+    remarks: tuple[Remark, ...] | None = None
+    headers: tuple[tuple[str, str], ...] | None = None  # each one's path and text
     # What happened.
     is_complete: bool
+    failure: str = ""  # why it is not complete
+    has_times: bool = True
     strings: list[str]
     steps: Rows  # those that finished
     unfinished: Rows  # the innermost that was running when the run failed, if one was
@@ -113,7 +123,7 @@ class TraceData:
             changed=own["changed"],
             skipped=own["skipped"],
             optional=own["optional"],
-            seconds=own["nanoseconds"] / 1e9,
+            seconds=own["nanoseconds"] / 1e9 if self.has_times else math.nan,
             before=own["version_before"],
             after=own["version_after"],
         )

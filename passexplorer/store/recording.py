@@ -8,7 +8,7 @@ from passexplorer.errors import InputError
 from passexplorer.markup import counted
 from passexplorer.store.data import TraceData
 from passexplorer.store.history import History
-from passexplorer.store.replayer import Replayer
+from passexplorer.store.replayer import Remark, Replayer
 
 _Derived = TypeVar("_Derived")
 CANNOT_REPLAY = "This needs LLVM to run the pipeline again, and this trace has only its recording."
@@ -30,6 +30,26 @@ class Recording:
         if self._replayer is None:
             raise InputError(CANNOT_REPLAY)
         return self._replayer
+
+    def hints(self) -> list[str]:
+        """The replayer's, or those that were kept."""
+        return self._replayer.hints() if self._replayer else list(self.data.notes)
+
+    def quick_hints(self) -> list[str]:
+        """Those that take no further run."""
+        return self._replayer.quick_hints() if self._replayer else list(self.data.notes)
+
+    def remarks(self) -> list[Remark]:
+        """Those that were kept, or the replayer's."""
+        return self.replayer.remarks() if self.data.remarks is None else list(self.data.remarks)
+
+    def shell_script(self) -> str:
+        """The same."""
+        return self.data.shell_script or self.replayer.shell_script()
+
+    def python_script(self) -> str:
+        """The same."""
+        return self.data.python_script or self.replayer.python_script()
 
     def derived(self, make: Callable[..., _Derived], *arguments: Hashable) -> _Derived:
         """`make(self, *arguments)`, which is worked out once."""

@@ -62,7 +62,7 @@ class Step:
     @property
     def remarks(self) -> pd.DataFrame:
         """This step's rows of `trace.remarks`."""
-        own = [each for each in self._recording.replayer.remarks() if each.step == self.number]
+        own = [each for each in self._recording.remarks() if each.step == self.number]
         return tables.remarks(self._recording, own)
 
     def __index__(self) -> int:

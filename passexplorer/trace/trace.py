@@ -93,7 +93,7 @@ class Trace:
         The last, `source_name`, is the function as its source names it, such as app::Cart::total.
         Passes work harder when asked for remarks, so they come from a second run, not timed.
         """
-        return tables.remarks(self._recording, self._recording.replayer.remarks())
+        return tables.remarks(self._recording, self._recording.remarks())
 
     @functools.cached_property
     def hints(self) -> list[str]:
@@ -101,7 +101,7 @@ class Trace:
 
         A suspected cause is confirmed by running the pipeline again without it.
         """
-        return self._recording.replayer.hints()
+        return self._recording.hints()
 
     @property
     def command(self) -> str:
@@ -118,7 +118,7 @@ class Trace:
         That is the assembly if the run had `codegen`, and otherwise the IR. A setting that the
         programs have no way to say is named in a comment above them.
         """
-        return self._recording.replayer.shell_script()
+        return self._recording.shell_script()
 
     @property
     def program(self) -> Program:

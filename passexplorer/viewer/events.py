@@ -21,7 +21,7 @@ def remarks(run: Recording, steps: range, function: str | None) -> list[Remark]:
     files, functions, passes = run.derived(SourceFiles), run.derived(Functions), run.data.steps
     names, times = functions.among(function), Counter[object]()
     firsts: dict[tuple[Any, ...], replayer.Remark] = {}
-    for each in run.replayer.remarks():
+    for each in run.remarks():
         if each.step in steps and (names is None or each.function in names):
             key = passes["name"][each.step], *each[1:]
             firsts.setdefault(key, each)

@@ -55,7 +55,7 @@ class Timeline:
 
     def remarked(self, function: str | None) -> list[tuple[int, int]]:
         names = self._functions.among(function)
-        every = dict.fromkeys(self._run.replayer.remarks())
+        every = dict.fromkeys(self._run.remarks())
         return list(Counter(r.step for r in every if names is None or r.function in names).items())
 
     def _listed(self, function: str | None, name: str | None, listed: Listed) -> Rows:

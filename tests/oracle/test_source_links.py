@@ -144,9 +144,7 @@ def test_assembly_has_the_frames_that_clang_names(name, tmp_path):
     print(f"{len(wrong)} of {len(pairs)} differ")
     assert len(wrong) <= len(pairs) // 100
     assert all(own[:1] == theirs[:1] for own, theirs in wrong)
-    assert {f"{f}:" for f in trace.final.functions} <= {
-        line.text.split("  ")[0].strip() for line in lines
-    }
+    assert set(trace.final.functions) <= {line.text.partition(":")[0] for line in lines}
 
 
 def test_rusts_assembly_is_linked_to_its_own_file():
