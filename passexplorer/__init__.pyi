@@ -10,6 +10,7 @@ from .inputs.loading import example as example
 from .inputs.loading import from_source as from_source
 from .inputs.loading import load as load
 from .inputs.program import Program as Program
+from .logs.reading import read_log as read_log
 from .pipeline.codegen import Codegen as Codegen
 from .pipeline.flags import options as options
 from .pipeline.registry import passes as passes
@@ -19,10 +20,12 @@ from .queries.bisection import bisect as bisect
 from .queries.comparison import Comparison as Comparison
 from .queries.comparison import compare as compare
 from .queries.minimizing import minimize as minimize
+from .queries.reducing import reduce as reduce
 from .queries.suggestions import suggest as suggest
 from .queries.sweeping import sweep as sweep
 from .running.record import record as record
 from .running.run import run as run
+from .running.saved import read_trace as read_trace
 from .trace.snapshot import Snapshot as Snapshot
 from .trace.snapshot import diff as diff
 from .trace.step import Step as Step

@@ -1,0 +1,200 @@
+"""Finds the functions, loops and modules in what LLVM prints after a banner. Nothing is parsed."""
+
+import re
+from typing import NamedTuple
+
+from passexplorer.ir.names import NAME, name_of
+
+_MODULE = re.compile(r"^; ModuleID = '(.*)'$", re.MULTILINE)
+_MACHINE = re.compile(r"# Machine code for function (.*): .*")
+_GLOBAL = re.compile(rf"@{NAME}")
+_LOOP_MARK = re.compile(r"\n; (Preheader:|Loop:|Exit blocks)(?=\n)")
+_LABEL = rf"{NAME}:(?: +; (?:preds = |No predecessors).*)?$"
+_NOT_IN_BODY = re.compile(rf"\n(?!  |\n|{_LABEL}|\Z)", re.MULTILINE)
+_NOT_IN_LOOP = re.compile(rf"\n(?!  |\n|{_LABEL}|; (?:Preheader:|Loop:|Exit blocks)$|\Z)", re.M)
+_NOT_IN_MACHINE_CODE = re.compile(r"\n(?=\S[^\n]*?\b(?:warning|note|remark|error)(?:\[\w+\])?: )")
+# A compiler's message, with the source that it quotes.
+_MESSAGE = re.compile(r"\n.*(?:\n *(?:\d* \||--> |= ).*|(?:\n.*)?\n[ ~]*\^[ ~^]*(?=\n|\Z))*")
+_OUTSIDE_FUNCTIONS = re.compile(
+    rf"(?:; Function Attrs: .*\n)?declare .*|[@%$!]{NAME} = .*|attributes #\d+ = .*"
+    r"|(?:source_filename =|target (?:datalayout|triple) =|module asm) .*"
+    r"|(; (?:ModuleID = |Materializable).*|Printing <null> Function)"
+)
+_NODES = re.compile(r"(?:\n!\d+ = .*)*")
+_LINE = re.compile(r"(?:; Function Attrs: .*\n(?=declare ))?.+")
+_DIFFERENCE = re.compile(r"^[-+](?:  \S|[\w.]+:)", re.MULTILINE)
+_USE = re.compile(r'"[^"\n]*"|([#!]\d+)')
+_TARGET = re.compile(rf"label %({NAME})")
+_TERMINATOR = re.compile(
+    r"\n(?:  (?:br|ret|resume|unreachable|indirectbr|\w+ret|.* = catchswitch)\b.*|  \].*"
+    r"| +to label .*)\Z"
+)
+_ATTRIBUTES = "; Function Attrs: "
+
+
+class Loop(NamedTuple):
+    """The text of each block that a loop's dump has."""
+
+    preheader: list[str]
+    blocks: list[str]  # the header is first
+    exits: list[str]
+
+
+class Contents(NamedTuple):
+    """What one dump holds."""
+
+    functions: dict[str, str]  # each definition, by its name
+    is_machine_code: bool = False
+    loop: Loop | None = None
+    module_id: str | None = None  # if it is a whole module
+    # The lines outside functions, but for the metadata nodes. `define NAME` stands for a function.
+    outline: tuple[str, ...] = ()
+    nodes: str = ""
+    other_text: str = ""  # such as warnings
+    is_cut: bool = False
+
+
+def global_named_in(line: str) -> str:
+    """The name of the variable or function whose line this is."""
+    match = _GLOBAL.search(line, line.rfind("\n") + 1)
+    return name_of(match[0]) if match else ""
+
+
+def globals_in(text: str) -> set[str]:
+    """The names of those that some IR mentions."""
+    return {*map(name_of, set(_GLOBAL.findall(text)))}
+
+
+def is_difference(text: str) -> bool:
+    """Whether a dump has lines marked with + and -."""
+    return bool(_DIFFERENCE.search(text))
+
+
+def without_messages(function: str, *, is_machine_code: bool) -> tuple[str, str]:
+    """A function without the lines that another program wrote into it, and those lines."""
+    foreign = _NOT_IN_MACHINE_CODE if is_machine_code else _NOT_IN_BODY
+    at = 0 if is_machine_code else function.find("\n", function.find("define "))
+    end = len(function) - 2 * (not is_machine_code)
+    if is_machine_code and not any(f"{w}: " in function for w in ("warning", "note", "remark")):
+        return function, ""
+    kept, messages, start = [], [], 0
+    while (line := foreign.search(function, at, end)) and (
+        message := _MESSAGE.match(function, line.start(), end)
+    ):
+        kept.append(function[start : line.start()])
+        messages.append(f"{message[0][1:]}\n")
+        start = at = message.end()
+    return "".join([*kept, function[start:]]), "".join(messages)
+
+
+def _machine_code(text: str) -> Contents:
+    functions, other, at = {}, [], 0
+    while first := _MACHINE.search(text, at):
+        end = text.find("\n# End machine code for function ", first.end())
+        if end < 0:
+            return Contents({first[1]: ""}, is_machine_code=True, is_cut=True)
+        other.append(text[at : first.start()])
+        functions[first[1]] = text[first.start() : end].rstrip("\n")
+        at = text.find("\n", end + 1) + 1 or len(text)
+    rest = "".join([*other, text[at:]]).strip("\n")
+    return Contents(functions, is_machine_code=True, other_text=f"{rest}\n" if rest else "")
+
+
+def _loop(text: str, *, may_be_cut: bool) -> Contents:
+    other = []
+    while (line := _NOT_IN_LOOP.search(text)) and (message := _MESSAGE.match(text, line.start())):
+        # Nothing marks a loop's end, so what follows a whole one is not part of it.
+        end = len(text) if _is_whole(_loop_of(text[: line.start()])) else message.end()
+        other.append(f"{text[line.end() : end].rstrip()}\n")
+        text = text[: line.start()] + text[end:]
+    loop = _loop_of(text)
+    is_cut = not loop.blocks or (
+        may_be_cut and not (_is_whole(loop) and (other or text[-1] == "\n"))
+    )
+    return Contents({}, loop=loop, other_text="".join(other), is_cut=is_cut)
+
+
+def _loop_of(text: str) -> Loop:
+    parts = _LOOP_MARK.split(text)
+    blocks = {
+        mark: [block for block in part.strip("\n").split("\n\n") if block]
+        for mark, part in zip(parts[1::2], parts[2::2], strict=True)
+    }
+    # With no preheader, LLVM prints no mark at all above the loop.
+    members = blocks.get("Loop:") or [b for b in parts[0].strip("\n").split("\n\n") if b]
+    return Loop(blocks.get("Preheader:", []), members, blocks.get("Exit blocks", []))
+
+
+def _is_whole(loop: Loop) -> bool:
+    """Whether each block has its end, and each place to which the loop goes is there."""
+    blocks = loop.blocks + loop.exits
+    labels = {block.partition("\n")[0].partition("; ")[0].rstrip()[:-1] for block in blocks}
+    return (
+        bool(loop.blocks)
+        and all(_TERMINATOR.search(block) for block in blocks)
+        and labels.issuperset(_TARGET.findall("\n".join(loop.blocks)))
+    )
+
+
+def _is_loop(text: str) -> bool:
+    if "\n; Preheader:\n" in text:
+        return True
+    return bool(re.match(rf"\n*{NAME}: +; preds = ", text))
+
+
+def _lacks_definitions(text: str, outline: list[str], nodes: str) -> bool:
+    """Whether a module refers to something that would have been printed further down."""
+    groups, count = sum(line.startswith("attributes #") for line in outline), nodes.count("\n")
+    uses = set(_USE.findall(text)) - {""}
+    return any(int(use[1:]) >= (groups if use[0] == "#" else count) for use in uses)
+
+
+def contents_of(text: str, *, may_be_cut: bool) -> Contents:
+    """`text` starts with a newline. With `may_be_cut`, it takes more time over its end."""
+    if text.startswith("# Machine code for ", 1) or (
+        "\ndefine " not in text and "\n# Machine code for " in text
+    ):
+        return _machine_code(text)
+    functions, gaps, at = {}, [], 0
+    while (start := text.find("\ndefine ", at)) >= 0:
+        end = text.find("\n}", start)
+        name = global_named_in(text[start + 1 : text.find("\n", start + 1)])
+        if end < 0 or text.find("\ndefine ", start + 1, end) >= 0:
+            return Contents({name: ""}, is_cut=True)
+        above = text.rfind("\n", at, start)
+        if above >= 0 and text.startswith(_ATTRIBUTES, above + 1):
+            start = above
+        gaps += text[at:start], name
+        functions[name], at = text[start + 1 : end + 2], end + 2
+    if not functions and _is_loop(text):
+        return _loop(text, may_be_cut=may_be_cut)
+    return _with_outline(text, functions, gaps, at, may_be_cut=may_be_cut)
+
+
+def _with_outline(
+    text: str, functions: dict[str, str], gaps: list[str], at: int, *, may_be_cut: bool
+) -> Contents:
+    nodes, rest = "", text[at:]
+    if (first := rest.find("\n!0 = ")) >= 0:
+        last = rest.find("\n", rest.rfind("\n!") + 1) % (len(rest) + 1)
+        nodes, rest = rest[first:last], rest[:first] + rest[last:]
+        if nodes.count("\n") != nodes.count("\n!"):
+            lines = nodes.split("\n")[1:]
+            nodes = "".join(f"\n{line}" for line in lines if _NODES.fullmatch(f"\n{line}"))
+            rest += "".join(f"{line}\n" for line in lines if not _NODES.fullmatch(f"\n{line}"))
+    outline, other = [], []
+    for position, gap in enumerate([*gaps, rest]):
+        if position % 2:
+            outline.append(f"define {gap}")
+        elif len(gap) > 2:
+            for line in _LINE.findall(gap):
+                if not (match := _OUTSIDE_FUNCTIONS.fullmatch(line)):
+                    other.append(f"{line}\n")
+                elif not match[1]:
+                    outline.append(line)
+    module = _MODULE.search(gaps[0] if gaps else rest)
+    is_cut = bool(may_be_cut and module) and (
+        not text.endswith("\n") or _lacks_definitions(text, outline, nodes)
+    )
+    name = module[1] if module else None
+    return Contents(functions, False, None, name, tuple(outline), nodes, "".join(other), is_cut)

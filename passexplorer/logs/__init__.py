@@ -1,0 +1,1 @@
+"""Reads the dumps that any LLVM prints between passes, as a trace."""

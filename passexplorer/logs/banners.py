@@ -1,0 +1,112 @@
+"""The line that LLVM prints above each dump, in all its forms."""
+
+import enum
+import functools
+import re
+from typing import NamedTuple
+
+from passexplorer.store.schema import Scope
+
+MARK = "*** IR "
+UNNAMED_LOOP = "<unnamed loop>"
+_BANNER = re.compile(
+    r"\*\*\* IR (?:Dump At Start:?|(Dump Before|Dump After|Deleted After|Pass) (?:\d+-)?(.+?)"
+    r"( omitted because no change| filtered out| ignored| invalidated| \(invalidated\))?) \*\*\*"
+    r"(?::| \((function|loop|scc): (.*)\))?"
+)
+_LEGACY = re.compile(r"(.*) \(([^ ()]*)\)")
+_LOOP = re.compile(r"loop %(.*?) in function (.*)")
+_OLD_LOOP = re.compile(r"(?:Parallel )?Loop at depth \d+ containing: %([^<]*)<header>.*")
+
+
+class Event(enum.Enum):
+    """What a banner announces."""
+
+    START = enum.auto()
+    BEFORE = enum.auto()
+    AFTER = enum.auto()
+    UNCHANGED = enum.auto()
+    INVALIDATED = enum.auto()  # the pass deleted its loop or SCC
+    DELETED = enum.auto()  # nothing is left of what the filter lets through
+    FILTERED = enum.auto()
+    IGNORED = enum.auto()
+
+
+_EVENTS = {
+    None: Event.START,
+    "Dump Before": Event.BEFORE,
+    "Dump After": Event.AFTER,
+    "Deleted After": Event.DELETED,
+    "Pass": Event.IGNORED,
+    " omitted because no change": Event.UNCHANGED,
+    " filtered out": Event.FILTERED,
+    " ignored": Event.IGNORED,
+    " invalidated": Event.INVALIDATED,
+    " (invalidated)": Event.INVALIDATED,
+}
+
+
+class Unit(NamedTuple):
+    """What a pass was given. A bare name may be a function's or, in LLVM 15 to 17, a loop's."""
+
+    scope: Scope
+    functions: tuple[str, ...] = ()
+    loop: str = ""
+
+
+class Banner(NamedTuple):
+    """`unit` is None where only the dump tells it."""
+
+    event: Event
+    class_name: str
+    argument: str  # the legacy pass manager's name for the pass
+    unit: Unit | None
+    is_legacy: bool
+
+
+def _unit(text: str) -> Unit:
+    if text == "[module]":
+        return Unit(Scope.MODULE)
+    if loop := _LOOP.fullmatch(text):
+        return Unit(Scope.LOOP, (loop[2],), loop[1])
+    if loop := _OLD_LOOP.fullmatch(text):
+        return Unit(Scope.LOOP, (), UNNAMED_LOOP if loop[1].isdigit() else loop[1].strip('"'))
+    if text == UNNAMED_LOOP:
+        return Unit(Scope.LOOP, (), text)
+    if text.startswith("(") and text.endswith(")"):
+        # A large SCC has "..." in the place of most of its functions.
+        return Unit(Scope.CGSCC, tuple(name for name in text[1:-1].split(", ") if name != "..."))
+    return Unit(Scope.FUNCTION, (text,))
+
+
+@functools.lru_cache(4096)
+def banner_at_start_of(line: str) -> tuple[Banner, int] | None:
+    """The banner and where it ends, if the line starts with one."""
+    if not (match := _BANNER.match(line)):
+        return None
+    event, subject = _EVENTS[match[3] or match[1]], match[2] or ""
+    name, on, unit = subject.partition(" on ")
+    # A legacy pass's title may have "on" in it, and ends with its argument.
+    if on and " " in name.partition("<")[0] and not _LEGACY.fullmatch(name):
+        name, on, unit = subject.rpartition(" on ")
+        if _LEGACY.fullmatch(subject):
+            name, on = subject, ""
+    legacy = _LEGACY.fullmatch(name)
+    title, argument = legacy.groups() if legacy else (name, "")
+    own = _unit(unit) if on else Unit(Scope.MODULE) if event is Event.START else None
+    if match[4] == "function":
+        own = Unit(Scope.FUNCTION, (match[5],))
+    elif match[4] == "loop":
+        header = match[5].removeprefix("%")
+        own = Unit(Scope.LOOP, (), UNNAMED_LOOP if header.isdigit() else header)
+    is_legacy = bool(legacy) or " " in title.partition("<")[0] or (not on and match[1] != "Pass")
+    return Banner(event, title, argument, own, is_legacy and event is not Event.START), match.end()
+
+
+def is_structure(class_name: str) -> bool:
+    """Whether it only runs other passes, and so is no step."""
+    bare = class_name.partition("<")[0]
+    return bare.endswith(("PassManager", "PassAdaptor", "Proxy")) or bare in (
+        "DevirtSCCRepeatedPass",
+        "ModuleInlinerWrapperPass",
+    )

@@ -1,0 +1,256 @@
+"""The module, as far as a log has shown it, and the deltas that each dump makes."""
+
+import string
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from passexplorer.ir import dumps, masks
+from passexplorer.ir.dumps import Contents, Loop
+from passexplorer.ir.names import spelling_of
+from passexplorer.logs import loops
+from passexplorer.logs.functions import Context, Function, Revision
+from passexplorer.logs.metadata import Definitions, Metadata
+from passexplorer.logs.tables import INPUT, Tables
+from passexplorer.progress import tick
+from passexplorer.store.schema import Kind
+
+_NO_DIGITS = str.maketrans("", "", string.digits)
+# Gives the slot for a change to the function of this name, or with None to any other global.
+Blame = Callable[[str | None], int]
+
+
+@dataclass(eq=False)
+class _Global:
+    entity: int
+    kind: Kind = Kind.GONE
+    slot: int = INPUT  # of its last delta
+    function: Function | None = None
+    text: str = ""  # as it was last printed
+    line: str | None = None  # as it is recorded, if it has no body; None if it was never printed
+    definitions: Definitions | None = None  # those of the last module that it was read in
+    is_placed: bool = False
+    is_in_filter: bool = False
+    shares_numbers: bool = False
+    loop: tuple[Loop, str] | None = None  # the last that was dumped, and its header's name
+
+
+@dataclass
+class Module:
+    """One compilation's. `opening` is the slot for what it is taken to have had from the start."""
+
+    tables: Tables
+    metadata: Metadata
+    opening: int = INPUT
+    has_been_whole: bool = False
+    # The functions that were first shown when they might have been changed already.
+    first_seen: list[str] = field(default_factory=list)
+    other_text: list[str] = field(default_factory=list)
+    globals: dict[str, _Global] = field(default_factory=dict)
+    # Those of earlier compilations, which stay until one of this has the same name.
+    earlier: dict[str, _Global] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._context = Context(self.tables, self.metadata, self._callee)
+        self._definitions = Definitions(self.metadata, "", [])
+        self._outline: tuple[str, ...] = ()
+        self._preamble = ""
+        self._types: dict[str, tuple[int, str]] = {}
+        self._unshown: list[str] = []
+
+    def following(self, opening: int) -> "Module":
+        """The next compilation's."""
+        self.earlier.update(self.globals)
+        for own in self.globals.values():
+            own.function, own.definitions, own.text = None, None, ""
+        shared = self.tables, self.metadata, opening
+        return Module(*shared, first_seen=self.first_seen, earlier=self.earlier)
+
+    @property
+    def keeps_numbers(self) -> bool:
+        """Whether values cannot be given lasting numbers."""
+        return self._context.keeps_numbers
+
+    def function(self, name: str) -> Function | None:
+        """One that is defined."""
+        own = self.globals.get(name)
+        return own.function if own else None
+
+    def _global(self, name: str) -> _Global:
+        if (own := self.globals.get(name)) is None:
+            if (namesake := self.earlier.pop(name, None)) and namesake.kind != Kind.GONE:
+                self._write(name, namesake, self.opening, Kind.GONE)
+            own = self.globals[name] = _Global(self.tables.fresh_id(), slot=self.opening)
+            last = self.tables.placements[-1][1] if self.tables.placements else 0
+            self.tables.placements.append((1, own.entity, last))
+        return own
+
+    def _callee(self, name: str) -> int:
+        if (own := self._global(name)).kind == Kind.GONE:
+            self._unshown.append(name)
+        return own.entity
+
+    def _write(self, name: str, own: _Global, slot: int, kind: Kind, line: str = "") -> None:
+        own.kind, own.slot, own.function, own.loop = kind, max(slot, own.slot), None, None
+        nodes = [(own.entity, 0, (), (), line)] * (kind != Kind.GONE)
+        self.tables.add(own.slot, own.entity, kind, name, nodes)
+
+    def declare_callees(self, slot: int) -> None:
+        """Give each callee that no dump has shown a line that says so."""
+        for name in self._unshown:
+            if (own := self.globals[name]).kind == Kind.GONE:
+                line = f"; {spelling_of(name, '@')} is called, and the log has not shown it"
+                at = slot & ~1 if self.has_been_whole else self.opening
+                self._write(name, own, at, Kind.DECLARATION, line)
+                own.line, own.text = None, ""
+        self._unshown.clear()
+
+    def _record(self, name: str, size: tuple[int, int], revision: Revision, slot: int) -> None:
+        """`size` is what the function's was before."""
+        own, add = self.globals[name], self.tables.add
+        assert own.function
+        if revision.findings:
+            own.slot = max(slot & ~1, own.slot)
+            add(own.slot, own.entity, own.kind, name, revision.findings, size)
+        if revision.edits:
+            own.slot = max(slot, own.slot)
+            own.kind = Kind.MACHINE if own.function.is_machine_code else Kind.DEFINITION
+            add(own.slot, own.entity, own.kind, name, revision.edits, own.function.size)
+
+    def read_function(
+        self,
+        name: str,
+        text: str,
+        slot: int,
+        definitions: Definitions | None = None,
+        *,
+        is_machine_code: bool = False,
+        is_legacy: bool = False,
+    ) -> None:
+        """Take in a function's dump. `slot` is for what differs."""
+        own = self._global(name)
+        if own.kind == Kind.MACHINE and not is_machine_code:
+            return
+        if not is_machine_code:
+            own.shares_numbers = is_legacy
+            own.is_in_filter |= definitions is None
+        if own.function and own.text == text and definitions in (None, own.definitions):
+            return
+        tick()
+        own.text, own.definitions, own.loop = text, definitions, None
+        text, messages = dumps.without_messages(text, is_machine_code=is_machine_code)
+        self.other_text += [messages] * bool(messages)
+        if own.function is None:
+            own.function = Function(own.entity, self._context)
+            if not self.has_been_whole:
+                self.first_seen += [name] * (slot & 1)
+                slot = self.opening
+        size = own.function.size
+        if is_machine_code:
+            revision = own.function.read_machine_code(text, shares_numbers=own.shares_numbers)
+        else:
+            revision = own.function.read(text, definitions, name)
+        self._record(name, size, revision, slot)
+
+    def read_loop(self, name: str, loop: Loop, slot: int) -> str:
+        """Take in the dump of a loop of a function that is defined. Gives its header's name."""
+        own = self.globals[name]
+        assert own.function
+        if not (own.loop and own.loop[0] == loop):
+            size = own.function.size
+            revision, header = loops.splice(own.function, loop)
+            self._record(name, size, revision, slot)
+            own.loop = loop, header
+            own.text = "" if revision.edits else own.text
+        return own.loop[1]
+
+    def keep_only(self, names: Collection[str], slot: int) -> None:
+        """A filtered module has just these of the functions that the filter has let through."""
+        for name, own in self.globals.items():
+            if own.is_in_filter and own.kind == Kind.DEFINITION and name not in names:
+                self._write(name, own, slot, Kind.GONE)
+
+    def _spelled(self, line: str, owner: str) -> str:
+        mask, tokens = masks.masked(line)
+        known = self._definitions.resolve(tokens, owner)
+        spelled = masks.filled(mask, [known.get(token, token) or masks.HOLE for token in tokens])
+        return spelled.replace(f" {masks.HOLE}", "")
+
+    def read_module(
+        self, contents: Contents, unit: Collection[str], blame: Blame, *, unseen: Collection[Kind]
+    ) -> None:
+        """Take in a whole module, dumped for a pass on the functions `unit`, or on all if none.
+
+        Passes whose dumps could not show it may have deleted globals of the kinds `unseen`, and
+        made others.
+        """
+        groups = [line for line in contents.outline if line.startswith("attributes #")]
+        was = self._definitions
+        if (was.nodes, was.groups) != (contents.nodes, groups):
+            self._definitions = Definitions(self.metadata, contents.nodes, groups)
+        if contents.outline != self._outline or (was is not self._definitions and not unit):
+            self._read_outline(contents, blame(None), unseen, is_thorough=not unit)
+        for name, text in contents.functions.items():
+            own = self._global(name)
+            if own.function and unit and name not in unit:
+                # A change in one function renumbers the metadata of those below it.
+                if own.text == text:
+                    continue
+                if own.text.translate(_NO_DIGITS) == text.translate(_NO_DIGITS):
+                    own.text, own.definitions = text, None
+                    continue
+            self.read_function(name, text, blame(name), self._definitions)
+        self.has_been_whole = True
+
+    def _read_outline(
+        self, contents: Contents, slot: int, unseen: Collection[Kind], *, is_thorough: bool
+    ) -> None:
+        self._outline, slot = contents.outline, slot if self.has_been_whole else self.opening
+        lines, preamble = dict[str, str](), []
+        for line in contents.outline:
+            if line.startswith("define "):
+                lines[line[7:]] = ""
+            elif line.startswith(("@", "declare ", ";")):
+                lines[dumps.global_named_in(line)] = line
+            elif line.startswith(("%", "$")):
+                self._read_type(line, slot & ~1 if slot != self.opening else slot)
+            elif not line.startswith("attributes "):
+                preamble.append(f"{line}\n")
+        if (text := self._spelled("".join(preamble), "")) != self._preamble:
+            self._preamble = text
+            self.tables.add(slot, 0, Kind.PREAMBLE, "", [(0, 0, (), (), text)])
+        mentioned: set[str] | None = None
+        previous = 0
+        for name, line in lines.items():
+            own = self._global(name)
+            if not own.is_placed:
+                own.is_placed = True
+                self.tables.placements.append((1, own.entity, previous))
+            previous = own.entity
+            if not line or (line == own.text and not is_thorough) or own.kind == Kind.MACHINE:
+                continue
+            is_variable = line.startswith("@")
+            spelled = self._spelled(line if is_variable else masks.header_of(line), name)
+            if spelled != own.line or own.function or own.kind == Kind.GONE:
+                is_early = False
+                if unseen and own.line is None and not own.function:
+                    if mentioned is None:
+                        texts = (each.text for each in self.globals.values() if each.function)
+                        mentioned = dumps.globals_in("".join(texts))
+                    is_early = name in mentioned or not is_variable
+                kind = Kind.VARIABLE if is_variable else Kind.DECLARATION
+                self._write(name, own, slot & ~1 if is_early else slot, kind, spelled)
+            own.text, own.line = line, spelled
+        for name, own in self.globals.items():
+            if name not in lines and own.kind != Kind.GONE:
+                is_early = own.kind in unseen or (own.line is None and not own.function)
+                self._write(name, own, slot & ~1 if is_early else slot, Kind.GONE)
+                own.text, own.line = "", None
+
+    def _read_type(self, line: str, slot: int) -> None:
+        name = line.rpartition(" = type ")[0] or line.rpartition(" = comdat ")[0]
+        self._context.keeps_numbers |= name[1:].isdigit() and name[0] == "%"
+        key, known = self._types.get(name) or (self.tables.fresh_id(), "")
+        if known != line:
+            self._types[name] = key, line
+            at = slot if known else INPUT
+            self.tables.add(at, 0, Kind.TYPES, "", [(key, 0, (), (), line)])

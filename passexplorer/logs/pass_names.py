@@ -1,0 +1,69 @@
+"""The name that a pipeline has for a pass, given what a banner calls it."""
+
+import functools
+from collections import Counter
+
+from passexplorer.engine import llvm
+from passexplorer.pipeline import machine, registry
+from passexplorer.store.schema import Scope
+
+_WRAPPERS = {"RequireAnalysisPass": "require", "InvalidateAnalysisPass": "invalidate"}
+
+
+@functools.cache
+def _classes() -> dict[str, tuple[str, Scope]]:
+    """Each class that our LLVM has, with its name and its scope."""
+    entries = [
+        e for e in registry.built_in().entries if e.kind != "pipeline" and e.scope != "machine"
+    ]
+    passes = [each.name for each in entries if each.is_pass]
+    analyses = [f"require<{each.name}>" for each in entries if not each.is_pass]
+    found: dict[str, tuple[str, Scope]] = {}
+    # A pass with parameters also has names that stand for some of them, which are longer.
+    for name, scope, class_name in llvm.probe((), sorted({*passes, *analyses}, key=_plainest)):
+        own = name.removeprefix("require<")[:-1] if name.startswith("require<") else name
+        found.setdefault(class_name, (own, Scope[scope.upper()]))
+    return found
+
+
+def _plainest(name: str) -> tuple[int, str]:
+    return len(name), name
+
+
+@functools.cache
+def _titles() -> dict[str, str]:
+    """The back end's passes, by the titles that only one has."""
+    titles = {name: title for name, (title, _) in machine.passes().items()}
+    uses = Counter(titles.values())
+    return {title: name for name, title in titles.items() if uses[title] == 1}
+
+
+@functools.lru_cache(4096)
+def name_of(class_name: str, argument: str, *, is_legacy: bool) -> str:
+    """One that our LLVM does not know keeps what the banner calls it."""
+    if is_legacy:
+        # Up to LLVM 15, every target's selector has the argument of the first that was registered.
+        if (
+            class_name.endswith("DAG->DAG Instruction Selection")
+            or argument not in machine.passes()
+        ):
+            return _titles().get(class_name) or argument or class_name
+        return argument
+    wrapper, _, inner = class_name.partition("<")
+    if wrapper in _WRAPPERS:
+        analysis = inner[:-1].partition(",")[0].removeprefix("llvm::")
+        return f"{_WRAPPERS[wrapper]}<{name_of(analysis, '', is_legacy=False)}>"
+    known = _classes().get(class_name) or _classes().get(f"{class_name}Pass")
+    return known[0] if known else class_name
+
+
+def scope_of(class_name: str, argument: str) -> Scope | None:
+    """The kind of unit that our LLVM gives the pass, if it has the pass."""
+    if argument:
+        return _scopes().get(argument)
+    return _classes().get(class_name, ("", None))[1]
+
+
+@functools.cache
+def _scopes() -> dict[str, Scope]:
+    return dict(_classes().values())

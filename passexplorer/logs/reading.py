@@ -1,0 +1,112 @@
+"""`read_log`: a trace of what LLVM printed between passes."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from passexplorer.errors import InputError
+from passexplorer.logs import stream
+from passexplorer.logs.notes import notes_on
+from passexplorer.logs.reader import Reader
+from passexplorer.progress import progress
+from passexplorer.store.data import TraceData
+from passexplorer.store.recording import Recording
+from passexplorer.store.rows import dtype_of
+from passexplorer.store.schema import Document, DocumentRow, Kind
+from passexplorer.trace.trace import Trace
+
+
+def read_dumps(chunks: Iterable[str]) -> Reader:
+    """A reader that has taken in all of a log's text."""
+    reader = Reader()
+    with progress("Reading the log", "MB") as report:
+
+        def counted() -> Iterator[str]:
+            size = 0
+            for chunk in chunks:
+                report((size := size + len(chunk)) // 10**6)
+                yield chunk
+
+        for dump in stream.dumps_in(counted()):
+            reader.read(dump)
+    return reader
+
+
+def data_of(
+    reader: Reader,
+    *,
+    program: str,
+    module: str = "",
+    assembly: str = "",
+    notes: Iterable[str] = (),
+    **known: Any,
+) -> TraceData:
+    """The data of a finished reader. `module` is the optimised one, if the log lacks it."""
+    tables, gaps, steps = reader.tables, reader.gaps, reader.steps
+    if not (module or gaps.has_parts or len(gaps.compilations) > 1):
+        module = reader.module_text.lstrip("\n")
+    is_cut_short = bool(reader.failure) and reader.optimised >= 2 * len(steps) - 1
+    if not tables.has_globals:
+        tables.add(-1, 0, Kind.PREAMBLE, "", [])
+    texts = {
+        Document.MODULE: (reader.optimised, module.encode() * (not is_cut_short)),
+        Document.ASSEMBLY: (2 * len(steps), assembly.encode()),
+    }
+    rows, end = [], 0
+    for kind, (slot, text) in texts.items():
+        if text:
+            rows.append((kind, (slot + 1) // 2, tables.version_at(slot), end := end + len(text)))
+    if steps:
+        steps[-1] = steps[-1]._replace(printed=len(reader.output))
+    facts = {"path": "", "language": "llvm", "source": "", "pipeline": "the logged passes"} | known
+    return TraceData(
+        **facts,
+        **tables.fields(steps, reader.unfinished),
+        program=program,
+        command="# A log does not tell which pipeline ran, so there is no command for opt.",
+        switched_off=(),
+        generates_code=reader.has_machine_code,
+        starts_from_mir=False,
+        prints_at_every_step=False,
+        has_target=True,
+        notes=(*notes, *notes_on(gaps)),
+        is_complete=not reader.failure,
+        failure=reader.failure,
+        has_times=False,
+        output=bytes(reader.output),
+        documents=np.array(rows, dtype_of(DocumentRow)),
+        document_bytes=np.frombuffer(b"".join(text for _, text in texts.values()), np.uint8),
+    )
+
+
+def is_log(path: Path) -> bool:
+    """Whether a file has a dump's banner in its first quarter of a megabyte."""
+    try:
+        with contextlib.closing(stream.chunks_of(path, is_limited=False)) as chunks:
+            return stream.has_banner(next(chunks, ""))
+    except InputError:
+        return False
+
+
+def read_log(path: str | os.PathLike[str]) -> Trace:
+    """Read what `-print-after-all`, `-print-before-all` or `-print-changed` printed, as a Trace.
+
+    The log may be from LLVM 14 or any later one, and have up to 16 GB. `trace.hints` says what it
+    could not give. If the compiler crashed, the trace has the steps up to there.
+    """
+    if not isinstance(path, str | os.PathLike) or {"\n", "\0"} & set(str(path)):
+        raise InputError("read_log takes the path of a log. Write its text to a file first.")
+    file = Path(path).expanduser()
+    reader = read_dumps(stream.chunks_of(file))
+    reader.finish()
+    if not reader.tables.has_globals:
+        words = f" It ends with:\n{reader.failure}" * bool(reader.failure)
+        raise InputError(
+            f"{file.name} has no whole dump of IR. Make a log as with: "
+            f"clang -O2 -c f.c -mllvm -print-after-all 2> f.log{words and '.'}{words}"
+        )
+    return Trace(Recording(data_of(reader, program=file.name)))
