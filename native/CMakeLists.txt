@@ -73,7 +73,7 @@ set(shared ${sources})
 list(REMOVE_ITEM shared ${binding} ${plugin} ${captured})
 
 add_library(shared OBJECT ${shared} "${schema}")
-nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${binding} ${captured})
+nanobind_add_module(_native NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${binding} ${captured})
 add_library(_plugin MODULE ${plugin} ${captured})
 target_link_libraries(_native PRIVATE shared)
 target_link_libraries(_plugin PRIVATE shared)
@@ -115,7 +115,12 @@ else()
   target_link_options(_plugin PRIVATE "LINKER:-undefined,dynamic_lookup")
 endif()
 
-install(TARGETS _native _plugin LIBRARY DESTINATION passexplorer)
+# The symbol tables name the frames of a crash, and are never loaded. So these
+# are installed as plain programs, which, unlike targets, are not stripped.
+if(NOT PASSEXPLORER_SANITIZE)
+  target_link_options(shared INTERFACE "LINKER:-S")
+endif()
+install(PROGRAMS $<TARGET_FILE:_native> $<TARGET_FILE:_plugin> DESTINATION passexplorer)
 if(NOT SKBUILD_STATE STREQUAL "editable")
   file(GLOB notebooks ../notebooks/*.ipynb)
   install(FILES ${notebooks} DESTINATION passexplorer/notebooks)

@@ -2,9 +2,11 @@
 // child calls it, for the functions of passexplorer/engine/llvm.py.
 #include "analysis/Flow.h"
 #include "analysis/Immediates.h"
+#include "binding/Extraction.h"
 #include "binding/Modules.h"
 #include "binding/Queries.h"
 #include "driver/Backend.h"
+#include "driver/CrashStack.h"
 #include "driver/Options.h"
 #include "driver/RefPrune.h"
 #include "driver/ToolCompilation.h"
@@ -63,6 +65,7 @@ auto onRequest(Result (*F)(const Request &, Rest...)) {
 template <typename... Rest> auto asJob(void (*Job)(Compilation &, Rest...)) {
   return [Job](nb::handle From, Rest... Arguments) {
     Request R = toRequest(From);
+    writeStackOnCrash();
     // Never freed, even if it throws, since the job's observers are not.
     auto &Run = *new ToolCompilation(R);
     Job(Run, Arguments...);
@@ -127,6 +130,10 @@ NB_MODULE(_native, M) {
   M.def("block_frequencies", onRequest(blockFrequencies));
   M.def("check", [](nb::handle R, bool Print) {
     return toBytes(check(toRequest(R), Print));
+  });
+  M.def("extract", [](nb::handle R, const std::vector<std::string> &Names,
+                      bool KeepsUseListOrder) {
+    return toBytes(extract(toRequest(R), Names, KeepsUseListOrder));
   });
   M.def("link",
         [](const std::vector<std::tuple<std::string, nb::bytes>> &Given) {

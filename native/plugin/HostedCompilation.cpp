@@ -1,5 +1,6 @@
 #include "plugin/HostedCompilation.h"
 #include "driver/CapturedFiles.h"
+#include "driver/CrashStack.h"
 #include "driver/Failures.h"
 #include "driver/PrivateMembers.h"
 #include "driver/Tuning.h"
@@ -42,9 +43,8 @@ HostedCompilation::HostedCompilation(PassBuilder &Builder, const Request &R)
 void HostedCompilation::begin(Module &M) {
   // The compiler's own handlers would report a crash as an exit code, and look
   // for a diagnostic's place in the empty source.
-  for (int Signal :
-       {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, SIGXFSZ})
-    std::signal(Signal, SIG_DFL);
+  writeStackOnCrash();
+  std::signal(SIGXFSZ, SIG_DFL);
   M.getContext().setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
   // The recorder lends names to values as it prints them.
   M.getContext().setDiscardValueNames(false);

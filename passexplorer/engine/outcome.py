@@ -8,6 +8,7 @@ from typing import Any
 
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.log import Log
+from passexplorer.engine.stack import Stack
 from passexplorer.errors import RunError
 from passexplorer.store.schema import OUT_OF_MEMORY, Cause, DoneRow, FailureRow
 
@@ -27,6 +28,7 @@ class Outcome:
     log: Log
     output: bytes  # both standard streams
     limits: Limits
+    stack: Stack | None = None  # if LLVM crashed
 
     @property
     def is_done(self) -> bool:
@@ -76,10 +78,15 @@ class Outcome:
             what = f"crashed with {name} ({(signal.strsignal(-self.code) or '').lower()})"
         return f"{what}:\n{words}" if words else f"{what}."
 
+    def stack_lines(self) -> str:
+        """What ends the message for a crash, led by a line break; or "" if it would not help."""
+        is_telling = not self.limit_passed and self.failure != Cause.BROKEN_IR
+        return f"\n{self.stack.text}" if self.stack and is_telling else ""
+
     def value(self, doing: str) -> Any:
         """What the job returned. Raises what it raised, or a RunError that begins with `doing`."""
         if self.code != 0:
-            raise RunError(f"{doing} {self.cause()}")
+            raise RunError(f"{doing} {self.cause()}{self.stack_lines()}")
         answer = pickle.loads(self.result) if self.result else None
         if isinstance(answer, Exception):
             raise answer

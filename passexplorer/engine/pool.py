@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import os
 import pickle
+import select
 import signal
 import socket
 import subprocess
@@ -17,6 +18,7 @@ from typing import Any
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.engine.log import Log, steps_finished
 from passexplorer.engine.outcome import Outcome
+from passexplorer.engine.stack import split_output
 from passexplorer.engine.worker import EXIT_CODE, Job
 from passexplorer.progress import TICK_SECONDS, progress
 
@@ -28,6 +30,8 @@ _MALLOC = {
 
 # Is told how many steps have finished. It may raise, which stops the job.
 Watcher = Callable[[int], None]
+# Is given a line that a job asks, and returns the line to answer with. It too may raise.
+Answer = Callable[[bytes], bytes]
 
 
 @dataclass(eq=False)
@@ -62,7 +66,6 @@ def _start() -> _Worker:
             # Out of reach of the interrupt that Jupyter sends to the kernel's process group.
             start_new_session=True,
         )
-    ours.settimeout(TICK_SECONDS)
     worker = _Worker(process, ours)
     _workers.add(worker)
     return worker
@@ -118,18 +121,66 @@ class _OutOfTimeError(Exception):
     pass
 
 
-def _wait(worker: _Worker, seconds: float, tick: Callable[[], None]) -> int:
+class _WorkerGoneError(Exception):
+    pass
+
+
+@contextlib.contextmanager
+def _talking() -> Iterator[None]:
+    """Tells a lost worker from the same error in a watcher or an answer, which is the caller's."""
+    try:
+        yield
+    except ConnectionError:
+        raise _WorkerGoneError from None
+
+
+class _Questions:
+    """A socket on which a job asks one line at a time."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.ours, self.theirs = socket.socketpair()
+        self._answer, self._read = answer, b""
+
+    def hear(self) -> None:
+        """Read what has come, and answer it if it is a whole line."""
+        self._read += self.ours.recv(4096)
+        if self._read.endswith(b"\n"):
+            question, self._read = self._read[:-1], b""
+            self.ours.sendall(self._answer(question) + b"\n")
+
+    def close(self) -> None:
+        self.ours.close()
+        self.theirs.close()
+
+
+def _wait(
+    worker: _Worker, seconds: float, tick: Callable[[], None], questions: _Questions | None
+) -> int:
+    sockets = select.poll()
+    for each in [worker.channel, *([questions.ours] if questions else [])]:
+        sockets.register(each, select.POLLIN)
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
-        try:
-            answer = worker.channel.recv(EXIT_CODE.size)
-        except TimeoutError:
+        ready = dict(sockets.poll(TICK_SECONDS * 1000))
+        if worker.channel.fileno() in ready:
+            with _talking():
+                code = worker.channel.recv(EXIT_CODE.size)
+            if not code:
+                raise _WorkerGoneError
+            return int(EXIT_CODE.unpack(code)[0])
+        if ready and questions:
+            questions.hear()
+            deadline = time.monotonic() + seconds
+        else:
             tick()
-            continue
-        if not answer:
-            raise ConnectionResetError
-        return int(EXIT_CODE.unpack(answer)[0])
     raise _OutOfTimeError
+
+
+def _demangle(names: list[str]) -> list[str]:
+    outcome = call("passexplorer.engine.native", "demangle", names, doing="Naming a crash's stack")
+    if outcome.code != 0:
+        return names
+    return [name.decode(errors="replace") for name in outcome.value("Demangling")]
 
 
 def call(
@@ -140,10 +191,12 @@ def call(
     unit: str = "",
     limits: Limits = DEFAULT_LIMITS,
     watcher: Watcher | None = None,
+    answer: Answer | None = None,
 ) -> Outcome:
     """Call a function in a fresh process, and return whatever became of it.
 
     If it is slow, a line of progress says what it is `doing`, and with a `unit` counts its steps.
+    With an `answer`, the job may ask questions, and its time starts afresh after each.
     """
     memory_bytes = int(min(limits.memory_mb * 2**20, 2**62))
     job = Job(module, function, memory_bytes, _current_folder(), dict(os.environ))
@@ -154,6 +207,10 @@ def call(
         pickle.dump(job, order)
         pickle.dump(arguments, order)
         order.seek(0)
+        descriptors, questions = [file.fileno() for file in files], None
+        if answer:
+            questions = stack.enter_context(contextlib.closing(_Questions(answer)))
+            descriptors.append(questions.theirs.fileno())
 
         report = stack.enter_context(progress(doing, unit))
 
@@ -165,12 +222,14 @@ def call(
         code: int | None
         try:
             with _borrowed_worker() as worker:
-                socket.send_fds(worker.channel, [b"!"], [file.fileno() for file in files])
-                code = _wait(worker, limits.seconds, tick)
+                with _talking():
+                    socket.send_fds(worker.channel, [b"!"], descriptors)
+                code = _wait(worker, limits.seconds, tick, questions)
         except _OutOfTimeError:
             code = None
-        except ConnectionError:
+        except _WorkerGoneError:
             code = worker.process.returncode
         result.seek(0)
         output.seek(0)
-        return Outcome(code, result.read(), Log(log_file.fileno()), output.read(), limits)
+        printed, crash = split_output(output.read(), _demangle) if code else (output.read(), None)
+        return Outcome(code, result.read(), Log(log_file.fileno()), printed, limits, crash)

@@ -4,9 +4,9 @@ The worker imports a job's module once and never calls it. So each job starts in
 milliseconds from a clean copy, and takes its options, leaks and crashes with it.
 
 A job arrives on the socket as one byte and four open files: the pickled Job followed by its
-pickled arguments, and empty files for the result, the log and the output. The answer is the
-child's exit code. When the socket closes, because the kernel gave up or died, the worker ends
-itself and all that it started.
+pickled arguments, and empty files for the result, the log and the output. A job that asks the
+kernel questions has a fifth, a socket. The answer is the child's exit code. When the worker's own
+socket closes, because the kernel gave up or died, the worker ends itself and all that it started.
 """
 
 import contextlib
@@ -29,6 +29,8 @@ from passexplorer.store.schema import OUT_OF_MEMORY
 EXIT_CODE = struct.Struct("i")
 # The child's log is always on this descriptor, which is clear of those that it inherits.
 LOG_FD = 99
+# On this one it may write a line to the kernel, and read a line in answer.
+QUESTIONS_FD = 98
 
 
 class Job(NamedTuple):
@@ -60,12 +62,14 @@ def _confine(job: Job, scratch: str) -> None:
 
 
 def _child(job: Job, function: Callable[..., object], files: list[int], scratch: str) -> NoReturn:
-    order, result, log, output = files
+    order, result, log, output, *questions = files
     code = 1
     try:
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.dup2(log, LOG_FD)
+        for each in questions:
+            os.dup2(each, QUESTIONS_FD)
         # They may be large, so the worker itself never holds them.
         arguments = _unpickle(order)
         _confine(job, scratch)
@@ -107,7 +111,7 @@ def serve(descriptor: int) -> None:
     """Run jobs until the kernel closes the socket."""
     kernel = socket.socket(fileno=descriptor)
     with contextlib.suppress(ConnectionError):
-        while files := socket.recv_fds(kernel, 1, 4)[1]:
+        while files := socket.recv_fds(kernel, 1, 5)[1]:
             code = _serve_one(kernel, files)
             for file in files:
                 os.close(file)

@@ -1,5 +1,7 @@
 """Says which pass a failed run is down to, and why."""
 
+import dataclasses
+
 from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
@@ -53,9 +55,7 @@ def _advice(run: Execution, name: str) -> str:
     return ""
 
 
-def failure_of(run: Execution, watcher: Watcher | None) -> RunError:
-    """The error for a run that did not finish."""
-    run = _rerun_with_verify_each(run, watcher)
+def _what_happened(run: Execution) -> str:
     data, finished = run.data, len(run.data.steps)
     printed_from = data.printed_before(finished)
     if (step := data.failing_step) is None:
@@ -63,11 +63,19 @@ def failure_of(run: Execution, watcher: Watcher | None) -> RunError:
         if finished:
             last = data.step(finished - 1)
             who = f"After {last.name} on {in_words(last.where)} (step {last.number}), LLVM"
-        return RunError(f"{who} {run.outcome.cause(printed_from)}", trace_for(run))
+        return f"{who} {run.outcome.cause(printed_from)}"
     is_named = any(step.name in (e.name, e.base) for e in syntax.leaves(run.plan.elements))
     is_plain = is_named or len(data.pipeline) > 60 or data.generates_code
     within = "" if is_plain else f" of {data.pipeline}"
     who = f"{step.name} on {in_words(step.where)} (step {finished}{within})"
     has_broken = run.outcome.failure == Cause.BROKEN_IR and not step.name.startswith("verify")
     cause = run.outcome.cause(printed_from, "broke the IR" if has_broken else "")
-    return RunError(f"{who} {cause}{_advice(run, step.name)}", trace_for(run))
+    return f"{who} {cause}{_advice(run, step.name)}"
+
+
+def failure_of(run: Execution, watcher: Watcher | None) -> RunError:
+    """The error for a run that did not finish. Its trace's data has the message too."""
+    run = _rerun_with_verify_each(run, watcher)
+    message = _what_happened(run) + run.outcome.stack_lines()
+    data = dataclasses.replace(run.data, failure=message)
+    return RunError(message, trace_for(dataclasses.replace(run, data=data)))

@@ -1,0 +1,47 @@
+"""What the kernel can ask of LLVM's reducers: llvm-reduce, and the binding's own extraction."""
+
+import os
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from passexplorer.engine import pool
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.request import Request
+from passexplorer.errors import RunError
+
+_LINES_QUOTED = 6
+
+
+def reduce(
+    program: str, module: bytes, is_interesting: Callable[[bytes], bool], limits: Limits
+) -> str:
+    """Have llvm-reduce offer ever smaller modules. Returns why it stopped early, if it did."""
+
+    def answer(path: bytes) -> bytes:
+        return b"0" if is_interesting(Path(os.fsdecode(path)).read_bytes()) else b"1"
+
+    jobs = "passexplorer.engine.reducer_jobs"
+    outcome = pool.call(jobs, "reduce", program, module, limits=limits, answer=answer)
+    try:
+        done = outcome.value(program)
+    except RunError as problem:
+        return str(problem)
+    if not done.returncode:
+        return ""
+    code = done.returncode
+    how = f"died of signal {-code}" if code < 0 else f"stopped with exit code {code}"
+    before_dump = done.stdout.decode(errors="replace").partition("PLEASE submit a bug report")[0]
+    last_lines = before_dump.strip().splitlines()[-_LINES_QUOTED:]
+    return "\n".join([f"{program} {how}." + " Its last lines:" * bool(last_lines), *last_lines])
+
+
+def extract(
+    module: str, names: Collection[str], limits: Limits, *, keeps_use_list_order: bool
+) -> str:
+    """A module with the named globals and what they use. Other functions lose their bodies."""
+    doing = "Cutting the module down"
+    arguments = (Request(ir=module.encode()), sorted(names), keeps_use_list_order)
+    outcome = pool.call(
+        "passexplorer.engine.native", "extract", *arguments, limits=limits, doing=doing
+    )
+    return str(outcome.value(doing), "utf-8", "backslashreplace")

@@ -1,0 +1,30 @@
+"""Runs llvm-reduce, with the kernel as its test of what is interesting."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from passexplorer.engine.worker import QUESTIONS_FD
+
+# A shell can name only the first ten descriptors, so the socket is handed over as standard input.
+_WITH_SOCKET = 'exec "$@" 9<&0 </dev/null'
+# Asks about a file, and exits with the answer. With no one to answer, llvm-reduce must stop too.
+_TEST = """printf '%s\\n' "$0" >&9 && read -r code <&9 && exit "$code"; kill -9 "$PPID" """
+
+
+def reduce(program: str, module: bytes) -> "subprocess.CompletedProcess[bytes]":
+    """Each question is the path of a candidate, and the answer is 0 if it is interesting."""
+    folder = Path(os.environ["TMPDIR"])
+    (folder / "input").write_bytes(module)
+    test = ["--test=/bin/sh", "--test-arg=-c", f"--test-arg={_TEST}"]
+    options = ["--skip-verify-interesting-after-counting-chunks", "-o", "output"]
+    return subprocess.run(
+        ["/bin/sh", "-c", _WITH_SOCKET, "sh", program, *test, *options, "input"],
+        cwd=folder,
+        # Or a crash of its own would start another program.
+        env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
+        stdin=QUESTIONS_FD,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        check=False,
+    )

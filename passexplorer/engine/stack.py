@@ -1,0 +1,128 @@
+"""The stack of a crash, which native/driver/CrashStack.h writes, in words."""
+
+import functools
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from passexplorer.engine import elf
+from passexplorer.markup import counted
+
+MOST_LINES = 40
+# Of the frames that a recursion goes through each time.
+_LONGEST_CYCLE = 12
+_MOST_ALIASES = 3
+_OVERFLOW_DEPTH = 1000
+_MARK = b"\0stack\n"
+_FRAME = re.compile(rb"^([0-9a-f]{16}) (.*)\n", re.MULTILINE)
+_END = re.compile(rb"^end ([0-9a-f]{16})$", re.MULTILINE)
+
+Demangler = Callable[[list[str]], list[str]]
+
+
+class Frame(NamedTuple):
+    """A place in a file's code or, with no path, an address."""
+
+    path: str
+    offset: int
+
+
+def _label(frame: Frame, names: list[str]) -> str:
+    if not names:
+        return f"{Path(frame.path).name}+{frame.offset:#x}" if frame.path else f"{frame.offset:#x}"
+    # A linker may fold functions with the same code into one.
+    rest = len(names) - _MOST_ALIASES
+    return " or ".join([*names[:_MOST_ALIASES], *[counted(rest, "other")] * (rest > 0)])
+
+
+def _function_at(frame: Frame) -> tuple[str, ...]:
+    """Its symbols, or the place itself if it has none."""
+    symbols = elf.symbols_at(frame.path, [frame.offset]).get(frame.offset)
+    return tuple(sorted(set(symbols or [_label(frame, [])])))
+
+
+def _recursion(labels: list[str], at: int) -> tuple[int, int]:
+    """The length of a cycle that starts here and comes three times or more, and how often."""
+    for length in range(1, _LONGEST_CYCLE + 1):
+        cycle, times = labels[at : at + length], 1
+        while labels[at + times * length : at + (times + 1) * length] == cycle:
+            times += 1
+        if times >= 3:
+            return length, times
+    return 1, 1
+
+
+def _lines(labels: list[str]) -> Iterator[tuple[str, int]]:
+    """Each line, and how many frames have been told of with it."""
+    at = 0
+    while at < len(labels):
+        length, times = _recursion(labels, at)
+        for number in range(at, at + length):
+            yield f"#{number} {labels[number]}", number + 1
+        end = at + length * times
+        if times > 1:
+            again = f"repeat the last {counted(length, 'frame')}"
+            yield f"#{at + length} to #{end - 1} {again}", end
+        at = end
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The innermost frames, from the one that crashed outward."""
+
+    frames: tuple[Frame, ...]
+    depth: int | None  # how many there were; None if the stack was too damaged to tell
+    demangle: Demangler
+
+    @functools.cached_property
+    def names(self) -> list[list[str]]:
+        """For each frame, what its function is called: nothing, if its file does not say."""
+        symbols = {
+            path: elf.symbols_at(path, {each.offset for each in self.frames if each.path == path})
+            for path in {each.path for each in self.frames if each.path}
+        }
+        mangled = [symbols.get(path, {}).get(offset, []) for path, offset in self.frames]
+        distinct = sorted({name for own in mangled for name in own})
+        plain = dict(zip(distinct, self.demangle(distinct), strict=True))
+        return [sorted({plain[name] for name in own}) for own in mangled]
+
+    @property
+    def crash_site(self) -> tuple[str, ...]:
+        """The innermost function outside the C library, which tells one crash from another.
+
+        An overflow ends wherever the room does, so it has none.
+        """
+        own = [each for each in self.frames if not Path(each.path).name.startswith("libc.")]
+        if not own or (self.depth or 0) > _OVERFLOW_DEPTH:
+            return ()
+        return _function_at(own[0])
+
+    @functools.cached_property
+    def text(self) -> str:
+        """A heading and a line for each frame, up to LLVM's outermost."""
+        labels = list(map(_label, self.frames, self.names))
+        of_llvm = [n for n, label in enumerate(labels) if label.startswith("llvm::")]
+        is_whole = self.depth == len(labels)
+        shown = list(_lines(labels[: of_llvm[-1] + 1] if of_llvm and is_whole else labels))
+        del shown[MOST_LINES:]
+        lines, told = [line for line, _ in shown], shown[-1][1] if shown else 0
+        if self.depth is None:
+            lines.append(
+                "(Any frames beyond are left out: the stack could not be read to its end.)"
+            )
+        elif self.depth > told:
+            lines.append(f"({counted(self.depth - told, 'outer frame')} left out.)")
+        return "\n  ".join(["Stack, innermost first:", *lines])
+
+
+def split_output(output: bytes, demangle: Demangler) -> tuple[bytes, Stack | None]:
+    """What a job printed before it crashed, and its stack if it wrote one."""
+    printed, mark, written = output.rpartition(_MARK)
+    if not mark:
+        return output, None
+    frames = (Frame(os.fsdecode(path), int(offset, 16)) for offset, path in _FRAME.findall(written))
+    end = _END.search(written)
+    return printed, Stack(tuple(frames), int(end[1], 16) if end else None, demangle)
