@@ -20,7 +20,7 @@ check: lint .venv/.testable
 test: .venv/.testable
 	$(PYTEST) $(ARGS)
 
-matrix: .venv/.testable
+matrix: .venv/.other-compilers
 	$(PYTEST) -m matrix --dist worksteal $(ARGS)
 	$(BIN)/python scripts/check_build.py sanitized
 	$(BIN)/python scripts/check_build.py without-fast-detector
@@ -62,9 +62,13 @@ wheel: setup
 		--config-settings=build-dir=build --editable ".[lab,numba]"
 	@touch $@
 
-.venv/.testable: .venv/.built
+.venv/.testable: .venv/.built scripts/provide.py
 	$(PIP) install --group test
 	$(BIN)/python scripts/provide.py test
+	@touch $@
+
+.venv/.other-compilers: .venv/.testable
+	$(BIN)/python scripts/provide.py matrix
 	@touch $@
 
 .venv/.lintable: .venv/.built package.json

@@ -1,6 +1,6 @@
 """Provides the programs that a step of the Makefile needs, as links in the virtual environment.
 
-Run it with that environment's Python, and one of: build, test, lint.
+Run it with that environment's Python, and one of: build, test, matrix, lint.
 """
 
 import shlex
@@ -21,6 +21,9 @@ UNPACKED = Path(sys.prefix, "debian")
 CLANG = f"clang-{find_llvm.MAJOR}"
 # The newest whose IR this LLVM is known to read.
 RUST = "1.95"
+# Compilers on other LLVMs, whose logs are read. The first three are Debian 12's.
+OLDEST_LLVM, OLDER_LLVMS, NEWER_LLVM = 14, (16, 19), 23
+OLDER_RUST, JULIA = "1.80", "1.12"
 HEADERS = {"libstb-dev": "stb/stb_image.h", "nlohmann-json3-dev": "nlohmann/json.hpp"}
 
 Source = Callable[[], str | Path | None]
@@ -120,9 +123,27 @@ def playwrights_chromium() -> str:
         return str(playwright.chromium.executable_path)
 
 
+def link_other_llvm(major: int) -> None:
+    """Link clang, opt and llc of another version, each under a name that ends with it."""
+    for name, debians, condas in (
+        ("clang", "clang", "clang"),
+        ("opt", "llvm", "llvm-tools"),
+        ("llc", "llvm", "llvm-tools"),
+    ):
+        own = f"{name}-{major}"
+        link(
+            own,
+            f"Install it, as with: sudo apt-get install {debians}-{major}",
+            on_path(own),
+            from_apt(own, f"{debians}-{major}"),
+            from_conda(name, f"{condas}={major}"),
+        )
+
+
 def for_testing() -> None:
     """More of LLVM's programs, Chromium, Rust, and libraries from which to make real programs."""
     link_from_llvm(llvm(), "llvm-stress")
+    link_other_llvm(OLDEST_LLVM)
     link(
         "chromium",
         "Install it, as with: sudo apt-get install chromium",
@@ -149,6 +170,21 @@ def for_testing() -> None:
         sys.exit(f"The tests need Debian's {' and '.join(lacking)}, unpacked in {UNPACKED}.")
 
 
+def for_matrix() -> None:
+    """More compilers on other LLVMs."""
+    for major in OLDER_LLVMS:
+        link_other_llvm(major)
+    advice = "It comes from conda-forge, so put micromamba, mamba or conda on PATH."
+    link(f"clang-{NEWER_LLVM}", advice, from_conda("clang", f"clang={NEWER_LLVM}"))
+    link("julia", advice, from_conda("julia", f"julia={JULIA}"))
+    # Our tests know rustc and cargo by their names, so these get a folder.
+    older = from_conda("rustc", f"rust={OLDER_RUST}")()
+    if not runs(older):
+        sys.exit(f"Rust {OLDER_RUST} is needed, and could not be provided. {advice}")
+    (BIN / "older-rust").unlink(missing_ok=True)
+    (BIN / "older-rust").symlink_to(Path(str(older)).parent)
+
+
 def for_linting() -> None:
     """Node, for the JavaScript checkers."""
     advice = "Install Node.js 18 or later."
@@ -159,7 +195,8 @@ def for_linting() -> None:
 
 
 if __name__ == "__main__":
+    steps = {"build": for_building, "test": for_testing, "matrix": for_matrix, "lint": for_linting}
     try:
-        {"build": for_building, "test": for_testing, "lint": for_linting}[sys.argv[1]]()
+        steps[sys.argv[1]]()
     except find_llvm.NotFoundError as missing:
         sys.exit(str(missing))

@@ -19,6 +19,8 @@ WORK = "\0"
 PLUGIN = f"{WORK}/recorder.plugin"
 # A file that holds the process's `text`.
 TEXT = f"{WORK}/text"
+# A file for what a program makes.
+OUTPUT = f"{WORK}/output"
 # rustc loads a plugin only with this.
 _UNSTABLE_RUSTC = {"RUSTC_BOOTSTRAP": "1"}
 
@@ -36,6 +38,13 @@ class Process(NamedTuple):
 
 def _work_folder() -> Path:
     return Path(os.environ["TMPDIR"], "work")
+
+
+class Logged(NamedTuple):
+    """How a program that printed a log ended."""
+
+    code: int
+    output: bytes  # what it wrote to OUTPUT
 
 
 def _start(
@@ -68,6 +77,31 @@ def _start(
 def run(process: Process) -> "subprocess.CompletedProcess[bytes]":
     """Return what a program printed."""
     return _start(process, {}, subprocess.PIPE)
+
+
+def log(process: Process, path: str, banner: bytes) -> Logged:
+    """Write what a program prints to a file. Given a `banner`, stop it at the second of those."""
+    (work := _work_folder()).mkdir()
+    words = [word.replace(WORK, str(work)) for word in process.words]
+    with (
+        Path(path).open("wb") as file,
+        subprocess.Popen(
+            words,
+            cwd=process.folder.replace(WORK, str(work)) or None,
+            env={**os.environ, **dict(process.environment)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE if banner else file,
+        ) as program,
+    ):
+        count = 0
+        for line in program.stderr or ():
+            if (count := count + (banner in line[: 2 * len(banner)])) == 2:
+                program.kill()
+                return Logged(0, b"")
+            file.write(line)
+    made = Path(OUTPUT.replace(WORK, str(work)))
+    return Logged(program.returncode, made.read_bytes() if made.is_file() else b"")
 
 
 def _as_json(name: str, value: object) -> object:

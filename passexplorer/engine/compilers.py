@@ -4,7 +4,7 @@ import subprocess
 from typing import NamedTuple
 
 from passexplorer.engine import pool
-from passexplorer.engine.compiler_jobs import Process
+from passexplorer.engine.compiler_jobs import Logged, Process
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.request import Request
 from passexplorer.engine.worker import LOG_FD
@@ -29,6 +29,18 @@ def run(
     outcome = pool.call(JOBS, "run", process, limits=limits, doing=doing)
     try:
         done: subprocess.CompletedProcess[bytes] = outcome.value(process.words[0])
+    except (OSError, ValueError) as problem:
+        raise InputError(f"{process.words[0]} cannot be run: {problem}") from None
+    return done
+
+
+def log(process: Process, path: str, limits: Limits, banner: bytes = b"") -> Logged | str:
+    """See `compiler_jobs.log`. If a limit stopped it, gives the end of a sentence that says so."""
+    outcome = pool.call(JOBS, "log", process, path, banner, limits=limits, doing="Compiling")
+    if outcome.limit_passed:
+        return outcome.cause()
+    try:
+        done: Logged = outcome.value(process.words[0])
     except (OSError, ValueError) as problem:
         raise InputError(f"{process.words[0]} cannot be run: {problem}") from None
     return done

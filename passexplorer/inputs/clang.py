@@ -81,6 +81,21 @@ def without_outputs(args: Sequence[str]) -> tuple[str, ...]:
     return tuple(without(args, _OUTPUTS, _OUTPUTS_WITH_VALUES))
 
 
+def without_side_outputs(words: Sequence[str]) -> list[str]:
+    """A driver's command without the files that -Xclang asks for."""
+    kept, at = [], 0
+    while at < len(words):
+        option = words[at + 1] if words[at] == "-Xclang" and words[at + 1 :] else ""
+        if option in _SIDE_OUTPUTS_WITH_VALUES:
+            at += 4
+        elif re.fullmatch("|".join(_SIDE_OUTPUTS), option):
+            at += 2
+        else:
+            kept.append(words[at])
+            at += 1
+    return kept
+
+
 def command_for(language: str, source: str, args: Sequence[str], folder: str) -> Command:
     """The command behind `px.load`."""
     program = find()

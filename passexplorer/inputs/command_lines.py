@@ -6,6 +6,7 @@ import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from passexplorer import shell
 from passexplorer.engine import compilers
@@ -27,6 +28,14 @@ _LONGEST_COMMAND = 1_000_000
 _LANGUAGES = {"ir": "llvm", "cpp-output": "c", "c-header": "c", "cl": "c"}
 
 
+class Compile(NamedTuple):
+    """The compile of one source file, which has not run yet."""
+
+    command: Command
+    major: int  # of the compiler's LLVM
+    notes: list[str]
+
+
 def process_of(words: Sequence[str], folder: Path) -> Process:
     """A command without what stands before its program: cd, variables, and the likes of ccache."""
     rest, environment = list(words), {}
@@ -46,7 +55,7 @@ def process_of(words: Sequence[str], folder: Path) -> Process:
 
 
 def is_compiler(word: str) -> bool:
-    """Whether a command's first word is one of those that `program_of` takes."""
+    """Whether a command's first word is one of those that `compile_of` takes."""
     name = Path(word).name
     return bool(_CLANG.fullmatch(name) or gcc.NAME.fullmatch(name)) or name in ("rustc", "cargo")
 
@@ -80,7 +89,8 @@ def _expanded(args: Sequence[str], folder: str, *, by_line: bool, depth: int = 0
         yield from _expanded(inner, folder, by_line=by_line, depth=depth + 1)
 
 
-def _located(process: Process) -> str | None:
+def located(process: Process) -> str | None:
+    """The path of the program that a command names."""
     word = (
         str(Path(process.words[0]).expanduser())
         if process.words[0][:1] == "~"
@@ -91,7 +101,7 @@ def _located(process: Process) -> str | None:
     return shutil.which(word, path=dict(process.environment).get("PATH")) or find_program([word])
 
 
-def _rust(process: Process, program: str) -> tuple[Command, list[str]]:
+def _rust(process: Process, program: str) -> Command:
     args = rustc.without_outputs([*_expanded(process.words[1:], process.folder, by_line=True)])
     toolchain = [("RUSTUP_TOOLCHAIN", word[1:]) for word in args[:1] if word.startswith("+")]
     files = [word for word in args[len(toolchain) :] if not word.startswith("-")]
@@ -101,7 +111,7 @@ def _rust(process: Process, program: str) -> tuple[Command, list[str]]:
     environment = (*process.environment, *toolchain)
     return Command(
         program, "rust", rustc.READABLE, own, files[0], process.folder, environment, True
-    ), []
+    )
 
 
 def _is_clang(program: str | None, limits: Limits) -> bool:
@@ -112,9 +122,7 @@ def _is_clang(program: str | None, limits: Limits) -> bool:
     )
 
 
-def _c_family(
-    process: Process, program: str | None, file: str | None, limits: Limits
-) -> tuple[Command, list[str]]:
+def _c_family(process: Process, program: str | None, file: str | None, limits: Limits) -> Compile:
     args = clang.without_outputs([*_expanded(process.words[1:], process.folder, by_line=False)])
     if args[:1] == ("-cc1",):
         raise InputError("Give clang's own command, not that of clang -cc1.")
@@ -149,12 +157,13 @@ def _c_family(
     kept = without(command.args, [*map(re.escape, inputs), "-x.+"], ["-x"])
     own = _LANGUAGES.get(words[-2], words[-2].removesuffix("-header").removesuffix("-cpp-output"))
     own = own if own in sources.LANGUAGES else language_of(Path(words[-1])) or "c"
-    return command.replace(language=own, args=(*kept, *language), source=words[-1]), notes
+    command = command.replace(language=own, args=(*kept, *language), source=words[-1])
+    return Compile(command, jobs.major, notes)
 
 
-def program_of(process: Process, file: str | None, limits: Limits, origin: Origin) -> Program:
-    """Run the command's front end. `file` chooses among several sources."""
-    name, program = Path(process.words[0]).name, _located(process)
+def compile_of(process: Process, file: str | None, limits: Limits) -> Compile:
+    """What a command has a compiler do. `file` chooses among several sources."""
+    name, program = Path(process.words[0]).name, located(process)
     if name in ("rustc", "cargo"):
         if not program:
             raise InputError(f"The command names {process.words[0]}, which was not found.")
@@ -164,20 +173,34 @@ def program_of(process: Process, file: str | None, limits: Limits, origin: Origi
             )
             environment = (*process.environment, *crate.environment.items())
             rustc_process = Process(tuple(crate.words), str(crate.folder), environment)
-            origin = origin._replace(notes=(*origin.notes, *crate.notes))
-            return program_of(rustc_process, None, limits, origin)
-        command, notes = _rust(process, program)
+            return compile_of(rustc_process, None, limits)._replace(notes=crate.notes)
+        command = _rust(process, program)
         chosen_among(
             [Path(command.folder, command.source)], file, Path(command.folder), "The command"
         )
-    else:
-        command, notes = _c_family(process, program, file, limits)
+        return Compile(command, rustc.major_of(command), [])
+    return _c_family(process, program, file, limits)
+
+
+def text_of(command: Command) -> bytes:
+    """Its source."""
     if command.path is None:
         raise InputError(
             "The command reads its standard input. Name a file, or use px.from_source."
         )
     text = read(command.path)
     check_text(text, command.source)
+    return text
+
+
+def title_of(command: Command) -> str:
+    """What to call its source."""
+    shown = os.fsencode(Path(command.source).name if len(command.source) > 40 else command.source)
+    return shown.decode(errors="replace")
+
+
+def program_of(compiled: Compile, limits: Limits, origin: Origin) -> Program:
+    """Run the compiler's front end."""
+    command, _, notes = compiled
     origin = origin._replace(args=command.args, path=command.path, notes=(*origin.notes, *notes))
-    shown = os.fsencode(command.path.name if len(command.source) > 40 else command.source)
-    return sources.program_of(command, text, shown.decode(errors="replace"), limits, origin)
+    return sources.program_of(command, text_of(command), title_of(command), limits, origin)

@@ -129,6 +129,17 @@ def _identify(program: str, folder: str, environment: tuple[tuple[str, str], ...
     )
 
 
+def major_of(command: Command) -> int:
+    """The version of its rustc's LLVM."""
+    return _identify(command.program, command.folder, command.environment).major
+
+
+def notes_on(command: Command) -> list[str]:
+    """How a trace of a command differs from what its user may expect."""
+    is_optimised = not _pipeline(command).endswith("<O0>")
+    return [_DONE_BEFORE] * is_optimised + [_IN_UNITS] * command.is_whole
+
+
 def _unstable_words(command: Command) -> list[str]:
     """Its words for a rustc that takes unstable options."""
     mangling = _identify(command.program, command.folder, command.environment).mangling
@@ -193,8 +204,7 @@ def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes
     empty = ("--crate-type=lib", "-Zcrate-attr=no_std", STANDARD_INPUT)
     host = (program, *for_llvm, *loading, *empty)
     pipeline = _pipeline(command)
-    notes = [_DONE_BEFORE] * (not pipeline.endswith("<O0>")) + [_IN_UNITS] * command.is_whole
-    notes += [_KEEPS_UNUSED] * (_DEAD_CODE in command.defaults)
+    notes = notes_on(command) + [_KEEPS_UNUSED] * (_DEAD_CODE in command.defaults)
     has_own_level = any(word.startswith("-Cdebuginfo") for word in command.args)
     notes += [_FOR_GDB] * (b"load volatile i8, ptr @__rustc_debug_gdb" in ir and not has_own_level)
     flags = tuple(_llvm_flags(command))

@@ -18,7 +18,7 @@ _MESSAGE = re.compile(r"\n.*(?:\n *(?:\d* \||--> |= ).*|(?:\n.*)?\n[ ~]*\^[ ~^]*
 _OUTSIDE_FUNCTIONS = re.compile(
     rf"(?:; Function Attrs: .*\n)?declare .*|[@%$!]{NAME} = .*|attributes #\d+ = .*"
     r"|(?:source_filename =|target (?:datalayout|triple) =|module asm) .*"
-    r"|(; (?:ModuleID = |Materializable).*|Printing <null> Function)"
+    r"|(; (?:ModuleID = |Materializable).*|Printing <null> Function| \(loop: .*\))"
 )
 _NODES = re.compile(r"(?:\n!\d+ = .*)*")
 _LINE = re.compile(r"(?:; Function Attrs: .*\n(?=declare ))?.+")
@@ -63,6 +63,16 @@ def global_named_in(line: str) -> str:
 def globals_in(text: str) -> set[str]:
     """The names of those that some IR mentions."""
     return {*map(name_of, set(_GLOBAL.findall(text)))}
+
+
+def functions_in(text: str) -> list[str]:
+    """The names of those that a module or some machine code defines."""
+    return [*contents_of(f"\n{text}", may_be_cut=False).functions]
+
+
+def module_id_of(text: str) -> str:
+    """That of a dump, if it is of a whole module."""
+    return match[1] if (match := _MODULE.match(text, 1)) else ""
 
 
 def is_difference(text: str) -> bool:
@@ -149,13 +159,13 @@ def _lacks_definitions(text: str, outline: list[str], nodes: str) -> bool:
     return any(int(use[1:]) >= (groups if use[0] == "#" else count) for use in uses)
 
 
-def contents_of(text: str, *, may_be_cut: bool) -> Contents:
+def contents_of(text: str, *, may_be_cut: bool = False) -> Contents:
     """`text` starts with a newline. With `may_be_cut`, it takes more time over its end."""
     if text.startswith("# Machine code for ", 1) or (
         "\ndefine " not in text and "\n# Machine code for " in text
     ):
         return _machine_code(text)
-    functions, gaps, at = {}, [], 0
+    functions, gaps, at = {}, list[str](), 0
     while (start := text.find("\ndefine ", at)) >= 0:
         end = text.find("\n}", start)
         name = global_named_in(text[start + 1 : text.find("\n", start + 1)])

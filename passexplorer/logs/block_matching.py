@@ -31,7 +31,7 @@ def _pair_alike(
             for line in _lines(block, is_machine_code=is_machine_code):
                 having[line].append(i)
     position = {block: i for i, block in enumerate(old)}
-    offers, expected = [], 0
+    offers, expected = list[tuple[float, int, int, int]](), 0
     for j, block in enumerate(new if having else ()):
         if partner := partners[j]:
             expected = position[partner]

@@ -28,6 +28,7 @@ class _Global:
     text: str = ""  # as it was last printed
     line: str | None = None  # as it is recorded, if it has no body; None if it was never printed
     definitions: Definitions | None = None  # those of the last module that it was read in
+    edits: int = 0
     is_placed: bool = False
     is_in_filter: bool = False
     shares_numbers: bool = False
@@ -75,6 +76,10 @@ class Module:
         own = self.globals.get(name)
         return own.function if own else None
 
+    def deltas_of(self, name: str) -> int:
+        """How often a function has been seen to change."""
+        return self.globals[name].edits
+
     def _global(self, name: str) -> _Global:
         if (own := self.globals.get(name)) is None:
             if (namesake := self.earlier.pop(name, None)) and namesake.kind != Kind.GONE:
@@ -112,7 +117,7 @@ class Module:
             own.slot = max(slot & ~1, own.slot)
             add(own.slot, own.entity, own.kind, name, revision.findings, size)
         if revision.edits:
-            own.slot = max(slot, own.slot)
+            own.slot, own.edits = max(slot, own.slot), own.edits + 1
             own.kind = Kind.MACHINE if own.function.is_machine_code else Kind.DEFINITION
             add(own.slot, own.entity, own.kind, name, revision.edits, own.function.size)
 

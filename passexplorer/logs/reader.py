@@ -41,6 +41,7 @@ class Reader:
         self._seen_after: dict[str | None, int] = {}
         self._unseen: set[Kind] = set()
         self._filtered: set[str] = set()
+        self._given: set[str] = set()  # the functions that a function pass has been seen on
         self._first = 0  # this compilation's first step
 
     def _keep_text(self, text: str) -> None:
@@ -82,12 +83,12 @@ class Reader:
     def _contents_of(self, banner: Banner, dump: Dump) -> Contents:
         contents = dumps.contents_of(dump.text, may_be_cut=dump.is_last)
         is_empty = not (contents.functions or contents.loop or contents.module_id is not None)
-        if banner.event is Event.AFTER and (is_empty or contents.is_cut or contents.loop):
-            if dumps.is_difference(dump.text):
-                raise InputError(
-                    "This log has differences, as from -print-changed=diff or cdiff, which leave "
-                    "too much out. Make it with plain -print-changed, or with -print-after-all."
-                )
+        is_odd = is_empty or contents.is_cut or contents.loop or contents.other_text
+        if banner.event is Event.AFTER and is_odd and dumps.is_difference(dump.text):
+            raise InputError(
+                "This log has differences, as from -print-changed=diff or cdiff, which leave too "
+                "much out. Make it with plain -print-changed, or with -print-after-all."
+            )
         if not dump.is_last and crashes.crash_in(contents.other_text):
             return dumps.contents_of(dump.text, may_be_cut=True)
         if dump.is_last and banner.event in (Event.BEFORE, Event.AFTER, Event.START):
@@ -134,7 +135,7 @@ class Reader:
         self._count_unseen_results()
         self._first, self._units = len(self.steps), Units()
         self._module = self._module.following(2 * self._first)
-        self._begun, self._unseen, self._filtered = [], set(), set()
+        self._begun, self._unseen, self._filtered, self._given = [], set(), set(), set()
         self._is_in_back_end = False
 
     def _settle_begun(self) -> None:
@@ -147,7 +148,7 @@ class Reader:
     def _end(self, step: Step) -> None:
         self.steps.append(step)
         if 2 * len(self.steps) - 1 not in self.tables.slots and len(self.steps) > 1:
-            self.gaps.has_idle_steps |= not self.gaps.first_seen[-1:] == [*step.unit.functions]
+            self.gaps.has_idle_steps |= self.gaps.first_seen[-1:] != [*step.unit.functions]
 
     def _read_banner(
         self, banner: Banner, unit: Unit, contents: Contents, *, is_repeat: bool, is_last: bool
@@ -168,6 +169,8 @@ class Reader:
             self._settle_begun()
         elif is_step:
             self._has_afters = True
+        if unit.scope == Scope.FUNCTION:
+            self._given.update(unit.functions)
         is_after = is_step and event is not Event.BEFORE
         slot = 2 * len(self.steps) + is_after
         if event is Event.DELETED and unit.scope == Scope.MODULE:
@@ -218,6 +221,15 @@ class Reader:
         self._seen_after[function] = number
         return 2 * number + 1
 
+    def _is_outside_filter(self, function: str, unit: Unit) -> bool:
+        """Whether, in a dump of the module, a function may have changes of passes not shown."""
+        own = self._module.function(function)
+        if not own or not self._given or function in self._given:
+            return False
+        if unit.scope == Scope.CGSCC:
+            return self.gaps.is_filtered and function not in unit.functions
+        return " optnone " not in own.header.mask
+
     def _read_loop(self, banner: Banner, unit: Unit, contents: Contents, slot: int) -> Unit:
         assert contents.loop
         name = "".join(unit.functions)
@@ -244,9 +256,13 @@ class Reader:
 
             def blame(function: str | None) -> int:
                 is_elsewhere = bool(self._unseen and given) and function not in given
+                if function and not self._awaited and self._is_outside_filter(function, unit):
+                    is_elsewhere, outside[function] = True, module.deltas_of(function)
                 return slot & ~1 if is_elsewhere else self._slot_for(function, slot)
 
+            outside: dict[str, int] = {}
             module.read_module(contents, given, blame, unseen=self._unseen)
+            self.gaps.is_filtered |= any(module.deltas_of(f) > n for f, n in outside.items())
             self.gaps.has_numbered_types |= module.keeps_numbers
             return
         for name, text in contents.functions.items():

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +20,13 @@ from passexplorer.store.schema import Document, DocumentRow, Kind
 from passexplorer.trace.trace import Trace
 
 
-def read_dumps(chunks: Iterable[str]) -> Reader:
-    """A reader that has taken in all of a log's text."""
-    reader = Reader()
+def read_dumps(dumps: Iterable[stream.Dump]) -> Reader:
+    """A reader that has taken them all in."""
+    reader, size = Reader(), 0
     with progress("Reading the log", "MB") as report:
-
-        def counted() -> Iterator[str]:
-            size = 0
-            for chunk in chunks:
-                report((size := size + len(chunk)) // 10**6)
-                yield chunk
-
-        for dump in stream.dumps_in(counted()):
+        for dump in dumps:
             reader.read(dump)
+            report((size := size + len(dump.text)) // 10**6)
     return reader
 
 
@@ -62,7 +56,8 @@ def data_of(
             rows.append((kind, (slot + 1) // 2, tables.version_at(slot), end := end + len(text)))
     if steps:
         steps[-1] = steps[-1]._replace(printed=len(reader.output))
-    facts = {"path": "", "language": "llvm", "source": "", "pipeline": "the logged passes"} | known
+    facts: dict[str, Any] = {"path": "", "language": "llvm", "source": "", **known}
+    facts.setdefault("pipeline", "the logged passes")
     return TraceData(
         **facts,
         **tables.fields(steps, reader.unfinished),
@@ -101,7 +96,7 @@ def read_log(path: str | os.PathLike[str]) -> Trace:
     if not isinstance(path, str | os.PathLike) or {"\n", "\0"} & set(str(path)):
         raise InputError("read_log takes the path of a log. Write its text to a file first.")
     file = Path(path).expanduser()
-    reader = read_dumps(stream.chunks_of(file))
+    reader = read_dumps(stream.dumps_in(stream.chunks_of(file)))
     reader.finish()
     if not reader.tables.has_globals:
         words = f" It ends with:\n{reader.failure}" * bool(reader.failure)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from passexplorer import shell
@@ -10,17 +10,26 @@ from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.inputs import command_lines, databases, lit
+from passexplorer.inputs.commands import LLVM_MAJOR
 from passexplorer.inputs.loading import language_of, load_within
 from passexplorer.inputs.program import Origin, Program, is_mir, own_pipeline, with_notes
+from passexplorer.ir import dumps
 from passexplorer.markup import some
 from passexplorer.pipeline import tool_lines
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
+from passexplorer.running import log_commands
+from passexplorer.running.log_commands import Logging
+from passexplorer.running.log_route import logged_trace, symbols_for
 from passexplorer.running.run import show_viewed_graphs, trace_of
 from passexplorer.trace.trace import Trace
 
 CommandLike = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-_KNOWN = "clang, clang++, gcc, g++, rustc, cargo, opt or llc"
+_KNOWN = "clang, clang++, gcc, g++, rustc, cargo, opt, llc or julia"
+_ALL_ARE_RECORDED = (
+    f"functions only shortens the log of another LLVM. On LLVM {LLVM_MAJOR} recording is quick, so "
+    "every function is here."
+)
 
 
 def _split(command: object, folder: Path) -> list[str]:
@@ -92,9 +101,10 @@ def _of_test(path: Path, settings: Settings) -> tuple[Program, Settings]:
 
 
 def _of_compiler(
-    process: Process, file: str | None, settings: Settings, origin: Origin
-) -> tuple[Program, Settings]:
-    if not command_lines.is_compiler(process.words[0]):
+    process: Process, file: str | None, settings: Settings, origin: Origin, *, may_log: bool
+) -> tuple[Program, Settings] | Logging:
+    is_julia = may_log and log_commands.is_julia(process.words[0])
+    if not (is_julia or command_lines.is_compiler(process.words[0])):
         raise InputError(
             f"{process.words[0]} is not a program that can be recorded. Give a command for "
             f"{_KNOWN}, or the path of a {databases.NAME} or of a test with RUN lines."
@@ -108,10 +118,53 @@ def _of_compiler(
     if variables := re.findall(r"\$(?!ORIGIN)(?:\w+|\{\w+\})", " ".join(words)):
         note = f"No shell was run, so {some(variables)} went to the compiler as written."
         origin = origin._replace(notes=(*origin.notes, note))
-    program = command_lines.program_of(
-        process._replace(words=tuple(words)), file, settings.limits, origin
-    )
+    process = process._replace(words=tuple(words))
+    if is_julia:
+        return log_commands.of_julia(process, file, origin.notes)
+    compiled = command_lines.compile_of(process, file, settings.limits)
+    if may_log and compiled.major != LLVM_MAJOR:
+        return log_commands.of_compiler(compiled, origin.notes)
+    program = command_lines.program_of(compiled, settings.limits, origin)
     return program, settings.replace(pipeline=own_pipeline(program))
+
+
+def _call(
+    command: object, folder: Path, file: str | os.PathLike[str] | None, **more: object
+) -> str:
+    """The Python that records a command."""
+    given = command if isinstance(command, str) else _words(command, folder)
+    named = {"cwd": str(folder), "file": file and os.fspath(file), **more}
+    return f"px.record({given!r}{''.join(f', {k}={v!r}' for k, v in named.items() if v)})"
+
+
+def _routed(
+    command: object,
+    folder: Path,
+    file: str | os.PathLike[str] | None,
+    settings: Settings,
+    *,
+    may_log: bool,
+) -> tuple[Program, Settings] | Logging:
+    words, name = _words(command, folder), None if file is None else os.fspath(file)
+    origin = Origin(f"{_call(command, folder, name)}.program")
+    path = folder / Path(words[0]).expanduser()
+    if (database := databases.database_at(path)) and len(words) + bool(name) <= 2:
+        entry, notes = databases.entry_for(database, name or "".join(words[1:]) or None, folder)
+        process = command_lines.process_of(_words(entry.command, folder), entry.folder)
+        origin = origin._replace(notes=tuple(notes))
+        return _of_compiler(process, str(entry.file), settings, origin, may_log=may_log)
+    process = command_lines.process_of(words, folder)
+    is_test = len(words) == 1 and language_of(path) is not None
+    if not (is_test or tool_lines.has_tool(shell.stages_of(process.words))):
+        return _of_compiler(process, name, settings, origin, may_log=may_log)
+    if name:
+        raise InputError("file chooses among a build's sources, and opt and llc have one input.")
+    if is_test:
+        return _of_test(path, settings)
+    found = log_commands.of_tool(process) if may_log else []
+    if isinstance(found, Logging):
+        return found
+    return _of_tools(process.words, Path(process.folder), settings, found)
 
 
 def prepared(
@@ -120,25 +173,42 @@ def prepared(
     file: str | os.PathLike[str] | None,
     settings: Settings,
 ) -> tuple[Program, Settings]:
-    """The program that a command compiles, and settings with the command's own among them."""
-    folder = Path(cwd or "").expanduser().absolute()
-    words, name = _words(command, folder), None if file is None else os.fspath(file)
-    given = command if isinstance(command, str) else words
-    call = f"px.record({given!r}, cwd={str(folder)!r}{f', file={name!r}' * bool(name)}).program"
-    path = folder / Path(words[0]).expanduser()
-    if (database := databases.database_at(path)) and len(words) + bool(name) <= 2:
-        entry, notes = databases.entry_for(database, name or "".join(words[1:]) or None, folder)
-        process = command_lines.process_of(_words(entry.command, folder), entry.folder)
-        return _of_compiler(process, str(entry.file), settings, Origin(call, notes=tuple(notes)))
-    process = command_lines.process_of(words, folder)
-    is_test = len(words) == 1 and language_of(path) is not None
-    if not (is_test or tool_lines.has_tool(shell.stages_of(process.words))):
-        return _of_compiler(process, name, settings, Origin(call))
-    if name:
-        raise InputError("file chooses among a build's sources, and opt and llc have one input.")
-    if is_test:
-        return _of_test(path, settings)
-    return _of_tools(process.words, Path(process.folder), settings, [])
+    """The program that a command compiles, and settings with the command's own among them.
+
+    They are for our LLVM to run, whichever the command names.
+    """
+    found = _routed(command, Path(cwd or "").expanduser().absolute(), file, settings, may_log=False)
+    assert not isinstance(found, Logging)
+    return found
+
+
+def _names(functions: object) -> list[str]:
+    if functions is None:
+        return []
+    listed = [functions] if isinstance(functions, str) else functions
+    names = list(listed) if isinstance(listed, Iterable) else []
+    if not (names and all(isinstance(name, str) and name for name in names)):
+        raise InputError(f"functions is a function's name or a list of them, not {functions!r}.")
+    return names
+
+
+def opened(
+    command: object,
+    cwd: str | os.PathLike[str] | None,
+    file: str | os.PathLike[str] | None,
+    settings: Settings,
+    functions: str | Iterable[str] | None = None,
+) -> tuple[Program, Settings] | Trace:
+    """As `prepared`; but a command for another LLVM is run, and this is the trace of its log."""
+    folder, names = Path(cwd or "").expanduser().absolute(), _names(functions)
+    found = _routed(command, folder, file, settings, may_log=True)
+    if isinstance(found, Logging):
+        call = _call(command, folder, file, functions=names, codegen=bool(settings.codegen))
+        return logged_trace(found, settings, names, call)
+    program, settings = found
+    if names and not is_mir(program):
+        symbols_for(names, dumps.functions_in(program.ir))
+    return with_notes(program, *[_ALL_ARE_RECORDED] * bool(names)), settings
 
 
 def record(
@@ -146,21 +216,28 @@ def record(
     *,
     cwd: str | os.PathLike[str] | None = None,
     file: str | os.PathLike[str] | None = None,
+    functions: str | Iterable[str] | None = None,
     codegen: bool | Codegen = False,
     limits: Limits | None = None,
 ) -> Trace:
     """Record what a command does, as in `px.record("clang -O3 -march=haswell -c src/f.c")`.
 
-    command  text, which is split as a shell would split it, or a list of words: for clang, rustc,
-             cargo, opt or llc. Or the path of a compile_commands.json, or of a test with RUN lines
-    cwd      the folder to run it in
-    file     which source, if there are several
-    codegen  True to go on through the back end to `trace.assembly`; llc always does
-    limits   the time and memory that each part may use
+    command    text, which is split as a shell would split it, or a list of words: for clang, rustc,
+               cargo, opt, llc or julia. Or the path of a compile_commands.json, or of a test with
+               RUN lines
+    cwd        the folder to run it in
+    file       which source, if there are several
+    functions  the only ones to follow, by symbol or by name, if the compiler is not on LLVM 22.
+               The trace is then read from its log, as by `read_log`, and this keeps that short
+    codegen    True to go on through the back end to `trace.assembly`; llc always does
+    limits     the time and memory that each part may use
 
     It runs the compiler that the command names, but no shell, and writes nothing in your tree.
     If the trace may not end in that compiler's code, `trace.hints` says so, and why.
     """
-    trace = trace_of(*prepared(command, cwd, file, Settings.of(codegen=codegen, limits=limits)))
+    found = opened(command, cwd, file, Settings.of(codegen=codegen, limits=limits), functions)
+    if isinstance(found, Trace):
+        return found
+    trace = trace_of(*found)
     show_viewed_graphs(trace)
     return trace

@@ -1,0 +1,225 @@
+"""Records a compiler on another LLVM, by having it print a log and reading that."""
+
+import re
+import shlex
+import signal
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from passexplorer import shell
+from passexplorer.analysis.symbols import in_words, nearest_names, symbol_of
+from passexplorer.engine import compilers
+from passexplorer.engine.compiler_jobs import Logged, Process
+from passexplorer.engine.limits import Limits
+from passexplorer.errors import InputError, PipelineError, RunError
+from passexplorer.ir import dumps
+from passexplorer.logs import crashes, stream
+from passexplorer.logs.reader import Reader
+from passexplorer.logs.reading import data_of, read_dumps
+from passexplorer.markup import some
+from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.settings import Settings
+from passexplorer.running.log_commands import Logging
+from passexplorer.store.recording import Recording
+from passexplorer.trace.trace import Trace
+
+_BOTH = ("-print-before-all", "-print-after-all")
+_BANNER = b"*** IR Dump "
+# The most for a module's size times its functions, to have all of it dumped after each pass.
+# -print-changed writes whole strings, and the others each word, which is many times slower.
+_MOST_FOR_MODULE_SCOPE = {"-print-changed": 200_000, "-print-after-all": 15_000}
+_HAS_LOOPS_IN_FUNCTIONS = 21
+_MOST_PRINTED = 20_000
+
+
+def symbols_for(names: Iterable[str], defined: list[str]) -> list[str]:
+    """The symbol that each name means. Raises `InputError` for one that means none."""
+    found = []
+    for name in names:
+        if not (symbol := symbol_of(name, defined)):
+            choices = f"It has {in_words(some(defined))}." if defined else "It has none."
+            raise InputError(
+                f"The compiler's IR has no function {name!r}."
+                f"{nearest_names(name, defined)} {choices}"
+            )
+        found.append(symbol)
+    return found
+
+
+def _script(process: Process) -> str:
+    variables = "".join(f"{name}={shlex.quote(value)} " for name, value in process.environment)
+    return f"(cd {shlex.quote(process.folder)} && {variables}{shell.quoted(process.words)})\n"
+
+
+class _Runs:
+    """Runs one compile with various options. Each run's log takes the place of the last."""
+
+    def __init__(self, logging: Logging, limits: Limits, path: Path) -> None:
+        self._logging, self._limits, self.path = logging, limits, path
+
+    def run(
+        self, options: Sequence[str], *, assembly: bool, banner: bytes = b""
+    ) -> tuple[str, str]:
+        """What it made; and how it failed, as the end of a sentence, or ""."""
+        process = self._logging.process(options, assembly)
+        done = compilers.log(process, str(self.path), self._limits, banner)
+        if isinstance(done, str):
+            return "", done
+        return done.output.decode(errors="backslashreplace"), self._failure(done)
+
+    def _failure(self, done: Logged) -> str:
+        if not done.code:
+            return ""
+        size, limit = self.path.stat().st_size, self._limits.memory_mb
+        with self.path.open("rb") as file:
+            file.seek(max(size - _MOST_PRINTED, 0))
+            tail = file.read().decode(errors="replace")
+        if size >= int(limit * 2**20) or re.search("out of memory|bad_alloc|memory alloc", tail):
+            return (
+                f"ran past the memory limit of {limit:g} MB, which its log has too. "
+                "To allow more, pass limits=px.Limits(...)."
+            )
+        if words := crashes.crash_in(tail):
+            return f"crashed:\n{words}"
+        if done.code < 0:
+            return f"crashed with {signal.Signals(-done.code).name}."
+        return f"stopped with exit code {done.code}."
+
+    def start(self, *, assembly: bool) -> str:
+        """The module that the first pass is given, under a banner; or "" if no pass runs."""
+        options = ["-print-before-all", "-print-module-scope"]
+        failure = self.run(options, assembly=assembly, banner=_BANNER)[1]
+        first = next((d for d in stream.dumps_in(stream.chunks_of(self.path)) if d.banner), None)
+        if failure and not first:
+            printed = self.path.read_text(errors="replace").strip()
+            if failure.startswith("stopped"):
+                raise self.refusal(printed)
+            raise RunError(f"{self._logging.name} {failure}")
+        return f"*** IR Dump At Start ***{first.text}" if first else ""
+
+    def refusal(self, printed: str) -> InputError:
+        """The error for a compile that failed."""
+        rest = len(printed) - _MOST_PRINTED
+        more = f"\n({rest:,} more characters)" * (rest > 0)
+        name, title = self._logging.name, self._logging.title
+        return InputError(f"{name} could not compile {title}:\n{printed[:_MOST_PRINTED]}{more}")
+
+    def read(self, start: str = "") -> Reader:
+        """The last run's log, after some text."""
+
+        def chunks() -> Iterator[str]:
+            yield start
+            yield from stream.chunks_of(self.path)
+
+        return read_dumps(stream.dumps_in(chunks()))
+
+
+def _options(logging: Logging, start: str, names: Sequence[str], *, assembly: bool) -> list[str]:
+    """The dumps that tell the most in a bearable time."""
+    defined = dumps.functions_in(start)
+    loops = ["-print-loop-func-scope"] * (logging.major >= _HAS_LOOPS_IN_FUNCTIONS)
+    if names:
+        symbols = symbols_for(names, defined)
+        if odd := [symbol for symbol in symbols if re.search(r"[,\s]", symbol)]:
+            raise InputError(f"LLVM cannot filter by {odd[0]!r}, which has a comma or a space.")
+        return [*_BOTH, *loops, f"-filter-print-funcs={','.join(symbols)}"]
+    # The legacy pass manager, which runs the back end, tells -print-changed too little.
+    dump = "-print-after-all" if assembly else "-print-changed"
+    is_small = len(start) * len(defined) <= _MOST_FOR_MODULE_SCOPE[dump]
+    return [dump, *(["-print-module-scope"] if is_small else loops)]
+
+
+def _of_compiler(
+    logging: Logging, runs: _Runs, names: Sequence[str], *, assembly: bool
+) -> tuple[Reader, str, dict[str, str]]:
+    """The log, how the compiler failed, and what it made."""
+    start = runs.start(assembly=assembly)
+    options = _options(logging, start, names, assembly=assembly)
+    made, failure = runs.run(options, assembly=assembly)
+    reader = runs.read(start * (options[0] == "-print-after-all"))
+    # Only a dump before a pass tells which crashed, and the legacy manager has no other kind.
+    is_unexplained = failure.startswith("crashed") and not crashes.step_in(failure)
+    if not names and start and (is_unexplained or not (reader.steps or failure)):
+        made, failure = runs.run([*_BOTH, *options[1:]], assembly=assembly)
+        reader = runs.read()
+    if failure:
+        return reader, failure, {}
+    if not assembly:
+        return reader, "", {"module": made}
+    module = "" if logging.tool == "llc" else runs.run([], assembly=False)[0]
+    return reader, "", {"module": module, "assembly": made}
+
+
+def _of_julia(runs: _Runs, names: Sequence[str], *, assembly: bool) -> tuple[Reader, str]:
+    """A method's symbol has a number that cannot be foreseen, so the log is filtered afterwards."""
+    failure = runs.run(["-print-after-all"], assembly=assembly)[1]
+    seen: dict[str, None] = {}
+
+    def wanted() -> Iterator[stream.Dump]:
+        method = ""
+        for dump in stream.dumps_in(stream.chunks_of(runs.path)):
+            method = dumps.module_id_of(dump.text) or method
+            seen[method] = None
+            is_back_end = dump.banner and dump.banner.is_legacy
+            if not dump.banner or (
+                (method in names or not names) and assembly >= bool(is_back_end)
+            ):
+                yield dump
+            elif dump.is_last:
+                yield stream.Dump(None, f"\n{dumps.contents_of(dump.text).other_text}", True)
+
+    reader = read_dumps(wanted())
+    if not failure:
+        symbols_for(names, [method for method in seen if method])
+    return reader, failure
+
+
+def _unused(settings: Settings) -> list[str]:
+    plain = Settings(codegen=settings.codegen, limits=settings.limits, pipeline=settings.pipeline)
+    given = [name for name, value in vars(settings).items() if value != getattr(plain, name)]
+    return [f"{some(given)} had no effect: put such options in the command."] if given else []
+
+
+def logged_trace(logging: Logging, settings: Settings, names: Sequence[str], call: str) -> Trace:
+    """Run the compile. `call` is the Python that does the same."""
+    if settings.codegen not in (None, Codegen()):
+        raise PipelineError(
+            f"{logging.name} runs its own back end, so codegen is True or False. "
+            "Put its options in the command."
+        )
+    if settings.codegen and logging.tool == "opt":
+        raise InputError(f"{logging.name} generates no code. Record its LLVM's llc for that.")
+    assembly = bool(settings.codegen) or logging.tool == "llc"
+    with tempfile.TemporaryDirectory(prefix="passexplorer-") as folder:
+        runs = _Runs(logging, settings.limits, Path(folder, "log"))
+        if logging.tool == "julia":
+            (reader, failure), made = _of_julia(runs, names, assembly=assembly), dict[str, str]()
+        else:
+            reader, failure, made = _of_compiler(logging, runs, names, assembly=assembly)
+    if failure.startswith("stopped"):
+        raise runs.refusal(reader.output.decode(errors="replace").strip() or f"It {failure}")
+    reader.finish(failure and f"{logging.name} {failure}")
+    if reader.failure and not reader.tables.has_globals:
+        raise RunError(reader.failure)
+    why = [f"{logging.name} is built on LLVM {logging.major}, so it was asked for a log."]
+    data = data_of(
+        reader,
+        program=logging.title,
+        notes=(*why * bool(logging.major), *logging.notes, *_unused(settings)),
+        pipeline=f"{logging.name}'s passes",
+        path=str(logging.path.resolve()) if logging.path else "",
+        language=logging.language,
+        source=logging.source,
+        shell_script=_script(logging.shown(assembly)),
+        python_script=f"import passexplorer as px\n\ntrace = {call}\n",
+        **made,
+    )
+    trace = Trace(Recording(data))
+    if data.is_complete:
+        return trace
+    step = data.failing_step
+    where = f"In {step.name} on {in_words(step.where)} (step {step.number}), " if step else ""
+    is_slow = "ran past" in failure and not names
+    advice = " functions=[...] makes the log shorter." * is_slow
+    raise RunError(f"{where}{data.failure}{advice}", trace)
