@@ -17,12 +17,15 @@ from pathlib import Path
 import passexplorer as px
 from passexplorer.arguments import Joined, Once
 from passexplorer.inputs.command_lines import is_command
+from passexplorer.inputs.loading import load_within
 from passexplorer.inputs.program import own_pipeline
 from passexplorer.pipeline.registry import search
 from passexplorer.pipeline.settings import Settings
 from passexplorer.running import record
+from passexplorer.running.opening import reader_of
 from passexplorer.running.run import trace_of
 from passexplorer.trace.trace import recording_of
+from passexplorer.viewer.export import write_page
 
 # An installed package has the notebooks inside it, and a checkout has them beside it.
 _NOTEBOOKS = [Path(__file__).parent / "notebooks", Path(__file__).parent.parent / "notebooks"]
@@ -31,6 +34,14 @@ _RECORDING = (
     "In place of FILE, end with -- and a command for clang, rustc, cargo, opt or llc; or with "
     "-- compile_commands.json FILE."
 )
+_OPTIONS_FOR = {
+    r"functions=\[\.\.\.\]": "--function",
+    r"limits=px\.Limits\(\.\.\.\)": "--time-limit or --memory-limit",
+    r'target=px\.Target\(triple="(\w+)"\)': r"--target=\1",
+    r"""\b(args|flags)=\[['"](.*?)['"]\]""": r"--\1=\2",
+    r"codegen=True": "--codegen",
+    r"(, or u|\. U)se trace\.save": "",
+}
 
 
 def _is_for_another(notebook: Path, name: str, what: str) -> bool:
@@ -62,14 +73,17 @@ def _notebook_for(name: str, what: str) -> Path:
 
 def _notebook_of(given: argparse.Namespace) -> Path:
     if given.recorded:
-        program, _ = record.prepared(given.recorded, None, None, Settings())
+        opened = record.opened(given.recorded, None, None, Settings())
+        title = (
+            recording_of(opened).data.program if isinstance(opened, px.Trace) else opened[0].name
+        )
         # Each command has a notebook of its own.
         mark = hashlib.sha256(os.fsencode(given.recorded)).hexdigest()[:6]
-        name = f"{Path(program.name).name}-{mark}"
+        name = f"{Path(title).name}-{mark}"
         return _notebook_for(name, f"px.record({given.recorded!r})")
     if not given.file:
         return _tour()
-    px.load(given.file)
+    (reader_of(given.file) or px.load)(given.file)
     return _notebook_for(given.file.name, repr(str(given.file)))
 
 
@@ -94,26 +108,62 @@ def _lab(given: argparse.Namespace, rest: list[str]) -> None:
     os.execv(sys.executable, command)
 
 
-def _report(given: argparse.Namespace) -> None:
-    settings = Settings.of(flags=given.flags, target=given.target)
+def _in_our_words(message: object) -> str:
+    """A message for Python's users, with this command's options in the place of arguments."""
+    text = str(message)
+    for pattern, option in _OPTIONS_FOR.items():
+        text = re.sub(pattern, option, text)
+    return text
+
+
+def _trace_for(given: argparse.Namespace) -> px.Trace:
+    bounds = {"seconds": given.time_limit, "memory_mb": given.memory_limit}
+    limits = px.Limits(**{name: value for name, value in bounds.items() if value is not None})
+    settings = Settings.of(
+        flags=given.flags, target=given.target, codegen=given.codegen, limits=limits
+    )
     if given.recorded:
-        program, settings = record.prepared(given.recorded, None, None, settings)
+        opened = record.opened(given.recorded, None, None, settings)
+    elif read := reader_of(given.file):
+        opened = read(given.file)
     else:
-        program = px.load(given.file, args=given.args)
-        settings = settings.replace(pipeline=own_pipeline(program))
-    try:
-        trace = trace_of(
-            program, settings if given.passes is None else settings.replace(pipeline=given.passes)
+        program = load_within(given.file, given.args, limits)
+        opened = program, settings.replace(pipeline=own_pipeline(program))
+    if isinstance(opened, tuple):
+        program, own = opened
+        return trace_of(
+            program, own if given.passes is None else own.replace(pipeline=given.passes)
         )
+    idle = ["passes", "args", "flags", "target", *["codegen"] * (not given.recorded)]
+    for name in (name for name in idle if getattr(given, name)):
+        raise px.Error(f"This run is not made by our LLVM, so --{name} would have no effect.")
+    return opened
+
+
+def _report(given: argparse.Namespace) -> None:
+    if (
+        given.file
+        and given.output.exists()
+        and given.file.exists()
+        and given.output.samefile(given.file)
+    ):
+        raise px.Error(f"{given.output} is the input itself. Name another file with -o.")
+    failure = None
+    try:
+        run = recording_of(_trace_for(given))
     except px.RunError as problem:
         # The steps up to a crash are what a bug report wants.
-        if problem.trace is not None:
-            problem.trace.to_html(given.output, given.function)
-        raise
-    trace.to_html(given.output, given.function)
-    print(f"Wrote {given.output}: {recording_of(trace).summary}.")
-    for hint in recording_of(trace).replayer.quick_hints():
-        print(hint)
+        if problem.trace is None:
+            raise
+        run, failure = recording_of(problem.trace), problem
+    extract = write_page(run, given.output, given.function)
+    print(f"Wrote {given.output}: {run.summary}.")
+    for note in filter(
+        None, [extract and f"{extract} Choose with --function.", *run.quick_hints()]
+    ):
+        print(_in_our_words(note))
+    if failure:
+        raise failure
 
 
 def _passes(given: argparse.Namespace) -> None:
@@ -139,7 +189,11 @@ def _parser() -> argparse.ArgumentParser:
         "report", help="write a run as one HTML file that works offline", epilog=_RECORDING
     )
     report.add_argument(
-        "file", nargs="?", type=Path, metavar="FILE", help="C, C++, Rust, IR or bitcode"
+        "file",
+        nargs="?",
+        type=Path,
+        metavar="FILE",
+        help="C, C++, Rust, IR, bitcode, a log or a saved run",
     )
     report.add_argument(
         "--passes", action=Once, metavar="P", help="default: the compiler's, or default<O2>"
@@ -153,6 +207,9 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument(
         "--flags", action=Joined, default="", help="for LLVM, as in --flags=-unroll-threshold=0"
     )
+    report.add_argument("--codegen", action="store_true", help="go on through the back end")
+    report.add_argument("--time-limit", action=Once, type=float, metavar="SECONDS")
+    report.add_argument("--memory-limit", action=Once, type=float, metavar="MB")
     passes = commands.add_parser("passes", help="list the passes, or search them")
     passes.add_argument("word", nargs="*", metavar="WORD")
     return parser
@@ -188,4 +245,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except BrokenPipeError:
         os._exit(0)
     except (px.Error, OSError) as problem:
-        sys.exit(f"passexplorer: {problem}")
+        sys.exit(f"passexplorer: {_in_our_words(problem)}")

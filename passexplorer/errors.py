@@ -50,8 +50,7 @@ class RunError(Error):
         self.trace = trace
 
     def __reduce__(self) -> tuple[type[RunError], tuple[object, ...]]:
-        # So that it can cross from another process, though its trace cannot.
-        return type(self), self.args
+        return type(self), (*self.args, self.trace)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -16,7 +16,9 @@ MOST_LINES = 400
 WIDEST_LINE = 2000
 # Colours are translucent, or set with their background, so that they suit light and dark pages.
 CODE = "font:12.5px/1.5 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;margin:0"
-NOTE = "border-left:3px solid #d4a72c;background:rgba(212,167,44,0.15);padding:4px 8px;margin:4px 0"
+_NOTE = (
+    "border-left:3px solid #d4a72c;background:rgba(212,167,44,0.15);padding:4px 8px;margin:4px 0"
+)
 _PAPER = "background:#fafbfc;color:#1f2328;border:1px solid #d8dee4;border-radius:6px"
 
 
@@ -54,6 +56,11 @@ def heading(title: str, detail: str = "") -> str:
         f'<div style="margin:2px 0 6px"><b>{html.escape(title)}</b> '
         f'<span style="opacity:0.7">{html.escape(detail)}</span></div>'
     )
+
+
+def note(text: str) -> str:
+    """A hint or an error."""
+    return f'<div style="{_NOTE};white-space:pre-wrap">{html.escape(text)}</div>'
 
 
 def paper(inner: str) -> str:

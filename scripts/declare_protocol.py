@@ -28,6 +28,8 @@ def _type(kind: Any) -> str:
         return _listed(inner, " | ")
     if origin is list or (origin is tuple and inner[-1] is ...):
         return f"({_type(inner[0])})[]"
+    if origin is dict:
+        return f"Record<{_listed(inner)}>"
     if origin is tuple:
         return f"[{_listed(inner)}]"
     return "any" if kind is Any else _PLAIN.get(kind) or kind.__name__
@@ -46,7 +48,7 @@ def _shapes() -> Iterator[str]:
 
 def _questions() -> Iterator[str]:
     yield "export type Questions = {"
-    for kind in (protocol.StepQuestions, protocol.CodeQuestions):
+    for kind in (protocol.StepQuestions, protocol.CodeQuestions, protocol.PinnedQuestions):
         for name in protocol.names_of(kind):
             *given, answer = typing.get_type_hints(getattr(kind, name)).values()
             yield f"  {name}: {{ given: [{_listed(given)}]; answer: {_type(answer)} }};"

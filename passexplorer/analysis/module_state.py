@@ -28,6 +28,9 @@ class ModuleState:
         self.point = point
         self._functions: dict[str, Function] = {}
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return ModuleState, (self.run, self.version, self.when, self.point)
+
     @classmethod
     def initial(cls, run: Recording) -> "ModuleState":
         """Before any pass."""

@@ -1,5 +1,6 @@
 """The files that a run's debug information names: which are the user's, and what they hold."""
 
+import contextlib
 import functools
 import hashlib
 import os
@@ -12,7 +13,7 @@ import numpy as np
 
 from passexplorer.analysis.symbols import titles_of
 from passexplorer.errors import InputError
-from passexplorer.ir.locations import File, Frame, Locations
+from passexplorer.ir.locations import File, Frame, Locations, files_in
 from passexplorer.store.history import Nodes
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
@@ -26,7 +27,9 @@ _LIBRARIES = re.compile(
     r"|/(\.cargo/(registry|git)|\.rustup|rustlib|site-packages|sysroot|[^/]*\.sdk)/"
 )
 # With no debug information, a name is all that there is to go by.
-_LIBRARY_NAMES = re.compile(r"<?(&(mut )?)?(std|core|alloc|__gnu_cxx|__cxxabiv1)::|operator new\(")
+_LIBRARY_NAMES = re.compile(
+    r"<?(&(mut )?)?(std|core|alloc|__gnu_cxx|__cxxabiv1)::|operator new\(|_mm\d*_"
+)
 _COMPILERS_OWN = re.compile(r"__clang_call_terminate|__cxx_global_|_GLOBAL__|cfunc\.|NRT_")
 
 
@@ -68,6 +71,11 @@ class SourceFiles:
         is_beside = bool(_LIBRARIES.search(str(main))) and plain.is_relative_to(main.parent)
         return is_beside or not _LIBRARIES.search(str(plain))
 
+    @property
+    def all_frames(self) -> list[tuple[int, ...]]:
+        """What `places_of` has given so far, for code that was inlined."""
+        return [places for places in self._functions if places[1:]]
+
     @functools.cached_property
     def _first_lines(self) -> dict[str, str]:
         """The first line of each function, as it was first defined."""
@@ -94,7 +102,11 @@ class SourceFiles:
                 return False
             if (frame := self.definition_of(symbol)) and frame.line:
                 return self.is_mine(frame.file.path)
-            is_borrowed = "define available_externally " in self._first_lines[symbol]
+            # Among functions that have debug information, it is intrinsics' wrappers that lack it.
+            is_wrapper = (
+                bool(self.locations.main_file) and " alwaysinline " in self._first_lines[symbol]
+            )
+            is_borrowed = is_wrapper or "define available_externally " in self._first_lines[symbol]
             return not (is_borrowed or _LIBRARY_NAMES.match(title))
 
         return {s: is_owned(s, title) for s, title in titles_of(self._first_lines).items()}
@@ -135,7 +147,33 @@ class SourceFiles:
         """Raises `InputError` if the file cannot be had."""
         if not number:
             return Text(self._data.source)
-        path, checksum = self._files[number]
+        return self._read(self._files[number])
+
+    def is_kept(self, path: str) -> bool:
+        """Whether a header goes into a saved trace or a page.
+
+        IR, or a trace from elsewhere, may name any file at all, and does not get to pass it on.
+        """
+        if self._data.headers is not None:
+            return path in dict(self._data.headers)
+        return not is_ir(self._data.language) and self.is_mine(path)
+
+    def own_headers(self) -> tuple[tuple[str, str], ...]:
+        """The path and the text of each that `is_kept`, and that is as it was compiled."""
+        if self._data.headers is not None:
+            return self._data.headers
+        found: dict[str, Text] = {}
+        named = files_in(self._run.history.metadata(self._data.last_version).all())
+        for file in sorted(named, key=lambda file: not file.checksum):
+            if self.is_kept(file.path) and not self.locations.is_main(file.path):
+                with contextlib.suppress(InputError):
+                    found.setdefault(file.path, self._read(file))
+        return tuple((path, text) for path, (text, note) in found.items() if not note)
+
+    def _read(self, file: File) -> Text:
+        path, checksum = file
+        if (kept := dict(self._data.headers or ()).get(path)) is not None:
+            return Text(kept)
         try:
             if not Path(path).is_file():
                 raise InputError(f"{path} is not on this machine.")

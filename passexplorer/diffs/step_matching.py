@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from passexplorer.analysis.symbols import in_words
+from passexplorer.analysis.symbols import in_words, source_names_of
 from passexplorer.store.data import WHOLE_MODULE, TraceData
 from passexplorer.store.rows import Rows
 from passexplorer.subsequence import common
@@ -13,12 +13,19 @@ from passexplorer.subsequence import common
 _FIELDS = ("class_name", "function", "unit")
 
 
+def _keys(data: TraceData) -> list[tuple[str, str]]:
+    """By source names, since a Rust symbol has a hash that each compiler makes its own."""
+    rows = [
+        (data.strings[name], data.strings[f])
+        for name, f in data.steps[["name", "function"]].tolist()
+    ]
+    names = source_names_of(dict.fromkeys(function for _, function in rows))
+    return [(name, names[function]) for name, function in rows]
+
+
 def aligned(a: TraceData, b: TraceData) -> Iterator[tuple[int | None, int | None]]:
     """Pairs of steps that are the same pass on the same function, and the steps left over."""
-    old, new = (
-        [(side.strings[name], side.strings[function]) for name, function in rows.tolist()]
-        for side, rows in ((each, each.steps[["name", "function"]]) for each in (a, b))
-    )
+    old, new = map(_keys, (a, b))
     i = j = 0
     for x, y in [*common(old, new), (len(old), len(new))]:
         yield from ((n, None) for n in range(i, x))

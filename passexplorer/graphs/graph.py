@@ -94,14 +94,19 @@ def with_parts(graph: Graph, nodes: list[Node], edges: list[Edge]) -> Graph:
     return Graph(graph.title, nodes, edges, across=graph._across)  # noqa: SLF001
 
 
-def graph_html(graph: Graph) -> str:
-    """Its title and its picture, as an image, since an untrusted notebook drops inline SVG."""
-    data = base64.b64encode(graph.svg.encode()).decode()
+def picture_html(title: str, svg: str) -> str:
+    """As an image, since an untrusted notebook drops inline SVG."""
+    data = base64.b64encode(svg.encode()).decode()
     return markup.output(
-        markup.heading(graph.title),
-        f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(graph.title)}" '
+        markup.heading(title),
+        f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(title)}" '
         'style="max-width:100%;border-radius:6px">',
     )
+
+
+def graph_html(graph: Graph) -> str:
+    """Its title and its picture."""
+    return picture_html(graph.title, graph.svg)
 
 
 @functools.lru_cache(32)

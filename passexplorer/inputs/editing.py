@@ -1,6 +1,7 @@
 """Programs made from others, by an edit to their IR or their source."""
 
 import re
+from pathlib import Path
 
 from passexplorer.engine.limits import DEFAULT_LIMITS
 from passexplorer.errors import InputError
@@ -8,7 +9,7 @@ from passexplorer.inputs import sources
 from passexplorer.inputs.checking import check_text
 from passexplorer.inputs.commands import Command
 from passexplorer.inputs.diagnostics import under_name
-from passexplorer.inputs.loading import program_from
+from passexplorer.inputs.loading import program_from, read
 from passexplorer.inputs.program import NO_FILE, Origin, Program, origin_of, with_ir_edited
 from passexplorer.ir import modules
 
@@ -71,3 +72,35 @@ def edited(program: Program, text: str, language: str, *more: str) -> Program:
         if program.name == NO_FILE:
             raise
         raise InputError(under_name(str(problem), program.name)) from None
+
+
+def _file_of(program: Program) -> Path | None:
+    """The text file that it was made from, unless its IR has been edited since."""
+    origin = origin_of(program)
+    if origin.build:
+        return None if origin.build.is_edited else origin.build.command.path
+    is_as_loaded = origin.call.startswith("px.load(") and origin.call.endswith(("')", '")'))
+    return (
+        origin.path
+        if is_as_loaded and origin.path and origin.path.suffix in (".ll", ".mir")
+        else None
+    )
+
+
+def _text_on_disk(program: Program) -> str | None:
+    path = _file_of(program)
+    return read(path).decode("utf-8-sig", "replace") if path and path.is_file() else None
+
+
+def has_changed_on_disk(program: Program) -> bool:
+    """Whether its own file now holds other lines."""
+    text = _text_on_disk(program)
+    return text is not None and text.splitlines() != program.source.splitlines()
+
+
+def reloaded(program: Program) -> Program:
+    """From its file and its headers as they are now. It is the same one if nothing has changed."""
+    if (text := _text_on_disk(program)) is None:
+        return program
+    fresh = edited(program, text, program.language)
+    return program if (fresh.ir, fresh.source) == (program.ir, program.source) else fresh

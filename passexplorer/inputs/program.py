@@ -167,6 +167,13 @@ def with_notes(program: Program, *notes: str) -> Program:
     return noted
 
 
+def without_kernel(program: Program) -> Program:
+    """A copy that can be pickled, which a notebook's own Numba function cannot."""
+    plain = copy.copy(program)
+    vars(plain).update(_origin=origin_of(program)._replace(kernel=None))
+    return plain
+
+
 def for_another_machine(program: Program) -> Program:
     """A copy with only what a run needs."""
     light = copy.copy(program)

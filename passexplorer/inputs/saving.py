@@ -28,8 +28,8 @@ def save(text: str, path: Path, kept: Iterable[str]) -> None:
             lines == own.encode(errors="replace").splitlines() for own in kept
         ):
             raise InputError(
-                f"{path} was not written: it holds text that is not here, or is not UTF-8. "
-                "Type another name."
+                f"{path} was not written, since its text would be lost: it has changed on disk, "
+                "or is another file, or is not UTF-8. Type another name."
             )
         ending = b"\r\n" if b"\r\n" in old else b"\n"
         start = codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8)

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -51,6 +51,22 @@ class _Scope(NamedTuple):
     function: str
 
 
+def _file_of(fields: dict[str, str]) -> tuple[str, File]:
+    """A file's name as the compiler gave it, and the file."""
+    name, folder, digest = (
+        unescaped(fields.get(key, '""')) for key in ("filename", "directory", "checksum")
+    )
+    return name, File(
+        str(PurePath(folder, name)), digest * (fields.get("checksumkind") == "CSK_MD5")
+    )
+
+
+def files_in(definitions: Iterable[str]) -> list[File]:
+    """The files that some metadata nodes define."""
+    own = (text for text in definitions if " = !DIFile(" in text)
+    return [_file_of(dict(_FIELD.findall(text)))[1] for text in own]
+
+
 class Locations:
     """Reads debug locations, given a module's preamble and the definition of each node."""
 
@@ -73,12 +89,7 @@ class Locations:
         return dict(_FIELD.findall(definition or ""))
 
     def _read_file(self, node: str | None) -> tuple[str, File]:
-        fields = self._fields(node)
-        name, folder, digest = (
-            unescaped(fields.get(key, '""')) for key in ("filename", "directory", "checksum")
-        )
-        is_md5 = fields.get("checksumkind") == "CSK_MD5"
-        return name, File(str(PurePath(folder, name)), digest * is_md5)
+        return _file_of(self._fields(node))
 
     def _scope(self, node: str) -> _Scope:
         """A scope's file, and the name of the function that it is in."""

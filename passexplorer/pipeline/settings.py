@@ -107,6 +107,20 @@ class Settings:
         plain = {name: list(v) if isinstance(v, tuple) else v for name, v in vars(self).items()}
         return plain | {"skip": sorted(self.skip), "codegen": self.codegen or False}
 
+    def to_plain(self) -> dict[str, Any]:
+        """As JSON can hold them."""
+        return {
+            n: vars(v) if dataclasses.is_dataclass(v) else v for n, v in self.arguments().items()
+        }
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> "Settings":
+        """The other way. The plugins need not be there."""
+        kinds = {"tuning": Tuning, "target": Target, "codegen": Codegen, "limits": Limits}
+        given = {n: kinds[n](**v) if n in kinds and v else v for n, v in plain.items()}
+        plugins = tuple(map(str, given.pop("plugins")))
+        return cls.of(**given).replace(plugins=plugins)
+
     def switches(self) -> dict[str, Any]:
         """The value of each of SWITCHES."""
         return {name: getattr(self, name) for name in SWITCHES}

@@ -1,5 +1,6 @@
 """The Replayer of a trace that our own LLVM recorded."""
 
+import functools
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,29 +10,60 @@ import pandas as pd
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import InputError
-from passexplorer.inputs.program import Program
+from passexplorer.inputs.program import Program, input_of, without_kernel
+from passexplorer.pipeline.settings import Settings
 from passexplorer.running import calling, printers
-from passexplorer.running.execution import Execution
+from passexplorer.running.execution import Execution, execute
 from passexplorer.running.hint import Hint
 from passexplorer.running.hints import find_hints, quick_hints
+from passexplorer.running.lit_test import lit_test_for
 from passexplorer.running.python_script import python_script_for
-from passexplorer.running.replays import Replays
+from passexplorer.running.replays import Replays, check_same_course
 from passexplorer.running.shell_script import shell_script_for
+from passexplorer.store.data import TraceData
 from passexplorer.store.recording import CANNOT_REPLAY, Recording
-from passexplorer.store.replayer import START, Place, Point, Remark
+from passexplorer.store.replayer import START, Inputs, LitTest, Place, Point, Remark
 from passexplorer.trace.trace import Trace, recording_of
 
 
 class EngineReplayer:
     """See `Replayer` for what each method gives."""
 
-    def __init__(self, run: Execution) -> None:
-        self.run = run
-        self._replays = Replays(run)
+    def __init__(self, data: TraceData, program: Program | None, chosen: Settings) -> None:
+        self._data, self._program, self.chosen = data, program, chosen
         self._remarks: list[Remark] | None = None
         # Several views may ask for the remarks at once.
         self._remarks_lock = threading.Lock()
         self._hints: list[Hint] | None = None
+
+    @classmethod
+    def of(cls, run: Execution) -> "EngineReplayer":
+        """For a run that has just been made."""
+        replayer = cls(run.data, run.program, run.chosen)
+        replayer.run = run
+        return replayer
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return EngineReplayer, (self._data, without_kernel(self.program()), self.chosen)
+
+    def _make_again(self) -> Execution:
+        run = execute(self.program(), self.chosen)
+        check_same_course(self._data, run.data)
+        return run
+
+    @functools.cached_property
+    def run(self) -> Execution:
+        """A trace that has come from elsewhere is run again when this is first needed."""
+        return self._make_again()
+
+    @functools.cached_property
+    def surroundings(self) -> Execution:
+        """A run with the settings under which to analyse or call a module."""
+        return self.run
+
+    @functools.cached_property
+    def _replays(self) -> Replays:
+        return Replays(self.run)
 
     def module(self, point: Point) -> str:
         """Each call is a replay."""
@@ -50,19 +82,19 @@ class EngineReplayer:
 
     def printers(self) -> list[str]:
         """The registry's printers, including any that a plugin adds."""
-        return printers.printer_names(self.run.plan.registry)
+        return printers.printer_names(self.surroundings.plan.registry)
 
     def analysis(
         self, name: str, module: Callable[[], str], place: Callable[[], Place], *, is_named: bool
     ) -> str:
         """A wrong name is refused before the module is printed."""
-        printer = printers.printer_for(name, self.run.plan.registry)
+        printer = printers.printer_for(name, self.surroundings.plan.registry)
         where = place() if printers.is_per_function(printer, is_named=is_named) else None
-        return printers.printed(self.run, module(), printer, where)
+        return printers.printed(self.surroundings, module(), printer, where)
 
     def frequencies(self, module: str, place: Place) -> list[float]:
         """From LLVM's BlockFrequencyInfo."""
-        return printers.frequencies(self.run, module, place)
+        return printers.frequencies(self.surroundings, module, place)
 
     def hints_with_fixes(self, watcher: Watcher | None = None) -> list[Hint]:
         """The hints, each with its fix. The first call finds them, and its result is kept."""
@@ -74,9 +106,13 @@ class EngineReplayer:
         """The text of each hint."""
         return [hint.text for hint in self.hints_with_fixes(watcher)]
 
+    def quick_hints_with_fixes(self) -> list[Hint]:
+        """Those that take no further run."""
+        return quick_hints(self.run)
+
     def quick_hints(self) -> list[str]:
         """The text of those that take no further run."""
-        return [hint.text for hint in quick_hints(self.run)]
+        return [hint.text for hint in self.quick_hints_with_fixes()]
 
     def call(
         self,
@@ -86,7 +122,7 @@ class EngineReplayer:
         limits: Limits | None,
     ) -> int | float | None:
         """Wrong arguments are refused before the module is printed."""
-        return calling.once(calling.Call(self.run, function, values, limits), module())
+        return calling.once(calling.Call(self.surroundings, function, values, limits), module())
 
     def evaluate(
         self, function: str, values: Sequence[object], limits: Limits | None
@@ -102,14 +138,26 @@ class EngineReplayer:
         """It names the programs by their paths on this machine."""
         return shell_script_for(self.run, lambda: self.module(START))
 
+    def lit_test(self, step: int) -> LitTest:
+        """It takes two replays, and some runs of the pass alone."""
+        return lit_test_for(self.run, self._replays, step)
+
     def program(self) -> Program:
         """As the user gave it."""
-        return self.run.program
+        assert self._program
+        return self._program
+
+    def inputs(self) -> Inputs:
+        """What our own LLVM would need to make this run."""
+        route, settings = self.run.route, self.run.settings
+        settings = settings.replace(flags=(*route.plan.carried, *settings.flags))
+        compiler = route.build.command.compiler if route.is_hosted and route.build else ""
+        return Inputs(input_of(route.program), settings.to_plain(), compiler)
 
 
 def trace_for(run: Execution) -> Trace:
     """What users are given of a run."""
-    return Trace(Recording(run.data, EngineReplayer(run)))
+    return Trace(Recording(run.data, EngineReplayer.of(run)))
 
 
 def replayer_of(recording: Recording | Trace) -> EngineReplayer:

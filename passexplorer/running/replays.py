@@ -17,8 +17,10 @@ from passexplorer.engine.request import Request
 from passexplorer.errors import RunError
 from passexplorer.pipeline import plugins
 from passexplorer.running.execution import Execution
+from passexplorer.store.data import TraceData
 from passexplorer.store.history import History
 from passexplorer.store.replayer import START, Point, Remark
+from passexplorer.store.rows import Rows
 from passexplorer.store.schema import (
     Cause,
     DeltaRow,
@@ -39,6 +41,28 @@ def _another_course(difference: str) -> RunError:
     )
 
 
+def _check_steps(data: TraceData, signatures: Rows) -> None:
+    count = min(len(data.steps), len(signatures))
+    for number in np.flatnonzero(data.steps["signature"][:count] != signatures[:count])[
+        :1
+    ].tolist():
+        step = data.step(number)
+        raise _another_course(f"step {number}, {step.name} on {step.where}, went otherwise")
+
+
+def check_same_course(data: TraceData, again: TraceData) -> None:
+    """Raise `RunError` unless a second recording has the steps and the changes of the first."""
+    _check_steps(data, again.steps["signature"])
+    if len(again.steps) < len(data.steps):
+        raise _another_course(f"it ended after {len(again.steps):,} steps")
+    ours, theirs = (
+        each.deltas["fingerprint"][each.deltas["version"] <= data.last_version]
+        for each in (data, again)
+    )
+    if not np.array_equal(ours, theirs):
+        raise _another_course("the IR was different")
+
+
 class Replays:
     """Each method is one more run."""
 
@@ -52,11 +76,7 @@ class Replays:
         return self._run.request
 
     def _check_steps(self, outcome: Outcome) -> None:
-        ours, theirs = self._data.steps["signature"], outcome.log[EndRow]["signature"]
-        count = min(len(ours), len(theirs))
-        for number in np.flatnonzero(ours[:count] != theirs[:count])[:1].tolist():
-            step = self._data.step(number)
-            raise _another_course(f"step {number}, {step.name} on {step.where}, went otherwise")
+        _check_steps(self._data, theirs := outcome.log[EndRow]["signature"])
         if outcome.failure == Cause.NOT_REACHED:
             raise _another_course(f"it ended after {len(theirs):,} steps")
 

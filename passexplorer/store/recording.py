@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Hashable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from passexplorer.errors import InputError
 from passexplorer.markup import counted
@@ -51,6 +51,10 @@ class Recording:
         """The same."""
         return self.data.python_script or self.replayer.python_script()
 
+    def afresh(self) -> "Recording":
+        """The same run, with nothing `derived` yet."""
+        return Recording(self.data, self._replayer)
+
     def derived(self, make: Callable[..., _Derived], *arguments: Hashable) -> _Derived:
         """`make(self, *arguments)`, which is worked out once."""
         key = (make, *arguments)
@@ -76,5 +80,5 @@ class Recording:
     def __deepcopy__(self, _: object) -> "Recording":
         return self
 
-    def __reduce__(self) -> NoReturn:
-        raise InputError("A trace cannot be pickled. Keep its tables and texts, or use to_html.")
+    def __reduce__(self) -> tuple[object, ...]:
+        return Recording, (self.data, self._replayer)

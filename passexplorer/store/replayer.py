@@ -35,6 +35,21 @@ class Place(NamedTuple):
     among_unnamed: int | None
 
 
+class Inputs(NamedTuple):
+    """What a run was given, as plain data."""
+
+    module: bytes
+    settings: dict[str, Any]
+    compiler: str  # that ran the passes, unless our own LLVM did
+
+
+class LitTest(NamedTuple):
+    """A file for lit, and how its result differs from the step's, if it does."""
+
+    text: str
+    caveat: str
+
+
 class Replayer(Protocol):
     """Each method raises `RunError` if LLVM takes another course than in the recorded run."""
 
@@ -77,6 +92,12 @@ class Replayer(Protocol):
 
     def shell_script(self) -> str:
         """Shell lines that print the same result."""
+
+    def inputs(self) -> Inputs:
+        """What to save with the trace."""
+
+    def lit_test(self, step: int) -> LitTest:
+        """A test of a finished step, which has been run."""
 
     def program(self) -> Any:
         """The Program that was run."""

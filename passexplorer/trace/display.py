@@ -1,6 +1,5 @@
 """How a Trace shows as a cell's last line: its table at once, and its hints when they are known."""
 
-import html
 import threading
 from collections.abc import Callable
 
@@ -20,11 +19,10 @@ _MOST_LINES_TO_WAIT = 10_000
 _HINTS_PENDING = "Some hints take more runs of the pipeline. See .hints"
 
 
-def _table(run: Recording) -> str:
+def steps_table(run: Recording, numbers: list[int]) -> str:
+    """These steps, with what each did."""
     data = run.data
-    is_short = len(data.steps) <= _MOST_ROWS
-    numbers = (data.steps["changed"] | is_short).nonzero()[0][:_MOST_ROWS]
-    steps = [data.step(number) for number in numbers.tolist()]
+    steps = [data.step(number) for number in numbers]
     sizes = data.steps[["instructions_before", "instructions_after"]][numbers].tolist()
     columns = {
         "pass": [step.name for step in steps],
@@ -33,13 +31,21 @@ def _table(run: Recording) -> str:
         "instructions": [f"{a}" if a == b else f"{a} \N{RIGHTWARDS ARROW} {b}" for a, b in sizes],
         "ms": [round(step.seconds * 1e3, 3) for step in steps],
     }
-    table = pd.DataFrame(columns, pd.Index(numbers, name="step")).to_html(border=0)
-    more = markup.heading("", f"These are the first {len(steps)} changes. See .steps")
-    return table + more * (not is_short) if steps else ""
+    if not data.has_times:
+        del columns["ms"]
+    return pd.DataFrame(columns, pd.Index(numbers, name="step")).to_html(border=0) if steps else ""
+
+
+def _table(run: Recording) -> str:
+    is_short = len(run.data.steps) <= _MOST_ROWS
+    numbers = (run.data.steps["changed"] | is_short).nonzero()[0][:_MOST_ROWS].tolist()
+    more = markup.heading("", f"These are the first {len(numbers)} changes. See .steps")
+    return steps_table(run, numbers) + more * bool(numbers and not is_short)
 
 
 def _html(run: Recording, hints: list[str], status: str = "") -> str:
-    notes = (f'<div style="{markup.NOTE}">{html.escape(hint)}</div>' for hint in hints)
+    hints = [*filter(None, [run.data.failure]), *hints]
+    notes = map(markup.note, hints)
     pending = markup.heading("", status) * bool(status)
     return markup.output(markup.heading(run.title, run.summary), *notes, _table(run), pending)
 
@@ -52,12 +58,12 @@ def _has_slow_hints(run: Recording) -> bool:
 def trace_html(run: Recording, known_hints: list[str] | None) -> str:
     """The output, with the hints if they are known or quick to find."""
     if known_hints is None and _has_slow_hints(run):
-        return _html(run, run.replayer.quick_hints(), _HINTS_PENDING)
-    return _html(run, known_hints or (run.replayer.hints() if run.can_replay else []))
+        return _html(run, run.quick_hints(), _HINTS_PENDING)
+    return _html(run, known_hints or run.hints())
 
 
 def _add_hints(run: Recording, update: Callable[[str], None]) -> None:
-    known = run.replayer.quick_hints()
+    known = run.quick_hints()
 
     def show(seconds: int) -> None:
         update(_html(run, known, f"{_HINTS_PENDING}. Looking for them: {seconds} s"))

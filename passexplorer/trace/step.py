@@ -1,14 +1,18 @@
 """One pass, run on one unit."""
 
 import functools
+import math
+import os
+import warnings
 
 import pandas as pd
 
-from passexplorer import markup
+from passexplorer import files, markup
 from passexplorer.analysis import output, tables
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.diff import Diff, changes_between
+from passexplorer.errors import InputError
 from passexplorer.graphs.graph import Graph, graph_html
 from passexplorer.store.recording import Recording
 from passexplorer.trace.snapshot import Snapshot, diff, state_of
@@ -65,6 +69,22 @@ class Step:
         own = [each for each in self._recording.remarks() if each.step == self.number]
         return tables.remarks(self._recording, own)
 
+    def to_test(self, path: str | os.PathLike[str]) -> None:
+        """Write a lit test of this step, with RUN and CHECK lines that `opt` and `FileCheck` pass.
+
+        It has the IR that the pass was given, cut down where that keeps the change. If the pass
+        gives another result when run alone, a comment in the test and a warning say so. Raises
+        `InputError` for a step that was skipped, or that `opt` cannot run.
+        """
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"to_test takes the path of a file to write, not {path!r}.")
+        replayer = self._recording.replayer
+        with files.writing(os.fspath(path), unless=self._recording.data.path) as file:
+            test = replayer.lit_test(self.number)
+            file.write(test.text.encode())
+        if test.caveat:
+            warnings.warn(test.caveat, stacklevel=2)
+
     def __index__(self) -> int:
         return self.number
 
@@ -82,7 +102,8 @@ class Step:
 
     def _repr_html_(self) -> str:
         change = changes_between(state_of(self.before), state_of(self.after))
-        detail = "skipped" if self.skipped else f"{change.summary}, {self.seconds * 1e3:.3g} ms"
+        time = "" if math.isnan(self.seconds) else f", {self.seconds * 1e3:.3g} ms"
+        detail = "skipped" if self.skipped else change.summary + time
         title = f"Step {self.number}: {self.name} on {in_words(self._data.where)}"
         parts = [markup.heading(title, detail)]
         parts.append(change.html())

@@ -18,7 +18,7 @@ from passexplorer.inputs.program import Program
 from passexplorer.markup import counted
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Document
-from passexplorer.trace import display
+from passexplorer.trace import display, saving
 from passexplorer.trace.snapshot import Snapshot, state_of
 from passexplorer.trace.step import Step
 from passexplorer.viewer import export
@@ -195,9 +195,20 @@ class Trace:
     def to_html(self, path: str | Path, functions: Sequence[str] | None = None) -> None:
         """Write the viewer, with this trace in it, as one file that needs no network or kernel.
 
-        Every picture is drawn beforehand, so a large trace must be cut down to some `functions`.
+        Every picture is drawn beforehand. So of a large trace it holds your own functions, or as
+        many as fit, or those that `functions` names; and it says so.
         """
         export.write_page(self._recording, path, functions)
+
+    def save(self, path: str | Path) -> None:
+        """Write it as one file, such as "run.pxtrace", which `px.read_trace` opens anywhere.
+
+        The file has the source with your headers, the settings, the remarks and the hints.
+        """
+        saving.save(self._recording, path)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Trace, (self._recording,)
 
     def __repr__(self) -> str:
         return f"<Trace of {self._recording.title}: {self._recording.summary}>"

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from passexplorer.errors import Error
 from passexplorer.progress import progress_shown_by
 from passexplorer.store.recording import Recording
+from passexplorer.viewer.beside import Beside
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import (
     Answer,
     CodeQuestions,
     Overview,
+    PinnedQuestions,
     Question,
     StepQuestions,
     names_of,
@@ -21,15 +23,17 @@ from passexplorer.viewer.views import Views
 class Answers:
     """Hands each question to the timeline or to the views."""
 
-    def __init__(self, run: Recording) -> None:
-        self.run = run
+    def __init__(self, run: Recording, pinned: Recording | None = None) -> None:
+        self.run, self._pinned = run, pinned
         self.timeline = Timeline(run)
         self.functions = run.derived(Functions)
         steps: StepQuestions = self.timeline
         code: CodeQuestions = Views(run)
+        beside: PinnedQuestions = Beside(run, pinned or run)
+        owners = (steps, StepQuestions), (code, CodeQuestions), (beside, PinnedQuestions)
         self._methods = {
             name: getattr(owner, name)
-            for owner, questions in ((steps, StepQuestions), (code, CodeQuestions))
+            for owner, questions in owners
             for name in names_of(questions)
         }
 
@@ -54,9 +58,10 @@ class Answers:
             "hasBackEnd": data.generates_code or data.starts_from_mir,
             "title": run.title,
             "summary": run.summary,
+            "pinned": self._pinned.title if self._pinned else "",
             "functions": self.functions.defined(),
             "others": self.functions.others(),
             "passes": sorted({data.strings[name] for name in set(data.steps["name"].tolist())}),
-            "printers": run.replayer.printers() if run.can_replay else [],
+            "printers": run.replayer.printers() if run.can_replay and is_live else [],
             "answers": [],
         }

@@ -1,6 +1,7 @@
 """The viewer's lists of what happened: remarks, some text's appearances, an instruction's life."""
 
 from collections import Counter
+from operator import itemgetter
 from pathlib import PurePath
 from typing import Any
 
@@ -9,6 +10,7 @@ from passexplorer.analysis.provenance import Provenance
 from passexplorer.analysis.source_files import LINES, SourceFiles
 from passexplorer.analysis.symbols import readable
 from passexplorer.ir.locations import File
+from passexplorer.ir.names import defined_by
 from passexplorer.store import replayer
 from passexplorer.store.recording import Recording
 from passexplorer.viewer.functions import Functions
@@ -51,14 +53,31 @@ def appearances(run: Recording, text: str, function: str | None) -> list[Found]:
     functions = run.derived(Functions)
     names = functions.among(function)
     rows: dict[object, Found] = {}
-    for step, name, owner, event, line in search.find(run, text):
+    found = [row for own in functions.spellings(text) for row in search.find(run, own)]
+    found.sort(key=lambda row: -1 if row.step is None else row.step)
+    for step, name, owner, event, line in found:
         if names is None or owner in names or (owner is None and function not in names):
             where = functions.labels.get(owner or "", "module")
             first = Found(
                 step=step, name=name, function=owner, where=where, event=event, count=0, text=line
             )
             rows.setdefault((step, owner, event), first)["count"] += 1
+    for row, line in zip(rows.values(), readable(*(r["text"] for r in rows.values())), strict=True):
+        row["text"] = line
     return list(rows.values())
+
+
+def names_given(run: Recording, function: str) -> list[tuple[str, int, int]]:
+    """Each name that an instruction of a function is given, the version, and the instruction."""
+    given = {
+        (name, key): event.version
+        for key, own in run.derived(Provenance, function).events.items()
+        for event in reversed(own)
+        if event.kind in ("created", "changed") and (name := defined_by(event.text))
+    }
+    return sorted(
+        ((name, version, key) for (name, key), version in given.items()), key=itemgetter(1)
+    )
 
 
 def history(

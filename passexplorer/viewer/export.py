@@ -3,6 +3,7 @@
 import base64
 import gzip
 import html
+import itertools
 import json
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,14 +11,20 @@ from pathlib import Path
 
 from passexplorer.analysis.symbols import function_named
 from passexplorer.errors import InputError
+from passexplorer.files import writing
+from passexplorer.markup import counted, some
 from passexplorer.progress import wait_for
 from passexplorer.store.recording import Recording
-from passexplorer.viewer import assets, prefetch
+from passexplorer.viewer import assets, events, prefetch
 from passexplorer.viewer.answers import Answers
+from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import PageData, Question
+from passexplorer.viewer.timeline import Timeline
 
-# Each takes up to twelve layouts.
-MOST_CHANGES = 300
+# Each takes three layouts, or in a whole run twelve.
+MOST_CHANGES = 1000
+# Up to here, a page holds library code and the whole module too.
+_MOST_OF_A_WHOLE_RUN = 300
 _PAGE = """\
 <!doctype html>
 <html lang="en">
@@ -37,22 +44,51 @@ _PAGE = """\
 """
 
 
-def _scopes(answers: Answers, functions: Sequence[str] | None) -> list[str | None]:
-    """The choices that the page offers of a function to show; None stands for all."""
-    names = [each.name for each in answers.functions.defined()]
-    scopes = [answers.functions.scope, None, *names]
-    if functions is not None:
-        given = [functions] if isinstance(functions, str) else functions
-        scopes = [function_named(str(name), names) for name in given] or scopes
-    scopes = list(dict.fromkeys(scopes))
-    changes = len({int(n) for s in scopes for n in answers.timeline.listed(s, None, "changes")})
-    if changes > MOST_CHANGES or len(scopes) > MOST_CHANGES:
-        raise InputError(
-            f"A page holds up to {MOST_CHANGES} changes and functions, and this one would have "
-            f"{changes:,} and {len(scopes):,}. Choose some with functions=[...]. "
-            f"The first are {', '.join(answers.functions.labels[name] for name in names[:8])}."
-        )
-    return scopes
+def _changes(timeline: Timeline, function: str | None) -> set[int]:
+    return set(timeline.listed(function, None, "changes").tolist())
+
+
+def _extract(run: Recording, functions: Sequence[str] | None) -> list[str] | None:
+    """The functions that the page holds, or None if it holds the whole run."""
+    timeline, known = Timeline(run), run.derived(Functions)
+    given = [functions] if isinstance(functions, str) else functions or []
+    named = [function_named(str(name), known.owned) for name in given]
+    if not named and max(len(_changes(timeline, None)), len(known.owned)) <= _MOST_OF_A_WHOLE_RUN:
+        return None
+    failing = run.data.failing_step
+    wanted = named or [
+        *(failing.functions if failing else ()),
+        *(f for f in known.owned if f in known.shown_first),
+    ]
+    kept: list[str] = []
+    steps: set[int] = set()
+    for name in dict.fromkeys(wanted):
+        if len(more := steps | _changes(timeline, name)) <= MOST_CHANGES > len(kept):
+            kept, steps = [*kept, name], more
+        elif named:
+            raise InputError(
+                f"A page holds up to {MOST_CHANGES:,} changes, and with {known.labels[name]} this "
+                f"one would have {len(more):,}. Name fewer in functions=[...], or use trace.save."
+            )
+    if not kept:
+        raise InputError(f"Each function has over {MOST_CHANGES:,} changes. Use trace.save.")
+    return kept
+
+
+def _extract_note(run: Recording, kept: list[str]) -> str:
+    known = run.derived(Functions)
+    left_out = [
+        known.labels[name] for name in known.owned if name in known.mine and name not in kept
+    ]
+    rest = (
+        f"Of the program's own, it lacks {some(left_out)}."
+        if left_out
+        else "The rest are library code."
+    )
+    return (
+        f"This page is an extract: {len(kept):,} of {counted(len(known.owned), 'function')}. "
+        f"{rest if len(kept) < len(known.owned) else ''}"
+    ).strip()
 
 
 def _answered(answers: Answers, questions: Iterable[Question]) -> dict[tuple[object, ...], str]:
@@ -62,41 +98,48 @@ def _answered(answers: Answers, questions: Iterable[Question]) -> dict[tuple[obj
         return dict(zip(asked, wait_for(futures, "Drawing the page", "view"), strict=True))
 
 
-def _data(run: Recording, functions: Sequence[str] | None) -> PageData:
+def _data(whole: Recording, kept: list[str] | None) -> PageData:
+    run = whole.afresh()
+    if kept is not None:
+        run.derived(Functions).narrow_to(kept)
     answers = Answers(run)
-    scopes = _scopes(answers, functions)
+    names = list(answers.functions.owned) if kept is None else kept
+    scopes = list(dict.fromkeys([answers.functions.scope, *[None] * (kept is None), *names]))
     overview = answers.overview(0, is_live=False, can_skip=False)
-    overview["others"] += (each for each in overview["functions"] if each.name not in scopes)
-    overview["functions"] = [each for each in overview["functions"] if each.name in scopes]
-    overview["all"] = None in scopes
-    texts = _answered(answers, prefetch.all_questions(answers, overview["passes"], scopes))
+    overview["others"] += (each for each in overview["functions"] if each.name not in names)
+    overview["functions"] = [each for each in overview["functions"] if each.name in names]
+    overview["all"] = kept is None
+    asked = [prefetch.all_questions(answers, overview["passes"], scopes)]
+    asked += (prefetch.history_questions(answers, name) for name in names)
+    texts = _answered(answers, itertools.chain(*asked))
     texts |= _answered(answers, prefetch.source_questions(answers))
     # Many questions have the same answer. Sorted, like answers lie together, and compress better.
     position = {text: index for index, text in enumerate(sorted(set(texts.values())))}
-    function = None if overview["all"] else scopes[0]
+    hints = run.hints() if run.data.is_complete else run.quick_hints()
+    steps = answers.timeline.listed(answers.functions.scope, None, "all")
+    is_failed = not run.data.is_complete and len(steps)
     return {
         "overview": overview,
-        "step": answers.timeline.first_step(function),
-        "function": function,
-        "hints": run.replayer.hints() if run.can_replay else [],
+        "step": int(steps[-1]) if is_failed else answers.timeline.first_step(None),
+        "function": None,
+        "failure": run.data.failure,
+        "hints": [*([] if kept is None else [_extract_note(whole, kept)]), *hints],
+        "names": {name: events.names_given(run, name) for name in names},
         "questions": [([*question], position[text]) for question, text in texts.items()],
         "answers": list(position),
     }
 
 
-def write_page(run: Recording, path: str | Path, functions: Sequence[str] | None) -> None:
-    """Write the HTML of a trace, or of these functions in it."""
-    file = Path(path).expanduser()
-    if str(file.resolve()) == run.data.path:
-        raise InputError(f"{path} is the program itself. Name another file for the page.")
-    packed = gzip.compress(json.dumps(_data(run, functions)).encode(), mtime=0)
-    page = _PAGE.format(
-        title=html.escape(run.title),
-        styles=assets.styles(),
-        data=base64.b64encode(packed).decode(),
-        script=assets.script("page.js"),
-    )
-    try:
-        file.write_text(page, encoding="utf-8")
-    except OSError as problem:
-        raise InputError(f"{path} cannot be written: {problem.strerror}.") from None
+def write_page(run: Recording, path: str | Path, functions: Sequence[str] | None) -> str:
+    """Write the HTML of a trace, or of some functions in it. Says so if it is an extract."""
+    with writing(path, unless=run.data.path) as file:
+        kept = _extract(run, functions)
+        packed = gzip.compress(json.dumps(_data(run, kept)).encode(), 6, mtime=0)
+        page = _PAGE.format(
+            title=html.escape(run.title),
+            styles=assets.styles(),
+            data=base64.b64encode(packed).decode(),
+            script=assets.script("page.js"),
+        )
+        file.write(page.encode(errors="replace"))
+    return "" if kept is None else _extract_note(run, kept)

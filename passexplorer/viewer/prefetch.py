@@ -7,7 +7,8 @@ kernel, but in an exported page it goes unanswered: the browser tests look for t
 import itertools
 from collections.abc import Iterator
 
-from passexplorer.analysis.source_files import SourceFiles, is_ir
+from passexplorer.analysis.provenance import Provenance
+from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.protocol import MINE, PAGE, Listed, Moment, Question
 
@@ -36,9 +37,7 @@ def first_questions(answers: Answers, step: int | None, function: str | None) ->
             yield ["graph", "cfg", moment["was"], moment["now"], moment["focus"], False, False]
 
 
-def _of_moment(
-    moment: Moment, function: str | None, *, whole: bool, mangled: bool
-) -> Iterator[Question]:
+def _of_moment(moment: Moment, function: str | None, *, whole: bool) -> Iterator[Question]:
     was, now, focus = moment["was"], moment["now"], moment["focus"]
     yield from _diffs(moment, function, _BOTH)
     yield ["callgraph", moment["after"], focus]
@@ -46,18 +45,20 @@ def _of_moment(
     if focus is not None:
         yield ["flow", now, focus]
         yield from (["ir", now, focus, metadata] for metadata in _BOTH)
-        choices = ("cfg", "domtree", "postdomtree"), (was, now), _BOTH, {False, mangled}
-        for kind, start, names, symbols in itertools.product(*choices):
-            yield ["graph", kind, start, now, focus, names, symbols]
+        # An extract has each picture only as its switches start.
+        for kind, start, names in itertools.product(
+            ("cfg", "domtree", "postdomtree"), (was, now), _BOTH
+        ):
+            if whole or (start == was and names == (kind != "cfg")):
+                yield ["graph", kind, start, now, focus, names, False]
 
 
 def all_questions(
     answers: Answers, passes: list[str], scopes: list[str | None]
 ) -> Iterator[Question]:
     """All that can be asked without a kernel, when the list may be filtered by these functions."""
-    timeline, functions = answers.timeline, answers.functions
-    mangled = any(symbol != label for symbol, label in functions.labels.items())
-    yield from (["timings"], ["recipes"], ["assembly"])
+    timeline = answers.timeline
+    yield from (["timings"], ["script", "python"], ["script", "shell"], ["assembly"])
     for scope in scopes:
         yield from (["remarks", 0, 2**31, scope], ["remarked", scope])
         for filters in itertools.product([scope], [None, *passes], _LISTS_OF_A_PAGE):
@@ -70,15 +71,19 @@ def all_questions(
             if number is not None:
                 yield from (["remarks", number, number, scope], ["output", number])
             moment = timeline.moment(number, number, function)
-            yield from _of_moment(moment, function, whole=None in scopes, mangled=mangled)
+            yield from _of_moment(moment, function, whole=None in scopes)
+
+
+def history_questions(answers: Answers, function: str) -> Iterator[Question]:
+    """For each instruction that a function ever has. The page itself finds it by its name."""
+    keys = answers.run.derived(Provenance, function).events
+    return (["history", function, key, None, 0] for key in list(keys) if key)
 
 
 def source_questions(answers: Answers) -> Iterator[Question]:
-    """For the input, and those of the user's headers that the answers so far lead to.
-
-    IR may name any file at all, and so does not get to put one in a page.
-    """
-    files, has_headers = answers.run.derived(SourceFiles), not is_ir(answers.run.data.language)
+    """For the input, and those of the user's headers that the answers so far lead to."""
+    files = answers.run.derived(SourceFiles)
+    yield from (["frames", places] for places in files.all_frames)
     for number, path in enumerate(files.paths):
-        if not number or (has_headers and files.is_mine(path)):
+        if not number or files.is_kept(path):
             yield from (["source", number], ["source_tokens", number])

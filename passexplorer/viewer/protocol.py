@@ -1,6 +1,6 @@
 """All that crosses between the viewer and whoever holds the trace. This is its one definition.
 
-A question is a list: the name of a method of `StepQuestions` or `CodeQuestions`, then its
+A question is a list: the name of a method of one of the `...Questions` below, then its
 arguments. mypy holds the answers to this file. TypeScript holds the JavaScript to it, through the
 declarations that scripts/declare_protocol.py makes of it.
 
@@ -30,7 +30,7 @@ CONSTANTS = {
 # These may run LLVM or Graphviz, or take many diffs, so they must not hold the others up.
 SLOW = frozenset(
     {"counts", "graph", "callgraph", "remarks", "output", "analysis", "registers", "history"}
-    | {"source_tokens", "assembly", "remarked", "find"}
+    | {"source_tokens", "assembly", "remarked", "find", "aligned", "between_runs"}
 )
 
 Question = list[Any]
@@ -65,6 +65,7 @@ class Overview(TypedDict):
     hasBackEnd: bool
     title: str
     summary: str
+    pinned: str  # the title of another run to compare it with, or ""
     functions: list[Symbol]  # those that are ever defined, the user's first
     others: list[Symbol]  # the rest of the globals whose names are mangled
     passes: list[str]
@@ -119,7 +120,10 @@ class PageData(TypedDict):
     overview: Overview
     step: int | None
     function: str | None
+    failure: str
     hints: list[str]
+    # For each function: each name that an instruction is given, the version, and the instruction.
+    names: dict[str, list[tuple[str, int, int]]]
     questions: list[tuple[Question, int]]  # each with the position of its answer
     answers: list[str]  # as JSON
 
@@ -152,7 +156,7 @@ class StepRow(TypedDict):
     name: str
     scope: str
     where: str
-    seconds: float
+    seconds: float | None
     changed: bool
     skipped: bool
 
@@ -369,11 +373,24 @@ class Timing(TypedDict):
     share: float
 
 
-class Recipes(TypedDict):
-    """The run as Python, and as a command."""
+class Pair(NamedTuple):
+    """A step of the pinned run and its like in this one, of which one at least changed the IR."""
 
-    python: str
-    command: str
+    pinned: int | None
+    own: int | None
+    name: str
+    where: str
+    effect: str  # as in `Comparison.steps`
+    growths: tuple[int, int]  # in instructions
+    versions: tuple[int, int]  # that the two runs have come to
+
+
+class Aligned(TypedDict):
+    """Two runs' steps, and which row is their first difference, or -1."""
+
+    summary: str
+    rows: list[Pair]
+    first: int
 
 
 class StepQuestions(Protocol):
@@ -457,10 +474,23 @@ class CodeQuestions(Protocol):
     def timings(self) -> list[Timing]:
         """Where the time went."""
 
-    def recipes(self) -> Recipes:
+    def script(self, language: Literal["python", "shell"]) -> str:
         """How to make this run again."""
 
 
+class PinnedQuestions(Protocol):
+    """About the run that is pinned, beside this one."""
+
+    def aligned(self, function: str | None) -> Aligned:
+        """The steps of both."""
+
+    def pinned_diff(self, number: int, function: str | None) -> Diff:
+        """What a step of the pinned run changed."""
+
+    def between_runs(self, pinned: int, own: int, function: str | None) -> Diff:
+        """From a version of the pinned run to a version of this one."""
+
+
 def names_of(questions: type) -> list[str]:
-    """The questions of one of the two kinds."""
+    """The questions of one of the three kinds."""
     return [name for name in vars(questions) if not name.startswith("_")]

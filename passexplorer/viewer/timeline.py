@@ -117,7 +117,7 @@ class Timeline:
             "name": step.name,
             "scope": step.scope,
             "where": self._where(step) + f", loop {step.unit}" * (step.scope == "loop"),
-            "seconds": step.seconds,
+            "seconds": step.seconds if self._data.has_times else None,
             "changed": step.changed,
             "skipped": step.skipped,
         }

@@ -1,14 +1,12 @@
 """Answers the viewer's `CodeQuestions`. protocol.py says what each one asks."""
 
 import functools
-import itertools
 from pathlib import Path
 from typing import Any, Literal, cast, get_args
 
 from passexplorer.analysis import output, registers, structure, tables
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import LINES, SourceFiles, is_ir
-from passexplorer.diffs import pairing, sections
 from passexplorer.diffs.diff import changes_between
 from passexplorer.diffs.graphs import graph_diff
 from passexplorer.errors import Error, InputError
@@ -20,13 +18,12 @@ from passexplorer.markup import counted
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
 from passexplorer.viewer import assembly, events, protocol, source
+from passexplorer.viewer.diffs import diff_of
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import linked, unlinked
 from passexplorer.viewer.pictures import picture, with_source_names
-from passexplorer.viewer.protocol import DiffRow
 
 _MOST_LINES = 20_000
-_MOST_SECTIONS = 40
 _MOST_GRAPHS = 12
 _MOST_CHARACTERS = 1_000_000
 
@@ -50,40 +47,15 @@ class Views:
     def _defines(self, function: str | None, *versions: int) -> bool:
         return any(function in self._at(version).definitions for version in versions)
 
-    def _section(self, section: sections.Section) -> protocol.Section:
-        title, rows, (old, new) = section
-        name = state.name if (state := new or old) else None
-        tags = cast(list[Literal["+", "-", " "]], [row.tag for row in rows])
-        shown = [
-            DiffRow(tag, self._line(row.line), -1, False)
-            for tag, row in zip(tags, rows, strict=True)
-        ]
-        for index, partner in pairing.partners_of(rows).items():
-            moved = pairing.has_moved(rows[index].line, rows[partner].line)
-            shown[index] = shown[index]._replace(partner=partner, moved=moved)
-        return {
-            "title": self._functions.labels.get(name or "", title),
-            "function": name,
-            "fate": "deleted" if old and not new else "new" if new and not old else "",
-            "rows": shown,
-        }
-
-    def _rank(self, section: sections.Section) -> bool:
-        """Beside library code, the user's own functions come first."""
-        is_mine = any(state and state.name in self._functions.mine for state in section.states)
-        return bool(self._functions.scope) and not is_mine
-
     def diff(self, before: int, after: int, function: str | None, metadata: bool) -> protocol.Diff:
         if function is not None and not self._defines(function, before, after):
             return {"sections": [], "note": ""}
         change = changes_between(self._at(before), self._at(after), function, metadata=metadata)
-        ordered = sorted(change.sections, key=self._rank)
-        sizes = itertools.accumulate(len(section.rows) for section in ordered)
-        shown = ordered[: min(1 + sum(n < _MOST_LINES for n in sizes), _MOST_SECTIONS)]
-        note = "Only what is hidden by default changed." if change.is_all_hidden else ""
-        if more := len(change.sections) - len(shown):
-            note = f"{more:,} more functions changed. Choose one above the list to see it."
-        return {"sections": [*map(self._section, shown)], "note": note}
+        is_library = self._functions.is_library
+        ordered = sorted(change.sections, key=lambda each: is_library(*each.states))
+        if self._functions.is_extract:
+            ordered = [s for s in ordered if not (is_library(*s.states) and any(s.states))]
+        return diff_of(change, ordered, self._line, self._functions.labels)
 
     def ir(self, version: int, function: str | None, metadata: bool) -> list[protocol.Code]:
         parts: list[protocol.Code] = []
@@ -202,6 +174,5 @@ class Views:
     def timings(self) -> list[protocol.Timing]:
         return cast(list[protocol.Timing], tables.timings(self._run.data).to_dict("records"))
 
-    def recipes(self) -> protocol.Recipes:
-        replayer = self._run.replayer
-        return {"python": replayer.python_script(), "command": replayer.shell_script()}
+    def script(self, language: Literal["python", "shell"]) -> str:
+        return self._run.python_script() if language == "python" else self._run.shell_script()

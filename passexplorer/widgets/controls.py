@@ -70,6 +70,12 @@ def button(label: str, tip: str, act: Callable[[], object], **more: Any) -> Any:
     return widget
 
 
+def row(title: str, *parts: Any) -> Any:
+    """A line of a panel."""
+    label = w.HTML(f"<b>{title}</b>", layout={"width": "132px", "flex": "none"})
+    return styled(w.HBox([label, *parts]), "row")
+
+
 def entry(value: str = "", placeholder: str = "", width: str = "auto", **more: Any) -> Any:
     """A line of text that counts as changed on Enter, or when it is left."""
     layout = {"width": width, "flex": "1 1 auto" if width == "auto" else "none"}

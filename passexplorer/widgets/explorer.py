@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 import ipywidgets as w
 import traitlets
 
-from passexplorer.engine.limits import Limits
+from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import Error, PipelineError
 from passexplorer.inputs.command_lines import is_command
 from passexplorer.inputs.loading import load
@@ -16,14 +16,16 @@ from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
+from passexplorer.queries.comparison import Comparison
 from passexplorer.running import record
-from passexplorer.running.replayer import replayer_of
+from passexplorer.running.opening import reader_of
 from passexplorer.running.run import prepared
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls
 from passexplorer.widgets.pass_list import PassList
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.state import State
+from passexplorer.widgets.stand_in import display_with_stand_in
+from passexplorer.widgets.state import Recorded, State
 from passexplorer.widgets.status import Status
 from passexplorer.widgets.tabs import Tabs
 from passexplorer.widgets.traits import KNOB_SETTINGS, Checked, KnobTraits, setting, step_number
@@ -32,27 +34,37 @@ from passexplorer.widgets.viewer import SessionViewer
 _SETTINGS = ("pipeline", "skip", *KNOB_SETTINGS)
 
 
-def _start(arguments: dict[str, Any]) -> tuple[Program, Settings]:
+def _start(arguments: dict[str, Any]) -> tuple[Program, Settings] | Trace:
     """What the arguments of an Explorer ask for."""
     given, pipeline = arguments["program"], arguments["pipeline"]
-    if not (isinstance(given, Trace) or is_command(given)):
+    read = reader_of(given)
+    if not (read or isinstance(given, Trace | Comparison) or is_command(given)):
         return prepared(arguments)
     settings = Settings.among(arguments | {"pipeline": pipeline or Settings().pipeline})
-    if isinstance(given, Trace):
+    if read:
+        opened: tuple[Program, Settings] | Trace = read(given)
+    elif is_command(given):
+        opened = record.opened(given, None, None, settings)
+        settings = (
+            settings
+            if isinstance(opened, tuple)
+            else settings.replace(codegen=None, limits=DEFAULT_LIMITS)
+        )
+    else:
+        opened = given.b if isinstance(given, Comparison) else given
+    if isinstance(opened, Trace):
         if settings != Settings():
             raise PipelineError("A Trace has its own settings. Change them on the Explorer.")
-        return given.program, replayer_of(given).run.chosen
-    program, settings = record.prepared(given, None, None, settings)
-    if pipeline is not None:
-        settings = settings.replace(pipeline=Settings.of(pipeline=pipeline).pipeline)
-    return program, settings
+        return opened
+    program, own = opened
+    return program, own if pipeline is None else own.replace(pipeline=settings.pipeline)
 
 
 class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
     """Pick passes, turn knobs, and step through what they do: `px.Explorer("f.c")`.
 
-    It takes the arguments of `run`, a Trace, or a compiler's command. These are traits, which
-    follow the user and can be set from Python:
+    It takes the arguments of `run`, a compiler's command, a Trace, a Comparison, or the path of a
+    saved trace or of a log. These are traits, which follow the user and can be set from Python:
 
     program, pipeline, tuning, target, flags, skip, codegen, and the rest of the settings
         As in `run`. Setting one runs the pipeline again before it returns.
@@ -88,21 +100,31 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         aa_pipeline: str = "default",
         limits: Limits | None = None,
     ) -> None:
-        loaded, settings = _start(locals())
-        session = Session(State(loaded, settings, PassList().following(settings.pipeline)))
+        start = _start(locals())
+        subject, settings = (Recorded(start), Settings()) if isinstance(start, Trace) else start
+        state = State(subject, settings, PassList().following(settings.pipeline))
+        state = state.with_trace(start) if isinstance(start, Trace) else state
+        session = Session(
+            state.replace(pinned=program.a) if isinstance(program, Comparison) else state
+        )
         self._session = session
         self._viewer = viewer = SessionViewer(session)
         self._tabs = Tabs(session, viewer)
-        self._status = Status(session, self._tabs.picker.presets)
+        self._status = Status(session, self._tabs.picker.presets, self._tabs.reduce)
         frame = controls.Frame(undo=session.undo, redo=session.redo, step=viewer.reveal)
         super().__init__([frame, *self._tabs.parts, *self._status.parts, viewer])
         controls.styled(self, "explorer")
         viewer.observe(lambda change: setattr(self, change.name, change.new), ["step", "function"])
         session.watch(self._traits_of_session, self._show)
-        if isinstance(program, Trace):
-            session.adopt(program)
+        if isinstance(start, Trace):
+            session.adopt(start)
         else:
             session.change_and_wait(lambda state: state)
+        if isinstance(program, Comparison):
+            viewer.go_to_first_difference()
+
+    def _ipython_display_(self) -> None:
+        display_with_stand_in(self, self._viewer.model_id, self._session.lock)
 
     def _traits_of_session(self) -> dict[str, object]:
         state, result = self._session.state, self._session.result
@@ -117,7 +139,8 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
     def _show(self, traits: dict[str, object]) -> None:
         for name in traits:
             # An observer of one of them may have changed the session again.
-            setattr(self, name, self._traits_of_session()[name])
+            if (value := self._traits_of_session()[name]) is not None or name != "program":
+                setattr(self, name, value)
 
     @traitlets.observe("program", "trace", *_SETTINGS)
     def _assigned(self, change: Any) -> None:

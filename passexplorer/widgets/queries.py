@@ -3,24 +3,30 @@
 import dataclasses
 import functools
 import html
+import itertools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from passexplorer import markup
+from passexplorer.diffs.alignment import alignment_with
 from passexplorer.errors import Error, InputError
 from passexplorer.frames import frame
+from passexplorer.inputs.program import Program
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.progress import progress
-from passexplorer.queries.comparison import Alignment
+from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.measuring import measure
 from passexplorer.queries.minimizing import minimize
+from passexplorer.queries.reducing import reduce_program
 from passexplorer.queries.suggestions import suggest
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
-from passexplorer.trace.snapshot import Snapshot
+from passexplorer.trace.snapshot import Snapshot, state_of
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.viewer import events
+from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import Found
 from passexplorer.widgets.numbers import whole_numbers
 from passexplorer.widgets.switching import run_without, switched_off
@@ -44,8 +50,10 @@ class Sought(NamedTuple):
         """For `minimize`."""
         names = [name for name in ir.functions if self.function in (None, name)]
         texts = (ir.text(name, metadata=shown) for name in names for shown in (False, True))
-        is_found = any(self.words in text for text in texts)
-        return (is_found or (not self.function and self.words in ir.module)) == self.is_there
+        wanted = state_of(ir).run.derived(Functions).spellings(self.words)
+        whole = [] if self.function else [ir.module]
+        is_found = any(own in text for text in itertools.chain(texts, whole) for own in wanted)
+        return is_found == self.is_there
 
 
 def _turning_point(rows: list[Found], is_there: bool) -> tuple[str, Found | None]:
@@ -83,21 +91,36 @@ def appearances(trace: Trace, sought: Sought) -> tuple[str, int | None]:
     return f"<b>{words}</b>{listed}" + rest * (len(rows) > _MOST_ROWS), step
 
 
-def fewest_passes(trace: Trace, sought: Sought) -> tuple[str, list[str]]:
+def _predicate(trace: Trace, sought: Sought) -> Predicate | None:
     """A run that failed is cut down to what fails, unless something else is asked for."""
+    if not (recording_of(trace).data.is_complete or sought.words):
+        return None
+    sought.check()
+    if not sought.holds(trace.final):
+        has = "lacks" if sought.is_there else "has"
+        raise InputError(f"The IR {has} {sought.words} after the last pass, and this goes by that.")
+    return sought.holds
+
+
+def smallest_program(
+    trace: Trace, sought: Sought, better: Callable[[Program], None]
+) -> tuple[str, Program]:
+    """`better` is given each program that is smaller than the last."""
+    replayer = replayer_of(trace)
+    settings = replayer.chosen.replace(skip=frozenset())
+    program = reduce_program(replayer.program(), settings, _predicate(trace, sought), better)
+    lines = markup.counted(program.ir.count("\n"), "line")
+    return markup.heading("This is enough:", f"{lines} of IR, which are now in Source."), program
+
+
+def fewest_passes(trace: Trace, sought: Sought) -> tuple[str, list[str]]:
+    """The passes that it takes."""
     run = replayer_of(trace).run
     settings = run.settings.replace(skip=frozenset(), codegen=None).arguments()
-    if has_predicate := run.data.is_complete or bool(sought.words):
-        sought.check()
-        if not sought.holds(trace.final):
-            has = "lacks" if sought.is_there else "has"
-            raise InputError(
-                f"The IR {has} {sought.words} after the last pass, and this goes by that."
-            )
-    passes = minimize(run.program, predicate=sought.holds if has_predicate else None, **settings)
+    passes = minimize(run.program, predicate=_predicate(trace, sought), **settings)
     enough = markup.heading("This is enough:", ", ".join(passes) or "no pass at all")
     whole = " with every step on" * bool(run.settings.skip)
-    return enough + markup.heading("", f"Cut down from {recording_of(trace).title}{whole}"), passes
+    return enough + markup.heading("", f"It replaces {recording_of(trace).title}{whole}."), passes
 
 
 def suggestions(trace: Trace) -> tuple[str, dict[str, str]]:
@@ -133,14 +156,19 @@ def sweep(trace: Trace, knob: str, typed: str) -> str:
                 )
     sizes = dict.fromkeys(("instructions", "blocks", "code_bytes"), "Int64")
     table = frame(rows, {knob: object, **sizes, "ms": float, "error": str})
-    return markup.table(table.dropna(axis=1, how="all"))
+    is_flat = len(rows) > 1 and len(table[list(sizes)].drop_duplicates()) == 1
+    title = markup.heading(
+        markup.counted(len(rows), "value"), "Each gives the same sizes." * is_flat
+    )
+    return title + markup.table(table.dropna(axis=1, how="all"))
 
 
 def comparison(pinned: Trace, trace: Trace) -> str:
     """What differs from the run that is pinned."""
     if pinned is trace:
         return "Pinned. Now change something."
-    alignment = Alignment(recording_of(pinned), recording_of(trace))
-    return markup.heading(
-        "", f"a is {recording_of(pinned).title}, which is pinned; b is this run"
-    ) + alignment.html(has_links=True)
+    alignment = recording_of(trace).derived(alignment_with, recording_of(pinned))
+    step = (alignment.first_difference or (None, None))[1]
+    link = "" if step is None else f" See step {markup.step_link(step)}."
+    words = f"Against {recording_of(pinned).title}: {alignment.account}"
+    return f"{html.escape(words)}{link} The Comparison view has both runs' steps."

@@ -1,100 +1,20 @@
 """The Explorer's Ask panel: its questions, and a place for an answer and for a comparison."""
 
 import functools
-import html
 from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as w
 
-from passexplorer import markup
-from passexplorer.errors import Error
+from passexplorer.inputs.program import Program
 from passexplorer.pipeline.tuning import KNOBS
-from passexplorer.progress import progress_shown_by
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls, queries
+from passexplorer.widgets.answer import Answer, Question
 from passexplorer.widgets.catalogue import Catalogue
-from passexplorer.widgets.reruns import OvertakenError, Reruns, in_background
+from passexplorer.widgets.reruns import OvertakenError
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.viewer import SessionViewer
-
-# Works a question out on a trace. It gives HTML, and what to do if that is still wanted by then.
-_Question = Callable[[Trace], tuple[str, Callable[[], object] | None]]
-_STALE = "This is about an earlier run."
-
-
-class Answer(w.VBox):  # type: ignore[misc]
-    """One question at a time, answered off the main thread, and marked once its run is gone."""
-
-    def __init__(self, session: Session, name: str) -> None:
-        self._session, self._reruns = session, Reruns(session.lock)
-        self._question: _Question | None = None
-        self._about: Trace | None = None
-        self._is_working = False
-        self._words = controls.plain("", "help")
-        self._cancel = controls.button("Cancel", "Stop working on it", self._stop)
-        self._again = controls.button(
-            "Ask again", "About this run", lambda: self.ask(self._question)
-        )
-        self._line = controls.styled(w.HBox([self._words, self._cancel, self._again]), "row")
-        self._body = controls.styled(w.HTML(), "answer-text", name)
-        super().__init__([self._line, self._body])
-        session.watch(lambda: session.result.trace, self._follow)
-
-    def _show(self, words: str, *, is_working: bool) -> None:
-        self._is_working = is_working
-        self._words.value = html.escape(words)
-        controls.show(self._line, when=bool(words))
-        controls.show(self._cancel, when=is_working)
-        controls.show(self._again, when=not is_working)
-
-    def _rest(self) -> None:
-        is_stale = bool(self._body.value) and self._about is not self._session.result.trace
-        (self.add_class if is_stale else self.remove_class)("px-stale")
-        self._show(_STALE * is_stale, is_working=False)
-
-    def _follow(self, _: object) -> None:
-        if not self._is_working:
-            self._rest()
-
-    def _stop(self) -> None:
-        with self._reruns.next_turn():
-            self._show("Cancelled.", is_working=False)
-
-    def ask(self, question: _Question | None) -> None:
-        """A newer question overtakes an older. None clears the answer."""
-        with (turn := self._reruns.next_turn()):
-            self._question, self._body.value = question, ""
-            self._rest()
-            if question is None or (trace := self._session.result.trace) is None:
-                return
-            self._show("Working on it", is_working=True)
-
-        def show(words: str) -> None:
-            with turn:
-                self._show(words, is_working=True)
-
-        def work() -> None:
-            try:
-                with progress_shown_by(show):
-                    answer, act = question(trace)
-            except OvertakenError:
-                raise
-            except Exception as problem:
-                words = str(problem) if isinstance(problem, Error) else repr(problem)
-                answer, act = f'<div style="{markup.NOTE}">{html.escape(words)}</div>', None
-            with turn:
-                self._about, self._body.value = trace, answer
-                self._rest()
-                if act and trace is self._session.result.trace:
-                    act()
-
-        in_background(work)
-
-
-def _row(title: str, *parts: Any) -> Any:
-    label = w.HTML(f"<b>{title}</b>", layout={"width": "120px", "flex": "none"})
-    return controls.styled(w.HBox([label, *parts]), "row")
 
 
 class QueryPanel(w.VBox):  # type: ignore[misc]
@@ -110,20 +30,25 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         self._values = controls.styled(controls.entry("-100 0 225 1000"), "values")
         self._answer, self._comparison = Answer(session, "answer"), Answer(session, "comparison")
 
-        def button(label: str, tip: str, question: _Question) -> Any:
+        def button(label: str, tip: str, question: Question) -> Any:
             return controls.button(label, tip, functools.partial(self._answer.ask, question))
 
         find = button("Find the step", "List each step at which it comes or goes", self._find)
         cut = button("Fewest passes", "Cut the pipeline down to what it takes", self._cut_down)
+        shrink = controls.button(
+            "Smallest IR", "Cut the program down to what it takes", self.reduce
+        )
         try_all = button("Try every pass", "They are marked in Passes too", self._suggest)
         sweep = button("Sweep", "Run them all, with the other settings as they are", self._sweep)
         compared = controls.plain("Later runs are compared with it.", "help")
         rows = [
-            _row("When the IR", self._sense, self._words, find, cut),
-            _row("For each value of", self._knob, self._values, sweep),
-            _row("What next?", try_all, controls.plain("On the IR after the last pass.", "help")),
+            controls.row("When the IR", self._sense, self._words, find, cut, shrink),
+            controls.row(
+                "What next?", try_all, controls.plain("On the IR after the last pass.", "help")
+            ),
+            controls.row("For each value of", self._knob, self._values, sweep),
             self._answer,
-            _row("What changes?", self._pin, compared),
+            controls.row("What changes?", self._pin, compared),
             self._comparison,
         ]
         super().__init__(rows, layout={"grid_gap": "2px"})
@@ -144,6 +69,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
     def _compare(self, runs: tuple[Trace | None, Trace | None]) -> None:
         pinned = runs[0]
         self._pin.value = pinned is not None
+        self._pin.description = "Pin this run" if pinned is None else "Unpin"
         self._comparison.ask(
             None if pinned is None else lambda trace: (queries.comparison(pinned, trace), None)
         )
@@ -160,6 +86,22 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         return answer, lambda: self._session.change(
             lambda state: state.with_every_step().with_arguments(pipeline=passes)
         )
+
+    def reduce(self) -> None:
+        """Cut the program down, and open the result. Cancel keeps the smallest so far."""
+        session = self._session
+
+        def question(trace: Trace) -> tuple[str, Callable[[], object]]:
+            found: list[Program] = []
+            try:
+                answer, program = queries.smallest_program(trace, self._sought(), found.append)
+            except OvertakenError:
+                for best in found[-1:]:
+                    session.keep(best)
+                raise
+            return answer, lambda: session.change(lambda state: state.with_program(program))
+
+        self._answer.ask(question)
 
     def _suggest(self, trace: Trace) -> tuple[str, Callable[[], object]]:
         answer, marks = queries.suggestions(trace)

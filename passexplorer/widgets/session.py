@@ -1,28 +1,35 @@
 """An Explorer's state, the states before and after it, and the run that follows it."""
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from passexplorer.errors import Error, RunError
+from passexplorer.errors import Error, InputError, RunError
+from passexplorer.inputs.editing import has_changed_on_disk
 from passexplorer.inputs.program import Program
 from passexplorer.markup import counted
 from passexplorer.progress import each_second, progress, progress_shown_by
 from passexplorer.running.hint import Hint
-from passexplorer.running.hints import quick_hints
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.widgets.reruns import Reruns, Turn, in_background
-from passexplorer.widgets.state import Edit, Selection, State, program_of
-from passexplorer.widgets.switching import consequences, lost, run_without, switched_off
+from passexplorer.widgets.state import Recorded, Selection, State, Subject, program_of
+from passexplorer.widgets.switching import (
+    absent_from,
+    consequences,
+    lost,
+    run_without,
+    switched_off,
+)
 
 _INCOMPLETE = "Some hints may be missing."
 _Part = TypeVar("_Part")
-# Makes a state of another, and may take a compiler to do it.
-SlowChange = Callable[[State], State]
+# Makes a state of another, or a trace to show, and may take a compiler to do it.
+SlowChange = Callable[[State], State | Trace]
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class Result:
     """What has come of the state so far."""
 
     # The last that compiled, and the last run that got as far as its passes.
-    program: Program
+    program: Program | None = None
     trace: Trace | None = None
     error: Error | None = None
     hints: tuple[Hint, ...] = ()
@@ -38,17 +45,27 @@ class Result:
     # While a run is under way: how much of it seems to be done, from 0 to 1.
     share: float | None = None
     is_cancelled: bool = False
+    # Whether the program's file had other text when the run ended.
+    is_outdated: bool = False
+
+
+def _failure_of(trace: Trace) -> RunError | None:
+    failure = recording_of(trace).data.failure
+    return RunError(failure, trace) if failure else None
 
 
 class Session:
     """Every change goes through here, and the controls are told of what they `watch`."""
 
     def __init__(self, state: State) -> None:
-        self.state, self.result = state, Result(program_of(state.program))
+        self.state, self.result = state, Result()
         self.earlier: list[State] = []
         self.later: list[State] = []
         # Every program that has been opened, and every edit. Undo does not take one away.
-        self.programs: dict[Program | Edit, None] = {state.program: None}
+        self.programs: dict[Subject, None] = {state.program: None}
+        # Traces that were given, each with its state's inputs. They may not be ours to make again.
+        self._given: list[tuple[tuple[object, ...], Trace]] = []
+        self._shown: object = None  # the inputs of the trace in the result
         self._reruns = Reruns()
         self.lock = self._reruns.lock
         self._watchers: list[Callable[[], None]] = []
@@ -79,10 +96,12 @@ class Session:
             self.programs.setdefault(state.program)
 
     def _follow(self, before: State) -> None:
-        if self.state.inputs != before.inputs:
-            self.run()
-        else:
+        if self.state.inputs == before.inputs:
             self._update()
+        elif self.state.inputs == self._shown and (trace := self.result.trace) is not None:
+            self._finish(self._reruns.next_turn(), trace, _failure_of(trace))
+        else:
+            self.run()
 
     def change(self, make: Callable[[State], State]) -> None:
         """Go to a new state. If it needs a run, that overtakes any other, in the background."""
@@ -136,13 +155,29 @@ class Session:
                 self._reruns.next_turn()
                 self._update(words=f"Cancelled. {self._fallback()}", share=None, is_cancelled=True)
 
+    def open(self, subject: Subject) -> None:
+        """Go to a program, or to the trace that came with it."""
+        given = [trace for (own, *_), trace in self._given if own == subject]
+        self.change(
+            lambda state: state.with_trace(given[-1]) if given else state.with_program(subject)
+        )
+
+    def keep(self, program: Program) -> None:
+        """Put a program among the others, without opening it."""
+        with self.lock:
+            self.programs.setdefault(program)
+            self._update()
+
+    def _take(self, trace: Trace) -> State:
+        state = self.state.with_trace(trace)
+        self._given.append((state.inputs, trace))
+        return state
+
     def adopt(self, trace: Trace) -> None:
         """Show a run that has been made already."""
-        run = replayer_of(trace).run
         with self.lock:
-            state = self.state.with_every_step().with_program(run.program)
-            self._push(state.with_settings(run.chosen))
-            self._finish(self._reruns.next_turn(), trace, None)
+            self._push(self._take(trace))
+            self._finish(self._reruns.next_turn(), trace, _failure_of(trace))
 
     def run(self, first: SlowChange | None = None) -> None:
         """Run in the background, after a slow change if one is given."""
@@ -173,11 +208,15 @@ class Session:
             if first:
                 made = first(self.state)
                 with turn:
-                    self._push(
-                        made.replace(selection=self.state.selection, pinned=self.state.pinned)
-                    )
+                    made = self._take(made) if isinstance(made, Trace) else made
+                    now = self.state
+                    self._push(made.replace(selection=now.selection, pinned=now.pinned))
                     self._update()
             state = self.state
+            for inputs, given in reversed(self._given):
+                if inputs == state.inputs or state.program == Recorded(given):
+                    self._finish(turn, given, _failure_of(given))
+                    return
             program = program_of(state.program)
             with turn:
                 self._update(program=program)
@@ -193,19 +232,30 @@ class Session:
         return "What is shown is the run before." * (self.result.trace is not None)
 
     def _finish(self, turn: Turn, trace: Trace | None, error: Error | None) -> None:
-        ending = {"error": error, "share": None, "is_cancelled": False}
+        ending = {"error": error, "share": None, "is_cancelled": False, "is_outdated": False}
+        with contextlib.suppress(InputError):
+            chosen = self.state.program
+            ending["is_outdated"] = isinstance(chosen, Program) and has_changed_on_disk(chosen)
         with turn:
             if trace is None:
                 self._update(words=self._fallback(), hints=(), **ending)
                 return
-            run, previous, wanted = replayer_of(trace).run, self.result.trace, self.state.off
-            off = switched_off(trace, run.settings.skip)
-            settings = self.state.settings.replace(skip=run.settings.skip)
-            self.state = self.state.replace(settings=settings, off=off)
-            notes = lost(wanted, off)
-            words = f"On {run.data.program}: {recording_of(trace).summary}"
-            hints = (*quick_hints(run), *notes)
-            self._update(program=run.program, trace=trace, words=words, hints=hints, **ending)
+            run, previous, wanted = recording_of(trace), self.result.trace, self.state.off
+            off = switched_off(trace, run.data.switched_off)
+            settings = self.state.settings.replace(skip=frozenset(run.data.switched_off))
+            missing = absent_from(trace, wanted)
+            self.state = self.state.replace(settings=settings, off=(*off, *missing))
+            self._shown = self.state.inputs
+            notes, words = lost(missing), f"On {run.data.program}: {run.summary}"
+            if not run.can_replay:
+                hints = tuple(map(Hint, run.quick_hints()))
+                self._update(program=None, trace=trace, words=words, hints=hints, **ending)
+                return
+            replayer = replayer_of(trace)
+            hints = (*replayer.quick_hints_with_fixes(), *notes)
+            self._update(
+                program=replayer.program(), trace=trace, words=words, hints=hints, **ending
+            )
         in_background(lambda: self._add_hints(turn, previous, trace, words, notes))
 
     def _add_hints(
@@ -225,7 +275,10 @@ class Session:
             try:
                 found = replayer_of(trace).hints_with_fixes(watcher)
             except Error as problem:
-                found = [*quick_hints(replayer_of(trace).run), Hint(f"{_INCOMPLETE} {problem}")]
+                found = [
+                    *replayer_of(trace).quick_hints_with_fixes(),
+                    Hint(f"{_INCOMPLETE} {problem}"),
+                ]
             hints = (*found, *notes, *consequences(previous, trace))
         with turn:
             self._update(words=words, hints=hints)

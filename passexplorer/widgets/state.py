@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from passexplorer.diffs.step_matching import StepFinder
-from passexplorer.inputs.editing import edited
+from passexplorer.errors import InputError
+from passexplorer.inputs.editing import edited, reloaded
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline.settings import Settings
-from passexplorer.trace.trace import Trace
+from passexplorer.running.replayer import replayer_of
+from passexplorer.store.recording import CANNOT_REPLAY
+from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.widgets.pass_list import PassList
+from passexplorer.widgets.switching import switched_off
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,44 @@ class Edit:
     language: str
 
 
+@dataclass(frozen=True)
+class Recorded:
+    """In the place of a program, for a trace that has none to run again, such as a log's."""
+
+    trace: Trace
+
+    @property
+    def source(self) -> str:
+        """As a Program's."""
+        return recording_of(self.trace).data.source
+
+    @property
+    def language(self) -> str:
+        """As a Program's."""
+        return recording_of(self.trace).data.language
+
+    @property
+    def name(self) -> str:
+        """As a Program's."""
+        return recording_of(self.trace).data.program
+
+
+Subject = Program | Edit | Recorded
+
+
 @functools.lru_cache(2)
 def _compiled(edit: Edit) -> Program:
     return edited(edit.original, edit.source, edit.language)
 
 
-def program_of(chosen: Program | Edit) -> Program:
+def program_of(chosen: Subject) -> Program:
     """An edit is compiled, which may be slow, and may raise `InputError`."""
+    if isinstance(chosen, Recorded):
+        raise InputError(CANNOT_REPLAY)
     return _compiled(chosen) if isinstance(chosen, Edit) else chosen
 
 
-def original_of(chosen: Program | Edit) -> Program:
+def original_of(chosen: Subject) -> Program | Recorded:
     """The program as it was opened."""
     return chosen.original if isinstance(chosen, Edit) else chosen
 
@@ -49,7 +80,7 @@ class Selection:
 class State:
     """Undo and redo go from one of these to another."""
 
-    program: Program | Edit
+    program: Subject
     settings: Settings
     # The pipeline of `settings`, with the passes that are switched off in the picker.
     passes: PassList
@@ -60,9 +91,14 @@ class State:
     pinned: Trace | None = None
 
     @property
-    def inputs(self) -> object:
+    def inputs(self) -> tuple[object, ...]:
         """What a run depends on."""
         return self.program, self.settings, self.off
+
+    @property
+    def program_and_pipeline(self) -> object:
+        """What an answer may change."""
+        return self.program, self.settings.pipeline
 
     def replace(self, **changes: Any) -> "State":
         """A copy with other values."""
@@ -93,7 +129,23 @@ class State:
         """A copy in which no step is switched off."""
         return self.replace(settings=self.settings.replace(skip=frozenset()), off=())
 
-    def with_program(self, program: Program | Edit) -> "State":
+    def with_trace(self, trace: Trace) -> "State":
+        """A copy with the program and the settings of a run that has been made."""
+        state = self.with_every_step()
+        if not recording_of(trace).can_replay:
+            return state.with_program(Recorded(trace))
+        replayer = replayer_of(trace)
+        state = state.with_program(replayer.program()).with_settings(replayer.chosen)
+        return state.replace(off=switched_off(trace, recording_of(trace).data.switched_off))
+
+    def reloaded(self) -> "State":
+        """A copy whose program is compiled again, from its files as they are now."""
+        _compiled.cache_clear()
+        return (
+            self.with_program(reloaded(self.program)) if isinstance(self.program, Program) else self
+        )
+
+    def with_program(self, program: Subject) -> "State":
         """A copy for another program. Steps stay switched off in a version of the same one."""
         is_version = original_of(program) is original_of(self.program)
         return (self if is_version else self.with_every_step()).replace(program=program)

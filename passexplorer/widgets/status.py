@@ -7,12 +7,13 @@ from typing import Any
 
 import ipywidgets as w
 
+from passexplorer.errors import RunError
 from passexplorer.markup import counted, some
 from passexplorer.running.hint import Hint
 from passexplorer.running.hosting import route_for
 from passexplorer.widgets import controls
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.state import State, program_of
+from passexplorer.widgets.state import State, original_of, program_of
 
 
 def _mended(hint: Hint, state: State) -> State:
@@ -27,8 +28,8 @@ def _mended(hint: Hint, state: State) -> State:
 class Status:
     """Its `parts` are a line, which ends with the presets, and messages that come and go."""
 
-    def __init__(self, session: Session, presets: Any) -> None:
-        self._session = session
+    def __init__(self, session: Session, presets: Any, reduce: Callable[[], None]) -> None:
+        self._session, self._reduce = session, reduce
         self._dismissed: set[str] = set()
         self._undo = controls.button("Undo", "Take the last change back (Ctrl+Z)", session.undo)
         self._redo = controls.button("Redo", "Make it again (Ctrl+Shift+Z)", session.redo)
@@ -45,7 +46,13 @@ class Status:
             lambda: (session.result, *map(len, (session.earlier, session.later))), self._show
         )
         session.watch(
-            lambda: (session.result.error, session.result.hints, session.state.off), self._say
+            lambda: (
+                session.result.error,
+                session.result.hints,
+                session.result.is_outdated,
+                session.state.off,
+            ),
+            self._say,
         )
 
     def _show(self, _: object) -> None:
@@ -68,6 +75,20 @@ class Status:
     def _say(self, _: object) -> None:
         session, error = self._session, self._session.result.error
         rows = [controls.plain(str(error), "problem")] if error else []
+        if isinstance(error, RunError) and error.trace is not None and session.result.program:
+            cut = "Reduce it", "Find the smallest IR that fails in this way", self._reduce
+            rows.append(self._note("The steps that finished are below. Keep can save them.", cut))
+        if session.result.is_outdated:
+            reload = (
+                "Read it again",
+                "Run it as it is now",
+                functools.partial(session.run, State.reloaded),
+            )
+            rows.append(
+                self._note(
+                    f"{original_of(session.state.program).name} has changed on disk.", reload
+                )
+            )
         if off := session.state.off:
             switch_on = functools.partial(session.change, State.with_every_step)
             text = f"{counted(len(off), 'step')} switched off: {some(map(str, off))}."

@@ -1,7 +1,6 @@
 """Steps that the user has switched off: following them to a new run, and what that changed."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.markup import some
@@ -12,7 +11,7 @@ from passexplorer.running.replayer import replayer_of
 from passexplorer.trace.trace import Trace, recording_of
 
 
-def switched_off(trace: Trace, numbers: set[int] | frozenset[int]) -> tuple[StepFinder, ...]:
+def switched_off(trace: Trace, numbers: Iterable[int]) -> tuple[StepFinder, ...]:
     """These steps in order, in a form that outlasts their numbers."""
     data = recording_of(trace).data
     return tuple(StepFinder.of(data, number) for number in sorted(numbers) if number < len(trace))
@@ -32,22 +31,30 @@ def run_without(
     return trace
 
 
-def lost(wanted: Sequence[StepFinder], found: Sequence[StepFinder]) -> list[Hint]:
-    """Word of the steps that were switched off, and that a new run does not have."""
-    missing = Counter(map(str, wanted)) - Counter(map(str, found))
-    return [Hint(f"This run has no {some(missing)} to switch off.")] if missing else []
+def absent_from(trace: Trace, steps: Sequence[StepFinder]) -> list[StepFinder]:
+    """Those that a run does not have. They stay switched off, for a later run that has."""
+    return [step for step in steps if step.same_turn(recording_of(trace).data) is None]
+
+
+def lost(missing: Sequence[StepFinder]) -> list[Hint]:
+    """Word of those."""
+    return [Hint(f"This run has no {some(map(str, missing))} to switch off.")] if missing else []
 
 
 def consequences(before: Trace | None, after: Trace | None) -> list[Hint]:
     """If two runs differ only in the steps switched off: the passes that stopped or started."""
-    if before is None or after is None:
-        return []
-    old, new = (replayer_of(trace).run for trace in (before, after))
-    was, now = old.settings.skip, new.settings.skip
     if (
-        old.program is not new.program
+        before is None
+        or after is None
+        or not all(recording_of(t).can_replay for t in (before, after))
+    ):
+        return []
+    old, new = replayer_of(before), replayer_of(after)
+    was, now = old.chosen.skip, new.chosen.skip
+    if (
+        old.program() is not new.program()
         or was == now
-        or old.settings.replace(skip=now) != new.settings
+        or old.chosen.replace(skip=now) != new.chosen
     ):
         return []
     steps = compare(before, after).steps

@@ -1,28 +1,39 @@
 """The Explorer's top bar, and the panels that its buttons open, each tied to the session."""
 
 import functools
+from pathlib import Path
 
 import ipywidgets as w
 
 from passexplorer.inputs.command_lines import is_command
 from passexplorer.running import record
+from passexplorer.running.opening import reader_of
+from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls
+from passexplorer.widgets.keep_panel import KeepPanel
 from passexplorer.widgets.knobs import KnobPanels
 from passexplorer.widgets.picker import PickerParts
 from passexplorer.widgets.query_panel import QueryPanel
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.source_panel import SourcePanel
-from passexplorer.widgets.state import State
+from passexplorer.widgets.state import Recorded, State
 from passexplorer.widgets.viewer import SessionViewer
 
 _KNOB_GROUPS = {"Knobs": "sliders", "Target, flags": "crosshairs", "Back end": "microchip"}
-_ICONS = {"Passes": "list", **_KNOB_GROUPS, "Source": "code", "Ask": "question"}
+_ICONS = {"Passes": "list", **_KNOB_GROUPS, "Source": "code", "Ask": "question", "Keep": "save"}
+_LOCKED = "Read from a log: no passes to change."
 
 
-def _recording(command: str, state: State) -> State:
+def _recording(command: str, state: State) -> State | Trace:
+    if read := reader_of(command.strip()):
+        return read(Path(command.strip()))
     state = state.with_every_step()
-    program, settings = record.prepared(command, None, None, state.settings)
-    return state.with_program(program).with_settings(settings)
+    opened = record.opened(command, None, None, state.settings)
+    return (
+        opened
+        if isinstance(opened, Trace)
+        else state.with_program(opened[0]).with_settings(opened[1])
+    )
 
 
 class Tabs:
@@ -39,13 +50,18 @@ class Tabs:
         self.knobs = KnobPanels(self._set)
         self.source = SourcePanel(session, self._record)
         self.queries = QueryPanel(session, viewer, picker.catalogue)
+        self.keep = KeepPanel(session, viewer)
         self._buttons = {n: w.ToggleButton(description=n, icon=icon) for n, icon in _ICONS.items()}
-        panels = [picker.panel, *self.knobs.panels, self.source, self.queries]
+        panels = [picker.panel, *self.knobs.panels, self.source, self.queries, self.keep]
         self._panels = dict(zip(_ICONS, panels, strict=True))
         self._holder = controls.styled(w.VBox(layout={"display": "none"}), "open-panel")
         for name, button in self._buttons.items():
             controls.on_input(button, functools.partial(self._open, name))
-        bar = w.HBox([*self._buttons.values(), picker.text], layout={"flex_flow": "row wrap"})
+        self._why_locked = controls.plain(_LOCKED, "status")
+        bar = w.HBox(
+            [*self._buttons.values(), picker.text, self._why_locked],
+            layout={"flex_flow": "row wrap"},
+        )
         self.parts = [controls.styled(bar, "top-bar"), self._holder]
 
         session.watch(
@@ -54,6 +70,22 @@ class Tabs:
         )
         session.watch(lambda: session.state.program.language == "mir", picker.catalogue.offer)
         session.watch(lambda: session.state.settings.arguments(), self._show_knobs)
+        session.watch(lambda: isinstance(session.state.program, Recorded), self._lock)
+
+    def _lock(self, is_locked: bool) -> None:
+        """A trace that has only its recording has no settings to change."""
+        for name in ("Passes", *_KNOB_GROUPS):
+            button = self._buttons[name]
+            button.disabled, button.tooltip = is_locked, _LOCKED * is_locked
+            if is_locked and button.value:
+                self._open(name, is_open=False)
+        controls.show(self.picker.text, self.picker.presets, when=not is_locked)
+        controls.show(self._why_locked, when=is_locked)
+
+    def reduce(self) -> None:
+        """Open the Ask panel, and have it cut the program down."""
+        self._open("Ask", is_open=True)
+        self.queries.reduce()
 
     def _open(self, name: str, is_open: bool) -> None:
         for own, button in self._buttons.items():

@@ -12,6 +12,7 @@ from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
 from passexplorer.store.data import TraceData
+from passexplorer.store.recording import Recording
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.viewer import assets, prefetch
 from passexplorer.viewer.answers import Answers
@@ -19,8 +20,9 @@ from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import SLOW, Message, Overview, Selected
 from passexplorer.widgets.reruns import Reruns
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.stand_in import display_with_stand_in
 from passexplorer.widgets.state import Selection, State
-from passexplorer.widgets.switching import switched_off
+from passexplorer.widgets.switching import absent_from, switched_off
 from passexplorer.widgets.traits import step_number
 
 _slow_lane = ThreadPoolExecutor(4, thread_name_prefix="passexplorer-view")
@@ -44,6 +46,8 @@ class Viewer(anywidget.AnyWidget):
     _selection: Any = traitlets.Dict().tag(sync=True)
     # The overview, with the first answers: a kernel that is running cells answers nothing.
     _overview: Any = traitlets.Dict(None, allow_none=True).tag(sync=True)
+    # With this the browser finds the widget's stand-in, and asks whether the widget is alive.
+    _identity: Any = traitlets.Unicode().tag(sync=True)
     _can_skip = False
 
     def __init__(
@@ -66,6 +70,7 @@ class Viewer(anywidget.AnyWidget):
         if not isinstance(trace, Trace | None):
             raise InputError(f"A Viewer shows a Trace, from px.run, not {type(trace)}.")
         super().__init__()
+        self._identity = self.model_id
         self.on_msg(self._receive)
         self._show(trace, step, function)
         self._chosen = Selection(None, self.function)
@@ -73,16 +78,27 @@ class Viewer(anywidget.AnyWidget):
     def _lock(self) -> "threading.RLock":
         return threading.RLock()
 
+    def _pinned(self, trace: Trace) -> Recording | None:
+        """Another run to show beside this one."""
+        return None
+
+    def _ipython_display_(self) -> None:
+        display_with_stand_in(self, self.model_id, self._reruns.lock)
+
     def _show(self, trace: Trace | None, step: int | None, function: str | None) -> None:
         """Take up a trace, at this step or else at its first change."""
         self._earlier = {self._overview["run"]: self._answers.run.data} if self._answers else {}
         self._shown, self._turn = trace, self._reruns.next_turn()
-        self._answers = answers = None if trace is None else Answers(recording_of(trace))
+        self._answers = answers = (
+            None if trace is None else Answers(recording_of(trace), self._pinned(trace))
+        )
         function = self._function_named(function)
         overview: Overview | None = None
         if answers is not None and trace is not None:
             step = answers.timeline.first_step(function) if step is None else trace[step].number
-            overview = answers.overview(next(_runs), is_live=True, can_skip=self._can_skip)
+            overview = answers.overview(
+                next(_runs), is_live=True, can_skip=self._can_skip and answers.run.can_replay
+            )
             asked = prefetch.first_questions(answers, step, function)
             overview["answers"] = [(question, answers.answer(question)) for question in asked]
         self._opened_at = step, function
@@ -193,14 +209,28 @@ class SessionViewer(Viewer):
     def __init__(self, session: Session) -> None:
         self._session = session
         super().__init__()
-        session.watch(lambda: session.result.trace, self._take_up)
+        session.watch(lambda: (session.result.trace, session.state.pinned), self._take_up)
 
     def _lock(self) -> "threading.RLock":
         return self._session.lock
 
-    def _take_up(self, trace: Trace | None) -> None:
-        self._chosen = self._session.state.selection
-        self.trace = trace
+    def _pinned(self, trace: Trace) -> Recording | None:
+        pinned = self._session.state.pinned
+        return None if pinned is None or pinned is trace else recording_of(pinned)
+
+    def _take_up(self, runs: tuple[Trace | None, Trace | None]) -> None:
+        if (trace := runs[0]) is not self.trace:
+            self._chosen = self._session.state.selection
+            self.trace = trace
+        elif trace is not None and (self._pinned(trace) or self._overview["pinned"]):
+            self._show(trace, self.step, self.function)
+
+    def go_to_first_difference(self) -> None:
+        """Select the step at which this run parts from the pinned one, or the last before that."""
+        assert self._answers
+        aligned = self._answers.answer(["aligned", None]).get("value")
+        earlier = aligned["rows"][: aligned["first"] + 1] if aligned else []
+        self.step = next((row.own for row in earlier[::-1] if row.own is not None), self.step)
 
     def _choose(self, selection: Selection) -> None:
         super()._choose(selection)
@@ -211,7 +241,10 @@ class SessionViewer(Viewer):
             assert self.trace is not None
             numbers = frozenset({*recording_of(self.trace).data.switched_off} ^ {step})
             settings = state.settings.replace(skip=numbers)
-            return state.replace(settings=settings, off=switched_off(self.trace, numbers))
+            return state.replace(
+                settings=settings,
+                off=(*switched_off(self.trace, numbers), *absent_from(self.trace, state.off)),
+            )
 
         self._session.change(change)
 

@@ -28,7 +28,8 @@ def page(browser):
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(error.stack))
         yield page
-    assert errors == []
+    # JupyterLab logs this whenever a notebook with a widget is opened without its kernel.
+    assert [each for each in errors if "widget model not found" not in each] == []
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import pytest
 from lab import HOSTILE_SOURCE, VIEWS, Viewer, assert_all_is_text
+from oracles import CASES
 from playwright.sync_api import expect
 
 import passexplorer as px
@@ -60,3 +61,30 @@ def test_stepping_and_selecting_work_as_in_a_notebook(page, opened):
 def test_hostile_names_are_text_everywhere(opened):
     trace = px.run(px.from_source(HOSTILE_SOURCE), "mem2reg,inline,print,dot-cfg")
     assert_all_is_text(opened(trace), OFFLINE_VIEWS)
+
+
+def test_a_page_of_cpp_is_an_extract_with_history_and_frames(page, opened, monkeypatch):
+    monkeypatch.setattr("passexplorer.viewer.export._MOST_OF_A_WHOLE_RUN", 100)
+    viewer = opened(px.run(CASES / "cart.cpp"))
+    expect(page.locator(".px-hint")).to_contain_text("This page is an extract: 5 of ")
+    viewer.root.get_by_label("Function").select_option(label="app::taxed")
+    viewer.show("IR", "History")
+    viewer.first.locator(".px-t-value", has_text="%div").last.click()
+    viewer.second.get_by_role("button", name="Follow the copy").first.click()
+    expect(viewer.second.locator(".px-badge").first).to_have_text("original")
+    viewer.show(second="Source")
+    viewer.first.locator(".px-line", has_text="sdiv").first.click()
+    viewer.second.get_by_role("button", name="cart.h:4 in taxed").click()
+    expect(viewer.second.locator(".px-sourced")).to_contain_text("p + p / 5")
+
+
+def test_a_crashs_page_has_its_message_and_fits_a_phone(page, opened):
+    with pytest.raises(px.RunError) as crash:
+        px.run(px.example("licm"), ["mem2reg", "trigger-crash-function"])
+    page.set_viewport_size({"width": 375, "height": 700})
+    viewer = opened(crash.value.trace)
+    expect(page.locator(".px-crash")).to_contain_text("trigger-crash-function on hoist (step 2)")
+    viewer.at(1)
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    for pane in (viewer.first, viewer.second):
+        assert pane.bounding_box()["width"] > 340

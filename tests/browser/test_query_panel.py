@@ -67,6 +67,7 @@ def test_answers_have_links_are_marked_when_stale_and_outlast_a_comparison(page,
     expect(page.locator(".px-status")).to_contain_text(": 2 steps,")
     expect(page.locator(".px-comparison")).to_contain_text("first differs at")
     expect(answer).to_contain_text("This is enough: ")
+    expect(page.locator(".px-stale")).to_have_count(0)
 
 
 def test_a_long_question_shows_its_progress_and_can_be_cancelled(page, notebook):

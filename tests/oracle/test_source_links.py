@@ -44,6 +44,12 @@ def test_a_header_is_the_users_unless_it_is_a_system_header(tmp_path):
     assert own_names(px.run(px.load(tmp_path / "f.c", args=[f"-isystem{CASES}"]))) == {"f"}
 
 
+@pytest.mark.parametrize("args", [[], ["-g0"]])
+def test_an_intrinsics_wrapper_is_not_the_users(args):
+    source = "#include <emmintrin.h>\n__m128i f(__m128i a) { return _mm_add_epi16(a, a); }"
+    assert own_names(px.run(px.from_source(source, "c", args=args))) == {"f"}
+
+
 def test_rust_names_lose_their_hash_and_escapes():
     trace = px.run(px.from_source(RUST, "rust"))
     assert own_names(trace) == {"source::total", "source::total::{{closure}}"}

@@ -97,3 +97,30 @@ def test_a_repeated_option_adds_to_the_first_or_is_refused(tmp_path, capsys):
         cli.main(["report", str(source), "--flags=-no-such-flag", *words, "-o", str(out)])
     with pytest.raises(px.PipelineError, match="given twice"):
         passes_magic("--target=aarch64 --target=wasm32", "")
+
+
+def test_report_and_lab_take_a_saved_trace_and_a_log(tmp_path, monkeypatch):
+    started = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "execv", lambda _, words: started.append(words[3]))
+    px.run(px.example("ssa"), "mem2reg").save("run.pxtrace")
+    logging = [tool("opt"), "-passes=mem2reg", "-print-changed", "-disable-output"]
+    done = subprocess.run(
+        logging, input=px.example("ssa").ir, text=True, capture_output=True, check=True
+    )
+    Path("stderr").write_text(done.stderr)
+    for name in ("run.pxtrace", "stderr"):
+        cli.main(["report", name, "-o", f"{name}.html"])
+        assert Path(f"{name}.html").stat().st_size > 10_000
+        with pytest.raises(SystemExit, match="--passes would have no effect"):
+            cli.main(["report", name, "--passes=gvn", "-o", "out.html"])
+        cli.main(["lab", name])
+        made = {}
+        exec(nbformat.read(started[-1], 4).cells[0].source.replace("px.E", "ex = px.E"), made)
+        assert made["ex"].trace[made["ex"].step].name == "mem2reg"
+
+
+def test_an_error_names_the_commands_own_options(tmp_path):
+    slow = [str(CASES / "slow-unroll.ll"), "--passes=lcssa,loop-unroll", "--time-limit=0.3"]
+    with pytest.raises(SystemExit, match="pass --time-limit or --memory-limit"):
+        cli.main(["report", *slow, "-o", str(tmp_path / "out.html")])

@@ -176,6 +176,26 @@ def test_a_step_that_is_off_is_announced_and_does_not_follow_into_a_preset():
     user.press("Undo")
     user.type(user.picker.text, "sroa")
     assert "no licm on hoist to switch off" in user.messages
+    assert len(user.type(user.picker.text, "mem2reg,loop-rotate,licm").skip) == 1
+
+
+def test_a_file_that_has_changed_on_disk_is_noticed_and_read_again(file):
+    user = User(file)
+    file.with_name("util.h").write_text("int from_header(void) { return 1; }")
+    assert "from_header" in user.press("Run").trace.final.functions
+    file.write_text("int from_file(void) { return 2; }")
+    user.press("O1")
+    assert "has changed on disk" in user.messages
+    assert user.press("Read it again").trace.final.functions == ["from_file"]
+    assert "on disk" not in user.messages
+
+
+def test_text_is_found_as_the_viewer_shows_it():
+    trace = px.run(CASES / "cart.cpp")
+    for text in ("app::taxed", "call noundef i32 @app::tax", "@app::taxed(i32"):
+        sought = queries.Sought(text, False, None)
+        assert trace[queries.appearances(trace, sought)[1]].name == "inline"
+        assert (sought.holds(trace.initial), sought.holds(trace.final)) == (False, True)
 
 
 def test_a_cancelled_preset_is_not_lit_and_runs_when_it_is_pressed_again():

@@ -1,7 +1,6 @@
 """The tables of a trace, and how its objects behave and display."""
 
 import copy
-import pickle
 import subprocess
 import sys
 
@@ -202,13 +201,8 @@ def test_a_page_is_not_written_over_its_program_or_into_nowhere(tmp_path):
     assert (tmp_path / "f.c").read_text() == source
 
 
-def test_a_trace_is_copied_but_not_pickled_and_an_error_crosses_without_it(trace):
+def test_a_trace_is_copied(trace):
     assert copy.deepcopy(trace).final.module == trace.final.module
-    for thing in (trace, trace[6], trace.final, trace[6].diff()):
-        with pytest.raises(px.InputError, match="cannot be pickled"):
-            pickle.dumps(thing)
-    error = pickle.loads(pickle.dumps(px.RunError("It crashed.", trace)))
-    assert (type(error), str(error), error.trace) == (px.RunError, "It crashed.", None)
 
 
 def test_symbols_that_read_the_same_are_offered_as_symbols():

@@ -54,13 +54,12 @@ def test_tables_texts_diffs_and_graphs_need_no_replayer(trace, bare):
     [
         lambda trace: trace[0].after.module,
         lambda trace: trace.remarks,
-        lambda trace: trace.hints,
         lambda trace: trace.final.analysis("loops", "hoist"),
         lambda trace: trace.final.frequencies("hoist"),
         lambda trace: trace.final.call("hoist"),
         lambda trace: trace.evaluate("hoist"),
         lambda trace: trace[-1].after.spills("hoist"),
-        px.Explorer,
+        lambda trace: trace.program,
     ],
 )
 def test_what_needs_a_replay_gives_the_one_error(bare, use):

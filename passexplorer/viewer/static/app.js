@@ -141,6 +141,7 @@ export class App {
    * @param {string | null} filter
    */
   load(overview, step, filter) {
+    const isNewlyCompared = overview.pinned && !this.overview?.pinned;
     this.overview = overview;
     this.ask = cachedAsk(this.host, overview);
     this.queue = latestOnly();
@@ -153,6 +154,7 @@ export class App {
     this.selection.leaveRun();
     this.tray.replaceChildren();
     this.skip.hidden = !overview.canSkip;
+    if (isNewlyCompared) this.panes[1].name = "comparison";
     for (const pane of this.panes) pane.reset(overview);
     Object.assign(this, { step, anchor: step, hasRemarks: !overview.live, remarked: new Map() });
     this.list.opened.clear();
@@ -173,7 +175,10 @@ export class App {
     const isRefiltered = filter !== this.filter;
     Object.assign(this, { step, anchor: step });
     this.filters.choices.filter = filter;
-    if (isRefiltered) this.relist();
+    if (isRefiltered) {
+      this.selection.leaveFunction();
+      this.relist();
+    }
     this.render(true);
   }
 
@@ -184,6 +189,7 @@ export class App {
    */
   async choose(change, from = this.step ?? 0) {
     const { ask } = this;
+    if ("filter" in change) this.selection.leaveFunction();
     Object.assign(this.filters.choices, change);
     this.relist();
     if ("folded" in change || change.idle) return;
@@ -238,6 +244,7 @@ export class App {
    */
   go(step, extend = false) {
     this.step = step;
+    this.selection.aside = null;
     // An exported page holds the diff of each step, not of each pair.
     if (!extend || !this.overview?.live || this.anchor === null) this.anchor = step;
     this.host.selected(step, this.filter);
@@ -253,7 +260,7 @@ export class App {
     const { ask, filter, filters } = this;
     const given = filter && (await pagedList(ask, [filter, null, "all"]).neighbour(step - 1, 1));
     if (ask !== this.ask) return;
-    filters.choices.filter = owner ?? (given !== step && this.overview?.all ? null : filter);
+    filters.choices.filter = owner ?? (given === step ? filter : null);
     if (this.filter !== filter) this.relist();
     this.go(step);
     this.render(true);
@@ -343,6 +350,11 @@ export class App {
       showsSymbols: this.showsSymbols && labels.size > 0,
       labelOf: (name) => labels.get(name) ?? name,
       go: (step, owner) => this.reveal(step, owner),
+      showAside: (aside) => {
+        selection.choose(null, { aside });
+        if (this.panes.some((pane) => !pane.element.hidden && pane.name === "diff")) return;
+        this.panes.find((pane) => pane.name !== "comparison")?.open("diff");
+      },
       showSource: (place) => {
         selection.choose(null, { place });
         if (this.panes.some((pane) => pane.showsSource)) return;

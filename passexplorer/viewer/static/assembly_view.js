@@ -25,6 +25,6 @@ export const assemblyView = {
     const labels = ["", "_", ".L"].flatMap((mark) => [`${mark}${focus}:`, `"${mark}${focus}":`]);
     const start = lines.findIndex(([text]) => labels.some((label) => text.startsWith(label)));
     const note = start < 0 && focus ? `${scene.labelOf(focus)} is not in the assembly.` : "";
-    return { ...steady(scene, codeBox(scene, rows, "", Math.max(start, 0)), focus), note };
+    return { ...steady(scene, codeBox(scene, rows, "unwrapped", Math.max(start, 0)), focus), note };
   },
 };

@@ -3,6 +3,8 @@
 /** @typedef {{x: number, y: number}} Point */
 
 const LEGIBLE = 0.62;
+const SMALLEST = 0.45;
+const PIXELS_A_POINT = 4 / 3;
 const LARGEST_FIT = 1.15;
 const MARGIN = 8;
 
@@ -91,7 +93,10 @@ export class Camera {
     const size = [this.picture.width, this.picture.height].map((side) => side.baseVal.value);
     const room = [this.frame.clientWidth, this.frame.clientHeight].map((side) => side - 2 * MARGIN);
     const whole = Math.max(Math.min(room[0] / size[0], room[1] / size[1], LARGEST_FIT), 0.02);
-    this.scale = part ? Math.max(whole, LEGIBLE) : whole;
+    // A block that is cut off at both sides cannot be read either.
+    const widest =
+      part instanceof SVGGraphicsElement ? room[0] / (part.getBBox().width * PIXELS_A_POINT) : 1;
+    this.scale = part ? Math.max(whole, Math.min(LEGIBLE, Math.max(widest, SMALLEST))) : whole;
     this.moved = false;
     this.apply();
     if (part) this.put(part);

@@ -47,7 +47,9 @@ function markLines(within, { selection, labels }) {
     if (!(line && element instanceof HTMLElement)) continue;
     selection.paint(element, selection.block ? line[1] : 0);
     element.classList.toggle("px-sourced", line[5].includes(place));
-    element.classList.toggle("px-sought-line", sought !== "" && line[0].includes(sought));
+    const hasIt = sought !== "" && [line[0], element.textContent].some((t) => t?.includes(sought));
+    element.classList.toggle("px-sought-line", hasIt);
+    element.classList.toggle("px-clicked", line[2] > 0 && line[2] === selection.instruction?.key);
     const inScope = value?.text[0] === "@" || value?.owner === element.dataset.owner;
     for (const token of element.querySelectorAll(".px-t-value, .px-t-global, [data-spelling]")) {
       const isIt = inScope && spellingOf(token) === value?.text;

@@ -94,23 +94,45 @@ function whyNoDiff({ moment: { step, first, before, after, absence }, filter }) 
   return `${step.name} changed nothing${filter && before !== after ? " in this function" : ""}.`;
 }
 
+/**
+ * @param {Scene} scene
+ * @param {Section[]} sections
+ */
+function diffBox(scene, sections) {
+  const rows = sections.flatMap((section) => {
+    const fate = section.fate && el("span", `badge ${section.fate}`, section.fate);
+    const heading = { lines: [], build: () => el("div", "section", section.title, fate) };
+    return [heading, ...withFolds(sectionRows(section, scene.options.split), scene)];
+  });
+  return codeBox(scene, rows, "ir");
+}
+
+/** @type {View<"pinned_diff" | "between_runs">} */
+const asideView = {
+  label: "Diff",
+  switches: {},
+  question: ({ selection }) => selection.aside?.question ?? null,
+  show: (scene, answer) => ({
+    ...(answer?.sections.length
+      ? diffBox(scene, answer.sections)
+      : saying("There is no difference.")),
+    note: `${scene.selection.aside?.note} ${answer?.note}`,
+  }),
+};
+
 /** @type {View<"diff">} */
 export const diffView = {
   label: "Diff",
   switches: { split: ["Split", false], metadata: ["Metadata", false] },
   question: ({ moment: { before, after }, filter, options }) =>
     before === after ? null : ["diff", before, after, filter, options.metadata],
-  standIn: ({ moment: { first, step }, remarked }) =>
-    step && first === step.number && !step.changed && remarked.has(step.number)
-      ? onlyRemarksView
-      : null,
+  standIn({ moment: { first, step }, remarked, selection }) {
+    if (selection.aside) return asideView;
+    const hasOnlyRemarks = first === step?.number && !step.changed && remarked.has(step.number);
+    return hasOnlyRemarks ? onlyRemarksView : null;
+  },
   show(scene, answer) {
-    if (!answer?.sections.length) return saying(whyNoDiff(scene));
-    const rows = answer.sections.flatMap((section) => {
-      const fate = section.fate && el("span", `badge ${section.fate}`, section.fate);
-      const heading = { lines: [], build: () => el("div", "section", section.title, fate) };
-      return [heading, ...withFolds(sectionRows(section, scene.options.split), scene)];
-    });
-    return { ...codeBox(scene, rows, "ir"), note: answer.note || scene.moment.absence };
+    if (!answer?.sections.length) return saying(answer?.note || whyNoDiff(scene));
+    return { ...diffBox(scene, answer.sections), note: answer.note || scene.moment.absence };
   },
 };

@@ -97,8 +97,9 @@ export function reveal(box, target) {
   }
 }
 
-/** @param {number} seconds */
+/** @param {number | null} seconds A log has none. */
 export function duration(seconds) {
+  if (seconds === null) return "";
   if (seconds >= 1) return `${seconds.toFixed(1)} s`;
   if (seconds >= 1e-3) return `${(seconds * 1e3).toFixed(seconds < 0.01 ? 1 : 0)} ms`;
   return `${Math.round(seconds * 1e6)} µs`;

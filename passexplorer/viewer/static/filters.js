@@ -21,6 +21,7 @@ export class Filters {
     /** @type {Choices} */
     this.choices = { filter: null, pass: null, idle: false, library: false, folded: null };
     this.libraries = 0;
+    this.isExtract = false;
     this.functions = menu("Function", [], "", (name) => choose({ filter: name || null }));
     this.passes = menu("Pass", [], "", (name) => choose({ pass: name || null }));
     this.idle = checkbox("Idle", false, (idle) => choose({ idle }));
@@ -34,7 +35,7 @@ export class Filters {
   /** The functions that the list is about, as the questions name them. */
   get scope() {
     const { filter, library } = this.choices;
-    return filter ?? (this.libraries && !library ? MINE : null);
+    return filter ?? (this.isExtract || (this.libraries && !library) ? MINE : null);
   }
 
   /** @param {Overview} overview */
@@ -42,14 +43,15 @@ export class Filters {
     const [mine, others] = [true, false].map((kind) =>
       functions.filter((each) => each[2] === kind),
     );
-    this.libraries = all && mine.length ? others.length : 0;
+    this.libraries = mine.length ? others.length : 0;
+    this.isExtract = !all;
     this.library.title = `List the steps on ${others.length} functions from outside your files too`;
     const options = (/** @type {typeof mine} */ own) =>
       own.map(([name, label]) => new Option(label, name));
     const library = Object.assign(el("optgroup", "", ...options(others)), { label: "Library" });
     this.every = new Option("", "");
     this.functions.replaceChildren(
-      ...(all ? [this.every] : []),
+      this.every,
       ...options(mine),
       ...(others.length ? [library] : []),
     );

@@ -195,10 +195,18 @@ export function blocksView(label, kind, namesOnly) {
     heavy: true,
     doing: LAYING_OUT,
     switches: { names: ["Names only", namesOnly], changes: ["Changes", true] },
-    question: ({ moment: { was, now, focus }, options, showsSymbols }) =>
+    question: ({ moment: { was, now, focus }, options, showsSymbols, overview }) =>
       focus === null
         ? null
-        : ["graph", kind, options.changes ? was : now, now, focus, options.names, showsSymbols],
+        : [
+            "graph",
+            kind,
+            options.changes ? was : now,
+            now,
+            focus,
+            options.names,
+            showsSymbols && overview.live,
+          ],
     show: (scene, picture) => showPicture(scene, picture, true),
   };
 }

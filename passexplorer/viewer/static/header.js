@@ -16,8 +16,10 @@ export function describe({ first, step }, overview, remarks) {
     const title = el("div", "title", el("b", "", `Steps ${first} to ${step.number}`));
     return [title, el("div", "detail", `Their net effect, up to ${step.name} on ${step.where}`)];
   }
-  const effect = step.changed ? "" : remarks ? ", only remarks" : ", idle";
-  const time = step.skipped ? "skipped" : duration(step.seconds) + effect;
+  const effect = step.changed ? "" : remarks ? "only remarks" : "idle";
+  const time = step.skipped
+    ? "skipped"
+    : [duration(step.seconds), effect].filter(Boolean).join(", ");
   const title = el(
     "div",
     "title",
@@ -52,13 +54,17 @@ export function offerSkip(control, { first, step }) {
  */
 export function copyButtons(currentAsk, tray) {
   /**
-   * @param {"python" | "command"} kind
+   * @param {"python" | "shell"} kind
    */
   const copy = (kind) => async () => {
-    const text = (await currentAsk()("recipes"))[kind];
     const status = el("span", "faint", "Select the text to copy it.");
+    const text = await currentAsk()("script", kind).catch(({ message }) => {
+      status.hidden = true;
+      return `${message}`;
+    });
     const close = button("Close", "Close", () => tray.replaceChildren());
     tray.replaceChildren(el("pre", "printout", text), el("div", "tools", status, close));
+    if (status.hidden) return;
     navigator.clipboard?.writeText(text).then(
       () => status.replaceChildren("Copied."),
       () => {},
@@ -66,6 +72,6 @@ export function copyButtons(currentAsk, tray) {
   };
   return [
     button("Copy Python", "Copy a script that makes this trace", copy("python")),
-    button("Copy shell", "Copy shell lines that print the same result", copy("command")),
+    button("Copy shell", "Copy shell lines that print the same result", copy("shell")),
   ];
 }

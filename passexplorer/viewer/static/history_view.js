@@ -29,6 +29,7 @@ function eventRow(
       : button(`step ${step} · ${name}`, "Go to this step", () => go(step));
   const follow =
     other &&
+    overview.functions.some(([own]) => own === other.owner) &&
     button(
       `Follow the ${event === "copied" ? "copy" : event} in ${where}`,
       "Show its history",
@@ -53,7 +54,6 @@ function eventRow(
 export const historyView = {
   label: "History",
   switches: {},
-  needsKernel: true,
   costly: true,
   doing: "Following the instruction",
   question({ selection: { instruction }, overview }) {

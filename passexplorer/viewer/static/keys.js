@@ -37,11 +37,13 @@ export function keepKeysIn(root) {
   });
   new MutationObserver(() => {
     const isGone = focused instanceof Element && !root.contains(focused);
-    const isOff = focused instanceof HTMLButtonElement && focused.disabled;
+    const isOff =
+      focused instanceof HTMLButtonElement &&
+      (focused.disabled || focused.style.display === "none");
     if (!isGone && !isOff) return;
     const hadIt = [document.body, focused].includes(document.activeElement);
     focused = null;
     const home = root.querySelector(".px-viewer") ?? root;
     if (hadIt && home instanceof HTMLElement) home.focus({ preventScroll: true });
-  }).observe(root, { subtree: true, childList: true, attributeFilter: ["disabled"] });
+  }).observe(root, { subtree: true, childList: true, attributeFilter: ["disabled", "style"] });
 }

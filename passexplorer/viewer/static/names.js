@@ -13,7 +13,7 @@ export function twoEnded(classes, name) {
     depth += Number("<(".includes(piece)) - Number(">)".includes(piece));
     if (piece === "::" && !depth) cut = index;
   }
-  const start = cut > 0 && el("span", "start", name.slice(0, cut));
+  const start = cut > 0 && el("span", cut > 5 ? "start" : "whole", name.slice(0, cut));
   return el("span", `${classes} two-ended`, start, el("span", "end", name.slice(cut)));
 }
 
@@ -32,9 +32,10 @@ export function spellingOf(token) {
  */
 export function showLabels(code, labels) {
   for (const token of code.querySelectorAll(
-    ".px-t-global, .px-t-symbol, .px-t-block, .px-t-label",
+    ".px-t-global, .px-t-symbol, .px-t-value, .px-t-label",
   )) {
     const spelling = spellingOf(token);
+    if (!/[_?]/.test(spelling)) continue;
     // The inliner names a block after the function that it is the way out of.
     const [, sigil, name, exit, colon] =
       /^([@$%]?)"?(.*?)(\.exit[\w.]*|)"?(:?)$/s.exec(spelling) ?? [];

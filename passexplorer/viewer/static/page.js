@@ -3,7 +3,7 @@
 import { App } from "./app.js";
 import { el } from "./dom.js";
 
-/** @import { PageData } from "./protocol.js" */
+/** @import { PageData, Question } from "./protocol.js" */
 
 /** @returns {Promise<PageData>} */
 function unpack() {
@@ -18,9 +18,23 @@ const pageData = await unpack();
 const answerAt = new Map(
   pageData.questions.map(([question, at]) => [JSON.stringify(question), at]),
 );
+
+/**
+ * The page holds each instruction's history once, whatever name it is asked for by.
+ * @param {Question} question
+ */
+function asHeld(question) {
+  if (question[0] !== "history") return question;
+  const [, owner, key, value, version] = question;
+  const given = pageData.names[owner]?.findLast(
+    ([name, from]) => name === value && from <= version,
+  );
+  return ["history", owner, value === null ? key : given?.[2], null, 0];
+}
+
 const pageApp = new App({
   async ask(question) {
-    const at = answerAt.get(JSON.stringify(question));
+    const at = answerAt.get(JSON.stringify(asHeld(question)));
     return at === undefined
       ? { error: "This page does not hold that." }
       : JSON.parse(pageData.answers[at]);
@@ -39,6 +53,7 @@ document.body.append(
     pageData.overview.title,
     el("span", "faint", ` ${pageData.overview.summary}`),
   ),
+  pageData.failure && el("pre", "crash", pageData.failure),
   ...pageData.hints.map((hint) => el("div", "hint", hint)),
   pageApp.element,
 );

@@ -1,6 +1,7 @@
 // One of the two panes: a menu of views, the view's switches, and the view.
 
 import { assemblyView } from "./assembly_view.js";
+import { comparisonView } from "./comparison_view.js";
 import { diffView } from "./diff_view.js";
 import { button, checkbox, el, menu } from "./dom.js";
 import { blocksView, callGraphView } from "./graph_views.js";
@@ -18,6 +19,8 @@ import { timingsView } from "./timings_view.js";
 // Milliseconds: a frame or two.
 const HEAD_START = 30;
 const QUIET_SECONDS = 2;
+// Switches whose answers a page has only if it holds the whole run. See ../prefetch.py.
+const NOT_IN_AN_EXTRACT = ["whole", "names", "changes"];
 
 /** @type {Record<string, View<any>>} */
 const VIEWS = {
@@ -30,6 +33,7 @@ const VIEWS = {
   callgraph: callGraphView,
   assembly: assemblyView,
   registers: registersView,
+  comparison: comparisonView,
   history: historyView,
   remarks: remarksView,
   output: outputView,
@@ -49,10 +53,13 @@ const askFor = ({ ask }, [name, ...given]) => ask(name, ...given);
  * @param {unknown} problem
  * @returns {Shown}
  */
-function failure({ moment: { absence, absentFrom: step }, go }, problem) {
+function failure({ moment: { absence, absentFrom: step, step: now }, go }, problem) {
   const words = problem instanceof Error ? problem.message : String(problem);
   if (!absence) return { element: el("pre", "failure", words) };
-  const link = step !== null && button(`Go to step ${step}`, "See it happen", () => go(step));
+  const link =
+    step !== null &&
+    step !== now?.number &&
+    button(`Go to step ${step}`, "See it happen", () => go(step));
   return { element: el("div", "empty", el("p", "", absence), link) };
 }
 
@@ -63,7 +70,7 @@ export class Pane {
    */
   constructor(side, name) {
     this.side = side;
-    this.name = name;
+    this.name = this.home = name;
     /** @type {Stage | null} */
     this.stage = null;
     /** @type {Shown | null} */
@@ -126,8 +133,9 @@ export class Pane {
     this.stage = null;
     const views = Object.entries(VIEWS)
       .filter(([, view]) => overview.live || !view.needsKernel)
-      .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd);
-    if (!views.some(([name]) => name === this.name)) this.name = "ir";
+      .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd)
+      .filter(([, view]) => overview.pinned || !view.needsPinned);
+    if (!views.some(([name]) => name === this.name)) this.name = this.home;
     this.chooser.replaceChildren(...views.map(([name, { label }]) => new Option(label, name)));
     this.chooser.value = this.name;
   }
@@ -137,7 +145,7 @@ export class Pane {
     const scene = this.sceneFor(this.stage);
     const view = VIEWS[this.name];
     const boxes = Object.entries(view.switches)
-      .filter(([key]) => key !== "whole" || scene.overview.all)
+      .filter(([key]) => scene.overview.all || !NOT_IN_AN_EXTRACT.includes(key))
       .map(([key, [label]]) => checkbox(label, scene.options[key], (on) => scene.set(key, on)));
     for (const old of [...this.controls.children].slice(1)) old.remove();
     this.controls.append(...boxes, ...(view.choices?.(scene) ?? []));

@@ -76,13 +76,13 @@ export const registersView = {
     });
     const rows = [...instructions.map(rowOf), ...labels.map(([at, line]) => rowOf(line, at - 0.5))];
     rows.sort((a, b) => a.position - b.position);
-    const box = codeBox(scene, rows, "ir intervals");
+    const box = codeBox(scene, rows, "ir intervals unwrapped");
     box.element.style.setProperty("--px-lanes", `${lanes}`);
 
     /** @param {string} wanted */
     const count = (wanted) => spills.filter(({ kind }) => kind === wanted).length;
     const pressure = lanes ? `Up to ${lanes} live at once` : "No virtual registers";
-    const totals = `${pressure} · spills ${count("spill")}, reloads ${count("reload")}`;
+    const totals = `${pressure} · spills ${count("spill")}, reloads ${count("reload")}${lanes ? " so far" : ""}`;
     const where = el("span", "faint");
     let at = -1;
     /** @param {1 | -1} direction */

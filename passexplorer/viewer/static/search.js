@@ -125,9 +125,12 @@ export class Search {
               result(label, narrow({ filter: name }), twoEnded("", label)),
         );
     const passes = (app.overview?.passes ?? []).filter(fits);
-    const inIR =
-      typeof found === "string" ? [] : found.map((each) => () => this.appearance(text, each));
-    const scope = app.filter ? "this function" : app.filters.scope ? "your code" : "the IR";
+    const [inIR, elsewhere] = [true, false].map((isCode) =>
+      (typeof found === "string" ? [] : found)
+        .filter((each) => (each.function !== null) === isCode)
+        .map((each) => () => this.appearance(text, each)),
+    );
+    const scope = app.filter ? "this function" : app.filters.scope ? "your code" : "any function";
     const status = typeof found === "string" ? found : `It is not in ${scope} at any step.`;
     /** @type {(title: string, own: (() => HTMLElement)[]) => (() => HTMLElement)[]} */
     const titled = (title, own) =>
@@ -142,6 +145,7 @@ export class Search {
         ? titled(`Text in ${scope}`, inIR)
         : [() => el("div", "result-status", status)]),
       ...titled("Library functions", named(false)),
+      ...titled("Text in globals and metadata", elsewhere),
     ];
     this.stop();
     this.results.replaceChildren();

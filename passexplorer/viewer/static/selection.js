@@ -3,6 +3,7 @@
 import { LINES } from "./protocol.js";
 
 /** @import { Block } from "./protocol.js" */
+/** @import { Aside } from "./types.js" */
 /** @typedef {{owner: string | null, key: number, name: string}} BlockName Without a key, its name may be a reference to it. */
 
 export class Selection {
@@ -19,6 +20,8 @@ export class Selection {
     this.frames = [];
     /** Some text that was searched for. */
     this.sought = "";
+    /** @type {Aside | null} */
+    this.aside = null;
     /** How often something has been chosen. */
     this.choices = 0;
     /** @type {{run: number, owner: string, key: number, value: string | null, version: number} | null} */
@@ -31,7 +34,7 @@ export class Selection {
 
   /**
    * @param {Element | null} origin The view that was clicked, which need not scroll.
-   * @param {Partial<Pick<Selection, "block" | "value" | "place" | "frames" | "sought" | "instruction">>} what
+   * @param {Partial<Pick<Selection, "block" | "value" | "place" | "frames" | "sought" | "instruction" | "aside">>} what
    */
   choose(origin, what) {
     const nothing = {
@@ -41,6 +44,8 @@ export class Selection {
       frames: [],
       sought: "",
       instruction: null,
+      // A click inside it must not take it away.
+      aside: origin ? this.aside : null,
     };
     Object.assign(this, nothing, what);
     this.choices++;
@@ -56,11 +61,15 @@ export class Selection {
     this.choose(null, { block, value, place, frames, instruction });
   }
 
-  /** Another run numbers its files afresh, but for the input. */
+  /** Lines and values may be others in another run. A block is found again by its name. */
   leaveRun() {
     if (this.block) this.block.key = 0;
-    this.place = this.place < LINES ? this.place : 0;
-    this.frames = [];
+    this.leaveFunction();
+    this.aside = null;
+  }
+
+  leaveFunction() {
+    Object.assign(this, { value: null, place: 0, frames: [], instruction: null });
   }
 
   /**

@@ -24,11 +24,10 @@ async function showFrames({ ask, selection }, bar) {
   const { frames } = selection;
   bar.replaceChildren();
   if (frames.length < 2) return;
-  // An exported page has the places, but not their names.
-  const named = await ask("frames", frames).catch(() => []);
+  const named = await ask("frames", frames);
   if (selection.frames !== frames) return;
   const links = frames.map((place, index) => {
-    const [name, file] = named[index] ?? ["", "line"];
+    const [name, file] = named[index];
     const words = `${index ? "inlined at " : ""}${file}:${place % LINES}${name && ` in ${name}`}`;
     const link = button(words, "Show this line", () => selection.showPlace(place));
     link.ariaPressed = `${place === selection.place}`;

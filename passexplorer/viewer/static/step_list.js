@@ -84,6 +84,12 @@ export class StepList {
     return [this.passing, ...this.opened].some((step) => first <= step && step <= last);
   }
 
+  /** @param {number} index Whether the list has folds, and this step is in none. */
+  isAlone(index) {
+    const isIn = (/** @type {Fold} */ [start, length]) => start <= index && index < start + length;
+    return this.folds.length > 0 && !this.folds.some(isIn);
+  }
+
   layOut() {
     this.rows = laidOut(this.length, this.folds, (fold) => this.isOpen(fold));
     this.rail.style.height = this.length ? `${this.rows.length * ROW_HEIGHT}px` : "";
@@ -129,6 +135,7 @@ export class StepList {
       for (const [index, row] of wanted.entries()) {
         const own = made[index];
         own.style.top = `${(first + index) * ROW_HEIGHT}px`;
+        own.classList.toggle("px-alone", typeof row === "number" && this.isAlone(row));
         if (typeof row !== "number") own.ariaExpanded = `${this.isOpen(row)}`;
         if (!own.parentNode) this.rail.insertBefore(own, this.rail.children[index] ?? null);
       }
@@ -151,6 +158,7 @@ export class StepList {
   async count(list) {
     for (const [row, element] of this.drawn) {
       if (typeof row !== "number" || element.dataset.counted || !element.parentNode) continue;
+      if (this.list !== list) return;
       addCounts(element, (await list.counts(Math.floor(row / PAGE)))[row % PAGE]);
       element.dataset.counted = "yes";
     }

@@ -22,7 +22,18 @@
  * @property {() => void} save_changes
  * @property {(message: Message) => void} send
  * @property {(event: string, listener: (message: any) => void) => void} on
- * @property {{kernel?: {status: string} | null}} [widget_manager] JupyterLab's has the kernel.
+ * @property {Manager} [widget_manager]
+ */
+
+/**
+ * @typedef {object} Manager
+ * @property {{status: string} | null} [kernel] JupyterLab's has this.
+ * @property {(id: string) => Promise<{comm?: unknown, comm_live?: boolean}>} [get_model]
+ */
+
+/**
+ * A diff of the pinned run, which is shown in place of the selected step's.
+ * @typedef {{question: QuestionOf<"pinned_diff"> | QuestionOf<"between_runs">, note: string}} Aside
  */
 
 /**
@@ -43,6 +54,7 @@
  * @property {Record<string, any>} memory What the view keeps from one step to the next.
  * @property {import("./selection.js").Selection} selection
  * @property {(step: number, owner?: string) => void} go
+ * @property {(aside: Aside) => void} showAside
  * @property {(place: number) => void} showSource Selects a line, and has a pane show it.
  */
 
@@ -71,6 +83,7 @@
  * @property {(scene: Scene) => string | false} [subject] While this and the question stay, so does what is shown.
  * @property {boolean} [needsKernel]
  * @property {boolean} [needsBackEnd]
+ * @property {boolean} [needsPinned]
  * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.
  * @property {boolean} [costly] Whether it is not worth fetching ahead.
  */

@@ -8,8 +8,31 @@ import { KernelWatch } from "./kernel_watch.js";
 /** @import { Answer, Message, Overview, Selected } from "./protocol.js" */
 /** @import { Model } from "./types.js" */
 
-/** @param {{model: Model<Message>, el: HTMLElement}} context */
-function render({ model, el: place }) {
+/**
+ * A widget that comes from a notebook's saved state has no way to a kernel, and must not look alive.
+ * @param {{model: Model<Message>, el: HTMLElement}} context
+ */
+async function render({ model, el: place }) {
+  const identity = model.get("_identity");
+  const own = await model.widget_manager?.get_model?.(identity)?.catch(() => undefined);
+  if (own && !own.comm) {
+    place.append(el("div", "nothing dead", "This widget has no kernel. Run its cell."));
+    return;
+  }
+  const hiding = `.px-for-${identity}, .jp-OutputArea-child:has(.px-for-${identity}) { display: none }`;
+  const style = document.head.appendChild(el("style", "", hiding));
+  const stop = showViewer(model, place);
+  return () => {
+    style.remove();
+    stop();
+  };
+}
+
+/**
+ * @param {Model<Message>} model
+ * @param {HTMLElement} place
+ */
+function showViewer(model, place) {
   /** @type {Map<string, ((answer: Answer) => void)[]>} */
   const waiting = new Map();
   let run = 0;

@@ -1,0 +1,137 @@
+"""Two runs' steps side by side, and where the runs part."""
+
+import functools
+
+import pandas as pd
+
+from passexplorer import markup
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.symbols import in_words, readable
+from passexplorer.diffs.diff import changes_between
+from passexplorer.diffs.step_matching import aligned
+from passexplorer.frames import frame
+from passexplorer.ir.numbers import NODES
+from passexplorer.progress import progress
+from passexplorer.store.recording import Recording
+
+_MOST_ROWS = 20
+_EFFECTS = ("neither", "stopped", "started", "both")
+_ONE_SIDED = ("stopped", "started")
+_Pair = tuple[int | None, int | None]
+
+
+def _logged(run: Recording, number: int | None) -> object:
+    """What a step logged. Two runs that were alike and log the same are still alike."""
+    if number is None:
+        return [], [], ""
+    step = run.data.step(number)
+    deltas = [(each.name, each.kind) for each in run.history.between(step.before, step.after)]
+    numbers, text = run.history.logged(step.before, step.after)
+    return deltas, numbers, NODES.masked(text)
+
+
+class Alignment:
+    """Two runs' steps, side by side."""
+
+    def __init__(self, a: Recording, b: Recording) -> None:
+        self._runs = a, b
+        with progress("Aligning the steps"):
+            self.pairs = list(aligned(a.data, b.data))
+        old, new = (run.data.steps["changed"].tolist() for run in (a, b))
+        self.effects = [
+            _EFFECTS[(i is not None and old[i]) + 2 * (j is not None and new[j])]
+            for i, j in self.pairs
+        ]
+
+    def table(self) -> pd.DataFrame:
+        """See `Comparison.steps`."""
+        a, b = (
+            [(text[name], text[function] or None) for name, function in rows.tolist()]
+            for text, rows in (
+                (r.data.strings, r.data.steps[["name", "function"]]) for r in self._runs
+            )
+        )
+        rows = (
+            (*(b[j or 0] if i is None else a[i]), i, j, effect)
+            for (i, j), effect in zip(self.pairs, self.effects, strict=True)
+        )
+        numbers = {"step_a": "Int64", "step_b": "Int64"}
+        return frame(rows, {"name": str, "function": str, **numbers, "effect": str})
+
+    @functools.cached_property
+    def first_divergence(self) -> _Pair | None:
+        """See `Comparison.first_divergence`."""
+        a, b = self._runs
+        with progress("Comparing the runs", "step") as report:
+            old, new = ModuleState.initial(a), ModuleState.initial(b)
+            if changes_between(old, new).sections:
+                return None, None
+            for (i, j), effect in zip(self.pairs, self.effects, strict=True):
+                if effect != "neither":
+                    report(i or j or 0)
+                    old = old if i is None else ModuleState.after(a, i)
+                    new = new if j is None else ModuleState.after(b, j)
+                    if _logged(a, i) != _logged(b, j) and changes_between(old, new).sections:
+                        return i, j
+        return None
+
+    def _growth(self, side: int, number: int | None) -> int:
+        if number is None:
+            return 0
+        step = self._runs[side].data.steps[number]
+        return int(step["instructions_after"]) - int(step["instructions_before"])
+
+    def growths(self, pair: _Pair) -> tuple[int, int]:
+        """How many instructions each of a pair's steps added."""
+        return self._growth(0, pair[0]), self._growth(1, pair[1])
+
+    @functools.cached_property
+    def first_difference(self) -> _Pair | None:
+        """Where they part. If the inputs differ, the first pair whose effects plainly do."""
+        if self.first_divergence != (None, None):
+            return self.first_divergence
+        rows = zip(self.pairs, self.effects, strict=True)
+        differing = (p for p, effect in rows if effect in _ONE_SIDED or len({*self.growths(p)}) > 1)
+        return next(differing, None)
+
+    @property
+    def summary(self) -> str:
+        """Where they part, in words."""
+        if (pair := self.first_divergence) is None:
+            return "the IR is the same all the way"
+        for run, number in zip(self._runs[::-1], pair[::-1], strict=True):
+            if number is not None:
+                step = run.data.step(number)
+                return f"the IR first differs at {step.name} on {in_words(step.where)}"
+        return "the inputs differ"
+
+    @property
+    def account(self) -> str:
+        """The same as a sentence, with more on runs whose inputs differ."""
+        if self.first_divergence != (None, None):
+            return f"{self.summary[0].upper()}{self.summary[1:]}."
+        a, b = (run.data for run in self._runs)
+        is_one_source = a.source == b.source and a.language != "llvm"
+        cause = "The front end gave each run other IR" if is_one_source else "The inputs differ"
+        return f"{cause}, so steps are compared by how many instructions they add."
+
+    def html(self) -> str:
+        """For a cell's output."""
+        differing = self.table().query("effect in ('stopped', 'started')")
+        counts = differing["effect"].value_counts()
+        parts = [markup.heading("Comparison", self.summary)]
+        if len(differing):
+            words = ", ".join(f"{count:,} {effect}" for effect, count in counts.items())
+            parts.append(markup.heading("", f"Steps that change the IR in only one run: {words}"))
+            shown = differing.head(_MOST_ROWS)
+            shown = shown.assign(function=readable(*shown["function"].fillna("")))
+            parts.append(markup.table(shown))
+            rest = f"These are the first {_MOST_ROWS}. px.compare(a, b).steps has them all."
+            parts.append(markup.heading("", rest) * (len(differing) > _MOST_ROWS))
+        end = changes_between(ModuleState.final(self._runs[0]), ModuleState.final(self._runs[1]))
+        return markup.output(*parts, markup.heading("At the end", end.summary), end.html())
+
+
+def alignment_with(run: Recording, pinned: Recording) -> Alignment:
+    """For `run.derived`."""
+    return Alignment(pinned, run)

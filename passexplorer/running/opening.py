@@ -1,0 +1,26 @@
+"""Tells a file that holds a trace from one that holds a program."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from passexplorer.inputs.loading import language_of
+from passexplorer.logs.reading import is_log, read_log
+from passexplorer.running.saved import read_trace
+from passexplorer.store.archive import EXTENSION, is_archive
+from passexplorer.trace.trace import Trace
+
+_OF_LOGS = (".log", ".txt", ".err", ".out")
+
+
+def reader_of(what: object) -> Callable[[Path], Trace] | None:
+    """`read_trace` or `read_log`, for the path of a file that one of them reads."""
+    if not isinstance(what, str | os.PathLike):
+        return None
+    # Unlike Path's, this takes any text at all.
+    if not os.path.isfile(file := Path(what).expanduser()):  # noqa: PTH113
+        return read_trace if file.suffix == EXTENSION else None
+    if is_archive(file):
+        return read_trace
+    is_source = language_of(file) not in (None, "llvm", "mir")
+    return read_log if file.suffix in _OF_LOGS or (not is_source and is_log(file)) else None

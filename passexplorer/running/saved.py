@@ -1,0 +1,102 @@
+"""`read_trace`, and the replayer of a trace that comes from a file.
+
+Whoever wrote the file may not be trusted. So its pipeline is run again only by our own LLVM, only
+when something needs that, and only if it names no plugin and no option that could name a program.
+"""
+
+import functools
+import os
+import re
+from pathlib import Path
+
+from passexplorer.engine.pool import Watcher
+from passexplorer.errors import Error, InputError
+from passexplorer.inputs.program import Origin, Program
+from passexplorer.markup import some
+from passexplorer.pipeline import tool_lines
+from passexplorer.pipeline.settings import Settings
+from passexplorer.running.execution import Execution, execute
+from passexplorer.running.hint import Hint
+from passexplorer.running.replayer import EngineReplayer
+from passexplorer.store import archive
+from passexplorer.store.data import TraceData
+from passexplorer.store.recording import Recording
+from passexplorer.store.replayer import Inputs
+from passexplorer.trace.trace import Trace
+
+# An option that names no program, library or file, and whose value is no path.
+_HARMLESS = re.compile(
+    r"--?(?!load\b|[\w-]*(exec-|plugin|-path|-dir|-file|channel))[\w-]+(=[\w.,+-]*)?"
+)
+
+
+class SavedReplayer(EngineReplayer):
+    """Its hints are those that were saved."""
+
+    def __init__(self, data: TraceData, inputs: Inputs) -> None:
+        self._inputs = inputs
+        settings = Settings.from_plain(inputs.settings)
+        # A line of opt's is saved taken apart. In one piece, it could hide an option.
+        if tool_lines.is_pasted(settings):
+            raise InputError("a line of opt's stands for the pipeline")
+        flags = tuple(filter(_HARMLESS.fullmatch, settings.flags))
+        self._withheld = [*settings.plugins, *(f for f in settings.flags if f not in flags)]
+        super().__init__(data, None, settings.replace(plugins=(), flags=flags))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SavedReplayer, (self._data, self._inputs)
+
+    def inputs(self) -> Inputs:
+        """As they were saved."""
+        return self._inputs
+
+    @functools.cached_property
+    def _saved_program(self) -> Program:
+        data, compiler = self._data, self._inputs.compiler
+        notes = [
+            f"The saved run was {compiler}'s. This is LLVM 22's own, as opt would make it, on the "
+            "IR that was saved."
+        ] * bool(compiler)
+        if self._withheld:
+            notes.append(f"The saved run also had {some(self._withheld)}, which this leaves out.")
+        origin = Origin(notes=tuple(notes))
+        return Program(self._inputs.module, data.program, data.language, data.source, origin=origin)
+
+    def program(self) -> Program:
+        """The IR that the passes were given, with its source."""
+        return self._saved_program
+
+    def _make_again(self) -> Execution:
+        if named := [*filter(None, [self._inputs.compiler]), *self._withheld]:
+            raise InputError(
+                f"This needs the pipeline to run again with {some(named)}, and a saved trace is "
+                "not let to run what it names. If you trust it, run the lines of trace.script."
+            )
+        return super()._make_again()
+
+    @functools.cached_property
+    def surroundings(self) -> Execution:
+        """A run of no passes, since a module that was saved needs no replay."""
+        return execute(self.program(), self.chosen.for_snapshot(""))
+
+    def hints_with_fixes(self, watcher: Watcher | None = None) -> list[Hint]:
+        """They have no fixes."""
+        return self.quick_hints_with_fixes()
+
+    def quick_hints_with_fixes(self) -> list[Hint]:
+        """All of them."""
+        return [*map(Hint, self._data.notes)]
+
+
+def read_trace(path: str | os.PathLike[str]) -> Trace:
+    """Open a trace that `trace.save` wrote. It runs nothing that the file holds or names.
+
+    Raises `InputError` if the file is cut off, damaged, or from a newer release.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"read_trace takes a file's path, not {type(path)}.")
+    data, inputs = archive.read(Path(path).expanduser())
+    try:
+        return Trace(Recording(data, inputs and SavedReplayer(data, inputs)))
+    except (Error, TypeError, LookupError, AttributeError) as problem:
+        raise InputError(f"{path} is damaged: its settings are wrong ({problem}).") from None

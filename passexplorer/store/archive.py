@@ -1,0 +1,147 @@
+"""A trace as one file. docs/saving.md describes the format."""
+
+import dataclasses
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from passexplorer.errors import InputError
+from passexplorer.progress import progress, tick
+from passexplorer.store import schema
+from passexplorer.store.data import SCOPES, STEP, TraceData
+from passexplorer.store.replayer import Inputs, Remark
+from passexplorer.store.rows import Rows, dtype_of
+
+EXTENSION = ".pxtrace"
+MOST_BYTES = 8 * 2**30
+_FORMAT = "passexplorer trace"
+_INDEX, _INPUT = "trace.json", "input"
+_PIECE = 2**22
+_TABLES: dict[str, np.dtype[Any]] = {
+    name: kind.newbyteorder("<")
+    for name, kind in {
+        **dict.fromkeys(("steps", "unfinished"), STEP),
+        **dict.fromkeys(("document_bytes", "node_bytes", "output"), np.dtype("u1")),
+        "numbers": np.dtype("u4"),
+        "members": dtype_of(schema.MemberRow),
+        "analyses": dtype_of(schema.AnalysisRow),
+        "documents": dtype_of(schema.DocumentRow),
+        "deltas": dtype_of(schema.DeltaRow),
+        "nodes": dtype_of(schema.NodeRow),
+        "placements": dtype_of(schema.PlacementRow),
+        "replacements": dtype_of(schema.ReplacementRow),
+    }.items()
+}
+
+
+def _add(archive: zipfile.ZipFile, name: str, contents: bytes) -> None:
+    with archive.open(name, "w", force_zip64=True) as member:
+        for start in range(0, len(contents), _PIECE):
+            member.write(contents[start : start + _PIECE])
+            tick()
+
+
+def write(file: BinaryIO, data: TraceData, inputs: Inputs | None) -> None:
+    """The data, and what it takes to run it again if that is known."""
+    fields = {each.name: getattr(data, each.name) for each in dataclasses.fields(data)}
+    fields["output"] = np.frombuffer(data.output, np.uint8)
+    tables = {name: fields.pop(name).astype(kind, copy=False) for name, kind in _TABLES.items()}
+    run = inputs and {"settings": inputs.settings, "compiler": inputs.compiler}
+    index = {"format": _FORMAT, **fields, "run": run}
+    archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3)
+    with progress("Saving the trace"), archive:
+        _add(archive, _INDEX, json.dumps(index).encode())
+        _add(archive, _INPUT, inputs.module if inputs else b"")
+        for name, rows in tables.items():
+            _add(archive, name, rows.tobytes())
+
+
+def is_archive(path: Path) -> bool:
+    """Whether a file is named as a saved trace, or starts as one."""
+    with path.open("rb") as file:
+        return path.suffix == EXTENSION or _starts_as_one(file.read(64))
+
+
+def _starts_as_one(start: bytes) -> bool:
+    return start.startswith(b"PK\3\4") and _INDEX.encode() in start
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytearray:
+    contents = bytearray()
+    with archive.open(name) as member:
+        while piece := member.read(_PIECE):
+            contents += piece
+            tick()
+    return contents
+
+
+def _check(data: TraceData) -> None:
+    """That the tables fit each other. A file's checksums show only that it is as it was written."""
+    texts: list[Rows] = [data.members["function"], data.analyses["name"], data.deltas["name"]]
+    texts += [data.nodes["name"], data.replacements["text"]]
+    for rows in (data.steps, data.unfinished):
+        texts += (rows[field] for field in ("name", "class_name", "function", "unit"))
+    bounds = [
+        *((numbers, len(data.strings) - 1) for numbers in texts),
+        (data.steps["scope"], len(SCOPES) - 1),
+        (data.deltas["nodes_end"], len(data.nodes)),
+        (data.deltas["numbers_end"], len(data.numbers)),
+        (data.deltas["text_end"], len(data.node_bytes)),
+        (data.documents["end"], len(data.document_bytes)),
+    ]
+    if not len(data.deltas) or any(numbers.max(initial=0) > most for numbers, most in bounds):
+        raise ValueError("its tables do not fit each other")
+
+
+def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs | None]:
+    if sum(each.file_size for each in archive.infolist()) > MOST_BYTES:
+        raise InputError(f"{path} unpacks to more than the limit of {MOST_BYTES // 2**30} GB.")
+    fields: dict[str, Any] = json.loads(_member(archive, _INDEX))
+    if fields.pop("format", None) != _FORMAT:
+        raise InputError(f"{path} is not a saved trace.")
+    if (version := fields["format_version"]) > schema.FORMAT_VERSION:
+        raise InputError(
+            f"{path} was saved by a newer passexplorer, in format {version}. This one reads up to "
+            f"format {schema.FORMAT_VERSION}. Upgrade it."
+        )
+    run = fields.pop("run")
+    fields |= {name: np.frombuffer(_member(archive, name), kind) for name, kind in _TABLES.items()}
+    fields["output"] = fields["output"].tobytes()
+    for name in ("switched_off", "library_folders", "notes"):
+        fields[name] = tuple(fields[name])
+    for name, row in (("remarks", Remark._make), ("headers", tuple)):
+        fields[name] = None if fields[name] is None else tuple(map(row, fields[name]))
+    _check(data := TraceData(**fields))
+    return data, run and Inputs(bytes(_member(archive, _INPUT)), run["settings"], run["compiler"])
+
+
+def read(path: Path) -> tuple[TraceData, Inputs | None]:
+    """Raises `InputError` for a file that is missing, cut off, damaged or newer."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file.")
+        file = path.open("rb")
+    except OSError as problem:
+        raise InputError(f"{path} cannot be read: {problem.strerror}.") from None
+    with file, progress("Reading the trace"):
+        start = file.read(64)
+        if not start or (len(start) < 64 and start.startswith(b"PK"[: len(start)])):
+            raise InputError(f"{path} is {'cut off' if start else 'empty'}.")
+        if not zipfile.is_zipfile(file):
+            if _starts_as_one(start):
+                raise InputError(f"{path} is cut off: its end is missing. Copy it again.")
+            raise InputError(f"{path} is not a saved trace. For a compiler's log, use px.read_log.")
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if _INDEX not in archive.namelist() and not _starts_as_one(start):
+                    raise InputError(f"{path} is not a saved trace.")
+                return _contents(archive, path)
+        except (
+            *(zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError),
+            *(ValueError, LookupError, TypeError, AttributeError),
+        ) as problem:
+            raise InputError(f"{path} is damaged: {problem}") from None

@@ -1,0 +1,61 @@
+"""Answers the viewer's `PinnedQuestions`. protocol.py says what each one asks."""
+
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.symbols import readable
+from passexplorer.diffs.alignment import alignment_with
+from passexplorer.diffs.diff import changes_between
+from passexplorer.store.data import WHOLE_MODULE
+from passexplorer.store.recording import Recording
+from passexplorer.viewer.diffs import diff_of
+from passexplorer.viewer.functions import Functions
+from passexplorer.viewer.lines import unlinked
+from passexplorer.viewer.protocol import MINE, Aligned, Diff, Pair
+
+
+class Beside:
+    """A run, and the one that is pinned."""
+
+    def __init__(self, run: Recording, pinned: Recording) -> None:
+        self._run, self._pinned = run, pinned
+
+    def aligned(self, function: str | None) -> Aligned:
+        alignment, runs = self._run.derived(alignment_with, self._pinned), (self._pinned, self._run)
+        names = {name for run in runs for name in run.derived(Functions).among(function) or ()}
+        rows: list[Pair] = []
+        first, versions = -1, [1, 1]
+        for pair, effect in zip(alignment.pairs, alignment.effects, strict=True):
+            if effect == "neither":
+                continue
+            for side, number in enumerate(pair):
+                if number is not None:
+                    step = runs[side].data.step(number)
+                    versions[side] = step.after
+            is_wanted = function is None or not step.functions or names.intersection(step.functions)
+            if pair == alignment.first_difference and (is_wanted or function == MINE):
+                first = len(rows)
+            elif not is_wanted:
+                continue
+            where = ", ".join(step.functions) or WHOLE_MODULE
+            ends = versions[0], versions[1]
+            rows.append(Pair(*pair, step.name, where, effect, alignment.growths(pair), ends))
+        labels = readable(*(row.where for row in rows))
+        return {
+            "summary": alignment.account,
+            "rows": [row._replace(where=label) for row, label in zip(rows, labels, strict=True)],
+            "first": first,
+        }
+
+    def _diff(self, a: ModuleState, b: ModuleState, function: str | None) -> Diff:
+        if function is not None and function not in a.definitions | b.definitions:
+            return {"sections": [], "note": ""}
+        change, known = changes_between(a, b, function), self._run.derived(Functions)
+        ordered = sorted(change.sections, key=lambda own: known.is_library(*own.states))
+        labels = self._pinned.derived(Functions).labels | known.labels
+        return diff_of(change, ordered, lambda line: unlinked(line.text), labels)
+
+    def pinned_diff(self, number: int, function: str | None) -> Diff:
+        run = self._pinned
+        return self._diff(ModuleState.before(run, number), ModuleState.after(run, number), function)
+
+    def between_runs(self, pinned: int, own: int, function: str | None) -> Diff:
+        return self._diff(ModuleState(self._pinned, pinned), ModuleState(self._run, own), function)

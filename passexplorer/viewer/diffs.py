@@ -1,0 +1,46 @@
+"""A diff as the viewer gets it."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from typing import Literal, cast
+
+from passexplorer.diffs import pairing, sections
+from passexplorer.diffs.diff import Changes
+from passexplorer.ir import listing
+from passexplorer.markup import counted
+from passexplorer.viewer.protocol import Diff, DiffRow, Line, Section
+
+_MOST_LINES = 20_000
+_MOST_SECTIONS = 40
+_LineOf = Callable[[listing.Line], Line]
+
+
+def _section(section: sections.Section, line_of: _LineOf, labels: Mapping[str, str]) -> Section:
+    title, rows, (old, new) = section
+    name = state.name if (state := new or old) else None
+    tags = cast(list[Literal["+", "-", " "]], [row.tag for row in rows])
+    shown = [
+        DiffRow(tag, line_of(row.line), -1, False) for tag, row in zip(tags, rows, strict=True)
+    ]
+    for index, partner in pairing.partners_of(rows).items():
+        moved = pairing.has_moved(rows[index].line, rows[partner].line)
+        shown[index] = shown[index]._replace(partner=partner, moved=moved)
+    return {
+        "title": labels.get(name or "", title),
+        "function": name,
+        "fate": "deleted" if old and not new else "new" if new and not old else "",
+        "rows": shown,
+    }
+
+
+def diff_of(
+    change: Changes, wanted: list[sections.Section], line_of: _LineOf, labels: Mapping[str, str]
+) -> Diff:
+    """As many of the `wanted` sections as a pane can take, and word of the rest."""
+    sizes = itertools.accumulate(len(section.rows) for section in wanted)
+    shown = wanted[: min(1 + sum(size < _MOST_LINES for size in sizes), _MOST_SECTIONS)]
+    note = "Only what is hidden by default changed." if change.is_all_hidden else ""
+    if more := len(change.sections) - len(shown):
+        advice = " Choose one above the list to see it." * (len(shown) < len(wanted))
+        note = f"{counted(more, 'other function')} changed.{advice}"
+    return {"sections": [_section(each, line_of, labels) for each in shown], "note": note}

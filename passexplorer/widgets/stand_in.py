@@ -1,0 +1,117 @@
+"""What a saved notebook shows in the place of a widget.
+
+JupyterLab shows an error for a widget that has no kernel, whatever else its output holds. So this
+is a second output, which follows the selection, and which the widget hides while it is alive.
+"""
+
+import contextlib
+import threading
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+from passexplorer import markup
+from passexplorer.analysis.symbols import in_words
+from passexplorer.diffs.diff import changes_between
+from passexplorer.errors import Error
+from passexplorer.graphs.graph import picture_html
+from passexplorer.progress import no_progress
+from passexplorer.trace import display
+from passexplorer.trace.snapshot import state_of
+from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.viewer.answers import Answers
+from passexplorer.widgets.reruns import in_background
+
+_MOST_STEPS = 60
+# After the last change, so that stepping does not wait for it.
+_SECONDS_TO_WAIT = 1.0
+_HOW = "This is a still picture of a passexplorer widget. Run the cell to bring it to life."
+# An untrusted notebook drops this, and then shows JupyterLab's error above the picture.
+_HIDE_THE_ERROR = (
+    "<style>.jp-OutputArea-child:has(> .jupyter-widgets):not(:has(> .jupyter-widgets > *))"
+    ":has(+ * .px-stand-in) { display: none }</style>"
+)
+
+
+def _step_html(trace: Trace, answers: Answers, number: int, function: str | None) -> list[str]:
+    step, moment = trace[number], answers.timeline.moment(number, number, function)
+    where = in_words(recording_of(trace).data.step(number).where)
+    parts = [markup.heading(f"Step {number}: {step.name} on {where}", moment["absence"])]
+    with contextlib.suppress(Error):
+        change = changes_between(state_of(step.before), state_of(step.after), function)
+        parts.append(change.html() or "It changed nothing.")
+    question = ["graph", "cfg", moment["was"], moment["now"], moment["focus"], False, False]
+    if picture := moment["focus"] and answers.answer(question).get("value"):
+        parts += [
+            picture_html(picture["title"], picture["svg"]),
+            markup.heading("", picture["note"]),
+        ]
+    return parts
+
+
+def _run_html(trace: Trace, number: int | None, function: str | None) -> list[str]:
+    run = recording_of(trace)
+    answers = Answers(run)
+    listed = answers.timeline.listed(function or answers.functions.scope, None, "changes")
+    parts = [markup.heading(run.title, run.summary)]
+    if number is not None:
+        listed = np.union1d(listed, [number])
+    start = max(int(listed.searchsorted(number or 0)) - _MOST_STEPS // 2, 0)
+    shown = listed[start : start + _MOST_STEPS].tolist()
+    rest = f"{len(shown)} of the {len(listed):,} in the list" * (len(shown) < len(listed))
+    parts += [] if number is None else _step_html(trace, answers, number, function)
+    table = f'<div style="max-height:260px;overflow:auto">{display.steps_table(run, shown)}</div>'
+    return [*parts, markup.heading("Steps", rest), table]
+
+
+class StandIn:
+    """For a widget with the traits `trace`, `step`, `function` and perhaps `error`."""
+
+    def __init__(self, widget: Any, identity: str, lock: AbstractContextManager[object]) -> None:
+        # Only a notebook asks for this.
+        from IPython.display import DisplayHandle
+
+        self._widget, self._identity, self._lock = widget, identity, lock
+        self._handle: Any = DisplayHandle()  # type: ignore[no-untyped-call]
+        self._timer: threading.Timer | None = None
+        self._drawing = threading.Lock()
+        widget.observe(self._changed, ["trace", "step", "function", "error"])
+
+    def _bundle(self) -> dict[str, str]:
+        widget = self._widget
+        with self._lock:
+            trace, step, function = widget.trace, widget.step, widget.function
+        parts = [markup.note(str(each)) for each in (_HOW, getattr(widget, "error", "")) if each]
+        with no_progress():
+            parts += [] if trace is None else _run_html(trace, step, function)
+        inner = markup.output(_HIDE_THE_ERROR, *parts)
+        contents = f'<div class="px-stand-in px-for-{self._identity}">{inner}</div>'
+        return {"text/html": contents, "text/plain": _HOW}
+
+    def display(self) -> None:
+        """Add it to the cell's output."""
+        self._handle.display(self._bundle(), raw=True)
+
+    def _update(self) -> None:
+        with self._drawing:
+            self._handle.update(self._bundle(), raw=True)
+
+    def _changed(self, _: object) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = threading.Timer(_SECONDS_TO_WAIT, in_background, [self._update])
+        self._timer.daemon = True
+        self._timer.start()
+
+
+def display_with_stand_in(widget: Any, identity: str, lock: AbstractContextManager[object]) -> None:
+    """What `_ipython_display_` does. Outside a kernel there is no notebook to save."""
+    import IPython.display
+
+    shell = IPython.get_ipython()
+    bundle = widget._repr_mimebundle_()
+    data, metadata = bundle if isinstance(bundle, tuple) else (bundle, {})
+    IPython.display.display(data, metadata=metadata, raw=True)  # type: ignore[no-untyped-call]
+    if hasattr(shell, "kernel"):
+        StandIn(widget, identity, lock).display()

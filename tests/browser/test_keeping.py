@@ -1,0 +1,103 @@
+"""Comparing runs, saving them, and what a saved notebook shows, in a real JupyterLab."""
+
+import subprocess
+
+import nbconvert
+import nbformat
+import pytest
+from lab import Viewer, press, type_in
+from oracles import tool
+from playwright.sync_api import expect
+
+import passexplorer as px
+
+
+def test_a_comparison_opens_on_its_first_difference_and_each_step_is_a_link(page, notebook):
+    lab = notebook(
+        'a = px.run(px.example("vec"))\n'
+        "b = px.run(a.program, tuning=px.Tuning(loop_vectorization=False))\n"
+        "ex = px.Explorer(px.compare(a, b)); ex"
+    )
+    viewer = Viewer(page)
+    expect(viewer.title).to_have_text("loop-vectorize on add")
+    parting = viewer.second.locator(".px-parting")
+    expect(parting).to_be_in_viewport()
+    parting.get_by_title("this step of the pinned run").click()
+    expect(viewer.first.locator(".px-added", has_text="fadd <4 x float>").first).to_be_visible()
+    parting.get_by_title("how the two runs differ").click()
+    expect(viewer.first.locator(".px-removed", has_text="fadd <4 x float>").first).to_be_visible()
+    link = viewer.second.get_by_title("Go to this step").first
+    link.click()
+    viewer.at(link.evaluate("link => link.firstChild.textContent"))
+    expect(viewer.first).not_to_contain_text("pinned run")
+    assert lab.python("ex.trace is b")
+
+
+def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, notebook, tmp_path):
+    logging = [
+        tool("opt"),
+        "-passes=function(mem2reg,instcombine)",
+        "-print-changed",
+        "-disable-output",
+    ]
+    done = subprocess.run(
+        logging, input=px.example("licm").ir, text=True, capture_output=True, check=True
+    )
+    (tmp_path / "opt.log").write_text(done.stderr)
+    lab = notebook(f"ex = px.Explorer({str(tmp_path / 'opt.log')!r}); ex")
+    viewer = Viewer(page)
+    expect(viewer.first.locator(".px-removed").first).to_contain_text("alloca")
+    expect(page.get_by_role("button", name="Knobs")).to_be_disabled()
+    viewer.show(second="Timings")
+    expect(viewer.second).to_contain_text("has no times")
+    press(page, "Ask")
+    press(page, "Pin this run")
+    press(page, "Source")
+    page.locator(".px-examples select").select_option(label="licm")
+    expect(viewer.second.locator(".px-pair", has_text="instcombine").first).to_be_visible()
+
+    type_in(page.locator(".px-pipeline input"), "mem2reg,trigger-crash-function")
+    expect(page.locator(".px-problem")).to_contain_text("crashed")
+    press(page, "Keep")
+    for index, (button, name) in enumerate(
+        [("the run", "r.pxtrace"), ("a page", "r.html"), ("this step", "r.ll")]
+    ):
+        page.locator(".px-keep input").nth(index).fill(str(tmp_path / name))
+        press(page, f"Save {button}")
+        expect(page.locator(".px-kept")).to_contain_text(f"Wrote {tmp_path / name}")
+    assert len(px.read_trace(tmp_path / "r.pxtrace")) == 1
+    assert "CHECK" in (tmp_path / "r.ll").read_text()
+    press(page, "Save the run")
+    expect(page.locator(".px-kept")).to_contain_text("is there already")
+    press(page, "Reduce it")
+    expect(page.locator(".px-answer")).to_contain_text("This is enough")
+    assert lab.python("ex.program.ir.count(chr(10))") < 15
+
+
+@pytest.mark.parametrize("saves_state", [False, True])
+def test_a_saved_notebook_shows_the_selected_step_and_does_not_look_alive(
+    page, notebook, saves_state
+):
+    lab = notebook('px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm")')
+    viewer, still = Viewer(page), page.locator(".px-stand-in")
+    viewer.select(6)
+    expect(still).to_contain_text("Step 6: licm")
+    expect(still).to_be_hidden()
+    toggle = "@jupyter-widgets/jupyterlab-manager:saveWidgetState"
+    if saves_state:
+        lab.command(toggle)
+        page.wait_for_function(f"window.jupyterapp.commands.isToggled('{toggle}')")
+    lab.command("docmanager:save")
+    saved = nbformat.read(lab.path, 4)
+    assert ("widgets" in saved.metadata) == saves_state
+    assert "Step 6: licm" in nbconvert.HTMLExporter().from_notebook_node(saved)[0]
+    if saves_state:
+        lab.command(toggle)
+    lab.close()
+    page.reload()
+    expect(still.get_by_text("Step 6: licm")).to_be_visible()
+    expect(still.get_by_role("img")).to_be_visible()
+    expect(still).to_contain_text("Run the cell")
+    expect(page.get_by_text("has no kernel" if saves_state else "model not found")).to_be_attached()
+    expect(page.locator(".px-viewer:visible, .px-top-bar:visible")).to_have_count(0)
+    expect(page.get_by_text("Error displaying widget")).to_be_hidden()

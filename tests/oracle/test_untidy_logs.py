@@ -1,0 +1,136 @@
+"""Logs as people send them: decorated, joined, cut off, or no logs at all."""
+
+import functools
+import gzip
+import itertools
+import random
+import re
+import tracemalloc
+
+import pytest
+from logged import AFTER, BEFORE, CHANGED, MODULE_SCOPE, data_of, for_clang, printed, read, story_of
+from oracles import CASES
+
+import passexplorer as px
+from passexplorer.logs import stream
+from passexplorer.logs.reading import is_log
+
+
+@functools.cache
+def log_of(*options, source=CASES / "logged.c"):
+    return printed("clang-14", "-O1", "-S", "-o", "-", source, *for_clang(*options))[1]
+
+
+@functools.cache
+def warning():
+    given = "int f(int x) {\n  int y;\n  return x;\n}\n"
+    return printed("clang-14", "-Wall", "-fsyntax-only", "-xc", "-", given=given)[1]
+
+
+def prefixed(make):
+    def decorate(log):
+        return "".join(
+            f"{make(n)}{line}".rstrip(" ") + "\n" for n, line in enumerate(log.splitlines())
+        )
+
+    return decorate
+
+
+_DECORATIONS = {
+    "crlf": lambda log: log.replace("\n", "\r\n"),
+    "colours": lambda log: re.sub(r"(?m)^(.+)$", "\x1b[1;32m\\1\x1b[0m", log),
+    "msbuild": prefixed(lambda _: "1> "),
+    "cargo": prefixed(lambda _: "[my-crate 0.1.0] "),
+    "timestamps": prefixed(lambda n: f"2025-01-31T10:{n // 600 % 60:02}:{n % 60:02}.{n}Z "),
+    "warnings between": lambda log: re.sub(r"(?m)^(?=(# )?\*\*\* IR)", warning(), log),
+    "warnings inside": lambda log: re.sub(r"(?m)^(?=  (ret|%\d+ = phi) )", warning(), log),
+}
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return story_of(read(log_of(AFTER), tmp_path_factory.mktemp("plain")))
+
+
+@pytest.mark.parametrize("name", _DECORATIONS)
+def test_decoration_changes_nothing(name, plain, tmp_path):
+    trace = read(_DECORATIONS[name](log_of(AFTER)), tmp_path)
+    assert story_of(trace) == plain
+    assert is_log(tmp_path / "run.log")
+    assert data_of(trace).is_complete
+    assert (b"unused variable" in data_of(trace).output) == name.startswith("warnings")
+
+
+def test_utf_16(plain, tmp_path):
+    assert story_of(read(log_of(AFTER), tmp_path, "utf-16")) == plain
+
+
+@pytest.mark.parametrize("second", ["logged.c", "kernel.c"])
+def test_several_compilations(second, plain, tmp_path):
+    other = log_of(AFTER, source=CASES / second)
+    alone = story_of(read(other, tmp_path))
+    trace = read(log_of(AFTER) + other, tmp_path)
+    assert [each[:3] for each in story_of(trace)] == [each[:3] for each in plain + alone]
+    assert "has 2 compilations" in " ".join(trace.hints)
+
+
+@pytest.mark.parametrize("options", [(AFTER,), (CHANGED, MODULE_SCOPE)], ids=" ".join)
+def test_half_a_dump_is_never_a_change(options, tmp_path):
+    log = log_of(*options)
+    whole = story_of(read(log, tmp_path))
+    banners = [match.start() for match in re.finditer(r"(?m)^(# )?\*\*\* IR", log)]
+    spans = [(a, b) for a, b in itertools.pairwise(banners[1:]) if b - a > 400]
+    chance = random.Random(1)
+    for start, end in chance.sample(spans, 20):
+        cut = chance.randrange(start + 5, end - 60)
+        trace = read(log[: chance.choice([cut, log.index("\n", cut) + 1])], tmp_path)
+        assert not data_of(trace).is_complete, (start, cut)
+        assert story_of(trace)[-3:] == whole[: len(trace)][-3:]
+
+
+@pytest.mark.parametrize("options", [(BEFORE, AFTER), (BEFORE,), (AFTER,)], ids=" ".join)
+def test_a_crash(options, tmp_path):
+    passes = "-passes=no-op-module,function(unify-loop-exits)"
+    source = CASES / "segv-unify-loop-exits.ll"
+    log = printed("opt", "-disable-output", passes, source, *options, code=1)[1]
+    data = data_of(read(log, tmp_path))
+    assert not data.is_complete
+    assert "Stack dump" in data.failure
+    assert data.failing_step.name == "unify-loop-exits"
+    assert [data.step(n).name for n in range(len(data.steps))][:1] == ["no-op-module"]
+
+
+@pytest.mark.parametrize("form", ["diff", "cdiff", "diff-quiet"])
+def test_differences_are_refused(form, tmp_path):
+    with pytest.raises(px.InputError, match="plain -print-changed"):
+        read(log_of(f"{CHANGED}={form}"), tmp_path)
+
+
+def test_what_is_no_log_is_refused(tmp_path):
+    (tmp_path / "empty").touch()
+    (tmp_path / "packed").write_bytes(gzip.compress(log_of(AFTER).encode()))
+    (tmp_path / "noise").write_bytes(random.Random(1).randbytes(10**5))
+    (tmp_path / "f.c").write_text('char *s = "*** IR Dump After X on f ***";\n')
+    with (tmp_path / "huge").open("w") as file:
+        file.truncate(stream.MOST_BYTES + 1)
+    messages = {"packed": "is compressed", "huge": "limit of 16 GB", "gone": "cannot be read"}
+    for name in ("empty", "noise", "f.c", *messages):
+        assert not is_log(tmp_path / name)
+        with pytest.raises(px.InputError, match=messages.get(name, "-print-after-all")):
+            px.read_log(tmp_path / name)
+    for wrong in (tmp_path, log_of(AFTER), 3):
+        with pytest.raises(px.InputError):
+            px.read_log(wrong)
+
+
+def test_a_long_log_takes_a_fraction_of_its_size(tmp_path):
+    module = px.example("calls").ir
+    log = printed("opt", "-passes=no-op-module", "-disable-output", AFTER, given=module)[1]
+    read(log, tmp_path)
+    (tmp_path / "long.log").write_text(log * 4000)
+    tracemalloc.start()
+    try:
+        assert len(px.read_log(tmp_path / "long.log")) == 4000
+        assert tracemalloc.get_traced_memory()[1] < len(log) * 4000 / 5
+    finally:
+        tracemalloc.stop()
