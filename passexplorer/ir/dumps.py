@@ -1,6 +1,7 @@
 """Finds the functions, loops and modules in what LLVM prints after a banner. Nothing is parsed."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from passexplorer.ir.names import NAME, name_of
@@ -73,6 +74,11 @@ def functions_in(text: str) -> list[str]:
 def module_id_of(text: str) -> str:
     """That of a dump, if it is of a whole module."""
     return match[1] if (match := _MODULE.match(text, 1)) else ""
+
+
+def is_emptied(function: str) -> bool:
+    """Whether it has only `unreachable`, as a dead one has until it is deleted."""
+    return function.endswith("{\n  unreachable\n}")
 
 
 def is_difference(text: str) -> bool:
@@ -152,10 +158,10 @@ def _is_loop(text: str) -> bool:
     return bool(re.match(rf"\n*{NAME}: +; preds = ", text))
 
 
-def _lacks_definitions(text: str, outline: list[str], nodes: str) -> bool:
+def _lacks_definitions(functions: Iterable[str], outline: list[str], nodes: str) -> bool:
     """Whether a module refers to something that would have been printed further down."""
     groups, count = sum(line.startswith("attributes #") for line in outline), nodes.count("\n")
-    uses = set(_USE.findall(text)) - {""}
+    uses = {use for text in (*functions, *outline, nodes) for use in _USE.findall(text) if use}
     return any(int(use[1:]) >= (groups if use[0] == "#" else count) for use in uses)
 
 
@@ -204,7 +210,7 @@ def _with_outline(
                     outline.append(line)
     module = _MODULE.search(gaps[0] if gaps else rest)
     is_cut = bool(may_be_cut and module) and (
-        not text.endswith("\n") or _lacks_definitions(text, outline, nodes)
+        not text.endswith("\n") or _lacks_definitions(functions.values(), outline, nodes)
     )
     name = module[1] if module else None
     return Contents(functions, False, None, name, tuple(outline), nodes, "".join(other), is_cut)

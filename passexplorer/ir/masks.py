@@ -22,6 +22,8 @@ _PADDING = re.compile(r":  +; (?:(preds)|No predecessors!)")
 _GROUP = re.compile(r" #(\d+)")
 _INSTRUCTION = re.compile(r"(?:    #dbg_.*\n)*.+(?:\n(?:    (?!#dbg_)|  \]).*)*")
 _START = re.compile(rf"(?:    #dbg_.*\n)*  (?:(\0|%{NAME}) = )?(?:(?:must|no)?tail )?(\w*)")
+_RECORDS = re.compile(r"(?:    #dbg_.*\n)+")
+_ATTACHMENT = re.compile(r", ![\w.]+ \0")
 _LABEL = re.compile(rf"(\0|%{NAME}):")
 _CALLEE = re.compile(rf"( asm )|([@%]{NAME})\(")
 _MACHINE_CALLEE = re.compile(rf"[ )](@{NAME}|&)")
@@ -118,6 +120,14 @@ def start_of(instruction: str, is_machine_code: bool = False) -> tuple[str, int,
         return "", 0, ""
     result = match[1] or ""
     return result, instruction.count(HOLE, 0, match.start(1)) if result == HOLE else 0, match[2]
+
+
+@functools.lru_cache(2**14)
+def core_of(instruction: str) -> tuple[str, int]:
+    """A mask without its debug records and its metadata, and how many holes those records had."""
+    records = _RECORDS.match(instruction)
+    start = records.end() if records else 0
+    return _ATTACHMENT.sub("", instruction[start:]), instruction.count(HOLE, 0, start)
 
 
 def label_of(block: str) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
-from passexplorer.ir.masks import HOLE
+from passexplorer.ir.masks import HOLE, core_of
 from passexplorer.logs.block_matching import Partners
 from passexplorer.logs.blocks import Block, Piece
 from passexplorer.subsequence import common
@@ -121,8 +121,10 @@ def _value(piece: Piece, known: dict[str, str] | None) -> Hashable:
     if len(piece.result) > 1:
         return piece.result, piece.opcode
     if not (tokens := piece.tokens):
-        return piece.mask
+        return (piece.mask,)
     own = tokens[piece.result_at] if piece.result else ""
+    # An instruction that is hoisted or sunk loses its location, and leaves its records behind.
+    core, first = core_of(piece.mask)
     if known is None:
-        return piece.mask, *[t for t in tokens if t[:1] == "%" and t != own]
-    return piece.mask, *[known.get(t) for t in tokens if t[0] == "%" and t != own]
+        return core, *[t for t in tokens[first:] if t[:1] == "%" and t != own]
+    return core, *[known.get(t) for t in tokens[first:] if t[0] == "%" and t != own]

@@ -149,12 +149,13 @@ def _relinked(block: Block, doubted: set[int], leads_to: list[int]) -> list[tupl
     return kept + [(to, "") for to in dict.fromkeys(leads_to) if to not in known]
 
 
-def splice(function: Function, loop: Loop) -> tuple[Revision, str]:
-    """Take in the dump. Also gives the name of the loop's header."""
+def splice(function: Function, loop: Loop) -> tuple[Revision, str, bool]:
+    """Take in the dump. Also gives its header's name, and whether the loop's own blocks differ."""
     arguments = [token for token in function.header.tokens if token[:1] == "%"]
     new = _blocks(loop, f"%{len(arguments)}")
     first = len(loop.preheader)
-    partners = _partners(function, new, new[first : first + len(loop.blocks)])
+    members = slice(first, first + len(loop.blocks))
+    partners = _partners(function, new, new[members])
     known = {f"%{at}": token for at, token in enumerate(arguments)}
     matching, revision = Matching(known, is_machine_code=False), Revision()
     matching.match(filter(None, partners), new, partners, carries=True)
@@ -163,14 +164,14 @@ def splice(function: Function, loop: Loop) -> tuple[Revision, str]:
     header = name_of(dumped[first].name)
     values = {printed: t for printed, t in matching.tokens.items() if printed[0] == "%"}
     if dumped != partners:
-        _replace(function, dumped, partners, slice(first, first + len(loop.blocks)), revision)
+        _replace(function, dumped, partners, members, revision)
     if revision.edits:
         function.is_exact = False
         # How LLVM would number it now, as far as the log tells.
         defined = [*arguments, *(b.tokens[at] for b in function.blocks for at in b.defined)]
         function.tokens = {f"%{at}": token for at, token in enumerate(defined)}
     function.tokens.update(values)
-    return revision, header
+    return revision, header, dumped[members] != partners[members]
 
 
 def _replace(

@@ -57,6 +57,7 @@ class Module:
         self._preamble = ""
         self._types: dict[str, tuple[int, str]] = {}
         self._unshown: list[str] = []
+        self._dead: dict[str, _Global] = {}
 
     def following(self, opening: int) -> "Module":
         """The next compilation's."""
@@ -162,8 +163,10 @@ class Module:
         assert own.function
         if not (own.loop and own.loop[0] == loop):
             size = own.function.size
-            revision, header = loops.splice(own.function, loop)
-            self._record(name, size, revision, slot)
+            revision, header, is_edited = loops.splice(own.function, loop)
+            # Around a loop that is first shown, edits are left over from passes on the one before.
+            is_left_over = not (is_edited or own.text) and bool(own.loop and own.loop[1] != header)
+            self._record(name, size, revision, slot & ~1 if is_left_over else slot)
             own.loop = loop, header
             own.text = "" if revision.edits else own.text
         return own.loop[1]
@@ -173,6 +176,12 @@ class Module:
         for name, own in self.globals.items():
             if own.is_in_filter and own.kind == Kind.DEFINITION and name not in names:
                 self._write(name, own, slot, Kind.GONE)
+
+    def delete_dead(self, remaining: Collection[str], slot: int) -> None:
+        """No pass deletes what the inliner has emptied: that happens after the last SCC."""
+        for name in [each for each in self._dead if each not in remaining]:
+            self._write(name, own := self._dead.pop(name), slot, Kind.GONE)
+            own.text, own.line = "", None
 
     def _spelled(self, line: str, owner: str) -> str:
         mask, tokens = masks.masked(line)
@@ -203,6 +212,8 @@ class Module:
                 if own.text.translate(_NO_DIGITS) == text.translate(_NO_DIGITS):
                     own.text, own.definitions = text, None
                     continue
+                if dumps.is_emptied(text):
+                    self._dead[name] = own
             self.read_function(name, text, blame(name), self._definitions)
         self.has_been_whole = True
 

@@ -44,7 +44,7 @@ def notes_on(gaps: Gaps) -> tuple[str, ...]:
         "they are as last seen, and no step is marked for changing them. -print-module-scope "
         "gives them.": gaps.has_parts,
         "A loop's dump lacks the rest of its function, so what a loop pass did there shows at the "
-        "next dump of the function.": gaps.has_loops,
+        "next step whose dump has it.": gaps.has_loops,
         "The log is filtered, so other functions, and the steps on them, are missing or stay as "
         "they began.": gaps.is_filtered,
         "Some passes were filtered out. What they did shows at the next step.": gaps.hides_passes,

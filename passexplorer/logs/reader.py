@@ -92,11 +92,18 @@ class Reader:
         if not dump.is_last and crashes.crash_in(contents.other_text):
             return dumps.contents_of(dump.text, may_be_cut=True)
         if dump.is_last and banner.event in (Event.BEFORE, Event.AFTER, Event.START):
-            is_part = contents.module_id is not None and dump.text != self._text
             is_bare = is_empty and not contents.outline and "<null>" not in dump.text
-            if is_bare or (is_part and self._text.startswith(dump.text.rstrip("\n") + "\n\n")):
+            if is_bare or self._is_start_of_module(dump.text, contents):
                 return contents._replace(is_cut=True)
         return contents
+
+    def _is_start_of_module(self, text: str, contents: Contents) -> bool:
+        """Nothing marks a module's end, so the log's last is held against the one before."""
+        if contents.module_id is None or contents.nodes:
+            return False
+        if not contents.functions and "\n!0 = " in self.module_text:
+            return True
+        return len(text.rstrip()) < len(self._text.rstrip()) and self._text.startswith(text)
 
     def _step(self, banner: Banner, unit: Unit, *, is_known_to_change: bool = False) -> Step:
         name = pass_names.name_of(banner.class_name, banner.argument, is_legacy=banner.is_legacy)
@@ -261,6 +268,7 @@ class Reader:
                 return slot & ~1 if is_elsewhere else self._slot_for(function, slot)
 
             outside: dict[str, int] = {}
+            module.delete_dead(contents.functions, slot & ~1)
             module.read_module(contents, given, blame, unseen=self._unseen)
             self.gaps.is_filtered |= any(module.deltas_of(f) > n for f, n in outside.items())
             self.gaps.has_numbered_types |= module.keeps_numbers

@@ -1,6 +1,7 @@
 """LLVM 22's own log of a run, against our recording of the same run."""
 
 import functools
+import re
 
 import pytest
 from logged import (
@@ -48,15 +49,26 @@ def shows_a_change(step):
     return any(bare(text_of(step.before, f)) != bare(text_of(step.after, f)) for f in shared)
 
 
+def edits_of(step):
+    diff = step.diff()
+    return [
+        sorted(re.sub(r"%\d+", "%", line) for line in side) for side in (diff.added, diff.removed)
+    ]
+
+
 def assert_same_steps(ours, theirs):
     columns = ["name", "class_name", "scope"]
     assert theirs.steps[columns].values.tolist() == ours.steps[columns].values.tolist()
     assert theirs.steps["function"].fillna("").equals(ours.steps["function"].fillna(""))
 
 
-@pytest.mark.parametrize("name", _SOURCES)
 @pytest.mark.parametrize(
-    "options", [(AFTER,), (BEFORE,), (BEFORE, AFTER), (CHANGED,)], ids=" ".join
+    "name", ["named", "unnamed", pytest.param("exceptions", marks=pytest.mark.matrix)]
+)
+@pytest.mark.parametrize(
+    "options",
+    [(AFTER,), (BEFORE,), pytest.param((BEFORE, AFTER), marks=pytest.mark.matrix), (CHANGED,)],
+    ids=" ".join,
 )
 def test_whole_modules_give_the_recorded_run(name, options, tmp_path):
     ours, theirs = recorded(name)[1], read(log_of(name, *options, MODULE_SCOPE), tmp_path)
@@ -116,7 +128,7 @@ def test_a_loop_goes_back_into_its_function(name, option, tmp_path):
         # These edit only what the dump has. Rotation edits the old preheader too.
         if own.changed and own.name in ("licm", "indvars") and own.name not in checked:
             checked.add(own.name)
-            assert bare(text_of(step.after, "total")) == bare(text_of(own.after, "total"))
+            assert edits_of(step) == edits_of(own)
         if own.changed and own.name == "loop-rotate" and name == "named":
             was, now = (listing_of(s.after, "total").blocks for s in (own, step))
             assert {block.name for block in now} == {block.name for block in was}
@@ -175,7 +187,8 @@ def test_machine_code_has_the_recorded_opcodes_and_edges(tmp_path):
 
 
 def test_search_history_blame_and_the_viewer(tmp_path):
-    ours, theirs = recorded("named")[1], read(log_of("named", BEFORE, AFTER), tmp_path)
+    log = log_of("named", BEFORE, AFTER, LOOPS_IN_FUNCTIONS)
+    ours, theirs = recorded("named")[1], read(log, tmp_path)
     found = ["step", "name", "function", "event"]
     assert theirs.find("<4 x i32>")[found][:1].equals(ours.find("<4 x i32>")[found][:1])
     for value in ("%sum", "%mul.i"):
@@ -204,7 +217,9 @@ def test_a_callee_that_is_never_shown_is_said_to_be(tmp_path):
     words = ("-passes=sroa", "-disable-output", AFTER)
     trace = read(printed("opt", *words, given=recorded("named")[0])[1], tmp_path)
     assert "external" in trace.final.callgraph().dot
-    assert "; @external is called, and the log has not shown it" in trace.final.text()
+    state = trace.final._state
+    lines = [line.text for each in state.globals for line in state.lines(each, metadata=False)]
+    assert "; @external is called, and the log has not shown it" in lines
 
 
 def test_numbers_in_strings_and_types_stay(tmp_path):

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from compilers import files_in, instructions, output_of, printed_by_script
 from logged import AFTER, BEFORE, CHANGED, bare, data_of, for_clang, printed, read, text_of
-from oracles import CASES, body, functions_in, tool
+from oracles import CASES, body, functions_in, steps_named, tool
 
 import passexplorer as px
 
@@ -103,7 +103,7 @@ def test_opt_and_llc(major, tree):
     trace = px.record(f"{tool(f'opt-{major}')} {passes} f.ll -o out.bc", cwd=tree)
     module = printed(f"opt-{major}", "-S", "-passes=sroa,instcombine", tree / "f.ll")[0]
     assert body(trace.final.module) == body(module)
-    assert trace[0].changed
+    assert steps_named(trace, "sroa")[0].changed
     assert_ends_as(trace, module)
     trace = px.record(f"{tool(f'llc-{major}')} -O1 f.ll", cwd=tree)
     assert trace.assembly == printed(f"llc-{major}", "-O1", tree / "f.ll", "-o", "-")[0]
@@ -124,9 +124,12 @@ def test_failures(tree):
     ]:
         with pytest.raises((px.InputError, px.PipelineError), match=words):
             px.record(command, cwd=tree, **more)
-    with pytest.raises(px.RunError, match="In msan.* crashed") as caught:
-        px.record(f"{opt} -passes=function(instsimplify),msan-module f.ll", cwd=tree)
-    assert [(step.name, step.changed) for step in caught.value.trace] == [("instsimplify", True)]
+    # LICM gives up if its adaptor has no MemorySSA.
+    crashing = (CASES / "segv-unify-loop-exits.ll").read_text().replace("ptr", "i32*")
+    (tree / "crash.ll").write_text(crashing.replace("entry:", "entry:\n  %x = add i32 1, 2"))
+    with pytest.raises(px.RunError, match=r"In licm on .* crashed") as caught:
+        px.record(f"{opt} -passes=function(instsimplify,loop(licm)) crash.ll", cwd=tree)
+    assert [step.name for step in caught.value.trace if step.changed] == ["instsimplify"]
     with pytest.raises(px.RunError, match="time limit"):
         px.record(
             f"{opt} -passes=repeat<2000000000>(dce) f.ll", cwd=tree, limits=px.Limits(seconds=2)

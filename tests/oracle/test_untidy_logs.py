@@ -102,8 +102,10 @@ def test_a_crash(options, tmp_path):
 
 @pytest.mark.parametrize("form", ["diff", "cdiff", "diff-quiet"])
 def test_differences_are_refused(form, tmp_path):
+    words = ("-passes=sroa", "-disable-output", f"{CHANGED}={form}")
+    log = printed("opt", *words, given=px.example("ssa").ir)[1]
     with pytest.raises(px.InputError, match="plain -print-changed"):
-        read(log_of(f"{CHANGED}={form}"), tmp_path)
+        read(log, tmp_path)
 
 
 def test_what_is_no_log_is_refused(tmp_path):
