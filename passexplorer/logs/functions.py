@@ -48,6 +48,8 @@ class Function:
         self.is_machine_code = False
         # Whether its last change was seen in a whole module, which defines its metadata.
         self.is_exact = False
+        # Whether a loop's dump has left blocks whose edges are not those of their text.
+        self.has_guessed_edges = False
         # The lasting token for each printed one in the last dump.
         self.tokens: dict[str, str] = {}
         self._context = context
@@ -242,16 +244,15 @@ class Function:
         header.id, header.tokens = self.header.id, self._lasting(header.tokens, matching.tokens)
         blocks = self.kept(new, partners, matching, revision)
         self.tokens = matching.tokens
-        if blocks != self.blocks or (header.mask, header.tokens) != (
-            self.header.mask,
-            self.header.tokens,
-        ):
+        is_same = (header.mask, header.tokens) == (self.header.mask, self.header.tokens)
+        is_doubted, self.has_guessed_edges = self.has_guessed_edges, False
+        if blocks != self.blocks or is_doubted or not is_same:
             name = short_name if self.is_machine_code else str
             ids = {name(block.name): block.id for block in blocks}
             edited = []
             for at, (block, partner) in enumerate(zip(blocks, partners, strict=True)):
                 # When machine blocks are numbered anew, the same text may name another.
-                if block is not partner or self.is_machine_code:
+                if block is not partner or is_doubted or self.is_machine_code:
                     edges = self.edges_of(block, ids)
                     if block is not partner or edges != block.edges:
                         blocks[at] = block.with_edges(edges)

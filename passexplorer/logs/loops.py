@@ -166,7 +166,7 @@ def splice(function: Function, loop: Loop) -> tuple[Revision, str, bool]:
     if dumped != partners:
         _replace(function, dumped, partners, members, revision)
     if revision.edits:
-        function.is_exact = False
+        function.is_exact, function.has_guessed_edges = False, True
         # How LLVM would number it now, as far as the log tells.
         defined = [*arguments, *(b.tokens[at] for b in function.blocks for at in b.defined)]
         function.tokens = {f"%{at}": token for at, token in enumerate(defined)}
@@ -180,8 +180,9 @@ def _replace(
     old = function.blocks
     ids = {block.name: block.id for block in (*old, *dumped)}
     dumped = [
-        block if block is partner else block.with_edges(function.edges_of(block, ids))
+        block if block is partner and edges == block.edges else block.with_edges(edges)
         for block, partner in zip(dumped, partners, strict=True)
+        for edges in [function.edges_of(block, ids)]
     ]
     leads_to = defaultdict(list)
     for block in dumped:
