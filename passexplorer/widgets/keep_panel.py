@@ -8,6 +8,7 @@ from typing import Any
 
 import ipywidgets as w
 
+from passexplorer import files
 from passexplorer.errors import InputError
 from passexplorer.store.archive import EXTENSION
 from passexplorer.trace.trace import Trace, recording_of
@@ -54,10 +55,14 @@ class KeepPanel(w.VBox):  # type: ignore[misc]
         function = self._viewer.function
         return write_page(recording_of(trace), path, [function] if function else None)
 
-    def _test(self, trace: Trace, path: Path) -> None:
+    def _test(self, trace: Trace, path: Path) -> str:
         if self._viewer.step is None:
             raise InputError("Select a step first.")
-        trace[self._viewer.step].to_test(path)
+        # Not through Step.to_test: a warning cannot safely be caught outside the main thread.
+        with files.writing(path) as file:
+            test = recording_of(trace).replayer.lit_test(self._viewer.step)
+            file.write(test.text.encode())
+        return test.caveat
 
     def _write(self, box: Any, write: _Writer) -> None:
         def work(trace: Trace) -> tuple[str, None]:

@@ -1,6 +1,7 @@
 """step.to_test, held against LLVM's own opt and FileCheck."""
 
 import contextlib
+import queue
 import random
 import warnings
 
@@ -140,6 +141,15 @@ def test_a_step_that_cannot_be_repeated_says_so(path):
     with pytest.warns(UserWarning, match="run alone, asan gives another result"):
         text = written(steps_named(trace, "asan")[0], path)
     assert "; This test differs from step" in text
+    explorer, shown = px.Explorer(trace), queue.Queue()
+    explorer.step = steps_named(trace, "asan")[0]
+    panel = explorer._tabs.keep
+    panel._answer._body.observe(lambda change: shown.put(change.new), "value")
+    _, box, button, _ = panel.children[2].children
+    box.value = str(path.with_name("kept.ll"))
+    button.click()
+    assert "run alone, asan gives another result" in shown.get(timeout=60)
+    assert path.with_name("kept.ll").read_text() == text
 
 
 def test_refusals_write_nothing(tmp_path, path):
