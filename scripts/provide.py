@@ -142,7 +142,18 @@ def link_other_llvm(major: int) -> None:
 
 def for_testing() -> None:
     """More of LLVM's programs, Chromium, Rust, and libraries from which to make real programs."""
-    link_from_llvm(llvm(), "llvm-stress")
+    prefix = llvm()
+    for name in ("llvm-stress", "llvm-reduce"):
+        link_from_llvm(prefix, name)
+    tools = f"llvm-{find_llvm.MAJOR}-tools"
+    link(
+        "FileCheck",
+        f"Install it, as with: sudo apt-get install {tools}",
+        lambda: prefix / "bin/FileCheck",
+        # Where conda-forge has it.
+        lambda: prefix / "libexec/llvm/FileCheck",
+        from_apt(f"FileCheck-{find_llvm.MAJOR}", tools),
+    )
     link_other_llvm(OLDEST_LLVM)
     link(
         "chromium",
