@@ -3,8 +3,9 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 
-from passexplorer.analysis.module_state import ModuleState, name_in_either
+from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.structure import GraphKind, graph_of
+from passexplorer.diffs.counterparts import name_in_pair
 from passexplorer.diffs.sections import Differences, rows_of
 from passexplorer.graphs.graph import Graph, parts_of
 from passexplorer.graphs.parts import Change, Edge, Node
@@ -56,7 +57,7 @@ def graph_diff(
     a: ModuleState, b: ModuleState, kind: GraphKind, function: str | None, *, names_only: bool
 ) -> Graph:
     """A function's graphs of one kind, merged."""
-    name = name_in_either(a, b, function)
+    name = name_in_pair(a, b, function)
     # A function may have been renamed on the way.
     pairs = Differences(a, b, name).pairs
     names = [state.name if state else name for state in pairs[0]] if pairs else [name, name]

@@ -4,9 +4,11 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from passexplorer.analysis.module_state import ModuleState, name_in_either
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.diffs.counterparts import name_in_pair, namesakes, respellings
 from passexplorer.diffs.matching import harmonised
 from passexplorer.ir.listing import Line, lines_of, without_predecessors
+from passexplorer.ir.names import with_globals_renamed
 from passexplorer.ir.numbers import NODES, VALUES
 from passexplorer.progress import tick
 from passexplorer.store.history import Definitions, GlobalState
@@ -123,9 +125,11 @@ class Differences:
         self._a, self._b = a, b
         self._same_run = a.run is b.run
         self._whole = function is None
+        # The second run's symbols for the first's, where only their spelling differs.
+        self._respelled: dict[str, str] = {}
         self.pairs = self._pair_up()
         if function is not None:
-            name = name_in_either(a, b, function)
+            name = name_in_pair(a, b, function)
             self.pairs = [p for p in self.pairs if name in (state.name for state in p if state)]
 
     def _pair_up(self) -> list[tuple[GlobalState | None, GlobalState | None]]:
@@ -141,8 +145,20 @@ class Differences:
         else:
             olds, news = a.globals, b.globals
         unmatched = {new.name: new for new in news}
-        pairs += [(old, unmatched.pop(old.name, None)) for old in olds]
+        names = {} if self._same_run else self._other_names(olds, news)
+        pairs += [(old, unmatched.pop(names.get(old.name, old.name), None)) for old in olds]
         return pairs + [(None, new) for new in unmatched.values()]
+
+    def _other_names(self, olds: list[GlobalState], news: list[GlobalState]) -> dict[str, str]:
+        """For globals that the second run has under other symbols."""
+        was, now = (dict.fromkeys(state.name for state in side) for side in (olds, news))
+        lost, found = [n for n in was if n not in now], [n for n in now if n not in was]
+        if not (lost and found):
+            return {}
+        self._respelled = same = respellings(lost, found)
+        taken = set(same.values())
+        left = [n for n in lost if n not in same], [n for n in found if n not in taken]
+        return same | dict(namesakes(*left))
 
     def _sides(self, *, metadata: bool) -> Iterator[_Sides]:
         a, b = self._a, self._b
@@ -158,6 +174,9 @@ class Differences:
                 side.lines(state, metadata=metadata) if state else []
                 for side, state in zip((a, b), pair, strict=True)
             )
+            if self._respelled:
+                texts = (with_globals_renamed(line.text, self._respelled) for line in before)
+                before = _retexted(before, texts)
             was, now = (state if state and state.is_defined else None for state in pair)
             if defined := now or was:
                 if not self._same_run:

@@ -1,6 +1,7 @@
 """Names as IR spells them, and as LLVM holds them."""
 
 import re
+from collections.abc import Mapping
 
 STRING = r'"[^"]*"'
 NAME = rf"(?:{STRING}|[-\w.$]+)"
@@ -36,6 +37,16 @@ def spelling_of(name: str, sigil: str = "%") -> str:
 def mentioned_in(text: str) -> list[str]:
     """The values and globals in some IR, each with its sigil."""
     return [spelling for spelling in _MENTION.findall(text) if spelling]
+
+
+def with_globals_renamed(line: str, names: Mapping[str, str]) -> str:
+    """A line of IR, with other names for some globals."""
+
+    def renamed(match: re.Match[str]) -> str:
+        name = names.get(name_of(match[0])) if match[0][0] == "@" else None
+        return spelling_of(name, "@") if name else match[0]
+
+    return _MENTION.sub(renamed, line) if "@" in line else line
 
 
 def defined_by(instruction: str) -> str:

@@ -142,8 +142,13 @@ def test_comparing_with_our_llvm(major, tree):
     comparison = px.compare(a, b)
     assert comparison.steps[["step_a", "step_b"]].notna().all(axis=1).sum() > 0.85 * len(a)
     assert "#" not in comparison.diff.text
-    text = px.diff(a.final, b.final, "forward").text
-    assert not [line for line in text.splitlines() if line.startswith(("+  ", "-  "))]
+    # If nothing else differs, a diff shows the metadata.
+    diff = px.diff(a.final, b.final, "forward")
+    added, removed = (
+        [line.partition(", !")[0] for line in side if line.startswith("  ")]
+        for side in (diff.added, diff.removed)
+    )
+    assert added == removed
 
 
 @matrix
@@ -165,6 +170,24 @@ def test_an_older_rustc_and_its_cargo(tmp_path):
     assert set(trace.steps["source_name"].dropna()) == {"sums::total"}
     assert "<4 x i32>" in trace.final.text("total")
     assert files_in(tmp_path) == before
+
+
+@matrix
+def test_comparing_rustcs_pairs_functions_whose_hashes_differ(tmp_path):
+    (tmp_path / "sums.rs").write_text(
+        "#[inline(never)]\npub fn twice(x: u32) -> u32 { x << 1 }\n"
+        "#[inline(never)]\npub fn total(x: u32) -> u32 { twice(x) ^ 5 }\n"
+    )
+    a, b = (
+        px.record([rustc, "-O", "--crate-type=lib", "sums.rs"], cwd=tmp_path)
+        for rustc in (f"{tool('older-rust')}/rustc", tool("rustc"))
+    )
+    assert not set(a.final.functions) & set(b.final.functions)
+    comparison = px.compare(a, b)
+    assert comparison.steps[["step_a", "step_b"]].notna().all(axis=1).sum() > 0.8 * len(a)
+    assert comparison.diff.text.count("--- @") == 2
+    assert not [line for line in comparison.diff.removed if " xor " in line or " shl " in line]
+    assert "xor" in px.diff(a.final, b.final, "total").cfg().dot
 
 
 @matrix

@@ -158,3 +158,39 @@ def test_common_lines_are_equal_and_in_order():
         assert all(a[i] == b[j] for i, j in kept)
         assert all(i < x and j < y for (i, j), (x, y) in itertools.pairwise(kept))
         assert bool(kept) == bool(set(a) & set(b))
+
+
+def _calling(callee, caller, constant=1):
+    ir = f"""
+define i32 @{callee}(i32 %x) {{
+  %y = add i32 %x, {constant}
+  ret i32 %y
+}}
+define i32 @{caller}(i32 %x) {{
+  %y = call i32 @{callee}(i32 %x)
+  ret i32 %y
+}}"""
+    return px.run(px.from_source(ir), []).final
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("_ZN1m1{}17h0123456789abcdefE", "_ZN1m1{}17hfedcba9876543210E"),
+        ("_ZN1m1{}17h0123456789abcdefE", "_RNvCs1234_1m1{}"),
+        ("_Z1{}i", "_Z1{}B5cxx11i"),
+        ("julia_{}_12", "julia_{}_345"),
+    ],
+)
+def test_symbols_that_two_compilers_spell_in_their_own_ways_are_paired(old, new):
+    a = _calling(old.format("f"), old.format("g"))
+    assert not px.diff(a, _calling(new.format("f"), new.format("g")))
+    b = _calling(new.format("f"), new.format("g"), 2)
+    for function in (None, old.format("f"), new.format("f"), *["f"] * old.startswith("_")):
+        diff = px.diff(a, b, function)
+        assert (diff.removed, diff.added) == (["  %y = add i32 %x, 1"], ["  %y = add i32 %x, 2"])
+
+
+def test_a_function_with_other_parameters_is_paired_and_its_symbol_is_a_change():
+    diff = px.diff(_calling("_Z1fi", "g"), _calling("_Z1fj", "g"))
+    assert diff.added == ["define i32 @_Z1fj(i32 %x) {", "  %y = call i32 @_Z1fj(i32 %x)"]
