@@ -15,6 +15,7 @@ import pandas as pd
 import workloads
 from browser import in_browser
 from compilers import clang_words
+from log_reading import reading_logs
 from memory import memory
 from oracles import EXAMPLES, tool
 from real_code import many_loops, many_printfs, source_of
@@ -146,6 +147,7 @@ def _main(folder: Path) -> None:
         (_against_opt if name == "stb-x10" else _on_workload)(name, path)
     for name in ("stb", "json"):
         _against_clang(name, folder)
+    reading_logs(folder)
     for count in (100, 1000):
         (folder / "loops.ll").write_text(many_loops(count).ir)
         _against_opt(f"{count} loops", folder / "loops.ll")
