@@ -32,7 +32,8 @@ function(llvm_config result)
   separate_arguments(words)
   set(${result} ${words} PARENT_SCOPE)
 endfunction()
-llvm_config(libraries --link-static --libnames passes plugins irreader linker mirparser all-targets)
+llvm_config(libraries --link-static --libnames
+  passes plugins irreader linker mirparser mca all-targets)
 
 # A plugin takes LLVM from this module, and may call what nothing here does.
 set(whole libLLVMCore.a libLLVMAnalysis.a libLLVMTransformUtils.a)
@@ -64,7 +65,7 @@ endif()
 # The binding has our own LLVM, and sets it up as opt and llc do. The plugin
 # has none, and is loaded by the user's compiler. The rest is in both.
 set(captured "${CMAKE_CURRENT_SOURCE_DIR}/driver/CapturedFiles.cpp")
-set(tools "/binding/|/analysis/(Flow|Imm)|/driver/(Backend|Input|Opt|RefPrune|Tool)")
+set(tools "/binding/|/inside/|/analysis/(Cycles|Flow|Imm)|/driver/(Backend|Input|Opt|RefPrune|Tool)")
 set(binding ${sources})
 set(plugin ${sources})
 list(FILTER binding INCLUDE REGEX "/native(${tools})[^/]*$")
@@ -83,6 +84,8 @@ target_compile_definitions(shared PUBLIC PX_FAST_DETECTOR=$<BOOL:${PASSEXPLORER_
 target_include_directories(shared PUBLIC . "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(shared SYSTEM PUBLIC "${llvm}/include")
 target_compile_options(shared PUBLIC -O2 -Wall -Wextra -fno-semantic-interposition)
+# LLVM's headers pun types. Without this, GCC frees what was moved out of an Expected.
+target_compile_options(shared PUBLIC -fno-strict-aliasing)
 set_target_properties(shared _native _plugin PROPERTIES
   COMPILE_WARNING_AS_ERROR ${PASSEXPLORER_WERROR}
   POSITION_INDEPENDENT_CODE ON
@@ -115,8 +118,26 @@ else()
   target_link_options(_plugin PRIVATE "LINKER:-undefined,dynamic_lookup")
 endif()
 
-# The symbol tables name the frames of a crash, and are never loaded. So these
-# are installed as plain programs, which, unlike targets, are not stripped.
+# See inside/Hooks.h. Apple's linker has no --wrap.
+set(hooks "#define PX_HOOKS $<NOT:$<PLATFORM_ID:Darwin>>\n")
+set(visitors "#define PX_VISITORS(X)")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS inside/hooks.txt)
+file(STRINGS inside/hooks.txt lines REGEX "^[A-Z]")
+foreach(line ${lines})
+  string(REGEX MATCH "^(.+) (.+)$" line "${line}")
+  if(CMAKE_MATCH_1 STREQUAL Visitor)
+    string(APPEND visitors " X(${CMAKE_MATCH_2})")
+  else()
+    string(APPEND hooks "#define PX_SYMBOL_${CMAKE_MATCH_1} \"${CMAKE_MATCH_2}\"\n")
+  endif()
+  if(NOT APPLE)
+    target_link_options(_native PRIVATE "LINKER:--wrap=${CMAKE_MATCH_2}")
+  endif()
+endforeach()
+file(GENERATE OUTPUT HookSymbols.h CONTENT "${hooks}${visitors}\n")
+
+# The symbol tables name the frames of a crash or an edit, and are never loaded. So
+# these are installed as plain programs, which, unlike targets, are not stripped.
 if(NOT PASSEXPLORER_SANITIZE)
   target_link_options(shared INTERFACE "LINKER:-S")
 endif()

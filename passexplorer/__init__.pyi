@@ -23,6 +23,7 @@ from .queries.minimizing import minimize as minimize
 from .queries.reducing import reduce as reduce
 from .queries.suggestions import suggest as suggest
 from .queries.sweeping import sweep as sweep
+from .queries.unblocking import unblock as unblock
 from .running.record import record as record
 from .running.run import run as run
 from .running.saved import read_trace as read_trace

@@ -48,9 +48,11 @@ def _shapes() -> Iterator[str]:
 
 def _questions() -> Iterator[str]:
     yield "export type Questions = {"
-    for kind in (protocol.StepQuestions, protocol.CodeQuestions, protocol.PinnedQuestions):
+    for kind in protocol.KINDS_OF_QUESTIONS:
         for name in protocol.names_of(kind):
             *given, answer = typing.get_type_hints(getattr(kind, name)).values()
+            # TypeScript would not let a question hold a question.
+            given = [Any if each == protocol.Question else each for each in given]
             yield f"  {name}: {{ given: [{_listed(given)}]; answer: {_type(answer)} }};"
     yield "};"
     yield "export type Name = keyof Questions;"

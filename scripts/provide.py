@@ -143,7 +143,7 @@ def link_other_llvm(major: int) -> None:
 def for_testing() -> None:
     """More of LLVM's programs, Chromium, Rust, and libraries from which to make real programs."""
     prefix = llvm()
-    for name in ("llvm-stress", "llvm-reduce"):
+    for name in ("llvm-stress", "llvm-reduce", "llvm-mca"):
         link_from_llvm(prefix, name)
     tools = f"llvm-{find_llvm.MAJOR}-tools"
     link(

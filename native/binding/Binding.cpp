@@ -1,5 +1,6 @@
 // passexplorer._native. Only plain data crosses here, and only a worker's
 // child calls it, for the functions of passexplorer/engine/llvm.py.
+#include "analysis/Cycles.h"
 #include "analysis/Flow.h"
 #include "analysis/Immediates.h"
 #include "binding/Extraction.h"
@@ -10,6 +11,8 @@
 #include "driver/Options.h"
 #include "driver/RefPrune.h"
 #include "driver/ToolCompilation.h"
+#include "inside/Hooks.h"
+#include "inside/InsideJob.h"
 #include "jobs/Jobs.h"
 #include "record/ChangeDetector.h"
 
@@ -121,6 +124,14 @@ NB_MODULE(_native, M) {
 
   M.def("record", asJob(record));
   M.def("replay", asJob(replay));
+  M.def("save", asJob(save));
+  M.def("facts", asJob(facts));
+  M.def("alias", asJob(alias));
+  M.def("watch_step", asJob(watchStep));
+  M.def("has_hooks", hasHooks);
+  M.def("simulate", simulate);
+  M.def("with_lent_names",
+        [](nb::handle R) { return toBytes(withLentNames(toRequest(R))); });
   M.def("registers", asJob(registers));
   M.def("backend_passes", backendPasses);
   M.def("measure", asJob(measure));

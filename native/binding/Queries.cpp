@@ -1,6 +1,7 @@
 #include "binding/Queries.h"
 #include "driver/Backend.h"
 #include "driver/Optimizer.h"
+#include "record/PositionalNames.h"
 #include "record/PrintedText.h"
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
@@ -18,6 +19,12 @@ std::string check(const Request &R, bool Print) {
     return (new Backend(R, R.IR))->Generator->print();
   const Module &M = *(new Input(R))->Module;
   return Print ? print(M) : "";
+}
+
+std::string withLentNames(const Request &R) {
+  Module &M = *(new Input(R))->Module;
+  PositionalNames Names(M, nullptr);
+  return print(M);
 }
 
 std::string spellOut(const Request &R) {

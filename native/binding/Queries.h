@@ -11,6 +11,9 @@ namespace px {
 /// Print.
 std::string check(const Request &R, bool Print);
 
+/// The request's module as text, with the names of record/PositionalNames.h.
+std::string withLentNames(const Request &R);
+
 /// A C++ or Rust symbol as its source spells it, without any return type.
 std::string plainName(const std::string &Symbol);
 

@@ -17,6 +17,12 @@ std::string Compilation::printModule() {
   return Back ? Back->print() : print(*Optimised);
 }
 
+TargetLibraryInfoImpl Compilation::library() {
+  return TargetLibraryInfoImpl(module().getTargetTriple(),
+                               machine() ? machine()->Options.VecLib
+                                         : VectorLibrary::NoLibrary);
+}
+
 void Compilation::beginOptimizer(Module &M, StartRow Start) {
   Optimised = &M;
   OnStart.call(Start);

@@ -31,6 +31,10 @@ public:
   std::string printModule();
   /// The back end for the optimised module, which prints as Text.
   virtual CodeGenerator &backendFor(llvm::StringRef Text) = 0;
+  /// Null if the module has no target.
+  virtual llvm::TargetMachine *machine() = 0;
+  /// What passes assume of library functions.
+  virtual llvm::TargetLibraryInfoImpl library();
 
 protected:
   void beginOptimizer(llvm::Module &M, StartRow Start);

@@ -1,4 +1,5 @@
 #include "driver/Input.h"
+#include "driver/SavedModule.h"
 #include "driver/ToolOptions.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -93,6 +94,7 @@ void Input::parse(const Request &R) {
                    ParserCallbacks(Layout));
   if (!Module)
     throw BadInput(Problem);
+  restoreCounters(*Module);
 }
 
 void Input::verify(const Request &R) {

@@ -1,4 +1,5 @@
 #include "driver/ToolCompilation.h"
+#include "driver/ToolOptions.h"
 
 using namespace llvm;
 
@@ -24,6 +25,12 @@ ToolCompilation::ToolCompilation(const Request &R)
 
 CodeGenerator &ToolCompilation::backendFor(StringRef Text) {
   return *Llc.emplace(R, Text).Generator;
+}
+
+TargetLibraryInfoImpl ToolCompilation::library() {
+  TargetLibraryInfoImpl Library = Compilation::library();
+  applyLibraryOptions(Library);
+  return Library;
 }
 
 void ToolCompilation::run() {

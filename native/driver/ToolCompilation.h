@@ -25,6 +25,8 @@ public:
   /// Runs both stages, to OnEnd. Throws BadPipeline.
   void run();
   CodeGenerator &backendFor(llvm::StringRef Text) override;
+  llvm::TargetMachine *machine() override { return In.Machine.get(); }
+  llvm::TargetLibraryInfoImpl library() override;
 
 private:
   std::optional<Backend> Llc;

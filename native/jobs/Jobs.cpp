@@ -1,64 +1,19 @@
 #include "jobs/Jobs.h"
+#include "analysis/Facts.h"
 #include "analysis/Registers.h"
 #include "driver/Failures.h"
+#include "driver/SavedModule.h"
+#include "jobs/Job.h"
 #include "observe/ChangeRecorder.h"
-#include "observe/DeadFunctionWatcher.h"
 #include "observe/OutputLog.h"
 #include "observe/PassTimer.h"
 #include "observe/Remarks.h"
 #include "observe/StepLog.h"
 #include "record/PrintedText.h"
 
-#include <cstdlib>
-#include <deque>
-
 using namespace llvm;
 
 namespace px {
-namespace {
-
-/// It lasts as long as the process.
-struct Job {
-  Log Out;
-  Compilation &Run;
-
-  Job(Compilation &Run, int FD) : Out(FD), Run(Run) { logFatalErrors(Out); }
-
-  [[noreturn]] void finish() {
-    Out.add(DoneRow{Run.Steps.ended()});
-    std::_Exit(0);
-  }
-};
-
-struct Replay : Job {
-  DeadFunctions Dead;
-  uint32_t Stops = 0;
-
-  Replay(Compilation &Run, int FD) : Job(Run, FD) {
-    logSteps(Run.Steps, Out);
-    watchForDeadFunctions(Run.Steps, Dead);
-    Run.OnEnd = [](StringRef) {
-      fail(Cause::NotReached, "the pipeline ended sooner when run again");
-    };
-  }
-
-  void logFingerprints() {
-    Identities Ids;
-    ModuleWriter Writer(Out, Ids, /*KeepsText=*/false, Stops++);
-    MachineModuleInfo *MMI = Run.Back ? &Run.Back->machineCode() : nullptr;
-    // A detector that starts on machine code would not know the IR behind it.
-    if (MMI)
-      for (GlobalValue &G : globalsInOrder(Run.module())) {
-        const Identity &Self = Ids.identify(G);
-        if (auto *F = dyn_cast<Function>(&G))
-          forEachLocal(*F, [&](Value &V) { Ids.identify(V, Self); });
-      }
-    ChangeDetector::create({Run.module(), MMI, Writer, Dead, Run.R})
-        ->checkModule(0);
-  }
-};
-
-} // namespace
 
 void record(Compilation &Run, int FD) {
   Job &This = *new Job(Run, FD);
@@ -79,25 +34,50 @@ void record(Compilation &Run, int FD) {
 
 void replay(Compilation &Run, int FD, std::vector<int64_t> Points, bool After) {
   Replay &This = *new Replay(Run, FD);
-  auto Reach = [&This, &Left = *new std::deque(Points.begin(), Points.end()),
-                After](unsigned Point) {
-    if (Point != Left.front())
-      return;
+  This.stopAt(Points, After, [=, &This](size_t At) {
     This.Out.addDocument(Document::Module, This.Run.printModule());
     // No pass can have changed the input.
+    if (After || Points[At])
+      This.logFingerprints();
+  });
+}
+
+void save(Compilation &Run, int FD, int64_t Ordinal) {
+  Replay &This = *new Replay(Run, FD);
+  This.stopAt({Ordinal}, /*After=*/false, [&This](size_t) {
+    This.Out.addDocument(Document::File, saveModule(This.Run.module()));
+  });
+}
+
+static Function &definition(Replay &This, int64_t Index) {
+  Module &M = This.Run.module();
+  for (Function &F : M)
+    if (!F.isDeclaration() && This.Dead.isPresent(F, M) && !Index--)
+      return F;
+  fail(Cause::NotReached, "the module has no such function there");
+}
+
+void facts(Compilation &Run, int FD, std::vector<int64_t> Points, bool After,
+           std::vector<int64_t> Functions, std::vector<int64_t> Positions) {
+  Replay &This = *new Replay(Run, FD);
+  This.stopAt(Points, After, [=, &This](size_t At) {
+    Function &F = definition(This, Functions[At]);
+    This.Out.addDocument(Document::Answer,
+                         describeFacts(This.Run, F, Positions[At]));
+    if (At + 1 == Points.size() && (After || Points[At]))
+      This.logFingerprints();
+  });
+}
+
+void alias(Compilation &Run, int FD, int64_t Point, bool After, int64_t Index,
+           std::string A, std::string B) {
+  Replay &This = *new Replay(Run, FD);
+  This.stopAt({Point}, After, [=, &This](size_t) {
+    Function &F = definition(This, Index);
+    This.Out.addDocument(Document::Answer, describeAliasing(This.Run, F, A, B));
     if (After || Point)
       This.logFingerprints();
-    Left.pop_front();
-    if (Left.empty())
-      This.finish();
-  };
-  if (After) {
-    Run.Steps.AfterStep.add(
-        [&Run, Reach](const Step &) { Reach(Run.Steps.ended()); });
-  } else {
-    Run.OnStart.add([Reach](StartRow) { Reach(0); });
-    Run.Steps.BeforeStep.add([Reach](const Step &S) { Reach(S.Ordinal); });
-  }
+  });
 }
 
 void registers(Compilation &Run, int FD, int64_t Point, std::string Name) {
@@ -110,7 +90,7 @@ void registers(Compilation &Run, int FD, int64_t Point, std::string Name) {
                               : nullptr;
     if (!MF)
       fail(Cause::NotReached, "the function has no machine code there");
-    This.Out.addDocument(Document::Registers, describeRegisters(*MF));
+    This.Out.addDocument(Document::Answer, describeRegisters(*MF));
     This.finish();
   };
   if (Point < 0)
@@ -122,11 +102,11 @@ void registers(Compilation &Run, int FD, int64_t Point, std::string Name) {
   });
 }
 
-void remarks(Compilation &Run, int FD, int64_t Count) {
+void remarks(Compilation &Run, int FD, int64_t Count, bool Hotness) {
   Replay &This = *new Replay(Run, FD);
   if (!Count)
     This.finish();
-  logRemarks(Run.Steps, This.Out);
+  logRemarks(Run.Steps, This.Out, Hotness);
   Run.Steps.AfterStep.add([&This, Count](const Step &) {
     if (This.Run.Steps.ended() + 1 < Count)
       return;

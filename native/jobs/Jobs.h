@@ -2,9 +2,7 @@
 // When the compilation runs, the job writes to the log on FD and then ends the
 // process, since LLVM cannot be stopped midway, nor its options reset.
 //
-// All but record() and measure() are replays. They log their steps, and the
-// fingerprints of the globals at each point where they stop, as one version for
-// each point. So Python can tell whether they took the recorded run's course.
+// All but record() and measure() are replays: see Job.h.
 #pragma once
 
 #include "driver/Compilation.h"
@@ -14,10 +12,20 @@ namespace px {
 /// Logs every step, the optimised module, and any assembly.
 void record(Compilation &Run, int FD);
 
-/// Logs the module at each of these points of the run, which are in order: as
-/// the step with that ordinal begins, or, with After, as the step with that
-/// number ends.
+/// Logs the module at each of these points. See Replay::stopAt.
 void replay(Compilation &Run, int FD, std::vector<int64_t> Points, bool After);
+
+/// Logs the module as a step begins, as SavedModule.h writes it.
+void save(Compilation &Run, int FD, int64_t Ordinal);
+
+/// At each point, logs the facts of one value or all: see analysis/Facts.h. A
+/// function goes by its position among those that are defined there.
+void facts(Compilation &Run, int FD, std::vector<int64_t> Points, bool After,
+           std::vector<int64_t> Functions, std::vector<int64_t> Positions);
+
+/// The same for whether two pointers alias.
+void alias(Compilation &Run, int FD, int64_t Point, bool After,
+           int64_t Function, std::string A, std::string B);
 
 /// Logs the registers of a machine function as a step ends or, for step -1, as
 /// it was read.
@@ -25,7 +33,7 @@ void registers(Compilation &Run, int FD, int64_t Point, std::string Function);
 
 /// Logs the remarks of the first Count steps. Passes work harder when asked
 /// for remarks, so this is kept out of the run that is timed.
-void remarks(Compilation &Run, int FD, int64_t Count);
+void remarks(Compilation &Run, int FD, int64_t Count, bool Hotness);
 
 /// Runs the optimiser with no recording, and logs only a MeasuresRow.
 void measure(Compilation &Run, int FD, bool CodeSize);

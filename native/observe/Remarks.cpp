@@ -9,8 +9,8 @@ using namespace llvm;
 namespace px {
 namespace {
 
-std::string fileOf(const DiagnosticInfoOptimizationBase &Remark) {
-  return Remark.isLocationAvailable() ? Remark.getAbsolutePath() : "";
+std::string fileOf(const DiagnosticLocation &Place) {
+  return Place.isValid() ? Place.getAbsolutePath() : "";
 }
 
 struct Listener : DiagnosticHandler {
@@ -36,18 +36,27 @@ struct Listener : DiagnosticHandler {
         : Remark->isMissed() || Info.getKind() == DK_OptimizationFailure
             ? RemarkKind::Missed
             : RemarkKind::Analysis;
+    for (const auto &Each : Remark->getArgs())
+      Out.add(RemarkArgumentRow{uint32_t(Out.count<RemarkRow>()),
+                                Out.intern(Each.Key), Out.intern(Each.Val),
+                                Out.intern(fileOf(Each.Loc)),
+                                Each.Loc.getLine(), Each.Loc.getColumn()});
+    const DiagnosticLocation &Place = Remark->getLocation();
     Out.add(RemarkRow{
         Steps.ended(), Kind, Out.intern(Remark->getFunction().getName()),
-        Remark->getLocation().getLine(), Out.intern(Remark->getMsg()),
-        Out.intern(fileOf(*Remark))});
+        Place.getLine(), Out.intern(Remark->getMsg()),
+        Out.intern(fileOf(Place)), Place.getColumn(),
+        Out.intern(Remark->getRemarkName()), Remark->getHotness().has_value(),
+        Remark->getHotness().value_or(0)});
     return true;
   }
 };
 
 } // namespace
 
-void logRemarks(StepTracker &Steps, Log &Out) {
-  Steps.BeforeStage.add([&](Module &M, MachineModuleInfo *) {
+void logRemarks(StepTracker &Steps, Log &Out, bool Hotness) {
+  Steps.BeforeStage.add([&, Hotness](Module &M, MachineModuleInfo *) {
+    M.getContext().setDiagnosticsHotnessRequested(Hotness);
     M.getContext().setDiagnosticHandler(std::make_unique<Listener>(Steps, Out));
   });
 }

@@ -6,6 +6,7 @@
 
 namespace px {
 
-void logRemarks(StepTracker &Steps, Log &Out);
+/// With Hotness, each has its count from the module's profile.
+void logRemarks(StepTracker &Steps, Log &Out, bool Hotness);
 
 } // namespace px

@@ -3,8 +3,8 @@
 #include "driver/CrashStack.h"
 #include "driver/Failures.h"
 #include "driver/PrivateMembers.h"
+#include "driver/SavedModule.h"
 #include "driver/Tuning.h"
-#include "plugin/SavedModule.h"
 
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/Passes/PassBuilder.h"

@@ -28,6 +28,7 @@ public:
   /// BadPipeline.
   void endOptimizer() { Compilation::endOptimizer(/*BackendVerifies=*/false); }
   CodeGenerator &backendFor(llvm::StringRef) override;
+  llvm::TargetMachine *machine() override { return Machine; }
 
 private:
   void begin(llvm::Module &M);

@@ -1,9 +1,9 @@
 // The pass plugin that clang and rustc load. It links no LLVM, and uses theirs.
 // PASSEXPLORER_JOB names a file of JSON, which engine/compiler_jobs.py writes.
 #include "driver/Failures.h"
+#include "driver/SavedModule.h"
 #include "jobs/Jobs.h"
 #include "plugin/HostedCompilation.h"
-#include "plugin/SavedModule.h"
 #include "record/Log.h"
 #include "record/PrintedText.h"
 
@@ -96,6 +96,12 @@ void attach(PassBuilder &Builder) {
     start(record, Arguments);
   else if (Job == "replay")
     start(replay, Arguments);
+  else if (Job == "save")
+    start(save, Arguments);
+  else if (Job == "facts")
+    start(facts, Arguments);
+  else if (Job == "alias")
+    start(alias, Arguments);
   else if (Job == "registers")
     start(registers, Arguments);
   else if (Job == "remarks")

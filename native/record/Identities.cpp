@@ -131,7 +131,7 @@ Identity &Identities::identify(const GlobalValue &G) {
     auto [Entry, IsNewSeries] =
         SeriesByFunction.try_emplace(nameOf(G), NextNumbers.size());
     if (IsNewSeries)
-      NextNumbers.push_back(0);
+      NextNumbers.push_back(FirstLocal);
     Self->InnerSeries = Entry->second;
   }
   return *Self;

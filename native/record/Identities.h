@@ -80,7 +80,9 @@ void forEachLocal(llvm::Function &F, Visitor Visit) {
 
 class Identities {
 public:
-  Identities() = default;
+  /// Unnamed globals, and then other values, are numbered from these.
+  explicit Identities(uint32_t FirstGlobal = 0, uint32_t FirstLocal = 0)
+      : NextNumbers{0, FirstGlobal}, FirstLocal(FirstLocal) {}
   Identities(const Identities &) = delete;
   ~Identities() { forgetAllValues(); }
 
@@ -155,7 +157,8 @@ private:
   /// and each function has one. A pass changes a signature by making a new
   /// function, so a function's counter is found by its name, and a new argument
   /// takes the number of the one that it replaces.
-  std::vector<uint32_t> NextNumbers{0, 0};
+  std::vector<uint32_t> NextNumbers;
+  uint32_t FirstLocal;
   llvm::StringMap<uint32_t> SeriesByFunction;
   llvm::DenseMap<const llvm::Value *, ValueRecord> ReplacedArguments;
   uint32_t LastId = 0, NextNodeNumber = 0, NextTypeNumber = 0;

@@ -8,7 +8,8 @@ from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words, labels_of, nearest_names, symbol_of
 from passexplorer.errors import InputError
 from passexplorer.ir import types
-from passexplorer.ir.listing import Line, Listing
+from passexplorer.ir.lent_names import PREFIX, locals_of, with_own_numbers
+from passexplorer.ir.listing import Line, Listing, without_attachments
 from passexplorer.ir.locations import Locations
 from passexplorer.ir.values import Function, function_of
 from passexplorer.store.history import GlobalState
@@ -57,6 +58,18 @@ class ModuleState:
         """As a step left it."""
         version = int(run.data.steps["version_after"][number])
         return cls(run, version, f"after step {number}", Point(number, is_after=True))
+
+    @classmethod
+    def at(cls, run: Recording, version: int) -> "ModuleState":
+        """A version, at the place where it is quickest to come by."""
+        data = run.data
+        if version == 1:
+            return cls.initial(run)
+        if version != data.final_version:
+            for side, make in (("version_after", cls.after), ("version_before", cls.before)):
+                for number in (data.steps[side] == version).nonzero()[0][:1].tolist():
+                    return make(run, number)
+        return cls.final(run)
 
     @functools.cached_property
     def module(self) -> str:
@@ -145,11 +158,34 @@ class ModuleState:
             self._functions[name] = function_of(name, listing, self._struct_bodies, self.locations)
         return self._functions[name]
 
+    @functools.cached_property
+    def unnamed_globals(self) -> list[str]:
+        """Their numbers, in order."""
+        return [each.name for each in self.globals if each.name.isdigit()]
+
     def analysis(self, name: str, function: str | None) -> str:
         """What `print<name>` prints here."""
         return self.run.replayer.analysis(
             name, lambda: self.module, lambda: self.place(function), is_named=function is not None
         )
+
+    @functools.cached_property
+    def _with_lent_names(self) -> str:
+        return self.run.replayer.with_lent_names(self.module)
+
+    def steady_analysis(self, name: str, function: str | None) -> str:
+        """The same with the numbers of the diffs, and without metadata, as in those."""
+
+        def place() -> Place:
+            own = self.find(function).name
+            return Place(f"{PREFIX}{unnamed.index(own)}" if own in unnamed else own, None)
+
+        unnamed, defined = self.unnamed_globals, list(self.definitions.values())
+        text = self.run.replayer.analysis(
+            name, lambda: self._with_lent_names, place, is_named=function is not None
+        )
+        locals_in = functools.cache(lambda at: locals_of(self.history.listing(defined[at])))
+        return with_own_numbers(without_attachments(text), unnamed, locals_in)
 
 
 def name_in_either(a: ModuleState, b: ModuleState, function: str | None) -> str:

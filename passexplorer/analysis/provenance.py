@@ -102,6 +102,11 @@ class Provenance:
                 happened.append(("deleted", _visible(was or "")))
             self.events[key] += (Event(version, step, *each) for each in happened)
 
+    def has_argument(self, spelling: str) -> bool:
+        """Whether the function has one such as "%n" at any version."""
+        headers = (event.text for event in self.events[_HEADER])
+        return spelling[:1] == "%" and any(spelling in names.mentioned_in(h) for h in headers)
+
     def called(self, value: str, version: int | None) -> list[int]:
         """The instructions that have had this name or text, the latest to have it last."""
         wanted = value.strip()
@@ -121,8 +126,7 @@ class Provenance:
                     is_alive = events[-1].kind != "deleted" and event is states[-1]
                     found[key] = (is_alive, event.version)
         if not found:
-            arguments = names.mentioned_in(self.events[_HEADER][0].text)
-            if spellings.intersection(arguments):
+            if any(map(self.has_argument, spellings)):
                 raise InputError(
                     f"{wanted} is an argument of {self._function}, not an instruction."
                 )

@@ -61,7 +61,7 @@ def steps(run: Recording) -> pd.DataFrame:
 def timings(data: TraceData) -> pd.DataFrame:
     """A row for each pass and each analysis, slowest first."""
     if not data.has_times:
-        raise InputError("This trace was read from a log, which has no times.")
+        raise InputError("This trace has no times: a log has none, nor has the inside of a step.")
     ran, analyses = data.steps[~data.steps["skipped"]], data.analyses
     kinds = np.repeat(["pass", "analysis"], [len(ran), len(analyses)])
     laps = pd.DataFrame(
@@ -78,6 +78,17 @@ def timings(data: TraceData) -> pd.DataFrame:
     return totals.sort_values("seconds", ascending=False).reset_index()
 
 
+def details_of(remark: Remark) -> str | None:
+    """Its extra arguments as text, with the line and column of each that has them."""
+    parts, shown = [], 0
+    for _, value, file, line, column in remark.arguments:
+        if shown >= len(remark.message):
+            place = f"line {line}" if file == remark.file else f"{PurePath(file).name}:{line}"
+            parts.append(value + f" ({place}, column {column})" * bool(line))
+        shown += len(value)
+    return "".join(parts).strip() or None
+
+
 def remarks(run: Recording, found: list[Remark]) -> pd.DataFrame:
     """A row for each of these."""
     passes, is_main = run.data.steps["name"], run.derived(SourceFiles).locations.is_main
@@ -88,14 +99,17 @@ def remarks(run: Recording, found: list[Remark]) -> pd.DataFrame:
         return PurePath(file).name if file and not is_main(file) else ""
 
     def row(remark: Remark) -> tuple[object, ...]:
-        step, kind, function, line, message, file = remark
+        step, kind, function, line, message, file, column, identifier, hotness, _ = remark
         message += f" (at {header_of(file)}:{line})" * bool(header_of(file))
         name = run.data.strings[passes[step]]
-        return step, name, kind, function, line or None, message, names[function]
+        first = step, name, kind, function, line or None, message, names[function]
+        named = [each._asdict() for each in remark.arguments if each.key != "String"]
+        return *first, file or None, column or None, hotness, identifier, details_of(remark), named
 
     text = dict.fromkeys(("name", "kind", "function"), str)
     columns = {"step": int, **text, "line": "Int64", "message": str, "source_name": str}
-    return frame(map(row, found), columns)
+    columns |= {"file": str, "column": "Int64", "hotness": "Int64", "identifier": str}
+    return frame(map(row, found), columns | {"details": str, "arguments": object})
 
 
 def opcodes(listing: Listing) -> pd.DataFrame:

@@ -66,15 +66,51 @@ def replay(request: Request, limits: Limits, points: list[int], *, after: bool) 
     return _run("replay", request, points, after, limits=limits, doing="Running passes again")
 
 
+def save(request: Request, limits: Limits, ordinal: int) -> Outcome:
+    """Log the module as a step begins, as bitcode from which the run could go on."""
+    return _run("save", request, ordinal, limits=limits, doing="Running passes again")
+
+
+def facts(request: Request, limits: Limits, *where: Any) -> Outcome:
+    """Log what LLVM's analyses know at some points. See native/jobs/Jobs.h."""
+    return _run("facts", request, *where, limits=limits, doing="Running passes again")
+
+
+def alias(request: Request, limits: Limits, *where: Any) -> Outcome:
+    """Log whether two pointers alias at a point. See native/jobs/Jobs.h."""
+    return _run("alias", request, *where, limits=limits, doing="Running passes again")
+
+
+def watch_step(request: Request, limits: Limits, *which: Any) -> Outcome:
+    """Log what one step does on its way. See native/inside/InsideJob.h."""
+    return _run("watch_step", request, *which, limits=limits, doing="Watching the step", unit="")
+
+
+def with_lent_names(module: str, limits: Limits) -> str:
+    """A printed module, with the names of native/record/PositionalNames.h."""
+    doing, request = "Reading the IR", Request(ir=module.encode())
+    return str(_call("with_lent_names", request, limits=limits, doing=doing).value(doing), "utf-8")
+
+
+def simulate(
+    target: tuple[str, str, str], pieces: list[str], iterations: int
+) -> list[tuple[int, int, int, str]]:
+    """For a triple, a CPU and its features. See native/analysis/Cycles.h."""
+    doing = "Simulating the CPU"
+    return list(_call("simulate", *target, pieces, iterations, doing=doing).value(doing))
+
+
 def registers(request: Request, limits: Limits, step: int, function: str) -> Outcome:
     """Log a machine function's registers. Step -1 is the input."""
     return _run("registers", request, step, function, limits=limits, doing="Running passes again")
 
 
-def remarks(request: Request, limits: Limits, count: int, watcher: pool.Watcher | None) -> Outcome:
+def remarks(
+    request: Request, limits: Limits, count: int, hotness: bool, watcher: pool.Watcher | None
+) -> Outcome:
     """Log the remarks that the first `count` steps make."""
     doing = "Collecting remarks"
-    return _run("remarks", request, count, limits=limits, doing=doing, watcher=watcher)
+    return _run("remarks", request, count, hotness, limits=limits, doing=doing, watcher=watcher)
 
 
 def measure(
@@ -168,3 +204,9 @@ def host() -> tuple[str, str]:
 def has_fast_detector() -> bool:
     """False if the binding was built with only the reference detector."""
     return bool(_ask("has_fast_detector"))
+
+
+@functools.cache
+def has_hooks() -> bool:
+    """False if the binding was linked without --wrap. See native/inside/Hooks.h."""
+    return bool(_ask("has_hooks"))

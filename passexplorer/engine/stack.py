@@ -3,7 +3,7 @@
 import functools
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +36,18 @@ def _label(frame: Frame, names: list[str]) -> str:
     # A linker may fold functions with the same code into one.
     rest = len(names) - _MOST_ALIASES
     return " or ".join([*names[:_MOST_ALIASES], *[counted(rest, "other")] * (rest > 0)])
+
+
+def names_of(frames: Sequence[Frame], demangle: Demangler) -> list[list[str]]:
+    """What each frame's function is called: nothing, if its file does not say."""
+    symbols = {
+        path: elf.symbols_at(path, {each.offset for each in frames if each.path == path})
+        for path in {each.path for each in frames if each.path}
+    }
+    mangled = [symbols.get(path, {}).get(offset, []) for path, offset in frames]
+    distinct = sorted({name for own in mangled for name in own})
+    plain = dict(zip(distinct, demangle(distinct), strict=True))
+    return [sorted({plain[name] for name in own}) for own in mangled]
 
 
 def _function_at(frame: Frame) -> tuple[str, ...]:
@@ -79,15 +91,8 @@ class Stack:
 
     @functools.cached_property
     def names(self) -> list[list[str]]:
-        """For each frame, what its function is called: nothing, if its file does not say."""
-        symbols = {
-            path: elf.symbols_at(path, {each.offset for each in self.frames if each.path == path})
-            for path in {each.path for each in self.frames if each.path}
-        }
-        mangled = [symbols.get(path, {}).get(offset, []) for path, offset in self.frames]
-        distinct = sorted({name for own in mangled for name in own})
-        plain = dict(zip(distinct, self.demangle(distinct), strict=True))
-        return [sorted({plain[name] for name in own}) for own in mangled]
+        """See `names_of`."""
+        return names_of(self.frames, self.demangle)
 
     @property
     def crash_site(self) -> tuple[str, ...]:

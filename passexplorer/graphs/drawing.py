@@ -3,12 +3,14 @@
 import functools
 import html
 import itertools
+import math
 import textwrap
 from collections import defaultdict
+from dataclasses import replace
 
 import graphviz
 
-from passexplorer.graphs.parts import Change, Edge, Node
+from passexplorer.graphs.parts import MARK, Edge, Node
 from passexplorer.ir.syntax import split_at_operands
 
 _POINTS = 11
@@ -31,6 +33,9 @@ _LOOKS = {
     "deleted": (_RED, "#ffcecb"),
     "changed": (_AMBER, "#fae17d"),
 }
+_NOTE_FILL, _MARKED_FILL = "#f6f8fa", "#fff8c5"
+# From cool to hot. They are translucent, and so suit either theme.
+_HEATS = ("#fb8f4426", "#fb8f4459", "#fb8f448c", "#fb8f44cc")
 _EDGE_MARKS = {"new": "+", "deleted": "\N{MINUS SIGN}"}
 
 
@@ -80,16 +85,26 @@ def _shown(node: Node) -> tuple[str, ...]:
 
 def drawn_lines(node: Node) -> list[str]:
     """Each line of text in a node's picture, from the top."""
-    return [part for line in (_heading(node), *_shown(node)) for part in _wrap(line)]
+    lines = (_heading(node), *node.above, *_shown(node), *node.below)
+    return [part for line in lines for part in _wrap(line)]
+
+
+def _notes(notes: tuple[str, ...]) -> str:
+    fills = (_MARKED_FILL if note.startswith(MARK) else _NOTE_FILL for note in notes)
+    looks = (f'bgcolor="{fill}" align="left" balign="left"' for fill in fills)
+    return "".join(_cell(_wrap(note), look) for note, look in zip(notes, looks, strict=True))
 
 
 def _label(node: Node) -> str:
     border, band = _LOOKS.get(node.change, (_BORDER, _PAPER if node.faint else _BAND))
+    band = _HEATS[math.ceil(node.heat * len(_HEATS)) - 1] if node.heat else band
     align = 'align="left" balign="left"' if node.lines else ""
     rows = _cell(_wrap(_heading(node)), f'bgcolor="{band}" {align}', bold=not node.faint)
+    rows += _notes(node.above)
     for tag, run in itertools.groupby(_shown(node), lambda line: line[0] if node.change else " "):
         wrapped = [part for line in run for part in _wrap(line)]
         rows += _cell(wrapped, f'bgcolor="{_LINE_FILLS[tag]}" {align}')
+    rows += _notes(node.below)
     style = 'style="dashed"' if node.faint or node.change == "deleted" else ""
     return (
         f'<<table border="1" cellborder="0" cellspacing="0" cellpadding="{_PADDING}" '
@@ -99,12 +114,16 @@ def _label(node: Node) -> str:
 
 def _arrows(edges: list[Edge]) -> list[Edge]:
     """One arrow for all the cases of a switch that lead to the same block."""
-    labels: defaultdict[tuple[int, int, bool, Change], list[str]] = defaultdict(list)
+    alike: defaultdict[Edge, list[Edge]] = defaultdict(list)
     for edge in edges:
-        labels[edge.source, edge.target, edge.back, edge.change].append(edge.label)
+        alike[replace(edge, label="", heat=0)].append(edge)
     return [
-        Edge(source, target, textwrap.shorten(", ".join(filter(None, words)), 60), back, change)
-        for (source, target, back, change), words in labels.items()
+        replace(
+            edge,
+            label=textwrap.shorten(", ".join(each.label for each in own if each.label), 60),
+            heat=min(sum(each.heat for each in own), 1),
+        )
+        for edge, own in alike.items()
     ]
 
 
@@ -113,6 +132,11 @@ def _look(edge: Edge) -> dict[str, str]:
     colour = _PURPLE if edge.back else None if edge.change else _BRANCH_COLOURS.get(edge.label)
     if edge.back:
         look |= {"dir": "back", "style": "dashed", "penwidth": "1.6"}
+    if edge.heat:
+        look["penwidth"] = f"{1 + 4 * edge.heat:.1f}"
+    if edge.is_aside:
+        colour = _AMBER
+        look |= {"constraint": "false", "style": "dotted", "penwidth": "2"}
     if edge.change in _EDGE_MARKS:
         colour = _LOOKS[edge.change][0]
         look |= {"penwidth": "2"} | ({"style": "dotted"} if edge.change == "deleted" else {})

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Change = Literal["", "same", "new", "changed", "deleted"]
+MARK = "\N{BLACK RIGHT-POINTING SMALL TRIANGLE} "
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Node:
     change: Change = ""  # "" unless the graph is a diff
     # What the picture shows in place of the name.
     label: str = ""
+    # Notes on either side of its lines. One that starts with MARK stands out.
+    above: tuple[str, ...] = ()
+    below: tuple[str, ...] = ()
+    heat: float = 0  # from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -33,3 +38,6 @@ class Edge:
     label: str = ""
     back: bool = False
     change: Change = ""
+    heat: float = 0
+    # Whether it is only a remark on the graph, with no say in its layout.
+    is_aside: bool = False

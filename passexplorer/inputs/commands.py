@@ -136,8 +136,8 @@ def obstacle_of_version(command: Command, major: int) -> str:
     if major > LLVM_MAJOR:
         raise InputError(
             f"{command.program} is built on LLVM {major}, which is too new: passexplorer reads "
-            f"the IR of LLVM {LLVM_MAJOR} and older. Use a {command.compiler} on LLVM {LLVM_MAJOR}, "
-            "or give this one's whole command to px.record."
+            f"the IR of LLVM {LLVM_MAJOR} and older. Use a {command.compiler} on LLVM "
+            f"{LLVM_MAJOR}, or give this one's whole command to px.record."
         )
     return f"{command.program} is built on LLVM {major}" if major < LLVM_MAJOR else ""
 

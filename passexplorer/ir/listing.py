@@ -8,6 +8,7 @@ from passexplorer.ir.names import STRING, spelling_of
 
 # A string, which stays as it is; an attachment; a node used as an operand; a list of predecessors.
 _NOISE = re.compile(rf"({STRING})|,? (?:![-\w.$\\]+|debug-location) !\d+|(!\d+)|  ; preds = .*")
+_ATTACHMENT = re.compile(r'("[^"\n]*")|,? ![-\w.$\\]+ !\d+|^ +#dbg_.*\n', re.MULTILINE)
 _PREDECESSORS = re.compile(r"(?<=:)  ; preds = .*")
 # Debug records, named metadata, and what every machine function says of shrink-wrapping.
 _HIDDEN = (
@@ -26,6 +27,11 @@ def lines_of(text: str, *, metadata: bool) -> list[str]:
         kept = (line for line in text.split("\n") if not line.startswith(_HIDDEN))
         return [_NOISE.sub(_quieten, line) for line in kept if line]
     return text.rstrip("\n").split("\n") if text else []
+
+
+def without_attachments(printout: str) -> str:
+    """Any text that has instructions in it, without their metadata and their debug records."""
+    return _ATTACHMENT.sub(lambda match: match[1] or "", printout)
 
 
 def without_predecessors(line: str) -> str:

@@ -14,6 +14,13 @@ _STRING_OR_COMMENT = re.compile(rf"{STRING}|;[^\n]*".encode())
 _DEFINED = re.compile(rf"^define [^@]*(@{NAME})", re.MULTILINE)
 _GLOBAL = re.compile(rf"@{NAME}")
 _PRODUCER = re.compile(rf"producer: {STRING}")
+_FLOATING = re.compile(
+    rf"^  %{NAME} = (?:f(?:add|sub|mul|div|neg|cmp)\b|(?:phi|select)(?= (?:i1 \S+, )?"
+    r"(?:float|double) )|(?:tail )?call(?= [^@\n]*@llvm\.(?:fmuladd|m..num)\.))",
+    re.MULTILINE,
+)
+# In the metadata of a module that has a profile.
+ENTRY_COUNT = b'!"function_entry_count"'
 _UNROLL_BAN = '!"llvm.loop.unroll.disable"'
 
 
@@ -72,6 +79,34 @@ def with_attributes(printed: str, names: Collection[str]) -> str:
         return line[0] if is_locked else f"{line[0][:at]} {' '.join(names)}{line[0][at:]}"
 
     return re.sub(r"^define .*", add, printed, flags=re.MULTILINE)
+
+
+def _with_header(printed: str, function: str, edit: Callable[[str], str]) -> str:
+    start = re.escape(spelling_of(function, "@"))
+    return re.sub(
+        rf"^define [^@\n]*{start}\(.*", lambda m: edit(m[0]), printed, count=1, flags=re.M
+    )
+
+
+def with_noalias(printed: str, function: str, argument: str) -> str:
+    """A printed module in which an argument, as in "%p", is `noalias`."""
+    own = re.compile(rf" (?={re.escape(argument)}[,)])")
+    return _with_header(printed, function, lambda line: own.sub(" noalias ", line, count=1))
+
+
+def without_noinline_on(printed: str, function: str) -> str:
+    """A printed module in which one function has a copy of its attributes, but for `noinline`."""
+    groups = dict(re.findall(r"^attributes (#\d+) = \{(.*)\}$", printed, re.MULTILINE))
+
+    def spelled_out(use: re.Match[str]) -> str:
+        return groups[use[0][1:]].replace(" noinline ", " ") if use[0][0] == " " else use[0]
+
+    return _with_header(printed, function, lambda line: _GROUP_OR_STRING.sub(spelled_out, line))
+
+
+def with_fast_math(printed: str, flags: str) -> str:
+    """A printed module whose floating-point arithmetic and comparisons have these flags."""
+    return _FLOATING.sub(rf"\g<0> {flags}", printed)
 
 
 def forbids_unrolling(module: str) -> bool:

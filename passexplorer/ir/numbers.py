@@ -32,6 +32,10 @@ class Series:
         """The numbers in a line, in order."""
         return [number for number in self._use.findall(line) if number]
 
+    def is_in(self, text: str) -> bool:
+        """Whether some text has any."""
+        return any(match[1] for match in self._use.finditer(text))
+
     def defined_in(self, line: str) -> list[str]:
         """Those that it defines. They are the first of those that it has."""
         match = self._definition.match(line)
@@ -48,3 +52,5 @@ class Series:
 
 NODES = Series(r"(?<=!)\d+\b", r"!\d+ =")
 VALUES = Series(r"(?<=%)\d+\b|^\d+(?=:)", r"  %\d+ =|\d+:|define .*")
+# Those of the log of a step that was watched. See native/inside/EditWatcher.h.
+FRESH = Series(r"(?<=[%@])\d{10}\b|^\d{10}(?=:)", "")

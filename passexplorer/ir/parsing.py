@@ -228,3 +228,9 @@ def parse_header(line: str) -> Header:
     convention = next((word for word in before if _CONVENTION.fullmatch(word.split()[0])), "")
     after = [item.word for item in reader.items[reader.at :]]
     return Header(spelling, returns, convention, before, arguments, attributes, after)
+
+
+def string_attribute(header: str, key: str) -> str:
+    """The value of one such as "target-cpu" in a function's first line; or ""."""
+    match = re.search(rf' "{re.escape(key)}"="([^"]*)"', header)
+    return match[1] if match else ""

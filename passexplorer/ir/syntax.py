@@ -187,3 +187,8 @@ def constant_of(operand: Operand) -> int | float | None:
 def split_at_operands(line: str) -> list[str]:
     """The pieces between which a long line may be broken. Joined, they are the line."""
     return _COMMA_OPERAND.findall(line)
+
+
+def without_module(instruction: str) -> str:
+    """Tidies what LLVM prints of an instruction that is in no module."""
+    return re.sub(r"<0x[0-9a-f]+>", "!{...}", instruction).replace(" addrspace(0)", "")

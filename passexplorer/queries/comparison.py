@@ -4,6 +4,7 @@ import functools
 
 import pandas as pd
 
+from passexplorer.analysis import cycles
 from passexplorer.diffs.alignment import Alignment
 from passexplorer.diffs.diff import Diff
 from passexplorer.errors import InputError
@@ -45,6 +46,16 @@ class Comparison:
     def diff(self) -> Diff:
         """From the final IR of a to that of b."""
         return diff(self.a.final, self.b.final)
+
+    @functools.cached_property
+    def cycles(self) -> pd.DataFrame:
+        """For each function with a loop, `trace.cycles` of its main one in each run.
+
+        The columns are `cycles_a` and `cycles_b`, an estimate per iteration, and `elements_a` and
+        `elements_b`, how many of the source's iterations that is. Both runs need `codegen`.
+        """
+        sides = (cycles.main_loops(recording_of(each)) for each in (self.a, self.b))
+        return next(sides).join(next(sides), how="outer", lsuffix="_a", rsuffix="_b")
 
     def __repr__(self) -> str:
         return f"<Comparison: {self._alignment.summary}>"

@@ -2,14 +2,17 @@
 
 import os
 
+from passexplorer.analysis import cycles
 from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, InputError
 from passexplorer.inputs.program import Program, is_mir
+from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.running.hosting import attempt, route_for
 from passexplorer.running.run import trace_of
 from passexplorer.store.schema import MeasuresRow
+from passexplorer.trace.trace import recording_of
 
 CORES = os.cpu_count() or 1
 
@@ -40,3 +43,13 @@ def measure(
         if not outcome.limit_passed:
             trace_of(program, settings, watcher)
         raise
+
+
+def main_loop_of(
+    program: Program, settings: Settings, function: bool | str | None, watcher: Watcher | None
+) -> tuple[float | None, int | None]:
+    """Its cycles and its elements per iteration. This takes a recorded run, with the back end."""
+    trace = trace_of(program, settings.replace(codegen=settings.codegen or Codegen()), watcher)
+    name = function if isinstance(function, str) else None
+    loop = cycles.main_loop(recording_of(trace), name)
+    return (loop.cycles, loop.elements) if loop else (None, None)

@@ -20,17 +20,22 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import KNOBS, Tuning
 from passexplorer.progress import TICK_SECONDS, no_progress, progress
-from passexplorer.queries.measuring import CORES, measure
+from passexplorer.queries.measuring import CORES, main_loop_of, measure
 
-_Results = tuple[int | None, int | None, float | None, int | None, str | None]
+# The cells of a row from `instructions` on.
+_Results = tuple[object, ...]
 
 
 def _failed(problem: BaseException) -> _Results:
-    return None, None, None, None, str(problem) or type(problem).__name__
+    return *[None] * 4, str(problem) or type(problem).__name__, None, None
 
 
 def _results(
-    program: Program, settings: Settings, code_size: bool, stop: threading.Event | None
+    program: Program,
+    settings: Settings,
+    code_size: bool,
+    cycles: bool | str,
+    stop: threading.Event | None,
 ) -> _Results:
     """One run. Its arguments hold all that it needs, so it can be made on any machine."""
 
@@ -41,9 +46,10 @@ def _results(
     try:
         with no_progress():
             made = measure(program, settings, code_size=code_size, watcher=watch)
+            loop = main_loop_of(program, settings, cycles, watch) if cycles else (None, None)
     except Error as problem:
         return _failed(problem)
-    return made.instructions, made.blocks, made.nanoseconds / 1e9, made.code_bytes, None
+    return made.instructions, made.blocks, made.nanoseconds / 1e9, made.code_bytes, None, *loop
 
 
 def _several(value: Any) -> list[Any]:
@@ -81,6 +87,7 @@ def sweep(
     code_size: bool = False,
     executor: Executor | None = None,
     limits: Limits | None = None,
+    cycles: bool | str = False,
 ) -> pd.DataFrame:
     """Run each program under each pipeline, each value of each knob, each flags and each target.
 
@@ -88,6 +95,9 @@ def sweep(
     A row has the `program`, the `pipeline`, a column for each setting that was swept, the final
     `instructions` and `blocks`, the pipeline's `seconds`, with `code_size` the `code_bytes`, and
     an `error` if the run failed. An interrupt returns the rows that are done.
+
+    `cycles` is a function's name, or True if there is only one. It adds the `cycles` and `elements`
+    of that function's main loop, as in `Comparison.cycles`.
 
     It uses every core, or else the `executor`, such as Dask's `client.get_executor()`.
     """
@@ -114,7 +124,7 @@ def sweep(
                 program = for_another_machine(loaded.result())
                 names[row] = names[row] or program.name
                 for column, (settings, _) in enumerate(grid):
-                    job = (program, settings, code_size, None if executor else stop)
+                    job = (program, settings, code_size, cycles, None if executor else stop)
                     futures[(executor or own).submit(_results, *job)] = row, column
             for count, future in enumerate(futures):
                 while not wait([future], TICK_SECONDS).done:
@@ -138,5 +148,7 @@ def sweep(
     }
     columns |= {"instructions": "Int64", "blocks": "Int64", "seconds": float, "code_bytes": "Int64"}
     rows = ((names[row], *grid[column][1], *done[row, column]) for row, column in sorted(done))
-    table = frame(rows, columns | {"error": str})
-    return table if code_size else table.drop(columns="code_bytes")
+    table = frame(rows, columns | {"error": str, "cycles": float, "elements": "Int64"})
+    return table.drop(
+        columns=["code_bytes"] * (not code_size) + ["cycles", "elements"] * (not cycles)
+    )

@@ -1,15 +1,34 @@
 """Analyses that need the IR itself, run on a snapshot's module."""
 
+import re
 from typing import NamedTuple
 
 from passexplorer.engine import llvm
+from passexplorer.engine.request import Request
 from passexplorer.errors import InputError, PipelineError, RunError, did_you_mean
 from passexplorer.inputs.program import Program
 from passexplorer.ir.modules import is_mir
+from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.registry import Entry, Registry
 from passexplorer.running.execution import Execution, execute
 from passexplorer.store.history import History
 from passexplorer.store.replayer import Place
+
+# Why a printer may print nothing, or nothing below its headings.
+_REASONS = {
+    "aa-eval": "The function has no two pointers that it loads or stores through, and no calls.",
+    "print<assumptions>": "The function has no call of llvm.assume.",
+    "print<dxil-resources>": "It is for DirectX shaders.",
+    "print<inline-cost>": "The function calls nothing whose body is in the module.",
+    "print<lazy-value-info>": "It prints only what a pass before it has asked for, and here it "
+    "runs alone. The facts have these ranges: snapshot.facts(function).",
+    "print<reg-usage>": "It prints what the back end has collected, and here it runs alone.",
+    "print<scev-division>": "The function has no sdiv.",
+}
+_HEADING = re.compile(r"^\S.*(for function\b.*|:)$", re.MULTILINE)
+# aa-eval prints its tally only as LLVM shuts down. With this it gives each answer.
+_FLAGS = {"aa-eval": ("-print-all-alias-modref-info",)}
+_NO_VOCABULARY = 'LLVM ships none. Run with flags=["-ir2vec-vocab-path=FILE"] to name one.'
 
 
 class Printer(NamedTuple):
@@ -43,11 +62,19 @@ def is_per_function(printer: Printer, *, is_named: bool) -> bool:
     return "module" not in scopes or (is_named and len(scopes) > 1)
 
 
-def _run_on(earlier: Execution, module: str, pipeline: str) -> Execution:
+def request_for(earlier: Execution, module: str) -> Request:
+    """For no pass on a printed module, with the settings that bear on what analyses find."""
+    settings = earlier.settings.for_snapshot("").replace(aa_pipeline=earlier.request.aa_pipeline)
+    plan = Plan(settings, carried=earlier.route.unhosted().plan.carried)
+    return plan.request(module.encode(), earlier.program.name)
+
+
+def _run_on(earlier: Execution, module: str, pipeline: str, *flags: str) -> Execution:
     """A run on a printed module, with the settings that bear on what analyses find."""
     if is_mir(module):
         raise InputError("This is machine code, and these analyses are of IR. See live_intervals.")
     settings = earlier.settings.for_snapshot(pipeline)
+    settings = settings.replace(flags=tuple(dict.fromkeys((*settings.flags, *flags))))
     program = Program(module.encode(), earlier.program.name, limits=settings.limits)
     # Most printers count as optional, and would pass over an optnone function.
     return execute(
@@ -64,18 +91,32 @@ def _find(place: Place, run: Execution) -> tuple[int, str]:
     return defined.index(name), name
 
 
+def _why_silent(printer: Printer, text: str) -> str:
+    """A comment, if it has said nothing."""
+    said = _HEADING.sub("", text) if printer.name in _REASONS else text
+    if said.strip() and not re.fullmatch(r"Function: .* 0 call sites\s*", said):
+        return ""
+    is_for_loops = any(entry.scope.startswith("loop") for entry in printer.entries)
+    reason = "There is no loop." if is_for_loops else "The code has nothing of what it looks for."
+    return f"; {printer.name} has nothing to say. {_REASONS.get(printer.name, reason)}\n"
+
+
 def printed(earlier: Execution, module: str, printer: Printer, place: Place | None) -> str:
     """What a printer prints, of one function or of the module."""
     scopes = {entry.scope for entry in printer.entries}
     pipeline = f"function({printer.name})" if place and "function" in scopes else printer.name
-    run = _run_on(earlier, module, pipeline)
+    run = _run_on(earlier, module, pipeline, *_FLAGS.get(printer.name, ()))
     data, output = run.data, run.data.output
     if not data.is_complete:
-        raise RunError(f"{printer.name} {run.outcome.cause(data.printed_before(len(data.steps)))}")
+        cause = run.outcome.cause(data.printed_before(len(data.steps)))
+        if "vocabulary file path not specified" in cause:
+            cause = f"needs a vocabulary, and these settings have none. {_NO_VOCABULARY}"
+        raise RunError(f"{printer.name} {cause}")
     if place is not None:
         name, steps = _find(place, run)[1], map(data.step, range(len(data.steps)))
         output = b"".join(data.printed_by(step.number) for step in steps if name in step.functions)
-    return output.decode(errors="backslashreplace")
+    text = output.decode(errors="backslashreplace")
+    return text + _why_silent(printer, text)
 
 
 def frequencies(earlier: Execution, module: str, place: Place) -> list[float]:

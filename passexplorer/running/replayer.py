@@ -1,28 +1,33 @@
 """The Replayer of a trace that our own LLVM recorded."""
 
 import functools
+import itertools
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
+from passexplorer.engine import llvm
 from passexplorer.engine.limits import Limits
+from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import InputError
 from passexplorer.inputs.program import Program, input_of, without_kernel
+from passexplorer.ir.modules import is_mir
 from passexplorer.pipeline.settings import Settings
-from passexplorer.running import calling, printers
+from passexplorer.running import calling, printers, watching
 from passexplorer.running.execution import Execution, execute
 from passexplorer.running.hint import Hint
 from passexplorer.running.hints import find_hints, quick_hints
 from passexplorer.running.lit_test import lit_test_for
 from passexplorer.running.python_script import python_script_for
-from passexplorer.running.replays import Replays, check_same_course
+from passexplorer.running.replays import Replays, answers_in, check_same_course
 from passexplorer.running.shell_script import shell_script_for
 from passexplorer.store.data import TraceData
 from passexplorer.store.recording import CANNOT_REPLAY, Recording
-from passexplorer.store.replayer import START, Inputs, LitTest, Place, Point, Remark
+from passexplorer.store.replayer import START, Asked, Inputs, LitTest, Place, Point, Remark, Watched
+from passexplorer.store.schema import Document
 from passexplorer.trace.trace import Trace, recording_of
 
 
@@ -82,7 +87,7 @@ class EngineReplayer:
 
     def printers(self) -> list[str]:
         """The registry's printers, including any that a plugin adds."""
-        return printers.printer_names(self.surroundings.plan.registry)
+        return ["aa-eval", *printers.printer_names(self.surroundings.plan.registry)]
 
     def analysis(
         self, name: str, module: Callable[[], str], place: Callable[[], Place], *, is_named: bool
@@ -91,6 +96,41 @@ class EngineReplayer:
         printer = printers.printer_for(name, self.surroundings.plan.registry)
         where = place() if printers.is_per_function(printer, is_named=is_named) else None
         return printers.printed(self.surroundings, module(), printer, where)
+
+    def with_lent_names(self, module: str) -> str:
+        """It is read and printed once more."""
+        return module if is_mir(module) else llvm.with_lent_names(module, self.chosen.limits)
+
+    def _on_final(self, job: Callable[..., Outcome], *where: object) -> list[Any]:
+        """The final module needs no replay."""
+        request = printers.request_for(self.surroundings, self._data.texts(Document.MODULE)[0])
+        (outcome := job(request, self.chosen.limits, *where)).value("Analysing the function")
+        return answers_in(outcome)
+
+    def facts(self, asked: list[Asked]) -> list[list[dict[str, Any]]]:
+        """One replay serves all the points after steps."""
+        found = []
+        for _, group in itertools.groupby(asked, lambda each: each.point and each.point.is_after):
+            point, function, position = (own := list(group))[0]
+            if point:
+                found += self._replays.facts(own)
+            else:
+                found += self._on_final(llvm.facts, [0], False, [function], [position])
+        return found
+
+    def alias(self, function: Asked, a: str, b: str) -> str:
+        """From the run's own alias analyses."""
+        if function.point:
+            return self._replays.alias(function.point, function.function, a, b)
+        return str(self._on_final(llvm.alias, *START, function.function, a, b)[0])
+
+    def watch(self, step: int, *, looks_inside: bool) -> Watched:
+        """It takes one replay, and more if the compiler's pipeline is not opt's."""
+        return watching.watch(self.run, self._replays, step, looks_inside=looks_inside)
+
+    def can_look_inside(self, name: str) -> bool:
+        """See `watching.SAFE_PLACES`."""
+        return name in watching.SAFE_PLACES
 
     def frequencies(self, module: str, place: Place) -> list[float]:
         """From LLVM's BlockFrequencyInfo."""

@@ -4,22 +4,26 @@ LLVM is deterministic, but a plugin need not be, and a profile or another file t
 may have changed.
 """
 
+import contextlib
 import json
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
 from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import llvm
+from passexplorer.engine.log import Log
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
 from passexplorer.errors import RunError
+from passexplorer.ir.modules import ENTRY_COUNT
 from passexplorer.pipeline import plugins
 from passexplorer.running.execution import Execution
 from passexplorer.store.data import TraceData
 from passexplorer.store.history import History
-from passexplorer.store.replayer import START, Point, Remark
+from passexplorer.store.replayer import START, Asked, Point, Remark, RemarkArgument
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import (
     Cause,
@@ -27,6 +31,7 @@ from passexplorer.store.schema import (
     Document,
     EndRow,
     Kind,
+    RemarkArgumentRow,
     RemarkKind,
     RemarkRow,
 )
@@ -63,6 +68,26 @@ def check_same_course(data: TraceData, again: TraceData) -> None:
         raise _another_course("the IR was different")
 
 
+def answers_in(outcome: Outcome) -> list[Any]:
+    """What a job found at each point where it stopped."""
+    return [json.loads(text) for text in outcome.log.texts(Document.ANSWER)]
+
+
+def _remarks_in(log: Log) -> list[Remark]:
+    text, kinds = log.strings, [kind.name.lower() for kind in RemarkKind]
+    arguments = defaultdict(list)
+    for at, key, value, file, line, column in log[RemarkArgumentRow].tolist():
+        arguments[at].append(RemarkArgument(text[key], text[value], text[file], line, column))
+    return [
+        Remark(
+            *(row.step, kinds[row.kind], text[row.function], row.line, text[row.message]),
+            *(text[row.file], row.column, text[row.identifier]),
+            *(row.hotness if row.has_hotness else None, tuple(arguments[at])),
+        )
+        for at, row in enumerate(map(RemarkRow._make, log[RemarkRow].tolist()))
+    ]
+
+
 class Replays:
     """Each method is one more run."""
 
@@ -70,7 +95,8 @@ class Replays:
         self._run, self._data, self._limits = run, run.data, run.settings.limits
         self._history = History(run.data)
 
-    def _request(self) -> Request:
+    def request(self) -> Request:
+        """The run's own, if its plugins are still as they were."""
         if tuple(map(plugins.digest, self._run.settings.plugins)) != self._run.plugin_builds:
             raise RunError("A plugin has been rebuilt since this trace was made. Run it again.")
         return self._run.request
@@ -112,26 +138,47 @@ class Replays:
     def modules(self, points: list[Point]) -> list[str]:
         """The module at each of some points, which are in order and of one kind."""
         steps = [point.step for point in points]
-        outcome = llvm.replay(self._request(), self._limits, steps, after=points[0].is_after)
+        outcome = llvm.replay(self.request(), self._limits, steps, after=points[0].is_after)
         return self._checked(outcome, "print the module", points).log.texts(Document.MODULE)
+
+    def saved_module(self, ordinal: int) -> bytes:
+        """The module as a step begins, as bitcode from which the run could go on."""
+        outcome = llvm.save(self.request(), self._limits, ordinal)
+        return bytes(self._checked(outcome, "save the module", []).log.documents(Document.FILE)[-1])
+
+    def facts(self, asked: list[Asked]) -> list[Any]:
+        """See `Replayer.facts`. The points are of one kind."""
+        points = [each.point or START for each in asked]
+        _, functions, positions = map(list, zip(*asked, strict=True))
+        where = [each.step for each in points], points[0].is_after, functions, positions
+        outcome = llvm.facts(self.request(), self._limits, *where)
+        return answers_in(self._checked(outcome, "analyse the function", points[-1:]))
+
+    def alias(self, point: Point, function: int, a: str, b: str) -> str:
+        """See `Replayer.alias`."""
+        outcome = llvm.alias(self.request(), self._limits, *point, function, a, b)
+        return str(answers_in(self._checked(outcome, "analyse the function", [point]))[0])
 
     def registers(self, step: int | None, function: str) -> Any:
         """See `Replayer.registers`."""
         outcome = llvm.registers(
-            self._request(), self._limits, -1 if step is None else step, function
+            self.request(), self._limits, -1 if step is None else step, function
         )
         points = [] if step is None else [Point(step, is_after=True)]
-        log = self._checked(outcome, "look at the registers", points).log
-        return json.loads(log.texts(Document.REGISTERS)[0])
+        return answers_in(self._checked(outcome, "look at the registers", points))[0]
 
     def remarks(self, watcher: Watcher | None = None) -> list[Remark]:
         """Those of all the finished steps."""
         if not (count := len(self._data.steps)):
             return []
-        outcome = llvm.remarks(self._request(), self._limits, count, watcher)
-        log = self._checked(outcome, "collect its remarks", [Point(count - 1, is_after=True)]).log
-        text, kinds = log.strings, [kind.name.lower() for kind in RemarkKind]
-        return [
-            Remark(step, kinds[kind], text[function], line, text[message], text[file])
-            for step, kind, function, line, message, file in log[RemarkRow].tolist()
-        ]
+
+        def collect(*, hotness: bool) -> list[Remark]:
+            outcome = llvm.remarks(self.request(), self._limits, count, hotness, watcher)
+            end = [Point(count - 1, is_after=True)]
+            return _remarks_in(self._checked(outcome, "collect its remarks", end).log)
+
+        # Hotness leaves block frequencies cached, on which a later pass may act.
+        if ENTRY_COUNT in self._data.node_bytes.tobytes():
+            with contextlib.suppress(RunError):
+                return collect(hotness=True)
+        return collect(hotness=False)

@@ -1,5 +1,7 @@
 """Makes TraceData of the log of a recorded run."""
 
+from typing import Any
+
 import numpy as np
 
 from passexplorer.engine.log import Log
@@ -60,6 +62,18 @@ def _opt_command(route: Route, *, retargeted: bool) -> str:
     )
 
 
+def versions_in(log: Log) -> dict[str, Any]:
+    """The fields of TraceData that hold the module's versions."""
+    return {
+        "deltas": log[schema.DeltaRow],
+        "nodes": log[schema.NodeRow],
+        "numbers": log[schema.NumberRow]["number"],
+        "node_bytes": log[schema.NodeByteRow]["byte"],
+        "placements": log[schema.PlacementRow],
+        "replacements": log[schema.ReplacementRow],
+    }
+
+
 def trace_data(outcome: Outcome, route: Route) -> TraceData:
     """The data of a run that got as far as its passes."""
     log, program, plan, settings = outcome.log, route.program, route.plan, route.plan.settings
@@ -91,10 +105,5 @@ def trace_data(outcome: Outcome, route: Route) -> TraceData:
         output=outcome.output,
         documents=log[schema.DocumentRow],
         document_bytes=log[schema.DocumentByteRow]["byte"],
-        deltas=log[schema.DeltaRow],
-        nodes=log[schema.NodeRow],
-        numbers=log[schema.NumberRow]["number"],
-        node_bytes=log[schema.NodeByteRow]["byte"],
-        placements=log[schema.PlacementRow],
-        replacements=log[schema.ReplacementRow],
+        **versions_in(log),
     )

@@ -13,7 +13,7 @@ from passexplorer.errors import InputError
 from passexplorer.progress import progress, tick
 from passexplorer.store import schema
 from passexplorer.store.data import SCOPES, STEP, TraceData
-from passexplorer.store.replayer import Inputs, Remark
+from passexplorer.store.replayer import Inputs, Remark, RemarkArgument
 from passexplorer.store.rows import Rows, dtype_of
 
 EXTENSION = ".pxtrace"
@@ -97,6 +97,10 @@ def _check(data: TraceData) -> None:
         raise ValueError("its tables do not fit each other")
 
 
+def _remark(row: list[Any]) -> Remark:
+    return Remark._make([*row[:-1], tuple(map(RemarkArgument._make, row[-1]))])
+
+
 def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs | None]:
     if sum(each.file_size for each in archive.infolist()) > MOST_BYTES:
         raise InputError(f"{path} unpacks to more than the limit of {MOST_BYTES // 2**30} GB.")
@@ -113,7 +117,7 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs |
     fields["output"] = fields["output"].tobytes()
     for name in ("switched_off", "library_folders", "notes"):
         fields[name] = tuple(fields[name])
-    for name, row in (("remarks", Remark._make), ("headers", tuple)):
+    for name, row in (("remarks", _remark), ("headers", tuple)):
         fields[name] = None if fields[name] is None else tuple(map(row, fields[name]))
     _check(data := TraceData(**fields))
     return data, run and Inputs(bytes(_member(archive, _INPUT)), run["settings"], run["compiler"])

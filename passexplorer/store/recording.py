@@ -1,6 +1,7 @@
 """A trace's data, and its replayer if it has one. A Trace, its Steps and its views show this."""
 
 import functools
+import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
@@ -8,7 +9,7 @@ from passexplorer.errors import InputError
 from passexplorer.markup import counted
 from passexplorer.store.data import TraceData
 from passexplorer.store.history import History
-from passexplorer.store.replayer import Remark, Replayer
+from passexplorer.store.replayer import Edit, Remark, Replayer
 
 _Derived = TypeVar("_Derived")
 CANNOT_REPLAY = "This needs LLVM to run the pipeline again, and this trace has only its recording."
@@ -17,12 +18,20 @@ CANNOT_REPLAY = "This needs LLVM to run the pipeline again, and this trace has o
 class Recording:
     """One run."""
 
-    def __init__(self, data: TraceData, replayer: Replayer | None = None) -> None:
+    def __init__(
+        self,
+        data: TraceData,
+        replayer: Replayer | None = None,
+        known_edits: list[list[Edit]] | None = None,
+    ) -> None:
         self.data = data
+        # Those of each step, if this is the inside of another run's step.
+        self.known_edits = known_edits
         self.history = History(data)
         self.can_replay = replayer is not None
         self._replayer = replayer
         self._derived: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.RLock] = {}
 
     @property
     def replayer(self) -> Replayer:
@@ -53,13 +62,16 @@ class Recording:
 
     def afresh(self) -> "Recording":
         """The same run, with nothing `derived` yet."""
-        return Recording(self.data, self._replayer)
+        return Recording(self.data, self._replayer, self.known_edits)
 
     def derived(self, make: Callable[..., _Derived], *arguments: Hashable) -> _Derived:
         """`make(self, *arguments)`, which is worked out once."""
         key = (make, *arguments)
         if key not in self._derived:
-            self._derived[key] = make(self, *arguments)
+            # Several views may ask at once for what takes a replay.
+            with self._locks.setdefault(key, threading.RLock()):
+                if key not in self._derived:
+                    self._derived[key] = make(self, *arguments)
         found: _Derived = self._derived[key]
         return found
 
@@ -81,4 +93,4 @@ class Recording:
         return self
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Recording, (self.data, self._replayer)
+        return Recording, (self.data, self._replayer, self.known_edits)

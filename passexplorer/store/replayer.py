@@ -17,6 +17,16 @@ class Point(NamedTuple):
 START = Point(0, is_after=False)
 
 
+class RemarkArgument(NamedTuple):
+    """See `schema.RemarkArgumentRow`."""
+
+    key: str
+    value: str
+    file: str
+    line: int
+    column: int
+
+
 class Remark(NamedTuple):
     """An optimisation remark. See `schema.RemarkRow`."""
 
@@ -26,6 +36,43 @@ class Remark(NamedTuple):
     line: int
     message: str
     file: str
+    column: int
+    identifier: str
+    hotness: int | None
+    arguments: tuple[RemarkArgument, ...]
+
+    @property
+    def named(self) -> dict[str, str]:
+        """The values of its arguments, by their keys."""
+        return {each.key: each.value for each in self.arguments}
+
+
+class Asked(NamedTuple):
+    """A value in a run, by position: see native/analysis/Facts.h. No point is the final module."""
+
+    point: Point | None
+    function: int
+    position: int
+
+
+class Edit(NamedTuple):
+    """A row of `Step.edits`, and the instruction's identity, or 0 if no version has it."""
+
+    event: str
+    text: str
+    by: str
+    stack: tuple[str, ...]
+    function: str
+    replacement: str
+    key: int
+
+
+class Watched(NamedTuple):
+    """A step's rewrites as TraceData, with the edits of each; and all those in the step's terms."""
+
+    data: Any
+    edits_by_step: list[list[Edit]]
+    edits: list[Edit]
 
 
 class Place(NamedTuple):
@@ -69,6 +116,21 @@ class Replayer(Protocol):
         self, name: str, module: Callable[[], str], place: Callable[[], Place], *, is_named: bool
     ) -> str:
         """What a printer prints. `is_named` says whether the user named a function."""
+
+    def with_lent_names(self, module: str) -> str:
+        """A printed module, with the names that ir/lent_names.py reads."""
+
+    def facts(self, asked: list[Asked]) -> list[list[dict[str, Any]]]:
+        """For each, which are in order: the facts of its value, or of all its function's."""
+
+    def alias(self, function: Asked, a: str, b: str) -> str:
+        """Whether two pointers of a function alias."""
+
+    def watch(self, step: int, *, looks_inside: bool) -> Watched:
+        """Unless it `looks_inside`, the whole step is one rewrite."""
+
+    def can_look_inside(self, name: str) -> bool:
+        """Whether a pass has a safe place for that."""
 
     def frequencies(self, module: str, place: Place) -> list[float]:
         """How often each block of a function runs per call."""

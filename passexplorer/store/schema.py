@@ -55,7 +55,7 @@ class Document(enum.IntEnum):
     MODULE = 0
     ASSEMBLY = 1
     FILE = 2  # one that a pass wrote
-    REGISTERS = 3  # see native/analysis/Registers.h
+    ANSWER = 3  # JSON, from a replay that was asked for registers, facts or edits
 
 
 class RemarkKind(enum.IntEnum):
@@ -271,6 +271,21 @@ class RemarkRow(NamedTuple):
     line: U32
     message: String
     file: String  # the path of the one that the line is in
+    column: U32
+    identifier: String
+    has_hotness: Flag
+    hotness: U64
+
+
+class RemarkArgumentRow(NamedTuple):
+    """A piece of a remark. Those past the end of its message are its extra arguments."""
+
+    remark: U32
+    key: String
+    value: String
+    file: String
+    line: U32
+    column: U32
 
 
 class MeasuresRow(NamedTuple):
@@ -301,7 +316,7 @@ TABLES = (
     *(StringRow, StringByteRow, StartRow, BeginRow, EndRow, BeforeRow, MemberRow, AfterRow),
     *(TimeRow, AnalysisRow, OutputRow, DeltaRow, NodeRow, NumberRow, NodeByteRow, PlacementRow),
     *(ReplacementRow, StrayRow, DocumentRow, DocumentByteRow, RemarkRow, MeasuresRow),
-    *(FailureRow, DoneRow),
+    *(FailureRow, DoneRow, RemarkArgumentRow),
 )
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from passexplorer import markup
-from passexplorer.analysis import plots, registers, structure, tables
+from passexplorer.analysis import facts, inline_costs, plots, registers, structure, tables
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.diffs.diff import Diff
@@ -100,12 +100,48 @@ class Snapshot(PrintedModule):
         """Which functions call which. Those that are only declared are dashed."""
         return structure.callgraph(self._run.history, self._state.version)
 
-    def analysis(self, name: str, function: str | None = None) -> str:
+    def analysis(
+        self, name: str, function: str | None = None, *, steady_numbers: bool = False
+    ) -> str:
         """What `print<name>` prints here, as in `analysis("scalar-evolution", "f")`.
 
-        A printer of whole modules takes no function. Unnamed values are numbered as in `module`.
+        One that has nothing to say gives a comment that says why.
+        A printer of whole modules takes no function. Unnamed values are numbered as in `module`
+        or, with `steady_numbers`, as in `text` and the diffs; metadata is then left out too.
         """
-        return self._state.analysis(name, function)
+        state = self._state
+        return (state.steady_analysis if steady_numbers else state.analysis)(name, function)
+
+    def facts(self, function: str | None = None, *, of: str = "values") -> pd.DataFrame:
+        """What LLVM's analyses know here, indexed by value as in `text`: `facts().loc["%m"]`.
+
+        `known_bits` has the highest bit first, and ? for one that is not known. `range` (unsigned)
+        and `signed_range` include both ends. `demanded_bits` has 1 for each bit that is used. Then
+        come `may_be_poison`; its `scev` and its `exit_value` after its loop; a pointer's
+        `alignment`; the `clobber` of what reads memory, from MemorySSA; the target's `cost`; its
+        `block` and its `text`. An instruction with no result goes by its text.
+
+        `of="blocks"` gives each one's `frequency` per call. `of="edges"` gives `source`, `target`,
+        `label`, `probability` and `frequency`. `of="loops"` gives, by header, `trip_count` and
+        `max_trip_count` if they are constants, and `backedges` and `most_backedges` as text.
+        """
+        return facts.table(self._state, function, of)
+
+    def alias(self, function: str | None, a: object, b: object) -> str:
+        """Whether two pointers alias: "NoAlias", "MayAlias", "PartialAlias" or "MustAlias".
+
+        Each is a value such as "%p" or "@g", and stands for the most that the function loads or
+        stores through it. A store, or a load of what is no pointer, brings its type too, for TBAA.
+        """
+        return facts.aliasing(self._state, function, a, b)
+
+    def inline_cost(self, function: str | None, callee: str) -> pd.DataFrame:
+        """What the inliner would reckon for each of a function's calls of another, item by item.
+
+        The columns are the `call`, numbered from 0, the callee's instruction as `text`, its `cost`,
+        and what it is `simplified` to given the arguments. A call's costs add up to its total.
+        """
+        return inline_costs.table(self._state, function, callee)
 
     def frontiers(self, function: str | None = None) -> pd.DataFrame:
         """Dominance frontiers: a row for each `block` and each block in its `frontier`."""

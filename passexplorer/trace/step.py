@@ -4,11 +4,12 @@ import functools
 import math
 import os
 import warnings
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from passexplorer import files, markup
-from passexplorer.analysis import output, tables
+from passexplorer.analysis import edits, output, tables
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.diff import Diff, changes_between
@@ -16,6 +17,9 @@ from passexplorer.errors import InputError
 from passexplorer.graphs.graph import Graph, graph_html
 from passexplorer.store.recording import Recording
 from passexplorer.trace.snapshot import Snapshot, diff, state_of
+
+if TYPE_CHECKING:
+    from passexplorer.trace.trace import Trace
 
 MOST_PICTURES = 8
 
@@ -27,8 +31,8 @@ class Step:
     `seconds` are as in `trace.steps`. `function` is None where the step was not given just one.
     """
 
-    def __init__(self, recording: Recording, number: int) -> None:
-        self._recording = recording
+    def __init__(self, trace: "Trace", recording: Recording, number: int) -> None:
+        self._recording, self._as_trace = recording, type(trace)
         self._data = data = recording.data.step(number)
         self.number = number
         self.name, self.class_name, self.scope = data.name, data.class_name, data.scope
@@ -68,6 +72,25 @@ class Step:
         """This step's rows of `trace.remarks`."""
         own = [each for each in self._recording.remarks() if each.step == self.number]
         return tables.remarks(self._recording, own)
+
+    @functools.cached_property
+    def edits(self) -> pd.DataFrame:
+        """The instructions that the pass created, replaced, moved and deleted, in order.
+
+        The columns are the `event`, the instruction's `text` as in the diff, the pass's C++
+        function that it was done `by`, the whole `stack` from the inside out, the IR's `function`,
+        and the `replacement` that took its uses. A change in place, as to a flag, has no row.
+        This runs the pipeline again up to here.
+        """
+        return edits.table(self._recording.derived(edits.edits_of, self.number))
+
+    def inside(self) -> "Trace":
+        """A Trace whose steps are this one's single rewrites, each named for its C++ function.
+
+        It has the functions that the step was given or changed. Raises `InputError` for a pass
+        that has no safe place to look; use `edits` then.
+        """
+        return self._as_trace(self._recording.derived(edits.inside_of, self.number))
 
     def to_test(self, path: str | os.PathLike[str]) -> None:
         """Write a lit test of this step, with RUN and CHECK lines that `opt` and `FileCheck` pass.

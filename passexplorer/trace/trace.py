@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, SupportsIndex, overload
 
 import pandas as pd
 
-from passexplorer.analysis import plots, search, tables
+from passexplorer.analysis import cycles, facts, plots, search, tables
 from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.engine.limits import Limits
@@ -48,15 +48,15 @@ class Trace:
         if isinstance(number, str):
             raise TypeError(f'Steps go by number. Try trace.steps.query("name == {number!r}").')
         if isinstance(number, slice):
-            return [Step(self._recording, each) for each in numbers[number]]
+            return [Step(self, self._recording, each) for each in numbers[number]]
         if not -len(self) <= operator.index(number) < len(self):
             raise IndexError(
                 f"There is no step {number}: the trace has {counted(len(self), 'step')}."
             )
-        return Step(self._recording, numbers[number])
+        return Step(self, self._recording, numbers[number])
 
     def __iter__(self) -> Iterator[Step]:
-        return (Step(self._recording, number) for number in range(len(self)))
+        return (Step(self, self._recording, number) for number in range(len(self)))
 
     @functools.cached_property
     def steps(self) -> pd.DataFrame:
@@ -90,7 +90,9 @@ class Trace:
 
         The columns are `step`, the pass's `name`, `kind` (passed, missed or analysis), `function`,
         the source `line` if it is known, and `message`, which names the file if it is a header.
-        The last, `source_name`, is the function as its source names it, such as app::Cart::total.
+        `source_name` is the function as its source names it, such as app::Cart::total. Then come
+        the `file` and `column`, the `hotness` if there is a profile, LLVM's `identifier` for the
+        remark, the `details` that it does not print, and all its named `arguments`.
         Passes work harder when asked for remarks, so they come from a second run, not timed.
         """
         return tables.remarks(self._recording, self._recording.remarks())
@@ -155,6 +157,12 @@ class Trace:
         columns = {"step": "Int64", "name": str, "function": str, "event": str, "text": str}
         return frame(search.find(self._recording, text), columns)
 
+    def _function_at(self, function: str | None, at: Snapshot | None) -> tuple[str, int | None]:
+        if not isinstance(at, Snapshot | None) or (at and state_of(at).run is not self._recording):
+            raise InputError("at takes a Snapshot of this trace, such as trace[5].after.")
+        name = name_in_either(state_of(self.final), state_of(at or self.initial), function)
+        return name, state_of(at).version if at else None
+
     def history(
         self, function: str | None, value: str, *, at: Snapshot | None = None, copies: bool = False
     ) -> pd.DataFrame:
@@ -169,14 +177,30 @@ class Trace:
         unrolling or the like is inferred to have made. The copies' own histories follow, and a last
         column has the `function` that the text is in.
         """
-        run = self._recording
-        if not isinstance(at, Snapshot | None) or (at and state_of(at).run is not run):
-            raise InputError("at takes a Snapshot of this trace, such as trace[5].after.")
-        name = name_in_either(state_of(self.final), state_of(at or self.initial), function)
-        provenance = run.derived(Provenance, name)
-        version = state_of(at).version if at else None
+        name, version = self._function_at(function, at)
+        provenance = self._recording.derived(Provenance, name)
         keys = provenance.called(str(value), version)
         return provenance.history_with_copies(keys) if copies else provenance.history(keys)
+
+    def facts(
+        self, function: str | None, value: str, *, at: Snapshot | None = None
+    ) -> pd.DataFrame:
+        """How what LLVM knows of a value changes, as in `facts("f", "%i")`.
+
+        A row has the `step` after which it was so, the pass's `name`, and the columns of
+        `Snapshot.facts`. The value is an argument, or an instruction as for `history`.
+        """
+        name, version = self._function_at(function, at)
+        return facts.table_over_time(self._recording, name, str(value), version)
+
+    def cycles(self, function: str | None = None, *, cpu: str | None = None) -> pd.DataFrame:
+        """llvm-mca's estimate for each block of a function's assembly, were it run over and over.
+
+        The columns are `block`, `cycles` per iteration, `instructions`, `micro_ops`, the `loop`
+        that it is in and that one's `depth`, the `elements` per iteration of a vectorised loop, the
+        `cpu`, any `error`, and the `text`. The CPU is the one compiled for, unless you name one.
+        """
+        return cycles.table(self._recording, function, cpu)
 
     def evaluate(self, function: str, *args: object, limits: Limits | None = None) -> pd.DataFrame:
         """Run a function after each step that changed the IR. This is not sandboxed.

@@ -1,23 +1,33 @@
 """Answers the viewer's questions about one trace, in a kernel or for an exported page."""
 
+import functools
+import itertools
 from collections.abc import Callable
 
+from passexplorer.analysis import edits
 from passexplorer.errors import Error
 from passexplorer.progress import progress_shown_by
 from passexplorer.store.recording import Recording
 from passexplorer.viewer.beside import Beside
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import (
+    KINDS_OF_QUESTIONS,
     Answer,
     CodeQuestions,
+    InsideQuestions,
     Overview,
     PinnedQuestions,
     Question,
     StepQuestions,
+    WhyQuestions,
     names_of,
 )
 from passexplorer.viewer.timeline import Timeline
 from passexplorer.viewer.views import Views
+from passexplorer.viewer.why import Why
+
+# The inside of a step is a run too. These numbers are negated, and so are no other run's.
+_insides = itertools.count(1)
 
 
 class Answers:
@@ -30,12 +40,25 @@ class Answers:
         steps: StepQuestions = self.timeline
         code: CodeQuestions = Views(run)
         beside: PinnedQuestions = Beside(run, pinned or run)
-        owners = (steps, StepQuestions), (code, CodeQuestions), (beside, PinnedQuestions)
+        why: WhyQuestions = Why(run)
+        inside: InsideQuestions = self
+        owners = zip((steps, code, beside, why, inside), KINDS_OF_QUESTIONS, strict=True)
         self._methods = {
             name: getattr(owner, name)
             for owner, questions in owners
             for name in names_of(questions)
         }
+        self._inside = functools.lru_cache(4)(
+            lambda number: Answers(run.derived(edits.inside_of, number))
+        )
+
+    def inside(self, number: int) -> Overview:
+        """See `InsideQuestions`."""
+        return self._inside(number).overview(-next(_insides), is_live=True, can_skip=False)
+
+    def within(self, number: int, question: Question) -> Answer:
+        """The same."""
+        return self._inside(number).answer(question)
 
     def answer(self, question: Question, check: Callable[[], None] = lambda: None) -> Answer:
         """It never raises, since the viewer would wait for ever. `check` may stop the work."""
@@ -55,6 +78,9 @@ class Answers:
             "live": is_live,
             "all": True,
             "canSkip": can_skip,
+            "canReplay": is_live and run.can_replay,
+            "canWatch": is_live and (run.can_replay or run.known_edits is not None),
+            "isInside": run.known_edits is not None,
             "hasBackEnd": data.generates_code or data.starts_from_mir,
             "title": run.title,
             "summary": run.summary,

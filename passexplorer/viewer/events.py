@@ -8,14 +8,22 @@ from typing import Any
 from passexplorer.analysis import copies, search
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.analysis.source_files import LINES, SourceFiles
-from passexplorer.analysis.symbols import readable
+from passexplorer.analysis.symbols import in_words, readable
+from passexplorer.analysis.tables import details_of
 from passexplorer.ir.locations import File
 from passexplorer.ir.names import defined_by
 from passexplorer.store import replayer
 from passexplorer.store.recording import Recording
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import unlinked
-from passexplorer.viewer.protocol import Event, Found, Remark
+from passexplorer.viewer.protocol import Event, Found, Mention, Remark
+
+
+def _mention(files: SourceFiles, what: str, file: str, line: int, column: int) -> Mention:
+    place = files.place_of(File(str(PurePath(file))), line)
+    where = f"{PurePath(file).name}:{line}" if place >= LINES else f"line {line}"
+    words = f"{in_words(what)} at {where}" if what else where
+    return Mention(words + f":{column}" * bool(column), place, column, what)
 
 
 def remarks(run: Recording, steps: range, function: str | None) -> list[Remark]:
@@ -31,18 +39,25 @@ def remarks(run: Recording, steps: range, function: str | None) -> list[Remark]:
     rows: list[Remark] = []
     messages = readable(*(each.message for each in firsts.values()))
     for (key, each), message in zip(firsts.items(), messages, strict=True):
-        place = files.place_of(File(str(PurePath(each.file))), each.line)
-        line = f"{PurePath(each.file).name}:{each.line}" if place >= LINES else f"line {each.line}"
-        owner = functions.labels.get(each.function, each.function)
+        owner, said = functions.labels.get(each.function, each.function), each.named
+        own = [("", each.file, each.line, each.column)]
+        others = [(a.value, a.file, a.line, a.column) for a in each.arguments if a.line]
+        mentions = [_mention(files, *place) for place in own * bool(each.line) + others]
+        name = run.data.strings[key[0]]
         rows.append(
             {
                 "step": each.step,
                 "times": times[key],
-                "name": run.data.strings[key[0]],
+                "name": name,
                 "kind": each.kind,
-                "where": f"{owner} · {line}" if place else owner,
-                "place": place,
+                "where": owner,
+                "function": each.function,
                 "message": message,
+                "details": in_words(details_of(each) or ""),
+                "hotness": each.hotness,
+                "mentions": mentions,
+                "callee": said.get("Callee", "") * (name == "inline" and "Cost" in said),
+                "cost": int(said["Cost"]) if name == "inline" and "Cost" in said else None,
             }
         )
     return rows

@@ -11,6 +11,7 @@ a source file: the file's number times LINES, plus the line.
 
 from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict
 
+from passexplorer.analysis import overlays
 from passexplorer.analysis.source_files import LINES
 from passexplorer.ir.glossary import explanations
 from passexplorer.ir.tokens import KINDS, TokenKind
@@ -24,11 +25,12 @@ CONSTANTS = {
     "MINE": MINE,
     "LINES": LINES,
     "KINDS": KINDS,
+    "OVERLAYS": list(overlays.KINDS),
     "GLOSSARY": explanations(),
     "TOKEN_KINDS": [kind.name.lower() for kind in TokenKind],
 }
-# These may run LLVM or Graphviz, or take many diffs, so they must not hold the others up.
-SLOW = frozenset(
+# These may run LLVM or Graphviz, or take many diffs.
+_SLOW = frozenset(
     {"counts", "graph", "callgraph", "remarks", "output", "analysis", "registers", "history"}
     | {"source_tokens", "assembly", "remarked", "find", "aligned", "between_runs"}
 )
@@ -62,6 +64,9 @@ class Overview(TypedDict):
     live: bool  # whether there is a kernel to ask
     all: bool  # whether all the functions can be shown at once
     canSkip: bool
+    canReplay: bool
+    canWatch: bool  # whether its steps' edits can be had
+    isInside: bool  # whether it is of one step's rewrites
     hasBackEnd: bool
     title: str
     summary: str
@@ -169,6 +174,7 @@ class StepDetails(StepRow):
     mine: bool
     optional: bool
     switchedOff: bool
+    hasInside: bool
 
 
 class Moment(TypedDict):
@@ -280,6 +286,15 @@ class Picture(Drawing):
     note: str
 
 
+class Mention(NamedTuple):
+    """A place that a remark points to, and the opcode there if it says so."""
+
+    words: str
+    place: int
+    column: int
+    opcode: str
+
+
 class Remark(TypedDict):
     """A remark, with the first step that made it, and how many times it was made."""
 
@@ -288,8 +303,13 @@ class Remark(TypedDict):
     name: str
     kind: str
     where: str
-    place: int
+    function: str
     message: str
+    details: str
+    hotness: int | None
+    mentions: list[Mention]  # its own place first, if it has one
+    callee: str  # whose inlining it is about, or ""
+    cost: int | None
 
 
 class Found(TypedDict):
@@ -309,13 +329,6 @@ class Output(TypedDict):
 
     text: str
     graphs: list[Drawing]
-    note: str
-
-
-class Printout(TypedDict):
-    """What a printer prints."""
-
-    text: str
     note: str
 
 
@@ -393,6 +406,50 @@ class Aligned(TypedDict):
     first: int
 
 
+class Edit(TypedDict):
+    """A row of `Step.edits`, and the instruction's identity, or 0 if no version has it."""
+
+    event: str
+    line: Line
+    by: str
+    stack: list[str]
+    owner: str
+    key: int
+    replacement: str
+
+
+class Facts(TypedDict):
+    """What is known of a value or a block, in words, and the instruction that clobbers it, or 0."""
+
+    line: Line
+    rows: list[tuple[str, str]]
+    clobber: int
+
+
+class FactChange(TypedDict):
+    """The facts that a step changed."""
+
+    step: int | None
+    name: str
+    rows: list[tuple[str, str]]
+
+
+class NotedLine(NamedTuple):
+    """A line, a fact about it, and how hot it is, from 0 to 1."""
+
+    line: Line
+    words: str
+    heat: float
+
+
+class Costs(TypedDict):
+    """The rows of `Snapshot.inline_cost` for one call."""
+
+    rows: list[tuple[Line, int, str]]
+    total: int
+    note: str
+
+
 class StepQuestions(Protocol):
     """About the list of steps, which may be filtered by a function, a pass's name, and idleness."""
 
@@ -459,7 +516,7 @@ class CodeQuestions(Protocol):
     def output(self, number: int) -> Output:
         """What a step printed and drew."""
 
-    def analysis(self, number: int | None, name: str, function: str | None) -> Printout:
+    def analysis(self, number: int | None, name: str, function: str | None) -> str:
         """What a printer prints after a step, or at the end."""
 
     def assembly(self) -> list[Line]:
@@ -491,6 +548,62 @@ class PinnedQuestions(Protocol):
         """From a version of the pinned run to a version of this one."""
 
 
+class WhyQuestions(Protocol):
+    """What takes a replay. A value is given as for `history`, or is an argument or a block."""
+
+    def edits(self, number: int) -> list[Edit]:
+        """What a step did, in order."""
+
+    def facts(
+        self, now: int, function: str, key: int, value: str | None, version: int
+    ) -> Facts | None:
+        """At the version `now`, if it is there."""
+
+    def facts_over_time(
+        self, function: str, key: int, value: str | None, version: int
+    ) -> list[FactChange]:
+        """From when it is first there."""
+
+    def ir_with(self, version: int, function: str, kind: str) -> list[NotedLine]:
+        """A function with one of OVERLAYS."""
+
+    def graph_with(
+        self, version: int, function: str, kind: str, names_only: bool, symbols: bool
+    ) -> Picture:
+        """Its CFG with one."""
+
+    def instruction_at(
+        self, number: int, function: str, place: int, column: int, opcode: str
+    ) -> Instruction | None:
+        """The one that a step's remark mentions."""
+
+    def inline_cost(self, number: int, function: str, callee: str, cost: int | None) -> Costs:
+        """Of the call that a step's remark is about."""
+
+    def cycles(self, function: str, cpu: str | None) -> list[tuple[int, str]]:
+        """For each innermost loop: where it starts in `assembly`, and the estimate in words."""
+
+
+class InsideQuestions(Protocol):
+    """About a step's single rewrites, which are a trace of their own."""
+
+    def inside(self, number: int) -> Overview:
+        """That trace."""
+
+    def within(self, number: int, question: Question) -> Answer:
+        """Any question about it."""
+
+
+KINDS_OF_QUESTIONS = (StepQuestions, CodeQuestions, PinnedQuestions, WhyQuestions, InsideQuestions)
+
+
 def names_of(questions: type) -> list[str]:
-    """The questions of one of the three kinds."""
+    """The questions of one kind."""
     return [name for name in vars(questions) if not name.startswith("_")]
+
+
+def is_slow(question: Question) -> bool:
+    """Whether it must not hold the others up."""
+    if question[0] == "within":
+        return is_slow(question[2])
+    return question[0] in (*_SLOW, *names_of(WhyQuestions), "inside")

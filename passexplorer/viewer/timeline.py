@@ -174,14 +174,19 @@ class Timeline:
         else:
             one, other = self._data.step(first), self._data.step(last)
             before, after = one.before, other.after
-            focus = function or self._focus(one, other)
+            focus, is_rewrite = (
+                function or self._focus(one, other),
+                self._run.known_edits is not None,
+            )
             step = {
                 **self._row(other),
-                "summary": summary_of(other.name),
+                "summary": other.class_name if is_rewrite else summary_of(other.name),
                 "function": other.functions[0] if len(other.functions) == 1 else None,
                 "mine": not other.functions or not self._functions.mine.isdisjoint(other.functions),
                 "optional": other.optional,
                 "switchedOff": last in self._data.switched_off,
+                "hasInside": self._run.can_replay
+                and self._run.replayer.can_look_inside(other.name),
             }
         files = self._run.derived(SourceFiles)
         start = files.definition_of(focus or "")

@@ -12,7 +12,6 @@ from passexplorer.diffs.graphs import graph_diff
 from passexplorer.errors import Error, InputError
 from passexplorer.inputs.loading import language_of
 from passexplorer.ir import listing
-from passexplorer.ir.numbers import VALUES
 from passexplorer.ir.source_names import shortened
 from passexplorer.markup import counted
 from passexplorer.store.recording import Recording
@@ -144,12 +143,10 @@ class Views:
             "note": f"{counted(more, 'more graph')} in trace[{number}].graphs" * bool(more),
         }
 
-    def analysis(self, number: int | None, name: str, function: str | None) -> protocol.Printout:
+    def analysis(self, number: int | None, name: str, function: str | None) -> str:
         run = self._run
         module = ModuleState.final(run) if number is None else ModuleState.after(run, number)
-        text = _cut(module.analysis(name, function), "snapshot.analysis()")
-        note = "Unnamed values have LLVM's own numbers here." if VALUES.used_in(text) else ""
-        return {"text": text, "note": note}
+        return _cut(module.steady_analysis(name, function), "snapshot.analysis()")
 
     def assembly(self) -> list[protocol.Line]:
         return self._run.derived(assembly.lines_of)

@@ -16,7 +16,7 @@ AS_IN_OPT = "default"
 class Frame(anywidget.AnyWidget):
     """Shows nothing, but brings the style sheets to the box around it, and keeps keys inside that.
 
-    `acts` are called by name: undo and redo for their keys, and step for a link to one.
+    `acts` are called by name: undo and redo for their keys, and others for links, by their data.
     """
 
     _esm = assets.script("frame.js")

@@ -111,7 +111,12 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         self._viewer = viewer = SessionViewer(session)
         self._tabs = Tabs(session, viewer)
         self._status = Status(session, self._tabs.picker.presets, self._tabs.reduce)
-        frame = controls.Frame(undo=session.undo, redo=session.redo, step=viewer.reveal)
+        frame = controls.Frame(
+            undo=session.undo,
+            redo=session.redo,
+            step=viewer.reveal,
+            change=self._tabs.queries.try_change,
+        )
         super().__init__([frame, *self._tabs.parts, *self._status.parts, viewer])
         controls.styled(self, "explorer")
         viewer.observe(lambda change: setattr(self, change.name, change.new), ["step", "function"])

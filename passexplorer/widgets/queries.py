@@ -17,10 +17,14 @@ from passexplorer.inputs.program import Program
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.progress import progress
 from passexplorer.queries.bisection import Predicate
-from passexplorer.queries.measuring import measure
+from passexplorer.queries.comparison import compare
+from passexplorer.queries.measuring import main_loop_of, measure
 from passexplorer.queries.minimizing import minimize
 from passexplorer.queries.reducing import reduce_program
+from passexplorer.queries.remedies import made
 from passexplorer.queries.suggestions import suggest
+from passexplorer.queries.unblocking import findings_for
+from passexplorer.running.hint import Fix
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
 from passexplorer.trace.snapshot import Snapshot, state_of
@@ -131,12 +135,36 @@ def suggestions(trace: Trace) -> tuple[str, dict[str, str]]:
     return markup.table(table.dropna(axis=1, how="all")) if marks else "No pass changes it.", marks
 
 
-def sweep(trace: Trace, knob: str, typed: str) -> str:
-    """The run again with each value of a knob, and all else as it is."""
+def remedies(trace: Trace, function: str | None) -> tuple[str, list[Fix]]:
+    """What `unblock` finds, each with a link that tries it."""
+    found, missed, helped, caveats = findings_for(trace, function)
+    labels = recording_of(trace).derived(Functions).labels
+    rows = (
+        f'<tr><td><button class="px-link" data-change="{number}">Try it</button></td>'
+        f"<td>{html.escape(labels[each.function])}{f', line {each.line}' * bool(each.line)}: "
+        f"{html.escape(each.missed)}</td><td><b>{html.escape(each.change)}</b></td>"
+        f'<td class="px-wrapped">if {html.escape(each.assumes)}</td></tr>'
+        for number, each in enumerate(found)
+    )
+    where = "in this function" if function else "in your code"
+    title = markup.heading(
+        f"{markup.counted(missed, 'thing')} missed {where}.",
+        f"A change was seen to work for {helped or 'none'}." * bool(missed),
+    )
+    answer = title + f"<table>{''.join(rows)}</table>" + "".join(map(markup.note, caveats))
+    return answer, [functools.partial(made, each.changes) for each in found]
+
+
+def sweep(trace: Trace, knob: str, typed: str, function: str | None = None) -> str:
+    """The run again with each value of a knob, and all else as it is.
+
+    With the back end on, it has the cycles of the main loop of the function, or of the only one.
+    """
     run = replayer_of(trace).run
     values: list[Any] = [False, True] if KNOBS[knob].least is None else whole_numbers(knob, typed)
     tunings = [dataclasses.replace(run.settings.tuning, **{knob: value}) for value in values]
     off = switched_off(trace, run.settings.skip)
+    has_cycles = run.settings.codegen and (function or len(trace.final.functions) == 1)
     rows: list[tuple[object, ...]] = []
     with progress("Sweeping", "run") as report:
         for value, tuning in zip(values, tunings, strict=True):
@@ -146,21 +174,46 @@ def sweep(trace: Trace, knob: str, typed: str) -> str:
                 if off:
                     again = run_without(off, settings, functools.partial(trace_of, run.program))
                     settings = replayer_of(again).run.settings
-                made = measure(run.program, settings, code_size=True)
-            except Error as problem:
-                rows.append((value, None, None, None, None, str(problem)))
-            else:
-                milliseconds = round(made.nanoseconds / 1e6, 1)
-                rows.append(
-                    (value, made.instructions, made.blocks, made.code_bytes, milliseconds, None)
+                own = measure(run.program, settings, code_size=True)
+                loop = (
+                    main_loop_of(run.program, settings, function, None)
+                    if has_cycles
+                    else (None, None)
                 )
+            except Error as problem:
+                rows.append((value, *[None] * 6, str(problem)))
+            else:
+                counts = own.instructions, own.blocks, own.code_bytes
+                rows.append((value, *counts, round(own.nanoseconds / 1e6, 1), *loop, None))
     sizes = dict.fromkeys(("instructions", "blocks", "code_bytes"), "Int64")
-    table = frame(rows, {knob: object, **sizes, "ms": float, "error": str})
+    estimate = {"estimated cycles per iteration": float, "elements per iteration": "Int64"}
+    table = frame(rows, {knob: object, **sizes, "ms": float, **estimate, "error": str})
     is_flat = len(rows) > 1 and len(table[list(sizes)].drop_duplicates()) == 1
     title = markup.heading(
         markup.counted(len(rows), "value"), "Each gives the same sizes." * is_flat
     )
     return title + markup.table(table.dropna(axis=1, how="all"))
+
+
+def _cycles(pinned: Trace, trace: Trace) -> str:
+    """Those of the main loops that are not the same in both runs."""
+    try:
+        table = compare(pinned, trace).cycles
+    except Error as problem:
+        return markup.heading("", f"No cycles: {problem}")
+
+    def words(cycles: Any, elements: Any) -> str:
+        per = "" if pd.isna(elements) else f" for {markup.counted(elements, 'element')}"
+        return "no loop" if pd.isna(cycles) else f"{cycles:.1f}{per}"
+
+    labels = recording_of(trace).derived(Functions).labels
+    rows = [
+        (labels.get(name, name), words(a, m), words(b, n))
+        for name, a, m, b, n in table.itertuples()
+    ]
+    columns = dict.fromkeys(("estimated cycles per iteration in", "pinned", "now"), str)
+    unlike = [row for row in rows if row[1] != row[2]]
+    return markup.table(frame(unlike, columns)) if unlike else ""
 
 
 def comparison(pinned: Trace, trace: Trace) -> str:
@@ -171,4 +224,7 @@ def comparison(pinned: Trace, trace: Trace) -> str:
     step = (alignment.first_difference or (None, None))[1]
     link = "" if step is None else f" See step {markup.step_link(step)}."
     words = f"Against {recording_of(pinned).title}: {alignment.account}"
-    return f"{html.escape(words)}{link} The Comparison view has both runs' steps."
+    said = f"{html.escape(words)}{link} The Comparison view has both runs' steps."
+    if pinned.assembly is None or trace.assembly is None:
+        return said
+    return said + _cycles(pinned, trace)

@@ -8,12 +8,14 @@ import ipywidgets as w
 
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline.tuning import KNOBS
+from passexplorer.running.hint import Fix
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls, queries
 from passexplorer.widgets.answer import Answer, Question
 from passexplorer.widgets.catalogue import Catalogue
 from passexplorer.widgets.reruns import OvertakenError
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.state import State
 from passexplorer.widgets.viewer import SessionViewer
 
 
@@ -22,6 +24,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
 
     def __init__(self, session: Session, viewer: SessionViewer, catalogue: Catalogue) -> None:
         self._session, self._viewer, self._catalogue = session, viewer, catalogue
+        self._fixes: tuple[Trace | None, list[Fix]] = None, []
         self._sense = w.Dropdown(options={"has": True, "lacks": False}, layout={"width": "84px"})
         self._words = controls.styled(controls.entry(placeholder="some text, as in <4 x"), "sought")
         self._pin = w.ToggleButton(description="Pin this run", icon="thumb-tack")
@@ -40,12 +43,15 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         )
         try_all = button("Try every pass", "They are marked in Passes too", self._suggest)
         sweep = button("Sweep", "Run them all, with the other settings as they are", self._sweep)
+        unblock = button("Try changes", "Run each change that you could make", self._unblock)
+        missed = "For loops not vectorised, loads not hoisted, calls not inlined, checks kept."
         compared = controls.plain("Later runs are compared with it.", "help")
         rows = [
             controls.row("When the IR", self._sense, self._words, find, cut, shrink),
             controls.row(
                 "What next?", try_all, controls.plain("On the IR after the last pass.", "help")
             ),
+            controls.row("Why not?", unblock, controls.plain(missed, "help")),
             controls.row("For each value of", self._knob, self._values, sweep),
             self._answer,
             controls.row("What changes?", self._pin, compared),
@@ -108,4 +114,16 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         return answer, lambda: self._catalogue.mark(marks)
 
     def _sweep(self, trace: Trace) -> tuple[str, None]:
-        return queries.sweep(trace, self._knob.value, self._values.value), None
+        return queries.sweep(
+            trace, self._knob.value, self._values.value, self._viewer.function
+        ), None
+
+    def _unblock(self, trace: Trace) -> tuple[str, Callable[[], object]]:
+        answer, fixes = queries.remedies(trace, self._viewer.function)
+        return answer, lambda: setattr(self, "_fixes", (trace, fixes))
+
+    def try_change(self, number: int) -> None:
+        """Make one of the changes in the answer, if that is about the run that is shown."""
+        trace, fixes = self._fixes
+        if trace is self._session.result.trace:
+            self._session.run(functools.partial(State.mended, fix=fixes[number]))

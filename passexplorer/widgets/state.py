@@ -10,6 +10,8 @@ from passexplorer.errors import InputError
 from passexplorer.inputs.editing import edited, reloaded
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline.settings import Settings
+from passexplorer.running.hint import Fix
+from passexplorer.running.hosting import route_for
 from passexplorer.running.replayer import replayer_of
 from passexplorer.store.recording import CANNOT_REPLAY
 from passexplorer.trace.trace import Trace, recording_of
@@ -137,6 +139,15 @@ class State:
         replayer = replayer_of(trace)
         state = state.with_program(replayer.program()).with_settings(replayer.chosen)
         return state.replace(off=switched_off(trace, recording_of(trace).data.switched_off))
+
+    def mended(self, fix: Fix | None) -> "State":
+        """A copy with a hint's fix, or a change that `unblock` found."""
+        # That was made for the program at the pipeline's level, and for no pasted line.
+        route = route_for(program_of(self.program), self.settings)
+        assert fix
+        program, settings = fix(route.program, route.plan.settings)
+        mended = self if program is route.program else self.with_program(program)
+        return mended.with_settings(settings.replace(skip=mended.settings.skip))
 
     def reloaded(self) -> "State":
         """A copy whose program is compiled again, from its files as they are now."""

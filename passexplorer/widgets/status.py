@@ -9,20 +9,9 @@ import ipywidgets as w
 
 from passexplorer.errors import RunError
 from passexplorer.markup import counted, some
-from passexplorer.running.hint import Hint
-from passexplorer.running.hosting import route_for
 from passexplorer.widgets import controls
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.state import State, original_of, program_of
-
-
-def _mended(hint: Hint, state: State) -> State:
-    # The hint was made for the program at the pipeline's level, and for no pasted line.
-    route = route_for(program_of(state.program), state.settings)
-    assert hint.fix
-    program, settings = hint.fix(route.program, route.plan.settings)
-    mended = state if program is route.program else state.with_program(program)
-    return mended.with_settings(settings.replace(skip=mended.settings.skip))
+from passexplorer.widgets.state import State, original_of
 
 
 class Status:
@@ -94,7 +83,7 @@ class Status:
             text = f"{counted(len(off), 'step')} switched off: {some(map(str, off))}."
             rows.append(self._note(text, ("Run every step", "Switch them all on", switch_on)))
         for hint in session.result.hints:
-            mend = functools.partial(session.run, functools.partial(_mended, hint))
+            mend = functools.partial(session.run, functools.partial(State.mended, fix=hint.fix))
             hide = functools.partial(self._dismiss, hint.text)
             buttons = [(hint.label, "Mend it", mend)] * bool(hint.fix)
             if hint.text not in self._dismissed:

@@ -17,7 +17,7 @@ from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.viewer import assets, prefetch
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.protocol import SLOW, Message, Overview, Selected
+from passexplorer.viewer.protocol import Message, Overview, Selected, is_slow
 from passexplorer.widgets.reruns import Reruns
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.stand_in import display_with_stand_in
@@ -189,7 +189,7 @@ class Viewer(anywidget.AnyWidget):
 
         if "skip" in message:
             self._switch(message["skip"])
-        elif "question" in message and message["question"][0] in SLOW:
+        elif "question" in message and is_slow(message["question"]):
             _slow_lane.submit(reply)
         elif "question" in message:
             reply()

@@ -93,3 +93,11 @@ def test_names_are_found_however_they_were_compiled(tmp_path, compiler, level):
     command = [program, level, "-c", "-xc", "-", "-o", tmp_path / "names.o"]
     subprocess.run(command, input=source, text=True, check=True)
     assert set(names) <= set(likely_names(str(tmp_path / "names.o")))
+
+
+@pytest.mark.parametrize("factor", [4, 8])
+def test_its_edits_are_put_down_to_its_own_function(builds, factor):
+    edits = px.run(px.from_source(IR), "shift", plugins=[builds[factor]])[0].edits
+    assert list(edits.event) == ["created", "replaced", "deleted"]
+    assert " shl " in edits.text[0]
+    assert all(by.endswith("::run") and not by.startswith("PassManager") for by in edits.by)

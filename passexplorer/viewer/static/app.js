@@ -6,6 +6,7 @@ import { Filters } from "./filters.js";
 import { divider } from "./fit.js";
 import { explainedAt } from "./glossary.js";
 import { copyButtons, describe, offerSkip } from "./header.js";
+import { Inside } from "./inside.js";
 import { keepKeysIn, takesText } from "./keys.js";
 import { pagedList } from "./paged_list.js";
 import { Pane } from "./pane.js";
@@ -20,7 +21,7 @@ import { StepList } from "./step_list.js";
 /** @import { Ask, Host } from "./types.js" */
 
 const KEYS_HELP =
-  "↑ ↓ step · Shift selects a range · click a block, a value or a line · [ ] blocks · / search";
+  "↑ ↓ step · Enter steps inside · Shift selects a range · click a block, a value or a line · [ ] blocks · / search";
 const LONG_LIST = 40;
 
 export class App {
@@ -61,6 +62,8 @@ export class App {
     this.legend = el("div", "legend");
     this.meaning = el("div", "meaning");
     this.skip = button("", "", () => this.step !== null && host.skip(this.step));
+    this.inside = new Inside(this);
+    this.copies = copyButtons(() => this.ask, this.tray);
     this.names = checkbox("Source names", true, (on) => {
       this.showsSymbols = !on;
       this.render();
@@ -106,8 +109,9 @@ export class App {
       button("›", "Next step in the list (↓)", () => this.move(1)),
     ];
     const actions = [
+      this.inside.button,
       this.skip,
-      ...copyButtons(() => this.ask, tray),
+      ...this.copies,
       layout,
       button("Full screen", "Fill the screen, or leave it", () =>
         document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen(),
@@ -124,7 +128,7 @@ export class App {
     panes.append(this.panes[0].element, divider(panes), second.element);
     const foot = el("div", "foot", this.meaning, this.legend, this.names);
     const middle = el("div", "middle", side, el("div", "main", panes));
-    const root = el("div", "viewer", head, this.warning, tray, middle, foot);
+    const root = el("div", "viewer", head, this.inside.bar, this.warning, tray, middle, foot);
     root.onkeydown = (event) => this.press(event);
     root.onmousemove = root.onmouseleave = (event) => {
       const [term, words] = explainedAt(event) ?? [];
@@ -141,9 +145,20 @@ export class App {
    * @param {string | null} filter
    */
   load(overview, step, filter) {
-    const isNewlyCompared = overview.pinned && !this.overview?.pinned;
-    this.overview = overview;
-    this.ask = cachedAsk(this.host, overview);
+    const outer = this.inside.forget()?.overview ?? this.overview;
+    if (overview.pinned && !outer?.pinned) this.panes[1].name = "comparison";
+    this.open(overview, cachedAsk(this.host, overview), step, filter);
+  }
+
+  /**
+   * Shows a run, or the inside of a step.
+   * @param {Overview} overview
+   * @param {Ask} ask
+   * @param {number | null} step
+   * @param {string | null} filter
+   */
+  open(overview, ask, step, filter) {
+    Object.assign(this, { overview, ask, moment: null });
     this.queue = latestOnly();
     this.moves = Promise.resolve();
     const symbols = [...overview.functions, ...overview.others];
@@ -154,7 +169,7 @@ export class App {
     this.selection.leaveRun();
     this.tray.replaceChildren();
     this.skip.hidden = !overview.canSkip;
-    if (isNewlyCompared) this.panes[1].name = "comparison";
+    for (const each of this.copies) each.hidden = overview.isInside;
     for (const pane of this.panes) pane.reset(overview);
     Object.assign(this, { step, anchor: step, hasRemarks: !overview.live, remarked: new Map() });
     this.list.opened.clear();
@@ -171,7 +186,9 @@ export class App {
    * @param {string | null} filter
    */
   follow(step, filter) {
-    if (!this.overview || (step === this.step && filter === this.filter)) return;
+    const shown = this.inside.outer ?? this;
+    if (!this.overview || (step === shown.step && filter === shown.filter)) return;
+    this.inside.leave();
     const isRefiltered = filter !== this.filter;
     Object.assign(this, { step, anchor: step });
     this.filters.choices.filter = filter;
@@ -247,7 +264,7 @@ export class App {
     this.selection.aside = null;
     // An exported page holds the diff of each step, not of each pair.
     if (!extend || !this.overview?.live || this.anchor === null) this.anchor = step;
-    this.host.selected(step, this.filter);
+    if (!this.inside.outer) this.host.selected(step, this.filter);
     this.render();
   }
 
@@ -313,12 +330,16 @@ export class App {
         if (this.skip.disabled) this.legend.replaceChildren(this.skip.title);
         else if (!this.skip.hidden) this.skip.click();
       },
+      Enter: () => this.inside.enter(),
       Escape: () => {
+        if (!this.tray.firstChild) this.inside.leave();
         this.tray.replaceChildren();
         this.selection.choose(null, {});
       },
     };
-    if (!Object.hasOwn(acts, key)) return;
+    const isPressed =
+      key === "Enter" && target instanceof Element && target.matches("button, input");
+    if (!Object.hasOwn(acts, key) || isPressed) return;
     event.preventDefault();
     acts[key]();
   }
@@ -355,14 +376,26 @@ export class App {
         if (this.panes.some((pane) => !pane.element.hidden && pane.name === "diff")) return;
         this.panes.find((pane) => pane.name !== "comparison")?.open("diff");
       },
+      showInstruction: (instruction, place = 0) => {
+        selection.choose(null, { instruction, place });
+        this.openBeside("ir", ["remarks", "facts"]);
+      },
       showSource: (place) => {
         selection.choose(null, { place });
-        if (this.panes.some((pane) => pane.showsSource)) return;
-        this.panes
-          .findLast((pane) => !pane.element.hidden && pane.name !== "remarks")
-          ?.open("source");
+        if (!this.panes.some((pane) => pane.showsSource)) this.openBeside("source", ["remarks"]);
       },
     };
+  }
+
+  /**
+   * Has a pane show a view, unless one does.
+   * @param {string} name
+   * @param {string[]} kept The views that must not give way to it.
+   */
+  openBeside(name, kept) {
+    const panes = this.panes.filter((pane) => !pane.element.hidden);
+    if (panes.some((pane) => pane.name === name)) return;
+    panes.findLast((pane) => !kept.includes(pane.name))?.open(name);
   }
 
   /**
@@ -394,6 +427,7 @@ export class App {
       this.moment = moment;
       this.about.replaceChildren(...describe(moment, overview, this.remarked.get(step ?? -1) ?? 0));
       offerSkip(this.skip, moment);
+      this.inside.offer(moment, overview);
       for (const pane of this.panes) pane.show(this.stage(moment, overview));
       if (overview.live && step !== null) this.fetchAhead(step, overview);
     });
@@ -423,7 +457,7 @@ export class App {
       canAsk ? await this.ask("flow", owner === focus ? now : after, owner) : [],
     );
     const parts = selection.legend().map(([role, text]) => el("span", `key ${role}`, text));
-    const help = this.overview?.live ? KEYS_HELP : KEYS_HELP.replace(/Shift[^·]*· /, "");
+    const help = this.overview?.live ? KEYS_HELP : KEYS_HELP.replace(/Enter.*range · /, "");
     this.legend.replaceChildren(...(parts.length ? parts : [help]));
   }
 

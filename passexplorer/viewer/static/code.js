@@ -35,6 +35,9 @@ export function codeLine(line, owner, tokens, classes = "", gutter = undefined) 
   return element;
 }
 
+/** @param {Element} element One that `codeLine` made. */
+export const lineAt = (element) => LINE_OF.get(element);
+
 /**
  * @param {HTMLElement} within
  * @param {Scene} scene
@@ -107,10 +110,11 @@ export function codeBox(scene, rows, classes, start = 0) {
   box.onclick = (event) => pointAt(event, box, scene);
 
   const selected = () => {
-    const { block, place, sought } = selection;
+    const { block, place, sought, instruction } = selection;
     /** @type {(false | ((line: Line) => boolean))[]} */
     const tests = [
       sought !== "" && ((line) => line[0].includes(sought)),
+      instruction !== null && ((line) => line[2] === instruction.key),
       place > 0 && ((line) => line[5].includes(place)),
       block !== null && ((line) => line[1] === block.key),
     ];

@@ -2,6 +2,7 @@
 
 import { codeBox, codeLine } from "./code.js";
 import { button, el, saying } from "./dom.js";
+import { showAuthors } from "./edits_view.js";
 import { markedTokens, paired, sideBySide } from "./pairing.js";
 import { onlyRemarksView } from "./remarks_view.js";
 import { isLabel } from "./tokens.js";
@@ -133,6 +134,8 @@ export const diffView = {
   },
   show(scene, answer) {
     if (!answer?.sections.length) return saying(answer?.note || whyNoDiff(scene));
-    return { ...diffBox(scene, answer.sections), note: answer.note || scene.moment.absence };
+    const shown = diffBox(scene, answer.sections);
+    showAuthors(scene, shown.element);
+    return { ...shown, note: answer.note || scene.moment.absence };
   },
 };

@@ -21,7 +21,8 @@ function frameBox(box, model) {
   box.addEventListener("keydown", travel, true);
   box.addEventListener("click", ({ target }) => {
     if (target instanceof HTMLElement && target.matches(".px-link:not(.px-stale *)")) {
-      model.send({ act: "step", given: [Number(target.dataset.step)] });
+      const [[act, number]] = Object.entries(target.dataset);
+      model.send({ act, given: [Number(number)] });
     }
   });
 }

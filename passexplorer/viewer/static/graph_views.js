@@ -2,6 +2,7 @@
 
 import { Camera } from "./camera.js";
 import { button, el, save, saying } from "./dom.js";
+import { hasOverlay, overlayMenu } from "./facts_view.js";
 import { twoEnded } from "./names.js";
 
 /** @import { Picture } from "./protocol.js" */
@@ -210,6 +211,38 @@ export function blocksView(label, kind, namesOnly) {
     show: (scene, picture) => showPicture(scene, picture, true),
   };
 }
+
+/** @type {View<"graph_with">} */
+const notedCfgView = {
+  label: "CFG",
+  heavy: true,
+  doing: "Running passes again",
+  switches: {},
+  question: ({ moment: { now, focus }, options: { fact, names }, showsSymbols }) => [
+    "graph_with",
+    now,
+    focus ?? "",
+    fact,
+    names,
+    showsSymbols,
+  ],
+  show(scene, picture) {
+    const shown = showPicture(scene, picture, true);
+    const { was, now } = scene.moment;
+    const hidesChanges = scene.options.changes && was !== now;
+    return {
+      ...shown,
+      note: shown.note || (hidesChanges ? "Facts are of the graph after the step." : ""),
+    };
+  },
+};
+
+/** @type {View<"graph">} */
+export const cfgView = {
+  ...blocksView("CFG", "cfg", false),
+  choices: overlayMenu,
+  standIn: (scene) => (hasOverlay(scene) ? notedCfgView : null),
+};
 
 /** @type {View<"callgraph">} */
 export const callGraphView = {

@@ -4,7 +4,9 @@ import { assemblyView } from "./assembly_view.js";
 import { comparisonView } from "./comparison_view.js";
 import { diffView } from "./diff_view.js";
 import { button, checkbox, el, menu } from "./dom.js";
-import { blocksView, callGraphView } from "./graph_views.js";
+import { editsView } from "./edits_view.js";
+import { factsView, hasOverlay } from "./facts_view.js";
+import { blocksView, callGraphView, cfgView } from "./graph_views.js";
 import { historyView } from "./history_view.js";
 import { registersView } from "./registers_view.js";
 import { remarksView } from "./remarks_view.js";
@@ -27,7 +29,7 @@ const VIEWS = {
   diff: diffView,
   ir: irView,
   source: sourceView,
-  cfg: blocksView("CFG", "cfg", false),
+  cfg: cfgView,
   domtree: blocksView("Dominator tree", "domtree", true),
   postdomtree: blocksView("Post-dominator tree", "postdomtree", true),
   callgraph: callGraphView,
@@ -35,6 +37,8 @@ const VIEWS = {
   registers: registersView,
   comparison: comparisonView,
   history: historyView,
+  edits: editsView,
+  facts: factsView,
   remarks: remarksView,
   output: outputView,
   analysis: analysisView,
@@ -134,6 +138,7 @@ export class Pane {
     const views = Object.entries(VIEWS)
       .filter(([, view]) => overview.live || !view.needsKernel)
       .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd)
+      .filter(([, view]) => !(overview.isInside && view.needsWholeRun))
       .filter(([, view]) => overview.pinned || !view.needsPinned);
     if (!views.some(([name]) => name === this.name)) this.name = this.home;
     this.chooser.replaceChildren(...views.map(([name, { label }]) => new Option(label, name)));
@@ -164,8 +169,9 @@ export class Pane {
    * @param {Stage} stage
    */
   async fetchAhead(stage) {
-    const view = VIEWS[this.name];
-    const question = !view.costly && !this.element.hidden && view.question(this.sceneFor(stage));
+    const [view, scene] = [VIEWS[this.name], this.sceneFor(stage)];
+    const isWorthIt = !view.costly && !this.element.hidden && !hasOverlay(scene);
+    const question = isWorthIt && view.question(scene);
     // If it fails, the pane says so when that step is shown.
     if (question) await askFor(stage, question).catch(() => {});
   }

@@ -1,9 +1,12 @@
 // What passes say that they did, missed and found.
 
 import { fillLazily } from "./chunks.js";
+import { codeLine } from "./code.js";
 import { button, el, menu, saying } from "./dom.js";
+import { showLabels } from "./names.js";
+import { tokensOf } from "./tokens.js";
 
-/** @import { Remark } from "./protocol.js" */
+/** @import { Mention, Remark } from "./protocol.js" */
 /** @import { Scene, View } from "./types.js" */
 
 const REMARK_HEIGHT = 52;
@@ -11,23 +14,71 @@ const REMARK_HEIGHT = 52;
 /**
  * @param {Scene} scene
  * @param {Remark} remark
+ * @param {Mention} mention
  */
-function remarkRow({ go, showSource }, { step, times, name, kind, where, place, message }) {
-  const again = times > 1 ? ` · ${times} times` : "";
-  const link = button(
-    `step ${step} · ${name} · ${where}${again}`,
-    "Go to this step and line",
-    () => {
-      if (place) showSource(place);
-      go(step);
-    },
+async function follow(scene, { step, function: owner, name }, [, place, column, opcode]) {
+  const { ask, go, overview, showSource, showInstruction } = scene;
+  showSource(place);
+  go(step);
+  // A loop's remark is at no instruction, nor is a function's.
+  if (!overview.live || !column || (name.startsWith("loop-") && !opcode)) return;
+  const found = await ask("instruction_at", step, owner, place, column, opcode).catch(() => null);
+  if (found && opcode) showInstruction({ ...found, run: overview.run, value: null }, place);
+  else if (found)
+    scene.selection.choose(null, {
+      place,
+      instruction: { ...found, run: overview.run, value: null },
+    });
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Remark} remark
+ * @param {HTMLElement} box
+ */
+async function showCost({ ask, labels }, { step, function: caller, callee, cost }, box) {
+  if (box.firstChild) return box.replaceChildren();
+  box.replaceChildren(el("div", "faint", "Running passes again…"));
+  try {
+    const { rows, total, note } = await ask("inline_cost", step, caller, callee, cost);
+    const items = rows.map(([line, own, simplified]) => {
+      const element = codeLine(line, null, tokensOf(line), own ? "" : "free", `${own}`);
+      if (simplified) element.append(el("span", "aside fact", `is ${simplified}`));
+      return element;
+    });
+    box.replaceChildren(
+      el("div", "faint", `In all, ${total}. ${note}`),
+      el("div", "code ir costs", ...items),
+    );
+    showLabels(box, labels);
+  } catch (problem) {
+    box.replaceChildren(el("div", "faint", problem instanceof Error ? problem.message : ""));
+  }
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Remark} remark
+ */
+function remarkRow(scene, remark) {
+  const { step, times, name, kind, where, message, details, hotness, mentions, callee } = remark;
+  const own = mentions[0]?.[3] === "" ? mentions[0] : null;
+  const words = [`step ${step}`, name, where, own?.[0], times > 1 && `${times} times`];
+  const link = button(words.filter(Boolean).join(" · "), "Go to this step and line", () =>
+    own ? follow(scene, remark, own) : scene.go(step),
   );
-  return el(
-    "div",
-    "remark",
-    el("span", `badge ${kind}`, kind),
-    el("div", "", el("div", "", message), link),
-  );
+  const others = mentions
+    .filter((each) => each !== own)
+    .map((each) => button(each[0], "Show it", () => follow(scene, remark, each)));
+  const costs = el("div");
+  const itemise =
+    callee !== "" &&
+    scene.overview.canReplay &&
+    button("Itemise the cost", "Show it, or hide it", () => showCost(scene, remark, costs));
+  const heat = hotness !== null && el("span", "faint", `hotness ${hotness.toLocaleString()}`);
+  const text = el("div", "", message, details && el("span", "faint", ` ${details}`));
+  const links = el("div", "links", link, ...others, itemise, heat);
+  return el("div", "remark", el("span", `badge ${kind}`, kind), el("div", "", text, links, costs));
 }
 
 /**
@@ -60,6 +111,7 @@ function remarkList(scene, remarks) {
 /** @type {View<"remarks">} */
 export const remarksView = {
   label: "Remarks",
+  needsWholeRun: true,
   switches: { every: ["All steps", false] },
   costly: true,
   doing: "Collecting remarks",

@@ -2,6 +2,7 @@
 
 import { codeBox, codeLine, steady } from "./code.js";
 import { button, el, menu, save, saying } from "./dom.js";
+import { hasOverlay, notedIrView, overlayMenu } from "./facts_view.js";
 import { tokensOf } from "./tokens.js";
 
 /** @import { Drawing, Line } from "./protocol.js" */
@@ -13,6 +14,8 @@ export const irView = {
   switches: { whole: ["Whole module", false], metadata: ["Metadata", false] },
   question: ({ moment: { after, now, focus }, options: { whole, metadata } }) =>
     whole || focus === null ? ["ir", after, null, metadata] : ["ir", now, focus, metadata],
+  choices: overlayMenu,
+  standIn: (scene) => (hasOverlay(scene) ? notedIrView : null),
   show(scene, parts) {
     /** @type {Line} */
     const gap = ["", 0, 0, 0, [], []];
@@ -49,6 +52,7 @@ function printedGraph({ title, svg, dot }) {
 /** @type {View<"output">} */
 export const outputView = {
   label: "Output",
+  needsWholeRun: true,
   switches: {},
   question: ({ moment: { step } }) => step && ["output", step.number],
   show(_, answer) {
@@ -67,11 +71,12 @@ export const analysisView = {
   label: "Analysis",
   switches: {},
   needsKernel: true,
+  needsWholeRun: true,
   costly: true,
   doing: "Running passes again",
   choices(scene) {
     /** @type {[string, string][]} */
-    const printers = scene.overview.printers.map((name) => [name, `print<${name}>`]);
+    const printers = scene.overview.printers.map((name) => [name, name]);
     return [menu("Printer", printers, printerOf(scene), (name) => scene.set("printer", name))];
   },
   question: (scene) => [
@@ -80,8 +85,5 @@ export const analysisView = {
     printerOf(scene),
     scene.moment.focus,
   ],
-  show(scene, answer) {
-    if (!answer?.text.trim()) return saying(`print<${printerOf(scene)}> prints nothing here.`);
-    return { element: el("div", "scroll", el("pre", "printout", answer.text)), note: answer.note };
-  },
+  show: (_, text) => ({ element: el("div", "scroll", el("pre", "printout wrapped", text)) }),
 };

@@ -17,6 +17,7 @@ const TIMING_COLUMNS = [
 /** @type {View<"timings">} */
 export const timingsView = {
   label: "Timings",
+  needsWholeRun: true,
   switches: {},
   question: () => ["timings"],
   show({ memory, moment }, timings) {

@@ -55,6 +55,7 @@
  * @property {import("./selection.js").Selection} selection
  * @property {(step: number, owner?: string) => void} go
  * @property {(aside: Aside) => void} showAside
+ * @property {(instruction: NonNullable<Scene["selection"]["instruction"]>, place?: number) => void} showInstruction
  * @property {(place: number) => void} showSource Selects a line, and has a pane show it.
  */
 
@@ -82,6 +83,7 @@
  * @property {(scene: Scene) => View<any> | null} [standIn] Another view that says more here.
  * @property {(scene: Scene) => string | false} [subject] While this and the question stay, so does what is shown.
  * @property {boolean} [needsKernel]
+ * @property {boolean} [needsWholeRun] Whether it has nothing to show inside a step.
  * @property {boolean} [needsBackEnd]
  * @property {boolean} [needsPinned]
  * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.

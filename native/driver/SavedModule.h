@@ -12,6 +12,9 @@ namespace px {
 /// The module as bitcode. It is not fit to be compiled afterwards.
 std::string saveModule(llvm::Module &M);
 
+/// Makes a module that was read from such bitcode what it was. Any other stays.
+void restoreCounters(llvm::Module &M);
+
 /// Puts a saved module, or any IR, in the place of what M holds. Throws
 /// BadInput.
 void restoreModule(llvm::Module &M, llvm::MemoryBufferRef Saved);

@@ -1,4 +1,4 @@
-#include "plugin/SavedModule.h"
+#include "driver/SavedModule.h"
 #include "driver/Failures.h"
 #include "driver/PrivateMembers.h"
 
@@ -70,6 +70,10 @@ void restoreModule(Module &M, MemoryBufferRef Saved) {
   if (!Read)
     throw BadInput(Problem);
   replaceContents(M, *Read);
+  restoreCounters(M);
+}
+
+void restoreCounters(Module &M) {
   NamedMDNode *Extras = M.getNamedMetadata(ExtrasName);
   if (!Extras)
     return;

@@ -1,0 +1,62 @@
+#include "inside/CallStacks.h"
+
+#include <dlfcn.h>
+#include <unwind.h>
+
+using namespace llvm;
+
+namespace px {
+
+static std::vector<uintptr_t> currentStack() {
+  std::vector<uintptr_t> Stack;
+  _Unwind_Backtrace(
+      [](_Unwind_Context *Frame, void *Own) {
+        // A return address may be just past the end of the function that
+        // called.
+        static_cast<decltype(Stack) *>(Own)->push_back(_Unwind_GetIP(Frame) -
+                                                       1);
+        return _URC_NO_REASON;
+      },
+      &Stack);
+  return Stack;
+}
+
+CallStacks::CallStacks() : Outside(currentStack()) {}
+
+unsigned CallStacks::take() {
+  Addresses Stack = currentStack();
+  auto Own = std::mismatch(Stack.rbegin(), Stack.rend(), Outside.rbegin(),
+                           Outside.rend());
+  Stack.erase(Own.first.base(), Stack.end());
+  return Numbers.try_emplace(std::move(Stack), Numbers.size()).first->second;
+}
+
+void CallStacks::write(json::OStream &Out) const {
+  MapVector<uintptr_t, unsigned> Frames;
+  std::vector<json::Array> Stacks(Numbers.size());
+  for (auto &[Stack, Number] : Numbers)
+    for (uintptr_t Address : Stack)
+      Stacks[Number].push_back(
+          Frames.try_emplace(Address, Frames.size()).first->second);
+  Out.attributeArray("stacks", [&] {
+    for (json::Array &Stack : Stacks)
+      Out.value(std::move(Stack));
+  });
+  // dladdr also looks for the nearest symbol, which is slow, so each file is
+  // asked about once for each stretch of its code.
+  constexpr unsigned PageBits = 12;
+  DenseMap<uintptr_t, Dl_info> Files;
+  Out.attributeArray("frames", [&] {
+    for (auto [Address, Number] : Frames) {
+      auto [Entry, IsNew] = Files.try_emplace(Address >> PageBits);
+      Dl_info &File = Entry->second;
+      if (IsNew)
+        dladdr(reinterpret_cast<void *>(Address), &File);
+      StringRef Path = File.dli_fname ? File.dli_fname : "";
+      Out.value({json::isUTF8(Path) ? Path.str() : "",
+                 Address - reinterpret_cast<uintptr_t>(File.dli_fbase)});
+    }
+  });
+}
+
+} // namespace px

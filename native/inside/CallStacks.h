@@ -1,0 +1,28 @@
+// The stacks from which a pass made its edits, each kept once.
+#pragma once
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/JSON.h"
+
+#include <map>
+
+namespace px {
+
+class CallStacks {
+public:
+  /// Construct it as the step begins. What is on the stack then is left out.
+  CallStacks();
+
+  /// The number of the caller's stack. 0 is an empty one.
+  unsigned take();
+  /// Adds "frames", each a file and an offset in it, and "stacks" of those.
+  void write(llvm::json::OStream &Out) const;
+
+private:
+  using Addresses = std::vector<uintptr_t>;
+
+  Addresses Outside;
+  std::map<Addresses, unsigned> Numbers{{{}, 0}};
+};
+
+} // namespace px

@@ -1,0 +1,146 @@
+#include "inside/Hooks.h"
+#include "HookSymbols.h"
+
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/Support/DebugCounter.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace px {
+
+static HookListener *Listener = nullptr;
+
+void listenToHooks(HookListener *New) {
+  Listener = New;
+  DebugCounter::instance().activateAllCounters();
+}
+
+void withoutHooks(function_ref<void()> Work) {
+  HookListener *Own = std::exchange(Listener, nullptr);
+  Work();
+  Listener = Own;
+}
+
+bool hasHooks() { return PX_HOOKS; }
+
+#if PX_HOOKS
+
+template <typename Method, typename... Arguments>
+static void tell(Method What, Arguments &&...Given) {
+  if (HookListener *Own = Listener)
+    withoutHooks([&] { (Own->*What)(Given...); });
+}
+
+using Iterator = BasicBlock::iterator;
+
+static SmallVector<Instruction *> listed(Iterator First, Iterator Last) {
+  SmallVector<Instruction *> All;
+  for (; Listener && First != Last; ++First)
+    All.push_back(&*First);
+  return All;
+}
+
+static void tellPlaced(ArrayRef<Instruction *> All) {
+  for (Instruction *I : All)
+    tell(&HookListener::placed, *I);
+}
+
+// Declares LLVM's function as realName, and begins to define ours.
+#define PX_HOOK(Result, Name, ...)                                             \
+  Result real##Name(__VA_ARGS__) asm("__real_" PX_SYMBOL_##Name);              \
+  [[gnu::visibility("hidden")]] Result hook##Name(__VA_ARGS__) asm(            \
+      "__wrap_" PX_SYMBOL_##Name);                                             \
+  Result hook##Name(__VA_ARGS__)
+
+#define PX_REACH(Place)                                                        \
+  tell(&HookListener::reached, Place, __builtin_return_address(0))
+
+PX_HOOK(void, Construct, Instruction *I, Type *Ty, unsigned Opcode,
+        uint32_t Allocation, InsertPosition Where) {
+  if (!Listener)
+    return realConstruct(I, Ty, Opcode, Allocation, Where);
+  withoutHooks([&] { realConstruct(I, Ty, Opcode, Allocation, Where); });
+  tell(&HookListener::constructed, *I);
+}
+
+PX_HOOK(void, Insert, void *List, Instruction *I) {
+  realInsert(List, I);
+  tell(&HookListener::placed, *I);
+}
+
+PX_HOOK(void, Remove, void *List, Instruction *I) {
+  tell(&HookListener::aboutToRemove, *I);
+  realRemove(List, I);
+}
+
+PX_HOOK(void, Transfer, void *List, void *From, Iterator First, Iterator Last) {
+  realTransfer(List, From, First, Last);
+  if (Listener)
+    tellPlaced(listed(First, Last));
+}
+
+PX_HOOK(void, Splice, BasicBlock *To, Iterator Where, BasicBlock *From,
+        Iterator First, Iterator Last) {
+  auto Moving = listed(First, Last);
+  realSplice(To, Where, From, First, Last);
+  tellPlaced(Moving);
+}
+
+PX_HOOK(BasicBlock *, Split, BasicBlock *Block, Iterator At, const Twine &Name,
+        bool Before) {
+  auto Moving = Before ? listed(Block->begin(), At) : listed(At, Block->end());
+  BasicBlock *New = realSplit(Block, At, Name, Before);
+  tellPlaced(Moving);
+  return New;
+}
+
+PX_HOOK(bool, Count, DebugCounter::CounterInfo &Counter) {
+  tell(&HookListener::reached,
+       DebugCounter::instance().getCounterDesc(&Counter).first, nullptr);
+  return realCount(Counter);
+}
+
+PX_HOOK(bool, SimplifyCFG, BasicBlock *Block, const TargetTransformInfo &TTI,
+        DomTreeUpdater *Updater, const SimplifyCFGOptions &Options,
+        ArrayRef<WeakVH> Headers) {
+  PX_REACH("simplifyCFG");
+  return realSimplifyCFG(Block, TTI, Updater, Options, Headers);
+}
+
+PX_HOOK(InlineResult, Inline, CallBase &Call, InlineFunctionInfo &Info,
+        bool MergeAttributes, AAResults *AA, bool InsertLifetime,
+        Function *ForwardTo, OptimizationRemarkEmitter *Remarks) {
+  PX_REACH("InlineFunction");
+  return realInline(Call, Info, MergeAttributes, AA, InsertLifetime, ForwardTo,
+                    Remarks);
+}
+
+PX_HOOK(Value *, Simplify, Instruction *I, const SimplifyQuery &Query) {
+  PX_REACH("simplifyInstruction");
+  return realSimplify(I, Query);
+}
+
+PX_HOOK(bool, IsInvariant, const Loop *L, const Instruction *I) {
+  PX_REACH("hasLoopInvariantOperands");
+  return realIsInvariant(L, I);
+}
+
+// Each stays on the stack while LLVM's runs, under LLVM's name.
+#define PX_VISITOR(Symbol)                                                     \
+  extern "C" Instruction *__real_##Symbol(void *, Instruction *);              \
+  extern "C" [[gnu::visibility("hidden")]] Instruction *__wrap_##Symbol(       \
+      void *Combiner, Instruction *I) {                                        \
+    if (!Listener)                                                             \
+      return __real_##Symbol(Combiner, I);                                     \
+    Instruction *Result = __real_##Symbol(Combiner, I);                        \
+    if (Result == I && (I->getType()->isVoidTy() || !I->use_empty()))          \
+      tell(&HookListener::changed, *I);                                        \
+    return Result;                                                             \
+  }
+PX_VISITORS(PX_VISITOR)
+
+#endif
+
+} // namespace px

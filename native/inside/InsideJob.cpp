@@ -1,0 +1,151 @@
+#include "inside/InsideJob.h"
+#include "inside/EditWatcher.h"
+#include "jobs/Job.h"
+#include "observe/DeadFunctionWatcher.h"
+#include "record/ChangeDetector.h"
+#include "record/PrintedText.h"
+
+#include "llvm/Analysis/LazyCallGraph.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace px {
+namespace {
+
+/// Whether nothing in it is half made or half removed.
+bool isWhole(const Function &F) {
+  for (const BasicBlock &Block : F) {
+    if (!Block.getTerminator())
+      return false;
+    for (const Instruction &I : Block)
+      for (const Value *Operand : I.operand_values()) {
+        auto *Defined = dyn_cast_or_null<Instruction>(Operand);
+        auto *Target = dyn_cast_or_null<BasicBlock>(Operand);
+        if (!Operand || (Defined && !Defined->getParent()) ||
+            (Target && !Target->getParent()))
+          return false;
+      }
+  }
+  return true;
+}
+
+/// The module as the step begins, for the watcher to start from.
+struct FirstLook {
+  Identities Ids{FreshGlobals, FreshLocals};
+  ModuleWriter Writer;
+  std::unique_ptr<ChangeDetector> Detector;
+
+  FirstLook(Job &Own, DeadFunctions &Dead)
+      : Writer(Own.Out, Ids), Detector(Own.newDetector(Writer, Dead)) {
+    Detector->checkModule(0);
+  }
+};
+
+class StepWatcher final : FirstLook, public EditWatcher {
+public:
+  StepWatcher(Job &Own, DeadFunctions &Dead, const Step &S, StringRef Place)
+      : FirstLook(Own, Dead), EditWatcher(Own.Run.module(), FirstLook::Ids),
+        Own(Own), Watched(S), Place(Place) {
+    Watched.Loop = nullptr;
+    Detector->beforeStep(Watched, Clock++);
+    listenToHooks(this);
+  }
+
+  void reached(StringRef Name, const void *Caller) override {
+    // The first such call is in the pass's main loop, and others may not be.
+    if (Name != Place || SafeCaller.value_or(Caller) != Caller)
+      return;
+    SafeCaller = Caller;
+    SmallVector<Function *> Functions = functionsOf(Watched);
+    if (!all_of(Functions, [](Function *F) { return isWhole(*F); }))
+      return;
+    uint32_t Before = Writer.version();
+    Detector->afterStep(Watched, Clock);
+    Detector->beforeStep(Watched, Clock++);
+    if (Writer.version() != Before)
+      catchUp(Functions, Writer.version());
+  }
+
+  [[noreturn]] void finish(const Step &S) {
+    listenToHooks(nullptr);
+    Detector->afterStep(S, Clock);
+    Detector->checkModule(Clock);
+    catchUp(functionsOf(Step()), Writer.version());
+    Own.Out.addDocument(Document::Answer, printed([&](raw_ostream &Out) {
+                          json::OStream Answer(Out);
+                          Answer.object([&] { write(Answer); });
+                        }));
+    Own.finish();
+  }
+
+  unsigned ordinal() const { return Watched.Ordinal; }
+
+private:
+  SmallVector<Function *> functionsOf(const Step &S) const {
+    SmallVector<Function *> Functions;
+    for (Value *F : S.Functions)
+      if (F)
+        Functions.push_back(cast<Function>(F));
+    if (S.Functions.empty())
+      append_range(Functions, make_pointer_range(Own.Run.module()));
+    return Functions;
+  }
+
+  Job &Own;
+  Step Watched;
+  std::string Place;
+  std::optional<const void *> SafeCaller;
+  uint32_t Clock = 0;
+};
+
+bool isUnit(const Any &IR, StringRef Name, int64_t Header) {
+  auto IsNamed = [&](const Function &F) {
+    return Name.empty() || F.getName() == Name;
+  };
+  if (auto *F = any_cast<const Function *>(&IR))
+    return IsNamed(**F);
+  if (auto *SCC = any_cast<const LazyCallGraph::SCC *>(&IR))
+    return any_of(**SCC, [&](auto &N) { return IsNamed(N.getFunction()); });
+  auto *L = any_cast<const Loop *>(&IR);
+  if (!L)
+    return true;
+  BasicBlock *Block = (*L)->getHeader();
+  return IsNamed(*Block->getParent()) &&
+         std::distance(Block->getParent()->begin(), Block->getIterator()) ==
+             Header;
+}
+
+} // namespace
+
+void watchStep(Compilation &Run, int FD, std::string ClassName,
+               std::string Name, int64_t Earlier, int64_t Header,
+               std::string Place) {
+  Job &This = *new Job(Run, FD);
+  auto &Dead = *new DeadFunctions;
+  auto *&Watcher = *new StepWatcher *();
+  watchForDeadFunctions(Run.Steps, Dead);
+  This.failIfItEnds();
+  if (Earlier < 0)
+    Run.Steps.Callbacks.registerShouldRunOptionalPassCallback(
+        [=](StringRef Class, Any IR) {
+          return Class != ClassName || isUnit(IR, Name, Header);
+        });
+  Run.Steps.BeforeStep.add([=, &This, &Dead, &Watcher](const Step &S) mutable {
+    auto IsNamed = [&](Value *F) { return F->getName() == Name; };
+    if (Watcher || S.ClassName != ClassName ||
+        !(Name.empty() || any_of(S.Functions, IsNamed)))
+      return;
+    if (Earlier > 0)
+      --Earlier;
+    else if (S.Runs || !Earlier)
+      Watcher = new StepWatcher(This, Dead, S, Place);
+  });
+  Run.Steps.AfterStep.add([&Watcher](const Step &S) {
+    if (Watcher && Watcher->ordinal() == S.Ordinal)
+      Watcher->finish(S);
+  });
+}
+
+} // namespace px

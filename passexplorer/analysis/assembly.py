@@ -1,0 +1,84 @@
+"""Reads a run's assembly: its lines without the noise, and each one's function and place."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from passexplorer.ir.locations import File, Frame
+from passexplorer.store.history import GlobalState
+from passexplorer.store.recording import Recording
+from passexplorer.store.schema import Document, Kind
+
+_QUOTED = r'"((?:[^"\\]|\\.)*)"'
+_FILE = re.compile(rf"\s+\.(?:file\s+(\d+) {_QUOTED}(?: {_QUOTED})?|cv_file\s+(\d+) {_QUOTED})")
+_LOCATION = re.compile(r"\s+\.(?:loc\s|cv_loc\s+\d+)\s*(\d+) (\d+) (\d+)")
+_SECTION = re.compile(r"\s+\.(?:section\s+(\S+)|text|data\b|bss)")
+_FOR_TOOLS = re.compile(r"debug|DWARF|note|addrsig|drectve|^\.[px]data|custom_section")
+_LABEL = re.compile(rf"(?:{_QUOTED}|([^\s:#;]+)):")
+_TEMPORARY = re.compile(r"(?:\.L|\bL|\$L__|\$)(?:tmp|func_begin|func_end|loh)\d+")
+_INSTRUCTION = re.compile(r"\t[^.#;/]")
+_NOISE = re.compile(
+    r"\s*\.((cfi|cv|seh)_\w+|(file|loc|ident|size|type|addrsig\w*|def|scl|endef|loh|build_version"
+    r"|\w+_version_min|subsections_via_symbols|(end_)?data_region)\b)|\s*(#|//|;)DEBUG_"
+    r"|(\s*\.(globl|set)\s+)?@feat\.00"
+)
+
+
+@dataclass(slots=True)
+class Row:
+    """A line."""
+
+    text: str
+    function: str | None
+    # For an instruction: what the `.loc` above it says, and then all its frames.
+    frames: tuple[Frame, ...]
+    is_instruction: bool = False
+
+
+def _unescaped(string: str | None) -> str:
+    octets = (string or "").encode().decode("unicode_escape").encode("latin-1", "replace")
+    return octets.decode(errors="replace")
+
+
+def _rows(text: str, functions: dict[str, str]) -> Iterator[Row]:
+    """`functions` has the symbol of each label that starts one."""
+    lines = text.split("\n")
+    used = {name for own in lines if _INSTRUCTION.match(own) for name in _TEMPORARY.findall(own)}
+    files: dict[str, File] = {}
+    frames: tuple[Frame, ...] = ()
+    function, is_for_tools = None, False
+    for line in lines:
+        if _INSTRUCTION.match(line) and not is_for_tools:
+            yield Row(line, function, frames, is_instruction=True)
+            continue
+        if section := _SECTION.match(line):
+            is_for_tools = bool(_FOR_TOOLS.search(section[1] or ""))
+        elif file := _FILE.match(line):
+            path = PurePath(*(_unescaped(file[part]) for part in (2, 3, 5)))
+            files[file[1] or file[4]] = File(str(path))
+        elif at := _LOCATION.match(line):
+            frames = (Frame(files.get(at[1], File("")), int(at[2]), int(at[3]), ""),)
+        elif (label := _LABEL.match(line)) and (name := label[1] or label[2]) in functions:
+            function, frames = functions[name], ()
+        elif label and _TEMPORARY.fullmatch(name) and name not in used:
+            continue
+        if not is_for_tools and not _NOISE.match(line):
+            yield Row(line, function, ())
+
+
+def machine_functions(run: Recording) -> dict[str, GlobalState]:
+    """For `run.derived`: each as it was last."""
+    states = run.history.globals(run.data.last_version)
+    return {each.name: each for each in states if each.kind == Kind.MACHINE}
+
+
+def rows_of(run: Recording) -> list[Row]:
+    """For `run.derived`: each line that is not for a debugger or a linker."""
+    names = run.derived(machine_functions)
+    # Mach-O puts an underscore before each name, and private names get a prefix.
+    labels = {f"{mark}{name}": name for mark in ("", ".L", "l_", "_") for name in names}
+    text = "".join(run.data.texts(Document.ASSEMBLY)).rstrip()
+    if "__TEXT," not in text:
+        labels |= {name: name for name in names}
+    return list(_rows(text, labels)) if text else []

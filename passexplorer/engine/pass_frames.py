@@ -1,0 +1,56 @@
+"""Names the frames from which a pass made an edit, and picks out the pass's own."""
+
+import itertools
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from passexplorer.engine import llvm
+from passexplorer.engine.stack import Frame, names_of
+from passexplorer.ir.source_names import split_title, without_templates
+
+# Those that only tell us of the edit.
+_OURS = re.compile(r"px::(EditWatcher|CallStacks|withoutHooks|tell)|ValueHandleBase::")
+# Those that edit for any pass: the IR's own classes, builders, containers, and small helpers.
+_HELPERS = re.compile(
+    r"""((Value|User|Use|Instruction|BasicBlock|Function|Module|GlobalValue|Constant\w*|PHINode
+      |\w+Inst|UnaryInstruction|\w+aryOperator|CallBase|IRBuilder\w*|\w+Inserter|\w+Folder
+      |SymbolTableListTraits|i?p?list\w*|Small\w+|Dense\w+|std|function_ref|unique_function
+      |InstVisitor|InstCombiner|SSAUpdater\w*|SCEVExpander\w*|SCEVVisitor|DomTreeUpdater
+      |GenericDomTreeUpdater|detail|ValueDeleter)::.*
+    |InstCombinerImpl::(eraseInstFromFunction|replaceInstUsesWith|InsertNewInst\w+)
+    |(GVNPass::)?(removeInstruction|patchAndReplaceAllUsesWith)|eraseInstruction
+    |moveInstructionBefore|RecursivelyDelete\w+|ReplaceInstWith\w+|[sS]plit(Block|Edge|\w*Critical)\w*
+    |[dD]e(lete|tach)Dead\w+|emptyAndDetachBlock|CloneBasicBlock|changeToUnreachable
+    |FoldSingleEntryPHINodes|eraseTerminatorAndDCECond)""",
+    re.VERBOSE,
+)
+
+
+def _unwrapped(symbol: str) -> str:
+    """A hook goes by the name of the function that it stands in front of."""
+    return symbol.removeprefix("__wrap_")
+
+
+def _short(title: str) -> str:
+    """As in GVNPass::PerformLoadPRE. A lambda goes by the function that it is in."""
+    name = split_title(title.replace("(anonymous namespace)::", ""))[0]
+    plain = without_templates(name).replace("llvm::", "").partition("(")[0]
+    # A template's name comes after its result's type.
+    return re.sub(r"^.*(?<!operator) ", "", plain).removesuffix("::operator")
+
+
+def labels_of(frames: Iterable[Frame]) -> list[str]:
+    """A short name for each, or its place if its file has no name for it."""
+    own = tuple(frames)
+    named = names_of(own, lambda symbols: llvm.demangle([*map(_unwrapped, symbols)]))
+    return [
+        _short(names[0]) if names else f"{Path(frame.path).name}+{frame.offset:#x}"
+        for frame, names in zip(own, named, strict=True)
+    ]
+
+
+def attributed(stack: list[str]) -> tuple[str, tuple[str, ...]]:
+    """The innermost function that is the pass's own, and the stack without our frames."""
+    kept = tuple(label for label, _ in itertools.groupby(stack) if not _OURS.match(label))
+    return next((label for label in kept if not _HELPERS.fullmatch(label)), ""), kept

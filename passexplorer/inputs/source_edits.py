@@ -1,0 +1,93 @@
+"""Small edits to C, C++ and Rust, as a programmer would make them. None adds a line.
+
+They go by the look of the text, so whoever makes one must compile it and see what it does.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'""", re.DOTALL)
+_LOOPS = {
+    "rust": re.compile(r"\bfor\s+\w+\s+in\s+[^{}.]+\.\.(?!=)\s*(?P<end>[^{}]+?)\s*(?=\{)"),
+    "c++": re.compile(r"\bfor\s*\([^;{}]*;\s*\w+\s*(?:<|!=)\s*(?P<end>[^;&|{}]+?)\s*;[^{}]*?\)"),
+}
+_INDEXED = {"rust": re.compile(r"([\w.]+)\["), "c++": re.compile(r"([\w.]+)\.at\(")}
+_GUARDS = {
+    "rust": "assert!({end} <= {name}.len());",
+    "c++": "if ({end} > {name}.size()) __builtin_trap();",
+}
+
+
+class Edit(NamedTuple):
+    """Other text for a stretch of the source."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Guard(NamedTuple):
+    """A test before a loop, which shows that an index inside it is in range."""
+
+    edit: Edit
+    line: int
+    bound: str
+    name: str
+
+
+def applied(source: str, edits: list[Edit]) -> str:
+    """The edits do not overlap."""
+    for start, end, text in sorted(edits, reverse=True):
+        source = source[:start] + text + source[end:]
+    return source
+
+
+def code_of(source: str) -> str:
+    """The same length and the same lines, with spaces for comments and strings."""
+    return _NOT_CODE.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), source)
+
+
+def _start_of(code: str, line: int) -> int:
+    return sum(len(each) + 1 for each in code.split("\n", line)[: line - 1])
+
+
+def _end_of_statement(code: str, start: int) -> int:
+    """Where the first block closes, or the first statement outside any brackets ends."""
+    depth = 0
+    for mark in re.compile(r"[][(){};]").finditer(code, start):
+        depth += (mark[0] in "([{") - (mark[0] in ")]}")
+        if depth <= 0 and mark[0] in "};":
+            return mark.end()
+    return len(code)
+
+
+def restricting(code: str, line: int, parameter: str, keyword: str) -> Edit | None:
+    """For a pointer or a reference that the function on a line declares in the plain way."""
+    start = _start_of(code, line)
+    declared = re.compile(rf"[*&]\s*(?:const\s+)?(?={re.escape(parameter)}\s*[,)=])")
+    found = declared.search(code, start, code.find("{", start))
+    return found and Edit(found.end(), found.end(), f"{keyword} ")
+
+
+def guards(code: str, line: int, language: str) -> Iterator[list[Guard]]:
+    """For each counted loop of the function on a line: one for each thing that it indexes."""
+    if language not in _LOOPS:
+        return
+    start = _start_of(code, line)
+    for loop in _LOOPS[language].finditer(code, start, _end_of_statement(code, start)):
+        body = code[loop.end() : _end_of_statement(code, loop.end())]
+        at, bound = loop.start(), " ".join(loop["end"].split())
+        names = dict.fromkeys(_INDEXED[language].findall(body))
+        outer = (name for name in names if not re.search(rf"\b(let|mut|auto&?) {name}\b", body))
+        tests = ((name, _GUARDS[language].format(end=bound, name=name)) for name in outer)
+        number = code.count("\n", 0, at) + 1
+        yield [Guard(Edit(at, at, f"{test} "), number, bound, name) for name, test in tests]
+
+
+def unchecked(code: str, line: int) -> list[Edit]:
+    """[i] for each .at(i) on a line of C++."""
+    start, end = _start_of(code, line), _start_of(code, line + 1)
+    calls = re.compile(r"\.at\(((?:[^()]|\([^()]*\))*)\)").finditer(code, start, end)
+    ends = ((Edit(c.start(), c.start(1), "["), Edit(c.end(1), c.end(), "]")) for c in calls)
+    return [edit for pair in ends for edit in pair]

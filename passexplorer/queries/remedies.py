@@ -1,0 +1,276 @@
+"""The changes that a programmer could make, in the terms of the program's language."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.symbols import in_words
+from passexplorer.inputs import editing, source_edits
+from passexplorer.inputs.loading import recompiled
+from passexplorer.inputs.numba import Kernel
+from passexplorer.inputs.program import Program, origin_of, with_ir_edited
+from passexplorer.ir import modules
+from passexplorer.ir.names import name_of
+from passexplorer.ir.parsing import parse_header, string_attribute
+from passexplorer.pipeline.settings import Settings
+from passexplorer.queries.misses import Miss
+from passexplorer.store.recording import Recording
+from passexplorer.store.replayer import Remark
+
+_REORDERS = "sums and products may be reordered, which changes their rounding"
+_IS_FINITE = "no value is NaN or infinite"
+_ZEROS = "-0 is as good as 0"
+_FAST = f"{_REORDERS}; {_IS_FINITE}; and functions may be approximated"
+# From the least to the most: clang's flags, the same in IR, and what they assume.
+_FLOATING_POINT = (
+    ("-fassociative-math -fno-signed-zeros", "reassoc nsz", f"{_REORDERS}, and {_ZEROS}"),
+    (
+        "-ffinite-math-only -fno-signed-zeros",
+        "nnan ninf nsz",
+        f"{_IS_FINITE}, and {_ZEROS}",
+    ),
+    ("-ffast-math", "fast", _FAST),
+)
+# By architecture, oldest first: a CPU, the feature that makes it new, and that in words.
+_CPUS = {
+    "x86_64": (
+        ("x86-64-v2", "+sse4.2", "SSE4.2"),
+        ("x86-64-v3", "+avx2", "AVX2 and FMA"),
+        ("x86-64-v4", "+avx512f", "AVX-512"),
+    ),
+    "aarch64": (("neoverse-v2", "+sve2", "SVE2, as Neoverse V2 has"),),
+}
+_THRESHOLDS = {
+    "clang": "-mllvm -inline-threshold={}",
+    "rustc": "-Cllvm-args=-inline-threshold={}",
+    "": "px.Tuning(inliner_threshold={})",
+}
+# A bonus can be half as much again as the threshold, and a cold call's is not ours to set.
+_USUAL_THRESHOLD, _RETRIES = 225, 3
+_FEW_CALLS = 4
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Change:
+    """Two are the same if their words are, and they are about the same function."""
+
+    words: str
+    assumes: str
+    function: str = ""
+    args: tuple[str, ...] = field(default=(), compare=False)
+    source: tuple[source_edits.Edit, ...] = field(default=(), compare=False)
+    kernel: Callable[[Kernel], Kernel] | None = field(default=None, compare=False)
+    ir: Callable[[str], str] | None = field(default=None, compare=False)
+    settings: Callable[[Settings], Settings] | None = field(default=None, compare=False)
+
+
+def made(
+    changes: Collection[Change], program: Program, settings: Settings
+) -> tuple[Program, Settings]:
+    """The inputs of a run with these changes. It may take a compiler."""
+    args = [word for each in changes for word in each.args]
+    if (edits := [edit for each in changes for edit in each.source]) or args:
+        source = source_edits.applied(program.source, edits)
+        program = editing.edited(program, source, program.language, *args)
+    if options := [each.kernel for each in changes if each.kernel]:
+        program = recompiled(program, lambda own: functools.reduce(_then, options, own))
+    if in_ir := [each.ir for each in changes if each.ir]:
+        program = with_ir_edited(program, lambda own: functools.reduce(_then, in_ir, own))
+    return program, functools.reduce(_then, (c.settings for c in changes if c.settings), settings)
+
+
+def _then(value: _Value, change: Callable[[_Value], _Value]) -> _Value:
+    return change(value)
+
+
+def _option(words: str, assumes: str, **options: object) -> Change:
+    return Change(words, assumes, kernel=lambda kernel: kernel.with_options(**options))
+
+
+class Remedies:
+    """Those that might help one run."""
+
+    def __init__(self, run: Recording, program: Program, settings: Settings) -> None:
+        self._program, self._settings = program, settings
+        self._initial, self._files = ModuleState.initial(run), run.derived(SourceFiles)
+        self._triple = modules.triple_of(run.history.preamble(1))
+        build, self._kernel = origin_of(program).build, origin_of(program).kernel
+        # Compiling again would lose what has been done to the IR, so there the IR is changed.
+        self._can_compile = bool(build and not build.is_edited)
+        self._is_c = program.language in ("c", "c++", "objective-c")
+        self._compiler = "clang" if self._is_c else build.command.compiler if build else ""
+        self._code = source_edits.code_of(program.source) if self._can_compile else ""
+        has_restrict = program.language == "c" and not any(
+            word in ("-ansi", "-std=c89", "-std=c90", "-std=gnu89")
+            for word in (build.command.args if build else ())
+        )
+        self._restrict = "restrict" if has_restrict else "__restrict" if self._is_c else "noalias"
+
+    def _header(self, function: str) -> str:
+        state = self._initial.definitions.get(function)
+        return self._initial.history.header(state) if state else ""
+
+    def _floating_point(self) -> Iterator[Change]:
+        for flags, in_ir, assumes in _FLOATING_POINT * (self._compiler != "rustc"):
+            if self._can_compile:
+                yield Change(flags, assumes, args=tuple(flags.split()))
+            else:
+                words = flags if self._is_c else f"{in_ir} on floating-point instructions"
+                yield Change(
+                    words, assumes, ir=functools.partial(modules.with_fast_math, flags=in_ir)
+                )
+
+    def _cpus(self, function: str) -> Iterator[Change]:
+        architecture = self._triple.partition("-")[0].replace("arm64", "aarch64")
+        features = string_attribute(self._header(function), "target-features").split(",")
+        option = "-march" if architecture == "x86_64" else "-mcpu"
+        for cpu, feature, words in _CPUS.get(architecture, ()):
+            if feature in features:
+                continue
+            flag = f"{'-Ctarget-cpu' if self._compiler == 'rustc' else option}={cpu}"
+            assumes = f"the code only runs on CPUs with {words}"
+            if self._can_compile and not self._settings.target.cpu:
+                yield Change(flag, assumes, args=(flag,))
+                continue
+
+            def aimed(own: Settings, cpu: str = cpu) -> Settings:
+                return own.replace(target=dataclasses.replace(own.target, cpu=cpu))
+
+            yield Change(
+                flag if self._compiler else f'px.Target(cpu="{cpu}")', assumes, settings=aimed
+            )
+
+    def _numba(self, kernel: Kernel) -> Iterator[list[Change]]:
+        if not kernel.options.get("fastmath"):
+            yield [
+                _option(
+                    'fastmath={"reassoc", "nsz"}',
+                    _FLOATING_POINT[0][2],
+                    fastmath={"reassoc", "nsz"},
+                ),
+                _option("fastmath=True", _FAST, fastmath=True),
+            ]
+        if kernel.options.get("error_model") != "numpy":
+            assumes = "dividing by zero gives inf, NaN or 0, and raises nothing"
+            yield [_option('error_model="numpy"', assumes, error_model="numpy")]
+        if kernel.options.get("boundscheck"):
+            yield [_option("boundscheck=False", "every index is in range", boundscheck=False)]
+        if kernel.contiguous() is not kernel:
+            words = "contiguous arrays, typed as in float64[::1]"
+            yield [Change(words, "no array is a slice with a step", kernel=Kernel.contiguous)]
+
+    def options(self, miss: Miss) -> list[list[Change]]:
+        """Those for the whole program, in families. In each, a later one assumes more."""
+        if self._kernel:
+            return list(self._numba(self._kernel)) if miss.kind != "call" else []
+        errno = Change("-fno-math-errno", "nothing reads errno after a call to sqrt or the like")
+        library = Change(
+            "-fveclib=libmvec", "glibc's vector functions, off by up to 4 ULP, will do"
+        )
+        flags = [errno, *[library] * (miss.kind == "loop" and "linux" in self._triple)]
+        has_maths = self._can_compile and self._is_c
+        maths = [[dataclasses.replace(each, args=(each.words,))] for each in flags if has_maths]
+        if miss.kind == "loop":
+            families = [[*self._floating_point()], [*self._cpus(miss.function)], *maths[::-1]]
+            return [family for family in families if family]
+        return maths if miss.kind == "load" else []
+
+    def _owners(self, miss: Miss, place: tuple[str, int]) -> list[str]:
+        """The function in whose source it is, and the one that this was inlined into."""
+        starts = ((self._files.definition_of(name), name) for name in self._initial.definitions)
+        above = [(at.line, name) for at, name in starts if at and at.file.path == place[0]]
+        inner = max((each for each in above if 0 < each[0] <= place[1]), default=(0, miss.function))
+        # Instances of one template start on one line.
+        own = self._files.definition_of(miss.function)
+        return [miss.function] if own and own.line == inner[0] else [inner[1], miss.function]
+
+    def _line_of(self, function: str) -> int:
+        """Where it starts in the source that can be edited, or 0."""
+        start = self._files.definition_of(function) if self._can_compile else None
+        return start.line if start and self._files.locations.is_main(start.file.path) else 0
+
+    def _restrictions(self, function: str, is_inner: bool) -> Iterator[Change]:
+        if not (header := self._header(function)) or not (
+            self._is_c or self._program.language == "llvm"
+        ):
+            return
+        parsed, line = parse_header(modules.first_line_of(header)), self._line_of(function)
+        for argument, attributes in zip(parsed.arguments, parsed.argument_attributes, strict=True):
+            name = name_of(argument.text) if self._is_c else argument.text
+            is_own = not any(each.startswith(("noalias", "byval", "sret")) for each in attributes)
+            # A name with a dot is a piece of a struct, which no keyword reaches.
+            if argument.type != "ptr" or not is_own or (self._is_c and "." in name):
+                continue
+            words = f"{self._restrict} on {name}" + f" of {in_words(function)}" * is_inner
+            assumes = f"what the function reaches through {name}, it reaches in no other way"
+            edit = line and source_edits.restricting(self._code, line, name, self._restrict)
+            noalias = functools.partial(
+                modules.with_noalias, function=function, argument=argument.text
+            )
+            yield Change(
+                words,
+                assumes,
+                function,
+                source=(edit,) if edit else (),
+                ir=None if edit else noalias,
+            )
+
+    def _guards(self, function: str) -> Iterator[list[Change]]:
+        line = self._line_of(function)
+        for loop in source_edits.guards(self._code, line, self._program.language) if line else ():
+            yield [
+                Change(
+                    f"{edit.text}before the loop on line {at}",
+                    f"if {name} is shorter than {bound}, it may fail before the loop, not in it",
+                    source=(edit,),
+                )
+                for edit, at, bound, name in loop
+            ]
+
+    def edits(self, miss: Miss, place: tuple[str, int]) -> list[list[Change]]:
+        """Those to one function, in sets, of each of which some part may be enough."""
+        owners = list(dict.fromkeys(self._owners(miss, place)))
+        sets: list[list[Change]] = []
+        if miss.kind in ("loop", "load"):
+            sets += ([*self._restrictions(name, name != miss.function)] for name in owners)
+        if miss.kind in ("loop", "check"):
+            sets += self._guards(owners[0])
+        is_editable = self._code and self._files.locations.is_main(place[0])
+        if miss.kind == "check" and is_editable and self._program.language == "c++":
+            own = tuple(source_edits.unchecked(self._code, place[1]))
+            words = f"[] in place of .at() on line {place[1]}"
+            sets.append([Change(words, "the index is in range", source=own)] * bool(own))
+        return [own for own in sets if own]
+
+    def for_call(self, refusal: Remark, calls: int) -> list[Change]:
+        """In the order in which to try them. Many `calls` share a few thresholds."""
+        callee, cost, limit = (
+            refusal.named.get(key, "") for key in ("Callee", "Cost", "Threshold")
+        )
+        if "noinline function attribute" in refusal.message and self._files.owned.get(callee):
+            words = f"remove {'#[inline(never)]' if self._compiler == 'rustc' else 'noinline'}"
+            unlocked = functools.partial(modules.without_noinline_on, function=callee)
+            assumes = "nothing needs it to be a call"
+            return [Change(f"{words} from {in_words(callee)}", assumes, callee, ir=unlocked)]
+        if not (cost and limit and int(limit) > 0):
+            return []
+        now = self._settings.tuning.inliner_threshold or _USUAL_THRESHOLD
+        wanted = max((int(cost) + 1) * now / int(limit), now + 1)
+        step = 10 ** max(math.floor(math.log10(wanted)) - 1, 0)
+        first = math.ceil(wanted / step) * step
+        if calls > _FEW_CALLS:
+            first = 125 * 2 ** max(math.ceil(math.log2(wanted / 125)), 0)
+        return [self._threshold(first * 2**times) for times in range(_RETRIES)]
+
+    def _threshold(self, value: int) -> Change:
+        def tuned(own: Settings) -> Settings:
+            return own.replace(tuning=dataclasses.replace(own.tuning, inliner_threshold=value))
+
+        assumes = "larger code will do: other calls are inlined too"
+        return Change(_THRESHOLDS[self._compiler].format(value), assumes, settings=tuned)

@@ -1,0 +1,144 @@
+"""Runs one step again under native/inside/InsideJob.h, and makes sure that it does the same.
+
+Only our own LLVM can be watched. So a step that the user's compiler ran is repeated here: within
+the same pipeline as opt makes it or, failing that, alone, on the module that the compiler gave it.
+"""
+
+import dataclasses
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from passexplorer.analysis.symbols import in_words
+from passexplorer.engine import llvm, pass_frames
+from passexplorer.engine.outcome import Outcome
+from passexplorer.engine.request import Request
+from passexplorer.engine.stack import Frame
+from passexplorer.errors import Error, InputError, RunError
+from passexplorer.running.execution import Execution
+from passexplorer.running.inside_data import InsideData
+from passexplorer.running.lone_pass import LonePass
+from passexplorer.running.replays import Replays
+from passexplorer.store.data import StepData, TraceData
+from passexplorer.store.history import History
+from passexplorer.store.replayer import Watched
+from passexplorer.store.schema import Document, Kind
+
+# Where each pass is between two rewrites, with valid IR: a debug counter, or a function that it
+# calls. See native/inside/Hooks.cpp.
+SAFE_PLACES = {
+    "instcombine": "instcombine-visit",
+    "early-cse": "early-cse",
+    "dce": "dce-transform",
+    "dse": "dse-memoryssa",
+    "constraint-elimination": "conds-eliminated",
+    "div-rem-pairs": "div-rem-pairs-transform",
+    "partially-inline-libcalls": "partially-inline-libcalls-transform",
+    "slsr": "slsr-counter",
+    "slp-vectorizer": "slp-vectorized",
+    "simplifycfg": "simplifyCFG",
+    **dict.fromkeys(("inline", "always-inline"), "InlineFunction"),
+    **dict.fromkeys(("gvn", "instsimplify"), "simplifyInstruction"),
+    **dict.fromkeys(("licm", "lnicm"), "hasLoopInvariantOperands"),
+}
+_ALONE = -1
+
+
+class _Attempt(NamedTuple):
+    request: Request
+    function: str
+    earlier: int
+    header: int = -1
+
+
+def _earlier(data: TraceData, step: StepData, function: str) -> int:
+    """How many steps of its class began before it: on a function or, for "", on anything."""
+    steps, own = data.steps, data.steps[step.number]
+    alike = (steps["class_name"] == own["class_name"]) & (steps["ordinal"] < step.ordinal)
+    if function:
+        name = data.strings.index(function)
+        in_scc = data.members["ordinal"][data.members["function"] == name]
+        alike &= (steps["function"] == name) | np.isin(steps["ordinal"], in_scc)
+    return int(alike.sum())
+
+
+def _attempts(run: Execution, replays: Replays, step: StepData) -> Iterator[_Attempt]:
+    request = replays.request()
+    if not run.route.is_hosted:
+        yield _Attempt(request, "", _earlier(run.data, step, ""))
+        return
+    # LLVM does not know an unnamed function by our number, nor a name by our escapes.
+    names = (each for each in step.functions if not each.strip('"').isdigit() and "\\" not in each)
+    function = next(names, "")
+    own = dataclasses.replace(run.route.unhosted().request(), ir=request.ir, skip=frozenset())
+    if not request.skip:
+        yield _Attempt(own, function, _earlier(run.data, step, function))
+    module, header = replays.saved_module(step.ordinal), -1
+    if step.scope == "loop":
+        history = History(run.data)
+        [state] = (each for each in history.globals(step.before) if each.name == step.functions[0])
+        header = [block.name for block in history.listing(state).blocks].index(step.unit)
+    passes = LonePass(run, step)
+    for pipeline in (*passes.likely(), *passes.others()):
+        alone = dataclasses.replace(own, ir=module, pipeline=pipeline, codegen_level=-1)
+        yield _Attempt(alone, function, _ALONE, header)
+
+
+def _require_ir(data: TraceData, step: StepData) -> None:
+    changes = History(data).between(step.before, step.after)
+    if step.scope == "machine" or any(each.kind == Kind.MACHINE for each in changes):
+        raise InputError(
+            f"Step {step.number}, {step.name}, works on machine code. Only a pass on IR can be "
+            "watched. Its diff has what it did."
+        )
+
+
+def _place_for(step: StepData) -> str:
+    if step.name not in SAFE_PLACES:
+        raise InputError(
+            f"{step.name} has no place between its rewrites at which the IR is safe to look at. "
+            f"Use its edits instead: step.edits. These passes have one: {', '.join(SAFE_PLACES)}."
+        )
+    if not llvm.has_hooks():
+        raise InputError(
+            "Stepping inside a pass needs a linker with --wrap, and this build's had none. "
+            "Use step.edits instead."
+        )
+    return SAFE_PLACES[step.name]
+
+
+def _watched(inside: InsideData, outcome: Outcome) -> Watched:
+    answer = json.loads(outcome.log.texts(Document.ANSWER)[0])
+    labels = pass_frames.labels_of(Frame(*each) for each in answer["frames"])
+    stacks = [pass_frames.attributed([labels[at] for at in each]) for each in answer["stacks"]]
+    return inside.with_edits(answer["edits"], stacks)
+
+
+def watch(run: Execution, replays: Replays, number: int, *, looks_inside: bool) -> Watched:
+    """Raises `RunError` if no run does what the step did."""
+    step = run.data.step(number)
+    _require_ir(run.data, step)
+    place = _place_for(step) if looks_inside else ""
+    for request, *selector in _attempts(run, replays, step):
+        outcome = llvm.watch_step(request, run.settings.limits, step.class_name, *selector, place)
+        try:
+            outcome.value(f"Running the pipeline again, to watch step {number},")
+        except Error:
+            if outcome.limit_passed or not run.route.is_hosted:
+                raise
+            continue
+        if (inside := InsideData(run.data, step, outcome.log)).does_the_same():
+            return _watched(inside, outcome)
+    what = in_words(f"step {number}, {step.name} on {step.where},")
+    if run.route.is_hosted and run.route.build:
+        raise RunError(
+            f"Only passexplorer's own LLVM can be watched, and there {what} does not do what it "
+            f"did in {run.route.build.command.compiler}. The step depends on how the compiler set "
+            "it up, or on what earlier passes left cached. Its diff is as it was recorded."
+        )
+    raise RunError(
+        f"Run again, {what} did something else than in this trace. A pass is not deterministic, "
+        "or a file that it reads has changed. Its diff is as it was recorded."
+    )

@@ -1,0 +1,103 @@
+"""Stepping inside, edits, facts, remarks' links, cycles and unblocking, in the Explorer."""
+
+from lab import Viewer, press
+from oracles import CASES
+from playwright.sync_api import expect
+
+
+def test_stepping_inside_and_out(notebook, page):
+    book = notebook(f"e = px.Explorer('{CASES}/folds.ll', 'instcombine,sroa'); e")
+    viewer = Viewer(page)
+    viewer.first.locator(".px-added", has_text="icmp").hover()
+    author = viewer.first.locator(".px-author")
+    expect(author).to_have_text("created by InstCombinerImpl::foldICmpSubConstant")
+
+    viewer.show(second="Edits")
+    viewer.first.locator(".px-added", has_text="lshr").click()
+    expect(viewer.second.locator(".px-now")).to_contain_text("InstCombinerImpl::visitUDiv")
+    viewer.show(second="Remarks")
+    viewer.row(0).click()
+    page.keyboard.press("Enter")
+    expect(viewer.title).to_contain_text("visitMul")
+    expect(viewer.root.locator(".px-inside")).to_contain_text("Inside step 0, instcombine on f")
+    page.keyboard.press("ArrowDown")
+    expect(viewer.title).to_contain_text("visitUDiv")
+    expect(viewer.first.locator(".px-added").first).to_contain_text("lshr")
+    expect(viewer.second.locator(".node")).to_contain_text("lshr")
+    assert book.python("e.step") == 0
+    page.keyboard.press("Escape")
+    expect(viewer.title).to_contain_text("instcombine")
+    expect(viewer.root.get_by_label("second view")).to_have_value("remarks")
+
+    # A new run takes the viewer out too.
+    press(page, "Step inside")
+    expect(viewer.title).to_contain_text("visitMul")
+    book.python("0", "e.program = px.example('ssa'); e.pipeline = 'sroa'")
+    expect(viewer.title).to_contain_text("sroa")
+    expect(viewer.root.locator(".px-inside")).to_be_hidden()
+    press(page, "Step inside")
+    expect(viewer.root.locator(".px-inside")).to_contain_text("Edits has what it did")
+    expect(viewer.second.locator(".px-event").first).to_be_visible()
+
+
+def test_facts_and_their_overlays(notebook, page):
+    book = notebook(
+        f"e = px.Explorer('{CASES}/blocked.c', 'sroa,loop-rotate'); e.function = 'fill'; e"
+    )
+    viewer = Viewer(page)
+    book.python("0", "e.step = int(e.trace.steps.query('function == \"fill\"').index[-1])")
+    expect(viewer.title).to_contain_text("loop-rotate")
+    viewer.show(first="IR", second="Facts")
+    viewer.first.locator(".px-t-defined", has_text="%inc").click()
+    expect(viewer.second.locator(".px-facts").first).to_contain_text("{1,+,1}")
+    expect(viewer.second.locator(".px-change").nth(1)).to_contain_text("sroa")
+    viewer.first.locator(".px-line", has_text="define").get_by_text("%n", exact=True).click()
+    expect(viewer.second.locator(".px-section").first).to_have_text("ptr %n")
+    viewer.first.locator(".px-t-label", has_text="for.body").last.click()
+    expect(viewer.second).to_contain_text("per call")
+
+    viewer.first.get_by_label("Facts", exact=True).select_option("Memory dependences")
+    expect(viewer.first.locator(".px-fact").last).to_contain_text("after store i32")
+    viewer.show(second="CFG")
+    viewer.second.get_by_label("Facts", exact=True).select_option("Hot paths")
+    expect(viewer.node("entry")).to_contain_text("1 per call")
+    expect(viewer.second.locator(".edge", has_text="%").first).to_be_attached()
+
+
+def test_a_remark_leads_to_its_instructions_and_its_cost(notebook, page):
+    book = notebook(f"e = px.Explorer('{CASES}/clobbered.c'); e")
+    viewer = Viewer(page)
+    viewer.show(second="Remarks")
+    viewer.second.get_by_label("All steps").check()
+    viewer.second.get_by_role("button", name="store at line 3:10").first.click()
+    expect(viewer.title).to_contain_text("gvn")
+    expect(viewer.first.locator(".px-clicked")).to_contain_text("store i32")
+
+    book.python("0", f"e.program = '{CASES}/blocked.c'")
+    costly = viewer.second.locator(".px-remark", has_text="too costly").first
+    viewer.second.get_by_label("Remarks' pass").select_option("inline")
+    costly.get_by_role("button", name="Itemise the cost").click()
+    expect(costly.locator(".px-costs .px-line", has_text="@tell")).to_have_count(20)
+
+
+def test_a_change_can_be_tried_and_its_cycles_seen(notebook, page):
+    book = notebook(f"e = px.Explorer('{CASES}/blocked.c', codegen=True); e.function = 'fill'; e")
+    viewer = Viewer(page)
+    viewer.show(second="Assembly")
+    expect(viewer.second.locator(".px-cycles", has_text="elements")).to_have_count(0)
+    expect(viewer.second.locator(".px-cycles").first).to_contain_text(
+        "cycles per iteration on x86-64"
+    )
+    press(page, "Ask")
+    press(page, "Pin this run")
+    press(page, "Try changes")
+    page.locator(".px-answer tr", has_text="restrict on n").first.get_by_text("Try it").click()
+    expect(page.locator(".px-comparison")).to_contain_text("for 8 elements")
+    assert "const int *restrict n" in book.python("e.program.source")
+    viewer.show(second="Assembly")
+    expect(viewer.second.locator(".px-cycles", has_text="of 8 elements")).to_have_count(1)
+    viewer.second.get_by_label("CPU").fill("znver4")
+    viewer.second.get_by_label("CPU").press("Enter")
+    expect(viewer.second.locator(".px-cycles").first).to_contain_text("on znver4")
+    press(page, "Undo")
+    expect(page.locator(".px-comparison")).to_contain_text("Pinned")

@@ -1,0 +1,83 @@
+"""Cycles, held against llvm-mca."""
+
+import re
+import subprocess
+
+import pytest
+from compilers import instructions
+from oracles import CASES, tool
+
+import passexplorer as px
+
+
+def mca(text, triple, cpu):
+    words = [tool("llvm-mca"), f"-mtriple={triple}", f"-mcpu={cpu}"]
+    said = subprocess.run(words, input=text, capture_output=True, text=True, check=True).stdout
+    names = ("Total Cycles", "Instructions", "Total uOps")
+    return [int(re.search(rf"{name}: +(\d+)", said)[1]) / 100 for name in names]
+
+
+@pytest.mark.parametrize(
+    ("triple", "cpu"),
+    [
+        ("x86_64-linux-gnu", "skylake-avx512"),
+        ("x86_64-linux-gnu", "znver4"),
+        ("x86_64-apple-macosx", "haswell"),
+        ("aarch64-linux-gnu", "cortex-a53"),
+        ("riscv64-linux-gnu", "sifive-u74"),
+    ],
+)
+def test_each_block_equals_llvm_mca(triple, cpu):
+    source = (
+        "void f(int *restrict a, int *b, int n) { for (int i = 0; i < n; i++) a[i] += 3 * b[i]; }"
+    )
+    option = "-march" if triple.startswith("x86") else "-mcpu"
+    program = px.from_source(source, "c", args=[f"--target={triple}", f"{option}={cpu}"])
+    table = px.run(program, codegen=True).cycles("f")
+    assert set(table.cpu) == {cpu}
+    assert table.loop.notna().any()
+    for row in table.query("instructions > 0").itertuples():
+        assert [row.cycles, row.instructions, row.micro_ops] == mca(row.text, triple, cpu)
+
+
+@pytest.mark.parametrize("name", ["blocked.c", "templates.cpp", "sum.rs"])
+def test_the_blocks_are_the_whole_of_the_function(name):
+    trace = px.run(CASES / name, codegen=True)
+    for function, lines in list(instructions(trace.assembly).items())[:8]:
+        table = trace.cycles(function.strip('"'))
+        assert table.error.isna().all()
+        assert table.instructions.sum() == sum(line.startswith("\t") for line in lines)
+        for text in table.query("loop == block").text:
+            assert re.search(r"\tj\w+\t", text) or len(table.query("depth > 0")) > 1
+
+
+def test_elements_are_what_the_remark_says():
+    trace = px.run(px.example("vec"), codegen=True)
+    for remark in trace.remarks.query("identifier == 'Vectorized'").itertuples():
+        width, copies = map(int, re.findall(r": (\d+)", remark.message))
+        assert trace.cycles(remark.function).elements.max() % (width * copies) == 0
+    assert len(trace.remarks.query("identifier == 'Vectorized'"))
+
+
+def test_another_cpu_and_what_is_refused():
+    trace = px.run(CASES / "blocked.c", codegen=True)
+    slow, fast = (trace.cycles("sum", cpu=cpu).cycles.max() for cpu in ("atom", "znver4"))
+    assert slow > fast
+    with pytest.raises(px.InputError, match="no model of the CPU 'zen'"):
+        trace.cycles("sum", cpu="zen")
+    with pytest.raises(px.InputError, match="codegen=True"):
+        px.run(px.example("vec")).cycles()
+
+
+def test_columns_of_compare_and_sweep():
+    source = "void f(int *restrict a, int *b, int n) { for (int i = 0; i < n; i++) a[i] += b[i]; }"
+    program = px.from_source(source, "c", args=["-fno-unroll-loops"])
+    a, b = (
+        px.run(program, codegen=True, tuning=px.Tuning(loop_vectorization=on))
+        for on in (False, True)
+    )
+    row = px.compare(a, b).cycles.loc["f"]
+    assert row.cycles_b / row.elements_b < row.cycles_a
+    table = px.sweep(program, tuning={"loop_vectorization": [False, True]}, cycles=True)
+    assert list(table.cycles) == [row.cycles_a, row.cycles_b]
+    assert table.elements[1] == row.elements_b == 4

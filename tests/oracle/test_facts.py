@@ -1,0 +1,270 @@
+"""Facts, held against LLVM's printers, and against what the code computes."""
+
+import random
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracles import CASES, case, opt, steps_named
+from real_code import real_trace
+
+import passexplorer as px
+
+
+def printed(snapshot, printer, function):
+    """By opt itself, with each value named as our text names it."""
+    names = {}
+    module = snapshot.module
+    theirs = re.search(rf"^define [^@]*@{function}\(.*?^}}", module, re.M | re.S)[0]
+    for a, b in zip(
+        *(re.findall(r"^  (%[\w.]+) = ", text, re.M) for text in (theirs, snapshot.text(function))),
+        strict=True,
+    ):
+        names[a] = b
+    only = opt(
+        px.from_source(module),
+        "-S",
+        "-passes=internalize,globaldce",
+        f"-internalize-public-api-list={function}",
+    )[0]
+    passes = f"-passes=function({printer})"
+    text = opt(px.from_source(only), "-disable-output", passes)[1]
+    return re.sub(r"%[\w.]+", lambda m: names.get(m[0], m[0]), text)
+
+
+@pytest.fixture(scope="module")
+def blocked():
+    return px.run(CASES / "blocked.c")
+
+
+def _snapshots(trace, function):
+    own = [step for step in trace if step.changed and step.function == function]
+    return [own[1].after, own[len(own) // 2].before, trace.final]
+
+
+def check_against_printers(snapshot, function):
+    facts = snapshot.facts(function)
+    facts = facts[~facts.index.duplicated()]
+    evolutions = re.findall(
+        r"^  (%[\w.]+) = .*\n  -->  (.*?) U: ",
+        printed(snapshot, "print<scalar-evolution>", function),
+        re.M,
+    )
+    assert dict(evolutions) == facts.scev.dropna().to_dict()
+
+    costs = printed(snapshot, "print<cost-model>", function)
+    found = re.findall(r"cost of (\d+) for instruction: ", costs)
+    assert [*map(int, found)] == list(snapshot.facts(function).cost.dropna())
+
+    masks = re.findall(
+        r"^DemandedBits: 0x(\w+) for   (%[\w.]+) = ",
+        printed(snapshot, "print<demanded-bits>", function),
+        re.M,
+    )
+    for mask, name in masks:
+        assert (
+            int(facts.demanded_bits[name], 2) % 2**64 == int(mask, 16) % 2**64
+            or len(facts.demanded_bits[name]) > 64
+        )
+
+    blocks = snapshot.facts(function, of="blocks")
+    often = re.findall(r"float = ([\d.e+-]+),", printed(snapshot, "print<block-freq>", function))
+    assert list(blocks.frequency) == pytest.approx([*map(float, often)], rel=1e-3, abs=1e-6)
+
+    edges = snapshot.facts(function, of="edges").groupby(["source", "target"], sort=False)
+    shares = re.findall(
+        r"edge (\S+) -> (\S+) .* = ([\d.]+)%", printed(snapshot, "print<branch-prob>", function)
+    )
+    theirs = {(a, b): float(share) / 100 for a, b, share in shares}
+    assert list(edges.probability.sum()) == pytest.approx(list(theirs.values()), abs=1e-4)
+
+    walked = printed(snapshot, "print<memoryssa-walker>", function)
+    writes = dict(re.findall(r"^; (\d+) = MemoryDef.*\n +(.*?)(?:, !.*| #\d+.*)?$", walked, re.M))
+    for clobber, name in re.findall(
+        r"^; MemoryUse.* clobbered by (\S+).*\n  (%[\w.]+) = ", walked, re.M
+    ):
+        expected = writes.get(
+            clobber, "liveOnEntry" if clobber == "liveOnEntry" else "MemoryPhi in"
+        )
+        assert facts.clobber[name].startswith(expected)
+
+
+@pytest.mark.parametrize("function", ["sum", "fill", "gather"])
+def test_facts_agree_with_the_printers(blocked, function):
+    for snapshot in _snapshots(blocked, function):
+        check_against_printers(snapshot, function)
+
+
+@pytest.mark.matrix
+def test_on_stb_image():
+    final = real_trace("stb").final
+    leaves = [
+        name
+        for name in final.functions
+        if not re.search(r"call .*@(?!llvm)|, ptr @stb", final.text(name))
+    ]
+    for name in leaves[:12]:
+        check_against_printers(final, name)
+
+
+def test_trip_counts_and_exit_values():
+    source = "int f(int *a) { int i = 0; for (; i < 10; i++) a[i] = 0; return i; }"
+    final = px.run(px.from_source(source, "c"), "sroa,loop-rotate").final
+    assert list(final.facts(of="loops").iloc[0]) == [10, 10, "9", "9"]
+    assert list(final.facts().loc["%inc", ["range", "exit_value"]]) == ["[1, 10]", "10"]
+    with pytest.raises(px.InputError, match="Did you mean 'loops'"):
+        final.facts(of="loop")
+
+
+_OPERATIONS = [
+    "add",
+    "sub",
+    "mul",
+    "and",
+    "or",
+    "xor",
+    "shl",
+    "lshr",
+    "ashr",
+    "udiv",
+    "urem",
+    "sdiv",
+]
+
+
+def _random_function(dice, count):
+    """It stores each value, so a call shows them all. None is poison."""
+    lines, values = [], ["%x", "%y"]
+    for number in range(count):
+        operation, a = dice.choice(_OPERATIONS), dice.choice(values[-4:])
+        b = dice.choice([dice.choice(values), dice.randrange(256), dice.randrange(256)])
+        if operation[-3:] in ("shl", "shr", "div", "rem"):
+            b = dice.randrange(1, 8)
+        lines += [
+            f"%v{number} = {operation} i8 {a}, {b}",
+            f"%p{number} = getelementptr i8, ptr %out, i64 {number}",
+            f"store i8 %v{number}, ptr %p{number}",
+        ]
+        values.append(f"%v{number}")
+    body = "\n".join(lines)
+    return f"define void @one(i8 %x, i8 %y, ptr %out) {{\n{body}\nret void\n}}"
+
+
+_DRIVER = """
+define void @all(ptr %table) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %x = trunc i32 %i to i8
+  %high = lshr i32 %i, 8
+  %y = trunc i32 %high to i8
+  %out = getelementptr [16 x i8], ptr %table, i32 %i
+  call void @one(i8 %x, i8 %y, ptr %out)
+  %next = add i32 %i, 1
+  %done = icmp eq i32 %next, 65536
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}"""
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_known_bits_and_ranges_hold_for_every_input(seed):
+    initial = px.run(px.from_source(_random_function(random.Random(seed), 16) + _DRIVER), []).final
+    table = np.zeros((65536, 16), np.uint8)
+    initial.call("all", table)
+    facts = initial.facts("one").loc[[f"%v{number}" for number in range(16)]]
+    assert (facts.known_bits != "????????").any()
+    for seen, (_, own) in zip(table.T, facts.iterrows(), strict=True):
+        ones, known = (int(own.known_bits.replace("0", zero).replace("?", "0"), 2) for zero in "01")
+        assert ((seen & known) == ones).all()
+        for values, text in ((seen, own.range), (seen.view(np.int8), own.signed_range)):
+            least, most = map(int, text.strip("[]").split(", "))
+            assert least <= values.min() <= values.max() <= most
+
+
+_POINTERS = """
+@g = global i32 0
+define i32 @f(ptr %p, ptr noalias %q) {
+  %next = getelementptr i8, ptr %p, i64 4
+  %half = getelementptr i8, ptr %p, i64 2
+  %same = getelementptr i8, ptr %p, i64 0
+  store i32 0, ptr %p
+  store i32 0, ptr %q
+  store i32 0, ptr %next
+  store i32 0, ptr %half
+  store i32 0, ptr %same
+  %r = load i32, ptr @g
+  ret i32 %r
+}"""
+
+
+def test_alias_agrees_with_aa_eval():
+    program = px.from_source(_POINTERS)
+    said = opt(program, "-disable-output", "-passes=aa-eval", "-print-all-alias-modref-info")[1]
+    pairs = re.findall(r"(\w+Alias).*:\ti32\* (\S+), i32\* (\S+)", said)
+    final = px.run(program, []).final
+    assert {kind for kind, *_ in pairs} == {"NoAlias", "MayAlias", "PartialAlias", "MustAlias"}
+    assert [final.alias("f", a, b) for _, a, b in pairs] == [kind for kind, *_ in pairs]
+    assert px.run(program, [], aa_pipeline="").final.alias("f", "%p", "%q") == "MayAlias"
+    with pytest.raises(px.InputError, match="has no value '%nxt'.*%next"):
+        final.alias("f", "%p", "%nxt")
+
+
+def test_a_values_facts_over_the_steps(blocked):
+    course = blocked.facts("sum", "%inc")
+    assert pd.isna(course.step[0])
+    assert list(course.name[1:]) == ["sroa", "loop-rotate"]
+    for step, scev in zip(course.step[1:], course.scev[1:], strict=True):
+        assert blocked[step].after.facts("sum").scev["%inc"] == scev
+
+
+def test_printers_can_use_the_numbers_of_the_diff():
+    program = px.load(CASES / "blocked.c", args=["-fdiscard-value-names"])
+    final = px.run(program, "sroa,instcombine").final
+    lines = set(final.text("fill").splitlines())
+
+    def mentioned(**more):
+        return set(
+            re.findall(r"^  %\d+ = .*", final.analysis("scalar-evolution", "fill", **more), re.M)
+        )
+
+    assert set() < mentioned(steady_numbers=True) <= lines
+    assert not mentioned() & lines
+
+
+def test_a_printer_with_nothing_to_say_says_why(blocked):
+    final = blocked.final
+    assert "MayAlias" in final.analysis("aa-eval", "fill")
+    assert "no two pointers" in final.analysis("aa-eval", "one")
+    assert "only what a pass before it has asked for" in final.analysis("lazy-value-info", "fill")
+    assert "There is no loop" in final.analysis("iv-users", "one")
+    with pytest.raises(px.RunError, match="needs a vocabulary.*ir2vec-vocab-path"):
+        final.analysis("ir2vec", "fill")
+
+
+def test_remarks_keep_what_llvm_gave():
+    trace = px.run(CASES / "clobbered.c")
+    remark = trace.remarks.query("name == 'gvn'").iloc[0]
+    assert (remark.line, remark.column, remark.identifier) == (3, 12, "LoadClobbered")
+    assert remark.file.endswith("clobbered.c")
+    assert remark.details == "because it is clobbered by store (line 3, column 10)"
+    assert [(a["key"], a["value"], a["line"], a["column"]) for a in remark.arguments][-1] == (
+        *("ClobberedBy", "store", 3, 10),
+    )
+    assert trace.remarks.hotness.isna().all()
+
+
+def test_remarks_have_hotness_where_there_is_a_profile():
+    assert px.run(case("profiled.ll")).remarks.hotness.max() > 0
+
+
+def test_the_items_of_a_call_add_up_to_the_inliners_cost(blocked):
+    remark = blocked.remarks.query("identifier == 'TooCostly'").iloc[0]
+    items = blocked[remark.step].before.inline_cost("listener", "chatty")
+    assert f"cost={items.cost.sum()}," in remark.message
+    assert (items.text.str.contains("@tell") & (items.cost > 25)).sum() == 20
+    with pytest.raises(px.InputError, match="does not call"):
+        steps_named(blocked, "inline")[0].before.inline_cost("sum", "chatty")

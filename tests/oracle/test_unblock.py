@@ -1,0 +1,130 @@
+"""Each change that unblock lists is made by hand here, and given to the compiler itself."""
+
+import re
+import subprocess
+
+import numba
+import pytest
+from compilers import clang_words
+from oracles import CASES
+
+import passexplorer as px
+
+
+def changes(table, function=None, missed=""):
+    own = table[table.missed.str.startswith(missed)]
+    return list((own[own.function == function] if function else own).change)
+
+
+@pytest.fixture(scope="module")
+def found():
+    return px.unblock(px.run(CASES / "blocked.c"))
+
+
+def test_it_lists_the_least_change_of_each_kind(found):
+    assert list(found.columns[:4]) == ["missed", "line", "change", "assumes"]
+    assert changes(found, "sum") == ["-fassociative-math -fno-signed-zeros"]
+    assert "-fno-math-errno" in changes(found, "roots")
+    assert changes(found, "fill", "loop") == ["restrict on a", "restrict on n"]
+    assert changes(found, "fill", "load") == ["restrict on a", "restrict on n"]
+    assert changes(found, "gather") == ["-march=x86-64-v4"]
+    assert changes(found, "two") == ["remove noinline from one"]
+    assert changes(found, "hopeless") == []
+    assert list(found.query("function == 'sum'").line) == [4]
+    assert found.assumes.str.len().min() > 10
+
+
+def test_clang_does_what_each_row_promises(found):
+    source = (CASES / "blocked.c").read_text()
+    for row in found.query("not missed.str.startswith('load')").itertuples():
+        text, flags = source, []
+        for change in row.change.split(" and "):
+            if name := re.fullmatch(r"restrict on (\w+)", change):
+                text = re.sub(
+                    rf"({row.function}\(.*\*)({name[1]}\b)", r"\1restrict \2", text, count=1
+                )
+            elif change.startswith("remove"):
+                text = text.replace("__attribute__((noinline))", "")
+            else:
+                flags += change.split()
+
+        def does_it(text, flags, line=row.line):
+            words = clang_words(
+                "-O2", "-xc", "-", "-S", "-o", "-", "-Rpass=loop-vectorize|inline", *flags
+            )
+            said = subprocess.run(words, input=text, capture_output=True, text=True, check=True)
+            return bool(re.search(rf":{line}:\d+: remark: (vectorized|'\w+' inlined)", said.stderr))
+
+        assert (does_it(source, []), does_it(text, flags)) == (False, True), row
+
+
+def test_a_threshold_is_not_much_more_than_it_takes(found):
+    [change] = changes(found, "listener")
+    value = int(change.removeprefix("-mllvm -inline-threshold="))
+    lower = px.run(CASES / "blocked.c", tuning=px.Tuning(inliner_threshold=int(value * 0.85)))
+    assert "@chatty" in lower.final.text("listener")
+
+
+def test_changes_that_only_work_together():
+    source = """float f(const float *a, const int *n, float *out) {
+      for (int i = 0; i < *n; i++) { out[i] = __builtin_sqrtf(a[i]); }
+      return 0; }"""
+    program = px.from_source(source, "c", args=["-fno-strict-aliasing"])
+    [change] = changes(px.unblock(px.run(program)), missed="loop")
+    assert re.fullmatch(r"restrict on (n|out) and -fno-math-errno", change)
+
+
+def test_ir_and_the_examples_need_no_compiler(monkeypatch):
+    ir = px.from_source(px.load(CASES / "blocked.c").ir)
+    monkeypatch.setenv("PASSEXPLORER_CLANG", "missing")
+    table = px.unblock(px.run(ir))
+    assert changes(table, "sum") == ["reassoc nsz on floating-point instructions"]
+    assert "noalias on %n" in changes(table, "fill")
+    assert changes(table, "gather") == ['px.Target(cpu="x86-64-v4")']
+    assert "-fassociative-math -fno-signed-zeros" in changes(px.unblock(px.run(px.example("vec"))))
+
+
+def test_a_bounds_check_in_rust():
+    source = """pub fn add(a: &mut [u32], b: &[u32], n: usize) {
+        for i in 0..n {
+            a[i] += b[i];
+        }
+    }"""
+    table = px.unblock(px.run(px.from_source(source, "rust")))
+    assert changes(table, missed="bounds") == [
+        f"assert!(n <= {name}.len()); before the loop on line 2" for name in "ab"
+    ]
+    assert set(table.query("missed == 'bounds check kept'").line) == {3}
+
+
+def test_cpp_is_told_in_its_own_terms():
+    source = """#include <numeric>
+    #include <vector>
+    int total(const std::vector<int> &v, size_t n) {
+      int s = 0;
+      for (size_t i = 0; i < n; i++) s += v.at(i);
+      return s;
+    }
+    double mean(const std::vector<double> &v) {
+      return std::accumulate(v.begin(), v.end(), 0.0);
+    }
+    void scale(int *out, const int &n) { for (int i = 0; i < n; i++) out[i] *= 3; }"""
+    trace = px.run(px.from_source(source, "c++"))
+    assert "[] in place of .at() on line 5" in changes(px.unblock(trace, "total"), missed="bounds")
+    assert list(px.unblock(trace, "mean").line) == [9]
+    assert "__restrict on n" in changes(px.unblock(trace, "scale"))
+    with pytest.raises(px.InputError, match="Did you mean"):
+        px.unblock(trace, "scal")
+
+
+def test_numba():
+    @numba.njit(boundscheck=True)
+    def total(a, n):
+        s = 0.0
+        for i in range(n):
+            s += a[i]
+        return s
+
+    table = px.unblock(px.run(px.load(total, "(float64[::1], int64)"), "numba"))
+    assert changes(table, missed="bounds") == ["boundscheck=False"]
+    assert "fastmath" in changes(table, missed="loop")[0]
