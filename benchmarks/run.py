@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import workloads
+from asking_why import asking_why
 from browser import in_browser
 from compilers import clang_words
 from log_reading import reading_logs
@@ -148,6 +149,7 @@ def _main(folder: Path) -> None:
     for name in ("stb", "json"):
         _against_clang(name, folder)
     reading_logs(folder)
+    asking_why(folder)
     for count in (100, 1000):
         (folder / "loops.ll").write_text(many_loops(count).ir)
         _against_opt(f"{count} loops", folder / "loops.ll")

@@ -56,6 +56,8 @@ void EditWatcher::add(StringRef Event, const Watched &Subject, unsigned Stack,
 void EditWatcher::constructed(Instruction &I) {
   noteFinishedTexts();
   Watched &Own = watch(I);
+  // It may be gone before the next hook, as an unreachable often is.
+  Own.Text = I.getOpcodeName();
   Unprinted.push_back(&Own);
   add("created", Own, Stacks.take());
   if (I.getParent())
@@ -127,8 +129,8 @@ void EditWatcher::noteText(Instruction &I) {
   if (Own.Id || is_contained(I.operand_values(), nullptr) ||
       (Phi && is_contained(Phi->blocks(), nullptr)))
     return;
-  SmallVector<Value *> Made = {I.clone()};
-  auto *Copy = cast<Instruction>(Made[0]);
+  SmallVector<Value *> Made;
+  Instruction *Copy = I.clone();
   auto StandIn = [&](Value &V) {
     std::string Name = referenceTo(V).substr(1);
     if (isa<BasicBlock>(V))
@@ -148,7 +150,20 @@ void EditWatcher::noteText(Instruction &I) {
   if (!Copy->getType()->isVoidTy())
     Copy->setName(referenceTo(I).substr(1));
   Copy->eraseMetadataIf([](unsigned, MDNode *) { return true; });
+  // The printer asks an alloca for its module.
+  std::optional<Module> Holder;
+  if (LLVMContext &Context = I.getContext(); isa<AllocaInst>(I)) {
+    auto *F = Function::Create(
+        FunctionType::get(Type::getVoidTy(Context), false),
+        Function::PrivateLinkage, "", Holder.emplace("", Context));
+    BasicBlock *Block = BasicBlock::Create(Context, "", F);
+    Copy->insertInto(Block, Block->end());
+  }
   Own.Text = printed([&](raw_ostream &Out) { Copy->print(Out); });
+  if (Holder)
+    Holder.reset();
+  else
+    Copy->deleteValue();
   for (Value *Each : Made)
     Each->deleteValue();
 }

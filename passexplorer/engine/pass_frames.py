@@ -35,6 +35,9 @@ def _unwrapped(symbol: str) -> str:
 def _short(title: str) -> str:
     """As in GVNPass::PerformLoadPRE. A lambda goes by the function that it is in."""
     name = split_title(title.replace("(anonymous namespace)::", ""))[0]
+    # A compiler may have put a pass's whole `run` inside the class that LLVM wraps it in.
+    if wrapped := re.search(r"detail::PassModel<[^,]*, ([\w:]+)", name):
+        return f"{wrapped[1].replace('llvm::', '')}::run"
     plain = without_templates(name).replace("llvm::", "").partition("(")[0]
     # A template's name comes after its result's type.
     return re.sub(r"^.*(?<!operator) ", "", plain).removesuffix("::operator")

@@ -54,8 +54,11 @@ class Comparison:
         The columns are `cycles_a` and `cycles_b`, an estimate per iteration, and `elements_a` and
         `elements_b`, how many of the source's iterations that is. Both runs need `codegen`.
         """
-        sides = (cycles.main_loops(recording_of(each)) for each in (self.a, self.b))
-        return next(sides).join(next(sides), how="outer", lsuffix="_a", rsuffix="_b")
+        sides = (
+            cycles.main_loops(recording_of(trace)).add_suffix(suffix)
+            for trace, suffix in ((self.a, "_a"), (self.b, "_b"))
+        )
+        return next(sides).join(next(sides), how="outer")
 
     def __repr__(self) -> str:
         return f"<Comparison: {self._alignment.summary}>"

@@ -126,7 +126,7 @@ def watch(run: Execution, replays: Replays, number: int, *, looks_inside: bool) 
         try:
             outcome.value(f"Running the pipeline again, to watch step {number},")
         except Error:
-            if outcome.limit_passed or not run.route.is_hosted:
+            if outcome.limit_passed or (outcome.code or 0) < 0 or not run.route.is_hosted:
                 raise
             continue
         if (inside := InsideData(run.data, step, outcome.log)).does_the_same():

@@ -100,4 +100,4 @@ def test_a_change_can_be_tried_and_its_cycles_seen(notebook, page):
     viewer.second.get_by_label("CPU").press("Enter")
     expect(viewer.second.locator(".px-cycles").first).to_contain_text("on znver4")
     press(page, "Undo")
-    expect(page.locator(".px-comparison")).to_contain_text("Pinned")
+    expect(page.locator(".px-comparison")).to_contain_text("the same all the way")

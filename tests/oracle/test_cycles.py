@@ -12,6 +12,8 @@ import passexplorer as px
 
 def mca(text, triple, cpu):
     words = [tool("llvm-mca"), f"-mtriple={triple}", f"-mcpu={cpu}"]
+    # For Mach-O it wants each label to be there.
+    text += "".join(f"\n{label}:" for label in set(re.findall(r"\bLBB\w+|\bLCPI\w+", text)))
     said = subprocess.run(words, input=text, capture_output=True, text=True, check=True).stdout
     names = ("Total Cycles", "Instructions", "Total uOps")
     return [int(re.search(rf"{name}: +(\d+)", said)[1]) / 100 for name in names]

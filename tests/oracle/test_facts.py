@@ -209,7 +209,7 @@ def test_alias_agrees_with_aa_eval():
     assert {kind for kind, *_ in pairs} == {"NoAlias", "MayAlias", "PartialAlias", "MustAlias"}
     assert [final.alias("f", a, b) for _, a, b in pairs] == [kind for kind, *_ in pairs]
     assert px.run(program, [], aa_pipeline="").final.alias("f", "%p", "%q") == "MayAlias"
-    with pytest.raises(px.InputError, match="has no value '%nxt'.*%next"):
+    with pytest.raises(px.InputError, match=r"has no value '%nxt'.*%next"):
         final.alias("f", "%p", "%nxt")
 
 
@@ -241,7 +241,7 @@ def test_a_printer_with_nothing_to_say_says_why(blocked):
     assert "no two pointers" in final.analysis("aa-eval", "one")
     assert "only what a pass before it has asked for" in final.analysis("lazy-value-info", "fill")
     assert "There is no loop" in final.analysis("iv-users", "one")
-    with pytest.raises(px.RunError, match="needs a vocabulary.*ir2vec-vocab-path"):
+    with pytest.raises(px.RunError, match=r"needs a vocabulary.*ir2vec-vocab-path"):
         final.analysis("ir2vec", "fill")
 
 

@@ -8,6 +8,7 @@ from oracles import CASES, EXAMPLES, case, opt, steps_named
 from real_code import real_trace, source_of
 
 import passexplorer as px
+from passexplorer.analysis.edits import edits_of
 from passexplorer.running.watching import SAFE_PLACES
 from passexplorer.trace.snapshot import state_of
 
@@ -58,12 +59,12 @@ def _places(snapshot):
 
 def check_edits(step):
     """Whatever the diff shows as new, gone or in another block has its edit."""
-    from passexplorer.analysis.edits import edits_of
-
     edits = state_of(step.after).run.derived(edits_of, step.number)
     before, after = _places(step.before), _places(step.after)
     events = Counter(each.event for each in edits)
-    assert events["created"] - events["deleted"] == len(after) - len(before), step
+    # A function that the inliner is done with is gone, for us, before LLVM has deleted it.
+    if step.before.functions == step.after.functions:
+        assert events["created"] - events["deleted"] == len(after) - len(before), step
     told = {(each.event, each.key) for each in edits}
     # The recording gives an instruction that is rebuilt exactly as it was its old identity.
     rebuilt = {key for event, key in told if event == "created"}

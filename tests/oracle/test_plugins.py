@@ -97,7 +97,8 @@ def test_names_are_found_however_they_were_compiled(tmp_path, compiler, level):
 
 @pytest.mark.parametrize("factor", [4, 8])
 def test_its_edits_are_put_down_to_its_own_function(builds, factor):
-    edits = px.run(px.from_source(IR), "shift", plugins=[builds[factor]])[0].edits
+    edits = px.run(px.from_source(IR), "shift-not-times", plugins=[builds[factor]])[0].edits
     assert list(edits.event) == ["created", "replaced", "deleted"]
     assert " shl " in edits.text[0]
-    assert all(by.endswith("::run") and not by.startswith("PassManager") for by in edits.by)
+    # At -O2 the pass is inlined into the class that LLVM wraps it in.
+    assert set(edits.by) == {"ShiftPass::run"}

@@ -100,9 +100,9 @@ def test_a_bounds_check_in_rust():
 def test_cpp_is_told_in_its_own_terms():
     source = """#include <numeric>
     #include <vector>
-    int total(const std::vector<int> &v, size_t n) {
+    int total(const std::vector<int> &v, unsigned long n) {
       int s = 0;
-      for (size_t i = 0; i < n; i++) s += v.at(i);
+      for (unsigned long i = 0; i < n; i++) s += v.at(i);
       return s;
     }
     double mean(const std::vector<double> &v) {
