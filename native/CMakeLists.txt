@@ -65,7 +65,7 @@ endif()
 # The binding has our own LLVM, and sets it up as opt and llc do. The plugin
 # has none, and is loaded by the user's compiler. The rest is in both.
 set(captured "${CMAKE_CURRENT_SOURCE_DIR}/driver/CapturedFiles.cpp")
-set(tools "/binding/|/inside/|/analysis/(Cycles|Flow|Imm)|/driver/(Backend|Input|Opt|RefPrune|Tool)")
+set(tools "/binding/|/inside/|/ir/|/analysis/(Cycles|Flow|Imm)|/driver/(Backend|Input|Opt|RefPrune|Tool)")
 set(binding ${sources})
 set(plugin ${sources})
 list(FILTER binding INCLUDE REGEX "/native(${tools})[^/]*$")

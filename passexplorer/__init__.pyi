@@ -13,7 +13,9 @@ from .inputs.program import Program as Program
 from .logs.reading import read_log as read_log
 from .pipeline.codegen import Codegen as Codegen
 from .pipeline.flags import options as options
-from .pipeline.registry import passes as passes
+from .pipeline.listing import passes as passes
+from .pipeline.python_passes import function_pass as function_pass
+from .pipeline.python_passes import module_pass as module_pass
 from .pipeline.target import Target as Target
 from .pipeline.tuning import Tuning as Tuning
 from .queries.bisection import bisect as bisect

@@ -52,7 +52,7 @@ public:
   Function &F;
   std::vector<Value *> Locals;
 
-private:
+protected:
   PassBuilder Builder;
   LoopAnalysisManager LAM;
   FunctionAnalysisManager FAM;
@@ -66,6 +66,17 @@ std::string bitsOf(const APInt &Zero, const APInt &One) {
   for (unsigned At = One.getBitWidth(); At--;)
     Bits += One[At] ? '1' : Zero[At] ? '0' : '?';
   return Bits;
+}
+
+KnownBits bitsKnownOf(Value &V, Function &F, FunctionAnalysisManager &FAM) {
+  auto *At = dyn_cast<Instruction>(&V);
+  KnownBits Known = computeKnownBits(
+      &V, F.getDataLayout(), &FAM.getResult<AssumptionAnalysis>(F),
+      At ? At : &F.front().front(), &FAM.getResult<DominatorTreeAnalysis>(F));
+  // Only of poison, or in code that never runs.
+  if (Known.hasConflict())
+    Known.resetAll();
+  return Known;
 }
 
 json::Value textOf(const SCEV *Expression) {
@@ -91,6 +102,7 @@ public:
         if (auto *Block = dyn_cast<BasicBlock>(V))
           return writeBlock(*Block);
         writeBits(*V);
+        writeWords("attributes", attributesOf(*V));
         if (auto *I = dyn_cast<Instruction>(V))
           writeInstruction(*I);
       });
@@ -125,6 +137,13 @@ private:
     }
   }
 
+  void writeWords(StringRef Key, const std::vector<std::string> &Words) {
+    Out.attributeArray(Key, [&] {
+      for (const std::string &Word : Words)
+        Out.value(json::isUTF8(Word) ? Word : json::fixUTF8(Word));
+    });
+  }
+
   void writeBits(Value &V) {
     Type *Ty = V.getType();
     if (Ty->isVoidTy() || Ty->isTokenTy())
@@ -136,10 +155,7 @@ private:
     Out.attribute("may_be_poison", !isGuaranteedNotToBePoison(&V, AC, At, DT));
     if (!Ty->isIntOrIntVectorTy() && !Ty->isPtrOrPtrVectorTy())
       return;
-    KnownBits Known = computeKnownBits(&V, F.getDataLayout(), AC, At, DT);
-    // Only of poison, or in code that never runs.
-    if (Known.hasConflict())
-      Known.resetAll();
+    KnownBits Known = bitsKnownOf(V, F, FAM);
     Out.attribute("known_bits", bitsOf(Known.Zero, Known.One));
     if (Ty->isPtrOrPtrVectorTy())
       return Out.attribute(
@@ -179,9 +195,15 @@ private:
     APInt Demanded(V.getType()->getScalarSizeInBits(), 0);
     if (auto *I = dyn_cast<Instruction>(&V))
       return Bits.isInstructionDead(I) ? Demanded : Bits.getDemandedBits(I);
-    for (Use &U : V.uses())
-      if (!Bits.isInstructionDead(cast<Instruction>(U.getUser())))
-        Demanded |= Bits.getDemandedBits(&U);
+    for (Use &U : V.uses()) {
+      auto *User = cast<Instruction>(U.getUser());
+      if (Bits.isInstructionDead(User))
+        continue;
+      // LLVM would ask how wide void is.
+      if (!User->getType()->isIntOrIntVectorTy())
+        return APInt::getAllOnes(Demanded.getBitWidth());
+      Demanded |= Bits.getDemandedBits(&U);
+    }
     return Demanded;
   }
 
@@ -190,6 +212,7 @@ private:
       Out.attribute("scev", Found->second.Text);
       Out.attribute("exit_value", Found->second.AtExit);
     }
+    Out.attribute("effects", effectsOf(I));
     InstructionCost Cost = get<TargetIRAnalysis>().getInstructionCost(
         &I, TargetTransformInfo::TCK_RecipThroughput);
     if (Cost.isValid())
@@ -207,6 +230,9 @@ private:
   }
 
   void writeBlock(BasicBlock &Block) {
+    // A function has no row of its own.
+    if (Block.isEntryBlock())
+      writeWords("attributes", attributesOf(F));
     BlockFrequencyInfo &Frequencies = get<BlockFrequencyAnalysis>();
     Out.attribute("frequency",
                   double(Frequencies.getBlockFreq(&Block).getFrequency()) /
@@ -237,23 +263,47 @@ private:
   DenseMap<const Value *, Evolution> Evolutions;
 };
 
-/// A pointer stands for the most that the function loads or stores through it.
-/// If it does neither, the pointer stands for all of its object.
+} // namespace
+
 MemoryLocation locationOf(Value &V, const Function &F) {
   if (!V.getType()->isPointerTy())
     return MemoryLocation::get(cast<Instruction>(&V));
   std::optional<LocationSize> Size;
-  for (User *U : V.users())
-    if (getLoadStorePointerOperand(U) == &V &&
-        cast<Instruction>(U)->getFunction() == &F) {
-      LocationSize Own = MemoryLocation::get(cast<Instruction>(U)).Size;
-      Size = Size.value_or(Own).unionWith(Own);
-    }
+  if (V.hasUseList())
+    for (User *U : V.users())
+      if (getLoadStorePointerOperand(U) == &V &&
+          cast<Instruction>(U)->getFunction() == &F) {
+        LocationSize Own = MemoryLocation::get(cast<Instruction>(U)).Size;
+        Size = Size.value_or(Own).unionWith(Own);
+      }
   return MemoryLocation(&V,
                         Size.value_or(LocationSize::beforeOrAfterPointer()));
 }
 
-} // namespace
+std::string knownBitsOf(Value &V, Function &F, FunctionAnalysisManager &FAM) {
+  KnownBits Known = bitsKnownOf(V, F, FAM);
+  return bitsOf(Known.Zero, Known.One);
+}
+
+std::vector<std::string> attributesOf(const Value &V) {
+  AttributeSet Own;
+  if (auto *F = dyn_cast<Function>(&V))
+    Own = F->getAttributes().getFnAttrs();
+  else if (auto *Call = dyn_cast<CallBase>(&V))
+    Own = Call->getAttributes().getFnAttrs();
+  else if (auto *A = dyn_cast<Argument>(&V))
+    Own = A->getAttributes();
+  std::vector<std::string> Words;
+  for (Attribute Each : Own)
+    Words.push_back(Each.getAsString());
+  return Words;
+}
+
+unsigned effectsOf(const Instruction &I) {
+  return I.mayReadFromMemory() | I.mayWriteToMemory() << 1 |
+         (I.mayHaveSideEffects() || I.isTerminator() || I.isEHPad()) << 2 |
+         isSafeToSpeculativelyExecute(&I) << 3;
+}
 
 std::string describeFacts(Compilation &Run, Function &F, int64_t Position) {
   return printed([&](raw_ostream &Text) {

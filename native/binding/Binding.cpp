@@ -13,6 +13,8 @@
 #include "driver/ToolCompilation.h"
 #include "inside/Hooks.h"
 #include "inside/InsideJob.h"
+#include "ir/IRBinding.h"
+#include "ir/PythonPass.h"
 #include "jobs/Jobs.h"
 #include "record/ChangeDetector.h"
 
@@ -71,6 +73,8 @@ template <typename... Rest> auto asJob(void (*Job)(Compilation &, Rest...)) {
     writeStackOnCrash();
     // Never freed, even if it throws, since the job's observers are not.
     auto &Run = *new ToolCompilation(R);
+    preparePythonPasses(Run, reinterpret_cast<void *>(Job) ==
+                                 reinterpret_cast<void *>(record));
     Job(Run, Arguments...);
     Run.run();
   };
@@ -122,6 +126,7 @@ NB_MODULE(_native, M) {
     }
   });
 
+  bindIR(M.def_submodule("ir"));
   M.def("record", asJob(record));
   M.def("replay", asJob(replay));
   M.def("save", asJob(save));

@@ -7,6 +7,8 @@
 
 namespace px {
 
+class Identities;
+
 class Compilation {
 public:
   /// Callbacks must hold LLVM's own instrumentation already.
@@ -25,6 +27,8 @@ public:
   std::function<void(llvm::StringRef)> OnEnd;
   /// Set from when the back end has its module.
   CodeGenerator *Back = nullptr;
+  /// The numbers of unnamed values, if the run is being recorded.
+  const Identities *Numbers = nullptr;
 
   /// The module of the stage that is running, or that is next.
   llvm::Module &module() { return Back ? Back->Module : *Optimised; }

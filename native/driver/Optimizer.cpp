@@ -3,6 +3,7 @@
 #include "driver/RefPrune.h"
 #include "driver/ToolOptions.h"
 #include "driver/Tuning.h"
+#include "ir/PythonPass.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
@@ -41,6 +42,7 @@ Optimizer::Optimizer(const Request &R, Input &In)
   Standard.registerCallbacks(Callbacks, &MAM);
   applyTuning(Builder, R);
   registerRefPrune(Builder);
+  registerPythonPasses(Builder, R);
   addPlugins(Builder, R.Plugins);
   applyExtensionPointOptions(Builder);
   registerAnalyses(R);

@@ -21,19 +21,26 @@ static std::vector<uintptr_t> currentStack() {
   return Stack;
 }
 
+std::function<std::vector<std::string>()> PythonStack;
+
 CallStacks::CallStacks() : Outside(currentStack()) {}
 
 unsigned CallStacks::take() {
+  unsigned Next = Numbers.size() + InPython.size();
+  if (PythonStack)
+    return InPython.try_emplace(PythonStack(), Next).first->second;
   Addresses Stack = currentStack();
   auto Own = std::mismatch(Stack.rbegin(), Stack.rend(), Outside.rbegin(),
                            Outside.rend());
   Stack.erase(Own.first.base(), Stack.end());
-  return Numbers.try_emplace(std::move(Stack), Numbers.size()).first->second;
+  return Numbers.try_emplace(std::move(Stack), Next).first->second;
 }
 
 void CallStacks::write(json::OStream &Out) const {
   MapVector<uintptr_t, unsigned> Frames;
-  std::vector<json::Array> Stacks(Numbers.size());
+  std::vector<json::Array> Stacks(Numbers.size() + InPython.size());
+  for (auto &[Stack, Number] : InPython)
+    Stacks[Number] = json::Array(Stack);
   for (auto &[Stack, Number] : Numbers)
     for (uintptr_t Address : Stack)
       Stacks[Number].push_back(

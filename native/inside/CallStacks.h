@@ -8,6 +8,9 @@
 
 namespace px {
 
+/// Set while a Python pass runs. It gives that one's frames, innermost first.
+extern std::function<std::vector<std::string>()> PythonStack;
+
 class CallStacks {
 public:
   /// Construct it as the step begins. What is on the stack then is left out.
@@ -15,7 +18,8 @@ public:
 
   /// The number of the caller's stack. 0 is an empty one.
   unsigned take();
-  /// Adds "frames", each a file and an offset in it, and "stacks" of those.
+  /// Adds "frames", each a file and an offset in it, and "stacks" of those or
+  /// of Python's frames.
   void write(llvm::json::OStream &Out) const;
 
 private:
@@ -23,6 +27,7 @@ private:
 
   Addresses Outside;
   std::map<Addresses, unsigned> Numbers{{{}, 0}};
+  std::map<std::vector<std::string>, unsigned> InPython;
 };
 
 } // namespace px

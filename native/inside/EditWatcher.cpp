@@ -1,4 +1,5 @@
 #include "inside/EditWatcher.h"
+#include "inside/DetachedText.h"
 #include "record/PrintedText.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -121,51 +122,14 @@ void EditWatcher::noteFinishedTexts() {
       noteText(*cast<Instruction>(V));
 }
 
-/// The function is in the middle of an edit, and may not be fit to print. So
-/// this prints a copy that is in none, with stand-ins for its operands.
 void EditWatcher::noteText(Instruction &I) {
   Watched &Own = watch(I);
   auto *Phi = dyn_cast<PHINode>(&I);
   if (Own.Id || is_contained(I.operand_values(), nullptr) ||
       (Phi && is_contained(Phi->blocks(), nullptr)))
     return;
-  SmallVector<Value *> Made;
-  Instruction *Copy = I.clone();
-  auto StandIn = [&](Value &V) {
-    std::string Name = referenceTo(V).substr(1);
-    if (isa<BasicBlock>(V))
-      return Made.emplace_back(BasicBlock::Create(V.getContext(), Name));
-    return Made.emplace_back(new Argument(V.getType(), Name));
-  };
-  for (Use &Operand : Copy->operands())
-    if (isLocal(*Operand))
-      Operand = StandIn(*Operand);
-  if (auto *Merge = dyn_cast<PHINode>(Copy))
-    for (unsigned At = 0; At < Merge->getNumIncomingValues(); ++At)
-      Merge->setIncomingBlock(
-          At, cast<BasicBlock>(StandIn(*Merge->getIncomingBlock(At))));
-  if (auto *Call = dyn_cast<CallBase>(Copy))
-    Call->setAttributes(
-        Call->getAttributes().removeFnAttributes(I.getContext()));
-  if (!Copy->getType()->isVoidTy())
-    Copy->setName(referenceTo(I).substr(1));
-  Copy->eraseMetadataIf([](unsigned, MDNode *) { return true; });
-  // The printer asks an alloca for its module.
-  std::optional<Module> Holder;
-  if (LLVMContext &Context = I.getContext(); isa<AllocaInst>(I)) {
-    auto *F = Function::Create(
-        FunctionType::get(Type::getVoidTy(Context), false),
-        Function::PrivateLinkage, "", Holder.emplace("", Context));
-    BasicBlock *Block = BasicBlock::Create(Context, "", F);
-    Copy->insertInto(Block, Block->end());
-  }
-  Own.Text = printed([&](raw_ostream &Out) { Copy->print(Out); });
-  if (Holder)
-    Holder.reset();
-  else
-    Copy->deleteValue();
-  for (Value *Each : Made)
-    Each->deleteValue();
+  Own.Text =
+      printDetached(I, [&](Value &V) { return referenceTo(V).substr(1); });
 }
 
 void EditWatcher::catchUp(ArrayRef<Function *> Functions, uint32_t Version) {

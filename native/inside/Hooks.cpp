@@ -23,6 +23,11 @@ void withoutHooks(function_ref<void()> Work) {
   Listener = Own;
 }
 
+void reachCheckpoint(StringRef Label) {
+  if (HookListener *Own = Listener)
+    withoutHooks([&] { Own->checkpoint(Label); });
+}
+
 bool hasHooks() { return PX_HOOKS; }
 
 #if PX_HOOKS

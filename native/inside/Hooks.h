@@ -28,12 +28,16 @@ public:
   /// The pass has come to a debug counter, or to a call of a function, with
   /// this name. Caller tells one such call from another.
   virtual void reached(llvm::StringRef Place, const void *Caller) = 0;
+  /// A Python pass says that this is a place to look, and what to call it.
+  virtual void checkpoint(llvm::StringRef Label) = 0;
 };
 
 /// The listener is not told of what it does itself.
 void listenToHooks(HookListener *Listener);
 /// Runs Work with no listener.
 void withoutHooks(llvm::function_ref<void()> Work);
+/// Tells the listener, if there is one.
+void reachCheckpoint(llvm::StringRef Label);
 /// False where the linker has no --wrap.
 bool hasHooks();
 

@@ -58,6 +58,17 @@ public:
     if (Name != Place || SafeCaller.value_or(Caller) != Caller)
       return;
     SafeCaller = Caller;
+    look();
+  }
+
+  void checkpoint(StringRef Label) override {
+    if (Place.empty())
+      return;
+    look();
+    Labels.push_back(json::Array{Writer.version(), Label.str()});
+  }
+
+  void look() {
     SmallVector<Function *> Functions = functionsOf(Watched);
     if (!all_of(Functions, [](Function *F) { return isWhole(*F); }))
       return;
@@ -75,7 +86,10 @@ public:
     catchUp(functionsOf(Step()), Writer.version());
     Own.Out.addDocument(Document::Answer, printed([&](raw_ostream &Out) {
                           json::OStream Answer(Out);
-                          Answer.object([&] { write(Answer); });
+                          Answer.object([&] {
+                            write(Answer);
+                            Answer.attribute("checkpoints", std::move(Labels));
+                          });
                         }));
     Own.finish();
   }
@@ -97,6 +111,8 @@ private:
   Step Watched;
   std::string Place;
   std::optional<const void *> SafeCaller;
+  /// Each checkpoint's version and label.
+  json::Array Labels;
   uint32_t Clock = 0;
 };
 

@@ -21,6 +21,7 @@ void record(Compilation &Run, int FD) {
   new PassTimer(Run.Steps, This.Out);
   logOutput(Run.Steps, This.Out);
   auto &Changes = *new ChangeRecorder(Run.Steps, This.Out, Run.R);
+  Run.Numbers = &Changes.identities();
   Run.OnStart.add([&](StartRow Start) { This.Out.add(Start); });
   Run.OnFinal = [&](StringRef Module) {
     This.Out.addDocument(Document::Module, Module, Changes.version());

@@ -13,6 +13,7 @@ public:
   ChangeRecorder(const ChangeRecorder &) = delete;
 
   uint32_t version() const { return Writer.version(); }
+  const Identities &identities() const { return Ids; }
 
 private:
   struct Size {

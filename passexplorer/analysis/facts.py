@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.module_state import ModuleState, raw_facts
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.frames import frame
@@ -36,14 +36,6 @@ class Known(NamedTuple):
     clobber: Local | None = None
 
 
-def _function_of_ir(state: ModuleState, function: str | None) -> tuple[int, list[Local]]:
-    """Its position among the definitions, and its values."""
-    own = state.find(function)
-    if own.kind == Kind.MACHINE:
-        raise InputError("This is machine code, and these analyses are of IR. See live_intervals.")
-    return list(state.definitions).index(own.name), locals_of(state.history.listing(own))
-
-
 def _in_words(state: ModuleState, values: list[Local], at: int, facts: dict[str, Any]) -> Known:
     for name, fact in facts.items():
         if isinstance(fact, str) and PREFIX in fact:
@@ -59,9 +51,8 @@ def _in_words(state: ModuleState, values: list[Local], at: int, facts: dict[str,
 def known_at(run: Recording, version: int, function: str) -> list[Known]:
     """For `run.derived`: each value of a function, in order."""
     state = ModuleState.at(run, version)
-    index, values = _function_of_ir(state, function)
-    [found] = run.replayer.facts([Asked(state.point, index, -1)])
-    return [_in_words(state, values, at, facts) for at, facts in enumerate(found)]
+    found, values = run.derived(raw_facts, version, function), locals_of(state.listing(function))
+    return [_in_words(state, values, at, dict(facts)) for at, facts in enumerate(found)]
 
 
 def _cells(facts: dict[str, Any], columns: dict[str, object]) -> list[object]:
@@ -113,9 +104,9 @@ def over_time(
     for step in sorted(steps, key=lambda each: -1 if each is None else each):
         state = ModuleState.initial(run) if step is None else ModuleState.after(run, step)
         if (own := state.definitions.get(function)) and own.kind == Kind.DEFINITION:
-            index, values = _function_of_ir(state, function)
+            asked, values = state.asked(function), locals_of(state.listing(function))
             places += (
-                (step, state, values, Asked(state.point, index, at))
+                (step, state, values, asked._replace(position=at))
                 for at, each in enumerate(values)
                 if each.key == key and (key or each.spelling == argument)
             )
@@ -123,7 +114,7 @@ def over_time(
     answers = run.replayer.facts([asked for *_, asked in places])
     for (step, state, values, asked), [facts] in zip(places, answers, strict=True):
         known = _in_words(state, values, asked.position, facts)
-        if not changes or changes[-1][1].facts != known.facts:
+        if not changes or _cells(changes[-1][1].facts, OF_VALUES) != _cells(known.facts, OF_VALUES):
             changes.append((step, known))
     return changes
 
@@ -149,8 +140,10 @@ def _spelled(name: str) -> str:
     return name if name.startswith(("%", "@")) else spelling_of(name)
 
 
-def _located(state: ModuleState, function: str | None, values: list[Local], given: object) -> str:
-    """A pointer, a load or a store, as native/analysis/Facts.h takes it."""
+def _located(
+    state: ModuleState, function: str | None, values: list[Local], given: object
+) -> int | str:
+    """A pointer, a load or a store, as `ModuleState.aliasing` takes it."""
     wanted = (
         given.text if isinstance(given, Instruction) and not given.name else str(given)
     ).strip()
@@ -160,7 +153,7 @@ def _located(state: ModuleState, function: str | None, values: list[Local], give
             raise InputError(
                 f"There is no global {wanted} {state.when}.{did_you_mean(name, known)}"
             )
-        return f"@{PREFIX}{state.unnamed_globals.index(name)}" if name.isdigit() else f"@{name}"
+        return name
     parsed = state.function(function)
     objects = [*parsed.arguments, *(v for b in parsed.blocks for v in (b, *b.instructions))]
     found = [at for at, each in enumerate(objects) if each is given] or [
@@ -173,15 +166,12 @@ def _located(state: ModuleState, function: str | None, values: list[Local], give
     is_access = isinstance(own, Instruction) and own.opcode in ("load", "store")
     if not is_access and own.type.partition(" ")[0] != "ptr":
         raise InputError(f"{wanted} is not a pointer, a load or a store. Its type is {own.type}.")
-    return str(found[0])
+    return found[0]
 
 
 def aliasing(state: ModuleState, function: str | None, a: object, b: object) -> str:
     """See `Snapshot.alias`."""
-    index, values = _function_of_ir(state, function)
-    pair = (_located(state, function, values, each) for each in (a, b))
-    return state.run.derived(_aliasing, Asked(state.point, index, -1), *pair)
-
-
-def _aliasing(run: Recording, asked: Asked, a: str, b: str) -> str:
-    return run.replayer.alias(asked, a, b)
+    name = state.find(function).name
+    state.asked(name)
+    values = locals_of(state.listing(name))
+    return state.aliasing(name, *(_located(state, name, values, each) for each in (a, b)))

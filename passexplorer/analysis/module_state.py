@@ -1,9 +1,9 @@
 """The module at one version of a run. A Snapshot shows one of these to users."""
 
 import functools
-from collections.abc import Mapping
+from typing import Any
 
-from passexplorer.analysis import inlining
+from passexplorer.analysis import inlining, structure
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words, labels_of, nearest_names, symbol_of
 from passexplorer.errors import InputError
@@ -11,11 +11,12 @@ from passexplorer.ir import types
 from passexplorer.ir.lent_names import PREFIX, locals_of, with_own_numbers
 from passexplorer.ir.listing import Line, Listing, without_attachments
 from passexplorer.ir.locations import Locations
-from passexplorer.ir.values import Function, function_of
+from passexplorer.ir.recorded import Recorded
+from passexplorer.ir.values import Function, Objects
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import CANNOT_REPLAY, Recording
-from passexplorer.store.replayer import START, Place, Point
-from passexplorer.store.schema import Document
+from passexplorer.store.replayer import START, Asked, Place, Point
+from passexplorer.store.schema import Document, Kind
 
 
 class ModuleState:
@@ -27,7 +28,6 @@ class ModuleState:
         self.run, self.history = run, run.history
         self.version, self.when = version, when
         self.point = point
-        self._functions: dict[str, Function] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return ModuleState, (self.run, self.version, self.when, self.point)
@@ -147,16 +147,29 @@ class ModuleState:
         return Locations(self.history.preamble(1), self.history.metadata(self.version).get)
 
     @functools.cached_property
-    def _struct_bodies(self) -> Mapping[str, str]:
-        return types.bodies_of(self.history.types(self.version).all())
+    def _objects(self) -> Objects:
+        return Objects(Recorded(_Source(self)))
 
     def function(self, function: str | None) -> Function:
         """A function as objects, which are made once."""
-        name = self.find(function).name
-        if name not in self._functions:
-            listing = self.history.listing(self.definitions[name])
-            self._functions[name] = function_of(name, listing, self._struct_bodies, self.locations)
-        return self._functions[name]
+        found = self._objects.module.get(f"@{self.find(function).name}")
+        assert isinstance(found, Function)
+        return found
+
+    def asked(self, function: str) -> Asked:
+        """Where a replay finds a function of IR."""
+        if self.definitions[function].kind == Kind.MACHINE:
+            raise InputError(
+                "This is machine code, and these analyses are of IR. See live_intervals."
+            )
+        return Asked(self.point, list(self.definitions).index(function), -1)
+
+    def aliasing(self, function: str, *pointers: int | str) -> str:
+        """Each is a value's position in the function, or a global's name."""
+        unnamed = self.unnamed_globals
+        names = (f"{PREFIX}{unnamed.index(p)}" if p in unnamed else p for p in pointers)
+        located = (str(each) if isinstance(each, int) else f"@{each}" for each in names)
+        return self.run.derived(_aliasing, self.asked(function), *located)
 
     @functools.cached_property
     def unnamed_globals(self) -> list[str]:
@@ -186,6 +199,35 @@ class ModuleState:
         )
         locals_in = functools.cache(lambda at: locals_of(self.history.listing(defined[at])))
         return with_own_numbers(without_attachments(text), unnamed, locals_in)
+
+
+def _aliasing(run: Recording, asked: Asked, a: str, b: str) -> str:
+    return run.replayer.alias(asked, a, b)
+
+
+def raw_facts(run: Recording, version: int, function: str) -> list[dict[str, Any]]:
+    """For `run.derived`: see native/analysis/Facts.cpp."""
+    return run.replayer.facts([ModuleState.at(run, version).asked(function)])[0]
+
+
+class _Source:
+    """A `recorded.Source`."""
+
+    def __init__(self, state: ModuleState) -> None:
+        self._state, self._globals = state, {each.name: each for each in state.globals}
+        self.locations, self.aliasing = state.locations, state.aliasing
+        self.struct_bodies = types.bodies_of(state.history.types(state.version).all())
+        kinds = {Kind.VARIABLE: "variable", Kind.DECLARATION: "declaration"}
+        self.symbols = {
+            name: kinds.get(own.kind, "definition") for name, own in self._globals.items()
+        }
+        self.flow_of = functools.cache(lambda name: structure.flow_of(self.listing_of(name).blocks))
+
+    def listing_of(self, name: str) -> Listing:
+        return self._state.history.listing(self._globals[name])
+
+    def raw_facts(self, function: str) -> list[dict[str, Any]]:
+        return self._state.run.derived(raw_facts, self._state.version, function)
 
 
 def name_in_either(a: ModuleState, b: ModuleState, function: str | None) -> str:

@@ -13,7 +13,8 @@ from passexplorer.analysis.symbols import source_names_of
 from passexplorer.errors import InputError
 from passexplorer.frames import TEXT, frame
 from passexplorer.ir.listing import Listing
-from passexplorer.ir.values import Function, opcodes_in
+from passexplorer.ir.recorded import opcodes_in
+from passexplorer.ir.values import Function
 from passexplorer.progress import progress
 from passexplorer.store.data import SCOPES, WHOLE_MODULE, TraceData
 from passexplorer.store.recording import Recording

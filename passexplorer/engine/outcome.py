@@ -6,6 +6,7 @@ import signal
 from dataclasses import dataclass
 from typing import Any
 
+from passexplorer.engine import python_failures
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.log import Log
 from passexplorer.engine.stack import Stack
@@ -66,6 +67,8 @@ class Outcome:
 
         `fatal_error` is what to call one, if more is known of it.
         """
+        if self.failure == Cause.PYTHON:
+            return python_failures.in_words(self.failure_detail)
         if limit := self.limit_passed:
             return f"{limit}. To allow more, pass limits=px.Limits(...)."
         words = self.output[printed_from:][-_TAIL_BYTES:].decode(errors="replace").strip()

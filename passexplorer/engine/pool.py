@@ -27,6 +27,8 @@ _MALLOC = {
     "GLIBC_TUNABLES": "glibc.malloc.tcache_count=1000:glibc.malloc.mxfast=0:"
     "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304"
 }
+# A Python pass that goes through a set of names must do the same in every worker.
+_REPEATABLE = {"PYTHONHASHSEED": "0"}
 
 # Is told how many steps have finished. It may raise, which stops the job.
 Watcher = Callable[[int], None]
@@ -59,7 +61,12 @@ def _start() -> _Worker:
     with theirs:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "passexplorer.engine.worker", str(theirs.fileno())],
-            env={**_MALLOC, **os.environ, "PYTHONPATH": os.pathsep.join(_package_roots())},
+            env={
+                **_MALLOC,
+                **os.environ,
+                **_REPEATABLE,
+                "PYTHONPATH": os.pathsep.join(_package_roots()),
+            },
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

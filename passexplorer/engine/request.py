@@ -25,6 +25,10 @@ class Request:
     features: str = ""
     flags: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
+    # For each Python pass, the word that `pipeline` has for it, and whether it takes a module.
+    python_passes: dict[str, bool] = field(default_factory=dict)
+    # Their code, which only engine/python_jobs.py reads.
+    python_code: bytes = b""
     # The tuning options that flags cannot set: see SwitchFields in native/driver/Tuning.cpp.
     switches: dict[str, bool] = field(default_factory=dict)
     skip: frozenset[int] = frozenset()

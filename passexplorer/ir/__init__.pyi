@@ -1,6 +1,11 @@
+from .builder import Builder as Builder
+from .constants import Constant as Constant
 from .locations import Location as Location
 from .values import Argument as Argument
 from .values import Block as Block
 from .values import Function as Function
+from .values import Global as Global
 from .values import Instruction as Instruction
+from .values import Loop as Loop
+from .values import Module as Module
 from .values import Value as Value

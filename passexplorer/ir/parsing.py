@@ -12,6 +12,8 @@ from passexplorer.ir.names import NAME
 from passexplorer.ir.syntax import Operand, Reader
 
 _START = re.compile(rf"\s*(?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+)")
+# Beside those of fast math.
+FLAGS = {"nuw", "nsw", "nusw", "exact", "disjoint", "nneg", "samesign", "inbounds", "volatile"}
 _CONVENTION = re.compile(r"\w+cc|cc\d*|\w+_(kernel|device|gfx|[vlheqgpc]s)")
 _TAKE_TWO_OF_A_TYPE = {
     *("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr"),
@@ -200,6 +202,27 @@ def _keywords(reader: Reader, is_end: Callable[[], bool]) -> list[str]:
         reader.skip_keyword()
         found.append(reader.text_since(first))
     return found
+
+
+def words_after_opcode(instruction: str) -> list[str]:
+    """Those before its first type: flags, a predicate, a calling convention and the like."""
+    start = _START.match(instruction)
+    reader = Reader(instruction[start.end() :] if start else "")
+    return _keywords(reader, lambda: reader.is_at_type)
+
+
+def first_type_in(line: str) -> str:
+    """Of an instruction with a result, or of a global variable."""
+    reader = Reader(line)
+    reader.at = 2
+    _keywords(reader, lambda: reader.is_at_type)
+    return reader.type()
+
+
+def attributes_of_declaration(line: str) -> list[str]:
+    """Its function attributes, as LLVM spells each."""
+    rest = line[end_of_arguments(line) :]
+    return re.findall(r'"[^"]*"(?:="[^"]*")?|[\w-]+(?:\((?:[^()]|\([^()]*\))*\))?', rest)
 
 
 def end_of_arguments(line: str) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from passexplorer import shell
-from passexplorer.pipeline import codegen, syntax, tool_options, tuning
+from passexplorer.pipeline import codegen, plugins, syntax, tool_options, tuning
 from passexplorer.pipeline.flags import name_of
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import SWITCHES
@@ -17,6 +17,12 @@ def _beyond_opt(plan: Plan) -> Iterator[str]:
         yield f"skip={sorted(plan.settings.skip)}"
     if any(leaf.base == "refprune" for leaf in syntax.leaves(plan.elements)):
         yield "refprune, which is llvmlite's"
+    named = {leaf.base for leaf in syntax.leaves(plan.elements)}
+    yield from (
+        str(own)
+        for word, own in plan.in_python.items()
+        if word in named or plan.extends_with_python
+    )
     levels = {p for each in plan.named_pipelines() for p in each.parameters if p[0] == "O"}
     for knob in ("loop_vectorization", "slp_vectorization"):
         if getattr(plan.settings.tuning, knob) and (
@@ -44,7 +50,11 @@ def opt_words(plan: Plan) -> list[str]:
     """The opt command for a run's optimiser, without its input."""
     settings = plan.settings
     triple = spelled_out(settings.target)[0]
-    words = ["opt", "-S", *(f"-load-pass-plugin={path}" for path in settings.plugins)]
+    words = [
+        "opt",
+        "-S",
+        *(f"-load-pass-plugin={path}" for path in plugins.files_of(settings.plugins)),
+    ]
     words.append(f"-passes={syntax.unparse(plan.elements)}")
     words += [f"-mtriple={triple}"] * bool(triple)
     words += [f"-aa-pipeline={plan.alias_analyses}"] * (plan.alias_analyses != "default")

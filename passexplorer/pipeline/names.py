@@ -9,6 +9,7 @@ from passexplorer.engine.refusals import RefusalError
 from passexplorer.errors import PipelineError, did_you_mean
 from passexplorer.pipeline import flags, machine, numba
 from passexplorer.pipeline.nesting import ADAPTORS
+from passexplorer.pipeline.python_passes import DEFINED
 from passexplorer.pipeline.registry import Registry, built_in
 from passexplorer.pipeline.syntax import Element, leaves
 from passexplorer.store.schema import Cause
@@ -130,6 +131,8 @@ def explain(refusal: RefusalError, elements: list[Element], registry: Registry) 
                 "See it with codegen=True or, if it is a machine pass, run it on MIR."
             )
         wrapper, _, inner = word.removesuffix(">").partition("<")
+        if wrapper in DEFINED and not registry.find(wrapper):
+            return f"{wrapper} is a Python pass. Put it in a list, or add plugins=[{wrapper}]."
         if wrapper in ("require", "invalidate"):
             analyses = (entry.name for entry in registry.entries if not entry.is_pass)
             return f"LLVM has no analysis {inner!r}.{did_you_mean(inner, analyses)}"

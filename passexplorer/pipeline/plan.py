@@ -7,8 +7,19 @@ from dataclasses import dataclass
 
 from passexplorer.engine.request import Request
 from passexplorer.errors import PipelineError
-from passexplorer.pipeline import codegen, flags, names, numba, registry, syntax, tuning
+from passexplorer.pipeline import (
+    codegen,
+    definitions,
+    flags,
+    names,
+    numba,
+    plugins,
+    registry,
+    syntax,
+    tuning,
+)
 from passexplorer.pipeline.nesting import Nester, missing_prerequisites
+from passexplorer.pipeline.python_passes import Definition
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.syntax import Element
 from passexplorer.pipeline.target import spelled_out
@@ -39,6 +50,22 @@ class Plan:
         return [syntax.parse(item) for item in items]
 
     @functools.cached_property
+    def in_python(self) -> dict[str, Definition]:
+        """The Python passes that it may name, by their words."""
+        return {each.word: each for each in plugins.in_python(self.settings.plugins)}
+
+    @functools.cached_property
+    def extends_with_python(self) -> bool:
+        """Whether a flag puts one at an extension point."""
+        points = (
+            flag for flag in self.settings.flags if flags.name_of(flag).startswith("passes-ep-")
+        )
+        named = (
+            leaf for flag in points for leaf in syntax.leaves(syntax.parse(flag.partition("=")[2]))
+        )
+        return bool(self.in_python) and any(leaf.base in self.in_python for leaf in named)
+
+    @functools.cached_property
     def registry(self) -> registry.Registry:
         """The registry, with the plugins' passes."""
         named = (leaf.name for item in self.typed for leaf in syntax.leaves(item))
@@ -59,6 +86,9 @@ class Plan:
     def _resolved(self, element: Element) -> list[Element]:
         if element == Element("numba"):
             return syntax.parse(numba.PIPELINE)
+        for leaf in syntax.leaves([element]):
+            if own := self.in_python.get(leaf.base):
+                own.arguments(leaf.parameters)
         return [names.resolve(element, self.registry)]
 
     def _machine_passes(self) -> list[Element]:
@@ -128,7 +158,9 @@ class Plan:
             cpu=cpu,
             features=features,
             flags=self.all_flags,
-            plugins=self.settings.plugins,
+            plugins=plugins.files_of(self.settings.plugins),
+            python_passes={word: own.scope == "module" for word, own in self.in_python.items()},
+            python_code=definitions.code_for(self.settings.plugins, self.settings.limits),
             switches=tuning.switches_for(self.tuning),
             skip=self.settings.skip,
             codegen_level=codegen.level_of(self.settings.codegen) if self.settings.codegen else -1,

@@ -4,7 +4,7 @@ import functools
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +38,7 @@ class Entry:
     parameters: str = ""
     # Of a plugin's pass, whose name LLVM cannot look up by its class.
     class_name: str = ""
+    summary: str = ""
 
     @property
     def is_pass(self) -> bool:
@@ -107,11 +108,17 @@ def _discovered(plugins: tuple[str, ...], _builds: tuple[bytes, ...]) -> Registr
     return _accepted(plugins, (name for path in plugins for name in likely_names(path)), built_in())
 
 
-def with_plugins(plugins: tuple[str, ...], names: Iterable[str] = ()) -> Registry:
+def with_plugins(plugins: tuple[plugin_files.Plugin, ...], names: Iterable[str] = ()) -> Registry:
     """The registry with the plugins' passes: those that can be found, and any of these names."""
-    if not plugins:
-        return built_in()
-    return _accepted(plugins, names, _discovered(plugins, tuple(map(plugin_files.digest, plugins))))
+    files, known = plugin_files.files_of(plugins), built_in()
+    if files:
+        known = _discovered(files, tuple(map(plugin_files.digest, files)))
+    if own := plugin_files.in_python(plugins):
+        added = (
+            Entry(p.word, p.scope, "transform", p.offered, p.class_name, p.summary) for p in own
+        )
+        known = Registry([*known.entries, *added])
+    return _accepted(files, names, known) if files else known
 
 
 @functools.cache
@@ -130,7 +137,7 @@ def summary_of(name: str) -> str:
 
 def _summary(entry: Entry) -> str:
     if entry.class_name:
-        return f"From a plugin: {entry.class_name}."
+        return entry.summary or f"From a plugin: {entry.class_name}."
     if entry.scope == "machine":
         return _title(machine.spelling(entry.name))
     return _summaries().get(
@@ -138,14 +145,8 @@ def _summary(entry: Entry) -> str:
     )
 
 
-def passes(*, plugins: Sequence[str | Path] = ()) -> pd.DataFrame:
-    """Everything that a pipeline may name, read from the linked LLVM and from any `plugins`.
-
-    The columns are `name`; `scope` (module, cgscc, function, loop-nest, loop or machine); `kind`
-    (transform, analysis, alias analysis, printer, instrumentation or pipeline); `parameters`,
-    separated by semicolons; and `summary`, which is "" for the less common passes.
-    """
-    registry = with_plugins(plugin_files.resolve(plugins))
+def table_of(registry: Registry) -> pd.DataFrame:
+    """See `px.passes`."""
     of_back_end = (
         Entry(name, "machine", "analysis" if is_analysis else "transform")
         for name, (_, is_analysis) in machine.passes().items()

@@ -11,6 +11,9 @@ from passexplorer.errors import PipelineError
 from passexplorer.pipeline import flags as llvm_flags
 from passexplorer.pipeline import plugins as plugin_files
 from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.definitions import Definer, with_those_of
+from passexplorer.pipeline.plugins import Plugin
+from passexplorer.pipeline.python_passes import Definition, Named, PythonPass
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
 
@@ -22,7 +25,33 @@ def _pipeline(pipeline: object) -> str | tuple[str, ...]:
         items = tuple(pipeline)
         if all(isinstance(item, str) for item in items):
             return items
+        if plain := [item for item in items if callable(item)]:
+            raise PipelineError(f"{plain[0]!r} is not a pass. Put @px.function_pass above its def.")
     raise PipelineError(f"A pipeline is text or a list of passes' names, not {pipeline!r}.")
+
+
+def _plugins(given: object) -> tuple[Plugin, ...]:
+    own = plugin_files.listed(given or ())
+    return tuple(p if isinstance(p, Definition) else plugin_files.resolve(p) for p in own)
+
+
+def _with_definitions(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Arguments of `run` in which each Python pass is taken as it is now."""
+    definer, own = Definer(), dict(arguments)
+    given = plugin_files.listed(arguments.get("plugins") or ())
+    if given:
+        own["plugins"] = [
+            definer.definition_of(p) if isinstance(p, PythonPass) else p for p in given
+        ]
+    pipeline = arguments.get("pipeline")
+    if isinstance(pipeline, PythonPass | Named):
+        pipeline = [pipeline]
+    if isinstance(pipeline, str):
+        own["pipeline"] = definer.preferring(pipeline, given)
+    elif isinstance(pipeline, list | tuple):
+        items = map(definer.item, pipeline)
+        own["pipeline"] = [definer.preferring(i, given) if isinstance(i, str) else i for i in items]
+    return own
 
 
 def _step_numbers(skip: Any) -> frozenset[int]:
@@ -80,7 +109,7 @@ class Settings:
     flags: tuple[str, ...] = _setting((), lambda given: tuple(llvm_flags.tidy(given or ())))
     target: Target = _setting(Target(), _target)
     skip: frozenset[int] = _setting(frozenset(), _step_numbers)
-    plugins: tuple[str, ...] = _setting((), lambda given: plugin_files.resolve(given or ()))
+    plugins: tuple[Plugin, ...] = _setting((), _plugins)
     codegen: Codegen | None = _setting(None, _codegen)
     verify_each: bool = _switch("Verify the IR after every pass.", "-verify-each")
     debug_logging: bool = _switch(
@@ -89,12 +118,16 @@ class Settings:
     aa_pipeline: str = _setting("default", _like("aa_pipeline", "default"))
     limits: Limits = _setting(DEFAULT_LIMITS, _like("limits", DEFAULT_LIMITS))
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "plugins", with_those_of(self.pipeline, self.plugins))
+
     @classmethod
     def of(cls, **arguments: object) -> "Settings":
         """The settings that these arguments of `run` mean."""
         for name in arguments.keys() - _CHECKS.keys():
             raise TypeError(f"got an unexpected keyword argument {name!r}")
-        checked: dict[str, Any] = {name: _CHECKS[name](each) for name, each in arguments.items()}
+        given = _with_definitions(arguments).items()
+        checked: dict[str, Any] = {name: _CHECKS[name](each) for name, each in given}
         return cls(**checked)
 
     @classmethod
@@ -109,9 +142,11 @@ class Settings:
 
     def to_plain(self) -> dict[str, Any]:
         """As JSON can hold them."""
-        return {
-            n: vars(v) if dataclasses.is_dataclass(v) else v for n, v in self.arguments().items()
-        }
+        own = self.arguments() | {"plugins": [*map(str, self.plugins)]}
+        own["pipeline"] = (
+            self.pipeline if isinstance(self.pipeline, str) else [*map(str, self.pipeline)]
+        )
+        return {n: vars(v) if dataclasses.is_dataclass(v) else v for n, v in own.items()}
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> "Settings":

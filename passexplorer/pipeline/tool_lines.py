@@ -178,7 +178,7 @@ def _with_flags(settings: Settings, given: Sequence[str]) -> Settings:
         elif name not in tool_options.AS_SETTINGS:
             kept.append(flag)
         elif (setting := tool_options.AS_SETTINGS[name]) == "plugins":
-            every = dict.fromkeys([*settings.plugins, *plugins.resolve([value])])
+            every = dict.fromkeys([*settings.plugins, plugins.resolve(value)])
             settings = settings.replace(plugins=tuple(every))
         else:
             new = value if setting == "aa_pipeline" else value not in _SWITCHED_OFF

@@ -10,6 +10,8 @@ from passexplorer.engine.limits import Limits
 from passexplorer.errors import Error, InputError, PipelineError, RunError
 from passexplorer.inputs.loading import load_within
 from passexplorer.pipeline import syntax
+from passexplorer.pipeline.plugins import Pipeline
+from passexplorer.pipeline.python_passes import Named
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.syntax import Element
 from passexplorer.progress import progress
@@ -56,7 +58,7 @@ def _culprit(error: RunError) -> str:
 
 def minimize(
     program: object,
-    pipeline: str | Sequence[str],
+    pipeline: Pipeline,
     predicate: Predicate | None = None,
     *,
     limits: Limits | None = None,
@@ -121,4 +123,7 @@ def minimize(
             passes = plainer if outcome(tuple(plainer)) == wanted else passes
         order = list(range(len(passes)))
         order = _fewest(order, lambda rest: outcome(tuple(passes[n] for n in rest)) == wanted)
-        return [passes[n] for n in order]
+        own = route.plan.in_python
+        words = ((passes[n], own.get(Element(passes[n]).base)) for n in order)
+        # So that the list can be run as it is.
+        return [Named(word, python) if python else word for word, python in words]

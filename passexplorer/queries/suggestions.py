@@ -8,7 +8,9 @@ import pandas as pd
 from passexplorer.errors import Error, InputError
 from passexplorer.frames import frame
 from passexplorer.inputs.loading import load_within
-from passexplorer.pipeline.registry import passes
+from passexplorer.pipeline import registry
+from passexplorer.pipeline.plugins import Plugins, in_python, with_newer
+from passexplorer.pipeline.settings import Settings
 from passexplorer.progress import no_progress, wait_for
 from passexplorer.queries.measuring import CORES, measure
 from passexplorer.running.replayer import replayer_of
@@ -25,22 +27,28 @@ _ALWAYS = re.compile(r".*simplify")
 _LOOP_BASELINE = "no-op-loop"
 
 
-def suggest(snapshot: Snapshot) -> pd.DataFrame:
+def suggest(snapshot: Snapshot, *, plugins: Plugins = ()) -> pd.DataFrame:
     """The optimising passes that would change this IR, those that shrink it most first.
 
     The columns are `name`, the change in the count of `instructions` and of `blocks`, the pass's
-    `summary`, and an `error` if it crashed. The run's knobs, flags and plugins are used.
+    `summary`, and an `error` if it crashed. The run's knobs, flags and plugins are used, and
+    any more `plugins`, such as Python passes.
     """
     if not isinstance(snapshot, Snapshot):
         raise InputError(f"suggest takes a Snapshot, such as trace.final, not {type(snapshot)}.")
     settings = replayer_of(state_of(snapshot).run).run.settings
+    more = Settings.of(plugins=plugins).plugins
+    settings = settings.replace(pipeline="", plugins=with_newer(settings.plugins, more))
     program = load_within(snapshot, (), settings.limits)
-    table = passes(plugins=settings.plugins).query("kind == 'transform' and scope != 'machine'")
+    table = registry.table_of(registry.with_plugins(settings.plugins)).query(
+        "kind == 'transform' and scope != 'machine'"
+    )
     known = table[table["summary"] != ""].drop_duplicates("name")
+    own = {each.word for each in in_python(settings.plugins)}
     chosen = [
         row
         for row in known[["name", "scope", "summary"]].to_numpy().tolist()
-        if _ALWAYS.fullmatch(row[0]) or not _NOT_OPTIMISING.fullmatch(row[0])
+        if row[0] in own or _ALWAYS.fullmatch(row[0]) or not _NOT_OPTIMISING.fullmatch(row[0])
     ]
 
     def attempt(name: str) -> MeasuresRow | Error:

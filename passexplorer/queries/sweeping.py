@@ -16,6 +16,7 @@ from passexplorer.errors import Error, PipelineError
 from passexplorer.frames import frame
 from passexplorer.inputs.loading import load_within
 from passexplorer.inputs.program import Program, for_another_machine
+from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import KNOBS, Tuning
@@ -59,16 +60,18 @@ def _several(value: Any) -> list[Any]:
 
 
 def _grid(
-    pipelines: object, tuning: Mapping[str, Any], flags: object, targets: object, limits: Limits
+    pipelines: object,
+    tuning: Mapping[str, Any],
+    flags: object,
+    targets: object,
+    shared: dict[str, Any],
 ) -> list[tuple[Settings, tuple[object, ...]]]:
     """The settings of each run, and their cells in the table."""
     axes = [_several(axis) for axis in (pipelines, flags or [()], targets, *tuning.values())]
     grid = []
     for pipeline, own_flags, target, *values in itertools.product(*axes):
         knobs = Tuning(**dict(zip(tuning, values, strict=True)))
-        own = Settings.of(
-            pipeline=pipeline, tuning=knobs, flags=own_flags, target=target, limits=limits
-        )
+        own = Settings.of(pipeline=pipeline, tuning=knobs, flags=own_flags, target=target, **shared)
         text = own.pipeline if isinstance(own.pipeline, str) else ",".join(own.pipeline)
         cells: list[object] = [text, *values]
         cells += [shlex.join(own.flags)] * (flags is not None)
@@ -79,7 +82,7 @@ def _grid(
 
 def sweep(
     programs: object,
-    pipelines: str | Sequence[str | Sequence[str]] = "default<O2>",
+    pipelines: Pipeline | Sequence[Pipeline] = "default<O2>",
     *,
     tuning: Mapping[str, Sequence[int | bool | None]] | None = None,
     flags: Sequence[str | Sequence[str]] | None = None,
@@ -88,6 +91,7 @@ def sweep(
     executor: Executor | None = None,
     limits: Limits | None = None,
     cycles: bool | str = False,
+    plugins: Plugins = (),
 ) -> pd.DataFrame:
     """Run each program under each pipeline, each value of each knob, each flags and each target.
 
@@ -108,7 +112,7 @@ def sweep(
     if not (executor is None or hasattr(executor, "submit")):
         raise PipelineError(f"executor is a concurrent.futures.Executor, not {executor!r}.")
     bounds = Settings.of(limits=limits).limits
-    grid = _grid(pipelines, tuning or {}, flags, targets, bounds)
+    grid = _grid(pipelines, tuning or {}, flags, targets, {"limits": bounds, "plugins": plugins})
     sources, stop = _several(programs), threading.Event()
     names = [str(each) if isinstance(each, str | os.PathLike) else "" for each in sources]
     done: dict[tuple[int, int], _Results] = {}

@@ -150,7 +150,7 @@ def _execute(
     def request_for(route: Route) -> Request:
         return dataclasses.replace(route.request(), use_reference_detector=detector == "reference")
 
-    builds = tuple(map(plugins.digest, route.plan.settings.plugins))
+    builds = tuple(map(plugins.digest, plugins.files_of(route.plan.settings.plugins)))
     route, outcome = attempt(route, lambda r: llvm.record(request_for(r), chosen.limits, watcher))
     plan, request = route.plan, request_for(route)
     outcome, repeats = _place_strays(outcome, request, plan, watcher)

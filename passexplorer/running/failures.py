@@ -37,6 +37,8 @@ def _was_given_broken_ir(run: Execution) -> bool:
 def _rerun_with_verify_each(run: Execution, watcher: Watcher | None) -> Execution:
     """IR that one pass breaks fails later, in another. Verifying after each finds the first."""
     is_in_back_end = run.plan.on_mir or run.data.optimised_version
+    if run.outcome.failure == Cause.PYTHON:
+        return run
     if run.settings.verify_each or run.outcome.limit_passed or is_in_back_end:
         return run
     if run.outcome.failure != Cause.BROKEN_IR and not _was_given_broken_ir(run):

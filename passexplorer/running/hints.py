@@ -49,6 +49,16 @@ def _unread_knobs(plan: Plan) -> Iterator[Hint]:
             )
 
 
+def _unused_passes(run: Execution) -> Iterator[Hint]:
+    for word, own in run.plan.in_python.items():
+        if run.data.is_complete and own.class_name not in run.data.strings:
+            point = "peephole" if own.scope == "function" else "optimizer-last"
+            yield Hint(
+                f"The Python pass {word} did not run. Name it in the pipeline or, to run it inside "
+                f"default<O2>, add the flag -passes-ep-{point}={word}."
+            )
+
+
 def quick_hints(run: Execution) -> list[Hint]:
     """Those that take no further run."""
     hints = [*[Hint(_HAS_STRAYS)] * run.has_strays, *fidelity.notes(run)]
@@ -57,7 +67,7 @@ def quick_hints(run: Execution) -> list[Hint]:
     if not _has_functions(run):
         advice = _TO_BE_COMPILED.get(run.program.language, "")
         return [*hints, Hint(f"The program defines no function for passes to work on.{advice}")]
-    return [*hints, *fidelity.departures(run), *_unread_knobs(run.plan)]
+    return [*hints, *fidelity.departures(run), *_unread_knobs(run.plan), *_unused_passes(run)]
 
 
 def _has_functions(run: Execution) -> bool:

@@ -16,6 +16,7 @@ from passexplorer.inputs.commands import Build
 from passexplorer.inputs.program import Program, input_of, is_mir, origin_of
 from passexplorer.pipeline import syntax, tool_lines
 from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.plugins import files_of
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.store.schema import BeforeRow, MeasuresRow
@@ -45,7 +46,9 @@ class Route:
         settings = self.plan.settings
         switches = {name for name, is_on in settings.switches().items() if is_on}
         compiler = sources.compiler_of(self.build.command)
-        return list(compiler.host_options(self.plan.all_flags, settings.plugins, switches))
+        return list(
+            compiler.host_options(self.plan.all_flags, files_of(settings.plugins), switches)
+        )
 
     def request(self) -> Request:
         """What to ask of the engine."""
@@ -58,6 +61,8 @@ class Route:
             ir=build.saved or request.ir,
             host=(*build.host[:-1], *self.host_options(), build.host[-1]),
             host_folder=build.command.folder,
+            python_passes={},
+            python_code=b"",
             codegen_level=COMPILERS_LEVEL
             if codegen and codegen.level is None
             else request.codegen_level,
@@ -78,9 +83,10 @@ def _obstacle(build: Build, plan: Plan) -> str:
     beyond = {
         "target": settings.target not in (Target(), *map(Target, compiled_for[-1:])),
         "aa_pipeline": plan.alias_analyses != "default",
+        "a Python pass": plan.extends_with_python,
     }
     if compiler == "rustc":
-        beyond |= {"plugins": bool(settings.plugins), **settings.switches()}
+        beyond |= {"plugins": bool(files_of(settings.plugins)), **settings.switches()}
     named = " and ".join(name for name, is_set in beyond.items() if is_set)
     return build.obstacle or (named and f"{compiler} cannot be given {named}")
 

@@ -169,7 +169,7 @@ class InsideData:
             author, frames = stacks[stack]
             yield version, Edit(event, text, author, frames, function, by, key)
 
-    def _steps(self, data: TraceData, edits: list[list[Edit]]) -> Rows:
+    def _steps(self, data: TraceData, edits: list[list[Edit]], labels: dict[int, str]) -> Rows:
         history, step = History(data), self._step
         rows = np.repeat(self._outer.steps[step.number : step.number + 1], len(edits)).astype(STEP)
         rows["ordinal"] = np.arange(len(rows))
@@ -190,13 +190,20 @@ class InsideData:
         )
         names = [first.by if first else IN_PLACE for first in firsts]
         rows["class_name"] = [*map(self._string, names)]
-        rows["name"] = [self._string(name.rpartition("::")[2]) for name in names]
+        short = (labels.get(at + 2) or name.rpartition("::")[2] for at, name in enumerate(names))
+        rows["name"] = [*map(self._string, short)]
         return rows
 
     def with_edits(
-        self, rows: list[list[Any]], stacks: list[tuple[str, tuple[str, ...]]]
+        self,
+        rows: list[list[Any]],
+        stacks: list[tuple[str, tuple[str, ...]]],
+        labels: dict[int, str],
     ) -> Watched:
-        """Given the edits of native/inside/EditWatcher.cpp, and who each stack is put down to."""
+        """Given the edits of native/inside/EditWatcher.cpp, and who each stack is put down to.
+
+        `labels` has the name of the checkpoint at which a Python pass came to each version.
+        """
         self._match_values()
         step, last = self._step, self._raw.last_version
         data = dataclasses.replace(self._raw, **self._versions())
@@ -204,7 +211,7 @@ class InsideData:
         by_step: list[list[Edit]] = [[] for _ in range(last - 1)]
         for version, edit in timed if by_step else ():
             by_step[max(version - 2, 0)].append(edit)
-        steps = self._steps(data, by_step)
+        steps = self._steps(data, by_step, labels)
         names = [self._string(each) for each in step.functions] * (len(step.functions) > 1)
         members = [(ordinal, name) for ordinal in range(len(steps)) for name in names]
         data = dataclasses.replace(

@@ -206,6 +206,8 @@ def lit_test_for(run: Execution, replays: Replays, number: int) -> LitTest:
         raise _not_for_opt(step, "it works on machine code, and tests are written only for IR")
     if step.name == "refprune":
         raise _not_for_opt(step, "it is llvmlite's, and opt does not have it")
+    if step.name in run.plan.in_python:
+        raise _not_for_opt(step, "it is written in Python, and opt does not have it")
     with progress("Writing a test"):
         search, nearest = _Search(run, replays, step), None
         what = f"{step.name} on {in_words(step.where)}"

@@ -19,7 +19,7 @@ from passexplorer.inputs.loading import recompiled
 from passexplorer.inputs.numba import Kernel
 from passexplorer.inputs.program import origin_of
 from passexplorer.ir import modules
-from passexplorer.ir.values import opcodes_in
+from passexplorer.ir.recorded import opcodes_in
 from passexplorer.markup import some
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.plan import Plan

@@ -1,11 +1,17 @@
 """The Python that makes a run again."""
 
 from passexplorer.inputs.program import Program, expression_for
+from passexplorer.markup import some
+from passexplorer.pipeline.plugins import in_python
+from passexplorer.pipeline.python_passes import Definition
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 
 
 def _expression(value: object) -> str:
+    if isinstance(value, list):
+        own = (each.name if isinstance(each, Definition) else repr(each) for each in value)
+        return f"[{', '.join(own)}]"
     if isinstance(value, Target):
         given = (f"{name}={each!r}" for name, each in vars(value).items() if each is not None)
         return f"px.Target({', '.join(given)})"
@@ -14,8 +20,12 @@ def _expression(value: object) -> str:
 
 def python_script_for(program: Program, settings: Settings) -> str:
     """A script that makes the same trace."""
-    chosen, defaults = settings.arguments(), Settings(pipeline=settings.pipeline).arguments()
-    given = [f"{k}={_expression(v)}" for k, v in chosen.items() if v != defaults[k]]
+    chosen, defaults = settings.arguments(), Settings().arguments()
+    given = [
+        f"{k}={_expression(v)}" for k, v in chosen.items() if v != defaults[k] and k != "pipeline"
+    ]
     arguments = "".join(f"    {each},\n" for each in ("program", repr(chosen["pipeline"]), *given))
     loading = f"program = {expression_for(program)}"
+    if own := [each.name for each in in_python(settings.plugins)]:
+        loading = f"# Run the cell that defines {some(own)} first.\n{loading}"
     return f"import passexplorer as px\n\n{loading}\ntrace = px.run(\n{arguments})\n"

@@ -15,6 +15,7 @@ from passexplorer.engine.pool import Watcher
 from passexplorer.errors import InputError
 from passexplorer.inputs.program import Program, input_of, without_kernel
 from passexplorer.ir.modules import is_mir
+from passexplorer.pipeline.plugins import in_python
 from passexplorer.pipeline.settings import Settings
 from passexplorer.running import calling, printers, watching
 from passexplorer.running.execution import Execution, execute
@@ -130,7 +131,9 @@ class EngineReplayer:
 
     def can_look_inside(self, name: str) -> bool:
         """See `watching.SAFE_PLACES`."""
-        return name in watching.SAFE_PLACES
+        return name in watching.SAFE_PLACES or name in (
+            p.word for p in in_python(self.chosen.plugins)
+        )
 
     def frequencies(self, module: str, place: Place) -> list[float]:
         """From LLVM's BlockFrequencyInfo."""

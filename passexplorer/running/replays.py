@@ -97,7 +97,8 @@ class Replays:
 
     def request(self) -> Request:
         """The run's own, if its plugins are still as they were."""
-        if tuple(map(plugins.digest, self._run.settings.plugins)) != self._run.plugin_builds:
+        files = plugins.files_of(self._run.settings.plugins)
+        if tuple(map(plugins.digest, files)) != self._run.plugin_builds:
             raise RunError("A plugin has been rebuilt since this trace was made. Run it again.")
         return self._run.request
 

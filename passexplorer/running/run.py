@@ -14,6 +14,7 @@ from passexplorer.inputs.loading import load_within
 from passexplorer.inputs.program import Program, input_of, origin_of, own_pipeline
 from passexplorer.markup import counted
 from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
@@ -70,13 +71,13 @@ def prepared(
 
 def run(
     program: object,
-    pipeline: str | Sequence[str] | None = None,
+    pipeline: Pipeline | None = None,
     *,
     tuning: Tuning | None = None,
     flags: Sequence[str] = (),
     target: Target | str | None = None,
     skip: Sequence[SupportsIndex] = (),
-    plugins: Sequence[str | Path] = (),
+    plugins: Plugins = (),
     codegen: bool | Codegen = False,
     verify_each: bool = False,
     debug_logging: bool = False,
@@ -92,7 +93,7 @@ def run(
     flags          LLVM's own options, as in `["-unroll-threshold=0"]`; see `options`
     target         a `Target`, or just a triple or "host"
     skip           the numbers of steps not to run
-    plugins        the paths of pass plugins built against LLVM 22
+    plugins        the paths of pass plugins built against LLVM 22, and Python passes to name
     codegen        True, or a `Codegen`, to go on through the back end to `trace.assembly`
     verify_each    whether to verify the IR after every pass
     debug_logging  whether to put the pass manager's log in each step's `output`

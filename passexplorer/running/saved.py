@@ -40,7 +40,10 @@ class SavedReplayer(EngineReplayer):
         if tool_lines.is_pasted(settings):
             raise InputError("a line of opt's stands for the pipeline")
         flags = tuple(filter(_HARMLESS.fullmatch, settings.flags))
-        self._withheld = [*settings.plugins, *(f for f in settings.flags if f not in flags)]
+        self._withheld = [
+            *map(str, settings.plugins),
+            *(f for f in settings.flags if f not in flags),
+        ]
         super().__init__(data, None, settings.replace(plugins=(), flags=flags))
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -95,7 +95,9 @@ def _require_ir(data: TraceData, step: StepData) -> None:
         )
 
 
-def _place_for(step: StepData) -> str:
+def _place_for(run: Execution, step: StepData) -> str:
+    if step.name in run.plan.in_python:
+        return "checkpoint"
     if step.name not in SAFE_PLACES:
         raise InputError(
             f"{step.name} has no place between its rewrites at which the IR is safe to look at. "
@@ -112,15 +114,18 @@ def _place_for(step: StepData) -> str:
 def _watched(inside: InsideData, outcome: Outcome) -> Watched:
     answer = json.loads(outcome.log.texts(Document.ANSWER)[0])
     labels = pass_frames.labels_of(Frame(*each) for each in answer["frames"])
-    stacks = [pass_frames.attributed([labels[at] for at in each]) for each in answer["stacks"]]
-    return inside.with_edits(answer["edits"], stacks)
+    stacks = [
+        pass_frames.attributed([at if isinstance(at, str) else labels[at] for at in each])
+        for each in answer["stacks"]
+    ]
+    return inside.with_edits(answer["edits"], stacks, dict(answer["checkpoints"][::-1]))
 
 
 def watch(run: Execution, replays: Replays, number: int, *, looks_inside: bool) -> Watched:
     """Raises `RunError` if no run does what the step did."""
     step = run.data.step(number)
     _require_ir(run.data, step)
-    place = _place_for(step) if looks_inside else ""
+    place = _place_for(run, step) if looks_inside else ""
     for request, *selector in _attempts(run, replays, step):
         outcome = llvm.watch_step(request, run.settings.limits, step.class_name, *selector, place)
         try:

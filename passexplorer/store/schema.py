@@ -92,6 +92,7 @@ class Cause(enum.IntEnum):
     WRONG_STAGE = 10  # a machine pass; the detail lists the properties that the function lacks
     NOT_REACHED = 11  # a replay ended before the point that it was to stop at
     NEWER_BITCODE = 12  # or damage that reads as that
+    PYTHON = 13  # a Python pass failed; the detail is JSON, as engine/python_jobs.py writes it
 
 
 class StringRow(NamedTuple):

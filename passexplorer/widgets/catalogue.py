@@ -6,7 +6,8 @@ from pathlib import Path
 
 import ipywidgets as w
 
-from passexplorer.pipeline.registry import passes, search
+from passexplorer.pipeline import registry
+from passexplorer.pipeline.plugins import Plugin, in_python
 from passexplorer.widgets import controls
 
 _EVERY_SCOPE, _EVERY_KIND = "any scope", "any kind"
@@ -16,8 +17,9 @@ _NAME_WIDTH = 26
 class Catalogue(w.VBox):  # type: ignore[misc]
     """Search, two filters, the passes found, and a button that hands one to `add`."""
 
-    def __init__(self, plugins: Sequence[str | Path], add: Callable[[str], None]) -> None:
-        self.table = table = passes(plugins=plugins)
+    def __init__(self, plugins: tuple[Plugin, ...], add: Callable[[str], None]) -> None:
+        self.table = table = registry.table_of(registry.with_plugins(plugins))
+        self._own = {each.word for each in in_python(plugins)}
         self._is_for_mir = False
         self._marks: dict[str, str] = {}
         self._add = add
@@ -47,6 +49,12 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         self._found.observe(lambda _: self._describe(), "value")
         self._filter()
 
+    def take(self, plugins: tuple[Plugin, ...]) -> None:
+        """List these plugins' passes. Those in Python come first."""
+        self.table = registry.table_of(registry.with_plugins(plugins))
+        self._own = {each.word for each in in_python(plugins)}
+        self._filter()
+
     def offer(self, machine: bool) -> None:
         """List the passes for MIR, or those for IR."""
         if machine != self._is_for_mir:
@@ -69,9 +77,11 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         rows = self.table[(self.table["scope"] == "machine") == wants_machine]
         for column, choice in (("scope", self._scope), ("kind", self._kind)):
             rows = rows[rows[column] == choice.value] if choice.index else rows
-        rows = search(rows, self._search.value).drop_duplicates("name")
+        rows = registry.search(rows, self._search.value).drop_duplicates("name")
         if not self._search.value:
-            rank = {name: position for position, name in enumerate(self._marks)}
+            rank = {
+                name: position for position, name in enumerate([*sorted(self._own), *self._marks])
+            }
             rows = rows.sort_values("name", key=lambda names: names.map(rank), kind="stable")
         labels = map(self._label, rows["name"], rows["summary"])
         self._found.options = list(zip(labels, rows.index, strict=True))

@@ -13,6 +13,7 @@ from passexplorer.inputs.command_lines import is_command
 from passexplorer.inputs.loading import load
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
@@ -31,7 +32,7 @@ from passexplorer.widgets.tabs import Tabs
 from passexplorer.widgets.traits import KNOB_SETTINGS, Checked, KnobTraits, setting, step_number
 from passexplorer.widgets.viewer import SessionViewer
 
-_SETTINGS = ("pipeline", "skip", *KNOB_SETTINGS)
+_SETTINGS = ("pipeline", "skip", "plugins", *KNOB_SETTINGS)
 
 
 def _start(arguments: dict[str, Any]) -> tuple[Program, Settings] | Trace:
@@ -79,6 +80,7 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
     program = Checked(load)
     pipeline = setting("pipeline")
     skip = setting("skip")
+    plugins = setting("plugins")
     trace = traitlets.Instance(Trace, allow_none=True)
     step = step_number()
     function = traitlets.Unicode(None, allow_none=True)
@@ -87,13 +89,13 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
     def __init__(
         self,
         program: object,
-        pipeline: str | Sequence[str] | None = None,
+        pipeline: Pipeline | None = None,
         *,
         tuning: Tuning | None = None,
         flags: Sequence[str] = (),
         target: Target | str | None = None,
         skip: Sequence[SupportsIndex] = (),
-        plugins: Sequence[str | Path] = (),
+        plugins: Plugins = (),
         codegen: bool | Codegen = False,
         verify_each: bool = False,
         debug_logging: bool = False,

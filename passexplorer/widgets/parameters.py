@@ -83,6 +83,11 @@ class ParameterForm(w.VBox):  # type: ignore[misc]
         super().__init__([self._which, self._rows], layout=layout)
         controls.on_input(self._which, lambda _: self._draw())
 
+    def take(self, registry: Registry) -> None:
+        """Go by another registry."""
+        text, self._registry, self._text = self._text, registry, None
+        self.show(text or "")
+
     def _read(self, text: str) -> None:
         self._text = text
         try:

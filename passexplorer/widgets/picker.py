@@ -7,6 +7,7 @@ from pathlib import Path
 import ipywidgets as w
 import traitlets
 
+from passexplorer.pipeline.plugins import Pipeline, Plugin, Plugins
 from passexplorer.pipeline.registry import Entry, Registry
 from passexplorer.pipeline.settings import Settings
 from passexplorer.widgets import controls
@@ -23,7 +24,7 @@ class PickerParts:
 
     def __init__(
         self,
-        plugins: Sequence[str | Path],
+        plugins: tuple[Plugin, ...],
         *,
         typed: Callable[[str], None],
         preset: Callable[[str], None],
@@ -41,8 +42,8 @@ class PickerParts:
             w.Select(rows=8, layout={"width": "auto"}), "monospace", "chosen"
         )
         self.catalogue = Catalogue(plugins, self._add)
-        rows = self.catalogue.table[["name", "scope", "kind", "parameters"]].itertuples(index=False)
-        self._form = ParameterForm(Registry(Entry(*row) for row in rows), self._rewrite)
+        self._plugins = plugins
+        self._form = ParameterForm(self._registry(), self._rewrite)
         self._buttons = [
             controls.button("Up", "Run it earlier", lambda: self._move(-1), icon="arrow-up"),
             controls.button("Down", "Run it later", lambda: self._move(1), icon="arrow-down"),
@@ -61,6 +62,17 @@ class PickerParts:
         controls.styled(self.panel, "controls-panel")
         controls.on_input(self.text, typed)
         controls.on_input(self._chosen, lambda _: self._choose(self._chosen.index))
+
+    def _registry(self) -> Registry:
+        rows = self.catalogue.table[["name", "scope", "kind", "parameters"]].itertuples(index=False)
+        return Registry(Entry(*row) for row in rows)
+
+    def take(self, plugins: tuple[Plugin, ...]) -> None:
+        """Offer other plugins' passes."""
+        if plugins != self._plugins:
+            self._plugins = plugins
+            self.catalogue.take(plugins)
+            self._form.take(self._registry())
 
     def show(self, passes: PassList, *, has_run: bool = True) -> None:
         """A preset is lit only for a pipeline that `has_run`, or is running."""
@@ -119,15 +131,17 @@ class Picker(w.VBox):  # type: ignore[misc]
 
     pipeline = setting("pipeline")
 
-    def __init__(
-        self, pipeline: str | Sequence[str] = "default<O2>", *, plugins: Sequence[str | Path] = ()
-    ) -> None:
+    def __init__(self, pipeline: Pipeline = "default<O2>", *, plugins: Plugins = ()) -> None:
         choose = functools.partial(setattr, self, "pipeline")
         self._passes = PassList()
-        self._parts = parts = PickerParts(plugins, typed=choose, preset=choose, listed=self._take)
+        settings = Settings.of(pipeline=pipeline, plugins=plugins)
+        self._plugins = settings.plugins
+        self._parts = parts = PickerParts(
+            settings.plugins, typed=choose, preset=choose, listed=self._take
+        )
         super().__init__([controls.Frame(), w.HBox([parts.text, parts.presets]), parts.panel])
         controls.styled(self, "explorer")
-        self._take(PassList().following(Settings.of(pipeline=pipeline).pipeline))
+        self._take(PassList().following(settings.pipeline))
 
     def _take(self, passes: PassList) -> None:
         self._passes = passes
@@ -136,7 +150,9 @@ class Picker(w.VBox):  # type: ignore[misc]
 
     @traitlets.observe("pipeline")
     def _assigned(self, _: object) -> None:
-        self._passes = self._passes.following(Settings.of(pipeline=self.pipeline).pipeline)
+        settings = Settings.of(pipeline=self.pipeline, plugins=self._plugins)
+        self._passes, self._plugins = self._passes.following(settings.pipeline), settings.plugins
+        self._parts.take(self._plugins)
         self._parts.show(self._passes)
 
     def __repr__(self) -> str:

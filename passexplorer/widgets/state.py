@@ -9,6 +9,7 @@ from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
 from passexplorer.inputs.editing import edited, reloaded
 from passexplorer.inputs.program import Program
+from passexplorer.pipeline.plugins import in_python
 from passexplorer.pipeline.settings import Settings
 from passexplorer.running.hint import Fix
 from passexplorer.running.hosting import route_for
@@ -119,9 +120,13 @@ class State:
         """The same, for some arguments of `run`."""
         checked = Settings.of(**arguments)
         changes = {name: getattr(checked, name) for name in arguments}
-        if all(getattr(self.settings, name) == value for name, value in changes.items()):
-            return self
-        return self.with_settings(self.settings.replace(**changes))
+        if "plugins" in changes and not isinstance(own := self.settings.pipeline, str):
+            # Or the list would bring back the Python passes that these take the place of.
+            newer = {each.word for each in in_python(checked.plugins)}
+            items = (str(i) if i.partition("<")[0] in newer else i for i in own)
+            changes.setdefault("pipeline", tuple(items))
+        settings = self.settings.replace(**changes)
+        return self if settings == self.settings else self.with_settings(settings)
 
     def with_passes(self, passes: PassList) -> "State":
         """A copy with the picker's list."""

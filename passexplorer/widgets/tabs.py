@@ -64,6 +64,7 @@ class Tabs:
         )
         self.parts = [controls.styled(bar, "top-bar"), self._holder]
 
+        session.watch(lambda: session.state.settings.plugins, picker.take)
         session.watch(
             lambda: (session.state.passes, session.result.is_cancelled, session.state.program),
             lambda shown: picker.show(shown[0], has_run=not shown[1]),

@@ -40,7 +40,7 @@ def blocked():
 
 def _snapshots(trace, function):
     own = [step for step in trace if step.changed and step.function == function]
-    return [own[1].after, own[len(own) // 2].before, trace.final]
+    return [own[0].after, own[len(own) // 2].before, trace.final]
 
 
 def check_against_printers(snapshot, function):
@@ -90,7 +90,7 @@ def check_against_printers(snapshot, function):
         assert facts.clobber[name].startswith(expected)
 
 
-@pytest.mark.parametrize("function", ["sum", "fill", "gather"])
+@pytest.mark.parametrize("function", ["sum", "fill", "gather", "listener"])
 def test_facts_agree_with_the_printers(blocked, function):
     for snapshot in _snapshots(blocked, function):
         check_against_printers(snapshot, function)

@@ -1,0 +1,222 @@
+#include "ir/Reading.h"
+#include "analysis/Facts.h"
+#include "inside/DetachedText.h"
+#include "inside/Hooks.h"
+#include "ir/RunningPass.h"
+#include "record/PrintedText.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/DominanceFrontier.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace px {
+
+template <typename Range> static Values listed(Range &&Own) {
+  Values All;
+  for (auto &Each : Own)
+    All.push_back(&Each);
+  return All;
+}
+
+static std::string numberOf(Value &V) {
+  const Identity *Self = running().Numbers.find(&V);
+  return Self ? Self->Spelling : "";
+}
+
+std::string spelled(Value &V) {
+  if (!isa<GlobalValue>(V) && !ownerOf(V))
+    return printed([&](raw_ostream &Out) { V.printAsOperand(Out, false); });
+  if (V.getType()->isVoidTy())
+    return "";
+  return (isa<GlobalValue>(V) ? "@" : "%") +
+         (V.hasName() ? quotedName(V.getName()) : numberOf(V));
+}
+
+std::string blockName(BasicBlock &Block) {
+  return Block.hasName() ? Block.getName().str() : numberOf(Block);
+}
+
+std::string spelledType(Type *Ty) {
+  return printed(
+      [&](raw_ostream &Out) { Ty->print(Out, false, /*NoDetails=*/true); });
+}
+
+std::string typeOf(Value &V) { return spelledType(V.getType()); }
+
+std::string textOf(Instruction &I) {
+  std::string Text;
+  withoutHooks([&] {
+    Text = printDetached(I, [](Value &V) {
+      return V.hasName() ? V.getName().str() : "px.unnamed." + numberOf(V);
+    });
+  });
+  return Text;
+}
+
+Values usersOf(Value &V) {
+  RunningPass &Pass = running();
+  Values Users;
+  auto IsInReach = [&](Function &F) {
+    return ownerOf(V) || !Pass.Only || &F == Pass.Only;
+  };
+  // LLVM keeps no list of a number's uses.
+  if (!V.hasUseList()) {
+    for (Function &F : make_filter_range(Pass.M, IsInReach))
+      for (Instruction &I : instructions(F))
+        if (is_contained(I.operand_values(), &V))
+          Users.push_back(&I);
+    return Users;
+  }
+  for (User *U : V.users())
+    if (auto *I = dyn_cast<Instruction>(U);
+        I && I->getParent() && IsInReach(*I->getFunction()))
+      Users.push_back(I);
+  Pass.sort(Users);
+  Users.erase(llvm::unique(Users), Users.end());
+  return Users;
+}
+
+std::string opcodeOf(Instruction &I) { return I.getOpcodeName(); }
+
+std::string predicateOf(Instruction &I) {
+  auto *Compare = dyn_cast<CmpInst>(&I);
+  return Compare ? CmpInst::getPredicateName(Compare->getPredicate()).str()
+                 : "";
+}
+
+std::string elementTypeOf(Value &V) {
+  if (auto *Slot = dyn_cast<AllocaInst>(&V))
+    return spelledType(Slot->getAllocatedType());
+  if (auto *Address = dyn_cast<GetElementPtrInst>(&V))
+    return spelledType(Address->getSourceElementType());
+  auto *G = dyn_cast<GlobalValue>(&V);
+  return G ? spelledType(G->getValueType()) : "";
+}
+
+Values operandsOf(Instruction &I) {
+  return {I.value_op_begin(), I.value_op_end()};
+}
+
+Values incomingBlocksOf(Instruction &I) {
+  auto *Phi = dyn_cast<PHINode>(&I);
+  return Phi ? Values(Phi->block_begin(), Phi->block_end()) : Values();
+}
+
+Value *parentOf(Value &V) {
+  if (auto *I = dyn_cast<Instruction>(&V))
+    return I->getParent();
+  return ownerOf(V);
+}
+
+std::vector<std::tuple<std::string, unsigned, unsigned, std::string>>
+locationOfInstruction(Instruction &I) {
+  std::vector<std::tuple<std::string, unsigned, unsigned, std::string>> Chain;
+  for (DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
+    Chain.emplace_back(At->getFilename(), At->getLine(), At->getColumn(),
+                       At->getScope()->getSubprogram()->getName());
+  return Chain;
+}
+
+Values childrenOf(Value &V) {
+  auto *Block = dyn_cast<BasicBlock>(&V);
+  return Block ? listed(*Block) : listed(cast<Function>(V));
+}
+
+Values instructionsOf(Function &F) { return listed(instructions(F)); }
+Values argumentsOf(Function &F) {
+  return F.empty() ? Values() : listed(F.args());
+}
+Value *terminatorOf(BasicBlock &Block) { return Block.getTerminator(); }
+
+Values successorsOf(BasicBlock &Block) {
+  return Block.getTerminator() ? Values(succ_begin(&Block), succ_end(&Block))
+                               : Values();
+}
+
+Values predecessorsOf(BasicBlock &Block) {
+  Values Blocks(pred_begin(&Block), pred_end(&Block));
+  running().sort(Blocks);
+  return Blocks;
+}
+
+Values definitions() {
+  return listed(make_filter_range(
+      running().M, [](Function &F) { return !F.isDeclaration(); }));
+}
+
+Values variables() { return listed(running().M.globals()); }
+
+Value *globalNamed(std::string Name) {
+  for (GlobalValue &G : running().M.global_values())
+    if (G.hasName() ? G.getName() == Name : numberOf(G) == Name)
+      return &G;
+  return nullptr;
+}
+
+template <typename Analysis>
+static typename Analysis::Result &resultFor(Function &F) {
+  return running().analysesOf(F).getResult<Analysis>(F);
+}
+
+Value *immediateDominatorOf(BasicBlock &Block) {
+  auto *Node =
+      resultFor<DominatorTreeAnalysis>(*Block.getParent()).getNode(&Block);
+  return Node && Node->getIDom() ? Node->getIDom()->getBlock() : nullptr;
+}
+
+Values frontierOf(BasicBlock &Block) {
+  auto &Frontiers = resultFor<DominanceFrontierAnalysis>(*Block.getParent());
+  auto Own = Frontiers.find(&Block);
+  if (Own == Frontiers.end())
+    return {};
+  Values Blocks(Own->second.begin(), Own->second.end());
+  running().sort(Blocks);
+  return Blocks;
+}
+
+bool dominates(Value &A, Value &B) {
+  requireType(isa<Instruction, BasicBlock>(B),
+              "Only a block or an instruction is dominated.");
+  require(ownerOf(A) == ownerOf(B), "The two are in different functions.");
+  auto *First = dyn_cast<Instruction>(&A), *Second = dyn_cast<Instruction>(&B);
+  BasicBlock *From = First ? First->getParent() : cast<BasicBlock>(&A);
+  BasicBlock *To = Second ? Second->getParent() : cast<BasicBlock>(&B);
+  if (From == To && First)
+    return Second && First->comesBefore(Second);
+  return resultFor<DominatorTreeAnalysis>(*From->getParent())
+      .dominates(From, To);
+}
+
+std::vector<Values> loopsOf(Function &F) {
+  std::vector<Values> Loops;
+  for (Loop *L : resultFor<LoopAnalysis>(F).getLoopsInPreorder())
+    Loops.emplace_back(L->block_begin(), L->block_end());
+  return Loops;
+}
+
+std::string knownBits(Value &V) {
+  if (!V.getType()->isIntOrIntVectorTy() && !V.getType()->isPtrOrPtrVectorTy())
+    return "";
+  Function &F = *ownerOf(V);
+  return knownBitsOf(V, F, running().analysesOf(F));
+}
+
+std::string aliasing(Function &F, Value &A, Value &B) {
+  for (Value *V : {&A, &B}) {
+    requireType(V->getType()->isPointerTy(), "alias takes pointers, and " +
+                                                 spelled(*V) + " is " +
+                                                 typeOf(*V) + ".");
+    require(!ownerOf(*V) || ownerOf(*V) == &F,
+            spelled(*V) + " is in another function.");
+  }
+  AliasResult::Kind Result =
+      resultFor<AAManager>(F).alias(locationOf(A, F), locationOf(B, F));
+  return printed([&](raw_ostream &Out) { Out << AliasResult(Result); });
+}
+
+} // namespace px
