@@ -51,7 +51,7 @@ def test_a_notebook(path, tmp_path):
     assert text.count(BLANK) in (2, 3)
     assert [mark[0] for mark in marks] == ["P", "✗", "✓"] * text.count(BLANK), marks
     # The back end's picture is a chart. Every other notebook draws a graph.
-    picture = "data:image/png" if path.stem == "09-back-end" else "data:image/svg+xml"
+    picture = "data:image/png" if path.stem == "14-back-end" else "data:image/svg+xml"
     assert picture in nbconvert.HTMLExporter().from_notebook_node(done)[0]
 
 
