@@ -14,7 +14,7 @@ from typing import Any
 from passexplorer.engine import llvm
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.request import Request
-from passexplorer.errors import InputError
+from passexplorer.errors import InputError, did_you_mean
 from passexplorer.ir.modules import with_functions_renamed
 
 _MANGLED = re.compile(r"((?:[\w.]+\.|finalize_)?)_ZN")
@@ -50,6 +50,17 @@ def _jitted_afresh(function: Any, options: dict[str, Any]) -> Any:
     for cell in closure:
         cell.cell_contents = renewed(cell.cell_contents)
     return fresh
+
+
+def _misspelling(problem: Exception, options: dict[str, Any]) -> str:
+    """Numba's KeyError in plain words, if it is about an option."""
+    key = problem.args[0] if isinstance(problem, KeyError) and problem.args else ""
+    if listed := re.match(r"Unrecognized options: (.*)Known options are (.*)", str(key)):
+        unknown, known = (re.findall(r"'(\w+)'", part) for part in listed.groups())
+        return " ".join(f"It has no option {w!r}.{did_you_mean(w, known)}" for w in sorted(unknown))
+    if "error_model" in options and key == options["error_model"]:
+        return f"error_model is 'python' or 'numpy', not {key!r}."
+    return ""
 
 
 @dataclass(frozen=True)
@@ -115,6 +126,14 @@ class Kernel:
                 module.link_in(linked._get_module_for_linking(), preserve=True)
             return str(module), library.codegen._get_host_cpu_name(), library.codegen._tm_features
 
+    def _own_objection(self) -> str:
+        """Why Numba refuses it even through its public interface, or "" if it does not."""
+        try:
+            _jitted_afresh(self.function, self.options).compile(self.signature)
+        except (KeyError, ValueError) as problem:
+            return _misspelling(problem, self.options) or f"{type(problem).__name__}: {problem}"
+        return ""
+
     def ir(self, limits: Limits) -> bytes:
         """Its module, linked with what it calls, and marked with Numba's target CPU."""
         import numba
@@ -124,6 +143,10 @@ class Kernel:
         except (numba.NumbaError, TypeError) as problem:
             raise InputError(f"Numba cannot compile {self.function.__name__}:\n{problem}") from None
         except (AttributeError, ImportError, KeyError, ValueError) as problem:
+            # Numba raises these two for a wrong option too.
+            if isinstance(problem, KeyError | ValueError) and (objection := self._own_objection()):
+                name = self.function.__name__
+                raise InputError(f"Numba cannot compile {name}:\n{objection}") from None
             raise InputError(
                 f"The internals of Numba {numba.__version__} are not where passexplorer expects "
                 f"them ({problem}). It is tested with Numba 0.68."

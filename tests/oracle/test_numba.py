@@ -119,6 +119,21 @@ def test_loading_leaves_the_dispatcher_alone_and_hides_the_wrappers():
             px.load(jitted, wrong)
 
 
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"fastmat": True}, "no option 'fastmat'. Did you mean 'fastmath'"),
+        ({"error_model": "nmpy"}, "'python' or 'numpy', not 'nmpy'"),
+        ({"fastmath": {"reasoc"}}, "fastmath flags: {'reasoc'}"),
+        ({"inline": "yes"}, "'always' or 'never'"),
+        ({"parallel": "yes"}, "parallel option"),
+    ],
+)
+def test_a_wrong_option_is_not_blamed_on_the_installation(options, words):
+    with pytest.raises(px.InputError, match=f"^Numba cannot compile total:\n.*{re.escape(words)}"):
+        px.load(numba.njit(**options)(total), "(float64[::1],)")
+
+
 def test_moved_internals_are_named(monkeypatch):
     monkeypatch.delattr(numba.core.codegen.CPUCodeLibrary, "_optimize_functions")
     with pytest.raises(px.InputError, match="internals of Numba"):
