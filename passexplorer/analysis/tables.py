@@ -15,7 +15,7 @@ from passexplorer.frames import TEXT, frame
 from passexplorer.ir.listing import Listing
 from passexplorer.ir.values import Function, opcodes_in
 from passexplorer.progress import progress
-from passexplorer.store.data import SCOPES, WHOLE_MODULE, TraceData
+from passexplorer.store.data import SCOPES, WHOLE_MODULE, TraceData, seconds_of
 from passexplorer.store.recording import Recording
 from passexplorer.store.replayer import Remark
 from passexplorer.store.rows import Rows
@@ -50,7 +50,7 @@ def steps(run: Recording) -> pd.DataFrame:
         "unit": _text(strings, rows["unit"], WHOLE_MODULE),
         "changed": rows["changed"].copy(),
         "skipped": rows["skipped"].copy(),
-        "seconds": rows["nanoseconds"] / (1e9 if run.data.has_times else np.nan),
+        "seconds": seconds_of(rows["nanoseconds"]) * (1 if run.data.has_times else np.nan),
         **{name: rows[name].astype(np.int64) for name in _COUNTS},
         "source_name": _text([names.get(text, text) for text in strings], rows["function"]),
         "mine": given_any(run.data, (name for name, is_mine in owned.items() if is_mine)),
@@ -68,7 +68,7 @@ def timings(data: TraceData) -> pd.DataFrame:
         {
             "name": _text(data.strings, np.concatenate([ran["name"], analyses["name"]])),
             "kind": pd.array(kinds, dtype=TEXT),
-            "seconds": np.concatenate([ran["nanoseconds"], analyses["nanoseconds"]]) / 1e9,
+            "seconds": seconds_of(np.concatenate([ran["nanoseconds"], analyses["nanoseconds"]])),
         }
     )
     totals = laps.groupby(["name", "kind"]).agg(

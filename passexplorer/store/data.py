@@ -25,6 +25,14 @@ STEP = np.dtype(
 )
 
 
+def seconds_of(nanoseconds: Any) -> Any:
+    """One time or an array of them. A time that is not 0 is at least a microsecond.
+
+    With one number under that, pandas writes a whole column as 7.764600e-05.
+    """
+    return np.maximum(nanoseconds, 1000) * (nanoseconds > 0) / 1e9
+
+
 class StepData(NamedTuple):
     """A row of `TraceData.steps`, spelled out."""
 
@@ -123,7 +131,7 @@ class TraceData:
             changed=own["changed"],
             skipped=own["skipped"],
             optional=own["optional"],
-            seconds=own["nanoseconds"] / 1e9 if self.has_times else math.nan,
+            seconds=float(seconds_of(own["nanoseconds"])) if self.has_times else math.nan,
             before=own["version_before"],
             after=own["version_after"],
         )

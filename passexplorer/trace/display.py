@@ -38,9 +38,15 @@ def steps_table(run: Recording, numbers: list[int]) -> str:
 
 def _table(run: Recording) -> str:
     is_short = len(run.data.steps) <= _MOST_ROWS
-    numbers = (run.data.steps["changed"] | is_short).nonzero()[0][:_MOST_ROWS].tolist()
-    more = markup.heading("", f"These are the first {len(numbers)} changes. See .steps")
-    return steps_table(run, numbers) + more * bool(numbers and not is_short)
+    numbers = (run.data.steps["changed"] | is_short).nonzero()[0]
+    table = steps_table(run, numbers[:_MOST_ROWS].tolist())
+    if is_short:
+        return table
+    if len(numbers) > _MOST_ROWS:
+        words = f"These are the first {_MOST_ROWS} of {len(numbers):,} changes."
+    else:
+        words = "The other steps changed nothing." if len(numbers) else "No step changed anything."
+    return table + markup.heading("", f"{words} See .steps")
 
 
 def _html(run: Recording, hints: list[str], status: str = "") -> str:

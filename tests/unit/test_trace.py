@@ -209,3 +209,21 @@ def test_symbols_that_read_the_same_are_offered_as_symbols():
     program = px.from_source("struct S { virtual ~S(); }; S::~S() {}", "c++")
     with pytest.raises(px.InputError, match="_ZN1SD2Ev; _ZN1SD0Ev"):
         px.run(program, []).final.text("~S")
+
+
+def test_times_are_shown_as_plain_decimals():
+    idle = px.run(px.example("licm"), ",".join(["no-op-function"] * 50))
+    assert idle.steps["seconds"].min() >= 1e-6
+    assert "e-0" not in idle.steps["seconds"].to_string() + idle.timings["seconds"].to_string()
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "words"),
+    [
+        (["no-op-function"] * 30, "No step changed anything."),
+        (["mem2reg", *["no-op-function"] * 30], "The other steps changed nothing."),
+        ("default<O2>", "These are the first 20 of "),
+    ],
+)
+def test_a_long_trace_says_which_steps_its_table_leaves_out(pipeline, words):
+    assert words in px.run(px.example("licm"), pipeline)._repr_html_()
