@@ -8,7 +8,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import sys
 import urllib.parse
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from pathlib import Path
 
 import passexplorer as px
 from passexplorer.arguments import Joined, Once
+from passexplorer.course_folder import FIRST, write_course
 from passexplorer.inputs.command_lines import is_command
 from passexplorer.inputs.loading import load_within
 from passexplorer.inputs.program import own_pipeline
@@ -27,9 +27,8 @@ from passexplorer.running.run import trace_of
 from passexplorer.trace.trace import recording_of
 from passexplorer.viewer.export import write_page
 
-# An installed package has the notebooks inside it, and a checkout has them beside it.
-_NOTEBOOKS = [Path(__file__).parent / "notebooks", Path(__file__).parent.parent / "notebooks"]
 _COURSE = Path("passexplorer-course")
+_STUDENTS = Path("passexplorer-students")
 _RECORDING = (
     "In place of FILE, end with -- and a command for clang, rustc, cargo, opt or llc; or with "
     "-- compile_commands.json FILE."
@@ -82,22 +81,25 @@ def _notebook_of(given: argparse.Namespace) -> Path:
         name = f"{Path(title).name}-{mark}"
         return _notebook_for(name, f"px.record({given.recorded!r})")
     if not given.file:
-        return _tour()
+        return _tour(for_students=given.students)
     (reader_of(given.file) or px.load)(given.file)
     return _notebook_for(given.file.name, repr(str(given.file)))
 
 
-def _tour() -> Path:
+def _tour(*, for_students: bool) -> Path:
     """The course's first notebook, once all of them are in a folder here. Edits are kept."""
-    originals = next(folder for folder in _NOTEBOOKS if folder.is_dir())
-    _COURSE.mkdir(exist_ok=True)
-    for notebook in originals.glob("*.ipynb"):
-        if not (_COURSE / notebook.name).exists():
-            shutil.copyfile(notebook, _COURSE / notebook.name)
-    return _COURSE / "01-tour.ipynb"
+    folder = _STUDENTS if for_students else _COURSE
+    for note in write_course(folder, solutions=not for_students):
+        # JupyterLab takes over this process, and what is still in the buffer is lost.
+        print(note, flush=True)
+    return folder / FIRST
 
 
 def _lab(given: argparse.Namespace, rest: list[str]) -> None:
+    if given.write_only:
+        notebook = _notebook_of(given)
+        print(f"Open {notebook} in Jupyter.")
+        return
     if not importlib.util.find_spec("jupyterlab"):
         raise px.Error("JupyterLab is not installed. Run: pip install jupyterlab")
     notebook = _notebook_of(given)
@@ -181,10 +183,18 @@ def _parser() -> argparse.ArgumentParser:
         "lab",
         help="open JupyterLab on the tour, or on a file",
         description=f"Copies the course to ./{_COURSE}, or writes a notebook for FILE, and opens "
-        "it. No file is overwritten. Other options, as --name=value, go to JupyterLab.",
+        "it. Your edits are kept. Other options, as --name=value, go to JupyterLab.",
         epilog=_RECORDING,
     )
     lab.add_argument("file", nargs="?", type=Path, metavar="FILE")
+    lab.add_argument(
+        "--students",
+        action="store_true",
+        help=f"copy the course without its solutions, to ./{_STUDENTS}",
+    )
+    lab.add_argument(
+        "--write-only", action="store_true", help="write the notebooks, and do not start JupyterLab"
+    )
     report = commands.add_parser(
         "report", help="write a run as one HTML file that works offline", epilog=_RECORDING
     )
@@ -231,10 +241,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     given, rest = parser.parse_known_args(words[:at])
     command = words[at + 1 :]
     given.recorded = command[0] if len(command) == 1 else shlex.join(command)
-    if rest and given.command != "lab":
+    if rest and (given.command != "lab" or given.write_only):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if given.recorded and (given.file or getattr(given, "args", "")):
         parser.error("a command takes the place of FILE and --args")
+    if given.command == "lab" and given.students and (given.file or given.recorded):
+        parser.error("--students copies the course, so it takes no FILE or command")
     if given.command == "report" and not (given.file or given.recorded):
         parser.error("report needs a FILE, or -- and a command")
     try:

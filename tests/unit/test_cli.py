@@ -12,6 +12,8 @@ import passexplorer as px
 from passexplorer import cli
 from passexplorer.widgets.magic import passes_magic
 
+COURSE = len(list(Path(__file__).parents[2].glob("notebooks/*.ipynb")))
+
 
 def command(*arguments):
     return subprocess.run(
@@ -45,7 +47,7 @@ def test_a_mistake_is_a_message_and_not_a_traceback(tmp_path):
     assert (done.returncode, done.stderr) == (1, "passexplorer: There is no file absent.c.\n")
 
 
-@pytest.mark.parametrize(("files", "count"), [([], 11), ([str(CASES / "optnone.ll")], 1)])
+@pytest.mark.parametrize(("files", "count"), [([], COURSE), ([str(CASES / "optnone.ll")], 1)])
 def test_lab_opens_a_notebook_and_keeps_edits_to_it(tmp_path, monkeypatch, files, count):
     started = []
     monkeypatch.chdir(tmp_path)
