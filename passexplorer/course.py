@@ -1,6 +1,8 @@
 """What the course's notebooks mark their exercises with."""
 
 import ast
+import contextlib
+import functools
 import numbers
 import os
 import sys
@@ -10,8 +12,12 @@ from typing import Any
 import numpy as np
 
 from passexplorer.errors import Error
+from passexplorer.pipeline import names, registry, syntax
+from passexplorer.trace.step import Step
 
 _YES_OR_NO = {"true": True, "yes": True, "false": False, "no": False}
+# LLVM lists it as a pass, and it runs most of -Oz.
+_PIPELINE_IN_DISGUISE = "scc-oz-module-inliner"
 
 
 class Mark(int):
@@ -36,11 +42,51 @@ def require(condition: object, objection: str) -> None:
         raise Error(objection)
 
 
-def _names(names: object) -> set[str]:
+def passes_in(pipeline: object) -> list[str]:
+    """The passes that an answer names, as LLVM spells them, without their parameters.
+
+    Adaptors such as `function(...)` do not count. A whole pipeline such as `O2` is refused.
+    """
+    items = pipeline if isinstance(pipeline, list | tuple) else [pipeline]
+    require(all(isinstance(item, str) for item in items), "Write the names of passes in quotes.")
+    known, found = registry.built_in(), []
+    for typed in syntax.leaves(syntax.parse(",".join(items))):
+        for each in syntax.leaves(syntax.parse(str(names.resolve(typed, known)))):
+            is_whole = any(entry.kind == "pipeline" for entry in known.find(each.name))
+            require(
+                not is_whole and each.base != _PIPELINE_IN_DISGUISE,
+                f"{typed.name} is a whole pipeline. Name the passes themselves.",
+            )
+            found.append(each.base)
+    return found
+
+
+def one_pass(answer: object) -> str:
+    """The pass that an answer names, as `passes_in` gives it. More or fewer are refused."""
+    found = passes_in(answer)
+    require(len(found) == 1, f"Name one pass, not {len(found)}.")
+    return found[0]
+
+
+def _is_pass_of(step: Step, answer: object) -> bool:
+    """Whether an answer names the step's pass: in any case, by its class, or by an older name."""
+    given = _names(answer)
+    require(len(given) == 1, "The answer is the name of one pass.")
+    name = given.pop().lstrip("-")
+    spellings = {step.name.partition("<")[0].lower(), step.class_name.lower()}
+    if name.partition("<")[0].lower() in spellings:
+        return True
+    with contextlib.suppress(Error):
+        if one_pass(name) in spellings:
+            return True
+    raise Error("It was another pass.")
+
+
+def _names(typed: object) -> set[str]:
     """Names as a student may type them: in any collection or in one string, with % or without."""
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        names = str(names).replace(",", " ").split()
-    return {str(name).strip().lstrip("%@") for name in names}
+    if isinstance(typed, str) or not isinstance(typed, Iterable):
+        typed = str(typed).replace(",", " ").split()
+    return {str(name).strip().lstrip("%@") for name in typed}
 
 
 def _unquoted(answer: object) -> object:
@@ -88,6 +134,9 @@ def _compared(answer: object, truth: object) -> str:
 def _objection(answer: object, truth: object) -> str:
     """What is wrong with an answer, without giving the right one away; "" if nothing is."""
 
+    if isinstance(truth, Step):
+        truth = functools.partial(_is_pass_of, truth)
+
     def judge(answer: object) -> str:
         return _tried(answer, truth) if callable(truth) else _compared(answer, truth)
 
@@ -98,8 +147,8 @@ def _objection(answer: object, truth: object) -> str:
 def check(answer: object, truth: object) -> Mark:
     """Print whether an answer is right, and return that. An answer of `...` is none yet, and false.
 
-    `truth` is the value that LLVM gave, a set of names, or a function that tries the answer.
-    Quotes around a number make no difference.
+    `truth` is the value that LLVM gave, a set of names, a step whose pass is to be named, or a
+    function that tries the answer. Quotes around a number make no difference.
     """
     if answer is ...:
         print("Put your answer in place of the three dots, and run this cell again.")

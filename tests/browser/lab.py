@@ -43,9 +43,11 @@ def serving(folder):
     settings = folder / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
     settings.mkdir(parents=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
-    # It logs an error of its own if the kernel is shut down just as it asks something.
+    # The debugger logs an error of its own if the kernel is shut down just as it asks something.
+    # nbgrader is installed only for the tests of marking.
     (folder / "CONFIG/labconfig").mkdir()
-    disabled = {"disabledExtensions": {"@jupyterlab/debugger-extension": True}}
+    unwanted = ["@jupyterlab/debugger-extension", "@jupyter/nbgrader"]
+    disabled = {"disabledExtensions": dict.fromkeys(unwanted, True)}
     (folder / "CONFIG/labconfig/page_config.json").write_text(json.dumps(disabled))
     environment = os.environ | home | {"IPYTHONDIR": str(folder / "ipython")}
     with (folder / "server.log").open("w") as log:

@@ -3,85 +3,78 @@
 import re
 from pathlib import Path
 
-import nbclient
 import nbconvert
 import nbformat
 import pytest
-from oracles import steps_named
+from answers import ANSWERS
+from kernels import BLANK, NOTEBOOKS, ROOT, answered, exercises, insert_after, read, run, verdict
 
-import passexplorer as px
-from passexplorer.course import check
-
-NOTEBOOKS = sorted(Path(__file__).parents[2].glob("notebooks/*.ipynb"))
-BLANK = "answer = ..."
-WRONG = 'answer = "dce"'
+# What a notebook's prose claims, as code that runs after its last cell.
+CLAIMS = {path.stem: path for path in Path(__file__).parent.glob("claims/*.py")}
+STEMS = [path.stem for path in NOTEBOOKS]
 
 
-def with_each_exercise_answered(notebook):
-    """Puts after each exercise a copy with a wrong answer, and one with its stated solution."""
-    cells = []
-    for cell in notebook.cells:
-        if solution := re.search(r"</summary>\s*`(answer = .*)`", cell.source):
-            exercise = cells[-1].source
-            for answer in (WRONG, solution[1]):
-                cells.append(nbformat.v4.new_code_cell(exercise.replace(BLANK, answer)))
-        cells.append(cell)
-    notebook.cells = cells
-    return notebook
+def tagged(notebook, tag):
+    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook(path, tmp_path):
-    notebook = nbformat.read(path, 4)
+@pytest.mark.parametrize("stem", STEMS)
+def test_a_notebook_follows_the_conventions(stem):
+    notebook = read(stem)
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
     text = "\n".join(cell.source for cell in notebook.cells)
+    assert text.startswith(f"# {int(stem[:2])}. ")
     assert "**Predict.**" in text
     assert "px.Explorer(" in text
-    assert all((path.parent / link).exists() for link in re.findall(r"\w\]\((.*?)\)", text))
+    assert not re.search(r"(?m)^assert ", text)
+    found = [cell for cell, _ in exercises(notebook)]
+    assert found == tagged(notebook, "exercise")
+    assert len(found) == text.count(BLANK) >= 2
+    solutions = tagged(notebook, "solution")
+    assert all(cell in solutions for cell in notebook.cells if "<summary>Solution" in cell.source)
 
-    answered = with_each_exercise_answered(notebook)
-    # The kernel may send one printed line in two parts.
-    client = nbclient.NotebookClient(answered, coalesce_streams=True, timeout=300)
-    # To act as an Output widget, it writes to the socket that it waits on, and may miss a reply.
-    client.widget_registry.clear()
-    done = client.execute(cwd=str(tmp_path))
-    outputs = [output for cell in done.cells for output in cell.get("outputs", [])]
-    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
-    marks = [cell.outputs[-1].text for cell in done.cells if "\ncheck(" in cell.source]
-    assert text.count(BLANK) in (2, 3)
-    assert [mark[0] for mark in marks] == ["P", "✗", "✓"] * text.count(BLANK), marks
+
+def test_the_tour_and_the_manual_list_the_whole_course_in_order():
+    names = [path.name for path in NOTEBOOKS]
+    listed = r"\[(\d+)\. .*?\]\((?:\.\./notebooks/)?(.*?)\)"
+    numbered = [(str(number), name) for number, name in enumerate(names, 1)]
+    assert re.findall(listed, (ROOT / "docs/course.md").read_text()) == numbered
+    assert re.findall(listed, read("01-tour").cells[-1].source) == numbered[1:]
+
+
+def test_every_link_leads_to_a_file():
+    prose = (c.source for stem in STEMS for c in read(stem).cells if c.cell_type == "markdown")
+    links = {link for text in prose for link in re.findall(r"[\w`]\]\(([^#:)]+)[#)]", text)}
+    assert [link for link in sorted(links) if not (ROOT / "notebooks" / link).exists()] == []
+
+
+def test_no_answers_or_claims_are_left_without_their_notebook():
+    assert {*ANSWERS, *CLAIMS} <= set(STEMS)
+
+
+@pytest.mark.parametrize("stem", STEMS)
+def test_a_notebook(stem, tmp_path):
+    notebook, expected = read(stem), []
+    found = exercises(notebook)
+    further = ANSWERS.get(stem, [([], [])] * len(found))
+    for (cell, solution), (right, wrong) in zip(found, further, strict=True):
+        tries = [
+            *((f"answer = {answer!r}", "✗", words) for answer, words in [("dce", ""), *wrong]),
+            *((f"answer = {answer!r}", "✓", "") for answer in right),
+            (solution, "✓", ""),
+        ]
+        cells = [answered(cell, code) for code, _, _ in tries]
+        insert_after(notebook, cell, cells)
+        expected += [(cell, (BLANK, "Put", "")), *zip(cells, tries, strict=True)]
+    if stem in CLAIMS:
+        notebook.cells.append(nbformat.v4.new_code_cell(CLAIMS[stem].read_text()))
+    run(notebook, tmp_path)
+    mismarked = [
+        (code, said)
+        for cell, (code, mark, words) in expected
+        if not ((said := verdict(cell)).startswith(mark) and words in said)
+    ]
+    assert mismarked == []
+    page = nbconvert.HTMLExporter().from_notebook_node(notebook)[0]
     # The back end's picture is a chart. Every other notebook draws a graph.
-    picture = "data:image/png" if path.stem == "14-back-end" else "data:image/svg+xml"
-    assert picture in nbconvert.HTMLExporter().from_notebook_node(done)[0]
-
-
-def test_what_the_tour_says():
-    # Not in a cell, as in the other notebooks, since its reader is asked to change the program.
-    [cell] = (cell for cell in nbformat.read(NOTEBOOKS[0], 4).cells if "%%writefile" in cell.source)
-    program = px.from_source(cell.source.partition("\n")[2], "c")
-    o2 = px.run(program)
-    assert "hoisting add" in set(o2.remarks.query("name == 'licm'")["message"])
-    single = px.run(program, tuning=px.Tuning(loop_interleaving=False))
-    assert px.compare(o2, single).first_divergence[0].name == "loop-vectorize"
-    trace = px.run(program, "mem2reg,loop-rotate,licm")
-    [home] = trace.final.cfg().nodes.query("text.str.contains('add nsw i32 %x, %y')")["name"]
-    drawn = steps_named(trace, "loop-rotate")[0].diff().cfg().nodes.set_index("name")
-    assert drawn["change"][home] == "new"
-    assert "mem2reg" in px.run(program, "loop-vectorize").hints[0]
-
-
-@pytest.mark.parametrize(
-    ("answer", "truth", "mark"),
-    [
-        ("%if.end", "if.end", "✓ Right."),
-        ("a, %b", {"a", "b"}, "✓ Right."),
-        (("b", "a"), {"a", "b"}, "✓ Right."),
-        (["a", "c", "d"], {"a", "b"}, "✗ Not yet. 2 too many, and 1 missing."),
-        (3, {"a"}, "✗ Not yet. 1 too many, and 1 missing."),
-        ("a b", "a", "✗ Not yet. LLVM found something else."),
-        ("gnv", lambda name: px.run(px.example("gvn"), name), "Did you mean 'gvn'"),
-    ],
-)
-def test_an_answer_is_marked_however_it_is_typed(answer, truth, mark, capsys):
-    check(answer, truth)
-    assert mark in capsys.readouterr().out
+    assert ("data:image/png" if stem == "14-back-end" else "data:image/svg+xml") in page

@@ -1,0 +1,120 @@
+"""What students may answer, beside each exercise's own solution.
+
+For each exercise in order: answers that are right, and wrong ones with words that their objection
+must have. A notebook needs no entry here.
+"""
+
+ANOTHER, ELSE, DOES_NOT, WHOLE = "another pass", "something else", "does not do", "whole pipeline"
+
+ANSWERS = {
+    "01-tour": [
+        (["7", 7.0], [(8, ELSE), ("seven", "a number")]),
+        (["SROA", "SROAPass", "sroa<modify-cfg>", " sroa"], [("mem2reg", ANOTHER)]),
+    ],
+    "02-dominance": [
+        (["%for.cond", ["for.cond"]], [("for.body", ELSE), ("entry for.cond", "one name")]),
+        (["%if.end", " if.end "], [("if.then", ELSE), ("for.inc", ELSE)]),
+        (
+            ["for.inc, if.end, for.body, for.cond", ("%for.cond", "for.body", "if.end", "for.inc")],
+            [(["for.body", "if.end", "for.inc"], "0 too many, and 1 missing")],
+        ),
+    ],
+    "03-ssa": [
+        (["for.cond if.end", {"%if.end", "%for.cond"}], [("if.end", "1 missing")]),
+        (["3", " 3 "], [(2, ELSE), ("4", ELSE)]),
+        (["%b, %c", "['c', 'b']"], [("b", "1 missing"), ("a b c", "1 too many")]),
+    ],
+    "07-scalar": [
+        (
+            [
+                "mem2reg,sccp,loop-deletion,simplifycfg<no-keep-loops>",
+                ["sroa", "ipsccp", "loop-deletion", "simplifycfg"],
+                "function(mem2reg, sccp, loop(loop-deletion), simplifycfg),",
+            ],
+            [
+                ("O2", WHOLE),
+                ("default<O1>", WHOLE),
+                ("numba", WHOLE),
+                ("scc-oz-module-inliner", WHOLE),
+                ("mem2reg sccp dce loop-deletion simplifycfg", "5 passes"),
+                ("mem2reg,sccp", "That leaves"),
+                ("mem2reg,scpp", "Did you mean 'sccp'"),
+                (4, "in quotes"),
+            ],
+        ),
+        (["1", 1.0], [(2, ELSE), (True, "a number")]),
+        (
+            ["module(ipsccp)", ["ipsccp"], "newgvn"],
+            [
+                ("O2", WHOLE),
+                ("sccp,dce", "one pass"),
+                ("function(sccp)", "other than"),
+                ("add_sccp_pass", "other than"),
+                ("gvn", DOES_NOT),
+            ],
+        ),
+    ],
+    "08-aliasing": [
+        ([" MayAlias", ["MayAlias"]], [("NoAlias", ELSE), ("PartialAlias", ELSE)]),
+        (["other_type, same_type", ("@same_type", "@other_type")], [("same_type", "1 missing")]),
+        (["p"], [("f", DOES_NOT), ("c", "three pointers"), ("p, q", "one of")]),
+    ],
+    "09-loops": [
+        (["4", 4.0], [(1, ELSE)]),
+        (
+            ["znver2", "x86-64-v3", "skylake-avx512", "sandybridge"],
+            [
+                ("znver4", "takes 16"),
+                ("knl", "takes 16"),
+                ("nehalem", "takes 4"),
+                ("haswel", "Did"),
+            ],
+        ),
+        ([], [("fast", "seven"), ("reassoc nsz", "seven"), ("contract", DOES_NOT)]),
+    ],
+    "10-inlining": [
+        (["digits, mix", {"@mix", "@digits"}], [("mix", "1 missing")]),
+        (["30", 35], [(0, "digits and mix"), (225, "nothing"), ("low", "")]),
+    ],
+    "11-inside-instcombine": [
+        (["%neg", ["neg"]], [("not", ELSE), ("sum", ELSE)]),
+        (["32", 2**31], [(8, "over 8"), (12, DOES_NOT), (2**32 + 16, "fits")]),
+        (
+            ["early-cse", "gvn"],
+            [("O1", WHOLE), ("function(instcombine)", "other than"), ("sccp", DOES_NOT)],
+        ),
+    ],
+    "12-inside-o2": [
+        (["LoopVectorizePass", "-loop-vectorize"], [("loop-unroll", ANOTHER), ("O2", ANOTHER)]),
+        (["SLP-Vectorizer", ["slp-vectorizer"]], [("loop-vectorize", ANOTHER)]),
+        ([], [("slp_vectorization", DOES_NOT), ("loop-vectorize", "no knob"), (False, "no knob")]),
+    ],
+    "13-debugging": [
+        (["InstCombine", "add_instruction_combine_pass"], [("tailcallelim", ANOTHER)]),
+        (
+            ["gvn", ["sroa", "instsimplify"]],
+            [("O1", WHOLE), ("early-cse<memssa>", "without early-cse"), ("mem2reg", DOES_NOT)],
+        ),
+        (["2147483647", "0x7fffffff"], [(-(2**31), DOES_NOT), (2**40, "fits")]),
+    ],
+    "14-back-end": [
+        (["8", 8.0], [(2, ELSE)]),
+        (["0", 0.0], [(2, ELSE), (False, "a number")]),
+        (["prologepilog", "AArch64-ldst-opt"], [("greedy", DOES_NOT), ("ldp", "No step")]),
+    ],
+    "15-numba": [
+        (
+            [{"fastmath": {"reassoc"}}, "{'fastmath': True}"],
+            [
+                ("fastmath", "as a dict"),
+                ({"fastmat": True}, "Did you mean 'fastmath'"),
+                ({"error_model": "numpy"}, DOES_NOT),
+            ],
+        ),
+        (["False", "no"], [(True, ELSE), ("maybe", "True or False")]),
+    ],
+    "17-plugin": [
+        ([-7, "-3"], [(-2, "the same"), (7, "the same"), (0.5, "integer")]),
+        (["function(reassociate)"], [("instcombine", DOES_NOT), ("reassociate,dce", "one pass")]),
+    ],
+}
