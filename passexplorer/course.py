@@ -50,7 +50,7 @@ def passes_in(pipeline: object) -> list[str]:
     items = pipeline if isinstance(pipeline, list | tuple) else [pipeline]
     require(all(isinstance(item, str) for item in items), "Write the names of passes in quotes.")
     known, found = registry.built_in(), []
-    for typed in syntax.leaves(syntax.parse(",".join(items))):
+    for typed in syntax.leaves(syntax.parse(",".join(map(str, items)))):
         for each in syntax.leaves(syntax.parse(str(names.resolve(typed, known)))):
             is_whole = any(entry.kind == "pipeline" for entry in known.find(each.name))
             require(
