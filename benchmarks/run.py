@@ -112,6 +112,19 @@ def _on_workload(name: str, path: Path) -> None:
     _latencies(name, px.run(path))
 
 
+def _walk(path: Path) -> None:
+    @px.function_pass
+    def walk(function: px.ir.Function) -> None:
+        for each in function.instructions:
+            _ = each.opcode, each.name, each.type, each.operands
+
+    steps = px.run(path, [walk]).steps
+    count = steps["instructions_before"].sum()
+    report(
+        "stb", "a Python pass's walk", f"{steps['seconds'].sum():.2f} s for {count:,} instructions"
+    )
+
+
 def _against_clang(name: str, folder: Path) -> None:
     path, include = source_of(name, folder)
     command = clang_words("-O2", include, "-c", path, "-o", folder / "out.o")
@@ -143,6 +156,7 @@ def _main(folder: Path) -> None:
     files = workloads.written(folder)
     _on_examples()
     in_browser(files["stb"])
+    _walk(files["stb"])
     for name, path in files.items():
         # The largest is there to show how the cost grows.
         (_against_opt if name == "stb-x10" else _on_workload)(name, path)

@@ -217,7 +217,7 @@ class _Source:
         self._state, self._globals = state, {each.name: each for each in state.globals}
         self.locations, self.aliasing = state.locations, state.aliasing
         self.struct_bodies = types.bodies_of(state.history.types(state.version).all())
-        kinds = {Kind.VARIABLE: "variable", Kind.DECLARATION: "declaration"}
+        kinds: dict[int, str] = {Kind.VARIABLE: "variable", Kind.DECLARATION: "declaration"}
         self.symbols = {
             name: kinds.get(own.kind, "definition") for name, own in self._globals.items()
         }

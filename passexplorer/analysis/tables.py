@@ -79,7 +79,7 @@ def timings(data: TraceData) -> pd.DataFrame:
     return totals.sort_values("seconds", ascending=False).reset_index()
 
 
-def details_of(remark: Remark) -> str | None:
+def details_of(remark: Remark) -> str:
     """Its extra arguments as text, with the line and column of each that has them."""
     parts, shown = [], 0
     for _, value, file, line, column in remark.arguments:
@@ -87,7 +87,7 @@ def details_of(remark: Remark) -> str | None:
             place = f"line {line}" if file == remark.file else f"{PurePath(file).name}:{line}"
             parts.append(value + f" ({place}, column {column})" * bool(line))
         shown += len(value)
-    return "".join(parts).strip() or None
+    return "".join(parts).strip()
 
 
 def remarks(run: Recording, found: list[Remark]) -> pd.DataFrame:
@@ -105,12 +105,23 @@ def remarks(run: Recording, found: list[Remark]) -> pd.DataFrame:
         name = run.data.strings[passes[step]]
         first = step, name, kind, function, line or None, message, names[function]
         named = [each._asdict() for each in remark.arguments if each.key != "String"]
-        return *first, file or None, column or None, hotness, identifier, details_of(remark), named
+        return (
+            *first,
+            file or None,
+            column if line else None,
+            hotness,
+            identifier,
+            details_of(remark),
+            named,
+        )
 
     text = dict.fromkeys(("name", "kind", "function"), str)
     columns = {"step": int, **text, "line": "Int64", "message": str, "source_name": str}
     columns |= {"file": str, "column": "Int64", "hotness": "Int64", "identifier": str}
-    return frame(map(row, found), columns | {"details": str, "arguments": object})
+    table = frame(map(row, found), columns | {"details": str, "arguments": object})
+    # Or `dropna()`, which keeps the remarks that have a line, would keep none.
+    has_profile = any(each.hotness is not None for each in run.remarks())
+    return table if has_profile else table.drop(columns="hotness")
 
 
 def opcodes(listing: Listing) -> pd.DataFrame:

@@ -31,7 +31,7 @@ def load(code: bytes) -> None:
     _clock.update(deadline=deadline, seconds=seconds, patience=patience)
     sys.path += [folder for folder in path if folder not in sys.path]
     # By the line, so that what was printed before a crash is kept.
-    sys.stdout = sys.stderr = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: PTH123, SIM115
+    sys.stdout = sys.stderr = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
     signal.signal(signal.SIGALRM, _give_up)
     for word, definition in definitions.items():
         try:

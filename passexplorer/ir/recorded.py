@@ -48,7 +48,7 @@ class _Node:
 
 
 def _kind_of(handle: int) -> int:
-    return handle % 2**KIND_BITS
+    return handle & (1 << KIND_BITS) - 1
 
 
 class Recorded:
@@ -100,9 +100,9 @@ class Recorded:
         known: dict[str | Operand, int] = {}
         positions = iter(range(2**32))
         given = [] if listing.is_machine_code else parsing.parse_header(listing.header).arguments
-        for each in given:
-            known[each.text] = self._add(ValueKind.ARGUMENT, _Node(each, function, next(positions)))
-            self._arguments[function].append(known[each.text])
+        for own in given:
+            known[own.text] = self._add(ValueKind.ARGUMENT, _Node(own, function, next(positions)))
+            self._arguments[function].append(known[own.text])
         blocks, unlinked = {}, []
         for text in listing.blocks:
             label = Operand("label", listing.reference_to(text))
@@ -209,7 +209,7 @@ class Recorded:
     def parentOf(self, handle: int) -> int:
         return self._at(handle).parent
 
-    def locationOfInstruction(self, handle: int) -> list[tuple[object, ...]]:
+    def locationOfInstruction(self, handle: int) -> list[tuple[str, int, int, str]]:
         text, chain = self._at(handle).text, []
         location = self._source.locations.of(text.text) if text else None
         while location:

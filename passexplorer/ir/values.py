@@ -83,7 +83,7 @@ class Objects:
         if isinstance(given, Value):
             return self.handle(given)
         if isinstance(given, Constant):
-            given, kind = given.value, given.type
+            kind, given = given.type, given.value
         elif kind is None or given is None or isinstance(given, str):
             raise TypeError(
                 f"Expected a value, not {given!r}. To give a constant its type, write "
@@ -444,7 +444,7 @@ class Instruction(_WithAttributes, _Code):
 def place_after(instruction: Instruction) -> Instruction | Block:
     """The next instruction or, for the last, its block."""
     own = instruction.block.instructions
-    return (*own, instruction.block)[own.index(instruction) + 1]
+    return instruction.block if own[-1] is instruction else own[own.index(instruction) + 1]
 
 
 @dataclass(frozen=True, eq=False)

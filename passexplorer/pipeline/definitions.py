@@ -10,6 +10,7 @@ import sys
 from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from types import CodeType
+from typing import ClassVar
 
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import PipelineError
@@ -28,7 +29,7 @@ def _dumps(value: object) -> bytes:
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         # cloudpickle drops the name of a function's file, by which a traceback finds its lines.
-        dispatch_table = ChainMap(
+        dispatch_table: ClassVar[object] = ChainMap(
             {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
             cloudpickle.Pickler.dispatch_table,
         )

@@ -110,8 +110,9 @@ def _parameter(name: str, own: inspect.Parameter) -> Parameter | None:
         return None
     if own.kind in (own.VAR_POSITIONAL, own.VAR_KEYWORD, own.POSITIONAL_ONLY) or kind not in _KINDS:
         raise PipelineError(
-            f"The parameter {own.name} of {name} needs a default or an annotation that is a bool, an "
-            "int, a float or a str, so that a pipeline can spell it. For anything else, use a closure."
+            f"The parameter {own.name} of {name} needs a default or an annotation that is a "
+            "bool, an int, a float or a str, so that a pipeline can spell it. For anything else, "
+            "use a closure."
         )
     return Parameter(own.name, kind, own.default is own.empty)
 
@@ -130,14 +131,14 @@ class PythonPass:
             raise PipelineError(f"{name} must take the {scope} as its first argument.")
         if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
             raise PipelineError(
-                f"{name} would never run, since it has yield or async. For steps, call checkpoint."
+                f"{name} has yield or async, so would not run. For steps, call checkpoint."
             )
         own = (_parameter(name, each) for each in parameters[1:])
         self._parameters = tuple(filter(None, own))
         DEFINED[name] = self
 
     def __call__(self, *unit: Any, **parameters: Any) -> Any:
-        """With a function or a module, run on that. With parameters alone, give an item for a list."""
+        """Run on a function or a module. With parameters alone, give an item for a list."""
         if unit:
             return self._function(*unit, **parameters)
         words = []
@@ -174,5 +175,5 @@ def function_pass(function: Callable[[Function], object] | Callable[..., object]
 
 
 def module_pass(function: Callable[[Module], object] | Callable[..., object]) -> PythonPass:
-    """The same as `function_pass`, for one that is given the `px.ir.Module`, and may edit it all."""
+    """The same as `function_pass`, for one that is given the whole `px.ir.Module`."""
     return PythonPass(function, "module")

@@ -3,7 +3,6 @@
 import itertools
 import sys
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, SupportsIndex
 
 from passexplorer.engine.limits import Limits

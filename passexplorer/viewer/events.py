@@ -53,7 +53,7 @@ def remarks(run: Recording, steps: range, function: str | None) -> list[Remark]:
                 "where": owner,
                 "function": each.function,
                 "message": message,
-                "details": in_words(details_of(each) or ""),
+                "details": in_words(details_of(each)),
                 "hotness": each.hotness,
                 "mentions": mentions,
                 "callee": said.get("Callee", "") * (name == "inline" and "Cost" in said),

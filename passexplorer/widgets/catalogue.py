@@ -1,8 +1,7 @@
 """The registry as a list that can be searched."""
 
 import html
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 
 import ipywidgets as w
 

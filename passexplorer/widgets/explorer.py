@@ -1,7 +1,6 @@
 """The Explorer: one session, the controls that show it, and traits that show it to Python."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, SupportsIndex
 
 import ipywidgets as w

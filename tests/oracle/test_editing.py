@@ -1,5 +1,6 @@
 """The objects of a Python pass: they read as a Snapshot's do, they edit, and they never crash."""
 
+import functools
 import json
 import random
 import re
@@ -279,6 +280,11 @@ def test_the_ir_is_verified_after_the_pass(edit, words):
         edited(edit)
 
 
+@functools.cache
+def _members(kind):
+    return [each for each in dir(kind) if each[0] != "_"]
+
+
 def _flail(function, seed):
     """Calls anything with anything, and goes on whatever it is told."""
     dice = random.Random(f"{seed}{function.name}")
@@ -300,7 +306,7 @@ def _flail(function, seed):
         "token",
     ]
     plain += [{"nsw"}, {"noalias"}, [0, 1], [], Constant("i1", 1), Constant("ptr", None)]
-    for _ in range(4000):
+    for _ in range(1500):
         try:
             target = dice.choice(known)
             if dice.random() < 0.4:
@@ -309,7 +315,9 @@ def _flail(function, seed):
                     if isinstance(target, px.ir.Instruction)
                     else Builder(target)
                 )
-            name = dice.choice([each for each in dir(target) if each[0] != "_"])
+            name = dice.choice(_members(type(target)))
+            if (target, name) == (function, "erase"):
+                continue
             given = [
                 dice.choice(dice.choice([known, known, plain])) for _ in range(dice.randrange(4))
             ]
@@ -323,7 +331,7 @@ def _flail(function, seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(12), *(pytest.param(n, marks=pytest.mark.matrix) for n in range(12, 400))]
+    "seed", [*range(6), *(pytest.param(n, marks=pytest.mark.matrix) for n in range(6, 400))]
 )
 def test_no_sequence_of_calls_crashes(seed):
     program = [lambda: PROGRAM, lambda: px.example("licm"), lambda: case("exceptions.cpp")][

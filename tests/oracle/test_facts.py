@@ -254,7 +254,7 @@ def test_remarks_keep_what_llvm_gave():
     assert [(a["key"], a["value"], a["line"], a["column"]) for a in remark.arguments][-1] == (
         *("ClobberedBy", "store", 3, 10),
     )
-    assert trace.remarks.hotness.isna().all()
+    assert "hotness" not in trace.remarks
 
 
 def test_remarks_have_hotness_where_there_is_a_profile():

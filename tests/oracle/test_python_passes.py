@@ -244,5 +244,5 @@ def test_what_cannot_be_copied_is_named():
     def locking(function):
         lock.acquire()
 
-    with pytest.raises(px.PipelineError, match="cannot be copied.* It uses lock"):
+    with pytest.raises(px.PipelineError, match=r"cannot be copied.* It uses lock"):
         px.run(PROGRAM, [locking])

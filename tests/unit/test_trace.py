@@ -51,6 +51,8 @@ def test_tables_are_typed_with_rows_or_without(pipeline):
         "line": "Int64",
         "message": "str",
         "source_name": "str",
+        **{"file": "str", "column": "Int64", "identifier": "str", "details": "str"},
+        "arguments": "object",
     }
     assert trace._repr_html_()
 
