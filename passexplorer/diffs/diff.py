@@ -2,6 +2,7 @@
 
 import functools
 import html
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from passexplorer import markup
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.structure import GraphKind
 from passexplorer.analysis.symbols import readable
+from passexplorer.diffs import picture
 from passexplorer.diffs.graphs import graph_diff
 from passexplorer.diffs.sections import Differences, Row, Section
 from passexplorer.graphs.graph import Graph
@@ -16,7 +18,6 @@ from passexplorer.markup import counted
 from passexplorer.progress import progress
 
 _CONTEXT = 3
-_BACKGROUNDS = {"+": "#dafbe1", "-": "#ffebe9", "@": "#ddeafb", " ": "transparent"}
 
 
 def _hunks(rows: list[Row]) -> Iterator[list[Row]]:
@@ -56,16 +57,21 @@ class Changes(NamedTuple):
         )
         return f"{counts}, all in what is hidden by default" if self.is_all_hidden else counts
 
-    def html(self) -> str:
-        """The hunks, for a cell's output."""
+    def lines(self) -> list[tuple[str, str]]:
+        """The tag and the text of each line of the hunks. What leads a hunk has the tag "@"."""
         lines: list[tuple[str, str]] = []
         titles = readable(*(section.title for section in self.sections))
         for title, (_, rows, _) in zip(titles, self.sections, strict=True):
             for index, hunk in enumerate(_hunks(rows)):
                 lines.append(("@", "\N{MIDLINE HORIZONTAL ELLIPSIS}" if index else title))
                 lines += ((row.tag, f"{row.tag} {row.line.text}") for row in hunk)
+        return lines
+
+    def html(self) -> str:
+        """The hunks, for a cell's output."""
+        lines = self.lines()
         shown = "".join(
-            f'<div style="{markup.CODE};padding:0 12px;background:{_BACKGROUNDS[tag]}">'
+            f'<div style="{markup.CODE};padding:0 12px;background:{picture.FILLS[tag]}">'
             f"{html.escape(text[: markup.WIDEST_LINE])}</div>"
             for tag, text in lines[: markup.MOST_LINES]
         )
@@ -142,6 +148,19 @@ class Diff:
         """Both post-dominator trees in one picture, marked as in `cfg`."""
         return self._graph("postdomtree", function, names_only=names_only)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write all of it as a picture, to a file whose name ends in .svg, .png or .pdf.
+
+        Long lines are wrapped, and a long PDF has several pages.
+        """
+        picture.save(path, self._title, self._changes.summary, self._changes.lines())
+
+    @property
+    def _title(self) -> str:
+        if (step := self._a.step_that_leads_to(self._b)) is not None:
+            return f"Changes in step {step}"
+        return f"From {self._a.when.removeprefix('at ')} to {self._b.when.removeprefix('at ')}"
+
     def __bool__(self) -> bool:
         return bool(self._changes.sections)
 
@@ -152,7 +171,5 @@ class Diff:
         return f"<Diff from {self._a.when} to {self._b.when}: {self._changes.summary}>"
 
     def _repr_html_(self) -> str:
-        title = f"From {self._a.when} to {self._b.when}"
-        if (step := self._a.step_that_leads_to(self._b)) is not None:
-            title = f"Changes in step {step}"
-        return markup.output(markup.heading(title, self._changes.summary), self._changes.html())
+        heading = markup.heading(self._title, self._changes.summary)
+        return markup.output(heading, self._changes.html())

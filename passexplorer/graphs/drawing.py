@@ -6,27 +6,29 @@ import itertools
 import math
 import textwrap
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import graphviz
 
 from passexplorer.graphs.parts import MARK, Edge, Node
 from passexplorer.ir.syntax import split_at_operands
 
-_POINTS = 11
+POINTS = 11
 # Graphviz measures text with whatever fonts the machine has, so cells get their size from these.
-_CHARACTER_WIDTH = 0.605 * _POINTS
-_LINE_HEIGHT = 1.2 * _POINTS
-_PADDING = 4
+CHARACTER_WIDTH = 0.605 * POINTS
+LINE_HEIGHT = 1.2 * POINTS
+PADDING = 4
 _WIDEST_LINE = 56
 _MOST_LINES = 200
 _MOST_PARTS = 10
 _INDENT = " " * 4
-_INK, _BORDER, _PAPER, _BAND = "#1f2328", "#57606a", "#ffffff", "#ddeafb"
+INK, BORDER, PAPER, _BAND = "#1f2328", "#57606a", "#ffffff", "#ddeafb"
 _GREEN, _RED, _AMBER, _PURPLE = "#1a7f37", "#cf222e", "#9a6700", "#8250df"
 _LOOP_FILL, _LOOP_BORDER = "#f7f3fe", "#cdb8f2"
 _BRANCH_COLOURS = {"true": _GREEN, "false": _RED}
-_LINE_FILLS = {"+": "#e6ffec", "-": "#ffebe9", " ": _PAPER}
+_LINE_FILLS = {"+": "#e6ffec", "-": "#ffebe9", " ": PAPER}
 # For each change: the border, and the band behind the name.
 _LOOKS = {
     "new": (_GREEN, "#aceebb"),
@@ -39,7 +41,27 @@ _HEATS = ("#fb8f4426", "#fb8f4459", "#fb8f448c", "#fb8f44cc")
 _EDGE_MARKS = {"new": "+", "deleted": "\N{MINUS SIGN}"}
 
 
-def _printable(text: str) -> str:
+class Cell(NamedTuple):
+    """Lines of text on one colour. A node is drawn as a column of these."""
+
+    lines: list[str]
+    fill: str
+    is_bold: bool = False
+    is_centred: bool = False
+
+    @property
+    def width(self) -> int:
+        """In points."""
+        return round(max(map(len, self.lines)) * CHARACTER_WIDTH) + 2 * PADDING + 2
+
+    @property
+    def height(self) -> int:
+        """In points."""
+        return round(len(self.lines) * LINE_HEIGHT) + 2 * PADDING
+
+
+def printable(text: str) -> str:
+    """With an escape, as IR has them, for each character that cannot be seen."""
     return "".join(c if c.isprintable() else f"\\{ord(c):02X}" for c in text)
 
 
@@ -49,27 +71,30 @@ def _escape(text: str) -> str:
 
 
 @functools.lru_cache(2**14)
-def _wrap(line: str) -> list[str]:
-    """Breaks a line between operands where it can."""
+def wrapped(line: str) -> list[str]:
+    """All of a line, broken between operands where it can be."""
     lines = [""]
-    for operand in split_at_operands(_printable(line)):
+    for operand in split_at_operands(printable(line)):
         if len(lines[-1] + operand.rstrip()) > _WIDEST_LINE and lines[-1].strip():
             lines.append(_INDENT)
         lines[-1] += operand
     wrapper = textwrap.TextWrapper(_WIDEST_LINE, subsequent_indent=_INDENT, break_on_hyphens=False)
     # A phi's [ value, block ] breaks at its comma or not at all.
     glued = (each.replace("[ ", "[\0").replace(" ]", "\0]") for each in lines)
-    parts = [part.replace("\0", " ") for each in glued for part in wrapper.wrap(each)]
-    parts = parts or ["(unnamed)"]
+    return [part.replace("\0", " ") for each in glued for part in wrapper.wrap(each)]
+
+
+def _wrap(line: str) -> list[str]:
+    parts = wrapped(line) or ["(unnamed)"]
     return parts if len(parts) <= _MOST_PARTS else [*parts[: _MOST_PARTS - 1], f"{_INDENT}..."]
 
 
-def _cell(lines: list[str], attributes: str, *, bold: bool = False) -> str:
-    width = round(max(map(len, lines)) * _CHARACTER_WIDTH) + 2 * _PADDING + 2
-    height = round(len(lines) * _LINE_HEIGHT) + 2 * _PADDING
-    text = "".join(f"{_escape(line)}<br/>" for line in lines)
-    text = f"<b>{text}</b>" if bold else text
-    return f'<tr><td width="{width}" height="{height}" {attributes}>{text}</td></tr>'
+def _row(cell: Cell) -> str:
+    text = "".join(f"{_escape(line)}<br/>" for line in cell.lines)
+    text = f"<b>{text}</b>" if cell.is_bold else text
+    align = "" if cell.is_centred else 'align="left" balign="left"'
+    size = f'width="{cell.width}" height="{cell.height}"'
+    return f'<tr><td {size} bgcolor="{cell.fill}" {align}>{text}</td></tr>'
 
 
 def _heading(node: Node) -> str:
@@ -83,36 +108,55 @@ def _shown(node: Node) -> tuple[str, ...]:
     return (*lines[:half], f"  ... {len(lines) - 2 * half:,} lines ...", *lines[-half:])
 
 
+def _notes(notes: tuple[str, ...]) -> list[Cell]:
+    return [
+        Cell(lines, _MARKED_FILL if note.startswith(MARK) else _NOTE_FILL)
+        for note in notes
+        if (lines := [part for line in note.split("\n") for part in wrapped(line)])
+    ]
+
+
+@functools.lru_cache(2**10)
+def _body(lines: tuple[str, ...], *, is_diff: bool) -> list[Cell]:
+    runs = itertools.groupby(lines, lambda line: line[0] if is_diff else " ")
+    return [Cell([p for line in run for p in _wrap(line)], _LINE_FILLS[tag]) for tag, run in runs]
+
+
+def cells_of(node: Node) -> tuple[list[Cell], list[Cell], list[Cell], list[Cell]]:
+    """Its heading, the notes above, its lines, and the notes below."""
+    _, band = _LOOKS.get(node.change, (BORDER, PAPER if node.faint else _BAND))
+    band = _HEATS[math.ceil(node.heat * len(_HEATS)) - 1] if node.heat else band
+    heading = Cell(_wrap(_heading(node)), band, not node.faint, not node.lines)
+    body = _body(_shown(node), is_diff=bool(node.change))
+    return [heading], _notes(node.above), body, _notes(node.below)
+
+
+def border_of(node: Node) -> tuple[str, bool]:
+    """Its colour, and whether it is dashed."""
+    return _LOOKS.get(node.change, (BORDER,))[0], node.faint or node.change == "deleted"
+
+
 def drawn_lines(node: Node) -> list[str]:
     """Each line of text in a node's picture, from the top."""
-    lines = (_heading(node), *node.above, *_shown(node), *node.below)
-    return [part for line in lines for part in _wrap(line)]
-
-
-def _notes(notes: tuple[str, ...]) -> str:
-    fills = (_MARKED_FILL if note.startswith(MARK) else _NOTE_FILL for note in notes)
-    looks = (f'bgcolor="{fill}" align="left" balign="left"' for fill in fills)
-    return "".join(_cell(_wrap(note), look) for note, look in zip(notes, looks, strict=True))
+    return [line for cells in cells_of(node) for cell in cells for line in cell.lines]
 
 
 def _label(node: Node) -> str:
-    border, band = _LOOKS.get(node.change, (_BORDER, _PAPER if node.faint else _BAND))
-    band = _HEATS[math.ceil(node.heat * len(_HEATS)) - 1] if node.heat else band
-    align = 'align="left" balign="left"' if node.lines else ""
-    rows = _cell(_wrap(_heading(node)), f'bgcolor="{band}" {align}', bold=not node.faint)
-    rows += _notes(node.above)
-    for tag, run in itertools.groupby(_shown(node), lambda line: line[0] if node.change else " "):
-        wrapped = [part for line in run for part in _wrap(line)]
-        rows += _cell(wrapped, f'bgcolor="{_LINE_FILLS[tag]}" {align}')
-    rows += _notes(node.below)
-    style = 'style="dashed"' if node.faint or node.change == "deleted" else ""
+    border, is_dashed = border_of(node)
+    rows = "".join(_row(cell) for cells in cells_of(node) for cell in cells)
+    style = 'style="dashed"' if is_dashed else ""
     return (
-        f'<<table border="1" cellborder="0" cellspacing="0" cellpadding="{_PADDING}" '
+        f'<<table border="1" cellborder="0" cellspacing="0" cellpadding="{PADDING}" '
         f'color="{border}" {style}>{rows}</table>>'
     )
 
 
-def _arrows(edges: list[Edge]) -> list[Edge]:
+def _blank(width: int, height: int) -> str:
+    cell = f'<td width="{width}" height="{height}" bgcolor="{PAPER}"></td>'
+    return f'<<table border="0" cellspacing="0" cellpadding="0"><tr>{cell}</tr></table>>'
+
+
+def arrows(edges: list[Edge]) -> list[Edge]:
     """One arrow for all the cases of a switch that lead to the same block."""
     alike: defaultdict[Edge, list[Edge]] = defaultdict(list)
     for edge in edges:
@@ -127,7 +171,8 @@ def _arrows(edges: list[Edge]) -> list[Edge]:
     ]
 
 
-def _look(edge: Edge) -> dict[str, str]:
+def look_of(edge: Edge) -> dict[str, str]:
+    """Its attributes in DOT."""
     look: dict[str, str] = {}
     colour = _PURPLE if edge.back else None if edge.change else _BRANCH_COLOURS.get(edge.label)
     if edge.back:
@@ -145,35 +190,43 @@ def _look(edge: Edge) -> dict[str, str]:
     return look | ({"color": colour, "fontcolor": colour} if colour else {})
 
 
-def _add_nodes(dot: graphviz.Digraph, nodes: list[tuple[int, Node]], depth: int = 0) -> None:
+def _add_nodes(
+    dot: graphviz.Digraph, nodes: list[tuple[int, Node]], labels: list[str], depth: int = 0
+) -> None:
     """Adds the nodes, with a box around each loop."""
     loops: defaultdict[int, list[tuple[int, Node]]] = defaultdict(list)
     for position, node in nodes:
         if len(node.loops) > depth:
             loops[node.loops[depth]].append((position, node))
         else:
-            dot.node(f"n{position}", _label(node))
+            dot.node(f"n{position}", labels[position])
     for members in loops.values():
         with dot.subgraph(name=f"cluster_{depth}_{members[0][0]}") as box:
             box.attr(label="loop", labeljust="l", fontcolor=_PURPLE, margin="10")
             box.attr(style="rounded,filled", color=_LOOP_BORDER, fillcolor=_LOOP_FILL)
-            _add_nodes(box, members, depth + 1)
+            _add_nodes(box, members, labels, depth + 1)
 
 
-def to_dot(nodes: list[Node], edges: list[Edge], *, across: bool) -> str:
-    """A graph that flows down the page or, with `across`, from left to right."""
-    font = {"fontname": "Courier", "fontsize": str(_POINTS), "fontcolor": _INK}
+def to_dot(
+    nodes: list[Node], edges: list[Edge], *, across: bool, sizes: Sequence[tuple[int, int]] = ()
+) -> str:
+    """A graph that flows down the page or, with `across`, from left to right.
+
+    With `sizes`, each node is a blank of that width and height.
+    """
+    font = {"fontname": "Courier", "fontsize": str(POINTS), "fontcolor": INK}
     spacing = (
         {"nodesep": "0.12", "ranksep": "0.7"} if across else {"nodesep": "0.3", "ranksep": "0.3"}
     )
     dot = graphviz.Digraph(
         graph_attr={"rankdir": "LR" if across else "TB", "pad": "0.15", **spacing, **font},
         node_attr={"shape": "plain", **font},
-        edge_attr={"color": _BORDER, "arrowsize": "0.75", **font},
+        edge_attr={"color": BORDER, "arrowsize": "0.75", **font},
     )
-    _add_nodes(dot, list(enumerate(nodes)))
-    for edge in _arrows(edges):
+    labels = [_blank(*size) for size in sizes] or [*map(_label, nodes)]
+    _add_nodes(dot, list(enumerate(nodes)), labels)
+    for edge in arrows(edges):
         ends = [f"n{edge.source}", f"n{edge.target}"]
         # A back edge is laid out as if it pointed down, which keeps a header above its loop.
-        dot.edge(*(ends[::-1] if edge.back else ends), **_look(edge))
+        dot.edge(*(ends[::-1] if edge.back else ends), **look_of(edge))
     return str(dot.source)

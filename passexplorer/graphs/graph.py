@@ -3,8 +3,10 @@
 import base64
 import functools
 import html
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -12,14 +14,15 @@ from passexplorer import markup
 from passexplorer.engine import pool
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import RunError
-from passexplorer.frames import frame
+from passexplorer.frames import TEXT, frame
+from passexplorer.graphs import saving
 from passexplorer.graphs.drawing import to_dot
+from passexplorer.graphs.notes import with_notes
 from passexplorer.graphs.parts import Edge, Node
+from passexplorer.graphs.svg import MONOSPACE
 
 GRAPHVIZ = "passexplorer.engine.graphviz_jobs"
 _LAYOUT_LIMITS = Limits(seconds=60)
-# Graphviz lays text out in Courier. These have the same width, and are easier on the eye.
-_MONOSPACE = "Menlo,'DejaVu Sans Mono','Liberation Mono','Courier New',monospace"
 
 
 class Graph:
@@ -43,10 +46,14 @@ class Graph:
     def nodes(self) -> pd.DataFrame:
         """A row for each node: its `name` (without % or @) and the `text` inside it.
 
-        A graph diff also has `change`: same, new, changed or deleted.
+        A graph diff also has `change`: same, new, changed or deleted. An annotated graph also has
+        `notes`.
         """
-        rows = ((node.name, "\n".join(node.lines), node.change) for node in self._parts[0])
-        return self._table(rows, {"name": str, "text": str})
+        nodes = self._parts[0]
+        rows = ((node.name, "\n".join(node.lines), node.change) for node in nodes)
+        table = self._table(rows, {"name": str, "text": str})
+        notes = ["\n".join((*node.above, *node.below)) for node in nodes]
+        return table.assign(notes=pd.array(notes, dtype=TEXT)) if any(notes) else table
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -68,7 +75,25 @@ class Graph:
     @property
     def svg(self) -> str:
         """The picture. Raises `RunError` if laying it out takes over a minute."""
-        return _draw(self.dot)
+        return draw(self.dot)
+
+    def annotate(self, notes: Mapping[Any, object], *, below: bool = False) -> "Graph":
+        """A new Graph with notes on some nodes, as in `annotate({"entry": "in: {x}"})`.
+
+        A key is a node's name, with or without % or @, or a Block or a Function. A note is text, or
+        any value to show as text. It goes under the node's name or, with `below`, at its foot.
+        """
+        return self._with_nodes(with_notes(self._parts[0], notes, self.title, below=below))
+
+    def _with_nodes(self, nodes: list[Node]) -> "Graph":
+        return with_parts(self, nodes, self._parts[1])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it to a file whose name ends in .svg, .png, .pdf or .dot."""
+        if saving.format_of(path, "A graph", (*saving.PICTURES, "dot")) == "dot":
+            saving.write_text(path, self.dot)
+        else:
+            saving.write_picture(path, self.svg, self.title)
 
     def __repr__(self) -> str:
         nodes, edges = self._parts
@@ -94,14 +119,18 @@ def with_parts(graph: Graph, nodes: list[Node], edges: list[Edge]) -> Graph:
     return Graph(graph.title, nodes, edges, across=graph._across)  # noqa: SLF001
 
 
-def picture_html(title: str, svg: str) -> str:
+def image_html(title: str, svg: str) -> str:
     """As an image, since an untrusted notebook drops inline SVG."""
     data = base64.b64encode(svg.encode()).decode()
-    return markup.output(
-        markup.heading(title),
+    return (
         f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(title)}" '
-        'style="max-width:100%;border-radius:6px">',
+        'style="max-width:100%;border-radius:6px">'
     )
+
+
+def picture_html(title: str, svg: str) -> str:
+    """A picture under its title."""
+    return markup.output(markup.heading(title), image_html(title, svg))
 
 
 def graph_html(graph: Graph) -> str:
@@ -110,10 +139,11 @@ def graph_html(graph: Graph) -> str:
 
 
 @functools.lru_cache(32)
-def _draw(dot: str) -> str:
+def draw(dot: str) -> str:
+    """Some DOT, laid out as SVG."""
     outcome = pool.call(GRAPHVIZ, "draw", dot, limits=_LAYOUT_LIMITS, doing="Laying out the graph")
     if outcome.limit_passed:
         raise RunError(f"Laying out the graph {outcome.limit_passed}. Try names_only=True.")
     svg: str = outcome.value("Laying out the graph")
     svg = re.sub(r"<!--.*?-->\n?", "", svg[svg.index("<svg") :], flags=re.DOTALL)
-    return svg.replace('font-family="Courier,monospace"', f'font-family="{_MONOSPACE}"')
+    return svg.replace('font-family="Courier,monospace"', f'font-family="{MONOSPACE}"')

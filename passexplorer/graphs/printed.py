@@ -1,9 +1,11 @@
 """Graphs that LLVM's own printers wrote. The DOT is LLVM's; the tables are read from it."""
 
+import copy
 import functools
 import re
 
 from passexplorer.engine import pool
+from passexplorer.graphs.drawing import wrapped
 from passexplorer.graphs.graph import GRAPHVIZ, Graph
 from passexplorer.graphs.parts import Edge, Node
 
@@ -24,11 +26,17 @@ class PrintedGraph(Graph):
         self.dot = dot
 
     @functools.cached_property
-    def _parts(self) -> tuple[list[Node], list[Edge]]:  # type: ignore[override]
+    def _printed(self) -> tuple[str, dict[str, str], list[tuple[str, str, str]]]:
+        """The DOT without notes, each node's label, and the edges."""
         labels, links = pool.call(GRAPHVIZ, "parse", self.dot).value("Reading the graph")
         # In the order in which they are defined, which is not that in which they are met.
         order = dict.fromkeys([*_DEFINED.findall(self.dot), *labels])
-        records = {key: _read_record(labels[key]) for key in order if key in labels}
+        return self.dot, {key: labels[key] for key in order if key in labels}, links
+
+    @functools.cached_property
+    def _parts(self) -> tuple[list[Node], list[Edge]]:  # type: ignore[override]
+        _, labels, links = self._printed
+        records = {key: _read_record(label) for key, label in labels.items()}
         position = {key: index for index, key in enumerate(records)}
         nodes = [Node(_name(lines), tuple(lines[1:])) for lines, _ in records.values()]
         edges = [
@@ -36,6 +44,40 @@ class PrintedGraph(Graph):
             for source, target, port in links
         ]
         return nodes, edges
+
+    def _with_nodes(self, nodes: list[Node]) -> Graph:
+        """LLVM's own DOT, and after it a new label for each node that has notes."""
+        dot, labels, _ = self._printed
+        relabelled = "".join(
+            f"\t{_quoted(key)} [shape=record,label={_quoted(_with_fields(label, node))}];\n"
+            for (key, label), node in zip(labels.items(), nodes, strict=True)
+            if node.above or node.below
+        )
+        graph = copy.copy(self)
+        vars(graph).update(dot=f"{dot[: dot.rindex('}')]}{relabelled}}}\n")
+        vars(graph).update(_parts=(nodes, self._parts[1]))
+        return graph
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '\\"') + '"'
+
+
+def _field(note: str) -> str:
+    """A note as a field of a record, in which Graphviz reads both escapes and entities."""
+    lines = (part for line in note.split("\n") for part in wrapped(line))
+    plain = (re.sub(r"[\\{}|<> ]", r"\\\g<0>", line.replace("&", "&amp;")) for line in lines)
+    return "|" + "".join(f"{line}\\l" for line in plain)
+
+
+def _with_fields(label: str, node: Node) -> str:
+    """A record with notes after its first field, and ahead of the ports that edges leave from."""
+    inner = label[1:-1] if label.startswith("{") else label
+    marks = [(token[3], token.start()) for token in _RECORD_TOKEN.finditer(inner) if token[3]]
+    foot = next((at - 1 for mark, at in marks if mark == "{" and at), len(inner))
+    head = next((at for mark, at in marks if mark == "|"), foot)
+    above, below = ("".join(map(_field, notes)) for notes in (node.above, node.below))
+    return f"{{{inner[:head]}{above}{inner[head:foot]}{below}{inner[foot:]}}}"
 
 
 def _name(lines: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, SupportsIndex, overload
 
@@ -18,7 +18,7 @@ from passexplorer.inputs.program import Program
 from passexplorer.markup import counted
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Document
-from passexplorer.trace import display, saving
+from passexplorer.trace import display, saving, slides
 from passexplorer.trace.snapshot import Snapshot, state_of
 from passexplorer.trace.step import Step
 from passexplorer.viewer import export
@@ -223,6 +223,25 @@ class Trace:
         many as fit, or those that `functions` names; and it says so.
         """
         export.write_page(self._recording, path, functions)
+
+    def to_pdf(
+        self,
+        path: str | Path,
+        function: str | None = None,
+        steps: Iterable[SupportsIndex] | None = None,
+        *,
+        names_only: bool = False,
+    ) -> None:
+        """Write a function's CFG as a PDF with a page a step, in which blocks keep their places.
+
+        `steps` are Steps or their numbers, such as `trace[10:40]`; or else all. The first page has
+        the function as the first of them was given it. Each later page marks what one step changed.
+        A step that leaves the function's blocks as they were has no page.
+        """
+        if not isinstance(steps, Iterable | None):
+            raise InputError(f"steps takes several, as in trace[10:40] or [5], not {steps!r}.")
+        numbers = range(len(self)) if steps is None else {self[each].number for each in steps}
+        slides.save(self._recording, path, function, sorted(numbers), names_only=names_only)
 
     def save(self, path: str | Path) -> None:
         """Write it as one file, such as "run.pxtrace", which `px.read_trace` opens anywhere.

@@ -1,0 +1,52 @@
+"""Writes pictures to files, in the format that a file's name asks for."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from passexplorer import files
+from passexplorer.errors import InputError
+from passexplorer.progress import progress
+
+PICTURES = ("svg", "png", "pdf")
+AnyPath = str | os.PathLike[str]
+
+
+def format_of(path: AnyPath, what: str, formats: Sequence[str] = PICTURES) -> str:
+    """Raises `InputError` unless the name ends in one of `formats`."""
+    is_path = isinstance(path, str | os.PathLike)
+    if is_path and (ending := Path(path).suffix[1:].lower()) in formats:
+        return ending
+    *others, last = (f".{each}" for each in formats)
+    endings = f"{', '.join(others)} or {last}" if others else last
+    given = os.fspath(path) if is_path else path
+    raise InputError(f"{what} is saved to a file whose name ends in {endings}, not to {given!r}.")
+
+
+def write_text(path: AnyPath, text: str) -> None:
+    """In UTF-8."""
+    with files.writing(os.fspath(path)) as file:
+        file.write(text.encode())
+
+
+def write_pages(path: AnyPath, pages: Iterable[str], title: str) -> None:
+    """A PDF with a page for each SVG."""
+    # Matplotlib is slow to import.
+    from passexplorer.graphs import painting
+
+    with files.writing(os.fspath(path)) as file, progress("Painting the pages"):
+        painting.write_pdf(file, pages, title)
+
+
+def write_picture(path: AnyPath, svg: str, title: str) -> None:
+    """As SVG, PNG or PDF."""
+    ending = format_of(path, "A picture")
+    if ending == "svg":
+        write_text(path, svg)
+    elif ending == "pdf":
+        write_pages(path, [svg], title)
+    else:
+        from passexplorer.graphs import painting
+
+        with files.writing(os.fspath(path)) as file, progress("Painting the picture"):
+            painting.write_png(file, svg)
