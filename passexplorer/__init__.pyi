@@ -5,6 +5,8 @@ from .errors import Error as Error
 from .errors import InputError as InputError
 from .errors import PipelineError as PipelineError
 from .errors import RunError as RunError
+from .flow.solution import Solution as Solution
+from .flow.solver import dataflow as dataflow
 from .graphs.graph import Graph as Graph
 from .inputs.loading import example as example
 from .inputs.loading import from_source as from_source

@@ -1,5 +1,6 @@
 """The graphs and control-flow tables of recorded IR, from LLVM's own edges and analyses."""
 
+from dataclasses import replace
 from typing import Literal
 
 import pandas as pd
@@ -29,27 +30,34 @@ def flow_of(blocks: list[BlockText]) -> llvm.Flow:
     return llvm.flow(_successors(blocks))
 
 
-def _node(block: BlockText, *, names_only: bool, loops: tuple[int, ...] = ()) -> Node:
+def _node(block: BlockText, *, names_only: bool) -> Node:
     lines = () if names_only else block.instruction_lines()
-    return Node(block.name, tuple(line.removeprefix("  ") for line in lines), block.id, loops=loops)
+    return Node(block.name, tuple(line.removeprefix("  ") for line in lines), block.id)
+
+
+def cfg_of(title: str, nodes: list[Node], targets: list[list[tuple[int, str]]]) -> Graph:
+    """A CFG with its loops found, from the position and label of each node's successors."""
+    flow = llvm.flow(tuple(tuple(target for target, _ in own) for own in targets))
+    back = set(flow.back_edges)
+    headers: list[tuple[int, ...]] = [()] * len(nodes)
+    for members in flow.loops:
+        for member in members:
+            headers[member] += (nodes[members[0]].key,)
+    nodes = [replace(node, loops=inside) for node, inside in zip(nodes, headers, strict=True)]
+    edges = [
+        Edge(source, target, label, (source, target) in back)
+        for source, own in enumerate(targets)
+        for target, label in own
+    ]
+    return Graph(title, nodes, edges)
 
 
 def _cfg(function: str, blocks: list[BlockText], *, names_only: bool) -> Graph:
     """The control-flow graph."""
-    flow = flow_of(blocks)
-    back = set(flow.back_edges)
-    headers: list[tuple[int, ...]] = [()] * len(blocks)
-    for members in flow.loops:
-        for member in members:
-            headers[member] += (blocks[members[0]].id,)
-    pairs = zip(blocks, headers, strict=True)
-    nodes = [_node(block, names_only=names_only, loops=inside) for block, inside in pairs]
-    edges = [
-        Edge(source, target, label, (source, target) in back)
-        for source, (block, targets) in enumerate(zip(blocks, _successors(blocks), strict=True))
-        for target, (_, label) in zip(targets, block.successors, strict=True)
-    ]
-    return Graph(f"CFG of {function}", nodes, edges)
+    position = {block.id: index for index, block in enumerate(blocks)}
+    targets = [[(position[key], label) for key, label in block.successors] for block in blocks]
+    nodes = [_node(block, names_only=names_only) for block in blocks]
+    return cfg_of(f"CFG of {function}", nodes, targets)
 
 
 def _tree(function: str, blocks: list[BlockText], *, post: bool, names_only: bool) -> Graph:
