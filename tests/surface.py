@@ -13,7 +13,7 @@ import passexplorer as px
 from passexplorer import course
 
 # Users get these from the product, and never call their constructors.
-_GIVEN = {"Comparison", "Diff", "Graph", "Program", "Snapshot", "Step", "Trace"}
+_GIVEN = {"Comparison", "Diff", "Graph", "Program", "Snapshot", "Solution", "Step", "Trace"}
 _PROTOCOLS = {"__len__", "__getitem__", "__iter__", "__index__", "__bool__", "_repr_html_"}
 
 
@@ -41,6 +41,9 @@ def _samples():
         "Program": program,
         "RunError": px.RunError("It failed."),
         "Snapshot": trace.final,
+        "Solution": px.dataflow(
+            trace.final.function("hoist"), lambda _, value: value, max, initial=0, boundary=1
+        ),
         "Step": trace[0],
         "Target": px.Target(),
         "Trace": trace,
@@ -80,6 +83,8 @@ def _tables(samples):
         "Snapshot.loops": final.loops("hoist"),
         "Snapshot.opcodes": final.opcodes("hoist"),
         "Snapshot.spills": machine.spills("hoist"),
+        "Solution.iterations": samples["Solution"].iterations,
+        "Solution.table": samples["Solution"].table,
         "Step.remarks": trace[0].remarks,
         "Trace.evaluate": px.run(px.example("sccp"), "mem2reg").evaluate("f", 1),
         "Trace.history": trace.history("hoist", "%mul"),

@@ -37,7 +37,7 @@ def copied(value: Any) -> Any:
 
 def is_same(a: Any, b: Any) -> bool:
     """Whether they are equal. A NumPy array of bits is, if all of it is."""
-    equal = a is b or a == b
+    equal: Any = a is b or a == b
     return bool(equal.all() if hasattr(equal, "all") else equal)
 
 
@@ -100,7 +100,7 @@ def never_settles(record: Iterations, block: int) -> InputError:
         # It only hears of another block's changes.
         side, values = not side, [each.values[not side] for each in visits]
     last = values[-1]
-    if type(last).__eq__ is object.__eq__ and last is not values[-2]:
+    if inspect.getattr_static(last, "__eq__") is object.__eq__ and last is not values[-2]:
         cause = (
             f"Two {type(last).__name__} objects are never equal, so each visit looks like a "
             "change. Give the class an __eq__, or make it a dataclass."

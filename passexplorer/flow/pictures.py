@@ -117,7 +117,8 @@ class Pictures:
 
     def edits(self) -> Iterator[dict[int, str]]:
         """The `pieces` that each iteration replaces, by position; and last, those of the result."""
-        pieces, leaving = self.pieces(), []
+        pieces = self.pieces()
+        leaving: list[Node] = []
         for visit in [*self._visits, ()]:
             drawn: dict[int, str] = {}
             for node in [*leaving, *visit[:1]]:

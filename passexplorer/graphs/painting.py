@@ -36,7 +36,13 @@ _NARROWER = 0.975
 _NUMBER = re.compile(r"-?[\d.]+(?:e[-+]?\d+)?")
 _UNSEEN = ("svg", "g", "a", "title", "style")
 # Whatever the user has chosen for charts. Type 42 keeps the text of a PDF as text.
-_SETTINGS = {"pdf.fonttype": 42, "pdf.use14corefonts": False, "savefig.bbox": None}
+_SETTINGS = {
+    "pdf.fonttype": 42,
+    "pdf.use14corefonts": False,
+    "savefig.bbox": None,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+}
 
 _Attributes = dict[str, str]
 
@@ -103,7 +109,7 @@ class _Picture(Artist):
         """A figure of it alone, with `scale` pixels or points for each of its points."""
         self._scale = scale
         inches = [math.ceil(side * scale) / _POINTS_PER_INCH for side in (self.width, self.height)]
-        figure = Figure((inches[0], inches[1]), _POINTS_PER_INCH, layout="none")
+        figure = Figure((inches[0], inches[1]), _POINTS_PER_INCH)
         figure.add_artist(self)
         return figure
 

@@ -66,8 +66,9 @@ def _quoted(text: str) -> str:
 def _field(note: str) -> str:
     """A note as a field of a record, in which Graphviz reads both escapes and entities."""
     lines = (part for line in note.split("\n") for part in wrapped(line))
-    plain = (re.sub(r"[\\{}|<> ]", r"\\\g<0>", line.replace("&", "&amp;")) for line in lines)
-    return "|" + "".join(f"{line}\\l" for line in plain)
+    plain = (re.sub(r"[\\{}|<>]", r"\\\g<0>", line.replace("&", "&amp;")) for line in lines)
+    # It would drop a space that begins a line, or follows another.
+    return "|" + "".join(re.sub(r"(?<!\S) ", "&#160;", line) + "\\l" for line in plain)
 
 
 def _with_fields(label: str, node: Node) -> str:

@@ -10,7 +10,7 @@ MONOSPACE = "Menlo,'DejaVu Sans Mono','Liberation Mono','Courier New',monospace"
 CLOSING = "</svg>"
 
 
-def element(tag: str, content: str = "", **attributes: object) -> str:
+def element(tag: str, content: str = "", /, **attributes: object) -> str:
     """`content` is text. An attribute's name has _ for -, and one that is None is left out."""
     values = {k: round(v, 2) if isinstance(v, float) else v for k, v in attributes.items()}
     listed = "".join(

@@ -1,0 +1,78 @@
+"""A data-flow solution in JupyterLab, in an exported page, and in an untrusted notebook."""
+
+from urllib.parse import unquote
+
+import nbclient
+import nbconvert
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+SOLVE = """
+function = px.run(px.example("ssa"), "mem2reg").final.function()
+start = {"</script><img src=x onerror=hit=1>"}
+found = px.dataflow(function, lambda b, v: v | {b.name}, set.union, initial=set(), boundary=start)
+found
+"""
+
+
+@pytest.fixture(scope="module")
+def executed():
+    sources = (f"import passexplorer as px\n{SOLVE}", "found")
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    return nbclient.execute(nbformat.v4.new_notebook(cells=cells, metadata=kernel))
+
+
+def step_through(page):
+    stepper, other = page.locator("px-stepper").first, page.locator("px-stepper").last
+    status, image = stepper.get_by_role("status"), stepper.locator("img")
+    expect(page.locator("px-stepper [role=status]")).to_have_count(2)
+    expect(status).to_contain_text("The result, after")
+    stepper.get_by_role("button", name="Start").click()
+    expect(status).to_contain_text("The start")
+    size = image.bounding_box()
+    stepper.get_by_role("button", name="Next").click()
+    expect(status).to_contain_text("at entry: OUT changed")
+    page.keyboard.press("ArrowRight")
+    expect(status).to_contain_text("at while.cond: IN and OUT changed")
+    stepper.get_by_role("slider").fill("5")
+    stepper.get_by_role("slider").press("ArrowLeft")
+    stepper.get_by_role("button", name="Previous").click()
+    expect(status).to_contain_text("Iteration 3 of")
+    image.evaluate("image => image.decode()")
+    assert image.bounding_box()["height"] == size["height"]
+    expect(other.get_by_role("status")).to_contain_text("The result")
+    assert page.evaluate("window.hit") is None
+    return unquote(image.get_attribute("src").partition(",")[2])
+
+
+def test_in_jupyterlab(notebook, page, tmp_path):
+    opened = notebook(SOLVE, "found")
+    assert step_through(page) == opened.python("found.graph(3).svg")
+    page.screenshot(path=tmp_path / "stepping.png")
+
+
+def test_in_an_exported_page(page, executed, tmp_path):
+    # This template has the cells alone, and loads no script from the network.
+    body = nbconvert.HTMLExporter(template_name="basic").from_notebook_node(executed)[0]
+    page.set_content(body)
+    assert "▸ IN" in step_through(page)
+
+
+def test_in_an_untrusted_notebook(notebook, page, server, executed, tmp_path):
+    opened = notebook("")
+    nbformat.write(executed, server[1] / "untrusted.ipynb")
+    opened.command("docmanager:open", path="untrusted.ipynb")
+    page.wait_for_function(
+        "window.jupyterapp.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
+    )
+    output = page.locator(".jp-OutputArea-output", has_text="Forward data flow in collatz").first
+    expect(output.locator("img")).to_be_visible()
+    assert output.locator("img").evaluate("image => image.naturalWidth") > 100
+    output.get_by_text("The iterations as a table").click()
+    expect(output.locator("td", has_text="</script><img src=x").first).to_be_visible()
+    assert output.locator("button, input").count() == 0
+    assert "customElements" not in output.inner_text()
+    assert "pieces" not in output.inner_text()
+    page.screenshot(path=tmp_path / "untrusted.png")
