@@ -1,0 +1,208 @@
+"""What the data-flow notebooks say is true, and their exercises tell right from wrong."""
+
+import contextlib
+import functools
+import io
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from oracles import CASES, steps_named
+
+import passexplorer as px
+
+LIVENESS, REACHING, LATTICES = "04-liveness", "05-reaching-definitions", "06-lattices"
+_SOLUTION = re.compile(r"</summary>\s*(?:```python\n((?s:.*?))\n```|`(answer = .*?)`)")
+OTHER_C = """
+struct P { int x; double y; };
+int table[4], ask(int *);
+long another(struct P *p, unsigned char c, int n) {
+  int k = 2147483647, z = 0, unset;
+  _Bool b = 1;
+  switch (c) { case 1: case 2: k++; break; case 3: ask(&n); default: z = 5 / z; }
+  for (int i = 0; i < 4 && b; i++) p->y += table[i & 3] * 0.5 + (p == 0) + unset;
+  if (n == 7) for (;;) {}
+  return n > 3 ? k : z - 1L;
+}
+void second(void) {}
+"""
+
+
+def cells_of(stem):
+    return nbformat.read(Path(__file__).parents[2] / "notebooks" / f"{stem}.ipynb", 4).cells
+
+
+def run(stem, source=None):
+    """The notebook's names after its last cell. `source` takes the place of its C."""
+    names = {}
+    for cell in cells_of(stem):
+        if cell.cell_type == "code" and "px.Explorer(" not in cell.source:
+            code = cell.source
+            if source:
+                code = re.sub(r'(?s)source = """.*?"""', lambda _: f"source = {source!r}", code)
+            exec(code, names)
+    return names
+
+
+lesson = functools.cache(run)
+
+
+def names_of(values):
+    return {value.name for value in values}
+
+
+def verdict(stem, number, code=None):
+    """What an exercise says of this code in the place of its blank, or else of its solution."""
+    cells = cells_of(stem)
+    at = [i for i, c in enumerate(cells) if "exercise" in c.metadata.get("tags", [])][number - 1]
+    code = code or next(filter(None, _SOLUTION.search(cells[at + 1].source).groups()))
+    names = dict(lesson(stem))
+    with contextlib.redirect_stdout(io.StringIO()) as said:
+        exec(re.sub(r"answer = \.\.\..*", lambda _: code, cells[at].source), names)
+    return said.getvalue()
+
+
+def surely_set(meet, initial, boundary="set()"):
+    stores = "{i.operands[1] for i in b.instructions if i.opcode == 'store'}"
+    start = f"initial={initial}, boundary={boundary}"
+    return f"lambda f: px.dataflow(f, lambda b, v: v | {stores}, {meet}, {start})"
+
+
+ALL = "set(f.instructions)"
+# Right answers, and wrong ones with words of their objection.
+ANSWERS = {
+    (LIVENESS, 1): (
+        ["'steps.0 n.addr.0'", "liveness(collatz).IN['if.else']"],
+        {"['%n.addr.0']": "1 missing", "['%n', '%n.addr.0', '%steps.0']": "1 too many"},
+    ),
+    (LIVENESS, 2): (["3.0"], {"2": "", "4": ""}),
+    (LIVENESS, 3): (
+        ["lambda i, live: i in live or i.type == 'void' or i.opcode == 'call'"],
+        {
+            "lambda i, live: True": "adce deletes",
+            "lambda i, live: i in live": "adce keeps `ret",
+            "lambda i, live: i in live or not i.name": "adce keeps `%call",
+            "lambda i, live: i in live or i.opcode in ('br', 'ret', 'call')": "adce keeps `store",
+            "lambda i, live: i.users or i.opcode in EFFECTS": "adce deletes",
+            "'adce'": "a function",
+        },
+    ),
+    (REACHING, 1): (
+        ["'steps#2, steps#1, %n.addr#3, %n.addr#2'"],
+        {
+            "['n.addr#2', 'n.addr#3', 'steps#1']": "1 missing",
+            "['n.addr#1', 'n.addr#2', 'n.addr#3', 'steps#1', 'steps#2']": "1 too many",
+        },
+    ),
+    (REACHING, 2): (["'mul6'"], {"['%sub2', '%mul6']": "1 too many", "[]": "1 missing"}),
+    (REACHING, 3): (
+        [surely_set("lambda a, b: a & b", ALL)],
+        {
+            surely_set("set.union", "set()"): "misses a variable",
+            surely_set("set.intersection", "set()"): "always set",
+            surely_set("set.intersection", ALL, ALL): "misses a variable",
+            "lambda f: {'b'}": "Return what px.dataflow returns",
+            "'b'": "a function",
+        },
+    ),
+    (LATTICES, 1): (["0"], {"True": ""}),
+    (LATTICES, 2): (
+        ["'zero, small'"],
+        {"['%small']": "1 missing", "['%four', '%small', '%zero']": "1 too many"},
+    ),
+    (LATTICES, 3): (
+        ["lambda i, o: 0 if i.opcode in 'mul and' and any(x == 0 for x in o) else fold(i, o)"],
+        {
+            "fold": "`%product = mul i32 %n, %none`, yours says varies, and sccp says 0",
+            "lambda i, o: 0 if 0 in o else fold(i, o)": "%same",
+            "lambda i, o: 0 if i.opcode == 'mul' and 0 in o else fold(i, o)": "%masked",
+            "lambda i, o: 0 if i.opcode in ('mul', 'and') else fold(i, o)": "%twice",
+            "lambda i, o: 0 if i.opcode in ('mul', 'and') and 0 in o else VARIES": "%none",
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize(("stem", "number"), ANSWERS)
+def test_an_exercise_is_marked_rightly(stem, number):
+    right, wrong = ANSWERS[stem, number]
+    for code in [None, *(f"answer = {each}" for each in right)]:
+        assert verdict(stem, number, code).startswith("✓"), code
+    for answer, words in wrong.items():
+        said = verdict(stem, number, f"answer = {answer}")
+        assert said.startswith("✗"), answer
+        assert words in said, answer
+
+
+@pytest.mark.parametrize("stem", [LIVENESS, REACHING, LATTICES])
+def test_a_notebook_runs_on_other_c(stem):
+    names = run(stem, OTHER_C)
+    solutions = [each for each in names.values() if isinstance(each, px.Solution)]
+    assert solutions
+    assert all("data flow in another" in each._repr_html_() for each in solutions)
+
+
+def test_what_liveness_says():
+    own = lesson(LIVENESS)
+    live = own["live"]
+    for block in ("while.cond", "while.body"):
+        assert "n" in names_of(live.IN[block]) & names_of(live.OUT[block])
+    assert "base" not in names_of(live.IN["while.end"])
+    visits = live.iterations.query("block == 'while.body'")["IN"]
+    assert ["%n" in each for each in visits] == [False, True]
+    removed = px.run(own["program"], "mem2reg,dce")[1].diff().removed
+    assert [line.strip() for line in removed] == [each.text for each in own["dead"]]
+    assert removed == ["  %mul = mul nsw i32 %base, %base"]
+    left = {p: px.run(own["counting"], f"mem2reg,{p}").final.text() for p in ("dce", "adce")}
+    assert ["%calls" in text for text in left.values()] == [True, False]
+
+
+def test_the_notebooks_liveness_is_that_of_walking_up_from_each_use():
+    ir = px.run(CASES / "templates.cpp", "default<O1>").final
+    for function in map(ir.function, ir.functions):
+        expected = {block: set() for block in function.blocks}
+        for value in (*function.arguments, *function.instructions):
+            home, feet = getattr(value, "block", None), []
+            for user in value.users:
+                feet += (block for each, block in user.incoming if each is value)
+                feet += user.block.predecessors * (not user.incoming and user.block is not home)
+            while feet:
+                if value not in expected[block := feet.pop()]:
+                    expected[block].add(value)
+                    feet += block.predecessors * (block is not home)
+        assert dict(lesson(LIVENESS)["liveness"](function).OUT) == expected
+
+
+def test_what_reaching_definitions_says():
+    own = lesson(REACHING)
+    assert {"x#1", "x#2", "x#3"} <= own["reach"].IN["while.end"]
+    assert {name for name in own["reach"].OUT["while.body"] if name[0] == "x"} == {"x#3"}
+    edits = px.run(own["program"], "mem2reg")[0].edits.query("event == 'replaced'")
+    became = {t.split()[0]: by for t, by in zip(edits["text"], edits["replacement"], strict=True)}
+    for load, stores in own["chains"].items():
+        assert ("%x." in became[str(load)]) == (len(stores) > 1)
+
+    assert names_of(own["redundant"](own["g"], own["available"])) == {"sub2", "mul6"}
+    _, cse, gvn = px.run(own["repeats"], "mem2reg,early-cse,gvn")
+    before, between, after = (
+        names_of(each.function().instructions) for each in (cse.before, cse.after, gvn.after)
+    )
+    assert (before - between, between - after) == ({"mul6"}, {"sub2"})
+    assert any("phi i32 [ %sub1, %if.else ], [ %sub, %if.then ]" in x for x in gvn.diff().added)
+
+
+def test_what_lattices_says():
+    own = lesson(LATTICES)
+    columns = own["columns"]
+    assert columns["plain"] == {"y.0": "3", "sub": "3"}
+    assert columns["conditional"] == columns["sccp"]
+    assert {"x.0": "1", "add": "4"}.items() <= columns["sccp"].items()
+    assert own["conditional"].IN["if.then"] is None
+    first = own["plain"].iterations.query("block == 'while.cond'")["IN"].iloc[0]
+    assert first == "{%i.0: 0, %x.0: 1, %y.0: 3}"
+    assert (
+        "ret i32 4" in steps_named(px.run(own["program"], "mem2reg,sccp"), "sccp")[0].after.text()
+    )
+    swapped = px.run(own["swapped"], []).final
+    assert [swapped.call("sum", c) for c in (0, 1)] == [3, 3]
