@@ -82,7 +82,12 @@ def _stepper(record: Iterations, pictures: Pictures) -> str | None:
         edits.append(edit)
         if (size := size + sum(map(len, edit.values()))) > _MOST_CHARACTERS:
             return None
-    data = {"pieces": pictures.pieces(), "edits": edits, "captions": list(_captions(record))}
+    data: dict[str, object] = {
+        "pieces": pictures.pieces(),
+        "edits": edits,
+        "captions": list(_captions(record)),
+    }
+    data["spans"] = [[round(each, 3) for each in span] for span in pictures.spans()]
     # With no < in it, nothing in the data can end its element.
     text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     script = resources.files(__package__).joinpath("stepper.js").read_text(encoding="utf-8")

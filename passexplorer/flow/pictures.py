@@ -109,6 +109,10 @@ class Pictures:
             title += f", iteration {number} of {len(record.done)}"
         return _PlacedGraph(title, nodes, self._edges, self)
 
+    def spans(self) -> list[tuple[float, float]]:
+        """For each iteration, how far down the picture its block is."""
+        return [self.layout.span(visited.key) for visited, _ in self._visits]
+
     def pieces(self) -> list[str]:
         """The SVG of the start: what lies under the nodes, each part of each node, and its end."""
         before, after = self.layout.surround()

@@ -6,6 +6,7 @@
  * @property {string[]} pieces Joined, they are the SVG of the first frame.
  * @property {Record<string, string>[]} edits The pieces that each later frame replaces.
  * @property {[string, string][]} captions Two lines for each frame.
+ * @property {[number, number][]} spans The top and foot of each iteration's block, from 0 to 1.
  */
 
 if (!customElements.get("px-stepper")) {
@@ -30,6 +31,19 @@ if (!customElements.get("px-stepper")) {
     const pieces = [...frames.pieces];
     for (const edit of frames.edits.slice(0, frame)) Object.assign(pieces, edit);
     return `data:image/svg+xml;charset=utf-8,${encodeURIComponent(pieces.join(""))}`;
+  };
+
+  /**
+   * Scrolls the picture's own box, if this part of it is out of sight.
+   * @param {HTMLImageElement} image
+   * @param {[number, number]} span
+   */
+  const reveal = (image, span) => {
+    const box = image.parentElement;
+    const [top, foot] = span.map((share) => share * image.height);
+    if (box && (top < box.scrollTop || foot > box.scrollTop + box.clientHeight)) {
+      box.scrollTop = (top + foot - box.clientHeight) / 2;
+    }
   };
 
   /**
@@ -63,6 +77,7 @@ if (!customElements.get("px-stepper")) {
         button.style.opacity = isOff ? "0.5" : "";
       }
       image.src = pictureOf(frames, frame);
+      if (frames.spans[frame - 1]) reveal(image, frames.spans[frame - 1]);
     };
     slider.addEventListener("input", () => show(slider.valueAsNumber));
     first.addEventListener("click", () => show(0));
@@ -101,7 +116,7 @@ if (!customElements.get("px-stepper")) {
         if (!image || !data) return;
         const controls = controlsFor(JSON.parse(data.textContent ?? ""), image);
         // The controls stay in sight while a tall picture scrolls.
-        this.replaceChildren(controls, make("div", "max-height:78vh;overflow:auto", image));
+        this.replaceChildren(controls, make("div", "max-height:70vh;overflow:auto", image));
         this.style.display = "block";
       }
     },

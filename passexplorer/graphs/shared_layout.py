@@ -123,6 +123,12 @@ class SharedLayout:
         )
         return [*drawn, border]
 
+    def span(self, key: int) -> tuple[float, float]:
+        """How far down the picture a node's top and its foot are, from 0 to 1."""
+        # Graphviz's y runs from minus the height to 0, apart from a small margin.
+        top = 1 + self._corners[key][1] / self._height
+        return top, top + sum(self._rooms[key].heights) / self._height
+
     def edge(self, edge: Edge) -> str:
         """The SVG of one of `keyed`'s edges."""
         look = drawing.look_of(edge)

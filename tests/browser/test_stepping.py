@@ -53,11 +53,20 @@ def test_in_jupyterlab(notebook, page, tmp_path):
     page.screenshot(path=tmp_path / "stepping.png")
 
 
-def test_in_an_exported_page(page, executed, tmp_path):
+def test_in_an_exported_page(page, executed):
     # This template has the cells alone, and loads no script from the network.
     body = nbconvert.HTMLExporter(template_name="basic").from_notebook_node(executed)[0]
     page.set_content(body)
     assert "▸ IN" in step_through(page)
+
+    page.set_viewport_size({"width": 1200, "height": 500})
+    stepper, scrolled = page.locator("px-stepper").first, []
+    for iteration, block in (("6", "if.end"), ("1", "entry")):
+        stepper.get_by_role("slider").fill(iteration)
+        expect(stepper.get_by_role("status")).to_contain_text(f"at {block}:")
+        scrolled.append(stepper.locator("img").evaluate("image => image.parentElement.scrollTop"))
+    assert scrolled[0] > 300
+    assert scrolled[1] == 0
 
 
 def test_in_an_untrusted_notebook(notebook, page, server, executed, tmp_path):
