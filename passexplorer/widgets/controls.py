@@ -11,6 +11,7 @@ from passexplorer.viewer import assets
 from passexplorer.viewer.protocol import FrameMessage
 
 AS_IN_OPT = "default"
+_NO_REPLAY = "This runs the passes again, which cannot be done from a log"
 
 
 class Frame(anywidget.AnyWidget):
@@ -68,6 +69,17 @@ def button(label: str, tip: str, act: Callable[[], object], **more: Any) -> Any:
     widget = w.Button(description=label, tooltip=tip, **more)
     widget.on_click(lambda _: act())
     return widget
+
+
+def needing_replay(*buttons: Any) -> Callable[[bool], None]:
+    """Gives a function that switches these buttons on, or off with the reason for a tooltip."""
+    tips = [each.tooltip for each in buttons]
+
+    def offer(can_replay: bool) -> None:
+        for each, tip in zip(buttons, tips, strict=True):
+            each.disabled, each.tooltip = not can_replay, tip if can_replay else _NO_REPLAY
+
+    return offer
 
 
 def row(title: str, *parts: Any) -> Any:

@@ -18,6 +18,7 @@ from passexplorer.widgets.answer import Answer
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.viewer import SessionViewer
 
+_TEST = "-test.ll"
 # Writes a file, and may have something to say of it.
 _Writer = Callable[[Trace, Path], str | None]
 
@@ -28,13 +29,15 @@ class KeepPanel(w.VBox):  # type: ignore[misc]
     def __init__(self, session: Session, viewer: SessionViewer) -> None:
         self._viewer, self._answer = viewer, Answer(session, "kept", can_be_stale=False)
         self._paths: dict[str, Any] = {}
+        self._buttons: dict[str, Any] = {}
         rows = [
             self._row("The run", EXTENSION, Trace.save, "px.read_trace and px.Explorer open it."),
             self._row("A page", ".html", self._page, "It needs no kernel and no network."),
-            self._row("This step", "-test.ll", self._test, "As a lit test, for opt and FileCheck."),
+            self._row("This step", _TEST, self._test, "As a lit test, for opt and FileCheck."),
         ]
         super().__init__([*rows, self._answer], layout={"grid_gap": "2px"})
         controls.styled(self, "controls-panel", "keep")
+        session.watch(lambda: session.can_replay, controls.needing_replay(self._buttons[_TEST]))
         session.watch(
             lambda: session.result.trace and recording_of(session.result.trace).data.program,
             self._name,
@@ -44,6 +47,7 @@ class KeepPanel(w.VBox):  # type: ignore[misc]
         path = self._paths[ending] = controls.entry(width="260px")
         act = functools.partial(self._write, path, write)
         button = controls.button(f"Save {title.lower()}", "Write it to that file", act)
+        self._buttons[ending] = button
         return controls.row(title, path, button, controls.plain(about, "help"))
 
     def _name(self, program: object) -> None:

@@ -13,9 +13,9 @@ from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls, queries
 from passexplorer.widgets.answer import Answer, Question
 from passexplorer.widgets.catalogue import Catalogue
+from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.reruns import OvertakenError
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.state import State
 from passexplorer.widgets.viewer import SessionViewer
 
 
@@ -63,6 +63,10 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         # A knob that is on or off has both values tried.
         controls.on_input(
             self._knob, lambda k: controls.show(self._values, when=KNOBS[k].least is not None)
+        )
+        session.watch(
+            lambda: session.can_replay,
+            controls.needing_replay(cut, shrink, try_all, unblock, sweep),
         )
         session.watch(lambda: session.result.trace, lambda _: catalogue.mark({}))
         session.watch(lambda: (session.state.pinned, session.result.trace), self._compare)
@@ -126,4 +130,4 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         """Make one of the changes in the answer, if that is about the run that is shown."""
         trace, fixes = self._fixes
         if trace is self._session.result.trace:
-            self._session.run(functools.partial(State.mended, fix=fixes[number]))
+            self._session.run(functools.partial(with_fix, fixes[number]))

@@ -70,6 +70,11 @@ class Session:
         self.lock = self._reruns.lock
         self._watchers: list[Callable[[], None]] = []
 
+    @property
+    def can_replay(self) -> bool:
+        """Whether LLVM can make the trace that is shown again. A log's it cannot."""
+        return self.result.trace is None or recording_of(self.result.trace).can_replay
+
     def watch(self, part: Callable[[], _Part], show: Callable[[_Part], None]) -> None:
         """Call `show` now, and again whenever `part` gives something else."""
         shown = [part()]

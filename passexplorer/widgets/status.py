@@ -10,6 +10,7 @@ import ipywidgets as w
 from passexplorer.errors import RunError
 from passexplorer.markup import counted, some
 from passexplorer.widgets import controls
+from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.state import State, original_of
 
@@ -83,7 +84,7 @@ class Status:
             text = f"{counted(len(off), 'step')} switched off: {some(map(str, off))}."
             rows.append(self._note(text, ("Run every step", "Switch them all on", switch_on)))
         for hint in session.result.hints:
-            mend = functools.partial(session.run, functools.partial(State.mended, fix=hint.fix))
+            mend = functools.partial(session.run, functools.partial(with_fix, hint.fix))
             hide = functools.partial(self._dismiss, hint.text)
             buttons = [(hint.label, "Mend it", mend)] * bool(hint.fix)
             if hint.text not in self._dismissed:

@@ -1,5 +1,6 @@
 """The Explorer's one state, worked through the controls as a browser's messages would."""
 
+import functools
 import queue
 import random
 import re
@@ -11,6 +12,7 @@ from oracles import CASES, steps_named
 import passexplorer as px
 from passexplorer.inputs.diagnostics import mistakes_in
 from passexplorer.widgets import queries
+from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.numbers import whole_numbers
 from passexplorer.widgets.pass_list import Item, PassList
 
@@ -188,6 +190,27 @@ def test_a_file_that_has_changed_on_disk_is_noticed_and_read_again(file):
     assert "has changed on disk" in user.messages
     assert user.press("Read it again").trace.final.functions == ["from_file"]
     assert "on disk" not in user.messages
+
+
+@pytest.mark.parametrize("flags_first", [False, True])
+def test_a_change_that_is_tried_is_an_edit_and_not_a_change_on_disk(tmp_path, flags_first):
+    text = (
+        "void fill(int *a, const int *n) { for (int i = 0; i < *n; i++) a[i] = i; }\n"
+        "float sum(float *a, int n) { float s = 0; while (n--) s += a[n]; return s; }\n"
+    )
+    (path := tmp_path / "two.c").write_text(text)
+    user = User(path)
+    for function in ("sum", "fill") if flags_first else ("fill", "sum"):
+        fix = queries.remedies(user.explorer.trace, function)[1][0]
+        user.session.run(functools.partial(with_fix, fix))
+        user.wait()
+        assert "on disk" not in user.messages
+    final = user.explorer.trace.final
+    assert "<4 x i32>" in final.text("fill")
+    assert "<4 x float>" in final.text("sum")
+    assert path.read_text() == text
+    user.press("Save")
+    assert "restrict" in path.read_text()
 
 
 def test_text_is_found_as_the_viewer_shows_it():

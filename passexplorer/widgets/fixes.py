@@ -1,0 +1,21 @@
+"""Makes a hint's fix, or a change that `unblock` found, to an Explorer's state."""
+
+from passexplorer.inputs.editing import edited
+from passexplorer.inputs.program import Program, origin_of
+from passexplorer.running.hint import Fix
+from passexplorer.widgets.state import Edit, State, original_of
+
+
+def with_fix(fix: Fix | None, state: State) -> State:
+    """Source that is not the file's comes as an Edit, which can be saved like the user's own."""
+    mended, original = state.mended(fix), original_of(state.program)
+    program = mended.program
+    if not (isinstance(program, Program) and isinstance(original, Program)):
+        return mended
+    build, first = origin_of(program).build, origin_of(original).build
+    # An Edit is compiled again, which would lose what has been done to the IR.
+    if program.source == original.source or not (build and first) or build.is_edited:
+        return mended
+    if build.command.args != first.command.args:
+        original = edited(program, original.source, original.language)
+    return mended.replace(program=Edit(original, program.source, program.language))
