@@ -141,8 +141,15 @@ def estimates_for(run: Recording, function: str, cpu: str | None) -> Estimates:
 
 
 def _require_assembly(run: Recording) -> None:
-    if not run.data.texts(Document.ASSEMBLY):
-        raise InputError("This trace has no assembly. Run it with codegen=True.")
+    if run.data.texts(Document.ASSEMBLY):
+        return
+    if not run.data.is_complete:
+        why = "The run failed before it was made."
+    elif run.can_replay:
+        why = "Run it with codegen=True."
+    else:
+        why = "A log has none: give the compiler's command to px.record, with codegen=True."
+    raise InputError(f"This trace has no assembly. {why}")
 
 
 def estimates(run: Recording, function: str | None, cpu: str | None) -> Estimates:

@@ -108,6 +108,8 @@ def nearest_names(name: str, symbols: Iterable[str]) -> str:
 
 def function_named(name: str, symbols: Iterable[str]) -> str:
     """The symbol, among those of a whole trace. Raises `InputError` if there is none."""
+    if not isinstance(name, str):
+        raise InputError(f"A function is given by its name, not as {name!r}.")
     if found := symbol_of(name, known := list(symbols)):
         return found
     raise InputError(f"The trace has no function {name!r}.{nearest_names(name, known)}")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from passexplorer import shell
 from passexplorer.errors import InputError
 from passexplorer.logs.banners import MARK, Banner, banner_at_start_of
+from passexplorer.store.archive import is_archive
 
 MOST_BYTES = 16 * 10**9
 MOST_DUMP_BYTES = 500 * 10**6
@@ -39,6 +40,8 @@ def chunks_of(path: Path, *, is_limited: bool = True) -> Generator[str, None, No
         with path.open("rb") as file:
             start = file.read(8)
         if start.startswith(_COMPRESSED):
+            if is_archive(path):
+                raise InputError(f"{path.name} is a saved trace. Open it with px.read_trace.")
             raise InputError(f"{path.name} is compressed. Unpack it first.")
         # PowerShell redirects to UTF-16.
         is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

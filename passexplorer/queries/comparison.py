@@ -1,6 +1,7 @@
 """What does this knob, or this order, change?"""
 
 import functools
+import os
 
 import pandas as pd
 
@@ -71,5 +72,11 @@ class Comparison:
 def compare(a: Trace, b: Trace) -> Comparison:
     """Align two runs, to see what a knob, an order or a skipped step changed."""
     if not (isinstance(a, Trace) and isinstance(b, Trace)):
-        raise InputError("compare takes two Traces. For two Snapshots, use px.diff.")
+        has_path = any(isinstance(each, str | os.PathLike) for each in (a, b))
+        advice = (
+            "Open a file with px.run, px.read_log or px.read_trace."
+            if has_path
+            else "For two Snapshots, use px.diff."
+        )
+        raise InputError(f"compare takes two Traces. {advice}")
     return Comparison(a, b)
