@@ -15,11 +15,11 @@ _Facts = dict[str, Any]
 
 
 def _bits(bits: str | None, plain: str) -> str:
-    """Nothing if all are `plain`. A long run at the top is given once, with its length."""
+    """Nothing if all are `plain`. A long run at the top is shortened, as in 0…0 1?."""
     if not bits or not bits.strip(plain):
         return ""
     run = len(bits) - len(bits.lstrip(bits[0]))
-    return f"{bits[0]}\N{MULTIPLICATION SIGN}{run} {bits[run:]}".strip() if run > 8 else bits
+    return f"{bits[0]}…{bits[0]} {bits[run:]}".strip() if run > 8 else bits
 
 
 def _range(own: _Facts, name: str) -> str:

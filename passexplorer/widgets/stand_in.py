@@ -5,6 +5,7 @@ is a second output, which follows the selection, and which the widget hides whil
 """
 
 import contextlib
+import html
 import threading
 from contextlib import AbstractContextManager
 from typing import Any
@@ -40,7 +41,8 @@ def _step_html(trace: Trace, answers: Answers, number: int, function: str | None
     parts = [markup.heading(f"Step {number}: {step.name} on {where}", moment["absence"])]
     with contextlib.suppress(Error):
         change = changes_between(state_of(step.before), state_of(step.after), function)
-        parts.append(change.html() or "It changed nothing.")
+        here = f" in {in_words(function)}" if function else ""
+        parts.append(change.html() or html.escape(f"It changed nothing{here}."))
     question = ["graph", "cfg", moment["was"], moment["now"], moment["focus"], False, False]
     if picture := moment["focus"] and answers.answer(question).get("value"):
         parts += [

@@ -29,6 +29,19 @@ def test_stepping_inside_and_out(notebook, page):
     expect(viewer.title).to_contain_text("instcombine")
     expect(viewer.root.get_by_label("second view")).to_have_value("remarks")
 
+    # The keys still work when the button that had the focus has gone.
+    legend = viewer.root.locator(".px-legend")
+    press(page, "Step inside")
+    expect(legend).to_contain_text("Escape steps out")
+    page.keyboard.press("ArrowDown")
+    expect(viewer.title).to_contain_text("visitUDiv")
+    press(page, "Step out")
+    expect(legend).to_contain_text("Enter steps inside")
+    page.keyboard.press("Enter")
+    expect(viewer.title).to_contain_text("visitMul")
+    page.keyboard.press("Escape")
+    expect(viewer.title).to_contain_text("instcombine")
+
     # A new run takes the viewer out too.
     press(page, "Step inside")
     expect(viewer.title).to_contain_text("visitMul")
@@ -50,6 +63,9 @@ def test_facts_and_their_overlays(notebook, page):
     viewer.show(first="IR", second="Facts")
     viewer.first.locator(".px-t-defined", has_text="%inc").click()
     expect(viewer.second.locator(".px-facts").first).to_contain_text("{1,+,1}")
+    label, fact = (viewer.second.locator(tag).first.bounding_box() for tag in ("dt", "dd"))
+    assert label["y"] == fact["y"]
+    assert label["x"] > viewer.second.bounding_box()["x"] + 8
     expect(viewer.second.locator(".px-change").nth(1)).to_contain_text("sroa")
     viewer.first.locator(".px-line", has_text="define").get_by_text("%n", exact=True).click()
     expect(viewer.second.locator(".px-section").first).to_have_text("ptr %n")
@@ -78,6 +94,8 @@ def test_a_remark_leads_to_its_instructions_and_its_cost(notebook, page):
     viewer.second.get_by_label("Remarks' pass").select_option("inline")
     costly.get_by_role("button", name="Itemise the cost").click()
     expect(costly.locator(".px-costs .px-line", has_text="@tell")).to_have_count(20)
+    prose = costly.locator(".px-costs .px-line", has_text="(the call itself")
+    assert (prose.count(), prose.locator("[class*=px-t-]").count()) == (1, 0)
 
 
 def test_a_change_can_be_tried_and_its_cycles_seen(notebook, page):

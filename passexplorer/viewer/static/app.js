@@ -7,7 +7,7 @@ import { divider } from "./fit.js";
 import { explainedAt } from "./glossary.js";
 import { copyButtons, describe, offerSkip } from "./header.js";
 import { Inside } from "./inside.js";
-import { keepKeysIn, takesText } from "./keys.js";
+import { keepKeysIn, keysHelp, takesText } from "./keys.js";
 import { pagedList } from "./paged_list.js";
 import { Pane } from "./pane.js";
 import { cachedAsk, latestOnly } from "./request_cache.js";
@@ -20,8 +20,6 @@ import { StepList } from "./step_list.js";
 /** @import { Stage } from "./pane.js" */
 /** @import { Ask, Host } from "./types.js" */
 
-const KEYS_HELP =
-  "↑ ↓ step · Enter steps inside · Shift selects a range · click a block, a value or a line · [ ] blocks · / search";
 const LONG_LIST = 40;
 
 export class App {
@@ -457,8 +455,7 @@ export class App {
       canAsk ? await this.ask("flow", owner === focus ? now : after, owner) : [],
     );
     const parts = selection.legend().map(([role, text]) => el("span", `key ${role}`, text));
-    const help = this.overview?.live ? KEYS_HELP : KEYS_HELP.replace(/Enter.*range · /, "");
-    this.legend.replaceChildren(...(parts.length ? parts : [help]));
+    this.legend.replaceChildren(...(parts.length ? parts : [keysHelp(this.overview)]));
   }
 
   /** @param {Element | null} origin */

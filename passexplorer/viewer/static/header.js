@@ -27,7 +27,8 @@ export function describe({ first, step }, overview, remarks) {
     el("span", "faint", ` on ${step.where}`),
   );
   title.title = title.textContent ?? "";
-  const detail = [`Step ${step.number}`, time, step.summary].filter(Boolean).join(" · ");
+  const summary = step.summary !== step.name && step.summary;
+  const detail = [`Step ${step.number}`, time, summary].filter(Boolean).join(" · ");
   return [title, Object.assign(el("div", "detail", detail), { title: detail })];
 }
 

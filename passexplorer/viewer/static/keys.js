@@ -1,5 +1,21 @@
 // Keeps keys from the notebook, whose shortcuts cut cells and restart the kernel.
 
+/** @import { Overview } from "./protocol.js" */
+
+/**
+ * The keys that do something in this run.
+ * @param {Overview | null} overview
+ */
+export function keysHelp(overview) {
+  const keys = [
+    "↑ ↓ step",
+    overview?.isInside ? "Escape steps out" : overview?.canReplay && "Enter steps inside",
+    overview?.live && "Shift selects a range",
+    "click a block, a value or a line · [ ] blocks · / search",
+  ];
+  return keys.filter(Boolean).join(" · ");
+}
+
 /**
  * Saving, the side bar, and the command palette change no cell, and so stay the application's.
  * @param {KeyboardEvent} event
@@ -39,11 +55,11 @@ export function keepKeysIn(root) {
     const isGone = focused instanceof Element && !root.contains(focused);
     const isOff =
       focused instanceof HTMLButtonElement &&
-      (focused.disabled || focused.style.display === "none");
+      (focused.disabled || focused.closest("[hidden]") || focused.style.display === "none");
     if (!isGone && !isOff) return;
     const hadIt = [document.body, focused].includes(document.activeElement);
     focused = null;
     const home = root.querySelector(".px-viewer") ?? root;
     if (hadIt && home instanceof HTMLElement) home.focus({ preventScroll: true });
-  }).observe(root, { subtree: true, childList: true, attributeFilter: ["disabled", "style"] });
+  }).observe(root, { subtree: true, childList: true, attributeFilter: ["disabled", "hidden", "style"] });
 }

@@ -43,6 +43,8 @@ async function showCost({ ask, labels }, { step, function: caller, callee, cost 
     const { rows, total, note } = await ask("inline_cost", step, caller, callee, cost);
     const items = rows.map(([line, own, simplified]) => {
       const element = codeLine(line, null, tokensOf(line), own ? "" : "free", `${own}`);
+      // The items in brackets are prose, and not IR.
+      if (line[0].startsWith("(")) element.lastElementChild?.replaceChildren(line[0]);
       if (simplified) element.append(el("span", "aside fact", `is ${simplified}`));
       return element;
     });
