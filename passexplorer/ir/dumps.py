@@ -173,7 +173,8 @@ def contents_of(text: str, *, may_be_cut: bool = False) -> Contents:
         return _machine_code(text)
     functions, gaps, at = {}, list[str](), 0
     while (start := text.find("\ndefine ", at)) >= 0:
-        end = text.find("\n}", start)
+        # A body has few braces, and one character is found ten times as quickly as two.
+        end = text.find("\n}", max(text.find("}", start) - 1, start))
         name = global_named_in(text[start + 1 : text.find("\n", start + 1)])
         if end < 0 or text.find("\ndefine ", start + 1, end) >= 0:
             return Contents({name: ""}, is_cut=True)

@@ -68,19 +68,26 @@ def header_of(lines: str) -> str:
     return _GROUP.sub(lambda group: f"{listed} {QUOTED_ATTRIBUTES}{group[1]}", hidden, count=1)
 
 
-def joined_blocks(text: str, entry: str) -> str:
-    """Blocks that each start with a label. `entry` is that of a first block that has none."""
-    text = f"{entry[1:]}:\n{text}" if text.startswith("  ") else text
-    text = _PADDING.sub(lambda label: ":  ; preds" if label[1] else ":", text)
-    return "%" + text.replace("\n\n", "\n\n%")
+def labelled_blocks(text: str, entry: str) -> list[str]:
+    """Each block, as printed. `entry` is the label for a first block that has none."""
+    blocks = text.split("\n\n")
+    if text.startswith("  "):
+        blocks[0] = f"{entry[1:]}:\n{blocks[0]}"
+    return blocks
 
 
-def parts_of_function(text: str) -> tuple[str, str]:
-    """Its first line, and its blocks with a blank line between them."""
+def joined_blocks(blocks: list[str]) -> str:
+    """With a blank line between them, and their labels spelled as operands."""
+    text = "%" + "\n\n%".join(blocks)
+    return _PADDING.sub(lambda label: ":  ; preds" if label[1] else ":", text)
+
+
+def parts_of_function(text: str) -> tuple[str, list[str]]:
+    """Its first line, and its blocks."""
     end = text.find("\n", text.find("define "))
     header = header_of(text[:end])
     arguments = sum(token[0] == "%" for token in _TOKEN.findall(header))
-    return header, joined_blocks(text[end + 1 : -2], f"%{arguments}")
+    return header, labelled_blocks(text[end + 1 : -2], f"%{arguments}")
 
 
 def _machine_label(label: re.Match[str]) -> str:

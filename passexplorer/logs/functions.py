@@ -8,7 +8,7 @@ from passexplorer.ir.listing import short_name
 from passexplorer.ir.masks import HOLE
 from passexplorer.ir.names import name_of, spelling_of
 from passexplorer.logs.block_matching import Partners, partners_of
-from passexplorer.logs.blocks import Block, Piece, blocks_of
+from passexplorer.logs.blocks import Block, Piece, RecentBlocks, machine_blocks_of
 from passexplorer.logs.instruction_matching import Matching
 from passexplorer.logs.metadata import Definitions, Metadata
 from passexplorer.logs.tables import Node, Tables
@@ -33,6 +33,7 @@ class Context:
     entity_of: Callable[[str], int]
     # Where a type is called %0, a value's number cannot be told from it, and so stays as printed.
     keeps_numbers: bool = False
+    recent: RecentBlocks = field(default_factory=RecentBlocks)
 
 
 def _values(tokens: list[str]) -> list[str]:
@@ -52,6 +53,7 @@ class Function:
         self.has_guessed_edges = False
         # The lasting token for each printed one in the last dump.
         self.tokens: dict[str, str] = {}
+        self.recent = context.recent
         self._context = context
         self._next_value = 0
 
@@ -63,7 +65,7 @@ class Function:
     def read(self, text: str, definitions: Definitions | None, owner: str) -> Revision:
         """Take in a dump of its IR."""
         first_line, body = masks.parts_of_function(text)
-        header, new = Piece(*masks.masked(first_line)), blocks_of(body, is_machine_code=False)
+        header, new = Piece(*masks.masked(first_line)), self.recent.blocks_of(body)
         known = {}
         if definitions:
             every = [*header.tokens, *(token for block in new for token in block.tokens)]
@@ -82,7 +84,7 @@ class Function:
         """With `shares_numbers`, its metadata is numbered as in the last dump of IR."""
         first_line, body = masks.parts_of_machine_code(text)
         header = Piece(*masks.masked(first_line, is_machine_code=True))
-        new = blocks_of(body, is_machine_code=True)
+        new = machine_blocks_of(body)
         # The IR stays as it is behind the machine code, and so do its numbers.
         matching = Matching(
             self.tokens if self.is_machine_code or shares_numbers else {}, is_machine_code=True
@@ -140,7 +142,7 @@ class Function:
         self, block: Block, partner: Block | None, matching: Matching, revision: Revision
     ) -> None:
         """Give a new block's pieces their ids and their lasting tokens, which it has already."""
-        partners, at, defined = matching.partners, 0, block.defined
+        partners, at, defined = matching.partners, 0, list[int]()
         pieces = block.split(is_machine_code=self.is_machine_code)
         if partner and partner.mask == block.mask:
             partners.update(zip(pieces, partner.pieces, strict=True))
@@ -158,6 +160,7 @@ class Function:
             elif was.tokens != piece.tokens:
                 is_edit = _values(was.tokens) != _values(piece.tokens)
                 (revision.edits if is_edit else revision.findings).append(self._instruction(piece))
+        block.defined = defined
         block.attached = [at for at, token in enumerate(block.tokens) if token[:1] != "%"]
         if self.is_machine_code:
             block.name = masks.machine_label_of(block.mask)[0]

@@ -12,20 +12,21 @@ from passexplorer.ir.dumps import Loop
 from passexplorer.ir.masks import HOLE
 from passexplorer.ir.names import name_of
 from passexplorer.logs.block_matching import Partners, likeness
-from passexplorer.logs.blocks import Block, blocks_of
+from passexplorer.logs.blocks import Block
 from passexplorer.logs.functions import Function, Revision
 from passexplorer.logs.instruction_matching import Matching
 
 
-def _blocks(loop: Loop, entry: str) -> list[Block]:
+def _blocks(function: Function, loop: Loop, entry: str) -> list[Block]:
     text = "\n\n".join([*loop.preheader, *loop.blocks, *loop.exits])
-    return blocks_of(masks.joined_blocks(text, entry), is_machine_code=False)
+    return function.recent.blocks_of(masks.labelled_blocks(text, entry))
 
 
 def share_in(function: Function, loop: Loop) -> float:
     """How much of a loop's dump a function has already, from 0 to 1."""
     own = {piece.mask for block in function.blocks for piece in block.pieces}
-    pieces = [p for block in _blocks(loop, "%0") for p in block.split(is_machine_code=False)]
+    blocks = _blocks(function, loop, "%0")
+    pieces = [p for block in blocks for p in block.split(is_machine_code=False)]
     return sum(piece.mask in own for piece in pieces) / len(pieces)
 
 
@@ -152,7 +153,7 @@ def _relinked(block: Block, doubted: set[int], leads_to: list[int]) -> list[tupl
 def splice(function: Function, loop: Loop) -> tuple[Revision, str, bool]:
     """Take in the dump. Also gives its header's name, and whether the loop's own blocks differ."""
     arguments = [token for token in function.header.tokens if token[:1] == "%"]
-    new = _blocks(loop, f"%{len(arguments)}")
+    new = _blocks(function, loop, f"%{len(arguments)}")
     first = len(loop.preheader)
     members = slice(first, first + len(loop.blocks))
     partners = _partners(function, new, new[members])

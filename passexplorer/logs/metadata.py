@@ -1,5 +1,6 @@
 """Gives metadata nodes lasting numbers, by what they hold. LLVM numbers them anew in each dump."""
 
+import functools
 import itertools
 from collections import Counter
 from collections.abc import Hashable, Iterable
@@ -11,6 +12,16 @@ _NAMED = ("!DISubprogram(", "!DICompileUnit(", "!DICompositeType(", "!DIGlobalVa
 # These are told apart by nothing but being distinct.
 _UNIQUE = ("distinct !{", "distinct !DIAssignID(", "distinct !DILocation(")
 _DEEPEST = 100
+
+
+@functools.lru_cache(2**13)
+def _parts_of(node: str) -> tuple[str, list[str], list[str]]:
+    """Its mask, its operands, and those of them that tell it from other nodes."""
+    mask, operands = masks.masked(node, is_machine_code=True)
+    if not mask.removeprefix("distinct ").startswith(_NAMED):
+        return mask, operands, operands
+    front, file, _ = mask.partition(f" file: {masks.HOLE}")
+    return mask, operands, [operands[front.count(masks.HOLE)]] if file else []
 
 
 class Metadata:
@@ -64,20 +75,17 @@ class Definitions:
     def _node(self, token: str, depth: int) -> str:
         if (known := self._known.get(token)) is not None:
             return known
+        metadata = self._metadata
         self._lines = self._lines or self.nodes.split("\n")
-        position, metadata = int(token[1:]) + 1, self._metadata
-        own, _, text = (self._lines[position] if position < len(self._lines) else "").partition(
-            " = "
-        )
+        position = int(token[1:]) + 1
+        line = self._lines[position] if position < len(self._lines) else ""
+        own, _, text = line.partition(" = ")
         if own != token:
             return self._known.setdefault(token, metadata.fresh("!"))
         # What a node finds if it leads back to itself.
         self._known[token] = ""
-        mask, operands = masks.masked(text, is_machine_code=True)
-        telling = operands
-        if depth > _DEEPEST or mask.removeprefix("distinct ").startswith(_NAMED):
-            front, file, _ = mask.partition(f" file: {masks.HOLE}")
-            telling = [operands[front.count(masks.HOLE)]] if file and depth <= _DEEPEST else []
+        mask, operands, telling = _parts_of(text)
+        telling = telling if depth <= _DEEPEST else []
         key: Hashable = (mask, *[self._node(each, depth + 1) for each in telling])
         if mask.startswith(_UNIQUE) or depth > _DEEPEST:
             self._seen[key] += 1

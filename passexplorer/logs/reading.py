@@ -1,8 +1,9 @@
 """`read_log`: a trace of what LLVM printed between passes."""
 
 import contextlib
+import gc
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,28 @@ from passexplorer.store.rows import dtype_of
 from passexplorer.store.schema import Document, DocumentRow, Kind
 from passexplorer.trace.trace import Trace
 
+# How many objects may be made between two looks for cycles. Python's own figure is 700 or 2,000.
+_COLLECTION_THRESHOLD = 100_000
+
+
+@contextlib.contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Reading makes many objects and few cycles. Looking for those would take a tenth longer."""
+    usual = gc.get_threshold()
+    # Another thread's reading may have raised it, and will then put it back.
+    if is_raised := 0 < usual[0] < _COLLECTION_THRESHOLD:
+        gc.set_threshold(_COLLECTION_THRESHOLD, *usual[1:])
+    try:
+        yield
+    finally:
+        if is_raised:
+            gc.set_threshold(*usual)
+
 
 def read_dumps(dumps: Iterable[stream.Dump]) -> Reader:
     """A reader that has taken them all in."""
     reader, size = Reader(), 0
-    with progress("Reading the log", "MB") as report:
+    with progress("Reading the log", "MB") as report, _fewer_collections():
         for dump in dumps:
             reader.read(dump)
             report((size := size + len(dump.text)) // 10**6)
@@ -99,6 +117,12 @@ def read_log(path: str | os.PathLike[str]) -> Trace:
     reader = read_dumps(stream.dumps_in(stream.chunks_of(file)))
     reader.finish()
     if not reader.tables.has_globals:
+        if reader.module_text and not reader.failure:
+            raise InputError(
+                f"The module in {file.name} has no functions. A compiler leaves out those that are "
+                "unused and static or inline. rustc also leaves out generic and small ones: mark "
+                "yours #[inline(never)]."
+            )
         words = f" It ends with:\n{reader.failure}" * bool(reader.failure)
         raise InputError(
             f"{file.name} has no whole dump of IR. Make a log as with: "

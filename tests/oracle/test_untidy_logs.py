@@ -1,6 +1,7 @@
 """Logs as people send them: decorated, joined, cut off, or no logs at all."""
 
 import functools
+import gc
 import gzip
 import itertools
 import random
@@ -136,3 +137,14 @@ def test_a_long_log_takes_a_fraction_of_its_size(tmp_path):
         assert tracemalloc.get_traced_memory()[1] < len(log) * 4000 / 5
     finally:
         tracemalloc.stop()
+
+
+def test_reading_leaves_the_garbage_collector_as_it_was(tmp_path):
+    dump = "*** IR Dump After SROAPass on f ***\ndefine void @f() {\n  ret void\n}\n"
+    usual, path = gc.get_threshold(), tmp_path / "f.log"
+    path.write_text(dump)
+    assert (len(px.read_log(path)), gc.get_threshold()) == (1, usual)
+    path.write_text(dump.partition("\n")[0] + "\n entry:\n-  unreachable\n+  ret void\n")
+    with pytest.raises(px.InputError, match="differences"):
+        px.read_log(path)
+    assert gc.get_threshold() == usual
