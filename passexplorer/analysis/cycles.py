@@ -116,7 +116,7 @@ def estimates_for(run: Recording, function: str, cpu: str | None) -> Estimates:
     try:
         results = llvm.simulate(target, [f"{syntax}{text}\n" for text in texts], ITERATIONS)
     except RefusalError as refusal:
-        raise InputError(f"{refusal}. Name one that it has, as in cpu=... or a Target.") from None
+        raise InputError(f"{refusal}. Name a CPU as clang's -march or -mcpu does.") from None
     code = final.function(function) if function in final.definitions else None
     found = []
     for (first, *_), text, (cycles, count, micro_ops, error) in zip(

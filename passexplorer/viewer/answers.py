@@ -81,6 +81,7 @@ class Answers:
             "canReplay": is_live and run.can_replay,
             "canWatch": is_live and (run.can_replay or run.known_edits is not None),
             "isInside": run.known_edits is not None,
+            "hasScripts": run.can_replay or bool(data.python_script or data.shell_script),
             "hasBackEnd": data.generates_code or data.starts_from_mir,
             "title": run.title,
             "summary": run.summary,

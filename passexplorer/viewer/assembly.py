@@ -20,6 +20,8 @@ from passexplorer.viewer.lines import own_place
 from passexplorer.viewer.protocol import Line
 
 _BEFORE_COMMENT = re.compile(r"(?<=\S) {3,}")
+# LLVM puts a comment that has a line to itself in column 40, which is past a pane's edge.
+_BEFORE_LONE_COMMENT = re.compile(r"^ {8,}")
 # Machine instructions that become no instruction.
 _UNEMITTED = re.compile(r"DBG_|SEH_|CFI_INSTRUCTION|KILL|IMPLICIT_DEF|\w+_LABEL|MEMBARRIER|BUNDLE")
 
@@ -57,7 +59,8 @@ def lines_of(run: Recording) -> list[Line]:
                 _add_callers(own, history.listing(states[function]), files)
             for row in own:
                 places = files.places_of(row.frames)
-                plain = _BEFORE_COMMENT.sub("  ", row.text).expandtabs(4)
+                plain = _BEFORE_COMMENT.sub("  ", row.text)
+                plain = _BEFORE_LONE_COMMENT.sub("\t", plain).expandtabs(4)
                 lines.append(Line(plain, 0, 0, own_place(places), (), places))
             report(len(lines))
     return lines

@@ -67,6 +67,7 @@ class Overview(TypedDict):
     canReplay: bool
     canWatch: bool  # whether its steps' edits can be had
     isInside: bool  # whether it is of one step's rewrites
+    hasScripts: bool  # whether Python or a shell could make it again
     hasBackEnd: bool
     title: str
     summary: str

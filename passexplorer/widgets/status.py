@@ -21,6 +21,7 @@ class Status:
     def __init__(self, session: Session, presets: Any, reduce: Callable[[], None]) -> None:
         self._session, self._reduce = session, reduce
         self._dismissed: set[str] = set()
+        self._is_unfolded = False
         self._undo = controls.button("Undo", "Take the last change back (Ctrl+Z)", session.undo)
         self._redo = controls.button("Redo", "Make it again (Ctrl+Shift+Z)", session.redo)
         self._words = controls.plain("", "status")
@@ -62,6 +63,25 @@ class Status:
             self._dismissed.add(text)
             self._say(None)
 
+    def _unfold(self) -> None:
+        with self._session.lock:
+            self._is_unfolded = True
+            self._say(None)
+
+    def _hints(self) -> list[Any]:
+        """Every log has much the same hints, so all but its first wait behind a button."""
+        session, rows = self._session, []
+        hints = [hint for hint in session.result.hints if hint.text not in self._dismissed]
+        shown = hints if session.can_replay or self._is_unfolded else hints[:1]
+        more = len(hints) - len(shown)
+        unfold = [(f"{more} more", "Show the other hints", self._unfold)] * bool(more)
+        for hint in shown:
+            mend = functools.partial(session.run, functools.partial(with_fix, hint.fix))
+            hide = functools.partial(self._dismiss, hint.text)
+            buttons = [(hint.label, "Mend it", mend)] * bool(hint.fix)
+            rows.append(self._note(hint.text, *buttons, *unfold, ("Hide", "Hide this hint", hide)))
+        return rows
+
     def _say(self, _: object) -> None:
         session, error = self._session, self._session.result.error
         rows = [controls.plain(str(error), "problem")] if error else []
@@ -83,11 +103,6 @@ class Status:
             switch_on = functools.partial(session.change, State.with_every_step)
             text = f"{counted(len(off), 'step')} switched off: {some(map(str, off))}."
             rows.append(self._note(text, ("Run every step", "Switch them all on", switch_on)))
-        for hint in session.result.hints:
-            mend = functools.partial(session.run, functools.partial(with_fix, hint.fix))
-            hide = functools.partial(self._dismiss, hint.text)
-            buttons = [(hint.label, "Mend it", mend)] * bool(hint.fix)
-            if hint.text not in self._dismissed:
-                rows.append(self._note(hint.text, *buttons, ("Hide", "Hide this hint", hide)))
+        rows += self._hints()
         controls.replace_children(self._messages, rows)
         controls.show(self._messages, when=bool(rows))

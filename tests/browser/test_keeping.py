@@ -51,6 +51,10 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     viewer.show(second="Timings")
     expect(viewer.second).to_contain_text("has no times")
     expect(viewer.root.locator(".px-legend")).not_to_contain_text("Enter")
+    expect(page.get_by_role("button", name="Copy Python")).to_be_hidden()
+    expect(page.locator(".px-hint")).to_have_count(1)
+    press(page, " more")
+    expect(page.locator(".px-hint")).to_have_count(lab.python("len(ex.trace.hints)"))
     press(page, "Keep")
     expect(page.get_by_role("button", name="Save this step")).to_be_disabled()
     press(page, "Ask")
@@ -82,11 +86,13 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
 def test_a_saved_notebook_shows_the_selected_step_and_does_not_look_alive(
     page, notebook, saves_state
 ):
-    lab = notebook('px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm")')
+    lab = notebook('ex = px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm"); ex')
     viewer, still = Viewer(page), page.locator(".px-stand-in")
     viewer.select(6)
     expect(still).to_contain_text("Step 6: licm")
     expect(still).to_be_hidden()
+    lab.python("0", "ex.function = 'promote'")
+    expect(still).to_contain_text("It changed nothing in promote.")
     toggle = "@jupyter-widgets/jupyterlab-manager:saveWidgetState"
     if saves_state:
         lab.command(toggle)

@@ -106,6 +106,8 @@ def test_a_change_can_be_tried_and_its_cycles_seen(notebook, page):
     expect(viewer.second.locator(".px-cycles").first).to_contain_text(
         "cycles per iteration on x86-64"
     )
+    comment = viewer.second.locator(".px-text", has_text="# -- End function").first
+    assert comment.text_content().startswith("    #")
     press(page, "Ask")
     press(page, "Pin this run")
     press(page, "Try changes")
@@ -119,3 +121,15 @@ def test_a_change_can_be_tried_and_its_cycles_seen(notebook, page):
     expect(viewer.second.locator(".px-cycles").first).to_contain_text("on znver4")
     press(page, "Undo")
     expect(page.locator(".px-comparison")).to_contain_text("the same all the way")
+
+
+def test_code_stays_in_one_column_whatever_its_line_numbers(notebook, page):
+    source = "int f(int x) {" + "\n" * 1200 + "return x & 15; }"
+    notebook(f"px.Explorer(px.from_source({source!r}, 'c'), 'mem2reg')")
+    viewer = Viewer(page)
+    viewer.show(first="IR", second="IR")
+    viewer.second.get_by_label("Facts", exact=True).select_option("Known bits")
+    expect(viewer.second.locator(".px-fact")).to_have_text("0…0 ????")
+    for pane in (viewer.first, viewer.second):
+        expect(pane.locator(".px-gutter", has_text="1201").first).to_be_visible()
+        assert len({each.bounding_box()["x"] for each in pane.locator(".px-text").all()}) == 1

@@ -167,7 +167,7 @@ export class App {
     this.selection.leaveRun();
     this.tray.replaceChildren();
     this.skip.hidden = !overview.canSkip;
-    for (const each of this.copies) each.hidden = overview.isInside;
+    for (const each of this.copies) each.hidden = !overview.hasScripts;
     for (const pane of this.panes) pane.reset(overview);
     Object.assign(this, { step, anchor: step, hasRemarks: !overview.live, remarked: new Map() });
     this.list.opened.clear();

@@ -66,7 +66,7 @@ export const assemblyView = {
       },
     }));
     const note = start < 0 && focus ? `${scene.labelOf(focus)} is not in the assembly.` : problem;
-    const box = codeBox(scene, rows, "unwrapped", Math.max(start, 0));
+    const box = codeBox(scene, rows, "unwrapped numbered", Math.max(start, 0));
     return { ...steady(scene, box, focus), note, more };
   },
 };

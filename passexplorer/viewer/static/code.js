@@ -96,15 +96,28 @@ function pointAt({ target }, box, { selection, moment, overview }) {
 }
 
 /**
+ * @param {HTMLElement} box
+ * @param {number} last The highest number that its margin has.
+ */
+export function fitMargin(box, last) {
+  box.style.setProperty("--px-digits", `${Math.max(`${last}`.length, 2)}`);
+}
+
+/**
  * @param {Scene} scene
  * @param {CodeRow[]} rows
- * @param {string} classes Its words are explained if one is "ir".
+ * @param {string} classes Its words are explained if one is "ir". If one is "numbered", its
+ *   margin fits the longest number of a source line.
  * @param {number} start The row to begin at.
  * @returns {Shown & {goTo: (row: number) => void}}
  */
 export function codeBox(scene, rows, classes, start = 0) {
   const { selection } = scene;
   const box = el("div", `code ${classes}`);
+  if (box.matches(".px-numbered")) {
+    const last = rows.reduce((most, row) => Math.max(most, (row.lines[0]?.[3] ?? 0) % LINES), 0);
+    fitMargin(box, last);
+  }
   const builders = rows.map((row) => row.build);
   const { goTo, stop } = fillLazily(box, builders, LINE_HEIGHT, (chunk) => markLines(chunk, scene));
   box.onclick = (event) => pointAt(event, box, scene);

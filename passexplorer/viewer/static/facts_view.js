@@ -130,6 +130,6 @@ export const notedIrView = {
       : whole || metadata
         ? "Facts are shown for one function, without metadata."
         : "";
-    return { ...steady(scene, codeBox(scene, rows, "ir"), `false ${focus}`), note };
+    return { ...steady(scene, codeBox(scene, rows, "ir numbered"), `false ${focus}`), note };
   },
 };

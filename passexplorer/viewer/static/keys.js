@@ -61,5 +61,9 @@ export function keepKeysIn(root) {
     focused = null;
     const home = root.querySelector(".px-viewer") ?? root;
     if (hadIt && home instanceof HTMLElement) home.focus({ preventScroll: true });
-  }).observe(root, { subtree: true, childList: true, attributeFilter: ["disabled", "hidden", "style"] });
+  }).observe(root, {
+    subtree: true,
+    childList: true,
+    attributeFilter: ["disabled", "hidden", "style"],
+  });
 }

@@ -1,6 +1,6 @@
 // The source: the file that the function is in, or that the selected line is in.
 
-import { codeBox, codeLine, steady } from "./code.js";
+import { codeBox, codeLine, fitMargin, steady } from "./code.js";
 import { button, el, saying } from "./dom.js";
 import { LINES } from "./protocol.js";
 import { tokensOf } from "./tokens.js";
@@ -61,6 +61,7 @@ export const sourceView = {
     const start =
       !isIR && Math.floor(moment.place / LINES) === file ? (moment.place % LINES) - 1 : 0;
     const box = codeBox(scene, rows, isIR ? "ir" : "", Math.max(start, 0));
+    fitMargin(box.element, lines.length);
     const shown = lines.length ? steady(scene, box, `${file} ${moment.focus}`) : saying(note);
     const frames = el("div", "frames");
     const name = el("span", "subject", path.replace(/.*\//, ""));

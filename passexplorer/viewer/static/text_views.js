@@ -30,7 +30,7 @@ export const irView = {
     const start = rows.findIndex(({ lines }) => lines[0] === first);
     return steady(
       scene,
-      codeBox(scene, rows, "ir", Math.max(start, 0)),
+      codeBox(scene, rows, "ir numbered", Math.max(start, 0)),
       `${scene.options.whole} ${focus}`,
     );
   },
