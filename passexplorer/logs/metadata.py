@@ -14,7 +14,7 @@ _UNIQUE = ("distinct !{", "distinct !DIAssignID(", "distinct !DILocation(")
 _DEEPEST = 100
 
 
-@functools.lru_cache(2**13)
+@functools.lru_cache(2**10)
 def _parts_of(node: str) -> tuple[str, list[str], list[str]]:
     """Its mask, its operands, and those of them that tell it from other nodes."""
     mask, operands = masks.masked(node, is_machine_code=True)
