@@ -116,7 +116,7 @@ def estimates_for(run: Recording, function: str, cpu: str | None) -> Estimates:
     try:
         results = llvm.simulate(target, [f"{syntax}{text}\n" for text in texts], ITERATIONS)
     except RefusalError as refusal:
-        raise InputError(f"{refusal}. Name one that it has, as in cpu=... or a Target.") from None
+        raise InputError(f"{refusal}. Name a CPU as clang's -march or -mcpu does.") from None
     code = final.function(function) if function in final.definitions else None
     found = []
     for (first, *_), text, (cycles, count, micro_ops, error) in zip(
@@ -141,8 +141,15 @@ def estimates_for(run: Recording, function: str, cpu: str | None) -> Estimates:
 
 
 def _require_assembly(run: Recording) -> None:
-    if not run.data.texts(Document.ASSEMBLY):
-        raise InputError("This trace has no assembly. Run it with codegen=True.")
+    if run.data.texts(Document.ASSEMBLY):
+        return
+    if not run.data.is_complete:
+        why = "The run failed before it was made."
+    elif run.can_replay:
+        why = "Run it with codegen=True."
+    else:
+        why = "A log has none: give the compiler's command to px.record, with codegen=True."
+    raise InputError(f"This trace has no assembly. {why}")
 
 
 def estimates(run: Recording, function: str | None, cpu: str | None) -> Estimates:
