@@ -42,11 +42,18 @@ list(TRANSFORM whole PREPEND "${llvm}/lib/")
 list(TRANSFORM libraries PREPEND "${llvm}/lib/")
 
 # Static too, so that the installed package needs nothing from LLVM's prefix.
-foreach(name z zstd)
-  find_library(static_${name} lib${name}.a HINTS "${llvm}/lib" NO_CACHE)
+# macOS always has zlib, and has no static one.
+set(compressors z zstd)
+if(APPLE)
+  set(compressors zstd)
+  list(APPEND libraries z)
+endif()
+foreach(name ${compressors})
+  find_library(static_${name} lib${name}.a HINTS "${llvm}/lib" "${llvm}/../${name}/lib" NO_CACHE)
   if(NOT static_${name})
     message(FATAL_ERROR "lib${name}.a is missing. Install it with one of\n"
       " sudo apt-get install libzstd-dev zlib1g-dev\n"
+      " brew install zstd\n"
       " conda install -c conda-forge zlib zstd-static")
   endif()
   list(APPEND libraries "${static_${name}}")

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import passexplorer as px
+from passexplorer import doctor
 from passexplorer.arguments import Joined, Once
 from passexplorer.course_folder import FIRST, write_course
 from passexplorer.inputs.command_lines import is_command
@@ -176,6 +177,11 @@ def _passes(given: argparse.Namespace) -> None:
         print(f"{row.name:<32} {row.scope:<10} {row.kind:<15} {row.summary}".rstrip())
 
 
+def _doctor(_: argparse.Namespace) -> None:
+    if not doctor.examine():
+        raise px.Error("Something that it needs is broken.")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("passexplorer", description="Watch LLVM's passes at work.")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -222,6 +228,7 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--memory-limit", action=Once, type=float, metavar="MB")
     passes = commands.add_parser("passes", help="list the passes, or search them")
     passes.add_argument("word", nargs="*", metavar="WORD")
+    commands.add_parser("doctor", help="try each part, and say how to mend what is missing")
     return parser
 
 
@@ -253,7 +260,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if given.command == "lab":
             _lab(given, rest)
         else:
-            {"report": _report, "passes": _passes}[given.command](given)
+            {"report": _report, "passes": _passes, "doctor": _doctor}[given.command](given)
     except BrokenPipeError:
         os._exit(0)
     except (px.Error, OSError) as problem:

@@ -53,6 +53,11 @@ class RunError(Error):
         return type(self), (*self.args, self.trace)
 
 
+def is_text(given: object) -> bool:
+    """Whether it is a string that can cross to LLVM: one with no NUL and no lone surrogate."""
+    return isinstance(given, str) and not re.search("[\0\ud800-\udfff]", given)
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest spellings, led by a space; or "" if none is near."""
     # One slip is a large share of a short word. In a long one, 0.6 offers words that only rhyme.

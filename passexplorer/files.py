@@ -1,6 +1,7 @@
-"""Writes a file whole, or not at all."""
+"""Paths that outlast the working folder, and writing a file whole or not at all."""
 
 import contextlib
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -10,11 +11,31 @@ from typing import BinaryIO
 from passexplorer.errors import InputError
 
 
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Raises `InputError` if it is relative, and the working folder has been deleted."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A file's path is needed, not {path!r}.")
+    try:
+        return Path(path).expanduser().absolute()
+    except FileNotFoundError:
+        raise InputError(
+            "The working folder has been deleted. Go to another, as with %cd, or give whole paths"
+            + (f" in place of {os.fspath(path)}." if os.fspath(path) else " and cwd=.")
+        ) from None
+
+
+def as_typed(path: Path) -> Path:
+    """Relative to the working folder, if it is inside that."""
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        return path.relative_to(Path.cwd())
+    return path
+
+
 @contextlib.contextmanager
 def writing(path: str | Path, *, unless: str = "") -> Iterator[BinaryIO]:
     """The file appears when the block ends. It may not be the program at the path `unless`."""
     try:
-        target = Path(path).expanduser().resolve()
+        target = absolute(path).resolve()
         if str(target) == unless:
             raise InputError(f"{path} is the program itself. Name another file.")
         if target.exists() and not target.is_file():

@@ -105,6 +105,7 @@ def renumbered(text):
 def compiling_plugin(source, output, *flags):
     """Starts a compiler on a plugin from tests/plugin."""
     llvm = subprocess.check_output([tool("llvm-config"), "--cxxflags"], text=True).split()
+    llvm += ["-undefined", "dynamic_lookup"] * (sys.platform == "darwin")
     return subprocess.Popen(
         ["c++", "-shared", "-fPIC", *llvm, *flags, PLUGINS / source, "-o", output]
     )

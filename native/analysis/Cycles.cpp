@@ -134,9 +134,15 @@ std::vector<Processor::Result> simulate(const std::string &TripleName,
                   std::unique_ptr<MCSubtargetInfo>(
                       Own->createMCSubtargetInfo(Name, CPU, Features))};
   if (!Model.STI->isCPUStringValid(CPU) ||
-      !Model.STI->getSchedModel().hasInstrSchedModel())
+      !Model.STI->getSchedModel().hasInstrSchedModel()) {
+    std::vector<std::string> Choices;
+    for (auto &Each : Model.STI->getAllProcessorDescriptions())
+      if (Each.SchedModel->hasInstrSchedModel())
+        Choices.push_back(Each.Key);
     throw BadPipeline("LLVM has no model of the CPU '" + CPU + "' for " +
-                      TripleName);
+                          TripleName,
+                      Cause::UnknownTargetName, CPU, Choices);
+  }
   std::vector<Processor::Result> All;
   for (const std::string &Piece : Pieces)
     All.push_back(Model.assembleAndRun(Piece, Iterations));

@@ -85,6 +85,12 @@ void Backend::parse(StringRef Text) {
   if (!tripleFor(R).empty())
     Module->setTargetTriple(Triple(tripleFor(R)));
 
+  // Apple's clang asks for this, and LLVM's own AArch64 back end dies of it.
+  for (Function &F : *Module)
+    if (Machine->getTargetTriple().isAArch64() &&
+        F.getFnAttribute("probe-stack").getValueAsString() == "__chkstk_darwin")
+      F.removeFnAttr("probe-stack");
+
   MachineModuleInfo &MMI = Generator.emplace(*Module, *Machine).machineCode();
   applyLibraryOptions(Generator->Library);
   // The assembly printer asks for this too, but after the sections' labels are

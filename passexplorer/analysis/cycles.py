@@ -12,7 +12,7 @@ from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.engine import llvm
 from passexplorer.engine.refusals import RefusalError
-from passexplorer.errors import InputError
+from passexplorer.errors import InputError, did_you_mean, is_text
 from passexplorer.frames import frame
 from passexplorer.ir import modules
 from passexplorer.ir.listing import BlockText, short_name
@@ -116,7 +116,8 @@ def estimates_for(run: Recording, function: str, cpu: str | None) -> Estimates:
     try:
         results = llvm.simulate(target, [f"{syntax}{text}\n" for text in texts], ITERATIONS)
     except RefusalError as refusal:
-        raise InputError(f"{refusal}. Name a CPU as clang's -march or -mcpu does.") from None
+        advice = did_you_mean(refusal.word, refusal.choices) or " Name a CPU as -mcpu does."
+        raise InputError(f"{refusal}.{advice}") from None
     code = final.function(function) if function in final.definitions else None
     found = []
     for (first, *_), text, (cycles, count, micro_ops, error) in zip(
@@ -155,7 +156,7 @@ def _require_assembly(run: Recording) -> None:
 def estimates(run: Recording, function: str | None, cpu: str | None) -> Estimates:
     """Given a function and a CPU as the user names them."""
     _require_assembly(run)
-    if not isinstance(cpu, str | None):
+    if cpu is not None and not is_text(cpu):
         raise InputError(f'cpu is a name such as "znver4", not {cpu!r}.')
     name = ModuleState(run, run.data.last_version, "in the assembly").find(function).name
     if name not in run.derived(assembly.machine_functions):

@@ -6,7 +6,7 @@ import pandas as pd
 
 from passexplorer.analysis.module_state import ModuleState, raw_facts
 from passexplorer.analysis.provenance import Provenance
-from passexplorer.errors import InputError, did_you_mean
+from passexplorer.errors import InputError, did_you_mean, is_text
 from passexplorer.frames import frame
 from passexplorer.ir.lent_names import PREFIX, Local, locals_of, with_own_numbers
 from passexplorer.ir.names import name_of, spelling_of
@@ -147,6 +147,8 @@ def _located(
     wanted = (
         given.text if isinstance(given, Instruction) and not given.name else str(given)
     ).strip()
+    if not is_text(wanted):
+        raise InputError(f"{wanted!a} is no value's name.")
     if wanted.startswith("@"):
         known = [each.name for each in state.globals]
         if (name := name_of(wanted)) not in known:

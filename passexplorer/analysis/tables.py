@@ -104,7 +104,7 @@ def remarks(run: Recording, found: list[Remark]) -> pd.DataFrame:
         message += f" (at {header_of(file)}:{line})" * bool(header_of(file))
         name = run.data.strings[passes[step]]
         first = step, name, kind, function, line or None, message, names[function]
-        named = [each._asdict() for each in remark.arguments if each.key != "String"]
+        named = tuple(each for each in remark.arguments if each.key != "String")
         return (
             *first,
             file or None,

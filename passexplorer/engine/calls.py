@@ -20,3 +20,5 @@ class Return(NamedTuple):
     value: int | float | None
     arrays: list[bytes]
     seconds: float
+    # Its width, if it is a small integer, and the IR does not say whether it is signed.
+    unsure_bits: int = 0

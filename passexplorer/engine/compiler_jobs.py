@@ -76,7 +76,10 @@ def _start(
 
 def run(process: Process) -> "subprocess.CompletedProcess[bytes]":
     """Return what a program printed."""
-    return _start(process, {}, subprocess.PIPE)
+    done = _start(process, {}, subprocess.PIPE)
+    if done.returncode == -signal.SIGXFSZ:
+        signal.raise_signal(signal.SIGXFSZ)
+    return done
 
 
 def log(process: Process, path: str, banner: bytes) -> Logged:

@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import ctypes.util
 import mmap
 import os
 import signal
@@ -12,7 +11,7 @@ from collections.abc import Callable
 
 import llvmlite.binding as llvmlite
 
-from passexplorer.engine import llvmlite_jobs
+from passexplorer.engine import jit_linking, llvmlite_jobs
 from passexplorer.engine.calls import Argument, ArrayNumber, Return
 from passexplorer.errors import InputError
 from passexplorer.ir.modules import first_line_of
@@ -24,7 +23,8 @@ _ENTRY = "passexplorer.call"
 _SLOT = 16
 _FLOATS = {"half": "e", "float": "f", "double": "d"}
 _PASSING = ("zeroext", "signext", "inreg", "byval(", "sret(")
-_LIBRARIES = [ctypes.util.find_library(name) for name in ("c", "m", "stdc++", "gcc_s")]
+# In glibc, and on macOS.
+_STDOUT = ("stdout", "__stdoutp")
 _TIMING_SECONDS = 0.005
 
 
@@ -79,40 +79,6 @@ def _entry_point(function: llvmlite.ValueRef, header: Header, returned: str) -> 
     return "\n".join([*lines, "ret void", "}"])
 
 
-def _stand_in(declared: llvmlite.ValueRef) -> str:
-    """The symbol of the C library that will do for this one. In Rust, a panic is an abort."""
-    name: str = declared.name
-    is_rusts = name.startswith(("_R", "_ZN4core", "_ZN3std", "_ZN5alloc"))
-    never_returns = any(b"noreturn" in each.split() for each in declared.attributes)
-    if name == "rust_eh_personality" or (is_rusts and never_returns):
-        return "abort"
-    return "environ" if name == "__dso_handle" else name
-
-
-def _link(module: llvmlite.ModuleRef) -> None:
-    """Drop what the call cannot reach, and find the rest: the JIT would link a gap in silence."""
-    for each in (*module.functions, *module.global_variables):
-        if not each.is_declaration and each.name != _ENTRY and not each.name.startswith("llvm."):
-            each.visibility = "default"
-            each.linkage = "internal"
-    manager = llvmlite.create_new_module_pass_manager()
-    manager.add_global_dead_code_eliminate_pass()
-    llvmlite_jobs.run(manager, module)
-    libraries = [ctypes.CDLL(path, os.RTLD_GLOBAL) for path in _LIBRARIES if path]
-    missing = []
-    for each in (*module.functions, *module.global_variables):
-        if each.is_declaration and not each.name.startswith("llvm."):
-            name = _stand_in(each)
-            if library := next((own for own in libraries if hasattr(own, name)), None):
-                llvmlite.add_symbol(each.name, ctypes.cast(library[name], ctypes.c_void_p).value)
-            elif each.linkage.name != "external_weak":
-                missing.append(each.name)
-    if missing:
-        raise InputError(
-            f"The code uses {', '.join(missing)}, which is not in it, nor in the C or C++ library."
-        )
-
-
 def _best_time(attempt: Callable[[], float], first: float) -> float:
     """The least of a few runs. They are made in a copy of this process, so they leave no mark."""
     shared = mmap.mmap(-1, 8)
@@ -132,10 +98,7 @@ def _best_time(attempt: Callable[[], float], first: float) -> float:
 
 def call(ir: str, name: str, arguments: list[Argument], arrays: list[bytes], timed: bool) -> Return:
     """Call a function once; with `timed`, also again and again, for a steadier time."""
-    machine, module = llvmlite_jobs.host_machine(), llvmlite.parse_assembly(ir)
-    host = llvmlite.get_process_triple()
-    if module.triple.partition("-")[0] not in ("", "unknown", host.partition("-")[0]):
-        raise InputError(f"This code is for {module.triple}, so it cannot run on {host}.")
+    machine, module = llvmlite_jobs.host_machine(), jit_linking.for_this_machine(ir)
     function = next((f for f in module.functions if f.name == name and not f.is_declaration), None)
     if function is None:
         raise InputError(f"No function {name!r} is defined here.")
@@ -157,14 +120,13 @@ def call(ir: str, name: str, arguments: list[Argument], arrays: list[bytes], tim
     slots = ctypes.create_string_buffer(bytes(_SLOT) + b"".join(packed))
 
     header = parse_header(first_line_of(str(function)))
-    module = llvmlite.parse_assembly(f"{ir}\n{_entry_point(function, header, returned)}")
-    module.triple = host
-    _link(module)
+    module = llvmlite.parse_assembly(f"{module}\n{_entry_point(function, header, returned)}")
+    jit_linking.link(module, _ENTRY)
     engine = llvmlite.create_mcjit_compiler(module, machine)
     engine.finalize_object()
     c = ctypes.CDLL(None)
     # Unbuffered, so that what was printed before a crash is not lost.
-    c.setbuf(ctypes.c_void_p.in_dll(c, "stdout"), None)
+    c.setbuf(ctypes.c_void_p.in_dll(c, next(n for n in _STDOUT if hasattr(c, n))), None)
     engine.run_static_constructors()
     entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address(_ENTRY))
 
@@ -179,4 +141,9 @@ def call(ir: str, name: str, arguments: list[Argument], arrays: list[bytes], tim
     is_unsigned = returned == "ptr" or "zeroext" in header.before_name
     value = _unpacked(returned, slots.raw[:_SLOT], is_unsigned=is_unsigned)
     after = [buffer[: len(array)] for buffer, array in zip(buffers, arrays, strict=True)]
-    return Return(value, after, _best_time(attempt, seconds) if timed else seconds)
+    seconds = _best_time(attempt, seconds) if timed else seconds
+    # As when a program ends: what was given to atexit, C++'s static objects, and then destructors.
+    c["__cxa_finalize"](ctypes.c_void_p(engine.get_global_value_address(jit_linking.DSO_HANDLE)))
+    engine.run_static_destructors()
+    is_unsure = _bits(returned) in (8, 16) and not {"zeroext", "signext"} & {*header.before_name}
+    return Return(value, after, seconds, _bits(returned) * is_unsure)

@@ -24,3 +24,12 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
+
+
+def checked_limits(given: object, default: Limits = DEFAULT_LIMITS) -> Limits:
+    """What a user gave as `limits=`, wherever that is taken."""
+    if not isinstance(given, Limits | None):
+        raise PipelineError(
+            f"limits takes px.Limits(...), as in px.Limits(seconds=5), not {given!r}."
+        )
+    return given or default

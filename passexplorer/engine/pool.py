@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from passexplorer.engine import resources
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.engine.log import Log, steps_finished
 from passexplorer.engine.outcome import Outcome
@@ -46,8 +47,8 @@ class _Worker:
         self.channel.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(0.5)
-        # If the worker was itself killed, its child is still running.
-        with contextlib.suppress(ProcessLookupError):
+        # If the worker was itself killed, its child is still running. macOS refuses a dead group.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
 
@@ -58,7 +59,8 @@ _workers: set[_Worker] = set()
 
 def _start() -> _Worker:
     ours, theirs = socket.socketpair()
-    with theirs:
+    with theirs, contextlib.ExitStack() as unless_started:
+        unless_started.callback(ours.close)
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "passexplorer.engine.worker", str(theirs.fileno())],
             env={
@@ -73,6 +75,7 @@ def _start() -> _Worker:
             # Out of reach of the interrupt that Jupyter sends to the kernel's process group.
             start_new_session=True,
         )
+        unless_started.pop_all()
     worker = _Worker(process, ours)
     _workers.add(worker)
     return worker
@@ -97,7 +100,8 @@ def _borrowed_worker() -> Iterator[_Worker]:
         while (worker := _idle.pop()).process.poll() is not None:
             worker.stop()
     except IndexError:
-        worker = _start()
+        with resources.explained():
+            worker = _start()
     try:
         yield worker
     except BaseException:
@@ -174,7 +178,10 @@ def _wait(
                 code = worker.channel.recv(EXIT_CODE.size)
             if not code:
                 raise _WorkerGoneError
-            return int(EXIT_CODE.unpack(code)[0])
+            ending, number = EXIT_CODE.unpack(code)
+            if error := resources.shortage(number):
+                raise error
+            return int(ending)
         if ready and questions:
             questions.hear()
             deadline = time.monotonic() + seconds
@@ -206,18 +213,22 @@ def call(
     With an `answer`, the job may ask questions, and its time starts afresh after each.
     """
     memory_bytes = int(min(limits.memory_mb * 2**20, 2**62))
-    job = Job(module, function, memory_bytes, _current_folder(), dict(os.environ))
     with contextlib.ExitStack() as stack:
-        # These have no names, so nothing is left behind, however we end.
-        files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(4)]
-        order, result, log_file, output = files
-        pickle.dump(job, order)
-        pickle.dump(arguments, order)
-        order.seek(0)
-        descriptors, questions = [file.fileno() for file in files], None
-        if answer:
-            questions = stack.enter_context(contextlib.closing(_Questions(answer)))
-            descriptors.append(questions.theirs.fileno())
+        with resources.explained():
+            # With no descriptor left, gettempdir would blame the folders that it tries.
+            os.close(os.open(os.devnull, os.O_RDONLY))
+            folders = _current_folder(), tempfile.gettempdir()
+            # These have no names, so nothing is left behind, however we end.
+            files = [stack.enter_context(tempfile.TemporaryFile(buffering=0)) for _ in range(4)]
+            order, result, log_file, output = files
+            with open(order.fileno(), "wb", closefd=False) as whole:
+                pickle.dump(Job(module, function, memory_bytes, *folders, dict(os.environ)), whole)
+                pickle.dump(arguments, whole)
+            order.seek(0)
+            descriptors, questions = [file.fileno() for file in files], None
+            if answer:
+                questions = stack.enter_context(contextlib.closing(_Questions(answer)))
+                descriptors.append(questions.theirs.fileno())
 
         report = stack.enter_context(progress(doing, unit))
 
@@ -236,6 +247,7 @@ def call(
             code = None
         except _WorkerGoneError:
             code = worker.process.returncode
+        resources.check_ending(code, max(os.fstat(f.fileno()).st_size for f in files), memory_bytes)
         result.seek(0)
         output.seek(0)
         printed, crash = split_output(output.read(), _demangle) if code else (output.read(), None)

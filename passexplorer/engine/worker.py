@@ -5,7 +5,8 @@ milliseconds from a clean copy, and takes its options, leaks and crashes with it
 
 A job arrives on the socket as one byte and four open files: the pickled Job followed by its
 pickled arguments, and empty files for the result, the log and the output. A job that asks the
-kernel questions has a fifth, a socket. The answer is the child's exit code. When the worker's own
+kernel questions has a fifth, a socket. The answer is the child's exit code, and
+the errno of any shortage of the machine's, such as a full temporary folder. When the worker's own
 socket closes, because the kernel gave up or died, the worker ends itself and all that it started.
 """
 
@@ -26,7 +27,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from passexplorer.store.schema import OUT_OF_MEMORY
 
-EXIT_CODE = struct.Struct("i")
+EXIT_CODE = struct.Struct("ii")
 # The child's log is always on this descriptor, which is clear of those that it inherits.
 LOG_FD = 99
 # On this one it may write a line to the kernel, and read a line in answer.
@@ -40,6 +41,7 @@ class Job(NamedTuple):
     function: str
     memory_bytes: int
     folder: str
+    temporary_folder: str
     environment: dict[str, str]
 
 
@@ -56,9 +58,11 @@ def _confine(job: Job, scratch: str) -> None:
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for kind in (resource.RLIMIT_DATA, resource.RLIMIT_FSIZE):
-        _, ceiling = resource.getrlimit(kind)
-        if ceiling == resource.RLIM_INFINITY or job.memory_bytes < ceiling:
-            resource.setrlimit(kind, (job.memory_bytes, ceiling))
+        soft, ceiling = resource.getrlimit(kind)
+        # macOS refuses to limit data. `passexplorer doctor` says so.
+        with contextlib.suppress(ValueError, OSError):
+            if soft == resource.RLIM_INFINITY or job.memory_bytes < soft:
+                resource.setrlimit(kind, (job.memory_bytes, ceiling))
 
 
 def _child(job: Job, function: Callable[..., object], files: list[int], scratch: str) -> NoReturn:
@@ -90,10 +94,19 @@ def _child(job: Job, function: Callable[..., object], files: list[int], scratch:
         os._exit(code)
 
 
+def _wait_for(watch: int, kernel: socket.socket) -> bool:
+    """Whether the child ended before the kernel gave up. select() fails past 1,024 files."""
+    waiting = select.poll()
+    for each in (watch, kernel):
+        waiting.register(each, select.POLLIN)
+    return watch in dict(waiting.poll())
+
+
 def _serve_one(kernel: socket.socket, files: list[int]) -> int:
+    """Raises OSError if the machine is short of something."""
     job: Job = _unpickle(files[0])
     function = getattr(importlib.import_module(job.module), job.function)
-    with tempfile.TemporaryDirectory(prefix="passexplorer-") as scratch:
+    with tempfile.TemporaryDirectory("", "passexplorer-", job.temporary_folder, True) as scratch:
         # The pipe reads as closed once the child is gone.
         watch, held = os.pipe()
         child = os.fork()
@@ -101,10 +114,14 @@ def _serve_one(kernel: socket.socket, files: list[int]) -> int:
             kernel.close()
             _child(job, function, files, scratch)
         os.close(held)
-        if watch not in select.select([watch, kernel.fileno()], [], [])[0]:
+        if not _wait_for(watch, kernel):
             os.kill(child, signal.SIGKILL)
         os.close(watch)
-        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        # While the job's files are still there. Not every program says that a write has failed.
+        with tempfile.TemporaryFile(buffering=0, dir=job.temporary_folder) as probe:
+            probe.write(b"?")
+        return code
 
 
 def serve(descriptor: int) -> None:
@@ -112,10 +129,13 @@ def serve(descriptor: int) -> None:
     kernel = socket.socket(fileno=descriptor)
     with contextlib.suppress(ConnectionError):
         while files := socket.recv_fds(kernel, 1, 5)[1]:
-            code = _serve_one(kernel, files)
+            try:
+                answer = _serve_one(kernel, files), 0
+            except OSError as problem:
+                answer = 1, problem.errno or 0
             for file in files:
                 os.close(file)
-            kernel.sendall(EXIT_CODE.pack(code))
+            kernel.sendall(EXIT_CODE.pack(*answer))
     # The worker leads its own process group, which holds any compiler that a child started.
     os.killpg(os.getpid(), signal.SIGKILL)
 

@@ -111,9 +111,13 @@ def cache_folder() -> Path:
 
 
 def find_program(names: Iterable[str]) -> str | None:
-    """The first that is beside Python, on PATH, or where native/find_llvm.py puts LLVM."""
+    """The first that is beside Python, on PATH, or where find_llvm.py or Homebrew puts LLVM."""
     fetched = cache_folder() / f"llvm-{LLVM_MAJOR}/bin"
-    path = os.pathsep.join(map(str, [Path(sys.executable).parent, *os.get_exec_path(), fetched]))
+    # Homebrew keeps LLVM off PATH.
+    brews = filter(None, (os.environ.get("HOMEBREW_PREFIX"), "/opt/homebrew", "/usr/local"))
+    kegs = [f"{brew}/opt/{name}/bin" for brew in brews for name in (f"llvm@{LLVM_MAJOR}", "llvm")]
+    folders = [Path(sys.executable).parent, *os.get_exec_path(), fetched, *kegs]
+    path = os.pathsep.join(map(str, folders))
     return next(filter(None, (shutil.which(name, path=path) for name in names)), None)
 
 

@@ -7,6 +7,7 @@ import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from passexplorer import files
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.inputs import linking, pasted, sources
@@ -83,6 +84,7 @@ def read(path: Path) -> bytes:
         check_size(status.st_size, str(path))
         return path.read_bytes()
     except FileNotFoundError:
+        files.absolute(path)
         if str(path) in example_names():
             raise InputError(
                 f"There is no file {path}. Did you mean px.example('{path}')?"

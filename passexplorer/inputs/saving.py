@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterable
 from pathlib import Path
 
+from passexplorer import files
 from passexplorer.errors import InputError
 from passexplorer.inputs.loading import extension_of
 from passexplorer.inputs.program import NO_FILE, Program, origin_of
@@ -16,7 +17,7 @@ def path_for(program: Program, language: str) -> str:
     path = own or Path("source" if program.name == NO_FILE else Path(program.name).name)
     if language != program.language or path.suffix in ("", ".bc", ".o", ".obj"):
         path = path.with_suffix(extension_of(language))
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    return str(files.as_typed(path))
 
 
 def save(text: str, path: Path, kept: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from passexplorer import files
 from passexplorer.errors import InputError
 from passexplorer.logs import stream
 from passexplorer.logs.notes import notes_on
@@ -113,7 +114,7 @@ def read_log(path: str | os.PathLike[str]) -> Trace:
     """
     if not isinstance(path, str | os.PathLike) or {"\n", "\0"} & set(str(path)):
         raise InputError("read_log takes the path of a log. Write its text to a file first.")
-    file = Path(path).expanduser()
+    file = files.as_typed(files.absolute(path))
     reader = read_dumps(stream.dumps_in(stream.chunks_of(file)))
     reader.finish()
     if not reader.tables.has_globals:

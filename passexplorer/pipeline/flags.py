@@ -9,7 +9,7 @@ import pandas as pd
 
 from passexplorer.engine import llvm
 from passexplorer.engine.refusals import RefusalError
-from passexplorer.errors import PipelineError, did_you_mean
+from passexplorer.errors import PipelineError, did_you_mean, is_text
 from passexplorer.frames import frame
 from passexplorer.pipeline import tool_options
 from passexplorer.store.schema import Cause
@@ -81,7 +81,7 @@ def tidy(flags: Sequence[str]) -> list[str]:
         raise PipelineError(f"flags must be a list of options: {problem}.") from None
     tidied: list[str] = []
     for word in words:
-        if not isinstance(word, str) or "\0" in word:
+        if not is_text(word):
             raise PipelineError(f"A flag is text such as '-unroll-threshold=0', not {word!r}.")
         # An option and its value may be two words, or be split by a space in one.
         word = re.sub(r"^(-[-\w]+)(\s*=\s*|\s+)", r"\1=", word.strip())

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from passexplorer import files
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline.python_passes import Definition, PythonPass
 
@@ -28,7 +29,7 @@ def resolve(plugin: object) -> str:
     if not isinstance(plugin, str | os.PathLike):
         advice = " Put @px.function_pass above its def." * callable(plugin)
         raise PipelineError(f"A plugin is a path or a Python pass, not {plugin!r}.{advice}")
-    if not (path := Path(plugin).expanduser().absolute()).is_file():
+    if not (path := files.absolute(plugin)).is_file():
         raise PipelineError(f"There is no plugin at {path}.")
     return str(path)
 

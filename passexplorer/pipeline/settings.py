@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
-from passexplorer.errors import PipelineError
+from passexplorer.engine.limits import DEFAULT_LIMITS, Limits, checked_limits
+from passexplorer.errors import PipelineError, is_text
 from passexplorer.pipeline import flags as llvm_flags
 from passexplorer.pipeline import plugins as plugin_files
 from passexplorer.pipeline.codegen import Codegen
@@ -28,6 +28,16 @@ def _pipeline(pipeline: object) -> str | tuple[str, ...]:
         if plain := [item for item in items if callable(item)]:
             raise PipelineError(f"{plain[0]!r} is not a pass. Put @px.function_pass above its def.")
     raise PipelineError(f"A pipeline is text or a list of passes' names, not {pipeline!r}.")
+
+
+def _check_text(name: str, given: object) -> None:
+    """Whatever text a setting holds must be able to cross to LLVM."""
+    if isinstance(given, str):
+        if name not in ("pipeline", "plugins") and not is_text(given):
+            raise PipelineError(f"{name} has a character that is not text: {given!a}.")
+    elif isinstance(given, list | tuple | Target | Codegen):
+        for each in given if isinstance(given, list | tuple) else vars(given).values():
+            _check_text(name, each)
 
 
 def _plugins(given: object) -> tuple[Plugin, ...]:
@@ -116,7 +126,7 @@ class Settings:
         "Put the pass manager's log in each step's output.", "-debug-pass-manager"
     )
     aa_pipeline: str = _setting("default", _like("aa_pipeline", "default"))
-    limits: Limits = _setting(DEFAULT_LIMITS, _like("limits", DEFAULT_LIMITS))
+    limits: Limits = _setting(DEFAULT_LIMITS, checked_limits)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "plugins", with_those_of(self.pipeline, self.plugins))
@@ -127,6 +137,8 @@ class Settings:
         for name in arguments.keys() - _CHECKS.keys():
             raise TypeError(f"got an unexpected keyword argument {name!r}")
         given = _with_definitions(arguments).items()
+        for name, each in given:
+            _check_text(name, each)
         checked: dict[str, Any] = {name: _CHECKS[name](each) for name, each in given}
         return cls(**checked)
 

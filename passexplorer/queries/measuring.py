@@ -1,7 +1,5 @@
 """Runs with no recording, for questions that take many."""
 
-import os
-
 from passexplorer.analysis import cycles
 from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
@@ -14,7 +12,12 @@ from passexplorer.running.run import trace_of
 from passexplorer.store.schema import MeasuresRow
 from passexplorer.trace.trace import recording_of
 
-CORES = os.cpu_count() or 1
+
+def cores() -> int:
+    """How many this process may use: in a container, its share."""
+    import loky
+
+    return int(loky.cpu_count())
 
 
 def require_ir(program: Program) -> None:

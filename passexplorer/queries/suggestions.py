@@ -12,7 +12,7 @@ from passexplorer.pipeline import registry
 from passexplorer.pipeline.plugins import Plugins, in_python, with_newer
 from passexplorer.pipeline.settings import Settings
 from passexplorer.progress import no_progress, wait_for
-from passexplorer.queries.measuring import CORES, measure
+from passexplorer.queries.measuring import cores, measure
 from passexplorer.running.replayer import replayer_of
 from passexplorer.store.schema import MeasuresRow
 from passexplorer.trace.snapshot import Snapshot, state_of
@@ -61,7 +61,7 @@ def suggest(snapshot: Snapshot, *, plugins: Plugins = ()) -> pd.DataFrame:
     # Every loop pass comes with loop-simplify and lcssa, whose doings are not its own.
     start, tidied = (measure(program, settings.for_snapshot(text)) for text in ("", _LOOP_BASELINE))
     rows: list[tuple[object, ...]] = []
-    with ThreadPoolExecutor(CORES) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         attempts = [pool.submit(attempt, name) for name, _, _ in chosen]
         results = wait_for(attempts, "Trying each pass", "pass")
         for (name, scope, summary), result in zip(chosen, results, strict=True):

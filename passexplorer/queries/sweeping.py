@@ -4,6 +4,7 @@ import itertools
 import os
 import shlex
 import threading
+import uuid
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
@@ -21,7 +22,7 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import KNOBS, Tuning
 from passexplorer.progress import TICK_SECONDS, no_progress, progress
-from passexplorer.queries.measuring import CORES, main_loop_of, measure
+from passexplorer.queries.measuring import cores, main_loop_of, measure
 
 # The cells of a row from `instructions` on.
 _Results = tuple[object, ...]
@@ -37,8 +38,12 @@ def _results(
     code_size: bool,
     cycles: bool | str,
     stop: threading.Event | None,
+    _unique: str,
 ) -> _Results:
-    """One run. Its arguments hold all that it needs, so it can be made on any machine."""
+    """One run. Its arguments hold all that it needs, so it can be made on any machine.
+
+    Dask makes two calls with the same arguments once, and each row is to have a time of its own.
+    """
 
     def watch(_: int) -> None:
         if stop and stop.is_set():
@@ -117,7 +122,7 @@ def sweep(
     names = [str(each) if isinstance(each, str | os.PathLike) else "" for each in sources]
     done: dict[tuple[int, int], _Results] = {}
     futures: dict[Future[_Results], tuple[int, int]] = {}
-    with ThreadPoolExecutor(CORES) as own, progress("Sweeping", "run") as watcher:
+    with ThreadPoolExecutor(cores()) as own, progress("Sweeping", "run") as watcher:
         loading = [own.submit(no_progress()(load_within), each, (), bounds) for each in sources]
         try:
             for row, loaded in enumerate(loading):
@@ -128,7 +133,14 @@ def sweep(
                 program = for_another_machine(loaded.result())
                 names[row] = names[row] or program.name
                 for column, (settings, _) in enumerate(grid):
-                    job = (program, settings, code_size, cycles, None if executor else stop)
+                    job = (
+                        program,
+                        settings,
+                        code_size,
+                        cycles,
+                        None if executor else stop,
+                        uuid.uuid4().hex,
+                    )
                     futures[(executor or own).submit(_results, *job)] = row, column
             for count, future in enumerate(futures):
                 while not wait([future], TICK_SECONDS).done:

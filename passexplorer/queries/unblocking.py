@@ -13,7 +13,7 @@ from passexplorer.analysis.symbols import function_named
 from passexplorer.errors import Error, InputError
 from passexplorer.frames import frame
 from passexplorer.progress import TICK_SECONDS, progress, progress_shown_by
-from passexplorer.queries.measuring import CORES, require_ir
+from passexplorer.queries.measuring import cores, require_ir
 from passexplorer.queries.misses import Miss, Misses
 from passexplorer.queries.remedies import Change, Remedies, made
 from passexplorer.running.replayer import replayer_of
@@ -160,7 +160,7 @@ def findings_for(trace: Trace, function: str | None) -> Findings:
         with progress_shown_by(check):
             return trials.findings(miss, calls)
 
-    with ThreadPoolExecutor(CORES) as pool, progress("Trying changes", "run") as report:
+    with ThreadPoolExecutor(cores()) as pool, progress("Trying changes", "run") as report:
         trials = recording_of(trace).derived(_Trials)
         named = function and function_named(function, trials.owned)
         misses = [

@@ -1,6 +1,8 @@
 """Runs the user's code, at one step or at all of them."""
 
+import contextlib
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,10 +13,13 @@ import pandas as pd
 
 from passexplorer.engine import pool
 from passexplorer.engine.calls import Argument, ArrayNumber, Return
-from passexplorer.engine.limits import Limits
+from passexplorer.engine.limits import Limits, checked_limits
 from passexplorer.engine.outcome import Outcome
 from passexplorer.errors import Error, InputError, RunError
 from passexplorer.frames import frame
+from passexplorer.inputs.editing import edited
+from passexplorer.inputs.program import origin_of
+from passexplorer.ir import portability
 from passexplorer.ir.modules import is_mir
 from passexplorer.progress import progress
 from passexplorer.running.execution import Execution
@@ -37,7 +42,23 @@ class Call:
         self.arrays: list[npt.NDArray[Any]] = []
         self._arguments = [self._plain(value, n) for n, value in enumerate(values, 1)]
         seconds = min(run.settings.limits.seconds, _DEFAULT_SECONDS)
-        self._limits = limits or dataclasses.replace(run.settings.limits, seconds=seconds)
+        self._limits = checked_limits(
+            limits, dataclasses.replace(run.settings.limits, seconds=seconds)
+        )
+        self._program = run.program
+
+    @functools.cached_property
+    def _is_unsigned(self) -> bool:
+        """On AArch64 Linux the IR has no mark for it, so the compiler is asked for types."""
+        program = self._program
+        said = portability.returns_unsigned(program.ir, self.function)
+        if said is None and (build := origin_of(program).build):
+            option = "-g" if build.command.compiler == "clang" else "-Cdebuginfo=2"
+            # Its headers may be gone by now.
+            with contextlib.suppress(InputError):
+                typed = edited(program, program.source, program.language, option)
+                said = portability.returns_unsigned(typed.ir, self.function)
+        return bool(said)
 
     def _plain(self, value: object, position: int) -> Argument:
         if isinstance(value, np.generic):
@@ -74,6 +95,8 @@ class Call:
         if not (was_stopped or outcome.result or (outcome.code or 0) < 0):
             raise RunError(f"{self.function} ended the process, with exit({outcome.code}).")
         result: Return = outcome.value(self.function)
+        if result.unsure_bits and (result.value or 0) < 0 and self._is_unsigned:
+            result = result._replace(value=(result.value or 0) + 2**result.unsure_bits)
         pairs = zip(result.arrays, self.arrays, strict=True)
         return result, [np.frombuffer(data, a.dtype).reshape(a.shape).copy() for data, a in pairs]
 

@@ -9,7 +9,7 @@ from passexplorer.engine.pool import Watcher
 from passexplorer.inputs import editing
 from passexplorer.inputs.commands import LLVM_MAJOR
 from passexplorer.inputs.program import origin_of
-from passexplorer.ir import fragments, modules
+from passexplorer.ir import fragments, modules, portability
 from passexplorer.markup import some
 from passexplorer.pipeline import flags
 from passexplorer.pipeline.target import Target, spelled_out
@@ -79,6 +79,16 @@ def _not_the_compilers(run: Execution) -> Iterator[Hint]:
         yield Hint(
             "With link-time optimisation, the code is made when the program is linked, after more "
             "passes. This assembly is of the IR as it is handed to the linker."
+        )
+
+
+def _apples_probes(run: Execution) -> Iterator[Hint]:
+    triple = run.request.triple or modules.triple_of(run.program.ir)
+    is_arm = portability.architecture_of(triple) == "aarch64"
+    if run.settings.codegen and is_arm and portability.APPLES_PROBE in run.program.ir:
+        yield Hint(
+            "Only Apple's own LLVM knows its probe-stack attribute on Arm, so the back end ran "
+            "without it. A function with a large frame lacks the call of __chkstk_darwin."
         )
 
 
@@ -187,6 +197,7 @@ def departures(run: Execution) -> Iterator[Hint]:
     """Those that take no further run."""
     for each in (
         _not_the_compilers,
+        _apples_probes,
         _overridden_arguments,
         _idle_arguments,
         _back_end_arguments,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from passexplorer import shell
 from passexplorer.analysis.symbols import in_words, nearest_names, symbol_of
-from passexplorer.engine import compilers
+from passexplorer.engine import compilers, resources
 from passexplorer.engine.compiler_jobs import Logged, Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError, PipelineError, RunError
@@ -191,7 +191,9 @@ def logged_trace(logging: Logging, settings: Settings, names: Sequence[str], cal
     if settings.codegen and logging.tool == "opt":
         raise InputError(f"{logging.name} generates no code. Record its LLVM's llc for that.")
     assembly = bool(settings.codegen) or logging.tool == "llc"
-    with tempfile.TemporaryDirectory(prefix="passexplorer-") as folder:
+    with resources.explained():
+        scratch = tempfile.TemporaryDirectory(prefix="passexplorer-")
+    with scratch as folder:
         runs = _Runs(logging, settings.limits, Path(folder, "log"))
         if logging.tool == "julia":
             (reader, failure), made = _of_julia(runs, names, assembly=assembly), dict[str, str]()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from passexplorer import shell
+from passexplorer import files, shell
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
@@ -72,8 +72,7 @@ def _of_tools(
         )
     line.flags[:] = (_in_folder(flag, folder) for flag in line.flags)
     path = folder / Path(line.inputs[0]).expanduser()
-    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    program = load_within(shown, (), settings.limits)
+    program = load_within(files.as_typed(path), (), settings.limits)
     if program.language not in ("llvm", "mir"):
         raise InputError(
             f"opt and llc read IR, and {line.inputs[0]} is source. Record clang's command."
@@ -177,7 +176,7 @@ def prepared(
 
     They are for our LLVM to run, whichever the command names.
     """
-    found = _routed(command, Path(cwd or "").expanduser().absolute(), file, settings, may_log=False)
+    found = _routed(command, files.absolute(cwd or ""), file, settings, may_log=False)
     assert not isinstance(found, Logging)
     return found
 
@@ -200,7 +199,7 @@ def opened(
     functions: str | Iterable[str] | None = None,
 ) -> tuple[Program, Settings] | Trace:
     """As `prepared`; but a command for another LLVM is run, and this is the trace of its log."""
-    folder, names = Path(cwd or "").expanduser().absolute(), _names(functions)
+    folder, names = files.absolute(cwd or ""), _names(functions)
     found = _routed(command, folder, file, settings, may_log=True)
     if isinstance(found, Logging):
         call = _call(command, folder, file, functions=names, codegen=bool(settings.codegen))

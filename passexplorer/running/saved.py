@@ -7,8 +7,8 @@ when something needs that, and only if it names no plugin and no option that cou
 import functools
 import os
 import re
-from pathlib import Path
 
+from passexplorer import files
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, InputError
 from passexplorer.inputs.program import Origin, Program
@@ -72,8 +72,8 @@ class SavedReplayer(EngineReplayer):
     def _make_again(self) -> Execution:
         if named := [*filter(None, [self._inputs.compiler]), *self._withheld]:
             raise InputError(
-                f"This needs the pipeline to run again with {some(named)}, and a saved trace is "
-                "not let to run what it names. If you trust it, run the lines of trace.script."
+                f"This needs the pipeline to run again with {some(named)}, and a saved trace "
+                "never runs what it names. If you trust it, run the lines of trace.script."
             )
         return super()._make_again()
 
@@ -98,7 +98,7 @@ def read_trace(path: str | os.PathLike[str]) -> Trace:
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"read_trace takes a file's path, not {type(path)}.")
-    data, inputs = archive.read(Path(path).expanduser())
+    data, inputs = archive.read(files.as_typed(files.absolute(path)))
     try:
         return Trace(Recording(data, inputs and SavedReplayer(data, inputs)))
     except (Error, TypeError, LookupError, AttributeError) as problem:

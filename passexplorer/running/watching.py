@@ -103,11 +103,6 @@ def _place_for(run: Execution, step: StepData) -> str:
             f"{step.name} has no place between its rewrites at which the IR is safe to look at. "
             f"Use its edits instead: step.edits. These passes have one: {', '.join(SAFE_PLACES)}."
         )
-    if not llvm.has_hooks():
-        raise InputError(
-            "Stepping inside a pass needs a linker with --wrap, and this build's had none. "
-            "Use step.edits instead."
-        )
     return SAFE_PLACES[step.name]
 
 
@@ -125,6 +120,11 @@ def watch(run: Execution, replays: Replays, number: int, *, looks_inside: bool) 
     """Raises `RunError` if no run does what the step did."""
     step = run.data.step(number)
     _require_ir(run.data, step)
+    if not llvm.has_hooks():
+        raise InputError(
+            "A step can be watched only on Linux. It takes a linker with --wrap, which Apple's "
+            "lacks. The step's diff and its remarks have what it did."
+        )
     place = _place_for(run, step) if looks_inside else ""
     for request, *selector in _attempts(run, replays, step):
         outcome = llvm.watch_step(request, run.settings.limits, step.class_name, *selector, place)

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
-from oracles import steps_named
+from oracles import EXAMPLES, llc, steps_named
 
 import passexplorer as px
+from passexplorer.engine import llvm
+from passexplorer.ir import portability
 
 INTS = np.arange(37, dtype=np.int32)
 FLOATS = INTS.astype(np.float32)
@@ -170,3 +172,80 @@ def test_foreign_and_machine_code_is_refused():
 def test_a_calling_convention_is_followed(convention):
     ir = f"define {convention} i32 @f(i32 %x, i32 %y) {{\n %r = sub i32 %x, %y\n ret i32 %r }}"
     assert px.run(px.from_source(ir), []).final.call("f", 7, 2) == 5
+
+
+def test_helpers_that_code_generation_adds():
+    final = c(
+        """float near(float x) { volatile __bf16 h = x; return h; }
+        double nearer(double x) { volatile __bf16 h = x; return h; }
+        long quotient(long a, long b) { return ((__int128)a << 20) / b; }"""
+    ).final
+    # bfloat has 8 bits: a tie goes to even, and just past it goes up, even if no float is so near.
+    assert [final.call("near", x) for x in (257.0, 259.0, 257.5, -1.0)] == [256, 260, 258, -1]
+    assert final.call("nearer", 257 + 1e-12) == 258
+    assert np.isnan(final.call("near", float("nan")))
+    assert final.call("quotient", 3, 2) == 3 << 19
+
+
+def test_a_helper_that_is_nowhere_is_named():
+    ir = "define i32 @f(double %x) {\n%q = fpext double %x to fp128\n"
+    ir += "%h = fptrunc fp128 %q to bfloat\n"
+    ir += "%s = bitcast bfloat %h to i16\n%r = zext i16 %s to i32\nret i32 %r\n}"
+    # GCC 13's library has it.
+    try:
+        assert px.run(px.from_source(ir), []).final.call("f", 1.0) == 0x3F80
+    except px.InputError as problem:
+        assert "__trunctfbf2 (which code generation adds)" in str(problem)  # noqa: PT017
+
+
+def test_what_runs_at_exit_runs_after_the_call(capsys):
+    source = """#include <cstdio>
+    #include <cstdlib>
+    static struct Loud { Loud() { puts("made"); } ~Loud() { puts("gone"); } } loud;
+    __attribute__((destructor)) static void last() { puts("last"); }
+    int f() { atexit([] { puts("handler"); }); puts("call"); return 1; }"""
+    assert px.run(px.from_source(source, "c++"), "sroa").final.call("f") == 1
+    assert capsys.readouterr().out.split() == ["made", "call", "handler", "gone", "last"]
+
+
+def test_rust_may_allocate():
+    source = """pub fn total(n: u64) -> u64 {
+        let mut all = vec![0u64; 2];
+        for i in 0..n { all.push(i * i); }
+        std::hint::black_box(&all).iter().sum()
+    }"""
+    assert px.run(px.from_source(source, "rust")).final.call("total", 100) == 328350
+
+
+_SMALL = """typedef const unsigned char byte;
+byte big(int x) { return x; }
+signed char small(int x) { return x; }
+unsigned short wide(int x) { return x; }"""
+
+
+@pytest.mark.parametrize("triple", ["aarch64-linux-gnu", "arm64-apple-macosx", "x86_64-linux-gnu"])
+def test_code_for_the_other_machine_runs_and_keeps_its_sign(triple):
+    program = px.from_source(_SMALL, "c", args=[f"--target={triple}"])
+    final = px.run(program).final
+    assert [final.call(name, 200) for name in ("big", "small")] == [200, -56]
+    assert final.call("wide", 40000) == 40000
+    typed = px.from_source(_SMALL, "c", args=[f"--target={triple}", "-g"])
+    assert px.run(px.from_source(typed.ir)).final.call("big", 200) == 200
+
+
+def test_what_is_of_one_machine_does_not_run_on_the_other():
+    other = "x86_64" if "aarch64" in llvm.host()[0] or "arm64" in llvm.host()[0] else "aarch64"
+    source = "int f(int n, ...) { __builtin_va_list l; __builtin_va_start(l, n); return n; }"
+    program = px.from_source(source, "c", args=[f"--target={other}-linux-gnu"])
+    with pytest.raises(px.InputError, match="it has variable arguments"):
+        px.run(program, "sroa").final.call("f", 1)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_no_example_has_what_would_keep_it_from_an_arm_machine(name):
+    module = px.run(px.example(name)).final.module
+    assert portability.obstacle(module, "x86_64-unknown-linux-gnu", "arm64-apple-darwin") == ""
+    # llc stands in for that machine's JIT.
+    plain = portability.for_host(module, "x86_64-unknown-linux-gnu", "arm64-apple-darwin")
+    assembly, complaints = llc(plain, "-mtriple=arm64-apple-darwin", "-O0")
+    assert ("\tret" in assembly, complaints) == (True, "")

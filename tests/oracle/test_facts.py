@@ -22,14 +22,16 @@ def printed(snapshot, printer, function):
         strict=True,
     ):
         names[a] = b
-    only = opt(
-        px.from_source(module),
-        "-S",
-        "-passes=internalize,globaldce",
-        f"-internalize-public-api-list={function}",
-    )[0]
+    # The other functions stay, as declarations.
+    module = re.sub(
+        rf"^define (?![^@]*@{function}\()(?:internal )?(.*?)"
+        rf"(?: personality .*?)?(?: !dbg !\d+)? {{\n.*?^}}",
+        r"declare \1",
+        module,
+        flags=re.M | re.S,
+    )
     passes = f"-passes=function({printer})"
-    text = opt(px.from_source(only), "-disable-output", passes)[1]
+    text = opt(px.from_source(module), "-disable-output", passes)[1]
     return re.sub(r"%[\w.]+", lambda m: names.get(m[0], m[0]), text)
 
 
@@ -90,7 +92,7 @@ def check_against_printers(snapshot, function):
         assert facts.clobber[name].startswith(expected)
 
 
-@pytest.mark.parametrize("function", ["sum", "fill", "gather", "listener"])
+@pytest.mark.parametrize("function", ["sum", "fill", "gather", "two"])
 def test_facts_agree_with_the_printers(blocked, function):
     for snapshot in _snapshots(blocked, function):
         check_against_printers(snapshot, function)
@@ -251,9 +253,8 @@ def test_remarks_keep_what_llvm_gave():
     assert (remark.line, remark.column, remark.identifier) == (3, 12, "LoadClobbered")
     assert remark.file.endswith("clobbered.c")
     assert remark.details == "because it is clobbered by store (line 3, column 10)"
-    assert [(a["key"], a["value"], a["line"], a["column"]) for a in remark.arguments][-1] == (
-        *("ClobberedBy", "store", 3, 10),
-    )
+    store = remark.arguments[-1]
+    assert (store.key, store.value, store.line, store.column) == ("ClobberedBy", "store", 3, 10)
     assert "hotness" not in trace.remarks
 
 

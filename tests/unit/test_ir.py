@@ -30,9 +30,11 @@ def test_values_are_linked_both_ways(f):
 
 
 def test_nothing_can_be_edited(f):
-    for thing, name in ((f, "blocks"), (f.instructions[0], "name"), (f.blocks[0], "instructions")):
+    for thing, name in ((f, "blocks"), (f.blocks[0], "instructions")):
         with pytest.raises(AttributeError):
             setattr(thing, name, ())
+    with pytest.raises(px.InputError):
+        f.instructions[0].name = "other"
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_nothing_that_the_file_names_is_run(tmp_path, path, named):
     assert explorer.error is None
     assert "leaves out" in explorer.trace.hints[0]
     assert back.final.analysis("loops", "hoist")
-    with pytest.raises(px.InputError, match="not let to run"):
+    with pytest.raises(px.InputError, match="never runs what it names"):
         _ = back[0].after.module
     assert not mark.exists()
 

@@ -52,7 +52,7 @@ def test_tables_are_typed_with_rows_or_without(pipeline):
         "message": "str",
         "source_name": "str",
         **{"file": "str", "column": "Int64", "identifier": "str", "details": "str"},
-        "arguments": "object",
+        "arguments": "str",
     }
     assert trace._repr_html_()
 

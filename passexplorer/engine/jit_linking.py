@@ -1,0 +1,96 @@
+"""Makes a module whole for the JIT, which would link a gap in silence. Only workers import it."""
+
+import ctypes
+import ctypes.util
+import os
+import re
+from pathlib import Path
+
+import llvmlite.binding as llvmlite
+
+from passexplorer.engine import llvmlite_jobs
+from passexplorer.errors import InputError
+from passexplorer.ir import portability
+
+_PATHS = [ctypes.util.find_library(n) for n in ("c", "m", "stdc++", "c++", "gcc_s", "atomic")]
+_RUNTIME = Path(__file__).with_name("jit_runtime.ll").read_text(encoding="utf-8")
+_HELPERS = ("__truncsfbf2", "__truncdfbf2")
+# rustc mangles these, each time with another hash.
+_RUSTS = re.compile(r"__rust_(?:alloc_zeroed|alloc|dealloc|realloc|no_alloc_shim_is_unstable_v2)$")
+# In assembly: one of the compiler's own helpers, with any underscore that Mach-O adds.
+_HELPER = re.compile(r"^\t[a-z].*?[\s$:#]_?(__[a-z]\w+)", re.MULTILINE)
+_NEEDS_HELPERS = re.compile(r"\b(bfloat|half|\w*fp(80|128)|i\d{3,}|atomic\w*|cmpxchg)\b|llvm\.powi")
+DSO_HANDLE = "__dso_handle"
+
+
+def for_this_machine(ir: str) -> llvmlite.ModuleRef:
+    """The module, if it is for this machine, or means the same here."""
+    module, host = llvmlite.parse_assembly(ir), llvmlite.get_process_triple()
+    if obstacle := portability.obstacle(ir, module.triple, host):
+        raise InputError(
+            f"This code is for {module.triple}, so it cannot run on {host}: {obstacle}."
+        )
+    if (plain := portability.for_host(ir, module.triple, host)) != ir:
+        module = llvmlite.parse_assembly(plain)
+    module.triple = host
+    module.data_layout = str(llvmlite_jobs.host_machine().target_data)
+    return module
+
+
+def _stand_in(declared: llvmlite.ValueRef) -> str:
+    """The symbol of the C library that will do for this one. In Rust, a panic is an abort."""
+    name: str = declared.name
+    is_rusts = name.startswith(("_R", "_ZN4core", "_ZN3std", "_ZN5alloc"))
+    never_returns = any(b"noreturn" in each.split() for each in declared.attributes)
+    return "abort" if name == "rust_eh_personality" or (is_rusts and never_returns) else name
+
+
+def _add_runtime(module: llvmlite.ModuleRef) -> None:
+    for each in module.functions:
+        if each.is_declaration and (own := _RUSTS.search(each.name)):
+            each.name = own[0]
+    runtime = llvmlite.parse_assembly(_RUNTIME)
+    runtime.triple, runtime.data_layout = module.triple, module.data_layout
+    for each in (*runtime.functions, *runtime.global_variables):
+        if not each.is_declaration:
+            each.linkage = "weak_any"
+    module.link_in(runtime)
+
+
+def _drop_unreachable(module: llvmlite.ModuleRef, kept: tuple[str, ...]) -> None:
+    for each in (*module.functions, *module.global_variables):
+        if not each.is_declaration and not each.name.startswith("llvm."):
+            each.visibility = "default"
+            each.linkage = "external" if each.name in kept else "internal"
+    manager = llvmlite.create_new_module_pass_manager()
+    manager.add_global_dead_code_eliminate_pass()
+    llvmlite_jobs.run(manager, module)
+
+
+def link(module: llvmlite.ModuleRef, entry: str) -> None:
+    """Drop what the entry cannot reach, and find the rest."""
+    may_need_helpers = bool(_NEEDS_HELPERS.search(str(module)))
+    _add_runtime(module)
+    _drop_unreachable(module, (entry, DSO_HANDLE, *_HELPERS * may_need_helpers))
+    own = {each.name: each for each in (*module.functions, *module.global_variables)}
+    wanted = {
+        name: _stand_in(each)
+        for name, each in own.items()
+        if each.is_declaration and not name.startswith("llvm.")
+    }
+    if may_need_helpers:
+        assembly = llvmlite_jobs.host_machine().emit_assembly(module.clone())
+        wanted |= {name: name for name in _HELPER.findall(assembly) if name not in own}
+    libraries = [ctypes.CDLL(path, os.RTLD_GLOBAL) for path in _PATHS if path]
+    missing = []
+    for name, symbol in wanted.items():
+        if library := next((each for each in libraries if hasattr(each, symbol)), None):
+            llvmlite.add_symbol(name, ctypes.cast(library[symbol], ctypes.c_void_p).value)
+        elif name not in own:
+            missing.append(f"{name} (which code generation adds)")
+        elif own[name].linkage.name != "external_weak":
+            missing.append(name)
+    if missing:
+        raise InputError(
+            f"The code uses {', '.join(missing)}, which is not in it, nor in the C or C++ library."
+        )

@@ -1,0 +1,63 @@
+"""Tells when it is the machine that is short of something, so that no pass gets the blame."""
+
+import contextlib
+import errno
+import resource
+import signal
+import tempfile
+from collections.abc import Iterator
+
+from passexplorer.errors import RunError
+from passexplorer.store.schema import OUT_OF_MEMORY
+
+_ELSEWHERE = "name another in TMPDIR before the kernel starts"
+
+
+def _ulimit(kind: int) -> float:
+    soft = resource.getrlimit(kind)[0]
+    return float("inf") if soft == resource.RLIM_INFINITY else soft
+
+
+def _in_words(number: int | None) -> str:
+    folder = tempfile.tempdir or "of this machine"
+    if number in (errno.ENOSPC, errno.EDQUOT):
+        return f"The temporary folder {folder} is full. Make room there, or {_ELSEWHERE}."
+    if number in (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.EROFS):
+        return f"The temporary folder {folder} is gone or read-only. Mend it, or {_ELSEWHERE}."
+    if number == errno.EFBIG:
+        most = _ulimit(resource.RLIMIT_FSIZE) / 1024
+        return f"A temporary file grew past the {most:,.0f} KB that ulimit -f allows. Raise that."
+    if number in (errno.EMFILE, errno.ENFILE):
+        most = _ulimit(resource.RLIMIT_NOFILE)
+        return f"Too many files are open: ulimit -n allows {most:,.0f}. Close some, or raise that."
+    if number in (errno.EAGAIN, errno.ENOMEM):
+        return "No process can be started: the machine is short of memory, or ulimit -u is reached."
+    return ""
+
+
+def shortage(number: int | None) -> RunError | None:
+    """The error for an errno that came of a temporary file, a socket or a new process."""
+    return RunError(words) if (words := _in_words(number)) else None
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    """For work that makes only temporary files, sockets and processes."""
+    try:
+        yield
+    except OSError as problem:
+        if error := shortage(problem.errno):
+            raise error from None
+        raise
+
+
+def check_ending(code: int | None, largest_file: int, memory_bytes: int) -> None:
+    """Raise if a job was stopped by one of the shell's limits, and not by its own."""
+    most = _ulimit(resource.RLIMIT_FSIZE)
+    if most < memory_bytes and (code == -signal.SIGXFSZ or (code and largest_file >= most)):
+        raise RunError(_in_words(errno.EFBIG))
+    for kind, option in ((resource.RLIMIT_DATA, "-d"), (resource.RLIMIT_AS, "-v")):
+        if code == OUT_OF_MEMORY and (most := _ulimit(kind)) < memory_bytes:
+            raise RunError(
+                f"This took more than the {most / 2**20:,.0f} MB that ulimit {option} allows."
+            )
