@@ -16,6 +16,7 @@ import workloads
 from asking_why import asking_why
 from browser import in_browser
 from compilers import clang_words
+from classroom import classroom
 from log_reading import reading_logs
 from memory import memory
 from oracles import EXAMPLES, tool
@@ -164,6 +165,7 @@ def _main(folder: Path) -> None:
         _against_clang(name, folder)
     reading_logs(folder)
     asking_why(folder)
+    classroom()
     for count in (100, 1000):
         (folder / "loops.ll").write_text(many_loops(count).ir)
         _against_opt(f"{count} loops", folder / "loops.ll")

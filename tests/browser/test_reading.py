@@ -156,11 +156,14 @@ def test_a_mistake_is_a_message_and_a_kernel_that_does_not_answer_is_noticed(pag
     expect(error).to_contain_text("undeclared identifier 'y'")
     assert len(error.inner_text().splitlines()) < 12
 
-    stop = "import os, signal; os.kill(os.getpid(), signal.SIGSTOP)"
+    # The kernel says that it is busy from a thread, which must get its turn.
+    stop = "import os, signal, time; time.sleep(1); os.kill(os.getpid(), signal.SIGSTOP)"
     process = lab.python("__import__('os').getpid()")
     kernel = "window.jupyterapp.shell.currentWidget.sessionContext.session.kernel"
     page.evaluate(f"(code) => void {kernel}.requestExecute({{ code }})", stop)
     page.wait_for_function(f"{kernel}.status == 'busy'")
+    while psutil.Process(process).status() != psutil.STATUS_STOPPED:
+        page.wait_for_timeout(50)
     viewer.root.locator(".px-steps").press("End")
     viewer.root.get_by_role("slider").click()
     warning = viewer.root.locator(".px-warning")
