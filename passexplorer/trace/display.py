@@ -1,5 +1,6 @@
 """How a Trace shows as a cell's last line: its table at once, and its hints when they are known."""
 
+import functools
 import threading
 from collections.abc import Callable
 
@@ -8,6 +9,7 @@ import pandas as pd
 from passexplorer import markup
 from passexplorer.analysis.symbols import readable
 from passexplorer.errors import Error
+from passexplorer.outbox import reporting
 from passexplorer.progress import each_second, no_progress
 from passexplorer.store.recording import Recording
 
@@ -98,5 +100,6 @@ def display_later(run: Recording, text: str) -> bool:
         handle.update(bundle(contents), raw=True)  # type: ignore[no-untyped-call]
 
     handle.display(bundle(trace_html(run, None)), raw=True)  # type: ignore[no-untyped-call]
-    threading.Thread(target=_add_hints, args=(run, update), daemon=True).start()
+    work = reporting(functools.partial(_add_hints, run, update))
+    threading.Thread(target=work, daemon=True).start()
     return True

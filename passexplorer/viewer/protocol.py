@@ -98,6 +98,12 @@ class Message(TypedDict):
     answer: NotRequired[Answer]
 
 
+class Poll(TypedDict):
+    """To a viewer: send one of these after so many milliseconds. See widgets/polling.py."""
+
+    poll: int
+
+
 class FrameMessage(TypedDict):
     """From the box around an Explorer: a key or a link, by the name of what it does."""
 

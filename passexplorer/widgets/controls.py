@@ -32,6 +32,19 @@ class Frame(anywidget.AnyWidget):
             act(*message["given"])
 
 
+def display(widget: Any) -> None:
+    """What `_ipython_display_` does.
+
+    anywidget switches Colab's custom widget manager on, but Colab then names it only in what is
+    displayed, and not in a cell's result.
+    """
+    import IPython.display
+
+    bundle = widget._repr_mimebundle_()
+    data, metadata = bundle if isinstance(bundle, tuple) else (bundle, {})
+    IPython.display.display(data, metadata=metadata, raw=True)  # type: ignore[no-untyped-call]
+
+
 def on_input(control: Any, act: Callable[[Any], object]) -> None:
     """Call `act` with each value that the user gives a control. Setting it here calls nothing."""
     take = control.set_state

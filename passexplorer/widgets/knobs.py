@@ -189,5 +189,8 @@ class Knobs(KnobTraits, w.VBox):  # type: ignore[misc]
     def _show(self, _: object) -> None:
         self._parts.show({name: getattr(self, name) for name in KNOB_SETTINGS})
 
+    def _ipython_display_(self) -> None:
+        controls.display(self)
+
     def __repr__(self) -> str:
         return f"<Knobs {self.tuning!r}>"

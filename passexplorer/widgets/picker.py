@@ -154,5 +154,8 @@ class Picker(w.VBox):  # type: ignore[misc]
         self._parts.take(self._plugins)
         self._parts.show(self._passes)
 
+    def _ipython_display_(self) -> None:
+        controls.display(self)
+
     def __repr__(self) -> str:
         return f"<Picker {self.pipeline!r}>"

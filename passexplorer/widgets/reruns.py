@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 
+from passexplorer.outbox import reporting
 from passexplorer.progress import progress_shown_by
 
 
@@ -60,4 +61,4 @@ def in_background(work: Callable[[], None]) -> None:
             if threading.main_thread().is_alive():
                 raise
 
-    threading.Thread(target=attempt, name="passexplorer-run", daemon=True).start()
+    threading.Thread(target=reporting(attempt), name="passexplorer-run", daemon=True).start()

@@ -5,6 +5,7 @@ is a second output, which follows the selection, and which the widget hides whil
 """
 
 import contextlib
+import functools
 import threading
 from contextlib import AbstractContextManager
 from typing import Any
@@ -21,6 +22,7 @@ from passexplorer.trace import display
 from passexplorer.trace.snapshot import state_of
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.viewer.answers import Answers
+from passexplorer.widgets import controls
 from passexplorer.widgets.reruns import in_background
 
 _MOST_STEPS = 60
@@ -74,7 +76,7 @@ class StandIn:
 
         self._widget, self._identity, self._lock = widget, identity, lock
         self._handle: Any = DisplayHandle()  # type: ignore[no-untyped-call]
-        self._timer: threading.Timer | None = None
+        self._changed_again = threading.Event()
         self._drawing = threading.Lock()
         widget.observe(self._changed, ["trace", "step", "function", "error"])
 
@@ -93,25 +95,22 @@ class StandIn:
         """Add it to the cell's output."""
         self._handle.display(self._bundle(), raw=True)
 
-    def _update(self) -> None:
+    def _update(self, changed_again: threading.Event) -> None:
+        if changed_again.wait(_SECONDS_TO_WAIT):
+            return
         with self._drawing:
             self._handle.update(self._bundle(), raw=True)
 
     def _changed(self, _: object) -> None:
-        if self._timer:
-            self._timer.cancel()
-        self._timer = threading.Timer(_SECONDS_TO_WAIT, in_background, [self._update])
-        self._timer.daemon = True
-        self._timer.start()
+        earlier, self._changed_again = self._changed_again, threading.Event()
+        in_background(functools.partial(self._update, self._changed_again))
+        earlier.set()
 
 
 def display_with_stand_in(widget: Any, identity: str, lock: AbstractContextManager[object]) -> None:
     """What `_ipython_display_` does. Outside a kernel there is no notebook to save."""
-    import IPython.display
+    import IPython
 
-    shell = IPython.get_ipython()
-    bundle = widget._repr_mimebundle_()
-    data, metadata = bundle if isinstance(bundle, tuple) else (bundle, {})
-    IPython.display.display(data, metadata=metadata, raw=True)  # type: ignore[no-untyped-call]
-    if hasattr(shell, "kernel"):
+    controls.display(widget)
+    if hasattr(IPython.get_ipython(), "kernel"):
         StandIn(widget, identity, lock).display()

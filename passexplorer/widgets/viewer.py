@@ -11,6 +11,7 @@ import traitlets
 from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
+from passexplorer.outbox import reporting
 from passexplorer.store.data import TraceData
 from passexplorer.store.recording import Recording
 from passexplorer.trace.trace import Trace, recording_of
@@ -18,6 +19,7 @@ from passexplorer.viewer import assets, prefetch
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import Message, Overview, Selected, is_slow
+from passexplorer.widgets import polling
 from passexplorer.widgets.reruns import Reruns
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.stand_in import display_with_stand_in
@@ -48,6 +50,8 @@ class Viewer(anywidget.AnyWidget):
     _overview: Any = traitlets.Dict(None, allow_none=True).tag(sync=True)
     # With this the browser finds the widget's stand-in, and asks whether the widget is alive.
     _identity: Any = traitlets.Unicode().tag(sync=True)
+    # Whether the front end hears only what the kernel sends during a request.
+    _polls: Any = traitlets.Bool().tag(sync=True)
     _can_skip = False
 
     def __init__(
@@ -71,6 +75,7 @@ class Viewer(anywidget.AnyWidget):
             raise InputError(f"A Viewer shows a Trace, from px.run, not {type(trace)}.")
         super().__init__()
         self._identity = self.model_id
+        self._polls = polling.enlist(self)
         self.on_msg(self._receive)
         self._show(trace, step, function)
         self._chosen = Selection(None, self.function)
@@ -180,7 +185,7 @@ class Viewer(anywidget.AnyWidget):
         if message.keys() == {"run"}:
             self.send(message)
         # The browser forgets its questions when it hears of a new run.
-        if answers is None or overview is None or message["run"] != overview["run"]:
+        if answers is None or overview is None or message.get("run") != overview["run"]:
             return
 
         def reply() -> None:
@@ -190,7 +195,7 @@ class Viewer(anywidget.AnyWidget):
         if "skip" in message:
             self._switch(message["skip"])
         elif "question" in message and is_slow(message["question"]):
-            _slow_lane.submit(reply)
+            _slow_lane.submit(reporting(reply))
         elif "question" in message:
             reply()
 

@@ -4,13 +4,14 @@ import { App } from "./app.js";
 import { el } from "./dom.js";
 import { fitHeight } from "./fit.js";
 import { KernelWatch } from "./kernel_watch.js";
+import { pollWhenAsked } from "./polling.js";
 
-/** @import { Answer, Message, Overview, Selected } from "./protocol.js" */
+/** @import { Answer, Message, Overview, Poll, Selected } from "./protocol.js" */
 /** @import { Model } from "./types.js" */
 
 /**
  * A widget that comes from a notebook's saved state has no way to a kernel, and must not look alive.
- * @param {{model: Model<Message>, el: HTMLElement}} context
+ * @param {{model: Model<Message | Poll>, el: HTMLElement}} context
  */
 async function render({ model, el: place }) {
   const identity = model.get("_identity");
@@ -22,8 +23,10 @@ async function render({ model, el: place }) {
   const hiding = `.px-for-${identity}, .jp-OutputArea-child:has(.px-for-${identity}) { display: none }`;
   const style = document.head.appendChild(el("style", "", hiding));
   const stop = showViewer(model, place);
+  const stopPolling = model.get("_polls") ? pollWhenAsked(model) : undefined;
   return () => {
     style.remove();
+    stopPolling?.();
     stop();
   };
 }
@@ -77,7 +80,8 @@ function showViewer(model, place) {
   });
   fitHeight(app.element);
 
-  model.on("msg:custom", (/** @type {Message} */ reply) => {
+  model.on("msg:custom", (/** @type {Message | Poll} */ reply) => {
+    if ("poll" in reply) return;
     if (!reply.answer) return watch.heard();
     const key = JSON.stringify(reply.question);
     if (reply.run !== run) return;
