@@ -14,8 +14,9 @@ export function takesText(target) {
 }
 
 /**
- * JupyterLab matches a shortcut at the focused element, before it would come to any
- * data-lm-suppress-shortcuts above that. So the events themselves stop here.
+ * Jupyter matches a shortcut at the focused element, before it would come to any
+ * data-lm-suppress-shortcuts above that. So the events themselves stop here. Notebook 7 takes them
+ * on their way down, before they get here, so each part that has had the focus is marked too.
  * @param {HTMLElement} root
  */
 export function keepKeysIn(root) {
@@ -34,6 +35,7 @@ export function keepKeysIn(root) {
   let focused = null;
   root.addEventListener("focusin", ({ target }) => {
     focused = target;
+    if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "true");
   });
   new MutationObserver(() => {
     const isGone = focused instanceof Element && !root.contains(focused);
