@@ -3,6 +3,14 @@
 const LEAST_HEIGHT = 320;
 const MOST_HEIGHT = 900;
 const SPARE_HEIGHT = 14;
+// A guess at the browser's bars, and those of the page around a frame.
+const BARS_HEIGHT = 200;
+
+/** A frame, as around each output in Colab, takes the height of what it holds, and so is no guide. */
+function windowHeight() {
+  if (window.parent === window) return window.innerHeight;
+  return (window.outerHeight || screen.availHeight) - BARS_HEIGHT;
+}
 
 /**
  * With the controls above it, it fills the notebook's window. A height that the user drags it to
@@ -16,7 +24,7 @@ export function fitHeight(viewer) {
     const whole = viewer.closest(".px-explorer") ?? viewer;
     for (const each of frame ? [frame, whole] : [whole]) watcher.observe(each);
     const controls = whole.getBoundingClientRect().height - viewer.offsetHeight;
-    const room = (frame?.clientHeight ?? window.innerHeight) - controls - SPARE_HEIGHT;
+    const room = (frame?.clientHeight ?? windowHeight()) - controls - SPARE_HEIGHT;
     const height = Math.min(Math.max(Math.floor(room), LEAST_HEIGHT), MOST_HEIGHT);
     viewer.style.setProperty("--px-height", `${height}px`);
   };
