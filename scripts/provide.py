@@ -182,7 +182,19 @@ def for_testing() -> None:
 
 
 def for_matrix() -> None:
-    """More compilers on other LLVMs."""
+    """Other front ends, Firefox, and more compilers on other LLVMs."""
+    group = f"{Path(__file__).parent.parent / 'pyproject.toml'}:front-ends"
+    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet"]
+    if subprocess.run([*pip, "install", "--group", group], check=False).returncode:
+        sys.exit("Notebook and Voilà are needed, and could not be installed.")
+    link(
+        "firefox",
+        "Install it, as with: sudo apt-get install firefox-esr",
+        on_path("firefox-esr"),
+        from_apt("firefox-esr", "firefox-esr"),
+        on_path("firefox"),
+        from_conda("firefox", "firefox"),
+    )
     for major in OLDER_LLVMS:
         link_other_llvm(major)
     advice = "It comes from conda-forge, so put micromamba, mamba or conda on PATH."

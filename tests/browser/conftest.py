@@ -19,7 +19,14 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def page(browser):
+def foreign_errors():
+    """Parts of the errors that the front end logs through no fault of ours."""
+    # JupyterLab logs this whenever a notebook with a widget is opened without its kernel.
+    return ["widget model not found"]
+
+
+@pytest.fixture
+def page(browser, foreign_errors):
     """A page that must end without an error in its console."""
     errors = []
     with browser.new_context(viewport={"width": 1600, "height": 1300}) as context:
@@ -28,8 +35,7 @@ def page(browser):
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(error.stack))
         yield page
-    # JupyterLab logs this whenever a notebook with a widget is opened without its kernel.
-    assert [each for each in errors if "widget model not found" not in each] == []
+    assert [each for each in errors if not any(part in each for part in foreign_errors)] == []
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ import nbformat
 from playwright.sync_api import expect
 
 _numbers = itertools.count()
+IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
+SOURCES = "window.jupyterapp.shell.currentWidget.model.toJSON().cells.map((cell) => cell.source)"
 _EVALUATE = """async (code) => {
   const kernel = window.jupyterapp.shell.currentWidget.sessionContext.session.kernel;
   const { content } = await kernel.requestExecute(
@@ -30,11 +32,27 @@ def launch(playwright):
 
 
 @contextlib.contextmanager
-def serving(folder):
-    """Gives the server's address, with its token."""
+def started(command, folder, ready):
+    """Runs a server with its settings and its log in `folder`. Gives the first true `ready()`."""
     home = {f"JUPYTER_{kind}_DIR": str(folder / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    environment = os.environ | home | {"IPYTHONDIR": str(folder / "ipython")}
+    with (folder / "server.log").open("w") as log:
+        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+    try:
+        while not (found := ready()):
+            assert server.poll() is None, (folder / "server.log").read_text()
+            time.sleep(0.1)
+        yield found
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@contextlib.contextmanager
+def serving(folder, application="jupyterlab"):
+    """Gives the server's address, with its token."""
     command = [
-        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"),
+        *(sys.executable, "-m", application, "--no-browser", "--allow-root", "--ip=127.0.0.1"),
         *("--port=0", f"--IdentityProvider.token={secrets.token_hex()}", "--expose-app-in-browser"),
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -44,23 +62,31 @@ def serving(folder):
     settings.mkdir(parents=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     # The debugger logs an error of its own if the kernel is shut down just as it asks something.
-    # nbgrader is installed only for the tests of marking.
+    # nbgrader is installed only for the tests of marking, and Notebook and Voilà for their own.
     (folder / "CONFIG/labconfig").mkdir()
-    unwanted = ["@jupyterlab/debugger-extension", "@jupyter/nbgrader"]
+    unwanted = [
+        "@jupyterlab/debugger-extension",
+        "@jupyter/nbgrader",
+        "@jupyter-notebook/lab-extension",
+        "@voila-dashboards/jupyterlab-preview",
+    ]
     disabled = {"disabledExtensions": dict.fromkeys(unwanted, True)}
     (folder / "CONFIG/labconfig/page_config.json").write_text(json.dumps(disabled))
-    environment = os.environ | home | {"IPYTHONDIR": str(folder / "ipython")}
-    with (folder / "server.log").open("w") as log:
-        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-    try:
-        while not (found := list(folder.glob("RUNTIME/jpserver-*-open.html"))):
-            assert server.poll() is None, (folder / "server.log").read_text()
-            time.sleep(0.1)
+    with started(
+        command, folder, lambda: list(folder.glob("RUNTIME/jpserver-*-open.html"))
+    ) as found:
         info = json.loads(Path(str(found[0]).replace("-open.html", ".json")).read_text())
         yield info["url"], info["token"]
-    finally:
-        server.terminate()
-        server.wait()
+
+
+def write_notebook(folder, *cells):
+    """Gives the path of a new notebook with these cells."""
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    sources = [f"import passexplorer as px\n{cells[0]}", *cells[1:]]
+    made = [nbformat.v4.new_code_cell(source) for source in sources]
+    path = folder / f"n{next(_numbers)}.ipynb"
+    nbformat.write(nbformat.v4.new_notebook(cells=made, metadata=kernel), path)
+    return path
 
 
 class Notebook:
@@ -68,16 +94,10 @@ class Notebook:
 
     def __init__(self, page, server, folder, *cells, has_files=False):
         self.page = page
-        name = f"n{next(_numbers)}"
-        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        sources = [f"import passexplorer as px\n{cells[0]}", *cells[1:]]
-        made = [nbformat.v4.new_code_cell(source) for source in sources]
-        self.path = folder / f"{name}.ipynb"
-        nbformat.write(nbformat.v4.new_notebook(cells=made, metadata=kernel), self.path)
+        self.path = write_notebook(folder, *cells)
+        name = self.path.stem
         page.goto(f"{server[0]}lab/workspaces/{name}/tree/{name}.ipynb?token={server[1]}")
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
-        )
+        page.wait_for_function(IS_IDLE)
         page.evaluate(f"window.jupyterapp.shell.{'expand' if has_files else 'collapse'}Left()")
         self.command("notebook:run-all-cells")
 
