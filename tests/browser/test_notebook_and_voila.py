@@ -70,10 +70,10 @@ def test_notebook_7(page, tmp_path):
         page.keyboard.type("ddab00m")
         assert page.evaluate(SOURCES) == before
         expect(page.locator(".jp-Dialog")).to_have_count(0)
-        for part in (viewer.root.get_by_label("Function"), page.locator(".px-pipeline input")):
-            part.focus()
-            with page.expect_response(lambda r: r.request.method == "PUT" and path.name in r.url):
-                page.keyboard.press("Control+s")
+        page.locator(".px-pipeline input").focus()
+        with page.expect_response(lambda response: "/checkpoints" in response.url):
+            page.keyboard.press("Control+s")
+        assert "px-stand-in" in path.read_text()
         _assert_it_fills(page, page.locator(".jp-Notebook").bounding_box()["y"])
         page.goto("about:blank")
 
