@@ -57,7 +57,7 @@ class Tabs:
         self._holder = controls.styled(w.VBox(layout={"display": "none"}), "open-panel")
         for name, button in self._buttons.items():
             controls.on_input(button, functools.partial(self._open, name))
-        self._why_locked = controls.plain(_LOCKED, "status")
+        self._why_locked = controls.plain(_LOCKED, "help")
         bar = w.HBox(
             [*self._buttons.values(), picker.text, self._why_locked],
             layout={"flex_flow": "row wrap"},

@@ -48,7 +48,7 @@ def test_what_threads_report_arrives_and_then_the_polling_stops(page, server):
         # The frame follows the Explorer's height, so the Explorer must not follow the frame's.
         cell.wait_for_function("Math.abs(document.body.offsetHeight - (outerHeight - 200)) < 20")
         type_in(cell.locator(".px-pipeline input"), "mem2reg,loop-rotate,licm")
-        expect(cell.locator(".px-status").last).to_contain_text(": 14 steps")
+        expect(cell.locator(".px-status")).to_contain_text(": 14 steps")
         expect(hint).to_have_count(0)
         viewer.select(10)
         viewer.show(second="Analysis")
