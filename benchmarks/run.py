@@ -15,8 +15,8 @@ import pandas as pd
 import workloads
 from asking_why import asking_why
 from browser import in_browser
-from compilers import clang_words
 from classroom import classroom
+from compilers import clang_words
 from log_reading import reading_logs
 from memory import memory
 from oracles import EXAMPLES, tool
