@@ -33,7 +33,7 @@ def _pipeline(pipeline: object) -> str | tuple[str, ...]:
 def _check_text(name: str, given: object) -> None:
     """Whatever text a setting holds must be able to cross to LLVM."""
     if isinstance(given, str):
-        if name not in ("pipeline", "plugins") and not is_text(given):
+        if name != "plugins" and not is_text(given):
             raise PipelineError(f"{name} has a character that is not text: {given!a}.")
     elif isinstance(given, list | tuple | Target | Codegen):
         for each in given if isinstance(given, list | tuple) else vars(given).values():

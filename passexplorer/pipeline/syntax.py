@@ -70,8 +70,6 @@ def parse(text: str) -> list[Element]:
     if len(text) > MOST_CHARACTERS:
         raise PipelineError(f"The pipeline is past the limit of {MOST_CHARACTERS:,} characters.")
     text = _PASTED.sub(r"\2", text.strip()).strip("'\"")
-    if unreadable := re.search("[\0\ud800-\udfff]", text):
-        raise _mistake("a character that is not text", ascii(text)[1:-1], unreadable.start())
     current: list[Element] = []
     enclosing: list[tuple[list[Element], int]] = []
     at, follows_name = 0, False

@@ -221,7 +221,10 @@ def comparison(pinned: Trace, trace: Trace) -> str:
     if pinned is trace:
         return "Pinned. Now change something."
     alignment = recording_of(trace).derived(alignment_with, recording_of(pinned))
-    step = (alignment.first_difference or (None, None))[1]
+    first, pairs = alignment.first_difference, alignment.pairs
+    # If only the pinned run has that step, this run's next one is the place to look.
+    later = pairs[pairs.index(first) :] if first else []
+    step = next((own for _, own in later if own is not None), None)
     link = "" if step is None else f" See step {markup.step_link(step)}."
     words = f"Against {recording_of(pinned).title}: {alignment.account}"
     said = f"{html.escape(words)}{link} The Comparison view has both runs' steps."

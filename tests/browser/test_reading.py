@@ -4,6 +4,7 @@ import os
 import re
 import signal
 
+import psutil
 from lab import Viewer, press
 from oracles import CASES
 from playwright.sync_api import expect
