@@ -15,12 +15,14 @@ from passexplorer.errors import Error
 from passexplorer.pipeline import names, registry, syntax
 from passexplorer.trace.step import Step
 
+__all__ = ["check", "one_pass", "passes_in", "require"]
+
 _YES_OR_NO = {"true": True, "yes": True, "false": False, "no": False}
 # LLVM lists it as a pass, and it runs most of -Oz.
 _PIPELINE_IN_DISGUISE = "scc-oz-module-inliner"
 
 
-class Mark(int):
+class _Mark(int):
     """Whether an answer is right. Like a bool, it is true or false, and counts as 1 or 0."""
 
     def __repr__(self) -> str:
@@ -42,12 +44,12 @@ def require(condition: object, objection: str) -> None:
         raise Error(objection)
 
 
-def passes_in(pipeline: object) -> list[str]:
+def passes_in(answer: object) -> list[str]:
     """The passes that an answer names, as LLVM spells them, without their parameters.
 
     Adaptors such as `function(...)` do not count. A whole pipeline such as `O2` is refused.
     """
-    items = pipeline if isinstance(pipeline, list | tuple) else [pipeline]
+    items = answer if isinstance(answer, list | tuple) else [answer]
     require(all(isinstance(item, str) for item in items), "Write the names of passes in quotes.")
     known, found = registry.built_in(), []
     for typed in syntax.leaves(syntax.parse(",".join(map(str, items)))):
@@ -144,7 +146,7 @@ def _objection(answer: object, truth: object) -> str:
     return judge(spelt) if objection and spelt is not answer else objection
 
 
-def check(answer: object, truth: object) -> Mark:
+def check(answer: object, truth: object) -> _Mark:
     """Print whether an answer is right, and return that. An answer of `...` is none yet, and false.
 
     `truth` is the value that LLVM gave, a set of names, a step whose pass is to be named, or a
@@ -152,7 +154,7 @@ def check(answer: object, truth: object) -> Mark:
     """
     if answer is ...:
         print("Put your answer in place of the three dots, and run this cell again.")
-        return Mark(False)
+        return _Mark(False)
     objection = _objection(answer, truth)
     print(f"✗ Not yet. {objection}" if objection else "✓ Right.")
-    return Mark(not objection)
+    return _Mark(not objection)

@@ -29,7 +29,13 @@ def _parameters(function):
 def _samples():
     program = px.example("licm")
     trace = px.run(program, "mem2reg,loop-rotate,licm", codegen=True)
+    function = trace.final.function("hoist")
     return {
+        "ir.Argument": function.arguments[0],
+        "ir.Block": function.blocks[0],
+        "ir.Function": function,
+        "ir.Instruction": function.instructions[0],
+        "ir.Location": px.ir.Location("f.c", 1, 1, "f", None),
         "Codegen": px.Codegen(),
         "Comparison": px.compare(trace, px.run(program, "mem2reg")),
         "Diff": trace[0].diff(),
@@ -77,6 +83,7 @@ def _tables(samples):
         "Graph.edges": samples["Graph"].edges,
         "Graph.nodes": samples["Graph"].nodes,
         "Snapshot.blame": final.blame("hoist"),
+        "Snapshot.facts": final.facts("hoist"),
         "Snapshot.frequencies": final.frequencies("hoist"),
         "Snapshot.frontiers": final.frontiers("hoist"),
         "Snapshot.live_intervals": selected.live_intervals("hoist"),
@@ -85,7 +92,10 @@ def _tables(samples):
         "Snapshot.spills": machine.spills("hoist"),
         "Solution.iterations": samples["Solution"].iterations,
         "Solution.table": samples["Solution"].table,
+        "Step.edits": trace[0].edits,
         "Step.remarks": trace[0].remarks,
+        "Trace.cycles": trace.cycles("hoist"),
+        "Trace.find": trace.find("%mul"),
         "Trace.evaluate": px.run(px.example("sccp"), "mem2reg").evaluate("f", 1),
         "Trace.history": trace.history("hoist", "%mul"),
         "Trace.remarks": trace.remarks,
@@ -94,6 +104,7 @@ def _tables(samples):
         "options": px.options(),
         "passes": px.passes(),
         "suggest": px.suggest(px.run(px.from_source("define void @f() { ret void }"), []).final),
+        "unblock": px.unblock(px.run(program)),
         "sweep": px.sweep(program, "mem2reg", code_size=True, **swept),
     }
 
@@ -101,7 +112,8 @@ def _tables(samples):
 def surface():
     """Parameters are in order, and * marks one that must be named."""
     samples = _samples()
-    things = {name: getattr(px, name) for name in sorted(px.__all__)} | {"check": course.check}
+    things = {name: getattr(px, name) for name in sorted(px.__all__)}
+    things |= {name: getattr(course, name) for name in course.__all__}
     is_error = {n: inspect.isclass(t) and issubclass(t, Exception) for n, t in things.items()}
     return {
         "names": list(things),

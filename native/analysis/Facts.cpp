@@ -248,8 +248,8 @@ private:
     if (!L || L->getHeader() != &Block)
       return;
     ScalarEvolution &SE = get<ScalarEvolutionAnalysis>();
-    Out.attribute("backedges", textOf(SE.getBackedgeTakenCount(L)));
-    Out.attribute("most_backedges",
+    Out.attribute("backedge_taken_count", textOf(SE.getBackedgeTakenCount(L)));
+    Out.attribute("max_backedge_taken_count",
                   textOf(SE.getConstantMaxBackedgeTakenCount(L)));
     if (unsigned Trips = SE.getSmallConstantTripCount(L))
       Out.attribute("trip_count", Trips);

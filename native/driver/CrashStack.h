@@ -1,5 +1,5 @@
 // Writes the stack of a crash to standard error, as files and offsets. Nothing
-// is named in the dying process: passexplorer/engine/stacks.py does that.
+// is named in the dying process: passexplorer/engine/stack.py does that.
 //
 //   \0stack\n                 the mark that ends the ordinary output
 //   OFFSET PATH\n             a frame, innermost first; the offset is in hex

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from passexplorer.analysis.alignment import Options, align
 from passexplorer.ir.listing import Listing, lines_of
-from passexplorer.ir.locations import Location, Locations
+from passexplorer.ir.locations import Chain, Locations, chain_of
 from passexplorer.ir.shapes import Shape, shape_of, suffixes_added
 from passexplorer.progress import tick
 
 # A place in the source, then that of each call through which it was inlined.
-Chain = tuple[tuple[str, int, int, str], ...]
 # By how much an original must beat every other, and being none.
 _MARGIN = 1.0
 # One that is this far behind on its own evidence is not considered.
@@ -35,14 +34,6 @@ class Item(NamedTuple):
     block: int
     block_name: str  # "" if it has only a number
     callee: int | None
-
-
-def _chain(location: Location | None) -> Chain:
-    places = []
-    while location:
-        places.append((location.file, location.line, location.column, location.function))
-        location = location.inlined_at
-    return tuple(places)
 
 
 def kind_of(instruction: str) -> tuple[str, ...]:
@@ -67,7 +58,7 @@ class Items:
                 if keys is None or each.id in keys:
                     if each.text not in self._known:
                         lines = each.lines(metadata=False)
-                        shape, chain = shape_of(lines[0]), _chain(self._locations.of(each.text))
+                        shape, chain = shape_of(lines[0]), chain_of(self._locations.of(each.text))
                         text = "\n".join(lines).strip()
                         self._known[each.text] = text, shape, shape.kind, shape.name, chain
                     parts = self._known[each.text]

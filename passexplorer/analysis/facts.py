@@ -22,7 +22,7 @@ OF_VALUES: dict[str, object] = {
 }
 OF_LOOPS: dict[str, object] = {
     **dict.fromkeys(("trip_count", "max_trip_count"), "Int64"),
-    **dict.fromkeys(("backedges", "most_backedges"), str),
+    **dict.fromkeys(("backedge_taken_count", "max_backedge_taken_count"), str),
 }
 # MemorySSA's word for memory as it was when the function was called.
 ON_ENTRY = "liveOnEntry"
@@ -76,7 +76,11 @@ def table(state: ModuleState, function: str | None, of: str) -> pd.DataFrame:
         often = ((name, facts["frequency"]) for name, facts in blocks)
         return frame(often, {"block": str, "frequency": float}).set_index("block")
     if of == "loops":
-        loops = ((name, *_cells(facts, OF_LOOPS)) for name, facts in blocks if "backedges" in facts)
+        loops = (
+            (name, *_cells(facts, OF_LOOPS))
+            for name, facts in blocks
+            if "backedge_taken_count" in facts
+        )
         return frame(loops, {"header": str, **OF_LOOPS}).set_index("header")
     listed = state.listing(function).blocks
     names = {block.id: block.name for block in listed}

@@ -32,12 +32,12 @@ def _range(own: _Facts, name: str) -> str:
 def _trips(own: _Facts) -> str:
     if "trip_count" in own:
         return f"{own['trip_count']:,} trips"
-    if own.get("backedges"):
-        return f"1 + {own['backedges']} trips"
+    if own.get("backedge_taken_count"):
+        return f"1 + {own['backedge_taken_count']} trips"
     most = (
         f"at most {own['max_trip_count']:,} trips" if "max_trip_count" in own else "trips unknown"
     )
-    return most * ("backedges" in own)
+    return most * ("backedge_taken_count" in own)
 
 
 def _evolution(own: _Facts, spelling: str) -> str:

@@ -18,7 +18,7 @@ class Captured(NamedTuple):
     """A module as a front end made it."""
 
     ir: bytes  # as text; empty if the compiler did not get so far
-    saved: bytes = b""  # see native/plugin/SavedModule.h
+    saved: bytes = b""  # see native/driver/SavedModule.h
     printed: str = ""
 
 

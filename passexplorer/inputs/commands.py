@@ -88,7 +88,7 @@ class Build:
     text: bytes  # the source
     # The named pipeline that the compiler builds for this command.
     pipeline: str
-    # The module, as native/plugin/SavedModule.h has it, unless it `is_edited` or cannot be hosted.
+    # The module, as native/driver/SavedModule.h has it, unless it `is_edited` or cannot be hosted.
     saved: bytes
     # The same compile of an empty source, with our plugin. Empty if there is an `obstacle`.
     host: tuple[str, ...]

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ _FIRST_UNIT = re.compile(r"^!llvm\.dbg\.cu = !\{!(\d+)", re.MULTILINE)
 NO_FILE_NAMES = ("-", "<stdin>", "<anon>")
 
 
-class Location(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Location:
     """A place in the source. `line` and `column` count from 1, and are 0 where none is known.
 
     `file` is as the compiler named it, and `function` as the source does. If the code was inlined,
@@ -27,6 +29,18 @@ class Location(NamedTuple):
     column: int
     function: str
     inlined_at: "Location | None"
+
+
+Chain = tuple[tuple[str, int, int, str], ...]
+
+
+def chain_of(location: Location | None) -> Chain:
+    """The file, line, column and function of a place, and of each call it was inlined at."""
+    places = []
+    while location:
+        places.append((location.file, location.line, location.column, location.function))
+        location = location.inlined_at
+    return tuple(places)
 
 
 class File(NamedTuple):

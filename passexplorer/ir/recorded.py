@@ -8,7 +8,7 @@ from typing import Any, NoReturn, Protocol
 from passexplorer.errors import InputError
 from passexplorer.ir import machine, parsing
 from passexplorer.ir.listing import InstructionText, Listing, lines_of
-from passexplorer.ir.locations import Locations
+from passexplorer.ir.locations import Locations, chain_of
 from passexplorer.ir.names import name_of, spelling_of
 from passexplorer.ir.syntax import Operand
 from passexplorer.ir.values import FAST, KIND_BITS, ValueKind
@@ -210,12 +210,8 @@ class Recorded:
         return self._at(handle).parent
 
     def locationOfInstruction(self, handle: int) -> list[tuple[str, int, int, str]]:
-        text, chain = self._at(handle).text, []
-        location = self._source.locations.of(text.text) if text else None
-        while location:
-            chain.append(location[:-1])
-            location = location.inlined_at
-        return chain
+        text = self._at(handle).text
+        return list(chain_of(self._source.locations.of(text.text))) if text else []
 
     def childrenOf(self, handle: int) -> list[int]:
         is_function = _kind_of(handle) == ValueKind.FUNCTION

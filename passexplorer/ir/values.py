@@ -337,8 +337,8 @@ class Instruction(_WithAttributes, _Code):
     def location(self) -> Location | None:
         """Where in the source it came from, or None if it has no debug location."""
         location = None
-        for frame in reversed(self._ask.locationOfInstruction(self._handle)):
-            location = Location._make((*frame, location))
+        for file, line, column, function in reversed(self._ask.locationOfInstruction(self._handle)):
+            location = Location(file, line, column, function, location)
         return location
 
     @property

@@ -123,7 +123,8 @@ class Snapshot(PrintedModule):
 
         `of="blocks"` gives each one's `frequency` per call. `of="edges"` gives `source`, `target`,
         `label`, `probability` and `frequency`. `of="loops"` gives, by header, `trip_count` and
-        `max_trip_count` if they are constants, and `backedges` and `most_backedges` as text.
+        `max_trip_count` if they are constants, and `backedge_taken_count` and
+        `max_backedge_taken_count` as text.
         """
         return facts.table(self._state, function, of)
 

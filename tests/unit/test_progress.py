@@ -31,7 +31,7 @@ def trace():
 )
 def test_one_line_says_what_is_being_done(trace, work, words, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    graph._draw.cache_clear()
+    graph.draw.cache_clear()
     work(trace, tmp_path)
     shown = capsys.readouterr().err
     assert f"\r{words}" in shown

@@ -25,7 +25,8 @@ def then(request):
 
 def assert_takes_the_same_calls(old, new, name):
     # None stands for the program's own pipeline, which for IR and plain C is that one.
-    new = ["pipeline='default<O2>'" if each == "pipeline=None" else each for each in new]
+    if "pipeline=None" not in old:
+        new = ["pipeline='default<O2>'" if each == "pipeline=None" else each for each in new]
     was, now = ([each for each in side if not each.startswith("*")] for side in (old, new))
     assert now[: len(was)] == was, name
     assert set(old) <= set(new), name
