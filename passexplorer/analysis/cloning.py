@@ -14,7 +14,6 @@ from passexplorer.ir.locations import Chain, Locations, chain_of
 from passexplorer.ir.shapes import Shape, shape_of, suffixes_added
 from passexplorer.progress import tick
 
-# A place in the source, then that of each call through which it was inlined.
 # By how much an original must beat every other, and being none.
 _MARGIN = 1.0
 # One that is this far behind on its own evidence is not considered.
