@@ -7,7 +7,8 @@ option(PASSEXPLORER_SANITIZE "Build our own code with ASan and UBSan" OFF)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
+  ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 
 if(LLVM_DIR)
@@ -72,11 +73,19 @@ list(FILTER binding INCLUDE REGEX "/native(${tools})[^/]*$")
 list(FILTER plugin INCLUDE REGEX "/native/plugin/[^/]*$")
 set(shared ${sources})
 list(REMOVE_ITEM shared ${binding} ${plugin} ${captured})
+# Only these include Python's headers, so a build for another Python keeps the other objects.
+set(pythonic ${binding})
+list(FILTER pythonic INCLUDE REGEX "Binding.cpp$")
+list(REMOVE_ITEM binding ${pythonic})
 
 add_library(shared OBJECT ${shared} "${schema}")
-nanobind_add_module(_native NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${binding} ${captured})
+add_library(binding OBJECT ${binding} "${schema}")
+# STABLE_ABI takes effect only where wheel.py-api asks for it, as `make dist` does.
+nanobind_add_module(_native STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
+  ${pythonic} ${captured})
 add_library(_plugin MODULE ${plugin} ${captured})
-target_link_libraries(_native PRIVATE shared)
+target_link_libraries(binding PRIVATE shared)
+target_link_libraries(_native PRIVATE shared binding)
 target_link_libraries(_plugin PRIVATE shared)
 target_compile_definitions(_native PRIVATE PX_REPLACEMENTS_VISIBILITY="hidden")
 target_compile_definitions(_plugin PRIVATE PX_REPLACEMENTS_VISIBILITY="default")
@@ -86,7 +95,7 @@ target_include_directories(shared SYSTEM PUBLIC "${llvm}/include")
 target_compile_options(shared PUBLIC -O2 -Wall -Wextra -fno-semantic-interposition)
 # LLVM's headers pun types. Without this, GCC frees what was moved out of an Expected.
 target_compile_options(shared PUBLIC -fno-strict-aliasing)
-set_target_properties(shared _native _plugin PROPERTIES
+set_target_properties(shared binding _native _plugin PROPERTIES
   COMPILE_WARNING_AS_ERROR ${PASSEXPLORER_WERROR}
   POSITION_INDEPENDENT_CODE ON
   # LLVM's templates hold static keys, of which a plugin must see our copy.

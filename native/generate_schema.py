@@ -65,4 +65,7 @@ def header() -> str:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(header())
+    # Nearly every object depends on this file, so it keeps its date unless it changes.
+    output = Path(sys.argv[1])
+    if not output.exists() or output.read_text() != header():
+        output.write_text(header())
