@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest -n logical --dist loadfile
 NATIVE := $(shell find native -name "*.cpp" -o -name "*.h")
 SCHEMA := native/generate_schema.py passexplorer/store/schema.py passexplorer/engine/request.py
 
-.PHONY: setup lab check test matrix bench lint format wheel
+.PHONY: setup lab check test matrix bench lint format wheel dist
 
 setup: .venv/.built
 
@@ -47,6 +47,10 @@ wheel: setup
 	$(PIP) wheel --no-deps --wheel-dir dist .
 	$(BIN)/python scripts/check_install.py dist/*.whl
 
+dist: .venv/.distributable
+	$(BIN)/python scripts/build_wheels.py
+	$(BIN)/python scripts/check_wheels.py
+
 .venv/.made:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 		"Python 3.11 or later is needed. Name one, as in: make PYTHON=python3.12")'
@@ -69,6 +73,10 @@ wheel: setup
 
 .venv/.other-compilers: .venv/.testable
 	$(BIN)/python scripts/provide.py matrix
+	@touch $@
+
+.venv/.distributable: .venv/.made pyproject.toml
+	$(PIP) install --group dist
 	@touch $@
 
 .venv/.lintable: .venv/.built package.json

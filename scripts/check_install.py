@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import tempfile
-import venv
+from collections.abc import Sequence
 from pathlib import Path
 
 USE = """
@@ -27,25 +27,30 @@ maps = pool.call("builtins", "eval", "open('/proc/self/maps').read()").value("As
 files = {line.split(maxsplit=5)[-1] for line in maps.splitlines()}
 assert any("_native" in file for file in files)
 outside = [file for file in files if not file.startswith(sys.prefix)]
-strays = [file for file in outside if any(w in file.lower() for w in ("llvm", "libgvc", "zstd"))]
+# From 3.14 on, Python loads a zstd of its own.
+words = ["llvm", "libgvc"] + ["zstd"] * (sys.version_info < (3, 14))
+strays = [file for file in outside if any(word in file.lower() for word in words)]
 assert not strays, strays
 print("It runs and draws by itself:", explorer.trace)
 """
 
 
-def check(requirement: str) -> None:
-    """Exit with an error unless the package works alone."""
-    with tempfile.TemporaryDirectory() as folder:
-        venv.create(folder, with_pip=True)
-        python = Path(folder, "bin/python")
-        pip = ["-m", "pip", "--disable-pip-version-check", "--quiet"]
-        subprocess.run([python, *pip, "install", requirement], check=True)
-        bare = {"PATH": str(python.parent), "HOME": folder}
-        subprocess.run([python, "-c", USE], cwd=folder, env=bare, check=True)
-        subprocess.run(
-            [python.with_name("passexplorer"), "passes", "mem2reg"], env=bare, check=True
-        )
+def install(folder: Path, python: str | Path, *arguments: str | Path) -> None:
+    """Make an environment in `folder`, and have pip install into it."""
+    subprocess.run([python, "-m", "venv", folder], check=True)
+    pip = ["-m", "pip", "--disable-pip-version-check", "--quiet"]
+    subprocess.run([folder / "bin/python", *pip, "install", "--no-compile", *arguments], check=True)
+
+
+def use_alone(folder: Path, launcher: Sequence[str | Path] = ()) -> None:
+    """Exit with an error unless the package in that environment works alone."""
+    bare = {"PATH": str(folder / "bin"), "HOME": str(folder)}
+    for program, *arguments in (("python", "-c", USE), ("passexplorer", "passes", "mem2reg")):
+        command = [*launcher, folder / "bin" / program, *arguments]
+        subprocess.run(command, cwd=folder, env=bare, check=True)
 
 
 if __name__ == "__main__":
-    check(sys.argv[1])
+    with tempfile.TemporaryDirectory() as scratch:
+        install(Path(scratch), sys.executable, sys.argv[1])
+        use_alone(Path(scratch))

@@ -19,7 +19,8 @@ def lacking(*packages: str) -> list[str]:
     return [package for package in packages if not _succeeds("dpkg", "--status", package)]
 
 
-def _as_root() -> list[str] | None:
+def as_root() -> list[str] | None:
+    """What goes before a command to run it as root; None if we may not."""
     if os.geteuid() == 0:
         return []
     # At a terminal, sudo may ask for a password.
@@ -37,7 +38,7 @@ def _apt(prefix: list[str], *options: str, packages: tuple[str, ...]) -> bool:
 
 def install(*packages: str) -> bool:
     """Run apt, if it is there and we may."""
-    if not shutil.which("apt-get") or (root := _as_root()) is None:
+    if not shutil.which("apt-get") or (root := as_root()) is None:
         return False
     print(f"Running: apt-get install {' '.join(packages)}", flush=True)
     return _apt(root, packages=packages)
