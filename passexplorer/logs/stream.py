@@ -9,6 +9,7 @@ from typing import NamedTuple
 from passexplorer import shell
 from passexplorer.errors import InputError
 from passexplorer.logs.banners import MARK, Banner, banner_at_start_of
+from passexplorer.store.archive import is_archive
 
 MOST_BYTES = 16 * 10**9
 MOST_DUMP_BYTES = 500 * 10**6
@@ -39,6 +40,8 @@ def chunks_of(path: Path, *, is_limited: bool = True) -> Generator[str, None, No
         with path.open("rb") as file:
             start = file.read(8)
         if start.startswith(_COMPRESSED):
+            if is_archive(path):
+                raise InputError(f"{path.name} is a saved trace. Open it with px.read_trace.")
             raise InputError(f"{path.name} is compressed. Unpack it first.")
         # PowerShell redirects to UTF-16.
         is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -75,7 +78,8 @@ def _pattern_of(prefix: str) -> re.Pattern[str]:
 def _banners_in(text: str) -> Iterator[tuple[int, str, Banner, int]]:
     """Where each banner's line starts, what stands before it, the banner, and where it ends."""
     at = 0
-    while (at := text.find(MARK, at)) >= 0:
+    # Looking for one character is ten times as quick as looking for several.
+    while (at := text.find(MARK[0], at)) >= 0 and (at := text.find(MARK, at)) >= 0:
         start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) % (len(text) + 1)
         prefix = text[start:at]
         # In quotes, it is the program's own text.

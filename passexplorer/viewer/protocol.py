@@ -67,6 +67,7 @@ class Overview(TypedDict):
     canReplay: bool
     canWatch: bool  # whether its steps' edits can be had
     isInside: bool  # whether it is of one step's rewrites
+    hasScripts: bool  # whether Python or a shell could make it again
     hasBackEnd: bool
     title: str
     summary: str
@@ -96,6 +97,12 @@ class Message(TypedDict):
     question: NotRequired[Question]
     skip: NotRequired[int]
     answer: NotRequired[Answer]
+
+
+class Poll(TypedDict):
+    """To a viewer: send one of these after so many milliseconds. See widgets/polling.py."""
+
+    poll: int
 
 
 class FrameMessage(TypedDict):

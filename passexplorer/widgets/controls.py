@@ -11,6 +11,7 @@ from passexplorer.viewer import assets
 from passexplorer.viewer.protocol import FrameMessage
 
 AS_IN_OPT = "default"
+_NO_REPLAY = "This runs the passes again, which cannot be done from a log"
 
 
 class Frame(anywidget.AnyWidget):
@@ -30,6 +31,19 @@ class Frame(anywidget.AnyWidget):
     def _receive(self, _: object, message: FrameMessage, _buffers: object) -> None:
         if act := self._acts.get(message["act"]):
             act(*message["given"])
+
+
+def display(widget: Any) -> None:
+    """What `_ipython_display_` does.
+
+    anywidget switches Colab's custom widget manager on, but Colab then names it only in what is
+    displayed, and not in a cell's result.
+    """
+    import IPython.display
+
+    bundle = widget._repr_mimebundle_()
+    data, metadata = bundle if isinstance(bundle, tuple) else (bundle, {})
+    IPython.display.display(data, metadata=metadata, raw=True)  # type: ignore[no-untyped-call]
 
 
 def on_input(control: Any, act: Callable[[Any], object]) -> None:
@@ -68,6 +82,17 @@ def button(label: str, tip: str, act: Callable[[], object], **more: Any) -> Any:
     widget = w.Button(description=label, tooltip=tip, **more)
     widget.on_click(lambda _: act())
     return widget
+
+
+def needing_replay(*buttons: Any) -> Callable[[bool], None]:
+    """Gives a function that switches these buttons on, or off with the reason for a tooltip."""
+    tips = [each.tooltip for each in buttons]
+
+    def offer(can_replay: bool) -> None:
+        for each, tip in zip(buttons, tips, strict=True):
+            each.disabled, each.tooltip = not can_replay, tip if can_replay else _NO_REPLAY
+
+    return offer
 
 
 def row(title: str, *parts: Any) -> Any:
