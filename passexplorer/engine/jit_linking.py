@@ -67,6 +67,16 @@ def _drop_unreachable(module: llvmlite.ModuleRef, kept: tuple[str, ...]) -> None
     llvmlite_jobs.run(manager, module)
 
 
+def _load(path: str) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(path, os.RTLD_GLOBAL)
+    except OSError:
+        # conda's Python finds libgcc_s.so, which is a linker script beside the library itself.
+        if not Path(f"{path}.1").is_file():
+            raise
+        return ctypes.CDLL(f"{path}.1", os.RTLD_GLOBAL)
+
+
 def link(module: llvmlite.ModuleRef, entry: str) -> None:
     """Drop what the entry cannot reach, and find the rest."""
     may_need_helpers = bool(_NEEDS_HELPERS.search(str(module)))
@@ -81,7 +91,7 @@ def link(module: llvmlite.ModuleRef, entry: str) -> None:
     if may_need_helpers:
         assembly = llvmlite_jobs.host_machine().emit_assembly(module.clone())
         wanted |= {name: name for name in _HELPER.findall(assembly) if name not in own}
-    libraries = [ctypes.CDLL(path, os.RTLD_GLOBAL) for path in _PATHS if path]
+    libraries = [_load(path) for path in _PATHS if path]
     missing = []
     for name, symbol in wanted.items():
         if library := next((each for each in libraries if hasattr(each, symbol)), None):

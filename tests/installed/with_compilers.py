@@ -71,6 +71,10 @@ def check_crash_is_named() -> None:
     assert "TriggerCrashFunctionPass" in message, message
 
 
+def check_call() -> None:
+    assert px.run(px.from_source(IR), "instcombine").final.call("f", 5) == 40
+
+
 def check_png() -> None:
     from matplotlib.image import imread
 
@@ -103,6 +107,7 @@ if __name__ == "__main__":
     check_python_pass()
     check_edits_are_named()
     check_crash_is_named()
+    check_call()
     check_png()
     check_clang(f"{llvm}/bin/clang")
     check_rustc(f"{rust}/bin/rustc")
