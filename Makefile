@@ -43,9 +43,9 @@ format: .venv/.lintable
 	PATH="$(CURDIR)/$(BIN):$$PATH" npm run --silent format
 
 wheel: setup
-	rm -rf dist
-	$(PIP) wheel --no-deps --wheel-dir dist .
-	$(BIN)/python scripts/check_install.py dist/*.whl
+	rm -rf dist/local
+	$(PIP) wheel --no-deps --wheel-dir dist/local .
+	$(BIN)/python scripts/check_install.py dist/local/*.whl
 
 dist: .venv/.distributable
 	$(BIN)/python scripts/build_wheels.py

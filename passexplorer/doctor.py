@@ -143,10 +143,14 @@ def parts() -> list[Part]:
     n = LLVM_MAJOR
     clang = _installing(f"clang-{n} libc6-dev", f"llvm@{n}", f"clang={n}")
     tools = _installing(f"llvm-{n}", f"llvm@{n}", f"llvm-tools={n}")
+    # pygraphviz's wheel takes these from the system.
+    libraries = "libexpat1 libglib2.0-0 libxext6 libxrender1"
+    drawing = _installing(libraries, "graphviz", "pygraphviz")
+    drawing += "; or pip install --force-reinstall pygraphviz"
     cpp = "#include <vector>\nint f(std::vector<int> &v) { return v[0]; }"
     return [
         Part("running passes", _passes, _REINSTALL, is_needed=True),
-        Part("drawing graphs", _graphs, "pip install --force-reinstall pygraphviz", is_needed=True),
+        Part("drawing graphs", _graphs, drawing, is_needed=True),
         Part("calling code", _calling, "pip install --force-reinstall llvmlite", is_needed=True),
         Part("Python passes", _python_passes, "pip install cloudpickle", is_needed=True),
         Part("a step's edits", _edits, "" if _IS_MAC else _REINSTALL),

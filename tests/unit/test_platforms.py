@@ -31,7 +31,7 @@ def test_the_doctor_says_what_is_missing_and_what_is_broken(tmp_path):
     code, said = doctor(PASSEXPLORER_CLANG="nowhere", PYTHONPATH=str(tmp_path))
     assert code == 1
     assert "BROKEN   drawing graphs" in said
-    assert "To mend it: pip install --force-reinstall pygraphviz" in said
+    assert "; or pip install --force-reinstall pygraphviz" in said
     assert "missing  C                  PASSEXPLORER_CLANG is 'nowhere'" in said
     assert "ok       calling code" in said
 
