@@ -10,6 +10,8 @@
  */
 
 if (!customElements.get("px-stepper")) {
+  const STATUS_BAR = 36;
+
   /**
    * @template {keyof HTMLElementTagNameMap} Tag
    * @param {Tag} tag
@@ -40,10 +42,41 @@ if (!customElements.get("px-stepper")) {
    */
   const reveal = (image, span) => {
     const box = image.parentElement;
+    if (!box) return;
     const [top, foot] = span.map((share) => share * image.height);
-    if (box && (top < box.scrollTop || foot > box.scrollTop + box.clientHeight)) {
-      box.scrollTop = (top + foot - box.clientHeight) / 2;
+    // On a laptop, the box often runs past the foot of the window, where there is a status bar.
+    const room = window.innerHeight - STATUS_BAR - box.getBoundingClientRect().top;
+    const inSight = Math.min(box.clientHeight, Math.max(room, foot - top));
+    // So that the last blocks can be scrolled into the part that is in sight.
+    const isTall = image.height > box.clientHeight;
+    image.style.marginBottom = isTall ? `${box.clientHeight - inSight}px` : "";
+    if (top < box.scrollTop || foot > box.scrollTop + inSight) {
+      box.scrollTop = (top + foot - inSight) / 2;
     }
+  };
+
+  /**
+   * A wide picture is shrunk to fit. A click shows it at its full size, and another undoes that.
+   * @param {HTMLImageElement} image
+   */
+  const zoomOnClick = (image) => {
+    const isZoomed = () => image.style.maxWidth === "none";
+    const offer = () => {
+      const isShrunk = image.width < image.naturalWidth;
+      image.style.cursor = isZoomed() ? "zoom-out" : isShrunk ? "zoom-in" : "";
+    };
+    image.addEventListener("pointerenter", offer);
+    image.addEventListener("click", ({ offsetX, offsetY }) => {
+      const box = image.parentElement;
+      if (!box) return;
+      const { scrollLeft, scrollTop } = box;
+      const before = image.width;
+      image.style.maxWidth = isZoomed() ? "100%" : "none";
+      // What was clicked stays under the pointer.
+      const growth = image.width / before - 1;
+      box.scrollTo(scrollLeft + offsetX * growth, scrollTop + offsetY * growth);
+      offer();
+    });
   };
 
   /**
@@ -118,6 +151,7 @@ if (!customElements.get("px-stepper")) {
         // The controls stay in sight while a tall picture scrolls.
         this.replaceChildren(controls, make("div", "max-height:70vh;overflow:auto", image));
         this.style.display = "block";
+        zoomOnClick(image);
       }
     },
   );

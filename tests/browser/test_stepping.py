@@ -1,5 +1,7 @@
 """A data-flow solution in JupyterLab, in an exported page, and in an untrusted notebook."""
 
+import json
+import re
 from urllib.parse import unquote
 
 import nbclient
@@ -67,6 +69,29 @@ def test_in_an_exported_page(page, executed):
         scrolled.append(stepper.locator("img").evaluate("image => image.parentElement.scrollTop"))
     assert scrolled[0] > 300
     assert scrolled[1] == 0
+
+
+def test_in_a_small_window(page, executed):
+    body = nbconvert.HTMLExporter(template_name="basic").from_notebook_node(executed)[0]
+    page.set_viewport_size({"width": 400, "height": 700})
+    page.set_content(f'<div style="height:700px"></div>{body}')
+    stepper = page.locator("px-stepper").first
+    image, slider = stepper.locator("img"), stepper.get_by_role("slider")
+
+    image.click(position={"x": 300, "y": 20})
+    assert image.evaluate("image => image.width == image.naturalWidth")
+    assert image.evaluate("image => image.parentElement.scrollLeft") > 0
+    image.dispatch_event("click")
+    assert image.bounding_box()["width"] < 400
+
+    # The picture is taller than its box, and only the top of the box is in the window.
+    page.set_viewport_size({"width": 1200, "height": 700})
+    stepper.evaluate("stepper => scrollBy(0, stepper.getBoundingClientRect().top - 400)")
+    spans = json.loads(re.search(r'"spans":(.*?\]\])', body)[1])
+    for iteration, (_, foot) in enumerate(spans, 1):
+        slider.fill(str(iteration))
+        place = image.bounding_box()
+        assert place["y"] + foot * place["height"] < 700
 
 
 def test_in_an_untrusted_notebook(notebook, page, server, executed, tmp_path):
