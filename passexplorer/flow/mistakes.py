@@ -12,6 +12,9 @@ from passexplorer.graphs.notes import text_of
 from passexplorer.ir.values import Block
 
 _PARAMETERS = {"transfer": "block, value", "meet": "a, b", "edge": "source, target, value"}
+# A meet that joins lists end to end doubles them round a loop, and would use up the kernel's memory
+# long before the limit on visits.
+_LONGEST_JOINED = 20_000
 
 
 def copied(value: Any) -> Any:
@@ -47,6 +50,14 @@ def _brief(value: object) -> str:
     except ValueError:  # Python refuses to write out an integer with thousands of digits.
         return "(too large to show)"
     return text if len(text) <= 100 else f"{text[:60]} ... {text[-35:]}"
+
+
+def _is_runaway(result: object, values: tuple[Any, ...]) -> bool:
+    """Whether it is very long, and is just two sequences put end to end."""
+    if not isinstance(result, list | tuple | str) or len(result) <= _LONGEST_JOINED:
+        return False
+    lengths = [len(each) for each in values if isinstance(each, type(result)) and each]
+    return len(lengths) == 2 and sum(lengths) == len(result)
 
 
 def checked(role: str, function: Callable[..., Any], *, allows_none: bool) -> Callable[..., Any]:
@@ -85,6 +96,12 @@ def checked(role: str, function: Callable[..., Any], *, allows_none: bool) -> Ca
             raise InputError(
                 f"At block {at.name}, {role} returned None. Does every path through it end in "
                 "`return`? Methods such as `add` and `update` return None too."
+            )
+        if _is_runaway(result, values):
+            raise InputError(
+                f"At block {at.name}, {role} made a {type(result).__name__} of {len(result):,} "
+                "items. `a + b` keeps duplicates, so the values grow each time round a loop. "
+                "Use sets, and `a | b`."
             )
         return copied(result)
 

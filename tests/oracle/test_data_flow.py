@@ -180,6 +180,14 @@ def test_a_mistake_is_explained(collatz, given, words):
         liveness(collatz, **given)
 
 
+@pytest.mark.parametrize("one", [[1], (1,), "1"])
+def test_sequences_that_double_are_stopped_before_memory_runs_out(collatz, one):
+    with pytest.raises(px.InputError, match="keeps duplicates"):
+        px.dataflow(
+            collatz, lambda b, v: v + one, lambda a, b: a + b, initial=one, boundary=one, limit=20
+        )
+
+
 def test_a_students_own_exception_says_where_it_was(collatz):
     with pytest.raises(TypeError) as caught:
         liveness(collatz, lambda block, value: value + 1)
