@@ -139,6 +139,14 @@ class PythonPass:
 
     def __call__(self, *unit: Any, **parameters: Any) -> Any:
         """Run on a function or a module. With parameters alone, give an item for a list."""
+        if unit and isinstance(unit[0], int | float | str):
+            names = [each.name for each in self._parameters]
+            advice = (
+                f"Name the parameter, as in {self._name}({names[0]}={unit[0]!r})."
+                if names
+                else "It has no parameters."
+            )
+            raise PipelineError(f"{self._name} runs on a {self._scope}, not {unit[0]!r}. {advice}")
         if unit:
             return self._function(*unit, **parameters)
         words = []

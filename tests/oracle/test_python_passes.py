@@ -84,6 +84,11 @@ def test_what_is_refused(pipeline, plugins, words):
         px.run(PROGRAM, pipeline, plugins=plugins)
 
 
+def test_a_parameter_needs_its_name():
+    with pytest.raises(px.PipelineError, match=r"as in shifts\(factor=4\)"):
+        shifts(4)
+
+
 def test_at_an_extension_point():
     @px.module_pass
     def census(module):
