@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import difflib
+import linecache
 import re
+import sys
 import traceback
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -16,16 +18,33 @@ _INTERNAL = re.compile(
 )
 
 
+def _place(file: str) -> str:
+    """A notebook's name for a cell, or else the file."""
+    ipython = sys.modules.get("IPython")
+    shell = ipython and ipython.get_ipython()
+    return " ".join(shell.compile.format_code_name(file) or [file]) if shell else file
+
+
+def traceback_of(frames: Iterable[tuple[str, int, str]]) -> str:
+    """Given each frame's file, line and function. A cell is named as the notebook names it."""
+    own = [
+        (_place(file), line, name, linecache.getline(file, line).strip())
+        for file, line, name in frames
+    ]
+    lines = "".join(traceback.StackSummary.from_list(own).format())
+    return re.sub(r'File "(Cell In ?\[\d+\])"', r"\1", lines)
+
+
 class Error(Exception):
     """The base of every error that passexplorer raises."""
 
     def _render_traceback_(self) -> list[str]:
         """What a notebook shows: the user's own lines that led here, and the message."""
-        frames = traceback.walk_tb(self.__traceback__)
-        own = (
-            (f, line) for f, line in frames if not _INTERNAL.match(f.f_globals.get("__name__", ""))
-        )
-        lines = [each.rstrip() for each in traceback.StackSummary.extract(own).format()]
+        lines = traceback_of(
+            (frame.f_code.co_filename, line, frame.f_code.co_name)
+            for frame, line in traceback.walk_tb(self.__traceback__)
+            if not _INTERNAL.match(frame.f_globals.get("__name__", ""))
+        ).splitlines()
         return [*lines, f"\x1b[31m{type(self).__name__}\x1b[0m: {self}"]
 
 

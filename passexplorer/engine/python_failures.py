@@ -1,30 +1,11 @@
 """Says why a Python pass failed. This is done in the kernel, which has the cells' text."""
 
 import json
-import linecache
-import re
-import sys
-import traceback
 
+from passexplorer.errors import traceback_of
 from passexplorer.ir.listing import without_attachments
 
 _MOST_COMPLAINT_LINES = 12
-
-
-def _place(file: str) -> str:
-    """A notebook's name for a cell, or else the file."""
-    ipython = sys.modules.get("IPython")
-    shell = ipython and ipython.get_ipython()
-    return " ".join(shell.compile.format_code_name(file) or [file]) if shell else file
-
-
-def _traceback(frames: list[tuple[str, int, str]]) -> str:
-    own = [
-        (_place(file), line, name, linecache.getline(file, line).strip())
-        for file, line, name in frames
-    ]
-    lines = "".join(traceback.StackSummary.from_list(own).format())
-    return re.sub(r'File "(Cell In ?\[\d+\])"', r"\1", lines)
 
 
 def in_words(detail: str) -> str:
@@ -35,7 +16,7 @@ def in_words(detail: str) -> str:
         rest = len(lines) - _MOST_COMPLAINT_LINES
         shown = [*lines[:_MOST_COMPLAINT_LINES], *[f"... and {rest:,} more lines"] * (rest > 0)]
         return "left IR that is not valid. LLVM's verifier says:\n" + "\n".join(shown)
-    where = _traceback(said["frames"])
+    where = traceback_of(said["frames"])
     if "error" in said:
         return f"raised an exception:\nTraceback (most recent call last):\n{where}{said['error']}"
     return (

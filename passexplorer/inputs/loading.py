@@ -174,7 +174,8 @@ def load_within(
     if not (language := language_of(path)):
         raise InputError(
             f"The extension of {path} does not tell its language. Use one of "
-            f"{' '.join(_EXTENSIONS)}, or px.from_source(text, language)."
+            f"{' '.join(_EXTENSIONS)}, or px.from_source(text, language). A compiler's log is "
+            "opened by px.read_log, and a saved trace by px.read_trace."
         )
     return _make(data, path, language, args, limits, will_be_run=will_be_run)
 

@@ -3,6 +3,7 @@
 import csv
 import functools
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from passexplorer.engine.refusals import RefusalError
@@ -115,9 +116,21 @@ def alias_analysis(element: Element, registry: Registry) -> str | None:
     return name if any(e.kind == "alias analysis" for e in registry.find(name)) else None
 
 
+def _called(elements: Iterable[Element], registry: Registry) -> Element | None:
+    """The first pass that is written as a call, such as `licm(allowspeculation)`."""
+    for each in elements:
+        if each.children and each.base not in ADAPTORS and registry.find(each.name):
+            return each
+        if inner := _called(each.children or (), registry):
+            return inner
+    return None
+
+
 def explain(refusal: RefusalError, elements: list[Element], registry: Registry) -> str:
     """LLVM's complaint about a pipeline, with the nearest spellings."""
     word, message = refusal.word, refusal.message.strip().rstrip(".")
+    if (called := _called(elements, registry)) and f"'{called.name}'" in message:
+        return f"{called.name} holds no passes. Write its parameters as {called.base}<...>."
     if refusal.cause in (Cause.UNKNOWN_TARGET_NAME, Cause.OTHER):
         return f"{message}.{did_you_mean(word, refusal.choices)}"
     if refusal.cause == Cause.UNKNOWN_ALIAS_ANALYSIS:

@@ -69,8 +69,16 @@ class SavedReplayer(EngineReplayer):
         """The IR that the passes were given, with its source."""
         return self._saved_program
 
+    @property
+    def _never_run(self) -> list[str]:
+        return [*filter(None, [self._inputs.compiler]), *self._withheld]
+
+    def can_look_inside(self, name: str) -> bool:
+        """Only where a replay needs nothing that the file names."""
+        return not self._never_run and super().can_look_inside(name)
+
     def _make_again(self) -> Execution:
-        if named := [*filter(None, [self._inputs.compiler]), *self._withheld]:
+        if named := self._never_run:
             raise InputError(
                 f"This needs the pipeline to run again with {some(named)}, and a saved trace "
                 "never runs what it names. If you trust it, run the lines of trace.script."

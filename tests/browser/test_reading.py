@@ -155,6 +155,7 @@ def test_a_mistake_is_a_message_and_a_kernel_that_does_not_answer_is_noticed(pag
     viewer = Viewer(page)
     error = page.locator("[data-mime-type='application/vnd.jupyter.stderr']")
     expect(error).to_contain_text("undeclared identifier 'y'")
+    expect(error).not_to_contain_text("ipykernel_")
     assert len(error.inner_text().splitlines()) < 12
 
     # The kernel says that it is busy from a thread, which must get its turn.

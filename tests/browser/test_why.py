@@ -1,5 +1,7 @@
 """Stepping inside, edits, facts, remarks' links, cycles and unblocking, in the Explorer."""
 
+import re
+
 from lab import Viewer, press
 from oracles import CASES
 from playwright.sync_api import expect
@@ -11,6 +13,7 @@ def test_stepping_inside_and_out(notebook, page):
     viewer.first.locator(".px-added", has_text="icmp").hover()
     author = viewer.first.locator(".px-author")
     expect(author).to_have_text("created by InstCombinerImpl::foldICmpSubConstant")
+    expect(author.locator("..")).to_have_attribute("title", re.compile("foldICmpSubConstant"))
 
     viewer.show(second="Edits")
     viewer.first.locator(".px-added", has_text="lshr").click()

@@ -140,6 +140,7 @@ def test_an_analysis_named_alone_is_computed_and_timed(program, name):
         ({"pipeline": "print<domtre>"}, "Did you mean 'print<domtree>'"),
         ({"pipeline": "require<domtre>"}, "Did you mean 'domtree'"),
         ({"pipeline": "gvn<no-pree>"}, "Did you mean 'pre' or 'no-pre'"),
+        ({"pipeline": "function(loop-unroll(O3))"}, "its parameters as loop-unroll<"),
         ({"pipeline": "dce<fast>"}, "takes no parameters"),
         ({"pipeline": "default<O4>"}, "O0;O1;O2"),
         ({"pipeline": "functoin(dce)"}, "Did you mean 'function'"),

@@ -15,6 +15,7 @@ from oracles import CASES, steps_named
 
 import passexplorer as px
 from passexplorer.analysis.source_files import LINES
+from passexplorer.running.replayer import replayer_of
 from passexplorer.store import archive, schema
 from passexplorer.trace.trace import recording_of
 from passexplorer.viewer.answers import Answers
@@ -117,6 +118,7 @@ def test_nothing_that_the_file_names_is_run(tmp_path, path, named):
     assert back.final.analysis("loops", "hoist")
     with pytest.raises(px.InputError, match="never runs what it names"):
         _ = back[0].after.module
+    assert not replayer_of(back).can_look_inside("instcombine")
     assert not mark.exists()
 
 

@@ -110,13 +110,14 @@ export function showAuthors(scene, box) {
     const isOver = type === "mouseover" && target instanceof Element;
     const row = isOver ? target.closest(".px-added, .px-removed") : null;
     if (row === pointed) return;
+    pointed?.removeAttribute("title");
     pointed = row;
     clearTimeout(timer);
     tag.remove();
     const key = row && lineAt(row)?.[2];
     if (!key) return;
     timer = setTimeout(async () => {
-      Object.assign(tag, { textContent: "Watching the step…", title: "" });
+      tag.textContent = "Watching the step…";
       row.append(tag);
       const { words, stack } = await scene.ask("edits", step.number).then(
         (all) =>
@@ -126,7 +127,10 @@ export function showAuthors(scene, box) {
           ),
         ({ message }) => ({ words: "This step cannot be watched: see Edits", stack: [message] }),
       );
-      if (row === pointed) Object.assign(tag, { textContent: words, title: stack.join("\n") });
+      if (row !== pointed) return;
+      tag.textContent = words;
+      // The tag lets the pointer through, so its tooltip would never show.
+      row.setAttribute("title", stack.join("\n"));
     }, POINTING);
   };
 }
