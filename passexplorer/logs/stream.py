@@ -52,17 +52,25 @@ def chunks_of(path: Path, *, is_limited: bool = True) -> Generator[str, None, No
         raise InputError(f"{path} cannot be read: {problem.strerror}.") from None
 
 
+def _plain(text: str) -> str:
+    """Without colours, nor the spaces that a copy from a terminal or a web page brings."""
+    text = (shell.without_colours(text) if "\x1b" in text else text).replace("\xa0", " ")
+    if " \n" in text:
+        return "\n".join([line.rstrip(" ") for line in text.split("\n")])
+    return text
+
+
 def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:
-    """The same text without colours, in parts that end where a line does."""
+    """The same text made plain, in parts that end where a line does."""
     held: list[str] = []
     for chunk in chunks:
         if end := chunk.rfind("\n") + 1:
             text, held = "".join([*held, chunk[:end]]), []
-            yield shell.without_colours(text) if "\x1b" in text else text
+            yield _plain(text)
         held.append(chunk[end:])
         if len(held) * _CHUNK > MOST_DUMP_BYTES:
             raise InputError(f"The log has a line of more than {MOST_DUMP_BYTES / 1e6:g} MB.")
-    yield shell.without_colours("".join(held))
+    yield _plain("".join(held))
 
 
 def _pattern_of(prefix: str) -> re.Pattern[str]:
@@ -124,4 +132,4 @@ def dumps_in(chunks: Iterable[str]) -> Iterator[Dump]:
 
 def has_banner(text: str) -> bool:
     """Whether some text has a dump's banner in it."""
-    return any(_banners_in(shell.without_colours(text)))
+    return any(_banners_in(_plain(text)))

@@ -40,6 +40,8 @@ def prefixed(make):
 _DECORATIONS = {
     "crlf": lambda log: log.replace("\n", "\r\n"),
     "colours": lambda log: re.sub(r"(?m)^(.+)$", "\x1b[1;32m\\1\x1b[0m", log),
+    "padded": lambda log: re.sub(r"(?m)^.*\n", lambda line: f"{line[0][:-1]:80}\n", log),
+    "from a web page": lambda log: log.replace("  ", "\xa0 "),
     "msbuild": prefixed(lambda _: "1> "),
     "cargo": prefixed(lambda _: "[my-crate 0.1.0] "),
     "timestamps": prefixed(lambda n: f"2025-01-31T10:{n // 600 % 60:02}:{n % 60:02}.{n}Z "),
