@@ -44,6 +44,7 @@ def test_the_tour_and_the_manual_list_the_whole_course_in_order():
 
 def test_every_link_leads_to_a_file():
     prose = (c.source for stem in STEMS for c in read(stem).cells if c.cell_type == "markdown")
+    prose = (re.sub(r"(?s)```.*?```", "", text) for text in prose)
     links = {link for text in prose for link in re.findall(r"[\w`]\]\(([^#:)]+)[#)]", text)}
     assert [link for link in sorted(links) if not (ROOT / "notebooks" / link).exists()] == []
 

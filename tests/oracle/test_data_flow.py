@@ -3,10 +3,8 @@
 import html
 import itertools
 import json
-import pickle
 import random
 import re
-import subprocess
 import sys
 from dataclasses import dataclass
 from xml.etree import ElementTree
@@ -196,18 +194,14 @@ def test_a_students_own_exception_says_where_it_was(collatz):
         liveness("collatz")
 
 
-def test_solving_needs_neither_pandas_nor_graphviz():
-    function = px.run(px.example("ssa"), []).final.function()
-    for each in function.instructions:
-        each._locations = None  # They lead to the whole recording.
-    script = """
-import pickle, sys, passexplorer as px
-function = pickle.load(sys.stdin.buffer)
-found = px.dataflow(function, lambda block, value: value, max, initial=0, boundary=1)
-print(str(found)[-5:], {"pandas", "graphviz", "pygraphviz", "matplotlib"} & set(sys.modules))
-"""
-    said = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(function))
-    assert said == b"OUT 1 set()\n"
+def test_solving_in_a_pass_needs_neither_pandas_nor_graphviz():
+    @px.function_pass
+    def solving(function):
+        found = px.dataflow(function, lambda _, value: value, max, initial=0, boundary=1)
+        slow = {"pandas", "graphviz", "pygraphviz", "matplotlib"}
+        print(str(found)[-5:], slow & set(sys.modules))
+
+    assert px.run(px.example("ssa"), [solving])[0].output == "OUT 1 set()\n"
 
 
 def frames_in(page):
