@@ -18,7 +18,7 @@ _HELPERS = ("__truncsfbf2", "__truncdfbf2")
 # rustc mangles these, each time with another hash.
 _RUSTS = re.compile(r"__rust_(?:alloc_zeroed|alloc|dealloc|realloc|no_alloc_shim_is_unstable_v2)$")
 # In assembly: one of the compiler's own helpers, with any underscore that Mach-O adds.
-_HELPER = re.compile(r"^\t[a-z].*?[\s$:#]_?(__[a-z]\w+)", re.MULTILINE)
+_HELPER = re.compile(r"^\t[a-z].*?[\s$:#]_?(__[a-z][\w.$]+)", re.MULTILINE)
 _NEEDS_HELPERS = re.compile(r"\b(bfloat|half|\w*fp(80|128)|i\d{3,}|atomic\w*|cmpxchg)\b|llvm\.powi")
 DSO_HANDLE = "__dso_handle"
 

@@ -187,6 +187,13 @@ def test_helpers_that_code_generation_adds():
     assert final.call("quotient", 3, 2) == 3 << 19
 
 
+def test_a_constant_of_clangs_is_not_taken_for_a_helper():
+    source = "int f(int i) { volatile __bf16 h = i; int q[5] = {1, 2, 3, 4, 5}; return q[(int)h]; }"
+    trace = px.run(px.from_source(source, "c"))
+    assert "@__const.f.q" in trace.final.module
+    assert trace.final.call("f", 3) == 4
+
+
 def test_a_helper_that_is_nowhere_is_named():
     ir = "define i32 @f(double %x) {\n%q = fpext double %x to fp128\n"
     ir += "%h = fptrunc fp128 %q to bfloat\n"
