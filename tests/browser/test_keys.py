@@ -94,8 +94,14 @@ def test_real_keys_leave_the_notebook_as_it_is_and_ctrl_s_saves(page, notebook):
 
     for part in (menu, page.locator(".px-pipeline input")):
         part.focus()
-        with page.expect_response(lambda r: r.request.method == "PUT" and "/contents/" in r.url):
-            page.keyboard.press("Control+s")
+        with page.expect_response(
+            lambda r: r.request.method == "PUT" and "/contents/" in r.url
+        ) as saved:
+            # JupyterLab ignores the key until the save before has made its checkpoint.
+            for _ in range(30):
+                if not saved.is_done():
+                    page.keyboard.press("Control+s")
+                    page.wait_for_timeout(1000)
         assert json.loads(lab.path.read_text())["cells"][2]["outputs"]
         expect(part).to_be_focused()
 
