@@ -47,6 +47,9 @@ class Firefox:
         self._stream.write(b"%d:%s" % (len(message), message))
         self._stream.flush()
         *_, error, result = self._read()
+        # A pane was drawn again as a part of it was being sent. Whoever waits for it looks again.
+        if name == "ExecuteScript" and error and error["error"] == "stale element reference":
+            return {"value": None}
         assert error is None, error["message"]
         return result
 

@@ -15,8 +15,12 @@ _CELLS = 'px.Explorer(px.example("licm"), "mem2reg,licm")', "print('the end')"
 
 @pytest.fixture
 def foreign_errors():
-    """Notebook logs the first as it starts, and Voilà the second, with no widget on the page."""
-    return ["undefined (reading 'schema')", "The getter for the shared module is not a function"]
+    """Notebook's, Voilà's, and that of nbgrader's extension in Voilà. None needs a widget."""
+    return [
+        "undefined (reading 'schema')",
+        "The getter for the shared module is not a function",
+        "/labextensions/@jupyter/nbgrader/",
+    ]
 
 
 def _use_the_explorer(page):
