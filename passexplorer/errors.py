@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from passexplorer.trace.trace import Trace
 
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INTERNAL = re.compile(
     r"(passexplorer|IPython|ipykernel|ipywidgets|traitlets|contextlib|functools)\b"
 )
@@ -74,7 +75,7 @@ class RunError(Error):
 
 def is_text(given: object) -> bool:
     """Whether it is a string that can cross to LLVM: one with no NUL and no lone surrogate."""
-    return isinstance(given, str) and not re.search("[\0\ud800-\udfff]", given)
+    return isinstance(given, str) and not NOT_TEXT.search(given)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

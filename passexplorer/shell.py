@@ -14,7 +14,7 @@ _REDIRECTION = re.compile(r"\d?(>>?|&>)(&\d)?(.*)", re.DOTALL)
 
 def without_colours(text: str) -> str:
     """Without the codes with which a terminal is told of them."""
-    return _COLOUR_CODE.sub("", text)
+    return _COLOUR_CODE.sub("", text) if "\x1b" in text else text
 
 
 def words_of(line: str) -> list[str]:

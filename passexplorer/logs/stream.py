@@ -54,7 +54,7 @@ def chunks_of(path: Path, *, is_limited: bool = True) -> Generator[str, None, No
 
 def _plain(text: str) -> str:
     """Without colours, nor the spaces that a copy from a terminal or a web page brings."""
-    text = (shell.without_colours(text) if "\x1b" in text else text).replace("\xa0", " ")
+    text = shell.without_colours(text).replace("\xa0", " ")
     if " \n" in text:
         return "\n".join([line.rstrip(" ") for line in text.split("\n")])
     return text

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from passexplorer.errors import PipelineError
+from passexplorer.errors import NOT_TEXT, PipelineError
 
 MOST_NESTING = 100
 MOST_CHARACTERS = 1_000_000
@@ -70,6 +70,8 @@ def parse(text: str) -> list[Element]:
     if len(text) > MOST_CHARACTERS:
         raise PipelineError(f"The pipeline is past the limit of {MOST_CHARACTERS:,} characters.")
     text = _PASTED.sub(r"\2", text.strip()).strip("'\"")
+    if unreadable := NOT_TEXT.search(text):
+        raise _mistake("a character that is not text", ascii(text)[1:-1], unreadable.start())
     current: list[Element] = []
     enclosing: list[tuple[list[Element], int]] = []
     at, follows_name = 0, False

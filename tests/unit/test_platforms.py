@@ -9,6 +9,7 @@ import pytest
 from oracles import tool
 
 import passexplorer as px
+from passexplorer.course import passes_in
 from passexplorer.inputs import clang
 from passexplorer.queries.measuring import cores
 
@@ -122,3 +123,8 @@ def test_what_is_not_text_is_refused_in_our_words(act, odd):
 def test_a_misspelt_cpu_gets_the_nearest_that_has_a_model():
     with pytest.raises(px.InputError, match="znver4"):
         px.run(SSA, [], target="x86_64", codegen=True).cycles("collatz", cpu="zen4")
+
+
+def test_the_parser_refuses_what_is_not_text_for_callers_that_have_no_settings():
+    with pytest.raises(px.PipelineError, match="not text"):
+        passes_in("sroa\udc80")
