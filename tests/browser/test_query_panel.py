@@ -54,7 +54,9 @@ def test_answers_have_links_are_marked_when_stale_and_outlast_a_comparison(page,
     viewer.at(steps[-1])
 
     press(page, "O1")
-    expect(page.locator(".px-stale")).to_contain_text("about an earlier run")
+    # The comparison is stale too, for a moment, until it is made again.
+    expect(page.locator(".px-comparison")).to_contain_text("first differs at")
+    expect(page.locator(".px-stale", has=answer)).to_contain_text("about an earlier run")
     link = page.locator(".px-comparison .px-link").first
     link.click()
     viewer.at(link.text_content())
