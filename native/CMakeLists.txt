@@ -67,6 +67,7 @@ add_custom_command(
   DEPENDS generate_schema.py ../passexplorer/store/schema.py ../passexplorer/engine/request.py)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/native/matching/")
 if(NOT PASSEXPLORER_FAST_DETECTOR)
   list(FILTER sources EXCLUDE REGEX "/record/fast/")
 endif()
@@ -113,9 +114,11 @@ if(PASSEXPLORER_SANITIZE)
   # LLVM's libraries are not instrumented, and its headers lay allocators out
   # otherwise where they see ASan. Some of its classes have no type information.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-  target_compile_options(shared PUBLIC ${sanitizers} -g1 -O1 -U__SANITIZE_ADDRESS__)
+  set(instrumented ${sanitizers} -g1 -O1 -U__SANITIZE_ADDRESS__)
+  target_compile_options(shared PUBLIC ${instrumented})
   # GCC's shared UBSan ignores log_path when ASan is loaded too.
-  target_link_options(shared INTERFACE ${sanitizers} $<$<CXX_COMPILER_ID:GNU>:-static-libubsan>)
+  set(runtimes ${sanitizers} $<$<CXX_COMPILER_ID:GNU>:-static-libubsan>)
+  target_link_options(shared INTERFACE ${runtimes})
 endif()
 # rustc's LLVM has no type information, and only nanobind needs any.
 list(FILTER sources EXCLUDE REGEX "Binding.cpp$")
@@ -151,6 +154,27 @@ foreach(line ${lines})
   endif()
 endforeach()
 file(GENERATE OUTPUT HookSymbols.h CONTENT "${hooks}${visitors}\n")
+
+# This one is loaded in the kernel, perhaps beside llvmlite's LLVM, so it
+# exports nothing of ours or of LLVM's.
+file(GLOB matching CONFIGURE_DEPENDS matching/*.cpp)
+nanobind_add_module(_matching STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
+  NB_DOMAIN passexplorer_matching ${matching})
+target_include_directories(_matching PRIVATE .)
+target_include_directories(_matching SYSTEM PRIVATE "${llvm}/include")
+target_compile_options(_matching PRIVATE -O3 -Wall -Wextra -fno-strict-aliasing)
+set_target_properties(_matching PROPERTIES
+  COMPILE_WARNING_AS_ERROR ${PASSEXPLORER_WERROR} SKIP_BUILD_RPATH ON)
+target_link_libraries(_matching PRIVATE
+  "${llvm}/lib/libLLVMSupport.a" "${llvm}/lib/libLLVMDemangle.a")
+if(NOT APPLE)
+  target_link_options(_matching PRIVATE "LINKER:--exclude-libs,ALL")
+endif()
+if(PASSEXPLORER_SANITIZE)
+  target_compile_options(_matching PRIVATE ${instrumented} -UNDEBUG)
+  target_link_options(_matching PRIVATE ${runtimes})
+endif()
+install(TARGETS _matching DESTINATION passexplorer)
 
 # The symbol tables name the frames of a crash or an edit, and are never loaded. So
 # these are installed as plain programs, which, unlike targets, are not stripped.

@@ -18,11 +18,12 @@ _OTHERS = [
     f"tests/oracle/test_{name}.py"
     for name in ("clang", "codegen", "graphs", "pasted", "plugins", "printers", "tool_lines")
 ]
+_LOGS = [f"tests/oracle/test_{name}.py" for name in ("logs", "untidy_logs")]
 # For each build: its option, and the arguments of pytest.
 BUILDS = {
     "sanitized": (
         {"PASSEXPLORER_SANITIZE": "ON"},
-        [*_RECORDER, *_OTHERS, "tests/unit/test_diffs.py"],
+        [*_RECORDER, *_OTHERS, *_LOGS, "tests/unit/test_diffs.py"],
     ),
     "without-fast-detector": (
         {"PASSEXPLORER_FAST_DETECTOR": "OFF"},

@@ -8,7 +8,7 @@ from passexplorer import markup
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.diffs.diff import changes_between
-from passexplorer.diffs.step_matching import aligned
+from passexplorer.diffs.step_matching import Pair, aligned
 from passexplorer.frames import frame
 from passexplorer.ir.numbers import NODES
 from passexplorer.progress import progress
@@ -17,7 +17,6 @@ from passexplorer.store.recording import Recording
 _MOST_ROWS = 20
 _EFFECTS = ("neither", "stopped", "started", "both")
 _ONE_SIDED = ("stopped", "started")
-_Pair = tuple[int | None, int | None]
 
 
 def _logged(run: Recording, number: int | None) -> object:
@@ -36,12 +35,19 @@ class Alignment:
     def __init__(self, a: Recording, b: Recording) -> None:
         self._runs = a, b
         with progress("Aligning the steps"):
-            self.pairs = list(aligned(a.data, b.data))
-        old, new = (run.data.steps["changed"].tolist() for run in (a, b))
-        self.effects = [
-            _EFFECTS[(i is not None and old[i]) + 2 * (j is not None and new[j])]
-            for i, j in self.pairs
+            self._in_order, self._moved = aligned(a.data, b.data)
+        self._changed = [run.data.steps["changed"].tolist() for run in (a, b)]
+        # A pair of steps that have moved stands where the second run has its own.
+        self.pairs = [
+            self._moved.get(pair, pair)
+            for pair in self._in_order
+            if pair[0] is None or pair not in self._moved
         ]
+        self.effects = [*map(self._effect, self.pairs)]
+
+    def _effect(self, pair: Pair) -> str:
+        (i, j), (old, new) = pair, self._changed
+        return _EFFECTS[(i is not None and old[i]) + 2 * (j is not None and new[j])]
 
     def table(self) -> pd.DataFrame:
         """See `Comparison.steps`."""
@@ -59,20 +65,20 @@ class Alignment:
         return frame(rows, {"name": str, "function": str, **numbers, "effect": str})
 
     @functools.cached_property
-    def first_divergence(self) -> _Pair | None:
+    def first_divergence(self) -> Pair | None:
         """See `Comparison.first_divergence`."""
         a, b = self._runs
         with progress("Comparing the runs", "step") as report:
             old, new = ModuleState.initial(a), ModuleState.initial(b)
             if changes_between(old, new).sections:
                 return None, None
-            for (i, j), effect in zip(self.pairs, self.effects, strict=True):
-                if effect != "neither":
+            for i, j in self._in_order:
+                if self._effect((i, j)) != "neither":
                     report(i or j or 0)
                     old = old if i is None else ModuleState.after(a, i)
                     new = new if j is None else ModuleState.after(b, j)
                     if _logged(a, i) != _logged(b, j) and changes_between(old, new).sections:
-                        return i, j
+                        return self._moved.get((i, j), (i, j))
         return None
 
     def _growth(self, side: int, number: int | None) -> int:
@@ -81,12 +87,12 @@ class Alignment:
         step = self._runs[side].data.steps[number]
         return int(step["instructions_after"]) - int(step["instructions_before"])
 
-    def growths(self, pair: _Pair) -> tuple[int, int]:
+    def growths(self, pair: Pair) -> tuple[int, int]:
         """How many instructions each of a pair's steps added."""
         return self._growth(0, pair[0]), self._growth(1, pair[1])
 
     @functools.cached_property
-    def first_difference(self) -> _Pair | None:
+    def first_difference(self) -> Pair | None:
         """Where they part. If the inputs differ, the first pair whose effects plainly do."""
         if self.first_divergence != (None, None):
             return self.first_divergence

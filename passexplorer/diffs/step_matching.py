@@ -1,5 +1,6 @@
 """Finds a step again in another run, where its number may be another."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from passexplorer.store.rows import Rows
 from passexplorer.subsequence import common
 
 _FIELDS = ("class_name", "function", "unit")
+# A step of each run, or of one alone.
+Pair = tuple[int | None, int | None]
 
 
 def _keys(data: TraceData) -> list[tuple[str, str]]:
@@ -23,15 +26,38 @@ def _keys(data: TraceData) -> list[tuple[str, str]]:
     return [(name, names[function]) for name, function in rows]
 
 
-def aligned(a: TraceData, b: TraceData) -> Iterator[tuple[int | None, int | None]]:
-    """Pairs of steps that are the same pass on the same function, and the steps left over."""
-    old, new = map(_keys, (a, b))
+def _in_order(old: list[tuple[str, str]], new: list[tuple[str, str]]) -> Iterator[Pair]:
     i = j = 0
     for x, y in [*common(old, new), (len(old), len(new))]:
         yield from ((n, None) for n in range(i, x))
         yield from ((None, n) for n in range(j, y))
         yield from [(x, y)] * (x < len(old))
         i, j = x + 1, y + 1
+
+
+def aligned(a: TraceData, b: TraceData) -> tuple[list[Pair], dict[Pair, Pair]]:
+    """Pairs of steps that are the same pass on the same function, and the steps left over.
+
+    The list is in both runs' order. Where the runs take the functions in another order, steps that
+    it leaves over do have a partner, and the dict has the pair for each half.
+    """
+    old, new = map(_keys, (a, b))
+    pairs = [*_in_order(old, new)]
+    # A step may move past those on other functions, but past none on its own or on the module.
+    last_paired: dict[str, int] = {}
+    left = defaultdict[object, tuple[list[int], list[int]]](lambda: ([], []))
+    for at, (i, j) in enumerate(pairs):
+        _, function = new[j or 0] if i is None else old[i]
+        if i is not None and j is not None:
+            last_paired[function] = at
+        elif function:
+            sides = left[function, last_paired.get(function), last_paired.get("")]
+            sides[i is None].append(i or j or 0)
+    moved: dict[Pair, Pair] = {}
+    for was, now in filter(all, left.values()):
+        for x, y in common([old[i] for i in was], [new[j] for j in now]):
+            moved[was[x], None] = moved[None, now[y]] = was[x], now[y]
+    return pairs, moved
 
 
 def _alike(run: TraceData, texts: tuple[str, ...], *, changed: bool) -> Rows:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from passexplorer._matching import unindented_lines
 from passexplorer.ir.names import NAME, name_of
 
 _MODULE = re.compile(r"^; ModuleID = '(.*)'$", re.MULTILINE)
@@ -93,6 +94,8 @@ def without_messages(function: str, *, is_machine_code: bool) -> tuple[str, str]
     end = len(function) - 2 * (not is_machine_code)
     if is_machine_code and not any(f"{w}: " in function for w in ("warning", "note", "remark")):
         return function, ""
+    if not (is_machine_code or foreign.search(unindented_lines(function[at:end]))):
+        return function, ""
     kept, messages, start = [], [], 0
     while (line := foreign.search(function, at, end)) and (
         message := _MESSAGE.match(function, line.start(), end)
@@ -176,7 +179,7 @@ def contents_of(text: str, *, may_be_cut: bool = False) -> Contents:
         # A body has few braces, and one character is found ten times as quickly as two.
         end = text.find("\n}", max(text.find("}", start) - 1, start))
         name = global_named_in(text[start + 1 : text.find("\n", start + 1)])
-        if end < 0 or text.find("\ndefine ", start + 1, end) >= 0:
+        if end < 0 or "\ndefine " in unindented_lines(text[start + 1 : end]):
             return Contents({name: ""}, is_cut=True)
         above = text.rfind("\n", at, start)
         if above >= 0 and text.startswith(_ATTRIBUTES, above + 1):

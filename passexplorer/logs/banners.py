@@ -103,6 +103,7 @@ def banner_at_start_of(line: str) -> tuple[Banner, int] | None:
     return Banner(event, title, argument, own, is_legacy and event is not Event.START), match.end()
 
 
+@functools.lru_cache(4096)
 def is_structure(class_name: str) -> bool:
     """Whether it only runs other passes, and so is no step."""
     bare = class_name.partition("<")[0]

@@ -4,13 +4,13 @@ import string
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from passexplorer.ir import dumps, masks
+from passexplorer._matching import Definitions, Function
+from passexplorer.ir import dumps
 from passexplorer.ir.dumps import Contents, Loop
-from passexplorer.ir.names import spelling_of
-from passexplorer.logs import loops
-from passexplorer.logs.functions import Context, Function, Revision
-from passexplorer.logs.metadata import Definitions, Metadata
-from passexplorer.logs.tables import INPUT, Tables
+from passexplorer.ir.names import name_of, spelling_of
+from passexplorer.logs import layout
+from passexplorer.logs.host import Host
+from passexplorer.logs.tables import INPUT, NO_NODES, Packed, Tables, line_node
 from passexplorer.progress import tick
 from passexplorer.store.schema import Kind
 
@@ -40,9 +40,10 @@ class Module:
     """One compilation's. `opening` is the slot for what it is taken to have had from the start."""
 
     tables: Tables
-    metadata: Metadata
     opening: int = INPUT
     has_been_whole: bool = False
+    # Whether values cannot be given lasting numbers, since a type is called %0 as a value is.
+    keeps_numbers: bool = False
     # The functions that were first shown when they might have been changed already.
     first_seen: list[str] = field(default_factory=list)
     other_text: list[str] = field(default_factory=list)
@@ -51,8 +52,9 @@ class Module:
     earlier: dict[str, _Global] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._context = Context(self.tables, self.metadata, self._callee)
-        self._definitions = Definitions(self.metadata, "", [])
+        self.host = Host(self.tables.string, self._callee)
+        self._defined: tuple[str, list[str]] = "", []
+        self._definitions = Definitions(self.tables.numbering, *self._defined)
         self._outline: tuple[str, ...] = ()
         self._preamble = ""
         self._types: dict[str, tuple[int, str]] = {}
@@ -64,13 +66,7 @@ class Module:
         self.earlier.update(self.globals)
         for own in self.globals.values():
             own.function, own.definitions, own.text = None, None, ""
-        shared = self.tables, self.metadata, opening
-        return Module(*shared, first_seen=self.first_seen, earlier=self.earlier)
-
-    @property
-    def keeps_numbers(self) -> bool:
-        """Whether values cannot be given lasting numbers."""
-        return self._context.keeps_numbers
+        return Module(self.tables, opening, first_seen=self.first_seen, earlier=self.earlier)
 
     def function(self, name: str) -> Function | None:
         """One that is defined."""
@@ -85,7 +81,7 @@ class Module:
         if (own := self.globals.get(name)) is None:
             if (namesake := self.earlier.pop(name, None)) and namesake.kind != Kind.GONE:
                 self._write(name, namesake, self.opening, Kind.GONE)
-            own = self.globals[name] = _Global(self.tables.fresh_id(), slot=self.opening)
+            own = self.globals[name] = _Global(self.tables.numbering.fresh_id(), slot=self.opening)
             last = self.tables.placements[-1][1] if self.tables.placements else 0
             self.tables.placements.append((1, own.entity, last))
         return own
@@ -97,7 +93,7 @@ class Module:
 
     def _write(self, name: str, own: _Global, slot: int, kind: Kind, line: str = "") -> None:
         own.kind, own.slot, own.function, own.loop = kind, max(slot, own.slot), None, None
-        nodes = [(own.entity, 0, (), (), line)] * (kind != Kind.GONE)
+        nodes = NO_NODES if kind == Kind.GONE else line_node(own.entity, line)
         self.tables.add(own.slot, own.entity, kind, name, nodes)
 
     def declare_callees(self, slot: int) -> None:
@@ -110,17 +106,24 @@ class Module:
                 own.line, own.text = None, ""
         self._unshown.clear()
 
-    def _record(self, name: str, size: tuple[int, int], revision: Revision, slot: int) -> None:
-        """`size` is what the function's was before."""
+    def _record(
+        self,
+        name: str,
+        size: tuple[int, int],
+        slot: int,
+        edits: Packed | None,
+        findings: Packed | None,
+    ) -> None:
+        """`size` is what the function's was before. See native/matching/Nodes.h for the rest."""
         own, add = self.globals[name], self.tables.add
         assert own.function
-        if revision.findings:
+        if findings:
             own.slot = max(slot & ~1, own.slot)
-            add(own.slot, own.entity, own.kind, name, revision.findings, size)
-        if revision.edits:
+            add(own.slot, own.entity, own.kind, name, findings, size)
+        if edits:
             own.slot, own.edits = max(slot, own.slot), own.edits + 1
             own.kind = Kind.MACHINE if own.function.is_machine_code else Kind.DEFINITION
-            add(own.slot, own.entity, own.kind, name, revision.edits, own.function.size)
+            add(own.slot, own.entity, own.kind, name, edits, own.function.size)
 
     def read_function(
         self,
@@ -146,29 +149,33 @@ class Module:
         text, messages = dumps.without_messages(text, is_machine_code=is_machine_code)
         self.other_text += [messages] * bool(messages)
         if own.function is None:
-            own.function = Function(own.entity, self._context)
+            own.function = Function(self.tables.numbering, own.entity)
             if not self.has_been_whole:
                 self.first_seen += [name] * (slot & 1)
                 slot = self.opening
-        size = own.function.size
+        size, own.function.keeps_numbers = own.function.size, self.keeps_numbers
         if is_machine_code:
-            revision = own.function.read_machine_code(text, shares_numbers=own.shares_numbers)
+            parts = layout.parts_of_machine_code(text)
+            revision = own.function.read_machine_code(*parts, own.shares_numbers, self.host)
         else:
-            revision = own.function.read(text, definitions, name)
-        self._record(name, size, revision, slot)
+            parts = layout.parts_of_function(text)
+            revision = own.function.read(*parts, definitions, name, self.host)
+        self._record(name, size, slot, *revision)
 
     def read_loop(self, name: str, loop: Loop, slot: int) -> str:
         """Take in the dump of a loop of a function that is defined. Gives its header's name."""
         own = self.globals[name]
         assert own.function
         if not (own.loop and own.loop[0] == loop):
-            size = own.function.size
-            revision, header, is_edited = loops.splice(own.function, loop)
+            size, own.function.keeps_numbers = own.function.size, self.keeps_numbers
+            parts = layout.parts_of_loop(loop)
+            (edits, findings), operand, is_edited = own.function.read_loop(parts, self.host)
+            header = name_of(operand)
             # Around a loop that is first shown, edits are left over from passes on the one before.
             is_left_over = not (is_edited or own.text) and bool(own.loop and own.loop[1] != header)
-            self._record(name, size, revision, slot & ~1 if is_left_over else slot)
+            self._record(name, size, slot & ~1 if is_left_over else slot, edits, findings)
             own.loop = loop, header
-            own.text = "" if revision.edits else own.text
+            own.text = "" if edits else own.text
         return own.loop[1]
 
     def keep_only(self, names: Collection[str], slot: int) -> None:
@@ -183,12 +190,6 @@ class Module:
             self._write(name, own := self._dead.pop(name), slot, Kind.GONE)
             own.text, own.line = "", None
 
-    def _spelled(self, line: str, owner: str) -> str:
-        mask, tokens = masks.masked(line)
-        known = self._definitions.resolve(tokens, owner)
-        spelled = masks.filled(mask, [known.get(token, token) or masks.HOLE for token in tokens])
-        return spelled.replace(f" {masks.HOLE}", "")
-
     def read_module(
         self, contents: Contents, unit: Collection[str], blame: Blame, *, unseen: Collection[Kind]
     ) -> None:
@@ -199,8 +200,9 @@ class Module:
         """
         groups = [line for line in contents.outline if line.startswith("attributes #")]
         was = self._definitions
-        if (was.nodes, was.groups) != (contents.nodes, groups):
-            self._definitions = Definitions(self.metadata, contents.nodes, groups)
+        if self._defined != (contents.nodes, groups):
+            self._defined = contents.nodes, groups
+            self._definitions = Definitions(self.tables.numbering, *self._defined)
         if contents.outline != self._outline or (was is not self._definitions and not unit):
             self._read_outline(contents, blame(None), unseen, is_thorough=not unit)
         for name, text in contents.functions.items():
@@ -231,9 +233,9 @@ class Module:
                 self._read_type(line, slot & ~1 if slot != self.opening else slot)
             elif not line.startswith("attributes "):
                 preamble.append(f"{line}\n")
-        if (text := self._spelled("".join(preamble), "")) != self._preamble:
+        if (text := self._definitions.spelled("".join(preamble), "")) != self._preamble:
             self._preamble = text
-            self.tables.add(slot, 0, Kind.PREAMBLE, "", [(0, 0, (), (), text)])
+            self.tables.add(slot, 0, Kind.PREAMBLE, "", line_node(0, text))
         mentioned: set[str] | None = None
         previous = 0
         for name, line in lines.items():
@@ -245,7 +247,8 @@ class Module:
             if not line or (line == own.text and not is_thorough) or own.kind == Kind.MACHINE:
                 continue
             is_variable = line.startswith("@")
-            spelled = self._spelled(line if is_variable else masks.header_of(line), name)
+            header = line if is_variable else layout.header_of(line)
+            spelled = self._definitions.spelled(header, name)
             if spelled != own.line or own.function or own.kind == Kind.GONE:
                 is_early = False
                 if unseen and own.line is None and not own.function:
@@ -264,9 +267,9 @@ class Module:
 
     def _read_type(self, line: str, slot: int) -> None:
         name = line.rpartition(" = type ")[0] or line.rpartition(" = comdat ")[0]
-        self._context.keeps_numbers |= name[1:].isdigit() and name[0] == "%"
-        key, known = self._types.get(name) or (self.tables.fresh_id(), "")
+        self.keeps_numbers |= name[1:].isdigit() and name[0] == "%"
+        key, known = self._types.get(name) or (self.tables.numbering.fresh_id(), "")
         if known != line:
             self._types[name] = key, line
             at = slot if known else INPUT
-            self.tables.add(at, 0, Kind.TYPES, "", [(key, 0, (), (), line)])
+            self.tables.add(at, 0, Kind.TYPES, "", line_node(key, line))

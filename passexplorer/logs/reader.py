@@ -5,7 +5,6 @@ from passexplorer.ir import dumps
 from passexplorer.ir.dumps import Contents
 from passexplorer.logs import crashes, pass_names
 from passexplorer.logs.banners import UNNAMED_LOOP, Banner, Event, Unit, is_structure
-from passexplorer.logs.metadata import Metadata
 from passexplorer.logs.module import Module
 from passexplorer.logs.notes import MOST_OTHER_TEXT, Gaps
 from passexplorer.logs.stream import Dump
@@ -23,7 +22,7 @@ class Reader:
     """Give it each dump, and then call `finish`."""
 
     def __init__(self) -> None:
-        self.tables, self.metadata, self.gaps = Tables(), Metadata(), Gaps()
+        self.tables, self.gaps = Tables(), Gaps()
         self.steps: list[Step] = []
         self.unfinished: Step | None = None
         self.failure = ""
@@ -31,7 +30,7 @@ class Reader:
         self.has_machine_code = False
         # The last slot before code generation, and the last whole module up to there.
         self.optimised, self.module_text = INPUT, ""
-        self._module = Module(self.tables, self.metadata, first_seen=self.gaps.first_seen)
+        self._module = Module(self.tables, first_seen=self.gaps.first_seen)
         self._units = Units()
         self._text, self._contents = "", _NOTHING
         self._begun: list[Step] = []
@@ -235,7 +234,7 @@ class Reader:
             return False
         if unit.scope == Scope.CGSCC:
             return self.gaps.is_filtered and function not in unit.functions
-        return " optnone " not in own.header.mask
+        return " optnone " not in own.first_line
 
     def _read_loop(self, banner: Banner, unit: Unit, contents: Contents, slot: int) -> Unit:
         assert contents.loop
@@ -314,6 +313,5 @@ class Reader:
         else:
             self.unfinished = crashes.step_in(self.failure)
         self._count_unseen_results()
-        if definitions := self.metadata.definitions:
-            nodes = ((number, 0, (), (), text) for number, text in definitions)
+        if nodes := self.tables.numbering.take_metadata():
             self.tables.add(INPUT, 0, Kind.METADATA, "", nodes)

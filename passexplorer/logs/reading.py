@@ -14,6 +14,7 @@ from passexplorer.errors import InputError
 from passexplorer.logs import stream
 from passexplorer.logs.notes import notes_on
 from passexplorer.logs.reader import Reader
+from passexplorer.logs.tables import NO_NODES
 from passexplorer.progress import progress
 from passexplorer.store.data import TraceData
 from passexplorer.store.recording import Recording
@@ -64,7 +65,7 @@ def data_of(
         module = reader.module_text.lstrip("\n")
     is_cut_short = bool(reader.failure) and reader.optimised >= 2 * len(steps) - 1
     if not tables.has_globals:
-        tables.add(-1, 0, Kind.PREAMBLE, "", [])
+        tables.add(-1, 0, Kind.PREAMBLE, "", NO_NODES)
     texts = {
         Document.MODULE: (reader.optimised, module.encode() * (not is_cut_short)),
         Document.ASSEMBLY: (2 * len(steps), assembly.encode()),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from passexplorer import shell
+from passexplorer._matching import has_padded_line
 from passexplorer.errors import InputError
 from passexplorer.logs.banners import MARK, Banner, banner_at_start_of
 from passexplorer.store.archive import is_archive
@@ -55,7 +56,7 @@ def chunks_of(path: Path, *, is_limited: bool = True) -> Generator[str, None, No
 def _plain(text: str) -> str:
     """Without colours, nor the spaces that a copy from a terminal or a web page brings."""
     text = shell.without_colours(text).replace("\xa0", " ")
-    if " \n" in text:
+    if has_padded_line(text):
         return "\n".join([line.rstrip(" ") for line in text.split("\n")])
     return text
 

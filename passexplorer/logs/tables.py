@@ -5,13 +5,12 @@ for what it did. A dump may tell of a step long past, so versions are numbered a
 """
 
 import bisect
-import itertools
 from array import array
-from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from passexplorer._matching import Numbering
 from passexplorer.logs.banners import Unit
 from passexplorer.store import schema
 from passexplorer.store.data import STEP
@@ -19,8 +18,15 @@ from passexplorer.store.rows import Rows, dtype_of
 from passexplorer.store.schema import Kind, Scope
 
 INPUT = -1
-# Its id, the number of its name, its children, its links, and its text.
-Node = tuple[int, int, Sequence[int], Sequence[int], str]
+# Some nodes' rows, their children and links, and their text.
+Packed = tuple[bytes, bytes, bytes]
+NO_NODES = b"", b"", b""
+
+
+def line_node(node: int, text: str) -> Packed:
+    """One that has nothing but its text."""
+    encoded = text.encode()
+    return array("I", (node, 0, 0, 0, len(encoded))).tobytes(), b"", encoded
 
 
 class Step(NamedTuple):
@@ -49,7 +55,7 @@ class Tables:
     """Strings, ids, deltas and the order of the globals."""
 
     def __init__(self) -> None:
-        self.fresh_id = itertools.count(1).__next__
+        self.numbering = Numbering()
         self.placements: list[tuple[int, int, int]] = []
         self.slots = {INPUT}  # those that have a delta
         self._strings = {"": 0}
@@ -70,18 +76,11 @@ class Tables:
         entity: int,
         kind: Kind,
         name: str,
-        nodes: Iterable[Node],
+        nodes: Packed,
         size: tuple[int, int] = (0, 0),
     ) -> None:
         """A delta. `size` is how many instructions and blocks the global has after it."""
-        rows, numbers, texts = list[int](), list[int](), []
-        for node, own_name, children, links, text in nodes:
-            texts.append(encoded := text.encode())
-            rows += node, own_name, len(children), len(links), len(encoded)
-            numbers += children
-            numbers += links
-        packed = array("I", rows).tobytes(), array("I", numbers).tobytes(), b"".join(texts)
-        self._deltas.append(_Delta(slot, entity, kind, self.string(name), *size, *packed))
+        self._deltas.append(_Delta(slot, entity, kind, self.string(name), *size, *nodes))
         self.slots.add(slot)
 
     def version_at(self, slot: int) -> int:
@@ -108,19 +107,24 @@ class Tables:
                 instructions, blocks = instructions + own[0], blocks + own[1]
             return bisect.bisect_right(slots, slot), instructions, blocks
 
-        rows, members = np.zeros(len(steps), STEP), list[tuple[int, int]]()
+        # Most steps change nothing, and are on the unit of the one before.
+        rows, members = list[tuple[int, ...]](), list[tuple[int, int]]()
+        last, after, functions, where = None, (0, 0, 0), list[int](), 0
         for number, (name, class_name, unit, printed, is_known_to_change) in enumerate(steps):
-            functions = [*map(string, unit.functions)]
-            members += [(number, each) for each in functions] if len(functions) > 1 else ()
-            before, after = state(2 * number, functions), state(2 * number + 1, functions)
-            where = unit.loop if unit.scope == Scope.LOOP else ", ".join(unit.functions)
-            rows[number] = (
-                *(number, string(name), string(class_name)),
-                *(functions[0] if len(functions) == 1 else 0, string(where), *before, *after),
-                *(is_known_to_change or before[0] != after[0], False, False, unit.scope, 0, 0),
-                printed,
-            )
-        return rows, np.array(members, dtype_of(schema.MemberRow))
+            is_same = unit == last
+            if not is_same:
+                last, functions = unit, [*map(string, unit.functions)]
+            names = string(name), string(class_name), functions[0] if len(functions) == 1 else 0
+            if not is_same:
+                where = string(unit.loop if unit.scope == Scope.LOOP else ", ".join(unit.functions))
+            if len(functions) > 1:
+                members += [(number, each) for each in functions]
+            is_quiet = is_same and 2 * number not in self.slots
+            before = after if is_quiet else state(2 * number, functions)
+            after = state(2 * number + 1, functions) if 2 * number + 1 in self.slots else before
+            flags = is_known_to_change or before[0] != after[0], False, False
+            rows.append((number, *names, where, *before, *after, *flags, unit.scope, 0, 0, printed))
+        return np.array(rows, STEP), np.array(members, dtype_of(schema.MemberRow))
 
     def fields(self, steps: list[Step], unfinished: Step | None) -> dict[str, Any]:
         """Those of a TraceData that come from here."""

@@ -1,7 +1,7 @@
 """Works out what a pass was given, where its banner does not say."""
 
 from passexplorer.ir.dumps import Contents
-from passexplorer.logs import loops, pass_names
+from passexplorer.logs import layout, pass_names
 from passexplorer.logs.banners import UNNAMED_LOOP, Banner, Event, Unit
 from passexplorer.logs.module import Module
 from passexplorer.store.schema import Scope
@@ -58,10 +58,10 @@ class Units:
     def home_of(self, contents: Contents, module: Module) -> str:
         """The function that has most of a loop, in a log that may not have named it."""
         assert contents.loop
-        shares = {}
+        shares, parts = {}, layout.parts_of_loop(contents.loop)
         for name in (self.function, *reversed(module.globals)):
             if (function := module.function(name)) and not function.is_machine_code:
-                shares[name] = loops.share_in(function, contents.loop)
+                shares[name] = function.share_of(parts, module.host)
                 if shares[name] > 0.75:
                     break
         best = max(shares, key=shares.__getitem__, default="")

@@ -120,6 +120,22 @@ def test_compare_of_equal_runs_other_orders_and_a_skipped_step():
     assert list(steps.query("effect == 'stopped'")["name"]) == ["loop-rotate", "licm"]
 
 
+def test_compare_pairs_steps_whose_functions_come_in_another_order():
+    f, g = (f"define i32 @{n}(i32 %x) {{\n  %y = mul i32 %x, 2\n  ret i32 %y\n}}\n" for n in "fg")
+    pipeline = "function(sroa,instcombine),globaldce,function(dce,gvn)"
+    steps = px.compare(px.run(f + g, pipeline), px.run(g + f, pipeline)).steps
+    assert list(steps["step_b"]) == list(range(9))
+    assert list(steps["step_a"]) == [2, 3, 0, 1, 4, 7, 8, 5, 6]
+    assert list(steps.query("effect != 'neither'")["effect"]) == ["both", "both"]
+    # A pass that has moved past another on its function, or past one on the module, is no pair.
+    for one, other in (
+        ("sroa,dce", "dce,sroa"),
+        ("sroa,globaldce,globalopt", "globaldce,globalopt,sroa"),
+    ):
+        runs = px.run(f, one.split(",")), px.run(f, other.split(","))
+        assert len(px.compare(*runs).steps) == len(runs[0]) + 1
+
+
 def test_suggestions_are_the_passes_that_change_the_ir_in_opt():
     snapshot = px.run(px.example("sccp"), "mem2reg").final
     program, table = px.load(snapshot), px.suggest(snapshot).set_index("name")

@@ -150,3 +150,29 @@ def test_reading_leaves_the_garbage_collector_as_it_was(tmp_path):
     with pytest.raises(px.InputError, match="differences"):
         px.read_log(path)
     assert gc.get_threshold() == usual
+
+
+def _mangled(log, seed):
+    """With some lines lost, doubled, swapped, cut, or given a character that has a meaning."""
+    chance, lines = random.Random(seed), log.split("\n")
+    for _ in range(len(lines) // chance.choice((5, 40, 400))):
+        at, other = chance.randrange(len(lines)), chance.choice(lines)
+        line, cut = lines[at], chance.randint(0, len(lines[at]))
+        odd = chance.choice([*'%!#"\0:@é( ', "%0", "!99999999999", "#007", "\n", "label %", "bb."])
+        forms = [], [line, line], [other], [line[:cut]], [line[:cut] + odd + line[cut:]]
+        lines[at : at + 1] = chance.choice(forms)
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    "seeds", [range(12), pytest.param(range(12, 400), marks=pytest.mark.matrix)]
+)
+@pytest.mark.parametrize("options", [(AFTER,), (BEFORE,), (CHANGED, MODULE_SCOPE)])
+def test_a_mangled_log_is_read_and_can_be_shown(options, seeds, tmp_path):
+    """Dumps are matched by native code in the kernel, where a crash would lose everything."""
+    source = CASES / "logged.c"
+    log = printed("clang-14", "-O2", "-g", "-S", "-o", "-", source, *for_clang(*options))[1]
+    for seed in seeds:
+        trace = read(_mangled(log, seed), tmp_path)
+        changed = trace.steps.query("changed").index
+        assert any(trace[number].diff().text for number in changed[::5]), seed
