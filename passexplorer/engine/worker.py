@@ -57,12 +57,15 @@ def _confine(job: Job, scratch: str) -> None:
     os.chdir(job.folder or scratch)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    for kind in (resource.RLIMIT_DATA, resource.RLIMIT_FSIZE):
+    for kind, what in ((resource.RLIMIT_DATA, "memory"), (resource.RLIMIT_FSIZE, "file size")):
         soft, ceiling = resource.getrlimit(kind)
-        # macOS refuses to limit data. `passexplorer doctor` says so.
-        with contextlib.suppress(ValueError, OSError):
+        try:
             if soft == resource.RLIM_INFINITY or job.memory_bytes < soft:
                 resource.setrlimit(kind, (job.memory_bytes, ceiling))
+        except (ValueError, OSError) as problem:
+            # macOS refuses to limit data. `passexplorer doctor` says so.
+            if (sys.platform, kind) != ("darwin", resource.RLIMIT_DATA):
+                raise OSError(f"This system refuses to limit {what}: {problem}") from None
 
 
 def _child(job: Job, function: Callable[..., object], files: list[int], scratch: str) -> NoReturn:

@@ -97,16 +97,30 @@ def test_a_working_folder_that_is_gone(tmp_path):
     ]
 
 
-def test_a_system_that_refuses_to_limit_memory_still_runs(tmp_path):
-    """As macOS does."""
-    (tmp_path / "sitecustomize.py").write_text(
-        "import resource\n"
+def _refusing(folder, limit, platform):
+    """A folder for PYTHONPATH, with which a worker is refused a limit as on that platform."""
+    (folder / "sitecustomize.py").write_text(
+        "import resource, sys\n"
         "def refuse(kind, limits, real=resource.setrlimit):\n"
-        "    if kind == resource.RLIMIT_DATA:\n"
+        f"    if kind == resource.{limit}:\n"
+        f"        sys.platform = {platform!r}\n"
         "        raise ValueError('not allowed')\n"
         "    real(kind, limits)\n"
         "resource.setrlimit = refuse\n"
     )
+    return str(folder)
+
+
+def test_macos_refuses_to_limit_memory_and_still_runs(tmp_path):
     code = "from passexplorer import doctor; print(len(run()) > 100); doctor._memory_limit()"
-    said = printed_by(code, PYTHONPATH=str(tmp_path))
+    said = printed_by(code, PYTHONPATH=_refusing(tmp_path, "RLIMIT_DATA", "darwin"))
     assert said == "True\nError This system does not hold a worker to memory_mb.\n"
+
+
+@pytest.mark.parametrize(
+    ("limit", "platform", "what"),
+    [("RLIMIT_DATA", "linux", "memory"), ("RLIMIT_FSIZE", "darwin", "file size")],
+)
+def test_any_other_refused_limit_is_an_error(tmp_path, limit, platform, what):
+    said = printed_by("run()", PYTHONPATH=_refusing(tmp_path, limit, platform))
+    assert f"This system refuses to limit {what}: not allowed" in said
