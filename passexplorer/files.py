@@ -31,6 +31,11 @@ def as_typed(path: Path) -> Path:
     return path
 
 
+def for_reading(path: str | os.PathLike[str]) -> Path:
+    """The path by which to open a file that the user gave, and to name it in a message."""
+    return as_typed(absolute(path))
+
+
 @contextlib.contextmanager
 def writing(path: str | Path, *, unless: str = "") -> Iterator[BinaryIO]:
     """The file appears when the block ends. It may not be the program at the path `unless`."""

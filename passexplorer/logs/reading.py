@@ -114,7 +114,7 @@ def read_log(path: str | os.PathLike[str]) -> Trace:
     """
     if not isinstance(path, str | os.PathLike) or {"\n", "\0"} & set(str(path)):
         raise InputError("read_log takes the path of a log. Write its text to a file first.")
-    file = files.as_typed(files.absolute(path))
+    file = files.for_reading(path)
     reader = read_dumps(stream.dumps_in(stream.chunks_of(file)))
     reader.finish()
     if not reader.tables.has_globals:

@@ -106,7 +106,7 @@ def read_trace(path: str | os.PathLike[str]) -> Trace:
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"read_trace takes a file's path, not {type(path)}.")
-    data, inputs = archive.read(files.as_typed(files.absolute(path)))
+    data, inputs = archive.read(files.for_reading(path))
     try:
         return Trace(Recording(data, inputs and SavedReplayer(data, inputs)))
     except (Error, TypeError, LookupError, AttributeError) as problem:
