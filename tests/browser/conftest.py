@@ -1,8 +1,8 @@
 import pytest
-from lab import Notebook, launch, serving
+from lab import SECONDS, Notebook, launch, serving
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=SECONDS * 1000)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def page(browser, foreign_errors):
     """A page that must end without an error in its console."""
     errors = []
     with browser.new_context(viewport={"width": 1600, "height": 1300}) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(SECONDS * 1000)
         page = context.new_page()
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(error.stack))

@@ -7,9 +7,8 @@ import sys
 import time
 from pathlib import Path
 
-from lab import started
+from lab import SECONDS, started
 
-_SECONDS = 60
 _PREFERENCES = {
     # It then chooses a port, and writes that in the profile.
     "marionette.port": 0,
@@ -61,7 +60,7 @@ class Firefox:
         return self.command("ExecuteScript", script=f"return {expression}", args=[])["value"]
 
     def wait(self, expression):
-        deadline = time.monotonic() + _SECONDS
+        deadline = time.monotonic() + SECONDS
         while not (found := self.value(expression)):
             assert time.monotonic() < deadline, expression
             time.sleep(0.1)
@@ -109,7 +108,7 @@ def launched(folder):
     port = folder / "MarionetteActivePort"
     with (
         started(command, folder, lambda: port.exists() and port.read_text()) as number,
-        socket.create_connection(("127.0.0.1", int(number)), 2 * _SECONDS) as connection,
+        socket.create_connection(("127.0.0.1", int(number)), 2 * SECONDS) as connection,
         connection.makefile("rwb") as stream,
     ):
         yield Firefox(stream)

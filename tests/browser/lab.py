@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -15,6 +16,8 @@ import nbformat
 from playwright.sync_api import expect
 
 _numbers = itertools.count()
+# How long anything is waited for.
+SECONDS = 60
 IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
 SOURCES = "window.jupyterapp.shell.currentWidget.model.toJSON().cells.map((cell) => cell.source)"
 _EVALUATE = """async (code) => {
@@ -112,6 +115,13 @@ class Notebook:
         assert isinstance(answer, str), answer
         return json.loads(bytes.fromhex(answer.strip("'")))
 
+    def expect(self, expression, expected):
+        """Waits for a value in the kernel, which may set it after it has told the page."""
+        deadline = time.monotonic() + SECONDS
+        while (value := self.python(expression)) != expected:
+            assert time.monotonic() < deadline, f"{expression} is {value!r}, not {expected!r}"
+            self.page.wait_for_timeout(50)
+
     def close(self):
         self.page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
 
@@ -151,6 +161,14 @@ class Viewer:
 
     def node(self, name):
         return self.second.locator(f".node[data-name='{name}']")
+
+
+def expect_one(parts, text):
+    """Waits until there is just one such part, with this text in it.
+
+    `to_contain_text` fails at once, with no second look, if there are two for a moment.
+    """
+    expect(parts).to_have_text([re.compile(re.escape(text))])
 
 
 def press(page, name):

@@ -1,6 +1,6 @@
 """Picking passes, turning knobs and editing source, in a real JupyterLab."""
 
-from lab import Viewer, press, type_in
+from lab import Viewer, expect_one, press, type_in
 from oracles import CASES
 from playwright.sync_api import expect
 
@@ -10,7 +10,7 @@ def test_paste_a_command_and_then_a_line_of_opt(page, notebook):
     viewer = Viewer(page)
     type_in(page.locator(".px-pipeline input"), f"gcc -Os -fipa-pta -c {CASES / 'sanitize.c'}")
     expect(page.locator(".px-pipeline input")).to_have_value("default<Os>")
-    expect(page.locator(".px-hint")).to_contain_text("without -fipa-pta")
+    expect_one(page.locator(".px-hint"), "without -fipa-pta")
     expect(viewer.root.locator(".px-step").first).to_be_visible()
     press(page, "Copy shell")
     expect(viewer.root.locator(".px-printout")).to_contain_text("-Os -S -emit-llvm -o - /")
@@ -18,10 +18,10 @@ def test_paste_a_command_and_then_a_line_of_opt(page, notebook):
     press(page, "Source")
     expect(page.locator(".px-editor textarea")).to_have_value((CASES / "sanitize.c").read_text())
     type_in(page.locator(".px-command input"), "clang -c absent.c")
-    expect(page.locator(".px-problem")).to_contain_text("no such file")
+    expect_one(page.locator(".px-problem"), "no such file")
     type_in(page.locator(".px-pipeline input"), "opt -sroa -mtriple=aarch64 -S")
     expect(page.locator(".px-status")).to_contain_text(": 1 step,")
-    assert lab.python("'\"aarch64\"' in ex.trace.final.module")
+    lab.expect("'\"aarch64\"' in ex.trace.final.module", True)
 
 
 def test_add_a_pass_flip_a_knob_select_a_step(page, notebook):
@@ -42,15 +42,15 @@ def test_add_a_pass_flip_a_knob_select_a_step(page, notebook):
     page.locator(".px-loop_interleaving select").select_option(label="off")
     expect(added.filter(has_text="= fadd <4 x float>")).to_have_count(1)
     expect(viewer.node("vector.body")).to_contain_text("fadd <4 x float>")
-    state = lab.python("[ex.pipeline, ex.tuning.loop_interleaving, ex.trace[ex.step].name]")
-    assert state == ["mem2reg,loop-rotate,loop-vectorize", False, "loop-vectorize"]
+    state = "[ex.pipeline, ex.tuning.loop_interleaving, ex.trace[ex.step].name]"
+    lab.expect(state, ["mem2reg,loop-rotate,loop-vectorize", False, "loop-vectorize"])
 
     lab.python("0", setup="ex.tuning = px.Tuning(inliner_threshold=7); ex.step = 0")
     expect(page.locator(".px-inliner_threshold input")).to_have_value("7")
     expect(viewer.title).to_have_text("mem2reg on add")
     type_in(page.locator(".px-inliner_threshold input"), "lots")
-    expect(page.locator(".px-problem:visible")).to_contain_text("whole number")
-    expect(page.locator(".px-hint")).to_contain_text("never reads inliner_threshold")
+    expect_one(page.locator(".px-problem:visible"), "whole number")
+    expect_one(page.locator(".px-hint"), "never reads inliner_threshold")
     viewer.select(4)
     press(page, "Target, flags")
     type_in(page.locator(".px-cpu input"), "haswell")
@@ -75,7 +75,7 @@ def test_the_list_and_the_text_stay_in_step(page, notebook):
         label="off"
     )
     expect(text).to_have_value("sroa,gvn<no-pre;no-load-pre>")
-    assert lab.python("picker.pipeline") == "sroa,gvn<no-pre;no-load-pre>"
+    lab.expect("picker.pipeline", "sroa,gvn<no-pre;no-load-pre>")
 
     page.locator("select:has(option:text-is('any kind'))").select_option(label="alias analysis")
     page.get_by_placeholder("Search passes").fill("type")
@@ -93,11 +93,11 @@ def test_a_crash_leaves_the_steps_so_far_and_a_hint_is_mended_in_one_click(page,
     expect(page.locator(".px-hint")).to_have_count(0)
 
     type_in(page.locator(".px-pipeline input"), "sroa,trigger-crash-function,dce")
-    expect(page.locator(".px-problem")).to_contain_text("trigger-crash-function on ")
+    expect_one(page.locator(".px-problem"), "trigger-crash-function on ")
     expect(viewer.title).to_contain_text("sroa")
     expect(viewer.first.locator(".px-removed").first).to_contain_text("alloca")
     type_in(page.locator(".px-pipeline input"), "instcombin")
-    expect(page.locator(".px-problem")).to_contain_text("Did you mean 'instcombine'")
+    expect_one(page.locator(".px-problem"), "Did you mean 'instcombine'")
     press(page, "O2")
     expect(page.locator(".px-problem")).to_have_count(0)
 
@@ -115,7 +115,7 @@ def test_a_long_run_can_be_cancelled_or_overtaken(page, notebook):
     expect(status).to_have_text("Running: 2 steps")
     type_in(page.locator(".px-pipeline input"), "indvars")
     expect(status).to_contain_text("3 steps, ")
-    assert lab.python("ex.trace[-1].name") == "indvars"
+    lab.expect("ex.trace[-1].name", "indvars")
 
 
 def test_source_is_edited_in_place_and_examples_are_picked(page, notebook):
@@ -129,10 +129,10 @@ def test_source_is_edited_in_place_and_examples_are_picked(page, notebook):
     editor = page.locator(".px-editor textarea")
     editor.fill("int f(int x) { return y; }")
     press(page, "Run")
-    expect(page.locator(".px-problem")).to_contain_text("undeclared identifier 'y'")
+    expect_one(page.locator(".px-problem"), "undeclared identifier 'y'")
     type_in(page.locator(".px-pipeline input"), "mem2reg,instcombine")
     expect(page.locator(".px-status")).to_contain_text("the run before")
-    expect(page.locator(".px-problem")).to_contain_text("undeclared identifier 'y'")
+    expect_one(page.locator(".px-problem"), "undeclared identifier 'y'")
     expect(editor).to_have_value("int f(int x) { return y; }")
     editor.fill("int f(int x) { return x * 8; }")
     press(page, "Run")
@@ -156,4 +156,4 @@ def test_the_back_end_is_on_the_same_timeline(page, notebook):
     expect(viewer.second.locator(".px-line", has_text="Spill")).to_have_count(2)
     page.locator(".px-register_allocator select").select_option(label="fast")
     expect(viewer.second.locator(".px-line", has_text="Spill")).to_have_count(8)
-    assert lab.python("repr(ex.codegen)") == "Codegen(register_allocator='fast')"
+    lab.expect("repr(ex.codegen)", "Codegen(register_allocator='fast')")

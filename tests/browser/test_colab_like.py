@@ -2,7 +2,7 @@
 
 import pytest
 from colab_like import colab_like
-from lab import Viewer, press, type_in
+from lab import Viewer, expect_one, press, type_in
 from playwright.sync_api import expect
 
 _LINKED = """
@@ -44,7 +44,7 @@ def test_what_threads_report_arrives_and_then_the_polling_stops(page, server):
         cell = run_cell('ex = px.Explorer(px.example("licm"), "mem2reg,licm"); ex')
         viewer, hint = Viewer(cell), cell.locator(".px-hint")
         # A hint is made of widgets that a thread opens.
-        expect(hint).to_contain_text("loop-rotate")
+        expect_one(hint, "loop-rotate")
         # The frame follows the Explorer's height, so the Explorer must not follow the frame's.
         cell.wait_for_function("Math.abs(document.body.offsetHeight - (outerHeight - 200)) < 20")
         type_in(cell.locator(".px-pipeline input"), "mem2reg,loop-rotate,licm")
@@ -64,7 +64,7 @@ def test_what_threads_report_arrives_and_then_the_polling_stops(page, server):
         type_in(picker.locator(".px-pipeline input"), "sroa")
         expect(other.title).to_contain_text("sroa")
         type_in(knobs.locator(".px-inliner_threshold input"), "7")
-        expect(hint).to_contain_text("never reads inliner_threshold")
+        expect_one(hint, "never reads inliner_threshold")
         press(cell, "O1")
         expect(other.root.locator(".px-step", has_text="simplifycfg").first).to_be_visible()
 

@@ -5,7 +5,7 @@ import subprocess
 import nbconvert
 import nbformat
 import pytest
-from lab import Viewer, press, type_in
+from lab import Viewer, expect_one, press, type_in
 from oracles import tool
 from playwright.sync_api import expect
 
@@ -65,7 +65,7 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     expect(viewer.second.locator(".px-pair", has_text="instcombine").first).to_be_visible()
 
     type_in(page.locator(".px-pipeline input"), "mem2reg,trigger-crash-function")
-    expect(page.locator(".px-problem")).to_contain_text("crashed")
+    expect_one(page.locator(".px-problem"), "crashed")
     press(page, "Keep")
     for index, (button, name) in enumerate(
         [("the run", "r.pxtrace"), ("a page", "r.html"), ("this step", "r.ll")]
@@ -79,7 +79,7 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     expect(page.locator(".px-kept")).to_contain_text("is there already")
     press(page, "Reduce it")
     expect(page.locator(".px-answer")).to_contain_text("This is enough")
-    assert lab.python("ex.program.ir.count(chr(10))") < 15
+    lab.expect("ex.program.ir.count(chr(10)) < 15", True)
 
 
 @pytest.mark.parametrize("saves_state", [False, True])

@@ -55,11 +55,16 @@ def test_no_shortcut_fires_from_any_part(page, notebook):
     _, ran = page.locator(".jp-Cell").first.evaluate(_EVERY_SHORTCUT_EVERYWHERE, "nothing")
     assert "notebook:delete-cell" in ran
     results = []
-    for button in boxes.first.locator(".px-top-bar button").all():
+    buttons, panel = boxes.first.locator(".px-top-bar button"), page.locator(".px-open-panel > *")
+    expect(buttons).to_have_count(7)
+    for button in buttons.all():
         button.click()
         expect(button).to_have_class(re.compile("mod-active"))
-        expect(page.locator(".px-open-panel > *")).to_have_count(1)
+        expect(panel).to_have_count(1)
         results.append(boxes.first.evaluate(_EVERY_SHORTCUT_EVERYWHERE, _FOCUSABLE))
+        # Left open, it would pass for the next panel until the kernel had answered.
+        button.click()
+        expect(panel).to_have_count(0)
     for box in (boxes.nth(1), boxes.nth(2), Viewer(page, 1).root):
         results.append(box.evaluate(_EVERY_SHORTCUT_EVERYWHERE, _FOCUSABLE))
     tried, ran = sum(count for count, _ in results), {name for _, own in results for name in own}
@@ -71,6 +76,8 @@ def test_real_keys_leave_the_notebook_as_it_is_and_ctrl_s_saves(page, notebook):
     lab = notebook('ex = px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm"); ex', "1", "2")
     viewer = Viewer(page)
     expect(page.locator(".jp-OutputArea-output").last).to_have_text("2")
+    # A cell gets its number after its output.
+    page.wait_for_function(f"JSON.parse({_CELLS})[2].execution_count")
     before = page.evaluate(_CELLS)
     menu = viewer.root.get_by_label("second view")
     ways_in = [

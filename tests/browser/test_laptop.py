@@ -32,8 +32,10 @@ def test_it_fits_and_nothing_is_cut(page, notebook, width):
         viewer.second.locator(each).bounding_box() for each in (".px-picture", ".px-strip")
     )
     assert zoom["y"] >= picture["y"] + picture["height"] - 1
-    assert viewer.first.locator(".px-body").bounding_box()["height"] / 19 > (
-        21 if width > 800 else 17
+    # The viewer takes its height a frame after its controls have taken theirs.
+    page.wait_for_function(
+        "(lines) => document.querySelector('.px-first .px-body').offsetHeight / 19 > lines",
+        arg=21 if width > 800 else 17,
     )
     viewer.root.get_by_role("button", name="List", exact=True).click()
     for panel, last in [
@@ -51,10 +53,12 @@ def test_arrows_and_chart_follow_the_list_and_a_saved_picture_has_its_marks(page
     notebook('px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm")')
     viewer = Viewer(page)
     viewer.node("for.body").click()
+    expect(viewer.node("for.body")).to_have_attribute("data-role", "chosen")
     with page.expect_download() as download:
         viewer.second.get_by_role("button", name="SVG").click()
     assert download.value.path().read_text().count('stroke="#0969da"') == 2
     viewer.root.get_by_label("Idle").check()
+    viewer.settled()
     viewer.select(0)
     page.keyboard.press("ArrowDown")
     viewer.at(1)

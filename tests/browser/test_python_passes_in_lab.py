@@ -1,6 +1,6 @@
 """A pass that is written in a cell."""
 
-from lab import Viewer, press
+from lab import Viewer, expect_one, press
 from playwright.sync_api import expect
 
 CELL = """
@@ -27,6 +27,9 @@ def test_it_is_picked_stepped_into_and_blamed(notebook, page):
     expect(page.locator(".px-found option").first).to_contain_text("Makes nothing of them.")
     press(page, "Add")
     viewer.root.locator(".px-step", has_text="zero").first.click()
+    # The diff of mem2reg takes a mul away too.
+    expect(viewer.title).to_contain_text("zero")
+    viewer.settled()
     viewer.first.locator(".px-removed", has_text="mul").first.hover()
     expect(viewer.first.locator(".px-author")).to_have_text("replaced by zero, line 12")
     page.keyboard.press("Enter")
@@ -34,5 +37,5 @@ def test_it_is_picked_stepped_into_and_blamed(notebook, page):
 
     book.python("0", "e.pipeline = 'mem2reg,zero<opcode=oops>'")
     problem = page.locator(".px-problem")
-    expect(problem).to_contain_text("Cell In[1], line 15, in zero")
-    expect(problem).to_contain_text("each.operands[7]")
+    expect_one(problem, "Cell In[1], line 15, in zero")
+    expect_one(problem, "each.operands[7]")

@@ -5,7 +5,7 @@ import re
 import signal
 
 import psutil
-from lab import Viewer, press
+from lab import Viewer, expect_one, press
 from oracles import CASES
 from playwright.sync_api import expect
 
@@ -34,13 +34,16 @@ def test_the_users_functions_come_first_folded_and_are_searched_with_the_rest(pa
     search.fill("squar")
     search.press("Enter")
     expect(viewer.title).to_contain_text("on squares")
-    assert lab.python("ex.function") == "_Z7squaresi"
+    lab.expect("ex.function", "_Z7squaresi")
     viewer.root.get_by_label("Function").select_option("")
+    viewer.settled()
     search.fill("load <4 x i32>")
     viewer.root.locator(".px-result", has_text="loop-vectorize").first.click()
     expect(viewer.first.locator(".px-sought-line").first).to_contain_text("%wide.load")
     search.fill("loop-vect")
     viewer.root.locator(".px-result").first.click()
+    # Until the list is filtered, it has many steps on that function.
+    viewer.settled()
     steps.locator(".px-step", has_text="sum_floats").click()
     expect(viewer.detail).to_contain_text("only remarks")
     expect(viewer.first).to_contain_text("cannot prove it is safe to reorder")
@@ -59,6 +62,7 @@ def test_source_follows_a_function_into_its_header_and_through_its_frames(page, 
     expect(viewer.title).to_contain_text("inline")
 
     lab.python("0", setup="ex.function = 'app::Cart::total'; ex.step = len(ex.trace) - 1")
+    expect(viewer.second.locator(".px-subject")).to_have_text("cart.cpp")
     viewer.show(first="Assembly")
     viewer.second.locator(".px-line", has_text="taxed(p)").click()
     viewer.first.locator(".px-sourced", has_text="mul").first.click()
@@ -76,6 +80,7 @@ def test_remarks_are_filtered_and_lead_to_their_line(page, notebook):
     viewer = Viewer(page)
     viewer.show(first="Remarks")
     viewer.first.get_by_label("All steps").check()
+    viewer.settled()
     viewer.first.get_by_label("Remarks' kind").select_option("passed")
     expect(viewer.first.locator(".px-badge:not(.px-passed)")).to_have_count(0)
     viewer.first.get_by_label("Remarks' pass").select_option("loop-vectorize")
@@ -100,7 +105,7 @@ def test_history_leads_to_a_copy_and_words_are_explained(page, notebook):
     expect(follow).to_have_count(2)
     follow.first.click()
     expect(viewer.second.locator(".px-badge")).to_have_text(["original", "created"])
-    expect(viewer.first.locator(".px-sought-line")).to_contain_text("%mul.i")
+    expect_one(viewer.first.locator(".px-sought-line"), "%mul.i")
 
 
 def test_registers_reach_every_spill_and_are_linked(page, notebook):
@@ -110,6 +115,8 @@ def test_registers_reach_every_spill_and_are_linked(page, notebook):
     lab = notebook(f"ex = px.Explorer(px.from_source({source!r}, 'c'), codegen=True); ex")
     viewer = Viewer(page)
     viewer.root.get_by_label("Pass", exact=True).select_option("greedy")
+    expect(viewer.title).to_contain_text("greedy")
+    lab.expect("ex.trace[ex.step].name", "greedy")
     viewer.show("Registers", "Source")
     count, last = lab.python("[len(s := ex.trace[ex.step].after.spills()), int(s.position.max())]")
     assert last > 600
@@ -138,7 +145,7 @@ def test_the_editor_indents_colours_runs_and_marks_errors(page, notebook):
     expect(editor.locator(".px-numbers .px-mistaken")).to_have_text("3")
     expect(editor.locator(".px-mistake")).to_contain_text("undeclared identifier 'y'")
     expect(editor.locator(".px-t-opcode")).to_have_text("return")
-    expect(page.locator(".px-problem")).to_contain_text("ub.c:3:10")
+    expect_one(page.locator(".px-problem"), "ub.c:3:10")
     page.keyboard.type("// not run yet")
     page.locator(".px-examples select").focus()
     page.locator(".px-examples select").select_option(label="ssa")

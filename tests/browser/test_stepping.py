@@ -8,6 +8,7 @@ import nbclient
 import nbconvert
 import nbformat
 import pytest
+from lab import IS_IDLE
 from playwright.sync_api import expect
 
 SOLVE = """
@@ -33,6 +34,7 @@ def step_through(page):
     expect(status).to_contain_text("The result, after")
     stepper.get_by_role("button", name="Start").click()
     expect(status).to_contain_text("The start")
+    image.evaluate("image => image.decode()")
     size = image.bounding_box()
     stepper.get_by_role("button", name="Next").click()
     expect(status).to_contain_text("at entry: OUT changed")
@@ -98,11 +100,10 @@ def test_in_an_untrusted_notebook(notebook, page, server, executed, tmp_path):
     opened = notebook("")
     nbformat.write(executed, server[1] / "untrusted.ipynb")
     opened.command("docmanager:open", path="untrusted.ipynb")
-    page.wait_for_function(
-        "window.jupyterapp.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
-    )
+    page.wait_for_function(IS_IDLE)
     output = page.locator(".jp-OutputArea-output", has_text="Forward data flow in collatz").first
     expect(output.locator("img")).to_be_visible()
+    output.locator("img").evaluate("image => image.decode()")
     assert output.locator("img").evaluate("image => image.naturalWidth") > 100
     output.get_by_text("The iterations as a table").click()
     expect(output.locator("td", has_text="</script><img src=x").first).to_be_visible()

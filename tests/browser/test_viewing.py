@@ -39,11 +39,11 @@ def test_stepping_by_key_ranges_filters_and_switching_off(page, notebook):
     expect(viewer.root.locator(".px-step")).to_have_count(7)
     viewer.root.get_by_label("Pass", exact=True).select_option("loop-rotate")
     viewer.at(10)
-    assert lab.python("[ex.step, ex.function]") == [10, "promote"]
+    lab.expect("[ex.step, ex.function]", [10, "promote"])
     viewer.row(10).click()
     page.keyboard.press("x")
     expect(viewer.row(10)).to_contain_text("skipped")
-    assert lab.python("[ex.skip, 'sum.promoted' in ex.trace.final.module]") == [[10], False]
+    lab.expect("[ex.skip, 'sum.promoted' in ex.trace.final.module]", [[10], False])
     viewer.root.get_by_role("button", name="Switch on").click()
     expect(viewer.row(10)).not_to_contain_text("skipped")
     viewer.root.get_by_role("button", name="Copy Python").click()
@@ -169,6 +169,8 @@ def test_only_what_is_in_view_crosses_at_80000_steps(page, notebook):
     viewer.root.get_by_label("Idle (80,000)").check()
     expect(viewer.root.locator(".px-group").first).to_contain_text("800 steps")
     viewer.root.get_by_label("Fold").uncheck()
+    # A new list scrolls to the selected step.
+    viewer.settled()
     expect(viewer.row(0)).to_be_visible()
     viewer.root.get_by_role("listbox").evaluate("list => list.scrollTo(0, list.scrollHeight)")
     viewer.select(79_999)

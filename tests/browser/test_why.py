@@ -2,7 +2,7 @@
 
 import re
 
-from lab import Viewer, press
+from lab import Viewer, expect_one, press
 from oracles import CASES
 from playwright.sync_api import expect
 
@@ -90,11 +90,12 @@ def test_a_remark_leads_to_its_instructions_and_its_cost(notebook, page):
     viewer.second.get_by_label("All steps").check()
     viewer.second.get_by_role("button", name="store at line 3:10").first.click()
     expect(viewer.title).to_contain_text("gvn")
-    expect(viewer.first.locator(".px-clicked")).to_contain_text("store i32")
+    expect_one(viewer.first.locator(".px-clicked"), "store i32")
 
     book.python("0", f"e.program = '{CASES}/blocked.c'")
     costly = viewer.second.locator(".px-remark", has_text="too costly").first
     viewer.second.get_by_label("Remarks' pass").select_option("inline")
+    viewer.settled()
     costly.get_by_role("button", name="Itemise the cost").click()
     expect(costly.locator(".px-costs .px-line", has_text="@tell")).to_have_count(20)
     prose = costly.locator(".px-costs .px-line", has_text="(the call itself")
@@ -105,10 +106,10 @@ def test_a_change_can_be_tried_and_its_cycles_seen(notebook, page):
     book = notebook(f"e = px.Explorer('{CASES}/blocked.c', codegen=True); e.function = 'fill'; e")
     viewer = Viewer(page)
     viewer.show(second="Assembly")
-    expect(viewer.second.locator(".px-cycles", has_text="elements")).to_have_count(0)
     expect(viewer.second.locator(".px-cycles").first).to_contain_text(
         "cycles per iteration on x86-64"
     )
+    expect(viewer.second.locator(".px-cycles", has_text="elements")).to_have_count(0)
     comment = viewer.second.locator(".px-text", has_text="# -- End function").first
     assert comment.text_content().startswith("    #")
     press(page, "Ask")
@@ -116,7 +117,7 @@ def test_a_change_can_be_tried_and_its_cycles_seen(notebook, page):
     press(page, "Try changes")
     page.locator(".px-answer tr", has_text="restrict on n").first.get_by_text("Try it").click()
     expect(page.locator(".px-comparison")).to_contain_text("for 8 elements")
-    assert "const int *restrict n" in book.python("e.program.source")
+    book.expect("'const int *restrict n' in e.program.source", True)
     viewer.show(second="Assembly")
     expect(viewer.second.locator(".px-cycles", has_text="of 8 elements")).to_have_count(1)
     viewer.second.get_by_label("CPU").fill("znver4")
