@@ -13,7 +13,11 @@ import passexplorer as px
 from passexplorer import course
 
 # Users get these from the product, and never call their constructors.
-_GIVEN = {"Comparison", "Diff", "Graph", "Program", "Snapshot", "Solution", "Step", "Trace"}
+_GIVEN = {
+    *("Comparison", "Diff", "Graph", "Program", "Snapshot", "Solution", "Step", "Trace"),
+    *("ir.Argument", "ir.Block", "ir.Function", "ir.Global", "ir.Instruction", "ir.Location"),
+    *("ir.Loop", "ir.Module", "ir.Value"),
+}
 _PROTOCOLS = {"__len__", "__getitem__", "__iter__", "__index__", "__bool__", "_repr_html_"}
 
 
@@ -33,9 +37,13 @@ def _samples():
     return {
         "ir.Argument": function.arguments[0],
         "ir.Block": function.blocks[0],
+        "ir.Builder": px.ir.Builder(function.blocks[0]),
+        "ir.Constant": px.ir.Constant("i32", 5),
         "ir.Function": function,
         "ir.Instruction": function.instructions[0],
         "ir.Location": px.ir.Location("f.c", 1, 1, "f", None),
+        "ir.Loop": function.loops[0],
+        "ir.Module": function.module,
         "Codegen": px.Codegen(),
         "Comparison": px.compare(trace, px.run(program, "mem2reg")),
         "Diff": trace[0].diff(),
@@ -113,6 +121,7 @@ def surface():
     """Parameters are in order, and * marks one that must be named."""
     samples = _samples()
     things = {name: getattr(px, name) for name in sorted(px.__all__)}
+    things |= {f"ir.{name}": getattr(px.ir, name) for name in sorted(px.ir.__all__)}
     things |= {name: getattr(course, name) for name in course.__all__}
     is_error = {n: inspect.isclass(t) and issubclass(t, Exception) for n, t in things.items()}
     return {

@@ -164,6 +164,27 @@ def _a_call(v):
     )
 
 
+def _through_a_vector_and_a_struct(v):
+    builder = Builder(v.join)
+    builder.position_after(v.r)
+    lanes = builder.insert_element(Constant("<2 x i32>", None), builder.not_(v.r), 1)
+    pair = builder.insert_value(Constant("%pair", None), builder.extract_element(lanes, 1), 0)
+    v.join.terminator.set_operand(0, builder.extract_value(pair, 0))
+
+
+def _a_bit_for_each_comparison(v):
+    builder, bits = Builder(before=v.join.terminator), Constant("i32", 0)
+    nan = builder.fdiv(Constant("double", 0.0), 0.0)
+    for holds in (
+        builder.icmp_unsigned("<", v.x, -1),
+        builder.icmp_signed("<", v.x, -1),
+        builder.fcmp_unordered("<", nan, 1.0),
+        builder.fcmp_ordered("<", nan, 1.0),
+    ):
+        bits = builder.or_(builder.shl(bits, 1), builder.zext(holds, "i32"))
+    v.join.terminator.set_operand(0, bits)
+
+
 def _known_bits_follow(v):
     assert v.b.known_bits.endswith("???")
     v.b.set_operand(-1, 8)
@@ -195,6 +216,8 @@ def _known_bits_follow(v):
         (_through_memory, 13),
         (_a_switch, 42),
         (_a_call, 100),
+        (_through_a_vector_and_a_struct, ~16),
+        (_a_bit_for_each_comparison, 0b1010),
         (_known_bits_follow, 32),
     ],
 )
