@@ -138,8 +138,9 @@ def _trace_for(given: argparse.Namespace) -> px.Trace:
             program, own if given.passes is None else own.replace(pipeline=given.passes)
         )
     idle = ["passes", "args", "flags", "target", *["codegen"] * (not given.recorded)]
-    for name in (name for name in idle if getattr(given, name)):
-        raise px.Error(f"This run is not made by our LLVM, so --{name} would have no effect.")
+    for name in idle:
+        if getattr(given, name):
+            raise px.Error(f"This run is not made by our LLVM, so --{name} would have no effect.")
     return opened
 
 

@@ -71,5 +71,5 @@ class Log:
         return [data[span] for span in spans]
 
     def texts(self, kind: Document) -> list[str]:
-        """The same as text."""
+        """The text of each document of a kind."""
         return [str(each, "utf-8", "backslashreplace") for each in self.documents(kind)]

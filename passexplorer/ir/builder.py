@@ -192,7 +192,7 @@ class Builder:
         )
 
     def fcmp_unordered(self, cmpop: str, lhs: Operand, rhs: Operand, name: str = "") -> Instruction:
-        """The same, but it is true if one is NaN. `cmpop` may be "uno"."""
+        """Compare floating-point numbers. It is true if one is NaN. `cmpop` may be "uno"."""
         return self._alike(
             "fcmp", (lhs, rhs), name, cmpop if cmpop == "uno" else f"u{_order(cmpop)}"
         )

@@ -136,7 +136,7 @@ class Locations:
         return self._location(attached[1]) if attached else None
 
     def frames_of(self, instruction: str) -> tuple[Frame, ...]:
-        """The same: its own place, then that of each call that it was inlined at."""
+        """An instruction's own place, then that of each call that it was inlined at."""
         attached = _ATTACHED.search(instruction) if "!" in instruction else None
         return self._frames[attached[1]] if attached and self._location(attached[1]) else ()
 

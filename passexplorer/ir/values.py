@@ -60,17 +60,17 @@ class Objects:
         self.unnamed: set[int] = set()
 
     def of(self, handle: int) -> Any:
-        """None for -1."""
+        """The object for a handle, or None for -1."""
         if handle not in self._known:
             self._known[handle] = _CLASSES[handle % 2**KIND_BITS](self, handle)
         return self._known[handle]
 
     def all_of(self, handles: Iterable[int]) -> tuple[Any, ...]:
-        """The same for several."""
+        """The object for each of several handles."""
         return tuple(map(self.of, handles))
 
     def handle(self, given: object, kind: type[Value] | None = None) -> int:
-        """Of what a user gave as one of this module's values."""
+        """The handle of what a user gave as one of this module's values."""
         if not isinstance(given, kind or Value):
             noun = (kind or Value).__name__.lower()
             raise TypeError(f"Expected {'an' if noun[0] in 'ai' else 'a'} {noun}, not {given!r}.")
@@ -79,7 +79,7 @@ class Objects:
         return given._handle  # noqa: SLF001
 
     def operand(self, given: object, kind: str | None) -> int:
-        """The same, but a number becomes a constant of this type."""
+        """The handle of what a user gave as an operand. A number becomes a constant of `kind`."""
         if isinstance(given, Value):
             return self.handle(given)
         if isinstance(given, Constant):
@@ -357,12 +357,12 @@ class Instruction(_WithAttributes, _Code):
 
     @property
     def may_read_memory(self) -> bool:
-        """As LLVM judges."""
+        """Whether it may read memory, as LLVM judges."""
         return self._has(Effects.READS)
 
     @property
     def may_write_memory(self) -> bool:
-        """As LLVM judges. A volatile load may."""
+        """Whether it may write memory, as LLVM judges. A volatile load may."""
         return self._has(Effects.WRITES)
 
     @property
@@ -372,7 +372,7 @@ class Instruction(_WithAttributes, _Code):
 
     @property
     def can_be_speculated(self) -> bool:
-        """Whether it does no harm where it would not have run. A division may trap, so may not."""
+        """Whether it is safe to run where it would not have run. A division that may trap isn't."""
         return self._has(Effects.CAN_BE_SPECULATED)
 
     def dominates(self, other: Block | Instruction) -> bool:
@@ -426,7 +426,7 @@ class Instruction(_WithAttributes, _Code):
         self._ask.addIncoming(self._handle, new, self._objects.handle(block, Block))
 
     def remove_incoming(self, block: Block) -> None:
-        """Take that away."""
+        """Take away a phi's value for an edge from a block."""
         self._ask.removeIncoming(self._handle, self._objects.handle(block, Block))
 
     def add_case(self, value: Constant | int, block: Block) -> None:

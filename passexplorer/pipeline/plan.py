@@ -143,7 +143,7 @@ class Plan:
 
     @property
     def all_flags(self) -> tuple[str, ...]:
-        """The same, with those of the back end's knobs."""
+        """`flags`, and the options that stand for the back end's knobs."""
         return (*self.flags, *self._codegen_flags)
 
     def request(self, ir: bytes, name: str) -> Request:

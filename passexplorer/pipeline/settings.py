@@ -144,7 +144,7 @@ class Settings:
 
     @classmethod
     def among(cls, variables: Mapping[str, object]) -> "Settings":
-        """The same, for a function that has all of them among its arguments."""
+        """The settings among a function's variables, which must include them all."""
         return cls.of(**{name: variables[name] for name in _CHECKS})
 
     def arguments(self) -> dict[str, Any]:

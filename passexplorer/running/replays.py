@@ -48,10 +48,8 @@ def _another_course(difference: str) -> RunError:
 
 def _check_steps(data: TraceData, signatures: Rows) -> None:
     count = min(len(data.steps), len(signatures))
-    for number in np.flatnonzero(data.steps["signature"][:count] != signatures[:count])[
-        :1
-    ].tolist():
-        step = data.step(number)
+    if len(unlike := np.flatnonzero(data.steps["signature"][:count] != signatures[:count])):
+        step = data.step(number := int(unlike[0]))
         raise _another_course(f"step {number}, {step.name} on {step.where}, went otherwise")
 
 

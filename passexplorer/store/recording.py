@@ -53,11 +53,11 @@ class Recording:
         return self.replayer.remarks() if self.data.remarks is None else list(self.data.remarks)
 
     def shell_script(self) -> str:
-        """The same."""
+        """The one that was saved, or the replayer's."""
         return self.data.shell_script or self.replayer.shell_script()
 
     def python_script(self) -> str:
-        """The same."""
+        """The one that was saved, or the replayer's."""
         return self.data.python_script or self.replayer.python_script()
 
     def afresh(self) -> "Recording":

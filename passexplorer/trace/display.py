@@ -18,6 +18,7 @@ _MOST_ROWS = 20
 # or if the program is large: the passes may be quick only because something holds them back.
 _MOST_NANOSECONDS_TO_WAIT = 10**8
 _MOST_LINES_TO_WAIT = 10_000
+HINTS_INCOMPLETE = "Some hints may be missing."
 _HINTS_PENDING = "Some hints take more runs of the pipeline. See .hints"
 
 
@@ -81,7 +82,7 @@ def _add_hints(run: Recording, update: Callable[[str], None]) -> None:
         with no_progress():
             update(_html(run, run.replayer.hints(lambda _: keep_going())))
     except Error as problem:
-        update(_html(run, known, f"Some hints may be missing. {problem}"))
+        update(_html(run, known, f"{HINTS_INCOMPLETE} {problem}"))
 
 
 def display_later(run: Recording, text: str) -> bool:

@@ -31,7 +31,7 @@ _insides = itertools.count(1)
 
 
 class Answers:
-    """Hands each question to the timeline or to the views."""
+    """Hands each question to the class that answers its kind."""
 
     def __init__(self, run: Recording, pinned: Recording | None = None) -> None:
         self.run, self._pinned = run, pinned
@@ -57,7 +57,7 @@ class Answers:
         return self._inside(number).overview(-next(_insides), is_live=True, can_skip=False)
 
     def within(self, number: int, question: Question) -> Answer:
-        """The same."""
+        """See `InsideQuestions`."""
         return self._inside(number).answer(question)
 
     def answer(self, question: Question, check: Callable[[], None] = lambda: None) -> Answer:

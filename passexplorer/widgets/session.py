@@ -15,6 +15,7 @@ from passexplorer.progress import each_second, progress, progress_shown_by
 from passexplorer.running.hint import Hint
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
+from passexplorer.trace.display import HINTS_INCOMPLETE
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.widgets.reruns import Reruns, Turn, in_background
 from passexplorer.widgets.state import Recorded, Selection, State, Subject, program_of
@@ -26,7 +27,6 @@ from passexplorer.widgets.switching import (
     switched_off,
 )
 
-_INCOMPLETE = "Some hints may be missing."
 _Part = TypeVar("_Part")
 # Makes a state of another, or a trace to show, and may take a compiler to do it.
 SlowChange = Callable[[State], State | Trace]
@@ -119,7 +119,7 @@ class Session:
                 self._follow(before)
 
     def change_and_wait(self, make: Callable[[State], State]) -> None:
-        """The same, but the run is over on return. An interrupt takes the change back."""
+        """As `change`, but the run is over on return. An interrupt takes the change back."""
         with self.lock:
             before, earlier, later = self.state, [*self.earlier], [*self.later]
             self._push(make(before))
@@ -282,7 +282,7 @@ class Session:
             except Error as problem:
                 found = [
                     *replayer_of(trace).quick_hints_with_fixes(),
-                    Hint(f"{_INCOMPLETE} {problem}"),
+                    Hint(f"{HINTS_INCOMPLETE} {problem}"),
                 ]
             hints = (*found, *notes, *consequences(previous, trace))
         with turn:

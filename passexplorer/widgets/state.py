@@ -117,7 +117,7 @@ class State:
         return self.replace(settings=settings, passes=passes, off=off)
 
     def with_arguments(self, **arguments: object) -> "State":
-        """The same, for some arguments of `run`."""
+        """As `with_settings`, given some arguments of `run`."""
         checked = Settings.of(**arguments)
         changes = {name: getattr(checked, name) for name in arguments}
         if "plugins" in changes and not isinstance(own := self.settings.pipeline, str):

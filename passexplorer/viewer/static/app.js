@@ -219,6 +219,7 @@ export class App {
     return pagedList(this.ask, [this.filters.scope, this.filters.choices.pass, kind]);
   }
 
+  /** Shows the list that the filters choose: at once, and again when the remarks have come. */
   async relist() {
     const { ask, filters } = this;
     const list = this.listed();
@@ -397,6 +398,7 @@ export class App {
   }
 
   /**
+   * Lets go of the filters that would keep this step out of the list.
    * @param {Moment} moment
    */
   widenFor({ step }) {
@@ -446,7 +448,10 @@ export class App {
     }
   }
 
-  /** @param {Moment} moment */
+  /**
+   * Finds the selected block among its function's blocks at this step, and writes the legend.
+   * @param {Moment} moment
+   */
   async placeSelection({ now, after, focus }) {
     const { selection } = this;
     const owner = selection.block?.owner ?? focus;
