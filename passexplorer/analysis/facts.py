@@ -1,16 +1,27 @@
 """What LLVM's analyses know of a function, under the names that its diffs use."""
 
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from passexplorer.analysis.module_state import ModuleState, raw_facts
-from passexplorer.analysis.provenance import Provenance
+from passexplorer.analysis.provenance import has_argument, keys_called
 from passexplorer.errors import InputError, did_you_mean, is_text
 from passexplorer.frames import frame
-from passexplorer.ir.lent_names import PREFIX, Local, locals_of, with_own_numbers
+from passexplorer.ir.lent_names import (
+    PREFIX,
+    Local,
+    arguments_of,
+    local_at,
+    locals_of,
+    with_own_numbers,
+)
 from passexplorer.ir.names import name_of, spelling_of
+from passexplorer.ir.parsing import parse_instruction
 from passexplorer.ir.values import Instruction
+from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.store.replayer import Asked
 from passexplorer.store.schema import Kind
@@ -36,23 +47,41 @@ class Known(NamedTuple):
     clobber: Local | None = None
 
 
-def _in_words(state: ModuleState, values: list[Local], at: int, facts: dict[str, Any]) -> Known:
+# What was known of a value after each step that changed that. None stands for the input.
+Changes = list[tuple[int | None, Known]]
+
+
+def _in_words(
+    state: ModuleState, local: Callable[[int], Local], facts: dict[str, Any]
+) -> tuple[dict[str, Any], Local | None]:
+    """The facts and the clobber of a `Known`. `local` gives the value at a position."""
+    facts = dict(facts)
     for name, fact in facts.items():
         if isinstance(fact, str) and PREFIX in fact:
-            facts[name] = with_own_numbers(fact, state.unnamed_globals, lambda _: values)
-    clobber = values[facts["clobber"]] if facts.get("clobber", -1) >= 0 else None
+            facts[name] = with_own_numbers(
+                fact, lambda at: state.unnamed_globals[at], lambda _, at: local(at)
+            )
+    clobber = local(facts["clobber"]) if facts.get("clobber", -1) >= 0 else None
     if clobber and clobber.kind == "block":
         facts["clobber"] = f"MemoryPhi in {clobber.spelling}"
     elif "clobber" in facts:
         facts["clobber"] = clobber.text if clobber else ON_ENTRY
-    return Known(values[at], facts, clobber)
+    return facts, clobber
+
+
+def _locals_at(run: Recording, own: GlobalState) -> list[Local]:
+    return locals_of(run.history.listing(own))
 
 
 def known_at(run: Recording, version: int, function: str) -> list[Known]:
     """For `run.derived`: each value of a function, in order."""
     state = ModuleState.at(run, version)
-    found, values = run.derived(raw_facts, version, function), locals_of(state.listing(function))
-    return [_in_words(state, values, at, dict(facts)) for at, facts in enumerate(found)]
+    found = run.derived(raw_facts, version, function)
+    values = run.derived(_locals_at, state.find(function))
+    return [
+        Known(values[at], *_in_words(state, values.__getitem__, facts))
+        for at, facts in enumerate(found)
+    ]
 
 
 def _cells(facts: dict[str, Any], columns: dict[str, object]) -> list[object]:
@@ -93,40 +122,84 @@ def table(state: ModuleState, function: str | None, of: str) -> pd.DataFrame:
     return frame(edges, {**ends, "probability": float, "frequency": float})
 
 
-def over_time(
-    run: Recording, function: str, key: int, argument: str
-) -> list[tuple[int | None, Known]]:
-    """For `run.derived`: an instruction's facts, or an argument's, and each step that changed them.
+class _Stop(NamedTuple):
+    """Where a replay stops to look at a value."""
 
-    They are looked at in the input, and after each step that changed the function.
+    step: int | None
+    state: ModuleState
+    function: GlobalState
+    asked: Asked
+
+
+def _stops(run: Recording, function: str, key: int, argument: str) -> Iterator[_Stop]:
+    """In the input, and after each step that changed the function, if the value is there.
+
+    A large function has hundreds of versions, so none of them is decoded here.
     """
     history, data = run.history, run.data
-    lives = (history.life(entity)[0] for entity in history.entities_named(function))
+    entities = history.entities_named(function)
+    lives = (history.life(entity)[0] for entity in entities)
     versions = {each.version for life in lives for each in life if each.kind == Kind.DEFINITION}
     steps = {data.step_that_made(each) for each in versions if each <= data.last_version}
-    places: list[tuple[int | None, ModuleState, list[Local], Asked]] = []
     for step in sorted(steps, key=lambda each: -1 if each is None else each):
         state = ModuleState.initial(run) if step is None else ModuleState.after(run, step)
-        if (own := state.definitions.get(function)) and own.kind == Kind.DEFINITION:
-            asked, values = state.asked(function), locals_of(state.listing(function))
-            places += (
-                (step, state, values, asked._replace(position=at))
-                for at, each in enumerate(values)
-                if each.key == key and (key or each.spelling == argument)
-            )
-    changes: list[tuple[int | None, Known]] = []
-    answers = run.replayer.facts([asked for *_, asked in places])
-    for (step, state, values, asked), [facts] in zip(places, answers, strict=True):
-        known = _in_words(state, values, asked.position, facts)
-        if not changes or _cells(changes[-1][1].facts, OF_VALUES) != _cells(known.facts, OF_VALUES):
-            changes.append((step, known))
+        for own in history.states(entities, state.version):
+            if own.name != function or own.kind != Kind.DEFINITION:
+                continue
+            arguments = [each.spelling for each in arguments_of(history.header(own))]
+            if key and (at := history.position(own, key)) is not None:
+                position = len(arguments) + at
+            elif not key and argument in arguments:
+                position = arguments.index(argument)
+            else:
+                continue
+            index = history.defined(state.version).index(own.entity)
+            yield _Stop(step, state, own, Asked(state.point, index, position))
+
+
+def _raw_facts_at(run: Recording, stops: list[_Stop]) -> dict[Asked, dict[str, Any]]:
+    """A replay looks at one value after a step, so values share one unless they meet."""
+    replays: list[dict[int, Asked]] = []
+    for stop in stops:
+        step = -1 if stop.step is None else stop.step
+        if all(step in each for each in replays):
+            replays.append({})
+        next(each for each in replays if step not in each)[step] = stop.asked
+    found: dict[Asked, dict[str, Any]] = {}
+    for replay in replays:
+        asked = [replay[step] for step in sorted(replay)]
+        found.update(zip(asked, (facts for [facts] in run.replayer.facts(asked)), strict=True))
+    return found
+
+
+def _changes(stops: list[_Stop], raw: dict[Asked, dict[str, Any]]) -> Changes:
+    def local_in(stop: _Stop) -> Callable[[int], Local]:
+        listing = functools.cache(lambda: stop.state.history.listing(stop.function))
+        return lambda position: local_at(listing(), position)
+
+    changes: Changes = []
+    for stop in stops:
+        facts, clobber = _in_words(stop.state, local := local_in(stop), raw[stop.asked])
+        if not changes or _cells(changes[-1][1].facts, OF_VALUES) != _cells(facts, OF_VALUES):
+            changes.append((stop.step, Known(local(stop.asked.position), facts, clobber)))
     return changes
+
+
+def _over_time(run: Recording, function: str, keys: tuple[int, ...], argument: str) -> Changes:
+    stops = [list(_stops(run, function, key, argument)) for key in keys]
+    raw = _raw_facts_at(run, [stop for own in stops for stop in own])
+    return [change for own in stops for change in _changes(own, raw)]
+
+
+def over_time(run: Recording, function: str, key: int, argument: str) -> Changes:
+    """An instruction's facts, or an argument's, and each step that changed them."""
+    return run.derived(_over_time, function, (key,), argument)
 
 
 def table_over_time(run: Recording, function: str, value: str, version: int | None) -> pd.DataFrame:
     """See `Trace.facts`."""
-    provenance, wanted = run.derived(Provenance, function), _spelled(value)
-    keys = [0] if provenance.has_argument(wanted) else provenance.called(value, version)
+    argument = _spelled(value) * has_argument(run, function, _spelled(value))
+    keys = (0,) if argument else run.derived(keys_called, function, value, version)
     rows = (
         (
             step,
@@ -134,8 +207,7 @@ def table_over_time(run: Recording, function: str, value: str, version: int | No
             *_cells(facts, OF_VALUES),
             v.text,
         )
-        for key in keys
-        for step, (v, facts, _) in run.derived(over_time, function, key, wanted * (not key))
+        for step, (v, facts, _) in run.derived(_over_time, function, keys, argument)
     )
     return frame(rows, {"step": "Int64", "name": str, **OF_VALUES, "text": str})
 
@@ -144,9 +216,18 @@ def _spelled(name: str) -> str:
     return name if name.startswith(("%", "@")) else spelling_of(name)
 
 
-def _located(
-    state: ModuleState, function: str | None, values: list[Local], given: object
-) -> int | str:
+def _opcode_and_type(state: ModuleState, function: str, value: Local) -> tuple[str, str]:
+    if value.kind == "block":
+        return "", "label"
+    if value.kind == "argument":
+        return "", value.text.removesuffix(f" {value.spelling}")
+    members = (each for block in state.listing(function).blocks for each in block.instructions)
+    text = next(each.own_text for each in members if each.id == value.key)
+    parsed = parse_instruction(text, state.struct_bodies)
+    return parsed.opcode, parsed.type
+
+
+def _located(state: ModuleState, function: str, given: object) -> int | str:
     """A pointer, a load or a store, as `ModuleState.aliasing` takes it."""
     wanted = (
         given.text if isinstance(given, Instruction) and not given.name else str(given)
@@ -160,24 +241,21 @@ def _located(
                 f"There is no global {wanted} {state.when}.{did_you_mean(name, known)}"
             )
         return name
-    parsed = state.function(function)
-    objects = [*parsed.arguments, *(v for b in parsed.blocks for v in (b, *b.instructions))]
-    found = [at for at, each in enumerate(objects) if each is given] or [
-        at for at, v in enumerate(values) if v.spelling == _spelled(wanted) or v.text == wanted
-    ]
-    if not found:
+    values, spelling = state.run.derived(_locals_at, state.find(function)), _spelled(wanted)
+    if (at := state.position_of(function, given)) is None:
+        alike = (n for n, v in enumerate(values) if v.spelling == spelling or v.text == wanted)
+        at = next(alike, None)
+    if at is None:
         nearest = did_you_mean(wanted, (each.spelling for each in values))
-        raise InputError(f"{parsed.name} has no value {wanted!r} {state.when}.{nearest}")
-    own = objects[found[0]]
-    is_access = isinstance(own, Instruction) and own.opcode in ("load", "store")
-    if not is_access and own.type.partition(" ")[0] != "ptr":
-        raise InputError(f"{wanted} is not a pointer, a load or a store. Its type is {own.type}.")
-    return found[0]
+        raise InputError(f"{function} has no value {wanted!r} {state.when}.{nearest}")
+    opcode, kind = _opcode_and_type(state, function, values[at])
+    if opcode not in ("load", "store") and kind.partition(" ")[0] != "ptr":
+        raise InputError(f"{wanted} is not a pointer, a load or a store. Its type is {kind}.")
+    return at
 
 
 def aliasing(state: ModuleState, function: str | None, a: object, b: object) -> str:
     """See `Snapshot.alias`."""
     name = state.find(function).name
     state.asked(name)
-    values = locals_of(state.listing(name))
-    return state.aliasing(name, *(_located(state, name, values, each) for each in (a, b)))
+    return state.aliasing(name, *(_located(state, name, each) for each in (a, b)))

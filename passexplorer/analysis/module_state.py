@@ -12,7 +12,7 @@ from passexplorer.ir.lent_names import PREFIX, locals_of, with_own_numbers
 from passexplorer.ir.listing import Line, Listing, without_attachments
 from passexplorer.ir.locations import Locations
 from passexplorer.ir.recorded import Recorded
-from passexplorer.ir.values import Function, Objects
+from passexplorer.ir.values import Function, Objects, Value
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import CANNOT_REPLAY, Recording
 from passexplorer.store.replayer import START, Asked, Place, Point
@@ -156,6 +156,19 @@ class ModuleState:
         assert isinstance(found, Function)
         return found
 
+    def position_of(self, function: str, given: object) -> int | None:
+        """Where one of the objects that `function` gave is among that function's values."""
+        if not (isinstance(given, Value) and self._objects.owns(given)):
+            return None
+        parsed = self.function(function)
+        objects = [*parsed.arguments, *(v for b in parsed.blocks for v in (b, *b.instructions))]
+        return next((at for at, each in enumerate(objects) if each is given), None)
+
+    @functools.cached_property
+    def struct_bodies(self) -> dict[str, str]:
+        """What each named struct stands for."""
+        return types.bodies_of(self.history.types(self.version).all())
+
     def asked(self, function: str) -> Asked:
         """Where a replay finds a function of IR."""
         if self.definitions[function].kind == Kind.MACHINE:
@@ -198,7 +211,9 @@ class ModuleState:
             name, lambda: self._with_lent_names, place, is_named=function is not None
         )
         locals_in = functools.cache(lambda at: locals_of(self.history.listing(defined[at])))
-        return with_own_numbers(without_attachments(text), unnamed, locals_in)
+        return with_own_numbers(
+            without_attachments(text), unnamed.__getitem__, lambda at, own: locals_in(at)[own]
+        )
 
 
 def _aliasing(run: Recording, asked: Asked, a: str, b: str) -> str:
@@ -216,7 +231,7 @@ class _Source:
     def __init__(self, state: ModuleState) -> None:
         self._state, self._globals = state, {each.name: each for each in state.globals}
         self.locations, self.aliasing = state.locations, state.aliasing
-        self.struct_bodies = types.bodies_of(state.history.types(state.version).all())
+        self.struct_bodies = state.struct_bodies
         kinds: dict[int, str] = {Kind.VARIABLE: "variable", Kind.DECLARATION: "declaration"}
         self.symbols = {
             name: kinds.get(own.kind, "definition") for name, own in self._globals.items()

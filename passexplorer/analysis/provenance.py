@@ -1,9 +1,11 @@
 """What happened to each line of a function, from the recorded identities."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from passexplorer.analysis.authors import Authors
@@ -13,6 +15,7 @@ from passexplorer.frames import frame
 from passexplorer.ir import names
 from passexplorer.ir.listing import BlockText, Line, Listing, lines_of
 from passexplorer.progress import progress
+from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.subsequence import common
 
@@ -53,16 +56,77 @@ def _texts(listing: Listing, blocks: list[BlockText]) -> dict[int, str]:
     return texts
 
 
+def _has_any(block: BlockText, keys: set[int]) -> bool:
+    return block.id in keys or not keys.isdisjoint([each.id for each in block.instructions])
+
+
 def _replacements(run: Recording) -> dict[tuple[int, int], int]:
     return {(version, key): text for version, key, text in run.data.replacements.tolist()}
 
 
-class Provenance:
-    """The events of everything that has ever been in one function."""
+def _state_at(run: Recording, function: str, version: int) -> GlobalState | None:
+    """It is followed to a new signature and to a new name."""
+    states = run.history.states(reversed(run.history.entities_named(function)), version)
+    return next((each for each in states if each.is_defined), None)
 
-    def __init__(self, run: Recording, function: str) -> None:
+
+def _mentioned_in_headers(run: Recording, function: str) -> set[str]:
+    headers: set[str] = set()
+    for entity in run.history.entities_named(function):
+        states, nodes = run.history.life(entity)
+        versions = (
+            s.version for s in states if s.is_defined and s.version <= run.data.last_version
+        )
+        forms = {nodes.form(entity, version) for version in versions}
+        headers.update(nodes.texts([form for form in forms if form is not None]))
+    return {spelling for each in headers for spelling in names.mentioned_in(_visible(each))}
+
+
+def has_argument(run: Recording, function: str, spelling: str) -> bool:
+    """Whether a function has one such as "%n" at any version."""
+    return spelling[:1] == "%" and spelling in run.derived(_mentioned_in_headers, function)
+
+
+def _spellings(wanted: str) -> set[str]:
+    return {wanted, f"%{wanted}", names.spelling_of(wanted.removeprefix("%"))}
+
+
+def _matching(run: Recording, function: str, wanted: str, version: int | None) -> set[int]:
+    """What has a name or a text, at one version or at any."""
+    spellings, found = _spellings(wanted), set[int]()
+    # Hiding metadata is slow, and leaves the start of a text as it is.
+    starts = re.compile("|".join(re.escape(re.split(r"[\s!]", each)[0]) for each in spellings))
+    state = None if version is None else _state_at(run, function, version)
+    for entity in run.history.entities_named(function):
+        nodes = run.history.life(entity)[1]
+        if version is None:
+            forms = np.arange(nodes.count(run.data.last_version))
+        elif state and state.entity == entity:
+            forms = nodes.tree(entity, version)
+        else:
+            continue
+        for key, text in zip(nodes.ids[forms].tolist(), nodes.texts(forms), strict=True):
+            if starts.search(text) and spellings & {own := _visible(text), names.defined_by(own)}:
+                found.add(_HEADER if key == entity else key)
+    return found
+
+
+def keys_called(run: Recording, function: str, value: str, version: int | None) -> tuple[int, ...]:
+    """For `run.derived`: `Provenance.called`, without following the rest of the function."""
+    keys = _matching(run, function, value.strip(), version) if value.strip() else set()
+    if len(keys) == 1:
+        return tuple(keys)
+    # With none, it takes all the names to suggest one.
+    provenance = Provenance(run, function, keys) if keys else run.derived(Provenance, function)
+    return tuple(provenance.called(value, version))
+
+
+class Provenance:
+    """The events of everything that has ever been in one function, or `only` of some keys."""
+
+    def __init__(self, run: Recording, function: str, only: set[int] | None = None) -> None:
         self._run = run
-        self._function = function
+        self._function, self._only = function, only
         self.events: defaultdict[int, list[Event]] = defaultdict(list)
         self._replacements = run.derived(_replacements)
         previous = Listing("", [])
@@ -73,21 +137,24 @@ class Provenance:
                 report(count)
 
     def _listings(self) -> Iterator[tuple[int, Listing]]:
-        """The function at each version. It is followed to a new signature and to a new name."""
+        """The function at each version."""
         history, last = self._run.history, self._run.data.last_version
         entities = history.entities_named(self._function)
         deltas = (each for entity in entities for each in history.life(entity)[0])
         for version in sorted({each.version for each in deltas if each.version <= last}):
-            states = history.states(reversed(entities), version)
-            state = next((each for each in states if each.is_defined), None)
+            state = _state_at(self._run, self._function, version)
             yield version, history.listing(state) if state else Listing("", [])
 
     def _add_events(self, version: int, old: Listing, new: Listing) -> None:
         step = self._run.data.step_that_made(version)
         unchanged = set(old.blocks) & set(new.blocks)
         gone, come = ([b for b in side.blocks if b not in unchanged] for side in (old, new))
+        if only := self._only:
+            gone, come = ([b for b in side if _has_any(b, only)] for side in (gone, come))
         before, after, moved = _texts(old, gone), _texts(new, come), _moved(gone, come)
         for key in before | after:
+            if only and key not in only:
+                continue
             was, now = before.get(key), after.get(key)
             happened = []
             if was is None:
@@ -102,15 +169,10 @@ class Provenance:
                 happened.append(("deleted", _visible(was or "")))
             self.events[key] += (Event(version, step, *each) for each in happened)
 
-    def has_argument(self, spelling: str) -> bool:
-        """Whether the function has one such as "%n" at any version."""
-        headers = (event.text for event in self.events[_HEADER])
-        return spelling[:1] == "%" and any(spelling in names.mentioned_in(h) for h in headers)
-
     def called(self, value: str, version: int | None) -> list[int]:
         """The instructions that have had this name or text, the latest to have it last."""
         wanted = value.strip()
-        spellings = {wanted, f"%{wanted}", names.spelling_of(wanted.removeprefix("%"))}
+        spellings = _spellings(wanted)
         found, seen = {}, set()
         for key, events in self.events.items():
             until = [each for each in events if version is None or each.version <= version]
@@ -126,7 +188,7 @@ class Provenance:
                     is_alive = events[-1].kind != "deleted" and event is states[-1]
                     found[key] = (is_alive, event.version)
         if not found:
-            if any(map(self.has_argument, spellings)):
+            if any(has_argument(self._run, self._function, each) for each in spellings):
                 raise InputError(
                     f"{wanted} is an argument of {self._function}, not an instruction."
                 )

@@ -69,12 +69,16 @@ class Objects:
         """The same for several."""
         return tuple(map(self.of, handles))
 
+    def owns(self, value: Value) -> bool:
+        """Whether it is one of these, and not another module's."""
+        return value._objects is self  # noqa: SLF001
+
     def handle(self, given: object, kind: type[Value] | None = None) -> int:
         """Of what a user gave as one of this module's values."""
         if not isinstance(given, kind or Value):
             noun = (kind or Value).__name__.lower()
             raise TypeError(f"Expected {'an' if noun[0] in 'ai' else 'a'} {noun}, not {given!r}.")
-        if given._objects is not self:  # noqa: SLF001
+        if not self.owns(given):
             raise ValueError(f"{given!r} is of another snapshot, or of another run.")
         return given._handle  # noqa: SLF001
 

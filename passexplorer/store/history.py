@@ -148,6 +148,13 @@ class _GlobalHistory:
     def calls(self, version: int) -> dict[int, int]:
         return self._nodes.calls(self._nodes.tree(int(self._entity[0]), version))
 
+    def position(self, node: int, version: int) -> int | None:
+        nodes = self._nodes
+        blocks = nodes.children(nodes.forms(self._entity, version))[0]
+        members, ends = nodes.children(nodes.forms(blocks, version))
+        in_order = np.insert(members, [0, *ends][:-1], blocks)
+        return next(iter((in_order == node).nonzero()[0].tolist()), None)
+
     def _decode(self, keys: list[tuple[int, ...]]) -> None:
         """Make the blocks that have these forms: their own, then those of their instructions."""
         nodes, known = self._nodes, self._instructions
@@ -234,22 +241,36 @@ class History:
         deltas = np.arange(*map(self._count, sorted((one, other))))
         return self._states(deltas[self._data.deltas["entity"][deltas] != 0])
 
-    def states(self, entities: Iterable[int], version: int) -> list[GlobalState]:
-        """How those of these globals stand that are there at a version."""
+    def _latest(self, entities: Iterable[int], version: int) -> Rows:
+        """The last delta of each of these globals that is there at a version."""
         wanted = np.fromiter(entities, np.int64)
         keys = self._keys[self._keys.searchsorted(wanted << 32 | self._count(version)) - 1]
         deltas = (keys & 0xFFFFFFFF)[(keys >> 32 == wanted)]
         is_there = self._data.deltas["kind"][deltas] != Kind.GONE
-        return self._states(deltas[is_there & (self._versions[deltas] <= version)])
+        found: Rows = deltas[is_there & (self._versions[deltas] <= version)]
+        return found
+
+    def states(self, entities: Iterable[int], version: int) -> list[GlobalState]:
+        """How those of these globals stand that are there at a version."""
+        return self._states(self._latest(entities, version))
 
     def state(self, entity: int, version: int) -> GlobalState | None:
         """How a global stands, or None if it is not there."""
         return next(iter(self.states([entity], version)), None)
 
+    def _order_at(self, version: int) -> list[int]:
+        return self._order(int(self._data.placements["version"].searchsorted(version, "right")))
+
     def globals(self, version: int) -> list[GlobalState]:
         """All the globals, in the module's order."""
-        count = int(self._data.placements["version"].searchsorted(version, side="right"))
-        return self.states(self._order(count), version)
+        return self.states(self._order_at(version), version)
+
+    def defined(self, version: int) -> list[int]:
+        """The ids of those that are functions with a body."""
+        rows = self._data.deltas[self._latest(self._order_at(version), version)]
+        has_body = (rows["kind"] == Kind.DEFINITION) | (rows["kind"] == Kind.MACHINE)
+        found: list[int] = rows["entity"][has_body].tolist()
+        return found
 
     def _deltas_of(self, entity: int) -> Rows:
         start, end = self._keys.searchsorted([entity << 32, entity + 1 << 32])
@@ -305,6 +326,10 @@ class History:
     def listing(self, state: GlobalState) -> Listing:
         """All of a global."""
         return self._global(state.entity).listing(state.version)
+
+    def position(self, state: GlobalState, node: int) -> int | None:
+        """Where a block or an instruction is among a function's, as printed, if it is there."""
+        return self._global(state.entity).position(node, state.version)
 
     def calls(self, state: GlobalState) -> dict[int, int]:
         """The id of each of a function's calls, and that of its callee, or 0 if it is indirect."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from passexplorer.analysis import cycles, edits, facts, inline_costs, overlays
 from passexplorer.analysis.module_state import ModuleState
-from passexplorer.analysis.provenance import Provenance
+from passexplorer.analysis.provenance import has_argument, keys_called
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import InputError
@@ -56,12 +56,11 @@ class Why:
 
     def _key_of(self, function: str, key: int, value: str | None, version: int) -> tuple[int, str]:
         """An instruction's or a block's identity, or else 0 and an argument's name."""
-        provenance = self._run.derived(Provenance, function)
         if value is None:
             return key, ""
-        if provenance.has_argument(value):
+        if has_argument(self._run, function, value):
             return 0, value
-        return provenance.called(value, version)[-1], ""
+        return self._run.derived(keys_called, function, value, version)[-1], ""
 
     def facts(
         self, now: int, function: str, key: int, value: str | None, version: int
@@ -92,7 +91,7 @@ class Why:
         own = self._key_of(function, key, value, version)
         changes: list[protocol.FactChange] = []
         before: dict[str, str] = {}
-        for step, known in self._run.derived(facts.over_time, function, *own):
+        for step, known in facts.over_time(self._run, function, *own):
             now = dict(_listed(known.facts, list(facts.OF_VALUES)))
             news = (dict.fromkeys(before, "not known") | now).items()
             rows = [(label, words) for label, words in news if before.get(label) != words]
