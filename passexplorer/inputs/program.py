@@ -148,16 +148,25 @@ def expression_for(program: Program) -> str:
     return origin.call or f"px.from_source({_quoted(program.source)}, {program.language!r}{args})"
 
 
-def with_ir_edited(program: Program, edit: Callable[[str], str], call: str = "") -> Program:
-    """The program after an edit to its IR as LLVM prints it. `call` is Python that gives that."""
-    printed = program._printed  # noqa: SLF001
+def printed_ir(program: Program) -> str:
+    """Its IR as LLVM prints it."""
+    return program._printed  # noqa: SLF001
+
+
+def with_ir_edited(
+    program: Program, edit: Callable[[str], str], call: str = "", *, will_be_run: bool = False
+) -> Program:
+    """The program after an edit to its `printed_ir`. `call` is Python that gives that."""
+    printed = printed_ir(program)
     if (ir := edit(printed)) == printed:
         return program
     source = None if program.language == "llvm" else program.source
     origin = origin_of(program)._replace(call=call or f"px.from_source({_quoted(ir)})")
     if origin.build:
         origin = origin._replace(build=origin.build.replace(saved=b"", is_edited=True))
-    return Program(ir.encode(), program.name, program.language, source, origin=origin)
+    return Program(
+        ir.encode(), program.name, program.language, source, origin=origin, will_be_run=will_be_run
+    )
 
 
 def with_notes(program: Program, *notes: str) -> Program:

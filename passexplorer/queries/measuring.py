@@ -1,5 +1,9 @@
 """Runs with no recording, for questions that take many."""
 
+from collections.abc import Collection
+
+import numpy as np
+
 from passexplorer.analysis import cycles
 from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
@@ -8,8 +12,10 @@ from passexplorer.inputs.program import Program, is_mir
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.running.hosting import attempt, route_for
+from passexplorer.running.replays import remarks_in
 from passexplorer.running.run import trace_of
-from passexplorer.store.schema import MeasuresRow
+from passexplorer.store.replayer import Remark
+from passexplorer.store.schema import BeginRow, EndRow, MeasuresRow, RemarkRow
 from passexplorer.trace.trace import recording_of
 
 
@@ -46,6 +52,23 @@ def measure(
         if not outcome.limit_passed:
             trace_of(program, settings, watcher)
         raise
+
+
+def remarks_of(
+    program: Program, settings: Settings, identifiers: Collection[str]
+) -> list[tuple[str, Remark]] | None:
+    """A run's remarks that have these identifiers, each with its pass.
+
+    None if the run did not reach its end: only a recorded run can mend that, or say why.
+    """
+    outcome = llvm.remarks_to_the_end(route_for(program, settings).request(), settings.limits)
+    if not outcome:
+        return None
+    log = outcome.log
+    wanted = [number for number, text in enumerate(log.strings) if text in identifiers]
+    passes = log[BeginRow]["name"][log[EndRow]["ordinal"]]
+    chosen = np.isin(log[RemarkRow]["identifier"], wanted) & (log[RemarkRow]["step"] < len(passes))
+    return [(log.strings[passes[each.step]], each) for each in remarks_in(log, chosen)]
 
 
 def main_loop_of(

@@ -3,8 +3,7 @@
 import functools
 import math
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from passexplorer.analysis import structure
@@ -31,6 +30,11 @@ _REFUSALS = {
     "call": ("TooCostly", "NeverInline"),
 }
 _SUCCESSES = {"loop": ("Vectorized",), "call": ("Inlined", "AlwaysInline")}
+_KINDS: dict[str, MissKind] = {"loop-vectorize": "loop", "licm": "load", "inline": "call"}
+# All the remarks that `Misses.score` goes by.
+SCORED = frozenset((*_SUCCESSES["loop"], *_SUCCESSES["call"], *_REFUSALS["load"]))
+# A pass may delete a function that has one of these linkages, once nothing calls it.
+_DISCARDABLE = re.compile(r"^define (private|internal|linkonce|available_externally)", re.MULTILINE)
 # What Rust and the C++ libraries call when an index is out of range.
 _OUT_OF_BOUNDS = re.compile(r"panic_bounds_check|slice_\w*(index|len)\w*_fail|throw_out_of_range")
 # Numba calls nothing, and has this in the exception that it keeps ready.
@@ -52,29 +56,70 @@ class Miss(NamedTuple):
         return _WORDS[self.kind].format(in_words(self.callee))
 
 
-class _Placed(NamedTuple):
-    instruction: InstructionText
-    depth: int  # of loops
-    places: list[tuple[str, int]]  # its own file and line, then those of the calls around it
+class Remarked(NamedTuple):
+    """What a run's remarks say at the place of a miss."""
+
+    done: int = 0  # how often
+    refused: frozenset[int] = frozenset()  # in which columns
+
+
+def _by_miss(remarks: Iterable[tuple[str, Remark]]) -> dict[Miss, list[Remark]]:
+    found: dict[Miss, list[Remark]] = {}
+    for name, each in remarks:
+        if kind := _KINDS.get(name):
+            callee = each.named.get("Callee", "") if kind == "call" else ""
+            miss = Miss(kind, each.function, each.file, each.line, callee)
+            found.setdefault(miss, []).append(each)
+    return found
+
+
+def _remarked(miss: Miss, remarks: list[Remark]) -> Remarked:
+    return Remarked(
+        sum(each.identifier in _SUCCESSES.get(miss.kind, ()) for each in remarks),
+        frozenset(each.column for each in remarks if each.identifier in _REFUSALS[miss.kind]),
+    )
+
+
+def summary_of(remarks: Iterable[tuple[str, Remark]]) -> dict[Miss, Remarked]:
+    """Of remarks, each with its pass."""
+    return {miss: _remarked(miss, own) for miss, own in _by_miss(remarks).items()}
+
+
+def remarks_with_passes(run: Recording) -> Iterator[tuple[str, Remark]]:
+    """A recorded run's."""
+    passes = run.data.steps["name"].tolist()
+    return ((run.data.strings[passes[each.step]], each) for each in run.remarks())
 
 
 class Misses:
-    """For `run.derived`."""
+    """For `run.derived`. It reads only the functions that it is asked about."""
 
     def __init__(self, run: Recording) -> None:
         self._run, self._final = run, ModuleState.final(run)
         self._files = run.derived(SourceFiles)
-        self._code = functools.cache(self._instructions_of)
         self._names = {each.entity: each.name for each in self._final.globals}
+        self._calls = functools.cache(self._calls_in)
+        self._loads = functools.cache(self._loads_in_loops)
+        self._checks = functools.cache(self._checks_in)
 
-    def _instructions_of(self, function: str) -> list[_Placed]:
-        blocks, frames_of = self._final.listing(function).blocks, self._files.locations.frames_of
-        depths = Counter(at for loop in structure.flow_of(blocks).loops for at in loop)
-        return [
-            _Placed(each, depths[at], [(f.file.path, f.line) for f in frames_of(each.text)])
-            for at, block in enumerate(blocks)
-            for each in block.instructions
-        ]
+    def _instructions(self, function: str) -> Iterator[InstructionText]:
+        blocks = self._final.listing(function).blocks
+        return (each for block in blocks for each in block.instructions)
+
+    def _calls_in(self, function: str) -> list[tuple[str, InstructionText]]:
+        """The direct ones, each with its callee."""
+        own = self._instructions(function)
+        return [(self._names[each.callee], each) for each in own if each.callee in self._names]
+
+    def _loads_in_loops(self, function: str) -> list[InstructionText]:
+        blocks = self._final.listing(function).blocks
+        inside = {at for loop in structure.flow_of(blocks).loops for at in loop}
+        own = (each for at in inside for each in blocks[at].instructions)
+        return [each for each in own if opcode_of(each.own_text) == "load"]
+
+    def _places(self, instruction: InstructionText) -> list[tuple[str, int]]:
+        """Its own file and line, then those of the calls around it."""
+        return [(f.file.path, f.line) for f in self._files.locations.frames_of(instruction.text)]
 
     def _is_there(self, function: str) -> bool:
         state = self._final.definitions.get(function)
@@ -85,66 +130,71 @@ class Misses:
 
     def place_of(self, miss: Miss) -> tuple[str, int]:
         """Where it is in the user's files: for a library's code, at the call."""
-        own = (miss.file, miss.line)
-        chains = (each.places for each in self._code(miss.function) if own in each.places)
-        return self._own_place([own, *next(chains, [])])
+        if self._own_place([own := (miss.file, miss.line)]) == own:
+            return own
+        chains = map(self._places, self._instructions(miss.function))
+        return self._own_place(next((each for each in chains if own in each), []))
 
     @functools.cached_property
     def _remarks(self) -> dict[Miss, list[Remark]]:
-        kinds: dict[str, MissKind] = {"loop-vectorize": "loop", "licm": "load", "inline": "call"}
-        data, found = self._run.data, dict[Miss, list[Remark]]()
-        for each in self._run.remarks():
-            if kind := kinds.get(data.strings[data.steps["name"][each.step]]):
-                callee = each.named.get("Callee", "") * (kind == "call")
-                miss = Miss(kind, each.function, each.file, each.line, callee)
-                found.setdefault(miss, []).append(each)
-        return found
+        return _by_miss(remarks_with_passes(self._run))
 
     def refusals_of(self, miss: Miss) -> list[Remark]:
         """The remarks that say that it was not done, in order."""
         own = self._remarks.get(miss, ())
         return [each for each in own if each.identifier in _REFUSALS[miss.kind]]
 
-    def _checks_in(self, function: str) -> Iterator[Miss]:
-        for instruction, _, places in self._code(function):
-            if _OUT_OF_BOUNDS.search(self._names.get(instruction.callee or 0, "")):
-                yield Miss("check", function, *self._own_place(places))
+    def remarked(self, miss: Miss) -> Remarked:
+        """By this run's remarks."""
+        return _remarked(miss, self._remarks.get(miss, []))
+
+    def _checks_in(self, function: str) -> list[Miss]:
+        checks = [
+            Miss("check", function, *self._own_place(self._places(instruction)))
+            for callee, instruction in self._calls(function)
+            if _OUT_OF_BOUNDS.search(callee)
+        ]
         data = self._run.data
         is_numbas = data.language == "python" and function == data.program
         if is_numbas and _NUMBAS_MESSAGE in self._final.module:
-            yield Miss("check", function, "", 0)
+            checks.append(Miss("check", function, "", 0))
+        return checks
 
-    def _left(self, miss: Miss) -> int:
+    def _left(self, miss: Miss, columns: frozenset[int]) -> int:
         """How many of the calls or the loads that were refused are in the final code."""
-        columns = {each.column for each in self.refusals_of(miss)}
-        frames_of = self._files.locations.frames_of
-
-        def is_it(instruction: InstructionText, depth: int) -> bool:
-            if miss.kind == "call":
-                return self._names.get(instruction.callee or 0) == miss.callee
-            return depth > 0 and opcode_of(instruction.own_text) == "load"
-
-        places = (frames_of(i.text) for i, depth, _ in self._code(miss.function) if is_it(i, depth))
+        if miss.kind == "call":
+            alike = [each for callee, each in self._calls(miss.function) if callee == miss.callee]
+        else:
+            alike = self._loads(miss.function)
+        places = (self._files.locations.frames_of(each.text) for each in alike)
         found = {(own[0].line, own[0].column) if own and miss.line else (0, 0) for own in places}
         return len(found & {(miss.line, column) for column in columns})
 
     def found_in(self, functions: list[str]) -> list[Miss]:
         """In the order of the functions, and then of the lines."""
         order = {name: at for at, name in enumerate(functions) if self._is_there(name)}
-        refused = (m for m in self._remarks if m.function in order and self.refusals_of(m))
-        misses = [miss for miss in refused if miss.kind == "loop" or self._left(miss)]
-        misses += dict.fromkeys(check for name in order for check in self._checks_in(name))
+        refused = ((m, self.remarked(m).refused) for m in self._remarks if m.function in order)
+        misses = [m for m, at in refused if at and (m.kind == "loop" or self._left(m, at))]
+        misses += dict.fromkeys(check for name in order for check in self._checks(name))
         return sorted(misses, key=lambda miss: (order[miss.function], self.place_of(miss)[1]))
 
-    def score(self, miss: Miss) -> tuple[float, ...]:
+    def score(self, miss: Miss, remarked: Remarked) -> tuple[float, ...]:
         """Every part is higher in a run that did what was missed."""
         if not self._is_there(miss.function):
             return (-math.inf,)
         if miss.kind == "check":
             # Checks that are merged lose their line, so the function must have fewer too.
-            checks = list(self._checks_in(miss.function))
+            checks = self._checks(miss.function)
             return -checks.count(miss), -len(checks)
         if miss.kind == "load":
-            return (-self._left(miss),)
-        done = (each.identifier in _SUCCESSES[miss.kind] for each in self._remarks.get(miss, ()))
-        return (sum(done),)
+            return (-self._left(miss, remarked.refused),)
+        return (remarked.done,)
+
+    def is_done_by(self, miss: Miss, theirs: Remarked) -> bool | None:
+        """Whether another run did what this one missed, or None if it takes that run's code."""
+        if miss.kind == "check" or (miss.kind == "load" and theirs.refused):
+            return None
+        if miss.kind != "load" and theirs.done <= self.remarked(miss).done:
+            return False
+        header = self._run.history.header(self._final.definitions[miss.function])
+        return None if _DISCARDABLE.search(header) else True

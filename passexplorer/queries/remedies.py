@@ -13,7 +13,7 @@ from passexplorer.analysis.symbols import in_words
 from passexplorer.inputs import editing, source_edits
 from passexplorer.inputs.loading import recompiled
 from passexplorer.inputs.numba import Kernel
-from passexplorer.inputs.program import Program, origin_of, with_ir_edited
+from passexplorer.inputs.program import Program, origin_of, printed_ir, with_ir_edited
 from passexplorer.ir import modules
 from passexplorer.ir.names import name_of
 from passexplorer.ir.parsing import parse_header, string_attribute
@@ -71,7 +71,7 @@ class Change:
 
 
 def made(
-    changes: Collection[Change], program: Program, settings: Settings
+    changes: Collection[Change], program: Program, settings: Settings, *, will_be_run: bool = False
 ) -> tuple[Program, Settings]:
     """The inputs of a run with these changes. It may take a compiler."""
     args = [word for each in changes for word in each.args]
@@ -81,8 +81,15 @@ def made(
     if options := [each.kernel for each in changes if each.kernel]:
         program = recompiled(program, lambda own: functools.reduce(_then, options, own))
     if in_ir := [each.ir for each in changes if each.ir]:
-        program = with_ir_edited(program, lambda own: functools.reduce(_then, in_ir, own))
+        program = with_ir_edited(
+            program, lambda own: functools.reduce(_then, in_ir, own), will_be_run=will_be_run
+        )
     return program, functools.reduce(_then, (c.settings for c in changes if c.settings), settings)
+
+
+def has_effect(change: Change, program: Program) -> bool:
+    """False for an edit to the IR that finds nothing to edit, such as fast maths on integers."""
+    return not change.ir or change.ir(printed_ir(program)) != printed_ir(program)
 
 
 def _then(value: _Value, change: Callable[[_Value], _Value]) -> _Value:

@@ -1,10 +1,13 @@
 """What would it take for LLVM to do what it missed?"""
 
+import functools
+import itertools
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -13,15 +16,26 @@ from passexplorer.analysis.symbols import function_named
 from passexplorer.errors import Error, InputError
 from passexplorer.frames import frame
 from passexplorer.progress import TICK_SECONDS, progress, progress_shown_by
-from passexplorer.queries.measuring import cores, require_ir
-from passexplorer.queries.misses import Miss, Misses
-from passexplorer.queries.remedies import Change, Remedies, made
+from passexplorer.queries.measuring import cores, remarks_of, require_ir
+from passexplorer.queries.misses import (
+    SCORED,
+    Miss,
+    Misses,
+    Remarked,
+    remarks_with_passes,
+    summary_of,
+)
+from passexplorer.queries.remedies import Change, Remedies, has_effect, made
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
 from passexplorer.store.recording import Recording
+from passexplorer.store.replayer import Remark
 from passexplorer.trace.trace import Trace, recording_of
 
 Changes = tuple[Change, ...]
+_Result = TypeVar("_Result")
+# Has another thread do some work.
+_Start = Callable[[Callable[[], object]], None]
 
 
 class Finding(NamedTuple):
@@ -45,8 +59,23 @@ class Findings(NamedTuple):
     caveats: list[str]
 
 
+@dataclass
+class _Trial:
+    """What is known of the run with one set of changes. The run itself is too large to keep."""
+
+    changes: Changes
+    remarks: dict[Miss, Remarked] | None = None
+    helps: dict[Miss, bool] = field(default_factory=dict)
+    has_failed: bool = False
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
 class _Trials:
-    """For `run.derived`. Each set of changes is run once, however many misses ask."""
+    """For `run.derived`. Each set of changes is tried once, however many misses ask.
+
+    Remarks settle most trials, and come from a run with no recording. A trial is recorded only if
+    a miss needs its final code.
+    """
 
     def __init__(self, run: Recording) -> None:
         execution = replayer_of(run).run
@@ -60,32 +89,68 @@ class _Trials:
             run = recording_of(trace_of(*self._inputs))
         self.misses, self.remedies = run.derived(Misses), Remedies(run, *self._inputs)
         self.owned = run.derived(SourceFiles).owned
-        self.all = self.misses.found_in(list(self.owned))
-        self._plain = {miss: self.misses.score(miss) for miss in self.all}
-        self._helped: dict[frozenset[Change], set[Miss]] = {}
-        self._locks: dict[frozenset[Change], threading.Lock] = {}
+        self.misses_in = functools.cache(self._misses_in)
+        self._has_effect = functools.cache(lambda change: has_effect(change, self._inputs[0]))
+        # The scores of the misses that have been asked about.
+        self._plain: dict[Miss, tuple[float, ...]] = {}
+        self._trials: dict[frozenset[Change], _Trial] = {}
+        self._cores = threading.Semaphore(cores())
+        self._findings: dict[tuple[Miss, int], list[Finding]] = {}
         self.failures: dict[Changes, str] = {}
+        self.count = 0
 
-    @property
-    def count(self) -> int:
-        return len(self._helped)
+    def _misses_in(self, function: str | None) -> list[Miss]:
+        names = [function] if function else [name for name, own in self.owned.items() if own]
+        found = self.misses.found_in(names)
+        self._plain.update({m: self.misses.score(m, self.misses.remarked(m)) for m in found})
+        return found
 
-    def _run(self, changes: Changes) -> set[Miss]:
-        try:
-            theirs = Misses(recording_of(trace_of(*made(changes, *self._inputs))))
-            pairs = ((m, zip(theirs.score(m), own, strict=False)) for m, own in self._plain.items())
-            return {miss for miss, scores in pairs if all(new > old for new, old in scores)}
-        except Error as problem:
-            # An edit to the source is a guess, and one that does not compile was a wrong guess.
-            if not (isinstance(problem, InputError) and any(each.source for each in changes)):
-                self.failures[changes] = str(problem).partition("\n")[0]
-            return set()
+    def _by_remarks(self, trial: _Trial, miss: Miss) -> bool | None:
+        if trial.remarks is None:
+            return None
+        return self.misses.is_done_by(miss, trial.remarks.get(miss, Remarked()))
+
+    def _run(self, trial: _Trial, miss: Miss) -> None:
+        """As much as this miss takes. A recording settles all the misses that are known."""
+        known, inputs, run = self._plain.copy(), None, None
+        if trial.remarks is None and any(each.kind != "check" for each in known):
+            inputs = made(trial.changes, *self._inputs, will_be_run=True)
+            remarks: Iterable[tuple[str, Remark]] | None = remarks_of(*inputs, SCORED)
+            if remarks is None:
+                run = recording_of(trace_of(*made(trial.changes, *self._inputs)))
+                remarks = remarks_with_passes(run)
+            trial.remarks = summary_of(remarks)
+        if not run and self._by_remarks(trial, miss) is not None:
+            return
+        run = run or recording_of(trace_of(*inputs or made(trial.changes, *self._inputs)))
+        theirs = Misses(run)
+        for each, own in known.items():
+            if self._by_remarks(trial, each) is None:
+                scores = theirs.score(each, (trial.remarks or {}).get(each, Remarked()))
+                trial.helps[each] = all(new > old for new, old in zip(scores, own, strict=False))
+
+    def _verdict(self, trial: _Trial, miss: Miss) -> bool | None:
+        found = self._by_remarks(trial, miss)
+        if found is None:
+            return trial.helps.get(miss, False if trial.has_failed else None)
+        return found
 
     def works(self, miss: Miss, *changes: Change) -> bool:
-        with self._locks.setdefault(key := frozenset(changes), threading.Lock()):
-            if key not in self._helped:
-                self._helped[key] = self._run(changes) if changes else set()
-        return miss in self._helped[key]
+        if not (changes := tuple(filter(self._has_effect, changes))):
+            return False
+        trial = self._trials.setdefault(frozenset(changes), _Trial(changes))
+        with trial.lock:
+            if self._verdict(trial, miss) is None:
+                try:
+                    with self._cores:
+                        self._run(trial, miss)
+                except Error as problem:
+                    trial.has_failed, trial.remarks = True, None
+                    # An edit to the source is a guess, and one that does not compile was wrong.
+                    if not (isinstance(problem, InputError) and any(c.source for c in changes)):
+                        self.failures[changes] = str(problem).partition("\n")[0]
+                self.count += 1
+            return bool(self._verdict(trial, miss))
 
     def _cut_down(self, miss: Miss, changes: Iterable[Change], kept: Changes = ()) -> Changes:
         """Those of the changes that are needed beside `kept`."""
@@ -125,11 +190,22 @@ class _Trials:
             chosen[at] = next(own for own in choices if self.works(miss, *others, *own))
         yield self._cut_down(miss, edits, all_of(chosen)) + all_of(chosen)
 
-    def findings(self, miss: Miss, calls: int) -> list[Finding]:
+    def findings(self, miss: Miss, calls: int, start: _Start) -> list[Finding]:
+        key = miss, calls * (miss.kind == "call")
+        if key not in self._findings:
+            self._findings[key] = self._search(miss, calls, start)
+        return self._findings[key]
+
+    def _search(self, miss: Miss, calls: int, start: _Start) -> list[Finding]:
         file, line = place = self.misses.place_of(miss)
         options, edits = self.remedies.options(miss), self.remedies.edits(miss, place)
         if miss.kind == "call":
             options = [self.remedies.for_call(self.misses.refusals_of(miss)[-1], calls)]
+        else:
+            # `_alone` needs each of these, whatever comes of the others, and begins with the first.
+            needed = (*edits, *(family[-1:] for family in options))
+            for own in [own for own in needed if any(map(self._has_effect, own))][1:]:
+                start(functools.partial(self.works, miss, *own))
         found = list(self._alone(miss, options, edits))
         if not found and miss.kind != "call":
             every = tuple(dict.fromkeys(each for own in edits for each in own))
@@ -148,6 +224,12 @@ class _Trials:
         ]
 
 
+def _in_order_of_trial(misses: list[Miss]) -> Iterator[Miss]:
+    """In each function, those that take a recording come first, so that one compile serves all."""
+    for _, own in itertools.groupby(misses, lambda miss: miss.function):
+        yield from sorted(own, key=lambda miss: miss.kind not in ("load", "check"))
+
+
 def findings_for(trace: Trace, function: str | None) -> Findings:
     """An interrupt gives those that are done."""
     stop = threading.Event()
@@ -156,18 +238,26 @@ def findings_for(trace: Trace, function: str | None) -> Findings:
         if stop.is_set():
             raise InterruptedError
 
-    def work(miss: Miss) -> list[Finding]:
+    def stoppable(work: Callable[[], _Result]) -> _Result:
         with progress_shown_by(check):
-            return trials.findings(miss, calls)
+            return work()
 
-    with ThreadPoolExecutor(cores()) as pool, progress("Trying changes", "run") as report:
+    def start(work: Callable[[], object]) -> None:
+        ahead.submit(stoppable, work)
+
+    def search(miss: Miss) -> list[Finding]:
+        return stoppable(lambda: trials.findings(miss, calls, start))
+
+    with (
+        ThreadPoolExecutor(cores()) as ahead,
+        ThreadPoolExecutor(cores()) as pool,
+        progress("Trying changes", "run") as report,
+    ):
         trials = recording_of(trace).derived(_Trials)
-        named = function and function_named(function, trials.owned)
-        misses = [
-            m for m in trials.all if (m.function == named if named else trials.owned[m.function])
-        ]
+        misses = trials.misses_in(function and function_named(function, trials.owned))
         calls, caveats = sum(miss.kind == "call" for miss in misses), []
-        futures = [pool.submit(work, miss) for miss in misses]
+        submitted = {miss: pool.submit(search, miss) for miss in _in_order_of_trial(misses)}
+        futures = [submitted[miss] for miss in misses]
         try:
             while wait(futures, TICK_SECONDS).not_done:
                 report(trials.count)
@@ -176,7 +266,8 @@ def findings_for(trace: Trace, function: str | None) -> Findings:
         finally:
             done = [future for future in futures if future.done()]
             stop.set()
-            pool.shutdown(wait=False, cancel_futures=True)
+            for executor in (pool, ahead):
+                executor.shutdown(wait=False, cancel_futures=True)
     results = [future.result() for future in done]
     for changes, words in trials.failures.items():
         caveats.append(

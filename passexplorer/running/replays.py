@@ -73,10 +73,15 @@ def answers_in(outcome: Outcome) -> list[Any]:
     return [json.loads(text) for text in outcome.log.texts(Document.ANSWER)]
 
 
-def _remarks_in(log: Log) -> list[Remark]:
+def remarks_in(log: Log, chosen: Rows | None = None) -> list[Remark]:
+    """All that a job logged, or those whose rows are `chosen` by a mask."""
     text, kinds = log.strings, [kind.name.lower() for kind in RemarkKind]
+    rows, given = log[RemarkRow], log[RemarkArgumentRow]
+    numbers = np.arange(len(rows))
+    if chosen is not None:
+        rows, numbers, given = rows[chosen], numbers[chosen], given[chosen[given["remark"]]]
     arguments = defaultdict(list)
-    for at, key, value, file, line, column in log[RemarkArgumentRow].tolist():
+    for at, key, value, file, line, column in given.tolist():
         arguments[at].append(RemarkArgument(text[key], text[value], text[file], line, column))
     return [
         Remark(
@@ -84,7 +89,7 @@ def _remarks_in(log: Log) -> list[Remark]:
             *(text[row.file], row.column, text[row.identifier]),
             *(row.hotness if row.has_hotness else None, tuple(arguments[at])),
         )
-        for at, row in enumerate(map(RemarkRow._make, log[RemarkRow].tolist()))
+        for at, row in zip(numbers.tolist(), map(RemarkRow._make, rows.tolist()), strict=True)
     ]
 
 
@@ -176,7 +181,7 @@ class Replays:
         def collect(*, hotness: bool) -> list[Remark]:
             outcome = llvm.remarks(self.request(), self._limits, count, hotness, watcher)
             end = [Point(count - 1, is_after=True)]
-            return _remarks_in(self._checked(outcome, "collect its remarks", end).log)
+            return remarks_in(self._checked(outcome, "collect its remarks", end).log)
 
         # Hotness leaves block frequencies cached, on which a later pass may act.
         if ENTRY_COUNT in self._data.node_bytes.tobytes():

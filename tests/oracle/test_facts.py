@@ -10,6 +10,11 @@ from oracles import CASES, case, opt, steps_named
 from real_code import real_trace
 
 import passexplorer as px
+from passexplorer.analysis.provenance import Provenance, keys_called
+from passexplorer.engine import llvm
+from passexplorer.ir.lent_names import local_at, locals_of
+from passexplorer.ir.recorded import Recorded
+from passexplorer.trace.trace import recording_of
 
 
 def printed(snapshot, printer, function):
@@ -221,6 +226,78 @@ def test_a_values_facts_over_the_steps(blocked):
     assert list(course.name[1:]) == ["sroa", "loop-rotate"]
     for step, scev in zip(course.step[1:], course.scev[1:], strict=True):
         assert blocked[step].after.facts("sum").scev["%inc"] == scev
+
+
+def test_a_name_is_found_as_if_the_whole_function_were_followed(blocked):
+    run = recording_of(blocked)
+    whole = Provenance(run, "sum")
+    several = 0
+    for event in {each for key, own in whole.events.items() if key for each in own}:
+        if event.kind in ("created", "changed") and event.text:
+            for value in (event.text, event.text.partition(" = ")[0]):
+                for version in (None, event.version):
+                    keys = keys_called(run, "sum", value, version)
+                    assert list(keys) == whole.called(value, version), (value, version)
+                    several += len(keys) > 1
+    assert several
+
+
+def test_a_position_is_the_same_with_no_decoding(blocked):
+    history = recording_of(blocked).history
+    for state in history.life(history.entities_named("fill")[0])[0]:
+        values = locals_of(listing := history.listing(state))
+        assert [local_at(listing, at) for at in range(len(values))] == values
+        inside = [each.key for each in values if each.key]
+        assert [history.position(state, key) for key in inside] == list(range(len(inside)))
+        assert history.position(state, state.entity) is None
+
+
+def test_instructions_that_hand_a_name_on_share_a_replay(monkeypatch):
+    program = px.from_source("""define i32 @f(i32 %x) {
+      %y = mul i32 %x, 8
+      ret i32 %y
+    }""")
+    trace, points, facts = px.run(program, "instcombine"), [], llvm.facts
+    monkeypatch.setattr(llvm, "facts", lambda *given: points.append(given[2]) or facts(*given))
+    course = trace.facts("f", "%y")
+    assert list(course.text) == ["%y = mul i32 %x, 8", "%y = shl i32 %x, 3"]
+    assert len(points) == 2  # the input, and after the step
+    assert list(trace.facts("f", "%y", at=trace.initial).text) == ["%y = mul i32 %x, 8"]
+    assert set(trace.facts("f", "%x").text) == {"i32 %x"}
+
+
+def test_values_that_are_there_at_once_each_have_their_own_facts():
+    program = px.from_source("""define void @f(ptr %p) {
+      %unused = add i8 1, 1
+      store i8 0, ptr %p, align 1
+      store i8 0, ptr %p, align 1
+      ret void
+    }""")
+    course = px.run(program, "dce").facts("f", "store i8 0, ptr %p, align 1")
+    assert list(course.text) == ["store i8 0, ptr %p, align 1"] * 2
+
+
+def test_alias_parses_no_function_and_keeps_versions_and_pointers_apart(monkeypatch):
+    program = px.from_source("""define void @f(ptr noalias %p, ptr %q) {
+      %slot = alloca ptr
+      store ptr %p, ptr %slot
+      %r = load ptr, ptr %slot
+      %s = getelementptr i8, ptr %r, i64 0
+      %n = load i8, ptr %q
+      store i8 %n, ptr %s
+      store i8 %n, ptr %p
+      ret void
+    }""")
+    trace = px.run(program, "mem2reg")
+    store = trace.final.function("f").instructions[-2]
+    monkeypatch.delattr(Recorded, "_read")
+    for _ in range(2):
+        assert trace[0].before.alias("f", "%s", "%p") == "MayAlias"
+        assert trace[0].after.alias("f", "%s", "%p") == "MustAlias"
+        assert trace[0].after.alias("f", "%s", "%q") == "NoAlias"
+        assert trace[0].after.alias("f", store, "%s") == "MustAlias"
+    with pytest.raises(px.InputError, match=r"%0 is not a pointer.* Its type is label"):
+        trace.final.alias("f", "%0", "%p")
 
 
 def test_printers_can_use_the_numbers_of_the_diff():

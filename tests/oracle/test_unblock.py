@@ -9,6 +9,7 @@ from compilers import clang_words
 from oracles import CASES
 
 import passexplorer as px
+from passexplorer.engine import llvm
 
 
 def changes(table, function=None, missed=""):
@@ -128,3 +129,72 @@ def test_numba():
     table = px.unblock(px.run(px.load(total, "(float64[::1], int64)"), "numba"))
     assert changes(table, missed="bounds") == ["boundscheck=False"]
     assert "fastmath" in changes(table, missed="loop")[0]
+
+
+@pytest.fixture
+def jobs(monkeypatch):
+    """The names of the jobs that run a pipeline, as they are started."""
+    started, run = [], llvm._run
+
+    def counted(job, *arguments, **options):
+        started.append(job)
+        return run(job, *arguments, **options)
+
+    monkeypatch.setattr(llvm, "_run", counted)
+    return started
+
+
+def test_remarks_settle_a_loop_with_no_recording_and_asking_again_runs_nothing(jobs):
+    trace = px.run(px.example("vec"))
+    jobs.clear()
+    first = px.unblock(trace)
+    assert (len(first), set(jobs)) == (1, {"remarks"})
+    jobs.clear()
+    assert px.unblock(trace).equals(first)
+    assert px.unblock(trace, "sum").equals(first)
+    assert px.unblock(trace, "add").empty
+    assert not jobs
+
+
+def test_an_edit_that_finds_nothing_to_edit_is_not_run(jobs):
+    trace = px.run(px.example("ssa"))
+    jobs.clear()
+    assert px.unblock(trace).empty
+    # The trace's own remarks, and the newest CPU. There is no floating point to make fast.
+    assert jobs == ["remarks"] * 2
+
+
+def test_functions_asked_in_turn_have_the_rows_of_the_whole(found):
+    trace = px.run(CASES / "blocked.c")
+    for function in ("hopeless", "roots", "fill", "two", "sum"):
+        own = found[found.function == function].reset_index(drop=True)
+        assert px.unblock(trace, function).equals(own), function
+    assert px.unblock(trace).equals(found)
+
+
+def test_another_trace_of_the_program_has_its_own_trials():
+    program = px.load(CASES / "blocked.c")
+    assert changes(px.unblock(px.run(program), "gather")) == ["-march=x86-64-v4"]
+    assert px.unblock(px.run(program, target=px.Target(cpu="x86-64-v4")), "gather").empty
+
+
+def test_a_remark_in_a_function_that_is_then_deleted_is_not_enough():
+    source = """__attribute__((noinline)) int one(int x) { return x * 3; }
+    static int middle(int x) { return %s; }
+    int outer(int x) { return middle(x) * middle(x + 1); }"""
+    calls = " + ".join(f"one(x + {n})" for n in range(20))
+    trace = px.run(px.from_source(source % calls, "c"))
+    assert "middle" in trace.final.functions
+    # Without noinline, `one` is inlined into `middle`, which is then small enough to go too.
+    assert "remove noinline from one" not in changes(px.unblock(trace, "middle"))
+
+
+def test_a_trial_that_fails_says_which_pass_did():
+    @px.function_pass
+    def fussy(function):
+        if "fadd fast" in str([each.text for each in function.instructions]):
+            raise ValueError("too fast")
+
+    trace = px.run(px.example("vec"), ["default<O2>", fussy])
+    with pytest.warns(UserWarning, match="-ffast-math.* could not be tried: .*fussy"):
+        assert px.unblock(trace).empty
