@@ -11,6 +11,9 @@ from timing import report, seconds
 
 import passexplorer as px
 
+# Functions of stb_image, by what the pipeline misses in them.
+_BLOCKED = {"a call": "stbi_load", "a loop, a load": "stbi__hdr_to_ldr"}
+
 
 def _questions(trace: px.Trace) -> dict[str, Callable[[], object]]:
     """About instcombine's last change to the largest function, where a replay is longest."""
@@ -43,16 +46,30 @@ def asking_why(folder: Path) -> None:
                 slowest[what] = max(slowest.get(what, 0), seconds(ask))
     for what, taken in slowest.items():
         report("examples", what, f"{taken * 1e3:.0f} ms at most")
-    unblocking = (seconds(partial(px.unblock, px.run(px.example(name)))) for name in EXAMPLES)
-    report("examples", "unblock", f"{max(unblocking) * 1e3:.0f} ms at most")
+    # The first round starts the workers that run trials side by side.
+    for what in ("unblock, at first", "unblock"):
+        unblocking = (seconds(partial(px.unblock, px.run(px.example(name)))) for name in EXAMPLES)
+        report("examples", what, f"{max(unblocking) * 1e3:.0f} ms at most")
 
     path, include = source_of("stb", folder)
     program = px.load(path, args=[include])
-    run = min(seconds(partial(px.run, program)) for _ in range(3))
-    report("stb", "one run", f"{run:.2f} s")
-    for what, ask in _questions(px.run(program, codegen=True)).items():
+
+    def one_run(*, codegen: bool) -> float:
+        return min(seconds(partial(px.run, program, codegen=codegen)) for _ in range(3))
+
+    def ask_twice(what: str, ask: Callable[[], object], run: float) -> None:
         first, again = seconds(ask), seconds(ask)
         report("stb", what, f"{first / run:.2f} runs; again, {again * 1e3:.0f} ms")
+
+    run, with_back_end = one_run(codegen=False), one_run(codegen=True)
+    report("stb", "one run", f"{run:.2f} s; with the back end, {with_back_end:.2f} s")
+    plain, generated = (_questions(px.run(program, codegen=each)) for each in (False, True))
+    for what, ask in (plain | {"cycles": generated["cycles"]}).items():
+        ask_twice(what, ask, run)
+    # A value is followed into the back end, if there is one.
+    ask_twice("facts, into the back end", generated["facts over the steps"], with_back_end)
+    for missed, function in _BLOCKED.items():
+        ask_twice(f"unblock, {missed}", partial(px.unblock, px.run(program), function), run)
 
 
 if __name__ == "__main__":

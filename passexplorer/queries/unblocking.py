@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -33,7 +33,6 @@ from passexplorer.store.replayer import Remark
 from passexplorer.trace.trace import Trace, recording_of
 
 Changes = tuple[Change, ...]
-_Result = TypeVar("_Result")
 # Has another thread do some work.
 _Start = Callable[[Callable[[], object]], None]
 
@@ -238,15 +237,16 @@ def findings_for(trace: Trace, function: str | None) -> Findings:
         if stop.is_set():
             raise InterruptedError
 
-    def stoppable(work: Callable[[], _Result]) -> _Result:
+    def stoppable(work: Callable[[], object]) -> None:
         with progress_shown_by(check):
-            return work()
+            work()
 
     def start(work: Callable[[], object]) -> None:
         ahead.submit(stoppable, work)
 
     def search(miss: Miss) -> list[Finding]:
-        return stoppable(lambda: trials.findings(miss, calls, start))
+        with progress_shown_by(check):
+            return trials.findings(miss, calls, start)
 
     with (
         ThreadPoolExecutor(cores()) as ahead,
