@@ -10,6 +10,7 @@ from real_code import source_of
 from timing import report, seconds
 
 import passexplorer as px
+from passexplorer.engine import llvm
 
 # Functions of stb_image, by what the pipeline misses in them.
 _BLOCKED = {"a call": "stbi_load", "a loop, a load": "stbi__hdr_to_ldr"}
@@ -48,6 +49,8 @@ def asking_why(folder: Path) -> None:
         report("examples", what, f"{taken * 1e3:.0f} ms at most")
     # The first round starts the workers that run trials side by side.
     for what in ("unblock, at first", "unblock"):
+        px.example.cache_clear()
+        llvm.flow.cache_clear()
         unblocking = (seconds(partial(px.unblock, px.run(px.example(name)))) for name in EXAMPLES)
         report("examples", what, f"{max(unblocking) * 1e3:.0f} ms at most")
 

@@ -104,6 +104,9 @@ class _Trials:
         self._plain.update({m: self.misses.score(m, self.misses.remarked(m)) for m in found})
         return found
 
+    def _has_any_effect(self, changes: list[Change]) -> bool:
+        return any(map(self._has_effect, changes))
+
     def _by_remarks(self, trial: _Trial, miss: Miss) -> bool | None:
         if trial.remarks is None:
             return None
@@ -201,10 +204,11 @@ class _Trials:
         if miss.kind == "call":
             options = [self.remedies.for_call(self.misses.refusals_of(miss)[-1], calls)]
         else:
-            # `_alone` needs each of these, whatever comes of the others, and begins with the first.
-            needed = (*edits, *(family[-1:] for family in options))
-            for own in [own for own in needed if any(map(self._has_effect, own))][1:]:
-                start(functools.partial(self.works, miss, *own))
+            # `_alone` takes these in turn, and what it tries for one does not depend on another.
+            parts = [self._alone(miss, [], [own]) for own in edits if self._has_any_effect(own)]
+            parts += (self._alone(miss, [own], []) for own in options if self._has_any_effect(own))
+            for part in parts[1:]:
+                start(functools.partial(list, part))
         found = list(self._alone(miss, options, edits))
         if not found and miss.kind != "call":
             every = tuple(dict.fromkeys(each for own in edits for each in own))
