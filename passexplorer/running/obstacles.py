@@ -29,6 +29,7 @@ from passexplorer.running.hint import Fix, Hint, marked, ran
 from passexplorer.running.replays import Replays
 from passexplorer.store.history import History
 from passexplorer.store.replayer import Remark
+from passexplorer.trace.display import HINTS_INCOMPLETE
 
 Remarks = Callable[[Watcher | None], list[Remark]]
 # These tidy a loop or a function even when they then give up, so only their remarks count.
@@ -251,7 +252,7 @@ def found_in(run: Execution, remarks: Remarks, watcher: Watcher | None) -> list[
             with contextlib.suppress(InputError, PipelineError):
                 held = dict(_confirm(run, remarks, suspects, watcher)) | held
         except RunError as problem:
-            caveats.append(Hint(f"Some hints may be missing. {problem}"))
+            caveats.append(Hint(f"{HINTS_INCOMPLETE} {problem}"))
     confirmed = (
         Hint(f"{s.cause}. That held {some(held[s])} back. {s.advice}", s.label, s.fix)
         for s in suspects
