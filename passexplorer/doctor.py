@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import passexplorer as px
 from passexplorer.engine import llvm, pool
+from passexplorer.engine.outcome import ASK_THE_DOCTOR
 from passexplorer.inputs.commands import LLVM_MAJOR, find_program
 from passexplorer.running.replayer import replayer_of
 
@@ -181,7 +182,8 @@ def examine() -> bool:
         except Exception as problem:
             is_well &= not is_needed
             words = str(problem) if isinstance(problem, px.Error) else repr(problem)
-            lines = [*words.splitlines()[:4], *[f"To mend it: {mend}"] * bool(mend)]
+            lines = words.removesuffix(ASK_THE_DOCTOR).splitlines()
+            lines += [f"To mend it: {mend}"] * bool(mend)
             print(
                 f"{'BROKEN' if is_needed else 'missing':<8} {name:<18}",
                 f"\n{' ' * 28}".join(lines),

@@ -7,6 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+# The libraries that pygraphviz's wheel takes from the system, and the package that has each.
+FOR_GRAPHVIZ = {
+    "expat": "libexpat1",
+    "gobject-2.0": "libglib2.0-0",
+    "Xext": "libxext6",
+    "Xrender": "libxrender1",
+}
+
 
 def _succeeds(*command: str | Path) -> bool:
     return subprocess.run(command, capture_output=True, check=False).returncode == 0

@@ -3,6 +3,7 @@
 Run it with that environment's Python, and one of: build, test, matrix, lint.
 """
 
+import ctypes.util
 import shlex
 import shutil
 import subprocess
@@ -82,11 +83,15 @@ def link_from_llvm(prefix: Path, name: str) -> None:
 
 
 def for_building() -> None:
-    """A C++ compiler, Python's headers, LLVM and clang."""
+    """A C++ compiler, Python's headers, Graphviz's libraries, LLVM and clang."""
     if not shutil.which("c++") and not debian.install("g++"):
         sys.exit("A C++ compiler is needed. Install one, as with: sudo apt-get install g++")
     if not Path(sysconfig.get_path("include"), "Python.h").exists():
         debian.install("python3-dev")
+    wanted = debian.FOR_GRAPHVIZ.items() if sys.platform == "linux" else ()
+    lacking = [package for library, package in wanted if not ctypes.util.find_library(library)]
+    if lacking and not debian.install(*lacking):
+        print(f"Graphs cannot be drawn until you run: sudo apt-get install {' '.join(lacking)}")
     prefix = llvm()
     print(f"Using the LLVM in {prefix}")
     for name in ("opt", "llc", "llvm-config"):

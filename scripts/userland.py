@@ -9,8 +9,8 @@ import debian
 
 # Debian 11, with glibc 2.31 and GCC 10.
 RELEASE = "bullseye"
-# A compiler for plugins, and what pygraphviz's wheel takes from the system.
-PACKAGES = ("g++", "libexpat1", "libglib2.0-0", "libxext6", "libxrender1")
+# The compiler is for plugins.
+PACKAGES = ("g++", *debian.FOR_GRAPHVIZ.values())
 FOLDER = Path(__file__).resolve().parent.parent / "build" / RELEASE
 
 

@@ -10,6 +10,7 @@ from passexplorer.engine import python_failures
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.log import Log
 from passexplorer.engine.stack import Stack
+from passexplorer.engine.worker import CANNOT_LOAD
 from passexplorer.errors import RunError
 from passexplorer.store.schema import OUT_OF_MEMORY, Cause, DoneRow, FailureRow
 
@@ -18,6 +19,7 @@ _ALLOCATION_FAILED = re.compile(
     rb"LLVM ERROR: out of memory|std::bad_alloc|memory allocation of \d+"
 )
 _TAIL_BYTES = 1500
+ASK_THE_DOCTOR = "Run `passexplorer doctor`, which says how to mend it."
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Outcome:
         if limit := self.limit_passed:
             return f"{limit}. To allow more, pass limits=px.Limits(...)."
         words = self.output[printed_from:][-_TAIL_BYTES:].decode(errors="replace").strip()
+        if self.code == CANNOT_LOAD:
+            return f"could not load what it needs: {words}\n{ASK_THE_DOCTOR}"
         # llvmlite's LLVM has only its words.
         is_fatal = self.failure is not None or "LLVM ERROR" in words
         if is_fatal or self.code is None or self.code >= 0:

@@ -32,6 +32,8 @@ EXIT_CODE = struct.Struct("ii")
 LOG_FD = 99
 # On this one it may write a line to the kernel, and read a line in answer.
 QUESTIONS_FD = 98
+# The exit code if a job's module cannot be imported. The output has the reason.
+CANNOT_LOAD = 97
 
 
 class Job(NamedTuple):
@@ -108,7 +110,11 @@ def _wait_for(watch: int, kernel: socket.socket) -> bool:
 def _serve_one(kernel: socket.socket, files: list[int]) -> int:
     """Raises OSError if the machine is short of something."""
     job: Job = _unpickle(files[0])
-    function = getattr(importlib.import_module(job.module), job.function)
+    try:
+        function = getattr(importlib.import_module(job.module), job.function)
+    except ImportError as problem:
+        os.write(files[3], str(problem).encode(errors="replace"))
+        return CANNOT_LOAD
     with tempfile.TemporaryDirectory("", "passexplorer-", job.temporary_folder, True) as scratch:
         # The pipe reads as closed once the child is gone.
         watch, held = os.pipe()

@@ -97,6 +97,15 @@ def test_a_working_folder_that_is_gone(tmp_path):
     ]
 
 
+def test_a_library_that_cannot_be_loaded(tmp_path):
+    (tmp_path / "pygraphviz.py").write_text("raise ImportError('libgobject is not there')")
+    said = printed_by("run().final.cfg('hoist').svg", PYTHONPATH=str(tmp_path))
+    assert said.endswith(
+        "could not load what it needs: libgobject is not there\n"
+        "Run `passexplorer doctor`, which says how to mend it.\n"
+    )
+
+
 def _refusing(folder, limit, platform):
     """A folder for PYTHONPATH, with which a worker is refused a limit as on that platform."""
     (folder / "sitecustomize.py").write_text(

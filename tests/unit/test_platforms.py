@@ -19,7 +19,7 @@ def doctor(**environment):
     done = subprocess.run(
         words, env=os.environ | environment, capture_output=True, text=True, check=False
     )
-    return done.returncode, done.stdout
+    return done.returncode, done.stdout + done.stderr
 
 
 def test_the_doctor_finds_all_well_here():
@@ -32,6 +32,8 @@ def test_the_doctor_says_what_is_missing_and_what_is_broken(tmp_path):
     code, said = doctor(PASSEXPLORER_CLANG="nowhere", PYTHONPATH=str(tmp_path))
     assert code == 1
     assert "BROKEN   drawing graphs" in said
+    assert "could not load what it needs: spoilt\n" in said
+    assert "Traceback" not in said
     assert "; or pip install --force-reinstall pygraphviz" in said
     assert "missing  C                  PASSEXPLORER_CLANG is 'nowhere'" in said
     assert "ok       calling code" in said
