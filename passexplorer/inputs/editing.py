@@ -37,6 +37,14 @@ def compiled_afresh(program: Program) -> Program:
     return edited(program, program.source, program.language)
 
 
+def compiles_as_before(program: Program) -> bool:
+    """Whether its source still gives the same IR. A header may have changed, or be gone."""
+    try:
+        return compiled_afresh(program).ir == program.ir
+    except InputError:
+        return False
+
+
 def _in_language(command: Command, language: str) -> tuple[Command, list[str]]:
     """clang's command for another of its languages, and a note on what had to go."""
     if language == command.language:

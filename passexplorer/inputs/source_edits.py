@@ -63,11 +63,13 @@ def _end_of_statement(code: str, start: int) -> int:
 
 
 def restricting(code: str, line: int, parameter: str, keyword: str) -> Edit | None:
-    """For a pointer or a reference that the function on a line declares in the plain way."""
-    start = _start_of(code, line)
-    declared = re.compile(rf"[*&]\s*(?:const\s+)?(?={re.escape(parameter)}\s*[,)=])")
+    """For a pointer, a reference or an array of C's that the function on a line declares."""
+    start, name = _start_of(code, line), re.escape(parameter)
+    # C++ allows no qualifier between the brackets.
+    array = rf"|\b{name}\s*\[" * (keyword == "restrict")
+    declared = re.compile(rf"(?:[*&]\s*|\w\s+)(?={name}\s*[,)=]){array}")
     found = declared.search(code, start, code.find("{", start))
-    return found and Edit(found.end(), found.end(), f"{keyword} ")
+    return found and Edit(at := found.end(), at, keyword + " " * (code[at : at + 1] != "]"))
 
 
 def guards(code: str, line: int, language: str) -> Iterator[list[Guard]]:

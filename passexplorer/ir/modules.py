@@ -19,6 +19,8 @@ _FLOATING = re.compile(
     r"(?:float|double) )|(?:tail )?call(?= [^@\n]*@llvm\.(?:fmuladd|m..num)\.))",
     re.MULTILINE,
 )
+# What clang adds beside these flags. The vectoriser goes by them to find a minimum or a maximum.
+_FOR_FUNCTIONS = {"nnan": '"no-nans-fp-math"="true"', "nsz": '"no-signed-zeros-fp-math"="true"'}
 # In the metadata of a module that has a profile.
 ENTRY_COUNT = b'!"function_entry_count"'
 _UNROLL_BAN = '!"llvm.loop.unroll.disable"'
@@ -106,7 +108,9 @@ def without_noinline_on(printed: str, function: str) -> str:
 
 def with_fast_math(printed: str, flags: str) -> str:
     """A printed module whose floating-point arithmetic and comparisons have these flags."""
-    return _FLOATING.sub(rf"\g<0> {flags}", printed)
+    edited, count = _FLOATING.subn(rf"\g<0> {flags}", printed)
+    own = [name for flag, name in _FOR_FUNCTIONS.items() if {flag, "fast"} & {*flags.split()}]
+    return with_attributes(edited, own) if count and own else edited
 
 
 def forbids_unrolling(module: str) -> bool:

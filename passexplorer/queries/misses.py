@@ -121,7 +121,8 @@ class Misses:
         """Its own file and line, then those of the calls around it."""
         return [(f.file.path, f.line) for f in self._files.locations.frames_of(instruction.text)]
 
-    def _is_there(self, function: str) -> bool:
+    def is_there(self, function: str) -> bool:
+        """Whether the final code defines it."""
         state = self._final.definitions.get(function)
         return state is not None and state.kind == Kind.DEFINITION
 
@@ -172,7 +173,7 @@ class Misses:
 
     def found_in(self, functions: list[str]) -> list[Miss]:
         """In the order of the functions, and then of the lines."""
-        order = {name: at for at, name in enumerate(functions) if self._is_there(name)}
+        order = {name: at for at, name in enumerate(functions) if self.is_there(name)}
         refused = ((m, self.remarked(m).refused) for m in self._remarks if m.function in order)
         misses = [m for m, at in refused if at and (m.kind == "loop" or self._left(m, at))]
         misses += dict.fromkeys(check for name in order for check in self._checks(name))
@@ -180,7 +181,7 @@ class Misses:
 
     def score(self, miss: Miss, remarked: Remarked) -> tuple[float, ...]:
         """Every part is higher in a run that did what was missed."""
-        if not self._is_there(miss.function):
+        if not self.is_there(miss.function):
             return (-math.inf,)
         if miss.kind == "check":
             # Checks that are merged lose their line, so the function must have fewer too.

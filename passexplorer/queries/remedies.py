@@ -29,6 +29,7 @@ _FAST = f"{_REORDERS}; {_IS_FINITE}; and functions may be approximated"
 # From the least to the most: clang's flags, the same in IR, and what they assume.
 _FLOATING_POINT = (
     ("-fassociative-math -fno-signed-zeros", "reassoc nsz", f"{_REORDERS}, and {_ZEROS}"),
+    ("-ffinite-math-only", "nnan ninf", _IS_FINITE),
     (
         "-ffinite-math-only -fno-signed-zeros",
         "nnan ninf nsz",
@@ -69,6 +70,11 @@ class Change:
     ir: Callable[[str], str] | None = field(default=None, compare=False)
     settings: Callable[[Settings], Settings] | None = field(default=None, compare=False)
 
+    @property
+    def is_fast_math(self) -> bool:
+        """It stands for many changes, of which a few may do."""
+        return self.assumes == _FAST
+
 
 def made(
     changes: Collection[Change], program: Program, settings: Settings, *, will_be_run: bool = False
@@ -103,16 +109,18 @@ def _option(words: str, assumes: str, **options: object) -> Change:
 class Remedies:
     """Those that might help one run."""
 
-    def __init__(self, run: Recording, program: Program, settings: Settings) -> None:
+    def __init__(
+        self, run: Recording, program: Program, settings: Settings, *, may_compile: bool
+    ) -> None:
         self._program, self._settings = program, settings
         self._initial, self._files = ModuleState.initial(run), run.derived(SourceFiles)
         self._triple = modules.triple_of(run.history.preamble(1))
         build, self._kernel = origin_of(program).build, origin_of(program).kernel
         # Compiling again would lose what has been done to the IR, so there the IR is changed.
-        self._can_compile = bool(build and not build.is_edited)
+        self.can_compile = bool(may_compile and build and not build.is_edited)
         self._is_c = program.language in ("c", "c++", "objective-c")
         self._compiler = "clang" if self._is_c else build.command.compiler if build else ""
-        self._code = source_edits.code_of(program.source) if self._can_compile else ""
+        self._code = source_edits.code_of(program.source) if self.can_compile else ""
         has_restrict = program.language == "c" and not any(
             word in ("-ansi", "-std=c89", "-std=c90", "-std=gnu89")
             for word in (build.command.args if build else ())
@@ -125,10 +133,10 @@ class Remedies:
 
     def _floating_point(self) -> Iterator[Change]:
         for flags, in_ir, assumes in _FLOATING_POINT * (self._compiler != "rustc"):
-            if self._can_compile:
+            if self.can_compile:
                 yield Change(flags, assumes, args=tuple(flags.split()))
             else:
-                words = flags if self._is_c else f"{in_ir} on floating-point instructions"
+                words = flags if self._is_c else f"{in_ir} on floating point, as from {flags}"
                 yield Change(
                     words, assumes, ir=functools.partial(modules.with_fast_math, flags=in_ir)
                 )
@@ -142,7 +150,7 @@ class Remedies:
                 continue
             flag = f"{'-Ctarget-cpu' if self._compiler == 'rustc' else option}={cpu}"
             assumes = f"the code only runs on CPUs with {words}"
-            if self._can_compile and not self._settings.target.cpu:
+            if self.can_compile and not self._settings.target.cpu:
                 yield Change(flag, assumes, args=(flag,))
                 continue
 
@@ -181,14 +189,14 @@ class Remedies:
             "-fveclib=libmvec", "glibc's vector functions, off by up to 4 ULP, will do"
         )
         flags = [errno, *[library] * (miss.kind == "loop" and "linux" in self._triple)]
-        has_maths = self._can_compile and self._is_c
+        has_maths = self.can_compile and self._is_c
         maths = [[dataclasses.replace(each, args=(each.words,))] for each in flags if has_maths]
         if miss.kind == "loop":
             families = [[*self._floating_point()], [*self._cpus(miss.function)], *maths[::-1]]
             return [family for family in families if family]
         return maths if miss.kind == "load" else []
 
-    def _owners(self, miss: Miss, place: tuple[str, int]) -> list[str]:
+    def owners(self, miss: Miss, place: tuple[str, int]) -> list[str]:
         """The function in whose source it is, and the one that this was inlined into."""
         starts = ((self._files.definition_of(name), name) for name in self._initial.definitions)
         above = [(at.line, name) for at, name in starts if at and at.file.path == place[0]]
@@ -199,7 +207,7 @@ class Remedies:
 
     def _line_of(self, function: str) -> int:
         """Where it starts in the source that can be edited, or 0."""
-        start = self._files.definition_of(function) if self._can_compile else None
+        start = self._files.definition_of(function) if self.can_compile else None
         return start.line if start and self._files.locations.is_main(start.file.path) else 0
 
     def _restrictions(self, function: str, is_inner: bool) -> Iterator[Change]:
@@ -242,7 +250,7 @@ class Remedies:
 
     def edits(self, miss: Miss, place: tuple[str, int]) -> list[list[Change]]:
         """Those to one function, in sets, of each of which some part may be enough."""
-        owners = list(dict.fromkeys(self._owners(miss, place)))
+        owners = list(dict.fromkeys(self.owners(miss, place)))
         sets: list[list[Change]] = []
         if miss.kind in ("loop", "load"):
             sets += ([*self._restrictions(name, name != miss.function)] for name in owners)
@@ -255,16 +263,23 @@ class Remedies:
             sets.append([Change(words, "the index is in range", source=own)] * bool(own))
         return [own for own in sets if own]
 
+    def unlocking(self, refusal: Remark) -> list[Change]:
+        """For a call that was refused because the user's own function is noinline."""
+        callee = refusal.named.get("Callee", "")
+        if "noinline function attribute" not in refusal.message or not self._files.owned.get(
+            callee
+        ):
+            return []
+        words = f"remove {'#[inline(never)]' if self._compiler == 'rustc' else 'noinline'}"
+        unlocked = functools.partial(modules.without_noinline_on, function=callee)
+        assumes = "nothing needs it to be a call"
+        return [Change(f"{words} from {in_words(callee)}", assumes, callee, ir=unlocked)]
+
     def for_call(self, refusal: Remark, calls: int) -> list[Change]:
         """In the order in which to try them. Many `calls` share a few thresholds."""
-        callee, cost, limit = (
-            refusal.named.get(key, "") for key in ("Callee", "Cost", "Threshold")
-        )
-        if "noinline function attribute" in refusal.message and self._files.owned.get(callee):
-            words = f"remove {'#[inline(never)]' if self._compiler == 'rustc' else 'noinline'}"
-            unlocked = functools.partial(modules.without_noinline_on, function=callee)
-            assumes = "nothing needs it to be a call"
-            return [Change(f"{words} from {in_words(callee)}", assumes, callee, ir=unlocked)]
+        if unlocking := self.unlocking(refusal):
+            return unlocking
+        cost, limit = (refusal.named.get(key, "") for key in ("Cost", "Threshold"))
         if not (cost and limit and int(limit) > 0):
             return []
         now = self._settings.tuning.inliner_threshold or _USUAL_THRESHOLD

@@ -12,9 +12,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from passexplorer.analysis.source_files import SourceFiles
-from passexplorer.analysis.symbols import function_named
+from passexplorer.analysis.symbols import function_named, in_words
 from passexplorer.errors import Error, InputError
 from passexplorer.frames import frame
+from passexplorer.inputs import editing
+from passexplorer.inputs.program import origin_of
 from passexplorer.progress import TICK_SECONDS, progress, progress_shown_by
 from passexplorer.queries.measuring import cores, remarks_of, require_ir
 from passexplorer.queries.misses import (
@@ -35,6 +37,10 @@ from passexplorer.trace.trace import Trace, recording_of
 Changes = tuple[Change, ...]
 # Has another thread do some work.
 _Start = Callable[[Callable[[], object]], None]
+_IN_THE_IR = (
+    "So changes were made to the IR, and those that need the compiler, such as -fno-math-errno "
+    "and tests of bounds, were not tried."
+)
 
 
 class Finding(NamedTuple):
@@ -50,12 +56,13 @@ class Finding(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """`caveats` says what was not tried."""
+    """`caveats` says what was not tried. Those that no change helped have an empty `change`."""
 
     found: list[Finding]
     missed: int
     helped: int
     caveats: list[str]
+    unhelped: list[Finding]
 
 
 @dataclass
@@ -76,7 +83,7 @@ class _Trials:
     a miss needs its final code.
     """
 
-    def __init__(self, run: Recording) -> None:
+    def __init__(self, run: Recording, may_compile: bool) -> None:
         execution = replayer_of(run).run
         require_ir(execution.program)
         # Steps are numbered otherwise in a changed run, so none is skipped in any.
@@ -86,7 +93,8 @@ class _Trials:
         )
         if execution.settings.skip or not run.data.is_complete:
             run = recording_of(trace_of(*self._inputs))
-        self.misses, self.remedies = run.derived(Misses), Remedies(run, *self._inputs)
+        self.misses = run.derived(Misses)
+        self.remedies = Remedies(run, *self._inputs, may_compile=may_compile)
         self.owned = run.derived(SourceFiles).owned
         self.misses_in = functools.cache(self._misses_in)
         self._has_effect = functools.cache(lambda change: has_effect(change, self._inputs[0]))
@@ -99,10 +107,22 @@ class _Trials:
         self.count = 0
 
     def _misses_in(self, function: str | None) -> list[Miss]:
+        if function and not self.misses.is_there(function):
+            # It may have been inlined everywhere.
+            places = ((miss, self.misses.place_of(miss)) for miss in self.misses_in(None))
+            return [m for m, place in places if self.remedies.owners(m, place)[0] == function]
         names = [function] if function else [name for name, own in self.owned.items() if own]
         found = self.misses.found_in(names)
         self._plain.update({m: self.misses.score(m, self.misses.remarked(m)) for m in found})
         return found
+
+    def is_outdated(self, misses: list[Miss]) -> bool:
+        """Whether trials are still to be compiled, and would be of another program."""
+        if not self.remedies.can_compile:
+            return False
+        searched = {miss for miss, _ in self._findings.copy()}
+        is_done = all(miss.kind == "call" or miss in searched for miss in misses)
+        return not (is_done or editing.compiles_as_before(self._inputs[0]))
 
     def _has_any_effect(self, changes: list[Change]) -> bool:
         return any(map(self._has_effect, changes))
@@ -150,7 +170,7 @@ class _Trials:
                     trial.has_failed, trial.remarks = True, None
                     # An edit to the source is a guess, and one that does not compile was wrong.
                     if not (isinstance(problem, InputError) and any(c.source for c in changes)):
-                        self.failures[changes] = str(problem).partition("\n")[0]
+                        self.failures[changes] = str(problem)
                 self.count += 1
             return bool(self._verdict(trial, miss))
 
@@ -199,8 +219,12 @@ class _Trials:
         return self._findings[key]
 
     def _search(self, miss: Miss, calls: int, start: _Start) -> list[Finding]:
-        file, line = place = self.misses.place_of(miss)
+        place = self.misses.place_of(miss)
         options, edits = self.remedies.options(miss), self.remedies.edits(miss, place)
+        if miss.kind == "loop":
+            own_calls = (each for each in self.misses_in(miss.function) if each.kind == "call")
+            refusals = (self.misses.refusals_of(each)[-1] for each in own_calls)
+            edits += [[*dict.fromkeys(c for r in refusals for c in self.remedies.unlocking(r))]]
         if miss.kind == "call":
             options = [self.remedies.for_call(self.misses.refusals_of(miss)[-1], calls)]
         else:
@@ -210,27 +234,50 @@ class _Trials:
             for part in parts[1:]:
                 start(functools.partial(list, part))
         found = list(self._alone(miss, options, edits))
-        if not found and miss.kind != "call":
+        if miss.kind != "call" and all(own[0].is_fast_math for own in found):
             every = tuple(dict.fromkeys(each for own in edits for each in own))
-            found = list(self._together(miss, options, every))
-        return [
-            Finding(
-                missed=miss.words,
-                line=line or None,
-                change=" and ".join(each.words for each in own),
-                assumes="; ".join(each.assumes for each in own),
-                function=miss.function,
-                file=file or None,
-                changes=own,
-            )
-            for own in found
-        ]
+            found = list(dict.fromkeys([*self._together(miss, options, every), *found]))
+        return [self.finding(miss, own) for own in found]
+
+    def finding(self, miss: Miss, changes: Changes) -> Finding:
+        file, line = self.misses.place_of(miss)
+        return Finding(
+            missed=miss.words,
+            line=line or None,
+            change=" and ".join(each.words for each in changes),
+            assumes="; ".join(each.assumes for each in changes),
+            function=miss.function,
+            file=file or None,
+            changes=changes,
+        )
 
 
 def _in_order_of_trial(misses: list[Miss]) -> Iterator[Miss]:
     """In each function, those that take a recording come first, so that one compile serves all."""
     for _, own in itertools.groupby(misses, lambda miss: miss.function):
         yield from sorted(own, key=lambda miss: miss.kind not in ("load", "check"))
+
+
+def _trials_for(run: Recording, function: str | None) -> tuple[_Trials, list[Miss], list[str]]:
+    """With the misses to ask them about, and what the user should know of both."""
+    trials, caveats = run.derived(_Trials, True), []
+    function = function and function_named(function, trials.owned)
+    build = origin_of(replayer_of(run).run.route.program).build
+    if trials.is_outdated(trials.misses_in(function)):
+        trials = run.derived(_Trials, False)
+        caveats.append(
+            f"{run.data.program} no longer compiles to this run's IR: has a header changed? "
+            f"{_IN_THE_IR} Run it again to try them all."
+        )
+    elif build and build.is_edited:
+        caveats.append(f"This program's IR has been edited. {_IN_THE_IR}")
+    misses = trials.misses_in(function)
+    if function and not (misses or trials.misses.is_there(function)):
+        caveats.append(
+            f"{in_words(function)} is not in the final code, and nothing that was missed is "
+            "on its lines. Ask about a function that called it."
+        )
+    return trials, misses, caveats
 
 
 def findings_for(trace: Trace, function: str | None) -> Findings:
@@ -257,28 +304,27 @@ def findings_for(trace: Trace, function: str | None) -> Findings:
         ThreadPoolExecutor(cores()) as pool,
         progress("Trying changes", "run") as report,
     ):
-        trials = recording_of(trace).derived(_Trials)
-        misses = trials.misses_in(function and function_named(function, trials.owned))
-        calls, caveats = sum(miss.kind == "call" for miss in misses), []
+        trials, misses, caveats = _trials_for(recording_of(trace), function)
+        calls = sum(miss.kind == "call" for miss in misses)
         submitted = {miss: pool.submit(search, miss) for miss in _in_order_of_trial(misses)}
-        futures = [submitted[miss] for miss in misses]
         try:
-            while wait(futures, TICK_SECONDS).not_done:
+            while wait(submitted.values(), TICK_SECONDS).not_done:
                 report(trials.count)
         except KeyboardInterrupt:
             caveats.append("Interrupted: this has only what had been found.")
         finally:
-            done = [future for future in futures if future.done()]
+            done = [miss for miss in misses if submitted[miss].done()]
             stop.set()
             for executor in (pool, ahead):
                 executor.shutdown(wait=False, cancel_futures=True)
-    results = [future.result() for future in done]
+    results = [submitted[miss].result() for miss in done]
+    unhelped = [trials.finding(m, ()) for m, own in zip(done, results, strict=True) if not own]
     for changes, words in trials.failures.items():
         caveats.append(
             f"{' and '.join(each.words for each in changes)} could not be tried: {words}"
         )
     found = list({each[:-1]: each for own in results for each in own}.values())
-    return Findings(found, len(misses), sum(map(bool, results)), caveats)
+    return Findings(found, len(misses), sum(map(bool, results)), caveats, unhelped)
 
 
 def unblock(trace: Trace, function: str | None = None) -> pd.DataFrame:

@@ -75,6 +75,13 @@ def _not_the_compilers(run: Execution) -> Iterator[Hint]:
             + advice
             * (run.settings.target != Target() and compiler == "clang")
         )
+    own = origin_of(run.program).build
+    if run.route.is_hosted and own and own.is_edited and run.data.pipeline == own.pipeline:
+        yield Hint(
+            f"The IR has been edited, so this is not the code that {compiler} makes of the source.",
+            "Compile it again",
+            lambda program, settings: (editing.compiled_afresh(program), settings),
+        )
     if run.route.is_hosted and "pre-link" in build.pipeline and run.settings.codegen:
         yield Hint(
             "With link-time optimisation, the code is made when the program is linked, after more "

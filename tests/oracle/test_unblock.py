@@ -10,6 +10,10 @@ from oracles import CASES
 
 import passexplorer as px
 from passexplorer.engine import llvm
+from passexplorer.queries.remedies import made
+from passexplorer.queries.unblocking import findings_for
+from passexplorer.running.replayer import replayer_of
+from passexplorer.running.run import trace_of
 
 
 def changes(table, function=None, missed=""):
@@ -79,7 +83,9 @@ def test_ir_and_the_examples_need_no_compiler(monkeypatch):
     ir = px.from_source(px.load(CASES / "blocked.c").ir)
     monkeypatch.setenv("PASSEXPLORER_CLANG", "missing")
     table = px.unblock(px.run(ir))
-    assert changes(table, "sum") == ["reassoc nsz on floating-point instructions"]
+    assert changes(table, "sum") == [
+        "reassoc nsz on floating point, as from -fassociative-math -fno-signed-zeros"
+    ]
     assert "noalias on %n" in changes(table, "fill")
     assert changes(table, "gather") == ['px.Target(cpu="x86-64-v4")']
     assert "-fassociative-math -fno-signed-zeros" in changes(px.unblock(px.run(px.example("vec"))))
@@ -198,3 +204,76 @@ def test_a_trial_that_fails_says_which_pass_did():
     trace = px.run(px.example("vec"), ["default<O2>", fussy])
     with pytest.warns(UserWarning, match="-ffast-math.* could not be tried: .*fussy"):
         assert px.unblock(trace).empty
+
+
+@pytest.mark.parametrize("header", ["typedef int real;", None])
+def test_a_header_that_changes_after_the_run_gives_no_false_rows(tmp_path, header):
+    (tmp_path / "a.h").write_text("typedef float real;")
+    (tmp_path / "a.c").write_text("""#include "a.h"
+    real sum(real *a, int n) { real s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }""")
+    trace = px.run(tmp_path / "a.c")
+    (tmp_path / "a.h").write_text(header) if header else (tmp_path / "a.h").unlink()
+    with pytest.warns(UserWarning, match="a.c no longer compiles to this run's IR") as said:
+        assert changes(px.unblock(trace)) == ["-fassociative-math -fno-signed-zeros"]
+    assert len(said) == 1
+
+
+def run_of(source):
+    return px.run(px.from_source(source, "c"))
+
+
+def test_fast_math_is_cut_down_to_the_parts_that_are_needed():
+    trace = run_of("""double f(const double *a, int n) {
+      double s = 0; for (int i = 0; i < n; i++) s += __builtin_sqrt(a[i]); return s; }""")
+    mild = "-fassociative-math -fno-signed-zeros and -fno-math-errno"
+    assert changes(px.unblock(trace)) == [mild, "-ffast-math"]
+
+
+def test_a_call_that_blocks_a_loop_and_a_run_of_edited_ir():
+    trace = run_of("""__attribute__((noinline)) int twice(int x) { return 2 * x; }
+    void f(int *o, int n) { for (int i = 0; i < n; i++) o[i] = twice(o[i]); }""")
+    assert changes(px.unblock(trace), missed="loop") == ["remove noinline from twice"]
+    run = replayer_of(trace).run
+    tried = trace_of(*made(findings_for(trace, None).found[0].changes, run.program, run.settings))
+    assert "<4 x i32>" in tried.final.text("f")
+    assert any("not the code that clang makes of the source" in each for each in tried.hints)
+    with pytest.warns(UserWarning, match="IR has been edited.*were not tried"):
+        px.unblock(tried)
+
+
+def test_a_function_that_was_inlined_away():
+    trace = run_of("""static int one(void) { return 1; }
+    static void helper(int *o, const int *n) {
+      for (int i = 0; i < *n; i++) o[i] += i; }
+    float f(int *o, const int *n, float *a) { helper(o, n); float s = one();
+      for (int i = 0; i < 999; i++) s += a[i];
+      return s; }""")
+    table = px.unblock(trace, "helper")
+    assert (set(table.function), set(table.line)) == ({"f"}, {3})
+    assert "restrict on o of helper" in changes(table)
+    with pytest.warns(UserWarning, match="one is not in the final code"):
+        assert px.unblock(trace, "one").empty
+
+
+@pytest.mark.parametrize(
+    ("declared", "edited"),
+    [
+        ("int o[]", "int o[restrict]"),
+        ("ints o", "ints restrict o"),
+        ("int *const o", "int *const restrict o"),
+    ],
+)
+def test_restrict_goes_in_the_source_however_the_pointer_is_declared(declared, edited):
+    source = "typedef int *ints;\nvoid f(%s, int *n) { for (int i = 0; i < *n; i++) o[i] += i; }"
+    trace = run_of(source % declared)
+    first, run = findings_for(trace, None).found[0], replayer_of(trace).run
+    assert made(first.changes, run.program, run.settings)[0].source == source % edited
+
+
+def test_a_maximum_in_ir():
+    source = """float f(const float *a, int n) {
+      float m = a[0]; for (int i = 1; i < n; i++) m = a[i] > m ? a[i] : m; return m; }"""
+    assert changes(px.unblock(run_of(source))) == ["-ffinite-math-only -fno-signed-zeros"]
+    ir = px.from_source(px.from_source(source, "c").ir)
+    [change] = changes(px.unblock(px.run(ir, "default<O2>")))
+    assert change.startswith("nnan ninf nsz")

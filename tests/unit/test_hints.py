@@ -45,7 +45,9 @@ def test_the_cause_is_named_and_its_fix_works(name):
     assert trace.hints == [hint.text]
     assert all(word in hint.text for word in words), hint.text
     run = replayer_of(trace).run
-    assert trace_of(*hint.fix(run.program, run.settings)).hints == []
+    edited = "The IR has been edited, so this is not the code that clang makes of the source."
+    left = [edited] * (name in ("noinline O2", "nounroll O2"))
+    assert trace_of(*hint.fix(run.program, run.settings)).hints == left
 
 
 def test_two_obstacles_that_both_must_go():
