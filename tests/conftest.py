@@ -4,6 +4,7 @@ import signal
 import pytest
 
 os.environ["MPLBACKEND"] = "agg"
+os.environ.pop("TQDM_DISABLE", None)
 # A shell starts a background job with interrupts ignored, and the tests of them would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 pytest.register_assert_rewrite("oracles", "unusual_code")

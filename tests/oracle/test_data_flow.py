@@ -15,6 +15,7 @@ from oracles import case
 from real_code import many_loops
 
 import passexplorer as px
+from passexplorer.engine import pool
 
 
 def random_program(seed):
@@ -195,6 +196,9 @@ def test_a_students_own_exception_says_where_it_was(collatz):
 
 
 def test_solving_in_a_pass_needs_neither_pandas_nor_graphviz():
+    # A worker keeps what it imported for earlier jobs.
+    pool._stop_all()
+
     @px.function_pass
     def solving(function):
         found = px.dataflow(function, lambda _, value: value, max, initial=0, boundary=1)

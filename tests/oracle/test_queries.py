@@ -123,7 +123,7 @@ def test_compare_of_equal_runs_other_orders_and_a_skipped_step():
 def test_compare_pairs_steps_whose_functions_come_in_another_order():
     f, g = (f"define i32 @{n}(i32 %x) {{\n  %y = mul i32 %x, 2\n  ret i32 %y\n}}\n" for n in "fg")
     pipeline = "function(sroa,instcombine),globaldce,function(dce,gvn)"
-    steps = px.compare(px.run(f + g, pipeline), px.run(g + f, pipeline)).steps
+    steps = px.compare(*(px.run(px.from_source(ir), pipeline) for ir in (f + g, g + f))).steps
     assert list(steps["step_b"]) == list(range(9))
     assert list(steps["step_a"]) == [2, 3, 0, 1, 4, 7, 8, 5, 6]
     assert list(steps.query("effect != 'neither'")["effect"]) == ["both", "both"]
@@ -132,7 +132,7 @@ def test_compare_pairs_steps_whose_functions_come_in_another_order():
         ("sroa,dce", "dce,sroa"),
         ("sroa,globaldce,globalopt", "globaldce,globalopt,sroa"),
     ):
-        runs = px.run(f, one.split(",")), px.run(f, other.split(","))
+        runs = [px.run(px.from_source(f), each.split(",")) for each in (one, other)]
         assert len(px.compare(*runs).steps) == len(runs[0]) + 1
 
 
