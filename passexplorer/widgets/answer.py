@@ -1,31 +1,49 @@
 """A place for the answer to a question that may take a while."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import ipywidgets as w
 
 from passexplorer import markup
 from passexplorer.errors import Error
 from passexplorer.progress import progress_shown_by
+from passexplorer.queries.unblocking import Finding
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls
 from passexplorer.widgets.reruns import OvertakenError, Reruns, in_background
-from passexplorer.widgets.session import Session
+from passexplorer.widgets.session import Run, Session
 
-# Works a question out on a trace. It gives HTML, and what to do if that is still wanted by then.
-Question = Callable[[Trace], tuple[str, Callable[[], object] | None]]
 _STALE = "This is about an earlier run."
+# Says that a table goes on, where a browser hides its scroll bars. See controls.css.
+_SCROLL_CUE = '<div class="px-scroll-cue"></div><div class="px-scroll-end"></div>'
+
+
+class Reply(NamedTuple):
+    """What a question gives."""
+
+    html: str
+    # Done once, if the run is still shown by then.
+    act: Callable[[], object] | None = None
+    # What its *Try it* links are for, by number.
+    findings: Sequence[Finding] = ()
+    # A word on each of some passes, for the picker.
+    marks: Mapping[str, str] = {}
+
+
+Question = Callable[[Trace], Reply]
 
 
 class Answer(w.VBox):  # type: ignore[misc]
-    """One question at a time, answered off the main thread, and marked once its run is gone."""
+    """One question at a time, answered off the main thread, and dimmed while it does not hold."""
 
     def __init__(self, session: Session, name: str, *, can_be_stale: bool = True) -> None:
         self._can_be_stale = can_be_stale
         self._session, self._reruns = session, Reruns(session.lock)
         self._question: Question | None = None
-        self._about: Trace | None = None
+        self._reply: Reply | None = None
+        self._about: list[Run] = []
         # What the answer has changed the state to. The run of that is its own too.
         self._made: object = None
         self._is_working = False
@@ -39,6 +57,12 @@ class Answer(w.VBox):  # type: ignore[misc]
         super().__init__([self._line, self._body])
         session.watch(lambda: session.result.trace, self._follow)
 
+    @property
+    def live(self) -> Reply | None:
+        """The answer, if it holds of the run that is shown."""
+        is_live = any(run.is_same_as(self._session.shown) for run in self._about)
+        return self._reply if is_live else None
+
     def _show(self, words: str, *, is_working: bool) -> None:
         self._is_working = is_working
         self._words.value = html.escape(words)
@@ -47,17 +71,13 @@ class Answer(w.VBox):  # type: ignore[misc]
         controls.show(self._again, when=not is_working)
 
     def _rest(self) -> None:
-        is_stale = (
-            self._can_be_stale
-            and bool(self._body.value)
-            and self._about is not self._session.result.trace
-        )
+        is_stale = self._can_be_stale and self._reply is not None and self.live is None
         (self.add_class if is_stale else self.remove_class)("px-stale")
         self._show(_STALE * is_stale, is_working=False)
 
     def _follow(self, _: object) -> None:
-        if self._made == self._session.state.program_and_pipeline:
-            self._about, self._made = self._session.result.trace, None
+        if (run := self._session.shown) and self._made == run.state.program_and_pipeline:
+            self._about, self._made = [*self._about, run], None
         if not self._is_working:
             self._rest()
 
@@ -69,8 +89,9 @@ class Answer(w.VBox):  # type: ignore[misc]
         """A newer question overtakes an older. None clears the answer."""
         with (turn := self._reruns.next_turn()):
             self._question, self._body.value = question, ""
+            self._reply, self._about, self._made = None, [], None
             self._rest()
-            if question is None or (trace := self._session.result.trace) is None:
+            if question is None or (run := self._session.shown) is None:
                 return
             self._show("Working on it", is_working=True)
 
@@ -81,18 +102,19 @@ class Answer(w.VBox):  # type: ignore[misc]
         def work() -> None:
             try:
                 with progress_shown_by(show):
-                    answer, act = question(trace)
+                    reply = question(run.trace)
             except OvertakenError:
                 raise
             except Exception as problem:
                 words = str(problem) if isinstance(problem, Error) else repr(problem)
-                answer, act = markup.note(words), None
+                reply = Reply(markup.note(words))
             with turn:
-                self._about, self._body.value = trace, answer
+                self._reply, self._about = reply, [run]
+                self._body.value = reply.html + _SCROLL_CUE * ("<table" in reply.html)
                 self._rest()
-                if act and trace is self._session.result.trace:
+                if reply.act and self.live:
                     before = self._session.state.program_and_pipeline
-                    act()
+                    reply.act()
                     after = self._session.state.program_and_pipeline
                     self._made = None if after == before else after
 

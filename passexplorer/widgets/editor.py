@@ -1,6 +1,6 @@
 """A box for source code, with line numbers, colours, and the compiler's errors at their lines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import anywidget
@@ -18,6 +18,7 @@ class Editor(anywidget.AnyWidget):
 
     _shown: Any = traitlets.Dict().tag(sync=True)
     _mistakes: Any = traitlets.List().tag(sync=True)
+    _edited_lines: Any = traitlets.List().tag(sync=True)
 
     def __init__(self, edited: Callable[[str], None]) -> None:
         self._edited = edited
@@ -31,6 +32,10 @@ class Editor(anywidget.AnyWidget):
     def mark(self, mistakes: list[Mistake]) -> None:
         """Show these in place of those before."""
         self._mistakes = [*map(list, mistakes)]
+
+    def point_at(self, lines: Sequence[int]) -> None:
+        """Mark these lines as edited, and bring the first into view."""
+        self._edited_lines = [*lines]
 
     def _receive(self, _: object, message: EditorMessage, _buffers: object) -> None:
         if "tokens" not in message:

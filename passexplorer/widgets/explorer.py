@@ -111,7 +111,9 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         self._session = session
         self._viewer = viewer = SessionViewer(session)
         self._tabs = Tabs(session, viewer)
-        self._status = Status(session, self._tabs.picker.presets, self._tabs.reduce)
+        self._status = Status(
+            session, self._tabs.picker.presets, self._tabs.reduce, self._tabs.open_source
+        )
         frame = controls.Frame(
             undo=session.undo,
             redo=session.redo,

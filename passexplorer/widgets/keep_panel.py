@@ -14,7 +14,7 @@ from passexplorer.store.archive import EXTENSION
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.viewer.export import write_page
 from passexplorer.widgets import controls
-from passexplorer.widgets.answer import Answer
+from passexplorer.widgets.answer import Answer, Reply
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.viewer import SessionViewer
 
@@ -69,10 +69,10 @@ class KeepPanel(w.VBox):  # type: ignore[misc]
         return test.caveat
 
     def _write(self, box: Any, write: _Writer) -> None:
-        def work(trace: Trace) -> tuple[str, None]:
+        def work(trace: Trace) -> Reply:
             if (path := Path(box.value.strip()).expanduser()).exists():
                 raise InputError(f"{path} is there already, and was left. Type another name.")
             said = write(trace, path)
-            return html.escape(f"Wrote {path.absolute()}. {said or ''}"), None
+            return Reply(html.escape(f"Wrote {path.absolute()}. {said or ''}"))
 
         self._answer.ask(work)

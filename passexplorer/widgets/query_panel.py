@@ -1,21 +1,19 @@
 """The Explorer's Ask panel: its questions, and a place for an answer and for a comparison."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as w
 
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline.tuning import KNOBS
-from passexplorer.running.hint import Fix
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls, queries
-from passexplorer.widgets.answer import Answer, Question
+from passexplorer.widgets.answer import Answer, Question, Reply
 from passexplorer.widgets.catalogue import Catalogue
-from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.reruns import OvertakenError
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.trying import tried
 from passexplorer.widgets.viewer import SessionViewer
 
 
@@ -24,7 +22,6 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
 
     def __init__(self, session: Session, viewer: SessionViewer, catalogue: Catalogue) -> None:
         self._session, self._viewer, self._catalogue = session, viewer, catalogue
-        self._fixes: tuple[Trace | None, list[Fix]] = None, []
         self._sense = w.Dropdown(options={"has": True, "lacks": False}, layout={"width": "84px"})
         self._words = controls.styled(controls.entry(placeholder="some text, as in <4 x"), "sought")
         self._pin = w.ToggleButton(description="Pin this run", icon="thumb-tack")
@@ -68,8 +65,12 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
             lambda: session.can_replay,
             controls.needing_replay(cut, shrink, try_all, unblock, sweep),
         )
-        session.watch(lambda: session.result.trace, lambda _: catalogue.mark({}))
+        session.watch(lambda: session.result.trace, self._mark)
         session.watch(lambda: (session.state.pinned, session.result.trace), self._compare)
+
+    def _mark(self, _: object) -> None:
+        reply = self._answer.live
+        self._catalogue.mark(dict(reply.marks) if reply else {})
 
     def _pinning(self, is_on: bool) -> None:
         pinned = self._session.result.trace if is_on else None
@@ -81,27 +82,30 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         self._pin.value = pinned is not None
         self._pin.description = "Pin this run" if pinned is None else "Unpin"
         self._comparison.ask(
-            None if pinned is None else lambda trace: (queries.comparison(pinned, trace), None)
+            None if pinned is None else lambda trace: Reply(queries.comparison(pinned, trace))
         )
 
     def _sought(self) -> queries.Sought:
         return queries.Sought(self._words.value, self._sense.value, self._viewer.function)
 
-    def _find(self, trace: Trace) -> tuple[str, Callable[[], object] | None]:
+    def _find(self, trace: Trace) -> Reply:
         answer, step = queries.appearances(trace, self._sought())
-        return answer, None if step is None else lambda: self._viewer.reveal(step)
+        return Reply(answer, None if step is None else lambda: self._viewer.reveal(step))
 
-    def _cut_down(self, trace: Trace) -> tuple[str, Callable[[], object]]:
+    def _cut_down(self, trace: Trace) -> Reply:
         answer, passes = queries.fewest_passes(trace, self._sought())
-        return answer, lambda: self._session.change(
-            lambda state: state.with_every_step().with_arguments(pipeline=passes)
+        return Reply(
+            answer,
+            lambda: self._session.change(
+                lambda state: state.with_every_step().with_arguments(pipeline=passes)
+            ),
         )
 
     def reduce(self) -> None:
         """Cut the program down, and open the result. Cancel keeps the smallest so far."""
         session = self._session
 
-        def question(trace: Trace) -> tuple[str, Callable[[], object]]:
+        def question(trace: Trace) -> Reply:
             found: list[Program] = []
             try:
                 answer, program = queries.smallest_program(trace, self._sought(), found.append)
@@ -109,25 +113,27 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
                 for best in found[-1:]:
                     session.keep(best)
                 raise
-            return answer, lambda: session.change(lambda state: state.with_program(program))
+            return Reply(answer, lambda: session.change(lambda state: state.with_program(program)))
 
         self._answer.ask(question)
 
-    def _suggest(self, trace: Trace) -> tuple[str, Callable[[], object]]:
+    def _suggest(self, trace: Trace) -> Reply:
         answer, marks = queries.suggestions(trace)
-        return answer, lambda: self._catalogue.mark(marks)
+        return Reply(answer, lambda: self._catalogue.mark(marks), marks=marks)
 
-    def _sweep(self, trace: Trace) -> tuple[str, None]:
-        return queries.sweep(
-            trace, self._knob.value, self._values.value, self._viewer.function
-        ), None
+    def _sweep(self, trace: Trace) -> Reply:
+        return Reply(
+            queries.sweep(trace, self._knob.value, self._values.value, self._viewer.function)
+        )
 
-    def _unblock(self, trace: Trace) -> tuple[str, Callable[[], object]]:
-        answer, fixes = queries.remedies(trace, self._viewer.function)
-        return answer, lambda: setattr(self, "_fixes", (trace, fixes))
+    def _unblock(self, trace: Trace) -> Reply:
+        answer, findings = queries.remedies(trace, self._viewer.function)
+        return Reply(answer, findings=findings)
 
     def try_change(self, number: int) -> None:
         """Make one of the changes in the answer, if that is about the run that is shown."""
-        trace, fixes = self._fixes
-        if trace is self._session.result.trace:
-            self._session.run(functools.partial(with_fix, fixes[number]))
+        with self._session.lock:
+            reply, run = self._answer.live, self._session.shown
+            if reply and run and number < len(reply.findings):
+                # To that run's state: the present one may have an edit that does not compile.
+                self._session.run(lambda _: tried(reply.findings[number], run))

@@ -33,6 +33,32 @@ SlowChange = Callable[[State], State | Trace]
 
 
 @dataclass(frozen=True)
+class Run:
+    """A trace, and the state that it is the run of."""
+
+    trace: Trace
+    state: State
+
+    def is_same_as(self, other: "Run | None") -> bool:
+        """Whether what holds of one holds of the other, down to the numbers of the steps.
+
+        The same inputs need not give that: a header, a plugin or a Python pass may have changed.
+        """
+        if other is None or other.trace is self.trace:
+            return other is not None
+        return self.state.inputs == other.state.inputs and self.outline == other.outline
+
+    @functools.cached_property
+    def outline(self) -> object:
+        """The IR that went in, and what each step made of it."""
+        run = recording_of(self.trace)
+        steps = run.data.steps[["name", "function", "changed", "instructions_after"]].tolist()
+        strings = run.data.strings
+        ir = replayer_of(self.trace).program().ir if run.can_replay else None
+        return ir, [(strings[name], strings[function], *rest) for name, function, *rest in steps]
+
+
+@dataclass(frozen=True)
 class Result:
     """What has come of the state so far."""
 
@@ -65,7 +91,8 @@ class Session:
         self.programs: dict[Subject, None] = {state.program: None}
         # Traces that were given, each with its state's inputs. They may not be ours to make again.
         self._given: list[tuple[tuple[object, ...], Trace]] = []
-        self._shown: object = None  # the inputs of the trace in the result
+        # The trace in the result. The state may have gone on since.
+        self.shown: Run | None = None
         self._reruns = Reruns()
         self.lock = self._reruns.lock
         self._watchers: list[Callable[[], None]] = []
@@ -95,6 +122,8 @@ class Session:
 
     def _push(self, state: State) -> None:
         if state != self.state:
+            if state.tried is self.state.tried:
+                state = state.replace(tried=None)
             self.earlier.append(self.state)
             self.later.clear()
             self.state = state
@@ -103,7 +132,8 @@ class Session:
     def _follow(self, before: State) -> None:
         if self.state.inputs == before.inputs:
             self._update()
-        elif self.state.inputs == self._shown and (trace := self.result.trace) is not None:
+        elif self.shown and self.state.inputs == self.shown.state.inputs:
+            trace = self.shown.trace
             self._finish(self._reruns.next_turn(), trace, _failure_of(trace))
         else:
             self.run()
@@ -211,11 +241,13 @@ class Session:
         trace, error = None, None
         try:
             if first:
-                made = first(self.state)
+                made = first(before := self.state)
                 with turn:
                     made = self._take(made) if isinstance(made, Trace) else made
                     now = self.state
-                    self._push(made.replace(selection=now.selection, pinned=now.pinned))
+                    is_tried = made.tried is not None and made.tried is not before.tried
+                    selection = made.selection if is_tried else now.selection
+                    self._push(made.replace(selection=selection, pinned=now.pinned))
                     self._update()
             state = self.state
             for inputs, given in reversed(self._given):
@@ -231,7 +263,17 @@ class Session:
             )
         except Error as problem:
             error, trace = problem, problem.trace if isinstance(problem, RunError) else None
+        if trace is not None:
+            self._find_selection(turn, trace)
         self._finish(turn, trace, error)
+
+    def _find_selection(self, turn: Turn, trace: Trace) -> None:
+        wanted = self.state.selection
+        if wanted.find:
+            found = wanted.find(recording_of(trace))
+            with turn:
+                if self.state.selection is wanted:
+                    self.select(found)
 
     def _fallback(self) -> str:
         return "What is shown is the run before." * (self.result.trace is not None)
@@ -250,7 +292,7 @@ class Session:
             settings = self.state.settings.replace(skip=frozenset(run.data.switched_off))
             missing = absent_from(trace, wanted)
             self.state = self.state.replace(settings=settings, off=(*off, *missing))
-            self._shown = self.state.inputs
+            self.shown = Run(trace, self.state)
             notes, words = lost(missing), f"On {run.data.program}: {run.summary}"
             if not run.can_replay:
                 hints = tuple(map(Hint, run.quick_hints()))

@@ -1,8 +1,9 @@
 """The panel in which the user opens a program, edits its source, and saves an edit."""
 
 import html
+import shlex
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import ipywidgets as w
@@ -44,6 +45,20 @@ def _labels(programs: list[Subject]) -> list[str]:
     return labels
 
 
+def _args_of(chosen: Subject) -> tuple[str, ...] | None:
+    original = original_of(chosen)
+    build = None if isinstance(original, Recorded) else origin_of(original).build
+    return build.command.args if build else None
+
+
+def _added_args(chosen: Subject, programs: Iterable[Subject]) -> tuple[str, ...]:
+    """What its command has after that of the first program of its name."""
+    name = original_of(chosen).name
+    first = next((each for each in programs if original_of(each).name == name), chosen)
+    old, new = _args_of(first), _args_of(chosen)
+    return new[len(old) :] if old is not None and new and new[: len(old)] == old else ()
+
+
 class SourcePanel(w.VBox):  # type: ignore[misc]
     """`pasted` is given a command to record."""
 
@@ -74,6 +89,10 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         session.watch(lambda: (session.state.program, len(session.programs)), self._list)
         session.watch(lambda: session.state.program, self._show)
         session.watch(lambda: session.result.error, self._mark)
+        session.watch(
+            lambda: session.state.tried,
+            lambda tried: self._editor.point_at(tried.lines if tried else ()),
+        )
 
     def _list(self, _: object) -> None:
         programs = list(self._session.programs)
@@ -89,6 +108,8 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         self._language.disabled = is_locked
         self._editor.show(None if is_locked else chosen.source, chosen.language)
         self._about.value = _READ_ONLY if is_locked else _HOW
+        if added := _added_args(chosen, self._session.programs):
+            self._about.value += html.escape(f" Compiled with {shlex.join(added)} added.")
         if isinstance(chosen, Edit):
             self._path.value = saving.path_for(chosen.original, chosen.language)
         controls.show(self._path, self._save, when=isinstance(chosen, Edit))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.running.hint import Fix
 from passexplorer.running.hosting import route_for
 from passexplorer.running.replayer import replayer_of
-from passexplorer.store.recording import CANNOT_REPLAY
+from passexplorer.store.recording import CANNOT_REPLAY, Recording
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.widgets.pass_list import PassList
 from passexplorer.widgets.switching import switched_off
@@ -77,6 +78,16 @@ class Selection:
 
     step: StepFinder | None = None
     function: str | None = None
+    # For a step that no run has had yet: gives the selection in a new one. It may take a replay.
+    find: "Callable[[Recording], Selection] | None" = None
+
+
+@dataclass(frozen=True)
+class Tried:
+    """What *Try it* changed, in words, and the lines of the source that it edited."""
+
+    words: str
+    lines: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -92,6 +103,8 @@ class State:
     off: tuple[StepFinder, ...] = ()
     selection: Selection = dataclasses.field(default_factory=Selection)
     pinned: Trace | None = None
+    # Only in the state that *Try it* made, and not in those that follow from that.
+    tried: Tried | None = None
 
     @property
     def inputs(self) -> tuple[object, ...]:

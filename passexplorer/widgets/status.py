@@ -18,8 +18,14 @@ from passexplorer.widgets.state import State, original_of
 class Status:
     """Its `parts` are a line, which ends with the presets, and messages that come and go."""
 
-    def __init__(self, session: Session, presets: Any, reduce: Callable[[], None]) -> None:
-        self._session, self._reduce = session, reduce
+    def __init__(
+        self,
+        session: Session,
+        presets: Any,
+        reduce: Callable[[], None],
+        open_source: Callable[[], None],
+    ) -> None:
+        self._session, self._reduce, self._open_source = session, reduce, open_source
         self._dismissed: set[str] = set()
         self._is_unfolded = False
         self._undo = controls.button("Undo", "Take the last change back (Ctrl+Z)", session.undo)
@@ -42,6 +48,7 @@ class Status:
                 session.result.hints,
                 session.result.is_outdated,
                 session.state.off,
+                session.state.tried,
             ),
             self._say,
         )
@@ -88,6 +95,11 @@ class Status:
         if isinstance(error, RunError) and error.trace is not None and session.result.program:
             cut = "Reduce it", "Find the smallest IR that fails in this way", self._reduce
             rows.append(self._note("The steps that finished are below. Keep can save them.", cut))
+        if tried := session.state.tried:
+            edit = [("Show the edit", "Open Source at that line", self._open_source)]
+            rows.append(
+                controls.styled(self._note(tried.words, *edit * bool(tried.lines)), "tried")
+            )
         if session.result.is_outdated:
             reload = (
                 "Read it again",

@@ -88,6 +88,10 @@ class Tabs:
         self._open("Ask", is_open=True)
         self.queries.reduce()
 
+    def open_source(self) -> None:
+        """Open the Source panel."""
+        self._open("Source", is_open=True)
+
     def _open(self, name: str, is_open: bool) -> None:
         for own, button in self._buttons.items():
             button.value = is_open and own == name

@@ -60,6 +60,14 @@ def test_answers_have_links_are_marked_when_stale_and_outlast_a_comparison(page,
     link = page.locator(".px-comparison .px-link").first
     link.click()
     viewer.at(link.text_content())
+    press(page, "Undo")
+    expect(page.locator(".px-comparison")).to_contain_text("the same all the way")
+    expect(page.locator(".px-stale")).to_have_count(0)
+    for step in (steps[0], steps[-1]):
+        answer.get_by_role("button", name=str(step), exact=True).last.click()
+        viewer.at(step)
+    press(page, "Redo")
+    expect(page.locator(".px-comparison")).to_contain_text("first differs at")
     press(page, "Ask again")
     expect(page.locator(".px-stale")).to_have_count(0)
     press(page, "Fewest passes")

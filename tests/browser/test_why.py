@@ -127,6 +127,36 @@ def test_a_change_can_be_tried_and_its_cycles_seen(notebook, page):
     expect(page.locator(".px-comparison")).to_contain_text("the same all the way")
 
 
+def test_changes_are_tried_in_turn_and_each_shows_what_it_did(notebook, page):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    notebook(f"px.Explorer('{CASES}/blocked.c')")
+    viewer, answer, note = Viewer(page), page.locator(".px-answer"), page.locator(".px-tried")
+    press(page, "Ask")
+    press(page, "Try changes")
+    cue = answer.locator(".px-scroll-cue")
+    expect(cue).to_be_in_viewport()
+    expect(answer.locator(".px-scroll-end")).not_to_be_in_viewport()
+    unhelped = answer.locator("tr", has_text="hopeless").first
+    expect(unhelped).to_contain_text("No change that was tried worked")
+    answer.locator(".widget-html-content").evaluate("(box) => box.scrollTo(0, box.scrollHeight)")
+    assert abs(cue.bounding_box()["y"] - answer.locator(".px-scroll-end").bounding_box()["y"]) < 1
+
+    answer.locator("tr", has_text="remove noinline").first.get_by_text("Try it").click()
+    expect_one(note, "The source is unchanged. Undo takes it back.")
+    expect(viewer.title).to_have_text(re.compile("^inline on .*two"))
+    press(page, "Undo")
+    expect(note).to_have_count(0)
+    expect(page.locator(".px-stale")).to_have_count(0)
+
+    row = answer.locator("tr", has_text=re.compile("fill.*not vectorised.*restrict on n")).first
+    row.get_by_text("Try it").click()
+    expect_one(note, "an edit to line 12 of the source")
+    expect(viewer.title).to_have_text("loop-vectorize on fill")
+    press(page, "Show the edit")
+    # Only the lines in view are drawn.
+    expect_one(page.locator(".px-typed .px-edited-line"), "restrict n")
+
+
 def test_code_stays_in_one_column_whatever_its_line_numbers(notebook, page):
     source = "int f(int x) {" + "\n" * 1200 + "return x & 15; }"
     notebook(f"px.Explorer(px.from_source({source!r}, 'c'), 'mem2reg')")

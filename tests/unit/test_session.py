@@ -1,6 +1,6 @@
 """The Explorer's one state, worked through the controls as a browser's messages would."""
 
-import functools
+import html
 import queue
 import random
 import re
@@ -12,7 +12,6 @@ from oracles import CASES, steps_named
 import passexplorer as px
 from passexplorer.inputs.diagnostics import mistakes_in
 from passexplorer.widgets import queries
-from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.numbers import whole_numbers
 from passexplorer.widgets.pass_list import Item, PassList
 
@@ -40,7 +39,7 @@ class User:
         return self.wait()
 
     def press(self, name):
-        parts = [self.explorer, self.source, self.picker.panel]
+        parts = [self.explorer, self.source, self.picker.panel, self.explorer._tabs.queries]
         for part in parts:
             parts += getattr(part, "children", ())
         next(p for p in parts if hasattr(p, "click") and p.description == name).click()
@@ -49,6 +48,30 @@ class User:
     def edit(self, text):
         self.source._editor._receive(None, {"text": text}, None)
         return self.wait()
+
+    def ask(self, name):
+        """Gives the answer's HTML."""
+        body, answers = self.answer._body, queue.Queue()
+        body.observe(lambda change: change.new and answers.put(change.new), "value")
+        self.press(name)
+        answer = answers.get(timeout=120)
+        self.wait()
+        return answer
+
+    def try_it(self, *words):
+        """Presses the link in the first row that has these words."""
+        rows = self.answer._body.value.split("<tr>")
+        row = next(row for row in rows if all(word in row for word in words))
+        self.explorer._tabs.queries.try_change(int(re.search(r'data-change="(\d+)', row)[1]))
+        return self.wait()
+
+    @property
+    def answer(self):
+        return self.explorer._tabs.queries._answer
+
+    @property
+    def is_stale(self):
+        return "px-stale" in self.answer._dom_classes
 
     @property
     def messages(self):
@@ -201,9 +224,9 @@ def test_a_change_that_is_tried_is_an_edit_and_not_a_change_on_disk(tmp_path, fl
     (path := tmp_path / "two.c").write_text(text)
     user = User(path)
     for function in ("sum", "fill") if flags_first else ("fill", "sum"):
-        fix = queries.remedies(user.explorer.trace, function)[1][0]
-        user.session.run(functools.partial(with_fix, fix))
-        user.wait()
+        user.explorer.function = function
+        user.ask("Try changes")
+        user.try_it("Try it")
         assert "on disk" not in user.messages
     final = user.explorer.trace.final
     assert "<4 x i32>" in final.text("fill")
@@ -211,6 +234,100 @@ def test_a_change_that_is_tried_is_an_edit_and_not_a_change_on_disk(tmp_path, fl
     assert path.read_text() == text
     user.press("Save")
     assert "restrict" in path.read_text()
+
+
+@pytest.fixture
+def blocked(tmp_path):
+    (tmp_path / "k.h").write_text(
+        "__attribute__((noinline)) static int twice(int x) { return 2 * x + 1; }\n"
+        "static inline void clear(int *a, int *n) { for (int i = 0; i < *n; i++) a[i] = i; }\n"
+    )
+    (path := tmp_path / "k.c").write_text(
+        '#include "k.h"\n'
+        "float sum(float *a, int n) { float s = 0; while (n--) s += a[n]; return s; }\n"
+        "void fill(int *a, const int *n) { for (int i = 0; i < *n; i++) a[i] = i; }\n"
+        "int call(int x) { return twice(x); }\n"
+        "void wipe(int *a, int *n) { clear(a, n); }\n"
+        "void tell(int); void hopeless(int n) { while (n--) tell(n); }\n"
+    )
+    return path
+
+
+def test_one_search_serves_every_change_and_each_says_and_shows_what_it_did(blocked):
+    user = User(blocked)
+    answer = user.ask("Try changes")
+    assert "wipe, line 2 of k.h: " in answer
+    assert "fill, line 3: " in answer
+    assert "The other one is listed last." in answer
+    assert re.search("hopeless, line 6: [^>]*><td[^>]*>No change", answer)
+    for function, missed, name, words in [
+        ("fill", "loop", "loop-vectorize", "(an edit to line 3 of the source). Undo takes it back"),
+        ("fill", "load", "licm", "(an edit to line 3 of the source)"),
+        ("sum", "loop", "loop-vectorize", "-fno-signed-zeros (added to the compiler's command)"),
+        ("call", "call", "inline", "(made to the IR, not to the source). The source is unchanged"),
+    ]:
+        explorer = user.try_it(f">{function}, line", f": {missed} ")
+        step = explorer.trace[explorer.step]
+        assert (explorer.function, step.name, step.changed) == (function, name, True)
+        assert words in html.unescape(user.messages)
+        assert user.source._editor._edited_lines == [3] * (function == "fill")
+        assert ("-fno-signed-zeros added" in user.source._about.value) == (function == "sum")
+        assert user.is_stale
+        assert user.press("Undo").function is None
+        assert not user.is_stale
+        assert "Undo takes" not in user.messages
+    user.press("Redo")
+    assert "Undo takes" in user.messages
+    user.press("O3")
+    assert "Undo takes" not in user.messages
+
+
+def test_a_load_that_is_now_hoisted_before_inlining_is_shown_in_the_callee(blocked):
+    user = User(blocked)
+    user.explorer.function = "wipe"
+    user.ask("Try changes")
+    explorer = user.try_it("load not hoisted", "of clear")
+    assert (explorer.function, explorer.trace[explorer.step].name) == ("clear", "licm")
+
+
+def test_a_change_is_made_to_the_run_that_is_shown_and_not_to_a_broken_edit(blocked):
+    user = User(blocked)
+    user.explorer.function = "fill"
+    user.ask("Try changes")
+    assert user.edit("int broken(").error
+    assert "<4 x i32>" in user.try_it("loop not").trace.final.text("fill")
+
+
+def test_an_answer_holds_again_when_its_inputs_come_back():
+    user = User(px.example("licm"), "mem2reg")
+    catalogue = user.picker.catalogue
+    user.ask("Try every pass")
+    marks = dict(catalogue._marks)
+    user.press("O1")
+    assert (user.is_stale, catalogue._marks) == (True, {})
+    user.explorer.pipeline = "mem2reg"
+    assert marks
+    assert (user.is_stale, catalogue._marks) == (False, marks)
+
+    user.press("O1")
+    user.type(user.explorer._tabs.queries._words, "phi")
+    user.ask("Fewest passes")
+    for name, is_stale in [("Undo", False), ("Undo", True), ("Redo", False), ("Redo", False)]:
+        user.press(name)
+        assert user.is_stale == is_stale
+
+
+def test_an_answer_about_an_edit_holds_until_a_header_changes(blocked):
+    user = User(blocked, "mem2reg")
+    user.edit(blocked.read_text() + "int more;")
+    user.type(user.explorer._tabs.queries._words, "phi")
+    user.ask("Find the step")
+    user.press("Run")
+    assert not user.is_stale
+    header = blocked.with_name("k.h")
+    header.write_text(header.read_text() + "int first(int x) { return x; }")
+    user.press("Run")
+    assert user.is_stale
 
 
 def test_text_is_found_as_the_viewer_shows_it():

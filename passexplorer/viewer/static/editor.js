@@ -63,6 +63,10 @@ class SourceEditor {
     this.tokens = new Map();
     /** @type {[number, string][]} */
     this.mistakes = [];
+    /** @type {number[]} The lines that were edited for the user. */
+    this.edited = [];
+    /** A line to bring into view, once the box has a size. */
+    this.wanted = 0;
     /** The text that the kernel has. */
     this.known = "";
     this.timer = 0;
@@ -93,6 +97,7 @@ class SourceEditor {
     const lines = this.area.value.split("\n");
     // An error's line number no longer holds.
     if (lines.length !== this.lines.length && this.area.value !== this.known) this.mistakes = [];
+    if (this.area.value !== this.known) this.edited = [];
     this.lines = lines;
     this.draw();
     clearTimeout(this.timer);
@@ -111,12 +116,25 @@ class SourceEditor {
   /** @param {[number, string][]} mistakes */
   mark(mistakes) {
     this.mistakes = mistakes;
+    this.wanted = mistakes[0]?.[0] ?? this.wanted;
+    this.draw();
+  }
+
+  /** @param {number[]} lines */
+  pointAt(lines) {
+    this.edited = lines;
+    this.wanted = lines[0] ?? 0;
+    this.draw();
+  }
+
+  scrollToWanted() {
     const { area } = this;
-    const top = ((mistakes[0]?.[0] ?? 0) - 1) * EDITOR_LINE;
+    if (!this.wanted || !area.clientHeight) return;
+    const top = (this.wanted - 1) * EDITOR_LINE;
     const isInView =
       top >= area.scrollTop && top < area.scrollTop + area.clientHeight - EDITOR_LINE;
-    if (mistakes.length && !isInView) area.scrollTop = top - area.clientHeight / 3;
-    this.draw();
+    if (!isInView) area.scrollTop = top - area.clientHeight / 3;
+    this.wanted = 0;
   }
 
   /** @param {KeyboardEvent} event */
@@ -133,12 +151,16 @@ class SourceEditor {
   }
 
   draw() {
+    this.scrollToWanted();
     const { scrollTop, scrollLeft, clientHeight } = this.area;
     const first = Math.floor(scrollTop / EDITOR_LINE);
     const shown = this.lines.slice(first, first + Math.ceil(clientHeight / EDITOR_LINE) + 1);
     const wordsAt = (/** @type {number} */ index) =>
       this.mistakes.flatMap(([line, words]) => (line === first + index + 1 ? [words] : []));
-    const look = (/** @type {number} */ index) => (wordsAt(index).length ? "mistaken" : "");
+    const look = (/** @type {number} */ index) => {
+      if (wordsAt(index).length) return "mistaken";
+      return this.edited.includes(first + index + 1) ? "edited-line" : "";
+    };
     this.numbers.replaceChildren(...shown.map((_, n) => el("div", look(n), `${first + n + 1}`)));
     this.sheet.replaceChildren(
       ...shown.map((text, index) => {
@@ -160,7 +182,9 @@ function render({ model, el: place }) {
   model.on("msg:custom", (reply) => editor.colour(reply));
   model.on("change:_shown", () => editor.show(model.get("_shown")));
   model.on("change:_mistakes", () => editor.mark(model.get("_mistakes")));
+  model.on("change:_edited_lines", () => editor.pointAt(model.get("_edited_lines")));
   editor.show(model.get("_shown"));
+  editor.pointAt(model.get("_edited_lines"));
   editor.mark(model.get("_mistakes"));
 }
 
