@@ -31,6 +31,9 @@ _TERMINATOR = re.compile(
     r"\n(?:  (?:br|ret|resume|unreachable|indirectbr|\w+ret|.* = catchswitch)\b.*|  \].*"
     r"| +to label .*)\Z"
 )
+_DISCARDABLE = re.compile(r"define (?:internal|private|linkonce(?:_odr)?|available_externally) ")
+# rustc writes a source name above each function and each call.
+_ANNOTATION = re.compile(r"\n; (?!ModuleID = |Function Attrs: ).*")
 _ATTRIBUTES = "; Function Attrs: "
 
 
@@ -80,6 +83,16 @@ def module_id_of(text: str) -> str:
 def is_emptied(function: str) -> bool:
     """Whether it has only `unreachable`, as a dead one has until it is deleted."""
     return function.endswith("{\n  unreachable\n}")
+
+
+def is_discardable(first_line: str) -> bool:
+    """Whether a function's linkage lets it be deleted once nothing uses it."""
+    return bool(_DISCARDABLE.match(first_line))
+
+
+def contents_of_output(module: str) -> Contents:
+    """Those of a module that a compiler wrote as its result."""
+    return contents_of(_ANNOTATION.sub("", f"\n{module}"))
 
 
 def is_difference(text: str) -> bool:

@@ -1,7 +1,7 @@
 """The module, as far as a log has shown it, and the deltas that each dump makes."""
 
 import string
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from passexplorer._matching import Definitions, Function
@@ -184,11 +184,37 @@ class Module:
             if own.is_in_filter and own.kind == Kind.DEFINITION and name not in names:
                 self._write(name, own, slot, Kind.GONE)
 
+    def discardable(self, *, is_filtered: bool) -> list[str]:
+        """The functions that the inliner may delete, but for those that a filter keeps out."""
+        return [
+            name
+            for name, own in self.globals.items()
+            if own.function
+            and own.kind == Kind.DEFINITION
+            and (own.is_in_filter or not is_filtered)
+            and dumps.is_discardable(own.function.first_line)
+        ]
+
+    def unused(self, functions: Collection[str]) -> list[str]:
+        """Those of these that no other global mentioned when it was last printed."""
+        used: set[str] = set()
+        for name, own in self.globals.items() if functions else ():
+            used |= dumps.globals_in(own.text) - {name}
+            # A function's text is dropped when a loop is put back into it.
+            for blocks in own.loop[0] if own.loop else ():
+                used |= dumps.globals_in("".join(blocks))
+        return [name for name in functions if name not in used]
+
+    def delete(self, functions: Iterable[str], slot: int) -> None:
+        """Take them out."""
+        for name in functions:
+            self._write(name, own := self.globals[name], slot, Kind.GONE)
+            own.text, own.line = "", None
+            self._dead.pop(name, None)
+
     def delete_dead(self, remaining: Collection[str], slot: int) -> None:
         """No pass deletes what the inliner has emptied: that happens after the last SCC."""
-        for name in [each for each in self._dead if each not in remaining]:
-            self._write(name, own := self._dead.pop(name), slot, Kind.GONE)
-            own.text, own.line = "", None
+        self.delete([each for each in self._dead if each not in remaining], slot)
 
     def read_module(
         self, contents: Contents, unit: Collection[str], blame: Blame, *, unseen: Collection[Kind]

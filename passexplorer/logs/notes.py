@@ -14,6 +14,7 @@ class Gaps:
 
     compilations: list[str] = field(default_factory=lambda: [""])  # each one's module
     first_seen: list[str] = field(default_factory=list)
+    maybe_deleted: list[str] = field(default_factory=list)
     has_parts: bool = False  # dumps of IR that are not whole modules
     has_loops: bool = False  # changed ones, without their functions
     is_filtered: bool = False
@@ -30,6 +31,7 @@ def notes_on(gaps: Gaps) -> tuple[str, ...]:
     """A sentence or two for each."""
     names = [name for name in gaps.compilations if name]
     first_seen = some(readable(*dict.fromkeys(gaps.first_seen))) if gaps.first_seen else ""
+    doubted = some(readable(*dict.fromkeys(gaps.maybe_deleted))) if gaps.maybe_deleted else ""
     notes = {
         "This was read from a log, which has no times, remarks or analyses. Blocks and "
         "instructions are followed by matching their text, so a history may mistake one for "
@@ -40,6 +42,8 @@ def notes_on(gaps: Gaps) -> tuple[str, ...]:
         "job.": len(gaps.compilations) > 1,
         f"The log first shows {first_seen} after a pass. The earlier form is unknown, so that "
         "step shows no change. -print-before-all gives it.": first_seen,
+        f"The log does not tell whether the inliner deleted {doubted}, so the trace keeps what was "
+        "last shown. px.record tells, and so does an unfiltered -print-after-all.": doubted,
         "Only a dump of the whole module has variables, metadata and attribute groups. In between "
         "they are as last seen, and no step is marked for changing them. -print-module-scope "
         "gives them.": gaps.has_parts,

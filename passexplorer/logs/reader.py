@@ -5,6 +5,7 @@ from passexplorer.ir import dumps
 from passexplorer.ir.dumps import Contents
 from passexplorer.logs import crashes, pass_names
 from passexplorer.logs.banners import UNNAMED_LOOP, Banner, Event, Unit, is_structure
+from passexplorer.logs.deletions import Deletions
 from passexplorer.logs.module import Module
 from passexplorer.logs.notes import MOST_OTHER_TEXT, Gaps
 from passexplorer.logs.stream import Dump
@@ -31,7 +32,7 @@ class Reader:
         # The last slot before code generation, and the last whole module up to there.
         self.optimised, self.module_text = INPUT, ""
         self._module = Module(self.tables, first_seen=self.gaps.first_seen)
-        self._units = Units()
+        self._units, self._deletions = Units(), Deletions()
         self._text, self._contents = "", _NOTHING
         self._begun: list[Step] = []
         self._has_afters = self._has_new_manager = self._is_in_back_end = False
@@ -67,6 +68,9 @@ class Reader:
         if self._starts_again(banner, contents):
             self._start_compilation()
             is_repeat = False
+        if missed := self._deletions.follow(banner, contents, 2 * len(self.steps)):
+            names, slot = missed
+            self._module.delete(filter(names.__contains__, self._discardable()), slot)
         if unit := self._units.of(banner, contents, self._module):
             self._read_banner(banner, unit, contents, is_repeat=is_repeat, is_last=is_last)
         elif banner.event is Event.AFTER and self._begun:
@@ -78,6 +82,37 @@ class Reader:
             self._read_damaged(banner, dump, contents)
         elif is_last and text.rpartition("\n")[2].startswith(("*", ";", "# *")):
             self.failure = self.failure or _CUT
+
+    def _discardable(self) -> list[str]:
+        return self._module.discardable(is_filtered=self.gaps.is_filtered)
+
+    def _note_doubted_functions(self) -> None:
+        if self._deletions.is_in_doubt:
+            self.gaps.maybe_deleted += self._module.unused(self._discardable())
+
+    def _read_result(self, text: str) -> None:
+        """The optimised module has what no dump showed. It is down to no step."""
+        contents, module, slot = (
+            dumps.contents_of_output(text),
+            self._module,
+            self.optimised + 1 & ~1,
+        )
+        if contents.module_id is None or contents.is_cut or len(self.gaps.compilations) > 1:
+            return
+        gone = [
+            name
+            for name, own in module.globals.items()
+            if own.kind == Kind.DEFINITION and own.slot <= slot and name not in contents.functions
+        ]
+        module.delete(gone, slot if self._deletions.slot is None else self._deletions.slot)
+        self._deletions = Deletions()
+        is_whole = module.has_been_whole and not self.gaps.is_filtered
+        # A back end's deltas have been made from the module as it was.
+        is_last = slot == 2 * len(self.steps) and not self.has_machine_code
+        if is_behind := bool(self._unseen) and is_whole and is_last:
+            module.read_module(contents, (), lambda _: slot, unseen=self._unseen)
+        if gone or is_behind:
+            self.optimised = slot
 
     def _contents_of(self, banner: Banner, dump: Dump) -> Contents:
         contents = dumps.contents_of(dump.text, may_be_cut=dump.is_last)
@@ -139,7 +174,8 @@ class Reader:
         self._settle_begun()
         self.gaps.compilations.append("")
         self._count_unseen_results()
-        self._first, self._units = len(self.steps), Units()
+        self._note_doubted_functions()
+        self._first, self._units, self._deletions = len(self.steps), Units(), Deletions()
         self._module = self._module.following(2 * self._first)
         self._begun, self._unseen, self._filtered, self._given = [], set(), set(), set()
         self._is_in_back_end = False
@@ -177,6 +213,9 @@ class Reader:
             self._has_afters = True
         if unit.scope == Scope.FUNCTION:
             self._given.update(unit.functions)
+        # A filtered module that reads as the last function did still tells that others are gone.
+        if unit.scope == Scope.MODULE and contents.module_id is None and not banner.is_legacy:
+            is_repeat = False
         is_after = is_step and event is not Event.BEFORE
         slot = 2 * len(self.steps) + is_after
         if event is Event.DELETED and unit.scope == Scope.MODULE:
@@ -301,8 +340,8 @@ class Reader:
         self.gaps.unseen_results += len(numbers)
         self._awaited, self._seen_after = {}, {}
 
-    def finish(self, failure: str = "") -> None:
-        """`failure` is how the compiler ended, if that is known and was not well."""
+    def finish(self, failure: str = "", module: str = "") -> None:
+        """`failure` is how the compiler ended, if not well, and `module` the IR that it made."""
         self.failure = failure or self.failure
         if self._begun and self._has_afters and self._contents is not _NOTHING:
             self.failure = self.failure or f"The log ends while {self._begun[-1].name} is running."
@@ -313,5 +352,8 @@ class Reader:
         else:
             self.unfinished = crashes.step_in(self.failure)
         self._count_unseen_results()
+        if module and not self.failure:
+            self._read_result(module)
+        self._note_doubted_functions()
         if nodes := self.tables.numbering.take_metadata():
             self.tables.add(INPUT, 0, Kind.METADATA, "", nodes)

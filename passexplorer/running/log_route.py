@@ -145,10 +145,11 @@ def _of_compiler(
         reader = runs.read()
     if failure:
         return reader, failure, {}
-    if not assembly:
+    # The filter applies to the IR that the compiler writes, too.
+    if not (assembly or names):
         return reader, "", {"module": made}
     module = "" if logging.tool == "llc" else runs.run([], assembly=False)[0]
-    return reader, "", {"module": module, "assembly": made}
+    return reader, "", {"module": module, "assembly": made if assembly else ""}
 
 
 def _of_julia(runs: _Runs, names: Sequence[str], *, assembly: bool) -> tuple[Reader, str]:
@@ -201,7 +202,7 @@ def logged_trace(logging: Logging, settings: Settings, names: Sequence[str], cal
             reader, failure, made = _of_compiler(logging, runs, names, assembly=assembly)
     if failure.startswith("stopped"):
         raise runs.refusal(reader.output.decode(errors="replace").strip() or f"It {failure}")
-    reader.finish(failure and f"{logging.name} {failure}")
+    reader.finish(failure and f"{logging.name} {failure}", made.get("module", ""))
     if reader.failure and not reader.tables.has_globals:
         raise RunError(reader.failure)
     why = [f"{logging.name} is built on LLVM {logging.major}, so it was asked for a log."]
