@@ -20,8 +20,8 @@ NO_FILE_NAMES = ("-", "<stdin>", "<anon>")
 class Location:
     """A place in the source. `line` and `column` count from 1, and are 0 where none is known.
 
-    `file` is as the compiler named it, and `function` as the source does. If the code was inlined,
-    `inlined_at` is the Location of the call, which may have an `inlined_at` of its own.
+    `file` is as the compiler named it, less any `./`, and `function` as the source does. If the
+    code was inlined, `inlined_at` is the Location of the call, which may have one of its own.
     """
 
     file: str
@@ -65,12 +65,17 @@ class _Scope(NamedTuple):
     function: str
 
 
+def tidy_path(path: str) -> str:
+    """Without any `./`. A `..` stays, since the folder before it may be a link."""
+    return str(PurePath(path)) if "./" in path else path
+
+
 def _file_of(fields: dict[str, str]) -> tuple[str, File]:
     """A file's name as the compiler gave it, and the file."""
     name, folder, digest = (
         unescaped(fields.get(key, '""')) for key in ("filename", "directory", "checksum")
     )
-    return name, File(
+    return tidy_path(name), File(
         str(PurePath(folder, name)), digest * (fields.get("checksumkind") == "CSK_MD5")
     )
 

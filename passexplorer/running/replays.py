@@ -5,6 +5,7 @@ may have changed.
 """
 
 import contextlib
+import functools
 import json
 from collections import defaultdict
 from typing import Any
@@ -18,6 +19,7 @@ from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
 from passexplorer.errors import RunError
+from passexplorer.ir.locations import tidy_path
 from passexplorer.ir.modules import ENTRY_COUNT
 from passexplorer.pipeline import plugins
 from passexplorer.running.execution import Execution
@@ -78,13 +80,13 @@ def remarks_in(log: Log, chosen: Rows | None = None) -> list[Remark]:
     numbers = np.arange(len(rows))
     if chosen is not None:
         rows, numbers, given = rows[chosen], numbers[chosen], given[chosen[given["remark"]]]
-    arguments = defaultdict(list)
+    arguments, path = defaultdict(list), functools.cache(lambda file: tidy_path(text[file]))
     for at, key, value, file, line, column in given.tolist():
-        arguments[at].append(RemarkArgument(text[key], text[value], text[file], line, column))
+        arguments[at].append(RemarkArgument(text[key], text[value], path(file), line, column))
     return [
         Remark(
             *(row.step, kinds[row.kind], text[row.function], row.line, text[row.message]),
-            *(text[row.file], row.column, text[row.identifier]),
+            *(path(row.file), row.column, text[row.identifier]),
             *(row.hotness if row.has_hotness else None, tuple(arguments[at])),
         )
         for at, row in zip(numbers.tolist(), map(RemarkRow._make, rows.tolist()), strict=True)
