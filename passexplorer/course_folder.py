@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from passexplorer.files import writing
+from passexplorer.files import replacing
 
 FIRST = "01-tour.ipynb"
 
@@ -90,7 +90,7 @@ def _upgrade(folder: Path) -> Iterator[str]:
             moved = True
             yield f"Your {old.name} is now {new.name}, with all that you did in it."
         if (mended := _renumbered(contents, new.name)) != contents:
-            with writing(new) as file:
+            with replacing(new) as file:
                 file.write(mended)
     if replaced:
         yield f"Notebooks that you had not changed are replaced by their new edition: {replaced}."
@@ -106,6 +106,6 @@ def write_course(folder: Path, *, solutions: bool = True) -> list[str]:
     for original in originals.glob("*.ipynb"):
         if not (copy := folder / original.name).exists():
             contents = original.read_bytes()
-            with writing(copy) as file:
+            with replacing(copy) as file:
                 file.write(contents if solutions else _without_solutions(contents))
     return notes

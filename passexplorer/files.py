@@ -4,11 +4,18 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from passexplorer.errors import InputError
+
+# Debug information does not name a header that has only macros or types, and there may be none.
+_SOURCE_ENDINGS = {
+    *(".c", ".i", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cppm", ".ii", ".m", ".mm", ".cu", ".hip"),
+    *(".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".def"),
+    *(".rs", ".py", ".jl"),
+}
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -36,13 +43,29 @@ def for_reading(path: str | os.PathLike[str]) -> Path:
     return as_typed(absolute(path))
 
 
+def _is_same(target: Path, other: str) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return target.samefile(other)
+    return False
+
+
 @contextlib.contextmanager
-def writing(path: str | Path, *, unless: str = "") -> Iterator[BinaryIO]:
-    """The file appears when the block ends. It may not be the program at the path `unless`."""
+def writing(path: str | Path, *, unless: Iterable[str] = ()) -> Iterator[BinaryIO]:
+    """As `replacing`, but never over source code, or over the program's files in `unless`."""
+    with replacing(path) as file:
+        if (target := absolute(path).resolve()).exists():
+            if any(_is_same(target, own) for own in unless):
+                raise InputError(f"{path} is the program itself, or part of it. Name another file.")
+            if target.suffix.lower() in _SOURCE_ENDINGS:
+                raise InputError(f"{path} is source code, which would be lost. Name another file.")
+        yield file
+
+
+@contextlib.contextmanager
+def replacing(path: str | Path) -> Iterator[BinaryIO]:
+    """The file appears when the block ends."""
     try:
         target = absolute(path).resolve()
-        if str(target) == unless:
-            raise InputError(f"{path} is the program itself. Name another file.")
         if target.exists() and not target.is_file():
             raise InputError(f"{path} cannot be written: it is not a regular file.")
         draft = target.with_name(f".{secrets.token_hex(8)}.part")

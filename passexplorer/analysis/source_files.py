@@ -6,6 +6,7 @@ import hashlib
 import os
 import re
 import threading
+from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -43,6 +44,14 @@ class Text(NamedTuple):
 def is_ir(language: str) -> bool:
     """Whether a program's source is the IR itself."""
     return language in ("llvm", "mir")
+
+
+def program_files(run: Recording) -> Iterator[str]:
+    """The paths of all that a run is known to have been made from, for `files.writing`."""
+    data = run.data
+    # A program that was linked has no path, and is named after its parts.
+    yield from [data.path] if data.path else data.program.split(" + ")
+    yield from (file.path for file in files_in(run.history.metadata(data.last_version).all()))
 
 
 class SourceFiles:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.source_files import SourceFiles, program_files
 from passexplorer.errors import Error
 from passexplorer.files import writing
 from passexplorer.progress import progress
@@ -36,5 +36,5 @@ def _complete(run: Recording) -> TraceData:
 
 def save(run: Recording, path: str | Path) -> None:
     """See `Trace.save`."""
-    with writing(path, unless=run.data.path) as file, progress("Saving the trace"):
+    with writing(path, unless=program_files(run)) as file, progress("Saving the trace"):
         archive.write(file, _complete(run), run.replayer.inputs() if run.can_replay else None)

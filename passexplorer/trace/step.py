@@ -11,6 +11,7 @@ import pandas as pd
 from passexplorer import files, markup
 from passexplorer.analysis import edits, output, tables
 from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.source_files import program_files
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.diff import Diff, changes_between
 from passexplorer.errors import InputError
@@ -102,7 +103,7 @@ class Step:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"to_test takes the path of a file to write, not {path!r}.")
         replayer = self._recording.replayer
-        with files.writing(os.fspath(path), unless=self._recording.data.path) as file:
+        with files.writing(os.fspath(path), unless=program_files(self._recording)) as file:
             test = replayer.lit_test(self.number)
             file.write(test.text.encode())
         if test.caveat:

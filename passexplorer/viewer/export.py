@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from passexplorer.analysis.source_files import program_files
 from passexplorer.analysis.symbols import function_named
 from passexplorer.errors import InputError
 from passexplorer.files import writing
@@ -132,7 +133,7 @@ def _data(whole: Recording, kept: list[str] | None) -> PageData:
 
 def write_page(run: Recording, path: str | Path, functions: Sequence[str] | None) -> str:
     """Write the HTML of a trace, or of some functions in it. Says so if it is an extract."""
-    with writing(path, unless=run.data.path) as file:
+    with writing(path, unless=program_files(run)) as file:
         kept = _extract(run, functions)
         packed = gzip.compress(json.dumps(_data(run, kept)).encode(), 6, mtime=0)
         page = _PAGE.format(
