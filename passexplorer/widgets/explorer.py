@@ -110,15 +110,16 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         )
         self._session = session
         self._viewer = viewer = SessionViewer(session)
-        self._tabs = Tabs(session, viewer)
-        self._status = Status(
-            session, self._tabs.picker.presets, self._tabs.reduce, self._tabs.open_source
-        )
+        # Before the other controls: anywidget gives it 2 s to load, and drawing those holds it up.
         frame = controls.Frame(
             undo=session.undo,
             redo=session.redo,
             step=viewer.reveal,
-            change=self._tabs.queries.try_change,
+            change=lambda number: self._tabs.queries.try_change(number),
+        )
+        self._tabs = Tabs(session, viewer)
+        self._status = Status(
+            session, self._tabs.picker.presets, self._tabs.reduce, self._tabs.open_source
         )
         super().__init__([frame, *self._tabs.parts, *self._status.parts, viewer])
         controls.styled(self, "explorer")
