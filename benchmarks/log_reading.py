@@ -11,7 +11,7 @@ from oracles import tool
 from real_code import real
 from timing import report
 
-_ROUNDS, _COPIES = 3, 4
+_ROUNDS, _COPIES = 3, 20
 # Each log's program, and the command that prints it.
 _LOGS = {
     "after": ("bmp-g", "opt", "-print-after-all"),
