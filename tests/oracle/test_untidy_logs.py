@@ -111,6 +111,12 @@ def test_differences_are_refused(form, tmp_path):
         read(log, tmp_path)
 
 
+def test_a_message_that_begins_with_a_dash_is_no_difference(tmp_path):
+    dump = "*** IR Dump After SROAPass on f ***\ndefine void @f() {\n  ret void\n}\n"
+    trace = read(f"{dump}-bash: warning: cannot change locale\n{dump}", tmp_path)
+    assert (len(trace), list(trace.final.functions)) == (2, ["f"])
+
+
 def test_what_is_no_log_is_refused(tmp_path):
     (tmp_path / "empty").touch()
     (tmp_path / "packed").write_bytes(gzip.compress(log_of(AFTER).encode()))
