@@ -39,7 +39,8 @@ def test_a_segfault_names_llvms_local_function_and_its_callers():
     assert first == "unify-loop-exits on f (step 0) crashed with SIGSEGV (segmentation fault)."
     assert heading == "Stack, innermost first:"
     names = [frame.partition("(")[0] for frame in frames(error)]
-    assert names[:2] == ["unifyLoopExits", "llvm::UnifyLoopExitsPass::run"]
+    # It reads past an object's end, so one run in fifteen gets a call or two further.
+    assert names[names.index("unifyLoopExits", 0, 4) + 1] == "llvm::UnifyLoopExitsPass::run"
     assert re.fullmatch(r"  \(\d+ outer frames left out\.\)", last)
     data = recording_of(error.trace).data
     assert (data.failure, data.output) == (str(error), b"")
