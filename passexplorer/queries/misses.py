@@ -10,6 +10,7 @@ from passexplorer.analysis import structure
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words
+from passexplorer.ir import dumps, modules
 from passexplorer.ir.listing import InstructionText
 from passexplorer.ir.parsing import opcode_of
 from passexplorer.store.recording import Recording
@@ -29,12 +30,10 @@ _REFUSALS = {
     "load": ("LoadWithLoopInvariantAddressInvalidated", "LoadWithLoopInvariantAddressCondExecuted"),
     "call": ("TooCostly", "NeverInline"),
 }
-_SUCCESSES = {"loop": ("Vectorized",), "call": ("Inlined", "AlwaysInline")}
+SUCCESSES = {"loop": ("Vectorized",), "call": ("Inlined", "AlwaysInline")}
 _KINDS: dict[str, MissKind] = {"loop-vectorize": "loop", "licm": "load", "inline": "call"}
 # All the remarks that `Misses.score` goes by.
-SCORED = frozenset((*_SUCCESSES["loop"], *_SUCCESSES["call"], *_REFUSALS["load"]))
-# A pass may delete a function that has one of these linkages, once nothing calls it.
-_DISCARDABLE = re.compile(r"^define (private|internal|linkonce|available_externally)", re.MULTILINE)
+SCORED = frozenset((*SUCCESSES["loop"], *SUCCESSES["call"], *_REFUSALS["load"]))
 # What Rust and the C++ libraries call when an index is out of range.
 _OUT_OF_BOUNDS = re.compile(r"panic_bounds_check|slice_\w*(index|len)\w*_fail|throw_out_of_range")
 # Numba calls nothing, and has this in the exception that it keeps ready.
@@ -75,7 +74,7 @@ def _by_miss(remarks: Iterable[tuple[str, Remark]]) -> dict[Miss, list[Remark]]:
 
 def _remarked(miss: Miss, remarks: list[Remark]) -> Remarked:
     return Remarked(
-        sum(each.identifier in _SUCCESSES.get(miss.kind, ()) for each in remarks),
+        sum(each.identifier in SUCCESSES.get(miss.kind, ()) for each in remarks),
         frozenset(each.column for each in remarks if each.identifier in _REFUSALS[miss.kind]),
     )
 
@@ -198,4 +197,4 @@ class Misses:
         if miss.kind != "load" and theirs.done <= self.remarked(miss).done:
             return False
         header = self._run.history.header(self._final.definitions[miss.function])
-        return None if _DISCARDABLE.search(header) else True
+        return None if dumps.is_discardable(modules.first_line_of(header)) else True

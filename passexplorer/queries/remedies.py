@@ -266,9 +266,8 @@ class Remedies:
     def unlocking(self, refusal: Remark) -> list[Change]:
         """For a call that was refused because the user's own function is noinline."""
         callee = refusal.named.get("Callee", "")
-        if "noinline function attribute" not in refusal.message or not self._files.owned.get(
-            callee
-        ):
+        is_locked = "noinline function attribute" in refusal.message
+        if not (is_locked and self._files.owned.get(callee)):
             return []
         words = f"remove {'#[inline(never)]' if self._compiler == 'rustc' else 'noinline'}"
         unlocked = functools.partial(modules.without_noinline_on, function=callee)

@@ -8,10 +8,11 @@ import numpy as np
 from passexplorer.engine.pool import Watcher
 from passexplorer.inputs import editing
 from passexplorer.inputs.commands import LLVM_MAJOR
-from passexplorer.inputs.program import origin_of
+from passexplorer.inputs.program import Program, origin_of
 from passexplorer.ir import fragments, modules, portability
 from passexplorer.markup import some
 from passexplorer.pipeline import flags
+from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target, spelled_out
 from passexplorer.pipeline.tool_options import WITHOUT_EFFECT
 from passexplorer.running.execution import Execution, execute
@@ -63,6 +64,10 @@ def notes(run: Execution) -> Iterator[Hint]:
         )
 
 
+def _compiled_again(program: Program, settings: Settings) -> tuple[Program, Settings]:
+    return editing.compiled_afresh(program), settings
+
+
 def _not_the_compilers(run: Execution) -> Iterator[Hint]:
     if not (build := run.route.build):
         return
@@ -80,7 +85,7 @@ def _not_the_compilers(run: Execution) -> Iterator[Hint]:
         yield Hint(
             f"The IR has been edited, so this is not the code that {compiler} makes of the source.",
             "Compile it again",
-            lambda program, settings: (editing.compiled_afresh(program), settings),
+            _compiled_again,
         )
     if run.route.is_hosted and "pre-link" in build.pipeline and run.settings.codegen:
         yield Hint(
@@ -108,7 +113,7 @@ def _overridden_arguments(run: Execution) -> Iterator[Hint]:
             f"This is not the code that {own.command.compiler} makes at this level: its input is "
             f"the IR that was made for {own.pipeline}{', and then edited' * own.is_edited}.",
             "Compile it again",
-            lambda program, settings: (editing.compiled_afresh(program), settings),
+            _compiled_again,
         )
         return
     # A preset is plainly in the place of a whole command's level.

@@ -6,7 +6,7 @@ import functools
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import Error
-from passexplorer.queries.misses import Miss, Misses
+from passexplorer.queries.misses import SUCCESSES, Miss, Misses
 from passexplorer.queries.remedies import Change, made
 from passexplorer.queries.unblocking import Finding
 from passexplorer.store.recording import Recording
@@ -17,11 +17,7 @@ from passexplorer.widgets.session import Run
 from passexplorer.widgets.state import Selection, State, Subject, Tried
 
 # LLVM's names for the remarks that say that it was done. Nothing remarks on a bounds check.
-_DONE = {
-    "loop": ("Vectorized",),
-    "load": ("Hoisted", "PromoteLoopAccessesToScalar", "LoadPRE", "LoadElim"),
-    "call": ("Inlined", "AlwaysInline"),
-}
+_DONE = {**SUCCESSES, "load": ("Hoisted", "PromoteLoopAccessesToScalar", "LoadPRE", "LoadElim")}
 
 
 def _remark_of_doing(miss: Miss, run: Recording) -> Remark | None:
