@@ -14,7 +14,13 @@ from passexplorer.errors import PipelineError
 from passexplorer.store.schema import Cause, MeasuresRow
 
 _BINDING = "passexplorer.engine.native"
-_call = functools.partial(pool.call, _BINDING)
+_NEEDS = (Request.__module__,)
+_PYTHON_NEEDS = (
+    "passexplorer.engine.python_jobs",
+    "passexplorer.pipeline.python_passes",
+    "cloudpickle",
+)
+_call = functools.partial(pool.call, _BINDING, needs=_NEEDS)
 
 
 def _ask(function: str, *arguments: Any) -> Any:
@@ -33,7 +39,8 @@ def _run(
     """One of the jobs of native/jobs/Jobs.h."""
     call = functools.partial(pool.call, limits=limits, doing=doing, unit=unit, watcher=watcher)
     if not request.host:
-        return call(_BINDING, job, request, LOG_FD, *arguments)
+        needs = _NEEDS + _PYTHON_NEEDS * bool(request.python_passes)
+        return call(_BINDING, job, request, LOG_FD, *arguments, needs=needs)
     # If the command's folder is gone, only a profile that lay there is missed.
     folder = request.host_folder if Path(request.host_folder).is_dir() else ""
     compiler = Process(request.host, folder, captures_files=True)

@@ -201,6 +201,7 @@ def call(
     module: str,
     function: str,
     *arguments: Any,
+    needs: tuple[str, ...] = (),
     doing: str = "Working",
     unit: str = "",
     limits: Limits = DEFAULT_LIMITS,
@@ -211,6 +212,7 @@ def call(
 
     If it is slow, a line of progress says what it is `doing`, and with a `unit` counts its steps.
     With an `answer`, the job may ask questions, and its time starts afresh after each.
+    For `needs`, see `Job`.
     """
     memory_bytes = int(min(limits.memory_mb * 2**20, 2**62))
     with contextlib.ExitStack() as stack:
@@ -221,8 +223,9 @@ def call(
             # These have no names, so nothing is left behind, however we end.
             files = [stack.enter_context(tempfile.TemporaryFile(buffering=0)) for _ in range(4)]
             order, result, log_file, output = files
+            job = Job(module, function, needs, memory_bytes, *folders, dict(os.environ))
             with open(order.fileno(), "wb", closefd=False) as whole:
-                pickle.dump(Job(module, function, memory_bytes, *folders, dict(os.environ)), whole)
+                pickle.dump(job, whole)
                 pickle.dump(arguments, whole)
             order.seek(0)
             descriptors, questions = [file.fileno() for file in files], None

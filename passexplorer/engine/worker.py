@@ -41,6 +41,8 @@ class Job(NamedTuple):
 
     module: str
     function: str
+    # Other modules that the child would import. The worker does so, once for all its children.
+    needs: tuple[str, ...]
     memory_bytes: int
     folder: str
     temporary_folder: str
@@ -111,6 +113,8 @@ def _serve_one(kernel: socket.socket, files: list[int]) -> int:
     """Raises OSError if the machine is short of something."""
     job: Job = _unpickle(files[0])
     try:
+        for name in job.needs:
+            importlib.import_module(name)
         function = getattr(importlib.import_module(job.module), job.function)
     except ImportError as problem:
         os.write(files[3], str(problem).encode(errors="replace"))

@@ -1,6 +1,7 @@
 """The tables of a trace, and how its objects behave and display."""
 
 import copy
+import os
 import subprocess
 import sys
 
@@ -179,6 +180,22 @@ loaded = pool.call("builtins", "eval", "list(__import__('sys').modules)").value(
 assert "passexplorer._native" in loaded and not {"pandas", "numpy"} & set(loaded), loaded
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_job_imports_nothing_that_its_worker_could_have():
+    script = """
+import passexplorer as px
+from passexplorer.trace.trace import recording_of
+@px.function_pass
+def idle(function):
+    print("idle")
+assert recording_of(px.run(px.example("gvn"))).data.output == b""
+output = recording_of(px.run(px.example("gvn"), [idle])).data.output
+assert set(output.splitlines()) == {b"idle"}, output
+"""
+    # With this, Python says of each import how long it took.
+    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    subprocess.run([sys.executable, "-c", script], check=True, env=environment)
 
 
 def test_every_public_name_has_a_docstring():
