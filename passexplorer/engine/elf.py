@@ -5,7 +5,6 @@ import mmap
 import struct
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,48 +24,33 @@ _SYMBOL = np.dtype([("name", "<u4"), ("info", "u1"), ("", "V3"), ("at", "<u8"), 
 _LOADED, _SYMBOL_TABLE, _DYNAMIC_SYMBOL_TABLE, _FUNCTION = 1, 2, 11, 2
 
 
-class _Functions(NamedTuple):
-    """A file's symbols of code, by where they start."""
-
-    starts: Rows
-    ends: Rows
-    names: Rows  # where in the file each starts
-
-
-def _functions_in(file: mmap.mmap) -> _Functions:
+def _symbols_in(file: mmap.mmap, offsets: Rows) -> Iterator[tuple[int, str]]:
+    """The offsets are in order. They are few and the symbols many, so those are not sorted."""
     segments_at, sections_at, segment_count, section_count = _HEADER.unpack(file[: _HEADER.size])
-
-    def rows(start: int, size: int, kind: np.dtype[np.void]) -> Rows:
-        return np.frombuffer(file[start : start + size], kind)
-
-    segments = rows(segments_at, segment_count * _SEGMENT.itemsize, _SEGMENT)
-    sections = rows(sections_at, section_count * _SECTION.itemsize, _SECTION)
+    segments = np.frombuffer(file, _SEGMENT, segment_count, segments_at)
+    sections = np.frombuffer(file, _SECTION, section_count, sections_at)
     base = int(segments["address"][segments["type"] == _LOADED].min()) & -mmap.PAGESIZE
-    parts = []
+    addresses = offsets + base
     for table in sections[np.isin(sections["type"], (_SYMBOL_TABLE, _DYNAMIC_SYMBOL_TABLE))]:
-        symbols = rows(int(table["start"]), int(table["size"]), _SYMBOL)
-        is_code = (symbols["info"] % 16 == _FUNCTION) & (symbols["size"] > 0)
-        at, size, name = (symbols[each][is_code].astype(int) for each in ("at", "size", "name"))
-        parts.append([at - base, at - base + size, name + int(sections[table["names"]]["start"])])
-    columns = np.hstack(parts)
-    return _Functions(*columns[:, columns[0].argsort()])
+        count, names = int(table["size"]) // _SYMBOL.itemsize, sections[table["names"]]["start"]
+        symbols = np.frombuffer(file, _SYMBOL, count, int(table["start"]))
+        firsts = addresses.searchsorted(symbols["at"])
+        holds = addresses.take(firsts, mode="clip") - symbols["at"] < symbols["size"]
+        for own, first in zip(symbols[holds], firsts[holds], strict=True):
+            if own["info"] % 16 == _FUNCTION:
+                start = int(names + own["name"])
+                name = file[start : file.find(b"\0", start)].decode(errors="replace")
+                last = addresses.searchsorted(own["at"] + own["size"])
+                yield from ((offset, name) for offset in offsets[first:last].tolist())
 
 
 @functools.lru_cache(4)
-def _opened(path: str, _changed: int) -> tuple[mmap.mmap, _Functions]:
+def _opened(path: str, _changed: int) -> mmap.mmap:
     with Path(path).open("rb") as file:
         contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     if contents[: len(_MAGIC)] != _MAGIC:
         raise ValueError(path)
-    return contents, _functions_in(contents)
-
-
-def _symbols_at(file: mmap.mmap, functions: _Functions, offset: int) -> Iterator[str]:
-    starts, ends, names = functions
-    last = starts.searchsorted(offset, side="right")
-    for at in range(starts.searchsorted(starts[last - 1]), last):
-        if offset < ends[at]:
-            yield file[names[at] : file.find(b"\0", names[at])].decode(errors="replace")
+    return contents
 
 
 def symbols_at(path: str, offsets: Collection[int]) -> dict[int, list[str]]:
@@ -74,8 +58,11 @@ def symbols_at(path: str, offsets: Collection[int]) -> dict[int, list[str]]:
 
     A file that cannot be read has none.
     """
+    found: dict[int, list[str]] = {offset: [] for offset in offsets}
     try:
-        opened = _opened(path, Path(path).stat().st_mtime_ns)
-        return {offset: list(_symbols_at(*opened, offset)) for offset in offsets}
+        file = _opened(path, Path(path).stat().st_mtime_ns)
+        for offset, name in _symbols_in(file, np.array(sorted(found), np.uint64)):
+            found[offset].append(name)
     except (OSError, ValueError, IndexError, struct.error):
         return {}
+    return found
