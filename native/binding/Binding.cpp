@@ -142,6 +142,7 @@ NB_MODULE(_native, M) {
   M.def("measure", asJob(measure));
   M.def("spell_out", onRequest(spellOut));
   M.def("remarks", asJob(remarks));
+  M.def("trial", asJob(trial));
   M.def("probe", onRequest(probe));
   M.def("block_frequencies", onRequest(blockFrequencies));
   M.def("check", [](nb::handle R, bool Print) {

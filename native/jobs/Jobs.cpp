@@ -116,6 +116,19 @@ void remarks(Compilation &Run, int FD, int64_t Count, bool Hotness) {
   });
 }
 
+void trial(Compilation &Run, int FD, std::vector<std::string> Passed,
+           std::vector<std::string> Missed) {
+  Replay &This = *new Replay(Run, FD);
+  logRemarks(Run.Steps, This.Out, /*Hotness=*/false, {{Passed, Missed}});
+  Run.Steps.AfterStage.add([&This] {
+    Identities Ids;
+    ModuleWriter Writer(This.Out, Ids);
+    auto Detector = This.newDetector(Writer, This.Dead);
+    Detector->checkModule(0);
+    This.finish();
+  });
+}
+
 void measure(Compilation &Run, int FD, bool CodeSize) {
   using Clock = std::chrono::steady_clock;
   Job &This = *new Job(Run, FD);

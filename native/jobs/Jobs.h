@@ -2,7 +2,7 @@
 // When the compilation runs, the job writes to the log on FD and then ends the
 // process, since LLVM cannot be stopped midway, nor its options reset.
 //
-// All but record() and measure() are replays: see Job.h.
+// All but record(), trial() and measure() are replays: see Job.h.
 #pragma once
 
 #include "driver/Compilation.h"
@@ -34,6 +34,11 @@ void registers(Compilation &Run, int FD, int64_t Point, std::string Function);
 /// Logs the remarks of the first Count steps. Passes work harder when asked
 /// for remarks, so this is kept out of the run that is timed.
 void remarks(Compilation &Run, int FD, int64_t Count, bool Hotness);
+
+/// Runs the optimiser with no recording. Logs what some passes say that they
+/// did and that they missed, and then the module, as the only version.
+void trial(Compilation &Run, int FD, std::vector<std::string> Passed,
+           std::vector<std::string> Missed);
 
 /// Runs the optimiser with no recording, and logs only a MeasuresRow.
 void measure(Compilation &Run, int FD, bool CodeSize);

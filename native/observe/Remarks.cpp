@@ -16,21 +16,29 @@ std::string fileOf(const DiagnosticLocation &Place) {
 struct Listener : DiagnosticHandler {
   const StepTracker &Steps;
   Log &Out;
+  std::optional<RemarkFilter> Only;
 
-  Listener(const StepTracker &Steps, Log &Out) : Steps(Steps), Out(Out) {}
+  Listener(const StepTracker &Steps, Log &Out, std::optional<RemarkFilter> Only)
+      : Steps(Steps), Out(Out), Only(std::move(Only)) {}
 
   // These list instruction counts, and say nothing of what a pass did.
   bool isAnalysisRemarkEnabled(StringRef Pass) const override {
-    return Pass != "size-info" && Pass != "asm-printer";
+    return !Only && Pass != "size-info" && Pass != "asm-printer";
   }
-  bool isMissedOptRemarkEnabled(StringRef) const override { return true; }
-  bool isPassedOptRemarkEnabled(StringRef) const override { return true; }
+  bool isMissedOptRemarkEnabled(StringRef Pass) const override {
+    return !Only || is_contained(Only->Missed, Pass);
+  }
+  bool isPassedOptRemarkEnabled(StringRef Pass) const override {
+    return !Only || is_contained(Only->Passed, Pass);
+  }
   bool isAnyRemarkEnabled() const override { return true; }
 
   bool handleDiagnostics(const DiagnosticInfo &Info) override {
     auto *Remark = dyn_cast<DiagnosticInfoOptimizationBase>(&Info);
     if (!Remark)
       return false;
+    if (Only && !Remark->isEnabled())
+      return true;
     RemarkKind Kind =
         Remark->isPassed() ? RemarkKind::Passed
         : Remark->isMissed() || Info.getKind() == DK_OptimizationFailure
@@ -54,10 +62,12 @@ struct Listener : DiagnosticHandler {
 
 } // namespace
 
-void logRemarks(StepTracker &Steps, Log &Out, bool Hotness) {
-  Steps.BeforeStage.add([&, Hotness](Module &M, MachineModuleInfo *) {
+void logRemarks(StepTracker &Steps, Log &Out, bool Hotness,
+                std::optional<RemarkFilter> Only) {
+  Steps.BeforeStage.add([&, Hotness, Only](Module &M, MachineModuleInfo *) {
     M.getContext().setDiagnosticsHotnessRequested(Hotness);
-    M.getContext().setDiagnosticHandler(std::make_unique<Listener>(Steps, Out));
+    M.getContext().setDiagnosticHandler(
+        std::make_unique<Listener>(Steps, Out, Only));
   });
 }
 

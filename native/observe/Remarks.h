@@ -6,7 +6,14 @@
 
 namespace px {
 
-/// With Hotness, each has its count from the module's profile.
-void logRemarks(StepTracker &Steps, Log &Out, bool Hotness);
+/// Remarks, by the passes that make them.
+struct RemarkFilter {
+  std::vector<std::string> Passed, Missed;
+};
+
+/// With Hotness, each has its count from the module's profile. A pass that is
+/// not asked what it missed, or why, spares itself the work of finding out.
+void logRemarks(StepTracker &Steps, Log &Out, bool Hotness,
+                std::optional<RemarkFilter> Only = std::nullopt);
 
 } // namespace px

@@ -106,6 +106,8 @@ void attach(PassBuilder &Builder) {
     start(registers, Arguments);
   else if (Job == "remarks")
     start(remarks, Arguments);
+  else if (Job == "trial")
+    start(trial, Arguments);
   else
     start(measure, Arguments);
 }

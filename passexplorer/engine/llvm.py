@@ -11,7 +11,7 @@ from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.request import Request
 from passexplorer.engine.worker import LOG_FD
 from passexplorer.errors import PipelineError
-from passexplorer.store.schema import Cause, MeasuresRow
+from passexplorer.store.schema import MeasuresRow
 
 _BINDING = "passexplorer.engine.native"
 _NEEDS = (Request.__module__,)
@@ -120,13 +120,9 @@ def remarks(
     return _run("remarks", request, count, hotness, limits=limits, doing=doing, watcher=watcher)
 
 
-def remarks_to_the_end(request: Request, limits: Limits) -> Outcome | None:
-    """The same for a run that has not been recorded. None if that was refused or failed."""
-    # The job stops after a count of steps, and says so if the pipeline ends first.
-    outcome = remarks(request, limits, 2**62, False, None)
-    if outcome.limit_passed:
-        outcome.value("The run")
-    return outcome if outcome.failure == Cause.NOT_REACHED else None
+def trial(request: Request, limits: Limits, passed: list[str], missed: list[str]) -> Outcome:
+    """Log some passes' remarks, and the module that the run comes to. See native/jobs/Jobs.h."""
+    return _run("trial", request, passed, missed, limits=limits, doing="Running passes")
 
 
 def measure(

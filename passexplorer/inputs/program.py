@@ -79,7 +79,8 @@ class Program:
     @functools.cached_property
     def _printed(self) -> str:
         """The module as LLVM prints it, which is regular enough to edit as text."""
-        if checking.is_bitcode(self._data):
+        build = self._origin.build
+        if checking.is_bitcode(self._data) or (build and build.saved):
             return self.ir
         request = Request(ir=self._data, name=self.name, is_mir=is_mir(self))
         printed: bytes = llvm.check(request, self._limits, prints=True).value("Printing the IR")

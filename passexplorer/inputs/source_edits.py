@@ -3,6 +3,7 @@
 They go by the look of the text, so whoever makes one must compile it and see what it does.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,6 +18,15 @@ _GUARDS = {
     "rust": "assert!({end} <= {name}.len());",
     "c++": "if ({end} > {name}.size()) __builtin_trap();",
 }
+
+# An attribute by itself; one in a list; or a macro that is named after it.
+_NOINLINE = re.compile(
+    r"(?:(?:__attribute__ *\(\(|__declspec *\() *_*noinline_* *\)+|\[\[ *\w+::noinline *\]\]) *"
+    r"|\b(?:\w+::)?_*noinline_* *, *|, *(?:\w+::)?_*noinline_*\b|\b\w*no_?inline\w* +(?![ (])",
+    re.IGNORECASE,
+)
+# What comes before a declaration.
+_BOUNDARY = re.compile(r"[;{}]|^[ \t]*#(?:.*\\\r?\n)*.*|\b(?:public|protected|private) *:", re.M)
 
 
 class Edit(NamedTuple):
@@ -37,8 +47,8 @@ class Guard(NamedTuple):
 
 
 def applied(source: str, edits: list[Edit]) -> str:
-    """The edits do not overlap."""
-    for start, end, text in sorted(edits, reverse=True):
+    """The edits do not overlap, but those for two instances of a template are the same."""
+    for start, end, text in sorted(set(edits), reverse=True):
         source = source[:start] + text + source[end:]
     return source
 
@@ -70,6 +80,41 @@ def restricting(code: str, line: int, parameter: str, keyword: str) -> Edit | No
     declared = re.compile(rf"(?:[*&]\s*|\w\s+)(?={name}\s*[,)=]){array}")
     found = declared.search(code, start, code.find("{", start))
     return found and Edit(at := found.end(), at, keyword + " " * (code[at : at + 1] != "]"))
+
+
+def _declarations(code: str, name: str) -> Iterator[tuple[int, int, int]]:
+    """Where each statement starts that has a function's name, where the name is, and the end."""
+    plain = re.escape(name if name.startswith("operator") else name.partition("<")[0])
+    marks = [(0, 0), *(each.span() for each in _BOUNDARY.finditer(code)), (len(code), len(code))]
+    named = re.compile(rf"(?<!\w){plain}\s*[(<]")
+    for (_, start), (end, _) in itertools.pairwise(marks):
+        if found := named.search(code, start, end):
+            yield start, found.start(), end
+
+
+def _is_on(code: str, at: int, line: int) -> bool:
+    return code.count("\n", 0, at) + 1 == line
+
+
+def without_noinline(code: str, line: int, name: str) -> list[Edit]:
+    """For the function of C or C++ whose name is on a line, and for its prototypes."""
+    return [
+        Edit(*found.span(), "")
+        for start, at, end in _declarations(code, name)
+        for found in _NOINLINE.finditer(code, start, end)
+        if code[end : end + 1] == ";" or _is_on(code, at, line)
+    ]
+
+
+def always_inlining(code: str, line: int, name: str) -> Edit | None:
+    """For the function of C or C++ whose name is on a line."""
+    # The attribute must come after these.
+    leading = re.compile(r"(?:\s+|template\s*<[^<>]*(?:<[^<>]*>[^<>]*)*>|\[\[.*?\]\]|extern\b)*")
+    for start, at, end in _declarations(code, name):
+        if code[end : end + 1] == "{" and _is_on(code, at, line):
+            first = leading.match(code, start)
+            return first and Edit(first.end(), first.end(), "__attribute__((always_inline)) ")
+    return None
 
 
 def guards(code: str, line: int, language: str) -> Iterator[list[Guard]]:

@@ -101,9 +101,19 @@ def without_noinline_on(printed: str, function: str) -> str:
     groups = dict(re.findall(r"^attributes (#\d+) = \{(.*)\}$", printed, re.MULTILINE))
 
     def spelled_out(use: re.Match[str]) -> str:
-        return groups[use[0][1:]].replace(" noinline ", " ") if use[0][0] == " " else use[0]
+        own = groups[use[0][1:]] if use[0][0] == " " else ""
+        return own.replace(" noinline ", " ") if " noinline " in own else use[0]
 
     return _with_header(printed, function, lambda line: _GROUP_OR_STRING.sub(spelled_out, line))
+
+
+def with_alwaysinline_on(printed: str, function: str) -> str:
+    """A printed module in which one function is `alwaysinline`."""
+
+    def add(line: str) -> str:
+        return f"{line[: (at := end_of_arguments(line))]} alwaysinline{line[at:]}"
+
+    return _with_header(printed, function, add)
 
 
 def with_fast_math(printed: str, flags: str) -> str:

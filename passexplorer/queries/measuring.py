@@ -1,9 +1,5 @@
 """Runs with no recording, for questions that take many."""
 
-from collections.abc import Collection
-
-import numpy as np
-
 from passexplorer.analysis import cycles
 from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
@@ -14,8 +10,10 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.running.hosting import attempt, route_for
 from passexplorer.running.replays import remarks_in
 from passexplorer.running.run import trace_of
+from passexplorer.running.trace_data import versions_alone
+from passexplorer.store.recording import Recording
 from passexplorer.store.replayer import Remark
-from passexplorer.store.schema import BeginRow, EndRow, MeasuresRow, RemarkRow
+from passexplorer.store.schema import BeginRow, EndRow, MeasuresRow
 from passexplorer.trace.trace import recording_of
 
 
@@ -54,21 +52,24 @@ def measure(
         raise
 
 
-def remarks_of(
-    program: Program, settings: Settings, identifiers: Collection[str]
-) -> list[tuple[str, Remark]] | None:
-    """A run's remarks that have these identifiers, each with its pass.
+def ending_of(
+    like: Recording, program: Program, settings: Settings, passed: list[str], missed: list[str]
+) -> tuple[Recording, list[tuple[str, Remark]]] | None:
+    """The module that a run comes to, as a recording of no steps; and remarks, each with its pass.
 
-    None if the run did not reach its end: only a recorded run can mend that, or say why.
+    Those are of what the `passed` passes did, and of what the `missed` ones did not. None if the
+    run did not reach its end: only a recorded run can mend that, or say why.
     """
-    outcome = llvm.remarks_to_the_end(route_for(program, settings).request(), settings.limits)
-    if not outcome:
+    outcome = llvm.trial(route_for(program, settings).request(), settings.limits, passed, missed)
+    if outcome.limit_passed:
+        outcome.value("The run")
+    if not outcome.is_done:
         return None
     log = outcome.log
-    wanted = [number for number, text in enumerate(log.strings) if text in identifiers]
     passes = log[BeginRow]["name"][log[EndRow]["ordinal"]]
-    chosen = np.isin(log[RemarkRow]["identifier"], wanted) & (log[RemarkRow]["step"] < len(passes))
-    return [(log.strings[passes[each.step]], each) for each in remarks_in(log, chosen)]
+    remarks = (each for each in remarks_in(log) if each.step < len(passes))
+    data = versions_alone(like.data, log, log.strings)
+    return Recording(data), [(log.strings[passes[each.step]], each) for each in remarks]
 
 
 def main_loop_of(

@@ -1,8 +1,8 @@
 """What a run left undone in the user's code."""
 
 import functools
-import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,6 @@ from passexplorer.analysis import structure
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words
-from passexplorer.ir import dumps, modules
 from passexplorer.ir.listing import InstructionText
 from passexplorer.ir.parsing import opcode_of
 from passexplorer.store.recording import Recording
@@ -31,9 +30,14 @@ _REFUSALS = {
     "call": ("TooCostly", "NeverInline"),
 }
 SUCCESSES = {"loop": ("Vectorized",), "call": ("Inlined", "AlwaysInline")}
-_KINDS: dict[str, MissKind] = {"loop-vectorize": "loop", "licm": "load", "inline": "call"}
-# All the remarks that `Misses.score` goes by.
-SCORED = frozenset((*SUCCESSES["loop"], *SUCCESSES["call"], *_REFUSALS["load"]))
+_KINDS: dict[str, MissKind] = {
+    "loop-vectorize": "loop",
+    "licm": "load",
+    **dict.fromkeys(("inline", "always-inline"), "call"),
+}
+# The passes whose remarks a `Contrast` goes by: of what they did, and of what they missed.
+SAYS_DONE, SAYS_MISSED = ["loop-vectorize", "inline"], ["licm"]
+_FLOATING = re.compile(r"\b(b?float|double|half|x86_fp80|(ppc_)?fp128)\b")
 # What Rust and the C++ libraries call when an index is out of range.
 _OUT_OF_BOUNDS = re.compile(r"panic_bounds_check|slice_\w*(index|len)\w*_fail|throw_out_of_range")
 # Numba calls nothing, and has this in the exception that it keeps ready.
@@ -55,11 +59,27 @@ class Miss(NamedTuple):
         return _WORDS[self.kind].format(in_words(self.callee))
 
 
-class Remarked(NamedTuple):
-    """What a run's remarks say at the place of a miss."""
+def _anywhere(miss: Miss) -> Miss:
+    """A call may be inlined into the function that it is written in, and come here with that."""
+    return miss._replace(function="") if miss.kind == "call" and miss.line else miss
 
-    done: int = 0  # how often
-    refused: frozenset[int] = frozenset()  # in which columns
+
+class Contrast(NamedTuple):
+    """How a run with changes differs from the one that missed something, but for its code."""
+
+    gone: frozenset[str]  # functions
+    done: frozenset[Miss]  # more often, by the remarks
+    refused: dict[Miss, frozenset[int]]  # loads, with their columns
+
+    def verdict(self, miss: Miss) -> bool | None:
+        """Whether it did what was missed, or None if it takes its code to tell."""
+        if miss.function in self.gone:
+            return False
+        if miss.kind == "load":
+            return None if miss in self.refused else True
+        if miss in self.done:
+            return True
+        return None if miss.kind == "check" or _anywhere(miss) in self.done else False
 
 
 def _by_miss(remarks: Iterable[tuple[str, Remark]]) -> dict[Miss, list[Remark]]:
@@ -72,16 +92,17 @@ def _by_miss(remarks: Iterable[tuple[str, Remark]]) -> dict[Miss, list[Remark]]:
     return found
 
 
-def _remarked(miss: Miss, remarks: list[Remark]) -> Remarked:
-    return Remarked(
-        sum(each.identifier in SUCCESSES.get(miss.kind, ()) for each in remarks),
-        frozenset(each.column for each in remarks if each.identifier in _REFUSALS[miss.kind]),
+def _successes(remarks: dict[Miss, list[Remark]]) -> Counter[Miss]:
+    return Counter(
+        miss
+        for miss, own in remarks.items()
+        for each in own
+        if each.identifier in SUCCESSES.get(miss.kind, ())
     )
 
 
-def summary_of(remarks: Iterable[tuple[str, Remark]]) -> dict[Miss, Remarked]:
-    """Of remarks, each with its pass."""
-    return {miss: _remarked(miss, own) for miss, own in _by_miss(remarks).items()}
+def _refused_columns(miss: Miss, remarks: Iterable[Remark]) -> frozenset[int]:
+    return frozenset(each.column for each in remarks if each.identifier in _REFUSALS[miss.kind])
 
 
 def remarks_with_passes(run: Recording) -> Iterator[tuple[str, Remark]]:
@@ -99,7 +120,7 @@ class Misses:
         self._names = {each.entity: each.name for each in self._final.globals}
         self._calls = functools.cache(self._calls_in)
         self._loads = functools.cache(self._loads_in_loops)
-        self._checks = functools.cache(self._checks_in)
+        self.checks = functools.cache(self._checks_in)
 
     def _instructions(self, function: str) -> Iterator[InstructionText]:
         blocks = self._final.listing(function).blocks
@@ -129,11 +150,12 @@ class Misses:
         return next((p for p in places if p[1] and self._files.is_mine(p[0])), ("", 0))
 
     def place_of(self, miss: Miss) -> tuple[str, int]:
-        """Where it is in the user's files: for a library's code, at the call."""
+        """Where it is in the user's files: for a library's code, at the call if there is one."""
         if self._own_place([own := (miss.file, miss.line)]) == own:
             return own
         chains = map(self._places, self._instructions(miss.function))
-        return self._own_place(next((each for each in chains if own in each), []))
+        call = self._own_place(next((each for each in chains if own in each), []))
+        return call if call[1] else own
 
     @functools.cached_property
     def _remarks(self) -> dict[Miss, list[Remark]]:
@@ -144,9 +166,15 @@ class Misses:
         own = self._remarks.get(miss, ())
         return [each for each in own if each.identifier in _REFUSALS[miss.kind]]
 
-    def remarked(self, miss: Miss) -> Remarked:
-        """By this run's remarks."""
-        return _remarked(miss, self._remarks.get(miss, []))
+    def has_floating_point(self, function: str) -> bool:
+        """Whether it has any, or a function that it comes to call."""
+        reached = [function]
+        for name in reached:
+            if any(_FLOATING.search(each.own_text) for each in self._instructions(name)):
+                return True
+            callees = {callee for callee, _ in self._calls(name) if self.is_there(callee)}
+            reached += callees.difference(reached)
+        return False
 
     def _checks_in(self, function: str) -> list[Miss]:
         checks = [
@@ -156,45 +184,54 @@ class Misses:
         ]
         data = self._run.data
         is_numbas = data.language == "python" and function == data.program
-        if is_numbas and _NUMBAS_MESSAGE in self._final.module:
+        variables = (each for each in self._final.globals if each.kind == Kind.VARIABLE)
+        if is_numbas and any(_NUMBAS_MESSAGE in self._run.history.header(v) for v in variables):
             checks.append(Miss("check", function, "", 0))
         return checks
 
-    def _left(self, miss: Miss, columns: frozenset[int]) -> int:
-        """How many of the calls or the loads that were refused are in the final code."""
+    def left(self, miss: Miss, columns: frozenset[int] | None = None) -> int:
+        """In how many of these columns, or of all, the final code has such a call or load."""
         if miss.kind == "call":
-            alike = [each for callee, each in self._calls(miss.function) if callee == miss.callee]
+            # A copy that LLVM makes of a function has its name, a dot, and more.
+            calls = self._calls(miss.function)
+            alike = [each for name, each in calls if f"{name}.".startswith(f"{miss.callee}.")]
         else:
             alike = self._loads(miss.function)
         places = (self._files.locations.frames_of(each.text) for each in alike)
         found = {(own[0].line, own[0].column) if own and miss.line else (0, 0) for own in places}
-        return len(found & {(miss.line, column) for column in columns})
+        return sum(line == miss.line and (columns is None or at in columns) for line, at in found)
 
     def found_in(self, functions: list[str]) -> list[Miss]:
         """In the order of the functions, and then of the lines."""
         order = {name: at for at, name in enumerate(functions) if self.is_there(name)}
-        refused = ((m, self.remarked(m).refused) for m in self._remarks if m.function in order)
-        misses = [m for m, at in refused if at and (m.kind == "loop" or self._left(m, at))]
-        misses += dict.fromkeys(check for name in order for check in self._checks(name))
+        own = (miss for miss in self._remarks if miss.function in order)
+        refused = ((miss, _refused_columns(miss, self._remarks[miss])) for miss in own)
+        misses = [m for m, at in refused if at and (m.kind == "loop" or self.left(m, at))]
+        misses += dict.fromkeys(check for name in order for check in self.checks(name))
         return sorted(misses, key=lambda miss: (order[miss.function], self.place_of(miss)[1]))
 
-    def score(self, miss: Miss, remarked: Remarked) -> tuple[float, ...]:
-        """Every part is higher in a run that did what was missed."""
-        if not self.is_there(miss.function):
-            return (-math.inf,)
+    @functools.cached_property
+    def _done(self) -> Counter[Miss]:
+        return _successes(self._remarks)
+
+    def contrast(self, theirs: "Misses", remarks: Iterable[tuple[str, Remark]]) -> Contrast:
+        """With another run, given its remarks, each with its pass."""
+        said = _by_miss(remarks)
+        done = _successes(said) - self._done
+        loads = {m: _refused_columns(m, own) for m, own in said.items() if m.kind == "load"}
+        return Contrast(
+            gone=frozenset(name for name in self._final.definitions if not theirs.is_there(name)),
+            done=frozenset((*done, *map(_anywhere, done))),
+            refused={miss: columns for miss, columns in loads.items() if columns},
+        )
+
+    def is_done_in(self, theirs: "Misses", contrast: Contrast, miss: Miss) -> bool:
+        """For a miss on which the contrast has no verdict."""
         if miss.kind == "check":
             # Checks that are merged lose their line, so the function must have fewer too.
-            checks = self._checks(miss.function)
-            return -checks.count(miss), -len(checks)
-        if miss.kind == "load":
-            return (-self._left(miss, remarked.refused),)
-        return (remarked.done,)
-
-    def is_done_by(self, miss: Miss, theirs: Remarked) -> bool | None:
-        """Whether another run did what this one missed, or None if it takes that run's code."""
-        if miss.kind == "check" or (miss.kind == "load" and theirs.refused):
-            return None
-        if miss.kind != "load" and theirs.done <= self.remarked(miss).done:
-            return False
-        header = self._run.history.header(self._final.definitions[miss.function])
-        return None if dumps.is_discardable(modules.first_line_of(header)) else True
+            before, after = self.checks(miss.function), theirs.checks(miss.function)
+            return after.count(miss) < before.count(miss) and len(after) < len(before)
+        if miss.kind == "call":
+            return theirs.left(miss) < self.left(miss)
+        own = self.left(miss, _refused_columns(miss, self._remarks[miss]))
+        return theirs.left(miss, contrast.refused[miss]) < own

@@ -10,6 +10,7 @@ from typing import TypeVar
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words
+from passexplorer.errors import InputError
 from passexplorer.inputs import editing, source_edits
 from passexplorer.inputs.loading import recompiled
 from passexplorer.inputs.numba import Kernel
@@ -51,6 +52,7 @@ _THRESHOLDS = {
     "rustc": "-Cllvm-args=-inline-threshold={}",
     "": "px.Tuning(inliner_threshold={})",
 }
+_ALWAYS = {"clang": "always_inline", "rustc": "#[inline(always)]", "": "alwaysinline"}
 # A bonus can be half as much again as the threshold, and a cold call's is not ours to set.
 _USUAL_THRESHOLD, _RETRIES = 225, 3
 _FEW_CALLS = 4
@@ -126,6 +128,7 @@ class Remedies:
             for word in (build.command.args if build else ())
         )
         self._restrict = "restrict" if has_restrict else "__restrict" if self._is_c else "noalias"
+        self._unlocked = functools.cache(self._without_noinline)
 
     def _header(self, function: str) -> str:
         state = self._initial.definitions.get(function)
@@ -180,7 +183,7 @@ class Remedies:
             words = "contiguous arrays, typed as in float64[::1]"
             yield [Change(words, "no array is a slice with a step", kernel=Kernel.contiguous)]
 
-    def options(self, miss: Miss) -> list[list[Change]]:
+    def options(self, miss: Miss, *, has_floats: bool) -> list[list[Change]]:
         """Those for the whole program, in families. In each, a later one assumes more."""
         if self._kernel:
             return list(self._numba(self._kernel)) if miss.kind != "call" else []
@@ -189,10 +192,11 @@ class Remedies:
             "-fveclib=libmvec", "glibc's vector functions, off by up to 4 ULP, will do"
         )
         flags = [errno, *[library] * (miss.kind == "loop" and "linux" in self._triple)]
-        has_maths = self.can_compile and self._is_c
+        has_maths = self.can_compile and self._is_c and has_floats
         maths = [[dataclasses.replace(each, args=(each.words,))] for each in flags if has_maths]
         if miss.kind == "loop":
-            families = [[*self._floating_point()], [*self._cpus(miss.function)], *maths[::-1]]
+            floating = [*self._floating_point()] * has_floats
+            families = [floating, [*self._cpus(miss.function)], *maths[::-1]]
             return [family for family in families if family]
         return maths if miss.kind == "load" else []
 
@@ -263,21 +267,61 @@ class Remedies:
             sets.append([Change(words, "the index is in range", source=own)] * bool(own))
         return [own for own in sets if own]
 
+    def _declared_at(self, function: str) -> tuple[int, str] | None:
+        """The line and the name of a function of C or C++, if it is in the source."""
+        start, line = self._files.definition_of(function), self._line_of(function)
+        return (line, start.function) if start and line and self._is_c else None
+
+    def _is_unlocked_by(self, edits: list[source_edits.Edit], function: str) -> bool:
+        """A header may declare it noinline too, or a macro may not be what it seems."""
+        source = source_edits.applied(self._program.source, edits)
+        try:
+            ir = printed_ir(editing.edited(self._program, source, self._program.language))
+        except InputError:
+            return False
+        return modules.without_noinline_on(ir, function) == ir
+
+    def _without_noinline(self, function: str) -> Change:
+        words = f"remove {'#[inline(never)]' if self._compiler == 'rustc' else 'noinline'}"
+        change = Change(f"{words} from {in_words(function)}", "nothing needs it to be a call")
+        place = self._declared_at(function)
+        edits = source_edits.without_noinline(self._code, *place) if place else []
+        if edits and self._is_unlocked_by(edits, function):
+            return dataclasses.replace(change, function=function, source=tuple(edits))
+        in_ir = functools.partial(modules.without_noinline_on, function=function)
+        return dataclasses.replace(change, function=function, ir=in_ir)
+
     def unlocking(self, refusal: Remark) -> list[Change]:
         """For a call that was refused because the user's own function is noinline."""
         callee = refusal.named.get("Callee", "")
         is_locked = "noinline function attribute" in refusal.message
-        if not (is_locked and self._files.owned.get(callee)):
-            return []
-        words = f"remove {'#[inline(never)]' if self._compiler == 'rustc' else 'noinline'}"
-        unlocked = functools.partial(modules.without_noinline_on, function=callee)
-        assumes = "nothing needs it to be a call"
-        return [Change(f"{words} from {in_words(callee)}", assumes, callee, ir=unlocked)]
+        return [self._unlocked(callee)] if is_locked and self._files.owned.get(callee) else []
 
-    def for_call(self, refusal: Remark, calls: int) -> list[Change]:
-        """In the order in which to try them. Many `calls` share a few thresholds."""
-        if unlocking := self.unlocking(refusal):
-            return unlocking
+    def _forcing(self, refusal: Remark) -> list[Change]:
+        callee = refusal.named.get("Callee", "")
+        if refusal.identifier != "TooCostly" or self._kernel or not self._files.owned.get(callee):
+            return []
+        place = self._declared_at(callee)
+        edit = place and source_edits.always_inlining(self._code, *place)
+        return [
+            Change(
+                f"{_ALWAYS[self._compiler]} on {in_words(callee)}",
+                "larger code will do: every call of it is inlined",
+                callee,
+                source=(edit,) if edit else (),
+                ir=None
+                if edit
+                else functools.partial(modules.with_alwaysinline_on, function=callee),
+            )
+        ]
+
+    def for_call(self, refusal: Remark, calls: int) -> list[list[Change]]:
+        """In families, each in the order in which to try it."""
+        families = self.unlocking(refusal), self._forcing(refusal), self._thresholds(refusal, calls)
+        return [family for family in families if family]
+
+    def _thresholds(self, refusal: Remark, calls: int) -> list[Change]:
+        """Many `calls` share a few."""
         cost, limit = (refusal.named.get(key, "") for key in ("Cost", "Threshold"))
         if not (cost and limit and int(limit) > 0):
             return []

@@ -18,7 +18,7 @@ from passexplorer.ir.lent_names import locals_of
 from passexplorer.ir.listing import lines_of
 from passexplorer.ir.numbers import FRESH
 from passexplorer.ir.syntax import without_module
-from passexplorer.running.trace_data import versions_in
+from passexplorer.running.trace_data import versions_alone
 from passexplorer.store.data import STEP, StepData, TraceData
 from passexplorer.store.history import GlobalState, History
 from passexplorer.store.replayer import Edit, Watched
@@ -44,15 +44,7 @@ class InsideData:
 
     def __init__(self, outer: TraceData, step: StepData, log: Log) -> None:
         self._outer, self._step, self._strings = outer, step, list(log.strings)
-        blank = {name: getattr(outer, name)[:0] for name in ("steps", "unfinished", "analyses")}
-        self._raw = raw = dataclasses.replace(
-            outer,
-            **blank,
-            **versions_in(log),
-            strings=self._strings,
-            is_complete=True,
-            documents=outer.documents[:0],
-        )
+        self._raw = raw = versions_alone(outer, log, self._strings)
         self._ours, self._theirs = History(raw), History(outer)
         ends = ((1, step.before), (raw.last_version, step.after))
         sides = [(self._ours.globals(a), self._theirs.globals(b)) for a, b in ends]

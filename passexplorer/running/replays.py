@@ -7,7 +7,6 @@ may have changed.
 import contextlib
 import functools
 import json
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ from passexplorer.running.execution import Execution
 from passexplorer.store.data import TraceData
 from passexplorer.store.history import History
 from passexplorer.store.replayer import START, Asked, Point, Remark, RemarkArgument
-from passexplorer.store.rows import Rows
+from passexplorer.store.rows import Rows, slices
 from passexplorer.store.schema import (
     Cause,
     DeltaRow,
@@ -73,23 +72,26 @@ def answers_in(outcome: Outcome) -> list[Any]:
     return [json.loads(text) for text in outcome.log.texts(Document.ANSWER)]
 
 
-def remarks_in(log: Log, chosen: Rows | None = None) -> list[Remark]:
-    """All that a job logged, or those whose rows are `chosen` by a mask."""
+def remarks_in(log: Log) -> list[Remark]:
+    """All that a job logged."""
     text, kinds = log.strings, [kind.name.lower() for kind in RemarkKind]
     rows, given = log[RemarkRow], log[RemarkArgumentRow]
-    numbers = np.arange(len(rows))
-    if chosen is not None:
-        rows, numbers, given = rows[chosen], numbers[chosen], given[chosen[given["remark"]]]
-    arguments, path = defaultdict(list), functools.cache(lambda file: tidy_path(text[file]))
-    for at, key, value, file, line, column in given.tolist():
-        arguments[at].append(RemarkArgument(text[key], text[value], path(file), line, column))
+    path = functools.cache(lambda file: tidy_path(text[file]))
+
+    # A library has a hundred thousand, of which most are the same few words.
+    @functools.cache
+    def argument(key: int, value: int, file: int, line: int, column: int) -> RemarkArgument:
+        return RemarkArgument(text[key], text[value], path(file), line, column)
+
+    arguments = tuple(map(argument, *(given[each].tolist() for each in RemarkArgument._fields)))
+    spans = slices(given["remark"].searchsorted(np.arange(len(rows)), side="right"))
     return [
         Remark(
             *(row.step, kinds[row.kind], text[row.function], row.line, text[row.message]),
             *(path(row.file), row.column, text[row.identifier]),
-            *(row.hotness if row.has_hotness else None, tuple(arguments[at])),
+            *(row.hotness if row.has_hotness else None, arguments[span]),
         )
-        for at, row in zip(numbers.tolist(), map(RemarkRow._make, rows.tolist()), strict=True)
+        for row, span in zip(map(RemarkRow._make, rows.tolist()), spans, strict=True)
     ]
 
 

@@ -1,5 +1,6 @@
 """Makes TraceData of the log of a recorded run."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ def _opt_command(route: Route, *, retargeted: bool) -> str:
     )
 
 
-def versions_in(log: Log) -> dict[str, Any]:
+def _versions_in(log: Log) -> dict[str, Any]:
     """The fields of TraceData that hold the module's versions."""
     return {
         "deltas": log[schema.DeltaRow],
@@ -72,6 +73,18 @@ def versions_in(log: Log) -> dict[str, Any]:
         "placements": log[schema.PlacementRow],
         "replacements": log[schema.ReplacementRow],
     }
+
+
+def versions_alone(like: TraceData, log: Log, strings: list[str]) -> TraceData:
+    """The data of a log that has versions of another run's module, and no steps."""
+    empty = ("steps", "unfinished", "analyses", "documents")
+    return dataclasses.replace(
+        like,
+        **{name: getattr(like, name)[:0] for name in empty},
+        **_versions_in(log),
+        strings=strings,
+        is_complete=True,
+    )
 
 
 def trace_data(outcome: Outcome, route: Route) -> TraceData:
@@ -105,5 +118,5 @@ def trace_data(outcome: Outcome, route: Route) -> TraceData:
         output=outcome.output,
         documents=log[schema.DocumentRow],
         document_bytes=log[schema.DocumentByteRow]["byte"],
-        **versions_in(log),
+        **_versions_in(log),
     )

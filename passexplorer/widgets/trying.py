@@ -6,12 +6,11 @@ import functools
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import Error
-from passexplorer.queries.misses import SUCCESSES, Miss, Misses
+from passexplorer.queries.misses import SUCCESSES, Miss
 from passexplorer.queries.remedies import Change, made
 from passexplorer.queries.unblocking import Finding
 from passexplorer.store.recording import Recording
 from passexplorer.store.replayer import Remark
-from passexplorer.trace.trace import recording_of
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Run
 from passexplorer.widgets.state import Selection, State, Subject, Tried
@@ -33,22 +32,15 @@ def _remark_of_doing(miss: Miss, run: Recording) -> Remark | None:
     return min(found, key=lambda each: (each.function != miss.function, each.step), default=None)
 
 
-def _where_done(function: str, miss: Miss | None, run: Recording) -> Selection:
+def _where_done(miss: Miss, run: Recording) -> Selection:
     """The step that does what was missed, or else the first that changes the function."""
     with contextlib.suppress(Error):
-        if miss and miss.kind in _DONE and (remark := _remark_of_doing(miss, run)):
+        if miss.kind in _DONE and (remark := _remark_of_doing(miss, run)):
             return Selection(StepFinder.of(run.data, remark.step), remark.function)
-    steps, strings = run.data.steps, run.data.strings
+    steps, strings, function = run.data.steps, run.data.strings, miss.function
     own = function in strings and steps["function"] == strings.index(function)
     numbers = (steps["changed"] & own).nonzero()[0]
     return Selection(StepFinder.of(run.data, int(numbers[0])) if len(numbers) else None, function)
-
-
-def _selection_for(finding: Finding, run: Recording) -> Selection:
-    misses, function = run.derived(Misses), finding.function
-    wanted = finding.missed, (finding.file or "", finding.line or 0)
-    alike = (m for m in misses.found_in([function]) if (m.words, misses.place_of(m)) == wanted)
-    return Selection(None, function, functools.partial(_where_done, function, next(alike, None)))
 
 
 def _lines_of(change: Change, source: str) -> list[int]:
@@ -76,5 +68,5 @@ def tried(finding: Finding, run: Run) -> State:
         f"Changed for {in_words(finding.function)}: {listed}. "
         f"{'The source is unchanged. ' * is_unchanged}Undo takes it back."
     )
-    selection = _selection_for(finding, recording_of(run.trace))
+    selection = Selection(None, finding.function, functools.partial(_where_done, finding.miss))
     return state.replace(tried=Tried(words, lines), selection=selection)

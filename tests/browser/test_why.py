@@ -142,7 +142,7 @@ def test_changes_are_tried_in_turn_and_each_shows_what_it_did(notebook, page):
     assert abs(cue.bounding_box()["y"] - answer.locator(".px-scroll-end").bounding_box()["y"]) < 1
 
     answer.locator("tr", has_text="remove noinline").first.get_by_text("Try it").click()
-    expect_one(note, "The source is unchanged. Undo takes it back.")
+    expect_one(note, "(an edit to line 16 of the source). Undo takes it back.")
     expect(viewer.title).to_have_text(re.compile("^inline on .*two"))
     press(page, "Undo")
     expect(note).to_have_count(0)

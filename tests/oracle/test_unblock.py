@@ -48,6 +48,8 @@ def test_clang_does_what_each_row_promises(found):
                 text = re.sub(
                     rf"({row.function}\(.*\*)({name[1]}\b)", r"\1restrict \2", text, count=1
                 )
+            elif change.startswith("always_inline"):
+                text = text.replace("void chatty", "__attribute__((always_inline)) void chatty")
             elif change.startswith("remove"):
                 text = text.replace("__attribute__((noinline))", "")
             else:
@@ -64,7 +66,8 @@ def test_clang_does_what_each_row_promises(found):
 
 
 def test_a_threshold_is_not_much_more_than_it_takes(found):
-    [change] = changes(found, "listener")
+    forced, change = changes(found, "listener")
+    assert forced == "always_inline on chatty"
     value = int(change.removeprefix("-mllvm -inline-threshold="))
     lower = px.run(CASES / "blocked.c", tuning=px.Tuning(inliner_threshold=int(value * 0.85)))
     assert "@chatty" in lower.final.text("listener")
@@ -150,11 +153,11 @@ def jobs(monkeypatch):
     return started
 
 
-def test_remarks_settle_a_loop_with_no_recording_and_asking_again_runs_nothing(jobs):
+def test_no_trial_is_recorded_and_asking_again_runs_nothing(jobs):
     trace = px.run(px.example("vec"))
     jobs.clear()
     first = px.unblock(trace)
-    assert (len(first), set(jobs)) == (1, {"remarks"})
+    assert (len(first), set(jobs)) == (1, {"remarks", "trial"})
     jobs.clear()
     assert px.unblock(trace).equals(first)
     assert px.unblock(trace, "sum").equals(first)
@@ -167,7 +170,7 @@ def test_an_edit_that_finds_nothing_to_edit_is_not_run(jobs):
     jobs.clear()
     assert px.unblock(trace).empty
     # The trace's own remarks, and the newest CPU. There is no floating point to make fast.
-    assert jobs == ["remarks"] * 2
+    assert jobs == ["remarks", "trial"]
 
 
 def test_functions_asked_in_turn_have_the_rows_of_the_whole(found):
@@ -230,7 +233,8 @@ def test_fast_math_is_cut_down_to_the_parts_that_are_needed():
 
 
 def test_a_call_that_blocks_a_loop_and_a_run_of_edited_ir():
-    trace = run_of("""__attribute__((noinline)) int twice(int x) { return 2 * x; }
+    trace = run_of("""#define KEEP __attribute__((noinline))
+    KEEP int twice(int x) { return 2 * x; }
     void f(int *o, int n) { for (int i = 0; i < n; i++) o[i] = twice(o[i]); }""")
     assert changes(px.unblock(trace), missed="loop") == ["remove noinline from twice"]
     run = replayer_of(trace).run
@@ -277,3 +281,115 @@ def test_a_maximum_in_ir():
     ir = px.from_source(px.from_source(source, "c").ir)
     [change] = changes(px.unblock(px.run(ir, "default<O2>")))
     assert change.startswith("nnan ninf nsz")
+
+
+def test_a_load_and_a_call_take_one_run_for_each_change_and_no_recording(jobs):
+    trace = px.run(CASES / "blocked.c")
+    jobs.clear()
+    assert changes(px.unblock(trace, "fill"), missed="load") == ["restrict on a", "restrict on n"]
+    # Each of three pointers, all of them, and the newest CPU. It has no floating point.
+    assert sorted(jobs) == ["remarks", *["trial"] * 5]
+
+
+def test_floating_point_in_a_callee_is_enough_for_its_flags_to_be_tried():
+    trace = run_of("""__attribute__((noinline)) int root(int x) { return __builtin_sqrt(x); }
+    int f(const int *k, int n) {
+      int s = 0; for (int i = 0; i < n; i++) s += root(i) * *k; return s; }""")
+    assert "-fno-math-errno" in changes(px.unblock(trace, "f"), missed="load")
+
+
+CHATTY = "void tell(int); void chatty(int n) { %s }\n" % ("tell(n);" * 20)
+
+
+def test_a_call_that_is_inlined_before_its_own_function_is():
+    # The remark is then about `middle`, which is gone by the end.
+    source = (
+        CHATTY
+        + """static void middle(int n) { chatty(n); }
+    void outer(int n) { middle(n); tell(0); }"""
+    )
+    trace, words = run_of(source), "call of chatty not inlined"
+    table = px.unblock(trace, "outer")
+    assert (list(table.missed), list(table.line)) == ([words] * 2, [2] * 2)
+    flags = table.change[1].split()
+    assert "@chatty" in trace.final.text("outer")
+    assert "@chatty" not in px.run(px.from_source(source, "c", args=flags)).final.text("outer")
+
+
+def test_a_librarys_own_function_has_its_lines(tmp_path):
+    (tmp_path / "lib.h").write_text("""float sums(const float *a, int n) { float s = 0, t = 1;
+    for (int i = 0; i < n; i++) s += a[i];
+    for (int i = 0; i < n; i++) t *= a[i] + s;
+    return t; }""")
+    program = px.from_source("#include <lib.h>", "c", args=[f"-isystem{tmp_path}"])
+    table = px.unblock(px.run(program), "sums")
+    assert (list(table.line), set(table.file)) == ([2, 3], {str(tmp_path / "lib.h")})
+
+
+def tried(source, language, start, *args):
+    """The program with the first change that starts so."""
+    trace = px.run(px.from_source(source, language, args=args))
+    run, found = replayer_of(trace).run, findings_for(trace, None).found
+    first = next(each for each in found if each.change.startswith(start))
+    return made(first.changes, run.program, run.settings)[0]
+
+
+@pytest.mark.parametrize(
+    ("language", "declared", "edited"),
+    [
+        ("c", "__attribute__((noinline)) static int", "static int"),
+        ("c", "int __attribute__((__noinline__))\r\n", "int \r\n"),
+        ("c", "__attribute__((unused, noinline)) int", "__attribute__((unused)) int"),
+        ("c", "__attribute__((noinline, unused)) int", "__attribute__((unused)) int"),
+        ("c", "NO_INLINE int one(int);\nNO_INLINE int", "int one(int);\nint"),
+        ("c++", "[[gnu::noinline]] int", "int"),
+        ("c++", "[[nodiscard, clang::noinline]] int", "[[nodiscard]] int"),
+        ("c++", "template <int = 0> NO_INLINE int", "template <int = 0> int"),
+    ],
+)
+def test_noinline_goes_from_the_source_however_it_is_written(language, declared, edited):
+    source = """#define NO_INLINE __attribute__((noinline))
+    %s one(int x) { return x + 1; }
+    NO_INLINE int other(int x) { return x; }
+    int two(int x) { return one(x) * 2; }"""
+    assert tried(source % declared, language, "remove").source == source % edited
+
+
+def test_noinline_that_a_header_has_too_goes_from_the_ir(tmp_path):
+    (tmp_path / "a.h").write_text("__attribute__((noinline)) int one(int);")
+    source = """#include "a.h"
+    __attribute__((noinline)) int one(int x) { return x + 1; }
+    int two(int x) { return one(x) * 2; }"""
+    program = tried(source, "c", "remove", f"-I{tmp_path}")
+    assert program.source == source
+    assert "@one" not in px.run(program).final.text("two")
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        "@void chatty(int n) { BODY }",
+        "void chatty(int);\n// It talks.\n@void\nchatty(int n)\n{ BODY }",
+        "template <class T = int> @void chatty(T n) { BODY }",
+        "struct A { public: @static void say(int n) { BODY } };\n#define chatty A::say",
+        'extern "C" @void chatty(int n) { BODY }',
+        "[[maybe_unused]] @void chatty(int n) { BODY }",
+    ],
+)
+def test_always_inline_goes_in_the_source(declared):
+    source = f"""void tell(int);
+    #define BODY {"tell(n);" * 30}
+    {declared}
+    void f(int n) {{ chatty(n); tell(0); }}"""
+    program = tried(source.replace("@", ""), "c++", "always_inline")
+    assert program.source == source.replace("@", "__attribute__((always_inline)) ")
+
+
+def test_always_inline_in_ir_and_in_rust():
+    ir = px.from_source(px.load(CASES / "blocked.c").ir)
+    assert "alwaysinline on chatty" in changes(px.unblock(px.run(ir), "listener"))
+    source = """extern "C" { fn tell(n: u32); }
+    pub unsafe fn chatty(n: u32) { %s }
+    pub unsafe fn f(n: u32) { chatty(n); tell(0) }""" % ("tell(n);" * 30)
+    [forced, _] = changes(px.unblock(px.run(px.from_source(source, "rust"))))
+    assert re.fullmatch(r"#\[inline\(always\)\] on .*chatty", forced)

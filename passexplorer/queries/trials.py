@@ -1,0 +1,115 @@
+"""Runs of a program with changes, and whether each did what the program's own run missed."""
+
+import functools
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from passexplorer.errors import Error, InputError
+from passexplorer.inputs.program import Program
+from passexplorer.pipeline.settings import Settings
+from passexplorer.queries.measuring import cores, ending_of
+from passexplorer.queries.misses import (
+    SAYS_DONE,
+    SAYS_MISSED,
+    Contrast,
+    Miss,
+    Misses,
+    remarks_with_passes,
+)
+from passexplorer.queries.remedies import Change, has_effect, made
+from passexplorer.running.run import trace_of
+from passexplorer.store.recording import Recording
+from passexplorer.trace.trace import recording_of
+
+Changes = tuple[Change, ...]
+# Has another thread do some work.
+Start = Callable[[Callable[[], object]], object]
+# A trial that proves needless is stopped, which takes as long as a quicker one would.
+_SLOW_NANOSECONDS = 200_000_000
+
+
+@dataclass
+class _Trial:
+    """What is known of the run with one set of changes. Its code is too large to keep."""
+
+    changes: Changes
+    contrast: Contrast | None = None
+    helps: dict[Miss, bool] = field(default_factory=dict)
+    has_failed: bool = False
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def verdict(self, miss: Miss) -> bool | None:
+        """None if it takes a run."""
+        if self.has_failed:
+            return False
+        return self.helps.get(miss, self.contrast and self.contrast.verdict(miss))
+
+
+class Trials:
+    """Each set of changes is run once, however many misses ask, and on the whole program.
+
+    A part of the program would be quicker, but what LLVM does to a function depends on its callers.
+    """
+
+    def __init__(self, run: Recording, program: Program, settings: Settings) -> None:
+        self._run, self._inputs = run, (program, settings)
+        self._misses = run.derived(Misses)
+        self.has_effect = functools.cache(lambda change: has_effect(change, program))
+        self._trials: dict[frozenset[Change], _Trial] = {}
+        self._core_count = cores()
+        self._cores = threading.Semaphore(self._core_count)
+        # Those that have a core, or wait for one.
+        self._busy: set[Changes] = set()
+        self._is_slow = int(run.data.steps["nanoseconds"].sum()) > _SLOW_NANOSECONDS
+        # A run settles all of these, since some take its code.
+        self.asked: set[Miss] = set()
+        self.failures: dict[Changes, str] = {}
+        self.count = 0
+
+    def _settle(self, trial: _Trial) -> None:
+        inputs = made(trial.changes, *self._inputs, will_be_run=True)
+        if not (ending := ending_of(self._run, *inputs, SAYS_DONE, SAYS_MISSED)):
+            run = recording_of(trace_of(*made(trial.changes, *self._inputs)))
+            ending = run, list(remarks_with_passes(run))
+        theirs = Misses(ending[0])
+        contrast = self._misses.contrast(theirs, ending[1])
+        for miss in self.asked.copy():
+            if contrast.verdict(miss) is None:
+                trial.helps[miss] = self._misses.is_done_in(theirs, contrast, miss)
+        trial.contrast = contrast
+
+    def _trial(self, changes: Iterable[Change]) -> _Trial:
+        own = tuple(filter(self.has_effect, changes))
+        return self._trials.setdefault(frozenset(own), _Trial(own, has_failed=not own))
+
+    def works(self, miss: Miss, *changes: Change) -> bool:
+        """Whether a run with these changes does what was missed, which is among the `asked`."""
+        with (trial := self._trial(changes)).lock:
+            if trial.verdict(miss) is None:
+                self._busy.add(trial.changes)
+                try:
+                    with self._cores:
+                        self._settle(trial)
+                except Error as problem:
+                    trial.has_failed = True
+                    # An edit to the source is a guess, and one that does not compile was wrong.
+                    if not (isinstance(problem, InputError) and any(c.source for c in changes)):
+                        self.failures[trial.changes] = str(problem)
+                finally:
+                    self._busy.discard(trial.changes)
+                self.count += 1
+            return bool(trial.verdict(miss))
+
+    def first_that_works(self, miss: Miss, choices: Sequence[Changes], start: Start) -> int | None:
+        """Its position. Cores that would be idle try those that are next."""
+        trials = [*map(self._trial, choices)]
+        for at, own in enumerate(trials):
+            if own.verdict(miss) is None:
+                spare = max(self._core_count - len(self._busy | {own.changes}), 0) * self._is_slow
+                later = (each for each in trials[at + 1 :] if each.verdict(miss) is None)
+                for each in [each for each in later if not each.lock.locked()][:spare]:
+                    start(functools.partial(self.works, miss, *each.changes))
+            if self.works(miss, *own.changes):
+                return at
+        return None
