@@ -1,7 +1,8 @@
 """A place for the answer to a question that may take a while."""
 
+import contextlib
 import html
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import NamedTuple
 
 import ipywidgets as w
@@ -9,7 +10,7 @@ import ipywidgets as w
 from passexplorer import markup
 from passexplorer.errors import Error
 from passexplorer.progress import progress_shown_by
-from passexplorer.queries.unblocking import Finding
+from passexplorer.queries.change_search import Finding
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls
 from passexplorer.widgets.reruns import OvertakenError, Reruns, in_background
@@ -30,9 +31,29 @@ class Reply(NamedTuple):
     findings: Sequence[Finding] = ()
     # A word on each of some passes, for the picker.
     marks: Mapping[str, str] = {}
+    # Whether the work goes on, and another will take its place.
+    is_partial: bool = False
 
 
-Question = Callable[[Trace], Reply]
+Replies = Generator[Reply, None, None]
+Question = Callable[[Trace], Reply | Replies]
+
+
+def _replies(question: Question, trace: Trace) -> Replies:
+    """A failure is said below what had been found."""
+    reply = Reply("")
+    try:
+        if isinstance(given := question(trace), Reply):
+            yield given
+            return
+        with contextlib.closing(given):
+            for reply in given:
+                yield reply
+    except OvertakenError:
+        raise
+    except Exception as problem:
+        words = str(problem) if isinstance(problem, Error) else repr(problem)
+        yield reply._replace(html=reply.html + markup.note(words), is_partial=False)
 
 
 class Answer(w.VBox):  # type: ignore[misc]
@@ -70,20 +91,38 @@ class Answer(w.VBox):  # type: ignore[misc]
         controls.show(self._cancel, when=is_working)
         controls.show(self._again, when=not is_working)
 
-    def _rest(self) -> None:
+    def _dim_if_stale(self) -> bool:
         is_stale = self._can_be_stale and self._reply is not None and self.live is None
         (self.add_class if is_stale else self.remove_class)("px-stale")
-        self._show(_STALE * is_stale, is_working=False)
+        return is_stale
+
+    def _rest(self) -> None:
+        self._show(_STALE * self._dim_if_stale(), is_working=False)
 
     def _follow(self, _: object) -> None:
         if (run := self._session.shown) and self._made == run.state.program_and_pipeline:
             self._about, self._made = [*self._about, run], None
-        if not self._is_working:
+        if self._is_working:
+            self._dim_if_stale()
+        else:
             self._rest()
 
     def _stop(self) -> None:
         with self._reruns.next_turn():
             self._show("Cancelled.", is_working=False)
+
+    def _take(self, reply: Reply, run: Run) -> None:
+        self._reply, self._about = reply, [run]
+        self._body.value = reply.html + _SCROLL_CUE * ("<table" in reply.html)
+        if reply.is_partial:
+            self._dim_if_stale()
+            return
+        self._rest()
+        if reply.act and self.live:
+            before = self._session.state.program_and_pipeline
+            reply.act()
+            after = self._session.state.program_and_pipeline
+            self._made = None if after == before else after
 
     def ask(self, question: Question | None) -> None:
         """A newer question overtakes an older. None clears the answer."""
@@ -100,22 +139,9 @@ class Answer(w.VBox):  # type: ignore[misc]
                 self._show(words, is_working=True)
 
         def work() -> None:
-            try:
-                with progress_shown_by(show):
-                    reply = question(run.trace)
-            except OvertakenError:
-                raise
-            except Exception as problem:
-                words = str(problem) if isinstance(problem, Error) else repr(problem)
-                reply = Reply(markup.note(words))
-            with turn:
-                self._reply, self._about = reply, [run]
-                self._body.value = reply.html + _SCROLL_CUE * ("<table" in reply.html)
-                self._rest()
-                if reply.act and self.live:
-                    before = self._session.state.program_and_pipeline
-                    reply.act()
-                    after = self._session.state.program_and_pipeline
-                    self._made = None if after == before else after
+            with progress_shown_by(show), contextlib.closing(_replies(question, run.trace)) as own:
+                for reply in own:
+                    with turn:
+                        self._take(reply, run)
 
         in_background(work)

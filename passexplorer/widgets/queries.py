@@ -5,13 +5,11 @@ import functools
 import html
 import itertools
 from collections.abc import Callable
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from passexplorer import markup
-from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.diffs.alignment import alignment_with
 from passexplorer.errors import Error, InputError
 from passexplorer.frames import frame
@@ -24,10 +22,8 @@ from passexplorer.queries.measuring import main_loop_of, measure
 from passexplorer.queries.minimizing import minimize
 from passexplorer.queries.reducing import reduce_program
 from passexplorer.queries.suggestions import suggest
-from passexplorer.queries.unblocking import Finding, findings_for
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
-from passexplorer.store.recording import Recording
 from passexplorer.trace.snapshot import Snapshot, state_of
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.viewer import events
@@ -134,37 +130,6 @@ def suggestions(trace: Trace) -> tuple[str, dict[str, str]]:
     effects = zip(table["name"], table["instructions"], table["error"].isna(), strict=True)
     marks = {name: f"{change:+}" if works else "fails" for name, change, works in effects}
     return markup.table(table.dropna(axis=1, how="all")) if marks else "No pass changes it.", marks
-
-
-def _missed(run: Recording, finding: Finding) -> str:
-    """What was missed, and where. A file is named unless it is the main one."""
-    place = f", line {finding.line}" * bool(finding.line)
-    if place and finding.file and not run.derived(SourceFiles).locations.is_main(finding.file):
-        place += f" of {PurePath(finding.file).name}"
-    return f"{run.derived(Functions).labels[finding.function]}{place}: {finding.missed}"
-
-
-def remedies(trace: Trace, function: str | None) -> tuple[str, list[Finding]]:
-    """What `unblock` finds, each with a link that tries it, and then what nothing helped."""
-    findings, run = findings_for(trace, function), recording_of(trace)
-    rows = [
-        f'<tr><td><button class="px-link" data-change="{number}">Try it</button></td>'
-        f"<td>{html.escape(_missed(run, each))}</td><td><b>{html.escape(each.change)}</b></td>"
-        f'<td class="px-wrapped">if {html.escape(each.assumes)}</td></tr>'
-        for number, each in enumerate(findings.found)
-    ]
-    rows += (
-        f"<tr><td></td><td>{html.escape(_missed(run, each))}</td>"
-        '<td colspan="2">No change that was tried worked.</td></tr>'
-        for each in findings.unhelped
-    )
-    where = "in this function" if function else "in your code"
-    detail = f"A change was seen to work for {findings.helped or 'none'}." * bool(findings.missed)
-    if findings.found and (left := len(findings.unhelped)):
-        detail += f" The other {'one is' if left == 1 else f'{left} are'} listed last."
-    title = markup.heading(f"{markup.counted(findings.missed, 'thing')} missed {where}.", detail)
-    table = f'<table class="px-remedies">{"".join(rows)}</table>' * bool(rows)
-    return title + table + "".join(map(markup.note, findings.caveats)), findings.found
 
 
 def sweep(trace: Trace, knob: str, typed: str, function: str | None = None) -> str:

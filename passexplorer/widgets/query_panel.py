@@ -9,8 +9,9 @@ from passexplorer.inputs.program import Program
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls, queries
-from passexplorer.widgets.answer import Answer, Question, Reply
+from passexplorer.widgets.answer import Answer, Question, Replies, Reply
 from passexplorer.widgets.catalogue import Catalogue
+from passexplorer.widgets.change_table import change_tables
 from passexplorer.widgets.reruns import OvertakenError
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.trying import tried
@@ -126,9 +127,8 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
             queries.sweep(trace, self._knob.value, self._values.value, self._viewer.function)
         )
 
-    def _unblock(self, trace: Trace) -> Reply:
-        answer, findings = queries.remedies(trace, self._viewer.function)
-        return Reply(answer, findings=findings)
+    def _unblock(self, trace: Trace) -> Replies:
+        return change_tables(trace, self._viewer.function)
 
     def try_change(self, number: int) -> None:
         """Make one of the changes in the answer, if that is about the run that is shown."""

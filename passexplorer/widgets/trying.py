@@ -6,9 +6,9 @@ import functools
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import Error
+from passexplorer.queries.change_search import Finding
 from passexplorer.queries.misses import SUCCESSES, Miss
 from passexplorer.queries.remedies import Change, made
-from passexplorer.queries.unblocking import Finding
 from passexplorer.store.recording import Recording
 from passexplorer.store.replayer import Remark
 from passexplorer.widgets.fixes import with_fix

@@ -5,12 +5,15 @@ import queue
 import random
 import re
 import shutil
+import threading
 
 import pytest
 from oracles import CASES, steps_named
 
 import passexplorer as px
 from passexplorer.inputs.diagnostics import mistakes_in
+from passexplorer.queries import trials, unblocking
+from passexplorer.queries.trials import Trials
 from passexplorer.widgets import queries
 from passexplorer.widgets.numbers import whole_numbers
 from passexplorer.widgets.pass_list import Item, PassList
@@ -49,10 +52,15 @@ class User:
         self.source._editor._receive(None, {"text": text}, None)
         return self.wait()
 
-    def ask(self, name):
+    def ask(self, name, until=lambda reply: not reply.is_partial):
         """Gives the answer's HTML."""
         body, answers = self.answer._body, queue.Queue()
-        body.observe(lambda change: change.new and answers.put(change.new), "value")
+
+        def note(change):
+            if change.new and until(self.answer._reply):
+                answers.put(change.new)
+
+        body.observe(note, "value")
         self.press(name)
         answer = answers.get(timeout=120)
         self.wait()
@@ -280,6 +288,38 @@ def test_one_search_serves_every_change_and_each_says_and_shows_what_it_did(bloc
     assert "Undo takes" in user.messages
     user.press("O3")
     assert "Undo takes" not in user.messages
+
+
+def test_a_row_can_be_tried_while_the_search_goes_on_and_outlasts_cancel(blocked, monkeypatch):
+    settle, may_go_on = Trials._settle, threading.Event()
+
+    def held_back(self, trial):
+        if any("march" in each.words for each in trial.changes):
+            assert may_go_on.wait(120)
+        settle(self, trial)
+
+    monkeypatch.setattr(Trials, "_settle", held_back)
+    monkeypatch.setattr(unblocking, "NEWS_SECONDS", 0)
+    for module in (unblocking, trials):
+        monkeypatch.setattr(module, "cores", lambda: 2)
+    user = User(blocked)
+    user.explorer.function = "sum"
+    try:
+        answer = user.ask("Try changes", until=lambda reply: reply.findings)
+        assert "work for 1 so far, with 1 still to finish." in answer
+        assert "There are changes left to try." in answer
+        assert "<4 x float>" in user.try_it("-fassociative-math").trace.final.text("sum")
+        assert user.is_stale
+        user.press("Undo")
+        user.answer._cancel.click()
+    finally:
+        may_go_on.set()
+    assert (user.answer._words.value, user.is_stale) == ("Cancelled.", False)
+    assert "<4 x float>" in user.try_it("-fassociative-math").trace.final.text("sum")
+    user.press("Undo")
+    answer = user.ask("Try changes")
+    assert "A change was seen to work for 1." in answer
+    assert "left to try" not in answer
 
 
 def test_a_load_that_is_now_hoisted_before_inlining_is_shown_in_the_callee(blocked):

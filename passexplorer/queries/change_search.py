@@ -1,0 +1,180 @@
+"""Chooses the changes to try for what a run missed, and cuts those that work down to the least."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.queries.measuring import require_ir
+from passexplorer.queries.misses import Miss, Misses
+from passexplorer.queries.remedies import Change, Remedies
+from passexplorer.queries.trials import Changes, Start, Trials
+from passexplorer.running.replayer import replayer_of
+from passexplorer.running.run import trace_of
+from passexplorer.store.recording import Recording
+from passexplorer.trace.trace import recording_of
+
+COLUMNS = {
+    "missed": str,
+    "line": "Int64",
+    **dict.fromkeys(("change", "assumes", "function", "file"), str),
+}
+
+
+class Finding(NamedTuple):
+    """Changes that were seen to do, together, what was missed."""
+
+    missed: str
+    line: int | None
+    change: str
+    assumes: str
+    function: str
+    file: str | None
+    changes: Changes
+    miss: Miss
+
+    @property
+    def row(self) -> tuple[object, ...]:
+        """What `unblock` shows of it."""
+        return self[: len(COLUMNS)]
+
+
+@dataclass
+class Inquiry:
+    """What has been found for one miss so far. Threads add to it as their trials end."""
+
+    miss: Miss
+    # How many calls share the thresholds that are tried, if it is a call.
+    calls: int
+    parts: dict[int, list[Finding]] = field(default_factory=dict)
+    is_done: bool = False
+
+    @property
+    def found(self) -> list[Finding]:
+        """In an order that does not depend on which trial ended first."""
+        return [each for _, own in sorted(self.parts.copy().items()) for each in own]
+
+
+class ChangeSearch:
+    """For `run.derived`. It keeps what it has found."""
+
+    def __init__(self, run: Recording, may_compile: bool) -> None:
+        execution = replayer_of(run).run
+        require_ir(execution.program)
+        self.program = execution.route.program
+        # Steps are numbered otherwise in a changed run, so none is skipped in any.
+        settings = execution.settings.replace(skip=frozenset(), codegen=None)
+        if execution.settings.skip or not run.data.is_complete:
+            run = recording_of(trace_of(self.program, settings))
+        self.misses = run.derived(Misses)
+        self.remedies = Remedies(run, self.program, settings, may_compile=may_compile)
+        self.trials = Trials(run, self.program, settings)
+        self.owned = run.derived(SourceFiles).owned
+        self._misses_in = functools.cache(self._find_misses)
+        self._has_floats = functools.cache(self.misses.has_floating_point)
+        self._place_of = functools.cache(self.misses.place_of)
+        self._inquiries: dict[tuple[Miss, int], Inquiry] = {}
+        self.is_new = True
+
+    def _find_misses(self, function: str | None) -> list[Miss]:
+        if function and not self.misses.is_there(function):
+            # It may have been inlined everywhere.
+            places = ((miss, self._place_of(miss)) for miss in self._misses_in(None))
+            return [m for m, place in places if self.remedies.owners(m, place)[0] == function]
+        names = [function] if function else [name for name, own in self.owned.items() if own]
+        found = self.misses.found_in(names)
+        self.trials.asked.update(found)
+        self.is_new = False
+        return found
+
+    def inquiries(self, function: str | None) -> list[Inquiry]:
+        """One for each thing that was missed in a function, or in all of the user's."""
+        misses = self._misses_in(function)
+        calls = sum(miss.kind == "call" for miss in misses)
+        keys = ((miss, calls * (miss.kind == "call")) for miss in misses)
+        return [self._inquiries.setdefault(key, Inquiry(*key)) for key in keys]
+
+    def _cut_down(self, miss: Miss, changes: Iterable[Change], kept: Changes = ()) -> Changes:
+        """Those of the changes that are needed beside `kept`."""
+        needed = tuple(changes)
+        for each in needed[::-1]:
+            rest = tuple(other for other in needed if other != each)
+            needed = rest if self.trials.works(miss, *rest, *kept) else needed
+        return needed
+
+    def _of_edits(self, miss: Miss, edits: list[Change], start: Start) -> list[Changes]:
+        if not self.trials.works(miss, *edits):
+            return []
+        for each in edits[1:]:
+            start(functools.partial(self.trials.works, miss, each))
+        singles: list[Changes] = [(each,) for each in edits if self.trials.works(miss, each)]
+        return singles or [self._cut_down(miss, edits)]
+
+    def _of_family(self, miss: Miss, family: list[Change], start: Start) -> list[Changes]:
+        # If the one that assumes the most does not help, none does. A threshold can be too high.
+        if miss.kind != "call" and not self.trials.works(miss, family[-1]):
+            return []
+        at = self.trials.first_that_works(miss, [(each,) for each in family], start)
+        return [] if at is None else [(family[at],)]
+
+    def _together(
+        self, miss: Miss, options: list[list[Change]], edits: Changes, start: Start
+    ) -> Iterator[Changes]:
+        chosen: list[Changes] = [(family[-1],) for family in options]
+
+        def all_of(parts: list[Changes]) -> Changes:
+            return tuple(each for part in parts for each in part)
+
+        if not self.trials.works(miss, *all_of(chosen), *edits):
+            return
+        if self.trials.works(miss, *all_of(chosen)):
+            edits = ()
+        for at, family in enumerate(options):
+            others = all_of(chosen[:at] + chosen[at + 1 :]) + edits
+            choices: list[Changes] = [(), *((each,) for each in family)]
+            first = self.trials.first_that_works(miss, [others + own for own in choices], start)
+            chosen[at] = choices[-1 if first is None else first]
+        yield self._cut_down(miss, edits, all_of(chosen)) + all_of(chosen)
+
+    def complete(self, inquiry: Inquiry, start: Start) -> None:
+        """Try all that is left to try."""
+        miss = inquiry.miss
+        edits = self.remedies.edits(miss, self._place_of(miss))
+        if miss.kind == "loop":
+            own_calls = (each for each in self._misses_in(miss.function) if each.kind == "call")
+            refusals = (self.misses.refusals_of(each)[-1] for each in own_calls)
+            edits += [[*dict.fromkeys(c for r in refusals for c in self.remedies.unlocking(r))]]
+        if miss.kind == "call":
+            options = self.remedies.for_call(self.misses.refusals_of(miss)[-1], inquiry.calls)
+        else:
+            options = self.remedies.options(miss, has_floats=self._has_floats(miss.function))
+        # What is tried for one of these does not depend on another.
+        parts = [functools.partial(self._of_edits, miss, own, start) for own in edits if own]
+        parts += (functools.partial(self._of_family, miss, own, start) for own in options)
+
+        def note(at: int, part: Callable[[], Iterable[Changes]]) -> None:
+            inquiry.parts[at] = [self.finding(miss, own) for own in part()]
+
+        for at, part in list(enumerate(parts))[1:]:
+            start(functools.partial(note, at, part))
+        for at, part in enumerate(parts):
+            note(at, part)
+        if miss.kind != "call" and all(own.changes[0].is_fast_math for own in inquiry.found):
+            every = tuple(dict.fromkeys(each for own in edits for each in own))
+            note(-1, functools.partial(self._together, miss, options, every, start))
+        inquiry.is_done = True
+
+    def finding(self, miss: Miss, changes: Changes = ()) -> Finding:
+        """With no changes, it says only what was missed."""
+        file, line = self._place_of(miss)
+        return Finding(
+            missed=miss.words,
+            line=line or None,
+            change=" and ".join(each.words for each in changes),
+            assumes="; ".join(each.assumes for each in changes),
+            function=miss.function,
+            file=file or None,
+            changes=changes,
+            miss=miss,
+        )
