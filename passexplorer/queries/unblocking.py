@@ -91,6 +91,11 @@ def _search_for(
             f"{in_words(function)} is not in the final code, and nothing that was missed is "
             "on its lines. Ask about a function that called it."
         )
+    elif not function and search.owned and not any(search.owned.values()):
+        caveats.append(
+            "Nothing was searched, since every function here is from a system header or a "
+            "package. Ask about one of them."
+        )
     return search, inquiries, caveats
 
 

@@ -322,8 +322,10 @@ def test_a_librarys_own_function_has_its_lines(tmp_path):
     for (int i = 0; i < n; i++) t *= a[i] + s;
     return t; }""")
     program = px.from_source("#include <lib.h>", "c", args=[f"-isystem{tmp_path}"])
-    table = px.unblock(px.run(program), "sums")
+    table = px.unblock(trace := px.run(program), "sums")
     assert (list(table.line), set(table.file)) == ([2, 3], {str(tmp_path / "lib.h")})
+    with pytest.warns(UserWarning, match="Nothing was searched, since every function"):
+        assert px.unblock(trace).empty
 
 
 def tried(source, language, start, *args):
