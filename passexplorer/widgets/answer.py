@@ -17,6 +17,7 @@ from passexplorer.widgets.reruns import OvertakenError, Reruns, in_background
 from passexplorer.widgets.session import Run, Session
 
 _STALE = "This is about an earlier run."
+_CANCELLED = "Cancelled."
 # Says that a table goes on, where a browser hides its scroll bars. See controls.css.
 _SCROLL_CUE = '<div class="px-scroll-cue"></div><div class="px-scroll-end"></div>'
 
@@ -97,7 +98,8 @@ class Answer(w.VBox):  # type: ignore[misc]
         return is_stale
 
     def _rest(self) -> None:
-        self._show(_STALE * self._dim_if_stale(), is_working=False)
+        is_cut_short = self._reply is not None and self._reply.is_partial
+        self._show(_STALE if self._dim_if_stale() else _CANCELLED * is_cut_short, is_working=False)
 
     def _follow(self, _: object) -> None:
         if (run := self._session.shown) and self._made == run.state.program_and_pipeline:
@@ -109,7 +111,7 @@ class Answer(w.VBox):  # type: ignore[misc]
 
     def _stop(self) -> None:
         with self._reruns.next_turn():
-            self._show("Cancelled.", is_working=False)
+            self._show(_CANCELLED, is_working=False)
 
     def _take(self, reply: Reply, run: Run) -> None:
         self._reply, self._about = reply, [run]

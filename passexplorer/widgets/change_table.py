@@ -28,7 +28,7 @@ def _change_row(run: Recording, finding: Finding, number: int) -> str:
     return (
         f'<tr><td><button class="px-link" data-change="{number}">Try it</button></td>'
         f"<td>{_missed(run, finding)}</td><td><b>{html.escape(finding.change)}</b></td>"
-        f'<td class="px-wrapped">if {html.escape(finding.assumes)}</td></tr>'
+        f"<td>if {html.escape(finding.assumes)}</td></tr>"
     )
 
 
@@ -41,6 +41,7 @@ def _title(findings: Findings, function: str | None) -> str:
     detail = f"A change was seen to work for {findings.helped or 'none'}." * bool(findings.missed)
     if findings.waiting:
         detail = f"{detail[:-1]} so far, with {findings.waiting} still to finish."
+        detail += " To search less, choose a function." * (not function)
     elif findings.found and (left := len(findings.unhelped)):
         detail += f" The other {'one is' if left == 1 else f'{left} are'} listed last."
     return markup.heading(f"{markup.counted(findings.missed, 'thing')} missed {where}.", detail)

@@ -157,6 +157,19 @@ def test_changes_are_tried_in_turn_and_each_shows_what_it_did(notebook, page):
     expect_one(page.locator(".px-typed .px-edited-line"), "restrict n")
 
 
+def test_long_names_leave_room_for_what_a_change_assumes(notebook, page):
+    name = "long" * 40
+    source = f"__attribute__((noinline)) int {name}(int x) {{ return x + 1; }}"
+    source += f"int caller(int x) {{ return {name}(x) * 2; }}"
+    notebook(f"px.Explorer(px.from_source({source!r}, 'c'))")
+    Viewer(page)
+    press(page, "Ask")
+    press(page, "Try changes")
+    assumes = page.locator(".px-answer td", has_text="if nothing needs it to be a call")
+    expect(assumes).to_be_in_viewport(ratio=0.9)
+    assert assumes.bounding_box()["width"] > 200
+
+
 def test_code_stays_in_one_column_whatever_its_line_numbers(notebook, page):
     source = "int f(int x) {" + "\n" * 1200 + "return x & 15; }"
     notebook(f"px.Explorer(px.from_source({source!r}, 'c'), 'mem2reg')")

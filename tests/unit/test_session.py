@@ -317,6 +317,7 @@ def test_a_row_can_be_tried_while_the_search_goes_on_and_outlasts_cancel(blocked
     assert (user.answer._words.value, user.is_stale) == ("Cancelled.", False)
     assert "<4 x float>" in user.try_it("-fassociative-math").trace.final.text("sum")
     user.press("Undo")
+    assert user.answer._words.value == "Cancelled."
     answer = user.ask("Try changes")
     assert "A change was seen to work for 1." in answer
     assert "left to try" not in answer
