@@ -173,6 +173,12 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         setattr(self._viewer, proposal.trait.name, proposal.value)
         return getattr(self._viewer, proposal.trait.name)
 
+    @traitlets.observe("step", "function")
+    def _unselect(self, change: Any) -> None:
+        # traitlets does not validate None.
+        if change.new is None:
+            setattr(self._viewer, change.name, None)
+
     def __repr__(self) -> str:
         return (
             f"<Explorer of {self.trace!r}>" if self.error is None else f"<Explorer: {self.error}>"
