@@ -5,7 +5,7 @@ They go by the look of the text, so whoever makes one must compile it and see wh
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 _NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'""", re.DOTALL)
@@ -18,6 +18,11 @@ _GUARDS = {
     "rust": "assert!({end} <= {name}.len());",
     "c++": "if ({end} > {name}.size()) __builtin_trap();",
 }
+# It only looks ahead at the index, which may have another call in it.
+_AT = re.compile(
+    r"(?:\.|(?<![\w.>:])(?P<pointer>\w+(?:(?:\.|->)\w+)*)->)(?P<at>at)\("
+    r"(?=(?P<index>(?:[^()]|\([^()]*\))*)\))"
+)
 
 # An attribute by itself; one in a list; or a macro that is named after it.
 _NOINLINE = re.compile(
@@ -41,6 +46,7 @@ class Guard(NamedTuple):
     """A test before a loop, which shows that an index inside it is in range."""
 
     edit: Edit
+    test: str
     line: int
     bound: str
     name: str
@@ -72,9 +78,17 @@ def _end_of_statement(code: str, start: int) -> int:
     return len(code)
 
 
-def restricting(code: str, line: int, parameter: str, keyword: str) -> Edit | None:
+def _named(function: str) -> re.Pattern[str]:
+    plain = re.escape(function if function.startswith("operator") else function.partition("<")[0])
+    return re.compile(rf"(?<!\w){plain}\s*[(<]")
+
+
+def restricting(code: str, line: int, function: str, parameter: str, keyword: str) -> Edit | None:
     """For a pointer, a reference or an array of C's that the function on a line declares."""
     start, name = _start_of(code, line), re.escape(parameter)
+    # A macro's function is not written there, and nor is a lambda's name.
+    if function != "operator()" and not _named(function).search(code, start, code.find("{", start)):
+        return None
     # C++ allows no qualifier between the brackets.
     array = rf"|\b{name}\s*\[" * (keyword == "restrict")
     declared = re.compile(rf"(?:[*&]\s*|\w\s+)(?={name}\s*[,)=]){array}")
@@ -84,9 +98,8 @@ def restricting(code: str, line: int, parameter: str, keyword: str) -> Edit | No
 
 def _declarations(code: str, name: str) -> Iterator[tuple[int, int, int]]:
     """Where each statement starts that has a function's name, where the name is, and the end."""
-    plain = re.escape(name if name.startswith("operator") else name.partition("<")[0])
     marks = [(0, 0), *(each.span() for each in _BOUNDARY.finditer(code)), (len(code), len(code))]
-    named = re.compile(rf"(?<!\w){plain}\s*[(<]")
+    named = _named(name)
     for (_, start), (end, _) in itertools.pairwise(marks):
         if found := named.search(code, start, end):
             yield start, found.start(), end
@@ -129,12 +142,21 @@ def guards(code: str, line: int, language: str) -> Iterator[list[Guard]]:
         outer = (name for name in names if not re.search(rf"\b(let|mut|auto&?) {name}\b", body))
         tests = ((name, _GUARDS[language].format(end=bound, name=name)) for name in outer)
         number = code.count("\n", 0, at) + 1
-        yield [Guard(Edit(at, at, f"{test} "), number, bound, name) for name, test in tests]
+        # A loop that is the body of an if or a for, with no braces, must stay one statement.
+        joint = " else " if code[:at].rstrip().endswith((")", "else", "do")) else " "
+        yield [Guard(Edit(at, at, test + joint), test, number, bound, name) for name, test in tests]
 
 
-def unchecked(code: str, line: int) -> list[Edit]:
-    """[i] for each .at(i) on a line of C++."""
+def unchecked(source: str, code: str, line: int, columns: Container[int]) -> list[Edit]:
+    """[i] for each .at(i) or ->at(i) on a line of C++ whose name is in one of clang's columns."""
     start, end = _start_of(code, line), _start_of(code, line + 1)
-    calls = re.compile(r"\.at\(((?:[^()]|\([^()]*\))*)\)").finditer(code, start, end)
-    ends = ((Edit(c.start(), c.start(1), "["), Edit(c.end(1), c.end(), "]")) for c in calls)
-    return [edit for pair in ends for edit in pair]
+    edits = []
+    for call in _AT.finditer(code, start, end):
+        if len(source[start : call.start("at")].encode()) + 1 not in columns:
+            continue
+        if call["pointer"]:
+            edits.append(Edit(call.start(), call.start("index"), f"(*{call['pointer']})["))
+        else:
+            edits.append(Edit(call.start(), call.start("index"), "["))
+        edits.append(Edit(call.end("index"), call.end("index") + 1, "]"))
+    return edits

@@ -65,7 +65,8 @@ class ChangeSearch:
         self.program = execution.route.program
         # Steps are numbered otherwise in a changed run, so none is skipped in any.
         settings = execution.settings.replace(skip=frozenset(), codegen=None)
-        if execution.settings.skip or not run.data.is_complete:
+        self.ignores_skips = bool(execution.settings.skip)
+        if self.ignores_skips or not run.data.is_complete:
             run = recording_of(trace_of(self.program, settings))
         self.misses = run.derived(Misses)
         self.remedies = Remedies(run, self.program, settings, may_compile=may_compile)
@@ -172,7 +173,7 @@ class ChangeSearch:
             missed=miss.words,
             line=line or None,
             change=" and ".join(each.words for each in changes),
-            assumes="; ".join(each.assumes for each in changes),
+            assumes="; ".join(dict.fromkeys(each.assumes for each in changes)),
             function=miss.function,
             file=file or None,
             changes=changes,

@@ -40,6 +40,8 @@ SAYS_DONE, SAYS_MISSED = ["loop-vectorize", "inline"], ["licm"]
 _FLOATING = re.compile(r"\b(b?float|double|half|x86_fp80|(ppc_)?fp128)\b")
 # What Rust and the C++ libraries call when an index is out of range.
 _OUT_OF_BOUNDS = re.compile(r"panic_bounds_check|slice_\w*(index|len)\w*_fail|throw_out_of_range")
+# The headers in which that is a key that is missing.
+_MAPS = re.compile(r"/c\+\+/.*map(\.h)?$")
 # Numba calls nothing, and has this in the exception that it keeps ready.
 _NUMBAS_MESSAGE = "is out of bounds"
 
@@ -177,10 +179,11 @@ class Misses:
         return False
 
     def _checks_in(self, function: str) -> list[Miss]:
+        failures = (each for callee, each in self._calls(function) if _OUT_OF_BOUNDS.search(callee))
         checks = [
-            Miss("check", function, *self._own_place(self._places(instruction)))
-            for callee, instruction in self._calls(function)
-            if _OUT_OF_BOUNDS.search(callee)
+            Miss("check", function, *self._own_place(places))
+            for places in map(self._places, failures)
+            if not any(_MAPS.search(file) for file, _ in places)
         ]
         data = self._run.data
         is_numbas = data.language == "python" and function == data.program
@@ -225,13 +228,31 @@ class Misses:
             refused={miss: columns for miss, columns in loads.items() if columns},
         )
 
+    def chains(self, function: str) -> set[tuple[str, tuple[tuple[int, int], ...]]]:
+        """Each call of a function that is defined, with its place and those of the calls around."""
+        frames_of = self._files.locations.frames_of
+        return {
+            (callee, tuple((frame.line, frame.column) for frame in frames_of(each.text)))
+            for callee, each in self._calls(function)
+            if self.is_there(callee)
+        }
+
+    def _is_wrapped_in(self, theirs: "Misses", miss: Miss) -> bool:
+        """Whether the callee went into a function between, which is now too large to inline."""
+        before = self.chains(miss.function)
+        own = (
+            at for callee, at in before if callee == miss.callee and at and at[0][0] == miss.line
+        )
+        outer = {at[inner:] for at in own for inner in range(1, len(at))}
+        return any(at in outer for _, at in theirs.chains(miss.function) - before)
+
     def is_done_in(self, theirs: "Misses", contrast: Contrast, miss: Miss) -> bool:
         """For a miss on which the contrast has no verdict."""
         if miss.kind == "check":
-            # Checks that are merged lose their line, so the function must have fewer too.
+            # Checks that are merged lose their line, so the function must have that many fewer too.
             before, after = self.checks(miss.function), theirs.checks(miss.function)
-            return after.count(miss) < before.count(miss) and len(after) < len(before)
+            return miss not in after and len(after) <= len(before) - before.count(miss)
         if miss.kind == "call":
-            return theirs.left(miss) < self.left(miss)
+            return theirs.left(miss) < self.left(miss) and not self._is_wrapped_in(theirs, miss)
         own = self.left(miss, _refused_columns(miss, self._remarks[miss]))
         return theirs.left(miss, contrast.refused[miss]) < own

@@ -3,6 +3,8 @@
 import dataclasses
 import functools
 import math
+import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -56,6 +58,8 @@ _ALWAYS = {"clang": "always_inline", "rustc": "#[inline(always)]", "": "alwaysin
 # A bonus can be half as much again as the threshold, and a cold call's is not ours to set.
 _USUAL_THRESHOLD, _RETRIES = 225, 3
 _FEW_CALLS = 4
+# Where [] is .at() with no check. On a map, for one, it inserts.
+_SEQUENCES_AT = re.compile(r"_ZNK?(Ss|St(3__1|7__cxx11)?\d+(vector|array|deque|span|basic_string))")
 _Value = TypeVar("_Value")
 
 
@@ -219,7 +223,7 @@ class Remedies:
             self._is_c or self._program.language == "llvm"
         ):
             return
-        parsed, line = parse_header(modules.first_line_of(header)), self._line_of(function)
+        parsed, place = parse_header(modules.first_line_of(header)), self._declared_at(function)
         for argument, attributes in zip(parsed.arguments, parsed.argument_attributes, strict=True):
             name = name_of(argument.text) if self._is_c else argument.text
             is_own = not any(each.startswith(("noalias", "byval", "sret")) for each in attributes)
@@ -228,7 +232,7 @@ class Remedies:
                 continue
             words = f"{self._restrict} on {name}" + f" of {in_words(function)}" * is_inner
             assumes = f"what the function reaches through {name}, it reaches in no other way"
-            edit = line and source_edits.restricting(self._code, line, name, self._restrict)
+            edit = place and source_edits.restricting(self._code, *place, name, self._restrict)
             noalias = functools.partial(
                 modules.with_noalias, function=function, argument=argument.text
             )
@@ -245,12 +249,31 @@ class Remedies:
         for loop in source_edits.guards(self._code, line, self._program.language) if line else ():
             yield [
                 Change(
-                    f"{edit.text}before the loop on line {at}",
-                    f"if {name} is shorter than {bound}, it may fail before the loop, not in it",
+                    f"{test} before the loop on line {at}",
+                    f"{name} is never shorter than {bound}, even when the loop would not reach its "
+                    "end: the test stops the program",
                     source=(edit,),
                 )
-                for edit, at, bound, name in loop
+                for edit, test, at, bound, name in loop
             ]
+
+    @functools.cached_property
+    def _indexings(self) -> dict[int, set[int]]:
+        """By line of the source, the columns in which only a library's sequences are called."""
+        names = {each.entity: each.name for each in self._initial.globals}
+        callees = defaultdict(list)
+        for function in filter(self._line_of, self._initial.definitions):
+            blocks = self._initial.listing(function).blocks
+            for call in (own for block in blocks for own in block.instructions if own.callee):
+                for at in self._files.locations.frames_of(call.text)[:1]:
+                    callees[at.line, at.column].append(names[call.callee or 0])
+        found = defaultdict(set)
+        for (line, column), own in callees.items():
+            # A temporary's constructor and destructor can have the same place.
+            ats = [name for name in own if "2atE" in name]
+            if ats and all(map(_SEQUENCES_AT.match, ats)):
+                found[line].add(column)
+        return found
 
     def edits(self, miss: Miss, place: tuple[str, int]) -> list[list[Change]]:
         """Those to one function, in sets, of each of which some part may be enough."""
@@ -262,8 +285,9 @@ class Remedies:
             sets += self._guards(owners[0])
         is_editable = self._code and self._files.locations.is_main(place[0])
         if miss.kind == "check" and is_editable and self._program.language == "c++":
-            own = tuple(source_edits.unchecked(self._code, place[1]))
-            words = f"[] in place of .at() on line {place[1]}"
+            line, source = place[1], self._program.source
+            own = tuple(source_edits.unchecked(source, self._code, line, self._indexings[line]))
+            words = f"[] in place of .at() on line {line}"
             sets.append([Change(words, "the index is in range", source=own)] * bool(own))
         return [own for own in sets if own]
 

@@ -85,6 +85,11 @@ def _search_for(
         )
     elif build and build.is_edited:
         caveats.append(f"This program's IR has been edited. {_IN_THE_IR}")
+    if search.ignores_skips:
+        caveats.append(
+            "This is about a run with no step switched off, since a change gives the steps other "
+            "numbers."
+        )
     inquiries = search.inquiries(function)
     if function and not (inquiries or search.misses.is_there(function)):
         caveats.append(

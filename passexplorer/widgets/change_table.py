@@ -63,5 +63,5 @@ def change_tables(trace: Trace, function: str | None) -> Replies:
             failed = "No change that was tried worked."
             rows += (_bare_row(run, each, failed) for each in findings.unhelped)
             table = f'<table class="px-remedies">{"".join(rows)}</table>' * bool(rows)
-            whole = _title(findings, function) + table + "".join(map(markup.note, findings.caveats))
+            whole = _title(findings, function) + "".join(map(markup.note, findings.caveats)) + table
             yield Reply(whole, findings=[*numbers], is_partial=findings.waiting > 0)

@@ -64,9 +64,11 @@ def tried(finding: Finding, run: Run) -> State:
     lines = tuple(line for each in changes for line in _lines_of(each, program.source))
     listed = " and ".join(f"{each.words} ({_where_made(each, program)})" for each in changes)
     is_unchanged = any(each.ir for each in changes) and state.program.source == program.source
+    is_switched_on = bool(run.state.settings.skip) and not state.settings.skip
     words = (
         f"Changed for {in_words(finding.function)}: {listed}. "
-        f"{'The source is unchanged. ' * is_unchanged}Undo takes it back."
+        f"{'The source is unchanged. ' * is_unchanged}"
+        f"{'Every step is switched on again. ' * is_switched_on}Undo takes it back."
     )
     selection = Selection(None, finding.function, functools.partial(_where_done, finding.miss))
     return state.replace(tried=Tried(words, lines), selection=selection)

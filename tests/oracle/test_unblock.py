@@ -101,9 +101,9 @@ def test_a_bounds_check_in_rust():
         }
     }"""
     table = px.unblock(px.run(px.from_source(source, "rust")))
-    assert changes(table, missed="bounds") == [
-        f"assert!(n <= {name}.len()); before the loop on line 2" for name in "ab"
-    ]
+    # Either alone leaves a check on the line.
+    both = (f"assert!(n <= {name}.len()); before the loop on line 2" for name in "ab")
+    assert changes(table, missed="bounds") == [" and ".join(both)]
     assert set(table.query("missed == 'bounds check kept'").line) == {3}
 
 
@@ -395,3 +395,71 @@ def test_always_inline_in_ir_and_in_rust():
     pub unsafe fn f(n: u32) { chatty(n); tell(0) }""" % ("tell(n);" * 30)
     [forced, _] = changes(px.unblock(px.run(px.from_source(source, "rust"))))
     assert re.fullmatch(r"#\[inline\(always\)\] on .*chatty", forced)
+
+
+@pytest.mark.parametrize(
+    ("checked", "unchecked"),
+    [
+        ("v.at(i) + m.at(i)", "v[i] + m.at(i)"),
+        ('*"é" + v.at(v.at(i)) + own.at(i)', '*"é" + v[v[i]] + own.at(i)'),
+        ("v.at(i) + p->at(i - 1)", "v[i] + (*p)[i - 1]"),
+        ("g.at(i).at(n)", "g[i][n]"),
+        ("a.at(i) + t.at(i)", "a[i] + t[i]"),
+    ],
+)
+def test_only_a_sequences_at_loses_its_check(checked, unchecked):
+    source = """#include <array>
+    #include <map>
+    #include <string>
+    #include <vector>
+    using V = std::vector<int>;
+    struct Own { int at(int) const; int operator[](int) const; } own;
+    int f(V &v, V *p, std::vector<V> &g, std::map<int, int> &m, std::array<int, 4> &a,
+          std::string &t, int n) {
+      int s = 0; for (int i = 0; i < n; i++) s += %s; return s; }"""
+    assert tried(source % checked, "c++", "[]").source == source % unchecked
+
+
+def test_a_test_before_a_loop_says_that_it_may_stop_a_correct_program():
+    source = """#include <vector>
+    int f(const std::vector<int> &v, unsigned long n) {
+      int s = 0;
+      for (unsigned long i = 0; i < n; i++) { if (v.at(i) < 0) break; s++; }
+      return s; }"""
+    table = px.unblock(px.run(px.from_source(source, "c++")))
+    [assumes] = table[table.change.str.contains("__builtin_trap")].assumes
+    assert assumes.startswith("v is never shorter than n, even when the loop would not reach")
+
+
+def test_a_test_before_a_loop_keeps_the_loop_under_its_condition():
+    source = """#include <vector>
+    void f(const std::vector<int> &v, unsigned long n, int *o) {
+      if (n > 3) %sfor (unsigned long i = 0; i < n; i++) o[i] = v.at(i); }"""
+    guard = "if (n > v.size()) __builtin_trap(); else "
+    assert tried(source % "", "c++", "if (n >").source == source % guard
+
+
+def test_a_threshold_that_only_moves_the_call_to_a_wrapper_is_not_listed():
+    source = (
+        CHATTY
+        + """void wrapper(int n) { chatty(n); tell(1); tell(2); tell(3); }
+    void outer(int n) { wrapper(n); tell(0); }"""
+    )
+    flags = changes(px.unblock(run_of(source), "outer"))[-1].split()
+    text = px.run(px.from_source(source, "c", args=flags)).final.text("outer")
+    assert set(re.findall(r"call void @(\w+)", text)) == {"tell"}
+
+
+def test_a_function_that_a_macro_defines_is_changed_in_the_ir():
+    trace = run_of("""#define DEF(f) void f(int *o, int *n) { for (int i = 0; i < *n; i++) o[i]++; }
+    DEF(first)
+    void second(int *o, int *n) { *o = *n; }""")
+    assert changes(px.unblock(trace, "first"), missed="loop") == ["restrict on o", "restrict on n"]
+
+
+def test_it_says_that_steps_are_not_switched_off():
+    steps = px.run(CASES / "blocked.c").steps
+    off = steps.query("name == 'loop-vectorize' and function == 'sum'").index[:1]
+    with pytest.warns(UserWarning, match="a run with no step switched off"):
+        table = px.unblock(px.run(CASES / "blocked.c", skip=list(off)), "sum")
+    assert changes(table) == ["-fassociative-math -fno-signed-zeros"]

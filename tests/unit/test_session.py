@@ -323,6 +323,23 @@ def test_a_row_can_be_tried_while_the_search_goes_on_and_outlasts_cancel(blocked
     assert "left to try" not in answer
 
 
+def test_a_change_that_switches_steps_on_again_says_so(blocked):
+    user = User(blocked)
+    steps = user.explorer.trace.steps
+    user.explorer.skip = list(steps.query("name == 'loop-vectorize' and function == 'sum'").index)
+    user.explorer.function = "sum"
+    assert "no step switched off" in user.ask("Try changes")
+    assert not user.try_it("-fassociative-math").skip
+    assert "Every step is switched on again." in user.messages
+
+
+def test_the_page_hears_that_no_function_is_chosen(blocked):
+    explorer = User(blocked).explorer
+    explorer.function = "sum"
+    explorer.function = None
+    assert explorer._viewer._selection["function"] is None
+
+
 def test_a_load_that_is_now_hoisted_before_inlining_is_shown_in_the_callee(blocked):
     user = User(blocked)
     user.explorer.function = "wipe"
