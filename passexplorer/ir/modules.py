@@ -96,7 +96,7 @@ def with_noalias(printed: str, function: str, argument: str) -> str:
     return _with_header(printed, function, lambda line: own.sub(" noalias ", line, count=1))
 
 
-def without_noinline_on(printed: str, function: str) -> str:
+def without_noinline_on(printed: str, function: str, *, and_its_calls: bool = False) -> str:
     """A printed module in which one function has a copy of its attributes, but for `noinline`."""
     groups = dict(re.findall(r"^attributes (#\d+) = \{(.*)\}$", printed, re.MULTILINE))
 
@@ -104,7 +104,13 @@ def without_noinline_on(printed: str, function: str) -> str:
         own = groups[use[0][1:]] if use[0][0] == " " else ""
         return own.replace(" noinline ", " ") if " noinline " in own else use[0]
 
-    return _with_header(printed, function, lambda line: _GROUP_OR_STRING.sub(spelled_out, line))
+    def edit(line: str) -> str:
+        return _GROUP_OR_STRING.sub(spelled_out, line)
+
+    if and_its_calls:
+        call = rf"\b(call|invoke) [^@\n]*{re.escape(spelling_of(function, '@'))}\(.*"
+        printed = re.sub(call, lambda found: edit(found[0]), printed)
+    return _with_header(printed, function, edit)
 
 
 def with_alwaysinline_on(printed: str, function: str) -> str:

@@ -60,6 +60,8 @@ _USUAL_THRESHOLD, _RETRIES = 225, 3
 _FEW_CALLS = 4
 # Where [] is .at() with no check. On a map, for one, it inserts.
 _SEQUENCES_AT = re.compile(r"_ZNK?(Ss|St(3__1|7__cxx11)?\d+(vector|array|deque|span|basic_string))")
+# An operator[] that is not the standard library's.
+_OWN_INDEX = re.compile(r"@_Z(?!NK?S[st])\w*ix[EI]")
 _Value = TypeVar("_Value")
 
 
@@ -157,7 +159,8 @@ class Remedies:
                 continue
             flag = f"{'-Ctarget-cpu' if self._compiler == 'rustc' else option}={cpu}"
             assumes = f"the code only runs on CPUs with {words}"
-            if self.can_compile and not self._settings.target.cpu:
+            # A target that is set is applied after the compiler, which knows nothing of it.
+            if self.can_compile and not (self._settings.target.cpu or self._settings.target.triple):
                 yield Change(flag, assumes, args=(flag,))
                 continue
 
@@ -169,15 +172,13 @@ class Remedies:
             )
 
     def _numba(self, kernel: Kernel) -> Iterator[list[Change]]:
-        if not kernel.options.get("fastmath"):
-            yield [
-                _option(
-                    'fastmath={"reassoc", "nsz"}',
-                    _FLOATING_POINT[0][2],
-                    fastmath={"reassoc", "nsz"},
-                ),
-                _option("fastmath=True", _FAST, fastmath=True),
-            ]
+        given = kernel.options.get("fastmath") or set()
+        if isinstance(given, set):
+            flags = dict.fromkeys(("reassoc", "nsz", *sorted(given)))
+            words = "fastmath={" + ", ".join(f'"{each}"' for each in flags) + "}"
+            reordering = _option(words, _FLOATING_POINT[0][2], fastmath=set(flags))
+            fast = _option("fastmath=True", _FAST, fastmath=True)
+            yield [reordering, fast] if given != set(flags) else [fast]
         if kernel.options.get("error_model") != "numpy":
             assumes = "dividing by zero gives inf, NaN or 0, and raises nothing"
             yield [_option('error_model="numpy"', assumes, error_model="numpy")]
@@ -250,8 +251,10 @@ class Remedies:
             yield [
                 Change(
                     f"{test} before the loop on line {at}",
-                    f"{name} is never shorter than {bound}, even when the loop would not reach its "
-                    "end: the test stops the program",
+                    # C++ compares a negative bound as unsigned. With a test that lets it pass,
+                    # LLVM keeps the check.
+                    f"{bound} is always from 0 to the length of {name}, even if the loop ends "
+                    "early, or else the program stops",
                     source=(edit,),
                 )
                 for edit, test, at, bound, name in loop
@@ -275,6 +278,19 @@ class Remedies:
                 found[line].add(column)
         return found
 
+    def _ir_with(self, edits: list[source_edits.Edit]) -> str | None:
+        """None if the source does not compile with them."""
+        source = source_edits.applied(self._program.source, edits)
+        try:
+            return printed_ir(editing.edited(self._program, source, self._program.language))
+        except InputError:
+            return None
+
+    def _calls_no_other_index(self, edits: list[source_edits.Edit]) -> bool:
+        """A class may inherit a vector's .at(), and have a [] of its own."""
+        before, after = printed_ir(self._program), self._ir_with(edits)
+        return bool(after and len(_OWN_INDEX.findall(after)) <= len(_OWN_INDEX.findall(before)))
+
     def edits(self, miss: Miss, place: tuple[str, int]) -> list[list[Change]]:
         """Those to one function, in sets, of each of which some part may be enough."""
         owners = list(dict.fromkeys(self.owners(miss, place)))
@@ -286,9 +302,10 @@ class Remedies:
         is_editable = self._code and self._files.locations.is_main(place[0])
         if miss.kind == "check" and is_editable and self._program.language == "c++":
             line, source = place[1], self._program.source
-            own = tuple(source_edits.unchecked(source, self._code, line, self._indexings[line]))
+            own = source_edits.unchecked(source, self._code, line, self._indexings[line])
             words = f"[] in place of .at() on line {line}"
-            sets.append([Change(words, "the index is in range", source=own)] * bool(own))
+            if own and self._calls_no_other_index(own):
+                sets.append([Change(words, "the index is in range", source=tuple(own))])
         return [own for own in sets if own]
 
     def _declared_at(self, function: str) -> tuple[int, str] | None:
@@ -298,12 +315,8 @@ class Remedies:
 
     def _is_unlocked_by(self, edits: list[source_edits.Edit], function: str) -> bool:
         """A header may declare it noinline too, or a macro may not be what it seems."""
-        source = source_edits.applied(self._program.source, edits)
-        try:
-            ir = printed_ir(editing.edited(self._program, source, self._program.language))
-        except InputError:
-            return False
-        return modules.without_noinline_on(ir, function) == ir
+        ir = self._ir_with(edits)
+        return bool(ir and modules.without_noinline_on(ir, function) == ir)
 
     def _without_noinline(self, function: str) -> Change:
         words = f"remove {'#[inline(never)]' if self._compiler == 'rustc' else 'noinline'}"
@@ -312,7 +325,10 @@ class Remedies:
         edits = source_edits.without_noinline(self._code, *place) if place else []
         if edits and self._is_unlocked_by(edits, function):
             return dataclasses.replace(change, function=function, source=tuple(edits))
-        in_ir = functools.partial(modules.without_noinline_on, function=function)
+        # rustc repeats the attribute on each call.
+        in_ir = functools.partial(
+            modules.without_noinline_on, function=function, and_its_calls=self._compiler == "rustc"
+        )
         return dataclasses.replace(change, function=function, ir=in_ir)
 
     def unlocking(self, refusal: Remark) -> list[Change]:

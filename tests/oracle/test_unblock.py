@@ -428,7 +428,7 @@ def test_a_test_before_a_loop_says_that_it_may_stop_a_correct_program():
       return s; }"""
     table = px.unblock(px.run(px.from_source(source, "c++")))
     [assumes] = table[table.change.str.contains("__builtin_trap")].assumes
-    assert assumes.startswith("v is never shorter than n, even when the loop would not reach")
+    assert assumes.startswith("n is always from 0 to the length of v, even if the loop ends early")
 
 
 def test_a_test_before_a_loop_keeps_the_loop_under_its_condition():
@@ -437,6 +437,40 @@ def test_a_test_before_a_loop_keeps_the_loop_under_its_condition():
       if (n > 3) %sfor (unsigned long i = 0; i < n; i++) o[i] = v.at(i); }"""
     guard = "if (n > v.size()) __builtin_trap(); else "
     assert tried(source % "", "c++", "if (n >").source == source % guard
+
+
+def test_a_class_with_its_own_brackets_keeps_its_at():
+    source = """#include <vector>
+    struct Ring : std::vector<int> { int &operator[](int i) { return data()[i & 3]; } };
+    int f(Ring &r, int i) { return r.at(i); }
+    int g(std::vector<int> &v, int i) { return v.at(i); }"""
+    table = px.unblock(px.run(px.from_source(source, "c++")))
+    assert changes(table) == ["[] in place of .at() on line 4"]
+
+
+def test_rusts_inline_never_goes_from_its_calls_too():
+    source = "pub fn f(x: u32) -> u32 { k(x) ^ 1 }\n#[inline(never)] fn k(x: u32) -> u32 { x / 3 }"
+    [change] = changes(px.unblock(px.run(px.from_source(source, "rust"))))
+    assert re.fullmatch(r"remove #\[inline\(never\)\] from .*k", change)
+
+
+def test_a_newer_cpu_for_a_target_that_was_set():
+    source = """void f(double *restrict a, double *b, double *c, long n) {
+      for (long i = 0; i < n; i++) if (b[i] > 0) a[i] = c[i]; }"""
+    trace = px.run(px.from_source(source, "c"), target=px.Target(triple="aarch64-linux-gnu"))
+    assert changes(px.unblock(trace)) == ["-mcpu=neoverse-v2"]
+
+
+def test_numbas_own_fastmath_flags_are_added_to():
+    @numba.njit(fastmath={"contract"})
+    def total(a):
+        s = 0.0
+        for i in range(len(a)):
+            s += a[i]
+        return s
+
+    table = px.unblock(px.run(px.load(total, "(float64[::1],)"), "numba"))
+    assert changes(table, missed="loop") == ['fastmath={"reassoc", "nsz", "contract"}']
 
 
 def test_a_threshold_that_only_moves_the_call_to_a_wrapper_is_not_listed():
