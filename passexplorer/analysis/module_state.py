@@ -14,7 +14,7 @@ from passexplorer.ir.locations import Locations
 from passexplorer.ir.recorded import Recorded
 from passexplorer.ir.values import Function, Objects, Value
 from passexplorer.store.history import GlobalState
-from passexplorer.store.recording import CANNOT_REPLAY, Recording
+from passexplorer.store.recording import Recording
 from passexplorer.store.replayer import START, Asked, Place, Point
 from passexplorer.store.schema import Document, Kind
 
@@ -77,7 +77,7 @@ class ModuleState:
         if self.point:
             return self.run.replayer.module(self.point)
         if self.version != self.run.data.optimised_version:
-            raise InputError(CANNOT_REPLAY)
+            raise InputError(self.run.why_no_replay)
         return self.run.data.texts(Document.MODULE)[0]
 
     def is_same(self, other: "ModuleState") -> bool:

@@ -13,6 +13,10 @@ from passexplorer.store.replayer import Edit, Remark, Replayer
 
 _Derived = TypeVar("_Derived")
 CANNOT_REPLAY = "This needs LLVM to run the pipeline again, and this trace has only its recording."
+_IS_INSIDE = (
+    "This needs LLVM to run the pipeline again, and it cannot stop inside a step. Ask about the "
+    "whole step, before or after it. Here there are each function's text, diffs and graphs."
+)
 
 
 class Recording:
@@ -29,6 +33,7 @@ class Recording:
         self.known_edits = known_edits
         self.history = History(data)
         self.can_replay = replayer is not None
+        self.why_no_replay = CANNOT_REPLAY if known_edits is None else _IS_INSIDE
         self._replayer = replayer
         self._derived: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.RLock] = {}
@@ -37,7 +42,7 @@ class Recording:
     def replayer(self) -> Replayer:
         """Raises `InputError` if there is none."""
         if self._replayer is None:
-            raise InputError(CANNOT_REPLAY)
+            raise InputError(self.why_no_replay)
         return self._replayer
 
     def hints(self) -> list[str]:

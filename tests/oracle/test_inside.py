@@ -149,6 +149,13 @@ def test_what_cannot_be_stepped_into_says_what_to_use():
     assert len(idle.inside()) == 0
 
 
+def test_what_takes_a_replay_says_that_it_cannot_stop_inside():
+    rewrite = px.run(case("folds.ll"), "instcombine")[0].inside()[0]
+    for ask in (lambda: rewrite.after.module, lambda: rewrite.after.facts("f")):
+        with pytest.raises(px.InputError, match="cannot stop inside a step"):
+            ask()
+
+
 def test_unnamed_values_have_the_numbers_of_the_diff():
     program = px.load(CASES / "blocked.c", args=["-fdiscard-value-names"])
     step = steps_named(px.run(program, "sroa,instcombine"), "instcombine")[2]
