@@ -10,6 +10,7 @@ from passexplorer.analysis.facts import Known
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.graphs.graph import Graph, parts_of, with_parts
 from passexplorer.graphs.parts import Edge
+from passexplorer.ir.modules import first_line_of
 
 _Facts = dict[str, Any]
 
@@ -44,14 +45,13 @@ def _evolution(own: _Facts, spelling: str) -> str:
     return str(own.get("scev") or "") * (own.get("scev") != spelling) or _trips(own)
 
 
-def per_call(frequency: float) -> str:
-    """How often a block runs, in words."""
+def _per_call(frequency: float) -> str:
     return f"{frequency:,.0f} per call" if frequency >= 100 else f"{frequency:.3g} per call"
 
 
 # Each kind's label, and what it says of a value or a block, given its facts and its spelling.
 KINDS: dict[str, Callable[[_Facts, str], str]] = {
-    "Hot paths": lambda own, _: per_call(own["frequency"]) if "frequency" in own else "",
+    "Hot paths": lambda own, _: _per_call(own["frequency"]) if "frequency" in own else "",
     "Costs": lambda own, _: f"cost {own['cost']}" if own.get("cost") else "",
     "Memory dependences": lambda own, _: f"after {own['clobber']}" if "clobber" in own else "",
     "Known bits": lambda own, _: _bits(own.get("known_bits"), "?"),
@@ -75,6 +75,10 @@ def _known(state: ModuleState, function: str) -> list[Known]:
     return state.run.derived(facts.known_at, state.version, state.find(function).name)
 
 
+def _has_profile(state: ModuleState, function: str) -> bool:
+    return " !prof !" in first_line_of(state.history.header(state.find(function)))
+
+
 def notes_on(state: ModuleState, function: str, kind: str) -> dict[int, Note]:
     """By identity. What is known of the arguments is under 0."""
     known, say = _known(state, function), KINDS[kind]
@@ -82,6 +86,8 @@ def notes_on(state: ModuleState, function: str, kind: str) -> dict[int, Note]:
     said = ((v.spelling, say(own, v.spelling)) for v, own, _ in known if v.kind == "argument")
     words[0] = ", ".join(f"{name}: {own}" for name, own in said if own)
     blocks = {v.block: v.key for v, _, _ in known if v.kind == "block"}
+    if kind == "Hot paths" and not _has_profile(state, function):
+        words |= {key: f"{words[key]} (a guess)" for key in list(blocks.values())[1:]}
     weights = dict.fromkeys(blocks, 0.0)
     for value, own, _ in known:
         if value.block and kind in ("Hot paths", "Costs"):

@@ -76,7 +76,8 @@ class Why:
                 blocks = {each.id: each for each in self._at(now).listing(function).blocks}
                 shares = zip(blocks[key].successors, own["probabilities"], strict=True)
                 edges = [(f"to {blocks[to].name}", f"{share:.1%}") for (to, _), share in shares]
-                rows = [("frequency", overlays.per_call(own["frequency"])), *edges, *rows]
+                frequency = overlays.notes_on(self._at(now), function, "Hot paths")[key].words
+                rows = [("frequency", frequency), *edges, *rows]
             is_linked = clobber and clobber.kind == "instruction"
             return {
                 "line": unlinked(local.text),

@@ -80,6 +80,7 @@ def test_facts_and_their_overlays(notebook, page):
     viewer.show(second="CFG")
     viewer.second.get_by_label("Facts", exact=True).select_option("Hot paths")
     expect(viewer.node("entry")).to_contain_text("1 per call")
+    expect(viewer.node("for.body")).to_contain_text("per call (a guess)")
     expect(viewer.second.locator(".edge", has_text="%").first).to_be_attached()
 
 

@@ -10,6 +10,8 @@ from oracles import CASES, case, opt, steps_named
 from real_code import real_trace
 
 import passexplorer as px
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.overlays import notes_on
 from passexplorer.analysis.provenance import Provenance, keys_called
 from passexplorer.engine import llvm
 from passexplorer.ir.lent_names import local_at, locals_of
@@ -346,3 +348,13 @@ def test_the_items_of_a_call_add_up_to_the_inliners_cost(blocked):
     assert (items.text.str.contains("@tell") & (items.cost > 25)).sum() == 20
     with pytest.raises(px.InputError, match="does not call"):
         steps_named(blocked, "inline")[0].before.inline_cost("sum", "chatty")
+
+
+@pytest.mark.parametrize("has_profile", [True, False])
+def test_a_frequency_is_called_a_guess_unless_there_is_a_profile(has_profile):
+    ir = (CASES / "profiled.ll").read_text()
+    trace = px.run(px.from_source(ir if has_profile else ir.replace(" !prof !0", "")), "verify")
+    notes = notes_on(ModuleState.final(recording_of(trace)), "callee", "Hot paths")
+    said = [each.words for each in notes.values() if each.words]
+    mark = "" if has_profile else " (a guess)"
+    assert said == ["1 per call", f"0.001 per call{mark}", f"1 per call{mark}"]
