@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.queries.idle_passes import unsearched
 from passexplorer.queries.measuring import require_ir
 from passexplorer.queries.misses import Miss, Misses
 from passexplorer.queries.remedies import Change, Remedies
@@ -68,7 +69,7 @@ class ChangeSearch:
         self.ignores_skips = bool(execution.settings.skip)
         if self.ignores_skips or not run.data.is_complete:
             run = recording_of(trace_of(self.program, settings))
-        self.misses = run.derived(Misses)
+        self._run, self.misses = run, run.derived(Misses)
         self.remedies = Remedies(run, self.program, settings, may_compile=may_compile)
         self.trials = Trials(run, self.program, settings)
         self.owned = run.derived(SourceFiles).owned
@@ -78,13 +79,19 @@ class ChangeSearch:
         self._inquiries: dict[tuple[Miss, int], Inquiry] = {}
         self.is_new = True
 
+    def _searched(self, function: str | None) -> list[str]:
+        return [function] if function else [name for name, own in self.owned.items() if own]
+
+    def unsearched(self, function: str | None) -> list[str]:
+        """What no pass looked at in a function, or in all of the user's, in words."""
+        return self._run.derived(unsearched, tuple(self._searched(function)))
+
     def _find_misses(self, function: str | None) -> list[Miss]:
         if function and not self.misses.is_there(function):
             # It may have been inlined everywhere.
             places = ((miss, self._place_of(miss)) for miss in self._misses_in(None))
             return [m for m, place in places if self.remedies.owners(m, place)[0] == function]
-        names = [function] if function else [name for name, own in self.owned.items() if own]
-        found = self.misses.found_in(names)
+        found = self.misses.found_in(self._searched(function))
         self.trials.asked.update(found)
         self.is_new = False
         return found

@@ -29,6 +29,8 @@ _REFUSALS = {
     "load": ("LoadWithLoopInvariantAddressInvalidated", "LoadWithLoopInvariantAddressCondExecuted"),
     "call": ("TooCostly", "NeverInline"),
 }
+# Where the vectoriser is off it still runs, for loops with a pragma, and says this of the others.
+_VECTORISER_IS_OFF = "MissedForceOnly"
 SUCCESSES = {"loop": ("Vectorized",), "call": ("Inlined", "AlwaysInline")}
 _KINDS: dict[str, MissKind] = {
     "loop-vectorize": "loop",
@@ -121,7 +123,7 @@ class Misses:
         self._files = run.derived(SourceFiles)
         self._names = {each.entity: each.name for each in self._final.globals}
         self._calls = functools.cache(self._calls_in)
-        self._loads = functools.cache(self._loads_in_loops)
+        self.loads = functools.cache(self._loads_in_loops)
         self.checks = functools.cache(self._checks_in)
 
     def _instructions(self, function: str) -> Iterator[InstructionText]:
@@ -148,6 +150,10 @@ class Misses:
         state = self._final.definitions.get(function)
         return state is not None and state.kind == Kind.DEFINITION
 
+    def has_loop(self, function: str) -> bool:
+        """In the final code."""
+        return bool(structure.flow_of(self._final.listing(function).blocks).loops)
+
     def _own_place(self, places: list[tuple[str, int]]) -> tuple[str, int]:
         return next((p for p in places if p[1] and self._files.is_mine(p[0])), ("", 0))
 
@@ -162,6 +168,15 @@ class Misses:
     @functools.cached_property
     def _remarks(self) -> dict[Miss, list[Remark]]:
         return _by_miss(remarks_with_passes(self._run))
+
+    @functools.cached_property
+    def with_vectoriser_off(self) -> set[str]:
+        """The functions with a loop of which the vectoriser said only that."""
+        return {
+            miss.function
+            for miss, own in self._remarks.items()
+            if all(each.identifier == _VECTORISER_IS_OFF for each in own)
+        }
 
     def refusals_of(self, miss: Miss) -> list[Remark]:
         """The remarks that say that it was not done, in order."""
@@ -199,7 +214,7 @@ class Misses:
             calls = self._calls(miss.function)
             alike = [each for name, each in calls if f"{name}.".startswith(f"{miss.callee}.")]
         else:
-            alike = self._loads(miss.function)
+            alike = self.loads(miss.function)
         places = (self._files.locations.frames_of(each.text) for each in alike)
         found = {(own[0].line, own[0].column) if own and miss.line else (0, 0) for own in places}
         return sum(line == miss.line and (columns is None or at in columns) for line, at in found)

@@ -64,6 +64,8 @@ class Trials:
         self._is_slow = int(run.data.steps["nanoseconds"].sum()) > _SLOW_NANOSECONDS
         # A run settles all of these, since some take its code.
         self.asked: set[Miss] = set()
+        # The words of the changes that were run for a miss, alone or not, and did not do it.
+        self.in_vain: dict[Miss, set[str]] = {}
         self.failures: dict[Changes, str] = {}
         self.count = 0
 
@@ -99,6 +101,8 @@ class Trials:
                 finally:
                     self._busy.discard(trial.changes)
                 self.count += 1
+            if not (trial.has_failed or trial.verdict(miss)):
+                self.in_vain.setdefault(miss, set()).update(each.words for each in trial.changes)
             return bool(trial.verdict(miss))
 
     def first_that_works(self, miss: Miss, choices: Sequence[Changes], start: Start) -> int | None:

@@ -31,12 +31,20 @@ _IN_THE_IR = (
 )
 
 
+class Unhelped(NamedTuple):
+    """Misses that read alike, as do two loops of a library's under one call."""
+
+    finding: Finding
+    places: int
+    tried: list[str]
+
+
 class Findings(NamedTuple):
     """`caveats` says what was not tried. Those that have only a miss have an empty `change`."""
 
     # In the order of the misses. One that is still being searched has a last row with no change.
     rows: list[Finding]
-    unhelped: list[Finding]
+    unhelped: list[Unhelped]
     missed: int
     helped: int
     waiting: int
@@ -48,15 +56,23 @@ class Findings(NamedTuple):
         return [each for each in self.rows if each.changes]
 
 
+def _unhelped(search: ChangeSearch, alike: list[Finding]) -> Unhelped:
+    tried = set[str]().union(*(search.trials.in_vain.get(each.miss, ()) for each in alike))
+    return Unhelped(alike[0], len(alike), sorted(tried))
+
+
 def _findings(search: ChangeSearch, inquiries: list[Inquiry], caveats: list[str]) -> Findings:
     rows: dict[tuple[object, ...], Finding] = {}
-    unhelped, helped, waiting = [], 0, 0
+    alike: dict[tuple[object, ...], list[Finding]] = {}
+    helped, waiting = 0, 0
     for each in inquiries:
         is_done, found = each.is_done, each.found
         bare = search.finding(each.miss)
         rows |= {own.row: own for own in found + [bare] * (not is_done)}
-        unhelped += [bare] * (is_done and not found)
+        if is_done and not found:
+            alike.setdefault(bare.row, []).append(bare)
         helped, waiting = helped + bool(found), waiting + (not is_done)
+    unhelped = [_unhelped(search, own) for own in alike.values()]
     failures = (
         f"{' and '.join(each.words for each in changes)} could not be tried: {words}"
         for changes, words in search.trials.failures.copy().items()
@@ -101,7 +117,7 @@ def _search_for(
             "Nothing was searched, since every function here is from a system header or a "
             "package. Ask about one of them."
         )
-    return search, inquiries, caveats
+    return search, inquiries, caveats + search.unsearched(function)
 
 
 def searching(trace: Trace, function: str | None) -> Generator[Findings, None, None]:

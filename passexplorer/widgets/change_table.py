@@ -7,7 +7,7 @@ from pathlib import PurePath
 from passexplorer import markup
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.queries.change_search import Finding
-from passexplorer.queries.unblocking import Findings, searching
+from passexplorer.queries.unblocking import Findings, Unhelped, searching
 from passexplorer.store.recording import Recording
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.viewer.functions import Functions
@@ -36,13 +36,22 @@ def _bare_row(run: Recording, finding: Finding, words: str) -> str:
     return f'<tr><td></td><td>{_missed(run, finding)}</td><td colspan="2">{words}</td></tr>'
 
 
+def _unhelped_row(run: Recording, own: Unhelped) -> str:
+    words = f"It is missed in {own.places} places. " * (own.places > 1)
+    if own.tried:
+        words += f"No change that was tried worked: {html.escape('; '.join(own.tried))}."
+    else:
+        words += "There was no change that could be tried."
+    return _bare_row(run, own.finding, words)
+
+
 def _title(findings: Findings, function: str | None) -> str:
     where = "in this function" if function else "in your code"
     detail = f"A change was seen to work for {findings.helped or 'none'}." * bool(findings.missed)
     if findings.waiting:
         detail = f"{detail[:-1]} so far, with {findings.waiting} still to finish."
         detail += " To search less, choose a function." * (not function)
-    elif findings.found and (left := len(findings.unhelped)):
+    elif findings.found and (left := findings.missed - findings.helped):
         detail += f" The other {'one is' if left == 1 else f'{left} are'} listed last."
     return markup.heading(f"{markup.counted(findings.missed, 'thing')} missed {where}.", detail)
 
@@ -60,8 +69,7 @@ def change_tables(trace: Trace, function: str | None) -> Replies:
                 else _bare_row(run, each, "There are changes left to try.")
                 for each in findings.rows
             ]
-            failed = "No change that was tried worked."
-            rows += (_bare_row(run, each, failed) for each in findings.unhelped)
+            rows += (_unhelped_row(run, each) for each in findings.unhelped)
             table = f'<table class="px-remedies">{"".join(rows)}</table>' * bool(rows)
             whole = _title(findings, function) + "".join(map(markup.note, findings.caveats)) + table
             yield Reply(whole, findings=[*numbers], is_partial=findings.waiting > 0)

@@ -497,3 +497,30 @@ def test_it_says_that_steps_are_not_switched_off():
     with pytest.warns(UserWarning, match="a run with no step switched off"):
         table = px.unblock(px.run(CASES / "blocked.c", skip=list(off)), "sum")
     assert changes(table) == ["-fassociative-math -fno-signed-zeros"]
+
+
+@pytest.mark.parametrize(
+    ("args", "pipeline", "words"),
+    [
+        (["-O1"], None, "did not consider the loops of sum, .*: it is off"),
+        (["-fno-vectorize"], None, "did not consider the loops of sum, .*: it is off"),
+        ([], "default<Oz>", "did not consider the loops of sum, .*: it is off"),
+        (["-O0"], None, "did not: loop-vectorize on sum, .*; licm on sum, .*; inline on "),
+        ([], "sroa,inline,loop-rotate,licm", r"did not: loop-vectorize on sum, [^;]*\. They"),
+    ],
+)
+def test_it_says_what_no_pass_looked_at(args, pipeline, words):
+    program = px.load(CASES / "blocked.c", args=args)
+    with pytest.warns(UserWarning, match=words) as said:
+        table = px.unblock(px.run(program, pipeline))
+    assert (len(said), changes(table, missed="loop")) == (1, [])
+
+
+def test_an_optnone_function_is_named_if_it_has_a_loop():
+    trace = run_of("""#define OFF __attribute__((optnone, noinline))
+    OFF int plain(int x) { return x; }
+    OFF void slow(int *o) { for (int i = 0; i < 64; i++) o[i] = i; }
+    void quick(int *o, int n) { for (int i = 0; i < n; i++) o[i] = i; }""")
+    with pytest.warns(UserWarning, match=r"did not: loop-vectorize on slow\. They"):
+        px.unblock(trace)
+    assert px.unblock(trace, "quick").empty

@@ -323,6 +323,24 @@ def test_a_row_can_be_tried_while_the_search_goes_on_and_outlasts_cancel(blocked
     assert "left to try" not in answer
 
 
+def test_a_miss_that_nothing_helps_says_what_was_tried(tmp_path):
+    (tmp_path / "lib.h").write_text("""void tell(int); static inline void twice(int n) {
+    for (int i = 0; i < n; i++) tell(i);
+    for (int i = 0; i < n; i++) tell(-i); }
+    __attribute__((noinline)) int theirs(int x) { return x + 1; }""")
+    source = "#include <lib.h>\nvoid f(int *n) { twice(*n); }\nint g(int x) { return theirs(x); }"
+    answer = User(px.from_source(source, "c", args=[f"-isystem{tmp_path}"])).ask("Try changes")
+    assert "3 things missed" in answer
+    assert re.findall(r'<td>([^<]*)</td><td colspan="2">([^<]*)', answer) == [
+        (
+            "f, line 2: loop not vectorised",
+            "It is missed in 2 places. No change that was tried worked: "
+            "-march=x86-64-v4; restrict on n.",
+        ),
+        ("g, line 3: call of theirs not inlined", "There was no change that could be tried."),
+    ]
+
+
 def test_a_change_that_switches_steps_on_again_says_so(blocked):
     user = User(blocked)
     steps = user.explorer.trace.steps
