@@ -58,7 +58,8 @@ class Findings(NamedTuple):
 
 def _unhelped(search: ChangeSearch, alike: list[Finding]) -> Unhelped:
     tried = set[str]().union(*(search.trials.in_vain.get(each.miss, ()) for each in alike))
-    return Unhelped(alike[0], len(alike), sorted(tried))
+    # Shortest first, so that a threshold of 500 comes before 1000.
+    return Unhelped(alike[0], len(alike), sorted(sorted(tried), key=len))
 
 
 def _findings(search: ChangeSearch, inquiries: list[Inquiry], caveats: list[str]) -> Findings:

@@ -335,7 +335,7 @@ def test_a_miss_that_nothing_helps_says_what_was_tried(tmp_path):
         (
             "f, line 2: loop not vectorised",
             "It is missed in 2 places. No change that was tried worked: "
-            "-march=x86-64-v4; restrict on n.",
+            "restrict on n; -march=x86-64-v4.",
         ),
         ("g, line 3: call of theirs not inlined", "There was no change that could be tried."),
     ]
