@@ -80,7 +80,9 @@ def check(name: str, arguments: list[str]) -> None:
     shutil.rmtree(reports := folder / "reports", ignore_errors=True)
     reports.mkdir()
     environment = os.environ | (_sanitizing(reports) if name == "sanitized" else {})
-    pytest = [python, "-P", "-m", "pytest", "-n", "logical", "--dist", "loadfile"]
+    # Or the tests, and each Python that they start, would import the checkout and not this build.
+    environment["PYTHONSAFEPATH"] = "1"
+    pytest = [python, "-m", "pytest", "-n", "logical", "--dist", "loadfile"]
     done = subprocess.run([*pytest, *(arguments or tests)], cwd=ROOT, env=environment, check=False)
     sys.exit("".join(each.read_text() for each in reports.iterdir()) or done.returncode)
 
