@@ -46,7 +46,8 @@ def _environment(prefix: Path, startup: str) -> Path:
     packages = sysconfig.get_path("purelib", vars={"base": prefix})
     Path(packages, "startup.py").write_text(startup)
     Path(packages, "borrowed.pth").write_text(f"{sysconfig.get_path('purelib')}\nimport startup")
-    for each in (*Path(sys.prefix, "bin").iterdir(), Path(sys.prefix, "debian")):
+    folders = (Path(sys.prefix, name) for name in ("debian", "share"))
+    for each in (*Path(sys.prefix, "bin").iterdir(), *folders):
         link = prefix / each.relative_to(sys.prefix)
         if each.exists() and not link.exists() and each.name != "passexplorer":
             link.symlink_to(each)
