@@ -123,6 +123,7 @@ class Misses:
         self._files = run.derived(SourceFiles)
         self._names = {each.entity: each.name for each in self._final.globals}
         self._calls = functools.cache(self._calls_in)
+        self.in_loops = functools.cache(self._instructions_in_loops)
         self.loads = functools.cache(self._loads_in_loops)
         self.checks = functools.cache(self._checks_in)
 
@@ -135,11 +136,13 @@ class Misses:
         own = self._instructions(function)
         return [(self._names[each.callee], each) for each in own if each.callee in self._names]
 
-    def _loads_in_loops(self, function: str) -> list[InstructionText]:
+    def _instructions_in_loops(self, function: str) -> list[InstructionText]:
         blocks = self._final.listing(function).blocks
         inside = {at for loop in structure.flow_of(blocks).loops for at in loop}
-        own = (each for at in inside for each in blocks[at].instructions)
-        return [each for each in own if opcode_of(each.own_text) == "load"]
+        return [each for at in inside for each in blocks[at].instructions]
+
+    def _loads_in_loops(self, function: str) -> list[InstructionText]:
+        return [each for each in self.in_loops(function) if opcode_of(each.own_text) == "load"]
 
     def _places(self, instruction: InstructionText) -> list[tuple[str, int]]:
         """Its own file and line, then those of the calls around it."""
@@ -149,10 +152,6 @@ class Misses:
         """Whether the final code defines it."""
         state = self._final.definitions.get(function)
         return state is not None and state.kind == Kind.DEFINITION
-
-    def has_loop(self, function: str) -> bool:
-        """In the final code."""
-        return bool(structure.flow_of(self._final.listing(function).blocks).loops)
 
     def _own_place(self, places: list[tuple[str, int]]) -> tuple[str, int]:
         return next((p for p in places if p[1] and self._files.is_mine(p[0])), ("", 0))
@@ -171,7 +170,7 @@ class Misses:
 
     @functools.cached_property
     def with_vectoriser_off(self) -> set[str]:
-        """The functions with a loop of which the vectoriser said only that."""
+        """The functions with a loop that the vectoriser passed over only because it is off."""
         return {
             miss.function
             for miss, own in self._remarks.items()
