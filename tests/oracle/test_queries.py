@@ -224,7 +224,7 @@ def test_a_sweep_goes_on_past_failures():
         ["absent.c", CASES / "segv-unify-loop-exits.ll"], ["unify-loop-exits", "gvm", "dce"]
     )
     causes = ["no file"] * 3 + ["unify-loop-exits on f .*SIGSEGV", "Did you mean 'gvn'", "^$"]
-    assert all(map(re.search, causes, table["error"].fillna("")))
+    assert all(map(re.search, causes, table["error"].fillna(""))), table["error"].tolist()
     assert list(table["instructions"].notna()) == [False] * 5 + [True]
 
 
