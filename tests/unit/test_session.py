@@ -1,90 +1,18 @@
 """The Explorer's one state, worked through the controls as a browser's messages would."""
 
-import html
-import queue
 import random
 import re
 import shutil
-import threading
 
 import pytest
+from explorer_user import User
 from oracles import CASES, steps_named
 
 import passexplorer as px
 from passexplorer.inputs.diagnostics import mistakes_in
-from passexplorer.queries import trials, unblocking
-from passexplorer.queries.trials import Trials
 from passexplorer.widgets import queries
 from passexplorer.widgets.numbers import whole_numbers
 from passexplorer.widgets.pass_list import Item, PassList
-
-
-class User:
-    def __init__(self, *arguments, **settings):
-        self.explorer = explorer = px.Explorer(*arguments, **settings)
-        self.session, self.picker = explorer._session, explorer._tabs.picker
-        self.source, self._news = explorer._tabs.source, queue.Queue()
-        self.session.watch(lambda: self.session.result, self._news.put)
-
-    def wait(self, until=lambda result: result.share is None):
-        while True:
-            with self.session.lock:
-                if until(self.session.result):
-                    return self.explorer
-            self._news.get(timeout=60)
-
-    def type(self, control, text):
-        control.set_state({"value": text})
-        return self.wait()
-
-    def pick(self, menu, label):
-        menu.set_state({"index": menu._options_labels.index(label)})
-        return self.wait()
-
-    def press(self, name):
-        parts = [self.explorer, self.source, self.picker.panel, self.explorer._tabs.queries]
-        for part in parts:
-            parts += getattr(part, "children", ())
-        next(p for p in parts if hasattr(p, "click") and p.description == name).click()
-        return self.wait()
-
-    def edit(self, text):
-        self.source._editor._receive(None, {"text": text}, None)
-        return self.wait()
-
-    def ask(self, name, until=lambda reply: not reply.is_partial):
-        """Gives the answer's HTML."""
-        body, answers = self.answer._body, queue.Queue()
-
-        def note(change):
-            if change.new and until(self.answer._reply):
-                answers.put(change.new)
-
-        body.observe(note, "value")
-        self.press(name)
-        answer = answers.get(timeout=120)
-        self.wait()
-        return answer
-
-    def try_it(self, *words):
-        """Presses the link in the first row that has these words."""
-        rows = self.answer._body.value.split("<tr>")
-        row = next(row for row in rows if all(word in row for word in words))
-        self.explorer._tabs.queries.try_change(int(re.search(r'data-change="(\d+)', row)[1]))
-        return self.wait()
-
-    @property
-    def answer(self):
-        return self.explorer._tabs.queries._answer
-
-    @property
-    def is_stale(self):
-        return "px-stale" in self.answer._dom_classes
-
-    @property
-    def messages(self):
-        rows = self.explorer._status.parts[1].children
-        return " ".join(getattr(row, "children", [row])[0].value for row in rows)
 
 
 @pytest.fixture
@@ -223,157 +151,6 @@ def test_a_file_that_has_changed_on_disk_is_noticed_and_read_again(file):
     assert "on disk" not in user.messages
 
 
-@pytest.mark.parametrize("flags_first", [False, True])
-def test_a_change_that_is_tried_is_an_edit_and_not_a_change_on_disk(tmp_path, flags_first):
-    text = (
-        "void fill(int *a, const int *n) { for (int i = 0; i < *n; i++) a[i] = i; }\n"
-        "float sum(float *a, int n) { float s = 0; while (n--) s += a[n]; return s; }\n"
-    )
-    (path := tmp_path / "two.c").write_text(text)
-    user = User(path)
-    for function in ("sum", "fill") if flags_first else ("fill", "sum"):
-        user.explorer.function = function
-        user.ask("Try changes")
-        user.try_it("Try it")
-        assert "on disk" not in user.messages
-    final = user.explorer.trace.final
-    assert "<4 x i32>" in final.text("fill")
-    assert "<4 x float>" in final.text("sum")
-    assert path.read_text() == text
-    user.press("Save")
-    assert "restrict" in path.read_text()
-
-
-@pytest.fixture
-def blocked(tmp_path):
-    (tmp_path / "k.h").write_text(
-        "__attribute__((noinline)) static int twice(int x) { return 2 * x + 1; }\n"
-        "static inline void clear(int *a, int *n) { for (int i = 0; i < *n; i++) a[i] = i; }\n"
-    )
-    (path := tmp_path / "k.c").write_text(
-        '#include "k.h"\n'
-        "float sum(float *a, int n) { float s = 0; while (n--) s += a[n]; return s; }\n"
-        "void fill(int *a, const int *n) { for (int i = 0; i < *n; i++) a[i] = i; }\n"
-        "int call(int x) { return twice(x); }\n"
-        "void wipe(int *a, int *n) { clear(a, n); }\n"
-        "void tell(int); void hopeless(int n) { while (n--) tell(n); }\n"
-    )
-    return path
-
-
-def test_one_search_serves_every_change_and_each_says_and_shows_what_it_did(blocked):
-    user = User(blocked)
-    answer = user.ask("Try changes")
-    assert "wipe, line 2 of k.h: " in answer
-    assert "fill, line 3: " in answer
-    assert "The other one is listed last." in answer
-    assert re.search("hopeless, line 6: [^>]*><td[^>]*>No change", answer)
-    for function, missed, name, words in [
-        ("fill", "loop", "loop-vectorize", "(an edit to line 3 of the source). Undo takes it back"),
-        ("fill", "load", "licm", "(an edit to line 3 of the source)"),
-        ("sum", "loop", "loop-vectorize", "-fno-signed-zeros (added to the compiler's command)"),
-        ("call", "call", "inline", "(made to the IR, not to the source). The source is unchanged"),
-    ]:
-        explorer = user.try_it(f">{function}, line", f": {missed} ")
-        step = explorer.trace[explorer.step]
-        assert (explorer.function, step.name, step.changed) == (function, name, True)
-        assert words in html.unescape(user.messages)
-        assert user.source._editor._edited_lines == [3] * (function == "fill")
-        assert ("-fno-signed-zeros added" in user.source._about.value) == (function == "sum")
-        assert user.is_stale
-        assert user.press("Undo").function is None
-        assert not user.is_stale
-        assert "Undo takes" not in user.messages
-    user.press("Redo")
-    assert "Undo takes" in user.messages
-    user.press("O3")
-    assert "Undo takes" not in user.messages
-
-
-def test_a_row_can_be_tried_while_the_search_goes_on_and_outlasts_cancel(blocked, monkeypatch):
-    settle, may_go_on = Trials._settle, threading.Event()
-
-    def held_back(self, trial):
-        if any("march" in each.words for each in trial.changes):
-            assert may_go_on.wait(120)
-        settle(self, trial)
-
-    monkeypatch.setattr(Trials, "_settle", held_back)
-    monkeypatch.setattr(unblocking, "NEWS_SECONDS", 0)
-    for module in (unblocking, trials):
-        monkeypatch.setattr(module, "cores", lambda: 2)
-    user = User(blocked)
-    user.explorer.function = "sum"
-    try:
-        answer = user.ask("Try changes", until=lambda reply: reply.findings)
-        assert "work for 1 so far, with 1 still to finish." in answer
-        assert "There are changes left to try." in answer
-        assert "<4 x float>" in user.try_it("-fassociative-math").trace.final.text("sum")
-        assert user.is_stale
-        user.press("Undo")
-        user.answer._cancel.click()
-    finally:
-        may_go_on.set()
-    assert (user.answer._words.value, user.is_stale) == ("Cancelled.", False)
-    assert "<4 x float>" in user.try_it("-fassociative-math").trace.final.text("sum")
-    user.press("Undo")
-    assert user.answer._words.value == "Cancelled."
-    answer = user.ask("Try changes")
-    assert "A change was seen to work for 1." in answer
-    assert "left to try" not in answer
-
-
-def test_a_miss_that_nothing_helps_says_what_was_tried(tmp_path):
-    (tmp_path / "lib.h").write_text("""void tell(int); static inline void twice(int n) {
-    for (int i = 0; i < n; i++) tell(i);
-    for (int i = 0; i < n; i++) tell(-i); }
-    __attribute__((noinline)) int theirs(int x) { return x + 1; }""")
-    source = "#include <lib.h>\nvoid f(int *n) { twice(*n); }\nint g(int x) { return theirs(x); }"
-    answer = User(px.from_source(source, "c", args=[f"-isystem{tmp_path}"])).ask("Try changes")
-    assert "3 things missed" in answer
-    assert re.findall(r'<td>([^<]*)</td><td colspan="2">([^<]*)', answer) == [
-        (
-            "f, line 2: loop not vectorised",
-            "It is missed in 2 places. No change that was tried worked: "
-            "restrict on n; -march=x86-64-v4.",
-        ),
-        ("g, line 3: call of theirs not inlined", "There was no change that could be tried."),
-    ]
-
-
-def test_a_change_that_switches_steps_on_again_says_so(blocked):
-    user = User(blocked)
-    steps = user.explorer.trace.steps
-    user.explorer.skip = list(steps.query("name == 'loop-vectorize' and function == 'sum'").index)
-    user.explorer.function = "sum"
-    assert "no step switched off" in user.ask("Try changes")
-    assert not user.try_it("-fassociative-math").skip
-    assert "Every step is switched on again." in user.messages
-
-
-def test_the_page_hears_that_no_function_is_chosen(blocked):
-    explorer = User(blocked).explorer
-    explorer.function = "sum"
-    explorer.function = None
-    assert explorer._viewer._selection["function"] is None
-
-
-def test_a_load_that_is_now_hoisted_before_inlining_is_shown_in_the_callee(blocked):
-    user = User(blocked)
-    user.explorer.function = "wipe"
-    user.ask("Try changes")
-    explorer = user.try_it("load not hoisted", "of clear")
-    assert (explorer.function, explorer.trace[explorer.step].name) == ("clear", "licm")
-
-
-def test_a_change_is_made_to_the_run_that_is_shown_and_not_to_a_broken_edit(blocked):
-    user = User(blocked)
-    user.explorer.function = "fill"
-    user.ask("Try changes")
-    assert user.edit("int broken(").error
-    assert "<4 x i32>" in user.try_it("loop not").trace.final.text("fill")
-
-
 def test_an_answer_holds_again_when_its_inputs_come_back():
     user = User(px.example("licm"), "mem2reg")
     catalogue = user.picker.catalogue
@@ -391,19 +168,6 @@ def test_an_answer_holds_again_when_its_inputs_come_back():
     for name, is_stale in [("Undo", False), ("Undo", True), ("Redo", False), ("Redo", False)]:
         user.press(name)
         assert user.is_stale == is_stale
-
-
-def test_an_answer_about_an_edit_holds_until_a_header_changes(blocked):
-    user = User(blocked, "mem2reg")
-    user.edit(blocked.read_text() + "int more;")
-    user.type(user.explorer._tabs.queries._words, "phi")
-    user.ask("Find the step")
-    user.press("Run")
-    assert not user.is_stale
-    header = blocked.with_name("k.h")
-    header.write_text(header.read_text() + "int first(int x) { return x; }")
-    user.press("Run")
-    assert user.is_stale
 
 
 def test_text_is_found_as_the_viewer_shows_it():
