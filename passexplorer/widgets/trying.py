@@ -14,6 +14,7 @@ from passexplorer.store.replayer import Remark
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Run
 from passexplorer.widgets.state import Selection, State, Subject, Tried
+from passexplorer.widgets.versions import Versions
 
 # LLVM's names for the remarks that say that it was done. Nothing remarks on a bounds check.
 _DONE = {**SUCCESSES, "load": ("Hoisted", "PromoteLoopAccessesToScalar", "LoadPRE", "LoadElim")}
@@ -57,7 +58,7 @@ def _where_made(change: Change, program: Subject) -> str:
     return "compiled again by Numba" if change.kernel else "in the Explorer's settings"
 
 
-def tried(finding: Finding, run: Run) -> State:
+def tried(finding: Finding, run: Run, _: Versions | None = None) -> State:
     """The state of a run, with a finding's changes. It may take a compiler."""
     program, changes = run.state.program, finding.changes
     state = with_fix(functools.partial(made, changes), run.state)
