@@ -49,8 +49,7 @@ def is_ir(language: str) -> bool:
 def program_files(run: Recording) -> Iterator[str]:
     """The paths of all that a run is known to have been made from, for `files.writing`."""
     data = run.data
-    # A program that was linked has no path, and is named after its parts.
-    yield from [data.path] if data.path else data.program.split(" + ")
+    yield from (data.path, *data.made_from)
     yield from (file.path for file in files_in(run.history.metadata(data.last_version).all()))
 
 
@@ -66,6 +65,7 @@ class SourceFiles:
         self._numbering = threading.Lock()
         self._places: dict[tuple[Frame, ...], tuple[int, ...]] = {}
         self._functions: dict[tuple[int, ...], list[str]] = {}
+        self._sent_headers = dict(run.data.received.headers if run.data.received else ())
         self.is_mine = functools.cache(self._is_mine)
 
     def _is_mine(self, path: str) -> bool:
@@ -153,7 +153,10 @@ class SourceFiles:
         return [file.path for file in self._files]
 
     def text(self, number: int) -> Text:
-        """Raises `InputError` if the file cannot be had."""
+        """A file's text, for the screen. It may go into an output only if the file `is_kept`.
+
+        Raises `InputError` if the file cannot be had.
+        """
         if not number:
             return Text(self._data.source)
         return self._read(self._files[number])
@@ -163,14 +166,14 @@ class SourceFiles:
 
         IR, or a trace from elsewhere, may name any file at all, and does not get to pass it on.
         """
-        if self._data.headers is not None:
-            return path in dict(self._data.headers)
+        if self._data.received:
+            return path in self._sent_headers
         return not is_ir(self._data.language) and self.is_mine(path)
 
     def own_headers(self) -> tuple[tuple[str, str], ...]:
         """The path and the text of each that `is_kept`, and that is as it was compiled."""
-        if self._data.headers is not None:
-            return self._data.headers
+        if self._data.received:
+            return self._data.received.headers
         found: dict[str, Text] = {}
         named = files_in(self._run.history.metadata(self._data.last_version).all())
         for file in sorted(named, key=lambda file: not file.checksum):
@@ -181,7 +184,7 @@ class SourceFiles:
 
     def _read(self, file: File) -> Text:
         path, checksum = file
-        if (kept := dict(self._data.headers or ()).get(path)) is not None:
+        if (kept := self._sent_headers.get(path)) is not None:
             return Text(kept)
         try:
             if not Path(path).is_file():

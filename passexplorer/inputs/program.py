@@ -17,6 +17,9 @@ from passexplorer.inputs import checking
 from passexplorer.inputs.commands import Build
 from passexplorer.inputs.numba import Kernel
 from passexplorer.ir import modules
+from passexplorer.store.data import TraceData
+from passexplorer.store.received import Received
+from passexplorer.store.recording import Recording
 
 # As opt calls an input that has no file.
 NO_FILE = "<stdin>"
@@ -24,6 +27,8 @@ NO_FILE = "<stdin>"
 
 class PrintedModule(abc.ABC):
     """Something that `load` takes for the module that it prints: a Snapshot."""
+
+    _run: Recording
 
     @property
     @abc.abstractmethod
@@ -42,6 +47,24 @@ class Origin(NamedTuple):
     # What was assumed, left out or done beforehand, which every run gives as hints.
     notes: tuple[str, ...] = ()
     build: Build | None = None
+    # The absolute paths of the files, besides `path`, that it comes from. No output replaces them.
+    made_from: tuple[str, ...] = ()
+    received: Received | None = None
+
+
+def inherited(*parents: Origin) -> Origin:
+    """The origin to start from for any program that is made of others, however it is made."""
+    paths = [path for parent in parents for path in parent.made_from]
+    paths += [str(parent.path.resolve()) for parent in parents if parent.path]
+    marks = [parent.received for parent in parents if parent.received]
+    return Origin(made_from=tuple(dict.fromkeys(paths)), received=marks[0] if marks else None)
+
+
+def origin_of_trace(data: TraceData) -> Origin:
+    """The origin to start from for a program that is taken out of a trace."""
+    return Origin(
+        made_from=tuple(filter(None, (data.path, *data.made_from))), received=data.received
+    )
 
 
 class Program:
@@ -121,6 +144,11 @@ def origin_of(program: Program) -> Origin:
     return program._origin  # noqa: SLF001
 
 
+def origin_of_snapshot(snapshot: PrintedModule) -> Origin:
+    """The origin of the program that `load` makes of a Snapshot."""
+    return origin_of_trace(snapshot._run.data)  # noqa: SLF001
+
+
 def is_mir(program: Program) -> bool:
     """Whether it is machine code."""
     return program.language == "mir"
@@ -187,6 +215,6 @@ def without_kernel(program: Program) -> Program:
 def for_another_machine(program: Program) -> Program:
     """A copy with only what a run needs."""
     light = copy.copy(program)
-    origin = Origin(build=origin_of(program).build)
+    origin = Origin(build=origin_of(program).build, received=origin_of(program).received)
     vars(light).update(source="", ir="", _printed="", _origin=origin)
     return light

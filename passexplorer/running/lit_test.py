@@ -11,7 +11,7 @@ from passexplorer import shell
 from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import llvm, reducer
 from passexplorer.errors import Error, InputError
-from passexplorer.inputs.program import NO_FILE, Program
+from passexplorer.inputs.program import NO_FILE, Program, inherited, origin_of
 from passexplorer.ir import file_check
 from passexplorer.ir.modules import is_mir
 from passexplorer.ir.names import mentioned_in, name_of
@@ -75,10 +75,9 @@ class _Search:
     def _try(self, given: str, pipeline: str, *more: str) -> _Trial | None:
         tick()
         settings = self._plan(pipeline, *more).settings
+        ir, origin = file_check.as_input(given).encode(), inherited(origin_of(self._run.program))
         try:
-            run = execute(
-                Program(file_check.as_input(given).encode(), NO_FILE, will_be_run=True), settings
-            )
+            run = execute(Program(ir, NO_FILE, origin=origin, will_be_run=True), settings)
             run.outcome.value(pipeline)
         except Error as problem:
             self.refusal = self.refusal or problem

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from passexplorer.engine import llvm
+from passexplorer.engine import file_access, llvm
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError, PipelineError, RunError, did_you_mean
-from passexplorer.inputs.program import Program
+from passexplorer.inputs.program import Program, inherited, origin_of
 from passexplorer.ir.modules import is_mir
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.registry import Entry, Registry
@@ -66,7 +66,8 @@ def request_for(earlier: Execution, module: str) -> Request:
     """For no pass on a printed module, with the settings that bear on what analyses find."""
     settings = earlier.settings.for_snapshot("").replace(aa_pipeline=earlier.request.aa_pipeline)
     plan = Plan(settings, carried=earlier.route.unhosted().plan.carried)
-    return plan.request(module.encode(), earlier.program.name)
+    request = plan.request(module.encode(), earlier.program.name)
+    return file_access.marked(request, earlier.data.received)
 
 
 def _run_on(earlier: Execution, module: str, pipeline: str, *flags: str) -> Execution:
@@ -75,7 +76,8 @@ def _run_on(earlier: Execution, module: str, pipeline: str, *flags: str) -> Exec
         raise InputError("This is machine code, and these analyses are of IR. See live_intervals.")
     settings = earlier.settings.for_snapshot(pipeline)
     settings = settings.replace(flags=tuple(dict.fromkeys((*settings.flags, *flags))))
-    program = Program(module.encode(), earlier.program.name, limits=settings.limits)
+    origin = inherited(origin_of(earlier.program))
+    program = Program(module.encode(), earlier.program.name, limits=settings.limits, origin=origin)
     # Most printers count as optional, and would pass over an optnone function.
     return execute(
         program.without_optnone(), settings.replace(aa_pipeline=earlier.request.aa_pipeline)

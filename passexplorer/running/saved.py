@@ -11,7 +11,7 @@ import re
 from passexplorer import files
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, InputError
-from passexplorer.inputs.program import Origin, Program
+from passexplorer.inputs.program import Program, origin_of_trace
 from passexplorer.markup import some
 from passexplorer.pipeline import tool_lines
 from passexplorer.pipeline.settings import Settings
@@ -62,7 +62,7 @@ class SavedReplayer(EngineReplayer):
         ] * bool(compiler)
         if self._withheld:
             notes.append(f"The saved run also had {some(self._withheld)}, which this leaves out.")
-        origin = Origin(notes=tuple(notes))
+        origin = origin_of_trace(data)._replace(notes=tuple(notes))
         return Program(self._inputs.module, data.program, data.language, data.source, origin=origin)
 
     def program(self) -> Program:

@@ -100,6 +100,8 @@ def trace_data(outcome: Outcome, route: Route) -> TraceData:
         program=title_of(program),
         path=str(path.resolve()) if (path := origin_of(program).path) else "",
         library_folders=route.build.system_folders if route.build else (),
+        made_from=origin_of(program).made_from,
+        received=origin_of(program).received,
         language=program.language,
         source=program.source,
         pipeline=syntax.unparse(plan.elements),

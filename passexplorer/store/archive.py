@@ -4,15 +4,18 @@ import dataclasses
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from passexplorer.errors import InputError
+from passexplorer.files import FileKind
 from passexplorer.progress import progress, tick
 from passexplorer.store import schema
 from passexplorer.store.data import SCOPES, STEP, TraceData
+from passexplorer.store.received import Received
 from passexplorer.store.replayer import Inputs, Remark, RemarkArgument
 from passexplorer.store.rows import Rows, dtype_of
 
@@ -20,6 +23,8 @@ EXTENSION = ".pxtrace"
 MOST_BYTES = 8 * 2**30
 _FORMAT = "passexplorer trace"
 _INDEX, _INPUT = "trace.json", "input"
+# The index is the first member, and its name follows ZIP's header of 30 bytes.
+SAVED_TRACE = FileKind("a saved trace", rb"(?s)PK\x03\x04.{26}trace\.json")
 _PIECE = 2**22
 _TABLES: dict[str, np.dtype[Any]] = {
     name: kind.newbyteorder("<")
@@ -45,13 +50,16 @@ def _add(archive: zipfile.ZipFile, name: str, contents: bytes) -> None:
             tick()
 
 
-def write(file: BinaryIO, data: TraceData, inputs: Inputs | None) -> None:
-    """The data, and what it takes to run it again if that is known."""
+def write(
+    file: BinaryIO, data: TraceData, headers: Sequence[tuple[str, str]], inputs: Inputs | None
+) -> None:
+    """Write the data, each header's path and text, and any inputs with which to run it again."""
     fields = {each.name: getattr(data, each.name) for each in dataclasses.fields(data)}
+    del fields["made_from"], fields["received"]
     fields["output"] = np.frombuffer(data.output, np.uint8)
     tables = {name: fields.pop(name).astype(kind, copy=False) for name, kind in _TABLES.items()}
     run = inputs and {"settings": inputs.settings, "compiler": inputs.compiler}
-    index = {"format": _FORMAT, **fields, "run": run}
+    index = {"format": _FORMAT, **fields, "headers": headers, "run": run}
     archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3)
     with progress("Saving the trace"), archive:
         _add(archive, _INDEX, json.dumps(index).encode())
@@ -117,8 +125,10 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs |
     fields["output"] = fields["output"].tobytes()
     for name in ("switched_off", "library_folders", "notes"):
         fields[name] = tuple(fields[name])
-    for name, row in (("remarks", _remark), ("headers", tuple)):
-        fields[name] = None if fields[name] is None else tuple(map(row, fields[name]))
+    if fields["remarks"] is not None:
+        fields["remarks"] = tuple(map(_remark, fields["remarks"]))
+    fields["received"] = Received(path.name, tuple(map(tuple, fields.pop("headers") or ())))
+    fields["made_from"] = (str(path.resolve()),)
     _check(data := TraceData(**fields))
     return data, run and Inputs(bytes(_member(archive, _INPUT)), run["settings"], run["compiler"])
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from passexplorer.errors import InputError
+from passexplorer.store.received import Received
 from passexplorer.store.replayer import Remark
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import FORMAT_VERSION, Document, Scope
@@ -72,6 +73,10 @@ class TraceData:
     program: str  # what to call it
     path: str  # of its file, or ""
     library_folders: tuple[str, ...] = ()  # where the compiler was told that system headers are
+    # These two are about this machine, and are not saved. They are the paths of any other files
+    # that it was made from, and its mark if it came from a saved trace or a log.
+    made_from: tuple[str, ...] = ()
+    received: Received | None = None
     language: str
     source: str
     pipeline: str
@@ -81,12 +86,11 @@ class TraceData:
     starts_from_mir: bool
     prints_at_every_step: bool
     has_target: bool
-    # What a replayer would give, for a trace that has none: hints, scripts, remarks, headers.
+    # What a replayer would give, for a trace that has none: hints, scripts, remarks.
     notes: tuple[str, ...] = ()
     shell_script: str = ""
     python_script: str = ""
     remarks: tuple[Remark, ...] | None = None
-    headers: tuple[tuple[str, str], ...] | None = None  # each one's path and text
     # What happened.
     is_complete: bool
     failure: str = ""  # why it is not complete

@@ -15,7 +15,7 @@ from passexplorer.store.recording import Recording
 
 
 def _complete(run: Recording) -> TraceData:
-    data = dataclasses.replace(run.data, headers=run.derived(SourceFiles).own_headers())
+    data = run.data
     if not run.can_replay:
         return data
     # Hints take trial runs, and each of those may fail as slowly as this one did.
@@ -36,5 +36,7 @@ def _complete(run: Recording) -> TraceData:
 
 def save(run: Recording, path: str | Path) -> None:
     """See `Trace.save`."""
-    with writing(path, unless=program_files(run)) as file, progress("Saving the trace"):
-        archive.write(file, _complete(run), run.replayer.inputs() if run.can_replay else None)
+    output = writing(path, archive.SAVED_TRACE, unless=program_files(run))
+    with output as file, progress("Saving the trace"):
+        inputs = run.replayer.inputs() if run.can_replay else None
+        archive.write(file, _complete(run), run.derived(SourceFiles).own_headers(), inputs)
