@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import passexplorer as px
-from passexplorer import doctor
+from passexplorer import doctor, files
 from passexplorer.arguments import Joined, Once
 from passexplorer.course_folder import FIRST, write_course
 from passexplorer.inputs.command_lines import is_command
@@ -67,7 +67,8 @@ def _notebook_for(name: str, what: str) -> Path:
     names = (Path(f"explore-{name}{f'-{n}' * (n > 1)}.ipynb") for n in itertools.count(1))
     notebook = next(each for each in names if not _is_for_another(each, name, what))
     if not notebook.exists():
-        notebook.write_text(json.dumps(contents | {"nbformat": 4, "nbformat_minor": 5}))
+        with files.writing(notebook) as file:
+            file.write(json.dumps(contents | {"nbformat": 4, "nbformat_minor": 5}).encode())
     return notebook
 
 
@@ -145,13 +146,6 @@ def _trace_for(given: argparse.Namespace) -> px.Trace:
 
 
 def _report(given: argparse.Namespace) -> None:
-    if (
-        given.file
-        and given.output.exists()
-        and given.file.exists()
-        and given.output.samefile(given.file)
-    ):
-        raise px.Error(f"{given.output} is the input itself. Name another file with -o.")
     failure = None
     try:
         run = recording_of(_trace_for(given))
@@ -161,7 +155,7 @@ def _report(given: argparse.Namespace) -> None:
             raise
         run, failure = recording_of(problem.trace), problem
     extract = write_page(run, given.output, given.function)
-    print(f"Wrote {given.output}: {run.summary}.")
+    print(f"Wrote {files.printable(given.output)}: {run.summary}.")
     for note in filter(
         None, [extract and f"{extract} Choose with --function.", *run.quick_hints()]
     ):

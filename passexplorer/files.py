@@ -2,32 +2,49 @@
 
 import contextlib
 import os
+import re
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from passexplorer.errors import InputError
 
-# Debug information does not name a header that has only macros or types, and there may be none.
-_SOURCE_ENDINGS = {
-    *(".c", ".i", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cppm", ".ii", ".m", ".mm", ".cu", ".hip"),
-    *(".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".def"),
-    *(".rs", ".py", ".jl"),
-}
+AnyPath = str | os.PathLike[str]
+# How much of a file's start is read to tell its kind.
+_TELLING_BYTES = 2**20
 
 
-def absolute(path: str | os.PathLike[str]) -> Path:
-    """Raises `InputError` if it is relative, and the working folder has been deleted."""
-    if not isinstance(path, str | os.PathLike):
+class FileKind(NamedTuple):
+    """A kind of output: its name in a sentence, and a pattern for how such a file starts."""
+
+    noun: str
+    start: bytes
+
+
+def printable(name: AnyPath) -> str:
+    """A file's name for one line of text, with escapes for control characters and stray bytes."""
+    return "".join(
+        character if character.isprintable() else ascii(character)[1:-1].replace("udc", "x")
+        for character in os.fspath(name)
+    )
+
+
+def absolute(path: AnyPath) -> Path:
+    """The whole path. Raises `InputError` if it is no path, or its working folder is deleted."""
+    if not isinstance(path, str | os.PathLike) or not isinstance(os.fspath(path), str):
         raise InputError(f"A file's path is needed, not {path!r}.")
+    if re.search("[\0\ud800-\udc7f\udd00-\udfff]", os.fspath(path)):
+        raise InputError(f"No file can be named {printable(path)}.")
     try:
-        return Path(path).expanduser().absolute()
+        # Unlike Path's, this leaves a name such as ~draft alone if there is no such user.
+        return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
     except FileNotFoundError:
         raise InputError(
             "The working folder has been deleted. Go to another, as with %cd, or give whole paths"
-            + (f" in place of {os.fspath(path)}." if os.fspath(path) else " and cwd=.")
+            + (f" in place of {printable(path)}." if os.fspath(path) else " and cwd=.")
         ) from None
 
 
@@ -38,7 +55,7 @@ def as_typed(path: Path) -> Path:
     return path
 
 
-def for_reading(path: str | os.PathLike[str]) -> Path:
+def for_reading(path: AnyPath) -> Path:
     """The path by which to open a file that the user gave, and to name it in a message."""
     return as_typed(absolute(path))
 
@@ -49,33 +66,120 @@ def _is_same(target: Path, other: str) -> bool:
     return False
 
 
+def _check_may_replace(path: AnyPath, kind: FileKind | None, inputs: Iterable[str]) -> None:
+    target, name = absolute(path), printable(path)
+    if not target.exists():
+        return
+    if any(_is_same(target, source) for source in inputs):
+        raise InputError(
+            f"{name} is the program itself, or another input of this trace. Name another file."
+        )
+    if kind is None:
+        raise InputError(f"{name} is there already, so it was left. Name another file.")
+    with target.open("rb") as file:
+        start = file.read(_TELLING_BYTES)
+    if start and not re.match(kind.start, start):
+        raise InputError(
+            f"{name} is there already and is not {kind.noun}, so it was left. Name another file."
+        )
+
+
 @contextlib.contextmanager
-def writing(path: str | Path, *, unless: Iterable[str] = ()) -> Iterator[BinaryIO]:
-    """As `replacing`, but never over source code, or over the program's files in `unless`."""
+def writing(
+    path: AnyPath, kind: FileKind | None = None, *, unless: Iterable[str] = ()
+) -> Iterator[BinaryIO]:
+    """`replacing`, for an output. It replaces only an empty file or one of its own `kind`.
+
+    With no `kind` it replaces nothing. Nor does it ever replace one of the inputs in `unless`.
+    """
     with replacing(path) as file:
-        if (target := absolute(path).resolve()).exists():
-            if any(_is_same(target, own) for own in unless):
-                raise InputError(f"{path} is the program itself, or part of it. Name another file.")
-            if target.suffix.lower() in _SOURCE_ENDINGS:
-                raise InputError(f"{path} is source code, which would be lost. Name another file.")
+        _check_may_replace(path, kind, unless)
         yield file
+        # Making an output can take minutes, in which a file may have appeared.
+        _check_may_replace(path, kind, ())
+
+
+def _take_place_of(target: Path, draft: Path) -> bool:
+    """Rename a draft over a file, unless the file would lose its owner or its other names."""
+    old = target.stat()
+    if old.st_nlink > 1 or draft.parent != target.parent:
+        return False
+    try:
+        os.chown(draft, old.st_uid, old.st_gid)
+        # The mode, and the extended attributes, which hold any access list.
+        shutil.copystat(target, draft)
+        os.utime(draft)
+        draft.replace(target)
+    except OSError:
+        # The file is another user's, or is mounted by itself in a container.
+        return False
+    return True
+
+
+def _copy_into(target: Path, draft: Path) -> None:
+    """Overwrite a file in place. It first grows, so that a full disk leaves its text alone."""
+    contents = draft.read_bytes()
+    old_size = target.stat().st_size
+    try:
+        with target.open("ab") as file:
+            file.write(contents[old_size:])
+            file.flush()
+            os.fsync(file.fileno())
+    except BaseException:
+        os.truncate(target, old_size)
+        raise
+    # If the machine stops from here on, this has the whole of the new contents.
+    backup = draft.rename(draft.with_suffix(".saved"))
+    try:
+        with target.open("r+b") as file:
+            file.write(contents)
+            file.truncate()
+            os.fsync(file.fileno())
+    except OSError as problem:
+        reason = f"{problem.strerror}. All that it was to hold is in {printable(backup)}"
+        raise OSError(problem.errno, reason) from None
+    backup.unlink()
+
+
+def _draft_for(target: Path) -> Path:
+    """A new, empty file, which is beside the target unless only the target itself is writable."""
+    folder, mode = target.parent, 0o666
+    if target.exists():
+        # The old file may be private.
+        mode = 0o600
+        if not os.access(folder, os.W_OK):
+            folder = Path(tempfile.gettempdir())
+    draft = folder / f".{secrets.token_hex(8)}.part"
+    draft.touch(mode, exist_ok=False)
+    return draft
 
 
 @contextlib.contextmanager
-def replacing(path: str | Path) -> Iterator[BinaryIO]:
-    """The file appears when the block ends."""
+def replacing(path: AnyPath) -> Iterator[BinaryIO]:
+    """Gives a file to write, whose contents appear at `path` when the block ends without an error.
+
+    A failure, such as a full disk, leaves the old file as it was, and raises `InputError`. The file
+    keeps its links, mode and owner. Where a rename would lose one of those, the finished draft is
+    copied in, and stays on the disk until that is done.
+    """
+    target, name = Path(os.path.realpath(absolute(path))), printable(path)
     try:
-        target = absolute(path).resolve()
-        if target.exists() and not target.is_file():
-            raise InputError(f"{path} cannot be written: it is not a regular file.")
-        draft = target.with_name(f".{secrets.token_hex(8)}.part")
+        if os.path.lexists(target) and not target.is_file():
+            raise InputError(f"{name} cannot be written: it is not a regular file.")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise InputError(f"{name} cannot be written: it is read-only.")
+        draft = _draft_for(target)
         try:
-            with draft.open("xb") as file:
+            with draft.open("wb") as file:
                 yield file
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+                file.flush()
+                # Or a crash soon after the rename could leave an empty file.
+                os.fsync(file.fileno())
+            if not target.exists():
+                draft.replace(target)
+            elif not _take_place_of(target, draft):
+                _copy_into(target, draft)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as problem:
-        raise InputError(f"{path} cannot be written: {problem.strerror}.") from None
+        raise InputError(f"{name} cannot be written: {problem.strerror}.") from None

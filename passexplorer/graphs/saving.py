@@ -9,7 +9,13 @@ from passexplorer.errors import InputError
 from passexplorer.progress import progress
 
 PICTURES = ("svg", "png", "pdf")
-AnyPath = str | os.PathLike[str]
+AnyPath = files.AnyPath
+_KINDS = {
+    "svg": files.FileKind("an SVG picture", rb"(\xef\xbb\xbf)?(\s|<[?!][^>]*>)*<svg\b"),
+    "png": files.FileKind("a PNG picture", rb"\x89PNG\r\n"),
+    "pdf": files.FileKind("a PDF", rb"%PDF-"),
+    "dot": files.FileKind("a graph in DOT", rb"\s*(strict\s+)?(di)?graph\b.*\s*\{"),
+}
 
 
 def format_of(path: AnyPath, what: str, formats: Sequence[str] = PICTURES) -> str:
@@ -24,9 +30,9 @@ def format_of(path: AnyPath, what: str, formats: Sequence[str] = PICTURES) -> st
 
 
 def write_text(path: AnyPath, text: str) -> None:
-    """In UTF-8."""
-    with files.writing(os.fspath(path)) as file:
-        file.write(text.encode())
+    """Write SVG or DOT, as the file's name says, in UTF-8."""
+    with files.writing(path, _KINDS[format_of(path, "Text", ("svg", "dot"))]) as file:
+        file.write(text.encode(errors="replace"))
 
 
 def write_pages(path: AnyPath, pages: Iterable[str], title: str) -> None:
@@ -34,7 +40,7 @@ def write_pages(path: AnyPath, pages: Iterable[str], title: str) -> None:
     # Matplotlib is slow to import.
     from passexplorer.graphs import painting
 
-    with files.writing(os.fspath(path)) as file, progress("Painting the pages"):
+    with files.writing(path, _KINDS["pdf"]) as file, progress("Painting the pages"):
         painting.write_pdf(file, pages, title)
 
 
@@ -48,5 +54,5 @@ def write_picture(path: AnyPath, svg: str, title: str) -> None:
     else:
         from passexplorer.graphs import painting
 
-        with files.writing(os.fspath(path)) as file, progress("Painting the picture"):
+        with files.writing(path, _KINDS["png"]) as file, progress("Painting the picture"):
             painting.write_png(file, svg)

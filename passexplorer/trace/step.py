@@ -23,6 +23,11 @@ if TYPE_CHECKING:
     from passexplorer.trace.trace import Trace
 
 MOST_PICTURES = 8
+# The RUN lines and the comment that running/lit_test.py starts with. A test by hand has others.
+_LIT_TEST = files.FileKind(
+    "a test that passexplorer wrote",
+    rb"(; RUN: opt .* < %s \| FileCheck %s.*\n)+\n; \S+(\s|\n; )on(\s|\n; )",
+)
 
 
 class Step:
@@ -103,7 +108,7 @@ class Step:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"to_test takes the path of a file to write, not {path!r}.")
         replayer = self._recording.replayer
-        with files.writing(os.fspath(path), unless=program_files(self._recording)) as file:
+        with files.writing(path, _LIT_TEST, unless=program_files(self._recording)) as file:
             test = replayer.lit_test(self.number)
             file.write(test.text.encode())
         if test.caveat:

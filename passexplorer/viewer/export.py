@@ -12,7 +12,7 @@ from pathlib import Path
 from passexplorer.analysis.source_files import program_files
 from passexplorer.analysis.symbols import function_named
 from passexplorer.errors import InputError
-from passexplorer.files import writing
+from passexplorer.files import FileKind, writing
 from passexplorer.markup import counted, some
 from passexplorer.progress import wait_for
 from passexplorer.store.recording import Recording
@@ -43,6 +43,10 @@ _PAGE = """\
 </body>
 </html>
 """
+_KIND = FileKind(
+    "a page that passexplorer wrote",
+    rb'(?s)<!doctype html>.*<body class="px-page">\s*<script id="px-data"',
+)
 
 
 def _changes(timeline: Timeline, function: str | None) -> set[int]:
@@ -133,7 +137,7 @@ def _data(whole: Recording, kept: list[str] | None) -> PageData:
 
 def write_page(run: Recording, path: str | Path, functions: Sequence[str] | None) -> str:
     """Write the HTML of a trace, or of some functions in it. Says so if it is an extract."""
-    with writing(path, unless=program_files(run)) as file:
+    with writing(path, _KIND, unless=program_files(run)) as file:
         kept = _extract(run, functions)
         packed = gzip.compress(json.dumps(_data(run, kept)).encode(), 6, mtime=0)
         page = _PAGE.format(

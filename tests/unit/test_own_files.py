@@ -3,8 +3,7 @@
 import pytest
 
 import passexplorer as px
-from passexplorer import cli, files
-from passexplorer.inputs import sources
+from passexplorer import cli
 
 TEXTS = {
     "k.c": '#include "k.h"\n#include "macros.h"\n#include "body"\n'
@@ -37,21 +36,20 @@ def test_no_writer_replaces_them(tree):
                     write(name)
     (tree / "link.svg").symlink_to("k.h")
     for picture in (trace.final.cfg("f"), trace[0].diff()):
-        with pytest.raises(px.InputError, match="is source code"):
+        with pytest.raises(px.InputError, match="is not an SVG picture"):
             picture.save("link.svg")
 
 
 @pytest.mark.usefixtures("tree")
 def test_nor_without_debug_information():
-    with pytest.raises(px.InputError, match="is source code"):
+    with pytest.raises(px.InputError, match="is not a saved trace"):
         px.run(px.load("k.c", args=["-g0"]), "mem2reg").save("k.h")
-    assert {ending.lower() for ending in sources.EXTENSIONS} <= files._SOURCE_ENDINGS
 
 
 def test_nor_the_parts_of_a_linked_program(tree):
     for name in "ab":
         (tree / f"{name}.ll").write_text(f"define void @{name}() {{\n  ret void\n}}\n")
-    with pytest.raises(px.InputError, match="the program itself"):
+    with pytest.raises(px.InputError, match="Name another file"):
         px.run(px.load(["a.ll", "b.ll"]), "dce")[0].to_test("b.ll")
 
 

@@ -64,7 +64,7 @@ def test_our_own_run_comes_back_whole_and_can_be_replayed(path):
     back = reopened(trace, path)
     assert contents(back) == contents(trace)
     assert back[5].after.module == trace[5].after.module
-    assert contents(reopened(back, path)) == contents(trace)
+    assert contents(reopened(back, path.with_name("again.pxtrace"))) == contents(trace)
     explorer = px.Explorer(path)
     assert (explorer.tuning, explorer.skip) == (settings["tuning"], [0])
 
@@ -157,11 +157,12 @@ def test_a_save_that_fails_leaves_the_old_file(path, monkeypatch):
         file.write(b"half")
         raise KeyboardInterrupt
 
-    path.write_text("old")
+    px.run(px.example("licm"), "mem2reg").save(path)
+    old = path.read_bytes()
     monkeypatch.setattr(archive, "write", fail)
     with pytest.raises(KeyboardInterrupt):
         px.run(px.example("ssa"), "mem2reg").save(path)
-    assert [each.read_text() for each in path.parent.iterdir()] == ["old"]
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [old]
 
 
 @pytest.mark.parametrize("version", range(1, schema.FORMAT_VERSION + 1))
