@@ -28,13 +28,22 @@ def marked(request: Request, received: Received | None) -> Request:
 
 
 @contextlib.contextmanager
-def without_users_files(*programs: str) -> Iterator[None]:
-    """The jobs that this thread starts can read only installed software, such as `programs`."""
-    token = _readable.set(programs)
+def _reading(readable: tuple[str, ...] | None) -> Iterator[None]:
+    token = _readable.set(readable)
     try:
         yield
     finally:
         _readable.reset(token)
+
+
+def without_users_files(*programs: str) -> contextlib.AbstractContextManager[None]:
+    """The jobs that this thread starts can read only installed software, such as `programs`."""
+    return _reading(programs)
+
+
+def with_users_files() -> contextlib.AbstractContextManager[None]:
+    """Lifts `without_users_files`, for jobs that are given nothing of the program."""
+    return _reading(None)
 
 
 def suited_to(received: Received | None, *programs: str) -> contextlib.AbstractContextManager[None]:
