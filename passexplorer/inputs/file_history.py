@@ -1,49 +1,52 @@
 """What one source file has held while it was open, so that writing to it loses nothing."""
 
+import contextlib
+import os
 from pathlib import Path
-from typing import NamedTuple
 
 from passexplorer import files
+from passexplorer.errors import InputError
 from passexplorer.inputs.loading import read
 from passexplorer.inputs.merging import merged
-
-
-class _Contents(NamedTuple):
-    text: bytes
-    # Whether another program wrote it, and it is none of our versions.
-    is_from_outside: bool = False
 
 
 class FileHistory:
     """The texts that a file has held, and which of them each of our versions descends from.
 
-    A version is identified by its bytes. It takes one that is known, or that `add` has been given.
+    A version is identified by its bytes, and must have been given to `add`.
     """
 
     def __init__(self, path: Path, text: bytes) -> None:
         self.path = path
-        self._contents = [_Contents(text)]
+        self._contents = [text]
         # For each version, an index into `_contents`.
         self._bases = {text: 0}
+        # The indices of the texts that another program wrote, unless they have been taken back.
+        self._outside: list[int] = []
+
+    def _append(self, text: bytes) -> None:
+        if text in self._bases:
+            self._outside = [index for index in self._outside if index <= self._bases[text]]
+        else:
+            self._outside.append(len(self._contents))
+        self._bases[text] = len(self._contents)
+        self._contents.append(text)
 
     def on_disk(self) -> bytes | None:
         """What the file holds now, or None if it is gone."""
-        if not self.path.exists():
+        if not os.path.lexists(self.path):
             return None
-        if (text := read(self.path)) != self._contents[-1].text:
-            self._append(_Contents(text, is_from_outside=text not in self._bases))
+        if (text := read(self.path)) != self._contents[-1]:
+            self._append(text)
         return text
-
-    def _append(self, contents: _Contents) -> None:
-        self._bases[contents.text] = len(self._contents)
-        self._contents.append(contents)
 
     def add(self, text: bytes, parent: bytes | None = None) -> None:
         """Note a version: an edit of `parent`, or else a text that was read from the file."""
         if parent is not None:
             self._bases[text] = max(self._bases.get(text, 0), self._bases[parent])
         elif text not in self._bases:
-            self.on_disk()
+            with contextlib.suppress(InputError):
+                self.on_disk()
             self._bases.setdefault(text, 0)
 
     def rebased(self, text: bytes) -> bytes:
@@ -53,7 +56,7 @@ class FileHistory:
         """
         if (current := self.on_disk()) is None:
             return text
-        result = merged(self._contents[self._bases[text]].text, text, current, by_word=True)
+        result = merged(self._contents[self._bases[text]], text, current, by_word=True)
         self.add(result, current)
         return result
 
@@ -63,15 +66,15 @@ class FileHistory:
         Raises `ConflictError` if both have changed the same line.
         """
         self.on_disk()
-        for index in range(self._bases[text] + 1, len(self._contents)):
-            if self._contents[index].is_from_outside:
-                text = merged(self._contents[index - 1].text, text, self._contents[index].text)
-        self._bases[text] = self._bases.get(text, len(self._contents) - 1)
+        for index in self._outside:
+            if index > self._bases[text]:
+                text = merged(self._contents[index - 1], text, self._contents[index])
+                self._bases[text] = max(self._bases.get(text, 0), index)
         return text
 
     def write(self, text: bytes) -> None:
-        """Replace the file. After an `InputError`, as for a full disk, it is as it was."""
+        """Replace the file by a version. After an `InputError`, as for a full disk, it is whole."""
         if text != self.on_disk():
             with files.replacing(self.path) as file:
                 file.write(text)
-        self._append(_Contents(text))
+            self._append(text)

@@ -59,12 +59,17 @@ def _changes(old: bytes, new: bytes, by_word: bool) -> Iterator[Splice]:
 def merged(base: bytes, ours: bytes, theirs: bytes, *, by_word: bool = False) -> bytes:
     """A text with the changes that each of two versions has made to `base`.
 
-    Raises `ConflictError` if they differ about the same line, or with `by_word` the same word.
+    Raises `ConflictError` if they differ about the same line, or with `by_word` the same word. With
+    `by_word`, what both have inserted in one place is kept.
     """
-    splices = sorted({*_changes(base, ours, by_word), *_changes(base, theirs, by_word)})
-    for first, second in itertools.pairwise(splices):
-        is_same_place = (first.start, first.end) == (second.start, second.end)
-        if second.start < first.end or is_same_place:
+    splices: list[Splice] = []
+    for splice in sorted({*_changes(base, ours, by_word), *_changes(base, theirs, by_word)}):
+        if not splices or (splices[-1].end <= splice.start and splices[-1].start < splice.end):
+            splices.append(splice)
+        elif by_word and splices[-1].start == splice.end:
+            shorter, longer = sorted((splices.pop().text, splice.text), key=len)
+            splices.append(splice._replace(text=longer if shorter in longer else shorter + longer))
+        else:
             raise ConflictError
     return spliced(base, splices)
 

@@ -5,7 +5,6 @@ mixed line ends, and bytes that are not UTF-8. All that was not typed over keeps
 """
 
 import codecs
-import os
 import re
 from typing import NamedTuple
 
@@ -47,11 +46,12 @@ def _single_bytes(data: bytes) -> dict[int, int]:
 
 
 def _retyped_line(old: _Line, typed: str, single_bytes: dict[int, int]) -> _Line:
-    """The line keeps its end, and its bytes before and after what was typed."""
-    head = len(os.path.commonprefix([old.shown, typed]))
-    tail = len(os.path.commonprefix([old.shown[head:][::-1], typed[head:][::-1]]))
-    middle = typed[head : len(typed) - tail].translate(single_bytes)
-    return _Line(old.text[:head] + middle + old.text[len(old.text) - tail :], old.end)
+    """The line keeps its end, and the bytes of the characters that are still there."""
+    text, position = "", 0
+    for removed, added in differences(old.shown, typed):
+        text += old.text[position : removed.start] + typed[added].translate(single_bytes)
+        position = removed.stop
+    return _Line(text + old.text[position:], old.end)
 
 
 def retyped(data: bytes, text: str) -> bytes:
