@@ -1,8 +1,10 @@
-"""Keeps what a kernel sends between requests, for a front end that would drop it.
+"""Decides when a kernel may send a widget's messages and the updates of an output.
+
+No kernel may once it has begun to exit: see `ExitGate`.
 
 Colab shows what a widget sends while the kernel handles a request, and not what a thread sends
-afterwards. So there, such messages wait, and go out in order as the next request begins. A viewer
-makes requests for as long as work is under way. In any other kernel, nothing here takes effect.
+afterwards. So there, such messages wait in an `Outbox`, and go out in order as the next request
+begins. A viewer makes requests for as long as work is under way.
 """
 
 import functools
@@ -118,22 +120,73 @@ class Outbox:
         return counted
 
 
+class ExitGate:
+    """Stands in for the `send` of a kernel's session, and drops widgets' messages once closed.
+
+    As Python exits, pyzmq stops the helper that it needs for a message of 64 KiB or more. Such a
+    message is then torn, and the server reads its first half as part of the next.
+    """
+
+    def __init__(self, send: Callable[..., Any]) -> None:
+        self._send = send
+        self._lock = threading.RLock()
+        self._is_closed = False
+
+    def send(self, stream: object, msg_or_type: Any, *others: Any, **options: Any) -> Any:
+        """As `jupyter_client.session.Session.send`."""
+        kind = msg_or_type if isinstance(msg_or_type, str) else msg_or_type["header"]["msg_type"]
+        if kind not in _HELD:
+            return self._send(stream, msg_or_type, *others, **options)
+        with self._lock:
+            if self._is_closed:
+                return None
+            return self._send(stream, msg_or_type, *others, **options)
+
+    def close(self) -> None:
+        """Wait for a message that is being sent, and let no other follow it."""
+        with self._lock:
+            self._is_closed = True
+
+
+def _running_kernel() -> Any:
+    """The ipykernel that this process is, or None. IPython is not imported to find that out."""
+    if "IPython" not in sys.modules:
+        return None
+    kernel = getattr(sys.modules["IPython"].get_ipython(), "kernel", None)
+    return kernel if hasattr(kernel, "session") else None
+
+
+@functools.cache
+def _install_exit_gate(kernel: Any) -> None:
+    gate = ExitGate(kernel.session.send)
+    kernel.session.send = gate.send
+    # A request to shut down or restart sets this before it does anything else, and so does exit().
+    kernel.shell.observe(lambda _: gate.close(), "exit_now")
+
+
+def stop_sending_at_exit() -> None:
+    """In a kernel, see to it that no widget or output is updated once the kernel begins to exit."""
+    if (kernel := _running_kernel()) is not None:
+        _install_exit_gate(kernel)
+
+
 @functools.cache
 def _installed_in(kernel: Any) -> Outbox:
+    # The gate comes first, so that the messages that were held pass through it too.
+    _install_exit_gate(kernel)
     outbox = Outbox(kernel.session.send, kernel.get_parent("shell").get("header", {}))
     kernel.session.send = outbox.send
     return outbox
 
 
 def kernel_outbox() -> Outbox | None:
-    """This kernel's, if it needs one. It is installed when it is first asked for."""
-    if "google.colab" not in sys.modules or "IPython" not in sys.modules:
-        return None
-    kernel = getattr(sys.modules["IPython"].get_ipython(), "kernel", None)
+    """This kernel's outbox, if it is Colab's. It is installed when it is first asked for."""
+    kernel = _running_kernel() if "google.colab" in sys.modules else None
     return None if kernel is None else _installed_in(kernel)
 
 
 def reporting(work: Callable[[], None]) -> Callable[[], None]:
     """Wrap work in this before giving it to a thread, if it changes a widget or an output."""
+    stop_sending_at_exit()
     outbox = kernel_outbox()
     return work if outbox is None else outbox.expecting(work)

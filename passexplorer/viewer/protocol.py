@@ -84,6 +84,8 @@ class Selected(TypedDict):
 
     run: int | None
     step: int | None
+    # The other end of a range of steps. With no range, it is the same as `step`.
+    anchor: int | None
     function: str | None
 
 

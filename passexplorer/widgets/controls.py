@@ -4,28 +4,24 @@ import html
 from collections.abc import Callable
 from typing import Any
 
-import anywidget
 import ipywidgets as w
 
-from passexplorer.viewer import assets
 from passexplorer.viewer.protocol import FrameMessage
+from passexplorer.widgets.scripted import ScriptedWidget
 
 AS_IN_OPT = "default"
 _NO_REPLAY = "This runs the passes again, which cannot be done from a log"
 
 
-class Frame(anywidget.AnyWidget):
+class Frame(ScriptedWidget):
     """Shows nothing, but brings the style sheets to the box around it, and keeps keys inside that.
 
     `acts` are called by name: undo and redo for their keys, and others for links, by their data.
     """
 
-    _esm = assets.script("frame.js")
-    _css = assets.styles()
-
     def __init__(self, **acts: Callable[..., None]) -> None:
         self._acts = acts
-        super().__init__(layout={"display": "none"})
+        super().__init__("frame.js", layout={"display": "none"})
         self.on_msg(self._receive)
 
     def _receive(self, _: object, message: FrameMessage, _buffers: object) -> None:

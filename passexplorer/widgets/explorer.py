@@ -110,7 +110,6 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         )
         self._session = session
         self._viewer = viewer = SessionViewer(session)
-        # Before the other controls: anywidget gives it 2 s to load, and drawing those holds it up.
         frame = controls.Frame(
             undo=session.undo,
             redo=session.redo,

@@ -43,8 +43,7 @@ class _Polls:
 _polls_of = functools.cache(_Polls)
 
 
-def enlist(widget: Any) -> bool:
-    """Have a widget that runs static/polling.js poll, and say so, if this kernel needs that."""
+def enlist(widget: Any) -> None:
+    """Have a widget that runs static/polling.js poll, if this kernel needs that."""
     if (outbox := kernel_outbox()) is not None:
         _polls_of(outbox).add(widget)
-    return outbox is not None

@@ -2,25 +2,26 @@
 
 import itertools
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import anywidget
 import traitlets
 
 from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
-from passexplorer.outbox import reporting
+from passexplorer.outbox import kernel_outbox, reporting
 from passexplorer.store.data import TraceData
 from passexplorer.store.recording import Recording
 from passexplorer.trace.trace import Trace, recording_of
-from passexplorer.viewer import assets, prefetch
+from passexplorer.viewer import prefetch
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import Message, Overview, Selected, is_slow
 from passexplorer.widgets import polling
 from passexplorer.widgets.reruns import Reruns
+from passexplorer.widgets.scripted import ScriptedWidget
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.stand_in import display_with_stand_in
 from passexplorer.widgets.state import Selection, State
@@ -31,25 +32,23 @@ _slow_lane = ThreadPoolExecutor(4, thread_name_prefix="passexplorer-view")
 _runs = itertools.count(1)
 
 
-class Viewer(anywidget.AnyWidget):
+class Viewer(ScriptedWidget):
     """The steps of a trace, and two views of the one selected: `px.Viewer(trace)`.
 
     `trace`, `step` (a number) and `function` (a name, or None for all) are traits. Set them from
     Python, or watch them as the user clicks.
     """
 
-    _esm = assets.script("widget.js")
-    _css = assets.styles()
-
     trace = traitlets.Instance(Trace, allow_none=True)
     step = step_number()
     function = traitlets.Unicode(None, allow_none=True)
-    # Those two, with the run that they are about: the browser may still be at an earlier one.
+    # The other end of the range of steps that is selected in the browser, or None for one step.
+    _anchor = step_number()
+    # Those three, with the run that they are about: the browser may still be at an earlier one.
     _selection: Any = traitlets.Dict().tag(sync=True)
     # The overview, with the first answers: a kernel that is running cells answers nothing.
-    _overview: Any = traitlets.Dict(None, allow_none=True).tag(sync=True)
-    # With this the browser finds the widget's stand-in, and asks whether the widget is alive.
-    _identity: Any = traitlets.Unicode().tag(sync=True)
+    # It is None until there is a run. A Dict trait would start as {}, whatever its default.
+    _overview: Any = traitlets.Any(None).tag(sync=True)
     # Whether the front end hears only what the kernel sends during a request.
     _polls: Any = traitlets.Bool().tag(sync=True)
     _can_skip = False
@@ -73,9 +72,8 @@ class Viewer(anywidget.AnyWidget):
         self._reruns = Reruns(self._lock())
         if not isinstance(trace, Trace | None):
             raise InputError(f"A Viewer shows a Trace, from px.run, not {type(trace)}.")
-        super().__init__()
-        self._identity = self.model_id
-        self._polls = polling.enlist(self)
+        super().__init__("widget.js", _polls=kernel_outbox() is not None)
+        polling.enlist(self)
         self.on_msg(self._receive)
         self._show(trace, step, function)
         self._chosen = Selection(None, self.function)
@@ -109,15 +107,17 @@ class Viewer(anywidget.AnyWidget):
         self._opened_at = step, function
         with self.hold_sync(), self.hold_trait_notifications():
             self.trace, self.step, self.function = trace, step, function
-            self._overview = overview
+            self._overview, self._anchor = overview, None
             self._tell_browser()
 
     def _tell_browser(self) -> None:
         run = self._overview and self._overview["run"]
-        self._selection = Selected(run=run, step=self.step, function=self.function)
+        anchor = self.step if self._anchor is None else self._anchor
+        self._selection = Selected(run=run, step=self.step, anchor=anchor, function=self.function)
 
     @traitlets.observe("step", "function")
     def _selected(self, change: Any) -> None:
+        self._anchor = None
         if self._answers and (self.step, self.function) != self._opened_at:
             self._opened_at, step = None, self._chosen.step
             if change.name == "step":
@@ -138,14 +138,16 @@ class Viewer(anywidget.AnyWidget):
 
     def _selected_in_browser(self, selected: Selected, answers: Answers) -> None:
         run, step, function = selected["run"], selected["step"], selected["function"]
+        anchor = selected.get("anchor")
         if run != self._overview["run"]:
-            found = None
+            found = anchor = None
             if run in self._earlier and step is not None:
                 found = StepFinder.of(self._earlier[run], step).most_alike(answers.run.data)
             step = self.step if found is None else found
             function = function if function in answers.functions.owned else None
         with self.hold_trait_notifications():
             self.step, self.function = step, function
+        self._anchor = None if anchor == step else anchor
         self._tell_browser()
 
     @traitlets.observe("trace")
@@ -229,6 +231,19 @@ class SessionViewer(Viewer):
             self.trace = trace
         elif trace is not None and (self._pinned(trace) or self._overview["pinned"]):
             self._show(trace, self.step, self.function)
+
+    def watch_steps(self, show: Callable[[range], None]) -> None:
+        """Call `show` with the numbers of the selected steps, now and whenever they change."""
+        self.observe(lambda _: show(self.selected_steps), ["trace", "step", "_anchor"])
+        show(self.selected_steps)
+
+    @property
+    def selected_steps(self) -> range:
+        """The numbers of the selected steps: none, one, or a range."""
+        if self.step is None:
+            return range(0)
+        first, last = sorted([self.step, self.step if self._anchor is None else self._anchor])
+        return range(first, last + 1)
 
     def go_to_first_difference(self) -> None:
         """Select the step at which this run parts from the pinned one, or the last before that."""

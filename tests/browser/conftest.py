@@ -3,11 +3,6 @@ from lab import SECONDS, Notebook, launch, serving
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=SECONDS * 1000)
-# anywidget gives a widget 2 s to load, which would make each test a timed one.
-_PATIENCE = f"""{{
-  const timeout = AbortSignal.timeout.bind(AbortSignal);
-  AbortSignal.timeout = (ms) => timeout(Math.max(ms, {SECONDS * 1000}));
-}}"""
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +21,12 @@ def server(tmp_path_factory):
 @pytest.fixture
 def foreign_errors():
     """Parts of the errors that the front end logs through no fault of ours."""
-    # JupyterLab logs this whenever a notebook with a widget is opened without its kernel.
-    return ["widget model not found"]
+    return [
+        # JupyterLab logs this whenever a notebook with a widget is opened without its kernel.
+        "widget model not found",
+        # anywidget logs this if a script takes 2 s to load. test_slow_browser.py shows it harmless.
+        "[anywidget] Failed to initialize model",
+    ]
 
 
 @pytest.fixture
@@ -36,7 +35,6 @@ def page(browser, foreign_errors):
     errors = []
     with browser.new_context(viewport={"width": 1600, "height": 1300}) as context:
         context.set_default_timeout(SECONDS * 1000)
-        context.add_init_script(_PATIENCE)
         page = context.new_page()
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(error.stack))

@@ -14,9 +14,10 @@ _CELLS = 'px.Explorer(px.example("licm"), "mem2reg,licm")', "print('the end')"
 
 
 @pytest.fixture
-def foreign_errors():
+def foreign_errors(foreign_errors):
     """Notebook's, Voilà's, and that of nbgrader's extension in Voilà. None needs a widget."""
     return [
+        *foreign_errors,
         "undefined (reading 'schema')",
         "The getter for the shared module is not a function",
         "/labextensions/@jupyter/nbgrader/",

@@ -63,7 +63,12 @@ def test_a_click_from_a_browser_that_is_a_run_behind_finds_its_pass_if_it_can():
     run = viewer._overview["run"]
     viewer.trace = px.run(px.example("licm"), "sroa,instcombine,loop-rotate,licm")
     click(viewer, run, steps_named(first, "dce")[0])
-    assert viewer._selection == {"run": viewer._overview["run"], "step": 0, "function": None}
+    assert viewer._selection == {
+        "run": viewer._overview["run"],
+        "step": 0,
+        "anchor": 0,
+        "function": None,
+    }
     click(viewer, run, steps_named(first, "licm")[1])
     assert selected(viewer) == ("licm", "promote")
     assert viewer._selection["step"] == viewer.step

@@ -263,7 +263,7 @@ export class App {
     this.selection.aside = null;
     // An exported page holds the diff of each step, not of each pair.
     if (!extend || !this.overview?.live || this.anchor === null) this.anchor = step;
-    if (!this.inside.outer) this.host.selected(step, this.filter);
+    if (!this.inside.outer) this.host.selected(step, this.anchor, this.filter);
     this.render();
   }
 

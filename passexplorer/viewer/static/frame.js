@@ -1,6 +1,7 @@
 // The entry point of the box around ipywidgets' controls. See Frame in widgets/controls.py.
 
 import { keepKeysIn, takesText } from "./keys.js";
+import { scriptedWidget } from "./scripted.js";
 
 /** @import { FrameMessage } from "./protocol.js" */
 /** @import { Model } from "./types.js" */
@@ -40,4 +41,4 @@ function render({ model, el: place }) {
   return () => cancelAnimationFrame(request);
 }
 
-export default { render };
+export default scriptedWidget(render);

@@ -7,16 +7,19 @@
  * Whoever holds the trace: a kernel, or the page itself.
  * @typedef {object} Host
  * @property {(question: Question, run: number) => Promise<Answer>} ask
- * @property {(step: number | null, name: string | null) => void} selected
+ * @property {(step: number | null, anchor: number | null, name: string | null) => void} selected
+ *   `anchor` is the other end of a range of steps, or `step` itself.
  * @property {(step: number) => void} skip
  */
 
 /** @typedef {<N extends Name>(name: N, ...given: Questions[N]["given"]) => Promise<AnswerTo<N>>} Ask */
 
 /**
- * What is used here of anywidget's model.
+ * A widget's traits and messages, as scripted.js gives them to a view.
  * @template Message
  * @typedef {object} Model
+ * @property {string} id
+ * @property {boolean} hasKernel False for a widget that comes from a notebook's saved state.
  * @property {(name: string) => any} get
  * @property {(name: string, value: unknown) => void} set
  * @property {() => void} save_changes
@@ -28,7 +31,6 @@
 /**
  * @typedef {object} Manager
  * @property {{status: string} | null} [kernel] JupyterLab's has this.
- * @property {(id: string) => Promise<{comm?: unknown, comm_live?: boolean}>} [get_model]
  */
 
 /**

@@ -5,6 +5,7 @@ import { el } from "./dom.js";
 import { fitHeight } from "./fit.js";
 import { KernelWatch } from "./kernel_watch.js";
 import { pollWhenAsked } from "./polling.js";
+import { scriptedWidget } from "./scripted.js";
 
 /** @import { Answer, Message, Overview, Poll, Selected } from "./protocol.js" */
 /** @import { Model } from "./types.js" */
@@ -13,14 +14,12 @@ import { pollWhenAsked } from "./polling.js";
  * A widget that comes from a notebook's saved state has no way to a kernel, and must not look alive.
  * @param {{model: Model<Message | Poll>, el: HTMLElement}} context
  */
-async function render({ model, el: place }) {
-  const identity = model.get("_identity");
-  const own = await model.widget_manager?.get_model?.(identity)?.catch(() => undefined);
-  if (own && !own.comm) {
+function render({ model, el: place }) {
+  if (!model.hasKernel) {
     place.append(el("div", "nothing dead", "This widget has no kernel. Run its cell."));
     return;
   }
-  const hiding = `.px-for-${identity}, .jp-OutputArea-child:has(.px-for-${identity}) { display: none }`;
+  const hiding = `.px-for-${model.id}, .jp-OutputArea-child:has(.px-for-${model.id}) { display: none }`;
   const style = document.head.appendChild(el("style", "", hiding));
   const stop = showViewer(model, place);
   const stopPolling = model.get("_polls") ? pollWhenAsked(model) : undefined;
@@ -71,9 +70,9 @@ function showViewer(model, place) {
         waiting.set(key, [...(waiting.get(key) ?? []), resolve]);
         toKernel(() => model.send({ run, question }));
       }),
-    selected: (step, name) =>
+    selected: (step, anchor, name) =>
       toKernel(() => {
-        model.set("_selection", { run, step, function: name });
+        model.set("_selection", { run, step, anchor, function: name });
         model.save_changes();
       }),
     skip: (step) => toKernel(() => model.send({ run, skip: step })),
@@ -126,4 +125,4 @@ function showViewer(model, place) {
   };
 }
 
-export default { render };
+export default scriptedWidget(render);
