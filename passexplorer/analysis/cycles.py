@@ -1,6 +1,5 @@
 """How long each block of the assembly takes, by LLVM's machine code analyser."""
 
-import itertools
 import re
 from collections import defaultdict
 from typing import NamedTuple
@@ -9,8 +8,7 @@ import pandas as pd
 
 from passexplorer.analysis import assembly, structure
 from passexplorer.analysis.module_state import ModuleState
-from passexplorer.analysis.source_files import SourceFiles
-from passexplorer.engine import llvm
+from passexplorer.engine import file_access, llvm
 from passexplorer.engine.refusals import RefusalError
 from passexplorer.errors import InputError, did_you_mean, is_text
 from passexplorer.frames import frame
@@ -18,7 +16,6 @@ from passexplorer.ir import modules
 from passexplorer.ir.listing import BlockText, short_name
 from passexplorer.ir.parsing import string_attribute
 from passexplorer.ir.values import Function, Instruction
-from passexplorer.progress import progress
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Document
 
@@ -114,7 +111,9 @@ def estimates_for(run: Recording, function: str, cpu: str | None) -> Estimates:
     syntax = ".intel_syntax noprefix\n" * any(".intel_syntax" in each.text for each in rows[:9])
     target = _target(final, function, cpu)
     try:
-        results = llvm.simulate(target, [f"{syntax}{text}\n" for text in texts], ITERATIONS)
+        # A saved trace's assembly may name any file, with .include or .incbin.
+        with file_access.without_users_files():
+            results = llvm.simulate(target, [f"{syntax}{text}\n" for text in texts], ITERATIONS)
     except RefusalError as refusal:
         advice = did_you_mean(refusal.word, refusal.choices) or " Name a CPU as -mcpu does."
         raise InputError(f"{refusal}.{advice}") from None
@@ -141,7 +140,8 @@ def estimates_for(run: Recording, function: str, cpu: str | None) -> Estimates:
     return Estimates(found[: len(own_rows)], found[len(own_rows) :])
 
 
-def _require_assembly(run: Recording) -> None:
+def require_assembly(run: Recording) -> None:
+    """Raise `InputError`, with the reason, if a run has no assembly."""
     if run.data.texts(Document.ASSEMBLY):
         return
     if not run.data.is_complete:
@@ -153,14 +153,20 @@ def _require_assembly(run: Recording) -> None:
     raise InputError(f"This trace has no assembly. {why}")
 
 
-def estimates(run: Recording, function: str | None, cpu: str | None) -> Estimates:
-    """Given a function and a CPU as the user names them."""
-    _require_assembly(run)
-    if cpu is not None and not is_text(cpu):
-        raise InputError(f'cpu is a name such as "znver4", not {cpu!r}.')
+def symbol_in_assembly(run: Recording, function: str | None) -> str:
+    """The symbol of a function as the user names it. Raises `InputError` if it has no assembly."""
+    require_assembly(run)
     name = ModuleState(run, run.data.last_version, "in the assembly").find(function).name
     if name not in run.derived(assembly.machine_functions):
         raise InputError(f"{name} is not in the assembly.")
+    return name
+
+
+def estimates(run: Recording, function: str | None, cpu: str | None) -> Estimates:
+    """Given a function and a CPU as the user names them."""
+    name = symbol_in_assembly(run, function)
+    if cpu is not None and not is_text(cpu):
+        raise InputError(f'cpu is a name such as "znver4", not {cpu!r}.')
     return run.derived(estimates_for, name, llvm.host()[1] if cpu in ("host", "native") else cpu)
 
 
@@ -175,16 +181,3 @@ def main_loop(run: Recording, function: str | None) -> Estimate | None:
     """The deepest of its innermost loops; of those, the widest; and of those, the longest."""
     loops = estimates(run, function, None).loops
     return max(loops, key=lambda e: (e.depth, e.elements or 0, e.instructions), default=None)
-
-
-def main_loops(run: Recording) -> pd.DataFrame:
-    """A row for each of the user's functions that has a loop."""
-    _require_assembly(run)
-    owned, rows, count = run.derived(SourceFiles).owned, [], itertools.count()
-    with progress("Simulating the CPU", "function") as report:
-        for name in filter(owned.get, run.derived(assembly.machine_functions)):
-            report(next(count))
-            if loop := main_loop(run, name):
-                rows.append((name, loop.cycles, loop.elements))
-    columns = {"function": str, "cycles": float, "elements": "Int64"}
-    return frame(rows, columns).set_index("function")

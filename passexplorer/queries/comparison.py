@@ -5,7 +5,7 @@ import os
 
 import pandas as pd
 
-from passexplorer.analysis import cycles
+from passexplorer.analysis import main_loops
 from passexplorer.diffs.alignment import Alignment
 from passexplorer.diffs.diff import Diff
 from passexplorer.errors import InputError
@@ -50,16 +50,15 @@ class Comparison:
 
     @functools.cached_property
     def cycles(self) -> pd.DataFrame:
-        """For each function with a loop, `trace.cycles` of its main one in each run.
+        """For each function with a loop, `trace.cycles` of its main loop in each run.
 
-        The columns are `cycles_a` and `cycles_b`, an estimate per iteration, and `elements_a` and
-        `elements_b`, how many of the source's iterations that is. Both runs need `codegen`.
+        The main loop is the innermost loop of the source that LLVM expects to do most work, and it
+        is the same loop on both sides. The columns are `cycles_a` and `cycles_b`, an estimate per
+        iteration; `elements_a` and `elements_b`, how many of the source's iterations that is; the
+        `loop`, as in "f.c:4"; and `block_a` and `block_b`, its header in `trace.cycles`. A side is
+        missing if the loop is gone there. Both runs need `codegen`.
         """
-        sides = (
-            cycles.main_loops(recording_of(trace)).add_suffix(suffix)
-            for trace, suffix in ((self.a, "_a"), (self.b, "_b"))
-        )
-        return next(sides).join(next(sides), how="outer")
+        return main_loops.compared(recording_of(self.a), recording_of(self.b))
 
     def __repr__(self) -> str:
         return f"<Comparison: {self._alignment.summary}>"

@@ -83,3 +83,69 @@ def test_columns_of_compare_and_sweep():
     table = px.sweep(program, tuning={"loop_vectorization": [False, True]}, cycles=True)
     assert list(table.cycles) == [row.cycles_a, row.cycles_b]
     assert table.elements[1] == row.elements_b == 4
+
+
+def compared(a, b):
+    return px.compare(px.run(a, codegen=True), px.run(b, codegen=True)).cycles
+
+
+X86 = "--target=x86_64-linux-gnu"
+
+
+@pytest.mark.parametrize(("lines", "name"), [([], "cold-loop.c:4"), (["-g0"], "for.body")])
+def test_the_main_loop_is_the_hot_one_and_is_named(lines, name):
+    a, b = (
+        px.load(CASES / "cold-loop.c", args=[X86, *lines, *more]) for more in ([], ["-ffast-math"])
+    )
+    row = compared(a, b).loc["f"]
+    assert (row.loop, round(row.cycles_a), round(row.cycles_b)) == (name, 16, 16)
+    assert row.elements_a == row.elements_b == 4
+    assert (
+        px.run(b, codegen=True).cycles("f").set_index("block").cycles[row.block_b] == row.cycles_b
+    )
+
+
+TWO_LOOPS = """void f(float *restrict a, float *restrict b, int n, int m) {
+  for (int i = 0; i < COUNT; i++) a[i] = a[i] * b[i] / (b[i] + 1) + 3 * b[i];
+  if (__builtin_expect(m, 0))
+    for (int i = 0; i < m; i++) b[i] += 1;
+}"""
+
+
+@pytest.mark.parametrize("lines", [[], ["-g0"]])
+def test_a_vector_loop_is_compared_with_the_scalar_loop_that_it_was(lines):
+    a, b = (
+        px.from_source(TWO_LOOPS, "c", args=[X86, "-DCOUNT=n", *lines, more])
+        for more in ("-fno-vectorize", "-fvectorize")
+    )
+    row = compared(a, b).loc["f"]
+    assert row.block_a.endswith(".for.body")
+    assert row.block_b.endswith(".vector.body")
+
+
+def test_a_loop_that_is_gone_is_not_replaced_by_another():
+    a, b = (px.from_source(TWO_LOOPS, "c", args=[X86, f"-DCOUNT={n}"]) for n in ("2", "n"))
+    table = compared(a, b)
+    assert table.loop["f"].endswith(":2")
+    assert list(table.loc["f", ["cycles_a", "cycles_b"]].isna()) == [True, False]
+
+
+def test_a_loop_is_followed_through_an_edit_that_moves_it():
+    source = TWO_LOOPS.replace("COUNT", "n")
+    a, b = (px.from_source(start + source, "c", args=[X86]) for start in ("\n\n", ""))
+    row = compared(a, b).loc["f"]
+    assert (row.loop[-2:], row.block_a, row.cycles_a) == (":4", row.block_b, row.cycles_b)
+
+
+def test_a_rust_loop_is_named_by_the_users_line_and_not_its_iterators():
+    source = """#[no_mangle] pub fn f(a: &[u32]) -> u32 {
+        let mut total = 0u32;
+        for x in a {
+            total = total.wrapping_add(*x);
+        }
+        total
+    }"""
+    a, b = (px.from_source(source, "rust", args=[f"-Copt-level={n}"]) for n in ("z", "3"))
+    row = compared(a, b).loc["f"]
+    assert row.loop.endswith(":3")
+    assert row.cycles_b / row.elements_b < row.cycles_a
