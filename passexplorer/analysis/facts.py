@@ -91,7 +91,8 @@ def _cells(facts: dict[str, Any], columns: dict[str, object]) -> list[object]:
 def table(state: ModuleState, function: str | None, of: str) -> pd.DataFrame:
     """See `Snapshot.facts`."""
     if of not in (kinds := ("values", "blocks", "edges", "loops")):
-        raise InputError(f"Facts are of {', '.join(kinds)}, not {of!r}.{did_you_mean(of, kinds)}")
+        nearest = did_you_mean(str(of), kinds)
+        raise InputError(f"Facts are of {', '.join(kinds)}, not {of!r}.{nearest}")
     known = state.run.derived(known_at, state.version, state.find(function).name)
     blocks = [(value.block, facts) for value, facts, _ in known if value.kind == "block"]
     if of == "values":

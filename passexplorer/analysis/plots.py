@@ -30,7 +30,7 @@ def timings(table: pd.DataFrame, title: str) -> "Axes":
             axes.legend(frameon=False, loc="lower right")
     axes.set_yticks(table.index, [_literal(name) for name in table["name"]])
     axes.invert_yaxis()
-    axes.set_xlabel("milliseconds")
+    axes.set_xlabel(f"milliseconds in passes and analyses, {table.columns.name}")
     axes.set_title(_literal(title), loc="left", fontsize="medium")
     axes.spines[["top", "right"]].set_visible(False)
     return axes

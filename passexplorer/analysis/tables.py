@@ -59,6 +59,13 @@ def steps(run: Recording) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("step")
 
 
+def left_out_of_timings(data: TraceData) -> str:
+    """The parts of a compile that a run's timings do not cover, as a caption."""
+    if data.generates_code:
+        return "without the front end"
+    return "without the front and back ends"
+
+
 def timings(data: TraceData) -> pd.DataFrame:
     """A row for each pass and each analysis, slowest first."""
     if not data.has_times:
@@ -76,7 +83,9 @@ def timings(data: TraceData) -> pd.DataFrame:
         runs=("seconds", "size"), seconds=("seconds", "sum")
     )
     totals["share"] = totals["seconds"] / totals["seconds"].sum()
-    return totals.sort_values("seconds", ascending=False).reset_index()
+    table = totals.sort_values("seconds", ascending=False).reset_index()
+    # pandas shows the name of the columns in the table's corner.
+    return table.rename_axis(columns=left_out_of_timings(data))
 
 
 def details_of(remark: Remark) -> str:
@@ -109,19 +118,16 @@ def remarks(run: Recording, found: list[Remark]) -> pd.DataFrame:
             *first,
             file or None,
             column if line else None,
-            hotness,
             identifier,
             details_of(remark),
             named,
+            hotness,
         )
 
     text = dict.fromkeys(("name", "kind", "function"), str)
     columns = {"step": int, **text, "line": "Int64", "message": str, "source_name": str}
-    columns |= {"file": str, "column": "Int64", "hotness": "Int64", "identifier": str}
-    table = frame(map(row, found), columns | {"details": str, "arguments": object})
-    # Or `dropna()`, which keeps the remarks that have a line, would keep none.
-    has_profile = any(each.hotness is not None for each in run.remarks())
-    return table if has_profile else table.drop(columns="hotness")
+    columns |= {"file": str, "column": "Int64", "identifier": str, "details": str}
+    return frame(map(row, found), columns | {"arguments": object, "hotness": "Int64"})
 
 
 def opcodes(listing: Listing) -> pd.DataFrame:

@@ -16,11 +16,13 @@ from passexplorer.graphs.graph import Graph
 from passexplorer.inputs.program import PrintedModule
 from passexplorer.ir.values import Function
 from passexplorer.markup import counted
+from passexplorer.trace.argument_checks import checks_arguments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@checks_arguments
 class Snapshot(PrintedModule):
     """The module at a point of a run: `trace.initial`, `trace.final`, `step.before`, `step.after`.
 
@@ -187,7 +189,7 @@ class Snapshot(PrintedModule):
         return registers.spills(self._run, self._state.find(function))
 
     def call(
-        self, function: str, *args: object, limits: Limits | None = None
+        self, function: str | None, *args: object, limits: Limits | None = None
     ) -> int | float | None:
         """Run a function as it stands here, and return its result. This is not sandboxed.
 

@@ -3,6 +3,7 @@
 import functools
 import operator
 from collections.abc import Iterable, Iterator, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, SupportsIndex, overload
 
@@ -19,6 +20,7 @@ from passexplorer.markup import counted
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Document
 from passexplorer.trace import display, saving, slides
+from passexplorer.trace.argument_checks import checks_arguments
 from passexplorer.trace.snapshot import Snapshot, state_of
 from passexplorer.trace.step import Step
 from passexplorer.viewer import export
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@checks_arguments
 class Trace:
     """Every step of one run. Get one from `px.run` or `px.record`.
 
@@ -77,10 +80,11 @@ class Trace:
 
     @functools.cached_property
     def timings(self) -> pd.DataFrame:
-        """Where the time went, slowest first.
+        """Where the time in LLVM's passes and analyses went, slowest first.
 
         The columns are `name`, `kind` (pass or analysis), `runs`, `seconds`, and `share` of the
-        total, from 0 to 1. No time is counted twice.
+        sum of `seconds`, from 0 to 1. No time is counted twice. That sum is not the whole compile:
+        it leaves out the front end, and the back end too unless the run had `codegen`.
         """
         return tables.timings(self._recording.data)
 
@@ -91,8 +95,8 @@ class Trace:
         The columns are `step`, the pass's `name`, `kind` (passed, missed or analysis), `function`,
         the source `line` if it is known, and `message`, which names the file if it is a header.
         `source_name` is the function as its source names it, such as app::Cart::total. Then come
-        the `file` and `column`, the `hotness` if there is a profile, LLVM's `identifier` for the
-        remark, the `details` that it does not print, and all its named `arguments`.
+        the `file` and `column`, LLVM's `identifier` for the remark, the `details` that it does not
+        print, all its named `arguments`, and its `hotness`, which is empty without a profile.
         Passes work harder when asked for remarks, so they come from a second run, not timed.
         """
         return tables.remarks(self._recording, self._recording.remarks())
@@ -202,7 +206,9 @@ class Trace:
         """
         return cycles.table(self._recording, function, cpu)
 
-    def evaluate(self, function: str, *args: object, limits: Limits | None = None) -> pd.DataFrame:
+    def evaluate(
+        self, function: str | None, *args: object, limits: Limits | None = None
+    ) -> pd.DataFrame:
         """Run a function after each step that changed the IR. This is not sandboxed.
 
         The arguments are as for `Snapshot.call`, but each run has its own copy of the arrays. The
@@ -214,6 +220,8 @@ class Trace:
 
     def plot(self, most: int = 15) -> "Axes":
         """A bar chart of the `most` slowest rows of `timings`. Returns its Matplotlib axes."""
+        if most < 1:
+            raise InputError(f"most is how many bars to draw, so it is at least 1, not {most}.")
         return plots.timings(tables.timings(self._recording.data).head(most), self._recording.title)
 
     def to_html(self, path: str | Path, functions: Sequence[str] | None = None) -> None:
@@ -222,7 +230,8 @@ class Trace:
         Every picture is drawn beforehand. So of a large trace it holds your own functions, or as
         many as fit, or those that `functions` names; and it says so.
         """
-        export.write_page(self._recording, path, functions)
+        names = functions if isinstance(functions, str | None) else list(functions)
+        export.write_page(self._recording, path, names)
 
     def to_pdf(
         self,
@@ -238,9 +247,11 @@ class Trace:
         the function as the first of them was given it. Each later page marks what one step changed.
         A step that leaves the function's blocks as they were has no page.
         """
-        if not isinstance(steps, Iterable | None):
-            raise InputError(f"steps takes several, as in trace[10:40] or [5], not {steps!r}.")
-        numbers = range(len(self)) if steps is None else {self[each].number for each in steps}
+        numbers = set()
+        for step in range(len(self)) if steps is None else steps:
+            if not isinstance(step, Step | Integral):
+                raise InputError(f"steps takes Steps or their numbers, and {step!r} is neither.")
+            numbers.add(self[step].number)
         slides.save(self._recording, path, function, sorted(numbers), names_only=names_only)
 
     def save(self, path: str | Path) -> None:

@@ -334,7 +334,8 @@ def test_remarks_keep_what_llvm_gave():
     assert remark.details == "because it is clobbered by store (line 3, column 10)"
     store = remark.arguments[-1]
     assert (store.key, store.value, store.line, store.column) == ("ClobberedBy", "store", 3, 10)
-    assert "hotness" not in trace.remarks
+    for table in (trace.remarks, trace[remark.step].remarks, trace[0].remarks):
+        assert (table.hotness.dtype, table.hotness.count()) == ("Int64", 0)
 
 
 def test_remarks_have_hotness_where_there_is_a_profile():

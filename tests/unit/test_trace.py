@@ -52,7 +52,8 @@ def test_tables_are_typed_with_rows_or_without(pipeline):
         "line": "Int64",
         "message": "str",
         "source_name": "str",
-        **{"file": "str", "column": "Int64", "identifier": "str", "details": "str"},
+        **{"file": "str", "column": "Int64", "hotness": "Int64"},
+        **{"identifier": "str", "details": "str"},
         "arguments": "str",
     }
     assert trace._repr_html_()
@@ -113,7 +114,7 @@ def test_remarks_are_on_their_steps_with_their_lines():
 def test_a_remark_in_a_header_says_so_and_functions_go_by_their_source_names():
     source = "#include <algorithm>\nint threes(int *a, int n) { return std::count(a, a + n, 3); }"
     trace = px.run(px.from_source(source, "c++"))
-    remarks = trace.remarks.dropna()
+    remarks = trace.remarks.dropna(subset="line")
     in_header = remarks["message"].str.contains(r"\(at \S+\.h:\d+\)$")
     assert in_header.any()
     assert set(remarks[~in_header]["line"]) == {2}
@@ -246,3 +247,15 @@ def test_times_are_shown_as_plain_decimals():
 )
 def test_a_long_trace_says_which_steps_its_table_leaves_out(pipeline, words):
     assert words in px.run(px.example("licm"), pipeline)._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("codegen", "words"),
+    [(True, "without the front end"), (False, "without the front and back ends")],
+)
+def test_timings_say_what_their_total_leaves_out(codegen, words):
+    trace = px.run(px.example("sccp"), "mem2reg", codegen=codegen)
+    assert trace.timings["share"].sum() == pytest.approx(1)
+    assert words in repr(trace.timings)
+    assert words in trace.timings.head()._repr_html_()
+    assert words in trace.plot().get_xlabel()
