@@ -68,6 +68,14 @@ def styled(widget: Any, *classes: str) -> Any:
     return widget
 
 
+def set_class(widget: Any, name: str, *, is_on: bool) -> None:
+    """Give a widget one of the classes of static/controls.css, or take it away."""
+    if is_on:
+        widget.add_class(f"px-{name}")
+    else:
+        widget.remove_class(f"px-{name}")
+
+
 def plain(text: str = "", *classes: str) -> Any:
     """Text that wraps, and that is never read as markup or as a formula."""
     return styled(w.HTML(html.escape(text), layout={"flex": "1 1 auto"}), *classes)

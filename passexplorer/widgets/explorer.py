@@ -124,6 +124,10 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         controls.styled(self, "explorer")
         viewer.observe(lambda change: setattr(self, change.name, change.new), ["step", "function"])
         session.watch(self._traits_of_session, self._show)
+        session.watch(
+            lambda: session.is_behind,
+            lambda is_behind: controls.set_class(viewer, "earlier-run", is_on=is_behind),
+        )
         if isinstance(start, Trace):
             session.adopt(start)
         else:

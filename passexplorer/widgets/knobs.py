@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import ipywidgets as w
 import traitlets
 
-from passexplorer.errors import PipelineError
+from passexplorer.errors import Error
 from passexplorer.pipeline.codegen import CHOICES, Codegen
 from passexplorer.pipeline.flags import tidy
 from passexplorer.pipeline.settings import SWITCHES, Settings
@@ -145,8 +145,11 @@ class KnobPanels:
         """Make each control say this."""
         self._arguments = arguments
         controls.show(self._problem, when=False)
-        for field in self._fields:
-            field.control.value = field.show(arguments[field.trait])
+        self._reset(self._fields)
+
+    def _reset(self, fields: list[_Field]) -> None:
+        for field in fields:
+            field.control.value = field.show(self._arguments[field.trait])
 
     def counts(self) -> list[int]:
         """How many settings of each panel are not as they start."""
@@ -157,12 +160,15 @@ class KnobPanels:
         ]
 
     def _read(self, field: _Field, typed: object) -> None:
-        controls.show(self._problem, when=False)
+        """Pass on what was typed. A value that is refused stays only as long as its error does."""
         try:
             self._changed(field.trait, field.read(self._arguments[field.trait], typed))
-        except PipelineError as problem:
-            self._problem.value = html.escape(str(problem))
+        except Error as problem:
+            self._reset([other for other in self._fields if other is not field])
+            self._problem.value = html.escape(f"{field.name} was not changed. {problem}")
             controls.show(self._problem, when=True)
+        else:
+            self.show(self._arguments)
 
 
 class Knobs(KnobTraits, w.VBox):  # type: ignore[misc]

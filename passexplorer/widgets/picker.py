@@ -73,13 +73,17 @@ class PickerParts:
             self.catalogue.take(plugins)
             self._form.take(self._registry())
 
-    def show(self, passes: PassList, *, has_run: bool = True) -> None:
-        """A preset is lit only for a pipeline that `has_run`, or is running."""
+    def show(self, passes: PassList, *, has_run: bool = True, command: str | None = None) -> None:
+        """Make the controls show a list of passes. A `command` takes its place in the text box.
+
+        A preset is lit only for a pipeline that `has_run`, or is running.
+        """
         index = self._chosen.index if len(passes.items) == len(self._passes.items) else None
         self._passes = passes
-        self.text.value = passes.text
+        self.text.value = passes.text if command is None else command
         for preset in self._presets:
-            preset.button_style = "primary" * (has_run and passes.text == preset.tooltip)
+            is_lit = has_run and self.text.value == preset.tooltip
+            preset.button_style = "primary" if is_lit else ""
         with self._chosen.hold_sync():
             self._chosen.options = [
                 (f"{position + 1:2}. {text}" if is_on else f"off {text}", position)

@@ -17,8 +17,9 @@ from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
 from passexplorer.trace.display import HINTS_INCOMPLETE
 from passexplorer.trace.trace import Trace, recording_of
-from passexplorer.widgets.reruns import Reruns, Turn, in_background
-from passexplorer.widgets.state import Recorded, Selection, State, Subject, program_of
+from passexplorer.widgets.commands import open_command
+from passexplorer.widgets.reruns import OvertakenError, Reruns, Turn, in_background
+from passexplorer.widgets.state import Recorded, Selection, State, Subject, TypedCommand, program_of
 from passexplorer.widgets.switching import (
     absent_from,
     consequences,
@@ -102,6 +103,25 @@ class Session:
         """Whether LLVM can make the trace that is shown again. A log's it cannot."""
         return self.result.trace is None or recording_of(self.result.trace).can_replay
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether the trace that is shown is the run of other inputs than the controls show."""
+        return self.shown is not None and self.shown.state.inputs != self.state.inputs
+
+    @property
+    def status(self) -> str:
+        """A line about the run. It never lets an earlier run pass for that of the controls."""
+        if self.result.share is not None:
+            return self.result.words
+        sentences = ["Cancelled."] if self.result.is_cancelled else []
+        if self.shown is not None and self.is_behind:
+            run = recording_of(self.shown.trace)
+            sentences.append(f"What is shown is the run before: {run.title}.")
+        elif self.shown is not None:
+            run = recording_of(self.shown.trace)
+            sentences.append(self.result.words or f"On {run.data.program}: {run.summary}")
+        return " ".join(sentences)
+
     def watch(self, part: Callable[[], _Part], show: Callable[[_Part], None]) -> None:
         """Call `show` now, and again whenever `part` gives something else."""
         shown = [part()]
@@ -155,12 +175,13 @@ class Session:
             self._push(make(before))
             turn = self._reruns.next_turn()
         try:
-            with progress("Running passes", "step") as watcher:
+            # A control may overtake this run, since a subshell answers the browser meanwhile.
+            with contextlib.suppress(OvertakenError), progress("Running passes", "step") as watcher:
                 self._run(turn, watcher)
         except KeyboardInterrupt:
             with self.lock:
                 self.state, self.earlier, self.later = before, earlier, later
-                self._update(share=None, is_cancelled=self.result.share is not None)
+                self._update(words="", share=None, is_cancelled=self.result.share is not None)
             raise
 
     def select(self, selection: Selection) -> None:
@@ -188,7 +209,11 @@ class Session:
         with self.lock:
             if self.result.share is not None:
                 self._reruns.next_turn()
-                self._update(words=f"Cancelled. {self._fallback()}", share=None, is_cancelled=True)
+                self._update(words="", share=None, is_cancelled=True)
+
+    def refuse(self, problem: Error) -> None:
+        """Show why a change was not made. The state and its run stay as they are."""
+        self._update(error=problem)
 
     def open(self, subject: Subject) -> None:
         """Go to a program, or to the trace that came with it."""
@@ -249,6 +274,7 @@ class Session:
                     selection = made.selection if is_tried else now.selection
                     self._push(made.replace(selection=selection, pinned=now.pinned))
                     self._update()
+            self._open_pending_command(turn)
             state = self.state
             for inputs, given in reversed(self._given):
                 if inputs == state.inputs or state.program == Recorded(given):
@@ -267,6 +293,22 @@ class Session:
             self._find_selection(turn, trace)
         self._finish(turn, trace, error)
 
+    def _open_pending_command(self, turn: Turn) -> None:
+        """Give the state the program of its command. For Undo, that is part of typing it."""
+        state = self.state
+        if (command := state.pending_command) is None:
+            return
+        opened = open_command(command, state)
+        with turn:
+            opened = self._take(opened) if isinstance(opened, Trace) else opened
+            self.state = opened.replace(
+                command=TypedCommand(command, is_opened=True),
+                selection=self.state.selection,
+                pinned=self.state.pinned,
+            )
+            self.programs.setdefault(opened.program)
+            self._update()
+
     def _find_selection(self, turn: Turn, trace: Trace) -> None:
         wanted = self.state.selection
         if wanted.find:
@@ -275,9 +317,6 @@ class Session:
                 if self.state.selection is wanted:
                     self.select(found)
 
-    def _fallback(self) -> str:
-        return "What is shown is the run before." * (self.result.trace is not None)
-
     def _finish(self, turn: Turn, trace: Trace | None, error: Error | None) -> None:
         ending = {"error": error, "share": None, "is_cancelled": False, "is_outdated": False}
         with contextlib.suppress(InputError):
@@ -285,7 +324,7 @@ class Session:
             ending["is_outdated"] = isinstance(chosen, Program) and has_changed_on_disk(chosen)
         with turn:
             if trace is None:
-                self._update(words=self._fallback(), hints=(), **ending)
+                self._update(words="", hints=(), **ending)
                 return
             run, previous, wanted = recording_of(trace), self.result.trace, self.state.off
             off = switched_off(trace, run.data.switched_off)

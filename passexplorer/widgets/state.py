@@ -91,6 +91,15 @@ class Tried:
 
 
 @dataclass(frozen=True)
+class TypedCommand:
+    """A compiler's command, or the path of a log or a saved run, as the user typed it."""
+
+    text: str
+    # Whether the state's program and pipeline are those that it gave.
+    is_opened: bool = False
+
+
+@dataclass(frozen=True)
 class State:
     """Undo and redo go from one of these to another."""
 
@@ -105,11 +114,20 @@ class State:
     pinned: Trace | None = None
     # Only in the state that *Try it* made, and not in those that follow from that.
     tried: Tried | None = None
+    # It stays until the user chooses another program or pipeline, even if it fails.
+    command: TypedCommand | None = None
+
+    @property
+    def pending_command(self) -> str | None:
+        """A command that has yet to give a program. Until it does, no other program is run."""
+        if self.command is None or self.command.is_opened:
+            return None
+        return self.command.text
 
     @property
     def inputs(self) -> tuple[object, ...]:
         """What a run depends on."""
-        return self.program, self.settings, self.off
+        return self.program, self.settings, self.off, self.pending_command
 
     @property
     def program_and_pipeline(self) -> object:
@@ -127,7 +145,8 @@ class State:
             settings = settings.replace(skip=frozenset())
         off = () if is_renumbered else self.off
         passes = self.passes.following(settings.pipeline)
-        return self.replace(settings=settings, passes=passes, off=off)
+        command = self.command if settings.pipeline == self.settings.pipeline else None
+        return self.replace(settings=settings, passes=passes, off=off, command=command)
 
     def with_arguments(self, **arguments: object) -> "State":
         """As `with_settings`, given some arguments of `run`."""
@@ -139,7 +158,11 @@ class State:
             items = (str(i) if i.partition("<")[0] in newer else i for i in own)
             changes.setdefault("pipeline", tuple(items))
         settings = self.settings.replace(**changes)
-        return self if settings == self.settings else self.with_settings(settings)
+        state = self if settings == self.settings else self.with_settings(settings)
+        if "pipeline" in arguments and self.pending_command is not None:
+            # The pipeline takes the command's place in the top bar, even if it is the same one.
+            return state.replace(command=None)
+        return state
 
     def with_passes(self, passes: PassList) -> "State":
         """A copy with the picker's list."""
@@ -170,6 +193,8 @@ class State:
     def reloaded(self) -> "State":
         """A copy whose program is compiled again, from its files as they are now."""
         _compiled.cache_clear()
+        if self.pending_command is not None:
+            return self
         return (
             self.with_program(reloaded(self.program)) if isinstance(self.program, Program) else self
         )
@@ -177,4 +202,6 @@ class State:
     def with_program(self, program: Subject) -> "State":
         """A copy for another program. Steps stay switched off in a version of the same one."""
         is_version = original_of(program) is original_of(self.program)
-        return (self if is_version else self.with_every_step()).replace(program=program)
+        state = self if is_version else self.with_every_step()
+        keeps_command = is_version and self.pending_command is None
+        return state.replace(program=program, command=self.command if keeps_command else None)

@@ -40,7 +40,8 @@ class Status:
         self._messages = controls.styled(w.VBox(), "messages")
         self.parts = [controls.styled(line, "status-line"), self._messages]
         session.watch(
-            lambda: (session.result, *map(len, (session.earlier, session.later))), self._show
+            lambda: (session.result, session.status, len(session.earlier), len(session.later)),
+            self._show,
         )
         session.watch(
             lambda: (
@@ -56,10 +57,14 @@ class Status:
     def _show(self, _: object) -> None:
         session, result = self._session, self._session.result
         self._undo.disabled, self._redo.disabled = not session.earlier, not session.later
-        self._words.value = html.escape(result.words)
+        self._words.value = html.escape(session.status)
+        is_left_behind = session.is_behind and result.share is None
+        controls.set_class(self._words, "behind-controls", is_on=is_left_behind)
         self._bar.value = result.share or 0
         controls.show(self._bar, self._cancel, when=result.share is not None)
-        controls.show(self._run, when=result.is_cancelled)
+        # A command may work once the user has mended its files.
+        has_failed = result.share is None and session.state.pending_command is not None
+        controls.show(self._run, when=result.is_cancelled or has_failed)
 
     def _note(self, text: str, *buttons: tuple[str, str, Callable[[], None]]) -> Any:
         made = (controls.button(label, tip, act) for label, tip, act in buttons)

@@ -1,14 +1,11 @@
 """The Explorer's top bar, and the panels that its buttons open, each tied to the session."""
 
 import functools
-from pathlib import Path
 
 import ipywidgets as w
 
+from passexplorer.errors import Error
 from passexplorer.inputs.command_lines import is_command
-from passexplorer.running import record
-from passexplorer.running.opening import reader_of
-from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls
 from passexplorer.widgets.keep_panel import KeepPanel
 from passexplorer.widgets.knobs import KnobPanels
@@ -16,24 +13,12 @@ from passexplorer.widgets.picker import PickerParts
 from passexplorer.widgets.query_panel import QueryPanel
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.source_panel import SourcePanel
-from passexplorer.widgets.state import Recorded, State
+from passexplorer.widgets.state import Recorded, TypedCommand
 from passexplorer.widgets.viewer import SessionViewer
 
 _KNOB_GROUPS = {"Knobs": "sliders", "Target, flags": "crosshairs", "Back end": "microchip"}
 _ICONS = {"Passes": "list", **_KNOB_GROUPS, "Source": "code", "Ask": "question", "Keep": "save"}
 _LOCKED = "Read from a log: no passes to change."
-
-
-def _recording(command: str, state: State) -> State | Trace:
-    if read := reader_of(command.strip()):
-        return read(Path(command.strip()))
-    state = state.with_every_step()
-    opened = record.opened(command, None, None, state.settings)
-    return (
-        opened
-        if isinstance(opened, Trace)
-        else state.with_program(opened[0]).with_settings(opened[1])
-    )
 
 
 class Tabs:
@@ -66,12 +51,16 @@ class Tabs:
 
         session.watch(lambda: session.state.settings.plugins, picker.take)
         session.watch(
-            lambda: (session.state.passes, session.result.is_cancelled, session.state.program),
-            lambda shown: picker.show(shown[0], has_run=not shown[1]),
+            lambda: (session.state.passes, session.result.is_cancelled, session.state.command),
+            self._show_pipeline,
         )
         session.watch(lambda: session.state.program.language == "mir", picker.catalogue.offer)
         session.watch(lambda: session.state.settings.arguments(), self._show_knobs)
         session.watch(lambda: isinstance(session.state.program, Recorded), self._lock)
+
+    def _show_pipeline(self, _: object) -> None:
+        state, has_run = self._session.state, not self._session.result.is_cancelled
+        self.picker.show(state.passes, has_run=has_run, command=state.pending_command)
 
     def _lock(self, is_locked: bool) -> None:
         """A trace that has only its recording has no settings to change."""
@@ -108,13 +97,18 @@ class Tabs:
         self._session.change(lambda state: state.with_arguments(**{name: value}))
 
     def _record(self, command: str) -> None:
-        self._session.run(functools.partial(_recording, command))
+        self._session.change(lambda state: state.replace(command=TypedCommand(command)))
 
     def _typed(self, text: str) -> None:
         if is_command(text):
             self._record(text)
-        else:
+            return
+        try:
             self._set("pipeline", text)
+        except Error as problem:
+            # No state can hold this text, so the bar goes back to the pipeline that has run.
+            self._show_pipeline(None)
+            self._session.refuse(problem)
 
     def _preset(self, pipeline: str) -> None:
         """A preset is the whole of its pipeline, so no step stays switched off."""
