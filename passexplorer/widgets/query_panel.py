@@ -136,4 +136,6 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
             reply, run = self._answer.live, self._session.shown
             if reply and run and number < len(reply.findings):
                 # To that run's state: the present one may have an edit that does not compile.
-                self._session.run(lambda _: tried(reply.findings[number], run))
+                self._session.run(
+                    lambda _: tried(reply.findings[number], run, self._session.versions)
+                )

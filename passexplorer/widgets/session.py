@@ -27,6 +27,7 @@ from passexplorer.widgets.switching import (
     run_without,
     switched_off,
 )
+from passexplorer.widgets.versions import Versions
 
 _Part = TypeVar("_Part")
 # Makes a state of another, or a trace to show, and may take a compiler to do it.
@@ -90,6 +91,7 @@ class Session:
         self.later: list[State] = []
         # Every program that has been opened, and every edit. Undo does not take one away.
         self.programs: dict[Subject, None] = {state.program: None}
+        self.versions = Versions()
         # Traces that were given, each with its state's inputs. They may not be ours to make again.
         self._given: list[tuple[tuple[object, ...], Trace]] = []
         # The trace in the result. The state may have gone on since.
@@ -222,7 +224,7 @@ class Session:
             lambda state: state.with_trace(given[-1]) if given else state.with_program(subject)
         )
 
-    def keep(self, program: Program) -> None:
+    def keep(self, program: Subject) -> None:
         """Put a program among the others, without opening it."""
         with self.lock:
             self.programs.setdefault(program)

@@ -1,14 +1,12 @@
 """All that the user has chosen in an Explorer, as one value. The controls only show it."""
 
 import dataclasses
-import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
-from passexplorer.inputs.editing import edited, reloaded
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline.plugins import in_python
 from passexplorer.pipeline.settings import Settings
@@ -17,17 +15,9 @@ from passexplorer.running.hosting import route_for
 from passexplorer.running.replayer import replayer_of
 from passexplorer.store.recording import CANNOT_REPLAY, Recording
 from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.widgets.edit import Edit, compiled, reloaded
 from passexplorer.widgets.pass_list import PassList
 from passexplorer.widgets.switching import switched_off
-
-
-@dataclass(frozen=True)
-class Edit:
-    """The user's version of a program's source. It need not compile."""
-
-    original: Program
-    source: str
-    language: str
 
 
 @dataclass(frozen=True)
@@ -55,16 +45,11 @@ class Recorded:
 Subject = Program | Edit | Recorded
 
 
-@functools.lru_cache(2)
-def _compiled(edit: Edit) -> Program:
-    return edited(edit.original, edit.source, edit.language)
-
-
 def program_of(chosen: Subject) -> Program:
     """An edit is compiled, which may be slow, and may raise `InputError`."""
     if isinstance(chosen, Recorded):
         raise InputError(CANNOT_REPLAY)
-    return _compiled(chosen) if isinstance(chosen, Edit) else chosen
+    return compiled(chosen) if isinstance(chosen, Edit) else chosen
 
 
 def original_of(chosen: Subject) -> Program | Recorded:
@@ -192,12 +177,9 @@ class State:
 
     def reloaded(self) -> "State":
         """A copy whose program is compiled again, from its files as they are now."""
-        _compiled.cache_clear()
-        if self.pending_command is not None:
+        if isinstance(self.program, Recorded) or self.pending_command is not None:
             return self
-        return (
-            self.with_program(reloaded(self.program)) if isinstance(self.program, Program) else self
-        )
+        return self.with_program(reloaded(self.program))
 
     def with_program(self, program: Subject) -> "State":
         """A copy for another program. Steps stay switched off in a version of the same one."""
