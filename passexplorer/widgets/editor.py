@@ -3,18 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import anywidget
 import traitlets
 
 from passexplorer.inputs.diagnostics import Mistake
-from passexplorer.viewer import assets, source
+from passexplorer.viewer import source
 from passexplorer.viewer.protocol import EditorMessage, EditorText
+from passexplorer.widgets.scripted import ScriptedWidget
 
 
-class Editor(anywidget.AnyWidget):
+class Editor(ScriptedWidget):
     """`edited` is given the text when the user asks for a run, or leaves the box after an edit."""
-
-    _esm = assets.script("editor.js")
 
     _shown: Any = traitlets.Dict().tag(sync=True)
     _mistakes: Any = traitlets.List().tag(sync=True)
@@ -22,7 +20,7 @@ class Editor(anywidget.AnyWidget):
 
     def __init__(self, edited: Callable[[str], None]) -> None:
         self._edited = edited
-        super().__init__()
+        super().__init__("editor.js")
         self.on_msg(self._receive)
 
     def show(self, text: str | None, language: str) -> None:

@@ -2,6 +2,7 @@
 // The text is typed in a transparent text area. The lines in view are drawn behind it, in colour.
 
 import { el } from "./dom.js";
+import { scriptedWidget } from "./scripted.js";
 import { coloured, tokensOf } from "./tokens.js";
 
 /** @import { EditorMessage, EditorText } from "./protocol.js" */
@@ -188,4 +189,4 @@ function render({ model, el: place }) {
   editor.mark(model.get("_mistakes"));
 }
 
-export default { render };
+export default scriptedWidget(render);
