@@ -32,10 +32,15 @@ class _CellOutput:
 
 
 def _destination() -> Any:
+    """Where the line can be redrawn and removed. A file or a pipe would keep every form of it."""
     ipython = sys.modules.get("IPython")
     if ipython and hasattr(ipython.get_ipython(), "kernel"):
         return _CellOutput(ipython.display.DisplayHandle())
-    return sys.stderr
+    # A program may have put anything that has `write` in its place, or nothing.
+    with contextlib.suppress(AttributeError, ValueError):
+        if sys.stderr.isatty():
+            return sys.stderr
+    return None
 
 
 class _Line:
@@ -48,12 +53,12 @@ class _Line:
     def report(self, count: int | None = None) -> None:
         self._count = self._count if count is None else count
         waited = time.monotonic() - self._start
-        if self._bar is None and waited >= QUIET_SECONDS:
+        if self._bar is None and waited >= QUIET_SECONDS and (destination := _destination()):
             from tqdm import tqdm
 
             # The delay keeps it from showing before its clock has been set.
             self._bar = tqdm(
-                file=_destination(),
+                file=destination,
                 bar_format=self._format,
                 leave=False,
                 miniters=0,

@@ -1,6 +1,10 @@
 """Whatever is slow says what it is doing. Here nothing is quick enough to keep quiet."""
 
+import contextlib
+import os
 import queue
+import termios
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -10,6 +14,26 @@ from passexplorer.graphs import graph
 from passexplorer.running.replayer import replayer_of
 
 SSA = px.example("ssa")
+
+
+def shown_on_a_terminal(work):
+    screen, device = os.openpty()
+    termios.tcsetwinsize(device, (24, 80))
+
+    def read():
+        shown = b""
+        # Linux reports the end as an error.
+        with contextlib.suppress(OSError):
+            while piece := os.read(screen, 4096):
+                shown += piece
+        os.close(screen)
+        return shown.decode()
+
+    with ThreadPoolExecutor(1) as reader:
+        shown = reader.submit(read)
+        with os.fdopen(device, "w") as terminal, contextlib.redirect_stderr(terminal):
+            work()
+        return shown.result()
 
 
 @pytest.fixture
@@ -29,17 +53,21 @@ def trace():
         (lambda trace, folder: trace.to_html(folder / "page.html"), "Drawing the page: view"),
     ],
 )
-def test_one_line_says_what_is_being_done(trace, work, words, tmp_path, monkeypatch, capsys):
+def test_one_line_says_what_is_being_done(trace, work, words, tmp_path, monkeypatch):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     graph.draw.cache_clear()
-    work(trace, tmp_path)
-    shown = capsys.readouterr().err
+    shown = shown_on_a_terminal(lambda: work(trace, tmp_path))
     assert f"\r{words}" in shown
     assert "\n" not in shown
 
 
-def test_quick_work_is_quiet(trace, monkeypatch, capsys):
+def test_quick_work_is_quiet(trace, monkeypatch):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 10**6)
+    assert shown_on_a_terminal(lambda: trace.hints) == ""
+
+
+def test_a_file_or_a_pipe_gets_no_line(trace, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     assert trace.hints
     assert capsys.readouterr().err == ""
 
