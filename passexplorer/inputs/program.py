@@ -50,6 +50,8 @@ class Origin(NamedTuple):
     # The absolute paths of the files, besides `path`, that it comes from. No output replaces them.
     made_from: tuple[str, ...] = ()
     received: Received | None = None
+    # The NAME=value words before a line of opt or llc. A compiler's are in its Build.
+    environment: tuple[tuple[str, str], ...] = ()
 
 
 def inherited(*parents: Origin) -> Origin:
@@ -198,23 +200,28 @@ def with_ir_edited(
     )
 
 
+def with_origin(program: Program, origin: Origin) -> Program:
+    """A copy of a program, with another origin."""
+    other = copy.copy(program)
+    vars(other).update(_origin=origin)
+    return other
+
+
 def with_notes(program: Program, *notes: str) -> Program:
     """A copy whose runs give these as hints too."""
-    noted, origin = copy.copy(program), origin_of(program)
-    vars(noted).update(_origin=origin._replace(notes=(*origin.notes, *notes)))
-    return noted
+    origin = origin_of(program)
+    return with_origin(program, origin._replace(notes=(*origin.notes, *notes)))
 
 
 def without_kernel(program: Program) -> Program:
     """A copy that can be pickled, which a notebook's own Numba function cannot."""
-    plain = copy.copy(program)
-    vars(plain).update(_origin=origin_of(program)._replace(kernel=None))
-    return plain
+    return with_origin(program, origin_of(program)._replace(kernel=None))
 
 
 def for_another_machine(program: Program) -> Program:
     """A copy with only what a run needs."""
-    light = copy.copy(program)
-    origin = Origin(build=origin_of(program).build, received=origin_of(program).received)
-    vars(light).update(source="", ir="", _printed="", _origin=origin)
+    whole = origin_of(program)
+    origin = Origin(build=whole.build, received=whole.received, environment=whole.environment)
+    light = with_origin(program, origin)
+    vars(light).update(source="", ir="", _printed="")
     return light

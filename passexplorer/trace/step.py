@@ -17,6 +17,7 @@ from passexplorer.diffs.diff import Diff, changes_between
 from passexplorer.errors import InputError
 from passexplorer.graphs.graph import Graph, graph_html
 from passexplorer.store.recording import Recording
+from passexplorer.trace.argument_checks import checks_arguments
 from passexplorer.trace.snapshot import Snapshot, diff, state_of
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ _LIT_TEST = files.FileKind(
 )
 
 
+@checks_arguments
 class Step:
     """One pass, run on one module, SCC, function or loop: `trace[number]`.
 
