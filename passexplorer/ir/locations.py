@@ -11,6 +11,7 @@ from passexplorer.ir.names import STRING, unescaped
 
 _ATTACHED = re.compile(r"(?:!dbg|debug-location) !(\d+)[^\n]*\Z")
 _FIELD = re.compile(rf"(\w+): !?({STRING}|[^,()]*)")
+_NUMBER = re.compile(r"[0-9]{1,9}")
 _FIRST_UNIT = re.compile(r"^!llvm\.dbg\.cu = !\{!(\d+)", re.MULTILINE)
 # What clang and rustc call their standard input.
 NO_FILE_NAMES = ("-", "<stdin>", "<anon>")
@@ -70,6 +71,11 @@ def tidy_path(path: str) -> str:
     return str(PurePath(path)) if "./" in path else path
 
 
+def _number(text: str | None) -> int:
+    """A line or a column. It is 0, which means unknown, if it is missing or mangled."""
+    return int(text) if text and _NUMBER.fullmatch(text) else 0
+
+
 def _file_of(fields: dict[str, str]) -> tuple[str, File]:
     """A file's name as the compiler gave it, and the file."""
     name, folder, digest = (
@@ -104,7 +110,7 @@ class Locations:
         return PurePath(path) == PurePath(self.main_file) or PurePath(path).name in NO_FILE_NAMES
 
     def _fields(self, node: str | None) -> dict[str, str]:
-        definition = self._definition_of(int(node)) if node and node.isdigit() else None
+        definition = self._definition_of(int(node)) if node and _NUMBER.fullmatch(node) else None
         return dict(_FIELD.findall(definition or ""))
 
     def _read_file(self, node: str | None) -> tuple[str, File]:
@@ -116,20 +122,25 @@ class Locations:
             fields = self._fields(node)
             file = self._file(fields.get("file"))
             # Only a function has these flags. A lexical block has neither them nor a name.
-            while fields and not fields.keys() & {"name", "spFlags"}:
+            # In a mangled log, the scopes may form a ring.
+            seen = {node}
+            while not fields.keys() & {"name", "spFlags"} and fields.get("scope", node) not in seen:
+                seen.add(fields["scope"])
                 fields = self._fields(fields.get("scope"))
             self._scopes[node] = _Scope(*file, unescaped(fields.get("name", '""')))
         return self._scopes[node]
 
     def _location(self, node: str) -> Location | None:
-        chain = []
-        while node and node not in self._locations and (fields := self._fields(node)):
-            chain.append((node, fields))
+        chain: dict[str, dict[str, str]] = {}
+        while node not in self._locations and node not in chain:
+            if "scope" not in (fields := self._fields(node)):
+                break
+            chain[node] = fields
             node = fields.get("inlinedAt", "")
         outer = self._locations.get(node)
-        for own, fields in reversed(chain):
+        for own, fields in reversed(chain.items()):
             name, file, function = self._scope(fields["scope"])
-            line, column = int(fields["line"]), int(fields.get("column", 0))
+            line, column = _number(fields.get("line")), _number(fields.get("column"))
             callers = self._frames.get(fields.get("inlinedAt", ""), ())
             self._frames[own] = (Frame(file, line, column, function), *callers)
             outer = self._locations[own] = Location(name, line, column, function, outer)
@@ -150,4 +161,4 @@ class Locations:
         if not (attached := _ATTACHED.search(first_line.rstrip())):
             return None
         _, file, function = self._scope(attached[1])
-        return Frame(file, int(self._fields(attached[1]).get("line", 0)), 0, function)
+        return Frame(file, _number(self._fields(attached[1]).get("line")), 0, function)

@@ -3,14 +3,18 @@
 Operands are in LLVM's own order, which is not always that in which they are printed.
 """
 
+import functools
 import re
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from passexplorer.errors import InputError
 from passexplorer.ir import types
 from passexplorer.ir.names import NAME
 from passexplorer.ir.syntax import Operand, Reader
 
+_Rest = ParamSpec("_Rest")
+_Made = TypeVar("_Made")
 _START = re.compile(rf"\s*(?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+)")
 # Beside those of fast math.
 FLAGS = {"nuw", "nsw", "nusw", "exact", "disjoint", "nneg", "samesign", "inbounds", "volatile"}
@@ -178,10 +182,26 @@ def _without_attachments(reader: Reader) -> Reader:
     return Reader(reader.text, reader.items[: next(ends, len(words) + 1) - 1])
 
 
+def _refuses_mangled_text(
+    parse: Callable[Concatenate[str, _Rest], _Made],
+) -> Callable[Concatenate[str, _Rest], _Made]:
+    """The parsers expect what LLVM prints, but a log or a saved trace may hold any text."""
+
+    @functools.wraps(parse)
+    def checked(text: str, /, *rest: _Rest.args, **named: _Rest.kwargs) -> _Made:
+        try:
+            return parse(text, *rest, **named)
+        except (LookupError, ValueError, StopIteration) as problem:
+            raise InputError(f"This line is not valid IR: {text.strip()}") from problem
+
+    return checked
+
+
+@_refuses_mangled_text
 def parse_instruction(text: str, bodies: _Bodies) -> Parsed:
     """An instruction without its debug records. `bodies` has what each named struct stands for."""
-    start = _START.match(text)
-    assert start, text
+    if not (start := _START.match(text)):
+        raise ValueError("it has no opcode")
     result, opcode = start[1] or "", start[2]
     reader = _without_attachments(Reader(text[start.end() :]))
     if opcode != "phi":
@@ -204,6 +224,7 @@ def _keywords(reader: Reader, is_end: Callable[[], bool]) -> list[str]:
     return found
 
 
+@_refuses_mangled_text
 def words_after_opcode(instruction: str) -> list[str]:
     """Those before its first type: flags, a predicate, a calling convention and the like."""
     start = _START.match(instruction)
@@ -211,6 +232,7 @@ def words_after_opcode(instruction: str) -> list[str]:
     return _keywords(reader, lambda: reader.is_at_type)
 
 
+@_refuses_mangled_text
 def first_type_in(line: str) -> str:
     """Of an instruction with a result, or of a global variable."""
     reader = Reader(line)
@@ -225,6 +247,7 @@ def attributes_of_declaration(line: str) -> list[str]:
     return re.findall(r'"[^"]*"(?:="[^"]*")?|[\w-]+(?:\((?:[^()]|\([^()]*\))*\))?', rest)
 
 
+@_refuses_mangled_text
 def end_of_arguments(line: str) -> int:
     """Where function attributes may be put in the first line of a definition."""
     items = Reader(line.removesuffix("{")).items
@@ -236,6 +259,7 @@ def end_of_arguments(line: str) -> int:
     return items[at].end
 
 
+@_refuses_mangled_text
 def parse_header(line: str) -> Header:
     """The first line of a definition."""
     reader = Reader(line.removesuffix("{"))

@@ -11,13 +11,13 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from passexplorer.errors import InputError
-from passexplorer.files import FileKind
+from passexplorer.files import FileKind, printable
 from passexplorer.progress import progress, tick
-from passexplorer.store import schema
-from passexplorer.store.data import SCOPES, STEP, TraceData
+from passexplorer.store import checking, schema
+from passexplorer.store.data import STEP, TraceData
 from passexplorer.store.received import Received
 from passexplorer.store.replayer import Inputs, Remark, RemarkArgument
-from passexplorer.store.rows import Rows, dtype_of
+from passexplorer.store.rows import dtype_of
 
 EXTENSION = ".pxtrace"
 MOST_BYTES = 8 * 2**30
@@ -25,6 +25,7 @@ _FORMAT = "passexplorer trace"
 _INDEX, _INPUT = "trace.json", "input"
 # The index is the first member, and its name follows ZIP's header of 30 bytes.
 SAVED_TRACE = FileKind("a saved trace", rb"(?s)PK\x03\x04.{26}trace\.json")
+_COMPRESSIONS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
 _PIECE = 2**22
 _TABLES: dict[str, np.dtype[Any]] = {
     name: kind.newbyteorder("<")
@@ -87,31 +88,23 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytearray:
     return contents
 
 
-def _check(data: TraceData) -> None:
-    """That the tables fit each other. A file's checksums show only that it is as it was written."""
-    texts: list[Rows] = [data.members["function"], data.analyses["name"], data.deltas["name"]]
-    texts += [data.nodes["name"], data.replacements["text"]]
-    for rows in (data.steps, data.unfinished):
-        texts += (rows[field] for field in ("name", "class_name", "function", "unit"))
-    bounds = [
-        *((numbers, len(data.strings) - 1) for numbers in texts),
-        (data.steps["scope"], len(SCOPES) - 1),
-        (data.deltas["nodes_end"], len(data.nodes)),
-        (data.deltas["numbers_end"], len(data.numbers)),
-        (data.deltas["text_end"], len(data.node_bytes)),
-        (data.documents["end"], len(data.document_bytes)),
-    ]
-    if not len(data.deltas) or any(numbers.max(initial=0) > most for numbers, most in bounds):
-        raise ValueError("its tables do not fit each other")
+def _items(value: object) -> tuple[Any, ...]:
+    """The items of what must be a list."""
+    if not isinstance(value, list):
+        raise TypeError(f"a {type(value).__name__} stands for a list")
+    return tuple(value)
 
 
 def _remark(row: list[Any]) -> Remark:
-    return Remark._make([*row[:-1], tuple(map(RemarkArgument._make, row[-1]))])
+    *columns, arguments = row
+    return Remark._make([*columns, tuple(map(RemarkArgument._make, _items(arguments)))])
 
 
 def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs | None]:
     if sum(each.file_size for each in archive.infolist()) > MOST_BYTES:
         raise InputError(f"{path} unpacks to more than the limit of {MOST_BYTES // 2**30} GB.")
+    if {member.compress_type for member in archive.infolist()} - _COMPRESSIONS:
+        raise ValueError("it is packed by a method other than deflate")
     fields: dict[str, Any] = json.loads(_member(archive, _INDEX))
     if fields.pop("format", None) != _FORMAT:
         raise InputError(f"{path} is not a saved trace.")
@@ -124,13 +117,18 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs |
     fields |= {name: np.frombuffer(_member(archive, name), kind) for name, kind in _TABLES.items()}
     fields["output"] = fields["output"].tobytes()
     for name in ("switched_off", "library_folders", "notes"):
-        fields[name] = tuple(fields[name])
+        fields[name] = _items(fields[name])
     if fields["remarks"] is not None:
-        fields["remarks"] = tuple(map(_remark, fields["remarks"]))
-    fields["received"] = Received(path.name, tuple(map(tuple, fields.pop("headers") or ())))
+        fields["remarks"] = tuple(map(_remark, _items(fields["remarks"])))
+    headers = tuple(map(_items, _items(fields.pop("headers") or [])))
+    fields["received"] = Received(printable(path.name), headers)
     fields["made_from"] = (str(path.resolve()),)
-    _check(data := TraceData(**fields))
-    return data, run and Inputs(bytes(_member(archive, _INPUT)), run["settings"], run["compiler"])
+    checking.check(data := TraceData(**fields))
+    if run is None:
+        return data, None
+    if not (isinstance(run["settings"], dict) and isinstance(run["compiler"], str)):
+        raise TypeError("run has a value of the wrong type")
+    return data, Inputs(bytes(_member(archive, _INPUT)), run["settings"], run["compiler"])
 
 
 def read(path: Path) -> tuple[TraceData, Inputs | None]:

@@ -36,7 +36,7 @@ class GlobalState(NamedTuple):
         return self.kind in (Kind.DEFINITION, Kind.MACHINE)
 
 
-def _ranges(starts: Rows, lengths: Rows) -> Rows:
+def index_ranges(starts: Rows, lengths: Rows) -> Rows:
     """The indexes in each of some stretches, end to end."""
     found: Rows = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
     return found + np.arange(len(found))
@@ -54,7 +54,7 @@ class Nodes:
         self._data = data
         first = _starts(data, "nodes_end", deltas)
         counts = data.deltas["nodes_end"][deltas].astype(np.int64) - first
-        rows = data.nodes[_ranges(first, counts)]
+        rows = data.nodes[index_ranges(first, counts)]
         self._versions = data.deltas["version"][deltas]
         self._counts = np.concatenate([[0], np.cumsum(counts)])
         self.ids, self.names = rows["id"].astype(np.int64), rows["name"]
@@ -98,7 +98,7 @@ class Nodes:
         """Their children, end to end, and where those of each end."""
         lengths = self._children[forms]
         ends = np.cumsum(lengths).tolist()
-        return self._data.numbers[_ranges(self._numbers_at[forms], lengths)], ends
+        return self._data.numbers[index_ranges(self._numbers_at[forms], lengths)], ends
 
     def links(self, forms: list[int]) -> list[list[int]]:
         """The links of each."""
