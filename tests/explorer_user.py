@@ -29,7 +29,8 @@ class User:
         return self.wait()
 
     def press(self, name):
-        parts = [self.explorer, self.source, self.picker.panel, self.explorer._tabs.queries]
+        tabs = self.explorer._tabs
+        parts = [self.explorer, self.source, self.picker.panel, tabs.queries, tabs.keep]
         for part in parts:
             parts += getattr(part, "children", ())
         next(p for p in parts if hasattr(p, "click") and p.description == name).click()
@@ -39,19 +40,20 @@ class User:
         self.source._editor._receive(None, {"text": text}, None)
         return self.wait()
 
-    def ask(self, name, until=lambda reply: not reply.is_partial):
-        """Gives the answer's HTML."""
-        body, answers = self.answer._body, queue.Queue()
+    def ask(self, name, until=lambda reply: not reply.is_partial, answer=None):
+        """Gives the answer's HTML: that in the Ask panel, unless another `answer` is given."""
+        answer = answer or self.answer
+        body, answers = answer._body, queue.Queue()
 
         def note(change):
-            if change.new and until(self.answer._reply):
+            if change.new and until(answer._reply):
                 answers.put(change.new)
 
         body.observe(note, "value")
         self.press(name)
-        answer = answers.get(timeout=120)
+        text = answers.get(timeout=120)
         self.wait()
-        return answer
+        return text
 
     def try_it(self, *words):
         """Presses the link in the first row that has these words."""

@@ -10,18 +10,31 @@ from passexplorer.engine.request import Request
 from passexplorer.errors import RunError
 
 _LINES_QUOTED = 6
+_JOBS = "passexplorer.engine.reducer_jobs"
+
+
+def ways_to_reduce(program: str, limits: Limits) -> list[str]:
+    """The names of llvm-reduce's delta passes for IR, in its own order."""
+    listing: str = pool.call(_JOBS, "list_delta_passes", program, limits=limits).value(program)
+    return listing.partition(" IR:")[2].partition(" MIR:")[0].split()
 
 
 def reduce(
-    program: str, module: bytes, is_interesting: Callable[[bytes], bool], limits: Limits
+    program: str,
+    module: bytes,
+    is_interesting: Callable[[bytes], bool],
+    limits: Limits,
+    only: str | None = None,
 ) -> str:
-    """Have llvm-reduce offer ever smaller modules. Returns why it stopped early, if it did."""
+    """Have llvm-reduce offer ever smaller modules. Returns why it stopped early, if it did.
+
+    `only` is one of `ways_to_reduce`, or None for all of them.
+    """
 
     def answer(path: bytes) -> bytes:
         return b"0" if is_interesting(Path(os.fsdecode(path)).read_bytes()) else b"1"
 
-    jobs = "passexplorer.engine.reducer_jobs"
-    outcome = pool.call(jobs, "reduce", program, module, limits=limits, answer=answer)
+    outcome = pool.call(_JOBS, "reduce", program, module, only, limits=limits, answer=answer)
     try:
         done = outcome.value(program)
     except RunError as problem:

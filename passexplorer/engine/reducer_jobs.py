@@ -12,12 +12,22 @@ _WITH_SOCKET = 'exec "$@" 9<&0 </dev/null'
 _TEST = """printf '%s\\n' "$0" >&9 && read -r code <&9 && exit "$code"; kill -9 "$PPID" """
 
 
-def reduce(program: str, module: bytes) -> "subprocess.CompletedProcess[bytes]":
+def list_delta_passes(program: str) -> str:
+    """What llvm-reduce prints about its ways to cut a module down."""
+    command = [program, "--print-delta-passes"]
+    return subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+    ).stdout
+
+
+def reduce(program: str, module: bytes, only: str | None) -> "subprocess.CompletedProcess[bytes]":
     """Each question is the path of a candidate, and the answer is 0 if it is interesting."""
     folder = Path(os.environ["TMPDIR"])
     (folder / "input").write_bytes(module)
     test = ["--test=/bin/sh", "--test-arg=-c", f"--test-arg={_TEST}"]
     options = ["--skip-verify-interesting-after-counting-chunks", "-o", "output"]
+    if only is not None:
+        options.append(f"--delta-passes={only}")
     return subprocess.run(
         ["/bin/sh", "-c", _WITH_SOCKET, "sh", program, *test, *options, "input"],
         cwd=folder,

@@ -1,91 +1,38 @@
 """What is the least IR that does it?"""
 
 import contextlib
-import dataclasses
 import hashlib
-import re
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from passexplorer.engine import reducer
-from passexplorer.errors import Error, InputError, PipelineError, RunError
+from passexplorer.engine import file_access, reducer
+from passexplorer.engine.limits import Limits
+from passexplorer.errors import InputError, PipelineError, RunError
 from passexplorer.inputs import checking
 from passexplorer.inputs.commands import LLVM_MAJOR, find_program
-from passexplorer.inputs.program import NO_FILE, Origin, Program, input_of, origin_of
+from passexplorer.inputs.program import NO_FILE, Origin, Program, inherited, input_of, origin_of
 from passexplorer.markup import counted
 from passexplorer.pipeline.settings import Settings
 from passexplorer.progress import progress
 from passexplorer.queries.bisection import Predicate
+from passexplorer.queries.effects import Effect
 from passexplorer.queries.measuring import require_ir
-from passexplorer.running.execution import Execution, execute
-from passexplorer.running.replayer import replayer_of
-from passexplorer.running.run import prepared, trace_of
+from passexplorer.running.run import prepared
 
-# An attempt that takes so many times as long as the first run, and so many seconds, is given up.
-_PATIENCE = 10
 # A line of progress keeps its words, so it is made afresh for a new size, but not more often.
 _SECONDS_PER_LINE = 8
-# What a fatal error's first line says, up to where it names a value, a node or a function.
-_KIND_OF_ERROR = re.compile(r"LLVM ERROR: ((?:[^\n:'\"%@\d](?!n function ))*)")
-
-
-class _Failure(NamedTuple):
-    """Two runs with equal ones failed in the same pass, in the same way."""
-
-    where: str
-    limit: str
-    code: int | None
-    error: str
-    function: tuple[str, ...]  # the one that crashed
-
-
-def _failure_in(run: Execution) -> _Failure | None:
-    data, outcome = run.data, run.outcome
-    if data.is_complete:
-        return None
-    last = data.step(len(data.steps) - 1).name if len(data.steps) else "the start"
-    where = data.failing_step.name if data.failing_step else f"after {last}"
-    if outcome.limit_passed:
-        return _Failure(where, "time" if outcome.code is None else "memory", None, "", ())
-    error = _KIND_OF_ERROR.search(outcome.output_tail.decode(errors="replace"))
-    site = outcome.stack.crash_site if outcome.stack and not error else ()
-    return _Failure(where, "", outcome.code, error[1] if error else "", site)
-
-
-class _Effect:
-    """What a smaller program has to keep. Raises `InputError` if the program does not have it."""
-
-    def __init__(self, program: Program, settings: Settings, predicate: Predicate | None) -> None:
-        self._predicate, self._failure, start = predicate, None, time.monotonic()
-        try:
-            trace = trace_of(program, settings)
-        except RunError as error:
-            if predicate or error.trace is None:
-                raise
-            # This has verify_each, if it took that to find the pass.
-            self.run = replayer_of(error.trace).run
-            self._failure = _failure_in(self.run)
-        else:
-            if not (predicate and predicate(trace.final)):
-                what = "satisfy the predicate" if predicate else "fail, and no predicate was given"
-                raise InputError(f"The pipeline does not {what}, so there is nothing to reduce.")
-            self.run = replayer_of(trace).run
-        seconds = min(settings.limits.seconds, _PATIENCE * max(time.monotonic() - start, 1))
-        limits = dataclasses.replace(settings.limits, seconds=seconds)
-        self._settings = self.run.chosen.replace(limits=limits)
-
-    def is_in(self, program: Program) -> bool:
-        """Each call is a run."""
-        try:
-            if self._predicate:
-                return bool(self._predicate(trace_of(program, self._settings).final))
-            return _failure_in(execute(program, self._settings)) == self._failure
-        except Error:
-            # The predicate asked for a function that this attempt does not have, say.
-            return False
+_EMPTY_MODULE = b"; An empty module.\n"
+_LOST_IN_PRINT = (
+    "The effect is lost when the program's IR is printed and run again, so it cannot be reduced. "
+    "It may depend on the order of use-lists, or differ from run to run."
+)
+_TRUE_OF_NOTHING = (
+    "The predicate is true before any pass has run, and of an empty module too, so reducing would "
+    "leave nothing. Have it also ask for something that must stay."
+)
 
 
 class _Progress(contextlib.ExitStack):
@@ -121,12 +68,79 @@ def _llvm_reduce() -> str:
 
 def _origins(program: Program) -> Iterator[Origin]:
     """Plain IR is quicker and goes into a report. Failing that, the compiler runs the passes."""
-    yield Origin()
+    plain = inherited(origin_of(program))
+    yield plain
     if build := origin_of(program).build:
         note = (
             f"This IR is still run as {build.command.compiler} would run it: opt loses the effect."
         )
-        yield Origin(build=build.replace(saved=b"", is_edited=True), notes=(note,))
+        yield plain._replace(build=build.replace(saved=b"", is_edited=True), notes=(note,))
+
+
+def _program_of(ir: bytes, like: Program, limits: Limits) -> Program:
+    """A program with this IR, and the name and origin of another."""
+    # With no globals left there is no text, and a program may not be empty.
+    text = ir if ir.strip() else _EMPTY_MODULE
+    return Program(text, like.name, "llvm", None, limits, origin_of(like), will_be_run=True)
+
+
+class _Search:
+    """Judges the modules that llvm-reduce offers, and keeps the smallest that has the effect."""
+
+    def __init__(
+        self,
+        start: Program,
+        effect: Effect,
+        limits: Limits,
+        better: Callable[[Program], None],
+        shown: _Progress,
+    ) -> None:
+        self._effect, self._limits, self._better, self._shown = effect, limits, better, shown
+        self._verdicts: dict[bytes, bool] = {}
+        self.best = start
+        # Whether something has been taken out. Printing the input in fewer lines does not count.
+        self.has_shrunk = False
+
+    def is_interesting(self, ir: bytes) -> bool:
+        """Whether a module has the effect. The first that llvm-reduce offers is its input."""
+        # The first line has the name of a file of llvm-reduce's.
+        ir = ir.partition(b"\n")[2] if ir.startswith(b"; ModuleID") else ir
+        key = hashlib.sha256(ir).digest()
+        if key in self._verdicts:
+            return self._verdicts[key]
+        is_input = not self._verdicts
+        self._shown.attempt(_size(self.best)[0])
+        candidate = _program_of(ir, self.best, self._limits)
+        has_effect = self._verdicts[key] = self._effect.is_in(candidate)
+        if is_input and not has_effect:
+            raise InputError(_LOST_IN_PRINT)
+        if is_input:
+            self.best = candidate
+        elif has_effect and _size(candidate) < _size(self.best):
+            self.best, self.has_shrunk = candidate, True
+            self._better(candidate)
+        return has_effect
+
+    def _run_tool(self, tool: str, only: str | None = None) -> str:
+        module = input_of(self.best)
+        with file_access.suited_to(origin_of(self.best).received, tool):
+            return reducer.reduce(tool, module, self.is_interesting, self._limits, only)
+
+    def run(self, tool: str) -> None:
+        """Reduce as far as llvm-reduce can. Raises `RunError` if it does not work at all."""
+        problem = self._run_tool(tool)
+        if not problem:
+            return
+        if not self._verdicts:
+            raise RunError(problem)
+        # One of its ways to cut IR down crashed or hung. That is to be expected, since one runs
+        # sroa, instcombine and gvn, which may have the very bug. So each now gets its own process.
+        ways, size_before = reducer.ways_to_reduce(tool, self._limits), None
+        while ways and size_before != _size(self.best):
+            size_before = _size(self.best)
+            ways = [way for way in ways if not self._run_tool(tool, way)]
+        if not ways:
+            raise RunError(problem)
 
 
 def reduce_program(
@@ -134,10 +148,11 @@ def reduce_program(
     settings: Settings,
     predicate: Predicate | None,
     better: Callable[[Program], None],
-) -> Program:
-    """`reduce`, for a loaded program. `better` is given each improvement, which has been run.
+) -> Program | None:
+    """`reduce`, for a loaded program. Returns None if nothing can be taken out of it.
 
-    Whatever `better`, the predicate or the display of progress raises stops all the work.
+    `better` is given each improvement, which has been run. Whatever `better`, the predicate or the
+    display of progress raises stops all the work.
     """
     if not (predicate is None or callable(predicate)):
         raise InputError("The predicate is a function that is given a Snapshot.")
@@ -145,47 +160,30 @@ def reduce_program(
         raise PipelineError("reduce takes no skip: steps have other numbers in each attempt.")
     require_ir(program)
     tool, limits = _llvm_reduce(), settings.limits
-    effect = _Effect(program, settings, predicate)
+    effect = Effect(program, settings, predicate)
     given = effect.run.route.program
     name = NO_FILE if given.name == NO_FILE else f"{Path(given.name).stem}.reduced.ll"
-
-    def program_of(ir: bytes, origin: Origin) -> Program:
-        return Program(ir, name, "llvm", None, limits, origin, will_be_run=True)
-
     with _Progress() as shown:
         shown.attempt(_size(given)[0])
-        forms = (program_of(input_of(given), origin) for origin in _origins(given))
-        if not (best := next(filter(effect.is_in, forms), None)):
-            raise InputError(
-                "The effect is lost when the program's IR is printed and run again, so it cannot "
-                "be reduced. It may depend on the order of use-lists, or differ from run to run."
-            )
-        origin, verdicts = origin_of(best), dict[bytes, bool]()
-
-        def is_interesting(ir: bytes) -> bool:
-            nonlocal best
-            assert best
-            # The first line has the name of a file of llvm-reduce's.
-            ir = ir.partition(b"\n")[2] if ir.startswith(b"; ModuleID") else ir
-            if (key := hashlib.sha256(ir).digest()) not in verdicts:
-                shown.attempt(_size(best)[0])
-                # With no globals left there is no text, and a program may not be empty.
-                candidate = program_of(ir if ir.strip() else b"; An empty module.\n", origin)
-                verdicts[key] = effect.is_in(candidate)
-                if verdicts[key] and _size(candidate) < _size(best):
-                    better(best := candidate)
-            return verdicts[key]
-
-        problem = reducer.reduce(tool, input_of(best), is_interesting, limits)
-        if problem and not verdicts:
-            raise RunError(problem)
+        forms = (
+            Program(input_of(given), name, "llvm", None, limits, origin, will_be_run=True)
+            for origin in _origins(given)
+        )
+        if not (start := next(filter(effect.is_in, forms), None)):
+            raise InputError(_LOST_IN_PRINT)
+        if predicate and effect.is_in(_program_of(b"", start, limits)):
+            raise InputError(_TRUE_OF_NOTHING)
+        search = _Search(start, effect, limits, better, shown)
+        search.run(tool)
+        has_shrunk = search.has_shrunk
         # As opt prints it, it has no orders of use-lists, which seldom matter.
-        is_interesting(checking.check(input_of(best), name, limits, prints=True).encode())
-        if not effect.is_in(best):
+        printed = checking.check(input_of(search.best), name, limits, prints=True)
+        search.is_interesting(printed.encode())
+        if not has_shrunk or _size(search.best) >= _size(start):
+            return None
+        if not effect.is_in(search.best):
             raise RunError("The reduced program lost the effect when run again: it comes and goes.")
-    if problem:
-        warnings.warn(f"This is only the smallest program so far: {problem}", stacklevel=3)
-    return best
+    return search.best
 
 
 def reduce(
@@ -196,9 +194,11 @@ def reduce(
 ) -> Program:
     """A small program whose final Snapshot still satisfies a predicate, by `llvm-reduce`.
 
-    With no predicate, one on which the pipeline still fails in the same pass, in the same way. The
-    result has been run. `settings` are those of `run`. An interrupt returns the smallest so far,
-    with a warning. Raises `InputError` if the pipeline does not have the effect to begin with.
+    If the predicate is false before the passes, it is so for the result too. With no predicate,
+    the result is one on which the pipeline still fails in the same pass, in the same way. It has
+    been run. `settings` are those of `run`. An interrupt returns the smallest so far, with a
+    warning. Raises `InputError` if the pipeline does not have the effect to begin with, or if
+    nothing can be taken out of the program.
     """
     arguments = Settings.of(**settings).arguments()
     loaded, chosen = prepared(arguments | {"program": program, "pipeline": pipeline})
@@ -209,8 +209,15 @@ def reduce(
         best = smaller
 
     try:
-        return reduce_program(loaded, chosen, predicate, keep)
+        smallest = reduce_program(loaded, chosen, predicate, keep)
     except KeyboardInterrupt:
-        what = "only the smallest program so far" if best else "the program as it was given"
-        warnings.warn(f"Interrupted: this is {what}.", stacklevel=2)
-        return best or loaded
+        if best is None:
+            raise
+        warnings.warn("Interrupted: this is only the smallest program so far.", stacklevel=2)
+        return best
+    if smallest is None:
+        raise InputError(
+            "The program cannot be reduced: whatever llvm-reduce takes out, the effect is lost. "
+            "Use it as it is, or have the predicate ask for less."
+        )
+    return smallest

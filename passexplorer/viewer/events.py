@@ -16,7 +16,7 @@ from passexplorer.store import replayer
 from passexplorer.store.recording import Recording
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import unlinked
-from passexplorer.viewer.protocol import Event, Found, Mention, Remark
+from passexplorer.viewer.protocol import MINE, Event, Found, Mention, Remark
 
 
 def _mention(files: SourceFiles, what: str, file: str, line: int, column: int) -> Mention:
@@ -63,20 +63,37 @@ def remarks(run: Recording, steps: range, function: str | None) -> list[Remark]:
     return rows
 
 
-def appearances(run: Recording, text: str, function: str | None) -> list[Found]:
-    """A row for each step, function and event. The user's functions come with the other globals."""
+def lines_with(run: Recording, text: str, function: str | None) -> list[search.Appearance]:
+    """Each line that gains or loses some text, in order. The text may be as the viewer shows it.
+
+    The user's functions come with the other globals.
+    """
     functions = run.derived(Functions)
     names = functions.among(function)
+    lines = [
+        line
+        for spelling in functions.spellings(text)
+        for line in search.find(run, spelling)
+        if names is None or line.function in names or (line.function is None and function == MINE)
+    ]
+    return sorted(lines, key=lambda line: -1 if line.step is None else line.step)
+
+
+def appearances(run: Recording, text: str, function: str | None) -> list[Found]:
+    """A row for each step, function and event."""
+    return rows_of(run, lines_with(run, text, function))
+
+
+def rows_of(run: Recording, lines: list[search.Appearance]) -> list[Found]:
+    """The result of `lines_with`, with one row for each step, function and event."""
+    labels = run.derived(Functions).labels
     rows: dict[object, Found] = {}
-    found = [row for own in functions.spellings(text) for row in search.find(run, own)]
-    found.sort(key=lambda row: -1 if row.step is None else row.step)
-    for step, name, owner, event, line in found:
-        if names is None or owner in names or (owner is None and function not in names):
-            where = functions.labels.get(owner or "", "module")
-            first = Found(
-                step=step, name=name, function=owner, where=where, event=event, count=0, text=line
-            )
-            rows.setdefault((step, owner, event), first)["count"] += 1
+    for step, name, owner, event, line in lines:
+        where = labels.get(owner or "", "module")
+        first = Found(
+            step=step, name=name, function=owner, where=where, event=event, count=0, text=line
+        )
+        rows.setdefault((step, owner, event), first)["count"] += 1
     for row, line in zip(rows.values(), readable(*(r["text"] for r in rows.values())), strict=True):
         row["text"] = line
     return list(rows.values())

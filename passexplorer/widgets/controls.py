@@ -10,7 +10,7 @@ from passexplorer.viewer.protocol import FrameMessage
 from passexplorer.widgets.scripted import ScriptedWidget
 
 AS_IN_OPT = "default"
-_NO_REPLAY = "This runs the passes again, which cannot be done from a log"
+NO_REPLAY = "This runs the passes again, which cannot be done from a log"
 
 
 class Frame(ScriptedWidget):
@@ -94,7 +94,7 @@ def needing_replay(*buttons: Any) -> Callable[[bool], None]:
 
     def offer(can_replay: bool) -> None:
         for each, tip in zip(buttons, tips, strict=True):
-            each.disabled, each.tooltip = not can_replay, tip if can_replay else _NO_REPLAY
+            each.disabled, each.tooltip = not can_replay, tip if can_replay else NO_REPLAY
 
     return offer
 

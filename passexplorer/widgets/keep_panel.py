@@ -2,14 +2,17 @@
 
 import functools
 import html
+import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ipywidgets as w
 
 from passexplorer import files
+from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import InputError
+from passexplorer.queries.crash_test import crash_test_for
 from passexplorer.store.archive import EXTENSION
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.viewer.export import write_page
@@ -19,60 +22,116 @@ from passexplorer.widgets.session import Session
 from passexplorer.widgets.viewer import SessionViewer
 
 _TEST = "-test.ll"
+_CRASH_TEST = "-failure.ll"
 # Writes a file, and may have something to say of it.
 _Writer = Callable[[Trace, Path], str | None]
 
 
+class _Row(NamedTuple):
+    """The controls for one kind of file."""
+
+    box: Any
+    path: Any
+    button: Any
+    about: Any
+
+
 class KeepPanel(w.VBox):  # type: ignore[misc]
-    """It writes over no file."""
+    """It writes over no file. The rows for tests say which step each would write."""
 
     def __init__(self, session: Session, viewer: SessionViewer) -> None:
-        self._viewer, self._answer = viewer, Answer(session, "kept", can_be_stale=False)
-        self._paths: dict[str, Any] = {}
-        self._buttons: dict[str, Any] = {}
-        rows = [
-            self._row("The run", EXTENSION, Trace.save, "px.read_trace and px.Explorer open it."),
-            self._row("A page", ".html", self._page, "It needs no kernel and no network."),
-            self._row("This step", _TEST, self._test, "As a lit test, for opt and FileCheck."),
-        ]
-        super().__init__([*rows, self._answer], layout={"grid_gap": "2px"})
+        self._session, self._viewer = session, viewer
+        self._answer = Answer(session, "kept", can_be_stale=False)
+        self._rows = {
+            EXTENSION: self._row(
+                "The run", lambda: Trace.save, "px.read_trace and px.Explorer open it."
+            ),
+            ".html": self._row("A page", self._page_writer, "It needs no kernel and no network."),
+            _CRASH_TEST: self._row("The failing step", lambda: _write_crash_test),
+            _TEST: self._row("This step", self._test_writer),
+        }
+        boxes = [row.box for row in self._rows.values()]
+        super().__init__([*boxes, self._answer], layout={"grid_gap": "2px"})
         controls.styled(self, "controls-panel", "keep")
-        session.watch(lambda: session.can_replay, controls.needing_replay(self._buttons[_TEST]))
+        viewer.watch_steps(self._offer_test)
+        session.watch(lambda: session.result.trace, self._offer_crash_test)
         session.watch(
             lambda: session.result.trace and recording_of(session.result.trace).data.program,
             self._name,
         )
 
-    def _row(self, title: str, ending: str, write: _Writer, about: str) -> Any:
-        path = self._paths[ending] = controls.entry(width="260px")
-        act = functools.partial(self._write, path, write)
-        button = controls.button(f"Save {title.lower()}", "Write it to that file", act)
-        self._buttons[ending] = button
-        return controls.row(title, path, button, controls.plain(about, "help"))
+    def _row(self, title: str, make_writer: Callable[[], _Writer], about: str = "") -> _Row:
+        """`make_writer` is called at the click, so a later selection cannot change the file."""
+        path, note = controls.entry(width="260px"), controls.plain(about, "help")
+        button = controls.button(
+            f"Save {title.lower()}",
+            "Write it to that file",
+            lambda: self._write(path.value.strip(), make_writer),
+        )
+        return _Row(controls.row(title, path, button, note), path, button, note)
 
     def _name(self, program: object) -> None:
         stem = Path(str(program or "run")).stem.replace("the source", "run")
-        for ending, path in self._paths.items():
-            path.value = stem + ending
+        for ending, row in self._rows.items():
+            row.path.value = stem + ending
 
-    def _page(self, trace: Trace, path: Path) -> str:
-        function = self._viewer.function
-        return write_page(recording_of(trace), path, [function] if function else None)
+    def _offer_test(self, steps: range) -> None:
+        trace, row = self._viewer.trace, self._rows[_TEST]
+        label, can_save = "Save this step", False
+        if trace is not None and not recording_of(trace).can_replay:
+            about = controls.NO_REPLAY
+        elif trace is None or not steps:
+            about = "Select a step first."
+        elif len(steps) > 1:
+            about = f"Steps {steps[0]} to {steps[-1]} are selected. A test is of one: select it."
+        else:
+            step = recording_of(trace).data.step(steps[0])
+            about = f"{step.name} on {in_words(step.where)}, as a lit test for opt and FileCheck."
+            label, can_save = f"Save step {step.number}", True
+        row.button.description, row.button.disabled = label, not can_save
+        row.about.value = html.escape(about)
 
-    def _test(self, trace: Trace, path: Path) -> str:
-        if self._viewer.step is None:
-            raise InputError("Select a step first.")
-        # Not through Step.to_test: a warning cannot safely be caught outside the main thread.
-        with files.writing(path) as file:
-            test = recording_of(trace).replayer.lit_test(self._viewer.step)
-            file.write(test.text.encode())
-        return test.caveat
+    def _offer_crash_test(self, trace: Trace | None) -> None:
+        row, run = self._rows[_CRASH_TEST], None if trace is None else recording_of(trace)
+        has_failed = run is not None and run.can_replay and not run.data.is_complete
+        controls.show(row.box, when=has_failed)
+        step = run.data.failing_step if run else None
+        what = f"{step.name} on {in_words(step.where)}" if step else "The pipeline"
+        row.about.value = html.escape(f"{what}, as a lit test that fails until it is mended.")
 
-    def _write(self, box: Any, write: _Writer) -> None:
+    def _page_writer(self) -> _Writer:
+        functions = [self._viewer.function] if self._viewer.function else None
+        return lambda trace, path: write_page(recording_of(trace), path, functions)
+
+    def _test_writer(self) -> _Writer:
+        return functools.partial(_write_test, self._viewer.selected_steps)
+
+    def _write(self, name: str, make_writer: Callable[[], _Writer]) -> None:
         def work(trace: Trace) -> Reply:
-            if (path := Path(box.value.strip()).expanduser()).exists():
-                raise InputError(f"{path} is there already, and was left. Type another name.")
+            if not name:
+                raise InputError("Type the name of a file.")
+            if os.path.lexists(path := files.absolute(name)):
+                raise InputError(f"{name} is there already, and was left. Type another name.")
             said = write(trace, path)
-            return Reply(html.escape(f"Wrote {path.absolute()}. {said or ''}"))
+            return Reply(html.escape(f"Wrote {path}. {said or ''}"))
 
-        self._answer.ask(work)
+        # A new run must not come between reading the selection and taking the trace.
+        with self._session.lock:
+            write = make_writer()
+            self._answer.ask(work)
+
+
+def _write_test(steps: range, trace: Trace, path: Path) -> str:
+    if len(steps) != 1:
+        raise InputError("Select one step first.")
+    run = recording_of(trace)
+    # Not through Step.to_test: a warning cannot safely be caught outside the main thread.
+    with files.writing(path) as file:
+        test = run.replayer.lit_test(steps[0])
+        file.write(test.text.encode())
+    return f"It tests step {steps[0]}, {run.data.step(steps[0]).name}. {test.caveat}"
+
+
+def _write_crash_test(trace: Trace, path: Path) -> None:
+    with files.writing(path) as file:
+        file.write(crash_test_for(trace).encode())

@@ -3,125 +3,90 @@
 import dataclasses
 import functools
 import html
-import itertools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from passexplorer import markup
+from passexplorer.analysis.search import Appearance
 from passexplorer.diffs.alignment import alignment_with
-from passexplorer.errors import Error, InputError
+from passexplorer.errors import Error
 from passexplorer.frames import frame
-from passexplorer.inputs.program import Program
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.progress import progress
-from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.comparison import compare
 from passexplorer.queries.measuring import main_loop_of, measure
-from passexplorer.queries.minimizing import minimize
-from passexplorer.queries.reducing import reduce_program
 from passexplorer.queries.suggestions import suggest
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
-from passexplorer.trace.snapshot import Snapshot, state_of
+from passexplorer.store.recording import Recording
 from passexplorer.trace.trace import Trace, recording_of
 from passexplorer.viewer import events
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.protocol import Found
 from passexplorer.widgets.numbers import whole_numbers
+from passexplorer.widgets.sought import Sought, crossings_of
 from passexplorer.widgets.switching import run_without, switched_off
 
 _MOST_ROWS = 2000
 
 
-class Sought(NamedTuple):
-    """Some text that the IR has, or lacks: in one function, or anywhere."""
-
-    words: str
-    is_there: bool
-    function: str | None
-
-    def check(self) -> None:
-        """Refuse a question with no text."""
-        if not self.words.strip():
-            raise InputError("Type some text to look for in the IR.")
-
-    def holds(self, ir: Snapshot) -> bool:
-        """For `minimize`."""
-        names = [name for name in ir.functions if self.function in (None, name)]
-        texts = (ir.text(name, metadata=shown) for name in names for shown in (False, True))
-        wanted = state_of(ir).run.derived(Functions).spellings(self.words)
-        whole = [] if self.function else [ir.module]
-        is_found = any(own in text for text in itertools.chain(texts, whole) for own in wanted)
-        return is_found == self.is_there
+def _at(run: Recording, line: Appearance) -> str:
+    """The step at which a line came or went, in HTML."""
+    assert line.step is not None
+    where = run.derived(Functions).labels.get(line.function or "", "module")
+    return f"step {markup.step_link(line.step)}: {html.escape(f'{line.name} on {where}')}"
 
 
-def _turning_point(rows: list[Found], is_there: bool) -> tuple[str, Found | None]:
-    """The first step that made it so, in words and as its row."""
-    changes = [row for row in rows if row["step"] is not None]
-    if is_there:
-        first = next((row for row in changes if row["event"] == "appeared"), None)
-        if rows[0]["step"] is None:
-            return "It is in the input already." + " More of it appears at" * bool(first), first
-        return "It first appears at", first
-    count = 0
-    for row, following in zip(rows, [*rows[1:], None], strict=True):
-        count += row["count"] if row["event"] == "appeared" else -row["count"]
-        if not count and (following is None or following["step"] != row["step"]):
-            return "The last of it goes at", row
-    return "Once it is there, it never all goes.", None
+def _when_it_comes(run: Recording, text: str, lines: list[Appearance]) -> tuple[str, int | None]:
+    if lines[0].step is not None:
+        return f"<b>{text} first appears at {_at(run, lines[0])}.</b>", lines[0].step
+    words = f"<b>{text} is in the input already.</b>"
+    for line in lines:
+        if line.step is not None and line.event == "appeared":
+            return f"{words} More of it appears at {_at(run, line)}.", line.step
+    return words, None
+
+
+def _when_it_goes(
+    run: Recording, text: str, counted: list[Appearance], lines: list[Appearance]
+) -> tuple[str, int | None]:
+    """`counted` are those of all the `lines` that decide the answer."""
+    crossings = crossings_of(counted)
+    if len(crossings) < 2:
+        return f"<b>Once {text} is there, it never all goes.</b>", None
+    gone = crossings[1].line
+    words = f"<b>The last of {text} goes at {_at(run, gone)}.</b>"
+    last_anywhere = crossings_of(lines)[-1]
+    if len(crossings) > 2:
+        words += f" It comes back at {_at(run, crossings[2].line)}."
+    elif last_anywhere.is_there:
+        words += " A declaration, or another line that does not use it, keeps it to the end."
+    elif last_anywhere.line.step != gone.step:
+        until = _at(run, last_anywhere.line)
+        words += f" A declaration, or another line that does not use it, keeps it until {until}."
+    return words, gone.step
 
 
 def appearances(trace: Trace, sought: Sought) -> tuple[str, int | None]:
-    """Each step at which some text comes or goes, and the one to select."""
-    sought.check()
-    if not (rows := events.appearances(recording_of(trace), sought.words, sought.function)):
-        where = "in this function" if sought.function else "in the IR"
-        return markup.heading("", f"{sought.words} is not {where} at any step."), None
-    words, turn = _turning_point(rows, sought.is_there)
-    step = turn["step"] if turn else None
-    if turn and step is not None:
-        words += f" step {markup.step_link(step)}: " + html.escape(
-            f"{turn['name']} on {turn['where']}"
-        )
+    """Each step at which some text comes or goes, in HTML, and the step that answers the question.
+
+    If instructions ever have the text, they alone decide which step that is.
+    """
+    run = recording_of(trace)
+    if not (lines := sought.lines(run)):
+        return markup.heading("", f"The IR has no {sought} at any step."), None
+    text, counted = html.escape(str(sought)), sought.uses(lines) or lines
+    if sought.is_there:
+        words, step = _when_it_comes(run, text, counted)
+    else:
+        words, step = _when_it_goes(run, text, counted, lines)
+    rows = events.rows_of(run, lines)
     columns = {"name": "pass", "where": "in", "count": "lines", "text": "the first"}
     table = pd.DataFrame(rows[:_MOST_ROWS]).drop(columns="function").astype({"step": "Int64"})
-    rest = f"{markup.counted(len(rows) - _MOST_ROWS, 'more row')} can be had from trace.find."
-    listed = markup.table(table.rename(columns=columns), links="step")
-    return f"<b>{words}</b>{listed}" + rest * (len(rows) > _MOST_ROWS), step
-
-
-def _predicate(trace: Trace, sought: Sought) -> Predicate | None:
-    """A run that failed is cut down to what fails, unless something else is asked for."""
-    if not (recording_of(trace).data.is_complete or sought.words):
-        return None
-    sought.check()
-    if not sought.holds(trace.final):
-        has = "lacks" if sought.is_there else "has"
-        raise InputError(f"The IR {has} {sought.words} after the last pass, and this goes by that.")
-    return sought.holds
-
-
-def smallest_program(
-    trace: Trace, sought: Sought, better: Callable[[Program], None]
-) -> tuple[str, Program]:
-    """`better` is given each program that is smaller than the last."""
-    replayer = replayer_of(trace)
-    settings = replayer.chosen.replace(skip=frozenset())
-    program = reduce_program(replayer.program(), settings, _predicate(trace, sought), better)
-    lines = markup.counted(program.ir.count("\n"), "line")
-    return markup.heading("This is enough:", f"{lines} of IR, which are now in Source."), program
-
-
-def fewest_passes(trace: Trace, sought: Sought) -> tuple[str, list[str]]:
-    """The passes that it takes."""
-    run = replayer_of(trace).run
-    settings = run.settings.replace(skip=frozenset(), codegen=None).arguments()
-    passes = minimize(run.program, predicate=_predicate(trace, sought), **settings)
-    enough = markup.heading("This is enough:", ", ".join(passes) or "no pass at all")
-    whole = " with every step on" * bool(run.settings.skip)
-    return enough + markup.heading("", f"It replaces {recording_of(trace).title}{whole}."), passes
+    words += markup.table(table.rename(columns=columns), links="step")
+    if len(rows) > _MOST_ROWS:
+        words += f"{markup.counted(len(rows) - _MOST_ROWS, 'more row')} can be had from trace.find."
+    return words, step
 
 
 def suggestions(trace: Trace) -> tuple[str, dict[str, str]]:
@@ -185,11 +150,16 @@ def _cycles(pinned: Trace, trace: Trace) -> str:
 
     labels = recording_of(trace).derived(Functions).labels
     rows = [
-        (labels.get(name, name), words(a, m), words(b, n))
-        for name, a, m, b, n in table.itertuples()
+        (
+            labels.get(str(name), name),
+            row["loop"],
+            words(row["cycles_a"], row["elements_a"]),
+            words(row["cycles_b"], row["elements_b"]),
+        )
+        for name, row in table.iterrows()
     ]
-    columns = dict.fromkeys(("estimated cycles per iteration in", "pinned", "now"), str)
-    unlike = [row for row in rows if row[1] != row[2]]
+    columns = dict.fromkeys(("estimated cycles per iteration in", "loop", "pinned", "now"), str)
+    unlike = [row for row in rows if row[2] != row[3]]
     return markup.table(frame(unlike, columns)) if unlike else ""
 
 

@@ -5,15 +5,17 @@ from typing import Any
 
 import ipywidgets as w
 
+from passexplorer.errors import Error
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.trace.trace import Trace
-from passexplorer.widgets import controls, queries
+from passexplorer.widgets import controls, cutting_down, queries
 from passexplorer.widgets.answer import Answer, Question, Replies, Reply
 from passexplorer.widgets.catalogue import Catalogue
 from passexplorer.widgets.change_table import change_tables
 from passexplorer.widgets.reruns import OvertakenError
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.sought import Sought
 from passexplorer.widgets.trying import tried
 from passexplorer.widgets.viewer import SessionViewer
 
@@ -86,15 +88,15 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
             None if pinned is None else lambda trace: Reply(queries.comparison(pinned, trace))
         )
 
-    def _sought(self) -> queries.Sought:
-        return queries.Sought(self._words.value, self._sense.value, self._viewer.function)
+    def _sought(self) -> Sought:
+        return Sought(self._words.value, self._sense.value, self._viewer.function)
 
     def _find(self, trace: Trace) -> Reply:
         answer, step = queries.appearances(trace, self._sought())
         return Reply(answer, None if step is None else lambda: self._viewer.reveal(step))
 
     def _cut_down(self, trace: Trace) -> Reply:
-        answer, passes = queries.fewest_passes(trace, self._sought())
+        answer, passes = cutting_down.fewest_passes(trace, self._sought())
         return Reply(
             answer,
             lambda: self._session.change(
@@ -109,12 +111,14 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         def question(trace: Trace) -> Reply:
             found: list[Program] = []
             try:
-                answer, program = queries.smallest_program(trace, self._sought(), found.append)
-            except OvertakenError:
+                answer, program = cutting_down.smallest_program(trace, self._sought(), found.append)
+            except (OvertakenError, Error):
                 for best in found[-1:]:
                     session.keep(best)
                 raise
-            return Reply(answer, lambda: session.change(lambda state: state.with_program(program)))
+            if program is None:
+                return Reply(answer)
+            return Reply(answer, lambda: session.open(program))
 
         self._answer.ask(question)
 

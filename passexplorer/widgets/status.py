@@ -99,7 +99,8 @@ class Status:
         rows = [controls.plain(str(error), "problem")] if error else []
         if isinstance(error, RunError) and error.trace is not None and session.result.program:
             cut = "Reduce it", "Find the smallest IR that fails in this way", self._reduce
-            rows.append(self._note("The steps that finished are below. Keep can save them.", cut))
+            words = "The steps that finished are below. Keep saves the failing one as a test."
+            rows.append(self._note(words, cut))
         if tried := session.state.tried:
             edit = [("Show the edit", "Open Source at that line", self._open_source)]
             rows.append(

@@ -68,7 +68,7 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     expect_one(page.locator(".px-problem"), "crashed")
     press(page, "Keep")
     for index, (button, name) in enumerate(
-        [("the run", "r.pxtrace"), ("a page", "r.html"), ("this step", "r.ll")]
+        [("the run", "r.pxtrace"), ("a page", "r.html"), ("the failing", "f.ll"), ("step", "r.ll")]
     ):
         page.locator(".px-keep input").nth(index).fill(str(tmp_path / name))
         press(page, f"Save {button}")
@@ -78,7 +78,7 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     press(page, "Save the run")
     expect(page.locator(".px-kept")).to_contain_text("is there already")
     press(page, "Reduce it")
-    expect(page.locator(".px-answer")).to_contain_text("This is enough")
+    expect(page.locator(".px-answer")).to_contain_text("Reduced to")
     lab.expect("ex.program.ir.count(chr(10)) < 15", True)
 
 

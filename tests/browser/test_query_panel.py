@@ -71,12 +71,12 @@ def test_answers_have_links_are_marked_when_stale_and_outlast_a_comparison(page,
     press(page, "Ask again")
     expect(page.locator(".px-stale")).to_have_count(0)
     press(page, "Fewest passes")
-    expect(answer).to_contain_text("lacks %i.0 after the last pass")
+    expect(answer).to_contain_text("lacks “%i.0” after the last pass")
     type_in(page.locator(".px-sought input"), "phi")
     press(page, "Fewest passes")
     expect(page.locator(".px-status")).to_contain_text(": 2 steps,")
     expect(page.locator(".px-comparison")).to_contain_text("first differs at")
-    expect(answer).to_contain_text("This is enough: ")
+    expect(answer).to_contain_text("Reduced to ")
     expect(page.locator(".px-stale")).to_have_count(0)
 
 

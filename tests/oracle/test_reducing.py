@@ -33,7 +33,7 @@ ENDLESS = f"""
 import sys, passexplorer as px
 calls = []
 def predicate(ir):
-    if len(calls) == 3:
+    if len(calls) == 8:
         print("reducing", flush=True)
         sys.stdin.read()
     calls.append(ir)
@@ -80,8 +80,9 @@ def test_broken_ir_stays_with_the_pass_that_broke_it():
 
 def test_an_interrupt_returns_the_best_so_far():
     def interrupting(ir):
+        # An attempt that is kept takes two calls: for the end, and then for the input.
         interrupting.seen += [shifts(ir) and ir.functions == ["f"]]
-        if any(interrupting.seen[:-1]):
+        if any(interrupting.seen[:-2]):
             raise KeyboardInterrupt
         return shifts(ir)
 
@@ -90,6 +91,43 @@ def test_an_interrupt_returns_the_best_so_far():
         small = px.reduce(px.from_source(IR), "instcombine", interrupting)
     assert "bystander" not in small.ir
     assert "shl" in optimised(small, "instcombine")
+
+
+def test_what_the_pipeline_removes_is_in_the_result():
+    small = px.reduce(px.from_source(IR), "instcombine", lambda ir: "mul" not in ir.module)
+    assert len(px.run(small, "").final.instructions()) == 2
+    assert "mul" in small.ir
+    assert "mul" not in optimised(small, "instcombine")
+
+
+def test_the_input_is_never_the_result():
+    smallest = px.reduce(px.from_source(IR), "instcombine", shifts)
+    with pytest.raises(px.InputError, match="cannot be reduced: whatever llvm-reduce takes out"):
+        px.reduce(smallest, "instcombine", shifts)
+
+    def interrupting(ir):
+        if reducers():
+            raise KeyboardInterrupt
+        return shifts(ir)
+
+    with pytest.raises(KeyboardInterrupt):
+        px.reduce(px.from_source(IR), "instcombine", interrupting)
+
+
+@pytest.mark.matrix
+def test_the_work_goes_on_after_llvm_reduce_has_crashed():
+    crashed = []
+
+    def crashing(ir):
+        if not crashed:
+            crashed.extend(reducers())
+            for process in crashed:
+                process.kill()
+        return shifts(ir)
+
+    small = px.reduce(px.from_source(IR), "instcombine", crashing)
+    assert crashed
+    assert len(px.run(small, "").final.instructions()) == 2
 
 
 @pytest.mark.parametrize("problem", [ConnectionError, ZeroDivisionError])
@@ -131,6 +169,7 @@ def test_nothing_outlives_a_killed_kernel(tmp_path, monkeypatch):
     [
         (["instcombine"], {}, px.InputError, "does not fail, and no predicate"),
         (["dce", shifts], {}, px.InputError, "does not satisfy the predicate"),
+        (["dce", lambda ir: "udiv" not in ir.module], {}, px.InputError, "of an empty module too"),
         (["dce", "shl"], {}, px.InputError, "is a function"),
         (["dce", lambda ir: ir.text("g")], {}, px.InputError, "No function 'g'"),
         (["trigger-crash-module", shifts], {}, px.RunError, "crashed"),

@@ -13,6 +13,7 @@ from passexplorer.inputs.diagnostics import mistakes_in
 from passexplorer.widgets import queries
 from passexplorer.widgets.numbers import whole_numbers
 from passexplorer.widgets.pass_list import Item, PassList
+from passexplorer.widgets.sought import Sought
 
 
 @pytest.fixture
@@ -173,9 +174,8 @@ def test_an_answer_holds_again_when_its_inputs_come_back():
 def test_text_is_found_as_the_viewer_shows_it():
     trace = px.run(CASES / "cart.cpp")
     for text in ("app::taxed", "call noundef i32 @app::tax", "@app::taxed(i32"):
-        sought = queries.Sought(text, False, None)
+        sought = Sought(text, False, None)
         assert trace[queries.appearances(trace, sought)[1]].name == "inline"
-        assert (sought.holds(trace.initial), sought.holds(trace.final)) == (False, True)
 
 
 def test_a_cancelled_preset_is_not_lit_and_runs_when_it_is_pressed_again():
@@ -235,6 +235,6 @@ def test_a_sweep_is_of_the_run_that_is_shown(setting):
 def test_text_that_comes_and_goes_is_found_at_its_first_step():
     trace = px.run(px.example("licm"))
     has = [any("%i.0" in step.after.text(f) for f in step.after.functions) for step in trace]
-    assert queries.appearances(trace, queries.Sought("%i.0", True, None))[1] == has.index(True)
+    assert queries.appearances(trace, Sought("%i.0", True, None))[1] == has.index(True)
     gone = has.index(False, has.index(True))
-    assert queries.appearances(trace, queries.Sought("%i.0", False, None))[1] == gone
+    assert queries.appearances(trace, Sought("%i.0", False, None))[1] == gone
