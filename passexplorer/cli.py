@@ -26,7 +26,7 @@ from passexplorer.running import record
 from passexplorer.running.opening import reader_of
 from passexplorer.running.run import trace_of
 from passexplorer.trace.trace import recording_of
-from passexplorer.viewer.export import write_page
+from passexplorer.viewer.export import PAGE, write_page
 
 _COURSE = Path("passexplorer-course")
 _STUDENTS = Path("passexplorer-students")
@@ -52,8 +52,9 @@ def _is_for_another(notebook: Path, name: str, what: str) -> bool:
         )
     except (OSError, ValueError, LookupError, TypeError):
         return False
-    paths = re.findall(rf"""['"]((?:[^'"\n]*/)?{re.escape(name)})['"]""", code)
-    return bool(paths) and what not in map(repr, paths)
+    spelled = re.escape(repr(name)[1:-1])
+    paths = re.findall(rf"""['"]((?:[^'"\n]*/)?{spelled})['"]""", code)
+    return bool(paths) and what[1:-1] not in paths
 
 
 def _notebook_for(name: str, what: str) -> Path:
@@ -64,8 +65,11 @@ def _notebook_for(name: str, what: str) -> Path:
     cells: list[object] = [{**cell, "outputs": [], "metadata": {}}]
     contents = {"cells": cells, "metadata": {"kernelspec": kernel}}
     # Files in two folders may have one name, and each has a notebook of its own.
-    names = (Path(f"explore-{name}{f'-{n}' * (n > 1)}.ipynb") for n in itertools.count(1))
-    notebook = next(each for each in names if not _is_for_another(each, name, what))
+    # Jupyter takes only names that are text, and a file's name has at most 255 bytes.
+    stem = files.printable(name).replace("\\", "_").encode()[:200].decode(errors="ignore")
+    endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    choices = (Path(f"explore-{stem}{ending}.ipynb") for ending in endings)
+    notebook = next(choice for choice in choices if not _is_for_another(choice, name, what))
     if not notebook.exists():
         with files.writing(notebook) as file:
             file.write(json.dumps(contents | {"nbformat": 4, "nbformat_minor": 5}).encode())
@@ -117,7 +121,8 @@ def _in_our_words(message: object) -> str:
     text = str(message)
     for pattern, option in _OPTIONS_FOR.items():
         text = re.sub(pattern, option, text)
-    return text
+    # A file's name may have bytes that are not text.
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _trace_for(given: argparse.Namespace) -> px.Trace:
@@ -146,6 +151,8 @@ def _trace_for(given: argparse.Namespace) -> px.Trace:
 
 
 def _report(given: argparse.Namespace) -> None:
+    # Before the run, which may be long.
+    files.check_may_replace(given.output, PAGE, [str(given.file or "")])
     failure = None
     try:
         run = recording_of(_trace_for(given))
@@ -229,7 +236,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _is_to_be_recorded(word: str) -> bool:
     """Whether one word after -- is more than a FILE."""
-    is_test = word.endswith((".ll", ".mir")) and Path(word).is_file()
+    is_test = word.endswith((".ll", ".mir")) and os.path.isfile(word)  # noqa: PTH113
     return is_command(word) or (is_test and b"RUN:" in Path(word).read_bytes())
 
 

@@ -66,9 +66,10 @@ def _is_same(target: Path, other: str) -> bool:
     return False
 
 
-def _check_may_replace(path: AnyPath, kind: FileKind | None, inputs: Iterable[str]) -> None:
+def check_may_replace(path: AnyPath, kind: FileKind | None, inputs: Iterable[str]) -> None:
+    """Raise `InputError` if `writing` would refuse to replace the file that is at `path`."""
     target, name = absolute(path), printable(path)
-    if not target.exists():
+    if not target.is_file():
         return
     if any(_is_same(target, source) for source in inputs):
         raise InputError(
@@ -93,10 +94,10 @@ def writing(
     With no `kind` it replaces nothing. Nor does it ever replace one of the inputs in `unless`.
     """
     with replacing(path) as file:
-        _check_may_replace(path, kind, unless)
+        check_may_replace(path, kind, unless)
         yield file
         # Making an output can take minutes, in which a file may have appeared.
-        _check_may_replace(path, kind, ())
+        check_may_replace(path, kind, ())
 
 
 def _take_place_of(target: Path, draft: Path) -> bool:

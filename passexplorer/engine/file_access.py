@@ -56,7 +56,7 @@ def _named_by_user(request: Request) -> Iterator[str]:
     yield from request.host[:1]
     yield from request.plugins
     for flag in request.flags:
-        if "/" in (value := flag.partition("=")[2]):
+        if "/" in (value := flag.partition("=")[2]) and os.path.isfile(value):  # noqa: PTH113
             yield value
 
 

@@ -17,8 +17,9 @@ def reader_of(what: object) -> Callable[[Path], Trace] | None:
     """`read_trace` or `read_log`, for the path of a file that one of them reads."""
     if not isinstance(what, str | os.PathLike):
         return None
-    # Unlike Path's, this takes any text at all.
-    if not os.path.isfile(file := Path(what).expanduser()):  # noqa: PTH113
+    # Unlike Path's, these take any text at all.
+    file = Path(os.path.expanduser(what))  # noqa: PTH111
+    if not os.path.isfile(file):  # noqa: PTH113
         return read_trace if file.suffix == EXTENSION else None
     if is_archive(file):
         return read_trace

@@ -28,6 +28,40 @@ from passexplorer.trace.trace import Trace
 _HARMLESS = re.compile(
     r"--?(?!load\b|[\w-]*(exec-|plugin|-path|-dir|-file|channel))[\w-]+(=[\w.,+-]*)?"
 )
+# A pass's parameter that has a value, as in memprof-use<profile-filename=FILE>.
+_PARAMETER = re.compile(r"(?<=[<;])[\w-]+=[^;>]*;?")
+
+
+def _names_a_file(option: str) -> bool:
+    value = option.partition("=")[2].removesuffix(";")
+    return "/" in value or os.path.isfile(value)  # noqa: PTH113
+
+
+def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
+    """Saved settings that are safe even for a program of the user's; and what was left out.
+
+    No slash is left in them, so a path in a run's flags is always one that the user gave.
+    """
+    # A line of opt's is saved taken apart. In one piece, it could hide an option.
+    if tool_lines.is_pasted(saved):
+        raise InputError("a line of opt's stands for the pipeline")
+    if "/" in repr(saved.target):
+        raise InputError("the target is a path")
+    flags = [flag for flag in saved.flags if _HARMLESS.fullmatch(flag) and not _names_a_file(flag)]
+    withheld = [*map(str, saved.plugins), *(flag for flag in saved.flags if flag not in flags)]
+
+    def without_files(passes: str) -> str:
+        for parameter in filter(_names_a_file, _PARAMETER.findall(passes)):
+            withheld.append(parameter.removesuffix(";"))
+            passes = passes.replace(parameter, "").replace("<>", "")
+        return passes
+
+    pipeline = (
+        without_files(saved.pipeline)
+        if isinstance(saved.pipeline, str)
+        else tuple(map(without_files, saved.pipeline))
+    )
+    return saved.replace(pipeline=pipeline, plugins=(), flags=tuple(flags)), withheld
 
 
 class SavedReplayer(EngineReplayer):
@@ -35,16 +69,8 @@ class SavedReplayer(EngineReplayer):
 
     def __init__(self, data: TraceData, inputs: Inputs) -> None:
         self._inputs = inputs
-        settings = Settings.from_plain(inputs.settings)
-        # A line of opt's is saved taken apart. In one piece, it could hide an option.
-        if tool_lines.is_pasted(settings):
-            raise InputError("a line of opt's stands for the pipeline")
-        flags = tuple(filter(_HARMLESS.fullmatch, settings.flags))
-        self._withheld = [
-            *map(str, settings.plugins),
-            *(f for f in settings.flags if f not in flags),
-        ]
-        super().__init__(data, None, settings.replace(plugins=(), flags=flags))
+        settings, self._withheld = _without_paths(Settings.from_plain(inputs.settings))
+        super().__init__(data, None, settings)
 
     def __reduce__(self) -> tuple[object, ...]:
         return SavedReplayer, (self._data, self._inputs)
@@ -56,10 +82,12 @@ class SavedReplayer(EngineReplayer):
     @functools.cached_property
     def _saved_program(self) -> Program:
         data, compiler = self._data, self._inputs.compiler
-        notes = [
-            f"The saved run was {compiler}'s. This is LLVM 22's own, as opt would make it, on the "
-            "IR that was saved."
-        ] * bool(compiler)
+        notes = []
+        if compiler:
+            notes.append(
+                f"The saved run was {compiler}'s. This is LLVM 22's own, as opt would make it, on "
+                "the IR that was saved."
+            )
         if self._withheld:
             notes.append(f"The saved run also had {some(self._withheld)}, which this leaves out.")
         origin = origin_of_trace(data)._replace(notes=tuple(notes))
@@ -109,5 +137,6 @@ def read_trace(path: str | os.PathLike[str]) -> Trace:
     data, inputs = archive.read(files.for_reading(path))
     try:
         return Trace(Recording(data, inputs and SavedReplayer(data, inputs)))
-    except (Error, TypeError, LookupError, AttributeError) as problem:
-        raise InputError(f"{path} is damaged: its settings are wrong ({problem}).") from None
+    except (Error, TypeError, LookupError, AttributeError, ValueError) as problem:
+        name = files.printable(path)
+        raise InputError(f"{name} is damaged: its settings are wrong ({problem}).") from None

@@ -71,8 +71,11 @@ def write(
 
 def is_archive(path: Path) -> bool:
     """Whether a file is named as a saved trace, or starts as one."""
-    with path.open("rb") as file:
-        return path.suffix == EXTENSION or _starts_as_one(file.read(64))
+    try:
+        with path.open("rb") as file:
+            return path.suffix == EXTENSION or _starts_as_one(file.read(64))
+    except OSError as problem:
+        raise InputError(f"{printable(path)} cannot be read: {problem.strerror}.") from None
 
 
 def _starts_as_one(start: bytes) -> bool:
@@ -102,15 +105,15 @@ def _remark(row: list[Any]) -> Remark:
 
 def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs | None]:
     if sum(each.file_size for each in archive.infolist()) > MOST_BYTES:
-        raise InputError(f"{path} unpacks to more than the limit of {MOST_BYTES // 2**30} GB.")
+        raise InputError(f"{printable(path)} unpacks past the limit of {MOST_BYTES // 2**30} GB.")
     if {member.compress_type for member in archive.infolist()} - _COMPRESSIONS:
         raise ValueError("it is packed by a method other than deflate")
     fields: dict[str, Any] = json.loads(_member(archive, _INDEX))
     if fields.pop("format", None) != _FORMAT:
-        raise InputError(f"{path} is not a saved trace.")
+        raise InputError(f"{printable(path)} is not a saved trace.")
     if (version := fields["format_version"]) > schema.FORMAT_VERSION:
         raise InputError(
-            f"{path} was saved by a newer passexplorer, in format {version}. This one reads up to "
+            f"{printable(path)} was saved by a newer passexplorer, in format {version}. This one reads up to "
             f"format {schema.FORMAT_VERSION}. Upgrade it."
         )
     run = fields.pop("run")
@@ -135,25 +138,29 @@ def read(path: Path) -> tuple[TraceData, Inputs | None]:
     """Raises `InputError` for a file that is missing, cut off, damaged or newer."""
     try:
         if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a regular file.")
+            raise InputError(f"{printable(path)} is not a regular file.")
         file = path.open("rb")
     except OSError as problem:
-        raise InputError(f"{path} cannot be read: {problem.strerror}.") from None
+        raise InputError(f"{printable(path)} cannot be read: {problem.strerror}.") from None
     with file, progress("Reading the trace"):
         start = file.read(64)
         if not start or (len(start) < 64 and start.startswith(b"PK"[: len(start)])):
-            raise InputError(f"{path} is {'cut off' if start else 'empty'}.")
+            raise InputError(f"{printable(path)} is {'cut off' if start else 'empty'}.")
         if not zipfile.is_zipfile(file):
             if _starts_as_one(start):
-                raise InputError(f"{path} is cut off: its end is missing. Copy it again.")
-            raise InputError(f"{path} is not a saved trace. For a compiler's log, use px.read_log.")
+                raise InputError(
+                    f"{printable(path)} is cut off: its end is missing. Copy it again."
+                )
+            raise InputError(
+                f"{printable(path)} is not a saved trace. For a compiler's log, use px.read_log."
+            )
         try:
             with zipfile.ZipFile(file) as archive:
                 if _INDEX not in archive.namelist() and not _starts_as_one(start):
-                    raise InputError(f"{path} is not a saved trace.")
+                    raise InputError(f"{printable(path)} is not a saved trace.")
                 return _contents(archive, path)
         except (
             *(zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError),
             *(ValueError, LookupError, TypeError, AttributeError),
         ) as problem:
-            raise InputError(f"{path} is damaged: {problem}") from None
+            raise InputError(f"{printable(path)} is damaged: {problem}") from None

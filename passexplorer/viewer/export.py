@@ -43,7 +43,7 @@ _PAGE = """\
 </body>
 </html>
 """
-_KIND = FileKind(
+PAGE = FileKind(
     "a page that passexplorer wrote",
     rb'(?s)<!doctype html>.*<body class="px-page">\s*<script id="px-data"',
 )
@@ -137,7 +137,7 @@ def _data(whole: Recording, kept: list[str] | None) -> PageData:
 
 def write_page(run: Recording, path: str | Path, functions: Sequence[str] | None) -> str:
     """Write the HTML of a trace, or of some functions in it. Says so if it is an extract."""
-    with writing(path, _KIND, unless=program_files(run)) as file:
+    with writing(path, PAGE, unless=program_files(run)) as file:
         kept = _extract(run, functions)
         packed = gzip.compress(json.dumps(_data(run, kept)).encode(), 6, mtime=0)
         page = _PAGE.format(
