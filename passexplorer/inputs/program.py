@@ -52,6 +52,10 @@ class Origin(NamedTuple):
     received: Received | None = None
     # The NAME=value words before a line of opt or llc. A compiler's are in its Build.
     environment: tuple[tuple[str, str], ...] = ()
+    # The programs whose functions this one has, if it was linked or taken from a Snapshot.
+    parents: tuple[Program, ...] = ()
+    # The source's types, as a saved trace holds them. See inputs/types_of_programs.py.
+    saved_types: str = ""
 
 
 def inherited(*parents: Origin) -> Origin:
@@ -148,7 +152,9 @@ def origin_of(program: Program) -> Origin:
 
 def origin_of_snapshot(snapshot: PrintedModule) -> Origin:
     """The origin of the program that `load` makes of a Snapshot."""
-    return origin_of_trace(snapshot._run.data)  # noqa: SLF001
+    run = snapshot._run  # noqa: SLF001
+    parents = (without_kernel(run.replayer.program()),) if run.can_replay else ()
+    return origin_of_trace(run.data)._replace(parents=parents)
 
 
 def is_mir(program: Program) -> bool:

@@ -113,8 +113,8 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs |
         raise InputError(f"{printable(path)} is not a saved trace.")
     if (version := fields["format_version"]) > schema.FORMAT_VERSION:
         raise InputError(
-            f"{printable(path)} was saved by a newer passexplorer, in format {version}. This one reads up to "
-            f"format {schema.FORMAT_VERSION}. Upgrade it."
+            f"{printable(path)} was saved by a newer passexplorer, in format {version}. This one "
+            f"reads up to format {schema.FORMAT_VERSION}. Upgrade it."
         )
     run = fields.pop("run")
     fields |= {name: np.frombuffer(_member(archive, name), kind) for name, kind in _TABLES.items()}
