@@ -96,7 +96,7 @@ def saved(user, button):
         (
             case("segv-unify-loop-exits.ll"),
             {"pipeline": "instnamer,unify-loop-exits"},
-            "opt -S '-passes=function(unify-loop-exits)' -disable-output",
+            "opt -S -passes='function(unify-loop-exits)' -disable-output",
         ),
         (
             px.from_source("define void @f() {\n call void @llvm.aarch64.isb(i32 0)\n ret void\n}"),
