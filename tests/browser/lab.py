@@ -93,15 +93,18 @@ def write_notebook(folder, *cells):
 
 
 class Notebook:
-    """A new notebook with these cells, opened and run."""
+    """A new notebook with these cells, opened and run. `slowdown` throttles the browser's CPU."""
 
-    def __init__(self, page, server, folder, *cells, has_files=False):
+    def __init__(self, page, server, folder, *cells, has_files=False, slowdown=1):
         self.page = page
         self.path = write_notebook(folder, *cells)
         name = self.path.stem
         page.goto(f"{server[0]}lab/workspaces/{name}/tree/{name}.ipynb?token={server[1]}")
         page.wait_for_function(IS_IDLE)
         page.evaluate(f"window.jupyterapp.shell.{'expand' if has_files else 'collapse'}Left()")
+        if slowdown != 1:
+            devtools = page.context.new_cdp_session(page)
+            devtools.send("Emulation.setCPUThrottlingRate", {"rate": slowdown})
         self.command("notebook:run-all-cells")
 
     def command(self, name, **arguments):

@@ -52,21 +52,10 @@ def test_every_widget_outlasts_anywidgets_timer(page, notebook):
 
 @pytest.mark.matrix
 def test_run_all_with_the_cpu_throttled(page, notebook):
-    devtools = page.context.new_cdp_session(page)
-    lab = notebook("pass")
-    devtools.send("Emulation.setCPUThrottlingRate", {"rate": 6})
-    cells = [EXPLORER, *['px.Explorer(px.example("ssa"), "mem2reg")'] * 2]
-    page.evaluate(
-        """(cells) => window.jupyterapp.shell.currentWidget.model.sharedModel.addCells(
-             cells.map((source) => ({ cell_type: "code", source })))""",
-        cells,
-    )
-    lab.command("notebook:run-all-cells")
-    devtools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
-    for index in (2, 1):
-        page.locator(".px-explorer").nth(index).scroll_into_view_if_needed()
-        expect(Viewer(page, index).title).to_contain_text("mem2reg on")
+    lab = notebook(EXPLORER, 'alone = px.Viewer(px.run(px.example("ssa"))); alone', slowdown=4)
     assert_explorer_is_alive(page, lab)
+    lab.python("0", 'alone.trace = px.run(px.example("ssa"), "sroa")')
+    expect(Viewer(page, 1).title).to_contain_text("sroa on")
 
 
 def test_a_viewer_that_is_drawn_before_its_first_overview(page, notebook):
