@@ -59,7 +59,7 @@ def _check_columns(rows: Sequence[Remark] | Sequence[RemarkArgument]) -> None:
         if name in ("step", "line", "column", "hotness"):
             numbers = [value for value in column if value is not None or name != "hotness"]
             _require_types(numbers, f"a remark's {name}", int)
-            is_in_range = 0 <= min(numbers, default=0) <= max(numbers, default=0) < 2**64
+            is_in_range = 0 <= min(numbers, default=0) <= max(numbers, default=0) < 2**63
             _require(is_in_range, f"a remark's {name} is out of range")
         elif name != "arguments":
             _require_types(column, f"a remark's {name}", str)
@@ -97,6 +97,8 @@ def _check_steps(data: TraceData) -> None:
         _require((versions >= 1) & (versions <= newest), "a step has a version that is missing")
     _require(steps["version_before"] <= steps["version_after"], "a step ends before it begins")
     _require(_is_sorted(steps["version_after"]), "the steps' versions are out of order")
+    for timed in (begun, data.analyses):
+        _require(timed["nanoseconds"] < 2**62, "a time is out of range")
     _require(_is_sorted(steps["printed"]), "the steps' output is out of order")
     _require(steps["printed"] <= len(data.output), "some of the steps' output is missing")
 
