@@ -1,5 +1,7 @@
 """Programs made from others, by an edit to their IR or their source."""
 
+import codecs
+import contextlib
 import re
 from pathlib import Path
 
@@ -10,7 +12,14 @@ from passexplorer.inputs.checking import check_text
 from passexplorer.inputs.commands import Command
 from passexplorer.inputs.diagnostics import under_name
 from passexplorer.inputs.loading import program_from, read
-from passexplorer.inputs.program import NO_FILE, Origin, Program, origin_of, with_ir_edited
+from passexplorer.inputs.program import (
+    NO_FILE,
+    Program,
+    inherited,
+    input_of,
+    origin_of,
+    with_ir_edited,
+)
 from passexplorer.ir import modules
 
 
@@ -55,60 +64,102 @@ def _in_language(command: Command, language: str) -> tuple[Command, list[str]]:
     return command.replace(language=language, args=args), notes
 
 
+def source_bytes(program: Program) -> bytes:
+    """Its `source` as it was compiled, with any bytes that are not UTF-8."""
+    if build := origin_of(program).build:
+        return build.text
+    if input_of(program).decode(errors="replace") == program.source:
+        return input_of(program)
+    return program.source.encode(errors="replace")
+
+
 def _edited(program: Program, data: bytes, language: str, more: tuple[str, ...]) -> Program:
     origin = origin_of(program)
     is_clangs = {language, program.language}.isdisjoint(("llvm", "mir", "rust"))
     if not (origin.build and (language == program.language or is_clangs)):
         # With the file's path, a compiler finds the headers or the modules beside it.
         path = origin.build.command.path if origin.build else origin.path
-        return program_from(data, program.name, language, DEFAULT_LIMITS, Origin("", more, path))
+        origin = inherited(origin)._replace(args=more, path=path)
+        return program_from(data, program.name, language, DEFAULT_LIMITS, origin)
     command, notes = _in_language(origin.build.command, language)
     command = command.replace(args=(*command.args, *more))
     # The Python that makes it again has only the text, and so needs to be told where headers are.
     beside = [f"-iquote{command.path.parent}"] if command.path and language != "rust" else []
     beside += [f"-working-directory={command.folder}"] * (command.is_whole and language != "rust")
-    origin = Origin(args=(*command.args, *beside), path=origin.path, notes=(*origin.notes, *notes))
+    origin = inherited(origin)._replace(
+        args=(*command.args, *beside), path=origin.path, notes=(*origin.notes, *notes)
+    )
     check_text(data, program.name)
     return sources.program_of(command, data, program.name, DEFAULT_LIMITS, origin)
 
 
-def edited(program: Program, text: str, language: str, *more: str) -> Program:
-    """A program from edited source, compiled as the original was, and with any more args."""
+def edited(program: Program, text: str | bytes, language: str, *more: str) -> Program:
+    """A program from edited source, compiled as the original was, and with any more args.
+
+    The program's own `source` stands for its real bytes, which need not be UTF-8.
+    """
+    if isinstance(text, str):
+        text = source_bytes(program) if text == program.source else text.encode(errors="replace")
     try:
-        return _edited(program, text.encode(errors="replace"), language, more)
+        return _edited(program, text, language, more)
     except InputError as problem:
-        if program.name == NO_FILE:
-            raise
-        raise InputError(under_name(str(problem), program.name)) from None
+        message = str(problem)
+        if program.name != NO_FILE:
+            message = under_name(message, program.name)
+        received = origin_of(program).received
+        raise InputError(received.explained(message) if received else message) from None
 
 
-def _file_of(program: Program) -> Path | None:
-    """The text file that it was made from, unless its IR has been edited since."""
+def file_of(program: Program) -> Path | None:
+    """The file whose text is its `source`, or an earlier or later version of that."""
     origin = origin_of(program)
     if origin.build:
-        return None if origin.build.is_edited else origin.build.command.path
+        return origin.build.command.path or origin.path
     is_as_loaded = origin.call.startswith("px.load(") and origin.call.endswith(("')", '")'))
-    return (
-        origin.path
-        if is_as_loaded and origin.path and origin.path.suffix in (".ll", ".mir")
-        else None
-    )
+    if is_as_loaded and origin.path and origin.path.suffix in (".ll", ".mir"):
+        return origin.path
+    return None
 
 
-def _text_on_disk(program: Program) -> str | None:
-    path = _file_of(program)
-    return read(path).decode("utf-8-sig", "replace") if path and path.is_file() else None
+def _bytes_on_disk(program: Program) -> bytes | None:
+    """What its file holds, unless it has none, or its IR has been edited since it was compiled."""
+    path, build = file_of(program), origin_of(program).build
+    return read(path) if path and path.is_file() and not (build and build.is_edited) else None
+
+
+def _has_lines_of(program: Program, data: bytes) -> bool:
+    """Whether a text is the program's, but for a byte order mark and the kind of line end."""
+    if origin_of(program).build or program.source == program.ir:
+        texts = source_bytes(program), data
+        ours, theirs = (text.removeprefix(codecs.BOM_UTF8).splitlines() for text in texts)
+        return ours == theirs
+    # IR that had to be completed has kept only its text.
+    return data.decode("utf-8-sig", "replace").splitlines() == program.source.splitlines()
+
+
+def bytes_as_loaded(program: Program) -> bytes:
+    """`source_bytes`, with the line ends of the file for IR, which does not keep them."""
+    if not origin_of(program).build:
+        with contextlib.suppress(InputError):
+            if (data := _bytes_on_disk(program)) and _has_lines_of(program, data):
+                return data
+    return source_bytes(program)
 
 
 def has_changed_on_disk(program: Program) -> bool:
     """Whether its own file now holds other lines."""
-    text = _text_on_disk(program)
-    return text is not None and text.splitlines() != program.source.splitlines()
+    data = _bytes_on_disk(program)
+    return data is not None and not _has_lines_of(program, data)
 
 
 def reloaded(program: Program) -> Program:
     """From its file and its headers as they are now. It is the same one if nothing has changed."""
-    if (text := _text_on_disk(program)) is None:
+    if (data := _bytes_on_disk(program)) is None:
         return program
-    fresh = edited(program, text, program.language)
-    return program if (fresh.ir, fresh.source) == (program.ir, program.source) else fresh
+    if origin_of(program).build:
+        fresh = edited(program, data, program.language)
+    else:
+        origin = origin_of(program)._replace(notes=())
+        fresh = program_from(data, program.name, program.language, DEFAULT_LIMITS, origin)
+    is_same = (fresh.ir, source_bytes(fresh)) == (program.ir, source_bytes(program))
+    return program if is_same else fresh

@@ -1,7 +1,6 @@
 """What one source file has held while it was open, so that writing to it loses nothing."""
 
 import contextlib
-import os
 from pathlib import Path
 
 from passexplorer import files
@@ -16,27 +15,30 @@ class FileHistory:
     A version is identified by its bytes, and must have been given to `add`.
     """
 
-    def __init__(self, path: Path, text: bytes) -> None:
+    def __init__(self, path: Path | None, text: bytes) -> None:
+        # None until `begin_at`, for a program that was not read from a file.
         self.path = path
         self._contents = [text]
         # For each version, an index into `_contents`.
         self._bases = {text: 0}
-        # The indices of the texts that another program wrote, unless they have been taken back.
+        # The indices of the texts that another program wrote, unless the user has overwritten them.
         self._outside: list[int] = []
 
     def _append(self, text: bytes) -> None:
-        if text in self._bases:
-            self._outside = [index for index in self._outside if index <= self._bases[text]]
-        else:
-            self._outside.append(len(self._contents))
         self._bases[text] = len(self._contents)
         self._contents.append(text)
 
+    def begin_at(self, path: Path, text: bytes) -> None:
+        """Follow a file to which a version has just been written."""
+        self.path = path
+        self._append(text)
+
     def on_disk(self) -> bytes | None:
         """What the file holds now, or None if it is gone."""
-        if not os.path.lexists(self.path):
+        if self.path is None or not self.path.exists():
             return None
         if (text := read(self.path)) != self._contents[-1]:
+            self._outside.append(len(self._contents))
             self._append(text)
         return text
 
@@ -49,14 +51,14 @@ class FileHistory:
                 self.on_disk()
             self._bases.setdefault(text, 0)
 
-    def rebased(self, text: bytes) -> bytes:
-        """A version, with all that has been saved to the file since, by us or by anybody.
+    def rebased(self, text: bytes, parent: bytes) -> bytes:
+        """An edit of `parent`, with all that has been saved to the file since, by anybody.
 
         Raises `ConflictError` if both have changed the same word.
         """
         if (current := self.on_disk()) is None:
             return text
-        result = merged(self._contents[self._bases[text]], text, current, by_word=True)
+        result = merged(self._contents[self._bases[parent]], text, current, by_word=True)
         self.add(result, current)
         return result
 
@@ -74,7 +76,9 @@ class FileHistory:
 
     def write(self, text: bytes) -> None:
         """Replace the file by a version. After an `InputError`, as for a full disk, it is whole."""
+        assert self.path
         if text != self.on_disk():
             with files.replacing(self.path) as file:
                 file.write(text)
+            self._outside = [index for index in self._outside if index <= self._bases[text]]
             self._append(text)

@@ -25,7 +25,8 @@ class Splice(NamedTuple):
 
 def spliced(text: bytes, splices: Sequence[Splice]) -> bytes:
     """The text after splices that do not overlap. One that is given twice is made once."""
-    pieces, position = [], 0
+    pieces: list[bytes] = []
+    position = 0
     for splice in sorted(set(splices)):
         pieces += text[position : splice.start], splice.text
         position = splice.end
@@ -72,12 +73,6 @@ def merged(base: bytes, ours: bytes, theirs: bytes, *, by_word: bool = False) ->
         else:
             raise ConflictError
     return spliced(base, splices)
-
-
-def changed_lines(old: bytes, new: bytes) -> list[int]:
-    """The numbers of the lines of `new` that `old` does not have."""
-    stretches = differences(old.splitlines(), new.splitlines())
-    return [index + 1 for _, added in stretches for index in range(added.start, added.stop)]
 
 
 def moved_line(old: bytes, new: bytes, line: int) -> int:

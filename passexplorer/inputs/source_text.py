@@ -67,7 +67,8 @@ def retyped(data: bytes, text: str) -> bytes:
         position = removed.stop
     lines += old[position:]
 
-    pieces, end = [], old[0].end or "\n"
+    pieces: list[str] = []
+    end = old[0].end or "\n"
     for line in lines[:-1]:
         # A new line ends as the one above it. So does one whose \n would join a \r into one end.
         if line.end and (end, line) != ("\r", ("", "\n")):

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.queries.changes import Change, RunnableChange
 from passexplorer.queries.idle_passes import unsearched
 from passexplorer.queries.measuring import require_ir
 from passexplorer.queries.misses import Miss, Misses
-from passexplorer.queries.remedies import Change, Remedies
+from passexplorer.queries.remedies import Remedies, is_fast_math
 from passexplorer.queries.trials import Changes, Start, Trials
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
@@ -65,7 +66,8 @@ class ChangeSearch:
         require_ir(execution.program)
         self.program = execution.route.program
         # Steps are numbered otherwise in a changed run, so none is skipped in any.
-        settings = execution.settings.replace(skip=frozenset(), codegen=None)
+        self._settings = execution.settings.replace(skip=frozenset())
+        settings = self._settings.replace(codegen=None)
         self.ignores_skips = bool(execution.settings.skip)
         if self.ignores_skips or not run.data.is_complete:
             run = recording_of(trace_of(self.program, settings))
@@ -111,7 +113,14 @@ class ChangeSearch:
             needed = rest if self.trials.works(miss, *rest, *kept) else needed
         return needed
 
+    def _usable(self, miss: Miss, edits: list[Change]) -> list[Change]:
+        """The edits but for any that do not compile, as restrict on a function's pointer."""
+        if self.trials.works(miss, *edits) or not self.trials.has_failed(*edits):
+            return edits
+        return [e for e in edits if self.trials.works(miss, e) or not self.trials.has_failed(e)]
+
     def _of_edits(self, miss: Miss, edits: list[Change], start: Start) -> list[Changes]:
+        edits = self._usable(miss, edits)
         if not self.trials.works(miss, *edits):
             return []
         for each in edits[1:]:
@@ -168,8 +177,8 @@ class ChangeSearch:
             start(functools.partial(note, at, part))
         for at, part in enumerate(parts):
             note(at, part)
-        if miss.kind != "call" and all(own.changes[0].is_fast_math for own in inquiry.found):
-            every = tuple(dict.fromkeys(each for own in edits for each in own))
+        if miss.kind != "call" and all(is_fast_math(own.changes[0]) for own in inquiry.found):
+            every = tuple(dict.fromkeys(each for own in edits for each in self._usable(miss, own)))
             note(-1, functools.partial(self._together, miss, options, every, start))
         inquiry.is_done = True
 
@@ -179,7 +188,7 @@ class ChangeSearch:
         return Finding(
             missed=miss.words,
             line=line or None,
-            change=" and ".join(each.words for each in changes),
+            change=RunnableChange(changes, self.program, self._settings),
             assumes="; ".join(dict.fromkeys(each.assumes for each in changes)),
             function=miss.function,
             file=file or None,

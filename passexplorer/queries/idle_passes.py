@@ -1,9 +1,14 @@
 """What `unblock` cannot search, since a pass that is off refuses nothing."""
 
+import re
+
 from passexplorer.analysis.symbols import in_words
 from passexplorer.markup import some
 from passexplorer.queries.misses import Misses
 from passexplorer.store.recording import Recording
+
+# With -ffat-lto-objects too, the code that an LTO link takes is not the code in the trace.
+_BEFORE_THE_LINK = re.compile(r"\b(thin|fat)?lto-pre-link<")
 
 
 def _functions_of(run: Recording, *passes: str) -> set[str]:
@@ -24,12 +29,19 @@ def unsearched(run: Recording, functions: tuple[str, ...]) -> list[str]:
     """For `run.derived`. What these functions have that no pass looked at, in words."""
     misses, caveats = run.derived(Misses), []
     there = [name for name in functions if misses.is_there(name)]
-    seen = _functions_of(run, "loop-vectorize")
+    is_before_link = bool(_BEFORE_THE_LINK.search(run.data.pipeline))
+    if is_before_link:
+        caveats.append(
+            "This trace stops before the link, since the build uses link-time optimisation. LLVM "
+            "inlines and optimises again there, also across files, so it may yet do what is missed "
+            "here. To search code that is final, build without -flto, or without lto in Cargo.toml."
+        )
     if off := [name for name in there if name in misses.with_vectoriser_off]:
         caveats.append(
             f"The vectoriser did not consider the loops of {_named(off)}: it is off, as it is at "
             "-O1 and -Oz and with -fno-vectorize. Run at -O2 to see what it misses."
         )
+    seen = _functions_of(run, "loop-vectorize")
     idle = {
         "loop-vectorize": [name for name in there if name not in seen and misses.in_loops(name)]
     }
@@ -37,7 +49,13 @@ def unsearched(run: Recording, functions: tuple[str, ...]) -> list[str]:
         idle["licm"] = [name for name in there if misses.loads(name)]
     if not _functions_of(run, "inline", "module-inline"):
         idle["inline"] = [name for name in there if misses.chains(name)]
-    if said := [f"{name} on {_named(own)}" for name, own in idle.items() if own]:
+    vectorises_later = is_before_link and not seen and "<O0>" not in run.data.pipeline
+    if vectorises_later and (waiting := idle.pop("loop-vectorize")):
+        caveats[0] += (
+            f" The vectoriser runs only at the link, so the loops of {_named(waiting)} were "
+            "not searched."
+        )
+    if said := [f"{name} on {_named(names)}" for name, names in idle.items() if names]:
         caveats.append(
             f"A pass that does not run misses nothing, and these did not: {'; '.join(said)}. "
             "They run at -O2, on functions that are not optnone."

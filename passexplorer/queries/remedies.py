@@ -3,25 +3,20 @@
 import dataclasses
 import functools
 import math
-import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
-from typing import TypeVar
+from collections.abc import Iterator
 
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words
-from passexplorer.errors import InputError
-from passexplorer.inputs import editing, source_edits
-from passexplorer.inputs.loading import recompiled
 from passexplorer.inputs.numba import Kernel
-from passexplorer.inputs.program import Program, origin_of, printed_ir, with_ir_edited
+from passexplorer.inputs.program import Program, origin_of
 from passexplorer.ir import modules
 from passexplorer.ir.names import name_of
 from passexplorer.ir.parsing import parse_header, string_attribute
 from passexplorer.pipeline.settings import Settings
+from passexplorer.queries.changes import Change
 from passexplorer.queries.misses import Miss
+from passexplorer.queries.source_changes import SourceChanges
 from passexplorer.store.recording import Recording
 from passexplorer.store.replayer import Remark
 
@@ -58,56 +53,11 @@ _ALWAYS = {"clang": "always_inline", "rustc": "#[inline(always)]", "": "alwaysin
 # A bonus can be half as much again as the threshold, and a cold call's is not ours to set.
 _USUAL_THRESHOLD, _RETRIES = 225, 3
 _FEW_CALLS = 4
-# Where [] is .at() with no check. On a map, for one, it inserts.
-_SEQUENCES_AT = re.compile(r"_ZNK?(Ss|St(3__1|7__cxx11)?\d+(vector|array|deque|span|basic_string))")
-# An operator[] that is not the standard library's.
-_OWN_INDEX = re.compile(r"@_Z(?!NK?S[st])\w*ix[EI]")
-_Value = TypeVar("_Value")
 
 
-@dataclass(frozen=True)
-class Change:
-    """Two are the same if their words are, and they are about the same function."""
-
-    words: str
-    assumes: str
-    function: str = ""
-    args: tuple[str, ...] = field(default=(), compare=False)
-    source: tuple[source_edits.Edit, ...] = field(default=(), compare=False)
-    kernel: Callable[[Kernel], Kernel] | None = field(default=None, compare=False)
-    ir: Callable[[str], str] | None = field(default=None, compare=False)
-    settings: Callable[[Settings], Settings] | None = field(default=None, compare=False)
-
-    @property
-    def is_fast_math(self) -> bool:
-        """It stands for many changes, of which a few may do."""
-        return self.assumes == _FAST
-
-
-def made(
-    changes: Collection[Change], program: Program, settings: Settings, *, will_be_run: bool = False
-) -> tuple[Program, Settings]:
-    """The inputs of a run with these changes. It may take a compiler."""
-    args = [word for each in changes for word in each.args]
-    if (edits := [edit for each in changes for edit in each.source]) or args:
-        source = source_edits.applied(program.source, edits)
-        program = editing.edited(program, source, program.language, *args)
-    if options := [each.kernel for each in changes if each.kernel]:
-        program = recompiled(program, lambda own: functools.reduce(_then, options, own))
-    if in_ir := [each.ir for each in changes if each.ir]:
-        program = with_ir_edited(
-            program, lambda own: functools.reduce(_then, in_ir, own), will_be_run=will_be_run
-        )
-    return program, functools.reduce(_then, (c.settings for c in changes if c.settings), settings)
-
-
-def has_effect(change: Change, program: Program) -> bool:
-    """False for an edit to the IR that finds nothing to edit, such as fast maths on integers."""
-    return not change.ir or change.ir(printed_ir(program)) != printed_ir(program)
-
-
-def _then(value: _Value, change: Callable[[_Value], _Value]) -> _Value:
-    return change(value)
+def is_fast_math(change: Change) -> bool:
+    """Whether it is the one that stands for many changes, of which a few may do."""
+    return change.assumes == _FAST
 
 
 def _option(words: str, assumes: str, **options: object) -> Change:
@@ -128,7 +78,7 @@ class Remedies:
         self.can_compile = bool(may_compile and build and not build.is_edited)
         self._is_c = program.language in ("c", "c++", "objective-c")
         self._compiler = "clang" if self._is_c else build.command.compiler if build else ""
-        self._code = source_edits.code_of(program.source) if self.can_compile else ""
+        self._source = SourceChanges(run, program, can_compile=self.can_compile)
         has_restrict = program.language == "c" and not any(
             word in ("-ansi", "-std=c89", "-std=c90", "-std=gnu89")
             for word in (build.command.args if build else ())
@@ -214,17 +164,12 @@ class Remedies:
         own = self._files.definition_of(miss.function)
         return [miss.function] if own and own.line == inner[0] else [inner[1], miss.function]
 
-    def _line_of(self, function: str) -> int:
-        """Where it starts in the source that can be edited, or 0."""
-        start = self._files.definition_of(function) if self.can_compile else None
-        return start.line if start and self._files.locations.is_main(start.file.path) else 0
-
     def _restrictions(self, function: str, is_inner: bool) -> Iterator[Change]:
         if not (header := self._header(function)) or not (
             self._is_c or self._program.language == "llvm"
         ):
             return
-        parsed, place = parse_header(modules.first_line_of(header)), self._declared_at(function)
+        parsed = parse_header(modules.first_line_of(header))
         for argument, attributes in zip(parsed.arguments, parsed.argument_attributes, strict=True):
             name = name_of(argument.text) if self._is_c else argument.text
             is_own = not any(each.startswith(("noalias", "byval", "sret")) for each in attributes)
@@ -233,63 +178,25 @@ class Remedies:
                 continue
             words = f"{self._restrict} on {name}" + f" of {in_words(function)}" * is_inner
             assumes = f"what the function reaches through {name}, it reaches in no other way"
-            edit = place and source_edits.restricting(self._code, *place, name, self._restrict)
+            edits = self._source.restricting(function, name, self._restrict)
             noalias = functools.partial(
                 modules.with_noalias, function=function, argument=argument.text
             )
-            yield Change(
-                words,
-                assumes,
-                function,
-                source=(edit,) if edit else (),
-                ir=None if edit else noalias,
-            )
+            yield Change(words, assumes, function, source=edits, ir=None if edits else noalias)
 
     def _guards(self, function: str) -> Iterator[list[Change]]:
-        line = self._line_of(function)
-        for loop in source_edits.guards(self._code, line, self._program.language) if line else ():
+        for guards in self._source.guards(function):
             yield [
                 Change(
-                    f"{test} before the loop on line {at}",
+                    f"{test} before the loop on line {line}",
                     # C++ compares a negative bound as unsigned. With a test that lets it pass,
                     # LLVM keeps the check.
-                    f"{bound} is always from 0 to the length of {name}, even if the loop ends "
-                    "early, or else the program stops",
+                    f"{bound} is always from 0 to the length of {container}, even if the loop "
+                    "ends early, or else the program stops",
                     source=(edit,),
                 )
-                for edit, test, at, bound, name in loop
+                for edit, test, line, bound, container in guards
             ]
-
-    @functools.cached_property
-    def _indexings(self) -> dict[int, set[int]]:
-        """By line of the source, the columns in which only a library's sequences are called."""
-        names = {each.entity: each.name for each in self._initial.globals}
-        callees = defaultdict(list)
-        for function in filter(self._line_of, self._initial.definitions):
-            blocks = self._initial.listing(function).blocks
-            for call in (own for block in blocks for own in block.instructions if own.callee):
-                for at in self._files.locations.frames_of(call.text)[:1]:
-                    callees[at.line, at.column].append(names[call.callee or 0])
-        found = defaultdict(set)
-        for (line, column), own in callees.items():
-            # A temporary's constructor and destructor can have the same place.
-            ats = [name for name in own if "2atE" in name]
-            if ats and all(map(_SEQUENCES_AT.match, ats)):
-                found[line].add(column)
-        return found
-
-    def _ir_with(self, edits: list[source_edits.Edit]) -> str | None:
-        """None if the source does not compile with them."""
-        source = source_edits.applied(self._program.source, edits)
-        try:
-            return printed_ir(editing.edited(self._program, source, self._program.language))
-        except InputError:
-            return None
-
-    def _calls_no_other_index(self, edits: list[source_edits.Edit]) -> bool:
-        """A class may inherit a vector's .at(), and have a [] of its own."""
-        before, after = printed_ir(self._program), self._ir_with(edits)
-        return bool(after and len(_OWN_INDEX.findall(after)) <= len(_OWN_INDEX.findall(before)))
 
     def edits(self, miss: Miss, place: tuple[str, int]) -> list[list[Change]]:
         """Those to one function, in sets, of each of which some part may be enough."""
@@ -299,32 +206,16 @@ class Remedies:
             sets += ([*self._restrictions(name, name != miss.function)] for name in owners)
         if miss.kind in ("loop", "check"):
             sets += self._guards(owners[0])
-        is_editable = self._code and self._files.locations.is_main(place[0])
-        if miss.kind == "check" and is_editable and self._program.language == "c++":
-            line, source = place[1], self._program.source
-            own = source_edits.unchecked(source, self._code, line, self._indexings[line])
-            words = f"[] in place of .at() on line {line}"
-            if own and self._calls_no_other_index(own):
-                sets.append([Change(words, "the index is in range", source=tuple(own))])
-        return [own for own in sets if own]
-
-    def _declared_at(self, function: str) -> tuple[int, str] | None:
-        """The line and the name of a function of C or C++, if it is in the source."""
-        start, line = self._files.definition_of(function), self._line_of(function)
-        return (line, start.function) if start and line and self._is_c else None
-
-    def _is_unlocked_by(self, edits: list[source_edits.Edit], function: str) -> bool:
-        """A header may declare it noinline too, or a macro may not be what it seems."""
-        ir = self._ir_with(edits)
-        return bool(ir and modules.without_noinline_on(ir, function) == ir)
+        if miss.kind == "check" and (edits := self._source.unchecked(*place)):
+            words = f"[] in place of .at() on line {place[1]}"
+            sets.append([Change(words, "the index is in range", source=edits)])
+        return [changes for changes in sets if changes]
 
     def _without_noinline(self, function: str) -> Change:
         words = f"remove {'#[inline(never)]' if self._compiler == 'rustc' else 'noinline'}"
         change = Change(f"{words} from {in_words(function)}", "nothing needs it to be a call")
-        place = self._declared_at(function)
-        edits = source_edits.without_noinline(self._code, *place) if place else []
-        if edits and self._is_unlocked_by(edits, function):
-            return dataclasses.replace(change, function=function, source=tuple(edits))
+        if edits := self._source.without_noinline(function):
+            return dataclasses.replace(change, function=function, source=edits)
         # rustc repeats the attribute on each call.
         in_ir = functools.partial(
             modules.without_noinline_on, function=function, and_its_calls=self._compiler == "rustc"
@@ -341,19 +232,11 @@ class Remedies:
         callee = refusal.named.get("Callee", "")
         if refusal.identifier != "TooCostly" or self._kernel or not self._files.owned.get(callee):
             return []
-        place = self._declared_at(callee)
-        edit = place and source_edits.always_inlining(self._code, *place)
-        return [
-            Change(
-                f"{_ALWAYS[self._compiler]} on {in_words(callee)}",
-                "larger code will do: every call of it is inlined",
-                callee,
-                source=(edit,) if edit else (),
-                ir=None
-                if edit
-                else functools.partial(modules.with_alwaysinline_on, function=callee),
-            )
-        ]
+        words = f"{_ALWAYS[self._compiler]} on {in_words(callee)}"
+        assumes = "larger code will do: every call of it is inlined"
+        edits = self._source.always_inlining(callee)
+        in_ir = functools.partial(modules.with_alwaysinline_on, function=callee)
+        return [Change(words, assumes, callee, source=edits, ir=None if edits else in_ir)]
 
     def for_call(self, refusal: Remark, calls: int) -> list[list[Change]]:
         """In families, each in the order in which to try it."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from passexplorer.errors import Error, InputError
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline.settings import Settings
+from passexplorer.queries.changes import Change, apply_changes, has_effect
 from passexplorer.queries.measuring import cores, ending_of
 from passexplorer.queries.misses import (
     SAYS_DONE,
@@ -17,7 +18,6 @@ from passexplorer.queries.misses import (
     Misses,
     remarks_with_passes,
 )
-from passexplorer.queries.remedies import Change, has_effect, made
 from passexplorer.running.run import trace_of
 from passexplorer.store.recording import Recording
 from passexplorer.trace.trace import recording_of
@@ -70,9 +70,9 @@ class Trials:
         self.count = 0
 
     def _settle(self, trial: _Trial) -> None:
-        inputs = made(trial.changes, *self._inputs, will_be_run=True)
+        inputs = apply_changes(trial.changes, *self._inputs, will_be_run=True)
         if not (ending := ending_of(self._run, *inputs, SAYS_DONE, SAYS_MISSED)):
-            run = recording_of(trace_of(*made(trial.changes, *self._inputs)))
+            run = recording_of(trace_of(*apply_changes(trial.changes, *self._inputs)))
             ending = run, list(remarks_with_passes(run))
         theirs = Misses(ending[0])
         contrast = self._misses.contrast(theirs, ending[1])
@@ -104,6 +104,10 @@ class Trials:
             if not (trial.has_failed or trial.verdict(miss)):
                 self.in_vain.setdefault(miss, set()).update(each.words for each in trial.changes)
             return bool(trial.verdict(miss))
+
+    def has_failed(self, *changes: Change) -> bool:
+        """Whether the run with these changes was tried, and did not compile or did not end."""
+        return self._trial(changes).has_failed
 
     def first_that_works(self, miss: Miss, choices: Sequence[Changes], start: Start) -> int | None:
         """Its position. Cores that would be idle try those that are next."""

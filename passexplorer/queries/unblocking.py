@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from passexplorer.analysis.symbols import function_named, in_words
@@ -179,11 +180,16 @@ def unblock(trace: Trace, function: str | None = None) -> pd.DataFrame:
     It looks for loops that were not vectorised, loads not hoisted, calls not inlined and bounds
     checks kept, in one function or in all of yours. It runs the pipeline with each change that a
     programmer could make. A row has what was `missed`, its `line`, a `change` that worked, what
-    that `assumes`, the `function` and the `file`. An interrupt returns the rows that are done.
+    that `assumes`, the `function` and the `file`. A change is text, and `row.change.run()` gives
+    the Trace with it made. An interrupt returns the rows that are done.
     """
     if not isinstance(trace, Trace):
         raise InputError(f"unblock takes a Trace, from px.run or px.record, not {type(trace)}.")
     findings = findings_for(trace, function)
     for caveat in findings.caveats:
         warnings.warn(caveat, stacklevel=2)
-    return frame((each.row for each in findings.found), COLUMNS)
+    table = frame((finding.row for finding in findings.found), COLUMNS)
+    # With pyarrow, pandas would keep only the text of each.
+    text_objects = pd.StringDtype("python", na_value=np.nan)
+    table["change"] = pd.array([finding.change for finding in findings.found], dtype=text_objects)
+    return table

@@ -3,7 +3,8 @@
 from passexplorer.inputs.editing import edited
 from passexplorer.inputs.program import Program, origin_of
 from passexplorer.running.hint import Fix
-from passexplorer.widgets.state import Edit, State, original_of
+from passexplorer.widgets.edit import Edit
+from passexplorer.widgets.state import State, original_of
 
 
 def with_fix(fix: Fix | None, state: State) -> State:
@@ -14,8 +15,9 @@ def with_fix(fix: Fix | None, state: State) -> State:
         return mended
     build, first = origin_of(program).build, origin_of(original).build
     # An Edit is compiled again, which would lose what has been done to the IR.
-    if program.source == original.source or not (build and first) or build.is_edited:
+    if not (build and first) or build.is_edited or build.text == first.text:
         return mended
     if build.command.args != first.command.args:
-        original = edited(program, original.source, original.language)
-    return mended.replace(program=Edit(original, program.source, program.language))
+        original = edited(program, first.text, original.language)
+    edit = Edit(original, build.text, program.language, program, program.ir)
+    return mended.replace(program=edit)

@@ -1,4 +1,4 @@
-"""The panel in which the user opens a program, edits its source, and saves an edit."""
+"""The panel in which the user opens a program, edits its source, and saves a version."""
 
 import html
 import shlex
@@ -8,17 +8,19 @@ from pathlib import Path
 
 import ipywidgets as w
 
+from passexplorer import files
 from passexplorer.errors import Error, InputError
-from passexplorer.inputs import saving
 from passexplorer.inputs.diagnostics import mistakes_in
 from passexplorer.inputs.loading import example, example_names
-from passexplorer.inputs.program import NO_FILE, origin_of
+from passexplorer.inputs.program import NO_FILE, Program, origin_of
+from passexplorer.inputs.source_text import retyped, shown_text
 from passexplorer.inputs.sources import LANGUAGES
-from passexplorer.viewer.source import lines_in
 from passexplorer.widgets import controls
+from passexplorer.widgets.edit import Edit
 from passexplorer.widgets.editor import Editor
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.state import Edit, Recorded, State, Subject, original_of
+from passexplorer.widgets.state import Recorded, State, Subject, TypedCommand, original_of
+from passexplorer.widgets.versions import ChangedOnDiskError, Version
 
 # A text area is no place for more, and all of it would cross to the browser.
 _MOST_CHARACTERS = 500_000
@@ -63,7 +65,9 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
     """`pasted` is given a command to record."""
 
     def __init__(self, session: Session, pasted: Callable[[str], None]) -> None:
-        self._session = session
+        self._session, self._versions = session, session.versions
+        # What the file held when *Save* was last refused. *Overwrite* may replace only that.
+        self._refused_text: bytes | None = None
         self._programs = controls.styled(w.Dropdown(layout={"width": "190px"}), "programs")
         self._examples = w.Dropdown(
             options=[_NO_EXAMPLE, *example_names()], layout={"width": "100px"}
@@ -72,22 +76,28 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         self._about = controls.plain("", "help", "about-source")
         self._editor = Editor(self._edited)
         self._path = controls.styled(controls.entry(width="170px"), "path")
-        self._save = controls.button("Save", "Write this edit to that file", self._write)
+        self._save = controls.button("Save", "Write this version to that file", self._write)
+        self._overwrite = controls.button(
+            "Overwrite",
+            "Write this version in place of what is on disk",
+            lambda: self._write(self._refused_text),
+        )
         run = controls.button(
             "Run", "Read its files again, compile it and run it", self._run, icon="play"
         )
         menus = [self._programs, controls.styled(self._examples, "examples")]
         menus.append(controls.styled(self._language, "language"))
-        bar = w.HBox([*menus, run, self._about, self._path, self._save])
-        command = controls.styled(controls.entry(placeholder=_PASTE_HERE), "command")
-        super().__init__([w.HBox([command]), controls.styled(bar, "row"), self._editor])
+        bar = w.HBox([*menus, run, self._about, self._path, self._save, self._overwrite])
+        self._command = controls.styled(controls.entry(placeholder=_PASTE_HERE), "command")
+        super().__init__([w.HBox([self._command]), controls.styled(bar, "row"), self._editor])
         controls.styled(self, "controls-panel", "editor")
-        controls.on_input(command, lambda text: pasted(text) if text.strip() else None)
+        controls.on_input(self._command, lambda text: pasted(text) if text.strip() else None)
         controls.on_input(self._programs, lambda at: self._open(list(session.programs)[at]))
         controls.on_input(self._examples, lambda name: self._open(example(name)))
-        controls.on_input(self._language, lambda language: self._edit(None, language))
+        controls.on_input(self._language, self._change_language)
         session.watch(lambda: (session.state.program, len(session.programs)), self._list)
         session.watch(lambda: session.state.program, self._show)
+        session.watch(lambda: session.state.command, self._show_command)
         session.watch(lambda: session.result.error, self._mark)
         session.watch(
             lambda: session.state.tried,
@@ -100,19 +110,34 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             self._programs.options = [(text, at) for at, text in enumerate(_labels(programs))]
             self._programs.value = programs.index(self._session.state.program)
 
+    def _show_command(self, typed: TypedCommand | None) -> None:
+        self._command.value = "" if typed is None else typed.text
+
+    def _version(self) -> Version | None:
+        """The program that is open, if its source can be edited and saved here."""
+        chosen = self._session.state.program
+        if isinstance(chosen, Recorded) or len(chosen.source) > _MOST_CHARACTERS:
+            return None
+        return None if isinstance(chosen, Program) and origin_of(chosen).kernel else chosen
+
+    def _say(self, words: str, *, is_refusal: bool = False) -> None:
+        text = html.escape(words)
+        self._about.value = f'<span class="px-refusal">{text}</span>' if is_refusal else text
+        controls.show(self._overwrite, when=False)
+
     def _show(self, chosen: Subject) -> None:
-        original = original_of(chosen)
-        is_foreign = isinstance(original, Recorded) or origin_of(original).kernel is not None
-        is_locked = is_foreign or len(chosen.source) > _MOST_CHARACTERS
+        version, text, about = self._version(), None, _READ_ONLY
+        if version:
+            self._versions.note(version)
+            text, about = shown_text(self._versions.text_of(version)), _HOW
+            self._path.value = self._versions.path_for(version)
         self._language.value = chosen.language if chosen.language in LANGUAGES else "llvm"
-        self._language.disabled = is_locked
-        self._editor.show(None if is_locked else chosen.source, chosen.language)
-        self._about.value = _READ_ONLY if is_locked else _HOW
+        self._language.disabled = version is None
+        self._editor.show(text, chosen.language)
         if added := _added_args(chosen, self._session.programs):
-            self._about.value += html.escape(f" Compiled with {shlex.join(added)} added.")
-        if isinstance(chosen, Edit):
-            self._path.value = saving.path_for(chosen.original, chosen.language)
-        controls.show(self._path, self._save, when=isinstance(chosen, Edit))
+            about += f" Compiled with {shlex.join(added)} added."
+        self._say(about)
+        controls.show(self._path, self._save, when=version is not None)
 
     def _mark(self, error: Error | None) -> None:
         name = original_of(self._session.state.program).name
@@ -122,36 +147,83 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         self._examples.value = _NO_EXAMPLE
         self._session.open(chosen)
 
+    def _go_to(self, version: Version) -> None:
+        self._session.change(lambda state: state.with_program(version))
+
     def _run(self) -> None:
         """Leaving the box for the button has started the run already, if there was an edit."""
-        if self._session.result.share is None:
+        with self._session.lock:
+            if self._session.result.share is not None:
+                return
+            if isinstance(edit := self._version(), Edit):
+                try:
+                    text = self._versions.with_outside_changes(edit)
+                except InputError as problem:
+                    self._refuse(edit, problem, f"{edit.original.name} was not read again")
+                else:
+                    if text != edit.text:
+                        self._go_to(self._versions.with_text(edit, text))
+                        return
             self._session.run(State.reloaded)
 
-    def _edited(self, text: str) -> None:
-        if lines_in(text) == lines_in(self._session.state.program.source):
-            self._run()
-        else:
-            self._edit(text, None)
+    def _edited(self, typed: str) -> None:
+        with self._session.lock:
+            if not (version := self._version()):
+                return
+            before = self._versions.text_of(version)
+            if (text := retyped(before, typed)) == before:
+                self._run()
+            else:
+                self._versions.note_edit(version, text)
+                self._go_to(self._versions.with_text(version, text))
 
-    def _edit(self, text: str | None, language: str | None) -> None:
-        def change(state: State) -> State:
-            chosen, original = state.program, original_of(state.program)
-            assert not isinstance(original, Recorded)
-            edit = Edit(
-                original, chosen.source if text is None else text, language or chosen.language
-            )
-            is_same = lines_in(edit.source) == lines_in(original.source)
-            return state.with_program(
-                original if is_same and edit.language == original.language else edit
-            )
+    def _change_language(self, language: str) -> None:
+        with self._session.lock:
+            if version := self._version():
+                text = self._versions.text_of(version)
+                self._go_to(self._versions.with_text(version, text, language))
 
-        self._session.change(change)
+    def _keep_in_menu(self, version: Version, text: bytes) -> str:
+        """Make sure that the menu has a text of this version's file. Gives its label there."""
+        name = original_of(version).name
+        for index, other in enumerate(self._session.programs):
+            if isinstance(other, Recorded) or original_of(other).name != name:
+                continue
+            if self._versions.text_of(other) == text:
+                return _labels(list(self._session.programs))[index]
+        kept = self._versions.with_text(version, text)
+        self._session.keep(kept)
+        programs = list(self._session.programs)
+        return _labels(programs)[programs.index(kept)]
 
-    def _write(self) -> None:
-        session, path = self._session, Path(self._path.value.strip()).expanduser()
-        try:
-            saving.save(session.state.program.source, path, [p.source for p in session.programs])
-        except InputError as problem:
-            self._about.value = f'<span class="px-refusal">{html.escape(str(problem))}</span>'
-        else:
-            self._about.value = html.escape(f"Saved {path.name}.")
+    def _refuse(self, version: Version, problem: InputError, outcome: str) -> None:
+        words = str(problem)
+        if isinstance(problem, ChangedOnDiskError):
+            label = self._keep_in_menu(version, problem.on_disk)
+            words = f"{outcome}: {problem}. Its text is \u201c{label}\u201d in the menu."
+        self._say(words, is_refusal=True)
+
+    def _write(self, overwritable: bytes | None = None) -> None:
+        with self._session.lock:
+            if not (version := self._version()):
+                return
+            path = Path(self._path.value.strip() or self._versions.path_for(version))
+            name = files.printable(path.name)
+            try:
+                saved = self._versions.save(version, path, overwritable)
+            except InputError as problem:
+                self._refuse(version, problem, f"{name} was not written")
+                if isinstance(problem, ChangedOnDiskError):
+                    self._refused_text = problem.on_disk
+                    controls.show(self._overwrite, when=True)
+                return
+            words = f"Saved {name}."
+            if saved.text != self._versions.text_of(version):
+                words = f"Saved {name}, with the changes that had been made to it on disk."
+                self._go_to(self._versions.with_text(version, saved.text))
+            if saved.replaced == saved.text:
+                words = f"{name} has this text already."
+            elif saved.replaced is not None:
+                label = self._keep_in_menu(version, saved.replaced)
+                words += f" What it held is \u201c{label}\u201d in the menu."
+            self._say(words)

@@ -3,17 +3,22 @@
 import contextlib
 import functools
 
+from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import Error
+from passexplorer.inputs.editing import source_bytes
+from passexplorer.inputs.merging import moved_line
+from passexplorer.inputs.program import origin_of
 from passexplorer.queries.change_search import Finding
+from passexplorer.queries.changes import Change, apply_changes, changed_source
 from passexplorer.queries.misses import SUCCESSES, Miss
-from passexplorer.queries.remedies import Change, made
 from passexplorer.store.recording import Recording
 from passexplorer.store.replayer import Remark
+from passexplorer.trace.trace import recording_of
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Run
-from passexplorer.widgets.state import Selection, State, Subject, Tried
+from passexplorer.widgets.state import Recorded, Selection, State, Tried, original_of, program_of
 from passexplorer.widgets.versions import Versions
 
 # LLVM's names for the remarks that say that it was done. Nothing remarks on a bounds check.
@@ -44,32 +49,47 @@ def _where_done(miss: Miss, run: Recording) -> Selection:
     return Selection(StepFinder.of(run.data, int(numbers[0])) if len(numbers) else None, function)
 
 
-def _lines_of(change: Change, source: str) -> list[int]:
-    return sorted({source.count("\n", 0, edit.start) + 1 for edit in change.source})
-
-
-def _where_made(change: Change, program: Subject) -> str:
-    if lines := _lines_of(change, program.source):
+def _where_made(change: Change, lines: list[int], language: str) -> str:
+    if lines:
         return f"an edit to line {', '.join(map(str, lines))} of the source"
     if change.ir:
-        return "made to the IR" + ", not to the source" * (program.language != "llvm")
+        return "made to the IR" if language == "llvm" else "made to the IR, not to the source"
     if change.args:
         return "added to the compiler's command"
     return "compiled again by Numba" if change.kernel else "in the Explorer's settings"
 
 
-def tried(finding: Finding, run: Run, _: Versions | None = None) -> State:
-    """The state of a run, with a finding's changes. It may take a compiler."""
-    program, changes = run.state.program, finding.changes
-    state = with_fix(functools.partial(made, changes), run.state)
-    lines = tuple(line for each in changes for line in _lines_of(each, program.source))
-    listed = " and ".join(f"{each.words} ({_where_made(each, program)})" for each in changes)
-    is_unchanged = any(each.ir for each in changes) and state.program.source == program.source
-    is_switched_on = bool(run.state.settings.skip) and not state.settings.skip
-    words = (
-        f"Changed for {in_words(finding.function)}: {listed}. "
-        f"{'The source is unchanged. ' * is_unchanged}"
-        f"{'Every step is switched on again. ' * is_switched_on}Undo takes it back."
-    )
-    selection = Selection(None, finding.function, functools.partial(_where_done, finding.miss))
+def tried(finding: Finding, run: Run, versions: Versions) -> State:
+    """The state of a run, with a finding's changes. It may take a compiler.
+
+    They build on what has been saved to the file since, so that *Save* does not take that back.
+    """
+    version, changes, miss = run.state.program, finding.changes, finding.miss
+    assert not isinstance(version, Recorded)
+    program = program_of(version)
+    build, before = origin_of(program).build, source_bytes(program)
+    edited = after = changed_source(changes, program)
+    # Compiling again would lose what has been done to the IR.
+    if build and not build.is_edited:
+        after = versions.rebased(version, edited)
+    fix = functools.partial(apply_changes, changes, source=None if after == edited else after)
+    state = with_fix(fix, run.state)
+
+    def lines_of(change: Change) -> list[int]:
+        lines = {len((before[: edit.start] + b".").splitlines()) for edit in change.source}
+        return [moved_line(edited, after, line) for line in sorted(lines)]
+
+    made = (f"{c.words} ({_where_made(c, lines_of(c), program.language)})" for c in changes)
+    sentences = [f"Changed for {in_words(finding.function)}: {' and '.join(made)}."]
+    if after != edited:
+        sentences.append(f"It also has what was saved to {original_of(version).name} meanwhile.")
+        if recording_of(run.trace).derived(SourceFiles).locations.is_main(miss.file):
+            miss = miss._replace(line=moved_line(edited, after, miss.line))
+    elif any(change.ir for change in changes) and state.program.source == program.source:
+        sentences.append("The source is unchanged.")
+    if run.state.settings.skip and not state.settings.skip:
+        sentences.append("Every step is switched on again.")
+    words = " ".join([*sentences, "Undo takes it back."])
+    lines = tuple(line for change in changes for line in lines_of(change))
+    selection = Selection(None, finding.function, functools.partial(_where_done, miss))
     return state.replace(tried=Tried(words, lines), selection=selection)

@@ -10,7 +10,7 @@ from oracles import CASES
 
 import passexplorer as px
 from passexplorer.engine import llvm
-from passexplorer.queries.remedies import made
+from passexplorer.queries.changes import apply_changes
 from passexplorer.queries.unblocking import findings_for
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
@@ -233,12 +233,14 @@ def test_fast_math_is_cut_down_to_the_parts_that_are_needed():
 
 
 def test_a_call_that_blocks_a_loop_and_a_run_of_edited_ir():
-    trace = run_of("""#define KEEP __attribute__((noinline))
+    trace = run_of("""#define KEEP __attribute__((noinline, aligned(32)))
     KEEP int twice(int x) { return 2 * x; }
     void f(int *o, int n) { for (int i = 0; i < n; i++) o[i] = twice(o[i]); }""")
     assert changes(px.unblock(trace), missed="loop") == ["remove noinline from twice"]
     run = replayer_of(trace).run
-    tried = trace_of(*made(findings_for(trace, None).found[0].changes, run.program, run.settings))
+    tried = trace_of(
+        *apply_changes(findings_for(trace, None).found[0].changes, run.program, run.settings)
+    )
     assert "<4 x i32>" in tried.final.text("f")
     assert any("not the code that clang makes of the source" in each for each in tried.hints)
     with pytest.warns(UserWarning, match="IR has been edited.*were not tried"):
@@ -271,7 +273,7 @@ def test_restrict_goes_in_the_source_however_the_pointer_is_declared(declared, e
     source = "typedef int *ints;\nvoid f(%s, int *n) { for (int i = 0; i < *n; i++) o[i] += i; }"
     trace = run_of(source % declared)
     first, run = findings_for(trace, None).found[0], replayer_of(trace).run
-    assert made(first.changes, run.program, run.settings)[0].source == source % edited
+    assert apply_changes(first.changes, run.program, run.settings)[0].source == source % edited
 
 
 def test_a_maximum_in_ir():
@@ -333,7 +335,7 @@ def tried(source, language, start, *args):
     trace = px.run(px.from_source(source, language, args=args))
     run, found = replayer_of(trace).run, findings_for(trace, None).found
     first = next(each for each in found if each.change.startswith(start))
-    return made(first.changes, run.program, run.settings)[0]
+    return apply_changes(first.changes, run.program, run.settings)[0]
 
 
 @pytest.mark.parametrize(
