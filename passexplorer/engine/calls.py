@@ -3,22 +3,40 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+# A job that finds an access outside the arrays cannot return through the user's code. It prints
+# this and then the message, and exits.
+OVERRUN_MARK = b"\n\0passexplorer: overrun\0"
+# The types that can be passed, besides pointers: floats, as `struct` packs them, and integers.
+FLOAT_FORMATS = {"half": "e", "float": "f", "double": "d"}
+MOST_BITS = 128
+
+
+class Buffer(NamedTuple):
+    """The contents of an array or a string.
+
+    Views of one array are in one `block` of memory, each at its own `offset` in bytes.
+    """
+
+    contents: bytes
+    block: int
+    offset: int
+    item_size: int
+    label: str  # as in "argument 1 (a)"
+
 
 @dataclass(frozen=True)
-class ArrayNumber:
-    """Stands for one of the arrays, so that one given twice is one array in the call too."""
+class BufferAddress:
+    """Stands for a pointer to the start of one of the call's buffers."""
 
     number: int
 
 
-Argument = int | float | ArrayNumber | None
+Argument = int | float | BufferAddress | None
 
 
 class Return(NamedTuple):
-    """What a call came to."""
+    """What a call came to. An integer or a pointer is given as its bits, so is not negative."""
 
     value: int | float | None
-    arrays: list[bytes]
+    buffers: list[bytes]
     seconds: float
-    # Its width, if it is a small integer, and the IR does not say whether it is signed.
-    unsure_bits: int = 0

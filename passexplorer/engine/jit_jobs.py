@@ -1,6 +1,5 @@
 """Compiles IR with llvmlite's JIT and calls it. Only a worker imports this."""
 
-import contextlib
 import ctypes
 import mmap
 import os
@@ -12,58 +11,50 @@ from collections.abc import Callable
 import llvmlite.binding as llvmlite
 
 from passexplorer.engine import jit_linking, llvmlite_jobs
-from passexplorer.engine.calls import Argument, ArrayNumber, Return
+from passexplorer.engine.calls import (
+    FLOAT_FORMATS,
+    MOST_BITS,
+    Argument,
+    Buffer,
+    BufferAddress,
+    Return,
+)
+from passexplorer.engine.jit_memory import GuardedMemory
 from passexplorer.errors import InputError
+from passexplorer.ir.access_checks import with_access_checks
 from passexplorer.ir.modules import first_line_of
 from passexplorer.ir.parsing import Header, parse_header
-from passexplorer.ir.types import integer_bits
+from passexplorer.ir.type_layout import scalar_bits
 
 _ENTRY = "passexplorer.call"
 # Each argument and the result have a slot of this many bytes.
-_SLOT = 16
-_FLOATS = {"half": "e", "float": "f", "double": "d"}
+_SLOT = MOST_BITS // 8
 _PASSING = ("zeroext", "signext", "inreg", "byval(", "sret(")
 # In glibc, and on macOS.
 _STDOUT = ("stdout", "__stdoutp")
 _TIMING_SECONDS = 0.005
+_C = ctypes.CDLL(None)
 
 
-def _bits(kind: str) -> int:
-    """The width of an integer type that fits a slot, or else 0."""
-    width = integer_bits(kind)
-    return width if width <= 8 * _SLOT else 0
-
-
-def _packed(kind: str, value: Argument, addresses: list[int], position: int) -> bytes:
-    bits = _bits(kind)
-    if kind == "ptr" and (value is None or isinstance(value, ArrayNumber)):
-        return struct.pack("P", 0 if value is None else addresses[value.number])
-    if bits and isinstance(value, int) and -(2 ** (bits - 1)) <= value < 2**bits:
-        return (value % (1 << bits)).to_bytes(_SLOT, "little")
-    if kind in _FLOATS and isinstance(value, int | float):
-        with contextlib.suppress(OverflowError, struct.error):
-            return struct.pack(_FLOATS[kind], value)
-    wanted = (
-        "a NumPy array" if kind == "ptr" else f"{'an integer' if bits else 'a number'} that fits"
+def _packed(kind: str, value: Argument, memory: GuardedMemory) -> bytes:
+    """An argument's slot. The kernel has checked that the value fits the type."""
+    if kind in FLOAT_FORMATS:
+        return struct.pack(FLOAT_FORMATS[kind], value).ljust(_SLOT, b"\0")
+    number = (
+        memory.spans[value.number].start if isinstance(value, BufferAddress) else int(value or 0)
     )
-    if not (bits or kind == "ptr" or kind in _FLOATS):
-        raise InputError(f"Argument {position} is a {kind}, which cannot be passed from Python.")
-    given = "an array" if isinstance(value, ArrayNumber) else repr(value)
-    raise InputError(f"Argument {position} is {kind}, so it takes {wanted}, not {given}.")
+    return (number % (1 << scalar_bits(kind))).to_bytes(_SLOT, "little")
 
 
-def _unpacked(kind: str, data: bytes, *, is_unsigned: bool) -> int | float | None:
-    if kind in _FLOATS:
-        return float(struct.unpack_from(_FLOATS[kind], data)[0])
+def _unpacked(kind: str, slot: bytes) -> int | float | None:
+    if kind in FLOAT_FORMATS:
+        return float(struct.unpack_from(FLOAT_FORMATS[kind], slot)[0])
     if kind == "void":
         return None
-    bits = _bits(kind) or 8 * struct.calcsize("P")
-    value = int.from_bytes(data, "little") & (1 << bits) - 1
-    is_negative = not is_unsigned and value >> (bits - 1)
-    return bool(value) if bits == 1 else value - (1 << bits) if is_negative else value
+    return int.from_bytes(slot, "little") % (1 << scalar_bits(kind))
 
 
-def _entry_point(function: llvmlite.ValueRef, header: Header, returned: str) -> str:
+def _entry_point(function: llvmlite.ValueRef, header: Header) -> str:
     """IR that calls a function, whatever its convention, with arguments from an array of slots."""
     lines, passed = [f'define void @"{_ENTRY}"(ptr %slots) {{'], []
     for n, (each, attributes) in enumerate(
@@ -75,75 +66,104 @@ def _entry_point(function: llvmlite.ValueRef, header: Header, returned: str) -> 
         passed.append(f"{each.type} {' '.join(how)} %a{n}")
     callee = f"{header.convention} {function.global_value_type} {header.spelling}"
     call = f"call {callee}({', '.join(passed)})"
-    lines += [call] if returned == "void" else [f"%r = {call}", f"store {returned} %r, ptr %slots"]
+    lines += (
+        [call]
+        if header.returns == "void"
+        else [f"%r = {call}", f"store {header.returns} %r, ptr %slots"]
+    )
     return "\n".join([*lines, "ret void", "}"])
 
 
-def _best_time(attempt: Callable[[], float], first: float) -> float:
-    """The least of a few runs. They are made in a copy of this process, so they leave no mark."""
+class _Compiled:
+    """A module with an entry point, compiled, and with its static constructors run."""
+
+    def __init__(self, module: llvmlite.ModuleRef, memory: GuardedMemory, slots: bytes) -> None:
+        self._memory, self._slots = memory, ctypes.create_string_buffer(slots)
+        self._engine = llvmlite.create_mcjit_compiler(module, llvmlite_jobs.host_machine())
+        self._engine.finalize_object()
+        self._engine.run_static_constructors()
+        address = self._engine.get_function_address(_ENTRY)
+        self._entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
+
+    def run(self) -> float:
+        """Call it on the buffers as they were sent, and return how many seconds that took."""
+        self._memory.fill()
+        start = time.perf_counter()
+        self._entry(self._slots)
+        return time.perf_counter() - start
+
+    @property
+    def result_slot(self) -> bytes:
+        """What the last call returned."""
+        return self._slots.raw[:_SLOT]
+
+    def finish(self) -> None:
+        """As when a program ends: atexit's handlers, C++'s static objects, and then destructors."""
+        handle = self._engine.get_global_value_address(jit_linking.DSO_HANDLE)
+        _C["__cxa_finalize"](ctypes.c_void_p(handle))
+        self._engine.run_static_destructors()
+
+
+def _best_time(compile_for_timing: Callable[[], _Compiled], first: float | None) -> float:
+    """The least of a few runs. They are made in a copy of this process, so they leave no mark.
+
+    `first` is the time of a run that has been made already, if that one counts.
+    """
     shared = mmap.mmap(-1, 8)
-    struct.pack_into("d", shared, 0, best := first)
-    if first < 10 * _TIMING_SECONDS:
-        if (copy := os.fork()) == 0:
-            signal.alarm(1)
+    struct.pack_into("d", shared, 0, float("nan") if first is None else first)
+    if (copy := os.fork()) == 0:
+        try:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             os.dup2(1, 2)
-            end = time.perf_counter() + max(_TIMING_SECONDS, 2 * first)
-            while time.perf_counter() < end:
-                struct.pack_into("d", shared, 0, best := min(best, attempt()))
+            code = compile_for_timing()
+            struct.pack_into("d", shared, 0, best := code.run() if first is None else first)
+            if best < 10 * _TIMING_SECONDS:
+                signal.alarm(1)
+                end = time.perf_counter() + max(_TIMING_SECONDS, 2 * best)
+                while time.perf_counter() < end:
+                    struct.pack_into("d", shared, 0, best := min(best, code.run()))
+        finally:
             os._exit(0)
-        os.waitpid(copy, 0)
+    os.waitpid(copy, 0)
     return float(struct.unpack_from("d", shared)[0])
 
 
-def call(ir: str, name: str, arguments: list[Argument], arrays: list[bytes], timed: bool) -> Return:
-    """Call a function once; with `timed`, also again and again, for a steadier time."""
-    machine, module = llvmlite_jobs.host_machine(), jit_linking.for_this_machine(ir)
-    function = next((f for f in module.functions if f.name == name and not f.is_declaration), None)
+def call(
+    ir: str, name: str, title: str, arguments: list[Argument], buffers: list[Buffer], timed: bool
+) -> Return:
+    """Call a function once; with `timed`, also again and again, for a steadier time.
+
+    `title` is what to call the function in a message.
+    """
+    module = jit_linking.for_this_machine(ir)
+    function = next((each for each in module.functions if each.name == name), None)
     if function is None:
-        raise InputError(f"No function {name!r} is defined here.")
-    kinds = [str(each.type) for each in function.arguments]
-    if len(kinds) != len(arguments):
-        raise InputError(
-            f"In IR, {name} takes ({', '.join(kinds)}), which is {len(kinds)} arguments and not "
-            f"{len(arguments)}. A front end may add a pointer for the result, and a variadic "
-            "function can be given only its fixed ones."
-        )
-    returned = str(next(iter(function.global_value_type.elements)))
-    if not (_bits(returned) or returned in (*_FLOATS, "ptr", "void")):
-        raise InputError(f"{name} returns {returned}, which cannot be passed to Python.")
-
-    buffers = [mmap.mmap(-1, max(len(array), 1), mmap.MAP_PRIVATE) for array in arrays]
-    addresses = [ctypes.addressof(ctypes.c_char.from_buffer(buffer)) for buffer in buffers]
-    pairs = enumerate(zip(kinds, arguments, strict=True), 1)
-    packed = (_packed(kind, value, addresses, n).ljust(_SLOT, b"\0") for n, (kind, value) in pairs)
-    slots = ctypes.create_string_buffer(bytes(_SLOT) + b"".join(packed))
-
+        raise InputError(f"@{name} has a number for a name, so it cannot be called. Rename it.")
     header = parse_header(first_line_of(str(function)))
-    module = llvmlite.parse_assembly(f"{module}\n{_entry_point(function, header, returned)}")
+    module = llvmlite.parse_assembly(f"{module}\n{_entry_point(function, header)}")
     jit_linking.link(module, _ENTRY)
-    engine = llvmlite.create_mcjit_compiler(module, machine)
-    engine.finalize_object()
-    c = ctypes.CDLL(None)
+
+    memory = GuardedMemory(title, buffers)
+    pairs = zip(header.arguments, arguments, strict=True)
+    slots = bytes(_SLOT) + b"".join(_packed(kind, value, memory) for (kind, _), value in pairs)
     # Unbuffered, so that what was printed before a crash is not lost.
-    c.setbuf(ctypes.c_void_p.in_dll(c, next(n for n in _STDOUT if hasattr(c, n))), None)
-    engine.run_static_constructors()
-    entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address(_ENTRY))
+    _C.setbuf(ctypes.c_void_p.in_dll(_C, next(n for n in _STDOUT if hasattr(_C, n))), None)
+    if buffers:
+        checked = with_access_checks(
+            str(module), memory.guarded, memory.allowed, memory.report_address
+        )
+        code = _Compiled(llvmlite.parse_assembly(checked), memory, slots)
+        memory.catch_faults()
+    else:
+        code = _Compiled(module, memory, slots)
 
-    def attempt() -> float:
-        for buffer, array in zip(buffers, arrays, strict=True):
-            buffer[: len(array)] = array
-        start = time.perf_counter()
-        entry(slots)
-        return time.perf_counter() - start
-
-    seconds = attempt()
-    is_unsigned = returned == "ptr" or "zeroext" in header.before_name
-    value = _unpacked(returned, slots.raw[:_SLOT], is_unsigned=is_unsigned)
-    after = [buffer[: len(array)] for buffer, array in zip(buffers, arrays, strict=True)]
-    seconds = _best_time(attempt, seconds) if timed else seconds
-    # As when a program ends: what was given to atexit, C++'s static objects, and then destructors.
-    c["__cxa_finalize"](ctypes.c_void_p(engine.get_global_value_address(jit_linking.DSO_HANDLE)))
-    engine.run_static_destructors()
-    is_unsure = _bits(returned) in (8, 16) and not {"zeroext", "signext"} & {*header.before_name}
-    return Return(value, after, seconds, _bits(returned) * is_unsure)
+    seconds = code.run()
+    memory.check_pattern()
+    value, contents = _unpacked(header.returns, code.result_slot), memory.contents()
+    if timed and buffers:
+        # The checks would take most of the time.
+        seconds = _best_time(lambda: _Compiled(module, memory, slots), None)
+    elif timed:
+        seconds = _best_time(lambda: code, seconds)
+    code.finish()
+    return Return(value, contents, seconds)

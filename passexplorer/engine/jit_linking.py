@@ -32,6 +32,11 @@ def for_this_machine(ir: str) -> llvmlite.ModuleRef:
         )
     if (plain := portability.for_host(ir, module.triple, host)) != ir:
         module = llvmlite.parse_assembly(plain)
+    if not portability.has_hosts_pointers(module.data_layout):
+        raise InputError(
+            f"This code's data layout is {module.data_layout}, so it cannot run here, where "
+            "pointers have 64 bits and are little-endian."
+        )
     module.triple = host
     module.data_layout = str(llvmlite_jobs.host_machine().target_data)
     return module

@@ -7,6 +7,8 @@ from passexplorer.inputs import checking
 from passexplorer.ir import fragments
 from passexplorer.markup import some
 
+# A note that has these words is about a module whose code cannot be run.
+MADE_UP_LAYOUT = "a layout was made up for"
 # Each repair, in order, and what to say of it.
 _REPAIRS: list[tuple[Callable[[str], fragments.Mended], str]] = [
     (fragments.without_colours, "a terminal's colour codes were removed"),
@@ -17,7 +19,7 @@ _REPAIRS: list[tuple[Callable[[str], fragments.Mended], str]] = [
     (fragments.with_comdats, "the comdats {} were defined"),
     (
         fragments.with_types,
-        "a layout was made up for {}, so sizes and offsets are not the real ones",
+        f"{MADE_UP_LAYOUT} {{}}, so sizes and offsets are not the real ones",
     ),
 ]
 

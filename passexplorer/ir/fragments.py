@@ -163,6 +163,12 @@ def _made_up(name: str, code: str) -> str:
     return f"{name} = type {{ {', '.join([field] * min(fields, 10_000))} }} "
 
 
+def looks_made_up(body: str) -> bool:
+    """Whether a struct's body, as LLVM prints it, has the form that `with_types` gives."""
+    field = rf"(\[{_FIELD_ELEMENTS} x )+i64\]+"
+    return bool(re.fullmatch(rf"\{{ {field}(, {field})* \}}", body))
+
+
 def with_types(text: str) -> Mended:
     """With a made-up definition of each named type that lacks one."""
     code = _code(text)

@@ -1,8 +1,12 @@
-"""Whether a module means the same on another machine, and what its source would have said."""
+"""Whether a module means the same on another machine."""
 
 import re
+from collections import defaultdict
 
+from passexplorer.ir.module_text import ModuleText, data_layout_of
 from passexplorer.ir.names import STRING, spelling_of
+from passexplorer.ir.syntax import Reader
+from passexplorer.ir.type_layout import TypeLayout
 
 # These lay out numbers, pointers and structs alike.
 _ALIKE = ("x86_64", "aarch64")
@@ -17,10 +21,12 @@ _OF_ONE_MACHINE = {
         r"(.*\b(byval|sret)\(|[^@\n]*[{\[<]|[^(\n]*\([^\n]*[{\[<]\s*[\di])"
     ),
 }
+# Of integers, on both of those. Every other alignment is LLVM's default.
+HOSTS_ALIGNMENTS = "e-i64:64-i128:128"
+_INDEXED = re.compile(r"\bgetelementptr[ a-z]*\(?([%{\[<].*)")
 _CPU = re.compile(rf' "(target-cpu|target-features|tune-cpu)"={STRING}')
 # Only Apple's own LLVM knows it.
 APPLES_PROBE = '"probe-stack"="__chkstk_darwin"'
-_NODE = r"^!{} = (?:distinct )?(.*)"
 
 
 def architecture_of(triple: str) -> str:
@@ -55,20 +61,27 @@ def for_host(module: str, triple: str, host: str) -> str:
     return _CPU.sub(' "unused"', plain) if _is_foreign(triple, host) else plain
 
 
-def returns_unsigned(module: str, function: str) -> bool | None:
-    """What full debug information says of a function's result; None if there is none."""
+def has_hosts_pointers(data_layout: str) -> bool:
+    """Whether a data layout is little-endian, and has pointers of 64 bits."""
+    return not any(re.match(r"E$|p0?:(?!64\b)", part) for part in data_layout.split("-"))
 
-    def field(node: str | None, pattern: str) -> str | None:
-        definition = re.search(_NODE.format(node), module, re.MULTILINE) if node else None
-        found = definition and re.search(pattern, definition[1])
-        return found[1] if found else None
 
-    start = rf"^define [^@\n]*{re.escape(spelling_of(function, '@'))}\(.* !dbg !(\d+)"
-    header = re.search(start, module, re.MULTILINE)
-    kind = field(
-        field(field(header and header[1], r"\btype: !(\d+)"), r"types: !(\d+)"), r"^!\{!(\d+)"
-    )
-    while inner := field(kind, r"baseType: !(\d+)"):
-        kind = inner
-    encoding = field(kind, r"encoding: DW_ATE_(\w+)")
-    return None if encoding is None else not encoding.startswith("signed")
+def structs_laid_out_otherwise(module: ModuleText, function: str) -> list[str]:
+    """The types that a function or its callees index, whose offsets differ on the host.
+
+    Passes go by the module's data layout, and code that runs goes by the host's. With no data
+    layout, an i64 is aligned to only 4 bytes.
+    """
+    if "-i64:64-i128:128" in data_layout_of(module.text):
+        return []
+    hosts = TypeLayout(HOSTS_ALIGNMENTS, module.struct_bodies)
+    indexers = defaultdict(set)
+    for name, text in module.functions.items():
+        for rest in _INDEXED.findall(text):
+            indexers[Reader(rest).type()].add(spelling_of(name, "@"))
+    return [
+        kind
+        for kind, names in indexers.items()
+        if not module.layout.agrees_with(hosts, kind)
+        and function in module.functions_that_reach(names)
+    ]

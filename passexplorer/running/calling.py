@@ -1,29 +1,40 @@
 """Runs the user's code, at one step or at all of them."""
 
-import contextlib
 import dataclasses
-import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
-from passexplorer.engine import pool
-from passexplorer.engine.calls import Argument, ArrayNumber, Return
+from passexplorer.analysis.symbols import in_words
+from passexplorer.engine import file_access, pool
+from passexplorer.engine.calls import OVERRUN_MARK, Return
 from passexplorer.engine.limits import Limits, checked_limits
 from passexplorer.engine.outcome import Outcome
 from passexplorer.errors import Error, InputError, RunError
 from passexplorer.frames import frame
-from passexplorer.inputs.editing import edited
-from passexplorer.inputs.program import origin_of
+from passexplorer.inputs import types_of_programs
+from passexplorer.inputs.program import printed_ir
 from passexplorer.ir import portability
+from passexplorer.ir.module_text import ModuleText
 from passexplorer.ir.modules import is_mir
+from passexplorer.ir.parsing import Header
+from passexplorer.ir.type_layout import scalar_bits
+from passexplorer.markup import some
 from passexplorer.progress import progress
+from passexplorer.running.array_types import Array
+from passexplorer.running.call_arguments import (
+    BoundArguments,
+    Memory,
+    address_of,
+    bytes_of,
+    plain_value,
+)
 from passexplorer.running.execution import Execution
 from passexplorer.running.replays import Replays
+from passexplorer.running.signatures import Signature, has_same_parameters, signature_of
 from passexplorer.store.history import History
 from passexplorer.store.replayer import Point
 
@@ -32,91 +43,160 @@ _DEFAULT_SECONDS = 10
 _MODULES_PER_REPLAY = 32
 
 
+class _Binding(NamedTuple):
+    """A call's arguments, checked against one version of the function."""
+
+    header: Header
+    signature: Signature
+    arguments: BoundArguments
+
+
+class _Attempt(NamedTuple):
+    """One run of the code in a worker."""
+
+    binding: _Binding
+    outcome: Outcome
+
+    @property
+    def printed(self) -> str:
+        """What the code wrote to both its streams."""
+        return self.outcome.output.partition(OVERRUN_MARK)[0].decode(errors="backslashreplace")
+
+
+class _Result(NamedTuple):
+    """What a call returned, and what each of its `memories` held afterwards."""
+
+    value: int | float | None
+    memories: list[Memory]
+    afterwards: list[Array]
+    seconds: float
+
+
 class Call:
-    """A function and its arguments, ready to be tried on any module."""
+    """A function and its arguments, ready to be tried on any module of one run."""
 
     def __init__(
         self, run: Execution, function: str, values: Sequence[object], limits: Limits | None
     ) -> None:
-        self.function = function
-        self.arrays: list[npt.NDArray[Any]] = []
-        self._arguments = [self._plain(value, n) for n, value in enumerate(values, 1)]
+        self.function, self._title = function, in_words(function)
+        self._values = [plain_value(value, n) for n, value in enumerate(values, 1)]
         seconds = min(run.settings.limits.seconds, _DEFAULT_SECONDS)
         self._limits = checked_limits(
             limits, dataclasses.replace(run.settings.limits, seconds=seconds)
         )
-        self._program = run.program
-
-    @functools.cached_property
-    def _is_unsigned(self) -> bool:
-        """On AArch64 Linux the IR has no mark for it, so the compiler is asked for types."""
-        program = self._program
-        said = portability.returns_unsigned(program.ir, self.function)
-        if said is None and (build := origin_of(program).build):
-            option = "-g" if build.command.compiler == "clang" else "-Cdebuginfo=2"
-            # Its headers may be gone by now.
-            with contextlib.suppress(InputError):
-                typed = edited(program, program.source, program.language, option)
-                said = portability.returns_unsigned(typed.ir, self.function)
-        return bool(said)
-
-    def _plain(self, value: object, position: int) -> Argument:
-        if isinstance(value, np.generic):
-            value = value.item()
-        if value is None or isinstance(value, int | float):
-            return value
-        if not isinstance(value, np.ndarray) or value.dtype.hasobject:
-            what = "an array of objects" if isinstance(value, np.ndarray) else type(value)
+        self._run = run
+        self._bindings: list[_Binding] = []
+        if made_up := types_of_programs.made_up_types_used_by(run.program, function):
             raise InputError(
-                f"Argument {position} must be a number or an array of numbers, not {what}."
+                f"{self._title} uses {some(made_up)}, whose definition was not in the pasted IR. "
+                "The layout that was made up for it is not the real one, so a call would compute "
+                f"something else. Paste the line `{made_up[0]} = type ...` too."
             )
-        if not value.flags.c_contiguous or not value.dtype.isnative:
+        self._declaration = types_of_programs.declaration_of(
+            run.program, function, run.settings.limits
+        )
+        self._input = ModuleText(printed_ir(run.program))
+        if unlike := portability.structs_laid_out_otherwise(self._input, function):
             raise InputError(
-                f"Argument {position} must be C-contiguous, and in this machine's byte order."
+                f"{self._title} uses {some(unlike)}, which passes lay out otherwise than this "
+                "machine does, so a call would compute something else. Start the IR with the line "
+                f'`target datalayout = "{portability.HOSTS_ALIGNMENTS}"`.'
             )
-        for number, array in enumerate(self.arrays):
-            if array is value:
-                return ArrayNumber(number)
-            if np.may_share_memory(array, value):
-                raise InputError(f"Argument {position} overlaps another array without being it.")
-        self.arrays.append(value)
-        return ArrayNumber(len(self.arrays) - 1)
 
-    def attempt(self, module: str, *, timed: bool) -> Outcome:
+    def _binding_for(self, module: ModuleText) -> _Binding:
+        """The types are those of the run's input, unless a pass has changed the parameters."""
+        if self.function not in module.functions:
+            raise InputError(f"No function {self.function!r} is defined here.")
+        header = module.header(self.function)
+
+        def is_alike(other: Header) -> bool:
+            return has_same_parameters(header, other) and header.returns == other.returns
+
+        for binding in self._bindings:
+            if is_alike(binding.header):
+                return binding
+        if self.function in self._input.functions and is_alike(self._input.header(self.function)):
+            module = self._input
+        signature = signature_of(module, self.function, self._title, self._declaration)
+        self._bindings.append(_Binding(header, signature, BoundArguments(signature, self._values)))
+        return self._bindings[-1]
+
+    def attempt(self, module: str, *, timed: bool) -> _Attempt:
         """Run it in a worker."""
-        arrays = [array.tobytes() for array in self.arrays]
-        arguments = (module, self.function, self._arguments, arrays, timed)
-        job = "passexplorer.engine.jit_jobs", "call"
-        return pool.call(*job, *arguments, limits=self._limits, doing="Running the code")
+        binding = self._binding_for(ModuleText(module))
+        values, buffers = binding.arguments.values, binding.arguments.buffers()
+        with file_access.suited_to(self._run.data.received):
+            outcome = pool.call(
+                *("passexplorer.engine.jit_jobs", "call"),
+                *(module, self.function, self._title, values, buffers, timed),
+                limits=self._limits,
+                doing="Running the code",
+            )
+        return _Attempt(binding, outcome)
 
-    def returned(self, outcome: Outcome) -> tuple[Return, list[npt.NDArray[Any]]]:
-        """What came back, and the arrays afterwards. Raises what went wrong."""
-        was_stopped = outcome.limit_passed or b"LLVM ERROR" in outcome.output
-        if not (was_stopped or outcome.result or (outcome.code or 0) < 0):
-            raise RunError(f"{self.function} ended the process, with exit({outcome.code}).")
-        result: Return = outcome.value(self.function)
-        if result.unsure_bits and (result.value or 0) < 0 and self._is_unsigned:
-            result = result._replace(value=(result.value or 0) + 2**result.unsure_bits)
-        pairs = zip(result.arrays, self.arrays, strict=True)
-        return result, [np.frombuffer(data, a.dtype).reshape(a.shape).copy() for data, a in pairs]
+
+def _in_source_type(bits: int | float | None, signature: Signature) -> int | float | None:
+    """A result as the source's type reads it. An integer whose sign is not known is signed."""
+    result = signature.result
+    if not isinstance(bits, int):
+        return bits
+    width = min(scalar_bits(signature.returns), result.bits)
+    value = bits % (1 << width)
+    if result.kind == "bool":
+        return bool(value)
+    is_negative = result.kind in ("signed", "integer") and value >> (width - 1)
+    return value - (1 << width) if is_negative else value
+
+
+def _result_of(attempt: _Attempt) -> _Result:
+    """Raises what went wrong."""
+    (_, signature, arguments), outcome = attempt
+    if overrun := outcome.output.partition(OVERRUN_MARK)[2]:
+        raise RunError(overrun.decode(errors="replace"))
+    was_stopped = outcome.limit_passed or b"LLVM ERROR" in outcome.output
+    if not (was_stopped or outcome.result or (outcome.code or 0) < 0):
+        raise RunError(f"{signature.title} ended the process, with exit({outcome.code}).")
+    returned: Return = outcome.value(signature.title)
+    afterwards = []
+    for (array, label, is_string), contents in zip(
+        arguments.memories, returned.buffers, strict=True
+    ):
+        if is_string and contents != array.tobytes():
+            raise InputError(
+                f"{signature.title} writes to {label}, and a Python string cannot be changed. "
+                "Pass a bytearray, with a 0 at its end if the code needs one."
+            )
+        afterwards.append(np.frombuffer(bytearray(contents), array.dtype).reshape(array.shape))
+    value = _in_source_type(returned.value, signature)
+    return _Result(value, arguments.memories, afterwards, returned.seconds)
+
+
+def _write_back(title: str, result: _Result) -> None:
+    """Give the caller's arrays what the code wrote, or raise before any is changed."""
+    writable = [memory.array for memory in result.memories if memory.array.flags.writeable]
+    for (array, label, _), after in zip(result.memories, result.afterwards, strict=True):
+        if not array.flags.writeable:
+            is_changed = bytes_of(array) != bytes_of(after)
+            for view in writable:
+                start = address_of(view) - address_of(array)
+                is_changed[max(start, 0) : max(start + view.nbytes, 0)] = False
+            if is_changed.any():
+                raise InputError(f"{title} writes to {label}, which is read-only. Pass a copy.")
+    for (array, _, _), after in zip(result.memories, result.afterwards, strict=True):
+        if array.flags.writeable and (bytes_of(array) != bytes_of(after)).any():
+            bytes_of(array)[:] = bytes_of(after)
 
 
 def once(call: Call, module: str) -> int | float | None:
     """Make a call as if it were made here: it prints, and writes to the arrays."""
     if is_mir(module):
         raise InputError("This is machine code. Only IR can be called, such as trace.final.")
-    outcome = call.attempt(module, timed=False)
+    attempt = call.attempt(module, timed=False)
     # After a crash or a limit, the error has the output.
-    if outcome.code is not None and outcome.code >= 0:
-        print(outcome.output.decode(errors="backslashreplace"), end="")
-    result, arrays = call.returned(outcome)
-    written = [
-        (a, b) for a, b in zip(call.arrays, arrays, strict=True) if a.tobytes() != b.tobytes()
-    ]
-    if not all(own.flags.writeable for own, _ in written):
-        raise InputError(f"{call.function} writes to an array that is read-only. Pass a copy.")
-    for own, after in written:
-        own[...] = after
+    if attempt.outcome.code is not None and attempt.outcome.code >= 0:
+        print(attempt.printed, end="")
+    result = _result_of(attempt)
+    _write_back(attempt.binding.signature.title, result)
     return result.value
 
 
@@ -140,9 +220,11 @@ def at_every_change(run: Execution, call: Call) -> pd.DataFrame:
                 present = history.globals(data.step(number).after)
                 if not any(each.name == call.function for each in present):
                     raise InputError(f"No function {call.function!r} is defined here.")
-                outcome = call.attempt(module, timed=True)
-                printed = outcome.output.decode(errors="backslashreplace")
-                result, arrays = call.returned(outcome)
+                attempt = call.attempt(module, timed=True)
+                printed = attempt.printed
+                result = _result_of(attempt)
+                pairs = zip(result.memories, result.afterwards, strict=True)
+                arrays = [after for memory, after in pairs if not memory.is_string]
                 row: tuple[object, ...] = (result.value, arrays, printed, result.seconds, None)
             except Error as problem:
                 problems.append(problem)

@@ -14,6 +14,7 @@ from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import InputError
 from passexplorer.inputs.program import Program, input_of, without_kernel
+from passexplorer.inputs.types_of_programs import types_to_save
 from passexplorer.ir.modules import is_mir
 from passexplorer.pipeline.plugins import in_python
 from passexplorer.pipeline.settings import Settings
@@ -195,7 +196,8 @@ class EngineReplayer:
         route, settings = self.run.route, self.run.settings
         settings = settings.replace(flags=(*route.plan.carried, *settings.flags))
         compiler = route.build.command.compiler if route.is_hosted and route.build else ""
-        return Inputs(input_of(route.program), settings.to_plain(), compiler)
+        types = types_to_save(self.program(), settings.limits)
+        return Inputs(input_of(route.program), settings.to_plain(), compiler, types)
 
 
 def trace_for(run: Execution) -> Trace:

@@ -88,6 +88,7 @@ class Inputs(NamedTuple):
     module: bytes
     settings: dict[str, Any]
     compiler: str  # that ran the passes, unless our own LLVM did
+    types: str = ""  # those of the source, for calls: see inputs/types_of_programs.py
 
 
 class LitTest(NamedTuple):

@@ -193,8 +193,10 @@ class Snapshot(PrintedModule):
     ) -> int | float | None:
         """Run a function as it stands here, and return its result. This is not sandboxed.
 
-        The arguments are integers, floats, and NumPy arrays or None for pointers. It writes to the
-        arrays as C would. The back end does not optimise, and the call may take 10 s.
+        The arguments are numbers, and for pointers NumPy arrays, strings or None. One that does not
+        fit its parameter's type raises `InputError`. The code writes to the arrays as C would, and
+        an access outside one raises `RunError`. The back end does not optimise, and the call may
+        take 10 s.
         """
         name = self._state.find(function).name
         return self._run.replayer.call(lambda: self.module, name, args, limits)

@@ -213,7 +213,8 @@ class Trace:
 
         The arguments are as for `Snapshot.call`, but each run has its own copy of the arrays. The
         table is indexed by step: the pass's `name`, the `result`, the `arrays` afterwards, the
-        `output`, the best time in `seconds`, and the `error` if the code crashed or ran too long.
+        `output`, the best time in `seconds`, and the `error` if the code crashed, left an
+        array's bounds or ran too long.
         """
         name = name_in_either(state_of(self.final), state_of(self.initial), function)
         return self._recording.replayer.evaluate(name, args, limits)

@@ -138,8 +138,8 @@ def test_code_that_fails_is_an_error_or_a_marked_row(body, words):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (("f", 1), r"takes \(i32, ptr\)"),
-        (("f", 1.5, INTS), "Argument 1 is i32"),
+        (("f", 1), r"takes \(int, int \*\)"),
+        (("f", 1.5, INTS), r"Argument 1 \(n\) is int"),
         (("f", 2**32, INTS), "fits"),
         (("f", 1, 2), "NumPy array"),
         (("f", 1, [1]), "array of numbers"),

@@ -1,0 +1,132 @@
+"""Puts a call of a checking function before each access to memory in a module."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from passexplorer.ir import types
+from passexplorer.ir.module_text import ModuleText
+from passexplorer.ir.parsing import Parsed, opcode_of, parse_instruction
+from passexplorer.ir.syntax import Operand
+
+_CHECK = '@"passexplorer.check"'
+_RANGE_CALL = re.compile(r"@(?:llvm\.)?(memcpy|memmove|memset|memcmp|bcmp)[.(]")
+# For each, whether it writes to each of its first operands. The length is its third.
+_RANGE_WRITES = {
+    **{"memcpy": (True, False), "memmove": (True, False), "memset": (True,)},
+    **{"memcmp": (False, False), "bcmp": (False, False)},
+}
+_MASKED_CALL = re.compile(r"@llvm\.masked\.(load|store|gather|scatter)\.")
+
+
+def _check(pointer: str, size: object, is_write: bool) -> str:
+    return f"  call void {_CHECK}(ptr {pointer}, i64 {size}, i32 {int(is_write)})"
+
+
+class _Instrumenter:
+    """Goes through a module's lines in order."""
+
+    def __init__(self, module: ModuleText) -> None:
+        self._module = module
+        self._names = (f'%"passexplorer.{number}"' for number in itertools.count())
+        self._allocas: set[str] = set()
+
+    def _may_be_an_array(self, pointer: Operand) -> bool:
+        return (
+            pointer.type == "ptr" and pointer.text[0] != "@" and pointer.text not in self._allocas
+        )
+
+    def _of_range(self, function: str, call: Parsed) -> Iterator[str]:
+        if len(call.operands) < 4 or not types.integer_bits(call.operands[2].type):
+            return
+        kind, length = call.operands[2]
+        if kind != "i64":
+            conversion = "zext" if types.integer_bits(kind) < 64 else "trunc"
+            narrow, length = length, next(self._names)
+            yield f"  {length} = {conversion} {kind} {narrow} to i64"
+        for pointer, is_write in zip(call.operands, _RANGE_WRITES[function], strict=False):
+            if self._may_be_an_array(pointer):
+                yield _check(pointer.text, length, is_write)
+
+    def _of_lanes(self, call: Parsed) -> Iterator[str]:
+        """A lane that is masked off is checked with a size of 0."""
+        is_write = call.type == "void"
+        vector = call.operands[0].type if is_write else call.type
+        pointer = call.operands[int(is_write)]
+        lanes, element = types.vector_length(vector), types.element_of(vector)
+        if not lanes.isdigit() or types.element_of(pointer.type) != "ptr":
+            return
+        mask = next(o for o in call.operands[int(is_write) :] if o.type == f"<{lanes} x i1>")
+        for lane in range(int(lanes)):
+            address, is_on, size = itertools.islice(self._names, 3)
+            if pointer.type == "ptr":
+                yield f"  {address} = getelementptr {element}, ptr {pointer.text}, i64 {lane}"
+            else:
+                yield f"  {address} = extractelement {pointer.type} {pointer.text}, i64 {lane}"
+            yield f"  {is_on} = extractelement {mask.type} {mask.text}, i64 {lane}"
+            yield f"  {size} = select i1 {is_on}, i64 {self._module.layout.size(element)}, i64 0"
+            yield _check(address, size, is_write)
+
+    def checks_before(self, line: str) -> Iterator[str]:
+        """The instructions that check what a line accesses."""
+        opcode = opcode_of(line)
+        if line.startswith("define "):
+            self._allocas.clear()
+        elif not line.startswith("  "):
+            return
+        elif opcode == "alloca":
+            self._allocas.add(self._parsed(line).result)
+        elif opcode in ("load", "store", "atomicrmw", "cmpxchg"):
+            access = self._parsed(line)
+            pointer = access.operands[int(opcode == "store")]
+            kind = access.type if opcode == "load" else access.operands[int(opcode != "store")].type
+            if self._may_be_an_array(pointer):
+                yield _check(pointer.text, self._module.layout.stored_size(kind), opcode != "load")
+        elif opcode == "call" and (called := _RANGE_CALL.search(line)):
+            call = self._parsed(line)
+            if _RANGE_CALL.match(f"{call.operands[-1].text}("):
+                yield from self._of_range(called[1], call)
+        elif opcode == "call" and _MASKED_CALL.search(line):
+            yield from self._of_lanes(self._parsed(line))
+
+    def _parsed(self, line: str) -> Parsed:
+        return parse_instruction(line, self._module.struct_bodies)
+
+
+def _checking_function(guarded: range, allowed: list[range], report: int) -> Iterator[str]:
+    yield f"define internal void {_CHECK}(ptr %pointer, i64 %size, i32 %is_write) nounwind {{"
+    yield "  %address = ptrtoint ptr %pointer to i64"
+    yield "  br label %range0"
+    for n, span in enumerate(allowed):
+        yield f"range{n}:"
+        yield f"  %offset{n} = sub i64 %address, {span.start}"
+        yield f"  %left{n} = sub i64 {len(span)}, %offset{n}"
+        yield f"  %starts{n} = icmp ule i64 %offset{n}, {len(span)}"
+        yield f"  %ends{n} = icmp ule i64 %size, %left{n}"
+        yield f"  %fits{n} = and i1 %starts{n}, %ends{n}"
+        yield f"  br i1 %fits{n}, label %fine, label %range{n + 1}"
+    yield f"range{len(allowed)}:"
+    yield f"  %offset = sub i64 %address, {guarded.start}"
+    yield f"  %is_guarded = icmp ult i64 %offset, {len(guarded)}"
+    yield "  %is_access = icmp ne i64 %size, 0"
+    yield "  %is_wrong = and i1 %is_guarded, %is_access"
+    yield "  br i1 %is_wrong, label %wrong, label %fine"
+    yield "wrong:"
+    yield f"  call void inttoptr (i64 {report} to ptr)(i64 %address, i64 %size, i32 %is_write)"
+    yield "  unreachable"
+    yield "fine:"
+    yield "  ret void"
+    yield "}"
+
+
+def with_access_checks(module: str, guarded: range, allowed: list[range], report: int) -> str:
+    """A module that stops before it touches an address that is `guarded` and not `allowed`.
+
+    It then calls the function at the address `report` with the address, the size, and 1 for a
+    write or 0 for a read. That function must not return.
+    """
+    instrumenter = _Instrumenter(ModuleText(module))
+    lines = []
+    for line in module.split("\n"):
+        lines += [*instrumenter.checks_before(line), line]
+    return "\n".join([*lines, *_checking_function(guarded, allowed, report)])

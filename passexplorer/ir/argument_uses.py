@@ -1,0 +1,188 @@
+"""What a function does with an argument, for code whose source's types are not known.
+
+An argument is followed through phis, selects, address arithmetic, the allocas of unoptimised code,
+and the functions that it is passed to.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from passexplorer.ir import types
+from passexplorer.ir.module_text import ModuleText, Statement
+from passexplorer.ir.names import name_of
+from passexplorer.ir.parsing import first_type_in, words_after_opcode
+from passexplorer.ir.syntax import Operand, constant_of
+from passexplorer.ir.type_layout import scalar_bits
+
+_PASS_ON = ("phi", "select", "freeze")
+_CALLS = ("call", "invoke")
+_TBAA_TYPES = {
+    **{"_Bool": "i8", "bool": "i8", "short": "i16", "int": "i32", "long": "i64"},
+    **{"long long": "i64", "_Float16": "half", "float": "float", "double": "double"},
+}
+# The C library's functions whose first argument is a string, and those whose second is one too.
+_TAKES_A_STRING = re.compile(r"str(n?len|r?chr|n?dup|to\w+)|ato[ilf]+|f?puts|printf")
+_TAKES_TWO_STRINGS = re.compile(r"str(n?(case)?cmp|n?cpy|n?cat|str|c?spn|pbrk)|sprintf")
+_SIGNED = {"nsw", "sdiv", "srem", "ashr", "sext", "sitofp", "slt", "sle", "sgt", "sge"}
+_UNSIGNED = {"nuw", "udiv", "urem", "lshr", "zext", "uitofp", "ult", "ule", "ugt", "uge"}
+
+
+class Access(NamedTuple):
+    """A scalar that is loaded or stored, at `offset` plus any multiple of `stride`, in bytes."""
+
+    type: str
+    offset: int
+    stride: int
+
+
+class _Use(NamedTuple):
+    """An instruction that uses the argument, or a pointer at an offset from it."""
+
+    function: str
+    value: str
+    statement: Statement
+    offset: int
+    stride: int
+
+
+def _callee(statement: Statement) -> str:
+    """The name of the function that is called, or "" if it is no direct call."""
+    if statement.parsed.opcode not in _CALLS:
+        return ""
+    callee = statement.parsed.operands[-1].text
+    return name_of(callee) if callee.startswith("@") else ""
+
+
+def _displacement(module: ModuleText, gep: Statement) -> tuple[int, int]:
+    """What a getelementptr adds: a constant, and the step of whatever else."""
+    kind, offset, stride = f"[0 x {first_type_in(gep.text)}]", 0, 0
+    for operand in gep.parsed.operands[1:]:
+        index = constant_of(operand)
+        if kind.startswith("[") or types.vector_length(kind):
+            kind = types.element_of(kind)
+            if index is None:
+                stride = math.gcd(stride, module.layout.size(kind))
+            else:
+                offset += int(index) * module.layout.size(kind)
+        else:
+            offset += module.layout.offsets(kind)[int(index or 0)]
+            kind = types.member_of(kind, int(index or 0), module.struct_bodies)
+    return offset, stride
+
+
+def _copies(module: ModuleText, use: _Use) -> Iterator[tuple[str, str, int, int]]:
+    """The function, name, offset and stride of each value that a use hands the argument on to."""
+    function, value, statement, offset, stride = use
+    parsed, body = statement.parsed, module.body(function)
+    if parsed.opcode in _PASS_ON and parsed.type != "i1":
+        yield function, parsed.result, offset, stride
+    elif parsed.opcode == "getelementptr" and parsed.operands[0].text == value:
+        more, step = _displacement(module, statement)
+        yield function, parsed.result, offset + more, math.gcd(stride, step)
+    elif parsed.opcode == "store" and parsed.operands[0].text == value:
+        slot = body.definitions.get(parsed.operands[1].text)
+        if slot and slot.parsed.opcode == "alloca":
+            for _, user in body.users[slot.parsed.result]:
+                if user.opcode == "load" and user.type == parsed.operands[0].type:
+                    yield function, user.result, offset, stride
+    elif (callee := _callee(statement)) in module.functions:
+        for given, parameter in zip(
+            parsed.operands[:-1], module.header(callee).arguments, strict=False
+        ):
+            if given.text == value:
+                yield callee, parameter.text, offset, stride
+
+
+def _uses(module: ModuleText, function: str, argument: str) -> list[_Use]:
+    positions = {(function, argument): (0, 0)}
+    waiting = list(positions)
+
+    def uses_of(function: str, value: str) -> list[_Use]:
+        users = module.body(function).users[value]
+        return [_Use(function, value, user, *positions[function, value]) for user in users]
+
+    while waiting:
+        for use in uses_of(*waiting.pop()):
+            for holder, value, offset, stride in _copies(module, use):
+                # A value with several offsets, as in a loop, gets a stride that covers them all.
+                known = positions.get((holder, value))
+                if known:
+                    offset, stride = known[0], math.gcd(known[1], stride, offset - known[0])
+                if (offset, stride) != known:
+                    positions[holder, value] = offset, stride
+                    waiting.append((holder, value))
+    return [use for key in positions for use in uses_of(*key)]
+
+
+def _type_by_tbaa(module: ModuleText, instruction: str) -> str:
+    """The scalar type that a load's or a store's TBAA names, or ""."""
+    tag = re.search(r"!tbaa (!\d+)", instruction)
+    access = re.match(r"!\{!\d+, (!\d+)", module.nodes.get(tag[1], "")) if tag else None
+    name = re.match(r'!\{!"([^"]*)"', module.nodes.get(access[1], "")) if access else None
+    return _TBAA_TYPES.get(name[1], "") if name else ""
+
+
+def _is_copied(module: ModuleText, function: str, value: Operand) -> bool:
+    """Whether a stored value is a constant, or was only loaded from elsewhere."""
+    definition = module.body(function).definitions.get(value.text)
+    is_loaded = definition is not None and definition.parsed.opcode == "load"
+    return is_loaded or not value.text.startswith("%")
+
+
+def _accessed_type(module: ModuleText, use: _Use) -> tuple[str, bool]:
+    """The type that a use takes the memory for, or ""; and whether that is sure.
+
+    It is not sure for bytes that are only moved, since LLVM moves any of them as integers.
+    """
+    text, parsed = use.statement
+    position = [operand.text for operand in parsed.operands].index(use.value)
+    callee = _callee(use.statement)
+    if parsed.opcode == "load":
+        users = module.body(use.function).users[parsed.result]
+        kind, is_sure = parsed.type, any(user.parsed.opcode != "store" for user in users)
+    elif parsed.opcode == "store" and position == 1:
+        kind = parsed.operands[0].type
+        is_sure = not _is_copied(module, use.function, parsed.operands[0])
+    elif parsed.opcode in ("atomicrmw", "cmpxchg") and position == 0:
+        kind, is_sure = parsed.operands[1].type, True
+    elif parsed.opcode == "getelementptr" and position == 0 and first_type_in(text) != "i8":
+        stepped = first_type_in(text)
+        return (stepped if scalar_bits(stepped) else ""), False
+    elif callee.startswith("llvm.masked."):
+        kind, is_sure = parsed.operands[0].type if parsed.type == "void" else parsed.type, True
+    elif _TAKES_TWO_STRINGS.fullmatch(callee) and position < 2:
+        return "i8", True
+    else:
+        return "i8" if _TAKES_A_STRING.fullmatch(callee) and position == 0 else "", True
+    if named := _type_by_tbaa(module, text):
+        return named, True
+    return types.element_of(kind), is_sure
+
+
+def accesses_through(module: ModuleText, function: str, pointer: str) -> list[Access]:
+    """The scalars that a function reads or writes through an argument, such as "%p"."""
+    sure, unsure = set[Access](), set[Access]()
+    for use in _uses(module, function, pointer):
+        kind, is_sure = _accessed_type(module, use)
+        if scalar_bits(kind):
+            (sure if is_sure else unsure).add(Access(kind, use.offset, use.stride))
+    return sorted(sure or unsure, key=lambda access: (access.offset, access))
+
+
+def is_used_as_signed(module: ModuleText, function: str, integer: str) -> bool:
+    """Whether an argument is compared as signed, or is only ever computed with as signed."""
+    words = set()
+    for use in _uses(module, function, integer):
+        text, parsed = use.statement
+        flags = words_after_opcode(text)
+        if parsed.opcode == "icmp" and _SIGNED.intersection(flags):
+            # LLVM tests the top bit of an unsigned number in these two ways.
+            if (flags[-1], parsed.operands[1].text) not in (("slt", "0"), ("sgt", "-1")):
+                return True
+        elif parsed.opcode in ("shl", "lshr", "ashr") and parsed.operands[0].text != use.value:
+            continue
+        if "nneg" not in flags and not {"nuw", "nsw"} <= set(flags):
+            words |= {parsed.opcode, *flags}
+    return bool(words & _SIGNED) and not words & _UNSIGNED

@@ -1,0 +1,237 @@
+"""What a function takes and returns: its IR's parameters, each with its type in the source.
+
+Where the source's types are not known, the IR's own stand in for them.
+"""
+
+import functools
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from passexplorer.engine.calls import FLOAT_FORMATS, MOST_BITS
+from passexplorer.errors import InputError
+from passexplorer.ir import argument_uses
+from passexplorer.ir.argument_uses import Access
+from passexplorer.ir.module_text import ModuleText
+from passexplorer.ir.names import name_of
+from passexplorer.ir.parsing import Header, parse_header
+from passexplorer.ir.source_types import POINTER_BYTES, VOID, Declaration, Kind, SourceType
+from passexplorer.ir.type_layout import FLOAT_BITS, scalar_bits
+from passexplorer.ir.types import integer_bits
+
+_INTEGERS = ("signed", "unsigned", "integer", "bool")
+# A larger struct is passed by its address, under each convention that can be called here.
+_MOST_BYTES_IN_REGISTERS = 16
+
+
+class Parameter(NamedTuple):
+    """One parameter in IR. A struct or a slice of the source may be two."""
+
+    name: str  # "" if it has none
+    ir_type: str
+    attributes: list[str]
+    type: SourceType
+    # For a pointer: what the IR reads and writes through it, which takes a while to find.
+    accesses: Callable[[], list[Access]]
+    # For the pointer of a Rust slice, whose length is the next parameter: the slice's type.
+    slice_name: str = ""
+
+
+class Signature(NamedTuple):
+    """A function that can be called. `title` is what to call it in a message."""
+
+    title: str
+    parameters: list[Parameter]
+    returns: str  # in IR
+    result: SourceType
+
+
+class _Source(NamedTuple):
+    """What the source says of one parameter in IR."""
+
+    type: SourceType
+    slice_name: str = ""
+
+
+def type_from_ir(kind: str, attributes: list[str]) -> SourceType:
+    """All that a type in IR and its attributes say."""
+    size = -(-scalar_bits(kind) // 8)
+    if kind == "ptr":
+        return SourceType(kind, "pointer", size, element=VOID)
+    if kind in FLOAT_BITS:
+        return SourceType(kind, "float", 16 if kind == "x86_fp80" else size)
+    if kind == "i1":
+        return SourceType(kind, "bool", size)
+    if not integer_bits(kind):
+        return SourceType(kind, "void" if kind == "void" else "opaque")
+    signs: dict[str, Kind] = {"zeroext": "unsigned", "signext": "signed"}
+    for attribute, sign in signs.items():
+        if attribute in attributes:
+            return SourceType(f"{kind} {attribute}", sign, size, is_character=size == 1)
+    return SourceType(kind, "integer", size, is_character=size == 1)
+
+
+def _can_be_passed(kind: str) -> bool:
+    return kind == "ptr" or kind in FLOAT_FORMATS or 0 < integer_bits(kind) <= MOST_BITS
+
+
+def _is_passed_as(source: SourceType, kind: str) -> bool:
+    """Whether a value of a type in IR is just one value of the source's type."""
+    if source.kind in _INTEGERS:
+        # AArch64 widens a struct's last bytes to a whole register.
+        return integer_bits(kind) > 0 and (source.size <= 8 or integer_bits(kind) > 64)
+    if source.kind == "float":
+        return FLOAT_BITS.get(kind) == 8 * source.size
+    return source.kind == "pointer" and kind == "ptr"
+
+
+def _fields_passed_apart(whole: SourceType, kinds: list[str]) -> list[SourceType]:
+    """The one or two fields of a small struct, if each is one of the next parameters in IR."""
+    scalars = list(whole.scalars())
+    offsets = [scalar.offset for scalar in scalars]
+    fields = [scalar.type for scalar in scalars]
+    has_long_array = any(member.type.kind == "array" for member in whole.members)
+    if whole.kind != "struct" or has_long_array or not 0 < len(fields) <= min(2, len(kinds)):
+        return []
+    if offsets != sorted(offsets) or whole.size > _MOST_BYTES_IN_REGISTERS:
+        return []
+    if len(fields) == 2 and offsets[1] < 8 and scalar_bits(kinds[0]) > 8 * fields[0].size:
+        # Both are in one register.
+        return []
+    return fields if all(map(_is_passed_as, fields, kinds)) else []
+
+
+def _may_hold_a_pointer(source: SourceType) -> bool:
+    return any(scalar.type.kind in ("pointer", "opaque") for scalar in source.scalars())
+
+
+def _pointer_to(target: SourceType) -> SourceType:
+    return SourceType(f"{target.name}, by its address", "pointer", POINTER_BYTES, element=target)
+
+
+def _lowered(title: str, declaration: Declaration, header: Header) -> Iterator[_Source]:
+    """The source's side of each parameter in IR. It stops at one that the two do not agree on."""
+    kinds = [argument.type for argument in header.arguments]
+    at = 0
+    if kinds and any(word.startswith("sret(") for word in header.argument_attributes[0]):
+        yield _Source(_pointer_to(declaration.result))
+        at += 1
+    for number, source in enumerate(declaration.parameters, 1):
+        is_empty = source.kind == "struct" and not source.members and source.size <= 1
+        if source.kind == "void" or is_empty:
+            continue
+        if at == len(kinds):
+            return
+        is_scalar = source.kind in (*_INTEGERS, "float", "pointer")
+        attributes = " ".join(header.argument_attributes[at])
+        is_large = source.size > _MOST_BYTES_IN_REGISTERS or "byval(" in attributes
+        is_in_memory = is_large or not _may_hold_a_pointer(source)
+        if is_scalar and (_is_passed_as(source, kinds[at]) or not _can_be_passed(kinds[at])):
+            parts = [_Source(source)]
+        elif kinds[at] == "ptr" and is_in_memory:
+            parts = [_Source(_pointer_to(source))]
+        elif fields := _fields_passed_apart(source, kinds[at:]):
+            is_slice = [member.name for member in source.members] == ["data_ptr", "length"]
+            parts = [_Source(fields[0], source.name if is_slice else ""), *map(_Source, fields[1:])]
+        elif source.kind == "float" and kinds[at] == "double":
+            # C promotes it, in a definition without a prototype.
+            parts = [_Source(source)]
+        elif kinds[at] == "ptr" and source.name.startswith("Option<&"):
+            if source.size != POINTER_BYTES:
+                raise _by_value(title, number, source)
+            parts = [_Source(SourceType(source.name, "pointer", POINTER_BYTES, element=VOID))]
+        else:
+            raise _by_value(title, number, source)
+        yield from parts
+        at += len(parts)
+
+
+def _by_value(title: str, number: int, source: SourceType) -> InputError:
+    return InputError(
+        f"Parameter {number} of {title} is {source.name}, passed by value in a form that no "
+        f"Python value has. Add a function that takes its fields, or a pointer to it, and calls "
+        f"{title}. Then call that."
+    )
+
+
+def _result(title: str, source: SourceType, kind: str) -> SourceType:
+    if kind == "void":
+        return VOID
+    if source.kind in (*_INTEGERS, "float", "pointer"):
+        return source
+    fields = _fields_passed_apart(source, [kind])
+    if not fields:
+        raise InputError(
+            f"{title} returns {source.name} by value, in a form that no Python value has. Add a "
+            f"function that calls {title}, and stores the result through a pointer. Then call that."
+        )
+    return fields[0]
+
+
+def _plain_name(argument: str) -> str:
+    """As the source has it: without what a front end adds to the names of a struct's parts."""
+    name = re.sub(r"\.(coerce\d*|\d)$", "", name_of(argument))
+    return "" if name.isdigit() else name
+
+
+def has_same_parameters(a: Header, b: Header) -> bool:
+    """Whether no pass has added, dropped or replaced a parameter between two versions."""
+    return len(a.arguments) == len(b.arguments) and all(
+        ours.type == theirs.type
+        and (ours.text == theirs.text or "" in (_plain_name(ours.text), _plain_name(theirs.text)))
+        for ours, theirs in zip(a.arguments, b.arguments, strict=True)
+    )
+
+
+def _sources(title: str, header: Header, declaration: Declaration | None) -> list[_Source | None]:
+    """The source's side of each parameter in IR, as far as it is known."""
+    if declaration is None:
+        return [None] * len(header.arguments)
+    original = parse_header(declaration.header)
+    known: list[_Source | None] = [*_lowered(title, declaration, original)]
+    known += [None] * (len(original.arguments) - len(known))
+    if has_same_parameters(original, header):
+        return known
+    by_name = {
+        argument: source and _Source(source.type)
+        for argument, source in zip(original.arguments, known, strict=True)
+        if _plain_name(argument.text)
+    }
+    return [by_name.get(argument) for argument in header.arguments]
+
+
+def signature_of(
+    module: ModuleText, function: str, title: str, declaration: Declaration | None
+) -> Signature:
+    """Raises `InputError` if the function takes or returns what Python has no value for."""
+    header = module.header(function)
+    parameters: list[Parameter] = []
+    for (kind, value), attributes, source in zip(
+        header.arguments,
+        header.argument_attributes,
+        _sources(title, header, declaration),
+        strict=True,
+    ):
+        if not _can_be_passed(kind):
+            raise InputError(
+                f"Argument {len(parameters) + 1} is a {kind}, which cannot be passed from Python. "
+                f"Add a function that loads it through a pointer and calls {title}. Then call that."
+            )
+        source_type, slice_name = source or _Source(type_from_ir(kind, attributes))
+        is_signless = source_type.kind == "integer"
+        if is_signless and argument_uses.is_used_as_signed(module, function, value):
+            name = f"{kind}, which the code takes for signed"
+            source_type = SourceType(name, "signed", source_type.size)
+        accesses = functools.partial(argument_uses.accesses_through, module, function, value)
+        parameters.append(
+            Parameter(_plain_name(value), kind, attributes, source_type, accesses, slice_name)
+        )
+    result = type_from_ir(header.returns, header.before_name)
+    if declaration and parse_header(declaration.header).returns == header.returns:
+        result = _result(title, declaration.result, header.returns)
+    if not (_can_be_passed(header.returns) or header.returns == "void"):
+        raise InputError(
+            f"{title} returns {header.returns}, which cannot be passed to Python. Add a function "
+            f"that calls {title}, and stores the result through a pointer. Then call that."
+        )
+    return Signature(title, parameters, header.returns, result)
