@@ -15,6 +15,8 @@ MOST_LINES = 40
 # Of the frames that a recursion goes through each time.
 _LONGEST_CYCLE = 12
 _MOST_ALIASES = 3
+# How many of the innermost frames tell one crash from another.
+_NEAR_FRAMES = 4
 _OVERFLOW_DEPTH = 1000
 _MARK = b"\0stack\n"
 _FRAME = re.compile(rb"^([0-9a-f]{16}) (.*)\n", re.MULTILINE)
@@ -95,15 +97,15 @@ class Stack:
         return names_of(self.frames, self.demangle)
 
     @property
-    def crash_site(self) -> tuple[str, ...]:
-        """The innermost function outside the C library, which tells one crash from another.
+    def innermost_functions(self) -> list[tuple[str, ...]]:
+        """The function that crashed and its nearest callers, outside the C library.
 
-        An overflow ends wherever the room does, so it has none.
+        Each is given by its symbols. An overflow ends wherever the room does, so it has none.
         """
         own = [each for each in self.frames if not Path(each.path).name.startswith("libc.")]
-        if not own or (self.depth or 0) > _OVERFLOW_DEPTH:
-            return ()
-        return _function_at(own[0])
+        if (self.depth or 0) > _OVERFLOW_DEPTH:
+            return []
+        return [_function_at(frame) for frame in own[:_NEAR_FRAMES]]
 
     @functools.cached_property
     def text(self) -> str:

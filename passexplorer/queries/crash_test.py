@@ -62,10 +62,7 @@ def crash_test_for(trace: Trace) -> str:
             except Error:
                 # For example, opt has no pass of this name, since it is the back end's.
                 continue
-            again = failure_in(attempt)
-            # A read past an object's end crashes in one function or another, as memory lies.
-            is_same = again is not None and again._replace(function=failure.function) == failure
-            if is_same and not command.shortfalls(attempt.plan):
+            if failure.is_like(failure_in(attempt)) and not command.shortfalls(attempt.plan):
                 return _test_text(ir, attempt, run.data.failure)
     raise InputError(
         "No test was written, because neither opt nor llc fails in this way. "

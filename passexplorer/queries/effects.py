@@ -21,13 +21,26 @@ _KIND_OF_ERROR = re.compile(r"LLVM ERROR: ((?:[^\n:'\"%@\d](?!n function ))*)")
 
 
 class Failure(NamedTuple):
-    """Two runs with equal ones failed in the same pass, in the same way."""
+    """Where and how a run failed."""
 
     where: str
     limit: str
     code: int | None
     error: str
-    function: tuple[str, ...]  # the one that crashed
+    # The function that crashed, and then its nearest callers.
+    functions: list[tuple[str, ...]]
+
+    def is_like(self, other: "Failure | None") -> bool:
+        """Whether another run failed in the same pass, in the same way, in the same function.
+
+        A function that reads a bad pointer may crash, or hand it to a callee that does, as memory
+        happens to lie. So a crash a few calls further in counts as the same.
+        """
+        if other is None or other._replace(functions=self.functions) != self:
+            return False
+        if not (self.functions and other.functions):
+            return self.functions == other.functions
+        return self.functions[0] in other.functions or other.functions[0] in self.functions
 
 
 def failure_in(run: Execution) -> Failure | None:
@@ -38,10 +51,10 @@ def failure_in(run: Execution) -> Failure | None:
     last = data.step(len(data.steps) - 1).name if len(data.steps) else "the start"
     where = data.failing_step.name if data.failing_step else f"after {last}"
     if outcome.limit_passed:
-        return Failure(where, "time" if outcome.code is None else "memory", None, "", ())
+        return Failure(where, "time" if outcome.code is None else "memory", None, "", [])
     error = _KIND_OF_ERROR.search(outcome.output_tail.decode(errors="replace"))
-    site = outcome.stack.crash_site if outcome.stack and not error else ()
-    return Failure(where, "", outcome.code, error[1] if error else "", site)
+    functions = outcome.stack.innermost_functions if outcome.stack and not error else []
+    return Failure(where, "", outcome.code, error[1] if error else "", functions)
 
 
 def _is_false_of(predicate: Predicate, ir: Snapshot) -> bool:
@@ -86,7 +99,8 @@ class Effect:
         """Whether another program has the effect. Each call is a run."""
         try:
             if self._predicate is None:
-                return failure_in(execute(program, self._settings)) == self._failure
+                assert self._failure is not None
+                return self._failure.is_like(failure_in(execute(program, self._settings)))
             trace = trace_of(program, self._settings)
             if not self._predicate(trace.final):
                 return False

@@ -53,8 +53,8 @@ class _Progress(contextlib.ExitStack):
         self._report(self._attempts)
 
 
-def _size(program: Program) -> tuple[int, int]:
-    return program.ir.count("\n"), len(program.ir)
+def _size(ir: str) -> tuple[int, int]:
+    return ir.count("\n"), len(ir)
 
 
 def _llvm_reduce() -> str:
@@ -98,8 +98,6 @@ class _Search:
         self._effect, self._limits, self._better, self._shown = effect, limits, better, shown
         self._verdicts: dict[bytes, bool] = {}
         self.best = start
-        # Whether something has been taken out. Printing the input in fewer lines does not count.
-        self.has_shrunk = False
 
     def is_interesting(self, ir: bytes) -> bool:
         """Whether a module has the effect. The first that llvm-reduce offers is its input."""
@@ -109,15 +107,15 @@ class _Search:
         if key in self._verdicts:
             return self._verdicts[key]
         is_input = not self._verdicts
-        self._shown.attempt(_size(self.best)[0])
+        self._shown.attempt(_size(self.best.ir)[0])
         candidate = _program_of(ir, self.best, self._limits)
         has_effect = self._verdicts[key] = self._effect.is_in(candidate)
         if is_input and not has_effect:
             raise InputError(_LOST_IN_PRINT)
         if is_input:
             self.best = candidate
-        elif has_effect and _size(candidate) < _size(self.best):
-            self.best, self.has_shrunk = candidate, True
+        elif has_effect and _size(candidate.ir) < _size(self.best.ir):
+            self.best = candidate
             self._better(candidate)
         return has_effect
 
@@ -136,8 +134,8 @@ class _Search:
         # One of its ways to cut IR down crashed or hung. That is to be expected, since one runs
         # sroa, instcombine and gvn, which may have the very bug. So each now gets its own process.
         ways, size_before = reducer.ways_to_reduce(tool, self._limits), None
-        while ways and size_before != _size(self.best):
-            size_before = _size(self.best)
+        while ways and size_before != _size(self.best.ir):
+            size_before = _size(self.best.ir)
             ways = [way for way in ways if not self._run_tool(tool, way)]
         if not ways:
             raise RunError(problem)
@@ -164,7 +162,7 @@ def reduce_program(
     given = effect.run.route.program
     name = NO_FILE if given.name == NO_FILE else f"{Path(given.name).stem}.reduced.ll"
     with _Progress() as shown:
-        shown.attempt(_size(given)[0])
+        shown.attempt(_size(given.ir)[0])
         forms = (
             Program(input_of(given), name, "llvm", None, limits, origin, will_be_run=True)
             for origin in _origins(given)
@@ -175,12 +173,15 @@ def reduce_program(
             raise InputError(_TRUE_OF_NOTHING)
         search = _Search(start, effect, limits, better, shown)
         search.run(tool)
-        has_shrunk = search.has_shrunk
-        # As opt prints it, it has no orders of use-lists, which seldom matter.
-        printed = checking.check(input_of(search.best), name, limits, prints=True)
-        search.is_interesting(printed.encode())
-        if not has_shrunk or _size(search.best) >= _size(start):
+        # Sizes are compared in print, since IR that was typed may have fewer lines to begin with.
+        before, after = (
+            checking.check(input_of(version), name, limits, prints=True)
+            for version in (start, search.best)
+        )
+        if _size(after) >= _size(before):
             return None
+        # As opt prints it, it has no orders of use-lists, which seldom matter.
+        search.is_interesting(after.encode())
         if not effect.is_in(search.best):
             raise RunError("The reduced program lost the effect when run again: it comes and goes.")
     return search.best

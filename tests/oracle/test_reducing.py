@@ -100,6 +100,12 @@ def test_what_the_pipeline_removes_is_in_the_result():
     assert "mul" not in optimised(small, "instcombine")
 
 
+def test_typed_ir_with_fewer_lines_than_its_print_is_reduced():
+    small = px.reduce(CASES / "segv-unify-loop-exits.ll", "instnamer,unify-loop-exits")
+    assert "volatile" not in small.ir
+    assert "switch" in small.ir
+
+
 def test_the_input_is_never_the_result():
     smallest = px.reduce(px.from_source(IR), "instcombine", shifts)
     with pytest.raises(px.InputError, match="cannot be reduced: whatever llvm-reduce takes out"):
