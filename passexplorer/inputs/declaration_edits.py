@@ -188,7 +188,9 @@ def restricting(tree: SourceTree, head: Declaration, parameter: str, keyword: st
         return None
     following = name.next_sibling
     if not (following and following.type == "["):
-        return Splice(offset + name.start_byte, offset + name.start_byte, f"{keyword} ".encode())
+        pack = name.prev_sibling if name.prev_sibling and name.prev_sibling.type == "..." else None
+        position = offset + (pack or name).start_byte
+        return Splice(position, position, f"{keyword} ".encode())
     if tree.language == "c++":
         # It allows no qualifier between the brackets.
         return None

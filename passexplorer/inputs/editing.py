@@ -87,7 +87,9 @@ def _edited(program: Program, data: bytes, language: str, more: tuple[str, ...])
     beside = [f"-iquote{command.path.parent}"] if command.path and language != "rust" else []
     beside += [f"-working-directory={command.folder}"] * (command.is_whole and language != "rust")
     origin = inherited(origin)._replace(
-        args=(*command.args, *beside), path=origin.path, notes=(*origin.notes, *notes)
+        args=(*command.args, *beside),
+        path=origin.path or command.path,
+        notes=(*origin.notes, *notes),
     )
     check_text(data, program.name)
     return sources.program_of(command, data, program.name, DEFAULT_LIMITS, origin)

@@ -39,6 +39,7 @@ class SourceChanges:
         self._program = program
         self._initial, self._files = ModuleState.initial(run), run.derived(SourceFiles)
         self._is_editable = can_compile and program.language in PARSED_LANGUAGES
+        self._definition_of = functools.cache(self._find_definition)
 
     @functools.cached_property
     def _tree(self) -> SourceTree:
@@ -51,15 +52,12 @@ class SourceChanges:
             return start.line, start.function
         return None
 
-    def _definitions(self, function: str) -> list[Declaration]:
+    def _find_definition(self, function: str) -> Declaration | None:
+        """None also if overloads or lambdas share its line, since the compiler gives no column."""
         place = self._place_of(function)
         if not place or self._program.language == "rust":
-            return []
-        return declaration_edits.definitions(self._tree, *place)
-
-    def _only_definition(self, function: str) -> Declaration | None:
-        """None also if overloads or lambdas share its line, since the compiler gives no column."""
-        heads = self._definitions(function)
+            return None
+        heads = declaration_edits.definitions(self._tree, *place)
         return heads[0] if len(heads) == 1 else None
 
     def _ir_with(self, edits: Edits) -> str:
@@ -72,13 +70,13 @@ class SourceChanges:
 
     def restricting(self, function: str, parameter: str, keyword: str) -> Edits:
         """Put `restrict`, or another spelling of it, on a parameter."""
-        head = self._only_definition(function)
+        head = self._definition_of(function)
         edit = head and declaration_edits.restricting(self._tree, head, parameter, keyword)
         return (edit,) if edit else ()
 
     def always_inlining(self, function: str) -> Edits:
         """Give a function of C or C++ the attribute always_inline."""
-        head = self._only_definition(function)
+        head = self._definition_of(function)
         return (declaration_edits.always_inlining(self._tree, head),) if head else ()
 
     def _only_frees(self, function: str, edits: list[Edits]) -> bool:
@@ -93,7 +91,7 @@ class SourceChanges:
 
         There are no edits if a header has it too, or if it is in a macro that means more.
         """
-        head, place = self._only_definition(function), self._place_of(function)
+        head, place = self._definition_of(function), self._place_of(function)
         if not (head and place):
             return ()
         heads = [head, *declaration_edits.prototypes(self._tree, place[1])]

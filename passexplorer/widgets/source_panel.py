@@ -184,23 +184,22 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
                 self._go_to(self._versions.with_text(version, text, language))
 
     def _keep_in_menu(self, version: Version, text: bytes) -> str:
-        """Make sure that the menu has a text of this version's file. Gives its label there."""
+        """Make sure that the menu has a text of this version's file. Gives its label, in short."""
         name = original_of(version).name
-        for index, other in enumerate(self._session.programs):
-            if isinstance(other, Recorded) or original_of(other).name != name:
-                continue
-            if self._versions.text_of(other) == text:
-                return _labels(list(self._session.programs))[index]
-        kept = self._versions.with_text(version, text)
-        self._session.keep(kept)
+        same_file = (p for p in self._session.programs if original_of(p).name == name)
+        versions = (p for p in same_file if not isinstance(p, Recorded))
+        kept = next((p for p in versions if self._versions.text_of(p) == text), None)
+        if kept is None:
+            kept = self._versions.with_text(version, text)
+            self._session.keep(kept)
         programs = list(self._session.programs)
-        return _labels(programs)[programs.index(kept)]
+        return _labels(programs)[programs.index(kept)].replace(name, Path(name).name)
 
     def _refuse(self, version: Version, problem: InputError, outcome: str) -> None:
         words = str(problem)
         if isinstance(problem, ChangedOnDiskError):
             label = self._keep_in_menu(version, problem.on_disk)
-            words = f"{outcome}: {problem}. Its text is \u201c{label}\u201d in the menu."
+            words = f"{outcome}: {problem}. Its text is “{label}” in the menu."
         self._say(words, is_refusal=True)
 
     def _write(self, overwritable: bytes | None = None) -> None:
@@ -225,5 +224,5 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
                 words = f"{name} has this text already."
             elif saved.replaced is not None:
                 label = self._keep_in_menu(version, saved.replaced)
-                words += f" What it held is \u201c{label}\u201d in the menu."
+                words += f" What it held is “{label}” in the menu."
             self._say(words)

@@ -18,7 +18,7 @@ from passexplorer.store.replayer import Remark
 from passexplorer.trace.trace import recording_of
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Run
-from passexplorer.widgets.state import Recorded, Selection, State, Tried, original_of, program_of
+from passexplorer.widgets.state import Recorded, Selection, State, Tried, program_of
 from passexplorer.widgets.versions import Versions
 
 # LLVM's names for the remarks that say that it was done. Nothing remarks on a bounds check.
@@ -82,7 +82,7 @@ def tried(finding: Finding, run: Run, versions: Versions) -> State:
     made = (f"{c.words} ({_where_made(c, lines_of(c), program.language)})" for c in changes)
     sentences = [f"Changed for {in_words(finding.function)}: {' and '.join(made)}."]
     if after != edited:
-        sentences.append(f"It also has what was saved to {original_of(version).name} meanwhile.")
+        sentences.append("It also has what was saved to the file meanwhile.")
         if recording_of(run.trace).derived(SourceFiles).locations.is_main(miss.file):
             miss = miss._replace(line=moved_line(edited, after, miss.line))
     elif any(change.ir for change in changes) and state.program.source == program.source:

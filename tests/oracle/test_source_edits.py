@@ -110,6 +110,7 @@ def marked(source, language):
         ("c", "f", "void f(int p[@static 4]) {}"),
         ("c++", "f", "void f(int *q = p, const std::vector<int *> &@p = {}) {}"),
         ("c++", "f<int>", "template <> void A<char>::f<int>(int *@p) noexcept(true) {}"),
+        ("c++", "f<int>", "template <class... T> void f(T &&@... p) {}"),
         ("c++", "A", "struct A { int n; explicit A(int *@p) : n{*p} {} };"),
         ("c++", "operator<<", "S &operator<<(S &s, int *@p) { return s; }"),
         ("c++", "operator()", "struct A { void operator ()(int *@p) const {} };"),
