@@ -121,6 +121,7 @@ class Misses:
     def __init__(self, run: Recording) -> None:
         self._run, self._final = run, ModuleState.final(run)
         self._files = run.derived(SourceFiles)
+        self.locations = self._files.locations
         self._names = {each.entity: each.name for each in self._final.globals}
         self._calls = functools.cache(self._calls_in)
         self.in_loops = functools.cache(self._instructions_in_loops)
@@ -231,9 +232,16 @@ class Misses:
     def _done(self) -> Counter[Miss]:
         return _successes(self._remarks)
 
+    def _as_ours(self, theirs: "Misses", miss: Miss) -> Miss:
+        """Another run's miss under our name for the main file. rustc calls edited source <anon>."""
+        is_renamed = theirs.locations.main_file != self.locations.main_file
+        if is_renamed and miss.file and theirs.locations.is_main(miss.file):
+            return miss._replace(file=self.locations.main_file)
+        return miss
+
     def contrast(self, theirs: "Misses", remarks: Iterable[tuple[str, Remark]]) -> Contrast:
         """With another run, given its remarks, each with its pass."""
-        said = _by_miss(remarks)
+        said = {self._as_ours(theirs, miss): own for miss, own in _by_miss(remarks).items()}
         done = _successes(said) - self._done
         loads = {m: _refused_columns(m, own) for m, own in said.items() if m.kind == "load"}
         return Contrast(
@@ -264,7 +272,8 @@ class Misses:
         """For a miss on which the contrast has no verdict."""
         if miss.kind == "check":
             # Checks that are merged lose their line, so the function must have that many fewer too.
-            before, after = self.checks(miss.function), theirs.checks(miss.function)
+            before = self.checks(miss.function)
+            after = [self._as_ours(theirs, check) for check in theirs.checks(miss.function)]
             return miss not in after and len(after) <= len(before) - before.count(miss)
         if miss.kind == "call":
             return theirs.left(miss) < self.left(miss) and not self._is_wrapped_in(theirs, miss)

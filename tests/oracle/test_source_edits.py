@@ -176,6 +176,16 @@ def test_at_becomes_brackets_whatever_its_object_and_index(tmp_path):
     assert source == text % b"(*(*all())[k((i), (')'))]) [i]"
 
 
+def test_a_test_is_not_credited_with_the_check_of_another_line_of_a_rust_file(tmp_path):
+    (tmp_path / "k.rs").write_text("""pub fn add(a: &mut [u32], b: &[u32], n: usize) {
+        for i in 0..n {
+            a[i] += 1;
+            a[i] ^= b[i]; } }""")
+    table = px.unblock(px.run(tmp_path / "k.rs")).query("missed == 'bounds check kept'")
+    rows = [(row.line, row.change.split(";")[0]) for row in table.itertuples()]
+    assert rows == [(3, "assert!(n <= a.len())"), (4, "assert!(n <= b.len())")]
+
+
 @pytest.mark.parametrize(("flag", "vectorises"), [("-flto=thin", False), ("-flto", True)])
 def test_link_time_optimisation_is_given_as_the_reason(flag, vectorises):
     trace = px.run(px.load(CASES / "blocked.c", args=[flag]))
