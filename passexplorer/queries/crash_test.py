@@ -62,7 +62,10 @@ def crash_test_for(trace: Trace) -> str:
             except Error:
                 # For example, opt has no pass of this name, since it is the back end's.
                 continue
-            if failure.is_like(failure_in(attempt)) and not command.shortfalls(attempt.plan):
+            again = failure_in(attempt)
+            # The user's compiler may have other symbols than our LLVM, so stacks are not compared.
+            is_same = again is not None and again._replace(functions=failure.functions) == failure
+            if is_same and not command.shortfalls(attempt.plan):
                 return _test_text(ir, attempt, run.data.failure)
     raise InputError(
         "No test was written, because neither opt nor llc fails in this way. "
