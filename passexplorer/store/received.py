@@ -26,4 +26,4 @@ class Received(NamedTuple):
         )
 
 
-_SIGNS_OF_A_DENIED_READ = ("Permission denied", "Could not find inc")
+_SIGNS_OF_A_DENIED_READ = ("Permission denied", "Could not find inc", "file not found")
