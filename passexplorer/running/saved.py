@@ -11,6 +11,7 @@ import re
 from passexplorer import files
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, InputError
+from passexplorer.inputs import pasted
 from passexplorer.inputs.program import Program, origin_of_trace
 from passexplorer.markup import some
 from passexplorer.pipeline import tool_lines
@@ -90,7 +91,8 @@ class SavedReplayer(EngineReplayer):
             )
         if self._withheld:
             notes.append(f"The saved run also had {some(self._withheld)}, which this leaves out.")
-        origin = origin_of_trace(data)._replace(notes=tuple(notes))
+        notes += [note for note in data.notes if pasted.MADE_UP_LAYOUT in note]
+        origin = origin_of_trace(data)._replace(notes=tuple(notes), saved_types=self._inputs.types)
         return Program(self._inputs.module, data.program, data.language, data.source, origin=origin)
 
     def program(self) -> Program:

@@ -59,7 +59,11 @@ def write(
     del fields["made_from"], fields["received"]
     fields["output"] = np.frombuffer(data.output, np.uint8)
     tables = {name: fields.pop(name).astype(kind, copy=False) for name, kind in _TABLES.items()}
-    run = inputs and {"settings": inputs.settings, "compiler": inputs.compiler}
+    run = inputs and {
+        "settings": inputs.settings,
+        "compiler": inputs.compiler,
+        "types": inputs.types,
+    }
     index = {"format": _FORMAT, **fields, "headers": headers, "run": run}
     archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3)
     with progress("Saving the trace"), archive:
@@ -129,9 +133,10 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs |
     checking.check(data := TraceData(**fields))
     if run is None:
         return data, None
-    if not (isinstance(run["settings"], dict) and isinstance(run["compiler"], str)):
+    settings, compiler, types = run["settings"], run["compiler"], run.get("types", "")
+    if not (isinstance(settings, dict) and isinstance(compiler, str) and isinstance(types, str)):
         raise TypeError("run has a value of the wrong type")
-    return data, Inputs(bytes(_member(archive, _INPUT)), run["settings"], run["compiler"])
+    return data, Inputs(bytes(_member(archive, _INPUT)), settings, compiler, types)
 
 
 def read(path: Path) -> tuple[TraceData, Inputs | None]:

@@ -213,9 +213,12 @@ def _check_trees(data: TraceData) -> None:
     trees = _Trees(data)
     states = data.deltas[(data.deltas["entity"] > 0) & (data.deltas["kind"] != Kind.GONE)]
     roots = trees.forms_of(states["entity"], states["entity"], states["version"])
-    has_blocks = trees.nodes["children"][roots] > 0
-    _require(has_blocks[states["kind"] == Kind.DEFINITION], "a function has no blocks")
-    _require(~has_blocks[~np.isin(states["kind"], _WITH_BODIES)], "a declaration has blocks")
+    # A log may give a global several deltas in one version, of which only the last is ever seen.
+    newest_first = _keys(states["entity"], states["version"])[::-1]
+    seen = len(states) - 1 - np.unique(newest_first, return_index=True)[1]
+    has_blocks, kinds = trees.nodes["children"][roots[seen]] > 0, states["kind"][seen]
+    _require(has_blocks[kinds == Kind.DEFINITION], "a function has no blocks")
+    _require(~has_blocks[~np.isin(kinds, _WITH_BODIES)], "a declaration has blocks")
 
     block_ids, parents = trees.children(np.unique(roots))
     members = np.sort(_keys(parents, block_ids))

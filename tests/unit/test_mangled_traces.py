@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from logged import AFTER, printed, read
 from oracles import CASES, steps_named
 from unusual_code import KINDS, unusual
 from using import use
@@ -110,7 +111,10 @@ def test_an_edge_to_nowhere_is_named(members, tmp_path):
         px.read_trace(path)
 
 
-def test_sound_traces_pass():
+def test_sound_traces_pass(tmp_path):
+    # The log shows the callee first as a declaration, and then as a definition.
+    caller_first = px.from_source(SOURCE, "c")
+    log = printed("opt", "-passes=sroa", AFTER, "-S", given=caller_first.ir)[1]
     trace = px.run(CASES / "exceptions.cpp", codegen=True)
     with pytest.raises(px.RunError) as crash:
         px.run(px.example("licm"), ["mem2reg", "trigger-crash-function"])
@@ -118,6 +122,7 @@ def test_sound_traces_pass():
     for sound in (
         trace,
         crash.value.trace,
+        read(log, tmp_path),
         steps_named(simplified, "instcombine")[0].inside(),
         px.run(px.from_source('source_filename = "empty"'), ""),
         px.record(["clang-14", "-O1", "-g", "-c", CASES / "logged.c"], codegen=True),

@@ -88,6 +88,11 @@ def test_a_compilers_run_needs_neither_its_files_nor_its_compiler(tmp_path, path
     assert "saved run was clang's" in px.run(back.program, "sroa").hints[0]
 
 
+def test_the_sources_types_are_kept(path):
+    trace = px.run(px.from_source("unsigned most(void) { return -1; }", "c"), "sroa")
+    assert reopened(trace, path).final.call("most") == 2**32 - 1
+
+
 def test_a_failed_run_keeps_its_message(path):
     with pytest.raises(px.RunError) as crash:
         px.run(px.example("licm"), ["mem2reg", "trigger-crash-function"])
