@@ -1,12 +1,11 @@
 """Finds the loop of the source that a function spends most time in, and the same one in other runs.
 
 One loop of the source may be several in the assembly: a vector loop and its remainder, say. They
-are grouped by where the source loop starts or, with no debug information, by their blocks' names.
+are grouped by the source positions of their branches, and by their blocks' names.
 """
 
 import difflib
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
@@ -34,18 +33,23 @@ _COPY_SUFFIX = re.compile(r"\.(epil|prol|us|lver\.orig|peel)\d*")
 
 
 class Place(NamedTuple):
-    """Where a loop starts, or a call through which it was inlined."""
+    """A position in the source."""
 
     file: str  # "" for the file that was compiled
     line: int
-    column: int  # 0 if the compiler did not mark the loop's start
+    column: int
+
+
+# A place in a loop, after each call through which the loop was inlined.
+Landmark = tuple[Place, ...]
 
 
 class SourceLoop(NamedTuple):
     """A loop of the source, with the figures of the version of it that does most of its work."""
 
     name: str  # as in "f.c:4", or with no debug information, its header's name
-    places: tuple[Place, ...]  # from the outermost call inwards; empty with no debug information
+    # Its start and the branches that end it, in order. There are none without debug information.
+    landmarks: tuple[Landmark, ...]
     weight: float  # about how many instructions it runs for each call of the function
     block: str
     cycles: float | None
@@ -89,71 +93,97 @@ class _LoopFinder:
         )
         names = {block.id: block.name for block in ir_blocks}
         metadata = run.history.metadata(self._final.version).get
+        ir_loops = structure.flow_of(ir_blocks).loops if ir_blocks else []
+        headers = {ir_blocks[loop[0]].id for loop in ir_loops}
         self._marks = {
             names[target]: marks
             for block in ir_blocks
             if (marks := loop_marks.marks_of(block.instructions[-1].own_text, metadata))
             for target, _ in block.successors
+            if target in headers
         }
-        headers = (
-            sorted(loop[0] for loop in structure.flow_of(ir_blocks).loops) if ir_blocks else []
-        )
-        self._ir_headers = [ir_blocks[at].name for at in headers]
+        self._ir_successors = {
+            block.name: [names[target] for target, _ in block.successors] for block in ir_blocks
+        }
 
-    def _users_places(self, frames: tuple[Frame, ...], *, has_columns: bool) -> tuple[Place, ...]:
+    def _landmark(self, frames: tuple[Frame, ...]) -> Landmark:
         """The frames in the user's files, or all of them if the function is a library's."""
-        known = [each for each in reversed(frames) if each.line]
+        known = [frame for frame in reversed(frames) if frame.line]
+        users = [frame for frame in known if self._files.is_mine(frame.file.path)]
         is_main = self._files.locations.is_main
         return tuple(
-            Place("" if is_main(file.path) else file.path, line, column if has_columns else 0)
-            for file, line, column, _ in [f for f in known if self._files.is_mine(f.file.path)]
-            or known
+            Place("" if is_main(file.path) else file.path, line, column)
+            for file, line, column, _ in users or known
         )
 
-    def places(self, header: str) -> tuple[Place, ...]:
-        """The start that the compiler marked, or else the first line that branches in the loop."""
+    def landmarks(self, header: str) -> set[Landmark]:
+        """The start that the compiler marked, and each branch that leaves or repeats the loop.
+
+        Passes drop the mark from the copies that they make, and may remove any one branch.
+        """
+        blocks = [self.blocks[at] for at in self._members[self.positions[header]]]
+        past_the_header = {block.id for block in blocks[1:]}
+        frames = [
+            self._files.locations.frames_of(instruction.text)
+            for block in blocks
+            if any(target not in past_the_header for target, _ in block.successors)
+            for instruction in block.instructions
+            if "%bb." in instruction.text
+        ]
         marks = self._marks.get(_ir_name(header))
         if marks and marks.start:
-            frames = self._final.locations.frames_of(f"!dbg {marks.start}")
-            return self._users_places(frames, has_columns=True)
-        branches = (
-            self._files.locations.frames_of(instruction.text)
-            for at in self._members[self.positions[header]]
-            for instruction in self.blocks[at].instructions
-            if "%bb." in instruction.text
-        )
-        places = (self._users_places(frames, has_columns=False) for frames in branches)
-        return min(filter(None, places), default=())
+            frames.append(self._final.locations.frames_of(f"!dbg {marks.start}"))
+        return set(filter(None, map(self._landmark, frames)))
+
+    def _remainder_of(self, vector_header: str) -> str | None:
+        """The header of the scalar loop that finishes a vector loop's work, if there is one."""
+        reached = [vector_header]
+        for name in reached:
+            if name in self._marks and not _VECTOR_HEADER.match(name):
+                return name if self._marks[name].is_vectorized else None
+            reached += (s for s in self._ir_successors.get(name, []) if s not in reached)
+        return None
 
     def original_header(self, header: str) -> str:
         """The name of the block that the loop's header is a copy of, or a vector version of."""
         name = _ir_name(header)
-        if _VECTOR_HEADER.match(name) and name in self._ir_headers:
-            later = self._ir_headers[self._ir_headers.index(name) :]
-            remainder = next((each for each in later if not _VECTOR_HEADER.match(each)), "")
-            if remainder in self._marks and self._marks[remainder].is_vectorized:
-                name = remainder
+        if _VECTOR_HEADER.match(name):
+            name = self._remainder_of(name) or name
         return _COPY_SUFFIX.sub("", name)
 
 
-def _may_be_same(ours: tuple[Place, ...], theirs: tuple[Place, ...]) -> bool:
-    """Whether two loops start at one place, as far as their places are known."""
-    return len(ours) == len(theirs) > 0 and all(
-        a[:2] == b[:2] and (a.column == b.column or not (a.column and b.column))
-        for a, b in zip(ours, theirs, strict=True)
-    )
+class _Versions(NamedTuple):
+    """The machine loops that came from one loop of the source."""
+
+    estimates: list[cycles.Estimate]
+    landmarks: set[Landmark]
+    original_header: str
 
 
-def _places_by_header(finder: _LoopFinder, headers: list[str]) -> dict[str, tuple[Place, ...]]:
-    """A remainder loop has lost the mark of its start, so it takes that of the loop it follows."""
-    places = {header: finder.places(header) for header in headers}
-    marked = [header for header in headers if places[header] and places[header][-1].column]
-    for header in set(headers).difference(marked):
-        original = finder.original_header(header)
-        by_name = [other for other in marked if finder.original_header(other) == original]
-        by_line = [other for other in marked if _may_be_same(places[other], places[header])]
-        places[header] = places[[*by_name, *by_line, header][0]]
-    return places
+def _grouped(finder: _LoopFinder, estimates: list[cycles.Estimate]) -> list[_Versions]:
+    groups: list[_Versions] = []
+    for estimate in estimates:
+        landmarks, header = finder.landmarks(estimate.block), finder.original_header(estimate.block)
+        for group in groups:
+            has_landmarks = bool(group.landmarks and landmarks)
+            if group.landmarks & landmarks if has_landmarks else group.original_header == header:
+                group.estimates.append(estimate)
+                group.landmarks.update(landmarks)
+                break
+        else:
+            groups.append(_Versions([estimate], landmarks, header))
+    return groups
+
+
+def _name_of(run: Recording, versions: _Versions) -> str:
+    if not versions.landmarks:
+        return versions.original_header
+    file, line, _ = min(versions.landmarks)[-1]
+    if not file:
+        is_source = not is_ir(run.data.language)
+        file = run.data.program if is_source else run.derived(SourceFiles).locations.main_file
+    # Source that was given as text has no file's name.
+    return f"{PurePath(file).name}:{line}" if PurePath(file).suffix else f"line {line}"
 
 
 def loops_of(run: Recording, function: str | None) -> Loops:
@@ -164,23 +194,13 @@ def loops_of(run: Recording, function: str | None) -> Loops:
         return Loops([], "")
     finder = _LoopFinder(run, symbol)
     frequencies = _frequencies(finder.blocks)
-    main_file = run.data.program
-    if is_ir(run.data.language):
-        main_file = run.derived(SourceFiles).locations.main_file
 
     def iterations(version: cycles.Estimate) -> float:
         return frequencies[finder.positions[version.block]]
 
-    versions: defaultdict[tuple[str, tuple[Place, ...]], list[cycles.Estimate]] = defaultdict(list)
-    places_by_header = _places_by_header(finder, [estimate.block for estimate in estimates])
-    for estimate in estimates:
-        if places := places_by_header[estimate.block]:
-            name = f"{PurePath(places[-1].file or main_file).name}:{places[-1].line}"
-        else:
-            name = finder.original_header(estimate.block)
-        versions[name, places].append(estimate)
     loops = []
-    for (name, places), group in versions.items():
+    for versions in _grouped(finder, estimates):
+        group = versions.estimates
         # LLVM guesses the same trip count for every version, however wide, so width is divided out.
         weight = sum(iterations(each) * each.instructions / (each.elements or 1) for each in group)
         least = _RARE_SHARE * max(map(iterations, group))
@@ -188,8 +208,9 @@ def loops_of(run: Recording, function: str | None) -> Loops:
             (each for each in group if iterations(each) * (each.elements or 1) >= least),
             key=lambda each: (each.elements or 0, each.instructions),
         )
-        loops.append(SourceLoop(name, places, weight, main.block, main.cycles, main.elements))
-    loops.sort(key=lambda loop: loop.places)
+        name, landmarks = _name_of(run, versions), tuple(sorted(versions.landmarks))
+        loops.append(SourceLoop(name, landmarks, weight, main.block, main.cycles, main.elements))
+    loops.sort(key=lambda loop: loop.landmarks)
     return Loops(loops, "" if is_ir(run.data.language) else run.data.source)
 
 
@@ -206,23 +227,26 @@ def _lines_after_edit(line: int, before: str, after: str) -> range:
 
 def _counterpart(loop: SourceLoop, ours: Loops, theirs: Loops) -> SourceLoop | None:
     """The same loop of the source in another run, if it is still a loop there."""
-    if ours.source == theirs.source:
-        for other in theirs.loops:
-            if (other.places or other.name) == (loop.places or loop.name):
-                return other
-        for other in theirs.loops:
-            if _may_be_same(other.places, loop.places):
-                return other
-        if loop.places and all(other.places for other in theirs.loops):
-            return None
-    elif loop.places and not loop.places[0].file and all(other.places for other in theirs.loops):
-        lines = _lines_after_edit(loop.places[0].line, ours.source, theirs.source)
-        on_those_lines = [other for other in theirs.loops if other.places[0].line in lines]
-        return max(on_those_lines, key=lambda other: other.weight, default=None)
-    # With no lines to go by, a header that a pass has renamed is known by its loop's rank.
-    if len(ours.loops) == len(theirs.loops):
-        return theirs.loops[ours.loops.index(loop)]
-    return None
+    if not (loop.landmarks and all(other.landmarks for other in theirs.loops)):
+        namesakes = [other for other in theirs.loops if other.name == loop.name]
+        # A bare machine block's number means nothing in another run.
+        if namesakes and not loop.name.startswith("bb."):
+            return namesakes[0]
+        is_alike = len(ours.loops) == len(theirs.loops)
+        return theirs.loops[ours.loops.index(loop)] if is_alike else None
+    matches = [other for other in theirs.loops if set(other.landmarks) & set(loop.landmarks)]
+    if ours.source != theirs.source and not loop.landmarks[0][0].file:
+        lines = {
+            line
+            for old_line in {landmark[0].line for landmark in loop.landmarks}
+            for line in _lines_after_edit(old_line, ours.source, theirs.source)
+        }
+        matches = [
+            other
+            for other in theirs.loops
+            if any(landmark[0].line in lines for landmark in other.landmarks)
+        ]
+    return max(matches, key=lambda other: other.weight, default=None)
 
 
 def main_loop_in_each(runs: Sequence[Loops | None]) -> list[SourceLoop | None]:
@@ -234,7 +258,7 @@ def main_loop_in_each(runs: Sequence[Loops | None]) -> list[SourceLoop | None]:
     if not candidates:
         return [None] * len(runs)
     main, its_run = max(candidates, key=lambda candidate: candidate[0].weight)
-    return [_counterpart(main, its_run, run) if run else None for run in runs]
+    return [main if run is its_run else run and _counterpart(main, its_run, run) for run in runs]
 
 
 def _users_functions(run: Recording) -> list[str]:

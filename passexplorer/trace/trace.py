@@ -23,7 +23,7 @@ from passexplorer.trace import display, saving, slides
 from passexplorer.trace.argument_checks import checks_arguments
 from passexplorer.trace.snapshot import Snapshot, state_of
 from passexplorer.trace.step import Step
-from passexplorer.viewer import export
+from passexplorer.viewer import events, export
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -156,9 +156,12 @@ class Trace:
         The columns are `step` (missing for the input), the pass's `name`, `function` (missing
         outside any), the `event` (appeared or disappeared) and the line's `text`. All of the module
         is searched, with its metadata and without. A line that changes but keeps the text has no
-        row.
+        row. A mangled symbol may be given as its source names it, as in `find("operator new")`.
         """
         columns = {"step": "Int64", "name": str, "function": str, "event": str, "text": str}
+        if isinstance(text, str) and text:
+            return frame(events.lines_with(self._recording, text, None), columns)
+        # This says what is wrong with the text.
         return frame(search.find(self._recording, text), columns)
 
     def _function_at(self, function: str | None, at: Snapshot | None) -> tuple[str, int | None]:

@@ -121,12 +121,13 @@ def test_a_vector_loop_is_compared_with_the_scalar_loop_that_it_was(lines):
     row = compared(a, b).loc["f"]
     assert row.block_a.endswith(".for.body")
     assert row.block_b.endswith(".vector.body")
+    assert row.elements_b == 4
 
 
 def test_a_loop_that_is_gone_is_not_replaced_by_another():
     a, b = (px.from_source(TWO_LOOPS, "c", args=[X86, f"-DCOUNT={n}"]) for n in ("2", "n"))
     table = compared(a, b)
-    assert table.loop["f"].endswith(":2")
+    assert table.loop["f"] == "line 2"
     assert list(table.loc["f", ["cycles_a", "cycles_b"]].isna()) == [True, False]
 
 
@@ -134,7 +135,14 @@ def test_a_loop_is_followed_through_an_edit_that_moves_it():
     source = TWO_LOOPS.replace("COUNT", "n")
     a, b = (px.from_source(start + source, "c", args=[X86]) for start in ("\n\n", ""))
     row = compared(a, b).loc["f"]
-    assert (row.loop[-2:], row.block_a, row.cycles_a) == (":4", row.block_b, row.cycles_b)
+    assert (row.loop, row.block_a, row.cycles_a) == ("line 4", row.block_b, row.cycles_b)
+
+
+def test_a_do_loop_is_followed_though_its_vector_version_has_no_mark_of_its_start():
+    source = "void f(int *a, int n) {\n do {\n *a++ *= 3;\n } while (--n);\n }"
+    a, b = (px.from_source(source, "c", args=[X86, level]) for level in ("-O1", "-O3"))
+    row = compared(a, b).loc["f"]
+    assert (row.loop, row.elements_b) == ("line 2", 8)
 
 
 def test_a_rust_loop_is_named_by_the_users_line_and_not_its_iterators():
@@ -147,5 +155,5 @@ def test_a_rust_loop_is_named_by_the_users_line_and_not_its_iterators():
     }"""
     a, b = (px.from_source(source, "rust", args=[f"-Copt-level={n}"]) for n in ("z", "3"))
     row = compared(a, b).loc["f"]
-    assert row.loop.endswith(":3")
+    assert row.loop == "line 3"
     assert row.cycles_b / row.elements_b < row.cycles_a
