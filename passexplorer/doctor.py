@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import passexplorer as px
-from passexplorer.engine import llvm, pool
+from passexplorer.engine import confinement, llvm, pool
 from passexplorer.engine.outcome import ASK_THE_DOCTOR
 from passexplorer.inputs.commands import LLVM_MAJOR, find_program
 from passexplorer.running.replayer import replayer_of
@@ -77,6 +77,17 @@ def _memory_limit() -> str:
         "builtins", "eval", "len(bytearray(2**28))", limits=px.Limits(memory_mb=128)
     )
     _require(outcome.limit_passed, "This system does not hold a worker to memory_mb.")
+    return ""
+
+
+def _confinement() -> str:
+    _require(
+        confinement.is_available(),
+        "This kernel has no Landlock, so nothing stops a statically linked compiler from writing.",
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        pool.call("os", "mkdir", f"{folder}/made", writable=())
+        _require(not Path(folder, "made").exists(), "A confined job could write a file.")
     return ""
 
 
@@ -156,6 +167,7 @@ def parts() -> list[Part]:
         Part("Python passes", _python_passes, "pip install cloudpickle", is_needed=True),
         Part("a step's edits", _edits, "" if _IS_MAC else _REINSTALL),
         Part("the memory limit", _memory_limit, ""),
+        Part("guarding files", _confinement, "" if _IS_MAC else "use Linux 5.13 or later"),
         Part("Jupyter", _jupyter, "pip install jupyterlab anywidget jupyterlab_widgets"),
         Part("C", _compiler('#include <stdio.h>\nint f(void) { return puts(""); }', "c"), clang),
         Part(

@@ -1,15 +1,34 @@
 """Splits a command as a shell would. Nothing here runs one."""
 
-import itertools
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 # The words that only a shell can follow.
 OPERATORS = ("&&", "||", ";", "&", "|")
 _REDIRECTION = re.compile(r"\d?(>>?|&>)(&\d)?(.*)", re.DOTALL)
+_SUBSTITUTION = r"\$[A-Za-z_]\w*|\$\{[^}]*\}|\$\(|`"
+# Of the shell's operators, only | ends a word, so that -passes=loop-unroll<O3;partial> stays whole.
+_PIECE = re.compile(
+    r"""(?P<continuation>\\\r?\n)|(?P<space>[ \t\r\n\N{NO-BREAK SPACE}]+)|(?P<pipe>\|[|&]?)"""
+    r"""|\\(?P<escaped>.)|'(?P<single>[^']*)'|"(?P<double>(?:[^"\\]|\\.)*)"|(?P<unclosed>['"\\])"""
+    rf"""|(?P<substitution>{_SUBSTITUTION})|(?P<plain>\$|[^ \t\r\n\N{{NO-BREAK SPACE}}|\\'"$`]+)""",
+    re.DOTALL,
+)
+_IN_DOUBLE_QUOTES = re.compile(rf"""\\\r?\n|\\([$`"\\])|({_SUBSTITUTION})""")
+ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+
+
+class Literal(str):
+    """A word that was quoted, and so is no operator or redirection, whatever it looks like."""
+
+
+def with_home(path: str | os.PathLike[str]) -> Path:
+    """With the home folder for a leading ~. Unlike Path's own, it leaves ~nobody as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def without_colours(text: str) -> str:
@@ -17,15 +36,69 @@ def without_colours(text: str) -> str:
     return _COLOUR_CODE.sub("", text) if "\x1b" in text else text
 
 
-def words_of(line: str) -> list[str]:
-    """The words of a pasted line, with each | as one. Raises ValueError for an open quote."""
-    text = re.sub(r"\\\r?\n", " ", without_colours(line).strip()).removeprefix("$ ")
-    # Only at |, so that an unquoted -passes=loop-unroll<O3;partial> stays whole.
-    lexer = shlex.shlex(text, posix=True, punctuation_chars="|")
-    lexer.whitespace_split, lexer.commenters = True, ""
-    lexer.whitespace += "\N{NO-BREAK SPACE}"
-    words = itertools.takewhile("#".__ne__, lexer)
-    return [os.path.expanduser(w) if w.startswith("~/") else w for w in words]  # noqa: PTH111
+class _Words:
+    """Collects the pieces of a line into words."""
+
+    def __init__(self) -> None:
+        self.finished: list[str] = []
+        self.current: str | None = None
+        self._starts_quoted = False
+
+    def add(self, text: str, *, is_quoted: bool) -> None:
+        if self.current is None:
+            self.current, self._starts_quoted = "", is_quoted
+        self.current += text
+
+    def add_split(self, text: str) -> None:
+        """Add the value of a variable that is not in quotes, which may be several words."""
+        for piece in re.findall(r"\s+|\S+", text):
+            if piece.isspace() and not ASSIGNMENT.fullmatch(self.current or ""):
+                self.end_word()
+            else:
+                self.add(piece, is_quoted=True)
+
+    def end_word(self) -> None:
+        if self.current is not None:
+            self.finished.append(Literal(self.current) if self._starts_quoted else self.current)
+        self.current = None
+
+
+def words_of(line: str, substitute: Callable[[str], str] = str) -> list[str]:
+    """The words of a pasted line, with each | as one. Raises ValueError for an open quote.
+
+    `substitute` is given each $NAME, ${NAME}, $( or ` that a shell would replace, and returns the
+    text to take its place. By default they stay as they are.
+    """
+
+    def unescape(match: re.Match[str]) -> str:
+        return substitute(match[2]) if match[2] else match[1] or ""
+
+    words = _Words()
+    for piece in _PIECE.finditer(without_colours(line).strip().removeprefix("$ ")):
+        kind = str(piece.lastgroup)
+        text, is_first = piece[kind], words.current is None
+        if kind == "plain" and is_first and text.startswith("#"):
+            break
+        if kind == "unclosed":
+            raise ValueError("No escaped character" if text == "\\" else "No closing quotation")
+        if kind in ("space", "pipe"):
+            words.end_word()
+            words.finished += [text] if kind == "pipe" else []
+        elif kind == "substitution":
+            words.add_split(substitute(text))
+        elif kind == "double":
+            words.add(_IN_DOUBLE_QUOTES.sub(unescape, text), is_quoted=True)
+        elif kind == "plain" and is_first and text.startswith("~/"):
+            words.add(os.path.expanduser(text), is_quoted=True)  # noqa: PTH111
+        elif kind != "continuation":
+            words.add(text, is_quoted=kind != "plain")
+    words.end_word()
+    return words.finished
+
+
+def operators_in(words: Iterable[str]) -> list[str]:
+    """The words that join one command to the next."""
+    return [word for word in words if word in OPERATORS and not isinstance(word, Literal)]
 
 
 def stages_of(words: Iterable[str]) -> list[list[str]]:
@@ -33,7 +106,9 @@ def stages_of(words: Iterable[str]) -> list[list[str]]:
     stages: list[list[str]] = [[]]
     remaining = iter(words)
     for word in remaining:
-        if word in ("|", "|&"):
+        if isinstance(word, Literal):
+            stages[-1].append(str(word))
+        elif word in ("|", "|&"):
             stages.append([])
         elif redirection := _REDIRECTION.fullmatch(word):
             if not any(redirection.group(2, 3)):

@@ -20,6 +20,7 @@ assert "for.body" in sent["graph"]["value"]["svg"], sent["graph"]
 assert "<svg" in explorer.trace.final.domtree("hoist").svg
 assert len(list(pathlib.Path(px.__file__).parent.glob("notebooks/*.ipynb"))) == 17
 assert pathlib.Path(px.__file__).with_name("recorder.plugin").is_file()
+assert sys.platform != "linux" or pathlib.Path(px.__file__).with_name("overlay.preload").is_file()
 assert "LLVM" in importlib.metadata.distribution("passexplorer").read_text("licenses/NOTICE")
 
 # The worker has LLVM and Graphviz loaded by now: none of it may come from an installed copy.

@@ -176,6 +176,13 @@ def for_testing() -> None:
             from_conda(name, f"rust={RUST}"),
             from_apt(name, package),
         )
+    link(
+        "sccache",
+        "Install it, as with: sudo apt-get install sccache",
+        on_path("sccache"),
+        from_apt("sccache", "sccache"),
+        from_conda("sccache", "sccache"),
+    )
     roots = (Path("/"), UNPACKED)
     lacking = [
         package

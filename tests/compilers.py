@@ -55,3 +55,11 @@ def instructions(assembly):
 
 def files_in(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def write_files(folder, files):
+    """Writes each text at its relative path, and gives the folder."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder

@@ -1,4 +1,8 @@
-"""Runs a compiler, so that it is bound by a job's limits and dies with the kernel."""
+"""Runs a compiler, so that it is bound by a job's limits and dies with the kernel.
+
+Every compiler starts here, in a job that may write only in its own folders, and with an overlay
+that takes whatever else it writes.
+"""
 
 import contextlib
 import importlib.util
@@ -8,8 +12,10 @@ import signal
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from passexplorer.engine import overlay
+from passexplorer.engine.overlay import View
 from passexplorer.engine.request import Request
 from passexplorer.engine.worker import LOG_FD
 
@@ -23,6 +29,10 @@ TEXT = f"{WORK}/text"
 OUTPUT = f"{WORK}/output"
 # rustc loads a plugin only with this.
 _UNSTABLE_RUSTC = {"RUSTC_BOOTSTRAP": "1"}
+# A cache would answer in the compiler's place, and rustup would fetch a toolchain for one job.
+_NO_CACHES = {"CCACHE_DISABLE": "1", "RUSTUP_AUTO_INSTALL": "0"}
+# How the names begin of the variables that we set for every process.
+OUR_VARIABLES = (*_NO_CACHES, "SCCACHE_SERVER_UDS", "TMPDIR", "LD_PRELOAD", "PASSEXPLORER_")
 
 
 class Process(NamedTuple):
@@ -32,7 +42,8 @@ class Process(NamedTuple):
     folder: str = ""
     environment: tuple[tuple[str, str], ...] = ()
     text: bytes = b""  # its standard input
-    # Whether the files that it writes outside WORK are kept out of the file system.
+    view: View = View()
+    # Whether our plugin is preloaded, to record the files that passes write.
     captures_files: bool = False
 
 
@@ -47,25 +58,46 @@ class Logged(NamedTuple):
     output: bytes  # what it wrote to OUTPUT
 
 
-def _start(
-    process: Process, more: Mapping[str, str], output: int | None
-) -> "subprocess.CompletedProcess[bytes]":
+def _linked_into_work_folder(name: str) -> str:
+    """A link to one of our libraries. A path with a space in it could not be preloaded."""
+    binding = importlib.util.find_spec("passexplorer._native")
+    assert binding
+    (link := _work_folder() / name).symlink_to(Path(str(binding.origin)).with_name(name))
+    return str(link)
+
+
+def _prepared(process: Process, more: Mapping[str, str]) -> dict[str, Any]:
+    """Fill the work folder, and return the arguments with which subprocess starts the process."""
     work = _work_folder()
     work.mkdir(exist_ok=True)
     (work / "text").write_bytes(process.text)
-    binding = importlib.util.find_spec("passexplorer._native")
-    assert binding
-    # By a link, since a path with a space in it can be neither preloaded nor given to rustc.
-    plugin = Path(PLUGIN.replace(WORK, str(work)))
-    plugin.symlink_to(Path(str(binding.origin)).with_name(plugin.name))
-    environment = {**os.environ, **dict(process.environment), **more}
+    plugin = _linked_into_work_folder(Path(PLUGIN).name)
+    variables = {**os.environ, **dict(process.view.variables), **dict(process.environment)}
+    environment = {name: value for name, value in variables.items() if value is not None}
+    environment |= {**more, **_NO_CACHES, "TMPDIR": os.environ["TMPDIR"]}
+    # If a build script starts an sccache server, no build of the user's must find it.
+    environment["SCCACHE_SERVER_UDS"] = str(work / "sccache")
+    preloaded = environment.get("LD_PRELOAD", "").split()
     if process.captures_files:
-        preloaded = [*environment.get("LD_PRELOAD", "").split(), str(plugin)]
-        environment |= {"LD_PRELOAD": " ".join(preloaded), "PASSEXPLORER_WORK": str(work)}
+        preloaded.append(plugin)
+        environment["PASSEXPLORER_WORK"] = str(work)
+    folder = process.folder.replace(WORK, str(work))
+    if overlay.IS_AVAILABLE:
+        preloaded.append(_linked_into_work_folder(overlay.LIBRARY))
+        environment |= overlay.set_up(process.view, work.parent)
+        folder = folder and overlay.working_folder(folder, process.view, work.parent)
+    return {
+        "args": [word.replace(WORK, str(work)) for word in process.words],
+        "cwd": folder or None,
+        "env": environment | {"LD_PRELOAD": " ".join(preloaded)},
+    }
+
+
+def _start(
+    process: Process, more: Mapping[str, str], output: int | None
+) -> "subprocess.CompletedProcess[bytes]":
     return subprocess.run(
-        [word.replace(WORK, str(work)) for word in process.words],
-        cwd=process.folder or None,
-        env=environment,
+        **_prepared(process, more),
         input=process.text,
         stdout=output,
         stderr=output,
@@ -84,14 +116,10 @@ def run(process: Process) -> "subprocess.CompletedProcess[bytes]":
 
 def log(process: Process, path: str, banner: bytes) -> Logged:
     """Write what a program prints to a file. Given a `banner`, stop it at the second of those."""
-    (work := _work_folder()).mkdir()
-    words = [word.replace(WORK, str(work)) for word in process.words]
     with (
         Path(path).open("wb") as file,
         subprocess.Popen(
-            words,
-            cwd=process.folder.replace(WORK, str(work)) or None,
-            env={**os.environ, **dict(process.environment)},
+            **_prepared(process, {}),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE if banner else file,
@@ -103,7 +131,7 @@ def log(process: Process, path: str, banner: bytes) -> Logged:
                 program.kill()
                 return Logged(0, b"")
             file.write(line)
-    made = Path(OUTPUT.replace(WORK, str(work)))
+    made = Path(OUTPUT.replace(WORK, str(_work_folder())))
     return Logged(program.returncode, made.read_bytes() if made.is_file() else b"")
 
 

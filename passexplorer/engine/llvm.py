@@ -1,11 +1,9 @@
 """What the kernel can ask of LLVM. Each call runs one function of the binding in a worker."""
 
 import functools
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from passexplorer.engine import compilers, pool
-from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.request import Request
@@ -37,19 +35,21 @@ def _run(
     watcher: pool.Watcher | None = None,
 ) -> Outcome:
     """One of the jobs of native/jobs/Jobs.h."""
-    call = functools.partial(pool.call, limits=limits, doing=doing, unit=unit, watcher=watcher)
-    if not request.host:
-        needs = _NEEDS + _PYTHON_NEEDS * bool(request.python_passes)
-        return call(_BINDING, job, request, LOG_FD, *arguments, needs=needs)
-    # If the command's folder is gone, only a profile that lay there is missed.
-    folder = request.host_folder if Path(request.host_folder).is_dir() else ""
-    compiler = Process(request.host, folder, captures_files=True)
-    return call(compilers.JOBS, "host", compiler, job, request, LOG_FD, *arguments)
+    options: dict[str, Any] = {"limits": limits, "doing": doing, "unit": unit, "watcher": watcher}
+    if request.host:
+        return compilers.host(job, request, *arguments, **options)
+    if request.python_passes:
+        # A Python pass may write files, as any cell may.
+        options["needs"] = _NEEDS + _PYTHON_NEEDS
+    options["environment"] = compilers.environment_of(request)
+    return _call(job, compilers.for_worker(request), LOG_FD, *arguments, **options)
 
 
 def check(request: Request, limits: Limits, *, prints: bool = False) -> Outcome:
     """Parse and verify a module. With `prints`, the outcome's value is its text, as bytes."""
-    return _call("check", request, prints, limits=limits, doing="Reading the IR")
+    return _call(
+        "check", compilers.for_worker(request), prints, limits=limits, doing="Reading the IR"
+    )
 
 
 def link(modules: list[tuple[str, bytes]], limits: Limits) -> Outcome:
@@ -144,7 +144,9 @@ def measures_in(outcome: Outcome) -> MeasuresRow:
 def spell_out(request: Request, limits: Limits) -> str:
     """The pipeline with its named pipelines taken apart. It is nearly the same, not quite."""
     doing = "Reading the pipeline"
-    return str(_call("spell_out", request, limits=limits, doing=doing).value(doing))
+    return str(
+        _call("spell_out", compilers.for_worker(request), limits=limits, doing=doing).value(doing)
+    )
 
 
 def backend_passes() -> list[tuple[str, str, bool]]:
@@ -155,7 +157,11 @@ def backend_passes() -> list[tuple[str, str, bool]]:
 def block_frequencies(request: Request, limits: Limits) -> list[list[float]]:
     """For each function defined, how often each of its blocks runs per call."""
     doing = "Estimating block frequencies"
-    return list(_call("block_frequencies", request, limits=limits, doing=doing).value(doing))
+    return list(
+        _call("block_frequencies", compilers.for_worker(request), limits=limits, doing=doing).value(
+            doing
+        )
+    )
 
 
 class Flow(NamedTuple):

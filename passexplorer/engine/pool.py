@@ -11,11 +11,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from passexplorer.engine import resources
+from passexplorer.engine import file_access, resources
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.engine.log import Log, steps_finished
 from passexplorer.engine.outcome import Outcome
@@ -207,12 +207,14 @@ def call(
     limits: Limits = DEFAULT_LIMITS,
     watcher: Watcher | None = None,
     answer: Answer | None = None,
+    environment: Iterable[tuple[str, str]] = (),
+    writable: tuple[str, ...] | None = None,
 ) -> Outcome:
     """Call a function in a fresh process, and return whatever became of it.
 
     If it is slow, a line of progress says what it is `doing`, and with a `unit` counts its steps.
     With an `answer`, the job may ask questions, and its time starts afresh after each.
-    For `needs`, see `Job`.
+    `environment` adds variables to the kernel's. For `needs` and `writable`, see `Job`.
     """
     memory_bytes = int(min(limits.memory_mb * 2**20, 2**62))
     with contextlib.ExitStack() as stack:
@@ -223,7 +225,11 @@ def call(
             # These have no names, so nothing is left behind, however we end.
             files = [stack.enter_context(tempfile.TemporaryFile(buffering=0)) for _ in range(4)]
             order, result, log_file, output = files
-            job = Job(module, function, needs, memory_bytes, *folders, dict(os.environ))
+            readable = file_access.readable_for(arguments)
+            variables = {**os.environ, **dict(environment)}
+            job = Job(
+                module, function, needs, memory_bytes, *folders, variables, writable, readable
+            )
             with open(order.fileno(), "wb", closefd=False) as whole:
                 pickle.dump(job, whole)
                 pickle.dump(arguments, whole)

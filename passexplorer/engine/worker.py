@@ -25,6 +25,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
+from passexplorer.engine import confinement, file_access, orphans
 from passexplorer.store.schema import OUT_OF_MEMORY
 
 EXIT_CODE = struct.Struct("ii")
@@ -47,6 +48,10 @@ class Job(NamedTuple):
     folder: str
     temporary_folder: str
     environment: dict[str, str]
+    # The folders that it may write in, besides its own temporary one. None lets it write anywhere.
+    writable: tuple[str, ...] | None
+    # What it may read besides installed software. None lets it read anything. See file_access.py.
+    readable: tuple[str, ...] | None
 
 
 def _unpickle(descriptor: int) -> Any:
@@ -70,6 +75,10 @@ def _confine(job: Job, scratch: str) -> None:
             # macOS refuses to limit data. `passexplorer doctor` says so.
             if (sys.platform, kind) != ("darwin", resource.RLIMIT_DATA):
                 raise OSError(f"This system refuses to limit {what}: {problem}") from None
+    if job.writable is not None:
+        confinement.forbid_writes_outside([scratch, *job.writable])
+    if job.readable is not None:
+        file_access.enforce(job.module, job.readable, scratch)
 
 
 def _child(job: Job, function: Callable[..., object], files: list[int], scratch: str) -> NoReturn:
@@ -131,6 +140,7 @@ def _serve_one(kernel: socket.socket, files: list[int]) -> int:
             os.kill(child, signal.SIGKILL)
         os.close(watch)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        orphans.end_children()
         # While the job's files are still there. Not every program says that a write has failed.
         with tempfile.TemporaryFile(buffering=0, dir=job.temporary_folder) as probe:
             probe.write(b"?")
@@ -140,6 +150,7 @@ def _serve_one(kernel: socket.socket, files: list[int]) -> int:
 def serve(descriptor: int) -> None:
     """Run jobs until the kernel closes the socket."""
     kernel = socket.socket(fileno=descriptor)
+    orphans.adopt_orphans()
     with contextlib.suppress(ConnectionError):
         while files := socket.recv_fds(kernel, 1, 5)[1]:
             try:

@@ -1,165 +1,240 @@
 """Has cargo build a crate's dependencies, outside the user's tree, and give the crate's command."""
 
-import contextlib
 import hashlib
 import itertools
 import json
 import os
-import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from passexplorer.engine import compilers
-from passexplorer.engine.compiler_jobs import Process
+from passexplorer.engine import compilers, overlay
+from passexplorer.engine.compiler_jobs import OUR_VARIABLES, WORK, Process
 from passexplorer.engine.limits import Limits
-from passexplorer.errors import InputError, did_you_mean
-from passexplorer.inputs import cargo_wrapper
+from passexplorer.engine.overlay import View
+from passexplorer.errors import InputError
+from passexplorer.inputs import cargo_units, cargo_wrapper, rustc
+from passexplorer.inputs.cargo_units import Unit
 from passexplorer.inputs.commands import cache_folder, without
+from passexplorer.markup import some
 
 _SUBCOMMANDS = {"build": "build", "b": "build", "rustc": "rustc", "run": "build", "r": "build"}
-_NOT_FOR_RUSTC = ("CARGO_MAKEFLAGS", "RUSTC_WORKSPACE_WRAPPER")
-_NOT_LIBRARIES = {"bin", "example", "test", "bench", "custom-build"}
+_WRAPPERS = ("rustc-wrapper", "rustc-workspace-wrapper")
+_CACHES = ("sccache", "cachepot")
+# A number of codegen units that nobody chooses.
+_MARK_OF_THE_BUILD = 251
+_MOST_PRINTED = 20_000
+_NO_LINK_TIME_PASSES = "-Cembed-bitcode=no"
 
 
 class Crate(NamedTuple):
     """How cargo runs rustc."""
 
-    words: list[str]
-    folder: Path
-    environment: dict[str, str]
+    rustc: Process  # its view has the files that build scripts wrote
     notes: list[str]
 
 
-def _value(args: Sequence[str], *names: str) -> str | None:
+def _value(args: Sequence[str], name: str) -> str | None:
     for word, following in itertools.pairwise([*args, ""]):
-        name, equals, value = word.partition("=")
-        if name in names:
+        option, equals, value = word.partition("=")
+        if option == name:
             return value if equals else following
     return None
 
 
-def _package(metadata: Any, args: Sequence[str], near: Path) -> Any:
-    packages = {each["name"]: each for each in metadata["packages"]}
-    if name := _value(args, "-p", "--package"):
-        if name not in packages:
-            raise InputError(f"There is no package {name!r}.{did_you_mean(name, packages)}")
-        return packages[name]
-    around = [p for p in packages.values() if near.is_relative_to(Path(p["manifest_path"]).parent)]
-    if not around and len(packages) > 1:
-        raise InputError(f"The workspace has {', '.join(packages)}. Choose one with -p.")
-    return max(around or packages.values(), key=lambda each: len(each["manifest_path"]))
+def _hash_of(path: Path) -> str:
+    return hashlib.sha256(bytes(path)).hexdigest()[:16]
 
 
-def _root(package: Any, args: Sequence[str], file: Path | None) -> Path:
-    """The first file of the crate that is meant: the one named, or else the library."""
-    targets = [each for each in package["targets"] if each["kind"] != ["custom-build"]]
-    targets.sort(key=lambda each: (each["kind"][0] in _NOT_LIBRARIES, each["kind"] != ["bin"]))
-    for kind in ("bin", "example", "test", "bench"):
-        if name := _value(args, f"--{kind}"):
-            targets = [t for t in targets if (t["kind"], t["name"]) == ([kind], name)] or targets
-    roots = [Path(each["src_path"]).resolve() for each in targets]
-    if file and not file.is_file():
-        siblings = (each.name for each in file.parent.glob("*.rs"))
-        raise InputError(f"There is no file {file}.{did_you_mean(file.name, siblings)}")
-    return file if file in roots and file else roots[0]
+class _Cargo:
+    """One cargo command. Whatever it writes goes to our cache, or to cargo's own."""
 
+    def __init__(self, process: Process, file: Path | None, limits: Limits) -> None:
+        program, *args = process.words
+        self._start = [program, *(args[:1] if args and args[0].startswith("+") else [])]
+        subcommand, *args = args[len(self._start) - 1 :] or [""]
+        if subcommand not in _SUBCOMMANDS:
+            raise InputError(f"Give cargo build, cargo rustc or cargo run, not cargo {subcommand}.")
+        if subcommand in ("r", "run") and "--" in args:
+            args = args[: args.index("--")]
+        self._subcommand = _SUBCOMMANDS[subcommand]
+        self._args = [*without(args, ["--target-dir=.*"], ["--target-dir"])]
+        # With no overlay, this is what keeps cargo from writing Cargo.lock.
+        if not overlay.IS_AVAILABLE and "--locked" not in args:
+            self._args.insert(0, "--locked")
+        self._process, self._limits = process, limits
+        self._variables = {**os.environ, **dict(process.environment)}
+        manifest = _value(args, "--manifest-path") or "Cargo.toml"
+        self.manifest = Path(process.folder, manifest).resolve()
+        # It is kept, so that dependencies are built once.
+        self._folder = cache_folder() / "cargo" / _hash_of(file or self.manifest)
+        self._overlay = self._folder / "overlay"
+        self._view = self._prepared_view()
 
-def _output(process: Process, limits: Limits, doing: str) -> tuple[int, bytes, str]:
-    done = compilers.run(process, limits, doing)
-    return done.returncode, done.stdout, done.stderr.decode(errors="replace").strip()
+    def _prepared_view(self) -> View:
+        downloads = self._variables.get("CARGO_HOME") or Path.home() / ".cargo"
+        writable = (self._folder, Path(self._process.folder, downloads))
+        wrapper = self._folder / "wrapper"
+        script = f"#!{sys.executable} -I\n{Path(cargo_wrapper.__file__).read_text()}"
+        try:
+            for folder in writable:
+                folder.mkdir(parents=True, exist_ok=True)
+            if not wrapper.exists() or wrapper.read_text() != script:
+                wrapper.write_text(script)
+                wrapper.chmod(0o755)
+            overlay.drop_outdated(self._overlay)
+        except OSError as problem:
+            raise InputError(f"cargo has nowhere to build the dependencies: {problem}") from None
+        return View(writable=tuple(map(str, writable)), lasting_overlay=str(self._overlay))
 
-
-def _prepared_folder(root: Path) -> Path:
-    """Where all that cargo writes goes. It is kept, so that dependencies are built once."""
-    folder = cache_folder() / "cargo" / hashlib.sha256(bytes(root)).hexdigest()[:16]
-    folder.mkdir(parents=True, exist_ok=True)
-    wrapper = folder / "wrapper"
-    script = f"#!{sys.executable} -I\n{Path(cargo_wrapper.__file__).read_text()}"
-    if not wrapper.exists() or wrapper.read_text() != script:
-        wrapper.write_text(script)
-        wrapper.chmod(0o755)
-    return folder
-
-
-@contextlib.contextmanager
-def _with_lock_file(workspace: Path, folder: Path) -> Iterator[str]:
-    """A prefix for paths, below which the workspace has a Cargo.lock.
-
-    cargo cannot be told to write one elsewhere. So a workspace that has none is seen through
-    links, as are the folders around it, where its dependencies may lie.
-    """
-    if (workspace / "Cargo.lock").exists():
-        yield ""
-        return
-    shutil.rmtree(mirror := folder / "mirror", ignore_errors=True)
-    Path(f"{mirror}{workspace}").mkdir(parents=True)
-    try:
-        for each in (entry for own in (workspace, *workspace.parents) for entry in own.glob("*")):
-            if not workspace.is_relative_to(each):
-                Path(f"{mirror}{each}").symlink_to(each)
-        Path(f"{mirror}{workspace}/Cargo.lock").symlink_to(folder / "Cargo.lock")
-        yield str(mirror)
-    finally:
-        shutil.rmtree(mirror)
-
-
-def crate_of(cargo: Process, file: str | None, limits: Limits) -> Crate:
-    """The crate that a cargo command builds."""
-    program, *args = cargo.words
-    start = [program, *(args[:1] if args and args[0].startswith("+") else [])]
-    subcommand, *args = args[len(start) - 1 :] or [""]
-    if subcommand not in _SUBCOMMANDS:
-        raise InputError(f"Give cargo build, cargo rustc or cargo run, not cargo {subcommand}.")
-    if subcommand.startswith("r") and subcommand != "rustc" and "--" in args:
-        args = args[: args.index("--")]
-    manifest = _value(args, "--manifest-path")
-    asking = [
-        "metadata",
-        "--no-deps",
-        "--format-version=1",
-        *[f"--manifest-path={manifest}"] * bool(manifest),
-    ]
-    code, listed, complaint = _output(
-        cargo._replace(words=(*start, *asking)), limits, "Asking cargo"
-    )
-    if code:
-        raise InputError(f"cargo found no crate:\n{complaint}")
-    metadata, path = json.loads(listed), Path(cargo.folder, file).resolve() if file else None
-    package = _package(metadata, args, path or Path(cargo.folder, manifest or "").resolve())
-    root = _root(package, args, path)
-    folder = _prepared_folder(root)
-    workspace = Path(metadata["workspace_root"])
-    with tempfile.NamedTemporaryFile() as written, _with_lock_file(workspace, folder) as prefix:
-        ours = {
-            "CARGO_TARGET_DIR": str(folder / "target"),
-            "CARGO_BUILD_BUILD_DIR": str(folder / "target"),
-            "RUSTC_WORKSPACE_WRAPPER": str(folder / "wrapper"),
-            cargo_wrapper.ROOT_VARIABLE: str(root),
-            cargo_wrapper.FILE_VARIABLE: written.name,
-        }
-        kept = without(
-            args, ("--target-dir=.*", "--manifest-path=.*"), ("--target-dir", "--manifest-path")
+    def _run(self, words: Sequence[str], doing: str, **variables: str) -> tuple[int, bytes, str]:
+        """cargo's exit code, its output and its complaints."""
+        variables["CARGO_TARGET_DIR"] = variables["CARGO_BUILD_BUILD_DIR"] = self._target_folder
+        process = self._process._replace(
+            words=(*self._start, *words),
+            environment=(*self._process.environment, *variables.items()),
+            view=self._view,
         )
-        chosen = f"--manifest-path={prefix}{package['manifest_path']}"
-        words = (*start, _SUBCOMMANDS[subcommand], chosen, *["--locked"] * (not prefix), *kept)
-        building = cargo._replace(words=words, environment=(*cargo.environment, *ours.items()))
-        complaint = _output(building, limits, "Building the crate's dependencies")[2]
-        if not (found := written.read()):
-            raise InputError(f"cargo did not get as far as {root.name}:\n{complaint[-20_000:]}")
-    rustc_words, where, environment = json.loads(
-        found.replace(json.dumps(prefix)[1:-1].encode(), b"")
+        done = compilers.run(process, self._limits, doing)
+        complaints = done.stderr.decode(errors="replace").strip()
+        return done.returncode, done.stdout, complaints[-_MOST_PRINTED:]
+
+    @property
+    def _target_folder(self) -> str:
+        return str(self._folder / "target")
+
+    def units(self) -> list[Unit]:
+        """All that the command would compile."""
+        words = [self._subcommand, "-Zunstable-options", "--unit-graph", *self._args]
+        no_wrappers = {"RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": ""}
+        code, graph, complaints = self._run(
+            words, "Asking cargo", RUSTC_BOOTSTRAP="1", **no_wrappers
+        )
+        if code:
+            raise InputError(f"cargo refuses the command:\n{complaints}")
+        return cargo_units.units_in(graph)
+
+    def notes_on_wrappers(self) -> list[str]:
+        """A note for each program that cargo is set to run rustc through, unless it is a cache."""
+        words = ["-Zunstable-options", "config", "get", "--format=json-value", "build"]
+        configured = json.loads(self._run(words, "Asking cargo", RUSTC_BOOTSTRAP="1")[1] or "{}")
+        notes = []
+        for key in _WRAPPERS:
+            variable = key.upper().replace("-", "_")
+            chosen = self._variables.get(f"CARGO_BUILD_{variable}", configured.get(key))
+            wrapper = self._variables.get(variable, chosen)
+            if wrapper and Path(wrapper).stem not in _CACHES:
+                notes.append(
+                    f"cargo is set to run rustc through {wrapper}, which was not run here. "
+                    "Any arguments that it adds are missing."
+                )
+        return notes
+
+    def _build_until(self, unit: Unit, units: list[Unit]) -> tuple[bytes, int, str]:
+        """What the wrapper wrote of a unit, if it was called; cargo's exit code and complaints."""
+        options = []
+        twins = (other for other in units if other.signature == unit.signature)
+        if not unit.is_for_the_build and any(twin.is_for_the_build for twin in twins):
+            # Nothing in rustc's words would tell the two apart, so the other is marked.
+            key = f"profile.{unit.profile}.build-override.codegen-units"
+            options.append(f"--config={key}={_MARK_OF_THE_BUILD}")
+        with tempfile.NamedTemporaryFile(dir=self._folder) as written:
+            variables = {
+                "RUSTC_WRAPPER": str(self._folder / "wrapper"),
+                "RUSTC_WORKSPACE_WRAPPER": "",
+                cargo_wrapper.SIGNATURE_VARIABLE: json.dumps(unit.signature),
+                cargo_wrapper.FILE_VARIABLE: written.name,
+            }
+            words = [self._subcommand, *options, *self._args]
+            code, _, complaints = self._run(words, "Building the dependencies", **variables)
+            return written.read(), code, complaints
+
+    def _forget(self, unit: Unit) -> None:
+        """Make cargo compile a unit again that it has built for an earlier command."""
+        words = ["clean", f"--package={unit.package}", f"--profile={unit.profile}"]
+        for name in ("--manifest-path", "--target"):
+            if value := _value(self._args, name):
+                words.append(f"{name}={value}")
+        self._run(words, "Asking cargo", RUSTC_WRAPPER="", RUSTC_WORKSPACE_WRAPPER="")
+
+    def rustc_for(self, unit: Unit, units: list[Unit]) -> Process:
+        """Build what a unit needs, and return the command with which cargo would compile it."""
+        written, code, complaints = self._build_until(unit, units)
+        if not written and not code:
+            self._forget(unit)
+            written, code, complaints = self._build_until(unit, units)
+        if not written:
+            raise InputError(f"cargo did not get as far as {unit.root.name}:\n{complaints}")
+        words, folder, environment = json.loads(written)
+        not_for_rustc = ("CARGO_MAKEFLAGS", "CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")
+        ours = (*OUR_VARIABLES, *not_for_rustc, "RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER")
+        added = (
+            (name, value)
+            for name, value in environment.items()
+            if os.environ.get(name) != value and not name.startswith(ours)
+        )
+        generated = tuple(overlay.written_files(self._overlay))
+        return Process(tuple(words), folder, tuple(added), view=View(generated))
+
+
+def _reads(process: Process, file: Path, limits: Limits) -> bool:
+    """Whether a file is part of the crate that rustc compiles; or True if rustc cannot tell."""
+    program, *args = process.words
+    words = (
+        program,
+        *rustc.without_outputs(args),
+        f"--out-dir={WORK}",
+        "--emit=dep-info=/dev/stdout",
     )
-    own = {
-        name: value
-        for name, value in environment.items()
-        if os.environ.get(name) != value and name not in (*ours, *_NOT_FOR_RUSTC, "TMPDIR")
-    }
-    note = (
-        f"{file} is not the first file of a crate, so this is the crate that starts at "
-        f"{root.name}. To choose another, give its first file, or --bin."
+    done = compilers.run(process._replace(words=words), limits)
+    # After the rule for the crate comes an empty rule for each of its files.
+    rules = (line for line in os.fsdecode(done.stdout).splitlines() if line.endswith(":"))
+    paths = (Path(process.folder, rule[:-1].replace("\\ ", " ")).resolve() for rule in rules)
+    return done.returncode != 0 or file in paths
+
+
+def _unit_holding(
+    cargo: _Cargo, units: list[Unit], file: Path, limits: Limits
+) -> tuple[Unit, Process]:
+    for unit in cargo_units.holding(units, file):
+        process = cargo.rustc_for(unit, units)
+        if unit.root == file or _reads(process, file, limits):
+            return unit, process
+    built = some(dict.fromkeys(unit.title for unit in units if unit.is_requested))
+    raise InputError(
+        f"The command does not compile {file}. It builds {built}, and what that needs. "
+        "Add -p with the file's package, or an option such as --example or --features."
     )
-    is_unsure = path not in (None, root) and len(package["targets"]) > 1
-    return Crate(rustc_words, Path(where), own, [note] * is_unsure)
+
+
+def _notes_on(unit: Unit, process: Process) -> list[str]:
+    notes = []
+    if unit.signature.is_test:
+        notes.append(f"This is {unit.title}, with the test harness.")
+    if unit.is_for_the_build:
+        notes.append(f"This is {unit.title} as it is built for a build script or a macro to run.")
+    options = [*rustc.joined(process.words)]
+    says_so_itself = any(word.startswith(("-Clto", "-Clinker-plugin-lto")) for word in options)
+    if not says_so_itself and _NO_LINK_TIME_PASSES not in options:
+        notes.append(
+            "The profile has lto, so a program that uses this crate optimises it again at the "
+            "link. This trace stops before that, and so does not end in that program's code."
+        )
+    return notes
+
+
+def crate_of(process: Process, file: str | None, limits: Limits) -> Crate:
+    """The crate of a cargo command that holds a file; or with no file, the package's library."""
+    path = Path(process.folder, file).resolve() if file else None
+    cargo = _Cargo(process, path, limits)
+    units, notes = cargo.units(), cargo.notes_on_wrappers()
+    if path:
+        unit, compiling = _unit_holding(cargo, units, path, limits)
+    else:
+        unit, *others = cargo_units.requested(units, cargo.manifest.parent)
+        compiling = cargo.rustc_for(unit, units)
+        if peers := [other.name for other in others if other.kind == unit.kind != "lib"]:
+            notes.append(f"This is {unit.title}. For {some(peers)}, give its file as file=.")
+    return Crate(compiling, [*notes, *_notes_on(unit, compiling)])

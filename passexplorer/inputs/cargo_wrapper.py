@@ -1,21 +1,56 @@
-"""cargo runs this in rustc's place. It writes one crate's command down, and passes others on."""
+"""cargo runs this in rustc's place. It writes one crate's command down, and passes others on.
 
+It is copied into a script, and so imports nothing of ours.
+"""
+
+import itertools
 import json
 import os
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
-ROOT_VARIABLE = "PASSEXPLORER_CRATE_ROOT"
+# The wanted crate's Signature, as JSON; and the file to write its command to.
+SIGNATURE_VARIABLE = "PASSEXPLORER_CRATE"
 FILE_VARIABLE = "PASSEXPLORER_CRATE_COMMAND"
 
-if __name__ == "__main__":
-    words = sys.argv[1:]
-    if not any(
-        Path(word).resolve() == Path(os.environ[ROOT_VARIABLE])
-        for word in words
-        if word.endswith(".rs")
-    ):
+
+class Signature(NamedTuple):
+    """What tells one of cargo's runs of rustc from the others."""
+
+    root: str
+    is_test: bool
+    features: list[str]
+    level: str
+    panic: str
+    codegen_units: str
+    is_for_a_named_target: bool
+
+
+def _signature_of(words: list[str]) -> Signature:
+    # What follows cargo's own -L is the user's RUSTFLAGS, which its plan does not show.
+    end = next((at for at, word in enumerate(words) if word.startswith("dependency=")), None)
+    pairs = list(itertools.pairwise(words[:end]))
+    options = dict(value.partition("=")[::2] for word, value in pairs if word == "-C")
+    settings = [value for word, value in pairs if word == "--cfg"]
+    return Signature(
+        root=next((str(Path(word).resolve()) for word in words if word.endswith(".rs")), ""),
+        is_test="--test" in words[:end] or "test" in settings,
+        features=sorted(text.split('"')[1] for text in settings if text.startswith('feature="')),
+        level=options.get("opt-level", "0"),
+        panic=options.get("panic", "unwind"),
+        codegen_units=options.get("codegen-units", ""),
+        is_for_a_named_target="--target" in words[:end],
+    )
+
+
+def _main(words: list[str]) -> None:
+    if _signature_of(words) != Signature(*json.loads(os.environ[SIGNATURE_VARIABLE])):
         os.execvp(words[0], words)
     Path(os.environ[FILE_VARIABLE]).write_text(json.dumps([words, str(Path.cwd()), {**os.environ}]))
     # A failure, so that cargo goes no further, and asks again the next time.
     sys.exit(1)
+
+
+if __name__ == "__main__":
+    _main(sys.argv[1:])

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from passexplorer import shell
 from passexplorer.engine import compilers
-from passexplorer.engine.compiler_jobs import PLUGIN, TEXT, WORK, Process
+from passexplorer.engine.compiler_jobs import OUTPUT, PLUGIN, TEXT, WORK, Process
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
+from passexplorer.engine.overlay import View
 from passexplorer.errors import InputError
-from passexplorer.inputs import commands
+from passexplorer.inputs import commands, precompiled
 from passexplorer.inputs.commands import LLVM_MAJOR, Build, Command, values_of, without
 
 # They make the IR readable, and link it to the source. Neither changes the code.
@@ -27,7 +28,7 @@ _OUTPUTS = (
     *("--", "-c", "-S", "-emit-llvm", "-pipe", "-MM?D", "-MP", "-M[FTQJ].+", "-Wp,-M.*"),
     *("-o(?!bj|pt|rder|penmp|ffload).+", "--output=.*", "--?save-(temps|stats).*"),
     *("-ftime-trace.*", "-fstack-usage", "-fsave-optimization-record.*"),
-    "-foptimization-record-.*",
+    *("-foptimization-record-.*", "--?no-integrated-cpp"),
 )
 _OUTPUTS_WITH_VALUES = ("-o", "--output", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics")
 # The rest are options of `clang -cc1`, the compiler proper.
@@ -49,15 +50,34 @@ _FOR_LLC = {
 _FOR_LLC_WITH_VALUES = {"-mrelocation-model": "-relocation-model", "-target-abi": "-target-abi"}
 _VECTOR_LIBRARIES = {"libmvec": "LIBMVEC", "SLEEF": "sleefgnuabi"}
 _WARNING = re.compile(r"^[^ :]+: warning: (?!.*'linker' input unused)(.*?)(?: \[-W.*\])?$", re.M)
+# How the driver prints a command: each word in quotes, with a backslash before ", \ and $.
+_PRINTED_WORD = re.compile(r' "((?:[^"\\]|\\.)*)"', re.DOTALL)
+_PRINTED_COMMAND = re.compile(f"^(?:{_PRINTED_WORD.pattern})+$", re.DOTALL | re.MULTILINE)
+EMBEDS_BITCODE = re.compile("-fembed-bitcode(=all|=bitcode)?")
+IN_A_SECOND_PROCESS = (
+    "With -fembed-bitcode, clang generates code in a second process, which adds a copy of the IR "
+    "and is told of few options. This is the first process, taken on through the back end."
+)
+_THINLTO_BACK_END = (
+    "with -fthinlto-index it first imports functions from other files, and then runs the "
+    "link-time passes"
+)
+_FATAL_WARNING = re.compile(r"^.*error: .*\[-Werror,.*\]$", re.MULTILINE)
 _GPU_KEYWORDS = [f"-D__{k}__=__attribute__(({k}))" for k in ("global", "device", "host", "shared")]
 
 
 class Jobs(NamedTuple):
     """What clang's driver would do."""
 
-    compiles: list[list[str]]  # the words of each `clang -cc1`, which end with its source
-    major: int
+    # The words of each `clang -cc1` that reads one of the command's inputs, which they end with.
+    compiles: list[list[str]]
+    release: str  # such as 22.1.0
     printed: str
+
+    @property
+    def major(self) -> int:
+        """The version of its LLVM."""
+        return int(self.release.partition(".")[0])
 
 
 def find() -> str:
@@ -81,21 +101,6 @@ def without_outputs(args: Sequence[str]) -> tuple[str, ...]:
     return tuple(without(args, _OUTPUTS, _OUTPUTS_WITH_VALUES))
 
 
-def without_side_outputs(words: Sequence[str]) -> list[str]:
-    """A driver's command without the files that -Xclang asks for."""
-    kept, at = [], 0
-    while at < len(words):
-        option = words[at + 1] if words[at] == "-Xclang" and words[at + 1 :] else ""
-        if option in _SIDE_OUTPUTS_WITH_VALUES:
-            at += 4
-        elif re.fullmatch("|".join(_SIDE_OUTPUTS), option):
-            at += 2
-        else:
-            kept.append(words[at])
-            at += 1
-    return kept
-
-
 def command_for(language: str, source: str, args: Sequence[str], folder: str) -> Command:
     """The command behind `px.load`."""
     program = find()
@@ -103,10 +108,17 @@ def command_for(language: str, source: str, args: Sequence[str], folder: str) ->
     return Command(program, language, defaults, without_outputs(args), source, folder)
 
 
-def at_level(command: Command, level: str) -> Command:
-    """The command that runs default<level>."""
+def at_level(build: Build, level: str) -> Command:
+    """The command that runs default<level> in the place of a build's own pipeline."""
+    command = build.command
     no_lto = ["-fno-lto"] * any(word.startswith("-flto") for word in command.args)
-    return command.replace(args=(*command.args, f"-{level}", *no_lto))
+    args = precompiled.with_headers_instead(command.args, build.included_headers)
+    return command.replace(args=(*args, f"-{level}", *no_lto))
+
+
+def _commands_in(printed: str) -> Iterator[list[str]]:
+    for line in _PRINTED_COMMAND.finditer(printed):
+        yield [re.sub(r"(?s)\\(.)", r"\1", word) for word in _PRINTED_WORD.findall(line[0])]
 
 
 def jobs_of(command: Command, inputs: Sequence[str], limits: Limits) -> Jobs:
@@ -114,22 +126,38 @@ def jobs_of(command: Command, inputs: Sequence[str], limits: Limits) -> Jobs:
     words = (*command.words, "-Wno-error=unused-command-line-argument", "-c", "-###", *inputs)
     process = Process(words, command.folder, command.environment)
     printed = shell.without_colours(os.fsdecode(compilers.run(process, limits).stderr))
-    lines = (line.replace("\\$", "$") for line in printed.splitlines() if line.startswith(' "'))
-    compiles = [words for words in map(shlex.split, lines) if words[1:2] == ["-cc1"]]
-    version = re.search(r"clang version (\d+)", printed)
+    compiles, outputs = [], set[str]()
+    for job in _commands_in(printed):
+        if job[1:2] == ["-cc1"] and job[-1] not in outputs:
+            compiles.append(job)
+        outputs.update(values_of(job, "-o"))
+    version = re.search(r"clang version (\d[\d.]*)", printed)
     complaints = "\n".join(re.findall(r"^[^ :]+: (?:error|warning|note): .*", printed, re.M))
     if not version:
         raise command.failure(complaints or printed or f"{command.program} is not clang.")
-    return Jobs([] if ": error: " in complaints else compiles, int(version[1]), complaints)
+    return Jobs([] if ": error: " in complaints else compiles, version[1], complaints)
 
 
-def _pipeline(words: Sequence[str]) -> str:
-    level = [word for word in words if re.fullmatch(r"-O([0-3sgz]|fast)?", word)] or ["-O0"]
-    name = {"-Ofast": "O3", "-Og": "O1", "-O": "O1"}.get(level[-1], level[-1][1:])
+def _level(words: Sequence[str]) -> str:
+    """The level that `clang -cc1` takes its words to mean, such as O2."""
+    given = [word[2:] for word in words if re.fullmatch(r"-O(\d+|[sgz]|fast)?", word)] or ["0"]
+    if given[-1].isdigit():
+        return f"O{min(int(given[-1]), 3)}"
+    return {"fast": "O3", "g": "O1", "": "O1"}.get(given[-1], f"O{given[-1]}")
+
+
+def pipeline_of(words: Sequence[str]) -> str:
+    """The named pipeline that `clang -cc1` builds for these words."""
+    name = _level(words)
     if "-ffat-lto-objects" in words:
         return f"fatlto-pre-link<{name}>"
     kinds = {"-flto=thin": "thinlto-pre-link", "-flto=full": "lto-pre-link"}
     return f"{next((kinds[word] for word in words if word in kinds), 'default')}<{name}>"
+
+
+def is_thinlto_back_end(words: Sequence[str]) -> bool:
+    """Whether a command is one of those into which a distributed ThinLTO link is split."""
+    return any(word.startswith("-fthinlto-index=") for word in words)
 
 
 def _llvm_flags(words: Sequence[str]) -> Iterator[str]:
@@ -142,7 +170,7 @@ def _llvm_flags(words: Sequence[str]) -> Iterator[str]:
 
 def _front_end(words: list[str], command: Command, text: bytes, *more: str) -> Process:
     """The compile, of `text` if the file no longer holds that."""
-    if command.path and not command.is_on_disk(text):
+    if command.path and not command.finds_in_file(text):
         more = (*more, "-remap-file", f"{words[-1]};{TEXT}")
     if "-fmodules" in words:
         more = (*more, f"-fmodules-cache-path={WORK}/modules")
@@ -169,7 +197,7 @@ def _plain_ir(words: list[str], command: Command, text: bytes, limits: Limits) -
 
 def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
     # The driver wants a file that exists, and it may be gone since it was loaded.
-    if command.path and not command.path.exists():
+    if command.path and not (command.path.exists() or command.finds_in_file(text)):
         command = command.reading_standard_input()
     jobs = jobs_of(command, [command.source], limits)
     if not jobs.compiles:
@@ -192,24 +220,32 @@ def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Buil
             f"This is the code for the device, {values_of(words, '-target-cpu')[0]}. "
             "For the host's, add --offload-host-only to the arguments."
         )
+    if any(map(EMBEDS_BITCODE.fullmatch, command.args)):
+        notes.append(IN_A_SECOND_PROCESS)
     captured = compilers.Captured(b"")
     obstacle = commands.obstacle_of_version(command, jobs.major)
     if "-disable-llvm-passes" in words or "-disable-llvm-optzns" in words:
         obstacle = "the command has -disable-llvm-passes"
+    if is_thinlto_back_end(words):
+        obstacle, words = _THINLTO_BACK_END, [*without(words, ["-fthinlto-index=.*"])]
     if not obstacle:
-        process = _front_end(words, command, text, "-o", "-", f"-fpass-plugin={PLUGIN}")
-        captured = compilers.capture(process._replace(captures_files=True), limits)
+        process = _front_end(words, command, text, "-o", OUTPUT, f"-fpass-plugin={PLUGIN}")
+        captured = compilers.capture(process, limits)
         if not captured.ir and ": error: " in captured.printed and "plugin" not in captured.printed:
             raise command.failure(captured.printed)
         if not captured.ir:
-            obstacle = f"{command.program} cannot load our recorder ({captured.printed.strip()})"
+            obstacle = commands.obstacle_of_plugin(command, captured.printed)
     ir = captured.ir or _plain_ir(words, command, text, limits)
     host = () if obstacle else _host(words)
     build = Build(
-        command, text, _pipeline(words), captured.saved, host, obstacle, (*flags,), (*notes,)
+        command, text, pipeline_of(words), captured.saved, host, obstacle, (*flags,), (*notes,)
     )
     folders = (Path(command.folder, f) for kind in _SYSTEM_FOLDERS for f in values_of(words, kind))
-    return ir, build.replace(system_folders=tuple(map(os.path.normpath, folders)))
+    return ir, build.replace(
+        system_folders=tuple(map(os.path.normpath, folders)),
+        version=f"clang {jobs.release}",
+        included_headers=precompiled.headers_behind(words, command, limits),
+    )
 
 
 def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
@@ -223,6 +259,29 @@ def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes
     ir, build = _compile(bare, text, limits)
     note = "clang found no CUDA or ROCm, so this was compiled without their headers and libraries."
     return ir, build.replace(notes=(*build.notes, note))
+
+
+def note_on_fatal_warnings(printed: str) -> str:
+    """What to say of a compile that printed this, if -Werror made it fail; and otherwise ""."""
+    warnings = _FATAL_WARNING.findall(shell.without_colours(printed))
+    if not warnings:
+        return ""
+    more = f" (and {len(warnings) - 1} more)" if warnings[1:] else ""
+    return (
+        "The command itself fails, and writes no code, since -Werror makes an error of a warning "
+        f"from LLVM's passes: {warnings[0]}{more}. This is the code that it would make otherwise."
+    )
+
+
+def printed_by_whole_compile(build: Build, limits: Limits) -> str:
+    """Compile to the end, as the user's own command does, and return the compiler's messages."""
+    command = build.command
+    if not command.is_on_disk(build.text):
+        command = command.reading_standard_input()
+    view = command.loaded_files.view() if command.loaded_files else View()
+    words = (*command.words, "-S", "-o", OUTPUT, command.source)
+    process = Process(words, command.folder, command.environment, build.text, view)
+    return compilers.run(process, limits).stderr.decode(errors="replace")
 
 
 def host_options(flags: Sequence[str], plugins: Sequence[str], switches: set[str]) -> list[str]:

@@ -2,9 +2,8 @@
 
 import os
 import re
-import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
-from passexplorer.inputs import cargo, clang, gcc, rustc, sources
+from passexplorer.inputs import cargo, clang, gcc, response_files, rustc, sources
 from passexplorer.inputs.checking import check_text
 from passexplorer.inputs.commands import LLVM_MAJOR, Command, find_program, without
 from passexplorer.inputs.databases import chosen_among, database_at
@@ -22,8 +21,6 @@ from passexplorer.inputs.program import Origin, Program
 
 _CLANG = re.compile(r"(?:.+-)?clang(\+\+)?(?:-([\d.]+))?")
 _LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "buildcache", "env", "time", "nice")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_MOST_RESPONSE_FILES = 20
 _LONGEST_COMMAND = 1_000_000
 _LANGUAGES = {"ir": "llvm", "cpp-output": "c", "c-header": "c", "cl": "c"}
 
@@ -34,6 +31,7 @@ class Compile(NamedTuple):
     command: Command
     major: int  # of the compiler's LLVM
     notes: list[str]
+    pipeline: str  # the named one that the compiler builds
 
 
 def process_of(words: Sequence[str], folder: Path) -> Process:
@@ -41,8 +39,8 @@ def process_of(words: Sequence[str], folder: Path) -> Process:
     rest, environment = list(words), {}
     while rest[1:]:
         if rest[0] == "cd" and rest[2:3] == ["&&"]:
-            folder, rest = folder / Path(rest[1]).expanduser(), rest[3:]
-        elif assignment := _ASSIGNMENT.fullmatch(rest[0]):
+            folder, rest = folder / shell.with_home(rest[1]), rest[3:]
+        elif assignment := shell.ASSIGNMENT.fullmatch(rest[0]):
             environment[assignment[1]] = assignment[2]
             del rest[0]
         elif Path(rest[0]).name in _LAUNCHERS:
@@ -73,36 +71,18 @@ def is_command(text: object) -> bool:
     return len(words) > 1 and is_compiler(words[0]) and not os.path.lexists(text)
 
 
-def _expanded(args: Sequence[str], folder: str, *, by_line: bool, depth: int = 0) -> Iterator[str]:
-    """With the words of each @file in its place."""
-    if depth > _MOST_RESPONSE_FILES:
-        raise InputError("The command's response files name each other without end.")
-    for word in args:
-        if not word.startswith("@"):
-            yield word
-            continue
-        text = os.fsdecode(read(Path(folder, word[1:]))).removeprefix("\N{BYTE ORDER MARK}")
-        try:
-            inner = text.splitlines() if by_line else shlex.split(text)
-        except ValueError as problem:
-            raise InputError(f"{word[1:]} cannot be split into words: {problem}.") from None
-        yield from _expanded(inner, folder, by_line=by_line, depth=depth + 1)
-
-
 def located(process: Process) -> str | None:
     """The path of the program that a command names."""
-    word = (
-        str(Path(process.words[0]).expanduser())
-        if process.words[0][:1] == "~"
-        else process.words[0]
-    )
+    word = process.words[0]
+    if word.startswith("~"):
+        word = str(shell.with_home(word))
     if os.sep in word:
         return shutil.which(str(Path(process.folder, word)))
     return shutil.which(word, path=dict(process.environment).get("PATH")) or find_program([word])
 
 
 def _rust(process: Process, program: str) -> Command:
-    args = rustc.without_outputs([*_expanded(process.words[1:], process.folder, by_line=True)])
+    args = rustc.without_outputs(response_files.for_rustc(process.words[1:], process.folder))
     toolchain = [("RUSTUP_TOOLCHAIN", word[1:]) for word in args[:1] if word.startswith("+")]
     files = [word for word in args[len(toolchain) :] if not word.startswith("-")]
     if len(files) != 1:
@@ -123,7 +103,7 @@ def _is_clang(program: str | None, limits: Limits) -> bool:
 
 
 def _c_family(process: Process, program: str | None, file: str | None, limits: Limits) -> Compile:
-    args = clang.without_outputs([*_expanded(process.words[1:], process.folder, by_line=False)])
+    args = clang.without_outputs(response_files.for_clang(process.words[1:], process.folder))
     if args[:1] == ("-cc1",):
         raise InputError("Give clang's own command, not that of clang -cc1.")
     name, notes = Path(process.words[0]).name, []
@@ -158,7 +138,7 @@ def _c_family(process: Process, program: str | None, file: str | None, limits: L
     own = _LANGUAGES.get(words[-2], words[-2].removesuffix("-header").removesuffix("-cpp-output"))
     own = own if own in sources.LANGUAGES else language_of(Path(words[-1])) or "c"
     command = command.replace(language=own, args=(*kept, *language), source=words[-1])
-    return Compile(command, jobs.major, notes)
+    return Compile(command, jobs.major, notes, clang.pipeline_of(words))
 
 
 def compile_of(process: Process, file: str | None, limits: Limits) -> Compile:
@@ -171,14 +151,15 @@ def compile_of(process: Process, file: str | None, limits: Limits) -> Compile:
             crate = cargo.crate_of(
                 process._replace(words=(program, *process.words[1:])), file, limits
             )
-            environment = (*process.environment, *crate.environment.items())
-            rustc_process = Process(tuple(crate.words), str(crate.folder), environment)
-            return compile_of(rustc_process, None, limits)._replace(notes=crate.notes)
+            environment = (*process.environment, *crate.rustc.environment)
+            compiled = compile_of(crate.rustc._replace(environment=environment), None, limits)
+            command = compiled.command.replace(generated_files=crate.rustc.view.entries)
+            return compiled._replace(command=command, notes=crate.notes)
         command = _rust(process, program)
         chosen_among(
             [Path(command.folder, command.source)], file, Path(command.folder), "The command"
         )
-        return Compile(command, rustc.major_of(command), [])
+        return Compile(command, rustc.major_of(command), [], rustc.pipeline_of(command))
     return _c_family(process, program, file, limits)
 
 
@@ -201,6 +182,6 @@ def title_of(command: Command) -> str:
 
 def program_of(compiled: Compile, limits: Limits, origin: Origin) -> Program:
     """Run the compiler's front end."""
-    command, _, notes = compiled
+    command, notes = compiled.command, compiled.notes
     origin = origin._replace(args=command.args, path=command.path, notes=(*origin.notes, *notes))
     return sources.program_of(command, text_of(command), title_of(command), limits, origin)

@@ -11,10 +11,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from passexplorer.engine.loaded_files import LoadedFiles
+from passexplorer.engine.overlay import OverlayEntry
 from passexplorer.errors import InputError
 
 LLVM_MAJOR = 22
 STANDARD_INPUT = "-"
+STOPS_BEFORE_THE_LINK = (
+    "This is not the program's final code. With link-time optimisation (-flto, or lto in "
+    "Cargo.toml), more passes run at the link, such as inlining across files and vectorising, and "
+    "the code is made when the program is linked. This trace stops before the link."
+)
 _MOST_PRINTED = 20_000
 # What follows one of these options of clang's is its value, whatever it looks like.
 _TAKES_ANY_WORD = re.compile(r"-X[\w=-]+|-mllvm|-[DIU]|-include|-imacros|-main-file-name")
@@ -34,6 +41,10 @@ class Command:
     environment: tuple[tuple[str, str], ...] = ()
     # Whether the user gave all of it, and not only `args`.
     is_whole: bool = False
+    # What a crate's build scripts would have written in the user's tree.
+    generated_files: tuple[OverlayEntry, ...] = ()
+    # What the command read when it first ran. It reads the same each time that it runs again.
+    loaded_files: LoadedFiles | None = None
 
     @property
     def compiler(self) -> str:
@@ -54,6 +65,10 @@ class Command:
         """A copy with other values."""
         return dataclasses.replace(self, **changes)
 
+    def reading_current_files(self) -> "Command":
+        """A copy that reads its headers as they are now, and not as they were loaded."""
+        return self.replace(loaded_files=None)
+
     def reading_standard_input(self) -> "Command":
         """A copy that is given its source, and still finds the headers or modules beside it."""
         if self.path is None:
@@ -69,6 +84,11 @@ class Command:
     def is_on_disk(self, text: bytes) -> bool:
         """Whether the source file holds this text."""
         return bool(self.path and self.path.is_file() and self.path.read_bytes() == text)
+
+    def finds_in_file(self, text: bytes) -> bool:
+        """Whether the compiler, as we run it, reads this text from the source file."""
+        is_shown_the_text = bool(self.path and self.loaded_files and self.loaded_files.is_watched)
+        return is_shown_the_text or self.is_on_disk(text)
 
     def failure(self, printed: str) -> InputError:
         """The error for a compile that failed."""
@@ -99,6 +119,12 @@ class Build:
     is_edited: bool = False
     # Where the compiler looks for system headers.
     system_folders: tuple[str, ...] = ()
+    # The compiler's name and release, such as "clang 22.1.0".
+    version: str = ""
+    # If the command uses a precompiled header: what -include must name to do without it.
+    included_headers: tuple[str, ...] = ()
+    # A checksum of the IR that the front end made.
+    ir_digest: int = 0
 
     def replace(self, **changes: Any) -> "Build":
         """A copy with other values."""
@@ -144,6 +170,12 @@ def obstacle_of_version(command: Command, major: int) -> str:
             f"{LLVM_MAJOR}, or give this one's whole command to px.record."
         )
     return f"{command.program} is built on LLVM {major}" if major < LLVM_MAJOR else ""
+
+
+def obstacle_of_plugin(command: Command, printed: str) -> str:
+    """The reason to give for a compiler that ran, but never called our plugin."""
+    first_line = next(iter(printed.strip().splitlines()), "it never ran it")
+    return f"{command.program} cannot load our recorder ({first_line[:300]})"
 
 
 def values_of(words: Sequence[str], option: str) -> list[str]:

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from passexplorer import shell
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.inputs.loading import read
 from passexplorer.markup import some
@@ -18,6 +19,17 @@ class Entry(NamedTuple):
     file: Path
     folder: Path
     command: str | list[str]
+
+    @property
+    def words(self) -> list[str]:
+        """Its words as the compiler gets them, none of which a shell is to look at again."""
+        if not isinstance(self.command, str):
+            return [shell.Literal(word) for word in self.command]
+        try:
+            # CMake writes a dollar sign as it does for make and ninja, which halve the pair.
+            return shell.words_of(self.command.replace("\\$$", "\\$"))
+        except ValueError as problem:
+            raise InputError(f"The command for {self.file} cannot be split: {problem}.") from None
 
 
 def database_at(path: Path) -> Path | None:
@@ -35,7 +47,9 @@ def _entries(path: Path) -> list[Entry]:
             Entry(
                 Path(os.path.normpath(folder / each["file"])),
                 folder,
-                each["arguments"] if "arguments" in each else each["command"],
+                [*map(os.fspath, each["arguments"])]
+                if "arguments" in each
+                else os.fspath(each["command"]),
             )
             for each, folder in zip(listed, folders, strict=True)
         ]

@@ -2,12 +2,26 @@
 
 from collections.abc import Sequence
 
-from passexplorer.engine import llvm
+from passexplorer.engine import file_access, llvm
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.refusals import BadInputError
 from passexplorer.errors import InputError
 from passexplorer.inputs.checking import is_bitcode
-from passexplorer.inputs.program import Origin, Program, expression_for, input_of, is_mir, origin_of
+from passexplorer.inputs.program import (
+    Program,
+    expression_for,
+    inherited,
+    input_of,
+    is_mir,
+    origin_of,
+    without_kernel,
+)
+
+_IN_ONE_MODULE = (
+    "These files were linked into one module before any pass, so a pass can inline and optimise "
+    "across them. A build without -flto compiles each file alone and cannot, so its code, and a "
+    "fault that shows here, may differ. For one file as your build compiles it, use px.record."
+)
 
 
 def bitcode_of(data: bytes, name: str, limits: Limits) -> bytes:
@@ -34,16 +48,22 @@ def linked(parts: Sequence[Program], limits: Limits) -> Program:
         return parts[0]
     for part in filter(is_mir, parts):
         raise InputError(f"{part.name} is machine code, which cannot be linked.")
-    outcome = llvm.link([(part.name, input_of(part)) for part in parts], limits)
+    origin = inherited(*map(origin_of, parts))
+    with file_access.suited_to(origin.received):
+        outcome = llvm.link([(part.name, input_of(part)) for part in parts], limits)
     printed = outcome.output.decode(errors="replace").strip()
     try:
         bitcode = outcome.value("Linking")
     except BadInputError as problem:
         raise InputError(f"{problem}:\n{printed}") from None
-    notes = [note for part in parts for note in origin_of(part).notes]
+    notes = [_IN_ONE_MODULE, *(note for part in parts for note in origin_of(part).notes)]
     notes += [f"The linker says: {printed}"] * bool(printed)
     call = f"px.load([{', '.join(map(expression_for, parts))}])"
     name = " + ".join(part.name for part in parts)
+    parents = tuple(map(without_kernel, parts))
     return Program(
-        bitcode, name, limits=limits, origin=Origin(call, notes=(*dict.fromkeys(notes),))
+        bitcode,
+        name,
+        limits=limits,
+        origin=origin._replace(call=call, notes=(*dict.fromkeys(notes),), parents=parents),
     )

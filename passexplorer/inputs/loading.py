@@ -7,13 +7,20 @@ import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from passexplorer import files
+from passexplorer import files, shell
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.inputs import linking, pasted, sources
 from passexplorer.inputs.checking import check_size, check_text
 from passexplorer.inputs.numba import Kernel, kernel_of
-from passexplorer.inputs.program import NO_FILE, Origin, PrintedModule, Program, origin_of
+from passexplorer.inputs.program import (
+    NO_FILE,
+    Origin,
+    PrintedModule,
+    Program,
+    origin_of,
+    origin_of_snapshot,
+)
 from passexplorer.ir.modules import is_mir
 
 EXAMPLES = Path(__file__).parent / "examples"
@@ -77,11 +84,12 @@ def program_from(
 
 def read(path: Path) -> bytes:
     """A file's contents. Raises `InputError` for one that is missing, or past the limit."""
+    name = files.printable(path)
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{path} is not a regular file.")
-        check_size(status.st_size, str(path))
+            raise InputError(f"{name} is not a regular file.")
+        check_size(status.st_size, name)
         return path.read_bytes()
     except FileNotFoundError:
         files.absolute(path)
@@ -90,9 +98,9 @@ def read(path: Path) -> bytes:
                 f"There is no file {path}. Did you mean px.example('{path}')?"
             ) from None
         siblings = (sibling.name for sibling in path.parent.glob("*"))
-        raise InputError(f"There is no file {path}.{did_you_mean(path.name, siblings)}") from None
+        raise InputError(f"There is no file {name}.{did_you_mean(path.name, siblings)}") from None
     except (OSError, ValueError) as problem:
-        raise InputError(f"{path} cannot be read: {problem}") from None
+        raise InputError(f"{name} cannot be read: {problem}") from None
 
 
 def language_of(path: Path) -> str | None:
@@ -155,7 +163,10 @@ def load_within(
         raise InputError(f"A signature is for a numba.jit function, not for {type(what)}.")
     if isinstance(what, PrintedModule):
         text = what.module
-        return _make(text.encode(), None, "mir" if is_mir(text) else "llvm", args, limits)
+        origin = origin_of_snapshot(what)._replace(args=tuple(args))
+        return program_from(
+            text.encode(), NO_FILE, "mir" if is_mir(text) else "llvm", limits, origin
+        )
     if classes & {"llvmlite.ir.module.Module", "llvmlite.binding.module.ModuleRef"}:
         return _make(str(what).encode(), None, "llvm", args, limits)
     if isinstance(what, list | tuple):
@@ -165,15 +176,15 @@ def load_within(
             f"Expected a path or a list of them, a Program, a Snapshot, an llvmlite module or a "
             f"numba.jit function, not {type(what)}."
         )
-    if any(mark in str(what) for mark in "\n{;") and not os.path.lexists(what):
+    if isinstance(what, str) and any(mark in what for mark in "\n{;") and not os.path.lexists(what):
         raise InputError("This is source text, not a path. Use px.from_source(text, language).")
-    path = Path(what).expanduser()
+    path = shell.with_home(what)
     data = read(path)
     if path.suffix.lower() in _OBJECT_FILES:
         data = linking.bitcode_of(data, str(path), limits)
     if not (language := language_of(path)):
         raise InputError(
-            f"The extension of {path} does not tell its language. Use one of "
+            f"The extension of {files.printable(path)} does not tell its language. Use one of "
             f"{' '.join(_EXTENSIONS)}, or px.from_source(text, language). A compiler's log is "
             "opened by px.read_log, and a saved trace by px.read_trace."
         )
@@ -193,6 +204,14 @@ def load(what: object, signature: object = None, *, args: Sequence[str] = ()) ->
     return load_within(what, args, DEFAULT_LIMITS, signature)
 
 
+def _bytes_of(text: str) -> bytes:
+    """As UTF-8. The escapes with which Python reads other bytes become those bytes again."""
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError as problem:
+        raise InputError(f"The source is not valid text: {problem}.") from None
+
+
 def from_source(text: str, language: str = "llvm", *, args: Sequence[str] = ()) -> Program:
     """Make a program from text in llvm, mir, c, c++ or rust. `args` go to the compiler."""
     if not isinstance(text, str):
@@ -201,7 +220,7 @@ def from_source(text: str, language: str = "llvm", *, args: Sequence[str] = ()) 
     if known not in sources.LANGUAGES:
         choices = ", ".join(sources.LANGUAGES)
         raise InputError(f"The language must be one of {choices}, not {language!r}.")
-    return _make(text.encode(errors="replace"), None, known, args, DEFAULT_LIMITS)
+    return _make(_bytes_of(text), None, known, args, DEFAULT_LIMITS)
 
 
 def example_names() -> list[str]:

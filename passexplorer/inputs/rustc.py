@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from passexplorer.engine import compilers
+from passexplorer.engine import compilers, file_access
 from passexplorer.engine.compiler_jobs import PLUGIN, WORK, Process
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.inputs import commands
@@ -27,7 +27,7 @@ _WITH_VALUES = (
     *("--color", "--diagnostic-width", "--remap-path-prefix", "--force-warn", "--explain"),
 )
 _OUTPUTS = (
-    *("--(emit|out-dir|error-format|json|color)=.*", "-o.*"),
+    *("--(emit|print|out-dir|error-format|json|color)=.*", "-o.*"),
     *(
         "-C(incremental|save-temps|codegen-units|extra-filename).*",
         "-Z(dump-|self-profile|nll-facts).*",
@@ -99,51 +99,57 @@ def command_for(source: str, text: bytes, args: Sequence[str], folder: str) -> C
     return Command(find(), "rust", defaults, own, source, folder)
 
 
-def at_level(command: Command, level: str) -> Command:
-    """The command that runs default<level>."""
-    kept = without(command.args, ["-C(linker-plugin-)?lto.*"])
-    return command.replace(args=(*kept, f"-Copt-level={level[1:]}"))
+def at_level(build: Build, level: str) -> Command:
+    """The command that runs default<level> in the place of a build's own pipeline."""
+    kept = without(build.command.args, ["-C(linker-plugin-)?lto.*"])
+    return build.command.replace(args=(*kept, f"-Copt-level={level[1:]}"))
 
 
 class _Identity(NamedTuple):
     program: str  # the one behind what may be rustup's proxy
     major: int  # of its LLVM
+    version: str
     # Being let to load a plugin changes how rustc mangles names. These change that back.
     mangling: tuple[str, ...]
 
 
 @functools.cache
-def _identify(program: str, folder: str, environment: tuple[tuple[str, str], ...]) -> _Identity:
+def _examine(program: str, _modified: int, environment: tuple[tuple[str, str], ...]) -> _Identity:
     def ask(*words: str, text: bytes = b"") -> bytes:
-        process = Process((program, *words), folder, environment, text)
+        process = Process((program, *words), "", environment, text)
         return compilers.run(process, DEFAULT_LIMITS).stdout
 
-    major = re.search(rb"LLVM version: (\d+)", ask("-vV"))
-    real = Path(os.fsdecode(ask("--print=sysroot")).strip(), "bin/rustc")
+    described = ask("-vV").decode(errors="replace")
+    major = re.search(r"LLVM version: (\d+)", described)
     sample = ask(
         "--crate-type=lib", "--emit=llvm-ir=-", f"--out-dir={WORK}", "-", text=b"pub fn f() {}"
     )
     legacy = ("-Zunstable-options", "-Csymbol-mangling-version=legacy") * (b"@_ZN" in sample)
-    return _Identity(
-        str(real) if real.is_file() else program, int(major[1]) if major else 0, legacy
-    )
+    version = " ".join(described.split()[:2])
+    return _Identity(program, int(major[1]) if major else 0, version, legacy)
+
+
+def _identify(command: Command) -> _Identity:
+    """The rustc that a command runs now. rustup chooses it by files that may have changed."""
+    folder = command.folder if Path(command.folder).is_dir() else ""
+    process = Process((command.program, "--print=sysroot"), folder, command.environment)
+    with file_access.with_users_files():
+        if (done := compilers.run(process, DEFAULT_LIMITS)).returncode:
+            raise command.failure(done.stderr.decode(errors="replace"))
+        real = Path(os.fsdecode(done.stdout).strip(), "bin/rustc")
+        program = real if real.is_file() else Path(command.program)
+        return _examine(str(program), program.stat().st_mtime_ns, command.environment)
 
 
 def major_of(command: Command) -> int:
     """The version of its rustc's LLVM."""
-    return _identify(command.program, command.folder, command.environment).major
+    return _identify(command).major
 
 
 def notes_on(command: Command) -> list[str]:
     """How a trace of a command differs from what its user may expect."""
-    is_optimised = not _pipeline(command).endswith("<O0>")
+    is_optimised = not pipeline_of(command).endswith("<O0>")
     return [_DONE_BEFORE] * is_optimised + [_IN_UNITS] * command.is_whole
-
-
-def _unstable_words(command: Command) -> list[str]:
-    """Its words for a rustc that takes unstable options."""
-    mangling = _identify(command.program, command.folder, command.environment).mangling
-    return [command.program, *mangling, *command.words[1:]]
 
 
 def _value(command: Command, option: str, default: str = "") -> str:
@@ -151,7 +157,8 @@ def _value(command: Command, option: str, default: str = "") -> str:
     return [default, *(value or "yes" for name, _, value in given if name == option)][-1]
 
 
-def _pipeline(command: Command) -> str:
+def pipeline_of(command: Command) -> str:
+    """The named pipeline that rustc builds for a command."""
     lto = _value(command, "-Clto", "no")
     kind = "default" if lto in ("no", "n", "off", "false") else "lto-pre-link"
     if lto == "thin" or _value(command, "-Clinker-plugin-lto"):
@@ -174,11 +181,11 @@ def _stable(words: Sequence[str]) -> list[str]:
 
 def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
     """The IR on which no pass has run."""
-    program, major, _ = _identify(command.program, command.folder, command.environment)
+    program, major, version, mangling = _identify(command)
     obstacle = commands.obstacle_of_version(command, major)
     if _value(command, "-Cno-prepopulate-passes"):
         obstacle = "the command has -Cno-prepopulate-passes"
-    if command.path and not command.is_on_disk(text):
+    if command.path and not command.finds_in_file(text):
         command = command.reading_standard_input()
     scratch = (f"--out-dir={WORK}", "-Ccodegen-units=1")
     loading = ("--emit=asm", _KEEP_NAMES, f"-Zllvm-plugins={PLUGIN}", *scratch)
@@ -188,11 +195,11 @@ def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes
 
     captured = compilers.Captured(b"")
     if not obstacle:
-        captured = compilers.capture(process(*_unstable_words(command)[1:], *loading), limits)
+        captured = compilers.capture(process(*mangling, *command.words[1:], *loading), limits)
         if not captured.ir and "plugin" not in captured.printed:
             raise command.failure(captured.printed)
         if not captured.ir:
-            obstacle = f"{command.program} cannot load our recorder ({captured.printed.strip()})"
+            obstacle = commands.obstacle_of_plugin(command, captured.printed)
     if not (ir := captured.ir):
         command = command.replace(defaults=tuple(_stable(command.defaults)))
         plain = ("--emit=llvm-ir=-", "-Cno-prepopulate-passes", *scratch)
@@ -203,7 +210,7 @@ def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes
     for_llvm = (w for w in command.words if w.startswith(("-C", "-Z", "--target=", "--sysroot=")))
     empty = ("--crate-type=lib", "-Zcrate-attr=no_std", STANDARD_INPUT)
     host = (program, *for_llvm, *loading, *empty)
-    pipeline = _pipeline(command)
+    pipeline = pipeline_of(command)
     notes = notes_on(command) + [_KEEPS_UNUSED] * (_DEAD_CODE in command.defaults)
     has_own_level = any(word.startswith("-Cdebuginfo") for word in command.args)
     notes += [_FOR_GDB] * (b"load volatile i8, ptr @__rustc_debug_gdb" in ir and not has_own_level)
@@ -217,6 +224,7 @@ def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes
         obstacle,
         flags,
         (*notes,),
+        version=version,
     )
 
 
@@ -235,7 +243,8 @@ def shell_words(command: Command, output: str, options: Sequence[str]) -> list[s
         "initial": ["--emit=llvm-ir=-", "-Cno-prepopulate-passes"],
     }
     is_unstable = output == "assembly" or _EVERY_PUBLIC_FUNCTION in command.words
-    start = (
-        ["env", "RUSTC_BOOTSTRAP=1", *_unstable_words(command)] if is_unstable else command.words
-    )
+    start = command.words
+    if is_unstable:
+        program, *args = command.words
+        start = ("env", "RUSTC_BOOTSTRAP=1", program, *_identify(command).mangling, *args)
     return [*start, *options, "-Ccodegen-units=1", *choice[output], command.source]

@@ -125,7 +125,7 @@ class Plan:
     @property
     def flags(self) -> list[str]:
         """The options for both stages: the user's, and those of the knobs and the target."""
-        _, cpu, features = spelled_out(self.settings.target)
+        triple, cpu, features = spelled_out(self.settings.target)
         own = tuning.flags_for(self.tuning)
         own += [f"-{name}={value}" for name, value in (("mcpu", cpu), ("mattr", features)) if value]
         elsewhere = {*map(flags.name_of, own + self._codegen_flags)}
@@ -137,8 +137,11 @@ class Plan:
         chosen = [*own, *self.settings.flags]
         taken = {*map(flags.name_of, chosen + self._codegen_flags)}
         # What a compiler chose for its own target's back end need not suit another's.
-        has_back_end = self.settings.codegen is not None and not self.settings.target.triple
+        has_back_end = self.settings.codegen is not None and not triple
         carried = flags.for_tools(self.carried, has_back_end=has_back_end)
+        # But the IR was made for its relocation model, which every target that runs Linux has.
+        if self.settings.codegen and "linux" in triple:
+            carried += (flag for flag in self.carried if flags.name_of(flag) == "relocation-model")
         return [*(flag for flag in carried if flags.name_of(flag) not in taken), *chosen]
 
     @property

@@ -1,13 +1,13 @@
 """Runs with no recording, for questions that take many."""
 
-from passexplorer.analysis import cycles
+from passexplorer.analysis import cycles, main_loops
 from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, InputError
 from passexplorer.inputs.program import Program, is_mir
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
-from passexplorer.running.hosting import attempt, route_for
+from passexplorer.running.hosting import Route, attempt, route_for
 from passexplorer.running.replays import remarks_in
 from passexplorer.running.run import trace_of
 from passexplorer.running.trace_data import versions_alone
@@ -30,26 +30,33 @@ def require_ir(program: Program) -> None:
         raise InputError(f"{program.name} is machine code, and this takes IR.")
 
 
-def measure(
+def measure_on_route(
     program: Program,
     settings: Settings,
     *,
     code_size: bool = False,
     watcher: Watcher | None = None,
-) -> MeasuresRow:
-    """What a run comes to. Raises as `run` does."""
+) -> tuple[MeasuresRow, Route]:
+    """What a run comes to, and how it was made. Raises as `run` does."""
     require_ir(program)
-    _, outcome = attempt(
-        route_for(program, settings),
+    # The back end's options are passed on only to a run that has a back end.
+    measured = settings.replace(codegen=settings.codegen or Codegen()) if code_size else settings
+    route, outcome = attempt(
+        route_for(program, measured),
         lambda route: llvm.measure(route.request(), settings.limits, code_size, watcher),
     )
     try:
-        return llvm.measures_in(outcome)
+        return llvm.measures_in(outcome), route
     except Error:
         # Only a recorded run can say which pass it was.
         if not outcome.limit_passed:
             trace_of(program, settings, watcher)
         raise
+
+
+def measure(program: Program, settings: Settings, *, code_size: bool = False) -> MeasuresRow:
+    """What a run comes to. Raises as `run` does."""
+    return measure_on_route(program, settings, code_size=code_size)[0]
 
 
 def ending_of(
@@ -80,3 +87,11 @@ def main_loop_of(
     name = function if isinstance(function, str) else None
     loop = cycles.main_loop(recording_of(trace), name)
     return (loop.cycles, loop.elements) if loop else (None, None)
+
+
+def loops_under(
+    program: Program, settings: Settings, function: bool | str | None, watcher: Watcher | None
+) -> main_loops.Loops:
+    """A function's loops, with their cycles. This takes a recorded run, with the back end."""
+    trace = trace_of(program, settings.replace(codegen=settings.codegen or Codegen()), watcher)
+    return main_loops.loops_of(recording_of(trace), function if isinstance(function, str) else None)

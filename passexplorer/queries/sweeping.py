@@ -3,59 +3,30 @@
 import itertools
 import os
 import shlex
-import threading
-import uuid
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
 
 import pandas as pd
 
+from passexplorer.analysis.main_loops import main_loop_in_each
 from passexplorer.engine.limits import Limits
-from passexplorer.errors import Error, PipelineError
+from passexplorer.errors import PipelineError
 from passexplorer.frames import frame
 from passexplorer.inputs.loading import load_within
-from passexplorer.inputs.program import Program, for_another_machine
 from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import KNOBS, Tuning
-from passexplorer.progress import TICK_SECONDS, no_progress, progress
-from passexplorer.queries.measuring import cores, main_loop_of, measure
+from passexplorer.progress import no_progress, progress
+from passexplorer.queries.measuring import cores
+from passexplorer.queries.sweep_runs import Key, Row, Runs, Wanted, failed
 
-# The cells of a row from `instructions` on.
-_Results = tuple[object, ...]
-
-
-def _failed(problem: BaseException) -> _Results:
-    return *[None] * 4, str(problem) or type(problem).__name__, None, None
-
-
-def _results(
-    program: Program,
-    settings: Settings,
-    code_size: bool,
-    cycles: bool | str,
-    stop: threading.Event | None,
-    _unique: str,
-) -> _Results:
-    """One run. Its arguments hold all that it needs, so it can be made on any machine.
-
-    Dask makes two calls with the same arguments once, and each row is to have a time of its own.
-    """
-
-    def watch(_: int) -> None:
-        if stop and stop.is_set():
-            raise InterruptedError
-
-    try:
-        with no_progress():
-            made = measure(program, settings, code_size=code_size, watcher=watch)
-            loop = main_loop_of(program, settings, cycles, watch) if cycles else (None, None)
-    except Error as problem:
-        return _failed(problem)
-    return made.instructions, made.blocks, made.nanoseconds / 1e9, made.code_bytes, None, *loop
+_RESULT_COLUMNS = {
+    **{"instructions": "Int64", "blocks": "Int64", "seconds": float, "code_bytes": "Int64"},
+    **{"error": str, "cycles": float, "elements": "Int64", "loop": str, "runner": str},
+}
 
 
 def _several(value: Any) -> list[Any]:
@@ -85,6 +56,17 @@ def _grid(
     return grid
 
 
+def _results(done: Mapping[Key, Row]) -> Iterator[tuple[Key, tuple[object, ...]]]:
+    """Each row's cells under `_RESULT_COLUMNS`, in order."""
+    for _, group in itertools.groupby(sorted(done), lambda key: key[0]):
+        keys = list(group)
+        loops = main_loop_in_each([done[key].figures.loops for key in keys])
+        for key, loop in zip(keys, loops, strict=True):
+            (instructions, blocks, code_bytes, _), seconds, error, runner = done[key]
+            of_loop = (loop.cycles, loop.elements, loop.name) if loop else (None, None, None)
+            yield key, (instructions, blocks, seconds, code_bytes, error, *of_loop, runner)
+
+
 def sweep(
     programs: object,
     pipelines: Pipeline | Sequence[Pipeline] = "default<O2>",
@@ -103,10 +85,11 @@ def sweep(
     For example, `px.sweep(["a.c", "b.c"], "default<O2>", tuning={"inliner_threshold": [0, 225]})`.
     A row has the `program`, the `pipeline`, a column for each setting that was swept, the final
     `instructions` and `blocks`, the pipeline's `seconds`, with `code_size` the `code_bytes`, and
-    an `error` if the run failed. An interrupt returns the rows that are done.
+    an `error` if the run failed. Its `runner` names who ran the passes: your compiler, or the
+    built-in LLVM. An interrupt returns the rows that are done.
 
     `cycles` is a function's name, or True if there is only one. It adds the `cycles` and `elements`
-    of that function's main loop, as in `Comparison.cycles`.
+    of that function's main loop, which is the same `loop` of the source in all of a program's rows.
 
     It uses every core, or else the `executor`, such as Dask's `client.get_executor()`.
     """
@@ -118,53 +101,41 @@ def sweep(
         raise PipelineError(f"executor is a concurrent.futures.Executor, not {executor!r}.")
     bounds = Settings.of(limits=limits).limits
     grid = _grid(pipelines, tuning or {}, flags, targets, {"limits": bounds, "plugins": plugins})
-    sources, stop = _several(programs), threading.Event()
-    names = [str(each) if isinstance(each, str | os.PathLike) else "" for each in sources]
-    done: dict[tuple[int, int], _Results] = {}
-    futures: dict[Future[_Results], tuple[int, int]] = {}
-    with ThreadPoolExecutor(cores()) as own, progress("Sweeping", "run") as watcher:
-        loading = [own.submit(no_progress()(load_within), each, (), bounds) for each in sources]
+    sources = _several(programs)
+    names = {
+        number: str(source) if isinstance(source, str | os.PathLike) else ""
+        for number, source in enumerate(sources)
+    }
+    with ThreadPoolExecutor(cores()) as here, progress("Sweeping", "run") as report:
+        runs = Runs(here, executor, Wanted(code_size, cycles), report)
+        loading = [here.submit(no_progress()(load_within), each, (), bounds) for each in sources]
         try:
-            for row, loaded in enumerate(loading):
-                watcher(0)
-                if problem := loaded.exception():
-                    done |= {(row, column): _failed(problem) for column in range(len(grid))}
-                    continue
-                program = for_another_machine(loaded.result())
-                names[row] = names[row] or program.name
+            for number, loaded in enumerate(loading):
+                report(0)
                 for column, (settings, _) in enumerate(grid):
-                    job = (
-                        program,
-                        settings,
-                        code_size,
-                        cycles,
-                        None if executor else stop,
-                        uuid.uuid4().hex,
-                    )
-                    futures[(executor or own).submit(_results, *job)] = row, column
-            for count, future in enumerate(futures):
-                while not wait([future], TICK_SECONDS).done:
-                    watcher(count)
+                    if problem := loaded.exception():
+                        runs.done[number, column] = failed(problem)
+                    else:
+                        names[number] = names[number] or loaded.result().name
+                        runs.start((number, column), loaded.result(), settings)
+            runs.finish()
+            runs.make_comparable(names)
         except KeyboardInterrupt:
             warnings.warn("Interrupted: the table has only the finished runs.", stacklevel=2)
         finally:
-            finished = [future for future in futures if future.done() and not future.cancelled()]
-            stop.set()
-            own.shutdown(wait=False, cancel_futures=True)
-            for future in futures:
-                future.cancel()
-    for future in finished:
-        problem = future.exception()
-        done[futures[future]] = _failed(problem) if problem else future.result()
+            runs.stop()
+            here.shutdown(wait=False, cancel_futures=True)
 
     columns: dict[str, object] = {"program": str, "pipeline": str}
     columns |= {name: "boolean" if KNOBS[name].least is None else "Int64" for name in tuning or {}}
     columns |= {
         name: str for name, axis in (("flags", flags), ("target", targets)) if axis is not None
     }
-    columns |= {"instructions": "Int64", "blocks": "Int64", "seconds": float, "code_bytes": "Int64"}
-    rows = ((names[row], *grid[column][1], *done[row, column]) for row, column in sorted(done))
-    table = frame(rows, columns | {"error": str, "cycles": float, "elements": "Int64"})
-    return table.drop(
-        columns=["code_bytes"] * (not code_size) + ["cycles", "elements"] * (not cycles)
+    rows = (
+        (names[number], *grid[column][1], *results)
+        for (number, column), results in _results(runs.done)
     )
+    unwanted = [] if code_size else ["code_bytes"]
+    if not cycles:
+        unwanted += ["cycles", "elements", "loop"]
+    return frame(rows, columns | _RESULT_COLUMNS).drop(columns=unwanted)

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import random
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from passexplorer.engine.refusals import RefusalError
 from passexplorer.engine.request import Request
 from passexplorer.errors import PipelineError, RunError
 from passexplorer.inputs.program import Program
-from passexplorer.pipeline import flags, machine, names, plugins
+from passexplorer.pipeline import flags, machine, names, plugins, syntax
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.progress import progress
@@ -42,7 +43,7 @@ class Execution:
     request: Request
     outcome: Outcome
     data: TraceData
-    plugin_builds: tuple[bytes, ...]
+    file_digests: tuple[bytes, ...]  # see `digests_of_files`
     # How often it had to be run again, to find the steps that made stray edits.
     repeats: int
 
@@ -60,6 +61,13 @@ class Execution:
     def has_strays(self) -> bool:
         """Whether an edit is left that is not known to be on the step that made it."""
         return len(self.outcome.log[StrayRow]) > 0
+
+
+def digests_of_files(plan: Plan) -> tuple[bytes, ...]:
+    """Those of the plugins, and of the files that flags or parameters name, such as profiles."""
+    words = [*plan.settings.flags, *re.split("[<>;,()]", syntax.unparse(plan.elements))]
+    named = filter(os.path.isfile, (word.partition("=")[2] for word in words))
+    return tuple(map(plugins.digest, (*plugins.files_of(plan.settings.plugins), *named)))
 
 
 def _detector() -> tuple[str, int]:
@@ -150,7 +158,7 @@ def _execute(
     def request_for(route: Route) -> Request:
         return dataclasses.replace(route.request(), use_reference_detector=detector == "reference")
 
-    builds = tuple(map(plugins.digest, plugins.files_of(route.plan.settings.plugins)))
+    digests = digests_of_files(route.plan)
     route, outcome = attempt(route, lambda r: llvm.record(request_for(r), chosen.limits, watcher))
     plan, request = route.plan, request_for(route)
     outcome, repeats = _place_strays(outcome, request, plan, watcher)
@@ -165,7 +173,7 @@ def _execute(
             return _execute(program, chosen, route, detector, watcher)
     if outcome.failure == Cause.WRONG_STAGE and data.failing_step:
         raise PipelineError(machine.wrong_stage(data.failing_step.name, outcome.failure_detail))
-    return Execution(program, chosen, route, request, outcome, data, builds, repeats)
+    return Execution(program, chosen, route, request, outcome, data, digests, repeats)
 
 
 def execute(program: Program, settings: Settings, watcher: Watcher | None = None) -> Execution:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from passexplorer.engine.pool import Watcher
-from passexplorer.inputs import editing
-from passexplorer.inputs.commands import LLVM_MAJOR
+from passexplorer.inputs import clang, editing
+from passexplorer.inputs.commands import LLVM_MAJOR, STOPS_BEFORE_THE_LINK
 from passexplorer.inputs.program import Program, origin_of
 from passexplorer.ir import fragments, modules, portability
 from passexplorer.markup import some
@@ -87,11 +87,8 @@ def _not_the_compilers(run: Execution) -> Iterator[Hint]:
             "Compile it again",
             _compiled_again,
         )
-    if run.route.is_hosted and "pre-link" in build.pipeline and run.settings.codegen:
-        yield Hint(
-            "With link-time optimisation, the code is made when the program is linked, after more "
-            "passes. This assembly is of the IR as it is handed to the linker."
-        )
+    if "pre-link" in build.pipeline and run.data.pipeline == build.pipeline:
+        yield Hint(STOPS_BEFORE_THE_LINK)
 
 
 def _apples_probes(run: Execution) -> Iterator[Hint]:
@@ -118,7 +115,9 @@ def _overridden_arguments(run: Execution) -> Iterator[Hint]:
         return
     # A preset is plainly in the place of a whole command's level.
     hides_level = not own.command.is_whole and own.pipeline[-3:] != pipeline[-3:]
-    lost = re.compile("-[fC]lto.*" + r"|-O\w*|-Copt-level=.*" * hides_level).fullmatch
+    lost = re.compile(
+        "-[fC](linker-plugin-)?lto.*" + r"|-O\w*|-Copt-level=.*" * hides_level
+    ).fullmatch
     if words := " and ".join(filter(lost, own.command.args)):
         yield Hint(
             f"{pipeline} overrides {words} in args, whose pipeline is {own.pipeline}.",
@@ -217,6 +216,18 @@ def departures(run: Execution) -> Iterator[Hint]:
         _compiled_for_another,
     ):
         yield from each(run)
+
+
+def failing_command(run: Execution) -> Iterator[Hint]:
+    """A pass's warning is only printed here, where -Werror would stop the user's own compile."""
+    build, origin = run.route.build, origin_of(run.program)
+    if not (build and run.route.is_hosted and b"warning: " in run.data.output):
+        return
+    has_fatal_warnings = any(word.startswith("-Werror") for word in build.command.args)
+    if has_fatal_warnings and not (build.is_edited or origin.received):
+        printed = clang.printed_by_whole_compile(build, run.settings.limits)
+        if note := clang.note_on_fatal_warnings(printed):
+            yield Hint(note)
 
 
 def _is_same(one: Execution, other: Execution) -> bool:

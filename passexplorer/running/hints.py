@@ -85,5 +85,6 @@ def find_hints(
         hints += [] if run.plan.on_mir else obstacles.found_in(run, remarks, watcher)
         # If the run fails without a flag, then that flag has an effect.
         with contextlib.suppress(InputError, PipelineError, RunError):
+            hints += fidelity.failing_command(run)
             hints += fidelity.idle_flags(run, watcher)
     return hints

@@ -8,11 +8,13 @@ import dataclasses
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
+from passexplorer.engine.compilers import ProgramRequest
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.request import COMPILERS_LEVEL, Request
 from passexplorer.inputs import sources
-from passexplorer.inputs.commands import Build
+from passexplorer.inputs.commands import LLVM_MAJOR, Build
 from passexplorer.inputs.program import Program, input_of, is_mir, origin_of
 from passexplorer.pipeline import syntax, tool_lines
 from passexplorer.pipeline.plan import Plan
@@ -20,6 +22,8 @@ from passexplorer.pipeline.plugins import files_of
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.store.schema import BeforeRow, MeasuresRow
+
+OUR_RUNNER = f"built-in LLVM {LLVM_MAJOR}"
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,18 @@ class Route:
     obstacle: str = ""
     # What was left out of a pasted line.
     notes: tuple[str, ...] = ()
+    # That of the compiler's preset in the pipeline, if it has one.
+    level: str = ""
 
     @property
     def build(self) -> Build | None:
         """How the program was compiled, if it was."""
         return origin_of(self.program).build
+
+    @property
+    def runner(self) -> str:
+        """Who runs the passes, as a table names it."""
+        return self.build.version if self.is_hosted and self.build else OUR_RUNNER
 
     def host_options(self) -> list[str]:
         """The run's settings, as the compiler's options."""
@@ -52,7 +63,12 @@ class Route:
 
     def request(self) -> Request:
         """What to ask of the engine."""
-        request = self.plan.request(input_of(self.program), self.program.name)
+        origin = origin_of(self.program)
+        request = ProgramRequest(
+            **vars(self.plan.request(input_of(self.program), self.program.name)),
+            environment=origin.build.command.environment if origin.build else origin.environment,
+            received=origin.received,
+        )
         if not (self.is_hosted and (build := self.build)):
             return request
         codegen = self.plan.settings.codegen
@@ -61,6 +77,7 @@ class Route:
             ir=build.saved or request.ir,
             host=(*build.host[:-1], *self.host_options(), build.host[-1]),
             host_folder=build.command.folder,
+            loaded_files=build.command.loaded_files,
             python_passes={},
             python_code=b"",
             codegen_level=COMPILERS_LEVEL
@@ -71,7 +88,7 @@ class Route:
     def unhosted(self, obstacle: str = "") -> "Route":
         """The same on our own LLVM, with what opt and llc can be told of the command."""
         carried = self.build.llvm_flags if self.build else ()
-        plan = dataclasses.replace(self.plan, carried=carried)
+        plan = dataclasses.replace(_with_back_end_at(self.plan, self.level), carried=carried)
         return dataclasses.replace(self, plan=plan, is_hosted=False, obstacle=obstacle)
 
 
@@ -91,6 +108,22 @@ def _obstacle(build: Build, plan: Plan) -> str:
     return build.obstacle or (named and f"{compiler} cannot be given {named}")
 
 
+def _level_in(plan: Plan) -> str:
+    """The level, such as O2, of the one default<...> among a pipeline's passes; or ""."""
+    named = {syntax.unparse([element]) for element in plan.named_pipelines()}
+    preset = re.fullmatch(r"default<(O[0-3sz])>", ",".join(named))
+    return preset[1] if preset else ""
+
+
+def _with_back_end_at(plan: Plan, level: str) -> Plan:
+    """A plan whose back end, unless the user chose its level, is as the compiler's at a level."""
+    codegen = plan.settings.codegen
+    if not codegen or codegen.level is not None or level not in ("O0", "O1", "O3"):
+        return plan
+    codegen = dataclasses.replace(codegen, level=int(level[1]))
+    return dataclasses.replace(plan, settings=plan.settings.replace(codegen=codegen))
+
+
 def route_for(program: Program, settings: Settings) -> Route:
     """The route to try first. It may run the program's front end again."""
     is_for_opt = tool_lines.is_pasted(settings)
@@ -102,9 +135,13 @@ def route_for(program: Program, settings: Settings) -> Route:
     if is_for_opt and plan.elements == plan.named_pipelines() != []:
         # The same passes, in a form that no run will take for the compiler's own.
         plan = Plan(settings.replace(pipeline=(text := f"module({text})")))
-    if text != build.pipeline and (preset := re.fullmatch(r"default<(O[0-3sz])>", text)):
-        program = sources.at_level(program, preset[1], settings.limits)
-    route = Route(program, plan, is_hosted=True, notes=notes)
+    # A level shapes the front end and the back end too, so default<Os>,dce starts as default<Os>.
+    level = "" if is_for_opt else _level_in(plan)
+    if level and build.pipeline != f"default<{level}>":
+        program = sources.at_level(program, level, settings.limits)
+        if level == "O0" and text != "default<O0>":
+            program = program.without_optnone()
+    route = Route(program, plan, is_hosted=True, notes=notes, level=level)
     assert route.build
     if text != route.build.pipeline:
         named = " and ".join(each.name for each in plan.named_pipelines())
@@ -121,5 +158,7 @@ def attempt(route: Route, job: Callable[[Route], Outcome]) -> tuple[Route, Outco
         return route, outcome
     assert route.build
     complaint = next(iter(outcome.output.decode(errors="replace").splitlines()), outcome.cause())
+    if not Path(route.build.host[0]).is_file():
+        complaint = f"{route.build.host[0]} is not on this machine"
     route = route.unhosted(f"{route.build.command.compiler} refused the run ({complaint.strip()})")
     return route, job(route)

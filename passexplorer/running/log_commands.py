@@ -12,10 +12,11 @@ from passexplorer import shell
 from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import OUTPUT, WORK, Process
 from passexplorer.engine.limits import DEFAULT_LIMITS
+from passexplorer.engine.overlay import View
 from passexplorer.errors import InputError
 from passexplorer.inputs import clang, command_lines, rustc
 from passexplorer.inputs.command_lines import Compile
-from passexplorer.inputs.commands import LLVM_MAJOR, find_program, without
+from passexplorer.inputs.commands import LLVM_MAJOR, STOPS_BEFORE_THE_LINK, find_program, without
 from passexplorer.inputs.loading import read
 from passexplorer.markup import some
 from passexplorer.pipeline import tool_lines, tool_options
@@ -28,6 +29,10 @@ _DUMPING = re.compile(
 )
 _TOOL_OUTPUTS = ("--?(S|f|disable-output|thinlto-bc)", "--?(o|filetype|[-\\w]*(output|-file))=.*")
 _TOOL_OUTPUTS_WITH_VALUES = ("-o", "--o", "-filetype", "-pass-remarks-output", "-time-trace-file")
+_JULIA_RAN = (
+    "Julia ran the program, and this is what it compiled for that. Any files that the program "
+    "wrote were not kept."
+)
 _READS_A_FILE = re.compile(r"--?[-\w]*(profile|summary|list|remapping)[-\w]*-file=.*")
 
 
@@ -47,6 +52,8 @@ class Logging:
     language: str
     source: str
     notes: tuple[str, ...]
+    # The same compile with no warnings, for a compiler that can make errors of them.
+    without_warnings: "Callable[[], Logging] | None" = None
 
     def __post_init__(self) -> None:
         if 0 < self.major < OLDEST_MAJOR:
@@ -72,6 +79,10 @@ def _without_dumping(words: Sequence[str]) -> tuple[list[str], list[str]]:
 def of_compiler(compiled: Compile, notes: Sequence[str]) -> Logging:
     """For clang or rustc."""
     args, left_out = _without_dumping(compiled.command.args)
+    # With this, clang would refuse the options for the log.
+    if any(map(clang.EMBEDS_BITCODE.fullmatch, args)):
+        args = [word for word in args if not clang.EMBEDS_BITCODE.fullmatch(word)]
+        left_out.append(clang.IN_A_SECOND_PROCESS)
     command = compiled.command.replace(args=tuple(args))
     text, is_rust = command_lines.text_of(command), command.compiler == "rustc"
 
@@ -92,13 +103,27 @@ def of_compiler(compiled: Compile, notes: Sequence[str]) -> Logging:
             more = ["-fno-crash-diagnostics", "-fno-color-diagnostics"]
             more += [f"-fmodules-cache-path={WORK}/modules"] * ("-fmodules" in args)
             more += (word for option in options for word in ("-mllvm", option))
-            own = clang.without_side_outputs(words(assembly, OUTPUT))
-        return Process((*own, *more, command.source), command.folder, command.environment)
+            own = words(assembly, OUTPUT)
+        view = View(command.generated_files)
+        return Process(
+            (*own, *more, command.source), command.folder, command.environment, view=view
+        )
 
     def shown(assembly: bool) -> Process:
         own = words(assembly, "/dev/stdout" if is_rust and compiled.major < 17 else "-")
         return Process((*own, command.source), command.folder, command.environment)
 
+    def without_warnings() -> Logging:
+        quiet = compiled.command.replace(args=(*compiled.command.args, "-w"))
+        return of_compiler(compiled._replace(command=quiet), notes)
+
+    all_notes = [*notes, *compiled.notes, *left_out]
+    if is_rust:
+        all_notes += rustc.notes_on(command)
+    # Asked for one file, rustc -Clto does the link's passes too, and so does a ThinLTO back end.
+    goes_on = any(word.startswith(("-Clto", "-fthinlto-index=")) for word in command.args)
+    if "pre-link" in compiled.pipeline and not goes_on:
+        all_notes.insert(0, STOPS_BEFORE_THE_LINK)
     return Logging(
         tool=command.compiler,
         name=Path(command.program).name,
@@ -108,8 +133,9 @@ def of_compiler(compiled: Compile, notes: Sequence[str]) -> Logging:
         title=command_lines.title_of(command),
         path=command.path,
         language=command.language,
-        source=text.decode("utf-8-sig", "replace"),
-        notes=(*notes, *compiled.notes, *left_out, *(rustc.notes_on(command) if is_rust else ())),
+        source="" if b"\0" in text else text.decode("utf-8-sig", "replace"),
+        notes=tuple(all_notes),
+        without_warnings=None if is_rust or "-w" in args else without_warnings,
     )
 
 
@@ -123,7 +149,7 @@ def _anchored(words: Sequence[str], folder: Path) -> Iterator[tuple[str, bool]]:
     """Each word, with any file's path in full, and whether it is an input."""
     for previous, word in itertools.pairwise(["", *words]):
         name, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
-        path = folder / Path(value).expanduser()
+        path = folder / shell.with_home(value)
         is_file = bool(value) and os.path.isfile(path)  # noqa: PTH113
         is_value = previous.startswith("-") and previous.lstrip("-") in tool_options.WITH_VALUES
         yield f"{name}{equals}{path}" if is_file else word, is_file and not (name or is_value)
@@ -187,8 +213,11 @@ def of_julia(process: Process, file: str | None, notes: Sequence[str]) -> Loggin
         raise InputError(f"The command names {process.words[0]}, which was not found.")
     if file:
         raise InputError("file chooses among a build's sources, and julia runs one program.")
-    own = process._replace(words=(program, *process.words[1:]))
-    given = dict(process.environment).get("JULIA_LLVM_ARGS", os.environ.get("JULIA_LLVM_ARGS", ""))
+    variables = {**os.environ, **dict(process.environment)}
+    # Julia loads the packages that it precompiles from its depot, so that must be real.
+    depot = shell.with_home(variables.get("JULIA_DEPOT_PATH", "").partition(":")[0] or "~/.julia")
+    own = process._replace(words=(program, *process.words[1:]), view=View(writable=(str(depot),)))
+    given = variables.get("JULIA_LLVM_ARGS", "")
     kept, left_out = _without_dumping(given.split())
 
     def logging(options: Sequence[str], _: bool) -> Process:
@@ -206,5 +235,5 @@ def of_julia(process: Process, file: str | None, notes: Sequence[str]) -> Loggin
         path=None,
         language="llvm",
         source="",
-        notes=(*notes, *left_out, "Julia ran the program, and this is what it compiled for that."),
+        notes=(*notes, *left_out, _JULIA_RAN),
     )

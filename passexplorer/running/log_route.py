@@ -1,5 +1,6 @@
 """Records a compiler on another LLVM, by having it print a log and reading that."""
 
+import dataclasses
 import re
 import shlex
 import signal
@@ -13,6 +14,8 @@ from passexplorer.engine import compilers, resources
 from passexplorer.engine.compiler_jobs import Logged, Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError, PipelineError, RunError
+from passexplorer.inputs.clang import note_on_fatal_warnings
+from passexplorer.inputs.commands import LLVM_MAJOR
 from passexplorer.ir import dumps
 from passexplorer.logs import crashes, stream
 from passexplorer.logs.reader import Reader
@@ -25,6 +28,7 @@ from passexplorer.store.recording import Recording
 from passexplorer.trace.trace import Trace
 
 _BOTH = ("-print-before-all", "-print-after-all")
+_DUMP_BEFORE = {"-print-changed": "-print-before-changed", "-print-after-all": "-print-before-all"}
 _BANNER = b"*** IR Dump "
 # The most for a module's size times its functions, to have all of it dumped after each pass.
 # -print-changed writes whole strings, and the others each word, which is many times slower.
@@ -127,7 +131,11 @@ def _options(logging: Logging, start: str, names: Sequence[str], *, assembly: bo
     # The legacy pass manager, which runs the back end, tells -print-changed too little.
     dump = "-print-after-all" if assembly else "-print-changed"
     is_small = len(start) * len(defined) <= _MOST_FOR_MODULE_SCOPE[dump]
-    return [dump, *(["-print-module-scope"] if is_small else loops)]
+    if is_small:
+        return [dump, "-print-module-scope"]
+    # Where a loop's dump lacks the rest of its function, only a dump before the next pass shows
+    # that what the loop pass did there is not the next pass's doing.
+    return [dump, *(loops or [_DUMP_BEFORE[dump]])]
 
 
 def _of_compiler(
@@ -141,7 +149,8 @@ def _of_compiler(
     # Only a dump before a pass tells which crashed, and the legacy manager has no other kind.
     is_unexplained = failure.startswith("crashed") and not crashes.step_in(failure)
     if not names and start and (is_unexplained or not (reader.steps or failure)):
-        made, failure = runs.run([*_BOTH, *options[1:]], assembly=assembly)
+        scope = [option for option in options[1:] if option not in _DUMP_BEFORE.values()]
+        made, failure = runs.run([*_BOTH, *scope], assembly=assembly)
         reader = runs.read()
     if failure:
         return reader, failure, {}
@@ -201,15 +210,22 @@ def logged_trace(logging: Logging, settings: Settings, names: Sequence[str], cal
         else:
             reader, failure, made = _of_compiler(logging, runs, names, assembly=assembly)
     if failure.startswith("stopped"):
-        raise runs.refusal(reader.output.decode(errors="replace").strip() or f"It {failure}")
+        printed = reader.output.decode(errors="replace").strip()
+        if logging.without_warnings and (note := note_on_fatal_warnings(printed)):
+            quiet = logging.without_warnings()
+            quiet = dataclasses.replace(quiet, notes=(note, *quiet.notes))
+            return logged_trace(quiet, settings, names, call)
+        raise runs.refusal(printed or f"It {failure}")
     reader.finish(failure and f"{logging.name} {failure}", made.get("module", ""))
     if reader.failure and not reader.tables.has_globals:
         raise RunError(reader.failure)
-    why = [f"{logging.name} is built on LLVM {logging.major}, so it was asked for a log."]
+    why = []
+    if logging.major not in (0, LLVM_MAJOR):
+        why.append(f"{logging.name} is built on LLVM {logging.major}, so it was asked for a log.")
     data = data_of(
         reader,
         program=logging.title,
-        notes=(*why * bool(logging.major), *logging.notes, *_unused(settings)),
+        notes=(*why, *logging.notes, *_unused(settings)),
         pipeline=f"{logging.name}'s passes",
         path=str(logging.path.resolve()) if logging.path else "",
         language=logging.language,

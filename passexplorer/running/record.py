@@ -1,7 +1,7 @@
 """`record`: a trace of what a command does."""
 
+import itertools
 import os
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,11 +10,19 @@ from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.inputs import command_lines, databases, lit
+from passexplorer.inputs.clang import is_thinlto_back_end
 from passexplorer.inputs.commands import LLVM_MAJOR
 from passexplorer.inputs.loading import language_of, load_within
-from passexplorer.inputs.program import Origin, Program, is_mir, own_pipeline, with_notes
+from passexplorer.inputs.program import (
+    Origin,
+    Program,
+    is_mir,
+    origin_of,
+    own_pipeline,
+    with_notes,
+    with_origin,
+)
 from passexplorer.ir import dumps
-from passexplorer.markup import some
 from passexplorer.pipeline import tool_lines
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
@@ -32,6 +40,20 @@ _ALL_ARE_RECORDED = (
 )
 
 
+def _substitute(text: str) -> str:
+    """What a shell would put in the place of $NAME. Refuses what only a shell could work out."""
+    name = text.strip("${}")
+    if not name.isidentifier():
+        raise InputError(f"No shell is run, so the command cannot have {text}. Give its result.")
+    # This one is for the linker, and build tools print it without its quotes.
+    if name not in os.environ and name != "ORIGIN":
+        raise InputError(
+            f"The command has {text}, which is not set in this Python's environment. Give its "
+            "value, or put it in single quotes if the compiler is to see it as it is."
+        )
+    return os.environ.get(name, text)
+
+
 def _split(command: object, folder: Path) -> list[str]:
     try:
         if isinstance(command, os.PathLike):
@@ -39,8 +61,9 @@ def _split(command: object, folder: Path) -> list[str]:
         if isinstance(command, str):
             # A path may have spaces in it.
             is_path = command and os.path.lexists(folder / command)
-            return [command] if is_path else shell.words_of(command)
-        return [os.fspath(word) for word in command]  # type: ignore[attr-defined]
+            return [command] if is_path else shell.words_of(command, _substitute)
+        words = [os.fspath(word) for word in command]  # type: ignore[attr-defined]
+        return [os.fsdecode(word) if isinstance(word, bytes) else word for word in words]
     except TypeError:
         raise InputError(f"A command is text or a list of words, not {command!r}.") from None
     except ValueError as problem:
@@ -61,17 +84,27 @@ def _in_folder(flag: str, folder: Path) -> str:
     return f"{name}={folder / value}" if value and os.path.isfile(folder / value) else flag  # noqa: PTH113
 
 
-def _of_tools(
-    words: Sequence[str], folder: Path, settings: Settings, notes: list[str]
-) -> tuple[Program, Settings]:
-    line = tool_lines.line_of(shell.stages_of(words))
+def _tool_stages(process: Process) -> tuple[list[list[str]], tuple[tuple[str, str], ...]]:
+    """The commands of a pipe without `not`, `env` and NAME=value, and the variables of those."""
+    stages, environment = [], [*process.environment]
+    for stage in shell.stages_of(process.words):
+        words = [*itertools.dropwhile(("not", "--crash").__contains__, stage)]
+        bare = command_lines.process_of(words, Path(process.folder))
+        stages.append([*bare.words])
+        environment += bare.environment
+    return stages, tuple(environment)
+
+
+def _of_tools(process: Process, settings: Settings, notes: list[str]) -> tuple[Program, Settings]:
+    stages, environment = _tool_stages(process)
+    line, folder = tool_lines.line_of(stages), Path(process.folder)
     if len(line.inputs) != 1:
         raise InputError(
             f"The line must name one input, and names {' and '.join(line.inputs) or 'none'}. "
             "To run it on another program, give it to px.run as the pipeline."
         )
     line.flags[:] = (_in_folder(flag, folder) for flag in line.flags)
-    path = folder / Path(line.inputs[0]).expanduser()
+    path = folder / shell.with_home(line.inputs[0])
     program = load_within(files.as_typed(path), (), settings.limits)
     if program.language not in ("llvm", "mir"):
         raise InputError(
@@ -81,22 +114,39 @@ def _of_tools(
         line.passes
         and line.codegen_level is None
         and not is_mir(program)
-        and "llc" in map(tool_lines.tool_of, words)
+        and "llc" in map(tool_lines.tool_of, process.words)
     ):
         raise InputError(
             f"llc runs single passes on MIR here, and {line.inputs[0]} is IR. Use opt."
         )
+    program = with_origin(program, origin_of(program)._replace(environment=environment))
     return with_notes(program, *notes, *line.notes), tool_lines.applied(line, settings)
 
 
+def _runs_a_tool(words: Sequence[str]) -> bool:
+    return any(tool_lines.tool_of(word) for word in words if "=" not in word)
+
+
 def _of_test(path: Path, settings: Settings) -> tuple[Program, Settings]:
-    lines = [words for words in lit.run_lines(path) if tool_lines.has_tool(shell.stages_of(words))]
-    if not lines:
+    lines = lit.run_lines(path)
+    pipes = [pipe for line in lines for pipe in line]
+    if not (first := next(filter(_runs_a_tool, pipes), None)):
         raise InputError(
             f"{path.name} has no RUN line with opt or llc. Give a whole command, or use px.run."
         )
-    note = f"This is the first of {len(lines)} RUN lines. For another, record that line."
-    return _of_tools(lines[0], path.parent, settings, [note] * (len(lines) > 1))
+    exports = (pipe[1:] for pipe in pipes[: pipes.index(first)] if pipe[0] == "export")
+    process = command_lines.process_of([*itertools.chain(*exports), *first], path.parent)
+    stages = _tool_stages(process)[0]
+    inputs = tool_lines.line_of(stages).inputs if tool_lines.has_tool(stages) else []
+    # Another program starts the tool, or an earlier command makes its input.
+    if not inputs or not all((path.parent / name).is_file() for name in inputs):
+        raise InputError(
+            f"The first RUN line of {path.name} with opt or llc needs other commands, which are "
+            f"not run: {' '.join(first)}\nRun those yourself, and then record opt's or llc's part."
+        )
+    count = sum(any(map(_runs_a_tool, line)) for line in lines)
+    note = f"This is the first of {count} RUN lines. For another, record that line."
+    return _of_tools(process, settings, [note] if count > 1 else [])
 
 
 def _of_compiler(
@@ -108,20 +158,17 @@ def _of_compiler(
             f"{process.words[0]} is not a program that can be recorded. Give a command for "
             f"{_KNOWN}, or the path of a {databases.NAME} or of a test with RUN lines."
         )
-    for word in process.words:
-        if word in shell.OPERATORS or word.startswith(("$(", "`")):
-            raise InputError(
-                f"No shell is run, so the command cannot have {word}. Give the compiler's part."
-            )
+    for word in shell.operators_in(process.words):
+        raise InputError(
+            f"No shell is run, so the command cannot have {word}. Give the compiler's part."
+        )
     [words] = shell.stages_of(process.words)
-    if variables := re.findall(r"\$(?!ORIGIN)(?:\w+|\{\w+\})", " ".join(words)):
-        note = f"No shell was run, so {some(variables)} went to the compiler as written."
-        origin = origin._replace(notes=(*origin.notes, note))
     process = process._replace(words=tuple(words))
     if is_julia:
         return log_commands.of_julia(process, file, origin.notes)
     compiled = command_lines.compile_of(process, file, settings.limits)
-    if may_log and compiled.major != LLVM_MAJOR:
+    # The link-time passes of such a command do not take our plugin.
+    if may_log and (compiled.major != LLVM_MAJOR or is_thinlto_back_end(compiled.command.args)):
         return log_commands.of_compiler(compiled, origin.notes)
     program = command_lines.program_of(compiled, settings.limits, origin)
     return program, settings.replace(pipeline=own_pipeline(program))
@@ -144,17 +191,19 @@ def _routed(
     *,
     may_log: bool,
 ) -> tuple[Program, Settings] | Logging:
+    if not isinstance(file, str | os.PathLike | None) or "\0" in str(file):
+        raise InputError(f"file is the path of one of the command's sources, not {file!r}.")
     words, name = _words(command, folder), None if file is None else os.fspath(file)
     origin = Origin(f"{_call(command, folder, name)}.program")
-    path = folder / Path(words[0]).expanduser()
+    path = folder / shell.with_home(words[0])
     if (database := databases.database_at(path)) and len(words) + bool(name) <= 2:
         entry, notes = databases.entry_for(database, name or "".join(words[1:]) or None, folder)
-        process = command_lines.process_of(_words(entry.command, folder), entry.folder)
-        origin = origin._replace(notes=tuple(notes))
+        process = command_lines.process_of(_words(entry.words, folder), entry.folder)
+        origin = origin._replace(notes=tuple(notes), made_from=(str(database.resolve()),))
         return _of_compiler(process, str(entry.file), settings, origin, may_log=may_log)
     process = command_lines.process_of(words, folder)
     is_test = len(words) == 1 and language_of(path) is not None
-    if not (is_test or tool_lines.has_tool(shell.stages_of(process.words))):
+    if not (is_test or tool_lines.has_tool(_tool_stages(process)[0])):
         return _of_compiler(process, name, settings, origin, may_log=may_log)
     if name:
         raise InputError("file chooses among a build's sources, and opt and llc have one input.")
@@ -163,7 +212,7 @@ def _routed(
     found = log_commands.of_tool(process) if may_log else []
     if isinstance(found, Logging):
         return found
-    return _of_tools(process.words, Path(process.folder), settings, found)
+    return _of_tools(process, settings, found)
 
 
 def prepared(

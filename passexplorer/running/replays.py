@@ -20,8 +20,7 @@ from passexplorer.engine.request import Request
 from passexplorer.errors import RunError
 from passexplorer.ir.locations import tidy_path
 from passexplorer.ir.modules import ENTRY_COUNT
-from passexplorer.pipeline import plugins
-from passexplorer.running.execution import Execution
+from passexplorer.running.execution import Execution, digests_of_files
 from passexplorer.store.data import TraceData
 from passexplorer.store.history import History
 from passexplorer.store.replayer import START, Asked, Point, Remark, RemarkArgument
@@ -103,10 +102,12 @@ class Replays:
         self._history = History(run.data)
 
     def request(self) -> Request:
-        """The run's own, if its plugins are still as they were."""
-        files = plugins.files_of(self._run.settings.plugins)
-        if tuple(map(plugins.digest, files)) != self._run.plugin_builds:
-            raise RunError("A plugin has been rebuilt since this trace was made. Run it again.")
+        """The run's own, if its plugins and the files that it names are still as they were."""
+        if digests_of_files(self._run.plan) != self._run.file_digests:
+            raise RunError(
+                "A plugin has been rebuilt since this trace was made, or a file that a pass reads "
+                "has changed. Run it again."
+            )
         return self._run.request
 
     def _check_steps(self, outcome: Outcome) -> None:

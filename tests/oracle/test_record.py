@@ -143,10 +143,13 @@ def test_each_form_of_entry_is_read(tree, database):
         ("clang -O3", None, "names no source file"),
         ("clang -E src/other.cpp", None, "makes no IR"),
         ("clang -fno-such -c src/other.cpp", None, "unknown argument"),
-        ("clang -c @absent.rsp", None, "no file"),
+        ("clang -c @absent.rsp", None, "no such file or directory: .@absent"),
         ("clang-15 -c src/other.cpp", None, "clang-15, which was not found"),
         ("clang -c src/other.cpp && touch made", None, "No shell is run"),
         ("clang $(touch made) -c src/other.cpp", None, "No shell is run"),
+        ("clang -I`touch made`/x -c src/other.cpp", None, "No shell is run"),
+        ("clang -DN=$NOT_SET_ANYWHERE -c src/other.cpp", None, "NOT_SET_ANYWHERE, which is not"),
+        ("clang -c src/other.cpp", 5, "file is the path of one of the command's sources"),
         ("touch made", None, "not a program that can be recorded"),
         ("clang -c 'src", None, "cannot be split"),
         ("src/total.c", None, "no RUN line"),
@@ -166,10 +169,10 @@ def test_a_mistake_is_named_and_nothing_is_written(tree, database, command, file
 def test_a_module_unit_leaves_its_interface_alone(tree, more):
     (tree / "m.cppm").write_text("export module m;\nexport int one() { return 1; }\n")
     (tree / "m.pcm").write_text("mine")
-    command = f"clang++ -std=c++20 -O2 -fmodule-output=m.pcm -DN=$N {more} -c m.cppm"
+    command = f"clang++ -std=c++20 -O2 -fmodule-output=m.pcm {more} -c m.cppm"
     trace = px.record(command, cwd=tree)
     assert ((tree / "m.pcm").read_text(), "ret i32 1" in trace.final.module) == ("mine", True)
-    assert ["$N" in trace.hints[0], len(trace.hints)] == [True, 1 + bool(more)]
+    assert len(trace.hints) == bool(more)
 
 
 def test_a_preset_says_what_it_keeps_and_drops_of_a_command(tree):

@@ -1,0 +1,142 @@
+"""The headers, modules and variables that a compile read, as they were then.
+
+A program's source is compiled again for another level, or for a change that `unblock` tries. With
+these, that compile reads the same program, whatever has happened to the files since.
+"""
+
+import functools
+import os
+import stat
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from passexplorer.engine.overlay import Lookups, OverlayEntry, View
+
+# Of a larger file, or past the total, or of a program, only the size and the time are kept.
+MOST_BYTES_OF_A_FILE = 8 * 2**20
+MOST_BYTES_IN_ALL = 64 * 2**20
+_ELF = b"\x7fELF"
+_SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/")
+
+
+class _Status(NamedTuple):
+    """What tells one state of a path from another. The default is that of a missing file."""
+
+    kind: int = 0
+    size: int = 0
+    modified_ns: int = 0
+    # Unlike that time, this one cannot be set back, but a copy on another machine has another.
+    changed_ns: int = 0
+
+
+def _status_of(path: str) -> _Status:
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return _Status()
+    if not stat.S_ISREG(status.st_mode):
+        return _Status(stat.S_IFMT(status.st_mode))
+    return _Status(stat.S_IFREG, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@functools.lru_cache(4096)
+def _shared_copy(contents: bytes) -> bytes:
+    """The first equal object, so that the versions of a program do not each hold its headers."""
+    return contents
+
+
+def _entry_for(path: str, status: _Status, room: int) -> OverlayEntry | None:
+    """What would show a path as it is now; or None if it is not worth keeping."""
+    if status.kind != stat.S_IFREG:
+        return OverlayEntry(path, is_folder=status.kind == stat.S_IFDIR)
+    if status.size > min(MOST_BYTES_OF_A_FILE, room):
+        return None
+    try:
+        contents = Path(path).read_bytes()
+    except OSError:
+        return None
+    if contents.startswith(_ELF):
+        return None
+    return OverlayEntry(path, _shared_copy(contents), status.modified_ns)
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedFiles:
+    """All that a compiler looked up. It is empty if the compiler could not be watched."""
+
+    time_ns: int
+    kept: dict[str, tuple[_Status, OverlayEntry]] = field(default_factory=dict)
+    # The compiler's own files, the system's headers, and others that are too large to keep.
+    not_kept: dict[str, _Status] = field(default_factory=dict)
+    variables: dict[str, str | None] = field(default_factory=dict)
+
+    @property
+    def is_watched(self) -> bool:
+        """False for a compiler that does not load the overlay, such as a static one."""
+        return bool(self.kept or self.not_kept)
+
+    def files(self) -> list[str]:
+        """The paths of the files that are kept, which are the user's own and few others."""
+        return [path for path, (status, _) in self.kept.items() if status.kind == stat.S_IFREG]
+
+    def changed_entries(self) -> list[OverlayEntry]:
+        """What it takes to show the paths that have changed as they were."""
+        return [entry for path, (then, entry) in self.kept.items() if _status_of(path) != then]
+
+    def edited_files(self) -> list[str]:
+        """The kept files that now hold something else, or are gone."""
+        edited = []
+        for then in self.changed_entries():
+            now = _entry_for(then.path, _status_of(then.path), MOST_BYTES_OF_A_FILE)
+            if now is None or now.contents != then.contents:
+                edited.append(then.path)
+        return edited
+
+    def lost_files(self) -> list[str]:
+        """The files that have changed, and that cannot be shown as they were."""
+        return [
+            path
+            for path, then in self.not_kept.items()
+            if _status_of(path)._replace(changed_ns=0) != then._replace(changed_ns=0)
+        ]
+
+    def view(self) -> View:
+        """The view in which all is as it was, but for the `lost_files`."""
+        variables = self.variables.items()
+        return View(
+            tuple(self.changed_entries()),
+            tuple((name, value) for name, value in variables if os.environ.get(name) != value),
+        )
+
+    def unknown_files(self, lookups: Lookups) -> list[str]:
+        """The files that a later compile found, and the first did not look for."""
+        unknown = lookups.paths - self.kept.keys() - self.not_kept.keys()
+        return sorted(path for path in unknown if _status_of(path).kind == stat.S_IFREG)
+
+    def changed_since(self, paths: Iterable[str]) -> list[str]:
+        """Those of some files that were written after the first compile began."""
+        now = time.time_ns()
+        # A time in the future is that of a file server whose clock is ahead.
+        return [path for path in paths if self.time_ns < _status_of(path).changed_ns <= now]
+
+
+def keep(lookups: Lookups, started_ns: int, compiler: str) -> LoadedFiles:
+    """Keep what a compile has just looked up. `compiler` is the path of the program that ran."""
+    if not lookups.paths:
+        return LoadedFiles(started_ns)
+    program = Path(compiler).resolve()
+    installed = (*_SYSTEM_FOLDERS, f"{program.parent.parent}/lib/clang/")
+    statuses = {path: _status_of(path) for path in (*lookups.paths, str(program))}
+    loaded, room = LoadedFiles(started_ns), MOST_BYTES_IN_ALL
+    for path, status in sorted(statuses.items(), key=lambda item: item[1].size):
+        is_installed = path.startswith(installed) or "/lib/rustlib/" in path
+        if not is_installed and (entry := _entry_for(path, status, room)):
+            loaded.kept[path] = status, entry
+            room -= status.size
+        elif status.kind == stat.S_IFREG:
+            loaded.not_kept[path] = status
+    loaded.variables.update((name, os.environ.get(name)) for name in lookups.variables)
+    return loaded

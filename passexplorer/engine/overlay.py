@@ -1,0 +1,122 @@
+"""A compiler's private view of the files, which native/overlay/ gives it on Linux.
+
+The view is the real file system under a folder of ours, the overlay. What the compiler writes goes
+to the overlay, so a command succeeds whatever files it makes, and leaves none. What we put in the
+overlay hides the real file, so a compiler can be shown a header as it once was.
+"""
+
+import contextlib
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+IS_AVAILABLE = sys.platform == "linux"
+# The name of the library, which lies beside the binding.
+LIBRARY = "overlay.preload"
+
+
+class OverlayEntry(NamedTuple):
+    """What a compiler finds at a path, whatever is really there."""
+
+    path: str  # absolute, with no link before its last name
+    contents: bytes | None = None  # None for a folder, or for nothing at all
+    modified_ns: int = 0
+    is_folder: bool = False
+
+
+class View(NamedTuple):
+    """How a process sees its surroundings. The default is as they are, and leaves no trace."""
+
+    entries: tuple[OverlayEntry, ...] = ()
+    # Variables that differ from the kernel's. None is one that is not set.
+    variables: tuple[tuple[str, str | None], ...] = ()
+    # Folders that it may really write in, besides its job's temporary one.
+    writable: tuple[str, ...] = ()
+    # An overlay that outlasts the job. It must be in one of those.
+    lasting_overlay: str = ""
+    # A file that is to list all that it looks up, in one of those too. See `read_lookups`.
+    lookups: str = ""
+
+
+class Lookups(NamedTuple):
+    """The paths and the variables that some processes asked about, whether or not they exist."""
+
+    paths: set[str]
+    variables: set[str]
+
+
+def _fill(overlay: Path, entries: Iterable[OverlayEntry]) -> None:
+    latest = {entry.path: entry for entry in entries}
+    for entry in sorted(latest.values(), key=lambda entry: entry.path):
+        copy = Path(f"{overlay}{entry.path}")
+        # An entry inside a hidden folder is hidden already.
+        with contextlib.suppress(FileExistsError, NotADirectoryError):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if entry.is_folder:
+                copy.mkdir()
+            elif entry.contents is None:
+                os.mkfifo(copy)
+            else:
+                copy.write_bytes(entry.contents)
+                # clang checks the time of each file that went into a precompiled header.
+                os.utime(copy, ns=(entry.modified_ns, entry.modified_ns))
+
+
+def _overlay_of(view: View, temporary_folder: Path) -> Path:
+    return Path(view.lasting_overlay or temporary_folder / "overlay").resolve()
+
+
+def working_folder(folder: str, view: View, temporary_folder: Path) -> str:
+    """Where to start a process: in a folder or, if that is gone, in the overlay's copy of it."""
+    copy = Path(f"{_overlay_of(view, temporary_folder)}{os.path.realpath(folder)}")
+    if Path(folder).is_dir() or not view.entries:
+        return folder
+    copy.mkdir(parents=True, exist_ok=True)
+    return str(copy)
+
+
+def set_up(view: View, temporary_folder: Path) -> dict[str, str]:
+    """Fill the overlay, and return the variables that tell the library of it."""
+    overlay = _overlay_of(view, temporary_folder)
+    _fill(overlay, view.entries)
+    variables = {"PASSEXPLORER_OVERLAY": str(overlay)}
+    for number, folder in enumerate((str(temporary_folder), *view.writable)):
+        variables[f"PASSEXPLORER_WRITABLE_{number}"] = os.path.realpath(folder)
+    if view.lookups:
+        variables["PASSEXPLORER_LOOKUPS"] = view.lookups
+    return variables
+
+
+def read_lookups(path: Path) -> Lookups:
+    """Read the file that `View.lookups` named. It is empty if the library was not loaded."""
+    listed = set(os.fsdecode(path.read_bytes()).split("\0"))
+    return Lookups(
+        {text for text in listed if text.startswith("/")},
+        {text[1:] for text in listed if text.startswith("$")},
+    )
+
+
+def _files_in(overlay: Path) -> Iterator[tuple[Path, Path]]:
+    """Each entry of an overlay that is no folder, and the real path that it stands for."""
+    for folder, _, names in os.walk(overlay):
+        for name in names:
+            copy = Path(folder, name)
+            yield copy, "/" / copy.relative_to(overlay)
+
+
+def drop_outdated(overlay: Path) -> None:
+    """Remove from a lasting overlay what would hide a real file that has changed since."""
+    for copy, real in _files_in(overlay):
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            if real.lstat().st_ctime_ns >= copy.lstat().st_mtime_ns:
+                copy.unlink()
+
+
+def written_files(overlay: Path) -> Iterator[OverlayEntry]:
+    """The files that processes have written to a lasting overlay."""
+    for copy, real in _files_in(overlay):
+        if stat.S_ISREG((status := copy.lstat()).st_mode):
+            yield OverlayEntry(str(real), copy.read_bytes(), status.st_mtime_ns)
