@@ -74,8 +74,12 @@ class _Cargo:
         self._view = self._prepared_view()
 
     def _prepared_view(self) -> View:
-        downloads = self._variables.get("CARGO_HOME") or Path.home() / ".cargo"
-        writable = (self._folder, Path(self._process.folder, downloads))
+        home = self._variables.get("CARGO_HOME") or Path.home() / ".cargo"
+        downloads, tree = Path(self._process.folder, home).resolve(), self.manifest.parent
+        writable = [self._folder]
+        # cargo's own cache is written for real, unless that would be a write in the user's tree.
+        if not (downloads.is_relative_to(tree) or tree.is_relative_to(downloads)):
+            writable.append(downloads)
         wrapper = self._folder / "wrapper"
         script = f"#!{sys.executable} -I\n{Path(cargo_wrapper.__file__).read_text()}"
         try:

@@ -1,5 +1,6 @@
 """How to have clang, rustc, opt, llc or Julia, on an LLVM other than ours, print a log."""
 
+import contextlib
 import functools
 import itertools
 import os
@@ -214,9 +215,13 @@ def of_julia(process: Process, file: str | None, notes: Sequence[str]) -> Loggin
     if file:
         raise InputError("file chooses among a build's sources, and julia runs one program.")
     variables = {**os.environ, **dict(process.environment)}
-    # Julia loads the packages that it precompiles from its depot, so that must be real.
     depot = shell.with_home(variables.get("JULIA_DEPOT_PATH", "").partition(":")[0] or "~/.julia")
-    own = process._replace(words=(program, *process.words[1:]), view=View(writable=(str(depot),)))
+    # Julia loads the packages that it precompiles as libraries, so those files must be real.
+    compiled = Path(process.folder, depot, "compiled")
+    with contextlib.suppress(OSError):
+        compiled.mkdir(parents=True, exist_ok=True)
+    view = View(writable=(str(compiled),))
+    own = process._replace(words=(program, *process.words[1:]), view=view)
     given = variables.get("JULIA_LLVM_ARGS", "")
     kept, left_out = _without_dumping(given.split())
 
