@@ -46,14 +46,6 @@ def compiled_afresh(program: Program) -> Program:
     return edited(program, program.source, program.language)
 
 
-def compiles_as_before(program: Program) -> bool:
-    """Whether its source still gives the same IR. A header may have changed, or be gone."""
-    try:
-        return compiled_afresh(program).ir == program.ir
-    except InputError:
-        return False
-
-
 def _in_language(command: Command, language: str) -> tuple[Command, list[str]]:
     """clang's command for another of its languages, and a note on what had to go."""
     if language == command.language:
@@ -73,7 +65,9 @@ def source_bytes(program: Program) -> bytes:
     return program.source.encode(errors="replace")
 
 
-def _edited(program: Program, data: bytes, language: str, more: tuple[str, ...]) -> Program:
+def _edited(
+    program: Program, data: bytes, language: str, more: tuple[str, ...], reads_current_files: bool
+) -> Program:
     origin = origin_of(program)
     is_clangs = {language, program.language}.isdisjoint(("llvm", "mir", "rust"))
     if not (origin.build and (language == program.language or is_clangs)):
@@ -82,7 +76,9 @@ def _edited(program: Program, data: bytes, language: str, more: tuple[str, ...])
         origin = inherited(origin)._replace(args=more, path=path)
         return program_from(data, program.name, language, DEFAULT_LIMITS, origin)
     command, notes = _in_language(origin.build.command, language)
-    command = command.replace(args=(*command.args, *more))
+    command, first = command.replace(args=(*command.args, *more)), origin.build
+    if reads_current_files:
+        command = command.reading_current_files()
     # The Python that makes it again has only the text, and so needs to be told where headers are.
     beside = [f"-iquote{command.path.parent}"] if command.path and language != "rust" else []
     beside += [f"-working-directory={command.folder}"] * (command.is_whole and language != "rust")
@@ -92,18 +88,25 @@ def _edited(program: Program, data: bytes, language: str, more: tuple[str, ...])
         notes=(*origin.notes, *notes),
     )
     check_text(data, program.name)
-    return sources.program_of(command, data, program.name, DEFAULT_LIMITS, origin)
+    return sources.program_of(command, data, program.name, DEFAULT_LIMITS, origin, first=first)
 
 
-def edited(program: Program, text: str | bytes, language: str, *more: str) -> Program:
+def edited(
+    program: Program,
+    text: str | bytes,
+    language: str,
+    *more: str,
+    reads_current_files: bool = False,
+) -> Program:
     """A program from edited source, compiled as the original was, and with any more args.
 
-    The program's own `source` stands for its real bytes, which need not be UTF-8.
+    The program's own `source` stands for its real bytes, which need not be UTF-8. Its headers are
+    those that it was loaded with, unless it `reads_current_files`.
     """
     if isinstance(text, str):
         text = source_bytes(program) if text == program.source else text.encode(errors="replace")
     try:
-        return _edited(program, text, language, more)
+        return _edited(program, text, language, more, reads_current_files)
     except InputError as problem:
         message = str(problem)
         if program.name != NO_FILE:
@@ -159,7 +162,7 @@ def reloaded(program: Program) -> Program:
     if (data := _bytes_on_disk(program)) is None:
         return program
     if origin_of(program).build:
-        fresh = edited(program, data, program.language)
+        fresh = edited(program, data, program.language, reads_current_files=True)
     else:
         origin = origin_of(program)._replace(notes=())
         fresh = program_from(data, program.name, program.language, DEFAULT_LIMITS, origin)

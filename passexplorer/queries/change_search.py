@@ -61,7 +61,7 @@ class Inquiry:
 class ChangeSearch:
     """For `run.derived`. It keeps what it has found."""
 
-    def __init__(self, run: Recording, may_compile: bool) -> None:
+    def __init__(self, run: Recording) -> None:
         execution = replayer_of(run).run
         require_ir(execution.program)
         self.program = execution.route.program
@@ -72,14 +72,13 @@ class ChangeSearch:
         if self.ignores_skips or not run.data.is_complete:
             run = recording_of(trace_of(self.program, settings))
         self._run, self.misses = run, run.derived(Misses)
-        self.remedies = Remedies(run, self.program, settings, may_compile=may_compile)
+        self.remedies = Remedies(run, self.program, settings)
         self.trials = Trials(run, self.program, settings)
         self.owned = run.derived(SourceFiles).owned
         self._misses_in = functools.cache(self._find_misses)
         self._has_floats = functools.cache(self.misses.has_floating_point)
         self._place_of = functools.cache(self.misses.place_of)
         self._inquiries: dict[tuple[Miss, int], Inquiry] = {}
-        self.is_new = True
 
     def _searched(self, function: str | None) -> list[str]:
         return [function] if function else [name for name, own in self.owned.items() if own]
@@ -95,7 +94,6 @@ class ChangeSearch:
             return [m for m, place in places if self.remedies.owners(m, place)[0] == function]
         found = self.misses.found_in(self._searched(function))
         self.trials.asked.update(found)
-        self.is_new = False
         return found
 
     def inquiries(self, function: str | None) -> list[Inquiry]:

@@ -54,11 +54,12 @@ def apply_changes(
 ) -> tuple[Program, Settings]:
     """The inputs of a run with these changes. It may take a compiler.
 
-    A `source` has the changes' edits already, among others, and is compiled in place of their own.
+    The headers are those that the program was loaded with. But a `source` is the file's present
+    text with the changes' edits, and so is compiled with the present headers.
     """
     args = [word for change in changes for word in change.args]
     if source is not None:
-        program = editing.edited(program, source, program.language, *args)
+        program = editing.edited(program, source, program.language, *args, reads_current_files=True)
     elif args or any(change.source for change in changes):
         program = editing.edited(program, changed_source(changes, program), program.language, *args)
     if options := [change.kernel for change in changes if change.kernel]:

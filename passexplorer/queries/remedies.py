@@ -67,15 +67,13 @@ def _option(words: str, assumes: str, **options: object) -> Change:
 class Remedies:
     """Those that might help one run."""
 
-    def __init__(
-        self, run: Recording, program: Program, settings: Settings, *, may_compile: bool
-    ) -> None:
+    def __init__(self, run: Recording, program: Program, settings: Settings) -> None:
         self._program, self._settings = program, settings
         self._initial, self._files = ModuleState.initial(run), run.derived(SourceFiles)
         self._triple = modules.triple_of(run.history.preamble(1))
         build, self._kernel = origin_of(program).build, origin_of(program).kernel
         # Compiling again would lose what has been done to the IR, so there the IR is changed.
-        self.can_compile = bool(may_compile and build and not build.is_edited)
+        self.can_compile = bool(build and not build.is_edited)
         self._is_c = program.language in ("c", "c++", "objective-c")
         self._compiler = "clang" if self._is_c else build.command.compiler if build else ""
         self._source = SourceChanges(run, program, can_compile=self.can_compile)

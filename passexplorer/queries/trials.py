@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from passexplorer.errors import Error, InputError
+from passexplorer.inputs.editing import compiled_afresh
 from passexplorer.inputs.program import Program
 from passexplorer.pipeline.settings import Settings
 from passexplorer.queries.changes import Change, apply_changes, has_effect
@@ -69,6 +70,15 @@ class Trials:
         self.failures: dict[Changes, str] = {}
         self.count = 0
 
+    @functools.cached_property
+    def _compiles_unedited(self) -> bool:
+        """It does not if its compiler is gone, or a file that was too large to keep has changed."""
+        try:
+            compiled_afresh(self._inputs[0])
+        except InputError:
+            return False
+        return True
+
     def _settle(self, trial: _Trial) -> None:
         inputs = apply_changes(trial.changes, *self._inputs, will_be_run=True)
         if not (ending := ending_of(self._run, *inputs, SAYS_DONE, SAYS_MISSED)):
@@ -96,7 +106,8 @@ class Trials:
                 except Error as problem:
                     trial.has_failed = True
                     # An edit to the source is a guess, and one that does not compile was wrong.
-                    if not (isinstance(problem, InputError) and any(c.source for c in changes)):
+                    is_edit = isinstance(problem, InputError) and any(c.source for c in changes)
+                    if not (is_edit and self._compiles_unedited):
                         self.failures[trial.changes] = str(problem)
                 finally:
                     self._busy.discard(trial.changes)

@@ -15,7 +15,6 @@ import pandas as pd
 from passexplorer.analysis.symbols import function_named, in_words
 from passexplorer.errors import InputError
 from passexplorer.frames import frame
-from passexplorer.inputs import editing
 from passexplorer.inputs.program import origin_of
 from passexplorer.progress import TICK_SECONDS, progress, progress_shown_by
 from passexplorer.queries.change_search import COLUMNS, ChangeSearch, Finding, Inquiry
@@ -27,8 +26,8 @@ _Result = TypeVar("_Result")
 # A table that changed more often than this could not be read.
 NEWS_SECONDS = 1.0
 _IN_THE_IR = (
-    "So changes were made to the IR, and those that need the compiler, such as -fno-math-errno "
-    "and tests of bounds, were not tried."
+    "This program's IR has been edited. So changes were made to the IR, and those that need the "
+    "compiler, such as -fno-math-errno and tests of bounds, were not tried."
 )
 
 
@@ -85,24 +84,13 @@ def _findings(search: ChangeSearch, inquiries: list[Inquiry], caveats: list[str]
 
 
 def _search_for(
-    run: Recording, function: str | None, start: Callable[[Callable[[], bool]], Future[bool]]
+    run: Recording, function: str | None
 ) -> tuple[ChangeSearch, list[Inquiry], list[str]]:
-    """With what to ask it, and what the user should know of both."""
-    search, caveats = run.derived(ChangeSearch, True), []
+    """The run's search, what to ask it, and what the user should know of both."""
+    search, caveats = run.derived(ChangeSearch), []
     function = function and function_named(function, search.owned)
-    build, can_compile = origin_of(search.program).build, search.remedies.can_compile
-    check = functools.partial(editing.compiles_as_before, search.program)
-    # The first misses take a replay, which leaves a core for this.
-    is_current = start(check).result if can_compile and search.is_new else check
-    is_done = all(each.is_done for each in search.inquiries(function))
-    if not is_done and can_compile and not is_current():
-        search = run.derived(ChangeSearch, False)
-        caveats.append(
-            f"{run.data.program} no longer compiles to this run's IR: has a header changed? "
-            f"{_IN_THE_IR} Run it again to try them all."
-        )
-    elif build and build.is_edited:
-        caveats.append(f"This program's IR has been edited. {_IN_THE_IR}")
+    if (build := origin_of(search.program).build) and build.is_edited:
+        caveats.append(_IN_THE_IR)
     if search.ignores_skips:
         caveats.append(
             "This is about a run with no step switched off, since a change gives the steps other "
@@ -146,7 +134,7 @@ def searching(trace: Trace, function: str | None) -> Generator[Findings, None, N
         progress("Trying changes", "run") as report,
     ):
         try:
-            search, inquiries, caveats = _search_for(recording_of(trace), function, start)
+            search, inquiries, caveats = _search_for(recording_of(trace), function)
             left = (each for each in inquiries if not each.is_done)
             jobs = (functools.partial(search.complete, each, start) for each in left)
             submitted = [pool.submit(stoppable, job) for job in jobs]

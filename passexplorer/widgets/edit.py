@@ -29,7 +29,9 @@ class Edit:
 @functools.lru_cache(2)
 def compiled(edit: Edit) -> Program:
     """The program of an edit. It may be slow, and may raise `InputError`."""
-    return edit.program or editing.edited(edit.original, edit.text, edit.language)
+    if edit.program:
+        return edit.program
+    return editing.edited(edit.original, edit.text, edit.language, reads_current_files=True)
 
 
 def reloaded(chosen: Program | Edit) -> Program | Edit:

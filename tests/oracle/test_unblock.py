@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import warnings
 
 import numba
 import pytest
@@ -216,9 +217,10 @@ def test_a_header_that_changes_after_the_run_gives_no_false_rows(tmp_path, heade
     real sum(real *a, int n) { real s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }""")
     trace = px.run(tmp_path / "a.c")
     (tmp_path / "a.h").write_text(header) if header else (tmp_path / "a.h").unlink()
-    with pytest.warns(UserWarning, match="a.c no longer compiles to this run's IR") as said:
-        assert changes(px.unblock(trace)) == ["-fassociative-math -fno-signed-zeros"]
-    assert len(said) == 1
+    with warnings.catch_warnings(action="error"):
+        [change] = changes(px.unblock(trace))
+    assert change == "-fassociative-math -fno-signed-zeros"
+    assert "<4 x float>" in change.run().final.text("sum")
 
 
 def run_of(source):

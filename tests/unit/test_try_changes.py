@@ -174,3 +174,17 @@ def test_an_answer_about_an_edit_holds_until_a_header_changes(blocked):
     header.write_text(header.read_text() + "int first(int x) { return x; }")
     user.press("Run")
     assert user.is_stale
+
+
+def test_try_it_has_the_loaded_headers_and_run_and_typing_read_them_again(blocked):
+    user, header = User(blocked), blocked.with_name("k.h")
+    user.explorer.function = "fill"
+    loaded = header.read_text()
+    header.write_text(loaded + "int newer;")
+    user.ask("Try changes")
+    assert "@newer" not in user.try_it("loop not", "restrict on n").program.ir
+    ir = user.press("Run").program.ir
+    assert "@newer" in ir
+    assert "noalias noundef %n" in ir
+    header.write_text(loaded + "int newest;")
+    assert "@newest" in user.edit(blocked.read_text() + "int more;").program.ir
