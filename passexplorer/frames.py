@@ -9,7 +9,29 @@ import pandas as pd
 TEXT = pd.StringDtype(na_value=np.nan)
 
 
+class TableWithDollars(pd.DataFrame):
+    """A DataFrame with `$` in its text, as in a register's name, which is no mathematics."""
+
+    @property
+    def _constructor(self) -> "type[TableWithDollars]":
+        return TableWithDollars
+
+    def _repr_html_(self) -> str | None:
+        with pd.option_context("display.html.use_mathjax", False):
+            html: str | None = pd.DataFrame(self)._repr_html_()  # type: ignore[operator]
+        return html
+
+
+def shown_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """The table, such that Jupyter does not typeset what stands between two `$` in it."""
+    texts = (column for _, column in table.items() if column.dtype == TEXT)
+    if any(column.str.contains("$", regex=False).any() for column in texts):
+        return TableWithDollars(table)
+    return table
+
+
 def frame(rows: Iterable[Sequence[object]], columns: Mapping[str, object]) -> pd.DataFrame:
     """A table of these rows. `columns` maps each name to its type, with `str` for text."""
     types = {name: TEXT if kind is str else kind for name, kind in columns.items()}
-    return pd.DataFrame(list(rows), columns=list(columns)).astype(types)  # type: ignore[arg-type]
+    table = pd.DataFrame(list(rows), columns=list(columns)).astype(types)  # type: ignore[arg-type]
+    return shown_as_text(table)

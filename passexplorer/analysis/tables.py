@@ -11,7 +11,7 @@ import pandas as pd
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import source_names_of
 from passexplorer.errors import InputError
-from passexplorer.frames import TEXT, frame
+from passexplorer.frames import TEXT, frame, shown_as_text
 from passexplorer.ir.listing import Listing
 from passexplorer.ir.recorded import opcodes_in
 from passexplorer.ir.values import Function
@@ -56,7 +56,7 @@ def steps(run: Recording) -> pd.DataFrame:
         "source_name": _text([names.get(text, text) for text in strings], rows["function"]),
         "mine": given_any(run.data, (name for name, is_mine in owned.items() if is_mine)),
     }
-    return pd.DataFrame(columns).rename_axis("step")
+    return shown_as_text(pd.DataFrame(columns).rename_axis("step"))
 
 
 def left_out_of_timings(data: TraceData) -> str:

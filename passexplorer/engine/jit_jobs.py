@@ -142,6 +142,7 @@ def call(
     header = parse_header(first_line_of(str(function)))
     module = llvmlite.parse_assembly(f"{module}\n{_entry_point(function, header)}")
     jit_linking.link(module, _ENTRY)
+    module = jit_linking.without_thread_locals(module)
 
     memory = GuardedMemory(title, buffers)
     pairs = zip(header.arguments, arguments, strict=True)

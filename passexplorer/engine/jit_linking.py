@@ -11,6 +11,7 @@ import llvmlite.binding as llvmlite
 from passexplorer.engine import llvmlite_jobs
 from passexplorer.errors import InputError
 from passexplorer.ir import portability
+from passexplorer.ir.names import NAME
 
 _PATHS = [ctypes.util.find_library(n) for n in ("c", "m", "stdc++", "c++", "gcc_s", "atomic")]
 _RUNTIME = Path(__file__).with_name("jit_runtime.ll").read_text(encoding="utf-8")
@@ -20,6 +21,10 @@ _RUSTS = re.compile(r"__rust_(?:alloc_zeroed|alloc|dealloc|realloc|no_alloc_shim
 # In assembly: one of the compiler's own helpers, with any underscore that Mach-O adds.
 _HELPER = re.compile(r"^\t[a-z].*?[\s$:#]_?(__[a-z][\w.$]+)", re.MULTILINE)
 _NEEDS_HELPERS = re.compile(r"\b(bfloat|half|\w*fp(80|128)|i\d{3,}|atomic\w*|cmpxchg)\b|llvm\.powi")
+_THREAD_LOCAL = re.compile(rf"^(@{NAME} = (?:\w+ )*?)thread_local(?:\(\w+\))? ", re.MULTILINE)
+_STARTS_A_THREAD = r"(?m)^declare .*@(pthread_create|thrd_create|_ZNSt6thread15_M_start_thread)"
+_ADDRESS, _PLAIN_ADDRESS = "@llvm.threadlocal.address.p0(", "@passexplorer.address("
+_PLAIN_ADDRESS_BODY = f"define internal ptr {_PLAIN_ADDRESS}ptr %variable) {{ ret ptr %variable }}"
 DSO_HANDLE = "__dso_handle"
 
 
@@ -80,6 +85,22 @@ def _load(path: str) -> ctypes.CDLL:
         if not Path(f"{path}.1").is_file():
             raise
         return ctypes.CDLL(f"{path}.1", os.RTLD_GLOBAL)
+
+
+def without_thread_locals(module: llvmlite.ModuleRef) -> llvmlite.ModuleRef:
+    """A linked module whose thread-local variables are plain ones, since the JIT has none."""
+    text = str(module)
+    if not _THREAD_LOCAL.search(text):
+        return module
+    if re.search(_STARTS_A_THREAD, text):
+        raise InputError(
+            "The code has thread-local variables and starts threads, so cannot be run."
+        )
+    for variable in module.global_variables:
+        if variable.is_declaration and _THREAD_LOCAL.search(str(variable)):
+            raise InputError(f"The code uses {variable.name}, a library's thread-local variable.")
+    text = re.sub(rf"(?m)^declare .*{re.escape(_ADDRESS)}.*", "", _THREAD_LOCAL.sub(r"\1", text))
+    return llvmlite.parse_assembly(text.replace(_ADDRESS, _PLAIN_ADDRESS) + _PLAIN_ADDRESS_BODY)
 
 
 def link(module: llvmlite.ModuleRef, entry: str) -> None:

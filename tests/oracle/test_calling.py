@@ -256,3 +256,16 @@ def test_no_example_has_what_would_keep_it_from_an_arm_machine(name):
     plain = portability.for_host(module, "x86_64-unknown-linux-gnu", "arm64-apple-darwin")
     assembly, complaints = llc(plain, "-mtriple=arm64-apple-darwin", "-O0")
     assert ("\tret" in assembly, complaints) == (True, "")
+
+
+def test_thread_local_variables_work_while_there_is_one_thread():
+    final = c(
+        """#include <pthread.h>
+        _Thread_local int count = 3;
+        int next(void) { return ++count; }
+        static void *work(void *unused) { next(); return 0; }
+        int both(void) { pthread_t t; pthread_create(&t, 0, work, 0); return next(); }"""
+    ).final
+    assert final.call("next") == 4
+    with pytest.raises(px.InputError, match="starts threads"):
+        final.call("both")

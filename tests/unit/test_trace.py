@@ -2,6 +2,7 @@
 
 import copy
 import os
+import pickle
 import subprocess
 import sys
 
@@ -259,3 +260,11 @@ def test_timings_say_what_their_total_leaves_out(codegen, words):
     assert words in repr(trace.timings)
     assert words in trace.timings.head()._repr_html_()
     assert words in trace.plot().get_xlabel()
+
+
+def test_a_registers_dollar_is_not_shown_as_mathematics():
+    trace = px.run(px.example("inline"), "mem2reg", target="x86_64", codegen=True)
+    table = trace[-1].after.instructions("sq")
+    for shown in (table, table[["text"]].head(2), pickle.loads(pickle.dumps(table))):
+        assert "$" in shown._repr_html_()
+        assert "mathjax_ignore" in shown._repr_html_()
