@@ -14,8 +14,10 @@ import numpy as np
 
 from passexplorer.analysis.symbols import titles_of
 from passexplorer.errors import InputError
+from passexplorer.files import printable
 from passexplorer.ir.locations import File, Frame, Locations, files_in
 from passexplorer.store.history import Nodes
+from passexplorer.store.received import as_sent
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
 
@@ -49,7 +51,7 @@ def is_ir(language: str) -> bool:
 def program_files(run: Recording) -> Iterator[str]:
     """The paths of all that a run is known to have been made from, for `files.writing`."""
     data = run.data
-    yield from (data.path, *data.made_from)
+    yield from (data.path, *data.made_from, *dict(data.compiled_files))
     yield from (file.path for file in files_in(run.history.metadata(data.last_version).all()))
 
 
@@ -65,7 +67,9 @@ class SourceFiles:
         self._numbering = threading.Lock()
         self._places: dict[tuple[Frame, ...], tuple[int, ...]] = {}
         self._functions: dict[tuple[int, ...], list[str]] = {}
-        self._sent_headers = dict(run.data.received.headers if run.data.received else ())
+        sent = run.data.received.headers if run.data.received else ()
+        self._sent_headers = {as_sent(path): text for path, text in sent}
+        self._compiled_files = dict(run.data.compiled_files)
         self.is_mine = functools.cache(self._is_mine)
 
     def _is_mine(self, path: str) -> bool:
@@ -167,33 +171,46 @@ class SourceFiles:
         IR, or a trace from elsewhere, may name any file at all, and does not get to pass it on.
         """
         if self._data.received:
-            return path in self._sent_headers
+            return as_sent(path) in self._sent_headers
         return not is_ir(self._data.language) and self.is_mine(path)
 
-    def own_headers(self) -> tuple[tuple[str, str], ...]:
-        """The path and the text of each that `is_kept`, and that is as it was compiled."""
+    def own_headers(self) -> dict[str, Text]:
+        """The text of each header that `is_kept` and can be had, by its path."""
         if self._data.received:
-            return self._data.received.headers
-        found: dict[str, Text] = {}
+            return {path: Text(text) for path, text in self._data.received.headers}
+        headers: dict[str, Text] = {}
         named = files_in(self._run.history.metadata(self._data.last_version).all())
         for file in sorted(named, key=lambda file: not file.checksum):
             if self.is_kept(file.path) and not self.locations.is_main(file.path):
                 with contextlib.suppress(InputError):
-                    found.setdefault(file.path, self._read(file))
-        return tuple((path, text) for path, (text, note) in found.items() if not note)
+                    headers.setdefault(file.path, self._read(file))
+        return headers
+
+    def _contents(self, path: str) -> bytes:
+        """A file as the compiler read it, if that is known; and otherwise as it is now."""
+        name = printable(path)
+        try:
+            folder, base = os.path.split(path)
+            for known in (os.path.join(os.path.realpath(folder), base), os.path.realpath(path)):  # noqa: PTH118
+                if known in self._compiled_files:
+                    return self._compiled_files[known]
+            if not Path(path).is_file():
+                raise InputError(f"{name} is not on this machine.")
+            if Path(path).stat().st_size > MOST_BYTES:
+                raise InputError(f"{name} is past the limit of {MOST_BYTES:,} bytes.")
+            return Path(path).read_bytes()
+        except OSError as problem:
+            raise InputError(f"{name} cannot be read: {problem.strerror}.") from None
+        except ValueError:
+            raise InputError(f"No file can be named {name}.") from None
 
     def _read(self, file: File) -> Text:
-        path, checksum = file
-        if (kept := self._sent_headers.get(path)) is not None:
-            return Text(kept)
-        try:
-            if not Path(path).is_file():
-                raise InputError(f"{path} is not on this machine.")
-            if Path(path).stat().st_size > MOST_BYTES:
-                raise InputError(f"{path} is past the limit of {MOST_BYTES:,} bytes.")
-            contents = Path(path).read_bytes()
-        except OSError as problem:
-            raise InputError(f"{path} cannot be read: {problem.strerror}.") from None
-        is_same = checksum in ("", hashlib.md5(contents, usedforsecurity=False).hexdigest())
-        note = "This file has changed since it was compiled, so its lines may have moved."
-        return Text(contents.decode("utf-8-sig", "replace"), note * (not is_same))
+        if (sent := self._sent_headers.get(as_sent(file.path))) is not None:
+            return Text(sent)
+        contents = self._contents(file.path)
+        text = contents.decode("utf-8-sig", "replace")
+        if file.checksum in ("", hashlib.md5(contents, usedforsecurity=False).hexdigest()):
+            return Text(text)
+        return Text(
+            text, "This file has changed since it was compiled, so its lines may have moved."
+        )

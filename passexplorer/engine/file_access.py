@@ -7,14 +7,25 @@ job, such as a compiler's, is held by the operating system.
 import contextlib
 import contextvars
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
+from passexplorer.engine import confinement
 from passexplorer.engine.request import Request
+from passexplorer.errors import InputError
 from passexplorer.store.received import Received
 
 BINDING = "passexplorer.engine.native"
 # native/driver/CapturedFiles.cpp reads this: the only paths that LLVM may open, a line each.
 _READABLE_VARIABLE = "PASSEXPLORER_READABLE"
+_SOFTWARE_FOLDERS = ("bin", "include", "lib", "lib32", "lib64", "libexec")
+_SYSTEM_FILES = (
+    *("/nix/store", "/etc/ld.so.cache", "/etc/os-release", "/dev/null", "/dev/zero"),
+    *("/dev/urandom", "/proc/cpuinfo", "/proc/self/maps", "/proc/self/mem"),
+)
+# How the names begin of the variables that a job keeps.
+_NEEDED_VARIABLES = ("PATH", "HOME", "TMPDIR", "LD_", "DYLD_", "RUSTUP_", "PASSEXPLORER_")
 _readable = contextvars.ContextVar[tuple[str, ...] | None]("readable", default=None)
 
 
@@ -47,8 +58,19 @@ def with_users_files() -> contextlib.AbstractContextManager[None]:
 
 
 def suited_to(received: Received | None, *programs: str) -> contextlib.AbstractContextManager[None]:
-    """`without_users_files` for a program that was received, and no limit for the user's own."""
-    return without_users_files(*programs) if received else contextlib.nullcontext()
+    """`without_users_files` for a program that was received, and no limit for the user's own.
+
+    Raises `InputError` if this system could not keep the user's files from the `programs`.
+    """
+    if not received:
+        return contextlib.nullcontext()
+    if programs and not (sys.platform == "linux" and confinement.is_available()):
+        raise InputError(
+            f"This program came from {received.name}, and {Path(programs[0]).name} could put any "
+            "of your files in it. Only Linux with Landlock can prevent that. If you trust the "
+            "program, write it to a file and load that."
+        )
+    return without_users_files(*programs)
 
 
 def _named_by_user(request: Request) -> Iterator[str]:
@@ -68,7 +90,34 @@ def readable_for(arguments: Iterable[object]) -> tuple[str, ...] | None:
     return _readable.get()
 
 
+def _software_under(prefix: Path) -> list[Path]:
+    """The folders of an installation that hold code and headers, and no settings or data."""
+    if prefix == Path(os.path.expanduser("~")).resolve():  # noqa: PTH111
+        return []
+    return [*(prefix / name for name in _SOFTWARE_FOLDERS), *prefix.glob("*-conda-linux-gnu")]
+
+
+def _installed_software(programs: Sequence[str]) -> Iterator[Path]:
+    prefixes = {*map(Path, ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix))}
+    for program in map(Path, programs):
+        if (folder := program.resolve().parent).name == "bin":
+            prefixes.add(folder.parent)
+    for prefix in prefixes:
+        yield from _software_under(prefix.resolve())
+    yield from map(Path, _SYSTEM_FILES)
+    yield from (Path(folder) for folder in sys.path if folder.endswith("-packages"))
+    yield Path(__file__).parents[1]
+    yield Path(os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup"))  # noqa: PTH111
+    for folder in filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")):
+        yield from Path(folder).glob("*.so*")
+
+
 def enforce(module: str, readable: Sequence[str], scratch: str) -> None:
     """Limit this process, which is about to run a function of `module`, and all that it starts."""
     if module == BINDING:
         os.environ[_READABLE_VARIABLE] = "\n".join([*readable, "/proc/cpuinfo"])
+        return
+    confinement.read_only_from([scratch, *readable, *map(str, _installed_software(readable))])
+    # Rust's env! would put any of the others in the program.
+    for name in [name for name in os.environ if not name.startswith(_NEEDED_VARIABLES)]:
+        del os.environ[name]

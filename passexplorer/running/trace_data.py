@@ -87,6 +87,13 @@ def versions_alone(like: TraceData, log: Log, strings: list[str]) -> TraceData:
     )
 
 
+def _compiled_files(route: Route) -> tuple[tuple[str, bytes], ...]:
+    """The headers and modules as they were compiled, whatever has happened to them since."""
+    loaded = route.build.command.loaded_files if route.build else None
+    entries = [entry for _, entry in loaded.kept.values()] if loaded else []
+    return tuple((entry.path, entry.contents) for entry in entries if entry.contents is not None)
+
+
 def trace_data(outcome: Outcome, route: Route) -> TraceData:
     """The data of a run that got as far as its passes."""
     log, program, plan, settings = outcome.log, route.program, route.plan, route.plan.settings
@@ -101,6 +108,7 @@ def trace_data(outcome: Outcome, route: Route) -> TraceData:
         path=str(path.resolve()) if (path := origin_of(program).path) else "",
         library_folders=route.build.system_folders if route.build else (),
         made_from=origin_of(program).made_from,
+        compiled_files=_compiled_files(route),
         received=origin_of(program).received,
         language=program.language,
         source=program.source,

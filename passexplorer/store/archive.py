@@ -56,7 +56,7 @@ def write(
 ) -> None:
     """Write the data, each header's path and text, and any inputs with which to run it again."""
     fields = {each.name: getattr(data, each.name) for each in dataclasses.fields(data)}
-    del fields["made_from"], fields["received"]
+    del fields["made_from"], fields["compiled_files"], fields["received"]
     fields["output"] = np.frombuffer(data.output, np.uint8)
     tables = {name: fields.pop(name).astype(kind, copy=False) for name, kind in _TABLES.items()}
     run = inputs and {
@@ -128,8 +128,10 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs |
     if fields["remarks"] is not None:
         fields["remarks"] = tuple(map(_remark, _items(fields["remarks"])))
     headers = tuple(map(_items, _items(fields.pop("headers") or [])))
-    fields["received"] = Received(printable(path.name), headers)
-    fields["made_from"] = (str(path.resolve()),)
+    fields["received"] = Received(
+        printable(path.name), headers, printable(Path(fields["path"]).parent)
+    )
+    fields |= {"made_from": (str(path.resolve()),), "compiled_files": ()}
     checking.check(data := TraceData(**fields))
     if run is None:
         return data, None

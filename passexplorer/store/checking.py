@@ -151,7 +151,7 @@ class _Trees:
 
     def __init__(self, data: TraceData) -> None:
         self._numbers, deltas = data.numbers, data.deltas
-        counts = np.diff(deltas["nodes_end"].astype(np.int64), prepend=0)
+        counts: Rows = np.diff(deltas["nodes_end"].astype(np.int64), prepend=0)
         self.nodes = data.nodes[: counts.sum()]
         self.entities = np.repeat(deltas["entity"], counts)
         self.versions = np.repeat(deltas["version"], counts)

@@ -73,10 +73,6 @@ class TraceData:
     program: str  # what to call it
     path: str  # of its file, or ""
     library_folders: tuple[str, ...] = ()  # where the compiler was told that system headers are
-    # These two are about this machine, and are not saved. They are the paths of any other files
-    # that it was made from, and its mark if it came from a saved trace or a log.
-    made_from: tuple[str, ...] = ()
-    received: Received | None = None
     language: str
     source: str
     pipeline: str
@@ -86,6 +82,11 @@ class TraceData:
     starts_from_mir: bool
     prints_at_every_step: bool
     has_target: bool
+    # Where it came from, which is not saved: the paths of any other files that it was made from;
+    # the real path and the bytes of each that the compiler read; the mark of a saved trace or log.
+    made_from: tuple[str, ...] = ()
+    compiled_files: tuple[tuple[str, bytes], ...] = ()
+    received: Received | None = None
     # What a replayer would give, for a trace that has none: hints, scripts, remarks.
     notes: tuple[str, ...] = ()
     shell_script: str = ""

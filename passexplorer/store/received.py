@@ -6,14 +6,27 @@ the mark, workers cannot read the user's files (`engine/file_access.py`), and a 
 trace holds only the headers that came with it (`analysis/source_files.py`).
 """
 
+import os
 from typing import NamedTuple
+
+# A compiler is shown the headers under this folder, so that none can pose as one of its own files.
+HEADERS_ROOT = "/passexplorer-received"
+_SIGNS_OF_A_DENIED_READ = ("Permission denied", "Could not find inc", "file not found")
+
+
+def as_sent(path: str) -> str:
+    """One spelling for a header's path, whether the sender's compiler or ours named it."""
+    return os.path.normpath(path.rpartition(HEADERS_ROOT)[2])
 
 
 class Received(NamedTuple):
-    """The name of the saved trace or the log, and the path and text of each header in it."""
+    """What is known of the saved trace or the log that something came from."""
 
     name: str
+    # The path and the text of each header that came in it.
     headers: tuple[tuple[str, str], ...] = ()
+    # Where the sender had the source, by which an edit of that finds the headers.
+    source_folder: str = ""
 
     def explained(self, failure: str) -> str:
         """A failure's message. If a file could not be read, it also says why and what to do."""
@@ -24,6 +37,3 @@ class Received(NamedTuple):
             "of yours can name one by a path with a slash, as in ./FILE. If you trust the program, "
             "write it to a file and load that."
         )
-
-
-_SIGNS_OF_A_DENIED_READ = ("Permission denied", "Could not find inc", "file not found")

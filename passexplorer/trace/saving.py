@@ -8,6 +8,7 @@ from typing import Any
 from passexplorer.analysis.source_files import SourceFiles, program_files
 from passexplorer.errors import Error
 from passexplorer.files import writing
+from passexplorer.markup import some
 from passexplorer.progress import progress
 from passexplorer.store import archive
 from passexplorer.store.data import TraceData
@@ -39,4 +40,9 @@ def save(run: Recording, path: str | Path) -> None:
     output = writing(path, archive.SAVED_TRACE, unless=program_files(run))
     with output as file, progress("Saving the trace"):
         inputs = run.replayer.inputs() if run.can_replay else None
-        archive.write(file, _complete(run), run.derived(SourceFiles).own_headers(), inputs)
+        data, headers = _complete(run), run.derived(SourceFiles).own_headers()
+        if changed := [path for path, header in headers.items() if header.note]:
+            note = f"This trace was saved without {some(changed)}, which changed after the compile."
+            data = dataclasses.replace(data, notes=(*data.notes, note))
+        kept = [(path, header.contents) for path, header in headers.items() if not header.note]
+        archive.write(file, data, kept, inputs)

@@ -42,7 +42,7 @@ def test_no_writer_replaces_them(tree):
 
 @pytest.mark.usefixtures("tree")
 def test_nor_without_debug_information():
-    with pytest.raises(px.InputError, match="is not a saved trace"):
+    with pytest.raises(px.InputError, match="the program itself"):
         px.run(px.load("k.c", args=["-g0"]), "mem2reg").save("k.h")
 
 
@@ -55,7 +55,7 @@ def test_nor_the_parts_of_a_linked_program(tree):
 
 @pytest.mark.usefixtures("tree")
 def test_nor_does_a_report():
-    with pytest.raises(SystemExit, match="the program itself"):
+    with pytest.raises(SystemExit, match="Name another file"):
         cli.main(["report", "k.c", "--passes=mem2reg", "-o", "k.h"])
 
 
