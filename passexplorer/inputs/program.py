@@ -182,7 +182,13 @@ def expression_for(program: Program) -> str:
     """Python that gives it."""
     origin = origin_of(program)
     args = f", args={list(origin.args)!r}" if origin.args else ""
-    return origin.call or f"px.from_source({_quoted(program.source)}, {program.language!r}{args})"
+    if origin.call:
+        return origin.call
+    source = program.source
+    if origin.build:
+        # `from_source` turns the surrogates back into the bytes that are not UTF-8.
+        source = origin.build.text.decode("utf-8-sig", "surrogateescape")
+    return f"px.from_source({_quoted(source)}, {program.language!r}{args})"
 
 
 def printed_ir(program: Program) -> str:
