@@ -99,7 +99,7 @@ class Status:
         rows = [controls.plain(str(error), "problem")] if error else []
         if isinstance(error, RunError) and error.trace is not None and session.result.program:
             cut = "Reduce it", "Find the smallest IR that fails in this way", self._reduce
-            words = "The steps that finished are below. Keep saves the failing one as a test."
+            words = "The steps that finished are below. Keep can save them."
             rows.append(self._note(words, cut))
         if tried := session.state.tried:
             edit = [("Show the edit", "Open Source at that line", self._open_source)]
