@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from passexplorer import markup
+from passexplorer.analysis import main_loops
 from passexplorer.analysis.search import Appearance
 from passexplorer.diffs.alignment import alignment_with
 from passexplorer.errors import Error
@@ -15,7 +16,7 @@ from passexplorer.frames import frame
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.progress import progress
 from passexplorer.queries.comparison import compare
-from passexplorer.queries.measuring import main_loop_of, measure
+from passexplorer.queries.measuring import loops_under, measure_on_route
 from passexplorer.queries.suggestions import suggest
 from passexplorer.running.replayer import replayer_of
 from passexplorer.running.run import trace_of
@@ -28,6 +29,12 @@ from passexplorer.widgets.sought import Sought, crossings_of
 from passexplorer.widgets.switching import run_without, switched_off
 
 _MOST_ROWS = 2000
+_SIZES = ("instructions", "blocks", "code_bytes")
+_LOOP_COLUMNS: dict[str, Any] = {
+    "estimated cycles per iteration": float,
+    "elements per iteration": "Int64",
+    "loop": str,
+}
 
 
 def _at(run: Recording, line: Appearance) -> str:
@@ -107,7 +114,8 @@ def sweep(trace: Trace, knob: str, typed: str, function: str | None = None) -> s
     tunings = [dataclasses.replace(run.settings.tuning, **{knob: value}) for value in values]
     off = switched_off(trace, run.settings.skip)
     has_cycles = run.settings.codegen and (function or len(trace.final.functions) == 1)
-    rows: list[tuple[object, ...]] = []
+    rows: list[dict[str, object]] = []
+    loops: list[main_loops.Loops | None] = []
     with progress("Sweeping", "run") as report:
         for value, tuning in zip(values, tunings, strict=True):
             report(len(rows) + 1)
@@ -116,24 +124,37 @@ def sweep(trace: Trace, knob: str, typed: str, function: str | None = None) -> s
                 if off:
                     again = run_without(off, settings, functools.partial(trace_of, run.program))
                     settings = replayer_of(again).run.settings
-                own = measure(run.program, settings, code_size=True)
-                loop = (
-                    main_loop_of(run.program, settings, function, None)
-                    if has_cycles
-                    else (None, None)
+                measures, route = measure_on_route(run.program, settings, code_size=True)
+                its_loops = (
+                    loops_under(run.program, settings, function, None) if has_cycles else None
                 )
             except Error as problem:
-                rows.append((value, *[None] * 6, str(problem)))
-            else:
-                counts = own.instructions, own.blocks, own.code_bytes
-                rows.append((value, *counts, round(own.nanoseconds / 1e6, 1), *loop, None))
-    sizes = dict.fromkeys(("instructions", "blocks", "code_bytes"), "Int64")
-    estimate = {"estimated cycles per iteration": float, "elements per iteration": "Int64"}
-    table = frame(rows, {knob: object, **sizes, "ms": float, **estimate, "error": str})
-    is_flat = len(rows) > 1 and len(table[list(sizes)].drop_duplicates()) == 1
-    title = markup.heading(
-        markup.counted(len(rows), "value"), "Each gives the same sizes." * is_flat
-    )
+                rows.append({knob: value, "error": str(problem)})
+                loops.append(None)
+                continue
+            sizes = {name: getattr(measures, name) for name in _SIZES}
+            milliseconds = round(measures.nanoseconds / 1e6, 1)
+            rows.append({knob: value, **sizes, "ms": milliseconds, "runner": route.runner})
+            loops.append(its_loops)
+    for row, loop in zip(rows, main_loops.main_loop_in_each(loops), strict=True):
+        if loop:
+            row |= dict(zip(_LOOP_COLUMNS, (loop.cycles, loop.elements, loop.name), strict=True))
+    return _sweep_table(knob, rows)
+
+
+def _sweep_table(knob: str, rows: list[dict[str, object]]) -> str:
+    """Who ran the passes is in the heading or, if that differs from row to row, in a column."""
+    columns = {knob: object, **dict.fromkeys(_SIZES, "Int64"), "ms": float, **_LOOP_COLUMNS}
+    columns |= {"runner": str, "error": str}
+    table = frame([tuple(map(row.get, columns)) for row in rows], columns)
+    remarks = []
+    if len(runners := table["runner"].dropna().unique()) == 1:
+        remarks.append(f"Run by {runners[0]}.")
+        table = table.drop(columns="runner")
+    has_errors = table["error"].notna().any()
+    if len(rows) > 1 and not has_errors and len(table[list(_SIZES)].drop_duplicates()) == 1:
+        remarks.append("Each gives the same sizes.")
+    title = markup.heading(markup.counted(len(rows), "value"), " ".join(remarks))
     return title + markup.table(table.dropna(axis=1, how="all"))
 
 

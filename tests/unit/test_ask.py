@@ -85,6 +85,15 @@ def test_text_in_the_box_does_not_keep_a_crash_from_being_reduced():
     assert "trigger-crash-function" in str(user.explorer.error)
 
 
+def test_a_sweep_names_its_runner_and_the_one_loop_that_it_follows():
+    trace = px.run(px.example("vec"), codegen=True)
+    answer = queries.sweep(trace, "loop_vectorization", "", "add")
+    assert re.search(r"Run by \S*.*22", answer.partition("<table")[0])
+    scalar, vector = (re.findall("<td>(.*?)</td>", row) for row in answer.split("<tr>")[-2:])
+    assert (scalar[-2], vector[-2]) == ("4", "8")
+    assert scalar[-1] == vector[-1] != ""
+
+
 def saved(user, button):
     answer = user.ask(button, answer=user.explorer._tabs.keep._answer)
     return Path(re.fullmatch(r"Wrote (\S+)\. .*", answer)[1])
