@@ -51,7 +51,7 @@ def use(trace, folder, *, exports=False):
         trace._repr_html_,
     ]
     for step in trace:
-        uses.append(lambda step=step: (repr(step), step.output))
+        uses.append(lambda step=step: (repr(step), step.output, repr(step.graphs)))
         if step.changed:
             uses.append(step._repr_html_)
     for function in dict.fromkeys([*trace.initial.functions, *trace.final.functions]):

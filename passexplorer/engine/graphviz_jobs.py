@@ -2,16 +2,26 @@
 
 import pygraphviz
 
+from passexplorer.errors import InputError
+
+
+def _read(dot: str) -> pygraphviz.AGraph:
+    """The DOT may be a plugin's, or come from a saved trace."""
+    try:
+        return pygraphviz.AGraph(string=dot)
+    except ValueError:
+        raise InputError("This graph is not valid DOT. Its text is in its .dot.") from None
+
 
 def draw(dot: str) -> str:
     """Lay a graph out, as SVG."""
-    svg: bytes = pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot")
-    return svg.decode()
+    svg: bytes = _read(dot).draw(format="svg", prog="dot")
+    return svg.decode(errors="replace")
 
 
 def parse(dot: str) -> tuple[dict[str, str], list[tuple[str, str, str]]]:
     """Each node's label, and each edge's ends and the port that it leaves from."""
-    graph = pygraphviz.AGraph(string=dot)
+    graph = _read(dot)
     labels = {str(node): node.attr.get("label") or "" for node in graph.nodes()}
     edges = [(str(e[0]), str(e[1]), e.attr.get("tailport") or "") for e in graph.edges()]
     return labels, edges

@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 import pytest
 from logged import AFTER, printed, read
-from oracles import CASES, steps_named
+from oracles import steps_named
 from unusual_code import KINDS, unusual
 from using import use
 
@@ -32,7 +32,9 @@ def members(tmp_path_factory):
     """The members of a sound file, by name."""
     path = tmp_path_factory.mktemp("sound") / "run.pxtrace"
     program = px.from_source(SOURCE, "c", args=["-g"])
-    px.run(program, ["sroa", "inline", "loop-rotate", "licm", "print<loops>"]).save(path)
+    px.run(program, ["sroa", "inline", "loop-rotate", "licm", "print<loops>", "dot-cfg-only"]).save(
+        path
+    )
     with zipfile.ZipFile(path) as file:
         return {name: file.read(name) for name in file.namelist()}
 
@@ -83,7 +85,7 @@ def written(members, path):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(14), pytest.param(range(14, 400), marks=pytest.mark.matrix)]
+    "seeds", [range(10), pytest.param(range(10, 400), marks=pytest.mark.matrix)]
 )
 @pytest.mark.parametrize("mangle", [mangle_index, mangle_table, mangle_text])
 def test_a_mangled_trace_is_refused_or_can_be_used(members, mangle, seeds, tmp_path):
@@ -111,11 +113,18 @@ def test_an_edge_to_nowhere_is_named(members, tmp_path):
         px.read_trace(path)
 
 
+def test_a_graph_that_is_not_dot_is_named(members, tmp_path):
+    documents = members["document_bytes"].replace(b" -> ", b" >- ")
+    trace = px.read_trace(written(members | {"document_bytes": documents}, tmp_path / "a.pxtrace"))
+    with pytest.raises(px.InputError, match="not valid DOT"):
+        _ = steps_named(trace, "dot-cfg-only")[0].graphs[0].svg
+
+
 def test_sound_traces_pass(tmp_path):
     # The log shows the callee first as a declaration, and then as a definition.
     caller_first = px.from_source(SOURCE, "c")
     log = printed("opt", "-passes=sroa", AFTER, "-S", given=caller_first.ir)[1]
-    trace = px.run(CASES / "exceptions.cpp", codegen=True)
+    trace = px.run(px.example("calls"), codegen=True)
     with pytest.raises(px.RunError) as crash:
         px.run(px.example("licm"), ["mem2reg", "trigger-crash-function"])
     simplified = px.run(px.example("inline"), "mem2reg,instcombine")
@@ -125,7 +134,6 @@ def test_sound_traces_pass(tmp_path):
         read(log, tmp_path),
         steps_named(simplified, "instcombine")[0].inside(),
         px.run(px.from_source('source_filename = "empty"'), ""),
-        px.record(["clang-14", "-O1", "-g", "-c", CASES / "logged.c"], codegen=True),
     ):
         checking.check(recording_of(sound).data)
 

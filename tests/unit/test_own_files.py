@@ -4,6 +4,7 @@ import pytest
 
 import passexplorer as px
 from passexplorer import cli
+from passexplorer.trace.trace import recording_of
 
 TEXTS = {
     "k.c": '#include "k.h"\n#include "macros.h"\n#include "body"\n'
@@ -57,6 +58,15 @@ def test_nor_the_parts_of_a_linked_program(tree):
 def test_nor_does_a_report():
     with pytest.raises(SystemExit, match="Name another file"):
         cli.main(["report", "k.c", "--passes=mem2reg", "-o", "k.h"])
+
+
+def test_a_header_is_saved_as_it_was_compiled(tree):
+    trace = px.run("k.c", "mem2reg")
+    (tree / "k.h").write_text("// rewritten")
+    trace.save("run.pxtrace")
+    (tree / "k.h").write_text(TEXTS["k.h"])
+    headers = dict(recording_of(px.read_trace("run.pxtrace")).data.received.headers)
+    assert headers[str(tree / "k.h")] == TEXTS["k.h"]
 
 
 def test_paths_have_no_dot(tree):
