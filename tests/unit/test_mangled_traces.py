@@ -84,13 +84,11 @@ def written(members, path):
     return path
 
 
-@pytest.mark.parametrize(
-    "seeds", [range(10), pytest.param(range(10, 400), marks=pytest.mark.matrix)]
-)
+@pytest.mark.parametrize("wanted", [6, pytest.param(100, marks=pytest.mark.matrix)])
 @pytest.mark.parametrize("mangle", [mangle_index, mangle_table, mangle_text])
-def test_a_mangled_trace_is_refused_or_can_be_used(members, mangle, seeds, tmp_path):
+def test_a_mangled_trace_is_refused_or_can_be_used(members, mangle, wanted, tmp_path):
     opened = 0
-    for seed in seeds:
+    for seed in range(20 * wanted):
         path = written(members | mangle(members, random.Random(seed)), tmp_path / "run.pxtrace")
         try:
             trace = px.read_trace(path)
@@ -98,8 +96,9 @@ def test_a_mangled_trace_is_refused_or_can_be_used(members, mangle, seeds, tmp_p
             continue
         print("seed", seed)
         use(trace, tmp_path, exports=opened % 20 == 0)
-        opened += 1
-    assert opened
+        if (opened := opened + 1) == wanted:
+            break
+    assert opened == wanted
 
 
 def test_an_edge_to_nowhere_is_named(members, tmp_path):
