@@ -22,6 +22,7 @@ from passexplorer.markup import some
 
 _SUBCOMMANDS = {"build": "build", "b": "build", "rustc": "rustc", "run": "build", "r": "build"}
 _WRAPPERS = ("rustc-wrapper", "rustc-workspace-wrapper")
+_NO_WRAPPERS = {"RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": ""}
 _CACHES = ("sccache", "cachepot")
 # A number of codegen units that nobody chooses.
 _MARK_OF_THE_BUILD = 251
@@ -51,7 +52,7 @@ def _hash_of(path: Path) -> str:
 class _Cargo:
     """One cargo command. Whatever it writes goes to our cache, or to cargo's own."""
 
-    def __init__(self, process: Process, file: Path | None, limits: Limits) -> None:
+    def __init__(self, process: Process, limits: Limits) -> None:
         program, *args = process.words
         self._start = [program, *(args[:1] if args and args[0].startswith("+") else [])]
         subcommand, *args = args[len(self._start) - 1 :] or [""]
@@ -69,7 +70,7 @@ class _Cargo:
         manifest = _value(args, "--manifest-path") or "Cargo.toml"
         self.manifest = Path(process.folder, manifest).resolve()
         # It is kept, so that dependencies are built once.
-        self._folder = cache_folder() / "cargo" / _hash_of(file or self.manifest)
+        self._folder = cache_folder() / "cargo" / _hash_of(self.manifest)
         self._overlay = self._folder / "overlay"
         self._view = self._prepared_view()
 
@@ -112,9 +113,8 @@ class _Cargo:
     def units(self) -> list[Unit]:
         """All that the command would compile."""
         words = [self._subcommand, "-Zunstable-options", "--unit-graph", *self._args]
-        no_wrappers = {"RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": ""}
         code, graph, complaints = self._run(
-            words, "Asking cargo", RUSTC_BOOTSTRAP="1", **no_wrappers
+            words, "Asking cargo", RUSTC_BOOTSTRAP="1", **_NO_WRAPPERS
         )
         if code:
             raise InputError(f"cargo refuses the command:\n{complaints}")
@@ -136,8 +136,27 @@ class _Cargo:
                 )
         return notes
 
-    def _build_until(self, unit: Unit, units: list[Unit]) -> tuple[bytes, int, str]:
-        """What the wrapper wrote of a unit, if it was called; cargo's exit code and complaints."""
+    def _built_folder(self, unit: Unit) -> Path:
+        """Where the wrapper lists what it has built for this profile and target."""
+        target = Path(_value(self._args, "--target") or "").name
+        (folder := self._folder / "built" / unit.profile / target).mkdir(
+            parents=True, exist_ok=True
+        )
+        return folder
+
+    def _forget_if_built(self, unit: Unit) -> None:
+        """Make cargo compile a unit again, if it has built it as another crate's dependency."""
+        if not (mark := self._built_folder(unit) / unit.signature.file_name).exists():
+            return
+        words = ["clean", f"--package={unit.package}", f"--profile={unit.profile}"]
+        for name in ("--manifest-path", "--target", "--config"):
+            if value := _value(self._args, name):
+                words.append(f"{name}={value}")
+        if not self._run(words, "Asking cargo", **_NO_WRAPPERS)[0]:
+            mark.unlink(missing_ok=True)
+
+    def _build_until(self, unit: Unit, units: list[Unit]) -> tuple[bytes, str]:
+        """What the wrapper wrote of a unit, if cargo got so far; and cargo's complaints."""
         options = []
         twins = (other for other in units if other.signature == unit.signature)
         if not unit.is_for_the_build and any(twin.is_for_the_build for twin in twins):
@@ -145,35 +164,25 @@ class _Cargo:
             key = f"profile.{unit.profile}.build-override.codegen-units"
             options.append(f"--config={key}={_MARK_OF_THE_BUILD}")
         with tempfile.NamedTemporaryFile(dir=self._folder) as written:
-            variables = {
+            variables = _NO_WRAPPERS | {
                 "RUSTC_WRAPPER": str(self._folder / "wrapper"),
-                "RUSTC_WORKSPACE_WRAPPER": "",
                 cargo_wrapper.SIGNATURE_VARIABLE: json.dumps(unit.signature),
                 cargo_wrapper.FILE_VARIABLE: written.name,
+                cargo_wrapper.BUILT_VARIABLE: str(self._built_folder(unit)),
             }
             words = [self._subcommand, *options, *self._args]
-            code, _, complaints = self._run(words, "Building the dependencies", **variables)
-            return written.read(), code, complaints
-
-    def _forget(self, unit: Unit) -> None:
-        """Make cargo compile a unit again that it has built for an earlier command."""
-        words = ["clean", f"--package={unit.package}", f"--profile={unit.profile}"]
-        for name in ("--manifest-path", "--target"):
-            if value := _value(self._args, name):
-                words.append(f"{name}={value}")
-        self._run(words, "Asking cargo", RUSTC_WRAPPER="", RUSTC_WORKSPACE_WRAPPER="")
+            complaints = self._run(words, "Building the dependencies", **variables)[2]
+            return written.read(), complaints
 
     def rustc_for(self, unit: Unit, units: list[Unit]) -> Process:
         """Build what a unit needs, and return the command with which cargo would compile it."""
-        written, code, complaints = self._build_until(unit, units)
-        if not written and not code:
-            self._forget(unit)
-            written, code, complaints = self._build_until(unit, units)
+        self._forget_if_built(unit)
+        written, complaints = self._build_until(unit, units)
         if not written:
             raise InputError(f"cargo did not get as far as {unit.root.name}:\n{complaints}")
         words, folder, environment = json.loads(written)
         not_for_rustc = ("CARGO_MAKEFLAGS", "CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")
-        ours = (*OUR_VARIABLES, *not_for_rustc, "RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER")
+        ours = (*OUR_VARIABLES, *not_for_rustc, *_NO_WRAPPERS)
         added = (
             (name, value)
             for name, value in environment.items()
@@ -217,7 +226,7 @@ def _notes_on(unit: Unit, process: Process) -> list[str]:
     notes = []
     if unit.signature.is_test:
         notes.append(f"This is {unit.title}, with the test harness.")
-    if unit.is_for_the_build:
+    if unit.is_for_the_build and unit.kind != "custom-build":
         notes.append(f"This is {unit.title} as it is built for a build script or a macro to run.")
     options = [*rustc.joined(process.words)]
     says_so_itself = any(word.startswith(("-Clto", "-Clinker-plugin-lto")) for word in options)
@@ -232,7 +241,7 @@ def _notes_on(unit: Unit, process: Process) -> list[str]:
 def crate_of(process: Process, file: str | None, limits: Limits) -> Crate:
     """The crate of a cargo command that holds a file; or with no file, the package's library."""
     path = Path(process.folder, file).resolve() if file else None
-    cargo = _Cargo(process, path, limits)
+    cargo = _Cargo(process, limits)
     units, notes = cargo.units(), cargo.notes_on_wrappers()
     if path:
         unit, compiling = _unit_holding(cargo, units, path, limits)

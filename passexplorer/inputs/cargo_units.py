@@ -38,6 +38,8 @@ class Unit(NamedTuple):
     @property
     def title(self) -> str:
         """What to call it in a sentence."""
+        if self.kind == "custom-build":
+            return "the build script"
         if self.signature.is_test and self.kind not in ("test", "bench"):
             return f"the tests of {self.name}"
         return f"the {'library' if self.kind not in _NOT_LIBRARIES else self.kind} {self.name}"

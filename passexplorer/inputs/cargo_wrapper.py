@@ -3,6 +3,7 @@
 It is copied into a script, and so imports nothing of ours.
 """
 
+import hashlib
 import itertools
 import json
 import os
@@ -13,6 +14,8 @@ from typing import NamedTuple
 # The wanted crate's Signature, as JSON; and the file to write its command to.
 SIGNATURE_VARIABLE = "PASSEXPLORER_CRATE"
 FILE_VARIABLE = "PASSEXPLORER_CRATE_COMMAND"
+# A folder that gets a file for each crate that is passed on, and that cargo will not ask for again.
+BUILT_VARIABLE = "PASSEXPLORER_CRATES_BUILT"
 
 
 class Signature(NamedTuple):
@@ -25,6 +28,11 @@ class Signature(NamedTuple):
     panic: str
     codegen_units: str
     is_for_a_named_target: bool
+
+    @property
+    def file_name(self) -> str:
+        """The name of its file among those that have been built."""
+        return hashlib.sha256(json.dumps(self).encode()).hexdigest()
 
 
 def _signature_of(words: list[str]) -> Signature:
@@ -45,7 +53,9 @@ def _signature_of(words: list[str]) -> Signature:
 
 
 def _main(words: list[str]) -> None:
-    if _signature_of(words) != Signature(*json.loads(os.environ[SIGNATURE_VARIABLE])):
+    signature = _signature_of(words)
+    if signature != Signature(*json.loads(os.environ[SIGNATURE_VARIABLE])):
+        Path(os.environ[BUILT_VARIABLE], signature.file_name).touch()
         os.execvp(words[0], words)
     Path(os.environ[FILE_VARIABLE]).write_text(json.dumps([words, str(Path.cwd()), {**os.environ}]))
     # A failure, so that cargo goes no further, and asks again the next time.

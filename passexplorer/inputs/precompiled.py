@@ -27,11 +27,7 @@ def headers_behind(words: Sequence[str], command: Command, limits: Limits) -> tu
     files = values_of(words, "-include-pch")
     if not files:
         return ()
-    included = values_of(words, "-include")
-    # CMake names both the header and its precompiled form. Its own is a file that includes that.
-    if files[-1].removesuffix(".pch") in included:
-        return tuple(included)
-    return (*_header_of(files[-1], words[0], command, limits), *included)
+    return (*_header_of(files[-1], words[0], command, limits), *values_of(words, "-include"))
 
 
 def with_headers_instead(args: Sequence[str], headers: Sequence[str]) -> list[str]:

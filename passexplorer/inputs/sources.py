@@ -8,11 +8,11 @@ import zlib
 from pathlib import Path
 from types import ModuleType
 
-from passexplorer.engine import compilers, file_access, loaded_files
+from passexplorer.engine import compilers, loaded_files
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.overlay import OverlayEntry, View
 from passexplorer.errors import InputError
-from passexplorer.inputs import clang, rustc
+from passexplorer.inputs import clang, received_sources, rustc
 from passexplorer.inputs.commands import STANDARD_INPUT, Build, Command
 from passexplorer.inputs.program import Origin, Program, input_of, origin_of
 from passexplorer.markup import some
@@ -81,10 +81,7 @@ def _compile_with_kept_files(
     with compilers.watching(view._replace(entries=tuple(entries))) as lookups:
         ir, build = _front_end(command, text, limits)
     lookups.paths.discard(source)
-    unknown = loaded.unknown_files(lookups)
-    if newer := loaded.changed_since(unknown):
-        raise _changed_since_loading(newer)
-    return ir, build, unknown
+    return ir, build, loaded.unknown_files(lookups)
 
 
 def _compile_as_loaded(
@@ -92,12 +89,16 @@ def _compile_as_loaded(
 ) -> tuple[bytes, Build]:
     """Compile a command that has run before. `first` is a Build that it gave then."""
     ir, build, unknown = _compile_with_kept_files(command, text, limits)
-    is_all_kept = bool(command.loaded_files and command.loaded_files.is_watched) and not unknown
-    # Either this compile includes more, or a link now leads elsewhere. Repeating the first tells.
-    if first and not is_all_kept:
-        again = _compile_with_kept_files(first.command, first.text, limits)[1]
-        if again.ir_digest != first.ir_digest:
-            raise _changed_since_loading(unknown or ["a file that it includes"])
+    loaded = command.loaded_files
+    if not (first and loaded) or (loaded.is_watched and not unknown):
+        return ir, build
+    # This compile may include more than the first, or a link may now lead elsewhere, or rustc may
+    # only have passed over a new library. Repeating the first compile tells which.
+    _, again, also_unknown = _compile_with_kept_files(first.command, first.text, limits)
+    if again.ir_digest != first.ir_digest:
+        raise _changed_since_loading(unknown or ["a file that it includes"])
+    if newer := loaded.changed_since(sorted({*unknown} - {*also_unknown})):
+        raise _changed_since_loading(newer)
     return ir, build
 
 
@@ -105,12 +106,9 @@ def _compile_received(
     command: Command, text: bytes, limits: Limits, received: Received
 ) -> tuple[bytes, Build]:
     """Compile source from a saved trace, with its own headers and none of the user's files."""
-    entries = tuple(
-        OverlayEntry(os.path.realpath(Path(command.folder, path)), header.encode(errors="replace"))
-        for path, header in received.headers
-    )
-    with file_access.without_users_files(command.program), compilers.watching(View(entries)):
-        return _front_end(command, text, limits)
+    with received_sources.compiling(command, received) as confined:
+        ir, build = _front_end(confined, text, limits)
+    return ir, build.replace(command=command)
 
 
 def program_of(

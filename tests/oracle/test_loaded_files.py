@@ -101,26 +101,38 @@ def test_a_header_that_only_another_level_includes_is_read(tree):
         '#ifdef __OPTIMIZE__\n#define N 1\n#else\n#include "n.h"\n#endif\nint f() { return N; }'
     )
     write_files(tree, {"f.c": source})
-    assert returned(loaded(tree), "default<O0>") == "111"
+    program = loaded(tree)
+    assert returned(program, "default<O0>") == "111"
+    program = loaded(tree)
+    write_files(tree, {"second/n.h": "#define N 222\n"})
+    with pytest.raises(px.InputError, match=r"n\.h changed after it was loaded"):
+        px.run(program, "default<O0>")
 
 
-@pytest.mark.parametrize(
-    "including",
-    [
-        "-include second/n.h",
-        "-include-pch second/n.h.pch",
-        "-Xclang -include-pch -Xclang second/n.h.pch -Xclang -include -Xclang {}/second/n.h",
-    ],
-)
+@pytest.mark.parametrize("including", ["-include second/n.h", "-include-pch second/n.h.pch"])
 def test_a_precompiled_header_serves_every_preset(tree, including):
     header = "#ifdef __OPTIMIZE_SIZE__\n#define N 5\n#else\n#define N 111\n#endif\nstruct once {};"
     write_files(tree, {"second/n.h": header, "f.c": "int f() { return N; }"})
     output_of(*clang_words("-O2", "-xc-header", "second/n.h", "-o", "second/n.h.pch"), cwd=tree)
-    program = px.record(
-        clang_words("-O2", *including.format(tree).split(), "-c", "f.c"), cwd=tree
-    ).program
+    program = px.record(clang_words("-O2", *including.split(), "-c", "f.c"), cwd=tree).program
     write_files(tree, {"second/n.h": "#define N 222\n"})
     assert [returned(program, f"default<O{level}>") for level in "20s"] == ["111", "111", "5"]
+
+
+def test_cmakes_precompiled_header_serves_every_preset(tree):
+    lists = """cmake_minimum_required(VERSION 3.20)
+    project(p C)
+    add_library(p f.c)
+    target_precompile_headers(p PRIVATE second/n.h)
+    """
+    write_files(tree, {"CMakeLists.txt": lists, "f.c": "int f() { return N; }"})
+    options = [f"-DCMAKE_C_COMPILER={tool('clang-22')}", f"-DCMAKE_MAKE_PROGRAM={tool('ninja')}"]
+    options += ["-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DCMAKE_BUILD_TYPE=Release"]
+    options += ["-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY"]
+    output_of(tool("cmake"), "-Bout", "-GNinja", *options, cwd=tree)
+    output_of(tool("cmake"), "--build", "out", cwd=tree)
+    program = px.record(tree / "out", file="f.c").program
+    assert [returned(program, f"default<O{level}>") for level in "30s"] == ["111"] * 3
 
 
 def test_rustups_choice_is_read_at_each_load_and_kept_by_a_program(tmp_path, monkeypatch):
