@@ -1,6 +1,6 @@
 """Runs with no recording, for questions that take many."""
 
-from passexplorer.analysis import cycles, main_loops
+from passexplorer.analysis import main_loops
 from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, InputError
@@ -54,9 +54,9 @@ def measure_on_route(
         raise
 
 
-def measure(program: Program, settings: Settings, *, code_size: bool = False) -> MeasuresRow:
-    """What a run comes to. Raises as `run` does."""
-    return measure_on_route(program, settings, code_size=code_size)[0]
+def measure(program: Program, settings: Settings) -> MeasuresRow:
+    """The size of the IR that a run comes to. Raises as `run` does."""
+    return measure_on_route(program, settings)[0]
 
 
 def ending_of(
@@ -77,16 +77,6 @@ def ending_of(
     remarks = (each for each in remarks_in(log) if each.step < len(passes))
     data = versions_alone(like.data, log, log.strings)
     return Recording(data), [(log.strings[passes[each.step]], each) for each in remarks]
-
-
-def main_loop_of(
-    program: Program, settings: Settings, function: bool | str | None, watcher: Watcher | None
-) -> tuple[float | None, int | None]:
-    """Its cycles and its elements per iteration. This takes a recorded run, with the back end."""
-    trace = trace_of(program, settings.replace(codegen=settings.codegen or Codegen()), watcher)
-    name = function if isinstance(function, str) else None
-    loop = cycles.main_loop(recording_of(trace), name)
-    return (loop.cycles, loop.elements) if loop else (None, None)
 
 
 def loops_under(

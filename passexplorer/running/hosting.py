@@ -15,6 +15,7 @@ from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.request import COMPILERS_LEVEL, Request
 from passexplorer.inputs import sources
 from passexplorer.inputs.commands import LLVM_MAJOR, Build
+from passexplorer.inputs.front_end import compiler_of
 from passexplorer.inputs.program import Program, input_of, is_mir, origin_of
 from passexplorer.pipeline import syntax, tool_lines
 from passexplorer.pipeline.plan import Plan
@@ -56,7 +57,7 @@ class Route:
         assert self.build
         settings = self.plan.settings
         switches = {name for name, is_on in settings.switches().items() if is_on}
-        compiler = sources.compiler_of(self.build.command)
+        compiler = compiler_of(self.build.command)
         return list(
             compiler.host_options(self.plan.all_flags, files_of(settings.plugins), switches)
         )

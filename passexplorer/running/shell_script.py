@@ -10,8 +10,8 @@ from passexplorer import shell
 from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import DEFAULT_LIMITS
-from passexplorer.inputs import sources
 from passexplorer.inputs.commands import LLVM_MAJOR, Build, find_program
+from passexplorer.inputs.front_end import compiler_of
 from passexplorer.inputs.program import Program, input_of, origin_of
 from passexplorer.pipeline import command, tuning
 from passexplorer.running.execution import Execution
@@ -55,7 +55,7 @@ def _compiling(build: Build, output: str, options: list[str], *more: str) -> tup
     is_on_disk = own.is_on_disk(build.text)
     own = own if is_on_disk else own.reading_standard_input()
     variables = [f"{name}={value}" for name, value in own.environment]
-    words = sources.compiler_of(own).shell_words(own, output, options)
+    words = compiler_of(own).shell_words(own, output, options)
     line = shell.quoted([*["env"] * bool(variables), *variables, *words])
     text = None if is_on_disk else build.text.decode("utf-8-sig", "replace")
     return f"(cd {shlex.quote(own.folder)} && {line})", text
