@@ -105,7 +105,9 @@ def without_thread_locals(module: llvmlite.ModuleRef) -> llvmlite.ModuleRef:
 
 def link(module: llvmlite.ModuleRef, entry: str) -> None:
     """Drop what the entry cannot reach, and find the rest."""
-    may_need_helpers = bool(_NEEDS_HELPERS.search(str(module)))
+    # The data layout names i128, whether or not the code uses it.
+    code = str(module).replace(module.data_layout, "")
+    may_need_helpers = bool(_NEEDS_HELPERS.search(code))
     _add_runtime(module)
     _drop_unreachable(module, (entry, DSO_HANDLE, *_HELPERS * may_need_helpers))
     own = {each.name: each for each in (*module.functions, *module.global_variables)}
