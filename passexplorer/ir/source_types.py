@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from passexplorer.ir.names import NAME, STRING, name_of, unescaped
+from passexplorer.ir.parsing import parse_header
 
 _NODE = re.compile(r"^(!\d+) = (?:distinct )?(.*)", re.MULTILINE)
 _HEADER = re.compile(rf"^define [^@\n]*(@{NAME})\(.* !dbg (!\d+).*", re.MULTILINE)
@@ -127,7 +128,9 @@ class SourceTypes:
         if nodes := self._signature(function):
             # A last null stands for variable arguments.
             fixed = [node for node in nodes[1:] if node != "null"]
-            with contextlib.suppress(RecursionError, ValueError):
+            # A saved trace may hold any text at all.
+            with contextlib.suppress(RecursionError, ValueError, IndexError):
+                parse_header(self._headers[function][0])
                 result, *parameters = (self._type(node, True) for node in (nodes[0], *fixed))
                 return Declaration(self._headers[function][0], result, tuple(parameters))
         return None

@@ -66,7 +66,10 @@ def _spelled(dtype: np.dtype[Any]) -> str:
 def _from_source(pointer: SourceType, target: SourceType) -> _Pointee:
     while target.kind == "array" and target.element:
         target = target.element
-    advice = f"an array of {_spelled(_dtype_of(target))}"
+    try:
+        advice = f"an array of {_spelled(_dtype_of(target))}"
+    except (ValueError, TypeError, OverflowError):
+        raise InputError(f"NumPy has no dtype for what {pointer.name} points to.") from None
     if target.size == 1 and target.is_character:
         advice += ", a str or bytes"
     scalars = list(itertools.islice(target.scalars(), _MOST_SCALARS))
