@@ -67,7 +67,7 @@ add_custom_command(
   DEPENDS generate_schema.py ../passexplorer/store/schema.py ../passexplorer/engine/request.py)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/native/matching/")
+list(FILTER sources EXCLUDE REGEX "/native/(matching|overlay)/")
 if(NOT PASSEXPLORER_FAST_DETECTOR)
   list(FILTER sources EXCLUDE REGEX "/record/fast/")
 endif()
@@ -175,6 +175,17 @@ if(PASSEXPLORER_SANITIZE)
   target_link_options(_matching PRIVATE ${runtimes})
 endif()
 install(TARGETS _matching DESTINATION passexplorer)
+
+# Preloaded into compilers and all that they start, so it has no C++ runtime, nor a sanitizer's.
+if(NOT APPLE)
+  add_library(overlay MODULE overlay/Overlay.cpp overlay/Replacements.cpp)
+  target_include_directories(overlay PRIVATE .)
+  target_compile_options(overlay PRIVATE -O2 -Wall -Wextra -fno-exceptions -fvisibility=hidden)
+  target_link_libraries(overlay PRIVATE "-Wl,--as-needed" ${CMAKE_DL_LIBS})
+  set_target_properties(overlay PROPERTIES PREFIX "" SUFFIX .preload
+    COMPILE_WARNING_AS_ERROR ${PASSEXPLORER_WERROR} SKIP_BUILD_RPATH ON)
+  install(TARGETS overlay DESTINATION passexplorer)
+endif()
 
 # The symbol tables name the frames of a crash or an edit, and are never loaded. So
 # these are installed as plain programs, which, unlike targets, are not stripped.

@@ -1,5 +1,6 @@
 #include "driver/CapturedFiles.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <cerrno>
@@ -11,6 +12,16 @@
 namespace px {
 
 static std::vector<std::pair<std::string, std::FILE *>> Opened;
+
+std::FILE *openAnonymousFile() {
+  const char *Folder = std::getenv("TMPDIR");
+  std::string Path = std::string(Folder ? Folder : P_tmpdir) + "/file-XXXXXX";
+  int FD = mkstemp(Path.data());
+  if (FD < 0)
+    return nullptr;
+  unlink(Path.c_str());
+  return fdopen(FD, "w+");
+}
 
 std::vector<std::string> takeWrittenFiles() {
   std::vector<std::string> Files;
@@ -32,6 +43,14 @@ static bool isInWorkFolder(const char *Path) {
   return Folder && !*Folder;
 }
 
+/// PASSEXPLORER_READABLE, if it is set, has the only paths that may be read, a
+/// line each. See passexplorer/engine/file_access.py.
+static bool mayRead(const char *Path) {
+  const char *Readable = std::getenv("PASSEXPLORER_READABLE");
+  return !Readable ||
+         llvm::is_contained(llvm::split(Readable, '\n'), llvm::StringRef(Path));
+}
+
 // In the binding these are hidden, and so stand in for the C library's within
 // that module alone. The plugin is preloaded, and serves the whole compiler.
 #define SPELL(Prefix) #Prefix
@@ -44,9 +63,14 @@ int openPrivately(const char *Path, int Flags) REPLACES("open");
 int openPrivately(const char *Path, int Flags) {
   if (isInWorkFolder(Path))
     return openat(AT_FDCWD, Path, Flags, 0600);
-  if ((Flags & O_ACCMODE) == O_RDONLY)
+  if ((Flags & O_ACCMODE) == O_RDONLY) {
+    if (!mayRead(Path)) {
+      errno = EACCES;
+      return -1;
+    }
     return openat(AT_FDCWD, Path, Flags & ~(O_CREAT | O_TRUNC));
-  std::FILE *File = std::tmpfile();
+  }
+  std::FILE *File = openAnonymousFile();
   if (!File)
     return -1;
   Opened.emplace_back(Path, File);
