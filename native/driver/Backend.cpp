@@ -1,5 +1,6 @@
 #include "driver/Backend.h"
 #include "driver/Input.h"
+#include "driver/Options.h"
 #include "driver/ToolOptions.h"
 
 #include "llvm/CodeGen/CommandFlags.h"
@@ -11,6 +12,7 @@
 #include "llvm/InitializePasses.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/PassInfo.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetLoweringObjectFile.h"
 #include "llvm/TargetParser/Host.h"
@@ -19,7 +21,24 @@ using namespace llvm;
 
 namespace px {
 
+// In a pipe, opt and llc each have options of their own. Here they share one
+// process, so these two change the options as the back end begins.
+static cl::list<std::string>
+    NotForLlc("not-for-llc", cl::CommaSeparated,
+              cl::desc("The names of options that only the optimiser gets"));
+static cl::list<std::string>
+    ForLlc("for-llc", cl::desc("An option that only the back end gets"));
+
+static void switchToLlcOptions() {
+  for (const std::string &Name :
+       std::vector<std::string>(NotForLlc.begin(), NotForLlc.end()))
+    if (cl::Option *Known = cl::getRegisteredOptions().lookup(Name))
+      Known->reset();
+  setOptions(std::vector<std::string>(ForLlc.begin(), ForLlc.end()));
+}
+
 Backend::Backend(const Request &R, StringRef Text) : R(R) {
+  switchToLlcOptions();
   parse(Text);
   if (auto Model = Module->getCodeModel();
       Model && !codegen::getExplicitCodeModel())

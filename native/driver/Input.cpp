@@ -1,4 +1,5 @@
 #include "driver/Input.h"
+#include "driver/SavedMachine.h"
 #include "driver/SavedModule.h"
 #include "driver/ToolOptions.h"
 
@@ -64,13 +65,30 @@ Input::Input(const Request &R) {
   if (IsCurrent)
     UpgradeDebugInfo(*Module);
   applyStripOptions(*Module);
-  applyTarget(R);
+  Machine = takeAttachedMachine(*Module);
+  HasCompilersMachine = Machine != nullptr;
+  if (HasCompilersMachine)
+    Module->setDataLayout(Machine->createDataLayout());
+  else
+    applyTarget(R);
+}
+
+/// px.Target must name a back end. -mtriple may also say "unknown", or name an
+/// architecture that has none, and opt then runs with no target.
+static void requireKnownTriple(const Request &R) {
+  Triple Wanted(tripleFor(R));
+  bool IsKnown = R.Triple.empty()
+                     ? Wanted.getArch() || Wanted.getArchName().empty() ||
+                           Wanted.getArchName() == "unknown"
+                     : machineFor(Wanted.str()) != nullptr;
+  if (!IsKnown)
+    throw BadPipeline("LLVM has no target for the triple '" + Wanted.str() +
+                      "'");
 }
 
 void Input::parse(const Request &R) {
+  requireKnownTriple(R);
   std::string Wanted = tripleFor(R);
-  if (!Wanted.empty() && !machineFor(Wanted))
-    throw BadPipeline("LLVM has no target for the triple '" + Wanted + "'");
 
   // With no pass before the back end, the module is read as llc reads it.
   bool IsForLlc = R.CodegenLevel >= 0 && R.Pipeline.empty();
@@ -81,8 +99,10 @@ void Input::parse(const Request &R) {
     if (R.Triple.empty() && !OwnLayout.empty() && !IsForLlc)
       return std::nullopt;
     std::string Name = Wanted.empty() ? OwnTriple.str() : Wanted;
-    auto Target = machineFor(
-        Name.empty() && IsForLlc ? sys::getDefaultTargetTriple() : Name);
+    if (Name.empty() && IsForLlc)
+      Name = sys::getDefaultTargetTriple();
+    // With -march, LLVM would make a machine even of no triple.
+    auto Target = Name.empty() ? nullptr : machineFor(Name);
     if (!Target)
       return std::nullopt;
     std::string Text = Target->createDataLayout().getStringRepresentation();
@@ -112,7 +132,9 @@ void Input::applyTarget(const Request &R) {
     Module->setTargetTriple(Triple(Wanted));
   const Triple &Target = Module->getTargetTriple();
 
-  Machine = machineFor(Target.str());
+  // opt takes no machine from -march alone.
+  if (Target.getArch())
+    Machine = machineFor(Target.str());
   if (Machine)
     Machine->setPGOOption(profileOptions());
   std::string CPU = Machine ? codegen::getCPUStr() : "";

@@ -19,11 +19,13 @@ public:
 
   llvm::LLVMContext Context;
   std::unique_ptr<llvm::Module> Module;
-  /// Null when the module names no target, or one that LLVM does not have.
+  /// Null when the module names no architecture, or one that LLVM lacks.
   std::unique_ptr<llvm::TargetMachine> Machine;
   /// Whether the request overrode something in the module that opt's flags
   /// cannot: its data layout, or a function's own CPU.
   bool Retargeted = false;
+  /// Whether the machine is the one that a compiler saved with the module.
+  bool HasCompilersMachine = false;
 
 private:
   void parse(const Request &R);

@@ -24,6 +24,8 @@ ToolCompilation::ToolCompilation(const Request &R)
 }
 
 CodeGenerator &ToolCompilation::backendFor(StringRef Text) {
+  if (In.HasCompilersMachine)
+    return CompilersBackend.emplace(*In.Module, *In.Machine);
   return *Llc.emplace(R, Text).Generator;
 }
 
@@ -37,7 +39,7 @@ void ToolCompilation::run() {
   if (!R.IsMIR) {
     beginOptimizer(*In.Module, {bool(In.Machine), In.Retargeted});
     Passes.run();
-    return endOptimizer(/*BackendVerifies=*/true);
+    return endOptimizer(/*BackendVerifies=*/!In.HasCompilersMachine);
   }
   OnStart.call({/*HasTarget=*/true, In.Retargeted});
   Steps.BeforeStage.call(Back->Module, &Back->machineCode());

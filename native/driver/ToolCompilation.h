@@ -30,6 +30,8 @@ public:
 
 private:
   std::optional<Backend> Llc;
+  /// In place of llc, for a module that came with its compiler's machine.
+  std::optional<CodeGenerator> CompilersBackend;
 };
 
 } // namespace px

@@ -2,6 +2,7 @@
 #include "analysis/Facts.h"
 #include "analysis/Registers.h"
 #include "driver/Failures.h"
+#include "driver/SavedMachine.h"
 #include "driver/SavedModule.h"
 #include "jobs/Job.h"
 #include "observe/ChangeRecorder.h"
@@ -46,6 +47,8 @@ void replay(Compilation &Run, int FD, std::vector<int64_t> Points, bool After) {
 void save(Compilation &Run, int FD, int64_t Ordinal) {
   Replay &This = *new Replay(Run, FD);
   This.stopAt({Ordinal}, /*After=*/false, [&This](size_t) {
+    if (TargetMachine *Machine = This.Run.machine())
+      attachMachine(This.Run.module(), *Machine);
     This.Out.addDocument(Document::File, saveModule(This.Run.module()));
   });
 }
