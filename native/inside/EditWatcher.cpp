@@ -132,21 +132,20 @@ void EditWatcher::noteText(Instruction &I) {
       printDetached(I, [&](Value &V) { return referenceTo(V).substr(1); });
 }
 
-void EditWatcher::catchUp(ArrayRef<Function *> Functions, uint32_t Version) {
+void EditWatcher::catchUp(ArrayRef<BasicBlock *> Blocks, uint32_t Version) {
   Unprinted.clear();
-  for (Function *F : Functions)
-    for (BasicBlock &Block : *F) {
-      if (Living.count(&Block))
-        watch(Block);
-      for (Instruction &I : Block) {
-        bool IsKnown = Living.count(&I);
-        Watched &Own = watch(I);
-        bool HasMoved = Own.Block != &Block && !Own.IsNew;
-        notePlace(Own, I);
-        if (!IsKnown || HasMoved)
-          add(IsKnown ? "moved" : "created", Own, 0);
-      }
+  for (BasicBlock &Block : make_pointee_range(Blocks)) {
+    if (Living.count(&Block))
+      watch(Block);
+    for (Instruction &I : Block) {
+      bool IsKnown = Living.count(&I);
+      Watched &Own = watch(I);
+      bool HasMoved = Own.Block != &Block && !Own.IsNew;
+      notePlace(Own, I);
+      if (!IsKnown || HasMoved)
+        add(IsKnown ? "moved" : "created", Own, 0);
     }
+  }
   for (; CaughtUp < Edits.size(); ++CaughtUp)
     Edits[CaughtUp].Version = Version;
 }

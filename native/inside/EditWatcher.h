@@ -27,9 +27,9 @@ public:
   void aboutToRemove(llvm::Instruction &I) override;
   void changed(llvm::Instruction &I) override;
 
-  /// Adds the edits in these functions that no hook told of, and notes who the
+  /// Adds the edits in these blocks that no hook told of, and notes who the
   /// new values are. The edits so far led to Version.
-  void catchUp(llvm::ArrayRef<llvm::Function *> Functions, uint32_t Version);
+  void catchUp(llvm::ArrayRef<llvm::BasicBlock *> Blocks, uint32_t Version);
   /// Adds what passexplorer/running/inside_data.py reads.
   void write(llvm::json::OStream &Out);
 

@@ -1,5 +1,6 @@
 #include "inside/InsideJob.h"
 #include "inside/EditWatcher.h"
+#include "inside/Scout.h"
 #include "jobs/Job.h"
 #include "observe/DeadFunctionWatcher.h"
 #include "record/ChangeDetector.h"
@@ -13,23 +14,6 @@ using namespace llvm;
 
 namespace px {
 namespace {
-
-/// Whether nothing in it is half made or half removed.
-bool isWhole(const Function &F) {
-  for (const BasicBlock &Block : F) {
-    if (!Block.getTerminator())
-      return false;
-    for (const Instruction &I : Block)
-      for (const Value *Operand : I.operand_values()) {
-        auto *Defined = dyn_cast_or_null<Instruction>(Operand);
-        auto *Target = dyn_cast_or_null<BasicBlock>(Operand);
-        if (!Operand || (Defined && !Defined->getParent()) ||
-            (Target && !Target->getParent()))
-          return false;
-      }
-  }
-  return true;
-}
 
 /// The module as the step begins, for the watcher to start from.
 struct FirstLook {
@@ -45,45 +29,48 @@ struct FirstLook {
 
 class StepWatcher final : FirstLook, public EditWatcher {
 public:
-  StepWatcher(Job &Own, DeadFunctions &Dead, const Step &S, StringRef Place)
+  StepWatcher(Job &Own, DeadFunctions &Dead, const Step &S, SafePlace Place,
+              Forecast Coming)
       : FirstLook(Own, Dead), EditWatcher(Own.Run.module(), FirstLook::Ids),
-        Own(Own), Watched(S), Place(Place) {
+        Own(Own), Watched(S), Place(Place), Coming(std::move(Coming)) {
     Watched.Loop = nullptr;
     Detector->beforeStep(Watched, Clock++);
     listenToHooks(this);
   }
 
   void reached(StringRef Name, const void *Caller) override {
-    // The first such call is in the pass's main loop, and others may not be.
-    if (Name != Place || SafeCaller.value_or(Caller) != Caller)
-      return;
-    SafeCaller = Caller;
-    look();
+    if (Place.matches(Name, Caller))
+      look();
   }
 
   void checkpoint(StringRef Label) override {
-    if (Place.empty())
+    if (!Place.exists())
       return;
     look();
     Labels.push_back(json::Array{Writer.version(), Label.str()});
   }
 
   void look() {
-    SmallVector<Function *> Functions = functionsOf(Watched);
-    if (!all_of(Functions, [](Function *F) { return isWhole(*F); }))
+    std::optional<SmallVector<BasicBlock *>> Changing = Coming.nextLook();
+    SmallVector<BasicBlock *> Blocks = Changing ? *Changing : blocksOf(Watched);
+    if (Blocks.empty() || !all_of(make_pointee_range(Blocks), isWhole))
       return;
     uint32_t Before = Writer.version();
-    Detector->afterStep(Watched, Clock);
-    Detector->beforeStep(Watched, Clock++);
+    if (Changing) {
+      Detector->duringStep(Watched, Blocks, Clock++);
+    } else {
+      Detector->afterStep(Watched, Clock);
+      Detector->beforeStep(Watched, Clock++);
+    }
     if (Writer.version() != Before)
-      catchUp(Functions, Writer.version());
+      catchUp(Blocks, Writer.version());
   }
 
   [[noreturn]] void finish(const Step &S) {
     listenToHooks(nullptr);
     Detector->afterStep(S, Clock);
     Detector->checkModule(Clock);
-    catchUp(functionsOf(Step()), Writer.version());
+    catchUp(blocksOf(Step()), Writer.version());
     Own.Out.addDocument(Document::Answer, printed([&](raw_ostream &Out) {
                           json::OStream Answer(Out);
                           Answer.object([&] {
@@ -97,20 +84,21 @@ public:
   unsigned ordinal() const { return Watched.Ordinal; }
 
 private:
-  SmallVector<Function *> functionsOf(const Step &S) const {
-    SmallVector<Function *> Functions;
+  SmallVector<BasicBlock *> blocksOf(const Step &S) const {
+    SmallVector<BasicBlock *> Blocks;
     for (Value *F : S.Functions)
       if (F)
-        Functions.push_back(cast<Function>(F));
+        append_range(Blocks, make_pointer_range(*cast<Function>(F)));
     if (S.Functions.empty())
-      append_range(Functions, make_pointer_range(Own.Run.module()));
-    return Functions;
+      for (Function &F : Own.Run.module())
+        append_range(Blocks, make_pointer_range(F));
+    return Blocks;
   }
 
   Job &Own;
   Step Watched;
-  std::string Place;
-  std::optional<const void *> SafeCaller;
+  SafePlace Place;
+  Forecast Coming;
   /// Each checkpoint's version and label.
   json::Array Labels;
   uint32_t Clock = 0;
@@ -156,7 +144,9 @@ void watchStep(Compilation &Run, int FD, std::string ClassName,
     if (Earlier > 0)
       --Earlier;
     else if (S.Runs || !Earlier)
-      Watcher = new StepWatcher(This, Dead, S, Place);
+      if (auto Coming = sendScout(This, Dead, S, SafePlace(Place)))
+        Watcher = new StepWatcher(This, Dead, S, SafePlace(Place),
+                                  std::move(*Coming));
   });
   Run.Steps.AfterStep.add([&Watcher](const Step &S) {
     if (Watcher && Watcher->ordinal() == S.Ordinal)

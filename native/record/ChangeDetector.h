@@ -42,6 +42,15 @@ public:
   virtual void checkModule(uint32_t Clock) = 0;
   virtual void beforeStep(const Step &S, uint32_t Clock) = 0;
   virtual void afterStep(const Step &S, uint32_t Clock) = 0;
+  /// Logs what the running step has done so far, which the caller knows to be
+  /// within these blocks of its one function. It is followed by no
+  /// beforeStep().
+  virtual void duringStep(const Step &S,
+                          llvm::ArrayRef<const llvm::BasicBlock *>,
+                          uint32_t Clock) {
+    afterStep(S, Clock);
+    beforeStep(S, Clock);
+  }
 };
 
 } // namespace px

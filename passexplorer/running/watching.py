@@ -2,6 +2,8 @@
 
 Only our own LLVM can be watched. So a step that the user's compiler ran is repeated here: within
 the same pipeline as opt makes it or, failing that, alone, on the module that the compiler gave it.
+A step of the back end is repeated within the back end, on the compiler's optimised module and with
+the compiler's target machine.
 """
 
 import dataclasses
@@ -53,10 +55,14 @@ class _Attempt(NamedTuple):
     header: int = -1
 
 
-def _earlier(data: TraceData, step: StepData, function: str) -> int:
-    """How many steps of its class began before it: on a function or, for "", on anything."""
+def _earlier(data: TraceData, step: StepData, function: str, first: int = 0) -> int:
+    """How many steps of its class began before it: on a function or, for "", on anything.
+
+    Steps whose ordinal is below `first` are not counted.
+    """
     steps, own = data.steps, data.steps[step.number]
     alike = (steps["class_name"] == own["class_name"]) & (steps["ordinal"] < step.ordinal)
+    alike &= steps["ordinal"] >= first
     if function:
         name = data.strings.index(function)
         in_scc = data.members["ordinal"][data.members["function"] == name]
@@ -64,15 +70,27 @@ def _earlier(data: TraceData, step: StepData, function: str) -> int:
     return int(alike.sum())
 
 
+def _first_of_back_end(data: TraceData) -> int:
+    """The number of the back end's first step, or the number of steps if it never began."""
+    optimised = data.documents[data.documents["kind"] == Document.MODULE]
+    return int(optimised["step"][0]) if len(optimised) else len(data.steps)
+
+
 def _attempts(run: Execution, replays: Replays, step: StepData) -> Iterator[_Attempt]:
     request = replays.request()
     if not run.route.is_hosted:
         yield _Attempt(request, "", _earlier(run.data, step, ""))
         return
+    own = dataclasses.replace(run.route.unhosted().request(), ir=request.ir, skip=frozenset())
+    if step.number >= (first := _first_of_back_end(run.data)):
+        skip = frozenset(number - first for number in request.skip if number >= first)
+        back_end = dataclasses.replace(own, ir=replays.saved_module(first), pipeline="", skip=skip)
+        yield _Attempt(back_end, "", _earlier(run.data, step, "", first))
+        return
     # LLVM does not know an unnamed function by our number, nor a name by our escapes.
     names = (each for each in step.functions if not each.strip('"').isdigit() and "\\" not in each)
     function = next(names, "")
-    own = dataclasses.replace(run.route.unhosted().request(), ir=request.ir, skip=frozenset())
+    own = dataclasses.replace(own, codegen_level=-1)
     if not request.skip:
         yield _Attempt(own, function, _earlier(run.data, step, function))
     module, header = replays.saved_module(step.ordinal), -1
@@ -82,7 +100,7 @@ def _attempts(run: Execution, replays: Replays, step: StepData) -> Iterator[_Att
         header = [block.name for block in history.listing(state).blocks].index(step.unit)
     passes = LonePass(run, step)
     for pipeline in (*passes.likely(), *passes.others()):
-        alone = dataclasses.replace(own, ir=module, pipeline=pipeline, codegen_level=-1)
+        alone = dataclasses.replace(own, ir=module, pipeline=pipeline)
         yield _Attempt(alone, function, _ALONE, header)
 
 
@@ -131,7 +149,8 @@ def watch(run: Execution, replays: Replays, number: int, *, looks_inside: bool) 
         try:
             outcome.value(f"Running the pipeline again, to watch step {number},")
         except Error:
-            if outcome.limit_passed or (outcome.code or 0) < 0 or not run.route.is_hosted:
+            # Out of its own pipeline a pass may crash, for want of an analysis that it expects.
+            if outcome.limit_passed or not run.route.is_hosted:
                 raise
             continue
         if (inside := InsideData(run.data, step, outcome.log)).does_the_same():

@@ -114,6 +114,21 @@ void FastDetector::afterStep(const Step &S, uint32_t Clock) {
   finishCheck();
 }
 
+void FastDetector::duringStep(const Step &S,
+                              ArrayRef<const BasicBlock *> Blocks,
+                              uint32_t Clock) {
+  startCheck(Clock, /*HasJustRun=*/true);
+  Surroundings Around;
+  const GlobalState *Function = States.find(S.Functions[0]);
+  // A block that has no state yet is new, and the check finds all of those.
+  for (const BasicBlock *Block : Blocks)
+    if (const Identity *Self = Ids.find(Block))
+      if (BlockState *B = States.blockOf(*Self); B && B->Owner == Function)
+        Around.Blocks.push_back(B);
+  checkStep(S, Around);
+  finishCheck();
+}
+
 void FastDetector::startCheck(uint32_t Clock, bool HasJustRun) {
   Blame.startCheck(Clock, HasJustRun);
   ++CheckNumber;

@@ -22,6 +22,9 @@ public:
   void checkModule(uint32_t Clock) override;
   void beforeStep(const Step &S, uint32_t Clock) override;
   void afterStep(const Step &S, uint32_t Clock) override;
+  void duringStep(const Step &S,
+                  llvm::ArrayRef<const llvm::BasicBlock *> Blocks,
+                  uint32_t Clock) override;
 
 private:
   /// What is checked on both sides of a step, besides its own functions.
