@@ -299,10 +299,14 @@ std::vector<std::string> attributesOf(const Value &V) {
   return Words;
 }
 
-unsigned effectsOf(const Instruction &I) {
+unsigned ownEffectsOf(const Instruction &I) {
   return I.mayReadFromMemory() | I.mayWriteToMemory() << 1 |
-         (I.mayHaveSideEffects() || I.isTerminator() || I.isEHPad()) << 2 |
-         isSafeToSpeculativelyExecute(&I) << 3;
+         (I.mayHaveSideEffects() || I.isTerminator() || I.isEHPad()) << 2;
+}
+
+unsigned effectsOf(const Instruction &I) {
+  return ownEffectsOf(I) |
+         (isSafeToSpeculativelyExecute(&I) ? CanBeSpeculated : 0);
 }
 
 std::string describeFacts(Compilation &Run, Function &F, int64_t Position) {

@@ -34,5 +34,8 @@ std::string knownBitsOf(llvm::Value &V, llvm::Function &F,
 std::vector<std::string> attributesOf(const llvm::Value &V);
 /// The bits of Effects in passexplorer/ir/values.py.
 unsigned effectsOf(const llvm::Instruction &I);
+constexpr unsigned CanBeSpeculated = 8;
+/// All the bits but CanBeSpeculated. These do not depend on its operands.
+unsigned ownEffectsOf(const llvm::Instruction &I);
 
 } // namespace px

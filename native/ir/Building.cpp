@@ -105,9 +105,6 @@ struct Maker {
                 spelled(*Callee) + " is " + spelledType(Ty) +
                     ", and was given " + Twine(Given) + " arguments.");
     for (size_t At = 0; At < Given; ++At) {
-      requireType(Own[At]->getType()->isFirstClassType() &&
-                      !isa<BasicBlock>(Own[At]),
-                  "A block is no argument.");
       if (At < Wanted)
         requireOfType(*Own[At], Ty->getParamType(At),
                       "Argument " + Twine(At) + " of " + spelled(*Callee));
@@ -158,9 +155,10 @@ struct Maker {
     }
     if (Instruction::isCast(Opcode)) {
       auto Cast = Instruction::CastOps(Opcode);
-      requireType(CastInst::castIsValid(Cast, Own[0], parsedType(Detail)),
-                  Name + " cannot turn " + typeOf(*Own[0]) + " into " + Detail +
-                      ".");
+      requireType(
+          parsedType(Detail)->isSized() && Own[0]->getType()->isSized() &&
+              CastInst::castIsValid(Cast, Own[0], parsedType(Detail)),
+          Name + " cannot turn " + typeOf(*Own[0]) + " into " + Detail + ".");
       return CastInst::Create(Cast, Own[0], parsedType(Detail));
     }
     switch (Opcode) {
@@ -248,14 +246,14 @@ Value *build(Value &Where, std::string Opcode, Values Operands,
   require(Next || !Block->getTerminator(),
           spelled(*Block) +
               " has its terminator already. Build before=block.terminator.");
-  require(!Next || !isa<PHINode>(Next) || Code == Instruction::PHI,
-          "Only a phi can come before a phi. Use position_at_start(block).");
-  Instruction *Previous = Next             ? Next->getPrevNode()
-                          : Block->empty() ? nullptr
-                                           : &Block->back();
-  require(Code != Instruction::PHI || !Previous || isa<PHINode>(Previous),
-          "A phi must come first in its block. Use position_at_start(block).");
-  running().willEdit(F, Ends);
+  requirePhisFirst(Code, *Block, Next);
+  for (Value *V : Operands)
+    requireType(!isa<BasicBlock>(V) || Ends,
+                Opcode + " takes no block, and " + spelled(*V) + " is one.");
+  if (Ends)
+    running().willEdit(F, /*ChangesCFG=*/true);
+  else
+    running().willEditInstructions(F);
   Instruction *I = Maker{F, Opcode, Operands, Detail, Numbers}.make(Code);
   I->insertInto(Block, Next ? Next->getIterator() : Block->end());
   if (!I->getType()->isVoidTy())
@@ -265,6 +263,7 @@ Value *build(Value &Where, std::string Opcode, Values Operands,
   // The verifier wants one on a call.
   if (DISubprogram *Scope = F.getSubprogram(); Scope && !I->getDebugLoc())
     I->setDebugLoc(DILocation::get(F.getContext(), 0, 0, Scope));
+  running().noteEditOf(*I);
   return I;
 }
 

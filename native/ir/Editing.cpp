@@ -1,5 +1,6 @@
 #include "ir/Editing.h"
 #include "Schema.h"
+#include "ir/CallGraphWalk.h"
 #include "ir/RunningPass.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -28,6 +29,7 @@ void requireUsable(Value &V, Function &F) {
   if (Function *Owner = ownerOf(V); Owner && Owner != &F)
     require(false, spelled(V) + " belongs to " + spelled(*Owner) + ", so " +
                        spelled(F) + " cannot use it.");
+  requireReachableInWalk(V, F);
 }
 
 void requireOfType(Value &V, Type *Ty, const Twine &What) {
@@ -57,13 +59,24 @@ void setName(Value &V, std::string Name) {
   requireType(!V.getType()->isVoidTy() && (ownerOf(V) || isa<GlobalValue>(V)),
               "Only a result, an argument, a block or a global has a name.");
   if (Function *F = ownerOf(V))
-    running().willEdit(*F);
+    running().willEditInstructions(*F);
   else
     require(!running().Only && !V.getName().starts_with("llvm."),
             "Only a px.module_pass may rename a global, and none may rename "
             "LLVM's own.");
+  // A function of such a name is an intrinsic, whose calls LLVM takes on trust.
+  require(!isa<GlobalValue>(V) || !StringRef(Name).starts_with("llvm."),
+          "A name that begins with llvm. is LLVM's own.");
   running().HasEdited = true;
   V.setName(Name);
+}
+
+/// Call it just before an instruction's operand becomes New.
+static void willSetOperand(Instruction &I, Value &New) {
+  if (isa<BasicBlock>(New))
+    return running().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
+  running().willEditInstructions(*I.getFunction());
+  running().noteEditOf(I);
 }
 
 void replaceUses(Value &Old, Value &New) {
@@ -72,20 +85,32 @@ void replaceUses(Value &Old, Value &New) {
   Values Users = usersOf(Old);
   // So that x can be replaced with something that is made of x.
   llvm::erase(Users, &New);
-  for (Value *U : Users)
-    requireUsable(New, *ownerOf(*U));
-  for (Value *U : Users)
-    running().willEdit(*ownerOf(*U), isa<BasicBlock>(Old));
   auto *Made = dyn_cast<Instruction>(&New);
-  if (isa<Instruction, Argument>(Old) &&
-      !(Made && is_contained(Made->operand_values(), &Old))) {
+  bool ReplacesAll = isa<Instruction, Argument>(Old) &&
+                     !(Made && is_contained(Made->operand_values(), &Old));
+  if (ReplacesAll)
     requireUsable(New, *ownerOf(Old));
-    return Old.replaceAllUsesWith(&New);
-  }
-  for (Value *U : Users)
+  SmallVector<Use *> Operands;
+  for (Value *U : Users) {
+    requireUsable(New, *ownerOf(*U));
     for (Use &Operand : cast<Instruction>(U)->operands())
       if (Operand == &Old)
-        Operand = &New;
+        requireFitsOperand(*Operands.emplace_back(&Operand), New);
+  }
+  for (Value *U : Users)
+    willSetOperand(*cast<Instruction>(U), New);
+  if (ReplacesAll)
+    return Old.replaceAllUsesWith(&New);
+  for (Use *Operand : Operands)
+    *Operand = &New;
+}
+
+/// Call it just before an instruction is moved, copied or erased.
+static void willPlace(Instruction &I) {
+  if (I.isTerminator())
+    return running().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
+  running().willEditInstructions(*I.getFunction());
+  running().noteEditOf(I);
 }
 
 /// Takes one edge from Block out of To's phis.
@@ -97,7 +122,7 @@ static void dropEdge(BasicBlock *Block, BasicBlock *To) {
 
 void eraseInstruction(Instruction &I) {
   requireUnused(I);
-  running().willEdit(*I.getFunction(), I.isTerminator());
+  willPlace(I);
   noteErasing(I, "This " + described(I) +
                      " has been erased, so it cannot be used any more.");
   BasicBlock *Block = I.getParent();
@@ -134,8 +159,8 @@ void replaceInstruction(Instruction &Old, Value &New, bool GivesName) {
       Old,
       "This " + described(Old) +
           " has been erased by replace_with, so it cannot be used any more.");
-  if (GivesName && Old.hasName()) {
-    running().willEdit(*Old.getFunction());
+  if (GivesName && Old.hasName() && ownerOf(New) == Old.getFunction()) {
+    running().willEditInstructions(*Old.getFunction());
     New.takeName(&Old);
   }
   eraseInstruction(Old);
@@ -148,16 +173,21 @@ void moveInstruction(Instruction &I, Value &Where) {
   if (Next == &I)
     return;
   BasicBlock *Block = Next ? Next->getParent() : cast<BasicBlock>(&Where);
-  running().willEdit(*I.getFunction(), I.isTerminator() || !Next);
+  requirePhisFirst(I.getOpcode(), *Block, Next, &I);
+  willPlace(I);
+  // At the end, it may come after a terminator.
+  if (!Next)
+    running().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
   I.moveBefore(*Block, Next ? Next->getIterator() : Block->end());
 }
 
 Value *cloneInstruction(Instruction &I) {
-  running().willEdit(*I.getFunction(), I.isTerminator());
+  willPlace(I);
   Instruction *Copy = I.clone();
   Copy->insertBefore(I.getIterator());
   if (!Copy->getType()->isVoidTy())
     Copy->setName((I.hasName() ? I.getName() : I.getOpcodeName()) + ".copy");
+  running().noteEditOf(*Copy);
   return Copy;
 }
 
@@ -165,30 +195,8 @@ void setOperand(Instruction &I, unsigned Position, Value &New) {
   requireUsable(New, *I.getFunction());
   requireOfType(New, I.getOperand(Position)->getType(),
                 "Operand " + Twine(Position) + " of " + named(I));
-  require(&New != &I || isa<PHINode>(I), "Only a phi can use itself.");
-  if (auto *Address = dyn_cast<GetElementPtrInst>(&I); Address && Position) {
-    SmallVector<Value *> Indices(Address->indices());
-    Indices[Position - 1] = &New;
-    require(GetElementPtrInst::getIndexedType(Address->getSourceElementType(),
-                                              Indices) ==
-                Address->getResultElementType(),
-            "With that index, the getelementptr would lead to another type, or "
-            "to none.");
-  }
-  // LLVM takes it for granted that such an operand is a number, or an
-  // intrinsic's own callee.
-  if (auto *Call = dyn_cast<CallBase>(&I)) {
-    require(Position >= Call->arg_size() ||
-                !Call->paramHasAttr(Position, Attribute::ImmArg) ||
-                isa<ConstantInt, ConstantFP>(New),
-            "That argument must be a number.");
-    auto *Callee = dyn_cast<Function>(&New);
-    requireType(!Callee || !Call->isCallee(&I.getOperandUse(Position)) ||
-                    Callee->getFunctionType() == Call->getFunctionType(),
-                "The callee must be " + spelledType(Call->getFunctionType()) +
-                    ".");
-  }
-  running().willEdit(*I.getFunction(), isa<BasicBlock>(New));
+  requireFitsOperand(I.getOperandUse(Position), New);
+  willSetOperand(I, New);
   I.setOperand(Position, &New);
 }
 
@@ -294,7 +302,7 @@ void eraseBlock(BasicBlock &Block) {
 }
 
 void eraseUnreachable(Function &F) {
-  running().analysesOf(F);
+  running().cfgAnalysesOf(F);
   df_iterator_default_set<BasicBlock *> Reached;
   for (BasicBlock *Block : depth_first_ext(&F, Reached))
     (void)Block;

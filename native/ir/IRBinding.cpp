@@ -108,7 +108,7 @@ void bindIR(nb::module_ M) {
   PX_BIND(definitions); PX_BIND(variables); PX_BIND(globalNamed); PX_BIND(blockName);
 
   PX_BIND(immediateDominatorOf); PX_BIND(frontierOf); PX_BIND(dominates); PX_BIND(loopsOf);
-  PX_BIND(knownBits); PX_BIND(aliasing); PX_BIND(effectsOf);
+  PX_BIND(knownBits); PX_BIND(aliasing); PX_BIND(hasEffect);
   PX_BIND(flagsOf); PX_BIND(setFlags); PX_BIND(attributesOf); PX_BIND(setAttributes);
 
   PX_BIND(setName); PX_BIND(replaceUses); PX_BIND(replaceInstruction); PX_BIND(eraseInstruction);

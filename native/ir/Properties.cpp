@@ -111,7 +111,7 @@ void setFlags(Instruction &I, Words Wanted) {
             "This " + opcodeOf(I) + " cannot have the flag '" + Word +
                 "'. It can have " +
                 (Known.empty() ? "none" : join(Known, ", ")) + ".");
-  running().willEdit(*I.getFunction());
+  running().willEditInstructions(*I.getFunction());
   for (const Flag &Each : Flags)
     if (Each.Suits(I))
       Each.Set(I, is_contained(Wanted, Each.Word));

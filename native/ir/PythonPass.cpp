@@ -1,6 +1,8 @@
 #include "ir/PythonPass.h"
+#include "driver/CapturedFiles.h"
 #include "driver/Failures.h"
 #include "inside/CallStacks.h"
+#include "ir/CallGraphWalk.h"
 #include "ir/RunningPass.h"
 #include "observe/ChangeRecorder.h"
 #include "record/PrintedText.h"
@@ -98,10 +100,11 @@ void preparePythonPasses(Compilation &Run, bool IsRecorded) {
   if (Run.R.PythonPasses.empty())
     return;
   Current = &Run;
+  followCallGraphWalk(Run.Steps.Callbacks);
   Python.Load(Run.R.PythonCode);
   if (IsRecorded)
     return;
-  std::FILE *Unread = std::tmpfile();
+  std::FILE *Unread = openAnonymousFile();
   if (!Unread)
     throw BadPipeline("a temporary file cannot be made");
   auto *Recorder =

@@ -160,7 +160,7 @@ Value *globalNamed(std::string Name) {
 
 template <typename Analysis>
 static typename Analysis::Result &resultFor(Function &F) {
-  return running().analysesOf(F).getResult<Analysis>(F);
+  return running().cfgAnalysesOf(F).getResult<Analysis>(F);
 }
 
 Value *immediateDominatorOf(BasicBlock &Block) {
@@ -206,6 +206,16 @@ std::string knownBits(Value &V) {
   return knownBitsOf(V, F, running().analysesOf(F));
 }
 
+bool hasEffect(Instruction &I, unsigned Effect) {
+  // Only for a load does the answer depend on more than the instruction.
+  if (isa<LoadInst>(I)) {
+    if (Effect != CanBeSpeculated)
+      return ownEffectsOf(I) & Effect;
+    running().analysesOf(*I.getFunction());
+  }
+  return effectsOf(I) & Effect;
+}
+
 std::string aliasing(Function &F, Value &A, Value &B) {
   for (Value *V : {&A, &B}) {
     requireType(V->getType()->isPointerTy(), "alias takes pointers, and " +
@@ -215,7 +225,8 @@ std::string aliasing(Function &F, Value &A, Value &B) {
             spelled(*V) + " is in another function.");
   }
   AliasResult::Kind Result =
-      resultFor<AAManager>(F).alias(locationOf(A, F), locationOf(B, F));
+      running().analysesOf(F).getResult<AAManager>(F).alias(locationOf(A, F),
+                                                            locationOf(B, F));
   return printed([&](raw_ostream &Out) { Out << AliasResult(Result); });
 }
 

@@ -47,6 +47,8 @@ bool dominates(llvm::Value &A, llvm::Value &B);
 /// Outer loops come first, and each has its header first.
 std::vector<Values> loopsOf(llvm::Function &F);
 std::string knownBits(llvm::Value &V);
+/// Effect is one of the bits of effectsOf().
+bool hasEffect(llvm::Instruction &I, unsigned Effect);
 std::string aliasing(llvm::Function &F, llvm::Value &A, llvm::Value &B);
 
 } // namespace px

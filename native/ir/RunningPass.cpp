@@ -90,6 +90,15 @@ RunningPass &running() {
 }
 
 void RunningPass::willEdit(Function &F, bool ChangesCFG) {
+  prepareForEdit(F, ChangesCFG);
+  Validity.noteAnyEdit(F);
+}
+
+void RunningPass::willEditInstructions(Function &F) {
+  prepareForEdit(F, /*ChangesCFG=*/false);
+}
+
+void RunningPass::prepareForEdit(Function &F, bool ChangesCFG) {
   if (Only && Only != &F && !F.isDeclaration())
     require(false, "A function pass may edit only its own function, " +
                        spelled(*Only) + ". To edit " + spelled(F) +
@@ -111,19 +120,22 @@ void RunningPass::willEdit(Function &F, bool ChangesCFG) {
 void RunningPass::willErase(Function &F) {
   willEdit(F, /*ChangesCFG=*/true);
   FAM.clear(F, F.getName());
+  Validity.forget(F);
 }
 
-FunctionAnalysisManager &RunningPass::analysesOf(Function &F) {
+FunctionAnalysisManager &RunningPass::cfgAnalysesOf(Function &F) {
   if (F.isDeclaration())
     require(false,
             spelled(F) + " is only declared, so has no code to analyse.");
+  // Each change to the CFG drops the tree.
   if (!FAM.getCachedResult<DominatorTreeAnalysis>(F))
-    for (BasicBlock &Block : F)
-      if (!Block.getTerminator())
-        require(
-            false,
-            "The block " + spelled(Block) +
-                " has no terminator yet, so the function cannot be analysed.");
+    requireWholeBlocks(F);
+  return FAM;
+}
+
+FunctionAnalysisManager &RunningPass::analysesOf(Function &F) {
+  Validity.requireValid(F,
+                        cfgAnalysesOf(F).getResult<DominatorTreeAnalysis>(F));
   return FAM;
 }
 

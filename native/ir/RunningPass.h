@@ -2,6 +2,7 @@
 // being crashes. Python holds no pointer: it holds handles, which are numbers.
 #pragma once
 
+#include "ir/Validity.h"
 #include "record/Identities.h"
 
 #include "llvm/IR/PassManager.h"
@@ -49,13 +50,23 @@ public:
 
   /// Call it just before an edit, when all else has been checked.
   void willEdit(llvm::Function &F, bool ChangesCFG = false);
+  /// The same for an edit that leaves the CFG, and that keeps the function
+  /// valid but for the instructions that are then given to noteEditOf().
+  void willEditInstructions(llvm::Function &F);
+  void noteEditOf(llvm::Instruction &I) { Validity.noteEditOf(I); }
   void willErase(llvm::Function &F);
-  /// For analyses that are right for the function as it is now.
+  /// For analyses that read only the CFG, as it is now. Throws if there is
+  /// none.
+  llvm::FunctionAnalysisManager &cfgAnalysesOf(llvm::Function &F);
+  /// For any analysis of the function as it is now. Throws if it is not valid.
   llvm::FunctionAnalysisManager &analysesOf(llvm::Function &F);
   /// Sorts blocks or instructions into the module's order.
   void sort(std::vector<llvm::Value *> &Values);
 
 private:
+  void prepareForEdit(llvm::Function &F, bool ChangesCFG);
+
+  ValidityChecker Validity;
   llvm::FunctionAnalysisManager &FAM;
   llvm::ModuleAnalysisManager *MAM;
   llvm::DenseMap<const llvm::BasicBlock *, unsigned> BlockOrder;

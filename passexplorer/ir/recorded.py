@@ -91,8 +91,13 @@ class Recorded:
         node = self._at(function)
         if function not in self._arguments:
             self._arguments[function] = []
-            if (listing := self._source.listing_of(node.name)).blocks:
-                self._read(function, listing)
+            try:
+                if (listing := self._source.listing_of(node.name)).blocks:
+                    self._read(function, listing)
+            except BaseException:
+                # Otherwise the next call would return a function that is half read.
+                del self._arguments[function]
+                raise
         return node
 
     def _read(self, function: int, listing: Listing) -> None:
@@ -151,6 +156,10 @@ class Recorded:
                 self._at(handle).operands.append(known[key])
                 if handle not in (users := self._at(known[key]).users)[-1:]:
                     users.append(handle)
+            if missing := [name for name in parsed.incoming if name not in known]:
+                raise InputError(
+                    f"This is not valid IR: a phi names {missing[0]}, which is no block."
+                )
             self._at(handle).sources = [known[reference] for reference in parsed.incoming]
 
     def spelled(self, handle: int) -> str:
@@ -284,8 +293,8 @@ class Recorded:
     def knownBits(self, handle: int) -> str:
         return str(self._facts(handle).get("known_bits", ""))
 
-    def effectsOf(self, handle: int) -> int:
-        return int(self._facts(handle)["effects"])
+    def hasEffect(self, handle: int, effect: int) -> bool:
+        return bool(self._facts(handle)["effects"] & effect)
 
     def attributesOf(self, handle: int) -> list[str]:
         if _kind_of(handle) != ValueKind.FUNCTION:

@@ -357,7 +357,7 @@ class Instruction(_WithAttributes, _Code):
         return self.opcode in _TERMINATORS
 
     def _has(self, effect: Effects) -> bool:
-        return bool(self._ask.effectsOf(self._handle) & effect)
+        return bool(self._ask.hasEffect(self._handle, int(effect)))
 
     @property
     def may_read_memory(self) -> bool:
@@ -398,7 +398,10 @@ class Instruction(_WithAttributes, _Code):
         self._ask.eraseInstruction(self._handle)
 
     def move_before(self, other: Instruction) -> None:
-        """Put it just before another, in any block. See also `Builder.insert`."""
+        """Put it just before another, in any block. See also `Builder.insert`.
+
+        A block's phis must stay above its other instructions.
+        """
         self._ask.moveInstruction(self._handle, self._objects.handle(other, Instruction))
 
     def move_after(self, other: Instruction) -> None:

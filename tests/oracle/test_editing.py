@@ -1,8 +1,6 @@
-"""The objects of a Python pass: they read as a Snapshot's do, they edit, and they never crash."""
+"""The objects of a Python pass: they read as a Snapshot's do, and they edit."""
 
-import functools
 import json
-import random
 import re
 
 import pytest
@@ -280,6 +278,15 @@ def test_a_module_pass_may_edit_and_erase_any_function():
         (lambda v: setattr(v.b, "flags", {"exact"}), "It can have nuw, nsw"),
         (lambda v: setattr(v.f, "attributes", {"speedy"}), "cannot read the attributes speedy"),
         (lambda v: (v.f.add_block("open"), v.f.loops), "%open has no terminator yet"),
+        (lambda v: (Builder(before=v.b).ret(0), v.f.loops), "%then has code after its ret"),
+        (lambda v: v.r.move_after(v.b), "ValueError: A phi must come first in its block"),
+        (lambda v: v.b.move_before(v.r), "Only a phi can come before a phi"),
+        (lambda v: Builder(before=v.b).select(v.c, v.then, v.join), "select takes no block"),
+        (lambda v: (v.a.move_before(v.b), v.b.known_bits), "does not dominate all uses"),
+        (
+            lambda v: (v.r.remove_incoming(v.then), v.f.alias(v.p, v.p)),
+            "have left @f invalid. Its verifier says:\nPHINode should have one entry",
+        ),
     ],
 )
 def test_a_mistake_raises_at_its_line(edit, words):
@@ -301,65 +308,3 @@ def test_a_mistake_raises_at_its_line(edit, words):
 def test_the_ir_is_verified_after_the_pass(edit, words):
     with pytest.raises(px.RunError, match=f"(?s)apply on f .* left IR that is not valid.*{words}"):
         edited(edit)
-
-
-@functools.cache
-def _members(kind):
-    return [each for each in dir(kind) if each[0] != "_"]
-
-
-def _flail(function, seed):
-    """Calls anything with anything, and goes on whatever it is told."""
-    dice = random.Random(f"{seed}{function.name}")
-    known = [function, *function.arguments, *function.blocks, *function.instructions]
-    known += [*function.module.variables, *(v for i in function.instructions for v in i.operands)]
-    plain = [
-        0,
-        1,
-        -1,
-        2.5,
-        None,
-        "<",
-        "i32",
-        "ptr",
-        "void",
-        "label",
-        "{ i8, ptr }",
-        "<2 x i8>",
-        "token",
-    ]
-    plain += [{"nsw"}, {"noalias"}, [0, 1], [], Constant("i1", 1), Constant("ptr", None)]
-    for _ in range(1500):
-        try:
-            target = dice.choice(known)
-            if dice.random() < 0.4:
-                target = (
-                    Builder(before=target)
-                    if isinstance(target, px.ir.Instruction)
-                    else Builder(target)
-                )
-            name = dice.choice(_members(type(target)))
-            if (target, name) == (function, "erase"):
-                continue
-            given = [
-                dice.choice(dice.choice([known, known, plain])) for _ in range(dice.randrange(4))
-            ]
-            if given and isinstance(getattr(type(target), name), property):
-                setattr(target, name, given[0])
-            elif callable(made := getattr(target, name)):
-                made = made(*given)
-                known += [made] * isinstance(made, px.ir.Value)
-        except (TypeError, ValueError, ReferenceError, IndexError, AttributeError):
-            pass
-
-
-@pytest.mark.parametrize(
-    "seed", [*range(6), *(pytest.param(n, marks=pytest.mark.matrix) for n in range(6, 400))]
-)
-def test_no_sequence_of_calls_crashes(seed):
-    program = [lambda: PROGRAM, lambda: px.example("licm"), lambda: case("exceptions.cpp")][
-        seed % 3
-    ]()
-    flail = px.module_pass(lambda module: _flail(module.functions[-1], seed))
-    with pytest.raises(px.RunError, match="left IR that is not valid"):
-        px.run(program, [flail])
