@@ -62,15 +62,16 @@ class RunError(Error):
 
     `trace` holds every step that finished, and `trace.final` is the IR that the failing pass was
     given. It is None if the failure came before the pipeline started, or in later work such as
-    a replay.
+    a replay. `output` is all that the failing pass, or that later work, printed.
     """
 
-    def __init__(self, message: str, trace: Trace | None = None) -> None:
+    def __init__(self, message: str, trace: Trace | None = None, output: str = "") -> None:
         super().__init__(message)
         self.trace = trace
+        self.output = output
 
     def __reduce__(self) -> tuple[type[RunError], tuple[object, ...]]:
-        return type(self), (*self.args, self.trace)
+        return type(self), (*self.args, self.trace, self.output)
 
 
 def is_text(given: object) -> bool:

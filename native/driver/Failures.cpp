@@ -67,7 +67,9 @@ void logFatalErrors(Log &Out) {
         auto [Why, Detail] =
             OwnFailure.value_or(std::pair(causeOf(Message), ""));
         Out.add(FailureRow{Why, Out.intern(Detail)});
-        errs() << "LLVM ERROR: " << Message << '\n';
+        // All the output is then the pass's own, and the detail says the rest.
+        if (Why != Cause::Python)
+          errs() << "LLVM ERROR: " << Message << '\n';
       },
       &Out);
 }

@@ -59,6 +59,8 @@ class Outcome:
         """The limit that stopped the job, if one did."""
         if self.code is None:
             return f"ran past the time limit of {self.limits.seconds:g} s"
+        if self.failure == Cause.PYTHON:
+            return python_failures.limit_passed(self.failure_detail)
         starved = self.code in (OUT_OF_MEMORY, -signal.SIGXFSZ)
         if starved or (self.code and _ALLOCATION_FAILED.search(self.output_tail)):
             return f"ran past the memory limit of {self.limits.memory_mb:g} MB"
@@ -70,7 +72,7 @@ class Outcome:
         `fatal_error` is what to call one, if more is known of it.
         """
         if self.failure == Cause.PYTHON:
-            return python_failures.in_words(self.failure_detail)
+            return python_failures.in_words(self.failure_detail, self.output[printed_from:])
         if limit := self.limit_passed:
             return f"{limit}. To allow more, pass limits=px.Limits(...)."
         words = self.output[printed_from:][-_TAIL_BYTES:].decode(errors="replace").strip()
@@ -93,7 +95,8 @@ class Outcome:
     def value(self, doing: str) -> Any:
         """What the job returned. Raises what it raised, or a RunError that begins with `doing`."""
         if self.code != 0:
-            raise RunError(f"{doing} {self.cause()}{self.stack_lines()}")
+            message = f"{doing} {self.cause()}{self.stack_lines()}"
+            raise RunError(message, output=self.output.decode(errors="backslashreplace"))
         answer = pickle.loads(self.result) if self.result else None
         if isinstance(answer, Exception):
             raise answer

@@ -1,7 +1,9 @@
 """Runs Python passes in a worker's child. native/ir/IRBinding.cpp calls these."""
 
+import io
 import json
 import pickle
+import resource
 import signal
 import sys
 import time
@@ -17,10 +19,28 @@ from passexplorer.ir.values import Objects
 _PACKAGE = str(Path(__file__).parent.parent)
 # Of the time limit: what is kept back, so that the pass can still say where it is.
 _SPARE_SHARE, _MOST_SPARE_SECONDS = 0.25, 1.0
+# Of the memory limit: how much the passes may print. An endless loop can print 1 GB a second.
+_PRINTED_SHARE = 1 / 64
 _ir: Any = native.ir
 _objects = Objects(_ir)
 _passes: dict[str, tuple[Any, Any]] = {}
 _clock: dict[str, float] = {}
+
+
+class _Output(io.FileIO):
+    """The job's output, with no buffer: nothing is lost in a crash, or left half written."""
+
+    def __init__(self) -> None:
+        super().__init__(2, "w", closefd=False)
+        self._most_bytes = resource.getrlimit(resource.RLIMIT_FSIZE)[0] * _PRINTED_SHARE
+        self._written = 0
+
+    def write(self, data: Any) -> int:
+        count = super().write(data)
+        self._written += count
+        if self._written > self._most_bytes:
+            _stop(sys._getframe(), megabytes=self._most_bytes / 2**20)  # noqa: SLF001
+        return count
 
 
 def load(code: bytes) -> None:
@@ -30,8 +50,8 @@ def load(code: bytes) -> None:
     deadline = time.monotonic() - time.process_time() + seconds - spare
     _clock.update(deadline=deadline, seconds=seconds, patience=patience)
     sys.path += [folder for folder in path if folder not in sys.path]
-    # By the line, so that what was printed before a crash is kept.
-    sys.stdout = sys.stderr = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+    stream = io.TextIOWrapper(_Output(), "utf-8", "backslashreplace", write_through=True)
+    sys.stdout = sys.stderr = stream
     signal.signal(signal.SIGALRM, _give_up)
     for word, definition in definitions.items():
         try:
@@ -51,12 +71,14 @@ def stack() -> list[str]:
     return [f"{name}, line {line}" for _, line, name in _own(traceback.walk_stack(sys._getframe()))]  # noqa: SLF001
 
 
+def _stop(frame: FrameType | None, **limit: float) -> None:
+    """End the run for passing a limit. It does not raise, since the loop may catch everything."""
+    _ir.fail(json.dumps({"frames": _own(traceback.walk_stack(frame))[::-1], **limit}))
+
+
 def _give_up(_: int, frame: FrameType | None) -> None:
-    """It does not raise, since the loop may catch everything."""
-    sys.stdout.flush()
     is_late = time.monotonic() >= _clock["deadline"]
-    seconds = _clock["seconds" if is_late else "patience"]
-    _ir.fail(json.dumps({"frames": _own(traceback.walk_stack(frame))[::-1], "seconds": seconds}))
+    _stop(frame, seconds=_clock["seconds" if is_late else "patience"])
 
 
 def run(text: str, handle: int) -> str:
@@ -77,5 +99,4 @@ def run(text: str, handle: int) -> str:
         )
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        sys.stdout.flush()
     return ""

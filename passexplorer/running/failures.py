@@ -79,5 +79,8 @@ def failure_of(run: Execution, watcher: Watcher | None) -> RunError:
     """The error for a run that did not finish. Its trace's data has the message too."""
     run = _rerun_with_verify_each(run, watcher)
     message = _what_happened(run) + run.outcome.stack_lines()
+    if run.data.received:
+        message = run.data.received.explained(message)
     data = dataclasses.replace(run.data, failure=message)
-    return RunError(message, trace_for(dataclasses.replace(run, data=data)))
+    printed = data.output[data.printed_before(len(data.steps)) :].decode(errors="backslashreplace")
+    return RunError(message, trace_for(dataclasses.replace(run, data=data)), printed)
