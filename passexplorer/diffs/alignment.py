@@ -13,6 +13,7 @@ from passexplorer.frames import frame
 from passexplorer.ir.numbers import NODES
 from passexplorer.progress import progress
 from passexplorer.store.recording import Recording
+from passexplorer.store.sizes import step_sizes
 
 _MOST_ROWS = 20
 _EFFECTS = ("neither", "stopped", "started", "both")
@@ -84,7 +85,7 @@ class Alignment:
     def _growth(self, side: int, number: int | None) -> int:
         if number is None:
             return 0
-        step = self._runs[side].data.steps[number]
+        step = self._runs[side].derived(step_sizes)[number]
         return int(step["instructions_after"]) - int(step["instructions_before"])
 
     def growths(self, pair: Pair) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from passexplorer.errors import Error
 from passexplorer.outbox import reporting
 from passexplorer.progress import each_second, no_progress
 from passexplorer.store.recording import Recording
+from passexplorer.store.sizes import step_sizes
 
 _MOST_ROWS = 20
 # Hints take a few more runs. The table does not wait for them if the passes took longer than this,
@@ -26,7 +27,7 @@ def steps_table(run: Recording, numbers: list[int]) -> str:
     """These steps, with what each did."""
     data = run.data
     steps = [data.step(number) for number in numbers]
-    sizes = data.steps[["instructions_before", "instructions_after"]][numbers].tolist()
+    sizes = run.derived(step_sizes)[["instructions_before", "instructions_after"]][numbers].tolist()
     columns = {
         "pass": [step.name for step in steps],
         "on": readable(*(step.where for step in steps)),
