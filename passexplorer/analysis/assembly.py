@@ -17,7 +17,8 @@ _SECTION = re.compile(r"\s+\.(?:section\s+(\S+)|text|data\b|bss)")
 _FOR_TOOLS = re.compile(r"debug|DWARF|note|addrsig|drectve|^\.[px]data|custom_section")
 _LABEL = re.compile(rf"(?:{_QUOTED}|([^\s:#;]+)):")
 _TEMPORARY = re.compile(r"(?:\.L|\bL|\$L__|\$)(?:tmp|func_begin|func_end|loh)\d+")
-_INSTRUCTION = re.compile(r"\t[^.#;/]")
+# A GPU kernel's directives are indented twice, and so are the instructions in a Hexagon packet.
+_INSTRUCTION = re.compile(r"\t\s*[^\s.#;/]")
 _NOISE = re.compile(
     r"\s*\.((cfi|cv|seh)_\w+|(file|loc|ident|size|type|addrsig\w*|def|scl|endef|loh|build_version"
     r"|\w+_version_min|subsections_via_symbols|(end_)?data_region)\b)|\s*(#|//|;)DEBUG_"
