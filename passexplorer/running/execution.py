@@ -15,7 +15,7 @@ from passexplorer.engine.pool import Watcher
 from passexplorer.engine.refusals import RefusalError
 from passexplorer.engine.request import Request
 from passexplorer.errors import PipelineError, RunError
-from passexplorer.inputs.program import Program
+from passexplorer.inputs.program import Program, origin_of
 from passexplorer.pipeline import flags, machine, names, plugins, syntax
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
@@ -163,7 +163,8 @@ def _execute(
     plan, request = route.plan, request_for(route)
     outcome, repeats = _place_strays(outcome, request, plan, watcher)
     if not _has_started(outcome):
-        raise _refuse(outcome, plan)
+        refusal, received = _refuse(outcome, plan), origin_of(program).received
+        raise PipelineError(received.explained(str(refusal))) if received else refusal
     data = trace_data(outcome, route)
     # A pass that takes for granted what only loop-mssa offers cannot be known beforehand.
     if outcome.failure == Cause.MEMORY_SSA_LOST and not plan.isolates_licm:
