@@ -175,9 +175,3 @@ def table(run: Recording, function: str | None, cpu: str | None) -> pd.DataFrame
     sizes = {"block": str, "cycles": float, "instructions": int, "micro_ops": int, "loop": str}
     columns = {**sizes, "depth": int, "elements": "Int64", "cpu": str, "error": str, "text": str}
     return frame((each[:-1] for each in estimates(run, function, cpu).blocks), columns)
-
-
-def main_loop(run: Recording, function: str | None) -> Estimate | None:
-    """The deepest of its innermost loops; of those, the widest; and of those, the longest."""
-    loops = estimates(run, function, None).loops
-    return max(loops, key=lambda e: (e.depth, e.elements or 0, e.instructions), default=None)

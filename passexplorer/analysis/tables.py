@@ -20,6 +20,7 @@ from passexplorer.store.data import SCOPES, WHOLE_MODULE, TraceData, seconds_of
 from passexplorer.store.recording import Recording
 from passexplorer.store.replayer import Remark
 from passexplorer.store.rows import Rows
+from passexplorer.store.sizes import step_sizes
 
 _COUNTS = [f"{what}_{when}" for what in ("instructions", "blocks") for when in ("before", "after")]
 
@@ -52,7 +53,7 @@ def steps(run: Recording) -> pd.DataFrame:
         "changed": rows["changed"].copy(),
         "skipped": rows["skipped"].copy(),
         "seconds": seconds_of(rows["nanoseconds"]) * (1 if run.data.has_times else np.nan),
-        **{name: rows[name].astype(np.int64) for name in _COUNTS},
+        **{name: run.derived(step_sizes)[name].copy() for name in _COUNTS},
         "source_name": _text([names.get(text, text) for text in strings], rows["function"]),
         "mine": given_any(run.data, (name for name, is_mine in owned.items() if is_mine)),
     }

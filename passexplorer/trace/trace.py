@@ -72,7 +72,9 @@ class Trace:
         `changed` is found from the IR, whatever the pass claimed. `skipped` steps did not run.
         `seconds` leaves out recording, nested passes and analyses. `instructions_before`,
         `instructions_after`, `blocks_before` and `blocks_after` count the step's functions, or the
-        module for a module pass.
+        module for a module pass. What it took out of other functions, such as a callee that the
+        inliner deleted, is added to *before*, and what it put in them to *after*. So the steps'
+        changes add up to the run's.
         `source_name` is the function as its source names it, such as app::Cart::total. `mine` says
         whether the step was given a function from your own files, and not only library code.
         """
