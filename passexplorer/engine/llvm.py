@@ -41,6 +41,8 @@ def _run(
     if request.python_passes:
         # A Python pass may write files, as any cell may.
         options["needs"] = _NEEDS + _PYTHON_NEEDS
+    else:
+        options["writable"] = ()
     options["environment"] = compilers.environment_of(request)
     return _call(job, compilers.for_worker(request), LOG_FD, *arguments, **options)
 

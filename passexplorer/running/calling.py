@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from passexplorer.analysis.specialisation import refuse_if_specialised, specialising_step
 from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import file_access, pool
 from passexplorer.engine.calls import OVERRUN_MARK, Return
@@ -72,6 +73,14 @@ class _Result(NamedTuple):
     seconds: float
 
 
+def _restrictions_of(header: Header) -> list[list[str]]:
+    """For each parameter, the range of values that it allows, which passes may narrow."""
+    return [
+        [word for word in attributes if word.startswith("range(")]
+        for attributes in header.argument_attributes
+    ]
+
+
 class Call:
     """A function and its arguments, ready to be tried on any module of one run."""
 
@@ -110,7 +119,8 @@ class Call:
         header = module.header(self.function)
 
         def is_alike(other: Header) -> bool:
-            return has_same_parameters(header, other) and header.returns == other.returns
+            is_same = has_same_parameters(header, other) and header.returns == other.returns
+            return is_same and _restrictions_of(header) == _restrictions_of(other)
 
         for binding in self._bindings:
             if is_alike(binding.header):
@@ -211,7 +221,7 @@ def at_every_change(run: Execution, call: Call) -> pd.DataFrame:
     data, history = run.data, History(run.data)
     changed = data.steps["changed"].nonzero()[0].tolist()
     numbers = list(itertools.takewhile(lambda n: data.step(n).scope != "machine", changed))
-    rows, problems = [], []
+    rows, problems, specialised = [], [], specialising_step(data, call.function)
     with progress("Running the code", "step") as watcher:
         for number, module in zip(numbers, _modules(run, numbers), strict=True):
             printed = ""
@@ -220,6 +230,7 @@ def at_every_change(run: Execution, call: Call) -> pd.DataFrame:
                 present = history.globals(data.step(number).after)
                 if not any(each.name == call.function for each in present):
                     raise InputError(f"No function {call.function!r} is defined here.")
+                refuse_if_specialised(data, specialised, data.step(number).after, call.function)
                 attempt = call.attempt(module, timed=True)
                 printed = attempt.printed
                 result = _result_of(attempt)

@@ -244,6 +244,8 @@ def idle_flags(run: Execution, watcher: Watcher | None) -> Iterator[Hint]:
     """LLVM takes thousands of options, whether or not anything will read them. So each is tried."""
     # A check that passes leaves no sign.
     given = [f for f in run.settings.flags if "verif" not in flags.name_of(f)]
+    # This one is ours, to keep opt's options from llc.
+    given = [flag for flag in given if flags.name_of(flag) != "not-for-llc"]
     if not (given and run.data.is_complete):
         return
 

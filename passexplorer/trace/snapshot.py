@@ -8,6 +8,7 @@ from passexplorer import markup
 from passexplorer.analysis import facts, inline_costs, plots, registers, structure, tables
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.provenance import Provenance
+from passexplorer.analysis.specialisation import refuse_if_specialised, specialising_step
 from passexplorer.diffs.diff import Diff
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
@@ -199,6 +200,8 @@ class Snapshot(PrintedModule):
         take 10 s.
         """
         name = self._state.find(function).name
+        data = self._run.data
+        refuse_if_specialised(data, specialising_step(data, name), self._state.version, name)
         return self._run.replayer.call(lambda: self.module, name, args, limits)
 
     def _size(self) -> str:

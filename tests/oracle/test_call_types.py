@@ -240,3 +240,19 @@ def test_ir_whose_data_layout_gives_other_offsets_than_this_machines_is_not_call
     narrow = px.run(px.from_source(f'target datalayout = "e-p:32:32-i64:64"\n{ir}'), [])
     with pytest.raises(px.InputError, match="pointers have 64 bits"):
         narrow.final.call("f")
+
+
+@pytest.mark.parametrize(
+    ("calls", "words"),
+    [("g(x, 3)", r"ipsccp \(step \d+\) rewrote it"), ("g(x, 1) + g(x, 2) + g(x, x & 3)", "3")],
+)
+def test_a_static_function_is_not_called_with_what_a_pass_has_ruled_out(calls, words):
+    source = f"""__attribute__((noinline)) static int g(int x, int k) {{ return k > 4 ? 0 : x*k; }}
+    int f(int x) {{ return {calls}; }}"""
+    trace = px.run(px.from_source(source, "c"), "function(mem2reg),ipsccp")
+    table = trace.evaluate("g", 7, 5)
+    assert list(table["result"].dropna()) == [0, 0]
+    assert table["error"].notna().tolist() == [False, False, True]
+    with pytest.raises(px.InputError, match=words):
+        trace.final.call("g", 7, 5)
+    assert trace.final.call("f", 1) == trace.initial.call("f", 1)
