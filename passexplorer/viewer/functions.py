@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from passexplorer.analysis.source_files import SourceFiles
-from passexplorer.analysis.symbols import labels_of
+from passexplorer.analysis.symbols import labels_of, titles_of
 from passexplorer.errors import InputError
 from passexplorer.ir.names import spelling_of
 from passexplorer.store.history import GlobalState
@@ -12,6 +12,17 @@ from passexplorer.viewer.protocol import MINE, Symbol
 
 # Each is a search of its own.
 _MOST_SPELLINGS = 40
+# Words of a C++ name that its mangled symbol has a code for.
+_NOT_IN_SYMBOLS = ("operator", "new", "delete", "vtable", "typeinfo")
+
+
+def _is_part_of_name(text: str, label: str) -> bool:
+    """Whether some text stands for a mangled symbol, such as "operator new" for `_Znwm`.
+
+    A word such as "add" is an opcode, and any name that has it is mangled with that word in it.
+    """
+    is_plain_word = text.isidentifier() and text not in _NOT_IN_SYMBOLS
+    return text in label and not is_plain_word and any(map(str.isalpha, text))
 
 
 class Functions:
@@ -43,7 +54,7 @@ class Functions:
     def spellings(self, text: str) -> list[str]:
         """Some text as the IR may have it, given that the viewer shows labels for symbols."""
         head, at, tail = text.rpartition("@")
-        found = [text]
+        found, titles = [text], titles_of(self.labels)
         for symbol, label in self.labels.items():
             if label == symbol:
                 continue
@@ -52,7 +63,7 @@ class Functions:
                 found.append(text.replace(f"@{label}", own))
             elif at and tail and label.startswith(tail):
                 found.append(head + own)
-            elif not at and text.strip() in label and set(text) & set(":<"):
+            elif not at and (_is_part_of_name(text.strip(), label) or text == titles[symbol]):
                 found.append(own)
         if len(found) > _MOST_SPELLINGS:
             raise InputError(f"That is in the names of {len(found) - 1:,} functions. Type more.")
