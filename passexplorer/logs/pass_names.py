@@ -1,12 +1,14 @@
 """The name that a pipeline has for a pass, given what a banner calls it."""
 
 import functools
+import re
 from collections import Counter
 
 from passexplorer.engine import llvm
 from passexplorer.pipeline import machine, registry
 from passexplorer.store.schema import Scope
 
+_SELECTOR = re.compile(r"(\S+) (?:DAG->DAG )?(?:Pattern )?Instruction Selection")
 _WRAPPERS = {"RequireAnalysisPass": "require", "InvalidateAnalysisPass": "invalidate"}
 
 
@@ -43,10 +45,9 @@ def name_of(class_name: str, argument: str, *, is_legacy: bool) -> str:
     """One that our LLVM does not know keeps what the banner calls it."""
     if is_legacy:
         # Up to LLVM 15, every target's selector has the argument of the first that was registered.
-        if (
-            class_name.endswith("DAG->DAG Instruction Selection")
-            or argument not in machine.passes()
-        ):
+        if selector := _SELECTOR.fullmatch(class_name):
+            return _titles().get(class_name) or f"{selector[1].replace('-', '').lower()}-isel"
+        if argument not in machine.passes():
             return _titles().get(class_name) or argument or class_name
         return argument
     wrapper, _, inner = class_name.partition("<")
