@@ -53,19 +53,34 @@ using Blocks = std::vector<std::shared_ptr<Block>>;
 struct Edge {
   uint32_t To;
   std::string Label;
+  /// Whether a loop pass may have removed it unseen. Such an edge helps to
+  /// match the next dump, and is not recorded.
+  bool IsDoubted = false;
 
   bool operator==(const Edge &E) const {
-    return To == E.To && Label == E.Label;
+    return To == E.To && Label == E.Label && IsDoubted == E.IsDoubted;
   }
 };
 using Edges = llvm::SmallVector<Edge, 2>;
+
+/// What is not known of a block that a loop pass has edited outside its dump.
+enum class Unknown : uint8_t { Nothing, Text, Edges };
 
 /// A block in its function. Its edges may change while its text does not.
 struct Vertex {
   std::shared_ptr<Block> Own;
   Edges Out;
+  Unknown Lacks = Unknown::Nothing;
+  /// The name of that pass.
+  std::string EditedBy = {};
+  /// How many values with numbers that pass is known to have added to it.
+  unsigned UnseenValues = 0;
 
   const Block *operator->() const { return Own.get(); }
+  void markUnknown(Unknown What, llvm::StringRef Pass) {
+    if (What > Lacks)
+      std::tie(Lacks, EditedBy) = std::pair(What, Pass.str());
+  }
 };
 
 /// For each new block, the position of the old one that it is taken to be.

@@ -1,6 +1,7 @@
 #include "matching/LoggedFunction.h"
 
 #include "matching/BlockMatching.h"
+#include "matching/FlowGraph.h"
 #include "matching/Syntax.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -110,6 +111,33 @@ Revision LoggedFunction::readMachineCode(StringRef FirstLine, StringRef Body,
   return revise(Masked(FirstLine, L), std::move(New), Found, M, H);
 }
 
+Revision LoggedFunction::loseLoop(StringRef LoopHeader, StringRef Pass,
+                                  Host &H) {
+  FlowGraph Flow(Graph);
+  std::vector<FlowGraph::Loop> Loops = Flow.loops();
+  auto IsOther = [&](const FlowGraph::Loop &L) {
+    return Graph[L.Header]->Name != LoopHeader;
+  };
+  if (!all_of(Loops, IsOther))
+    erase_if(Loops, IsOther);
+  std::vector<Vertex> NewGraph = Graph;
+  for (FlowGraph::Loop &L : Loops) {
+    for (unsigned At : to_vector(L.Members))
+      L.Members.insert_range(Flow.Successors[At]);
+    L.Members.insert_range(Flow.Predecessors[L.Header]);
+    for (unsigned At : L.Members) {
+      NewGraph[At].markUnknown(Unknown::Edges, Pass);
+      for (Edge &E : NewGraph[At].Out)
+        E.IsDoubted = true;
+    }
+  }
+  Revision R;
+  replace(Header, std::move(NewGraph), R, H);
+  IsExact = false;
+  HasGuessedEdges = true;
+  return R;
+}
+
 std::string LoggedFunction::textOf(const Piece &P) const {
   return filled(P.Mask, P.Tokens, Log.Spelled);
 }
@@ -158,8 +186,16 @@ DumpNode LoggedFunction::labelNode(const Vertex &V, bool IsFirst,
   DumpNode N{V->id(), 0, {}, {}, textOf(V->Pieces[0])};
   if (!isMachineCode())
     N.Text.erase(0, IsFirst && V->hasNumber() ? std::string::npos : 1);
+  // passexplorer/ir/listing.py knows these comments.
+  if (V.Lacks != Unknown::Nothing)
+    N.Text += (Twine(N.Text.empty() ? "" : "\n") + "  ; Not in the log: " +
+               (V.Lacks == Unknown::Text ? "this block's text"
+                                         : "where this block leads") +
+               " after " + V.EditedBy)
+                  .str();
   for (const Edge &E : V.Out)
-    N.Links.append({E.To, H.string(E.Label)});
+    if (!E.IsDoubted)
+      N.Links.append({E.To, H.string(E.Label)});
   N.Name = isMachineCode() ? H.string(V->Name) : H.name(V->Name);
   for (const Piece &P : drop_begin(V->Pieces))
     N.Children.push_back(P.Id);
@@ -224,13 +260,17 @@ void LoggedFunction::replace(Masked NewHeader, std::vector<Vertex> NewGraph,
   DenseMap<uint32_t, const Vertex *> Old(Graph.size());
   for (const Vertex &V : Graph)
     Old[V->id()] = &V;
+  SmallVector<const Vertex *> Confirmed;
   for (const Vertex &V : NewGraph) {
     const Vertex *Was = Old.lookup(V->id());
-    if (!Was || Was->Out != V.Out ||
-        (Was->Own != V.Own &&
-         ((*Was)->Pieces[0].Mask != V->Pieces[0].Mask ||
-          (*Was)->Pieces[0].Tokens != V->Pieces[0].Tokens ||
-          !haveSameMembers(*Was->Own, *V.Own))))
+    if (Was && Was->Own == V.Own && Was->Lacks != Unknown::Nothing &&
+        V.Lacks == Unknown::Nothing)
+      Confirmed.push_back(&V);
+    else if (!Was || Was->Out != V.Out || Was->Lacks != V.Lacks ||
+             (Was->Own != V.Own &&
+              ((*Was)->Pieces[0].Mask != V->Pieces[0].Mask ||
+               (*Was)->Pieces[0].Tokens != V->Pieces[0].Tokens ||
+               !haveSameMembers(*Was->Own, *V.Own))))
       R.Edits.push_back(labelNode(V, &V == &NewGraph[0], H));
   }
   bool IsSame = Header.Mask == NewHeader.Mask &&
@@ -241,6 +281,10 @@ void LoggedFunction::replace(Masked NewHeader, std::vector<Vertex> NewGraph,
         return A->id() == B->id();
       }))
     R.Edits.push_back(rootNode(NewHeader, NewGraph));
+  // To learn that a block is as it was is no change of the pass's.
+  Nodes &Labels = R.Edits.empty() ? R.Findings : R.Edits;
+  for (const Vertex *V : Confirmed)
+    Labels.push_back(labelNode(*V, V == &NewGraph[0], H));
   Header = std::move(NewHeader);
   Graph = std::move(NewGraph);
 }

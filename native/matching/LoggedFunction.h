@@ -23,6 +23,11 @@ public:
   Revision readMachineCode(llvm::StringRef FirstLine, llvm::StringRef Body,
                            bool SharesNumbers, Host &H);
 
+  /// A pass has done away with a loop, and nothing was dumped. Marks the edges
+  /// of its blocks, its preheader and its exits as unknown; those of every
+  /// loop, if none has a header of that name.
+  Revision loseLoop(llvm::StringRef LoopHeader, llvm::StringRef Pass, Host &H);
+
   /// How many instructions and blocks it has.
   std::pair<size_t, size_t> size() const;
   bool isMachineCode() const { return L == Language::Machine; }

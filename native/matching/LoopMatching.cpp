@@ -48,6 +48,18 @@ Neighbours neighboursIn(const Blocks &Dump, const Words &Spelled) {
   return Near;
 }
 
+/// The old block with each one's name, or with the number that it last had.
+Partners guessesOf(ArrayRef<Vertex> Graph, const TokenMap &Tokens,
+                   const LoopBlocks &Loop) {
+  StringMap<std::optional<unsigned>> Position(Graph.size());
+  for (auto [At, V] : enumerate(Graph))
+    Position[V->Name] = At;
+  Partners Guesses;
+  for (auto &B : Loop.All)
+    Guesses.push_back(Position.lookup(lastingName(B->operand(), Tokens)));
+  return Guesses;
+}
+
 /// Pairs the blocks that have numbers, where those are not to be trusted.
 class Search {
 public:
@@ -154,19 +166,34 @@ double shareIn(ArrayRef<Vertex> Graph, const LoopBlocks &Loop) {
   return Shared / All;
 }
 
-Partners partnersOf(ArrayRef<Vertex> Graph, const TokenMap &Tokens,
-                    const LoopBlocks &Loop, const Words &Spelled) {
-  StringMap<std::optional<unsigned>> Position(Graph.size());
-  for (auto [At, V] : enumerate(Graph))
-    Position[V->Name] = At;
-  Partners Guesses;
-  bool AreSure = true;
-  for (auto &B : Loop.All) {
-    auto Guess = Position.lookup(lastingName(B->operand(), Tokens));
-    AreSure &= !B->hasNumber() || (Guess && Graph[*Guess]->Mask == B->Mask);
-    Guesses.push_back(Guess);
+const FlowGraph::Loop *loopOf(ArrayRef<FlowGraph::Loop> Loops,
+                              const LoopBlocks &Dump, const Partners &Found) {
+  const FlowGraph::Loop *Best = nullptr;
+  double BestShare = 0;
+  for (const FlowGraph::Loop &L : Loops) {
+    double Shared = 0;
+    for (size_t At = Dump.First; At < Dump.End; ++At)
+      Shared += Found[At] && L.Members.contains(*Found[At]);
+    double Share = Shared / (L.Members.size() + Dump.End - Dump.First - Shared);
+    if (Share > BestShare)
+      std::tie(Best, BestShare) = std::pair(&L, Share);
   }
-  return AreSure ? Guesses : Search(Graph, Loop, Guesses).run(Spelled);
+  return Best;
+}
+
+std::optional<Partners> surePartnersOf(ArrayRef<Vertex> Graph,
+                                       const TokenMap &Tokens,
+                                       const LoopBlocks &Loop) {
+  Partners Guesses = guessesOf(Graph, Tokens, Loop);
+  for (auto [B, Guess] : zip_equal(Loop.All, Guesses))
+    if (B->hasNumber() && !(Guess && Graph[*Guess]->Mask == B->Mask))
+      return std::nullopt;
+  return Guesses;
+}
+
+Partners likelyPartnersOf(ArrayRef<Vertex> Graph, const TokenMap &Tokens,
+                          const LoopBlocks &Loop, const Words &Spelled) {
+  return Search(Graph, Loop, guessesOf(Graph, Tokens, Loop)).run(Spelled);
 }
 
 } // namespace px

@@ -1,7 +1,7 @@
 // Finds which block of a loop's dump is which of its function.
 #pragma once
 
-#include "matching/Block.h"
+#include "matching/FlowGraph.h"
 
 namespace px {
 
@@ -20,9 +20,19 @@ struct LoopBlocks {
 /// How much of a loop's dump a function has already, from 0 to 1.
 double shareIn(llvm::ArrayRef<Vertex> Graph, const LoopBlocks &Loop);
 
+/// The old loop that has the most of the dump's members, and the least else.
+const FlowGraph::Loop *loopOf(llvm::ArrayRef<FlowGraph::Loop> Loops,
+                              const LoopBlocks &Dump, const Partners &Found);
+
+/// By name, if each block with a number reads as that number's block did.
+/// `Tokens` are those of the function's last dump.
+std::optional<Partners> surePartnersOf(llvm::ArrayRef<Vertex> Graph,
+                                       const TokenMap &Tokens,
+                                       const LoopBlocks &Loop);
+
 /// By name. Those with none are found from the likeliest, and from there along
-/// the edges. `Tokens` are those of the function's last dump.
-Partners partnersOf(llvm::ArrayRef<Vertex> Graph, const TokenMap &Tokens,
-                    const LoopBlocks &Loop, const Words &Spelled);
+/// the edges.
+Partners likelyPartnersOf(llvm::ArrayRef<Vertex> Graph, const TokenMap &Tokens,
+                          const LoopBlocks &Loop, const Words &Spelled);
 
 } // namespace px

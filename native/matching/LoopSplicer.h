@@ -1,12 +1,12 @@
 // Puts a loop's dump back into its function.
 //
 // The dump has the loop, its preheader and its exits. The rest stays as it was
-// last seen, though a pass may have edited that too, but for the edges that the
-// dump's lists of predecessors tell of.
+// last seen. Where the dump's edges do not fit that, the pass has edited it
+// too, and the blocks around the loop are marked as unknown.
 #pragma once
 
 #include "matching/LoggedFunction.h"
-#include "matching/LoopMatching.h"
+#include "matching/LoopShape.h"
 
 namespace px {
 
@@ -20,8 +20,9 @@ struct Splice {
 
 class LoopSplicer {
 public:
-  /// `Parts` are as for `LoopBlocks`.
-  LoopSplicer(LoggedFunction &F, llvm::ArrayRef<std::string> Parts, Host &H);
+  /// `Parts` are as for `LoopBlocks`. `Pass` names the one that ran.
+  LoopSplicer(LoggedFunction &F, llvm::ArrayRef<std::string> Parts,
+              llvm::StringRef Pass, Host &H);
 
   Splice splice() &&;
 
@@ -33,14 +34,23 @@ private:
   void matchOutside(Matching &M) const;
   Ids goneBlocks(llvm::ArrayRef<Vertex> Dumped, const Ids &Shown,
                  const Predecessors &LeadsTo) const;
+  void addGuard(Vertex &V, uint32_t Preheader) const;
+  bool fits(llvm::ArrayRef<Vertex> Graph, llvm::ArrayRef<Vertex> Dumped,
+            const Ids &Shown) const;
+  void doubtSurroundings(llvm::MutableArrayRef<Vertex> Graph, const Ids &Shown,
+                         const Predecessors &LeadsTo) const;
   void replace(const Blocks &Kept, Revision &R);
   void guessNumbers();
 
   LoggedFunction &F;
+  llvm::StringRef Pass;
   Host &H;
   llvm::SmallVector<Token> Arguments;
   LoopBlocks Loop;
   Partners Found;
+  /// Set if the loop was found by its edges.
+  std::optional<Shape> ByShape;
+  std::optional<Guard> Rotated;
 };
 
 } // namespace px

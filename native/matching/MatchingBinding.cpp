@@ -105,10 +105,17 @@ void bindFunction(nb::module_ &M) {
                  F.readMachineCode(FirstLine, Body, SharesNumbers, H));
            })
       .def("read_loop",
-           [](LoggedFunction &F, const Parts &Loop, nb::handle Own) {
+           [](LoggedFunction &F, const Parts &Loop, string_view Pass,
+              nb::handle Own) {
              PythonHost H(Own);
-             Splice S = LoopSplicer(F, Loop, H).splice();
+             Splice S = LoopSplicer(F, Loop, Pass, H).splice();
              return nb::make_tuple(packed(S.Changes), S.Header, S.IsEdited);
+           })
+      .def("lose_loop",
+           [](LoggedFunction &F, string_view Header, string_view Pass,
+              nb::handle Own) {
+             PythonHost H(Own);
+             return packed(F.loseLoop(Header, Pass, H));
            })
       .def("share_of",
            [](LoggedFunction &F, const Parts &Loop, nb::handle Own) {

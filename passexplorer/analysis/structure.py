@@ -7,8 +7,9 @@ import pandas as pd
 
 from passexplorer.analysis.symbols import in_words, labels_of
 from passexplorer.engine import llvm
+from passexplorer.errors import InputError
 from passexplorer.frames import frame
-from passexplorer.graphs.graph import Graph
+from passexplorer.graphs.graph import Graph, parts_of
 from passexplorer.graphs.parts import Edge, Node
 from passexplorer.ir.listing import BlockText
 from passexplorer.store.history import History
@@ -17,6 +18,7 @@ from passexplorer.store.schema import Kind
 # As print<postdomtree> calls the root that stands for all of a function's exits.
 EXIT_NODE = "<<exit node>>"
 INDIRECT = "<<indirect call>>"
+NOT_IN_LOG = "<<not in the log>>"
 GraphKind = Literal["cfg", "domtree", "postdomtree"]
 
 
@@ -26,7 +28,15 @@ def _successors(blocks: list[BlockText]) -> tuple[tuple[int, ...], ...]:
 
 
 def flow_of(blocks: list[BlockText]) -> llvm.Flow:
-    """Dominance and loops, with the blocks numbered by position."""
+    """Dominance and loops, with the blocks numbered by position.
+
+    Raises `InputError` where a log does not show all the edges.
+    """
+    if any(block.lacks_edges for block in blocks):
+        raise InputError(
+            "Dominators and loops need every edge, and here a loop pass has changed some that the "
+            "log does not show. Ask at the function's next step that is not on a loop."
+        )
     return llvm.flow(_successors(blocks))
 
 
@@ -57,7 +67,25 @@ def _cfg(function: str, blocks: list[BlockText], *, names_only: bool) -> Graph:
     position = {block.id: index for index, block in enumerate(blocks)}
     targets = [[(position[key], label) for key, label in block.successors] for block in blocks]
     nodes = [_node(block, names_only=names_only) for block in blocks]
+    if any(block.lacks_edges for block in blocks):
+        return _cfg_with_gap(f"CFG of {function}", blocks, nodes, targets)
     return cfg_of(f"CFG of {function}", nodes, targets)
+
+
+def _cfg_with_gap(
+    title: str, blocks: list[BlockText], nodes: list[Node], targets: list[list[tuple[int, str]]]
+) -> Graph:
+    """A CFG in which one node stands for the edges and blocks that a log does not show."""
+    gap = len(nodes)
+    reached = {0} | {target for successors in targets for target, _ in successors}
+    unreached = [position for position in range(gap) if position not in reached]
+    # For finding loops, the blocks beyond the gap count as following the entry.
+    from_entry = targets[0] + [(position, NOT_IN_LOG) for position in unreached]
+    nodes, edges = parts_of(cfg_of(title, nodes, [from_entry, *targets[1:]]))
+    edges = [edge for edge in edges if edge.label != NOT_IN_LOG]
+    edges += [Edge(position, gap) for position, block in enumerate(blocks) if block.lacks_edges]
+    edges += [Edge(gap, position) for position in unreached]
+    return Graph(title, [*nodes, Node(NOT_IN_LOG, faint=True)], edges)
 
 
 def _tree(function: str, blocks: list[BlockText], *, post: bool, names_only: bool) -> Graph:

@@ -24,9 +24,8 @@ _OUTSIDE_FUNCTIONS = re.compile(
 )
 _NODES = re.compile(r"(?:\n!\d+ = .*)*")
 _LINE = re.compile(r"(?:; Function Attrs: .*\n(?=declare ))?.+")
-_DIFFERENCE = re.compile(r"^[-+](?:  \S|[\w.]+:)", re.MULTILINE)
 # A difference has only blocks, each of whose lines begins with a mark or a space.
-_NOT_IN_DIFFERENCE = re.compile(r"^(?:define |; Loop:|; ModuleID)", re.MULTILINE)
+_DIFFERENCE = re.compile(r"(?:\n(?:[-+ ].*|\*\*\* IR for .*)?(?=\n))*?\n[-+](?:  \S|[\w.]+:)")
 _USE = re.compile(r'"[^"\n]*"|([#!]\d+)')
 _TARGET = re.compile(rf"label %({NAME})")
 _TERMINATOR = re.compile(
@@ -98,8 +97,8 @@ def contents_of_output(module: str) -> Contents:
 
 
 def is_difference(text: str) -> bool:
-    """Whether a dump has lines marked with + and -, and they are not another program's."""
-    return bool(_DIFFERENCE.search(text)) and not _NOT_IN_DIFFERENCE.search(text)
+    """Whether a dump starts with lines that are marked with +, - or a space."""
+    return bool(_DIFFERENCE.match(text))
 
 
 def without_messages(function: str, *, is_machine_code: bool) -> tuple[str, str]:

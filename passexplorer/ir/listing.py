@@ -15,6 +15,8 @@ _HIDDEN = (
     *("    #dbg_", "  DBG_", "!"),
     *("save/restore points:", "save points are", "restore points are"),
 )
+# In the label of a block of a log, when a loop pass has edited it outside the loop's dump.
+_UNKNOWN_EDGES = "; Not in the log: where this block leads"
 
 
 def _quieten(match: re.Match[str]) -> str:
@@ -94,6 +96,11 @@ class BlockText:
     instructions: list[InstructionText]
     successors: list[tuple[int, str]]  # a block's id, and the edge's label
     _lines: dict[bool, list[Line]] = field(default_factory=dict)
+
+    @property
+    def lacks_edges(self) -> bool:
+        """Whether it may have more successors than these, which a log does not show."""
+        return _UNKNOWN_EDGES in self.label
 
     def lines(self, *, metadata: bool) -> list[Line]:
         """Its label and its instructions."""

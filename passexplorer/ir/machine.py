@@ -2,6 +2,7 @@
 
 import re
 
+from passexplorer.errors import InputError
 from passexplorer.ir.names import NAME, STRING
 from passexplorer.ir.parsing import Parsed
 from passexplorer.ir.syntax import Operand
@@ -32,8 +33,8 @@ def _operand(text: str) -> Operand:
 
 def parse_instruction(text: str) -> Parsed:
     """Its result is the first register that it defines. Its operands follow its opcode."""
-    start = _START.match(text)
-    assert start, text
+    if not (start := _START.match(text)):
+        raise InputError(f"This is no machine instruction, so the trace is damaged: {text!r}")
     rest = text[start.end() :]
     for trailer in _TRAILERS:
         rest = rest.partition(trailer)[0]

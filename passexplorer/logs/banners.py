@@ -10,9 +10,11 @@ from passexplorer.store.schema import Scope
 MARK = "*** IR "
 UNNAMED_LOOP = "<unnamed loop>"
 _BANNER = re.compile(
-    r"\*\*\* IR (?:Dump At Start:?|(Dump Before|Dump After|Deleted After|Pass) (?:\d+-)?(.+?)"
-    r"( omitted because no change| filtered out| ignored| invalidated| \(invalidated\))?) \*\*\*"
-    r"(?::| \((function|loop|scc): (.*)\))?"
+    r"\*\*\* IR (?:Dump At Start:?|(?P<event>Dump Before|Dump After|Deleted After|Pass) "
+    r"(?:(?P<number>\d{1,9})-)?(?P<subject>.+?)"
+    r"(?P<outcome> omitted because no change| filtered out| ignored"
+    r"| invalidated| \(invalidated\))?)"
+    r" \*\*\*(?::| \((?P<scope>function|loop|scc): (?P<unit>.*)\))?"
 )
 _LEGACY = re.compile(r"(.*) \(([^ ()]*)\)")
 _LOOP = re.compile(r"loop %(.*?) in function (.*)")
@@ -62,13 +64,14 @@ class Banner(NamedTuple):
     argument: str  # the legacy pass manager's name for the pass
     unit: Unit | None
     is_legacy: bool
+    number: int = 0  # the pass's place in the run, with -print-after-pass-number and the like
 
 
 def _unit(text: str) -> Unit:
     if text == "[module]":
         return Unit(Scope.MODULE)
     if loop := _LOOP.fullmatch(text):
-        return Unit(Scope.LOOP, (loop[2],), loop[1])
+        return Unit(Scope.LOOP, (loop[2],) if loop[2] else (), loop[1] or UNNAMED_LOOP)
     if loop := _OLD_LOOP.fullmatch(text):
         return Unit(Scope.LOOP, (), UNNAMED_LOOP if loop[1].isdigit() else loop[1].strip('"'))
     if text == UNNAMED_LOOP:
@@ -84,7 +87,7 @@ def banner_at_start_of(line: str) -> tuple[Banner, int] | None:
     """The banner and where it ends, if the line starts with one."""
     if not (match := _BANNER.match(line)):
         return None
-    event, subject = _EVENTS[match[3] or match[1]], match[2] or ""
+    event, subject = _EVENTS[match["outcome"] or match["event"]], match["subject"] or ""
     name, on, unit = subject.partition(" on ")
     # A legacy pass's title may have "on" in it, and ends with its argument.
     if on and " " in name.partition("<")[0] and not _LEGACY.fullmatch(name):
@@ -94,13 +97,16 @@ def banner_at_start_of(line: str) -> tuple[Banner, int] | None:
     legacy = _LEGACY.fullmatch(name)
     title, argument = legacy.groups() if legacy else (name, "")
     own = _unit(unit) if on else Unit(Scope.MODULE) if event is Event.START else None
-    if match[4] == "function":
-        own = Unit(Scope.FUNCTION, (match[5],))
-    elif match[4] == "loop":
-        header = match[5].removeprefix("%")
+    if match["scope"] == "function":
+        own = Unit(Scope.FUNCTION, (match["unit"],))
+    elif match["scope"] == "loop":
+        header = match["unit"].removeprefix("%")
         own = Unit(Scope.LOOP, (), UNNAMED_LOOP if header.isdigit() else header)
-    is_legacy = bool(legacy) or " " in title.partition("<")[0] or (not on and match[1] != "Pass")
-    return Banner(event, title, argument, own, is_legacy and event is not Event.START), match.end()
+    lacks_unit = not on and match["event"] != "Pass"
+    is_legacy = event is not Event.START and (
+        bool(legacy) or " " in title.partition("<")[0] or lacks_unit
+    )
+    return Banner(event, title, argument, own, is_legacy, int(match["number"] or 0)), match.end()
 
 
 @functools.lru_cache(4096)

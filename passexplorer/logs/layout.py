@@ -50,5 +50,5 @@ def parts_of_machine_code(text: str) -> tuple[str, str]:
 
 
 def parts_of_loop(loop: Loop) -> list[str]:
-    """Its preheader, its members and its exits."""
-    return ["\n\n".join(blocks) for blocks in loop]
+    """Its preheader, its members and its exits. LLVM prints an exit once for each edge to it."""
+    return ["\n\n".join(dict.fromkeys(blocks)) for blocks in loop]

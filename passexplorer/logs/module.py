@@ -77,6 +77,14 @@ class Module:
         """How often a function has been seen to change."""
         return self.globals[name].edits
 
+    def reads_as(self, name: str, text: str) -> bool:
+        """Whether a function was last printed just so."""
+        return name in self.globals and self.globals[name].text == text
+
+    def first_lines(self) -> list[str]:
+        """Those of the functions that are defined, without their numbers."""
+        return [own.function.first_line for own in self.globals.values() if own.function]
+
     def _global(self, name: str) -> _Global:
         if (own := self.globals.get(name)) is None:
             if (namesake := self.earlier.pop(name, None)) and namesake.kind != Kind.GONE:
@@ -162,14 +170,23 @@ class Module:
             revision = own.function.read(*parts, definitions, name, self.host)
         self._record(name, size, slot, *revision)
 
-    def read_loop(self, name: str, loop: Loop, slot: int) -> str:
+    def lose_loop(self, name: str, header: str, slot: int, pass_name: str) -> None:
+        """A pass has done away with a loop of a function that is defined, and left no dump."""
+        own = self.globals[name]
+        assert own.function
+        revision = own.function.lose_loop(spelling_of(header), pass_name, self.host)
+        own.text, own.loop = "", None
+        self._record(name, own.function.size, slot, *revision)
+
+    def read_loop(self, name: str, loop: Loop, slot: int, pass_name: str) -> str:
         """Take in the dump of a loop of a function that is defined. Gives its header's name."""
         own = self.globals[name]
         assert own.function
         if not (own.loop and own.loop[0] == loop):
             size, own.function.keeps_numbers = own.function.size, self.keeps_numbers
             parts = layout.parts_of_loop(loop)
-            (edits, findings), operand, is_edited = own.function.read_loop(parts, self.host)
+            revision, operand, is_edited = own.function.read_loop(parts, pass_name, self.host)
+            edits, findings = revision
             header = name_of(operand)
             # Around a loop that is first shown, edits are left over from passes on the one before.
             is_left_over = not (is_edited or own.text) and bool(own.loop and own.loop[1] != header)

@@ -1,20 +1,28 @@
 """Turns a log's dumps into steps, and decides which step each change is down to."""
 
+import itertools
+from collections.abc import Collection
+
 from passexplorer.errors import InputError
 from passexplorer.ir import dumps
 from passexplorer.ir.dumps import Contents
 from passexplorer.logs import crashes, pass_names
+from passexplorer.logs.attribution import Attribution
 from passexplorer.logs.banners import UNNAMED_LOOP, Banner, Event, Unit, is_structure
 from passexplorer.logs.deletions import Deletions
+from passexplorer.logs.hidden_passes import as_stretch
 from passexplorer.logs.module import Module
 from passexplorer.logs.notes import MOST_OTHER_TEXT, Gaps
 from passexplorer.logs.stream import Dump
 from passexplorer.logs.tables import INPUT, Step, Tables
+from passexplorer.logs.tearing import Tearing
 from passexplorer.logs.units import Units
 from passexplorer.store.schema import Kind, Scope
 
 # Each runs once, at the start of a named pipeline.
 _OPENERS = ("Annotation2MetadataPass", "MemProfRemoveInfo", "BeforeOptimizationMarkerPass")
+# Only -print-changed has these.
+_OF_EVERY_PASS = (Event.START, Event.UNCHANGED, Event.FILTERED, Event.IGNORED)
 _NOTHING = Contents({})
 _CUT = "The log ends in the middle of a dump."
 
@@ -43,9 +51,15 @@ class Reader:
         self._filtered: set[str] = set()
         self._given: set[str] = set()  # the functions that a function pass has been seen on
         self._first = 0  # this compilation's first step
+        self._attribution = Attribution(self.tables, self.steps, self.gaps)
+        self._hidden, self._tearing = self._attribution.hidden, Tearing()
+        self._has_module_scope = False
+        self._is_after_lcssa = False
+        self._last_number = 0
 
     def _keep_text(self, text: str) -> None:
         self.gaps.other_text += len(text)
+        self._tearing.note_other_text(text)
         self.output += text.encode()[: max(MOST_OTHER_TEXT - len(self.output), 0)]
         if words := crashes.crash_in(text):
             self.failure = self.failure or words
@@ -60,6 +74,7 @@ class Reader:
         contents = self._contents
         if not is_repeat:
             contents = _NOTHING if len(text) < 3 else self._contents_of(banner, dump)
+        self._tearing.check(banner, contents)
         if contents.is_cut:
             self._read_damaged(banner, dump, contents)
             return
@@ -141,13 +156,27 @@ class Reader:
 
     def _step(self, banner: Banner, unit: Unit, *, is_known_to_change: bool = False) -> Step:
         name = pass_names.name_of(banner.class_name, banner.argument, is_legacy=banner.is_legacy)
-        return Step(name, banner.class_name, unit, len(self.output), is_known_to_change)
+        is_before = banner.event is Event.BEFORE
+        return Step(
+            name,
+            banner.class_name,
+            unit,
+            len(self.output),
+            is_known_to_change,
+            is_before,
+            not is_before,
+        )
 
     def _read_damaged(self, banner: Banner, dump: Dump, contents: Contents) -> None:
         words = crashes.crash_in(dump.text)
         self.failure = self.failure or words or _CUT * dump.is_last
         if not dump.is_last:
             self.gaps.damaged += 1
+            if self._begun and not self._has_afters and banner.event is Event.BEFORE:
+                self._hidden.known_stretches.add(len(self.steps))
+                self._settle_begun()
+            if banner.event is Event.AFTER:
+                self._hidden.hide(banner.unit.functions if banner.unit else ())
             self._begun.clear()
         elif banner.event is not Event.START and not is_structure(banner.class_name):
             shown = contents if contents.loop or not banner.unit else _NOTHING
@@ -178,41 +207,53 @@ class Reader:
         self._first, self._units, self._deletions = len(self.steps), Units(), Deletions()
         self._module = self._module.following(2 * self._first)
         self._begun, self._unseen, self._filtered, self._given = [], set(), set(), set()
-        self._is_in_back_end = False
+        self._is_in_back_end = self._has_module_scope = False
 
     def _settle_begun(self) -> None:
         """In a log with no dumps after passes, a pass has ended when the next begins."""
         if self._begun and not self._has_afters:
             step = self._begun.pop()
             self._awaited.update(dict.fromkeys(step.unit.functions or [None], len(self.steps)))
-            self._end(step)
+            self.steps.append(step)
 
-    def _end(self, step: Step) -> None:
-        self.steps.append(step)
-        if 2 * len(self.steps) - 1 not in self.tables.slots and len(self.steps) > 1:
-            self.gaps.has_idle_steps |= self.gaps.first_seen[-1:] != [*step.unit.functions]
+    def _note_kind_of_log(self, banner: Banner, contents: Contents, *, is_repeat: bool) -> None:
+        """Look for signs of the options that made the log, in a dump that is yet to be taken in."""
+        hidden, gaps = self._hidden, self.gaps
+        if banner.event in _OF_EVERY_PASS:
+            hidden.lists_every_pass = gaps.has_idle_steps = True
+        if not gaps.has_idle_steps:
+            functions = [*contents.functions.items()]
+            is_same = len(functions) == 1 and self._module.reads_as(*functions[0])
+            is_same &= contents.module_id is None
+            gaps.has_idle_steps = is_repeat or is_same or banner.event is Event.BEFORE
+        if banner.number:
+            hidden.has_proof |= banner.number > self._last_number + 1
+            self._last_number = banner.number
+        hidden.pass_classes.add(banner.class_name)
 
     def _read_banner(
         self, banner: Banner, unit: Unit, contents: Contents, *, is_repeat: bool, is_last: bool
     ) -> None:
         event, gaps = banner.event, self.gaps
+        if not gaps.has_idle_steps or self._hidden.needs_signs:
+            self._note_kind_of_log(banner, contents, is_repeat=is_repeat)
         if event is Event.FILTERED:
             gaps.is_filtered = True
+            self._hidden.hide(unit.functions)
             self._filtered.update(unit.functions)
         if event in (Event.FILTERED, Event.IGNORED):
             return
         is_step = event is not Event.START and not is_structure(banner.class_name)
-        if self._filtered.intersection(unit.functions):
-            if contents is _NOTHING and unit.scope != Scope.FUNCTION:
-                is_step &= not self._filtered.issuperset(unit.functions)
-            else:
-                gaps.hides_passes |= len(unit.functions) == 1
+        if unit.functions and contents is _NOTHING and unit.scope != Scope.FUNCTION:
+            is_step &= not self._filtered.issuperset(unit.functions)
         if event is Event.BEFORE:
             self._settle_begun()
         elif is_step:
             self._has_afters = True
         if unit.scope == Scope.FUNCTION:
             self._given.update(unit.functions)
+            self._has_module_scope |= contents.module_id is not None
+            self._is_after_lcssa = banner.class_name == "LCSSAPass"
         # A filtered module that reads as the last function did still tells that others are gone.
         if unit.scope == Scope.MODULE and contents.module_id is None and not banner.is_legacy:
             is_repeat = False
@@ -223,7 +264,12 @@ class Reader:
         elif contents.loop:
             unit = self._read_loop(banner, unit, contents, slot)
         elif not is_repeat or self._awaited:
+            first_seen = len(gaps.first_seen)
             self._read_functions(banner, unit, contents, slot, is_last=is_last)
+            if is_after and len(gaps.first_seen) > first_seen:
+                self._attribution.first_seen_steps.add(len(self.steps))
+        if contents.functions and self._hidden.has_hidden_pass:
+            self._hidden.show(self._subjects(unit, contents), len(self.steps) if is_after else None)
         self._module.declare_callees(slot)
         self._follow_stage(banner, unit, contents, slot)
         if not is_step or (unit.scope == Scope.LOOP and not unit.functions):
@@ -234,10 +280,37 @@ class Reader:
         if not is_after:
             self._begun.append(step)
             return
+        if step.is_known_to_change:
+            self._lose_loop(step, slot)
         if self._begun and self._begun[-1].class_name == step.class_name:
             begun = self._begun.pop().unit
-            step = step._replace(unit=begun) if begun.scope == Scope.LOOP else step
-        self._end(step)
+            step = step._replace(
+                unit=begun if begun.scope == Scope.LOOP else unit, has_dump_before=True
+            )
+        self.steps.append(step)
+
+    def _subjects(self, unit: Unit, contents: Contents) -> Collection[str]:
+        """The functions in a dump that are its pass's, and that no filter keeps out."""
+        if unit.functions:
+            return unit.functions
+        kept_out = self._filtered - self._given if self._has_module_scope else set()
+        return contents.functions.keys() - kept_out
+
+    def _lose_loop(self, step: Step, slot: int) -> None:
+        """Mark the loop that a step has done away with, since no dump shows what is left of it."""
+        name, header = step.unit.functions[0], step.unit.loop
+        if not (function := self._module.function(name)) or function.is_machine_code:
+            return
+        # A loop with no name is that of the dump before, unless its first pass deleted it.
+        if header == UNNAMED_LOOP and self._begun:
+            header = self._begun[-1].unit.loop
+        elif header == UNNAMED_LOOP and self.gaps.has_idle_steps:
+            on_loops = [
+                *itertools.takewhile(lambda s: s.unit.scope == Scope.LOOP, reversed(self.steps))
+            ]
+            if on_loops and on_loops[-1].name != step.name:
+                header = on_loops[0].unit.loop
+        self._module.lose_loop(name, header, slot, step.name)
 
     def _follow_stage(self, banner: Banner, unit: Unit, contents: Contents, slot: int) -> None:
         if contents.is_machine_code:
@@ -269,7 +342,8 @@ class Reader:
     def _is_outside_filter(self, function: str, unit: Unit) -> bool:
         """Whether, in a dump of the module, a function may have changes of passes not shown."""
         own = self._module.function(function)
-        if not own or not self._given or function in self._given:
+        # Only with -print-module-scope does a filtered log have dumps of the whole module.
+        if not own or not self._has_module_scope or function in self._given:
             return False
         if unit.scope == Scope.CGSCC:
             return self.gaps.is_filtered and function not in unit.functions
@@ -279,16 +353,27 @@ class Reader:
         assert contents.loop
         name = "".join(unit.functions)
         is_named = bool(banner.unit and banner.unit.scope == Scope.LOOP and banner.unit.functions)
-        if not (is_named or banner.is_legacy or self.gaps.has_idle_steps):
+        follows_its_function = self.gaps.has_idle_steps and self._is_after_lcssa
+        if not (is_named or banner.is_legacy or follows_its_function):
             name = self._units.home_of(contents, self._module)
         function = self._module.function(name)
         if not function or function.is_machine_code:
             self.gaps.homeless_loops += 1
+            self._hidden.hide([name] if name else ())
             return unit._replace(functions=())
         slot = self._slot_for(name, slot)
-        header = self._module.read_loop(name, contents.loop, slot)
+        if slot // 2 < len(self.steps):
+            author = self.steps[slot // 2].name
+        else:
+            author = pass_names.name_of(
+                banner.class_name, banner.argument, is_legacy=banner.is_legacy
+            )
+        header = self._module.read_loop(name, contents.loop, slot, author)
+        self._hidden.show([name], len(self.steps) if banner.event is Event.AFTER else None)
         self.gaps.has_loops |= slot in self.tables.slots
-        return Unit(Scope.LOOP, (name,), header if unit.loop == UNNAMED_LOOP else unit.loop)
+        return Unit(
+            Scope.LOOP, (name,), header if header and unit.loop == UNNAMED_LOOP else unit.loop
+        )
 
     def _read_functions(
         self, banner: Banner, unit: Unit, contents: Contents, slot: int, *, is_last: bool
@@ -302,13 +387,29 @@ class Reader:
             def blame(function: str | None) -> int:
                 is_elsewhere = bool(self._unseen and given) and function not in given
                 if function and not self._awaited and self._is_outside_filter(function, unit):
-                    is_elsewhere, outside[function] = True, module.deltas_of(function)
+                    outside[function] = module.deltas_of(function)
+                    is_elsewhere |= unit.scope != Scope.MODULE
+                elif (
+                    function in self._given
+                    and unit.scope == Scope.FUNCTION
+                    and (function,) != given
+                ):
+                    passed[function] = module.deltas_of(function)
                 return slot & ~1 if is_elsewhere else self._slot_for(function, slot)
 
-            outside: dict[str, int] = {}
+            # How often these had changed: those that a filter may keep out, and those that a
+            # function pass has been seen on, but not this one.
+            outside, passed = dict[str, int](), dict[str, int]()
             module.delete_dead(contents.functions, slot & ~1)
             module.read_module(contents, given, blame, unseen=self._unseen)
-            self.gaps.is_filtered |= any(module.deltas_of(f) > n for f, n in outside.items())
+            changed = [name for name, count in outside.items() if module.deltas_of(name) > count]
+            if unit.scope == Scope.MODULE:
+                for name in changed:
+                    self._attribution.changes_to_others[slot, module.globals[name].entity] = name
+            else:
+                self.gaps.is_filtered |= bool(changed)
+            if not self._awaited:
+                self._hidden.has_proof |= any(module.deltas_of(f) > n for f, n in passed.items())
             self.gaps.has_numbered_types |= module.keeps_numbers
             return
         for name, text in contents.functions.items():
@@ -321,6 +422,8 @@ class Reader:
             if is_new and own & 1 and unit.scope != Scope.CGSCC and not contents.is_machine_code:
                 self.gaps.first_seen.append(name)
                 is_elsewhere = True
+            known = module.function(name) if self._hidden.needs_signs else None
+            signature = known.first_line.partition("@")[2] if known else ""
             module.read_function(
                 name,
                 text,
@@ -328,6 +431,11 @@ class Reader:
                 is_machine_code=contents.is_machine_code,
                 is_legacy=banner.is_legacy,
             )
+            # A function pass may annotate the result, but leaves all after the name alone.
+            is_ir = known and not known.is_machine_code
+            if known and is_ir and own & 1 and known.first_line.partition("@")[2] != signature:
+                author = self.steps[own // 2].unit if own // 2 < len(self.steps) else unit
+                self._hidden.has_proof |= author.scope in (Scope.FUNCTION, Scope.LOOP)
         if unit.scope == Scope.MODULE and contents.functions and not contents.is_machine_code:
             self.gaps.is_filtered = True
             if not (is_last or banner.is_legacy):
@@ -340,9 +448,23 @@ class Reader:
         self.gaps.unseen_results += len(numbers)
         self._awaited, self._seen_after = {}, {}
 
-    def finish(self, failure: str = "", module: str = "") -> None:
-        """`failure` is how the compiler ended, if not well, and `module` the IR that it made."""
+    def finish(
+        self, failure: str = "", module: str = "", *, every_pass: bool | None = True
+    ) -> None:
+        """`failure` is how the compiler ended, if not well, and `module` the IR that it made.
+
+        `every_pass` says whether the log has each pass that ran. None has that worked out.
+        """
+        self._tearing.finish()
         self.failure = failure or self.failure
+        # With -print-before=X and -print-after=Y, X begins and is never seen to end.
+        ended = {
+            step.class_name for step in self.steps if step.has_dump_before and step.has_dump_after
+        }
+        if self._has_afters and self._hidden.needs_signs and not every_pass and not self.failure:
+            begun = [step for step in self._begun if step.class_name in ended]
+            if begun != self._begun and any(as_stretch(step) != step for step in self.steps):
+                self._begun, self._hidden.has_proof = begun, True
         if self._begun and self._has_afters and self._contents is not _NOTHING:
             self.failure = self.failure or f"The log ends while {self._begun[-1].name} is running."
         if not self.failure:
@@ -355,5 +477,9 @@ class Reader:
         if module and not self.failure:
             self._read_result(module)
         self._note_doubted_functions()
+        self._attribution.settle(self._module.first_lines(), every_pass=every_pass)
+        # -filter-passes has the same banners as -filter-print-funcs, and leaves no function out.
+        if self._filtered and self._filtered <= self._given:
+            self.gaps.is_filtered = False
         if nodes := self.tables.numbering.take_metadata():
             self.tables.add(INPUT, 0, Kind.METADATA, "", nodes)

@@ -16,7 +16,9 @@ from passexplorer.logs.notes import notes_on
 from passexplorer.logs.reader import Reader
 from passexplorer.logs.tables import NO_NODES
 from passexplorer.progress import progress
+from passexplorer.store import checking
 from passexplorer.store.data import TraceData
+from passexplorer.store.received import Received
 from passexplorer.store.recording import Recording
 from passexplorer.store.rows import dtype_of
 from passexplorer.store.schema import Document, DocumentRow, Kind
@@ -107,27 +109,44 @@ def is_log(path: Path) -> bool:
         return False
 
 
-def read_log(path: str | os.PathLike[str]) -> Trace:
+def read_log(path: str | os.PathLike[str], *, every_pass: bool | None = None) -> Trace:
     """Read what `-print-after-all`, `-print-before-all` or `-print-changed` printed, as a Trace.
 
     The log may be from LLVM 14 or any later one, and have up to 16 GB. `trace.hints` says what it
     could not give. If the compiler crashed, the trace has the steps up to there.
+
+    In a log of some passes only, as from `-print-after=gvn`, a step has the changes of all the
+    passes since the last dump, and is named "(passes up to gvn)". Which kind of log it is, is
+    worked out from the dumps. For a very short one, `every_pass` says whether it has all that ran.
     """
-    if not isinstance(path, str | os.PathLike) or {"\n", "\0"} & set(str(path)):
+    if not isinstance(every_pass, bool | None):
+        raise InputError(f"every_pass is True, False or None, not {every_pass!r}.")
+    if not isinstance(path, str | os.PathLike) or ("\n" in str(path) and not os.path.lexists(path)):
         raise InputError("read_log takes the path of a log. Write its text to a file first.")
     file = files.for_reading(path)
+    name = files.printable(file.name)
     reader = read_dumps(stream.dumps_in(stream.chunks_of(file)))
-    reader.finish()
+    reader.finish(every_pass=every_pass)
     if not reader.tables.has_globals:
         if reader.module_text and not reader.failure:
             raise InputError(
-                f"The module in {file.name} has no functions. A compiler leaves out those that are "
+                f"The module in {name} has no functions. A compiler leaves out those that are "
                 "unused and static or inline. rustc also leaves out generic and small ones: mark "
                 "yours #[inline(never)]."
             )
+        if reader.gaps.homeless_loops:
+            raise InputError(
+                f"{name} has only dumps of loops, and none of their functions. Make it again "
+                "with -print-loop-func-scope, or with -print-module-scope on an older LLVM."
+            )
         words = f" It ends with:\n{reader.failure}" * bool(reader.failure)
         raise InputError(
-            f"{file.name} has no whole dump of IR. Make a log as with: "
+            f"{name} has no whole dump of IR. Make a log as with: "
             f"clang -O2 -c f.c -mllvm -print-after-all 2> f.log{words and '.'}{words}"
         )
-    return Trace(Recording(data_of(reader, program=file.name)))
+    data = data_of(reader, program=name, made_from=(str(file.resolve()),), received=Received(name))
+    try:
+        checking.check(data)
+    except ValueError as problem:
+        raise InputError(f"{name} is too damaged to read: {problem}. Make it again.") from None
+    return Trace(Recording(data))

@@ -6,6 +6,7 @@ for what it did. A dump may tell of a step long past, so versions are numbered a
 
 import bisect
 from array import array
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,8 @@ class Step(NamedTuple):
     unit: Unit
     printed: int = 0  # how much other text the log had by its end
     is_known_to_change: bool = False
+    has_dump_before: bool = False
+    has_dump_after: bool = False
 
 
 class _Delta(NamedTuple):
@@ -83,6 +86,13 @@ class Tables:
         self._deltas.append(_Delta(slot, entity, kind, self.string(name), *size, *nodes))
         self.slots.add(slot)
 
+    def move_before_steps(self, changes: Collection[tuple[int, int]]) -> None:
+        """Take the deltas with these slots and entities from their steps, to just before those."""
+        for position, delta in enumerate(self._deltas):
+            if (delta.slot, delta.entity) in changes:
+                self._deltas[position] = delta._replace(slot=delta.slot & ~1)
+        self.slots = {INPUT, *(delta.slot for delta in self._deltas)}
+
     def version_at(self, slot: int) -> int:
         """The version with all the deltas up to a slot's. Ask once they have all been added."""
         return bisect.bisect_right(sorted(self.slots), slot)
@@ -110,7 +120,7 @@ class Tables:
         # Most steps change nothing, and are on the unit of the one before.
         rows, members = list[tuple[int, ...]](), list[tuple[int, int]]()
         last, after, functions, where = None, (0, 0, 0), list[int](), 0
-        for number, (name, class_name, unit, printed, is_known_to_change) in enumerate(steps):
+        for number, (name, class_name, unit, printed, is_known_to_change, _, _) in enumerate(steps):
             is_same = unit == last
             if not is_same:
                 last, functions = unit, [*map(string, unit.functions)]

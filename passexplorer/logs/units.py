@@ -34,6 +34,9 @@ class Units:
             return Unit(Scope.CGSCC, shown)
         if unit and unit.scope != Scope.FUNCTION:
             return unit
+        # A banner has nothing for a function that has only a number.
+        if unit and unit.functions == ("",) and len(shown) == 1:
+            return Unit(Scope.FUNCTION, shown)
         if unit and banner.is_legacy and banner.event is Event.UNCHANGED:
             return unit._replace(scope=Scope.MACHINE)
         if unit and (banner.is_legacy or shown == unit.functions):

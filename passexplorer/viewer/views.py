@@ -1,6 +1,7 @@
 """Answers the viewer's `CodeQuestions`. protocol.py says what each one asks."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, cast, get_args
 
@@ -97,7 +98,13 @@ class Views:
         if not self._defines(function, version):
             return []
         text = self._at(version).listing(function)
-        blocks, flow = text.blocks, structure.flow_of(text.blocks)
+        blocks = text.blocks
+        if any(block.lacks_edges for block in blocks):
+            dominators: Sequence[int | None] = [None] * len(blocks)
+            frontiers: Sequence[Sequence[int]] = [()] * len(blocks)
+        else:
+            flow = structure.flow_of(blocks)
+            dominators, frontiers = flow.dominators, flow.frontiers
         return [
             {
                 "key": block.id,
@@ -109,7 +116,7 @@ class Views:
                     {p for line in block.lines(metadata=False) for p in self._line(line).frames}
                 ),
             }
-            for block, parent, frontier in zip(blocks, flow.dominators, flow.frontiers, strict=True)
+            for block, parent, frontier in zip(blocks, dominators, frontiers, strict=True)
         ]
 
     def graph(

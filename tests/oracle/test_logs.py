@@ -146,7 +146,9 @@ def test_the_quiet_form_has_the_steps_that_changed(tmp_path):
     assert "may leave passes out" not in " ".join(full.hints)
 
 
-@pytest.mark.parametrize("options", [(AFTER,), (CHANGED,), (AFTER, MODULE_SCOPE)], ids=" ".join)
+@pytest.mark.parametrize(
+    "options", [(AFTER,), (CHANGED,), (AFTER, MODULE_SCOPE), (CHANGED, MODULE_SCOPE)], ids=" ".join
+)
 def test_a_filtered_log_blames_no_step_for_other_functions(options, tmp_path):
     theirs = read(log_of("named", *options, "-filter-print-funcs=square"), tmp_path)
     changes = [(s.name, s.diff().text) for s in theirs if s.changed and s.function]

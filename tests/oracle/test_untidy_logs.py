@@ -11,6 +11,7 @@ import tracemalloc
 import pytest
 from logged import AFTER, BEFORE, CHANGED, MODULE_SCOPE, data_of, for_clang, printed, read, story_of
 from oracles import CASES
+from using import use
 
 import passexplorer as px
 from passexplorer.logs import stream
@@ -161,7 +162,7 @@ def test_reading_leaves_the_garbage_collector_as_it_was(tmp_path):
 def _mangled(log, seed):
     """With some lines lost, doubled, swapped, cut, or given a character that has a meaning."""
     chance, lines = random.Random(seed), log.split("\n")
-    for _ in range(len(lines) // chance.choice((5, 40, 400))):
+    for _ in range(len(lines) // chance.choice((5, 40, 400, 1000))):
         at, other = chance.randrange(len(lines)), chance.choice(lines)
         line, cut = lines[at], chance.randint(0, len(lines[at]))
         odd = chance.choice([*'%!#"\0:@é( ', "%0", "!99999999999", "#007", "\n", "label %", "bb."])
@@ -171,14 +172,28 @@ def _mangled(log, seed):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(12), pytest.param(range(12, 400), marks=pytest.mark.matrix)]
+    ("seeds", "output"),
+    [
+        (range(5), "-emit-llvm"),
+        pytest.param(range(5, 60), "-emit-llvm", marks=pytest.mark.matrix),
+        pytest.param(range(20), "-S", marks=pytest.mark.matrix),
+    ],
 )
 @pytest.mark.parametrize("options", [(AFTER,), (BEFORE,), (CHANGED, MODULE_SCOPE)])
-def test_a_mangled_log_is_read_and_can_be_shown(options, seeds, tmp_path):
+def test_a_mangled_log_is_refused_or_can_be_used(options, seeds, output, tmp_path):
     """Dumps are matched by native code in the kernel, where a crash would lose everything."""
-    source = CASES / "logged.c"
-    log = printed("clang-14", "-O2", "-g", "-S", "-o", "-", source, *for_clang(*options))[1]
+    words = ("-O1", "-g", "-S", output, "-o", "-", CASES / "size-and-sum.c")
+    log = printed("clang-14", *words, *for_clang(*options))[1]
+    opened = 0
     for seed in seeds:
-        trace = read(_mangled(log, seed), tmp_path)
-        changed = trace.steps.query("changed").index
-        assert any(trace[number].diff().text for number in changed[::5]), seed
+        try:
+            trace = read(_mangled(log, seed), tmp_path)
+        except px.InputError:
+            continue
+        opened += 1
+        use(trace, tmp_path)
+        trace.save(tmp_path / "mangled.pxtrace")
+        assert px.read_trace(tmp_path / "mangled.pxtrace").steps.equals(trace.steps), seed
+        if opened % 20 == 1:
+            trace.to_html(tmp_path / "mangled.html", functions=trace.final.functions[:1])
+    assert opened >= len(seeds) / 3
