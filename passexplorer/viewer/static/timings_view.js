@@ -65,7 +65,9 @@ export const timingsView = {
         "scroll",
         el("table", "table", el("thead", "", el("tr", "", ...heads)), body),
       ),
-      tools: [el("span", "faint", `${duration(total)} in passes and analyses, without the front end`)],
+      tools: [
+        el("span", "faint", `${duration(total)} in passes and analyses, without the front end`),
+      ],
     };
   },
 };
