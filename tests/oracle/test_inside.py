@@ -112,6 +112,61 @@ def test_steps_that_the_compiler_ran(name):
             check_inside(step)
 
 
+@pytest.mark.parametrize(
+    ("command", "skip"),
+    [
+        ("clang-22 -O3 -fno-pic -c blocked.c", ()),
+        ("clang-22 -O1 --target=aarch64-linux-gnu -fstack-protector-all -c clobbered.c", ()),
+        ("clang-22 -O2 -c clobbered.c", ("mergeicmps", "consthoist")),
+        ("rustc -O --crate-type=lib sum.rs", ()),
+    ],
+)
+def test_the_back_ends_passes_on_ir_that_the_compiler_ran(command, skip):
+    trace = px.record(command, cwd=CASES, codegen=True)
+    if skip:
+        trace = px.run(
+            trace.program, codegen=True, skip=[s.number for s in trace if s.name in skip]
+        )
+    start = steps_named(trace, "pre-isel-intrinsic-lowering")[0].number
+    steps = {step.name: step for step in _changes(trace) if step.number >= start}
+    steps.setdefault("codegenprepare", steps_named(trace, "codegenprepare")[0])
+    for step in steps.values():
+        check_edits(step)
+    assert any(len(step.edits) for step in steps.values())
+
+
+def _large_switch(cases):
+    lines = "".join(
+        f"case {k}: r = g(y * 8 + {k}) * 2 + same(y); if (r > {k} || y) r -= 0; break;\n"
+        for k in range(cases)
+    )
+    source = (
+        "int g(int); static int same(int y) { return y + 1; }\n"
+        f"int f(int x, int y) {{ int r = 0; switch (x) {{ {lines} }} return r; }}"
+    )
+    return px.from_source(px.from_source(source, "c", args=["-g0"]).ir)
+
+
+def _step_on_f(program, name):
+    steps = steps_named(px.run(program, f"sroa,{name}"), name)
+    return next(step for step in steps if step.function == "f")
+
+
+def _rewrites(step):
+    return [(each.name, each.diff().text, list(each.edits.text)) for each in step.inside()]
+
+
+@pytest.mark.parametrize("name", ["instcombine", "simplifycfg", "gvn", "inline"])
+def test_a_large_function_has_the_rewrites_that_the_reference_detector_finds(name, monkeypatch):
+    """The fast detector looks only at the blocks that a first run of the pass has pointed out."""
+    program = _large_switch(36)
+    fast = _step_on_f(program, name)
+    assert len(fast.before.function("f").instructions) > 400
+    monkeypatch.setenv("PASSEXPLORER_DETECTOR", "reference")
+    assert _rewrites(fast) == _rewrites(_step_on_f(program, name))
+    assert len(check_inside(fast)) >= 36
+
+
 _TWICE = {
     "dce": "%a = add i32 %x, 1\n%b = add i32 %x, 2\nret i32 %x",
     "instsimplify": "%a = add i32 %x, 0\n%b = or i32 %a, %a\nret i32 %b",

@@ -9,6 +9,10 @@ using namespace llvm;
 namespace px {
 
 static constexpr StringLiteral PlaceholderPrefix = "passexplorer.hole.";
+static constexpr size_t MostHolesToSearch = 8;
+/// A wide phi that loses one entry after another has a new shape each time, so
+/// only a few templates of such a width are kept.
+static constexpr size_t HolesOfWideTemplate = 256, MostWideTemplates = 16;
 
 /// A sink for PrintedFields.h, whose hash is the same for instructions of one
 /// shape.
@@ -18,11 +22,17 @@ struct InstructionTextCache::Shape : FieldHash {
   SmallVector<uint32_t, 8> Nodes = {};
   bool IsReusable = true;
 
+  /// For a wide phi or switch: the index of each filling after the first few.
+  /// No value's address is as low as a node's number.
+  DenseMap<uintptr_t, uint32_t> LaterHoles = DenseMap<uintptr_t, uint32_t>();
+
   /// The shape says which of its holes are alike.
   template <typename List, typename Item> void hole(List &Holes, Item Filling) {
-    IsReusable &= Holes.size() < 32;
-    size_t Index =
-        IsReusable ? find(Holes, Filling) - Holes.begin() : Holes.size();
+    ArrayRef<Item> First = ArrayRef(Holes).take_front(MostHolesToSearch);
+    size_t Index = find(First, Filling) - First.begin();
+    if (Index == MostHolesToSearch)
+      Index = LaterHoles.try_emplace(uintptr_t(Filling), Holes.size())
+                  .first->second;
     if (Index == Holes.size())
       Holes.push_back(Filling);
     word(~Index);
@@ -121,8 +131,16 @@ uint32_t InstructionTextCache::print(const Instruction &I, std::string &Text) {
     return fill(Entry->second, S, Text);
   Template Made = makeTemplate(I, S);
   uint32_t Fingerprint = fill(Made, S, Text);
-  if (S.IsReusable)
-    Templates.try_emplace(S.Sum, std::move(Made));
+  if (!S.IsReusable)
+    return Fingerprint;
+  auto IsWide = [](const Template &T) {
+    return T.Holes.size() >= HolesOfWideTemplate;
+  };
+  if (IsWide(Made) && size_t(count_if(make_second_range(Templates), IsWide)) >=
+                          MostWideTemplates)
+    for (auto Entry = Templates.begin(); Entry != Templates.end();)
+      Entry = IsWide(Entry->second) ? Templates.erase(Entry) : std::next(Entry);
+  Templates.try_emplace(S.Sum, std::move(Made));
   return Fingerprint;
 }
 
