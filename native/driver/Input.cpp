@@ -10,6 +10,7 @@
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/MCTargetOptionsCommandFlags.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/TargetParser/Host.h"
@@ -99,13 +100,15 @@ void Input::parse(const Request &R) {
     if (R.Triple.empty() && !OwnLayout.empty() && !IsForLlc)
       return std::nullopt;
     std::string Name = Wanted.empty() ? OwnTriple.str() : Wanted;
-    if (Name.empty() && IsForLlc)
-      Name = sys::getDefaultTargetTriple();
-    // With -march, LLVM would make a machine even of no triple.
-    auto Target = Name.empty() ? nullptr : machineFor(Name);
-    if (!Target)
+    // opt goes by the triple alone, and llc by a machine, which -march changes.
+    std::string Text;
+    if (!IsForLlc)
+      Text = Triple(Name).computeDataLayout(mc::getABIName());
+    else if (auto Target = machineFor(
+                 Name.empty() ? sys::getDefaultTargetTriple() : Name))
+      Text = Target->createDataLayout().getStringRepresentation();
+    if (Text.empty())
       return std::nullopt;
-    std::string Text = Target->createDataLayout().getStringRepresentation();
     Retargeted = !R.Triple.empty() && !OwnLayout.empty() && Text != OwnLayout;
     return Text;
   };

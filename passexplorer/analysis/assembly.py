@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from passexplorer.ir.locations import File, Frame
+from passexplorer.store.data import TraceData
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Document, Kind
@@ -66,6 +67,12 @@ def _rows(text: str, functions: dict[str, str]) -> Iterator[Row]:
             continue
         if not is_for_tools and not _NOISE.match(line):
             yield Row(line, function, ())
+
+
+def first_back_end_step(data: TraceData) -> int:
+    """The number of the back end's first step, or the number of steps if it never began."""
+    optimised = data.documents[data.documents["kind"] == Document.MODULE]
+    return int(optimised["step"][0]) if len(optimised) else len(data.steps)
 
 
 def machine_functions(run: Recording) -> dict[str, GlobalState]:

@@ -31,6 +31,10 @@ def _beyond_opt(plan: Plan) -> Iterator[str]:
             yield f"{knob}=True at {' and '.join(sorted(others))}"
 
 
+def _values_of(name: str, flags: list[str]) -> list[str]:
+    return [flag.partition("=")[2] for flag in flags if name_of(flag) == name]
+
+
 def llc_words(plan: Plan) -> list[str]:
     """The llc command for a run's back end, without its input."""
     triple, back_end = spelled_out(plan.settings.target)[0], plan.settings.codegen
@@ -39,11 +43,14 @@ def llc_words(plan: Plan) -> list[str]:
         words += [f"-O{codegen.level_of(back_end)}", *codegen.flags_for(back_end)]
     else:
         words.append(f"-run-pass={syntax.unparse(plan.elements) or 'none'}")
-    own = set(tuning.flags_for(plan.tuning))
-    kept = (
-        f for f in plan.flags if f not in own and not name_of(f).startswith(tool_options.OPT_ONLY)
-    )
-    return [*words, *kept, "-o", "-"]
+    knobs = set(tuning.flags_for(plan.tuning))
+    hidden = ",".join(_values_of(tool_options.NOT_FOR_LLC, plan.flags)).split(",")
+    hidden += [tool_options.FOR_LLC, tool_options.NOT_FOR_LLC]
+    for flag in plan.flags:
+        name = name_of(flag)
+        if flag not in knobs and name not in hidden and not name.startswith(tool_options.OPT_ONLY):
+            words.append(flag)
+    return [*words, *_values_of(tool_options.FOR_LLC, plan.flags), "-o", "-"]
 
 
 def opt_words(plan: Plan) -> list[str]:

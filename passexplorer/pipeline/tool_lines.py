@@ -108,6 +108,21 @@ def _is_option(name: str, beside: set[str]) -> bool:
     return bool(beside & {"passes", "p"}) or (flags.exists(name) and not names.is_pass(name))
 
 
+def _kept_apart(of_opt: list[str], of_llc: list[str]) -> list[str]:
+    """The flags of one run in which the optimiser and the back end each get only their own."""
+    # These are not options by the time that LLVM is given them.
+    handled = {*tool_options.AS_SETTINGS, *tool_options.AS_KNOBS, "allow-incomplete-ir"}
+    joined = list(of_opt)
+    if hidden := [name for name in map(flags.name_of, of_opt) if name not in handled]:
+        joined.append(f"-{tool_options.NOT_FOR_LLC}={','.join(hidden)}")
+    for flag in of_llc:
+        if flags.name_of(flag) in handled:
+            joined.append(flag)
+        else:
+            joined.append(f"-{tool_options.FOR_LLC}={flag}")
+    return joined
+
+
 def line_of(stages: Sequence[Sequence[str]]) -> Line:
     """What a pipe does as far as its last opt or llc."""
     line, last = Line(), ""
@@ -129,9 +144,8 @@ def line_of(stages: Sequence[Sequence[str]]) -> Line:
                 f"No shell is run, so the line cannot have {words[len(own)]}. Give one command."
             )
         _read(tool, own, line)
-        later = [f for f in line.flags[before:] if f not in line.flags[:before]] if last else []
-        if shared := [flag for flag in later if flags.name_of(flag) not in tool_options.LLC_ONLY]:
-            line.notes.append(f"llc's {' and '.join(shared)} went to the optimiser too.")
+        if last:
+            line.flags = _kept_apart(line.flags[:before], line.flags[before:])
         last = tool
     return line
 

@@ -91,6 +91,9 @@ WITH_VALUES = {
     *("debug-only", "time-trace-file", "time-trace-granularity", "split-dwarf-output"),
     *(name for name in WITHOUT_EFFECT if name.startswith("pass-remarks-")),
 }
+# Our own options, which keep apart those of an opt and of the llc that it is piped into. The value
+# of the first is one of llc's options, and that of the second lists the names of opt's.
+FOR_LLC, NOT_FOR_LLC = "for-llc", "not-for-llc"
 # Of those in native/driver/ToolOptions.cpp, the ones that only one of the programs has.
 OPT_ONLY = (
     *("data-layout", "codegen-opt-level", "strip-", "disable-debug-info-type-map", "passes-ep-"),
@@ -101,4 +104,5 @@ OPT_ONLY = (
 LLC_ONLY = {
     *("asm-verbose", "preserve-as-comments", "show-mc-encoding", "dwarf-directory"),
     *("output-asm-variant", "binutils-version", "split-dwarf-file", "M", "I"),
+    *(FOR_LLC, NOT_FOR_LLC),
 }

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import llvm, pass_frames
 from passexplorer.engine.outcome import Outcome
@@ -70,19 +71,13 @@ def _earlier(data: TraceData, step: StepData, function: str, first: int = 0) -> 
     return int(alike.sum())
 
 
-def _first_of_back_end(data: TraceData) -> int:
-    """The number of the back end's first step, or the number of steps if it never began."""
-    optimised = data.documents[data.documents["kind"] == Document.MODULE]
-    return int(optimised["step"][0]) if len(optimised) else len(data.steps)
-
-
 def _attempts(run: Execution, replays: Replays, step: StepData) -> Iterator[_Attempt]:
     request = replays.request()
     if not run.route.is_hosted:
         yield _Attempt(request, "", _earlier(run.data, step, ""))
         return
     own = dataclasses.replace(run.route.unhosted().request(), ir=request.ir, skip=frozenset())
-    if step.number >= (first := _first_of_back_end(run.data)):
+    if step.number >= (first := first_back_end_step(run.data)):
         skip = frozenset(number - first for number in request.skip if number >= first)
         back_end = dataclasses.replace(own, ir=replays.saved_module(first), pipeline="", skip=skip)
         yield _Attempt(back_end, "", _earlier(run.data, step, "", first))
