@@ -1,5 +1,6 @@
 """Python passes as steps: in pipelines, in questions, and when they fail."""
 
+import os
 import pickle
 import re
 import threading
@@ -126,6 +127,27 @@ def test_closures_and_new_definitions():
     assert pickle.loads(pickle.dumps(old))[0].after.call("f", 0) == 1
 
 
+@pytest.mark.parametrize(("caller", "callee"), [("top", "leaf"), ("leaf", "top")])
+def test_a_new_call_while_llvm_walks_the_call_graph(caller, callee):
+    program = px.from_source("""
+        define void @leaf() { ret void }
+        define void @middle() { call void @leaf() ret void }
+        define void @top() { call void @middle() ret void }""")
+
+    @px.function_pass
+    def link(function):
+        if function.name == caller:
+            px.ir.Builder(before=function.instructions[0]).call(function.module.get(callee), [])
+
+    call = [f"call void @{callee}()"]
+    assert added(px.run(program, "cgscc(no-op-cgscc),function(link)", plugins=[link])) == call
+    if caller == "top":
+        assert added(px.run(program, "cgscc(function(link))", plugins=[link])) == call
+    else:
+        with pytest.raises(px.RunError, match=r"ValueError: .* cannot make @leaf refer to @top"):
+            px.run(program, "cgscc(function(link))", plugins=[link])
+
+
 def test_a_name_that_llvm_has_too():
     @px.function_pass
     def dce(function):
@@ -240,6 +262,55 @@ def test_an_endless_loop_says_where():
     message = failure(stubborn, limits=px.Limits(seconds=4))
     assert "ran past the time limit of 4 s" in message
     assert "in stubborn" in message
+
+
+def _raises(function):
+    raise KeyError(function.name)
+
+
+def _breaks(function):
+    function.instructions[0].move_after(function.instructions[1])
+
+
+def _crashes(function):
+    os.abort()
+
+
+@pytest.mark.parametrize("ending", [_raises, _breaks, _crashes])
+def test_a_failing_pass_keeps_what_it_printed(ending):
+    @px.function_pass
+    def talkative(function):
+        print("looking at", function.name)
+        print("no line end", end="")
+        ending(function)
+
+    with pytest.raises(px.RunError) as caught:
+        px.run(PROGRAM, [shifts(loud=True), talkative])
+    assert "looking at f\nno line end" in str(caught.value)
+    assert "at %a = mul" not in str(caught.value)
+    assert pickle.loads(pickle.dumps(caught.value)).output == "looking at f\nno line end"
+
+
+@pytest.mark.parametrize(
+    ("width", "limits", "words"),
+    [
+        (1, px.Limits(seconds=4, memory_mb=2**20), "ran past the time limit of 4 s"),
+        (10_000, px.Limits(memory_mb=1024), "printed more than 16 MB"),
+    ],
+)
+def test_an_endless_loop_that_prints_is_called_one(width, limits, words):
+    @px.function_pass
+    def chatty(function):
+        print("first")
+        while True:
+            print("x" * width)
+
+    with pytest.raises(px.RunError) as caught:
+        px.run(PROGRAM, [chatty], limits=limits)
+    assert f"{words}. It may be in an endless loop" in str(caught.value)
+    assert "in chatty" in str(caught.value)
+    assert len(str(caught.value)) < 3000
+    assert caught.value.output.startswith(f"first\n{'x' * width}\n")
 
 
 def test_what_cannot_be_copied_is_named():
