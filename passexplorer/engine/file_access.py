@@ -108,8 +108,8 @@ def _installed_software(programs: Sequence[str]) -> Iterator[Path]:
     yield from (Path(folder) for folder in sys.path if folder.endswith("-packages"))
     yield Path(__file__).parents[1]
     yield Path(os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup"))  # noqa: PTH111
-    for folder in filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")):
-        yield from Path(folder).glob("*.so*")
+    for libraries in filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")):
+        yield from Path(libraries).glob("*.so*")
 
 
 def enforce(module: str, readable: Sequence[str], scratch: str) -> None:
