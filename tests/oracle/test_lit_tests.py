@@ -145,7 +145,7 @@ def test_a_step_that_cannot_be_repeated_says_so(path):
     explorer.step = steps_named(trace, "asan")[0]
     panel = explorer._tabs.keep
     panel._answer._body.observe(lambda change: shown.put(change.new), "value")
-    _, box, button, _ = panel.children[2].children
+    _, box, button, _ = panel._rows["-test.ll"].box.children
     box.value = str(path.with_name("kept.ll"))
     button.click()
     assert "run alone, asan gives another result" in shown.get(timeout=60)
