@@ -87,11 +87,15 @@ def _elements(function: Function, machine_block: str) -> int | None:
     return None
 
 
-def _target(final: ModuleState, function: str, cpu: str | None) -> tuple[str, str, str]:
-    header = final.listing(function).header if function in final.definitions else ""
+def _target(run: Recording, function: str, cpu: str | None) -> tuple[str, str, str]:
+    """The triple, CPU and features of the module that the back end was given."""
+    first = assembly.first_back_end_step(run.data)
+    has_back_end = first < len(run.data.steps)
+    given = ModuleState.before(run, first) if has_back_end else ModuleState.final(run)
+    header = given.listing(function).header if function in given.definitions else ""
     tuned, own = (string_attribute(header, f"{what}-cpu") for what in ("tune", "target"))
     chosen = cpu or (tuned if tuned != "generic" else "") or own or "generic"
-    triple = modules.triple_of(final.history.preamble(final.version)) or llvm.host()[0]
+    triple = modules.triple_of(run.history.preamble(given.version)) or llvm.host()[0]
     return triple, chosen, string_attribute(header, "target-features")
 
 
@@ -109,7 +113,7 @@ def estimates_for(run: Recording, function: str, cpu: str | None) -> Estimates:
         for group in groups
     ]
     syntax = ".intel_syntax noprefix\n" * any(".intel_syntax" in each.text for each in rows[:9])
-    target = _target(final, function, cpu)
+    target = _target(run, function, cpu)
     try:
         # A saved trace's assembly may name any file, with .include or .incbin.
         with file_access.without_users_files():

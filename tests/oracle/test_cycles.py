@@ -157,3 +157,11 @@ def test_a_rust_loop_is_named_by_the_users_line_and_not_its_iterators():
     row = compared(a, b).loc["f"]
     assert row.loop == "line 3"
     assert row.cycles_b / row.elements_b < row.cycles_a
+
+
+def test_the_cpu_is_the_one_that_llc_was_given(tmp_path):
+    (tmp_path / "f.ll").write_text(
+        "define i32 @f(i32 %x) {\n  %y = mul i32 %x, %x\n  ret i32 %y\n}"
+    )
+    trace = px.record("opt -O2 f.ll | llc -mcpu=znver4", cwd=tmp_path)
+    assert set(trace.cycles("f")["cpu"]) == {"znver4"}
