@@ -9,6 +9,7 @@
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/LibcallLoweringInfo.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/Plugins/PassPlugin.h"
 
 using namespace llvm;
@@ -21,6 +22,19 @@ PassPlugin load(const std::string &Path) {
   if (!Plugin)
     throw BadPipeline(toString(Plugin.takeError()));
   return *Plugin;
+}
+
+/// clang runs declare-to-assign on the whole module, which no pipeline of opt's
+/// can say. This name lets passexplorer/running/watching.py repeat that step.
+void registerClangsForms(PassBuilder &Builder) {
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Name, ModulePassManager &Passes,
+         ArrayRef<PassBuilder::PipelineElement>) {
+        if (Name != "module-declare-to-assign")
+          return false;
+        Passes.addPass(AssignmentTrackingPass());
+        return true;
+      });
 }
 
 } // namespace
@@ -42,6 +56,7 @@ Optimizer::Optimizer(const Request &R, Input &In)
   Standard.registerCallbacks(Callbacks, &MAM);
   applyTuning(Builder, R);
   registerRefPrune(Builder);
+  registerClangsForms(Builder);
   registerPythonPasses(Builder, R);
   addPlugins(Builder, R.Plugins);
   applyExtensionPointOptions(Builder);

@@ -37,9 +37,13 @@ void attachMachine(Module &M, const TargetMachine &Machine) {
                         {"level", int(Machine.getOptLevel())}};
 #define PX_WRITE(Field) Settings[#Field] = int(Machine.Options.Field);
   PX_TARGET_OPTIONS(PX_WRITE)
+  LLVMContext &Context = M.getContext();
+  // A function that a pass makes, such as a sanitizer's constructor, gets
+  // these.
+  Settings["default cpu"] = Context.getDefaultTargetCPU();
+  Settings["default features"] = Context.getDefaultTargetFeatures();
   std::string Text = printed(
       [&](raw_ostream &Out) { Out << json::Value(std::move(Settings)); });
-  LLVMContext &Context = M.getContext();
   M.getOrInsertNamedMetadata(MetadataName)
       ->addOperand(MDNode::get(Context, MDString::get(Context, Text)));
 }
@@ -55,6 +59,8 @@ std::unique_ptr<TargetMachine> takeAttachedMachine(Module &M) {
   auto Text = [&](StringRef Key) { return *Settings.getString(Key); };
   auto Number = [&](StringRef Key) { return *Settings.getInteger(Key); };
 
+  M.getContext().setDefaultTargetCPU(Text("default cpu"));
+  M.getContext().setDefaultTargetFeatures(Text("default features"));
   TargetOptions Options;
   Options.MCOptions.ABIName = Text("abi");
 #define PX_READ(Field) Options.Field = decltype(Options.Field)(Number(#Field));

@@ -46,6 +46,14 @@ SAFE_PLACES = {
     **dict.fromkeys(("gvn", "instsimplify"), "simplifyInstruction"),
     **dict.fromkeys(("licm", "lnicm"), "hasLoopInvariantOperands"),
 }
+# Passes that clang adds to its pipeline, in the forms that it gives them by default.
+_CLANGS_FORMS = {
+    "declare-to-assign": ("module-declare-to-assign",),
+    "asan": ("asan<use-after-scope>",),
+    # LLVM has one class, and so one name for a step, for this and pgo-instr-gen.
+    "ctx-instr-gen": ("pgo-instr-gen",),
+    "msan": ("msan<eager-checks>",),
+}
 _ALONE = -1
 
 
@@ -94,7 +102,7 @@ def _attempts(run: Execution, replays: Replays, step: StepData) -> Iterator[_Att
         [state] = (each for each in history.globals(step.before) if each.name == step.functions[0])
         header = [block.name for block in history.listing(state).blocks].index(step.unit)
     passes = LonePass(run, step)
-    for pipeline in (*passes.likely(), *passes.others()):
+    for pipeline in (*_CLANGS_FORMS.get(step.name, ()), *passes.likely(), *passes.others()):
         alone = dataclasses.replace(own, ir=module, pipeline=pipeline)
         yield _Attempt(alone, function, _ALONE, header)
 

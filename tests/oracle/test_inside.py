@@ -135,6 +135,14 @@ def test_the_back_ends_passes_on_ir_that_the_compiler_ran(command, skip):
     assert any(len(step.edits) for step in steps.values())
 
 
+@pytest.mark.parametrize(
+    ("option", "name"), [("-g", "declare-to-assign"), ("-fsanitize=address", "asan")]
+)
+def test_a_pass_that_only_clang_adds(option, name):
+    trace = px.record(f"clang-22 -O1 {option} -c sanitize.c", cwd=CASES)
+    check_edits(steps_named(trace, name)[0])
+
+
 def _large_switch(cases):
     lines = "".join(
         f"case {k}: r = g(y * 8 + {k}) * 2 + same(y); if (r > {k} || y) r -= 0; break;\n"
