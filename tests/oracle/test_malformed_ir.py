@@ -184,3 +184,36 @@ def test_no_sequence_of_calls_crashes(name, seeds):
     with pytest.raises(px.RunError, match="left IR that is not valid") as caught:
         px.run(program, [flail], limits=px.Limits(seconds=600))
     assert len(caught.value.output.splitlines()) == count
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.matrix) for n in range(1, 20))]
+)
+def test_nor_with_debug_records(seed):
+    @px.module_pass
+    def flail_at_all(module):
+        for function in module.functions:
+            Flailing(function, f"{seed} {function.name}").run()
+
+    program = px.load(CASES / "blocked.c", args=["-g"])
+    with pytest.raises(px.RunError, match="left IR that is not valid"):
+        px.run(program, ["mem2reg", flail_at_all])
+
+
+def test_a_checkpoint_may_find_the_ir_invalid():
+    @px.function_pass
+    def reroute(function):
+        entry, a, b, merge = function.blocks
+        phi, old = merge.instructions[0], entry.terminator
+        new = Builder(before=old).branch(a)
+        function.checkpoint("two terminators")
+        phi.remove_incoming(b)
+        function.checkpoint("an entry short")
+        old.replace_with(new)
+        b.erase()
+        function.checkpoint("valid")
+
+    step = px.run(case("moved-phi.ll"), [reroute])[0]
+    inside = step.inside()
+    assert [each.name for each in inside] == ["two terminators", "an entry short", "valid"]
+    assert inside.final.text("f") == step.after.text("f")
