@@ -23,6 +23,7 @@ from passexplorer.store.schema import Kind, Scope
 _OPENERS = ("Annotation2MetadataPass", "MemProfRemoveInfo", "BeforeOptimizationMarkerPass")
 # Only -print-changed has these.
 _OF_EVERY_PASS = (Event.START, Event.UNCHANGED, Event.FILTERED, Event.IGNORED)
+_RESHAPE_LOOPS = ("simple-loop-unswitch", "loop-deletion", "loop-unroll-full")
 _NOTHING = Contents({})
 _CUT = "The log ends in the middle of a dump."
 
@@ -369,6 +370,11 @@ class Reader:
                 banner.class_name, banner.argument, is_legacy=banner.is_legacy
             )
         header = self._module.read_loop(name, contents.loop, slot, author)
+        if slot // 2 < len(self.steps) and author in _RESHAPE_LOOPS:
+            # With no dumps after passes, nothing shows what the last one did to the loop before.
+            earlier = self.steps[slot // 2].unit
+            if earlier.scope == Scope.LOOP and earlier.loop != header:
+                self._module.lose_loop(name, earlier.loop, 2 * len(self.steps), author)
         self._hidden.show([name], len(self.steps) if banner.event is Event.AFTER else None)
         self.gaps.has_loops |= slot in self.tables.slots
         return Unit(

@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from logged import CHANGED, answer, data_of, listing_of, printed, read
+from logged import BEFORE, CHANGED, answer, data_of, listing_of, printed, read
 from oracles import tool
 from real_code import real
 
@@ -99,6 +99,16 @@ def test_a_gap_is_drawn_and_has_no_dominators(tmp_path):
     assert {block["parent"] for block in answer(trace, "flow", version, "g")} == {0}
     answer(trace, "graph", "cfg", version - 1, version, "g", False, False)
     assert "Not in the log" not in trace.final.text("g")
+
+
+def test_a_loop_whose_result_is_never_dumped_is_marked(tmp_path):
+    source = "void f(int *a, int n) { for (int i = 0; i < n; i++) a[i] = 0; %s }"
+    given = px.from_source(source % ("for (int i = 0; i < 2; i++) a[i]++;" * 2), "c").ir
+    passes = "-passes=sroa,simplifycfg,loop(loop-rotate),simplifycfg,loop(loop-unroll-full),dce"
+    trace = read(printed("opt", passes, "-disable-output", BEFORE, given=given)[1], tmp_path)
+    last = [step for step in trace if step.name == "loop-unroll-full"][-1]
+    assert "where this block leads after loop-unroll-full" in last.before.text("f")
+    assert "Not in the log" not in last.after.text("f")
 
 
 def test_a_guard_says_that_its_text_is_old(tmp_path):
