@@ -138,10 +138,11 @@ def test_a_refusal_leaves_the_old_file(trace, graphs, tmp_path):
         graphs["cfg"].save(tmp_path / "missing" / "g.png")
     body = "".join(f"%v{n} = add i32 %x, {n}\n" for n in range(2500))
     long = px.run(px.from_source(f"define void @f(i32 %x) {{\n{body}ret void\n}}"), "dce")[0].diff()
-    (tmp_path / "d.png").write_text("old")
+    graphs["cfg"].save(tmp_path / "d.png")
+    old = (tmp_path / "d.png").read_bytes()
     with pytest.raises(px.InputError, match=r"too large for a PNG\. Save it as \.pdf or \.svg"):
         long.save(tmp_path / "d.png")
-    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("d.png", "old")]
+    assert [(p.name, p.read_bytes()) for p in tmp_path.iterdir()] == [("d.png", old)]
 
 
 def test_a_huge_picture_is_scaled_to_a_page_that_opens():
