@@ -176,11 +176,13 @@ def flail(module):
             Flailing(function, function.name).run()
 
 
-@pytest.mark.parametrize("seeds", ["few", pytest.param("many", marks=pytest.mark.matrix)])
+@pytest.mark.parametrize(
+    "batch", [0, *(pytest.param(n, marks=pytest.mark.matrix) for n in range(1, 10))]
+)
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_no_sequence_of_calls_crashes(name, seeds):
-    count = {"phi": 400, "memory": 150}.get(name, 30) * {"few": 1, "many": 20}[seeds]
-    program = with_copies(PROGRAMS[name](), range(count))
+def test_no_sequence_of_calls_crashes(name, batch):
+    count = {"phi": 400, "memory": 150}.get(name, 30)
+    program = with_copies(PROGRAMS[name](), range(batch * count, (batch + 1) * count))
     with pytest.raises(px.RunError, match="left IR that is not valid") as caught:
         px.run(program, [flail], limits=px.Limits(seconds=600))
     assert len(caught.value.output.splitlines()) == count

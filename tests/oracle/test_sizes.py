@@ -117,4 +117,6 @@ def test_every_kind_of_trace(tmp_path):
 @pytest.mark.parametrize("option", [AFTER, CHANGED, "-print-after=inline"])
 def test_a_log(option, tmp_path):
     words = ["-O2", "-disable-output", option]
-    check_against_recording(read(printed("opt", *words, given=real("containers").ir)[1], tmp_path))
+    check_against_recording(
+        read(printed("opt", *words, given=px.example("inline").ir)[1], tmp_path)
+    )
