@@ -1,5 +1,7 @@
 """Corrects which step each change is down to, once a log's end shows what kind of log it is."""
 
+from passexplorer.ir.dumps import Contents
+from passexplorer.ir.loop_count import loop_count
 from passexplorer.logs.hidden_passes import HiddenPasses, as_stretch
 from passexplorer.logs.notes import Gaps
 from passexplorer.logs.tables import Step, Tables
@@ -19,6 +21,29 @@ class Attribution:
         # Each change that a module pass seems to make to a function on which no function pass has
         # been seen: the function's name, by the delta's slot and entity.
         self.changes_to_others: dict[tuple[int, int], str] = {}
+        # The numbers of the steps that leave a function with fewer loops than it last had.
+        self._steps_that_lose_loops: set[int] = set()
+        self._loop_counts: dict[str, int] = {}
+
+    def note_loop_passes_work(
+        self, contents: Contents, partly_shown: set[str], is_result_of_step: bool
+    ) -> None:
+        """Note whether a dump of whole functions has work of loop passes that no dump showed.
+
+        The functions are taken out of `partly_shown`, which has those with such work outstanding.
+        """
+        number = len(self._steps)
+        if is_result_of_step and not partly_shown.isdisjoint(contents.functions):
+            self.hidden.known_stretches.add(number)
+        partly_shown.difference_update(contents.functions)
+        if self._gaps.has_idle_steps or contents.is_machine_code:
+            return
+        # A quiet log has not even a banner for a pass that deletes or fully unrolls a loop.
+        for name, text in contents.functions.items():
+            count = loop_count(text)
+            if is_result_of_step and count < self._loop_counts.get(name, 0):
+                self._steps_that_lose_loops.add(number)
+            self._loop_counts[name] = count
 
     def settle(self, headers: list[str], *, every_pass: bool | None) -> None:
         """`headers` are the functions' first lines, and `every_pass` is as for `read_log`."""
@@ -30,6 +55,8 @@ class Attribution:
             self._name_stretches(set(range(len(steps))))
             return
         changes = sum(slot & 1 for slot in self._tables.slots if slot > 0)
+        if is_quiet and every_pass is None:
+            hidden.known_stretches |= self._steps_that_lose_loops
         if is_quiet and changes >= _CHANGES_IN_QUIET_LOG:
             for number in self.first_seen_steps:
                 if number < len(steps):

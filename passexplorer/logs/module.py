@@ -18,6 +18,9 @@ _NO_DIGITS = str.maketrans("", "", string.digits)
 # Gives the slot for a change to the function of this name, or with None to any other global.
 Blame = Callable[[str | None], int]
 
+# How native/matching marks a block that a loop pass has edited outside its dump.
+_NOT_IN_THE_LOG = b"; Not in the log: "
+
 
 @dataclass(eq=False)
 class _Global:
@@ -60,6 +63,8 @@ class Module:
         self._types: dict[str, tuple[int, str]] = {}
         self._unshown: list[str] = []
         self._dead: dict[str, _Global] = {}
+        # The functions with a block that a loop pass has edited outside its dump.
+        self.partly_shown: set[str] = set()
 
     def following(self, opening: int) -> "Module":
         """The next compilation's."""
@@ -125,6 +130,8 @@ class Module:
         """`size` is what the function's was before. See native/matching/Nodes.h for the rest."""
         own, add = self.globals[name], self.tables.add
         assert own.function
+        if any(_NOT_IN_THE_LOG in part for packed in (edits, findings) for part in packed or ()):
+            self.partly_shown.add(name)
         if findings:
             own.slot = max(slot & ~1, own.slot)
             add(own.slot, own.entity, own.kind, name, findings, size)

@@ -269,6 +269,7 @@ class Reader:
             self._read_functions(banner, unit, contents, slot, is_last=is_last)
             if is_after and len(gaps.first_seen) > first_seen:
                 self._attribution.first_seen_steps.add(len(self.steps))
+            self._attribution.note_loop_passes_work(contents, self._module.partly_shown, is_after)
         if contents.functions and self._hidden.has_hidden_pass:
             self._hidden.show(self._subjects(unit, contents), len(self.steps) if is_after else None)
         self._module.declare_callees(slot)

@@ -139,8 +139,8 @@ def test_a_loop_goes_back_into_its_function(name, option, tmp_path):
 
 def test_the_quiet_form_has_the_steps_that_changed(tmp_path):
     full, quiet = (read(log_of("named", o), tmp_path) for o in (CHANGED, f"{CHANGED}=quiet"))
-    changes = [(s.name, s.function) for s in full if s.changed and s.name != "loop-deletion"]
-    remaining = iter((s.name, s.function) for s in quiet)
+    changes = [(s.class_name, s.function) for s in full if s.changed and s.name != "loop-deletion"]
+    remaining = iter((s.class_name, s.function) for s in quiet)
     assert all(change in remaining for change in changes)
     assert "may leave passes out" in " ".join(quiet.hints)
     assert "may leave passes out" not in " ".join(full.hints)

@@ -181,3 +181,13 @@ def test_an_operator_is_found_by_the_name_that_is_shown(tmp_path):
         rows = answer(trace, "find", text, "_Z1fv")
         assert (rows[0]["step"], rows[0]["event"]) == (None, "appeared"), text
         assert "@operator new(i64 noundef 4)" in rows[0]["text"]
+
+
+@pytest.mark.parametrize("option", ["-print-after-all", "-print-changed", "-print-changed=quiet"])
+def test_a_deleted_loop_is_not_put_down_to_the_next_pass(option, tmp_path):
+    source = "int f(int n, int x) { for (int i = 0; i < n; i++) {} return x; }"
+    (tmp_path / "f.c").write_text(source)
+    words = ("-O2", "-fno-discard-value-names", "-S", "-o", "-", tmp_path / "f.c", "-mllvm", option)
+    trace = read(printed("clang-22", *words)[1], tmp_path)
+    last = trace.find("br i1").query("event == 'disappeared'")["name"].iloc[-1]
+    assert last == "loop-deletion" or last.startswith("(passes up to ")
