@@ -35,7 +35,7 @@ def notes_on(gaps: Gaps) -> tuple[str, ...]:
     first_seen = some(readable(*dict.fromkeys(gaps.first_seen))) if gaps.first_seen else ""
     doubted = some(readable(*dict.fromkeys(gaps.maybe_deleted))) if gaps.maybe_deleted else ""
     notes = {
-        'The log leaves passes out. A step named "(passes up to X)" or "(passes from X on)" has '
+        'Some work has no dump. A step named "(passes up to X)" or "(passes from X on)" has '
         "the changes of all the passes between two dumps, and the trace ends at the last dump. To "
         "see what X did alone, print both before and after it.": gaps.has_stretches,
         "The log seems to be of some passes only, as from -print-after=PASS. If it is of all that "

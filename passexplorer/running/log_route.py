@@ -131,11 +131,11 @@ def _options(logging: Logging, start: str, names: Sequence[str], *, assembly: bo
     # The legacy pass manager, which runs the back end, tells -print-changed too little.
     dump = "-print-after-all" if assembly else "-print-changed"
     is_small = len(start) * len(defined) <= _MOST_FOR_MODULE_SCOPE[dump]
-    if is_small:
-        return [dump, "-print-module-scope"]
-    # Where a loop's dump lacks the rest of its function, only a dump before the next pass shows
-    # that what the loop pass did there is not the next pass's doing.
-    return [dump, *(loops or [_DUMP_BEFORE[dump]])]
+    scope = ["-print-module-scope"] if is_small else loops
+    # A loop's dump may lack the rest of its function, and -print-changed has none for a deleted
+    # loop. Only a dump before the next pass shows that those changes are not the next pass's.
+    needs_dump_before = dump == "-print-changed" or not scope
+    return [dump, *scope, *([_DUMP_BEFORE[dump]] if needs_dump_before else [])]
 
 
 def _of_compiler(

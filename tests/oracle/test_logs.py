@@ -56,9 +56,19 @@ def edits_of(step):
     ]
 
 
-def assert_same_steps(ours, theirs):
-    columns = ["name", "class_name", "scope"]
+def assert_same_steps(ours, theirs, *, shows_all_of_loops=True):
+    columns = ["class_name", "scope"]
     assert theirs.steps[columns].values.tolist() == ours.steps[columns].values.tolist()
+    after_a_loop_pass = set()
+    for own, step in zip(ours, theirs, strict=True):
+        if step.name != own.name:
+            assert step.name == f"(passes up to {own.name})"
+            assert not shows_all_of_loops
+            assert own.function in after_a_loop_pass
+        if own.changed and own.scope == "loop":
+            after_a_loop_pass.add(own.function)
+        elif step.changed:
+            after_a_loop_pass.discard(own.function)
     assert theirs.steps["function"].fillna("").equals(ours.steps["function"].fillna(""))
 
 
@@ -72,7 +82,7 @@ def assert_same_steps(ours, theirs):
 )
 def test_whole_modules_give_the_recorded_run(name, options, tmp_path):
     ours, theirs = recorded(name)[1], read(log_of(name, *options, MODULE_SCOPE), tmp_path)
-    assert_same_steps(ours, theirs)
+    assert_same_steps(ours, theirs, shows_all_of_loops=options != (CHANGED,))
     for own, step in zip(ours, theirs, strict=True):
         # -print-changed shows nothing of a loop that has been deleted.
         if options == (CHANGED,) and own.name == "loop-deletion" and own.changed:
@@ -119,7 +129,7 @@ def test_diffs_are_about_as_short_as_the_recorded_ones(name, tmp_path):
 @pytest.mark.parametrize("option", [AFTER, CHANGED])
 def test_a_loop_goes_back_into_its_function(name, option, tmp_path):
     ours, theirs = recorded(name)[1], read(log_of(name, option), tmp_path)
-    assert_same_steps(ours, theirs)
+    assert_same_steps(ours, theirs, shows_all_of_loops=False)
     checked = set()
     for own, step in zip(ours, theirs, strict=True):
         if own.scope == "loop":
