@@ -1,5 +1,6 @@
 """Splits a command as a shell would. Nothing here runs one."""
 
+import itertools
 import os
 import re
 import shlex
@@ -8,7 +9,7 @@ from pathlib import Path
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 # The words that only a shell can follow.
-OPERATORS = ("&&", "||", ";", "&", "|")
+OPERATORS = ("&&", "||", ";", "&", "|", "|&")
 _REDIRECTION = re.compile(r"\d?(>>?|&>)(&\d)?(.*)", re.DOTALL)
 _SUBSTITUTION = r"\$[A-Za-z_]\w*|\$\{[^}]*\}|\$\(|`"
 # Of the shell's operators, only | ends a word, so that -passes=loop-unroll<O3;partial> stays whole.
@@ -51,8 +52,10 @@ class _Words:
 
     def add_split(self, text: str) -> None:
         """Add the value of a variable that is not in quotes, which may be several words."""
+        command = itertools.takewhile(lambda word: word not in OPERATORS, reversed(self.finished))
+        is_assignment = all(map(ASSIGNMENT.fullmatch, (self.current or "", *command)))
         for piece in re.findall(r"\s+|\S+", text):
-            if piece.isspace() and not ASSIGNMENT.fullmatch(self.current or ""):
+            if piece.isspace() and not is_assignment:
                 self.end_word()
             else:
                 self.add(piece, is_quoted=True)
@@ -63,17 +66,20 @@ class _Words:
         self.current = None
 
 
-def words_of(line: str, substitute: Callable[[str], str] = str) -> list[str]:
+def words_of(
+    line: str, substitute: Callable[[str, list[str]], str] = lambda text, _: text
+) -> list[str]:
     """The words of a pasted line, with each | as one. Raises ValueError for an open quote.
 
-    `substitute` is given each $NAME, ${NAME}, $( or ` that a shell would replace, and returns the
-    text to take its place. By default they stay as they are.
+    `substitute` is given each $NAME, ${NAME}, $( or ` that a shell would replace, and the words
+    before it. It returns the text to take its place. By default they stay as they are.
     """
 
-    def unescape(match: re.Match[str]) -> str:
-        return substitute(match[2]) if match[2] else match[1] or ""
-
     words = _Words()
+
+    def unescape(match: re.Match[str]) -> str:
+        return substitute(match[2], words.finished) if match[2] else match[1] or ""
+
     for piece in _PIECE.finditer(without_colours(line).strip().removeprefix("$ ")):
         kind = str(piece.lastgroup)
         text, is_first = piece[kind], words.current is None
@@ -85,7 +91,7 @@ def words_of(line: str, substitute: Callable[[str], str] = str) -> list[str]:
             words.end_word()
             words.finished += [text] if kind == "pipe" else []
         elif kind == "substitution":
-            words.add_split(substitute(text))
+            words.add_split(substitute(text, words.finished))
         elif kind == "double":
             words.add(_IN_DOUBLE_QUOTES.sub(unescape, text), is_quoted=True)
         elif kind == "plain" and is_first and text.startswith("~/"):

@@ -175,15 +175,30 @@ struct KeepsErrno {
 
 } // namespace
 
+bool isEmpty() {
+  KeepsErrno Kept;
+  // The folder is made by the first write, and most compiles make none.
+  return !Folder || entryAt(Folder) == Entry::Absent;
+}
+
 Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
+  *Copy = '\0';
   if (!Folder || !Path || !*Path)
     return;
   KeepsErrno Kept;
   bool IsRead = Purpose == Use::Read;
-  // The folder is made by the first write, and most compiles make none.
-  if (IsRead && !Lookups && entryAt(Folder) == Entry::Absent)
+  if (IsRead && !Lookups && isEmpty())
     return;
-  if (!resolve(At, Path, Real) || isExempt(Real))
+  if (!resolve(At, Path, Real))
+    return;
+  // A program that has gone into one of the overlay's folders is in the real
+  // one as far as it knows.
+  if (isInside(Real, Folder)) {
+    size_t Size = std::strlen(Folder);
+    std::memmove(Real, Real + Size, std::strlen(Real + Size) + 1);
+    Result = *Real ? Real : "/";
+  }
+  if (isExempt(Real))
     return;
   std::snprintf(Copy, sizeof Copy, "%s%s", Folder, Real);
   Entry InOverlay = entryAt(Copy);
@@ -201,6 +216,13 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
   if (Purpose == Use::Update && InOverlay == Entry::Absent)
     copyIntoOverlay(Real, Copy);
   Result = Copy;
+}
+
+bool Redirected::isHidden() const { return Result && !*Result; }
+
+int Redirected::openFolderOfCopies() const {
+  KeepsErrno Kept;
+  return *Copy ? openReal(AT_FDCWD, Copy, O_RDONLY | O_DIRECTORY) : -1;
 }
 
 bool Redirected::isRealFolder() const {

@@ -36,6 +36,10 @@ public:
   bool isInOverlay() const { return Result == Copy; }
   /// The path that a result in the overlay stands for.
   const char *realPath() const { return Real; }
+  /// Whether the overlay says that nothing is there.
+  bool isHidden() const;
+  /// Opens the overlay's folder of this name, or returns -1 if it has none.
+  int openFolderOfCopies() const;
   /// Whether the result stands for a folder that exists outside the overlay.
   bool isRealFolder() const;
   /// Call it once the result has been removed, to hide the real file too.
@@ -45,6 +49,9 @@ private:
   const char *Result;
   char Real[PATH_MAX], Copy[2 * PATH_MAX];
 };
+
+/// Whether the view is still just the real file system.
+bool isEmpty();
 
 /// The value of an environment variable. Its name is listed as looked up.
 char *lookUpVariable(const char *Name);

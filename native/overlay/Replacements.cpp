@@ -1,34 +1,18 @@
 // Stands in for the C library's functions that take a path. Each calls the one
 // that it replaces, with the path that Overlay.h gives.
 #include "overlay/Overlay.h"
+#include "overlay/Replace.h"
 
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 using namespace px::overlay;
-
-// Under a name of its own, since the headers declare these functions in other
-// ways from one version of the library to the next. Inside, Next is the
-// library's. A mode that the caller left out is read from its register, and is
-// then not used.
-#define REPLACE(Type, Name, Parameters, ...)                                   \
-  Type replace_##Name Parameters __asm__(#Name)                                \
-      __attribute__((visibility("default")));                                  \
-  Type replace_##Name Parameters {                                             \
-    static Type(*Next) Parameters;                                             \
-    if (!Next)                                                                 \
-      Next = reinterpret_cast<decltype(Next)>(dlsym(RTLD_NEXT, #Name));        \
-    __VA_ARGS__                                                                \
-  }
-#define REPLACE_BOTH_SIZES(Type, Name, ...)                                    \
-  REPLACE(Type, Name, __VA_ARGS__) REPLACE(Type, Name##64, __VA_ARGS__)
 
 using Path = const char *;
 constexpr int Here = AT_FDCWD;
@@ -107,6 +91,13 @@ REPLACE(char *, realpath, (Path P, char *Result),
   return Result ? std::strcpy(Result, Resolved) : strdup(Resolved);)
 REPLACE(void *, opendir, (Path P),
   return Next(Redirected(Here, P, Use::Read));)
+
+REPLACE(int, chdir, (Path P),
+  return Next(Redirected(Here, P, Use::Read));)
+REPLACE(int, posix_spawn_file_actions_addchdir_np, (void *Actions, Path P),
+  return Next(Actions, Redirected(Here, P, Use::Read));)
+REPLACE(int, execve, (Path P, void *Words, void *Variables),
+  return Next(Redirected(Here, P, Use::Read), Words, Variables);)
 
 REPLACE(int, mkdir, (Path P, mode_t Mode),
   return Next(Redirected(Here, P, Use::Update), Mode);)

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -59,7 +60,7 @@ def for_worker(request: Request) -> Request:
 
 
 @contextlib.contextmanager
-def watching(view: View) -> Iterator[Lookups]:
+def listing_lookups(view: View) -> Iterator[Lookups]:
     """Give a view to each program that this block runs, and afterwards list their lookups."""
     lookups = Lookups(set(), set())
     with resources.explained():
@@ -128,8 +129,10 @@ def host(job: str, request: Request, *arguments: object, **options: Any) -> Outc
     view = View()
     if isinstance(request, ProgramRequest) and request.loaded_files:
         view = request.loaded_files.view()
+        request.loaded_files.require_files_named_in(request.host[1:])
     # If the command's folder is gone, the overlay has any profile that lay there.
-    folder = request.host_folder if view.entries or Path(request.host_folder).is_dir() else ""
+    is_there = view.entries or os.path.isdir(request.host_folder)  # noqa: PTH112
+    folder = request.host_folder if is_there else ""
     compiler = Process(
         request.host, folder, environment_of(request), view=view, captures_files=True
     )

@@ -91,7 +91,7 @@ def forbid_writes_outside(folders: Sequence[str]) -> None:
         _forbid_on_linux(folders)
 
 
-def read_only_from(paths: Iterable[str]) -> bool:
+def forbid_reads_outside(paths: Iterable[str]) -> bool:
     """From now on, only these files and folders can be read. False if Linux cannot see to that."""
     if sys.platform != "linux" or not is_available():
         return False

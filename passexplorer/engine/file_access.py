@@ -24,8 +24,11 @@ _SYSTEM_FILES = (
     *("/nix/store", "/etc/ld.so.cache", "/etc/os-release", "/dev/null", "/dev/zero"),
     *("/dev/urandom", "/proc/cpuinfo", "/proc/self/maps", "/proc/self/mem"),
 )
-# How the names begin of the variables that a job keeps.
-_NEEDED_VARIABLES = ("PATH", "HOME", "TMPDIR", "LD_", "DYLD_", "RUSTUP_", "PASSEXPLORER_")
+# The only variables that a job keeps.
+_NEEDED_VARIABLES = {
+    *("PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH", "LD_PRELOAD", "DYLD_LIBRARY_PATH"),
+    *("RUSTUP_HOME", "RUSTUP_TOOLCHAIN"),
+}
 _readable = contextvars.ContextVar[tuple[str, ...] | None]("readable", default=None)
 
 
@@ -117,7 +120,7 @@ def enforce(module: str, readable: Sequence[str], scratch: str) -> None:
     if module == BINDING:
         os.environ[_READABLE_VARIABLE] = "\n".join([*readable, "/proc/cpuinfo"])
         return
-    confinement.read_only_from([scratch, *readable, *map(str, _installed_software(readable))])
+    confinement.forbid_reads_outside([scratch, *readable, *map(str, _installed_software(readable))])
     # Rust's env! would put any of the others in the program.
-    for name in [name for name in os.environ if not name.startswith(_NEEDED_VARIABLES)]:
+    for name in os.environ.keys() - _NEEDED_VARIABLES:
         del os.environ[name]

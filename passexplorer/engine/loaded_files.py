@@ -8,12 +8,13 @@ import functools
 import os
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from passexplorer.engine.overlay import Lookups, OverlayEntry, View
+from passexplorer.errors import InputError
 
 # Of a larger file, or past the total, or of a program, only the size and the time are kept.
 MOST_BYTES_OF_A_FILE = 8 * 2**20
@@ -40,6 +41,11 @@ def _status_of(path: str) -> _Status:
     if not stat.S_ISREG(status.st_mode):
         return _Status(stat.S_IFMT(status.st_mode))
     return _Status(stat.S_IFREG, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def _has_other_contents(path: str, then: _Status) -> bool:
+    """Whether a file that was not kept seems to have changed, by its size and its time."""
+    return _status_of(path)._replace(changed_ns=0) != then._replace(changed_ns=0)
 
 
 @functools.lru_cache(4096)
@@ -97,11 +103,19 @@ class LoadedFiles:
 
     def lost_files(self) -> list[str]:
         """The files that have changed, and that cannot be shown as they were."""
-        return [
-            path
-            for path, then in self.not_kept.items()
-            if _status_of(path)._replace(changed_ns=0) != then._replace(changed_ns=0)
-        ]
+        return [path for path, then in self.not_kept.items() if _has_other_contents(path, then)]
+
+    def require_files_named_in(self, words: Sequence[str]) -> None:
+        """Raise `InputError` if a compiler's options name one of the `lost_files`, as a profile."""
+        named = {word.rpartition("=")[2].rpartition("/")[2] for word in words}
+        for path, then in self.not_kept.items():
+            # A plugin is loaded anew for each run, so that a rebuilt one is picked up.
+            is_read = path.rpartition("/")[2] in named and ".so" not in Path(path).suffixes
+            if is_read and _has_other_contents(path, then):
+                raise InputError(
+                    f"{path} changed after it was loaded, and is too large to have been kept. "
+                    "The result would be of another program, so load the source again."
+                )
 
     def view(self) -> View:
         """The view in which all is as it was, but for the `lost_files`."""

@@ -50,6 +50,8 @@ class Lookups(NamedTuple):
 
 def _fill(overlay: Path, entries: Iterable[OverlayEntry]) -> None:
     latest = {entry.path: entry for entry in entries}
+    # A header that is reached by a link too must stay one file, or #pragma once would fail.
+    written: dict[tuple[str, bytes], Path] = {}
     for entry in sorted(latest.values(), key=lambda entry: entry.path):
         copy = Path(f"{overlay}{entry.path}")
         # An entry inside a hidden folder is hidden already.
@@ -59,6 +61,10 @@ def _fill(overlay: Path, entries: Iterable[OverlayEntry]) -> None:
                 copy.mkdir()
             elif entry.contents is None:
                 os.mkfifo(copy)
+            elif (
+                same := written.setdefault((os.path.realpath(entry.path), entry.contents), copy)
+            ) != copy:
+                copy.hardlink_to(same)
             else:
                 copy.write_bytes(entry.contents)
                 # clang checks the time of each file that went into a precompiled header.
@@ -72,7 +78,7 @@ def _overlay_of(view: View, temporary_folder: Path) -> Path:
 def working_folder(folder: str, view: View, temporary_folder: Path) -> str:
     """Where to start a process: in a folder or, if that is gone, in the overlay's copy of it."""
     copy = Path(f"{_overlay_of(view, temporary_folder)}{os.path.realpath(folder)}")
-    if Path(folder).is_dir() or not view.entries:
+    if os.path.isdir(folder) or not view.entries:  # noqa: PTH112
         return folder
     copy.mkdir(parents=True, exist_ok=True)
     return str(copy)
@@ -107,12 +113,21 @@ def _files_in(overlay: Path) -> Iterator[tuple[Path, Path]]:
             yield copy, "/" / copy.relative_to(overlay)
 
 
-def drop_outdated(overlay: Path) -> None:
-    """Remove from a lasting overlay what would hide a real file that has changed since."""
+def clear(overlay: Path, keeping: str) -> bool:
+    """Empty a lasting overlay, but for files of one name that are newer than the real ones.
+
+    Returns whether it had a file of another name.
+    """
+    has_others = False
     for copy, real in _files_in(overlay):
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            if real.lstat().st_ctime_ns >= copy.lstat().st_mtime_ns:
-                copy.unlink()
+        has_others |= copy.name != keeping
+        is_outdated = real.exists() and real.lstat().st_ctime_ns >= copy.lstat().st_mtime_ns
+        if copy.name != keeping or is_outdated:
+            copy.unlink()
+    for folder, _, _ in os.walk(overlay, topdown=False):
+        with contextlib.suppress(OSError):
+            Path(folder).rmdir()
+    return has_others
 
 
 def written_files(overlay: Path) -> Iterator[OverlayEntry]:

@@ -16,8 +16,8 @@ from passexplorer.engine.limits import Limits
 from passexplorer.engine.overlay import View
 from passexplorer.errors import InputError
 from passexplorer.inputs import cargo_units, cargo_wrapper, rustc
-from passexplorer.inputs.cargo_units import Unit
-from passexplorer.inputs.commands import cache_folder, without
+from passexplorer.inputs.cargo_units import CargoUnit
+from passexplorer.inputs.commands import MOST_PRINTED, cache_folder, without
 from passexplorer.markup import some
 
 _SUBCOMMANDS = {"build": "build", "b": "build", "rustc": "rustc", "run": "build", "r": "build"}
@@ -26,7 +26,6 @@ _NO_WRAPPERS = {"RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": ""}
 _CACHES = ("sccache", "cachepot")
 # A number of codegen units that nobody chooses.
 _MARK_OF_THE_BUILD = 251
-_MOST_PRINTED = 20_000
 _NO_LINK_TIME_PASSES = "-Cembed-bitcode=no"
 
 
@@ -72,6 +71,8 @@ class _Cargo:
         # It is kept, so that dependencies are built once.
         self._folder = cache_folder() / "cargo" / _hash_of(self.manifest)
         self._overlay = self._folder / "overlay"
+        # It is there once a build script has been seen to write in the tree.
+        self._mark_of_writing_scripts = self._folder / "scripts-write"
         self._view = self._prepared_view()
 
     def _prepared_view(self) -> View:
@@ -89,7 +90,8 @@ class _Cargo:
             if not wrapper.exists() or wrapper.read_text() != script:
                 wrapper.write_text(script)
                 wrapper.chmod(0o755)
-            overlay.drop_outdated(self._overlay)
+            if overlay.clear(self._overlay, keeping="Cargo.lock"):
+                self._mark_of_writing_scripts.touch()
         except OSError as problem:
             raise InputError(f"cargo has nowhere to build the dependencies: {problem}") from None
         return View(writable=tuple(map(str, writable)), lasting_overlay=str(self._overlay))
@@ -104,13 +106,13 @@ class _Cargo:
         )
         done = compilers.run(process, self._limits, doing)
         complaints = done.stderr.decode(errors="replace").strip()
-        return done.returncode, done.stdout, complaints[-_MOST_PRINTED:]
+        return done.returncode, done.stdout, complaints[-MOST_PRINTED:]
 
     @property
     def _target_folder(self) -> str:
         return str(self._folder / "target")
 
-    def units(self) -> list[Unit]:
+    def units(self) -> list[CargoUnit]:
         """All that the command would compile."""
         words = [self._subcommand, "-Zunstable-options", "--unit-graph", *self._args]
         code, graph, complaints = self._run(
@@ -136,7 +138,7 @@ class _Cargo:
                 )
         return notes
 
-    def _built_folder(self, unit: Unit) -> Path:
+    def _built_folder(self, unit: CargoUnit) -> Path:
         """Where the wrapper lists what it has built for this profile and target."""
         target = Path(_value(self._args, "--target") or "").name
         (folder := self._folder / "built" / unit.profile / target).mkdir(
@@ -144,18 +146,29 @@ class _Cargo:
         )
         return folder
 
-    def _forget_if_built(self, unit: Unit) -> None:
-        """Make cargo compile a unit again, if it has built it as another crate's dependency."""
-        if not (mark := self._built_folder(unit) / unit.signature.file_name).exists():
+    def _forget_what_must_run_again(self, unit: CargoUnit, units: list[CargoUnit]) -> None:
+        """Clean the packages that cargo would otherwise take to be up to date.
+
+        One is the unit's, if it has been built as another crate's dependency. The others have build
+        scripts that may write in the tree, whose files from the last time are not kept.
+        """
+        mark = self._built_folder(unit) / unit.signature.file_name
+        packages = {unit.package} if mark.exists() else set()
+        if self._mark_of_writing_scripts.exists():
+            scripts = (other for other in units if other.kind == "custom-build")
+            packages |= {script.package for script in scripts if script.is_local}
+        if not packages:
             return
-        words = ["clean", f"--package={unit.package}", f"--profile={unit.profile}"]
+        words = ["clean", f"--profile={unit.profile}", *(f"--package={name}" for name in packages)]
         for name in ("--manifest-path", "--target", "--config"):
             if value := _value(self._args, name):
                 words.append(f"{name}={value}")
-        if not self._run(words, "Asking cargo", **_NO_WRAPPERS)[0]:
-            mark.unlink(missing_ok=True)
+        code, _, complaints = self._run(words, "Asking cargo", **_NO_WRAPPERS)
+        if code:
+            raise InputError(f"cargo could not clean {self._folder}. Delete it.\n{complaints}")
+        mark.unlink(missing_ok=True)
 
-    def _build_until(self, unit: Unit, units: list[Unit]) -> tuple[bytes, str]:
+    def _build_until(self, unit: CargoUnit, units: list[CargoUnit]) -> tuple[bytes, str]:
         """What the wrapper wrote of a unit, if cargo got so far; and cargo's complaints."""
         options = []
         twins = (other for other in units if other.signature == unit.signature)
@@ -174,9 +187,9 @@ class _Cargo:
             complaints = self._run(words, "Building the dependencies", **variables)[2]
             return written.read(), complaints
 
-    def rustc_for(self, unit: Unit, units: list[Unit]) -> Process:
+    def rustc_for(self, unit: CargoUnit, units: list[CargoUnit]) -> Process:
         """Build what a unit needs, and return the command with which cargo would compile it."""
-        self._forget_if_built(unit)
+        self._forget_what_must_run_again(unit, units)
         written, complaints = self._build_until(unit, units)
         if not written:
             raise InputError(f"cargo did not get as far as {unit.root.name}:\n{complaints}")
@@ -209,8 +222,8 @@ def _reads(process: Process, file: Path, limits: Limits) -> bool:
 
 
 def _unit_holding(
-    cargo: _Cargo, units: list[Unit], file: Path, limits: Limits
-) -> tuple[Unit, Process]:
+    cargo: _Cargo, units: list[CargoUnit], file: Path, limits: Limits
+) -> tuple[CargoUnit, Process]:
     for unit in cargo_units.holding(units, file):
         process = cargo.rustc_for(unit, units)
         if unit.root == file or _reads(process, file, limits):
@@ -222,7 +235,7 @@ def _unit_holding(
     )
 
 
-def _notes_on(unit: Unit, process: Process) -> list[str]:
+def _notes_on(unit: CargoUnit, process: Process) -> list[str]:
     notes = []
     if unit.signature.is_test:
         notes.append(f"This is {unit.title}, with the test harness.")
@@ -248,6 +261,7 @@ def crate_of(process: Process, file: str | None, limits: Limits) -> Crate:
     else:
         unit, *others = cargo_units.requested(units, cargo.manifest.parent)
         compiling = cargo.rustc_for(unit, units)
-        if peers := [other.name for other in others if other.kind == unit.kind != "lib"]:
+        peers = [other.name for other in others if other.kind == unit.kind]
+        if peers and unit.kind != "lib":
             notes.append(f"This is {unit.title}. For {some(peers)}, give its file as file=.")
     return Crate(compiling, [*notes, *_notes_on(unit, compiling)])

@@ -5,26 +5,27 @@ if it is also built for a build script, or as a test.
 """
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from passexplorer.errors import InputError, did_you_mean
-from passexplorer.inputs.cargo_wrapper import Signature
+from passexplorer.inputs.cargo_wrapper import CrateSignature
 from passexplorer.markup import some
 
 _NOT_LIBRARIES = {"bin", "example", "test", "bench", "custom-build"}
 _RUN_BY_THE_COMPILER = {"custom-build", "proc-macro"}
 
 
-class Unit(NamedTuple):
+class CargoUnit(NamedTuple):
     """One run of rustc."""
 
     package: str  # cargo's id for it
     name: str
     kind: str  # lib, bin, example, test or bench, or one of the rarer ones
     profile: str
-    signature: Signature
+    signature: CrateSignature
     # Whether the command asks for it, and does not only need it.
     is_requested: bool
     # Whether it is built only to be run during the build, by a build script or a macro.
@@ -34,6 +35,11 @@ class Unit(NamedTuple):
     def root(self) -> Path:
         """The crate's first file."""
         return Path(self.signature.root)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether its package is in a folder of the user's, and was not downloaded."""
+        return self.package.startswith("path+")
 
     @property
     def title(self) -> str:
@@ -60,9 +66,9 @@ def _in_the_program(graph: Any) -> set[int]:
     return reached
 
 
-def _unit(listed: Any, *, is_requested: bool, is_for_the_build: bool) -> Unit:
+def _unit(listed: Any, *, is_requested: bool, is_for_the_build: bool) -> CargoUnit:
     target, profile = listed["target"], listed["profile"]
-    signature = Signature(
+    signature = CrateSignature(
         root=str(Path(target["src_path"]).resolve()),
         is_test=listed["mode"] != "build",
         features=sorted(listed["features"]),
@@ -71,11 +77,15 @@ def _unit(listed: Any, *, is_requested: bool, is_for_the_build: bool) -> Unit:
         codegen_units=str(profile["codegen_units"] or ""),
         is_for_a_named_target=listed["platform"] is not None,
     )
-    package, name, kind = listed["pkg_id"], target["name"], target["kind"][0]
-    return Unit(package, name, kind, profile["name"], signature, is_requested, is_for_the_build)
+    # Before Rust 1.77, an id had a form that cargo's own options do not take.
+    package = re.sub(r"(\S+) (\S+) \(([^#]+).*\)", r"\3#\1@\2", listed["pkg_id"])
+    name, kind = target["name"], target["kind"][0]
+    return CargoUnit(
+        package, name, kind, profile["name"], signature, is_requested, is_for_the_build
+    )
 
 
-def units_in(unit_graph: bytes) -> list[Unit]:
+def units_in(unit_graph: bytes) -> list[CargoUnit]:
     """Read what `cargo build --unit-graph` prints. The likeliest to be meant come first."""
     graph = json.loads(unit_graph)
     linked = _in_the_program(graph)
@@ -96,12 +106,12 @@ def units_in(unit_graph: bytes) -> list[Unit]:
     )
 
 
-def _package_folder(unit: Unit) -> Path:
+def _package_folder(unit: CargoUnit) -> Path:
     folders = (folder for folder in unit.root.parents if (folder / "Cargo.toml").is_file())
     return next(folders, unit.root.parent)
 
 
-def _of_nearest_package(units: Iterable[Unit], path: Path) -> list[Unit]:
+def _of_nearest_package(units: Iterable[CargoUnit], path: Path) -> list[CargoUnit]:
     """Those of the innermost package that holds a path."""
     around = [
         (folder, unit) for unit in units if path.is_relative_to(folder := _package_folder(unit))
@@ -110,7 +120,7 @@ def _of_nearest_package(units: Iterable[Unit], path: Path) -> list[Unit]:
     return [unit for folder, unit in around if folder == innermost]
 
 
-def requested(units: list[Unit], folder: Path) -> list[Unit]:
+def requested(units: list[CargoUnit], folder: Path) -> list[CargoUnit]:
     """The crates that a command in a folder may mean, if no file is named. The first is taken."""
     candidates = [unit for unit in units if unit.is_requested]
     if len({unit.package for unit in candidates}) > 1:
@@ -125,7 +135,7 @@ def requested(units: list[Unit], folder: Path) -> list[Unit]:
     return candidates
 
 
-def holding(units: list[Unit], file: Path) -> list[Unit]:
+def holding(units: list[CargoUnit], file: Path) -> list[CargoUnit]:
     """The crates that a file may be part of, in the order in which to try them."""
     if not file.is_file():
         siblings = (sibling.name for sibling in file.parent.glob("*.rs"))

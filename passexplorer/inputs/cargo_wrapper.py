@@ -11,14 +11,14 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-# The wanted crate's Signature, as JSON; and the file to write its command to.
+# The wanted crate's CrateSignature, as JSON; and the file to write its command to.
 SIGNATURE_VARIABLE = "PASSEXPLORER_CRATE"
 FILE_VARIABLE = "PASSEXPLORER_CRATE_COMMAND"
 # A folder that gets a file for each crate that is passed on, and that cargo will not ask for again.
 BUILT_VARIABLE = "PASSEXPLORER_CRATES_BUILT"
 
 
-class Signature(NamedTuple):
+class CrateSignature(NamedTuple):
     """What tells one of cargo's runs of rustc from the others."""
 
     root: str
@@ -35,13 +35,13 @@ class Signature(NamedTuple):
         return hashlib.sha256(json.dumps(self).encode()).hexdigest()
 
 
-def _signature_of(words: list[str]) -> Signature:
+def _signature_of(words: list[str]) -> CrateSignature:
     # What follows cargo's own -L is the user's RUSTFLAGS, which its plan does not show.
     end = next((at for at, word in enumerate(words) if word.startswith("dependency=")), None)
     pairs = list(itertools.pairwise(words[:end]))
     options = dict(value.partition("=")[::2] for word, value in pairs if word == "-C")
     settings = [value for word, value in pairs if word == "--cfg"]
-    return Signature(
+    return CrateSignature(
         root=next((str(Path(word).resolve()) for word in words if word.endswith(".rs")), ""),
         is_test="--test" in words[:end] or "test" in settings,
         features=sorted(text.split('"')[1] for text in settings if text.startswith('feature="')),
@@ -54,7 +54,7 @@ def _signature_of(words: list[str]) -> Signature:
 
 def _main(words: list[str]) -> None:
     signature = _signature_of(words)
-    if signature != Signature(*json.loads(os.environ[SIGNATURE_VARIABLE])):
+    if signature != CrateSignature(*json.loads(os.environ[SIGNATURE_VARIABLE])):
         Path(os.environ[BUILT_VARIABLE], signature.file_name).touch()
         os.execvp(words[0], words)
     Path(os.environ[FILE_VARIABLE]).write_text(json.dumps([words, str(Path.cwd()), {**os.environ}]))

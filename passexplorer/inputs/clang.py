@@ -197,7 +197,7 @@ def _plain_ir(words: list[str], command: Command, text: bytes, limits: Limits) -
 
 def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
     # The driver wants a file that exists, and it may be gone since it was loaded.
-    if command.path and not (command.path.exists() or command.finds_in_file(text)):
+    if command.path and not (command.finds_in_file(text) or os.path.exists(command.path)):  # noqa: PTH110
         command = command.reading_standard_input()
     jobs = jobs_of(command, [command.source], limits)
     if not jobs.compiles:

@@ -44,11 +44,15 @@ def process_of(words: Sequence[str], folder: Path) -> Process:
             environment[assignment[1]] = assignment[2]
             del rest[0]
         elif Path(rest[0]).name in _LAUNCHERS:
+            if rest[1].startswith("-"):
+                raise InputError(f"The options of {rest[0]} are not followed. Leave {rest[1]} out.")
             del rest[0]
         else:
             break
-    if not folder.is_dir():
-        raise InputError(f"The command runs in {folder}, and there is no such folder.")
+    if not os.path.isdir(folder):  # noqa: PTH112
+        raise InputError(
+            f"The command runs in {folder}, and there is no such folder, or it cannot be read."
+        )
     return Process(tuple(rest), str(folder), tuple(environment.items()))
 
 

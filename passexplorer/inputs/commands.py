@@ -22,7 +22,8 @@ STOPS_BEFORE_THE_LINK = (
     "Cargo.toml), more passes run at the link, such as inlining across files and vectorising, and "
     "the code is made when the program is linked. This trace stops before the link."
 )
-_MOST_PRINTED = 20_000
+# How much of a compiler's messages an error quotes.
+MOST_PRINTED = 20_000
 # What follows one of these options of clang's is its value, whatever it looks like.
 _TAKES_ANY_WORD = re.compile(r"-X[\w=-]+|-mllvm|-[DIU]|-include|-imacros|-main-file-name")
 
@@ -78,12 +79,15 @@ class Command:
             return self.replace(args=(*self.args, *beside), source=STANDARD_INPUT)
         is_named = any(word.startswith("--crate-name") for word in self.words)
         name = [f"--crate-name={self.path.stem.replace('-', '_')}"] * (not is_named)
-        folder = str(self.path.parent) if self.path.parent.is_dir() else self.folder
+        folder = str(self.path.parent) if os.path.isdir(self.path.parent) else self.folder  # noqa: PTH112
         return self.replace(args=(*self.args, *name), source=STANDARD_INPUT, folder=folder)
 
     def is_on_disk(self, text: bytes) -> bool:
         """Whether the source file holds this text."""
-        return bool(self.path and self.path.is_file() and self.path.read_bytes() == text)
+        try:
+            return bool(self.path and self.path.is_file() and self.path.read_bytes() == text)
+        except OSError:
+            return False
 
     def finds_in_file(self, text: bytes) -> bool:
         """Whether the compiler, as we run it, reads this text from the source file."""
@@ -92,12 +96,7 @@ class Command:
 
     def failure(self, printed: str) -> InputError:
         """The error for a compile that failed."""
-        what = self.source if self.path else "the source"
-        words = printed.strip()
-        rest = f"\n({len(words) - _MOST_PRINTED:,} more characters)" * (len(words) > _MOST_PRINTED)
-        return InputError(
-            f"{self.compiler} could not compile {what}:\n{words[:_MOST_PRINTED]}{rest}"
-        )
+        return refusal(self.compiler, self.source if self.path else "the source", printed)
 
 
 @dataclass(frozen=True)
@@ -129,6 +128,14 @@ class Build:
     def replace(self, **changes: Any) -> "Build":
         """A copy with other values."""
         return dataclasses.replace(self, **changes)
+
+
+def refusal(compiler: str, what: str, printed: str) -> InputError:
+    """The error for a compile that failed, with the start of what the compiler printed."""
+    words = printed.strip()
+    rest = len(words) - MOST_PRINTED
+    more = f"\n({rest:,} more characters)" if rest > 0 else ""
+    return InputError(f"{compiler} could not compile {what}:\n{words[:MOST_PRINTED]}{more}")
 
 
 def cache_folder() -> Path:

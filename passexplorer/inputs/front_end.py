@@ -42,7 +42,7 @@ def _changed_since_loading(paths: list[str]) -> InputError:
 def _compile_and_keep_files(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
     """Compile with the files as they are now, and keep those in the Build's command."""
     started = time.time_ns()
-    with compilers.watching(View(command.generated_files)) as lookups:
+    with compilers.listing_lookups(View(command.generated_files)) as lookups:
         ir, build = _compile(command, text, limits)
     lookups.paths.discard(_source_in_overlay(command))
     loaded = loaded_files.keep(lookups, started, command.program)
@@ -64,7 +64,7 @@ def _compile_with_kept_files(
     entries = [*view.entries, *command.generated_files]
     if source and not command.is_on_disk(text):
         entries.append(OverlayEntry(source, text))
-    with compilers.watching(view._replace(entries=tuple(entries))) as lookups:
+    with compilers.listing_lookups(view._replace(entries=tuple(entries))) as lookups:
         ir, build = _compile(command, text, limits)
     lookups.paths.discard(source)
     return ir, build, loaded.unknown_files(lookups)

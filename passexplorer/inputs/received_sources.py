@@ -37,5 +37,5 @@ def compiling(command: Command, received: Received) -> Iterator[Command]:
     entries = tuple(
         OverlayEntry(str(path), text.encode(errors="replace")) for path, text in headers.items()
     )
-    with file_access.suited_to(received, command.program), compilers.watching(View(entries)):
+    with file_access.suited_to(received, command.program), compilers.listing_lookups(View(entries)):
         yield _with_search_paths(command, received, [*headers]) if headers else command

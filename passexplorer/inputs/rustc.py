@@ -131,7 +131,7 @@ def _examine(program: str, _modified: int, environment: tuple[tuple[str, str], .
 
 def _identify(command: Command) -> _Identity:
     """The rustc that a command runs now. rustup chooses it by files that may have changed."""
-    folder = command.folder if Path(command.folder).is_dir() else ""
+    folder = command.folder if os.path.isdir(command.folder) else ""  # noqa: PTH112
     process = Process((command.program, "--print=sysroot"), folder, command.environment)
     with file_access.with_users_files():
         if (done := compilers.run(process, DEFAULT_LIMITS)).returncode:

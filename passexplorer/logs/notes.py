@@ -64,7 +64,7 @@ def notes_on(gaps: Gaps) -> tuple[str, ...]:
         ),
         "The log has no pass that changed nothing, so it may leave passes out, as "
         "-print-changed=quiet does. That also leaves out a pass that deletes or fully unrolls a "
-        "loop, so the next step is then named for all the passes up to its own.": not gaps.has_idle_steps,
+        "loop, so the next step is named for both.": not gaps.has_idle_steps,
         "Some types have numbers for names, so values keep LLVM's numbers, and diffs are "
         "longer.": gaps.has_numbered_types,
         f"Left out: {counted(gaps.homeless_loops, 'dump')} of a loop whose function the log had "

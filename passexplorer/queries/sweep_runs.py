@@ -25,7 +25,7 @@ from passexplorer.running.hosting import OUR_RUNNER, route_for
 Key = tuple[int, int]
 
 
-class Figures(NamedTuple):
+class SizesAndLoops(NamedTuple):
     """What a run came to. It is the same each time."""
 
     instructions: int | None = None
@@ -34,25 +34,25 @@ class Figures(NamedTuple):
     loops: Loops | None = None
 
 
-class Row(NamedTuple):
+class SweepRow(NamedTuple):
     """One run."""
 
-    figures: Figures = Figures()
+    figures: SizesAndLoops = SizesAndLoops()
     seconds: float | None = None
     error: str | None = None
     runner: str | None = None
 
 
-class Wanted(NamedTuple):
+class ExtraMeasures(NamedTuple):
     """What to measure besides the size of the IR."""
 
     code_size: bool
     cycles: bool | str
 
 
-def failed(problem: BaseException) -> Row:
+def failed(problem: BaseException) -> SweepRow:
     """The row of a run that raised."""
-    return Row(error=str(problem) or type(problem).__name__)
+    return SweepRow(error=str(problem) or type(problem).__name__)
 
 
 def _has_compiler(build: Build, limits: Limits) -> bool:
@@ -65,8 +65,8 @@ def _has_compiler(build: Build, limits: Limits) -> bool:
 
 
 def _make_run(
-    program: Program, settings: Settings, wanted: Wanted, stop: threading.Event | None
-) -> Row:
+    program: Program, settings: Settings, wanted: ExtraMeasures, stop: threading.Event | None
+) -> SweepRow:
     def watch(_: int) -> None:
         if stop and stop.is_set():
             raise InterruptedError
@@ -78,14 +78,18 @@ def _make_run(
         loops = loops_under(program, settings, wanted.cycles, watch) if wanted.cycles else None
     except Error as problem:
         return failed(problem)._replace(runner=runner)
-    figures = Figures(made.instructions, made.blocks, made.code_bytes, loops)
-    return Row(figures, made.nanoseconds / 1e9, None, route.runner)
+    figures = SizesAndLoops(made.instructions, made.blocks, made.code_bytes, loops)
+    return SweepRow(figures, made.nanoseconds / 1e9, None, route.runner)
 
 
 @no_progress()
 def _make_run_elsewhere(
-    program: Program, settings: Settings, wanted: Wanted, compiler: Build | None, _unique: str
-) -> Row | None:
+    program: Program,
+    settings: Settings,
+    wanted: ExtraMeasures,
+    compiler: Build | None,
+    _unique: str,
+) -> SweepRow | None:
     """A run on any machine; or None if it is the `compiler`'s to make, and that is not there.
 
     Dask makes two calls with the same arguments once, and each row is to have a time of its own.
@@ -103,27 +107,27 @@ def _kept_from_its_compiler(program: Program) -> Program:
     return with_origin(program, origin._replace(build=build))
 
 
-class Runs:
+class SweepRuns:
     """The rows of a sweep, which are in `done` as they finish."""
 
     def __init__(
         self,
         here: Executor,
         executor: Executor | None,
-        wanted: Wanted,
+        wanted: ExtraMeasures,
         report: Callable[[int], None],
     ) -> None:
         self._here, self._executor, self._wanted, self._report = here, executor, wanted, report
         self._stop = threading.Event()
         self._inputs: dict[Key, tuple[Program, Settings]] = {}
-        self._pending: dict[Key, Future[Row | None]] = {}
-        self.done: dict[Key, Row] = {}
+        self._pending: dict[Key, Future[SweepRow | None]] = {}
+        self.done: dict[Key, SweepRow] = {}
 
-    def _submit_here(self, program: Program, settings: Settings) -> "Future[Row | None]":
+    def _submit_here(self, program: Program, settings: Settings) -> "Future[SweepRow | None]":
         job = no_progress()(_make_run)
         return self._here.submit(job, program, settings, self._wanted, self._stop)
 
-    def _submit(self, program: Program, settings: Settings) -> "Future[Row | None]":
+    def _submit(self, program: Program, settings: Settings) -> "Future[SweepRow | None]":
         if not self._executor:
             return self._submit_here(program, settings)
         route = route_for(program, settings) if origin_of(program).build else None
@@ -141,7 +145,7 @@ class Runs:
         except Error as problem:
             self.done[key] = failed(problem)
 
-    def _result(self, future: "Future[Row | None]") -> Row | None:
+    def _result(self, future: "Future[SweepRow | None]") -> SweepRow | None:
         while not wait([future], TICK_SECONDS).done:
             self._report(len(self.done))
         problem = future.exception()
@@ -157,7 +161,7 @@ class Runs:
                 sent_back.append(key)
                 self._pending[key] = self._submit_here(*self._inputs[key])
         for key in sent_back:
-            self.done[key] = self._result(self._pending[key]) or Row()
+            self.done[key] = self._result(self._pending[key]) or SweepRow()
         if sent_back:
             warnings.warn(
                 f"The executor's workers lack {self.done[sent_back[0]].runner}, so this machine "
@@ -177,7 +181,7 @@ class Runs:
             key: self._submit(_kept_from_its_compiler(self._inputs[key][0]), self._inputs[key][1])
             for key in theirs
         }
-        ours = {key: self._result(future) or Row() for key, future in futures.items()}
+        ours = {key: self._result(future) or SweepRow() for key, future in futures.items()}
         differing = {key[0]: ran[key] for key in theirs if ours[key].figures != ran[key].figures}
         for number, row in differing.items():
             self.done |= {key: ours[key] for key in theirs if key[0] == number}

@@ -21,7 +21,7 @@ from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import KNOBS, Tuning
 from passexplorer.progress import no_progress, progress
 from passexplorer.queries.measuring import cores
-from passexplorer.queries.sweep_runs import Key, Row, Runs, Wanted, failed
+from passexplorer.queries.sweep_runs import ExtraMeasures, Key, SweepRow, SweepRuns, failed
 
 _RESULT_COLUMNS = {
     **{"instructions": "Int64", "blocks": "Int64", "seconds": float, "code_bytes": "Int64"},
@@ -56,7 +56,7 @@ def _grid(
     return grid
 
 
-def _results(done: Mapping[Key, Row]) -> Iterator[tuple[Key, tuple[object, ...]]]:
+def _results(done: Mapping[Key, SweepRow]) -> Iterator[tuple[Key, tuple[object, ...]]]:
     """Each row's cells under `_RESULT_COLUMNS`, in order."""
     for _, group in itertools.groupby(sorted(done), lambda key: key[0]):
         keys = list(group)
@@ -107,7 +107,7 @@ def sweep(
         for number, source in enumerate(sources)
     }
     with ThreadPoolExecutor(cores()) as here, progress("Sweeping", "run") as report:
-        runs = Runs(here, executor, Wanted(code_size, cycles), report)
+        runs = SweepRuns(here, executor, ExtraMeasures(code_size, cycles), report)
         loading = [here.submit(no_progress()(load_within), each, (), bounds) for each in sources]
         try:
             for number, loaded in enumerate(loading):

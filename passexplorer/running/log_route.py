@@ -15,7 +15,7 @@ from passexplorer.engine.compiler_jobs import Logged, Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError, PipelineError, RunError
 from passexplorer.inputs.clang import note_on_fatal_warnings
-from passexplorer.inputs.commands import LLVM_MAJOR
+from passexplorer.inputs.commands import LLVM_MAJOR, MOST_PRINTED, refusal
 from passexplorer.ir import dumps
 from passexplorer.logs import crashes, stream
 from passexplorer.logs.reader import Reader
@@ -34,7 +34,6 @@ _BANNER = b"*** IR Dump "
 # -print-changed writes whole strings, and the others each word, which is many times slower.
 _MOST_FOR_MODULE_SCOPE = {"-print-changed": 200_000, "-print-after-all": 15_000}
 _HAS_LOOPS_IN_FUNCTIONS = 21
-_MOST_PRINTED = 20_000
 
 
 def symbols_for(names: Iterable[str], defined: list[str]) -> list[str]:
@@ -77,7 +76,7 @@ class _Runs:
             return ""
         size, limit = self.path.stat().st_size, self._limits.memory_mb
         with self.path.open("rb") as file:
-            file.seek(max(size - _MOST_PRINTED, 0))
+            file.seek(max(size - MOST_PRINTED, 0))
             tail = file.read().decode(errors="replace")
         if size >= int(limit * 2**20) or re.search("out of memory|bad_alloc|memory alloc", tail):
             return (
@@ -104,10 +103,7 @@ class _Runs:
 
     def refusal(self, printed: str) -> InputError:
         """The error for a compile that failed."""
-        rest = len(printed) - _MOST_PRINTED
-        more = f"\n({rest:,} more characters)" * (rest > 0)
-        name, title = self._logging.name, self._logging.title
-        return InputError(f"{name} could not compile {title}:\n{printed[:_MOST_PRINTED]}{more}")
+        return refusal(self._logging.name, self._logging.title, printed)
 
     def read(self, start: str = "") -> Reader:
         """The last run's log, after some text."""

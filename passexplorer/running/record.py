@@ -1,5 +1,7 @@
 """`record`: a trace of what a command does."""
 
+import dataclasses
+import functools
 import itertools
 import os
 from collections.abc import Iterable, Sequence
@@ -40,11 +42,14 @@ _ALL_ARE_RECORDED = (
 )
 
 
-def _substitute(text: str) -> str:
+def _substitute(folder: Path, text: str, words_before: list[str]) -> str:
     """What a shell would put in the place of $NAME. Refuses what only a shell could work out."""
     name = text.strip("${}")
     if not name.isidentifier():
         raise InputError(f"No shell is run, so the command cannot have {text}. Give its result.")
+    if name == "PWD":
+        # The two words stand for the rest of the command, so that any `cd` before it is followed.
+        return command_lines.process_of([*words_before, "", ""], folder).folder
     # This one is for the linker, and build tools print it without its quotes.
     if name not in os.environ and name != "ORIGIN":
         raise InputError(
@@ -61,7 +66,11 @@ def _split(command: object, folder: Path) -> list[str]:
         if isinstance(command, str):
             # A path may have spaces in it.
             is_path = command and os.path.lexists(folder / command)
-            return [command] if is_path else shell.words_of(command, _substitute)
+            return (
+                [command]
+                if is_path
+                else shell.words_of(command, functools.partial(_substitute, folder))
+            )
         words = [os.fspath(word) for word in command]  # type: ignore[attr-defined]
         return [os.fsdecode(word) if isinstance(word, bytes) else word for word in words]
     except TypeError:
@@ -84,20 +93,19 @@ def _in_folder(flag: str, folder: Path) -> str:
     return f"{name}={folder / value}" if value and os.path.isfile(folder / value) else flag  # noqa: PTH113
 
 
-def _tool_stages(process: Process) -> tuple[list[list[str]], tuple[tuple[str, str], ...]]:
-    """The commands of a pipe without `not`, `env` and NAME=value, and the variables of those."""
-    stages, environment = [], [*process.environment]
+def _without_prefixes(process: Process) -> Process:
+    """A pipe without the `not`, `env` and NAME=value before each command. It keeps the values."""
+    words, environment = list[str](), [*process.environment]
     for stage in shell.stages_of(process.words):
-        words = [*itertools.dropwhile(("not", "--crash").__contains__, stage)]
-        bare = command_lines.process_of(words, Path(process.folder))
-        stages.append([*bare.words])
+        command = [*itertools.dropwhile(("not", "--crash").__contains__, stage)]
+        bare = command_lines.process_of(command, Path(process.folder))
+        words += ["|", *map(shell.Literal, bare.words)]
         environment += bare.environment
-    return stages, tuple(environment)
+    return process._replace(words=tuple(words[1:]), environment=tuple(environment))
 
 
 def _of_tools(process: Process, settings: Settings, notes: list[str]) -> tuple[Program, Settings]:
-    stages, environment = _tool_stages(process)
-    line, folder = tool_lines.line_of(stages), Path(process.folder)
+    line, folder = tool_lines.line_of(shell.stages_of(process.words)), Path(process.folder)
     if len(line.inputs) != 1:
         raise InputError(
             f"The line must name one input, and names {' and '.join(line.inputs) or 'none'}. "
@@ -119,7 +127,7 @@ def _of_tools(process: Process, settings: Settings, notes: list[str]) -> tuple[P
         raise InputError(
             f"llc runs single passes on MIR here, and {line.inputs[0]} is IR. Use opt."
         )
-    program = with_origin(program, origin_of(program)._replace(environment=environment))
+    program = with_origin(program, origin_of(program)._replace(environment=process.environment))
     return with_notes(program, *notes, *line.notes), tool_lines.applied(line, settings)
 
 
@@ -127,7 +135,8 @@ def _runs_a_tool(words: Sequence[str]) -> bool:
     return any(tool_lines.tool_of(word) for word in words if "=" not in word)
 
 
-def _of_test(path: Path, settings: Settings) -> tuple[Program, Settings]:
+def _line_of_test(path: Path) -> tuple[Process, list[str]]:
+    """A test's first pipe that has opt or llc, and a note if there are more."""
     lines = lit.run_lines(path)
     pipes = [pipe for line in lines for pipe in line]
     if not (first := next(filter(_runs_a_tool, pipes), None)):
@@ -136,7 +145,8 @@ def _of_test(path: Path, settings: Settings) -> tuple[Program, Settings]:
         )
     exports = (pipe[1:] for pipe in pipes[: pipes.index(first)] if pipe[0] == "export")
     process = command_lines.process_of([*itertools.chain(*exports), *first], path.parent)
-    stages = _tool_stages(process)[0]
+    process = _without_prefixes(process)
+    stages = shell.stages_of(process.words)
     inputs = tool_lines.line_of(stages).inputs if tool_lines.has_tool(stages) else []
     # Another program starts the tool, or an earlier command makes its input.
     if not inputs or not all((path.parent / name).is_file() for name in inputs):
@@ -146,7 +156,7 @@ def _of_test(path: Path, settings: Settings) -> tuple[Program, Settings]:
         )
     count = sum(any(map(_runs_a_tool, line)) for line in lines)
     note = f"This is the first of {count} RUN lines. For another, record that line."
-    return _of_tools(process, settings, [note] if count > 1 else [])
+    return process, [note] if count > 1 else []
 
 
 def _of_compiler(
@@ -203,16 +213,19 @@ def _routed(
         return _of_compiler(process, str(entry.file), settings, origin, may_log=may_log)
     process = command_lines.process_of(words, folder)
     is_test = len(words) == 1 and language_of(path) is not None
-    if not (is_test or tool_lines.has_tool(_tool_stages(process)[0])):
+    pipe, notes = _without_prefixes(process), []
+    if not (is_test or tool_lines.has_tool(shell.stages_of(pipe.words))):
         return _of_compiler(process, name, settings, origin, may_log=may_log)
     if name:
         raise InputError("file chooses among a build's sources, and opt and llc have one input.")
     if is_test:
-        return _of_test(path, settings)
-    found = log_commands.of_tool(process) if may_log else []
+        pipe, notes = _line_of_test(path)
+        # In a test, these mean those of the LLVM under test, and not whichever is on PATH.
+        may_log &= {"opt", "llc"}.isdisjoint(pipe.words)
+    found = log_commands.of_tool(pipe) if may_log else []
     if isinstance(found, Logging):
-        return found
-    return _of_tools(process, settings, found)
+        return dataclasses.replace(found, notes=(*notes, *found.notes))
+    return _of_tools(pipe, settings, [*notes, *found])
 
 
 def prepared(

@@ -92,12 +92,21 @@ def test_a_module_is_traced_in_the_crate_that_has_it(tree):
 
 
 def test_a_build_script_that_writes_in_the_tree_is_followed_and_leaves_nothing(tree):
-    script = 'fn main() { std::fs::write("src/made.rs", "pub const N: u32 = 77;").unwrap() }'
-    source = "mod made; #[no_mangle] pub fn which() -> u32 { made::N }"
-    write_files(tree, {"core/build.rs": script, LIBRARY: source})
+    script = """use std::{fs, process::Command};
+    fn main() {
+        fs::create_dir_all("src/made/here").unwrap();
+        Command::new("touch").arg("../a").current_dir("src/made/here").status().unwrap();
+        let count = ["src", "src/made"].map(|name| fs::read_dir(name).unwrap().count());
+        fs::write("src/n.rs", format!("pub const N: u32 = {}{};", count[0], count[1])).unwrap()
+    }"""
+    source = "mod n; #[no_mangle] pub fn which() -> u32 { n::N }"
+    files = {"core/build.rs": script, LIBRARY: source, "core/src/n.rs": "pub const N: u32 = 1;"}
+    write_files(tree, files)
     for _ in range(2):
         program = recorded("cargo build --release", tree).program
-        assert "ret i32 77" in px.run(program, "default<O1>").final.text("which")
+        assert "ret i32 32" in px.run(program, "default<O1>").final.text("which")
+    (tree / "core/build.rs").unlink()
+    assert "ret i32 1\n" in recorded("cargo build --release", tree).final.text("which")
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_a_line_is_split_as_sh_splits_it(monkeypatch):
     line = " ".join(f"-DA{random_value(dice)}" for _ in range(300)) + ' a\\\nb x$TWO "$TWO" # no'
     monkeypatch.setenv("TWO", "1  2")
     printed = subprocess.check_output(["sh", "-c", f"printf '%s\\0' {line}"]).decode()
-    assert shell.words_of(line, lambda _: "1  2") == printed.split("\0")[:-1]
+    assert shell.words_of(line, lambda *_: "1  2") == printed.split("\0")[:-1]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -66,13 +66,28 @@ def test_a_response_file_is_split_as_clang_splits_it(tree, major, encoding):
         ("@escaped.rsp", 3),
         ("""-DS='"$x"' -Xlinker -rpath -Xlinker @loader_path/lib -Wl,-rpath,$ORIGIN""", 3),
         ("$FLAGS -I '|' -I '>'", 4),
+        ("-include $PWD/s.h", 6),
     ],
 )
 def test_the_program_is_the_one_that_clang_would_compile(tree, options, size, monkeypatch):
     (tree / "escaped.rsp").write_text("""-DS='"a\\\\n"'""")
-    monkeypatch.setenv("FLAGS", '-O2  -DS="abc"')
+    (tree / "s.h").write_text('#define S "12345"')
+    monkeypatch.setenv("FLAGS", '-D UNUSED=1 -O2  -DS="abc"')
     trace = px.record(f"clang -O2 {options} size.c", cwd=tree)
     assert f"ret i32 {size}" in trace.final.text("size")
+
+
+def test_a_variable_is_one_word_in_an_assignment_and_pwd_follows_cd(tree, monkeypatch):
+    write_files(tree, {"a b/s.h": '#define S "12"', "a b/size.c": f"#include <s.h>\n{SIZE}"})
+    trace = px.record("cd 'a b' && CPATH=$PWD clang -O2 -c size.c", cwd=tree)
+    assert "ret i32 3" in trace.final.text("size")
+
+
+@pytest.mark.parametrize("line", ["not {} -passes=dce f.ll", "f.ll"])
+def test_an_older_opt_runs_itself_behind_a_prefix_and_in_a_test(tree, line):
+    opt = tool("opt-14")
+    write_files(tree, {"f.ll": f"; RUN: env A=1 {opt} -O1 %s\ndefine void @f() {{\nret void\n}}"})
+    assert "is built on LLVM 14" in px.record(line.format(opt), cwd=tree).hints[0]
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])

@@ -96,9 +96,14 @@ def test_a_program_reads_back_what_it_wrote_and_the_user_sees_none_of_it(tree):
         test -e made/file || echo no
         rm f.o; test -e f.o || echo gone
         echo again > f.o; chmod 0 f.d; ln -s f.c link; cat f.o
+        rm f.su; echo f.[os]* m*; (cd made; echo in > here; ls; cat ../moved ../f.s); echo
+        printf '#!/bin/sh\\necho runs' > made/script; chmod +x made/script; made/script
     """
     printed = printed_by(["sh", "-c", script], tree)
-    assert printed.splitlines() == ["the user's ownmore", "new", "no", "gone", "again"]
+    assert printed.splitlines() == [
+        *("the user's ownmore", "new", "no", "gone", "again"),
+        *("f.o f.opt.yaml f.s made mine moved", "here", "new", "the user's own", "runs"),
+    ]
     assert state_of(tree) == before
 
 

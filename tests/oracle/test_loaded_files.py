@@ -48,6 +48,37 @@ def test_c_keeps_its_headers(tree, change):
     assert returned(pickle.loads(pickle.dumps(program)), "default<O1>") == "111"
 
 
+def test_a_build_folder_may_go_while_the_sources_change_around_it(tree):
+    (tree / "build").mkdir()
+    program = px.record("clang -O2 -I../second -c ../f.c", cwd=tree / "build").program
+    (tree / "build").rmdir()
+    assert returned(program, "default<O3>") == "111"
+    write_files(tree, {"n.h": "#define N 222\n", "f.c": "changed"})
+    assert returned(program, "default<O1>") == "111"
+
+
+def test_a_header_that_has_two_names_stays_one_file(tree):
+    source = '#include "a.h"\n#include "b.h"\nint f() { return N; }'
+    write_files(tree, {"a.h": "#pragma once\nenum { N = 111 };", "f.c": source})
+    (tree / "b.h").symlink_to("a.h")
+    program = loaded(tree)
+    write_files(tree, {"a.h": "enum { N = 222 };"})
+    assert returned(program, "default<O3>") == "111"
+
+
+def test_a_profile_is_kept_or_else_its_change_is_refused(tree, monkeypatch):
+    write_files(tree, {"f.prof": "f:111:111\n 0: 111\n"})
+    command = "clang -O2 -Isecond -fprofile-sample-use=f.prof -c f.c"
+    kept = px.record(command, cwd=tree)
+    monkeypatch.setattr(loaded_files, "MOST_BYTES_OF_A_FILE", 4)
+    too_large = px.record(command, cwd=tree)
+    write_files(tree, {"f.prof": "f:777:777\n 0: 777\n"})
+    assert "i64 111" in kept.final.module
+    assert px.run(kept.program).final.module == kept.final.module
+    with pytest.raises(px.InputError, match=r"f\.prof changed after it was loaded"):
+        px.run(too_large.program)
+
+
 def test_loading_again_reads_the_new_header_and_the_old_script_says_so(tree):
     old = px.run(loaded(tree))
     assert not old.script.startswith("#")

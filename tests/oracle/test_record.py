@@ -150,6 +150,8 @@ def test_each_form_of_entry_is_read(tree, database):
         ("clang -I`touch made`/x -c src/other.cpp", None, "No shell is run"),
         ("clang -DN=$NOT_SET_ANYWHERE -c src/other.cpp", None, "NOT_SET_ANYWHERE, which is not"),
         ("clang -c src/other.cpp", 5, "file is the path of one of the command's sources"),
+        ("clang -c src/other.cpp |& less", None, "No shell is run"),
+        ("env -u X clang -c src/other.cpp", None, "options of env are not followed"),
         ("touch made", None, "not a program that can be recorded"),
         ("clang -c 'src", None, "cannot be split"),
         ("src/total.c", None, "no RUN line"),
