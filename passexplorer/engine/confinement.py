@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 _libc = ctypes.CDLL(None, use_errno=True)
+_IS_MACOS = sys.platform == "darwin"
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/tty")
 
 # These numbers are the same on every architecture. See <linux/landlock.h>.
@@ -77,7 +78,7 @@ def _forbid_on_macos(folders: Sequence[str]) -> None:
 
 def is_available() -> bool:
     """Whether this system can confine a process. Linux can from 5.13, unless that is turned off."""
-    return sys.platform == "darwin" or _landlock_version() >= 1
+    return _IS_MACOS or _landlock_version() >= 1
 
 
 def forbid_writes_outside(folders: Sequence[str]) -> None:
@@ -85,7 +86,7 @@ def forbid_writes_outside(folders: Sequence[str]) -> None:
 
     Files that are open already stay writable. Nothing is done unless this `is_available`.
     """
-    if sys.platform == "darwin":
+    if _IS_MACOS:
         _forbid_on_macos(folders)
     elif is_available():
         _forbid_on_linux(folders)

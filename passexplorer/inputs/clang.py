@@ -31,6 +31,7 @@ _OUTPUTS = (
     *("-foptimization-record-.*", "--?no-integrated-cpp"),
 )
 _OUTPUTS_WITH_VALUES = ("-o", "--output", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics")
+_DEBUG_PATHS = ("-fdebug-prefix-map=.*", "-f(debug|file)-compilation-dir=.*")
 # The rest are options of `clang -cc1`, the compiler proper.
 _ACTIONS = ("-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc")
 _SIDE_OUTPUTS = ("-fmodule-output=.*", "-stats-file=.*", "-ftime-trace.*", "-fcolor-diagnostics")
@@ -98,7 +99,11 @@ def system_flags(clang: str) -> tuple[str, ...]:
 
 def without_outputs(args: Sequence[str]) -> tuple[str, ...]:
     """The arguments that say what to compile, and how."""
-    return tuple(without(args, _OUTPUTS, _OUTPUTS_WITH_VALUES))
+    kept = []
+    # Debug information must name the real files, since it links the IR to them.
+    for word in without(args, (*_OUTPUTS, *_DEBUG_PATHS), _OUTPUTS_WITH_VALUES):
+        kept.append(re.sub("^-ffile-prefix-map=", "-fmacro-prefix-map=", word))
+    return tuple(kept)
 
 
 def command_for(language: str, source: str, args: Sequence[str], folder: str) -> Command:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from passexplorer.engine.limits import DEFAULT_LIMITS
 from passexplorer.errors import InputError
-from passexplorer.inputs import sources
+from passexplorer.inputs import received_sources, sources
 from passexplorer.inputs.checking import check_text
 from passexplorer.inputs.commands import Command
 from passexplorer.inputs.diagnostics import under_name
@@ -73,7 +73,11 @@ def _edited(
     if not (origin.build and (language == program.language or is_clangs)):
         # With the file's path, a compiler finds the headers or the modules beside it.
         path = origin.build.command.path if origin.build else origin.path
-        origin = inherited(origin)._replace(args=more, path=path)
+        args, notes = more, []
+        if origin.received and language not in ("llvm", "mir"):
+            saved = origin.args if language == program.language else ()
+            args, notes = (*saved, *more), [received_sources.note_on_arguments(saved)]
+        origin = inherited(origin)._replace(args=args, path=path, notes=tuple(notes))
         return program_from(data, program.name, language, DEFAULT_LIMITS, origin)
     command, notes = _in_language(origin.build.command, language)
     command, first = command.replace(args=(*command.args, *more)), origin.build
@@ -155,6 +159,13 @@ def has_changed_on_disk(program: Program) -> bool:
     """Whether its own file now holds other lines."""
     data = _bytes_on_disk(program)
     return data is not None and not _has_lines_of(program, data)
+
+
+def changed_headers(program: Program) -> list[str]:
+    """The other files that it was compiled from, and that are no longer as they were."""
+    build = origin_of(program).build
+    loaded = build and build.command.loaded_files
+    return [*loaded.edited_files(), *loaded.lost_files()] if loaded else []
 
 
 def reloaded(program: Program) -> Program:

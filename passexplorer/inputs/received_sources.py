@@ -2,7 +2,9 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
 from passexplorer.engine import compilers, file_access
@@ -10,6 +12,45 @@ from passexplorer.engine.overlay import OverlayEntry, View
 from passexplorer.errors import is_text
 from passexplorer.inputs.commands import Command
 from passexplorer.store.received import HEADERS_ROOT, Received
+
+# The options of clang and rustc that shape a program, and can name no file, program or plugin.
+_SAFE_ARGUMENT = re.compile(
+    r"-[DU]\w.*|--?std=[\w+:]+|--target=[\w.-]+(?<!\.json)|-O\w*|-g\w*|-pthread"
+    r"|-m(arch|cpu|tune|abi|fpu|float-abi|prefer-vector-width|cmodel)=[\w.+-]+|-m(?!llvm|lir)[\w.-]+"
+    r"|-f(?!.*(module|plugin|profile|ld|lto|cuda|hip|sycl|offload))[\w+-]+"
+    r"|-f(sanitize|visibility|fp-contract|fp-model|veclib|cf-protection)=[\w,-]+"
+    r"|--(edition|crate-name|crate-type|cfg)=.*"
+    r"|-C(opt-level|panic|target-cpu|target-feature|overflow-checks|debug-assertions)=[\w,.+-]+",
+    re.DOTALL,
+)
+
+
+def safe_arguments(args: Iterable[str]) -> tuple[str, ...]:
+    """Those of a compiler's arguments that may be saved, and used again on a stranger's word."""
+    kept, remaining = [], iter(args)
+    for word in remaining:
+        if word in ("-D", "-U"):
+            word += next(remaining, "")
+        elif word == "-target":
+            word = f"--target={next(remaining, '')}"
+        elif word.startswith("-X") or word == "-mllvm":
+            next(remaining, None)
+        if _SAFE_ARGUMENT.fullmatch(word) and is_text(word):
+            kept.append(word)
+    return tuple(kept)
+
+
+def note_on_arguments(args: Sequence[str]) -> str:
+    """Says how an edit of a saved trace's source was compiled."""
+    if not args:
+        return (
+            "The saved trace has no compiler options, so this edit was compiled with the default "
+            "ones. Any -D or other option of the original command is missing."
+        )
+    return (
+        f"This edit was compiled by your own compiler, with {shlex.join(args)} from the saved "
+        "command. Options that may name a file or a program are not taken from a saved trace."
+    )
 
 
 def _under_root(path: str) -> PurePath:

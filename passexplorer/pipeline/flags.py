@@ -27,7 +27,7 @@ _REFUSED = {
     **tool_options.WITHOUT_EFFECT,
 }
 # Of the options that stand for a compiler's command, those that only the back end reads.
-_FOR_THE_BACK_END = (
+FOR_THE_BACK_END = (
     *("relocation-model", "function-sections", "data-sections"),
     *("emulated-tls", "addrsig", "target-abi"),
 )
@@ -99,7 +99,7 @@ def tidy(flags: Sequence[str]) -> list[str]:
 
 def for_tools(carried: Sequence[str], *, has_back_end: bool) -> list[str]:
     """Those of the options that stand for a compiler's command which a run has a use for."""
-    unused = {*_REFUSED, *(() if has_back_end else _FOR_THE_BACK_END)}
+    unused = {*_REFUSED, *(() if has_back_end else FOR_THE_BACK_END)}
     return tidy([flag for flag in carried if name_of(flag) not in unused])
 
 

@@ -15,6 +15,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.errors import PipelineError
 from passexplorer.frames import frame
 from passexplorer.inputs.loading import load_within
+from passexplorer.inputs.program import Program, origin_of
 from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
@@ -54,6 +55,17 @@ def _grid(
         cells += [" ".join(filter(None, vars(own.target).values()))] * (targets is not None)
         grid.append((own, tuple(cells)))
     return grid
+
+
+def _warn_if_compiled_already(program: Program) -> None:
+    origin = origin_of(program)
+    if origin.received and not origin.build and program.language not in ("llvm", "mir"):
+        warnings.warn(
+            f"{program.name} comes from {origin.received.name}, which has the IR that its compiler "
+            "made for one level. Every row starts from that, so default<Os> is not the compiler's "
+            "-Os. To compare its levels, sweep the source file.",
+            stacklevel=3,
+        )
 
 
 def _results(done: Mapping[Key, SweepRow]) -> Iterator[tuple[Key, tuple[object, ...]]]:
@@ -101,7 +113,7 @@ def sweep(
         raise PipelineError(f"executor is a concurrent.futures.Executor, not {executor!r}.")
     bounds = Settings.of(limits=limits).limits
     grid = _grid(pipelines, tuning or {}, flags, targets, {"limits": bounds, "plugins": plugins})
-    sources = _several(programs)
+    sources, has_several_pipelines = _several(programs), len(_several(pipelines)) > 1
     names = {
         number: str(source) if isinstance(source, str | os.PathLike) else ""
         for number, source in enumerate(sources)
@@ -118,6 +130,8 @@ def sweep(
                     else:
                         names[number] = names[number] or loaded.result().name
                         runs.start((number, column), loaded.result(), settings)
+                if has_several_pipelines and not loaded.exception():
+                    _warn_if_compiled_already(loaded.result())
             runs.finish()
             runs.make_comparable(names)
         except KeyboardInterrupt:

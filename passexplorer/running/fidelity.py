@@ -246,6 +246,9 @@ def idle_flags(run: Execution, watcher: Watcher | None) -> Iterator[Hint]:
     given = [f for f in run.settings.flags if "verif" not in flags.name_of(f)]
     # This one is ours, to keep opt's options from llc.
     given = [flag for flag in given if flags.name_of(flag) != "not-for-llc"]
+    # A saved trace has these in the place of its compiler's options.
+    if origin_of(run.program).received:
+        given = [flag for flag in given if flags.name_of(flag) not in flags.FOR_THE_BACK_END]
     if not (given and run.data.is_complete):
         return
 

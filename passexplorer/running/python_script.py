@@ -1,6 +1,7 @@
 """The Python that makes a run again."""
 
-from passexplorer.inputs.program import Program, expression_for
+from passexplorer.inputs import editing
+from passexplorer.inputs.program import Program, expression_for, origin_of, with_origin
 from passexplorer.markup import some
 from passexplorer.pipeline.plugins import in_python
 from passexplorer.pipeline.python_passes import Definition
@@ -18,6 +19,24 @@ def _expression(value: object) -> str:
     return repr(value) if type(value).__module__ == "builtins" else f"px.{value!r}"
 
 
+def comments_on_changed_headers(program: Program) -> list[str]:
+    """For a script: a line for each file that it would no longer read as the program was loaded."""
+    return [
+        f"# {path!r} has changed since the program was loaded, so the code may differ."
+        for path in editing.changed_headers(program)
+    ]
+
+
+def _loading(program: Program) -> str:
+    """Python that gives a program. It holds the source, if the file no longer does."""
+    if editing.has_changed_on_disk(program):
+        origin = origin_of(program)
+        if origin.build:
+            return expression_for(editing.compiled_afresh(program))
+        return expression_for(with_origin(program, origin._replace(call="")))
+    return expression_for(program)
+
+
 def python_script_for(program: Program, settings: Settings) -> str:
     """A script that makes the same trace."""
     chosen, defaults = settings.arguments(), Settings().arguments()
@@ -25,7 +44,7 @@ def python_script_for(program: Program, settings: Settings) -> str:
         f"{k}={_expression(v)}" for k, v in chosen.items() if v != defaults[k] and k != "pipeline"
     ]
     arguments = "".join(f"    {each},\n" for each in ("program", repr(chosen["pipeline"]), *given))
-    loading = f"program = {expression_for(program)}"
+    loading = "\n".join([*comments_on_changed_headers(program), f"program = {_loading(program)}"])
     if own := [each.name for each in in_python(settings.plugins)]:
         loading = f"# Run the cell that defines {some(own)} first.\n{loading}"
     return f"import passexplorer as px\n\n{loading}\ntrace = px.run(\n{arguments})\n"

@@ -13,7 +13,8 @@ from passexplorer.engine.limits import Limits
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import InputError
-from passexplorer.inputs.program import Program, input_of, without_kernel
+from passexplorer.inputs.program import Program, input_of, origin_of, without_kernel
+from passexplorer.inputs.received_sources import safe_arguments
 from passexplorer.inputs.types_of_programs import types_to_save
 from passexplorer.ir.modules import is_mir
 from passexplorer.pipeline.plugins import in_python
@@ -197,7 +198,10 @@ class EngineReplayer:
         settings = settings.replace(flags=(*route.plan.carried, *settings.flags))
         compiler = route.build.command.compiler if route.is_hosted and route.build else ""
         types = types_to_save(self.program(), settings.limits)
-        return Inputs(input_of(route.program), settings.to_plain(), compiler, types)
+        arguments = route.build.command.args if route.build else origin_of(route.program).args
+        return Inputs(
+            input_of(route.program), settings.to_plain(), compiler, types, safe_arguments(arguments)
+        )
 
 
 def trace_for(run: Execution) -> Trace:

@@ -13,6 +13,7 @@ from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, InputError
 from passexplorer.inputs import pasted
 from passexplorer.inputs.program import Program, origin_of_trace
+from passexplorer.inputs.received_sources import safe_arguments
 from passexplorer.markup import some
 from passexplorer.pipeline import tool_lines
 from passexplorer.pipeline.settings import Settings
@@ -92,7 +93,11 @@ class SavedReplayer(EngineReplayer):
         if self._withheld:
             notes.append(f"The saved run also had {some(self._withheld)}, which this leaves out.")
         notes += [note for note in data.notes if pasted.MADE_UP_LAYOUT in note]
-        origin = origin_of_trace(data)._replace(notes=tuple(notes), saved_types=self._inputs.types)
+        origin = origin_of_trace(data)._replace(
+            args=safe_arguments(self._inputs.arguments),
+            notes=tuple(notes),
+            saved_types=self._inputs.types,
+        )
         return Program(self._inputs.module, data.program, data.language, data.source, origin=origin)
 
     def program(self) -> Program:

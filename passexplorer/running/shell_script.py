@@ -15,6 +15,7 @@ from passexplorer.inputs.front_end import compiler_of
 from passexplorer.inputs.program import Program, input_of, origin_of
 from passexplorer.pipeline import command, tuning
 from passexplorer.running.execution import Execution
+from passexplorer.running.python_script import comments_on_changed_headers
 from passexplorer.store.schema import StartRow
 
 # What clang has for the knobs that are set directly.
@@ -114,17 +115,9 @@ def _by_tools(run: Execution, initial: Callable[[], str]) -> Iterator[str]:
     yield _piped([*stages, *map(shell.quoted, commands)], text)
 
 
-def _changed_files(build: Build | None) -> Iterator[str]:
-    """A comment for each file that the script would no longer read as the program was loaded."""
-    loaded = build and build.command.loaded_files
-    if loaded:
-        for path in (*loaded.edited_files(), *loaded.lost_files()):
-            yield f"# {path!r} has changed since the program was loaded, so the code may differ."
-
-
 def shell_script_for(run: Execution, initial: Callable[[], str]) -> str:
     """It prints the assembly if the run made any, and else the IR. `initial` gives the input."""
     build = run.route.build
     is_compilers = run.route.is_hosted and build is not None and not build.is_edited
     lines = _hosted(run, build) if build and is_compilers else _by_tools(run, initial)
-    return "\n".join([*_changed_files(build), *lines]) + "\n"
+    return "\n".join([*comments_on_changed_headers(run.route.program), *lines]) + "\n"

@@ -63,6 +63,7 @@ def write(
         "settings": inputs.settings,
         "compiler": inputs.compiler,
         "types": inputs.types,
+        "arguments": inputs.arguments,
     }
     index = {"format": _FORMAT, **fields, "headers": headers, "run": run}
     archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3)
@@ -136,9 +137,13 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs |
     if run is None:
         return data, None
     settings, compiler, types = run["settings"], run["compiler"], run.get("types", "")
-    if not (isinstance(settings, dict) and isinstance(compiler, str) and isinstance(types, str)):
+    arguments = run.get("arguments", [])
+    has_kinds = isinstance(settings, dict) and isinstance(arguments, list)
+    if not (has_kinds and all(isinstance(text, str) for text in (compiler, types, *arguments))):
         raise TypeError("run has a value of the wrong type")
-    return data, Inputs(bytes(_member(archive, _INPUT)), settings, compiler, types)
+    return data, Inputs(
+        bytes(_member(archive, _INPUT)), settings, compiler, types, tuple(arguments)
+    )
 
 
 def read(path: Path) -> tuple[TraceData, Inputs | None]:

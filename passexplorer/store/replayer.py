@@ -89,6 +89,7 @@ class Inputs(NamedTuple):
     settings: dict[str, Any]
     compiler: str  # that ran the passes, unless our own LLVM did
     types: str = ""  # those of the source, for calls: see inputs/types_of_programs.py
+    arguments: tuple[str, ...] = ()  # the compiler's, for an edit: see inputs/received_sources.py
 
 
 class LitTest(NamedTuple):

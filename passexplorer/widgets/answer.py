@@ -77,11 +77,14 @@ class Answer(w.VBox):  # type: ignore[misc]
         self._line = controls.styled(w.HBox([self._words, self._cancel, self._again]), "row")
         self._body = controls.styled(w.HTML(), "answer-text", name)
         super().__init__([self._line, self._body])
-        session.watch(lambda: session.result.trace, self._follow)
+        session.watch(lambda: (session.result.trace, session.result.error), self._follow)
 
     @property
     def live(self) -> Reply | None:
         """The answer, if it holds of the run that is shown."""
+        # The controls ask for a run that failed to start, so the one that is shown is not theirs.
+        if self._session.result.error and self._session.is_behind:
+            return None
         is_live = any(run.is_same_as(self._session.shown) for run in self._about)
         return self._reply if is_live else None
 

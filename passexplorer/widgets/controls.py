@@ -120,8 +120,9 @@ def choice(options: dict[str, str], value: str = "", *, has_default: bool = True
 
 
 def replace_children(box: Any, children: list[Any]) -> None:
-    """Give a box new children, and free the old ones, which the browser would otherwise keep."""
-    old, box.children = list(box.children), children
+    """Give a box new children, and free those that go, which the browser would otherwise keep."""
+    old = [child for child in box.children if child not in children]
+    box.children = children
     for widget in old:
         old += getattr(widget, "children", ())
         for part in (widget, widget.layout, getattr(widget, "style", None)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from passexplorer.errors import Error, InputError, RunError
-from passexplorer.inputs.editing import has_changed_on_disk
+from passexplorer.inputs.editing import changed_headers, has_changed_on_disk
 from passexplorer.inputs.program import Program
 from passexplorer.markup import counted
 from passexplorer.progress import each_second, progress, progress_shown_by
@@ -323,7 +323,9 @@ class Session:
         ending = {"error": error, "share": None, "is_cancelled": False, "is_outdated": False}
         with contextlib.suppress(InputError):
             chosen = self.state.program
-            ending["is_outdated"] = isinstance(chosen, Program) and has_changed_on_disk(chosen)
+            ending["is_outdated"] = isinstance(chosen, Program) and bool(
+                has_changed_on_disk(chosen) or changed_headers(chosen)
+            )
         with turn:
             if trace is None:
                 self._update(words="", hints=(), **ending)

@@ -68,6 +68,8 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         self._session, self._versions = session, session.versions
         # What the file held when *Save* was last refused. *Overwrite* may replace only that.
         self._refused_text: bytes | None = None
+        # The names that the user has typed for *Save*, by the name that was offered.
+        self._typed_names: dict[str, str] = {}
         self._programs = controls.styled(w.Dropdown(layout={"width": "190px"}), "programs")
         self._examples = w.Dropdown(
             options=[_NO_EXAMPLE, *example_names()], layout={"width": "100px"}
@@ -94,6 +96,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         controls.on_input(self._command, lambda text: pasted(text) if text.strip() else None)
         controls.on_input(self._programs, lambda at: self._open(list(session.programs)[at]))
         controls.on_input(self._examples, lambda name: self._open(example(name)))
+        controls.on_input(self._path, self._keep_typed_name)
         controls.on_input(self._language, self._change_language)
         session.watch(lambda: (session.state.program, len(session.programs)), self._list)
         session.watch(lambda: session.state.program, self._show)
@@ -130,7 +133,8 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         if version:
             self._versions.note(version)
             text, about = shown_text(self._versions.text_of(version)), _HOW
-            self._path.value = self._versions.path_for(version)
+            offered = self._versions.path_for(version)
+            self._path.value = self._typed_names.get(offered) or offered
         self._language.value = chosen.language if chosen.language in LANGUAGES else "llvm"
         self._language.disabled = version is None
         self._editor.show(text, chosen.language)
@@ -138,6 +142,12 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             about += f" Compiled with {shlex.join(added)} added."
         self._say(about)
         controls.show(self._path, self._save, when=version is not None)
+
+    def _keep_typed_name(self, name: str) -> None:
+        """A name stays through later edits, so that *Save* never goes back to the first file."""
+        with self._session.lock:
+            if version := self._version():
+                self._typed_names[self._versions.path_for(version)] = name.strip()
 
     def _mark(self, error: Error | None) -> None:
         name = original_of(self._session.state.program).name

@@ -3,7 +3,7 @@
 import functools
 import html
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import ipywidgets as w
 
@@ -13,6 +13,17 @@ from passexplorer.widgets import controls
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.state import State, original_of
+
+
+class _Note(NamedTuple):
+    """A note on screen, and what each of its buttons does now."""
+
+    box: Any
+    actions: dict[str, Callable[[], None]]
+
+
+def _call(actions: dict[str, Callable[[], None]], label: str) -> None:
+    actions[label]()
 
 
 class Status:
@@ -28,6 +39,8 @@ class Status:
         self._session, self._reduce, self._open_source = session, reduce, open_source
         self._dismissed: set[str] = set()
         self._is_unfolded = False
+        # By their words and their buttons' labels.
+        self._notes: dict[tuple[str, ...], _Note] = {}
         self._undo = controls.button("Undo", "Take the last change back (Ctrl+Z)", session.undo)
         self._redo = controls.button("Redo", "Make it again (Ctrl+Shift+Z)", session.redo)
         self._words = controls.plain("", "status")
@@ -67,8 +80,19 @@ class Status:
         controls.show(self._run, when=result.is_cancelled or has_failed)
 
     def _note(self, text: str, *buttons: tuple[str, str, Callable[[], None]]) -> Any:
-        made = (controls.button(label, tip, act) for label, tip, act in buttons)
-        return controls.styled(w.HBox([controls.plain(text), *made]), "hint")
+        """A note that is on screen is kept, or a click on it could be lost as others arrive."""
+        key = (text, *(label for label, _, _ in buttons))
+        note = self._notes.get(key)
+        if note is None or note.box not in self._messages.children:
+            actions: dict[str, Callable[[], None]] = {}
+            made = (
+                controls.button(label, tip, functools.partial(_call, actions, label))
+                for label, tip, _ in buttons
+            )
+            note = _Note(controls.styled(w.HBox([controls.plain(text), *made]), "hint"), actions)
+            self._notes[key] = note
+        note.actions.update((label, act) for label, _, act in buttons)
+        return note.box
 
     def _dismiss(self, text: str) -> None:
         with self._session.lock:
@@ -112,10 +136,9 @@ class Status:
                 "Run it as it is now",
                 functools.partial(session.run, State.reloaded),
             )
+            name = original_of(session.state.program).name
             rows.append(
-                self._note(
-                    f"{original_of(session.state.program).name} has changed on disk.", reload
-                )
+                self._note(f"{name}, or a file that it includes, has changed on disk.", reload)
             )
         if off := session.state.off:
             switch_on = functools.partial(session.change, State.with_every_step)
@@ -123,4 +146,5 @@ class Status:
             rows.append(self._note(text, ("Run every step", "Switch them all on", switch_on)))
         rows += self._hints()
         controls.replace_children(self._messages, rows)
+        self._notes = {key: note for key, note in self._notes.items() if note.box in rows}
         controls.show(self._messages, when=bool(rows))

@@ -82,7 +82,9 @@ def tried(finding: Finding, run: Run, versions: Versions) -> State:
     made = (f"{c.words} ({_where_made(c, lines_of(c), program.language)})" for c in changes)
     sentences = [f"Changed for {in_words(finding.function)}: {' and '.join(made)}."]
     if after != edited:
-        sentences.append("It also has what was saved to the file meanwhile.")
+        sentences.append(
+            "It also has what was saved to the file meanwhile, and its headers as they are now."
+        )
         if recording_of(run.trace).derived(SourceFiles).locations.is_main(miss.file):
             miss = miss._replace(line=moved_line(edited, after, miss.line))
     elif any(change.ir for change in changes) and state.program.source == program.source:

@@ -1,6 +1,6 @@
 """*Try it*, typing and *Save* on an untidy file, in a real JupyterLab."""
 
-from lab import Viewer, expect_one, press
+from lab import Viewer, expect_one, press, type_in
 from playwright.sync_api import expect
 
 TEXT = (
@@ -44,3 +44,23 @@ def test_two_fixes_and_a_typed_edit_are_saved_with_every_other_byte(notebook, pa
     press(page, "Overwrite")
     expect(about).to_contain_text("Saved k.c.")
     assert path.read_bytes() == fixed + b" // \xe9"
+
+    # A name that has been typed stays through the next edit.
+    type_in(page.locator(".px-path input"), str(copy := tmp_path / "copy.c"))
+    area.press("Control+End")
+    area.press_sequentially("!")
+    area.press("Shift+Enter")
+    expect(about).not_to_contain_text("Saved")
+    save.click()
+    expect(about).to_contain_text("Saved copy.c.")
+    assert (path.read_bytes(), copy.read_bytes()) == (fixed + b" // \xe9", fixed + b" // \xe9!")
+
+    # After an edit that does not compile, an answer is not about what the editor shows.
+    press(page, "Ask")
+    press(page, "Try changes")
+    expect(page.locator(".px-stale")).to_have_count(0)
+    press(page, "Source")
+    area.fill("int broken(")
+    area.press("Shift+Enter")
+    press(page, "Ask")
+    expect(page.locator(".px-stale")).to_have_count(1)

@@ -1,7 +1,9 @@
 """A Program is what was loaded, under every pipeline, whatever becomes of its files."""
 
+import json
 import pickle
 import shutil
+import zipfile
 
 import pytest
 from compilers import clang_words, output_of, write_files
@@ -9,6 +11,9 @@ from oracles import tool
 
 import passexplorer as px
 from passexplorer.engine import loaded_files
+from passexplorer.inputs.editing import edited
+from passexplorer.inputs.received_sources import safe_arguments
+from passexplorer.running.replayer import replayer_of
 
 PIPELINES = ["default<O2>", "default<O3>", "default<O0>", "default<Os>,dce", "sroa,instcombine"]
 
@@ -182,3 +187,34 @@ def test_rustups_choice_is_read_at_each_load_and_kept_by_a_program(tmp_path, mon
         programs.append(px.record("./rustc -O --crate-type=lib f.rs", cwd=tmp_path).program)
     for program, number in zip(programs, ("111", "222"), strict=True):
         assert f'c"{number}"' in px.run(program, "default<O1>").final.module
+
+
+@pytest.mark.parametrize("name", ["f.c", "f.ll"])
+def test_copied_python_is_of_the_program_and_not_of_its_changed_file(tree, name):
+    write_files(tree, {"f.ll": "define i32 @f() {\n  ret i32 111\n}\n"})
+    trace = px.run(loaded(tree) if name == "f.c" else px.load(tree / name))
+    write_files(tree, {name: "changed"})
+    exec(replayer_of(trace).python_script(), scope := {})
+    assert "ret i32 111" in scope["trace"].final.text("f")
+
+
+def test_an_edit_of_a_saved_trace_keeps_the_options_that_are_safe(tmp_path):
+    source = "#ifndef N\n#define N 1\n#endif\nint f(void) { return N + ((char)200 > 0); }"
+    write_files(tmp_path, {"f.c": source})
+    command = "clang -O2 -D N=8 -funsigned-char -I. -Xclang -DN2=1 -c f.c"
+    px.record(command, cwd=tmp_path).save(tmp_path / "f.pxtrace")
+    trace = px.run(edited(px.read_trace(tmp_path / "f.pxtrace").program, f"{source}// x", "c"))
+    assert "ret i32 9" in trace.final.text("f")
+    assert "with -O2 -DN=8 -funsigned-char from" in trace.hints[0]
+    unsafe = "-fplugin=x -fpass-plugin=x -fmodules -Xclang -load -mllvm -O1 -B. @x --config=x -I/"
+    assert safe_arguments([*unsafe.split(), "--target=x.json", "-Clinker=x", "-Zx"]) == ()
+
+
+def test_a_prefix_map_changes_the_macro_and_keeps_the_link_to_the_files(tmp_path):
+    files = {"f.c": '#include "g.h"\nconst char *f(void) { return g(); }'}
+    write_files(tmp_path, files | {"g.h": "const char *g(void) { return __FILE__; }"})
+    trace = px.record(["clang", "-O2", f"-ffile-prefix-map={tmp_path}=/x", tmp_path / "f.c"])
+    assert 'c"/x/g.h' in trace.final.module
+    trace.save(tmp_path / "f.pxtrace")
+    saved = json.loads(zipfile.Path(tmp_path / "f.pxtrace", "trace.json").read_text())
+    assert [path for path, _ in saved["headers"]] == [str(tmp_path / "g.h")]

@@ -176,10 +176,20 @@ def test_other_platforms_directives_are_filtered_too(triple):
     assert [line.frames for line in lines if "mul" in line.text] == [(1, 3)]
 
 
-def test_a_header_that_has_changed_or_gone_says_so(tmp_path):
+def test_a_header_is_shown_as_it_was_compiled(tmp_path):
     for name in ("header-first.c", "util.h"):
         (tmp_path / name).write_bytes((CASES / name).read_bytes())
     ask = asking(px.run(tmp_path / "header-first.c"))
+    (tmp_path / "util.h").write_text("other")
+    file, line = divmod(ask("moment", 0, 0, "clampi")["place"], LINES)
+    assert ask("source", file)["lines"][line - 1].startswith("int clampi")
+    assert ask("source", file)["note"] == ""
+
+
+def test_a_header_of_ir_that_has_changed_or_gone_says_so(tmp_path):
+    for name in ("header-first.c", "util.h"):
+        (tmp_path / name).write_bytes((CASES / name).read_bytes())
+    ask = asking(px.run(px.from_source(px.load(tmp_path / "header-first.c").ir)))
     file, line = divmod(ask("moment", 0, 0, "clampi")["place"], LINES)
     assert ask("source", file)["lines"][line - 1].startswith("int clampi")
     assert ask("source", file)["note"] == ""

@@ -1,5 +1,6 @@
 """An edit outside a pass's unit is on the step that made it. A replay that differs is noticed."""
 
+import os
 import re
 
 import pytest
@@ -64,20 +65,22 @@ def test_a_stray_edit_is_on_its_step_in_a_run_that_then_crashes(plugin, large):
 
 @pytest.mark.fast_detector
 def test_if_the_repeat_fails_the_finished_run_is_kept_and_says_so(plugin, large, tmp_path):
-    (switch := tmp_path / "on").touch()
+    os.mkfifo(switch := tmp_path / "on")
     pipeline = f"{around('stray-flag')},run-once"
-    trace = px.run(large, pipeline, plugins=[plugin], flags=[f"-switch-file={switch}"])
+    with switch.open("r+b", buffering=0) as pipe:
+        pipe.write(b"1")
+        trace = px.run(large, pipeline, plugins=[plugin], flags=[f"-switch-file={switch}"])
     assert trace[-1].name == "run-once"
     assert "that edit may be shown on a later step" in trace.hints[0]
 
 
 def test_hints_say_when_their_replay_takes_another_course(plugin, tmp_path):
-    (switch := tmp_path / "on").touch()
+    (switch := tmp_path / "on").mkdir()
     allocas = "define void @g2() {\n  %slot = alloca i32\n  store i32 1, ptr %slot\n  ret void\n}"
     program = px.from_source((CASES / "bystanders.ll").read_text() + allocas)
     pipeline = "function(honest-stray-flag,sccp)"
     trace = px.run(program, pipeline, plugins=[plugin], flags=[f"-switch-file={switch}"])
-    switch.unlink()
+    switch.rmdir()
     assert re.match("Some hints may be missing.*another course", trace.hints[0])
 
 
@@ -128,14 +131,23 @@ def test_call_sites_in_callers():
     ],
 )
 def test_a_replay_that_takes_another_course_says_so(plugin, tmp_path, edit, words):
-    (switch := tmp_path / "on").touch()
+    (switch := tmp_path / "on").mkdir()
     flags = [f"-switch-file={switch}"]
     trace = px.run(case("bystanders.ll"), around(edit), plugins=[plugin], flags=flags)
     assert trace[1].after.module != trace[1].before.module
-    switch.unlink()
+    switch.rmdir()
     with pytest.raises(px.RunError, match="another course"):
         _ = trace.remarks
     with pytest.raises(px.RunError, match=words):
         _ = trace[2].after.module
     assert trace[0].after.module == trace.initial.module
     assert trace[1].diff()
+
+
+def test_a_replay_is_refused_once_a_file_that_a_flag_names_has_changed(plugin, tmp_path):
+    (switch := tmp_path / "on").write_text("old")
+    flags = [f"-switch-file={switch}"]
+    trace = px.run(case("bystanders.ll"), around("stray-flag"), plugins=[plugin], flags=flags)
+    switch.write_text("new")
+    with pytest.raises(px.RunError, match="a file that a pass reads has changed"):
+        _ = trace[1].after.module

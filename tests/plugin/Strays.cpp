@@ -6,7 +6,8 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 
-#include <fstream>
+#include <fcntl.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -79,7 +80,8 @@ struct StrayPass : PassInfoMixin<StrayPass> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
     M = F.getParent();
     // With -switch-file, it does its work only while that file is there.
-    if (F.getName() != "f" || !(Switch.empty() || std::ifstream(Switch)))
+    if (F.getName() != "f" ||
+        !(Switch.empty() || !access(Switch.c_str(), F_OK)))
       return PreservedAnalyses::all();
     Edit();
     return IsHonest ? PreservedAnalyses::none() : PreservedAnalyses::all();
@@ -89,7 +91,9 @@ struct StrayPass : PassInfoMixin<StrayPass> {
 /// Removes the switch file, and crashes if there was none.
 struct OncePass : PassInfoMixin<OncePass> {
   PreservedAnalyses run(Module &, ModuleAnalysisManager &) {
-    if (std::remove(Switch.c_str()))
+    // A run cannot write a file, but it can take the one byte out of a pipe.
+    char Byte;
+    if (read(open(Switch.c_str(), O_RDONLY | O_NONBLOCK), &Byte, 1) != 1)
       std::abort();
     return PreservedAnalyses::all();
   }

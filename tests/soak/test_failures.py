@@ -78,7 +78,8 @@ def test_the_memory_limit():
     assert "memory limit" in str(failure(CASES / "huge-splat.ll", "verify", limits=limits))
 
 
-def test_a_slow_run_shows_its_progress(capsys):
+def test_a_slow_run_shows_its_progress_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     failure(case("slow-unroll.ll"), "instnamer,loop-unroll", limits=px.Limits(seconds=3))
     assert "Running passes: step 1," in capsys.readouterr().err
 

@@ -41,12 +41,13 @@ def test_the_chart_ends_at_the_final_size():
 def test_a_large_trace_is_exported_by_function(tmp_path, monkeypatch):
     trace, path = real_trace("bmp-g", "O2"), tmp_path / "page.html"
     monkeypatch.setattr(export, "MOST_CHANGES", 40)
-    path.write_text("mine")
+    px.run(px.example("ssa"), "mem2reg").to_html(path)
+    earlier = path.read_text()
     with pytest.raises(px.InputError, match=r"up to 40 changes.*functions="):
         trace.to_html(path, trace.initial.functions)
     with pytest.raises(px.InputError, match="Did you mean 'stbi__get8'"):
         trace.to_html(path, ["stbi_get8"])
-    assert path.read_text() == "mine"
+    assert path.read_text() == earlier
     assert "an extract" in export.write_page(recording_of(trace), path, None)
     assert path.read_text().startswith("<!doctype html>")
 
