@@ -66,6 +66,7 @@ class Viewer(ScriptedWidget):
         self._chosen = Selection()
         # Where a new run was opened, until the user goes elsewhere.
         self._opened_at: tuple[int | None, str | None] | None = None
+        self._is_following_browser = False
         # The run before this one, by its number. A click on it may still be on its way.
         self._earlier: dict[int, TraceData] = {}
         # A new trace comes on a thread of its own, and a click waits until it has been taken up.
@@ -117,7 +118,8 @@ class Viewer(ScriptedWidget):
 
     @traitlets.observe("step", "function")
     def _selected(self, change: Any) -> None:
-        self._anchor = None
+        if not self._is_following_browser:
+            self._anchor = None
         if self._answers and (self.step, self.function) != self._opened_at:
             self._opened_at, step = None, self._chosen.step
             if change.name == "step":
@@ -145,9 +147,15 @@ class Viewer(ScriptedWidget):
                 found = StepFinder.of(self._earlier[run], step).most_alike(answers.run.data)
             step = self.step if found is None else found
             function = function if function in answers.functions.owned else None
-        with self.hold_trait_notifications():
-            self.step, self.function = step, function
-        self._anchor = None if anchor == step else anchor
+        # All three change at once. A selection with another anchor would be sent to the browser,
+        # and take it back to this step after the user had gone on.
+        self._is_following_browser = True
+        try:
+            with self.hold_trait_notifications():
+                self.step, self.function = step, function
+                self._anchor = None if anchor == step else anchor
+        finally:
+            self._is_following_browser = False
         self._tell_browser()
 
     @traitlets.observe("trace")

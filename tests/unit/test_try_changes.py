@@ -155,11 +155,14 @@ def test_a_load_that_is_now_hoisted_before_inlining_is_shown_in_the_callee(block
     assert (explorer.function, explorer.trace[explorer.step].name) == ("clear", "licm")
 
 
-def test_a_change_is_made_to_the_run_that_is_shown_and_not_to_a_broken_edit(blocked):
+def test_a_change_does_not_replace_a_broken_edit_and_can_be_tried_after_undo(blocked):
     user = User(blocked)
     user.explorer.function = "fill"
     user.ask("Try changes")
     assert user.edit("int broken(").error
+    assert user.is_stale
+    assert user.try_it("loop not").error
+    user.press("Undo")
     assert "<4 x i32>" in user.try_it("loop not").trace.final.text("fill")
 
 

@@ -189,3 +189,13 @@ def test_an_interrupted_assignment_is_taken_back_and_can_be_made_again(monkeypat
     assert (explorer.pipeline, explorer._tabs.picker.text.value) == ("mem2reg", "mem2reg")
     explorer.pipeline = "sroa"
     assert explorer.trace[0].name == "sroa"
+
+
+def test_a_range_that_the_browser_selects_is_not_sent_back_to_it():
+    viewer, seen = px.Viewer(px.run(px.example("licm"), "mem2reg,licm"), step=0), []
+    viewer.observe(lambda change: seen.append(change.new), "_selection")
+    selected = {"run": viewer._overview["run"], "step": 3, "anchor": 0, "function": None}
+    viewer.set_state({"_selection": selected})
+    assert seen == [selected]
+    viewer.step = 1
+    assert seen[-1]["anchor"] == 1
