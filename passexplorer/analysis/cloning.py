@@ -56,7 +56,8 @@ class Items:
             for each in block.instructions:
                 if keys is None or each.id in keys:
                     if each.text not in self._known:
-                        lines = each.lines(metadata=False)
+                        # In a damaged file, an instruction may read as metadata, which is hidden.
+                        lines = each.lines(metadata=False) or [each.text]
                         shape, chain = shape_of(lines[0]), chain_of(self._locations.of(each.text))
                         text = "\n".join(lines).strip()
                         self._known[each.text] = text, shape, shape.kind, shape.name, chain
