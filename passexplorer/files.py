@@ -32,6 +32,11 @@ def printable(name: AnyPath) -> str:
     )
 
 
+def with_home(path: AnyPath) -> Path:
+    """With the home folder for a leading ~. Unlike Path's own, it leaves ~nobody as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def absolute(path: AnyPath) -> Path:
     """The whole path. Raises `InputError` if it is no path, or its working folder is deleted."""
     if not isinstance(path, str | os.PathLike) or not isinstance(os.fspath(path), str):
@@ -39,8 +44,7 @@ def absolute(path: AnyPath) -> Path:
     if re.search("[\0\ud800-\udc7f\udd00-\udfff]", os.fspath(path)):
         raise InputError(f"No file can be named {printable(path)}.")
     try:
-        # Unlike Path's, this leaves a name such as ~draft alone if there is no such user.
-        return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
+        return with_home(path).absolute()
     except FileNotFoundError:
         raise InputError(
             "The working folder has been deleted. Go to another, as with %cd, or give whole paths"

@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 # The words that only a shell can follow.
@@ -25,11 +24,6 @@ ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
 class Literal(str):
     """A word that was quoted, and so is no operator or redirection, whatever it looks like."""
-
-
-def with_home(path: str | os.PathLike[str]) -> Path:
-    """With the home folder for a leading ~. Unlike Path's own, it leaves ~nobody as it is."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def without_colours(text: str) -> str:

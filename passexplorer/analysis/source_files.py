@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from passexplorer.analysis.symbols import titles_of
+from passexplorer.engine.overlay import entry_path
 from passexplorer.errors import InputError
 from passexplorer.files import printable
 from passexplorer.ir.locations import File, Frame, Locations, files_in
@@ -190,8 +191,7 @@ class SourceFiles:
         """A file as the compiler read it, if that is known; and otherwise as it is now."""
         name = printable(path)
         try:
-            folder, base = os.path.split(path)
-            for known in (os.path.join(os.path.realpath(folder), base), os.path.realpath(path)):  # noqa: PTH118
+            for known in (entry_path(path), os.path.realpath(path)):
                 if known in self._compiled_files:
                     return self._compiled_files[known]
             if not Path(path).is_file():

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from passexplorer import files
 from passexplorer.engine import confinement
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError
@@ -95,7 +96,7 @@ def readable_for(arguments: Iterable[object]) -> tuple[str, ...] | None:
 
 def _software_under(prefix: Path) -> list[Path]:
     """The folders of an installation that hold code and headers, and no settings or data."""
-    if prefix == Path(os.path.expanduser("~")).resolve():  # noqa: PTH111
+    if prefix == files.with_home("~").resolve():
         return []
     return [*(prefix / name for name in _SOFTWARE_FOLDERS), *prefix.glob("*-conda-linux-gnu")]
 
@@ -110,7 +111,7 @@ def _installed_software(programs: Sequence[str]) -> Iterator[Path]:
     yield from map(Path, _SYSTEM_FILES)
     yield from (Path(folder) for folder in sys.path if folder.endswith("-packages"))
     yield Path(__file__).parents[1]
-    yield Path(os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup"))  # noqa: PTH111
+    yield Path(os.environ.get("RUSTUP_HOME") or files.with_home("~/.rustup"))
     for libraries in filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")):
         yield from Path(libraries).glob("*.so*")
 

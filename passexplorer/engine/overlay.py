@@ -21,7 +21,7 @@ LIBRARY = "overlay.preload"
 class OverlayEntry(NamedTuple):
     """What a compiler finds at a path, whatever is really there."""
 
-    path: str  # absolute, with no link before its last name
+    path: str  # see `entry_path`
     contents: bytes | None = None  # None for a folder, or for nothing at all
     modified_ns: int = 0
     is_folder: bool = False
@@ -48,6 +48,12 @@ class Lookups(NamedTuple):
     variables: set[str]
 
 
+def entry_path(path: str | Path) -> str:
+    """The path by which the overlay knows a file: with no link before its last name."""
+    folder, name = os.path.split(path)
+    return str(Path(os.path.realpath(folder), name))
+
+
 def _fill(overlay: Path, entries: Iterable[OverlayEntry]) -> None:
     latest = {entry.path: entry for entry in entries}
     # A header that is reached by a link too must stay one file, or #pragma once would fail.
@@ -61,11 +67,10 @@ def _fill(overlay: Path, entries: Iterable[OverlayEntry]) -> None:
                 copy.mkdir()
             elif entry.contents is None:
                 os.mkfifo(copy)
-            elif (
-                same := written.setdefault((os.path.realpath(entry.path), entry.contents), copy)
-            ) != copy:
-                copy.hardlink_to(same)
+            elif (identity := (os.path.realpath(entry.path), entry.contents)) in written:
+                copy.hardlink_to(written[identity])
             else:
+                written[identity] = copy
                 copy.write_bytes(entry.contents)
                 # clang checks the time of each file that went into a precompiled header.
                 os.utime(copy, ns=(entry.modified_ns, entry.modified_ns))
@@ -77,9 +82,9 @@ def _overlay_of(view: View, temporary_folder: Path) -> Path:
 
 def working_folder(folder: str, view: View, temporary_folder: Path) -> str:
     """Where to start a process: in a folder or, if that is gone, in the overlay's copy of it."""
-    copy = Path(f"{_overlay_of(view, temporary_folder)}{os.path.realpath(folder)}")
     if os.path.isdir(folder) or not view.entries:  # noqa: PTH112
         return folder
+    copy = Path(f"{_overlay_of(view, temporary_folder)}{os.path.realpath(folder)}")
     copy.mkdir(parents=True, exist_ok=True)
     return str(copy)
 

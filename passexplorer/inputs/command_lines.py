@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from passexplorer import shell
+from passexplorer import files, shell
 from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
@@ -39,7 +39,7 @@ def process_of(words: Sequence[str], folder: Path) -> Process:
     rest, environment = list(words), {}
     while rest[1:]:
         if rest[0] == "cd" and rest[2:3] == ["&&"]:
-            folder, rest = folder / shell.with_home(rest[1]), rest[3:]
+            folder, rest = folder / files.with_home(rest[1]), rest[3:]
         elif assignment := shell.ASSIGNMENT.fullmatch(rest[0]):
             environment[assignment[1]] = assignment[2]
             del rest[0]
@@ -79,7 +79,7 @@ def located(process: Process) -> str | None:
     """The path of the program that a command names."""
     word = process.words[0]
     if word.startswith("~"):
-        word = str(shell.with_home(word))
+        word = str(files.with_home(word))
     if os.sep in word:
         return shutil.which(str(Path(process.folder, word)))
     return shutil.which(word, path=dict(process.environment).get("PATH")) or find_program([word])

@@ -1,14 +1,12 @@
 """Runs a compiler's front end, so that a later compile reads the files that the first one read."""
 
-import os
 import time
 import zlib
-from pathlib import Path
 from types import ModuleType
 
 from passexplorer.engine import compilers, loaded_files
 from passexplorer.engine.limits import Limits
-from passexplorer.engine.overlay import OverlayEntry, View
+from passexplorer.engine.overlay import OverlayEntry, View, entry_path
 from passexplorer.errors import InputError
 from passexplorer.inputs import clang, received_sources, rustc
 from passexplorer.inputs.commands import Build, Command
@@ -28,8 +26,7 @@ def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Buil
 
 def _source_in_overlay(command: Command) -> str:
     """The path by which the overlay knows the source file, or "" if there is none."""
-    path = command.path
-    return str(Path(os.path.realpath(path.parent), path.name)) if path else ""
+    return entry_path(command.path) if command.path else ""
 
 
 def _changed_since_loading(paths: list[str]) -> InputError:

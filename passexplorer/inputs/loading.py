@@ -7,7 +7,7 @@ import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from passexplorer import files, shell
+from passexplorer import files
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.inputs import linking, pasted, sources
@@ -178,7 +178,7 @@ def load_within(
         )
     if isinstance(what, str) and any(mark in what for mark in "\n{;") and not os.path.lexists(what):
         raise InputError("This is source text, not a path. Use px.from_source(text, language).")
-    path = shell.with_home(what)
+    path = files.with_home(what)
     data = read(path)
     if path.suffix.lower() in _OBJECT_FILES:
         data = linking.bitcode_of(data, str(path), limits)

@@ -113,7 +113,8 @@ def sweep(
         raise PipelineError(f"executor is a concurrent.futures.Executor, not {executor!r}.")
     bounds = Settings.of(limits=limits).limits
     grid = _grid(pipelines, tuning or {}, flags, targets, {"limits": bounds, "plugins": plugins})
-    sources, has_several_pipelines = _several(programs), len(_several(pipelines)) > 1
+    sources = _several(programs)
+    has_several_pipelines = len({settings.pipeline for settings, _ in grid}) > 1
     names = {
         number: str(source) if isinstance(source, str | os.PathLike) else ""
         for number, source in enumerate(sources)

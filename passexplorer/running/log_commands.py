@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from passexplorer import shell
+from passexplorer import files, shell
 from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import OUTPUT, WORK, Process
 from passexplorer.engine.limits import DEFAULT_LIMITS
@@ -150,7 +150,7 @@ def _anchored(words: Sequence[str], folder: Path) -> Iterator[tuple[str, bool]]:
     """Each word, with any file's path in full, and whether it is an input."""
     for previous, word in itertools.pairwise(["", *words]):
         name, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
-        path = folder / shell.with_home(value)
+        path = folder / files.with_home(value)
         is_file = bool(value) and os.path.isfile(path)  # noqa: PTH113
         is_value = previous.startswith("-") and previous.lstrip("-") in tool_options.WITH_VALUES
         yield f"{name}{equals}{path}" if is_file else word, is_file and not (name or is_value)
@@ -215,7 +215,7 @@ def of_julia(process: Process, file: str | None, notes: Sequence[str]) -> Loggin
     if file:
         raise InputError("file chooses among a build's sources, and julia runs one program.")
     variables = {**os.environ, **dict(process.environment)}
-    depot = shell.with_home(variables.get("JULIA_DEPOT_PATH", "").partition(":")[0] or "~/.julia")
+    depot = files.with_home(variables.get("JULIA_DEPOT_PATH", "").partition(":")[0] or "~/.julia")
     # Julia loads the packages that it precompiles as libraries, so those files must be real.
     compiled = Path(process.folder, depot, "compiled")
     with contextlib.suppress(OSError):

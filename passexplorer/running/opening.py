@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from passexplorer import files
 from passexplorer.inputs.loading import language_of
 from passexplorer.logs.reading import is_log, read_log
 from passexplorer.running.saved import read_trace
@@ -18,7 +19,7 @@ def reader_of(what: object) -> Callable[[Path], Trace] | None:
     if not isinstance(what, str | os.PathLike):
         return None
     # Unlike Path's, these take any text at all.
-    file = Path(os.path.expanduser(what))  # noqa: PTH111
+    file = files.with_home(what)
     if not os.path.isfile(file):  # noqa: PTH113
         return read_trace if file.suffix == EXTENSION else None
     if is_archive(file):

@@ -112,7 +112,7 @@ def _of_tools(process: Process, settings: Settings, notes: list[str]) -> tuple[P
             "To run it on another program, give it to px.run as the pipeline."
         )
     line.flags[:] = (_in_folder(flag, folder) for flag in line.flags)
-    path = folder / shell.with_home(line.inputs[0])
+    path = folder / files.with_home(line.inputs[0])
     program = load_within(files.as_typed(path), (), settings.limits)
     if program.language not in ("llvm", "mir"):
         raise InputError(
@@ -205,7 +205,7 @@ def _routed(
         raise InputError(f"file is the path of one of the command's sources, not {file!r}.")
     words, name = _words(command, folder), None if file is None else os.fspath(file)
     origin = Origin(f"{_call(command, folder, name)}.program")
-    path = folder / shell.with_home(words[0])
+    path = folder / files.with_home(words[0])
     if (database := databases.database_at(path)) and len(words) + bool(name) <= 2:
         entry, notes = databases.entry_for(database, name or "".join(words[1:]) or None, folder)
         process = command_lines.process_of(_words(entry.words, folder), entry.folder)
