@@ -24,7 +24,6 @@ from real_code import many_loops, many_printfs, source_of
 from timing import ROUNDS, ratio, report, seconds, spread
 
 import passexplorer as px
-from passexplorer.trace.trace import recording_of
 
 _O2 = "default<O2>"
 _SAMPLES = 200
@@ -81,7 +80,7 @@ def _latencies(name: str, trace: px.Trace) -> None:
 def _our_pass_times(path: Path) -> pd.DataFrame:
     """Seconds by class: `alone`, as we report them, and `with analyses`, as opt counts them."""
     trace = px.run(path)
-    laps = recording_of(trace).data.analyses
+    laps = trace.recording.data.analyses
     analyses = np.bincount(laps["step"], laps["nanoseconds"] / 1e9, len(trace))
     alone = trace.steps["seconds"]
     both = pd.DataFrame({"with analyses": alone + analyses, "alone": alone})

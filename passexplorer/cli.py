@@ -14,19 +14,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import passexplorer as px
-from passexplorer import doctor, files
-from passexplorer.arguments import Joined, Once
-from passexplorer.course_folder import FIRST, write_course
-from passexplorer.inputs.command_lines import is_command
-from passexplorer.inputs.loading import load_within
-from passexplorer.inputs.program import own_pipeline
+from passexplorer.course.folder import FIRST, write_course
+from passexplorer.hints.hints import hint_texts
+from passexplorer.installation import doctor
 from passexplorer.pipeline.registry import search
 from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.command_lines import is_command
+from passexplorer.programs.loading import load_within
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of
 from passexplorer.running.run import trace_of
-from passexplorer.trace.trace import recording_of
-from passexplorer.viewer.export import PAGE, write_page
+from passexplorer.support import files
+from passexplorer.support.arguments import Joined, Once
+from passexplorer.viewer.page import PAGE, write_page
 
 _COURSE = Path("passexplorer-course")
 _STUDENTS = Path("passexplorer-students")
@@ -79,9 +79,7 @@ def _notebook_for(name: str, what: str) -> Path:
 def _notebook_of(given: argparse.Namespace) -> Path:
     if given.recorded:
         opened = record.opened(given.recorded, None, None, Settings())
-        title = (
-            recording_of(opened).data.program if isinstance(opened, px.Trace) else opened[0].name
-        )
+        title = opened.recording.data.program if isinstance(opened, px.Trace) else opened[0].name
         # Each command has a notebook of its own.
         mark = hashlib.sha256(os.fsencode(given.recorded)).hexdigest()[:6]
         name = f"{Path(title).name}-{mark}"
@@ -137,7 +135,7 @@ def _trace_for(given: argparse.Namespace) -> px.Trace:
         opened = read(given.file)
     else:
         program = load_within(given.file, given.args, limits)
-        opened = program, settings.replace(pipeline=own_pipeline(program))
+        opened = program, settings.replace(pipeline=program.default_pipeline)
     if isinstance(opened, tuple):
         program, own = opened
         return trace_of(
@@ -155,16 +153,16 @@ def _report(given: argparse.Namespace) -> None:
     files.check_may_replace(given.output, PAGE, [str(given.file or "")])
     failure = None
     try:
-        run = recording_of(_trace_for(given))
+        run = _trace_for(given).recording
     except px.RunError as problem:
         # The steps up to a crash are what a bug report wants.
         if problem.trace is None:
             raise
-        run, failure = recording_of(problem.trace), problem
+        run, failure = problem.trace.recording, problem
     extract = write_page(run, given.output, given.function)
     print(f"Wrote {files.printable(given.output)}: {run.summary}.")
     for note in filter(
-        None, [extract and f"{extract} Choose with --function.", *run.quick_hints()]
+        None, [extract and f"{extract} Choose with --function.", *hint_texts(run, is_quick=True)]
     ):
         print(_in_our_words(note))
     if failure:

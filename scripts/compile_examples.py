@@ -3,8 +3,8 @@
 import contextlib
 
 import passexplorer as px
-from passexplorer.inputs.loading import EXAMPLES
 from passexplorer.ir.modules import with_producer
+from passexplorer.programs.loading import EXAMPLES
 
 # They would only distract from what an example shows.
 _NO_LIFETIME_MARKERS = ["-Xclang", "-disable-lifetime-markers"]

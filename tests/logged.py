@@ -6,7 +6,6 @@ import subprocess
 from oracles import renumbered, tool
 
 import passexplorer as px
-from passexplorer.trace.trace import recording_of
 from passexplorer.viewer.answers import Answers
 
 AFTER, BEFORE, CHANGED = "-print-after-all", "-print-before-all", "-print-changed"
@@ -31,15 +30,15 @@ def read(text, folder, encoding="utf-8"):
 
 
 def data_of(trace):
-    return recording_of(trace).data
+    return trace.recording.data
 
 
 def defined_in(snapshot):
-    return [*snapshot._state.definitions]
+    return [*snapshot.state.definitions]
 
 
 def listing_of(snapshot, function):
-    return snapshot._state.listing(function)
+    return snapshot.state.listing(function)
 
 
 def bare(text):
@@ -68,6 +67,6 @@ def story_of(trace):
 
 
 def answer(trace, *question):
-    found = Answers(recording_of(trace)).answer(list(question))
+    found = Answers(trace.recording).answer(list(question))
     assert "error" not in found, (question, found)
     return found["value"]

@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 import passexplorer as px
-from passexplorer.inputs.program import input_of
 
 CASES = Path(__file__).parent / "cases"
 PLUGINS = Path(__file__).parent / "plugin"
@@ -25,7 +24,7 @@ def tool(name):
 def opt(program, *arguments):
     """What opt prints on each stream, given the very bytes that passexplorer was given."""
     command = [tool("opt"), *arguments]
-    done = subprocess.run(command, input=input_of(program), capture_output=True, check=False)
+    done = subprocess.run(command, input=program.llvm_input, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode()[-2000:]
     return done.stdout.decode(), done.stderr.decode()
 

@@ -8,7 +8,7 @@ import subprocess
 from oracles import CASES, fails_as_its_command, tool
 
 import passexplorer as px
-from passexplorer.running.replayer import replayer_of
+from passexplorer.runners.replays import execution_of
 
 # These need a profile or a back end, hang, or fail on purpose.
 _NEVER_RUNS_ALONE = re.compile(
@@ -72,7 +72,7 @@ def random_pipeline(seed):
 
 def repeats(trace):
     """How often it was run again, to find the steps that made stray edits."""
-    return replayer_of(trace).run.repeats
+    return execution_of(trace.recording).repeats
 
 
 def run_at_random(seed):

@@ -4,7 +4,6 @@ import contextlib
 import re
 
 import passexplorer as px
-from passexplorer.trace.trace import recording_of
 from passexplorer.viewer import prefetch
 from passexplorer.viewer.answers import Answers
 
@@ -29,7 +28,7 @@ def _uses_of_function(trace, function):
 
 def _ask_as_the_viewer_does(trace):
     """Ask the questions of an exported page, but for the pictures, whose layout is slow."""
-    answers = Answers(recording_of(trace))
+    answers = Answers(trace.recording)
     answers.overview(0, is_live=False, can_skip=False)
     for question in {tuple(each): 0 for each in prefetch.all_questions(answers, [], [None])}:
         if question[0] not in ("graph", "callgraph"):

@@ -1,5 +1,5 @@
 // What LLVM's analyses know of a function, as JSON for
-// passexplorer/analysis/facts.py. The analyses are made afresh, as for opt's
+// passexplorer/probes/facts.py. The analyses are made afresh, as for opt's
 // printers, so the run's own caches are neither read nor filled.
 //
 // A value goes by its position among the function's arguments, blocks and

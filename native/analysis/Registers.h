@@ -9,7 +9,7 @@ class MachineFunction;
 
 namespace px {
 
-/// JSON for passexplorer/analysis/registers.py: the live intervals of the
+/// JSON for passexplorer/probes/registers.py: the live intervals of the
 /// virtual registers, and the accesses to spill slots. It may alter the
 /// function.
 std::string describeRegisters(llvm::MachineFunction &MF);

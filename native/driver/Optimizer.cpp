@@ -25,7 +25,7 @@ PassPlugin load(const std::string &Path) {
 }
 
 /// clang runs declare-to-assign on the whole module, which no pipeline of opt's
-/// can say. This name lets passexplorer/running/watching.py repeat that step.
+/// can say. This name lets passexplorer/probes/inside/watching.py repeat that step.
 void registerClangsForms(PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, ModulePassManager &Passes,

@@ -30,7 +30,7 @@ public:
   /// Adds the edits in these blocks that no hook told of, and notes who the
   /// new values are. The edits so far led to Version.
   void catchUp(llvm::ArrayRef<llvm::BasicBlock *> Blocks, uint32_t Version);
-  /// Adds what passexplorer/running/inside_data.py reads.
+  /// Adds what passexplorer/probes/inside/inside_data.py reads.
   void write(llvm::json::OStream &Out);
 
 private:

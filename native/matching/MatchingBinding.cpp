@@ -60,7 +60,7 @@ template <typename Container> nb::bytes bytesOf(const Container &C) {
   return nb::bytes(C.data(), C.size() * sizeof(*C.data()));
 }
 
-/// As `Packed` in passexplorer/logs/tables.py, or None if there are none.
+/// As `Packed` in passexplorer/runners/log/tables.py, or None if there are none.
 nb::object packed(const Nodes &Delta) {
   if (Delta.empty())
     return nb::none();

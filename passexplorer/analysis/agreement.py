@@ -10,10 +10,10 @@ from collections.abc import Collection, Hashable
 
 from passexplorer.ir.listing import BlockText, with_sorted_predecessors, without_predecessors
 from passexplorer.ir.numbers import split_numbers
-from passexplorer.progress import progress
 from passexplorer.store.data import TraceData
 from passexplorer.store.history import GlobalState, History
 from passexplorer.store.schema import Kind
+from passexplorer.tasks.progress import progress
 
 
 class _DifferenceError(Exception):

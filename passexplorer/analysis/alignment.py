@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from passexplorer.progress import tick
+from passexplorer.tasks.progress import tick
 
 # How many items a stretch may leave out in one go.
 LONGEST_GAP = 6

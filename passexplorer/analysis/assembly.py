@@ -76,14 +76,14 @@ def first_back_end_step(data: TraceData) -> int:
 
 
 def machine_functions(run: Recording) -> dict[str, GlobalState]:
-    """For `run.derived`: each as it was last."""
+    """For `run.cached`: each as it was last."""
     states = run.history.globals(run.data.last_version)
     return {each.name: each for each in states if each.kind == Kind.MACHINE}
 
 
 def rows_of(run: Recording) -> list[Row]:
-    """For `run.derived`: each line that is not for a debugger or a linker."""
-    names = run.derived(machine_functions)
+    """For `run.cached`: each line that is not for a debugger or a linker."""
+    names = run.cached(machine_functions)
     # Mach-O puts an underscore before each name, and private names get a prefix.
     labels = {f"{mark}{name}": name for mark in ("", ".L", "l_", "_") for name in names}
     text = "".join(run.data.texts(Document.ASSEMBLY)).rstrip()

@@ -13,7 +13,7 @@ BETWEEN_STEPS = "(between steps)"
 
 
 class Authors:
-    """Get one from `run.derived(Authors)`. It knows the versions up to the run's last."""
+    """Get one from `run.cached(Authors)`. It knows the versions up to the run's last."""
 
     def __init__(self, run: Recording) -> None:
         self._data = data = run.data

@@ -12,7 +12,7 @@ from passexplorer.analysis.alignment import Options, align
 from passexplorer.ir.listing import Listing, lines_of
 from passexplorer.ir.locations import Chain, Locations, chain_of
 from passexplorer.ir.shapes import Shape, shape_of, suffixes_added
-from passexplorer.progress import tick
+from passexplorer.tasks.progress import tick
 
 # By how much an original must beat every other, and being none.
 _MARGIN = 1.0

@@ -11,10 +11,10 @@ from passexplorer.analysis.cloning import Item, Items, Matcher, kind_of
 from passexplorer.analysis.inlining import inlinings
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.ir.listing import Listing
-from passexplorer.progress import progress, tick
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
+from passexplorer.tasks.progress import progress, tick
 
 _CLONE_BLOCKS = (
     *("loop-unroll", "loop-unroll-full", "loop-unroll-and-jam", "loop-rotate"),
@@ -58,7 +58,7 @@ class _Index:
     """A run's clonings, in order, by the ids of the functions that they are from and to."""
 
     def __init__(self, run: Recording) -> None:
-        history, authors, found = run.history, run.derived(Authors), []
+        history, authors, found = run.history, run.cached(Authors), []
         for each in inlinings(run):
             sources = (*dict.fromkeys(each.calls.values()), *each.nested)
             found.append(
@@ -93,13 +93,13 @@ def _new(run: Recording, cloning: _Cloning) -> list[Item]:
     history, target = run.history, cloning.target
     was = history.listing(history.state(target.entity, cloning.before) or cloning.sources[0])
     now = history.listing(target)
-    return run.derived(_items).of(target.entity, now, _keys(now) - _keys(was))
+    return run.cached(_items).of(target.entity, now, _keys(now) - _keys(was))
 
 
 def _pairs(run: Recording, cloning: _Cloning) -> list[tuple[Copy, Copy]]:
     """Each original, and its copy."""
-    history, items, target = run.history, run.derived(_items), cloning.target
-    if not (new := run.derived(_new, cloning)):
+    history, items, target = run.history, run.cached(_items), cloning.target
+    if not (new := run.cached(_new, cloning)):
         return []
     originals = [
         i for each in cloning.sources for i in items.of(each.entity, history.listing(each))
@@ -107,7 +107,7 @@ def _pairs(run: Recording, cloning: _Cloning) -> list[tuple[Copy, Copy]]:
     host = history.state(target.entity, cloning.before)
     calls = items.of(target.entity, history.listing(host), set(cloning.calls)) if host else []
     names = {each.entity: each.name for each in cloning.sources}
-    step = run.derived(Authors).step(cloning.after) or 0
+    step = run.cached(Authors).step(cloning.after) or 0
 
     def described(item: Item, version: int, function: str) -> Copy:
         return Copy(step, version, function, item.key, item.text)
@@ -127,15 +127,15 @@ def copies_of(run: Recording, function: str, key: int) -> list[Copy]:
     with progress("Looking for copies", "step") as report:
         for entity in run.history.entities_named(function):
             nodes = run.history.life(entity)[1]
-            for count, cloning in enumerate(run.derived(_Index).sources.get(entity, [])):
+            for count, cloning in enumerate(run.cached(_Index).sources.get(entity, [])):
                 report(count)
                 form = nodes.form(key, cloning.before)
                 if form is None or form not in nodes.tree(entity, cloning.before):
                     continue
                 # Most steps clone some other part of the function, which is quicker to tell.
                 kind = kind_of(nodes.texts([form])[0])
-                if any(each.kind == kind for each in run.derived(_new, cloning)):
-                    found += (copy for old, copy in run.derived(_pairs, cloning) if old.key == key)
+                if any(each.kind == kind for each in run.cached(_new, cloning)):
+                    found += (copy for old, copy in run.cached(_pairs, cloning) if old.key == key)
     return sorted(found, key=lambda each: each.version)
 
 
@@ -147,8 +147,8 @@ def original_of(run: Recording, function: str, key: int) -> Copy | None:
             for delta in nodes.deltas((nodes.ids == key).nonzero()[0][:1]):
                 if not 1 < states[delta].version <= run.data.last_version:
                     return None
-                made = run.derived(Authors).end(states[delta].version)
-                cloning = run.derived(_Index).targets.get((entity, made))
-                pairs = run.derived(_pairs, cloning) if cloning else []
+                made = run.cached(Authors).end(states[delta].version)
+                cloning = run.cached(_Index).targets.get((entity, made))
+                pairs = run.cached(_pairs, cloning) if cloning else []
                 return next((old for old, copy in pairs if copy.key == key), None)
     return None

@@ -11,10 +11,10 @@ from passexplorer.analysis.authors import Authors
 from passexplorer.analysis.node_changes import node_changes
 from passexplorer.analysis.reachability import Reachability
 from passexplorer.ir import references
-from passexplorer.progress import tick
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
+from passexplorer.tasks.progress import tick
 
 # Each is a pass over all the recorded text, so for more it is quicker to read every node.
 _MOST_PIECES = 12
@@ -37,7 +37,7 @@ class _Definition(NamedTuple):
 
 
 def _logged(run: Recording) -> list[_Definition]:
-    found, authors, last = [], run.derived(Authors), run.data.last_version
+    found, authors, last = [], run.cached(Authors), run.data.last_version
     for kind in (Kind.TYPES, Kind.METADATA):
         for version, key, text in run.history.definitions(kind):
             tick()
@@ -94,7 +94,7 @@ def _uses(run: Recording, names: set[str]) -> Iterator[tuple[int, list[str], lis
     for version, _, text in run.history.definitions(Kind.PREAMBLE):
         if version <= run.data.last_version:
             gained = [name for name in references.nodes_in(text) if name in names]
-            yield run.derived(Authors).end(version), lost, gained
+            yield run.cached(Authors).end(version), lost, gained
             lost = gained
 
 
@@ -128,21 +128,21 @@ def _replay(
 
 
 def _changes(run: Recording, names: set[str]) -> list[DefinitionChange]:
-    logged = (each for each in run.derived(_logged) if each.name in names)
+    logged = (each for each in run.cached(_logged) if each.name in names)
     return list(_replay(logged, _uses(run, names), names))
 
 
 def _all_changes(run: Recording) -> list[DefinitionChange]:
-    return _changes(run, {each.name for each in run.derived(_logged)})
+    return _changes(run, {each.name for each in run.cached(_logged)})
 
 
 def definition_changes(run: Recording, text: str) -> list[DefinitionChange]:
     """The changes, in order, that have some text in the definition before them or after."""
-    logged = run.derived(_logged)
+    logged = run.cached(_logged)
     keys = {each.key for each in logged if text in each.text}
     if not keys:
         return []
     names = _leading_to({each.name for each in logged if each.key in keys}, logged)
     # Debug information is so closely knit that most of it leads to any part. That is followed once.
-    changes = run.derived(_all_changes) if 2 * len(names) > len(logged) else _changes(run, names)
+    changes = run.cached(_all_changes) if 2 * len(names) > len(logged) else _changes(run, names)
     return [each for each in changes if text in (each.before or "") or text in (each.after or "")]

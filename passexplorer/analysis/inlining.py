@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from passexplorer.analysis.authors import BETWEEN_STEPS, Authors
-from passexplorer.markup import some
-from passexplorer.progress import progress
 from passexplorer.store.history import GlobalState, History
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
+from passexplorer.support.markup import some
+from passexplorer.tasks.progress import progress
 
 INLINERS = ("inline", "always-inline", "module-inline", "sample-profile")
 
@@ -67,7 +67,7 @@ def _inlining(history: History, before: int, after: int, caller: GlobalState) ->
 def _inlinings(run: Recording) -> list[Inlining]:
     history, found = run.history, list[Inlining]()
     with progress("Following the inliner", "step") as report:
-        for count, (before, after) in enumerate(run.derived(Authors).spans(INLINERS)):
+        for count, (before, after) in enumerate(run.cached(Authors).spans(INLINERS)):
             report(count)
             changed = [each.entity for each in history.between(before, after)]
             for caller in _bodies(history, changed, after).values():
@@ -78,7 +78,7 @@ def _inlinings(run: Recording) -> list[Inlining]:
 
 def inlinings(run: Recording) -> list[Inlining]:
     """All of a run's, in order."""
-    return run.derived(_inlinings)
+    return run.cached(_inlinings)
 
 
 def _definition(history: History, function: str, version: int) -> GlobalState | None:
@@ -88,7 +88,7 @@ def _definition(history: History, function: str, version: int) -> GlobalState | 
 
 def _turns(run: Recording, function: str) -> Iterator[tuple[int, GlobalState, bool]]:
     """Each version at which a symbol gains or loses its definition, that, and whether it gains."""
-    history, authors, old = run.history, run.derived(Authors), None
+    history, authors, old = run.history, run.cached(Authors), None
     lives = (history.life(entity)[0] for entity in history.entities_named(function))
     versions = {each.version for life in lives for each in life}
     for version in sorted({authors.end(v) for v in versions if v <= run.data.last_version}):
@@ -99,7 +99,7 @@ def _turns(run: Recording, function: str) -> Iterator[tuple[int, GlobalState, bo
 
 
 def _actor(run: Recording, version: int) -> str:
-    authors = run.derived(Authors)
+    authors = run.cached(Authors)
     step, name = authors.step(version), authors.name(version)
     return (
         f"LLVM, between steps, at step {step},"
@@ -109,7 +109,7 @@ def _actor(run: Recording, version: int) -> str:
 
 
 def _arrival(run: Recording, state: GlobalState, version: int) -> str:
-    earlier = run.history.state(state.entity, run.derived(Authors).start(version))
+    earlier = run.history.state(state.entity, run.cached(Authors).start(version))
     actor = _actor(run, version)
     if earlier and earlier.is_defined:
         return f"{state.name} is called {earlier.name} until {actor} renames it."
@@ -140,7 +140,7 @@ def _loss(run: Recording, state: GlobalState, version: int) -> str:
         return f"{function} was inlined into {some(hosts)}, and {fate}."
     if now or kinds:
         return f"{fate}."
-    before = run.derived(Authors).start(version)
+    before = run.cached(Authors).start(version)
     callers = [each for each in history.callers(state.entity, before) if each.name != function]
     if not callers:
         is_recursive = state.entity in history.calls(state).values()
@@ -154,7 +154,7 @@ def absence(run: Recording, function: str, version: int) -> Absence | None:
     """Why a symbol is not defined at a version. None if it is, or if it never is."""
     if _definition(run.history, function, version):
         return None
-    turns, authors = list(_turns(run, function)), run.derived(Authors)
+    turns, authors = list(_turns(run, function)), run.cached(Authors)
     loss = next((each for each in reversed(turns) if each[0] <= version and not each[2]), None)
     arrival = next((each for each in turns if each[0] > version and each[2]), None)
     texts = [_loss(run, loss[1], loss[0])] if loss else []

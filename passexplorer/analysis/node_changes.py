@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from passexplorer.analysis.authors import Authors
-from passexplorer.progress import tick
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import Kind
+from passexplorer.tasks.progress import tick
 
 Reader = Callable[[str, GlobalState, bool], list[str]]
 
@@ -49,7 +49,7 @@ def _changes_of(run: Recording, entity: int, offsets: Rows, read: Reader) -> Ite
     is_found = np.zeros(len(nodes.ids), bool)
     is_found[list(found)] = True
     first = states[nodes.deltas(np.array([min(found)]))[0]].version
-    authors, last = run.derived(Authors), run.data.last_version
+    authors, last = run.cached(Authors), run.data.last_version
     ends = {authors.end(each.version): each for each in states if each.version <= last}
     before, old = None, dict[int, None]()
     for version, after in ends.items():

@@ -11,13 +11,13 @@ import pandas as pd
 from passexplorer.analysis.authors import Authors
 from passexplorer.analysis.copies import copies_of
 from passexplorer.errors import InputError, did_you_mean
-from passexplorer.frames import frame
 from passexplorer.ir import names
 from passexplorer.ir.listing import BlockText, Line, Listing, lines_of
-from passexplorer.progress import progress
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
-from passexplorer.subsequence import common
+from passexplorer.support.frames import frame
+from passexplorer.support.subsequence import common
+from passexplorer.tasks.progress import progress
 
 _HEADER = 0
 _COLUMNS = {"step": "Int64", "name": str, "event": str, "text": str}
@@ -84,7 +84,7 @@ def _mentioned_in_headers(run: Recording, function: str) -> set[str]:
 
 def has_argument(run: Recording, function: str, spelling: str) -> bool:
     """Whether a function has one such as "%n" at any version."""
-    return spelling[:1] == "%" and spelling in run.derived(_mentioned_in_headers, function)
+    return spelling[:1] == "%" and spelling in run.cached(_mentioned_in_headers, function)
 
 
 def _spellings(wanted: str) -> set[str]:
@@ -112,12 +112,12 @@ def _matching(run: Recording, function: str, wanted: str, version: int | None) -
 
 
 def keys_called(run: Recording, function: str, value: str, version: int | None) -> tuple[int, ...]:
-    """For `run.derived`: `Provenance.called`, without following the rest of the function."""
+    """For `run.cached`: `Provenance.called`, without following the rest of the function."""
     keys = _matching(run, function, value.strip(), version) if value.strip() else set()
     if len(keys) == 1:
         return tuple(keys)
     # With none, it takes all the names to suggest one.
-    provenance = Provenance(run, function, keys) if keys else run.derived(Provenance, function)
+    provenance = Provenance(run, function, keys) if keys else run.cached(Provenance, function)
     return tuple(provenance.called(value, version))
 
 
@@ -128,7 +128,7 @@ class Provenance:
         self._run = run
         self._function, self._only = function, only
         self.events: defaultdict[int, list[Event]] = defaultdict(list)
-        self._replacements = run.derived(_replacements)
+        self._replacements = run.cached(_replacements)
         previous = Listing("", [])
         with progress("Following the instructions", "change") as report:
             for count, (version, listing) in enumerate(self._listings()):
@@ -198,7 +198,7 @@ class Provenance:
 
     def pass_of(self, event: Event) -> str:
         """The name of the pass that did it."""
-        return self._run.derived(Authors).name(event.version)
+        return self._run.cached(Authors).name(event.version)
 
     def history(self, keys: list[int]) -> pd.DataFrame:
         """The events of these instructions, one after the other."""
@@ -220,10 +220,10 @@ class Provenance:
                 copies = copies_of(run, function, key)
                 events = [(Event(c.version, c.step, "copied", c.text), c.function) for c in copies]
                 events += (
-                    (each, function) for each in run.derived(Provenance, function).events[key]
+                    (each, function) for each in run.cached(Provenance, function).events[key]
                 )
                 # A step copies an instruction before it does anything else to it.
-                events.sort(key=lambda each: run.derived(Authors).end(each[0].version))
+                events.sort(key=lambda each: run.cached(Authors).end(each[0].version))
                 rows += ((e.step, self.pass_of(e), e.kind, e.text, where) for e, where in events)
                 stack += ((each.function, each.key) for each in reversed(copies))
         return frame(rows, {**_COLUMNS, "function": str})

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from passexplorer.progress import tick
+from passexplorer.tasks.progress import tick
 
 
 class Reachability:

@@ -11,11 +11,11 @@ from passexplorer.analysis.definitions import definition_changes
 from passexplorer.analysis.node_changes import node_changes
 from passexplorer.errors import InputError
 from passexplorer.ir.searching import lines_holding, role_of, subject_of, surest_part
-from passexplorer.progress import progress, tick
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import Kind
+from passexplorer.tasks.progress import progress, tick
 
 
 class Appearance(NamedTuple):
@@ -65,7 +65,7 @@ def _in_preamble(run: Recording, text: str) -> Iterator[_Edit]:
     for version, _, recorded in run.history.definitions(Kind.PREAMBLE):
         if version <= run.data.last_version:
             new = [_Line(None, subject_of(line), line) for line in lines_holding(text, recorded)]
-            yield run.derived(Authors).end(version), old, new
+            yield run.cached(Authors).end(version), old, new
             old = new
 
 
@@ -117,7 +117,7 @@ def find(run: Recording, text: str) -> list[Appearance]:
         raise InputError('There is no text to find. Give some, such as "<4 x i32>".')
     if "\n" in text:
         raise InputError("The text to find must be on one line, and this has a line break.")
-    authors, found = run.derived(Authors), list[Appearance]()
+    authors, found = run.cached(Authors), list[Appearance]()
     sides: defaultdict[int, tuple[list[_Line], list[_Line]]] = defaultdict(lambda: ([], []))
     with progress("Searching", "change") as report:
         for count, (version, old, new) in enumerate(_edits(run, text)):

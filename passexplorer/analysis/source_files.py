@@ -15,12 +15,12 @@ import numpy as np
 from passexplorer.analysis.symbols import titles_of
 from passexplorer.engine.overlay import entry_path
 from passexplorer.errors import InputError
-from passexplorer.files import printable
 from passexplorer.ir.locations import File, Frame, Locations, files_in
 from passexplorer.store.history import Nodes
 from passexplorer.store.received import as_sent
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
+from passexplorer.support.files import printable
 
 # A line of a file is given as the file's number times this, plus the line. The input is file 0.
 LINES = 2**24
@@ -57,7 +57,7 @@ def program_files(run: Recording) -> Iterator[str]:
 
 
 class SourceFiles:
-    """Get it from `run.derived`. A file gets its number when it is first met."""
+    """Get it from `run.cached`. A file gets its number when it is first met."""
 
     def __init__(self, run: Recording) -> None:
         self._run, self._data = run, run.data

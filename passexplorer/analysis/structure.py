@@ -8,12 +8,12 @@ import pandas as pd
 from passexplorer.analysis.symbols import in_words, labels_of
 from passexplorer.engine import llvm
 from passexplorer.errors import InputError
-from passexplorer.frames import frame
 from passexplorer.graphs.graph import Graph, parts_of
 from passexplorer.graphs.parts import Edge, Node
 from passexplorer.ir.listing import BlockText
 from passexplorer.store.history import History
 from passexplorer.store.schema import Kind
+from passexplorer.support.frames import frame
 
 # As print<postdomtree> calls the root that stands for all of a function's exits.
 EXIT_NODE = "<<exit node>>"

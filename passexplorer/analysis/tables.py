@@ -11,16 +11,16 @@ import pandas as pd
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import source_names_of
 from passexplorer.errors import InputError
-from passexplorer.frames import TEXT, frame, shown_as_text
 from passexplorer.ir.listing import Listing
 from passexplorer.ir.recorded import opcodes_in
 from passexplorer.ir.values import Function
-from passexplorer.progress import progress
 from passexplorer.store.data import SCOPES, WHOLE_MODULE, TraceData, seconds_of
 from passexplorer.store.recording import Recording
-from passexplorer.store.replayer import Remark
+from passexplorer.store.remarks import Remark
 from passexplorer.store.rows import Rows
 from passexplorer.store.sizes import step_sizes
+from passexplorer.support.frames import TEXT, frame, shown_as_text
+from passexplorer.tasks.progress import progress
 
 _COUNTS = [f"{what}_{when}" for what in ("instructions", "blocks") for when in ("before", "after")]
 
@@ -42,7 +42,7 @@ def given_any(data: TraceData, functions: Iterable[str]) -> Rows:
 def steps(run: Recording) -> pd.DataFrame:
     """A row for each finished step."""
     rows, strings = run.data.steps, run.data.strings
-    owned = run.derived(SourceFiles).owned
+    owned = run.cached(SourceFiles).owned
     names = source_names_of(owned)
     columns = {
         "name": _text(strings, rows["name"]),
@@ -53,7 +53,7 @@ def steps(run: Recording) -> pd.DataFrame:
         "changed": rows["changed"].copy(),
         "skipped": rows["skipped"].copy(),
         "seconds": seconds_of(rows["nanoseconds"]) * (1 if run.data.has_times else np.nan),
-        **{name: run.derived(step_sizes)[name].copy() for name in _COUNTS},
+        **{name: run.cached(step_sizes)[name].copy() for name in _COUNTS},
         "source_name": _text([names.get(text, text) for text in strings], rows["function"]),
         "mine": given_any(run.data, (name for name, is_mine in owned.items() if is_mine)),
     }
@@ -102,7 +102,7 @@ def details_of(remark: Remark) -> str:
 
 def remarks(run: Recording, found: list[Remark]) -> pd.DataFrame:
     """A row for each of these."""
-    passes, is_main = run.data.steps["name"], run.derived(SourceFiles).locations.is_main
+    passes, is_main = run.data.steps["name"], run.cached(SourceFiles).locations.is_main
     names = source_names_of(each.function for each in found)
 
     @functools.cache

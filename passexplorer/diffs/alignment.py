@@ -4,16 +4,16 @@ import functools
 
 import pandas as pd
 
-from passexplorer import markup
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.diffs.diff import changes_between
 from passexplorer.diffs.step_matching import Pair, aligned
-from passexplorer.frames import frame
 from passexplorer.ir.numbers import NODES
-from passexplorer.progress import progress
 from passexplorer.store.recording import Recording
 from passexplorer.store.sizes import step_sizes
+from passexplorer.support import markup
+from passexplorer.support.frames import frame
+from passexplorer.tasks.progress import progress
 
 _MOST_ROWS = 20
 _EFFECTS = ("neither", "stopped", "started", "both")
@@ -85,7 +85,7 @@ class Alignment:
     def _growth(self, side: int, number: int | None) -> int:
         if number is None:
             return 0
-        step = self._runs[side].derived(step_sizes)[number]
+        step = self._runs[side].cached(step_sizes)[number]
         return int(step["instructions_after"]) - int(step["instructions_before"])
 
     def growths(self, pair: Pair) -> tuple[int, int]:
@@ -140,5 +140,5 @@ class Alignment:
 
 
 def alignment_with(run: Recording, pinned: Recording) -> Alignment:
-    """For `run.derived`."""
+    """For `run.cached`."""
     return Alignment(pinned, run)

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from passexplorer import markup
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.structure import GraphKind
 from passexplorer.analysis.symbols import readable
@@ -14,8 +13,9 @@ from passexplorer.diffs import picture
 from passexplorer.diffs.graphs import graph_diff
 from passexplorer.diffs.sections import Differences, Row, Section
 from passexplorer.graphs.graph import Graph
-from passexplorer.markup import counted
-from passexplorer.progress import progress
+from passexplorer.support import markup
+from passexplorer.support.markup import counted
+from passexplorer.tasks.progress import progress
 
 _CONTEXT = 3
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from passexplorer.ir.numbers import Series
-from passexplorer.subsequence import common
+from passexplorer.support.subsequence import common
 
 
 def harmonised(

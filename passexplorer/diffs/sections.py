@@ -10,9 +10,9 @@ from passexplorer.diffs.matching import harmonised
 from passexplorer.ir.listing import Line, lines_of, without_predecessors
 from passexplorer.ir.names import with_globals_renamed
 from passexplorer.ir.numbers import NODES, VALUES
-from passexplorer.progress import tick
 from passexplorer.store.history import Definitions, GlobalState
-from passexplorer.subsequence import common
+from passexplorer.support.subsequence import common
+from passexplorer.tasks.progress import tick
 
 
 class Row(NamedTuple):

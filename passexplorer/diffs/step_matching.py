@@ -9,7 +9,7 @@ import numpy as np
 from passexplorer.analysis.symbols import in_words, source_names_of
 from passexplorer.store.data import WHOLE_MODULE, TraceData
 from passexplorer.store.rows import Rows
-from passexplorer.subsequence import common
+from passexplorer.support.subsequence import common
 
 _FIELDS = ("class_name", "function", "unit")
 # A step of each run, or of one alone.

@@ -11,11 +11,11 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from passexplorer import files
 from passexplorer.engine import confinement
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError
 from passexplorer.store.received import Received
+from passexplorer.support import files
 
 BINDING = "passexplorer.engine.native"
 # native/driver/CapturedFiles.cpp reads this: the only paths that LLVM may open, a line each.

@@ -25,7 +25,7 @@ def _ask(function: str, *arguments: Any) -> Any:
     return _call(function, *arguments, doing="Asking LLVM").value("LLVM")
 
 
-def _run(
+def run_job(
     job: str,
     request: Request,
     *arguments: Any,
@@ -34,7 +34,7 @@ def _run(
     unit: str = "step",
     watcher: pool.Watcher | None = None,
 ) -> Outcome:
-    """One of the jobs of native/jobs/Jobs.h."""
+    """Run one of the jobs of native/jobs/Jobs.h: in the request's compiler, or on our own LLVM."""
     options: dict[str, Any] = {"limits": limits, "doing": doing, "unit": unit, "watcher": watcher}
     if request.host:
         return compilers.host(job, request, *arguments, **options)
@@ -65,36 +65,6 @@ def bitcode_in(data: bytes, limits: Limits) -> bytes:
     return bytes(_call("bitcode_in", data, limits=limits, doing=doing).value(doing))
 
 
-def record(request: Request, limits: Limits, watcher: pool.Watcher | None) -> Outcome:
-    """Run a pipeline, logging every step."""
-    return _run("record", request, limits=limits, doing="Running passes", watcher=watcher)
-
-
-def replay(request: Request, limits: Limits, points: list[int], *, after: bool) -> Outcome:
-    """Log the module when so many steps have begun or, with `after`, when those steps end."""
-    return _run("replay", request, points, after, limits=limits, doing="Running passes again")
-
-
-def save(request: Request, limits: Limits, ordinal: int) -> Outcome:
-    """Log the module as a step begins, as bitcode from which the run could go on."""
-    return _run("save", request, ordinal, limits=limits, doing="Running passes again")
-
-
-def facts(request: Request, limits: Limits, *where: Any) -> Outcome:
-    """Log what LLVM's analyses know at some points. See native/jobs/Jobs.h."""
-    return _run("facts", request, *where, limits=limits, doing="Running passes again")
-
-
-def alias(request: Request, limits: Limits, *where: Any) -> Outcome:
-    """Log whether two pointers alias at a point. See native/jobs/Jobs.h."""
-    return _run("alias", request, *where, limits=limits, doing="Running passes again")
-
-
-def watch_step(request: Request, limits: Limits, *which: Any) -> Outcome:
-    """Log what one step does on its way. See native/inside/InsideJob.h."""
-    return _run("watch_step", request, *which, limits=limits, doing="Watching the step", unit="")
-
-
 def with_lent_names(module: str, limits: Limits) -> str:
     """A printed module, with the names of native/record/PositionalNames.h."""
     doing, request = "Reading the IR", Request(ir=module.encode())
@@ -109,22 +79,9 @@ def simulate(
     return list(_call("simulate", *target, pieces, iterations, doing=doing).value(doing))
 
 
-def registers(request: Request, limits: Limits, step: int, function: str) -> Outcome:
-    """Log a machine function's registers. Step -1 is the input."""
-    return _run("registers", request, step, function, limits=limits, doing="Running passes again")
-
-
-def remarks(
-    request: Request, limits: Limits, count: int, hotness: bool, watcher: pool.Watcher | None
-) -> Outcome:
-    """Log the remarks that the first `count` steps make."""
-    doing = "Collecting remarks"
-    return _run("remarks", request, count, hotness, limits=limits, doing=doing, watcher=watcher)
-
-
 def trial(request: Request, limits: Limits, passed: list[str], missed: list[str]) -> Outcome:
     """Log some passes' remarks, and the module that the run comes to. See native/jobs/Jobs.h."""
-    return _run("trial", request, passed, missed, limits=limits, doing="Running passes")
+    return run_job("trial", request, passed, missed, limits=limits, doing="Running passes")
 
 
 def measure(
@@ -132,7 +89,9 @@ def measure(
 ) -> Outcome:
     """Run a pipeline with no recording."""
     doing = "Running passes"
-    return _run("measure", request, code_size, limits=limits, doing=doing, unit="", watcher=watcher)
+    return run_job(
+        "measure", request, code_size, limits=limits, doing=doing, unit="", watcher=watcher
+    )
 
 
 def measures_in(outcome: Outcome) -> MeasuresRow:

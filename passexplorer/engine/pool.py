@@ -21,7 +21,7 @@ from passexplorer.engine.log import Log, steps_finished
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.stack import split_output
 from passexplorer.engine.worker import EXIT_CODE, Job
-from passexplorer.progress import TICK_SECONDS, progress
+from passexplorer.tasks.progress import TICK_SECONDS, progress
 
 # Passes make and free small objects by the million. These make a run a tenth quicker.
 _MALLOC = {

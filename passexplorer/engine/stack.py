@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from passexplorer.engine import elf
-from passexplorer.markup import counted
+from passexplorer.support.markup import counted
 
 MOST_LINES = 40
 # Of the frames that a recursion goes through each time.

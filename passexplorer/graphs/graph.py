@@ -10,16 +10,16 @@ from typing import Any
 
 import pandas as pd
 
-from passexplorer import markup
 from passexplorer.engine import pool
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import RunError
-from passexplorer.frames import TEXT, frame
 from passexplorer.graphs import saving
 from passexplorer.graphs.drawing import to_dot
 from passexplorer.graphs.notes import with_notes
 from passexplorer.graphs.parts import Edge, Node
 from passexplorer.graphs.svg import MONOSPACE
+from passexplorer.support import markup
+from passexplorer.support.frames import TEXT, frame
 
 GRAPHVIZ = "passexplorer.engine.graphviz_jobs"
 _LAYOUT_LIMITS = Limits(seconds=60)

@@ -23,7 +23,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
 from passexplorer.errors import InputError
-from passexplorer.progress import tick
+from passexplorer.tasks.progress import tick
 
 _POINTS_PER_INCH = 72
 # Pixels for each point: enough for a slide, and the fewest at which text can be read.

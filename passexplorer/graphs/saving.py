@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from passexplorer import files
 from passexplorer.errors import InputError
-from passexplorer.progress import progress
+from passexplorer.support import files
+from passexplorer.tasks.progress import progress
 
 PICTURES = ("svg", "png", "pdf")
 AnyPath = files.AnyPath

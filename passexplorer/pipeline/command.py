@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from passexplorer import shell
 from passexplorer.pipeline import codegen, plugins, syntax, tool_options, tuning
 from passexplorer.pipeline.flags import name_of
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import SWITCHES
 from passexplorer.pipeline.target import spelled_out
+from passexplorer.support import shell
 
 _VECTORISING_LEVELS = {"O2", "O3", "Os"}
 

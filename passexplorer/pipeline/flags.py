@@ -10,9 +10,9 @@ import pandas as pd
 from passexplorer.engine import llvm
 from passexplorer.engine.refusals import RefusalError
 from passexplorer.errors import PipelineError, did_you_mean, is_text
-from passexplorer.frames import frame
 from passexplorer.pipeline import tool_options
 from passexplorer.store.schema import Cause
+from passexplorer.support.frames import frame
 
 # Why each of these is not a flag.
 _REFUSED = {

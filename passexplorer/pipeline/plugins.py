@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from passexplorer import files
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline.python_passes import Definition, PythonPass
+from passexplorer.support import files
 
 Plugin = str | Definition
 # As a user gives them.

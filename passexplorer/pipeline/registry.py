@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from passexplorer.engine import llvm
-from passexplorer.frames import frame
 from passexplorer.pipeline import machine, numba
 from passexplorer.pipeline import plugins as plugin_files
 from passexplorer.pipeline.plugin_names import likely_names
+from passexplorer.support.frames import frame
 
 _SCOPES = {"LoopNest": "loop-nest", "Machine": "machine", "CGSCC": "cgscc"}
 # LLVM's registry tells passes from analyses, but not one kind of pass from another.

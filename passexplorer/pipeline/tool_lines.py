@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from passexplorer import shell
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline import flags, names, plugins, tool_options
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.syntax import MOST_CHARACTERS
+from passexplorer.support import shell
 
 _TOOL = re.compile(r"%?(opt|llc)(-[\d.]+)?(\.exe)?")
 _RUN = re.compile(r"^\W*RUN:\s*")

@@ -4,10 +4,10 @@ import bisect as halving
 from collections.abc import Callable
 
 from passexplorer.errors import InputError
-from passexplorer.progress import progress
+from passexplorer.tasks.progress import progress
 from passexplorer.trace.snapshot import Snapshot
 from passexplorer.trace.step import Step
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.trace.trace import Trace
 
 Predicate = Callable[[Snapshot], object]
 
@@ -23,7 +23,7 @@ def bisect(trace: Trace, predicate: Predicate) -> Step:
         raise InputError("bisect takes a Trace, and a function that is given a Snapshot.")
     if predicate(trace.initial):
         raise InputError("The predicate holds from the start, before any pass has run.")
-    changes: list[int] = recording_of(trace).data.steps["changed"].nonzero()[0].tolist()
+    changes: list[int] = trace.recording.data.steps["changed"].nonzero()[0].tolist()
     with progress("Bisecting"):
         first = halving.bisect_left(changes, True, key=lambda n: bool(predicate(trace[n].after)))
     if first == len(changes):

@@ -5,14 +5,14 @@ import os
 
 import pandas as pd
 
-from passexplorer.analysis import main_loops
 from passexplorer.diffs.alignment import Alignment
 from passexplorer.diffs.diff import Diff
 from passexplorer.errors import InputError
-from passexplorer.progress import progress
+from passexplorer.probes import main_loops
+from passexplorer.tasks.progress import progress
 from passexplorer.trace.snapshot import diff
 from passexplorer.trace.step import Step
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.trace.trace import Trace
 
 
 class Comparison:
@@ -20,7 +20,7 @@ class Comparison:
 
     def __init__(self, a: Trace, b: Trace) -> None:
         self.a, self.b = a, b
-        self._alignment = Alignment(recording_of(a), recording_of(b))
+        self._alignment = Alignment(a.recording, b.recording)
 
     @functools.cached_property
     def steps(self) -> pd.DataFrame:
@@ -58,7 +58,7 @@ class Comparison:
         `loop`, as in "f.c:4"; and `block_a` and `block_b`, its header in `trace.cycles`. A side is
         missing if the loop is gone there. Both runs need `codegen`.
         """
-        return main_loops.compared(recording_of(self.a), recording_of(self.b))
+        return main_loops.compared(self.a.recording, self.b.recording)
 
     def __repr__(self) -> str:
         return f"<Comparison: {self._alignment.summary}>"

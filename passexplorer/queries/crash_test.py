@@ -3,24 +3,25 @@
 import textwrap
 from collections.abc import Iterator
 
-from passexplorer import shell
 from passexplorer.errors import Error, InputError
-from passexplorer.inputs.program import NO_FILE, Program, inherited, origin_of
 from passexplorer.ir import file_check
 from passexplorer.pipeline import command
 from passexplorer.pipeline.settings import Settings
-from passexplorer.progress import progress
+from passexplorer.probes.inside.lone_pass import LonePass
+from passexplorer.programs.program import NO_FILE, Program, inherited
 from passexplorer.queries.effects import failure_in
 from passexplorer.queries.measuring import require_ir
-from passexplorer.running.execution import Execution, execute
-from passexplorer.running.lone_pass import LonePass
-from passexplorer.running.replayer import replayer_of
+from passexplorer.runners.native import Execution
+from passexplorer.runners.replays import execution_of
+from passexplorer.runners.table import execute
+from passexplorer.support import shell
+from passexplorer.tasks.progress import progress
 from passexplorer.trace.trace import Trace
 
 
 def _ways_to_fail(trace: Trace, run: Execution) -> Iterator[tuple[str, Settings]]:
-    """Inputs and settings that may fail as the run did, the narrowest first."""
-    settings = run.route.unhosted().plan.settings.replace(skip=frozenset())
+    """SavedInputs and settings that may fail as the run did, the narrowest first."""
+    settings = run.runner.on_built_in_llvm().plan.settings.replace(skip=frozenset())
     optimiser = settings.replace(codegen=None)
     step = run.data.failing_step
     if step is not None and step.scope != "machine":
@@ -48,11 +49,11 @@ def crash_test_for(trace: Trace) -> str:
     It runs the failing pass alone on the IR that the pass was given or, if that does not fail, the
     whole pipeline or the back end. Raises `InputError` if none of those repeats the failure.
     """
-    run = replayer_of(trace).run
+    run = execution_of(trace.recording)
     if (failure := failure_in(run)) is None:
         raise InputError("This run did not fail.")
     require_ir(run.program)
-    origin = inherited(origin_of(run.program))
+    origin = inherited(run.program.origin)
     with progress("Writing a test"):
         for module, settings in _ways_to_fail(trace, run):
             ir = file_check.as_input(module)

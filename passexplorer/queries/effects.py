@@ -6,11 +6,12 @@ import time
 from typing import NamedTuple
 
 from passexplorer.errors import Error, InputError, RunError
-from passexplorer.inputs.program import Program
 from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.program import Program
 from passexplorer.queries.bisection import Predicate
-from passexplorer.running.execution import Execution, execute
-from passexplorer.running.replayer import replayer_of
+from passexplorer.runners.native import Execution
+from passexplorer.runners.replays import execution_of
+from passexplorer.runners.table import execute
 from passexplorer.running.run import trace_of
 from passexplorer.trace.snapshot import Snapshot
 
@@ -83,17 +84,17 @@ class Effect:
             if predicate or error.trace is None:
                 raise
             # This has verify_each, if it took that to find the pass.
-            self.run = replayer_of(error.trace).run
+            self.run = execution_of(error.trace.recording)
             self._failure = failure_in(self.run)
         else:
             if not (predicate and predicate(trace.final)):
                 what = "satisfy the predicate" if predicate else "fail, and no predicate was given"
                 raise InputError(f"The pipeline does not {what}, so there is nothing to reduce.")
-            self.run = replayer_of(trace).run
+            self.run = execution_of(trace.recording)
             self._starts_false = _is_false_of(predicate, trace.initial)
         seconds = min(settings.limits.seconds, _PATIENCE * max(time.monotonic() - start, 1))
         limits = dataclasses.replace(settings.limits, seconds=seconds)
-        self._settings = self.run.chosen.replace(limits=limits)
+        self._settings = self.run.runner.settings.replace(limits=limits)
 
     def is_in(self, program: Program) -> bool:
         """Whether another program has the effect. Each call is a run."""

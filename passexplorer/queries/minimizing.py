@@ -8,18 +8,17 @@ from typing import Any
 from passexplorer.engine import llvm
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import Error, InputError, PipelineError, RunError
-from passexplorer.inputs.loading import load_within
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.plugins import Pipeline
 from passexplorer.pipeline.python_passes import Named
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.syntax import Element
-from passexplorer.progress import progress
+from passexplorer.programs.loading import load_within
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.measuring import require_ir
-from passexplorer.running.hosting import route_for
+from passexplorer.runners.table import choose_runner
 from passexplorer.running.run import trace_of
-from passexplorer.trace.trace import recording_of
+from passexplorer.tasks.progress import progress
 
 
 def _pruned(elements: Sequence[Element], kept: set[int], numbers: Iterator[int]) -> list[Element]:
@@ -52,7 +51,7 @@ def _culprit(error: RunError) -> str:
     """The pass that failed or, if the run failed between passes, the one that ran last."""
     if error.trace is None:
         return "before any pass"
-    data = recording_of(error.trace).data
+    data = error.trace.recording.data
     return data.failing_step.name if data.failing_step else f"after {error.trace[-1].name}"
 
 
@@ -77,8 +76,8 @@ def minimize(
     chosen = Settings.of(pipeline=pipeline, limits=limits, **settings)
     loaded, attempts = load_within(program, (), chosen.limits), itertools.count(1)
     require_ir(loaded)
-    route = route_for(loaded, chosen)
-    loaded, chosen = route.program, route.plan.settings
+    runner = choose_runner(loaded, chosen)
+    loaded, chosen = runner.input, runner.plan.settings
 
     @functools.cache
     def outcome(passes: str | tuple[str, ...]) -> str | bool:
@@ -93,7 +92,7 @@ def minimize(
             # The predicate asked for a function that this attempt does not have, say.
             return False
 
-    request = route.unhosted().request()
+    request = runner.on_built_in_llvm().request()
     try:
         tree = syntax.parse(llvm.spell_out(request, chosen.limits))
     except PipelineError:
@@ -123,7 +122,7 @@ def minimize(
             passes = plainer if outcome(tuple(plainer)) == wanted else passes
         order = list(range(len(passes)))
         order = _fewest(order, lambda rest: outcome(tuple(passes[n] for n in rest)) == wanted)
-        own = route.plan.in_python
+        own = runner.plan.in_python
         words = ((passes[n], own.get(Element(passes[n]).base)) for n in order)
         # So that the list can be run as it is.
         return [Named(word, python) if python else word for word, python in words]

@@ -11,16 +11,16 @@ from typing import Any
 from passexplorer.engine import file_access, reducer
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError, PipelineError, RunError
-from passexplorer.inputs import checking
-from passexplorer.inputs.commands import LLVM_MAJOR, find_program
-from passexplorer.inputs.program import NO_FILE, Origin, Program, inherited, input_of, origin_of
-from passexplorer.markup import counted
 from passexplorer.pipeline.settings import Settings
-from passexplorer.progress import progress
+from passexplorer.programs import checking
+from passexplorer.programs.program import NO_FILE, Origin, Program, inherited
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.effects import Effect
 from passexplorer.queries.measuring import require_ir
 from passexplorer.running.run import prepared
+from passexplorer.support.markup import counted
+from passexplorer.tasks.progress import progress
+from passexplorer.toolchains.commands import LLVM_MAJOR, find_program
 
 # A line of progress keeps its words, so it is made afresh for a new size, but not more often.
 _SECONDS_PER_LINE = 8
@@ -68,9 +68,9 @@ def _llvm_reduce() -> str:
 
 def _origins(program: Program) -> Iterator[Origin]:
     """Plain IR is quicker and goes into a report. Failing that, the compiler runs the passes."""
-    plain = inherited(origin_of(program))
+    plain = inherited(program.origin)
     yield plain
-    if build := origin_of(program).build:
+    if build := program.origin.build:
         note = (
             f"This IR is still run as {build.command.compiler} would run it: opt loses the effect."
         )
@@ -81,7 +81,7 @@ def _program_of(ir: bytes, like: Program, limits: Limits) -> Program:
     """A program with this IR, and the name and origin of another."""
     # With no globals left there is no text, and a program may not be empty.
     text = ir if ir.strip() else _EMPTY_MODULE
-    return Program(text, like.name, "llvm", None, limits, origin_of(like), will_be_run=True)
+    return Program(text, like.name, "llvm", None, limits, like.origin, will_be_run=True)
 
 
 class _Search:
@@ -120,8 +120,8 @@ class _Search:
         return has_effect
 
     def _run_tool(self, tool: str, only: str | None = None) -> str:
-        module = input_of(self.best)
-        with file_access.suited_to(origin_of(self.best).received, tool):
+        module = self.best.llvm_input
+        with file_access.suited_to(self.best.origin.received, tool):
             return reducer.reduce(tool, module, self.is_interesting, self._limits, only)
 
     def run(self, tool: str) -> None:
@@ -159,12 +159,12 @@ def reduce_program(
     require_ir(program)
     tool, limits = _llvm_reduce(), settings.limits
     effect = Effect(program, settings, predicate)
-    given = effect.run.route.program
+    given = effect.run.runner.input
     name = NO_FILE if given.name == NO_FILE else f"{Path(given.name).stem}.reduced.ll"
     with _Progress() as shown:
         shown.attempt(_size(given.ir)[0])
         forms = (
-            Program(input_of(given), name, "llvm", None, limits, origin, will_be_run=True)
+            Program(given.llvm_input, name, "llvm", None, limits, origin, will_be_run=True)
             for origin in _origins(given)
         )
         if not (start := next(filter(effect.is_in, forms), None)):
@@ -175,7 +175,7 @@ def reduce_program(
         search.run(tool)
         # Sizes are compared in print, since IR that was typed may have fewer lines to begin with.
         before, after = (
-            checking.check(input_of(version), name, limits, prints=True)
+            checking.check(version.llvm_input, name, limits, prints=True)
             for version in (start, search.best)
         )
         if _size(after) >= _size(before):

@@ -6,16 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 
 from passexplorer.errors import Error, InputError
-from passexplorer.frames import frame
-from passexplorer.inputs.loading import load_within
 from passexplorer.pipeline import registry
 from passexplorer.pipeline.plugins import Plugins, in_python, with_newer
 from passexplorer.pipeline.settings import Settings
-from passexplorer.progress import no_progress, wait_for
+from passexplorer.programs.loading import load_within
 from passexplorer.queries.measuring import cores, measure
-from passexplorer.running.replayer import replayer_of
+from passexplorer.runners.replays import execution_of
 from passexplorer.store.schema import MeasuresRow
-from passexplorer.trace.snapshot import Snapshot, state_of
+from passexplorer.support.frames import frame
+from passexplorer.tasks.progress import no_progress, wait_for
+from passexplorer.trace.snapshot import Snapshot
 
 # Transforms that rename, lower or strip, or that only tests and linkers want.
 _NOT_OPTIMISING = re.compile(
@@ -36,7 +36,7 @@ def suggest(snapshot: Snapshot, *, plugins: Plugins = ()) -> pd.DataFrame:
     """
     if not isinstance(snapshot, Snapshot):
         raise InputError(f"suggest takes a Snapshot, such as trace.final, not {type(snapshot)}.")
-    settings = replayer_of(state_of(snapshot).run).run.settings
+    settings = execution_of(snapshot.state.run).settings
     more = Settings.of(plugins=plugins).plugins
     settings = settings.replace(pipeline="", plugins=with_newer(settings.plugins, more))
     program = load_within(snapshot, (), settings.limits)

@@ -8,18 +8,19 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, Future, wait
 from typing import NamedTuple
 
-from passexplorer.analysis.main_loops import Loops
 from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import Error, InputError
-from passexplorer.inputs.commands import Build
-from passexplorer.inputs.program import Program, for_another_machine, origin_of, with_origin
-from passexplorer.markup import counted
 from passexplorer.pipeline.settings import Settings
-from passexplorer.progress import TICK_SECONDS, no_progress
-from passexplorer.queries.measuring import loops_under, measure_on_route
-from passexplorer.running.hosting import OUR_RUNNER, route_for
+from passexplorer.probes.main_loops import Loops
+from passexplorer.programs.program import Program, for_another_machine, with_origin
+from passexplorer.queries.measuring import loops_under, measure_with_runner
+from passexplorer.runners.built_in import BUILT_IN_NAME
+from passexplorer.runners.table import choose_runner
+from passexplorer.support.markup import counted
+from passexplorer.tasks.progress import TICK_SECONDS, no_progress
+from passexplorer.toolchains.commands import Build
 
 # A program's number, and the number of a row's settings.
 Key = tuple[int, int]
@@ -71,15 +72,17 @@ def _make_run(
         if stop and stop.is_set():
             raise InterruptedError
 
-    runner = None
+    name = None
     try:
-        runner = route_for(program, settings).runner
-        made, route = measure_on_route(program, settings, code_size=wanted.code_size, watcher=watch)
+        name = choose_runner(program, settings).name
+        made, runner = measure_with_runner(
+            program, settings, code_size=wanted.code_size, watcher=watch
+        )
         loops = loops_under(program, settings, wanted.cycles, watch) if wanted.cycles else None
     except Error as problem:
-        return failed(problem)._replace(runner=runner)
+        return failed(problem)._replace(runner=name)
     figures = SizesAndLoops(made.instructions, made.blocks, made.code_bytes, loops)
-    return SweepRow(figures, made.nanoseconds / 1e9, None, route.runner)
+    return SweepRow(figures, made.nanoseconds / 1e9, None, runner.name)
 
 
 @no_progress()
@@ -101,7 +104,7 @@ def _make_run_elsewhere(
 
 def _kept_from_its_compiler(program: Program) -> Program:
     """A copy whose passes our own LLVM runs, whatever the pipeline."""
-    origin = origin_of(program)
+    origin = program.origin
     assert origin.build
     build = origin.build.replace(obstacle="the other rows of the sweep are not its own")
     return with_origin(program, origin._replace(build=build))
@@ -130,16 +133,16 @@ class SweepRuns:
     def _submit(self, program: Program, settings: Settings) -> "Future[SweepRow | None]":
         if not self._executor:
             return self._submit_here(program, settings)
-        route = route_for(program, settings) if origin_of(program).build else None
-        compiler = route.build if route and route.is_hosted else None
+        runner = choose_runner(program, settings) if program.origin.build else None
+        compiler = runner.host if runner else None
         job = (program, settings, self._wanted, compiler, uuid.uuid4().hex)
         return self._executor.submit(_make_run_elsewhere, *job)
 
     def start(self, key: Key, program: Program, settings: Settings) -> None:
         """Start a row. Its source is compiled here, for the level of its pipeline."""
         try:
-            if origin_of(program).build:
-                program = route_for(program, settings).program
+            if program.origin.build:
+                program = choose_runner(program, settings).input
             self._inputs[key] = for_another_machine(program), settings
             self._pending[key] = self._submit(*self._inputs[key])
         except Error as problem:
@@ -175,8 +178,10 @@ class SweepRuns:
         A compiler runs only its own pipelines, to which options such as -fsanitize add passes.
         """
         ran = {key: row for key, row in self.done.items() if not row.error}
-        mixed = {number for (number, _), row in ran.items() if row.runner == OUR_RUNNER}
-        theirs = [key for key, row in ran.items() if key[0] in mixed and row.runner != OUR_RUNNER]
+        mixed = {number for (number, _), row in ran.items() if row.runner == BUILT_IN_NAME}
+        theirs = [
+            key for key, row in ran.items() if key[0] in mixed and row.runner != BUILT_IN_NAME
+        ]
         futures = {
             key: self._submit(_kept_from_its_compiler(self._inputs[key][0]), self._inputs[key][1])
             for key in theirs
@@ -187,7 +192,7 @@ class SweepRuns:
             self.done |= {key: ours[key] for key in theirs if key[0] == number}
             warnings.warn(
                 f"{row.runner} can run only some of these rows for {names[number]}, and its "
-                f"figures differ from those of the {OUR_RUNNER}. So that the rows can be "
+                f"figures differ from those of the {BUILT_IN_NAME}. So that the rows can be "
                 "compared, the latter ran them all. For the compiler's, sweep its presets alone.",
                 stacklevel=3,
             )

@@ -10,19 +10,19 @@ from typing import Any
 
 import pandas as pd
 
-from passexplorer.analysis.main_loops import main_loop_in_each
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import PipelineError
-from passexplorer.frames import frame
-from passexplorer.inputs.loading import load_within
-from passexplorer.inputs.program import Program, origin_of
 from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import KNOBS, Tuning
-from passexplorer.progress import no_progress, progress
+from passexplorer.probes.main_loops import main_loop_in_each
+from passexplorer.programs.loading import load_within
+from passexplorer.programs.program import Program
 from passexplorer.queries.measuring import cores
 from passexplorer.queries.sweep_runs import ExtraMeasures, Key, SweepRow, SweepRuns, failed
+from passexplorer.support.frames import frame
+from passexplorer.tasks.progress import no_progress, progress
 
 _RESULT_COLUMNS = {
     **{"instructions": "Int64", "blocks": "Int64", "seconds": float, "code_bytes": "Int64"},
@@ -58,7 +58,7 @@ def _grid(
 
 
 def _warn_if_compiled_already(program: Program) -> None:
-    origin = origin_of(program)
+    origin = program.origin
     if origin.received and not origin.build and program.language not in ("llvm", "mir"):
         warnings.warn(
             f"{program.name} comes from {origin.received.name}, which has the IR that its compiler "

@@ -1,1 +1,1 @@
-"""Runs a pipeline in our own LLVM, and runs it again for whatever the recording does not hold."""
+"""The functions that give a Trace: `run`, `record`, `read_trace` and `read_log`."""

@@ -1,16 +1,16 @@
 """Says which pass a failed run is down to, and why."""
 
-import dataclasses
-
 from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import llvm
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
 from passexplorer.errors import Error, RunError
 from passexplorer.pipeline import syntax
-from passexplorer.running.execution import Execution, execute
-from passexplorer.running.replayer import trace_for
+from passexplorer.runners.native import Execution
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.runners.table import execute
 from passexplorer.store.schema import Cause
+from passexplorer.trace.trace import Trace
 
 _OF_THE_BACK_END = "belongs to code generation, and cannot run on IR alone"
 # What LLVM's own message leaves unsaid, when one of these passes fails.
@@ -27,7 +27,7 @@ _NEEDS = {
 
 def _was_given_broken_ir(run: Execution) -> bool:
     try:
-        module = trace_for(run).final.module.encode()
+        module = Trace(run).final.module.encode()
         llvm.check(Request(ir=module), run.settings.limits).value("Verifying")
     except Error:
         return True
@@ -81,6 +81,16 @@ def failure_of(run: Execution, watcher: Watcher | None) -> RunError:
     message = _what_happened(run) + run.outcome.stack_lines()
     if run.data.received:
         message = run.data.received.explained(message)
-    data = dataclasses.replace(run.data, failure=message)
+    data = run.data
     printed = data.output[data.printed_before(len(data.steps)) :].decode(errors="backslashreplace")
-    return RunError(message, trace_for(dataclasses.replace(run, data=data)), printed)
+    return RunError(message, Trace(run.with_failure(message)), printed)
+
+
+def failure_of_log(run: RecordedRun, *, is_filtered: bool) -> RunError:
+    """The error for a compile that printed a log, and did not finish."""
+    message = run.data.failure
+    if step := run.data.failing_step:
+        message = f"In {step.name} on {in_words(step.where)} (step {step.number}), {message}"
+    if "ran past" in run.data.failure and not is_filtered:
+        message += " functions=[...] makes the log shorter."
+    return RunError(message, Trace(run))

@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from passexplorer import files
-from passexplorer.inputs.loading import language_of
-from passexplorer.logs.reading import is_log, read_log
-from passexplorer.running.saved import read_trace
+from passexplorer.programs.loading import language_of
+from passexplorer.runners.log.reading import is_log
+from passexplorer.running.read_log import read_log
+from passexplorer.running.read_trace import read_trace
 from passexplorer.store.archive import EXTENSION, is_archive
+from passexplorer.support import files
 from passexplorer.trace.trace import Trace
 
 _OF_LOGS = (".log", ".txt", ".err", ".out")

@@ -7,31 +7,30 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from passexplorer import files, shell
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
-from passexplorer.inputs import command_lines, databases, lit
-from passexplorer.inputs.clang import is_thinlto_back_end
-from passexplorer.inputs.commands import LLVM_MAJOR
-from passexplorer.inputs.loading import language_of, load_within
-from passexplorer.inputs.program import (
-    Origin,
-    Program,
-    is_mir,
-    origin_of,
-    own_pipeline,
-    with_notes,
-    with_origin,
-)
 from passexplorer.ir import dumps
 from passexplorer.pipeline import tool_lines
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
-from passexplorer.running import log_commands
-from passexplorer.running.log_commands import Logging
-from passexplorer.running.log_route import logged_trace, symbols_for
+from passexplorer.programs import command_lines
+from passexplorer.programs.loading import language_of, load_within
+from passexplorer.programs.program import (
+    Origin,
+    Program,
+    with_notes,
+    with_origin,
+)
+from passexplorer.runners.log import log_commands
+from passexplorer.runners.log.log_commands import Logging
+from passexplorer.runners.log.log_route import record_by_log, symbols_for
+from passexplorer.running.failures import failure_of_log
 from passexplorer.running.run import show_viewed_graphs, trace_of
+from passexplorer.support import files, shell
+from passexplorer.toolchains import databases, lit
+from passexplorer.toolchains.clang import is_thinlto_back_end
+from passexplorer.toolchains.commands import LLVM_MAJOR
 from passexplorer.trace.trace import Trace
 
 CommandLike = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -121,13 +120,13 @@ def _of_tools(process: Process, settings: Settings, notes: list[str]) -> tuple[P
     if (
         line.passes
         and line.codegen_level is None
-        and not is_mir(program)
+        and not program.is_mir
         and "llc" in map(tool_lines.tool_of, process.words)
     ):
         raise InputError(
             f"llc runs single passes on MIR here, and {line.inputs[0]} is IR. Use opt."
         )
-    program = with_origin(program, origin_of(program)._replace(environment=process.environment))
+    program = with_origin(program, program.origin._replace(environment=process.environment))
     return with_notes(program, *notes, *line.notes), tool_lines.applied(line, settings)
 
 
@@ -181,7 +180,7 @@ def _of_compiler(
     if may_log and (compiled.major != LLVM_MAJOR or is_thinlto_back_end(compiled.command.args)):
         return log_commands.of_compiler(compiled, origin.notes)
     program = command_lines.program_of(compiled, settings.limits, origin)
-    return program, settings.replace(pipeline=own_pipeline(program))
+    return program, settings.replace(pipeline=program.default_pipeline)
 
 
 def _call(
@@ -265,9 +264,12 @@ def opened(
     found = _routed(command, folder, file, settings, may_log=True)
     if isinstance(found, Logging):
         call = _call(command, folder, file, functions=names, codegen=bool(settings.codegen))
-        return logged_trace(found, settings, names, call)
+        run = record_by_log(found, settings, names, call)
+        if not run.data.is_complete:
+            raise failure_of_log(run, is_filtered=bool(names))
+        return Trace(run)
     program, settings = found
-    if names and not is_mir(program):
+    if names and not program.is_mir:
         symbols_for(names, dumps.functions_in(program.ir))
     return with_notes(program, *[_ALL_ARE_RECORDED] * bool(names)), settings
 

@@ -8,21 +8,20 @@ from typing import Any, SupportsIndex
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, InputError, PipelineError
-from passexplorer.inputs.command_lines import is_command
-from passexplorer.inputs.loading import load_within
-from passexplorer.inputs.program import Program, input_of, origin_of, own_pipeline
-from passexplorer.markup import counted
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
-from passexplorer.running.execution import execute
+from passexplorer.programs.command_lines import is_command
+from passexplorer.programs.loading import load_within
+from passexplorer.programs.program import Program
+from passexplorer.runners.table import execute
 from passexplorer.running.failures import failure_of
-from passexplorer.running.replayer import trace_for
 from passexplorer.store.data import TraceData
+from passexplorer.support.markup import counted
 from passexplorer.trace.step import MOST_PICTURES
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.trace.trace import Trace
 
 
 def _check_skips(data: TraceData) -> None:
@@ -42,14 +41,14 @@ def trace_of(program: Program, settings: Settings, watcher: Watcher | None = Non
     if not execution.data.is_complete:
         raise failure_of(execution, watcher)
     _check_skips(execution.data)
-    return trace_for(execution)
+    return Trace(execution)
 
 
 def show_viewed_graphs(trace: Trace) -> None:
     """In a notebook, the view-* passes draw below the cell, where opt would open a window."""
     ipython = sys.modules.get("IPython")
     if ipython and ipython.get_ipython():
-        steps = (trace[number] for number in recording_of(trace).data.steps_with_files)
+        steps = (trace[number] for number in trace.recording.data.steps_with_files)
         graphs = (graph for step in steps if step.name.startswith("view-") for graph in step.graphs)
         ipython.display.display(*itertools.islice(graphs, MOST_PICTURES))
         if more := sum(1 for _ in graphs):
@@ -65,7 +64,7 @@ def prepared(
     is_named = arguments["pipeline"] is not None
     settings = Settings.among(arguments if is_named else {**arguments, "pipeline": ""})
     program = load_within(arguments["program"], (), settings.limits, will_be_run=will_be_run)
-    return program, settings if is_named else settings.replace(pipeline=own_pipeline(program))
+    return program, settings if is_named else settings.replace(pipeline=program.default_pipeline)
 
 
 def run(
@@ -105,15 +104,11 @@ def run(
     try:
         trace = trace_of(loaded, settings)
     except Error as problem:
-        if (
-            loaded is program
-            or origin_of(loaded).build
-            or getattr(problem, "trace", None) is not None
-        ):
+        if loaded is program or loaded.origin.build or getattr(problem, "trace", None) is not None:
             raise
         # No pass ran, so the input may be to blame. Checking it mends it, or says what is wrong.
         checked = load_within(program, (), settings.limits)
-        if input_of(checked) == input_of(loaded):
+        if checked.llvm_input == loaded.llvm_input:
             raise
         trace = trace_of(checked, settings)
     show_viewed_graphs(trace)

@@ -11,13 +11,14 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from passexplorer.errors import InputError
-from passexplorer.files import FileKind, printable
-from passexplorer.progress import progress, tick
 from passexplorer.store import checking, schema
 from passexplorer.store.data import STEP, TraceData
 from passexplorer.store.received import Received
-from passexplorer.store.replayer import Inputs, Remark, RemarkArgument
+from passexplorer.store.remarks import Remark, RemarkArgument
 from passexplorer.store.rows import dtype_of
+from passexplorer.store.saved_inputs import SavedInputs
+from passexplorer.support.files import FileKind, printable
+from passexplorer.tasks.progress import progress, tick
 
 EXTENSION = ".pxtrace"
 MOST_BYTES = 8 * 2**30
@@ -52,7 +53,7 @@ def _add(archive: zipfile.ZipFile, name: str, contents: bytes) -> None:
 
 
 def write(
-    file: BinaryIO, data: TraceData, headers: Sequence[tuple[str, str]], inputs: Inputs | None
+    file: BinaryIO, data: TraceData, headers: Sequence[tuple[str, str]], inputs: SavedInputs | None
 ) -> None:
     """Write the data, each header's path and text, and any inputs with which to run it again."""
     fields = {each.name: getattr(data, each.name) for each in dataclasses.fields(data)}
@@ -108,7 +109,7 @@ def _remark(row: list[Any]) -> Remark:
     return Remark._make([*columns, tuple(map(RemarkArgument._make, _items(arguments)))])
 
 
-def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs | None]:
+def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, SavedInputs | None]:
     if sum(each.file_size for each in archive.infolist()) > MOST_BYTES:
         raise InputError(f"{printable(path)} unpacks past the limit of {MOST_BYTES // 2**30} GB.")
     if {member.compress_type for member in archive.infolist()} - _COMPRESSIONS:
@@ -141,12 +142,12 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, Inputs |
     has_kinds = isinstance(settings, dict) and isinstance(arguments, list)
     if not (has_kinds and all(isinstance(text, str) for text in (compiler, types, *arguments))):
         raise TypeError("run has a value of the wrong type")
-    return data, Inputs(
+    return data, SavedInputs(
         bytes(_member(archive, _INPUT)), settings, compiler, types, tuple(arguments)
     )
 
 
-def read(path: Path) -> tuple[TraceData, Inputs | None]:
+def read(path: Path) -> tuple[TraceData, SavedInputs | None]:
     """Raises `InputError` for a file that is missing, cut off, damaged or newer."""
     try:
         if path.exists() and not path.is_file():

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from passexplorer.progress import tick
 from passexplorer.store.data import SCOPES, TraceData
 from passexplorer.store.history import index_ranges
-from passexplorer.store.replayer import Remark, RemarkArgument
+from passexplorer.store.remarks import Remark, RemarkArgument
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import Document, Kind, RemarkKind, Scope
+from passexplorer.tasks.progress import tick
 
 # Ids and versions share 64-bit keys, whose sign bit must stay clear.
 _MOST_ID = 2**31 - 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from passexplorer.errors import InputError
 from passexplorer.store.received import Received
-from passexplorer.store.replayer import Remark
+from passexplorer.store.remarks import Remark
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import FORMAT_VERSION, Document, Scope
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from passexplorer.ir.listing import BlockText, InstructionText, Listing
-from passexplorer.progress import tick
 from passexplorer.store.data import TraceData
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import Kind
+from passexplorer.tasks.progress import tick
 
 # How many globals' decoded text is kept.
 _MOST_GLOBALS = 64

@@ -40,7 +40,7 @@ def _step_by_version(data: TraceData) -> Rows:
 
 
 def step_sizes(run: Recording) -> Rows:
-    """For `run.derived`: a row for each step, with `instructions_before` and the other three.
+    """For `run.cached`: a row for each step, with `instructions_before` and the other three.
 
     What a step took out of other functions is added to its size before, and what it put in them to
     its size after. A step on the module starts from the size that its nested steps left.

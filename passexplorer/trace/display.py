@@ -6,28 +6,30 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from passexplorer import markup
 from passexplorer.analysis.symbols import readable
 from passexplorer.errors import Error
-from passexplorer.outbox import reporting
-from passexplorer.progress import each_second, no_progress
-from passexplorer.store.recording import Recording
+from passexplorer.hints.hint import HINTS_INCOMPLETE
+from passexplorer.hints.hints import hint_texts
+from passexplorer.runners.native import NativeRunner
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.sizes import step_sizes
+from passexplorer.support import markup
+from passexplorer.tasks.outbox import reporting
+from passexplorer.tasks.progress import each_second, progress_shown_by
 
 _MOST_ROWS = 20
 # Hints take a few more runs. The table does not wait for them if the passes took longer than this,
 # or if the program is large: the passes may be quick only because something holds them back.
 _MOST_NANOSECONDS_TO_WAIT = 10**8
 _MOST_LINES_TO_WAIT = 10_000
-HINTS_INCOMPLETE = "Some hints may be missing."
 _HINTS_PENDING = "Some hints take more runs of the pipeline. See .hints"
 
 
-def steps_table(run: Recording, numbers: list[int]) -> str:
+def steps_table(run: RecordedRun, numbers: list[int]) -> str:
     """These steps, with what each did."""
     data = run.data
     steps = [data.step(number) for number in numbers]
-    sizes = run.derived(step_sizes)[["instructions_before", "instructions_after"]][numbers].tolist()
+    sizes = run.cached(step_sizes)[["instructions_before", "instructions_after"]][numbers].tolist()
     columns = {
         "pass": [step.name for step in steps],
         "on": readable(*(step.where for step in steps)),
@@ -40,7 +42,7 @@ def steps_table(run: Recording, numbers: list[int]) -> str:
     return pd.DataFrame(columns, pd.Index(numbers, name="step")).to_html(border=0) if steps else ""
 
 
-def _table(run: Recording) -> str:
+def _table(run: RecordedRun) -> str:
     is_short = len(run.data.steps) <= _MOST_ROWS
     numbers = (run.data.steps["changed"] | is_short).nonzero()[0]
     table = steps_table(run, numbers[:_MOST_ROWS].tolist())
@@ -53,40 +55,42 @@ def _table(run: Recording) -> str:
     return table + markup.heading("", f"{words} See .steps")
 
 
-def _html(run: Recording, hints: list[str], status: str = "") -> str:
+def _html(run: RecordedRun, hints: list[str], status: str = "") -> str:
     hints = [*filter(None, [run.data.failure]), *hints]
     notes = map(markup.note, hints)
     pending = markup.heading("", status) * bool(status)
     return markup.output(markup.heading(run.title, run.summary), *notes, _table(run), pending)
 
 
-def _has_slow_hints(run: Recording) -> bool:
+def _has_slow_hints(run: RecordedRun) -> bool:
     is_slow = run.data.steps["nanoseconds"].sum() > _MOST_NANOSECONDS_TO_WAIT
-    return run.can_replay and (is_slow or len(run.data.nodes) > _MOST_LINES_TO_WAIT)
+    return isinstance(run.runner, NativeRunner) and (
+        is_slow or len(run.data.nodes) > _MOST_LINES_TO_WAIT
+    )
 
 
-def trace_html(run: Recording, known_hints: list[str] | None) -> str:
+def trace_html(run: RecordedRun, known_hints: list[str] | None) -> str:
     """The output, with the hints if they are known or quick to find."""
     if known_hints is None and _has_slow_hints(run):
-        return _html(run, run.quick_hints(), _HINTS_PENDING)
-    return _html(run, known_hints or run.hints())
+        return _html(run, hint_texts(run, is_quick=True), _HINTS_PENDING)
+    return _html(run, known_hints or hint_texts(run))
 
 
-def _add_hints(run: Recording, update: Callable[[str], None]) -> None:
-    known = run.quick_hints()
+def _add_hints(run: RecordedRun, update: Callable[[str], None]) -> None:
+    known = hint_texts(run, is_quick=True)
 
     def show(seconds: int) -> None:
         update(_html(run, known, f"{_HINTS_PENDING}. Looking for them: {seconds} s"))
 
     keep_going = each_second(show)
     try:
-        with no_progress():
-            update(_html(run, run.replayer.hints(lambda _: keep_going())))
+        with progress_shown_by(lambda _: keep_going()):
+            update(_html(run, hint_texts(run)))
     except Error as problem:
         update(_html(run, known, f"{HINTS_INCOMPLETE} {problem}"))
 
 
-def display_later(run: Recording, text: str) -> bool:
+def display_later(run: RecordedRun, text: str) -> bool:
     """If the hints are slow, show the table now, and add them when a thread has found them."""
     if not _has_slow_hints(run):
         return False

@@ -1,22 +1,28 @@
 """The module at one point of a run."""
 
+import functools
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from passexplorer import markup
-from passexplorer.analysis import facts, inline_costs, plots, registers, structure, tables
-from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis import plots, structure, tables
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.analysis.specialisation import refuse_if_specialised, specialising_step
 from passexplorer.diffs.diff import Diff
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
-from passexplorer.frames import frame
 from passexplorer.graphs.graph import Graph
-from passexplorer.inputs.program import PrintedModule
 from passexplorer.ir.values import Function
-from passexplorer.markup import counted
+from passexplorer.probes import analyses, facts, inline_costs, registers
+from passexplorer.probes.calls import calling
+from passexplorer.probes.objects import function_object
+from passexplorer.probes.whole_module import module_text
+from passexplorer.programs.program import Origin, PrintedModule, origin_of_trace, without_kernel
+from passexplorer.runners.replays import analysis_context
+from passexplorer.runners.runner import ModuleOfRun, Need
+from passexplorer.support import markup
+from passexplorer.support.frames import frame
+from passexplorer.support.markup import counted
 from passexplorer.trace.argument_checks import checks_arguments
 
 if TYPE_CHECKING:
@@ -31,22 +37,22 @@ class Snapshot(PrintedModule):
     Rust function may go by the name in its source.
     """
 
-    def __init__(self, state: ModuleState) -> None:
-        self._state, self._run = state, state.run
+    def __init__(self, state: ModuleOfRun) -> None:
+        self.state, self._run = state, state.run
 
-    @property
+    @functools.cached_property
     def module(self) -> str:
         """The whole module, exactly as `opt -S` would print it at this point.
 
         Except for `trace.final`, this runs the pipeline again up to here. From instruction
         selection on it is MIR, as from `llc -stop-after`, with the functions being worked on.
         """
-        return self._state.module
+        return module_text(self.state)
 
     @property
     def functions(self) -> list[str]:
         """The names of the defined functions, without @. An unnamed one goes by its number."""
-        return list(self._state.definitions)
+        return list(self.state.definitions)
 
     def function(self, function: str | None = None) -> Function:
         """A function as objects to read: its `blocks`, `instructions` and `arguments`.
@@ -54,7 +60,7 @@ class Snapshot(PrintedModule):
         An instruction has an `opcode`, `name`, `type`, `operands`, `users`, `block` and
         `location`. Unnamed values have the numbers that they have in `text`.
         """
-        return self._state.function(function)
+        return function_object(self.state, function)
 
     def instructions(self, function: str | None = None) -> pd.DataFrame:
         """A row for each instruction of a function or, if none is named, of the whole module.
@@ -63,10 +69,10 @@ class Snapshot(PrintedModule):
         how many `users` it has, its source's `file`, `line` and `column`, and its `text`.
         """
         names = self.functions if function is None else [function]
-        return tables.instructions(map(self._state.function, names))
+        return tables.instructions(map(self.function, names))
 
     def _graph(self, kind: structure.GraphKind, function: str | None, *, names_only: bool) -> Graph:
-        name, blocks = self._state.find(function).name, self._state.listing(function).blocks
+        name, blocks = self.state.find(function).name, self.state.listing(function).blocks
         return structure.graph_of(kind, name, blocks, names_only=names_only)
 
     def text(self, function: str | None = None, *, metadata: bool = False) -> str:
@@ -75,7 +81,7 @@ class Snapshot(PrintedModule):
         An unnamed value has the same number at every step, and attribute groups are spelled out.
         Debug records, metadata and lists of predecessors are left out, unless `metadata` is true.
         """
-        lines = self._state.listing(function).lines(metadata=metadata)
+        lines = self.state.listing(function).lines(metadata=metadata)
         return "".join(f"{line.text}\n" for line in lines)
 
     def blame(self, function: str | None = None) -> pd.DataFrame:
@@ -83,9 +89,9 @@ class Snapshot(PrintedModule):
 
         `created_by` and `changed_by` name their passes. For the input, the step is missing.
         """
-        state = self._state.find(function)
-        lines = self._state.lines(state, metadata=False)
-        return self._run.derived(Provenance, state.name).blame(lines, self._state.version)
+        state = self.state.find(function)
+        lines = self.state.lines(state, metadata=False)
+        return self._run.cached(Provenance, state.name).blame(lines, self.state.version)
 
     def cfg(self, function: str | None = None, *, names_only: bool = False) -> Graph:
         """A function's control-flow graph. Back edges are dashed."""
@@ -101,7 +107,7 @@ class Snapshot(PrintedModule):
 
     def callgraph(self) -> Graph:
         """Which functions call which. Those that are only declared are dashed."""
-        return structure.callgraph(self._run.history, self._state.version)
+        return structure.callgraph(self._run.history, self.state.version)
 
     def analysis(
         self, name: str, function: str | None = None, *, steady_numbers: bool = False
@@ -112,8 +118,9 @@ class Snapshot(PrintedModule):
         A printer of whole modules takes no function. Unnamed values are numbered as in `module`
         or, with `steady_numbers`, as in `text` and the diffs; metadata is then left out too.
         """
-        state = self._state
-        return (state.steady_analysis if steady_numbers else state.analysis)(name, function)
+        if steady_numbers:
+            return analyses.analysis_with_stable_names(self.state, name, function)
+        return analyses.analysis(self.state, name, function)
 
     def facts(self, function: str | None = None, *, of: str = "values") -> pd.DataFrame:
         """What LLVM's analyses know here, indexed by value as in `text`: `facts().loc["%m"]`.
@@ -129,7 +136,7 @@ class Snapshot(PrintedModule):
         `max_trip_count` if they are constants, and `backedge_taken_count` and
         `max_backedge_taken_count` as text.
         """
-        return facts.table(self._state, function, of)
+        return facts.table(self.state, function, of)
 
     def alias(self, function: str | None, a: object, b: object) -> str:
         """Whether two pointers alias: "NoAlias", "MayAlias", "PartialAlias" or "MustAlias".
@@ -137,7 +144,7 @@ class Snapshot(PrintedModule):
         Each is a value such as "%p" or "@g", and stands for the most that the function loads or
         stores through it. A store, or a load of what is no pointer, brings its type too, for TBAA.
         """
-        return facts.aliasing(self._state, function, a, b)
+        return facts.aliasing(self.state, function, a, b)
 
     def inline_cost(self, function: str | None, callee: str) -> pd.DataFrame:
         """What the inliner would reckon for each of a function's calls of another, item by item.
@@ -145,25 +152,25 @@ class Snapshot(PrintedModule):
         The columns are the `call`, numbered from 0, the callee's instruction as `text`, its `cost`,
         and what it is `simplified` to given the arguments. A call's costs add up to its total.
         """
-        return inline_costs.table(self._state, function, callee)
+        return inline_costs.table(self.state, function, callee)
 
     def frontiers(self, function: str | None = None) -> pd.DataFrame:
         """Dominance frontiers: a row for each `block` and each block in its `frontier`."""
-        return structure.frontiers(self._state.listing(function).blocks)
+        return structure.frontiers(self.state.listing(function).blocks)
 
     def loops(self, function: str | None = None) -> pd.DataFrame:
         """The natural loops: `header`, `depth` from 1, the `parent` loop's header, and `blocks`."""
-        return structure.loops(self._state.listing(function).blocks)
+        return structure.loops(self.state.listing(function).blocks)
 
     def frequencies(self, function: str | None = None) -> pd.DataFrame:
         """LLVM's estimate of how often each `block` runs per call: its `frequency`."""
-        names = (block.name for block in self._state.listing(function).blocks)
-        values = self._run.replayer.frequencies(self.module, self._state.place(function))
+        names = (block.name for block in self.state.listing(function).blocks)
+        values = analyses.frequencies(self.state, function)
         return frame(zip(names, values, strict=True), {"block": str, "frequency": float})
 
     def opcodes(self, function: str | None = None) -> pd.DataFrame:
         """The `count` of instructions with each `opcode`, commonest first."""
-        return tables.opcodes(self._state.listing(function))
+        return tables.opcodes(self.state.listing(function))
 
     def live_intervals(self, function: str | None = None) -> pd.DataFrame:
         """When each virtual `register` of machine code is live, with its `register_class`.
@@ -171,14 +178,14 @@ class Snapshot(PrintedModule):
         A row is a stretch from the instruction at `start` to the one at `end`, counted from 0 in
         the function. A register may have several. After allocation there are none.
         """
-        return registers.intervals(self._run, self._state.find(function))
+        return registers.intervals(self._run, self.state.find(function))
 
     def plot_intervals(self, function: str | None = None) -> "Axes":
         """A chart of `live_intervals`. Returns its Matplotlib axes."""
-        state = self._state.find(function)
+        state = self.state.find(function)
         blocks = [block for block, _ in registers.listed(self._run, state)]
         return plots.intervals(
-            self.live_intervals(function), blocks, f"{state.name} {self._state.when}"
+            self.live_intervals(function), blocks, f"{state.name} {self.state.when}"
         )
 
     def spills(self, function: str | None = None) -> pd.DataFrame:
@@ -187,7 +194,7 @@ class Snapshot(PrintedModule):
         The columns are `kind` (spill or reload), `slot`, and the instruction's `position`, `block`
         and `text`.
         """
-        return registers.spills(self._run, self._state.find(function))
+        return registers.spills(self._run, self.state.find(function))
 
     def call(
         self, function: str | None, *args: object, limits: Limits | None = None
@@ -199,34 +206,37 @@ class Snapshot(PrintedModule):
         an access outside one raises `RunError`. The back end does not optimise, and the call may
         take 10 s.
         """
-        name = self._state.find(function).name
+        name = self.state.find(function).name
         data = self._run.data
-        refuse_if_specialised(data, specialising_step(data, name), self._state.version, name)
-        return self._run.replayer.call(lambda: self.module, name, args, limits)
+        refuse_if_specialised(data, specialising_step(data, name), self.state.version, name)
+        call = calling.Call(analysis_context(self._run), name, args, limits)
+        return calling.once(call, self.module)
+
+    @property
+    def program_origin(self) -> Origin:
+        """The origin of the program that `px.load` makes of this Snapshot."""
+        runner = self._run.runner
+        parents = (without_kernel(runner.program),) if runner.can(Need.NEW_RUN) else ()
+        return origin_of_trace(self._run.data)._replace(parents=parents)
 
     def _size(self) -> str:
-        instructions = sum(each.instructions for each in self._state.globals)
-        functions = counted(len(self._state.definitions), "function")
+        instructions = sum(each.instructions for each in self.state.globals)
+        functions = counted(len(self.state.definitions), "function")
         return f"{functions}, {counted(instructions, 'instruction')}"
 
     def __repr__(self) -> str:
-        return f"<Snapshot {self._state.when}: {self._size()}>"
+        return f"<Snapshot {self.state.when}: {self._size()}>"
 
     def _repr_html_(self) -> str:
         lines: list[str] = []
-        for state in self._state.globals:
+        for state in self.state.globals:
             if len(lines) > markup.MOST_LINES:
                 break
             gap = [""] if state.is_defined else []
-            lines += gap + [line.text for line in self._state.lines(state, metadata=False)]
-        title = f"Code of {self._run.data.program} {self._state.when}"
+            lines += gap + [line.text for line in self.state.lines(state, metadata=False)]
+        title = f"Code of {self._run.data.program} {self.state.when}"
         code = markup.code("\n".join(lines).strip(), "llvm", ".text(function)")
         return markup.output(markup.heading(title, self._size()), code)
-
-
-def state_of(snapshot: Snapshot) -> ModuleState:
-    """What the rest of the package needs of a Snapshot. As a property, it would be public."""
-    return snapshot._state  # noqa: SLF001
 
 
 def diff(a: Snapshot, b: Snapshot, function: str | None = None, *, metadata: bool = False) -> Diff:
@@ -238,4 +248,4 @@ def diff(a: Snapshot, b: Snapshot, function: str | None = None, *, metadata: boo
     for side in (a, b):
         if not isinstance(side, Snapshot):
             raise InputError(f"diff takes Snapshots, such as trace.final, not {type(side)}.")
-    return Diff(state_of(a), state_of(b), function, metadata=metadata)
+    return Diff(a.state, b.state, function, metadata=metadata)

@@ -8,23 +8,26 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from passexplorer import files, markup
-from passexplorer.analysis import edits, output, tables
+from passexplorer.analysis import output, tables
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import program_files
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.diff import Diff, changes_between
 from passexplorer.errors import InputError
+from passexplorer.export.lit_test import lit_test_for
 from passexplorer.graphs.graph import Graph, graph_html
-from passexplorer.store.recording import Recording
+from passexplorer.probes.inside import edits
+from passexplorer.probes.remarks import remarks_of
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.support import files, markup
 from passexplorer.trace.argument_checks import checks_arguments
-from passexplorer.trace.snapshot import Snapshot, diff, state_of
+from passexplorer.trace.snapshot import Snapshot, diff
 
 if TYPE_CHECKING:
     from passexplorer.trace.trace import Trace
 
 MOST_PICTURES = 8
-# The RUN lines and the comment that running/lit_test.py starts with. A test by hand has others.
+# The RUN lines and the comment that export/lit_test.py starts with. A test by hand has others.
 _LIT_TEST = files.FileKind(
     "a test that passexplorer wrote",
     rb"(; RUN: opt .* < %s \| FileCheck %s.*\n)+\n; \S+(\s|\n; )on(\s|\n; )",
@@ -39,8 +42,8 @@ class Step:
     `seconds` are as in `trace.steps`. `function` is None where the step was not given just one.
     """
 
-    def __init__(self, trace: "Trace", recording: Recording, number: int) -> None:
-        self._recording, self._as_trace = recording, type(trace)
+    def __init__(self, trace: "Trace", recording: RecordedRun, number: int) -> None:
+        self.recording, self._as_trace = recording, type(trace)
         self._data = data = recording.data.step(number)
         self.number = number
         self.name, self.class_name, self.scope = data.name, data.class_name, data.scope
@@ -51,12 +54,12 @@ class Step:
     @functools.cached_property
     def before(self) -> Snapshot:
         """The module as the pass was given it."""
-        return Snapshot(ModuleState.before(self._recording, self.number))
+        return Snapshot(ModuleState.before(self.recording, self.number))
 
     @functools.cached_property
     def after(self) -> Snapshot:
         """The module as the pass left it."""
-        return Snapshot(ModuleState.after(self._recording, self.number))
+        return Snapshot(ModuleState.after(self.recording, self.number))
 
     def diff(self, function: str | None = None, *, metadata: bool = False) -> Diff:
         """What the pass changed, anywhere in the module or in one function.
@@ -68,18 +71,18 @@ class Step:
     @property
     def output(self) -> str:
         """What the pass printed. The pass manager's log is here too, if it was asked for."""
-        return output.output_of(self._recording.data, self.number)
+        return output.output_of(self.recording.data, self.number)
 
     @functools.cached_property
     def graphs(self) -> list[Graph]:
         """The graphs that the pass wrote, such as those of `dot-cfg`, in LLVM's own DOT."""
-        return output.graphs_of(self._recording.data, self.number)
+        return output.graphs_of(self.recording.data, self.number)
 
     @property
     def remarks(self) -> pd.DataFrame:
         """This step's rows of `trace.remarks`."""
-        own = [each for each in self._recording.remarks() if each.step == self.number]
-        return tables.remarks(self._recording, own)
+        own = [each for each in remarks_of(self.recording) if each.step == self.number]
+        return tables.remarks(self.recording, own)
 
     @functools.cached_property
     def edits(self) -> pd.DataFrame:
@@ -90,7 +93,7 @@ class Step:
         and the `replacement` that took its uses. A change in place, as to a flag, has no row.
         This runs the pipeline again up to here.
         """
-        return edits.table(self._recording.derived(edits.edits_of, self.number))
+        return edits.table(edits.edits_of(self.recording, self.number))
 
     def inside(self) -> "Trace":
         """A Trace whose steps are this one's single rewrites, each named for its C++ function.
@@ -98,7 +101,7 @@ class Step:
         It has the functions that the step was given or changed. Raises `InputError` for a pass
         that has no safe place to look; use `edits` then.
         """
-        return self._as_trace(self._recording.derived(edits.inside_of, self.number))
+        return self._as_trace(edits.inside_of(self.recording, self.number))
 
     def to_test(self, path: str | os.PathLike[str]) -> None:
         """Write a lit test of this step, with RUN and CHECK lines that `opt` and `FileCheck` pass.
@@ -109,9 +112,8 @@ class Step:
         """
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"to_test takes the path of a file to write, not {path!r}.")
-        replayer = self._recording.replayer
-        with files.writing(path, _LIT_TEST, unless=program_files(self._recording)) as file:
-            test = replayer.lit_test(self.number)
+        with files.writing(path, _LIT_TEST, unless=program_files(self.recording)) as file:
+            test = lit_test_for(self.recording, self.number)
             file.write(test.text.encode())
         if test.caveat:
             warnings.warn(test.caveat, stacklevel=2)
@@ -122,17 +124,17 @@ class Step:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Step):
             return NotImplemented
-        return self._recording is other._recording and self.number == other.number
+        return self.recording is other.recording and self.number == other.number
 
     def __hash__(self) -> int:
-        return hash((id(self._recording), self.number))
+        return hash((id(self.recording), self.number))
 
     def __repr__(self) -> str:
         where = in_words(self._data.where)
         return f"<Step {self.number}: {self.name} on {where}, {self._data.effect}>"
 
     def _repr_html_(self) -> str:
-        change = changes_between(state_of(self.before), state_of(self.after))
+        change = changes_between(self.before.state, self.after.state)
         time = "" if math.isnan(self.seconds) else f", {self.seconds * 1e3:.3g} ms"
         detail = "skipped" if self.skipped else change.summary + time
         title = f"Step {self.number}: {self.name} on {in_words(self._data.where)}"

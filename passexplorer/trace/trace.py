@@ -9,21 +9,26 @@ from typing import TYPE_CHECKING, SupportsIndex, overload
 
 import pandas as pd
 
-from passexplorer.analysis import cycles, facts, plots, search, tables
+from passexplorer.analysis import plots, search, tables
 from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
-from passexplorer.frames import frame
-from passexplorer.inputs.program import Program
-from passexplorer.markup import counted
-from passexplorer.store.recording import Recording
+from passexplorer.export import saving, scripts, slides
+from passexplorer.hints.hints import hint_texts
+from passexplorer.probes import cycles, facts
+from passexplorer.probes.calls import calling
+from passexplorer.probes.remarks import remarks_of
+from passexplorer.programs.program import Program
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.schema import Document
-from passexplorer.trace import display, saving, slides
+from passexplorer.support.frames import frame
+from passexplorer.support.markup import counted
+from passexplorer.trace import display
 from passexplorer.trace.argument_checks import checks_arguments
-from passexplorer.trace.snapshot import Snapshot, state_of
+from passexplorer.trace.snapshot import Snapshot
 from passexplorer.trace.step import Step
-from passexplorer.viewer import events, export
+from passexplorer.viewer import events, page
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,11 +41,11 @@ class Trace:
     It is a sequence of Steps: `trace[41]`, `trace[-1]`, `len(trace)`, `for step in trace`.
     """
 
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
+    def __init__(self, recording: RecordedRun) -> None:
+        self.recording = recording
 
     def __len__(self) -> int:
-        return len(self._recording.data.steps)
+        return len(self.recording.data.steps)
 
     @overload
     def __getitem__(self, number: SupportsIndex) -> Step: ...
@@ -51,15 +56,15 @@ class Trace:
         if isinstance(number, str):
             raise TypeError(f'Steps go by number. Try trace.steps.query("name == {number!r}").')
         if isinstance(number, slice):
-            return [Step(self, self._recording, each) for each in numbers[number]]
+            return [Step(self, self.recording, each) for each in numbers[number]]
         if not -len(self) <= operator.index(number) < len(self):
             raise IndexError(
                 f"There is no step {number}: the trace has {counted(len(self), 'step')}."
             )
-        return Step(self, self._recording, numbers[number])
+        return Step(self, self.recording, numbers[number])
 
     def __iter__(self) -> Iterator[Step]:
-        return (Step(self, self._recording, number) for number in range(len(self)))
+        return (Step(self, self.recording, number) for number in range(len(self)))
 
     @functools.cached_property
     def steps(self) -> pd.DataFrame:
@@ -78,7 +83,7 @@ class Trace:
         `source_name` is the function as its source names it, such as app::Cart::total. `mine` says
         whether the step was given a function from your own files, and not only library code.
         """
-        return tables.steps(self._recording)
+        return tables.steps(self.recording)
 
     @functools.cached_property
     def timings(self) -> pd.DataFrame:
@@ -88,7 +93,7 @@ class Trace:
         sum of `seconds`, from 0 to 1. No time is counted twice. That sum is not the whole compile:
         it leaves out the front end, and the back end too unless the run had `codegen`.
         """
-        return tables.timings(self._recording.data)
+        return tables.timings(self.recording.data)
 
     @functools.cached_property
     def remarks(self) -> pd.DataFrame:
@@ -101,7 +106,7 @@ class Trace:
         print, all its named `arguments`, and its `hotness`, which is empty without a profile.
         Passes work harder when asked for remarks, so they come from a second run, not timed.
         """
-        return tables.remarks(self._recording, self._recording.remarks())
+        return tables.remarks(self.recording, remarks_of(self.recording))
 
     @functools.cached_property
     def hints(self) -> list[str]:
@@ -109,7 +114,7 @@ class Trace:
 
         A suspected cause is confirmed by running the pipeline again without it.
         """
-        return self._recording.hints()
+        return hint_texts(self.recording)
 
     @property
     def command(self) -> str:
@@ -117,7 +122,7 @@ class Trace:
 
         A setting that `opt` has no way to say is named in a comment above the command.
         """
-        return self._recording.data.command
+        return self.recording.data.command
 
     @property
     def script(self) -> str:
@@ -126,18 +131,17 @@ class Trace:
         That is the assembly if the run had `codegen`, and otherwise the IR. A setting that the
         programs have no way to say is named in a comment above them.
         """
-        return self._recording.shell_script()
+        return scripts.shell_script(self.recording)
 
     @property
     def program(self) -> Program:
         """What was run, as in `px.run(trace.program, "sroa,gvn")` for other passes on it."""
-        program: Program = self._recording.replayer.program()
-        return program
+        return self.recording.runner.program
 
     @functools.cached_property
     def initial(self) -> Snapshot:
         """The module before any pass."""
-        return Snapshot(ModuleState.initial(self._recording))
+        return Snapshot(ModuleState.initial(self.recording))
 
     @functools.cached_property
     def final(self) -> Snapshot:
@@ -145,12 +149,12 @@ class Trace:
 
         With `codegen` it is the IR that the back end was given; `trace[-1].after` is machine code.
         """
-        return Snapshot(ModuleState.final(self._recording))
+        return Snapshot(ModuleState.final(self.recording))
 
     @property
     def assembly(self) -> str | None:
         """What the compiler or `llc` would write, if the run had `codegen` and ended; or None."""
-        return next(iter(self._recording.data.texts(Document.ASSEMBLY)), None)
+        return next(iter(self.recording.data.texts(Document.ASSEMBLY)), None)
 
     def find(self, text: str) -> pd.DataFrame:
         """Each time that a line comes to hold some text, or ceases to, as in `find("<4 x i32>")`.
@@ -162,15 +166,15 @@ class Trace:
         """
         columns = {"step": "Int64", "name": str, "function": str, "event": str, "text": str}
         if isinstance(text, str) and text:
-            return frame(events.lines_with(self._recording, text, None), columns)
+            return frame(events.lines_with(self.recording, text, None), columns)
         # This says what is wrong with the text.
-        return frame(search.find(self._recording, text), columns)
+        return frame(search.find(self.recording, text), columns)
 
     def _function_at(self, function: str | None, at: Snapshot | None) -> tuple[str, int | None]:
-        if not isinstance(at, Snapshot | None) or (at and state_of(at).run is not self._recording):
+        if not isinstance(at, Snapshot | None) or (at and at.state.run is not self.recording):
             raise InputError("at takes a Snapshot of this trace, such as trace[5].after.")
-        name = name_in_either(state_of(self.final), state_of(at or self.initial), function)
-        return name, state_of(at).version if at else None
+        name = name_in_either(self.final.state, (at or self.initial).state, function)
+        return name, at.state.version if at else None
 
     def history(
         self, function: str | None, value: str, *, at: Snapshot | None = None, copies: bool = False
@@ -187,7 +191,7 @@ class Trace:
         column has the `function` that the text is in.
         """
         name, version = self._function_at(function, at)
-        provenance = self._recording.derived(Provenance, name)
+        provenance = self.recording.cached(Provenance, name)
         keys = provenance.called(str(value), version)
         return provenance.history_with_copies(keys) if copies else provenance.history(keys)
 
@@ -200,7 +204,7 @@ class Trace:
         `Snapshot.facts`. The value is an argument, or an instruction as for `history`.
         """
         name, version = self._function_at(function, at)
-        return facts.table_over_time(self._recording, name, str(value), version)
+        return facts.table_over_time(self.recording, name, str(value), version)
 
     def cycles(self, function: str | None = None, *, cpu: str | None = None) -> pd.DataFrame:
         """llvm-mca's estimate for each block of a function's assembly, were it run over and over.
@@ -209,7 +213,7 @@ class Trace:
         that it is in and that one's `depth`, the `elements` per iteration of a vectorised loop, the
         `cpu`, any `error`, and the `text`. The CPU is the one compiled for, unless you name one.
         """
-        return cycles.table(self._recording, function, cpu)
+        return cycles.table(self.recording, function, cpu)
 
     def evaluate(
         self, function: str | None, *args: object, limits: Limits | None = None
@@ -221,14 +225,14 @@ class Trace:
         `output`, the best time in `seconds`, and the `error` if the code crashed, left an
         array's bounds or ran too long.
         """
-        name = name_in_either(state_of(self.final), state_of(self.initial), function)
-        return self._recording.replayer.evaluate(name, args, limits)
+        name = name_in_either(self.final.state, self.initial.state, function)
+        return calling.evaluate(self.recording, name, args, limits)
 
     def plot(self, most: int = 15) -> "Axes":
         """A bar chart of the `most` slowest rows of `timings`. Returns its Matplotlib axes."""
         if most < 1:
             raise InputError(f"most is how many bars to draw, so it is at least 1, not {most}.")
-        return plots.timings(tables.timings(self._recording.data).head(most), self._recording.title)
+        return plots.timings(tables.timings(self.recording.data).head(most), self.recording.title)
 
     def to_html(self, path: str | Path, functions: Sequence[str] | None = None) -> None:
         """Write the viewer, with this trace in it, as one file that needs no network or kernel.
@@ -237,7 +241,7 @@ class Trace:
         many as fit, or those that `functions` names; and it says so.
         """
         names = functions if isinstance(functions, str | None) else list(functions)
-        export.write_page(self._recording, path, names)
+        page.write_page(self.recording, path, names)
 
     def to_pdf(
         self,
@@ -258,30 +262,25 @@ class Trace:
             if not isinstance(step, Step | Integral):
                 raise InputError(f"steps takes Steps or their numbers, and {step!r} is neither.")
             numbers.add(self[step].number)
-        slides.save(self._recording, path, function, sorted(numbers), names_only=names_only)
+        slides.save(self.recording, path, function, sorted(numbers), names_only=names_only)
 
     def save(self, path: str | Path) -> None:
         """Write it as one file, such as "run.pxtrace", which `px.read_trace` opens anywhere.
 
         The file has the source with your headers, the settings, the remarks and the hints.
         """
-        saving.save(self._recording, path)
+        saving.save(self.recording, path)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Trace, (self._recording,)
+        return Trace, (self.recording,)
 
     def __repr__(self) -> str:
-        return f"<Trace of {self._recording.title}: {self._recording.summary}>"
+        return f"<Trace of {self.recording.title}: {self.recording.summary}>"
 
     def _repr_html_(self) -> str:
-        return display.trace_html(self._recording, vars(self).get("hints"))
+        return display.trace_html(self.recording, vars(self).get("hints"))
 
     def _ipython_display_(self) -> None:
         # IPython takes this error to mean that it should use _repr_html_.
-        if "hints" in vars(self) or not display.display_later(self._recording, repr(self)):
+        if "hints" in vars(self) or not display.display_later(self.recording, repr(self)):
             raise NotImplementedError
-
-
-def recording_of(trace: Trace) -> Recording:
-    """What the rest of the package needs of a Trace. As a property, it would be public."""
-    return trace._recording  # noqa: SLF001

@@ -4,10 +4,13 @@ import functools
 import itertools
 from collections.abc import Callable
 
-from passexplorer.analysis import edits
 from passexplorer.errors import Error
-from passexplorer.progress import progress_shown_by
-from passexplorer.store.recording import Recording
+from passexplorer.export import scripts
+from passexplorer.probes.analyses import printers_for
+from passexplorer.probes.inside import edits
+from passexplorer.probes.inside.rewrites import RewriteRunner
+from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.tasks.progress import progress_shown_by
 from passexplorer.viewer.beside import Beside
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import (
@@ -33,10 +36,10 @@ _insides = itertools.count(1)
 class Answers:
     """Hands each question to the class that answers its kind."""
 
-    def __init__(self, run: Recording, pinned: Recording | None = None) -> None:
+    def __init__(self, run: RecordedRun, pinned: RecordedRun | None = None) -> None:
         self.run, self._pinned = run, pinned
         self.timeline = Timeline(run)
-        self.functions = run.derived(Functions)
+        self.functions = run.cached(Functions)
         steps: StepQuestions = self.timeline
         code: CodeQuestions = Views(run)
         beside: PinnedQuestions = Beside(run, pinned or run)
@@ -48,9 +51,7 @@ class Answers:
             for owner, questions in owners
             for name in names_of(questions)
         }
-        self._inside = functools.lru_cache(4)(
-            lambda number: Answers(run.derived(edits.inside_of, number))
-        )
+        self._inside = functools.lru_cache(4)(lambda number: Answers(edits.inside_of(run, number)))
 
     def inside(self, number: int) -> Overview:
         """See `InsideQuestions`."""
@@ -78,10 +79,10 @@ class Answers:
             "live": is_live,
             "all": True,
             "canSkip": can_skip,
-            "canReplay": is_live and run.can_replay,
-            "canWatch": is_live and (run.can_replay or run.known_edits is not None),
-            "isInside": run.known_edits is not None,
-            "hasScripts": run.can_replay or bool(data.python_script or data.shell_script),
+            "canReplay": is_live and run.runner.can(Need.NEW_RUN),
+            "canWatch": is_live and not edits.edits_of.why_not(run, None),
+            "isInside": isinstance(run.runner, RewriteRunner),
+            "hasScripts": scripts.has_scripts(run),
             "hasBackEnd": data.generates_code or data.starts_from_mir,
             "title": run.title,
             "summary": run.summary,
@@ -89,6 +90,6 @@ class Answers:
             "functions": self.functions.defined(),
             "others": self.functions.others(),
             "passes": sorted({data.strings[name] for name in set(data.steps["name"].tolist())}),
-            "printers": run.replayer.printers() if run.can_replay and is_live else [],
+            "printers": printers_for(run) if run.runner.can(Need.IR) and is_live else [],
             "answers": [],
         }

@@ -13,9 +13,9 @@ from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.ir import machine
 from passexplorer.ir.listing import Listing
 from passexplorer.ir.locations import Frame
-from passexplorer.progress import progress
-from passexplorer.store.recording import Recording
-from passexplorer.subsequence import common
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.support.subsequence import common
+from passexplorer.tasks.progress import progress
 from passexplorer.viewer.lines import own_place
 from passexplorer.viewer.protocol import Line
 
@@ -46,13 +46,13 @@ def _add_callers(rows: list[Row], code: Listing, files: SourceFiles) -> None:
             row.frames = candidates[index * len(candidates) // len(own)]
 
 
-def lines_of(run: Recording) -> list[Line]:
+def lines_of(run: RecordedRun) -> list[Line]:
     """Each line that is not for a debugger or a linker."""
-    files, history = run.derived(SourceFiles), run.history
-    states = run.derived(machine_functions)
+    files, history = run.cached(SourceFiles), run.history
+    states = run.cached(machine_functions)
     lines = []
     with progress("Reading the assembly", "line") as report:
-        rows = map(copy.copy, run.derived(rows_of))
+        rows = map(copy.copy, run.cached(rows_of))
         for function, group in itertools.groupby(rows, lambda row: row.function):
             own = list(group)
             if function:

@@ -4,8 +4,8 @@ from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import readable
 from passexplorer.diffs.alignment import alignment_with
 from passexplorer.diffs.diff import changes_between
+from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.store.data import WHOLE_MODULE
-from passexplorer.store.recording import Recording
 from passexplorer.viewer.diffs import diff_of
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import unlinked
@@ -15,12 +15,12 @@ from passexplorer.viewer.protocol import MINE, Aligned, Diff, Pair
 class Beside:
     """A run, and the one that is pinned."""
 
-    def __init__(self, run: Recording, pinned: Recording) -> None:
+    def __init__(self, run: RecordedRun, pinned: RecordedRun) -> None:
         self._run, self._pinned = run, pinned
 
     def aligned(self, function: str | None) -> Aligned:
-        alignment, runs = self._run.derived(alignment_with, self._pinned), (self._pinned, self._run)
-        names = {name for run in runs for name in run.derived(Functions).among(function) or ()}
+        alignment, runs = self._run.cached(alignment_with, self._pinned), (self._pinned, self._run)
+        names = {name for run in runs for name in run.cached(Functions).among(function) or ()}
         rows: list[Pair] = []
         first, versions = -1, [1, 1]
         for pair, effect in zip(alignment.pairs, alignment.effects, strict=True):
@@ -45,12 +45,12 @@ class Beside:
             "first": first,
         }
 
-    def _diff(self, a: ModuleState, b: ModuleState, function: str | None) -> Diff:
+    def _diff(self, a: ModuleOfRun, b: ModuleOfRun, function: str | None) -> Diff:
         if function is not None and function not in a.definitions | b.definitions:
             return {"sections": [], "note": ""}
-        change, known = changes_between(a, b, function), self._run.derived(Functions)
+        change, known = changes_between(a, b, function), self._run.cached(Functions)
         ordered = sorted(change.sections, key=lambda own: known.is_library(*own.states))
-        labels = self._pinned.derived(Functions).labels | known.labels
+        labels = self._pinned.cached(Functions).labels | known.labels
         return diff_of(change, ordered, lambda line: unlinked(line.text), labels)
 
     def pinned_diff(self, number: int, function: str | None) -> Diff:

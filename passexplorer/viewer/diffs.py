@@ -7,7 +7,7 @@ from typing import Literal, cast
 from passexplorer.diffs import pairing, sections
 from passexplorer.diffs.diff import Changes
 from passexplorer.ir import listing
-from passexplorer.markup import counted
+from passexplorer.support.markup import counted
 from passexplorer.viewer.protocol import Diff, DiffRow, Line, Section
 
 _MOST_LINES = 20_000

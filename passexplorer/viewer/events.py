@@ -12,8 +12,9 @@ from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.analysis.tables import details_of
 from passexplorer.ir.locations import File
 from passexplorer.ir.names import defined_by
-from passexplorer.store import replayer
-from passexplorer.store.recording import Recording
+from passexplorer.probes.remarks import remarks_of
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.store import remarks as stored
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import unlinked
 from passexplorer.viewer.protocol import MINE, Event, Found, Mention, Remark
@@ -26,12 +27,12 @@ def _mention(files: SourceFiles, what: str, file: str, line: int, column: int) -
     return Mention(words + f":{column}" * bool(column), place, column, what)
 
 
-def remarks(run: Recording, steps: range, function: str | None) -> list[Remark]:
+def remarks(run: RecordedRun, steps: range, function: str | None) -> list[Remark]:
     """Those that a pass makes again and again, word for word, stand once."""
-    files, functions, passes = run.derived(SourceFiles), run.derived(Functions), run.data.steps
+    files, functions, passes = run.cached(SourceFiles), run.cached(Functions), run.data.steps
     names, times = functions.among(function), Counter[object]()
-    firsts: dict[tuple[Any, ...], replayer.Remark] = {}
-    for each in run.remarks():
+    firsts: dict[tuple[Any, ...], stored.Remark] = {}
+    for each in remarks_of(run):
         if each.step in steps and (names is None or each.function in names):
             key = passes["name"][each.step], *each[1:]
             firsts.setdefault(key, each)
@@ -63,12 +64,12 @@ def remarks(run: Recording, steps: range, function: str | None) -> list[Remark]:
     return rows
 
 
-def lines_with(run: Recording, text: str, function: str | None) -> list[search.Appearance]:
+def lines_with(run: RecordedRun, text: str, function: str | None) -> list[search.Appearance]:
     """Each line that gains or loses some text, in order. The text may be as the viewer shows it.
 
     The user's functions come with the other globals.
     """
-    functions = run.derived(Functions)
+    functions = run.cached(Functions)
     names = functions.among(function)
     lines = [
         line
@@ -79,14 +80,14 @@ def lines_with(run: Recording, text: str, function: str | None) -> list[search.A
     return sorted(lines, key=lambda line: -1 if line.step is None else line.step)
 
 
-def appearances(run: Recording, text: str, function: str | None) -> list[Found]:
+def appearances(run: RecordedRun, text: str, function: str | None) -> list[Found]:
     """A row for each step, function and event."""
     return rows_of(run, lines_with(run, text, function))
 
 
-def rows_of(run: Recording, lines: list[search.Appearance]) -> list[Found]:
+def rows_of(run: RecordedRun, lines: list[search.Appearance]) -> list[Found]:
     """The result of `lines_with`, with one row for each step, function and event."""
-    labels = run.derived(Functions).labels
+    labels = run.cached(Functions).labels
     rows: dict[object, Found] = {}
     for step, name, owner, event, line in lines:
         where = labels.get(owner or "", "module")
@@ -99,11 +100,11 @@ def rows_of(run: Recording, lines: list[search.Appearance]) -> list[Found]:
     return list(rows.values())
 
 
-def names_given(run: Recording, function: str) -> list[tuple[str, int, int]]:
+def names_given(run: RecordedRun, function: str) -> list[tuple[str, int, int]]:
     """Each name that an instruction of a function is given, the version, and the instruction."""
     given = {
         (name, key): event.version
-        for key, own in run.derived(Provenance, function).events.items()
+        for key, own in run.cached(Provenance, function).events.items()
         for event in reversed(own)
         if event.kind in ("created", "changed") and (name := defined_by(event.text))
     }
@@ -113,10 +114,10 @@ def names_given(run: Recording, function: str) -> list[tuple[str, int, int]]:
 
 
 def history(
-    run: Recording, function: str, key: int, value: str | None, version: int
+    run: RecordedRun, function: str, key: int, value: str | None, version: int
 ) -> list[Event]:
     """An instruction's events, with the one that it is a copy of, and its own copies."""
-    provenance, labels = run.derived(Provenance, function), run.derived(Functions).labels
+    provenance, labels = run.cached(Provenance, function), run.cached(Functions).labels
     if value is not None:
         key = provenance.called(value, version)[-1]
 

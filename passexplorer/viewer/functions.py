@@ -6,8 +6,8 @@ from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import labels_of, titles_of
 from passexplorer.errors import InputError
 from passexplorer.ir.names import spelling_of
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.history import GlobalState
-from passexplorer.store.recording import Recording
 from passexplorer.viewer.protocol import MINE, Symbol
 
 # Each is a search of its own.
@@ -26,12 +26,12 @@ def _is_part_of_name(text: str, label: str) -> bool:
 
 
 class Functions:
-    """Get it from `run.derived`."""
+    """Get it from `run.cached`."""
 
-    def __init__(self, run: Recording) -> None:
+    def __init__(self, run: RecordedRun) -> None:
         self.deltas = run.history.between(0, run.data.last_version)
         self.labels = labels_of(each.name for each in self.deltas)
-        self.owned = run.derived(SourceFiles).owned
+        self.owned = run.cached(SourceFiles).owned
         self.mine = frozenset(name for name, is_mine in self.owned.items() if is_mine)
         # The viewer starts on the user's own functions, if the run has those and others too.
         self.scope = MINE if 0 < len(self.mine) < len(self.owned) else None

@@ -76,13 +76,13 @@ def all_questions(
 
 def history_questions(answers: Answers, function: str) -> Iterator[Question]:
     """For each instruction that a function ever has. The page itself finds it by its name."""
-    keys = answers.run.derived(Provenance, function).events
+    keys = answers.run.cached(Provenance, function).events
     return (["history", function, key, None, 0] for key in list(keys) if key)
 
 
 def source_questions(answers: Answers) -> Iterator[Question]:
     """For the input, and those of the user's headers that the answers so far lead to."""
-    files = answers.run.derived(SourceFiles)
+    files = answers.run.cached(SourceFiles)
     yield from (["frames", places] for places in files.all_frames)
     for number, path in enumerate(files.paths):
         if not number or files.is_kept(path):

@@ -11,10 +11,10 @@ a source file: the file's number times LINES, plus the line.
 
 from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict
 
-from passexplorer.analysis import overlays
 from passexplorer.analysis.source_files import LINES
 from passexplorer.ir.glossary import explanations
 from passexplorer.ir.tokens import KINDS, TokenKind
+from passexplorer.probes import overlays
 
 PAGE = 40
 # No symbol has a null character.

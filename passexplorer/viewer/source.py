@@ -7,7 +7,7 @@ from pygments.token import Token
 
 from passexplorer.analysis.source_files import is_ir
 from passexplorer.ir.tokens import KINDS, TokenKind, tokens_of
-from passexplorer.markup import lexer_for
+from passexplorer.support.markup import lexer_for
 from passexplorer.viewer.protocol import Tokens
 
 # The first that fits.

@@ -16,8 +16,11 @@ from passexplorer.diffs.diff import changes_between
 from passexplorer.diffs.sections import Differences
 from passexplorer.errors import Error
 from passexplorer.pipeline.registry import summary_of
+from passexplorer.probes.inside.edits import can_look_inside
+from passexplorer.probes.inside.rewrites import RewriteRunner
+from passexplorer.probes.remarks import remarks_of
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import WHOLE_MODULE, StepData
-from passexplorer.store.recording import Recording
 from passexplorer.store.rows import Rows
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import PAGE, Fold, Listed, Moment, Outline, StepDetails, StepRow
@@ -28,9 +31,9 @@ _CHART_POINTS = 300
 class Timeline:
     """The steps, as the list and the chart show them."""
 
-    def __init__(self, run: Recording) -> None:
+    def __init__(self, run: RecordedRun) -> None:
         self._run, self._data = run, run.data
-        self._functions = run.derived(Functions)
+        self._functions = run.cached(Functions)
         self._deltas = self._functions.deltas
         self._versions = defaultdict(list)
         for delta in self._deltas:
@@ -55,7 +58,7 @@ class Timeline:
 
     def remarked(self, function: str | None) -> list[tuple[int, int]]:
         names = self._functions.among(function)
-        every = dict.fromkeys(self._run.remarks())
+        every = dict.fromkeys(remarks_of(self._run))
         return list(Counter(r.step for r in every if names is None or r.function in names).items())
 
     def _listed(self, function: str | None, name: str | None, listed: Listed) -> Rows:
@@ -176,7 +179,7 @@ class Timeline:
             before, after = one.before, other.after
             focus, is_rewrite = (
                 function or self._focus(one, other),
-                self._run.known_edits is not None,
+                isinstance(self._run.runner, RewriteRunner),
             )
             step = {
                 **self._row(other),
@@ -185,10 +188,9 @@ class Timeline:
                 "mine": not other.functions or not self._functions.mine.isdisjoint(other.functions),
                 "optional": other.optional,
                 "switchedOff": last in self._data.switched_off,
-                "hasInside": self._run.can_replay
-                and self._run.replayer.can_look_inside(other.name),
+                "hasInside": can_look_inside(self._run, other.name),
             }
-        files = self._run.derived(SourceFiles)
+        files = self._run.cached(SourceFiles)
         start = files.definition_of(focus or "")
         absence = inlining.absence(self._run, focus, after) if focus else None
         return {

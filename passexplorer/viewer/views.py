@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, cast, get_args
 
-from passexplorer.analysis import output, registers, structure, tables
+from passexplorer.analysis import output, structure, tables
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import LINES, SourceFiles, is_ir
 from passexplorer.diffs.diff import changes_between
 from passexplorer.diffs.graphs import graph_diff
 from passexplorer.errors import Error, InputError
-from passexplorer.inputs.loading import language_of
+from passexplorer.export import scripts
 from passexplorer.ir import listing
 from passexplorer.ir.source_names import shortened
-from passexplorer.markup import counted
-from passexplorer.store.recording import Recording
+from passexplorer.probes import registers
+from passexplorer.probes.analyses import analysis_with_stable_names
+from passexplorer.programs.loading import language_of
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.schema import Kind
+from passexplorer.support.markup import counted
 from passexplorer.viewer import assembly, events, protocol, source
 from passexplorer.viewer.diffs import diff_of
 from passexplorer.viewer.functions import Functions
@@ -38,9 +41,9 @@ def _cut(text: str, where: str) -> str:
 class Views:
     """What the panes show of one run."""
 
-    def __init__(self, run: Recording) -> None:
+    def __init__(self, run: RecordedRun) -> None:
         self._run = run
-        self._functions, self._files = run.derived(Functions), run.derived(SourceFiles)
+        self._functions, self._files = run.cached(Functions), run.cached(SourceFiles)
         self._at = functools.lru_cache(16)(functools.partial(ModuleState, run))
         self._line = functools.lru_cache(2**16)(functools.partial(linked, self._files))
 
@@ -153,10 +156,10 @@ class Views:
     def analysis(self, number: int | None, name: str, function: str | None) -> str:
         run = self._run
         module = ModuleState.final(run) if number is None else ModuleState.after(run, number)
-        return _cut(module.steady_analysis(name, function), "snapshot.analysis()")
+        return _cut(analysis_with_stable_names(module, name, function), "snapshot.analysis()")
 
     def assembly(self) -> list[protocol.Line]:
-        return self._run.derived(assembly.lines_of)
+        return self._run.cached(assembly.lines_of)
 
     def registers(self, version: int, function: str) -> protocol.Registers:
         if (state := self._at(version).find(function)).kind != Kind.MACHINE:
@@ -179,4 +182,4 @@ class Views:
         return cast(list[protocol.Timing], tables.timings(self._run.data).to_dict("records"))
 
     def script(self, language: Literal["python", "shell"]) -> str:
-        return self._run.python_script() if language == "python" else self._run.shell_script()
+        return (scripts.python_script if language == "python" else scripts.shell_script)(self._run)

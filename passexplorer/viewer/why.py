@@ -3,15 +3,16 @@
 import functools
 from typing import Any
 
-from passexplorer.analysis import cycles, edits, facts, inline_costs, overlays
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.provenance import has_argument, keys_called
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import InputError
 from passexplorer.ir.parsing import opcode_of
-from passexplorer.markup import counted
-from passexplorer.store.recording import Recording
+from passexplorer.probes import cycles, facts, inline_costs, overlays
+from passexplorer.probes.inside import edits
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.support.markup import counted
 from passexplorer.viewer import protocol
 from passexplorer.viewer.lines import linked, unlinked
 from passexplorer.viewer.pictures import picture, with_source_names
@@ -36,8 +37,8 @@ def _listed(own: dict[str, Any], names: list[str]) -> list[tuple[str, str]]:
 class Why:
     """Each answer takes a replay."""
 
-    def __init__(self, run: Recording) -> None:
-        self._run, self._files = run, run.derived(SourceFiles)
+    def __init__(self, run: RecordedRun) -> None:
+        self._run, self._files = run, run.cached(SourceFiles)
         self._at = functools.lru_cache(16)(functools.partial(ModuleState.at, run))
 
     def edits(self, number: int) -> list[protocol.Edit]:
@@ -51,7 +52,7 @@ class Why:
                 "key": each.key,
                 "replacement": each.replacement,
             }
-            for each in self._run.derived(edits.edits_of, number)
+            for each in edits.edits_of(self._run, number)
         ]
 
     def _key_of(self, function: str, key: int, value: str | None, version: int) -> tuple[int, str]:
@@ -60,7 +61,7 @@ class Why:
             return key, ""
         if has_argument(self._run, function, value):
             return 0, value
-        return self._run.derived(keys_called, function, value, version)[-1], ""
+        return self._run.cached(keys_called, function, value, version)[-1], ""
 
     def facts(
         self, now: int, function: str, key: int, value: str | None, version: int
@@ -68,7 +69,7 @@ class Why:
         key, argument = self._key_of(function, key, value, version)
         if function not in self._at(now).definitions:
             return None
-        for local, own, clobber in self._run.derived(facts.known_at, now, function):
+        for local, own, clobber in self._run.cached(facts.known_at, now, function):
             if local.key != key or not (key or local.spelling == argument):
                 continue
             rows = _listed(own, [*facts.OF_VALUES, *facts.OF_LOOPS])
@@ -147,7 +148,7 @@ class Why:
         step, calls = self._run.data.step(number), list[tuple[int, list[inline_costs.Item]]]()
         for version in dict.fromkeys((step.before, step.after)):
             if function in self._at(version).definitions and not any(t == cost for t, _ in calls):
-                found = self._run.derived(inline_costs.costs_at, version, function)
+                found = self._run.cached(inline_costs.costs_at, version, function)
                 calls += ((sum(i.cost for i in own), own) for name, own in found if name == callee)
         if not calls:
             raise InputError(

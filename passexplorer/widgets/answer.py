@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import ipywidgets as w
 
-from passexplorer import markup
 from passexplorer.errors import Error
-from passexplorer.progress import progress_shown_by
-from passexplorer.queries.change_search import Finding
+from passexplorer.support import markup
+from passexplorer.tasks.progress import progress_shown_by
 from passexplorer.trace.trace import Trace
+from passexplorer.unblocking.change_search import Finding
 from passexplorer.widgets import controls
 from passexplorer.widgets.reruns import OvertakenError, Reruns, in_background
 from passexplorer.widgets.session import Run, Session

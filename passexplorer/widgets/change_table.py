@@ -4,27 +4,25 @@ import contextlib
 import html
 from pathlib import PurePath
 
-from passexplorer import markup
 from passexplorer.analysis.source_files import SourceFiles
-from passexplorer.queries.change_search import Finding
-from passexplorer.queries.unblocking import Findings, Unhelped, searching
-from passexplorer.store.recording import Recording
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.support import markup
+from passexplorer.trace.trace import Trace
+from passexplorer.unblocking.change_search import Finding
+from passexplorer.unblocking.unblock import Findings, Unhelped, searching
 from passexplorer.viewer.functions import Functions
 from passexplorer.widgets.answer import Replies, Reply
 
 
-def _missed(run: Recording, finding: Finding) -> str:
+def _missed(run: RecordedRun, finding: Finding) -> str:
     """What was missed, and where. A file is named unless it is the main one."""
     place = f", line {finding.line}" * bool(finding.line)
-    if place and finding.file and not run.derived(SourceFiles).locations.is_main(finding.file):
+    if place and finding.file and not run.cached(SourceFiles).locations.is_main(finding.file):
         place += f" of {PurePath(finding.file).name}"
-    return html.escape(
-        f"{run.derived(Functions).labels[finding.function]}{place}: {finding.missed}"
-    )
+    return html.escape(f"{run.cached(Functions).labels[finding.function]}{place}: {finding.missed}")
 
 
-def _change_row(run: Recording, finding: Finding, number: int) -> str:
+def _change_row(run: RecordedRun, finding: Finding, number: int) -> str:
     return (
         f'<tr><td><button class="px-link" data-change="{number}">Try it</button></td>'
         f"<td>{_missed(run, finding)}</td><td><b>{html.escape(finding.change)}</b></td>"
@@ -32,11 +30,11 @@ def _change_row(run: Recording, finding: Finding, number: int) -> str:
     )
 
 
-def _bare_row(run: Recording, finding: Finding, words: str) -> str:
+def _bare_row(run: RecordedRun, finding: Finding, words: str) -> str:
     return f'<tr><td></td><td>{_missed(run, finding)}</td><td colspan="2">{words}</td></tr>'
 
 
-def _unhelped_row(run: Recording, own: Unhelped) -> str:
+def _unhelped_row(run: RecordedRun, own: Unhelped) -> str:
     words = f"It is missed in {own.places} places. " * (own.places > 1)
     if own.tried:
         words += f"No change that was tried worked: {html.escape('; '.join(own.tried))}."
@@ -58,7 +56,7 @@ def _title(findings: Findings, function: str | None) -> str:
 
 def change_tables(trace: Trace, function: str | None) -> Replies:
     """What `unblock` finds, each with a link that tries it, and then what nothing helped."""
-    run = recording_of(trace)
+    run = trace.recording
     # A link keeps its number, since a click may cross with a newer table.
     numbers: dict[Finding, int] = {}
     with contextlib.closing(searching(trace, function)) as news:

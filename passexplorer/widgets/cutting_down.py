@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from passexplorer import markup
 from passexplorer.errors import InputError
-from passexplorer.inputs.program import Program
 from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.program import Program
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.minimizing import minimize
 from passexplorer.queries.reducing import reduce_program
-from passexplorer.running.replayer import replayer_of
+from passexplorer.runners.replays import execution_of
 from passexplorer.running.run import trace_of
-from passexplorer.trace.snapshot import Snapshot, state_of
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.support import markup
+from passexplorer.trace.snapshot import Snapshot
+from passexplorer.trace.trace import Trace
 from passexplorer.widgets.sought import Sought, crossings_of
 
 
@@ -34,14 +34,14 @@ def _goal(trace: Trace, settings: Settings, sought: Sought, *, keeps_pass: bool)
     `keeps_pass`, it must also be the same pass that brings it or removes it.
     """
     every_step = " Every step is switched on." if settings.skip else ""
-    if not recording_of(trace).data.is_complete:
+    if not trace.recording.data.is_complete:
         return _Goal(
             settings.replace(skip=frozenset()), None, f"It fails in the same way.{every_step}"
         )
     if settings.skip or settings.codegen:
         settings = settings.replace(skip=frozenset(), codegen=None)
-        trace = trace_of(replayer_of(trace).program(), settings)
-    lines = sought.lines(recording_of(trace))
+        trace = trace_of(trace.program, settings)
+    lines = sought.lines(trace.recording)
     if not lines:
         raise InputError(f"The IR never has {sought}, so no pass adds or removes it.{every_step}")
     counts_uses = bool(sought.uses(lines))
@@ -53,7 +53,7 @@ def _goal(trace: Trace, settings: Settings, sought: Sought, *, keeps_pass: bool)
         )
 
     def holds(final: Snapshot) -> bool:
-        lines = sought.lines(state_of(final).run)
+        lines = sought.lines(final.state.run)
         crossings = crossings_of(sought.uses(lines) if counts_uses else lines)
         if not crossings or crossings[-1].is_there != sought.is_there:
             return False
@@ -74,9 +74,9 @@ def smallest_program(
 
     `better` is given each program that is smaller than the last.
     """
-    replayer = replayer_of(trace)
-    goal = _goal(trace, replayer.chosen, sought, keeps_pass=True)
-    program = reduce_program(replayer.program(), goal.settings, goal.predicate, better)
+    runner = trace.recording.runner
+    goal = _goal(trace, runner.settings, sought, keeps_pass=True)
+    program = reduce_program(runner.program, goal.settings, goal.predicate, better)
     if program is None:
         return markup.heading("Not reduced.", "Whatever is taken out, the effect is lost."), None
     lines = markup.counted(program.ir.count("\n"), "line")
@@ -86,8 +86,8 @@ def smallest_program(
 
 def fewest_passes(trace: Trace, sought: Sought) -> tuple[str, list[str]]:
     """The answer in HTML, and the shortest list of passes that was found."""
-    run = replayer_of(trace).run
+    run = execution_of(trace.recording)
     goal = _goal(trace, run.settings, sought, keeps_pass=False)
     passes = minimize(run.program, predicate=goal.predicate, **goal.settings.arguments())
     title = f"Reduced to {', '.join(passes) or 'no pass at all'}."
-    return markup.heading(title, f"{goal.kept} It replaces {recording_of(trace).title}."), passes
+    return markup.heading(title, f"{goal.kept} It replaces {trace.recording.title}."), passes

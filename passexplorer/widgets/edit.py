@@ -3,8 +3,8 @@
 import functools
 from dataclasses import dataclass, field
 
-from passexplorer.inputs import editing
-from passexplorer.inputs.program import Program
+from passexplorer.programs import editing
+from passexplorer.programs.program import Program
 
 
 @dataclass(frozen=True)

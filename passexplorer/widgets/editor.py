@@ -5,7 +5,7 @@ from typing import Any
 
 import traitlets
 
-from passexplorer.inputs.diagnostics import Mistake
+from passexplorer.toolchains.diagnostics import Mistake
 from passexplorer.viewer import source
 from passexplorer.viewer.protocol import EditorMessage, EditorText
 from passexplorer.widgets.scripted import ScriptedWidget

@@ -8,14 +8,14 @@ import traitlets
 
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import Error, PipelineError
-from passexplorer.inputs.command_lines import is_command
-from passexplorer.inputs.loading import load
-from passexplorer.inputs.program import Program
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
+from passexplorer.programs.command_lines import is_command
+from passexplorer.programs.loading import load
+from passexplorer.programs.program import Program
 from passexplorer.queries.comparison import Comparison
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of

@@ -1,8 +1,8 @@
 """Makes a hint's fix, or a change that `unblock` found, to an Explorer's state."""
 
-from passexplorer.inputs.editing import edited
-from passexplorer.inputs.program import Program, origin_of
-from passexplorer.running.hint import Fix
+from passexplorer.hints.hint import Fix
+from passexplorer.programs.editing import edited
+from passexplorer.programs.program import Program
 from passexplorer.widgets.edit import Edit
 from passexplorer.widgets.state import State, original_of
 
@@ -13,7 +13,7 @@ def with_fix(fix: Fix | None, state: State) -> State:
     program = mended.program
     if not (isinstance(program, Program) and isinstance(original, Program)):
         return mended
-    build, first = origin_of(program).build, origin_of(original).build
+    build, first = program.origin.build, original.origin.build
     # An Edit is compiled again, which would lose what has been done to the IR.
     if not (build and first) or build.is_edited or build.text == first.text:
         return mended

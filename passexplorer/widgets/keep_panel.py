@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 
 import ipywidgets as w
 
-from passexplorer import files
 from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import InputError
+from passexplorer.export.lit_test import lit_test_for
 from passexplorer.queries.crash_test import crash_test_for
+from passexplorer.runners.runner import Need
 from passexplorer.store.archive import EXTENSION
-from passexplorer.trace.trace import Trace, recording_of
-from passexplorer.viewer.export import write_page
+from passexplorer.support import files
+from passexplorer.trace.trace import Trace
+from passexplorer.viewer.page import write_page
 from passexplorer.widgets import controls
 from passexplorer.widgets.answer import Answer, Reply
 from passexplorer.widgets.session import Session
@@ -56,7 +58,7 @@ class KeepPanel(w.VBox):  # type: ignore[misc]
         viewer.watch_steps(self._offer_test)
         session.watch(lambda: session.result.trace, self._offer_crash_test)
         session.watch(
-            lambda: session.result.trace and recording_of(session.result.trace).data.program,
+            lambda: session.result.trace and session.result.trace.recording.data.program,
             self._name,
         )
 
@@ -78,22 +80,22 @@ class KeepPanel(w.VBox):  # type: ignore[misc]
     def _offer_test(self, steps: range) -> None:
         trace, row = self._viewer.trace, self._rows[_TEST]
         label, can_save = "Save this step", False
-        if trace is not None and not recording_of(trace).can_replay:
+        if trace is not None and not trace.recording.runner.can(Need.NEW_RUN):
             about = controls.NO_REPLAY
         elif trace is None or not steps:
             about = "Select a step first."
         elif len(steps) > 1:
             about = f"Steps {steps[0]} to {steps[-1]} are selected. A test is of one: select it."
         else:
-            step = recording_of(trace).data.step(steps[0])
+            step = trace.recording.data.step(steps[0])
             about = f"{step.name} on {in_words(step.where)}, as a lit test for opt and FileCheck."
             label, can_save = f"Save step {step.number}", True
         row.button.description, row.button.disabled = label, not can_save
         row.about.value = html.escape(about)
 
     def _offer_crash_test(self, trace: Trace | None) -> None:
-        row, run = self._rows[_CRASH_TEST], None if trace is None else recording_of(trace)
-        has_failed = run is not None and run.can_replay and not run.data.is_complete
+        row, run = self._rows[_CRASH_TEST], None if trace is None else trace.recording
+        has_failed = run is not None and run.runner.can(Need.NEW_RUN) and not run.data.is_complete
         controls.show(row.box, when=has_failed)
         step = run.data.failing_step if run else None
         what = f"{step.name} on {in_words(step.where)}" if step else "The pipeline"
@@ -101,7 +103,7 @@ class KeepPanel(w.VBox):  # type: ignore[misc]
 
     def _page_writer(self) -> _Writer:
         functions = [self._viewer.function] if self._viewer.function else None
-        return lambda trace, path: write_page(recording_of(trace), path, functions)
+        return lambda trace, path: write_page(trace.recording, path, functions)
 
     def _test_writer(self) -> _Writer:
         return functools.partial(_write_test, self._viewer.selected_steps)
@@ -124,10 +126,10 @@ class KeepPanel(w.VBox):  # type: ignore[misc]
 def _write_test(steps: range, trace: Trace, path: Path) -> str:
     if len(steps) != 1:
         raise InputError("Select one step first.")
-    run = recording_of(trace)
+    run = trace.recording
     # Not through Step.to_test: a warning cannot safely be caught outside the main thread.
     with files.writing(path) as file:
-        test = run.replayer.lit_test(steps[0])
+        test = lit_test_for(run, steps[0])
         file.write(test.text.encode())
     return f"It tests step {steps[0]}, {run.data.step(steps[0]).name}. {test.caveat}"
 

@@ -4,9 +4,9 @@ import argparse
 import shlex
 from typing import Any, NoReturn
 
-from passexplorer.arguments import Joined, Once
 from passexplorer.errors import PipelineError
-from passexplorer.inputs.loading import from_source
+from passexplorer.programs.loading import from_source
+from passexplorer.support.arguments import Joined, Once
 from passexplorer.widgets.explorer import Explorer
 
 _SPELLINGS = ("c", "c++", "cpp", "rust", "llvm", "ir")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline import syntax, tool_lines
-from passexplorer.subsequence import common
+from passexplorer.support.subsequence import common
 
 Pipeline = str | tuple[str, ...]
 

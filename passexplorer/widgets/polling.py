@@ -5,7 +5,7 @@ import time
 import weakref
 from typing import Any
 
-from passexplorer.outbox import Outbox, kernel_outbox
+from passexplorer.tasks.outbox import Outbox, kernel_outbox
 from passexplorer.viewer.protocol import Poll
 
 _SOON_MILLISECONDS = 100

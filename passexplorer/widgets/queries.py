@@ -7,21 +7,21 @@ from typing import Any
 
 import pandas as pd
 
-from passexplorer import markup
-from passexplorer.analysis import main_loops
 from passexplorer.analysis.search import Appearance
 from passexplorer.diffs.alignment import alignment_with
 from passexplorer.errors import Error
-from passexplorer.frames import frame
 from passexplorer.pipeline.tuning import KNOBS
-from passexplorer.progress import progress
+from passexplorer.probes import main_loops
 from passexplorer.queries.comparison import compare
-from passexplorer.queries.measuring import loops_under, measure_on_route
+from passexplorer.queries.measuring import loops_under, measure_with_runner
 from passexplorer.queries.suggestions import suggest
-from passexplorer.running.replayer import replayer_of
+from passexplorer.runners.replays import execution_of
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.running.run import trace_of
-from passexplorer.store.recording import Recording
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.support import markup
+from passexplorer.support.frames import frame
+from passexplorer.tasks.progress import progress
+from passexplorer.trace.trace import Trace
 from passexplorer.viewer import events
 from passexplorer.viewer.functions import Functions
 from passexplorer.widgets.numbers import whole_numbers
@@ -37,14 +37,14 @@ _LOOP_COLUMNS: dict[str, Any] = {
 }
 
 
-def _at(run: Recording, line: Appearance) -> str:
+def _at(run: RecordedRun, line: Appearance) -> str:
     """The step at which a line came or went, in HTML."""
     assert line.step is not None
-    where = run.derived(Functions).labels.get(line.function or "", "module")
+    where = run.cached(Functions).labels.get(line.function or "", "module")
     return f"step {markup.step_link(line.step)}: {html.escape(f'{line.name} on {where}')}"
 
 
-def _when_it_comes(run: Recording, text: str, lines: list[Appearance]) -> tuple[str, int | None]:
+def _when_it_comes(run: RecordedRun, text: str, lines: list[Appearance]) -> tuple[str, int | None]:
     if lines[0].step is not None:
         return f"<b>{text} first appears at {_at(run, lines[0])}.</b>", lines[0].step
     words = f"<b>{text} is in the input already.</b>"
@@ -55,7 +55,7 @@ def _when_it_comes(run: Recording, text: str, lines: list[Appearance]) -> tuple[
 
 
 def _when_it_goes(
-    run: Recording, text: str, counted: list[Appearance], lines: list[Appearance]
+    run: RecordedRun, text: str, counted: list[Appearance], lines: list[Appearance]
 ) -> tuple[str, int | None]:
     """`counted` are those of all the `lines` that decide the answer."""
     crossings = crossings_of(counted)
@@ -79,7 +79,7 @@ def appearances(trace: Trace, sought: Sought) -> tuple[str, int | None]:
 
     If instructions ever have the text, they alone decide which step that is.
     """
-    run = recording_of(trace)
+    run = trace.recording
     if not (lines := sought.lines(run)):
         return markup.heading("", f"The IR has no {sought} at any step."), None
     text, counted = html.escape(str(sought)), sought.uses(lines) or lines
@@ -109,7 +109,7 @@ def sweep(trace: Trace, knob: str, typed: str, function: str | None = None) -> s
 
     With the back end on, it has the cycles of the main loop of the function, or of the only one.
     """
-    run = replayer_of(trace).run
+    run = execution_of(trace.recording)
     values: list[Any] = [False, True] if KNOBS[knob].least is None else whole_numbers(knob, typed)
     tunings = [dataclasses.replace(run.settings.tuning, **{knob: value}) for value in values]
     off = switched_off(trace, run.settings.skip)
@@ -123,8 +123,8 @@ def sweep(trace: Trace, knob: str, typed: str, function: str | None = None) -> s
             try:
                 if off:
                     again = run_without(off, settings, functools.partial(trace_of, run.program))
-                    settings = replayer_of(again).run.settings
-                measures, route = measure_on_route(run.program, settings, code_size=True)
+                    settings = execution_of(again.recording).settings
+                measures, runner = measure_with_runner(run.program, settings, code_size=True)
                 its_loops = (
                     loops_under(run.program, settings, function, None) if has_cycles else None
                 )
@@ -134,7 +134,7 @@ def sweep(trace: Trace, knob: str, typed: str, function: str | None = None) -> s
                 continue
             sizes = {name: getattr(measures, name) for name in _SIZES}
             milliseconds = round(measures.nanoseconds / 1e6, 1)
-            rows.append({knob: value, **sizes, "ms": milliseconds, "runner": route.runner})
+            rows.append({knob: value, **sizes, "ms": milliseconds, "runner": runner.name})
             loops.append(its_loops)
     for row, loop in zip(rows, main_loops.main_loop_in_each(loops), strict=True):
         if loop:
@@ -169,7 +169,7 @@ def _cycles(pinned: Trace, trace: Trace) -> str:
         per = "" if pd.isna(elements) else f" for {markup.counted(elements, 'element')}"
         return "no loop" if pd.isna(cycles) else f"{cycles:.1f}{per}"
 
-    labels = recording_of(trace).derived(Functions).labels
+    labels = trace.recording.cached(Functions).labels
     rows = [
         (
             labels.get(str(name), name),
@@ -188,13 +188,13 @@ def comparison(pinned: Trace, trace: Trace) -> str:
     """What differs from the run that is pinned."""
     if pinned is trace:
         return "Pinned. Now change something."
-    alignment = recording_of(trace).derived(alignment_with, recording_of(pinned))
+    alignment = trace.recording.cached(alignment_with, pinned.recording)
     first, pairs = alignment.first_difference, alignment.pairs
     # If only the pinned run has that step, this run's next one is the place to look.
     later = pairs[pairs.index(first) :] if first else []
     step = next((own for _, own in later if own is not None), None)
     link = "" if step is None else f" See step {markup.step_link(step)}."
-    words = f"Against {recording_of(pinned).title}: {alignment.account}"
+    words = f"Against {pinned.recording.title}: {alignment.account}"
     said = f"{html.escape(words)}{link} The Comparison view has both runs' steps."
     if pinned.assembly is None or trace.assembly is None:
         return said

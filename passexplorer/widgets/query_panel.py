@@ -6,8 +6,8 @@ from typing import Any
 import ipywidgets as w
 
 from passexplorer.errors import Error
-from passexplorer.inputs.program import Program
 from passexplorer.pipeline.tuning import KNOBS
+from passexplorer.programs.program import Program
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls, cutting_down, queries
 from passexplorer.widgets.answer import Answer, Question, Replies, Reply

@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Callable
 
-from passexplorer.outbox import reporting
-from passexplorer.progress import progress_shown_by
+from passexplorer.tasks.outbox import reporting
+from passexplorer.tasks.progress import progress_shown_by
 
 
 class OvertakenError(Exception):

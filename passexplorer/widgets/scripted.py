@@ -12,7 +12,7 @@ import anywidget
 import ipywidgets as w
 import traitlets
 
-from passexplorer.outbox import stop_sending_at_exit
+from passexplorer.tasks.outbox import stop_sending_at_exit
 from passexplorer.viewer import assets
 
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from passexplorer.errors import Error, InputError, RunError
-from passexplorer.inputs.editing import changed_headers, has_changed_on_disk
-from passexplorer.inputs.program import Program
-from passexplorer.markup import counted
-from passexplorer.progress import each_second, progress, progress_shown_by
-from passexplorer.running.hint import Hint
-from passexplorer.running.replayer import replayer_of
+from passexplorer.hints.hint import HINTS_INCOMPLETE, Hint
+from passexplorer.hints.hints import all_hints, quick_hints
+from passexplorer.programs.editing import changed_headers, has_changed_on_disk
+from passexplorer.programs.program import Program
+from passexplorer.runners.runner import Need
 from passexplorer.running.run import trace_of
-from passexplorer.trace.display import HINTS_INCOMPLETE
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.support.markup import counted
+from passexplorer.tasks.progress import each_second, progress, progress_shown_by
+from passexplorer.trace.trace import Trace
 from passexplorer.widgets.commands import open_command
 from passexplorer.widgets.reruns import OvertakenError, Reruns, Turn, in_background
 from passexplorer.widgets.state import Recorded, Selection, State, Subject, TypedCommand, program_of
@@ -53,10 +53,10 @@ class Run:
     @functools.cached_property
     def outline(self) -> object:
         """The IR that went in, and what each step made of it."""
-        run = recording_of(self.trace)
+        run = self.trace.recording
         steps = run.data.steps[["name", "function", "changed", "instructions_after"]].tolist()
         strings = run.data.strings
-        ir = replayer_of(self.trace).program().ir if run.can_replay else None
+        ir = self.trace.program.ir if run.runner.can(Need.NEW_RUN) else None
         return ir, [(strings[name], strings[function], *rest) for name, function, *rest in steps]
 
 
@@ -78,7 +78,7 @@ class Result:
 
 
 def _failure_of(trace: Trace) -> RunError | None:
-    failure = recording_of(trace).data.failure
+    failure = trace.recording.data.failure
     return RunError(failure, trace) if failure else None
 
 
@@ -103,7 +103,7 @@ class Session:
     @property
     def can_replay(self) -> bool:
         """Whether LLVM can make the trace that is shown again. A log's it cannot."""
-        return self.result.trace is None or recording_of(self.result.trace).can_replay
+        return self.result.trace is None or self.result.trace.recording.runner.can(Need.NEW_RUN)
 
     @property
     def is_behind(self) -> bool:
@@ -117,10 +117,10 @@ class Session:
             return self.result.words
         sentences = ["Cancelled."] if self.result.is_cancelled else []
         if self.shown is not None and self.is_behind:
-            run = recording_of(self.shown.trace)
+            run = self.shown.trace.recording
             sentences.append(f"What is shown is the run before: {run.title}.")
         elif self.shown is not None:
-            run = recording_of(self.shown.trace)
+            run = self.shown.trace.recording
             sentences.append(self.result.words or f"On {run.data.program}: {run.summary}")
         return " ".join(sentences)
 
@@ -314,7 +314,7 @@ class Session:
     def _find_selection(self, turn: Turn, trace: Trace) -> None:
         wanted = self.state.selection
         if wanted.find:
-            found = wanted.find(recording_of(trace))
+            found = wanted.find(trace.recording)
             with turn:
                 if self.state.selection is wanted:
                     self.select(found)
@@ -330,22 +330,20 @@ class Session:
             if trace is None:
                 self._update(words="", hints=(), **ending)
                 return
-            run, previous, wanted = recording_of(trace), self.result.trace, self.state.off
+            run, previous, wanted = trace.recording, self.result.trace, self.state.off
             off = switched_off(trace, run.data.switched_off)
             settings = self.state.settings.replace(skip=frozenset(run.data.switched_off))
             missing = absent_from(trace, wanted)
             self.state = self.state.replace(settings=settings, off=(*off, *missing))
             self.shown = Run(trace, self.state)
             notes, words = lost(missing), f"On {run.data.program}: {run.summary}"
-            if not run.can_replay:
-                hints = tuple(map(Hint, run.quick_hints()))
+            if not run.runner.can(Need.NEW_RUN):
+                hints = tuple(quick_hints(run))
                 self._update(program=None, trace=trace, words=words, hints=hints, **ending)
                 return
-            replayer = replayer_of(trace)
-            hints = (*replayer.quick_hints_with_fixes(), *notes)
-            self._update(
-                program=replayer.program(), trace=trace, words=words, hints=hints, **ending
-            )
+            runner = trace.recording.runner
+            hints = (*quick_hints(run), *notes)
+            self._update(program=runner.program, trace=trace, words=words, hints=hints, **ending)
         in_background(lambda: self._add_hints(turn, previous, trace, words, notes))
 
     def _add_hints(
@@ -363,10 +361,10 @@ class Session:
 
         with progress_shown_by(watcher):
             try:
-                found = replayer_of(trace).hints_with_fixes(watcher)
+                found = all_hints(trace.recording)
             except Error as problem:
                 found = [
-                    *replayer_of(trace).quick_hints_with_fixes(),
+                    *quick_hints(trace.recording),
                     Hint(f"{HINTS_INCOMPLETE} {problem}"),
                 ]
             hints = (*found, *notes, *consequences(previous, trace))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from passexplorer.analysis.search import Appearance
 from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import InputError
-from passexplorer.store.recording import Recording
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.viewer import events
 
 # The inliner names the block after a call for the callee, and that name outlasts the call.
@@ -44,7 +44,7 @@ class Sought(NamedTuple):
         place = f" in {in_words(self.function)}" if self.function else ""
         return f"“{self.words}”{place}"
 
-    def lines(self, run: Recording) -> list[Appearance]:
+    def lines(self, run: RecordedRun) -> list[Appearance]:
         """Each line that gains or loses the text. Raises `InputError` if there is no text."""
         if not self.words.strip():
             raise InputError("Type some text to look for in the IR.")

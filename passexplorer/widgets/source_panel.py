@@ -8,13 +8,13 @@ from pathlib import Path
 
 import ipywidgets as w
 
-from passexplorer import files
 from passexplorer.errors import Error, InputError
-from passexplorer.inputs.diagnostics import mistakes_in
-from passexplorer.inputs.loading import example, example_names
-from passexplorer.inputs.program import NO_FILE, Program, origin_of
-from passexplorer.inputs.source_text import retyped, shown_text
-from passexplorer.inputs.sources import LANGUAGES
+from passexplorer.programs.loading import example, example_names
+from passexplorer.programs.program import NO_FILE, Program
+from passexplorer.programs.source_text import retyped, shown_text
+from passexplorer.programs.sources import LANGUAGES
+from passexplorer.support import files
+from passexplorer.toolchains.diagnostics import mistakes_in
 from passexplorer.widgets import controls
 from passexplorer.widgets.edit import Edit
 from passexplorer.widgets.editor import Editor
@@ -49,7 +49,7 @@ def _labels(programs: list[Subject]) -> list[str]:
 
 def _args_of(chosen: Subject) -> tuple[str, ...] | None:
     original = original_of(chosen)
-    build = None if isinstance(original, Recorded) else origin_of(original).build
+    build = None if isinstance(original, Recorded) else original.origin.build
     return build.command.args if build else None
 
 
@@ -121,7 +121,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         chosen = self._session.state.program
         if isinstance(chosen, Recorded) or len(chosen.source) > _MOST_CHARACTERS:
             return None
-        return None if isinstance(chosen, Program) and origin_of(chosen).kernel else chosen
+        return None if isinstance(chosen, Program) and chosen.origin.kernel else chosen
 
     def _say(self, words: str, *, is_refusal: bool = False) -> None:
         text = html.escape(words)

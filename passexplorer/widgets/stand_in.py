@@ -13,15 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from passexplorer import markup
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.diff import changes_between
 from passexplorer.errors import Error
 from passexplorer.graphs.graph import picture_html
-from passexplorer.progress import no_progress
+from passexplorer.support import markup
+from passexplorer.tasks.progress import no_progress
 from passexplorer.trace import display
-from passexplorer.trace.snapshot import state_of
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.trace.trace import Trace
 from passexplorer.viewer.answers import Answers
 from passexplorer.widgets import controls
 from passexplorer.widgets.reruns import in_background
@@ -39,10 +38,10 @@ _HIDE_THE_ERROR = (
 
 def _step_html(trace: Trace, answers: Answers, number: int, function: str | None) -> list[str]:
     step, moment = trace[number], answers.timeline.moment(number, number, function)
-    where = in_words(recording_of(trace).data.step(number).where)
+    where = in_words(trace.recording.data.step(number).where)
     parts = [markup.heading(f"Step {number}: {step.name} on {where}", moment["absence"])]
     with contextlib.suppress(Error):
-        change = changes_between(state_of(step.before), state_of(step.after), function)
+        change = changes_between(step.before.state, step.after.state, function)
         here = f" in {in_words(function)}" if function else ""
         parts.append(change.html() or html.escape(f"It changed nothing{here}."))
     question = ["graph", "cfg", moment["was"], moment["now"], moment["focus"], False, False]
@@ -55,7 +54,7 @@ def _step_html(trace: Trace, answers: Answers, number: int, function: str | None
 
 
 def _run_html(trace: Trace, number: int | None, function: str | None) -> list[str]:
-    run = recording_of(trace)
+    run = trace.recording
     answers = Answers(run)
     listed = answers.timeline.listed(function or answers.functions.scope, None, "changes")
     parts = [markup.heading(run.title, run.summary)]

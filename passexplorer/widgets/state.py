@@ -7,14 +7,13 @@ from typing import Any
 
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
-from passexplorer.inputs.program import Program
+from passexplorer.hints.hint import Fix
 from passexplorer.pipeline.plugins import in_python
 from passexplorer.pipeline.settings import Settings
-from passexplorer.running.hint import Fix
-from passexplorer.running.hosting import route_for
-from passexplorer.running.replayer import replayer_of
-from passexplorer.store.recording import CANNOT_REPLAY, Recording
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.programs.program import Program
+from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.runners.table import choose_runner
+from passexplorer.trace.trace import Trace
 from passexplorer.widgets.edit import Edit, compiled, reloaded
 from passexplorer.widgets.pass_list import PassList
 from passexplorer.widgets.switching import switched_off
@@ -29,17 +28,17 @@ class Recorded:
     @property
     def source(self) -> str:
         """As a Program's."""
-        return recording_of(self.trace).data.source
+        return self.trace.recording.data.source
 
     @property
     def language(self) -> str:
         """As a Program's."""
-        return recording_of(self.trace).data.language
+        return self.trace.recording.data.language
 
     @property
     def name(self) -> str:
         """As a Program's."""
-        return recording_of(self.trace).data.program
+        return self.trace.recording.data.program
 
 
 Subject = Program | Edit | Recorded
@@ -48,7 +47,7 @@ Subject = Program | Edit | Recorded
 def program_of(chosen: Subject) -> Program:
     """An edit is compiled, which may be slow, and may raise `InputError`."""
     if isinstance(chosen, Recorded):
-        raise InputError(CANNOT_REPLAY)
+        raise InputError(chosen.trace.recording.runner.why_not(Need.NEW_RUN))
     return compiled(chosen) if isinstance(chosen, Edit) else chosen
 
 
@@ -64,7 +63,7 @@ class Selection:
     step: StepFinder | None = None
     function: str | None = None
     # For a step that no run has had yet: gives the selection in a new one. It may take a replay.
-    find: "Callable[[Recording], Selection] | None" = None
+    find: "Callable[[RecordedRun], Selection] | None" = None
 
 
 @dataclass(frozen=True)
@@ -160,19 +159,19 @@ class State:
     def with_trace(self, trace: Trace) -> "State":
         """A copy with the program and the settings of a run that has been made."""
         state = self.with_every_step()
-        if not recording_of(trace).can_replay:
+        if not trace.recording.runner.can(Need.NEW_RUN):
             return state.with_program(Recorded(trace))
-        replayer = replayer_of(trace)
-        state = state.with_program(replayer.program()).with_settings(replayer.chosen)
-        return state.replace(off=switched_off(trace, recording_of(trace).data.switched_off))
+        runner = trace.recording.runner
+        state = state.with_program(runner.program).with_settings(runner.settings)
+        return state.replace(off=switched_off(trace, trace.recording.data.switched_off))
 
     def mended(self, fix: Fix | None) -> "State":
         """A copy with a hint's fix, or a change that `unblock` found."""
         # That was made for the program at the pipeline's level, and for no pasted line.
-        route = route_for(program_of(self.program), self.settings)
+        runner = choose_runner(program_of(self.program), self.settings)
         assert fix
-        program, settings = fix(route.program, route.plan.settings)
-        mended = self if program is route.program else self.with_program(program)
+        program, settings = fix(runner.input, runner.plan.settings)
+        mended = self if program is runner.input else self.with_program(program)
         return mended.with_settings(settings.replace(skip=mended.settings.skip))
 
     def reloaded(self) -> "State":

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import ipywidgets as w
 
 from passexplorer.errors import RunError
-from passexplorer.markup import counted, some
+from passexplorer.support.markup import counted, some
 from passexplorer.widgets import controls
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Session

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from passexplorer.diffs.step_matching import StepFinder
-from passexplorer.markup import some
+from passexplorer.hints.hint import Hint
 from passexplorer.pipeline.settings import Settings
 from passexplorer.queries.comparison import compare
-from passexplorer.running.hint import Hint
-from passexplorer.running.replayer import replayer_of
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.runners.runner import Need
+from passexplorer.support.markup import some
+from passexplorer.trace.trace import Trace
 
 
 def switched_off(trace: Trace, numbers: Iterable[int]) -> tuple[StepFinder, ...]:
     """These steps in order, in a form that outlasts their numbers."""
-    data = recording_of(trace).data
+    data = trace.recording.data
     return tuple(StepFinder.of(data, number) for number in sorted(numbers) if number < len(trace))
 
 
@@ -26,14 +26,14 @@ def run_without(
     """
     trace = run(settings := settings.replace(skip=frozenset()))
     for step in steps:
-        if (number := step.same_turn(recording_of(trace).data)) is not None:
+        if (number := step.same_turn(trace.recording.data)) is not None:
             trace = run(settings := settings.replace(skip=settings.skip | {number}))
     return trace
 
 
 def absent_from(trace: Trace, steps: Sequence[StepFinder]) -> list[StepFinder]:
     """Those that a run does not have. They stay switched off, for a later run that has."""
-    return [step for step in steps if step.same_turn(recording_of(trace).data) is None]
+    return [step for step in steps if step.same_turn(trace.recording.data) is None]
 
 
 def lost(missing: Sequence[StepFinder]) -> list[Hint]:
@@ -46,15 +46,15 @@ def consequences(before: Trace | None, after: Trace | None) -> list[Hint]:
     if (
         before is None
         or after is None
-        or not all(recording_of(t).can_replay for t in (before, after))
+        or not all(t.recording.runner.can(Need.NEW_RUN) for t in (before, after))
     ):
         return []
-    old, new = replayer_of(before), replayer_of(after)
-    was, now = old.chosen.skip, new.chosen.skip
+    old, new = before.recording.runner, after.recording.runner
+    was, now = old.settings.skip, new.settings.skip
     if (
-        old.program() is not new.program()
+        old.program is not new.program
         or was == now
-        or old.chosen.replace(skip=now) != new.chosen
+        or old.settings.replace(skip=now) != new.settings
     ):
         return []
     steps = compare(before, after).steps

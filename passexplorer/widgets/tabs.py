@@ -5,7 +5,7 @@ import functools
 import ipywidgets as w
 
 from passexplorer.errors import Error
-from passexplorer.inputs.command_lines import is_command
+from passexplorer.programs.command_lines import is_command
 from passexplorer.widgets import controls
 from passexplorer.widgets.keep_panel import KeepPanel
 from passexplorer.widgets.knobs import KnobPanels

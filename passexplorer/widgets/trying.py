@@ -7,15 +7,14 @@ from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import Error
-from passexplorer.inputs.editing import source_bytes
-from passexplorer.inputs.merging import moved_line
-from passexplorer.inputs.program import origin_of
-from passexplorer.queries.change_search import Finding
-from passexplorer.queries.changes import Change, apply_changes, changed_source
-from passexplorer.queries.misses import SUCCESSES, Miss
-from passexplorer.store.recording import Recording
-from passexplorer.store.replayer import Remark
-from passexplorer.trace.trace import recording_of
+from passexplorer.probes.remarks import remarks_of
+from passexplorer.programs.editing import source_bytes
+from passexplorer.programs.merging import moved_line
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.store.remarks import Remark
+from passexplorer.unblocking.change_search import Finding
+from passexplorer.unblocking.changes import Change, apply_changes, changed_source
+from passexplorer.unblocking.misses import SUCCESSES, Miss
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Run
 from passexplorer.widgets.state import Recorded, Selection, State, Tried, program_of
@@ -25,12 +24,12 @@ from passexplorer.widgets.versions import Versions
 _DONE = {**SUCCESSES, "load": ("Hoisted", "PromoteLoopAccessesToScalar", "LoadPRE", "LoadElim")}
 
 
-def _remark_of_doing(miss: Miss, run: Recording) -> Remark | None:
+def _remark_of_doing(miss: Miss, run: RecordedRun) -> Remark | None:
     """The first at the same line. It may have been done in a callee, before that was inlined."""
     wanted = miss.file, miss.line, miss.callee
     found = (
         each
-        for each in run.remarks()
+        for each in remarks_of(run)
         if each.identifier in _DONE[miss.kind]
         and (each.file, each.line, each.named.get("Callee", "")) == wanted
         and (miss.line or each.function == miss.function)
@@ -38,7 +37,7 @@ def _remark_of_doing(miss: Miss, run: Recording) -> Remark | None:
     return min(found, key=lambda each: (each.function != miss.function, each.step), default=None)
 
 
-def _where_done(miss: Miss, run: Recording) -> Selection:
+def _where_done(miss: Miss, run: RecordedRun) -> Selection:
     """The step that does what was missed, or else the first that changes the function."""
     with contextlib.suppress(Error):
         if miss.kind in _DONE and (remark := _remark_of_doing(miss, run)):
@@ -67,7 +66,7 @@ def tried(finding: Finding, run: Run, versions: Versions) -> State:
     version, changes, miss = run.state.program, finding.changes, finding.miss
     assert not isinstance(version, Recorded)
     program = program_of(version)
-    build, before = origin_of(program).build, source_bytes(program)
+    build, before = program.origin.build, source_bytes(program)
     edited = after = changed_source(changes, program)
     # Compiling again would lose what has been done to the IR.
     if build and not build.is_edited:
@@ -85,7 +84,7 @@ def tried(finding: Finding, run: Run, versions: Versions) -> State:
         sentences.append(
             "It also has what was saved to the file meanwhile, and its headers as they are now."
         )
-        if recording_of(run.trace).derived(SourceFiles).locations.is_main(miss.file):
+        if run.trace.recording.cached(SourceFiles).locations.is_main(miss.file):
             miss = miss._replace(line=moved_line(edited, after, miss.line))
     elif any(change.ir for change in changes) and state.program.source == program.source:
         sentences.append("The source is unchanged.")

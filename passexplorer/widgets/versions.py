@@ -6,13 +6,13 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
-from passexplorer import files
 from passexplorer.errors import InputError
-from passexplorer.inputs import editing
-from passexplorer.inputs.file_history import FileHistory
-from passexplorer.inputs.loading import extension_of, read
-from passexplorer.inputs.merging import ConflictError
-from passexplorer.inputs.program import NO_FILE, Program
+from passexplorer.programs import editing
+from passexplorer.programs.file_history import FileHistory
+from passexplorer.programs.loading import extension_of, read
+from passexplorer.programs.merging import ConflictError
+from passexplorer.programs.program import NO_FILE, Program
+from passexplorer.support import files
 from passexplorer.widgets.edit import Edit
 
 Version = Program | Edit

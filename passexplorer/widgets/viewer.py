@@ -11,10 +11,10 @@ import traitlets
 from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
-from passexplorer.outbox import kernel_outbox, reporting
+from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.data import TraceData
-from passexplorer.store.recording import Recording
-from passexplorer.trace.trace import Trace, recording_of
+from passexplorer.tasks.outbox import kernel_outbox, reporting
+from passexplorer.trace.trace import Trace
 from passexplorer.viewer import prefetch
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.functions import Functions
@@ -82,7 +82,7 @@ class Viewer(ScriptedWidget):
     def _lock(self) -> "threading.RLock":
         return threading.RLock()
 
-    def _pinned(self, trace: Trace) -> Recording | None:
+    def _pinned(self, trace: Trace) -> RecordedRun | None:
         """Another run to show beside this one."""
         return None
 
@@ -94,14 +94,16 @@ class Viewer(ScriptedWidget):
         self._earlier = {self._overview["run"]: self._answers.run.data} if self._answers else {}
         self._shown, self._turn = trace, self._reruns.next_turn()
         self._answers = answers = (
-            None if trace is None else Answers(recording_of(trace), self._pinned(trace))
+            None if trace is None else Answers(trace.recording, self._pinned(trace))
         )
         function = self._function_named(function)
         overview: Overview | None = None
         if answers is not None and trace is not None:
             step = answers.timeline.first_step(function) if step is None else trace[step].number
             overview = answers.overview(
-                next(_runs), is_live=True, can_skip=self._can_skip and answers.run.can_replay
+                next(_runs),
+                is_live=True,
+                can_skip=self._can_skip and answers.run.runner.can(Need.NEW_RUN),
             )
             asked = prefetch.first_questions(answers, step, function)
             overview["answers"] = [(question, answers.answer(question)) for question in asked]
@@ -166,9 +168,9 @@ class Viewer(ScriptedWidget):
         with self._reruns.lock:
             step = function = None
             if change.old is not None and change.new is not None:
-                old, new = recording_of(change.old), recording_of(change.new)
+                old, new = change.old.recording, change.new.recording
                 wanted = self._chosen.function
-                function = wanted if wanted in new.derived(Functions).owned else None
+                function = wanted if wanted in new.cached(Functions).owned else None
                 if self._chosen.step is not None:
                     step = self._chosen.step.most_alike(new.data)
                 elif self.step is not None:
@@ -229,9 +231,9 @@ class SessionViewer(Viewer):
     def _lock(self) -> "threading.RLock":
         return self._session.lock
 
-    def _pinned(self, trace: Trace) -> Recording | None:
+    def _pinned(self, trace: Trace) -> RecordedRun | None:
         pinned = self._session.state.pinned
-        return None if pinned is None or pinned is trace else recording_of(pinned)
+        return None if pinned is None or pinned is trace else pinned.recording
 
     def _take_up(self, runs: tuple[Trace | None, Trace | None]) -> None:
         if (trace := runs[0]) is not self.trace:
@@ -267,7 +269,7 @@ class SessionViewer(Viewer):
     def _switch(self, step: int) -> None:
         def change(state: State) -> State:
             assert self.trace is not None
-            numbers = frozenset({*recording_of(self.trace).data.switched_off} ^ {step})
+            numbers = frozenset({*self.trace.recording.data.switched_off} ^ {step})
             settings = state.settings.replace(skip=numbers)
             return state.replace(
                 settings=settings,

@@ -64,7 +64,7 @@ def test_hostile_names_are_text_everywhere(opened):
 
 
 def test_a_page_of_cpp_is_an_extract_with_history_and_frames(page, opened, monkeypatch):
-    monkeypatch.setattr("passexplorer.viewer.export._MOST_OF_A_WHOLE_RUN", 100)
+    monkeypatch.setattr("passexplorer.viewer.page._MOST_OF_A_WHOLE_RUN", 100)
     viewer = opened(px.run(CASES / "cart.cpp"))
     expect(page.locator(".px-hint")).to_contain_text("This page is an extract: 5 of ")
     viewer.root.get_by_label("Function").select_option(label="app::taxed")

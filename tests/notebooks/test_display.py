@@ -6,14 +6,13 @@ import nbformat
 _SLOW_HINTS = """
 import threading
 import passexplorer as px
-from passexplorer.running.replayer import replayer_of
+from passexplorer.hints import hints
 from passexplorer.trace import display
 
 display._MOST_NANOSECONDS_TO_WAIT = 0
 trace = px.run(px.example("licm"), "mem2reg,licm")
-replayer, may_go_on = replayer_of(trace), threading.Event()
-hints = replayer.hints
-replayer.hints = lambda watcher=None: may_go_on.wait() and hints(watcher)
+may_go_on, find_hints = threading.Event(), hints._find_hints
+hints._find_hints = lambda run: may_go_on.wait() and find_hints(run)
 before = set(threading.enumerate())
 trace
 """

@@ -8,7 +8,7 @@ import nbclient
 import nbformat
 import pytest
 
-from passexplorer.inputs.loading import EXAMPLES
+from passexplorer.programs.loading import EXAMPLES
 
 ROOT = Path(__file__).parents[2]
 PAGES = [

@@ -9,7 +9,7 @@ from compilers import files_in, instructions, output_of, write_files
 from oracles import tool
 
 import passexplorer as px
-from passexplorer.inputs import cargo
+from passexplorer.toolchains import cargo
 
 PACKAGE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'.format
 WHICH = '#[no_mangle] pub fn which() -> u32 { if cfg!(feature = "fast") { 1111 } else { 2222 } }'

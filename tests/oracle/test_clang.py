@@ -9,8 +9,8 @@ from oracles import CASES, body, optimised, steps_named, tool
 from real_code import source_of
 
 import passexplorer as px
-from passexplorer.inputs.clang import READABLE
-from passexplorer.running.replayer import replayer_of
+from passexplorer.hints.hints import all_hints, hint_texts
+from passexplorer.toolchains.clang import READABLE
 
 LEVELS = ["O0", "O1", "O2", "O3", "Os", "Oz"]
 LOOPS = """
@@ -75,14 +75,14 @@ def test_an_argument_has_clangs_effect(loops, flags, tmp_path):
     if flags != "--coverage":
         assert_is_clangs(trace, "-O2", *flags.split(), loops)
     assert ("__llvm_gcov_ctr" in trace.assembly) == (flags == "--coverage")
-    assert not any("may not end" in hint for hint in replayer_of(trace).quick_hints())
+    assert not any("may not end" in hint for hint in hint_texts(trace.recording, is_quick=True))
 
 
 def test_names_may_be_discarded(loops):
     trace = px.run(px.load(loops, args=["-fdiscard-value-names"]), codegen=True)
     assert instructions(trace.assembly) == instructions(clang("-O2", loops))
     assert "%entry" not in trace.program.ir
-    assert replayer_of(trace).quick_hints() == []
+    assert hint_texts(trace.recording, is_quick=True) == []
 
 
 def test_a_profile_is_used(tmp_path):
@@ -207,7 +207,7 @@ def test_a_named_pipeline_that_is_opts_says_so(loops, pipeline):
 )
 def test_a_missing_attribute_gets_a_hint_and_a_fix(program, pipeline, attribute, sign):
     trace = px.run(program, pipeline)
-    [hint] = (each for each in replayer_of(trace).hints_with_fixes() if attribute in each.text)
+    [hint] = (each for each in all_hints(trace.recording) if attribute in each.text)
     fixed = px.run(hint.fix(trace.program, None)[0], pipeline)
     assert (sign in trace.final.module, sign in fixed.final.module) == (False, True)
     assert attribute not in " ".join(fixed.hints)

@@ -10,10 +10,10 @@ from compilers import clang, clang_words, instructions, llvm_program, output_of,
 from oracles import CASES, tool
 
 import passexplorer as px
-from passexplorer import shell
-from passexplorer.inputs import response_files
-from passexplorer.inputs.clang import jobs_of
-from passexplorer.inputs.commands import Command, values_of
+from passexplorer.support import shell
+from passexplorer.toolchains import response_files
+from passexplorer.toolchains.clang import jobs_of
+from passexplorer.toolchains.commands import Command, values_of
 
 SIZE = "int size(void) { return sizeof(S); }\n"
 LOOP = "int sum(int *a, int n) { int s = 0; while (n--) s += *a++; return s; }\n"

@@ -13,7 +13,6 @@ import passexplorer as px
 from passexplorer.analysis.authors import Authors
 from passexplorer.analysis.copies import copies_of, original_of
 from passexplorer.analysis.inlining import absence, inlinings
-from passexplorer.trace.trace import recording_of
 
 INSTRUCTION = re.compile(r"^  (?![ \]]).*(?:\n(?:   +(?![ #])|  \]).*)*", re.MULTILINE)
 TAG = re.compile(r", !tag !(\d+)")
@@ -61,7 +60,7 @@ def tag_of(instruction):
 
 def verdicts(trace):
     """For each new instruction that is a clone, or is said to be: how the inference did."""
-    run = recording_of(trace)
+    run = trace.recording
 
     @functools.cache
     def instructions(function, version):
@@ -73,7 +72,7 @@ def verdicts(trace):
         return {e.id: e for block in run.history.listing(state).blocks for e in block.instructions}
 
     for version, function, copy in new_instructions(run):
-        found, name = original_of(run, function, copy.id), run.derived(Authors).name(version)
+        found, name = original_of(run, function, copy.id), run.cached(Authors).name(version)
         if found is None:
             if tag_of(copy):
                 yield "missed", name, copy, None
@@ -122,7 +121,7 @@ def test_inferred_copies_have_their_originals_tags(libraries, runs, is_bare):
 
 
 def originals(trace):
-    run = recording_of(trace)
+    run = trace.recording
     made = ((function, each.id) for _, function, each in new_instructions(run))
     return {copy: original for copy in made if (original := original_of(run, *copy))}
 
@@ -139,7 +138,7 @@ def test_copies_are_the_other_way_round():
         expected[original.function, original.key].append((original.step, *copy))
     assert len(expected) > 100
     for original, copies in expected.items():
-        found = copies_of(recording_of(trace), *original)
+        found = copies_of(trace.recording, *original)
         assert [(each.step, each.function, each.key) for each in found] == copies
 
 
@@ -205,14 +204,14 @@ def test_nothing_is_claimed_where_two_originals_fit():
 @pytest.mark.parametrize("name", ["rects", "containers"])
 def test_what_was_inlined_is_what_the_inliner_says(name):
     trace = real_trace(name)
-    recording = recording_of(trace)
+    recording = trace.recording
     said = {
         (remark.step, *match.groups())
         for remark in trace.remarks.itertuples()
         if (match := re.match(r"'(.*?)' inlined into '(.*?)'", remark.message))
     }
     found = {
-        (recording.derived(Authors).step(each.after), callee.name, each.caller.name)
+        (recording.cached(Authors).step(each.after), callee.name, each.caller.name)
         for each in inlinings(recording)
         for callee in each.callees
     }
@@ -261,7 +260,7 @@ BODY = "void @f() { ret void }\n"
     ],
 )
 def test_why_a_function_is_missing(source, pipeline, function, text):
-    recording = recording_of(run(f'target triple = "x86_64-linux-gnu"\n{source}', pipeline))
+    recording = run(f'target triple = "x86_64-linux-gnu"\n{source}', pipeline).recording
     found = [absence(recording, function, each) for each in (1, recording.data.last_version)]
     assert set(found) == {None, (text, int(re.search(r"step (\d+)", text)[1]))}
     assert absence(recording, "never", 1) is None

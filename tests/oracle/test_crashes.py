@@ -8,7 +8,6 @@ from compilers import llvm_program
 from oracles import CASES, case, compiling_plugin, tool
 
 import passexplorer as px
-from passexplorer.trace.trace import recording_of
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +41,7 @@ def test_a_segfault_names_llvms_local_function_and_its_callers():
     # It reads past an object's end, so one run in fifteen gets a call or two further.
     assert names[names.index("unifyLoopExits", 0, 4) + 1] == "llvm::UnifyLoopExitsPass::run"
     assert re.fullmatch(r"  \(\d+ outer frames left out\.\)", last)
-    data = recording_of(error.trace).data
+    data = error.trace.recording.data
     assert (data.failure, data.output) == (str(error), b"")
 
 

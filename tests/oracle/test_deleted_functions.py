@@ -5,7 +5,7 @@ from logged import AFTER, BEFORE, CHANGED, answer, data_of, for_clang, printed, 
 from oracles import functions_in, tool
 
 import passexplorer as px
-from passexplorer.running import log_route
+from passexplorer.runners.log import log_route
 
 # No module pass changes anything after the inliner, so -print-changed dumps no module there.
 SOURCE = """

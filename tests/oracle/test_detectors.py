@@ -12,7 +12,6 @@ from unusual_code import KINDS, repeats, run_at_random, unusual
 
 import passexplorer as px
 from passexplorer.analysis.agreement import first_disagreement
-from passexplorer.trace.trace import recording_of
 
 _QUICK = ["exceptions", "computed-goto", "profiled", "amdgpu"]
 
@@ -63,7 +62,7 @@ def test_after_each_step_the_functions_are_as_opt_prints_them(kind):
 
 
 def data_of(*arguments, **settings):
-    return recording_of(px.run(*arguments, **settings)).data
+    return px.run(*arguments, **settings).recording.data
 
 
 def test_the_comparison_notices_each_kind_of_difference():

@@ -11,12 +11,11 @@ from real_code import real_trace
 
 import passexplorer as px
 from passexplorer.analysis.module_state import ModuleState
-from passexplorer.analysis.overlays import notes_on
 from passexplorer.analysis.provenance import Provenance, keys_called
 from passexplorer.engine import llvm
 from passexplorer.ir.lent_names import local_at, locals_of
 from passexplorer.ir.recorded import Recorded
-from passexplorer.trace.trace import recording_of
+from passexplorer.probes.overlays import notes_on
 
 
 def printed(snapshot, printer, function):
@@ -231,7 +230,7 @@ def test_a_values_facts_over_the_steps(blocked):
 
 
 def test_a_name_is_found_as_if_the_whole_function_were_followed(blocked):
-    run = recording_of(blocked)
+    run = blocked.recording
     whole = Provenance(run, "sum")
     several = 0
     for event in {each for key, own in whole.events.items() if key for each in own}:
@@ -245,7 +244,7 @@ def test_a_name_is_found_as_if_the_whole_function_were_followed(blocked):
 
 
 def test_a_position_is_the_same_with_no_decoding(blocked):
-    history = recording_of(blocked).history
+    history = blocked.recording.history
     for state in history.life(history.entities_named("fill")[0])[0]:
         values = locals_of(listing := history.listing(state))
         assert [local_at(listing, at) for at in range(len(values))] == values
@@ -355,7 +354,7 @@ def test_the_items_of_a_call_add_up_to_the_inliners_cost(blocked):
 def test_a_frequency_is_called_a_guess_unless_there_is_a_profile(has_profile):
     ir = (CASES / "profiled.ll").read_text()
     trace = px.run(px.from_source(ir if has_profile else ir.replace(" !prof !0", "")), "verify")
-    notes = notes_on(ModuleState.final(recording_of(trace)), "callee", "Hot paths")
+    notes = notes_on(ModuleState.final(trace.recording), "callee", "Hot paths")
     said = [each.words for each in notes.values() if each.words]
     mark = "" if has_profile else " (a guess)"
     assert said == ["1 per call", f"0.001 per call{mark}", f"1 per call{mark}"]

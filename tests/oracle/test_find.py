@@ -11,7 +11,6 @@ from oracles import EXAMPLES, case, functions_in
 import passexplorer as px
 from passexplorer.analysis.reachability import Reachability
 from passexplorer.analysis.search import find
-from passexplorer.trace.trace import recording_of
 
 WORD = re.compile(r"[-\w.$%@!#]+")
 # Some are only in a line that is shown without its metadata, and some have no word in them.
@@ -46,7 +45,7 @@ def run(name):
 def points(trace):
     """Each snapshot that may differ from the last, with the step and the name that lead to it."""
     yield (None, "input"), trace.initial
-    steps = recording_of(trace).data.steps
+    steps = trace.recording.data.steps
     version = 1
     for step, before, after in zip(
         trace, steps["version_before"], steps["version_after"], strict=True
@@ -98,7 +97,7 @@ def test_every_word_in_functions_is_found_where_it_comes_and_goes(name):
     numbers = sorted(word for word in words if re.fullmatch(r"!\d+", word))
     for text in sorted(words.difference(numbers)) + numbers[::10] + PHRASES:
         rows = defaultdict(Counter)
-        for each in find(recording_of(trace), text):
+        for each in find(trace.recording, text):
             if each.function:
                 rows[each.step, each.name, each.event][each.function, each.text] += 1
         for point, sides in changes.items():
@@ -138,7 +137,7 @@ def test_globals_types_and_metadata_come_and_go_as_in_the_printed_module(name):
     words = sorted(word for word in words if re.search("[a-zA-Z]", word))
     for text in [" = ", "= type", "comdat", *random.Random(1).sample(words, min(len(words), 40))]:
         balance = Counter()
-        for each in find(recording_of(trace), text):
+        for each in find(trace.recording, text):
             if each.function is None:
                 balance[each.step, each.name] += 1 if each.event == "appeared" else -1
         count = 0
@@ -149,7 +148,7 @@ def test_globals_types_and_metadata_come_and_go_as_in_the_printed_module(name):
 
 
 def rows(trace, text):
-    return [each[1:] for each in find(recording_of(trace), text)]
+    return [each[1:] for each in find(trace.recording, text)]
 
 
 def test_a_line_that_keeps_the_text_is_no_event_and_one_that_regains_it_is():

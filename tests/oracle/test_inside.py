@@ -8,9 +8,8 @@ from oracles import CASES, EXAMPLES, case, opt, steps_named
 from real_code import real_trace, source_of
 
 import passexplorer as px
-from passexplorer.analysis.edits import edits_of
-from passexplorer.running.watching import SAFE_PLACES
-from passexplorer.trace.snapshot import state_of
+from passexplorer.probes.inside.edits import edits_of
+from passexplorer.probes.inside.watching import SAFE_PLACES
 
 
 def test_folds_read_as_a_derivation():
@@ -52,14 +51,14 @@ def test_load_pre_and_hoisting():
 
 def _places(snapshot):
     """Each instruction's block, by identity."""
-    state = state_of(snapshot)
+    state = snapshot.state
     blocks = (block for name in state.definitions for block in state.listing(name).blocks)
     return {each.id: block.id for block in blocks for each in block.instructions}
 
 
 def check_edits(step):
     """Whatever the diff shows as new, gone or in another block has its edit."""
-    edits = state_of(step.after).run.derived(edits_of, step.number)
+    edits = step.after.state.run.cached(edits_of, step.number)
     before, after = _places(step.before), _places(step.after)
     events = Counter(each.event for each in edits)
     # A function that the inliner is done with is gone, for us, before LLVM has deleted it.

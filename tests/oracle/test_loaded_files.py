@@ -11,9 +11,9 @@ from oracles import tool
 
 import passexplorer as px
 from passexplorer.engine import loaded_files
-from passexplorer.inputs.editing import edited
-from passexplorer.inputs.received_sources import safe_arguments
-from passexplorer.running.replayer import replayer_of
+from passexplorer.export.scripts import python_script
+from passexplorer.programs.editing import edited
+from passexplorer.toolchains.received_sources import safe_arguments
 
 PIPELINES = ["default<O2>", "default<O3>", "default<O0>", "default<Os>,dce", "sroa,instcombine"]
 
@@ -194,7 +194,7 @@ def test_copied_python_is_of_the_program_and_not_of_its_changed_file(tree, name)
     write_files(tree, {"f.ll": "define i32 @f() {\n  ret i32 111\n}\n"})
     trace = px.run(loaded(tree) if name == "f.c" else px.load(tree / name))
     write_files(tree, {name: "changed"})
-    exec(replayer_of(trace).python_script(), scope := {})
+    exec(python_script(trace.recording), scope := {})
     assert "ret i32 111" in scope["trace"].final.text("f")
 
 

@@ -229,7 +229,7 @@ def test_a_callee_that_is_never_shown_is_said_to_be(tmp_path):
     words = ("-passes=sroa", "-disable-output", AFTER)
     trace = read(printed("opt", *words, given=recorded("named")[0])[1], tmp_path)
     assert "external" in trace.final.callgraph().dot
-    state = trace.final._state
+    state = trace.final.state
     lines = [line.text for each in state.globals for line in state.lines(each, metadata=False)]
     assert "; @external is called, and the log has not shown it" in lines
 

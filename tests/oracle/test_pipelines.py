@@ -6,7 +6,7 @@ import pytest
 from oracles import EXAMPLES, body, case, optimised, same_as_its_command, steps_named
 
 import passexplorer as px
-from passexplorer.running.replayer import replayer_of
+from passexplorer.runners.replays import execution_of
 
 
 def order(trace):
@@ -34,7 +34,7 @@ def test_a_list_runs_each_pass_over_the_whole_module_and_text_does_as_opt():
 )
 def test_text_that_opt_runs_is_left_alone(text):
     trace = px.run(px.example("inline"), text)
-    assert replayer_of(trace).run.request.pipeline == text
+    assert execution_of(trace.recording).request.pipeline == text
     assert body(trace.final.module) == optimised(px.example("inline"), text)
 
 

@@ -7,7 +7,6 @@ import pytest
 from oracles import case, opt, tool
 
 import passexplorer as px
-from passexplorer.inputs.program import input_of
 
 DOT_PASSES = [
     *(f"dot-{kind}{form}" for kind in ("cfg", "dom", "post-dom") for form in ("", "-only")),
@@ -35,7 +34,7 @@ def without_addresses(dot):
 def test_the_dot_is_llvms_own(name, tmp_path):
     program = px.from_source(px.run(px.example("licm"), "mem2reg").final.module)
     command = [tool("opt"), f"-passes={name}", "-disable-output"]
-    subprocess.run(command, input=input_of(program), cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run(command, input=program.llvm_input, cwd=tmp_path, check=True, capture_output=True)
     theirs = sorted(without_addresses(path.read_text()) for path in tmp_path.iterdir())
     graphs = graphs_of(px.run(program, name))
     assert sorted(without_addresses(graph.dot) for graph in graphs) == theirs

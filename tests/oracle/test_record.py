@@ -9,9 +9,10 @@ from oracles import CASES, tool
 
 import passexplorer as px
 from passexplorer import cli
-from passexplorer.inputs.clang import READABLE
-from passexplorer.inputs.editing import edited
-from passexplorer.running.replayer import replayer_of
+from passexplorer.export.scripts import python_script
+from passexplorer.hints.hints import all_hints
+from passexplorer.programs.editing import edited
+from passexplorer.toolchains.clang import READABLE
 
 SOURCE = """#include "scale.h"
 int total(const int *a, int n) { int s = 0; while (n--) s += SCALE * a[n] + K; return s; }
@@ -179,7 +180,7 @@ def test_a_module_unit_leaves_its_interface_alone(tree, more):
 
 def test_a_preset_says_what_it_keeps_and_drops_of_a_command(tree):
     unlocked = px.record("clang++ -c src/other.cpp", cwd=tree).program.without_optnone()
-    [hint] = replayer_of(px.run(unlocked, "default<O2>")).hints_with_fixes()
+    [hint] = all_hints(px.run(unlocked, "default<O2>").recording)
     assert "made for default<O0>, and then edited" in hint.text
     assert px.run(hint.fix(unlocked, None)[0], "default<O2>").hints == []
     command = "clang++ -O3 -flto -mllvm -print-pipeline-passes -c src/other.cpp"
@@ -212,10 +213,10 @@ def test_the_command_line_takes_a_command(tree, database, monkeypatch, capsys):
 def test_copied_python_makes_a_recorded_trace_again(tree):
     trace = px.record("clang -Os -Iinclude -DK=5 -c src/total.c", cwd=tree, codegen=True)
     scope = {}
-    exec(replayer_of(trace).python_script(), scope)
+    exec(python_script(trace.recording), scope)
     assert scope["trace"].assembly == trace.assembly
     changed = px.run(edited(trace.program, SOURCE.replace("+ K", "- K"), "c"), codegen=True)
-    exec(replayer_of(changed).python_script(), scope)
+    exec(python_script(changed.recording), scope)
     assert instructions(scope["trace"].assembly) == instructions(changed.assembly)
     shutil.rmtree(tree)
     assert trace[3].after.module

@@ -13,8 +13,8 @@ from real_code import real
 
 import passexplorer as px
 from passexplorer.pipeline.settings import Settings
-from passexplorer.progress import progress_shown_by
 from passexplorer.queries import reducing
+from passexplorer.tasks.progress import progress_shown_by
 
 IR = """
 declare void @use(i32)

@@ -7,8 +7,8 @@ from compilers import files_in, instructions, output_of, printed_by_script
 from oracles import tool
 
 import passexplorer as px
-from passexplorer.inputs import cargo
-from passexplorer.inputs.editing import edited
+from passexplorer.programs.editing import edited
+from passexplorer.toolchains import cargo
 
 LIBRARY = """
 pub fn add(a: u32, b: u32) -> u32 { a.wrapping_add(b) }

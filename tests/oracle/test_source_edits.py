@@ -8,18 +8,17 @@ import pytest
 from oracles import CASES
 
 import passexplorer as px
-from passexplorer.inputs import bounds_edits, declaration_edits
-from passexplorer.inputs.editing import source_bytes
-from passexplorer.inputs.merging import spliced
-from passexplorer.inputs.source_tree import SourceTree
-from passexplorer.running.replayer import replayer_of
+from passexplorer.programs import bounds_edits, declaration_edits
+from passexplorer.programs.editing import source_bytes
+from passexplorer.programs.merging import spliced
+from passexplorer.programs.source_tree import SourceTree
 
 
 def with_change(program, start):
     """The trace with the first change that starts so, and the source that it was made from."""
     table = px.unblock(px.run(program))
     trace = next(change for change in table.change if change.startswith(start)).run()
-    return trace, source_bytes(replayer_of(trace).program())
+    return trace, source_bytes(trace.program)
 
 
 def test_an_operand_named_like_the_attribute_stays():

@@ -10,14 +10,13 @@ from real_code import real_trace, source_of
 import passexplorer as px
 from passexplorer.analysis.source_files import LINES, SourceFiles
 from passexplorer.ir.source_names import shortened
-from passexplorer.trace.trace import recording_of
 from passexplorer.viewer.answers import Answers
 
 RUST = "pub fn total(v: &[i32]) -> i32 {\n    v.iter().map(|x| x * 3).sum()\n}\n"
 
 
 def asking(trace):
-    answers = Answers(recording_of(trace))
+    answers = Answers(trace.recording)
     return lambda *question: answers.answer(list(question))["value"]
 
 
@@ -86,7 +85,7 @@ def test_no_mangled_name_is_shown(cart):
 
 def test_labels_are_short_and_tell_functions_apart():
     labels = [
-        each.label for each in Answers(recording_of(real_trace("containers"))).functions.defined()
+        each.label for each in Answers(real_trace("containers").recording).functions.defined()
     ]
     assert len(set(labels)) == len(labels)
     assert sorted(map(len, labels))[len(labels) // 2] < 60
@@ -139,7 +138,7 @@ def test_assembly_has_the_frames_that_clang_names(name, tmp_path):
     path, include = source_of(name, tmp_path) if name == "stb" else (CASES / name, "-I.")
     trace = px.run(px.load(path, args=[include]), codegen=True)
     lines = asking(trace)("assembly")
-    paths = recording_of(trace).derived(SourceFiles).paths
+    paths = trace.recording.cached(SourceFiles).paths
     ours = [
         [(Path(paths[place // LINES]).name, place % LINES) for place in line.frames]
         for line in lines

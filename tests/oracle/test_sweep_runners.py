@@ -9,7 +9,7 @@ from compilers import clang_words, output_of
 from oracles import CASES
 
 import passexplorer as px
-from passexplorer.inputs.program import origin_of, with_origin
+from passexplorer.programs.program import with_origin
 
 SOURCE = CASES / "pic-size.c"
 OURS = "built-in LLVM 22"
@@ -51,7 +51,7 @@ def test_a_worker_without_the_compiler_does_not_stand_in_for_it(theirs):
         """To its jobs, the compiler's path leads to nothing, or to another program."""
 
         def submit(self, work, program, settings, wanted, compiler, *rest):
-            origin = origin_of(program)
+            origin = program.origin
             build = origin.build.replace(host=(theirs, *origin.build.host[1:]))
             program = with_origin(program, origin._replace(build=build))
             return super().submit(work, program, settings, wanted, compiler and build, *rest)

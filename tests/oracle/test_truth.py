@@ -9,8 +9,6 @@ from oracles import EXAMPLES, body, functions_in, opt, optimised, renumbered, to
 from real_code import real, real_trace
 
 import passexplorer as px
-from passexplorer.inputs.program import input_of
-from passexplorer.trace.trace import recording_of
 
 LEVELS = ["O0", "O1", "O2", "O3", "Os", "Oz"]
 QUICK = [("stb", "O2"), ("stb-g", "Os"), ("json", "O3")]
@@ -44,7 +42,7 @@ def reported_by_opt(program, pipeline):
     command = [tool("opt"), "-disable-output", "-print-changed", f"-passes={pipeline}"]
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, **pipes) as process:
-        process.stdin.write(input_of(program))
+        process.stdin.write(program.llvm_input)
         process.stdin.close()
         banners = [line.decode() for line in process.stderr if line.startswith(b"*** IR ")]
     assert process.returncode == 0
@@ -103,7 +101,7 @@ def test_recorded_text_is_the_real_module(name, level):
 @pytest.mark.parametrize(("name", "level"), SMALL_AND_QUICK)
 def test_nothing_changes_between_steps(name, level):
     trace = real_trace(name, level)
-    steps = recording_of(trace).data.steps
+    steps = trace.recording.data.steps
     for number in (steps["version_before"][1:] != steps["version_after"][:-1]).nonzero()[0]:
         assert px.diff(trace[number].after, trace[number + 1].before).text == ""
 

@@ -11,10 +11,10 @@ from oracles import CASES
 
 import passexplorer as px
 from passexplorer.engine import llvm
-from passexplorer.queries.changes import apply_changes
-from passexplorer.queries.unblocking import findings_for
-from passexplorer.running.replayer import replayer_of
+from passexplorer.runners.replays import execution_of
 from passexplorer.running.run import trace_of
+from passexplorer.unblocking.changes import apply_changes
+from passexplorer.unblocking.unblock import findings_for
 
 
 def changes(table, function=None, missed=""):
@@ -144,13 +144,13 @@ def test_numba():
 @pytest.fixture
 def jobs(monkeypatch):
     """The names of the jobs that run a pipeline, as they are started."""
-    started, run = [], llvm._run
+    started, run = [], llvm.run_job
 
     def counted(job, *arguments, **options):
         started.append(job)
         return run(job, *arguments, **options)
 
-    monkeypatch.setattr(llvm, "_run", counted)
+    monkeypatch.setattr(llvm, "run_job", counted)
     return started
 
 
@@ -239,7 +239,7 @@ def test_a_call_that_blocks_a_loop_and_a_run_of_edited_ir():
     KEEP int twice(int x) { return 2 * x; }
     void f(int *o, int n) { for (int i = 0; i < n; i++) o[i] = twice(o[i]); }""")
     assert changes(px.unblock(trace), missed="loop") == ["remove noinline from twice"]
-    run = replayer_of(trace).run
+    run = execution_of(trace.recording)
     tried = trace_of(
         *apply_changes(findings_for(trace, None).found[0].changes, run.program, run.settings)
     )
@@ -274,7 +274,7 @@ def test_a_function_that_was_inlined_away():
 def test_restrict_goes_in_the_source_however_the_pointer_is_declared(declared, edited):
     source = "typedef int *ints;\nvoid f(%s, int *n) { for (int i = 0; i < *n; i++) o[i] += i; }"
     trace = run_of(source % declared)
-    first, run = findings_for(trace, None).found[0], replayer_of(trace).run
+    first, run = findings_for(trace, None).found[0], execution_of(trace.recording)
     assert apply_changes(first.changes, run.program, run.settings)[0].source == source % edited
 
 
@@ -335,7 +335,7 @@ def test_a_librarys_own_function_has_its_lines(tmp_path):
 def tried(source, language, start, *args):
     """The program with the first change that starts so."""
     trace = px.run(px.from_source(source, language, args=args))
-    run, found = replayer_of(trace).run, findings_for(trace, None).found
+    run, found = execution_of(trace.recording), findings_for(trace, None).found
     first = next(each for each in found if each.change.startswith(start))
     return apply_changes(first.changes, run.program, run.settings)[0]
 

@@ -14,8 +14,8 @@ from oracles import CASES
 from using import use
 
 import passexplorer as px
-from passexplorer.logs import stream
-from passexplorer.logs.reading import is_log
+from passexplorer.runners.log import stream
+from passexplorer.runners.log.reading import is_log
 
 
 @functools.cache

@@ -5,17 +5,15 @@ from oracles import EXAMPLES
 from real_code import real_trace
 
 import passexplorer as px
-from passexplorer.trace.snapshot import state_of
-from passexplorer.trace.trace import recording_of
-from passexplorer.viewer import export
+from passexplorer.viewer import page as export
 from passexplorer.viewer.answers import Answers
 
 
 def test_a_large_function_is_cut_down_and_says_so():
     trace = real_trace("stb", "O2")
-    views = Answers(recording_of(trace))
+    views = Answers(trace.recording)
     sizes = {name: len(trace.final.function(name).blocks) for name in trace.final.functions}
-    version = state_of(trace.final).version
+    version = trace.final.state.version
 
     def picture(function):
         return views.answer(["graph", "cfg", version, version, function, False, False])["value"]
@@ -31,7 +29,7 @@ def test_a_large_function_is_cut_down_and_says_so():
 
 def test_the_chart_ends_at_the_final_size():
     trace = real_trace("containers", "O3")
-    [(_, first), *_, (_, last)] = Answers(recording_of(trace)).timeline.chart(None, None, "changes")
+    [(_, first), *_, (_, last)] = Answers(trace.recording).timeline.chart(None, None, "changes")
     assert (first, last) == (
         trace.steps["instructions_before"].iloc[0],
         sum(trace.final.opcodes(f)["count"].sum() for f in trace.final.functions),
@@ -48,7 +46,7 @@ def test_a_large_trace_is_exported_by_function(tmp_path, monkeypatch):
     with pytest.raises(px.InputError, match="Did you mean 'stbi__get8'"):
         trace.to_html(path, ["stbi_get8"])
     assert path.read_text() == earlier
-    assert "an extract" in export.write_page(recording_of(trace), path, None)
+    assert "an extract" in export.write_page(trace.recording, path, None)
     assert path.read_text().startswith("<!doctype html>")
 
 

@@ -6,7 +6,6 @@ import pytest
 from oracles import steps_named
 
 import passexplorer as px
-from passexplorer.trace.trace import recording_of
 from passexplorer.viewer import prefetch, protocol
 from passexplorer.viewer.answers import Answers
 
@@ -20,7 +19,7 @@ def trace():
 
 @pytest.fixture(scope="module")
 def ask(trace):
-    answers = Answers(recording_of(trace))
+    answers = Answers(trace.recording)
     return lambda *question: json.loads(json.dumps(answers.answer(list(question))))["value"]
 
 
@@ -70,14 +69,14 @@ def test_a_range_goes_from_before_its_first_step_to_after_its_last(ask, trace):
 
 
 def test_a_question_that_cannot_be_answered_gets_an_error(trace):
-    answers = Answers(recording_of(trace))
+    answers = Answers(trace.recording)
     assert "Did you mean 'hoist'" in answers.answer(["ir", 1, "hoits", False])["error"]
     for question in (["__init__"], ["graph", "pie", 1, 1, "hoist", False, False], ["moment"]):
         assert list(answers.answer(question)) == ["error"]
 
 
 def test_what_is_fetched_ahead_is_in_the_protocol_and_can_be_answered(trace):
-    answers = Answers(recording_of(trace))
+    answers = Answers(trace.recording)
     asked = list(prefetch.first_questions(answers, 0, None))
     known = protocol.names_of(protocol.StepQuestions) + protocol.names_of(protocol.CodeQuestions)
     assert {"rows", "diff", "graph"} <= {question[0] for question in asked} <= set(known)

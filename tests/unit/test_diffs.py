@@ -10,8 +10,7 @@ from oracles import CASES, case, steps_named
 from real_code import real_trace
 
 import passexplorer as px
-from passexplorer.subsequence import common
-from passexplorer.trace.snapshot import state_of
+from passexplorer.support.subsequence import common
 
 
 def only_step(ir, pipeline):
@@ -29,7 +28,7 @@ def test_no_number_is_used_for_two_values():
     owners = {}
     for step in filter(lambda step: step.changed and step.function, trace):
         if step.function in step.after.functions:
-            for block in state_of(step.after).listing(step.function).blocks:
+            for block in step.after.state.listing(step.function).blocks:
                 for each in block.instructions:
                     if number := re.match(r"  %(\d+) =", each.text):
                         assert owners.setdefault((step.function, number[1]), each.id) == each.id

@@ -4,7 +4,8 @@ import pytest
 from oracles import EXAMPLES, body, case, optimised
 
 import passexplorer as px
-from passexplorer.running.replayer import replayer_of
+from passexplorer.hints.hints import all_hints
+from passexplorer.runners.replays import execution_of
 from passexplorer.running.run import trace_of
 
 CALL = "static ATTRIBUTE int g(int x) { return x + 1; } int f(int x) { return g(x); }"
@@ -41,10 +42,10 @@ HELD_BACK = {
 def test_the_cause_is_named_and_its_fix_works(name):
     make, pipeline, words = HELD_BACK[name]
     trace = px.run(make(), pipeline)
-    [hint] = replayer_of(trace).hints_with_fixes()
+    [hint] = all_hints(trace.recording)
     assert trace.hints == [hint.text]
     assert all(word in hint.text for word in words), hint.text
-    run = replayer_of(trace).run
+    run = execution_of(trace.recording)
     edited = "The IR has been edited, so this is not the code that clang makes of the source."
     left = [edited] * (name in ("noinline O2", "nounroll O2"))
     assert trace_of(*hint.fix(run.program, run.settings)).hints == left
@@ -101,9 +102,9 @@ def test_a_knob_that_is_never_read(pipeline):
 def test_c_that_was_compiled_for_another_machine():
     program = c("long size(void) { return sizeof(long); }")
     trace = px.run(program, target="riscv32")
-    [hint] = replayer_of(trace).hints_with_fixes()
+    [hint] = all_hints(trace.recording)
     assert 'args=["--target=riscv32"]' in hint.text
-    fixed = px.run(hint.fix(program, replayer_of(trace).run.settings)[0], target="riscv32")
+    fixed = px.run(hint.fix(program, execution_of(trace.recording).settings)[0], target="riscv32")
     assert ("ret i32 4" in fixed.final.text(), fixed.hints) == (True, [])
     [hint] = px.run(program, target="host").hints
     assert "clang cannot be given target" in hint

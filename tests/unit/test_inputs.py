@@ -10,8 +10,8 @@ import pytest
 from oracles import CASES, body, case, opt, optimised, tool
 
 import passexplorer as px
-from passexplorer.inputs import checking
-from passexplorer.inputs.loading import EXAMPLES
+from passexplorer.programs import checking
+from passexplorer.programs.loading import EXAMPLES
 
 IR = (CASES / "mixed-scopes.ll").read_bytes()
 C = b"// Twice.\nint twice(int x) {\n  return x + x;\n}\n"

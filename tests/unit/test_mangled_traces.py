@@ -13,7 +13,6 @@ from using import use
 
 import passexplorer as px
 from passexplorer.store import archive, checking
-from passexplorer.trace.trace import recording_of
 
 SOURCE = """
 static int square(int x) { return x * x; }
@@ -134,7 +133,7 @@ def test_sound_traces_pass(tmp_path):
         steps_named(simplified, "instcombine")[0].inside(),
         px.run(px.from_source('source_filename = "empty"'), ""),
     ):
-        checking.check(recording_of(sound).data)
+        checking.check(sound.recording.data)
 
 
 @pytest.mark.matrix
@@ -144,4 +143,4 @@ def test_unusual_traces_pass(kind):
         trace = px.run(unusual(kind), KINDS[kind][2], codegen=True)
     except px.RunError as failure:
         trace = failure.trace
-    checking.check(recording_of(trace).data)
+    checking.check(trace.recording.data)

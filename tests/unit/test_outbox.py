@@ -6,7 +6,7 @@ import types
 
 import pytest
 
-from passexplorer.outbox import Outbox, kernel_outbox, reporting
+from passexplorer.tasks.outbox import Outbox, kernel_outbox, reporting
 from passexplorer.widgets.polling import _Polls
 
 

@@ -4,7 +4,6 @@ import pytest
 
 import passexplorer as px
 from passexplorer import cli
-from passexplorer.trace.trace import recording_of
 
 TEXTS = {
     "k.c": '#include "k.h"\n#include "macros.h"\n#include "body"\n'
@@ -65,7 +64,7 @@ def test_a_header_is_saved_as_it_was_compiled(tree):
     (tree / "k.h").write_text("// rewritten")
     trace.save("run.pxtrace")
     (tree / "k.h").write_text(TEXTS["k.h"])
-    headers = dict(recording_of(px.read_trace("run.pxtrace")).data.received.headers)
+    headers = dict(px.read_trace("run.pxtrace").recording.data.received.headers)
     assert headers[str(tree / "k.h")] == TEXTS["k.h"]
 
 

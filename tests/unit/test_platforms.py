@@ -10,8 +10,8 @@ from oracles import tool
 
 import passexplorer as px
 from passexplorer.course import passes_in
-from passexplorer.inputs import clang
 from passexplorer.queries.measuring import cores
+from passexplorer.toolchains import clang
 
 
 def doctor(**environment):

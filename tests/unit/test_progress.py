@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import passexplorer as px
-from passexplorer import progress
 from passexplorer.graphs import graph
-from passexplorer.running.replayer import replayer_of
+from passexplorer.hints import hints
+from passexplorer.tasks import progress
 
 SSA = px.example("ssa")
 
@@ -72,12 +72,16 @@ def test_a_file_or_a_pipe_gets_no_line(trace, monkeypatch, capsys):
     assert capsys.readouterr().err == ""
 
 
+def find_slowly(find_hints, run):
+    with progress.progress("Looking for hints"):
+        return find_hints(run)
+
+
 def test_the_explorer_says_that_it_is_looking_for_hints_until_it_has_them(trace, monkeypatch):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    said, replayer = queue.Queue(), replayer_of(trace)
-    # A run calls its watcher only once it has taken a while.
-    hints = replayer.hints_with_fixes
-    monkeypatch.setattr(replayer, "hints_with_fixes", lambda watcher: watcher(0) or hints(watcher))
+    said, find_hints = queue.Queue(), hints._find_hints
+    # A job reports its progress only once it has taken a while.
+    monkeypatch.setattr(hints, "_find_hints", lambda run: find_slowly(find_hints, run))
     session = px.Explorer(px.example("ssa"), "")._session
     session.watch(lambda: session.result.words, said.put)
     session.adopt(trace)

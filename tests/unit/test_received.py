@@ -13,7 +13,7 @@ import pytest
 from logged import CHANGED, MODULE_SCOPE, printed
 
 import passexplorer as px
-from passexplorer.inputs.editing import edited
+from passexplorer.programs.editing import edited
 from passexplorer.widgets.stand_in import StandIn
 
 MARKER = "marker_of_a_local_file"

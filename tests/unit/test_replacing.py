@@ -12,7 +12,8 @@ import pytest
 from logged import CHANGED, printed
 
 import passexplorer as px
-from passexplorer import cli, files
+from passexplorer import cli
+from passexplorer.support import files
 
 SOURCE = "int f(int x) { int y = x; return y; }\n"
 

@@ -7,8 +7,8 @@ import pytest
 from explorer_user import User
 
 import passexplorer as px
-from passexplorer.inputs.merging import ConflictError, merged
-from passexplorer.inputs.source_text import retyped, shown_text
+from passexplorer.programs.merging import ConflictError, merged
+from passexplorer.programs.source_text import retyped, shown_text
 from passexplorer.widgets.versions import Versions
 
 UNTIDY = (

@@ -15,9 +15,8 @@ from oracles import CASES, steps_named
 
 import passexplorer as px
 from passexplorer.analysis.source_files import LINES
-from passexplorer.running.replayer import replayer_of
+from passexplorer.probes.inside.edits import can_look_inside
 from passexplorer.store import archive, schema
-from passexplorer.trace.trace import recording_of
 from passexplorer.viewer.answers import Answers
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -80,7 +79,7 @@ def test_a_compilers_run_needs_neither_its_files_nor_its_compiler(tmp_path, path
     back = px.read_trace(path)
     assert contents(back) == expected
     assert back.final.call("twice", 1) == 85
-    answers = Answers(recording_of(back))
+    answers = Answers(back.recording)
     file = answers.answer(["moment", 0, 0, "clampi"])["value"]["place"] // LINES
     assert "int clampi" in answers.answer(["source", file])["value"]["lines"][1]
     with pytest.raises(px.InputError, match="again with clang"):
@@ -123,7 +122,7 @@ def test_nothing_that_the_file_names_is_run(tmp_path, path, named):
     assert back.final.analysis("loops", "hoist")
     with pytest.raises(px.InputError, match="never runs what it names"):
         _ = back[0].after.module
-    assert not replayer_of(back).can_look_inside("instcombine")
+    assert not can_look_inside(back.recording, "instcombine")
     assert not mark.exists()
 
 

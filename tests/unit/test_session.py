@@ -9,7 +9,7 @@ from explorer_user import User
 from oracles import CASES, steps_named
 
 import passexplorer as px
-from passexplorer.inputs.diagnostics import mistakes_in
+from passexplorer.toolchains.diagnostics import mistakes_in
 from passexplorer.widgets import queries
 from passexplorer.widgets.numbers import whole_numbers
 from passexplorer.widgets.pass_list import Item, PassList

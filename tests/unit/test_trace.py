@@ -187,7 +187,7 @@ assert "passexplorer._native" in loaded and not {"pandas", "numpy"} & set(loaded
 def test_a_job_imports_nothing_that_its_worker_could_have():
     script = """
 import passexplorer as px
-from passexplorer.trace.trace import recording_of
+
 @px.function_pass
 def idle(function):
     print("idle")

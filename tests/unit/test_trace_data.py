@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import passexplorer as px
+from passexplorer.runners.log.runner import LogRunner
+from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.data import TraceData
-from passexplorer.store.recording import CANNOT_REPLAY, Recording
-from passexplorer.trace.trace import recording_of
 from passexplorer.viewer.answers import Answers
 
 
@@ -31,8 +31,10 @@ def bare(trace):
         np.save(file := io.BytesIO(), value, allow_pickle=False)
         return np.load(io.BytesIO(file.getvalue()))
 
-    fields = dataclasses.asdict(recording_of(trace).data)
-    return px.Trace(Recording(TraceData(**{name: carried(v) for name, v in fields.items()})))
+    fields = dataclasses.asdict(trace.recording.data)
+    return px.Trace(
+        RecordedRun(TraceData(**{name: carried(v) for name, v in fields.items()}), LogRunner("opt"))
+    )
 
 
 def test_tables_texts_diffs_and_graphs_need_no_replayer(trace, bare):
@@ -65,15 +67,17 @@ def test_tables_texts_diffs_and_graphs_need_no_replayer(trace, bare):
 def test_what_needs_a_replay_gives_the_one_error(bare, use):
     with pytest.raises(px.InputError) as caught:
         use(bare)
-    assert str(caught.value) == CANNOT_REPLAY
+    assert str(caught.value) == bare.recording.runner.why_not(Need.SAME_RUN)
 
 
 def test_the_viewer_shows_it_and_says_which_views_are_off(bare):
     first = px.Viewer(bare)._overview["answers"]
     assert {"diff", "graph"} <= {question[0] for question, answer in first if "value" in answer}
-    assert Answers(recording_of(bare)).answer(["remarks", 0, 0, None]) == {"error": CANNOT_REPLAY}
+    assert Answers(bare.recording).answer(["remarks", 0, 0, None]) == {
+        "error": bare.recording.runner.why_not(Need.SAME_RUN)
+    }
 
 
 def test_data_in_another_format_is_refused(trace):
     with pytest.raises(px.InputError, match="is in format 99"):
-        dataclasses.replace(recording_of(trace).data, format_version=99)
+        dataclasses.replace(trace.recording.data, format_version=99)

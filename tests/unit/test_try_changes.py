@@ -8,8 +8,9 @@ import pytest
 from explorer_user import User
 
 import passexplorer as px
-from passexplorer.queries import trials, unblocking
-from passexplorer.queries.trials import Trials
+from passexplorer.unblocking import trials
+from passexplorer.unblocking import unblock as unblocking
+from passexplorer.unblocking.trials import Trials
 
 
 @pytest.mark.parametrize("flags_first", [False, True])

@@ -6,7 +6,8 @@ import pytest
 from oracles import case, steps_named
 
 import passexplorer as px
-from passexplorer.running.replayer import replayer_of
+from passexplorer.export.scripts import python_script
+from passexplorer.runners.replays import execution_of
 from passexplorer.running.run import trace_of
 from passexplorer.viewer.answers import Answers
 from passexplorer.widgets.switching import run_without, switched_off
@@ -148,7 +149,7 @@ def test_steps_that_are_switched_off_are_followed_to_their_new_numbers():
     program = px.example("licm")
     first = px.run(program, "mem2reg,loop-rotate,licm")
     off = switched_off(first, {steps_named(first, "licm")[1].number, 0})
-    settings = replayer_of(px.run(program, "dce,mem2reg,loop-rotate,licm")).run.settings
+    settings = execution_of(px.run(program, "dce,mem2reg,loop-rotate,licm").recording).settings
     trace = run_without(off, settings, lambda each: trace_of(program, each))
     assert [(s.name, s.function) for s in trace if s.skipped] == [
         ("mem2reg", "hoist"),
@@ -170,7 +171,7 @@ def test_the_copied_python_gives_the_same_trace(make):
     settings = {"tuning": px.Tuning(loop_unrolling=False), "target": px.Target("x86_64", "haswell")}
     trace = px.run(make(), ["sroa", "default<O1>"], flags="-unroll-count=2", skip=[0], **settings)
     made = {}
-    exec(replayer_of(trace).python_script(), made)
+    exec(python_script(trace.recording), made)
     assert (made["trace"].command, made["trace"].final.module) == (
         trace.command,
         trace.final.module,

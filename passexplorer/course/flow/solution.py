@@ -1,0 +1,137 @@
+"""What `px.dataflow` found. pandas and Graphviz are imported only for a table or a picture."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from passexplorer.course.flow.iterations import SIDES, Iterations
+from passexplorer.course.flow.mistakes import copied
+from passexplorer.errors import InputError
+from passexplorer.graphs.notes import lacking, name_among, text_of
+from passexplorer.ir.values import Block
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from passexplorer.course.flow.pictures import Pictures
+    from passexplorer.graphs.graph import Graph
+
+T = TypeVar("T")
+
+
+class _NoSuchBlockError(InputError, KeyError):
+    """A KeyError too, so that `in` and `get` work."""
+
+    __str__ = Exception.__str__
+
+
+class _ByBlock(Mapping[Block | str, T]):
+    """Its keys are Blocks, and it also knows them by name. It hands out copies."""
+
+    def __init__(self, function: str, values: dict[Block, T]) -> None:
+        self._function, self._values = function, values
+        self._named = {block.name: block for block in values}
+
+    def __getitem__(self, key: Block | str) -> T:
+        if not (isinstance(key, Block) and key in self._values):
+            if (name := name_among(key, self._named)) is None:
+                raise _NoSuchBlockError(
+                    f"{self._function} has no block {lacking(key, self._named)}"
+                )
+            key = self._named[name]
+        value: T = copied(self._values[key])
+        return value
+
+    def __iter__(self) -> Iterator[Block]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{block.name}: {text_of(each)}" for block, each in self._values.items())
+
+
+class Solution(Generic[T]):
+    """A solved data-flow problem. Get one from `px.dataflow`.
+
+    `IN[block]` is the value at a block's top and `OUT[block]` at its foot, whichever way values
+    flowed. Both take a Block or its name. As a cell's last line, it is a picture to step through.
+    """
+
+    def __init__(self, record: Iterations) -> None:
+        self._record, self._name = record, record.function.name
+        final = dict(zip(record.blocks, record.values_after(len(record.done)), strict=True))
+        self.IN: Mapping[Block | str, T] = _ByBlock(self._name, {b: v[0] for b, v in final.items()})
+        self.OUT: Mapping[Block | str, T] = _ByBlock(
+            self._name, {b: v[1] for b, v in final.items()}
+        )
+        self._drawn: dict[bool, Pictures] = {}
+
+    def _rows(self) -> list[tuple[str, str, str]]:
+        return [(b.name, text_of(self.IN[b]), text_of(self.OUT[b])) for b in self._record.blocks]
+
+    @functools.cached_property
+    def table(self) -> pd.DataFrame:
+        """The result as text: `IN` and `OUT`, indexed by `block`."""
+        from passexplorer.support.frames import frame
+
+        return frame(self._rows(), dict.fromkeys(("block", *SIDES), str)).set_index("block")
+
+    @functools.cached_property
+    def iterations(self) -> pd.DataFrame:
+        """A row for each visit to a block, indexed by `iteration` from 1.
+
+        The columns are the `block`, its `IN` and `OUT` afterwards as text, whether what transfer
+        gave `changed`, and the `worklist` afterwards, a list of names.
+        """
+        from passexplorer.support.frames import frame
+
+        record = self._record
+        names = [block.name for block in record.blocks]
+        rows = (
+            (
+                *(number, names[each.block], *map(text_of, each.values)),
+                each.changed[not record.backward],
+                [names[at] for at in record.worklist_after(number)],
+            )
+            for number, each in enumerate(record.done, 1)
+        )
+        columns = {"iteration": int, "block": str, "IN": str, "OUT": str, "changed": bool}
+        return frame(rows, columns | {"worklist": object}).set_index("iteration")
+
+    def _pictures(self, *, names_only: bool) -> Pictures:
+        from passexplorer.course.flow.pictures import Pictures
+
+        if names_only not in self._drawn:
+            self._drawn[names_only] = Pictures(self._record, names_only=names_only)
+        return self._drawn[names_only]
+
+    def graph(self, iteration: int | None = None, *, names_only: bool = False) -> Graph:
+        """The CFG with IN and OUT on each block: the result, or as an iteration left them.
+
+        What that iteration changed is marked, and 0 is the start. Blocks have the same places in
+        the pictures of all the iterations.
+        """
+        last = len(self._record.done)
+        if iteration is not None:
+            if not hasattr(iteration, "__index__") or not 0 <= iteration <= last:
+                raise InputError(f"There is no iteration {iteration!r}: they go from 0 to {last}.")
+            iteration = operator.index(iteration)
+        return self._pictures(names_only=names_only).graph(iteration)
+
+    def __str__(self) -> str:
+        return "\n".join(f"{name}:\n  IN  {top}\n  OUT {foot}" for name, top, foot in self._rows())
+
+    def __repr__(self) -> str:
+        way = "backward" if self._record.backward else "forward"
+        sizes = f"{len(self._record.blocks):,} blocks, {len(self._record.done):,} iterations"
+        return f"<Solution of {way} data flow in {self._name}: {sizes}>"
+
+    def _repr_html_(self) -> str:
+        from passexplorer.course.flow import display
+
+        return display.html_of(self._record, self._pictures)

@@ -1,0 +1,1 @@
+"""Writes a trace out: as a saved file, a script, a lit test or slides."""

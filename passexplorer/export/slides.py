@@ -1,0 +1,85 @@
+"""A function's CFG through a range of steps, as the pages of a PDF."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from passexplorer.analysis import structure
+from passexplorer.analysis.module_state import ModuleState, name_in_either
+from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.symbols import function_named, in_words
+from passexplorer.diffs.graphs import merged
+from passexplorer.errors import InputError
+from passexplorer.graphs import saving
+from passexplorer.graphs.graph import Graph, parts_of
+from passexplorer.graphs.shared_layout import SharedLayout, keyed
+from passexplorer.runners.runner import ModuleOfRun, RecordedRun
+from passexplorer.tasks.progress import progress, tick
+
+
+def _cfg(state: ModuleOfRun, entities: set[int]) -> Graph:
+    for each in state.history.states(sorted(entities), state.version):
+        if each.is_defined:
+            blocks = state.history.listing(each).blocks
+            return structure.graph_of("cfg", each.name, blocks, names_only=False)
+    return Graph("", [], [])
+
+
+def _pages(
+    run: RecordedRun, name: str, numbers: list[int], *, names_only: bool
+) -> Iterator[tuple[str, Graph]]:
+    """Each page's caption and graph."""
+    # A pass may rename a function, or hand its name and its blocks to a new one.
+    states = run.history.between(0, int(run.data.steps["version_after"].max(initial=1)))
+    entities = {each.entity for each in states if each.name == name}
+    title = in_words(name)
+
+    def compared(old: Graph, new: Graph) -> Graph:
+        return merged(old, new, lambda node: node.key, names_only=names_only)
+
+    start = ModuleState.before(run, numbers[0]) if numbers else ModuleState.initial(run)
+    if parts_of(first := _cfg(start, entities))[0]:
+        yield f"{title} {start.when}", compared(first, first)
+    for step in map(run.data.step, numbers):
+        tick()
+        if not any(
+            each.entity in entities for each in run.history.between(step.before, step.after)
+        ):
+            continue
+        sides = ModuleState.before(run, step.number), ModuleState.after(run, step.number)
+        graph = compared(*(_cfg(side, entities) for side in sides))
+        nodes, edges = parts_of(graph)
+        if {each.change for each in nodes} - {"same"} or {each.change for each in edges} - {"same"}:
+            yield f"{title}, step {step.number}: {step.name}", graph
+
+
+def save(
+    run: RecordedRun,
+    path: saving.AnyPath,
+    function: str | None,
+    numbers: list[int],
+    *,
+    names_only: bool,
+) -> None:
+    """See `Trace.to_pdf`."""
+    saving.format_of(path, "A range of steps", ["pdf"])
+    if len(run.data.steps) and not numbers:
+        raise InputError("steps is empty. Give some, as in trace[10:40], or leave it out for all.")
+    if function is None:
+        name = name_in_either(ModuleState.final(run), ModuleState.initial(run), None)
+    else:
+        name = function_named(str(function), run.cached(SourceFiles).owned)
+    with progress("Drawing the steps"):
+        pages = [
+            (caption, *parts_of(graph))
+            for caption, graph in _pages(run, name, numbers, names_only=names_only)
+        ]
+        if not pages:
+            raise InputError(f"{in_words(name)} is not defined at any of these steps.")
+        # Blocks move from loop to loop, so a box around each could not keep its place.
+        layout = SharedLayout(
+            (replace(node, loops=()) for _, nodes, _ in pages for node in nodes),
+            (edge for _, nodes, edges in pages for edge in keyed(nodes, edges)),
+        )
+        columns = max(len(caption) for caption, _, _ in pages)
+        pictures = (layout.picture(nodes, edges, text, columns) for text, nodes, edges in pages)
+        saving.write_pages(path, pictures, f"CFG of {in_words(name)}")

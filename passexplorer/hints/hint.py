@@ -1,0 +1,43 @@
+"""A hint, and what the hints ask of a run."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from passexplorer.ir.parsing import parse_header
+from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.program import Program
+from passexplorer.runners.native import Execution
+from passexplorer.store.history import History
+
+HINTS_INCOMPLETE = "Some hints may be missing."
+Fix = Callable[[Program, Settings], tuple[Program, Settings]]
+
+
+@dataclass(frozen=True)
+class Hint:
+    """A cause and its fix, in words; and the fix as a button's label and as a function."""
+
+    text: str
+    label: str = ""
+    fix: Fix | None = None
+
+
+def marked(run: Execution, attribute: str) -> list[str]:
+    """The input's defined functions that have an attribute."""
+    if attribute not in run.runner.input.ir:
+        return []
+    history = History(run.data)
+    defined = (each for each in history.globals(1) if each.blocks)
+    headers = ((each.name, history.header(each)) for each in defined)
+    return [
+        name
+        for name, header in headers
+        if attribute in header and attribute in parse_header(header).attributes
+    ]
+
+
+def ran(run: Execution, pattern: str) -> bool:
+    """Whether any step's name matches."""
+    names = {*run.data.steps["name"].tolist(), *run.data.unfinished["name"].tolist()}
+    return any(re.fullmatch(pattern, run.data.strings[name]) for name in names)

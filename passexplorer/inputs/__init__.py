@@ -1,1 +1,0 @@
-"""Files, source text and llvmlite modules, made into Programs."""

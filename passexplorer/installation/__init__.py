@@ -1,0 +1,1 @@
+"""Checks that passexplorer and the programs that it uses are installed and work."""

@@ -1,0 +1,1 @@
+"""The questions about a trace that need LLVM to answer them."""

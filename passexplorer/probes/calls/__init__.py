@@ -1,0 +1,1 @@
+"""Runs a function of the IR at a step, with arguments from Python."""

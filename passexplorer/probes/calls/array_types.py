@@ -1,0 +1,195 @@
+"""Whether a NumPy array holds what a pointer parameter points to, and if not, what would."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from passexplorer.errors import InputError
+from passexplorer.ir.source_types import POINTER_BYTES, Member, SourceType
+from passexplorer.probes.calls.signatures import Parameter, type_from_ir
+
+Array = npt.NDArray[Any]
+# The kinds of dtype that will do for each kind of scalar.
+_DTYPE_KINDS = {
+    **{"signed": "iMm", "unsigned": "uU", "integer": "iubSUMm"},
+    **{"bool": "b", "float": "f", "pointer": "iu"},
+}
+_MOST_SCALARS = 10_000
+_LONGEST_ADVICE = 300
+
+
+class _Pointee(NamedTuple):
+    """What a pointer is taken to point to."""
+
+    scalars: list[Member]
+    size: int  # after which the scalars repeat; 0 if that is not known
+    is_record: bool  # whether it is a struct, or at least has scalars of several types
+    reason: str  # as in "is const int *"
+    advice: str  # as in "an array of np.int32"
+
+
+def _dtype_of(source: SourceType) -> np.dtype[Any]:
+    if source.kind == "struct":
+        members = [member for member in source.members if member.type.size]
+        names = [member.name for member in members]
+        if len(set(names)) < len(names) or not all(names):
+            names = [f"f{number}" for number in range(len(members))]
+        formats = [_dtype_of(member.type) for member in members]
+        offsets = [member.offset for member in members]
+        layout: Any = {
+            "names": names,
+            "formats": formats,
+            "offsets": offsets,
+            "itemsize": source.size,
+        }
+        dtype: np.dtype[Any] = np.dtype(layout)
+        return dtype
+    if source.kind == "array" and source.element and source.element.size:
+        return np.dtype((_dtype_of(source.element), source.size // source.element.size))
+    code = {"signed": "i", "integer": "i", "bool": "b", "float": "f", "opaque": "V"}.get(
+        source.kind, "u"
+    )
+    has_dtype = source.size in (1, 2, 4, 8) or (code, source.size) == (
+        "f",
+        np.longdouble().itemsize,
+    )
+    return np.dtype(f"{code if has_dtype else 'V'}{source.size}")
+
+
+def _spelled(dtype: np.dtype[Any]) -> str:
+    """Python that gives it."""
+    return f"np.{dtype.name}" if dtype.kind in "iubfc" else f"np.{dtype!r}"
+
+
+def _from_source(pointer: SourceType, target: SourceType) -> _Pointee:
+    while target.kind == "array" and target.element:
+        target = target.element
+    try:
+        advice = f"an array of {_spelled(_dtype_of(target))}"
+    except (ValueError, TypeError, OverflowError):
+        raise InputError(f"NumPy has no dtype for what {pointer.name} points to.") from None
+    if target.size == 1 and target.is_character:
+        advice += ", a str or bytes"
+    scalars = list(itertools.islice(target.scalars(), _MOST_SCALARS))
+    if len(advice) > _LONGEST_ADVICE:
+        advice = (
+            f"an array of the same layout, of {target.size:,} bytes each (it is easier to add a "
+            "function that builds one from plain arrays, and to call that)"
+        )
+    is_record = target.kind in ("struct", "opaque")
+    return _Pointee(scalars, target.size, is_record, f"is {pointer.name}", advice)
+
+
+def _from_accesses(parameter: Parameter) -> _Pointee:
+    scalars = []
+    for kind, offset, stride in parameter.accesses():
+        scalar = type_from_ir("i8" if kind == "i1" else kind, [])
+        offsets = {offset, offset + stride} if stride >= scalar.size else {offset}
+        scalars += [Member("", each, scalar) for each in sorted(offsets)]
+    distinct = {scalar.type.name: scalar.type for scalar in scalars}
+    if len(distinct) == 1:
+        [only] = distinct.values()
+        reason, advice = only.name, f"an array of {_spelled(_dtype_of(only))}"
+    else:
+        reason = ", ".join(f"{each.type.name} at byte {each.offset}" for each in scalars[:8])
+        advice = "an array of a structured dtype that has those, or its bytes: .view(np.uint8)"
+    return _Pointee(scalars, 0, len(distinct) > 1, f"is read or written as {reason}", advice)
+
+
+def _scalar_at(dtype: np.dtype[Any], offset: int) -> np.dtype[Any] | None:
+    """The number that starts at an offset in an array of a dtype, if one does."""
+    offset %= dtype.itemsize
+    if dtype.fields is not None:
+        for field, start, *_ in dtype.fields.values():
+            if start <= offset < start + field.itemsize:
+                return _scalar_at(field, offset - start)
+        return None
+    if dtype.subdtype:
+        return _scalar_at(dtype.base, offset)
+    part = {"c": f"f{dtype.itemsize // 2}", "S": "S1", "U": "U1", "V": "V1"}.get(dtype.kind)
+    scalar = np.dtype(part) if part else dtype
+    return None if offset % scalar.itemsize else scalar
+
+
+def _will_do(given: np.dtype[Any] | None, wanted: SourceType) -> bool:
+    if wanted.kind == "opaque" or _dtype_of(wanted).kind == "V":
+        return True
+    if given is None or not given.isnative:
+        return False
+    if wanted.is_plain_char or (wanted.kind != "bool" and wanted.size == 1 and given.kind == "S"):
+        return given.itemsize == 1
+    if wanted.is_character and given.kind == "U":
+        return given.itemsize == wanted.size
+    return given.kind == "V" or (
+        given.kind in _DTYPE_KINDS[wanted.kind] and given.itemsize == wanted.size
+    )
+
+
+def _has_same_values(array: Array, wanted: SourceType) -> bool:
+    """Whether integers of the other sign, which are only read, mean the same to the callee."""
+    if not (wanted.is_const and wanted.kind in ("signed", "unsigned")):
+        return False
+    is_alike = array.dtype.kind in "iub" and array.itemsize == wanted.size
+    return is_alike and bool((array.view(f"i{wanted.size}") >= 0).all())
+
+
+def _fits(array: Array, pointee: _Pointee) -> bool:
+    dtype, size = array.dtype, pointee.size
+    if pointee.is_record and dtype.itemsize == 1 and dtype.kind in "uS":
+        # Bytes that were packed by hand.
+        return True
+    if dtype.fields is None and not pointee.is_record:
+        return all(
+            _will_do(_scalar_at(dtype, 0), each.type) or _has_same_values(array, each.type)
+            for each in pointee.scalars
+        )
+    if size and size % dtype.itemsize and dtype.itemsize % size:
+        return False
+    if size > dtype.itemsize and dtype.fields is not None:
+        return False
+    starts = range(0, min(dtype.itemsize, _MOST_SCALARS), size) if size else [0]
+    return all(
+        _will_do(_scalar_at(dtype, start + each.offset), each.type)
+        for start in starts
+        for each in pointee.scalars
+    )
+
+
+def _holds_addresses(array: Array, pointee: _Pointee) -> bool:
+    """Whether anything but zero lies where the callee expects a pointer."""
+    period = pointee.size or max(array.itemsize, POINTER_BYTES)
+    contents = np.asarray(array).reshape(-1).view(np.uint8)
+    return any(
+        contents[(each.offset + byte) % period :: period].any()
+        for each in pointee.scalars
+        if each.type.kind == "pointer"
+        for byte in range(POINTER_BYTES)
+    )
+
+
+def check(array: Array, parameter: Parameter, label: str, given: str) -> None:
+    """Raise `InputError` unless a contiguous array holds what a parameter points to.
+
+    `label` names the argument, and `given` says what it was, for the message.
+    """
+    target = parameter.type.element
+    if target and target.size:
+        pointee = _from_source(parameter.type, target)
+        if parameter.slice_name:
+            pointee = pointee._replace(reason=f"is {parameter.slice_name}")
+    else:
+        pointee = _from_accesses(parameter)
+        is_bytewise = all(each.type.size == 1 for each in pointee.scalars)
+        if is_bytewise and parameter.type.name != "ptr":
+            # A `void *` that is read as bytes may point to anything.
+            return
+    if not _fits(array, pointee) or (given == "a str" and pointee.is_record):
+        raise InputError(f"{label} {pointee.reason}, so it takes {pointee.advice}, not {given}.")
+    if _holds_addresses(array, pointee):
+        raise InputError(
+            f"{label} {pointee.reason}, so it holds pointers. An address means nothing in the "
+            "process that makes the call, so they must be 0. To pass such data, add a function "
+            "that builds it from plain arrays, and call that."
+        )

@@ -1,0 +1,295 @@
+"""Checks Python's values against a function's parameters, and makes them ready for a worker."""
+
+import re
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from passexplorer.engine.calls import FLOAT_FORMATS, Argument, Buffer, BufferAddress
+from passexplorer.errors import InputError
+from passexplorer.ir.types import integer_bits
+from passexplorer.probes.calls import array_types
+from passexplorer.probes.calls.array_types import Array
+from passexplorer.probes.calls.signatures import Parameter, Signature
+from passexplorer.support.markup import counted
+
+Value = int | float | str | bytes | Array | None
+# A view keeps its address modulo this, so that views of several dtypes all stay aligned.
+_VIEW_ALIGNMENT = 16
+
+
+class Memory(NamedTuple):
+    """What one pointer argument points to. A string has an array of its own, which is read-only."""
+
+    array: Array
+    label: str  # as in "argument 1 (a)"
+    is_string: bool
+
+
+def plain_value(value: object, position: int) -> Value:
+    """An argument as one of the kinds that can be passed. This needs nothing of the function."""
+    if isinstance(value, np.floating):
+        return float(value)
+    if isinstance(value, np.integer | np.bool_):
+        return int(value)
+    if isinstance(value, bytearray):
+        return np.frombuffer(value, np.uint8)
+    if value is None or isinstance(value, int | float | str | bytes):
+        return value
+    if not isinstance(value, np.ndarray) or value.dtype.hasobject or not value.itemsize:
+        what = "an array of objects" if isinstance(value, np.ndarray) else type(value)
+        raise InputError(
+            f"Argument {position} must be a number, a string or a NumPy array of numbers, "
+            f"not {what}."
+        )
+    if not value.flags.c_contiguous or not value.dtype.isnative:
+        raise InputError(
+            f"Argument {position} must be C-contiguous, and in this machine's byte order. Pass "
+            "np.ascontiguousarray(array, array.dtype.newbyteorder('='))."
+        )
+    if isinstance(value, np.ma.MaskedArray):
+        raise InputError(
+            f"Argument {position} has a mask, which the code would not see. Pass .filled()."
+        )
+    return value
+
+
+def _described(value: Value) -> str:
+    if isinstance(value, np.ndarray):
+        return f"an array of {value.dtype}"
+    if isinstance(value, str | bytes):
+        return "a str" if isinstance(value, str) else "bytes"
+    return repr(value) if not isinstance(value, int) or abs(value) < 2**256 else "a larger number"
+
+
+def _attribute(parameter: Parameter, pattern: str) -> re.Match[str] | None:
+    return next(filter(None, (re.fullmatch(pattern, word) for word in parameter.attributes)), None)
+
+
+def _integer(parameter: Parameter, value: Value, subject: str) -> int:
+    source, bits = parameter.type, integer_bits(parameter.ir_type)
+    width = 1 if source.kind == "bool" else min(bits, source.bits)
+    least = 0 if source.kind in ("unsigned", "bool") else -(2 ** (width - 1))
+    most = 2 ** (width - 1) - 1 if source.kind == "signed" else 2**width - 1
+    if source.is_character and isinstance(value, str | bytes) and len(value) == 1:
+        code = ord(value)
+        if isinstance(value, bytes):
+            value = code if code <= most else code - 256
+        elif code < 128 or source.size > 1:
+            value = code
+    if not isinstance(value, int) or not least <= value <= most:
+        wanted = f"an integer that fits, from {least:,} to {most:,}"
+        raise InputError(
+            f"{subject} is {source.name}, so it takes "
+            f"{'True or False' if source.kind == 'bool' else wanted}, not {_described(value)}."
+        )
+    if valid := _attribute(parameter, r"range\(i\d+ (-?\d+), (-?\d+)\)"):
+        start, stop = map(int, valid.groups())
+        if (value - start) % 2**bits >= (stop - start) % 2**bits:
+            raise InputError(
+                f"{subject} is {source.name}, whose values are from {start:,} to {stop - 1:,}, "
+                f"so it cannot be {value:,}."
+            )
+    return value
+
+
+def _floating(parameter: Parameter, value: Value, subject: str) -> float:
+    try:
+        if isinstance(value, int | float):
+            struct.pack(f"={FLOAT_FORMATS[parameter.ir_type]}", float(value))
+            return float(value)
+    except OverflowError:
+        pass
+    raise InputError(
+        f"{subject} is {parameter.type.name}, so it takes a number that fits, "
+        f"not {_described(value)}."
+    )
+
+
+def _string_array(parameter: Parameter, text: str | bytes, subject: str) -> Array:
+    """As UTF-8, or as wide characters for a pointer to those. All but a Rust slice end in a 0."""
+    target = parameter.type.element
+    width = target.size if isinstance(text, str) and target and target.is_character else 1
+    try:
+        data = (
+            text.encode(f"utf-{8 * width}" + ("-le" if width > 1 else ""))
+            if isinstance(text, str)
+            else text
+        )
+    except UnicodeEncodeError:
+        raise InputError(
+            f"{subject} has a lone surrogate, so it is not text. Pass bytes."
+        ) from None
+    if not parameter.slice_name:
+        data += bytes(width)
+    return np.frombuffer(data, "S1" if width == 1 else _wide_dtype(parameter, width))
+
+
+def _wide_dtype(parameter: Parameter, width: int) -> str:
+    is_signed = parameter.type.element and parameter.type.element.kind == "signed"
+    return f"{'i' if is_signed else 'u'}{width}"
+
+
+def _owner(array: Array) -> object:
+    """The object whose memory an array is a view of."""
+    owner: object = array
+    while isinstance(owner, np.ndarray) and owner.base is not None:
+        owner = owner.base
+    return owner.obj if isinstance(owner, memoryview) else owner
+
+
+def bytes_of(array: Array) -> Array:
+    """A flat view of a contiguous array's bytes, with any padding."""
+    return np.asarray(array).reshape(-1).view(np.uint8)
+
+
+def address_of(array: Array) -> int:
+    """Where its first element is, in this process."""
+    return int(array.ctypes.data)
+
+
+class BoundArguments:
+    """The `values` to give a worker, and the `memories` that the pointers among them point to."""
+
+    def __init__(self, signature: Signature, given: Sequence[Value]) -> None:
+        self._signature = signature
+        self.memories: list[Memory] = []
+        self.values: list[Argument] = []
+        parameters = signature.parameters
+        slices = sum(bool(parameter.slice_name) for parameter in parameters)
+        has_lengths = len(given) == len(parameters)
+        if not has_lengths and len(given) != len(parameters) - slices:
+            raise self._wrong_count(len(given))
+        remaining = enumerate(given, 1)
+        for previous, parameter in zip([None, *parameters], parameters, strict=False):
+            is_length = bool(previous and previous.slice_name)
+            if is_length and not has_lengths:
+                assert previous
+                self.values.append(self._length_of_slice(previous))
+                continue
+            position, value = next(remaining)
+            label = f"argument {position}" + (f" ({parameter.name})" if parameter.name else "")
+            self.values.append(self._converted(parameter, value, label))
+            if previous and is_length:
+                self._check_length(previous, value, label)
+
+    def _wrong_count(self, count: int) -> InputError:
+        title, parameters = self._signature.title, self._signature.parameters
+        listed = [
+            parameter.slice_name or parameter.type.name.partition(", which")[0]
+            for previous, parameter in zip([None, *parameters], parameters, strict=False)
+            if not (previous and previous.slice_name)
+        ]
+        has_result_pointer = bool(parameters and _attribute(parameters[0], r"sret\(.*"))
+        advice = " The first is for its result." if has_result_pointer else ""
+        if count > len(listed):
+            advice += " A variadic function can be given only its fixed ones."
+        return InputError(
+            f"{title} takes ({', '.join(listed)}), which is {counted(len(listed), 'argument')} "
+            f"and not {count}.{advice}"
+        )
+
+    def _length_of_slice(self, pointer: Parameter) -> int:
+        """That of the slice whose pointer was the last to be bound."""
+        address = next(v for v in reversed(self.values) if isinstance(v, BufferAddress))
+        element = pointer.type.element
+        array = self.memories[address.number].array
+        return array.nbytes // element.size if element and element.size else array.size
+
+    def _check_length(self, pointer: Parameter, length: Value, label: str) -> None:
+        most = self._length_of_slice(pointer)
+        if isinstance(length, int) and length > most:
+            raise InputError(
+                f"A{label[1:]} is the length of a {pointer.slice_name} of "
+                f"{counted(most, 'element')}, so it cannot be {length:,}. "
+                "Leave out all slices' lengths, and they are filled in."
+            )
+
+    def _converted(self, parameter: Parameter, value: Value, label: str) -> Argument:
+        subject = f"A{label[1:]}"
+        if parameter.ir_type in FLOAT_FORMATS:
+            return _floating(parameter, value, subject)
+        if parameter.ir_type != "ptr":
+            return _integer(parameter, value, subject)
+        name, target = parameter.slice_name or parameter.type.name, parameter.type.element
+        needed = _attribute(parameter, r"dereferenceable(_or_null)?\((\d+)\)")
+        if value is None:
+            is_reference = name.startswith("&") or name.endswith(("&", "by its address"))
+            is_needed = (needed and not needed[1]) or _attribute(
+                parameter, r"nonnull|(byval|sret)\(.*"
+            )
+            if is_reference or is_needed or parameter.slice_name:
+                raise InputError(f"{subject} is {name}, which is never null. Pass an array.")
+            return None
+        if target and target.kind == "function":
+            raise InputError(
+                f"{subject} is a pointer to a function, so it can only be None. Add a function "
+                "that passes the one you want, and call that."
+            )
+        if isinstance(value, int | float):
+            raise InputError(
+                f"{subject} is {name}, so it takes a NumPy array, a string or None, not {value!r}."
+            )
+        array = value if isinstance(value, np.ndarray) else _string_array(parameter, value, subject)
+        array_types.check(array, parameter, subject, _described(value))
+        if name.endswith(("&str", " str")):
+            _check_is_utf8(array, subject)
+        least = int(needed[2]) if needed else 0
+        if target and name.endswith("by its address"):
+            least = max(least, target.size)
+        if array.nbytes < least:
+            raise InputError(
+                f"{subject} is {name}, so it takes at least {least:,} bytes, "
+                f"and this has {array.nbytes:,}."
+            )
+        if not array.size and not parameter.slice_name:
+            self._check_empty_view(array, subject)
+        for number, memory in enumerate(self.memories):
+            if memory.array is array:
+                return BufferAddress(number)
+        self.memories.append(Memory(array, label, array is not value))
+        return BufferAddress(len(self.memories) - 1)
+
+    def _check_empty_view(self, view: Array, subject: str) -> None:
+        for array, label, _ in self.memories:
+            if array.size and _owner(array) is _owner(view):
+                raise InputError(
+                    f"{subject} is an empty view of the same array as {label}, and NumPy does not "
+                    "keep where an empty view starts. For a pointer to the end, give the array one "
+                    "more element, and pass array[-1:]. For no elements, pass a copy."
+                )
+
+    def buffers(self) -> list[Buffer]:
+        """The memories as they are now. Views of one array keep their distances."""
+        arrays = [memory.array for memory in self.memories]
+        blocks = list(range(len(arrays)))
+        for n, array in enumerate(arrays):
+            for m, earlier in enumerate(arrays[:n]):
+                is_string = self.memories[n].is_string or self.memories[m].is_string
+                if not is_string and (
+                    _owner(array) is _owner(earlier) or np.may_share_memory(array, earlier)
+                ):
+                    blocks = [blocks[m] if block == blocks[n] else block for block in blocks]
+        buffers = []
+        for (array, label, _), block in zip(self.memories, blocks, strict=True):
+            starts = [address_of(a) for a, b in zip(arrays, blocks, strict=True) if b == block]
+            origin = min(starts) - (min(starts) % _VIEW_ALIGNMENT if len(starts) > 1 else 0)
+            buffers.append(
+                Buffer(
+                    bytes_of(array).tobytes(),
+                    block,
+                    address_of(array) - origin,
+                    array.itemsize,
+                    label,
+                )
+            )
+        return buffers
+
+
+def _check_is_utf8(array: Array, subject: str) -> None:
+    try:
+        array.tobytes().decode()
+    except UnicodeDecodeError:
+        raise InputError(f"{subject} is a str in Rust, so it must be UTF-8.") from None

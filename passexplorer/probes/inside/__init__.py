@@ -1,0 +1,1 @@
+"""Watches one step run again, to list its edits and its single rewrites."""

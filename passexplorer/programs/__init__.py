@@ -1,0 +1,1 @@
+"""Programs: loading them, mending pasted IR, and editing the user's source files."""

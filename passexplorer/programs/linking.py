@@ -1,0 +1,67 @@
+"""Modules that come in object files, or in several parts."""
+
+from collections.abc import Sequence
+
+from passexplorer.engine import file_access, llvm
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.refusals import BadInputError
+from passexplorer.errors import InputError
+from passexplorer.programs.checking import is_bitcode
+from passexplorer.programs.program import (
+    Program,
+    expression_for,
+    inherited,
+    without_kernel,
+)
+
+_IN_ONE_MODULE = (
+    "These files were linked into one module before any pass, so a pass can inline and optimise "
+    "across them. A build without -flto compiles each file alone and cannot, so its code, and a "
+    "fault that shows here, may differ. For one file as your build compiles it, use px.record."
+)
+
+
+def bitcode_of(data: bytes, name: str, limits: Limits) -> bytes:
+    """What an object file holds for the link-time optimiser."""
+    if is_bitcode(data):
+        return data
+    try:
+        bitcode = llvm.bitcode_in(data, limits)
+    except BadInputError as problem:
+        raise InputError(f"{name} is not an object file that LLVM can read: {problem}.") from None
+    if not is_bitcode(bitcode):
+        what = (
+            "GCC's form for LTO, which LLVM cannot read" if b".gnu.lto_" in data else "no bitcode"
+        )
+        raise InputError(f"{name} holds {what}. Compile it with clang -flto, or load its source.")
+    return bitcode
+
+
+def linked(parts: Sequence[Program], limits: Limits) -> Program:
+    """One program of several, as llvm-link makes it."""
+    if not parts:
+        raise InputError("There is nothing to link in an empty list.")
+    if len(parts) == 1:
+        return parts[0]
+    for part in parts:
+        if part.is_mir:
+            raise InputError(f"{part.name} is machine code, which cannot be linked.")
+    origin = inherited(*(part.origin for part in parts))
+    with file_access.suited_to(origin.received):
+        outcome = llvm.link([(part.name, part.llvm_input) for part in parts], limits)
+    printed = outcome.output.decode(errors="replace").strip()
+    try:
+        bitcode = outcome.value("Linking")
+    except BadInputError as problem:
+        raise InputError(f"{problem}:\n{printed}") from None
+    notes = [_IN_ONE_MODULE, *(note for part in parts for note in part.origin.notes)]
+    notes += [f"The linker says: {printed}"] * bool(printed)
+    call = f"px.load([{', '.join(map(expression_for, parts))}])"
+    name = " + ".join(part.name for part in parts)
+    parents = tuple(map(without_kernel, parts))
+    return Program(
+        bitcode,
+        name,
+        limits=limits,
+        origin=origin._replace(call=call, notes=(*dict.fromkeys(notes),), parents=parents),
+    )

@@ -1,0 +1,82 @@
+"""Combines two sets of changes to one text, as a version control system does."""
+
+import bisect
+import itertools
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from passexplorer.support.subsequence import common
+
+_WORD_OR_MARK = re.compile(rb"[\w\x80-\xff]+|\r\n|.", re.DOTALL)
+
+
+class ConflictError(Exception):
+    """Two versions change the same place in different ways."""
+
+
+class Splice(NamedTuple):
+    """New bytes for those of a text from `start` up to `end`."""
+
+    start: int
+    end: int
+    text: bytes
+
+
+def spliced(text: bytes, splices: Sequence[Splice]) -> bytes:
+    """The text after splices that do not overlap. One that is given twice is made once."""
+    pieces: list[bytes] = []
+    position = 0
+    for splice in sorted(set(splices)):
+        pieces += text[position : splice.start], splice.text
+        position = splice.end
+    return b"".join(pieces) + text[position:]
+
+
+def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[slice, slice]]:
+    """Each stretch of `old` that is not in `new`, with the stretch that is there instead."""
+    anchors = [(-1, -1), *common(old, new), (len(old), len(new))]
+    for (old_before, new_before), (old_after, new_after) in itertools.pairwise(anchors):
+        if old_after > old_before + 1 or new_after > new_before + 1:
+            yield slice(old_before + 1, old_after), slice(new_before + 1, new_after)
+
+
+def _splices(old: list[bytes], new: list[bytes], offset: int = 0) -> Iterator[Splice]:
+    """What turns some pieces of text, which start at `offset`, into others."""
+    starts = list(itertools.accumulate(map(len, old), initial=offset))
+    for removed, added in differences(old, new):
+        yield Splice(starts[removed.start], starts[removed.stop], b"".join(new[added]))
+
+
+def _changes(old: bytes, new: bytes, by_word: bool) -> Iterator[Splice]:
+    for lines in _splices(old.splitlines(keepends=True), new.splitlines(keepends=True)):
+        if by_word:
+            old_words = _WORD_OR_MARK.findall(old[lines.start : lines.end])
+            yield from _splices(old_words, _WORD_OR_MARK.findall(lines.text), lines.start)
+        else:
+            yield lines
+
+
+def merged(base: bytes, ours: bytes, theirs: bytes, *, by_word: bool = False) -> bytes:
+    """A text with the changes that each of two versions has made to `base`.
+
+    Raises `ConflictError` if they differ about the same line, or with `by_word` the same word. With
+    `by_word`, what both have inserted in one place is kept.
+    """
+    splices: list[Splice] = []
+    for splice in sorted({*_changes(base, ours, by_word), *_changes(base, theirs, by_word)}):
+        if not splices or (splices[-1].end <= splice.start and splices[-1].start < splice.end):
+            splices.append(splice)
+        elif by_word and splices[-1].start == splice.end:
+            shorter, longer = sorted((splices.pop().text, splice.text), key=len)
+            splices.append(splice._replace(text=longer if shorter in longer else shorter + longer))
+        else:
+            raise ConflictError
+    return spliced(base, splices)
+
+
+def moved_line(old: bytes, new: bytes, line: int) -> int:
+    """The number in `new` of a line of `old`. One that was edited follows the line above it."""
+    kept = [(-1, -1), *common(old.splitlines(), new.splitlines())]
+    old_index, new_index = kept[bisect.bisect_left(kept, (line, 0)) - 1]
+    return line + new_index - old_index

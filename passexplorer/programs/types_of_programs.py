@@ -1,0 +1,82 @@
+"""What is known of the source's types of a program's functions.
+
+By default a program has only line tables. So the first question has its command compiled once more,
+with full debug information. A saved trace's program has no command, so it is never compiled.
+"""
+
+import contextlib
+import weakref
+from collections.abc import Iterator
+
+from passexplorer.engine.limits import Limits
+from passexplorer.errors import InputError
+from passexplorer.ir import fragments
+from passexplorer.ir.module_text import ModuleText
+from passexplorer.ir.source_types import Declaration, SourceTypes
+from passexplorer.programs import pasted, sources
+from passexplorer.programs.program import Program
+
+# clang would otherwise leave out a class that another file is sure to describe.
+_FULL_DEBUG_INFORMATION = {"clang": ("-g", "-fstandalone-debug"), "rustc": ("-Cdebuginfo=2",)}
+# Between the extracts of several modules.
+_SEPARATOR = "\n\f\n"
+_compiled_types = weakref.WeakKeyDictionary[Program, SourceTypes]()
+
+
+def _from_compiler(program: Program, limits: Limits) -> SourceTypes:
+    origin = program.origin
+    assert origin.build
+    if program not in _compiled_types:
+        command = origin.build.command
+        command = command.replace(args=(*command.args, *_FULL_DEBUG_INFORMATION[command.compiler]))
+        try:
+            typed = sources.program_of(command, origin.build.text, program.name, limits, origin)
+        except InputError as problem:
+            raise InputError(
+                f"A call is checked against the source's types, and {command.compiler} could not "
+                f"give them. {problem}"
+            ) from None
+        _compiled_types[program] = SourceTypes(typed.printed_ir)
+    return _compiled_types[program]
+
+
+def _sources_of_types(program: Program, limits: Limits) -> Iterator[SourceTypes]:
+    """The cheapest first."""
+    origin = program.origin
+    if not program.is_mir:
+        yield SourceTypes(program.printed_ir)
+    yield from map(SourceTypes, origin.saved_types.split(_SEPARATOR))
+    if origin.build:
+        yield _from_compiler(program, limits)
+    for parent in origin.parents:
+        yield from _sources_of_types(parent, limits)
+
+
+def declaration_of(program: Program, function: str, limits: Limits) -> Declaration | None:
+    """How the source declares a function, given its symbol; or None if that cannot be known."""
+    declarations = (types.declaration(function) for types in _sources_of_types(program, limits))
+    return next(filter(None, declarations), None)
+
+
+def types_to_save(program: Program, limits: Limits) -> str:
+    """What `Origin.saved_types` needs, for the program's IR to be called without its compiler."""
+    extracts = []
+    # A trace is worth saving even if its compiler is gone.
+    with contextlib.suppress(InputError):
+        for types in _sources_of_types(program, limits):
+            extracts.append(types.extract())
+    return _SEPARATOR.join(dict.fromkeys(filter(None, extracts)))
+
+
+def made_up_types_used_by(program: Program, function: str) -> list[str]:
+    """The structs that a function or its callees use, and whose definitions were not pasted."""
+    origin = program.origin
+    names = [name for parent in origin.parents for name in made_up_types_used_by(parent, function)]
+    if any(pasted.MADE_UP_LAYOUT in note for note in origin.notes):
+        module = ModuleText(program.printed_ir)
+        names += (
+            name
+            for name, body in module.struct_bodies.items()
+            if fragments.looks_made_up(body) and function in module.functions_that_reach({name})
+        )
+    return list(dict.fromkeys(names))

@@ -1,0 +1,1 @@
+"""Who runs the passes of a trace: our own LLVM, the user's compiler, a log or a saved file."""

@@ -1,0 +1,87 @@
+"""Corrects which step each change is down to, once a log's end shows what kind of log it is."""
+
+from passexplorer.ir.dumps import Contents
+from passexplorer.ir.loop_count import loop_count
+from passexplorer.runners.log.hidden_passes import HiddenPasses, as_stretch
+from passexplorer.runners.log.notes import Gaps
+from passexplorer.runners.log.tables import Step, Tables
+
+# With this many dumps that differ from the last, and none that does not, a log is a quiet one.
+_CHANGES_IN_QUIET_LOG = 6
+
+
+class Attribution:
+    """The reader fills in the attributes as it goes, and then calls `settle`."""
+
+    def __init__(self, tables: Tables, steps: list[Step], gaps: Gaps) -> None:
+        self._tables, self._steps, self._gaps = tables, steps, gaps
+        self.hidden = HiddenPasses()
+        # The numbers of the steps whose dump is the first to show a function.
+        self.first_seen_steps: set[int] = set()
+        # Each change that a module pass seems to make to a function on which no function pass has
+        # been seen: the function's name, by the delta's slot and entity.
+        self.changes_to_others: dict[tuple[int, int], str] = {}
+        # The numbers of the steps that leave a function with fewer loops than it last had.
+        self._steps_that_lose_loops: set[int] = set()
+        self._loop_counts: dict[str, int] = {}
+
+    def note_loop_passes_work(
+        self, contents: Contents, partly_shown: set[str], is_result_of_step: bool
+    ) -> None:
+        """Note whether a dump of whole functions has work of loop passes that no dump showed.
+
+        The functions are taken out of `partly_shown`, which has those with such work outstanding.
+        """
+        number = len(self._steps)
+        if is_result_of_step and not partly_shown.isdisjoint(contents.functions):
+            self.hidden.known_stretches.add(number)
+        partly_shown.difference_update(contents.functions)
+        if self._gaps.has_idle_steps or contents.is_machine_code:
+            return
+        # A quiet log has not even a banner for a pass that deletes or fully unrolls a loop.
+        for name, text in contents.functions.items():
+            count = loop_count(text)
+            if is_result_of_step and count < self._loop_counts.get(name, 0):
+                self._steps_that_lose_loops.add(number)
+            self._loop_counts[name] = count
+
+    def settle(self, headers: list[str], *, every_pass: bool | None) -> None:
+        """`headers` are the functions' first lines, and `every_pass` is as for `read_log`."""
+        gaps, hidden, steps = self._gaps, self.hidden, self._steps
+        is_quiet = not gaps.has_idle_steps
+        if every_pass is None:
+            gaps.is_of_chosen_passes = hidden.shows_chosen_passes(steps, headers, is_quiet=is_quiet)
+        if gaps.is_of_chosen_passes or every_pass is False:
+            self._name_stretches(set(range(len(steps))))
+            return
+        changes = sum(slot & 1 for slot in self._tables.slots if slot > 0)
+        if is_quiet and every_pass is None:
+            hidden.known_stretches |= self._steps_that_lose_loops
+        if is_quiet and changes >= _CHANGES_IN_QUIET_LOG:
+            for number in self.first_seen_steps:
+                if number < len(steps):
+                    steps[number] = steps[number]._replace(is_known_to_change=True)
+        elif every_pass is None and changes and not hidden.is_certainly_whole(steps):
+            gaps.may_hide_passes = any(as_stretch(step) != step for step in steps)
+        self._take_out_filtered_functions()
+        self._name_stretches(hidden.known_stretches)
+
+    def _take_out_filtered_functions(self) -> None:
+        """A filter hides the passes on other functions, whose work shows in a dump of the module.
+
+        A quiet log may also lack a function's early passes, but some pass changes it in the end.
+        """
+        if not self.changes_to_others:
+            return
+        given = {function for step in self._steps for function in step.unit.functions}
+        if self._gaps.is_filtered or not given.issuperset(self.changes_to_others.values()):
+            self._gaps.is_filtered = True
+            self._tables.move_before_steps(self.changes_to_others)
+
+    def _name_stretches(self, numbers: set[int]) -> None:
+        """Rename the steps with these numbers, whose changes are those of several passes."""
+        steps = self._steps
+        for number in numbers - self.first_seen_steps:
+            if number < len(steps) and as_stretch(steps[number]) != steps[number]:
+                steps[number] = as_stretch(steps[number])
+                self._gaps.has_stretches = True

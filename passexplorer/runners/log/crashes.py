@@ -1,0 +1,42 @@
+"""What a compiler prints as it dies."""
+
+import re
+
+from passexplorer.runners.log import pass_names
+from passexplorer.runners.log.banners import Unit, is_structure
+from passexplorer.runners.log.tables import Step
+from passexplorer.store.schema import Scope
+
+_CRASH = re.compile(
+    r"PLEASE submit a bug report|^Stack dump:|LLVM ERROR: |error in backend: |UNREACHABLE executed"
+    r"|^\S.*: Assertion .* failed|^Assertion failed: |rustc interrupted by SIG"
+    r"|^(?:\S.*[ :])?(?:Segmentation fault|Illegal instruction|Bus error|Aborted|Killed)"
+    r"(?:$| +\(core dumped\)|: \d+$|  )|^(?:\[\d+\] )?signal \(?\d+",
+    re.MULTILINE,
+)
+_RUNNING = re.compile(
+    r"""Running pass (["'])(.*?)\1 on (function|module) ["']@?(.*?)["']\.?$""", re.M
+)
+_MOST_CHARACTERS = 4000
+
+
+def crash_in(text: str) -> str:
+    """The words of a crash, from their first line on; or ""."""
+    if not (match := _CRASH.search(text)):
+        return ""
+    words = text[text.rfind("\n", 0, match.start()) + 1 :].strip()
+    rest = len(words) - _MOST_CHARACTERS
+    return words[:_MOST_CHARACTERS] + f"\n({rest:,} more characters)" * (rest > 0)
+
+
+def step_in(words: str) -> Step | None:
+    """The innermost pass that a crash's words name."""
+    if not (running := _RUNNING.findall(words)):
+        return None
+    quote, name, kind, function = running[-1]
+    if "(" in name.partition("<")[0] or name.endswith((")", "Pass Manager")) or is_structure(name):
+        return None
+    unit = Unit(Scope.FUNCTION, (function,)) if kind == "function" else Unit(Scope.MODULE)
+    if quote == "'":
+        return Step(pass_names.name_of(name, "", is_legacy=True), name, unit)
+    return Step(name.partition("<")[0], name, unit)

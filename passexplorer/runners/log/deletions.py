@@ -1,0 +1,53 @@
+"""Finds the functions that the inliner has deleted, which no dump of an SCC shows."""
+
+from passexplorer.ir.dumps import Contents
+from passexplorer.runners.log.banners import Banner, Event
+from passexplorer.store.schema import Scope
+
+
+class Deletions:
+    """Follows one compilation's banners, to tell when a function may have gone unseen.
+
+    Only a walk over the call graph and a module pass can delete one. After a walk, a dump of the
+    module settles which are left. So does a function pipeline: -print-changed has a banner for
+    its pass manager on every function, even on one whose passes are all skipped.
+    """
+
+    def __init__(self) -> None:
+        # The slot by which they went, if no dump or pipeline since has told which did.
+        self.slot: int | None = None
+        self._is_in_walk = self._has_manager = False
+        self._named: set[str] = set()  # by a banner, since the last one for the module
+        self._named_earlier: set[str] = set()
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether any may have gone since the log last told."""
+        return self._is_in_walk or self.slot is not None
+
+    def follow(self, banner: Banner, contents: Contents, slot: int) -> tuple[set[str], int] | None:
+        """`slot` is the one before the banner's step.
+
+        At the end of a function pipeline, gives the functions that it missed, and when they went.
+        """
+        if banner.is_legacy or not banner.unit:
+            if contents.module_id is not None:
+                self._is_in_walk, self.slot = False, None
+            return None
+        scope, missed = banner.unit.scope, None
+        if scope == Scope.CGSCC:
+            self._is_in_walk = True
+        elif scope == Scope.FUNCTION:
+            self._named.update(banner.unit.functions)
+            self._has_manager |= banner.class_name.startswith("PassManager<")
+        elif scope == Scope.MODULE:
+            is_roll_call = self._has_manager and banner.class_name == "ModuleToFunctionPassAdaptor"
+            if self._is_in_walk or banner.event is Event.FILTERED:
+                self.slot = slot
+            elif is_roll_call and self.slot is not None:
+                missed, self.slot = (self._named_earlier - self._named, self.slot), None
+            self._named_earlier |= self._named
+            self._named, self._is_in_walk, self._has_manager = set(), False, False
+        if contents.module_id is not None or (scope == Scope.MODULE and contents.functions):
+            self.slot = None
+        return missed

@@ -1,0 +1,492 @@
+"""Turns a log's dumps into steps, and decides which step each change is down to."""
+
+import itertools
+from collections.abc import Collection
+
+from passexplorer.errors import InputError
+from passexplorer.ir import dumps
+from passexplorer.ir.dumps import Contents
+from passexplorer.runners.log import crashes, pass_names
+from passexplorer.runners.log.attribution import Attribution
+from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, Event, Unit, is_structure
+from passexplorer.runners.log.deletions import Deletions
+from passexplorer.runners.log.hidden_passes import as_stretch
+from passexplorer.runners.log.module import Module
+from passexplorer.runners.log.notes import MOST_OTHER_TEXT, Gaps
+from passexplorer.runners.log.stream import Dump
+from passexplorer.runners.log.tables import INPUT, Step, Tables
+from passexplorer.runners.log.tearing import Tearing
+from passexplorer.runners.log.units import Units
+from passexplorer.store.schema import Kind, Scope
+
+# Each runs once, at the start of a named pipeline.
+_OPENERS = ("Annotation2MetadataPass", "MemProfRemoveInfo", "BeforeOptimizationMarkerPass")
+# Only -print-changed has these.
+_OF_EVERY_PASS = (Event.START, Event.UNCHANGED, Event.FILTERED, Event.IGNORED)
+_RESHAPE_LOOPS = ("simple-loop-unswitch", "loop-deletion", "loop-unroll-full")
+_NOTHING = Contents({})
+_CUT = "The log ends in the middle of a dump."
+
+
+class Reader:
+    """Give it each dump, and then call `finish`."""
+
+    def __init__(self) -> None:
+        self.tables, self.gaps = Tables(), Gaps()
+        self.steps: list[Step] = []
+        self.unfinished: Step | None = None
+        self.failure = ""
+        self.output = bytearray()
+        self.has_machine_code = False
+        # The last slot before code generation, and the last whole module up to there.
+        self.optimised, self.module_text = INPUT, ""
+        self._module = Module(self.tables, first_seen=self.gaps.first_seen)
+        self._units, self._deletions = Units(), Deletions()
+        self._text, self._contents = "", _NOTHING
+        self._begun: list[Step] = []
+        self._has_afters = self._has_new_manager = self._is_in_back_end = False
+        # With -print-before-all alone: the last step on each function, or under None the module.
+        self._awaited: dict[str | None, int] = {}
+        self._seen_after: dict[str | None, int] = {}
+        self._unseen: set[Kind] = set()
+        self._filtered: set[str] = set()
+        self._given: set[str] = set()  # the functions that a function pass has been seen on
+        self._first = 0  # this compilation's first step
+        self._attribution = Attribution(self.tables, self.steps, self.gaps)
+        self._hidden, self._tearing = self._attribution.hidden, Tearing()
+        self._has_module_scope = False
+        self._is_after_lcssa = False
+        self._last_number = 0
+
+    def _keep_text(self, text: str) -> None:
+        self.gaps.other_text += len(text)
+        self._tearing.note_other_text(text)
+        self.output += text.encode()[: max(MOST_OTHER_TEXT - len(self.output), 0)]
+        if words := crashes.crash_in(text):
+            self.failure = self.failure or words
+
+    def read(self, dump: Dump) -> None:
+        """Take in the next dump."""
+        banner, text, is_last = dump
+        if banner is None:
+            self._keep_text(text[1:])
+            return
+        is_repeat = text == self._text and not is_last
+        contents = self._contents
+        if not is_repeat:
+            contents = _NOTHING if len(text) < 3 else self._contents_of(banner, dump)
+        self._tearing.check(banner, contents)
+        if contents.is_cut:
+            self._read_damaged(banner, dump, contents)
+            return
+        if contents is not _NOTHING:
+            self._text, self._contents = text, contents
+        if self._starts_again(banner, contents):
+            self._start_compilation()
+            is_repeat = False
+        if missed := self._deletions.follow(banner, contents, 2 * len(self.steps)):
+            names, slot = missed
+            self._module.delete(filter(names.__contains__, self._discardable()), slot)
+        if unit := self._units.of(banner, contents, self._module):
+            self._read_banner(banner, unit, contents, is_repeat=is_repeat, is_last=is_last)
+        elif banner.event is Event.AFTER and self._begun:
+            self._begun.pop()
+        for other in (*self._module.other_text, *[contents.other_text] * bool(contents.other_text)):
+            self._keep_text(other)
+        self._module.other_text.clear()
+        if is_last and banner.event in (Event.BEFORE, Event.AFTER) and contents is _NOTHING:
+            self._read_damaged(banner, dump, contents)
+        elif is_last and text.rpartition("\n")[2].startswith(("*", ";", "# *")):
+            self.failure = self.failure or _CUT
+
+    def _discardable(self) -> list[str]:
+        return self._module.discardable(is_filtered=self.gaps.is_filtered)
+
+    def _note_doubted_functions(self) -> None:
+        if self._deletions.is_in_doubt:
+            self.gaps.maybe_deleted += self._module.unused(self._discardable())
+
+    def _read_result(self, text: str) -> None:
+        """The optimised module has what no dump showed. It is down to no step."""
+        contents, module, slot = (
+            dumps.contents_of_output(text),
+            self._module,
+            self.optimised + 1 & ~1,
+        )
+        if contents.module_id is None or contents.is_cut or len(self.gaps.compilations) > 1:
+            return
+        gone = [
+            name
+            for name, own in module.globals.items()
+            if own.kind == Kind.DEFINITION and own.slot <= slot and name not in contents.functions
+        ]
+        module.delete(gone, slot if self._deletions.slot is None else self._deletions.slot)
+        self._deletions = Deletions()
+        is_whole = module.has_been_whole and not self.gaps.is_filtered
+        # A back end's deltas have been made from the module as it was.
+        is_last = slot == 2 * len(self.steps) and not self.has_machine_code
+        if is_behind := bool(self._unseen) and is_whole and is_last:
+            module.read_module(contents, (), lambda _: slot, unseen=self._unseen)
+        if gone or is_behind:
+            self.optimised = slot
+
+    def _contents_of(self, banner: Banner, dump: Dump) -> Contents:
+        contents = dumps.contents_of(dump.text, may_be_cut=dump.is_last)
+        is_empty = not (contents.functions or contents.loop or contents.module_id is not None)
+        is_odd = is_empty or contents.is_cut or contents.loop or contents.other_text
+        if banner.event is Event.AFTER and is_odd and dumps.is_difference(dump.text):
+            raise InputError(
+                "This log has differences, as from -print-changed=diff or cdiff, which leave too "
+                "much out. Make it with plain -print-changed, or with -print-after-all."
+            )
+        if not dump.is_last and crashes.crash_in(contents.other_text):
+            return dumps.contents_of(dump.text, may_be_cut=True)
+        if dump.is_last and banner.event in (Event.BEFORE, Event.AFTER, Event.START):
+            is_bare = is_empty and not contents.outline and "<null>" not in dump.text
+            if is_bare or self._is_start_of_module(dump.text, contents):
+                return contents._replace(is_cut=True)
+        return contents
+
+    def _is_start_of_module(self, text: str, contents: Contents) -> bool:
+        """Nothing marks a module's end, so the log's last is held against the one before."""
+        if contents.module_id is None or contents.nodes:
+            return False
+        if not contents.functions and "\n!0 = " in self.module_text:
+            return True
+        return len(text.rstrip()) < len(self._text.rstrip()) and self._text.startswith(text)
+
+    def _step(self, banner: Banner, unit: Unit, *, is_known_to_change: bool = False) -> Step:
+        name = pass_names.name_of(banner.class_name, banner.argument, is_legacy=banner.is_legacy)
+        is_before = banner.event is Event.BEFORE
+        return Step(
+            name,
+            banner.class_name,
+            unit,
+            len(self.output),
+            is_known_to_change,
+            is_before,
+            not is_before,
+        )
+
+    def _read_damaged(self, banner: Banner, dump: Dump, contents: Contents) -> None:
+        words = crashes.crash_in(dump.text)
+        self.failure = self.failure or words or _CUT * dump.is_last
+        if not dump.is_last:
+            self.gaps.damaged += 1
+            if self._begun and not self._has_afters and banner.event is Event.BEFORE:
+                self._hidden.known_stretches.add(len(self.steps))
+                self._settle_begun()
+            if banner.event is Event.AFTER:
+                self._hidden.hide(banner.unit.functions if banner.unit else ())
+            self._begun.clear()
+        elif banner.event is not Event.START and not is_structure(banner.class_name):
+            shown = contents if contents.loop or not banner.unit else _NOTHING
+            unit = self._units.of(banner, shown, self._module)
+            if banner.event is Event.BEFORE:
+                self._settle_begun()
+            if unit and (unit.functions or unit.scope == Scope.MODULE):
+                self._begun.append(self._step(banner, unit))
+
+    def _starts_again(self, banner: Banner, contents: Contents) -> bool:
+        """Whether a dump is the first of another compilation."""
+        names, is_under_way = self.gaps.compilations, len(self.steps) > self._first
+        if contents.module_id is not None and names[-1] not in ("", contents.module_id):
+            return True
+        if banner.event is Event.START:
+            return is_under_way
+        if not is_under_way or banner.is_legacy or contents.is_machine_code:
+            return False
+        first = self.steps[self._first].class_name
+        is_opener = banner.class_name == first and first in _OPENERS and not self._begun
+        return is_opener or (self._is_in_back_end and bool(contents.functions))
+
+    def _start_compilation(self) -> None:
+        self._settle_begun()
+        self.gaps.compilations.append("")
+        self._count_unseen_results()
+        self._note_doubted_functions()
+        self._first, self._units, self._deletions = len(self.steps), Units(), Deletions()
+        self._module = self._module.following(2 * self._first)
+        self._begun, self._unseen, self._filtered, self._given = [], set(), set(), set()
+        self._is_in_back_end = self._has_module_scope = False
+
+    def _settle_begun(self) -> None:
+        """In a log with no dumps after passes, a pass has ended when the next begins."""
+        if self._begun and not self._has_afters:
+            step = self._begun.pop()
+            self._awaited.update(dict.fromkeys(step.unit.functions or [None], len(self.steps)))
+            self.steps.append(step)
+
+    def _note_kind_of_log(self, banner: Banner, contents: Contents, *, is_repeat: bool) -> None:
+        """Look for signs of the options that made the log, in a dump that is yet to be taken in."""
+        hidden, gaps = self._hidden, self.gaps
+        if banner.event in _OF_EVERY_PASS:
+            hidden.lists_every_pass = gaps.has_idle_steps = True
+        if not gaps.has_idle_steps:
+            functions = [*contents.functions.items()]
+            is_same = len(functions) == 1 and self._module.reads_as(*functions[0])
+            is_same &= contents.module_id is None
+            gaps.has_idle_steps = is_repeat or is_same or banner.event is Event.BEFORE
+        if banner.number:
+            hidden.has_proof |= banner.number > self._last_number + 1
+            self._last_number = banner.number
+        hidden.pass_classes.add(banner.class_name)
+
+    def _read_banner(
+        self, banner: Banner, unit: Unit, contents: Contents, *, is_repeat: bool, is_last: bool
+    ) -> None:
+        event, gaps = banner.event, self.gaps
+        if not gaps.has_idle_steps or self._hidden.needs_signs:
+            self._note_kind_of_log(banner, contents, is_repeat=is_repeat)
+        if event is Event.FILTERED:
+            gaps.is_filtered = True
+            self._hidden.hide(unit.functions)
+            self._filtered.update(unit.functions)
+        if event in (Event.FILTERED, Event.IGNORED):
+            return
+        is_step = event is not Event.START and not is_structure(banner.class_name)
+        if unit.functions and contents is _NOTHING and unit.scope != Scope.FUNCTION:
+            is_step &= not self._filtered.issuperset(unit.functions)
+        if event is Event.BEFORE:
+            self._settle_begun()
+        elif is_step:
+            self._has_afters = True
+        if unit.scope == Scope.FUNCTION:
+            self._given.update(unit.functions)
+            self._has_module_scope |= contents.module_id is not None
+            self._is_after_lcssa = banner.class_name == "LCSSAPass"
+        # A filtered module that reads as the last function did still tells that others are gone.
+        if unit.scope == Scope.MODULE and contents.module_id is None and not banner.is_legacy:
+            is_repeat = False
+        is_after = is_step and event is not Event.BEFORE
+        slot = 2 * len(self.steps) + is_after
+        if event is Event.DELETED and unit.scope == Scope.MODULE:
+            self._module.keep_only((), slot)
+        elif contents.loop:
+            unit = self._read_loop(banner, unit, contents, slot)
+        elif not is_repeat or self._awaited:
+            first_seen = len(gaps.first_seen)
+            self._read_functions(banner, unit, contents, slot, is_last=is_last)
+            if is_after and len(gaps.first_seen) > first_seen:
+                self._attribution.first_seen_steps.add(len(self.steps))
+            self._attribution.note_loop_passes_work(contents, self._module.partly_shown, is_after)
+        if contents.functions and self._hidden.has_hidden_pass:
+            self._hidden.show(self._subjects(unit, contents), len(self.steps) if is_after else None)
+        self._module.declare_callees(slot)
+        self._follow_stage(banner, unit, contents, slot)
+        if not is_step or (unit.scope == Scope.LOOP and not unit.functions):
+            return
+        is_deletion = event is Event.INVALIDATED and contents is _NOTHING
+        gaps.has_loops |= is_deletion
+        step = self._step(banner, unit, is_known_to_change=is_deletion and unit.scope == Scope.LOOP)
+        if not is_after:
+            self._begun.append(step)
+            return
+        if step.is_known_to_change:
+            self._lose_loop(step, slot)
+        if self._begun and self._begun[-1].class_name == step.class_name:
+            begun = self._begun.pop().unit
+            step = step._replace(
+                unit=begun if begun.scope == Scope.LOOP else unit, has_dump_before=True
+            )
+        self.steps.append(step)
+
+    def _subjects(self, unit: Unit, contents: Contents) -> Collection[str]:
+        """The functions in a dump that are its pass's, and that no filter keeps out."""
+        if unit.functions:
+            return unit.functions
+        kept_out = self._filtered - self._given if self._has_module_scope else set()
+        return contents.functions.keys() - kept_out
+
+    def _lose_loop(self, step: Step, slot: int) -> None:
+        """Mark the loop that a step has done away with, since no dump shows what is left of it."""
+        name, header = step.unit.functions[0], step.unit.loop
+        if not (function := self._module.function(name)) or function.is_machine_code:
+            return
+        # A loop with no name is that of the dump before, unless its first pass deleted it.
+        if header == UNNAMED_LOOP and self._begun:
+            header = self._begun[-1].unit.loop
+        elif header == UNNAMED_LOOP and self.gaps.has_idle_steps:
+            on_loops = [
+                *itertools.takewhile(lambda s: s.unit.scope == Scope.LOOP, reversed(self.steps))
+            ]
+            if on_loops and on_loops[-1].name != step.name:
+                header = on_loops[0].unit.loop
+        self._module.lose_loop(name, header, slot, step.name)
+
+    def _follow_stage(self, banner: Banner, unit: Unit, contents: Contents, slot: int) -> None:
+        if contents.is_machine_code:
+            self.has_machine_code = self._is_in_back_end = True
+        elif contents.module_id is not None:
+            self.gaps.compilations[-1] = contents.module_id
+            self._unseen.clear()
+        elif contents.functions or contents.loop:
+            self.gaps.has_parts = True
+            self._unseen.add(Kind.DEFINITION if unit.scope == Scope.CGSCC else Kind.GONE)
+        self._has_new_manager |= not banner.is_legacy and not contents.is_machine_code
+        if not (self._is_in_back_end or (banner.is_legacy and self._has_new_manager)):
+            self.optimised = slot
+            if contents.module_id is not None:
+                self.module_text = self._text
+
+    def _slot_for(self, function: str | None, slot: int) -> int:
+        """With no dumps after passes, a change is down to the last pass that could make it."""
+        if not self._awaited:
+            return slot
+        number = max(self._awaited.get(function, -1), self._awaited.get(None, -1))
+        if function is None and number != len(self.steps) - 1:
+            return 2 * len(self.steps) - 1 if not self._unseen else slot
+        if number <= self._seen_after.get(function, -1):
+            return slot
+        self._seen_after[function] = number
+        return 2 * number + 1
+
+    def _is_outside_filter(self, function: str, unit: Unit) -> bool:
+        """Whether, in a dump of the module, a function may have changes of passes not shown."""
+        own = self._module.function(function)
+        # Only with -print-module-scope does a filtered log have dumps of the whole module.
+        if not own or not self._has_module_scope or function in self._given:
+            return False
+        if unit.scope == Scope.CGSCC:
+            return self.gaps.is_filtered and function not in unit.functions
+        return " optnone " not in own.first_line
+
+    def _read_loop(self, banner: Banner, unit: Unit, contents: Contents, slot: int) -> Unit:
+        assert contents.loop
+        name = "".join(unit.functions)
+        is_named = bool(banner.unit and banner.unit.scope == Scope.LOOP and banner.unit.functions)
+        follows_its_function = self.gaps.has_idle_steps and self._is_after_lcssa
+        if not (is_named or banner.is_legacy or follows_its_function):
+            name = self._units.home_of(contents, self._module)
+        function = self._module.function(name)
+        if not function or function.is_machine_code:
+            self.gaps.homeless_loops += 1
+            self._hidden.hide([name] if name else ())
+            return unit._replace(functions=())
+        slot = self._slot_for(name, slot)
+        if slot // 2 < len(self.steps):
+            author = self.steps[slot // 2].name
+        else:
+            author = pass_names.name_of(
+                banner.class_name, banner.argument, is_legacy=banner.is_legacy
+            )
+        header = self._module.read_loop(name, contents.loop, slot, author)
+        if slot // 2 < len(self.steps) and author in _RESHAPE_LOOPS:
+            # With no dumps after passes, nothing shows what the last one did to the loop before.
+            earlier = self.steps[slot // 2].unit
+            if earlier.scope == Scope.LOOP and earlier.loop != header:
+                self._module.lose_loop(name, earlier.loop, 2 * len(self.steps), author)
+        self._hidden.show([name], len(self.steps) if banner.event is Event.AFTER else None)
+        self.gaps.has_loops |= slot in self.tables.slots
+        return Unit(
+            Scope.LOOP, (name,), header if header and unit.loop == UNNAMED_LOOP else unit.loop
+        )
+
+    def _read_functions(
+        self, banner: Banner, unit: Unit, contents: Contents, slot: int, *, is_last: bool
+    ) -> None:
+        module = self._module
+        if contents.module_id is not None:
+            given = unit.functions
+            if self._awaited:
+                given = () if self._unseen else self.steps[-1].unit.functions
+
+            def blame(function: str | None) -> int:
+                is_elsewhere = bool(self._unseen and given) and function not in given
+                if function and not self._awaited and self._is_outside_filter(function, unit):
+                    outside[function] = module.deltas_of(function)
+                    is_elsewhere |= unit.scope != Scope.MODULE
+                elif (
+                    function in self._given
+                    and unit.scope == Scope.FUNCTION
+                    and (function,) != given
+                ):
+                    passed[function] = module.deltas_of(function)
+                return slot & ~1 if is_elsewhere else self._slot_for(function, slot)
+
+            # How often these had changed: those that a filter may keep out, and those that a
+            # function pass has been seen on, but not this one.
+            outside, passed = dict[str, int](), dict[str, int]()
+            module.delete_dead(contents.functions, slot & ~1)
+            module.read_module(contents, given, blame, unseen=self._unseen)
+            changed = [name for name, count in outside.items() if module.deltas_of(name) > count]
+            if unit.scope == Scope.MODULE:
+                for name in changed:
+                    self._attribution.changes_to_others[slot, module.globals[name].entity] = name
+            else:
+                self.gaps.is_filtered |= bool(changed)
+            if not self._awaited:
+                self._hidden.has_proof |= any(module.deltas_of(f) > n for f, n in passed.items())
+            self.gaps.has_numbered_types |= module.keeps_numbers
+            return
+        for name, text in contents.functions.items():
+            # Before instruction selection, a machine function is there, and empty.
+            if contents.is_machine_code and "bb." not in text:
+                continue
+            own = self._slot_for(name, slot)
+            is_new = not module.function(name) and module.has_been_whole
+            is_elsewhere = unit.functions and name not in unit.functions
+            if is_new and own & 1 and unit.scope != Scope.CGSCC and not contents.is_machine_code:
+                self.gaps.first_seen.append(name)
+                is_elsewhere = True
+            known = module.function(name) if self._hidden.needs_signs else None
+            signature = known.first_line.partition("@")[2] if known else ""
+            module.read_function(
+                name,
+                text,
+                own & ~1 if is_elsewhere else own,
+                is_machine_code=contents.is_machine_code,
+                is_legacy=banner.is_legacy,
+            )
+            # A function pass may annotate the result, but leaves all after the name alone.
+            is_ir = known and not known.is_machine_code
+            if known and is_ir and own & 1 and known.first_line.partition("@")[2] != signature:
+                author = self.steps[own // 2].unit if own // 2 < len(self.steps) else unit
+                self._hidden.has_proof |= author.scope in (Scope.FUNCTION, Scope.LOOP)
+        if unit.scope == Scope.MODULE and contents.functions and not contents.is_machine_code:
+            self.gaps.is_filtered = True
+            if not (is_last or banner.is_legacy):
+                module.keep_only(contents.functions, self._slot_for(None, slot))
+
+    def _count_unseen_results(self) -> None:
+        seen, last = self._seen_after, self._awaited.get(None, -1)
+        numbers = {n for name, n in self._awaited.items() if name and n > seen.get(name, -1)}
+        numbers |= {last} if last >= 0 and last == len(self.steps) - 1 else set()
+        self.gaps.unseen_results += len(numbers)
+        self._awaited, self._seen_after = {}, {}
+
+    def finish(
+        self, failure: str = "", module: str = "", *, every_pass: bool | None = True
+    ) -> None:
+        """`failure` is how the compiler ended, if not well, and `module` the IR that it made.
+
+        `every_pass` says whether the log has each pass that ran. None has that worked out.
+        """
+        self._tearing.finish()
+        self.failure = failure or self.failure
+        # With -print-before=X and -print-after=Y, X begins and is never seen to end.
+        ended = {
+            step.class_name for step in self.steps if step.has_dump_before and step.has_dump_after
+        }
+        if self._has_afters and self._hidden.needs_signs and not every_pass and not self.failure:
+            begun = [step for step in self._begun if step.class_name in ended]
+            if begun != self._begun and any(as_stretch(step) != step for step in self.steps):
+                self._begun, self._hidden.has_proof = begun, True
+        if self._begun and self._has_afters and self._contents is not _NOTHING:
+            self.failure = self.failure or f"The log ends while {self._begun[-1].name} is running."
+        if not self.failure:
+            self._settle_begun()
+        elif self._begun:
+            self.unfinished = self._begun[-1]
+        else:
+            self.unfinished = crashes.step_in(self.failure)
+        self._count_unseen_results()
+        if module and not self.failure:
+            self._read_result(module)
+        self._note_doubted_functions()
+        self._attribution.settle(self._module.first_lines(), every_pass=every_pass)
+        # -filter-passes has the same banners as -filter-print-funcs, and leaves no function out.
+        if self._filtered and self._filtered <= self._given:
+            self.gaps.is_filtered = False
+        if nodes := self.tables.numbering.take_metadata():
+            self.tables.add(INPUT, 0, Kind.METADATA, "", nodes)

@@ -1,0 +1,72 @@
+"""Works out what a pass was given, where its banner does not say."""
+
+from passexplorer.ir.dumps import Contents
+from passexplorer.runners.log import layout, pass_names
+from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, Event, Unit
+from passexplorer.runners.log.module import Module
+from passexplorer.store.schema import Scope
+
+
+class Units:
+    """Passes go over one function at a time, so the last one is known from those before."""
+
+    def __init__(self) -> None:
+        self.function = ""
+        self._last: dict[Scope, Unit] = {}
+
+    def of(self, banner: Banner, contents: Contents, module: Module) -> Unit | None:
+        """None if it was given nothing that the log shows."""
+        unit = self._guess(banner, contents, module)
+        if unit and unit.scope == Scope.LOOP and not unit.functions:
+            unit = unit._replace(functions=(self.function,) * bool(self.function))
+        if unit:
+            self._last[unit.scope] = unit
+            if len(unit.functions) == 1:
+                self.function = unit.functions[0]
+        return unit
+
+    def _guess(self, banner: Banner, contents: Contents, module: Module) -> Unit | None:
+        unit, shown = banner.unit, tuple(contents.functions)
+        if contents.is_machine_code:
+            is_module = len(shown) > 1 or (unit and unit.scope == Scope.MODULE)
+            return Unit(Scope.MODULE) if is_module else Unit(Scope.MACHINE, shown)
+        if unit and unit.scope == Scope.CGSCC and shown and contents.module_id is None:
+            return Unit(Scope.CGSCC, shown)
+        if unit and unit.scope != Scope.FUNCTION:
+            return unit
+        # A banner has nothing for a function that has only a number.
+        if unit and unit.functions == ("",) and len(shown) == 1:
+            return Unit(Scope.FUNCTION, shown)
+        if unit and banner.is_legacy and banner.event is Event.UNCHANGED:
+            return unit._replace(scope=Scope.MACHINE)
+        if unit and (banner.is_legacy or shown == unit.functions):
+            return unit
+        usual = pass_names.scope_of(banner.class_name, banner.argument)
+        if unit:
+            # From LLVM 15 to 17, a loop goes by its header's name alone.
+            is_loop = usual == Scope.LOOP and (not shown or unit.functions[0] not in shown)
+            if contents.loop or (is_loop and not module.function(unit.functions[0])):
+                return Unit(Scope.LOOP, (), unit.functions[0])
+            return unit
+        if banner.event is Event.INVALIDATED:
+            return self._last.get(Scope.CGSCC if usual == Scope.CGSCC else Scope.LOOP)
+        if contents.loop:
+            return Unit(Scope.LOOP, (), UNNAMED_LOOP)
+        if contents.module_id is not None or (len(shown) > 1 and usual != Scope.CGSCC):
+            return Unit(Scope.MODULE)
+        if not shown:
+            return None
+        return Unit(Scope.CGSCC if usual == Scope.CGSCC else Scope.FUNCTION, shown)
+
+    def home_of(self, contents: Contents, module: Module) -> str:
+        """The function that has most of a loop, in a log that may not have named it."""
+        assert contents.loop
+        shares, parts = {}, layout.parts_of_loop(contents.loop)
+        for name in (self.function, *reversed(module.globals)):
+            if (function := module.function(name)) and not function.is_machine_code:
+                shares[name] = function.share_of(parts, module.host)
+                if shares[name] > 0.75:
+                    break
+        best = max(shares, key=shares.__getitem__, default="")
+        self.function = best if shares.get(best, 0) > 0.4 else ""
+        return self.function

@@ -1,0 +1,63 @@
+"""Works a program and its settings out into what is to run, before a runner is chosen."""
+
+import dataclasses
+import re
+from dataclasses import dataclass
+
+from passexplorer.pipeline import syntax, tool_lines
+from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.settings import Settings
+from passexplorer.programs import sources
+from passexplorer.programs.program import Program, without_kernel
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    """What the user asked for, and what that means for the passes."""
+
+    given_program: Program
+    given_settings: Settings
+    # What the passes are given: the user's program, or that compiled again at the pipeline's level.
+    program: Program
+    plan: Plan
+    # What was left out of a pasted line of opt or llc.
+    notes: tuple[str, ...] = ()
+    # The level of the compiler's preset in the pipeline, such as "O2"; "" if it has none.
+    level: str = ""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        given = without_kernel(self.given_program)
+        program = given if self.program is self.given_program else without_kernel(self.program)
+        # The copy of the plan leaves behind what the plan has cached, such as the registry.
+        plan = dataclasses.replace(self.plan)
+        return PlannedRun, (given, self.given_settings, program, plan, self.notes, self.level)
+
+
+def _preset_level(plan: Plan) -> str:
+    """The level, such as O2, of the one default<...> among a pipeline's passes; or ""."""
+    named = {syntax.unparse([element]) for element in plan.named_pipelines()}
+    preset = re.fullmatch(r"default<(O[0-3sz])>", ",".join(named))
+    return preset[1] if preset else ""
+
+
+def plan_run(program: Program, settings: Settings) -> PlannedRun:
+    """Take a pasted line apart, and compile the source again if the pipeline has another level."""
+    is_line_for_opt = tool_lines.is_pasted(settings)
+    expanded, notes = tool_lines.expanded(settings, program.name, on_mir=program.is_mir)
+    plan = Plan(expanded, on_mir=program.is_mir)
+    build = program.origin.build
+    if build is None:
+        return PlannedRun(program, settings, program, plan, notes)
+    pipeline = syntax.unparse(plan.elements)
+    if is_line_for_opt:
+        if plan.elements and plan.elements == plan.named_pipelines():
+            # The same passes, in a form that no runner will take for the compiler's own.
+            plan = Plan(expanded.replace(pipeline=f"module({pipeline})"))
+        return PlannedRun(program, settings, program, plan, notes)
+    # A level shapes the front end and the back end too, so default<Os>,dce starts as default<Os>.
+    level, at_level = _preset_level(plan), program
+    if level and build.pipeline != f"default<{level}>":
+        at_level = sources.at_level(program, level, expanded.limits)
+        if level == "O0" and pipeline != "default<O0>":
+            at_level = at_level.without_optnone()
+    return PlannedRun(program, settings, at_level, plan, notes, level)

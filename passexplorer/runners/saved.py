@@ -1,0 +1,127 @@
+"""The runner of a trace that comes from a file.
+
+Whoever wrote the file may not be trusted. So its pipeline is run again only by our own LLVM, only
+when something needs that, and only if it names no plugin and no option that could name a program.
+"""
+
+import functools
+import os
+import re
+
+from passexplorer.engine.pool import Watcher
+from passexplorer.errors import InputError
+from passexplorer.pipeline import tool_lines
+from passexplorer.pipeline.settings import Settings
+from passexplorer.programs import pasted
+from passexplorer.programs.program import Program, origin_of_trace
+from passexplorer.runners.built_in import BUILT_IN_NAME
+from passexplorer.runners.log.runner import LogRunner
+from passexplorer.runners.runner import Need, RecordedRun, Runner
+from passexplorer.runners.table import execute
+from passexplorer.store.data import TraceData
+from passexplorer.store.saved_inputs import SavedInputs
+from passexplorer.support.markup import some
+from passexplorer.toolchains.received_sources import safe_arguments
+
+# An option that names no program, library or file, and whose value is no path.
+_HARMLESS = re.compile(
+    r"--?(?!load\b|[\w-]*(exec-|plugin|-path|-dir|-file|channel))[\w-]+(=[\w.,+-]*)?"
+)
+# A pass's parameter that has a value, as in memprof-use<profile-filename=FILE>.
+_PARAMETER = re.compile(r"(?<=[<;])[\w-]+=[^;>]*;?")
+
+
+def _names_a_file(option: str) -> bool:
+    value = option.partition("=")[2].removesuffix(";")
+    return "/" in value or os.path.isfile(value)  # noqa: PTH113
+
+
+def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
+    """Saved settings that are safe even for a program of the user's; and what was left out.
+
+    No slash is left in them, so a path in a run's flags is always one that the user gave.
+    """
+    # A line of opt's is saved taken apart. In one piece, it could hide an option.
+    if tool_lines.is_pasted(saved):
+        raise InputError("a line of opt's stands for the pipeline")
+    if "/" in repr(saved.target):
+        raise InputError("the target is a path")
+    flags = [flag for flag in saved.flags if _HARMLESS.fullmatch(flag) and not _names_a_file(flag)]
+    withheld = [*map(str, saved.plugins), *(flag for flag in saved.flags if flag not in flags)]
+
+    def without_files(passes: str) -> str:
+        for parameter in filter(_names_a_file, _PARAMETER.findall(passes)):
+            withheld.append(parameter.removesuffix(";"))
+            passes = passes.replace(parameter, "").replace("<>", "")
+        return passes
+
+    pipeline = (
+        without_files(saved.pipeline)
+        if isinstance(saved.pipeline, str)
+        else tuple(map(without_files, saved.pipeline))
+    )
+    return saved.replace(pipeline=pipeline, plugins=(), flags=tuple(flags)), withheld
+
+
+class SavedRunner(Runner):
+    """Stands for whoever made a saved trace. Only our own LLVM runs anything for it."""
+
+    def __init__(self, data: TraceData, inputs: SavedInputs) -> None:
+        self._data, self._inputs = data, inputs
+        self._settings, self._withheld = _without_paths(Settings.from_plain(inputs.settings))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SavedRunner, (self._data, self._inputs)
+
+    @property
+    def name(self) -> str:
+        """Who ran the passes that were saved."""
+        return self._inputs.compiler or BUILT_IN_NAME
+
+    def why_not(self, need: Need) -> str:
+        """The same run cannot be made again if it took a compiler, a plugin or a file."""
+        never_run = [*filter(None, [self._inputs.compiler]), *self._withheld]
+        if never_run and need in (Need.PASS_ALONE, Need.SAME_RUN):
+            return (
+                f"This needs the pipeline to run again with {some(never_run)}, and a saved trace "
+                "never runs what it names. If you trust it, run the lines of trace.script."
+            )
+        return ""
+
+    @property
+    def settings(self) -> Settings:
+        """The saved settings, without any that could name a file or a program."""
+        return self._settings
+
+    def record(self, watcher: Watcher | None = None) -> RecordedRun:
+        """Run the saved pipeline on the saved IR, with our own LLVM."""
+        return execute(self.program, self.settings, watcher)
+
+    def inputs_to_save(self) -> SavedInputs:
+        """The inputs as they were saved."""
+        return self._inputs
+
+    @functools.cached_property
+    def program(self) -> Program:
+        """The IR that the passes were given, with its source."""
+        data, compiler = self._data, self._inputs.compiler
+        notes = []
+        if compiler:
+            notes.append(
+                f"The saved run was {compiler}'s. This is LLVM 22's own, as opt would make it, on "
+                "the IR that was saved."
+            )
+        if self._withheld:
+            notes.append(f"The saved run also had {some(self._withheld)}, which this leaves out.")
+        notes += [note for note in data.notes if pasted.MADE_UP_LAYOUT in note]
+        origin = origin_of_trace(data)._replace(
+            args=safe_arguments(self._inputs.arguments),
+            notes=tuple(notes),
+            saved_types=self._inputs.types,
+        )
+        return Program(self._inputs.module, data.program, data.language, data.source, origin=origin)
+
+
+def runner_of_saved_trace(data: TraceData, inputs: SavedInputs | None) -> Runner:
+    """The runner for what a saved file holds. The trace of a log is saved without inputs."""
+    return SavedRunner(data, inputs) if inputs else LogRunner("another compiler")

@@ -1,0 +1,17 @@
+"""What a saved trace holds of its run's input, so that LLVM can be asked about it later."""
+
+from typing import Any, NamedTuple
+
+
+class SavedInputs(NamedTuple):
+    """The module and the settings that a run was given, as plain data."""
+
+    module: bytes
+    settings: dict[str, Any]
+    # The compiler that ran the passes, or "" if our own LLVM did.
+    compiler: str
+    # The source's types, which calls need. See programs/types_of_programs.py.
+    types: str = ""
+    # The compiler's arguments, which an edit of the source needs. See
+    # toolchains/received_sources.py.
+    arguments: tuple[str, ...] = ()

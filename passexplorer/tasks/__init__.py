@@ -1,0 +1,1 @@
+"""Background work: its threads, its cancellation, its progress and its messages."""

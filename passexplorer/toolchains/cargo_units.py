@@ -1,0 +1,144 @@
+"""Chooses the crate that the user means, among those that a cargo command would compile.
+
+It goes by cargo's own plan, the unit graph. A unit is one run of rustc, so a library has several
+if it is also built for a build script, or as a test.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from passexplorer.errors import InputError, did_you_mean
+from passexplorer.support.markup import some
+from passexplorer.toolchains.cargo_wrapper import CrateSignature
+
+_NOT_LIBRARIES = {"bin", "example", "test", "bench", "custom-build"}
+_RUN_BY_THE_COMPILER = {"custom-build", "proc-macro"}
+
+
+class CargoUnit(NamedTuple):
+    """One run of rustc."""
+
+    package: str  # cargo's id for it
+    name: str
+    kind: str  # lib, bin, example, test or bench, or one of the rarer ones
+    profile: str
+    signature: CrateSignature
+    # Whether the command asks for it, and does not only need it.
+    is_requested: bool
+    # Whether it is built only to be run during the build, by a build script or a macro.
+    is_for_the_build: bool
+
+    @property
+    def root(self) -> Path:
+        """The crate's first file."""
+        return Path(self.signature.root)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether its package is in a folder of the user's, and was not downloaded."""
+        return self.package.startswith("path+")
+
+    @property
+    def title(self) -> str:
+        """What to call it in a sentence."""
+        if self.kind == "custom-build":
+            return "the build script"
+        if self.signature.is_test and self.kind not in ("test", "bench"):
+            return f"the tests of {self.name}"
+        return f"the {'library' if self.kind not in _NOT_LIBRARIES else self.kind} {self.name}"
+
+
+def _in_the_program(graph: Any) -> set[int]:
+    """The numbers of the units that are requested, or that are linked into those."""
+    reached, pending = set(), list(graph["roots"])
+    while pending:
+        if (number := pending.pop()) in reached:
+            continue
+        reached.add(number)
+        for dependency in graph["units"][number]["dependencies"]:
+            if _RUN_BY_THE_COMPILER.isdisjoint(
+                graph["units"][dependency["index"]]["target"]["kind"]
+            ):
+                pending.append(dependency["index"])
+    return reached
+
+
+def _unit(listed: Any, *, is_requested: bool, is_for_the_build: bool) -> CargoUnit:
+    target, profile = listed["target"], listed["profile"]
+    signature = CrateSignature(
+        root=str(Path(target["src_path"]).resolve()),
+        is_test=listed["mode"] != "build",
+        features=sorted(listed["features"]),
+        level=profile["opt_level"],
+        panic=profile["panic"],
+        codegen_units=str(profile["codegen_units"] or ""),
+        is_for_a_named_target=listed["platform"] is not None,
+    )
+    # Before Rust 1.77, an id had a form that cargo's own options do not take.
+    package = re.sub(r"(\S+) (\S+) \(([^#]+).*\)", r"\3#\1@\2", listed["pkg_id"])
+    name, kind = target["name"], target["kind"][0]
+    return CargoUnit(
+        package, name, kind, profile["name"], signature, is_requested, is_for_the_build
+    )
+
+
+def units_in(unit_graph: bytes) -> list[CargoUnit]:
+    """Read what `cargo build --unit-graph` prints. The likeliest to be meant come first."""
+    graph = json.loads(unit_graph)
+    linked = _in_the_program(graph)
+    units = [
+        _unit(listed, is_requested=number in graph["roots"], is_for_the_build=number not in linked)
+        for number, listed in enumerate(graph["units"])
+        if listed["mode"] in ("build", "test", "bench")
+    ]
+    return sorted(
+        units,
+        key=lambda unit: (
+            unit.is_for_the_build,
+            unit.signature.is_test,
+            unit.kind in _NOT_LIBRARIES,
+            not unit.is_requested,
+            unit.kind != "bin",
+        ),
+    )
+
+
+def _package_folder(unit: CargoUnit) -> Path:
+    folders = (folder for folder in unit.root.parents if (folder / "Cargo.toml").is_file())
+    return next(folders, unit.root.parent)
+
+
+def _of_nearest_package(units: Iterable[CargoUnit], path: Path) -> list[CargoUnit]:
+    """Those of the innermost package that holds a path."""
+    around = [
+        (folder, unit) for unit in units if path.is_relative_to(folder := _package_folder(unit))
+    ]
+    innermost = max((folder for folder, _ in around), default=None)
+    return [unit for folder, unit in around if folder == innermost]
+
+
+def requested(units: list[CargoUnit], folder: Path) -> list[CargoUnit]:
+    """The crates that a command in a folder may mean, if no file is named. The first is taken."""
+    candidates = [unit for unit in units if unit.is_requested]
+    if len({unit.package for unit in candidates}) > 1:
+        names = dict.fromkeys(unit.name for unit in candidates)
+        if not (candidates := _of_nearest_package(candidates, folder)):
+            raise InputError(
+                f"The command builds {some(names)}. Choose one with file=, as in "
+                'file="core/src/lib.rs", or with -p.'
+            )
+    if not candidates:
+        raise InputError("The command has cargo build nothing.")
+    return candidates
+
+
+def holding(units: list[CargoUnit], file: Path) -> list[CargoUnit]:
+    """The crates that a file may be part of, in the order in which to try them."""
+    if not file.is_file():
+        siblings = (sibling.name for sibling in file.parent.glob("*.rs"))
+        raise InputError(f"There is no file {file}.{did_you_mean(file.name, siblings)}")
+    starting_there = [unit for unit in units if unit.root == file]
+    return starting_there[:1] or _of_nearest_package(units, file)

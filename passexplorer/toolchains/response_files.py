@@ -1,0 +1,60 @@
+"""Puts the words of each @file in its place, as the compiler itself would split them."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from passexplorer.errors import InputError
+from passexplorer.programs.loading import read
+
+_MOST_NESTED = 20
+# Unlike a shell, LLVM lets a backslash escape any character, inside either kind of quotes, and
+# takes the end of the file for the end of a quote.
+_WORD = re.compile(r"""(?:\\.|"(?:\\.|[^"])*"?|'(?:\\.|[^'])*'?|[^ \t\r\n])+""", re.DOTALL)
+_QUOTED_OR_ESCAPED = re.compile(r"""\\(.)|"((?:\\.|[^"])*)"?|'((?:\\.|[^'])*)'?""", re.DOTALL)
+_ESCAPED = re.compile(r"\\(.)", re.DOTALL)
+
+
+def _unquoted(piece: re.Match[str]) -> str:
+    return piece[1] or _ESCAPED.sub(r"\1", piece[2] or piece[3] or "")
+
+
+def _clangs_words(contents: bytes) -> list[str]:
+    if contents.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = contents.decode("utf-16", "replace")
+    else:
+        text = os.fsdecode(contents.removeprefix(codecs.BOM_UTF8))
+    words = (_QUOTED_OR_ESCAPED.sub(_unquoted, word) for word in _WORD.findall(text))
+    return [word for word in words if word]
+
+
+def _expanded_for_clang(args: Sequence[str], folder: str, depth: int) -> Iterator[str]:
+    if depth > _MOST_NESTED:
+        raise InputError("The command's response files name each other without end.")
+    for word in args:
+        # A word that names no file stays, as in -Xlinker @loader_path/lib.
+        if word.startswith("@") and os.path.isfile(path := Path(folder, word[1:])):  # noqa: PTH113
+            yield from _expanded_for_clang(_clangs_words(read(path)), folder, depth + 1)
+        else:
+            yield word
+
+
+def for_clang(args: Sequence[str], folder: str) -> list[str]:
+    """The arguments of clang or GCC, for a command that runs in a folder."""
+    if "--rsp-quoting=windows" in args:
+        raise InputError("--rsp-quoting=windows is not supported. Give the words themselves.")
+    return list(_expanded_for_clang(args, folder, 0))
+
+
+def for_rustc(args: Sequence[str], folder: str) -> list[str]:
+    """rustc takes each line of a file for one word, and does not look for more files in it."""
+    words = []
+    for word in args:
+        if word.startswith("@"):
+            lines = read(Path(folder, word[1:])).removeprefix(codecs.BOM_UTF8).splitlines()
+            words += [os.fsdecode(line) for line in lines]
+        else:
+            words.append(word)
+    return words

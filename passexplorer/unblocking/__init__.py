@@ -1,0 +1,1 @@
+"""`px.unblock`: finds the changes that let LLVM do what it missed."""

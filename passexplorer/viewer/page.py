@@ -1,0 +1,151 @@
+"""The viewer and all its answers, as one HTML file."""
+
+import base64
+import gzip
+import html
+import itertools
+import json
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from passexplorer.analysis.source_files import program_files
+from passexplorer.analysis.symbols import function_named
+from passexplorer.errors import InputError
+from passexplorer.hints.hints import hint_texts
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.support.files import FileKind, writing
+from passexplorer.support.markup import counted, some
+from passexplorer.tasks.progress import wait_for
+from passexplorer.viewer import assets, events, prefetch
+from passexplorer.viewer.answers import Answers
+from passexplorer.viewer.functions import Functions
+from passexplorer.viewer.protocol import PageData, Question
+from passexplorer.viewer.timeline import Timeline
+
+# Each takes three layouts, or in a whole run twelve.
+MOST_CHANGES = 1000
+# Up to here, a page holds library code and the whole module too.
+_MOST_OF_A_WHOLE_RUN = 300
+_PAGE = """\
+<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; script-src 'unsafe-inline';
+    style-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<style>{styles}</style>
+<body class="px-page">
+<script id="px-data" type="application/gzip">{data}</script>
+<script type="module">{script}</script>
+</body>
+</html>
+"""
+PAGE = FileKind(
+    "a page that passexplorer wrote",
+    rb'(?s)<!doctype html>.*<body class="px-page">\s*<script id="px-data"',
+)
+
+
+def _changes(timeline: Timeline, function: str | None) -> set[int]:
+    return set(timeline.listed(function, None, "changes").tolist())
+
+
+def _extract(run: RecordedRun, functions: Sequence[str] | None) -> list[str] | None:
+    """The functions that the page holds, or None if it holds the whole run."""
+    timeline, known = Timeline(run), run.cached(Functions)
+    given = [functions] if isinstance(functions, str) else functions or []
+    named = [function_named(str(name), known.owned) for name in given]
+    if not named and max(len(_changes(timeline, None)), len(known.owned)) <= _MOST_OF_A_WHOLE_RUN:
+        return None
+    failing = run.data.failing_step
+    wanted = named or [
+        *(failing.functions if failing else ()),
+        *(f for f in known.owned if f in known.shown_first),
+    ]
+    kept: list[str] = []
+    steps: set[int] = set()
+    for name in dict.fromkeys(wanted):
+        if len(more := steps | _changes(timeline, name)) <= MOST_CHANGES > len(kept):
+            kept, steps = [*kept, name], more
+        elif named:
+            raise InputError(
+                f"A page holds up to {MOST_CHANGES:,} changes, and with {known.labels[name]} this "
+                f"one would have {len(more):,}. Name fewer in functions=[...], or use trace.save."
+            )
+    if not kept:
+        raise InputError(f"Each function has over {MOST_CHANGES:,} changes. Use trace.save.")
+    return kept
+
+
+def _extract_note(run: RecordedRun, kept: list[str]) -> str:
+    known = run.cached(Functions)
+    left_out = [
+        known.labels[name] for name in known.owned if name in known.mine and name not in kept
+    ]
+    rest = (
+        f"Of the program's own, it lacks {some(left_out)}."
+        if left_out
+        else "The rest are library code."
+    )
+    return (
+        f"This page is an extract: {len(kept):,} of {counted(len(known.owned), 'function')}. "
+        f"{rest if len(kept) < len(known.owned) else ''}"
+    ).strip()
+
+
+def _answered(answers: Answers, questions: Iterable[Question]) -> dict[tuple[object, ...], str]:
+    asked = dict.fromkeys(map(tuple, questions))
+    with ThreadPoolExecutor(2) as pool:
+        futures = [pool.submit(lambda q: json.dumps(answers.answer(q)), [*own]) for own in asked]
+        return dict(zip(asked, wait_for(futures, "Drawing the page", "view"), strict=True))
+
+
+def _data(whole: RecordedRun, kept: list[str] | None) -> PageData:
+    run = whole.with_empty_cache()
+    if kept is not None:
+        run.cached(Functions).narrow_to(kept)
+    answers = Answers(run)
+    names = list(answers.functions.owned) if kept is None else kept
+    scopes = list(dict.fromkeys([answers.functions.scope, *[None] * (kept is None), *names]))
+    overview = answers.overview(0, is_live=False, can_skip=False)
+    overview["others"] += (each for each in overview["functions"] if each.name not in names)
+    overview["functions"] = [each for each in overview["functions"] if each.name in names]
+    overview["all"] = kept is None
+    asked = [prefetch.all_questions(answers, overview["passes"], scopes)]
+    asked += (prefetch.history_questions(answers, name) for name in names)
+    texts = _answered(answers, itertools.chain(*asked))
+    texts |= _answered(answers, prefetch.source_questions(answers))
+    # Many questions have the same answer. Sorted, like answers lie together, and compress better.
+    position = {text: index for index, text in enumerate(sorted(set(texts.values())))}
+    hints = hint_texts(run, is_quick=not run.data.is_complete)
+    steps = answers.timeline.listed(answers.functions.scope, None, "all")
+    is_failed = not run.data.is_complete and len(steps)
+    return {
+        "overview": overview,
+        "step": int(steps[-1]) if is_failed else answers.timeline.first_step(None),
+        "function": None,
+        "failure": run.data.failure,
+        "hints": [*([] if kept is None else [_extract_note(whole, kept)]), *hints],
+        "names": {name: events.names_given(run, name) for name in names},
+        "questions": [([*question], position[text]) for question, text in texts.items()],
+        "answers": list(position),
+    }
+
+
+def write_page(run: RecordedRun, path: str | Path, functions: Sequence[str] | None) -> str:
+    """Write the HTML of a trace, or of some functions in it. Says so if it is an extract."""
+    with writing(path, PAGE, unless=program_files(run)) as file:
+        kept = _extract(run, functions)
+        packed = gzip.compress(json.dumps(_data(run, kept)).encode(), 6, mtime=0)
+        page = _PAGE.format(
+            title=html.escape(run.title),
+            styles=assets.styles(),
+            data=base64.b64encode(packed).decode(),
+            script=assets.script("page.js"),
+        )
+        file.write(page.encode(errors="replace"))
+    return "" if kept is None else _extract_note(run, kept)
