@@ -93,9 +93,7 @@ def _notebook_of(given: argparse.Namespace) -> Path:
 def _tour(*, for_students: bool) -> Path:
     """The course's first notebook, once all of them are in a folder here. Edits are kept."""
     folder = _STUDENTS if for_students else _COURSE
-    for note in write_course(folder, solutions=not for_students):
-        # JupyterLab takes over this process, and what is still in the buffer is lost.
-        print(note, flush=True)
+    write_course(folder, solutions=not for_students)
     return folder / FIRST
 
 

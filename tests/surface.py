@@ -1,36 +1,47 @@
-"""Describes the public surface of the installed package, as plain data.
+"""Describes the names, arguments and columns that the installed package offers, as plain data.
 
-Run it on a release to make a file for tests/released/: `python tests/surface.py > FILE.json`.
+Run it on a release to pin those that its manual shows:
+`python tests/surface.py > tests/released/VERSION.json`.
 """
 
 import dataclasses
 import inspect
 import json
+import re
+from pathlib import Path
 
 import ipywidgets
 
 import passexplorer as px
 from passexplorer import course
 
+_ROOT = Path(__file__).parents[1]
+# These pages are about the implementation, so what they name is not promised to users.
+_DEVELOPERS_PAGES = {"architecture.md", "recording.md", "testing.md"}
 # Users get these from the product, and never call their constructors.
-_GIVEN = {
+_RETURNED_CLASSES = {
     *("Comparison", "Diff", "Graph", "Program", "Snapshot", "Solution", "Step", "Trace"),
     *("ir.Argument", "ir.Block", "ir.Function", "ir.Global", "ir.Instruction", "ir.Location"),
     *("ir.Loop", "ir.Module", "ir.Value"),
 }
+# The manual shows these by their use, as in `trace[5]`.
 _PROTOCOLS = {"__len__", "__getitem__", "__iter__", "__index__", "__bool__", "_repr_html_"}
 
 
 def _parameters(function):
-    listed = inspect.signature(function).parameters.values()
-    return [
-        "*" * (p.kind == p.KEYWORD_ONLY) + p.name + f"={p.default!r}" * (p.default is not p.empty)
-        for p in listed
-        if p.name != "self" and not p.name.startswith("_")
-    ]
+    """Returns a function's public parameters in order, as in "*name=1". A * marks a keyword."""
+    described = []
+    for parameter in inspect.signature(function).parameters.values():
+        if parameter.name == "self" or parameter.name.startswith("_"):
+            continue
+        star = "*" if parameter.kind == parameter.KEYWORD_ONLY else ""
+        default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+        described.append(f"{star}{parameter.name}{default}")
+    return described
 
 
 def _samples():
+    """Returns an instance of each public class, by the name of the class."""
     program = px.example("licm")
     trace = px.run(program, "mem2reg,loop-rotate,licm", codegen=True)
     function = trace.final.function("hoist")
@@ -67,19 +78,21 @@ def _samples():
 
 
 def _members(sample):
-    kind = type(sample)
+    """Returns an object's public members: each method with its parameters, the rest with None."""
     if isinstance(sample, ipywidgets.Widget):
-        own = set(sample.trait_names()) - set(ipywidgets.VBox.class_trait_names())
+        names = set(sample.trait_names()) - set(ipywidgets.VBox.class_trait_names())
     else:
-        own = set(dir(sample)) - set(dir(Exception))
-    return {
-        name: _parameters(each) if inspect.isfunction(each := getattr(kind, name, None)) else None
-        for name in sorted(own)
-        if not name.startswith("_") or name in _PROTOCOLS
-    }
+        names = set(dir(sample)) - set(dir(Exception))
+    members = {}
+    for name in sorted(names):
+        if name in _PROTOCOLS or not name.startswith("_"):
+            member = getattr(type(sample), name, None)
+            members[name] = _parameters(member) if inspect.isfunction(member) else None
+    return members
 
 
 def _tables(samples):
+    """Returns one of each public table, by the name of what gives it."""
     trace, program = samples["Trace"], samples["Program"]
     final, machine = trace.final, trace[-1].after
     selected = next(step for step in trace if step.name == "x86-isel").after
@@ -117,29 +130,66 @@ def _tables(samples):
     }
 
 
+def _columns(table):
+    """Returns the name of a table's index, and then each column's name and type."""
+    columns = [f"{name}: {dtype}" for name, dtype in table.dtypes.items()]
+    return [f"index: {table.index.name}", *columns]
+
+
 def surface():
-    """Parameters are in order, and * marks one that must be named."""
+    """Returns every public name, call, error, dataclass, member and column of the package."""
     samples = _samples()
-    things = {name: getattr(px, name) for name in sorted(px.__all__)}
-    things |= {f"ir.{name}": getattr(px.ir, name) for name in sorted(px.ir.__all__)}
-    things |= {name: getattr(course, name) for name in course.__all__}
-    is_error = {n: inspect.isclass(t) and issubclass(t, Exception) for n, t in things.items()}
+    exported = {name: getattr(px, name) for name in sorted(px.__all__)}
+    exported |= {f"ir.{name}": getattr(px.ir, name) for name in sorted(px.ir.__all__)}
+    exported |= {name: getattr(course, name) for name in course.__all__}
+    classes = {name: value for name, value in exported.items() if inspect.isclass(value)}
+    errors = [name for name, value in classes.items() if issubclass(value, px.Error)]
+    never_called = _RETURNED_CLASSES | (set(errors) - {"RunError"})
     return {
-        "names": list(things),
+        "names": list(exported),
         "calls": {
-            name: _parameters(thing.__init__ if inspect.isclass(thing) else thing)
-            for name, thing in things.items()
-            if callable(thing) and name not in _GIVEN and (name == "RunError" or not is_error[name])
+            name: _parameters(value.__init__ if name in classes else value)
+            for name, value in exported.items()
+            if callable(value) and name not in never_called
         },
-        "errors": [n for n, thing in things.items() if is_error[n] and issubclass(thing, px.Error)],
-        "values": [name for name, thing in things.items() if dataclasses.is_dataclass(thing)],
+        "errors": errors,
+        "values": [name for name, value in exported.items() if dataclasses.is_dataclass(value)],
         "members": {name: _members(sample) for name, sample in samples.items()},
-        "columns": {
-            name: [f"index: {table.index.name}", *(f"{c}: {t}" for c, t in table.dtypes.items())]
-            for name, table in _tables(samples).items()
-        },
+        "columns": {name: _columns(table) for name, table in _tables(samples).items()},
+    }
+
+
+def _words_in_manual():
+    """Returns every word that the users' pages write as code."""
+    words = set()
+    for page in [_ROOT / "README.md", *_ROOT.glob("docs/*.md")]:
+        if page.name not in _DEVELOPERS_PAGES:
+            for code in re.findall(r"(?ms)^```.*?^```|`[^`\n]+`", page.read_text()):
+                words.update(re.findall(r"\w+", code))
+    return words
+
+
+def documented_part(described):
+    """Returns a result of `surface` without the names and members that the manual does not show."""
+    # The manual names the returned classes in its prose, as in "a Trace".
+    words = _words_in_manual() | _PROTOCOLS | _RETURNED_CLASSES
+
+    def is_shown(name):
+        return name.rpartition(".")[2] in words
+
+    def shown_items(by_name):
+        return {name: value for name, value in by_name.items() if is_shown(name)}
+
+    members = described["members"]
+    return {
+        "names": list(filter(is_shown, described["names"])),
+        "calls": shown_items(described["calls"]),
+        "errors": list(filter(is_shown, described["errors"])),
+        "values": list(filter(is_shown, described["values"])),
+        "members": {owner: shown_items(members[owner]) for owner in members},
+        "columns": shown_items(described["columns"]),
     }
 
 
 if __name__ == "__main__":
-    print(json.dumps(surface(), indent=1))
+    print(json.dumps(documented_part(surface()), indent=1))

@@ -8,7 +8,6 @@ import nbformat
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
-RELEASED = sorted(ROOT.glob("tests/released/0.1.0-notebooks/*.ipynb"))
 BLANK = "answer = ..."
 _SOLUTION = re.compile(r"</summary>\s*(?:```python\n((?s:.*?))\n```|`(answer = .*?)`)")
 

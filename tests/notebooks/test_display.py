@@ -38,7 +38,7 @@ def test_the_table_comes_before_slow_hints_which_then_join_it():
 
 
 def test_a_line_of_progress_is_shown_and_leaves_nothing_behind():
-    source = "import passexplorer as px\nfrom passexplorer import progress\n"
+    source = "import passexplorer as px\nfrom passexplorer.tasks import progress\n"
     source += "progress.QUIET_SECONDS = 0\n_ = px.run(px.example('licm'))"
     cell, shown = nbformat.v4.new_code_cell(source), []
 

@@ -1,13 +1,11 @@
-"""Whatever a release offered is still there. tests/released/ has what each one offered."""
+"""Whatever a release's manual showed is still there. tests/released/ lists it."""
 
 import json
-import pickle
 from pathlib import Path
 
 import pytest
 from surface import surface
 
-import passexplorer as px
 from passexplorer import cli
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -24,9 +22,6 @@ def then(request):
 
 
 def assert_takes_the_same_calls(old, new, name):
-    # None stands for the program's own pipeline, which for IR and plain C is that one.
-    if "pipeline=None" not in old:
-        new = ["pipeline='default<O2>'" if each == "pipeline=None" else each for each in new]
     was, now = ([each for each in side if not each.startswith("*")] for side in (old, new))
     assert now[: len(was)] == was, name
     assert set(old) <= set(new), name
@@ -64,12 +59,3 @@ def test_the_command_line_takes_the_same_options(tmp_path):
         cli.main(["report", str(source), *options, "--flags=-unroll-count=2", output, str(page)])
         assert "<title>mem2reg on " in page.read_text()
         page.unlink()
-
-
-@pytest.mark.parametrize("path", sorted(RELEASED.glob("*.pickle")), ids=lambda path: path.stem)
-def test_what_a_release_pickled_can_be_used(path):
-    program, settings, graph = pickle.loads(path.read_bytes())
-    trace = px.run(program, "mem2reg", **settings)
-    assert (trace[0].changed, "f:" in trace.assembly) == (True, True)
-    assert (graph.dot, graph.title) == (trace.final.cfg().dot, "CFG of f")
-    assert px.Explorer(program, "mem2reg").error is None

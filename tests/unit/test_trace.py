@@ -191,8 +191,8 @@ import passexplorer as px
 @px.function_pass
 def idle(function):
     print("idle")
-assert recording_of(px.run(px.example("gvn"))).data.output == b""
-output = recording_of(px.run(px.example("gvn"), [idle])).data.output
+assert px.run(px.example("gvn")).recording.data.output == b""
+output = px.run(px.example("gvn"), [idle]).recording.data.output
 assert set(output.splitlines()) == {b"idle"}, output
 """
     # With this, Python says of each import how long it took.
