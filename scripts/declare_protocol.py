@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from passexplorer.viewer import protocol
+from passexplorer.viewer.answers import all_questions
 
 _PLAIN = {int: "number", float: "number", str: "string", bool: "boolean", types.NoneType: "null"}
 _CONSTANTS = {**_PLAIN, list: "string[]", dict: "Record<string, string>"}
@@ -48,12 +49,12 @@ def _shapes() -> Iterator[str]:
 
 def _questions() -> Iterator[str]:
     yield "export type Questions = {"
-    for kind in protocol.KINDS_OF_QUESTIONS:
-        for name in protocol.names_of(kind):
-            *given, answer = typing.get_type_hints(getattr(kind, name)).values()
-            # TypeScript would not let a question hold a question.
-            given = [Any if each == protocol.Question else each for each in given]
-            yield f"  {name}: {{ given: [{_listed(given)}]; answer: {_type(answer)} }};"
+    for name, function in all_questions().items():
+        hints = typing.get_type_hints(function)
+        _, *parameters = inspect.signature(function).parameters
+        # TypeScript would not let a question hold a question.
+        kinds = [Any if hints[p] == protocol.Question else hints[p] for p in parameters]
+        yield f"  {name}: {{ given: [{_listed(kinds)}]; answer: {_type(hints['return'])} }};"
     yield "};"
     yield "export type Name = keyof Questions;"
     yield 'export type QuestionOf<N extends Name> = [N, ...Questions[N]["given"]];'

@@ -3,84 +3,83 @@
 import functools
 import itertools
 from collections.abc import Callable
+from typing import Any
 
 from passexplorer.errors import Error
 from passexplorer.export import scripts
 from passexplorer.probes.analyses import printers_for
-from passexplorer.probes.inside import edits
+from passexplorer.probes.inside.edits import inside_of
 from passexplorer.probes.inside.rewrites import RewriteRunner
-from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.tasks.progress import progress_shown_by
-from passexplorer.viewer.beside import Beside
+from passexplorer.viewer import probe_table
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.protocol import (
-    KINDS_OF_QUESTIONS,
-    Answer,
-    CodeQuestions,
-    InsideQuestions,
-    Overview,
-    PinnedQuestions,
-    Question,
-    StepQuestions,
-    WhyQuestions,
-    names_of,
-)
+from passexplorer.viewer.pinned import PinnedComparison
+from passexplorer.viewer.protocol import Answer, Overview, Question, Table
+from passexplorer.viewer.questions import is_marked_slow, question, questions_of, slow_question
 from passexplorer.viewer.timeline import Timeline
 from passexplorer.viewer.views import Views
-from passexplorer.viewer.why import Why
 
-# The inside of a step is a run too. These numbers are negated, and so are no other run's.
-_insides = itertools.count(1)
+# The inside of a step is shown as a run too. Its number is negative, and so is no other run's.
+_numbers_of_insides = itertools.count(-1, -1)
 
 
 class Answers:
-    """Hands each question to the class that answers its kind."""
+    """Hands each question about one run to the method or the probe that answers it."""
 
     def __init__(self, run: RecordedRun, pinned: RecordedRun | None = None) -> None:
         self.run, self._pinned = run, pinned
         self.timeline = Timeline(run)
         self.functions = run.cached(Functions)
-        steps: StepQuestions = self.timeline
-        code: CodeQuestions = Views(run)
-        beside: PinnedQuestions = Beside(run, pinned or run)
-        why: WhyQuestions = Why(run)
-        inside: InsideQuestions = self
-        owners = zip((steps, code, beside, why, inside), KINDS_OF_QUESTIONS, strict=True)
-        self._methods = {
-            name: getattr(owner, name)
-            for owner, questions in owners
-            for name in names_of(questions)
+        self._answerers: dict[str, Callable[..., Any]] = {
+            name: functools.partial(row.answer, run)
+            for name, row in probe_table.PROBE_QUESTIONS.items()
         }
-        self._inside = functools.lru_cache(4)(lambda number: Answers(edits.inside_of(run, number)))
+        for owner in (self.timeline, Views(run), PinnedComparison(run, pinned or run), self):
+            self._answerers |= {name: getattr(owner, name) for name in questions_of(type(owner))}
+        self._answers_inside = functools.lru_cache(4)(
+            lambda number: Answers(inside_of(run, number))
+        )
 
+    @slow_question
+    def table(self, label: str, version: int, function: str) -> Table:
+        """The table of one of the views of `probe_table.TABLE_VIEWS`."""
+        return probe_table.table_of(self.run, label, version, function)
+
+    @slow_question
     def inside(self, number: int) -> Overview:
-        """See `InsideQuestions`."""
-        return self._inside(number).overview(-next(_insides), is_live=True, can_skip=False)
+        """The overview of the run that a step's single rewrites make."""
+        inner = self._answers_inside(number)
+        return inner.overview(next(_numbers_of_insides), is_live=True, can_skip=False)
 
-    def within(self, number: int, question: Question) -> Answer:
-        """See `InsideQuestions`."""
-        return self._inside(number).answer(question)
+    @question
+    def within(self, number: int, inner_question: Question) -> Answer:
+        """The answer to any question about the inside of a step."""
+        return self._answers_inside(number).answer(inner_question)
 
-    def answer(self, question: Question, check: Callable[[], None] = lambda: None) -> Answer:
-        """It never raises, since the viewer would wait for ever. `check` may stop the work."""
+    def answer(self, asked: Question, check: Callable[[], None] = lambda: None) -> Answer:
+        """The value that was asked for, or an error's text. `check` may raise, to stop the work.
+
+        This never raises, since the viewer would wait for ever.
+        """
         try:
             with progress_shown_by(lambda _: check()):
-                return {"value": self._methods[question[0]](*question[1:])}
+                return {"value": self._answerers[asked[0]](*asked[1:])}
         except Error as problem:
             return {"error": str(problem)}
         except Exception as problem:
             return {"error": f"{type(problem).__name__}: {problem}"}
 
     def overview(self, number: int, *, is_live: bool, can_skip: bool) -> Overview:
-        """With every function, and no answers yet."""
+        """What holds for the whole run. It lists every function, and has no answers yet."""
         run, data = self.run, self.run.data
+        reasons = probe_table.reasons_for(run, None)
         return {
             "run": number,
             "live": is_live,
             "all": True,
             "canSkip": can_skip,
-            "canReplay": is_live and run.runner.can(Need.NEW_RUN),
-            "canWatch": is_live and not edits.edits_of.why_not(run, None),
+            "whyNot": reasons,
             "isInside": isinstance(run.runner, RewriteRunner),
             "hasScripts": scripts.has_scripts(run),
             "hasBackEnd": data.generates_code or data.starts_from_mir,
@@ -90,6 +89,25 @@ class Answers:
             "functions": self.functions.defined(),
             "others": self.functions.others(),
             "passes": sorted({data.strings[name] for name in set(data.steps["name"].tolist())}),
-            "printers": printers_for(run) if run.runner.can(Need.IR) and is_live else [],
+            "printers": printers_for(run) if is_live and "analysis" not in reasons else [],
+            "tables": list(probe_table.TABLE_VIEWS),
             "answers": [],
         }
+
+
+def _methods() -> dict[str, Callable[..., Any]]:
+    owners = (Timeline, Views, PinnedComparison, Answers)
+    return {name: method for owner in owners for name, method in questions_of(owner).items()}
+
+
+def all_questions() -> dict[str, Callable[..., Any]]:
+    """The function that answers each question. Its first parameter is not part of the question."""
+    return _methods() | {name: row.answer for name, row in probe_table.PROBE_QUESTIONS.items()}
+
+
+def is_slow(asked: Question) -> bool:
+    """Whether a question must be answered in the background, so as not to hold the others up."""
+    if asked[0] == "within":
+        return is_slow(asked[2])
+    method = _methods().get(asked[0])
+    return is_marked_slow(method) if method else asked[0] in probe_table.PROBE_QUESTIONS

@@ -1,67 +1,15 @@
-"""The viewer's lists of what happened: remarks, some text's appearances, an instruction's life."""
+"""The viewer's lists of what happened: where some text appears, and an instruction's life."""
 
-from collections import Counter
 from operator import itemgetter
-from pathlib import PurePath
-from typing import Any
 
 from passexplorer.analysis import copies, search
 from passexplorer.analysis.provenance import Provenance
-from passexplorer.analysis.source_files import LINES, SourceFiles
-from passexplorer.analysis.symbols import in_words, readable
-from passexplorer.analysis.tables import details_of
-from passexplorer.ir.locations import File
+from passexplorer.analysis.symbols import readable
 from passexplorer.ir.names import defined_by
-from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.store import remarks as stored
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import unlinked
-from passexplorer.viewer.protocol import MINE, Event, Found, Mention, Remark
-
-
-def _mention(files: SourceFiles, what: str, file: str, line: int, column: int) -> Mention:
-    place = files.place_of(File(str(PurePath(file))), line)
-    where = f"{PurePath(file).name}:{line}" if place >= LINES else f"line {line}"
-    words = f"{in_words(what)} at {where}" if what else where
-    return Mention(words + f":{column}" * bool(column), place, column, what)
-
-
-def remarks(run: RecordedRun, steps: range, function: str | None) -> list[Remark]:
-    """Those that a pass makes again and again, word for word, stand once."""
-    files, functions, passes = run.cached(SourceFiles), run.cached(Functions), run.data.steps
-    names, times = functions.among(function), Counter[object]()
-    firsts: dict[tuple[Any, ...], stored.Remark] = {}
-    for each in remarks_of(run):
-        if each.step in steps and (names is None or each.function in names):
-            key = passes["name"][each.step], *each[1:]
-            firsts.setdefault(key, each)
-            times[key] += 1
-    rows: list[Remark] = []
-    messages = readable(*(each.message for each in firsts.values()))
-    for (key, each), message in zip(firsts.items(), messages, strict=True):
-        owner, said = functions.labels.get(each.function, each.function), each.named
-        own = [("", each.file, each.line, each.column)]
-        others = [(a.value, a.file, a.line, a.column) for a in each.arguments if a.line]
-        mentions = [_mention(files, *place) for place in own * bool(each.line) + others]
-        name = run.data.strings[key[0]]
-        rows.append(
-            {
-                "step": each.step,
-                "times": times[key],
-                "name": name,
-                "kind": each.kind,
-                "where": owner,
-                "function": each.function,
-                "message": message,
-                "details": in_words(details_of(each)),
-                "hotness": each.hotness,
-                "mentions": mentions,
-                "callee": said.get("Callee", "") * (name == "inline" and "Cost" in said),
-                "cost": int(said["Cost"]) if name == "inline" and "Cost" in said else None,
-            }
-        )
-    return rows
+from passexplorer.viewer.protocol import MINE, AppearanceRow, Event
 
 
 def lines_with(run: RecordedRun, text: str, function: str | None) -> list[search.Appearance]:
@@ -80,18 +28,18 @@ def lines_with(run: RecordedRun, text: str, function: str | None) -> list[search
     return sorted(lines, key=lambda line: -1 if line.step is None else line.step)
 
 
-def appearances(run: RecordedRun, text: str, function: str | None) -> list[Found]:
+def appearances(run: RecordedRun, text: str, function: str | None) -> list[AppearanceRow]:
     """A row for each step, function and event."""
     return rows_of(run, lines_with(run, text, function))
 
 
-def rows_of(run: RecordedRun, lines: list[search.Appearance]) -> list[Found]:
+def rows_of(run: RecordedRun, lines: list[search.Appearance]) -> list[AppearanceRow]:
     """The result of `lines_with`, with one row for each step, function and event."""
     labels = run.cached(Functions).labels
-    rows: dict[object, Found] = {}
+    rows: dict[object, AppearanceRow] = {}
     for step, name, owner, event, line in lines:
         where = labels.get(owner or "", "module")
-        first = Found(
+        first = AppearanceRow(
             step=step, name=name, function=owner, where=where, event=event, count=0, text=line
         )
         rows.setdefault((step, owner, event), first)["count"] += 1

@@ -3,7 +3,18 @@
 from passexplorer.analysis.source_files import LINES, SourceFiles
 from passexplorer.ir import listing
 from passexplorer.ir.tokens import tokens_of
+from passexplorer.support.markup import counted
 from passexplorer.viewer.protocol import Line
+
+_MOST_CHARACTERS = 1_000_000
+
+
+def shortened_text(text: str, where: str) -> str:
+    """As much of a text as a pane can take. Its end says how much more there is, and `where`."""
+    rest = len(text) - _MOST_CHARACTERS
+    if rest <= 0:
+        return text
+    return f"{text[:_MOST_CHARACTERS]}\n... and {counted(rest, 'more character')}, in {where}"
 
 
 def own_place(frames: tuple[int, ...]) -> int:

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.viewer.answers import Answers
-from passexplorer.viewer.protocol import MINE, PAGE, Listed, Moment, Question
+from passexplorer.viewer.protocol import MINE, PAGE, Listed, Question, StepRange
 
 _BOTH = (False, True)
 _LISTS_OF_A_PAGE: tuple[Listed, ...] = ("remarks", "all")
 
 
-def _diffs(moment: Moment, function: str | None, metadata: tuple[bool, ...]) -> list[Question]:
+def _diffs(moment: StepRange, function: str | None, metadata: tuple[bool, ...]) -> list[Question]:
     before, after = moment["before"], moment["after"]
     return [["diff", before, after, function, each] for each in metadata if before != after]
 
@@ -37,7 +37,7 @@ def first_questions(answers: Answers, step: int | None, function: str | None) ->
             yield ["graph", "cfg", moment["was"], moment["now"], moment["focus"], False, False]
 
 
-def _of_moment(moment: Moment, function: str | None, *, whole: bool) -> Iterator[Question]:
+def _of_moment(moment: StepRange, function: str | None, *, whole: bool) -> Iterator[Question]:
     was, now, focus = moment["was"], moment["now"], moment["focus"]
     yield from _diffs(moment, function, _BOTH)
     yield ["callgraph", moment["after"], focus]

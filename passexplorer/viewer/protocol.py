@@ -1,15 +1,14 @@
-"""All that crosses between the viewer and whoever holds the trace. This is its one definition.
+"""The shapes of all that crosses between the viewer and whoever holds the trace.
 
-A question is a list: the name of a method of one of the `...Questions` below, then its
-arguments. mypy holds the answers to this file. TypeScript holds the JavaScript to it, through the
-declarations that scripts/declare_protocol.py makes of it.
+The questions themselves are declared where they are answered: see questions.py and probe_table.py.
+TypeScript holds the JavaScript to both, through what scripts/declare_protocol.py makes of them.
 
 Code is asked for by version, so idle steps share their answers. A `function` of None is all. The
 list and the remarks also take MINE, for the functions of the user's own files. A place is a line of
 a source file: the file's number times LINES, plus the line.
 """
 
-from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from passexplorer.analysis.source_files import LINES
 from passexplorer.ir.glossary import explanations
@@ -29,11 +28,6 @@ CONSTANTS = {
     "GLOSSARY": explanations(),
     "TOKEN_KINDS": [kind.name.lower() for kind in TokenKind],
 }
-# These may run LLVM or Graphviz, or take many diffs.
-_SLOW = frozenset(
-    {"counts", "graph", "callgraph", "remarks", "output", "analysis", "registers", "history"}
-    | {"source_tokens", "assembly", "remarked", "find", "aligned", "between_runs"}
-)
 
 Question = list[Any]
 # For each piece of a line, its length in characters times KINDS, plus its TokenKind.
@@ -64,8 +58,8 @@ class Overview(TypedDict):
     live: bool  # whether there is a kernel to ask
     all: bool  # whether all the functions can be shown at once
     canSkip: bool
-    canReplay: bool
-    canWatch: bool  # whether its steps' edits can be had
+    # Why a question has no answer for this run, by its name or by a table's label.
+    whyNot: dict[str, str]
     isInside: bool  # whether it is of one step's rewrites
     hasScripts: bool  # whether Python or a shell could make it again
     hasBackEnd: bool
@@ -76,6 +70,7 @@ class Overview(TypedDict):
     others: list[Symbol]  # the rest of the globals whose names are mangled
     passes: list[str]
     printers: list[str]
+    tables: list[str]  # the labels of the views that are plain tables
     answers: list[tuple[Question, Answer]]  # those that are sent ahead
 
 
@@ -183,10 +178,10 @@ class StepDetails(StepRow):
     mine: bool
     optional: bool
     switchedOff: bool
-    hasInside: bool
+    whyNot: dict[str, str]  # as in `Overview`, for this step
 
 
-class Moment(TypedDict):
+class StepRange(TypedDict):
     """A step, or a range of steps."""
 
     first: int | None
@@ -253,7 +248,7 @@ class Source(TypedDict):
     note: str
 
 
-class Frame(NamedTuple):
+class InlinedFrame(NamedTuple):
     """A place in words."""
 
     function: str
@@ -304,7 +299,7 @@ class Mention(NamedTuple):
     opcode: str
 
 
-class Remark(TypedDict):
+class RemarkRow(TypedDict):
     """A remark, with the first step that made it, and how many times it was made."""
 
     step: int
@@ -321,7 +316,7 @@ class Remark(TypedDict):
     cost: int | None
 
 
-class Found(TypedDict):
+class AppearanceRow(TypedDict):
     """The lines of one function that one step gave some text, or took it from; and the first."""
 
     step: int | None
@@ -366,7 +361,7 @@ class Registers(TypedDict):
     spills: list[Spill]
 
 
-class Instruction(TypedDict):
+class InstructionRef(TypedDict):
     """Enough to ask for an instruction's history."""
 
     owner: str
@@ -382,7 +377,7 @@ class Event(TypedDict):
     event: str
     line: Line
     where: str
-    other: Instruction | None
+    other: InstructionRef | None
 
 
 class Timing(TypedDict):
@@ -415,7 +410,7 @@ class Aligned(TypedDict):
     first: int
 
 
-class Edit(TypedDict):
+class EditRow(TypedDict):
     """A row of `Step.edits`, and the instruction's identity, or 0 if no version has it."""
 
     event: str
@@ -459,160 +454,15 @@ class Costs(TypedDict):
     note: str
 
 
-class StepQuestions(Protocol):
-    """About the list of steps, which may be filtered by a function, a pass's name, and idleness."""
+class Table(TypedDict):
+    """A table whose cells are text."""
 
-    def outline(self, function: str | None, name: str | None, listed: Listed) -> Outline:
-        """The list as a whole."""
-
-    def rows(
-        self, function: str | None, name: str | None, listed: Listed, page: int
-    ) -> list[StepRow]:
-        """One page of it."""
-
-    def counts(
-        self, function: str | None, name: str | None, listed: Listed, page: int
-    ) -> list[tuple[int, int]]:
-        """How many lines each step of a page added and removed."""
-
-    def moment(self, first: int | None, last: int | None, function: str | None) -> Moment:
-        """A step or a range or, with no step, the end."""
-
-    def chart(
-        self, function: str | None, name: str | None, listed: Listed
-    ) -> list[tuple[int, int]]:
-        """Steps spread along the list, each with the count of instructions after it."""
-
-    def remarked(self, function: str | None) -> list[tuple[int, int]]:
-        """The steps that made remarks, and how many. Until it is answered, no list has them."""
-
-
-class CodeQuestions(Protocol):
-    """What the panes show."""
-
-    def diff(self, before: int, after: int, function: str | None, metadata: bool) -> Diff:
-        """What changed between two versions."""
-
-    def ir(self, version: int, function: str | None, metadata: bool) -> list[Code]:
-        """One function, or the whole module."""
-
-    def source(self, file: int) -> Source:
-        """A file's text."""
-
-    def source_tokens(self, file: int) -> list[Tokens]:
-        """The tokens of each of its lines, which take longer."""
-
-    def frames(self, places: list[int]) -> list[Frame]:
-        """The frames of a Line."""
-
-    def flow(self, version: int, function: str | None) -> list[Block]:
-        """A function's blocks; none if it is not there."""
-
-    def graph(
-        self, kind: str, before: int, after: int, function: str, names_only: bool, symbols: bool
-    ) -> Picture:
-        """A function's cfg, domtree or postdomtree: a graph diff, if the versions differ."""
-
-    def callgraph(self, version: int, function: str | None) -> Picture:
-        """The call graph, or the part of it around a function."""
-
-    def remarks(self, first: int, last: int, function: str | None) -> list[Remark]:
-        """The remarks of a range of steps, each once."""
-
-    def find(self, text: str, function: str | None) -> list[Found]:
-        """Every appearance and disappearance of some text."""
-
-    def output(self, number: int) -> Output:
-        """What a step printed and drew."""
-
-    def analysis(self, number: int | None, name: str, function: str | None) -> str:
-        """What a printer prints after a step, or at the end."""
-
-    def assembly(self) -> list[Line]:
-        """All of it, but for what only a debugger or a linker reads."""
-
-    def registers(self, version: int, function: str) -> Registers:
-        """All empty, for a function that is still IR."""
-
-    def history(self, function: str, key: int, value: str | None, version: int) -> list[Event]:
-        """The events of an instruction or, if a value was clicked, of the one that defines that."""
-
-    def timings(self) -> list[Timing]:
-        """Where the time went."""
-
-    def script(self, language: Literal["python", "shell"]) -> str:
-        """How to make this run again."""
-
-
-class PinnedQuestions(Protocol):
-    """About the run that is pinned, beside this one."""
-
-    def aligned(self, function: str | None) -> Aligned:
-        """The steps of both."""
-
-    def pinned_diff(self, number: int, function: str | None) -> Diff:
-        """What a step of the pinned run changed."""
-
-    def between_runs(self, pinned: int, own: int, function: str | None) -> Diff:
-        """From a version of the pinned run to a version of this one."""
-
-
-class WhyQuestions(Protocol):
-    """What takes a replay. A value is given as for `history`, or is an argument or a block."""
-
-    def edits(self, number: int) -> list[Edit]:
-        """What a step did, in order."""
-
-    def facts(
-        self, now: int, function: str, key: int, value: str | None, version: int
-    ) -> Facts | None:
-        """At the version `now`, if it is there."""
-
-    def facts_over_time(
-        self, function: str, key: int, value: str | None, version: int
-    ) -> list[FactChange]:
-        """From when it is first there."""
-
-    def ir_with(self, version: int, function: str, kind: str) -> list[NotedLine]:
-        """A function with one of OVERLAYS."""
-
-    def graph_with(
-        self, version: int, function: str, kind: str, names_only: bool, symbols: bool
-    ) -> Picture:
-        """Its CFG with one."""
-
-    def instruction_at(
-        self, number: int, function: str, place: int, column: int, opcode: str
-    ) -> Instruction | None:
-        """The one that a step's remark mentions."""
-
-    def inline_cost(self, number: int, function: str, callee: str, cost: int | None) -> Costs:
-        """Of the call that a step's remark is about."""
-
-    def cycles(self, function: str, cpu: str | None) -> list[tuple[int, str]]:
-        """For each innermost loop: where it starts in `assembly`, and the estimate in words."""
-
-
-class InsideQuestions(Protocol):
-    """About a step's single rewrites, which are a trace of their own."""
-
-    def inside(self, number: int) -> Overview:
-        """That trace."""
-
-    def within(self, number: int, question: Question) -> Answer:
-        """Any question about it."""
-
-
-KINDS_OF_QUESTIONS = (StepQuestions, CodeQuestions, PinnedQuestions, WhyQuestions, InsideQuestions)
-
-
-def names_of(questions: type) -> list[str]:
-    """The questions of one kind."""
-    return [name for name in vars(questions) if not name.startswith("_")]
+    columns: list[str]
+    rows: list[list[str]]
 
 
 def is_slow(question: Question) -> bool:
-    """Whether it must not hold the others up."""
-    if question[0] == "within":
-        return is_slow(question[2])
-    return question[0] in (*_SLOW, *names_of(WhyQuestions), "inside")
+    """Whether a question must not hold the others up."""
+    from passexplorer.viewer import answers
+
+    return answers.is_slow(question)

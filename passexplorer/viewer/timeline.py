@@ -1,9 +1,9 @@
-"""Answers the viewer's `StepQuestions`. protocol.py says what each one asks."""
+"""Answers the viewer's questions about the list of steps, its chart, and the selected step."""
 
 import bisect
 import contextlib
 import functools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 
 import numpy as np
@@ -16,14 +16,23 @@ from passexplorer.diffs.diff import changes_between
 from passexplorer.diffs.sections import Differences
 from passexplorer.errors import Error
 from passexplorer.pipeline.registry import summary_of
-from passexplorer.probes.inside.edits import can_look_inside
 from passexplorer.probes.inside.rewrites import RewriteRunner
-from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import WHOLE_MODULE, StepData
 from passexplorer.store.rows import Rows
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.protocol import PAGE, Fold, Listed, Moment, Outline, StepDetails, StepRow
+from passexplorer.viewer.probe_table import reasons_for
+from passexplorer.viewer.protocol import (
+    PAGE,
+    Fold,
+    Listed,
+    Outline,
+    StepDetails,
+    StepRange,
+    StepRow,
+)
+from passexplorer.viewer.questions import question, slow_question
+from passexplorer.viewer.remarks import remark_counts
 
 _CHART_POINTS = 300
 
@@ -56,11 +65,6 @@ class Timeline:
         names = self._functions.among(function)
         return self._data.steps["changed"] if names is None else self._changing_any(names)
 
-    def remarked(self, function: str | None) -> list[tuple[int, int]]:
-        names = self._functions.among(function)
-        every = dict.fromkeys(remarks_of(self._run))
-        return list(Counter(r.step for r in every if names is None or r.function in names).items())
-
     def _listed(self, function: str | None, name: str | None, listed: Listed) -> Rows:
         """The steps that pass the filters. One that printed, or was switched off, is not idle."""
         data, names = self._data, self._functions.among(function)
@@ -74,7 +78,7 @@ class Timeline:
         # If the remarks cannot be had, their own view says why.
         with contextlib.suppress(Error):
             if listed == "remarks":
-                kept[[step for step, _ in self.remarked(function)]] = True
+                kept[[step for step, _ in remark_counts(self._run, function)]] = True
         if name is not None:
             own = [number for number, text in enumerate(data.strings) if text == name]
             kept &= np.isin(data.steps["name"], own)
@@ -105,7 +109,9 @@ class Timeline:
             folds.append(Fold(start, length, where, *map(int, (*numbers[[start, end]], *sizes))))
         return folds
 
+    @question
     def outline(self, function: str | None, name: str | None, listed: Listed) -> Outline:
+        """The length, pages and folds of the list of steps that these filters leave."""
         numbers = self.listed(function, name, listed)
         return {
             "length": len(numbers),
@@ -129,9 +135,11 @@ class Timeline:
         numbers: list[int] = self.listed(function, name, listed)[page * PAGE :][:PAGE].tolist()
         return numbers
 
+    @question
     def rows(
         self, function: str | None, name: str | None, listed: Listed, page: int
     ) -> list[StepRow]:
+        """One page of the list of steps that these filters leave."""
         return [self._row(self._data.step(n)) for n in self._page(function, name, listed, page)]
 
     def _count(self, number: int, function: str | None) -> tuple[int, int]:
@@ -143,9 +151,11 @@ class Timeline:
         change = changes_between(*sides, function)
         return len(change.tagged("+")), len(change.tagged("-"))
 
+    @slow_question
     def counts(
         self, function: str | None, name: str | None, listed: Listed, page: int
     ) -> list[tuple[int, int]]:
+        """How many lines each step of a page added and removed."""
         one = function if function in self._functions.labels else None
         return [self._counts(n, one) for n in self._page(function, name, listed, page)]
 
@@ -169,7 +179,9 @@ class Timeline:
         count = bisect.bisect_right(versions, version)
         return int(versions[count - 1]) if count else 1
 
-    def moment(self, first: int | None, last: int | None, function: str | None) -> Moment:
+    @question
+    def moment(self, first: int | None, last: int | None, function: str | None) -> StepRange:
+        """What the viewer needs to show a step or a range of steps or, with None, the end."""
         step: StepDetails | None = None
         if first is None or last is None:
             before = after = self._data.final_version
@@ -188,7 +200,7 @@ class Timeline:
                 "mine": not other.functions or not self._functions.mine.isdisjoint(other.functions),
                 "optional": other.optional,
                 "switchedOff": last in self._data.switched_off,
-                "hasInside": can_look_inside(self._run, other.name),
+                "whyNot": reasons_for(self._run, other.number),
             }
         files = self._run.cached(SourceFiles)
         start = files.definition_of(focus or "")
@@ -206,9 +218,11 @@ class Timeline:
             "absentFrom": absence.step if absence else None,
         }
 
+    @question
     def chart(
         self, function: str | None, name: str | None, listed: Listed
     ) -> list[tuple[int, int]]:
+        """Steps spread along the list, each with the count of instructions after it."""
         names = self._functions.among(function)
         sizes: dict[int, int] = {}
         totals = np.zeros(self._data.last_version + 1, np.int64)

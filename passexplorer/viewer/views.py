@@ -1,9 +1,9 @@
-"""Answers the viewer's `CodeQuestions`. protocol.py says what each one asks."""
+"""Answers the viewer's questions about code: its text, diffs, graphs, source and history."""
 
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, cast, get_args
+from typing import Literal, cast, get_args
 
 from passexplorer.analysis import output, structure, tables
 from passexplorer.analysis.module_state import ModuleState
@@ -12,30 +12,19 @@ from passexplorer.diffs.diff import changes_between
 from passexplorer.diffs.graphs import graph_diff
 from passexplorer.errors import Error, InputError
 from passexplorer.export import scripts
-from passexplorer.ir import listing
 from passexplorer.ir.source_names import shortened
-from passexplorer.probes import registers
-from passexplorer.probes.analyses import analysis_with_stable_names
 from passexplorer.programs.loading import language_of
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.store.schema import Kind
 from passexplorer.support.markup import counted
 from passexplorer.viewer import assembly, events, protocol, source
 from passexplorer.viewer.diffs import diff_of
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.lines import linked, unlinked
+from passexplorer.viewer.lines import linked, shortened_text, unlinked
 from passexplorer.viewer.pictures import picture, with_source_names
+from passexplorer.viewer.questions import question, slow_question
 
 _MOST_LINES = 20_000
 _MOST_GRAPHS = 12
-_MOST_CHARACTERS = 1_000_000
-
-
-def _cut(text: str, where: str) -> str:
-    """`where` has all of it."""
-    rest = len(text) - _MOST_CHARACTERS
-    ending = f"\n... and {counted(rest, 'more character')}, in {where}" * (rest > 0)
-    return text[:_MOST_CHARACTERS] + ending
 
 
 class Views:
@@ -50,7 +39,9 @@ class Views:
     def _defines(self, function: str | None, *versions: int) -> bool:
         return any(function in self._at(version).definitions for version in versions)
 
+    @question
     def diff(self, before: int, after: int, function: str | None, metadata: bool) -> protocol.Diff:
+        """What changed between two versions of the module, or of one function."""
         if function is not None and not self._defines(function, before, after):
             return {"sections": [], "note": ""}
         change = changes_between(self._at(before), self._at(after), function, metadata=metadata)
@@ -60,7 +51,9 @@ class Views:
             ordered = [s for s in ordered if not (is_library(*s.states) and any(s.states))]
         return diff_of(change, ordered, self._line, self._functions.labels)
 
+    @question
     def ir(self, version: int, function: str | None, metadata: bool) -> list[protocol.Code]:
+        """The lines of one function, or of the whole module, at a version."""
         parts: list[protocol.Code] = []
         module, size = self._at(version), 0
         for state in module.globals if function is None else [module.find(function)]:
@@ -73,7 +66,9 @@ class Views:
             size += len(lines)
         return parts
 
+    @question
     def source(self, file: int) -> protocol.Source:
+        """The text of a source file, given its number."""
         try:
             text, note = self._files.text(file)
         except InputError as problem:
@@ -81,23 +76,29 @@ class Views:
         return {
             "path": self._files.paths[file],
             "isIR": not file and is_ir(self._run.data.language),
-            "lines": source.lines_in(_cut(text, "the file")) if text else [],
+            "lines": source.lines_in(shortened_text(text, "the file")) if text else [],
             "note": note,
         }
 
+    @slow_question
     def source_tokens(self, file: int) -> list[protocol.Tokens]:
+        """The tokens of each line of a source file, which take longer than its text."""
         own = self._run.data.language
         language = language_of(Path(self._files.paths[file])) if file and is_ir(own) else own
         return source.tokens_in(self.source(file)["lines"], language or "c++")
 
-    def frames(self, places: list[int]) -> list[protocol.Frame]:
+    @question
+    def frames(self, places: list[int]) -> list[protocol.InlinedFrame]:
+        """The function and the file of each place that an instruction was inlined through."""
         names, paths = self._files.functions_at(tuple(places)), self._files.paths
         return [
-            protocol.Frame(shortened(name), Path(paths[place // LINES]).name)
+            protocol.InlinedFrame(shortened(name), Path(paths[place // LINES]).name)
             for name, place in zip(names, places, strict=True)
         ]
 
+    @question
     def flow(self, version: int, function: str | None) -> list[protocol.Block]:
+        """A function's blocks, with their dominators and frontiers; none if it is not there."""
         if not self._defines(function, version):
             return []
         text = self._at(version).listing(function)
@@ -122,9 +123,11 @@ class Views:
             for block, parent, frontier in zip(blocks, dominators, frontiers, strict=True)
         ]
 
+    @slow_question
     def graph(
         self, kind: str, before: int, after: int, function: str, names_only: bool, symbols: bool
     ) -> protocol.Picture:
+        """A function's cfg, domtree or postdomtree. Between two versions, it marks the changes."""
         if kind not in get_args(structure.GraphKind):
             raise Error(f"There is no graph {kind!r}.")
         known, old, new = cast(structure.GraphKind, kind), self._at(before), self._at(after)
@@ -135,51 +138,47 @@ class Views:
             graph = structure.graph_of(known, function, blocks, names_only=names_only)
         return picture(graph if symbols else with_source_names(graph), "blocks")
 
+    @slow_question
     def callgraph(self, version: int, function: str | None) -> protocol.Picture:
+        """The call graph, or the part of it around a function."""
         return picture(structure.callgraph(self._run.history, version), "functions", function)
 
-    def remarks(self, first: int, last: int, function: str | None) -> list[protocol.Remark]:
-        return events.remarks(self._run, range(first, last + 1), function)
-
-    def find(self, text: str, function: str | None) -> list[protocol.Found]:
+    @slow_question
+    def find(self, text: str, function: str | None) -> list[protocol.AppearanceRow]:
+        """Every step at which some text appears in the module or disappears from it."""
         return events.appearances(self._run, text, function)
 
+    @slow_question
     def output(self, number: int) -> protocol.Output:
+        """What a step printed, and the graphs that it drew."""
         graphs = output.graphs_of(self._run.data, number)
         more = len(graphs) - len(shown := graphs[:_MOST_GRAPHS])
         return {
-            "text": _cut(output.output_of(self._run.data, number), f"trace[{number}].output"),
+            "text": shortened_text(
+                output.output_of(self._run.data, number), f"trace[{number}].output"
+            ),
             "graphs": [{"title": each.title, "svg": each.svg, "dot": each.dot} for each in shown],
             "note": f"{counted(more, 'more graph')} in trace[{number}].graphs" * bool(more),
         }
 
-    def analysis(self, number: int | None, name: str, function: str | None) -> str:
-        run = self._run
-        module = ModuleState.final(run) if number is None else ModuleState.after(run, number)
-        return _cut(analysis_with_stable_names(module, name, function), "snapshot.analysis()")
-
+    @slow_question
     def assembly(self) -> list[protocol.Line]:
+        """The lines of the assembly, without those that only a debugger or a linker reads."""
         return self._run.cached(assembly.lines_of)
 
-    def registers(self, version: int, function: str) -> protocol.Registers:
-        if (state := self._at(version).find(function)).kind != Kind.MACHINE:
-            return {"instructions": [], "labels": [], "intervals": [], "spills": []}
-        intervals: Any = registers.intervals(self._run, state).to_dict("records")
-        spills: Any = registers.spills(self._run, state)[["kind", "position"]].to_dict("records")
-        lines: list[protocol.Line] = []
-        labels = []
-        for block in self._run.history.listing(state).blocks:
-            labels.append((len(lines), self._line(listing.Line(f"{block.name}:", block))))
-            lines += (self._line(line) for line in block.lines(metadata=False) if line.instruction)
-        return {"instructions": lines, "labels": labels, "intervals": intervals, "spills": spills}
-
+    @slow_question
     def history(
         self, function: str, key: int, value: str | None, version: int
     ) -> list[protocol.Event]:
+        """What happened to an instruction or, if a value was clicked, to its definition."""
         return events.history(self._run, function, key, value, version)
 
+    @slow_question
     def timings(self) -> list[protocol.Timing]:
+        """The time that each pass and analysis took."""
         return cast(list[protocol.Timing], tables.timings(self._run.data).to_dict("records"))
 
+    @slow_question
     def script(self, language: Literal["python", "shell"]) -> str:
+        """The Python or the shell lines that make this run again."""
         return (scripts.python_script if language == "python" else scripts.shell_script)(self._run)

@@ -6,8 +6,8 @@ import pytest
 from oracles import steps_named
 
 import passexplorer as px
-from passexplorer.viewer import prefetch, protocol
-from passexplorer.viewer.answers import Answers
+from passexplorer.viewer import prefetch
+from passexplorer.viewer.answers import Answers, all_questions
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +78,6 @@ def test_a_question_that_cannot_be_answered_gets_an_error(trace):
 def test_what_is_fetched_ahead_is_in_the_protocol_and_can_be_answered(trace):
     answers = Answers(trace.recording)
     asked = list(prefetch.first_questions(answers, 0, None))
-    known = protocol.names_of(protocol.StepQuestions) + protocol.names_of(protocol.CodeQuestions)
+    known = all_questions()
     assert {"rows", "diff", "graph"} <= {question[0] for question in asked} <= set(known)
     assert [each for each in asked if "error" in answers.answer(each)] == []

@@ -15,7 +15,7 @@ import { Search } from "./search.js";
 import { Selection } from "./selection.js";
 import { StepList } from "./step_list.js";
 
-/** @import { Moment, Overview } from "./protocol.js" */
+/** @import { StepRange, Overview } from "./protocol.js" */
 /** @import { Choices } from "./filters.js" */
 /** @import { Stage } from "./pane.js" */
 /** @import { Ask, Host } from "./types.js" */
@@ -34,7 +34,7 @@ export class App {
     this.step = null;
     /** @type {number | null} and the other end of a range. */
     this.anchor = null;
-    /** @type {Moment | null} */
+    /** @type {StepRange | null} */
     this.moment = null;
     /** Whether the run's remarks have been collected, which takes another run. */
     this.hasRemarks = false;
@@ -356,7 +356,7 @@ export class App {
   }
 
   /**
-   * @param {Moment} moment
+   * @param {StepRange} moment
    * @param {Overview} overview
    * @returns {Stage}
    */
@@ -399,7 +399,7 @@ export class App {
 
   /**
    * Lets go of the filters that would keep this step out of the list.
-   * @param {Moment} moment
+   * @param {StepRange} moment
    */
   widenFor({ step }) {
     const { choices, scope } = this.filters;
@@ -450,14 +450,15 @@ export class App {
 
   /**
    * Finds the selected block among its function's blocks at this step, and writes the legend.
-   * @param {Moment} moment
+   * @param {StepRange} moment
    */
   async placeSelection({ now, after, focus }) {
     const { selection } = this;
     const owner = selection.block?.owner ?? focus;
-    const canAsk = !selection.isEmpty && owner !== null && (owner === focus || this.overview?.live);
+    const canAskForBlocks =
+      !selection.isEmpty && owner !== null && (owner === focus || this.overview?.live);
     selection.assignRoles(
-      canAsk ? await this.ask("flow", owner === focus ? now : after, owner) : [],
+      canAskForBlocks ? await this.ask("flow", owner === focus ? now : after, owner) : [],
     );
     const parts = selection.legend().map(([role, text]) => el("span", `key ${role}`, text));
     this.legend.replaceChildren(...(parts.length ? parts : [keysHelp(this.overview)]));

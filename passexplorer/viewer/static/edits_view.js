@@ -1,12 +1,13 @@
 // Which of a pass's functions made each edit: as a list, and beside the line under the pointer.
 
+import { whyNot } from "./availability.js";
 import { fillLazily } from "./chunks.js";
 import { lineAt } from "./code.js";
 import { button, el, saying } from "./dom.js";
 import { showLabels } from "./names.js";
 import { coloured, tokensOf } from "./tokens.js";
 
-/** @import { Edit } from "./protocol.js" */
+/** @import { EditRow } from "./protocol.js" */
 /** @import { Scene, View } from "./types.js" */
 
 const EDIT_HEIGHT = 52;
@@ -17,13 +18,15 @@ const NO_AUTHOR = "code that could not be watched";
 const EDIT_LOOKS = { created: "new", deleted: "deleted" };
 
 /** @param {Scene} scene */
-function watchedStep({ moment: { first, step }, overview }) {
-  return overview.canWatch && step?.changed && first === step.number ? step : null;
+function watchedStep(scene) {
+  const { first, step } = scene.moment;
+  const canWatch = scene.overview.live && !whyNot(scene, "edits");
+  return canWatch && step?.changed && first === step.number ? step : null;
 }
 
 /**
  * @param {Scene} scene
- * @param {Edit} edit
+ * @param {EditRow} edit
  */
 function editRow({ selection, overview, moment, labels }, edit) {
   const { event, line, by, stack, owner, key, replacement } = edit;
@@ -49,6 +52,7 @@ export const editsView = {
   label: "Edits",
   switches: {},
   needsKernel: true,
+  probe: "edits",
   costly: true,
   doing: "Watching the step",
   question: ({ moment: { first, step } }) =>
@@ -82,7 +86,7 @@ export const editsView = {
 };
 
 /**
- * @param {Edit[]} edits Those of one instruction.
+ * @param {EditRow[]} edits Those of one instruction.
  * @param {boolean} isAdded Which side of the diff its line is on.
  */
 function authorOf(edits, isAdded) {
@@ -101,7 +105,7 @@ function authorOf(edits, isAdded) {
  */
 export function showAuthors(scene, box) {
   const step = watchedStep(scene);
-  if (!step || step.scope === "machine") return;
+  if (!step) return;
   const tag = el("span", "author");
   let timer = 0;
   /** @type {Element | null} */

@@ -1,5 +1,6 @@
 // What LLVM knows: of the selected value or block, and one kind of fact beside all the code.
 
+import { canAsk } from "./availability.js";
 import { codeBox, codeLine, steady } from "./code.js";
 import { button, el, menu, saying } from "./dom.js";
 import { showLabels } from "./names.js";
@@ -53,9 +54,9 @@ export const factsView = {
   label: "Facts",
   switches: {},
   needsKernel: true,
-  needsWholeRun: true,
+  probe: "facts",
   costly: true,
-  doing: "Running passes again",
+  doing: "Asking LLVM",
   question(scene) {
     const [subject, { now, after, focus }] = [subjectOf(scene), scene.moment];
     return subject && ["facts", subject[0] === focus ? now : after, ...subject];
@@ -76,7 +77,7 @@ export const factsView = {
       element.append(el("div", "remark change", button("Show what clobbers it", "Select it", go)));
     }
     if (selection.instruction || selection.value) {
-      const course = el("div", "", el("div", "remark change faint", "Running passes again…"));
+      const course = el("div", "", el("div", "remark change faint", "Asking LLVM…"));
       element.append(el("div", "section", "Over the steps"), course);
       ask("facts_over_time", ...subject).then(
         (changes) => course.replaceChildren(...changeRows(scene, changes)),
@@ -94,23 +95,23 @@ export const factsView = {
 export function overlayMenu({ overview, options, set }) {
   /** @type {[string, string][]} */
   const kinds = [
-    ["", "No facts"],
+    ["", "Overlay: none"],
     ...OVERLAYS.map((kind) => /** @type {[string, string]} */ ([kind, kind])),
   ];
-  return overview.canReplay
+  return canAsk(overview, "ir_with")
     ? [menu("Facts", kinds, options.fact ?? "", (kind) => set("fact", kind))]
     : [];
 }
 
 /** @param {Scene} scene */
 export const hasOverlay = ({ overview, options, moment }) =>
-  overview.canReplay && options.fact && moment.focus !== null;
+  canAsk(overview, "ir_with") && options.fact && moment.focus !== null;
 
 /** @type {View<"ir_with">} */
 export const notedIrView = {
   label: "IR",
   switches: {},
-  doing: "Running passes again",
+  doing: "Asking LLVM",
   question: ({ moment: { now, focus }, options }) => ["ir_with", now, focus ?? "", options.fact],
   show(scene, lines) {
     const { focus } = scene.moment;

@@ -2,11 +2,11 @@
 
 import { button, duration, el } from "./dom.js";
 
-/** @import { Moment, Overview } from "./protocol.js" */
+/** @import { StepRange, Overview } from "./protocol.js" */
 /** @import { Scene } from "./types.js" */
 
 /**
- * @param {Moment} moment
+ * @param {StepRange} moment
  * @param {Overview} overview
  * @param {number} remarks How many the step made.
  */
@@ -35,7 +35,7 @@ export function describe({ first, step }, overview, remarks) {
 /**
  * Switches a step off, or on again.
  * @param {HTMLButtonElement} control
- * @param {Moment} moment
+ * @param {StepRange} moment
  */
 export function offerSkip(control, { first, step }) {
   control.textContent = step?.switchedOff ? "Switch on" : "Switch off";

@@ -1,10 +1,11 @@
 // Stepping into one step, whose rewrites the viewer then shows as a run of their own, and out again.
 
+import { whyNot } from "./availability.js";
 import { button, el } from "./dom.js";
 import { cachedAsk } from "./request_cache.js";
 
 /** @import { App } from "./app.js" */
-/** @import { Moment, Overview } from "./protocol.js" */
+/** @import { StepRange, Overview } from "./protocol.js" */
 /** @import { Ask } from "./types.js" */
 
 /**
@@ -18,6 +19,19 @@ import { cachedAsk } from "./request_cache.js";
  * @property {string[]} views
  */
 
+const SELECT_ONE_STEP = "Select one step that changed the IR, to step inside it.";
+
+/**
+ * Why neither the rewrites nor the edits of what is selected can be shown; "" if they can.
+ * @param {StepRange} moment
+ * @param {Overview} overview
+ */
+function whyNotEnter(moment, overview) {
+  const { first, step } = moment;
+  const isOneChange = step?.changed && first === step.number;
+  return whyNot({ overview, moment }, "edits") || (isOneChange ? "" : SELECT_ONE_STEP);
+}
+
 export class Inside {
   /** @param {App} app */
   constructor(app) {
@@ -30,17 +44,16 @@ export class Inside {
   }
 
   /**
-   * @param {Moment} moment
+   * @param {StepRange} moment
    * @param {Overview} overview
    */
-  offer({ first, step }, overview) {
-    this.button.hidden = !overview.canReplay;
-    this.button.disabled = !step?.changed || first !== step.number || step.scope === "machine";
-    this.button.title = this.button.disabled
-      ? "Select one step that changed the IR, to step inside it"
-      : step?.hasInside
-        ? "See its single rewrites (Enter)"
-        : "This pass cannot be stopped between its rewrites. See its edits (Enter)";
+  offer(moment, overview) {
+    const reason = whyNotEnter(moment, overview);
+    this.button.hidden = !overview.live || overview.isInside;
+    this.button.disabled = Boolean(reason);
+    const noRewrites = whyNot({ overview, moment }, "inside");
+    this.button.title =
+      reason || (noRewrites ? `See its edits (Enter). ${noRewrites}` : "See its rewrites (Enter)");
     // What was being waited for is no longer wanted.
     if (!this.outer) this.bar.hidden = true;
   }
@@ -55,14 +68,14 @@ export class Inside {
     const { app } = this;
     await app.moves;
     const { ask, overview, filter, step: number } = app;
-    if (this.outer || !overview?.canReplay || number === null) return;
-    const { step } = await ask("moment", number, number, filter);
+    if (this.outer || !overview?.live || number === null) return;
+    const moment = await ask("moment", number, number, filter);
+    const { step } = moment;
     const isWanted = () => app.ask === ask && app.step === number;
     if (!step || !isWanted()) return;
-    if (!step.changed || app.anchor !== number)
-      return this.say("Select one step that changed the IR.");
-    if (!step.hasInside) {
-      if (step.scope === "machine") return this.say("Only a pass on IR can be watched.");
+    const reason = app.anchor === number ? whyNotEnter(moment, overview) : SELECT_ONE_STEP;
+    if (reason) return this.say(reason);
+    if (step.whyNot.inside) {
       app.openBeside("edits", ["diff"]);
       return this.say(
         `${step.name} cannot be stopped between its rewrites. Edits has what it did.`,

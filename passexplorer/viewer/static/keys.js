@@ -1,5 +1,7 @@
 // Keeps keys from the notebook, whose shortcuts cut cells and restart the kernel.
 
+import { canAsk } from "./availability.js";
+
 /** @import { Overview } from "./protocol.js" */
 
 /**
@@ -9,7 +11,7 @@
 export function keysHelp(overview) {
   const keys = [
     "↑ ↓ step",
-    overview?.isInside ? "Escape steps out" : overview?.canReplay && "Enter steps inside",
+    overview?.isInside ? "Escape steps out" : overview && canAsk(overview, "inside") && "Enter steps inside",
     overview?.live && "Shift selects a range",
     "click a block, a value or a line · [ ] blocks · / search",
   ];

@@ -1,9 +1,10 @@
 // One of the two panes: a menu of views, the view's switches, and the view.
 
 import { assemblyView } from "./assembly_view.js";
+import { whyNot } from "./availability.js";
 import { comparisonView } from "./comparison_view.js";
 import { diffView } from "./diff_view.js";
-import { button, checkbox, el, menu } from "./dom.js";
+import { button, checkbox, el, menu, saying } from "./dom.js";
 import { editsView } from "./edits_view.js";
 import { factsView, hasOverlay } from "./facts_view.js";
 import { blocksView, callGraphView, cfgView } from "./graph_views.js";
@@ -12,6 +13,7 @@ import { registersView } from "./registers_view.js";
 import { remarksView } from "./remarks_view.js";
 import { latestOnly } from "./request_cache.js";
 import { sourceView } from "./source_view.js";
+import { tableView } from "./table_view.js";
 import { analysisView, irView, outputView } from "./text_views.js";
 import { timingsView } from "./timings_view.js";
 
@@ -75,6 +77,8 @@ export class Pane {
   constructor(side, name) {
     this.side = side;
     this.name = this.home = name;
+    /** The views by name: those above, and the tables that the kernel offers. */
+    this.views = VIEWS;
     /** @type {Stage | null} */
     this.stage = null;
     /** @type {Shown | null} */
@@ -100,7 +104,7 @@ export class Pane {
    * @returns {Scene}
    */
   sceneFor(stage) {
-    const switches = Object.entries(VIEWS[this.name].switches);
+    const switches = Object.entries(this.view.switches);
     const options = Object.fromEntries(switches.map(([key, [, on]]) => [key, on]));
     this.kept[this.name] ??= { options, memory: {} };
     const kept = this.kept[this.name];
@@ -112,9 +116,20 @@ export class Pane {
     return { ...stage, ...kept, set };
   }
 
-  /** @param {Scene} scene */
+  get view() {
+    return this.views[this.name];
+  }
+
+  /**
+   * The view that is shown: the chosen one, its stand-in, or the reason why it has no answer.
+   * @param {Scene} scene
+   * @returns {View<any>}
+   */
   viewOf(scene) {
-    return VIEWS[this.name].standIn?.(scene) ?? VIEWS[this.name];
+    const { view } = this;
+    const reason = view.probe && whyNot(scene, view.probe);
+    if (reason) return { ...view, question: () => null, subject: undefined, show: () => saying(reason) };
+    return view.standIn?.(scene) ?? view;
   }
 
   get showsSource() {
@@ -135,20 +150,27 @@ export class Pane {
   reset(overview) {
     this.queue = latestOnly();
     this.stage = null;
-    const views = Object.entries(VIEWS)
+    const tables = overview.tables.map((label) => [label, tableView(label)]);
+    this.views = { ...VIEWS, ...Object.fromEntries(tables) };
+    const views = Object.entries(this.views)
       .filter(([, view]) => overview.live || !view.needsKernel)
       .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd)
       .filter(([, view]) => !(overview.isInside && view.needsWholeRun))
       .filter(([, view]) => overview.pinned || !view.needsPinned);
     if (!views.some(([name]) => name === this.name)) this.name = this.home;
-    this.chooser.replaceChildren(...views.map(([name, { label }]) => new Option(label, name)));
+    const options = views.map(([name, { label, probe }]) => {
+      // A view with no answer is greyed. It can still be chosen, to read why.
+      const title = overview.whyNot[probe ?? ""] ?? "";
+      return Object.assign(new Option(label, name), { title, className: title ? "px-faint" : "" });
+    });
+    this.chooser.replaceChildren(...options);
     this.chooser.value = this.name;
   }
 
   addSwitches() {
     if (!this.stage) return;
     const scene = this.sceneFor(this.stage);
-    const view = VIEWS[this.name];
+    const view = this.view;
     const boxes = Object.entries(view.switches)
       .filter(([key]) => scene.overview.all || !NOT_IN_AN_EXTRACT.includes(key))
       .map(([key, [label]]) => checkbox(label, scene.options[key], (on) => scene.set(key, on)));
@@ -169,7 +191,7 @@ export class Pane {
    * @param {Stage} stage
    */
   async fetchAhead(stage) {
-    const [view, scene] = [VIEWS[this.name], this.sceneFor(stage)];
+    const [view, scene] = [this.view, this.sceneFor(stage)];
     const isWorthIt = !view.costly && !this.element.hidden && !hasOverlay(scene);
     const question = isWorthIt && view.question(scene);
     // If it fails, the pane says so when that step is shown.

@@ -51,6 +51,7 @@ export const registersView = {
   switches: {},
   needsBackEnd: true,
   needsKernel: true,
+  probe: "registers",
   costly: true,
   doing: "Running passes again",
   question: ({ moment: { now, focus } }) => (focus === null ? null : ["registers", now, focus]),

@@ -1,19 +1,20 @@
 // What passes say that they did, missed and found.
 
+import { canAsk } from "./availability.js";
 import { fillLazily } from "./chunks.js";
 import { codeLine } from "./code.js";
 import { button, el, menu, saying } from "./dom.js";
 import { showLabels } from "./names.js";
 import { tokensOf } from "./tokens.js";
 
-/** @import { Mention, Remark } from "./protocol.js" */
+/** @import { Mention, RemarkRow } from "./protocol.js" */
 /** @import { Scene, View } from "./types.js" */
 
 const REMARK_HEIGHT = 52;
 
 /**
  * @param {Scene} scene
- * @param {Remark} remark
+ * @param {RemarkRow} remark
  * @param {Mention} mention
  */
 async function follow(scene, { step, function: owner, name }, [, place, column, opcode]) {
@@ -33,12 +34,12 @@ async function follow(scene, { step, function: owner, name }, [, place, column, 
 
 /**
  * @param {Scene} scene
- * @param {Remark} remark
+ * @param {RemarkRow} remark
  * @param {HTMLElement} box
  */
 async function showCost({ ask, labels }, { step, function: caller, callee, cost }, box) {
   if (box.firstChild) return box.replaceChildren();
-  box.replaceChildren(el("div", "faint", "Running passes again…"));
+  box.replaceChildren(el("div", "faint", "Asking LLVM…"));
   try {
     const { rows, total, note } = await ask("inline_cost", step, caller, callee, cost);
     const items = rows.map(([line, own, simplified]) => {
@@ -60,7 +61,7 @@ async function showCost({ ask, labels }, { step, function: caller, callee, cost 
 
 /**
  * @param {Scene} scene
- * @param {Remark} remark
+ * @param {RemarkRow} remark
  */
 function remarkRow(scene, remark) {
   const { step, times, name, kind, where, message, details, hotness, mentions, callee } = remark;
@@ -75,7 +76,7 @@ function remarkRow(scene, remark) {
   const costs = el("div");
   const itemise =
     callee !== "" &&
-    scene.overview.canReplay &&
+    canAsk(scene.overview, "inline_cost") &&
     button("Itemise the cost", "Show it, or hide it", () => showCost(scene, remark, costs));
   const heat = hotness !== null && el("span", "faint", `hotness ${hotness.toLocaleString()}`);
   const text = el("div", "", message, details && el("span", "faint", ` ${details}`));
@@ -86,7 +87,7 @@ function remarkRow(scene, remark) {
 /**
  * A menu of the values that a field has, each with its count.
  * @param {Scene} scene
- * @param {Remark[]} remarks
+ * @param {RemarkRow[]} remarks
  * @param {"name" | "kind"} field
  * @param {string} noun
  */
@@ -102,7 +103,7 @@ function remarkFilter({ options, set }, remarks, field, noun) {
 
 /**
  * @param {Scene} scene
- * @param {Remark[]} remarks
+ * @param {RemarkRow[]} remarks
  */
 function remarkList(scene, remarks) {
   const element = el("div", "scroll");
@@ -113,6 +114,7 @@ function remarkList(scene, remarks) {
 /** @type {View<"remarks">} */
 export const remarksView = {
   label: "Remarks",
+  probe: "remarks",
   needsWholeRun: true,
   switches: { every: ["All steps", false] },
   costly: true,

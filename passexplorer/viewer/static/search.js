@@ -5,7 +5,7 @@ import { el } from "./dom.js";
 import { twoEnded } from "./names.js";
 import { latestOnly } from "./request_cache.js";
 
-/** @import { Found } from "./protocol.js" */
+/** @import { AppearanceRow } from "./protocol.js" */
 /** @import { App } from "./app.js" */
 
 const RESULT_HEIGHT = 30;
@@ -85,7 +85,7 @@ export class Search {
 
   /**
    * @param {string} text
-   * @param {Found} found
+   * @param {AppearanceRow} found
    */
   appearance(text, { step, name, where, event, count, text: line, function: owner }) {
     const { app } = this;
@@ -102,7 +102,7 @@ export class Search {
 
   /**
    * @param {string} text
-   * @param {Found[] | string} found Or why there is nothing yet.
+   * @param {AppearanceRow[] | string} found Or why there is nothing yet.
    */
   show(text, found) {
     const { app } = this;

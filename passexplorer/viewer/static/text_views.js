@@ -52,7 +52,7 @@ function printedGraph({ title, svg, dot }) {
 /** @type {View<"output">} */
 export const outputView = {
   label: "Output",
-  needsWholeRun: true,
+  probe: "analysis",
   switches: {},
   question: ({ moment: { step } }) => step && ["output", step.number],
   show(_, answer) {
@@ -73,7 +73,7 @@ export const analysisView = {
   needsKernel: true,
   needsWholeRun: true,
   costly: true,
-  doing: "Running passes again",
+  doing: "Asking LLVM",
   choices(scene) {
     /** @type {[string, string][]} */
     const printers = scene.overview.printers.map((name) => [name, name]);

@@ -63,7 +63,7 @@ export const timingsView = {
       element: el(
         "div",
         "scroll",
-        el("table", "table", el("thead", "", el("tr", "", ...heads)), body),
+        el("table", "table timings", el("thead", "", el("tr", "", ...heads)), body),
       ),
       tools: [
         el("span", "faint", `${duration(total)} in passes and analyses, without the front end`),

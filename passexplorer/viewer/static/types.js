@@ -1,7 +1,7 @@
 // The shapes that only the JavaScript has. Those that cross from Python are in ../protocol.py. This
 // file holds no code.
 
-/** @import { Answer, AnswerTo, Moment, Name, Overview, Question, QuestionOf, Questions } from "./protocol.js" */
+/** @import { Answer, AnswerTo, StepRange, Name, Overview, Question, QuestionOf, Questions } from "./protocol.js" */
 
 /**
  * Whoever holds the trace: a kernel, or the page itself.
@@ -43,7 +43,7 @@
  * @typedef {object} Scene
  * @property {Ask} ask
  * @property {Overview} overview
- * @property {Moment} moment
+ * @property {StepRange} moment
  * @property {string | null} filter The function that the user chose.
  * @property {string | null} scope That, or MINE, or null: the functions that the list is about.
  * @property {string | null} pass The pass that the list is narrowed to.
@@ -85,6 +85,7 @@
  * @property {(scene: Scene) => View<any> | null} [standIn] Another view that says more here.
  * @property {(scene: Scene) => string | false} [subject] While this and the question stay, so does what is shown.
  * @property {boolean} [needsKernel]
+ * @property {string} [probe] The question whose reason it shows where there is no answer.
  * @property {boolean} [needsWholeRun] Whether it has nothing to show inside a step.
  * @property {boolean} [needsBackEnd]
  * @property {boolean} [needsPinned]

@@ -1,4 +1,4 @@
-"""Answers the viewer's `PinnedQuestions`. protocol.py says what each one asks."""
+"""Answers the viewer's questions about how a run differs from the one that is pinned."""
 
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import readable
@@ -10,15 +10,18 @@ from passexplorer.viewer.diffs import diff_of
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import unlinked
 from passexplorer.viewer.protocol import MINE, Aligned, Diff, Pair
+from passexplorer.viewer.questions import question, slow_question
 
 
-class Beside:
+class PinnedComparison:
     """A run, and the one that is pinned."""
 
     def __init__(self, run: RecordedRun, pinned: RecordedRun) -> None:
         self._run, self._pinned = run, pinned
 
+    @slow_question
     def aligned(self, function: str | None) -> Aligned:
+        """The steps of both runs in pairs, without those in which neither changed the IR."""
         alignment, runs = self._run.cached(alignment_with, self._pinned), (self._pinned, self._run)
         names = {name for run in runs for name in run.cached(Functions).among(function) or ()}
         rows: list[Pair] = []
@@ -53,9 +56,13 @@ class Beside:
         labels = self._pinned.cached(Functions).labels | known.labels
         return diff_of(change, ordered, lambda line: unlinked(line.text), labels)
 
+    @question
     def pinned_diff(self, number: int, function: str | None) -> Diff:
+        """What a step of the pinned run changed."""
         run = self._pinned
         return self._diff(ModuleState.before(run, number), ModuleState.after(run, number), function)
 
+    @slow_question
     def between_runs(self, pinned: int, own: int, function: str | None) -> Diff:
+        """The diff from a version of the pinned run to a version of this one."""
         return self._diff(ModuleState(self._pinned, pinned), ModuleState(self._run, own), function)

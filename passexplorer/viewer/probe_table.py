@@ -1,0 +1,68 @@
+"""The viewer's questions that need LLVM, as two tables.
+
+All else follows from a row: how the question is answered, that it is slow, its TypeScript type,
+and the reason that a greyed control gives.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from passexplorer.probes import registers as register_probes
+from passexplorer.probes.inside.edits import edits_of, inside_of
+from passexplorer.probes.probe import Probe
+from passexplorer.probes.remarks import remarks_of
+from passexplorer.probes.trip_counts import trip_counts
+from passexplorer.probes.value_facts import raw_facts
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.viewer import costs, edits, facts, registers, remarks
+from passexplorer.viewer.protocol import Table
+
+
+class ProbeQuestion(NamedTuple):
+    """A question that has a view of its own in static/."""
+
+    # Given the run and then the question's arguments. Its annotations are the question's type.
+    answer: Callable[..., Any]
+    # The probe that it depends on, which says why there is no answer.
+    probe: Probe[..., Any]
+
+
+PROBE_QUESTIONS = {
+    "remarks": ProbeQuestion(remarks.remark_rows, remarks_of),
+    "remarked": ProbeQuestion(remarks.remark_counts, remarks_of),
+    "instruction_at": ProbeQuestion(remarks.mentioned_instruction, remarks_of),
+    "edits": ProbeQuestion(edits.edit_rows, edits_of),
+    "facts": ProbeQuestion(facts.facts_of_value, raw_facts),
+    "facts_over_time": ProbeQuestion(facts.facts_over_time, raw_facts),
+    "ir_with": ProbeQuestion(facts.ir_with_overlay, raw_facts),
+    "graph_with": ProbeQuestion(facts.graph_with_overlay, raw_facts),
+    "analysis": ProbeQuestion(facts.printed_analysis, raw_facts),
+    "inline_cost": ProbeQuestion(costs.inline_cost, raw_facts),
+    "cycles": ProbeQuestion(costs.loop_cycles, raw_facts),
+    "registers": ProbeQuestion(registers.register_chart, register_probes._report),  # noqa: SLF001
+}
+
+# Probes that give a table for a function at a version, by their labels in a pane's menu. These need
+# no JavaScript.
+TABLE_VIEWS: dict[str, Probe[[int, str], pd.DataFrame]] = {
+    "Trip counts": trip_counts,
+}
+
+
+def table_of(run: RecordedRun, label: str, version: int, function: str) -> Table:
+    """The table of one of `TABLE_VIEWS`, with its cells as text. A missing value is ""."""
+    frame = TABLE_VIEWS[label](run, version, function)
+    return {
+        "columns": [str(name).replace("_", " ") for name in frame.columns],
+        "rows": frame.astype("string").fillna("").to_numpy().tolist(),
+    }
+
+
+def reasons_for(run: RecordedRun, step: int | None) -> dict[str, str]:
+    """Why questions have no answer for a run, or for one step: by question, or by table's label."""
+    probes = {name: row.probe for name, row in PROBE_QUESTIONS.items()}
+    probes |= {"inside": inside_of, **TABLE_VIEWS}
+    reasons = {probe: probe.why_not(run, step) for probe in set(probes.values())}
+    return {name: reasons[probe] for name, probe in probes.items() if reasons[probe]}
