@@ -11,7 +11,9 @@ import { canAsk } from "./availability.js";
 export function keysHelp(overview) {
   const keys = [
     "↑ ↓ step",
-    overview?.isInside ? "Escape steps out" : overview && canAsk(overview, "inside") && "Enter steps inside",
+    overview?.isInside
+      ? "Escape steps out"
+      : overview && canAsk(overview, "inside") && "Enter steps inside",
     overview?.live && "Shift selects a range",
     "click a block, a value or a line · [ ] blocks · / search",
   ];

@@ -128,7 +128,8 @@ export class Pane {
   viewOf(scene) {
     const { view } = this;
     const reason = view.probe && whyNot(scene, view.probe);
-    if (reason) return { ...view, question: () => null, subject: undefined, show: () => saying(reason) };
+    if (reason)
+      return { ...view, question: () => null, subject: undefined, show: () => saying(reason) };
     return view.standIn?.(scene) ?? view;
   }
 
