@@ -1,8 +1,12 @@
 """A line of progress that appears only if the work is slow, and goes when it ends.
 
-Work inside other work has no line of its own, but keeps the outer one's clock going.
+Work inside other work has no line of its own. It keeps the outer line's clock going, and if that
+line counts nothing, it lends its own count: "Collecting remarks: step 1,200".
+
+Each report of progress is also a place at which a cancelled task stops.
 """
 
+import abc
 import contextlib
 import contextvars
 import sys
@@ -11,128 +15,166 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
+from passexplorer.tasks.cancellation import check_cancelled
+from passexplorer.tasks.comms import CellOutput
+from passexplorer.tasks.sender import is_in_kernel
+
+# Work that takes less than this shows no line.
 QUIET_SECONDS = 2.0
-# How often a waiting thread looks up.
+# How often a waiting thread reports progress.
 TICK_SECONDS = 0.05
 _Result = TypeVar("_Result")
 
 
-class _CellOutput:
-    """Where a notebook shows the line. A widget would leave an error in the saved notebook."""
+class _NotebookFile:
+    """A cell's output, as a file for tqdm. A widget would leave an error in a saved notebook."""
 
-    def __init__(self, handle: Any) -> None:
-        self._handle, self._show = handle, handle.display
+    def __init__(self) -> None:
+        self._output = CellOutput()
 
     def write(self, text: str) -> None:
-        words = text.strip()
-        self._show(
-            {"text/plain": words} if words else {"text/plain": "", "text/html": ""}, raw=True
-        )
-        self._show = self._handle.update
+        if line := text.strip():
+            self._output.show({"text/plain": line})
+        else:
+            self._output.show({"text/plain": "", "text/html": ""})
 
 
-def _destination() -> Any:
-    """Where the line can be redrawn and removed. A file or a pipe would keep every form of it."""
-    ipython = sys.modules.get("IPython")
-    if ipython and hasattr(ipython.get_ipython(), "kernel"):
-        return _CellOutput(ipython.display.DisplayHandle())
-    # A program may have put anything that has `write` in its place, or nothing.
+def _redrawable_file() -> Any:
+    """A file in which the line can be redrawn, or None. A pipe would keep every form of it."""
+    if is_in_kernel():
+        return _NotebookFile()
+    # A program may have replaced stderr with anything that has `write`, or with None.
     with contextlib.suppress(AttributeError, ValueError):
         if sys.stderr.isatty():
             return sys.stderr
     return None
 
 
-class _Line:
-    def __init__(self, doing: str, unit: str) -> None:
-        self._format = f"{doing}: {f'{unit} {{n:,}}, ' * bool(unit)}{{elapsed}}"
+class _Line(abc.ABC):
+    """What the outermost work is doing, and how many units of it are done."""
+
+    def __init__(self, doing: str) -> None:
+        self.doing = doing
+        # The unit is "" while no work is counting.
+        self.unit = ""
+        self.count = 0
+
+    @abc.abstractmethod
+    def refresh(self) -> None:
+        """Show the line as it is now, unless it is too soon for that."""
+
+    def close(self) -> None:  # noqa: B027
+        """Remove the line, since the work has ended."""
+
+
+class _PrintedLine(_Line):
+    """A line in a terminal, or in a cell's output."""
+
+    def __init__(self, doing: str) -> None:
+        super().__init__(doing)
         self._start = time.monotonic()
-        self._count = 0
         self._bar: Any = None
 
-    def report(self, count: int | None = None) -> None:
-        self._count = self._count if count is None else count
+    def refresh(self) -> None:
         waited = time.monotonic() - self._start
-        if self._bar is None and waited >= QUIET_SECONDS and (destination := _destination()):
+        if self._bar is None and waited >= QUIET_SECONDS and (file := _redrawable_file()):
             from tqdm import tqdm
 
             # The delay keeps it from showing before its clock has been set.
             self._bar = tqdm(
-                file=destination,
-                bar_format=self._format,
+                file=file,
+                desc=self._text(),
+                bar_format="{desc}{elapsed}",
                 leave=False,
                 miniters=0,
                 delay=QUIET_SECONDS,
             )
             self._bar.start_t = time.time() - waited
         if self._bar is not None:
-            self._bar.update(self._count - self._bar.n)
+            self._bar.set_description_str(self._text(), refresh=False)
+            self._bar.update(0)
+
+    def _text(self) -> str:
+        if self.unit:
+            return f"{self.doing}: {self.unit} {self.count:,}, "
+        return f"{self.doing}: "
 
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
 
 
-class _Relay:
-    """Takes the place of a line, for work that a widget shows."""
+class _RelayedLine(_Line):
+    """A line whose text is handed to a function, for work that a widget shows."""
 
-    def __init__(self, show: Callable[[str], None], doing: str, unit: str) -> None:
-        self._show, self._doing, self._unit = show, doing, unit
-        self._count = 0
-        self._next = 0.0
+    def __init__(self, doing: str, show: Callable[[str], None]) -> None:
+        super().__init__(doing)
+        self._show = show
+        self._next_time = 0.0
 
-    def report(self, count: int | None = None) -> None:
-        self._count = self._count if count is None else count
-        if time.monotonic() >= self._next:
-            self._next = time.monotonic() + TICK_SECONDS / 2
-            done = f": {self._unit} {self._count:,}" * bool(self._unit and self._count)
-            self._show(self._doing + done)
+    def refresh(self) -> None:
+        if time.monotonic() < self._next_time:
+            return
+        self._next_time = time.monotonic() + TICK_SECONDS / 2
+        if self.unit and self.count:
+            self._show(f"{self.doing}: {self.unit} {self.count:,}")
+        else:
+            self._show(self.doing)
 
-    def close(self) -> None:
+
+class _HiddenLine(_Line):
+    """Takes the place of a line, so that no work inside shows one."""
+
+    def refresh(self) -> None:
         pass
 
 
-_shown_by = contextvars.ContextVar[Callable[[str], None] | None]("shown by", default=None)
-# Keeps the line of the outermost work going, if there is any work.
-_keep_going = contextvars.ContextVar[Callable[[], None] | None]("progress", default=None)
-
-
-def each_second(show: Callable[[int], None]) -> Callable[[], None]:
-    """For work that shows its own progress: a function to call now and then while it lasts.
-
-    Once the work has proved slow, that calls `show` with each new number of seconds.
-    """
-    start, shown = time.monotonic(), -1
-
-    def check() -> None:
-        nonlocal shown
-        if (seconds := int(time.monotonic() - start)) > shown and seconds >= QUIET_SECONDS:
-            show(shown := seconds)
-
-    return check
+_relay = contextvars.ContextVar[Callable[[str], None] | None]("relay", default=None)
+_current_line = contextvars.ContextVar[_Line | None]("line of progress", default=None)
 
 
 def tick() -> None:
-    """Call this now and then in work that may be slow."""
-    if keep_going := _keep_going.get():
-        keep_going()
+    """Keep the line of progress going. Call this now and then in work that may be slow.
+
+    Raises `Cancelled` if the work is that of a task that has been cancelled.
+    """
+    check_cancelled()
+    line = _current_line.get()
+    if line is not None:
+        line.refresh()
 
 
-def _only_tick(_: int) -> None:
-    tick()
+@contextlib.contextmanager
+def _showing(line: _Line) -> Iterator[_Line]:
+    token = _current_line.set(line)
+    try:
+        yield line
+    finally:
+        _current_line.reset(token)
+        line.close()
 
 
 @contextlib.contextmanager
 def progress(doing: str, unit: str = "") -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with how many units are done."""
+    """Show what a slow block is doing. Yields a function to call with how many units are done."""
     with contextlib.ExitStack() as stack:
-        report: Callable[[int], None] = _only_tick
-        if not _keep_going.get():
-            show = _shown_by.get()
-            line = _Relay(show, doing, unit) if show else _Line(doing, unit)
-            stack.callback(line.close)
-            stack.callback(_keep_going.reset, _keep_going.set(line.report))
-            report = line.report
+        line = _current_line.get()
+        if line is None:
+            show = _relay.get()
+            line = _RelayedLine(doing, show) if show else _PrintedLine(doing)
+            stack.enter_context(_showing(line))
+        # The outermost work that has a unit is the one that counts.
+        is_counting = bool(unit) and not line.unit
+        if is_counting:
+            line.unit = unit
+            line.count = 0
+            stack.callback(setattr, line, "unit", "")
+
+        def report(count: int) -> None:
+            if is_counting:
+                line.count = count
+            tick()
+
         # Many quick pieces of work make a slow one.
         tick()
         yield report
@@ -140,26 +182,46 @@ def progress(doing: str, unit: str = "") -> Iterator[Callable[[int], None]]:
 
 @contextlib.contextmanager
 def no_progress() -> Iterator[None]:
-    """For work whose progress is shown elsewhere: in a widget, or by the thread that waits."""
-    token = _keep_going.set(lambda: None)
-    try:
+    """Show no line for a block, whose progress a widget or a waiting thread shows instead."""
+    with _showing(_HiddenLine("")):
         yield
-    finally:
-        _keep_going.reset(token)
 
 
 @contextlib.contextmanager
 def progress_shown_by(show: Callable[[str], None]) -> Iterator[None]:
-    """`show` is told in words how far the work has come. It may raise, which stops the work."""
-    token = _shown_by.set(show)
+    """Hand the text of a block's line to `show`, in place of printing it.
+
+    If `show` raises, the work stops with that error.
+    """
+    token = _relay.set(show)
     try:
         yield
     finally:
-        _shown_by.reset(token)
+        _relay.reset(token)
+
+
+@contextlib.contextmanager
+def seconds_shown_by(show: Callable[[int], None]) -> Iterator[None]:
+    """Once a block has proved slow, call `show` each second with the seconds taken so far."""
+    start = time.monotonic()
+    last_shown = -1
+
+    def show_new_second(_: str) -> None:
+        nonlocal last_shown
+        seconds = int(time.monotonic() - start)
+        if seconds > last_shown and seconds >= QUIET_SECONDS:
+            last_shown = seconds
+            show(seconds)
+
+    with progress_shown_by(show_new_second):
+        yield
 
 
 def wait_for(futures: Sequence[Future[_Result]], doing: str, unit: str) -> list[_Result]:
-    """The results of work in other threads. If the wait is cut short, the rest is cancelled."""
+    """Wait for futures under a line of progress, and return their results in order.
+
+    If the wait is cut short, those that have not started are cancelled.
+    """
     try:
         with progress(doing, unit) as report:
             for count, future in enumerate(futures):
@@ -170,3 +232,15 @@ def wait_for(futures: Sequence[Future[_Result]], doing: str, unit: str) -> list[
     finally:
         for future in futures:
             future.cancel()
+
+
+def each_second(show: Callable[[int], None]) -> Callable[[], None]:
+    """Return a function that calls `show` with each new number of seconds of slow work."""
+    start, shown = time.monotonic(), -1
+
+    def check() -> None:
+        nonlocal shown
+        if (seconds := int(time.monotonic() - start)) > shown and seconds >= QUIET_SECONDS:
+            show(shown := seconds)
+
+    return check
