@@ -16,7 +16,7 @@ from passexplorer.ir.locations import Frame
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.subsequence import common
 from passexplorer.tasks.progress import progress
-from passexplorer.viewer.lines import own_place
+from passexplorer.viewer.lines import place_in_functions_file
 from passexplorer.viewer.protocol import Line
 
 _BEFORE_COMMENT = re.compile(r"(?<=\S) {3,}")
@@ -28,39 +28,45 @@ _UNEMITTED = re.compile(r"DBG_|SEH_|CFI_INSTRUCTION|KILL|IMPLICIT_DEF|\w+_LABEL|
 
 def _add_callers(rows: list[Row], code: Listing, files: SourceFiles) -> None:
     """Give each of a function's instructions the frames of the machine instruction behind it."""
-    located = [row for row in rows if row.frames and row.frames[0].line]
-    instructions = (each.text for block in code.blocks for each in block.instructions)
-    emitted = (text for text in instructions if not _UNEMITTED.match(machine.opcode_of(text)))
-    known = [own for own in map(files.locations.frames_of, emitted) if own and own[0].line]
+    located_rows = [row for row in rows if row.frames and row.frames[0].line]
+    machine_frames = []
+    for block in code.blocks:
+        for instruction in block.instructions:
+            frames = files.locations.frames_of(instruction.text)
+            is_emitted = not _UNEMITTED.match(machine.opcode_of(instruction.text))
+            if is_emitted and frames and frames[0].line:
+                machine_frames.append(frames)
     # CodeView has no columns.
-    has_columns = any(row.frames[0].column for row in located)
+    has_columns = any(row.frames[0].column for row in located_rows)
 
-    def key(frames: tuple[Frame, ...]) -> tuple[int, int]:
-        return frames[0].line, frames[0].column * has_columns
+    def line_and_column(frames: tuple[Frame, ...]) -> tuple[int, int]:
+        return frames[0].line, frames[0].column if has_columns else 0
 
-    ours = [(k, list(run)) for k, run in itertools.groupby(located, lambda row: key(row.frames))]
-    theirs = [(k, list(run)) for k, run in itertools.groupby(known, key)]
-    for i, j in common([k for k, _ in ours], [k for k, _ in theirs]):
-        own, candidates = ours[i][1], theirs[j][1]
-        for index, row in enumerate(own):
-            row.frames = candidates[index * len(candidates) // len(own)]
+    # Neighbours with the same line and column are matched as one group.
+    grouped_rows = itertools.groupby(located_rows, lambda row: line_and_column(row.frames))
+    row_groups = [(key, list(group)) for key, group in grouped_rows]
+    grouped_frames = itertools.groupby(machine_frames, line_and_column)
+    frame_groups = [(key, list(group)) for key, group in grouped_frames]
+    for left, right in common([key for key, _ in row_groups], [key for key, _ in frame_groups]):
+        group, candidates = row_groups[left][1], frame_groups[right][1]
+        for index, row in enumerate(group):
+            row.frames = candidates[index * len(candidates) // len(group)]
 
 
-def lines_of(run: RecordedRun) -> list[Line]:
-    """Each line that is not for a debugger or a linker."""
-    files, history = run.cached(SourceFiles), run.history
-    states = run.cached(machine_functions)
+def assembly_lines(run: RecordedRun) -> list[Line]:
+    """The lines of a run's assembly, without those that only a debugger or a linker reads."""
+    files, functions = run.cached(SourceFiles), run.cached(machine_functions)
     lines = []
     with progress("Reading the assembly", "line") as report:
-        rows = map(copy.copy, run.cached(rows_of))
-        for function, group in itertools.groupby(rows, lambda row: row.function):
-            own = list(group)
+        all_rows = map(copy.copy, run.cached(rows_of))
+        for function, group in itertools.groupby(all_rows, lambda row: row.function):
+            rows = list(group)
             if function:
-                _add_callers(own, history.listing(states[function]), files)
-            for row in own:
+                _add_callers(rows, run.history.listing(functions[function]), files)
+            for row in rows:
                 places = files.places_of(row.frames)
-                plain = _BEFORE_COMMENT.sub("  ", row.text)
-                plain = _BEFORE_LONE_COMMENT.sub("\t", plain).expandtabs(4)
-                lines.append(Line(plain, 0, 0, own_place(places), (), places))
+                text = _BEFORE_COMMENT.sub("  ", row.text)
+                text = _BEFORE_LONE_COMMENT.sub("\t", text).expandtabs(4)
+                lines.append(Line(text, 0, 0, place_in_functions_file(places), (), places))
             report(len(lines))
     return lines

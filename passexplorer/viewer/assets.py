@@ -11,22 +11,26 @@ _STATIC = Path(__file__).parent / "static"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
 
 
-def _modules(name: str, done: dict[str, str]) -> None:
-    if name not in done:
+def _collect_modules(name: str, modules: dict[str, str]) -> None:
+    """Add a module to `modules`, after all that it imports, without its imports and exports."""
+    if name not in modules:
         text = (_STATIC / name).read_text(encoding="utf-8")
         for needed in _IMPORT.findall(text):
-            _modules(needed, done)
-        done[name] = re.sub(r"^export (?!default)", "", _IMPORT.sub("", text), flags=re.MULTILINE)
+            _collect_modules(needed, modules)
+        modules[name] = re.sub(
+            r"^export (?!default)", "", _IMPORT.sub("", text), flags=re.MULTILINE
+        )
 
 
 @functools.cache
 def script(entry: str) -> str:
-    """A module and all that it imports. anywidget loads it from a Blob, where imports fail.
+    """A JavaScript module and all that it imports, joined into one script.
 
-    The modules then share one scope, so no two may use the same top-level name.
+    anywidget loads it from a Blob, where imports fail. The modules
+    then share one scope, so no two may use the same top-level name.
     """
     modules: dict[str, str] = {"protocol.js": ""}
-    _modules(entry, modules)
+    _collect_modules(entry, modules)
     code = "\n".join(modules.values())
     used = {name: value for name, value in CONSTANTS.items() if re.search(rf"\b{name}\b", code)}
     return "".join(f"const {name} = {json.dumps(value)};\n" for name, value in used.items()) + code
@@ -34,5 +38,5 @@ def script(entry: str) -> str:
 
 @functools.cache
 def styles() -> str:
-    """All the style sheets."""
+    """All of the viewer's style sheets, joined into one text."""
     return "\n".join(path.read_text(encoding="utf-8") for path in sorted(_STATIC.glob("*.css")))

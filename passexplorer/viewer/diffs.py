@@ -16,8 +16,13 @@ _LineOf = Callable[[listing.Line], Line]
 
 
 def _section(section: sections.Section, line_of: _LineOf, labels: Mapping[str, str]) -> Section:
+    """One section of a diff, with each changed line linked to its other version."""
     title, rows, (old, new) = section
-    name = state.name if (state := new or old) else None
+    state = new or old
+    name = state.name if state else None
+    fate: Literal["", "new", "deleted"] = ""
+    if bool(old) != bool(new):
+        fate = "new" if new else "deleted"
     tags = cast(list[Literal["+", "-", " "]], [row.tag for row in rows])
     shown = [
         DiffRow(tag, line_of(row.line), -1, False) for tag, row in zip(tags, rows, strict=True)
@@ -28,7 +33,7 @@ def _section(section: sections.Section, line_of: _LineOf, labels: Mapping[str, s
     return {
         "title": labels.get(name or "", title),
         "function": name,
-        "fate": "deleted" if old and not new else "new" if new and not old else "",
+        "fate": fate,
         "rows": shown,
     }
 
@@ -36,11 +41,12 @@ def _section(section: sections.Section, line_of: _LineOf, labels: Mapping[str, s
 def diff_of(
     change: Changes, wanted: list[sections.Section], line_of: _LineOf, labels: Mapping[str, str]
 ) -> Diff:
-    """As many of the `wanted` sections as a pane can take, and word of the rest."""
+    """A diff with as many of the `wanted` sections as a pane can take, and a note on the rest."""
     sizes = itertools.accumulate(len(section.rows) for section in wanted)
     shown = wanted[: min(1 + sum(size < _MOST_LINES for size in sizes), _MOST_SECTIONS)]
     note = "Only what is hidden by default changed." if change.is_all_hidden else ""
     if more := len(change.sections) - len(shown):
-        advice = " Choose one above the list to see it." * (len(shown) < len(wanted))
-        note = f"{counted(more, 'other function')} changed.{advice}"
-    return {"sections": [_section(each, line_of, labels) for each in shown], "note": note}
+        note = f"{counted(more, 'other function')} changed."
+        if len(shown) < len(wanted):
+            note += " Choose one above the list to see it."
+    return {"sections": [_section(section, line_of, labels) for section in shown], "note": note}

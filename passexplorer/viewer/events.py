@@ -15,7 +15,7 @@ from passexplorer.viewer.protocol import MINE, AppearanceRow, Event
 def lines_with(run: RecordedRun, text: str, function: str | None) -> list[search.Appearance]:
     """Each line that gains or loses some text, in order. The text may be as the viewer shows it.
 
-    The user's functions come with the other globals.
+    With `MINE`, lines outside any function are searched too.
     """
     functions = run.cached(Functions)
     names = functions.among(function)
@@ -29,7 +29,7 @@ def lines_with(run: RecordedRun, text: str, function: str | None) -> list[search
 
 
 def appearances(run: RecordedRun, text: str, function: str | None) -> list[AppearanceRow]:
-    """A row for each step, function and event."""
+    """Where some text appears and disappears, with one row for each step, function and event."""
     return rows_of(run, lines_with(run, text, function))
 
 
@@ -49,15 +49,15 @@ def rows_of(run: RecordedRun, lines: list[search.Appearance]) -> list[Appearance
 
 
 def names_given(run: RecordedRun, function: str) -> list[tuple[str, int, int]]:
-    """Each name that an instruction of a function is given, the version, and the instruction."""
-    given = {
+    """Each name that a function's instructions are given, with the version and their identity."""
+    versions = {
         (name, key): event.version
-        for key, own in run.cached(Provenance, function).events.items()
-        for event in reversed(own)
+        for key, events in run.cached(Provenance, function).events.items()
+        for event in reversed(events)
         if event.kind in ("created", "changed") and (name := defined_by(event.text))
     }
     return sorted(
-        ((name, version, key) for (name, key), version in given.items()), key=itemgetter(1)
+        ((name, version, key) for (name, key), version in versions.items()), key=itemgetter(1)
     )
 
 
@@ -69,7 +69,7 @@ def history(
     if value is not None:
         key = provenance.called(value, version)[-1]
 
-    def leading_to(copy: copies.Copy, event: str) -> Event:
+    def event_about(copy: copies.Copy, event: str) -> Event:
         return {
             "step": copy.step,
             "name": run.data.step(copy.step).name,
@@ -79,19 +79,21 @@ def history(
             "other": {"owner": copy.function, "key": copy.key, "version": copy.version},
         }
 
-    own: list[Event] = [
+    changes: list[Event] = [
         {
-            "step": each.step,
-            "name": provenance.pass_of(each),
-            "event": each.kind,
-            "line": unlinked(each.text),
+            "step": event.step,
+            "name": provenance.pass_of(event),
+            "event": event.kind,
+            "line": unlinked(event.text),
             "where": labels[function],
             "other": None,
         }
-        for each in provenance.events[key]
+        for event in provenance.events[key]
     ]
     original = copies.original_of(run, function, key)
-    made = [leading_to(copy, "copied") for copy in copies.copies_of(run, function, key)]
+    copyings = [event_about(copy, "copied") for copy in copies.copies_of(run, function, key)]
     # A step makes its copies before it deletes or changes what it has copied.
-    ordered = sorted(made + own, key=lambda each: -1 if each["step"] is None else each["step"])
-    return [leading_to(original, "original"), *ordered] if original else ordered
+    ordered = sorted(
+        copyings + changes, key=lambda event: -1 if event["step"] is None else event["step"]
+    )
+    return [event_about(original, "original"), *ordered] if original else ordered

@@ -10,7 +10,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.history import GlobalState
 from passexplorer.viewer.protocol import MINE, Symbol
 
-# Each is a search of its own.
+# Each spelling takes a search of the whole run.
 _MOST_SPELLINGS = 40
 # Words of a C++ name that its mangled symbol has a code for.
 _NOT_IN_SYMBOLS = ("operator", "new", "delete", "vtable", "typeinfo")
@@ -26,11 +26,12 @@ def _is_part_of_name(text: str, label: str) -> bool:
 
 
 class Functions:
-    """Get it from `run.cached`."""
+    """The globals of a run: their labels, and which are the user's. Get it from `run.cached`."""
 
     def __init__(self, run: RecordedRun) -> None:
         self.deltas = run.history.between(0, run.data.last_version)
-        self.labels = labels_of(each.name for each in self.deltas)
+        self.labels = labels_of(delta.name for delta in self.deltas)
+        # For each function that is ever defined: whether it is from the user's own files.
         self.owned = run.cached(SourceFiles).owned
         self.mine = frozenset(name for name, is_mine in self.owned.items() if is_mine)
         # The viewer starts on the user's own functions, if the run has those and others too.
@@ -39,43 +40,47 @@ class Functions:
         self.is_extract = False
 
     def narrow_to(self, names: Collection[str]) -> None:
-        """For a page that holds only some functions: MINE then stands for those."""
+        """Make `MINE` stand for these functions, for a page that holds only those."""
         self.mine = self.shown_first = frozenset(names)
         self.scope, self.is_extract = MINE, True
 
     def among(self, function: str | None) -> Collection[str] | None:
-        """The functions that a question is about, unless it is about the whole module."""
-        return None if function is None else self.mine if function == MINE else (function,)
+        """The functions that a question is about; None if it is about the whole module."""
+        if function is None:
+            return None
+        return self.mine if function == MINE else (function,)
 
     def is_library(self, *states: GlobalState | None) -> bool:
-        """Whether the run has the user's functions among others, and none of these is one."""
-        return bool(self.scope) and not any(s and s.name in self.mine for s in states)
+        """Whether these globals are all library code, in a run that has the user's code too."""
+        return bool(self.scope) and not any(state and state.name in self.mine for state in states)
 
     def spellings(self, text: str) -> list[str]:
-        """Some text as the IR may have it, given that the viewer shows labels for symbols."""
+        """The ways in which the IR may spell some text that the viewer shows with source names."""
         head, at, tail = text.rpartition("@")
-        found, titles = [text], titles_of(self.labels)
+        spellings, titles = [text], titles_of(self.labels)
         for symbol, label in self.labels.items():
             if label == symbol:
                 continue
-            own = spelling_of(symbol, "@")
+            mangled = spelling_of(symbol, "@")
             if f"@{label}" in text:
-                found.append(text.replace(f"@{label}", own))
+                spellings.append(text.replace(f"@{label}", mangled))
             elif at and tail and label.startswith(tail):
-                found.append(head + own)
+                spellings.append(head + mangled)
             elif not at and (_is_part_of_name(text.strip(), label) or text == titles[symbol]):
-                found.append(own)
-        if len(found) > _MOST_SPELLINGS:
-            raise InputError(f"That is in the names of {len(found) - 1:,} functions. Type more.")
-        return found
+                spellings.append(mangled)
+        if len(spellings) > _MOST_SPELLINGS:
+            raise InputError(
+                f"That is in the names of {len(spellings) - 1:,} functions. Type more."
+            )
+        return spellings
 
     def defined(self) -> list[Symbol]:
         """The functions that ever have a body, the user's first."""
         symbols = (Symbol(name, self.labels[name], name in self.mine) for name in self.owned)
-        return sorted(symbols, key=lambda each: not each.mine)
+        return sorted(symbols, key=lambda symbol: not symbol.mine)
 
     def others(self) -> list[Symbol]:
-        """The rest of the globals whose names are mangled."""
+        """The globals that are never defined as functions, and whose names are mangled."""
         return [
             Symbol(name, label, False)
             for name, label in self.labels.items()

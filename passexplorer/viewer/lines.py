@@ -17,19 +17,19 @@ def shortened_text(text: str, where: str) -> str:
     return f"{text[:_MOST_CHARACTERS]}\n... and {counted(rest, 'more character')}, in {where}"
 
 
-def own_place(frames: tuple[int, ...]) -> int:
+def place_in_functions_file(frames: tuple[int, ...]) -> int:
     """The innermost of an instruction's places that is in the file of its function; or 0."""
     return next((place for place in frames if place // LINES == frames[-1] // LINES), 0)
 
 
 def unlinked(text: str) -> Line:
-    """A line that is part of nothing."""
+    """A coloured line that is linked to no block, instruction or source line."""
     return Line(text, 0, 0, 0, tokens_of(text), ())
 
 
 def linked(files: SourceFiles, line: listing.Line) -> Line:
-    """A line with its block, its instruction and its places."""
+    """A coloured line that is linked to its block, its instruction and its source lines."""
     text, block, instruction = line
     frames = files.places_of(files.locations.frames_of(instruction.text)) if instruction else ()
     keys = block.id if block else 0, instruction.id if instruction else 0
-    return Line(text, *keys, own_place(frames), tokens_of(text), frames)
+    return Line(text, *keys, place_in_functions_file(frames), tokens_of(text), frames)

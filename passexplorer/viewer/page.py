@@ -23,7 +23,7 @@ from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import PageData, Question
 from passexplorer.viewer.timeline import Timeline
 
-# Each takes three layouts, or in a whole run twelve.
+# Each change takes three layouts of a graph or, in a page of a whole run, twelve.
 MOST_CHANGES = 1000
 # Up to here, a page holds library code and the whole module too.
 _MOST_OF_A_WHOLE_RUN = 300
@@ -50,31 +50,36 @@ PAGE = FileKind(
 )
 
 
-def _changes(timeline: Timeline, function: str | None) -> set[int]:
+def _changing_steps(timeline: Timeline, function: str | None) -> set[int]:
     return set(timeline.listed(function, None, "changes").tolist())
 
 
-def _extract(run: RecordedRun, functions: Sequence[str] | None) -> list[str] | None:
+def _functions_to_keep(run: RecordedRun, functions: Sequence[str] | None) -> list[str] | None:
     """The functions that the page holds, or None if it holds the whole run."""
-    timeline, known = Timeline(run), run.cached(Functions)
-    given = [functions] if isinstance(functions, str) else functions or []
-    named = [function_named(str(name), known.owned) for name in given]
-    if not named and max(len(_changes(timeline, None)), len(known.owned)) <= _MOST_OF_A_WHOLE_RUN:
+    timeline, known_functions = Timeline(run), run.cached(Functions)
+    typed_names = [functions] if isinstance(functions, str) else functions or []
+    named = [function_named(str(name), known_functions.owned) for name in typed_names]
+    if (
+        not named
+        and max(len(_changing_steps(timeline, None)), len(known_functions.owned))
+        <= _MOST_OF_A_WHOLE_RUN
+    ):
         return None
     failing = run.data.failing_step
     wanted = named or [
         *(failing.functions if failing else ()),
-        *(f for f in known.owned if f in known.shown_first),
+        *(f for f in known_functions.owned if f in known_functions.shown_first),
     ]
     kept: list[str] = []
     steps: set[int] = set()
     for name in dict.fromkeys(wanted):
-        if len(more := steps | _changes(timeline, name)) <= MOST_CHANGES > len(kept):
+        if len(more := steps | _changing_steps(timeline, name)) <= MOST_CHANGES > len(kept):
             kept, steps = [*kept, name], more
         elif named:
             raise InputError(
-                f"A page holds up to {MOST_CHANGES:,} changes, and with {known.labels[name]} this "
-                f"one would have {len(more):,}. Name fewer in functions=[...], or use trace.save."
+                f"A page holds up to {MOST_CHANGES:,} changes, and with "
+                f"{known_functions.labels[name]} this one would have {len(more):,}. Name fewer in "
+                "functions=[...], or use trace.save."
             )
     if not kept:
         raise InputError(f"Each function has over {MOST_CHANGES:,} changes. Use trace.save.")
@@ -82,9 +87,12 @@ def _extract(run: RecordedRun, functions: Sequence[str] | None) -> list[str] | N
 
 
 def _extract_note(run: RecordedRun, kept: list[str]) -> str:
-    known = run.cached(Functions)
+    """Says that a page holds only the `kept` functions, and which of the user's it lacks."""
+    known_functions = run.cached(Functions)
     left_out = [
-        known.labels[name] for name in known.owned if name in known.mine and name not in kept
+        known_functions.labels[name]
+        for name in known_functions.owned
+        if name in known_functions.mine and name not in kept
     ]
     rest = (
         f"Of the program's own, it lacks {some(left_out)}."
@@ -92,33 +100,39 @@ def _extract_note(run: RecordedRun, kept: list[str]) -> str:
         else "The rest are library code."
     )
     return (
-        f"This page is an extract: {len(kept):,} of {counted(len(known.owned), 'function')}. "
-        f"{rest if len(kept) < len(known.owned) else ''}"
+        f"This page is an extract: {len(kept):,} of "
+        f"{counted(len(known_functions.owned), 'function')}. "
+        f"{rest if len(kept) < len(known_functions.owned) else ''}"
     ).strip()
 
 
-def _answered(answers: Answers, questions: Iterable[Question]) -> dict[tuple[object, ...], str]:
+def _answer_all(answers: Answers, questions: Iterable[Question]) -> dict[tuple[object, ...], str]:
+    """The answer to each question, as JSON."""
     asked = dict.fromkeys(map(tuple, questions))
     with ThreadPoolExecutor(2) as pool:
-        futures = [pool.submit(lambda q: json.dumps(answers.answer(q)), [*own]) for own in asked]
+        futures = [
+            pool.submit(lambda q: json.dumps(answers.answer(q)), [*question]) for question in asked
+        ]
         return dict(zip(asked, wait_for(futures, "Drawing the page", "view"), strict=True))
 
 
-def _data(whole: RecordedRun, kept: list[str] | None) -> PageData:
+def _page_data(whole: RecordedRun, kept: list[str] | None) -> PageData:
+    """All that a page holds: of the `kept` functions or, with None, of the whole run."""
     run = whole.with_empty_cache()
     if kept is not None:
         run.cached(Functions).narrow_to(kept)
     answers = Answers(run)
     names = list(answers.functions.owned) if kept is None else kept
-    scopes = list(dict.fromkeys([answers.functions.scope, *[None] * (kept is None), *names]))
+    whole_module = [None] if kept is None else []
+    scopes = list(dict.fromkeys([answers.functions.scope, *whole_module, *names]))
     overview = answers.overview(0, is_live=False, can_skip=False)
-    overview["others"] += (each for each in overview["functions"] if each.name not in names)
-    overview["functions"] = [each for each in overview["functions"] if each.name in names]
+    overview["others"] += (symbol for symbol in overview["functions"] if symbol.name not in names)
+    overview["functions"] = [symbol for symbol in overview["functions"] if symbol.name in names]
     overview["all"] = kept is None
     asked = [prefetch.all_questions(answers, overview["passes"], scopes)]
     asked += (prefetch.history_questions(answers, name) for name in names)
-    texts = _answered(answers, itertools.chain(*asked))
-    texts |= _answered(answers, prefetch.source_questions(answers))
+    texts = _answer_all(answers, itertools.chain(*asked))
+    texts |= _answer_all(answers, prefetch.source_questions(answers))
     # Many questions have the same answer. Sorted, like answers lie together, and compress better.
     position = {text: index for index, text in enumerate(sorted(set(texts.values())))}
     hints = hint_texts(run, is_quick=not run.data.is_complete)
@@ -137,10 +151,10 @@ def _data(whole: RecordedRun, kept: list[str] | None) -> PageData:
 
 
 def write_page(run: RecordedRun, path: str | Path, functions: Sequence[str] | None) -> str:
-    """Write the HTML of a trace, or of some functions in it. Says so if it is an extract."""
+    """Write a trace, or some of its functions, as HTML. Returns a note if it is an extract."""
     with writing(path, PAGE, unless=program_files(run)) as file:
-        kept = _extract(run, functions)
-        packed = gzip.compress(json.dumps(_data(run, kept)).encode(), 6, mtime=0)
+        kept = _functions_to_keep(run, functions)
+        packed = gzip.compress(json.dumps(_page_data(run, kept)).encode(), 6, mtime=0)
         page = _PAGE.format(
             title=html.escape(run.title),
             styles=assets.styles(),

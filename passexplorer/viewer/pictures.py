@@ -20,7 +20,7 @@ _NEIGHBOURING_FUNCTIONS = 20
 
 
 def _around(graph: Graph, centre: list[int], most: int) -> Graph:
-    """The nodes nearest to those at these positions."""
+    """The part of a graph that has the `most` nodes nearest to those at the `centre` positions."""
     nodes, edges = parts_of(graph)
     neighbours = defaultdict(list)
     for edge in edges:
@@ -39,7 +39,7 @@ def _around(graph: Graph, centre: list[int], most: int) -> Graph:
 
 
 def with_source_names(graph: Graph) -> Graph:
-    """The graph with no mangled symbol in its blocks' text."""
+    """A copy of a graph whose text has source names in the place of mangled symbols."""
     nodes, edges = parts_of(graph)
     lines = iter(readable(*(line for node in nodes for line in (node.name, *node.lines))))
     renamed = [
@@ -48,28 +48,42 @@ def with_source_names(graph: Graph) -> Graph:
     return with_parts(graph, renamed, edges)
 
 
-def picture(graph: Graph, noun: str, near: str | None = None) -> Picture:
-    """A graph's SVG and DOT, who each node is, and what was left out."""
+def _without_text(graph: Graph, noun: str) -> tuple[Graph, str]:
+    """The graph with only its nodes' names, if it has too much text to draw; and a note if so."""
     nodes, edges = parts_of(graph)
-    note = ""
-    if len(nodes) > _MOST_NODES_WITH_TEXT or sum(len(node.lines) for node in nodes) > _MOST_LINES:
-        note = f"Names only: the {noun} are too many or too long." * any(n.lines for n in nodes)
-        graph = with_parts(graph, [replace(node, lines=()) for node in nodes], edges)
-    most, kept = (
-        (_MOST_FUNCTIONS, _NEIGHBOURING_FUNCTIONS)
-        if noun == "functions"
-        else (_MOST_NODES, _NEIGHBOURHOOD)
-    )
-    if len(nodes) > most:
-        marked = [n for n, node in enumerate(nodes) if node.change not in ("", "same")]
-        named = [n for n, node in enumerate(nodes) if node.name == near]
-        graph = _around(graph, named or marked or [0], kept)
-        centre = (
-            in_words(str(near)) if named else "the change" if marked else in_words(nodes[0].name)
-        )
-        note = (
-            f"Only {len(parts_of(graph)[0])} of {len(nodes):,} {noun}: those nearest to {centre}."
-        )
+    line_count = sum(len(node.lines) for node in nodes)
+    if not line_count or (len(nodes) <= _MOST_NODES_WITH_TEXT and line_count <= _MOST_LINES):
+        return graph, ""
+    bare = with_parts(graph, [replace(node, lines=()) for node in nodes], edges)
+    return bare, f"Names only: the {noun} are too many or too long."
+
+
+def _cut_down(graph: Graph, noun: str, near: str | None) -> tuple[Graph, str]:
+    """The part of a graph around `near` or the change, if it is too large; and a note if so."""
+    nodes = parts_of(graph)[0]
+    most, kept = _MOST_NODES, _NEIGHBOURHOOD
+    if noun == "functions":
+        most, kept = _MOST_FUNCTIONS, _NEIGHBOURING_FUNCTIONS
+    if len(nodes) <= most:
+        return graph, ""
+    if centre := [index for index, node in enumerate(nodes) if node.name == near]:
+        centre_name = in_words(str(near))
+    elif centre := [index for index, node in enumerate(nodes) if node.change not in ("", "same")]:
+        centre_name = "the change"
+    else:
+        centre, centre_name = [0], in_words(nodes[0].name)
+    part = _around(graph, centre, kept)
+    shown = len(parts_of(part)[0])
+    return part, f"Only {shown} of {len(nodes):,} {noun}: those nearest to {centre_name}."
+
+
+def picture(graph: Graph, noun: str, near: str | None = None) -> Picture:
+    """A graph as the viewer gets it: its SVG and DOT, its nodes, and a note on what was left out.
+
+    `noun` is what its nodes are: "blocks" or "functions".
+    """
+    graph, note_on_text = _without_text(graph, noun)
+    graph, note_on_nodes = _cut_down(graph, noun, near)
     return {
         "title": graph.title,
         "svg": graph.svg,
@@ -78,5 +92,5 @@ def picture(graph: Graph, noun: str, near: str | None = None) -> Picture:
             DrawnNode(node.key, node.name, node.change, [*map(mentioned_in, drawn_lines(node))])
             for node in parts_of(graph)[0]
         ],
-        "note": note,
+        "note": note_on_nodes or note_on_text,
     }

@@ -14,7 +14,7 @@ from passexplorer.viewer.questions import question, slow_question
 
 
 class PinnedComparison:
-    """A run, and the one that is pinned."""
+    """Compares the run that is shown with one that the user has pinned."""
 
     def __init__(self, run: RecordedRun, pinned: RecordedRun) -> None:
         self._run, self._pinned = run, pinned
@@ -25,7 +25,7 @@ class PinnedComparison:
         alignment, runs = self._run.cached(alignment_with, self._pinned), (self._pinned, self._run)
         names = {name for run in runs for name in run.cached(Functions).among(function) or ()}
         rows: list[Pair] = []
-        first, versions = -1, [1, 1]
+        first_difference, versions = -1, [1, 1]
         for pair, effect in zip(alignment.pairs, alignment.effects, strict=True):
             if effect == "neither":
                 continue
@@ -35,7 +35,7 @@ class PinnedComparison:
                     versions[side] = step.after
             is_wanted = function is None or not step.functions or names.intersection(step.functions)
             if pair == alignment.first_difference and (is_wanted or function == MINE):
-                first = len(rows)
+                first_difference = len(rows)
             elif not is_wanted:
                 continue
             where = ", ".join(step.functions) or WHOLE_MODULE
@@ -45,15 +45,15 @@ class PinnedComparison:
         return {
             "summary": alignment.account,
             "rows": [row._replace(where=label) for row, label in zip(rows, labels, strict=True)],
-            "first": first,
+            "first": first_difference,
         }
 
     def _diff(self, a: ModuleOfRun, b: ModuleOfRun, function: str | None) -> Diff:
         if function is not None and function not in a.definitions | b.definitions:
             return {"sections": [], "note": ""}
-        change, known = changes_between(a, b, function), self._run.cached(Functions)
-        ordered = sorted(change.sections, key=lambda own: known.is_library(*own.states))
-        labels = self._pinned.cached(Functions).labels | known.labels
+        change, functions = changes_between(a, b, function), self._run.cached(Functions)
+        ordered = sorted(change.sections, key=lambda section: functions.is_library(*section.states))
+        labels = self._pinned.cached(Functions).labels | functions.labels
         return diff_of(change, ordered, lambda line: unlinked(line.text), labels)
 
     @question
@@ -63,6 +63,8 @@ class PinnedComparison:
         return self._diff(ModuleState.before(run, number), ModuleState.after(run, number), function)
 
     @slow_question
-    def between_runs(self, pinned: int, own: int, function: str | None) -> Diff:
+    def between_runs(self, pinned: int, shown: int, function: str | None) -> Diff:
         """The diff from a version of the pinned run to a version of this one."""
-        return self._diff(ModuleState(self._pinned, pinned), ModuleState(self._run, own), function)
+        return self._diff(
+            ModuleState(self._pinned, pinned), ModuleState(self._run, shown), function
+        )

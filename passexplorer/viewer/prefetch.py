@@ -17,12 +17,13 @@ _LISTS_OF_A_PAGE: tuple[Listed, ...] = ("remarks", "all")
 
 
 def _diffs(moment: StepRange, function: str | None, metadata: tuple[bool, ...]) -> list[Question]:
+    """The questions for a step's diff, with each of these settings of the Metadata switch."""
     before, after = moment["before"], moment["after"]
-    return [["diff", before, after, function, each] for each in metadata if before != after]
+    return [["diff", before, after, function, shown] for shown in metadata if before != after]
 
 
 def first_questions(answers: Answers, step: int | None, function: str | None) -> Iterator[Question]:
-    """What a new viewer shows, and the diffs of the steps on either side."""
+    """The questions for what a new viewer shows, and for the diffs of the steps on either side."""
     timeline, filters = answers.timeline, (function or answers.functions.scope, None, "changes")
     numbers = timeline.listed(*filters)
     at = int(numbers.searchsorted(step or 0))
@@ -37,7 +38,8 @@ def first_questions(answers: Answers, step: int | None, function: str | None) ->
             yield ["graph", "cfg", moment["was"], moment["now"], moment["focus"], False, False]
 
 
-def _of_moment(moment: StepRange, function: str | None, *, whole: bool) -> Iterator[Question]:
+def _view_questions(moment: StepRange, function: str | None, *, whole: bool) -> Iterator[Question]:
+    """The questions of the views at one step. `whole` says whether the page holds the whole run."""
     was, now, focus = moment["was"], moment["now"], moment["focus"]
     yield from _diffs(moment, function, _BOTH)
     yield ["callgraph", moment["after"], focus]
@@ -56,7 +58,7 @@ def _of_moment(moment: StepRange, function: str | None, *, whole: bool) -> Itera
 def all_questions(
     answers: Answers, passes: list[str], scopes: list[str | None]
 ) -> Iterator[Question]:
-    """All that can be asked without a kernel, when the list may be filtered by these functions."""
+    """Every question that a page can ask, whose list may be filtered by these passes and scopes."""
     timeline = answers.timeline
     yield from (["timings"], ["script", "python"], ["script", "shell"], ["assembly"])
     for scope in scopes:
@@ -71,17 +73,17 @@ def all_questions(
             if number is not None:
                 yield from (["remarks", number, number, scope], ["output", number])
             moment = timeline.moment(number, number, function)
-            yield from _of_moment(moment, function, whole=None in scopes)
+            yield from _view_questions(moment, function, whole=None in scopes)
 
 
 def history_questions(answers: Answers, function: str) -> Iterator[Question]:
-    """For each instruction that a function ever has. The page itself finds it by its name."""
+    """The question for the history of each instruction that a function ever has."""
     keys = answers.run.cached(Provenance, function).events
     return (["history", function, key, None, 0] for key in list(keys) if key)
 
 
 def source_questions(answers: Answers) -> Iterator[Question]:
-    """For the input, and those of the user's headers that the answers so far lead to."""
+    """The questions for the input's text, and for the user's headers that earlier answers name."""
     files = answers.run.cached(SourceFiles)
     yield from (["frames", places] for places in files.all_frames)
     for number, path in enumerate(files.paths):

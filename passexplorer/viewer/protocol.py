@@ -37,7 +37,7 @@ Listed = Literal["changes", "remarks", "all"]
 
 
 class Answer(TypedDict):
-    """What was asked for, or what stood in the way."""
+    """The value that was asked for, or the text of the error."""
 
     value: NotRequired[Any]
     error: NotRequired[str]
@@ -159,7 +159,7 @@ class Outline(TypedDict):
 
 
 class StepRow(TypedDict):
-    """A step in the list."""
+    """A step, as its row in the list shows it."""
 
     number: int
     name: str
@@ -171,7 +171,7 @@ class StepRow(TypedDict):
 
 
 class StepDetails(StepRow):
-    """The selected step."""
+    """A step of the list, with what the header shows when it is selected."""
 
     summary: str
     function: str | None  # if it ran on just one
@@ -182,7 +182,7 @@ class StepDetails(StepRow):
 
 
 class StepRange(TypedDict):
-    """A step, or a range of steps."""
+    """What the views need to show a step, a range of steps, or the end of the run."""
 
     first: int | None
     step: StepDetails | None
@@ -226,14 +226,14 @@ class Section(TypedDict):
 
 
 class Diff(TypedDict):
-    """What changed."""
+    """What changed between two versions, and a note on what is not shown."""
 
     sections: list[Section]
     note: str
 
 
 class Code(TypedDict):
-    """A global's lines."""
+    """The lines of one global. `function` is its name if it is a defined function."""
 
     function: str | None
     lines: list[Line]
@@ -249,7 +249,7 @@ class Source(TypedDict):
 
 
 class InlinedFrame(NamedTuple):
-    """A place in words."""
+    """The function and the file of one place that an instruction was inlined through."""
 
     function: str
     file: str
@@ -276,7 +276,7 @@ class DrawnNode(NamedTuple):
 
 
 class Drawing(TypedDict):
-    """A graph."""
+    """A graph that has been laid out, and its DOT text."""
 
     title: str
     svg: str
@@ -317,7 +317,7 @@ class RemarkRow(TypedDict):
 
 
 class AppearanceRow(TypedDict):
-    """The lines of one function that one step gave some text, or took it from; and the first."""
+    """How many lines of a function gained or lost some text in one step, and the first of them."""
 
     step: int | None
     name: str
@@ -346,7 +346,7 @@ class Interval(TypedDict):
 
 
 class Spill(TypedDict):
-    """A spill or a reload."""
+    """A spill or a reload, and the position of its instruction."""
 
     kind: str
     position: int
@@ -362,7 +362,7 @@ class Registers(TypedDict):
 
 
 class InstructionRef(TypedDict):
-    """Enough to ask for an instruction's history."""
+    """An instruction: its function, its identity, and a version of the module that has it."""
 
     owner: str
     key: int
@@ -370,7 +370,7 @@ class InstructionRef(TypedDict):
 
 
 class Event(TypedDict):
-    """A row of `Trace.history`. One that is about a copy, or the original, leads to that."""
+    """A row of `Trace.history`. If it is about a copy or the original, `other` leads to that."""
 
     step: int | None
     name: str
@@ -391,10 +391,10 @@ class Timing(TypedDict):
 
 
 class Pair(NamedTuple):
-    """A step of the pinned run and its like in this one, of which one at least changed the IR."""
+    """A step of the pinned run and its counterpart here. At least one of them changed the IR."""
 
     pinned: int | None
-    own: int | None
+    shown: int | None
     name: str
     where: str
     effect: str  # as in `Comparison.steps`
@@ -431,7 +431,7 @@ class Facts(TypedDict):
 
 
 class FactChange(TypedDict):
-    """The facts that a step changed."""
+    """A step, and the facts of a value that it changed."""
 
     step: int | None
     name: str

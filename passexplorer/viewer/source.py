@@ -10,7 +10,7 @@ from passexplorer.ir.tokens import KINDS, TokenKind, tokens_of
 from passexplorer.support.markup import lexer_for
 from passexplorer.viewer.protocol import Tokens
 
-# The first that fits.
+# Our kind for each of Pygments' kinds of token. The first that fits counts.
 _KINDS = {
     Token.Comment.Preproc: TokenKind.META,
     Token.Comment.PreprocFile: TokenKind.STRING,
@@ -25,23 +25,25 @@ _KINDS = {
 
 @functools.cache
 def _kind_of(token: Any) -> TokenKind:
-    return next((own for theirs, own in _KINDS.items() if token in theirs), TokenKind.PLAIN)
+    return next((kind for family, kind in _KINDS.items() if token in family), TokenKind.PLAIN)
 
 
 def lines_in(source: str) -> list[str]:
-    """As a compiler counts them."""
+    """The lines of a source text, split as a compiler counts them."""
     return source.replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
 
 
 def tokens_in(lines: list[str], language: str) -> list[Tokens]:
-    """The tokens of each line."""
+    """The tokens of each line of a source text, by which the viewer colours it."""
     if is_ir(language):
         return [*map(tokens_of, lines)]
-    found: list[list[int]] = [[]]
+    tokens: list[list[int]] = [[]]
     text = "".join(f"{line}\n" for line in lines)
-    for _, kind, piece in lexer_for(language).get_tokens_unprocessed(text):
-        ours = _kind_of(kind)
+    for _, pygments_kind, piece in lexer_for(language).get_tokens_unprocessed(text):
+        kind = _kind_of(pygments_kind)
         for index, part in enumerate(piece.split("\n")):
-            found += [[] for _ in range(bool(index))]
-            found[-1] += [len(part) * KINDS + ours] * bool(part)
-    return [*map(tuple, found[: len(lines)])]
+            if index:
+                tokens.append([])
+            if part:
+                tokens[-1].append(len(part) * KINDS + kind)
+    return [*map(tuple, tokens[: len(lines)])]

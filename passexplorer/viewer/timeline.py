@@ -38,7 +38,7 @@ _CHART_POINTS = 300
 
 
 class Timeline:
-    """The steps, as the list and the chart show them."""
+    """Answers the questions about a run's steps, as the list and the chart show them."""
 
     def __init__(self, run: RecordedRun) -> None:
         self._run, self._data = run, run.data
@@ -52,21 +52,26 @@ class Timeline:
         self._counts = functools.cache(self._count)
 
     def _changing_any(self, names: Collection[str]) -> Rows:
+        """For each step, whether it changed one of these globals."""
         steps = self._data.steps
         versions = sorted(version for name in names for version in self._versions.get(name, ()))
         before, after = (
             np.searchsorted(versions, steps[side], side="right")
             for side in ("version_before", "version_after")
         )
-        found: Rows = steps["changed"] & (after > before)
-        return found
+        has_changed: Rows = steps["changed"] & (after > before)
+        return has_changed
 
     def _changing(self, function: str | None) -> Rows:
+        """For each step, whether it changed what a question is about."""
         names = self._functions.among(function)
         return self._data.steps["changed"] if names is None else self._changing_any(names)
 
     def _listed(self, function: str | None, name: str | None, listed: Listed) -> Rows:
-        """The steps that pass the filters. One that printed, or was switched off, is not idle."""
+        """The numbers of the steps that pass the filters.
+
+        One that printed, or was switched off, is not idle.
+        """
         data, names = self._data, self._functions.among(function)
         notable = np.diff(data.steps["printed"].astype(np.int64), prepend=0) > 0
         notable &= not data.prints_at_every_step
@@ -80,23 +85,25 @@ class Timeline:
             if listed == "remarks":
                 kept[[step for step, _ in remark_counts(self._run, function)]] = True
         if name is not None:
-            own = [number for number, text in enumerate(data.strings) if text == name]
-            kept &= np.isin(data.steps["name"], own)
+            name_numbers = [number for number, text in enumerate(data.strings) if text == name]
+            kept &= np.isin(data.steps["name"], name_numbers)
         return kept.nonzero()[0]
 
     def first_step(self, function: str | None) -> int | None:
-        """Where to start: at the first change to the code that the user came to see."""
+        """The step to start at: the first change to the code that the user came to see."""
         scope = function or self._functions.scope
         numbers = self.listed(scope, None, "changes")
         in_code = self._changing_any([function] if function else self._functions.shown_first)
         choices = numbers[in_code[numbers]], numbers, self.listed(scope, None, "all")
-        return next((int(each[0]) for each in choices if len(each)), None)
+        return next((int(choice[0]) for choice in choices if len(choice)), None)
 
     def _where(self, step: StepData) -> str:
+        """What a step was given: its functions by their source names, or the module."""
         labels = self._functions.labels
         return ", ".join(labels.get(name, name) for name in step.functions) or WHOLE_MODULE
 
     def _folds(self, numbers: Rows) -> list[Fold]:
+        """Each stretch of the listed steps that ran on one function, which the list can fold."""
         steps = self._data.steps[numbers]
         subjects = np.where(steps["function"], steps["function"], steps["unit"])
         starts = np.flatnonzero(np.diff(subjects.astype(np.int64), prepend=-1))
@@ -121,11 +128,14 @@ class Timeline:
         }
 
     def _row(self, step: StepData) -> StepRow:
+        where = self._where(step)
+        if step.scope == "loop":
+            where += f", loop {step.unit}"
         return {
             "number": step.number,
             "name": step.name,
             "scope": step.scope,
-            "where": self._where(step) + f", loop {step.unit}" * (step.scope == "loop"),
+            "where": where,
             "seconds": step.seconds if self._data.has_times else None,
             "changed": step.changed,
             "skipped": step.skipped,
@@ -143,6 +153,7 @@ class Timeline:
         return [self._row(self._data.step(n)) for n in self._page(function, name, listed, page)]
 
     def _count(self, number: int, function: str | None) -> tuple[int, int]:
+        """How many lines a step added and removed."""
         if not self._changed(function)[number]:
             return 0, 0
         sides = ModuleState.before(self._run, number), ModuleState.after(self._run, number)
@@ -169,8 +180,8 @@ class Timeline:
         pairs = Differences(before, after, None).pairs
         touched = [s.name for pair in pairs for s in pair[::-1] if s and s.is_defined]
         if last.functions:
-            own = [name for name in last.functions if name in touched]
-            return self._best_of(own or touched or last.functions)
+            given_and_touched = [name for name in last.functions if name in touched]
+            return self._best_of(given_and_touched or touched or last.functions)
         return self._best_of(touched or after.definitions)
 
     def _version_of(self, function: str | None, version: int) -> int:
@@ -187,20 +198,19 @@ class Timeline:
             before = after = self._data.final_version
             focus = function or self._best_of(ModuleState(self._run, after).definitions)
         else:
-            one, other = self._data.step(first), self._data.step(last)
-            before, after = one.before, other.after
-            focus, is_rewrite = (
-                function or self._focus(one, other),
-                isinstance(self._run.runner, RewriteRunner),
-            )
+            first_step, last_step = self._data.step(first), self._data.step(last)
+            before, after = first_step.before, last_step.after
+            focus = function or self._focus(first_step, last_step)
+            is_rewrite = isinstance(self._run.runner, RewriteRunner)
             step = {
-                **self._row(other),
-                "summary": other.class_name if is_rewrite else summary_of(other.name),
-                "function": other.functions[0] if len(other.functions) == 1 else None,
-                "mine": not other.functions or not self._functions.mine.isdisjoint(other.functions),
-                "optional": other.optional,
+                **self._row(last_step),
+                "summary": last_step.class_name if is_rewrite else summary_of(last_step.name),
+                "function": last_step.functions[0] if len(last_step.functions) == 1 else None,
+                "mine": not last_step.functions
+                or not self._functions.mine.isdisjoint(last_step.functions),
+                "optional": last_step.optional,
                 "switchedOff": last in self._data.switched_off,
-                "whyNot": reasons_for(self._run, other.number),
+                "whyNot": reasons_for(self._run, last_step.number),
             }
         files = self._run.cached(SourceFiles)
         start = files.definition_of(focus or "")

@@ -28,7 +28,7 @@ _MOST_GRAPHS = 12
 
 
 class Views:
-    """What the panes show of one run."""
+    """Answers the questions of the views that show a run's code."""
 
     def __init__(self, run: RecordedRun) -> None:
         self._run = run
@@ -46,7 +46,7 @@ class Views:
             return {"sections": [], "note": ""}
         change = changes_between(self._at(before), self._at(after), function, metadata=metadata)
         is_library = self._functions.is_library
-        ordered = sorted(change.sections, key=lambda each: is_library(*each.states))
+        ordered = sorted(change.sections, key=lambda section: is_library(*section.states))
         if self._functions.is_extract:
             ordered = [s for s in ordered if not (is_library(*s.states) and any(s.states))]
         return diff_of(change, ordered, self._line, self._functions.labels)
@@ -83,8 +83,9 @@ class Views:
     @slow_question
     def source_tokens(self, file: int) -> list[protocol.Tokens]:
         """The tokens of each line of a source file, which take longer than its text."""
-        own = self._run.data.language
-        language = language_of(Path(self._files.paths[file])) if file and is_ir(own) else own
+        language: str | None = self._run.data.language
+        if file and is_ir(self._run.data.language):
+            language = language_of(Path(self._files.paths[file]))
         return source.tokens_in(self.source(file)["lines"], language or "c++")
 
     @question
@@ -152,19 +153,22 @@ class Views:
     def output(self, number: int) -> protocol.Output:
         """What a step printed, and the graphs that it drew."""
         graphs = output.graphs_of(self._run.data, number)
-        more = len(graphs) - len(shown := graphs[:_MOST_GRAPHS])
+        shown, note = graphs[:_MOST_GRAPHS], ""
+        if more := len(graphs) - len(shown):
+            note = f"{counted(more, 'more graph')} in trace[{number}].graphs"
+        text = output.output_of(self._run.data, number)
         return {
-            "text": shortened_text(
-                output.output_of(self._run.data, number), f"trace[{number}].output"
-            ),
-            "graphs": [{"title": each.title, "svg": each.svg, "dot": each.dot} for each in shown],
-            "note": f"{counted(more, 'more graph')} in trace[{number}].graphs" * bool(more),
+            "text": shortened_text(text, f"trace[{number}].output"),
+            "graphs": [
+                {"title": graph.title, "svg": graph.svg, "dot": graph.dot} for graph in shown
+            ],
+            "note": note,
         }
 
     @slow_question
     def assembly(self) -> list[protocol.Line]:
         """The lines of the assembly, without those that only a debugger or a linker reads."""
-        return self._run.cached(assembly.lines_of)
+        return self._run.cached(assembly.assembly_lines)
 
     @slow_question
     def history(
