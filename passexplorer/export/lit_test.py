@@ -16,11 +16,13 @@ from passexplorer.ir.names import mentioned_in, name_of
 from passexplorer.ir.outline import Outline, without_use_list_orders
 from passexplorer.pipeline import command, flags, tuning
 from passexplorer.pipeline.plan import Plan
+from passexplorer.probes.inside import reasons
 from passexplorer.probes.inside.lone_pass import LonePass
+from passexplorer.probes.probe import probe
 from passexplorer.programs.program import NO_FILE, Program, inherited
 from passexplorer.runners.native import Execution
 from passexplorer.runners.replays import Replays, execution_of
-from passexplorer.runners.runner import RecordedRun
+from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.runners.table import execute
 from passexplorer.store.data import StepData, TraceData
 from passexplorer.store.points import Point
@@ -212,18 +214,31 @@ def _written(trial: _Trial, checked: list[str], remarks: list[str]) -> str:
     return "\n\n".join([*filter(None, parts), file_check.as_input(trial.given)])
 
 
+def _why_no_test(run: RecordedRun, number: int | None) -> str:
+    """Why no test can be written for a step, or with None for any step; "" if one can."""
+    reason = run.runner.why_not(Need.PASS_ALONE)
+    if reason or number is None:
+        return reason
+    step = run.data.step(number)
+    if step.skipped:
+        reason = "it was skipped"
+    elif reasons.works_on_machine_code(run, step):
+        reason = "it works on machine code, and tests are written only for IR"
+    elif step.name == "refprune":
+        reason = "it is llvmlite's, and opt does not have it"
+    elif reasons.is_python_pass(run, step.name):
+        reason = "it is written in Python, and opt does not have it"
+    else:
+        reason = reasons.why_pass_is_missing(run, step)
+    return str(_not_for_opt(step, reason)) if reason else ""
+
+
+@probe("Writing a test", _why_no_test)
 def lit_test_for(recorded: RecordedRun, number: int) -> LitTest:
     """The checks are made from what the pass did alone, so they pass even if the step's differs."""
+    lit_test_for.require(recorded, number)
     run = execution_of(recorded)
     step, replays = run.data.step(number), Replays(run)
-    if step.skipped:
-        raise _not_for_opt(step, "it was skipped")
-    if step.scope == "machine":
-        raise _not_for_opt(step, "it works on machine code, and tests are written only for IR")
-    if step.name == "refprune":
-        raise _not_for_opt(step, "it is llvmlite's, and opt does not have it")
-    if step.name in run.plan.in_python:
-        raise _not_for_opt(step, "it is written in Python, and opt does not have it")
     with progress("Writing a test"):
         search, nearest = _Search(run, replays, step), None
         what = f"{step.name} on {in_words(step.where)}"

@@ -13,6 +13,7 @@ from passexplorer.queries.effects import failure_in
 from passexplorer.queries.measuring import require_ir
 from passexplorer.runners.native import Execution
 from passexplorer.runners.replays import execution_of
+from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.runners.table import execute
 from passexplorer.support import shell
 from passexplorer.tasks.progress import progress
@@ -41,6 +42,15 @@ def _test_text(ir: str, attempt: Execution, failure: str) -> str:
     about = f"This test fails until the bug is mended: {failure.splitlines()[0]}"
     comment = "\n".join(f"; {line}" for line in textwrap.wrap(about, 98, break_long_words=False))
     return "\n\n".join([run_line, file_check.as_input(comment), ir])
+
+
+def why_no_crash_test(run: RecordedRun) -> str:
+    """Why no test of a run's failure can be written; "" if it is worth trying."""
+    if run.data.is_complete:
+        return "This run did not fail."
+    if run.data.starts_from_mir:
+        return f"{run.data.program} is machine code, and this takes IR."
+    return run.runner.why_not(Need.PASS_ALONE)
 
 
 def crash_test_for(trace: Trace) -> str:

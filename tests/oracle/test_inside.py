@@ -9,7 +9,7 @@ from real_code import real_trace, source_of
 
 import passexplorer as px
 from passexplorer.probes.inside.edits import edits_of
-from passexplorer.probes.inside.watching import SAFE_PLACES
+from passexplorer.probes.inside.reasons import SAFE_PLACES
 
 
 def test_folds_read_as_a_derivation():
@@ -58,7 +58,7 @@ def _places(snapshot):
 
 def check_edits(step):
     """Whatever the diff shows as new, gone or in another block has its edit."""
-    edits = step.after.state.run.cached(edits_of, step.number)
+    edits = edits_of(step.recording, step.number)
     before, after = _places(step.before), _places(step.after)
     events = Counter(each.event for each in edits)
     # A function that the inliner is done with is gone, for us, before LLVM has deleted it.

@@ -2,30 +2,32 @@
 
 import pandas as pd
 
-from passexplorer.pipeline.plugins import in_python
-from passexplorer.probes.inside import watching
+from passexplorer.probes.inside import reasons, watching
 from passexplorer.probes.inside.rewrites import InstructionEdit, RewriteRunner
-from passexplorer.probes.probe import needs, probe
+from passexplorer.probes.probe import probe
 from passexplorer.runners.replays import Replays, execution_of
-from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.frames import frame
 
 
-def _why_no_edits(run: RecordedRun, _: int | None) -> str:
-    return "" if isinstance(run.runner, RewriteRunner) else run.runner.why_not(Need.PASS_ALONE)
+def _why_no_edits(run: RecordedRun, number: int | None) -> str:
+    """Why a step's edits cannot be listed. Those of a single rewrite are known already."""
+    return "" if isinstance(run.runner, RewriteRunner) else reasons.why_not_watch(run, number)
 
 
 @probe("Watching the step", _why_no_edits)
 def edits_of(run: RecordedRun, number: int) -> list[InstructionEdit]:
     """The instructions that a step created, replaced, moved and deleted, in order."""
+    edits_of.require(run, number)
     if isinstance(run.runner, RewriteRunner):
         return run.runner.edits_by_rewrite[number]
     return watching.watch(execution_of(run), Replays(run), number, looks_inside=False).edits
 
 
-@probe("Watching the step", needs(Need.PASS_ALONE))
+@probe("Watching the step", reasons.why_not_step_inside)
 def inside_of(run: RecordedRun, number: int) -> RecordedRun:
     """A run whose steps are the single rewrites of a step."""
+    inside_of.require(run, number)
     watched = watching.watch(execution_of(run), Replays(run), number, looks_inside=True)
     return RecordedRun(watched.data, RewriteRunner(run.runner.name, watched.edits_by_rewrite))
 
@@ -34,12 +36,11 @@ def can_look_inside(run: RecordedRun, name: str) -> bool:
     """Whether a pass of a run has a safe place to look at the IR between its rewrites."""
     if inside_of.why_not(run, None):
         return False
-    python_passes = (item.word for item in in_python(run.runner.settings.plugins))
-    return name in watching.SAFE_PLACES or name in python_passes
+    return bool(reasons.safe_place_of(run, name))
 
 
 def table(edits: list[InstructionEdit]) -> pd.DataFrame:
-    """See `Step.edits`."""
+    """The DataFrame that `Step.edits` returns, with a row for each edit."""
     rows = (
         (e.event, e.text, e.by or None, list(e.stack), e.function, e.replacement or None)
         for e in edits

@@ -19,33 +19,17 @@ from passexplorer.engine import llvm, pass_frames
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.request import Request
 from passexplorer.engine.stack import Frame
-from passexplorer.errors import Error, InputError, RunError
+from passexplorer.errors import Error, RunError
 from passexplorer.probes.inside.inside_data import InsideData
 from passexplorer.probes.inside.lone_pass import LonePass
+from passexplorer.probes.inside.reasons import safe_place_of
 from passexplorer.probes.inside.rewrites import RewriteTrace
 from passexplorer.runners.native import Execution
 from passexplorer.runners.replays import Replays
 from passexplorer.store.data import StepData, TraceData
 from passexplorer.store.history import History
-from passexplorer.store.schema import Document, Kind
+from passexplorer.store.schema import Document
 
-# Where each pass is between two rewrites, with valid IR: a debug counter, or a function that it
-# calls. See native/inside/Hooks.cpp.
-SAFE_PLACES = {
-    "instcombine": "instcombine-visit",
-    "early-cse": "early-cse",
-    "dce": "dce-transform",
-    "dse": "dse-memoryssa",
-    "constraint-elimination": "conds-eliminated",
-    "div-rem-pairs": "div-rem-pairs-transform",
-    "partially-inline-libcalls": "partially-inline-libcalls-transform",
-    "slsr": "slsr-counter",
-    "slp-vectorizer": "slp-vectorized",
-    "simplifycfg": "simplifyCFG",
-    **dict.fromkeys(("inline", "always-inline"), "InlineFunction"),
-    **dict.fromkeys(("gvn", "instsimplify"), "simplifyInstruction"),
-    **dict.fromkeys(("licm", "lnicm"), "hasLoopInvariantOperands"),
-}
 # Passes that clang adds to its pipeline, in the forms that it gives them by default.
 _CLANGS_FORMS = {
     "declare-to-assign": ("module-declare-to-assign",),
@@ -109,26 +93,6 @@ def _attempts(run: Execution, replays: Replays, step: StepData) -> Iterator[_Att
         yield _Attempt(alone, function, _ALONE, header)
 
 
-def _require_ir(data: TraceData, step: StepData) -> None:
-    changes = History(data).between(step.before, step.after)
-    if step.scope == "machine" or any(each.kind == Kind.MACHINE for each in changes):
-        raise InputError(
-            f"Step {step.number}, {step.name}, works on machine code. Only a pass on IR can be "
-            "watched. Its diff has what it did."
-        )
-
-
-def _place_for(run: Execution, step: StepData) -> str:
-    if step.name in run.plan.in_python:
-        return "checkpoint"
-    if step.name not in SAFE_PLACES:
-        raise InputError(
-            f"{step.name} has no place between its rewrites at which the IR is safe to look at. "
-            f"Use its edits instead: step.edits. These passes have one: {', '.join(SAFE_PLACES)}."
-        )
-    return SAFE_PLACES[step.name]
-
-
 def _watched(inside: InsideData, outcome: Outcome) -> RewriteTrace:
     answer = json.loads(outcome.log.texts(Document.ANSWER)[0])
     labels = pass_frames.labels_of(Frame(*each) for each in answer["frames"])
@@ -142,13 +106,7 @@ def _watched(inside: InsideData, outcome: Outcome) -> RewriteTrace:
 def watch(run: Execution, replays: Replays, number: int, *, looks_inside: bool) -> RewriteTrace:
     """Raises `RunError` if no run does what the step did."""
     step = run.data.step(number)
-    _require_ir(run.data, step)
-    if not llvm.has_hooks():
-        raise InputError(
-            "A step can be watched only on Linux. It takes a linker with --wrap, which Apple's "
-            "lacks. The step's diff and its remarks have what it did."
-        )
-    place = _place_for(run, step) if looks_inside else ""
+    place = safe_place_of(run, step.name) if looks_inside else ""
     for request, *selector in _attempts(run, replays, step):
         outcome = llvm.run_job(
             "watch_step",
