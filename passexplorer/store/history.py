@@ -88,6 +88,18 @@ class Nodes:
         key = int(self._keys[at - 1]) if at else -1
         return key & 0xFFFFFFFF if key >> 32 == node else None
 
+    def existing_forms(self, ids: Rows, version: int) -> Rows:
+        """The forms that those of these nodes have at a version that have one."""
+        at = self._keys.searchsorted(ids << 32 | self.count(version))
+        keys = self._keys[at[at > 0] - 1]
+        forms: Rows = keys[keys >> 32 == ids[at > 0]] & 0xFFFFFFFF
+        return forms
+
+    def last_version(self, version: int) -> int:
+        """The latest version, up to the given one, that logged any of these nodes; or 0."""
+        count = self._versions.searchsorted(version, side="right")
+        return int(self._versions[count - 1]) if count else 0
+
     def texts(self, forms: Rows | list[int]) -> list[str]:
         """Their texts."""
         text = self._data.node_bytes.data
@@ -193,6 +205,18 @@ class Definitions:
         """The line that defines one. A metadata node's key is its number."""
         form = self._nodes.form(key, self._version)
         return None if form is None else self._nodes.texts([form])[0]
+
+    def get_many(self, keys: Iterable[int]) -> dict[int, str]:
+        """The line that defines each of these keys, for those that have one."""
+        # A damaged trace may have any digits in its text, and no key is that large.
+        wanted = np.fromiter((key for key in keys if key < 2**31), np.int64)
+        forms = self._nodes.existing_forms(wanted, self._version)
+        return dict(zip(self._nodes.ids[forms].tolist(), self._nodes.texts(forms), strict=True))
+
+    @property
+    def version(self) -> int:
+        """The earliest version of the module that has just these definitions."""
+        return self._nodes.last_version(self._version)
 
     def all(self) -> list[str]:
         """All that have been defined, including those that the module no longer uses."""

@@ -1,5 +1,6 @@
 """Turns a log's dumps into steps, and decides which step each change is down to."""
 
+import bisect
 import itertools
 from collections.abc import Collection
 
@@ -17,6 +18,7 @@ from passexplorer.runners.log.stream import Dump
 from passexplorer.runners.log.tables import INPUT, Step, Tables
 from passexplorer.runners.log.tearing import Tearing
 from passexplorer.runners.log.units import Units
+from passexplorer.store.dump_coverage import DumpCoverage
 from passexplorer.store.schema import Kind, Scope
 
 # Each runs once, at the start of a named pipeline.
@@ -57,6 +59,14 @@ class Reader:
         self._has_module_scope = False
         self._is_after_lcssa = False
         self._last_number = 0
+        self._slots_of_whole_modules: set[int] = set()
+
+    def coverage(self) -> DumpCoverage:
+        """Which versions a dump showed whole, and whether the log hides changes. Ask at the end."""
+        gaps, slots = self.gaps, sorted(self.tables.slots)
+        versions = {bisect.bisect_right(slots, slot) for slot in self._slots_of_whole_modules}
+        hides_changes = gaps.is_filtered or gaps.has_stretches or len(gaps.compilations) > 1
+        return DumpCoverage(tuple(sorted(versions)), hides_changes or gaps.damaged > 0)
 
     def _keep_text(self, text: str) -> None:
         self.gaps.other_text += len(text)
@@ -127,6 +137,7 @@ class Reader:
         is_last = slot == 2 * len(self.steps) and not self.has_machine_code
         if is_behind := bool(self._unseen) and is_whole and is_last:
             module.read_module(contents, (), lambda _: slot, unseen=self._unseen)
+            self._slots_of_whole_modules.add(slot)
         if gone or is_behind:
             self.optimised = slot
 
@@ -320,6 +331,7 @@ class Reader:
         elif contents.module_id is not None:
             self.gaps.compilations[-1] = contents.module_id
             self._unseen.clear()
+            self._slots_of_whole_modules.add(slot)
         elif contents.functions or contents.loop:
             self.gaps.has_parts = True
             self._unseen.add(Kind.DEFINITION if unit.scope == Scope.CGSCC else Kind.GONE)

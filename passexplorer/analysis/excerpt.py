@@ -1,0 +1,472 @@
+"""Builds the text of a valid module from a recording: some globals, and all that they refer to.
+
+The work follows the size of those globals, not that of the module. Blocks and instructions keep
+their order and each block its order of predecessors. Unnamed values get the numbers that LLVM
+would print. The order of other use-lists is not recorded, so it is as the parser leaves it.
+
+A log may lack parts of the module. What can be left out without making an answer false is left
+out, and `Excerpt.omissions` says so. Anything else raises `InputError`, which names the cure.
+"""
+
+import enum
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from passexplorer.analysis import excerpt_metadata
+from passexplorer.analysis.excerpt_metadata import MetadataClosure
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.symbols import in_words, readable
+from passexplorer.errors import InputError
+from passexplorer.ir import references
+from passexplorer.ir.declarations import declaration_of, stub_header_of
+from passexplorer.ir.listing import BlockText, Listing
+from passexplorer.ir.names import NAME, name_of, spelling_of
+from passexplorer.ir.renumbering import GlobalText, Renumbering, label_of, predecessor_orders
+from passexplorer.store.dump_coverage import DumpCoverage, coverage_of
+from passexplorer.store.history import GlobalState
+from passexplorer.store.recording import Recording
+from passexplorer.store.schema import Kind
+from passexplorer.support.markup import some
+from passexplorer.tasks.progress import tick
+
+PRINT_WHOLE_MODULES = "Make the log with -print-module-scope, or give the command to px.record."
+_MENTION = re.compile(rf'([%@]{NAME}|!\d+)|"[^"\n]*"')
+_BLOCK_ADDRESS = re.compile(rf"blockaddress\((@{NAME}), (%{NAME})\)")
+_ALIAS = re.compile(rf"@{NAME} = (?:[\w()]+ )*(?:alias|ifunc) ")
+_ATTRIBUTE_GROUP = re.compile(r'("[^"\n]*")| #\d+')
+_STACK_ALIGNMENT = re.compile(r'("[^"\n]*")| alignstack=(\d+)')
+_BRANCH_WEIGHTS = re.compile(r", !prof !\d+")
+_POINTER = re.compile(r"\bptr\b|\*")
+_STRING = re.compile(r'"[^"\n]*"')
+_SCOPE_DECLARATION = "@llvm.experimental.noalias.scope.decl("
+_NOT_IN_THE_LOG = "; Not in the log: "
+
+
+class Bodies(enum.Enum):
+    """Which functions keep their bodies, besides those that are asked for."""
+
+    NONE = enum.auto()
+    # Those that the functions that are asked for mention.
+    CALLEES = enum.auto()
+    # All that can be reached, also through the initialisers of variables.
+    REACHABLE = enum.auto()
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The text of a module, and how it relates to the recording."""
+
+    text: str
+    # The recorded name of each function that the text defines, stubs too, in order.
+    definitions: tuple[str, ...]
+    # The recorded name of each function that the text only declares.
+    declarations: tuple[str, ...]
+    # The recorded number of @0, @1 and so on.
+    unnamed_globals: tuple[str, ...]
+    # The ids of the instructions that the text lacks. They only carry metadata.
+    left_out: frozenset[int]
+    # The variables that a log never showed. Each is declared with no size and no contents.
+    unknown_variables: tuple[str, ...]
+    # Whether the module's other functions and variables may since have changed unseen by the log.
+    may_be_stale: bool
+    # What a log did not give, as clauses such as "the log lacks some !tbaa".
+    omissions: tuple[str, ...]
+
+
+def _type_lines(run: Recording, version: int) -> dict[str, list[str]]:
+    """The lines that define each struct type and comdat. Only a log may have several for one."""
+    lines = defaultdict(list)
+    for line in dict.fromkeys(run.history.types(version).all()):
+        lines[references.parts_of(line)[0]].append(line)
+    return dict(lines)
+
+
+def _coverage(run: Recording) -> DumpCoverage | None:
+    return coverage_of(run.data)
+
+
+def _is_placeholder(header: str) -> bool:
+    """Whether a global's line is the comment that stands for a callee that no dump has shown."""
+    return header.startswith(";")
+
+
+class _Builder:
+    """Follows references from some globals, and then writes all that it has reached."""
+
+    def __init__(
+        self, state: ModuleState, *, stubs: bool, debug_info: bool, is_whole: bool
+    ) -> None:
+        self._state, self._history = state, state.history
+        self._uses_stubs, self._keeps_debug_info, self._is_whole = stubs, debug_info, is_whole
+        self._present = {item.name: item for item in state.globals}
+        self._types = state.run.cached(_type_lines, self._history.types(state.version).version)
+        self._metadata = MetadataClosure(
+            self._history.metadata(state.version), debug_info=debug_info, is_whole=is_whole
+        )
+        self._coverage = state.run.cached(_coverage)
+        self._items: dict[str, GlobalText] = {}
+        self._with_bodies: set[str] = set()
+        # For each function, the blocks whose addresses are taken.
+        self._addressed: defaultdict[str, set[str]] = defaultdict(set)
+        self._used_types: set[str] = set()
+        self._left_out: set[int] = set()
+        self._unknown_variables: list[str] = []
+        self._unknown_functions: list[str] = []
+        self._omissions: dict[str, None] = {}
+        self._preamble = self._history.preamble(state.version)
+
+    @property
+    def _is_from_partial_dump(self) -> bool:
+        """Whether this is a version of a log that no dump showed whole."""
+        version = self._state.version
+        return self._coverage is not None and self._coverage.last_whole_version(version) != version
+
+    @property
+    def _may_be_stale(self) -> bool:
+        return bool(self._coverage and self._coverage.hides_changes and self._is_from_partial_dump)
+
+    @property
+    def has_undefined_debug_info(self) -> bool:
+        """Whether debug information was wanted, and a log may have given it only in part."""
+        is_partial = self._is_from_partial_dump or bool(self._metadata.undefined)
+        return self._keeps_debug_info and is_partial and self._mentions_debug_info()
+
+    def _mentions_debug_info(self) -> bool:
+        headers = (item.header for item in self._items.values())
+        return "!llvm.dbg.cu" in self._preamble or any(" !dbg !" in line for line in headers)
+
+    def omit(self, clause: str) -> None:
+        """Note something that the excerpt lacks."""
+        self._omissions[clause] = None
+
+    def _refuse(self, problem: str, cure: str = PRINT_WHOLE_MODULES) -> InputError:
+        return InputError(in_words(f"{problem} {cure}"))
+
+    def _as_ir(self, state: GlobalState) -> GlobalState:
+        """A function as it last was in IR, which stays in the module behind its machine code."""
+        if state.kind != Kind.MACHINE:
+            return state
+        life = self._history.life(state.entity)[0]
+        as_ir = [item for item in life if item.kind == Kind.DEFINITION]
+        if not as_ir:
+            raise InputError(f"This trace has {in_words(state.name)} only as machine code.")
+        return as_ir[-1]
+
+    def _shown_later(self, name: str) -> str | None:
+        """The line of a declaration or a constant that a pass made, from the next dump with it.
+
+        A dump of one function does not show what its pass added to the module.
+        """
+        if not self._is_from_partial_dump or name.isdigit():
+            return None
+        for entity in self._history.entities_named(name):
+            for later in self._history.life(entity)[0]:
+                if later.version <= self._state.version or later.kind == Kind.GONE:
+                    continue
+                if later.is_defined:
+                    return None
+                line = self._history.header(later)
+                if not _is_placeholder(line):
+                    is_fixed = later.kind == Kind.DECLARATION or " constant " in line
+                    return line if is_fixed else None
+        return None
+
+    def _unknown_line(self, name: str, is_called: bool, user: str) -> str:
+        """A declaration that claims nothing of a global that the recording lacks."""
+        spelling = spelling_of(name, "@")
+        if is_called:
+            self._unknown_functions.append(name)
+            return f"declare void {spelling}(...)"
+        self._unknown_variables.append(name)
+        is_per_thread = re.search(rf"@llvm\.threadlocal\.address.* {re.escape(spelling)}\)", user)
+        kind = "thread_local global" if is_per_thread else "global"
+        # It has no bytes that could be read, and may even be null.
+        return f"{spelling} = extern_weak {kind} [0 x i8]"
+
+    def _instructions(self, block: BlockText) -> list[str]:
+        if self._keeps_debug_info:
+            return [instruction.text for instruction in block.instructions]
+        texts = []
+        for instruction in block.instructions:
+            if excerpt_metadata.is_debug_intrinsic(instruction.text):
+                self._left_out.add(instruction.id)
+            else:
+                texts.append(excerpt_metadata.without_debug_attachments(instruction.own_text))
+        return texts
+
+    def _doubtful_weights(self, state: GlobalState, listing: Listing) -> set[int]:
+        """The blocks whose branch weights a log may have carried over to other successors."""
+        assert self._coverage
+        whole_version = self._coverage.last_whole_version(self._state.version)
+        earlier = self._history.state(state.entity, whole_version) if whole_version else None
+        blocks = self._history.listing(earlier).blocks if earlier else []
+        successors = {block.id: block.successors for block in blocks}
+        return {
+            block.id for block in listing.blocks if successors.get(block.id) != block.successors
+        }
+
+    def _definition(self, state: GlobalState) -> GlobalText:
+        listing = self._history.listing(state)
+        doubtful = self._doubtful_weights(state, listing) if self._is_from_partial_dump else set()
+        body = []
+        for block in listing.blocks:
+            if _NOT_IN_THE_LOG in block.label:
+                raise self._refuse(
+                    f"The log does not show all of {state.name} {self._state.when}: a loop pass "
+                    "changed blocks outside the loop that was dumped.",
+                    "Ask about a later step, or make the log with -print-module-scope.",
+                )
+            body += [label_of(block), *self._instructions(block)]
+            if block.id in doubtful and ", !prof !" in body[-1]:
+                body[-1] = _BRANCH_WEIGHTS.sub("", body[-1])
+                self.omit("the log lacks some !prof")
+        return GlobalText(state.name, listing.header, body, predecessor_orders(listing.blocks))
+
+    def _item(self, name: str, user: str) -> GlobalText | None:
+        """A global as it is to be written; None for an intrinsic that LLVM will declare itself."""
+        state = self._present.get(name)
+        if state and name.isdigit() and self._may_be_stale and not state.is_defined:
+            # LLVM numbers unnamed globals anew in each dump.
+            state = None
+        if state and state.is_defined:
+            state = self._as_ir(state)
+            if name in self._with_bodies:
+                return self._definition(state)
+            header = self._history.header(state)
+            if self._uses_stubs:
+                return GlobalText(
+                    name, stub_header_of(header), ["stub.entry:", "  unreachable"], []
+                )
+            return GlobalText(name, declaration_of(header), [], [])
+        line = self._history.header(state) if state else None
+        if line is None or _is_placeholder(line):
+            if name.startswith("llvm."):
+                return None
+            line = self._shown_later(name) or self._unknown_line(name, state is not None, user)
+        return GlobalText(name, line, [], [])
+
+    def _note_types_and_nodes(self, text: str) -> set[str]:
+        """Take in the types and metadata that some text needs. Returns the globals that it does."""
+        names = set()
+        while text:
+            mentions = set(_MENTION.findall(text))
+            names |= {name_of(word) for word in mentions if word.startswith("@")}
+            types = (mentions & self._types.keys()) - self._used_types
+            self._used_types |= types
+            lines = self._metadata.add(word for word in mentions if word.startswith("!"))
+            # Most metadata names neither a type nor a global.
+            lines = [line for line in lines if "@" in line or "%" in line]
+            text = "\n".join(lines + [self._types[name][0] for name in types])
+        return names
+
+    def collect(self, names: Collection[str], bodies: Bodies) -> None:
+        """Take in some globals whole, and all that they and the module's own lines refer to."""
+        self._with_bodies.update(names)
+        # Each is a global's name, and the text that mentions it.
+        pending = [(name, "") for name in sorted(self._note_types_and_nodes(self._preamble))]
+        pending += [(name, "") for name in names]
+        visited: set[tuple[str, bool]] = set()
+        while pending:
+            name, user = pending.pop()
+            if (visit := (name, name in self._with_bodies)) in visited:
+                continue
+            visited.add(visit)
+            if name in self._items and not (name in self._present and self._present[name].blocks):
+                continue
+            tick()
+            item = self._item(name, user)
+            if item is None:
+                continue
+            if not self._keeps_debug_info:
+                header = excerpt_metadata.without_debug_attachments(item.header)
+                item = item._replace(header=header)
+            self._items[name] = item
+            text = "\n".join([item.header, *item.body])
+            mentioned = self._note_types_and_nodes(text)
+            self._used_types.update(references.comdats_in(item.header, name))
+            if bodies is Bodies.REACHABLE or (bodies is Bodies.CALLEES and name in names):
+                self._with_bodies |= mentioned
+            elif not self._uses_stubs and _ALIAS.match(text):
+                # An alias and an ifunc must lead to a definition.
+                self._with_bodies |= mentioned
+            if "blockaddress(" in text:
+                for function, block in _BLOCK_ADDRESS.findall(text):
+                    self._with_bodies.add(name_of(function))
+                    self._addressed[name_of(function)].add(block)
+            pending += [(other, text) for other in sorted(mentioned)]
+
+    def _without_undefined(self, item: GlobalText, nodes: set[str]) -> GlobalText:
+        """A global without its attachments of some nodes, and without calls that only name one."""
+        dropped: set[tuple[str, str]] = set()
+
+        def detached(text: str) -> str:
+            if "!" not in text:
+                return text
+            return excerpt_metadata.without_attachments_of(text, nodes, dropped)
+
+        body, lost_calls = [], set()
+        for line in map(detached, item.body):
+            if "metadata !" not in line or nodes.isdisjoint(references.nodes_in(line)):
+                body.append(line)
+            elif _SCOPE_DECLARATION in line:
+                lost_calls.add(line.partition(")")[0])
+            else:
+                raise self._refuse(f"The log lacks the metadata that `{line.strip()}` is given.")
+        if lost_calls:
+            self.omit("the log lacks some !alias.scope")
+            for block in self._history.listing(self._as_ir(self._present[item.name])).blocks:
+                for instruction in block.instructions:
+                    if instruction.own_text.partition(")")[0] in lost_calls:
+                        self._left_out.add(instruction.id)
+        item = item._replace(header=detached(item.header), body=body)
+        for kind in sorted({kind for kind, node in dropped if node not in self._metadata.skipped}):
+            self.omit(f"the log lacks some {kind}")
+        return item
+
+    def _with_known_attributes(self, item: GlobalText) -> GlobalText:
+        """A global without the attribute groups that a log never defined.
+
+        A call's own attributes only add to what its callee and its caller say, so without them
+        LLVM knows less, but nothing false.
+        """
+
+        def known(text: str) -> str:
+            if " alignstack=" in text:
+                # A group spells this one otherwise than a function's own line does.
+                text = _STACK_ALIGNMENT.sub(lambda m: m[1] or f" alignstack({m[2]})", text)
+            if " #" not in text:
+                return text
+            shorter = _ATTRIBUTE_GROUP.sub(lambda match: match[1] or "", text)
+            if shorter != text:
+                self.omit("the log lacks the attributes of some calls")
+            return shorter
+
+        return item._replace(header=known(item.header), body=[known(line) for line in item.body])
+
+    def _check_log(self, items: list[GlobalText]) -> None:
+        """Refuse what depends on a layout that a log has not shown."""
+        for name in sorted(self._used_types):
+            if len(self._types.get(name, ())) > 1:
+                raise self._refuse(
+                    f"The log has several compilations, which define {name} differently.",
+                    "Make a log of one file.",
+                )
+        if self._coverage is None:
+            return
+        lines = [line for item in items for line in (item.header, *item.body)]
+        if not self._coverage.whole_versions:
+            if any(_POINTER.search(_STRING.sub("", line)) for line in lines):
+                raise self._refuse(
+                    "The log has no dump of a whole module, so the target's data layout is "
+                    "unknown, and this code has pointers."
+                )
+            self.omit("the log names no target")
+        elif self._is_from_partial_dump:
+            others = "other globals, metadata" if self._may_be_stale else "metadata"
+            self.omit(f"{others} and attributes are as the log's last whole module had them")
+
+    def _ordered_items(self) -> list[GlobalText]:
+        """The globals in the module's order. Unknown ones come last among their kind."""
+        known = [self._items[name] for name in self._present if name in self._items]
+        unknown = [item for name, item in self._items.items() if name not in self._present]
+        items = sorted(known + unknown, key=lambda item: not item.header.startswith("@"))
+        return [self._without_orders_of_addressed_blocks(item) for item in items]
+
+    def _without_orders_of_addressed_blocks(self, item: GlobalText) -> GlobalText:
+        """A block's address is one more use of it, whose place in the list is not recorded."""
+        starts = tuple(f"  uselistorder label {block}," for block in self._addressed[item.name])
+        orders = [line for line in item.use_list_orders if not line.startswith(starts)]
+        return item._replace(use_list_orders=orders)
+
+    def _preamble_lines(self, absent_nodes: set[str]) -> list[str]:
+        lines = []
+        for line in self._preamble.splitlines():
+            if line.startswith("!") and not absent_nodes.isdisjoint(references.nodes_in(line)):
+                line = excerpt_metadata.without_operands(line, absent_nodes)
+                if line.endswith("!{}"):
+                    continue
+            lines.append(line)
+        return lines
+
+    def _type_definitions(self) -> list[str]:
+        # A log that lacks a comdat's line lacks only how the linker chooses among its copies.
+        lacking = sorted(self._used_types - self._types.keys())
+        lines = [self._types[name][0] for name in sorted(self._used_types & self._types.keys())]
+        return lines + [f"{name} = comdat any" for name in lacking]
+
+    def excerpt(self) -> Excerpt:
+        """Write the module of all that has been collected."""
+        items = self._ordered_items()
+        self._check_log(items)
+        unusable = self._metadata.unusable()
+        absent_nodes = unusable | self._metadata.skipped
+        if absent_nodes:
+            items = [self._without_undefined(item, absent_nodes) for item in items]
+        items = [self._with_known_attributes(item) for item in items]
+        if unknown := self._unknown_variables + self._unknown_functions:
+            self.omit(f"the log does not show {some(readable(*sorted(unknown)))}")
+        numbered_types = {name for name in self._used_types if name[1:].isdigit()}
+        numbers = Renumbering(items, numbered_types)
+        nodes = self._metadata.lines(unusable)
+        lines = [
+            *self._preamble_lines(absent_nodes),
+            *self._type_definitions(),
+            *map(numbers.text_of, items),
+            *(numbers.apply(line, {}) if "@" in line else line for line in nodes),
+        ]
+        return Excerpt(
+            text="\n".join(lines) + "\n",
+            definitions=tuple(item.name for item in items if item.body),
+            declarations=tuple(item.name for item in items if item.header.startswith("declare")),
+            unnamed_globals=tuple(item.name for item in items if item.name.isdigit()),
+            left_out=frozenset(self._left_out),
+            unknown_variables=tuple(self._unknown_variables),
+            may_be_stale=self._may_be_stale,
+            omissions=tuple(self._omissions),
+        )
+
+
+def _build(
+    state: ModuleState,
+    names: Collection[str],
+    bodies: Bodies,
+    *,
+    stubs: bool,
+    debug_info: bool,
+    is_whole: bool,
+) -> Excerpt:
+    builder = _Builder(state, stubs=stubs, debug_info=debug_info, is_whole=is_whole)
+    builder.collect(names, bodies)
+    if builder.has_undefined_debug_info:
+        builder = _Builder(state, stubs=stubs, debug_info=False, is_whole=is_whole)
+        builder.omit("the log lacks some debug information, so all of it is left out")
+        builder.collect(names, bodies)
+    return builder.excerpt()
+
+
+def excerpt_of(
+    state: ModuleState,
+    names: Collection[str],
+    *,
+    bodies: Bodies = Bodies.NONE,
+    stubs: bool = False,
+    debug_info: bool = True,
+) -> Excerpt:
+    """A module with the named functions and variables as they are at a version.
+
+    Every variable that is reached keeps its initialiser. A defined function that is reached and
+    does not keep its body is declared. With `stubs` it is defined as `unreachable` instead, and
+    keeps its linkage: to a pass or an analysis of one function, it then looks just as it was.
+    A function that has become machine code is taken as it last was in IR.
+    """
+    return _build(
+        state, dict.fromkeys(names), bodies, stubs=stubs, debug_info=debug_info, is_whole=False
+    )
+
+
+def whole_module_of(state: ModuleState, *, debug_info: bool = True) -> Excerpt:
+    """A module with every global that the recording has at a version."""
+    names = dict.fromkeys(item.name for item in state.globals)
+    return _build(state, names, Bodies.NONE, stubs=False, debug_info=debug_info, is_whole=True)

@@ -1,0 +1,37 @@
+"""Makes a declaration, or the first line of a stub, from the first line of a definition."""
+
+import re
+
+from passexplorer.ir.names import NAME, STRING
+from passexplorer.ir.parsing import end_of_arguments
+
+_LINKAGE = re.compile(
+    r"define (?:(private|internal)|available_externally|linkonce(?:_odr)?|weak(?:_odr)?) "
+)
+# A string, which stays; a comdat; or all from the first part that only goes with a real body.
+_NEEDS_A_BODY = re.compile(
+    rf"({STRING})| comdat(?:\(\${NAME}\))?(?= )| (?:prefix |prologue |personality |!|\{{$).*"
+)
+_ATTACHMENT = re.compile(rf"{STRING}|( !(?!dbg )[-\w.$\\]+ !\d+)")
+
+
+def _without_parts_of_body(header: str) -> str:
+    end = end_of_arguments(header)
+    return header[:end] + _NEEDS_A_BODY.sub(lambda match: match[1] or "", header[end:])
+
+
+def declaration_of(header: str) -> str:
+    """The line that declares a function, with the attributes that its definition has."""
+    line = _without_parts_of_body(header)
+    linkage = _LINKAGE.match(line)
+    if not linkage:
+        return f"declare {line.removeprefix('define ')}"
+    # Local linkage implies dso_local, which LLVM therefore does not print.
+    start = "declare dso_local " if linkage[1] else "declare "
+    return start + line[linkage.end() :]
+
+
+def stub_header_of(header: str) -> str:
+    """The first line of a function that keeps its linkage and attributes but has an empty body."""
+    attachments = "".join(_ATTACHMENT.findall(header, end_of_arguments(header)))
+    return f"{_without_parts_of_body(header)}{attachments} {{"

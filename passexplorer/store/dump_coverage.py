@@ -1,0 +1,46 @@
+"""How much of the module a log's dumps showed, at each version of its trace.
+
+A dump of one function has no variables, metadata or attribute groups. The trace then keeps them as
+a dump of the whole module last showed them, which may be out of date.
+"""
+
+import bisect
+import json
+from typing import NamedTuple
+
+from passexplorer.errors import InputError
+from passexplorer.store.data import TraceData
+from passexplorer.store.schema import Document
+
+
+class DumpCoverage(NamedTuple):
+    """What a log showed. Its trace holds this as a JSON document, so it is saved with the trace."""
+
+    # In order, the versions at which a dump showed the whole module.
+    whole_versions: tuple[int, ...]
+    # Whether passes may have changed functions or variables with no dump to show it.
+    hides_changes: bool
+
+    def to_json(self) -> str:
+        """The text that `coverage_of` reads back."""
+        return json.dumps(self._asdict())
+
+    def last_whole_version(self, version: int) -> int | None:
+        """The latest version, up to the given one, that a dump showed whole; or None."""
+        count = bisect.bisect_right(self.whole_versions, version)
+        return self.whole_versions[count - 1] if count else None
+
+
+def coverage_of(data: TraceData) -> DumpCoverage | None:
+    """What the log of a trace showed. None means that every version was recorded whole."""
+    documents = data.texts(Document.ANSWER)
+    if not documents:
+        return None
+    try:
+        fields = json.loads(documents[0])
+        versions = tuple(sorted(int(version) for version in fields["whole_versions"]))
+        return DumpCoverage(versions, bool(fields["hides_changes"]))
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
+        raise InputError(
+            "This trace is damaged: its list of what the log showed cannot be read."
+        ) from None
