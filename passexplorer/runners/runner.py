@@ -10,6 +10,7 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
 from passexplorer.store.data import TraceData
 from passexplorer.store.recording import Recording
+from passexplorer.store.remarks import Remark
 from passexplorer.store.saved_inputs import SavedInputs
 
 
@@ -24,6 +25,8 @@ class Need(enum.Enum):
     SAME_RUN = enum.auto()
     # The program, to be run with other passes or settings.
     NEW_RUN = enum.auto()
+    # The run's optimisation remarks, from whoever ran its passes.
+    REMARKS = enum.auto()
 
 
 class Runner(abc.ABC):
@@ -64,6 +67,11 @@ class Runner(abc.ABC):
         """Run the passes and record them. A run that fails in a pass is returned, not raised."""
         del watcher
         raise InputError(self.why_not(Need.NEW_RUN))
+
+    def own_remarks(self, data: TraceData) -> list[Remark] | None:
+        """Collect the remarks of this runner's recorded run; None if a replay is to do that."""
+        del data
+        return None
 
     def inputs_to_save(self) -> SavedInputs | None:
         """What a saved trace should hold of the run's input; None if that is not known."""

@@ -57,7 +57,8 @@ def _check_columns(rows: Sequence[Remark] | Sequence[RemarkArgument]) -> None:
     """Check the text and the numbers of remarks, or of their arguments."""
     for name, column in zip(rows[0]._fields if rows else (), zip(*rows, strict=True), strict=True):
         if name in ("step", "line", "column", "hotness"):
-            numbers = [value for value in column if value is not None or name != "hotness"]
+            may_be_missing = name in ("step", "hotness")
+            numbers = [value for value in column if value is not None or not may_be_missing]
             _require_types(numbers, f"a remark's {name}", int)
             is_in_range = 0 <= min(numbers, default=0) <= max(numbers, default=0) < 2**63
             _require(is_in_range, f"a remark's {name} is out of range")
@@ -71,7 +72,7 @@ def _check_remarks(remarks: Sequence[Remark], step_count: int) -> None:
     _check_columns([argument for remark in remarks for argument in remark.arguments])
     kinds = {kind.name.lower() for kind in RemarkKind}
     _require({remark.kind for remark in remarks} <= kinds, "a remark is of no known kind")
-    last_step = max((remark.step for remark in remarks), default=-1)
+    last_step = max((remark.step for remark in remarks if remark.step is not None), default=-1)
     _require(last_step < step_count, "a remark is from a step that is missing")
 
 

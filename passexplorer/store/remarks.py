@@ -16,7 +16,8 @@ class RemarkArgument(NamedTuple):
 class Remark(NamedTuple):
     """An optimisation remark, and the step that made it. See `schema.RemarkRow`."""
 
-    step: int
+    # None for a remark of another LLVM's that cannot be tied to one step for certain.
+    step: int | None
     kind: str
     function: str
     line: int
@@ -31,3 +32,10 @@ class Remark(NamedTuple):
     def named(self) -> dict[str, str]:
         """The values of the remark's arguments, by their keys."""
         return {argument.key: argument.value for argument in self.arguments}
+
+
+class PassRemark(NamedTuple):
+    """A remark, and the name of the pass that made it."""
+
+    pass_name: str
+    remark: Remark

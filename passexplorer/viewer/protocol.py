@@ -302,7 +302,7 @@ class Mention(NamedTuple):
 class RemarkRow(TypedDict):
     """A remark, with the first step that made it, and how many times it was made."""
 
-    step: int
+    step: int | None  # None if that is not known, and then the pass's name is ""
     times: int
     name: str
     kind: str

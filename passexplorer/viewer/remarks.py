@@ -38,18 +38,27 @@ def _mentions(files: SourceFiles, remark: Remark) -> Iterator[Mention]:
 
 
 def remark_rows(run: RecordedRun, first: int, last: int, function: str | None) -> list[RemarkRow]:
-    """The remarks of a range of steps. One that a pass repeats word for word has a single row."""
+    """The remarks of a range of steps. One that a pass repeats word for word has a single row.
+
+    A remark whose step is not known is listed only if the range has all the steps.
+    """
     files, functions = run.cached(SourceFiles), run.cached(Functions)
     wanted, pass_names = functions.among(function), run.data.steps["name"]
+    has_all_steps = first == 0 and last >= len(pass_names) - 1
+
+    def pass_name(remark: Remark) -> str:
+        return "" if remark.step is None else run.data.strings[pass_names[remark.step]]
+
     repeats: dict[object, list[Remark]] = {}
     for remark in remarks_of(run):
-        if first <= remark.step <= last and (wanted is None or remark.function in wanted):
-            repeats.setdefault((pass_names[remark.step], *remark[1:]), []).append(remark)
+        is_in_range = has_all_steps if remark.step is None else first <= remark.step <= last
+        if is_in_range and (wanted is None or remark.function in wanted):
+            repeats.setdefault((pass_name(remark), *remark[1:]), []).append(remark)
     messages = readable(*(alike[0].message for alike in repeats.values()))
     rows: list[RemarkRow] = []
     for alike, message in zip(repeats.values(), messages, strict=True):
         remark = alike[0]
-        name, arguments = run.data.strings[pass_names[remark.step]], remark.named
+        name, arguments = pass_name(remark), remark.named
         has_inline_cost = name == "inline" and "Cost" in arguments
         rows.append(
             {
@@ -75,7 +84,7 @@ def remark_counts(run: RecordedRun, function: str | None) -> list[tuple[int, int
     wanted = run.cached(Functions).among(function)
     different = dict.fromkeys(remarks_of(run))
     steps = (remark.step for remark in different if wanted is None or remark.function in wanted)
-    return list(Counter(steps).items())
+    return list(Counter(step for step in steps if step is not None).items())
 
 
 def mentioned_instruction(

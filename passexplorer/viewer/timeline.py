@@ -3,6 +3,7 @@
 import bisect
 import contextlib
 import functools
+import math
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -136,7 +137,7 @@ class Timeline:
             "name": step.name,
             "scope": step.scope,
             "where": where,
-            "seconds": step.seconds if self._data.has_times else None,
+            "seconds": None if math.isnan(step.seconds) else step.seconds,
             "changed": step.changed,
             "skipped": step.skipped,
         }

@@ -67,7 +67,8 @@ class Banner(NamedTuple):
     number: int = 0  # the pass's place in the run, with -print-after-pass-number and the like
 
 
-def _unit(text: str) -> Unit:
+def parse_unit(text: str) -> Unit:
+    """Return the module, SCC, function or loop that LLVM means by this text."""
     if text == "[module]":
         return Unit(Scope.MODULE)
     if loop := _LOOP.fullmatch(text):
@@ -96,7 +97,7 @@ def banner_at_start_of(line: str) -> tuple[Banner, int] | None:
             name, on = subject, ""
     legacy = _LEGACY.fullmatch(name)
     title, argument = legacy.groups() if legacy else (name, "")
-    own = _unit(unit) if on else Unit(Scope.MODULE) if event is Event.START else None
+    own = parse_unit(unit) if on else Unit(Scope.MODULE) if event is Event.START else None
     if match["scope"] == "function":
         own = Unit(Scope.FUNCTION, (match["unit"],))
     elif match["scope"] == "loop":

@@ -58,6 +58,26 @@ def name_of(class_name: str, argument: str, *, is_legacy: bool) -> str:
     return known[0] if known else class_name
 
 
+@functools.cache
+def _analyses() -> frozenset[str]:
+    """Return the names of our LLVM's analyses, under both pass managers."""
+    legacy = (name for name, (_, is_analysis) in machine.passes().items() if is_analysis)
+    entries = registry.built_in().entries
+    return frozenset(
+        (*legacy, *(entry.name for entry in entries if entry.kind.endswith("analysis")))
+    )
+
+
+@functools.lru_cache(4096)
+def analysis_name(class_name: str, *, is_legacy: bool) -> str:
+    """Return the name of the analysis with this class or legacy title; "" if it is no analysis."""
+    name = name_of(class_name, "", is_legacy=is_legacy)
+    if name in _analyses() and name != class_name:
+        return name
+    is_named_as_one = class_name.partition("<")[0].endswith(("Analysis", "Proxy", "AA"))
+    return class_name if is_named_as_one else ""
+
+
 def scope_of(class_name: str, argument: str) -> Scope | None:
     """The kind of unit that our LLVM gives the pass, if it has the pass."""
     if argument:

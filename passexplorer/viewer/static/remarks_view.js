@@ -20,6 +20,7 @@ const REMARK_HEIGHT = 52;
 async function follow(scene, { step, function: owner, name }, [, place, column, opcode]) {
   const { ask, go, overview, showSource, showInstruction } = scene;
   showSource(place);
+  if (step === null) return;
   go(step);
   // A loop's remark is at no instruction, nor is a function's.
   if (!overview.live || !column || (name.startsWith("loop-") && !opcode)) return;
@@ -38,7 +39,7 @@ async function follow(scene, { step, function: owner, name }, [, place, column, 
  * @param {HTMLElement} box
  */
 async function showCost({ ask, labels }, { step, function: caller, callee, cost }, box) {
-  if (box.firstChild) return box.replaceChildren();
+  if (step === null || box.firstChild) return box.replaceChildren();
   box.replaceChildren(el("div", "faint", "Asking LLVM…"));
   try {
     const { rows, total, note } = await ask("inline_cost", step, caller, callee, cost);
@@ -66,10 +67,13 @@ async function showCost({ ask, labels }, { step, function: caller, callee, cost 
 function remarkRow(scene, remark) {
   const { step, times, name, kind, where, message, details, hotness, mentions, callee } = remark;
   const own = mentions[0]?.[3] === "" ? mentions[0] : null;
-  const words = [`step ${step}`, name, where, own?.[0], times > 1 && `${times} times`];
-  const link = button(words.filter(Boolean).join(" · "), "Go to this step and line", () =>
-    own ? follow(scene, remark, own) : scene.go(step),
-  );
+  const stepLabel = step === null ? "step not known" : `step ${step}`;
+  const words = [stepLabel, name, where, own?.[0], times > 1 && `${times} times`];
+  const label = words.filter(Boolean).join(" · ");
+  const title = step === null ? "Go to this line" : "Go to this step and line";
+  let link = el("span", "faint", label);
+  if (own) link = button(label, title, () => follow(scene, remark, own));
+  else if (step !== null) link = button(label, title, () => scene.go(step));
   const others = mentions
     .filter((each) => each !== own)
     .map((each) => button(each[0], "Show it", () => follow(scene, remark, each)));
@@ -95,7 +99,10 @@ function remarkFilter({ options, set }, remarks, field, noun) {
   const chosen = options[field] ?? "";
   /** @type {Map<string, number>} */
   const counts = new Map(chosen ? [[chosen, 0]] : []);
-  for (const { [field]: value } of remarks) counts.set(value, (counts.get(value) ?? 0) + 1);
+  for (const { [field]: value } of remarks) {
+    // A remark whose step is not known has no pass.
+    if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
+  }
   /** @type {[string, string][]} */
   const choices = [...counts].sort().map(([value, count]) => [value, `${value} (${count})`]);
   return menu(`Remarks' ${noun}`, [["", `Any ${noun}`], ...choices], chosen, (v) => set(field, v));
