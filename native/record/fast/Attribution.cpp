@@ -9,18 +9,19 @@ namespace px {
 
 Attribution::Attribution(Log &Out, StringRef Strays) : Out(Out) {
   auto *Rows = reinterpret_cast<const StrayRow *>(Strays.data());
-  Waiting.assign(Rows, Rows + Strays.size() / sizeof(StrayRow));
-  sort(Waiting,
+  FutureStrays.assign(Rows, Rows + Strays.size() / sizeof(StrayRow));
+  sort(FutureStrays,
        [](const StrayRow &A, const StrayRow &B) { return A.First > B.First; });
 }
 
-void Attribution::startCheck(uint32_t Clock, bool JustRan) {
-  PX_ASSERT(Clock >= Now, "the clock does not run back");
+void Attribution::startCheck(uint32_t Clock, bool AfterPass) {
+  PX_ASSERT(Clock >= Now, "the clock never goes backwards");
   Now = Clock;
-  HasJustRun = JustRan;
-  for (; !Waiting.empty() && Waiting.back().First <= Now; Waiting.pop_back())
-    Active.push_back(Waiting.back());
-  erase_if(Active, [&](const StrayRow &Row) { return Row.Last < Now; });
+  PassJustRan = AfterPass;
+  for (; !FutureStrays.empty() && FutureStrays.back().First <= Now;
+       FutureStrays.pop_back())
+    ActiveStrays.push_back(FutureStrays.back());
+  erase_if(ActiveStrays, [&](const StrayRow &Row) { return Row.Last < Now; });
 }
 
 } // namespace px

@@ -7,6 +7,7 @@ using namespace llvm;
 namespace px {
 namespace {
 
+/// Returns the size in bytes of the node's most derived class.
 size_t sizeOf(const MDNode &Node) {
   switch (Node.getMetadataID()) {
 #define HANDLE_MDNODE_LEAF(Class)                                              \
@@ -17,27 +18,32 @@ size_t sizeOf(const MDNode &Node) {
   llvm_unreachable("every node has a class");
 }
 
-/// Also hashes what the values among the fields are called.
+/// A FieldHash that also hashes the name or number of each value that it is
+/// given.
 struct NamedFieldHash : FieldHash {
   const Identities &Ids;
 
   void value(const Value *V) {
     address(V);
-    if (const Identity *Self = Ids.find(V))
-      word(Self->Name ? Self->Name : Self->Number);
+    if (const Identity *Ident = Ids.find(V))
+      word(Ident->Name ? Ident->Name : Ident->Number);
   }
 };
 
-uint64_t hashType(const StructType &Type) {
+/// Hashes the two things about a struct type that can change: its name, and
+/// whether it has a body.
+uint64_t hashStructType(const StructType &Type) {
   return hashOf(Type.getName()) + Type.isOpaque();
 }
 
 } // namespace
 
 DefinitionTracker::DefinitionTracker(Module &M, ModuleWriter &Writer,
-                                     LinePrinter &Printer, Attribution &Blame)
-    : M(M), Writer(Writer), Ids(Writer.Ids), Printer(Printer), Blame(Blame) {
-  meetAllTypes();
+                                     LinePrinter &Printer,
+                                     Attribution &Attributor)
+    : M(M), Writer(Writer), Ids(Writer.Ids), Printer(Printer),
+      Attributor(Attributor) {
+  registerAllTypes();
   if (!Writer.KeepsText)
     return;
   Ids.NodeNumbers.reserve(Printer.initialNodes().size());
@@ -45,8 +51,9 @@ DefinitionTracker::DefinitionTracker(Module &M, ModuleWriter &Writer,
     watch(*Node, Ids.numberOf(*Node));
 }
 
-void DefinitionTracker::meetAllTypes() {
-  // Unnamed ones are numbered in LLVM's order.
+/// Queues all the module's struct types to be defined by the next flush().
+void DefinitionTracker::registerAllTypes() {
+  // Unnamed types must be numbered in the order in which LLVM prints them.
   std::vector<StructType *> Printed = printedTypes(M);
   for (StructType *Type : Printed)
     if (!Type->hasName())
@@ -63,14 +70,14 @@ void DefinitionTracker::watch(const MDNode &Node, uint32_t Number) {
   NewNodes.push_back(Number);
 }
 
-uint32_t DefinitionTracker::meet(const MDNode &Root) {
+uint32_t DefinitionTracker::registerNode(const MDNode &Root) {
   uint32_t RootNumber = Ids.numberOf(Root);
   auto IsWatched = [&](uint32_t N) {
     return N < Nodes.size() && Nodes[N].Node;
   };
   if (IsWatched(RootNumber) || !Writer.KeepsText)
     return RootNumber;
-  // Depth first, as LLVM numbers them.
+  // Visit the nodes depth first, which is the order in which LLVM numbers them.
   SmallVector<const MDNode *, 16> Work{&Root};
   while (!Work.empty()) {
     const MDNode &Node = *Work.pop_back_val();
@@ -78,7 +85,7 @@ uint32_t DefinitionTracker::meet(const MDNode &Root) {
     if (IsWatched(Number))
       continue;
     watch(Node, Number);
-    // Expressions are printed where they are used.
+    // A DIExpression is printed inline, so it has no definition.
     for (const MDOperand &Operand : reverse(Node.operands()))
       if (auto *Inner = dyn_cast_or_null<MDNode>(Operand.get());
           Inner && !isa<DIExpression>(Inner))
@@ -87,17 +94,20 @@ uint32_t DefinitionTracker::meet(const MDNode &Root) {
   return RootNumber;
 }
 
-uint32_t DefinitionTracker::hashFields(const WatchedNode &W) const {
-  const MDNode &Node = *W.Node;
+/// Hashes the bytes of a node's object, and its operands.
+uint32_t DefinitionTracker::hashFields(const WatchedNode &Watched) const {
+  const MDNode &Node = *Watched.Node;
   NamedFieldHash H{{}, Ids};
   // Lines, flags and sizes are not operands, and some have setters.
-  for (size_t At = 0, Size = sizeOf(Node); At < Size; At += sizeof(uint64_t)) {
+  for (size_t Offset = 0, Size = sizeOf(Node); Offset < Size;
+       Offset += sizeof(uint64_t)) {
     uint64_t Word;
-    std::memcpy(&Word, reinterpret_cast<const char *>(&Node) + At, sizeof Word);
+    std::memcpy(&Word, reinterpret_cast<const char *>(&Node) + Offset,
+                sizeof Word);
     H.word(Word);
   }
   for (const MDOperand &Operand : Node.operands())
-    if (W.HoldsValues)
+    if (Watched.HoldsValues)
       fields::metadata(Operand.get(), H);
     else
       H.address(Operand.get());
@@ -105,13 +115,14 @@ uint32_t DefinitionTracker::hashFields(const WatchedNode &W) const {
 }
 
 void DefinitionTracker::checkNode(uint32_t Number) {
-  // One that has only just been met has no hash yet.
+  // A node that has not been flushed yet has no hash to compare with.
   if (Number >= Nodes.size() || !Nodes[Number].Node || !Nodes[Number].Fields)
     return;
-  WatchedNode &W = Nodes[Number];
-  if (uint32_t Now = hashFields(W) | 1; std::exchange(W.Fields, Now) != Now)
-    EditedNodes.emplace_back(Number, uint32_t(W.VerifiedAt));
-  W.VerifiedAt = Blame.now();
+  WatchedNode &Watched = Nodes[Number];
+  if (uint32_t NewHash = hashFields(Watched) | 1;
+      std::exchange(Watched.Fields, NewHash) != NewHash)
+    EditedNodes.emplace_back(Number, uint32_t(Watched.VerifiedAt));
+  Watched.VerifiedAt = Attributor.now();
 }
 
 void DefinitionTracker::checkNode(const MDNode *Node) {
@@ -125,7 +136,7 @@ void DefinitionTracker::checkAllNodes(bool WithLocations) {
            (WithLocations || !Nodes[Number].IsUniquedLocation);
   };
   for (uint32_t Number = 0; Number < Nodes.size(); ++Number) {
-    // A node's operands lie before it.
+    // Prefetch a later node, and its operands, which lie before it in memory.
     if (IsWanted(Number + 16)) {
       auto *Ahead = reinterpret_cast<const char *>(Nodes[Number + 16].Node);
       __builtin_prefetch(Ahead);
@@ -139,27 +150,29 @@ void DefinitionTracker::checkAllNodes(bool WithLocations) {
 uint64_t DefinitionTracker::hashTypes() const {
   uint64_t Sum = 0;
   for (StructType *Type : Types)
-    Sum = Sum * 3 + hashType(*Type);
+    Sum = Sum * 3 + hashStructType(*Type);
   return Sum;
 }
 
 bool DefinitionTracker::checkTypes() {
-  uint32_t Since = std::exchange(TypesVerifiedAt, Blame.now());
-  if (hashTypes() == TypeFields)
+  uint32_t Since = std::exchange(TypesVerifiedAt, Attributor.now());
+  if (hashTypes() == TypesHash)
     return false;
-  // This drops those that the module no longer has.
+  // Starting afresh drops the types that the module no longer has.
   Types.clear();
-  TypeFields = 0;
+  TypesHash = 0;
   Printer.forgetTypes();
-  meetAllTypes();
+  registerAllTypes();
   TypesEditedSince = Since;
   return true;
 }
 
+/// Logs the new definitions of the nodes that were edited in place, and stops
+/// watching those that the module no longer refers to.
 void DefinitionTracker::flushEditedNodes() {
   if (EditedNodes.empty())
     return;
-  // An edit to a node that nothing leads to is no change to the module.
+  // An edit to an unreachable node does not change the module's text.
   DenseSet<const MDNode *> Live(from_range, printedNodes(M));
   for (auto [Number, Since] : std::exchange(EditedNodes, {})) {
     if (!Nodes[Number].Node)
@@ -172,10 +185,10 @@ void DefinitionTracker::flushEditedNodes() {
     }
     forEachOperandNode(Node, [&](const MDNode &Inner) {
       if (!isa<DIExpression>(Inner))
-        meet(Inner);
+        registerNode(Inner);
     });
     if (Writer.defineNode(Number, Printer.definition(Node)))
-      Blame.noteEdit(Subject::Metadata, Number, Since);
+      Attributor.noteEdit(Subject::Metadata, Number, Since);
     NewNodes.push_back(Number);
   }
 }
@@ -183,37 +196,39 @@ void DefinitionTracker::flushEditedNodes() {
 void DefinitionTracker::flush() {
   flushEditedNodes();
   for (uint32_t Number : NewNodes) {
-    WatchedNode &W = Nodes[Number];
-    W.IsUniquedLocation = isa<DILocation>(W.Node) && W.Node->isUniqued();
-    W.HoldsValues = !isa<DILocation>(W.Node) &&
-                    any_of(W.Node->operands(), [](const MDOperand &Operand) {
-                      auto *Wrapped =
-                          dyn_cast_or_null<ValueAsMetadata>(Operand.get());
-                      return Wrapped && !isa<ConstantData>(Wrapped->getValue());
-                    });
-    W.Fields = hashFields(W) | 1;
-    W.VerifiedAt = Blame.now();
-    Writer.defineNode(Number, Printer.definition(*W.Node));
+    WatchedNode &Watched = Nodes[Number];
+    Watched.IsUniquedLocation =
+        isa<DILocation>(Watched.Node) && Watched.Node->isUniqued();
+    Watched.HoldsValues =
+        !isa<DILocation>(Watched.Node) &&
+        any_of(Watched.Node->operands(), [](const MDOperand &Operand) {
+          auto *Wrapped = dyn_cast_or_null<ValueAsMetadata>(Operand.get());
+          return Wrapped && !isa<ConstantData>(Wrapped->getValue());
+        });
+    Watched.Fields = hashFields(Watched) | 1;
+    Watched.VerifiedAt = Attributor.now();
+    Writer.defineNode(Number, Printer.definition(*Watched.Node));
   }
   NewNodes.clear();
 
   bool HasEditedType = false;
   for (StructType *Type : std::exchange(Printer.NewTypes, {})) {
     Types.push_back(Type);
-    TypeFields = TypeFields * 3 + hashType(*Type);
+    TypesHash = TypesHash * 3 + hashStructType(*Type);
     HasEditedType |=
         Writer.defineType(Ids.idOf(*Type), Printer.definition(*Type));
   }
   if (auto Since = std::exchange(TypesEditedSince, {}); Since && HasEditedType)
-    Blame.noteEdit(Subject::Types, 0, *Since);
+    Attributor.noteEdit(Subject::Types, 0, *Since);
 }
 
 void DefinitionTracker::reprintNodesWithValues() {
-  for (auto [Number, W] : enumerate(Nodes))
-    if (W.Node && any_of(W.Node->operands(), [](const MDOperand &Operand) {
+  for (auto [Number, Watched] : enumerate(Nodes))
+    if (Watched.Node &&
+        any_of(Watched.Node->operands(), [](const MDOperand &Operand) {
           return isa_and_nonnull<ValueAsMetadata>(Operand.get());
         }))
-      EditedNodes.emplace_back(Number, Blame.now());
+      EditedNodes.emplace_back(Number, Attributor.now());
 }
 
 } // namespace px

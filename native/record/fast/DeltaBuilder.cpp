@@ -6,6 +6,8 @@ using namespace llvm;
 
 namespace px {
 
+/// Sets Text to a block's label and its list of predecessors. An unnamed entry
+/// block has no label.
 void DeltaBuilder::printLabel(const BasicBlock &Block,
                               std::string &Text) const {
   Text.clear();
@@ -15,8 +17,8 @@ void DeltaBuilder::printLabel(const BasicBlock &Block,
   Text += ':';
   const char *Separator = "  ; preds = %";
   if (!Block.isEntryBlock())
-    for (const BasicBlock *From : predecessors(&Block))
-      Ids.spell(*From, Text += std::exchange(Separator, ", %"));
+    for (const BasicBlock *Predecessor : predecessors(&Block))
+      Ids.spell(*Predecessor, Text += std::exchange(Separator, ", %"));
 }
 
 StringRef DeltaBuilder::textOf(const Value &V) {
@@ -27,6 +29,8 @@ StringRef DeltaBuilder::textOf(const Value &V) {
   return Line.Text;
 }
 
+/// Logs the changed instructions and the label of a dirty block, and sets its
+/// watchpoints again.
 void DeltaBuilder::describe(BlockState &B) {
   const BasicBlock &Block = *B.Block;
   B.Values.resize(1);
@@ -35,45 +39,47 @@ void DeltaBuilder::describe(BlockState &B) {
   Label.Children.clear();
   bool IsTerminatorStale = false;
   for (const Instruction &I : Block) {
-    Identity *Self = Ids.find(&I);
-    PX_ASSERT(Self, "a block's values are identified before it is described");
+    Identity *Ident = Ids.find(&I);
+    PX_ASSERT(Ident, "a block's values are identified before it is described");
     NodeCollector Fields(B.Nodes);
     fields::instruction(I, Fields);
-    IsTerminatorStale = std::exchange(Self->Fields, Fields.Sum) != Fields.Sum;
+    IsTerminatorStale = std::exchange(Ident->Fields, Fields.Sum) != Fields.Sum;
     if (IsTerminatorStale) {
       Line.Fingerprint = Instructions.print(I, Line.Text);
       Writer.link(I, Line);
-      Writer.offer(Line, *Self);
+      Writer.offer(Line, *Ident);
     }
-    B.Sum.add(*Self);
-    B.Values.push_back(*Self);
-    Label.Children.push_back(Self->Id);
+    B.Sum.add(*Ident);
+    B.Values.push_back(*Ident);
+    Label.Children.push_back(Ident->Id);
   }
-  Identity &Self = *Ids.find(&Block);
+  Identity &Ident = *Ids.find(&Block);
   FieldHash Fields;
   fields::label(Block, Fields);
   Fields.word(hashOf(bytesOf<uint32_t>(Label.Children)));
-  if (std::exchange(Self.Fields, Fields.Sum) != Fields.Sum ||
+  if (std::exchange(Ident.Fields, Fields.Sum) != Fields.Sum ||
       IsTerminatorStale) {
     printLabel(Block, Label.Text);
     Writer.link(Block, Label);
-    Writer.offer(Label, Self);
+    Writer.offer(Label, Ident);
   }
-  B.Values[0] = Self;
-  B.Sum.add(Self);
+  B.Values[0] = Ident;
+  B.Sum.add(Ident);
   B.Sum.Instructions = Label.Children.size();
   B.IsDirty = B.IsIdentified = B.IsScanned = false;
   if (Writer.KeepsText)
     B.Watchpoints.arm(Block);
 }
 
+/// Prints a global's header into State, and notes the nodes and arguments that
+/// it shows.
 void DeltaBuilder::describeHeader(GlobalState &State) {
   GlobalValue &G = *State.Global;
   State.HeaderNodes.clear();
   NodeCollector Fields(State.HeaderNodes);
   fields::global(G, Fields);
   for (const MDNode *Node : State.HeaderNodes)
-    Definitions.meet(*Node);
+    Definitions.registerNode(*Node);
   State.Header = Printer.header(G);
   State.Arguments.clear();
   if (auto *F = dyn_cast<Function>(&G); F && !F->empty())

@@ -1,5 +1,6 @@
-// Offers the writer what has changed in a global: in its dirty blocks, it
-// prints the values whose printed fields differ.
+// Gives the writer the text of what has changed in a global. Only dirty blocks
+// are visited, and within them only the values whose printed fields differ are
+// printed.
 #pragma once
 
 #include "record/fast/GlobalState.h"
@@ -7,6 +8,8 @@
 
 namespace px {
 
+/// Prints the changed parts of globals that are still IR. MachineDeltaBuilder
+/// does the same for machine code.
 class DeltaBuilder {
 public:
   DeltaBuilder(ModuleWriter &Writer, LinePrinter &Printer,
@@ -14,14 +17,16 @@ public:
       : Writer(Writer), Ids(Writer.Ids), Printer(Printer),
         Definitions(Definitions), Instructions(Ids, Printer, Definitions) {}
 
-  /// Brings State up to date, and tells whether its text changed. All that its
-  /// dirty parts refer to must have been identified. A value is printed again
-  /// if its Fields are 0, whatever they hash to now.
+  /// Logs the dirty parts of a global, brings State up to date, and returns
+  /// whether the global's text changed. Every value that the dirty parts refer
+  /// to must have an identity. A value whose Identity::Fields is 0 is always
+  /// printed again.
   bool describe(GlobalState &State);
 
-  /// The text of a block's label or of an instruction. It lasts until the next
-  /// call.
+  /// Returns the text of a block's label or of an instruction. The result is
+  /// valid until the next call.
   llvm::StringRef textOf(const llvm::Value &V);
+  /// Drops all cached text. Call this when a type has been renamed.
   void forgetTypeNames() { Instructions.clear(); }
 
 private:
@@ -34,7 +39,7 @@ private:
   LinePrinter &Printer;
   DefinitionTracker &Definitions;
   InstructionTextCache Instructions;
-  /// Kept for their storage.
+  /// Scratch nodes, which are members only so that their storage is reused.
   Node Line, Label;
 };
 

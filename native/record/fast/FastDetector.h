@@ -1,9 +1,10 @@
 // Finds changes without printing what has not changed, by reading LLVM's
-// objects in memory. This folder is all that depends on their layout.
+// objects in memory. Only this folder depends on the layout of those objects.
 //
-// Around a step it checks the step's own functions, the flags of the globals
-// that they refer to, their surroundings, and whatever lost a value or is new.
-// Around a module pass it checks everything. An edit anywhere else is found
+// Before and after a step it checks the functions that the pass was given, the
+// flags of the globals that they refer to, whatever else the pass is known to
+// edit (see Surroundings.h), and whatever is new or has lost a value. Before
+// and after a module pass it checks everything. An edit anywhere else is found
 // later, as a stray: see Attribution.h.
 #pragma once
 
@@ -14,6 +15,9 @@
 
 namespace px {
 
+/// The ChangeDetector that checks only where a step is likely to have edited.
+/// Each check first queues the globals that may differ from the log, and then
+/// finishCheck() logs them.
 class FastDetector final : public ChangeDetector {
 public:
   explicit FastDetector(const Context &C);
@@ -27,32 +31,32 @@ public:
                   uint32_t Clock) override;
 
 private:
-  /// What is checked on both sides of a step, besides its own functions.
-  struct Surroundings {
+  /// What is checked before and after a step, besides the step's own functions.
+  struct CheckedRegion {
     bool IsModule = false;
     llvm::SmallVector<GlobalState *> Globals;
-    /// If there are any, they stand for all the blocks of the step's function.
+    /// If this is not empty, only these blocks of the step's function are
+    /// checked.
     llvm::SmallVector<BlockState *> Blocks;
   };
 
   struct ErasureHandle;
 
-  Surroundings surroundingsOf(const Step &S);
-  void startCheck(uint32_t Clock, bool HasJustRun);
-  void checkStep(const Step &S, const Surroundings &Around);
-  /// Unless IsThorough, this leaves out what only a plugin would edit.
+  CheckedRegion regionToCheck(const Step &S);
+  void startCheck(uint32_t Clock, bool PassJustRan);
+  void checkStep(const Step &S, const CheckedRegion &Region);
   void checkEverything(bool IsThorough);
   void verifyBeforeErasure();
   void check(GlobalState &State);
   void checkFlags(llvm::ArrayRef<GlobalState *> Referenced);
-  void checkSuspects();
+  void checkActiveStrays();
   void checkTypes();
-  uint64_t preambleOutline() const;
+  uint64_t preambleSummary() const;
 
   void finishCheck();
   void scanReferences(GlobalState &State);
   void identifyLocals(GlobalState &State);
-  void markUsers(llvm::Value &Relabelled);
+  void markUsersStale(llvm::Value &Relabelled);
   void markStale(const llvm::Value &V);
   void markEverythingStale();
   void describe(GlobalState &State);
@@ -60,7 +64,7 @@ private:
 
   const Context C;
   Identities &Ids;
-  Attribution Blame;
+  Attribution Attributor;
   StateTable States;
   LinePrinter Printer;
   DefinitionTracker Definitions;
@@ -69,19 +73,21 @@ private:
   MachineFields MachineHashes;
   MachineDeltaBuilder Machine;
 
-  /// For each step that is running.
-  std::vector<Surroundings> Running;
-  std::vector<std::unique_ptr<ErasureHandle>> Erasures;
+  /// The region of each step that is running, the outermost first.
+  std::vector<CheckedRegion> RunningRegions;
+  std::vector<std::unique_ptr<ErasureHandle>> ErasureHandles;
   uint32_t CheckNumber = 0, EditsBeforeCheck = 0, StepsInModulePasses = 0;
-  /// Whether what was verified at this reading of the clock is checked again,
-  /// since something other than a pass has been at work.
+  /// Whether to check even what was already verified at the current clock,
+  /// because something other than a pass may have edited it since.
   bool MustRecheck = true;
   bool HasSeenStep = false, HasErased = false, IsPreambleDirty = false,
        IsEverythingStale = false;
   uint32_t ModuleVerifiedAt = 0, PreambleVerifiedAt = UINT32_MAX - 1;
-  uint64_t PreambleOutline = 0;
+  uint64_t LastPreambleSummary = 0;
+  /// The operands of the named metadata when the preamble was last logged.
   std::vector<const llvm::MDNode *> NamedNodes;
-  /// The function of which only some blocks have been checked, in this check.
+  /// The function, if any, of which the current check has looked at only some
+  /// blocks.
   GlobalState *PartlyChecked = nullptr;
 };
 

@@ -1,4 +1,5 @@
-// The half of FastDetector that describes to the writer what a check found.
+// The half of FastDetector that logs what a check has found. The half that
+// chooses what to check is in FastDetector.cpp.
 #include "record/fast/FastDetector.h"
 #include "record/fast/PrintedFields.h"
 
@@ -9,9 +10,11 @@ using namespace llvm;
 
 namespace px {
 
+/// Ends a check: finds new and deleted globals, gives identities to new values,
+/// logs every queued global and the preamble, and commits.
 void FastDetector::finishCheck() {
-  checkSuspects();
-  for (GlobalState *State : States.WithDeletions.takeVector())
+  checkActiveStrays();
+  for (GlobalState *State : States.FunctionsWithDeletions.takeVector())
     if (State != PartlyChecked)
       check(*State);
   std::vector<GlobalState *> &Queue = States.Queue;
@@ -26,11 +29,11 @@ void FastDetector::finishCheck() {
     ScanQueue();
     States.removeDeparted();
   }
-  // Whatever changes the outline is found at the step that did it.
-  if (uint64_t Now = preambleOutline();
-      std::exchange(PreambleOutline, Now) != Now) {
+  // The summary is compared at every check, so the last step made this change.
+  if (uint64_t Summary = preambleSummary();
+      std::exchange(LastPreambleSummary, Summary) != Summary) {
     IsPreambleDirty = true;
-    PreambleVerifiedAt = Blame.now();
+    PreambleVerifiedAt = Attributor.now();
   }
 
   auto IsIR = [](GlobalState *State) {
@@ -50,7 +53,7 @@ void FastDetector::finishCheck() {
     if (IsIR(Queue[Index]))
       identifyLocals(*Queue[Index]);
     if (GlobalValue *G = Queue[Index]->Global; G && Ids.find(G)->IsRelabelled)
-      markUsers(*G);
+      markUsersStale(*G);
   }
   States.removeDeparted();
   // Definitions of nodes come first, as machine code may refer to them.
@@ -72,19 +75,21 @@ void FastDetector::finishCheck() {
 
 namespace {
 
-/// A sink for PrintedFields.h that lists the globals among the fields.
+/// A sink for PrintedFields.h that collects the globals that the fields refer
+/// to.
 struct GlobalCollector : FieldHash {
-  SmallVector<GlobalValue *, 16> Found;
+  SmallVector<GlobalValue *, 16> Referenced;
 
   void value(const Value *V) {
     if (auto *G = dyn_cast_or_null<GlobalValue>(V))
-      Found.push_back(const_cast<GlobalValue *>(G));
+      Referenced.push_back(const_cast<GlobalValue *>(G));
   }
 };
 
 } // namespace
 
-/// Finds the globals that the dirty parts refer to, some of which may be new.
+/// Finds the globals that the dirty parts of State refer to, and creates states
+/// for those that are new.
 void FastDetector::scanReferences(GlobalState &State) {
   if (&State != PartlyChecked)
     check(State);
@@ -93,8 +98,8 @@ void FastDetector::scanReferences(GlobalState &State) {
   if (State.IsHeaderDirty) {
     GlobalCollector Header;
     fields::contents(*State.Global, Header);
-    for (GlobalValue *G : Header.Found)
-      States.findOrAdopt(*G);
+    for (GlobalValue *G : Header.Referenced)
+      States.findOrCreate(*G);
   }
   for (size_t Index = 0; Index < State.Blocks.size(); ++Index) {
     BlockState &B = *State.Blocks[Index];
@@ -109,20 +114,22 @@ void FastDetector::scanReferences(GlobalState &State) {
         for (const DbgRecord &Record : I.getDbgRecordRange())
           fields::debugRecord(Record, Fields);
     }
-    SmallVector<GlobalState *, 2> Now;
-    for (GlobalValue *G : Fields.Found)
-      if (GlobalState *Other = States.findOrAdopt(*G))
-        Now.push_back(Other);
-    sort(Now);
-    Now.erase(unique(Now), Now.end());
-    if (Now != B.Globals) {
-      B.Globals = Now;
+    SmallVector<GlobalState *, 2> BlockGlobals;
+    for (GlobalValue *G : Fields.Referenced)
+      if (GlobalState *Other = States.findOrCreate(*G))
+        BlockGlobals.push_back(Other);
+    sort(BlockGlobals);
+    BlockGlobals.erase(unique(BlockGlobals), BlockGlobals.end());
+    if (BlockGlobals != B.Globals) {
+      B.Globals = BlockGlobals;
       State.forgetReferencedGlobals();
-      checkFlags(Now);
+      checkFlags(BlockGlobals);
     }
   }
 }
 
+/// Gives identities to the new values in a function's dirty parts, and marks
+/// the users of new or renamed values as stale.
 void FastDetector::identifyLocals(GlobalState &State) {
   auto *F = dyn_cast<Function>(State.Global);
   if (!F || F->empty())
@@ -130,17 +137,18 @@ void FastDetector::identifyLocals(GlobalState &State) {
   const Identity &Parent = *Ids.find(F);
   SmallVector<Value *, 64> Relabelled;
   auto Identify = [&](Value &V, uint32_t Block) -> Identity & {
-    Identity *Self = Ids.find(&V);
-    // Whatever has been renamed has had its spelling cleared.
-    if (!Self || Self->Owner != Parent.Id || bool(Self->Name) != V.hasName() ||
-        (Self->Spelling.empty() && !V.getType()->isVoidTy()))
-      Self = &Ids.identify(V, Parent);
-    if (Self->IsRelabelled) {
-      Self->Fields = 0;
+    Identity *Ident = Ids.find(&V);
+    // wasRenamed() has cleared the spelling of every renamed value.
+    if (!Ident || Ident->Owner != Parent.Id ||
+        bool(Ident->Name) != V.hasName() ||
+        (Ident->Spelling.empty() && !V.getType()->isVoidTy()))
+      Ident = &Ids.identify(V, Parent);
+    if (Ident->IsRelabelled) {
+      Ident->Fields = 0;
       Relabelled.push_back(&V);
     }
-    Self->Block = Block;
-    return *Self;
+    Ident->Block = Block;
+    return *Ident;
   };
   if (State.IsHeaderDirty)
     for (Argument &A : F->args())
@@ -148,11 +156,11 @@ void FastDetector::identifyLocals(GlobalState &State) {
   for (std::unique_ptr<BlockState> &B : State.Blocks) {
     if (!B->IsDirty || std::exchange(B->IsIdentified, true))
       continue;
-    Identity &Self = Identify(*B->Block, 0);
-    States.setId(*B, Self.Block = Self.Id);
+    Identity &Ident = Identify(*B->Block, 0);
+    States.setId(*B, Ident.Block = Ident.Id);
     State.HasBlockAddresses |= B->Block->hasAddressTaken();
     for (Instruction &I : *B->Block)
-      Identify(I, Self.Id);
+      Identify(I, Ident.Id);
   }
   // A new function is printed whole, so only the users of its block addresses,
   // which may be elsewhere, need marking.
@@ -160,20 +168,20 @@ void FastDetector::identifyLocals(GlobalState &State) {
   for (Value *V : Relabelled)
     if (auto *Block = dyn_cast<BasicBlock>(V);
         !IsNew || (Block && Block->hasAddressTaken()))
-      markUsers(*V);
+      markUsersStale(*V);
 }
 
-/// Has a block's label or an instruction printed again.
+/// Forces a block's label or an instruction to be printed again.
 void FastDetector::markStale(const Value &V) {
-  Identity *Self = Ids.find(&V);
-  BlockState *B = Self && Self->Fields ? States.blockOf(*Self) : nullptr;
+  Identity *Ident = Ids.find(&V);
+  BlockState *B = Ident && Ident->Fields ? States.blockOf(*Ident) : nullptr;
   if (!B)
     return;
-  Self->Fields = 0;
+  Ident->Fields = 0;
   GlobalState &State = *B->Owner;
   if (&State != PartlyChecked) {
     check(State);
-  } else if (!B->IsDirty && State.markIfDirty(*B, Ids, Blame.now())) {
+  } else if (!B->IsDirty && State.markIfDirty(*B, Ids, Attributor.now())) {
     scanReferences(State);
     identifyLocals(State);
   }
@@ -181,6 +189,7 @@ void FastDetector::markStale(const Value &V) {
   States.enqueue(State);
 }
 
+/// Forces all IR, and every node that holds a value, to be printed again.
 void FastDetector::markEverythingStale() {
   if (std::exchange(IsEverythingStale, true))
     return;
@@ -196,19 +205,20 @@ void FastDetector::markEverythingStale() {
   }
 }
 
-/// Text that names a value is out of date when the value is renamed, or is new
-/// at the address of one that was deleted, though no field has changed.
-void FastDetector::markUsers(Value &V) {
+/// Forces all text that names V to be printed again. That text is out of date,
+/// although none of its fields has changed, when V has been renamed or is a new
+/// value at the address of a deleted one.
+void FastDetector::markUsersStale(Value &V) {
   for (User *U : V.users()) {
     if (auto *I = dyn_cast<Instruction>(U)) {
       markStale(*I);
       // The comment on a gc.relocate names operands of its statepoint.
       if (isa<GCStatepointInst>(I))
-        for (const GCRelocateInst *Each :
+        for (const GCRelocateInst *Relocate :
              cast<GCStatepointInst>(I)->getGCRelocates())
-          markStale(*Each);
+          markStale(*Relocate);
     } else if (!isa<GlobalValue>(U)) {
-      markUsers(*U);
+      markUsersStale(*U);
     } else if (GlobalState *State = States.find(U)) {
       State->IsHeaderDirty = true;
       States.enqueue(*State);
@@ -222,18 +232,19 @@ void FastDetector::markUsers(Value &V) {
         markStale(Phi);
     }
   } else if (auto *F = dyn_cast<Function>(&V)) {
-    for (BasicBlock &Own : *F)
-      if (Own.hasAddressTaken())
-        if (BlockAddress *Address = BlockAddress::lookup(&Own))
-          markUsers(*Address);
+    for (BasicBlock &OwnBlock : *F)
+      if (OwnBlock.hasAddressTaken())
+        if (BlockAddress *Address = BlockAddress::lookup(&OwnBlock))
+          markUsersStale(*Address);
   }
   if (!V.isUsedByMetadata())
     return;
   if (isa<Constant>(V)) {
-    // LLVM does not list the uses of a constant in metadata. Only a global that
-    // the log has already can have been named there before.
-    const Identity *Self = Ids.find(&V);
-    if (!Self || Self->Logged)
+    // LLVM does not list the uses of a constant in metadata, so everything must
+    // be printed again. That can be skipped for a global that was never logged,
+    // since no logged text names it.
+    const Identity *Ident = Ids.find(&V);
+    if (!Ident || Ident->Logged)
       markEverythingStale();
     return;
   }
@@ -244,27 +255,31 @@ void FastDetector::markUsers(Value &V) {
       markStale(*Record->getInstruction());
   if (auto *Wrapped = MetadataAsValue::getIfExists(
           V.getContext(), ValueAsMetadata::getIfExists(&V)))
-    markUsers(*Wrapped);
+    markUsersStale(*Wrapped);
 }
 
+/// Logs the changes to one global, and reports them to the Attribution.
 void FastDetector::describe(GlobalState &State) {
   auto *F = dyn_cast<Function>(State.Global);
   bool HasChanged = State.IsMachineCode
                         ? Machine.hasCode(*F) && Machine.describe(*F)
                         : Builder.describe(State);
   States.dropFormerBlocks(State);
-  if (auto Since = std::exchange(State.TouchedSince, {}); Since && HasChanged)
-    Blame.noteEdit(Subject::Global, C.Writer.find(State.Id)->Serial, *Since);
+  if (auto Since = std::exchange(State.DiffersSince, {}); Since && HasChanged)
+    Attributor.noteEdit(Subject::Global, C.Writer.find(State.Id)->Serial,
+                        *Since);
 }
 
+/// Logs the preamble if it has changed, and watches the nodes that it refers
+/// to.
 void FastDetector::describePreamble() {
   NamedNodes = namedNodes(C.M);
   for (const MDNode *Node : NamedNodes)
     if (!isa<DIExpression>(Node))
-      Definitions.meet(*Node);
+      Definitions.registerNode(*Node);
   if (C.Writer.setPreamble(Printer.preamble()))
-    Blame.noteEdit(Subject::GlobalList, 0, PreambleVerifiedAt);
-  PreambleVerifiedAt = Blame.now();
+    Attributor.noteEdit(Subject::GlobalList, 0, PreambleVerifiedAt);
+  PreambleVerifiedAt = Attributor.now();
 }
 
 } // namespace px

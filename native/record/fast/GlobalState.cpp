@@ -13,48 +13,52 @@ static uint64_t hashFlags(const GlobalValue &G) {
   return H.Sum;
 }
 
-/// If so, its spelling is cleared, which has it labelled again.
+/// Returns whether V is new or its name differs from the logged one. If it was
+/// renamed, this clears its spelling, so that it is identified again.
 static bool wasRenamed(const Value &V, Identities &Ids) {
-  Identity *Self = Ids.find(&V);
-  if (Self && Self->Name == (V.hasName() ? hashOf(V.getName()) : 0))
+  Identity *Ident = Ids.find(&V);
+  if (Ident && Ident->Name == (V.hasName() ? hashOf(V.getName()) : 0))
     return false;
-  if (Self)
-    Self->Spelling.clear();
+  if (Ident)
+    Ident->Spelling.clear();
   return true;
 }
 
 bool GlobalState::verifyFlags(uint32_t Now) {
-  if (FlagsVerifiedAt != Now && hashFlags(*Global) != Flags)
+  if (FlagsVerifiedAt != Now && hashFlags(*Global) != FlagsHash)
     return false;
   FlagsVerifiedAt = Now;
   return true;
 }
 
+/// Marks the header as dirty if its flags, name or contents have changed.
 void GlobalState::markDirtyHeader(Identities &Ids, uint32_t Now) {
-  if (uint64_t Own = hashFlags(*Global); std::exchange(Flags, Own) != Own) {
+  if (uint64_t NewFlags = hashFlags(*Global);
+      std::exchange(FlagsHash, NewFlags) != NewFlags) {
     IsHeaderDirty = true;
-    touch(FlagsVerifiedAt);
+    noteDifference(FlagsVerifiedAt);
   }
-  FieldHash Rest;
-  Rest.word(Ids.identify(*Global).Name);
-  fields::contents(*Global, Rest);
-  if (std::exchange(Contents, Rest.Sum) != Rest.Sum) {
+  FieldHash NewContents;
+  NewContents.word(Ids.identify(*Global).Name);
+  fields::contents(*Global, NewContents);
+  if (std::exchange(ContentsHash, NewContents.Sum) != NewContents.Sum) {
     IsHeaderDirty = true;
-    touch(HeaderVerifiedAt);
+    noteDifference(HeaderVerifiedAt);
   }
   FlagsVerifiedAt = Now;
 }
 
-/// Makes Blocks list the function's blocks.
+/// Updates Blocks to match the function's current list of blocks, keeping the
+/// states of those that remain.
 void GlobalState::readBlockList(Function &F, uint32_t Now) {
-  BlockNumbers = F.getMaxBlockNumber();
+  BlockNumberLimit = F.getMaxBlockNumber();
   auto Next = F.begin();
-  size_t Same = 0;
-  for (;
-       Same < Blocks.size() && Next != F.end() && Blocks[Same]->Block == &*Next;
-       ++Same)
-    Next = std::next(Blocks[Same]->Block->getIterator());
-  if (Same == Blocks.size() && Next == F.end())
+  size_t CommonPrefix = 0;
+  for (; CommonPrefix < Blocks.size() && Next != F.end() &&
+         Blocks[CommonPrefix]->Block == &*Next;
+       ++CommonPrefix)
+    Next = std::next(Blocks[CommonPrefix]->Block->getIterator());
+  if (CommonPrefix == Blocks.size() && Next == F.end())
     return;
 
   if (!FormerOrder) {
@@ -63,44 +67,44 @@ void GlobalState::readBlockList(Function &F, uint32_t Now) {
       FormerOrder->push_back(B.get());
   }
   // An unnamed block has a label unless it is the first.
-  if (!Same && !Blocks.empty())
-    touch(*Blocks[0]);
-  std::vector<std::unique_ptr<BlockState>> Old(
-      std::make_move_iterator(Blocks.begin() + Same),
+  if (!CommonPrefix && !Blocks.empty())
+    noteDifference(*Blocks[0]);
+  std::vector<std::unique_ptr<BlockState>> OldTail(
+      std::make_move_iterator(Blocks.begin() + CommonPrefix),
       std::make_move_iterator(Blocks.end()));
-  Blocks.resize(Same);
-  // By LLVM's number for each block that is still here: its index in Old.
-  std::vector<int> Indexes(BlockNumbers, -1);
-  for (auto [Index, B] : enumerate(Old))
+  Blocks.resize(CommonPrefix);
+  // Maps LLVM's number of each surviving block to its index in OldTail.
+  std::vector<int> OldIndexByNumber(BlockNumberLimit, -1);
+  for (auto [Index, B] : enumerate(OldTail))
     if (B->Block && B->Block->getParent() == &F)
-      Indexes[B->Block->getNumber()] = Index;
+      OldIndexByNumber[B->Block->getNumber()] = Index;
 
   int LastUnverified = -1;
   for (BasicBlock &Block : make_range(Next, F.end())) {
     if (!Blocks.empty())
       Blocks.back()->Next = &Block;
-    int Index = Indexes[Block.getNumber()];
+    int Index = OldIndexByNumber[Block.getNumber()];
     if (Index < 0) {
       BlockState &New = *Blocks.emplace_back(std::make_unique<BlockState>());
       New.Owner = this;
       New.Block = &Block;
       New.VerifiedAt = Now;
-      touch(HeaderVerifiedAt);
+      noteDifference(HeaderVerifiedAt);
       continue;
     }
-    BlockState &B = *Blocks.emplace_back(std::move(Old[Index]));
+    BlockState &B = *Blocks.emplace_back(std::move(OldTail[Index]));
     if (Block.isEntryBlock())
-      touch(B);
+      noteDifference(B);
     // A block that was verified before this step may have been moved by it.
     if (verifiedAt(B) + 1 < Now && std::exchange(LastUnverified, Index) > Index)
-      touch(AllVerifiedAt);
+      noteDifference(AllVerifiedAt);
   }
-  touch(HeaderVerifiedAt);
+  noteDifference(HeaderVerifiedAt);
   if (!Blocks.empty())
     Blocks.back()->Next = nullptr;
-  for (std::unique_ptr<BlockState> &B : Old)
+  for (std::unique_ptr<BlockState> &B : OldTail)
     if (B) {
-      touch(*B);
+      noteDifference(*B);
       FormerBlocks.push_back(std::move(B));
     }
 }
@@ -112,7 +116,7 @@ bool GlobalState::markDirtyParts(Identities &Ids, uint32_t Now) {
     readBlockList(*F, Now);
     SmallVector<Value *, 32> Renamed;
     Names.update(*F, Renamed);
-    BitVector HasNewName(Renamed.empty() ? 0 : BlockNumbers);
+    BitVector HasNewName(Renamed.empty() ? 0 : BlockNumberLimit);
     for (Value *V : Renamed) {
       if (!wasRenamed(*V, Ids))
         continue;
@@ -122,7 +126,7 @@ bool GlobalState::markDirtyParts(Identities &Ids, uint32_t Now) {
         HasNewName.set(Block->getNumber());
       } else {
         IsHeaderDirty = true;
-        touch(AllVerifiedAt);
+        noteDifference(AllVerifiedAt);
       }
     }
     for (auto [Index, B] : enumerate(Blocks)) {
@@ -131,7 +135,7 @@ bool GlobalState::markDirtyParts(Identities &Ids, uint32_t Now) {
       if (!B->IsDirty &&
           ((!Renamed.empty() && HasNewName[B->Block->getNumber()]) ||
            !B->Watchpoints.areIntact()))
-        touch(*B);
+        noteDifference(*B);
       IsDirty |= B->IsDirty;
     }
   }
@@ -141,33 +145,33 @@ bool GlobalState::markDirtyParts(Identities &Ids, uint32_t Now) {
 
 bool GlobalState::markIfDirty(BlockState &B, Identities &Ids, uint32_t Now) {
   if (!B.Block || B.Block->getParent() != Global) {
-    touch(B);
+    noteDifference(B);
     return true;
   }
   bool HasNewName = wasRenamed(*B.Block, Ids);
   for (Instruction &I : *B.Block)
     HasNewName |= I.hasName() && wasRenamed(I, Ids);
   if (!B.IsDirty && (HasNewName || !B.Watchpoints.areIntact()))
-    touch(B);
+    noteDifference(B);
   B.VerifiedAt = Now;
   return B.IsDirty;
 }
 
-bool GlobalState::markDirtyPartsAmong(ArrayRef<BlockState *> Some,
+bool GlobalState::markDirtyPartsAmong(ArrayRef<BlockState *> Candidates,
                                       Identities &Ids, uint32_t Now) {
   auto &F = cast<Function>(*Global);
   markDirtyHeader(Ids, Now);
   auto HasMoved = [](const BlockState *B) {
     return B->IsDirty || B->Block->getNextNode() != B->Next;
   };
-  // With a deletion anywhere, the function has been touched already.
-  if (TouchedSince || F.getMaxBlockNumber() != BlockNumbers ||
-      any_of(Some, HasMoved))
+  // If any value of the function was deleted, DiffersSince is set already.
+  if (DiffersSince || F.getMaxBlockNumber() != BlockNumberLimit ||
+      any_of(Candidates, HasMoved))
     readBlockList(F, Now);
-  for (BlockState *B : Some)
+  for (BlockState *B : Candidates)
     markIfDirty(*B, Ids, Now);
   HeaderVerifiedAt = Now;
-  return TouchedSince.has_value();
+  return DiffersSince.has_value();
 }
 
 ArrayRef<GlobalState *> GlobalState::referencedGlobals() {

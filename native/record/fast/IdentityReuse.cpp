@@ -13,18 +13,21 @@ std::vector<const MDNode *> namedNodes(const Module &M) {
   return Nodes;
 }
 
-/// The block that was at an index when the function was last described.
+/// Returns the block that was at Index when the function was last logged.
 static BlockState &formerBlock(GlobalState &State, size_t Index) {
   return State.FormerOrder ? *(*State.FormerOrder)[Index]
                            : *State.Blocks[Index];
 }
 
+/// Returns whether the block at Index is dirty, or is not the one that was
+/// there before.
 static bool mayDiffer(GlobalState &State, size_t Index) {
   BlockState &B = *State.Blocks[Index];
   return B.IsDirty || &B != &formerBlock(State, Index);
 }
 
-/// Whether it has as many arguments, blocks and instructions in each as it had.
+/// Returns whether a global has the same numbers of arguments, of blocks and of
+/// instructions in each block as when it was last logged.
 static bool hasSameShape(GlobalState &State) {
   auto *F = dyn_cast<Function>(State.Global);
   if (State.Header.empty() ||
@@ -38,18 +41,20 @@ static bool hasSameShape(GlobalState &State) {
   return true;
 }
 
-/// False if some value could not be printed as the one that was in its place.
+/// Gives each value the record of the one that was at its position. Returns
+/// false if some value cannot print as the old one did, because their names
+/// differ or the old one had no number.
 bool IdentityReuse::assignByPosition(GlobalState &State) {
   auto Assign = [&](const Value &V, const ValueRecord &Old) {
-    const Identity *Self = Ids.find(&V);
+    const Identity *Ident = Ids.find(&V);
     if (Old.Name != (V.hasName() ? hashOf(V.getName()) : 0) ||
         (!Old.Name && !Old.Series && !V.getType()->isVoidTy()))
       return false;
-    if (Self && Self->Id == Old.Id)
+    if (Ident && Ident->Id == Old.Id)
       return true;
-    Undo.emplace_back(&V, std::nullopt);
-    if (Self)
-      Undo.back().second = *Self;
+    UndoLog.emplace_back(&V, std::nullopt);
+    if (Ident)
+      UndoLog.back().second = *Ident;
     Ids.assign(V, Old);
     return true;
   };
@@ -61,7 +66,7 @@ bool IdentityReuse::assignByPosition(GlobalState &State) {
   for (auto [Index, B] : enumerate(State.Blocks)) {
     if (!mayDiffer(State, Index))
       continue;
-    Reassigned.push_back(B.get());
+    ReassignedBlocks.push_back(B.get());
     ArrayRef<ValueRecord> Old = formerBlock(State, Index).Values;
     if (!Assign(*B->Block, Old[0]))
       return false;
@@ -72,91 +77,107 @@ bool IdentityReuse::assignByPosition(GlobalState &State) {
   return true;
 }
 
-bool IdentityReuse::readsAsBefore(GlobalState &State) {
-  auto ReadsAsBefore = [&](const Value &V) {
-    const Identity *Self = Ids.find(&V);
-    return Self && hashOf(Builder.textOf(V)) == Self->Text;
+/// Returns whether every label and instruction of a function prints as the log
+/// has it.
+bool IdentityReuse::printsAsBefore(GlobalState &State) {
+  auto PrintsAsBefore = [&](const Value &V) {
+    const Identity *Ident = Ids.find(&V);
+    return Ident && hashOf(Builder.textOf(V)) == Ident->Text;
   };
   // A difference is likeliest in what was assigned, and then in dirty blocks.
-  for (auto &[V, Former] : Undo)
-    if (!isa<Argument>(V) && !ReadsAsBefore(*V))
+  for (auto &[V, Former] : UndoLog)
+    if (!isa<Argument>(V) && !PrintsAsBefore(*V))
       return false;
   for (bool IsDirty : {true, false})
     for (std::unique_ptr<BlockState> &B : State.Blocks)
       if (B->IsDirty == IsDirty &&
-          !(ReadsAsBefore(*B->Block) && all_of(*B->Block, ReadsAsBefore)))
+          !(PrintsAsBefore(*B->Block) && all_of(*B->Block, PrintsAsBefore)))
         return false;
   return true;
 }
 
+/// Ends a trial, and either keeps or undoes the identities that it assigned.
 void IdentityReuse::endTrial(bool Keep) {
   if (Keep) {
-    for (BlockState *B : Reassigned)
+    for (BlockState *B : ReassignedBlocks)
       B->IsDirty = true;
   } else {
-    for (auto &[V, Former] : Undo)
+    for (auto &[V, Former] : UndoLog)
       if (Former)
         Ids.restore(*V, *Former);
       else
         Ids.forget(V);
   }
-  Undo.clear();
-  Reassigned.clear();
+  UndoLog.clear();
+  ReassignedBlocks.clear();
 }
 
 void IdentityReuse::reuseValues(GlobalState &State) {
   if (!State.Blocks.empty() && hasSameShape(State))
-    endTrial(assignByPosition(State) && !Undo.empty() && readsAsBefore(State));
+    endTrial(assignByPosition(State) && !UndoLog.empty() &&
+             printsAsBefore(State));
 }
 
+/// Adds to OldNodeOf the nodes that differ between two lists, by position.
+/// Returns false if the lists cannot be paired one to one, with each such node
+/// new and of the same kind as the old.
 bool IdentityReuse::pairNodes(ArrayRef<const MDNode *> Old,
                               ArrayRef<const MDNode *> New) {
   if (Old.size() != New.size())
     return false;
-  for (auto [From, To] : zip(Old, New))
-    if (From != To &&
-        (Ids.NodeNumbers.contains(To) || !Ids.NodeNumbers.contains(From) ||
-         From->getMetadataID() != To->getMetadataID() ||
-         Pairs.insert({To, From}).first->second != From))
+  for (auto [OldNode, NewNode] : zip(Old, New))
+    if (OldNode != NewNode &&
+        (Ids.NodeNumbers.contains(NewNode) ||
+         !Ids.NodeNumbers.contains(OldNode) ||
+         OldNode->getMetadataID() != NewNode->getMetadataID() ||
+         OldNodeOf.insert({NewNode, OldNode}).first->second != OldNode))
       return false;
   return true;
 }
 
+/// Pairs the nodes that a global refers to now with those that it referred to
+/// before. Returns false if they cannot be paired.
 bool IdentityReuse::pairNodes(GlobalState &State) {
-  std::vector<const MDNode *> Now;
-  NodeCollector Header(Now);
+  std::vector<const MDNode *> NewNodes;
+  NodeCollector Header(NewNodes);
   fields::global(*State.Global, Header);
-  if (!pairNodes(State.HeaderNodes, Now))
+  if (!pairNodes(State.HeaderNodes, NewNodes))
     return false;
   for (auto [Index, B] : enumerate(State.Blocks)) {
     if (!mayDiffer(State, Index))
       continue;
-    Now.clear();
-    NodeCollector Fields(Now);
+    NewNodes.clear();
+    NodeCollector Fields(NewNodes);
     for (const Instruction &I : *B->Block)
       fields::instruction(I, Fields);
-    if (!pairNodes(formerBlock(State, Index).Nodes, Now))
+    if (!pairNodes(formerBlock(State, Index).Nodes, NewNodes))
       return false;
   }
   return true;
 }
 
-/// Follows the pairs inwards. No two new nodes may stand for the same old one.
+/// Pairs the operands of all paired nodes, transitively. Returns false if that
+/// fails, or if two new nodes would replace the same old one.
 bool IdentityReuse::pairOperands() {
   DenseSet<const MDNode *> Replaced;
-  for (size_t Index = 0; Index < Pairs.size(); ++Index) {
-    auto [New, Old] = *(Pairs.begin() + Index);
-    SmallVector<const MDNode *> Was, Now;
-    forEachOperandNode(*Old, [&](const MDNode &Node) { Was.push_back(&Node); });
-    forEachOperandNode(*New, [&](const MDNode &Node) { Now.push_back(&Node); });
-    if (!Replaced.insert(Old).second || !pairNodes(Was, Now))
+  for (size_t Index = 0; Index < OldNodeOf.size(); ++Index) {
+    auto [New, Old] = *(OldNodeOf.begin() + Index);
+    SmallVector<const MDNode *> OldNodes, NewNodes;
+    forEachOperandNode(*Old,
+                       [&](const MDNode &Node) { OldNodes.push_back(&Node); });
+    forEachOperandNode(*New,
+                       [&](const MDNode &Node) { NewNodes.push_back(&Node); });
+    if (!Replaced.insert(Old).second || !pairNodes(OldNodes, NewNodes))
       return false;
   }
   return true;
 }
 
-bool IdentityReuse::moduleReadsAsBefore(ArrayRef<GlobalState *> Dirty) {
-  for (auto [New, Old] : Pairs)
+/// Returns whether the paired nodes, the dirty globals and the preamble all
+/// print as the log has them. This assigns identities, so endTrial() must
+/// follow.
+bool IdentityReuse::modulePrintsAsBefore(ArrayRef<GlobalState *> Dirty) {
+  for (auto [New, Old] : OldNodeOf)
     if (!Writer.isNodeDefinedAs(Ids.numberOf(*New), Printer.definition(*New)))
       return false;
   for (GlobalState *State : Dirty)
@@ -164,27 +185,29 @@ bool IdentityReuse::moduleReadsAsBefore(ArrayRef<GlobalState *> Dirty) {
       return false;
   for (GlobalState *State : Dirty)
     if (Printer.header(*State->Global) != State->Header ||
-        !readsAsBefore(*State))
+        !printsAsBefore(*State))
       return false;
   if (!Writer.isPreamble(Printer.preamble()))
     return false;
-  // If an old node is still in use elsewhere, there are now two of it.
+  // If an old node is still in use elsewhere, it was duplicated, not replaced.
   DenseSet<const MDNode *> Live(from_range, printedNodes(M));
-  return none_of(Pairs, [&](auto &Pair) { return Live.contains(Pair.second); });
+  return none_of(OldNodeOf,
+                 [&](auto &Pair) { return Live.contains(Pair.second); });
 }
 
 void IdentityReuse::reuseMetadata(ArrayRef<GlobalState *> Dirty,
                                   ArrayRef<const MDNode *> NamedNodes) {
-  Pairs.clear();
+  OldNodeOf.clear();
   if (!all_of(Dirty, [](GlobalState *State) { return hasSameShape(*State); }) ||
       !all_of(Dirty, [&](GlobalState *State) { return pairNodes(*State); }) ||
-      !pairNodes(NamedNodes, namedNodes(M)) || Pairs.empty() || !pairOperands())
+      !pairNodes(NamedNodes, namedNodes(M)) || OldNodeOf.empty() ||
+      !pairOperands())
     return;
-  for (auto [New, Old] : Pairs)
+  for (auto [New, Old] : OldNodeOf)
     Ids.NodeNumbers[New] = Ids.NodeNumbers.lookup(Old);
-  bool IsSame = moduleReadsAsBefore(Dirty);
+  bool IsSame = modulePrintsAsBefore(Dirty);
   endTrial(IsSame);
-  for (auto [New, Old] : Pairs) {
+  for (auto [New, Old] : OldNodeOf) {
     if (IsSame)
       Definitions.watch(*New, Ids.numberOf(*New));
     Ids.NodeNumbers.erase(IsSame ? Old : New);

@@ -1,15 +1,18 @@
-// Some passes delete instructions, blocks or metadata and make the very same in
-// their place. LLVM's text is then as it was, so the step has changed nothing,
-// and what is new takes the identities and numbers of the old.
+// Some passes delete instructions, blocks or metadata and create identical ones
+// in their place. LLVM then prints the same text as before, so the step counts
+// as having changed nothing, and the new objects take over the identities and
+// numbers of the old.
 //
-// That is tried out: the new are given the old ones' records by position, and
-// printed. If any text differs from the log's, it is all undone.
+// This case is detected by a trial: each new object is given the record of the
+// old one at its position, and is printed. If any text differs from the log's,
+// the trial is undone.
 #pragma once
 
 #include "record/fast/DeltaBuilder.h"
 
 namespace px {
 
+/// Hands the identities of deleted objects on to identical replacements.
 class IdentityReuse {
 public:
   IdentityReuse(llvm::Module &M, ModuleWriter &Writer, LinePrinter &Printer,
@@ -17,23 +20,25 @@ public:
       : M(M), Writer(Writer), Ids(Writer.Ids), Printer(Printer),
         Definitions(Definitions), Builder(Builder) {}
 
-  /// For a dirty function whose body may read as it did.
+  /// If the body of a dirty function prints as it did before, gives its new
+  /// values the identities of the old.
   void reuseValues(GlobalState &State);
 
-  /// For a step that may have left the whole module reading as it did, with new
-  /// metadata nodes. Dirty has all that it touched, and NamedNodes the operands
-  /// that the named metadata had.
+  /// If the whole module prints as it did before but has new metadata nodes,
+  /// gives those the numbers of the old. Dirty lists every global that the step
+  /// touched, and NamedNodes the operands that the named metadata had before
+  /// it.
   void reuseMetadata(llvm::ArrayRef<GlobalState *> Dirty,
                      llvm::ArrayRef<const llvm::MDNode *> NamedNodes);
 
 private:
   bool assignByPosition(GlobalState &State);
-  bool readsAsBefore(GlobalState &State);
+  bool printsAsBefore(GlobalState &State);
   bool pairNodes(GlobalState &State);
   bool pairNodes(llvm::ArrayRef<const llvm::MDNode *> Old,
                  llvm::ArrayRef<const llvm::MDNode *> New);
   bool pairOperands();
-  bool moduleReadsAsBefore(llvm::ArrayRef<GlobalState *> Dirty);
+  bool modulePrintsAsBefore(llvm::ArrayRef<GlobalState *> Dirty);
   void endTrial(bool Keep);
 
   llvm::Module &M;
@@ -43,15 +48,17 @@ private:
   DefinitionTracker &Definitions;
   DeltaBuilder &Builder;
 
-  /// Each value that the trial has assigned, with its record before, if any.
-  std::vector<std::pair<const llvm::Value *, std::optional<ValueRecord>>> Undo;
+  /// Each value that the trial has assigned, with its earlier record if it had
+  /// one.
+  std::vector<std::pair<const llvm::Value *, std::optional<ValueRecord>>>
+      UndoLog;
   /// The blocks that hold those values.
-  std::vector<BlockState *> Reassigned;
-  /// For each new node, the old one in its place.
-  llvm::MapVector<const llvm::MDNode *, const llvm::MDNode *> Pairs;
+  std::vector<BlockState *> ReassignedBlocks;
+  /// Maps each new node to the old node that it replaces.
+  llvm::MapVector<const llvm::MDNode *, const llvm::MDNode *> OldNodeOf;
 };
 
-/// The operands of all the named metadata, end to end.
+/// Returns the operands of all the module's named metadata as one list.
 std::vector<const llvm::MDNode *> namedNodes(const llvm::Module &M);
 
 } // namespace px

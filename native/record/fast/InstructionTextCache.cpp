@@ -9,28 +9,31 @@ using namespace llvm;
 namespace px {
 
 static constexpr StringLiteral PlaceholderPrefix = "passexplorer.hole.";
-static constexpr size_t MostHolesToSearch = 8;
+/// The first this many fillings are searched linearly, and later ones by a map.
+static constexpr size_t MaxHolesToSearch = 8;
 /// A wide phi that loses one entry after another has a new shape each time, so
 /// only a few templates of such a width are kept.
-static constexpr size_t HolesOfWideTemplate = 256, MostWideTemplates = 16;
+static constexpr size_t MinHolesOfWideTemplate = 256, MaxWideTemplates = 16;
 
-/// A sink for PrintedFields.h, whose hash is the same for instructions of one
-/// shape.
+/// A sink for PrintedFields.h whose hash is equal for all instructions of one
+/// shape. It also collects the values and nodes that fill the holes.
 struct InstructionTextCache::Shape : FieldHash {
   DefinitionTracker &Definitions;
   SmallVector<const Value *, 8> Values = {};
   SmallVector<uint32_t, 8> Nodes = {};
   bool IsReusable = true;
 
-  /// For a wide phi or switch: the index of each filling after the first few.
-  /// No value's address is as low as a node's number.
+  /// For a wide phi or switch: maps each filling after the first few to its
+  /// index. Values and nodes can share the map, because no value's address is
+  /// as low as a node's number.
   DenseMap<uintptr_t, uint32_t> LaterHoles = DenseMap<uintptr_t, uint32_t>();
 
-  /// The shape says which of its holes are alike.
+  /// Adds Filling to Holes if it is new, and hashes its index, so that the
+  /// shape tells which holes have the same filling.
   template <typename List, typename Item> void hole(List &Holes, Item Filling) {
-    ArrayRef<Item> First = ArrayRef(Holes).take_front(MostHolesToSearch);
+    ArrayRef<Item> First = ArrayRef(Holes).take_front(MaxHolesToSearch);
     size_t Index = find(First, Filling) - First.begin();
-    if (Index == MostHolesToSearch)
+    if (Index == MaxHolesToSearch)
       Index = LaterHoles.try_emplace(uintptr_t(Filling), Holes.size())
                   .first->second;
     if (Index == Holes.size())
@@ -56,10 +59,11 @@ struct InstructionTextCache::Shape : FieldHash {
   void node(const MDNode *Node) {
     if (isa<DIExpression>(Node))
       return address(Node);
-    hole(Nodes, Definitions.meet(*Node));
+    hole(Nodes, Definitions.registerNode(*Node));
   }
 };
 
+/// Prints I with LLVM's printer, with each value named after its index in S.
 std::string InstructionTextCache::printWithPlaceholders(const Instruction &I,
                                                         const Shape &S) {
   LentNames Names = Printer.lendNames();
@@ -68,56 +72,60 @@ std::string InstructionTextCache::printWithPlaceholders(const Instruction &I,
   return Printer.instruction(I);
 }
 
+/// Makes the template for I's shape. Clears S.IsReusable if the template may be
+/// wrong for other instructions of that shape.
 InstructionTextCache::Template
 InstructionTextCache::makeTemplate(const Instruction &I, Shape &S) {
   std::string Printed = printWithPlaceholders(I, S);
-  Template Made;
+  Template NewTemplate;
   SmallDenseMap<uint32_t, uint32_t, 8> NodeIndices;
   for (auto [Index, Number] : enumerate(S.Nodes))
     NodeIndices[Number] = Index;
-  SmallDenseSet<uint32_t, 8> NodesFound;
+  SmallDenseSet<uint32_t, 8> NodesInText;
   bool InString = false;
   for (StringRef Rest = Printed; !Rest.empty();) {
     char Next = Rest.front();
-    Made.Text += Next;
+    NewTemplate.Text += Next;
     Rest = Rest.drop_front();
     if ((InString ^= Next == '"'))
       continue;
-    uint32_t N, Offset = Made.Text.size();
+    uint32_t N, Offset = NewTemplate.Text.size();
     StringRef After = Rest;
     if ((Next == '%' || Next == '@') &&
         After.consume_front(PlaceholderPrefix) &&
         !After.consumeInteger(10, N) && N < S.Values.size()) {
-      Made.Holes.push_back({Offset, N, false});
+      NewTemplate.Holes.push_back({Offset, N, false});
       Rest = After;
     } else if (Next == '!' && !After.consumeInteger(10, N) &&
                NodeIndices.contains(N)) {
-      Made.Holes.push_back({Offset, NodeIndices[N], true});
-      NodesFound.insert(N);
+      NewTemplate.Holes.push_back({Offset, NodeIndices[N], true});
+      NodesInText.insert(N);
       Rest = After;
     }
-    // A comment may tell of anything, such as what a node holds.
+    // A comment may show things outside the shape, such as a node's contents.
     S.IsReusable &= Next != ';';
   }
-  S.IsReusable &= NodesFound.size() == S.Nodes.size();
-  Made.Fingerprint = fingerprintOf(Made.Text);
-  return Made;
+  S.IsReusable &= NodesInText.size() == S.Nodes.size();
+  NewTemplate.Fingerprint = fingerprintOf(NewTemplate.Text);
+  return NewTemplate;
 }
 
+/// Sets Text to a template filled with the values and nodes of S, and returns
+/// the fingerprint of that text.
 uint32_t InstructionTextCache::fill(const Template &Cached, const Shape &S,
                                     std::string &Text) const {
   Text.clear();
-  size_t Done = 0;
+  size_t Copied = 0;
   Hash Fingerprint{Cached.Fingerprint};
   for (const Hole &H : Cached.Holes) {
-    Text.append(Cached.Text, Done, H.Offset - Done);
-    Done = H.Offset;
+    Text.append(Cached.Text, Copied, H.Offset - Copied);
+    Copied = H.Offset;
     if (H.IsNode)
       appendNumber(Text, S.Nodes[H.Index]);
     else
       Fingerprint.word(Ids.spell(*S.Values[H.Index], Text));
   }
-  Text.append(Cached.Text, Done);
+  Text.append(Cached.Text, Copied);
   return Fingerprint.Sum;
 }
 
@@ -129,18 +137,18 @@ uint32_t InstructionTextCache::print(const Instruction &I, std::string &Text) {
   if (auto Entry = Templates.find(S.Sum);
       S.IsReusable && Entry != Templates.end())
     return fill(Entry->second, S, Text);
-  Template Made = makeTemplate(I, S);
-  uint32_t Fingerprint = fill(Made, S, Text);
+  Template NewTemplate = makeTemplate(I, S);
+  uint32_t Fingerprint = fill(NewTemplate, S, Text);
   if (!S.IsReusable)
     return Fingerprint;
   auto IsWide = [](const Template &T) {
-    return T.Holes.size() >= HolesOfWideTemplate;
+    return T.Holes.size() >= MinHolesOfWideTemplate;
   };
-  if (IsWide(Made) && size_t(count_if(make_second_range(Templates), IsWide)) >=
-                          MostWideTemplates)
+  if (IsWide(NewTemplate) && size_t(count_if(make_second_range(Templates),
+                                             IsWide)) >= MaxWideTemplates)
     for (auto Entry = Templates.begin(); Entry != Templates.end();)
       Entry = IsWide(Entry->second) ? Templates.erase(Entry) : std::next(Entry);
-  Templates.try_emplace(S.Sum, std::move(Made));
+  Templates.try_emplace(S.Sum, std::move(NewTemplate));
   return Fingerprint;
 }
 

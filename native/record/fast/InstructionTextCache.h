@@ -1,9 +1,10 @@
-// Prints instructions without LLVM's printer, which takes microseconds to set
-// up, for all but the first of each shape.
+// Prints most instructions without LLVM's printer, which takes microseconds to
+// set up for each call.
 //
-// A shape is an instruction's printed fields, less which values and metadata
-// they name. LLVM prints the first of a shape with placeholders for those. That
-// text, with holes where they were, is the template for all the others.
+// An instruction's "shape" is all its printed fields except which values and
+// metadata nodes they name. LLVM prints the first instruction of each shape,
+// with placeholders for those names. That text, with a hole for each
+// placeholder, is the template for all later instructions of the same shape.
 #pragma once
 
 #include "record/fast/DefinitionTracker.h"
@@ -12,20 +13,23 @@
 
 namespace px {
 
+/// Prints instructions by filling in one cached template for each shape.
 class InstructionTextCache {
 public:
   InstructionTextCache(const Identities &Ids, LinePrinter &Printer,
                        DefinitionTracker &Definitions)
       : Ids(Ids), Printer(Printer), Definitions(Definitions) {}
 
-  /// Sets Text to the instruction, below its debug records, and returns a
-  /// fingerprint of that.
+  /// Sets Text to the instruction's debug records followed by the instruction,
+  /// and returns the fingerprint of that text.
   uint32_t print(const llvm::Instruction &I, std::string &Text);
-  /// For when types have been renamed.
+  /// Drops all templates. Call this when a type has been renamed.
   void clear() { Templates.clear(); }
 
 private:
   struct Shape;
+  /// A place in a template's text. Index selects what goes there from
+  /// Shape::Nodes if IsNode is set, and otherwise from Shape::Values.
   struct Hole {
     uint32_t Offset, Index;
     bool IsNode;

@@ -13,6 +13,7 @@ namespace {
 /// An unnamed value is lent this name, followed by its lasting number.
 constexpr StringLiteral NumberPrefix = "passexplorer.number.";
 
+/// Sets a global's protected parent pointer, without changing any list.
 struct GlobalParent : GlobalValue {
   static void set(GlobalValue &G, Module &M) { G.*&GlobalParent::Parent = &M; }
 };
@@ -21,21 +22,23 @@ struct GlobalParent : GlobalValue {
 
 void LentNames::lend(const Value &Borrower, const Twine &Name) {
   auto &V = const_cast<Value &>(Borrower);
-  Own.emplace_back(&V, V.getValueName());
+  OriginalNames.emplace_back(&V, V.getValueName());
   V.setValueName(&*Storage.try_emplace(Name.str()).first);
 }
 
 LentNames::~LentNames() {
-  for (auto [V, Name] : reverse(Own))
+  for (auto [V, Name] : reverse(OriginalNames))
     V->setValueName(Name);
 }
 
-/// A sink for PrintedFields.h that readies all that a line refers to.
-struct LinePrinter::Preparation : FieldHash {
+/// A sink for PrintedFields.h that prepares everything a line refers to for
+/// printing: it lends names to unnamed globals and blocks, gives slots to
+/// nodes, and notes types.
+struct LinePrinter::LinePreparer : FieldHash {
   LinePrinter &Printer;
   LentNames Names;
 
-  explicit Preparation(LinePrinter &Printer)
+  explicit LinePreparer(LinePrinter &Printer)
       : Printer(Printer), Names(Printer.NameStorage) {}
 
   void value(const Value *V) {
@@ -47,21 +50,21 @@ struct LinePrinter::Preparation : FieldHash {
   }
   void node(const MDNode *Node) { Printer.Slots.add(*Node); }
   void type(Type *T) { Printer.noteType(T); }
-  void attributes(AttributeList All) {
-    for (AttributeSet Set : All)
-      for (Attribute Each : Set)
-        if (Each.isTypeAttribute() && Each.getValueAsType())
-          type(Each.getValueAsType());
+  void attributes(AttributeList List) {
+    for (AttributeSet Set : List)
+      for (Attribute Attr : Set)
+        if (Attr.isTypeAttribute() && Attr.getValueAsType())
+          type(Attr.getValueAsType());
   }
 };
 
 LinePrinter::LinePrinter(Module &M, Identities &Ids)
     : M(M), Ids(Ids), EmptyModule("", M.getContext()), Slots(M),
-      InitialNodes(Slots.nodes().size()) {
+      InitialNodeCount(Slots.nodes().size()) {
   EmptyModule.setDataLayout(M.getDataLayout());
   Type *Byte = Type::getInt8Ty(M.getContext());
   for (bool IsVarArg : {false, true})
-    EmptyBlocks[IsVarArg] = BasicBlock::Create(
+    PlaceholderBlocks[IsVarArg] = BasicBlock::Create(
         M.getContext(), "",
         Function::Create(FunctionType::get(Byte, IsVarArg),
                          Function::ExternalLinkage, "", EmptyModule));
@@ -81,11 +84,11 @@ void LinePrinter::noteType(Type *T) {
 }
 
 std::string LinePrinter::instruction(const Instruction &I) {
-  Preparation Prepare(*this);
-  fields::instruction(I, Prepare);
+  LinePreparer Preparer(*this);
+  fields::instruction(I, Preparer);
   auto &Link = *const_cast<Instruction &>(I).getIterator().getNodePtr();
   BasicBlock *Parent = Link.getParent();
-  Link.setParent(EmptyBlocks[Parent->getParent()->isVarArg()]);
+  Link.setParent(PlaceholderBlocks[Parent->getParent()->isVarArg()]);
   std::string Text = printed([&](raw_ostream &Out) {
     for (const DbgRecord &Record : I.getDbgRecordRange()) {
       Record.print(Out << "    ", Slots.Tracker, /*IsForDebug=*/false);
@@ -99,8 +102,8 @@ std::string LinePrinter::instruction(const Instruction &I) {
                                        : AttributeSet());
 }
 
-/// LLVM prints a function whole or not at all, so this prints a copy that has
-/// next to no body.
+/// Returns a function's `define` or `declare` line. LLVM can only print a whole
+/// function, so this prints a copy whose body is one `unreachable`.
 std::string LinePrinter::firstLine(const Function &F) {
   Function *Copy =
       Function::Create(F.getFunctionType(), F.getLinkage(), F.getAddressSpace(),
@@ -112,9 +115,9 @@ std::string LinePrinter::firstLine(const Function &F) {
   for (auto [Kind, Node] : Attachments)
     Copy->addMetadata(Kind, *Node);
   if (!F.empty()) {
-    for (auto [Own, Copied] : zip(F.args(), Copy->args()))
-      Copied.setName(Own.hasName() ? Own.getName()
-                                   : NumberPrefix + Ids.nameOf(Own));
+    for (auto [Original, Copied] : zip(F.args(), Copy->args()))
+      Copied.setName(Original.hasName() ? Original.getName()
+                                        : NumberPrefix + Ids.nameOf(Original));
     LLVMContext &Context = F.getContext();
     new UnreachableInst(Context, BasicBlock::Create(Context, "", Copy));
   }
@@ -130,8 +133,8 @@ std::string LinePrinter::firstLine(const Function &F) {
 }
 
 std::string LinePrinter::header(GlobalValue &G) {
-  Preparation Prepare(*this);
-  fields::global(G, Prepare);
+  LinePreparer Preparer(*this);
+  fields::global(G, Preparer);
   if (auto *F = dyn_cast<Function>(&G))
     return withLastingNumbers(firstLine(*F), F->getAttributes().getFnAttrs());
   GlobalParent::set(G, EmptyModule);
@@ -168,7 +171,8 @@ std::string LinePrinter::preamble() {
   }));
 }
 
-/// Most of the nodes that a run makes are these, so they do without LLVM.
+/// Prints the definition of a DILocation by hand. Most of the nodes that a run
+/// creates are locations, and LLVM's printer is too slow for so many.
 static std::string locationDefinition(const DILocation &L, Identities &Ids) {
   std::string Text;
   Text.reserve(112);
@@ -193,10 +197,10 @@ static std::string locationDefinition(const DILocation &L, Identities &Ids) {
 std::string LinePrinter::definition(const MDNode &Node) {
   if (auto *Location = dyn_cast<DILocation>(&Node))
     return locationDefinition(*Location, Ids);
-  Preparation Prepare(*this);
-  Prepare.node(&Node);
+  LinePreparer Preparer(*this);
+  Preparer.node(&Node);
   for (const MDOperand &Operand : Node.operands())
-    fields::metadata(Operand.get(), Prepare);
+    fields::metadata(Operand.get(), Preparer);
   return withLastingNumbers(printed(
       [&](raw_ostream &Out) { Node.print(Out, Slots.Tracker, &EmptyModule); }));
 }
@@ -206,6 +210,8 @@ std::string LinePrinter::definition(const StructType &Type) {
       printed([&](raw_ostream &Out) { Type.print(Out); }));
 }
 
+/// Returns Text with lasting numbers in place of metadata slots, lent names and
+/// type addresses, and with the attributes of Group in place of `#N`.
 std::string LinePrinter::withLastingNumbers(StringRef Text,
                                             AttributeSet Group) {
   std::string Out;

@@ -11,8 +11,9 @@ using namespace llvm;
 
 namespace px {
 
-/// A stack slot is printed with the name of its alloca, and a fixed one with a
-/// number that depends on how many there are.
+/// Hashes what a stack slot's text depends on. An ordinary slot is printed with
+/// the name of its alloca, and a fixed one with a number that depends on how
+/// many fixed slots there are.
 static void hashStackSlot(int Index, const MachineFunction &MF, Hash &H) {
   const MachineFrameInfo &Frame = MF.getFrameInfo();
   if (Index < 0)
@@ -23,8 +24,9 @@ static void hashStackSlot(int Index, const MachineFunction &MF, Hash &H) {
 
 static void hashOperand(const MachineOperand &Operand,
                         const MachineFunction &MF, Hash &H) {
-  // Its kind and flags; its instruction; then its contents or, for a register,
-  // its place in a use-list. A byte that means nothing can only cost a reprint.
+  // An operand is four words: its kind and flags, its instruction, and two for
+  // its contents or, for a register, its links in a use-list. Hashing a
+  // meaningless byte can only cause a needless reprint.
   uint64_t Words[4];
   static_assert(sizeof Operand == sizeof Words);
   std::memcpy(Words, static_cast<const void *>(&Operand), sizeof Words);
@@ -43,8 +45,8 @@ static void hashOperand(const MachineOperand &Operand,
   }
 }
 
-/// All its bytes, since passes edit these in place, and instructions share
-/// them.
+/// Hashes all the bytes of a memory operand. Its address is not enough, since
+/// passes edit these in place and instructions share them.
 static void hashAccess(const MachineMemOperand &Access,
                        const MachineFunction &MF, Hash &H) {
   H.word(hashOf({reinterpret_cast<const char *>(&Access), sizeof Access}));
@@ -93,11 +95,12 @@ uint64_t MachineFields::label(const MachineBasicBlock &Block) const {
          Block.getSectionID().Number);
   if (auto Id = Block.getBBID())
     H.word(uint64_t(Id->BaseID) << 32 | Id->CloneID);
-  for (const MachineBasicBlock *From : Block.predecessors())
-    H.word(From->getNumber());
-  for (auto To = Block.succ_begin(); To != Block.succ_end(); ++To)
-    H.word(uint64_t((*To)->getNumber()) << 32 |
-           Block.getSuccProbability(To).getNumerator());
+  for (const MachineBasicBlock *Predecessor : Block.predecessors())
+    H.word(Predecessor->getNumber());
+  for (auto Successor = Block.succ_begin(); Successor != Block.succ_end();
+       ++Successor)
+    H.word(uint64_t((*Successor)->getNumber()) << 32 |
+           Block.getSuccProbability(Successor).getNumerator());
   for (auto &Live : Block.liveins_dbg())
     H.word(Live.PhysReg.id() ^ Live.LaneMask.getAsInteger() << 16);
   return H.Sum;
@@ -123,8 +126,8 @@ uint64_t MachineFields::header(const MachineFunction &MF) const {
   if (const MachineJumpTableInfo *Tables = MF.getJumpTableInfo())
     for (const MachineJumpTableEntry &Table : Tables->getJumpTables()) {
       H.word(Table.MBBs.size());
-      for (const MachineBasicBlock *To : Table.MBBs)
-        H.word(To->getNumber());
+      for (const MachineBasicBlock *Successor : Table.MBBs)
+        H.word(Successor->getNumber());
     }
   for (const MachineConstantPoolEntry &Entry :
        MF.getConstantPool()->getConstants())

@@ -1,8 +1,9 @@
-// Everything that decides how a value is printed, fed to a sink without
-// printing it. FieldHash is such a sink, and the others derive from it.
+// Each function in `fields` passes everything that decides how some part of the
+// IR is printed to a "sink", without printing it. FieldHash is the basic sink,
+// and the others derive from it.
 //
 // Names are left out: they are slow to look up, and are watched separately.
-// This is the file to review against AsmWriter.cpp on a move to a new LLVM.
+// When moving to a new LLVM, review this file against AsmWriter.cpp.
 #pragma once
 
 #include "record/Hash.h"
@@ -17,7 +18,8 @@
 
 namespace px {
 
-/// Its word() takes a flag, a count, or the address of what is never freed.
+/// A sink that hashes the fields. Its word() receives flags, counts, and the
+/// addresses of objects that are never freed.
 struct FieldHash : Hash {
   void value(const llvm::Value *V) { address(V); }
   void node(const llvm::MDNode *Node) { address(Node); }
@@ -25,7 +27,7 @@ struct FieldHash : Hash {
   void attributes(llvm::AttributeList All) { address(All.getRawPointer()); }
 };
 
-/// Also lists the nodes that are printed by number.
+/// A FieldHash that also collects the nodes that are printed by number.
 struct NodeCollector : FieldHash {
   std::vector<const llvm::MDNode *> &Nodes;
 
@@ -45,8 +47,8 @@ inline uint64_t addressOf(const void *Address) {
   return reinterpret_cast<uintptr_t>(Address);
 }
 
-/// The bits in which each kind of value keeps its alignment, predicate,
-/// ordering, calling convention and so on.
+/// Reads the protected bits in which a value keeps its kind, alignment,
+/// predicate, ordering, calling convention and so on.
 struct RawBits : Value {
   static uint64_t of(const Value &V) {
     uint64_t Data = (V.*&RawBits::getSubclassDataFromValue)();
@@ -56,6 +58,8 @@ struct RawBits : Value {
 
 template <typename Sink> void operand(const Value *V, Sink &S);
 
+/// Visits a metadata operand: the values that it wraps, or else the node or
+/// string itself.
 template <typename Sink> void metadata(const Metadata *MD, Sink &S) {
   if (auto *Wrapped = dyn_cast_or_null<ValueAsMetadata>(MD))
     operand(Wrapped->getValue(), S);
@@ -69,17 +73,18 @@ template <typename Sink> void metadata(const Metadata *MD, Sink &S) {
     S.word(addressOf(MD));
 }
 
-/// Whether it is a constant that is printed with others inside it. Such a one
-/// may be rewritten in place, or freed and its address given to another.
-inline bool isCompound(const Value *V) {
+/// Returns whether V is a constant that is printed with other values inside it.
+/// Such a constant may be rewritten in place, or freed and its address reused.
+inline bool isCompoundConstant(const Value *V) {
   return isa_and_nonnull<Constant>(V) && !isa<GlobalValue, ConstantData>(V);
 }
 
+/// Visits an operand and, if it is a compound constant, everything inside it.
 template <typename Sink> void operand(const Value *V, Sink &S) {
   if (auto *Wrapped = dyn_cast_or_null<MetadataAsValue>(V))
     return metadata(Wrapped->getMetadata(), S);
   S.value(V);
-  if (!isCompound(V))
+  if (!isCompoundConstant(V))
     return;
   S.word(RawBits::of(*V));
   S.type(V->getType());
@@ -91,6 +96,8 @@ template <typename Sink> void operand(const Value *V, Sink &S) {
     operand(Inner, S);
 }
 
+/// Visits the kind and node of each metadata attachment of an instruction or
+/// global.
 template <typename Sink, typename Owner>
 void attachments(const Owner &O, Sink &S) {
   SmallVector<std::pair<unsigned, MDNode *>, 8> All;
@@ -101,6 +108,7 @@ void attachments(const Owner &O, Sink &S) {
   }
 }
 
+/// Visits the fields of a #dbg_ record.
 template <typename Sink> void debugRecord(const DbgRecord &Record, Sink &S) {
   metadata(Record.getDebugLoc().getAsMDNode(), S);
   if (auto *Label = dyn_cast<DbgLabelRecord>(&Record))
@@ -117,7 +125,8 @@ template <typename Sink> void debugRecord(const DbgRecord &Record, Sink &S) {
   }
 }
 
-/// What an instruction keeps outside its operands and its raw bits.
+/// Visits the fields that an instruction keeps outside its operands and
+/// RawBits.
 template <typename Sink> void extras(const Instruction &I, Sink &S) {
   auto Words = [&](auto Range) {
     for (auto Word : Range)
@@ -144,7 +153,7 @@ template <typename Sink> void extras(const Instruction &I, Sink &S) {
     S.attributes(Call.getAttributes());
     for (const CallBase::BundleOpInfo &Bundle : Call.bundle_op_infos())
       S.word(addressOf(Bundle.Tag) + Bundle.End);
-    // It has a comment that names these.
+    // A gc.relocate is printed with a comment that names these pointers.
     if (auto *Relocate = dyn_cast<GCRelocateInst>(&I)) {
       operand(Relocate->getBasePtr(), S);
       operand(Relocate->getDerivedPtr(), S);
@@ -166,6 +175,7 @@ template <typename Sink> void extras(const Instruction &I, Sink &S) {
   }
 }
 
+/// Visits all the fields of an instruction and of its debug records.
 template <typename Sink> void instruction(const Instruction &I, Sink &S) {
   S.value(&I);
   S.word(RawBits::of(I));
@@ -182,7 +192,8 @@ template <typename Sink> void instruction(const Instruction &I, Sink &S) {
       debugRecord(Record, S);
 }
 
-/// A block's label line, which lists its predecessors in use-list order.
+/// Visits the fields of a block's label line, which lists its predecessors in
+/// use-list order.
 template <typename Sink> void label(const BasicBlock &Block, Sink &S) {
   S.value(&Block);
   S.word(Block.isEntryBlock());
@@ -190,8 +201,9 @@ template <typename Sink> void label(const BasicBlock &Block, Sink &S) {
     S.value(From);
 }
 
-/// The fields of a global's own line that take no look-up to read. These are
-/// the ones that passes change in globals that their functions refer to.
+/// Visits the fields of a global's header that can be read without a look-up.
+/// These are the fields that a pass may change in a global that its function
+/// merely refers to.
 template <typename Sink> void flags(const GlobalValue &G, Sink &S) {
   S.word(G.getLinkage() | G.getVisibility() << 4 | G.getDLLStorageClass() << 8 |
          G.getThreadLocalMode() << 12 | G.isDSOLocal() << 16 |
@@ -207,7 +219,8 @@ template <typename Sink> void flags(const GlobalValue &G, Sink &S) {
   }
 }
 
-/// The rest of that line, with its initialiser, aliasee or personality.
+/// Visits the fields of a global's header that flags() does not, including its
+/// initialiser, aliasee or personality.
 template <typename Sink> void contents(const GlobalValue &G, Sink &S) {
   S.value(&G);
   S.type(G.getType());
@@ -238,6 +251,7 @@ template <typename Sink> void contents(const GlobalValue &G, Sink &S) {
   }
 }
 
+/// Visits all the fields of a global's header.
 template <typename Sink> void global(const GlobalValue &G, Sink &S) {
   flags(G, S);
   contents(G, S);

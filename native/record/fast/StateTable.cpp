@@ -6,14 +6,16 @@ using namespace llvm;
 
 namespace px {
 
-StateTable::StateTable(const ChangeDetector::Context &C, Attribution &Blame)
-    : C(C), Ids(C.Writer.Ids), Blame(Blame), ListVerifiedAt(UINT32_MAX - 1) {
-  Ids.OnDeletion = [this](const Identity &Self) { valueDeleted(Self); };
+StateTable::StateTable(const ChangeDetector::Context &C,
+                       Attribution &Attributor)
+    : C(C), Ids(C.Writer.Ids), Attributor(Attributor),
+      ListVerifiedAt(UINT32_MAX - 1) {
+  Ids.OnDeletion = [this](const Identity &Ident) { valueDeleted(Ident); };
 }
 
 GlobalState *StateTable::find(const Value *G) const {
-  const Identity *Self = Ids.find(G);
-  auto Entry = Self ? Globals.find(Self->Id) : Globals.end();
+  const Identity *Ident = Ids.find(G);
+  auto Entry = Ident ? Globals.find(Ident->Id) : Globals.end();
   return Entry == Globals.end() || Entry->second->Global != G
              ? nullptr
              : Entry->second.get();
@@ -50,27 +52,32 @@ void StateTable::dropAllBlocks(GlobalState &State) {
   State.Names = {};
 }
 
+/// Notes that the global of State is gone. LeftSymbolTable says whether the
+/// module's symbol table has lost a name as a result.
 void StateTable::noteDeparture(GlobalState &State, bool LeftSymbolTable) {
   State.Global = nullptr;
-  State.touch(State.AllVerifiedAt);
-  Symbols -= LeftSymbolTable;
-  ListOutline = 0;
+  State.noteDifference(State.AllVerifiedAt);
+  ExpectedSymbolCount -= LeftSymbolTable;
+  LastListSummary = 0;
 }
 
-void StateTable::valueDeleted(const Identity &Self) {
-  if (Self.Owner == Self.Id) {
-    if (GlobalState *State = find(Self))
-      noteDeparture(*State, Self.Name);
-  } else if (BlockState *B = blockOf(Self)) {
-    // A new value may be given its address, and look just like it.
-    B->Owner->touch(*B);
-    if (Self.Id == B->Id)
+/// Called when LLVM deletes an identified value. Marks its global as gone, or
+/// its block as dirty.
+void StateTable::valueDeleted(const Identity &Ident) {
+  if (Ident.Owner == Ident.Id) {
+    if (GlobalState *State = find(Ident))
+      noteDeparture(*State, Ident.Name);
+  } else if (BlockState *B = blockOf(Ident)) {
+    // The watchpoints cannot be trusted now: a new value may get the same
+    // address and look just like the deleted one.
+    B->Owner->noteDifference(*B);
+    if (Ident.Id == B->Id)
       B->Block = nullptr;
-    WithDeletions.insert(B->Owner);
+    FunctionsWithDeletions.insert(B->Owner);
   }
 }
 
-void StateTable::retire(GlobalState &State) {
+void StateTable::markDeleted(GlobalState &State) {
   GlobalValue &G = *State.Global;
   noteDeparture(State, Ids.find(&G)->Name && (!G.hasName() || !G.getParent()));
   Ids.depart(G);
@@ -79,53 +86,58 @@ void StateTable::retire(GlobalState &State) {
 void StateTable::removeDeparted() {
   for (uint32_t Id : Ids.takeDeparted()) {
     GlobalState &State = *Globals.at(Id);
-    Blame.noteEdit(Subject::Global, C.Writer.find(Id)->Serial,
-                   *State.TouchedSince);
+    Attributor.noteEdit(Subject::Global, C.Writer.find(Id)->Serial,
+                        *State.DiffersSince);
     C.Writer.remove(Id);
     dropAllBlocks(State);
     State.Header = {};
   }
 }
 
-/// The state of a global that is present, which is made if need be.
-GlobalState &StateTable::stateFor(GlobalValue &G) {
+/// Returns the state of a global that is in the module, creating and queueing
+/// it if necessary. This does not place the global in the log's list.
+GlobalState &StateTable::getOrCreateState(GlobalValue &G) {
   uint32_t Id = Ids.identify(G).Id;
   std::unique_ptr<GlobalState> &State = Globals[Id];
   if (!State) {
     State = std::make_unique<GlobalState>();
     State->Id = Id;
     State->FlagsVerifiedAt = State->HeaderVerifiedAt = State->AllVerifiedAt =
-        Blame.now();
+        Attributor.now();
   }
-  // It is new, or it has taken the identity of one that departed.
+  // The global is new, or has taken over the identity of a deleted one.
   if (std::exchange(State->Global, &G) != &G) {
-    State->CheckedIn = 0;
+    State->LastCheckNumber = 0;
     State->IsHeaderDirty = true;
     State->Names = {};
-    Symbols += G.hasName();
+    ExpectedSymbolCount += G.hasName();
     enqueue(*State);
   }
   return *State;
 }
 
-/// The lists of variables, aliases, ifuncs and functions count as one, and are
-/// numbered from 0. With no G, this is the last global up to the end of List.
+/// Returns the last live global before G, or null. The lists of variables,
+/// aliases, ifuncs and functions are numbered 0 to 3 and treated as one
+/// sequence. List is G's list; if G is null, the search starts at the end of
+/// List.
 GlobalValue *StateTable::previousPresent(GlobalValue *G, int List) const {
-  auto Before = [&](auto Range) -> GlobalValue * {
+  auto FindPrevious = [&](auto Range) -> GlobalValue * {
     using Element = std::remove_reference_t<decltype(*Range.begin())>;
-    auto At = G ? cast<Element>(G)->getIterator() : Range.end();
-    while (At != Range.begin())
-      if (C.Dead.isPresent(*--At, C.M))
-        return &*At;
+    auto Position = G ? cast<Element>(G)->getIterator() : Range.end();
+    while (Position != Range.begin())
+      if (C.Dead.isPresent(*--Position, C.M))
+        return &*Position;
     return nullptr;
   };
-  GlobalValue *Found = List == 0   ? Before(C.M.globals())
-                       : List == 1 ? Before(C.M.aliases())
-                       : List == 2 ? Before(C.M.ifuncs())
-                                   : Before(C.M.functions());
-  return Found || !List ? Found : previousPresent(nullptr, List - 1);
+  GlobalValue *Previous = List == 0   ? FindPrevious(C.M.globals())
+                          : List == 1 ? FindPrevious(C.M.aliases())
+                          : List == 2 ? FindPrevious(C.M.ifuncs())
+                                      : FindPrevious(C.M.functions());
+  return Previous || !List ? Previous : previousPresent(nullptr, List - 1);
 }
 
+/// Returns the number of the list that holds G, as previousPresent() counts
+/// them.
 static int listOf(const GlobalValue &G) {
   return isa<GlobalVariable>(G) ? 0
          : isa<GlobalAlias>(G)  ? 1
@@ -133,27 +145,28 @@ static int listOf(const GlobalValue &G) {
                                 : 3;
 }
 
-GlobalState *StateTable::findOrAdopt(GlobalValue &G) {
+GlobalState *StateTable::findOrCreate(GlobalValue &G) {
   if (GlobalState *Known = find(&G))
     return Known;
   if (!C.Dead.isPresent(G, C.M))
     return nullptr;
-  // Those just before it may be new too, and are placed first.
+  // The globals just before G may be new too, and must be placed first.
   SmallVector<GlobalValue *> New;
   GlobalValue *Previous = &G;
   for (; Previous && !find(Previous);
        Previous = previousPresent(Previous, listOf(*Previous)))
     New.push_back(Previous);
   uint32_t After = Previous ? find(Previous)->Id : 0;
-  for (GlobalValue *Each : reverse(New)) {
-    GlobalState &State = stateFor(*Each);
+  for (GlobalValue *NewGlobal : reverse(New)) {
+    GlobalState &State = getOrCreateState(*NewGlobal);
     C.Writer.place(State.Id, std::exchange(After, State.Id));
     BySerial[C.Writer.find(State.Id)->Serial] = &State;
   }
   return find(&G);
 }
 
-uint64_t StateTable::listOutline() const {
+/// Hashes the size of the symbol table and the last element of each list.
+uint64_t StateTable::listSummary() const {
   Hash H;
   H.word(C.M.getValueSymbolTable().size());
   H.address(std::prev(C.M.global_end()).getNodePtr());
@@ -166,39 +179,40 @@ uint64_t StateTable::listOutline() const {
 void StateTable::readListEnds() {
   for (int List = 0; List < 4; ++List)
     if (GlobalValue *Last = previousPresent(nullptr, List))
-      findOrAdopt(*Last);
-  if (Symbols != C.M.getValueSymbolTable().size())
+      findOrCreate(*Last);
+  if (ExpectedSymbolCount != C.M.getValueSymbolTable().size())
     readList();
-  ListOutline = listOutline();
+  LastListSummary = listSummary();
 }
 
 void StateTable::readList() {
   for (auto &[Id, State] : Globals)
     if (State->Global && !C.Dead.isPresent(*State->Global, C.M))
-      retire(*State);
+      markDeleted(*State);
   std::vector<GlobalState *> Present;
   for (GlobalValue &G : globalsInOrder(C.M))
     if (C.Dead.isPresent(G, C.M)) {
-      Present.push_back(&stateFor(G));
+      Present.push_back(&getOrCreateState(G));
       if (Ids.find(&G)->IsRelabelled)
         enqueue(*Present.back());
     }
-  // Whatever changes the outline is found at the step that did it.
-  bool IsAnnounced = hasListChanged();
+  // The summary is compared at every check, so if it differs, the last step
+  // added the new globals.
+  bool SummaryChanged = hasListChanged();
   removeDeparted();
   uint32_t After = 0;
   bool IsStray = false;
   for (GlobalState *State : Present) {
     bool IsNew = !C.Writer.find(State->Id);
     if (C.Writer.place(State->Id, std::exchange(After, State->Id)))
-      IsStray |= !IsNew || !IsAnnounced;
+      IsStray |= !IsNew || !SummaryChanged;
     BySerial[C.Writer.find(State->Id)->Serial] = State;
   }
   if (IsStray)
-    Blame.noteEdit(Subject::GlobalList, 0, ListVerifiedAt);
-  ListVerifiedAt = Blame.now();
-  ListOutline = listOutline();
-  Symbols = C.M.getValueSymbolTable().size();
+    Attributor.noteEdit(Subject::GlobalList, 0, ListVerifiedAt);
+  ListVerifiedAt = Attributor.now();
+  LastListSummary = listSummary();
+  ExpectedSymbolCount = C.M.getValueSymbolTable().size();
 }
 
 } // namespace px

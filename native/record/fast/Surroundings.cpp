@@ -13,46 +13,48 @@ namespace px {
 
 using FunctionSet = SmallSetVector<Function *, 8>;
 
-/// The inliner deletes a callee whose last call it has inlined, and then does
-/// the same for the calls that came with it. It also lowers a callee's profile
-/// counts.
-static void addInlinedCallees(FunctionSet &Found) {
-  auto IsInFound = [&](User *U) {
+/// Adds the callees that the inliner may delete or edit. It deletes a callee
+/// whose last call it has inlined, and then does the same for the calls that
+/// came with the body. It also lowers a callee's profile counts.
+static void addInlinedCallees(FunctionSet &Affected) {
+  auto IsInAffectedFunction = [&](User *U) {
     auto *I = dyn_cast<Instruction>(U);
-    return I ? Found.contains(I->getFunction()) : U->use_empty();
+    return I ? Affected.contains(I->getFunction()) : U->use_empty();
   };
-  for (size_t Index = 0; Index < Found.size(); ++Index)
-    for (Instruction &I : instructions(*Found[Index]))
+  for (size_t Index = 0; Index < Affected.size(); ++Index)
+    for (Instruction &I : instructions(*Affected[Index]))
       if (auto *Call = dyn_cast<CallBase>(&I))
         for (Value *Operand : Call->operand_values())
           if (auto *Callee = dyn_cast<Function>(Operand);
-              Callee && !Callee->isDeclaration() && !Found.contains(Callee) &&
+              Callee && !Callee->isDeclaration() &&
+              !Affected.contains(Callee) &&
               (Callee->hasProfileData() ||
                (Callee->isDiscardableIfUnused() &&
-                all_of(Callee->users(), IsInFound))))
-            Found.insert(Callee);
+                all_of(Callee->users(), IsInAffectedFunction))))
+            Affected.insert(Callee);
 }
 
-/// A new signature means new calls.
-static void addCallers(FunctionSet &Found) {
-  for (Function *F : SmallVector<Function *>(Found.getArrayRef()))
+/// Adds the callers of each function whose signature may change, since their
+/// calls would be rewritten.
+static void addCallers(FunctionSet &Affected) {
+  for (Function *F : SmallVector<Function *>(Affected.getArrayRef()))
     if (F->hasLocalLinkage() && !F->arg_empty())
       for (User *U : F->users())
         if (auto *Call = dyn_cast<CallBase>(U))
-          Found.insert(Call->getFunction());
+          Affected.insert(Call->getFunction());
 }
 
 SmallVector<Function *> functionsAround(const Step &S) {
   if (S.Level != Scope::CGSCC)
     return {};
-  FunctionSet Found;
+  FunctionSet Affected;
   for (Value *F : S.Functions)
-    Found.insert(cast<Function>(F));
+    Affected.insert(cast<Function>(F));
   if (S.Name == "inline")
-    addInlinedCallees(Found);
+    addInlinedCallees(Affected);
   else if (S.Name == "argpromotion" || S.Name == "attributor-cgscc")
-    addCallers(Found);
-  return to_vector(drop_begin(Found, S.Functions.size()));
+    addCallers(Affected);
+  return to_vector(drop_begin(Affected, S.Functions.size()));
 }
 
 SmallVector<GlobalValue *> usersOfBlockAddresses(Function &F) {
@@ -60,40 +62,40 @@ SmallVector<GlobalValue *> usersOfBlockAddresses(Function &F) {
   for (BasicBlock &Block : F)
     if (BlockAddress *Address = BlockAddress::lookup(&Block))
       Constants.insert(Address);
-  SmallSetVector<GlobalValue *, 4> Found;
+  SmallSetVector<GlobalValue *, 4> Users;
   for (size_t Index = 0; Index < Constants.size(); ++Index)
     for (User *U : Constants[Index]->users())
       if (auto *I = dyn_cast<Instruction>(U))
-        Found.insert(I->getFunction());
+        Users.insert(I->getFunction());
       else if (auto *G = dyn_cast<GlobalValue>(U))
-        Found.insert(G);
+        Users.insert(G);
       else
         Constants.insert(U);
-  return to_vector(Found);
+  return to_vector(Users);
 }
 
 SmallVector<const BasicBlock *> blocksAround(const Step &S) {
   if (!S.Loop || S.IsFromPlugin)
     return {};
   const Loop &Nest = *S.Loop->getOutermostLoop();
-  unsigned Blocks = Nest.getHeader()->getParent()->getMaxBlockNumber();
-  if (Blocks < 16 * Nest.getNumBlocks())
+  unsigned BlockCount = Nest.getHeader()->getParent()->getMaxBlockNumber();
+  if (BlockCount < 16 * Nest.getNumBlocks())
     return {};
-  SmallSetVector<const BasicBlock *, 32> Found(from_range, Nest.blocks());
+  SmallSetVector<const BasicBlock *, 32> Nearby(from_range, Nest.blocks());
   SmallVector<BasicBlock *> Exits;
   Nest.getExitBlocks(Exits);
   for (const BasicBlock *Preheader : predecessors(Nest.getHeader())) {
-    Found.insert(Preheader);
-    Found.insert_range(predecessors(Preheader));
+    Nearby.insert(Preheader);
+    Nearby.insert_range(predecessors(Preheader));
   }
   for (const BasicBlock *Exit : Exits) {
-    Found.insert(Exit);
-    Found.insert_range(successors(Exit));
+    Nearby.insert(Exit);
+    Nearby.insert_range(successors(Exit));
     for (const PHINode &Phi : Exit->phis())
       for (const User *U : Phi.users())
-        Found.insert(cast<Instruction>(U)->getParent());
+        Nearby.insert(cast<Instruction>(U)->getParent());
   }
-  return to_vector(Found);
+  return to_vector(Nearby);
 }
 
 } // namespace px

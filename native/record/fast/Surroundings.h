@@ -1,6 +1,7 @@
-// What LLVM's own passes are known to edit besides their units. The fast
-// detector checks these around a step, which saves running again. An edit that
-// this does not foresee is a stray: see Attribution.h.
+// Predicts what LLVM's own passes edit outside the unit that they are given.
+// The fast detector also checks those places before and after a step, which
+// avoids repeating the run. An edit that is not predicted here is a stray: see
+// Attribution.h.
 #pragma once
 
 #include "record/Step.h"
@@ -13,14 +14,16 @@ class GlobalValue;
 
 namespace px {
 
-/// The other functions that a step is likely to edit or delete.
+/// Returns the functions, other than the step's own, that it is likely to edit
+/// or delete.
 llvm::SmallVector<llvm::Function *> functionsAround(const Step &S);
 
-/// The globals that name a block of F, and so change if it is deleted.
+/// Returns the globals that hold a blockaddress of F, and so change when that
+/// block is deleted.
 llvm::SmallVector<llvm::GlobalValue *> usersOfBlockAddresses(llvm::Function &F);
 
-/// The blocks that a loop pass is likely to edit, if they are a small part of
-/// its function. Otherwise none.
+/// Returns the blocks that a loop pass is likely to edit. Returns none if the
+/// loop nest is a large part of its function, or the pass is a plugin's.
 llvm::SmallVector<const llvm::BasicBlock *> blocksAround(const Step &S);
 
 } // namespace px

@@ -21,20 +21,22 @@ uintptr_t wordAt(const char *Address) {
 
 // The layouts that the watchpoints rest on.
 constexpr size_t Word = sizeof(void *);
-/// Its kind and flags, its type, its first use.
+/// A Value is its kind and flags, its type, and its first use.
 static_assert(sizeof(Value) == 8 + 2 * Word);
-/// Its value, the next use of that, the previous, its user.
+/// A Use is its value, the next and previous uses of that value, and its user.
 static_assert(sizeof(Use) == 4 * Word);
-/// The previous node of the list, the next, and for an instruction its block.
+/// An instruction's list node is the previous node, the next, and the block.
 static_assert(sizeof(ilist_node_base<false, BasicBlock>) == 3 * Word);
 
 const char *bytes(const void *Object) {
   return static_cast<const char *>(Object);
 }
-template <typename Iterator> const char *nextOf(Iterator Position) {
+/// Returns the address of the `next` pointer in the list node at Position.
+template <typename Iterator> const char *nextPointerOf(Iterator Position) {
   return bytes(Position.getNodePtr()) + Word;
 }
 
+/// Returns the size in bytes of the instruction's most derived class.
 size_t sizeOf(const Instruction &I) {
   switch (I.getOpcode()) {
 #define HANDLE_INST(Number, Opcode, Class)                                     \
@@ -45,10 +47,11 @@ size_t sizeOf(const Instruction &I) {
   llvm_unreachable("every opcode has a class");
 }
 
-/// Reads a table of names: its entries, an end mark, then their hashes.
-struct Table : StringMapImpl {
+/// Reads the buckets of a StringMap, which are laid out as the entries, an end
+/// mark, and then the entries' hashes.
+struct NameTable : StringMapImpl {
   static StringMapEntryBase **entries(const StringMapImpl &Names) {
-    return Names.*&Table::TheTable;
+    return Names.*&NameTable::TheTable;
   }
   static const unsigned *hashes(const StringMapImpl &Names) {
     return reinterpret_cast<const unsigned *>(entries(Names) +
@@ -56,7 +59,9 @@ struct Table : StringMapImpl {
   }
 };
 
-/// The attachments other than the debug location, unsorted and uncopied.
+/// Hashes a value's attachments other than its debug location. It uses
+/// eraseMetadataIf(), erasing nothing, because that neither copies nor sorts
+/// them.
 struct Attachments : Value {
   static void hash(const Value &V, Hash &H) {
     (const_cast<Value &>(V).*
@@ -70,12 +75,14 @@ struct Attachments : Value {
 } // namespace
 
 inline void BlockWatchpoints::watch(const void *Address, size_t Bytes) {
-  for (size_t At = 0; At < Bytes; At += Word)
-    Watchpoints.push_back({bytes(Address) + At, wordAt(bytes(Address) + At)});
+  for (size_t Offset = 0; Offset < Bytes; Offset += Word)
+    Watchpoints.push_back(
+        {bytes(Address) + Offset, wordAt(bytes(Address) + Offset)});
 }
 
-void BlockWatchpoints::watchInside(const Value *V) {
-  if (!fields::isCompound(V))
+/// If V is a compound constant, watches its fields and operands.
+void BlockWatchpoints::watchCompoundConstant(const Value *V) {
+  if (!fields::isCompoundConstant(V))
     return;
   watch(static_cast<const void *>(V), sizeof(Value) - Word);
   if (isa<GEPOperator, BlockAddress>(V))
@@ -86,13 +93,13 @@ void BlockWatchpoints::watchInside(const Value *V) {
 
 void BlockWatchpoints::watch(const Use &Operand) {
   watch(&Operand, Word);
-  watchInside(Operand.get());
+  watchCompoundConstant(Operand.get());
 }
 
 void BlockWatchpoints::watch(Metadata *Location) {
   if (auto *Wrapped = dyn_cast_or_null<ValueAsMetadata>(Location)) {
     watch(&valueIn(*Wrapped), Word);
-    watchInside(Wrapped->getValue());
+    watchCompoundConstant(Wrapped->getValue());
   } else if (auto *List = dyn_cast_or_null<DIArgList>(Location)) {
     watch(List->getArgs().data(), List->getArgs().size() * Word);
     for (ValueAsMetadata *Argument : List->getArgs())
@@ -110,14 +117,14 @@ void BlockWatchpoints::watch(const DbgRecord &Record) {
 }
 
 void BlockWatchpoints::watch(const Instruction &I) {
-  // Its place in use-lists and its cached order move all the time, unprinted.
+  // Skip its use-list and cached order, which change often and are not printed.
   watch(static_cast<const Value *>(&I), sizeof(Value) - Word);
-  watch(nextOf(I.getIterator()), Word);
+  watch(nextPointerOf(I.getIterator()), Word);
   watch(&I.getDebugLoc(), sizeof(DebugLoc));
   watch(&I.DebugMarker, Word);
   watch(bytes(&I) + sizeof I, sizeOf(I) - sizeof I);
 
-  // A list that can grow hangs off the word before its user.
+  // Hung-off operands are reached through the word before the instruction.
   if (bytes(I.op_end()) != bytes(&I))
     watch(bytes(&I) - Word, Word);
   bool MustBeHashed = isa<SwitchInst, GCRelocateInst>(I);
@@ -128,12 +135,12 @@ void BlockWatchpoints::watch(const Instruction &I) {
   if (auto *Phi = dyn_cast<PHINode>(&I))
     watch(Phi->block_begin(), Phi->getNumIncomingValues() * Word);
   if (I.DebugMarker) {
-    watch(nextOf(I.DebugMarker->StoredDbgRecords.end()), Word);
+    watch(nextPointerOf(I.DebugMarker->StoredDbgRecords.end()), Word);
     for (const DbgRecord &Record : I.DebugMarker->StoredDbgRecords)
       watch(Record);
   }
   if (MustBeHashed)
-    Hashed.push_back(&I);
+    HashedInstructions.push_back(&I);
   else if (I.hasMetadataOtherThanDebugLoc())
     WithAttachments.push_back(&I);
 }
@@ -145,25 +152,27 @@ void BlockWatchpoints::arm(const BasicBlock &Block) {
   Watchpoints.swap(Scratch);
   Watchpoints.clear();
   WithAttachments.clear();
-  Hashed.clear();
+  HashedInstructions.clear();
   HashedConstants.clear();
   watch(static_cast<const Value *>(&Block), 8);
-  // Its label lists the blocks of its users, in order.
+  // The label lists the predecessors, which are the blocks of its users in
+  // order.
   watch(&firstUseOf(const_cast<BasicBlock &>(Block)), Word);
   for (const Use &U : Block.uses()) {
     watch(bytes(&U) + Word, Word);
     watch(bytes(&U) + 3 * Word, Word);
     if (auto *Branch = dyn_cast<Instruction>(U.getUser()))
-      watch(nextOf(Branch->getIterator()) + Word, Word);
+      watch(nextPointerOf(Branch->getIterator()) + Word, Word);
   }
-  watch(nextOf(Block.end()), Word);
+  watch(nextPointerOf(Block.end()), Word);
   for (const Instruction &I : Block)
     watch(I);
   Watchpoints.swap(Scratch);
   Watchpoints = Scratch;
-  Unwatched = hashUnwatched();
+  UnwatchedHash = hashUnwatched();
 }
 
+/// Hashes the fields that cannot be watched by address.
 uint64_t BlockWatchpoints::hashUnwatched() const {
   FieldHash H;
   for (const Value *C : HashedConstants)
@@ -173,7 +182,7 @@ uint64_t BlockWatchpoints::hashUnwatched() const {
       H.type(cast<GEPOperator>(C)->getSourceElementType());
   for (const Instruction *I : WithAttachments)
     Attachments::hash(*I, H);
-  for (const Instruction *I : Hashed)
+  for (const Instruction *I : HashedInstructions)
     fields::instruction(*I, H);
   return H.Sum;
 }
@@ -183,42 +192,43 @@ bool BlockWatchpoints::areIntact() const {
   for (const Watchpoint &W : Watchpoints)
     if (wordAt(W.Address) != W.Word)
       return false;
-  return Unwatched == hashUnwatched();
+  return UnwatchedHash == hashUnwatched();
 }
 
 bool NameWatchpoints::update(Function &F, SmallVectorImpl<Value *> &Renamed) {
   const StringMapImpl *Map = &namesIn(*F.getValueSymbolTable());
-  StringMapEntryBase **Entries = Table::entries(*Map);
+  StringMapEntryBase **Entries = NameTable::entries(*Map);
   unsigned Count = Map->getNumBuckets();
-  const unsigned *Hashes = Count ? Table::hashes(*Map) : nullptr;
-  auto Holds = [&](const Name &N) {
+  const unsigned *Hashes = Count ? NameTable::hashes(*Map) : nullptr;
+  auto IsUnchanged = [&](const Name &N) {
     return Entries[N.Bucket] == N.Entry && Hashes[N.Bucket] == N.Hash &&
            N.Entry->getValue() == N.Owner;
   };
   if (std::exchange(Buckets, Count) == Count && Map->size() == Names.size() &&
-      all_of(Names, Holds))
+      all_of(Names, IsUnchanged))
     return false;
 
-  // Without a branch, since half the buckets are empty, in no pattern.
-  SmallVector<uint32_t, 256> Full;
-  Full.resize_for_overwrite(Map->size() + 1);
-  size_t Found = 0;
+  // List the full buckets without a branch, which would be mispredicted: half
+  // the buckets are empty, in no pattern.
+  SmallVector<uint32_t, 256> FullBuckets;
+  FullBuckets.resize_for_overwrite(Map->size() + 1);
+  size_t FullCount = 0;
   for (unsigned Bucket = 0; Bucket < Count; ++Bucket) {
-    Full[Found] = Bucket;
-    Found += (Entries[Bucket] != nullptr) &
-             (Entries[Bucket] != StringMapImpl::getTombstoneVal());
+    FullBuckets[FullCount] = Bucket;
+    FullCount += (Entries[Bucket] != nullptr) &
+                 (Entries[Bucket] != StringMapImpl::getTombstoneVal());
   }
-  std::vector<Name> Now(Found);
+  std::vector<Name> NewNames(FullCount);
   auto Old = Names.begin();
-  for (auto [N, Bucket] : zip(Now, Full)) {
+  for (auto [N, Bucket] : zip(NewNames, FullBuckets)) {
     auto *Entry = static_cast<ValueName *>(Entries[Bucket]);
     N = {Bucket, Hashes[Bucket], Entry, Entry->getValue()};
     while (Old != Names.end() && Old->Bucket < Bucket)
       ++Old;
-    if (Old == Names.end() || Old->Bucket != Bucket || !Holds(*Old))
+    if (Old == Names.end() || Old->Bucket != Bucket || !IsUnchanged(*Old))
       Renamed.push_back(N.Owner);
   }
-  Names = std::move(Now);
+  Names = std::move(NewNames);
   return true;
 }
 

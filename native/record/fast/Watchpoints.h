@@ -1,12 +1,13 @@
-// Tells that a block has not changed, ten times as fast as by hashing it.
+// Checks that a block has not changed, ten times as fast as hashing it would.
 //
-// A watchpoint is the address of a word in one of LLVM's objects, and what that
-// word held. Checking one follows no pointer and asks nothing's kind. It comes
-// after those on the pointers that lead to it, and the check stops at the first
-// that differs, so it never reads what has been freed.
+// A watchpoint is the address of one word in one of LLVM's objects, with the
+// value that the word held. Checking it follows no pointer and tests no type.
+// Each watchpoint comes after the watchpoints on the pointers that lead to its
+// object, and the check stops at the first difference, so it never reads freed
+// memory.
 //
-// They cover all of PrintedFields.h. One may differ though the text does not,
-// which costs only time.
+// The watchpoints cover every field in PrintedFields.h. One may differ although
+// the text does not, which only costs time.
 #pragma once
 
 #include "llvm/IR/Function.h"
@@ -15,11 +16,15 @@
 
 namespace px {
 
+/// The watchpoints on one basic block and its instructions.
 class BlockWatchpoints {
 public:
+  /// Replaces the watchpoints with ones on the block as it is now.
   void arm(const llvm::BasicBlock &Block);
-  /// The block must be alive, and must not have lost an instruction.
+  /// Returns whether nothing watched has changed since arm(). The block must be
+  /// alive, and none of its instructions may have been deleted.
   bool areIntact() const;
+  /// Prefetches the first watchpoints, for a call to areIntact() soon after.
   void prefetch() const {
     for (size_t At = 0; At < std::min<size_t>(Watchpoints.size(), 32); At += 4)
       __builtin_prefetch(&Watchpoints[At]);
@@ -36,23 +41,27 @@ private:
   void watch(const llvm::Instruction &I);
   void watch(const llvm::DbgRecord &Record);
   void watch(llvm::Metadata *Location);
-  void watchInside(const llvm::Value *V);
+  void watchCompoundConstant(const llvm::Value *V);
   uint64_t hashUnwatched() const;
 
   std::vector<Watchpoint> Watchpoints;
-  /// LLVM keeps attachments in a private table, so they have to be asked for.
+  /// The instructions whose metadata attachments are hashed. LLVM keeps those
+  /// in a private table, so they cannot be watched by address.
   std::vector<const llvm::Instruction *> WithAttachments;
-  /// Rare instructions and constants with a field whose address is not known.
-  std::vector<const llvm::Instruction *> Hashed;
+  /// Rare instructions and constants that are hashed, because they have a field
+  /// whose address is not known.
+  std::vector<const llvm::Instruction *> HashedInstructions;
   std::vector<const llvm::Value *> HashedConstants;
-  uint64_t Unwatched = 0;
+  uint64_t UnwatchedHash = 0;
 };
 
-/// The same for the names in a function, which are kept apart from its values.
+/// Watches the names of a function's values, which LLVM keeps in a symbol table
+/// apart from the values.
 class NameWatchpoints {
 public:
-  /// Tells whether any name came, went or changed hands since the last call,
-  /// and adds to Renamed at least the values that have a new one.
+  /// Returns whether any name was added, removed or moved to another value
+  /// since the last call. Adds to Renamed every value with a new name, and
+  /// possibly others.
   bool update(llvm::Function &F, llvm::SmallVectorImpl<llvm::Value *> &Renamed);
 
 private:
