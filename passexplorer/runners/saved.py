@@ -11,6 +11,7 @@ import re
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import InputError
 from passexplorer.pipeline import tool_lines
+from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import pasted
 from passexplorer.programs.program import Program, origin_of_trace
@@ -81,7 +82,7 @@ class SavedRunner(Runner):
     def why_not(self, need: Need) -> str:
         """The same run cannot be made again if it took a compiler, a plugin or a file."""
         never_run = [*filter(None, [self._inputs.compiler]), *self._withheld]
-        if never_run and need in (Need.PASS_ALONE, Need.SAME_RUN):
+        if never_run and need not in (Need.IR, Need.PASS_ALONE, Need.NEW_RUN):
             return (
                 f"This needs the pipeline to run again with {some(never_run)}, and a saved trace "
                 "never runs what it names. If you trust it, run the lines of trace.script."
@@ -96,6 +97,10 @@ class SavedRunner(Runner):
     def record(self, watcher: Watcher | None = None) -> RecordedRun:
         """Run the saved pipeline on the saved IR, with our own LLVM."""
         return execute(self.program, self.settings, watcher)
+
+    def built_in_plan(self) -> Plan:
+        """The saved pipeline and flags, without any that could name a file or a program."""
+        return Plan(self._settings, on_mir=self._data.starts_from_mir)
 
     def inputs_to_save(self) -> SavedInputs:
         """The inputs as they were saved."""

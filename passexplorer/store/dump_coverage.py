@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from passexplorer.errors import InputError
 from passexplorer.store.data import TraceData
+from passexplorer.store.history import History
 from passexplorer.store.schema import Document
 
 
@@ -31,11 +32,19 @@ class DumpCoverage(NamedTuple):
         return self.whole_versions[count - 1] if count else None
 
 
+def is_from_log(data: TraceData) -> bool:
+    """Whether a trace was read from dumps. Only our own recorder gives globals fingerprints."""
+    return not data.deltas["fingerprint"].any()
+
+
 def coverage_of(data: TraceData) -> DumpCoverage | None:
     """What the log of a trace showed. None means that every version was recorded whole."""
+    if not is_from_log(data):
+        return None
     documents = data.texts(Document.ANSWER)
     if not documents:
-        return None
+        # The document is optional in a saved trace. Without it, assume the least.
+        return DumpCoverage((1,) if History(data).preamble(1) else (), hides_changes=True)
     try:
         fields = json.loads(documents[0])
         versions = tuple(sorted(int(version) for version in fields["whole_versions"]))

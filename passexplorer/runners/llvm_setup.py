@@ -1,0 +1,57 @@
+"""How our own LLVM is set up to read the IR of any run. Finding that out runs nothing."""
+
+import dataclasses
+from dataclasses import dataclass
+
+from passexplorer.engine.compilers import ProgramRequest
+from passexplorer.engine.limits import Limits
+from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.program import Origin, origin_of_trace
+from passexplorer.runners.native import NativeRunner
+from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.runners.saved import SavedRunner
+
+
+@dataclass(frozen=True)
+class LlvmSetup:
+    """The flags, alias analyses, plugins and limits of a run, for use on IR that it recorded."""
+
+    # It has no passes and no target, since recorded IR has its own triple and CPU.
+    plan: Plan
+    # What LLVM's messages call the module.
+    name: str
+    # Where a program of that IR comes from. It carries the mark of a saved trace or a log.
+    origin: Origin
+
+    @property
+    def limits(self) -> Limits:
+        """The time and memory that one job may take."""
+        return self.plan.settings.limits
+
+    def request(self, module: str | bytes, pipeline: str = "") -> ProgramRequest:
+        """What to ask of a job on a module. `pipeline` goes to LLVM just as it is written."""
+        ir = module.encode() if isinstance(module, str) else module
+        request = dataclasses.replace(self.plan.request(ir, self.name), pipeline=pipeline)
+        return ProgramRequest(
+            **vars(request), environment=self.origin.environment, received=self.origin.received
+        )
+
+
+def _setup(run: RecordedRun) -> LlvmSetup:
+    runner, origin = run.runner, origin_of_trace(run.data)
+    if isinstance(runner, NativeRunner):
+        plan = runner.on_built_in_llvm().plan
+        origin = origin._replace(environment=runner.request().environment)
+    elif isinstance(runner, SavedRunner):
+        plan = runner.built_in_plan()
+    else:
+        plan = Plan(Settings(pipeline=""))
+    settings = plan.settings.for_snapshot("").replace(aa_pipeline=plan.alias_analyses)
+    return LlvmSetup(Plan(settings, carried=plan.carried), run.data.program, origin)
+
+
+def setup_of(run: RecordedRun) -> LlvmSetup:
+    """How our LLVM reads a run's IR. Raises `InputError` if the runner cannot meet `Need.IR`."""
+    run.runner.require(Need.IR)
+    return run.cached(_setup)
