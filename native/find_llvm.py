@@ -1,6 +1,6 @@
 """Find LLVM 22, for `pip install` and for `make` alike, and print its prefix.
 
-In order: LLVM_DIR; an installed one; conda-forge's, fetched into a cache folder.
+It tries LLVM_DIR, then an installed LLVM, and then fetches conda-forge's into a cache folder.
 """
 
 import contextlib
@@ -29,22 +29,22 @@ class NotFoundError(Exception):
     """There is no LLVM to build against. The message says what to do."""
 
 
-def say(words: str) -> None:
-    """Tell the user, on the terminal too if pip is holding the build's output back."""
-    print(words, file=sys.stderr, flush=True)
+def say(message: str) -> None:
+    """Print a message to stderr, and to the terminal too if pip is hiding the build's output."""
+    print(message, file=sys.stderr, flush=True)
     if not sys.stderr.isatty():
         with contextlib.suppress(OSError):
-            Path("/dev/tty").write_text(f"\n{words}\n")
+            Path("/dev/tty").write_text(f"\n{message}\n")
 
 
 def cache_prefix() -> Path:
-    """Where conda-forge's LLVM goes. passexplorer looks there for clang too."""
+    """Return the folder for conda-forge's LLVM, where passexplorer also looks for clang."""
     cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(cache, "passexplorer", f"llvm-{MAJOR}")
 
 
 def major_version(prefix: Path) -> int | None:
-    """The version of the LLVM at `prefix`, if it has headers and static libraries."""
+    """Return the major version of the LLVM at `prefix`, or None if it cannot be built against."""
     header = prefix / "include/llvm/Config/llvm-config.h"
     if not (header.is_file() and (prefix / "lib/libLLVMPasses.a").is_file()):
         return None
@@ -53,7 +53,7 @@ def major_version(prefix: Path) -> int | None:
 
 
 def given(folder: str) -> Path:
-    """The LLVM that LLVM_DIR names: its prefix, or a folder inside, such as lib/cmake/llvm."""
+    """Return the prefix of the LLVM that LLVM_DIR names, by its prefix or a folder inside it."""
     path = Path(folder).absolute()
     for prefix in (path, *path.parents[:3]):
         if (major := major_version(prefix)) == MAJOR:
@@ -64,7 +64,7 @@ def given(folder: str) -> Path:
 
 
 def installed() -> Iterator[Path]:
-    """Prefixes that may hold an LLVM, of any version."""
+    """Yield the prefixes on this machine that may hold an LLVM of any version."""
     for folder in os.get_exec_path():
         for name in (f"llvm-config-{MAJOR}", "llvm-config"):
             if Path(folder, name).is_file():
@@ -78,7 +78,7 @@ def installed() -> Iterator[Path]:
 
 
 def fetch(prefix: Path, packages: tuple[str, ...], what: str) -> Path | None:
-    """A prefix with packages from conda-forge, fetched if need be; None if nothing can fetch."""
+    """Install conda-forge's packages in `prefix`, once, and return it; or None if that fails."""
     # Written last, so that an interrupted download is not taken for a whole one.
     stamp = prefix / ".complete"
     if stamp.exists():
@@ -100,12 +100,12 @@ def fetch(prefix: Path, packages: tuple[str, ...], what: str) -> Path | None:
 
 
 def from_conda() -> Path | None:
-    """conda-forge's LLVM and clang."""
+    """Return the prefix of conda-forge's LLVM and clang, fetching them if necessary."""
     return fetch(cache_prefix(), CONDA_PACKAGES, f"LLVM {MAJOR}")
 
 
 def find() -> Path:
-    """The prefix of LLVM 22."""
+    """Return the prefix of LLVM 22, or raise NotFoundError with advice on installing it."""
     if folder := os.environ.get("LLVM_DIR"):
         return given(folder)
     prefix = next((p for p in installed() if major_version(p) == MAJOR), None) or from_conda()

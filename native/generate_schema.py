@@ -17,24 +17,27 @@ _INCLUDES = ("cstdint", "map", "set", "string", "string_view", "vector")
 
 
 def _camel(name: str) -> str:
+    """Return a snake_case name in LLVM's CamelCase."""
     words = name.lower().split("_")
     return "".join(word.upper() if word in _ACRONYMS else word.title() for word in words)
 
 
 def _cpp_type(kind: type) -> str:
+    """Return the C++ type for the Python type of a field of the request."""
     if origin := typing.get_origin(kind):
-        inner = (_cpp_type(each) for each in typing.get_args(kind) if each is not ...)
+        inner = (_cpp_type(item) for item in typing.get_args(kind) if item is not ...)
         return f"{_CONTAINERS[origin]}<{', '.join(inner)}>"
     return _PLAIN[kind]
 
 
-def _log() -> Iterator[str]:
+def _log_lines() -> Iterator[str]:
+    """Yield the C++ lines that define the log's constants, enums and rows."""
     schema = runpy.run_path(str(_PACKAGE / "store/schema.py"))
     for name in ("BUFFER_BYTES", "OUT_OF_MEMORY"):
         yield f"constexpr int {_camel(name)} = {schema[name]};"
     yield f"constexpr int TableCount = {len(schema['TABLES'])};"
     for kind in schema["ENUMS"]:
-        members = ", ".join(f"{_camel(each.name)} = {each.value}" for each in kind)
+        members = ", ".join(f"{_camel(member.name)} = {member.value}" for member in kind)
         yield f"enum class {kind.__name__} : uint8_t {{ {members} }};"
     yield "#pragma pack(push, 1)"
     for number, table in enumerate(schema["TABLES"]):
@@ -47,21 +50,23 @@ def _log() -> Iterator[str]:
     yield "#pragma pack(pop)"
 
 
-def _request() -> Iterator[str]:
+def _request_lines() -> Iterator[str]:
+    """Yield the C++ lines that define `struct Request`."""
     fields = dataclasses.fields(runpy.run_path(str(_PACKAGE / "engine/request.py"))["Request"])
     yield "struct Request {"
     yield from (f"  {_cpp_type(typing.cast(type, f.type))} {_camel(f.name)};" for f in fields)
     yield "  template <typename Visitor> void forEachField(Visitor Visit) {"
-    yield from (f'    Visit("{each.name}", {_camel(each.name)});' for each in fields)
+    yield from (f'    Visit("{field.name}", {_camel(field.name)});' for field in fields)
     yield "  }"
     yield "};"
 
 
 def header() -> str:
-    """The whole file."""
+    """Return the text of Schema.h."""
     lines = ["// Made by native/generate_schema.py, which names the files to edit.", "#pragma once"]
     lines += (f"#include <{name}>" for name in _INCLUDES)
-    return "\n".join([*lines, "namespace px {", *_log(), *_request(), "} // namespace px", ""])
+    lines += ["namespace px {", *_log_lines(), *_request_lines(), "} // namespace px", ""]
+    return "\n".join(lines)
 
 
 if __name__ == "__main__":

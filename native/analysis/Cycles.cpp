@@ -18,13 +18,14 @@ using namespace llvm;
 namespace px {
 namespace {
 
-/// llvm-mca's guess at how long a call takes.
+/// The number of cycles that llvm-mca assumes for a call.
 constexpr unsigned CallLatency = 100;
 
-struct Collector final : MCStreamer {
+/// A streamer that only collects the instructions that the assembler parses.
+struct InstructionCollector final : MCStreamer {
   std::vector<MCInst> Instructions;
 
-  explicit Collector(MCContext &Context) : MCStreamer(Context) {}
+  explicit InstructionCollector(MCContext &Context) : MCStreamer(Context) {}
   void emitInstruction(const MCInst &I, const MCSubtargetInfo &) override {
     Instructions.push_back(I);
   }
@@ -32,80 +33,91 @@ struct Collector final : MCStreamer {
   void emitCommonSymbol(MCSymbol *, uint64_t, Align) override {}
 };
 
-/// A target's own kind of something, or else the plain kind.
+/// Takes ownership of a target's subclass of Kind, or creates a plain Kind if
+/// the target has none.
 template <typename Kind, typename... Arguments>
-std::unique_ptr<Kind> ownOr(Kind *Own, Arguments &...Given) {
-  return std::unique_ptr<Kind>(Own ? Own : new Kind(Given...));
+std::unique_ptr<Kind> targetSpecificOrDefault(Kind *TargetSpecific,
+                                              Arguments &...Given) {
+  return std::unique_ptr<Kind>(TargetSpecific ? TargetSpecific
+                                              : new Kind(Given...));
 }
 
+/// The MC layer's description of one CPU.
 struct Processor {
-  const Target &Own;
+  const Target &TheTarget;
   Triple Name;
   MCTargetOptions Options;
   std::unique_ptr<MCSubtargetInfo> STI;
-  std::unique_ptr<MCRegisterInfo> MRI{Own.createMCRegInfo(Name)};
-  std::unique_ptr<MCAsmInfo> MAI{Own.createMCAsmInfo(*MRI, Name, Options)};
-  std::unique_ptr<MCInstrInfo> MII{Own.createMCInstrInfo()};
-  std::unique_ptr<MCInstrAnalysis> MIA{Own.createMCInstrAnalysis(MII.get())};
+  std::unique_ptr<MCRegisterInfo> MRI{TheTarget.createMCRegInfo(Name)};
+  std::unique_ptr<MCAsmInfo> MAI{
+      TheTarget.createMCAsmInfo(*MRI, Name, Options)};
+  std::unique_ptr<MCInstrInfo> MII{TheTarget.createMCInstrInfo()};
+  std::unique_ptr<MCInstrAnalysis> MIA{
+      TheTarget.createMCInstrAnalysis(MII.get())};
 
   using Result = std::tuple<unsigned, unsigned, unsigned, std::string>;
   Result assembleAndRun(StringRef Text, unsigned Iterations) const;
   Result run(ArrayRef<MCInst> Code, unsigned Iterations) const;
 };
 
+/// Parses assembly, and simulates it.
 Processor::Result Processor::assembleAndRun(StringRef Text,
                                             unsigned Iterations) const {
   SourceMgr Sources;
   std::string Problem;
   Sources.AddNewSourceBuffer(MemoryBuffer::getMemBufferCopy(Text), SMLoc());
   Sources.setDiagHandler(
-      [](const SMDiagnostic &Said, void *Kept) {
-        *static_cast<std::string *>(Kept) = Said.getMessage().str();
+      [](const SMDiagnostic &Diagnostic, void *Message) {
+        *static_cast<std::string *>(Message) = Diagnostic.getMessage().str();
       },
       &Problem);
   MCContext Context(Name, MAI.get(), MRI.get(), STI.get(), &Sources);
   std::unique_ptr<MCObjectFileInfo> Sections(
-      Own.createMCObjectFileInfo(Context, /*PIC=*/false));
+      TheTarget.createMCObjectFileInfo(Context, /*PIC=*/false));
   Context.setObjectFileInfo(Sections.get());
-  Collector Code(Context);
-  Own.createNullTargetStreamer(Code);
+  InstructionCollector Code(Context);
+  TheTarget.createNullTargetStreamer(Code);
   std::unique_ptr<MCAsmParser> Parser(
       createMCAsmParser(Sources, Context, Code, *MAI));
-  std::unique_ptr<MCTargetAsmParser> OwnParser(
-      Own.createMCAsmParser(*STI, *Parser, *MII, Options));
-  Parser->setTargetParser(*OwnParser);
+  std::unique_ptr<MCTargetAsmParser> TargetParser(
+      TheTarget.createMCAsmParser(*STI, *Parser, *MII, Options));
+  Parser->setTargetParser(*TargetParser);
   if (Parser->Run(/*NoInitialTextSection=*/false, /*NoFinalize=*/true))
     return {0, 0, 0, Problem};
   return Code.Instructions.empty() ? Result()
                                    : run(Code.Instructions, Iterations);
 }
 
+/// Simulates Iterations runs of Code.
 Processor::Result Processor::run(ArrayRef<MCInst> Code,
                                  unsigned Iterations) const {
-  auto Instruments = ownOr(Own.createInstrumentManager(*STI, *MII), *STI, *MII);
-  auto Finisher = ownOr(Own.createInstrPostProcess(*STI, *MII), *STI, *MII);
+  auto Instruments = targetSpecificOrDefault(
+      TheTarget.createInstrumentManager(*STI, *MII), *STI, *MII);
+  auto PostProcessor = targetSpecificOrDefault(
+      TheTarget.createInstrPostProcess(*STI, *MII), *STI, *MII);
   mca::InstrBuilder Builder(*STI, *MII, *MRI, MIA.get(), *Instruments,
                             CallLatency);
   SmallVector<std::unique_ptr<mca::Instruction>> Lowered;
-  // What an instruction such as vsetvli says of those that follow it.
+  // An "instrument" is a setting that an instruction such as vsetvli makes for
+  // those that follow it.
   MapVector<StringRef, mca::UniqueInstrument> Active;
   unsigned MicroOperations = 0;
   for (const MCInst &I : Code) {
     for (mca::UniqueInstrument &New : Instruments->createInstruments(I))
       Active[New->getDesc()].swap(New);
     SmallVector<mca::Instrument *> Applying;
-    for (auto &[Kind, Each] : Active)
-      Applying.push_back(Each.get());
-    auto Made = Builder.createInstruction(I, Applying);
-    if (!Made)
-      return {0, Code.size(), 0, toString(Made.takeError())};
-    Finisher->postProcessInstruction(**Made, I);
-    MicroOperations += (*Made)->getDesc().NumMicroOps;
-    Lowered.push_back(std::move(*Made));
+    for (auto &[Kind, Instrument] : Active)
+      Applying.push_back(Instrument.get());
+    auto Built = Builder.createInstruction(I, Applying);
+    if (!Built)
+      return {0, Code.size(), 0, toString(Built.takeError())};
+    PostProcessor->postProcessInstruction(**Built, I);
+    MicroOperations += (*Built)->getDesc().NumMicroOps;
+    Lowered.push_back(std::move(*Built));
   }
   mca::CircularSourceMgr Source(Lowered, Iterations);
-  auto Behaviour =
-      ownOr(Own.createCustomBehaviour(*STI, Source, *MII), *STI, Source, *MII);
+  auto Behaviour = targetSpecificOrDefault(
+      TheTarget.createCustomBehaviour(*STI, Source, *MII), *STI, Source, *MII);
   mca::Context Hardware(*MRI, *STI);
   mca::PipelineOptions Defaults(0, 0, 0, 0, 0, 0, /*NoAlias=*/true);
   Expected<unsigned> Cycles =
@@ -125,28 +137,28 @@ std::vector<Processor::Result> simulate(const std::string &TripleName,
   InitializeAllTargetMCAs();
   Triple Name(TripleName);
   std::string Problem;
-  const Target *Own = TargetRegistry::lookupTarget(Name, Problem);
-  if (!Own || !Own->hasMCAsmParser())
+  const Target *TheTarget = TargetRegistry::lookupTarget(Name, Problem);
+  if (!TheTarget || !TheTarget->hasMCAsmParser())
     throw BadPipeline("LLVM cannot read assembly for " + TripleName);
-  Processor Model{*Own,
+  Processor Model{*TheTarget,
                   Name,
                   {},
                   std::unique_ptr<MCSubtargetInfo>(
-                      Own->createMCSubtargetInfo(Name, CPU, Features))};
+                      TheTarget->createMCSubtargetInfo(Name, CPU, Features))};
   if (!Model.STI->isCPUStringValid(CPU) ||
       !Model.STI->getSchedModel().hasInstrSchedModel()) {
     std::vector<std::string> Choices;
-    for (auto &Each : Model.STI->getAllProcessorDescriptions())
-      if (Each.SchedModel->hasInstrSchedModel())
-        Choices.push_back(Each.Key);
+    for (auto &Description : Model.STI->getAllProcessorDescriptions())
+      if (Description.SchedModel->hasInstrSchedModel())
+        Choices.push_back(Description.Key);
     throw BadPipeline("LLVM has no model of the CPU '" + CPU + "' for " +
                           TripleName,
                       Cause::UnknownTargetName, CPU, Choices);
   }
-  std::vector<Processor::Result> All;
+  std::vector<Processor::Result> Results;
   for (const std::string &Piece : Pieces)
-    All.push_back(Model.assembleAndRun(Piece, Iterations));
-  return All;
+    Results.push_back(Model.assembleAndRun(Piece, Iterations));
+  return Results;
 }
 
 } // namespace px

@@ -1,4 +1,5 @@
-// LLVM's machine code analyser, set up as llvm-mca is by default.
+// Estimates how many cycles machine code takes, using LLVM's machine code
+// analyser with llvm-mca's default settings.
 #pragma once
 
 #include <string>
@@ -7,9 +8,10 @@
 
 namespace px {
 
-/// For each piece of assembly, run as a loop: the cycles of all the iterations,
-/// the instructions and micro-operations of one, and any reason why it cannot
-/// be run. Throws BadPipeline if LLVM has no model of the CPU.
+/// Simulates each piece of assembly as the body of a loop. Returns for each:
+/// the cycles of all the iterations together, the instructions and the
+/// micro-operations of one iteration, and an error message or "". Throws
+/// BadPipeline if LLVM has no model of the CPU.
 std::vector<std::tuple<unsigned, unsigned, unsigned, std::string>>
 simulate(const std::string &Triple, const std::string &CPU,
          const std::string &Features, const std::vector<std::string> &Pieces,

@@ -23,9 +23,10 @@ using namespace llvm;
 namespace px {
 namespace {
 
-class Analyses {
+/// A new set of analysis managers for one function, configured like the run's.
+class FreshAnalyses {
 public:
-  Analyses(Compilation &Run, Function &F) : F(F), Builder(Run.machine()) {
+  FreshAnalyses(Compilation &Run, Function &F) : F(F), Builder(Run.machine()) {
     AAManager AA;
     exitIfRefused([&] {
       refuseIfUnparsed(Builder.parseAAPipeline(AA, Run.R.AAPipeline));
@@ -43,6 +44,7 @@ public:
     return FAM.getResult<Analysis>(F);
   }
 
+  /// Returns the value at a position, or ends the job if there is none.
   Value &at(size_t Position) const {
     if (Position >= Locals.size())
       fail(Cause::NotReached, "the function has no such value there");
@@ -60,114 +62,127 @@ protected:
   ModuleAnalysisManager MAM;
 };
 
-/// The highest bit comes first.
-std::string bitsOf(const APInt &Zero, const APInt &One) {
+/// Returns 0, 1 or ? for each bit, the highest first.
+std::string formatBits(const APInt &Zero, const APInt &One) {
   std::string Bits;
-  for (unsigned At = One.getBitWidth(); At--;)
-    Bits += One[At] ? '1' : Zero[At] ? '0' : '?';
+  for (unsigned Bit = One.getBitWidth(); Bit--;)
+    Bits += One[Bit] ? '1' : Zero[Bit] ? '0' : '?';
   return Bits;
 }
 
-KnownBits bitsKnownOf(Value &V, Function &F, FunctionAnalysisManager &FAM) {
-  auto *At = dyn_cast<Instruction>(&V);
-  KnownBits Known = computeKnownBits(
-      &V, F.getDataLayout(), &FAM.getResult<AssumptionAnalysis>(F),
-      At ? At : &F.front().front(), &FAM.getResult<DominatorTreeAnalysis>(F));
-  // Only of poison, or in code that never runs.
+/// Returns the bits of V that are known where it is defined.
+KnownBits computeBits(Value &V, Function &F, FunctionAnalysisManager &FAM) {
+  auto *Context = dyn_cast<Instruction>(&V);
+  KnownBits Known = computeKnownBits(&V, F.getDataLayout(),
+                                     &FAM.getResult<AssumptionAnalysis>(F),
+                                     Context ? Context : &F.front().front(),
+                                     &FAM.getResult<DominatorTreeAnalysis>(F));
+  // Bits can conflict only for poison, or in code that never runs.
   if (Known.hasConflict())
     Known.resetAll();
   return Known;
 }
 
+/// Prints a SCEV, or returns null if it could not be computed.
 json::Value textOf(const SCEV *Expression) {
   if (isa<SCEVCouldNotCompute>(Expression))
     return nullptr;
   return printed([&](raw_ostream &Out) { Expression->print(Out); });
 }
 
-class FactWriter : Analyses {
+/// Writes one JSON object of facts for each value of a function.
+class FactWriter : FreshAnalyses {
 public:
   FactWriter(Compilation &Run, Function &F, json::OStream &Out)
-      : Analyses(Run, F), Out(Out), Names(*F.getParent(), &F) {
+      : FreshAnalyses(Run, F), Out(Out), Names(*F.getParent(), &F) {
     for (auto [Position, V] : enumerate(Locals))
       Positions[V] = Position;
   }
 
+  /// Writes the facts of the value at position Only, or of all values if it is
+  /// -1.
   void write(int64_t Only) {
     Value *Wanted = Only < 0 ? nullptr : &at(Only);
     if (!Wanted || get<ScalarEvolutionAnalysis>().isSCEVable(Wanted->getType()))
-      evolve(Wanted);
+      computeEvolutions(Wanted);
     for (Value *V : Wanted ? ArrayRef(Wanted) : ArrayRef(Locals))
       Out.object([&] {
         if (auto *Block = dyn_cast<BasicBlock>(V))
           return writeBlock(*Block);
         writeBits(*V);
-        writeWords("attributes", attributesOf(*V));
+        writeStrings("attributes", attributesOf(*V));
         if (auto *I = dyn_cast<Instruction>(V))
           writeInstruction(*I);
       });
   }
 
 private:
+  /// What scalar evolution knows about one instruction.
   struct Evolution {
     json::Value Text = nullptr, AtExit = nullptr;
     std::optional<ConstantRange> Unsigned, Signed;
   };
 
-  /// What scalar evolution answers depends on what it has been asked. This
-  /// asks as its printer does, up to Last.
-  void evolve(const Value *Last) {
+  /// Fills in Evolutions for the instructions up to Last, or for all if that is
+  /// null. Scalar evolution's answers depend on what it was asked before, so
+  /// this asks the same questions in the same order as its printer.
+  void computeEvolutions(const Value *Last) {
     ScalarEvolution &SE = get<ScalarEvolutionAnalysis>();
     for (Value *V : Locals) {
       auto *I = dyn_cast<Instruction>(V);
       if (I && SE.isSCEVable(I->getType()) && !isa<CmpInst>(I)) {
-        const SCEV *Own = SE.getSCEV(I);
-        Evolution &Found = Evolutions[I];
-        Found.Text = textOf(Own);
-        Found.Unsigned = SE.getUnsignedRange(Own);
-        Found.Signed = SE.getSignedRange(Own);
+        const SCEV *Expression = SE.getSCEV(I);
+        Evolution &Entry = Evolutions[I];
+        Entry.Text = textOf(Expression);
+        Entry.Unsigned = SE.getUnsignedRange(Expression);
+        Entry.Signed = SE.getSignedRange(Expression);
         const Loop *L = get<LoopAnalysis>().getLoopFor(I->getParent());
-        SE.getSCEVAtScope(Own, L);
-        const SCEV *Exit = L ? SE.getSCEVAtScope(Own, L->getParentLoop()) : Own;
+        SE.getSCEVAtScope(Expression, L);
+        const SCEV *Exit =
+            L ? SE.getSCEVAtScope(Expression, L->getParentLoop()) : Expression;
         if (L && SE.isLoopInvariant(Exit, L))
-          Found.AtExit = textOf(Exit);
+          Entry.AtExit = textOf(Exit);
       }
       if (V == Last)
         return;
     }
   }
 
-  void writeWords(StringRef Key, const std::vector<std::string> &Words) {
+  void writeStrings(StringRef Key, const std::vector<std::string> &Words) {
     Out.attributeArray(Key, [&] {
       for (const std::string &Word : Words)
         Out.value(json::isUTF8(Word) ? Word : json::fixUTF8(Word));
     });
   }
 
+  /// Writes whether V may be poison, its known bits, and its alignment or its
+  /// ranges and demanded bits.
   void writeBits(Value &V) {
     Type *Ty = V.getType();
     if (Ty->isVoidTy() || Ty->isTokenTy())
       return;
-    auto *At = dyn_cast<Instruction>(&V);
-    At = At ? At : &F.front().front();
+    auto *Context = dyn_cast<Instruction>(&V);
+    Context = Context ? Context : &F.front().front();
     auto *AC = &get<AssumptionAnalysis>();
     auto *DT = &get<DominatorTreeAnalysis>();
-    Out.attribute("may_be_poison", !isGuaranteedNotToBePoison(&V, AC, At, DT));
+    Out.attribute("may_be_poison",
+                  !isGuaranteedNotToBePoison(&V, AC, Context, DT));
     if (!Ty->isIntOrIntVectorTy() && !Ty->isPtrOrPtrVectorTy())
       return;
-    KnownBits Known = bitsKnownOf(V, F, FAM);
-    Out.attribute("known_bits", bitsOf(Known.Zero, Known.One));
+    KnownBits Known = computeBits(V, F, FAM);
+    Out.attribute("known_bits", formatBits(Known.Zero, Known.One));
     if (Ty->isPtrOrPtrVectorTy())
       return Out.attribute(
           "alignment", uint64_t(1) << std::min(Known.countMinTrailingZeros(),
                                                Value::MaxAlignmentExponent));
     for (bool IsSigned : {false, true})
-      writeRange(V, *At, Known, IsSigned);
+      writeRange(V, *Context, Known, IsSigned);
     APInt Demanded = demandedBitsOf(V);
-    Out.attribute("demanded_bits", bitsOf(~Demanded, Demanded));
+    Out.attribute("demanded_bits", formatBits(~Demanded, Demanded));
   }
 
-  void writeRange(Value &V, Instruction &At, const KnownBits &Known,
+  /// Writes the intersection of the ranges that all the analyses give for V.
+  void writeRange(Value &V, Instruction &Context, const KnownBits &Known,
                   bool IsSigned) {
     auto Kind = IsSigned ? ConstantRange::Signed : ConstantRange::Unsigned;
     ConstantRange Range = ConstantRange::fromKnownBits(Known, IsSigned);
@@ -175,21 +190,22 @@ private:
       Range = Range.intersectWith(By, Kind);
     };
     Narrow(computeConstantRange(&V, IsSigned, /*UseInstrInfo=*/true,
-                                &get<AssumptionAnalysis>(), &At,
+                                &get<AssumptionAnalysis>(), &Context,
                                 &get<DominatorTreeAnalysis>()));
-    Narrow(get<LazyValueAnalysis>().getConstantRange(&V, &At,
+    Narrow(get<LazyValueAnalysis>().getConstantRange(&V, &Context,
                                                      /*UndefAllowed=*/false));
-    if (auto Found = Evolutions.find(&V); Found != Evolutions.end())
-      Narrow(*(IsSigned ? Found->second.Signed : Found->second.Unsigned));
-    APInt Least = IsSigned ? Range.getSignedMin() : Range.getUnsignedMin();
-    APInt Most = IsSigned ? Range.getSignedMax() : Range.getUnsignedMax();
+    if (auto Entry = Evolutions.find(&V); Entry != Evolutions.end())
+      Narrow(*(IsSigned ? Entry->second.Signed : Entry->second.Unsigned));
+    APInt Min = IsSigned ? Range.getSignedMin() : Range.getUnsignedMin();
+    APInt Max = IsSigned ? Range.getSignedMax() : Range.getUnsignedMax();
     Out.attribute(IsSigned ? "signed_range" : "range",
                   Range.isEmptySet()
                       ? "empty"
-                      : "[" + toString(Least, 10, IsSigned) + ", " +
-                            toString(Most, 10, IsSigned) + "]");
+                      : "[" + toString(Min, 10, IsSigned) + ", " +
+                            toString(Max, 10, IsSigned) + "]");
   }
 
+  /// Returns the bits of an instruction or argument that affect any live user.
   APInt demandedBitsOf(Value &V) {
     DemandedBits &Bits = get<DemandedBitsAnalysis>();
     APInt Demanded(V.getType()->getScalarSizeInBits(), 0);
@@ -199,7 +215,8 @@ private:
       auto *User = cast<Instruction>(U.getUser());
       if (Bits.isInstructionDead(User))
         continue;
-      // LLVM would ask how wide void is.
+      // DemandedBits would ask for the width of the user's type, which may be
+      // void.
       if (!User->getType()->isIntOrIntVectorTy())
         return APInt::getAllOnes(Demanded.getBitWidth());
       Demanded |= Bits.getDemandedBits(&U);
@@ -207,10 +224,12 @@ private:
     return Demanded;
   }
 
+  /// Writes an instruction's SCEV, effects and cost, and the access that
+  /// clobbers what it reads.
   void writeInstruction(Instruction &I) {
-    if (auto Found = Evolutions.find(&I); Found != Evolutions.end()) {
-      Out.attribute("scev", Found->second.Text);
-      Out.attribute("exit_value", Found->second.AtExit);
+    if (auto Entry = Evolutions.find(&I); Entry != Evolutions.end()) {
+      Out.attribute("scev", Entry->second.Text);
+      Out.attribute("exit_value", Entry->second.AtExit);
     }
     Out.attribute("effects", effectsOf(I));
     InstructionCost Cost = get<TargetIRAnalysis>().getInstructionCost(
@@ -229,18 +248,20 @@ private:
     Out.attribute("clobber", Where ? Positions.at(Where) : -1);
   }
 
+  /// Writes a block's frequency and branch probabilities, and for a loop's
+  /// header its trip counts.
   void writeBlock(BasicBlock &Block) {
-    // A function has no row of its own.
+    // The function has no object of its own, so its attributes go on the entry.
     if (Block.isEntryBlock())
-      writeWords("attributes", attributesOf(F));
+      writeStrings("attributes", attributesOf(F));
     BlockFrequencyInfo &Frequencies = get<BlockFrequencyAnalysis>();
     Out.attribute("frequency",
                   double(Frequencies.getBlockFreq(&Block).getFrequency()) /
                       Frequencies.getEntryFreq().getFrequency());
     Out.attributeArray("probabilities", [&] {
-      for (unsigned At = 0; At < succ_size(&Block); ++At) {
+      for (unsigned Index = 0; Index < succ_size(&Block); ++Index) {
         BranchProbability Share =
-            get<BranchProbabilityAnalysis>().getEdgeProbability(&Block, At);
+            get<BranchProbabilityAnalysis>().getEdgeProbability(&Block, Index);
         Out.value(double(Share.getNumerator()) / Share.getDenominator());
       }
     });
@@ -273,29 +294,30 @@ MemoryLocation locationOf(Value &V, const Function &F) {
     for (User *U : V.users())
       if (getLoadStorePointerOperand(U) == &V &&
           cast<Instruction>(U)->getFunction() == &F) {
-        LocationSize Own = MemoryLocation::get(cast<Instruction>(U)).Size;
-        Size = Size.value_or(Own).unionWith(Own);
+        LocationSize AccessSize =
+            MemoryLocation::get(cast<Instruction>(U)).Size;
+        Size = Size.value_or(AccessSize).unionWith(AccessSize);
       }
   return MemoryLocation(&V,
                         Size.value_or(LocationSize::beforeOrAfterPointer()));
 }
 
 std::string knownBitsOf(Value &V, Function &F, FunctionAnalysisManager &FAM) {
-  KnownBits Known = bitsKnownOf(V, F, FAM);
-  return bitsOf(Known.Zero, Known.One);
+  KnownBits Known = computeBits(V, F, FAM);
+  return formatBits(Known.Zero, Known.One);
 }
 
 std::vector<std::string> attributesOf(const Value &V) {
-  AttributeSet Own;
+  AttributeSet Attributes;
   if (auto *F = dyn_cast<Function>(&V))
-    Own = F->getAttributes().getFnAttrs();
+    Attributes = F->getAttributes().getFnAttrs();
   else if (auto *Call = dyn_cast<CallBase>(&V))
-    Own = Call->getAttributes().getFnAttrs();
+    Attributes = Call->getAttributes().getFnAttrs();
   else if (auto *A = dyn_cast<Argument>(&V))
-    Own = A->getAttributes();
+    Attributes = A->getAttributes();
   std::vector<std::string> Words;
-  for (Attribute Each : Own)
-    Words.push_back(Each.getAsString());
+  for (Attribute Attr : Attributes)
+    Words.push_back(Attr.getAsString());
   return Words;
 }
 
@@ -318,18 +340,19 @@ std::string describeFacts(Compilation &Run, Function &F, int64_t Position) {
 
 std::string describeAliasing(Compilation &Run, Function &F, StringRef A,
                              StringRef B) {
-  Analyses Known(Run, F);
+  FreshAnalyses Results(Run, F);
   PositionalNames Names(*F.getParent(), &F);
   auto Locate = [&](StringRef Name) {
     size_t Position = 0;
     bool IsGlobal = Name.getAsInteger(10, Position);
     Value *V = IsGlobal ? F.getParent()->getNamedValue(Name.drop_front())
-                        : &Known.at(Position);
+                        : &Results.at(Position);
     if (!V)
       fail(Cause::NotReached, "the module has no such global there");
     return locationOf(*V, F);
   };
-  AliasResult::Kind Result = Known.get<AAManager>().alias(Locate(A), Locate(B));
+  AliasResult::Kind Result =
+      Results.get<AAManager>().alias(Locate(A), Locate(B));
   return printed(
       [&](raw_ostream &Out) { Out << '"' << AliasResult(Result) << '"'; });
 }

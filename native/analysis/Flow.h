@@ -1,5 +1,5 @@
-// LLVM's control-flow analyses, run on a recorded CFG. They look at nothing
-// but the edges and the order of the blocks, so no replay is needed.
+// Runs LLVM's control-flow analyses on a recorded CFG. They depend only on the
+// edges and the order of the blocks, so the compilation need not be replayed.
 #pragma once
 
 #include <optional>
@@ -8,10 +8,11 @@
 
 namespace px {
 
-/// Blocks are numbered by position, and the entry is 0.
+/// The results of those analyses. Blocks are numbered by position, and the
+/// entry is 0.
 struct Flow {
-  /// For each block, its parent in the tree: -1 for a child of the root's
-  /// place, and nothing if the block is not in the tree.
+  /// Each block's immediate dominator and post-dominator: -1 if it is a root of
+  /// the tree, and nothing if it is not in the tree.
   std::vector<std::optional<int>> Dominators, PostDominators;
   std::vector<std::vector<int>> Frontiers;
   std::vector<std::tuple<int, int>> BackEdges;
@@ -19,6 +20,7 @@ struct Flow {
   std::vector<std::vector<int>> Loops;
 };
 
+/// Analyses the CFG in which block N has the successors Successors[N].
 Flow analyseFlow(const std::vector<std::vector<int>> &Successors);
 
 } // namespace px

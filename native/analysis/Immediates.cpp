@@ -16,15 +16,18 @@ using namespace llvm;
 
 namespace px {
 
-static void addImmediates(const MCDisassembler &Reader, ArrayRef<uint8_t> Code,
-                          std::vector<int64_t> &Found) {
+/// Disassembles Code, skipping invalid bytes, and appends each immediate
+/// operand.
+static void addImmediates(const MCDisassembler &Disassembler,
+                          ArrayRef<uint8_t> Code,
+                          std::vector<int64_t> &Immediates) {
   while (!Code.empty()) {
     MCInst Instruction;
     uint64_t Size = 0;
-    if (Reader.getInstruction(Instruction, Size, Code, 0, nulls()))
+    if (Disassembler.getInstruction(Instruction, Size, Code, 0, nulls()))
       for (const MCOperand &Operand : Instruction)
         if (Operand.isImm())
-          Found.push_back(Operand.getImm());
+          Immediates.push_back(Operand.getImm());
     Code = Code.drop_front(std::clamp<size_t>(Size, 1, Code.size()));
   }
 }
@@ -34,25 +37,25 @@ std::vector<int64_t> immediatesIn(const std::string &Path) {
   auto File = expectedToStdOptional(object::ObjectFile::createObjectFile(Path));
   if (!File)
     return {};
-  Triple Machine = File->getBinary()->makeTriple();
+  Triple TargetTriple = File->getBinary()->makeTriple();
   std::string Ignored;
-  const Target *T = TargetRegistry::lookupTarget(Machine, Ignored);
+  const Target *T = TargetRegistry::lookupTarget(TargetTriple, Ignored);
   if (!T)
     return {};
-  std::unique_ptr<MCRegisterInfo> Registers(T->createMCRegInfo(Machine));
+  std::unique_ptr<MCRegisterInfo> Registers(T->createMCRegInfo(TargetTriple));
   std::unique_ptr<MCAsmInfo> Syntax(
-      T->createMCAsmInfo(*Registers, Machine, {}));
+      T->createMCAsmInfo(*Registers, TargetTriple, {}));
   std::unique_ptr<MCSubtargetInfo> CPU(
-      T->createMCSubtargetInfo(Machine, "", ""));
-  MCContext Context(Machine, Syntax.get(), Registers.get(), CPU.get());
-  std::unique_ptr<MCDisassembler> Reader(
+      T->createMCSubtargetInfo(TargetTriple, "", ""));
+  MCContext Context(TargetTriple, Syntax.get(), Registers.get(), CPU.get());
+  std::unique_ptr<MCDisassembler> Disassembler(
       T->createMCDisassembler(*CPU, Context));
-  std::vector<int64_t> Found;
+  std::vector<int64_t> Immediates;
   for (const object::SectionRef &Section : File->getBinary()->sections())
     if (auto Code = expectedToStdOptional(Section.getContents());
-        Reader && Code && Section.isText())
-      addImmediates(*Reader, arrayRefFromStringRef(*Code), Found);
-  return Found;
+        Disassembler && Code && Section.isText())
+      addImmediates(*Disassembler, arrayRefFromStringRef(*Code), Immediates);
+  return Immediates;
 }
 
 } // namespace px

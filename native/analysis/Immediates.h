@@ -1,5 +1,6 @@
-// The constants in an object file's code, as LLVM's disassembler reads them. An
-// optimiser moves short strings there from the data: see plugin_names.py.
+// Reads the constants in an object file's machine code with LLVM's
+// disassembler. An optimiser moves short strings from the data into such
+// constants, where passexplorer/pipeline/plugin_names.py needs to find them.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,8 @@
 
 namespace px {
 
-/// In order. Empty if the file is not an object for one of LLVM's targets.
+/// Returns the immediate operands of all the file's instructions, in order.
+/// Returns none if the file is not an object file for one of LLVM's targets.
 std::vector<int64_t> immediatesIn(const std::string &Path);
 
 } // namespace px

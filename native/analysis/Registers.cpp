@@ -13,21 +13,25 @@ using namespace llvm;
 
 namespace px {
 
-/// The instructions that a reader sees, which are those that positions count.
-static std::vector<const MachineInstr *> listed(const MachineFunction &MF) {
-  std::vector<const MachineInstr *> All;
+/// Returns the instructions that positions count, which are those that the user
+/// sees: all but debug instructions.
+static std::vector<const MachineInstr *>
+countedInstructions(const MachineFunction &MF) {
+  std::vector<const MachineInstr *> Instructions;
   for (const MachineBasicBlock &Block : MF)
     for (const MachineInstr &MI : Block.instrs())
       if (!MI.isDebugInstr())
-        All.push_back(&MI);
-  return All;
+        Instructions.push_back(&MI);
+  return Instructions;
 }
 
-static json::Array spills(const MachineFunction &MF) {
+/// Returns the position, "spill" or "reload", and slot of each access to a
+/// spill slot.
+static json::Array spillRows(const MachineFunction &MF) {
   json::Array Rows;
-  std::vector<const MachineInstr *> All = listed(MF);
-  for (auto [Position, MI] : enumerate(All))
-    // Saving a callee's registers is not the allocator's doing.
+  std::vector<const MachineInstr *> Instructions = countedInstructions(MF);
+  for (auto [Position, MI] : enumerate(Instructions))
+    // Saving callee-saved registers is not the register allocator's doing.
     if (!MI->getFlag(MachineInstr::FrameSetup) &&
         !MI->getFlag(MachineInstr::FrameDestroy))
       for (const MachineMemOperand *Access : MI->memoperands())
@@ -41,7 +45,9 @@ static json::Array spills(const MachineFunction &MF) {
   return Rows;
 }
 
-static json::Array intervals(MachineFunction &MF) {
+/// Returns the register, class, start and end of each segment of each virtual
+/// register's live interval.
+static json::Array intervalRows(MachineFunction &MF) {
   json::Array Rows;
   MachineRegisterInfo &Registers = MF.getRegInfo();
   if (MF.getProperties().hasNoVRegs() || !Registers.tracksLiveness())
@@ -56,13 +62,13 @@ static json::Array intervals(MachineFunction &MF) {
   LiveIntervals &Live = Analyses.getResult<LiveIntervalsAnalysis>(MF);
 
   std::vector<SlotIndex> Indexes;
-  // A probe has no index of its own.
-  for (const MachineInstr *MI : listed(MF))
+  // A pseudo probe has no slot index of its own.
+  for (const MachineInstr *MI : countedInstructions(MF))
     Indexes.push_back(MI->isPseudoProbe()
                           ? Live.getSlotIndexes()->getIndexBefore(*MI)
                           : Live.getInstructionIndex(*MI));
-  auto Position = [&](SlotIndex At) {
-    return lower_bound(Indexes, At.getBaseIndex()) - Indexes.begin();
+  auto Position = [&](SlotIndex Index) {
+    return lower_bound(Indexes, Index.getBaseIndex()) - Indexes.begin();
   };
   for (unsigned Number = 0; Number < Registers.getNumVirtRegs(); ++Number) {
     Register R = Register::index2VirtReg(Number);
@@ -79,9 +85,9 @@ static json::Array intervals(MachineFunction &MF) {
 }
 
 std::string describeRegisters(MachineFunction &MF) {
-  json::Object All{{"spills", spills(MF)}};
-  All["intervals"] = intervals(MF);
-  return formatv("{0}", json::Value(std::move(All)));
+  json::Object Answer{{"spills", spillRows(MF)}};
+  Answer["intervals"] = intervalRows(MF);
+  return formatv("{0}", json::Value(std::move(Answer)));
 }
 
 } // namespace px

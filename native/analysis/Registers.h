@@ -1,4 +1,5 @@
-// What register allocation starts from, and what it costs.
+// Describes a machine function before or after register allocation: which
+// registers are live where, and what was spilled.
 #pragma once
 
 #include <string>
@@ -9,8 +10,8 @@ class MachineFunction;
 
 namespace px {
 
-/// JSON for passexplorer/probes/registers.py: the live intervals of the
-/// virtual registers, and the accesses to spill slots. It may alter the
+/// Returns JSON for passexplorer/probes/registers.py with the live intervals of
+/// the virtual registers and the accesses to spill slots. This may modify the
 /// function.
 std::string describeRegisters(llvm::MachineFunction &MF);
 

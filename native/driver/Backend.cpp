@@ -21,19 +21,21 @@ using namespace llvm;
 
 namespace px {
 
-// In a pipe, opt and llc each have options of their own. Here they share one
-// process, so these two change the options as the back end begins.
+// In a shell pipeline, opt and llc each have their own options. Here they share
+// one process, so these two lists say how the options change when the back end
+// begins.
 static cl::list<std::string>
     NotForLlc("not-for-llc", cl::CommaSeparated,
               cl::desc("The names of options that only the optimiser gets"));
 static cl::list<std::string>
     ForLlc("for-llc", cl::desc("An option that only the back end gets"));
 
+/// Resets the options that only the optimiser gets, and sets the back end's.
 static void switchToLlcOptions() {
   for (const std::string &Name :
        std::vector<std::string>(NotForLlc.begin(), NotForLlc.end()))
-    if (cl::Option *Known = cl::getRegisteredOptions().lookup(Name))
-      Known->reset();
+    if (cl::Option *Option = cl::getRegisteredOptions().lookup(Name))
+      Option->reset();
   setOptions(std::vector<std::string>(ForLlc.begin(), ForLlc.end()));
 }
 
@@ -49,37 +51,39 @@ Backend::Backend(const Request &R, StringRef Text) : R(R) {
                                  codegen::getFeaturesStr(), *Module);
 }
 
-/// Makes the machine, and returns its data layout. With no triple, llc takes
-/// this machine's.
-std::optional<std::string> Backend::createTargetMachine(StringRef OwnTriple) {
-  std::string Name = tripleFor(R).empty() ? OwnTriple.str() : tripleFor(R);
+/// Creates the target machine, and returns its data layout, or nothing if LLVM
+/// lacks the target. With no triple this uses the host's, as llc does.
+std::optional<std::string>
+Backend::createTargetMachine(StringRef ModuleTriple) {
+  std::string Name = tripleFor(R).empty() ? ModuleTriple.str() : tripleFor(R);
   Triple Wanted(Name.empty() ? sys::getDefaultTargetTriple() : Name);
   std::string Ignored;
-  const Target *Found =
+  const Target *TheTarget =
       TargetRegistry::lookupTarget(codegen::getMArch(), Wanted, Ignored);
-  if (!Found)
+  if (!TheTarget)
     return std::nullopt;
   TargetOptions Options = codegen::InitTargetOptionsFromCodeGenFlags(Wanted);
   applyAssemblyOptions(Options);
   Options.VerifyArgABICompliance = false;
-  Machine.reset(Found->createTargetMachine(
+  Machine.reset(TheTarget->createTargetMachine(
       Wanted, codegen::getCPUStr(), codegen::getFeaturesStr(), Options,
       codegen::getExplicitRelocModel(), codegen::getExplicitCodeModel(),
       CodeGenOpt::getLevel(R.CodegenLevel).value_or(CodeGenOptLevel::Default)));
   return Machine->createDataLayout().getStringRepresentation();
 }
 
+/// Parses the IR or MIR, and creates the target machine and the code generator.
 void Backend::parse(StringRef Text) {
   SMDiagnostic Problem;
-  auto Complain = [](const DiagnosticInfo *Info, void *Out) {
+  auto KeepFirstError = [](const DiagnosticInfo *Info, void *Out) {
     if (auto *Parsing = dyn_cast<DiagnosticInfoMIRParser>(Info))
       if (auto &First = *static_cast<SMDiagnostic *>(Out);
           First.getMessage().empty())
         First = Parsing->getDiagnostic();
   };
-  Context.setDiagnosticHandlerCallBack(Complain, &Problem);
-  auto Layout = [&](StringRef OwnTriple, StringRef) {
-    return createTargetMachine(OwnTriple);
+  Context.setDiagnosticHandlerCallBack(KeepFirstError, &Problem);
+  auto Layout = [&](StringRef ModuleTriple, StringRef) {
+    return createTargetMachine(ModuleTriple);
   };
   std::unique_ptr<MIRParser> MIR;
   if (R.IsMIR) {
@@ -104,7 +108,8 @@ void Backend::parse(StringRef Text) {
   if (!tripleFor(R).empty())
     Module->setTargetTriple(Triple(tripleFor(R)));
 
-  // Apple's clang asks for this, and LLVM's own AArch64 back end dies of it.
+  // Apple's clang sets this attribute, and upstream's AArch64 back end aborts
+  // on it.
   for (Function &F : *Module)
     if (Machine->getTargetTriple().isAArch64() &&
         F.getFnAttribute("probe-stack").getValueAsString() == "__chkstk_darwin")
@@ -112,15 +117,15 @@ void Backend::parse(StringRef Text) {
 
   MachineModuleInfo &MMI = Generator.emplace(*Module, *Machine).machineCode();
   applyLibraryOptions(Generator->Library);
-  // The assembly printer asks for this too, but after the sections' labels are
-  // made.
+  // The assembly printer sets this too, but only after the sections' labels
+  // have been created.
   MMI.getContext().setUseNamesOnTempLabels(true);
   Machine->getObjFileLowering()->Initialize(MMI.getContext(), *Machine);
   if (MIR) {
     if (MIR->parseMachineFunctions(*Module, MMI))
       throw BadInput(Problem);
-    // A snapshot has MIR only for the functions that the back end is at work
-    // on. llc would hand passes an empty body for the others.
+    // A snapshot has MIR only for the functions that the back end is working
+    // on. llc would give the passes an empty body for each of the others.
     for (Function &F : *Module)
       if (!F.isDeclaration() && !MMI.getMachineFunction(F)) {
         F.deleteBody();
@@ -144,15 +149,15 @@ void initialiseBackends() {
 
 std::vector<std::tuple<std::string, std::string, bool>> backendPasses() {
   struct Lister : PassRegistrationListener {
-    std::vector<std::tuple<std::string, std::string, bool>> Found;
+    std::vector<std::tuple<std::string, std::string, bool>> Passes;
     void passEnumerate(const PassInfo *Info) override {
-      Found.emplace_back(Info->getPassArgument(), Info->getPassName(),
-                         Info->isAnalysis());
+      Passes.emplace_back(Info->getPassArgument(), Info->getPassName(),
+                          Info->isAnalysis());
     }
   } List;
   List.enumeratePasses();
-  llvm::sort(List.Found);
-  return List.Found;
+  llvm::sort(List.Passes);
+  return List.Passes;
 }
 
 } // namespace px

@@ -1,6 +1,6 @@
-// A target's back end, set up in the same order as llc. It reads its module
-// from text, as llc does: a module that is merely handed on has its use-lists
-// in another order, and the code that is generated depends on that.
+// Sets up a target's back end in the same order as llc. Like llc, it reads its
+// module from text: a module that is passed on in memory has its use-lists in
+// another order, and the generated code depends on that order.
 #pragma once
 
 #include "driver/CodeGenerator.h"
@@ -12,6 +12,7 @@
 
 namespace px {
 
+/// The module, target machine and code generator that llc would have.
 class Backend {
 public:
   /// Text is MIR if the request's input is, and otherwise optimised IR.
@@ -21,21 +22,21 @@ public:
   llvm::LLVMContext Context;
   std::unique_ptr<llvm::Module> Module;
   std::unique_ptr<llvm::TargetMachine> Machine;
-  /// Always set.
+  /// Always set once the constructor has returned.
   std::optional<CodeGenerator> Generator;
 
 private:
   void parse(llvm::StringRef Text);
-  std::optional<std::string> createTargetMachine(llvm::StringRef OwnTriple);
+  std::optional<std::string> createTargetMachine(llvm::StringRef ModuleTriple);
 
   const Request &R;
 };
 
-/// Registers the passes that llc does. Call it once.
+/// Registers the legacy passes that llc registers. Call it once.
 void initialiseBackends();
 
-/// For each of those: its name, what it says of itself, and whether it is an
-/// analysis.
+/// Returns the name and description of each registered legacy pass, and whether
+/// it is an analysis.
 std::vector<std::tuple<std::string, std::string, bool>> backendPasses();
 
 } // namespace px

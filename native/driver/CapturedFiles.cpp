@@ -34,25 +34,28 @@ std::vector<std::string> takeWrittenFiles() {
   return Files;
 }
 
-/// Whether it is in the folder in which a compiler may have real files.
+/// Returns whether Path is in the folder where a compiler may create real
+/// files.
 static bool isInWorkFolder(const char *Path) {
   const char *Folder = std::getenv("PASSEXPLORER_WORK");
-  // By hand, since ASan calls mkdir() before its string functions are ready.
+  // Compare by hand: ASan calls mkdir() before its string functions are ready.
   for (; Folder && *Folder && *Folder == *Path; ++Path)
     ++Folder;
   return Folder && !*Folder;
 }
 
-/// PASSEXPLORER_READABLE, if it is set, has the only paths that may be read, a
-/// line each. See passexplorer/engine/file_access.py.
+/// Returns whether a file may be read. If PASSEXPLORER_READABLE is set, it
+/// lists the only paths that may, one a line. See
+/// passexplorer/engine/file_access.py.
 static bool mayRead(const char *Path) {
   const char *Readable = std::getenv("PASSEXPLORER_READABLE");
   return !Readable ||
          llvm::is_contained(llvm::split(Readable, '\n'), llvm::StringRef(Path));
 }
 
-// In the binding these are hidden, and so stand in for the C library's within
-// that module alone. The plugin is preloaded, and serves the whole compiler.
+// The functions below replace those of the C library. In the Python module they
+// are hidden symbols, and so affect only that module. The plugin is preloaded,
+// so there they affect the whole compiler.
 #define SPELL(Prefix) #Prefix
 #define SYMBOL(Prefix, Name) SPELL(Prefix) Name
 #define REPLACES(Name)                                                         \
@@ -87,7 +90,8 @@ int makeNoFolder(const char *Path) {
   return isInWorkFolder(Path) ? mkdirat(AT_FDCWD, Path, 0700) : 0;
 }
 
-// The view-* passes start a desktop viewer on the graph that they wrote.
+// Stops the view-* passes from starting a desktop viewer on the graph that they
+// wrote.
 int startNoProgram() REPLACES("posix_spawn");
 int startNoProgram() { return EPERM; }
 

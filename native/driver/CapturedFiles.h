@@ -1,6 +1,6 @@
-// Keeps passes out of the file system. LLVM's calls to open() are taken over:
-// a file that it opens for writing, under any
-// name, is an anonymous temporary file instead.
+// Keeps passes from writing to the file system. LLVM's calls to open() are
+// intercepted: any file that it opens for writing outside the work folder is an
+// anonymous temporary file instead.
 #pragma once
 
 #include <cstdio>
@@ -9,11 +9,12 @@
 
 namespace px {
 
-/// A new file with no name, or null. Unlike std::tmpfile(), this makes it in
-/// $TMPDIR, which may be the only folder in which a job can write.
+/// Returns a new file that has no name, or null on failure. Unlike
+/// std::tmpfile(), this creates it in $TMPDIR, which may be the only folder
+/// that a job can write to.
 std::FILE *openAnonymousFile();
 
-/// The contents of the files written since the last call.
+/// Returns the contents of the files that were written since the last call.
 std::vector<std::string> takeWrittenFiles();
 
 } // namespace px

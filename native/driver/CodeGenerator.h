@@ -1,5 +1,5 @@
-// Runs a target's back end on a module, whoever made the module and the
-// machine.
+// Runs a target's back end on a module, whether the module and the target
+// machine are ours or a compiler's.
 #pragma once
 
 #include "observe/StepTracker.h"
@@ -11,8 +11,8 @@
 
 namespace px {
 
-/// Only one of the three ways to run it may be used, and only once. Each throws
-/// BadPipeline.
+/// Runs the back end once: call only one of assembly(), runPasses() and
+/// codeSize(). Each of them may throw BadPipeline.
 class CodeGenerator {
 public:
   /// Both arguments must outlive it.
@@ -23,14 +23,18 @@ public:
   llvm::TargetLibraryInfoImpl Library;
   llvm::MachineModuleInfo &machineCode() { return MMI->getMMI(); }
 
-  /// Runs the whole back end. With Verify, it checks its IR as llc does.
+  /// Runs the whole back end, and returns the assembly. If Verify is set, the
+  /// IR is verified as llc does.
   std::string assembly(StepTracker &Steps, bool Verify);
-  /// Runs the machine passes that are named, between commas. Returns the MIR.
+  /// Runs the machine passes in the comma-separated list Names, and returns the
+  /// MIR.
   std::string runPasses(StepTracker &Steps, llvm::StringRef Names);
-  /// Generates an object file, unobserved, and returns the bytes of its code.
+  /// Generates an object file, with no observers, and returns the size of its
+  /// code in bytes.
   uint64_t codeSize();
 
-  /// The module as llc -stop-after prints it, or as IR if it has no MIR yet.
+  /// Returns the module as `llc -stop-after` prints it, or as IR if it has no
+  /// MIR yet.
   std::string print();
 
 private:
@@ -38,7 +42,7 @@ private:
 
   llvm::TargetMachine &Machine;
   llvm::legacy::PassManager Passes;
-  /// Passes comes to own it.
+  /// Owned by Passes once the pipeline has been built.
   llvm::MachineModuleInfoWrapperPass *MMI;
 };
 

@@ -16,8 +16,8 @@ namespace {
 
 // The heap may be damaged, so nothing here allocates.
 
-/// Those beyond are only counted.
-constexpr uintptr_t MostFrames = 256;
+/// Frames beyond this many are counted, but not written.
+constexpr uintptr_t MaxFrames = 256;
 
 void put(std::string_view Text) {
   [[maybe_unused]] ssize_t Written =
@@ -26,17 +26,19 @@ void put(std::string_view Text) {
 
 void putHex(uintptr_t Number) {
   char Digits[2 * sizeof Number];
-  for (size_t At = sizeof Digits; At--; Number /= 16)
-    Digits[At] = "0123456789abcdef"[Number % 16];
+  for (size_t Index = sizeof Digits; Index--; Number /= 16)
+    Digits[Index] = "0123456789abcdef"[Number % 16];
   put({Digits, sizeof Digits});
 }
 
+/// Writes one frame as its offset and its file.
 void putFrame(uintptr_t Address) {
   Dl_info File{};
   bool IsInFile = dladdr(reinterpret_cast<void *>(Address), &File);
   putHex(Address - reinterpret_cast<uintptr_t>(File.dli_fbase));
   put(" ");
-  // Our plugin is loaded by a link, which goes with the job.
+  // Resolve links: the plugin is loaded through one that is deleted with the
+  // job.
   static char Path[PATH_MAX];
   if (IsInFile && File.dli_fname)
     put(realpath(File.dli_fname, Path) ? Path : File.dli_fname);
@@ -51,7 +53,7 @@ _Unwind_Reason_Code visitFrame(_Unwind_Context *Frame, void *Data) {
   if (!WasInterrupted && (!Count || !Address))
     return _URC_NO_REASON;
   // A return address may be just past the end of the function that called.
-  if (Count++ < MostFrames)
+  if (Count++ < MaxFrames)
     putFrame(Address - !WasInterrupted);
   return _URC_NO_REASON;
 }
@@ -70,10 +72,10 @@ void onCrash(int Signal) {
 
 void writeStackOnCrash() {
   // After an overflow, the thread's own stack has no room for the handler.
-  static char Spare[1 << 17];
+  static char HandlerStack[1 << 17];
   stack_t Stack{};
-  Stack.ss_sp = Spare;
-  Stack.ss_size = sizeof Spare;
+  Stack.ss_sp = HandlerStack;
+  Stack.ss_size = sizeof HandlerStack;
   sigaltstack(&Stack, nullptr);
 
   struct sigaction Action{};

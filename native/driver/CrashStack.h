@@ -1,5 +1,5 @@
-// Writes the stack of a crash to standard error, as files and offsets. Nothing
-// is named in the dying process: passexplorer/engine/stack.py does that.
+// Writes the stack of a crash to standard error, as files and offsets. The
+// dying process looks up no symbols: passexplorer/engine/stack.py does that.
 //
 //   \0stack\n                 the mark that ends the ordinary output
 //   OFFSET PATH\n             a frame, innermost first; the offset is in hex
@@ -8,8 +8,8 @@
 
 namespace px {
 
-/// Call it on the thread that will run the passes. The process still dies of
-/// the signal.
+/// Installs the signal handlers. Call it on the thread that will run the
+/// passes. After a handler has run, the process still dies of the signal.
 void writeStackOnCrash();
 
 } // namespace px

@@ -47,6 +47,7 @@ void exitWhenOutOfMemory() {
   std::set_new_handler([] { std::_Exit(OutOfMemory); });
 }
 
+/// Classifies one of LLVM's fatal errors by its message.
 static Cause causeOf(StringRef Message) {
   if (Message.starts_with("Broken "))
     return Cause::BrokenIR;
@@ -57,17 +58,18 @@ static Cause causeOf(StringRef Message) {
   return Cause::Other;
 }
 
-/// Set by fail(), which knows better than causeOf().
-static std::optional<std::pair<Cause, StringRef>> OwnFailure;
+/// The cause and detail given to fail(), which take precedence over causeOf().
+static std::optional<std::pair<Cause, StringRef>> ExplicitFailure;
 
 void logFatalErrors(Log &Out) {
   install_fatal_error_handler(
       [](void *Data, const char *Message, bool) {
         Log &Out = *static_cast<Log *>(Data);
         auto [Why, Detail] =
-            OwnFailure.value_or(std::pair(causeOf(Message), ""));
+            ExplicitFailure.value_or(std::pair(causeOf(Message), ""));
         Out.add(FailureRow{Why, Out.intern(Detail)});
-        // All the output is then the pass's own, and the detail says the rest.
+        // For a Python pass, keep the output the pass's own: the detail has the
+        // error.
         if (Why != Cause::Python)
           errs() << "LLVM ERROR: " << Message << '\n';
       },
@@ -75,7 +77,7 @@ void logFatalErrors(Log &Out) {
 }
 
 void fail(Cause Why, const Twine &Message, StringRef Detail) {
-  OwnFailure.emplace(Why, Detail);
+  ExplicitFailure.emplace(Why, Detail);
   reportFatalUsageError(Message);
 }
 

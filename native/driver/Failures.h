@@ -1,6 +1,6 @@
-// How the engine refuses a request, and how a run ends in a fatal error. Both
-// cross to Python with a Cause. LLVM itself has only prose for these, which is
-// classified here and nowhere else.
+// The exceptions with which a request is refused, and the fatal errors that end
+// a run. Both reach Python with a Cause. LLVM describes its errors only in
+// prose, which is classified here and nowhere else.
 #pragma once
 
 #include "Schema.h"
@@ -20,7 +20,7 @@ class Log;
 /// The input does not parse or does not verify.
 struct BadInput : std::runtime_error {
   Cause Why = Cause::Other;
-  /// The line of the input that a parser stopped at, if one did.
+  /// The line of the input at which a parser stopped, if one did.
   std::string Line;
 
   using runtime_error::runtime_error;
@@ -30,7 +30,8 @@ struct BadInput : std::runtime_error {
 /// A pass, flag, plugin or target is wrong.
 struct BadPipeline : std::runtime_error {
   Cause Why;
-  /// The name that is wrong, if one is, and the names that would do.
+  /// The name that is wrong, if there is one, and the names that would be
+  /// valid.
   std::string Word;
   std::vector<std::string> Choices;
 
@@ -41,17 +42,19 @@ struct BadPipeline : std::runtime_error {
         Choices(std::move(Choices)) {}
 };
 
-/// Throws BadPipeline for an error from one of PassBuilder's parsers.
+/// Throws BadPipeline if one of PassBuilder's parsers has returned an error.
 void refuseIfUnparsed(llvm::Error Problem);
 
-/// Where no Python is there to catch a refusal, makes a fatal error of it.
+/// Runs Work, and turns a BadInput or BadPipeline into a fatal error. Use it
+/// where no Python caller can catch the exception.
 void exitIfRefused(llvm::function_ref<void()> Work);
 
-/// Has running out of memory end the process with the schema's exit code.
+/// Makes a failed allocation end the process with the exit code OutOfMemory.
 void exitWhenOutOfMemory();
-/// Has each fatal error add a FailureRow to Out, which must outlive the
-/// process.
+/// Makes each fatal error add a FailureRow to Out, which must never be
+/// destroyed.
 void logFatalErrors(Log &Out);
+/// Ends the run with a fatal error. Why and Detail go into its FailureRow.
 [[noreturn]] void fail(Cause Why, const llvm::Twine &Message,
                        llvm::StringRef Detail = "");
 

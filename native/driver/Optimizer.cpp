@@ -17,16 +17,17 @@ using namespace llvm;
 namespace px {
 namespace {
 
-PassPlugin load(const std::string &Path) {
+PassPlugin loadPlugin(const std::string &Path) {
   Expected<PassPlugin> Plugin = PassPlugin::Load(Path);
   if (!Plugin)
     throw BadPipeline(toString(Plugin.takeError()));
   return *Plugin;
 }
 
-/// clang runs declare-to-assign on the whole module, which no pipeline of opt's
-/// can say. This name lets passexplorer/probes/inside/watching.py repeat that step.
-void registerClangsForms(PassBuilder &Builder) {
+/// Registers the pass name module-declare-to-assign. clang runs
+/// declare-to-assign on the whole module, which opt's pipelines cannot express,
+/// and passexplorer/probes/inside/watching.py needs to repeat that step.
+void registerModuleDeclareToAssign(PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, ModulePassManager &Passes,
          ArrayRef<PassBuilder::PipelineElement>) {
@@ -41,12 +42,12 @@ void registerClangsForms(PassBuilder &Builder) {
 
 void addPlugins(PassBuilder &Builder, const std::vector<std::string> &Paths) {
   for (const std::string &Path : Paths)
-    load(Path).registerPassBuilderCallbacks(Builder);
+    loadPlugin(Path).registerPassBuilderCallbacks(Builder);
 }
 
 void configure(const Request &R) {
   for (const std::string &Path : R.Plugins)
-    load(Path);
+    loadPlugin(Path);
   setOptions(R.Flags);
 }
 
@@ -56,7 +57,7 @@ Optimizer::Optimizer(const Request &R, Input &In)
   Standard.registerCallbacks(Callbacks, &MAM);
   applyTuning(Builder, R);
   registerRefPrune(Builder);
-  registerClangsForms(Builder);
+  registerModuleDeclareToAssign(Builder);
   registerPythonPasses(Builder, R);
   addPlugins(Builder, R.Plugins);
   applyExtensionPointOptions(Builder);

@@ -1,4 +1,5 @@
-// Builds a request's pipeline and runs it, set up in the same order as opt.
+// Builds a request's pipeline and runs it, setting everything up in the same
+// order as opt.
 #pragma once
 
 #include "driver/Input.h"
@@ -12,9 +13,11 @@ namespace px {
 void addPlugins(llvm::PassBuilder &Builder,
                 const std::vector<std::string> &Paths);
 
-/// Sets the request's options, those of its plugins included.
+/// Loads the request's plugins, which may define options, and then sets its
+/// options.
 void configure(const Request &R);
 
+/// The pass builder, analysis managers and pipeline that opt would have.
 class Optimizer {
 public:
   /// Throws BadPipeline. Both arguments must outlive it.
@@ -29,7 +32,8 @@ public:
 
   void run() { Passes.run(*In.Module, MAM); }
 
-  /// The pipeline with its named pipelines spelled out, as nearly as LLVM can.
+  /// Prints the pipeline with those such as default<O2> expanded, as exactly as
+  /// LLVM can.
   std::string spelledOut();
 
 private:

@@ -12,15 +12,15 @@ namespace px {
 static codegen::RegisterCodeGenFlags CodeGenFlags;
 
 void setOptions(const std::vector<std::string> &Flags) {
-  // One at a time, so that the one at fault is known.
+  // Parse the flags one at a time, to know which one is wrong.
   for (const std::string &Flag : Flags) {
     const char *Arguments[] = {"opt", Flag.c_str()};
-    std::string Complaint;
-    raw_string_ostream Errors(Complaint);
+    std::string ErrorText;
+    raw_string_ostream Errors(ErrorText);
     if (cl::ParseCommandLineOptions(2, Arguments, "", &Errors))
       continue;
     StringRef Name = StringRef(Flag).ltrim('-').split('=').first;
-    throw BadPipeline(Complaint,
+    throw BadPipeline(ErrorText,
                       cl::getRegisteredOptions().count(Name)
                           ? Cause::BadOptionValue
                           : Cause::UnknownOption,

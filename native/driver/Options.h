@@ -1,5 +1,5 @@
-// LLVM's command-line options. They are process-wide, so a process that sets
-// them serves one request.
+// Sets and lists LLVM's command-line options. They are global to the process,
+// so a process that sets them can serve only one request.
 #pragma once
 
 #include <string>
@@ -11,10 +11,12 @@ namespace px {
 /// Sets options as opt's command line would. Throws BadPipeline.
 void setOptions(const std::vector<std::string> &Flags);
 
-/// The name and help of each option, and whether it must have a value.
+/// Returns the name and help text of each option, and whether it requires a
+/// value.
 std::vector<std::tuple<std::string, std::string, bool>> listOptions();
 
-/// Prints each option's value to standard output, the only place LLVM will.
+/// Prints each option's value to standard output, since LLVM cannot print them
+/// anywhere else.
 void printOptionValues();
 
 } // namespace px

@@ -16,29 +16,34 @@ std::function<std::string(const std::string &, const std::string &)>
 
 namespace {
 
-/// Each call that counts references has its number in this attribute.
-constexpr StringLiteral Tag = "passexplorer-call";
+/// In the printed copy, this attribute numbers each call of NRT_incref or
+/// NRT_decref.
+constexpr StringLiteral CallNumberAttribute = "passexplorer-call";
 
-bool countsReferences(const Instruction &I) {
+bool isRefCountCall(const Instruction &I) {
   auto *Call = dyn_cast<CallInst>(&I);
   StringRef Name = Call ? Call->getCalledOperand()->getName() : "";
   return Name == "NRT_incref" || Name == "NRT_decref";
 }
 
-/// Arranges a block's calls as its pruned copy has them, and strikes them off.
-void arrange(BasicBlock &Block, BasicBlock &Pruned,
-             std::vector<CallInst *> &Calls) {
+/// Moves reference-counting calls to where the pruned copy of Block has them,
+/// and nulls their entries in Calls. The calls that remain in Calls were
+/// pruned.
+void copyCallPlacement(BasicBlock &Block, BasicBlock &Pruned,
+                       std::vector<CallInst *> &Calls) {
   SmallVector<Instruction *> Others;
   for (Instruction &I : Block)
-    if (!countsReferences(I))
+    if (!isRefCountCall(I))
       Others.push_back(&I);
   Instruction **Next = Others.begin();
   for (Instruction &I : Pruned)
-    if (!countsReferences(I)) {
+    if (!isRefCountCall(I)) {
       ++Next;
     } else {
-      int Number =
-          std::stoi(cast<CallInst>(I).getFnAttr(Tag).getValueAsString().str());
+      int Number = std::stoi(cast<CallInst>(I)
+                                 .getFnAttr(CallNumberAttribute)
+                                 .getValueAsString()
+                                 .str());
       std::exchange(Calls[Number], nullptr)
           ->moveBeforePreserving((*Next)->getIterator());
     }
@@ -53,30 +58,30 @@ struct RefPrunePass : PassInfoMixin<RefPrunePass> {
     std::vector<CallInst *> Calls;
     for (Function &F : M)
       for (Instruction &I : instructions(F))
-        if (countsReferences(I)) {
+        if (isRefCountCall(I)) {
           auto &Call = cast<CallInst>(I);
-          Call.addFnAttr(Attribute::get(M.getContext(), Tag,
+          Call.addFnAttr(Attribute::get(M.getContext(), CallNumberAttribute,
                                         std::to_string(Calls.size())));
           Calls.push_back(&Call);
         }
     std::string Text = print(M);
     for (CallInst *Call : Calls)
-      Call->removeFnAttr(Tag);
+      Call->removeFnAttr(CallNumberAttribute);
 
-    LLVMContext Apart;
+    LLVMContext SeparateContext;
     SMDiagnostic Problem;
-    auto Pruned =
-        parseAssemblyString(RunRefPrune(Text, Parameters), Problem, Apart);
+    auto Pruned = parseAssemblyString(RunRefPrune(Text, Parameters), Problem,
+                                      SeparateContext);
     if (!Pruned)
       reportFatalUsageError("llvmlite's module cannot be read: " +
                             Problem.getMessage());
     for (auto [F, PrunedF] : zip(M, *Pruned))
       for (auto [Block, PrunedBlock] : zip(F, PrunedF))
-        arrange(Block, PrunedBlock, Calls);
+        copyCallPlacement(Block, PrunedBlock, Calls);
     for (CallInst *Call : Calls)
       if (Call)
         Call->eraseFromParent();
-    // Numba begins anew after it, with no analysis kept.
+    // Numba keeps no analysis across this pass.
     return PreservedAnalyses::none();
   }
 };

@@ -1,6 +1,7 @@
-// Numba's refprune, as a pass of ours. The real one is in llvmlite, which has
-// its own copy of LLVM. So it is run on a printed copy of the module, and what
-// it did there, which is to move and delete calls, is done to the module here.
+// Provides Numba's refprune pass. The real pass is in llvmlite, which has its
+// own copy of LLVM. So it is run there on a printed copy of the module, and
+// what it did, which is only to move and delete calls, is then repeated on the
+// module here.
 #pragma once
 
 #include <functional>
@@ -12,11 +13,12 @@ class PassBuilder;
 
 namespace px {
 
-/// Takes a module and the pass's parameters, and returns the pruned module.
-/// The binding sets it.
+/// Runs llvmlite's pass: takes a module's text and the pass's parameters, and
+/// returns the pruned text. The Python binding sets this.
 extern std::function<std::string(const std::string &, const std::string &)>
     RunRefPrune;
 
+/// Lets Builder parse `refprune` in a pipeline.
 void registerRefPrune(llvm::PassBuilder &Builder);
 
 } // namespace px

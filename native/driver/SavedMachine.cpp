@@ -38,8 +38,8 @@ void attachMachine(Module &M, const TargetMachine &Machine) {
 #define PX_WRITE(Field) Settings[#Field] = int(Machine.Options.Field);
   PX_TARGET_OPTIONS(PX_WRITE)
   LLVMContext &Context = M.getContext();
-  // A function that a pass makes, such as a sanitizer's constructor, gets
-  // these.
+  // A function that a pass creates, such as a sanitizer's constructor, gets
+  // these defaults.
   Settings["default cpu"] = Context.getDefaultTargetCPU();
   Settings["default features"] = Context.getDefaultTargetFeatures();
   std::string Text = printed(

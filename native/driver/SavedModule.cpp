@@ -11,9 +11,11 @@ using namespace llvm;
 
 namespace px {
 
-/// Holds the module's identifier, and then the counters between commas.
+/// The named metadata that holds the module's identifier and its
+/// comma-separated counters.
 static constexpr StringLiteral ExtrasName = "passexplorer.saved";
 
+/// Returns the name counters of the module's and its functions' symbol tables.
 static std::vector<uint32_t *> countersOf(Module &M) {
   std::vector<uint32_t *> Counters = {&lastSuffixOf(M.getValueSymbolTable())};
   for (Function &F : M)
@@ -37,19 +39,20 @@ std::string saveModule(Module &M) {
   return Bitcode;
 }
 
-/// Module's own assignment leaves the named metadata and the comdats dangling.
+/// Moves everything from From into M. Module's move assignment alone would
+/// leave the named metadata and the comdats dangling.
 static void replaceContents(Module &M, Module &From) {
   std::vector<std::pair<std::string, std::vector<MDNode *>>> Named;
   for (NamedMDNode &List : From.named_metadata())
     Named.push_back({List.getName().str(), {List.op_begin(), List.op_end()}});
-  for (Module *Each : {&M, &From})
-    while (!Each->named_metadata_empty())
-      Each->named_metadata_begin()->eraseFromParent();
+  for (Module *Emptied : {&M, &From})
+    while (!Emptied->named_metadata_empty())
+      Emptied->named_metadata_begin()->eraseFromParent();
   std::vector<std::tuple<GlobalObject *, std::string, Comdat::SelectionKind>>
       Grouped;
   for (GlobalObject &G : From.global_objects())
-    if (Comdat *Own = G.getComdat()) {
-      Grouped.emplace_back(&G, Own->getName(), Own->getSelectionKind());
+    if (Comdat *Group = G.getComdat()) {
+      Grouped.emplace_back(&G, Group->getName(), Group->getSelectionKind());
       G.setComdat(nullptr);
     }
   M = std::move(From);
@@ -66,10 +69,10 @@ static void replaceContents(Module &M, Module &From) {
 
 void restoreModule(Module &M, MemoryBufferRef Saved) {
   SMDiagnostic Problem;
-  std::unique_ptr<Module> Read = parseIR(Saved, Problem, M.getContext());
-  if (!Read)
+  std::unique_ptr<Module> Parsed = parseIR(Saved, Problem, M.getContext());
+  if (!Parsed)
     throw BadInput(Problem);
-  replaceContents(M, *Read);
+  replaceContents(M, *Parsed);
   restoreCounters(M);
 }
 
@@ -77,8 +80,8 @@ void restoreCounters(Module &M) {
   NamedMDNode *Extras = M.getNamedMetadata(ExtrasName);
   if (!Extras)
     return;
-  auto Text = [Node = Extras->getOperand(0)](unsigned At) {
-    return cast<MDString>(Node->getOperand(At))->getString();
+  auto Text = [Node = Extras->getOperand(0)](unsigned Index) {
+    return cast<MDString>(Node->getOperand(Index))->getString();
   };
   M.setModuleIdentifier(Text(0));
   StringRef Counters = Text(1);

@@ -1,7 +1,8 @@
-// A module that one run of a compiler saves for another to go on with.
+// Saves a module in one run of a compiler, so that another run can continue
+// from it.
 //
-// Plain bitcode would forget two things on which the result depends: the order
-// of use-lists, and the counters with which symbol tables make names unique.
+// Plain bitcode would lose two things on which the result depends: the order of
+// use-lists, and the counters with which symbol tables make names unique.
 #pragma once
 
 #include "llvm/IR/Module.h"
@@ -9,13 +10,15 @@
 
 namespace px {
 
-/// The module as bitcode. It is not fit to be compiled afterwards.
+/// Returns the module as bitcode. This adds metadata to M, which must not be
+/// compiled afterwards.
 std::string saveModule(llvm::Module &M);
 
-/// Makes a module that was read from such bitcode what it was. Any other stays.
+/// Restores the identifier and name counters of a module that was read from
+/// saveModule()'s bitcode. Does nothing to any other module.
 void restoreCounters(llvm::Module &M);
 
-/// Puts a saved module, or any IR, in the place of what M holds. Throws
+/// Replaces the contents of M with a saved module, or with any other IR. Throws
 /// BadInput.
 void restoreModule(llvm::Module &M, llvm::MemoryBufferRef Saved);
 

@@ -5,12 +5,15 @@ using namespace llvm;
 
 namespace px {
 
+/// Sets the request's options, and returns the part of it that is for the
+/// optimiser.
 static Request forOptimizer(const Request &R) {
   configure(R);
-  Request Own = R;
+  Request OptimizerPart = R;
   if (R.IsMIR)
-    Own.IR = Own.Pipeline = Own.CPU = Own.Features = "";
-  return Own;
+    OptimizerPart.IR = OptimizerPart.Pipeline = OptimizerPart.CPU =
+        OptimizerPart.Features = "";
+  return OptimizerPart;
 }
 
 OptimizerSetUp::OptimizerSetUp(const Request &R)

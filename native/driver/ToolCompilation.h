@@ -1,4 +1,4 @@
-// Runs a request on our own LLVM, as opt and then llc would.
+// Runs a request on the built-in LLVM, as opt followed by llc would.
 #pragma once
 
 #include "driver/Backend.h"
@@ -7,22 +7,26 @@
 
 namespace px {
 
-/// A base class, so that these are there before Compilation is.
+/// The optimiser's input and pipeline. It is a base class so that they are
+/// constructed before Compilation is.
 struct OptimizerSetUp {
   explicit OptimizerSetUp(const Request &R);
 
-  /// What the optimiser has to do: nothing, if the input is MIR.
+  /// The optimiser's part of the request, which is empty if the input is MIR.
   Request OptimizerRequest;
   Input In;
   Optimizer Passes;
 };
 
+/// The Compilation that passexplorer drives itself, with no compiler as its
+/// host.
 class ToolCompilation : OptimizerSetUp, public Compilation {
 public:
   /// Throws BadInput or BadPipeline. Observers register with Steps afterwards.
   explicit ToolCompilation(const Request &R);
 
-  /// Runs both stages, to OnEnd. Throws BadPipeline.
+  /// Runs the optimiser and then the back end, as far as the request asks, and
+  /// calls OnEnd. Throws BadPipeline.
   void run();
   CodeGenerator &backendFor(llvm::StringRef Text) override;
   llvm::TargetMachine *machine() override { return In.Machine.get(); }
@@ -30,7 +34,8 @@ public:
 
 private:
   std::optional<Backend> Llc;
-  /// In place of llc, for a module that came with its compiler's machine.
+  /// Used instead of Llc for a module that came with its compiler's target
+  /// machine.
   std::optional<CodeGenerator> CompilersBackend;
 };
 

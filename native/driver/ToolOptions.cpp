@@ -13,6 +13,7 @@ using namespace llvm;
 namespace px {
 namespace {
 
+/// A cl::opt that is constructed from its name and its help text.
 template <typename Type> struct Option : cl::opt<Type> {
   template <typename... Modifiers>
   Option(const char *Name, const char *Help, const Modifiers &...More)
@@ -106,10 +107,11 @@ cl::list<std::string>
     Includes("I", cl::desc("A folder for inline assembly's .include"),
              cl::Prefix);
 
-/// Register is the builder's member for one extension point.
+/// Adds the pipeline Passes at one extension point. Register is the member of
+/// PassBuilder that registers a callback for that point.
 template <typename Manager, typename Registrar>
-void extend(PassBuilder &Builder, const std::string &Passes,
-            Registrar Register) {
+void addAtExtensionPoint(PassBuilder &Builder, const std::string &Passes,
+                         Registrar Register) {
   if (Passes.empty())
     return;
   Manager Trial;
@@ -120,10 +122,10 @@ void extend(PassBuilder &Builder, const std::string &Passes,
 }
 
 LibFunc libraryFunction(const TargetLibraryInfoImpl &Library, StringRef Name) {
-  LibFunc Found;
-  if (!Library.getLibFunc(Name, Found))
+  LibFunc Function;
+  if (!Library.getLibFunc(Name, Function))
     throw BadPipeline("LLVM knows no library function '" + Name.str() + "'");
-  return Found;
+  return Function;
 }
 
 } // namespace
@@ -138,9 +140,9 @@ unsigned codegenLevelOption() { return CodegenLevel; }
 
 std::optional<PGOOptions> profileOptions() {
   bool HasAction = Profiling != PGOOptions::NoAction;
-  bool Uses =
+  bool UsesProfile =
       Profiling == PGOOptions::IRUse || Profiling == PGOOptions::SampleUse;
-  if (Uses && Profile.empty())
+  if (UsesProfile && Profile.empty())
     throw BadPipeline("this -pgo-kind needs -profile-file");
   if (ContextProfiling == PGOOptions::CSIRInstr && ContextProfile.empty())
     throw BadPipeline("this -cspgo-kind needs -cs-profilegen-file");
@@ -169,32 +171,33 @@ void applyLibraryOptions(TargetLibraryInfoImpl &Library) {
 
 void applyExtensionPointOptions(PassBuilder &Builder) {
   using B = PassBuilder;
-  extend<FunctionPassManager>(Builder, Peephole,
-                              &B::registerPeepholeEPCallback);
-  extend<LoopPassManager>(Builder, LateLoop,
-                          &B::registerLateLoopOptimizationsEPCallback);
-  extend<LoopPassManager>(Builder, LoopEnd,
-                          &B::registerLoopOptimizerEndEPCallback);
-  extend<FunctionPassManager>(Builder, ScalarLate,
-                              &B::registerScalarOptimizerLateEPCallback);
-  extend<CGSCCPassManager>(Builder, CGSCCLate,
-                           &B::registerCGSCCOptimizerLateEPCallback);
-  extend<FunctionPassManager>(Builder, VectorizerStart,
-                              &B::registerVectorizerStartEPCallback);
-  extend<FunctionPassManager>(Builder, VectorizerEnd,
-                              &B::registerVectorizerEndEPCallback);
-  extend<ModulePassManager>(Builder, PipelineStart,
-                            &B::registerPipelineStartEPCallback);
-  extend<ModulePassManager>(Builder, EarlySimplification,
-                            &B::registerPipelineEarlySimplificationEPCallback);
-  extend<ModulePassManager>(Builder, OptimizerEarly,
-                            &B::registerOptimizerEarlyEPCallback);
-  extend<ModulePassManager>(Builder, OptimizerLast,
-                            &B::registerOptimizerLastEPCallback);
-  extend<ModulePassManager>(
+  addAtExtensionPoint<FunctionPassManager>(Builder, Peephole,
+                                           &B::registerPeepholeEPCallback);
+  addAtExtensionPoint<LoopPassManager>(
+      Builder, LateLoop, &B::registerLateLoopOptimizationsEPCallback);
+  addAtExtensionPoint<LoopPassManager>(Builder, LoopEnd,
+                                       &B::registerLoopOptimizerEndEPCallback);
+  addAtExtensionPoint<FunctionPassManager>(
+      Builder, ScalarLate, &B::registerScalarOptimizerLateEPCallback);
+  addAtExtensionPoint<CGSCCPassManager>(
+      Builder, CGSCCLate, &B::registerCGSCCOptimizerLateEPCallback);
+  addAtExtensionPoint<FunctionPassManager>(
+      Builder, VectorizerStart, &B::registerVectorizerStartEPCallback);
+  addAtExtensionPoint<FunctionPassManager>(Builder, VectorizerEnd,
+                                           &B::registerVectorizerEndEPCallback);
+  addAtExtensionPoint<ModulePassManager>(Builder, PipelineStart,
+                                         &B::registerPipelineStartEPCallback);
+  addAtExtensionPoint<ModulePassManager>(
+      Builder, EarlySimplification,
+      &B::registerPipelineEarlySimplificationEPCallback);
+  addAtExtensionPoint<ModulePassManager>(Builder, OptimizerEarly,
+                                         &B::registerOptimizerEarlyEPCallback);
+  addAtExtensionPoint<ModulePassManager>(Builder, OptimizerLast,
+                                         &B::registerOptimizerLastEPCallback);
+  addAtExtensionPoint<ModulePassManager>(
       Builder, LTOEarly, &B::registerFullLinkTimeOptimizationEarlyEPCallback);
-  extend<ModulePassManager>(Builder, LTOLast,
-                            &B::registerFullLinkTimeOptimizationLastEPCallback);
+  addAtExtensionPoint<ModulePassManager>(
+      Builder, LTOLast, &B::registerFullLinkTimeOptimizationLastEPCallback);
 }
 
 void applyContextOptions(LLVMContext &Context) {

@@ -1,5 +1,5 @@
-// The tuning options that a flag cannot be relied on to set, in opt or in a
-// compiler.
+// Sets the PipelineTuningOptions that no command-line flag sets reliably,
+// whether in opt or in a compiler.
 #pragma once
 
 #include "Schema.h"
@@ -10,7 +10,8 @@ class PassBuilder;
 
 namespace px {
 
-/// Gives a builder the request's switches. Both must outlive its pipeline.
+/// Applies the request's switches to Builder. Both arguments must outlive the
+/// pipeline.
 void applyTuning(llvm::PassBuilder &Builder, const Request &R);
 
 } // namespace px

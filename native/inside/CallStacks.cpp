@@ -7,14 +7,14 @@ using namespace llvm;
 
 namespace px {
 
+/// Returns an address within each active call, innermost first.
 static std::vector<uintptr_t> currentStack() {
   std::vector<uintptr_t> Stack;
   _Unwind_Backtrace(
-      [](_Unwind_Context *Frame, void *Own) {
-        // A return address may be just past the end of the function that
-        // called.
-        static_cast<decltype(Stack) *>(Own)->push_back(_Unwind_GetIP(Frame) -
-                                                       1);
+      [](_Unwind_Context *Frame, void *Collected) {
+        // Subtract 1: a return address may be just past the end of the caller.
+        static_cast<decltype(Stack) *>(Collected)->push_back(
+            _Unwind_GetIP(Frame) - 1);
         return _URC_NO_REASON;
       },
       &Stack);
@@ -23,23 +23,23 @@ static std::vector<uintptr_t> currentStack() {
 
 std::function<std::vector<std::string>()> PythonStack;
 
-CallStacks::CallStacks() : Outside(currentStack()) {}
+CallStacks::CallStacks() : OuterFrames(currentStack()) {}
 
-unsigned CallStacks::take() {
-  unsigned Next = Numbers.size() + InPython.size();
+unsigned CallStacks::capture() {
+  unsigned Next = Numbers.size() + PythonNumbers.size();
   if (PythonStack)
-    return InPython.try_emplace(PythonStack(), Next).first->second;
+    return PythonNumbers.try_emplace(PythonStack(), Next).first->second;
   Addresses Stack = currentStack();
-  auto Own = std::mismatch(Stack.rbegin(), Stack.rend(), Outside.rbegin(),
-                           Outside.rend());
-  Stack.erase(Own.first.base(), Stack.end());
+  auto FirstDifference = std::mismatch(
+      Stack.rbegin(), Stack.rend(), OuterFrames.rbegin(), OuterFrames.rend());
+  Stack.erase(FirstDifference.first.base(), Stack.end());
   return Numbers.try_emplace(std::move(Stack), Next).first->second;
 }
 
 void CallStacks::write(json::OStream &Out) const {
   MapVector<uintptr_t, unsigned> Frames;
-  std::vector<json::Array> Stacks(Numbers.size() + InPython.size());
-  for (auto &[Stack, Number] : InPython)
+  std::vector<json::Array> Stacks(Numbers.size() + PythonNumbers.size());
+  for (auto &[Stack, Number] : PythonNumbers)
     Stacks[Number] = json::Array(Stack);
   for (auto &[Stack, Number] : Numbers)
     for (uintptr_t Address : Stack)
@@ -49,8 +49,8 @@ void CallStacks::write(json::OStream &Out) const {
     for (json::Array &Stack : Stacks)
       Out.value(std::move(Stack));
   });
-  // dladdr also looks for the nearest symbol, which is slow, so each file is
-  // asked about once for each stretch of its code.
+  // dladdr() is slow, because it also looks for the nearest symbol, so it is
+  // called only once for each page of code.
   constexpr unsigned PageBits = 12;
   DenseMap<uintptr_t, Dl_info> Files;
   Out.attributeArray("frames", [&] {

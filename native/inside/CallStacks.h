@@ -1,4 +1,5 @@
-// The stacks from which a pass made its edits, each kept once.
+// Collects the call stacks from which a pass made its edits, storing each
+// distinct stack once.
 #pragma once
 
 #include "llvm/ADT/MapVector.h"
@@ -8,26 +9,28 @@
 
 namespace px {
 
-/// Set while a Python pass runs. It gives that one's frames, innermost first.
+/// Set while a Python pass runs. Returns that pass's frames, innermost first.
 extern std::function<std::vector<std::string>()> PythonStack;
 
+/// A numbered set of call stacks.
 class CallStacks {
 public:
-  /// Construct it as the step begins. What is on the stack then is left out.
+  /// Construct this as the step begins. The frames that are on the stack at
+  /// that point are left out of every stack.
   CallStacks();
 
-  /// The number of the caller's stack. 0 is an empty one.
-  unsigned take();
-  /// Adds "frames", each a file and an offset in it, and "stacks" of those or
-  /// of Python's frames.
+  /// Captures the caller's stack, and returns its number. 0 is the empty stack.
+  unsigned capture();
+  /// Writes the JSON attributes "frames", each a file and an offset in it, and
+  /// "stacks", each a list of indices into "frames" or of Python frames.
   void write(llvm::json::OStream &Out) const;
 
 private:
   using Addresses = std::vector<uintptr_t>;
 
-  Addresses Outside;
+  Addresses OuterFrames;
   std::map<Addresses, unsigned> Numbers{{{}, 0}};
-  std::map<std::vector<std::string>, unsigned> InPython;
+  std::map<std::vector<std::string>, unsigned> PythonNumbers;
 };
 
 } // namespace px

@@ -1,13 +1,13 @@
-// Prints an instruction of a function that is in the middle of an edit, and may
-// not be fit to print.
+// Prints an instruction whose function is in the middle of an edit, and so may
+// crash LLVM's printer.
 #pragma once
 
 #include "llvm/IR/Instruction.h"
 
 namespace px {
 
-/// Without its metadata. It, and each of its
-/// operands that is local, is printed with the name that NameOf gives.
+/// Prints I without its metadata. I and its local operands get the names that
+/// NameOf returns.
 std::string
 printDetached(llvm::Instruction &I,
               llvm::function_ref<std::string(llvm::Value &)> NameOf);

@@ -20,64 +20,68 @@ EditWatcher::EditWatcher(Module &M, const Identities &Ids) : Ids(Ids) {
   for (Function &F : M)
     for (BasicBlock &Block : F)
       for (Instruction &I : Block) {
-        Watched &Own = watch(I);
-        Own.IsNew = false;
-        notePlace(Own, I);
+        WatchedValue &Entry = watch(I);
+        Entry.IsNew = false;
+        notePlace(Entry, I);
       }
 }
 
-EditWatcher::Watched &EditWatcher::watch(Value &V) {
-  Watched *&Own = Living[&V];
-  if (!Own) {
-    Own = &Values.emplace_back(V, *this);
-    Own->Serial = Values.size() - 1;
-    Own->IsInstruction = isa<Instruction>(V);
+/// Returns the entry for V, creating it if necessary, with its id and spelling
+/// up to date.
+EditWatcher::WatchedValue &EditWatcher::watch(Value &V) {
+  WatchedValue *&Entry = LiveValues[&V];
+  if (!Entry) {
+    Entry = &Values.emplace_back(V, *this);
+    Entry->Serial = Values.size() - 1;
+    Entry->IsInstruction = isa<Instruction>(V);
   }
-  if (const Identity *Self = Ids.find(&V)) {
-    Own->Id = Self->Id;
-    Own->Spelling = Self->Spelling;
+  if (const Identity *Ident = Ids.find(&V)) {
+    Entry->Id = Ident->Id;
+    Entry->Spelling = Ident->Spelling;
   } else if (V.hasName()) {
-    Own->Spelling = quotedName(V.getName());
+    Entry->Spelling = quotedName(V.getName());
   }
-  return *Own;
+  return *Entry;
 }
 
-void EditWatcher::notePlace(Watched &Own, Instruction &I) {
-  Own.Block = I.getParent();
+/// Notes the block and function that I is in now.
+void EditWatcher::notePlace(WatchedValue &Entry, Instruction &I) {
+  Entry.Block = I.getParent();
   if (const Identity *Function = Ids.find(I.getParent()->getParent()))
-    Own.Owner = Function->Id;
+    Entry.Owner = Function->Id;
 }
 
-void EditWatcher::add(StringRef Event, const Watched &Subject, unsigned Stack,
-                      std::string Replacement) {
+void EditWatcher::addEvent(StringRef Event, const WatchedValue &Subject,
+                           unsigned Stack, std::string Replacement) {
   Edits.push_back({Event, &Subject, Stack, Subject.IsNew ? 0 : Subject.Owner, 0,
                    std::move(Replacement)});
 }
 
 void EditWatcher::constructed(Instruction &I) {
   noteFinishedTexts();
-  Watched &Own = watch(I);
-  // It may be gone before the next hook, as an unreachable often is.
-  Own.Text = I.getOpcodeName();
-  Unprinted.push_back(&Own);
-  add("created", Own, Stacks.take());
+  WatchedValue &Entry = watch(I);
+  // I may be deleted before the next hook can print it, as an `unreachable`
+  // often is.
+  Entry.Text = I.getOpcodeName();
+  Unprinted.push_back(&Entry);
+  addEvent("created", Entry, Stacks.capture());
   if (I.getParent())
-    notePlace(Own, I);
+    notePlace(Entry, I);
 }
 
 void EditWatcher::placed(Instruction &I) {
   noteFinishedTexts();
-  if (!Living.count(&I))
+  if (!LiveValues.count(&I))
     return constructed(I);
-  Watched &Own = watch(I);
-  notePlace(Own, I);
-  if (!Own.IsNew)
-    add("moved", Own, Stacks.take());
+  WatchedValue &Entry = watch(I);
+  notePlace(Entry, I);
+  if (!Entry.IsNew)
+    addEvent("moved", Entry, Stacks.capture());
 }
 
 void EditWatcher::aboutToRemove(Instruction &I) {
   noteFinishedTexts();
-  if (Living.count(&I)) {
+  if (LiveValues.count(&I)) {
     notePlace(watch(I), I);
     noteText(I);
   }
@@ -85,72 +89,79 @@ void EditWatcher::aboutToRemove(Instruction &I) {
 
 void EditWatcher::changed(Instruction &I) {
   noteFinishedTexts();
-  if (Living.count(&I))
-    add("changed", watch(I), Stacks.take());
+  if (LiveValues.count(&I))
+    addEvent("changed", watch(I), Stacks.capture());
 }
 
-void EditWatcher::Watched::deleted() {
-  All.Living.erase(getValPtr());
+void EditWatcher::WatchedValue::deleted() {
+  Watcher.LiveValues.erase(getValPtr());
   setValPtr(nullptr);
   if (IsInstruction)
-    All.add("deleted", *this, All.Stacks.take());
+    Watcher.addEvent("deleted", *this, Watcher.Stacks.capture());
 }
 
-void EditWatcher::Watched::allUsesReplacedWith(Value *New) {
-  // Dead code has its uses turned to poison, which replaces nothing.
+void EditWatcher::WatchedValue::allUsesReplacedWith(Value *New) {
+  // The uses of dead code are turned to poison, which is not a real
+  // replacement.
   if (!IsInstruction || isa<PoisonValue>(New))
     return;
-  unsigned Stack = All.Stacks.take();
+  unsigned Stack = Watcher.Stacks.capture();
   withoutHooks([&] {
-    All.noteFinishedTexts();
-    All.noteText(*cast<Instruction>(getValPtr()));
-    All.add("replaced", *this, Stack, All.referenceTo(*New));
+    Watcher.noteFinishedTexts();
+    Watcher.noteText(*cast<Instruction>(getValPtr()));
+    Watcher.addEvent("replaced", *this, Stack, Watcher.referenceTo(*New));
   });
 }
 
+/// Returns V as an operand. A local value is named by its serial, since its
+/// final name may not be known yet.
 std::string EditWatcher::referenceTo(Value &V) {
   if (isLocal(V))
     return ("%" + SerialPrefix + Twine(watch(V).Serial)).str();
-  if (const Identity *Self = Ids.find(&V))
-    return "@" + Self->Spelling;
+  if (const Identity *Ident = Ids.find(&V))
+    return "@" + Ident->Spelling;
   return printed([&](raw_ostream &Out) { V.printAsOperand(Out); });
 }
 
+/// Prints the instructions whose construction has finished since the last hook.
 void EditWatcher::noteFinishedTexts() {
-  for (Watched *Own : std::exchange(Unprinted, {}))
-    if (Value *V = *Own)
+  for (WatchedValue *Entry : std::exchange(Unprinted, {}))
+    if (Value *V = *Entry)
       noteText(*cast<Instruction>(V));
 }
 
+/// Stores the text of I, unless the log will have it or some operand is not
+/// set.
 void EditWatcher::noteText(Instruction &I) {
-  Watched &Own = watch(I);
+  WatchedValue &Entry = watch(I);
   auto *Phi = dyn_cast<PHINode>(&I);
-  if (Own.Id || is_contained(I.operand_values(), nullptr) ||
+  if (Entry.Id || is_contained(I.operand_values(), nullptr) ||
       (Phi && is_contained(Phi->blocks(), nullptr)))
     return;
-  Own.Text =
+  Entry.Text =
       printDetached(I, [&](Value &V) { return referenceTo(V).substr(1); });
 }
 
 void EditWatcher::catchUp(ArrayRef<BasicBlock *> Blocks, uint32_t Version) {
   Unprinted.clear();
   for (BasicBlock &Block : make_pointee_range(Blocks)) {
-    if (Living.count(&Block))
+    if (LiveValues.count(&Block))
       watch(Block);
     for (Instruction &I : Block) {
-      bool IsKnown = Living.count(&I);
-      Watched &Own = watch(I);
-      bool HasMoved = Own.Block != &Block && !Own.IsNew;
-      notePlace(Own, I);
+      bool IsKnown = LiveValues.count(&I);
+      WatchedValue &Entry = watch(I);
+      bool HasMoved = Entry.Block != &Block && !Entry.IsNew;
+      notePlace(Entry, I);
       if (!IsKnown || HasMoved)
-        add(IsKnown ? "moved" : "created", Own, 0);
+        addEvent(IsKnown ? "moved" : "created", Entry, 0);
     }
   }
-  for (; CaughtUp < Edits.size(); ++CaughtUp)
-    Edits[CaughtUp].Version = Version;
+  for (; EditsWithVersion < Edits.size(); ++EditsWithVersion)
+    Edits[EditsWithVersion].Version = Version;
 }
 
-std::string EditWatcher::resolved(StringRef Text) const {
+/// Returns Text with each serial replaced by the value's name or number.
+std::string EditWatcher::withFinalNames(StringRef Text) const {
   std::string Out;
   rewriteReferences(Text, Out, [&](char Sigil, StringRef &Rest) {
     StringRef After = Rest;
@@ -168,13 +179,14 @@ std::string EditWatcher::resolved(StringRef Text) const {
 void EditWatcher::write(json::OStream &Out) {
   Stacks.write(Out);
   Out.attributeArray("edits", [&] {
-    // What a pass builds and throws away was never part of the IR.
-    for (const Edit &Each : Edits)
-      if (const Watched &Subject = *Each.Subject; Subject.Block)
-        Out.value({Each.Event, Each.Owner ? Each.Owner : Subject.Owner,
-                   Subject.Id, Each.Version, Each.Stack,
-                   Subject.Id ? "" : resolved(Subject.Text),
-                   resolved(Each.Replacement)});
+    // Skip instructions that were never in a block, and so never part of the
+    // IR.
+    for (const EditEvent &Edit : Edits)
+      if (const WatchedValue &Subject = *Edit.Subject; Subject.Block)
+        Out.value({Edit.Event, Edit.Owner ? Edit.Owner : Subject.Owner,
+                   Subject.Id, Edit.Version, Edit.Stack,
+                   Subject.Id ? "" : withFinalNames(Subject.Text),
+                   withFinalNames(Edit.Replacement)});
   });
 }
 

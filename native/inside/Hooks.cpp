@@ -18,41 +18,45 @@ void listenToHooks(HookListener *New) {
 }
 
 void withoutHooks(function_ref<void()> Work) {
-  HookListener *Own = std::exchange(Listener, nullptr);
+  HookListener *Current = std::exchange(Listener, nullptr);
   Work();
-  Listener = Own;
+  Listener = Current;
 }
 
 void reachCheckpoint(StringRef Label) {
-  if (HookListener *Own = Listener)
-    withoutHooks([&] { Own->checkpoint(Label); });
+  if (HookListener *Current = Listener)
+    withoutHooks([&] { Current->checkpoint(Label); });
 }
 
 bool hasHooks() { return PX_HOOKS; }
 
 #if PX_HOOKS
 
+/// Calls a method of the listener, if there is one, with the hooks turned off.
 template <typename Method, typename... Arguments>
-static void tell(Method What, Arguments &&...Given) {
-  if (HookListener *Own = Listener)
-    withoutHooks([&] { (Own->*What)(Given...); });
+static void notify(Method What, Arguments &&...Given) {
+  if (HookListener *Current = Listener)
+    withoutHooks([&] { (Current->*What)(Given...); });
 }
 
 using Iterator = BasicBlock::iterator;
 
-static SmallVector<Instruction *> listed(Iterator First, Iterator Last) {
+/// Returns the instructions in [First, Last), or none if there is no listener.
+static SmallVector<Instruction *> instructionsBetween(Iterator First,
+                                                      Iterator Last) {
   SmallVector<Instruction *> All;
   for (; Listener && First != Last; ++First)
     All.push_back(&*First);
   return All;
 }
 
-static void tellPlaced(ArrayRef<Instruction *> All) {
+static void notifyPlaced(ArrayRef<Instruction *> All) {
   for (Instruction *I : All)
-    tell(&HookListener::placed, *I);
+    notify(&HookListener::placed, *I);
 }
 
-// Declares LLVM's function as realName, and begins to define ours.
+// Declares LLVM's function as real<Name>, and begins the definition of the hook
+// that replaces it.
 #define PX_HOOK(Result, Name, ...)                                             \
   Result real##Name(__VA_ARGS__) asm("__real_" PX_SYMBOL_##Name);              \
   [[gnu::visibility("hidden")]] Result hook##Name(__VA_ARGS__) asm(            \
@@ -60,50 +64,51 @@ static void tellPlaced(ArrayRef<Instruction *> All) {
   Result hook##Name(__VA_ARGS__)
 
 #define PX_REACH(Place)                                                        \
-  tell(&HookListener::reached, Place, __builtin_return_address(0))
+  notify(&HookListener::reached, Place, __builtin_return_address(0))
 
 PX_HOOK(void, Construct, Instruction *I, Type *Ty, unsigned Opcode,
         uint32_t Allocation, InsertPosition Where) {
   if (!Listener)
     return realConstruct(I, Ty, Opcode, Allocation, Where);
   withoutHooks([&] { realConstruct(I, Ty, Opcode, Allocation, Where); });
-  tell(&HookListener::constructed, *I);
+  notify(&HookListener::constructed, *I);
 }
 
 PX_HOOK(void, Insert, void *List, Instruction *I) {
   realInsert(List, I);
-  tell(&HookListener::placed, *I);
+  notify(&HookListener::placed, *I);
 }
 
 PX_HOOK(void, Remove, void *List, Instruction *I) {
-  tell(&HookListener::aboutToRemove, *I);
+  notify(&HookListener::aboutToRemove, *I);
   realRemove(List, I);
 }
 
 PX_HOOK(void, Transfer, void *List, void *From, Iterator First, Iterator Last) {
   realTransfer(List, From, First, Last);
   if (Listener)
-    tellPlaced(listed(First, Last));
+    notifyPlaced(instructionsBetween(First, Last));
 }
 
 PX_HOOK(void, Splice, BasicBlock *To, Iterator Where, BasicBlock *From,
         Iterator First, Iterator Last) {
-  auto Moving = listed(First, Last);
+  auto Moving = instructionsBetween(First, Last);
   realSplice(To, Where, From, First, Last);
-  tellPlaced(Moving);
+  notifyPlaced(Moving);
 }
 
 PX_HOOK(BasicBlock *, Split, BasicBlock *Block, Iterator At, const Twine &Name,
         bool Before) {
-  auto Moving = Before ? listed(Block->begin(), At) : listed(At, Block->end());
+  auto Moving = Before ? instructionsBetween(Block->begin(), At)
+                       : instructionsBetween(At, Block->end());
   BasicBlock *New = realSplit(Block, At, Name, Before);
-  tellPlaced(Moving);
+  notifyPlaced(Moving);
   return New;
 }
 
 PX_HOOK(bool, Count, DebugCounter::CounterInfo &Counter) {
-  tell(&HookListener::reached,
-       DebugCounter::instance().getCounterDesc(&Counter).first, nullptr);
+  notify(&HookListener::reached,
+         DebugCounter::instance().getCounterDesc(&Counter).first, nullptr);
   return realCount(Counter);
 }
 
@@ -132,7 +137,8 @@ PX_HOOK(bool, IsInvariant, const Loop *L, const Instruction *I) {
   return realIsInvariant(L, I);
 }
 
-// Each stays on the stack while LLVM's runs, under LLVM's name.
+// Wraps a visitor of instcombine. The wrapper has the visitor's name within its
+// own, and stays on the stack even if the visitor ends in a tail call.
 #define PX_VISITOR(Symbol)                                                     \
   extern "C" Instruction *__real_##Symbol(void *, Instruction *);              \
   extern "C" [[gnu::visibility("hidden")]] Instruction *__wrap_##Symbol(       \
@@ -141,7 +147,7 @@ PX_HOOK(bool, IsInvariant, const Loop *L, const Instruction *I) {
       return __real_##Symbol(Combiner, I);                                     \
     Instruction *Result = __real_##Symbol(Combiner, I);                        \
     if (Result == I && (I->getType()->isVoidTy() || !I->use_empty()))          \
-      tell(&HookListener::changed, *I);                                        \
+      notify(&HookListener::changed, *I);                                      \
     return Result;                                                             \
   }
 PX_VISITORS(PX_VISITOR)

@@ -15,96 +15,109 @@ using namespace llvm;
 namespace px {
 namespace {
 
-/// The module as the step begins, for the watcher to start from.
-struct FirstLook {
+/// Logs the module as the step begins. It is a base class so that this happens
+/// before the EditWatcher is constructed.
+struct InitialSnapshot {
   Identities Ids{FreshGlobals, FreshLocals};
   ModuleWriter Writer;
   std::unique_ptr<ChangeDetector> Detector;
 
-  FirstLook(Job &Own, DeadFunctions &Dead)
-      : Writer(Own.Out, Ids), Detector(Own.newDetector(Writer, Dead)) {
+  InitialSnapshot(Job &ThisJob, DeadFunctions &Dead)
+      : Writer(ThisJob.Out, Ids), Detector(ThisJob.newDetector(Writer, Dead)) {
     Detector->checkModule(0);
   }
 };
 
-class StepWatcher final : FirstLook, public EditWatcher {
+/// Watches the step: lists its edits, and logs the module at each SafePlace.
+class StepWatcher final : InitialSnapshot, public EditWatcher {
 public:
-  StepWatcher(Job &Own, DeadFunctions &Dead, const Step &S, SafePlace Place,
-              Forecast Coming)
-      : FirstLook(Own, Dead), EditWatcher(Own.Run.module(), FirstLook::Ids),
-        Own(Own), Watched(S), Place(Place), Coming(std::move(Coming)) {
-    Watched.Loop = nullptr;
-    Detector->beforeStep(Watched, Clock++);
+  StepWatcher(Job &ThisJob, DeadFunctions &Dead, const Step &S, SafePlace Place,
+              Forecast Predicted)
+      : InitialSnapshot(ThisJob, Dead),
+        EditWatcher(ThisJob.Run.module(), InitialSnapshot::Ids),
+        ThisJob(ThisJob), WatchedStep(S), Place(Place),
+        Predicted(std::move(Predicted)) {
+    WatchedStep.Loop = nullptr;
+    Detector->beforeStep(WatchedStep, Clock++);
     listenToHooks(this);
   }
 
   void reached(StringRef Name, const void *Caller) override {
     if (Place.matches(Name, Caller))
-      look();
+      takeSnapshot();
   }
 
   void checkpoint(StringRef Label) override {
     if (!Place.exists())
       return;
-    look();
-    Labels.push_back(json::Array{Writer.version(), Label.str()});
+    takeSnapshot();
+    Checkpoints.push_back(json::Array{Writer.version(), Label.str()});
   }
 
-  void look() {
-    std::optional<SmallVector<BasicBlock *>> Changing = Coming.nextLook();
-    SmallVector<BasicBlock *> Blocks = Changing ? *Changing : blocksOf(Watched);
-    if (Blocks.empty() || !all_of(make_pointee_range(Blocks), isWhole))
+  /// Logs what has changed since the last snapshot, unless a block is half
+  /// built.
+  void takeSnapshot() {
+    std::optional<SmallVector<BasicBlock *>> Changing = Predicted.nextLook();
+    SmallVector<BasicBlock *> Blocks =
+        Changing ? *Changing : blocksOf(WatchedStep);
+    if (Blocks.empty() || !all_of(make_pointee_range(Blocks), isWellFormed))
       return;
     uint32_t Before = Writer.version();
     if (Changing) {
-      Detector->duringStep(Watched, Blocks, Clock++);
+      Detector->duringStep(WatchedStep, Blocks, Clock++);
     } else {
-      Detector->afterStep(Watched, Clock);
-      Detector->beforeStep(Watched, Clock++);
+      Detector->afterStep(WatchedStep, Clock);
+      Detector->beforeStep(WatchedStep, Clock++);
     }
     if (Writer.version() != Before)
       catchUp(Blocks, Writer.version());
   }
 
+  /// Logs the final module and the list of edits, and ends the process.
   [[noreturn]] void finish(const Step &S) {
     listenToHooks(nullptr);
     Detector->afterStep(S, Clock);
     Detector->checkModule(Clock);
     catchUp(blocksOf(Step()), Writer.version());
-    Own.Out.addDocument(Document::Answer, printed([&](raw_ostream &Out) {
-                          json::OStream Answer(Out);
-                          Answer.object([&] {
-                            write(Answer);
-                            Answer.attribute("checkpoints", std::move(Labels));
-                          });
-                        }));
-    Own.finish();
+    ThisJob.Out.addDocument(Document::Answer, printed([&](raw_ostream &Out) {
+                              json::OStream Answer(Out);
+                              Answer.object([&] {
+                                write(Answer);
+                                Answer.attribute("checkpoints",
+                                                 std::move(Checkpoints));
+                              });
+                            }));
+    ThisJob.finish();
   }
 
-  unsigned ordinal() const { return Watched.Ordinal; }
+  unsigned ordinal() const { return WatchedStep.Ordinal; }
 
 private:
+  /// Returns the blocks of the step's functions, or of the whole module if it
+  /// has none.
   SmallVector<BasicBlock *> blocksOf(const Step &S) const {
     SmallVector<BasicBlock *> Blocks;
     for (Value *F : S.Functions)
       if (F)
         append_range(Blocks, make_pointer_range(*cast<Function>(F)));
     if (S.Functions.empty())
-      for (Function &F : Own.Run.module())
+      for (Function &F : ThisJob.Run.module())
         append_range(Blocks, make_pointer_range(F));
     return Blocks;
   }
 
-  Job &Own;
-  Step Watched;
+  Job &ThisJob;
+  Step WatchedStep;
   SafePlace Place;
-  Forecast Coming;
-  /// Each checkpoint's version and label.
-  json::Array Labels;
+  Forecast Predicted;
+  /// The version and label of each checkpoint.
+  json::Array Checkpoints;
   uint32_t Clock = 0;
 };
 
-bool isUnit(const Any &IR, StringRef Name, int64_t Header) {
+/// Returns whether a pass's unit of IR is the module, contains the function
+/// Name, or is that function's loop whose header is block number Header.
+bool isWantedUnit(const Any &IR, StringRef Name, int64_t Header) {
   auto IsNamed = [&](const Function &F) {
     return Name.empty() || F.getName() == Name;
   };
@@ -126,28 +139,29 @@ bool isUnit(const Any &IR, StringRef Name, int64_t Header) {
 void watchStep(Compilation &Run, int FD, std::string ClassName,
                std::string Name, int64_t Earlier, int64_t Header,
                std::string Place) {
-  Job &This = *new Job(Run, FD);
+  Job &ThisJob = *new Job(Run, FD);
   auto &Dead = *new DeadFunctions;
   auto *&Watcher = *new StepWatcher *();
   watchForDeadFunctions(Run.Steps, Dead);
-  This.failIfItEnds();
+  ThisJob.failIfItEnds();
   if (Earlier < 0)
     Run.Steps.Callbacks.registerShouldRunOptionalPassCallback(
         [=](StringRef Class, Any IR) {
-          return Class != ClassName || isUnit(IR, Name, Header);
+          return Class != ClassName || isWantedUnit(IR, Name, Header);
         });
-  Run.Steps.BeforeStep.add([=, &This, &Dead, &Watcher](const Step &S) mutable {
-    auto IsNamed = [&](Value *F) { return F->getName() == Name; };
-    if (Watcher || S.ClassName != ClassName ||
-        !(Name.empty() || any_of(S.Functions, IsNamed)))
-      return;
-    if (Earlier > 0)
-      --Earlier;
-    else if (S.Runs || !Earlier)
-      if (auto Coming = sendScout(This, Dead, S, SafePlace(Place)))
-        Watcher = new StepWatcher(This, Dead, S, SafePlace(Place),
-                                  std::move(*Coming));
-  });
+  Run.Steps.BeforeStep.add(
+      [=, &ThisJob, &Dead, &Watcher](const Step &S) mutable {
+        auto IsNamed = [&](Value *F) { return F->getName() == Name; };
+        if (Watcher || S.ClassName != ClassName ||
+            !(Name.empty() || any_of(S.Functions, IsNamed)))
+          return;
+        if (Earlier > 0)
+          --Earlier;
+        else if (S.Runs || !Earlier)
+          if (auto Predicted = forkScout(ThisJob, Dead, S, SafePlace(Place)))
+            Watcher = new StepWatcher(ThisJob, Dead, S, SafePlace(Place),
+                                      std::move(*Predicted));
+      });
   Run.Steps.AfterStep.add([&Watcher](const Step &S) {
     if (Watcher && Watcher->ordinal() == S.Ordinal)
       Watcher->finish(S);

@@ -1,19 +1,19 @@
-// A job, as in jobs/Jobs.h, that watches one step from the inside. Only our own
-// LLVM can do it, since it needs Hooks.h.
+// The job (see jobs/Jobs.h) that watches one step from the inside. It needs
+// Hooks.h, so it works only with the LLVM that is built into passexplorer.
 #pragma once
 
 #include "driver/Compilation.h"
 
 namespace px {
 
-/// Logs the module as the step begins and as it ends, and a document of its
-/// edits. With a Place, it also logs the module each time that the pass comes
-/// there: see HookListener::reached.
+/// Sets up Run to log the module before and after one step, and a document that
+/// lists the step's edits. If Place is not empty, the module is also logged
+/// each time that the pass reaches it: see HookListener::reached.
 ///
-/// The step is the pass of this class on Function, or on anything for "". Of
-/// those, it is the one that so many come before. If that is -1, it is the
-/// first, on the loop whose header is block number Header if there is one; and
-/// the pass is skipped on all else.
+/// The step is a run of the pass ClassName on Function, or on anything if that
+/// is empty. Earlier is the number of such runs before it. If Earlier is -1,
+/// the step is the first such run, a loop pass must be on the loop whose header
+/// is block number Header, and the pass is skipped everywhere else.
 void watchStep(Compilation &Run, int FD, std::string ClassName,
                std::string Function, int64_t Earlier, int64_t Header,
                std::string Place);

@@ -16,25 +16,28 @@ using namespace llvm;
 
 namespace px {
 
-/// Below this size, looking at everything is quicker than a second run.
-static constexpr unsigned FewestInstructions = 400;
-/// In the scout's report, each window is a list of numbers and one of these.
-static constexpr uint32_t EndOfBlocks = UINT32_MAX, Everything = UINT32_MAX - 1;
+/// Below this size, checking the whole function is quicker than a second run.
+static constexpr unsigned MinInstructionsForScout = 400;
+/// In the scout's report, a window is either block numbers followed by
+/// EndOfBlocks, or just CheckEverything.
+static constexpr uint32_t EndOfBlocks = UINT32_MAX,
+                          CheckEverything = UINT32_MAX - 1;
 
-/// Longer windows have more blocks, and shorter ones more looks at everything.
+/// Returns a window length that balances two costs: longer windows have more
+/// blocks to check, and shorter ones need more checks of everything.
 static unsigned looksPerWindow(const Function &F) {
   return std::sqrt(F.getInstructionCount());
 }
 
 bool SafePlace::matches(StringRef Reached, const void *Caller) {
-  // The first such call is in the pass's main loop, and others may not be.
+  // The first such call is in the pass's main loop. Other calls may not be.
   if (Reached != Name || FirstCaller.value_or(Caller) != Caller)
     return false;
   FirstCaller = Caller;
   return true;
 }
 
-bool isWhole(const BasicBlock &Block) {
+bool isWellFormed(const BasicBlock &Block) {
   for (const Instruction &I : Block)
     for (const Value *Operand : I.operand_values()) {
       auto *Defined = dyn_cast_or_null<Instruction>(Operand);
@@ -82,22 +85,23 @@ std::optional<SmallVector<BasicBlock *>> Forecast::nextLook() {
 
 namespace {
 
+/// Listens to the pass in the forked process, and writes each window to Report.
 class Scout final : public HookListener {
 public:
   Scout(Job &Watching, DeadFunctions &Dead, const Step &S, SafePlace Place,
         std::FILE *UnreadLog, std::FILE *Report)
-      : F(*cast<Function>(S.Functions[0])), Watched(S), Place(Place),
+      : F(*cast<Function>(S.Functions[0])), WatchedStep(S), Place(Place),
         Report(Report), Unread(fileno(UnreadLog)), Writer(Unread, Ids),
         Detector(Watching.newDetector(Writer, Dead)) {
-    Watched.Loop = nullptr;
+    WatchedStep.Loop = nullptr;
     Detector->checkModule(0);
-    Detector->beforeStep(Watched, Clock++);
+    Detector->beforeStep(WatchedStep, Clock++);
     compareBlocks();
-    compareGlobals();
+    globalsAreUnchanged();
     Changed.clear();
   }
 
-  // These also tell of an edit that is taken back within the window.
+  // The hooks also reveal an edit that is undone within the window.
   void constructed(Instruction &I) override { noteBlockOf(I); }
   void placed(Instruction &I) override { noteBlockOf(I); }
   void aboutToRemove(Instruction &I) override { noteBlockOf(I); }
@@ -126,15 +130,17 @@ private:
       endWindow();
   }
 
+  /// Checks the whole function, and writes what changed in this window to
+  /// Report.
   void endWindow() {
-    std::vector<uint32_t> Words = {Everything};
-    if (all_of(F, isWhole)) {
-      Detector->afterStep(Watched, Clock);
-      Detector->beforeStep(Watched, Clock++);
+    std::vector<uint32_t> Words = {CheckEverything};
+    if (all_of(F, isWellFormed)) {
+      Detector->afterStep(WatchedStep, Clock);
+      Detector->beforeStep(WatchedStep, Clock++);
       compareBlocks();
       bool IsRenumbered = std::exchange(Epoch, F.getBlockNumberEpoch()) !=
                           F.getBlockNumberEpoch();
-      if (compareGlobals() && !IsRenumbered) {
+      if (globalsAreUnchanged() && !IsRenumbered) {
         Words.assign(Changed.begin(), Changed.end());
         Words.push_back(EndOfBlocks);
       }
@@ -143,30 +149,33 @@ private:
     std::fwrite(Words.data(), sizeof Words[0], Words.size(), Report);
   }
 
-  /// Adds to Changed the blocks that the log has otherwise than it had.
+  /// Adds to Changed the blocks that differ from what they were at the last
+  /// call.
   void compareBlocks() {
-    DenseMap<unsigned, uint64_t> Former;
-    Former.swap(BlockHashes);
+    DenseMap<unsigned, uint64_t> OldHashes;
+    OldHashes.swap(BlockHashes);
     for (BasicBlock &Block : F) {
       Hash Contents{Ids.find(&Block)->Logged};
       Contents.address(Block.getNextNode());
       for (Instruction &I : Block)
         Contents.word(Ids.find(&I)->Logged);
       BlockHashes[Block.getNumber()] = Contents.Sum;
-      if (Former.lookup(Block.getNumber()) != Contents.Sum)
+      if (OldHashes.lookup(Block.getNumber()) != Contents.Sum)
         Changed.insert(Block.getNumber());
-      Former.erase(Block.getNumber());
+      OldHashes.erase(Block.getNumber());
     }
-    Changed.insert_range(make_first_range(Former));
+    Changed.insert_range(make_first_range(OldHashes));
   }
 
-  /// Whether all else is as it was: the function's own line, and the globals
-  /// that were there. A new global is found by any look.
-  bool compareGlobals() {
-    const Identity &Self = *Ids.find(&F);
+  /// Returns whether the function's first line and the other globals are as
+  /// they were at the last call. New globals do not count, since any look finds
+  /// them.
+  bool globalsAreUnchanged() {
+    const Identity &Ident = *Ids.find(&F);
     bool AreSame = true;
     for (uint32_t Id : Writer.globalIds()) {
-      uint64_t Text = Id == Self.Id ? Self.Text : Writer.find(Id)->Sum.Text.Sum;
+      uint64_t Text =
+          Id == Ident.Id ? Ident.Text : Writer.find(Id)->Sum.Text.Sum;
       auto Entry = GlobalHashes.try_emplace(Id, Text).first;
       AreSame &= std::exchange(Entry->second, Text) == Text;
     }
@@ -174,7 +183,7 @@ private:
   }
 
   Function &F;
-  Step Watched;
+  Step WatchedStep;
   SafePlace Place;
   std::FILE *Report;
   Log Unread;
@@ -184,7 +193,8 @@ private:
   const unsigned LooksPerWindow = looksPerWindow(F);
   unsigned Looks = 0, Epoch = F.getBlockNumberEpoch();
   uint32_t Clock = 0;
-  /// By LLVM's numbers for blocks, which are the same in both processes.
+  /// Changed and BlockHashes use LLVM's block numbers, which are the same in
+  /// both processes.
   DenseSet<unsigned> Changed;
   DenseMap<unsigned, uint64_t> BlockHashes;
   DenseMap<uint32_t, uint64_t> GlobalHashes;
@@ -195,7 +205,7 @@ std::vector<Forecast::Window> readReport(std::FILE *Report) {
   std::vector<Forecast::Window> Windows;
   DenseSet<unsigned> Blocks;
   for (uint32_t Word; std::fread(&Word, sizeof Word, 1, Report);)
-    if (Word == Everything)
+    if (Word == CheckEverything)
       Windows.emplace_back();
     else if (Word == EndOfBlocks)
       Windows.emplace_back(std::exchange(Blocks, DenseSet<unsigned>()));
@@ -206,16 +216,17 @@ std::vector<Forecast::Window> readReport(std::FILE *Report) {
 
 } // namespace
 
-std::optional<Forecast> sendScout(Job &Watching, DeadFunctions &Dead,
+std::optional<Forecast> forkScout(Job &Watching, DeadFunctions &Dead,
                                   const Step &S, SafePlace Place) {
   if (!Place.exists() || S.Functions.size() != 1 ||
       Watching.Run.R.UseReferenceDetector)
     return Forecast();
   auto &F = *cast<Function>(S.Functions[0]);
-  if (F.getInstructionCount() < FewestInstructions)
+  if (F.getInstructionCount() < MinInstructionsForScout)
     return Forecast();
   std::FILE *UnreadLog = openAnonymousFile(), *Report = openAnonymousFile();
-  // With no scout, or with a part of its report, the looks only take longer.
+  // If there is no scout, or its report is incomplete, the looks are only
+  // slower.
   pid_t Child = UnreadLog && Report ? fork() : -1;
   if (Child < 0)
     return Forecast();
@@ -226,15 +237,15 @@ std::optional<Forecast> sendScout(Job &Watching, DeadFunctions &Dead,
 #ifdef __linux__
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
-  // The job's own handler would write in the log that the two share.
+  // The job's handler would write to the log, which both processes share.
   remove_fatal_error_handler();
-  auto *Ahead = new Scout(Watching, Dead, S, Place, UnreadLog, Report);
+  auto *NewScout = new Scout(Watching, Dead, S, Place, UnreadLog, Report);
   Watching.Run.Steps.AfterStep.add(
-      [Ahead, Ordinal = S.Ordinal](const Step &Ended) {
+      [NewScout, Ordinal = S.Ordinal](const Step &Ended) {
         if (Ended.Ordinal == Ordinal)
-          Ahead->finish();
+          NewScout->finish();
       });
-  listenToHooks(Ahead);
+  listenToHooks(NewScout);
   return std::nullopt;
 }
 

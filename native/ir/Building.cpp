@@ -13,27 +13,28 @@ using namespace llvm;
 namespace px {
 namespace {
 
-/// Without this, the parser would make a new struct for each that is named.
-SlotMapping structsFor(StringRef Text) {
-  SlotMapping Known;
+/// Returns the module's named struct types, for parsing Text. Without them the
+/// parser would create a new struct for each name that it meets.
+SlotMapping knownStructTypes(StringRef Text) {
+  SlotMapping Slots;
   if (Text.contains('%'))
-    for (StructType *Each : running().M.getIdentifiedStructTypes())
-      Known.NamedTypes[Each->getName()] = Each;
-  return Known;
+    for (StructType *Struct : runningPass().M.getIdentifiedStructTypes())
+      Slots.NamedTypes[Struct->getName()] = Struct;
+  return Slots;
 }
 
-Type *parsedType(const std::string &Text) {
-  SMDiagnostic Problem;
-  SlotMapping Known = structsFor(Text);
-  Type *Ty = parseType(Text, Problem, running().M, &Known);
+Type *parseTypeOrThrow(const std::string &Text) {
+  SMDiagnostic Diagnostic;
+  SlotMapping Slots = knownStructTypes(Text);
+  Type *Ty = parseType(Text, Diagnostic, runningPass().M, &Slots);
   if (!Ty)
     require(false,
-            "'" + Text + "' is not a type: " + Problem.getMessage() + ".");
+            "'" + Text + "' is not a type: " + Diagnostic.getMessage() + ".");
   return Ty;
 }
 
-Type *sizedType(const std::string &Text) {
-  Type *Ty = parsedType(Text);
+Type *parseSizedType(const std::string &Text) {
+  Type *Ty = parseTypeOrThrow(Text);
   requireType(Ty->isSized(), Text + " has no size.");
   return Ty;
 }
@@ -48,186 +49,201 @@ unsigned opcodeNamed(StringRef Name) {
   for (unsigned Opcode = 1; Opcode < Instruction::OtherOpsEnd; ++Opcode)
     if (Name == Instruction::getOpcodeName(Opcode))
       return Opcode;
-  throw Mistake("ValueError", "There is no instruction " + Name + ".");
+  throw UsageError("ValueError", "There is no instruction " + Name + ".");
 }
 
-/// Checks the operands, and makes an instruction that is in no block.
-struct Maker {
+/// Checks the operands of an instruction, and creates it outside any block.
+/// Name is the opcode; Detail and Numbers are as for build().
+struct InstructionFactory {
   Function &F;
   std::string Name;
-  Values Own;
+  Values Operands;
   std::string Detail;
   std::vector<unsigned> Numbers;
   LLVMContext &Context = F.getContext();
 
-  void requireNumbers(bool AreFloats, bool MayBePointers = false) {
-    Type *Ty = Own[0]->getType()->getScalarType();
+  /// Throws unless the first operand is an integer (or floating-point, if
+  /// AreFloats) and the last operand has the same type.
+  void requireNumericOperands(bool AreFloats, bool MayBePointers = false) {
+    Type *Ty = Operands[0]->getType()->getScalarType();
     requireType(
         AreFloats ? Ty->isFloatingPointTy()
                   : Ty->isIntegerTy() || (MayBePointers && Ty->isPointerTy()),
         Name + " takes " + (AreFloats ? "floating-point numbers" : "integers") +
-            ", but " + spelled(*Own[0]) + " is " + typeOf(*Own[0]) + ".");
-    requireOfType(*Own.back(), Own[0]->getType(),
+            ", but " + spelled(*Operands[0]) + " is " + typeOf(*Operands[0]) +
+            ".");
+    requireOfType(*Operands.back(), Operands[0]->getType(),
                   "The second operand of " + Name);
   }
 
-  BasicBlock *block(size_t At) {
-    requireType(isa<BasicBlock>(Own[At]), "A branch goes to a block, and " +
-                                              spelled(*Own[At]) + " is none.");
-    return cast<BasicBlock>(Own[At]);
+  BasicBlock *blockOperand(size_t Index) {
+    requireType(isa<BasicBlock>(Operands[Index]),
+                "A branch's target must be a block, and " +
+                    spelled(*Operands[Index]) + " is not one.");
+    return cast<BasicBlock>(Operands[Index]);
   }
 
+  /// Returns the alignment that was asked for, or else the ABI alignment of Ty.
   Align alignment(Type *Ty) {
     require(Numbers.empty() || isPowerOf2_32(Numbers[0]),
-            "An alignment is a power of two.");
+            "An alignment must be a power of two.");
     return Numbers.empty() ? F.getDataLayout().getABITypeAlign(Ty)
                            : Align(Numbers[0]);
   }
 
-  Instruction *compare(bool AreFloats) {
-    requireNumbers(AreFloats, /*MayBePointers=*/true);
-    for (auto Each :
+  Instruction *makeCompare(bool AreFloats) {
+    requireNumericOperands(AreFloats, /*MayBePointers=*/true);
+    for (auto Predicate :
          AreFloats ? CmpInst::FCmpPredicates() : CmpInst::ICmpPredicates())
-      if (CmpInst::getPredicateName(Each) == Detail)
+      if (CmpInst::getPredicateName(Predicate) == Detail)
         return CmpInst::Create(AreFloats ? Instruction::FCmp
                                          : Instruction::ICmp,
-                               Each, Own[0], Own[1]);
-    throw Mistake("ValueError", Name + " has no predicate " + Detail + ".");
+                               Predicate, Operands[0], Operands[1]);
+    throw UsageError("ValueError", Name + " has no predicate " + Detail + ".");
   }
 
-  Instruction *call() {
-    auto *Callee = dyn_cast<Function>(Own.back());
+  Instruction *makeCall() {
+    auto *Callee = dyn_cast<Function>(Operands.back());
     requireType(Callee, "call takes a function: one of the module's, or one "
                         "from module.declare.");
     FunctionType *Ty = Callee->getFunctionType();
-    size_t Given = Own.size() - 1, Wanted = Ty->getNumParams();
+    size_t Given = Operands.size() - 1, Wanted = Ty->getNumParams();
     requireType(Given == Wanted || (Given > Wanted && Ty->isVarArg()),
                 spelled(*Callee) + " is " + spelledType(Ty) +
                     ", and was given " + Twine(Given) + " arguments.");
-    for (size_t At = 0; At < Given; ++At) {
-      if (At < Wanted)
-        requireOfType(*Own[At], Ty->getParamType(At),
-                      "Argument " + Twine(At) + " of " + spelled(*Callee));
-      require(!Callee->hasParamAttribute(At, Attribute::ImmArg) ||
-                  isa<ConstantInt, ConstantFP>(Own[At]),
-              "Argument " + Twine(At) + " of " + spelled(*Callee) +
+    for (size_t Index = 0; Index < Given; ++Index) {
+      if (Index < Wanted)
+        requireOfType(*Operands[Index], Ty->getParamType(Index),
+                      "Argument " + Twine(Index) + " of " + spelled(*Callee));
+      require(!Callee->hasParamAttribute(Index, Attribute::ImmArg) ||
+                  isa<ConstantInt, ConstantFP>(Operands[Index]),
+              "Argument " + Twine(Index) + " of " + spelled(*Callee) +
                   " must be a number.");
     }
-    CallInst *Call = CallInst::Create(Callee, ArrayRef(Own).drop_back());
+    CallInst *Call = CallInst::Create(Callee, ArrayRef(Operands).drop_back());
     Call->setCallingConv(Callee->getCallingConv());
     return Call;
   }
 
-  Instruction *address() {
-    requirePointer(*Own[0]);
-    Type *Ty = sizedType(Detail);
-    ArrayRef<Value *> Indices = ArrayRef(Own).drop_front();
+  Instruction *makeGEP() {
+    requirePointer(*Operands[0]);
+    Type *Ty = parseSizedType(Detail);
+    ArrayRef<Value *> Indices = ArrayRef(Operands).drop_front();
     for (Value *Index : Indices)
       requireType(Index->getType()->isIntegerTy(),
-                  "An index is an integer, but " + spelled(*Index) + " is " +
-                      typeOf(*Index) + ".");
+                  "An index must be an integer, but " + spelled(*Index) +
+                      " is " + typeOf(*Index) + ".");
     require(GetElementPtrInst::getIndexedType(Ty, Indices),
-            "These indices lead to nothing in " + Detail + ".");
-    return GetElementPtrInst::Create(Ty, Own[0], Indices);
+            "These indices do not select a member of " + Detail + ".");
+    return GetElementPtrInst::Create(Ty, Operands[0], Indices);
   }
 
-  Instruction *ret() {
-    if (!Own.empty())
-      requireOfType(*Own[0], F.getReturnType(),
-                    "What " + spelled(F) + " returns");
-    requireType(!Own.empty() || F.getReturnType()->isVoidTy(),
+  Instruction *makeReturn() {
+    if (!Operands.empty())
+      requireOfType(*Operands[0], F.getReturnType(),
+                    "The return value of " + spelled(F));
+    requireType(!Operands.empty() || F.getReturnType()->isVoidTy(),
                 spelled(F) + " must return a value.");
-    return ReturnInst::Create(Context, Own.empty() ? nullptr : Own[0]);
+    return ReturnInst::Create(Context,
+                              Operands.empty() ? nullptr : Operands[0]);
   }
 
-  Type *member() {
-    Type *Ty = ExtractValueInst::getIndexedType(Own[0]->getType(), Numbers);
+  /// Returns the type of the aggregate's member that Numbers selects, or
+  /// throws.
+  Type *memberType() {
+    Type *Ty =
+        ExtractValueInst::getIndexedType(Operands[0]->getType(), Numbers);
     requireType(Ty && !Numbers.empty(),
-                typeOf(*Own[0]) + " has no such member.");
+                typeOf(*Operands[0]) + " has no such member.");
     return Ty;
   }
 
   Instruction *make(unsigned Opcode) {
     if (Instruction::isBinaryOp(Opcode)) {
-      requireNumbers(Name[0] == 'f');
-      return BinaryOperator::Create(Instruction::BinaryOps(Opcode), Own[0],
-                                    Own[1]);
+      requireNumericOperands(Name[0] == 'f');
+      return BinaryOperator::Create(Instruction::BinaryOps(Opcode), Operands[0],
+                                    Operands[1]);
     }
     if (Instruction::isCast(Opcode)) {
       auto Cast = Instruction::CastOps(Opcode);
-      requireType(
-          parsedType(Detail)->isSized() && Own[0]->getType()->isSized() &&
-              CastInst::castIsValid(Cast, Own[0], parsedType(Detail)),
-          Name + " cannot turn " + typeOf(*Own[0]) + " into " + Detail + ".");
-      return CastInst::Create(Cast, Own[0], parsedType(Detail));
+      requireType(parseTypeOrThrow(Detail)->isSized() &&
+                      Operands[0]->getType()->isSized() &&
+                      CastInst::castIsValid(Cast, Operands[0],
+                                            parseTypeOrThrow(Detail)),
+                  Name + " cannot turn " + typeOf(*Operands[0]) + " into " +
+                      Detail + ".");
+      return CastInst::Create(Cast, Operands[0], parseTypeOrThrow(Detail));
     }
     switch (Opcode) {
     case Instruction::FNeg:
-      requireNumbers(/*AreFloats=*/true);
-      return UnaryOperator::CreateFNeg(Own[0]);
+      requireNumericOperands(/*AreFloats=*/true);
+      return UnaryOperator::CreateFNeg(Operands[0]);
     case Instruction::ICmp:
     case Instruction::FCmp:
-      return compare(Opcode == Instruction::FCmp);
+      return makeCompare(Opcode == Instruction::FCmp);
     case Instruction::Select:
-      if (const char *Why =
-              SelectInst::areInvalidOperands(Own[0], Own[1], Own[2]))
+      if (const char *Why = SelectInst::areInvalidOperands(
+              Operands[0], Operands[1], Operands[2]))
         requireType(false, Twine("In a select, ") + Why + ".");
-      return SelectInst::Create(Own[0], Own[1], Own[2]);
+      return SelectInst::Create(Operands[0], Operands[1], Operands[2]);
     case Instruction::Alloca:
-      requireType(Own.empty() || Own[0]->getType()->isIntegerTy(),
-                  "A size is an integer.");
-      return new AllocaInst(
-          sizedType(Detail), F.getDataLayout().getAllocaAddrSpace(),
-          Own.empty() ? nullptr : Own[0], alignment(sizedType(Detail)));
+      requireType(Operands.empty() || Operands[0]->getType()->isIntegerTy(),
+                  "The size of an alloca must be an integer.");
+      return new AllocaInst(parseSizedType(Detail),
+                            F.getDataLayout().getAllocaAddrSpace(),
+                            Operands.empty() ? nullptr : Operands[0],
+                            alignment(parseSizedType(Detail)));
     case Instruction::Load: {
-      requirePointer(*Own[0]);
-      Type *Ty = sizedType(Detail);
+      requirePointer(*Operands[0]);
+      Type *Ty = parseSizedType(Detail);
       Align Aligned = alignment(Ty);
-      return new LoadInst(Ty, Own[0], "", /*isVolatile=*/false, Aligned);
+      return new LoadInst(Ty, Operands[0], "", /*isVolatile=*/false, Aligned);
     }
     case Instruction::Store: {
-      requirePointer(*Own[1]);
-      requireType(Own[0]->getType()->isSized(),
-                  spelled(*Own[0]) + " cannot be stored.");
-      Align Aligned = alignment(Own[0]->getType());
-      return new StoreInst(Own[0], Own[1], /*isVolatile=*/false, Aligned);
+      requirePointer(*Operands[1]);
+      requireType(Operands[0]->getType()->isSized(),
+                  spelled(*Operands[0]) + " cannot be stored.");
+      Align Aligned = alignment(Operands[0]->getType());
+      return new StoreInst(Operands[0], Operands[1], /*isVolatile=*/false,
+                           Aligned);
     }
     case Instruction::GetElementPtr:
-      return address();
+      return makeGEP();
     case Instruction::PHI:
-      return PHINode::Create(sizedType(Detail), 2);
+      return PHINode::Create(parseSizedType(Detail), 2);
     case Instruction::Call:
-      return call();
+      return makeCall();
     case Instruction::Br:
-      if (Own.size() == 1)
-        return BranchInst::Create(block(0));
-      requireOfType(*Own[0], Type::getInt1Ty(Context), "A condition");
-      return BranchInst::Create(block(1), block(2), Own[0]);
+      if (Operands.size() == 1)
+        return BranchInst::Create(blockOperand(0));
+      requireOfType(*Operands[0], Type::getInt1Ty(Context), "A condition");
+      return BranchInst::Create(blockOperand(1), blockOperand(2), Operands[0]);
     case Instruction::Switch:
-      requireType(Own[0]->getType()->isIntegerTy(),
-                  "A switch is on an integer.");
-      return SwitchInst::Create(Own[0], block(1), 2);
+      requireType(Operands[0]->getType()->isIntegerTy(),
+                  "The condition of a switch must be an integer.");
+      return SwitchInst::Create(Operands[0], blockOperand(1), 2);
     case Instruction::Ret:
-      return ret();
+      return makeReturn();
     case Instruction::Unreachable:
       return new UnreachableInst(Context);
     case Instruction::ExtractValue:
-      member();
-      return ExtractValueInst::Create(Own[0], Numbers);
+      memberType();
+      return ExtractValueInst::Create(Operands[0], Numbers);
     case Instruction::InsertValue:
-      requireOfType(*Own[1], member(), "The member");
-      return InsertValueInst::Create(Own[0], Own[1], Numbers);
+      requireOfType(*Operands[1], memberType(), "The member");
+      return InsertValueInst::Create(Operands[0], Operands[1], Numbers);
     case Instruction::ExtractElement:
-      requireType(ExtractElementInst::isValidOperands(Own[0], Own[1]),
+      requireType(ExtractElementInst::isValidOperands(Operands[0], Operands[1]),
                   "extractelement takes a vector and an integer.");
-      return ExtractElementInst::Create(Own[0], Own[1]);
+      return ExtractElementInst::Create(Operands[0], Operands[1]);
     case Instruction::InsertElement:
-      requireType(InsertElementInst::isValidOperands(Own[0], Own[1], Own[2]),
+      requireType(InsertElementInst::isValidOperands(Operands[0], Operands[1],
+                                                     Operands[2]),
                   "insertelement takes a vector, an element of its type, and "
                   "an integer.");
-      return InsertElementInst::Create(Own[0], Own[1], Own[2]);
+      return InsertElementInst::Create(Operands[0], Operands[1], Operands[2]);
     }
-    throw Mistake("ValueError", "A " + Name + " cannot be built.");
+    throw UsageError("ValueError", "A " + Name + " cannot be built.");
   }
 };
 
@@ -242,33 +258,34 @@ Value *build(Value &Where, std::string Opcode, Values Operands,
   unsigned Code = opcodeNamed(Opcode);
   for (Value *V : Operands)
     requireUsable(*V, F);
-  bool Ends = Instruction::isTerminator(Code);
+  bool IsTerminator = Instruction::isTerminator(Code);
   require(Next || !Block->getTerminator(),
           spelled(*Block) +
               " has its terminator already. Build before=block.terminator.");
   requirePhisFirst(Code, *Block, Next);
   for (Value *V : Operands)
-    requireType(!isa<BasicBlock>(V) || Ends,
+    requireType(!isa<BasicBlock>(V) || IsTerminator,
                 Opcode + " takes no block, and " + spelled(*V) + " is one.");
-  if (Ends)
-    running().willEdit(F, /*ChangesCFG=*/true);
+  if (IsTerminator)
+    runningPass().willEdit(F, /*ChangesCFG=*/true);
   else
-    running().willEditInstructions(F);
-  Instruction *I = Maker{F, Opcode, Operands, Detail, Numbers}.make(Code);
+    runningPass().willEditInstructions(F);
+  Instruction *I =
+      InstructionFactory{F, Opcode, Operands, Detail, Numbers}.make(Code);
   I->insertInto(Block, Next ? Next->getIterator() : Block->end());
   if (!I->getType()->isVoidTy())
     I->setName(Name.empty() ? Opcode : Name);
   if (Next)
     I->setDebugLoc(Next->getDebugLoc());
-  // The verifier wants one on a call.
+  // The verifier requires a location on calls in a function with debug info.
   if (DISubprogram *Scope = F.getSubprogram(); Scope && !I->getDebugLoc())
     I->setDebugLoc(DILocation::get(F.getContext(), 0, 0, Scope));
-  running().noteEditOf(*I);
+  runningPass().noteEditOf(*I);
   return I;
 }
 
 Value *constant(std::string TypeText, std::string Text) {
-  Type *Ty = sizedType(TypeText);
+  Type *Ty = parseSizedType(TypeText);
   if (Text == "zeroinitializer")
     return Constant::getNullValue(Ty);
   if (Text == "poison" || Text == "undef")
@@ -282,54 +299,57 @@ Value *constant(std::string TypeText, std::string Text) {
     return ConstantVector::getSplat(
         cast<VectorType>(Ty)->getElementCount(),
         cast<Constant>(constant(spelledType(Ty->getScalarType()), Text)));
-  SMDiagnostic Problem;
-  SlotMapping Known = structsFor(TypeText);
-  Constant *Own =
-      parseConstantValue(TypeText + " " + Text, Problem, running().M, &Known);
-  if (!Own)
-    requireType(false, Text + " is no " + TypeText + ": " +
-                           Problem.getMessage() + ".");
-  return Own;
+  SMDiagnostic Diagnostic;
+  SlotMapping Slots = knownStructTypes(TypeText);
+  Constant *Parsed = parseConstantValue(TypeText + " " + Text, Diagnostic,
+                                        runningPass().M, &Slots);
+  if (!Parsed)
+    requireType(false, Text + " is not a valid " + TypeText + ": " +
+                           Diagnostic.getMessage() + ".");
+  return Parsed;
 }
 
-Words signatureOf(Function &F) {
-  Words Types;
-  for (Type *Each : F.getFunctionType()->subtypes())
-    Types.push_back(spelledType(Each));
+Strings signatureOf(Function &F) {
+  Strings Types;
+  for (Type *Ty : F.getFunctionType()->subtypes())
+    Types.push_back(spelledType(Ty));
   return Types;
 }
 
 Value *declare(std::string Name, std::string Text) {
-  auto *Ty = dyn_cast<FunctionType>(parsedType(Text));
-  requireType(Ty, "A function's type is such as 'i32 (ptr, ...)', not '" +
+  auto *Ty = dyn_cast<FunctionType>(parseTypeOrThrow(Text));
+  requireType(Ty, "A function's type must look like 'i32 (ptr, ...)', not '" +
                       Text + "'.");
   require(!Name.empty(), "A function needs a name.");
-  RunningPass &Pass = running();
-  if (GlobalValue *Known = Pass.M.getNamedValue(Name)) {
-    requireType(isa<Function>(Known) && Known->getValueType() == Ty,
-                spelled(*Known) + " is there already, as " +
-                    spelledType(Known->getValueType()) + ".");
-    return Known;
+  RunningPass &Pass = runningPass();
+  if (GlobalValue *Existing = Pass.M.getNamedValue(Name)) {
+    requireType(isa<Function>(Existing) && Existing->getValueType() == Ty,
+                spelled(*Existing) + " already exists, with the type " +
+                    spelledType(Existing->getValueType()) + ".");
+    return Existing;
   }
   if (Intrinsic::ID Id = Intrinsic::lookupIntrinsicID(Name)) {
     SmallVector<Type *> Overloaded;
     requireType(Intrinsic::getIntrinsicSignature(Id, Ty, Overloaded),
-                Name + " cannot be " + Text + ".");
+                "The intrinsic " + Name + " cannot have the type " + Text +
+                    ".");
   }
   Pass.HasEdited = true;
   return Function::Create(Ty, Function::ExternalLinkage, Name, Pass.M);
 }
 
 Value *addGlobal(std::string Name, Value &Initial, bool IsConstant) {
-  requireType(isa<Constant>(Initial), "A global starts as a constant, and " +
-                                          spelled(Initial) + " is none.");
+  requireType(isa<Constant>(Initial),
+              "A global's initial value must be a constant, and " +
+                  spelled(Initial) + " is not one.");
   require(!Name.empty(), "A global needs a name.");
-  running().HasEdited = true;
-  // It stays whatever later passes find, since it is there to be looked at.
+  runningPass().HasEdited = true;
+  // A variable is external so that later passes keep it: the user added it in
+  // order to look at it.
   auto Linkage =
       IsConstant ? GlobalValue::PrivateLinkage : GlobalValue::ExternalLinkage;
-  return new GlobalVariable(running().M, Initial.getType(), IsConstant, Linkage,
-                            cast<Constant>(&Initial), Name);
+  return new GlobalVariable(runningPass().M, Initial.getType(), IsConstant,
+                            Linkage, cast<Constant>(&Initial), Name);
 }
 
 } // namespace px

@@ -10,36 +10,39 @@ using namespace llvm;
 
 namespace px {
 
-/// Set while function passes run within the walk.
-static LazyCallGraph *Walked = nullptr;
+/// The call graph, while function passes are running within a walk of it.
+static LazyCallGraph *WalkedGraph = nullptr;
 
 void followCallGraphWalk(PassInstrumentationCallbacks &Callbacks) {
   Callbacks.registerBeforeNonSkippedPassCallback([](StringRef Class, Any IR) {
     if (Class == CGSCCToFunctionPassAdaptor::name())
-      Walked = &any_cast<const LazyCallGraph::SCC *>(IR)->begin()->getGraph();
+      WalkedGraph =
+          &any_cast<const LazyCallGraph::SCC *>(IR)->begin()->getGraph();
   });
   auto Leave = [](StringRef Class, auto &&...) {
     if (Class == CGSCCToFunctionPassAdaptor::name())
-      Walked = nullptr;
+      WalkedGraph = nullptr;
   };
   Callbacks.registerAfterPassCallback(Leave);
   Callbacks.registerAfterPassInvalidatedCallback(Leave);
 }
 
 void requireReachableInWalk(Value &V, Function &F) {
-  LazyCallGraph::Node *From = Walked ? Walked->lookup(F) : nullptr;
+  LazyCallGraph::Node *From = WalkedGraph ? WalkedGraph->lookup(F) : nullptr;
   if (!From || !isa<Constant>(V))
     return;
-  LazyCallGraph::RefSCC *Caller = Walked->lookupRefSCC(*From);
+  LazyCallGraph::RefSCC *Caller = WalkedGraph->lookupRefSCC(*From);
   SmallVector<Constant *> Pending = {cast<Constant>(&V)};
   SmallPtrSet<Constant *, 8> Seen = {Pending[0]};
-  // Collected first, since nothing may be thrown through LLVM's frames.
+  // Collect the functions first, since no exception may pass through LLVM's
+  // frames.
   SmallVector<Function *> Referred;
   LazyCallGraph::visitReferences(
       Pending, Seen, [&](Function &Target) { Referred.push_back(&Target); });
   for (Function *Target : Referred) {
-    LazyCallGraph::Node *To = Walked->lookup(*Target);
-    LazyCallGraph::RefSCC *Callee = To ? Walked->lookupRefSCC(*To) : nullptr;
+    LazyCallGraph::Node *To = WalkedGraph->lookup(*Target);
+    LazyCallGraph::RefSCC *Callee =
+        To ? WalkedGraph->lookupRefSCC(*To) : nullptr;
     if (!Callee || (Callee != Caller && !Caller->isAncestorOf(*Callee)))
       require(
           false,

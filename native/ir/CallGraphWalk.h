@@ -1,7 +1,8 @@
-// Guards the call graph while LLVM walks it, as in default<O2> and cgscc(...).
+// Stops a Python pass from breaking the call graph while LLVM is walking it, as
+// it does in default<O2> and cgscc(...).
 //
-// After a function pass, LLVM can bring its graph up to date only if the
-// function has come to refer to nothing that it could not already reach.
+// After a function pass, LLVM can update its graph only if the function refers
+// to nothing that it could not already reach.
 #pragma once
 
 namespace llvm {
@@ -12,10 +13,12 @@ class Value;
 
 namespace px {
 
-/// Call it once, before the pipeline runs.
+/// Registers the callbacks that track whether such a walk is under way. Call it
+/// once, before the pipeline runs.
 void followCallGraphWalk(llvm::PassInstrumentationCallbacks &Callbacks);
 
-/// Throws if LLVM is walking its call graph, and could not go on if F used V.
+/// Throws if LLVM is walking its call graph and could not update it if F used
+/// V.
 void requireReachableInWalk(llvm::Value &V, llvm::Function &F);
 
 } // namespace px

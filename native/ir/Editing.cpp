@@ -13,19 +13,21 @@ using namespace llvm;
 
 namespace px {
 
-static std::string named(Value &V) {
+/// Returns how a message refers to V: "%x", or "the store" if it has no result.
+static std::string nameForMessage(Value &V) {
   return V.getType()->isVoidTy() ? "the " + opcodeOf(cast<Instruction>(V))
                                  : spelled(V);
 }
 
-static std::string described(Instruction &I) {
+/// Returns what follows "This" in a message: "add, %x," or just "store".
+static std::string opcodeAndName(Instruction &I) {
   return opcodeOf(I) + (I.getType()->isVoidTy() ? "" : ", " + spelled(I) + ",");
 }
 
 void requireUsable(Value &V, Function &F) {
   if (V.getType()->isVoidTy())
-    requireType(false,
-                "There is no value to use: " + named(V) + " gives none.");
+    requireType(false, "There is no value to use: " + nameForMessage(V) +
+                           " gives none.");
   if (Function *Owner = ownerOf(V); Owner && Owner != &F)
     require(false, spelled(V) + " belongs to " + spelled(*Owner) + ", so " +
                        spelled(F) + " cannot use it.");
@@ -35,14 +37,15 @@ void requireUsable(Value &V, Function &F) {
 void requireOfType(Value &V, Type *Ty, const Twine &What) {
   if (V.getType() != Ty)
     requireType(false, What + " must be " + spelledType(Ty) + ", but " +
-                           named(V) + " is " + typeOf(V) + ".");
+                           nameForMessage(V) + " is " + typeOf(V) + ".");
 }
 
+/// Throws if anything but V itself uses V.
 static void requireUnused(Value &V) {
-  Words Users;
+  Strings Users;
   for (User *U : V.users())
     if (U != &V)
-      Users.push_back(isa<Instruction>(U) ? named(*U) : "a constant");
+      Users.push_back(isa<Instruction>(U) ? nameForMessage(*U) : "a constant");
   if (Users.empty())
     return;
   std::string More =
@@ -59,35 +62,38 @@ void setName(Value &V, std::string Name) {
   requireType(!V.getType()->isVoidTy() && (ownerOf(V) || isa<GlobalValue>(V)),
               "Only a result, an argument, a block or a global has a name.");
   if (Function *F = ownerOf(V))
-    running().willEditInstructions(*F);
+    runningPass().willEditInstructions(*F);
   else
-    require(!running().Only && !V.getName().starts_with("llvm."),
+    require(!runningPass().OnlyFunction && !V.getName().starts_with("llvm."),
             "Only a px.module_pass may rename a global, and none may rename "
             "LLVM's own.");
-  // A function of such a name is an intrinsic, whose calls LLVM takes on trust.
+  // Such a name would make a function an intrinsic, and LLVM assumes that the
+  // calls of an intrinsic are well formed.
   require(!isa<GlobalValue>(V) || !StringRef(Name).starts_with("llvm."),
           "A name that begins with llvm. is LLVM's own.");
-  running().HasEdited = true;
+  runningPass().HasEdited = true;
   V.setName(Name);
 }
 
-/// Call it just before an instruction's operand becomes New.
+/// Tells the running pass that an operand of I is about to become New.
 static void willSetOperand(Instruction &I, Value &New) {
   if (isa<BasicBlock>(New))
-    return running().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
-  running().willEditInstructions(*I.getFunction());
-  running().noteEditOf(I);
+    return runningPass().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
+  runningPass().willEditInstructions(*I.getFunction());
+  runningPass().noteEditOf(I);
 }
 
 void replaceUses(Value &Old, Value &New) {
   require(&Old != &New, "A value cannot be replaced with itself.");
-  requireOfType(New, Old.getType(), "What replaces " + named(Old));
+  requireOfType(New, Old.getType(),
+                "The replacement for " + nameForMessage(Old));
   Values Users = usersOf(Old);
-  // So that x can be replaced with something that is made of x.
+  // Skip New itself, so that x can be replaced with a value computed from x.
   llvm::erase(Users, &New);
-  auto *Made = dyn_cast<Instruction>(&New);
-  bool ReplacesAll = isa<Instruction, Argument>(Old) &&
-                     !(Made && is_contained(Made->operand_values(), &Old));
+  auto *NewInstruction = dyn_cast<Instruction>(&New);
+  bool ReplacesAll =
+      isa<Instruction, Argument>(Old) &&
+      !(NewInstruction && is_contained(NewInstruction->operand_values(), &Old));
   if (ReplacesAll)
     requireUsable(New, *ownerOf(Old));
   SmallVector<Use *> Operands;
@@ -105,62 +111,62 @@ void replaceUses(Value &Old, Value &New) {
     *Operand = &New;
 }
 
-/// Call it just before an instruction is moved, copied or erased.
-static void willPlace(Instruction &I) {
+/// Tells the running pass that I is about to be moved, copied or erased.
+static void willMoveOrErase(Instruction &I) {
   if (I.isTerminator())
-    return running().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
-  running().willEditInstructions(*I.getFunction());
-  running().noteEditOf(I);
+    return runningPass().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
+  runningPass().willEditInstructions(*I.getFunction());
+  runningPass().noteEditOf(I);
 }
 
-/// Takes one edge from Block out of To's phis.
+/// Removes one incoming value for Block from each phi in To.
 static void dropEdge(BasicBlock *Block, BasicBlock *To) {
   for (PHINode &Phi : To->phis())
-    if (int At = Phi.getBasicBlockIndex(Block); At >= 0)
-      Phi.removeIncomingValue(At, /*DeletePHIIfEmpty=*/false);
+    if (int Index = Phi.getBasicBlockIndex(Block); Index >= 0)
+      Phi.removeIncomingValue(Index, /*DeletePHIIfEmpty=*/false);
 }
 
 void eraseInstruction(Instruction &I) {
   requireUnused(I);
-  willPlace(I);
-  noteErasing(I, "This " + described(I) +
+  willMoveOrErase(I);
+  noteErasing(I, "This " + opcodeAndName(I) +
                      " has been erased, so it cannot be used any more.");
   BasicBlock *Block = I.getParent();
-  SmallVector<BasicBlock *> Lost;
+  SmallVector<BasicBlock *> LostSuccessors;
   if (I.isTerminator())
-    append_range(Lost, successors(&I));
+    append_range(LostSuccessors, successors(&I));
   if (!isa<PHINode>(I))
     salvageDebugInfo(I);
   if (!I.use_empty())
     I.replaceAllUsesWith(PoisonValue::get(I.getType()));
   I.eraseFromParent();
-  // With no terminator yet, there is no telling which edges will come back.
-  if (Lost.empty() || !Block->getTerminator())
+  // If the block has no terminator now, the next one may bring the edges back.
+  if (LostSuccessors.empty() || !Block->getTerminator())
     return;
   for (BasicBlock *Kept : successors(Block))
-    if (auto *Found = find(Lost, Kept); Found != Lost.end())
-      Lost.erase(Found);
-  for (BasicBlock *To : Lost)
+    if (auto *Entry = find(LostSuccessors, Kept); Entry != LostSuccessors.end())
+      LostSuccessors.erase(Entry);
+  for (BasicBlock *To : LostSuccessors)
     dropEdge(Block, To);
 }
 
 void replaceInstruction(Instruction &Old, Value &New, bool GivesName) {
   require(&Old != &New, "An instruction cannot be replaced with itself.");
-  auto *Made = dyn_cast<Instruction>(&New);
-  if (Made && is_contained(Made->operand_values(), &Old))
-    require(
-        false,
-        named(New) + " uses " + spelled(Old) +
-            ", which therefore cannot go. To keep it, call replace_uses_with.");
-  requireOfType(New, Old.getType(), "What replaces " + named(Old));
+  auto *NewInstruction = dyn_cast<Instruction>(&New);
+  if (NewInstruction && is_contained(NewInstruction->operand_values(), &Old))
+    require(false, nameForMessage(New) + " uses " + spelled(Old) +
+                       ", which therefore cannot be erased. To keep it, call "
+                       "replace_uses_with.");
+  requireOfType(New, Old.getType(),
+                "The replacement for " + nameForMessage(Old));
   if (!Old.getType()->isVoidTy())
     replaceUses(Old, New);
   noteErasing(
       Old,
-      "This " + described(Old) +
+      "This " + opcodeAndName(Old) +
           " has been erased by replace_with, so it cannot be used any more.");
   if (GivesName && Old.hasName() && ownerOf(New) == Old.getFunction()) {
-    running().willEditInstructions(*Old.getFunction());
+    runningPass().willEditInstructions(*Old.getFunction());
     New.takeName(&Old);
   }
   eraseInstruction(Old);
@@ -174,27 +180,27 @@ void moveInstruction(Instruction &I, Value &Where) {
     return;
   BasicBlock *Block = Next ? Next->getParent() : cast<BasicBlock>(&Where);
   requirePhisFirst(I.getOpcode(), *Block, Next, &I);
-  willPlace(I);
-  // At the end, it may come after a terminator.
+  willMoveOrErase(I);
+  // At the end of the block, I may land after the terminator.
   if (!Next)
-    running().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
+    runningPass().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
   I.moveBefore(*Block, Next ? Next->getIterator() : Block->end());
 }
 
 Value *cloneInstruction(Instruction &I) {
-  willPlace(I);
+  willMoveOrErase(I);
   Instruction *Copy = I.clone();
   Copy->insertBefore(I.getIterator());
   if (!Copy->getType()->isVoidTy())
     Copy->setName((I.hasName() ? I.getName() : I.getOpcodeName()) + ".copy");
-  running().noteEditOf(*Copy);
+  runningPass().noteEditOf(*Copy);
   return Copy;
 }
 
 void setOperand(Instruction &I, unsigned Position, Value &New) {
   requireUsable(New, *I.getFunction());
   requireOfType(New, I.getOperand(Position)->getType(),
-                "Operand " + Twine(Position) + " of " + named(I));
+                "Operand " + Twine(Position) + " of " + nameForMessage(I));
   requireFitsOperand(I.getOperandUse(Position), New);
   willSetOperand(I, New);
   I.setOperand(Position, &New);
@@ -203,13 +209,13 @@ void setOperand(Instruction &I, unsigned Position, Value &New) {
 void setSuccessor(Instruction &I, unsigned Position, BasicBlock &New) {
   unsigned Count = I.isTerminator() ? I.getNumSuccessors() : 0;
   if (Position >= Count)
-    throw Mistake("IndexError", "This " + opcodeOf(I) + " has no successor " +
-                                    Twine(Position) + ": it has " +
-                                    Twine(Count) + ".");
+    throw UsageError("IndexError", "This " + opcodeOf(I) +
+                                       " has no successor " + Twine(Position) +
+                                       ": it has " + Twine(Count) + ".");
   requireUsable(New, *I.getFunction());
   if (I.getSuccessor(Position) == &New)
     return;
-  running().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
+  runningPass().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
   dropEdge(I.getParent(), I.getSuccessor(Position));
   I.setSuccessor(Position, &New);
 }
@@ -225,33 +231,34 @@ void addIncoming(Instruction &I, Value &V, BasicBlock &From) {
   PHINode &Phi = asPhi(I);
   requireUsable(V, *I.getFunction());
   requireUsable(From, *I.getFunction());
-  requireOfType(V, I.getType(), "What comes into " + spelled(I));
-  running().willEdit(*I.getFunction());
+  requireOfType(V, I.getType(), "An incoming value of " + spelled(I));
+  runningPass().willEdit(*I.getFunction());
   Phi.addIncoming(&V, &From);
 }
 
 void removeIncoming(Instruction &I, BasicBlock &From) {
-  int At = asPhi(I).getBasicBlockIndex(&From);
-  require(At >= 0,
-          "Nothing comes into " + spelled(I) + " from " + spelled(From) + ".");
-  running().willEdit(*I.getFunction());
-  asPhi(I).removeIncomingValue(At, /*DeletePHIIfEmpty=*/false);
+  int Index = asPhi(I).getBasicBlockIndex(&From);
+  require(Index >= 0,
+          spelled(I) + " has no incoming value from " + spelled(From) + ".");
+  runningPass().willEdit(*I.getFunction());
+  asPhi(I).removeIncomingValue(Index, /*DeletePHIIfEmpty=*/false);
 }
 
 void addCase(Instruction &I, Value &V, BasicBlock &To) {
-  requireType(isa<SwitchInst>(I) && isa<ConstantInt>(V),
-              "A case is a number, and only a switch has cases.");
+  requireType(
+      isa<SwitchInst>(I) && isa<ConstantInt>(V),
+      "A case must be an integer constant, and only a switch has cases.");
   requireOfType(V, I.getOperand(0)->getType(), "A case");
   requireUsable(To, *I.getFunction());
-  running().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
+  runningPass().willEdit(*I.getFunction(), /*ChangesCFG=*/true);
   cast<SwitchInst>(I).addCase(cast<ConstantInt>(&V), &To);
   I.setMetadata(LLVMContext::MD_prof, nullptr);
 }
 
 Value *addBlock(Function &F, std::string Name) {
-  require(!F.isDeclaration() || !running().Only,
+  require(!F.isDeclaration() || !runningPass().OnlyFunction,
           "Only a px.module_pass may define a function.");
-  running().willEdit(F, /*ChangesCFG=*/true);
+  runningPass().willEdit(F, /*ChangesCFG=*/true);
   for (Argument &A : F.args())
     if (F.empty() && !A.hasName())
       A.setName("a" + Twine(A.getArgNo()));
@@ -263,7 +270,7 @@ Value *splitBlock(Instruction &At, std::string Name) {
           "A block with no terminator cannot be split.");
   require(!isa<PHINode>(At) && !At.isEHPad(),
           "A " + opcodeOf(At) + " must stay at the top of its block.");
-  running().willEdit(*At.getFunction(), /*ChangesCFG=*/true);
+  runningPass().willEdit(*At.getFunction(), /*ChangesCFG=*/true);
   return At.getParent()->splitBasicBlock(&At, Name);
 }
 
@@ -279,19 +286,21 @@ void eraseBlock(BasicBlock &Block) {
                   ".");
   for (Instruction &I : Block)
     for (User *U : I.users())
-      if (auto *Own = cast<Instruction>(U); Own->getParent() != &Block) {
-        auto *Phi = dyn_cast<PHINode>(Own);
+      if (auto *UserInstruction = cast<Instruction>(U);
+          UserInstruction->getParent() != &Block) {
+        auto *Phi = dyn_cast<PHINode>(UserInstruction);
         require(Phi && Phi->getBasicBlockIndex(&Block) >= 0,
-                spelled(Block) + " cannot be erased, since " + named(*Own) +
-                    " still uses " + spelled(I) + ".");
+                spelled(Block) + " cannot be erased, since " +
+                    nameForMessage(*UserInstruction) + " still uses " +
+                    spelled(I) + ".");
       }
   Function &F = *Block.getParent();
-  running().willEdit(F, /*ChangesCFG=*/true);
+  runningPass().willEdit(F, /*ChangesCFG=*/true);
   // A phi may still name it, though no edge is left.
   for (BasicBlock &Other : F)
     for (PHINode &Phi : Other.phis())
       Phi.removeIncomingValueIf(
-          [&](unsigned At) { return Phi.getIncomingBlock(At) == &Block; },
+          [&](unsigned Index) { return Phi.getIncomingBlock(Index) == &Block; },
           /*DeletePHIIfEmpty=*/false);
   for (Instruction &I : Block)
     if (!I.use_empty())
@@ -302,7 +311,7 @@ void eraseBlock(BasicBlock &Block) {
 }
 
 void eraseUnreachable(Function &F) {
-  running().cfgAnalysesOf(F);
+  runningPass().cfgAnalysesOf(F);
   df_iterator_default_set<BasicBlock *> Reached;
   for (BasicBlock *Block : depth_first_ext(&F, Reached))
     (void)Block;
@@ -312,11 +321,13 @@ void eraseUnreachable(Function &F) {
       Dead.push_back(&Block);
   if (Dead.empty())
     return;
-  running().willEdit(F, /*ChangesCFG=*/true);
+  runningPass().willEdit(F, /*ChangesCFG=*/true);
   for (BasicBlock &Block : F)
     for (PHINode &Phi : Block.phis())
       Phi.removeIncomingValueIf(
-          [&](unsigned At) { return !Reached.count(Phi.getIncomingBlock(At)); },
+          [&](unsigned Index) {
+            return !Reached.count(Phi.getIncomingBlock(Index));
+          },
           /*DeletePHIIfEmpty=*/false);
   for (BasicBlock *Block : Dead)
     for (Instruction &I : *Block)
@@ -329,36 +340,37 @@ void eraseUnreachable(Function &F) {
 }
 
 void eraseGlobal(GlobalValue &G) {
-  require(!running().Only,
+  require(!runningPass().OnlyFunction,
           "Only a px.module_pass may erase a function or a global.");
   G.removeDeadConstantUsers();
   requireUnused(G);
   if (auto *F = dyn_cast<Function>(&G))
-    running().willErase(*F);
-  running().HasEdited = true;
+    runningPass().willErase(*F);
+  runningPass().HasEdited = true;
   G.eraseFromParent();
 }
 
-template <typename Kind> static void say(Value &At, StringRef Message) {
+template <typename Kind> static void emitRemark(Value &At, StringRef Message) {
   auto *F = dyn_cast<Function>(&At);
   F = F ? F : ownerOf(At);
-  require(!F->isDeclaration(), "A remark is about a function that has code.");
+  require(!F->isDeclaration(),
+          "A remark must be about a function that has a body.");
   auto *I = dyn_cast<Instruction>(&At);
   auto *Block = I ? I->getParent() : dyn_cast<BasicBlock>(&At);
   DiagnosticLocation Place = I ? DiagnosticLocation(I->getDebugLoc())
                                : DiagnosticLocation(F->getSubprogram());
-  Kind Remark(running().Name, "Python", Place, Block ? Block : &F->front());
+  Kind Remark(runningPass().Name, "Python", Place, Block ? Block : &F->front());
   At.getContext().diagnose(Remark << Message);
 }
 
 void remark(Value &At, int Kind, std::string Message) {
   switch (RemarkKind(Kind)) {
   case RemarkKind::Passed:
-    return say<OptimizationRemark>(At, Message);
+    return emitRemark<OptimizationRemark>(At, Message);
   case RemarkKind::Missed:
-    return say<OptimizationRemarkMissed>(At, Message);
+    return emitRemark<OptimizationRemarkMissed>(At, Message);
   case RemarkKind::Analysis:
-    return say<OptimizationRemarkAnalysis>(At, Message);
+    return emitRemark<OptimizationRemarkAnalysis>(At, Message);
   }
 }
 

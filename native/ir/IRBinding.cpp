@@ -18,21 +18,22 @@ namespace nb = nanobind;
 namespace px {
 namespace {
 
-/// How an argument comes from Python: a value as its handle, all else as it is.
-template <typename T, typename = void> struct Crossing {
+/// Converts an argument that Python passed. An IR value arrives as its handle,
+/// and anything else as itself.
+template <typename T, typename = void> struct FromPython {
   using Given = T;
-  static T from(T Own) { return Own; }
+  static T from(T Argument) { return Argument; }
 };
 template <typename T>
-struct Crossing<T &, std::enable_if_t<std::is_base_of_v<llvm::Value, T>>> {
+struct FromPython<T &, std::enable_if_t<std::is_base_of_v<llvm::Value, T>>> {
   using Given = int64_t;
   static T &from(int64_t Handle) {
-    auto *Own = llvm::dyn_cast<std::remove_const_t<T>>(&valueOf(Handle));
-    requireType(Own, "This is another kind of value than is needed here.");
-    return *Own;
+    auto *V = llvm::dyn_cast<std::remove_const_t<T>>(&valueOf(Handle));
+    requireType(V, "This kind of value cannot be used here.");
+    return *V;
   }
 };
-template <> struct Crossing<Values> {
+template <> struct FromPython<Values> {
   using Given = std::vector<int64_t>;
   static Values from(const Given &Handles) {
     Values All;
@@ -42,41 +43,44 @@ template <> struct Crossing<Values> {
   }
 };
 
-template <typename T> T toPython(T Own) { return Own; }
+template <typename T> T toPython(T Result) { return Result; }
 int64_t toPython(llvm::Value *V) { return handleOf(V); }
-/// Names may hold any bytes.
+/// Converts a string, escaping invalid UTF-8, since a name may hold any bytes.
 nb::object toPython(std::string Text) {
   return nb::steal(
       PyUnicode_DecodeUTF8(Text.data(), Text.size(), "backslashreplace"));
 }
 template <typename T> nb::list toPython(std::vector<T> All) {
   nb::list List;
-  for (T &Each : All)
-    List.append(toPython(std::move(Each)));
+  for (T &Element : All)
+    List.append(toPython(std::move(Element)));
   return List;
 }
 
+/// Returns a function that calls F, converting handles to values and back.
 template <typename Result, typename... Arguments>
-auto crossing(Result (*F)(Arguments...)) {
-  return [F](typename Crossing<Arguments>::Given... Given) {
+auto wrapForPython(Result (*F)(Arguments...)) {
+  return [F](typename FromPython<Arguments>::Given... Given) {
     if constexpr (std::is_void_v<Result>)
-      F(Crossing<Arguments>::from(Given)...);
+      F(FromPython<Arguments>::from(Given)...);
     else
-      return toPython(F(Crossing<Arguments>::from(Given)...));
+      return toPython(F(FromPython<Arguments>::from(Given)...));
   };
 }
 
-nb::object job(const char *Name) {
+/// Returns a function of passexplorer.engine.python_jobs.
+nb::object pythonJob(const char *Name) {
   return nb::module_::import_("passexplorer.engine.python_jobs").attr(Name);
 }
 
-/// An exception must not reach LLVM, which called this.
+/// Calls a pythonJob() on LLVM's behalf. An exception ends the process, since
+/// it must not unwind through LLVM's frames.
 template <typename Result, typename... Arguments>
-Result calledByLLVM(const char *Name, Arguments... Given) {
+Result callPythonFromLLVM(const char *Name, Arguments... Given) {
   try {
-    return nb::cast<Result>(job(Name)(Given...));
-  } catch (const std::exception &Problem) {
-    llvm::reportFatalUsageError(Problem.what());
+    return nb::cast<Result>(pythonJob(Name)(Given...));
+  } catch (const std::exception &Error) {
+    llvm::reportFatalUsageError(Error.what());
   }
 }
 
@@ -84,22 +88,22 @@ Result calledByLLVM(const char *Name, Arguments... Given) {
 
 void bindIR(nb::module_ M) {
   Python.Load = [](std::string_view Code) {
-    job("load")(nb::bytes(Code.data(), Code.size()));
+    pythonJob("load")(nb::bytes(Code.data(), Code.size()));
   };
   Python.Run = [](const std::string &Text, int64_t Handle) {
-    return calledByLLVM<std::string>("run", Text, Handle);
+    return callPythonFromLLVM<std::string>("run", Text, Handle);
   };
-  Python.Stack = [] { return calledByLLVM<Words>("stack"); };
+  Python.Stack = [] { return callPythonFromLLVM<Strings>("stack"); };
   nb::register_exception_translator([](const std::exception_ptr &P, void *) {
     try {
       std::rethrow_exception(P);
-    } catch (const Mistake &Problem) {
-      nb::object Kind = nb::module_::import_("builtins").attr(Problem.Kind);
-      PyErr_SetObject(Kind.ptr(), toPython(std::string(Problem.what())).ptr());
+    } catch (const UsageError &Error) {
+      nb::object Kind = nb::module_::import_("builtins").attr(Error.Kind);
+      PyErr_SetObject(Kind.ptr(), toPython(std::string(Error.what())).ptr());
     }
   });
 
-#define PX_BIND(Name) M.def(#Name, crossing(Name))
+#define PX_BIND(Name) M.def(#Name, wrapForPython(Name))
   // clang-format off
   PX_BIND(spelled); PX_BIND(typeOf); PX_BIND(textOf); PX_BIND(usersOf); PX_BIND(opcodeOf);
   PX_BIND(predicateOf); PX_BIND(elementTypeOf); PX_BIND(operandsOf); PX_BIND(incomingBlocksOf);

@@ -11,9 +11,10 @@ using namespace llvm;
 namespace px {
 namespace {
 
+/// One flag of instructions: its keyword, and how to test and set it.
 struct Flag {
   const char *Word;
-  bool (*Suits)(Instruction &);
+  bool (*AppliesTo)(Instruction &);
   bool (*Get)(Instruction &);
   void (*Set)(Instruction &, bool);
 };
@@ -28,14 +29,15 @@ struct Flag {
 #define PX_FAST(Word, Name)                                                    \
   PX_FLAG(Word, (FPMathOperator), I.has##Name(), I.setHas##Name(On))
 
-void setWrap(Instruction &I, GEPNoWrapFlags Own, bool On) {
+/// Sets or clears some no-wrap flags of a getelementptr.
+void setWrap(Instruction &I, GEPNoWrapFlags Bits, bool On) {
   auto &Address = cast<GetElementPtrInst>(I);
   unsigned Raw = Address.getNoWrapFlags().getRaw();
   Address.setNoWrapFlags(
-      GEPNoWrapFlags::fromRaw(On ? Raw | Own.getRaw() : Raw & ~Own.getRaw()));
+      GEPNoWrapFlags::fromRaw(On ? Raw | Bits.getRaw() : Raw & ~Bits.getRaw()));
 }
 
-GEPNoWrapFlags wrapOf(Instruction &I) {
+GEPNoWrapFlags wrapFlagsOf(Instruction &I) {
   return cast<GetElementPtrInst>(I).getNoWrapFlags();
 }
 
@@ -52,13 +54,14 @@ const Flag Flags[] = {
     PX_FLAG("nneg", (PossiblyNonNegInst), I.hasNonNeg(), I.setNonNeg(On)),
     PX_FLAG("samesign", (ICmpInst), cast<ICmpInst>(I).hasSameSign(),
             cast<ICmpInst>(I).setSameSign(On)),
-    PX_FLAG("nuw", (GetElementPtrInst), wrapOf(I).hasNoUnsignedWrap(),
+    PX_FLAG("nuw", (GetElementPtrInst), wrapFlagsOf(I).hasNoUnsignedWrap(),
             setWrap(I, GEPNoWrapFlags::noUnsignedWrap(), On)),
     PX_FLAG("nusw", (GetElementPtrInst),
-            wrapOf(I).hasNoUnsignedSignedWrap() && !wrapOf(I).isInBounds(),
+            wrapFlagsOf(I).hasNoUnsignedSignedWrap() &&
+                !wrapFlagsOf(I).isInBounds(),
             (setWrap(I, GEPNoWrapFlags::inBounds(), false),
              setWrap(I, GEPNoWrapFlags::noUnsignedSignedWrap(), On))),
-    PX_FLAG("inbounds", (GetElementPtrInst), wrapOf(I).isInBounds(),
+    PX_FLAG("inbounds", (GetElementPtrInst), wrapFlagsOf(I).isInBounds(),
             if (On) setWrap(I, GEPNoWrapFlags::inBounds(), true)),
     PX_FLAG("volatile", (LoadInst), I.isVolatile(),
             cast<LoadInst>(I).setVolatile(On)),
@@ -76,48 +79,51 @@ const Flag Flags[] = {
     PX_FAST("contract", AllowContract),
     PX_FAST("afn", ApproxFunc)};
 
-/// A declaration that has the attributes, read by LLVM's own parser.
-AttributeList parsed(const Words &Given, bool OfArgument) {
+/// Parses attributes with LLVM's own parser, by putting them on a dummy
+/// declaration or, if OfArgument is set, on its argument.
+AttributeList parseAttributes(const Strings &Given, bool OfArgument) {
   for (const std::string &Word : Given)
-    require(!StringRef(Word).contains('\n'), "An attribute is one line.");
+    require(!StringRef(Word).contains('\n'),
+            "An attribute cannot contain a newline.");
   std::string All = join(Given, " ");
   std::string Text = OfArgument ? "declare void @f(ptr " + All + ")"
                                 : "declare void @f() " + All;
-  SMDiagnostic Problem;
-  auto Holder = parseAssemblyString(Text, Problem, running().M.getContext());
+  SMDiagnostic Diagnostic;
+  auto Holder =
+      parseAssemblyString(Text, Diagnostic, runningPass().M.getContext());
   if (!Holder)
     require(false, "LLVM cannot read the attributes " + All + ": " +
-                       Problem.getMessage() + ".");
+                       Diagnostic.getMessage() + ".");
   return Holder->begin()->getAttributes();
 }
 
 } // namespace
 
-Words flagsOf(Instruction &I) {
-  Words Own;
-  for (const Flag &Each : Flags)
-    if (Each.Suits(I) && Each.Get(I))
-      Own.push_back(Each.Word);
-  return Own;
+Strings flagsOf(Instruction &I) {
+  Strings Keywords;
+  for (const Flag &Entry : Flags)
+    if (Entry.AppliesTo(I) && Entry.Get(I))
+      Keywords.push_back(Entry.Word);
+  return Keywords;
 }
 
-void setFlags(Instruction &I, Words Wanted) {
-  Words Known;
-  for (const Flag &Each : Flags)
-    if (Each.Suits(I))
-      Known.push_back(Each.Word);
+void setFlags(Instruction &I, Strings Wanted) {
+  Strings Allowed;
+  for (const Flag &Entry : Flags)
+    if (Entry.AppliesTo(I))
+      Allowed.push_back(Entry.Word);
   for (const std::string &Word : Wanted)
-    require(is_contained(Known, Word),
+    require(is_contained(Allowed, Word),
             "This " + opcodeOf(I) + " cannot have the flag '" + Word +
                 "'. It can have " +
-                (Known.empty() ? "none" : join(Known, ", ")) + ".");
-  running().willEditInstructions(*I.getFunction());
-  for (const Flag &Each : Flags)
-    if (Each.Suits(I))
-      Each.Set(I, is_contained(Wanted, Each.Word));
+                (Allowed.empty() ? "none" : join(Allowed, ", ")) + ".");
+  runningPass().willEditInstructions(*I.getFunction());
+  for (const Flag &Entry : Flags)
+    if (Entry.AppliesTo(I))
+      Entry.Set(I, is_contained(Wanted, Entry.Word));
 }
 
-void setAttributes(Value &V, Words Given) {
+void setAttributes(Value &V, Strings Given) {
   requireType(isa<Function, CallBase, Argument>(V),
               "Only a function, an argument or a call has attributes.");
   auto *A = dyn_cast<Argument>(&V);
@@ -125,21 +131,26 @@ void setAttributes(Value &V, Words Given) {
   Function &F = ownerOf(V) ? *ownerOf(V) : cast<Function>(V);
   LLVMContext &Context = V.getContext();
   AttributeList All = Call ? Call->getAttributes() : F.getAttributes();
-  unsigned At = A ? A->getArgNo() + AttributeList::FirstArgIndex
-                  : AttributeList::FunctionIndex;
-  // Those that it has already may name a type, which the parser would not know.
-  AttrBuilder Own(Context);
-  for (Attribute Each : All.getAttributes(At))
-    if (auto Found = find(Given, Each.getAsString()); Found != Given.end()) {
-      Own.addAttribute(Each);
-      Given.erase(Found);
+  unsigned Index = A ? A->getArgNo() + AttributeList::FirstArgIndex
+                     : AttributeList::FunctionIndex;
+  // Reuse the attributes that V already has: they may name a type that the
+  // parser would not know.
+  AttrBuilder Builder(Context);
+  for (Attribute Attr : All.getAttributes(Index))
+    if (auto Match = find(Given, Attr.getAsString()); Match != Given.end()) {
+      Builder.addAttribute(Attr);
+      Given.erase(Match);
     }
-  AttributeList New = parsed(Given, A);
-  Own.merge(AttrBuilder(Context, A ? New.getParamAttrs(0) : New.getFnAttrs()));
-  running().willEdit(F);
-  All = All.removeAttributesAtIndex(Context, At)
-            .addAttributesAtIndex(Context, At, Own);
-  Call ? Call->setAttributes(All) : F.setAttributes(All);
+  AttributeList New = parseAttributes(Given, A);
+  Builder.merge(
+      AttrBuilder(Context, A ? New.getParamAttrs(0) : New.getFnAttrs()));
+  runningPass().willEdit(F);
+  All = All.removeAttributesAtIndex(Context, Index)
+            .addAttributesAtIndex(Context, Index, Builder);
+  if (Call)
+    Call->setAttributes(All);
+  else
+    F.setAttributes(All);
 }
 
 } // namespace px

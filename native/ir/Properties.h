@@ -1,12 +1,16 @@
-// An instruction's flags and a value's attributes, by the words that IR has.
+// Reads and sets an instruction's flags and a value's attributes, as the
+// keywords with which IR spells them.
 #pragma once
 
 #include "ir/Reading.h"
 
 namespace px {
 
-Words flagsOf(llvm::Instruction &I);
-void setFlags(llvm::Instruction &I, Words Flags);
-void setAttributes(llvm::Value &V, Words Attributes);
+/// Returns the flags that an instruction has, such as "nsw" or "volatile".
+Strings flagsOf(llvm::Instruction &I);
+/// Gives an instruction exactly these flags.
+void setFlags(llvm::Instruction &I, Strings Flags);
+/// Gives a function, an argument or a call exactly these attributes.
+void setAttributes(llvm::Value &V, Strings Attributes);
 
 } // namespace px

@@ -18,28 +18,35 @@ namespace px {
 PythonCalls Python;
 static Compilation *Current = nullptr;
 
+/// A function pass or module pass that calls Python, and verifies the IR if the
+/// pass edited it.
 struct PythonPass {
-  /// The name lasts as long as the process, and the text has its parameters.
+  /// Name lives as long as the process. Text is the pass as the pipeline spells
+  /// it, with its parameters.
   const char *Name;
   std::string Text;
 
-  PreservedAnalyses run(Module &M, Function *Only, FunctionAnalysisManager &FAM,
+  PreservedAnalyses run(Module &M, Function *OnlyFunction,
+                        FunctionAnalysisManager &FAM,
                         ModuleAnalysisManager *MAM) const {
-    RunningPass Pass(Name, M, Only, FAM, MAM, *Current->Numbers);
+    RunningPass Pass(Name, M, OnlyFunction, FAM, MAM, *Current->Numbers);
     PythonStack = Python.Stack;
-    std::string Failure = Python.Run(Text, Only ? handleOf(Only) : -1);
+    std::string Failure =
+        Python.Run(Text, OnlyFunction ? handleOf(OnlyFunction) : -1);
     PythonStack = nullptr;
     if (!Failure.empty())
       failInPython(Failure);
     if (!Pass.HasEdited)
       return PreservedAnalyses::all();
-    std::string Complaint;
-    raw_string_ostream Out(Complaint);
-    if (Only ? verifyFunction(*Only, &Out) : verifyModule(M, &Out))
+    std::string VerifierOutput;
+    raw_string_ostream Out(VerifierOutput);
+    if (OnlyFunction ? verifyFunction(*OnlyFunction, &Out)
+                     : verifyModule(M, &Out))
       failInPython(printed([&](raw_ostream &Detail) {
-        Detail << json::Value(json::Object{
-            {"broken",
-             json::isUTF8(Complaint) ? Complaint : json::fixUTF8(Complaint)}});
+        Detail << json::Value(
+            json::Object{{"broken", json::isUTF8(VerifierOutput)
+                                        ? VerifierOutput
+                                        : json::fixUTF8(VerifierOutput)}});
       }));
     return PreservedAnalyses::none();
   }
@@ -54,7 +61,8 @@ struct PythonPass {
 
 } // namespace px
 
-/// LLVM's own model takes a pass's name from its class.
+/// Lets each PythonPass have its own name. LLVM's PassModel takes the name from
+/// the class.
 template <typename Unit, typename Manager>
 struct llvm::detail::PassModel<Unit, px::PythonPass, Manager>
     : PassConcept<Unit, Manager> {
@@ -74,8 +82,10 @@ struct llvm::detail::PassModel<Unit, px::PythonPass, Manager>
 
 namespace px {
 
+/// Has Builder add a PythonPass to a Manager wherever a pipeline says Word.
 template <typename Manager>
-static void offer(PassBuilder &Builder, const char *Class, std::string Word) {
+static void registerPassName(PassBuilder &Builder, const char *Class,
+                             std::string Word) {
   Builder.registerPipelineParsingCallback(
       [=](StringRef Text, Manager &Passes,
           ArrayRef<PassBuilder::PipelineElement> Inner) {
@@ -88,11 +98,13 @@ static void offer(PassBuilder &Builder, const char *Class, std::string Word) {
 
 void registerPythonPasses(PassBuilder &Builder, const Request &R) {
   for (auto &[Word, IsForModules] : R.PythonPasses) {
-    // As passexplorer/pipeline/python_passes.py has it. No class of LLVM's ends
-    // so.
+    // This suffix must match passexplorer/pipeline/python_passes.py. No class
+    // of LLVM's ends with it.
     const char *Class = strdup((Word + " (Python)").c_str());
-    (IsForModules ? offer<ModulePassManager>
-                  : offer<FunctionPassManager>)(Builder, Class, Word);
+    if (IsForModules)
+      registerPassName<ModulePassManager>(Builder, Class, Word);
+    else
+      registerPassName<FunctionPassManager>(Builder, Class, Word);
   }
 }
 
@@ -104,11 +116,11 @@ void preparePythonPasses(Compilation &Run, bool IsRecorded) {
   Python.Load(Run.R.PythonCode);
   if (IsRecorded)
     return;
-  std::FILE *Unread = openAnonymousFile();
-  if (!Unread)
+  std::FILE *UnreadLog = openAnonymousFile();
+  if (!UnreadLog)
     throw BadPipeline("a temporary file cannot be made");
   auto *Recorder =
-      new ChangeRecorder(Run.Steps, *new Log(fileno(Unread)), Run.R);
+      new ChangeRecorder(Run.Steps, *new Log(fileno(UnreadLog)), Run.R);
   Run.Numbers = &Recorder->identities();
 }
 

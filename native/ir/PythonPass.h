@@ -1,4 +1,5 @@
-// A pass that is written in Python. To the pass managers it is like any other.
+// Runs passes that are written in Python. To LLVM's pass managers they are like
+// any other pass.
 #pragma once
 
 #include "driver/Compilation.h"
@@ -11,22 +12,26 @@ class PassBuilder;
 
 namespace px {
 
-/// Set by the binding. See passexplorer/engine/python_jobs.py.
+/// The calls into Python, which bindIR() fills in. They are implemented in
+/// passexplorer/engine/python_jobs.py.
 struct PythonCalls {
-  /// Given Request::PythonCode.
+  /// Loads the passes from Request::PythonCode.
   std::function<void(std::string_view)> Load;
-  /// Given a pass's name with its parameters, and the handle of its function or
-  /// else -1. It returns "", or why the pass failed.
+  /// Runs a pass, given its name with its parameters, and the handle of its
+  /// function or -1 for the module. Returns why the pass failed, or "".
   std::function<std::string(const std::string &, int64_t)> Run;
+  /// Returns the running pass's Python frames, innermost first.
   std::function<std::vector<std::string>()> Stack;
 };
 extern PythonCalls Python;
 
+/// Lets Builder parse the names of the request's Python passes in a pipeline.
 void registerPythonPasses(llvm::PassBuilder &Builder, const Request &R);
-/// Call it before a job adds its observers. A pass sees the recording's numbers
-/// for unnamed values, so a job that does not record gets a recorder too.
+/// Loads the request's Python passes. Call it before a job adds its observers.
+/// A pass sees the recording's numbers for unnamed values, so unless IsRecorded
+/// is set this adds a recorder whose log nobody reads.
 void preparePythonPasses(Compilation &Run, bool IsRecorded);
-/// Ends the run, with a detail as Cause::Python has it.
+/// Ends the run with Cause::Python and this detail.
 [[noreturn]] void failInPython(const std::string &Detail);
 
 } // namespace px

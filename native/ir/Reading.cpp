@@ -16,16 +16,18 @@ using namespace llvm;
 
 namespace px {
 
-template <typename Range> static Values listed(Range &&Own) {
+template <typename Range> static Values toValues(Range &&Elements) {
   Values All;
-  for (auto &Each : Own)
-    All.push_back(&Each);
+  for (auto &Element : Elements)
+    All.push_back(&Element);
   return All;
 }
 
+/// Returns the recording's number for an unnamed value, or "" if it has none
+/// yet.
 static std::string numberOf(Value &V) {
-  const Identity *Self = running().Numbers.find(&V);
-  return Self ? Self->Spelling : "";
+  const Identity *Ident = runningPass().Numbers.find(&V);
+  return Ident ? Ident->Spelling : "";
 }
 
 std::string spelled(Value &V) {
@@ -59,14 +61,14 @@ std::string textOf(Instruction &I) {
 }
 
 Values usersOf(Value &V) {
-  RunningPass &Pass = running();
+  RunningPass &Pass = runningPass();
   Values Users;
-  auto IsInReach = [&](Function &F) {
-    return ownerOf(V) || !Pass.Only || &F == Pass.Only;
+  auto IsVisible = [&](Function &F) {
+    return ownerOf(V) || !Pass.OnlyFunction || &F == Pass.OnlyFunction;
   };
-  // LLVM keeps no list of a number's uses.
+  // LLVM keeps no use-list for a simple constant, so search for its uses.
   if (!V.hasUseList()) {
-    for (Function &F : make_filter_range(Pass.M, IsInReach))
+    for (Function &F : make_filter_range(Pass.M, IsVisible))
       for (Instruction &I : instructions(F))
         if (is_contained(I.operand_values(), &V))
           Users.push_back(&I);
@@ -74,7 +76,7 @@ Values usersOf(Value &V) {
   }
   for (User *U : V.users())
     if (auto *I = dyn_cast<Instruction>(U);
-        I && I->getParent() && IsInReach(*I->getFunction()))
+        I && I->getParent() && IsVisible(*I->getFunction()))
       Users.push_back(I);
   Pass.sort(Users);
   Users.erase(llvm::unique(Users), Users.end());
@@ -116,20 +118,22 @@ Value *parentOf(Value &V) {
 std::vector<std::tuple<std::string, unsigned, unsigned, std::string>>
 locationOfInstruction(Instruction &I) {
   std::vector<std::tuple<std::string, unsigned, unsigned, std::string>> Chain;
-  for (DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
-    Chain.emplace_back(At->getFilename(), At->getLine(), At->getColumn(),
-                       At->getScope()->getSubprogram()->getName());
+  for (DILocation *Location = I.getDebugLoc(); Location;
+       Location = Location->getInlinedAt())
+    Chain.emplace_back(Location->getFilename(), Location->getLine(),
+                       Location->getColumn(),
+                       Location->getScope()->getSubprogram()->getName());
   return Chain;
 }
 
 Values childrenOf(Value &V) {
   auto *Block = dyn_cast<BasicBlock>(&V);
-  return Block ? listed(*Block) : listed(cast<Function>(V));
+  return Block ? toValues(*Block) : toValues(cast<Function>(V));
 }
 
-Values instructionsOf(Function &F) { return listed(instructions(F)); }
+Values instructionsOf(Function &F) { return toValues(instructions(F)); }
 Values argumentsOf(Function &F) {
-  return F.empty() ? Values() : listed(F.args());
+  return F.empty() ? Values() : toValues(F.args());
 }
 Value *terminatorOf(BasicBlock &Block) { return Block.getTerminator(); }
 
@@ -140,19 +144,19 @@ Values successorsOf(BasicBlock &Block) {
 
 Values predecessorsOf(BasicBlock &Block) {
   Values Blocks(pred_begin(&Block), pred_end(&Block));
-  running().sort(Blocks);
+  runningPass().sort(Blocks);
   return Blocks;
 }
 
 Values definitions() {
-  return listed(make_filter_range(
-      running().M, [](Function &F) { return !F.isDeclaration(); }));
+  return toValues(make_filter_range(
+      runningPass().M, [](Function &F) { return !F.isDeclaration(); }));
 }
 
-Values variables() { return listed(running().M.globals()); }
+Values variables() { return toValues(runningPass().M.globals()); }
 
 Value *globalNamed(std::string Name) {
-  for (GlobalValue &G : running().M.global_values())
+  for (GlobalValue &G : runningPass().M.global_values())
     if (G.hasName() ? G.getName() == Name : numberOf(G) == Name)
       return &G;
   return nullptr;
@@ -160,7 +164,7 @@ Value *globalNamed(std::string Name) {
 
 template <typename Analysis>
 static typename Analysis::Result &resultFor(Function &F) {
-  return running().cfgAnalysesOf(F).getResult<Analysis>(F);
+  return runningPass().cfgAnalysesOf(F).getResult<Analysis>(F);
 }
 
 Value *immediateDominatorOf(BasicBlock &Block) {
@@ -171,11 +175,11 @@ Value *immediateDominatorOf(BasicBlock &Block) {
 
 Values frontierOf(BasicBlock &Block) {
   auto &Frontiers = resultFor<DominanceFrontierAnalysis>(*Block.getParent());
-  auto Own = Frontiers.find(&Block);
-  if (Own == Frontiers.end())
+  auto Entry = Frontiers.find(&Block);
+  if (Entry == Frontiers.end())
     return {};
-  Values Blocks(Own->second.begin(), Own->second.end());
-  running().sort(Blocks);
+  Values Blocks(Entry->second.begin(), Entry->second.end());
+  runningPass().sort(Blocks);
   return Blocks;
 }
 
@@ -203,7 +207,7 @@ std::string knownBits(Value &V) {
   if (!V.getType()->isIntOrIntVectorTy() && !V.getType()->isPtrOrPtrVectorTy())
     return "";
   Function &F = *ownerOf(V);
-  return knownBitsOf(V, F, running().analysesOf(F));
+  return knownBitsOf(V, F, runningPass().analysesOf(F));
 }
 
 bool hasEffect(Instruction &I, unsigned Effect) {
@@ -211,7 +215,7 @@ bool hasEffect(Instruction &I, unsigned Effect) {
   if (isa<LoadInst>(I)) {
     if (Effect != CanBeSpeculated)
       return ownEffectsOf(I) & Effect;
-    running().analysesOf(*I.getFunction());
+    runningPass().analysesOf(*I.getFunction());
   }
   return effectsOf(I) & Effect;
 }
@@ -225,8 +229,8 @@ std::string aliasing(Function &F, Value &A, Value &B) {
             spelled(*V) + " is in another function.");
   }
   AliasResult::Kind Result =
-      running().analysesOf(F).getResult<AAManager>(F).alias(locationOf(A, F),
-                                                            locationOf(B, F));
+      runningPass().analysesOf(F).getResult<AAManager>(F).alias(
+          locationOf(A, F), locationOf(B, F));
   return printed([&](raw_ostream &Out) { Out << AliasResult(Result); });
 }
 

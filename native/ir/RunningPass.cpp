@@ -12,19 +12,20 @@ namespace px {
 
 void requireType(bool Holds, const Twine &Message) {
   if (!Holds)
-    throw Mistake("TypeError", Message);
+    throw UsageError("TypeError", Message);
 }
 
 void require(bool Holds, const Twine &Message) {
   if (!Holds)
-    throw Mistake("ValueError", Message);
+    throw UsageError("ValueError", Message);
 }
 
 static constexpr int KindBits = 3;
-// Never freed, since the values are not.
-static auto &Held = *new std::deque<WeakVH>;
-static auto &Positions = *new DenseMap<const Value *, size_t>;
-static auto &Erased = *new DenseMap<size_t, std::string>;
+// A handle is an index into HeldValues, shifted left by KindBits. These tables
+// are never freed, because the values are not either.
+static auto &HeldValues = *new std::deque<WeakVH>;
+static auto &IndexOfValue = *new DenseMap<const Value *, size_t>;
+static auto &ErasureMessages = *new DenseMap<size_t, std::string>;
 static RunningPass *Running = nullptr;
 
 static ValueKind kindOf(const Value &V) {
@@ -39,29 +40,29 @@ static ValueKind kindOf(const Value &V) {
 int64_t handleOf(Value *V) {
   if (!V)
     return -1;
-  auto [Entry, IsNew] = Positions.try_emplace(V);
-  // LLVM gives the address of a deleted value to another.
-  if (IsNew || Held[Entry->second] != V) {
-    Entry->second = Held.size();
-    Held.emplace_back(V);
+  auto [Entry, IsNew] = IndexOfValue.try_emplace(V);
+  // The address may have belonged to a value that has since been deleted.
+  if (IsNew || HeldValues[Entry->second] != V) {
+    Entry->second = HeldValues.size();
+    HeldValues.emplace_back(V);
   }
   return Entry->second << KindBits | int(kindOf(*V));
 }
 
 void noteErasing(Value &V, std::string Message) {
-  Erased.try_emplace(handleOf(&V) >> KindBits, std::move(Message));
+  ErasureMessages.try_emplace(handleOf(&V) >> KindBits, std::move(Message));
 }
 
 Value &valueOf(int64_t Handle) {
-  running();
+  runningPass();
   size_t Position = Handle >> KindBits;
-  Value *V = Position < Held.size() ? Held[Position] : WeakVH();
+  Value *V = Position < HeldValues.size() ? HeldValues[Position] : WeakVH();
   auto *I = dyn_cast_or_null<Instruction>(V);
   if (!V || (I && !I->getParent()))
-    throw Mistake(
+    throw UsageError(
         "ReferenceError",
-        Erased.count(Position)
-            ? Erased[Position]
+        ErasureMessages.count(Position)
+            ? ErasureMessages[Position]
             : "This value has been erased, with its block or by another pass.");
   return *V;
 }
@@ -75,16 +76,17 @@ Function *ownerOf(Value &V) {
   return A ? A->getParent() : nullptr;
 }
 
-RunningPass::RunningPass(const char *Name, Module &M, Function *Only,
+RunningPass::RunningPass(const char *Name, Module &M, Function *OnlyFunction,
                          FunctionAnalysisManager &FAM,
                          ModuleAnalysisManager *MAM, const Identities &Numbers)
-    : Name(Name), M(M), Only(Only), Numbers(Numbers), FAM(FAM), MAM(MAM) {
+    : Name(Name), M(M), OnlyFunction(OnlyFunction), Numbers(Numbers), FAM(FAM),
+      MAM(MAM) {
   Running = this;
 }
 
 RunningPass::~RunningPass() { Running = nullptr; }
 
-RunningPass &running() {
+RunningPass &runningPass() {
   require(Running, "The IR can be reached only while a pass runs.");
   return *Running;
 }
@@ -99,17 +101,17 @@ void RunningPass::willEditInstructions(Function &F) {
 }
 
 void RunningPass::prepareForEdit(Function &F, bool ChangesCFG) {
-  if (Only && Only != &F && !F.isDeclaration())
+  if (OnlyFunction && OnlyFunction != &F && !F.isDeclaration())
     require(false, "A function pass may edit only its own function, " +
-                       spelled(*Only) + ". To edit " + spelled(F) +
+                       spelled(*OnlyFunction) + ". To edit " + spelled(F) +
                        ", write a px.module_pass.");
   HasEdited = true;
-  PreservedAnalyses Kept;
+  PreservedAnalyses Preserved;
   if (ChangesCFG)
     BlockOrder.clear();
   else
-    Kept.preserveSet<CFGAnalyses>();
-  FAM.invalidate(F, Kept);
+    Preserved.preserveSet<CFGAnalyses>();
+  FAM.invalidate(F, Preserved);
   if (MAM && MAM->getCachedResult<GlobalsAA>(M)) {
     PreservedAnalyses Others = PreservedAnalyses::all();
     Others.abandon<GlobalsAA>();
@@ -127,9 +129,10 @@ FunctionAnalysisManager &RunningPass::cfgAnalysesOf(Function &F) {
   if (F.isDeclaration())
     require(false,
             spelled(F) + " is only declared, so has no code to analyse.");
-  // Each change to the CFG drops the tree.
+  // Every change to the CFG drops the tree, so a cached one shows that the
+  // blocks have been checked since.
   if (!FAM.getCachedResult<DominatorTreeAnalysis>(F))
-    requireWholeBlocks(F);
+    requireTerminatedBlocks(F);
   return FAM;
 }
 
@@ -142,24 +145,24 @@ FunctionAnalysisManager &RunningPass::analysesOf(Function &F) {
 void RunningPass::sort(std::vector<Value *> &Values) {
   if (Values.size() < 2)
     return;
-  auto Place = [&](Value *V) {
+  auto BlockPosition = [&](Value *V) {
     auto *I = dyn_cast<Instruction>(V);
-    BasicBlock *Own = I ? I->getParent() : cast<BasicBlock>(V);
-    if (!BlockOrder.count(Own))
-      for (BasicBlock &Block : *Own->getParent())
+    BasicBlock *Parent = I ? I->getParent() : cast<BasicBlock>(V);
+    if (!BlockOrder.count(Parent))
+      for (BasicBlock &Block : *Parent->getParent())
         BlockOrder.try_emplace(&Block, BlockOrder.size());
-    return BlockOrder.lookup(Own);
+    return BlockOrder.lookup(Parent);
   };
-  // Functions come in the module's order only if they are numbered in it.
+  // If the values span functions, number all blocks in the module's order.
   Function *First = ownerOf(*Values[0]);
   if (any_of(Values, [&](Value *V) { return ownerOf(*V) != First; })) {
     BlockOrder.clear();
     for (Function &F : M)
       if (!F.empty())
-        Place(&F.front());
+        BlockPosition(&F.front());
   }
   llvm::stable_sort(Values, [&](Value *A, Value *B) {
-    unsigned First = Place(A), Second = Place(B);
+    unsigned First = BlockPosition(A), Second = BlockPosition(B);
     if (First != Second || A == B)
       return First < Second;
     return cast<Instruction>(A)->comesBefore(cast<Instruction>(B));

@@ -1,5 +1,6 @@
-// What a Python pass may reach, and the checks that keep its mistakes from
-// being crashes. Python holds no pointer: it holds handles, which are numbers.
+// The state of the Python pass that is running, and the checks that turn its
+// mistakes into exceptions instead of crashes. Python never holds a pointer to
+// IR: it holds "handles", which are numbers.
 #pragma once
 
 #include "ir/Validity.h"
@@ -11,32 +12,38 @@
 
 namespace px {
 
-/// It is raised in Python as the built-in exception that Kind names. Python
-/// called what throws it, so it passes through none of LLVM's frames.
-struct Mistake : std::runtime_error {
+/// A mistake made by a Python pass, raised in Python as the built-in exception
+/// that Kind names. Only functions that Python calls directly throw it, so it
+/// never unwinds through LLVM's frames.
+struct UsageError : std::runtime_error {
   const char *Kind;
-  Mistake(const char *Kind, const llvm::Twine &Message)
+  UsageError(const char *Kind, const llvm::Twine &Message)
       : runtime_error(Message.str()), Kind(Kind) {}
 };
+/// Raises TypeError in Python unless Holds is true.
 void requireType(bool Holds, const llvm::Twine &Message);
+/// Raises ValueError in Python unless Holds is true.
 void require(bool Holds, const llvm::Twine &Message);
 
 /// The low bits of a handle. See ValueKind in passexplorer/ir/values.py.
 enum class ValueKind { Other, Argument, Block, Instruction, Function, Global };
-/// A value keeps its handle for the whole run. Null has -1.
+/// Returns the handle of V, which stays the same for the whole run, or -1 for
+/// null.
 int64_t handleOf(llvm::Value *V);
-/// What to say of a value that is about to be erased, if it is used after.
+/// Sets the error message for any later use of V, which is about to be erased.
 void noteErasing(llvm::Value &V, std::string Message);
-/// Throws if the value has been erased.
+/// Returns the value that a handle stands for. Throws if it has been erased.
 llvm::Value &valueOf(int64_t Handle);
 
-/// The function that it is in, or null if it is a constant or a global.
+/// Returns the function that V is in, or null for a constant or a global.
 llvm::Function *ownerOf(llvm::Value &V);
 
+/// One run of a Python pass. It keeps LLVM's cached analyses up to date as the
+/// pass edits.
 class RunningPass {
 public:
   /// Only is null for a module pass, and MAM for a function pass.
-  RunningPass(const char *Name, llvm::Module &M, llvm::Function *Only,
+  RunningPass(const char *Name, llvm::Module &M, llvm::Function *OnlyFunction,
               llvm::FunctionAnalysisManager &FAM,
               llvm::ModuleAnalysisManager *MAM, const Identities &Numbers);
   RunningPass(const RunningPass &) = delete;
@@ -44,21 +51,23 @@ public:
 
   const char *Name;
   llvm::Module &M;
-  llvm::Function *const Only;
+  llvm::Function *const OnlyFunction;
   const Identities &Numbers;
   bool HasEdited = false;
 
-  /// Call it just before an edit, when all else has been checked.
+  /// Invalidates the analyses of F. Call it just before an edit, after all
+  /// other checks. Throws if the pass may not edit F.
   void willEdit(llvm::Function &F, bool ChangesCFG = false);
-  /// The same for an edit that leaves the CFG, and that keeps the function
-  /// valid but for the instructions that are then given to noteEditOf().
+  /// Like willEdit(), for an edit that keeps the CFG and can make only those
+  /// instructions invalid that are then passed to noteEditOf().
   void willEditInstructions(llvm::Function &F);
   void noteEditOf(llvm::Instruction &I) { Validity.noteEditOf(I); }
+  /// Forgets everything about a function that is about to be erased.
   void willErase(llvm::Function &F);
-  /// For analyses that read only the CFG, as it is now. Throws if there is
-  /// none.
+  /// Returns the manager to ask for analyses that read only the CFG. Throws if
+  /// F is a declaration, or some block does not end in its one terminator.
   llvm::FunctionAnalysisManager &cfgAnalysesOf(llvm::Function &F);
-  /// For any analysis of the function as it is now. Throws if it is not valid.
+  /// Returns the manager to ask for any analysis. Throws if F is not valid IR.
   llvm::FunctionAnalysisManager &analysesOf(llvm::Function &F);
   /// Sorts blocks or instructions into the module's order.
   void sort(std::vector<llvm::Value *> &Values);
@@ -72,6 +81,7 @@ private:
   llvm::DenseMap<const llvm::BasicBlock *, unsigned> BlockOrder;
 };
 
-RunningPass &running();
+/// Returns the Python pass that is running. Throws if there is none.
+RunningPass &runningPass();
 
 } // namespace px

@@ -27,6 +27,7 @@ void requirePhisFirst(unsigned Opcode, BasicBlock &Block, Instruction *Next,
                              : ". Use position_at_start(block)."));
 }
 
+/// Throws unless an argument or the callee of Call may be set to New.
 static void requireFitsCall(CallBase &Call, const Use &Operand, Value &New) {
   if (Call.isArgOperand(&Operand))
     require(!Call.paramHasAttr(Operand.getOperandNo(), Attribute::ImmArg) ||
@@ -40,10 +41,10 @@ static void requireFitsCall(CallBase &Call, const Use &Operand, Value &New) {
   requireType((!Callee || Callee->getFunctionType() == Wanted) &&
                   (!Assembly || Assembly->getFunctionType() == Wanted),
               "The callee must be " + spelledType(Wanted) + ".");
-  for (unsigned At = 0; Callee && At < Callee->arg_size(); ++At)
-    require(!Callee->hasParamAttribute(At, Attribute::ImmArg) ||
-                isa<ConstantInt, ConstantFP>(Call.getArgOperand(At)),
-            "Argument " + Twine(At) + " of " + spelled(*Callee) +
+  for (unsigned Index = 0; Callee && Index < Callee->arg_size(); ++Index)
+    require(!Callee->hasParamAttribute(Index, Attribute::ImmArg) ||
+                isa<ConstantInt, ConstantFP>(Call.getArgOperand(Index)),
+            "Argument " + Twine(Index) + " of " + spelled(*Callee) +
                 " must be a number.");
 }
 
@@ -72,7 +73,7 @@ void requireFitsOperand(const Use &Operand, Value &New) {
           "to none.");
 }
 
-void requireWholeBlocks(Function &F) {
+void requireTerminatedBlocks(Function &F) {
   auto Refuse = [](BasicBlock &Block, const Twine &Problem) {
     require(false, "The block " + spelled(Block) + " has " + Problem +
                        ", so the function cannot be analysed.");
@@ -86,8 +87,9 @@ void requireWholeBlocks(Function &F) {
   }
 }
 
-/// Whether the checks of each edit leave only dominance to be checked of it.
-static bool isPlain(const Instruction &I) {
+/// Returns whether the checks made at each edit cover everything about I except
+/// dominance.
+static bool isSimple(const Instruction &I) {
   return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst,
              GetElementPtrInst, LoadInst, StoreInst, AllocaInst, FreezeInst,
              ExtractValueInst, InsertValueInst, ExtractElementInst,
@@ -96,11 +98,13 @@ static bool isPlain(const Instruction &I) {
 
 void ValidityChecker::noteEditOf(Instruction &I) {
   Unchecked &Pending = Edits[I.getFunction()];
-  Pending.NeedsVerifier |= !isPlain(I);
+  Pending.NeedsVerifier |= !isSimple(I);
   Pending.Instructions.emplace_back(&I);
 }
 
-static bool isInOrder(const Instruction &I, const DominatorTree &Dominators) {
+/// Returns whether I's operands dominate it, and it dominates its uses.
+static bool respectsDominance(const Instruction &I,
+                              const DominatorTree &Dominators) {
   auto IsDominated = [&](const Use &U) {
     return Dominators.dominates(U.get(), U);
   };
@@ -112,17 +116,18 @@ void ValidityChecker::requireValid(Function &F,
   auto Entry = Edits.find(&F);
   if (Entry == Edits.end())
     return;
-  bool IsSuspect = Entry->second.NeedsVerifier ||
-                   any_of(Entry->second.Instructions, [&](Value *V) {
-                     return V && !isInOrder(*cast<Instruction>(V), Dominators);
-                   });
-  std::string Complaint;
-  raw_string_ostream Out(Complaint);
+  bool IsSuspect =
+      Entry->second.NeedsVerifier ||
+      any_of(Entry->second.Instructions, [&](Value *V) {
+        return V && !respectsDominance(*cast<Instruction>(V), Dominators);
+      });
+  std::string VerifierOutput;
+  raw_string_ostream Out(VerifierOutput);
   if (IsSuspect && verifyFunction(F, &Out))
     require(false, "LLVM can answer this only of valid IR, and the edits so "
                    "far have left " +
                        spelled(F) + " invalid. Its verifier says:\n" +
-                       StringRef(Complaint).rtrim());
+                       StringRef(VerifierOutput).rtrim());
   Edits.erase(Entry);
 }
 

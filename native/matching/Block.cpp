@@ -9,8 +9,8 @@ using namespace llvm;
 namespace px {
 namespace {
 
-/// Takes the first block off `Text`. One character is found more quickly than
-/// two.
+/// Removes the first block from Text and returns it. This searches for single
+/// newlines, which is quicker than searching for a pair.
 StringRef takeBlock(StringRef &Text) {
   size_t End = Text.find('\n');
   while (End != StringRef::npos && !Text.substr(End + 1).starts_with('\n'))
@@ -20,40 +20,42 @@ StringRef takeBlock(StringRef &Text) {
   return First;
 }
 
-/// `Scratch` has the room to grow, so that the block has none to spare.
-std::shared_ptr<Block> takeFrom(Masked &Scratch) {
-  auto Made = std::make_shared<Block>();
-  static_cast<Masked &>(*Made) = Scratch;
+/// Copies Scratch into a new block and clears it. Blocks are built in Scratch
+/// so that they have no spare capacity.
+std::shared_ptr<Block> blockFromScratch(MaskedText &Scratch) {
+  auto NewBlock = std::make_shared<Block>();
+  static_cast<MaskedText &>(*NewBlock) = Scratch;
   Scratch.Mask.clear();
   Scratch.Tokens.clear();
-  return Made;
+  return NewBlock;
 }
 
 } // namespace
 
-void Block::split(Language L, Host &H) {
-  if (!Pieces.empty())
+void Block::split(Language L, ReaderHost &H) {
+  if (!Statements.empty())
     return;
-  auto Masks = piecesOf(Mask, L);
-  Pieces.reserve(Masks.size());
+  auto Masks = splitStatements(Mask, L);
+  Statements.reserve(Masks.size());
   ArrayRef<Token> Rest = Tokens;
-  for (StringRef Own : Masks) {
-    bool IsLabel = Pieces.empty(), IsCounted = !IsLabel;
-    Piece &P = Pieces.emplace_back();
-    P.Mask = Own;
-    P.Tokens = Rest.take_front(Own.count(Hole));
+  for (StringRef StatementMask : Masks) {
+    bool IsLabel = Statements.empty(), IsCounted = !IsLabel;
+    Statement &P = Statements.emplace_back();
+    P.Mask = StatementMask;
+    P.Tokens = Rest.take_front(StatementMask.count(Hole));
     if (L == Language::Machine) {
-      std::string Opcode = H.machineOpcode(Own);
+      std::string Opcode = H.machineOpcode(StatementMask);
       P.Opcode = keyOf(Opcode);
       IsCounted &= !StringRef(Opcode).starts_with("DBG_");
     } else {
-      InstructionStart Start = startOf(Own);
-      P.Result = IsLabel && hasNumber() ? Own.take_front() : Start.Result;
+      InstructionStart Start = parseInstructionStart(StatementMask);
+      P.Result =
+          IsLabel && hasNumber() ? StatementMask.take_front() : Start.Result;
       P.Opcode = keyOf(Start.Opcode);
       P.RecordTokens = Start.Records.count(Hole);
     }
     if (P.hasNumber())
-      Defined.push_back(Tokens.size() - Rest.size() + P.RecordTokens);
+      DefinedTokens.push_back(Tokens.size() - Rest.size() + P.RecordTokens);
     Size += IsCounted;
     Rest = Rest.drop_front(P.Tokens.size());
   }
@@ -62,38 +64,38 @@ void Block::split(Language L, Host &H) {
 StringRef Block::body() const { return StringRef(Mask).split('\n').second; }
 
 std::string Block::operand() const {
-  // It is not a value only in a damaged dump.
+  // Only in a damaged dump is the label's token not a value.
   if (hasNumber())
     return isValue(Tokens[0]) ? spellingOf(Tokens[0]) : "";
   return labelOf(Mask).str();
 }
 
 Blocks blocksOf(StringRef Text, size_t Entry) {
-  Blocks Made;
-  Masked Scratch;
+  Blocks Result;
+  MaskedText Scratch;
   do {
-    StringRef Own = takeBlock(Text);
-    if (Made.empty() && Own.starts_with("  ")) {
+    StringRef BlockText = takeBlock(Text);
+    if (Result.empty() && BlockText.starts_with("  ")) {
       Scratch.append("%" + utostr(Entry) + ":\n", Language::IR);
     } else {
-      StringRef Label = Own.split('\n').first;
+      StringRef Label = BlockText.split('\n').first;
       Scratch.append(plainLabel(Label), Language::IR);
-      Own = Own.substr(Label.size());
+      BlockText = BlockText.substr(Label.size());
     }
-    Scratch.append(Own, Language::IR);
-    Made.push_back(takeFrom(Scratch));
+    Scratch.append(BlockText, Language::IR);
+    Result.push_back(blockFromScratch(Scratch));
   } while (!Text.empty());
-  return Made;
+  return Result;
 }
 
 Blocks machineBlocksOf(StringRef Text) {
-  Blocks Made;
-  Masked Scratch;
+  Blocks Result;
+  MaskedText Scratch;
   while (!Text.empty()) {
     Scratch.append(takeBlock(Text), Language::Machine);
-    Made.push_back(takeFrom(Scratch));
+    Result.push_back(blockFromScratch(Scratch));
   }
-  return Made;
+  return Result;
 }
 
 } // namespace px

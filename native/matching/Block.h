@@ -1,4 +1,5 @@
-// A function's blocks and instructions, as masks and tokens.
+// The blocks and instructions of a function in a log, held as masks and tokens
+// (see Masks.h).
 #pragma once
 
 #include "matching/Host.h"
@@ -9,52 +10,60 @@
 
 namespace px {
 
-/// An instruction or a label. It points into its block.
-struct Piece {
+/// One instruction, with its debug records, or one block label. It points into
+/// the Block that holds it.
+struct Statement {
   llvm::StringRef Mask;
   llvm::ArrayRef<Token> Tokens;
-  /// A name with its sigil, a hole, or empty.
+  /// The value that it defines: a name with its sigil, a Hole for a numbered
+  /// value, or empty.
   llvm::StringRef Result;
   Key Opcode = 0;
-  /// How many of the tokens are in its debug records. A result's is the next.
+  /// How many of the tokens are in its debug records. The token of a numbered
+  /// result comes right after those.
   unsigned RecordTokens = 0;
   uint32_t Id = 0;
 
+  /// Returns whether it defines an unnamed value, which is printed as a number.
   bool hasNumber() const { return Result.starts_with(Hole); }
   Token number() const { return Tokens[RecordTokens]; }
 };
 
-/// A basic block. Once it is kept it does not change, and a later dump in
-/// which it reads the same shares it.
-struct Block : Masked {
+/// The text of a basic block. Once a LoggedFunction has kept a block, the block
+/// never changes, and later dumps with the same text share it.
+struct Block : MaskedText {
   Block() = default;
   Block(const Block &) = delete;
 
-  /// Makes its pieces, if it has none yet. The first is its label.
-  void split(Language L, Host &H);
+  /// Fills in Statements, Size and DefinedTokens, unless that is done already.
+  /// The first statement is the label.
+  void split(Language L, ReaderHost &H);
+  /// Returns whether the block is unnamed, so that its label is a number.
   bool hasNumber() const { return llvm::StringRef(Mask).starts_with(Hole); }
-  /// All but its first line.
+  /// Returns the mask without its first line.
   llvm::StringRef body() const;
-  /// How an instruction of IR names it.
+  /// Returns how an IR instruction refers to the block, such as `%5` or
+  /// `%entry`.
   std::string operand() const;
-  uint32_t id() const { return Pieces.front().Id; }
+  uint32_t id() const { return Statements.front().Id; }
 
-  std::vector<Piece> Pieces;
-  /// How many instructions it has, once it is split.
+  std::vector<Statement> Statements;
+  /// The number of instructions, not counting the DBG_ ones of machine code.
   unsigned Size = 0;
-  /// The positions of the tokens that it defines, once it is split.
-  llvm::SmallVector<unsigned, 4> Defined;
-  /// Once it is kept: its operand, or a machine block's name.
+  /// The indices in Tokens of the numbered values that the block defines.
+  llvm::SmallVector<unsigned, 4> DefinedTokens;
+  /// Set when the block is kept: its operand(), or a machine block's name.
   std::string Name;
 };
 
 using Blocks = std::vector<std::shared_ptr<Block>>;
 
+/// An edge of the control-flow graph, to the block whose id is To.
 struct Edge {
   uint32_t To;
   std::string Label;
-  /// Whether a loop pass may have removed it unseen. Such an edge helps to
-  /// match the next dump, and is not recorded.
+  /// Whether a loop pass may have removed the edge without the log showing it.
+  /// Such an edge helps to match the next dump, but is not recorded.
   bool IsDoubted = false;
 
   bool operator==(const Edge &E) const {
@@ -63,32 +72,37 @@ struct Edge {
 };
 using Edges = llvm::SmallVector<Edge, 2>;
 
-/// What is not known of a block that a loop pass has edited outside its dump.
+/// What the log does not tell about a block that a loop pass has edited outside
+/// the part that was dumped.
 enum class Unknown : uint8_t { Nothing, Text, Edges };
 
-/// A block in its function. Its edges may change while its text does not.
+/// A block in its function's graph. Its edges may change while its text does
+/// not.
 struct Vertex {
-  std::shared_ptr<Block> Own;
+  std::shared_ptr<Block> Contents;
   Edges Out;
-  Unknown Lacks = Unknown::Nothing;
-  /// The name of that pass.
+  Unknown Missing = Unknown::Nothing;
+  /// The name of the pass that made the edit which the log does not show.
   std::string EditedBy = {};
-  /// How many values with numbers that pass is known to have added to it.
+  /// How many numbered values that pass is known to have added to the block.
   unsigned UnseenValues = 0;
 
-  const Block *operator->() const { return Own.get(); }
+  const Block *operator->() const { return Contents.get(); }
+  /// Notes that Pass made What unknown, unless as much is unknown already.
   void markUnknown(Unknown What, llvm::StringRef Pass) {
-    if (What > Lacks)
-      std::tie(Lacks, EditedBy) = std::pair(What, Pass.str());
+    if (What > Missing)
+      std::tie(Missing, EditedBy) = std::pair(What, Pass.str());
   }
 };
 
-/// For each new block, the position of the old one that it is taken to be.
+/// For each block of a new dump, the index of its "partner": the old block that
+/// it is taken to be. A block that is new has none.
 using Partners = std::vector<std::optional<unsigned>>;
 
-/// Of IR with a blank line between its blocks. `Entry` is the number of a
+/// Splits IR at its blank lines into blocks. Entry is the number to give to a
 /// first block that has no label.
 Blocks blocksOf(llvm::StringRef Text, size_t Entry);
+/// Splits machine code at its blank lines into blocks.
 Blocks machineBlocksOf(llvm::StringRef Text);
 
 } // namespace px

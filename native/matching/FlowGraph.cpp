@@ -9,13 +9,13 @@ namespace px {
 FlowGraph::FlowGraph(ArrayRef<Vertex> Graph)
     : Successors(Graph.size()), Predecessors(Graph.size()) {
   DenseMap<uint32_t, unsigned> Position(Graph.size());
-  for (auto [At, V] : enumerate(Graph))
-    Position[V->id()] = At;
-  for (auto [At, V] : enumerate(Graph))
+  for (auto [Index, V] : enumerate(Graph))
+    Position[V->id()] = Index;
+  for (auto [Index, V] : enumerate(Graph))
     for (const Edge &E : V.Out)
       if (auto Target = Position.find(E.To); Target != Position.end()) {
-        Successors[At].push_back(Target->second);
-        Predecessors[Target->second].push_back(At);
+        Successors[Index].push_back(Target->second);
+        Predecessors[Target->second].push_back(Index);
       }
 }
 
@@ -23,9 +23,9 @@ std::vector<bool> FlowGraph::reachable() const {
   std::vector<bool> IsReached(Successors.size());
   SmallVector<unsigned> Work(!Successors.empty(), 0);
   while (!Work.empty())
-    if (unsigned At = Work.pop_back_val(); !IsReached[At]) {
-      IsReached[At] = true;
-      append_range(Work, Successors[At]);
+    if (unsigned Index = Work.pop_back_val(); !IsReached[Index]) {
+      IsReached[Index] = true;
+      append_range(Work, Successors[Index]);
     }
   return IsReached;
 }
@@ -37,13 +37,13 @@ std::vector<FlowGraph::Loop> FlowGraph::loops() const {
   MapVector<unsigned, SmallVector<unsigned>> LatchesOf;
   SmallVector<std::pair<unsigned, unsigned>> Path(!Successors.empty(), {0, 0});
   while (!Path.empty()) {
-    auto [At, Next] = Path.back();
+    auto [Index, Next] = Path.back();
     ++Path.back().second;
-    Visits[At] = Next < Successors[At].size() ? OnPath : Done;
-    if (Visits[At] == Done)
+    Visits[Index] = Next < Successors[Index].size() ? OnPath : Done;
+    if (Visits[Index] == Done)
       Path.pop_back();
-    else if (unsigned To = Successors[At][Next]; Visits[To] == OnPath)
-      LatchesOf[To].push_back(At);
+    else if (unsigned To = Successors[Index][Next]; Visits[To] == OnPath)
+      LatchesOf[To].push_back(Index);
     else if (Visits[To] == NotYet)
       Path.emplace_back(To, 0);
   }
@@ -51,9 +51,9 @@ std::vector<FlowGraph::Loop> FlowGraph::loops() const {
   for (auto &[Header, Work] : LatchesOf) {
     Loops.push_back({Header, {Header}});
     while (!Work.empty())
-      if (unsigned At = Work.pop_back_val();
-          Visits[At] == Done && Loops.back().Members.insert(At).second)
-        append_range(Work, Predecessors[At]);
+      if (unsigned Index = Work.pop_back_val();
+          Visits[Index] == Done && Loops.back().Members.insert(Index).second)
+        append_range(Work, Predecessors[Index]);
   }
   return Loops;
 }

@@ -1,4 +1,4 @@
-// The edges and loops of a function as the log last showed it.
+// The control-flow graph and loops of a function, as the log last showed it.
 #pragma once
 
 #include "matching/Block.h"
@@ -7,7 +7,8 @@
 
 namespace px {
 
-/// Blocks go by their positions in the function.
+/// Adjacency lists in which each block is identified by its index in the
+/// function.
 class FlowGraph {
 public:
   struct Loop {
@@ -17,9 +18,10 @@ public:
 
   explicit FlowGraph(llvm::ArrayRef<Vertex> Graph);
 
-  /// The loops that can be reached from the entry, nested ones included.
+  /// Returns the loops that are reachable from the entry, including nested
+  /// ones.
   std::vector<Loop> loops() const;
-  /// Whether each block can be reached from the entry.
+  /// Returns, for each block, whether it is reachable from the entry.
   std::vector<bool> reachable() const;
 
   std::vector<llvm::SmallVector<unsigned, 2>> Successors, Predecessors;

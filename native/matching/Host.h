@@ -1,4 +1,5 @@
-// What the reader of a log, in Python, is asked while a dump is taken in.
+// The services that the matching code needs from the log's reader, which is
+// written in Python.
 #pragma once
 
 #include "llvm/ADT/StringRef.h"
@@ -7,23 +8,25 @@
 
 namespace px {
 
-/// Each call may throw.
-class Host {
+/// Callbacks to the Python reader. Any of them may throw.
+class ReaderHost {
 public:
-  /// The number of a string in the trace.
+  /// Interns a string in the trace, and returns its number.
   virtual uint32_t string(llvm::StringRef Text) = 0;
-  /// The same, for the name in an operand such as %"a name".
+  /// Interns the name within an operand such as %"a name", and returns its
+  /// number.
   virtual uint32_t name(llvm::StringRef Operand) = 0;
-  /// The id of the global that an operand such as @f names.
+  /// Returns the id of the global that an operand such as @f names.
   virtual uint32_t callee(llvm::StringRef Operand) = 0;
-  /// A local name as an operand.
+  /// Returns a local name spelled as an operand.
   virtual std::string operand(llvm::StringRef Name) = 0;
+  /// Returns the opcode of a printed machine instruction.
   virtual std::string machineOpcode(llvm::StringRef Instruction) = 0;
-  /// Lets long work be cancelled.
+  /// Called during long work. Throws if the user has cancelled it.
   virtual void tick() = 0;
 
 protected:
-  ~Host() = default;
+  ~ReaderHost() = default;
 };
 
 } // namespace px

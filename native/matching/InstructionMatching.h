@@ -1,5 +1,6 @@
-// Finds which instruction of a new dump is which of the last, and so what its
-// tokens stand for.
+// Works out which instruction of a new dump corresponds to which instruction of
+// the previous one, and from that which lasting token each printed token stands
+// for.
 #pragma once
 
 #include "matching/Block.h"
@@ -9,39 +10,43 @@
 
 namespace px {
 
-/// It points into the blocks of both dumps, and must not outlive them.
-class Matching {
+/// The correspondence between two dumps of a function. It points into the
+/// blocks of both, and must not outlive them.
+class InstructionMatching {
 public:
-  Matching(TokenMap Known, Language L, Host &H)
+  InstructionMatching(TokenMap Known, Language L, ReaderHost &H)
       : Tokens(std::move(Known)), L(L), H(H) {}
 
-  /// `Old` is where instructions may have come from, and `All` is what the
-  /// partners are positions in. With `Carries`, the dump does not define its
-  /// metadata and attributes.
+  /// Pairs the statements of New with old ones, and fills in Tokens and Pairs.
+  /// Old has the blocks that instructions may have come from, and PartnerOf
+  /// indexes All. Set CarriesAttachments if the dump does not define its
+  /// metadata and attribute groups, which are then assumed to be unchanged.
   void match(llvm::ArrayRef<const Block *> Old, llvm::ArrayRef<Vertex> All,
-             const Blocks &New, const Partners &Found, bool Carries);
+             const Blocks &New, const Partners &PartnerOf,
+             bool CarriesAttachments);
 
-  /// Takes a piece to have the metadata and attributes that its partner had.
-  void carryAttachments(const Piece &Old, const Piece &New);
+  /// Maps the metadata and attribute tokens of New to those that Old had.
+  void carryAttachments(const Statement &Old, const Statement &New);
 
-  /// The lasting token for each printed one that a partner accounts for.
+  /// The lasting token for each printed token that has been matched so far.
   TokenMap Tokens;
-  /// The old piece for each new one, in the blocks whose masks differ.
-  llvm::MapVector<const Piece *, const Piece *> Pairs;
+  /// The old statement for each new one, only in blocks whose masks differ.
+  llvm::MapVector<const Statement *, const Statement *> Pairs;
 
 private:
-  /// A new block, and its partner if it has one.
-  using Edited = std::pair<const Block *, const Block *>;
+  /// A new block whose mask has changed, and its partner or null.
+  using EditedBlock = std::pair<const Block *, const Block *>;
 
-  void pair(const Piece &Old, const Piece &New);
+  void pair(const Statement &Old, const Statement &New);
   void pairByValue(llvm::ArrayRef<const Block *> Old,
-                   llvm::ArrayRef<Edited> New);
+                   llvm::ArrayRef<EditedBlock> New);
   void pairByPlace(const Block &Old, const Block &New,
-                   llvm::function_ref<Key(const Piece &)> KeyOf);
+                   llvm::function_ref<Key(const Statement &)> KeyOf);
 
   Language L;
-  Host &H;
-  llvm::DenseSet<const Piece *> Taken;
+  ReaderHost &H;
+  /// The old statements that have been paired.
+  llvm::DenseSet<const Statement *> Taken;
 };
 
 } // namespace px

@@ -1,5 +1,6 @@
-// Looks at each line of a long text. Python takes several times as long to
-// find two characters as memchr does to go from line to line.
+// Scans over the lines of a long text. These are in C++ because Python takes
+// several times as long to find two characters as memchr takes to go from line
+// to line.
 #pragma once
 
 #include "llvm/ADT/StringRef.h"
@@ -8,25 +9,27 @@
 
 namespace px {
 
-/// Whether a space stands before a newline.
+/// Returns whether any line ends with a space.
 inline bool hasPaddedLine(llvm::StringRef Text) {
-  for (size_t At = 0; (At = Text.find('\n', At + 1)) != Text.npos;)
-    if (Text[At - 1] == ' ')
+  for (size_t Newline = 0;
+       (Newline = Text.find('\n', Newline + 1)) != Text.npos;)
+    if (Text[Newline - 1] == ' ')
       return true;
   return false;
 }
 
-/// Those below the first that are neither empty nor start with two spaces,
-/// each after its newline. In a function, that leaves the labels.
+/// Returns the lines after the first that are neither empty nor indented by two
+/// spaces, each preceded by its newline. In a function, those are the labels.
 inline std::string unindentedLines(llvm::StringRef Text) {
-  std::string Found;
-  for (size_t At = Text.find('\n'), End; At != Text.npos; At = End) {
-    End = Text.find('\n', At + 1);
-    llvm::StringRef Line = Text.slice(At, End);
+  std::string Lines;
+  for (size_t Newline = Text.find('\n'), End; Newline != Text.npos;
+       Newline = End) {
+    End = Text.find('\n', Newline + 1);
+    llvm::StringRef Line = Text.slice(Newline, End);
     if (Line.size() > 1 && !Line.starts_with("\n  "))
-      Found += Line;
+      Lines += Line;
   }
-  return Found;
+  return Lines;
 }
 
 } // namespace px

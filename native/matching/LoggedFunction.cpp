@@ -11,22 +11,24 @@ using namespace llvm;
 namespace px {
 namespace {
 
-Piece pieceOf(const Masked &Line) {
-  Piece P;
+/// Returns a Statement that views a whole line.
+Statement statementOf(const MaskedText &Line) {
+  Statement P;
   P.Mask = Line.Mask;
   P.Tokens = Line.Tokens;
   return P;
 }
 
 std::vector<const Block *> blocksIn(ArrayRef<Vertex> Graph) {
-  std::vector<const Block *> Found;
+  std::vector<const Block *> Result;
   for (const Vertex &V : Graph)
-    Found.push_back(V.Own.get());
-  return Found;
+    Result.push_back(V.Contents.get());
+  return Result;
 }
 
-/// The type of each argument that has a number.
-SmallVector<Key> argumentTypes(const Masked &Header) {
+/// Returns a key for the type of each unnamed argument in a function's first
+/// line.
+SmallVector<Key> argumentTypes(const MaskedText &Header) {
   SmallVector<Key> Types;
   SmallVector<StringRef> Fronts;
   StringRef(Header.Mask).split(Fronts, Hole);
@@ -37,13 +39,16 @@ SmallVector<Key> argumentTypes(const Masked &Header) {
   return Types;
 }
 
-bool haveSameMembers(const Block &A, const Block &B) {
-  return llvm::equal(A.Pieces, B.Pieces, [](const Piece &X, const Piece &Y) {
-    return X.Id == Y.Id;
-  });
+/// Returns whether two blocks hold the same statements, by id, in the same
+/// order.
+bool haveSameStatements(const Block &A, const Block &B) {
+  return llvm::equal(
+      A.Statements, B.Statements,
+      [](const Statement &X, const Statement &Y) { return X.Id == Y.Id; });
 }
 
-/// Makes edits of the findings. An edit of the same node is the later.
+/// Turns a revision's findings into edits. Where a node has both, the edit
+/// wins.
 void mergeFindings(Revision &R) {
   MapVector<uint32_t, DumpNode> Merged;
   for (DumpNode &N : concat<DumpNode>(R.Findings, R.Edits))
@@ -63,22 +68,23 @@ std::pair<size_t, size_t> LoggedFunction::size() const {
 }
 
 Revision LoggedFunction::read(StringRef FirstLine, StringRef Body,
-                              Definitions *Dump, StringRef Name, Host &H) {
-  Masked NewHeader(FirstLine, Language::IR);
+                              Definitions *Dump, StringRef Name,
+                              ReaderHost &H) {
+  MaskedText NewHeader(FirstLine, Language::IR);
   Blocks New = blocksOf(Body, valuesIn(NewHeader.Tokens).size());
   TokenMap Known(Tokens.size());
   if (Dump) {
-    std::vector<Token> Every = NewHeader.Tokens;
+    std::vector<Token> AllTokens = NewHeader.Tokens;
     for (auto &B : New)
-      append_range(Every, B->Tokens);
-    Known = Dump->resolve(Every, Name);
+      append_range(AllTokens, B->Tokens);
+    Known = Dump->resolve(AllTokens, Name);
   }
-  Matching M(std::move(Known), Language::IR, H);
+  InstructionMatching M(std::move(Known), Language::IR, H);
   matchArguments(NewHeader, M, H);
-  Partners Found = partnersOf(Graph, New, Language::IR, H);
-  M.match(blocksIn(Graph), Graph, New, Found, /*Carries=*/!Dump);
-  M.carryAttachments(pieceOf(Header), pieceOf(NewHeader));
-  Revision R = revise(std::move(NewHeader), std::move(New), Found, M, H);
+  Partners PartnerOf = partnersOf(Graph, New, Language::IR, H);
+  M.match(blocksIn(Graph), Graph, New, PartnerOf, /*CarriesAttachments=*/!Dump);
+  M.carryAttachments(statementOf(Header), statementOf(NewHeader));
+  Revision R = applyDump(std::move(NewHeader), std::move(New), PartnerOf, M, H);
   if (IsExact && Dump)
     mergeFindings(R);
   IsExact = Dump || (IsExact && R.Edits.empty());
@@ -86,33 +92,36 @@ Revision LoggedFunction::read(StringRef FirstLine, StringRef Body,
 }
 
 Revision LoggedFunction::readMachineCode(StringRef FirstLine, StringRef Body,
-                                         bool SharesNumbers, Host &H) {
+                                         bool SharesNumbers, ReaderHost &H) {
   Blocks New = machineBlocksOf(Body);
-  // The IR stays as it is behind the machine code, and so do its numbers.
-  Matching M(isMachineCode() || SharesNumbers ? std::move(Tokens) : TokenMap(),
-             Language::Machine, H);
-  Partners Found(New.size());
+  // The IR does not change behind the machine code, so its numbers stay valid.
+  InstructionMatching M(isMachineCode() || SharesNumbers ? std::move(Tokens)
+                                                         : TokenMap(),
+                        Language::Machine, H);
+  Partners PartnerOf(New.size());
   if (isMachineCode()) {
-    Found = partnersOf(Graph, New, L, H);
-    M.match(blocksIn(Graph), Graph, New, Found, /*Carries=*/true);
+    PartnerOf = partnersOf(Graph, New, L, H);
+    M.match(blocksIn(Graph), Graph, New, PartnerOf,
+            /*CarriesAttachments=*/true);
   } else {
-    StringMap<const Piece *> Labels;
+    StringMap<const Statement *> Labels;
     for (const Vertex &V : Graph)
-      Labels[V->Name] = &V->Pieces[0];
+      Labels[V->Name] = &V->Statements[0];
     for (auto &B : New) {
       B->split(Language::Machine, H);
       std::string Origin = H.operand(machineLabelOf(B->Mask).Origin);
-      // Only the first that is made of a block goes on as that block.
-      if (auto *Was = std::exchange(Labels[lastingName(Origin, M.Tokens)], {}))
-        M.Pairs[&B->Pieces[0]] = Was;
+      // Only the first machine block made from an IR block takes its identity.
+      if (auto *Previous =
+              std::exchange(Labels[lastingName(Origin, M.Tokens)], {}))
+        M.Pairs[&B->Statements[0]] = Previous;
     }
   }
   L = Language::Machine;
-  return revise(Masked(FirstLine, L), std::move(New), Found, M, H);
+  return applyDump(MaskedText(FirstLine, L), std::move(New), PartnerOf, M, H);
 }
 
 Revision LoggedFunction::loseLoop(StringRef LoopHeader, StringRef Pass,
-                                  Host &H) {
+                                  ReaderHost &H) {
   FlowGraph Flow(Graph);
   std::vector<FlowGraph::Loop> Loops = Flow.loops();
   auto IsOther = [&](const FlowGraph::Loop &L) {
@@ -122,12 +131,12 @@ Revision LoggedFunction::loseLoop(StringRef LoopHeader, StringRef Pass,
     erase_if(Loops, IsOther);
   std::vector<Vertex> NewGraph = Graph;
   for (FlowGraph::Loop &L : Loops) {
-    for (unsigned At : to_vector(L.Members))
-      L.Members.insert_range(Flow.Successors[At]);
+    for (unsigned Index : to_vector(L.Members))
+      L.Members.insert_range(Flow.Successors[Index]);
     L.Members.insert_range(Flow.Predecessors[L.Header]);
-    for (unsigned At : L.Members) {
-      NewGraph[At].markUnknown(Unknown::Edges, Pass);
-      for (Edge &E : NewGraph[At].Out)
+    for (unsigned Index : L.Members) {
+      NewGraph[Index].markUnknown(Unknown::Edges, Pass);
+      for (Edge &E : NewGraph[Index].Out)
         E.IsDoubted = true;
     }
   }
@@ -138,114 +147,130 @@ Revision LoggedFunction::loseLoop(StringRef LoopHeader, StringRef Pass,
   return R;
 }
 
-std::string LoggedFunction::textOf(const Piece &P) const {
-  return filled(P.Mask, P.Tokens, Log.Spelled);
+std::string LoggedFunction::textOf(const Statement &P) const {
+  return fillMask(P.Mask, P.Tokens, Log.SpelledGroups);
 }
 
-void LoggedFunction::matchArguments(const Masked &NewHeader, Matching &M,
-                                    Host &H) const {
-  auto Was = valuesIn(Header.Tokens), Now = valuesIn(NewHeader.Tokens);
-  if (Was.size() == Now.size()) {
-    for (auto [Printed, Lasting] : zip(Now, Was))
+/// Maps the unnamed arguments to the old ones: by position if their number is
+/// the same, and otherwise by their types.
+void LoggedFunction::matchArguments(const MaskedText &NewHeader,
+                                    InstructionMatching &M,
+                                    ReaderHost &H) const {
+  auto OldArguments = valuesIn(Header.Tokens),
+       NewArguments = valuesIn(NewHeader.Tokens);
+  if (OldArguments.size() == NewArguments.size()) {
+    for (auto [Printed, Lasting] : zip(NewArguments, OldArguments))
       M.Tokens[Printed] = Lasting;
     return;
   }
-  for (auto [I, J] : common(argumentTypes(Header), argumentTypes(NewHeader),
-                            [&] { H.tick(); }))
-    M.Tokens[Now[J]] = Was[I];
+  for (auto [I, J] : commonSubsequence(
+           argumentTypes(Header), argumentTypes(NewHeader), [&] { H.tick(); }))
+    M.Tokens[NewArguments[J]] = OldArguments[I];
 }
 
-/// Puts lasting tokens in the place of printed ones. One that is new to
-/// `Known` is added.
+/// Replaces printed tokens with lasting ones. A token that Known lacks is given
+/// a lasting token, which is added to Known.
 void LoggedFunction::makeLasting(MutableArrayRef<Token> Printed,
                                  TokenMap &Known) {
   for (Token &T : Printed) {
-    auto [Own, IsNew] = Known.try_emplace(T, T);
+    auto [Entry, IsNew] = Known.try_emplace(T, T);
     if (IsNew && sigilOf(T) == Sigil::QuotedGroup)
-      Own->second = NoWords;
+      Entry->second = NoAttributes;
     else if (IsNew && !isValue(T))
-      Own->second = Log.freshToken(sigilOf(T));
+      Entry->second = Log.freshToken(sigilOf(T));
     else if (isValue(T) && (KeepsNumbers || (IsNew && Graph.empty()))) {
-      Own->second = T;
+      Entry->second = T;
       NextValue = std::max(NextValue, numberOf(T) + 1);
     } else if (IsNew)
-      Own->second = tokenOf(Sigil::Value, NextValue++);
-    T = Own->second;
+      Entry->second = tokenOf(Sigil::Value, NextValue++);
+    T = Entry->second;
   }
 }
 
-DumpNode LoggedFunction::instructionNode(const Piece &P, Host &H) const {
+/// Returns the node to record for an instruction, linked to its callee if it is
+/// a call.
+DumpNode LoggedFunction::instructionNode(const Statement &P,
+                                         ReaderHost &H) const {
   DumpNode N{P.Id, 0, {}, {}, textOf(P)};
   if (std::optional<StringRef> Callee = calleeOf(N.Text, L))
     N.Links.push_back(Callee->empty() ? 0 : H.callee(*Callee));
   return N;
 }
 
+/// Returns the node to record for a block: its label, edges and instructions.
 DumpNode LoggedFunction::labelNode(const Vertex &V, bool IsFirst,
-                                   Host &H) const {
-  DumpNode N{V->id(), 0, {}, {}, textOf(V->Pieces[0])};
+                                   ReaderHost &H) const {
+  DumpNode N{V->id(), 0, {}, {}, textOf(V->Statements[0])};
   if (!isMachineCode())
     N.Text.erase(0, IsFirst && V->hasNumber() ? std::string::npos : 1);
-  // passexplorer/ir/listing.py knows these comments.
-  if (V.Lacks != Unknown::Nothing)
+  // passexplorer/ir/listing.py recognises these comments by their wording.
+  if (V.Missing != Unknown::Nothing)
     N.Text += (Twine(N.Text.empty() ? "" : "\n") + "  ; Not in the log: " +
-               (V.Lacks == Unknown::Text ? "this block's text"
-                                         : "where this block leads") +
+               (V.Missing == Unknown::Text ? "this block's text"
+                                           : "where this block leads") +
                " after " + V.EditedBy)
                   .str();
   for (const Edge &E : V.Out)
     if (!E.IsDoubted)
       N.Links.append({E.To, H.string(E.Label)});
   N.Name = isMachineCode() ? H.string(V->Name) : H.name(V->Name);
-  for (const Piece &P : drop_begin(V->Pieces))
+  for (const Statement &P : drop_begin(V->Statements))
     N.Children.push_back(P.Id);
   return N;
 }
 
-DumpNode LoggedFunction::rootNode(const Masked &Line,
+/// Returns the node to record for the function: its first line and its blocks.
+DumpNode LoggedFunction::rootNode(const MaskedText &Line,
                                   ArrayRef<Vertex> Members) const {
-  DumpNode N{Id, 0, {}, {}, textOf(pieceOf(Line))};
+  DumpNode N{Id, 0, {}, {}, textOf(statementOf(Line))};
   for (const Vertex &V : Members)
     N.Children.push_back(V->id());
   return N;
 }
 
-/// Gives a new block's pieces their ids. It has its lasting tokens already.
-void LoggedFunction::keep(Block &B, const Block *Partner, const Matching &M,
-                          Revision &R, Host &H) {
+/// Gives ids to the statements of a new or changed block, and adds its changed
+/// instructions to R. The block must already have lasting tokens.
+void LoggedFunction::keepNewBlock(Block &B, const Block *Partner,
+                                  const InstructionMatching &M, Revision &R,
+                                  ReaderHost &H) {
   B.split(L, H);
   bool IsAlike = Partner && Partner->Mask == B.Mask &&
-                 Partner->Pieces.size() == B.Pieces.size();
-  for (auto [At, P] : enumerate(B.Pieces)) {
-    const Piece *Was = IsAlike ? &Partner->Pieces[At] : M.Pairs.lookup(&P);
-    P.Id = Was ? Was->Id : Log.freshId();
-    bool IsSame = Was && Was->Mask == P.Mask;
-    if (At == 0 || (IsSame && Was->Tokens == P.Tokens))
+                 Partner->Statements.size() == B.Statements.size();
+  for (auto [Index, P] : enumerate(B.Statements)) {
+    const Statement *Previous =
+        IsAlike ? &Partner->Statements[Index] : M.Pairs.lookup(&P);
+    P.Id = Previous ? Previous->Id : Log.freshId();
+    bool IsSame = Previous && Previous->Mask == P.Mask;
+    if (Index == 0 || (IsSame && Previous->Tokens == P.Tokens))
       continue;
-    bool IsFinding = IsSame && valuesIn(Was->Tokens) == valuesIn(P.Tokens);
+    bool IsFinding = IsSame && valuesIn(Previous->Tokens) == valuesIn(P.Tokens);
     (IsFinding ? R.Findings : R.Edits).push_back(instructionNode(P, H));
   }
   B.Name = isMachineCode() ? machineLabelOf(B.Mask).Name.str() : B.operand();
 }
 
-/// What to keep for each new block: its partner, if that reads the same, or
-/// else itself.
-Blocks LoggedFunction::kept(Blocks New, const Partners &Found, Matching &M,
-                            Revision &R, Host &H) {
+/// Returns the block to keep for each of New: its partner if that has the same
+/// text, and otherwise the new block itself. Adds changed instructions to R.
+Blocks LoggedFunction::keepBlocks(Blocks New, const Partners &PartnerOf,
+                                  InstructionMatching &M, Revision &R,
+                                  ReaderHost &H) {
   Blocks Kept = New;
-  for (auto [B, At] : zip_equal(Kept, Found)) {
+  for (auto [B, Index] : zip_equal(Kept, PartnerOf)) {
     makeLasting(B->Tokens, M.Tokens);
-    const Block *Partner = At ? Graph[*At].Own.get() : nullptr;
+    const Block *Partner = Index ? Graph[*Index].Contents.get() : nullptr;
     if (Partner && Partner->Tokens == B->Tokens && Partner->Mask == B->Mask)
-      B = Graph[*At].Own;
+      B = Graph[*Index].Contents;
     else
-      keep(*B, Partner, M, R, H);
+      keepNewBlock(*B, Partner, M, R, H);
   }
   return Kept;
 }
 
+/// Returns the edges that a block's text names, omitting those to blocks that
+/// Ids lacks.
 Edges LoggedFunction::edgesOf(const Block &B, const BlockIds &Ids) const {
-  std::string Text = textOf(isMachineCode() ? B.Pieces[0] : B.Pieces.back());
+  std::string Text =
+      textOf(isMachineCode() ? B.Statements[0] : B.Statements.back());
   Edges Out;
   for (auto [Name, Label] :
        isMachineCode() ? machineSuccessorsOf(Text) : successorsOf(Text))
@@ -254,23 +279,25 @@ Edges LoggedFunction::edgesOf(const Block &B, const BlockIds &Ids) const {
   return Out;
 }
 
-/// Takes these for its parts, and adds the labels and the root that differ.
-void LoggedFunction::replace(Masked NewHeader, std::vector<Vertex> NewGraph,
-                             Revision &R, Host &H) {
+/// Replaces the function's header and graph, and adds to R the labels and the
+/// root node that differ.
+void LoggedFunction::replace(MaskedText NewHeader, std::vector<Vertex> NewGraph,
+                             Revision &R, ReaderHost &H) {
   DenseMap<uint32_t, const Vertex *> Old(Graph.size());
   for (const Vertex &V : Graph)
     Old[V->id()] = &V;
   SmallVector<const Vertex *> Confirmed;
   for (const Vertex &V : NewGraph) {
-    const Vertex *Was = Old.lookup(V->id());
-    if (Was && Was->Own == V.Own && Was->Lacks != Unknown::Nothing &&
-        V.Lacks == Unknown::Nothing)
+    const Vertex *Previous = Old.lookup(V->id());
+    if (Previous && Previous->Contents == V.Contents &&
+        Previous->Missing != Unknown::Nothing && V.Missing == Unknown::Nothing)
       Confirmed.push_back(&V);
-    else if (!Was || Was->Out != V.Out || Was->Lacks != V.Lacks ||
-             (Was->Own != V.Own &&
-              ((*Was)->Pieces[0].Mask != V->Pieces[0].Mask ||
-               (*Was)->Pieces[0].Tokens != V->Pieces[0].Tokens ||
-               !haveSameMembers(*Was->Own, *V.Own))))
+    else if (!Previous || Previous->Out != V.Out ||
+             Previous->Missing != V.Missing ||
+             (Previous->Contents != V.Contents &&
+              ((*Previous)->Statements[0].Mask != V->Statements[0].Mask ||
+               (*Previous)->Statements[0].Tokens != V->Statements[0].Tokens ||
+               !haveSameStatements(*Previous->Contents, *V.Contents))))
       R.Edits.push_back(labelNode(V, &V == &NewGraph[0], H));
   }
   bool IsSame = Header.Mask == NewHeader.Mask &&
@@ -281,7 +308,7 @@ void LoggedFunction::replace(Masked NewHeader, std::vector<Vertex> NewGraph,
         return A->id() == B->id();
       }))
     R.Edits.push_back(rootNode(NewHeader, NewGraph));
-  // To learn that a block is as it was is no change of the pass's.
+  // Learning that a block is unchanged is not by itself an edit of the pass's.
   Nodes &Labels = R.Edits.empty() ? R.Findings : R.Edits;
   for (const Vertex *V : Confirmed)
     Labels.push_back(labelNode(*V, V == &NewGraph[0], H));
@@ -289,26 +316,30 @@ void LoggedFunction::replace(Masked NewHeader, std::vector<Vertex> NewGraph,
   Graph = std::move(NewGraph);
 }
 
-Revision LoggedFunction::revise(Masked NewHeader, Blocks New,
-                                const Partners &Found, Matching &M, Host &H) {
+/// Makes a matched dump the function's current state, and returns what changed.
+Revision LoggedFunction::applyDump(MaskedText NewHeader, Blocks New,
+                                   const Partners &PartnerOf,
+                                   InstructionMatching &M, ReaderHost &H) {
   Revision R;
   makeLasting(NewHeader.Tokens, M.Tokens);
-  Blocks Kept = kept(std::move(New), Found, M, R, H);
+  Blocks Kept = keepBlocks(std::move(New), PartnerOf, M, R, H);
   Tokens = std::move(M.Tokens);
   bool IsDoubted = std::exchange(HasGuessedEdges, false);
   if (!IsDoubted && Header.Mask == NewHeader.Mask &&
       Header.Tokens == NewHeader.Tokens &&
-      llvm::equal(Kept, Graph, [](auto &B, auto &V) { return B == V.Own; }))
+      llvm::equal(Kept, Graph,
+                  [](auto &B, auto &V) { return B == V.Contents; }))
     return R;
   BlockIds Ids(Kept.size());
   for (auto &B : Kept)
     Ids[isMachineCode() ? machineLabelOf(B->Mask).Number : B->Name] = B->id();
   std::vector<Vertex> NewGraph;
   NewGraph.reserve(Kept.size());
-  for (auto [B, At] : zip_equal(Kept, Found)) {
-    // When machine blocks are numbered anew, the same text may name another.
-    bool Stays = At && B == Graph[*At].Own && !IsDoubted && !isMachineCode();
-    NewGraph.push_back({B, Stays ? Graph[*At].Out : edgesOf(*B, Ids)});
+  for (auto [B, Index] : zip_equal(Kept, PartnerOf)) {
+    // Machine blocks get renumbered, so the same text may name another block.
+    bool KeepsEdges =
+        Index && B == Graph[*Index].Contents && !IsDoubted && !isMachineCode();
+    NewGraph.push_back({B, KeepsEdges ? Graph[*Index].Out : edgesOf(*B, Ids)});
   }
   replace(std::move(NewHeader), std::move(NewGraph), R, H);
   return R;

@@ -1,5 +1,5 @@
-// One function, followed from dump to dump, and the nodes that each dump
-// changes.
+// Follows one function from each dump in a log to the next, and works out which
+// of its nodes each dump changes.
 #pragma once
 
 #include "matching/InstructionMatching.h"
@@ -9,69 +9,76 @@
 
 namespace px {
 
-/// As the log last showed it.
+/// A function as the log last showed it.
 class LoggedFunction {
 public:
-  LoggedFunction(Numbering &Log, uint32_t Id) : Log(Log), Id(Id) {}
+  LoggedFunction(LogNumbering &Log, uint32_t Id) : Log(Log), Id(Id) {}
 
-  /// Takes in a dump of its IR. There are definitions if it is part of a whole
-  /// module.
+  /// Updates the function from a dump of its IR, and returns what changed. Dump
+  /// is null unless the function was printed as part of a whole module.
   Revision read(llvm::StringRef FirstLine, llvm::StringRef Body,
-                Definitions *Dump, llvm::StringRef Name, Host &H);
+                Definitions *Dump, llvm::StringRef Name, ReaderHost &H);
 
-  /// With `SharesNumbers`, its metadata is numbered as in the last dump of IR.
+  /// Updates the function from a dump of its machine code, and returns what
+  /// changed. SharesNumbers says that metadata is numbered as in the last dump
+  /// of its IR.
   Revision readMachineCode(llvm::StringRef FirstLine, llvm::StringRef Body,
-                           bool SharesNumbers, Host &H);
+                           bool SharesNumbers, ReaderHost &H);
 
-  /// A pass has done away with a loop, and nothing was dumped. Marks the edges
-  /// of its blocks, its preheader and its exits as unknown; those of every
-  /// loop, if none has a header of that name.
-  Revision loseLoop(llvm::StringRef LoopHeader, llvm::StringRef Pass, Host &H);
+  /// Handles a pass that deleted a loop, for which LLVM dumps nothing. Marks
+  /// the edges of the loop's blocks, preheader and exits as unknown. If no loop
+  /// has a header of that name, this is done for every loop.
+  Revision loseLoop(llvm::StringRef LoopHeader, llvm::StringRef Pass,
+                    ReaderHost &H);
 
-  /// How many instructions and blocks it has.
+  /// Returns the numbers of instructions and of blocks.
   std::pair<size_t, size_t> size() const;
   bool isMachineCode() const { return L == Language::Machine; }
   llvm::StringRef firstLine() const { return Header.Mask; }
   llvm::ArrayRef<Vertex> blocks() const { return Graph; }
 
-  /// Where a type is called %0, a value's number cannot be told from it, and
-  /// so stays as printed.
+  /// Whether values keep the numbers that they were printed with. This is
+  /// needed if a type is called %0, since its number cannot be told from a
+  /// value's.
   bool KeepsNumbers = false;
 
 private:
   friend class LoopSplicer;
-  /// Each block's id, by the name that its predecessors have for it.
+  /// Maps the name by which branches refer to a block to the block's id.
   using BlockIds = llvm::StringMap<uint32_t>;
 
-  std::string textOf(const Piece &P) const;
-  void matchArguments(const Masked &NewHeader, Matching &M, Host &H) const;
+  std::string textOf(const Statement &P) const;
+  void matchArguments(const MaskedText &NewHeader, InstructionMatching &M,
+                      ReaderHost &H) const;
   void makeLasting(llvm::MutableArrayRef<Token> Printed, TokenMap &Known);
-  DumpNode instructionNode(const Piece &P, Host &H) const;
-  DumpNode labelNode(const Vertex &V, bool IsFirst, Host &H) const;
-  DumpNode rootNode(const Masked &Line, llvm::ArrayRef<Vertex> Members) const;
-  void keep(Block &B, const Block *Partner, const Matching &M, Revision &R,
-            Host &H);
-  Blocks kept(Blocks New, const Partners &Found, Matching &M, Revision &R,
-              Host &H);
+  DumpNode instructionNode(const Statement &P, ReaderHost &H) const;
+  DumpNode labelNode(const Vertex &V, bool IsFirst, ReaderHost &H) const;
+  DumpNode rootNode(const MaskedText &Line,
+                    llvm::ArrayRef<Vertex> Members) const;
+  void keepNewBlock(Block &B, const Block *Partner,
+                    const InstructionMatching &M, Revision &R, ReaderHost &H);
+  Blocks keepBlocks(Blocks New, const Partners &PartnerOf,
+                    InstructionMatching &M, Revision &R, ReaderHost &H);
   Edges edgesOf(const Block &B, const BlockIds &Ids) const;
-  void replace(Masked NewHeader, std::vector<Vertex> NewGraph, Revision &R,
-               Host &H);
-  Revision revise(Masked NewHeader, Blocks New, const Partners &Found,
-                  Matching &M, Host &H);
+  void replace(MaskedText NewHeader, std::vector<Vertex> NewGraph, Revision &R,
+               ReaderHost &H);
+  Revision applyDump(MaskedText NewHeader, Blocks New,
+                     const Partners &PartnerOf, InstructionMatching &M,
+                     ReaderHost &H);
 
-  Numbering &Log;
+  LogNumbering &Log;
   uint32_t Id;
   Language L = Language::IR;
-  Masked Header;
+  MaskedText Header;
   std::vector<Vertex> Graph;
-  /// The lasting token for each printed one in the last dump.
+  /// The lasting token for each printed token of the last dump.
   TokenMap Tokens;
   uint64_t NextValue = 0;
-  /// Whether its last change was seen in a whole module, which defines its
-  /// metadata.
+  /// Whether the last change was seen in a dump of the whole module, so that
+  /// the function's metadata is known exactly.
   bool IsExact = false;
-  /// Whether a loop's dump has left blocks whose edges are not those of their
-  /// text.
+  /// Whether a loop's dump has left blocks whose edges differ from what their
+  /// text says.
   bool HasGuessedEdges = false;
 };
 

@@ -13,7 +13,7 @@ using namespace llvm;
 namespace px {
 namespace {
 
-/// Each block's successors and predecessors, by their positions.
+/// For each block, the indices of its successors and predecessors.
 using Neighbours = std::vector<SmallVector<unsigned, 4>>;
 
 void link(Neighbours &Near, unsigned A, unsigned B) {
@@ -23,125 +23,136 @@ void link(Neighbours &Near, unsigned A, unsigned B) {
 
 Neighbours neighboursIn(ArrayRef<Vertex> Graph) {
   DenseMap<uint32_t, unsigned> Position;
-  for (auto [At, V] : enumerate(Graph))
-    Position[V->id()] = At;
+  for (auto [Index, V] : enumerate(Graph))
+    Position[V->id()] = Index;
   Neighbours Near(Graph.size());
-  for (auto [At, V] : enumerate(Graph))
+  for (auto [Index, V] : enumerate(Graph))
     for (const Edge &E : V.Out)
       if (Position.contains(E.To))
-        link(Near, At, Position[E.To]);
+        link(Near, Index, Position[E.To]);
   return Near;
 }
 
-Neighbours neighboursIn(const Blocks &Dump, const Words &Spelled) {
+Neighbours neighboursIn(const Blocks &Dump,
+                        const AttributeTexts &SpelledGroups) {
   StringMap<unsigned> Position;
-  for (auto [At, B] : enumerate(Dump))
-    Position[B->operand()] = At;
+  for (auto [Index, B] : enumerate(Dump))
+    Position[B->operand()] = Index;
   Neighbours Near(Dump.size());
-  for (auto [At, B] : enumerate(Dump)) {
-    const Piece &Last = B->Pieces.back();
-    std::string Text = filled(Last.Mask, Last.Tokens, Spelled);
+  for (auto [Index, B] : enumerate(Dump)) {
+    const Statement &Last = B->Statements.back();
+    std::string Text = fillMask(Last.Mask, Last.Tokens, SpelledGroups);
     for (Successor S : successorsOf(Text))
       if (Position.contains(S.Operand))
-        link(Near, At, Position[S.Operand]);
+        link(Near, Index, Position[S.Operand]);
   }
   return Near;
 }
 
-/// The old block with each one's name, or with the number that it last had.
+/// Returns, for each block of the dump, the old block with the same name, or
+/// the one that last had its number.
 Partners guessesOf(ArrayRef<Vertex> Graph, const TokenMap &Tokens,
                    const LoopBlocks &Loop) {
   StringMap<std::optional<unsigned>> Position(Graph.size());
-  for (auto [At, V] : enumerate(Graph))
-    Position[V->Name] = At;
+  for (auto [Index, V] : enumerate(Graph))
+    Position[V->Name] = Index;
   Partners Guesses;
   for (auto &B : Loop.All)
     Guesses.push_back(Position.lookup(lastingName(B->operand(), Tokens)));
   return Guesses;
 }
 
-/// Pairs the blocks that have numbers, where those are not to be trusted.
-class Search {
+/// Pairs the unnamed blocks of a loop's dump when their numbers cannot be
+/// trusted.
+class NeighbourSearch {
 public:
-  Search(ArrayRef<Vertex> Graph, const LoopBlocks &Loop,
-         const Partners &Guesses)
-      : Graph(Graph), Loop(Loop), Guesses(Guesses), Found(Guesses.size()),
+  NeighbourSearch(ArrayRef<Vertex> Graph, const LoopBlocks &Loop,
+                  const Partners &Guesses)
+      : Graph(Graph), Loop(Loop), Guesses(Guesses), PartnerOf(Guesses.size()),
         Taken(Graph.size()) {}
 
-  Partners run(const Words &Spelled) && {
-    for (auto [At, B] : enumerate(Loop.All))
-      if (Guesses[At] && !B->hasNumber())
-        pair(At, *Guesses[At]);
-    if (Guesses[0] == 0u && !Found[0])
+  Partners run(const AttributeTexts &SpelledGroups) && {
+    for (auto [Index, B] : enumerate(Loop.All))
+      if (Guesses[Index] && !B->hasNumber())
+        pair(Index, *Guesses[Index]);
+    if (Guesses[0] == 0u && !PartnerOf[0])
       pair(0, 0);
-    if (none_of(Queue, [&](unsigned At) { return Loop.isMember(At); }))
+    if (none_of(Queue, [&](unsigned Index) { return Loop.isMember(Index); }))
       chooseLargestMember();
-    Neighbours WasNear = neighboursIn(Graph);
-    Neighbours IsNear = neighboursIn(Loop.All, Spelled);
+    Neighbours OldNeighbours = neighboursIn(Graph);
+    Neighbours NewNeighbours = neighboursIn(Loop.All, SpelledGroups);
     for (size_t Next = 0; Next < Queue.size(); ++Next) {
-      ArrayRef<unsigned> Around = WasNear[*Found[Queue[Next]]];
-      for (unsigned At : IsNear[Queue[Next]]) {
-        if (Found[At] || !Loop.All[At]->hasNumber() || choose(At, Around))
+      ArrayRef<unsigned> Around = OldNeighbours[*PartnerOf[Queue[Next]]];
+      for (unsigned Index : NewNeighbours[Queue[Next]]) {
+        if (PartnerOf[Index] || !Loop.All[Index]->hasNumber() ||
+            choose(Index, Around))
           continue;
         SmallVector<unsigned> Further;
-        for (unsigned Each : Around)
-          append_range(Further, WasNear[Each]);
-        choose(At, Further);
+        for (unsigned Neighbour : Around)
+          append_range(Further, OldNeighbours[Neighbour]);
+        choose(Index, Further);
       }
     }
-    return std::move(Found);
+    return std::move(PartnerOf);
   }
 
 private:
-  void pair(unsigned At, unsigned Was) {
-    Found[At] = Was;
-    Taken[Was] = true;
-    Queue.push_back(At);
+  void pair(unsigned Index, unsigned OldIndex) {
+    PartnerOf[Index] = OldIndex;
+    Taken[OldIndex] = true;
+    Queue.push_back(Index);
   }
 
+  /// Starts the search by pairing the loop's largest block, which is the
+  /// easiest to recognise.
   void chooseLargestMember() {
     size_t Largest = Loop.First;
-    for (size_t At = Loop.First; At < Loop.End; ++At)
-      if (Loop.All[At]->Mask.size() > Loop.All[Largest]->Mask.size())
-        Largest = At;
-    DenseSet<Key> Lines(from_range, linesOf(*Loop.All[Largest]));
+    for (size_t Index = Loop.First; Index < Loop.End; ++Index)
+      if (Loop.All[Index]->Mask.size() > Loop.All[Largest]->Mask.size())
+        Largest = Index;
+    DenseSet<Key> Lines(from_range, lineKeysOf(*Loop.All[Largest]));
     SmallVector<unsigned> Candidates;
-    for (auto [At, V] : enumerate(Graph))
-      if (any_of(linesOf(*V.Own), [&](Key K) { return Lines.contains(K); }))
-        Candidates.push_back(At);
+    for (auto [Index, V] : enumerate(Graph))
+      if (any_of(lineKeysOf(*V.Contents),
+                 [&](Key K) { return Lines.contains(K); }))
+        Candidates.push_back(Index);
     choose(Largest, Candidates);
   }
 
-  bool choose(unsigned At, ArrayRef<unsigned> Candidates) {
-    const Block &B = *Loop.All[At];
-    int Near = Guesses[At].value_or(0);
+  /// Pairs a block of the dump with the most similar free candidate, if that is
+  /// similar enough. Returns whether the block has a partner.
+  bool choose(unsigned Index, ArrayRef<unsigned> Candidates) {
+    const Block &B = *Loop.All[Index];
+    int Near = Guesses[Index].value_or(0);
     std::tuple<double, int, unsigned> Best{0, 0, 0};
-    for (unsigned Was : Candidates)
-      if (Was && !Taken[Was] && Graph[Was]->hasNumber())
-        Best = std::max(Best, {likeness(*Graph[Was].Own, B),
-                               -std::abs(int(Was) - Near), Was});
-    auto [Likeness, Nearness, Was] = Best;
-    // A new preheader is like any block that ends in a branch, and must not be
-    // taken for one.
-    if (Likeness > 0 && (Loop.isMember(At) || Likeness > 0.5))
-      pair(At, Was);
-    return Found[At].has_value();
+    for (unsigned OldIndex : Candidates)
+      if (OldIndex && !Taken[OldIndex] && Graph[OldIndex]->hasNumber())
+        Best = std::max(Best, {similarity(*Graph[OldIndex].Contents, B),
+                               -std::abs(int(OldIndex) - Near), OldIndex});
+    auto [Similarity, Nearness, OldIndex] = Best;
+    // A new preheader resembles any block that ends in a branch, so a block
+    // outside the loop needs a closer match.
+    if (Similarity > 0 && (Loop.isMember(Index) || Similarity > 0.5))
+      pair(Index, OldIndex);
+    return PartnerOf[Index].has_value();
   }
 
   ArrayRef<Vertex> Graph;
   const LoopBlocks &Loop;
   const Partners &Guesses;
-  Partners Found;
+  Partners PartnerOf;
   std::vector<bool> Taken;
-  /// Those that are found, in that order.
+  /// The dump's paired blocks, in the order in which they were paired.
   std::vector<unsigned> Queue;
 };
 
 } // namespace
 
-LoopBlocks::LoopBlocks(ArrayRef<std::string> Parts, size_t Entry, Host &H) {
+LoopBlocks::LoopBlocks(ArrayRef<std::string> Parts, size_t Entry,
+                       ReaderHost &H) {
   if (Parts.size() != 3 || Parts[1].empty())
-    throw std::invalid_argument("a loop has three parts, and some members");
+    throw std::invalid_argument("a loop's dump must have three parts, and at "
+                                "least one block in the loop");
   for (auto [Part, Text] : enumerate(Parts)) {
     if (!Text.empty())
       append_range(All, blocksOf(Text, Entry));
@@ -152,28 +163,29 @@ LoopBlocks::LoopBlocks(ArrayRef<std::string> Parts, size_t Entry, Host &H) {
     B->split(Language::IR, H);
 }
 
-double shareIn(ArrayRef<Vertex> Graph, const LoopBlocks &Loop) {
-  DenseSet<Key> Own;
+double fractionShared(ArrayRef<Vertex> Graph, const LoopBlocks &Loop) {
+  DenseSet<Key> FunctionLines;
   for (const Vertex &V : Graph)
-    for (const Piece &P : V->Pieces)
-      Own.insert(keyOf(P.Mask));
+    for (const Statement &P : V->Statements)
+      FunctionLines.insert(keyOf(P.Mask));
   double Shared = 0, All = 0;
   for (auto &B : Loop.All)
-    for (const Piece &P : B->Pieces) {
-      Shared += Own.contains(keyOf(P.Mask));
+    for (const Statement &P : B->Statements) {
+      Shared += FunctionLines.contains(keyOf(P.Mask));
       ++All;
     }
   return Shared / All;
 }
 
-const FlowGraph::Loop *loopOf(ArrayRef<FlowGraph::Loop> Loops,
-                              const LoopBlocks &Dump, const Partners &Found) {
+const FlowGraph::Loop *bestMatchingLoop(ArrayRef<FlowGraph::Loop> Loops,
+                                        const LoopBlocks &Dump,
+                                        const Partners &PartnerOf) {
   const FlowGraph::Loop *Best = nullptr;
   double BestShare = 0;
   for (const FlowGraph::Loop &L : Loops) {
     double Shared = 0;
-    for (size_t At = Dump.First; At < Dump.End; ++At)
-      Shared += Found[At] && L.Members.contains(*Found[At]);
+    for (size_t Index = Dump.First; Index < Dump.End; ++Index)
+      Shared += PartnerOf[Index] && L.Members.contains(*PartnerOf[Index]);
     double Share = Shared / (L.Members.size() + Dump.End - Dump.First - Shared);
     if (Share > BestShare)
       std::tie(Best, BestShare) = std::pair(&L, Share);
@@ -192,8 +204,10 @@ std::optional<Partners> surePartnersOf(ArrayRef<Vertex> Graph,
 }
 
 Partners likelyPartnersOf(ArrayRef<Vertex> Graph, const TokenMap &Tokens,
-                          const LoopBlocks &Loop, const Words &Spelled) {
-  return Search(Graph, Loop, guessesOf(Graph, Tokens, Loop)).run(Spelled);
+                          const LoopBlocks &Loop,
+                          const AttributeTexts &SpelledGroups) {
+  return NeighbourSearch(Graph, Loop, guessesOf(Graph, Tokens, Loop))
+      .run(SpelledGroups);
 }
 
 } // namespace px

@@ -1,5 +1,5 @@
-// Finds a dumped loop in its function by its edges, which are surer than the
-// text of blocks that have no names.
+// Finds a dumped loop in its function by its edges, which are better evidence
+// than the text of unnamed blocks.
 //
 // Most loop passes keep a loop's shape. loop-rotate changes it in a known way:
 // it copies the header's branch into the preheader, which becomes the loop's
@@ -11,31 +11,36 @@
 
 namespace px {
 
-/// The old function's blocks go by their positions.
-struct Guard {
+/// The guard that loop-rotate has made of a loop's old preheader. Blocks are
+/// identified by their indices in the old function, and At is the guard's own.
+struct LoopGuard {
   unsigned At, OldHeader, NewHeader;
   /// Whether its edge to the exit also leaves an outer loop. That edge is then
   /// split by a block that the dump does not name.
   bool LeavesOuterLoop = false;
-  /// How many more values with numbers it has now.
+  /// How many numbered values the guard has gained.
   unsigned NewValues = 0;
 };
 
-struct Shape {
-  Partners Found;
-  /// The old block that each number stands for, of those outside the dump.
+/// How a loop's dump corresponds to the old function.
+struct ShapeMatch {
+  Partners PartnerOf;
+  /// For each numbered block that the dump names but does not show: its printed
+  /// token, and the index of the old block.
   llvm::SmallVector<std::pair<Token, unsigned>> Neighbours;
-  std::optional<Guard> NewGuard;
+  std::optional<LoopGuard> NewGuard;
   /// The old block that rotation has merged into another.
   std::optional<unsigned> Merged = {};
   /// Whether no other loop fits about as well.
   bool IsSure = true;
 };
 
-/// None if no loop of the function has the dump's shape, even once rotated.
-/// `Arguments` is how many of the function's arguments have numbers.
-std::optional<Shape> shapeOf(llvm::ArrayRef<Vertex> Graph, size_t Arguments,
-                             const LoopBlocks &Dump, const Words &Spelled,
-                             bool MayBeRotated);
+/// Matches the dump with the old loop that has the same edges, possibly after
+/// rotation. Returns nothing if there is no such loop. Arguments is the number
+/// of the function's unnamed arguments.
+std::optional<ShapeMatch> matchByShape(llvm::ArrayRef<Vertex> Graph,
+                                       size_t Arguments, const LoopBlocks &Dump,
+                                       const AttributeTexts &SpelledGroups,
+                                       bool MayBeRotated);
 
 } // namespace px

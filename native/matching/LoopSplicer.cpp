@@ -10,35 +10,37 @@ using namespace llvm;
 namespace px {
 namespace {
 
-/// A new block goes after the one above it in the dump, or else before the one
-/// below.
-std::vector<Vertex> inOrder(ArrayRef<Vertex> Old, ArrayRef<Vertex> Dumped,
-                            const DenseSet<uint32_t> &Gone) {
+/// Returns the old blocks with the dumped ones merged in, and without the
+/// deleted ones. A new block goes after the block above it in the dump, or else
+/// before the one below it.
+std::vector<Vertex> mergeInOrder(ArrayRef<Vertex> Old, ArrayRef<Vertex> Dumped,
+                                 const DenseSet<uint32_t> &Deleted) {
   DenseSet<uint32_t> Known;
   for (const Vertex &V : Old)
     Known.insert(V->id());
-  // For each block that is not new, the part of the dump that takes its place.
+  // For each dumped block that is not new: itself and the new blocks beside it.
   DenseMap<uint32_t, ArrayRef<Vertex>> Runs;
   size_t Start = 0;
   uint32_t Owner = 0;
-  for (auto [At, V] : enumerate(Dumped)) {
+  for (auto [Index, V] : enumerate(Dumped)) {
     if (Known.contains(V->id())) {
-      Start = Owner ? At : 0;
+      Start = Owner ? Index : 0;
       Owner = V->id();
     }
     if (Owner)
-      Runs[Owner] = Dumped.slice(Start, At + 1 - Start);
+      Runs[Owner] = Dumped.slice(Start, Index + 1 - Start);
   }
   std::vector<Vertex> Graph;
   for (const Vertex &V : Old)
-    if (!Gone.contains(V->id()))
+    if (!Deleted.contains(V->id()))
       append_range(Graph, Runs.lookup_or(V->id(), ArrayRef(V)));
   if (!Owner)
     append_range(Graph, Dumped);
   return Graph;
 }
 
-/// LLVM puts a block that splits an edge right after the edge's source.
+/// Moves the block Moved to just after Source, which is where LLVM puts a block
+/// that splits one of Source's edges.
 void moveAfter(std::vector<Vertex> &Graph, uint32_t Moved, uint32_t Source) {
   auto Find = [&](uint32_t Id) {
     return find_if(Graph, [&](const Vertex &V) { return V->id() == Id; });
@@ -52,7 +54,8 @@ void moveAfter(std::vector<Vertex> &Graph, uint32_t Moved, uint32_t Source) {
     std::rotate(From, From + 1, To + 1);
 }
 
-/// Takes off the edges to `Doubted` blocks, and adds those to `LeadsTo`.
+/// Removes the edges to Doubted blocks, and makes sure that there is one to
+/// each of LeadsTo.
 void relink(Edges &Out, const DenseSet<uint32_t> &Doubted,
             ArrayRef<uint32_t> LeadsTo) {
   erase_if(Out, [&](const Edge &E) {
@@ -66,64 +69,68 @@ void relink(Edges &Out, const DenseSet<uint32_t> &Doubted,
 } // namespace
 
 LoopSplicer::LoopSplicer(LoggedFunction &F, ArrayRef<std::string> Parts,
-                         StringRef Pass, Host &H)
+                         StringRef Pass, ReaderHost &H)
     : F(F), Pass(Pass), H(H), Arguments(valuesIn(F.Header.Tokens)),
-      Loop(Parts, Arguments.size(), H), Found(Loop.All.size()) {
+      Loop(Parts, Arguments.size(), H), PartnerOf(Loop.All.size()) {
   std::optional<Partners> Sure = surePartnersOf(F.Graph, F.Tokens, Loop);
   bool MayBeRotated = Pass == "loop-rotate";
   if (!Sure || MayBeRotated)
-    ByShape =
-        shapeOf(F.Graph, Arguments.size(), Loop, F.Log.Spelled, MayBeRotated);
+    ByShape = matchByShape(F.Graph, Arguments.size(), Loop, F.Log.SpelledGroups,
+                           MayBeRotated);
   if (ByShape)
-    std::tie(Found, Rotated) = std::pair(ByShape->Found, ByShape->NewGuard);
+    std::tie(PartnerOf, Rotated) =
+        std::pair(ByShape->PartnerOf, ByShape->NewGuard);
   else
-    Found =
-        Sure ? *Sure : likelyPartnersOf(F.Graph, F.Tokens, Loop, F.Log.Spelled);
+    PartnerOf =
+        Sure ? *Sure
+             : likelyPartnersOf(F.Graph, F.Tokens, Loop, F.Log.SpelledGroups);
 }
 
-/// Finds what the values stand for that the dump uses, and does not define.
-void LoopSplicer::matchOutside(Matching &M) const {
-  DenseSet<Token> Own, Taken(from_range, M.Tokens.values());
-  for (auto [B, At] : zip_equal(Loop.All, Found)) {
-    for (unsigned I : B->Defined)
-      Own.insert(B->Tokens[I]);
-    if (At)
-      for (unsigned I : F.Graph[*At]->Defined)
-        Taken.insert(F.Graph[*At]->Tokens[I]);
+/// Finds the lasting tokens of the values that the dump uses but does not
+/// define.
+void LoopSplicer::matchOutsideValues(InstructionMatching &M) const {
+  DenseSet<Token> DefinedInDump, Taken(from_range, M.Tokens.values());
+  for (auto [B, Index] : zip_equal(Loop.All, PartnerOf)) {
+    for (unsigned I : B->DefinedTokens)
+      DefinedInDump.insert(B->Tokens[I]);
+    if (Index)
+      for (unsigned I : F.Graph[*Index]->DefinedTokens)
+        Taken.insert(F.Graph[*Index]->Tokens[I]);
   }
-  auto Offer = [&](Token Printed, Token Lasting) {
+  auto MapIfFree = [&](Token Printed, Token Lasting) {
     if (isValue(Printed) && isValue(Lasting) && !M.Tokens.contains(Printed) &&
-        !Own.contains(Printed) && Taken.insert(Lasting).second)
+        !DefinedInDump.contains(Printed) && Taken.insert(Lasting).second)
       M.Tokens[Printed] = Lasting;
   };
-  auto OfferIfAlike = [&](const auto &New, const auto &Old) {
+  auto MapIfSameMask = [&](const auto &New, const auto &Old) {
     if (New.Mask == Old.Mask)
       for (auto [Printed, Lasting] : zip(New.Tokens, Old.Tokens))
-        Offer(Printed, Lasting);
+        MapIfFree(Printed, Lasting);
   };
-  for (auto [B, At] : zip_equal(Loop.All, Found))
-    if (At)
-      OfferIfAlike(*B, *F.Graph[*At].Own);
+  for (auto [B, Index] : zip_equal(Loop.All, PartnerOf))
+    if (Index)
+      MapIfSameMask(*B, *F.Graph[*Index].Contents);
   for (auto [New, Old] : M.Pairs)
-    OfferIfAlike(*New, *Old);
+    MapIfSameMask(*New, *Old);
   for (auto &B : Loop.All)
     for (Token T : B->Tokens)
-      Offer(T, F.Tokens.lookup_or(T, NoWords));
+      MapIfFree(T, F.Tokens.lookup_or(T, NoAttributes));
 }
 
-/// The blocks that were on the way round the loop, and that the dump has no
-/// trace of.
-LoopSplicer::Ids LoopSplicer::goneBlocks(ArrayRef<Vertex> Dumped,
-                                         const Ids &Shown,
-                                         const Predecessors &LeadsTo) const {
+/// Returns the old blocks that lay on a path round the loop and that the dump
+/// never mentions, so that the pass must have deleted them.
+LoopSplicer::Ids LoopSplicer::deletedBlocks(ArrayRef<Vertex> Dumped,
+                                            const Ids &Shown,
+                                            const Predecessors &LeadsTo) const {
   DenseMap<uint32_t, const Vertex *> Old;
   for (const Vertex &V : F.Graph)
     Old[V->id()] = &V;
-  Ids Seen = Shown, Members, Gone;
+  Ids Seen = Shown, Members, Deleted;
   for (const Vertex &V : Dumped)
     for (const Edge &E : V.Out)
       Seen.insert(E.To);
-  // The members as they were, and then the suspects.
+  // This holds the old versions of the members, and then the unmentioned blocks
+  // that they reach.
   std::vector<const Vertex *> Queue;
   for (const Vertex &V : Dumped.slice(Loop.First, Loop.End - Loop.First))
     if (Members.insert(V->id()).second && Old.contains(V->id()))
@@ -136,13 +143,14 @@ LoopSplicer::Ids LoopSplicer::goneBlocks(ArrayRef<Vertex> Dumped,
         Queue.push_back(V);
   for (const Vertex *V : reverse(drop_begin(Queue, FirstSuspect)))
     if (any_of(V->Out, [&](const Edge &E) {
-          return Members.contains(E.To) || Gone.contains(E.To);
+          return Members.contains(E.To) || Deleted.contains(E.To);
         }))
-      Gone.insert((*V)->id());
-  return Gone;
+      Deleted.insert((*V)->id());
+  return Deleted;
 }
 
-/// Gives the old preheader the old header's branch.
+/// Turns the old preheader V into the rotated loop's guard, by giving it the
+/// old header's branch.
 void LoopSplicer::addGuard(Vertex &V, uint32_t Preheader) const {
   const Vertex &OldHeader = F.Graph[Rotated->OldHeader];
   V.Out = OldHeader.Out;
@@ -158,23 +166,23 @@ void LoopSplicer::addGuard(Vertex &V, uint32_t Preheader) const {
   }
 }
 
-/// Whether the new graph follows from the dump and the old graph alone, with
-/// no sign of an edit outside the dump but for a rotated loop's guard.
-bool LoopSplicer::fits(ArrayRef<Vertex> Graph, ArrayRef<Vertex> Dumped,
-                       const Ids &Shown) const {
+/// Returns whether the new graph follows from the dump and the old graph alone,
+/// with no sign of an edit outside the dump other than a rotated loop's guard.
+bool LoopSplicer::isConsistent(ArrayRef<Vertex> Graph, ArrayRef<Vertex> Dumped,
+                               const Ids &Shown) const {
   DenseMap<uint32_t, unsigned> OldPosition, Position;
-  for (auto [At, V] : enumerate(F.Graph))
-    OldPosition[V->id()] = At;
-  for (auto [At, V] : enumerate(Graph))
-    Position[V->id()] = At;
+  for (auto [Index, V] : enumerate(F.Graph))
+    OldPosition[V->id()] = Index;
+  for (auto [Index, V] : enumerate(Graph))
+    Position[V->id()] = Index;
   FlowGraph Flow(Graph);
   std::vector<bool> WasReached = FlowGraph(F.Graph).reachable(),
                     IsReached = Flow.reachable();
   bool HasOtherEdges = false;
-  for (auto [At, V] : enumerate(Graph)) {
+  for (auto [Index, V] : enumerate(Graph)) {
     auto Old = OldPosition.find(V->id());
     bool IsNew = Old == OldPosition.end();
-    if (!IsReached[At] && (IsNew || WasReached[Old->second]))
+    if (!IsReached[Index] && (IsNew || WasReached[Old->second]))
       return false;
     if (!IsNew && F.Graph[Old->second].Out == V.Out)
       continue;
@@ -183,19 +191,20 @@ bool LoopSplicer::fits(ArrayRef<Vertex> Graph, ArrayRef<Vertex> Dumped,
       return false;
   }
   for (const Vertex &V : Dumped) {
-    std::string Label = F.textOf(V->Pieces[0]),
-                End = F.textOf(V->Pieces.back());
-    auto At = Position.find(V->id());
-    if (At == Position.end() || successorsOf(End).size() != V.Out.size() ||
-        predecessorsOf(Label).size() != Flow.Predecessors[At->second].size())
+    std::string Label = F.textOf(V->Statements[0]),
+                End = F.textOf(V->Statements.back());
+    auto Index = Position.find(V->id());
+    if (Index == Position.end() || successorsOf(End).size() != V.Out.size() ||
+        predecessorsOf(Label).size() != Flow.Predecessors[Index->second].size())
       return false;
   }
-  // A new block with no name may have been taken for an old one that reads
-  // alike, which hides what the pass put between them.
+  // Names settle which block is which. But a new unnamed block may have been
+  // mistaken for a similar old one, which hides what the pass put between them.
   if (none_of(Dumped, [](const Vertex &V) { return V->hasNumber(); }))
     return true;
-  // Nor is it known which loop it is, among blocks that the log has not shown.
-  auto LacksEdges = [](const Vertex &V) { return V.Lacks == Unknown::Edges; };
+  // It is also unsure which loop this is, if another fits as well or if it lies
+  // among blocks that the log has not shown.
+  auto LacksEdges = [](const Vertex &V) { return V.Missing == Unknown::Edges; };
   if ((ByShape && !ByShape->IsSure) ||
       (any_of(F.Graph, LacksEdges) && none_of(Graph, LacksEdges)))
     return false;
@@ -207,8 +216,8 @@ bool LoopSplicer::fits(ArrayRef<Vertex> Graph, ArrayRef<Vertex> Dumped,
          (KeepsSurroundings && (ByShape || !HasOtherEdges));
 }
 
-/// Marks as unknown the edges of the blocks that were next to the dump's, but
-/// for those that the dump tells of by name.
+/// Marks as unknown the edges of the blocks that were next to the dumped ones,
+/// except for edges that the dump confirms by name.
 void LoopSplicer::doubtSurroundings(MutableArrayRef<Vertex> Graph,
                                     const Ids &Shown,
                                     const Predecessors &LeadsTo) const {
@@ -220,10 +229,10 @@ void LoopSplicer::doubtSurroundings(MutableArrayRef<Vertex> Graph,
         Around.insert(V->id());
   FlowGraph Flow(F.Graph);
   std::vector<FlowGraph::Loop> Loops = Flow.loops();
-  if (const FlowGraph::Loop *Old = loopOf(Loops, Loop, Found))
-    for (unsigned At : Old->Members)
+  if (const FlowGraph::Loop *Old = bestMatchingLoop(Loops, Loop, PartnerOf))
+    for (unsigned Index : Old->Members)
       for (unsigned Near :
-           concat<unsigned>(Flow.Predecessors[At], Flow.Successors[At]))
+           concat<unsigned>(Flow.Predecessors[Index], Flow.Successors[Index]))
         Around.insert(F.Graph[Near]->id());
   Ids Nameless;
   for (const Vertex &V : Graph)
@@ -235,7 +244,7 @@ void LoopSplicer::doubtSurroundings(MutableArrayRef<Vertex> Graph,
       continue;
     bool LacksEdges =
         !IsShown ||
-        successorsOf(F.textOf(V->Pieces.back())).size() != V.Out.size();
+        successorsOf(F.textOf(V->Statements.back())).size() != V.Out.size();
     for (Edge &E : V.Out) {
       if (IsShown)
         E.IsDoubted = !Shown.contains(E.To) && Nameless.contains(E.To);
@@ -249,6 +258,8 @@ void LoopSplicer::doubtSurroundings(MutableArrayRef<Vertex> Graph,
   }
 }
 
+/// Builds the function's new graph from the kept blocks of the dump, and adds
+/// the differences to R.
 void LoopSplicer::replace(const Blocks &Kept, Revision &R) {
   LoggedFunction::BlockIds Named;
   for (const Vertex &V : F.Graph)
@@ -261,40 +272,41 @@ void LoopSplicer::replace(const Blocks &Kept, Revision &R) {
   for (auto &B : Kept) {
     Dumped.push_back({B, F.edgesOf(*B, Named)});
     Shown.insert(B->id());
-    std::string Label = F.textOf(B->Pieces[0]);
+    std::string Label = F.textOf(B->Statements[0]);
     for (StringRef Name : predecessorsOf(Label))
       LeadsTo[Name].push_back(B->id());
   }
   Ids Doubted;
   if (!ByShape)
-    Doubted = goneBlocks(Dumped, Shown, LeadsTo);
+    Doubted = deletedBlocks(Dumped, Shown, LeadsTo);
   else if (ByShape->Merged)
     Doubted.insert(F.Graph[*ByShape->Merged]->id());
-  std::vector<Vertex> Graph = inOrder(F.Graph, Dumped, Doubted);
+  std::vector<Vertex> Graph = mergeInOrder(F.Graph, Dumped, Doubted);
   if (Rotated) {
     moveAfter(Graph, Kept[0]->id(), F.Graph[Rotated->At]->id());
     for (const Vertex &Member : ArrayRef(Dumped).take_front(Loop.End))
-      for (size_t At = Loop.End; At < Dumped.size(); ++At)
-        if (!Found[At] && any_of(Member.Out, [&](const Edge &E) {
-              return E.To == Dumped[At]->id();
+      for (size_t Index = Loop.End; Index < Dumped.size(); ++Index)
+        if (!PartnerOf[Index] && any_of(Member.Out, [&](const Edge &E) {
+              return E.To == Dumped[Index]->id();
             }))
-          moveAfter(Graph, Dumped[At]->id(), Member->id());
+          moveAfter(Graph, Dumped[Index]->id(), Member->id());
   }
-  // Where a predecessor is not recognised, the old edges are kept, in doubt.
+  // If some predecessor is not recognised, keep the old edges, though in doubt.
   if (all_of(LeadsTo.keys(), [&](StringRef N) { return Named.contains(N); }))
     set_union(Doubted, Shown);
   for (Vertex &V : Graph)
-    if (Rotated && V.Own == F.Graph[Rotated->At].Own)
+    if (Rotated && V.Contents == F.Graph[Rotated->At].Contents)
       addGuard(V, Kept[0]->id());
     else if (!Shown.contains(V->id()))
       relink(V.Out, Doubted, LeadsTo.lookup(V->Name));
-  if (!fits(Graph, Dumped, Shown))
+  if (!isConsistent(Graph, Dumped, Shown))
     doubtSurroundings(Graph, Shown, LeadsTo);
   F.replace(F.Header, std::move(Graph), R, H);
 }
 
-/// Numbers the function as LLVM would now, as far as the log tells.
-void LoopSplicer::guessNumbers() {
+/// Predicts the numbers that LLVM would now print for the function's values, as
+/// far as the log tells.
+void LoopSplicer::predictNumbers() {
   F.Tokens.clear();
   uint64_t Next = 0;
   auto Add = [&](Token T) {
@@ -302,41 +314,41 @@ void LoopSplicer::guessNumbers() {
   };
   for_each(Arguments, Add);
   for (const Vertex &V : F.Graph) {
-    for (unsigned I : V->Defined)
+    for (unsigned I : V->DefinedTokens)
       Add(V->Tokens[I]);
     Next += V.UnseenValues;
   }
 }
 
-Splice LoopSplicer::splice() && {
-  Matching M(TokenMap(), Language::IR, H);
-  for (auto [At, T] : enumerate(Arguments))
-    M.Tokens[tokenOf(Sigil::Value, At)] = T;
+SpliceResult LoopSplicer::splice() && {
+  InstructionMatching M(TokenMap(), Language::IR, H);
+  for (auto [Index, T] : enumerate(Arguments))
+    M.Tokens[tokenOf(Sigil::Value, Index)] = T;
   std::vector<const Block *> Old;
-  for (auto At : Found)
-    if (At)
-      Old.push_back(F.Graph[*At].Own.get());
-  M.match(Old, F.Graph, Loop.All, Found, /*Carries=*/true);
+  for (auto Index : PartnerOf)
+    if (Index)
+      Old.push_back(F.Graph[*Index].Contents.get());
+  M.match(Old, F.Graph, Loop.All, PartnerOf, /*CarriesAttachments=*/true);
   if (ByShape)
-    for (auto [Printed, Was] : ByShape->Neighbours)
-      M.Tokens[Printed] = F.Graph[Was]->Tokens[0];
-  matchOutside(M);
-  Splice S;
-  Blocks Kept = F.kept(Loop.All, Found, M, S.Changes, H);
+    for (auto [Printed, OldIndex] : ByShape->Neighbours)
+      M.Tokens[Printed] = F.Graph[OldIndex]->Tokens[0];
+  matchOutsideValues(M);
+  SpliceResult S;
+  Blocks Kept = F.keepBlocks(Loop.All, PartnerOf, M, S.Changes, H);
   S.Header = Kept[Loop.First]->Name;
   bool Differs = false;
-  for (auto [At, B, New] : enumerate(Kept, Loop.All)) {
+  for (auto [Index, B, New] : enumerate(Kept, Loop.All)) {
     Differs |= B == New;
-    S.IsEdited |= B == New && Loop.isMember(At);
+    S.IsEdited |= B == New && Loop.isMember(Index);
   }
-  for (auto At : Found)
-    Differs |= At && F.Graph[*At].Lacks != Unknown::Nothing;
+  for (auto Index : PartnerOf)
+    Differs |= Index && F.Graph[*Index].Missing != Unknown::Nothing;
   if (Differs)
     replace(Kept, S.Changes);
   if (!S.Changes.Edits.empty()) {
     F.IsExact = false;
     F.HasGuessedEdges = true;
-    guessNumbers();
+    predictNumbers();
   }
   for (auto [Printed, Lasting] : M.Tokens)
     if (isValue(Printed))

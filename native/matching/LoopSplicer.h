@@ -1,8 +1,9 @@
-// Puts a loop's dump back into its function.
+// Merges the dump of a loop into the function that contains it.
 //
-// The dump has the loop, its preheader and its exits. The rest stays as it was
-// last seen. Where the dump's edges do not fit that, the pass has edited it
-// too, and the blocks around the loop are marked as unknown.
+// The dump has only the loop, its preheader and its exits. The rest of the
+// function is assumed to be as it was last seen. If the dump's edges contradict
+// that, the pass has edited the rest too, and the blocks around the loop are
+// marked as unknown.
 #pragma once
 
 #include "matching/LoggedFunction.h"
@@ -10,47 +11,52 @@
 
 namespace px {
 
-struct Splice {
+/// What a loop's dump has changed.
+struct SpliceResult {
   Revision Changes;
   /// The loop's header, as an operand.
   std::string Header;
-  /// Whether the loop's own blocks differ.
+  /// Whether any block of the loop itself has changed.
   bool IsEdited = false;
 };
 
+/// Merges one loop's dump into a LoggedFunction.
 class LoopSplicer {
 public:
-  /// `Parts` are as for `LoopBlocks`. `Pass` names the one that ran.
+  /// Finds the loop in F. Parts is as for LoopBlocks, and Pass is the name of
+  /// the pass that ran.
   LoopSplicer(LoggedFunction &F, llvm::ArrayRef<std::string> Parts,
-              llvm::StringRef Pass, Host &H);
+              llvm::StringRef Pass, ReaderHost &H);
 
-  Splice splice() &&;
+  /// Updates the function, and returns what changed.
+  SpliceResult splice() &&;
 
 private:
-  /// The ids of the blocks of the dump that each name is a predecessor of.
+  /// Maps a block's name to the ids of the dumped blocks that list it as a
+  /// predecessor.
   using Predecessors = llvm::StringMap<llvm::SmallVector<uint32_t, 2>>;
   using Ids = llvm::DenseSet<uint32_t>;
 
-  void matchOutside(Matching &M) const;
-  Ids goneBlocks(llvm::ArrayRef<Vertex> Dumped, const Ids &Shown,
-                 const Predecessors &LeadsTo) const;
+  void matchOutsideValues(InstructionMatching &M) const;
+  Ids deletedBlocks(llvm::ArrayRef<Vertex> Dumped, const Ids &Shown,
+                    const Predecessors &LeadsTo) const;
   void addGuard(Vertex &V, uint32_t Preheader) const;
-  bool fits(llvm::ArrayRef<Vertex> Graph, llvm::ArrayRef<Vertex> Dumped,
-            const Ids &Shown) const;
+  bool isConsistent(llvm::ArrayRef<Vertex> Graph, llvm::ArrayRef<Vertex> Dumped,
+                    const Ids &Shown) const;
   void doubtSurroundings(llvm::MutableArrayRef<Vertex> Graph, const Ids &Shown,
                          const Predecessors &LeadsTo) const;
   void replace(const Blocks &Kept, Revision &R);
-  void guessNumbers();
+  void predictNumbers();
 
   LoggedFunction &F;
   llvm::StringRef Pass;
-  Host &H;
+  ReaderHost &H;
   llvm::SmallVector<Token> Arguments;
   LoopBlocks Loop;
-  Partners Found;
+  Partners PartnerOf;
   /// Set if the loop was found by its edges.
-  std::optional<Shape> ByShape;
-  std::optional<Guard> Rotated;
+  std::optional<ShapeMatch> ByShape;
+  std::optional<LoopGuard> Rotated;
 };
 
 } // namespace px

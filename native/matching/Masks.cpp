@@ -9,15 +9,16 @@ using namespace llvm;
 namespace px {
 namespace {
 
-constexpr size_t MostDigits = 9;
+constexpr size_t MaxDigits = 9;
 
-/// Takes the token off the front of `Text`, if one is there.
+/// Removes a token from the front of Text and returns it, if there is one. Text
+/// must start with a sigil.
 std::optional<Token> takeToken(StringRef &Text) {
   size_t Digits = 0;
   uint64_t Number = 0;
   for (; Digits + 1 < Text.size() && isDigit(Text[Digits + 1]); ++Digits)
     Number = Number * 10 + (Text[Digits + 1] - '0');
-  if (Digits == 0 || Digits > MostDigits)
+  if (Digits == 0 || Digits > MaxDigits)
     return std::nullopt;
   Sigil S = Text[0] == '%'   ? Sigil::Value
             : Text[0] == '!' ? Sigil::Node
@@ -31,6 +32,7 @@ std::optional<Token> takeToken(StringRef &Text) {
   return tokenOf(S, Number);
 }
 
+/// Appends the spelling of a value, node or group token to Text.
 void spell(Token T, std::string &Text) {
   static constexpr StringLiteral Sigils[] = {"%", "!", "#", "#0"};
   Text += Sigils[size_t(sigilOf(T))];
@@ -40,8 +42,8 @@ void spell(Token T, std::string &Text) {
 
 } // namespace
 
-void Masked::append(StringRef Text, Language L) {
-  // A damaged log may have anything, and a mask has just a hole for each token.
+void MaskedText::append(StringRef Text, Language L) {
+  // A damaged log may contain NULs, but a mask must have exactly one per token.
   if (Text.contains(Hole))
     return append(join(split(Text, Hole), "\uFFFD"), L);
   const char *Copied = Text.begin();
@@ -70,19 +72,19 @@ void Masked::append(StringRef Text, Language L) {
   Mask.append(Copied, Text.end() - Copied);
 }
 
-std::string filled(StringRef Mask, ArrayRef<Token> Tokens,
-                   const Words &Spelled) {
+std::string fillMask(StringRef Mask, ArrayRef<Token> Tokens,
+                     const AttributeTexts &SpelledGroups) {
   std::string Text;
   Text.reserve(Mask.size() + 6 * Tokens.size());
   for (Token T : Tokens) {
     auto [Front, Rest] = Mask.split(Hole);
-    if (T == NoWords)
+    if (T == NoAttributes)
       Front.consume_back(" ");
     Text += Front;
-    if (sigilOf(T) != Sigil::Words)
+    if (sigilOf(T) != Sigil::Attributes)
       spell(T, Text);
-    else if (T != NoWords)
-      Text += Spelled[numberOf(T)];
+    else if (T != NoAttributes)
+      Text += SpelledGroups[numberOf(T)];
     Mask = Rest;
   }
   Text += Mask;
@@ -99,9 +101,9 @@ std::string lastingName(StringRef Operand, const TokenMap &Tokens) {
   StringRef Rest = Operand;
   std::optional<Token> T =
       Operand.starts_with('%') ? takeToken(Rest) : std::nullopt;
-  auto Found = T && Rest.empty() ? Tokens.find(*T) : Tokens.end();
-  return Found != Tokens.end() && isValue(Found->second)
-             ? spellingOf(Found->second)
+  auto Entry = T && Rest.empty() ? Tokens.find(*T) : Tokens.end();
+  return Entry != Tokens.end() && isValue(Entry->second)
+             ? spellingOf(Entry->second)
              : Operand.str();
 }
 

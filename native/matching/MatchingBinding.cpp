@@ -1,7 +1,8 @@
-// passexplorer._matching, which passexplorer/_matching.pyi describes.
+// Defines the Python module passexplorer._matching, whose interface is
+// described in passexplorer/_matching.pyi.
 //
-// Unlike _native, it runs in the kernel. It only compares text: of LLVM it has
-// the containers alone, and no text may make it crash.
+// Unlike _native, this module runs in the user's kernel, so no input may crash
+// it. It only compares text, and uses nothing of LLVM but its containers.
 #include "matching/Lines.h"
 #include "matching/LoopSplicer.h"
 
@@ -18,18 +19,19 @@ using std::string_view;
 
 namespace {
 
-class PythonHost final : public Host {
+/// A ReaderHost that calls the methods of a Python object.
+class PythonHost final : public ReaderHost {
 public:
-  explicit PythonHost(nb::handle Own) : Own(Own) {}
+  explicit PythonHost(nb::handle Reader) : Reader(Reader) {}
 
   uint32_t string(StringRef Text) override {
-    return remembered(Strings, "string", Text);
+    return callCached(Strings, "string", Text);
   }
   uint32_t name(StringRef Operand) override {
     return call<uint32_t>("name", Operand);
   }
   uint32_t callee(StringRef Operand) override {
-    return remembered(Callees, "callee", Operand);
+    return callCached(Callees, "callee", Operand);
   }
   std::string operand(StringRef Name) override {
     return call<std::string>("operand", Name);
@@ -37,14 +39,15 @@ public:
   std::string machineOpcode(StringRef Instruction) override {
     return call<std::string>("machine_opcode", Instruction);
   }
-  void tick() override { Own.attr("tick")(); }
+  void tick() override { Reader.attr("tick")(); }
 
 private:
   template <typename T> T call(const char *Method, StringRef Text) {
-    return nb::cast<T>(Own.attr(Method)(string_view(Text)));
+    return nb::cast<T>(Reader.attr(Method)(string_view(Text)));
   }
 
-  uint32_t remembered(llvm::StringMap<uint32_t> &Known, const char *Method,
+  /// Calls Method once for each distinct Text, and keeps the results in Known.
+  uint32_t callCached(llvm::StringMap<uint32_t> &Known, const char *Method,
                       StringRef Text) {
     auto [Entry, IsNew] = Known.try_emplace(Text);
     if (IsNew)
@@ -52,7 +55,7 @@ private:
     return Entry->second;
   }
 
-  nb::handle Own;
+  nb::handle Reader;
   llvm::StringMap<uint32_t> Strings, Callees;
 };
 
@@ -60,8 +63,9 @@ template <typename Container> nb::bytes bytesOf(const Container &C) {
   return nb::bytes(C.data(), C.size() * sizeof(*C.data()));
 }
 
-/// As `Packed` in passexplorer/runners/log/tables.py, or None if there are none.
-nb::object packed(const Nodes &Delta) {
+/// Returns the nodes in the form of `Packed` in
+/// passexplorer/runners/log/tables.py, or None if there are none.
+nb::object packNodes(const Nodes &Delta) {
   if (Delta.empty())
     return nb::none();
   llvm::SmallVector<uint32_t> Rows, Numbers;
@@ -76,14 +80,14 @@ nb::object packed(const Nodes &Delta) {
   return nb::make_tuple(bytesOf(Rows), bytesOf(Numbers), bytesOf(Text));
 }
 
-nb::tuple packed(const Revision &R) {
-  return nb::make_tuple(packed(R.Edits), packed(R.Findings));
+nb::tuple packNodes(const Revision &R) {
+  return nb::make_tuple(packNodes(R.Edits), packNodes(R.Findings));
 }
 
 void bindFunction(nb::module_ &M) {
   using Parts = std::vector<std::string>;
   nb::class_<LoggedFunction>(M, "Function")
-      .def(nb::init<Numbering &, uint32_t>(), nb::keep_alive<1, 2>())
+      .def(nb::init<LogNumbering &, uint32_t>(), nb::keep_alive<1, 2>())
       .def_rw("keeps_numbers", &LoggedFunction::KeepsNumbers)
       .def_prop_ro("size", &LoggedFunction::size)
       .def_prop_ro("is_machine_code", &LoggedFunction::isMachineCode)
@@ -92,60 +96,61 @@ void bindFunction(nb::module_ &M) {
       .def(
           "read",
           [](LoggedFunction &F, string_view FirstLine, string_view Body,
-             Definitions *Dump, string_view Name, nb::handle Own) {
-            PythonHost H(Own);
-            return packed(F.read(FirstLine, Body, Dump, Name, H));
+             Definitions *Dump, string_view Name, nb::handle Reader) {
+            PythonHost H(Reader);
+            return packNodes(F.read(FirstLine, Body, Dump, Name, H));
           },
           nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
       .def("read_machine_code",
            [](LoggedFunction &F, string_view FirstLine, string_view Body,
-              bool SharesNumbers, nb::handle Own) {
-             PythonHost H(Own);
-             return packed(
+              bool SharesNumbers, nb::handle Reader) {
+             PythonHost H(Reader);
+             return packNodes(
                  F.readMachineCode(FirstLine, Body, SharesNumbers, H));
            })
       .def("read_loop",
            [](LoggedFunction &F, const Parts &Loop, string_view Pass,
-              nb::handle Own) {
-             PythonHost H(Own);
-             Splice S = LoopSplicer(F, Loop, Pass, H).splice();
-             return nb::make_tuple(packed(S.Changes), S.Header, S.IsEdited);
+              nb::handle Reader) {
+             PythonHost H(Reader);
+             SpliceResult S = LoopSplicer(F, Loop, Pass, H).splice();
+             return nb::make_tuple(packNodes(S.Changes), S.Header, S.IsEdited);
            })
       .def("lose_loop",
            [](LoggedFunction &F, string_view Header, string_view Pass,
-              nb::handle Own) {
-             PythonHost H(Own);
-             return packed(F.loseLoop(Header, Pass, H));
+              nb::handle Reader) {
+             PythonHost H(Reader);
+             return packNodes(F.loseLoop(Header, Pass, H));
            })
       .def("share_of",
-           [](LoggedFunction &F, const Parts &Loop, nb::handle Own) {
-             PythonHost H(Own);
-             return shareIn(F.blocks(), LoopBlocks(Loop, 0, H));
+           [](LoggedFunction &F, const Parts &Loop, nb::handle Reader) {
+             PythonHost H(Reader);
+             return fractionShared(F.blocks(), LoopBlocks(Loop, 0, H));
            });
 }
 
 } // namespace
 
 NB_MODULE(_matching, M) {
-  M.def("common",
-        [](const std::vector<Key> &A, const std::vector<Key> &B,
-           nb::handle Tick) { return common(A, B, [&] { Tick(); }); });
+  M.def("common", [](const std::vector<Key> &A, const std::vector<Key> &B,
+                     nb::handle Tick) {
+    return commonSubsequence(A, B, [&] { Tick(); });
+  });
   M.def("has_padded_line",
         [](string_view Text) { return hasPaddedLine(Text); });
   M.def("unindented_lines",
         [](string_view Text) { return unindentedLines(Text); });
-  nb::class_<Numbering>(M, "Numbering")
+  nb::class_<LogNumbering>(M, "Numbering")
       .def(nb::init<>())
-      .def("fresh_id", &Numbering::freshId)
-      .def("take_metadata", [](Numbering &Log) {
-        return packed(std::exchange(Log.Defined, {}));
+      .def("fresh_id", &LogNumbering::freshId)
+      .def("take_metadata", [](LogNumbering &Log) {
+        return packNodes(std::exchange(Log.NewDefinitions, {}));
       });
   nb::class_<Definitions>(M, "Definitions")
-      .def(nb::init<Numbering &, string_view, std::vector<std::string>>(),
+      .def(nb::init<LogNumbering &, string_view, std::vector<std::string>>(),
            nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
       .def("spelled",
            [](Definitions &Dump, string_view Line, string_view Owner) {
-             return Dump.spelled(Line, Owner);
+             return Dump.withLastingNumbers(Line, Owner);
            });
   bindFunction(M);
 }

@@ -1,4 +1,4 @@
-// The nodes of one delta. See NodeRow in passexplorer/store/schema.py.
+// The changes that one dump makes, in the form in which a trace stores them.
 #pragma once
 
 #include "llvm/ADT/SmallVector.h"
@@ -8,6 +8,8 @@
 
 namespace px {
 
+/// A function's first line, a label, an instruction or a metadata definition.
+/// See NodeRow in passexplorer/store/schema.py.
 struct DumpNode {
   uint32_t Id;
   uint32_t Name;
@@ -18,11 +20,12 @@ struct DumpNode {
 
 using Nodes = std::vector<DumpNode>;
 
-/// What a dump has that the last had not.
+/// The nodes in which a dump differs from the one before.
 struct Revision {
+  /// The nodes that the pass before the dump changed.
   Nodes Edits;
-  /// The same text, with metadata or attributes that no dump had shown. Any
-  /// pass may be the cause.
+  /// Nodes whose text is the same except for metadata or attributes that no
+  /// earlier dump showed. Any earlier pass may have changed those.
   Nodes Findings;
 };
 

@@ -7,27 +7,29 @@ using namespace llvm;
 namespace px {
 namespace {
 
-/// Looking for runs takes time in proportion to the product of the lengths.
-/// Past this product, a run does not start from a line that is very common.
-constexpr size_t MostPairs = 250'000;
+/// Looking for runs takes time proportional to the product of the two lengths.
+/// Above this product, a run may not start from a very common line.
+constexpr size_t MaxLinePairs = 250'000;
 
-/// A part of each sequence.
+/// The range [I, IEnd) of A, and the range [J, JEnd) of B.
 struct Gap {
   unsigned I, IEnd, J, JEnd;
 
   bool isEmpty() const { return I == IEnd || J == JEnd; }
-  bool isLarge() const { return size_t(IEnd - I) * (JEnd - J) > MostPairs; }
+  bool isLarge() const { return size_t(IEnd - I) * (JEnd - J) > MaxLinePairs; }
 };
 
 using Places = DenseMap<Key, SmallVector<unsigned, 2>>;
 
+/// Returns the indices at which each line occurs in [Start, End).
 Places placesIn(ArrayRef<Key> Lines, unsigned Start, unsigned End) {
-  Places Found;
-  for (unsigned At = Start; At < End; ++At)
-    Found[Lines[At]].push_back(At);
-  return Found;
+  Places Result;
+  for (unsigned Index = Start; Index < End; ++Index)
+    Result[Lines[Index]].push_back(Index);
+  return Result;
 }
 
+/// Computes one commonSubsequence().
 class Matcher {
 public:
   Matcher(ArrayRef<Key> A, ArrayRef<Key> B, function_ref<void()> Tick)
@@ -39,69 +41,73 @@ public:
       Gap G = Gaps.back();
       Gaps.pop_back();
       while (!G.isEmpty() && A[G.I] == B[G.J])
-        Kept.emplace_back(G.I++, G.J++);
+        Matched.emplace_back(G.I++, G.J++);
       while (!G.isEmpty() && A[G.IEnd - 1] == B[G.JEnd - 1])
-        Kept.emplace_back(--G.IEnd, --G.JEnd);
+        Matched.emplace_back(--G.IEnd, --G.JEnd);
       if (G.isEmpty())
         continue;
       if (G.isLarge())
         Tick();
       Places InB = placesIn(B, G.J, G.JEnd);
-      Positions Anchors = anchors(G, InB);
+      Positions Anchors = findAnchors(G, InB);
       if (Anchors.empty()) {
-        keepRuns(G, std::move(InB));
+        matchRuns(G, std::move(InB));
         continue;
       }
       for (auto [I, J] : Anchors) {
-        Kept.emplace_back(I, J);
+        Matched.emplace_back(I, J);
         Gaps.push_back({G.I, I, G.J, J});
         G.I = I + 1;
         G.J = J + 1;
       }
       Gaps.push_back(G);
     }
-    llvm::sort(Kept);
-    return std::move(Kept);
+    llvm::sort(Matched);
+    return std::move(Matched);
   }
 
 private:
-  /// The most lines, in order, of those that each side has exactly once.
-  Positions anchors(Gap G, const Places &InB) const {
+  /// Returns the longest chain, in order on both sides, of the lines that each
+  /// side of G has exactly once.
+  Positions findAnchors(Gap G, const Places &InB) const {
     Places InA = placesIn(A, G.I, G.IEnd);
     Positions Pairs;
     for (unsigned I = G.I; I < G.IEnd; ++I)
-      if (auto Own = InB.find(A[I]);
-          Own != InB.end() && Own->second.size() == 1 && InA[A[I]].size() == 1)
-        Pairs.emplace_back(I, Own->second[0]);
+      if (auto Entry = InB.find(A[I]); Entry != InB.end() &&
+                                       Entry->second.size() == 1 &&
+                                       InA[A[I]].size() == 1)
+        Pairs.emplace_back(I, Entry->second[0]);
     // Patience sorting: Tails[N] ends the best chain of length N + 1.
     std::vector<int> Tails, Previous;
-    for (int At = 0; At < int(Pairs.size()); ++At) {
+    for (int Index = 0; Index < int(Pairs.size()); ++Index) {
       auto Tail = partition_point(
-          Tails, [&](int T) { return Pairs[T].second < Pairs[At].second; });
+          Tails, [&](int T) { return Pairs[T].second < Pairs[Index].second; });
       Previous.push_back(Tail == Tails.begin() ? -1 : Tail[-1]);
       if (Tail == Tails.end())
-        Tails.push_back(At);
+        Tails.push_back(Index);
       else
-        *Tail = At;
+        *Tail = Index;
     }
     Positions Chain;
-    for (int At = Tails.empty() ? -1 : Tails.back(); At >= 0; At = Previous[At])
-      Chain.push_back(Pairs[At]);
+    for (int Index = Tails.empty() ? -1 : Tails.back(); Index >= 0;
+         Index = Previous[Index])
+      Chain.push_back(Pairs[Index]);
     return {Chain.rbegin(), Chain.rend()};
   }
 
-  /// The longest run of equal lines, and the earliest of those.
+  /// Returns the longest run of equal lines in G, and the earliest if there is
+  /// a tie.
   Gap longestRun(Gap G, const Places &InB) const {
     Gap Best{G.I, G.I, G.J, G.J};
     // For each diagonal: the line of A that follows its last run, and that
     // run's length.
     Positions Runs(G.IEnd - G.I + G.JEnd - G.J);
     for (unsigned I = G.I; I < G.IEnd; ++I) {
-      auto Own = InB.find(A[I]);
-      if (Own == InB.end())
+      auto Entry = InB.find(A[I]);
+      if (Entry == InB.end())
         continue;
-      for (auto *J = lower_bound(Own->second, G.J);
-           J != Own->second.end() && *J < G.JEnd; ++J) {
+      for (auto *J = lower_bound(Entry->second, G.J);
+           J != Entry->second.end() && *J < G.JEnd; ++J) {
         auto &[Next, Length] = Runs[G.IEnd - 1 - I + *J - G.J];
         Length = Next == I ? Length + 1 : 1;
         Next = I + 1;
@@ -109,7 +115,7 @@ private:
           Best = {Next - Length, Next, *J + 1 - Length, *J + 1};
       }
     }
-    // It may go on over lines that are too common to be in InB.
+    // Extend the run over lines that were too common to be kept in InB.
     while (Best.I > G.I && Best.J > G.J && A[Best.I - 1] == B[Best.J - 1])
       --Best.I, --Best.J;
     while (Best.IEnd < G.IEnd && Best.JEnd < G.JEnd &&
@@ -118,12 +124,13 @@ private:
     return Best;
   }
 
-  /// Keeps the longest run, and then does so on either side of it.
-  void keepRuns(Gap Whole, Places InB) {
+  /// Matches the longest run of equal lines, and then does the same on either
+  /// side of it.
+  void matchRuns(Gap Whole, Places InB) {
     if (size_t Lines = Whole.JEnd - Whole.J; Whole.isLarge() && Lines >= 200)
-      for (auto &[Line, Own] : InB)
-        if (Own.size() > Lines / 100 + 1)
-          Own.clear();
+      for (auto &[Line, Indices] : InB)
+        if (Indices.size() > Lines / 100 + 1)
+          Indices.clear();
     for (std::vector<Gap> Gaps{Whole}; !Gaps.empty();) {
       Gap G = Gaps.back();
       Gaps.pop_back();
@@ -135,18 +142,19 @@ private:
       Gaps.push_back({G.I, Run.I, G.J, Run.J});
       Gaps.push_back({Run.IEnd, G.IEnd, Run.JEnd, G.JEnd});
       while (!Run.isEmpty())
-        Kept.emplace_back(Run.I++, Run.J++);
+        Matched.emplace_back(Run.I++, Run.J++);
     }
   }
 
   ArrayRef<Key> A, B;
   function_ref<void()> Tick;
-  Positions Kept;
+  Positions Matched;
 };
 
 } // namespace
 
-Positions common(ArrayRef<Key> A, ArrayRef<Key> B, function_ref<void()> Tick) {
+Positions commonSubsequence(ArrayRef<Key> A, ArrayRef<Key> B,
+                            function_ref<void()> Tick) {
   return Matcher(A, B, Tick).match();
 }
 

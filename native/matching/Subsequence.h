@@ -1,4 +1,4 @@
-// Finds what two sequences have in common.
+// Finds a long common subsequence of two sequences, by patience diffing.
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
@@ -9,8 +9,8 @@
 
 namespace px {
 
-/// Stands for a line, or whatever else is compared. The top bit is clear,
-/// since a DenseMap reserves the highest numbers.
+/// A hash that stands for a line, or whatever else is compared. Its top bit is
+/// clear, since a DenseMap reserves the highest numbers.
 using Key = uint64_t;
 
 template <typename... Ts> Key keyOf(const Ts &...Parts) {
@@ -19,10 +19,11 @@ template <typename... Ts> Key keyOf(const Ts &...Parts) {
 
 using Positions = std::vector<std::pair<unsigned, unsigned>>;
 
-/// The positions of the lines that stay, in order. Most lines of SSA are
-/// unique, so anchoring on those is both quick and what a reader expects.
-/// `Tick` is called during long work, and may throw to end it.
-Positions common(llvm::ArrayRef<Key> A, llvm::ArrayRef<Key> B,
-                 llvm::function_ref<void()> Tick);
+/// Returns the pairs of indices in A and B of the lines that they have in
+/// common, in order. It anchors on lines that are unique, which most lines of
+/// SSA are; that is quick, and gives what a reader expects. Tick is called
+/// during long work, and may throw to cancel it.
+Positions commonSubsequence(llvm::ArrayRef<Key> A, llvm::ArrayRef<Key> B,
+                            llvm::function_ref<void()> Tick);
 
 } // namespace px

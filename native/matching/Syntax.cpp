@@ -7,12 +7,12 @@ using namespace llvm;
 namespace px {
 namespace {
 
-constexpr StringLiteral Record = "    #dbg_";
-constexpr StringLiteral Predecessors = "  ; preds";
+constexpr StringLiteral RecordPrefix = "    #dbg_";
+constexpr StringLiteral PredecessorsPrefix = "  ; preds";
 
 bool isWordPart(char C) { return isAlnum(C) || C == '_' || !isASCII(C); }
 
-/// The front of `Text`, if that is a sigil and a name; or else empty.
+/// Returns the sigil and name at the front of Text, or an empty string.
 StringRef nameAt(StringRef Text) {
   StringRef Rest = Text.substr(1);
   if (Rest.starts_with('"')) {
@@ -26,7 +26,8 @@ StringRef nameAt(StringRef Text) {
   return Text.take_front(End > 1 ? End : 0);
 }
 
-/// The local name or the hole at the front of `Text`, if `Next` follows it.
+/// Returns the local name or Hole at the front of Text if Next follows it, and
+/// otherwise an empty string.
 StringRef localBefore(StringRef Text, StringRef Next) {
   StringRef Name = Text.starts_with(Hole)  ? Text.take_front()
                    : Text.starts_with('%') ? nameAt(Text)
@@ -34,21 +35,24 @@ StringRef localBefore(StringRef Text, StringRef Next) {
   return Text.substr(Name.size()).starts_with(Next) ? Name : "";
 }
 
-/// Moves `Text` on to the next `Mark`, and says whether there is one.
+/// Advances Text to the next occurrence of Mark, and returns whether there is
+/// one.
 bool seek(StringRef &Text, StringRef Mark) {
   Text = Text.substr(Text.find(Mark));
   return !Text.empty();
 }
 
-bool continues(StringRef Line, StringRef Above, Language L) {
+/// Returns whether Line belongs to the same statement as the line Above it.
+bool continuesStatement(StringRef Line, StringRef Above, Language L) {
   if (L == Language::Machine)
     return Line.starts_with("  successors: ") ||
            Line.starts_with("  liveins: ");
-  return Above.starts_with(Record) || Line.starts_with("  ]") ||
-         (Line.starts_with("    ") && !Line.starts_with(Record));
+  return Above.starts_with(RecordPrefix) || Line.starts_with("  ]") ||
+         (Line.starts_with("    ") && !Line.starts_with(RecordPrefix));
 }
 
-/// The value of the switch's case that ends with `Front`, or empty.
+/// Returns the value of the switch case with which Front ends, or an empty
+/// string.
 StringRef caseBefore(StringRef Front) {
   StringRef Line = Front.rsplit('\n').second;
   if (!Line.consume_front("    i") || !Line.consume_back(", "))
@@ -56,6 +60,8 @@ StringRef caseBefore(StringRef Front) {
   return Line.split(' ').second;
 }
 
+/// Implements calleeOf() for machine code, where a call is recognised by its
+/// register mask.
 std::optional<StringRef> machineCalleeOf(StringRef Text) {
   if (!Text.contains("<regmask") && !Text.contains("CustomRegMask"))
     return std::nullopt;
@@ -71,6 +77,7 @@ std::optional<StringRef> machineCalleeOf(StringRef Text) {
   return "";
 }
 
+/// Returns the `bb.N` at the front of Text, or an empty string.
 StringRef machineNumberAt(StringRef Text) {
   size_t Digits = Text.substr(3).take_while(isDigit).size();
   return Text.take_front(Text.starts_with("bb.") && Digits ? 3 + Digits : 0);
@@ -78,36 +85,36 @@ StringRef machineNumberAt(StringRef Text) {
 
 } // namespace
 
-SmallVector<StringRef, 16> piecesOf(StringRef Block, Language L) {
-  SmallVector<StringRef, 16> Pieces;
+SmallVector<StringRef, 16> splitStatements(StringRef Block, Language L) {
+  SmallVector<StringRef, 16> Statements;
   StringRef Above;
   for (StringRef Line : split(Block, '\n')) {
-    if (!Pieces.empty() && continues(Line, Above, L))
-      Pieces.back() = {Pieces.back().begin(),
-                       size_t(Line.end() - Pieces.back().begin())};
-    else if (Pieces.empty() || !Line.empty())
-      Pieces.push_back(Line);
+    if (!Statements.empty() && continuesStatement(Line, Above, L))
+      Statements.back() = {Statements.back().begin(),
+                           size_t(Line.end() - Statements.back().begin())};
+    else if (Statements.empty() || !Line.empty())
+      Statements.push_back(Line);
     Above = Line;
   }
-  if (Pieces.empty())
-    Pieces.emplace_back();
-  return Pieces;
+  if (Statements.empty())
+    Statements.emplace_back();
+  return Statements;
 }
 
 std::string plainLabel(StringRef Line) {
   std::string Label = "%";
-  size_t At = Line.find(Predecessors);
-  if (At == StringRef::npos)
+  size_t Offset = Line.find(PredecessorsPrefix);
+  if (Offset == StringRef::npos)
     Line.consume_back("  ; No predecessors!");
-  Label += Line.take_front(At).rtrim(' ');
-  Label += Line.substr(At);
+  Label += Line.take_front(Offset).rtrim(' ');
+  Label += Line.substr(Offset);
   return Label;
 }
 
-InstructionStart startOf(StringRef Instruction) {
+InstructionStart parseInstructionStart(StringRef Instruction) {
   InstructionStart Start;
   StringRef Rest = Instruction;
-  while (Rest.starts_with(Record) && Rest.contains('\n'))
+  while (Rest.starts_with(RecordPrefix) && Rest.contains('\n'))
     Rest = Rest.split('\n').second;
   Start.Records = Instruction.drop_back(Rest.size());
   if (Rest.consume_front("  ")) {
@@ -123,13 +130,14 @@ InstructionStart startOf(StringRef Instruction) {
 
 SmallString<128> withoutAttachments(StringRef Mask) {
   SmallString<128> Core;
-  for (size_t At; (At = Mask.find('!')) != StringRef::npos;) {
-    StringRef Front = Mask.take_front(At), Kind = nameAt(Mask.substr(At));
-    StringRef Rest = Mask.substr(At + Kind.size());
+  for (size_t Offset; (Offset = Mask.find('!')) != StringRef::npos;) {
+    StringRef Front = Mask.take_front(Offset),
+              Kind = nameAt(Mask.substr(Offset));
+    StringRef Rest = Mask.substr(Offset + Kind.size());
     bool IsAttachment = !Kind.empty() && Front.ends_with(", ") &&
                         Rest.consume_front(" ") && Rest.starts_with(Hole);
-    Core += IsAttachment ? Front.drop_back(2) : Mask.take_front(At + 1);
-    Mask = IsAttachment ? Rest.substr(1) : Mask.substr(At + 1);
+    Core += IsAttachment ? Front.drop_back(2) : Mask.take_front(Offset + 1);
+    Mask = IsAttachment ? Rest.substr(1) : Mask.substr(Offset + 1);
   }
   Core += Mask;
   return Core;
@@ -139,7 +147,7 @@ StringRef labelOf(StringRef Block) { return localBefore(Block, ":"); }
 
 SmallVector<StringRef> predecessorsOf(StringRef Label) {
   SmallVector<StringRef> Names;
-  seek(Label, Predecessors);
+  seek(Label, PredecessorsPrefix);
   while (seek(Label, "%")) {
     StringRef Name = nameAt(Label);
     if (!Name.empty())
@@ -150,8 +158,8 @@ SmallVector<StringRef> predecessorsOf(StringRef Label) {
 }
 
 SmallVector<Successor> successorsOf(StringRef Terminator) {
-  SmallVector<Successor> Found;
-  StringRef Opcode = startOf(Terminator).Opcode;
+  SmallVector<Successor> Successors;
+  StringRef Opcode = parseInstructionStart(Terminator).Opcode;
   for (StringRef Rest = Terminator, Front = Rest; seek(Rest, "label %");
        Front = Rest) {
     StringRef Case = caseBefore(Front.drop_back(Rest.size()));
@@ -159,29 +167,29 @@ SmallVector<Successor> successorsOf(StringRef Terminator) {
     StringRef Name = nameAt(Rest);
     Rest = Rest.substr(Name.size());
     if (!Name.empty())
-      Found.push_back({Name, Opcode != "switch" ? ""
-                             : Case.empty()     ? "default"
-                             : Case == "true"   ? "1"
-                             : Case == "false"  ? "0"
-                                                : Case});
+      Successors.push_back({Name, Opcode != "switch" ? ""
+                                  : Case.empty()     ? "default"
+                                  : Case == "true"   ? "1"
+                                  : Case == "false"  ? "0"
+                                                     : Case});
   }
-  if (Found.size() == 2 && Opcode == "br") {
-    Found[0].Label = "true";
-    Found[1].Label = "false";
-  } else if (Found.size() == 2 && Opcode == "invoke") {
-    Found[1].Label = "unwind";
-  } else if (!Found.empty() && Opcode == "catchswitch" &&
+  if (Successors.size() == 2 && Opcode == "br") {
+    Successors[0].Label = "true";
+    Successors[1].Label = "false";
+  } else if (Successors.size() == 2 && Opcode == "invoke") {
+    Successors[1].Label = "unwind";
+  } else if (!Successors.empty() && Opcode == "catchswitch" &&
              Terminator.contains(" unwind label ")) {
-    // Its first successor is printed last.
-    std::rotate(Found.begin(), Found.end() - 1, Found.end());
+    // The unwind destination is the first successor, but is printed last.
+    std::rotate(Successors.begin(), Successors.end() - 1, Successors.end());
   }
-  return Found;
+  return Successors;
 }
 
 std::optional<StringRef> calleeOf(StringRef Instruction, Language L) {
   if (L == Language::Machine)
     return machineCalleeOf(Instruction);
-  InstructionStart Start = startOf(Instruction);
+  InstructionStart Start = parseInstructionStart(Instruction);
   if (!is_contained({"call", "invoke", "callbr"}, Start.Opcode) ||
       !Instruction.contains('('))
     return std::nullopt;
@@ -198,7 +206,7 @@ std::optional<StringRef> calleeOf(StringRef Instruction, Language L) {
 }
 
 MachineLabel machineLabelOf(StringRef Block) {
-  StringRef Line = Block.split('\n').first.split(Predecessors).first;
+  StringRef Line = Block.split('\n').first.split(PredecessorsPrefix).first;
   auto [Name, Properties] = Line.split(" (");
   StringRef Number = machineNumberAt(Line);
   if (Number.empty() || (Properties.empty() && !Name.consume_back(":")))
@@ -211,14 +219,14 @@ MachineLabel machineLabelOf(StringRef Block) {
 }
 
 SmallVector<Successor> machineSuccessorsOf(StringRef Label) {
-  SmallVector<Successor> Found;
+  SmallVector<Successor> Successors;
   StringRef Line = Label.split("\n  successors: ").second.split('\n').first;
   while (seek(Line, "%")) {
     Line = Line.substr(1);
     if (StringRef Number = machineNumberAt(Line); !Number.empty())
-      Found.push_back({Number, ""});
+      Successors.push_back({Number, ""});
   }
-  return Found;
+  return Successors;
 }
 
 } // namespace px

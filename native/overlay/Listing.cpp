@@ -1,5 +1,6 @@
-// Lists a folder as the overlay shows it: first its real files that have no
-// entry in the overlay, and then those that have been written there.
+// Lists a folder as the overlay shows it: first its real files that the overlay
+// does not replace or hide, and then the files that were written to the
+// overlay.
 #include "overlay/Overlay.h"
 #include "overlay/Replace.h"
 
@@ -12,26 +13,28 @@ using namespace px::overlay;
 
 namespace {
 
-/// A listing that has come to the end of the real folder.
-struct Continued {
+/// A listing that has reached the end of the real folder, and now reads the
+/// overlay's.
+struct OverlayListing {
   std::atomic<DIR *> Real;
   DIR *Copies;
 };
-// A listing is continued only until it is closed, so this is plenty.
-Continued Listings[256];
+// A slot is in use only until its listing is closed, so this is plenty.
+OverlayListing Listings[256];
 
-Continued *find(DIR *Real) {
-  for (Continued &Listing : Listings)
+OverlayListing *find(DIR *Real) {
+  for (OverlayListing &Listing : Listings)
     if (Listing.Real == Real)
       return &Listing;
   return nullptr;
 }
 
-Continued *continueInOverlay(DIR *Real) {
+/// Starts to list the overlay's folder for Real. Returns null if there is none.
+OverlayListing *continueInOverlay(DIR *Real) {
   int Copies = Redirected(dirfd(Real), ".", Use::Read).openFolderOfCopies();
   if (Copies < 0)
     return nullptr;
-  for (Continued &Listing : Listings) {
+  for (OverlayListing &Listing : Listings) {
     DIR *Free = nullptr;
     if (Listing.Real.compare_exchange_strong(Free, Real)) {
       Listing.Copies = fdopendir(Copies);
@@ -43,31 +46,33 @@ Continued *continueInOverlay(DIR *Real) {
 }
 
 void forget(DIR *Real) {
-  if (Continued *Listing = Real ? find(Real) : nullptr) {
+  if (OverlayListing *Listing = Real ? find(Real) : nullptr) {
     closedir(Listing->Copies);
     Listing->Real = nullptr;
   }
 }
 
-bool isDots(const char *Name) {
+bool isDotOrDotDot(const char *Name) {
   return !std::strcmp(Name, ".") || !std::strcmp(Name, "..");
 }
 
-/// The two sizes of an entry are the same on a 64-bit machine.
+/// Implements both readdir() and readdir64(), whose entries are the same on a
+/// 64-bit machine.
 dirent *nextEntry(DIR *Real, dirent *(*Read)(DIR *)) {
   if (isEmpty())
     return Read(Real);
-  Continued *Listing = find(Real);
+  OverlayListing *Listing = find(Real);
   if (!Listing) {
     while (dirent *Entry = Read(Real)) {
-      Redirected Found(dirfd(Real), Entry->d_name, Use::Read);
-      if (isDots(Entry->d_name) || !(Found.isHidden() || Found.isInOverlay()))
+      Redirected EntryPath(dirfd(Real), Entry->d_name, Use::Read);
+      if (isDotOrDotDot(Entry->d_name) ||
+          !(EntryPath.isHidden() || EntryPath.isInOverlay()))
         return Entry;
     }
     Listing = continueInOverlay(Real);
   }
   while (dirent *Entry = Listing ? Read(Listing->Copies) : nullptr)
-    if (!isDots(Entry->d_name) &&
+    if (!isDotOrDotDot(Entry->d_name) &&
         Redirected(dirfd(Real), Entry->d_name, Use::Read).isInOverlay())
       return Entry;
   return nullptr;

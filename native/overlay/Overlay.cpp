@@ -13,12 +13,12 @@
 namespace px::overlay {
 namespace {
 
-constexpr int MostWritable = 8;
-// All are null until the library is initialised. Allocators and sanitizers open
-// files before that, when not even the string functions may be ready.
-const char *Folder, *Lookups, *Writable[MostWritable];
+constexpr int MaxWritableFolders = 8;
+// These are null until the library is initialised. Allocators and sanitizers
+// open files before that, when not even the string functions may be ready.
+const char *Folder, *Lookups, *Writable[MaxWritableFolders];
 
-// The C library's functions of these names are ours, so these ask the kernel.
+// This library replaces open() and stat(), so these two make system calls.
 int openReal(int At, const char *Path, int Flags, mode_t Mode = 0) {
   return syscall(SYS_openat, At, Path, Flags | O_CLOEXEC, Mode);
 }
@@ -27,7 +27,8 @@ bool statReal(const char *Path, struct stat &Status, int Flags = 0) {
   return !syscall(SYS_newfstatat, AT_FDCWD, Path, &Status, Flags);
 }
 
-char *variable(const char *Name) {
+/// Like getenv(), which this library replaces, but uses no string function.
+char *findVariable(const char *Name) {
   for (char **Entry = environ; Entry && *Entry; ++Entry) {
     char *Text = *Entry;
     const char *Wanted = Name;
@@ -42,15 +43,16 @@ char *variable(const char *Name) {
 __attribute__((constructor)) void readSettings() {
   char Name[] = "PASSEXPLORER_WRITABLE_0";
   for (const char *&Path : Writable) {
-    Path = variable(Name);
+    Path = findVariable(Name);
     ++Name[sizeof Name - 2];
   }
-  Lookups = variable("PASSEXPLORER_LOOKUPS");
-  Folder = variable("PASSEXPLORER_OVERLAY");
+  Lookups = findVariable("PASSEXPLORER_LOOKUPS");
+  Folder = findVariable("PASSEXPLORER_OVERLAY");
 }
 
-/// An entry is a path, or a $ and a variable's name, and ends with a zero byte.
-void listLookup(const char *Prefix, const char *Text) {
+/// Appends an entry to the list of lookups. An entry is a path, or a $ and a
+/// variable's name, and ends with a zero byte.
+void recordLookup(const char *Prefix, const char *Text) {
   int File = Lookups ? openReal(AT_FDCWD, Lookups, O_WRONLY | O_APPEND) : -1;
   if (File < 0)
     return;
@@ -60,14 +62,15 @@ void listLookup(const char *Prefix, const char *Text) {
   close(File);
 }
 
-/// Makes Path absolute, with no links or dots before its last name, in Result.
-/// The folders need not exist. Returns false if the path is too long.
+/// Sets Result to the absolute form of Path, with no links, `.` or `..` before
+/// its last name. The folders need not exist. Returns false if the path is too
+/// long or cannot be resolved.
 bool resolve(int At, const char *Path, char (&Result)[PATH_MAX]) {
-  char Known[PATH_MAX];
+  char Existing[PATH_MAX];
   size_t End = std::strlen(Path);
   if (End >= PATH_MAX)
     return false;
-  std::memcpy(Known, Path, End + 1);
+  std::memcpy(Existing, Path, End + 1);
   while (End > 1 && Path[End - 1] == '/')
     --End;
   // Drop names from the end until what is left is a folder that exists.
@@ -75,13 +78,13 @@ bool resolve(int At, const char *Path, char (&Result)[PATH_MAX]) {
   while (Parent < 0 && End) {
     for (--End; End && Path[End - 1] != '/';)
       --End;
-    Known[End] = '\0';
-    Parent = openReal(At, End ? Known : ".", O_PATH | O_DIRECTORY);
+    Existing[End] = '\0';
+    Parent = openReal(At, End ? Existing : ".", O_PATH | O_DIRECTORY);
   }
   if (Parent < 0)
     return false;
-  std::snprintf(Known, sizeof Known, "/proc/self/fd/%d", Parent);
-  ssize_t Length = readlink(Known, Result, PATH_MAX - 1);
+  std::snprintf(Existing, sizeof Existing, "/proc/self/fd/%d", Parent);
+  ssize_t Length = readlink(Existing, Result, PATH_MAX - 1);
   close(Parent);
   if (Length <= 0)
     return false;
@@ -107,13 +110,15 @@ bool resolve(int At, const char *Path, char (&Result)[PATH_MAX]) {
   return true;
 }
 
+/// Returns whether Path is Parent or lies below it.
 bool isInside(const char *Path, const char *Parent) {
   size_t Size = std::strlen(Parent);
   return !std::strncmp(Path, Parent, Size) &&
          (!Path[Size] || Path[Size] == '/');
 }
 
-/// Whether a path is written for real, or is a device or the kernel's own.
+/// Returns whether a path bypasses the overlay: it is in a writable folder, or
+/// is a device or one of the kernel's files.
 bool isExempt(const char *Path) {
   for (const char *Parent : Writable)
     if (Parent && isInside(Path, Parent))
@@ -124,7 +129,8 @@ bool isExempt(const char *Path) {
 
 enum class Entry { Absent, Hidden, Directory, File };
 
-/// What the overlay has at a path. A FIFO hides a file, or a whole folder.
+/// Returns what the overlay has at a path. A FIFO there marks a file, or a
+/// whole folder, as deleted.
 Entry entryAt(const char *Copy) {
   struct stat Status;
   if (!statReal(Copy, Status, AT_SYMLINK_NOFOLLOW))
@@ -134,7 +140,8 @@ Entry entryAt(const char *Copy) {
   return S_ISDIR(Status.st_mode) ? Entry::Directory : Entry::File;
 }
 
-/// Makes the folders above a path of the overlay, and frees its name.
+/// Creates the folders above a path in the overlay, and removes any marks that
+/// hide them or the path.
 void makeRoomFor(char *Copy) {
   auto Unhide = [Copy] {
     if (entryAt(Copy) == Entry::Hidden)
@@ -151,6 +158,8 @@ void makeRoomFor(char *Copy) {
   Unhide();
 }
 
+/// Copies a regular file into the overlay, or creates an empty folder for a
+/// folder.
 void copyIntoOverlay(const char *Real, const char *Copy) {
   struct stat Status;
   if (!statReal(Real, Status))
@@ -167,7 +176,8 @@ void copyIntoOverlay(const char *Real, const char *Copy) {
   close(To);
 }
 
-/// A call that succeeds must find errno as the program left it.
+/// Restores errno when it is destroyed, since a call that succeeds must leave
+/// errno as the program set it.
 struct KeepsErrno {
   int Before = errno;
   ~KeepsErrno() { errno = Before; }
@@ -176,8 +186,8 @@ struct KeepsErrno {
 } // namespace
 
 bool isEmpty() {
-  KeepsErrno Kept;
-  // The folder is made by the first write, and most compiles make none.
+  KeepsErrno SavedErrno;
+  // The first write creates the folder, and most compilations write nothing.
   return !Folder || entryAt(Folder) == Entry::Absent;
 }
 
@@ -185,14 +195,14 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
   *Copy = '\0';
   if (!Folder || !Path || !*Path)
     return;
-  KeepsErrno Kept;
+  KeepsErrno SavedErrno;
   bool IsRead = Purpose == Use::Read;
   if (IsRead && !Lookups && isEmpty())
     return;
   if (!resolve(At, Path, Real))
     return;
-  // A program that has gone into one of the overlay's folders is in the real
-  // one as far as it knows.
+  // A program that has changed into a folder of the overlay believes that it is
+  // in the real one.
   if (isInside(Real, Folder)) {
     size_t Size = std::strlen(Folder);
     std::memmove(Real, Real + Size, std::strlen(Real + Size) + 1);
@@ -203,8 +213,8 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
   std::snprintf(Copy, sizeof Copy, "%s%s", Folder, Real);
   Entry InOverlay = entryAt(Copy);
   if (IsRead) {
-    listLookup("", Real);
-    // No file has the empty name.
+    recordLookup("", Real);
+    // An empty path makes the call fail with ENOENT.
     if (InOverlay == Entry::Hidden)
       Result = "";
     else if (InOverlay == Entry::File ||
@@ -221,18 +231,18 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
 bool Redirected::isHidden() const { return Result && !*Result; }
 
 int Redirected::openFolderOfCopies() const {
-  KeepsErrno Kept;
+  KeepsErrno SavedErrno;
   return *Copy ? openReal(AT_FDCWD, Copy, O_RDONLY | O_DIRECTORY) : -1;
 }
 
 bool Redirected::isRealFolder() const {
-  KeepsErrno Kept;
+  KeepsErrno SavedErrno;
   struct stat Status;
   return statReal(Real, Status) && S_ISDIR(Status.st_mode);
 }
 
 void Redirected::hideRealFile() const {
-  KeepsErrno Kept;
+  KeepsErrno SavedErrno;
   struct stat Status;
   if (isInOverlay() && statReal(Real, Status, AT_SYMLINK_NOFOLLOW))
     syscall(SYS_mknodat, AT_FDCWD, Copy, S_IFIFO | 0600, 0);
@@ -240,10 +250,10 @@ void Redirected::hideRealFile() const {
 
 char *lookUpVariable(const char *Name) {
   if (Folder) {
-    KeepsErrno Kept;
-    listLookup("$", Name);
+    KeepsErrno SavedErrno;
+    recordLookup("$", Name);
   }
-  return variable(Name);
+  return findVariable(Name);
 }
 
 } // namespace px::overlay

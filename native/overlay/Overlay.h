@@ -1,13 +1,14 @@
-// Gives a compiler a private view of the file system. What it writes goes to a
-// folder of ours, and a file in that folder hides the real one of its name.
-// engine/overlay.py sets the folder up, and describes these variables:
+// Gives a compiler a private view of the file system. What it writes goes to
+// an overlay folder, and a file there hides the real file of the same path.
+// passexplorer/engine/overlay.py sets that up, and describes these variables:
 //
 //   PASSEXPLORER_OVERLAY     the folder
 //   PASSEXPLORER_WRITABLE_N  for N from 0, folders that are written for real
 //   PASSEXPLORER_LOOKUPS     a file that lists what the compiler looks up
 //
-// This only lets a command succeed that would write elsewhere. It is
-// engine/confinement.py that stops a program which goes around it.
+// The overlay is no protection: it only lets a command succeed that wants to
+// write elsewhere. passexplorer/engine/confinement.py stops a program that
+// bypasses it.
 //
 // The library is preloaded into any program, so it needs no C++ runtime.
 #pragma once
@@ -18,31 +19,33 @@ namespace px::overlay {
 
 /// What a call is about to do with a path.
 enum class Use {
-  Read,    // look at it
-  Update,  // change it, so its contents must be there
-  Replace, // make it anew
+  Read,    // only reads it
+  Update,  // changes it, so its old contents must be copied first
+  Replace, // overwrites it, so its old contents do not matter
 };
 
-/// The path to give the C library in the place of a program's own.
+/// The path to pass to the C library in place of the one that the program gave.
 class Redirected {
 public:
-  /// A relative Path starts at the open folder At, as for openat.
+  /// Redirects Path, and prepares the overlay for a write if Purpose is one. A
+  /// relative Path starts at the open folder At, as for openat().
   Redirected(int At, const char *Path, Use Purpose);
   Redirected(const Redirected &) = delete;
 
   operator const char *() const { return Result; }
 
-  /// Whether the real file is left as it is, whatever is done to the result.
+  /// Returns whether the result is in the overlay, so that nothing done to it
+  /// affects the real file.
   bool isInOverlay() const { return Result == Copy; }
-  /// The path that a result in the overlay stands for.
+  /// Returns the real path that a result in the overlay stands for.
   const char *realPath() const { return Real; }
-  /// Whether the overlay says that nothing is there.
+  /// Returns whether the overlay marks the path as deleted.
   bool isHidden() const;
-  /// Opens the overlay's folder of this name, or returns -1 if it has none.
+  /// Opens the overlay's folder for this path, or returns -1 if it has none.
   int openFolderOfCopies() const;
-  /// Whether the result stands for a folder that exists outside the overlay.
+  /// Returns whether the path is a folder in the real file system.
   bool isRealFolder() const;
-  /// Call it once the result has been removed, to hide the real file too.
+  /// Marks the real file as deleted. Call it after removing the result.
   void hideRealFile() const;
 
 private:
@@ -50,10 +53,11 @@ private:
   char Real[PATH_MAX], Copy[2 * PATH_MAX];
 };
 
-/// Whether the view is still just the real file system.
+/// Returns whether nothing has been written to the overlay yet.
 bool isEmpty();
 
-/// The value of an environment variable. Its name is listed as looked up.
+/// Returns the value of an environment variable, and adds its name to the list
+/// of lookups.
 char *lookUpVariable(const char *Name);
 
 } // namespace px::overlay

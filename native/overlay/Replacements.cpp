@@ -1,5 +1,5 @@
-// Stands in for the C library's functions that take a path. Each calls the one
-// that it replaces, with the path that Overlay.h gives.
+// Replaces the C library's functions that take a path. Each replacement calls
+// the original with the path redirected as Overlay.h describes.
 #include "overlay/Overlay.h"
 #include "overlay/Replace.h"
 
@@ -17,6 +17,8 @@ using namespace px::overlay;
 using Path = const char *;
 constexpr int Here = AT_FDCWD;
 
+/// Returns what open() with these flags, or fopen() with this mode, does to a
+/// file.
 static Use useOf(int Flags) {
   if ((Flags & O_ACCMODE) == O_RDONLY && !(Flags & (O_CREAT | O_TRUNC)))
     return Use::Read;
@@ -28,14 +30,16 @@ static Use useOf(const char *Mode) {
   return *Mode == 'r' && !std::strchr(Mode, '+') ? Use::Read : Use::Update;
 }
 
-/// Hides the real file if a call has taken its copy away. Returns Result.
+/// Hides the real file if the call that returned Result has removed its copy.
+/// Returns Result.
 static int afterRemoving(const Redirected &Old, int Result) {
   if (!Result)
     Old.hideRealFile();
   return Result;
 }
 
-/// The overlay cannot move a real folder. Programs copy when they are told so.
+/// Renames a file within the overlay. A real folder cannot be moved, so that
+/// fails with EXDEV, on which programs fall back to copying.
 template <typename Move>
 static int moveFile(int FromAt, Path From, int ToAt, Path To, Move Call) {
   Redirected Old(FromAt, From, Use::Update);
@@ -59,7 +63,7 @@ REPLACE_BOTH_SIZES(int, creat, (Path P, mode_t Mode),
   return Next(Redirected(Here, P, Use::Replace), Mode);)
 REPLACE_BOTH_SIZES(void *, fopen, (Path P, const char *Mode),
   return Next(Redirected(Here, P, useOf(Mode)), Mode);)
-// The library's own ignores TMPDIR.
+// The C library's tmpfile() ignores TMPDIR.
 REPLACE_BOTH_SIZES(FILE *, tmpfile, (),
   const char *Folder = lookUpVariable("TMPDIR");
   int File = syscall(SYS_openat, Here, Folder, O_TMPFILE | O_RDWR, 0600);
@@ -81,13 +85,13 @@ REPLACE(int, access, (Path P, int Mode),
   return Next(Redirected(Here, P, Use::Read), Mode);)
 REPLACE(int, faccessat, (int At, Path P, int Mode, int Flags),
   return Next(At, Redirected(At, P, Use::Read), Mode, Flags);)
-// An old library's cannot allocate the result.
+// The realpath() of an old C library cannot allocate the result.
 REPLACE(char *, realpath, (Path P, char *Result),
-  Redirected Found(Here, P, Use::Read);
+  Redirected Actual(Here, P, Use::Read);
   char Buffer[PATH_MAX];
-  if (!Next(Found, Buffer))
+  if (!Next(Actual, Buffer))
     return nullptr;
-  Path Resolved = Found.isInOverlay() ? Found.realPath() : Buffer;
+  Path Resolved = Actual.isInOverlay() ? Actual.realPath() : Buffer;
   return Result ? std::strcpy(Result, Resolved) : strdup(Resolved);)
 REPLACE(void *, opendir, (Path P),
   return Next(Redirected(Here, P, Use::Read));)
@@ -96,8 +100,8 @@ REPLACE(int, chdir, (Path P),
   return Next(Redirected(Here, P, Use::Read));)
 REPLACE(int, posix_spawn_file_actions_addchdir_np, (void *Actions, Path P),
   return Next(Actions, Redirected(Here, P, Use::Read));)
-REPLACE(int, execve, (Path P, void *Words, void *Variables),
-  return Next(Redirected(Here, P, Use::Read), Words, Variables);)
+REPLACE(int, execve, (Path P, void *Arguments, void *Variables),
+  return Next(Redirected(Here, P, Use::Read), Arguments, Variables);)
 
 REPLACE(int, mkdir, (Path P, mode_t Mode),
   return Next(Redirected(Here, P, Use::Update), Mode);)

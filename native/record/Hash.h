@@ -1,4 +1,4 @@
-// Hashing, for telling whether something has changed.
+// Fast hashes for detecting whether something has changed.
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
@@ -22,6 +22,7 @@ struct Hash {
 
 inline uint64_t hashOf(llvm::StringRef Text) { return llvm::xxh3_64bits(Text); }
 
+/// Returns the raw bytes of an array.
 template <typename T> llvm::StringRef bytesOf(llvm::ArrayRef<T> Items) {
   return {reinterpret_cast<const char *>(Items.data()),
           Items.size() * sizeof(T)};

@@ -1,5 +1,6 @@
-// Assertions that hold in every build. NDEBUG has to be as it was for LLVM's
-// libraries, and a wrong recording is worse than none.
+// PX_ASSERT is an assertion that is checked in every build. assert() cannot be
+// used, because NDEBUG must be as it was for LLVM's libraries, and a wrong
+// recording is worse than none.
 #pragma once
 
 #include "llvm/ADT/Twine.h"

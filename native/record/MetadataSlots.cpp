@@ -7,14 +7,15 @@ using namespace llvm;
 namespace px {
 
 MetadataSlots::MetadataSlots(const Module &M) : Tracker(&M) {
-  Tracker.setProcessHook([this](AbstractSlotTrackerStorage *Own, const Module *,
-                                bool) { Storage = Own; });
+  Tracker.setProcessHook([this](AbstractSlotTrackerStorage *TrackerStorage,
+                                const Module *,
+                                bool) { Storage = TrackerStorage; });
   // The tracker reads the module when it is first asked something.
   MDNode::get(M.getContext(), {})->printAsOperand(nulls(), Tracker);
-  ModuleSlotTracker::MachineMDNodeListType Found;
-  Tracker.collectMDNodes(Found, 0, Storage->getNextMetadataSlot());
-  Nodes.resize(Found.size());
-  for (auto [Slot, Node] : Found)
+  ModuleSlotTracker::MachineMDNodeListType SlotsAndNodes;
+  Tracker.collectMDNodes(SlotsAndNodes, 0, Storage->getNextMetadataSlot());
+  Nodes.resize(SlotsAndNodes.size());
+  for (auto [Slot, Node] : SlotsAndNodes)
     Nodes[Slot] = Node;
 }
 

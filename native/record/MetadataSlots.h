@@ -1,5 +1,5 @@
-// A slot tracker to which metadata can be added, and which can tell the node
-// in each slot. So what is printed with it can be given lasting numbers.
+// A slot tracker to which metadata can be added, and which can tell which node
+// is in each slot. That lets text printed with it be given lasting numbers.
 #pragma once
 
 #include "record/Identities.h"
@@ -10,17 +10,17 @@ namespace px {
 
 class MetadataSlots {
 public:
-  /// Begins with the slots that LLVM gives to all the metadata of M.
+  /// Starts with the slots that LLVM gives to all the metadata of M.
   explicit MetadataSlots(const llvm::Module &M);
   MetadataSlots(const MetadataSlots &) = delete;
 
   llvm::ModuleSlotTracker Tracker;
 
-  /// By slot.
+  /// Returns the nodes, indexed by slot.
   const std::vector<const llvm::MDNode *> &nodes() const { return Nodes; }
 
-  /// Gives slots to a node and those that it reaches, if they lack them. LLVM
-  /// prints one that has no slot as its address.
+  /// Gives slots to Node and the nodes that it reaches, if they lack them. LLVM
+  /// prints a node that has no slot as its address.
   void add(const llvm::MDNode &Node);
 
 private:
@@ -28,7 +28,7 @@ private:
   std::vector<const llvm::MDNode *> Nodes;
 };
 
-/// Visits the nodes among a node's operands.
+/// Calls Visit on each operand of Node that is itself a node.
 template <typename Visitor>
 void forEachOperandNode(const llvm::MDNode &Node, Visitor Visit) {
   for (const llvm::MDOperand &Operand : Node.operands())

@@ -1,6 +1,6 @@
-// Gives unnamed values names that say where they are, so that Python can turn
-// what LLVM prints of them into the numbers of a recording.
-// passexplorer/ir/lent_names.py reads them.
+// Temporarily names unnamed values after their positions, so that Python can
+// turn what LLVM prints about them into the recording's numbers.
+// passexplorer/ir/lent_names.py reads these names.
 #pragma once
 
 #include "llvm/IR/Module.h"
@@ -9,10 +9,11 @@ namespace px {
 
 class PositionalNames {
 public:
-  /// To the globals, and to the values of one function or, for null, of all.
+  /// Names the unnamed globals, and the unnamed values in the function Only, or
+  /// in all functions if that is null.
   PositionalNames(llvm::Module &M, const llvm::Function *Only);
   PositionalNames(const PositionalNames &) = delete;
-  /// Takes them back.
+  /// Removes the names again.
   ~PositionalNames();
 
 private:

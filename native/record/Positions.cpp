@@ -14,23 +14,23 @@ std::vector<const MDNode *> printedNodes(const Module &M) {
 std::vector<StructType *> printedTypes(const Module &M) {
   TypeFinder Finder;
   Finder.run(M, /*onlyNamed=*/false);
-  std::vector<StructType *> Found(Finder.begin(), Finder.end());
-  erase_if(Found, [](StructType *Type) { return Type->isLiteral(); });
-  return Found;
+  std::vector<StructType *> Structs(Finder.begin(), Finder.end());
+  erase_if(Structs, [](StructType *Type) { return Type->isLiteral(); });
+  return Structs;
 }
 
 Positions::Positions(Module &M, const Identities &Ids) {
   auto RecordOf = [&](const Value &V) {
-    const Identity *Self = Ids.find(&V);
-    return Self ? ValueRecord(*Self) : ValueRecord();
+    const Identity *Ident = Ids.find(&V);
+    return Ident ? ValueRecord(*Ident) : ValueRecord();
   };
   for (GlobalValue &G : globalsInOrder(M)) {
-    Global &Own = Globals.emplace_back();
-    if (!(Own.Self = RecordOf(G)).Id)
+    Global &Saved = Globals.emplace_back();
+    if (!(Saved.Self = RecordOf(G)).Id)
       continue;
-    Own.InnerSeries = Ids.find(&G)->InnerSeries;
+    Saved.InnerSeries = Ids.find(&G)->InnerSeries;
     if (auto *F = dyn_cast<Function>(&G))
-      forEachLocal(*F, [&](Value &V) { Own.Locals.push_back(RecordOf(V)); });
+      forEachLocal(*F, [&](Value &V) { Saved.Locals.push_back(RecordOf(V)); });
   }
   for (const MDNode *Node : printedNodes(M)) {
     Nodes.emplace_back(Node, std::nullopt);
@@ -60,9 +60,9 @@ void Positions::applyTo(Module &M, Identities &Ids) const {
     Ids.NodeNumbers.erase(Node);
   // Reading a module back merges nodes that a pass has made equal. Positions
   // then mean nothing, and a number must never go to another node.
-  if (std::vector<const MDNode *> Now = printedNodes(M);
-      Now.size() == Nodes.size())
-    for (auto [Node, Old] : zip(Now, Nodes))
+  if (std::vector<const MDNode *> NewNodes = printedNodes(M);
+      NewNodes.size() == Nodes.size())
+    for (auto [Node, Old] : zip(NewNodes, Nodes))
       if (Old.second)
         Ids.NodeNumbers[Node] = *Old.second;
   for (auto [Type, Old] : zip(printedTypes(M), Types))

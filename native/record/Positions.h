@@ -1,24 +1,27 @@
-// Hands identities and numbers on by position, from a module to one that LLVM
-// prints the same: itself after a pass has rebuilt it, or a copy read back.
+// Transfers identities and numbers by position between two modules that LLVM
+// prints identically: a module before and after a pass has rebuilt it, or a
+// module and a copy that was read back.
 #pragma once
 
 #include "record/Identities.h"
 
 namespace px {
 
-/// The metadata nodes that a module's text defines, in the order of LLVM's
-/// numbers for them.
+/// Returns the metadata nodes that a module's text defines, in the order of
+/// LLVM's numbers for them.
 std::vector<const llvm::MDNode *> printedNodes(const llvm::Module &M);
-/// The same for its struct types.
+/// Returns the struct types that a module's text defines, in LLVM's order.
 std::vector<llvm::StructType *> printedTypes(const llvm::Module &M);
 
+/// The identities and numbers of everything in a module, in order.
 class Positions {
 public:
   Positions() = default;
-  /// Notes who is where in M.
+  /// Notes the identity or number at each position in M.
   Positions(llvm::Module &M, const Identities &Ids);
 
-  /// Gives everything in M the identity or number of what was in its place.
+  /// Gives everything in M the identity or number that was noted for its
+  /// position.
   void applyTo(llvm::Module &M, Identities &Ids) const;
 
 private:

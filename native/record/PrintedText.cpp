@@ -32,7 +32,7 @@ uint32_t fingerprintOf(StringRef Text) {
   SmallString<512> Kept;
   Kept.resize_for_overwrite(Text.size());
   char *Next = Kept.data();
-  // A label is a number with no sigil.
+  // Digits at the very start are the number of a label, which has no sigil.
   bool IsNumber = true;
   for (char C : Text.take_front(Text.find(" ; "))) {
     IsNumber &= isDigit(C);

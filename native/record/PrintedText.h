@@ -1,4 +1,5 @@
-// Works on text that LLVM has printed.
+// Helpers for printing IR to strings, and for rewriting the text that LLVM has
+// printed.
 #pragma once
 
 #include "llvm/ADT/StringRef.h"
@@ -10,8 +11,8 @@ class Module;
 
 namespace px {
 
-/// What Print writes to the stream that it is given. LLVM's printer is much
-/// quicker on a stream that has a buffer.
+/// Calls Print with a stream, and returns what it wrote. The stream is
+/// buffered, which makes LLVM's printer much quicker.
 template <typename Printer> std::string printed(Printer Print) {
   std::string Text;
   llvm::raw_string_ostream Out(Text);
@@ -22,8 +23,8 @@ template <typename Printer> std::string printed(Printer Print) {
 }
 
 /// Copies Text to Out. After each %, @, ! or # outside a string it calls
-/// Rewrite(Sigil, Rest), which may take something off the front of Rest and
-/// put something else on Out.
+/// Rewrite(Sigil, Rest), which may remove text from the front of Rest and
+/// append a replacement to Out.
 template <typename Rewriter>
 void rewriteReferences(llvm::StringRef Text, std::string &Out,
                        Rewriter Rewrite) {
@@ -46,7 +47,8 @@ void rewriteReferences(llvm::StringRef Text, std::string &Out,
   }
 }
 
-/// Takes a number off the front of Text, if there is one.
+/// Moves a decimal number from the front of Text into Number. Returns whether
+/// there was one.
 inline bool consumeNumber(llvm::StringRef &Text, uint32_t &Number) {
   size_t Length = 0;
   for (Number = 0; Length < Text.size() && unsigned(Text[Length] - '0') < 10;)
@@ -57,14 +59,16 @@ inline bool consumeNumber(llvm::StringRef &Text, uint32_t &Number) {
 
 void appendNumber(std::string &Text, uint32_t Number);
 
-/// A name as IR spells it after its sigil: quoted and escaped if need be.
+/// Returns a name as IR spells it after its sigil: quoted and escaped if
+/// necessary.
 std::string quotedName(llvm::StringRef Name);
 
-/// A hash of Text without its comments and the numbers of unnamed values and
-/// metadata. It is the same in any run that has come to the same IR.
+/// Hashes Text without its trailing comment and without the numbers of unnamed
+/// values and metadata. The result is the same in any run that reaches the same
+/// IR.
 uint32_t fingerprintOf(llvm::StringRef Text);
 
-/// The module as opt -S prints it.
+/// Returns the module as `opt -S` prints it.
 std::string print(const llvm::Module &M);
 
 } // namespace px

@@ -257,7 +257,10 @@ def test_a_module_pass_may_edit_and_erase_any_function():
             "ReferenceError: This mul, %b, has been erased by replace_with",
         ),
         (lambda v: (v.b.replace_with(1), v.a.set_operand(0, v.b)), "ReferenceError"),
-        (lambda v: v.b.replace_with(v.c), "TypeError: What replaces %b must be i32, but %c is i1"),
+        (
+            lambda v: v.b.replace_with(v.c),
+            "TypeError: The replacement for %b must be i32, but %c is i1",
+        ),
         (lambda v: v.b.replace_with(1.5), "TypeError: Expected i32, and 1.5 is not an integer"),
         (lambda v: v.b.replace_with(2**32), "ValueError: 4294967296 does not fit in i32"),
         (lambda v: v.b.replace_with(None), "TypeError: Expected a value, not None"),
