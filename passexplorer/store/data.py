@@ -78,6 +78,8 @@ class TraceData:
     pipeline: str
     command: str
     switched_off: tuple[int, ...]  # the steps that the user asked to skip
+    # The symbols that `functions=` named; empty if the trace follows every function.
+    followed_functions: tuple[str, ...] = ()
     generates_code: bool
     starts_from_mir: bool
     prints_at_every_step: bool
