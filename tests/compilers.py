@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oracles import tool
 
-from passexplorer.toolchains.clang import system_flags
+from passexplorer.toolchains.clang_driver import system_flags
 
 
 def output_of(*words, cwd=None):

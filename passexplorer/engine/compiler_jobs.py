@@ -5,6 +5,7 @@ that takes whatever else it writes.
 """
 
 import contextlib
+import dataclasses
 import importlib.util
 import json
 import os
@@ -59,14 +60,15 @@ class Logged(NamedTuple):
 
 
 def _linked_into_work_folder(name: str) -> str:
-    """A link to one of our libraries. A path with a space in it could not be preloaded."""
+    """Return a new link to one of our libraries, since a path with a space cannot be preloaded."""
     binding = importlib.util.find_spec("passexplorer._native")
     assert binding
-    (link := _work_folder() / name).symlink_to(Path(str(binding.origin)).with_name(name))
+    link = _work_folder() / name
+    link.symlink_to(Path(str(binding.origin)).with_name(name))
     return str(link)
 
 
-def _prepared(process: Process, more: Mapping[str, str]) -> dict[str, Any]:
+def _subprocess_options(process: Process, more: Mapping[str, str]) -> dict[str, Any]:
     """Fill the work folder, and return the arguments with which subprocess starts the process."""
     work = _work_folder()
     work.mkdir(exist_ok=True)
@@ -97,7 +99,7 @@ def _start(
     process: Process, more: Mapping[str, str], output: int | None
 ) -> "subprocess.CompletedProcess[bytes]":
     return subprocess.run(
-        **_prepared(process, more),
+        **_subprocess_options(process, more),
         input=process.text,
         stdout=output,
         stderr=output,
@@ -107,7 +109,7 @@ def _start(
 
 
 def run(process: Process) -> "subprocess.CompletedProcess[bytes]":
-    """Return what a program printed."""
+    """Run a program to its end, and return its exit code and what it printed."""
     done = _start(process, {}, subprocess.PIPE)
     if done.returncode == -signal.SIGXFSZ:
         signal.raise_signal(signal.SIGXFSZ)
@@ -116,28 +118,34 @@ def run(process: Process) -> "subprocess.CompletedProcess[bytes]":
 
 def log(process: Process, path: str, banner: bytes) -> Logged:
     """Write what a program prints to a file. Given a `banner`, stop it at the second of those."""
+    options = _subprocess_options(process, {})
     with (
         Path(path).open("wb") as file,
+        (_work_folder() / "text").open("rb") as text,
         subprocess.Popen(
-            **_prepared(process, {}),
-            stdin=subprocess.DEVNULL,
+            **options,
+            stdin=text,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE if banner else file,
         ) as program,
     ):
         count = 0
         for line in program.stderr or ():
-            if (count := count + (banner in line[: 2 * len(banner)])) == 2:
+            if banner in line[: 2 * len(banner)]:
+                count += 1
+            if count == 2:
                 program.kill()
                 return Logged(0, b"")
             file.write(line)
-    made = Path(OUTPUT.replace(WORK, str(_work_folder())))
-    return Logged(program.returncode, made.read_bytes() if made.is_file() else b"")
+    output = Path(OUTPUT.replace(WORK, str(_work_folder())))
+    return Logged(program.returncode, output.read_bytes() if output.is_file() else b"")
 
 
 def _as_json(name: str, value: object) -> object:
+    """Return a request's field in a form for JSON. Bytes go to a file, whose path is returned."""
     if isinstance(value, bytes):
-        (path := _work_folder() / name).write_bytes(value)
+        path = _work_folder() / name
+        path.write_bytes(value)
         return str(path)
     return sorted(value) if isinstance(value, frozenset) else value
 
@@ -145,7 +153,8 @@ def _as_json(name: str, value: object) -> object:
 def host(process: Process, job: str, request: Request, *arguments: object) -> None:
     """Have a compiler that loads our plugin do a job, and end as the compiler ends."""
     _work_folder().mkdir()
-    fields = {name: _as_json(name, value) for name, value in vars(request).items()}
+    names = (field.name for field in dataclasses.fields(Request))
+    fields = {name: _as_json(name, getattr(request, name)) for name in names}
     order = _work_folder() / "job.json"
     order.write_text(json.dumps({"job": job, "arguments": arguments, "request": fields}))
     code = _start(process, {"PASSEXPLORER_JOB": str(order), **_UNSTABLE_RUSTC}, None).returncode

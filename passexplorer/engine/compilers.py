@@ -1,26 +1,23 @@
 """What the kernel can ask of the user's compilers. Each call runs one in a confined worker."""
 
 import contextlib
-import dataclasses
 import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from passexplorer.engine import file_access, overlay, pool, resources
+from passexplorer.engine import overlay, pool, resources
 from passexplorer.engine.compiler_jobs import Logged, Process
 from passexplorer.engine.limits import Limits
-from passexplorer.engine.loaded_files import LoadedFiles
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.overlay import Lookups, View
+from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.engine.request import Request
 from passexplorer.engine.worker import LOG_FD
 from passexplorer.errors import InputError
-from passexplorer.store.received import Received
 from passexplorer.store.schema import Document
 
 _JOBS = "passexplorer.engine.compiler_jobs"
@@ -35,37 +32,27 @@ class Captured(NamedTuple):
     printed: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProgramRequest(Request):
-    """A request, with what decides the surroundings of the process that runs it."""
-
-    environment: tuple[tuple[str, str], ...] = ()
-    # For a hosting compiler, whose passes may read a profile that was loaded with the source.
-    loaded_files: LoadedFiles | None = None
-    received: Received | None = None
-
-
 def environment_of(request: Request) -> tuple[tuple[str, str], ...]:
-    """The NAME=value words of the command behind a request."""
-    return request.environment if isinstance(request, ProgramRequest) else ()
+    """Return the NAME=value words of the command behind a request."""
+    return ProgramRequest.of(request).environment
 
 
 def for_worker(request: Request) -> Request:
-    """The request without those surroundings, as a job's argument."""
-    if not isinstance(request, ProgramRequest):
-        return request
-    names = (field.name for field in dataclasses.fields(Request))
-    plain = Request(**{name: getattr(request, name) for name in names})
-    return file_access.marked(plain, request.received)
+    """Return the copy of a request to give to a job as its argument."""
+    return ProgramRequest.of(request).for_worker()
 
 
 @contextlib.contextmanager
 def listing_lookups(view: View) -> Iterator[Lookups]:
-    """Give a view to each program that this block runs, and afterwards list their lookups."""
+    """Give a view to each program that the block runs, and list the paths that they look up.
+
+    The `Lookups` are filled in when the block ends.
+    """
     lookups = Lookups(set(), set())
     with resources.explained():
         scratch = tempfile.TemporaryDirectory(prefix="passexplorer-")
-        (path := Path(scratch.name, "lookups")).touch()
+        path = Path(scratch.name, "lookups")
+        path.touch()
     with scratch:
         token = _shared_view.set(view._replace(writable=(scratch.name,), lookups=str(path)))
         try:
@@ -78,13 +65,17 @@ def listing_lookups(view: View) -> Iterator[Lookups]:
 
 
 def _call(function: str, process: Process, *arguments: object, **options: Any) -> Outcome:
-    process = process._replace(view=_shared_view.get() or process.view)
+    """Run a function of compiler_jobs.py in a worker, in the view of any `listing_lookups`."""
+    if shared := _shared_view.get():
+        writable = (*shared.writable, *process.view.writable)
+        process = process._replace(view=shared._replace(writable=writable))
     return pool.call(
         _JOBS, function, process, *arguments, writable=process.view.writable, **options
     )
 
 
 def _result_of(outcome: Outcome, process: Process) -> Any:
+    """Return what a job returned. Raises `InputError` if its program could not be started."""
     try:
         return outcome.value(process.words[0])
     except (OSError, ValueError) as problem:
@@ -102,9 +93,11 @@ def run(
 
 
 def log(process: Process, path: str, limits: Limits, banner: bytes = b"") -> Logged | str:
-    """See `compiler_jobs.log`. If a limit stopped it, gives the end of a sentence that says so.
+    """Run a program, and write what it prints to a file. Returns its exit code and its result.
 
-    The program may write in the folder of `path`, so that must be a temporary one.
+    If a limit stopped it, this returns the end of a sentence that says so. Given a `banner`, the
+    program is stopped when it prints that a second time. It may write in the folder of `path`, so
+    that must be a temporary one.
     """
     view = process.view._replace(writable=(*process.view.writable, str(Path(path).parent)))
     process = process._replace(view=view)
@@ -120,20 +113,20 @@ def capture(process: Process, limits: Limits) -> Captured:
     outcome = _call("host", process, "capture", Request(), LOG_FD, limits=limits, doing="Compiling")
     if outcome.limit_passed or outcome.result:
         _result_of(outcome, process)
-    ir, saved = (b"".join(outcome.log.documents(k)) for k in (Document.MODULE, Document.FILE))
-    return Captured(ir if outcome.is_done else b"", saved, outcome.output.decode(errors="replace"))
+    ir = b"".join(outcome.log.documents(Document.MODULE)) if outcome.is_done else b""
+    saved = b"".join(outcome.log.documents(Document.FILE))
+    return Captured(ir, saved, outcome.output.decode(errors="replace"))
 
 
 def host(job: str, request: Request, *arguments: object, **options: Any) -> Outcome:
     """Have the compiler that a request names do one of our jobs. `options` are `pool.call`'s."""
     view = View()
-    if isinstance(request, ProgramRequest) and request.loaded_files:
+    request = ProgramRequest.of(request)
+    if request.loaded_files:
         view = request.loaded_files.view()
         request.loaded_files.require_files_named_in(request.host[1:])
     # If the command's folder is gone, the overlay has any profile that lay there.
-    is_there = view.entries or os.path.isdir(request.host_folder)  # noqa: PTH112
-    folder = request.host_folder if is_there else ""
-    compiler = Process(
-        request.host, folder, environment_of(request), view=view, captures_files=True
-    )
-    return _call("host", compiler, job, for_worker(request), LOG_FD, *arguments, **options)
+    has_folder = view.entries or os.path.isdir(request.host_folder)  # noqa: PTH112
+    folder = request.host_folder if has_folder else ""
+    compiler = Process(request.host, folder, request.environment, view=view, captures_files=True)
+    return _call("host", compiler, job, request.for_worker(), LOG_FD, *arguments, **options)

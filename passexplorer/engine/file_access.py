@@ -6,12 +6,14 @@ job, such as a compiler's, is held by the operating system.
 
 import contextlib
 import contextvars
+import dataclasses
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from passexplorer.engine import confinement
+from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError
 from passexplorer.store.received import Received
@@ -33,17 +35,16 @@ _NEEDED_VARIABLES = {
 _readable = contextvars.ContextVar[tuple[str, ...] | None]("readable", default=None)
 
 
-class _ReceivedRequest(Request):
-    """A request for a received program. It stays one when it is copied with other values."""
-
-
 def marked(request: Request, received: Received | None) -> Request:
-    """The request. If its program was received, no job that is given it reads the user's files."""
-    return _ReceivedRequest(**vars(request)) if received else request
+    """Return a request whose jobs cannot read the user's files, if its program was received."""
+    if not received:
+        return request
+    return dataclasses.replace(ProgramRequest.of(request), received=received)
 
 
 @contextlib.contextmanager
-def _reading(readable: tuple[str, ...] | None) -> Iterator[None]:
+def _limiting_reads(readable: tuple[str, ...] | None) -> Iterator[None]:
+    """Within the block, jobs can read only these paths and installed software; None is no limit."""
     token = _readable.set(readable)
     try:
         yield
@@ -52,17 +53,17 @@ def _reading(readable: tuple[str, ...] | None) -> Iterator[None]:
 
 
 def without_users_files(*programs: str) -> contextlib.AbstractContextManager[None]:
-    """The jobs that this thread starts can read only installed software, such as `programs`."""
-    return _reading(programs)
+    """Return a context in which jobs can read only installed software, such as `programs`."""
+    return _limiting_reads(programs)
 
 
 def with_users_files() -> contextlib.AbstractContextManager[None]:
-    """Lifts `without_users_files`, for jobs that are given nothing of the program."""
-    return _reading(None)
+    """Return a context that lifts `without_users_files`, for jobs given nothing of the program."""
+    return _limiting_reads(None)
 
 
 def suited_to(received: Received | None, *programs: str) -> contextlib.AbstractContextManager[None]:
-    """`without_users_files` for a program that was received, and no limit for the user's own.
+    """Return `without_users_files` for a received program, and no limit for the user's own.
 
     Raises `InputError` if this system could not keep the user's files from the `programs`.
     """
@@ -78,33 +79,36 @@ def suited_to(received: Received | None, *programs: str) -> contextlib.AbstractC
 
 
 def _named_by_user(request: Request) -> Iterator[str]:
-    """The files that a run's settings name. No saved setting has a slash: see running/saved.py."""
+    """Yield the files that a run's settings name by a path. No saved setting has a slash."""
     yield from request.host[:1]
     yield from request.plugins
     for flag in request.flags:
-        if "/" in (value := flag.partition("=")[2]) and os.path.isfile(value):  # noqa: PTH113
+        value = flag.partition("=")[2]
+        if "/" in value and os.path.isfile(value):  # noqa: PTH113
             yield value
 
 
 def readable_for(arguments: Iterable[object]) -> tuple[str, ...] | None:
-    """What a job with these arguments may read besides installed software; None for anything."""
+    """Return what a job with these arguments may read besides software; None means anything."""
     for argument in arguments:
-        if isinstance(argument, _ReceivedRequest):
+        if isinstance(argument, ProgramRequest) and argument.received:
             return tuple(_named_by_user(argument))
     return _readable.get()
 
 
 def _software_under(prefix: Path) -> list[Path]:
-    """The folders of an installation that hold code and headers, and no settings or data."""
+    """Return the folders of an installation that hold code and headers, not settings or data."""
     if prefix == files.with_home("~").resolve():
         return []
     return [*(prefix / name for name in _SOFTWARE_FOLDERS), *prefix.glob("*-conda-linux-gnu")]
 
 
 def _installed_software(programs: Sequence[str]) -> Iterator[Path]:
+    """Yield the files and folders that Python and these programs need in order to run."""
     prefixes = {*map(Path, ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix))}
     for program in map(Path, programs):
-        if (folder := program.resolve().parent).name == "bin":
+        folder = program.resolve().parent
+        if folder.name == "bin":
             prefixes.add(folder.parent)
     for prefix in prefixes:
         yield from _software_under(prefix.resolve())

@@ -5,6 +5,7 @@ these, that compile reads the same program, whatever has happened to the files s
 """
 
 import functools
+import hashlib
 import os
 import stat
 import time
@@ -87,6 +88,20 @@ class LoadedFiles:
     def files(self) -> list[str]:
         """The paths of the files that are kept, which are the user's own and few others."""
         return [path for path, (status, _) in self.kept.items() if status.kind == stat.S_IFREG]
+
+    def digests(self) -> dict[str, str]:
+        """Return a SHA-256 digest of each file as it was loaded, by its path.
+
+        For a file that was not kept, the digest is of its size and its time.
+        """
+        contents = {path: entry.contents for path, (_, entry) in self.kept.items()}
+        for path, status in self.not_kept.items():
+            contents[path] = f"{status.size} {status.modified_ns}".encode()
+        return {
+            path: hashlib.sha256(data).hexdigest()
+            for path, data in contents.items()
+            if data is not None
+        }
 
     def changed_entries(self) -> list[OverlayEntry]:
         """What it takes to show the paths that have changed as they were."""

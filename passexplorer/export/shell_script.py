@@ -1,124 +1,123 @@
 """The shell lines that go from the user's file to a run's result, on standard output."""
 
-import functools
-import itertools
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from passexplorer.engine import compilers
-from passexplorer.engine.compiler_jobs import Process
-from passexplorer.engine.limits import DEFAULT_LIMITS
 from passexplorer.export.python_script import comments_on_changed_headers
 from passexplorer.pipeline import command, tuning
 from passexplorer.programs.program import Program
-from passexplorer.runners.hosted import HostedRunner
 from passexplorer.runners.native import Execution
 from passexplorer.store.schema import StartRow
 from passexplorer.support import shell
-from passexplorer.toolchains.commands import LLVM_MAJOR, Build, find_program
-from passexplorer.toolchains.front_end import compiler_of
-
-# What clang has for the knobs that are set directly.
-_CLANG_KNOBS = {
-    ("loop_vectorization", True): "-fvectorize",
-    ("loop_vectorization", False): "-fno-vectorize",
-    ("slp_vectorization", True): "-fslp-vectorize",
-    ("slp_vectorization", False): "-fno-slp-vectorize",
-    ("loop_interchange", True): "-floop-interchange",
-    ("loop_interchange", False): "-fno-loop-interchange",
-    ("merge_functions", True): "-Xclang=-fmerge-functions",
-}
+from passexplorer.toolchains.compilation import FrontEndOutput
+from passexplorer.toolchains.installed import LLVM_MAJOR
+from passexplorer.toolchains.llvm_tools import find_tool_of_our_llvm
+from passexplorer.toolchains.toolchain import Stage
 
 
-@functools.cache
-def _tool(name: str) -> str | None:
-    """The path of opt or llc, of our own LLVM's version."""
-    for found in filter(None, (find_program([each]) for each in (f"{name}-{LLVM_MAJOR}", name))):
-        printed = compilers.run(Process((found, "--version")), DEFAULT_LIMITS).stdout
-        if f"version {LLVM_MAJOR}.".encode() in printed:
-            return found
-    return None
-
-
-def _piped(stages: list[str], text: str | None) -> str:
-    """A pipe, with any text for its start below it."""
+def _pipe(commands: list[str], text: str | None) -> str:
+    """Join commands into a pipe. Any `text` is its input, and follows it as a here-document."""
     if text is None:
-        return " |\n  ".join(stages)
+        return " |\n  ".join(commands)
     lines = set(text.splitlines())
-    end = next(word for n in itertools.count() if (word := "END" + "_" * n) not in lines)
+    end_mark = "END"
+    while end_mark in lines:
+        end_mark += "_"
     body = text.removesuffix("\n")
-    return " | ".join([f"cat <<'{end}'", *stages]) + f"\n{body}\n{end}"
+    return " | ".join([f"cat <<'{end_mark}'", *commands]) + f"\n{body}\n{end_mark}"
 
 
-def _compiling(build: Build, output: str, options: list[str], *more: str) -> tuple[str, str | None]:
-    """The compiler's stage, and its standard input if the source is in no file."""
-    own = build.command.replace(args=(*build.command.args, *more))
-    is_on_disk = own.is_on_disk(build.text)
-    own = own if is_on_disk else own.reading_standard_input()
-    variables = [f"{name}={value}" for name, value in own.environment]
-    words = compiler_of(own).shell_words(own, output, options)
-    line = shell.quoted([*["env"] * bool(variables), *variables, *words])
-    text = None if is_on_disk else build.text.decode("utf-8-sig", "replace")
-    return f"(cd {shlex.quote(own.folder)} && {line})", text
+def _compiler_command(
+    front_end: FrontEndOutput,
+    stage: Stage,
+    host_options: Sequence[str] = (),
+    args: Sequence[str] = (),
+) -> tuple[str, str | None]:
+    """Return the compiler's command, and its standard input if no file holds the source."""
+    compiler = front_end.compiler
+    compilation = compiler.with_arguments(front_end.compilation, args)
+    text = None
+    if not compilation.is_text_on_disk():
+        compilation = compiler.reading_standard_input(compilation)
+        text = compilation.text.decode("utf-8-sig", "replace")
+    words = compiler.shell_words(compilation, stage, host_options)
+    if compilation.environment:
+        words = ["env", *(f"{name}={value}" for name, value in compilation.environment), *words]
+    return f"(cd {shlex.quote(compilation.folder)} && {shell.quoted(words)})", text
 
 
-def _hosted(run: Execution, build: Build) -> Iterator[str]:
-    settings, compiler = run.settings, build.command.compiler
-    knobs = tuning.switches_for(run.plan.tuning).items()
-    said = {
-        knob: _CLANG_KNOBS[knob] for knob in knobs if knob in _CLANG_KNOBS and compiler == "clang"
-    }
-    unsaid = [f"{name}={value}" for name, value in knobs if (name, value) not in said]
-    unsaid += [f"skip={sorted(settings.skip)}"] * bool(settings.skip)
+def _lines_for_compiler(run: Execution, front_end: FrontEndOutput) -> Iterator[str]:
+    """Yield the compiler's own command, after a comment on each setting that it cannot be given."""
+    settings = run.settings
+    compiler = front_end.compiler
+    args = []
+    inexpressible = []
+    for name, value in tuning.switches_for(run.plan.tuning).items():
+        if argument := compiler.knob_arguments.get((name, value)):
+            args.append(argument)
+        else:
+            inexpressible.append(f"{name}={value}")
+    if settings.skip:
+        inexpressible.append(f"skip={sorted(settings.skip)}")
     if settings.codegen and settings.codegen.level is not None:
-        unsaid.append(f"the back end's level={settings.codegen.level}")
-    yield from (
-        f"# {compiler} has no way to say {each}, so its code may differ." for each in unsaid
-    )
-    output = "assembly" if settings.codegen else "optimised"
-    assert isinstance(run.runner, HostedRunner)
-    stage, text = _compiling(build, output, run.runner.host_options(), *said.values())
-    yield _piped([stage], text)
+        inexpressible.append(f"the back end's level={settings.codegen.level}")
+    for setting in inexpressible:
+        yield f"# {compiler.name} has no way to say {setting}, so its code may differ."
+    stage = Stage.last(assembly=bool(settings.codegen))
+    line, text = _compiler_command(front_end, stage, compiler.host_options(run.plan), args)
+    yield _pipe([line], text)
 
 
-def _file_of(program: Program) -> Path | None:
-    """The file that holds just what LLVM was given, if one does."""
+def _file_holding_input(program: Program) -> Path | None:
+    """Return the file that holds just what LLVM was given, or None if there is none."""
     path = program.origin.path
     if path is None or not path.is_file():
         return None
-    same = path.read_bytes().splitlines() == program.llvm_input.splitlines()
-    return path.absolute() if same else None
+    is_same = path.read_bytes().splitlines() == program.llvm_input.splitlines()
+    return path.absolute() if is_same else None
 
 
-def _by_tools(run: Execution, initial: Callable[[], str]) -> Iterator[str]:
-    plan, program, build = run.plan, run.runner.input, run.runner.build
+def _lines_for_opt_and_llc(run: Execution, initial_ir: Callable[[], str]) -> Iterator[str]:
+    """Yield a pipe that ends in opt or llc, after a comment on each way in which it may differ."""
+    plan = run.plan
+    program = run.runner.input
     yield from command.shortfalls(plan)
-    is_retargeted = run.outcome.log[StartRow]["retargeted"][0]
-    commands = [command.llc_words(plan)] * bool(plan.on_mir or plan.settings.codegen)
-    if not plan.on_mir and (plan.elements or not commands):
-        commands.insert(0, command.opt_words(plan))
+    runs_llc = plan.on_mir or plan.settings.codegen
+    tools = []
+    if not plan.on_mir and (plan.elements or not runs_llc):
+        tools.append(command.opt_words(plan))
+    if runs_llc:
+        tools.append(command.llc_words(plan))
     if run.runner.host:
         yield "# The IR was edited, so this is opt's pipeline, whose code may differ."
-    for words in commands:
-        if not (found := _tool(words[0])):
+    for words in tools:
+        tool_path = find_tool_of_our_llvm(words[0])
+        if not tool_path:
             yield f"# This needs LLVM {LLVM_MAJOR}'s {words[0]}, which was not found here."
-        words[0] = found or f"{words[0]}-{LLVM_MAJOR}"
-    stages, text = [], None
-    if is_retargeted:
-        text = initial()
-    elif build and not build.is_edited:
-        stage, text = _compiling(build, "initial", [])
-        stages.append(stage)
-    elif path := _file_of(program):
-        commands[0].append(str(path))
+        words[0] = tool_path or f"{words[0]}-{LLVM_MAJOR}"
+    commands = []
+    text = None
+    if run.outcome.log[StartRow]["retargeted"][0]:
+        text = initial_ir()
+    elif program.front_end and not program.front_end.is_edited:
+        line, text = _compiler_command(program.front_end, Stage.INITIAL_IR)
+        commands.append(line)
+    elif path := _file_holding_input(program):
+        tools[0].append(str(path))
     else:
         text = program.ir
-    yield _piped([*stages, *map(shell.quoted, commands)], text)
+    yield _pipe([*commands, *map(shell.quoted, tools)], text)
 
 
-def shell_script_for(run: Execution, initial: Callable[[], str]) -> str:
-    """It prints the assembly if the run made any, and else the IR. `initial` gives the input."""
+def shell_script_for(run: Execution, initial_ir: Callable[[], str]) -> str:
+    """Return a shell script that prints a run's assembly if it made any, and otherwise its IR.
+
+    `initial_ir` returns the module that the first pass was given.
+    """
     host = run.runner.host
-    lines = _hosted(run, host) if host and not host.is_edited else _by_tools(run, initial)
+    if host and not host.is_edited:
+        lines = _lines_for_compiler(run, host)
+    else:
+        lines = _lines_for_opt_and_llc(run, initial_ir)
     return "\n".join([*comments_on_changed_headers(run.runner.input), *lines]) + "\n"

@@ -17,31 +17,10 @@ from passexplorer.runners.native import Execution
 from passexplorer.runners.table import execute
 from passexplorer.store.history import History
 from passexplorer.support.markup import some
-from passexplorer.toolchains import clang
-from passexplorer.toolchains.commands import LLVM_MAJOR, STOPS_BEFORE_THE_LINK
+from passexplorer.toolchains.compilation import STOPS_BEFORE_THE_LINK
+from passexplorer.toolchains.installed import LLVM_MAJOR
 
-# The compilers' arguments that act on their pipelines, and the passes that do the same by hand.
-_ON_THE_PIPELINE = {
-    r"-O\w*|-Copt-level=.*": "",
-    r"-f(no-)?(tree-)?(slp-)?vectorize|-Cno-vectorize-.*": "",
-    r"-funroll-loops|-f(no-)?loop-interchange|-fmerge-functions|-fsplit-cold-code": "",
-    r"-flto.*|-ffat-lto-objects|-Clto.*|-fpass-plugin=.*|-Cpasses=.*": "",
-    r"-[fZ]sanitizer?=.*(address|thread|memory|dataflow|type|numerical|realtime|local-bounds).*": (
-        r"\w+san(-module)?|bounds-checking"
-    ),
-    r"-fsanitize-coverage=.*|-fsanitize=.*fuzzer.*": "sancov-module",
-    r"-[fC](cs-)?profile-(instr-)?generate.*": "pgo-instr-gen|instrprof",
-    r"-[fC]profile-use.*": "pgo-instr-use",
-    r"-f(profile-sample-use|auto-profile).*": "sample-profile",
-    r"--coverage|-fprofile-arcs|-ftest-coverage": "insert-gcov-profiling",
-    r"-fmemory-profile.*": "memprof.*",
-    r"-fveclib=.*": "inject-tli-mappings|replace-with-veclib",
-}
-# Those that the IR records, or that llc is told of.
-_CARRIED = (
-    r"-m(llvm|arch=.*|cpu=.*|tune=.*)|-Cllvm-args=.*"
-    r"|-f(no-)?(pi[ce]|PI[CE]|(function|data)-sections)"
-)
+# Each sanitizer's pass, and the end of the name of the attribute that it looks for.
 _SANITIZERS = {
     "asan": "address",
     "hwasan": "hwaddress",
@@ -51,50 +30,60 @@ _SANITIZERS = {
     "nsan": "numerical_stability",
     "rtsan": "realtime",
 }
+_SIZE_ATTRIBUTES = {"Os": ["optsize"], "Oz": ["optsize", "minsize"]}
 
 
 def notes(run: Execution) -> Iterator[Hint]:
-    """What was assumed or left out as the program was read, and as the run was set up."""
-    origin, build = run.program.origin, run.runner.build
-    yield from map(
-        Hint, (*origin.notes, *(build.notes if build else ()), *run.runner.planned.notes)
-    )
-    is_as_given = run.program.language == "llvm" and "attributes #" not in run.program.ir
-    if is_as_given and (groups := fragments.missing_attribute_groups(run.program.ir)):
+    """Yield what was assumed or left out as the program was read, and as the run was set up."""
+    program = run.program
+    front_end = run.runner.input.front_end
+    front_end_notes = front_end.notes if front_end else ()
+    all_notes = (*program.origin.notes, *front_end_notes, *run.runner.planned.notes)
+    yield from map(Hint, dict.fromkeys(all_notes))
+    if program.language != "llvm" or "attributes #" in program.ir:
+        return
+    if groups := fragments.missing_attribute_groups(program.ir):
         yield Hint(
             f"The attributes {some(groups)} are not defined, so LLVM took them to be none. "
             "Passes may do otherwise on the whole module."
         )
 
 
-def _compiled_again(program: Program, settings: Settings) -> tuple[Program, Settings]:
+def _compile_again(program: Program, settings: Settings) -> tuple[Program, Settings]:
+    """The fix that undoes the edits to a program's IR."""
     return editing.compiled_afresh(program), settings
 
 
-def _not_the_compilers(run: Execution) -> Iterator[Hint]:
-    if not (build := run.runner.build):
+def _not_the_compilers_code(run: Execution) -> Iterator[Hint]:
+    """Yield the reasons why a run of a compiler's pipeline may not end in that compiler's code."""
+    front_end = run.runner.input.front_end
+    if not front_end:
         return
-    compiler = build.command.compiler
-    if run.runner.fallback_reason and not any(_compiled_for_another(run)):
-        advice = ' For its own, give it the target in args, as in "-march=haswell".'
-        yield Hint(
-            f"This may not end in the code that {compiler} makes: {run.runner.fallback_reason}. "
-            f"So LLVM {LLVM_MAJOR} ran the passes, as opt and llc would."
-            + advice
-            * (run.settings.target != Target() and compiler == "clang")
+    compiler = front_end.compiler
+    if run.runner.fallback_reason and not any(_compiled_for_another_target(run)):
+        text = (
+            f"This may not end in the code that {compiler.name} makes: "
+            f"{run.runner.fallback_reason}. So LLVM {LLVM_MAJOR} ran the passes, as opt and llc "
+            "would."
         )
-    own = run.program.origin.build
-    if run.runner.host and own and own.is_edited and run.data.pipeline == own.pipeline:
+        example = compiler.example_target_argument
+        if example and run.settings.target != Target():
+            text += f' For its own, give it the target in args, as in "{example}".'
+        yield Hint(text)
+    given = run.program.front_end
+    if run.runner.host and given and given.is_edited and run.data.pipeline == given.pipeline:
         yield Hint(
-            f"The IR has been edited, so this is not the code that {compiler} makes of the source.",
+            f"The IR has been edited, so this is not the code that {compiler.name} makes of the "
+            "source.",
             "Compile it again",
-            _compiled_again,
+            _compile_again,
         )
-    if "pre-link" in build.pipeline and run.data.pipeline == build.pipeline:
+    if "pre-link" in front_end.pipeline and run.data.pipeline == front_end.pipeline:
         yield Hint(STOPS_BEFORE_THE_LINK)
 
 
-def _apples_probes(run: Execution) -> Iterator[Hint]:
+def _apple_stack_probes(run: Execution) -> Iterator[Hint]:
+    """Yield a hint if the back end had to run without Apple's probe-stack attribute."""
     triple = run.request.triple or modules.triple_of(run.program.ir)
     is_arm = portability.architecture_of(triple) == "aarch64"
     if run.settings.codegen and is_arm and portability.APPLES_PROBE in run.program.ir:
@@ -104,165 +93,212 @@ def _apples_probes(run: Execution) -> Iterator[Hint]:
         )
 
 
+def _level_of(pipeline: str) -> str:
+    """Return the level of a named pipeline, such as "O2" for default<O2>."""
+    return pipeline.rpartition("<")[2].removesuffix(">")
+
+
 def _overridden_arguments(run: Execution) -> Iterator[Hint]:
-    own, build, pipeline = run.program.origin.build, run.runner.build, run.data.pipeline
-    if not (own and build and run.runner.host) or pipeline == own.pipeline:
+    """Yield a hint if the compiler ran another pipeline than the one that its arguments ask for."""
+    given = run.program.front_end
+    host = run.runner.host
+    pipeline = run.data.pipeline
+    if not (given and host) or pipeline == given.pipeline:
         return
-    if build.is_edited:
+    if host.is_edited:
+        and_edited = ", and then edited" if given.is_edited else ""
         yield Hint(
-            f"This is not the code that {own.command.compiler} makes at this level: its input is "
-            f"the IR that was made for {own.pipeline}{', and then edited' * own.is_edited}.",
+            f"This is not the code that {given.compiler.name} makes at this level: its input is "
+            f"the IR that was made for {given.pipeline}{and_edited}.",
             "Compile it again",
-            _compiled_again,
+            _compile_again,
         )
         return
-    # A preset is plainly in the place of a whole command's level.
-    hides_level = not own.command.is_whole and own.pipeline[-3:] != pipeline[-3:]
-    lost = re.compile(
-        "-[fC](linker-plugin-)?lto.*" + r"|-O\w*|-Copt-level=.*" * hides_level
-    ).fullmatch
-    if words := " and ".join(filter(lost, own.command.args)):
+    patterns = given.compiler.argument_patterns
+    overridden = patterns.link_time
+    # A preset is plainly in the place of a whole command's level, so that needs no hint.
+    if not given.compilation.is_whole and _level_of(given.pipeline) != _level_of(pipeline):
+        overridden += f"|{patterns.level}"
+    if args := [word for word in given.compilation.args if re.fullmatch(overridden, word)]:
         yield Hint(
-            f"{pipeline} overrides {words} in args, whose pipeline is {own.pipeline}.",
-            f"Run {own.pipeline}",
-            lambda _, settings: (run.program, settings.replace(pipeline=own.pipeline)),
+            f"{pipeline} overrides {' and '.join(args)} in args, whose pipeline is "
+            f"{given.pipeline}.",
+            f"Run {given.pipeline}",
+            lambda _, settings: (run.program, settings.replace(pipeline=given.pipeline)),
         )
 
 
-def _idle_arguments(run: Execution) -> Iterator[Hint]:
-    if not (own := run.program.origin.build):
+def _arguments_without_effect(run: Execution) -> Iterator[Hint]:
+    """Yield hints on the compiler's arguments that could not act on this run."""
+    given = run.program.front_end
+    if not given:
         return
-    for name in filter(WITHOUT_EFFECT.__contains__, map(flags.name_of, own.llvm_flags)):
-        yield Hint(f"LLVM's -{name} has no effect here: it {WITHOUT_EFFECT[name]}.")
+    for name in map(flags.name_of, given.llvm_flags):
+        if name in WITHOUT_EFFECT:
+            yield Hint(f"LLVM's -{name} has no effect here: it {WITHOUT_EFFECT[name]}.")
     if run.runner.host:
         return
-    idle = [
-        word
-        for pattern, passes in _ON_THE_PIPELINE.items()
-        for word in filter(re.compile(pattern).fullmatch, own.command.args)
-        if not (passes and ran(run, passes))
-    ]
-    # -O0 acts through optnone, and a recorded command always has a level.
-    idle = [
-        w for w in idle if w != "-O0" and not (own.command.is_whole and re.match("-O|-Copt", w))
-    ]
-    if idle:
+    patterns = given.compiler.argument_patterns
+    args = given.compilation.args
+    unused = []
+    # A recorded command always has a level, and -O0 acts through optnone.
+    if not given.compilation.is_whole:
+        unused += [word for word in args if re.fullmatch(patterns.level, word) and word != "-O0"]
+    for pattern, passes in patterns.pipeline.items():
+        matching = [word for word in args if re.fullmatch(pattern, word)]
+        if matching and not (passes and ran(run, passes)):
+            unused += matching
+    if unused:
         yield Hint(
-            f"These passes leave nothing for {' and '.join(dict.fromkeys(idle))} to act on: that "
-            f"shapes the pipeline that {own.command.compiler} builds itself, {own.pipeline}.",
-            f"Run {own.pipeline}",
-            lambda program, settings: (program, settings.replace(pipeline=own.pipeline)),
+            f"These passes leave nothing for {' and '.join(dict.fromkeys(unused))} to act on: that "
+            f"shapes the pipeline that {given.compiler.name} builds itself, {given.pipeline}.",
+            f"Run {given.pipeline}",
+            lambda program, settings: (program, settings.replace(pipeline=given.pipeline)),
         )
 
 
-def _back_end_arguments(run: Execution) -> Iterator[Hint]:
-    """Most arguments act through the IR, and there is no list of those that do not."""
-    build = run.runner.build
-    if build and run.settings.codegen and not (run.runner.host or run.runner.fallback_reason):
-        is_known = re.compile("|".join([*_ON_THE_PIPELINE, _CARRIED])).fullmatch
-        if unsure := [w for w in build.command.args if re.match("-[fmC]", w) and not is_known(w)]:
-            yield Hint(
-                f"This assembly is llc's, not {build.command.compiler}'s. What the IR does not "
-                f"record of {some(unsure)} is lost."
-            )
+def _arguments_unknown_to_llc(run: Execution) -> Iterator[Hint]:
+    """Yield a hint on the compiler's arguments that our own back end may not have followed.
+
+    Most arguments act through the IR, and there is no list of those that do not.
+    """
+    front_end = run.runner.input.front_end
+    if not (front_end and run.settings.codegen) or run.runner.host or run.runner.fallback_reason:
+        return
+    patterns = front_end.compiler.argument_patterns
+    accounted_for = "|".join([patterns.level, *patterns.pipeline, patterns.known_to_llc])
+    doubtful = [
+        word
+        for word in front_end.compilation.args
+        if re.fullmatch(patterns.code_generation, word) and not re.fullmatch(accounted_for, word)
+    ]
+    if doubtful:
+        yield Hint(
+            f"This assembly is llc's, not {front_end.compiler.name}'s. What the IR does not "
+            f"record of {some(doubtful)} is lost."
+        )
 
 
-def _lacking_attributes(run: Execution) -> Iterator[Hint]:
+def _hint_to_add_attributes(text: str, *names: str) -> Hint:
+    """Return a hint whose fix gives every function these attributes."""
+    return Hint(
+        text,
+        f"Add {names[-1]}",
+        lambda program, settings: (editing.with_attributes(program, *names), settings),
+    )
+
+
+def _missing_attributes(run: Execution) -> Iterator[Hint]:
+    """Yield a hint for each level or sanitizer that ran without the attribute that it goes by."""
     if run.runner.host and not run.runner.host.is_edited:
         return
-
-    def hint(text: str, *names: str) -> Hint:
-        return Hint(text, f"Add {names[-1]}", lambda p, s: (editing.with_attributes(p, *names), s))
-
-    levels = {each for named in run.plan.named_pipelines() for each in named.parameters}
-    for level, names in (("Os", ["optsize"]), ("Oz", ["optsize", "minsize"])):
+    levels = {level for named in run.plan.named_pipelines() for level in named.parameters}
+    for level, names in _SIZE_ATTRIBUTES.items():
         if level in levels and not marked(run, names[-1]):
-            yield hint(
+            yield _hint_to_add_attributes(
                 f"No function has {names[-1]}, which clang -{level} adds, and which is what most "
                 "passes go by. Without it this is much like O2.",
                 *names,
             )
     for name, kind in _SANITIZERS.items():
-        if ran(run, name) and not marked(run, attribute := f"sanitize_{kind}"):
-            yield hint(
+        attribute = f"sanitize_{kind}"
+        if ran(run, name) and not marked(run, attribute):
+            yield _hint_to_add_attributes(
                 f"{name} checks only functions that have the attribute {attribute}, and none has. "
                 f"clang adds it with -fsanitize={kind.partition('_')[0]}.",
                 attribute,
             )
 
 
-def _compiled_for_another(run: Execution) -> Iterator[Hint]:
+def _architecture_of(ir: str) -> str:
+    return modules.triple_of(ir).partition("-")[0]
+
+
+def _compiled_for_another_target(run: Execution) -> Iterator[Hint]:
+    """Yield a hint if C or the like was compiled for one architecture, and run for another."""
     triple = spelled_out(run.settings.target)[0]
     if not triple or run.program.language in ("llvm", "rust", "python"):
         return
-    modules_ = (run.program.ir, History(run.data).preamble(1))
-    own, now = (modules.triple_of(each).partition("-")[0] for each in modules_)
-    if own and now and own != now:
-        flag = f"--target={triple}"
-        yield Hint(
-            f"clang compiled this for {own}, whose type sizes and ways of passing arguments it "
-            f'keeps. For those of {now}, load it with args=["{flag}"].',
-            f"Compile for {now}",
-            lambda p, settings: (editing.edited(p, p.source, p.language, flag), settings),
-        )
-
-
-def departures(run: Execution) -> Iterator[Hint]:
-    """Those that take no further run."""
-    for each in (
-        _not_the_compilers,
-        _apples_probes,
-        _overridden_arguments,
-        _idle_arguments,
-        _back_end_arguments,
-        _lacking_attributes,
-        _compiled_for_another,
-    ):
-        yield from each(run)
-
-
-def failing_command(run: Execution) -> Iterator[Hint]:
-    """A pass's warning is only printed here, where -Werror would stop the user's own compile."""
-    build, origin = run.runner.build, run.program.origin
-    if not (build and run.runner.host and b"warning: " in run.data.output):
+    compiled_for = _architecture_of(run.program.ir)
+    run_for = _architecture_of(History(run.data).preamble(1))
+    if not (compiled_for and run_for) or compiled_for == run_for:
         return
-    has_fatal_warnings = any(word.startswith("-Werror") for word in build.command.args)
-    if has_fatal_warnings and not (build.is_edited or origin.received):
-        printed = clang.printed_by_whole_compile(build, run.settings.limits)
-        if note := clang.note_on_fatal_warnings(printed):
-            yield Hint(note)
+    flag = f"--target={triple}"
 
+    def compile_for_target(program: Program, settings: Settings) -> tuple[Program, Settings]:
+        return editing.edited(program, program.source, program.language, flag), settings
 
-def _is_same(one: Execution, other: Execution) -> bool:
-    ours, theirs = one.data, other.data
-    fields = ["signature", "changed", "skipped", "version_after"]
-    return (
-        ours.output == theirs.output
-        and np.array_equal(ours.steps[fields], theirs.steps[fields])
-        and np.array_equal(ours.document_bytes, theirs.document_bytes)
+    yield Hint(
+        f"clang compiled this for {compiled_for}, whose type sizes and ways of passing arguments "
+        f'it keeps. For those of {run_for}, load it with args=["{flag}"].',
+        f"Compile for {run_for}",
+        compile_for_target,
     )
 
 
-def idle_flags(run: Execution) -> Iterator[Hint]:
-    """LLVM takes thousands of options, whether or not anything will read them. So each is tried."""
-    # A check that passes leaves no sign.
-    given = [f for f in run.settings.flags if "verif" not in flags.name_of(f)]
-    # This one is ours, to keep opt's options from llc.
-    given = [flag for flag in given if flags.name_of(flag) != "not-for-llc"]
+def departures(run: Execution) -> Iterator[Hint]:
+    """Yield the ways in which a run departs from the user's compiler. This runs nothing."""
+    yield from _not_the_compilers_code(run)
+    yield from _apple_stack_probes(run)
+    yield from _overridden_arguments(run)
+    yield from _arguments_without_effect(run)
+    yield from _arguments_unknown_to_llc(run)
+    yield from _missing_attributes(run)
+    yield from _compiled_for_another_target(run)
+
+
+def failing_command(run: Execution) -> Iterator[Hint]:
+    """Yield a hint if a pass's warning, only printed here, would stop the user's own compile."""
+    host = run.runner.host
+    if not host or host.is_edited or run.program.origin.received:
+        return
+    if b"warning: " not in run.data.output:
+        return
+    if note := host.compiler.note_on_failing_command(host.compilation, run.settings.limits):
+        yield Hint(note)
+
+
+def _did_the_same(first: Execution, second: Execution) -> bool:
+    """Whether two runs have the same steps, the same changes and the same output."""
+    fields = ["signature", "changed", "skipped", "version_after"]
+    return (
+        first.data.output == second.data.output
+        and np.array_equal(first.data.steps[fields], second.data.steps[fields])
+        and np.array_equal(first.data.document_bytes, second.data.document_bytes)
+    )
+
+
+def _should_have_an_effect(run: Execution, flag: str) -> bool:
+    """Whether the user would be surprised to find that a flag changed nothing."""
+    name = flags.name_of(flag)
+    # A check that passes leaves no sign. The other is ours, to keep opt's options from llc.
+    if "verif" in name or name == "not-for-llc":
+        return False
     # A saved trace has these in the place of its compiler's options.
-    if run.program.origin.received:
-        given = [flag for flag in given if flags.name_of(flag) not in flags.FOR_THE_BACK_END]
-    if not (given and run.data.is_complete):
+    return not (run.program.origin.received and name in flags.FOR_THE_BACK_END)
+
+
+def idle_flags(run: Execution) -> Iterator[Hint]:
+    """Yield a hint on the flags that changed nothing, which is found by running without them.
+
+    LLVM takes thousands of options, whether or not anything will read them.
+    """
+    candidates = [flag for flag in run.settings.flags if _should_have_an_effect(run, flag)]
+    if not (candidates and run.data.is_complete):
         return
 
-    def is_needless(*dropped: str) -> bool:
+    def is_same_without(*dropped: str) -> bool:
         kept = tuple(flag for flag in run.settings.flags if flag not in dropped)
-        return _is_same(run, execute(run.program, run.settings.replace(flags=kept)))
+        return _did_the_same(run, execute(run.program, run.settings.replace(flags=kept)))
 
-    idle = given if is_needless(*given) else [f for f in given if given[1:] and is_needless(f)]
+    idle = []
+    if is_same_without(*candidates):
+        idle = candidates
+    elif len(candidates) > 1:
+        idle = [flag for flag in candidates if is_same_without(flag)]
     if idle:
-        rest = "" if run.settings.codegen else " An option of the back end's needs codegen=True."
+        advice = "" if run.settings.codegen else " An option of the back end's needs codegen=True."
         yield Hint(
             f"The run is the same without {' or '.join(idle)}: no pass that ran made use of "
-            f"{'it' if len(idle) == 1 else 'them'} on this program.{rest}"
+            f"{'it' if len(idle) == 1 else 'them'} on this program.{advice}"
         )

@@ -14,7 +14,7 @@ import passexplorer as px
 from passexplorer.engine import confinement, llvm, pool
 from passexplorer.engine.outcome import ASK_THE_DOCTOR
 from passexplorer.runners.replays import execution_of
-from passexplorer.toolchains.commands import LLVM_MAJOR, find_program
+from passexplorer.toolchains.installed import LLVM_MAJOR, find_program
 
 _IS_MAC = sys.platform == "darwin"
 _REINSTALL = "pip install --force-reinstall, with the wheel or the clone that you installed from"
@@ -98,7 +98,7 @@ def _compiler(source: str, language: str) -> Callable[[], str]:
             runner.host is not None,
             f"It compiles, but a trace is not exactly its own: {runner.fallback_reason}.",
         )
-        return runner.build.command.program if runner.build else ""
+        return runner.build.compilation.program if runner.build else ""
 
     return attempt
 

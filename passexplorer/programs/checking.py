@@ -13,8 +13,8 @@ from passexplorer.errors import InputError, PipelineError
 from passexplorer.ir.fragments import looks_demangled
 from passexplorer.ir.modules import is_mir_without_triple, without_strings_and_comments
 from passexplorer.store.schema import Cause
+from passexplorer.support.input_files import check_size, check_text
 
-MOST_BYTES = 256 * 2**20
 MOST_NESTING = 1000
 
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
@@ -43,28 +43,16 @@ def is_bitcode(data: bytes) -> bool:
     return data.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"))
 
 
-def check_size(size: int, name: str) -> None:
-    """Refuse an input that is past the limit."""
-    if size > MOST_BYTES:
-        raise InputError(f"{name} is past the size limit of {MOST_BYTES // 2**20} MB.")
-
-
-def check_text(data: bytes, name: str) -> None:
-    """Refuse source or IR that no parser would explain well."""
-    if (text := data.removeprefix(codecs.BOM_UTF8)).isspace() or not text:
-        raise InputError(f"{name} is empty.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data[:8].count(0) == 4:
-        raise InputError(f"{name} is saved as UTF-16. Save it as UTF-8.")
-
-
 def _nesting(text: bytes) -> int:
+    """Return the greatest number of brackets that are open at once in a text."""
     changes = _DEPTH_CHANGE[np.frombuffer(text.translate(None, _NOT_BRACKETS), np.uint8)]
     return int(np.cumsum(changes, dtype=np.int32).max(initial=0))
 
 
 def _explain(problem: BadInputError, data: bytes, name: str) -> str:
-    """LLVM's message, and what is likely behind it."""
-    message, line = problem.message, problem.line
+    """Return LLVM's message about an input, followed by its likely cause if there is one."""
+    message = problem.message
+    line = problem.line
     if is_bitcode(data):
         if problem.cause == Cause.NEWER_BITCODE:
             return f"{message}\nThis bitcode is from a newer LLVM than 22, or is damaged."
@@ -90,7 +78,7 @@ def _explain(problem: BadInputError, data: bytes, name: str) -> str:
 
 
 def cleaned(data: bytes, name: str) -> bytes:
-    """The input as LLVM should be given it. Refuses one that is past a limit."""
+    """Return an input with plain line ends and no byte order mark. Refuses one past a limit."""
     check_size(len(data), name)
     if is_bitcode(data):
         return data
@@ -100,7 +88,8 @@ def cleaned(data: bytes, name: str) -> bytes:
     if b"\r" in data or not data.endswith(b"\n"):
         data = b"\n".join([*data.splitlines(), b""])
     # Taking out strings and comments is slow, and can only lower a false alarm.
-    if _nesting(data) > MOST_NESTING < _nesting(without_strings_and_comments(data)):
+    may_be_too_deep = _nesting(data) > MOST_NESTING
+    if may_be_too_deep and _nesting(without_strings_and_comments(data)) > MOST_NESTING:
         raise InputError(f"{name} is past the nesting limit of {MOST_NESTING} brackets.")
     return data
 
@@ -118,7 +107,7 @@ def check(
 
     If it `is_incomplete`, LLVM declares the globals that it lacks.
     """
-    flags = ("-allow-incomplete-ir",) * is_incomplete
+    flags = ("-allow-incomplete-ir",) if is_incomplete else ()
     outcome = llvm.check(
         Request(ir=data, name=name, is_mir=is_mir, flags=flags), limits, prints=prints
     )

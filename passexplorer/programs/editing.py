@@ -1,107 +1,136 @@
-"""Programs made from others, by an edit to their IR or their source."""
+"""Makes a program of another, by an edit to its IR or its source, or by reading its file again."""
 
 import codecs
 import contextlib
-import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from passexplorer.engine.limits import DEFAULT_LIMITS
 from passexplorer.errors import InputError
 from passexplorer.ir import modules
 from passexplorer.programs import sources
-from passexplorer.programs.checking import check_text
-from passexplorer.programs.loading import program_from, read
-from passexplorer.programs.program import (
-    NO_FILE,
-    Program,
-    inherited,
-    with_ir_edited,
-)
-from passexplorer.toolchains import received_sources
-from passexplorer.toolchains.commands import Command
-from passexplorer.toolchains.diagnostics import under_name
+from passexplorer.programs.loading import program_from
+from passexplorer.programs.program import NO_FILE, Program, inherited, with_ir_edited
+from passexplorer.support.input_files import check_text, read_input
+from passexplorer.toolchains import received_sources, variants
+from passexplorer.toolchains.compilation import Compilation, FrontEndOutput
+from passexplorer.toolchains.diagnostics import with_source_named
+from passexplorer.toolchains.table import source_compiler_for
 
 
 def without_noinline(program: Program) -> Program:
-    """A copy whose functions may be inlined, unless they are optnone, which needs noinline."""
-    return with_ir_edited(
-        program,
-        lambda ir: modules.without_attributes(ir, ["noinline"], lambda own: "optnone" not in own),
-    )
+    """Return a copy without `noinline`, except on `optnone` functions, which must have it."""
+
+    def edit(ir: str) -> str:
+        return modules.without_attributes(
+            ir, ["noinline"], lambda attributes: "optnone" not in attributes
+        )
+
+    return with_ir_edited(program, edit)
 
 
 def with_unrolling_allowed(program: Program) -> Program:
-    """A copy in which no loop's metadata forbids unrolling."""
+    """Return a copy in which no loop's metadata forbids unrolling."""
     return with_ir_edited(program, modules.with_unrolling_allowed)
 
 
 def with_attributes(program: Program, *names: str) -> Program:
-    """A copy in which every definition has these attributes."""
+    """Return a copy in which every function that is defined has these attributes."""
     return with_ir_edited(program, lambda ir: modules.with_attributes(ir, names))
 
 
 def compiled_afresh(program: Program) -> Program:
-    """A program of source, without the edits to its IR."""
+    """Compile a program's source again, which undoes any edits to its IR."""
     return edited(program, program.source, program.language)
 
 
-def _in_language(command: Command, language: str) -> tuple[Command, list[str]]:
-    """clang's command for another of its languages, and a note on what had to go."""
-    if language == command.language:
-        return command, []
-    gone = [word for word in command.args if re.match("--?std=", word)]
-    args = (*(word for word in command.args if word not in gone), "-x", language)
-    notes = [f"{word} is for {command.language}, and was left out." for word in gone]
-    return command.replace(language=language, args=args), notes
-
-
 def source_bytes(program: Program) -> bytes:
-    """Its `source` as it was compiled, with any bytes that are not UTF-8."""
-    if build := program.origin.build:
-        return build.text
+    """Return a program's `source` as it was compiled, with any bytes that are not UTF-8."""
+    if program.front_end:
+        return program.front_end.compilation.text
     if program.llvm_input.decode(errors="replace") == program.source:
         return program.llvm_input
     return program.source.encode(errors="replace")
 
 
-def _edited(
-    program: Program, data: bytes, language: str, more: tuple[str, ...], reads_current_files: bool
+def _by_same_compiler(
+    program: Program,
+    front_end: FrontEndOutput,
+    text: bytes,
+    language: str,
+    args: Sequence[str],
+    *,
+    reads_current_files: bool,
 ) -> Program:
-    origin = program.origin
-    is_clangs = {language, program.language}.isdisjoint(("llvm", "mir", "rust"))
-    if not (origin.build and (language == program.language or is_clangs)):
-        # With the file's path, a compiler finds the headers or the modules beside it.
-        path = origin.build.command.path if origin.build else origin.path
-        args, notes = more, []
-        if origin.received and language not in ("llvm", "mir"):
-            saved = origin.args if language == program.language else ()
-            args, notes = (*saved, *more), [received_sources.note_on_arguments(saved)]
-        origin = inherited(origin)._replace(args=args, path=path, notes=tuple(notes))
-        return program_from(data, program.name, language, DEFAULT_LIMITS, origin)
-    command, notes = _in_language(origin.build.command, language)
-    command, first = command.replace(args=(*command.args, *more)), origin.build
+    """Compile edited source with the command that the program was compiled with."""
+    compiler = front_end.compiler
+    compilation, notes = compiler.in_language(front_end.compilation, language)
+    compilation = compiler.with_arguments(compilation, args).replace(text=text)
     if reads_current_files:
-        command = command.reading_current_files()
-    # The Python that makes it again has only the text, and so needs to be told where headers are.
-    beside = [f"-iquote{command.path.parent}"] if command.path and language != "rust" else []
-    beside += [f"-working-directory={command.folder}"] * (command.is_whole and language != "rust")
-    origin = inherited(origin)._replace(
-        args=(*command.args, *beside),
-        path=origin.path or command.path,
-        notes=(*origin.notes, *notes),
+        compilation = compilation.replace(loaded_files=None)
+    origin = inherited(program.origin)._replace(
+        # The Python that makes it again has only the text, so it must be told where headers are.
+        args=(*compilation.args, *compiler.arguments_for_pasted_source(compilation)),
+        path=program.origin.path or compilation.path,
+        notes=(*program.origin.notes, *notes),
     )
-    check_text(data, program.name)
-    return sources.program_of(command, data, program.name, DEFAULT_LIMITS, origin, first=first)
+    check_text(text, program.name)
+    return sources.compile_program(compilation, program.name, DEFAULT_LIMITS, origin, front_end)
+
+
+def _for_same_tool(
+    program: Program, tool_line: Compilation, text: bytes, args: Sequence[str]
+) -> Program:
+    """Return the program of edited IR, which is still the input of another LLVM's opt or llc."""
+    tool_line = variants.with_arguments(tool_line, args, DEFAULT_LIMITS)
+    origin = inherited(program.origin)._replace(
+        path=program.origin.path, notes=program.origin.notes, tool_line=tool_line
+    )
+    return Program(text, program.name, program.language, origin=origin, will_be_run=True)
+
+
+def _by_default_compiler(
+    program: Program, text: bytes, language: str, args: Sequence[str]
+) -> Program:
+    """Return the program of edited IR, or of source for which the program has no command."""
+    origin = program.origin
+    # With the file's path, a compiler finds the headers or the modules beside it.
+    path = program.front_end.compilation.path if program.front_end else origin.path
+    saved_args: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    if origin.received and source_compiler_for(language):
+        if language == program.language:
+            saved_args = origin.args
+        notes = (received_sources.note_on_arguments(saved_args),)
+    origin = inherited(origin)._replace(args=(*saved_args, *args), path=path, notes=notes)
+    return program_from(text, program.name, language, DEFAULT_LIMITS, origin)
+
+
+def _program_of_edit(
+    program: Program, text: bytes, language: str, args: Sequence[str], *, reads_current_files: bool
+) -> Program:
+    """Return the program of edited text, by the same command as before if that can take it."""
+    is_same_language = language == program.language
+    if front_end := program.front_end:
+        compiles_both = all(map(front_end.compiler.compiles, (language, program.language)))
+        if is_same_language or compiles_both:
+            return _by_same_compiler(
+                program, front_end, text, language, args, reads_current_files=reads_current_files
+            )
+    tool_line = program.origin.tool_line
+    if tool_line and is_same_language and tool_line.toolchain.needs_log(tool_line):
+        return _for_same_tool(program, tool_line, text, args)
+    return _by_default_compiler(program, text, language, args)
 
 
 def edited(
     program: Program,
     text: str | bytes,
     language: str,
-    *more: str,
+    *args: str,
     reads_current_files: bool = False,
 ) -> Program:
-    """A program from edited source, compiled as the original was, and with any more args.
+    """Return the program of edited source, compiled as the original was, with any more `args`.
 
     The program's own `source` stands for its real bytes, which need not be UTF-8. Its headers are
     those that it was loaded with, unless it `reads_current_files`.
@@ -109,20 +138,22 @@ def edited(
     if isinstance(text, str):
         text = source_bytes(program) if text == program.source else text.encode(errors="replace")
     try:
-        return _edited(program, text, language, more, reads_current_files)
+        return _program_of_edit(
+            program, text, language, args, reads_current_files=reads_current_files
+        )
     except InputError as problem:
         message = str(problem)
         if program.name != NO_FILE:
-            message = under_name(message, program.name)
+            message = with_source_named(message, program.name)
         received = program.origin.received
         raise InputError(received.explained(message) if received else message) from None
 
 
 def file_of(program: Program) -> Path | None:
-    """The file whose text is its `source`, or an earlier or later version of that."""
+    """Return the file that holds a program's `source`, or another version of it; or None."""
     origin = program.origin
-    if origin.build:
-        return origin.build.command.path or origin.path
+    if program.front_end:
+        return program.front_end.compilation.path or origin.path
     is_as_loaded = origin.call.startswith("px.load(") and origin.call.endswith(("')", '")'))
     if is_as_loaded and origin.path and origin.path.suffix in (".ll", ".mir"):
         return origin.path
@@ -130,51 +161,56 @@ def file_of(program: Program) -> Path | None:
 
 
 def _bytes_on_disk(program: Program) -> bytes | None:
-    """What its file holds, unless it has none, or its IR has been edited since it was compiled."""
-    path, build = file_of(program), program.origin.build
-    return read(path) if path and path.is_file() and not (build and build.is_edited) else None
+    """Return what a program's file holds now; None if it has none, or if its IR has been edited."""
+    if program.front_end and program.front_end.is_edited:
+        return None
+    path = file_of(program)
+    return read_input(path) if path and path.is_file() else None
 
 
-def _has_lines_of(program: Program, data: bytes) -> bool:
+def _lines_of(data: bytes) -> list[bytes]:
+    return data.removeprefix(codecs.BOM_UTF8).splitlines()
+
+
+def _is_source_of(program: Program, data: bytes) -> bool:
     """Whether a text is the program's, but for a byte order mark and the kind of line end."""
-    if program.origin.build or program.source == program.ir:
-        texts = source_bytes(program), data
-        ours, theirs = (text.removeprefix(codecs.BOM_UTF8).splitlines() for text in texts)
-        return ours == theirs
-    # IR that had to be completed has kept only its text.
+    if program.front_end or program.source == program.ir:
+        return _lines_of(source_bytes(program)) == _lines_of(data)
+    # IR that had to be completed has kept only its decoded text.
     return data.decode("utf-8-sig", "replace").splitlines() == program.source.splitlines()
 
 
 def bytes_as_loaded(program: Program) -> bytes:
-    """`source_bytes`, with the line ends of the file for IR, which does not keep them."""
-    if not program.origin.build:
+    """Return `source_bytes`, but with the file's line ends for IR, which does not keep them."""
+    if not program.front_end:
         with contextlib.suppress(InputError):
-            if (data := _bytes_on_disk(program)) and _has_lines_of(program, data):
+            data = _bytes_on_disk(program)
+            if data and _is_source_of(program, data):
                 return data
     return source_bytes(program)
 
 
 def has_changed_on_disk(program: Program) -> bool:
-    """Whether its own file now holds other lines."""
+    """Whether a program's own file now holds other lines than its source."""
     data = _bytes_on_disk(program)
-    return data is not None and not _has_lines_of(program, data)
+    return data is not None and not _is_source_of(program, data)
 
 
 def changed_headers(program: Program) -> list[str]:
-    """The other files that it was compiled from, and that are no longer as they were."""
-    build = program.origin.build
-    loaded = build and build.command.loaded_files
+    """Return the other files that a program was compiled from, and that have changed since."""
+    loaded = program.front_end.compilation.loaded_files if program.front_end else None
     return [*loaded.edited_files(), *loaded.lost_files()] if loaded else []
 
 
 def reloaded(program: Program) -> Program:
-    """From its file and its headers as they are now. It is the same one if nothing has changed."""
-    if (data := _bytes_on_disk(program)) is None:
+    """Return a program from its file and headers as they are now; the same one if they are."""
+    data = _bytes_on_disk(program)
+    if data is None:
         return program
-    if program.origin.build:
+    if program.front_end:
         fresh = edited(program, data, program.language, reads_current_files=True)
     else:
         origin = program.origin._replace(notes=())
         fresh = program_from(data, program.name, program.language, DEFAULT_LIMITS, origin)
-    is_same = (fresh.ir, source_bytes(fresh)) == (program.ir, source_bytes(program))
+    is_same = fresh.ir == program.ir and source_bytes(fresh) == source_bytes(program)
     return program if is_same else fresh

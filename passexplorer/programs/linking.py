@@ -1,4 +1,4 @@
-"""Modules that come in object files, or in several parts."""
+"""Takes bitcode out of object files, and links several programs into one."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ _IN_ONE_MODULE = (
 
 
 def bitcode_of(data: bytes, name: str, limits: Limits) -> bytes:
-    """What an object file holds for the link-time optimiser."""
+    """Return the bitcode that an object file holds for link-time optimisation."""
     if is_bitcode(data):
         return data
     try:
@@ -30,15 +30,14 @@ def bitcode_of(data: bytes, name: str, limits: Limits) -> bytes:
     except BadInputError as problem:
         raise InputError(f"{name} is not an object file that LLVM can read: {problem}.") from None
     if not is_bitcode(bitcode):
-        what = (
-            "GCC's form for LTO, which LLVM cannot read" if b".gnu.lto_" in data else "no bitcode"
-        )
+        is_from_gcc = b".gnu.lto_" in data
+        what = "GCC's form for LTO, which LLVM cannot read" if is_from_gcc else "no bitcode"
         raise InputError(f"{name} holds {what}. Compile it with clang -flto, or load its source.")
     return bitcode
 
 
-def linked(parts: Sequence[Program], limits: Limits) -> Program:
-    """One program of several, as llvm-link makes it."""
+def link_programs(parts: Sequence[Program], limits: Limits) -> Program:
+    """Link several programs into one, as llvm-link does."""
     if not parts:
         raise InputError("There is nothing to link in an empty list.")
     if len(parts) == 1:
@@ -55,7 +54,8 @@ def linked(parts: Sequence[Program], limits: Limits) -> Program:
     except BadInputError as problem:
         raise InputError(f"{problem}:\n{printed}") from None
     notes = [_IN_ONE_MODULE, *(note for part in parts for note in part.origin.notes)]
-    notes += [f"The linker says: {printed}"] * bool(printed)
+    if printed:
+        notes.append(f"The linker says: {printed}")
     call = f"px.load([{', '.join(map(expression_for, parts))}])"
     name = " + ".join(part.name for part in parts)
     parents = tuple(map(without_kernel, parts))

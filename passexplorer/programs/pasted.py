@@ -24,15 +24,19 @@ _REPAIRS: list[tuple[Callable[[str], fragments.Mended], str]] = [
 ]
 
 
-def completed(data: bytes, name: str, limits: Limits) -> tuple[bytes, str] | None:
-    """The module and a note; or None if there is nothing to mend. Raises if it is still wrong."""
+def complete_module(data: bytes, name: str, limits: Limits) -> tuple[bytes, str] | None:
+    """Make a whole module of pasted IR. Returns it, and a note on what had to be assumed.
+
+    Returns None if there is nothing to repair. Raises `InputError` if LLVM still refuses it.
+    """
     text = checking.cleaned(data, name).decode(errors="surrogateescape")
     if checking.is_bitcode(data) or not fragments.has_definition(text):
         return None
     assumed = []
-    for repair, words in _REPAIRS:
-        text, mended = repair(text)
-        assumed += [words.format(some(each[:60] for each in mended))] if mended else []
+    for repair, description in _REPAIRS:
+        text, repaired = repair(text)
+        if repaired:
+            assumed.append(description.format(some(part[:60] for part in repaired)))
     if undeclared := fragments.undeclared_globals(text):
         assumed.append(
             f"nothing is known of {some(undeclared)}, so each was declared as it is used"

@@ -1,4 +1,4 @@
-"""A program: valid IR, and the source that it came from."""
+"""A program: valid IR, the source that it came from, and how it was made."""
 
 from __future__ import annotations
 
@@ -18,61 +18,70 @@ from passexplorer.programs.numba import Kernel
 from passexplorer.store.data import TraceData
 from passexplorer.store.received import Received
 from passexplorer.support import markup
-from passexplorer.toolchains.commands import Build
+from passexplorer.toolchains.compilation import Compilation, FrontEndOutput
 
-# As opt calls an input that has no file.
+# The name of a program that has no file. opt calls such an input the same.
 NO_FILE = "<stdin>"
 
 
 class PrintedModule(abc.ABC):
-    """Something that `load` takes for the module that it prints: a Snapshot."""
+    """Something that `load` takes for the module that it prints. A Snapshot is one."""
 
     @property
     @abc.abstractmethod
     def program_origin(self) -> Origin:
-        """The origin of the program that is made of this."""
+        """The origin of the program that `load` makes of this."""
 
     @property
     @abc.abstractmethod
     def module(self) -> str:
-        """IR or MIR."""
+        """The whole module, as IR or MIR."""
 
 
 class Origin(NamedTuple):
-    """How a program was made, so that it can be made again."""
+    """Where a program came from. All that concerns its compiler's command is in a Compilation."""
 
-    # A Python expression that gives it; "" if that is `from_source` of its source and `args`.
+    # A Python expression that gives the program; "" if that is `from_source` with `args`.
     call: str = ""
+    # What `load` or `from_source` needs as its `args` to give the program.
     args: tuple[str, ...] = ()
+    # The file that it was read from.
     path: Path | None = None
+    # The Numba function that it was compiled from.
     kernel: Kernel | None = None
-    # What was assumed, left out or done beforehand, which every run gives as hints.
+    # What was assumed, left out or done beforehand. Every run gives these as hints.
     notes: tuple[str, ...] = ()
-    build: Build | None = None
+    # The run of a compiler's front end that made its IR.
+    build: FrontEndOutput | None = None
     # The absolute paths of the files, besides `path`, that it comes from. No output replaces them.
     made_from: tuple[str, ...] = ()
+    # Set if it came from a saved trace or a log, and so may read none of the user's files.
     received: Received | None = None
-    # The NAME=value words before a line of opt or llc. A compiler's are in its Build.
-    environment: tuple[tuple[str, str], ...] = ()
+    # The recorded line of opt or llc whose input it is. Its `text` is left empty.
+    tool_line: Compilation | None = None
     # The programs whose functions this one has, if it was linked or taken from a Snapshot.
     parents: tuple[Program, ...] = ()
     # The source's types, as a saved trace holds them. See programs/types_of_programs.py.
     saved_types: str = ""
+    # Variables for the jobs of a program that has no command, but comes from the run of one.
+    environment: tuple[tuple[str, str], ...] = ()
 
 
 def inherited(*parents: Origin) -> Origin:
-    """The origin to start from for any program that is made of others, however it is made."""
+    """Return the origin to start from for any program that is made of others.
+
+    It has their files, which no output may replace, and their mark if any of them was received.
+    """
     paths = [path for parent in parents for path in parent.made_from]
     paths += [str(parent.path.resolve()) for parent in parents if parent.path]
-    marks = [parent.received for parent in parents if parent.received]
-    return Origin(made_from=tuple(dict.fromkeys(paths)), received=marks[0] if marks else None)
+    received = next((parent.received for parent in parents if parent.received), None)
+    return Origin(made_from=tuple(dict.fromkeys(paths)), received=received)
 
 
 def origin_of_trace(data: TraceData) -> Origin:
-    """The origin to start from for a program that is taken out of a trace."""
-    return Origin(
-        made_from=tuple(filter(None, (data.path, *data.made_from))), received=data.received
-    )
+    """Return the origin to start from for a program that is taken out of a trace."""
+    paths = tuple(path for path in (data.path, *data.made_from) if path)
+    return Origin(made_from=paths, received=data.received)
 
 
 class Program:
@@ -96,22 +105,37 @@ class Program:
         # Passes run on the input itself: printing it and parsing it back would reorder its
         # use-lists, and with them what some passes do.
         self.llvm_input = checking.cleaned(data, name)
-        self.origin, self._limits = origin, limits
-        self.name, self.language = name, language
+        self.origin = origin
+        self.name = name
+        self.language = language
+        self._limits = limits
         if checking.is_bitcode(data):
             self.ir = checking.check(self.llvm_input, name, limits, prints=True)
         else:
             # A run reads the IR anyway, and has it checked only if it is refused.
-            if language == "mir" or not will_be_run:
-                checking.check(self.llvm_input, name, limits, is_mir=language == "mir")
+            if self.is_mir or not will_be_run:
+                checking.check(self.llvm_input, name, limits, is_mir=self.is_mir)
             self.ir = self.llvm_input.decode(errors="replace")
         self.source = self.ir if source is None else source
+
+    @property
+    def front_end(self) -> FrontEndOutput | None:
+        """The run of a compiler's front end that made the IR; None if it was given as IR."""
+        return self.origin.build
+
+    @property
+    def compilation(self) -> Compilation | None:
+        """The compiler's command for the source, or the recorded line of opt or llc; or None."""
+        if self.front_end:
+            return self.front_end.compilation
+        if tool_line := self.origin.tool_line:
+            return tool_line.replace(text=self.llvm_input, received=self.origin.received)
+        return None
 
     @functools.cached_property
     def printed_ir(self) -> str:
         """The module as LLVM prints it, which is regular enough to edit as text."""
-        build = self.origin.build
-        if checking.is_bitcode(self.llvm_input) or (build and build.saved):
+        if checking.is_bitcode(self.llvm_input) or (self.front_end and self.front_end.saved):
             return self.ir
         request = Request(ir=self.llvm_input, name=self.name, is_mir=self.is_mir)
         printed: bytes = llvm.check(request, self._limits, prints=True).value("Printing the IR")
@@ -125,10 +149,10 @@ class Program:
     @property
     def default_pipeline(self) -> str:
         """The pipeline to run where none is named: its compiler's, or default<O2>."""
-        return self.origin.build.pipeline if self.origin.build else "default<O2>"
+        return self.front_end.pipeline if self.front_end else "default<O2>"
 
     def without_optnone(self) -> Program:
-        """A copy whose functions are open to every pass.
+        """Return a copy whose functions are open to every pass.
 
         `clang -O0` marks each function `optnone` and `noinline`. This removes both from the
         functions that have `optnone`.
@@ -136,80 +160,93 @@ class Program:
 
         def unlock(ir: str) -> str:
             names = ("optnone", "noinline")
-            return modules.without_attributes(ir, names, lambda own: "optnone" in own)
+            return modules.without_attributes(ir, names, lambda attributes: "optnone" in attributes)
 
         return with_ir_edited(self, unlock, f"{expression_for(self)}.without_optnone()")
 
+    def _summary(self) -> str:
+        line_count = self.ir.count("\n")
+        return f"{self.language}, {line_count:,} lines of IR"
+
     def __repr__(self) -> str:
-        return f"<Program {self.name}: {self.language}, {self.ir.count(chr(10)):,} lines of IR>"
+        return f"<Program {self.name}: {self._summary()}>"
 
     def _repr_html_(self) -> str:
-        detail = f"{self.language}, {self.ir.count(chr(10)):,} lines of IR"
         code = markup.code(self.source, "yaml" if self.is_mir else self.language, ".source")
-        return markup.output(markup.heading(self.name, detail), code)
+        return markup.output(markup.heading(self.name, self._summary()), code)
 
 
 def title_of(program: Program) -> str:
-    """What to call it in a sentence."""
+    """Return what to call a program in a sentence: its file's name, or "the source"."""
     return "the source" if program.name == NO_FILE else program.name
 
 
-def _quoted(text: str) -> str:
-    """A Python literal that keeps the text's lines as lines."""
-    return "'''" + "\n".join(repr(f'"{line}')[2:-1] for line in text.split("\n")) + "'''"
+def _python_literal(text: str) -> str:
+    """Return a triple-quoted Python string of a text, which keeps its lines as lines."""
+    # After a double quote, repr uses single quotes around a line, and escapes those inside it.
+    escaped_lines = (repr(f'"{line}')[2:-1] for line in text.split("\n"))
+    return "'''" + "\n".join(escaped_lines) + "'''"
 
 
 def expression_for(program: Program) -> str:
-    """Python that gives it."""
+    """Return a Python expression that makes a program again."""
     origin = program.origin
-    args = f", args={list(origin.args)!r}" if origin.args else ""
     if origin.call:
         return origin.call
     source = program.source
-    if origin.build:
+    if program.front_end:
         # `from_source` turns the surrogates back into the bytes that are not UTF-8.
-        source = origin.build.text.decode("utf-8-sig", "surrogateescape")
-    return f"px.from_source({_quoted(source)}, {program.language!r}{args})"
+        source = program.front_end.compilation.text.decode("utf-8-sig", "surrogateescape")
+    args = f", args={list(origin.args)!r}" if origin.args else ""
+    return f"px.from_source({_python_literal(source)}, {program.language!r}{args})"
 
 
 def with_ir_edited(
     program: Program, edit: Callable[[str], str], call: str = "", *, will_be_run: bool = False
 ) -> Program:
-    """The program after an edit to its `printed_ir`. `call` is Python that gives that."""
-    printed = program.printed_ir
-    if (ir := edit(printed)) == printed:
+    """Return a program after an edit to its `printed_ir`; the same one if nothing changes.
+
+    `call` is a Python expression that gives the result.
+    """
+    ir = edit(program.printed_ir)
+    if ir == program.printed_ir:
         return program
     source = None if program.language == "llvm" else program.source
-    origin = program.origin._replace(call=call or f"px.from_source({_quoted(ir)})")
-    if origin.build:
-        origin = origin._replace(build=origin.build.replace(saved=b"", is_edited=True))
+    origin = program.origin._replace(call=call or f"px.from_source({_python_literal(ir)})")
+    if program.front_end:
+        origin = origin._replace(build=program.front_end.for_edited_ir())
     return Program(
         ir.encode(), program.name, program.language, source, origin=origin, will_be_run=will_be_run
     )
 
 
 def with_origin(program: Program, origin: Origin) -> Program:
-    """A copy of a program, with another origin."""
+    """Return a copy of a program, with another origin."""
     other = copy.copy(program)
-    vars(other).update(origin=origin)
+    other.origin = origin
     return other
 
 
 def with_notes(program: Program, *notes: str) -> Program:
-    """A copy whose runs give these as hints too."""
+    """Return a copy of a program, whose runs give these notes as hints too."""
     origin = program.origin
     return with_origin(program, origin._replace(notes=(*origin.notes, *notes)))
 
 
 def without_kernel(program: Program) -> Program:
-    """A copy that can be pickled, which a notebook's own Numba function cannot."""
+    """Return a copy without its Numba function, which may not be fit to pickle."""
     return with_origin(program, program.origin._replace(kernel=None))
 
 
 def for_another_machine(program: Program) -> Program:
-    """A copy with only what a run needs."""
-    whole = program.origin
-    origin = Origin(build=whole.build, received=whole.received, environment=whole.environment)
-    light = with_origin(program, origin)
-    vars(light).update(source="", ir="", printed_ir="")
-    return light
+    """Return a small copy to send to another machine, with only what a run needs."""
+    origin = program.origin
+    needed = Origin(
+        build=origin.build,
+        received=origin.received,
+        tool_line=origin.tool_line,
+        environment=origin.environment,
+    )
+    small = with_origin(program, needed)
+    small.source = small.ir = small.printed_ir = ""
+    return small

@@ -1,80 +1,81 @@
-"""Programs made of source code, by the user's compilers."""
+"""Makes a Program of a Compilation, by running the compiler's front end if it has one."""
 
 import functools
 import re
 from pathlib import Path
 
 from passexplorer.engine.limits import Limits
-from passexplorer.programs.program import Origin, Program
-from passexplorer.toolchains import clang, rustc
-from passexplorer.toolchains.commands import STANDARD_INPUT, Build, Command
-from passexplorer.toolchains.front_end import compiler_of, run_front_end
+from passexplorer.programs.program import Origin, Program, with_origin
+from passexplorer.toolchains import variants
+from passexplorer.toolchains.compilation import STANDARD_INPUT, Compilation, FrontEndOutput
+from passexplorer.toolchains.front_end import run_front_end
+from passexplorer.toolchains.installed import LLVM_MAJOR
+from passexplorer.toolchains.table import EXTENSIONS, source_compiler_for
 
-EXTENSIONS = {
-    **dict.fromkeys((".c", ".h", ".i"), "c"),
-    **dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".hpp", ".hh", ".ii"), "c++"),
-    ".m": "objective-c",
-    **dict.fromkeys((".mm", ".M"), "objective-c++"),
-    ".cu": "cuda",
-    ".hip": "hip",
-    ".rs": "rust",
-}
-LANGUAGES = ("llvm", "mir", *dict.fromkeys(EXTENSIONS.values()))
+# The languages that a program may be written in.
+LANGUAGES = tuple(dict.fromkeys(EXTENSIONS.values()))
 
 
-def program_of(
-    command: Command,
-    text: bytes,
+def compile_program(
+    compilation: Compilation,
     name: str,
     limits: Limits,
     origin: Origin,
-    first: Build | None = None,
+    earlier: FrontEndOutput | None = None,
 ) -> Program:
-    """Run a command's front end on a source.
+    """Run a compilation's front end, and return the program that has its IR.
 
-    A command that comes from a Build reads the headers as they were when that was made. Give that
-    Build as `first`, to be refused where this cannot be done.
+    A compilation that has run before reads its headers as they were then. Give the output of that
+    run as `earlier`, to get an `InputError` where this cannot be done.
     """
-    ir, build = run_front_end(command, text, limits, origin.received, first)
+    received = origin.received or compilation.received
+    ir, front_end = run_front_end(compilation.replace(received=received), limits, earlier)
+    # What our own LLVM's version printed needs no check, and a newer one's IR is not ours to read.
+    needs_no_check = bool(front_end.saved) or front_end.compilation.llvm_major > LLVM_MAJOR
     return Program(
         ir,
         name,
-        command.language,
-        text.decode("utf-8-sig", "replace"),
+        compilation.language,
+        compilation.text.decode("utf-8-sig", "replace"),
         limits,
-        origin._replace(build=build),
-        # What our own LLVM's version printed needs no checking.
-        will_be_run=bool(build.saved),
+        origin._replace(build=front_end, received=received),
+        will_be_run=needs_no_check,
     )
 
 
-def compiled(text: bytes, name: str, language: str, limits: Limits, origin: Origin) -> Program:
-    """The program of a file's contents, or of source text, with the default compiler."""
+def compile_with_default_compiler(
+    text: bytes, name: str, language: str, limits: Limits, origin: Origin
+) -> Program:
+    """Return the program of some source, compiled with `origin.args` as if at `origin.path`."""
     # A leading - or @ would make the name an option.
     source = re.sub(r"^(?=[-@])", "./", str(origin.path)) if origin.path else STANDARD_INPUT
     try:
         folder = str(Path.cwd())
     except FileNotFoundError:
         folder = ""
-    if language == "rust":
-        command = rustc.command_for(source, text, origin.args, folder)
-    else:
-        command = clang.command_for(language, source, origin.args, folder)
-    return program_of(command, text, name, limits, origin)
+    compiler = source_compiler_for(language)
+    assert compiler
+    compilation = compiler.default_compilation(language, source, text, origin.args, folder)
+    return compile_program(compilation, name, limits, origin)
 
 
 @functools.lru_cache(12)
 def at_level(program: Program, level: str, limits: Limits) -> Program:
-    """A program of source as its compiler makes it for default<level>."""
+    """Return a program that has a compilation, as its compiler makes it for default<level>."""
     origin = program.origin
-    assert origin.build
-    command = compiler_of(origin.build.command).at_level(origin.build, level)
-    other = program_of(command, origin.build.text, program.name, limits, origin, origin.build)
+    front_end = program.front_end
+    if front_end is None:
+        assert origin.tool_line
+        tool_line = variants.at_level(origin.tool_line, level, limits)
+        return with_origin(program, origin._replace(tool_line=tool_line))
+    compilation = front_end.compiler.at_level(front_end.compilation, level)
+    recompiled = compile_program(compilation, program.name, limits, origin, front_end)
     # Whoever asks px.load for -O0 and then runs other passes wants that IR, optnone and all.
-    wants_o0 = origin.build.pipeline.endswith("<O0>") and not origin.build.command.is_whole
-    if not (origin.build.is_edited or wants_o0):
-        return other
-    build = other.origin.build
-    assert build
-    kept = origin._replace(build=build.replace(saved=b"", is_edited=True))
-    return Program(program.llvm_input, program.name, program.language, program.source, limits, kept)
+    wants_o0 = front_end.pipeline.endswith("<O0>") and not compilation.is_whole
+    if not (front_end.is_edited or wants_o0):
+        return recompiled
+    assert recompiled.front_end
+    origin = origin._replace(build=recompiled.front_end.for_edited_ir())
+    return Program(
+        program.llvm_input, program.name, program.language, program.source, limits, origin
+    )

@@ -16,24 +16,24 @@ from passexplorer.ir.source_types import Declaration, SourceTypes
 from passexplorer.programs import pasted, sources
 from passexplorer.programs.program import Program
 
-# clang would otherwise leave out a class that another file is sure to describe.
-_FULL_DEBUG_INFORMATION = {"clang": ("-g", "-fstandalone-debug"), "rustc": ("-Cdebuginfo=2",)}
 # Between the extracts of several modules.
 _SEPARATOR = "\n\f\n"
 _compiled_types = weakref.WeakKeyDictionary[Program, SourceTypes]()
 
 
-def _from_compiler(program: Program, limits: Limits) -> SourceTypes:
-    origin = program.origin
-    assert origin.build
+def _types_from_compiler(program: Program, limits: Limits) -> SourceTypes:
+    """Compile a program's source with full debug information, once, and return its types."""
     if program not in _compiled_types:
-        command = origin.build.command
-        command = command.replace(args=(*command.args, *_FULL_DEBUG_INFORMATION[command.compiler]))
+        assert program.front_end
+        compiler = program.front_end.compiler
+        compilation = compiler.with_arguments(
+            program.front_end.compilation, compiler.full_debug_arguments
+        )
         try:
-            typed = sources.program_of(command, origin.build.text, program.name, limits, origin)
+            typed = sources.compile_program(compilation, program.name, limits, program.origin)
         except InputError as problem:
             raise InputError(
-                f"A call is checked against the source's types, and {command.compiler} could not "
+                f"A call is checked against the source's types, and {compiler.name} could not "
                 f"give them. {problem}"
             ) from None
         _compiled_types[program] = SourceTypes(typed.printed_ir)
@@ -41,25 +41,25 @@ def _from_compiler(program: Program, limits: Limits) -> SourceTypes:
 
 
 def _sources_of_types(program: Program, limits: Limits) -> Iterator[SourceTypes]:
-    """The cheapest first."""
+    """Yield each description of a program's types that can be had, the cheapest first."""
     origin = program.origin
     if not program.is_mir:
         yield SourceTypes(program.printed_ir)
     yield from map(SourceTypes, origin.saved_types.split(_SEPARATOR))
-    if origin.build:
-        yield _from_compiler(program, limits)
+    if program.front_end:
+        yield _types_from_compiler(program, limits)
     for parent in origin.parents:
         yield from _sources_of_types(parent, limits)
 
 
 def declaration_of(program: Program, function: str, limits: Limits) -> Declaration | None:
-    """How the source declares a function, given its symbol; or None if that cannot be known."""
+    """Return how the source declares a function, given its symbol; None if that is not known."""
     declarations = (types.declaration(function) for types in _sources_of_types(program, limits))
     return next(filter(None, declarations), None)
 
 
 def types_to_save(program: Program, limits: Limits) -> str:
-    """What `Origin.saved_types` needs, for the program's IR to be called without its compiler."""
+    """Return the text for `Origin.saved_types`, with which calls need no compiler."""
     extracts = []
     # A trace is worth saving even if its compiler is gone.
     with contextlib.suppress(InputError):
@@ -69,7 +69,7 @@ def types_to_save(program: Program, limits: Limits) -> str:
 
 
 def made_up_types_used_by(program: Program, function: str) -> list[str]:
-    """The structs that a function or its callees use, and whose definitions were not pasted."""
+    """Return the structs that a function or its callees use, and that were pasted undefined."""
     origin = program.origin
     names = [name for parent in origin.parents for name in made_up_types_used_by(parent, function)]
     if any(pasted.MADE_UP_LAYOUT in note for note in origin.notes):

@@ -20,7 +20,7 @@ from passexplorer.runners.built_in import BUILT_IN_NAME
 from passexplorer.runners.table import choose_runner
 from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import TICK_SECONDS, no_progress
-from passexplorer.toolchains.commands import Build
+from passexplorer.toolchains.compilation import FrontEndOutput
 
 # A program's number, and the number of a row's settings.
 Key = tuple[int, int]
@@ -56,13 +56,15 @@ def failed(problem: BaseException) -> SweepRow:
     return SweepRow(error=str(problem) or type(problem).__name__)
 
 
-def _has_compiler(build: Build, limits: Limits) -> bool:
+def _has_compiler(build: FrontEndOutput, limits: Limits) -> bool:
     """Whether this machine has the release of the compiler that made a program, at its path."""
     try:
-        printed = compilers.run(Process((build.host[0], "--version")), limits).stdout
+        printed = compilers.run(Process((build.host_words[0], "--version")), limits).stdout
     except InputError:
         return False
-    return bool(re.search(rf" {re.escape(build.version.split()[-1])}(?![\d.])", str(printed)))
+    return bool(
+        re.search(rf" {re.escape(build.compilation.version.split()[-1])}(?![\d.])", str(printed))
+    )
 
 
 def _make_run(
@@ -90,7 +92,7 @@ def _make_run_elsewhere(
     program: Program,
     settings: Settings,
     wanted: ExtraMeasures,
-    compiler: Build | None,
+    compiler: FrontEndOutput | None,
     _unique: str,
 ) -> SweepRow | None:
     """A run on any machine; or None if it is the `compiler`'s to make, and that is not there.
@@ -106,7 +108,7 @@ def _kept_from_its_compiler(program: Program) -> Program:
     """A copy whose passes our own LLVM runs, whatever the pipeline."""
     origin = program.origin
     assert origin.build
-    build = origin.build.replace(obstacle="the other rows of the sweep are not its own")
+    build = origin.build.replace(fallback_reason="the other rows of the sweep are not its own")
     return with_origin(program, origin._replace(build=build))
 
 

@@ -5,13 +5,14 @@ import dataclasses
 from passexplorer.pipeline.plan import Plan
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.planning import PlannedRun
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.hosting import refuse_newer_llvm
+from passexplorer.toolchains.installed import LLVM_MAJOR
 
 BUILT_IN_NAME = f"built-in LLVM {LLVM_MAJOR}"
 
 
 def _with_back_end_at(plan: Plan, level: str) -> Plan:
-    """A plan whose back end, unless the user chose its level, is as the compiler's at a level."""
+    """Return a plan whose back end runs at the compiler's level, unless the user chose one."""
     codegen = plan.settings.codegen
     if not codegen or codegen.level is not None or level not in ("O0", "O1", "O3"):
         return plan
@@ -24,19 +25,20 @@ class BuiltInRunner(NativeRunner):
 
     @classmethod
     def for_run(cls, planned: PlannedRun, fallback_reason: str = "") -> "BuiltInRunner":
-        """It takes every run, with as much of the compiler's command as opt and llc can be told."""
-        build = planned.program.origin.build
-        if build is None:
+        """Return the runner of any run, with all of the command that opt and llc can be told."""
+        front_end = planned.program.front_end
+        if front_end is None:
             return cls(planned, fallback_reason)
+        refuse_newer_llvm(front_end.compilation)
         plan = _with_back_end_at(planned.plan, planned.level)
-        plan = dataclasses.replace(plan, carried=build.llvm_flags)
+        plan = dataclasses.replace(plan, carried=front_end.llvm_flags)
         return cls(dataclasses.replace(planned, plan=plan), fallback_reason)
 
     @property
     def name(self) -> str:
-        """As in "built-in LLVM 22"."""
+        """The name of our own LLVM, "built-in LLVM 22"."""
         return BUILT_IN_NAME
 
     def on_built_in_llvm(self) -> "BuiltInRunner":
-        """This runner itself."""
+        """Return this runner itself, which is on our own LLVM already."""
         return self

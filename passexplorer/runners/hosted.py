@@ -8,38 +8,34 @@ import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 
-from passexplorer.engine.compilers import ProgramRequest
 from passexplorer.engine.outcome import Outcome
+from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.engine.request import COMPILERS_LEVEL
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.plan import Plan
-from passexplorer.pipeline.plugins import files_of
 from passexplorer.pipeline.target import Target
 from passexplorer.runners.built_in import BuiltInRunner
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.planning import PlannedRun
 from passexplorer.store.schema import BeforeRow, MeasuresRow
-from passexplorer.toolchains.commands import Build
-from passexplorer.toolchains.front_end import compiler_of
+from passexplorer.toolchains.compilation import FrontEndOutput
 
 
-def _why_not_hosted(build: Build, plan: Plan) -> str:
-    """Why a compiler cannot run its own pipeline with a plan's settings; "" if it can."""
-    if build.obstacle:
-        return build.obstacle
-    settings, compiler = plan.settings, build.command.compiler
-    compiled_for = [
-        word.partition("=")[2] for word in build.command.args if word.startswith("--target=")
-    ]
+def _why_not_hosted(front_end: FrontEndOutput, plan: Plan) -> str:
+    """Say why a compiler cannot run its own pipeline with a plan's settings; "" if it can."""
+    if front_end.fallback_reason:
+        return front_end.fallback_reason
+    compiler = front_end.compiler
+    own_target = Target(compiler.triple_of(front_end.compilation))
     is_set = {
-        "target": settings.target not in (Target(), *map(Target, compiled_for[-1:])),
+        "target": plan.settings.target not in (Target(), own_target),
         "aa_pipeline": plan.alias_analyses != "default",
         "a Python pass": plan.extends_with_python,
     }
-    if compiler == "rustc":
-        is_set |= {"plugins": bool(files_of(settings.plugins)), **settings.switches()}
-    if unsupported := [name for name in is_set if is_set[name]]:
-        return f"{compiler} cannot be given {' and '.join(unsupported)}"
+    unsupported = [name for name in is_set if is_set[name]]
+    unsupported += compiler.unsupported_settings(plan.settings)
+    if unsupported:
+        return f"{compiler.name} cannot be given {' and '.join(unsupported)}"
     return ""
 
 
@@ -49,16 +45,17 @@ class HostedRunner(NativeRunner):
     @classmethod
     def for_run(cls, planned: PlannedRun, fallback_reason: str = "") -> "HostedRunner | str":
         """The runner, or why it does not take the run. That is "" if no user would expect it to."""
-        build, plan = planned.program.origin.build, planned.plan
-        if build is None:
+        front_end = planned.program.front_end
+        plan = planned.plan
+        if front_end is None:
             return ""
-        if syntax.unparse(plan.elements) != build.pipeline:
+        if syntax.unparse(plan.elements) != front_end.pipeline:
             named = " and ".join(element.name for element in plan.named_pipelines())
             return f"this is opt's {named}, not the compiler's" if named else ""
-        return _why_not_hosted(build, plan) or cls(planned, fallback_reason)
+        return _why_not_hosted(front_end, plan) or cls(planned, fallback_reason)
 
     @property
-    def host(self) -> Build:
+    def host(self) -> FrontEndOutput:
         """The compile inside which the passes run."""
         assert self.build
         return self.build
@@ -66,7 +63,7 @@ class HostedRunner(NativeRunner):
     @property
     def name(self) -> str:
         """The compiler and its version, as in "clang 22.1.0"."""
-        return self.host.version
+        return self.host.compilation.version
 
     def on_built_in_llvm(self) -> BuiltInRunner:
         """The same run on our own LLVM, with what opt and llc can be told of the command."""
@@ -74,24 +71,21 @@ class HostedRunner(NativeRunner):
 
     def host_options(self) -> list[str]:
         """The run's settings, as options of the compiler."""
-        settings = self.plan.settings
-        switches = {name for name, is_on in settings.switches().items() if is_on}
-        compiler = compiler_of(self.host.command)
-        return list(
-            compiler.host_options(self.plan.all_flags, files_of(settings.plugins), switches)
-        )
+        return self.host.compiler.host_options(self.plan)
 
     def request(self) -> ProgramRequest:
         """What to ask of a job, with the compiler's command that is to run it."""
-        request, build, codegen = super().request(), self.host, self.plan.settings.codegen
+        request = super().request()
+        *host_start, empty_source = self.host.host_words
+        codegen = self.plan.settings.codegen
         if codegen and codegen.level is None:
             request = dataclasses.replace(request, codegen_level=COMPILERS_LEVEL)
         return dataclasses.replace(
             request,
-            ir=build.saved or request.ir,
-            host=(*build.host[:-1], *self.host_options(), build.host[-1]),
-            host_folder=build.command.folder,
-            loaded_files=build.command.loaded_files,
+            ir=self.host.saved or request.ir,
+            host=(*host_start, *self.host_options(), empty_source),
+            host_folder=self.host.compilation.folder,
+            loaded_files=self.host.compilation.loaded_files,
             python_passes={},
             python_code=b"",
         )
@@ -100,7 +94,7 @@ class HostedRunner(NativeRunner):
         """The nearest opt command, under a comment that says that it may differ."""
         del retargeted
         return (
-            f"# {self.host.command.compiler} ran these passes itself, so opt's IR may differ. "
+            f"# {self.host.compiler.name} ran these passes itself, so opt's IR may differ. "
             f"trace.script is exact.\n{self.on_built_in_llvm().opt_command(retargeted=False)}"
         )
 
@@ -114,8 +108,8 @@ class HostedRunner(NativeRunner):
             return self, outcome
         printed = outcome.output.decode(errors="replace").splitlines()
         complaint = printed[0] if printed else outcome.cause()
-        if not Path(self.host.host[0]).is_file():
-            complaint = f"{self.host.host[0]} is not on this machine"
-        reason = f"{self.host.command.compiler} refused the run ({complaint.strip()})"
+        if not Path(self.host.host_words[0]).is_file():
+            complaint = f"{self.host.host_words[0]} is not on this machine"
+        reason = f"{self.host.compiler.name} refused the run ({complaint.strip()})"
         runner = BuiltInRunner.for_run(self.planned, reason)
         return runner, job(runner)

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
-from passexplorer.engine.compilers import ProgramRequest
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.pool import Watcher
+from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.engine.request import Request
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline import machine, plugins, syntax
@@ -27,7 +27,7 @@ from passexplorer.store.data import TraceData
 from passexplorer.store.saved_inputs import SavedInputs
 from passexplorer.store.schema import Cause, StrayRow
 from passexplorer.tasks.progress import progress
-from passexplorer.toolchains.commands import Build
+from passexplorer.toolchains.compilation import FrontEndOutput
 from passexplorer.toolchains.received_sources import safe_arguments
 
 
@@ -72,12 +72,12 @@ class NativeRunner(Runner):
         return self.planned.plan
 
     @property
-    def build(self) -> Build | None:
+    def build(self) -> FrontEndOutput | None:
         """How the input was compiled from source; None if it was given as IR."""
-        return self.input.origin.build
+        return self.input.front_end
 
     @property
-    def host(self) -> Build | None:
+    def host(self) -> FrontEndOutput | None:
         """The compile inside which the passes run; None if our own LLVM runs them."""
         return None
 
@@ -89,12 +89,17 @@ class NativeRunner(Runner):
     def on_built_in_llvm(self) -> "NativeRunner":
         """The runner that comes closest to this one on our own LLVM."""
 
+    def built_in_plan(self) -> Plan:
+        """Return the plan of the closest run on our own LLVM."""
+        return self.on_built_in_llvm().plan
+
     def request(self) -> ProgramRequest:
         """What to ask of a job."""
         origin = self.input.origin
+        compilation = self.input.compilation
         return ProgramRequest(
             **vars(self.plan.request(self.input.llvm_input, self.input.name)),
-            environment=origin.build.command.environment if origin.build else origin.environment,
+            environment=compilation.environment if compilation else origin.environment,
             received=origin.received,
         )
 
@@ -147,11 +152,11 @@ class NativeRunner(Runner):
         """What our own LLVM would need to make this run."""
         settings = self.plan.settings
         settings = settings.replace(flags=(*self.plan.carried, *settings.flags))
-        arguments = self.build.command.args if self.build else self.input.origin.args
+        arguments = self.build.compilation.args if self.build else self.input.origin.args
         return SavedInputs(
             module=self.input.llvm_input,
             settings=settings.to_plain(),
-            compiler=self.host.command.compiler if self.host else "",
+            compiler=self.host.compiler.name if self.host else "",
             types=types_to_save(self.program, settings.limits),
             arguments=safe_arguments(arguments),
         )

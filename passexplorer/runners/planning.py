@@ -34,7 +34,7 @@ class PlannedRun:
 
 
 def _preset_level(plan: Plan) -> str:
-    """The level, such as O2, of the one default<...> among a pipeline's passes; or ""."""
+    """Return the level, such as O2, of the one default<...> among a pipeline's passes; or ""."""
     named = {syntax.unparse([element]) for element in plan.named_pipelines()}
     preset = re.fullmatch(r"default<(O[0-3sz])>", ",".join(named))
     return preset[1] if preset else ""
@@ -45,8 +45,7 @@ def plan_run(program: Program, settings: Settings) -> PlannedRun:
     is_line_for_opt = tool_lines.is_pasted(settings)
     expanded, notes = tool_lines.expanded(settings, program.name, on_mir=program.is_mir)
     plan = Plan(expanded, on_mir=program.is_mir)
-    build = program.origin.build
-    if build is None:
+    if program.front_end is None:
         return PlannedRun(program, settings, program, plan, notes)
     pipeline = syntax.unparse(plan.elements)
     if is_line_for_opt:
@@ -55,8 +54,9 @@ def plan_run(program: Program, settings: Settings) -> PlannedRun:
             plan = Plan(expanded.replace(pipeline=f"module({pipeline})"))
         return PlannedRun(program, settings, program, plan, notes)
     # A level shapes the front end and the back end too, so default<Os>,dce starts as default<Os>.
-    level, at_level = _preset_level(plan), program
-    if level and build.pipeline != f"default<{level}>":
+    level = _preset_level(plan)
+    at_level = program
+    if level and program.front_end.pipeline != f"default<{level}>":
         at_level = sources.at_level(program, level, expanded.limits)
         if level == "O0" and pipeline != "default<O0>":
             at_level = at_level.without_optnone()

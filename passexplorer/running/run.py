@@ -13,13 +13,13 @@ from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
-from passexplorer.programs.command_lines import is_command
 from passexplorer.programs.loading import load_within
 from passexplorer.programs.program import Program
 from passexplorer.runners.table import execute
 from passexplorer.running.failures import failure_of
 from passexplorer.store.data import TraceData
 from passexplorer.support.markup import counted
+from passexplorer.toolchains.table import is_command
 from passexplorer.trace.step import MOST_PICTURES
 from passexplorer.trace.trace import Trace
 
@@ -104,7 +104,7 @@ def run(
     try:
         trace = trace_of(loaded, settings)
     except Error as problem:
-        if loaded is program or loaded.origin.build or getattr(problem, "trace", None) is not None:
+        if loaded is program or loaded.front_end or getattr(problem, "trace", None) is not None:
             raise
         # No pass ran, so the input may be to blame. Checking it mends it, or says what is wrong.
         checked = load_within(program, (), settings.limits)

@@ -29,7 +29,7 @@ class CargoUnit(NamedTuple):
     # Whether the command asks for it, and does not only need it.
     is_requested: bool
     # Whether it is built only to be run during the build, by a build script or a macro.
-    is_for_the_build: bool
+    is_build_time_only: bool
 
     @property
     def root(self) -> Path:
@@ -43,31 +43,34 @@ class CargoUnit(NamedTuple):
 
     @property
     def title(self) -> str:
-        """What to call it in a sentence."""
+        """What to call the unit in a sentence, such as "the library core"."""
         if self.kind == "custom-build":
             return "the build script"
         if self.signature.is_test and self.kind not in ("test", "bench"):
             return f"the tests of {self.name}"
-        return f"the {'library' if self.kind not in _NOT_LIBRARIES else self.kind} {self.name}"
+        kind = self.kind if self.kind in _NOT_LIBRARIES else "library"
+        return f"the {kind} {self.name}"
 
 
-def _in_the_program(graph: Any) -> set[int]:
-    """The numbers of the units that are requested, or that are linked into those."""
-    reached, pending = set(), list(graph["roots"])
+def _units_linked_into_program(graph: Any) -> set[int]:
+    """Return the numbers of the units that are requested, or that are linked into those."""
+    reached = set()
+    pending = list(graph["roots"])
     while pending:
-        if (number := pending.pop()) in reached:
+        number = pending.pop()
+        if number in reached:
             continue
         reached.add(number)
         for dependency in graph["units"][number]["dependencies"]:
-            if _RUN_BY_THE_COMPILER.isdisjoint(
-                graph["units"][dependency["index"]]["target"]["kind"]
-            ):
+            kinds = graph["units"][dependency["index"]]["target"]["kind"]
+            if _RUN_BY_THE_COMPILER.isdisjoint(kinds):
                 pending.append(dependency["index"])
     return reached
 
 
-def _unit(listed: Any, *, is_requested: bool, is_for_the_build: bool) -> CargoUnit:
-    target, profile = listed["target"], listed["profile"]
+def _unit_from_json(listed: Any, *, is_requested: bool, is_build_time_only: bool) -> CargoUnit:
+    target = listed["target"]
+    profile = listed["profile"]
     signature = CrateSignature(
         root=str(Path(target["src_path"]).resolve()),
         is_test=listed["mode"] != "build",
@@ -79,25 +82,32 @@ def _unit(listed: Any, *, is_requested: bool, is_for_the_build: bool) -> CargoUn
     )
     # Before Rust 1.77, an id had a form that cargo's own options do not take.
     package = re.sub(r"(\S+) (\S+) \(([^#]+).*\)", r"\3#\1@\2", listed["pkg_id"])
-    name, kind = target["name"], target["kind"][0]
     return CargoUnit(
-        package, name, kind, profile["name"], signature, is_requested, is_for_the_build
+        package=package,
+        name=target["name"],
+        kind=target["kind"][0],
+        profile=profile["name"],
+        signature=signature,
+        is_requested=is_requested,
+        is_build_time_only=is_build_time_only,
     )
 
 
 def units_in(unit_graph: bytes) -> list[CargoUnit]:
-    """Read what `cargo build --unit-graph` prints. The likeliest to be meant come first."""
+    """Return the units that `cargo build --unit-graph` printed, the likeliest to be meant first."""
     graph = json.loads(unit_graph)
-    linked = _in_the_program(graph)
+    linked = _units_linked_into_program(graph)
     units = [
-        _unit(listed, is_requested=number in graph["roots"], is_for_the_build=number not in linked)
+        _unit_from_json(
+            listed, is_requested=number in graph["roots"], is_build_time_only=number not in linked
+        )
         for number, listed in enumerate(graph["units"])
         if listed["mode"] in ("build", "test", "bench")
     ]
     return sorted(
         units,
         key=lambda unit: (
-            unit.is_for_the_build,
+            unit.is_build_time_only,
             unit.signature.is_test,
             unit.kind in _NOT_LIBRARIES,
             not unit.is_requested,
@@ -107,25 +117,26 @@ def units_in(unit_graph: bytes) -> list[CargoUnit]:
 
 
 def _package_folder(unit: CargoUnit) -> Path:
+    """Return the nearest folder above a unit's first file that has a Cargo.toml."""
     folders = (folder for folder in unit.root.parents if (folder / "Cargo.toml").is_file())
     return next(folders, unit.root.parent)
 
 
-def _of_nearest_package(units: Iterable[CargoUnit], path: Path) -> list[CargoUnit]:
-    """Those of the innermost package that holds a path."""
-    around = [
-        (folder, unit) for unit in units if path.is_relative_to(folder := _package_folder(unit))
-    ]
-    innermost = max((folder for folder, _ in around), default=None)
-    return [unit for folder, unit in around if folder == innermost]
+def _units_of_nearest_package(units: Iterable[CargoUnit], path: Path) -> list[CargoUnit]:
+    """Return the units of the innermost package whose folder holds a path."""
+    with_folders = [(_package_folder(unit), unit) for unit in units]
+    enclosing = [folder for folder, _ in with_folders if path.is_relative_to(folder)]
+    innermost = max(enclosing, default=None)
+    return [unit for folder, unit in with_folders if folder == innermost]
 
 
-def requested(units: list[CargoUnit], folder: Path) -> list[CargoUnit]:
-    """The crates that a command in a folder may mean, if no file is named. The first is taken."""
+def requested_units(units: list[CargoUnit], folder: Path) -> list[CargoUnit]:
+    """Return the units that a command in a folder may mean if no file is named, likeliest first."""
     candidates = [unit for unit in units if unit.is_requested]
     if len({unit.package for unit in candidates}) > 1:
         names = dict.fromkeys(unit.name for unit in candidates)
-        if not (candidates := _of_nearest_package(candidates, folder)):
+        candidates = _units_of_nearest_package(candidates, folder)
+        if not candidates:
             raise InputError(
                 f"The command builds {some(names)}. Choose one with file=, as in "
                 'file="core/src/lib.rs", or with -p.'
@@ -135,10 +146,10 @@ def requested(units: list[CargoUnit], folder: Path) -> list[CargoUnit]:
     return candidates
 
 
-def holding(units: list[CargoUnit], file: Path) -> list[CargoUnit]:
-    """The crates that a file may be part of, in the order in which to try them."""
+def units_that_may_hold(units: list[CargoUnit], file: Path) -> list[CargoUnit]:
+    """Return the units that a file may be part of, in the order in which to try them."""
     if not file.is_file():
         siblings = (sibling.name for sibling in file.parent.glob("*.rs"))
         raise InputError(f"There is no file {file}.{did_you_mean(file.name, siblings)}")
     starting_there = [unit for unit in units if unit.root == file]
-    return starting_there[:1] or _of_nearest_package(units, file)
+    return starting_there[:1] or _units_of_nearest_package(units, file)

@@ -31,15 +31,17 @@ class CrateSignature(NamedTuple):
 
     @property
     def file_name(self) -> str:
-        """The name of its file among those that have been built."""
+        """The name of the file that marks this crate as built."""
         return hashlib.sha256(json.dumps(self).encode()).hexdigest()
 
 
 def _signature_of(words: list[str]) -> CrateSignature:
+    """Return the signature of the crate that a rustc command from cargo compiles."""
     # What follows cargo's own -L is the user's RUSTFLAGS, which its plan does not show.
-    end = next((at for at, word in enumerate(words) if word.startswith("dependency=")), None)
+    end = next((index for index, word in enumerate(words) if word.startswith("dependency=")), None)
     pairs = list(itertools.pairwise(words[:end]))
-    options = dict(value.partition("=")[::2] for word, value in pairs if word == "-C")
+    assignments = (value.partition("=") for word, value in pairs if word == "-C")
+    options = {name: value for name, _, value in assignments}
     settings = [value for word, value in pairs if word == "--cfg"]
     return CrateSignature(
         root=next((str(Path(word).resolve()) for word in words if word.endswith(".rs")), ""),
@@ -53,6 +55,7 @@ def _signature_of(words: list[str]) -> CrateSignature:
 
 
 def _main(words: list[str]) -> None:
+    """Write a rustc command down if it is the wanted crate's, and otherwise run it."""
     signature = _signature_of(words)
     if signature != CrateSignature(*json.loads(os.environ[SIGNATURE_VARIABLE])):
         Path(os.environ[BUILT_VARIABLE], signature.file_name).touch()

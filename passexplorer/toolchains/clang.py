@@ -1,315 +1,370 @@
-"""Has clang compile a file as far as its first pass, and says how it would go on."""
+"""The toolchain for clang and clang++, of any version."""
 
-import functools
 import os
 import re
-import shlex
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import ClassVar
 
 from passexplorer.engine import compilers
-from passexplorer.engine.compiler_jobs import OUTPUT, PLUGIN, TEXT, WORK, Process
-from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
+from passexplorer.engine.compiler_jobs import OUTPUT, WORK, Process
+from passexplorer.engine.limits import Limits
 from passexplorer.engine.overlay import View
 from passexplorer.errors import InputError
+from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.plugins import files_of
+from passexplorer.pipeline.settings import Settings
+from passexplorer.store.received import HEADERS_ROOT
 from passexplorer.support import shell
-from passexplorer.toolchains import commands, precompiled
-from passexplorer.toolchains.commands import LLVM_MAJOR, Build, Command, values_of, without
+from passexplorer.toolchains import clang_driver, clang_front_end, precompiled, response_files
+from passexplorer.toolchains.clang_driver import EMBEDS_BITCODE, READABLE_IR_ARGUMENTS
+from passexplorer.toolchains.command_line import (
+    CommandLine,
+    choose_source,
+    find_program_of,
+    missing_program_error,
+)
+from passexplorer.toolchains.compilation import STOPS_BEFORE_THE_LINK, Compilation, FrontEndOutput
+from passexplorer.toolchains.installed import LLVM_MAJOR
+from passexplorer.toolchains.options import without_dump_options, without_options
+from passexplorer.toolchains.toolchain import (
+    ArgumentPatterns,
+    SourceCompiler,
+    Stage,
+    with_source_read,
+)
 
-# They make the IR readable, and link it to the source. Neither changes the code.
-READABLE = ("-fno-discard-value-names", "-gline-tables-only")
-_ADVICE = (
-    "Install it with `sudo apt-get install clang-22`, `brew install llvm@22` or "
-    "`conda install -c conda-forge clangxx=22`"
-)
-# The driver's options that choose the output, or write another file.
-_OUTPUTS = (
-    *("--", "-c", "-S", "-emit-llvm", "-pipe", "-MM?D", "-MP", "-M[FTQJ].+", "-Wp,-M.*"),
-    *("-o(?!bj|pt|rder|penmp|ffload).+", "--output=.*", "--?save-(temps|stats).*"),
-    *("-ftime-trace.*", "-fstack-usage", "-fsave-optimization-record.*"),
-    *("-foptimization-record-.*", "--?no-integrated-cpp"),
-)
-_OUTPUTS_WITH_VALUES = ("-o", "--output", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics")
-_DEBUG_PATHS = ("-fdebug-prefix-map=.*", "-f(debug|file)-compilation-dir=.*")
-# The rest are options of `clang -cc1`, the compiler proper.
-_ACTIONS = ("-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc")
-_SIDE_OUTPUTS = ("-fmodule-output=.*", "-stats-file=.*", "-ftime-trace.*", "-fcolor-diagnostics")
-_SIDE_OUTPUTS_WITH_VALUES = (
-    *("-o", "-dependency-file", "-serialize-diagnostic-file", "-opt-record-file"),
-    *("-split-dwarf-output", "-header-include-file", "-diagnostic-log-file"),
-    "-fdiagnostics-format",
-)
-_INCLUSIONS = ("-include", "-include-pch", "-imacros", "-fcuda-include-gpubinary")
-_SYSTEM_FOLDERS = ("-isystem", "-internal-isystem", "-internal-externc-isystem")
-_FOR_LLC = {
-    "-ffunction-sections": "-function-sections",
-    "-fdata-sections": "-data-sections",
-    "-femulated-tls": "-emulated-tls",
-    "-faddrsig": "-addrsig",
-}
-_FOR_LLC_WITH_VALUES = {"-mrelocation-model": "-relocation-model", "-target-abi": "-target-abi"}
-_VECTOR_LIBRARIES = {"libmvec": "LIBMVEC", "SLEEF": "sleefgnuabi"}
-_WARNING = re.compile(r"^[^ :]+: warning: (?!.*'linker' input unused)(.*?)(?: \[-W.*\])?$", re.M)
-# How the driver prints a command: each word in quotes, with a backslash before ", \ and $.
-_PRINTED_WORD = re.compile(r' "((?:[^"\\]|\\.)*)"', re.DOTALL)
-_PRINTED_COMMAND = re.compile(f"^(?:{_PRINTED_WORD.pattern})+$", re.DOTALL | re.MULTILINE)
-EMBEDS_BITCODE = re.compile("-fembed-bitcode(=all|=bitcode)?")
-IN_A_SECOND_PROCESS = (
-    "With -fembed-bitcode, clang generates code in a second process, which adds a copy of the IR "
-    "and is told of few options. This is the first process, taken on through the back end."
-)
-_THINLTO_BACK_END = (
-    "with -fthinlto-index it first imports functions from other files, and then runs the "
-    "link-time passes"
-)
+_PROGRAM_NAME = re.compile(r"(?P<target>.+-)?clang(?P<cxx>\+\+)?(?:-(?P<version>[\d.]+))?")
+# Our names for some of the values of -x.
+_LANGUAGES = {"ir": "llvm", "cpp-output": "c", "c-header": "c", "cl": "c"}
+# The options of `clang -cc1` for the switches among a run's settings.
+_SWITCHES = {"verify_each": "-llvm-verify-each", "debug_logging": "-fdebug-pass-manager"}
 _FATAL_WARNING = re.compile(r"^.*error: .*\[-Werror,.*\]$", re.MULTILINE)
-_GPU_KEYWORDS = [f"-D__{k}__=__attribute__(({k}))" for k in ("global", "device", "host", "shared")]
+_ARGUMENT_PATTERNS = ArgumentPatterns(
+    level=r"-O\w*",
+    link_time="-flto.*",
+    pipeline={
+        r"-f(no-)?(tree-)?(slp-)?vectorize": "",
+        r"-funroll-loops|-f(no-)?loop-interchange|-fmerge-functions|-fsplit-cold-code": "",
+        r"-flto.*|-ffat-lto-objects|-fpass-plugin=.*": "",
+        r"-fsanitize=.*(address|thread|memory|dataflow|type|numerical|realtime|local-bounds).*": (
+            r"\w+san(-module)?|bounds-checking"
+        ),
+        r"-fsanitize-coverage=.*|-fsanitize=.*fuzzer.*": "sancov-module",
+        r"-f(cs-)?profile-(instr-)?generate.*": "pgo-instr-gen|instrprof",
+        r"-fprofile-use.*": "pgo-instr-use",
+        r"-f(profile-sample-use|auto-profile).*": "sample-profile",
+        r"--coverage|-fprofile-arcs|-ftest-coverage": "insert-gcov-profiling",
+        r"-fmemory-profile.*": "memprof.*",
+        r"-fveclib=.*": "inject-tli-mappings|replace-with-veclib",
+    },
+    code_generation="-[fm].*",
+    known_to_llc=(
+        r"-m(llvm|arch=.*|cpu=.*|tune=.*)|-f(no-)?(pi[ce]|PI[CE]|(function|data)-sections)"
+    ),
+)
 
 
-class Jobs(NamedTuple):
-    """What clang's driver would do."""
-
-    # The words of each `clang -cc1` that reads one of the command's inputs, which they end with.
-    compiles: list[list[str]]
-    release: str  # such as 22.1.0
-    printed: str
-
-    @property
-    def major(self) -> int:
-        """The version of its LLVM."""
-        return int(self.release.partition(".")[0])
-
-
-def find() -> str:
-    """The clang to use where the user has named none."""
-    names = (f"clang-{LLVM_MAJOR}", "clang")
-    return commands.default_compiler("PASSEXPLORER_CLANG", names, _ADVICE)
-
-
-@functools.cache
-def system_flags(clang: str) -> tuple[str, ...]:
-    """Points conda-forge's clang at this machine's headers, which the user's code expects."""
-    triple = compilers.run(Process((clang, "-dumpmachine")), DEFAULT_LIMITS).stdout.decode().strip()
-    if "-conda-" not in triple or not Path("/usr/include/stdio.h").exists():
-        return ()
-    triple = triple.replace("-conda-", "-unknown-")
-    return "--no-default-config", f"--target={triple}", "--sysroot=/", "--gcc-toolchain=/usr"
-
-
-def without_outputs(args: Sequence[str]) -> tuple[str, ...]:
-    """The arguments that say what to compile, and how."""
-    kept = []
-    # Debug information must name the real files, since it links the IR to them.
-    for word in without(args, (*_OUTPUTS, *_DEBUG_PATHS), _OUTPUTS_WITH_VALUES):
-        kept.append(re.sub("^-ffile-prefix-map=", "-fmacro-prefix-map=", word))
-    return tuple(kept)
-
-
-def command_for(language: str, source: str, args: Sequence[str], folder: str) -> Command:
-    """The command behind `px.load`."""
-    program = find()
-    defaults = (*system_flags(program), "-O2", *READABLE, "-x", language)
-    return Command(program, language, defaults, without_outputs(args), source, folder)
-
-
-def at_level(build: Build, level: str) -> Command:
-    """The command that runs default<level> in the place of a build's own pipeline."""
-    command = build.command
-    no_lto = ["-fno-lto"] * any(word.startswith("-flto") for word in command.args)
-    args = precompiled.with_headers_instead(command.args, build.included_headers)
-    return command.replace(args=(*args, f"-{level}", *no_lto))
-
-
-def _commands_in(printed: str) -> Iterator[list[str]]:
-    for line in _PRINTED_COMMAND.finditer(printed):
-        yield [re.sub(r"(?s)\\(.)", r"\1", word) for word in _PRINTED_WORD.findall(line[0])]
-
-
-def jobs_of(command: Command, inputs: Sequence[str], limits: Limits) -> Jobs:
-    """Ask the driver, which runs nothing."""
-    words = (*command.words, "-Wno-error=unused-command-line-argument", "-c", "-###", *inputs)
-    process = Process(words, command.folder, command.environment)
-    printed = shell.without_colours(os.fsdecode(compilers.run(process, limits).stderr))
-    compiles, outputs = [], set[str]()
-    for job in _commands_in(printed):
-        if job[1:2] == ["-cc1"] and job[-1] not in outputs:
-            compiles.append(job)
-        outputs.update(values_of(job, "-o"))
-    version = re.search(r"clang version (\d[\d.]*)", printed)
-    complaints = "\n".join(re.findall(r"^[^ :]+: (?:error|warning|note): .*", printed, re.M))
-    if not version:
-        raise command.failure(complaints or printed or f"{command.program} is not clang.")
-    return Jobs([] if ": error: " in complaints else compiles, version[1], complaints)
-
-
-def _level(words: Sequence[str]) -> str:
-    """The level that `clang -cc1` takes its words to mean, such as O2."""
-    given = [word[2:] for word in words if re.fullmatch(r"-O(\d+|[sgz]|fast)?", word)] or ["0"]
-    if given[-1].isdigit():
-        return f"O{min(int(given[-1]), 3)}"
-    return {"fast": "O3", "g": "O1", "": "O1"}.get(given[-1], f"O{given[-1]}")
-
-
-def pipeline_of(words: Sequence[str]) -> str:
-    """The named pipeline that `clang -cc1` builds for these words."""
-    name = _level(words)
-    if "-ffat-lto-objects" in words:
-        return f"fatlto-pre-link<{name}>"
-    kinds = {"-flto=thin": "thinlto-pre-link", "-flto=full": "lto-pre-link"}
-    return f"{next((kinds[word] for word in words if word in kinds), 'default')}<{name}>"
-
-
-def is_thinlto_back_end(words: Sequence[str]) -> bool:
-    """Whether a command is one of those into which a distributed ThinLTO link is split."""
-    return any(word.startswith("-fthinlto-index=") for word in words)
-
-
-def _llvm_flags(words: Sequence[str]) -> Iterator[str]:
-    yield from (_FOR_LLC[word] for word in words if word in _FOR_LLC)
-    for ours, theirs in _FOR_LLC_WITH_VALUES.items():
-        yield from (f"{theirs}={value}" for value in values_of(words, ours))
-    for name in (word.partition("=")[2] for word in words if word.startswith("-fveclib=")):
-        yield f"-vector-library={_VECTOR_LIBRARIES.get(name, name)}"
-
-
-def _front_end(words: list[str], command: Command, text: bytes, *more: str) -> Process:
-    """The compile, of `text` if the file no longer holds that."""
-    if command.path and not command.finds_in_file(text):
-        more = (*more, "-remap-file", f"{words[-1]};{TEXT}")
-    if "-fmodules" in words:
-        more = (*more, f"-fmodules-cache-path={WORK}/modules")
-    return Process((*words[:-1], *more, words[-1]), command.folder, command.environment, text)
-
-
-def _host(words: list[str]) -> tuple[str, ...]:
-    kept = without(words[:-1], (*_ACTIONS, "-fmodules-reduced-bmi"), _INCLUSIONS)
-    # CodeView would record this command, which is not the user's.
-    quiet = ("-w", "-gno-codeview-command-line")
-    # The source of a module's interface cannot be empty.
-    kept = (word.removesuffix("-module") if word.endswith("c++-module") else word for word in kept)
-    return (*kept, *quiet, "-S", "-o", "-", f"-fpass-plugin={PLUGIN}", commands.STANDARD_INPUT)
-
-
-def _plain_ir(words: list[str], command: Command, text: bytes, limits: Limits) -> bytes:
-    """The IR, from a clang that cannot load our plugin."""
-    more = ("-emit-llvm", "-disable-llvm-passes", "-o", "-")
-    done = compilers.run(_front_end([*without(words, _ACTIONS)], command, text, *more), limits)
-    if done.returncode:
-        raise command.failure(done.stderr.decode(errors="replace"))
-    return done.stdout
-
-
-def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
-    # The driver wants a file that exists, and it may be gone since it was loaded.
-    if command.path and not (command.finds_in_file(text) or os.path.exists(command.path)):  # noqa: PTH110
-        command = command.reading_standard_input()
-    jobs = jobs_of(command, [command.source], limits)
-    if not jobs.compiles:
-        raise command.failure(jobs.printed)
-    words = [*without(jobs.compiles[0], _SIDE_OUTPUTS, _SIDE_OUTPUTS_WITH_VALUES)]
-    flags = [*_llvm_flags(words)]
-    # An older clang adds options of its own, which LLVM may have dropped since.
-    flags += values_of(words if jobs.major == LLVM_MAJOR else command.args, "-mllvm")
-    # With this, clang would run no pass.
-    while at := next((n for n, w in enumerate(words) if w.endswith("-print-pipeline-passes")), 0):
-        del words[at - 1 : at + 1]
-    if not set(words) & set(_ACTIONS) or "-fsyntax-only" in words:
-        raise InputError(
-            f"clang makes no IR, given {shlex.join(command.args)}. "
-            "Leave out what stops it early, such as -E and -fsyntax-only."
-        )
-    notes = [f"clang says: {warning}." for warning in _WARNING.findall(jobs.printed)]
-    if "-fcuda-is-device" in words and len(jobs.compiles) > 1:
-        notes.append(
-            f"This is the code for the device, {values_of(words, '-target-cpu')[0]}. "
-            "For the host's, add --offload-host-only to the arguments."
-        )
-    if any(map(EMBEDS_BITCODE.fullmatch, command.args)):
-        notes.append(IN_A_SECOND_PROCESS)
-    captured = compilers.Captured(b"")
-    obstacle = commands.obstacle_of_version(command, jobs.major)
-    if "-disable-llvm-passes" in words or "-disable-llvm-optzns" in words:
-        obstacle = "the command has -disable-llvm-passes"
-    if is_thinlto_back_end(words):
-        obstacle, words = _THINLTO_BACK_END, [*without(words, ["-fthinlto-index=.*"])]
-    if not obstacle:
-        process = _front_end(words, command, text, "-o", OUTPUT, f"-fpass-plugin={PLUGIN}")
-        captured = compilers.capture(process, limits)
-        if not captured.ir and ": error: " in captured.printed and "plugin" not in captured.printed:
-            raise command.failure(captured.printed)
-        if not captured.ir:
-            obstacle = commands.obstacle_of_plugin(command, captured.printed)
-    ir = captured.ir or _plain_ir(words, command, text, limits)
-    host = () if obstacle else _host(words)
-    build = Build(
-        command, text, pipeline_of(words), captured.saved, host, obstacle, (*flags,), (*notes,)
-    )
-    folders = (Path(command.folder, f) for kind in _SYSTEM_FOLDERS for f in values_of(words, kind))
-    return ir, build.replace(
-        system_folders=tuple(map(os.path.normpath, folders)),
-        version=f"clang {jobs.release}",
-        included_headers=precompiled.headers_behind(words, command, limits),
-    )
-
-
-def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
-    """The IR on which no pass has run."""
-    try:
-        return _compile(command, text, limits)
-    except InputError as problem:
-        if not re.search(r"cannot find (CUDA|libdevice|ROCm|HIP)", str(problem)):
-            raise
-    bare = command.replace(defaults=(*command.defaults, "-nogpuinc", "-nogpulib", *_GPU_KEYWORDS))
-    ir, build = _compile(bare, text, limits)
-    note = "clang found no CUDA or ROCm, so this was compiled without their headers and libraries."
-    return ir, build.replace(notes=(*build.notes, note))
-
-
-def note_on_fatal_warnings(printed: str) -> str:
-    """What to say of a compile that printed this, if -Werror made it fail; and otherwise ""."""
+def _note_on_fatal_warnings(printed: str) -> str:
+    """Return a note for the user if a compile that printed this failed by -Werror; or else ""."""
     warnings = _FATAL_WARNING.findall(shell.without_colours(printed))
     if not warnings:
         return ""
-    more = f" (and {len(warnings) - 1} more)" if warnings[1:] else ""
+    others = f" (and {len(warnings) - 1} more)" if len(warnings) > 1 else ""
     return (
         "The command itself fails, and writes no code, since -Werror makes an error of a warning "
-        f"from LLVM's passes: {warnings[0]}{more}. This is the code that it would make otherwise."
+        f"from LLVM's passes: {warnings[0]}{others}. This is the code that it would make otherwise."
     )
 
 
-def printed_by_whole_compile(build: Build, limits: Limits) -> str:
-    """Compile to the end, as the user's own command does, and return the compiler's messages."""
-    command = build.command
-    if not command.is_on_disk(build.text):
-        command = command.reading_standard_input()
-    view = command.loaded_files.view() if command.loaded_files else View()
-    words = (*command.words, "-S", "-o", OUTPUT, command.source)
-    process = Process(words, command.folder, command.environment, build.text, view)
-    return compilers.run(process, limits).stderr.decode(errors="replace")
+def _arguments_for_stage(compilation: Compilation, stage: Stage) -> list[str]:
+    """Return the arguments that make clang write the result of a stage."""
+    if stage is Stage.INITIAL_IR:
+        return ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]
+    if stage is Stage.OPTIMISED_IR:
+        return ["-S", "-emit-llvm"]
+    action = "-S" if stage is Stage.ASSEMBLY else "-c"
+    lto_arguments = [word for word in compilation.args if re.match("-f(no-)?lto(=|$)", word)]
+    if not lto_arguments or lto_arguments[-1] == "-fno-lto":
+        return [action]
+    # With -flto, the driver would write IR. The compiler proper goes on to machine code.
+    kind = "-flto=thin" if lto_arguments[-1] == "-flto=thin" else "-flto=full"
+    return [action, "-fno-lto", "-Xclang", kind, "-Xclang", "-flto-unit"]
 
 
-def host_options(flags: Sequence[str], plugins: Sequence[str], switches: set[str]) -> list[str]:
-    """Options of `clang -cc1` for some of a run's settings."""
-    own = {"verify_each": "-llvm-verify-each", "debug_logging": "-fdebug-pass-manager"}
-    return [
-        *(word for flag in flags for word in ("-mllvm", flag)),
-        *(word for path in plugins for word in ("-load", path, f"-fpass-plugin={path}")),
-        *(own[name] for name in sorted(switches)),
-    ]
+def _words_before_output(
+    compilation: Compilation, stage: Stage, cc1_options: Sequence[str] = ()
+) -> list[str]:
+    """Return a command for a stage, as far as its `-o` and its source."""
+    words = [compilation.program, *compilation.defaults]
+    if compilation.language in ("cuda", "hip"):
+        words.append("--offload-device-only")
+    words += compilation.args
+    for option in cc1_options:
+        words += ["-Xclang", option]
+    return [*words, *_arguments_for_stage(compilation, stage)]
 
 
-def shell_words(command: Command, output: str, options: Sequence[str]) -> list[str]:
-    """The command that prints the "assembly", the "optimised" IR, or the "initial" IR."""
-    # With -flto, the driver would print IR. The compiler proper goes on to assembly.
-    lto = ["-fno-lto", *(word for word in command.args if re.match("-f(no-)?lto(=|$)", word))][-1]
-    kind = "-flto=thin" if lto == "-flto=thin" else "-flto=full"
-    choice = {
-        "assembly": ["-fno-lto", "-Xclang", kind, "-Xclang", "-flto-unit"] * (lto != "-fno-lto"),
-        "optimised": ["-emit-llvm"],
-        "initial": ["-emit-llvm", "-Xclang", "-disable-llvm-passes"],
+class Clang(SourceCompiler):
+    """clang. Its driver is asked what it would run, and `clang -cc1` is then run directly."""
+
+    name = "clang"
+    program_names = ("clang", "clang++")
+    extensions: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys((".c", ".h", ".i"), "c"),
+        **dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".hpp", ".hh", ".ii"), "c++"),
+        ".m": "objective-c",
+        **dict.fromkeys((".mm", ".M"), "objective-c++"),
+        ".cu": "cuda",
+        ".hip": "hip",
     }
-    device = ["--offload-device-only"] * (command.language in ("cuda", "hip"))
-    more = (word for option in options for word in ("-Xclang", option))
-    words = [command.program, *command.defaults, *device, *command.args, *more]
-    return [*words, "-S", *choice[output], "-o", "-", command.source]
+    argument_patterns = _ARGUMENT_PATTERNS
+    # Without the second, clang leaves out a class that another file is sure to describe.
+    full_debug_arguments = ("-g", "-fstandalone-debug")
+    knob_arguments: ClassVar[Mapping[tuple[str, object], str]] = {
+        ("loop_vectorization", True): "-fvectorize",
+        ("loop_vectorization", False): "-fno-vectorize",
+        ("slp_vectorization", True): "-fslp-vectorize",
+        ("slp_vectorization", False): "-fno-slp-vectorize",
+        ("loop_interchange", True): "-floop-interchange",
+        ("loop_interchange", False): "-fno-loop-interchange",
+        ("merge_functions", True): "-Xclang=-fmerge-functions",
+    }
+    example_target_argument = "-march=haswell"
+    always_inline_attribute = "always_inline"
+    has_fast_math_arguments = True
+
+    def recognises(self, command: CommandLine) -> bool:
+        """Whether the program is clang or clang++, perhaps named with a target or a version."""
+        return bool(_PROGRAM_NAME.fullmatch(command.program_name))
+
+    def compilation_for(self, command: CommandLine, limits: Limits) -> Compilation:
+        """Return the compilation of one of the command's sources.
+
+        A plain `clang` or `clang-22` that is not installed is taken to mean the default clang.
+        """
+        process = command.single_process()
+        compilation = self.with_all_sources(process)
+        if program := find_program_of(process):
+            return self.for_one_source(compilation.replace(program=program), command.file, limits)
+        name = _PROGRAM_NAME.fullmatch(command.program_name)
+        assert name
+        if name["target"] or name["version"] not in (None, str(LLVM_MAJOR)):
+            raise missing_program_error(process)
+        program = clang_driver.default_clang()
+        mode = ["--driver-mode=g++"] if name["cxx"] else []
+        defaults = (*clang_driver.system_flags(program), *mode, *compilation.defaults)
+        compilation = compilation.replace(program=program, defaults=defaults)
+        if os.sep in process.words[0]:
+            note = f"{process.words[0]} was not found, so {program} ran."
+            compilation = compilation.with_notes(note)
+        return self.for_one_source(compilation, command.file, limits)
+
+    def with_all_sources(self, process: Process) -> Compilation:
+        """Return a command as a compilation whose `args` still have every source among them."""
+        expanded = response_files.for_clang(process.words[1:], process.folder)
+        args = clang_driver.without_outputs(expanded)
+        if args[:1] == ("-cc1",):
+            raise InputError("Give clang's own command, not that of clang -cc1.")
+        return Compilation(
+            toolchain=self,
+            program=process.words[0],
+            defaults=READABLE_IR_ARGUMENTS,
+            args=args,
+            folder=process.folder,
+            environment=process.environment,
+            is_whole=True,
+            language="c",
+            source="",
+        )
+
+    def for_one_source(self, whole: Compilation, file: str | None, limits: Limits) -> Compilation:
+        """Narrow what `with_all_sources` gave to the source that `file` means."""
+        plan = clang_driver.ask_driver(whole, [], limits)
+        if not plan.compiles:
+            if ": error: " in plan.messages:
+                raise InputError(f"clang refuses the command:\n{plan.messages}")
+            raise InputError("The command names no source file.")
+        compiles: dict[Path, list[str]] = {}
+        for words in plan.compiles:
+            compiles.setdefault(Path(os.path.normpath(Path(whole.folder, words[-1]))), words)
+        cc1_words = compiles[choose_source(compiles, file, Path(whole.folder), "The command")]
+        kind, source = cc1_words[-2:]
+        sources = [re.escape(words[-1]) for words in plan.compiles]
+        args = without_options(whole.args, [*sources, "-x.+"], ["-x"])
+        # The source goes last, so it needs its language spelled out if -x has chosen one.
+        if list(whole.args) != without_options(whole.args, ["-x.*"]):
+            args += ["-x", kind]
+        language = self._language_of(kind, source)
+        compilation = whole.replace(language=language, args=tuple(args), source=source)
+        compilation = with_source_read(compilation)
+        return clang_driver.described_by(compilation, cc1_words, plan.release, limits)
+
+    def _language_of(self, kind: str, source: str) -> str:
+        """Return our name for the language of a source, given the driver's value of -x for it."""
+        language = _LANGUAGES.get(kind, kind.removesuffix("-header").removesuffix("-cpp-output"))
+        if language == "llvm" or self.compiles(language):
+            return language
+        suffix = Path(source).suffix
+        return self.extensions.get(suffix) or self.extensions.get(suffix.lower(), "c")
+
+    def default_compilation(
+        self, language: str, source: str, text: bytes, args: Sequence[str], folder: str
+    ) -> Compilation:
+        """Return the default clang's compilation of a source, at -O2 unless `args` have a level."""
+        program = clang_driver.default_clang()
+        system_flags = clang_driver.system_flags(program)
+        return Compilation(
+            toolchain=self,
+            program=program,
+            defaults=(*system_flags, "-O2", *READABLE_IR_ARGUMENTS, "-x", language),
+            args=clang_driver.without_outputs(args),
+            folder=folder,
+            language=language,
+            source=source,
+            text=text,
+        )
+
+    def examine(self, compilation: Compilation, limits: Limits) -> Compilation:
+        """Return a copy with the version and the pipeline that the driver tells of."""
+        _, plan = clang_driver.plan_for_source(compilation, limits)
+        return clang_driver.described_by(compilation, plan.compiles[0], plan.release, limits)
+
+    def run_front_end(
+        self, compilation: Compilation, limits: Limits
+    ) -> tuple[bytes, FrontEndOutput]:
+        """Compile as far as LLVM's first pass. Returns the IR, and how to go on from there."""
+        return clang_front_end.run(self, compilation, limits)
+
+    def with_arguments(self, compilation: Compilation, args: Sequence[str]) -> Compilation:
+        """Return a copy with more arguments after its own."""
+        return compilation.replace(args=(*compilation.args, *clang_driver.without_outputs(args)))
+
+    def at_level(self, compilation: Compilation, level: str) -> Compilation:
+        """Return a copy at another level, without link-time optimisation or precompiled headers."""
+        args = precompiled.with_headers_instead(compilation.args, compilation.included_headers)
+        args.append(f"-{level}")
+        if any(word.startswith("-flto") for word in args):
+            args.append("-fno-lto")
+        return compilation.replace(args=tuple(args))
+
+    def in_language(self, compilation: Compilation, language: str) -> tuple[Compilation, list[str]]:
+        """Return a copy for another language, without its -std; and a note on each -std."""
+        if language == compilation.language:
+            return compilation, []
+        standards = [word for word in compilation.args if re.match("--?std=", word)]
+        kept = [word for word in compilation.args if word not in standards]
+        notes = [f"{word} is for {compilation.language}, and was left out." for word in standards]
+        return compilation.replace(language=language, args=(*kept, "-x", language)), notes
+
+    def reading_standard_input(self, compilation: Compilation) -> Compilation:
+        """Return a copy that reads its source from a pipe, and finds the headers beside it."""
+        return clang_driver.reading_standard_input(compilation)
+
+    def arguments_for_pasted_source(self, compilation: Compilation) -> list[str]:
+        """Return the arguments that name the source's folder, and the command's working folder."""
+        args = []
+        if compilation.path:
+            args.append(f"-iquote{compilation.path.parent}")
+        if compilation.is_whole:
+            args.append(f"-working-directory={compilation.folder}")
+        return args
+
+    def searching_folders(
+        self, compilation: Compilation, source_folder: PurePath, headers: Sequence[PurePath]
+    ) -> Compilation:
+        """Return a copy that looks for headers in every folder above one of these."""
+        # A saved trace does not say how its headers were found.
+        folders = dict.fromkeys(folder for header in headers for folder in header.parents[:-1])
+        options = (
+            f"-iquote{source_folder}",
+            *(f"-idirafter{folder}" for folder in folders),
+            f"-ffile-prefix-map={HEADERS_ROOT}=",
+        )
+        # clang would look for a header in the working folder first.
+        return compilation.replace(defaults=(*compilation.defaults, *options), folder="/")
+
+    def unsupported_settings(self, settings: Settings) -> list[str]:
+        """Return no names, since clang has options for plugins and for every switch."""
+        del settings
+        return []
+
+    def host_options(self, plan: Plan) -> list[str]:
+        """Return a run's flags, plugins and switches, as options of `clang -cc1`."""
+        options = []
+        for flag in plan.all_flags:
+            options += self.llvm_option_arguments(flag)
+        for plugin in files_of(plan.settings.plugins):
+            options += ["-load", plugin, f"-fpass-plugin={plugin}"]
+        switches = plan.settings.switches()
+        return options + [_SWITCHES[name] for name in sorted(switches) if switches[name]]
+
+    def llvm_option_arguments(self, option: str) -> list[str]:
+        """Return -mllvm and the option."""
+        return ["-mllvm", option]
+
+    def cpu_argument(self, architecture: str, cpu: str) -> str:
+        """Return -march=CPU for x86, and -mcpu=CPU for other architectures."""
+        return f"-march={cpu}" if architecture == "x86_64" else f"-mcpu={cpu}"
+
+    def shell_words(
+        self, compilation: Compilation, stage: Stage, host_options: Sequence[str] = ()
+    ) -> list[str]:
+        """Return the driver's command that prints the IR or the assembly of a stage."""
+        words = _words_before_output(compilation, stage, host_options)
+        return [*words, "-o", "-", compilation.source]
+
+    def note_on_failing_command(self, compilation: Compilation, limits: Limits) -> str:
+        """Under -Werror, compile to the end, and say so if a pass's warning makes that fail."""
+        if not any(word.startswith("-Werror") for word in compilation.args):
+            return ""
+        if not compilation.is_text_on_disk():
+            compilation = self.reading_standard_input(compilation)
+        view = compilation.loaded_files.view() if compilation.loaded_files else View()
+        words = (*compilation.words, "-S", "-o", OUTPUT, compilation.source)
+        process = Process(
+            words, compilation.folder, compilation.environment, compilation.text, view
+        )
+        printed = compilers.run(process, limits).stderr.decode(errors="replace")
+        return _note_on_fatal_warnings(printed)
+
+    def needs_log(self, compilation: Compilation) -> bool:
+        """Whether clang is of another LLVM, or runs link-time passes, which take no plugin."""
+        return super().needs_log(compilation) or clang_driver.is_thinlto_back_end(compilation.args)
+
+    def prepare_for_log(self, compilation: Compilation) -> Compilation:
+        """Return a copy without the user's dump options or -fembed-bitcode, and with notes."""
+        args, notes = without_dump_options(compilation.args)
+        # With this, clang would refuse the options for the log.
+        if any(map(EMBEDS_BITCODE.fullmatch, args)):
+            args = [word for word in args if not EMBEDS_BITCODE.fullmatch(word)]
+            notes.append(clang_driver.NOTE_ON_EMBEDDED_BITCODE)
+        notes = [*compilation.notes, *notes]
+        if "pre-link" in compilation.pipeline and not clang_driver.is_thinlto_back_end(args):
+            notes.insert(0, STOPS_BEFORE_THE_LINK)
+        return compilation.replace(args=tuple(args), notes=tuple(notes))
+
+    def log_process(
+        self, compilation: Compilation, llvm_options: Sequence[str], stage: Stage, output: str
+    ) -> Process:
+        """Return the driver's process that passes options to LLVM, and writes to `output`."""
+        words = _words_before_output(compilation, stage)
+        words += ["-o", output, "-fno-crash-diagnostics", "-fno-color-diagnostics"]
+        if "-fmodules" in compilation.args:
+            words.append(f"-fmodules-cache-path={WORK}/modules")
+        for option in llvm_options:
+            words += self.llvm_option_arguments(option)
+        words.append(compilation.source)
+        return Process(tuple(words), compilation.folder, compilation.environment, compilation.text)
+
+    def plain_process(self, compilation: Compilation, stage: Stage) -> Process:
+        """Return the driver's process that prints a stage's result."""
+        words = self.shell_words(compilation, stage)
+        return Process(tuple(words), compilation.folder, compilation.environment)
+
+    def without_fatal_warnings(self, compilation: Compilation, printed: str) -> Compilation | None:
+        """If -Werror made a compile fail on a pass's warning, return a copy with -w and a note."""
+        note = _note_on_fatal_warnings(printed)
+        if not note or "-w" in compilation.args:
+            return None
+        return compilation.replace(args=(*compilation.args, "-w"), notes=(note, *compilation.notes))

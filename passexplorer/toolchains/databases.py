@@ -1,95 +1,100 @@
-"""Finds a file's command in a build's compile_commands.json."""
+"""The toolchain for a build's compile_commands.json, which lists a command for each source."""
 
 import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from passexplorer.errors import InputError, did_you_mean
-from passexplorer.programs.loading import read
-from passexplorer.support import shell
-from passexplorer.support.markup import some
+from passexplorer.engine.limits import Limits
+from passexplorer.errors import InputError
+from passexplorer.support import files, shell
+from passexplorer.support.input_files import read_input
+from passexplorer.toolchains.command_line import CommandLine, choose_source, split_command
+from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.toolchain import Toolchain, toolchain_for
 
-NAME = "compile_commands.json"
+_FILE_NAME = "compile_commands.json"
 
 
-class Entry(NamedTuple):
-    """One compile."""
+class DatabaseEntry(NamedTuple):
+    """The command that compiles one source."""
 
     file: Path
     folder: Path
     command: str | list[str]
 
-    @property
-    def words(self) -> list[str]:
-        """Its words as the compiler gets them, none of which a shell is to look at again."""
-        if not isinstance(self.command, str):
-            return [shell.Literal(word) for word in self.command]
-        try:
-            # CMake writes a dollar sign as it does for make and ninja, which halve the pair.
-            return shell.words_of(self.command.replace("\\$$", "\\$"))
-        except ValueError as problem:
-            raise InputError(f"The command for {self.file} cannot be split: {problem}.") from None
+    def command_line(self) -> CommandLine:
+        """Return the command with its words as the compiler gets them, with no shell's meaning."""
+        if isinstance(self.command, str):
+            try:
+                # CMake writes a dollar sign as it does for make and ninja, which halve the pair.
+                words = shell.words_of(self.command.replace("\\$$", "\\$"))
+            except ValueError as problem:
+                raise InputError(
+                    f"The command for {self.file} cannot be split: {problem}."
+                ) from None
+        else:
+            words = [shell.Literal(word) for word in self.command]
+        return CommandLine(tuple(split_command(words, self.folder)), self.folder, str(self.file))
 
 
-def database_at(path: Path) -> Path | None:
-    """The database that a path means, if it is that of one, or of a folder that has one."""
+def _database_named_by(command: CommandLine) -> Path | None:
+    """Return the database that a command's first word names, itself or by its folder; or None."""
+    path = command.folder / files.with_home(command.words[0])
     if path.suffix.lower() == ".json":
         return path
-    return path / NAME if os.path.isfile(path / NAME) else None  # noqa: PTH113
+    return path / _FILE_NAME if os.path.isfile(path / _FILE_NAME) else None  # noqa: PTH113
 
 
-def _entries(path: Path) -> list[Entry]:
+def _entry_from_json(listed: Any, database: Path) -> DatabaseEntry:
+    """Return an entry with whole paths. Raises KeyError or TypeError for a malformed one."""
+    folder = Path(os.path.normpath(database.parent / listed["directory"]))
+    file = Path(os.path.normpath(folder / listed["file"]))
+    if "arguments" in listed:
+        return DatabaseEntry(file, folder, [os.fspath(word) for word in listed["arguments"]])
+    return DatabaseEntry(file, folder, os.fspath(listed["command"]))
+
+
+def _read_entries(database: Path) -> list[DatabaseEntry]:
     try:
-        listed = json.loads(read(path))
-        folders = (Path(os.path.normpath(path.parent / each["directory"])) for each in listed)
-        return [
-            Entry(
-                Path(os.path.normpath(folder / each["file"])),
-                folder,
-                [*map(os.fspath, each["arguments"])]
-                if "arguments" in each
-                else os.fspath(each["command"]),
-            )
-            for each, folder in zip(listed, folders, strict=True)
-        ]
+        return [_entry_from_json(listed, database) for listed in json.loads(read_input(database))]
     except ValueError as problem:
-        raise InputError(f"{path} is not valid JSON: {problem}.") from None
+        raise InputError(f"{database} is not valid JSON: {problem}.") from None
     except (KeyError, TypeError):
         raise InputError(
-            f"{path} is not a compilation database: a list of entries, each with a directory, "
+            f"{database} is not a compilation database: a list of entries, each with a directory, "
             "a file, and a command or arguments."
         ) from None
 
 
-def chosen_among(files: list[Path], file: str | None, folder: Path, what: str) -> Path:
-    """The one that the user's `file` means: by its path from a folder, or by the end of its own."""
-    files = list(dict.fromkeys(files))
-    root = os.path.commonpath([each.parent for each in files]) if files else ""
-    short = {each: str(each.relative_to(root)) for each in files}
-    if not files:
-        raise InputError(f"{what} compiles no file.")
-    if file is None:
-        if len(files) > 1:
-            raise InputError(f"{what} compiles {some(short.values())}. Choose one with file=.")
-        return files[0]
-    wanted, parts = (folder / file).resolve(), Path(file).parts
-    found = [each for each in files if each.resolve() == wanted]
-    found = found or [each for each in files if each.parts[-len(parts) :] == parts]
-    if len(found) > 1:
-        raise InputError(f"{file} may be any of {some(map(short.__getitem__, found))} in {what}.")
-    if not found:
-        # As many folders as the user gave, so that like is compared with like.
-        ends = (str(Path(*each.parts[-len(parts) :])) for each in files)
-        nearest = did_you_mean(str(Path(file)), ends) or f" It has {some(short.values())}."
-        raise InputError(f"{what} does not compile {file}.{nearest}")
-    return found[0]
+@dataclass(frozen=True)
+class CompilationDatabase(Toolchain):
+    """A compile_commands.json. The command is its path or its folder's, and perhaps a source."""
 
+    # The toolchains that an entry's command may be for.
+    programs: tuple[Toolchain, ...]
 
-def entry_for(path: Path, file: str | None, folder: Path) -> tuple[Entry, list[str]]:
-    """A file's entry, and a note if it has several."""
-    entries = _entries(path)
-    chosen = chosen_among([each.file for each in entries], file, folder, path.name)
-    first, *others = (each for each in entries if each.file == chosen)
-    note = f"{path.name} compiles {chosen.name} {len(others) + 1} times. This is the first."
-    return first, [note] * bool(others)
+    file_description = f"a {_FILE_NAME}"
+
+    def recognises(self, command: CommandLine) -> bool:
+        """Whether the command names a database, and at most one source with it."""
+        most_words = 1 if command.file else 2
+        return len(command.words) <= most_words and _database_named_by(command) is not None
+
+    def compilation_for(self, command: CommandLine, limits: Limits) -> Compilation:
+        """Return the compilation of the chosen source's first entry."""
+        database = _database_named_by(command)
+        assert database
+        file = command.file or "".join(command.words[1:]) or None
+        entries = _read_entries(database)
+        sources = [entry.file for entry in entries]
+        source = choose_source(sources, file, command.folder, database.name)
+        entry_command = entries[sources.index(source)].command_line()
+        compilers = [toolchain for toolchain in self.programs if toolchain.compiles_source]
+        compilation = toolchain_for(entry_command, compilers).compilation_for(entry_command, limits)
+        notes = compilation.notes
+        if (count := sources.count(source)) > 1:
+            note = f"{database.name} compiles {source.name} {count} times. This is the first."
+            notes = (note, *notes)
+        return compilation.replace(notes=notes, listed_in=str(database.resolve()))

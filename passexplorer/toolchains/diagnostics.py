@@ -1,13 +1,17 @@
-"""Reads where the errors are in what clang, rustc and LLVM's parser print."""
+"""Reads what clang, rustc and LLVM's parser print when they refuse a source."""
 
 import re
 from pathlib import PurePath
 from typing import NamedTuple
 
+from passexplorer.errors import InputError
 from passexplorer.ir.locations import NO_FILE_NAMES
 
+# How many characters of a compiler's messages an error quotes.
+MOST_PRINTED = 20_000
+
 _PLACE = r"(?P<file>[^\n]+?):(?P<line>\d+)"
-_PATTERNS = [
+_ERROR_PATTERNS = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
         rf"^{_PLACE}:\d+: (?:fatal )?(?:error: )(?P<words>.*)",
@@ -16,26 +20,38 @@ _PATTERNS = [
         rf"^In file included from {_PLACE}:\n(?:In file .*\n)*(?P<words>.*: (?:fatal )?error: .*)",
     )
 ]
+# What a compiler calls its standard input, where it begins the place of a message.
+_UNNAMED_SOURCE = re.compile(r"(?:^|(?<=--> )|(?<=from ))<(?:stdin|anon)>(?=:\d)", re.MULTILINE)
 
 
 class Mistake(NamedTuple):
-    """An error, and its line."""
+    """One error that a compiler reported: its line in the source, and its message."""
 
     line: int
     words: str
 
 
+def compile_error(compiler: str, source: str, printed: str) -> InputError:
+    """Return the error for a compile that failed, with the start of what the compiler printed."""
+    messages = printed.strip()
+    left_out = len(messages) - MOST_PRINTED
+    ending = f"\n({left_out:,} more characters)" if left_out > 0 else ""
+    return InputError(f"{compiler} could not compile {source}:\n{messages[:MOST_PRINTED]}{ending}")
+
+
 def mistakes_in(printed: str, name: str) -> list[Mistake]:
-    """Those in the file of this name."""
-    found = (match for pattern in _PATTERNS for match in pattern.finditer(printed))
-    names = (PurePath(name).name, *NO_FILE_NAMES)
-    own = (match for match in found if PurePath(match["file"]).name in names)
-    return sorted({Mistake(int(match["line"]), match["words"]) for match in own})
+    """Return the errors that a compiler's messages report in the file of this name, by line."""
+    file_names = (PurePath(name).name, *NO_FILE_NAMES)
+    mistakes = {
+        Mistake(int(match["line"]), match["words"])
+        for pattern in _ERROR_PATTERNS
+        for match in pattern.finditer(printed)
+        if PurePath(match["file"]).name in file_names
+    }
+    return sorted(mistakes)
 
 
-def under_name(printed: str, name: str) -> str:
-    """With a file's name wherever a compiler that read its text from a pipe has none."""
-    named = re.sub(
-        r"(?:^|(?<=--> )|(?<=from ))<(?:stdin|anon)>(?=:\d)", lambda _: name, printed, flags=re.M
-    )
+def with_source_named(printed: str, name: str) -> str:
+    """Return a compiler's messages with a file's name in the place of "<stdin>" and the like."""
+    named = _UNNAMED_SOURCE.sub(lambda _: name, printed)
     return named.replace("could not compile the source:", f"could not compile {name}:", 1)

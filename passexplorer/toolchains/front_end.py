@@ -1,105 +1,46 @@
-"""Runs a compiler's front end, so that a later compile reads the files that the first one read."""
+"""Runs a compiler's front end, and checks that a later run compiles the same program."""
 
-import time
 import zlib
-from types import ModuleType
 
-from passexplorer.engine import compilers, loaded_files
 from passexplorer.engine.limits import Limits
-from passexplorer.engine.overlay import OverlayEntry, View, entry_path
-from passexplorer.errors import InputError
-from passexplorer.store.received import Received
-from passexplorer.support.markup import some
-from passexplorer.toolchains import clang, received_sources, rustc
-from passexplorer.toolchains.commands import Build, Command
+from passexplorer.toolchains.as_loaded import changed_files_error, run_as_loaded
+from passexplorer.toolchains.compilation import Compilation, FrontEndOutput
+from passexplorer.toolchains.toolchain import SourceCompiler
 
 
-def compiler_of(command: Command) -> ModuleType:
-    """`clang` or `rustc`, which have the same functions for a command."""
-    return rustc if command.language == "rust" else clang
-
-
-def _compile(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
-    ir, build = compiler_of(command).compile_source(command, text, limits)
-    return ir, build.replace(ir_digest=zlib.crc32(ir))
-
-
-def _source_in_overlay(command: Command) -> str:
-    """The path by which the overlay knows the source file, or "" if there is none."""
-    return entry_path(command.path) if command.path else ""
-
-
-def _changed_since_loading(paths: list[str]) -> InputError:
-    return InputError(
-        f"This needs the source to be compiled again, and {some(paths)} changed after it was "
-        "loaded. The result would be of another program, so load the source again."
-    )
-
-
-def _compile_and_keep_files(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
-    """Compile with the files as they are now, and keep those in the Build's command."""
-    started = time.time_ns()
-    with compilers.listing_lookups(View(command.generated_files)) as lookups:
-        ir, build = _compile(command, text, limits)
-    lookups.paths.discard(_source_in_overlay(command))
-    loaded = loaded_files.keep(lookups, started, command.program)
-    if loaded.changed_since(loaded.files()):
-        # A header was saved during the compile, which may have read the older text.
-        return _compile_with_kept_files(command.replace(loaded_files=loaded), text, limits)[:2]
-    return ir, build.replace(command=build.command.replace(loaded_files=loaded))
-
-
-def _compile_with_kept_files(
-    command: Command, text: bytes, limits: Limits
-) -> tuple[bytes, Build, list[str]]:
-    """Compile with the files as they were loaded. The list has others that only this one read."""
-    loaded, source = command.loaded_files, _source_in_overlay(command)
-    assert loaded
-    if lost := loaded.lost_files():
-        raise _changed_since_loading(lost)
-    view = loaded.view()
-    entries = [*view.entries, *command.generated_files]
-    if source and not command.is_on_disk(text):
-        entries.append(OverlayEntry(source, text))
-    with compilers.listing_lookups(view._replace(entries=tuple(entries))) as lookups:
-        ir, build = _compile(command, text, limits)
-    lookups.paths.discard(source)
-    return ir, build, loaded.unknown_files(lookups)
-
-
-def _compile_as_loaded(
-    command: Command, text: bytes, limits: Limits, first: Build | None
-) -> tuple[bytes, Build]:
-    """Compile a command that has run before. `first` is a Build that it gave then."""
-    ir, build, unknown = _compile_with_kept_files(command, text, limits)
-    loaded = command.loaded_files
-    if not (first and loaded) or (loaded.is_watched and not unknown):
-        return ir, build
-    # This compile may include more than the first, or a link may now lead elsewhere, or rustc may
-    # only have passed over a new library. Repeating the first compile tells which.
-    _, again, also_unknown = _compile_with_kept_files(first.command, first.text, limits)
-    if again.ir_digest != first.ir_digest:
-        raise _changed_since_loading(unknown or ["a file that it includes"])
-    if newer := loaded.changed_since(sorted({*unknown} - {*also_unknown})):
-        raise _changed_since_loading(newer)
-    return ir, build
-
-
-def _compile_received(
-    command: Command, text: bytes, limits: Limits, received: Received
-) -> tuple[bytes, Build]:
-    """Compile source from a saved trace, with its own headers and none of the user's files."""
-    with received_sources.compiling(command, received) as confined:
-        ir, build = _compile(confined, text, limits)
-    return ir, build.replace(command=command)
+def _run(compilation: Compilation, limits: Limits) -> tuple[bytes, FrontEndOutput, list[str]]:
+    """Return the IR, the rest of the output, and the files that the first run did not read."""
+    compiler = compilation.toolchain
+    assert isinstance(compiler, SourceCompiler)
+    watched = run_as_loaded(compilation, lambda shown: compiler.run_front_end(shown, limits))
+    ir, output = watched.result
+    compiled = output.compilation.replace(loaded_files=watched.loaded_files)
+    if compilation.received:
+        # The options that found the received headers are added afresh for each run.
+        compiled = compilation.replace(
+            version=compiled.version, llvm_major=compiled.llvm_major, pipeline=compiled.pipeline
+        )
+    output = output.replace(compilation=compiled, ir_checksum=zlib.crc32(ir))
+    return ir, output, watched.unknown_files
 
 
 def run_front_end(
-    command: Command, text: bytes, limits: Limits, received: Received | None, first: Build | None
-) -> tuple[bytes, Build]:
-    """The IR of a source on which no pass has run, and how to go on. See `sources.program_of`."""
-    if received:
-        return _compile_received(command, text, limits, received)
-    if command.loaded_files:
-        return _compile_as_loaded(command, text, limits, first)
-    return _compile_and_keep_files(command, text, limits)
+    compilation: Compilation, limits: Limits, earlier: FrontEndOutput | None = None
+) -> tuple[bytes, FrontEndOutput]:
+    """Compile a source as far as LLVM's first pass. Returns the IR, and how to go on from there.
+
+    A compilation that has run before reads its headers as they were then. Give the output of that
+    run as `earlier`, to get an `InputError` where this cannot be done.
+    """
+    ir, output, unknown_files = _run(compilation, limits)
+    loaded = compilation.loaded_files
+    if not (earlier and loaded) or (loaded.is_watched and not unknown_files):
+        return ir, output
+    # This compile may include more than the earlier one, or a link may now lead elsewhere, or rustc
+    # may only have passed over a new library. Repeating the earlier compile tells which.
+    _, repeated, also_unknown = _run(earlier.compilation, limits)
+    if repeated.ir_checksum != earlier.ir_checksum:
+        raise changed_files_error(unknown_files or ["a file that it includes"])
+    if newer_files := loaded.changed_since(sorted({*unknown_files} - {*also_unknown})):
+        raise changed_files_error(newer_files)
+    return ir, output

@@ -7,43 +7,57 @@ from collections.abc import Sequence
 from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
-from passexplorer.toolchains.commands import Command, values_of
+from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.options import values_of
 
+# The line with which the preprocessor says that it enters a file.
 _ENTERS_A_FILE = re.compile(rb'^# 1 "(?!<)(.*)" 1', re.MULTILINE)
-_INCLUDING = ("-include", "--include", "-include-pch")
-_INCLUDING_IN_ONE_WORD = re.compile(r"--include=.+|-include(?!-).+")
+_INCLUDE_OPTIONS = ("-include", "--include", "-include-pch")
+_INCLUDE_IN_ONE_WORD = re.compile(r"--include=.+|-include(?!-).+")
 
 
-def _header_of(precompiled: str, clang: str, command: Command, limits: Limits) -> list[str]:
-    """The header that a file was made from, which clang reads in its place when it preprocesses."""
+def _original_header(
+    precompiled: str, clang: str, compilation: Compilation, limits: Limits
+) -> str | None:
+    """Return the header that a precompiled one was made from, or None if clang does not say."""
+    # When it only preprocesses, clang reads that header in the place of the precompiled one.
     words = (clang, "-cc1", "-E", "-fno-validate-pch", "-include-pch", precompiled, "-xc", "-")
-    printed = compilers.run(Process(words, command.folder, command.environment), limits).stdout
-    first = _ENTERS_A_FILE.search(printed)
-    return [os.fsdecode(first[1].decode("unicode_escape").encode("latin-1"))] if first else []
+    process = Process(words, compilation.folder, compilation.environment)
+    first_file = _ENTERS_A_FILE.search(compilers.run(process, limits).stdout)
+    if not first_file:
+        return None
+    return os.fsdecode(first_file[1].decode("unicode_escape").encode("latin-1"))
 
 
-def headers_behind(words: Sequence[str], command: Command, limits: Limits) -> tuple[str, ...]:
-    """All the headers that the words of `clang -cc1` include, if one of them is precompiled."""
-    files = values_of(words, "-include-pch")
-    if not files:
+def headers_behind(
+    cc1_words: Sequence[str], compilation: Compilation, limits: Limits
+) -> tuple[str, ...]:
+    """Return all the headers that `clang -cc1` is told to include, if one is precompiled."""
+    precompiled_files = values_of(cc1_words, "-include-pch")
+    if not precompiled_files:
         return ()
-    return (*_header_of(files[-1], words[0], command, limits), *values_of(words, "-include"))
+    original = _original_header(precompiled_files[-1], cc1_words[0], compilation, limits)
+    plain_headers = values_of(cc1_words, "-include")
+    return (original, *plain_headers) if original else tuple(plain_headers)
 
 
 def with_headers_instead(args: Sequence[str], headers: Sequence[str]) -> list[str]:
-    """A driver's arguments, made to include just these `headers_behind` them, if there are any."""
+    """Return a driver's arguments, made to include only these headers. With none, they all stay."""
     if not headers:
         return list(args)
-    kept, at = [], 0
-    while at < len(args):
-        if args[at] == "-Xclang" and args[at + 1 : at + 2] and args[at + 1] in _INCLUDING:
-            at += 4
-        elif args[at] in _INCLUDING:
-            at += 2
+    kept = []
+    index = 0
+    while index < len(args):
+        word = args[index]
+        following = args[index + 1] if index + 1 < len(args) else ""
+        if word == "-Xclang" and following in _INCLUDE_OPTIONS:
+            index += 4
+        elif word in _INCLUDE_OPTIONS:
+            index += 2
         else:
-            if not _INCLUDING_IN_ONE_WORD.fullmatch(args[at]):
-                kept.append(args[at])
-            at += 1
+            if not _INCLUDE_IN_ONE_WORD.fullmatch(word):
+                kept.append(word)
+            index += 1
     # Given a plain -include, the driver would look for a precompiled form beside the header.
     for header in headers:
         kept += ["-Xclang", "-include", "-Xclang", header]

@@ -11,7 +11,8 @@ from passexplorer.engine import compilers, file_access
 from passexplorer.engine.overlay import OverlayEntry, View
 from passexplorer.errors import is_text
 from passexplorer.store.received import HEADERS_ROOT, Received
-from passexplorer.toolchains.commands import Command
+from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.toolchain import SourceCompiler
 
 # The options of clang and rustc that shape a program, and can name no file, program or plugin.
 _SAFE_ARGUMENT = re.compile(
@@ -26,8 +27,9 @@ _SAFE_ARGUMENT = re.compile(
 
 
 def safe_arguments(args: Iterable[str]) -> tuple[str, ...]:
-    """Those of a compiler's arguments that may be saved, and used again on a stranger's word."""
-    kept, remaining = [], iter(args)
+    """Return the compiler's arguments that are safe to use even if a stranger chose them."""
+    kept = []
+    remaining = iter(args)
     for word in remaining:
         if word in ("-D", "-U"):
             word += next(remaining, "")
@@ -41,7 +43,7 @@ def safe_arguments(args: Iterable[str]) -> tuple[str, ...]:
 
 
 def note_on_arguments(args: Sequence[str]) -> str:
-    """Says how an edit of a saved trace's source was compiled."""
+    """Return the note that says with which arguments a saved trace's source was compiled."""
     if not args:
         return (
             "The saved trace has no compiler options, so this edit was compiled with the default "
@@ -54,29 +56,26 @@ def note_on_arguments(args: Sequence[str]) -> str:
 
 
 def _under_root(path: str) -> PurePath:
+    """Return the path at which a compiler is shown what the sender had at `path`."""
     return PurePath(HEADERS_ROOT, os.path.normpath(f"/{path}").lstrip("/"))
 
 
-def _with_search_paths(command: Command, received: Received, headers: list[PurePath]) -> Command:
-    """A saved trace does not say how its headers were found, so every folder above one is tried."""
-    if command.language == "rust":
-        return command.replace(folder=str(_under_root(received.source_folder)))
-    folders = dict.fromkeys(folder for header in headers for folder in header.parents[:-1])
-    options = (
-        f"-iquote{_under_root(received.source_folder)}",
-        *(f"-idirafter{folder}" for folder in folders),
-        f"-ffile-prefix-map={HEADERS_ROOT}=",
-    )
-    # clang would look for a header in the working folder first.
-    return command.replace(defaults=(*command.defaults, *options), folder="/")
-
-
 @contextlib.contextmanager
-def compiling(command: Command, received: Received) -> Iterator[Command]:
-    """Gives the command to run within the block, in the place of this one."""
+def confined(compilation: Compilation, received: Received) -> Iterator[Compilation]:
+    """Within the block, compilers can read the received headers, and none of the user's files.
+
+    It gives the compilation to run in the place of this one, which finds those headers.
+    """
     headers = {_under_root(path): text for path, text in received.headers if is_text(path)}
     entries = tuple(
         OverlayEntry(str(path), text.encode(errors="replace")) for path, text in headers.items()
     )
-    with file_access.suited_to(received, command.program), compilers.listing_lookups(View(entries)):
-        yield _with_search_paths(command, received, [*headers]) if headers else command
+    compiler = compilation.toolchain
+    if headers and isinstance(compiler, SourceCompiler):
+        source_folder = _under_root(received.source_folder)
+        compilation = compiler.searching_folders(compilation, source_folder, list(headers))
+    with (
+        file_access.suited_to(received, compilation.program),
+        compilers.listing_lookups(View(entries)),
+    ):
+        yield compilation

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from passexplorer.errors import InputError
-from passexplorer.programs.loading import read
+from passexplorer.support.input_files import read_input
 
 _MOST_NESTED = 20
 # Unlike a shell, LLVM lets a backslash escape any character, inside either kind of quotes, and
@@ -18,10 +18,11 @@ _ESCAPED = re.compile(r"\\(.)", re.DOTALL)
 
 
 def _unquoted(piece: re.Match[str]) -> str:
+    """Return what an escaped character or a quoted string stands for."""
     return piece[1] or _ESCAPED.sub(r"\1", piece[2] or piece[3] or "")
 
 
-def _clangs_words(contents: bytes) -> list[str]:
+def _split_as_clang_does(contents: bytes) -> list[str]:
     if contents.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = contents.decode("utf-16", "replace")
     else:
@@ -36,24 +37,26 @@ def _expanded_for_clang(args: Sequence[str], folder: str, depth: int) -> Iterato
     for word in args:
         # A word that names no file stays, as in -Xlinker @loader_path/lib.
         if word.startswith("@") and os.path.isfile(path := Path(folder, word[1:])):  # noqa: PTH113
-            yield from _expanded_for_clang(_clangs_words(read(path)), folder, depth + 1)
+            yield from _expanded_for_clang(
+                _split_as_clang_does(read_input(path)), folder, depth + 1
+            )
         else:
             yield word
 
 
 def for_clang(args: Sequence[str], folder: str) -> list[str]:
-    """The arguments of clang or GCC, for a command that runs in a folder."""
+    """Return the arguments of clang or GCC, with the words of each @file in its place."""
     if "--rsp-quoting=windows" in args:
         raise InputError("--rsp-quoting=windows is not supported. Give the words themselves.")
     return list(_expanded_for_clang(args, folder, 0))
 
 
 def for_rustc(args: Sequence[str], folder: str) -> list[str]:
-    """rustc takes each line of a file for one word, and does not look for more files in it."""
+    """Return the arguments of rustc, with the lines of each @file in its place, a word each."""
     words = []
     for word in args:
         if word.startswith("@"):
-            lines = read(Path(folder, word[1:])).removeprefix(codecs.BOM_UTF8).splitlines()
+            lines = read_input(Path(folder, word[1:])).removeprefix(codecs.BOM_UTF8).splitlines()
             words += [os.fsdecode(line) for line in lines]
         else:
             words.append(word)

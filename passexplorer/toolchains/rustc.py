@@ -1,250 +1,410 @@
-"""Has rustc compile a crate as far as LLVM's first pass, and says how it would go on."""
+"""The toolchain for rustc, of any version."""
 
 import functools
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import ClassVar, NamedTuple
 
 from passexplorer.engine import compilers, file_access
 from passexplorer.engine.compiler_jobs import PLUGIN, WORK, Process
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
-from passexplorer.toolchains import commands
-from passexplorer.toolchains.commands import STANDARD_INPUT, Build, Command, without
+from passexplorer.errors import InputError
+from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.plugins import files_of
+from passexplorer.pipeline.settings import Settings
+from passexplorer.toolchains import hosting, installed, response_files, rustc_options
+from passexplorer.toolchains.command_line import CommandLine, choose_source, with_program_path
+from passexplorer.toolchains.compilation import (
+    STANDARD_INPUT,
+    STOPS_BEFORE_THE_LINK,
+    Compilation,
+    FrontEndOutput,
+)
+from passexplorer.toolchains.options import without_dump_options, without_options
+from passexplorer.toolchains.toolchain import (
+    ArgumentPatterns,
+    SourceCompiler,
+    Stage,
+    with_source_read,
+)
 
-READABLE = ("-Cdebuginfo=line-tables-only",)
+# This links the IR to the source.
+_LINE_TABLES = "-Cdebuginfo=line-tables-only"
 # Left alone, rustc leaves a small public function for other crates to compile.
 _EVERY_PUBLIC_FUNCTION = "-Zcross-crate-inline-threshold=never"
 # rustc keeps the names of values and constants only when it is asked for IR.
 _KEEP_NAMES = "-Zfewer-names=no"
-_DEAD_CODE = "-Clink-dead-code"
-_LONG_FORMS = {"--codegen": "-C", "--warn": "-W", "--allow": "-A", "--deny": "-D", "--forbid": "-F"}
-_WITH_VALUES = (
-    *("--cfg", "--check-cfg", "--crate-type", "--crate-name", "--edition", "--emit", "--print"),
-    *("--out-dir", "--target", "--cap-lints", "--extern", "--sysroot", "--error-format", "--json"),
-    *("--color", "--diagnostic-width", "--remap-path-prefix", "--force-warn", "--explain"),
-)
-_OUTPUTS = (
-    *("--(emit|print|out-dir|error-format|json|color)=.*", "-o.*"),
-    *(
-        "-C(incremental|save-temps|codegen-units|extra-filename).*",
-        "-Z(dump-|self-profile|nll-facts).*",
-    ),
-)
-_DONE_BEFORE = (
+_KEEP_DEAD_CODE = "-Clink-dead-code"
+_ONE_UNIT_IN_SCRATCH_FOLDER = (f"--out-dir={WORK}", "-Ccodegen-units=1")
+_LOAD_PLUGIN = ("--emit=asm", _KEEP_NAMES, f"-Zllvm-plugins={PLUGIN}", *_ONE_UNIT_IN_SCRATCH_FOLDER)
+_EMITTED_KINDS = {
+    Stage.INITIAL_IR: "llvm-ir",
+    Stage.OPTIMISED_IR: "llvm-ir",
+    Stage.ASSEMBLY: "asm",
+    Stage.OBJECT_FILE: "obj",
+}
+# A rustc on an older LLVM than this takes "-" for the name of a file.
+_FIRST_LLVM_WITH_DASH_FOR_OUTPUT = 17
+_PUBLIC_FUNCTION = re.compile(rb'\bpub (?:const |unsafe |extern "C" )*fn (?!main\b)(\w+)')
+
+_NOTE_ON_MIR = (
     "rustc optimises its own MIR before LLVM starts: it has inlined small functions, propagated "
     "constants and copies, and split up aggregates. Those are not steps here."
 )
-_FOR_GDB = (
+_NOTE_ON_GDB = (
     "Line tables were added, to link the IR to the source, so the C function main has one more "
     "load, of GDB's scripts. With -Cdebuginfo=0 it has not."
 )
-_KEEPS_UNUSED = (
-    f"{_DEAD_CODE} was added, to keep public functions that nothing calls. It keeps others too, "
-    "so rustc -O may inline otherwise."
+_NOTE_ON_DEAD_CODE = (
+    f"{_KEEP_DEAD_CODE} was added, to keep public functions that nothing calls. It keeps others "
+    "too, so rustc -O may inline otherwise."
 )
-_IN_UNITS = (
+_NOTE_ON_UNITS = (
     "This is the crate as one unit, as `rustc --emit=asm` compiles it. To build an executable or "
     "a library, rustc splits it into several unless codegen-units is 1, and may inline otherwise."
 )
 
 
-def find() -> str:
-    """The rustc to use where the user has named none."""
-    return commands.default_compiler("PASSEXPLORER_RUSTC", ("rustc",), "Install it with rustup")
+class _InstalledRustc(NamedTuple):
+    """What is known of one rustc on this machine."""
 
-
-def joined(args: Sequence[str]) -> Iterator[str]:
-    """Each option and its value as one word."""
-    remaining = iter(args)
-    for word in remaining:
-        name, equals, value = word.partition("=")
-        if name in _LONG_FORMS:
-            word = _LONG_FORMS[name] + (value if equals else "")
-        if re.fullmatch(r"-[CZLlWADFo]", word):
-            word += next(remaining, "")
-        elif word in _WITH_VALUES:
-            word += f"={next(remaining, '')}"
-        if word.startswith(("-C", "-Z")):
-            name, equals, value = word.partition("=")
-            word = name.replace("_", "-") + equals + value
-        yield "-Copt-level=3" if word == "-O" else "-Cdebuginfo=2" if word == "-g" else word
-
-
-def without_outputs(args: Sequence[str]) -> tuple[str, ...]:
-    """The arguments that say what to compile, and how."""
-    return tuple(without(joined(args), _OUTPUTS))
-
-
-def command_for(source: str, text: bytes, args: Sequence[str], folder: str) -> Command:
-    """The command behind `px.load`."""
-    name = "source" if source == STANDARD_INPUT else Path(source).stem
-    has_main = re.search(rb"^(pub )?fn main\s*\(", text, re.MULTILINE)
-    # rustc refuses each if it is given twice. Without them, it takes edition 2015.
-    chosen = {
-        "--edition": "2021",
-        "--crate-name": re.sub(r"\W", "_", name, flags=re.ASCII),
-        "--crate-type": "bin" if has_main else "lib",
-    }
-    own = without_outputs(args)
-    unsaid = (f"{k}={v}" for k, v in chosen.items() if not any(a.startswith(k) for a in own))
-    defaults = (*unsaid, "-Copt-level=3", *READABLE, _EVERY_PUBLIC_FUNCTION)
-    # A program has only what main reaches.
-    uses = Counter(re.findall(rb"\w+", text))
-    public = re.findall(rb'\bpub (?:const |unsafe |extern "C" )*fn (?!main\b)(\w+)', text)
-    if has_main and any(uses[name] == 1 for name in public):
-        defaults += (_DEAD_CODE,)
-    return Command(find(), "rust", defaults, own, source, folder)
-
-
-def at_level(build: Build, level: str) -> Command:
-    """The command that runs default<level> in the place of a build's own pipeline."""
-    kept = without(build.command.args, ["-C(linker-plugin-)?lto.*"])
-    return build.command.replace(args=(*kept, f"-Copt-level={level[1:]}"))
-
-
-class _Identity(NamedTuple):
-    program: str  # the one behind what may be rustup's proxy
-    major: int  # of its LLVM
+    # The real program, behind what may be rustup's proxy.
+    program: str
+    llvm_major: int
     version: str
-    # Being let to load a plugin changes how rustc mangles names. These change that back.
-    mangling: tuple[str, ...]
+    # Being allowed to load a plugin changes how rustc mangles names. These change that back.
+    mangling_arguments: tuple[str, ...]
 
 
 @functools.cache
-def _examine(program: str, _modified: int, environment: tuple[tuple[str, str], ...]) -> _Identity:
-    def ask(*words: str, text: bytes = b"") -> bytes:
-        process = Process((program, *words), "", environment, text)
+def _ask_about_itself(
+    program: str, _modified_ns: int, environment: tuple[tuple[str, str], ...]
+) -> _InstalledRustc:
+    """Run a rustc to learn its version and its mangling. The file's time is only for the cache."""
+
+    def output_of(*args: str, text: bytes = b"") -> bytes:
+        process = Process((program, *args), "", environment, text)
         return compilers.run(process, DEFAULT_LIMITS).stdout
 
-    described = ask("-vV").decode(errors="replace")
-    major = re.search(r"LLVM version: (\d+)", described)
-    sample = ask(
-        "--crate-type=lib", "--emit=llvm-ir=-", f"--out-dir={WORK}", "-", text=b"pub fn f() {}"
+    description = output_of("-vV").decode(errors="replace")
+    llvm_version = re.search(r"LLVM version: (\d+)", description)
+    print_ir = ("--crate-type=lib", "--emit=llvm-ir=-", f"--out-dir={WORK}", STANDARD_INPUT)
+    has_legacy_mangling = b"@_ZN" in output_of(*print_ir, text=b"pub fn f() {}")
+    legacy_mangling = ("-Zunstable-options", "-Csymbol-mangling-version=legacy")
+    return _InstalledRustc(
+        program=program,
+        llvm_major=int(llvm_version[1]) if llvm_version else 0,
+        version=" ".join(description.split()[:2]),
+        mangling_arguments=legacy_mangling if has_legacy_mangling else (),
     )
-    legacy = ("-Zunstable-options", "-Csymbol-mangling-version=legacy") * (b"@_ZN" in sample)
-    version = " ".join(described.split()[:2])
-    return _Identity(program, int(major[1]) if major else 0, version, legacy)
 
 
-def _identify(command: Command) -> _Identity:
-    """The rustc that a command runs now. rustup chooses it by files that may have changed."""
-    folder = command.folder if os.path.isdir(command.folder) else ""  # noqa: PTH112
-    process = Process((command.program, "--print=sysroot"), folder, command.environment)
+def _installed_rustc(compilation: Compilation) -> _InstalledRustc:
+    """Return the rustc that a compilation runs now. rustup chooses it by files that may change."""
+    folder = compilation.folder if os.path.isdir(compilation.folder) else ""  # noqa: PTH112
+    process = Process((compilation.program, "--print=sysroot"), folder, compilation.environment)
     with file_access.with_users_files():
-        if (done := compilers.run(process, DEFAULT_LIMITS)).returncode:
-            raise command.failure(done.stderr.decode(errors="replace"))
-        real = Path(os.fsdecode(done.stdout).strip(), "bin/rustc")
-        program = real if real.is_file() else Path(command.program)
-        return _examine(str(program), program.stat().st_mtime_ns, command.environment)
-
-
-def major_of(command: Command) -> int:
-    """The version of its rustc's LLVM."""
-    return _identify(command).major
-
-
-def notes_on(command: Command) -> list[str]:
-    """How a trace of a command differs from what its user may expect."""
-    is_optimised = not pipeline_of(command).endswith("<O0>")
-    return [_DONE_BEFORE] * is_optimised + [_IN_UNITS] * command.is_whole
-
-
-def _value(command: Command, option: str, default: str = "") -> str:
-    given = (word.partition("=") for word in command.words)
-    return [default, *(value or "yes" for name, _, value in given if name == option)][-1]
-
-
-def pipeline_of(command: Command) -> str:
-    """The named pipeline that rustc builds for a command."""
-    lto = _value(command, "-Clto", "no")
-    kind = "default" if lto in ("no", "n", "off", "false") else "lto-pre-link"
-    if lto == "thin" or _value(command, "-Clinker-plugin-lto"):
-        kind = "thinlto-pre-link"
-    return f"{kind}<O{_value(command, '-Copt-level', '0')}>"
-
-
-def _llvm_flags(command: Command) -> Iterator[str]:
-    model = _value(command, "-Crelocation-model", "pic")
-    yield f"-relocation-model={'pic' if model == 'pie' else model}"
-    for word in command.args:
-        if word.startswith("-Cllvm-args="):
-            yield from word.partition("=")[2].split()
-
-
-def _stable(words: Sequence[str]) -> list[str]:
-    """For a rustc that does not load our plugin, and so runs as it was released."""
-    return [_DEAD_CODE if word == _EVERY_PUBLIC_FUNCTION else word for word in words]
-
-
-def compile_source(command: Command, text: bytes, limits: Limits) -> tuple[bytes, Build]:
-    """The IR on which no pass has run."""
-    program, major, version, mangling = _identify(command)
-    obstacle = commands.obstacle_of_version(command, major)
-    if _value(command, "-Cno-prepopulate-passes"):
-        obstacle = "the command has -Cno-prepopulate-passes"
-    if command.path and not command.finds_in_file(text):
-        command = command.reading_standard_input()
-    scratch = (f"--out-dir={WORK}", "-Ccodegen-units=1")
-    loading = ("--emit=asm", _KEEP_NAMES, f"-Zllvm-plugins={PLUGIN}", *scratch)
-
-    def process(*words: str) -> Process:
-        return Process((program, *words, command.source), command.folder, command.environment, text)
-
-    captured = compilers.Captured(b"")
-    if not obstacle:
-        captured = compilers.capture(process(*mangling, *command.words[1:], *loading), limits)
-        if not captured.ir and "plugin" not in captured.printed:
-            raise command.failure(captured.printed)
-        if not captured.ir:
-            obstacle = commands.obstacle_of_plugin(command, captured.printed)
-    if not (ir := captured.ir):
-        command = command.replace(defaults=tuple(_stable(command.defaults)))
-        plain = ("--emit=llvm-ir=-", "-Cno-prepopulate-passes", *scratch)
-        done = compilers.run(process(*command.words[1:], *plain), limits)
+        done = compilers.run(process, DEFAULT_LIMITS)
         if done.returncode:
-            raise command.failure(done.stderr.decode(errors="replace"))
-        ir = done.stdout
-    for_llvm = (w for w in command.words if w.startswith(("-C", "-Z", "--target=", "--sysroot=")))
-    empty = ("--crate-type=lib", "-Zcrate-attr=no_std", STANDARD_INPUT)
-    host = (program, *for_llvm, *loading, *empty)
-    pipeline = pipeline_of(command)
-    notes = notes_on(command) + [_KEEPS_UNUSED] * (_DEAD_CODE in command.defaults)
-    has_own_level = any(word.startswith("-Cdebuginfo") for word in command.args)
-    notes += [_FOR_GDB] * (b"load volatile i8, ptr @__rustc_debug_gdb" in ir and not has_own_level)
-    flags = tuple(_llvm_flags(command))
-    return ir, Build(
-        command,
-        text,
-        pipeline,
-        captured.saved,
-        () if obstacle else host,
-        obstacle,
-        flags,
-        (*notes,),
-        version=version,
+            raise compilation.error(done.stderr.decode(errors="replace"))
+        in_sysroot = Path(os.fsdecode(done.stdout).strip(), "bin/rustc")
+        program = in_sysroot if in_sysroot.is_file() else Path(compilation.program)
+        return _ask_about_itself(str(program), program.stat().st_mtime_ns, compilation.environment)
+
+
+def _described_by(compilation: Compilation, rustc: _InstalledRustc) -> Compilation:
+    """Return a copy with a rustc's version, and the pipeline that its arguments give."""
+    pipeline = rustc_options.pipeline_of(compilation.words)
+    return compilation.replace(
+        version=rustc.version, llvm_major=rustc.llvm_major, pipeline=pipeline
     )
 
 
-def host_options(flags: Sequence[str], plugins: Sequence[str], switches: set[str]) -> list[str]:
-    """Options of rustc for some of a run's settings. It has none for `switches` or `plugins`."""
-    assert not plugins
-    assert not switches
-    return [f"-Cllvm-args={flag}" for flag in flags]
+def _has_unused_public_function(text: bytes) -> bool:
+    """Whether a source defines a public function whose name occurs nowhere else in it."""
+    occurrences = Counter(re.findall(rb"\w+", text))
+    return any(occurrences[name] == 1 for name in _PUBLIC_FUNCTION.findall(text))
 
 
-def shell_words(command: Command, output: str, options: Sequence[str]) -> list[str]:
-    """The command that prints the "assembly", the "optimised" IR, or the "initial" IR."""
-    choice = {
-        "assembly": ["--emit=asm=-", _KEEP_NAMES],
-        "optimised": ["--emit=llvm-ir=-"],
-        "initial": ["--emit=llvm-ir=-", "-Cno-prepopulate-passes"],
-    }
-    is_unstable = output == "assembly" or _EVERY_PUBLIC_FUNCTION in command.words
-    start = command.words
-    if is_unstable:
-        program, *args = command.words
-        start = ("env", "RUSTC_BOOTSTRAP=1", program, *_identify(command).mangling, *args)
-    return [*start, *options, "-Ccodegen-units=1", *choice[output], command.source]
+def _notes_on_passes(compilation: Compilation) -> Iterator[str]:
+    """Yield the ways in which any trace of a compilation differs from what its user may expect."""
+    if not compilation.pipeline.endswith("<O0>"):
+        yield _NOTE_ON_MIR
+    if compilation.is_whole:
+        yield _NOTE_ON_UNITS
+
+
+def _notes_on_defaults(compilation: Compilation, ir: bytes) -> Iterator[str]:
+    """Yield the ways in which the arguments that we added have changed the IR."""
+    if _KEEP_DEAD_CODE in compilation.defaults:
+        yield _NOTE_ON_DEAD_CODE
+    has_own_debug_level = any(word.startswith("-Cdebuginfo") for word in compilation.args)
+    if b"load volatile i8, ptr @__rustc_debug_gdb" in ir and not has_own_debug_level:
+        yield _NOTE_ON_GDB
+
+
+def _with_stable_defaults(compilation: Compilation) -> Compilation:
+    """Return a copy for a rustc that does not load our plugin, and so takes no unstable option."""
+    defaults = (
+        _KEEP_DEAD_CODE if word == _EVERY_PUBLIC_FUNCTION else word for word in compilation.defaults
+    )
+    return compilation.replace(defaults=tuple(defaults))
+
+
+def _arguments_for_stage(stage: Stage, output: str = "-") -> list[str]:
+    """Return the arguments that make rustc write the result of a stage to a file."""
+    emit = f"--emit={_EMITTED_KINDS[stage]}={output}"
+    return [emit, "-Cno-prepopulate-passes"] if stage is Stage.INITIAL_IR else [emit]
+
+
+def _process(compilation: Compilation, *words: str) -> Process:
+    """Return the process of some words, followed by the compilation's source."""
+    words = (*words, compilation.source)
+    return Process(words, compilation.folder, compilation.environment, compilation.text)
+
+
+def _ir_without_plugin(compilation: Compilation, program: str, limits: Limits) -> bytes:
+    """Return the IR on which no pass has run, from a rustc that cannot load our plugin."""
+    printing = (*_arguments_for_stage(Stage.INITIAL_IR), *_ONE_UNIT_IN_SCRATCH_FOLDER)
+    done = compilers.run(_process(compilation, program, *compilation.words[1:], *printing), limits)
+    if done.returncode:
+        raise compilation.error(done.stderr.decode(errors="replace"))
+    return done.stdout
+
+
+def _host_words(compilation: Compilation, program: str) -> tuple[str, ...]:
+    """Return the command that compiles an empty crate in the same way, with our plugin loaded."""
+    prefixes = ("-C", "-Z", "--target=", "--sysroot=")
+    for_llvm = [word for word in compilation.words if word.startswith(prefixes)]
+    empty_crate = ("--crate-type=lib", "-Zcrate-attr=no_std", STANDARD_INPUT)
+    return (program, *for_llvm, *_LOAD_PLUGIN, *empty_crate)
+
+
+def _words_writing_to(compilation: Compilation, output: str, stage: Stage) -> list[str]:
+    """Return the words, without the source, that write a stage's result to a file."""
+    return [*compilation.words, "-Ccodegen-units=1", *_arguments_for_stage(stage, output)]
+
+
+class Rustc(SourceCompiler):
+    """rustc. It always compiles a crate as one unit here."""
+
+    name = "rustc"
+    program_names = ("rustc",)
+    extensions: ClassVar[Mapping[str, str]] = {".rs": "rust"}
+    argument_patterns = ArgumentPatterns(
+        level="-Copt-level=.*",
+        link_time="-C(linker-plugin-)?lto.*",
+        pipeline={
+            "-Cno-vectorize-.*|-Clto.*|-Cpasses=.*": "",
+            "-Zsanitizer=.*(address|thread|memory|dataflow|realtime).*": r"\w+san(-module)?",
+            "-Cprofile-generate.*": "pgo-instr-gen|instrprof",
+            "-Cprofile-use.*": "pgo-instr-use",
+        },
+        code_generation="-C.*",
+        known_to_llc="-Cllvm-args=.*",
+    )
+    full_debug_arguments = ("-Cdebuginfo=2",)
+    always_inline_attribute = "#[inline(always)]"
+    marks_calls_noinline = True
+
+    def recognises(self, command: CommandLine) -> bool:
+        """Whether the program is called rustc."""
+        return command.program_name == "rustc"
+
+    def compilation_for(self, command: CommandLine, limits: Limits) -> Compilation:
+        """Return the compilation of the command's crate."""
+        return self.compilation_of_process(command.single_process(), command.file, limits)
+
+    def compilation_of_process(
+        self, process: Process, file: str | None, limits: Limits
+    ) -> Compilation:
+        """Return the compilation of a process that is known to be rustc, whatever its name."""
+        program, *given_args = with_program_path(process).words
+        args = rustc_options.without_outputs(response_files.for_rustc(given_args, process.folder))
+        environment = process.environment
+        if args and args[0].startswith("+"):
+            environment = (*environment, ("RUSTUP_TOOLCHAIN", args[0].removeprefix("+")))
+            args = args[1:]
+        sources = [word for word in args if not word.startswith("-")]
+        if len(sources) != 1:
+            raise InputError(f"rustc takes one source file, and the command has {len(sources)}.")
+        choose_source([Path(process.folder, sources[0])], file, Path(process.folder), "The command")
+        compilation = Compilation(
+            toolchain=self,
+            program=program,
+            defaults=(_LINE_TABLES,),
+            args=tuple(word for word in args if word.startswith("-")),
+            folder=process.folder,
+            environment=environment,
+            is_whole=True,
+            language="rust",
+            source=sources[0],
+        )
+        return with_source_read(self.examine(compilation, limits))
+
+    def default_compilation(
+        self, language: str, source: str, text: bytes, args: Sequence[str], folder: str
+    ) -> Compilation:
+        """Return the default rustc's compilation of a source, at -O unless `args` say otherwise."""
+        crate_name = "source" if source == STANDARD_INPUT else Path(source).stem
+        has_main = re.search(rb"^(pub )?fn main\s*\(", text, re.MULTILINE)
+        # rustc refuses each of these if it is given twice. Without them, it takes edition 2015.
+        single_options = {
+            "--edition": "2021",
+            "--crate-name": re.sub(r"\W", "_", crate_name, flags=re.ASCII),
+            "--crate-type": "bin" if has_main else "lib",
+        }
+        users_args = rustc_options.without_outputs(args)
+        defaults = [
+            f"{option}={value}"
+            for option, value in single_options.items()
+            if not any(word.startswith(option) for word in users_args)
+        ]
+        defaults += ["-Copt-level=3", _LINE_TABLES, _EVERY_PUBLIC_FUNCTION]
+        # An executable has only what main reaches.
+        if has_main and _has_unused_public_function(text):
+            defaults.append(_KEEP_DEAD_CODE)
+        program = installed.default_compiler(
+            "PASSEXPLORER_RUSTC", ("rustc",), "Install it with rustup"
+        )
+        return Compilation(
+            toolchain=self,
+            program=program,
+            defaults=tuple(defaults),
+            args=users_args,
+            folder=folder,
+            language=language,
+            source=source,
+            text=text,
+        )
+
+    def examine(self, compilation: Compilation, limits: Limits) -> Compilation:
+        """Return a copy with rustc's version, and the pipeline that the arguments give."""
+        del limits
+        return _described_by(compilation, _installed_rustc(compilation))
+
+    def run_front_end(
+        self, compilation: Compilation, limits: Limits
+    ) -> tuple[bytes, FrontEndOutput]:
+        """Compile as far as LLVM's first pass. Returns the IR, and how to go on from there."""
+        rustc = _installed_rustc(compilation)
+        compilation = _described_by(compilation, rustc)
+        fallback_reason = hosting.reason_from_version(compilation)
+        if rustc_options.last_value(compilation.words, "-Cno-prepopulate-passes"):
+            fallback_reason = "the command has -Cno-prepopulate-passes"
+        if not compilation.is_text_read_from_file():
+            compilation = self.reading_standard_input(compilation)
+        captured = compilers.Captured(b"")
+        if not fallback_reason:
+            args = (*rustc.mangling_arguments, *compilation.words[1:], *_LOAD_PLUGIN)
+            captured = compilers.capture(_process(compilation, rustc.program, *args), limits)
+            if not captured.ir:
+                if "plugin" not in captured.printed:
+                    raise compilation.error(captured.printed)
+                fallback_reason = hosting.reason_from_output(compilation, captured.printed)
+        ir = captured.ir
+        if not ir:
+            compilation = _with_stable_defaults(compilation)
+            ir = _ir_without_plugin(compilation, rustc.program, limits)
+        return ir, FrontEndOutput(
+            compiler=self,
+            compilation=compilation,
+            saved=captured.saved,
+            host_words=() if fallback_reason else _host_words(compilation, rustc.program),
+            fallback_reason=fallback_reason,
+            llvm_flags=tuple(rustc_options.llvm_flags_of(compilation.words)),
+            notes=(*_notes_on_passes(compilation), *_notes_on_defaults(compilation, ir)),
+        )
+
+    def with_arguments(self, compilation: Compilation, args: Sequence[str]) -> Compilation:
+        """Return a copy with more arguments after its own."""
+        return compilation.replace(args=(*compilation.args, *rustc_options.without_outputs(args)))
+
+    def at_level(self, compilation: Compilation, level: str) -> Compilation:
+        """Return a copy at another level, without link-time optimisation."""
+        kept = without_options(compilation.args, [self.argument_patterns.link_time])
+        return compilation.replace(args=(*kept, f"-Copt-level={level.removeprefix('O')}"))
+
+    def reading_standard_input(self, compilation: Compilation) -> Compilation:
+        """Return a copy that reads its source from a pipe, in the folder that has its modules."""
+        path = compilation.path
+        if path is None:
+            return compilation
+        args = compilation.args
+        if not any(word.startswith("--crate-name") for word in compilation.words):
+            args = (*args, f"--crate-name={path.stem.replace('-', '_')}")
+        has_folder = os.path.isdir(path.parent)  # noqa: PTH112
+        folder = str(path.parent) if has_folder else compilation.folder
+        return compilation.replace(args=args, source=STANDARD_INPUT, folder=folder)
+
+    def searching_folders(
+        self, compilation: Compilation, source_folder: PurePath, headers: Sequence[PurePath]
+    ) -> Compilation:
+        """Return a copy that runs in the source's folder, from where rustc finds its modules."""
+        del headers
+        return compilation.replace(folder=str(source_folder))
+
+    def unsupported_settings(self, settings: Settings) -> list[str]:
+        """Return "plugins" if there are any, and the name of each switch that is on."""
+        is_set = {"plugins": bool(files_of(settings.plugins)), **settings.switches()}
+        return [name for name in is_set if is_set[name]]
+
+    def host_options(self, plan: Plan) -> list[str]:
+        """Return a run's flags, as options of rustc."""
+        assert not self.unsupported_settings(plan.settings)
+        return [word for flag in plan.all_flags for word in self.llvm_option_arguments(flag)]
+
+    def llvm_option_arguments(self, option: str) -> list[str]:
+        """Return -Cllvm-args= with the option."""
+        return [f"-Cllvm-args={option}"]
+
+    def cpu_argument(self, architecture: str, cpu: str) -> str:
+        """Return -Ctarget-cpu=CPU, which serves every architecture."""
+        del architecture
+        return f"-Ctarget-cpu={cpu}"
+
+    def shell_words(
+        self, compilation: Compilation, stage: Stage, host_options: Sequence[str] = ()
+    ) -> list[str]:
+        """Return the command that prints the IR or the assembly of a stage."""
+        program, *args = compilation.words
+        start = [program]
+        has_unstable_options = stage is Stage.ASSEMBLY or _EVERY_PUBLIC_FUNCTION in args
+        if has_unstable_options:
+            mangling = _installed_rustc(compilation).mangling_arguments
+            start = ["env", "RUSTC_BOOTSTRAP=1", program, *mangling]
+        printing = ["-Ccodegen-units=1", *_arguments_for_stage(stage)]
+        if stage is Stage.ASSEMBLY:
+            printing.append(_KEEP_NAMES)
+        return [*start, *args, *host_options, *printing, compilation.source]
+
+    def prepare_for_log(self, compilation: Compilation) -> Compilation:
+        """Return a copy without the user's dump options or our unstable ones, and with notes."""
+        args, notes = without_dump_options(compilation.args)
+        notes = [*compilation.notes, *notes, *_notes_on_passes(compilation)]
+        # Asked for one file, rustc -Clto runs the link's passes too.
+        runs_link_passes = any(word.startswith("-Clto") for word in args)
+        if "pre-link" in compilation.pipeline and not runs_link_passes:
+            notes.insert(0, STOPS_BEFORE_THE_LINK)
+        return _with_stable_defaults(compilation).replace(args=tuple(args), notes=tuple(notes))
+
+    def log_process(
+        self, compilation: Compilation, llvm_options: Sequence[str], stage: Stage, output: str
+    ) -> Process:
+        """Return the process that passes options to LLVM, and writes to `output`."""
+        words = [*_words_writing_to(compilation, output, stage), f"--out-dir={WORK}"]
+        if stage is Stage.ASSEMBLY:
+            # rustc keeps the names of values only when it is asked for IR.
+            words.append("--emit=llvm-ir")
+        for option in llvm_options:
+            words += self.llvm_option_arguments(option)
+        return _process(compilation, *words)
+
+    def plain_process(self, compilation: Compilation, stage: Stage) -> Process:
+        """Return the process that prints a stage's result."""
+        takes_dash = compilation.llvm_major >= _FIRST_LLVM_WITH_DASH_FOR_OUTPUT
+        output = "-" if takes_dash else "/dev/stdout"
+        return _process(compilation, *_words_writing_to(compilation, output, stage))

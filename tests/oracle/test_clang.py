@@ -10,7 +10,7 @@ from real_code import source_of
 
 import passexplorer as px
 from passexplorer.hints.hints import all_hints, hint_texts
-from passexplorer.toolchains.clang import READABLE
+from passexplorer.toolchains.clang_driver import READABLE_IR_ARGUMENTS
 
 LEVELS = ["O0", "O1", "O2", "O3", "Os", "Oz"]
 LOOPS = """
@@ -39,7 +39,7 @@ FLAGS = [
 
 def assert_is_clangs(trace, *arguments, cwd=None):
     """With the two flags that we add, all of the text; and without them, every instruction."""
-    assert trace.assembly == clang(*READABLE, *arguments, cwd=cwd)
+    assert trace.assembly == clang(*READABLE_IR_ARGUMENTS, *arguments, cwd=cwd)
     assert instructions(trace.assembly) == instructions(clang(*arguments, cwd=cwd))
 
 
@@ -56,7 +56,9 @@ def loops(tmp_path, monkeypatch):
 )
 def test_a_preset_is_clangs_level_in_ir_and_in_assembly(name, level):
     trace = px.run(CASES / name, f"default<{level}>", codegen=True)
-    assert trace.final.module == clang(*READABLE, f"-{level}", "-emit-llvm", CASES / name)
+    assert trace.final.module == clang(
+        *READABLE_IR_ARGUMENTS, f"-{level}", "-emit-llvm", CASES / name
+    )
     assert_is_clangs(trace, f"-{level}", CASES / name)
 
 
@@ -110,7 +112,7 @@ def test_with_no_pipeline_named_it_is_the_commands(loops):
     assert repr(px.run(program)).startswith("<Trace of default<O3> ")
     assert px.Explorer(program).pipeline == "default<O3>"
     overridden = px.run(program, "default<Os>")
-    assert overridden.final.module == clang(*READABLE, "-Os", "-emit-llvm", loops)
+    assert overridden.final.module == clang(*READABLE_IR_ARGUMENTS, "-Os", "-emit-llvm", loops)
     assert "default<Os> overrides -O3 in args" in overridden.hints[0]
 
 

@@ -12,8 +12,10 @@ from oracles import CASES, tool
 import passexplorer as px
 from passexplorer.support import shell
 from passexplorer.toolchains import response_files
-from passexplorer.toolchains.clang import jobs_of
-from passexplorer.toolchains.commands import Command, values_of
+from passexplorer.toolchains.clang import Clang
+from passexplorer.toolchains.clang_driver import ask_driver
+from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.options import values_of
 
 SIZE = "int size(void) { return sizeof(S); }\n"
 LOOP = "int sum(int *a, int n) { int s = 0; while (n--) s += *a++; return s; }\n"
@@ -53,8 +55,15 @@ def test_a_response_file_is_split_as_clang_splits_it(tree, major, encoding):
     dice = random.Random(1)
     text = "\r\n".join(f"-DA{random_value(dice)}" for _ in range(300)) + ' -DB="never closed'
     (tree / "a.rsp").write_bytes(text.encode(encoding))
-    command = Command(str(tool(f"clang-{major}")), "c", (), ("@a.rsp",), "", str(tree))
-    [words] = jobs_of(command, ["size.c"], px.Limits()).compiles
+    command = Compilation(
+        toolchain=Clang(),
+        program=str(tool(f"clang-{major}")),
+        args=("@a.rsp",),
+        folder=str(tree),
+        language="c",
+        source="",
+    )
+    [words] = ask_driver(command, ["size.c"], px.Limits()).compiles
     theirs = [f"-D{value}" for value in values_of(words, "-D")]
     assert len(theirs) == 301
     assert response_files.for_clang(["@a.rsp"], str(tree)) == theirs

@@ -12,7 +12,7 @@ from passexplorer import cli
 from passexplorer.export.scripts import python_script
 from passexplorer.hints.hints import all_hints
 from passexplorer.programs.editing import edited
-from passexplorer.toolchains.clang import READABLE
+from passexplorer.toolchains.clang_driver import READABLE_IR_ARGUMENTS
 
 SOURCE = """#include "scale.h"
 int total(const int *a, int n) { int s = 0; while (n--) s += SCALE * a[n] + K; return s; }
@@ -74,7 +74,10 @@ def test_a_command_is_recorded_and_writes_nothing(tree, line):
 @pytest.mark.parametrize("name", ["computed-goto.c", "openmp.c"])
 def test_a_cross_compile_is_clangs(name, flags):
     own = [*flags.split(), "-fopenmp", CASES / name]
-    both = px.record(clang_words(*own, "-c"), codegen=True).assembly, clang(*READABLE, *own)
+    both = (
+        px.record(clang_words(*own, "-c"), codegen=True).assembly,
+        clang(*READABLE_IR_ARGUMENTS, *own),
+    )
     # CodeView's tables hold the command and its output's name.
     ours, theirs = (each.partition(".debug$S")[0] for each in both)
     assert ours == theirs
@@ -84,7 +87,7 @@ def test_a_cross_compile_is_clangs(name, flags):
 @pytest.mark.parametrize(("flag", "kind"), [("-flto", "lto"), ("-flto=thin", "thinlto")])
 def test_lto_stops_where_clang_does_and_says_so(flag, kind):
     trace = px.record(clang_words("-O2", flag, "-c", CASES / "templates.cpp"), codegen=True)
-    theirs = clang(*READABLE, "-O2", flag, "-emit-llvm", CASES / "templates.cpp")
+    theirs = clang(*READABLE_IR_ARGUMENTS, "-O2", flag, "-emit-llvm", CASES / "templates.cpp")
     assert theirs.startswith(trace.final.module)
     assert f"of {kind}-pre-link<O2> " in repr(trace)
     assert printed_by_script(trace) == trace.assembly

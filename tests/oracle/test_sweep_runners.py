@@ -52,7 +52,7 @@ def test_a_worker_without_the_compiler_does_not_stand_in_for_it(theirs):
 
         def submit(self, work, program, settings, wanted, compiler, *rest):
             origin = program.origin
-            build = origin.build.replace(host=(theirs, *origin.build.host[1:]))
+            build = origin.build.replace(host_words=(theirs, *origin.build.host_words[1:]))
             program = with_origin(program, origin._replace(build=build))
             return super().submit(work, program, settings, wanted, compiler and build, *rest)
 

@@ -10,8 +10,8 @@ import pytest
 from oracles import CASES, body, case, opt, optimised, tool
 
 import passexplorer as px
-from passexplorer.programs import checking
 from passexplorer.programs.loading import EXAMPLES
+from passexplorer.support import input_files
 
 IR = (CASES / "mixed-scopes.ll").read_bytes()
 C = b"// Twice.\nint twice(int x) {\n  return x + x;\n}\n"
@@ -164,7 +164,7 @@ def test_invalid_ir_gets_the_verifiers_words(name):
 
 def test_a_file_past_the_size_limit_is_not_read(tmp_path):
     with (tmp_path / "big.ll").open("wb") as file:
-        file.truncate(checking.MOST_BYTES + 1)
+        file.truncate(input_files.MOST_BYTES + 1)
     with pytest.raises(px.InputError, match="size limit of 256 MB"):
         px.load(tmp_path / "big.ll")
 

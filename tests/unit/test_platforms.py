@@ -11,7 +11,7 @@ from oracles import tool
 import passexplorer as px
 from passexplorer.course import passes_in
 from passexplorer.queries.measuring import cores
-from passexplorer.toolchains import clang
+from passexplorer.toolchains import clang_driver
 
 
 def doctor(**environment):
@@ -46,7 +46,7 @@ def test_homebrews_clang_is_found_before_apples(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
     for name, place in (("PATH", "apple"), ("HOMEBREW_PREFIX", "brew"), ("XDG_CACHE_HOME", "none")):
         monkeypatch.setenv(name, str(tmp_path / place))
-    assert Path(clang.find()) == tmp_path / "brew/opt/llvm@22/bin/clang-22"
+    assert Path(clang_driver.default_clang()) == tmp_path / "brew/opt/llvm@22/bin/clang-22"
 
 
 def test_apples_stack_probes_do_not_stop_the_back_end():

@@ -1,6 +1,5 @@
 """Records a compiler on another LLVM, by having it print a log and reading that."""
 
-import dataclasses
 import re
 import shlex
 import signal
@@ -9,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from passexplorer.analysis.symbols import in_words, nearest_names, symbol_of
-from passexplorer.engine import compilers, resources
+from passexplorer.engine import resources
 from passexplorer.engine.compiler_jobs import Logged, Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError, PipelineError, RunError
@@ -17,15 +16,17 @@ from passexplorer.ir import dumps
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.runners.log import crashes, stream
-from passexplorer.runners.log.log_commands import Logging
 from passexplorer.runners.log.reader import Reader
 from passexplorer.runners.log.reading import data_of, read_dumps
 from passexplorer.runners.log.runner import LogRunner
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support import shell
 from passexplorer.support.markup import some
-from passexplorer.toolchains.clang import note_on_fatal_warnings
-from passexplorer.toolchains.commands import LLVM_MAJOR, MOST_PRINTED, refusal
+from passexplorer.toolchains import logs
+from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.diagnostics import MOST_PRINTED, compile_error
+from passexplorer.toolchains.installed import LLVM_MAJOR
+from passexplorer.toolchains.toolchain import Stage
 
 _BOTH = ("-print-before-all", "-print-after-all")
 _DUMP_BEFORE = {"-print-changed": "-print-before-changed", "-print-after-all": "-print-before-all"}
@@ -58,15 +59,17 @@ def _script(process: Process) -> str:
 class _Runs:
     """Runs one compile with various options. Each run's log takes the place of the last."""
 
-    def __init__(self, logging: Logging, limits: Limits, path: Path) -> None:
-        self._logging, self._limits, self.path = logging, limits, path
+    def __init__(self, compilation: Compilation, limits: Limits, path: Path) -> None:
+        self.compilation, self._limits, self.path = compilation, limits, path
 
     def run(
         self, options: Sequence[str], *, assembly: bool, banner: bytes = b""
     ) -> tuple[str, str]:
         """What it made; and how it failed, as the end of a sentence, or ""."""
-        process = self._logging.process(options, assembly)
-        done = compilers.log(process, str(self.path), self._limits, banner)
+        stage = Stage.last(assembly=assembly)
+        done, self.compilation = logs.run_with_log(
+            self.compilation, options, self.path, self._limits, stage=stage, banner=banner
+        )
         if isinstance(done, str):
             return "", done
         return done.output.decode(errors="backslashreplace"), self._failure(done)
@@ -98,12 +101,12 @@ class _Runs:
             printed = self.path.read_text(errors="replace").strip()
             if failure.startswith("stopped"):
                 raise self.refusal(printed)
-            raise RunError(f"{self._logging.name} {failure}")
+            raise RunError(f"{self.compilation.program_name} {failure}")
         return f"*** IR Dump At Start ***{first.text}" if first else ""
 
     def refusal(self, printed: str) -> InputError:
         """The error for a compile that failed."""
-        return refusal(self._logging.name, self._logging.title, printed)
+        return compile_error(self.compilation.program_name, self.compilation.title, printed)
 
     def read(self, start: str = "") -> Reader:
         """The last run's log, after some text."""
@@ -115,10 +118,12 @@ class _Runs:
         return read_dumps(stream.dumps_in(chunks()))
 
 
-def _options(logging: Logging, start: str, names: Sequence[str], *, assembly: bool) -> list[str]:
+def _options(
+    compilation: Compilation, start: str, names: Sequence[str], *, assembly: bool
+) -> list[str]:
     """The dumps that tell the most in a bearable time."""
     defined = dumps.functions_in(start)
-    loops = ["-print-loop-func-scope"] * (logging.major >= _HAS_LOOPS_IN_FUNCTIONS)
+    loops = ["-print-loop-func-scope"] * (compilation.llvm_major >= _HAS_LOOPS_IN_FUNCTIONS)
     if names:
         symbols = symbols_for(names, defined)
         if odd := [symbol for symbol in symbols if re.search(r"[,\s]", symbol)]:
@@ -135,11 +140,11 @@ def _options(logging: Logging, start: str, names: Sequence[str], *, assembly: bo
 
 
 def _of_compiler(
-    logging: Logging, runs: _Runs, names: Sequence[str], *, assembly: bool
+    compilation: Compilation, runs: _Runs, names: Sequence[str], *, assembly: bool
 ) -> tuple[Reader, str, dict[str, str]]:
     """The log, how the compiler failed, and what it made."""
     start = runs.start(assembly=assembly)
-    options = _options(logging, start, names, assembly=assembly)
+    options = _options(compilation, start, names, assembly=assembly)
     made, failure = runs.run(options, assembly=assembly)
     reader = runs.read(start * (options[0] == "-print-after-all"))
     # Only a dump before a pass tells which crashed, and the legacy manager has no other kind.
@@ -153,7 +158,7 @@ def _of_compiler(
     # The filter applies to the IR that the compiler writes, too.
     if not (assembly or names):
         return reader, "", {"module": made}
-    module = "" if logging.tool == "llc" else runs.run([], assembly=False)[0]
+    module = runs.run([], assembly=False)[0] if compilation.toolchain.makes_ir else ""
     return reader, "", {"module": module, "assembly": made if assembly else ""}
 
 
@@ -188,48 +193,53 @@ def _unused(settings: Settings) -> list[str]:
 
 
 def record_by_log(
-    logging: Logging, settings: Settings, names: Sequence[str], call: str
+    compilation: Compilation, settings: Settings, names: Sequence[str], call: str
 ) -> RecordedRun:
     """Run the compile. `call` is the Python that does the same."""
+    compilation = logs.prepare_for_log(compilation)
+    compiler = compilation.toolchain
     if settings.codegen not in (None, Codegen()):
         raise PipelineError(
-            f"{logging.name} runs its own back end, so codegen is True or False. "
+            f"{compilation.program_name} runs its own back end, so codegen is True or False. "
             "Put its options in the command."
         )
-    if settings.codegen and logging.tool == "opt":
-        raise InputError(f"{logging.name} generates no code. Record its LLVM's llc for that.")
-    assembly = bool(settings.codegen) or logging.tool == "llc"
+    if settings.codegen and not compiler.makes_assembly:
+        raise InputError(
+            f"{compilation.program_name} generates no code. Record its LLVM's llc for that."
+        )
+    assembly = bool(settings.codegen) or not compiler.makes_ir
     with resources.explained():
         scratch = tempfile.TemporaryDirectory(prefix="passexplorer-")
     with scratch as folder:
-        runs = _Runs(logging, settings.limits, Path(folder, "log"))
-        if logging.tool == "julia":
+        runs = _Runs(compilation, settings.limits, Path(folder, "log"))
+        if compiler.is_jit:
             (reader, failure), made = _of_julia(runs, names, assembly=assembly), dict[str, str]()
         else:
-            reader, failure, made = _of_compiler(logging, runs, names, assembly=assembly)
+            reader, failure, made = _of_compiler(compilation, runs, names, assembly=assembly)
     if failure.startswith("stopped"):
         printed = reader.output.decode(errors="replace").strip()
-        if logging.without_warnings and (note := note_on_fatal_warnings(printed)):
-            quiet = logging.without_warnings()
-            quiet = dataclasses.replace(quiet, notes=(note, *quiet.notes))
+        if quiet := compiler.without_fatal_warnings(runs.compilation, printed):
             return record_by_log(quiet, settings, names, call)
         raise runs.refusal(printed or f"It {failure}")
-    reader.finish(failure and f"{logging.name} {failure}", made.get("module", ""))
+    reader.finish(failure and f"{compilation.program_name} {failure}", made.get("module", ""))
     if reader.failure and not reader.tables.has_globals:
         raise RunError(reader.failure)
     why = []
-    if logging.major not in (0, LLVM_MAJOR):
-        why.append(f"{logging.name} is built on LLVM {logging.major}, so it was asked for a log.")
+    if compilation.llvm_major not in (0, LLVM_MAJOR):
+        why.append(
+            f"{compilation.program_name} is built on LLVM {compilation.llvm_major}, "
+            "so it was asked for a log."
+        )
     data = data_of(
         reader,
-        program=logging.title,
-        notes=(*why, *logging.notes, *_unused(settings)),
-        pipeline=f"{logging.name}'s passes",
-        path=str(logging.path.resolve()) if logging.path else "",
-        language=logging.language,
-        source=logging.source,
-        shell_script=_script(logging.shown(assembly)),
+        program=compilation.title,
+        notes=(*why, *compilation.notes, *_unused(settings)),
+        pipeline=f"{compilation.program_name}'s passes",
+        path=str(compilation.path.resolve()) if compilation.path else "",
+        language=compilation.language,
+        source=compilation.source_text,
+        shell_script=_script(compiler.plain_process(compilation, Stage.last(assembly=assembly))),
         python_script=f"import passexplorer as px\n\ntrace = {call}\n",
         **made,
     )
-    return RecordedRun(data, LogRunner(logging.name))
+    return RecordedRun(data, LogRunner(compilation.program_name))

@@ -1,0 +1,73 @@
+"""The table of toolchains, and the choice among them for a command or a language."""
+
+import os
+from pathlib import Path
+
+from passexplorer.engine.limits import Limits
+from passexplorer.errors import InputError
+from passexplorer.support import shell
+from passexplorer.toolchains.cargo import Cargo
+from passexplorer.toolchains.clang import Clang
+from passexplorer.toolchains.command_line import CommandLine, split_command
+from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.databases import CompilationDatabase
+from passexplorer.toolchains.gcc import Gcc
+from passexplorer.toolchains.julia import Julia
+from passexplorer.toolchains.lit import LitTest
+from passexplorer.toolchains.llvm_tools import IR_EXTENSIONS, Llc, Opt
+from passexplorer.toolchains.rustc import Rustc
+from passexplorer.toolchains.toolchain import SourceCompiler, Toolchain, toolchain_for
+
+# The toolchains that are programs. The first that recognises a command takes it. opt and llc come
+# first because they take any pipe that they are in.
+PROGRAMS: tuple[Toolchain, ...] = (
+    Opt(),
+    Llc(),
+    Clang(),
+    Gcc(),
+    Rustc(),
+    Cargo(),
+    Julia(),
+)
+_SOURCE_COMPILERS = [toolchain for toolchain in PROGRAMS if isinstance(toolchain, SourceCompiler)]
+# The language of each extension that `px.load` takes. A language's usual extension comes first.
+EXTENSIONS = IR_EXTENSIONS | {
+    extension: language
+    for compiler in _SOURCE_COMPILERS
+    for extension, language in compiler.extensions.items()
+}
+# Before the programs come the files that hold commands for them.
+TOOLCHAINS = (
+    CompilationDatabase(PROGRAMS),
+    LitTest(frozenset(EXTENSIONS)),
+    *PROGRAMS,
+)
+_LONGEST_COMMAND = 1_000_000
+
+
+def source_compiler_for(language: str) -> SourceCompiler | None:
+    """Return the compiler of a language; None for a language that has none, such as IR."""
+    return next((compiler for compiler in _SOURCE_COMPILERS if compiler.compiles(language)), None)
+
+
+def compilation_for(command: object, folder: Path, file: object, limits: Limits) -> Compilation:
+    """Return what a command compiles. The first three arguments are as `px.record` takes them."""
+    if not isinstance(file, str | os.PathLike | None) or "\0" in str(file):
+        raise InputError(f"file is the path of one of the command's sources, not {file!r}.")
+    words = tuple(split_command(command, folder))
+    line = CommandLine(words, folder, None if file is None else os.fspath(file))
+    return toolchain_for(line, TOOLCHAINS).compilation_for(line, limits)
+
+
+def is_command(text: object) -> bool:
+    """Whether text is a command that compiles source, rather than a path or a pipeline."""
+    if not isinstance(text, str) or len(text) > _LONGEST_COMMAND:
+        return False
+    try:
+        line = CommandLine(tuple(shell.words_of(text)), Path())
+        toolchain = toolchain_for(line, [tool for tool in TOOLCHAINS if tool.compiles_source])
+    except (ValueError, InputError):
+        return False
+    if toolchain.file_description:
+        return True
+    return len(line.process.words) > 1 and not os.path.lexists(text)
