@@ -16,22 +16,26 @@ from passexplorer.support.frames import frame
 from passexplorer.tasks.progress import progress
 
 _MOST_ROWS = 20
+# Indexed by whether the first run's step changed the IR, plus twice whether the second's did.
 _EFFECTS = ("neither", "stopped", "started", "both")
 _ONE_SIDED = ("stopped", "started")
 
 
-def _logged(run: Recording, number: int | None) -> object:
-    """What a step logged. Two runs that were alike and log the same are still alike."""
+def _changes_logged_by(run: Recording, number: int | None) -> object:
+    """What a step changed, in a form that is cheap to compare with another run's step.
+
+    If two runs had the same IR before their steps, and these are equal, they still have.
+    """
     if number is None:
         return [], [], ""
     step = run.data.step(number)
-    deltas = [(each.name, each.kind) for each in run.history.between(step.before, step.after)]
+    deltas = [(delta.name, delta.kind) for delta in run.history.between(step.before, step.after)]
     numbers, text = run.history.logged(step.before, step.after)
     return deltas, numbers, NODES.masked(text)
 
 
 class Alignment:
-    """Two runs' steps, side by side."""
+    """Pairs each step of one run with its counterpart in another, and finds where they part."""
 
     def __init__(self, a: Recording, b: Recording) -> None:
         self._runs = a, b
@@ -47,27 +51,30 @@ class Alignment:
         self.effects = [*map(self._effect, self.pairs)]
 
     def _effect(self, pair: Pair) -> str:
+        """Which steps of a pair changed the IR: "neither", "both", or "stopped" or "started"."""
         (i, j), (old, new) = pair, self._changed
         return _EFFECTS[(i is not None and old[i]) + 2 * (j is not None and new[j])]
 
     def table(self) -> pd.DataFrame:
-        """See `Comparison.steps`."""
-        a, b = (
-            [(text[name], text[function] or None) for name, function in rows.tolist()]
-            for text, rows in (
-                (r.data.strings, r.data.steps[["name", "function"]]) for r in self._runs
-            )
-        )
-        rows = (
-            (*(b[j or 0] if i is None else a[i]), i, j, effect)
-            for (i, j), effect in zip(self.pairs, self.effects, strict=True)
-        )
+        """The table of `Comparison.steps`: each pair's pass, function, step numbers and effect."""
+        first, second = (run.data for run in self._runs)
+        passes = [data.steps[["name", "function"]].tolist() for data in (first, second)]
+        rows = []
+        for (step_a, step_b), effect in zip(self.pairs, self.effects, strict=True):
+            if step_a is None:
+                strings, (name, function) = second.strings, passes[1][step_b]
+            else:
+                strings, (name, function) = first.strings, passes[0][step_a]
+            rows.append((strings[name], strings[function] or None, step_a, step_b, effect))
         numbers = {"step_a": "Int64", "step_b": "Int64"}
         return frame(rows, {"name": str, "function": str, **numbers, "effect": str})
 
     @functools.cached_property
     def first_divergence(self) -> Pair | None:
-        """See `Comparison.first_divergence`."""
+        """The first pair of steps after which the two runs have different IR.
+
+        It is (None, None) if the inputs differ already, and None if the IR never does.
+        """
         a, b = self._runs
         with progress("Comparing the runs", "step") as report:
             old, new = ModuleState.initial(a), ModuleState.initial(b)
@@ -78,11 +85,15 @@ class Alignment:
                     report(i or j or 0)
                     old = old if i is None else ModuleState.after(a, i)
                     new = new if j is None else ModuleState.after(b, j)
-                    if _logged(a, i) != _logged(b, j) and changes_between(old, new).sections:
+                    if (
+                        _changes_logged_by(a, i) != _changes_logged_by(b, j)
+                        and changes_between(old, new).sections
+                    ):
                         return self._moved.get((i, j), (i, j))
         return None
 
     def _growth(self, side: int, number: int | None) -> int:
+        """How many instructions a step of the first run (side 0) or of the second added."""
         if number is None:
             return 0
         step = self._runs[side].cached(step_sizes)[number]
@@ -94,7 +105,11 @@ class Alignment:
 
     @functools.cached_property
     def first_difference(self) -> Pair | None:
-        """Where they part. If the inputs differ, the first pair whose effects plainly do."""
+        """The pair to show first: the first divergence, if the runs had the same input.
+
+        Otherwise it is the first pair of which only one step changed the IR, or whose steps added
+        different numbers of instructions.
+        """
         if self.first_divergence != (None, None):
             return self.first_divergence
         rows = zip(self.pairs, self.effects, strict=True)
@@ -103,7 +118,7 @@ class Alignment:
 
     @property
     def summary(self) -> str:
-        """Where they part, in words."""
+        """A phrase that says where the two runs' IR first differs."""
         if (pair := self.first_divergence) is None:
             return "the IR is the same all the way"
         for run, number in zip(self._runs[::-1], pair[::-1], strict=True):
@@ -114,7 +129,7 @@ class Alignment:
 
     @property
     def account(self) -> str:
-        """The same as a sentence, with more on runs whose inputs differ."""
+        """A sentence that says where the runs first differ, or why their inputs do."""
         if self.first_divergence != (None, None):
             return f"{self.summary[0].upper()}{self.summary[1:]}."
         a, b = (run.data for run in self._runs)
@@ -123,7 +138,7 @@ class Alignment:
         return f"{cause}, so steps are compared by how many instructions they add."
 
     def html(self) -> str:
-        """For a cell's output."""
+        """The steps that differ and the final diff, as HTML for a cell's output."""
         differing = self.table().query("effect in ('stopped', 'started')")
         counts = differing["effect"].value_counts()
         parts = [markup.heading("Comparison", self.summary)]
@@ -133,12 +148,13 @@ class Alignment:
             shown = differing.head(_MOST_ROWS)
             shown = shown.assign(function=readable(*shown["function"].fillna("")))
             parts.append(markup.table(shown))
-            rest = f"These are the first {_MOST_ROWS}. px.compare(a, b).steps has them all."
-            parts.append(markup.heading("", rest) * (len(differing) > _MOST_ROWS))
+            if len(differing) > _MOST_ROWS:
+                rest = f"These are the first {_MOST_ROWS}. px.compare(a, b).steps has them all."
+                parts.append(markup.heading("", rest))
         end = changes_between(ModuleState.final(self._runs[0]), ModuleState.final(self._runs[1]))
         return markup.output(*parts, markup.heading("At the end", end.summary), end.html())
 
 
 def alignment_with(run: Recording, pinned: Recording) -> Alignment:
-    """For `run.cached`."""
+    """Align a pinned run with another. The arguments are in the order that `run.cached` needs."""
     return Alignment(pinned, run)

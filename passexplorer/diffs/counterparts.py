@@ -13,12 +13,16 @@ _SERIAL = re.compile(r"^((?:julia|jfptr|japi\d|j)_.+)_\d+$|^(anon)\.[0-9a-f]{32}
 
 
 def _plain_name(title: str) -> str:
-    """Rust's newer mangling has the arguments of a generic function, and its older has not."""
+    """A function's name without its parameters and its generic or template arguments.
+
+    Rust's newer mangling has the arguments of a generic function, and its older has not.
+    """
     name, _, clone = split_title(title)
     return without_templates(name.replace("::<", "<")) + clone
 
 
 def _grouped(symbols: Collection[str], key: Callable[[str], str]) -> dict[str, list[str]]:
+    """The symbols, grouped by a key that is computed from each one's demangled name."""
     groups = defaultdict(list)
     for symbol, title in titles_of(symbols).items():
         groups[key(title)].append(symbol)
@@ -35,15 +39,21 @@ def respellings(old: Collection[str], new: Collection[str]) -> dict[str, str]:
 
 
 def namesakes(old: Collection[str], new: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Those with other parameters or template arguments, where each side has just one so named."""
+    """Pairs of an old and a new symbol that differ only in parameters or template arguments.
+
+    A pair is made only where each side has just one symbol of that name.
+    """
     was, now = (_grouped(side, _plain_name) for side in (old, new))
-    for key, own in was.items():
-        if len(own) == len(now.get(key, ())) == 1:
-            yield own[0], now[key][0]
+    for key, old_symbols in was.items():
+        if len(old_symbols) == len(now.get(key, ())) == 1:
+            yield old_symbols[0], now[key][0]
 
 
 def name_in_pair(a: ModuleState, b: ModuleState, function: str | None) -> str:
-    """As `name_in_either`, but a name may mean one symbol in one run, and another in the other."""
+    """The symbol of a function that at least one of two modules defines.
+
+    Unlike `name_in_either`, it lets a source name mean a different symbol in each run.
+    """
     is_symbol = any(str(function).removeprefix("@") in side.definitions for side in (a, b))
     if a.run is not b.run and function is not None and not is_symbol:
         for side in (b, a):

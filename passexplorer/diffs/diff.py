@@ -17,6 +17,7 @@ from passexplorer.support import markup
 from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import progress
 
+# How many unchanged lines are shown on each side of a change.
 _CONTEXT = 3
 
 
@@ -30,14 +31,15 @@ def _hunks(rows: list[Row]) -> Iterator[list[Row]]:
             start = following or 0
 
 
-def _range(hunk: list[Row]) -> str:
+def _hunk_header(hunk: list[Row]) -> str:
+    """The "@@ -1,3 +1,4 @@" line that starts a hunk of a unified diff."""
     old = [row.old for row in hunk if row.tag != "+"]
     new = [row.new for row in hunk if row.tag != "-"]
     return f"@@ -{(old or [hunk[0].old])[0]},{len(old)} +{(new or [hunk[0].new])[0]},{len(new)} @@"
 
 
 class Changes(NamedTuple):
-    """The sections that differ."""
+    """All that differs between two states of a module, as sections of rows."""
 
     sections: list[Section]
     # Whether they show metadata, though it was not asked for, since nothing else changed.
@@ -45,11 +47,13 @@ class Changes(NamedTuple):
 
     def tagged(self, tag: str) -> list[str]:
         """The lines that were added, for "+", or removed, for "-"."""
-        return [row.line.text for each in self.sections for row in each.rows if row.tag == tag]
+        return [
+            row.line.text for section in self.sections for row in section.rows if row.tag == tag
+        ]
 
     @property
     def summary(self) -> str:
-        """How much changed, in words."""
+        """How many lines were added and removed, in words."""
         if not self.sections:
             return "no change"
         counts = (
@@ -68,7 +72,7 @@ class Changes(NamedTuple):
         return lines
 
     def html(self) -> str:
-        """The hunks, for a cell's output."""
+        """The hunks as coloured HTML, for a cell's output."""
         lines = self.lines()
         shown = "".join(
             f'<div style="{markup.CODE};padding:0 12px;background:{picture.FILLS[tag]}">'
@@ -121,16 +125,17 @@ class Diff:
         for title, rows, _ in self._changes.sections:
             lines += [f"--- {title} {self._a.when}", f"+++ {title} {self._b.when}"]
             for hunk in _hunks(rows):
-                lines += [_range(hunk), *(row.tag + row.line.text for row in hunk)]
+                lines += [_hunk_header(hunk), *(row.tag + row.line.text for row in hunk)]
         return "".join(f"{line}\n" for line in lines)
 
     def _graph(self, kind: GraphKind, function: str | None, *, names_only: bool) -> Graph:
-        changed = [
-            old or new for old, new in (s.states for s in self._changes.sections) if old or new
-        ]
+        """Both sides' graphs of one kind, merged. The default function is the one that changed."""
         name = self._function if function is None else function
-        if name is None and len(changed) == 1 and changed[0]:
-            name = changed[0].name
+        if name is None:
+            sides = (section.states for section in self._changes.sections)
+            changed = [state for old, new in sides if (state := old or new)]
+            if len(changed) == 1:
+                name = changed[0].name
         return graph_diff(self._a, self._b, kind, name, names_only=names_only)
 
     def cfg(self, function: str | None = None, *, names_only: bool = False) -> Graph:

@@ -14,37 +14,50 @@ from passexplorer.ir.listing import Line
 _Key = Callable[[Node], Hashable]
 
 
-def _node(old: Node | None, new: Node | None, *, names_only: bool) -> Node:
+def _merged_node(old: Node | None, new: Node | None, *, names_only: bool) -> Node:
+    """One node for a block's old and new forms, whose lines are the diff of the two."""
     before, after = (node.lines if node else () for node in (old, new))
-    change: Change = "new" if not old else "deleted" if not new else "same"
-    if old and new and (old.name, before) != (new.name, after):
+    change: Change = "same"
+    if not old:
+        change = "new"
+    elif not new:
+        change = "deleted"
+    elif (old.name, before) != (new.name, after):
         change = "changed"
     rows = [] if names_only else rows_of([*map(Line, before)], [*map(Line, after)])
     pad = "" if change == "same" else " "
     lines = tuple(f"{row.tag}{pad}{row.line.text}" for row in rows)
-    [*_, latest] = filter(None, (old, new))
+    latest = new or old
+    assert latest
     return replace(latest, lines=lines, change=change)
 
 
-def _edges(graph: Graph, key: _Key) -> dict[tuple[Hashable, Hashable], list[Edge]]:
+def _edges_by_ends(graph: Graph, key: _Key) -> dict[tuple[Hashable, Hashable], list[Edge]]:
+    """A graph's edges, grouped by the keys of their source and their target."""
     nodes, edges = parts_of(graph)
-    found: dict[tuple[Hashable, Hashable], list[Edge]] = {}
+    groups: dict[tuple[Hashable, Hashable], list[Edge]] = {}
     for edge in edges:
-        found.setdefault((key(nodes[edge.source]), key(nodes[edge.target])), []).append(edge)
-    return found
+        groups.setdefault((key(nodes[edge.source]), key(nodes[edge.target])), []).append(edge)
+    return groups
 
 
-def merged(old: Graph, new: Graph, key: _Key, *, names_only: bool) -> Graph:
-    """Both graphs in one. Nodes with the same key are the same node."""
+def merge_graphs(old: Graph, new: Graph, key: _Key, *, names_only: bool) -> Graph:
+    """One graph with the nodes and edges of both, each marked as new, deleted, changed or same.
+
+    Nodes with the same key are the same node.
+    """
     olds, news = ({key(node): node for node in parts_of(graph)[0]} for graph in (old, new))
-    position = {each: index for index, each in enumerate(news | olds)}
-    nodes = [_node(olds.get(each), news.get(each), names_only=names_only) for each in position]
+    position = {node_key: index for index, node_key in enumerate(news | olds)}
+    nodes = [
+        _merged_node(olds.get(node_key), news.get(node_key), names_only=names_only)
+        for node_key in position
+    ]
     # A deleted block is drawn in the loops that it was in, as far as they are still there.
-    still = {node.loops[:n] for node in news.values() for n in range(len(node.loops) + 1)}
+    remaining_loops = {node.loops[:n] for node in news.values() for n in range(len(node.loops) + 1)}
     for index, node in enumerate(nodes):
         prefixes = (node.loops[:n] for n in range(len(node.loops), 0, -1))
-        nodes[index] = replace(node, loops=next((p for p in prefixes if p in still), ()))
-    before, after = _edges(old, key), _edges(new, key)
+        nodes[index] = replace(node, loops=next((p for p in prefixes if p in remaining_loops), ()))
+    before, after = _edges_by_ends(old, key), _edges_by_ends(new, key)
     edges: list[Edge] = []
     for ends, parallel in (before | after).items():
         change: Change = "new" if ends not in before else "same" if ends in after else "deleted"
@@ -56,16 +69,18 @@ def merged(old: Graph, new: Graph, key: _Key, *, names_only: bool) -> Graph:
 def graph_diff(
     a: ModuleState, b: ModuleState, kind: GraphKind, function: str | None, *, names_only: bool
 ) -> Graph:
-    """A function's graphs of one kind, merged."""
+    """A function's CFG or dominator tree in two modules, as one graph that marks the changes."""
     name = name_in_pair(a, b, function)
     # A function may have been renamed on the way.
     pairs = Differences(a, b, name).pairs
     names = [state.name if state else name for state in pairs[0]] if pairs else [name, name]
     old, new = (
-        graph_of(kind, own, side.listing(own).blocks, names_only=False)
-        if own in side.definitions
+        graph_of(kind, symbol, side.listing(symbol).blocks, names_only=False)
+        if symbol in side.definitions
         else Graph("", [], [])
-        for side, own in zip((a, b), names, strict=True)
+        for side, symbol in zip((a, b), names, strict=True)
     )
     same_run = a.run is b.run
-    return merged(old, new, lambda node: node.key if same_run else node.name, names_only=names_only)
+    return merge_graphs(
+        old, new, lambda node: node.key if same_run else node.name, names_only=names_only
+    )

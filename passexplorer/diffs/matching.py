@@ -6,12 +6,14 @@ from passexplorer.ir.numbers import Series
 from passexplorer.support.subsequence import common
 
 
-def harmonised(
+def renumber_to_match(
     series: Series, a: Sequence[str], b: Sequence[str], later: Series | None = None
 ) -> list[str]:
-    """The lines of b, with a's numbers in a series for what both define.
+    """The lines of `b`, renumbered to have `a`'s numbers for the things that both define.
 
-    The series `later` has yet to be harmonised, and so tells nothing.
+    `series` says which numbers: those of unnamed values, or of metadata nodes. Numbers of the
+    series `later` are ignored, since they have yet to be matched. If renumbering does not make more
+    lines equal, `b` is returned as it is.
     """
 
     def shared(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
@@ -23,12 +25,17 @@ def harmonised(
         return [number for line in lines for number in series.used_in(line)]
 
     numbers: dict[str, str] = {}
-    for i, j in shared([*map(series.masked, a)], [*map(series.masked, b)]):
+    for i, j in equal_lines([*map(series.masked, a)], [*map(series.masked, b)]):
         numbers.update(zip(series.defined_in(b[j]), series.used_in(a[i]), strict=False))
-    taken, own = set(numbers.values()), numbers_in(b)
-    fresh = max(map(int, [*numbers_in(a), *own]), default=0)
-    for number in own:
-        if number not in numbers:
-            numbers[number] = str(fresh := fresh + 1) if number in taken else number
+    taken, numbers_of_b = set(numbers.values()), numbers_in(b)
+    highest = max(map(int, [*numbers_in(a), *numbers_of_b]), default=0)
+    for number in numbers_of_b:
+        if number in numbers:
+            continue
+        if number in taken:
+            highest += 1
+            numbers[number] = str(highest)
+        else:
+            numbers[number] = number
     renumbered = [series.rewritten(line, numbers.__getitem__) for line in b]
-    return renumbered if len(shared(a, renumbered)) > len(shared(a, b)) else list(b)
+    return renumbered if len(equal_lines(a, renumbered)) > len(equal_lines(a, b)) else list(b)

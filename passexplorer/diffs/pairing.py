@@ -7,26 +7,28 @@ from passexplorer.ir import tokens
 from passexplorer.ir.listing import Line
 
 
-def _instruction(line: Line) -> Hashable:
-    is_own = line.instruction and tokens.is_first_line_of_instruction(line.text)
-    return line.instruction.id if line.instruction and is_own else None
+def _instruction_id(line: Line) -> Hashable:
+    """The identity of the instruction that starts on a line; None for any other line."""
+    is_first_line = line.instruction and tokens.is_first_line_of_instruction(line.text)
+    return line.instruction.id if line.instruction and is_first_line else None
 
 
 def _kind_in_block(line: Line) -> Hashable:
+    """A line's block and its first word, such as its opcode; None if it lacks either."""
     word = tokens.first_word_of(line.text)
     return (line.block.id, word) if line.block and word is not None else None
 
 
 # What makes two lines versions of one another, surest first.
 _LIKENESSES: tuple[Callable[[Line], Hashable], ...] = (
-    _instruction,
+    _instruction_id,
     lambda line: tokens.subject_of(line.text),
     _kind_in_block,
 )
 
 
 def partners_of(rows: list[Row]) -> dict[int, int]:
-    """For the index of each changed row that has a partner, the index of that."""
+    """Pairs each removed row with the added row that it became, by index, in both directions."""
     changed = [(index, row) for index, row in enumerate(rows) if row.tag != " "]
     partners: dict[int, int] = {}
     for likeness in _LIKENESSES:
@@ -41,5 +43,7 @@ def partners_of(rows: list[Row]) -> dict[int, int]:
 
 def has_moved(line: Line, partner: Line) -> bool:
     """Whether two partners are one instruction, with the same text, in another place."""
-    own = _instruction(line)
-    return own is not None and own == _instruction(partner) and line.text == partner.text
+    identity = _instruction_id(line)
+    return (
+        identity is not None and identity == _instruction_id(partner) and line.text == partner.text
+    )

@@ -14,7 +14,7 @@ _Row = tuple[str, str]
 
 
 def _wrapped(tag: str, line: str) -> list[_Row]:
-    """Every character is kept, and a line breaks after a space if there is one near its end."""
+    """A line as rows that fit the page. It breaks after a space if there is one near the edge."""
     line, lead, rows = printable(line), "", []
     while len(lead + line) > _COLUMNS:
         room = _COLUMNS - len(lead)
@@ -25,6 +25,7 @@ def _wrapped(tag: str, line: str) -> list[_Row]:
 
 
 def _page(heading: str, rows: list[_Row], columns: int) -> str:
+    """The SVG of a heading and some rows, each on the colour of its tag."""
     width = max(columns, len(heading)) * CHARACTER_WIDTH + 2 * _MARGIN
     top = _MARGIN + _ROW_HEIGHT + _MARGIN // 2
     parts = [svg.opening(width, top + len(rows) * _ROW_HEIGHT + _MARGIN)]
@@ -38,7 +39,7 @@ def _page(heading: str, rows: list[_Row], columns: int) -> str:
 
 
 def save(path: saving.AnyPath, title: str, summary: str, lines: list[_Row]) -> None:
-    """See `Diff.save`. Each line comes with its tag."""
+    """Write a diff's lines, each given with its tag, as an SVG, a PNG or a PDF of several pages."""
     is_pdf = saving.format_of(path, "A diff") == "pdf"
     rows = [row for tag, line in lines for row in _wrapped(tag, line)]
     heading, columns = f"{title}: {summary}", max((len(line) for _, line in rows), default=0)

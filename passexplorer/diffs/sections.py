@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.diffs.counterparts import name_in_pair, namesakes, respellings
-from passexplorer.diffs.matching import harmonised
+from passexplorer.diffs.matching import renumber_to_match
 from passexplorer.ir.listing import Line, lines_of, without_predecessors
 from passexplorer.ir.names import with_globals_renamed
 from passexplorer.ir.numbers import NODES, VALUES
@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 
 class Section(NamedTuple):
-    """One function, the module's other globals, their order, metadata, or types."""
+    """The diff of one function, of the other globals, of their order, of metadata, or of types."""
 
     title: str
     rows: list[Row]
@@ -37,6 +37,8 @@ class Section(NamedTuple):
 
 
 class _Sides(NamedTuple):
+    """The old and the new lines of what may become a Section."""
+
     title: str
     old: list[Line]
     new: list[Line]
@@ -47,19 +49,24 @@ def _texts(lines: Iterable[Line]) -> list[str]:
     return [line.text for line in lines]
 
 
-def _retexted(lines: list[Line], texts: Iterable[str]) -> list[Line]:
+def _with_texts(lines: list[Line], texts: Iterable[str]) -> list[Line]:
+    """Copies of the lines, with other texts."""
     return [line._replace(text=text) for line, text in zip(lines, texts, strict=False)]
 
 
-def _starts(lines: list[Line]) -> dict[str, int]:
-    """Where each block starts."""
+def _block_starts(lines: list[Line]) -> dict[str, int]:
+    """The index of each block's first line, by the block's name."""
     blocks = ((line.block.name, at) for at, line in enumerate(lines) if line.block)
     return dict(reversed(list(blocks)))
 
 
-def _kept(old: list[Line], new: list[Line]) -> list[tuple[int, int]]:
-    """The lines that stay. While blocks keep their order, it is instructions that move."""
-    was, now = _starts(old), _starts(new)
+def _kept_lines(old: list[Line], new: list[Line]) -> list[tuple[int, int]]:
+    """The old and the new index of each line that stays.
+
+    As long as the blocks keep their order, each is compared with itself. An instruction that went
+    to another block then shows as the thing that moved.
+    """
+    was, now = _block_starts(old), _block_starts(new)
     cuts = [(0, 0), *sorted((at, now[name]) for name, at in was.items() if name in now)]
     if any(j < previous for (_, previous), (_, j) in itertools.pairwise(cuts)):
         cuts = [(0, 0)]
@@ -77,7 +84,7 @@ def rows_of(old: list[Line], new: list[Line]) -> list[Row]:
     """Every line of both sides, in the order of a unified diff."""
     rows: list[Row] = []
     i = j = 0
-    for x, y in [*_kept(old, new), (len(old), len(new))]:
+    for x, y in [*_kept_lines(old, new), (len(old), len(new))]:
         rows += (Row("-", old[n], n + 1, j) for n in range(i, x))
         rows += (Row("+", new[n], x, n + 1) for n in range(j, y))
         if y < len(new):
@@ -86,7 +93,8 @@ def rows_of(old: list[Line], new: list[Line]) -> list[Row]:
     return rows
 
 
-def _differing(all_sides: Iterable[_Sides]) -> list[Section]:
+def _differing_sections(all_sides: Iterable[_Sides]) -> list[Section]:
+    """A Section for each pair of sides that are not the same."""
     return [
         Section(sides.title, rows_of(sides.old, sides.new), sides.states)
         for sides in all_sides
@@ -95,13 +103,14 @@ def _differing(all_sides: Iterable[_Sides]) -> list[Section]:
 
 
 def _nodes_in(line: str) -> list[int]:
+    """The numbers of the metadata nodes that a line refers to."""
     return [*map(int, NODES.used_in(line))]
 
 
-def _closure(
+def _reachable_nodes(
     lines: Iterable[Line], nodes: Definitions, known: Definitions | None = None
 ) -> list[int]:
-    """The nodes that lines lead to, without going on through those that are `known`."""
+    """The metadata nodes that lines lead to, without going on through those that are `known`."""
     reached = dict.fromkeys(number for line in lines for number in _nodes_in(line.text))
     queue = list(reached)
     for number in queue:
@@ -114,12 +123,13 @@ def _closure(
     return queue
 
 
-def _definitions(numbers: Iterable[int], nodes: Definitions) -> list[Line]:
+def _definition_lines(numbers: Iterable[int], nodes: Definitions) -> list[Line]:
+    """The line that defines each of these nodes or types, where there is one."""
     return [Line(text) for number in numbers if (text := nodes.get(number))]
 
 
 class Differences:
-    """Of two states of a module, or of one function in them."""
+    """Finds what differs between two states of a module, or of one function in them."""
 
     def __init__(self, a: ModuleState, b: ModuleState, function: str | None) -> None:
         self._a, self._b = a, b
@@ -137,7 +147,7 @@ class Differences:
         a, b = self._a, self._b
         pairs: list[tuple[GlobalState | None, GlobalState | None]] = []
         if self._same_run:
-            touched = sorted({each.entity for each in a.history.between(a.version, b.version)})
+            touched = sorted({delta.entity for delta in a.history.between(a.version, b.version)})
             was, now = ({s.entity: s for s in a.history.states(touched, x.version)} for x in (a, b))
             pairs = [(old, now[entity]) for entity, old in was.items() if entity in now]
             olds = [old for entity, old in was.items() if entity not in now]
@@ -150,17 +160,18 @@ class Differences:
         return pairs + [(None, new) for new in unmatched.values()]
 
     def _other_names(self, olds: list[GlobalState], news: list[GlobalState]) -> dict[str, str]:
-        """For globals that the second run has under other symbols."""
+        """Maps each global that the second run has under another symbol to that symbol."""
         was, now = (dict.fromkeys(state.name for state in side) for side in (olds, news))
-        lost, found = [n for n in was if n not in now], [n for n in now if n not in was]
-        if not (lost and found):
+        lost, gained = [n for n in was if n not in now], [n for n in now if n not in was]
+        if not (lost and gained):
             return {}
-        self._respelled = same = respellings(lost, found)
+        self._respelled = same = respellings(lost, gained)
         taken = set(same.values())
-        left = [n for n in lost if n not in same], [n for n in found if n not in taken]
+        left = [n for n in lost if n not in same], [n for n in gained if n not in taken]
         return same | dict(namesakes(*left))
 
     def _sides(self, *, metadata: bool) -> Iterator[_Sides]:
+        """Both sides' lines: first of all that is no defined function, and then of each function."""
         a, b = self._a, self._b
         module = _Sides("module", [], [])
         if self._whole:
@@ -176,17 +187,17 @@ class Differences:
             )
             if self._respelled:
                 texts = (with_globals_renamed(line.text, self._respelled) for line in before)
-                before = _retexted(before, texts)
+                before = _with_texts(before, texts)
             was, now = (state if state and state.is_defined else None for state in pair)
             if defined := now or was:
                 if not self._same_run:
                     # The order of a block's predecessors is an accident of how it was read.
                     before, after = (
-                        _retexted(side, (without_predecessors(line.text) for line in side))
+                        _with_texts(side, (without_predecessors(line.text) for line in side))
                         for side in (before, after)
                     )
-                    after = _retexted(
-                        after, harmonised(VALUES, _texts(before), _texts(after), NODES)
+                    after = _with_texts(
+                        after, renumber_to_match(VALUES, _texts(before), _texts(after), NODES)
                     )
                 functions.append(_Sides(f"@{defined.name}", before, after, (was, now)))
             elif _texts(before) != _texts(after) or (metadata and not self._same_run):
@@ -195,47 +206,61 @@ class Differences:
         yield module
         yield from functions
 
-    def _order(self) -> _Sides:
+    def _order_of_globals(self) -> _Sides:
+        """A line for each global that both sides have, in each side's order."""
         old, new = ([state.name for state in side.globals] for side in (self._a, self._b))
         both = set(old) & set(new)
         was, now = ([Line(f"; @{name}") for name in names if name in both] for names in (old, new))
         return _Sides("order of the globals", was, now)
 
     def _edited_types(self) -> _Sides:
-        """Struct types and comdats come and go with their uses. Only an edit to one is news."""
+        """Both sides of each struct type and comdat that was edited.
+
+        One that only comes or goes is left out, since it does so with its uses.
+        """
         old, new = (side.history.types(side.version) for side in (self._a, self._b))
         keys = sorted(old.edited_until(self._b.version))
-        return _Sides("types and comdats", _definitions(keys, old), _definitions(keys, new))
+        return _Sides(
+            "types and comdats", _definition_lines(keys, old), _definition_lines(keys, new)
+        )
 
     def sections(self, *, metadata: bool) -> list[Section]:
         """The sections that differ. With `metadata`, nothing is hidden."""
         sides = list(self._sides(metadata=metadata))
         if not metadata:
-            return _differing(sides)
+            return _differing_sections(sides)
         old, new = (side.history.metadata(side.version) for side in (self._a, self._b))
-        order = [self._order()] if self._whole else []
+        order = [self._order_of_globals()] if self._whole else []
         if not self._same_run:
-            return _differing([*_with_shared_node_numbers(sides, old, new), *order])
-        sections = _differing([*sides, *order])
+            return _differing_sections([*_with_shared_node_numbers(sides, old, new), *order])
+        sections = _differing_sections([*sides, *order])
         changed = [row.line for section in sections for row in section.rows if row.tag != " "]
         edited = old.edited_until(self._b.version) if self._whole else []
-        numbers = sorted({*edited, *_closure(changed + _definitions(edited, new), new, old)})
-        nodes = _Sides("metadata", _definitions(numbers, old), _definitions(numbers, new))
-        return sections + _differing([nodes, self._edited_types()] if self._whole else [nodes])
+        numbers = sorted(
+            {*edited, *_reachable_nodes(changed + _definition_lines(edited, new), new, old)}
+        )
+        nodes = _Sides("metadata", _definition_lines(numbers, old), _definition_lines(numbers, new))
+        return sections + _differing_sections(
+            [nodes, self._edited_types()] if self._whole else [nodes]
+        )
 
 
 def _with_shared_node_numbers(
     sides: list[_Sides], old: Definitions, new: Definitions
 ) -> list[_Sides]:
     """Two runs' lines and all the metadata that they lead to, numbered alike where it is alike."""
-    before = _definitions(_closure((line for each in sides for line in each.old), old), old)
-    after = _definitions(_closure((line for each in sides for line in each.new), new), new)
+    before = _definition_lines(
+        _reachable_nodes((line for part in sides for line in part.old), old), old
+    )
+    after = _definition_lines(
+        _reachable_nodes((line for part in sides for line in part.new), new), new
+    )
     sides = [*sides, _Sides("metadata", before, after)]
     renumbered = iter(
-        harmonised(
+        renumber_to_match(
             NODES,
-            [line.text for each in sides for line in each.old],
-            [line.text for each in sides for line in each.new],
+            [line.text for part in sides for line in part.old],
+            [line.text for part in sides for line in part.new],
         )
     )
-    return [each._replace(new=_retexted(each.new, renumbered)) for each in sides]
+    return [part._replace(new=_with_texts(part.new, renumbered)) for part in sides]
