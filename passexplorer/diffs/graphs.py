@@ -7,7 +7,7 @@ from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.structure import GraphKind, graph_of
 from passexplorer.diffs.counterparts import name_in_pair
 from passexplorer.diffs.sections import Differences, rows_of
-from passexplorer.graphs.graph import Graph, parts_of
+from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.parts import Change, Edge, Node
 from passexplorer.ir.listing import Line
 
@@ -34,7 +34,7 @@ def _merged_node(old: Node | None, new: Node | None, *, names_only: bool) -> Nod
 
 def _edges_by_ends(graph: Graph, key: _Key) -> dict[tuple[Hashable, Hashable], list[Edge]]:
     """A graph's edges, grouped by the keys of their source and their target."""
-    nodes, edges = parts_of(graph)
+    nodes, edges = graph.parts
     groups: dict[tuple[Hashable, Hashable], list[Edge]] = {}
     for edge in edges:
         groups.setdefault((key(nodes[edge.source]), key(nodes[edge.target])), []).append(edge)
@@ -46,7 +46,7 @@ def merge_graphs(old: Graph, new: Graph, key: _Key, *, names_only: bool) -> Grap
 
     Nodes with the same key are the same node.
     """
-    olds, news = ({key(node): node for node in parts_of(graph)[0]} for graph in (old, new))
+    olds, news = ({key(node): node for node in graph.parts[0]} for graph in (old, new))
     position = {node_key: index for index, node_key in enumerate(news | olds)}
     nodes = [
         _merged_node(olds.get(node_key), news.get(node_key), names_only=names_only)

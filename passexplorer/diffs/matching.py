@@ -16,7 +16,7 @@ def renumber_to_match(
     lines equal, `b` is returned as it is.
     """
 
-    def shared(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    def equal_lines(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
         if later:
             old, new = ([*map(later.masked, side)] for side in (old, new))
         return common(old, new)

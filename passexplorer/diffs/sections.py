@@ -171,7 +171,7 @@ class Differences:
         return same | dict(namesakes(*left))
 
     def _sides(self, *, metadata: bool) -> Iterator[_Sides]:
-        """Both sides' lines: first of all that is no defined function, and then of each function."""
+        """Both sides' lines: first of all that is no defined function, then of each function."""
         a, b = self._a, self._b
         module = _Sides("module", [], [])
         if self._whole:

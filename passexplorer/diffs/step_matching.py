@@ -16,8 +16,11 @@ _FIELDS = ("class_name", "function", "unit")
 Pair = tuple[int | None, int | None]
 
 
-def _keys(data: TraceData) -> list[tuple[str, str]]:
-    """By source names, since a Rust symbol has a hash that each compiler makes its own."""
+def _passes_and_functions(data: TraceData) -> list[tuple[str, str]]:
+    """Each step's pass, and the source name of its function.
+
+    A symbol would not do: Rust's has a hash that differs from compiler to compiler.
+    """
     rows = [
         (data.strings[name], data.strings[f])
         for name, f in data.steps[["name", "function"]].tolist()
@@ -26,12 +29,14 @@ def _keys(data: TraceData) -> list[tuple[str, str]]:
     return [(name, names[function]) for name, function in rows]
 
 
-def _in_order(old: list[tuple[str, str]], new: list[tuple[str, str]]) -> Iterator[Pair]:
+def _pairs_in_order(old: list[tuple[str, str]], new: list[tuple[str, str]]) -> Iterator[Pair]:
+    """Pairs the steps of two runs as a diff would. A step with no partner is paired with None."""
     i = j = 0
     for x, y in [*common(old, new), (len(old), len(new))]:
         yield from ((n, None) for n in range(i, x))
         yield from ((None, n) for n in range(j, y))
-        yield from [(x, y)] * (x < len(old))
+        if x < len(old):
+            yield x, y
         i, j = x + 1, y + 1
 
 
@@ -41,8 +46,8 @@ def aligned(a: TraceData, b: TraceData) -> tuple[list[Pair], dict[Pair, Pair]]:
     The list is in both runs' order. Where the runs take the functions in another order, steps that
     it leaves over do have a partner, and the dict has the pair for each half.
     """
-    old, new = map(_keys, (a, b))
-    pairs = [*_in_order(old, new)]
+    old, new = map(_passes_and_functions, (a, b))
+    pairs = [*_pairs_in_order(old, new)]
     # A step may move past those on other functions, but past none on its own or on the module.
     last_paired: dict[str, int] = {}
     left = defaultdict[object, tuple[list[int], list[int]]](lambda: ([], []))
@@ -60,8 +65,11 @@ def aligned(a: TraceData, b: TraceData) -> tuple[list[Pair], dict[Pair, Pair]]:
     return pairs, moved
 
 
-def _alike(run: TraceData, texts: tuple[str, ...], *, changed: bool) -> Rows:
-    """The steps that have these as the first so many of _FIELDS."""
+def _steps_like(run: TraceData, texts: tuple[str, ...], *, changed: bool) -> Rows:
+    """The numbers of the steps whose first fields of `_FIELDS` are `texts`.
+
+    With `changed`, only those that changed the IR.
+    """
     kept = run.steps["changed"].copy() if changed else np.ones(len(run.steps), bool)
     for field, text in zip(_FIELDS, texts, strict=False):
         kept &= text in run.strings and run.steps[field] == run.strings.index(text)
@@ -82,14 +90,14 @@ class StepFinder:
 
     @classmethod
     def of(cls, data: TraceData, number: int) -> "StepFinder":
-        """For a finished step."""
-        own, before = data.steps[number], data.steps[:number]
+        """Make the finder of one of a run's finished steps."""
+        step, before = data.steps[number], data.steps[:number]
         kept, earlier = np.ones(number, bool), []
         for field in _FIELDS:
-            kept &= before[field] == own[field]
+            kept &= before[field] == step[field]
             earlier.append((int(kept.sum()), int((kept & before["changed"]).sum())))
-        name, *texts = (data.strings[own[field]] for field in ("name", *_FIELDS))
-        return cls(name, tuple(texts), bool(own["changed"]), _input_of(data), tuple(earlier))
+        name, *texts = (data.strings[step[field]] for field in ("name", *_FIELDS))
+        return cls(name, tuple(texts), bool(step["changed"]), _input_hash(data), tuple(earlier))
 
     def __str__(self) -> str:
         _, function, unit = self.texts
@@ -98,32 +106,42 @@ class StepFinder:
     def _counterpart(
         self, run: TraceData, fields: int, *, changed: bool, exactly: bool = False
     ) -> int | None:
-        """The step that has as many alike before it, or else the last that is alike."""
+        """The step that agrees with this one in the first `fields` of `_FIELDS`.
+
+        Of those that agree, it is the one that has as many others before it as this step had. If
+        there are too few, it is the last or, with `exactly`, None.
+        """
         earlier = self.earlier[fields - 1][changed]
-        found = _alike(run, self.texts[:fields], changed=changed)
-        return int(found[min(earlier, len(found) - 1)]) if len(found) > earlier * exactly else None
+        candidates = _steps_like(run, self.texts[:fields], changed=changed)
+        if len(candidates) > earlier:
+            return int(candidates[earlier])
+        if len(candidates) and not exactly:
+            return int(candidates[-1])
+        return None
 
     def same_turn(self, run: TraceData) -> int | None:
-        """The step in which the same pass has run as often on the same unit."""
+        """The step at which the same pass has run equally often on the same unit; or None."""
         return self._counterpart(run, 3, changed=False, exactly=True)
 
     def same_change(self, run: TraceData) -> int | None:
         """A step in which the same pass changes the same function."""
-        return _first(*(self._counterpart(run, fields, changed=True) for fields in (3, 2)))
+        return _first_found(*(self._counterpart(run, fields, changed=True) for fields in (3, 2)))
 
     def most_alike(self, run: TraceData) -> int | None:
         """The step that is most like this one. It may be idle there."""
-        return _first(
-            self.same_turn(run) if self.input == _input_of(run) or not self.changed else None,
+        return _first_found(
+            self.same_turn(run) if self.input == _input_hash(run) or not self.changed else None,
             self.same_change(run),
             self._counterpart(run, 2, changed=False),
             self._counterpart(run, 1, changed=True),
         )
 
 
-def _input_of(data: TraceData) -> int:
+def _input_hash(data: TraceData) -> int:
+    """A hash of a run's pipeline and source."""
     return hash((data.pipeline, data.source))
 
 
-def _first(*numbers: int | None) -> int | None:
+def _first_found(*numbers: int | None) -> int | None:
+    """The first of these step numbers that is not None."""
     return next((number for number in numbers if number is not None), None)

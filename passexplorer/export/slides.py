@@ -7,10 +7,10 @@ from passexplorer.analysis import structure
 from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import function_named, in_words
-from passexplorer.diffs.graphs import merged
+from passexplorer.diffs.graphs import merge_graphs
 from passexplorer.errors import InputError
 from passexplorer.graphs import saving
-from passexplorer.graphs.graph import Graph, parts_of
+from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.shared_layout import SharedLayout, keyed
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.tasks.progress import progress, tick
@@ -34,10 +34,10 @@ def _pages(
     title = in_words(name)
 
     def compared(old: Graph, new: Graph) -> Graph:
-        return merged(old, new, lambda node: node.key, names_only=names_only)
+        return merge_graphs(old, new, lambda node: node.key, names_only=names_only)
 
     start = ModuleState.before(run, numbers[0]) if numbers else ModuleState.initial(run)
-    if parts_of(first := _cfg(start, entities))[0]:
+    if (first := _cfg(start, entities)).parts[0]:
         yield f"{title} {start.when}", compared(first, first)
     for step in map(run.data.step, numbers):
         tick()
@@ -47,7 +47,7 @@ def _pages(
             continue
         sides = ModuleState.before(run, step.number), ModuleState.after(run, step.number)
         graph = compared(*(_cfg(side, entities) for side in sides))
-        nodes, edges = parts_of(graph)
+        nodes, edges = graph.parts
         if {each.change for each in nodes} - {"same"} or {each.change for each in edges} - {"same"}:
             yield f"{title}, step {step.number}: {step.name}", graph
 
@@ -70,7 +70,7 @@ def save(
         name = function_named(str(function), run.cached(SourceFiles).owned)
     with progress("Drawing the steps"):
         pages = [
-            (caption, *parts_of(graph))
+            (caption, *graph.parts)
             for caption, graph in _pages(run, name, numbers, names_only=names_only)
         ]
         if not pages:

@@ -51,28 +51,28 @@ class Cell(NamedTuple):
 
     @property
     def width(self) -> int:
-        """In points."""
+        """The width that the cell's text needs, in points."""
         return round(max(map(len, self.lines)) * CHARACTER_WIDTH) + 2 * PADDING + 2
 
     @property
     def height(self) -> int:
-        """In points."""
+        """The height that the cell's text needs, in points."""
         return round(len(self.lines) * LINE_HEIGHT) + 2 * PADDING
 
 
 def printable(text: str) -> str:
-    """With an escape, as IR has them, for each character that cannot be seen."""
+    """The text with an escape, as IR has them, for each character that cannot be seen."""
     return "".join(c if c.isprintable() else f"\\{ord(c):02X}" for c in text)
 
 
 def _escape(text: str) -> str:
-    """Text that stays text in an HTML label, where Graphviz also expands backslashes."""
+    """Escape text for an HTML label, in which Graphviz also expands backslashes."""
     return html.escape(text).replace("\\", "\\\\").replace("]", "&#93;")
 
 
 @functools.lru_cache(2**14)
 def wrapped(line: str) -> list[str]:
-    """All of a line, broken between operands where it can be."""
+    """A line broken into pieces that fit a node, between operands where that can be done."""
     lines = [""]
     for operand in split_at_operands(printable(line)):
         if len(lines[-1] + operand.rstrip()) > _WIDEST_LINE and lines[-1].strip():
@@ -80,16 +80,18 @@ def wrapped(line: str) -> list[str]:
         lines[-1] += operand
     wrapper = textwrap.TextWrapper(_WIDEST_LINE, subsequent_indent=_INDENT, break_on_hyphens=False)
     # A phi's [ value, block ] breaks at its comma or not at all.
-    glued = (each.replace("[ ", "[\0").replace(" ]", "\0]") for each in lines)
-    return [part.replace("\0", " ") for each in glued for part in wrapper.wrap(each)]
+    glued = (piece.replace("[ ", "[\0").replace(" ]", "\0]") for piece in lines)
+    return [part.replace("\0", " ") for piece in glued for part in wrapper.wrap(piece)]
 
 
-def _wrap(line: str) -> list[str]:
+def _wrapped_and_cut(line: str) -> list[str]:
+    """A line broken into pieces that fit a node, of which only the first few are kept."""
     parts = wrapped(line) or ["(unnamed)"]
     return parts if len(parts) <= _MOST_PARTS else [*parts[: _MOST_PARTS - 1], f"{_INDENT}..."]
 
 
-def _row(cell: Cell) -> str:
+def _table_row(cell: Cell) -> str:
+    """A cell as a row of the HTML table that draws a node."""
     text = "".join(f"{_escape(line)}<br/>" for line in cell.lines)
     text = f"<b>{text}</b>" if cell.is_bold else text
     align = "" if cell.is_centred else 'align="left" balign="left"'
@@ -98,17 +100,21 @@ def _row(cell: Cell) -> str:
 
 
 def _heading(node: Node) -> str:
-    return (node.label or node.name) + f" ({node.change})" * (node.change in _LOOKS)
+    """The text at the top of a node: its name and, in a graph diff, how it changed."""
+    name = node.label or node.name
+    return f"{name} ({node.change})" if node.change in _LOOKS else name
 
 
-def _shown(node: Node) -> tuple[str, ...]:
+def _shown_lines(node: Node) -> tuple[str, ...]:
+    """A node's lines, without the middle ones if there are too many to draw."""
     lines, half = node.lines, _MOST_LINES // 2
     if len(lines) <= _MOST_LINES:
         return lines
     return (*lines[:half], f"  ... {len(lines) - 2 * half:,} lines ...", *lines[-half:])
 
 
-def _notes(notes: tuple[str, ...]) -> list[Cell]:
+def _note_cells(notes: tuple[str, ...]) -> list[Cell]:
+    """A cell for each note that is not empty."""
     return [
         Cell(lines, _MARKED_FILL if note.startswith(MARK) else _NOTE_FILL)
         for note in notes
@@ -117,22 +123,26 @@ def _notes(notes: tuple[str, ...]) -> list[Cell]:
 
 
 @functools.lru_cache(2**10)
-def _body(lines: tuple[str, ...], *, is_diff: bool) -> list[Cell]:
+def _body_cells(lines: tuple[str, ...], *, is_diff: bool) -> list[Cell]:
+    """A node's lines as cells. In a diff, each stretch of added or removed lines is one."""
     runs = itertools.groupby(lines, lambda line: line[0] if is_diff else " ")
-    return [Cell([p for line in run for p in _wrap(line)], _LINE_FILLS[tag]) for tag, run in runs]
+    return [
+        Cell([p for line in run for p in _wrapped_and_cut(line)], _LINE_FILLS[tag])
+        for tag, run in runs
+    ]
 
 
 def cells_of(node: Node) -> tuple[list[Cell], list[Cell], list[Cell], list[Cell]]:
-    """Its heading, the notes above, its lines, and the notes below."""
+    """The cells of a node's four parts: heading, notes above, lines, and notes below."""
     _, band = _LOOKS.get(node.change, (BORDER, PAPER if node.faint else _BAND))
     band = _HEATS[math.ceil(node.heat * len(_HEATS)) - 1] if node.heat else band
-    heading = Cell(_wrap(_heading(node)), band, not node.faint, not node.lines)
-    body = _body(_shown(node), is_diff=bool(node.change))
-    return [heading], _notes(node.above), body, _notes(node.below)
+    heading = Cell(_wrapped_and_cut(_heading(node)), band, not node.faint, not node.lines)
+    body = _body_cells(_shown_lines(node), is_diff=bool(node.change))
+    return [heading], _note_cells(node.above), body, _note_cells(node.below)
 
 
 def border_of(node: Node) -> tuple[str, bool]:
-    """Its colour, and whether it is dashed."""
+    """The colour of a node's border, and whether it is dashed."""
     return _LOOKS.get(node.change, (BORDER,))[0], node.faint or node.change == "deleted"
 
 
@@ -141,9 +151,10 @@ def drawn_lines(node: Node) -> list[str]:
     return [line for cells in cells_of(node) for cell in cells for line in cell.lines]
 
 
-def _label(node: Node) -> str:
+def _html_label(node: Node) -> str:
+    """The HTML label that draws a node."""
     border, is_dashed = border_of(node)
-    rows = "".join(_row(cell) for cells in cells_of(node) for cell in cells)
+    rows = "".join(_table_row(cell) for cells in cells_of(node) for cell in cells)
     style = 'style="dashed"' if is_dashed else ""
     return (
         f'<<table border="1" cellborder="0" cellspacing="0" cellpadding="{PADDING}" '
@@ -151,31 +162,35 @@ def _label(node: Node) -> str:
     )
 
 
-def _blank(width: int, height: int) -> str:
+def _blank_label(width: int, height: int) -> str:
+    """An HTML label that only takes up room of this size."""
     cell = f'<td width="{width}" height="{height}" bgcolor="{PAPER}"></td>'
     return f'<<table border="0" cellspacing="0" cellpadding="0"><tr>{cell}</tr></table>>'
 
 
 def arrows(edges: list[Edge]) -> list[Edge]:
-    """One arrow for all the cases of a switch that lead to the same block."""
+    """The edges to draw: all the cases of a switch that lead to one block share one arrow."""
     alike: defaultdict[Edge, list[Edge]] = defaultdict(list)
     for edge in edges:
         alike[replace(edge, label="", heat=0)].append(edge)
     return [
         replace(
             edge,
-            label=textwrap.shorten(", ".join(each.label for each in own if each.label), 60),
-            heat=min(sum(each.heat for each in own), 1),
+            label=textwrap.shorten(
+                ", ".join(member.label for member in parallel if member.label), 60
+            ),
+            heat=min(sum(member.heat for member in parallel), 1),
         )
-        for edge, own in alike.items()
+        for edge, parallel in alike.items()
     ]
 
 
 def look_of(edge: Edge) -> dict[str, str]:
-    """Its attributes in DOT."""
+    """An edge's attributes in DOT: its colour, style, width and label."""
     look: dict[str, str] = {}
-    colour = _PURPLE if edge.back else None if edge.change else _BRANCH_COLOURS.get(edge.label)
+    colour = None if edge.change else _BRANCH_COLOURS.get(edge.label)
     if edge.back:
+        colour = _PURPLE
         look |= {"dir": "back", "style": "dashed", "penwidth": "1.6"}
     if edge.heat:
         look["penwidth"] = f"{1 + 4 * edge.heat:.1f}"
@@ -210,7 +225,7 @@ def _add_nodes(
 def to_dot(
     nodes: list[Node], edges: list[Edge], *, across: bool, sizes: Sequence[tuple[int, int]] = ()
 ) -> str:
-    """A graph that flows down the page or, with `across`, from left to right.
+    """The DOT of a graph that flows down the page or, with `across`, from left to right.
 
     With `sizes`, each node is a blank of that width and height.
     """
@@ -223,7 +238,7 @@ def to_dot(
         node_attr={"shape": "plain", **font},
         edge_attr={"color": BORDER, "arrowsize": "0.75", **font},
     )
-    labels = [_blank(*size) for size in sizes] or [*map(_label, nodes)]
+    labels = [_blank_label(*size) for size in sizes] or [*map(_html_label, nodes)]
     _add_nodes(dot, list(enumerate(nodes)), labels)
     for edge in arrows(edges):
         ends = [f"n{edge.source}", f"n{edge.target}"]

@@ -35,12 +35,13 @@ class Graph:
         self, title: str, nodes: list[Node], edges: list[Edge], *, across: bool = False
     ) -> None:
         self.title = title
-        self._parts = nodes, edges
+        self.parts = nodes, edges
         self._across = across
 
     def _table(self, rows: Iterable[tuple[object, ...]], columns: dict[str, type]) -> pd.DataFrame:
+        """A table of nodes or edges, which has the column `change` only in a graph diff."""
         table = frame(rows, {**columns, "change": str})
-        return table if any(n.change for n in self._parts[0]) else table.drop(columns="change")
+        return table if any(n.change for n in self.parts[0]) else table.drop(columns="change")
 
     @property
     def nodes(self) -> pd.DataFrame:
@@ -49,7 +50,7 @@ class Graph:
         A graph diff also has `change`: same, new, changed or deleted. An annotated graph also has
         `notes`.
         """
-        nodes = self._parts[0]
+        nodes = self.parts[0]
         rows = ((node.name, "\n".join(node.lines), node.change) for node in nodes)
         table = self._table(rows, {"name": str, "text": str})
         notes = ["\n".join((*node.above, *node.below)) for node in nodes]
@@ -61,7 +62,7 @@ class Graph:
 
         A graph diff also has `change`: same, new or deleted.
         """
-        nodes, edges = self._parts
+        nodes, edges = self.parts
         rows = (
             (nodes[e.source].name, nodes[e.target].name, e.label, e.back, e.change) for e in edges
         )
@@ -70,7 +71,7 @@ class Graph:
     @functools.cached_property
     def dot(self) -> str:
         """The graph in Graphviz's DOT language."""
-        return to_dot(*self._parts, across=self._across)
+        return to_dot(*self.parts, across=self._across)
 
     @property
     def svg(self) -> str:
@@ -83,10 +84,14 @@ class Graph:
         A key is a node's name, with or without % or @, or a Block or a Function. A note is text, or
         any value to show as text. It goes under the node's name or, with `below`, at its foot.
         """
-        return self._with_nodes(with_notes(self._parts[0], notes, self.title, below=below))
+        return self._with_nodes(with_notes(self.parts[0], notes, self.title, below=below))
+
+    def with_parts(self, nodes: list[Node], edges: list[Edge]) -> "Graph":
+        """A graph with this one's title and direction, and other nodes and edges."""
+        return Graph(self.title, nodes, edges, across=self._across)
 
     def _with_nodes(self, nodes: list[Node]) -> "Graph":
-        return with_parts(self, nodes, self._parts[1])
+        return self.with_parts(nodes, self.parts[1])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it to a file whose name ends in .svg, .png, .pdf or .dot."""
@@ -96,7 +101,7 @@ class Graph:
             saving.write_picture(path, self.svg, self.title)
 
     def __repr__(self) -> str:
-        nodes, edges = self._parts
+        nodes, edges = self.parts
         return f"<Graph {self.title}: {len(nodes)} nodes, {len(edges)} edges>"
 
     def _repr_html_(self) -> str:
@@ -111,16 +116,16 @@ class Graph:
 
 def parts_of(graph: Graph) -> tuple[list[Node], list[Edge]]:
     """Its nodes and edges."""
-    return graph._parts  # noqa: SLF001
+    return graph.parts
 
 
 def with_parts(graph: Graph, nodes: list[Node], edges: list[Edge]) -> Graph:
     """A graph with its title and its direction."""
-    return Graph(graph.title, nodes, edges, across=graph._across)  # noqa: SLF001
+    return graph.with_parts(nodes, edges)
 
 
 def image_html(title: str, svg: str) -> str:
-    """As an image, since an untrusted notebook drops inline SVG."""
+    """An <img> of an SVG picture. An untrusted notebook would drop inline SVG."""
     data = base64.b64encode(svg.encode()).decode()
     return (
         f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(title)}" '
@@ -129,18 +134,18 @@ def image_html(title: str, svg: str) -> str:
 
 
 def picture_html(title: str, svg: str) -> str:
-    """A picture under its title."""
+    """An SVG picture under its title, as HTML for a cell's output."""
     return markup.output(markup.heading(title), image_html(title, svg))
 
 
 def graph_html(graph: Graph) -> str:
-    """Its title and its picture."""
+    """A graph's picture under its title, as HTML for a cell's output."""
     return picture_html(graph.title, graph.svg)
 
 
 @functools.lru_cache(32)
 def draw(dot: str) -> str:
-    """Some DOT, laid out as SVG."""
+    """Have Graphviz lay out some DOT, in a worker. Returns the SVG."""
     outcome = pool.call(GRAPHVIZ, "draw", dot, limits=_LAYOUT_LIMITS, doing="Laying out the graph")
     if outcome.limit_passed:
         raise RunError(f"Laying out the graph {outcome.limit_passed}. Try names_only=True.")

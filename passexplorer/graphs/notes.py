@@ -16,17 +16,17 @@ _MOST_LISTED = 12
 _DIGITS = re.compile(r"([0-9]+)")
 
 
-def _natural(text: str) -> list[str]:
-    """Sorts d2 ahead of d10."""
+def _natural_order(text: str) -> list[str]:
+    """A key for sorting that puts d2 ahead of d10."""
     return [part.zfill(20) if at % 2 else part for at, part in enumerate(_DIGITS.split(text))]
 
 
 def text_of(value: object) -> str:
-    """As a textbook would write it: with no quotes, sets and dicts in order, and IR as `%x`."""
+    """A value as a textbook would write it: no quotes, sets and dicts in order, IR as `%x`."""
     if isinstance(value, Mapping):
-        value = {f"{text_of(key)}: {text_of(each)}" for key, each in value.items()}
+        value = {f"{text_of(key)}: {text_of(item)}" for key, item in value.items()}
     if isinstance(value, Set):
-        return f"{{{', '.join(sorted(map(text_of, value), key=_natural))}}}"
+        return f"{{{', '.join(sorted(map(text_of, value), key=_natural_order))}}}"
     if isinstance(value, list):
         return f"[{', '.join(map(text_of, value))}]"
     if isinstance(value, tuple) and type(value).__str__ is tuple.__str__:
@@ -35,14 +35,14 @@ def text_of(value: object) -> str:
 
 
 def name_among(key: object, names: Collection[str]) -> str | None:
-    """The name that a key means: a Block, a Function, or a name with or without % or @."""
+    """Which of `names` a key means, or None. A key is a Block, a Function or a name."""
     text = key.name if isinstance(key, Block | Function) else str(key)
     spellings = (text, name_of(text), text[1:]) if text.startswith(("%", "@")) else (text,)
-    return next((each for each in spellings if each in names), None)
+    return next((spelling for spelling in spellings if spelling in names), None)
 
 
 def lacking(key: object, names: Collection[str]) -> str:
-    """The end of a sentence such as "It has no block ...", and what there is instead."""
+    """The key's name and the nearest names, which finish a message about a missing block."""
     text = key.name if isinstance(key, Block | Function) else str(key)
     bare = text.lstrip("%@")
     if not (hint := did_you_mean(bare, names)) and names:
@@ -55,15 +55,15 @@ def lacking(key: object, names: Collection[str]) -> str:
 def with_notes(
     nodes: list[Node], notes: Mapping[Any, object], title: str, *, below: bool
 ) -> list[Node]:
-    """The nodes, with these notes after any that they have. Namesakes all get the note."""
+    """Copies of the nodes, with the user's notes added. Nodes of one name all get its note."""
     if not hasattr(notes, "items"):
         raise InputError(
             f'annotate takes a dict, as in {{"entry": "a note"}}, not a {type(notes).__name__}.'
         )
     positions = defaultdict(list)
     for position, node in enumerate(nodes):
-        for each in {node.name, node.label or node.name}:
-            positions[each].append(position)
+        for spelling in {node.name, node.label or node.name}:
+            positions[spelling].append(position)
     noted = list(nodes)
     for key, value in notes.items():
         if (name := name_among(key, positions)) is None:

@@ -48,6 +48,7 @@ _Attributes = dict[str, str]
 
 
 def _numbers(text: str) -> list[float]:
+    """All the numbers in an attribute's value."""
     return [*map(float, _NUMBER.findall(text))]
 
 
@@ -57,8 +58,8 @@ def _shapes(
     """Each shape's tag, attributes and text, and the transform from it to the page."""
     attributes = inherited | element.attrib
     for kind, values in re.findall(r"(\w+)\((.*?)\)", element.get("transform", "")):
-        own = getattr(Affine2D(), {"rotate": "rotate_deg"}.get(kind, kind))(*_numbers(values))
-        place = Affine2D(place.get_matrix() @ own.get_matrix())
+        transform = getattr(Affine2D(), {"rotate": "rotate_deg"}.get(kind, kind))(*_numbers(values))
+        place = Affine2D(place.get_matrix() @ transform.get_matrix())
     if (tag := element.tag.rpartition("}")[2]) not in _UNSEEN:
         yield tag, attributes, element.text or "", place
     for child in element:
@@ -66,6 +67,7 @@ def _shapes(
 
 
 def _outline(tag: str, attributes: _Attributes) -> Path:
+    """The Matplotlib path of an SVG ellipse, path, polygon or polyline."""
     if tag == "ellipse":
         x, y, across, down = (float(attributes[name]) for name in ("cx", "cy", "rx", "ry"))
         return Path.unit_circle().transformed(Affine2D().scale(across, down).translate(x, y))
@@ -81,6 +83,7 @@ def _outline(tag: str, attributes: _Attributes) -> Path:
 
 
 def _colour(attributes: _Attributes, name: str, default: str) -> tuple[float, ...] | None:
+    """A shape's fill or stroke as RGBA, or None if it has none."""
     if (colour := attributes.get(name, default)) in ("none", "transparent"):
         return None
     *rgb, alpha = to_rgba(colour)
@@ -89,6 +92,7 @@ def _colour(attributes: _Attributes, name: str, default: str) -> tuple[float, ..
 
 @functools.cache
 def _font(family: str, size: float, *, is_bold: bool) -> FontProperties:
+    """The one of Matplotlib's own fonts that is as wide as a family in the SVG."""
     # STIX is as wide as Times, which LLVM's own graphs are laid out in.
     first = "STIXGeneral"
     if "mono" in family.lower():
@@ -98,7 +102,7 @@ def _font(family: str, size: float, *, is_bold: bool) -> FontProperties:
 
 
 class _Picture(Artist):
-    """One artist for all the shapes, since one for each would take many times as long."""
+    """Paints a whole SVG. An artist for each shape would take many times as long."""
 
     def __init__(self, svg: str) -> None:
         super().__init__()
@@ -125,7 +129,7 @@ class _Picture(Artist):
             pen.set_linewidth(width * self._scale)
             pen.set_foreground(stroke or (0, 0, 0, 0))  # type: ignore[arg-type]
             if dashes := _numbers(attributes.get("stroke-dasharray", "")):
-                pen.set_dashes(0, [each * self._scale for each in dashes])
+                pen.set_dashes(0, [dash * self._scale for dash in dashes])
             fill = _colour(attributes, "fill", "black")
             renderer.draw_path(pen, _outline(tag, attributes), place, fill)  # type: ignore[arg-type]
             pen.restore()
@@ -133,6 +137,7 @@ class _Picture(Artist):
     def _write(
         self, renderer: RendererBase, attributes: _Attributes, words: str, place: Affine2D
     ) -> None:
+        """Paint one <text> element."""
         if not words.strip():
             return
         size = float(attributes["font-size"]) * math.sqrt(abs(np.linalg.det(place.get_matrix())))
@@ -150,7 +155,7 @@ class _Picture(Artist):
 
 
 def write_png(file: BinaryIO, svg: str) -> None:
-    """Raises `InputError` if the whole picture cannot be read at any size that programs open."""
+    """Paint an SVG as a PNG. Raises `InputError` if it is too large for its text to be read."""
     picture = _Picture(svg)
     width, height = picture.width, picture.height
     scale = min(_BEST_SCALE, (_MOST_PIXELS / width / height) ** 0.5)
@@ -166,7 +171,7 @@ def write_png(file: BinaryIO, svg: str) -> None:
 
 
 def write_pdf(file: BinaryIO, pages: Iterable[str], title: str) -> None:
-    """A page for each picture, of its own size. It has no date, so the same gives the same file."""
+    """Write a PDF with a page for each SVG. It has no date, so that it is reproducible."""
     metadata = {"Title": title, "CreationDate": None}
     with matplotlib.rc_context(_SETTINGS), PdfPages(file, metadata=metadata) as pdf:  # type: ignore[arg-type]
         for picture in map(_Picture, pages):

@@ -9,7 +9,7 @@ MARK = "\N{BLACK RIGHT-POINTING SMALL TRIANGLE} "
 
 @dataclass(frozen=True)
 class Node:
-    """A block or a function."""
+    """A node of a graph: a block, or a function in a call graph."""
 
     name: str
     # In a graph diff each line begins with "+", "-" or " ".

@@ -34,7 +34,8 @@ class PrintedGraph(Graph):
         return self.dot, {key: labels[key] for key in order if key in labels}, links
 
     @functools.cached_property
-    def _parts(self) -> tuple[list[Node], list[Edge]]:  # type: ignore[override]
+    def parts(self) -> tuple[list[Node], list[Edge]]:  # type: ignore[override]
+        """The nodes and the edges, which Graphviz reads from the DOT."""
         _, labels, links = self._printed
         records = {key: _read_record(label) for key, label in labels.items()}
         position = {key: index for index, key in enumerate(records)}
@@ -46,7 +47,7 @@ class PrintedGraph(Graph):
         return nodes, edges
 
     def _with_nodes(self, nodes: list[Node]) -> Graph:
-        """LLVM's own DOT, and after it a new label for each node that has notes."""
+        """A copy with notes: LLVM's own DOT, and then a new label for each node that has any."""
         dot, labels, _ = self._printed
         relabelled = "".join(
             f"\t{_quoted(key)} [shape=record,label={_quoted(_with_fields(label, node))}];\n"
@@ -55,7 +56,7 @@ class PrintedGraph(Graph):
         )
         graph = copy.copy(self)
         vars(graph).update(dot=f"{dot[: dot.rindex('}')]}{relabelled}}}\n")
-        vars(graph).update(_parts=(nodes, self._parts[1]))
+        vars(graph).update(parts=(nodes, self.parts[1]))
         return graph
 
 
@@ -82,6 +83,7 @@ def _with_fields(label: str, node: Node) -> str:
 
 
 def _name(lines: list[str]) -> str:
+    """A node's name, which is its first line without % or a colon."""
     return lines[0].removeprefix("%").rstrip().removesuffix(":") if lines else ""
 
 

@@ -19,14 +19,14 @@ _KINDS = {
 
 
 def format_of(path: AnyPath, what: str, formats: Sequence[str] = PICTURES) -> str:
-    """Raises `InputError` unless the name ends in one of `formats`."""
+    """The format that a file's name asks for. Raises `InputError` unless it is in `formats`."""
     is_path = isinstance(path, str | os.PathLike)
     if is_path and (ending := Path(path).suffix[1:].lower()) in formats:
         return ending
-    *others, last = (f".{each}" for each in formats)
+    *others, last = (f".{name}" for name in formats)
     endings = f"{', '.join(others)} or {last}" if others else last
-    given = os.fspath(path) if is_path else path
-    raise InputError(f"{what} is saved to a file whose name ends in {endings}, not to {given!r}.")
+    typed = os.fspath(path) if is_path else path
+    raise InputError(f"{what} is saved to a file whose name ends in {endings}, not to {typed!r}.")
 
 
 def write_text(path: AnyPath, text: str) -> None:
@@ -36,7 +36,7 @@ def write_text(path: AnyPath, text: str) -> None:
 
 
 def write_pages(path: AnyPath, pages: Iterable[str], title: str) -> None:
-    """A PDF with a page for each SVG."""
+    """Write a PDF with a page for each SVG."""
     # Matplotlib is slow to import.
     from passexplorer.graphs import painting
 
@@ -45,7 +45,7 @@ def write_pages(path: AnyPath, pages: Iterable[str], title: str) -> None:
 
 
 def write_picture(path: AnyPath, svg: str, title: str) -> None:
-    """As SVG, PNG or PDF."""
+    """Write an SVG picture as SVG, PNG or PDF, as the file's name asks."""
     ending = format_of(path, "A picture")
     if ending == "svg":
         write_text(path, svg)

@@ -21,6 +21,8 @@ _MARGIN = 12
 
 
 class _Room(NamedTuple):
+    """The space that a node takes at its largest, in points."""
+
     width: int
     heights: tuple[int, ...]  # of the heading, the notes above, the lines, and the notes below
 
@@ -33,7 +35,8 @@ def keyed(nodes: list[Node], edges: list[Edge]) -> list[Edge]:
     ]
 
 
-def _cell(cell: Cell, x: float, y: float, width: float, height: float) -> str:
+def _cell_svg(cell: Cell, x: float, y: float, width: float, height: float) -> str:
+    """The SVG of a cell's background and text, given its top left corner."""
     left = x + (width / 2 if cell.is_centred else PADDING + 1)
     top = y + PADDING + POINTS - 1
     return svg.box(x, y, width, height, cell.fill) + "".join(
@@ -42,15 +45,16 @@ def _cell(cell: Cell, x: float, y: float, width: float, height: float) -> str:
     )
 
 
-def _copied(shape: ElementTree.Element) -> str:
+def _shape_svg(shape: ElementTree.Element) -> str:
+    """The SVG of a shape that Graphviz drew, without its namespaces."""
     plain = {name: value for name, value in shape.attrib.items() if not name.startswith("{")}
     return svg.element(shape.tag.rpartition("}")[2], shape.text or "", **plain)
 
 
 class SharedLayout:
-    """Made from every form that each node and edge takes. Both go by the nodes' keys.
+    """The places of all the nodes and edges of a series of graphs, by the nodes' keys.
 
-    A node is in the loops that its first form is in.
+    It is given every form that each node and edge takes. A node is in the loops of its first form.
     """
 
     def __init__(self, nodes: Iterable[Node], edges: Iterable[Edge]) -> None:
@@ -78,32 +82,34 @@ class SharedLayout:
         self._corners: dict[int, tuple[float, float]] = {}
         self._arrows: dict[tuple[int, int], list[ElementTree.Element]] = {}
         self._loops = ""
-        self._read(graph, list(firsts), list(widest))
+        self._read_layout(graph, list(firsts), list(widest))
 
     def _make_room(self, node: Node) -> None:
+        """Enlarge a node's room, so that this form of it fits too."""
         parts = drawing.cells_of(node)
         room = self._rooms.get(node.key, _Room(0, (0,) * len(parts)))
         heights = (sum(cell.height for cell in cells) for cells in parts)
         width = max(room.width, *(cell.width for cells in parts for cell in cells))
         self._rooms[node.key] = _Room(width, tuple(map(max, room.heights, heights)))
 
-    def _read(
+    def _read_layout(
         self, graph: ElementTree.Element, keys: list[int], ends: list[tuple[int, int]]
     ) -> None:
+        """Take each node's corner, each edge's shapes and the loops' boxes from Graphviz's SVG."""
         for group in graph.iterfind("g", _SPACES):
             title, *shapes = group
             if group.get("class") == "node":
-                points = (each.split(",") for each in shapes[0].attrib["points"].split())
+                points = (point.split(",") for point in shapes[0].attrib["points"].split())
                 corner = min((float(x), float(y)) for x, y in points)
                 self._corners[keys[int(str(title.text).removeprefix("n"))]] = corner
             elif group.get("class") == "edge":
                 # Graphviz numbers the edges from 1, in the order in which it was given them.
                 self._arrows[ends[int(group.attrib["id"].removeprefix("edge")) - 1]] = shapes
             else:
-                self._loops += "".join(map(_copied, shapes))
+                self._loops += "".join(map(_shape_svg, shapes))
 
     def node(self, node: Node) -> list[str]:
-        """The SVG of its heading, notes above, lines, notes below and border."""
+        """The SVG of a node's heading, notes above, lines, notes below and border, in a list."""
         (x, top), (width, heights) = self._corners[node.key], self._rooms[node.key]
         drawn = []
         for index, cells in enumerate(drawing.cells_of(node)):
@@ -113,7 +119,7 @@ class SharedLayout:
                 fill = PAPER if index == _LINES or not cells else cells[-1].fill
                 part = svg.box(x, y, width, foot - y, fill)
             for cell in cells:
-                part += _cell(cell, x, y, width, cell.height)
+                part += _cell_svg(cell, x, y, width, cell.height)
                 y += cell.height
             drawn.append(part)
         colour, is_dashed = drawing.border_of(node)
@@ -146,7 +152,10 @@ class SharedLayout:
         return drawn
 
     def surround(self, caption: str = "", columns: int = 0) -> tuple[str, str]:
-        """The SVG ahead of the nodes and edges, and after them. There is room for `columns`."""
+        """The SVG that goes before the nodes and edges, and the SVG that goes after them.
+
+        The picture is wide enough for a caption of `columns` characters.
+        """
         width = max(self._width, columns * drawing.CHARACTER_WIDTH + 2 * _MARGIN)
         top = _MARGIN + LINE_HEIGHT if caption else 0
         place = f"translate({(width - self._width) / 2:.2f} {top:.2f}) {self._transform}"

@@ -11,7 +11,10 @@ CLOSING = "</svg>"
 
 
 def element(tag: str, content: str = "", /, **attributes: object) -> str:
-    """`content` is text. An attribute's name has _ for -, and one that is None is left out."""
+    """One SVG element, with `content` as its text.
+
+    An attribute's name has _ for -. An attribute that is None is left out.
+    """
     values = {k: round(v, 2) if isinstance(v, float) else v for k, v in attributes.items()}
     listed = "".join(
         f' {name.replace("_", "-")}="{html.escape(str(value))}"'
@@ -22,7 +25,7 @@ def element(tag: str, content: str = "", /, **attributes: object) -> str:
 
 
 def box(x: float, y: float, width: float, height: float, fill: str, **more: object) -> str:
-    """A rectangle, given its top left corner."""
+    """The SVG of a rectangle, given its top left corner."""
     corners = ((x, y), (x + width, y), (x + width, y + height), (x, y + height))
     points = " ".join(f"{a:.2f},{b:.2f}" for a, b in corners)
     return element("polygon", points=points, fill=fill, **more)
@@ -31,13 +34,13 @@ def box(x: float, y: float, width: float, height: float, fill: str, **more: obje
 def text(
     x: float, y: float, words: str, *, fill: str = INK, bold: bool = False, centred: bool = False
 ) -> str:
-    """One line, given its baseline."""
+    """The SVG of one line of text, given a point on its baseline."""
     weight, anchor = "bold" if bold else None, "middle" if centred else None
     return element("text", words, x=x, y=y, fill=fill, font_weight=weight, text_anchor=anchor)
 
 
 def opening(width: float, height: float) -> str:
-    """The start of a picture of this size in points, and its paper."""
+    """The opening tag of a picture of this size in points, and its white background."""
     return (
         f'<svg xmlns="{NAMESPACE}" width="{width:.0f}pt" height="{height:.0f}pt" '
         f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="{MONOSPACE}" font-size="{POINTS}">'

@@ -10,6 +10,7 @@ from passexplorer.export import scripts
 from passexplorer.probes.analyses import printers_for
 from passexplorer.probes.inside.edits import inside_of
 from passexplorer.probes.inside.rewrites import RewriteRunner
+from passexplorer.probes.marks import view_note
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.tasks.progress import progress_shown_by
 from passexplorer.viewer import probe_table
@@ -90,6 +91,7 @@ class Answers:
             "others": self.functions.others(),
             "passes": sorted({data.strings[name] for name in set(data.steps["name"].tolist())}),
             "printers": printers_for(run) if is_live and "analysis" not in reasons else [],
+            "probeNote": view_note(run),
             "tables": list(probe_table.TABLE_VIEWS),
             "answers": [],
         }

@@ -6,7 +6,6 @@ import html
 import itertools
 import json
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from passexplorer.analysis.source_files import program_files
@@ -16,6 +15,7 @@ from passexplorer.hints.hints import hint_texts
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.files import FileKind, writing
 from passexplorer.support.markup import counted, some
+from passexplorer.tasks.executor import TaskPool
 from passexplorer.tasks.progress import wait_for
 from passexplorer.viewer import assets, events, prefetch
 from passexplorer.viewer.answers import Answers
@@ -109,7 +109,7 @@ def _extract_note(run: RecordedRun, kept: list[str]) -> str:
 def _answer_all(answers: Answers, questions: Iterable[Question]) -> dict[tuple[object, ...], str]:
     """The answer to each question, as JSON."""
     asked = dict.fromkeys(map(tuple, questions))
-    with ThreadPoolExecutor(2) as pool:
+    with TaskPool(2) as pool:
         futures = [
             pool.submit(lambda q: json.dumps(answers.answer(q)), [*question]) for question in asked
         ]

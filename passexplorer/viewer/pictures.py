@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.graphs.drawing import drawn_lines
-from passexplorer.graphs.graph import Graph, parts_of, with_parts
+from passexplorer.graphs.graph import Graph
 from passexplorer.ir.names import mentioned_in
 from passexplorer.viewer.protocol import DrawnNode, Picture
 
@@ -21,7 +21,7 @@ _NEIGHBOURING_FUNCTIONS = 20
 
 def _around(graph: Graph, centre: list[int], most: int) -> Graph:
     """The part of a graph that has the `most` nodes nearest to those at the `centre` positions."""
-    nodes, edges = parts_of(graph)
+    nodes, edges = graph.parts
     neighbours = defaultdict(list)
     for edge in edges:
         neighbours[edge.source].append(edge.target)
@@ -35,32 +35,32 @@ def _around(graph: Graph, centre: list[int], most: int) -> Graph:
     kept = {old: new for new, old in enumerate(sorted(queue[:most]))}
     inside = (edge for edge in edges if edge.source in kept and edge.target in kept)
     moved = [replace(e, source=kept[e.source], target=kept[e.target]) for e in inside]
-    return with_parts(graph, [nodes[old] for old in kept], moved)
+    return graph.with_parts([nodes[old] for old in kept], moved)
 
 
 def with_source_names(graph: Graph) -> Graph:
     """A copy of a graph whose text has source names in the place of mangled symbols."""
-    nodes, edges = parts_of(graph)
+    nodes, edges = graph.parts
     lines = iter(readable(*(line for node in nodes for line in (node.name, *node.lines))))
     renamed = [
         replace(n, label=next(lines), lines=tuple(next(lines) for _ in n.lines)) for n in nodes
     ]
-    return with_parts(graph, renamed, edges)
+    return graph.with_parts(renamed, edges)
 
 
 def _without_text(graph: Graph, noun: str) -> tuple[Graph, str]:
     """The graph with only its nodes' names, if it has too much text to draw; and a note if so."""
-    nodes, edges = parts_of(graph)
+    nodes, edges = graph.parts
     line_count = sum(len(node.lines) for node in nodes)
     if not line_count or (len(nodes) <= _MOST_NODES_WITH_TEXT and line_count <= _MOST_LINES):
         return graph, ""
-    bare = with_parts(graph, [replace(node, lines=()) for node in nodes], edges)
+    bare = graph.with_parts([replace(node, lines=()) for node in nodes], edges)
     return bare, f"Names only: the {noun} are too many or too long."
 
 
 def _cut_down(graph: Graph, noun: str, near: str | None) -> tuple[Graph, str]:
     """The part of a graph around `near` or the change, if it is too large; and a note if so."""
-    nodes = parts_of(graph)[0]
+    nodes = graph.parts[0]
     most, kept = _MOST_NODES, _NEIGHBOURHOOD
     if noun == "functions":
         most, kept = _MOST_FUNCTIONS, _NEIGHBOURING_FUNCTIONS
@@ -73,7 +73,7 @@ def _cut_down(graph: Graph, noun: str, near: str | None) -> tuple[Graph, str]:
     else:
         centre, centre_name = [0], in_words(nodes[0].name)
     part = _around(graph, centre, kept)
-    shown = len(parts_of(part)[0])
+    shown = len(part.parts[0])
     return part, f"Only {shown} of {len(nodes):,} {noun}: those nearest to {centre_name}."
 
 
@@ -90,7 +90,7 @@ def picture(graph: Graph, noun: str, near: str | None = None) -> Picture:
         "dot": graph.dot,
         "nodes": [
             DrawnNode(node.key, node.name, node.change, [*map(mentioned_in, drawn_lines(node))])
-            for node in parts_of(graph)[0]
+            for node in graph.parts[0]
         ],
         "note": note_on_nodes or note_on_text,
     }

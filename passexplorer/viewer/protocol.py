@@ -60,6 +60,7 @@ class Overview(TypedDict):
     canSkip: bool
     # Why a question has no answer for this run, by its name or by a table's label.
     whyNot: dict[str, str]
+    probeNote: str  # what to say above any answer that LLVM gave, or ""
     isInside: bool  # whether it is of one step's rewrites
     hasScripts: bool  # whether Python or a shell could make it again
     hasBackEnd: bool
@@ -97,7 +98,7 @@ class Message(TypedDict):
 
 
 class Poll(TypedDict):
-    """To a viewer: send one of these after so many milliseconds. See widgets/polling.py."""
+    """To a viewer: send one of these after so many milliseconds. See tasks/sender.py."""
 
     poll: int
 

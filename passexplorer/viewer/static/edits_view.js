@@ -53,6 +53,7 @@ export const editsView = {
   switches: {},
   needsKernel: true,
   probe: "edits",
+  isOurAnalysis: true,
   costly: true,
   doing: "Watching the step",
   question: ({ moment: { first, step } }) =>

@@ -55,6 +55,7 @@ export const factsView = {
   switches: {},
   needsKernel: true,
   probe: "facts",
+  isOurAnalysis: true,
   costly: true,
   doing: "Asking LLVM",
   question(scene) {
@@ -110,6 +111,7 @@ export const hasOverlay = ({ overview, options, moment }) =>
 /** @type {View<"ir_with">} */
 export const notedIrView = {
   label: "IR",
+  isOurAnalysis: true,
   switches: {},
   doing: "Asking LLVM",
   question: ({ moment: { now, focus }, options }) => ["ir_with", now, focus ?? "", options.fact],

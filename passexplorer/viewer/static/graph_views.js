@@ -214,6 +214,7 @@ export function blocksView(label, kind, namesOnly) {
 
 /** @type {View<"graph_with">} */
 const notedCfgView = {
+  isOurAnalysis: true,
   label: "CFG",
   heavy: true,
   doing: "Running passes again",

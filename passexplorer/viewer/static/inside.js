@@ -94,6 +94,7 @@ export class Inside {
     this.say(
       out,
       el("span", "", "Inside ", el("b", "", `step ${number}, ${step.name}`), ` on ${step.where}`),
+      el("span", "faint", inner.probeNote),
     );
     app.open(inner, cachedAsk({ ...app.host, ask: within }, inner), 0, null);
   }

@@ -69,6 +69,19 @@ function failure({ moment: { absence, absentFrom: step, step: now }, go }, probl
   return { element: el("div", "empty", el("p", "", absence), link) };
 }
 
+/**
+ * What a view shows, with a note if our own LLVM gave the answer about another LLVM's IR.
+ * @param {Shown} shown
+ * @param {Scene} scene
+ * @param {View<any>} view
+ * @param {unknown} answer
+ * @returns {Shown}
+ */
+function withProbeNote(shown, scene, view, answer) {
+  if (!answer || !view.isOurAnalysis) return shown;
+  return { ...shown, note: [shown.note, scene.overview.probeNote].filter(Boolean).join(" ") };
+}
+
 export class Pane {
   /**
    * @param {string} side
@@ -222,7 +235,7 @@ export class Pane {
         const answer = question && (await askFor(scene, question));
         if (view.heavy) await new Promise((done) => setTimeout(done, HEAD_START));
         if (isStale()) return;
-        this.replace(() => view.show(scene, answer));
+        this.replace(() => withProbeNote(view.show(scene, answer), scene, view, answer));
         this.subject = subject;
       } catch (problem) {
         if (!isStale()) this.replace(() => failure(scene, problem));

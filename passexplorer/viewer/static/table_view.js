@@ -11,6 +11,7 @@ import { el, saying } from "./dom.js";
 export const tableView = (label) => ({
   label,
   probe: label,
+  isOurAnalysis: true,
   switches: {},
   needsKernel: true,
   costly: true,

@@ -86,6 +86,7 @@
  * @property {(scene: Scene) => string | false} [subject] While this and the question stay, so does what is shown.
  * @property {boolean} [needsKernel]
  * @property {string} [probe] The question whose reason it shows where there is no answer.
+ * @property {boolean} [isOurAnalysis] Whether our own LLVM answers it, whoever ran the passes.
  * @property {boolean} [needsWholeRun] Whether it has nothing to show inside a step.
  * @property {boolean} [needsBackEnd]
  * @property {boolean} [needsPinned]
