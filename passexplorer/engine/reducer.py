@@ -32,6 +32,7 @@ def reduce(
     """
 
     def answer(path: bytes) -> bytes:
+        """The exit code of llvm-reduce's test for the module in a file: 0 if it is interesting."""
         return b"0" if is_interesting(Path(os.fsdecode(path)).read_bytes()) else b"1"
 
     outcome = pool.call(_JOBS, "reduce", program, module, only, limits=limits, answer=answer)
@@ -45,14 +46,18 @@ def reduce(
     how = f"died of signal {-code}" if code < 0 else f"stopped with exit code {code}"
     before_dump = done.stdout.decode(errors="replace").partition("PLEASE submit a bug report")[0]
     last_lines = before_dump.strip().splitlines()[-_LINES_QUOTED:]
-    return "\n".join([f"{program} {how}." + " Its last lines:" * bool(last_lines), *last_lines])
+    if not last_lines:
+        return f"{program} {how}."
+    return "\n".join([f"{program} {how}. Its last lines:", *last_lines])
 
 
-def extract(
-    module: str, names: Collection[str], limits: Limits, *, keeps_use_list_order: bool
-) -> str:
-    """A module with the named globals and what they use. Other functions lose their bodies."""
+def extract(module: str, names: Collection[str], limits: Limits) -> str:
+    """A module with the named globals and what they use, and with the order of its use-lists.
+
+    Other functions lose their bodies.
+    """
     doing = "Cutting the module down"
+    keeps_use_list_order = True
     arguments = (Request(ir=module.encode()), sorted(names), keeps_use_list_order)
     outcome = pool.call(
         "passexplorer.engine.native", "extract", *arguments, limits=limits, doing=doing

@@ -1,4 +1,4 @@
-"""One pass, run on one unit."""
+"""The Step: one pass, run on one module, SCC, function or loop."""
 
 import functools
 import math
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from passexplorer.trace.trace import Trace
 
 MOST_PICTURES = 8
-# The RUN lines and the comment that export/lit_test.py starts with. A test by hand has others.
+# The RUN lines and the comment that export/lit_test.py starts with. A hand-written test
+# starts otherwise, and so is never replaced.
 _LIT_TEST = files.FileKind(
     "a test that passexplorer wrote",
     rb"(; RUN: opt .* < %s \| FileCheck %s.*\n)+\n; \S+(\s|\n; )on(\s|\n; )",
@@ -43,13 +44,19 @@ class Step:
     """
 
     def __init__(self, trace: "Trace", recording: RecordedRun, number: int) -> None:
-        self.recording, self._as_trace = recording, type(trace)
-        self._data = data = recording.data.step(number)
+        data = recording.data.step(number)
+        self.recording = recording
+        self._trace_class = type(trace)
+        self._data = data
         self.number = number
-        self.name, self.class_name, self.scope = data.name, data.class_name, data.scope
+        self.name = data.name
+        self.class_name = data.class_name
+        self.scope = data.scope
         self.function = data.functions[0] if len(data.functions) == 1 else None
-        self.unit, self.seconds = data.unit, data.seconds
-        self.changed, self.skipped = data.changed, data.skipped
+        self.unit = data.unit
+        self.seconds = data.seconds
+        self.changed = data.changed
+        self.skipped = data.skipped
 
     @functools.cached_property
     def before(self) -> Snapshot:
@@ -81,8 +88,8 @@ class Step:
     @property
     def remarks(self) -> pd.DataFrame:
         """This step's rows of `trace.remarks`."""
-        own = [each for each in remarks_of(self.recording) if each.step == self.number]
-        return tables.remarks(self.recording, own)
+        remarks = [remark for remark in remarks_of(self.recording) if remark.step == self.number]
+        return tables.remarks(self.recording, remarks)
 
     @functools.cached_property
     def edits(self) -> pd.DataFrame:
@@ -91,9 +98,10 @@ class Step:
         The columns are the `event`, the instruction's `text` as in the diff, the pass's C++
         function that it was done `by`, the whole `stack` from the inside out, the IR's `function`,
         and the `replacement` that took its uses. A change in place, as to a flag, has no row.
-        This runs the pipeline again up to here.
+        The built-in LLVM runs the pass again for this. Raises `RunError` if it then makes another
+        change than the step did.
         """
-        return edits.table(edits.edits_of(self.recording, self.number))
+        return edits.edits_table(self.recording, self.number)
 
     def inside(self) -> "Trace":
         """A Trace whose steps are this one's single rewrites, each named for its C++ function.
@@ -101,7 +109,7 @@ class Step:
         It has the functions that the step was given or changed. Raises `InputError` for a pass
         that has no safe place to look; use `edits` then.
         """
-        return self._as_trace(edits.inside_of(self.recording, self.number))
+        return self._trace_class(edits.inside_of(self.recording, self.number))
 
     def to_test(self, path: str | os.PathLike[str]) -> None:
         """Write a lit test of this step, with RUN and CHECK lines that `opt` and `FileCheck` pass.

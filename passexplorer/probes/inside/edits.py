@@ -1,51 +1,67 @@
-"""What a step did on its way: its edits, and its single rewrites."""
+"""The probes of what a step did on its way: its edits, and its single rewrites."""
 
 import pandas as pd
 
-from passexplorer.probes.inside import reasons, watching
+from passexplorer.probes import marks
+from passexplorer.probes.inside import own_llvm, reasons, rewrites, watching
 from passexplorer.probes.inside.rewrites import InstructionEdit, RewriteRunner
 from passexplorer.probes.probe import probe
-from passexplorer.runners.replays import Replays, execution_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.frames import frame
 
+_COLUMNS = {
+    "event": str,
+    "text": str,
+    "by": str,
+    "stack": object,
+    "function": str,
+    "replacement": str,
+}
+
 
 def _why_no_edits(run: RecordedRun, number: int | None) -> str:
-    """Why a step's edits cannot be listed. Those of a single rewrite are known already."""
-    return "" if isinstance(run.runner, RewriteRunner) else reasons.why_not_watch(run, number)
+    """Why a step's edits cannot be listed; "" if they can."""
+    if not rewrites.is_inside_of_step(run.data):
+        return reasons.why_not_watch(run, number)
+    if rewrites.has_stored_edits(run.data):
+        return ""
+    return "This trace was saved without its edits. Step inside the whole run's step again."
+
+
+def _edits_and_omissions(
+    run: RecordedRun, number: int
+) -> tuple[list[InstructionEdit], tuple[str, ...]]:
+    """A step's edits, and what a log did not show of the IR on which they were watched."""
+    if rewrites.is_inside_of_step(run.data):
+        return run.cached(rewrites.stored_edits)[number], ()
+    watched = watching.watch(run, number, looks_inside=False)
+    return watched.edits, watched.omissions
 
 
 @probe("Watching the step", _why_no_edits)
 def edits_of(run: RecordedRun, number: int) -> list[InstructionEdit]:
     """The instructions that a step created, replaced, moved and deleted, in order."""
     edits_of.require(run, number)
-    if isinstance(run.runner, RewriteRunner):
-        return run.runner.edits_by_rewrite[number]
-    return watching.watch(execution_of(run), Replays(run), number, looks_inside=False).edits
+    edits, _ = run.cached(_edits_and_omissions, number)
+    return edits
 
 
 @probe("Watching the step", reasons.why_not_step_inside)
 def inside_of(run: RecordedRun, number: int) -> RecordedRun:
     """A run whose steps are the single rewrites of a step."""
     inside_of.require(run, number)
-    watched = watching.watch(execution_of(run), Replays(run), number, looks_inside=True)
-    return RecordedRun(watched.data, RewriteRunner(run.runner.name, watched.edits_by_rewrite))
+    watched = watching.watch(run, number, looks_inside=True)
+    runner = RewriteRunner(run.runner.name, own_llvm.plan_for_pass(run, "").settings)
+    return RecordedRun(rewrites.with_edits_stored(watched), runner)
 
 
-def can_look_inside(run: RecordedRun, name: str) -> bool:
-    """Whether a pass of a run has a safe place to look at the IR between its rewrites."""
-    if inside_of.why_not(run, None):
-        return False
-    return bool(reasons.safe_place_of(run, name))
-
-
-def table(edits: list[InstructionEdit]) -> pd.DataFrame:
-    """The DataFrame that `Step.edits` returns, with a row for each edit."""
-    rows = (
+def edits_table(run: RecordedRun, number: int) -> pd.DataFrame:
+    """The DataFrame of `Step.edits`, marked if it is our LLVM's view of another's step."""
+    rows = [
         (e.event, e.text, e.by or None, list(e.stack), e.function, e.replacement or None)
-        for e in edits
+        for e in edits_of(run, number)
         # Only instcombine tells of these, so a table of them would look complete, and not be.
         if e.event != "changed"
-    )
-    text = dict.fromkeys(("event", "text", "by"), str)
-    return frame(rows, {**text, "stack": object, "function": str, "replacement": str})
+    ]
+    _, omissions = run.cached(_edits_and_omissions, number)
+    return marks.marked_table(frame(rows, _COLUMNS), run, omissions)

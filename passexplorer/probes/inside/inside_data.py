@@ -1,221 +1,288 @@
-"""Makes TraceData of the log of a step that was watched, with the numbers of the step's own trace.
-
-That log numbers unnamed values afresh. Its first version is the module before the step, and its
-last the module after it, so values are matched by position. Those that come and go in between get
-numbers that are on neither side.
-"""
+"""Makes the data of a trace whose steps are the single rewrites of a step that was watched."""
 
 import dataclasses
-import itertools
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from passexplorer.engine.log import Log
-from passexplorer.ir.lent_names import locals_of
+from passexplorer.ir.declarations import declaration_of
 from passexplorer.ir.listing import lines_of
-from passexplorer.ir.numbers import FRESH
 from passexplorer.ir.syntax import without_module
+from passexplorer.probes import marks
+from passexplorer.probes.inside import rewrites
+from passexplorer.probes.inside.outer_names import GLOBALS, OuterNames
 from passexplorer.probes.inside.rewrites import InstructionEdit, RewriteTrace
-from passexplorer.runners.trace_data import versions_alone
+from passexplorer.probes.inside.setups import OTHER_CALLERS
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import STEP, StepData, TraceData
-from passexplorer.store.history import GlobalState, History
+from passexplorer.store.history import History, Nodes
+from passexplorer.store.recording import Recording
 from passexplorer.store.rows import Rows, slices
 from passexplorer.store.schema import Kind
 
 # What a rewrite is called if it created, replaced, moved and deleted nothing.
 IN_PLACE = "in place"
+# A rewrite is named for the author of its first edit of the first of these kinds that it has, since
+# a pass's main loop does the replacing and the deleting for whatever made the new code.
+_EVENTS_BY_RANK = ("created", "replaced", "moved", "changed", "deleted")
+# After these, an instruction is gone or about to be, so it reads as it did before.
+_LAST_EVENTS = ("replaced", "deleted")
 # What a run has, and the inside of one of its steps has not.
 _NOT_INSIDE: dict[str, Any] = {
-    **dict.fromkeys(("command", "shell_script", "python_script", "failure"), ""),
-    **dict.fromkeys(("generates_code", "has_times", "prints_at_every_step"), False),
-    **dict.fromkeys(("switched_off", "notes", "remarks"), ()),
+    "command": "",
+    "shell_script": "",
+    "python_script": "",
+    "failure": "",
+    "output": b"",
+    "generates_code": False,
+    "has_times": False,
+    "prints_at_every_step": False,
+    "switched_off": (),
+    "remarks": (),
 }
 
 
-def _unnamed(states: Iterable[GlobalState]) -> Iterator[str]:
-    return (each.name for each in states if each.name.isdigit())
+class WatchedEdit(NamedTuple):
+    """An edit as native/inside/EditWatcher.cpp logs it, with the repeat's identities and names."""
+
+    event: str
+    function_entity: int
+    # The instruction's identity, or 0 if no version has it. It is then given by `text`.
+    key: int
+    # The version that the edit led to.
+    version: int
+    by: str
+    stack: tuple[str, ...]
+    text: str
+    replacement: str
+
+
+class _DeltaContents(NamedTuple):
+    """One delta's share of the tables of nodes, numbers and text."""
+
+    nodes: Rows
+    numbers: Rows
+    text: Rows
+
+
+def _texts_of(contents: _DeltaContents) -> list[str]:
+    """The text of each node. Latin-1 keeps every byte as it is."""
+    whole = contents.text.tobytes().decode("latin-1")
+    return [whole[span] for span in slices(contents.nodes["size"].cumsum())]
+
+
+def _with_texts(contents: _DeltaContents, texts: list[str]) -> _DeltaContents:
+    """The same nodes, with other texts."""
+    nodes = contents.nodes.copy()
+    nodes["size"] = [len(text) for text in texts]
+    text = np.frombuffer("".join(texts).encode("latin-1"), np.uint8)
+    return _DeltaContents(nodes, contents.numbers, text)
+
+
+def _as_declaration(contents: _DeltaContents, entity: int) -> _DeltaContents:
+    """The contents of a delta that only declares the function that another delta defines."""
+    position = int((contents.nodes["id"] == entity).argmax())
+    end = int(contents.nodes["size"][: position + 1].sum())
+    node = contents.nodes[position : position + 1].copy()
+    header = contents.text[end - int(node["size"][0]) : end].tobytes().decode("latin-1")
+    node["children"] = node["links"] = 0
+    empty = _DeltaContents(node, contents.numbers[:0], contents.text[:0])
+    return _with_texts(empty, [declaration_of(header)])
+
+
+def _author_of(edits: list[InstructionEdit]) -> str:
+    """The C++ function for which the rewrite with these edits is named."""
+    attributed = [edit for edit in edits if edit.by]
+    if not attributed:
+        return IN_PLACE
+    return min(attributed, key=lambda edit: _EVENTS_BY_RANK.index(edit.event)).by
 
 
 class InsideData:
-    """It keeps the functions that the step was given or changed, and all that is no function."""
+    """Turns a repeat of a step into a trace with the outer trace's names.
 
-    def __init__(self, outer: TraceData, step: StepData, log: Log) -> None:
-        self._outer, self._step, self._strings = outer, step, list(log.strings)
-        self._raw = raw = versions_alone(outer, log, self._strings)
-        self._ours, self._theirs = History(raw), History(outer)
-        ends = ((1, step.before), (raw.last_version, step.after))
-        sides = [(self._ours.globals(a), self._theirs.globals(b)) for a, b in ends]
-        # For each function, or 0 for the globals: the outer trace's number for each of ours.
-        self._numbers: defaultdict[int, dict[str, str]] = defaultdict(dict)
-        for ours, theirs in reversed(sides):
-            self._numbers[0] |= zip(_unnamed(ours), _unnamed(theirs), strict=False)
-        changed = {self._name(each) for each in self._ours.between(1, raw.last_version)}
-        changed |= {each.name for each in self._theirs.between(step.before, step.after)}
-        self._pairs: list[tuple[GlobalState | None, GlobalState | None]] = []
-        for ours, theirs in sides:
-            own, other = {self._name(s): s for s in ours}, {s.name: s for s in theirs}
-            self._pairs += ((own.get(n), other.get(n)) for n in {*changed, *step.functions})
-        self._outer_keys: dict[int, int] = {}
-        self._spare: dict[int, Iterator[int]] = {}
+    The functions that the step was given or changed keep their bodies, and the others are declared.
+    """
 
-    def _name(self, state: GlobalState) -> str:
-        return self._numbers[0].get(state.name, state.name)
+    def __init__(
+        self, outer: RecordedRun, step: StepData, repeat: Recording, names: OuterNames
+    ) -> None:
+        self._outer = outer
+        self._step = step
+        self._repeat = repeat.data
+        self._names = names
+        self._strings = repeat.data.strings
 
-    def does_the_same(self) -> bool:
-        """Whether all that either run touched is the same in both, before and after."""
-        return all((a and a.fingerprint) == (b and b.fingerprint) for a, b in self._pairs)
-
-    def _match_values(self) -> None:
-        for ours, theirs in self._pairs:
-            if ours and theirs:
-                sides = self._ours.listing(ours), self._theirs.listing(theirs)
-                for own, other in zip(*map(locals_of, sides), strict=True):
-                    self._outer_keys.setdefault(own.key, other.key)
-                    if other.spelling[1:].isdigit():
-                        self._numbers[ours.entity].setdefault(own.spelling[1:], other.spelling[1:])
-
-    def _renumbered(self, text: str, entity: int) -> str:
-        def swap(number: str) -> str:
-            series = entity * (number not in self._numbers[0])
-            if number not in (known := self._numbers[series]):
-                if series not in self._spare:
-                    taken = map(int, known.values())
-                    self._spare[series] = itertools.count(max(taken, default=-1) + 1)
-                known[number] = str(next(self._spare[series]))
-            return known[number]
-
-        return FRESH.rewritten(text, swap)
-
-    def _string(self, text: str) -> int:
+    def _add_string(self, text: str) -> int:
+        """Put a string in the trace's table, and return its number."""
         self._strings.append(text)
         return len(self._strings) - 1
 
-    def _with_new_names(self, numbers: Rows, entities: Iterable[int]) -> list[int]:
-        return [
-            self._string(self._renumbered(f"%{self._strings[number]}", entity)[1:])
-            if self._strings[number].isdigit()
-            else number
-            for number, entity in zip(numbers.tolist(), entities, strict=False)
-        ]
+    def _with_outer_names(self, contents: _DeltaContents, entity: int) -> _DeltaContents:
+        """The nodes of a global, with the outer trace's names in their texts and on its blocks."""
+        texts = [self._names.translate(text, entity) for text in _texts_of(contents)]
+        renamed = _with_texts(contents, texts)
+        block_names = renamed.nodes["name"]
+        for position in block_names.nonzero()[0].tolist():
+            name = self._names.name_of_block(self._strings[block_names[position]], entity)
+            block_names[position] = self._add_string(name)
+        return renamed
 
-    def _versions(self) -> dict[str, Any]:
-        """The tables of the versions, without the other functions, and with the outer numbers."""
-        raw, kept = self._raw, {own.entity for own, _ in self._pairs if own}
-        is_kept = (raw.deltas["kind"] != Kind.DEFINITION) | np.isin(raw.deltas["entity"], [*kept])
-        ends = ("nodes_end", "numbers_end", "text_end")
-        parts: list[tuple[Rows, Rows, Rows]] = []
-        spans = zip(*(slices(raw.deltas[end]) for end in ends), strict=True)
-        for entity, (rows, numbers, text) in itertools.compress(
-            zip(raw.deltas["entity"].tolist(), spans, strict=True), is_kept
-        ):
-            nodes, data = raw.nodes[rows].copy(), raw.node_bytes[text]
+    def _version_tables(self) -> dict[str, Any]:
+        """The fields of `TraceData` that hold the module's versions."""
+        repeat, deltas = self._repeat, self._repeat.deltas.copy()
+        end_fields = ("nodes_end", "numbers_end", "text_end")
+        spans = zip(*(slices(repeat.deltas[field]) for field in end_fields), strict=True)
+        described = zip(repeat.deltas[["entity", "kind", "name"]].tolist(), spans, strict=True)
+        is_kept = np.ones(len(deltas), bool)
+        all_contents = []
+        for row, ((entity, kind, name), (nodes, numbers, text)) in enumerate(described):
+            contents = _DeltaContents(
+                repeat.nodes[nodes], repeat.numbers[numbers], repeat.node_bytes[text]
+            )
+            is_bystander = kind == Kind.DEFINITION and entity not in self._names.entities
+            has_header = entity in contents.nodes["id"]
+            if self._strings[name] == OTHER_CALLERS or (is_bystander and not has_header):
+                is_kept[row] = False
+                continue
+            if is_bystander:
+                contents = _as_declaration(contents, entity)
+                deltas[["kind", "instructions", "blocks"]][row] = Kind.DECLARATION, 0, 0
             # Metadata is most of a module, and names no local value.
-            if entity and FRESH.is_in(whole := data.tobytes().decode("latin-1")):
-                pieces = (whole[each] for each in slices(nodes["size"].cumsum()))
-                texts = [self._renumbered(piece, entity) for piece in pieces]
-                nodes["size"] = [*map(len, texts)]
-                data = np.frombuffer("".join(texts).encode("latin-1"), np.uint8)
-            if entity in kept:
-                nodes["name"] = self._with_new_names(nodes["name"], itertools.repeat(entity))
-            parts.append((nodes, raw.numbers[numbers], data))
-        deltas, tables = raw.deltas[is_kept], list(zip(*parts, strict=True))
-        deltas["name"] = self._with_new_names(deltas["name"], itertools.repeat(0))
-        for end, pieces_of_table in zip(ends, tables, strict=True):
-            deltas[end] = np.cumsum([*map(len, pieces_of_table)])
-        joined = dict(
-            zip(("nodes", "numbers", "node_bytes"), map(np.concatenate, tables), strict=True)
-        )
-        return {"deltas": deltas, **joined}
+            if entity:
+                contents = self._with_outer_names(contents, entity)
+                outer_name = self._names.name_of_global(self._strings[name])
+                deltas["name"][row] = self._add_string(outer_name)
+            all_contents.append(contents)
+        deltas = deltas[is_kept]
+        tables = list(zip(*all_contents, strict=True))
+        for field, parts in zip(end_fields, tables, strict=True):
+            deltas[field] = np.cumsum([len(part) for part in parts])
+        nodes, numbers, node_bytes = map(np.concatenate, tables)
+        return {"deltas": deltas, "nodes": nodes, "numbers": numbers, "node_bytes": node_bytes}
 
-    def _replacements(self, owners: dict[int, int]) -> Rows:
-        rows = self._raw.replacements.copy()
+    def _replacements(self, edits: list[WatchedEdit]) -> Rows:
+        """The table of what took each replaced instruction's uses, with the outer trace's names."""
+        entities = {edit.key: edit.function_entity for edit in edits}
+        rows = self._repeat.replacements.copy()
         rows["text"] = [
-            self._string(self._renumbered(self._strings[text], owners.get(key, 0)))
+            self._add_string(self._names.translate(self._strings[text], entities.get(key, GLOBALS)))
             for _, key, text in rows.tolist()
         ]
         return rows
 
-    def _edits(
-        self, data: TraceData, rows: list[list[Any]], stacks: list[tuple[str, tuple[str, ...]]]
-    ) -> Iterator[tuple[int, InstructionEdit]]:
-        """Each with the version that it led to. One that is gone reads as it last did."""
-        history = History(data)
-        lives = {own.entity: history.life(own.entity) for own, _ in self._pairs if own}
-        for event, owner, key, version, stack, unseen, replacement in rows:
-            # An edit elsewhere that was taken back leaves no trace in the versions.
-            if owner not in lives:
-                continue
-            times = (version - (event in ("replaced", "deleted")), version)
-            forms = (
-                (nodes, nodes.form(key, time))
-                for _, nodes in (lives[owner], *lives.values())
-                for time in times
-            )
-            seen = (nodes.texts([form])[0] for nodes, form in forms if form is not None)
-            text = next(seen, "") if key else without_module(self._renumbered(unseen, owner))
-            text = "\n".join(lines_of(text, metadata=False)).strip()
-            function, by = lives[owner][0][-1].name, self._renumbered(replacement, owner)
-            author, frames = stacks[stack]
-            yield version, InstructionEdit(event, text, author, frames, function, by, key)
+    def _text_of(self, edit: WatchedEdit, nodes_by_entity: dict[int, Nodes]) -> str:
+        """An edit's instruction as the edit left it or, if it is gone, as it last was."""
+        if not edit.key:
+            return without_module(self._names.translate(edit.text, edit.function_entity))
+        versions = [edit.version]
+        if edit.event in _LAST_EVENTS:
+            versions.insert(0, edit.version - 1)
+        # The instruction may have been moved to another function.
+        for nodes in (nodes_by_entity[edit.function_entity], *nodes_by_entity.values()):
+            for version in versions:
+                form = nodes.form(edit.key, version)
+                if form is not None:
+                    return nodes.texts([form])[0]
+        return ""
 
-    def _steps(
+    def _described_edits(
+        self, data: TraceData, edits: list[WatchedEdit]
+    ) -> list[tuple[int, InstructionEdit]]:
+        """Each edit as a user sees it, after the version that it led to."""
+        history = History(data)
+        lives = {entity: history.life(entity) for entity in self._names.entities}
+        nodes_by_entity = {entity: nodes for entity, (_, nodes) in lives.items()}
+        described = []
+        for edit in edits:
+            # An edit elsewhere that was taken back leaves no trace in the versions.
+            if edit.function_entity not in lives:
+                continue
+            lines = lines_of(self._text_of(edit, nodes_by_entity), metadata=False)
+            states, _ = lives[edit.function_entity]
+            row = InstructionEdit(
+                event=edit.event,
+                text="\n".join(lines).strip(),
+                by=edit.by,
+                stack=edit.stack,
+                function=states[-1].name,
+                replacement=self._names.translate(edit.replacement, edit.function_entity),
+                key=edit.key,
+            )
+            described.append((edit.version, row))
+        return described
+
+    def _as_in_outer_trace(self, edit: InstructionEdit) -> InstructionEdit:
+        """An edit with the outer trace's identity and line, as another LLVM may spell it."""
+        text = self._names.text_of(edit.key, before_step=edit.event in _LAST_EVENTS)
+        return edit._replace(
+            key=self._names.key_of(edit.key), text=text if edit.key and text else edit.text
+        )
+
+    def _step_rows(
         self, data: TraceData, edits: list[list[InstructionEdit]], labels: dict[int, str]
     ) -> Rows:
+        """A row of `TraceData.steps` for each rewrite, given the edits of each."""
         history, step = History(data), self._step
-        rows = np.repeat(self._outer.steps[step.number : step.number + 1], len(edits)).astype(STEP)
+        outer_row = self._outer.data.steps[step.number : step.number + 1]
+        rows = np.repeat(outer_row, len(edits)).astype(STEP)
         rows["ordinal"] = np.arange(len(rows))
-        rows["version_before"], rows["version_after"] = rows["ordinal"] + 1, rows["ordinal"] + 2
-        rows["changed"], rows["optional"], rows["nanoseconds"], rows["printed"] = True, False, 0, 0
-        rows["unit"] = self._string(step.unit) if step.functions else 0
-        rows["function"] = self._string(step.functions[0]) if len(step.functions) == 1 else 0
-        entities = {own.entity for own, _ in self._pairs if own}
-        for what in ("instructions", "blocks"):
-            states = (history.states(entities, each) for each in range(1, len(rows) + 2))
-            sizes = [sum(getattr(each, what) for each in own) for own in states]
-            rows[f"{what}_before"], rows[f"{what}_after"] = sizes[:-1], sizes[1:]
-        # A pass's main loop does the deleting and the replacing for whatever made the new code.
-        ranks = {"created": 0, "replaced": 1, "moved": 2, "changed": 3, "deleted": 4}
-        firsts = (
-            min((e for e in own if e.by), key=lambda e: ranks[e.event], default=None)
-            for own in edits
-        )
-        names = [first.by if first else IN_PLACE for first in firsts]
-        rows["class_name"] = [*map(self._string, names)]
-        short = (labels.get(at + 2) or name.rpartition("::")[2] for at, name in enumerate(names))
-        rows["name"] = [*map(self._string, short)]
+        rows["version_before"] = rows["ordinal"] + 1
+        rows["version_after"] = rows["ordinal"] + 2
+        rows["changed"] = True
+        rows["optional"] = False
+        rows["nanoseconds"] = 0
+        rows["printed"] = 0
+        rows["unit"] = self._add_string(step.unit) if step.functions else 0
+        rows["function"] = self._add_string(step.functions[0]) if len(step.functions) == 1 else 0
+        versions = [history.states(self._names.entities, n) for n in range(1, len(rows) + 2)]
+        for size in ("instructions", "blocks"):
+            totals = [sum(getattr(state, size) for state in states) for states in versions]
+            rows[f"{size}_before"] = totals[:-1]
+            rows[f"{size}_after"] = totals[1:]
+        authors = [_author_of(rewrite) for rewrite in edits]
+        rows["class_name"] = [self._add_string(author) for author in authors]
+        rows["name"] = [
+            self._add_string(labels.get(version) or author.rpartition("::")[2])
+            for version, author in enumerate(authors, 2)
+        ]
         return rows
 
-    def with_edits(
-        self,
-        rows: list[list[Any]],
-        stacks: list[tuple[str, tuple[str, ...]]],
-        labels: dict[int, str],
+    def _member_rows(self, rewrite_count: int) -> Rows:
+        """The rows that list each rewrite's functions, if the step was given several."""
+        functions = self._step.functions if len(self._step.functions) > 1 else []
+        names = [self._add_string(function) for function in functions]
+        members = [(ordinal, name) for ordinal in range(rewrite_count) for name in names]
+        return np.array(members, self._repeat.members.dtype)
+
+    def _notes(self, omissions: tuple[str, ...]) -> tuple[str, ...]:
+        """The notes that mark the trace as our LLVM's view of a log, and say what that lacks."""
+        mark = marks.view_note(self._outer)
+        gaps = marks.view_note(self._outer, omissions).removeprefix(mark).strip()
+        return tuple(note for note in (mark, gaps) if note)
+
+    def rewrite_trace(
+        self, edits: list[WatchedEdit], labels: dict[int, str], omissions: tuple[str, ...]
     ) -> RewriteTrace:
-        """Given the edits of native/inside/EditWatcher.cpp, and who each stack is put down to.
+        """The trace of the rewrites, and the step's edits.
 
         `labels` has the name of the checkpoint at which a Python pass came to each version.
+        `omissions` are those of the excerpt on which the step was repeated.
         """
-        self._match_values()
-        step, last = self._step, self._raw.last_version
-        data = dataclasses.replace(self._raw, **self._versions())
-        timed = list(self._edits(data, rows, stacks))
-        by_step: list[list[InstructionEdit]] = [[] for _ in range(last - 1)]
-        for version, edit in timed if by_step else ():
-            by_step[max(version - 2, 0)].append(edit)
-        steps = self._steps(data, by_step, labels)
-        names = [self._string(each) for each in step.functions] * (len(step.functions) > 1)
-        members = [(ordinal, name) for ordinal in range(len(steps)) for name in names]
+        data = dataclasses.replace(self._repeat, **self._version_tables())
+        described = self._described_edits(data, edits)
+        by_rewrite: list[list[InstructionEdit]] = [[] for _ in range(data.last_version - 1)]
+        if by_rewrite:
+            for version, edit in described:
+                by_rewrite[min(max(version, 2), data.last_version) - 2].append(edit)
         data = dataclasses.replace(
             data,
-            steps=steps,
-            members=np.array(members, data.members.dtype),
-            replacements=self._replacements({key: owner for _, owner, key, *_ in rows}),
-            pipeline=f"the inside of step {step.number}, {step.name},",
+            steps=self._step_rows(data, by_rewrite, labels),
+            members=self._member_rows(len(by_rewrite)),
+            replacements=self._replacements(edits),
+            pipeline=rewrites.title_of_inside(self._step),
+            notes=self._notes(omissions),
             **_NOT_INSIDE,
-            output=b"",
         )
-        outer = [edit._replace(key=self._outer_keys.get(edit.key, 0)) for _, edit in timed]
-        return RewriteTrace(data, by_step, outer)
+        outer_edits = [self._as_in_outer_trace(edit) for _, edit in described]
+        return RewriteTrace(data, by_rewrite, outer_edits, omissions)

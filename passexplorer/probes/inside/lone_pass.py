@@ -1,118 +1,275 @@
-"""Works out the pipelines that run one step's pass alone, as it was run in its own pipeline."""
+"""Works out the pipelines that run one step's pass as it was run, without the rest of the run."""
 
-import itertools
+import contextlib
+import functools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+import numpy as np
 
 from passexplorer.engine import llvm
 from passexplorer.errors import Error
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.syntax import Element
-from passexplorer.runners.native import Execution
+from passexplorer.probes.inside import own_llvm
+from passexplorer.runners.llvm_setup import setup_of
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import StepData, TraceData
+from passexplorer.store.dump_coverage import is_from_log
+from passexplorer.store.rows import Rows
+from passexplorer.store.schema import Scope
 
 # A loop adaptor runs these by itself, so a pipeline does not name them where they ran.
-_IMPLIED = ("loop-simplify", "lcssa")
+_IMPLIED_PASSES = ("loop-simplify", "lcssa")
 # How many steps on either side are held against the pipeline, to find a pass's place in it.
-_NEIGHBOURS = 400
+_MOST_NEIGHBOURS = 400
 # Passes use these if an earlier pass has left them cached, and do without otherwise.
 _MODULE_ANALYSES = ("globals-aa", "profile-summary")
 _FUNCTION_ANALYSES = (
-    *("domtree", "postdomtree", "loops", "scalar-evolution", "memoryssa", "lazy-value-info"),
-    *("branch-prob", "block-freq", "assumptions", "aa"),
+    "domtree",
+    "postdomtree",
+    "loops",
+    "scalar-evolution",
+    "memoryssa",
+    "lazy-value-info",
+    "branch-prob",
+    "block-freq",
+    "assumptions",
+    "aa",
 )
+# Where the pipeline is not known, as in a log, passes are looked for in these.
+_USUAL_PIPELINES = ("default<O2>", "default<O3>", "default<Oz>")
+# Forms that compilers give to passes, and that no spelled-out pipeline of ours has.
+_COMPILERS_FORMS = {
+    "asan": "asan<use-after-scope>",
+    "msan": "msan<eager-checks>",
+    "declare-to-assign": "module-declare-to-assign",
+    "inline": "inline<only-mandatory>",
+    # LLVM has one class, and so one name for a step, for this and pgo-instr-gen.
+    "ctx-instr-gen": "pgo-instr-gen",
+}
+# At O3, the pipeline gives these to the inliner, whose text has no parameter for them.
+_O3_INLINER_FLAGS = ("-inlinedefault-threshold=250", "-locally-hot-callsite-threshold=525")
 
 
-class _Leaf(NamedTuple):
+class PassForm(NamedTuple):
+    """A pipeline that has a step's pass, and the options that it needs beyond the run's own."""
+
+    pipeline: str
+    flags: tuple[str, ...] = ()
+
+
+class LeadIn(NamedTuple):
+    """The passes that ran on a step's function just before it, up to and beyond the step."""
+
+    pipeline: str
+    first_step: StepData
+
+
+class _ListedPass(NamedTuple):
+    """A pass in a pipeline, and the name of the innermost adaptor around it."""
+
     element: Element
-    adaptor: str  # the innermost
+    adaptor: str
 
     @property
     def name(self) -> str:
-        """As a step has it."""
-        is_of_analysis = self.element.base in ("require", "invalidate")
-        return self.element.name if is_of_analysis else self.element.base
+        """The name that a step of this pass has."""
+        is_about_analysis = self.element.base in ("require", "invalidate")
+        return self.element.name if is_about_analysis else self.element.base
 
     @property
-    def is_of_loop(self) -> bool:
+    def runs_on_loops(self) -> bool:
+        """Whether it is inside a loop adaptor."""
         return self.adaptor in ("loop", "loop-mssa")
 
 
-def _leaves(elements: Iterable[Element], adaptor: str = "") -> Iterator[_Leaf]:
-    for each in elements:
-        if each.children is None:
-            yield _Leaf(each, adaptor)
+def _passes_in(elements: Iterable[Element], adaptor: str = "") -> Iterator[_ListedPass]:
+    """The passes of a pipeline, in order."""
+    for element in elements:
+        if element.children is None:
+            yield _ListedPass(element, adaptor)
         else:
-            yield from _leaves(each.children, each.base)
+            yield from _passes_in(element.children, element.base)
 
 
-def _spelled_out(run: Execution) -> list[Element]:
+def _function_pipelines_in(elements: Iterable[Element]) -> Iterator[tuple[Element, ...]]:
+    """What each `function(...)` of a pipeline holds."""
+    for element in elements:
+        if element.children and element.base == "function":
+            yield element.children
+        elif element.children:
+            yield from _function_pipelines_in(element.children)
+
+
+def _spelled_out_pipeline(run: RecordedRun) -> list[Element]:
+    """The run's pipeline with its named pipelines taken apart, as our own LLVM builds them."""
+    limits = setup_of(run).limits
+    # Either may fail: a plugin that is not loaded may have a pass, or only a compiler take a flag.
+    if not is_from_log(run.data):
+        with contextlib.suppress(Error):
+            request = own_llvm.request_with(run, own_llvm.whole_plan_of(run), b"")
+            return syntax.parse(llvm.spell_out(request, limits))
+    with contextlib.suppress(Error):
+        request = own_llvm.request_for_pass(run, b"", ",".join(_USUAL_PIPELINES))
+        return syntax.parse(llvm.spell_out(request, limits))
+    return []
+
+
+def _typed_pipeline(run: RecordedRun) -> list[Element]:
+    """The run's pipeline as the user gave it, with every parameter; none for a log."""
+    plan = own_llvm.whole_plan_of(run)
     try:
-        return syntax.parse(
-            llvm.spell_out(run.runner.on_built_in_llvm().request(), run.settings.limits)
-        )
+        return plan.elements
     except Error:
-        # Only the compiler takes this run's flags.
-        return []
+        # It names a pass of a plugin that is not loaded.
+        return [element for item in plan.typed for element in item]
 
 
-def _neighbours(data: TraceData, step: StepData, way: int) -> list[StepData]:
-    """The steps before or after one, nearest first, that were given its function."""
-    numbers = range(step.number + way, len(data.steps) if way > 0 else -1, way)
-    steps = map(data.step, numbers)
-    own = (s for s in steps if not s.functions or set(step.functions[:1]) <= set(s.functions))
-    return list(itertools.islice(own, _NEIGHBOURS))
+def _first_uses_of_analyses(run: RecordedRun) -> dict[str, int]:
+    """The number of the first step that had each analysis computed."""
+    data = run.data
+    names, rows = np.unique(data.analyses["name"], return_index=True)
+    steps = data.analyses["step"][rows].tolist()
+    return {data.strings[name]: step for name, step in zip(names.tolist(), steps, strict=True)}
 
 
-def _agreement(steps: list[StepData], leaves: list[_Leaf]) -> tuple[int, bool]:
-    """How far the steps follow the pipeline, but for loops; and whether the very next does."""
-    ran = (s.name for s in steps if s.scope != "loop" and s.name not in _IMPLIED)
-    listed = (e.name for e in leaves if not e.is_of_loop and e.name not in _IMPLIED)
-    same = itertools.takewhile(lambda pair: pair[0] == pair[1], zip(ran, listed, strict=False))
-    return sum(1 for _ in same), [s.name for s in steps[:1]] == [e.name for e in leaves[:1]]
+def is_on_function(data: TraceData, function: str) -> Rows:
+    """For each step, whether it was given a function: alone, in its SCC, or as one of its loops."""
+    name = data.strings.index(function)
+    ordinals_of_sccs = data.members["ordinal"][data.members["function"] == name]
+    mask: Rows = (data.steps["function"] == name) | np.isin(data.steps["ordinal"], ordinals_of_sccs)
+    return mask
 
 
-def _nested(leaf: _Leaf, scope: str, cached: Iterable[str] = ()) -> str:
-    text = leaf.element.name
-    if scope == "loop":
-        needs_memory_ssa = leaf.adaptor == "loop-mssa" or leaf.name in ("licm", "lnicm")
-        text = f"{'loop-mssa' if needs_memory_ssa else 'loop'}({text})"
+def _names_of_steps(data: TraceData, steps: Rows) -> list[str]:
+    """The names of some steps, without those of loop passes and those that a pipeline omits."""
+    names = (data.strings[name] for name in steps["name"][steps["scope"] != Scope.LOOP].tolist())
+    return [name for name in names if name not in _IMPLIED_PASSES]
+
+
+def _names_of_passes(passes: Iterable[_ListedPass]) -> list[str]:
+    """The names of some passes, without the same ones that `_names_of_steps` leaves out."""
+    names = (listed.name for listed in passes if not listed.runs_on_loops)
+    return [name for name in names if name not in _IMPLIED_PASSES]
+
+
+def _common_start(names: list[str], others: list[str]) -> int:
+    """How many names two lists have in common at their start."""
+    for position, (name, other) in enumerate(zip(names, others, strict=False)):
+        if name != other:
+            return position
+    return min(len(names), len(others))
+
+
+def _with_adaptors(listed: _ListedPass, scope: str, analyses: Iterable[str] = ()) -> str:
+    """A pipeline of one pass at a scope, after some of a function's analyses are computed."""
+    text = listed.element.name
+    if scope == "module":
+        return text
     if scope == "cgscc":
         return f"cgscc({text})"
-    required = "".join(f"require<{each}>," for each in cached)
-    return text if scope == "module" else f"function({required}{text})"
+    if scope == "loop":
+        needs_memory_ssa = listed.adaptor == "loop-mssa" or listed.name in ("licm", "lnicm")
+        text = f"loop-mssa({text})" if needs_memory_ssa else f"loop({text})"
+    required = "".join(f"require<{analysis}>," for analysis in analyses)
+    return f"function({required}{text})"
 
 
 class LonePass:
-    """The pipelines to try for a step. The first has the pass as it most likely was."""
+    """The forms in which a step's pass may have run, from the most likely to the least."""
 
-    def __init__(self, run: Execution, step: StepData) -> None:
+    def __init__(self, run: RecordedRun, step: StepData) -> None:
+        self._run = run
         self._step = step
-        earlier, later = (_neighbours(run.data, step, way) for way in (-1, 1))
-        leaves = list(_leaves(_spelled_out(run)))
+        self._pipeline = run.cached(_spelled_out_pipeline)
 
-        def fit(at: int) -> tuple[int, int]:
-            back, on = _agreement(earlier, leaves[:at][::-1]), _agreement(later, leaves[at + 1 :])
-            return back[0] + on[0], back[1] + on[1]
+    @functools.cached_property
+    def _candidates(self) -> list[_ListedPass]:
+        """The pass with each set of parameters that it has in the pipeline, the likeliest first."""
+        data, step = self._run.data, self._step
+        is_relevant = np.ones(len(data.steps), bool)
+        if step.functions:
+            is_relevant = is_on_function(data, step.functions[0]) | (data.steps["unit"] == 0)
+        numbers = is_relevant.nonzero()[0]
+        earlier = data.steps[numbers[numbers < step.number][::-1][:_MOST_NEIGHBOURS]]
+        later = data.steps[numbers[numbers > step.number][:_MOST_NEIGHBOURS]]
+        neighbours = [(steps, _names_of_steps(data, steps)) for steps in (earlier, later)]
+        passes = list(_passes_in(self._pipeline))
 
-        places = (at for at, leaf in enumerate(leaves) if leaf.name == step.name)
-        typed = (leaf for leaf in _leaves(run.plan.elements) if leaf.name == step.name)
-        likely = [leaves[at] for at in sorted(places, key=fit, reverse=True)]
+        def fit(position: int) -> tuple[int, int]:
+            """How many neighbouring steps agree with a place; and how many of the two nearest."""
+            agreeing, nearest = 0, 0
+            around = passes[:position][::-1], passes[position + 1 :]
+            for (steps, names), listed in zip(neighbours, around, strict=True):
+                agreeing += _common_start(names, _names_of_passes(listed))
+                if len(steps) and listed and data.strings[steps["name"][0]] == listed[0].name:
+                    nearest += 1
+            return agreeing, nearest
+
+        places = [position for position, listed in enumerate(passes) if listed.name == step.name]
+        candidates = [passes[position] for position in sorted(places, key=fit, reverse=True)]
         # LLVM does not print every parameter that it reads.
-        self._leaves = list(dict.fromkeys([*likely, *typed, _Leaf(Element(step.name), "")]))
-        strings, analyses = run.data.strings, run.data.analyses
-        computed = {strings[n] for n in set(analyses["name"][analyses["step"] < step.number])}
-        self._cached = "".join(f"require<{each}>," for each in _MODULE_ANALYSES if each in computed)
-        self._function_analyses = [each for each in _FUNCTION_ANALYSES if each in computed]
+        typed = _passes_in(self._run.cached(_typed_pipeline))
+        candidates += [listed for listed in typed if listed.name == step.name]
+        if step.name in _COMPILERS_FORMS:
+            candidates.append(_ListedPass(Element(_COMPILERS_FORMS[step.name]), ""))
+        candidates.append(_ListedPass(Element(step.name), ""))
+        return list(dict.fromkeys(candidates))
 
-    def likely(self) -> list[str]:
-        """The pass with its parameters, with and without the module's analyses."""
-        alone = _nested(self._leaves[0], self._step.scope)
-        return list(dict.fromkeys([self._cached + alone, alone]))
+    def _were_computed(self, analyses: Iterable[str]) -> list[str]:
+        """Those of some analyses that may be cached as the step begins."""
+        if is_from_log(self._run.data):
+            return list(analyses)
+        first_uses, number = self._run.cached(_first_uses_of_analyses), self._step.number
+        return [name for name in analyses if first_uses.get(name, number) < number]
 
-    def others(self) -> list[str]:
-        """With other parameters from the pipeline, or with a function's analyses cached."""
-        scope, analyses = self._step.scope, self._function_analyses
-        own = [_nested(leaf, scope) for leaf in self._leaves]
-        own += [_nested(self._leaves[0], scope, some) for some in [*zip(analyses), analyses]]
-        return [self._cached + each for each in dict.fromkeys(own)][1:]
+    @functools.cached_property
+    def _module_analyses(self) -> str:
+        """The start of a pipeline, which computes the module's analyses that may be cached."""
+        return "".join(f"require<{name}>," for name in self._were_computed(_MODULE_ANALYSES))
+
+    def likely_forms(self) -> list[PassForm]:
+        """The pass with the parameters of its place, with and without the module's analyses."""
+        alone = _with_adaptors(self._candidates[0], self._step.scope)
+        forms = [PassForm(self._module_analyses + alone), PassForm(alone)]
+        if self._step.name == "inline":
+            at_o3 = PassForm(forms[0].pipeline, _O3_INLINER_FLAGS)
+            forms.insert(0 if "O3>" in self._run.data.pipeline else 1, at_o3)
+        return list(dict.fromkeys(forms))
+
+    def other_forms(self) -> list[PassForm]:
+        """The pass with other parameters, or with some of a function's analyses cached."""
+        scope, likeliest = self._step.scope, self._candidates[0]
+        pipelines = [_with_adaptors(listed, scope) for listed in self._candidates]
+        analyses = self._were_computed(_FUNCTION_ANALYSES)
+        pipelines.append(_with_adaptors(likeliest, scope, analyses))
+        pipelines += [_with_adaptors(likeliest, scope, [analysis]) for analysis in analyses]
+        return [PassForm(self._module_analyses + text) for text in dict.fromkeys(pipelines)][1:]
+
+    def lead_in(self) -> LeadIn | None:
+        """The `function(...)` of the pipeline that the step is part of, and where that began.
+
+        Running it leaves the same analyses cached as the real run did, and puts most uses in the
+        same order. None if the step is not in one, or is its first.
+        """
+        data, step = self._run.data, self._step
+        if step.scope not in ("function", "loop"):
+            return None
+        steps = data.steps[: step.number + 1]
+        is_in_stretch = np.isin(steps["scope"], (Scope.FUNCTION, Scope.LOOP))
+        is_in_stretch &= steps["function"] == data.strings.index(step.functions[0])
+        outside = (~is_in_stretch).nonzero()[0]
+        start = int(outside[-1]) + 1 if len(outside) else 0
+        pipelines = [
+            (elements, _names_of_passes(_passes_in(elements)))
+            for elements in _function_pipelines_in(self._pipeline)
+        ]
+        # In a module with one function, several such pipelines follow each other with no break.
+        for first in range(max(start, step.number - _MOST_NEIGHBOURS), step.number):
+            names = _names_of_steps(data, steps[first:])
+            for elements, listed in pipelines:
+                if names and names == listed[: len(names)]:
+                    pipeline = f"{self._module_analyses}function({syntax.unparse(elements)})"
+                    return LeadIn(pipeline, data.step(first))
+        return None

@@ -2,6 +2,7 @@
 
 from passexplorer.engine import llvm
 from passexplorer.pipeline import machine, registry
+from passexplorer.probes.inside import rewrites
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.data import StepData
@@ -68,9 +69,16 @@ def why_pass_is_missing(run: RecordedRun, step: StepData) -> str:
     )
 
 
+def why_not_run_alone(run: RecordedRun) -> str:
+    """Why none of a run's steps can be run again by itself; "" if some may."""
+    if rewrites.is_inside_of_step(run.data):
+        return rewrites.CANNOT_STOP_INSIDE
+    return run.runner.why_not(Need.PASS_ALONE)
+
+
 def why_not_watch(run: RecordedRun, number: int | None) -> str:
     """Why the edits of a step, or with None of any step, cannot be watched; "" if they can."""
-    if reason := run.runner.why_not(Need.PASS_ALONE):
+    if reason := why_not_run_alone(run):
         return reason
     if not llvm.has_hooks():
         return _NO_HOOKS

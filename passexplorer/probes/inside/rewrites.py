@@ -1,10 +1,26 @@
-"""The single rewrites of one step, as a run of their own."""
+"""The single rewrites of one step, as a run of their own that holds each rewrite's edits."""
 
+import dataclasses
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from passexplorer.errors import InputError
+from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.settings import Settings
 from passexplorer.runners.runner import Need, Runner
-from passexplorer.store.data import TraceData
+from passexplorer.store.data import StepData, TraceData
+from passexplorer.store.recording import Recording
+from passexplorer.store.rows import dtype_of
+from passexplorer.store.schema import Document, DocumentRow
+
+_START_OF_TITLE = "the inside of step "
+CANNOT_STOP_INSIDE = (
+    "This needs LLVM to run the pipeline again, and it cannot stop inside a step. Ask about the "
+    "whole step, before or after it. Here there are each function's text, diffs, graphs and facts."
+)
 
 
 class InstructionEdit(NamedTuple):
@@ -28,14 +44,66 @@ class RewriteTrace(NamedTuple):
     edits_by_rewrite: list[list[InstructionEdit]]
     # All the edits, with the identities that the watched step's own trace has.
     edits: list[InstructionEdit]
+    # What a log did not show of the IR on which the step was repeated.
+    omissions: tuple[str, ...]
+
+
+def title_of_inside(step: StepData) -> str:
+    """What stands for the pipeline in the trace of a step's rewrites."""
+    return f"{_START_OF_TITLE}{step.number}, {step.name},"
+
+
+def is_inside_of_step(data: TraceData) -> bool:
+    """Whether a trace's steps are the rewrites of another trace's step. It may have been saved."""
+    return data.pipeline.startswith(_START_OF_TITLE)
+
+
+def with_edits_stored(trace: RewriteTrace) -> TraceData:
+    """The data of the rewrites, with their edits as a JSON document, so that saving keeps those."""
+    stacks: dict[tuple[str, ...], int] = {}
+    rewrites = [
+        [(*edit[:3], stacks.setdefault(edit.stack, len(stacks)), *edit[4:]) for edit in edits]
+        for edits in trace.edits_by_rewrite
+    ]
+    document = json.dumps({"stacks": list(stacks), "rewrites": rewrites}).encode()
+    row = (Document.ANSWER, 0, 1, len(document))
+    return dataclasses.replace(
+        trace.data,
+        documents=np.array([row], dtype_of(DocumentRow)),
+        document_bytes=np.frombuffer(document, np.uint8),
+    )
+
+
+def has_stored_edits(data: TraceData) -> bool:
+    """Whether the trace of a step's rewrites holds their edits. Those of older files do not."""
+    return bool((data.documents["kind"] == Document.ANSWER).any())
+
+
+def stored_edits(run: Recording) -> list[list[InstructionEdit]]:
+    """The edits of each rewrite, as `with_edits_stored` put them in the data."""
+    try:
+        document = json.loads(run.data.texts(Document.ANSWER)[0])
+        stacks = [tuple(map(str, stack)) for stack in document["stacks"]]
+        return [
+            [
+                InstructionEdit(
+                    *map(str, (event, text, by)), stacks[stack], str(name), str(taker), int(key)
+                )
+                for event, text, by, stack, name, taker, key in document["rewrites"][number]
+            ]
+            for number in range(len(run.data.steps))
+        ]
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
+        raise InputError("This trace is damaged: its list of edits cannot be read.") from None
 
 
 @dataclass(frozen=True)
 class RewriteRunner(Runner):
-    """The runner of the inside of a step. It knows each rewrite's edits, and can run nothing."""
+    """The runner of the inside of a step. Its IR can be analysed, but no pass can be run again."""
 
     outer_runner: str
-    edits_by_rewrite: list[list[InstructionEdit]]
+    # The outer run's flags and alias analyses, with no passes.
+    analysis_settings: Settings
 
     @property
     def name(self) -> str:
@@ -43,10 +111,9 @@ class RewriteRunner(Runner):
         return self.outer_runner
 
     def why_not(self, need: Need) -> str:
-        """LLVM cannot stop between two rewrites."""
-        del need
-        return (
-            "This needs LLVM to run the pipeline again, and it cannot stop inside a step. Ask "
-            "about the whole step, before or after it. Here there are each function's text, diffs "
-            "and graphs."
-        )
+        """Why a need cannot be met: LLVM cannot stop between two rewrites. "" for `Need.IR`."""
+        return "" if need is Need.IR else CANNOT_STOP_INSIDE
+
+    def built_in_plan(self) -> Plan:
+        """The outer run's flags and alias analyses, under which to analyse the rewrites' IR."""
+        return Plan(self.analysis_settings)

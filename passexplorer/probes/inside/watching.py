@@ -1,140 +1,129 @@
-"""Runs one step again under native/inside/InsideJob.h, and makes sure that it does the same.
+"""Runs one step again under native/inside/InsideJob.h, until a run does what the step did.
 
-Only our own LLVM can be watched. So a step that the user's compiler ran is repeated here: within
-the same pipeline as opt makes it or, failing that, alone, on the module that the compiler gave it.
-A step of the back end is repeated within the back end, on the compiler's optimised module and with
-the compiler's target machine.
+Only our own LLVM can be watched, whoever ran the step. `setups.py` has the ways that are tried.
 """
 
-import dataclasses
 import json
-from collections.abc import Iterator
-from typing import NamedTuple
 
-import numpy as np
-
-from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import llvm, pass_frames
 from passexplorer.engine.outcome import Outcome
-from passexplorer.engine.request import Request
 from passexplorer.engine.stack import Frame
 from passexplorer.errors import Error, RunError
-from passexplorer.probes.inside.inside_data import InsideData
-from passexplorer.probes.inside.lone_pass import LonePass
+from passexplorer.probes.inside.inside_data import InsideData, WatchedEdit
+from passexplorer.probes.inside.outer_names import OuterNames
 from passexplorer.probes.inside.reasons import safe_place_of
+from passexplorer.probes.inside.recorded_step import RecordedStep, recording_in, whole_change_of
 from passexplorer.probes.inside.rewrites import RewriteTrace
-from passexplorer.runners.native import Execution
-from passexplorer.runners.replays import Replays
-from passexplorer.store.data import StepData, TraceData
-from passexplorer.store.history import History
+from passexplorer.probes.inside.setups import Setup, loop_header_of, recorded_change, setups_for
+from passexplorer.probes.marks import is_of_other_llvm
+from passexplorer.runners.llvm_setup import setup_of
+from passexplorer.runners.native import NativeRunner
+from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.store.data import StepData
+from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.schema import Document
-
-# Passes that clang adds to its pipeline, in the forms that it gives them by default.
-_CLANGS_FORMS = {
-    "declare-to-assign": ("module-declare-to-assign",),
-    "asan": ("asan<use-after-scope>",),
-    # LLVM has one class, and so one name for a step, for this and pgo-instr-gen.
-    "ctx-instr-gen": ("pgo-instr-gen",),
-    "msan": ("msan<eager-checks>",),
-}
-_ALONE = -1
+from passexplorer.toolchains.commands import LLVM_MAJOR
 
 
-class _Attempt(NamedTuple):
-    request: Request
-    function: str
-    earlier: int
-    header: int = -1
-
-
-def _earlier(data: TraceData, step: StepData, function: str, first: int = 0) -> int:
-    """How many steps of its class began before it: on a function or, for "", on anything.
-
-    Steps whose ordinal is below `first` are not counted.
-    """
-    steps, own = data.steps, data.steps[step.number]
-    alike = (steps["class_name"] == own["class_name"]) & (steps["ordinal"] < step.ordinal)
-    alike &= steps["ordinal"] >= first
-    if function:
-        name = data.strings.index(function)
-        in_scc = data.members["ordinal"][data.members["function"] == name]
-        alike &= (steps["function"] == name) | np.isin(steps["ordinal"], in_scc)
-    return int(alike.sum())
-
-
-def _attempts(run: Execution, replays: Replays, step: StepData) -> Iterator[_Attempt]:
-    request = replays.request()
-    if not run.runner.host:
-        yield _Attempt(request, "", _earlier(run.data, step, ""))
-        return
-    own = dataclasses.replace(
-        run.runner.on_built_in_llvm().request(), ir=request.ir, skip=frozenset()
+def _run_watched(run: RecordedRun, step: StepData, setup: Setup, place: str) -> Outcome | None:
+    """Run a setup under the watcher. Returns None if the pass failed there, or never ran."""
+    outcome = llvm.run_job(
+        "watch_step",
+        setup.request,
+        setup.class_name,
+        setup.function,
+        setup.earlier_runs,
+        loop_header_of(run, step),
+        place,
+        limits=setup_of(run).limits,
+        doing="Watching the step",
+        unit="",
     )
-    if step.number >= (first := first_back_end_step(run.data)):
-        skip = frozenset(number - first for number in request.skip if number >= first)
-        back_end = dataclasses.replace(own, ir=replays.saved_module(first), pipeline="", skip=skip)
-        yield _Attempt(back_end, "", _earlier(run.data, step, "", first))
-        return
-    # LLVM does not know an unnamed function by our number, nor a name by our escapes.
-    names = (each for each in step.functions if not each.strip('"').isdigit() and "\\" not in each)
-    function = next(names, "")
-    own = dataclasses.replace(own, codegen_level=-1)
-    if not request.skip:
-        yield _Attempt(own, function, _earlier(run.data, step, function))
-    module, header = replays.saved_module(step.ordinal), -1
-    if step.scope == "loop":
-        history = History(run.data)
-        [state] = (each for each in history.globals(step.before) if each.name == step.functions[0])
-        header = [block.name for block in history.listing(state).blocks].index(step.unit)
-    passes = LonePass(run, step)
-    for pipeline in (*_CLANGS_FORMS.get(step.name, ()), *passes.likely(), *passes.others()):
-        alone = dataclasses.replace(own, ir=module, pipeline=pipeline)
-        yield _Attempt(alone, function, _ALONE, header)
+    try:
+        outcome.value(f"Running the pipeline again, to watch step {step.number},")
+    except Error:
+        # Out of its own pipeline a pass may crash, for want of an analysis that it expects.
+        if outcome.limit_passed or setup.is_same_run:
+            raise
+        return None
+    return outcome if outcome.is_done else None
 
 
-def _watched(inside: InsideData, outcome: Outcome) -> RewriteTrace:
+def _edits_in(outcome: Outcome) -> tuple[list[WatchedEdit], dict[int, str]]:
+    """The edits that the watcher logged; and the checkpoint's label, if any, of each version."""
     answer = json.loads(outcome.log.texts(Document.ANSWER)[0])
-    labels = pass_frames.labels_of(Frame(*each) for each in answer["frames"])
+    labels = pass_frames.labels_of(Frame(*frame) for frame in answer["frames"])
     stacks = [
-        pass_frames.attributed([at if isinstance(at, str) else labels[at] for at in each])
-        for each in answer["stacks"]
+        # A frame of Python is given by its name, and one of C++ by its number.
+        pass_frames.attributed(
+            [frame if isinstance(frame, str) else labels[frame] for frame in stack]
+        )
+        for stack in answer["stacks"]
     ]
-    return inside.with_edits(answer["edits"], stacks, dict(answer["checkpoints"][::-1]))
+    edits = [
+        WatchedEdit(event, function, key, version, *stacks[stack], text, replacement)
+        for event, function, key, version, stack, text, replacement in answer["edits"]
+    ]
+    # Of several checkpoints at one version, the first names it.
+    return edits, dict(reversed(answer["checkpoints"]))
 
 
-def watch(run: Execution, replays: Replays, number: int, *, looks_inside: bool) -> RewriteTrace:
-    """Raises `RunError` if no run does what the step did."""
+def _why_it_differs(run: RecordedRun, step: StepData, omissions: tuple[str, ...]) -> str:
+    """The message for a step that no setup repeats."""
+    what = in_words(f"step {step.number}, {step.name} on {step.where},")
+    runner, recorded = run.runner, "Its diff is as it was recorded."
+    if is_from_log(run.data):
+        if is_of_other_llvm(run):
+            cause = "A pass changes from one release of LLVM to the next, and a log"
+        else:
+            cause = "A log"
+        gaps = f" Also, {'; '.join(omissions)}." if omissions else ""
+        return (
+            f"Only the built-in LLVM {LLVM_MAJOR} can be watched, and there {what} does not make "
+            f"the change that the log shows. {cause} does not tell a pass's options, or what "
+            f"earlier passes left cached.{gaps} {recorded}"
+        )
+    is_hosted = isinstance(runner, NativeRunner) and runner.host is not None
+    if runner.can(Need.SAME_RUN) and not is_hosted:
+        return (
+            f"Run again, {what} did something else than in this trace. A pass is not "
+            f"deterministic, or a file that it reads has changed. {recorded}"
+        )
+    return (
+        f"Only the built-in LLVM {LLVM_MAJOR} can be watched, and there {what} does not do what it "
+        "did in this trace. The step depends on how the compiler or a plugin set it up, on a file "
+        f"that it read, or on what earlier passes left cached. {recorded}"
+    )
+
+
+def watch(run: RecordedRun, number: int, *, looks_inside: bool) -> RewriteTrace:
+    """The edits of a step and, with `looks_inside`, the IR between its rewrites.
+
+    Raises `RunError` if no run on our own LLVM makes the change that the step made.
+    """
     step = run.data.step(number)
     place = safe_place_of(run, step.name) if looks_inside else ""
-    for request, *selector in _attempts(run, replays, step):
-        outcome = llvm.run_job(
-            "watch_step",
-            request,
-            step.class_name,
-            *selector,
-            place,
-            limits=run.settings.limits,
-            doing="Watching the step",
-            unit="",
-        )
-        try:
-            outcome.value(f"Running the pipeline again, to watch step {number},")
-        except Error:
-            # Out of its own pipeline a pass may crash, for want of an analysis that it expects.
-            if outcome.limit_passed or not run.runner.host:
-                raise
+    recorded_step = RecordedStep(run, step)
+    # If a log's IR cannot be read, that is the thing to tell.
+    _ = recorded_step.change
+    first_omissions = None
+    for setup in setups_for(run, step):
+        omissions = setup.excerpt.omissions if setup.excerpt else ()
+        if first_omissions is None:
+            first_omissions = omissions
+        outcome = _run_watched(run, step, setup, place)
+        if outcome is None:
             continue
-        if (inside := InsideData(run.data, step, outcome.log)).does_the_same():
-            return _watched(inside, outcome)
-    what = in_words(f"step {number}, {step.name} on {step.where},")
-    if run.runner.host:
-        raise RunError(
-            f"Only passexplorer's own LLVM can be watched, and there {what} does not do what it "
-            f"did in {run.runner.host.command.compiler}. The step depends on how the compiler set "
-            "it up, or on what earlier passes left cached. Its diff is as it was recorded."
+        repeat = recording_in(outcome.log, run)
+        comparison = recorded_step.compare(repeat, setup.excerpt)
+        if comparison is None or not comparison.changes_nothing_else():
+            continue
+        names = OuterNames(
+            whole_change_of(repeat),
+            recorded_change(run, step),
+            comparison,
+            left_out=setup.excerpt.left_out if setup.excerpt else frozenset(),
         )
-    raise RunError(
-        f"Run again, {what} did something else than in this trace. A pass is not deterministic, "
-        "or a file that it reads has changed. Its diff is as it was recorded."
-    )
+        return InsideData(run, step, repeat, names).rewrite_trace(*_edits_in(outcome), omissions)
+    raise RunError(_why_it_differs(run, step, first_omissions or ()))
