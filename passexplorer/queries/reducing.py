@@ -18,10 +18,11 @@ from passexplorer.programs.program import NO_FILE, Origin, Program, inherited
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.effects import EffectToKeep
 from passexplorer.queries.measuring import require_ir
-from passexplorer.queries.subjects import subject_of
+from passexplorer.queries.subjects import note_on_stand_in, subject_of
 from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import progress
 from passexplorer.toolchains.commands import LLVM_MAJOR, find_program
+from passexplorer.trace.trace import Trace
 
 # A line of progress cannot change its words, so each new size takes a new line. This is the least
 # time between two.
@@ -175,7 +176,10 @@ def reduce_program(
     if not (predicate is None or callable(predicate)):
         raise InputError("The predicate is a function that is given a Snapshot.")
     if settings.skip:
-        raise PipelineError("reduce takes no skip: steps have other numbers in each attempt.")
+        raise PipelineError(
+            "reduce takes no skip: steps have other numbers in each attempt. For a trace with "
+            "steps switched off, pass skip=[]."
+        )
     require_ir(program)
     tool = _path_of_llvm_reduce()
     limits = settings.limits
@@ -224,9 +228,12 @@ def reduce(
     nothing can be taken out of the program.
 
     A Trace stands for its program, pipeline and settings: `reduce(error.trace)`, or
-    `reduce(trace, predicate)`. A pipeline or settings that are given replace the trace's.
+    `reduce(trace, predicate)`. A pipeline or settings that are given replace the trace's. If the
+    trace's run cannot be made again, as a log's cannot, a warning says what stands in for it.
     """
     loaded, chosen, predicate = subject_of(program, pipeline, predicate, settings)
+    if isinstance(program, Trace) and (note := note_on_stand_in(program.recording, chosen)):
+        warnings.warn(note, stacklevel=2)
     best = None
 
     def keep(smaller: Program) -> None:

@@ -3,12 +3,20 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.errors import Error, InputError
 from passexplorer.pipeline.python_passes import PythonPass
 from passexplorer.pipeline.settings import Settings
+from passexplorer.probes.inside import reasons
 from passexplorer.programs.program import Program
 from passexplorer.queries.bisection import Predicate
+from passexplorer.queries.effects import place_of_failure
+from passexplorer.queries.repeating_failures import fails_alike, program_at, repeats_of_failure
 from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.runners.table import execute
 from passexplorer.running.run import prepared
+from passexplorer.store.dump_coverage import is_from_log
+from passexplorer.toolchains.commands import LLVM_MAJOR
 from passexplorer.trace.trace import Trace
 
 
@@ -21,10 +29,76 @@ class ReductionSubject(NamedTuple):
 
 
 def why_not_reduce(run: RecordedRun) -> str:
-    """Why a trace's own run cannot be cut down; "" if it is worth trying."""
+    """Why a trace's run cannot be cut down; "" if it is worth trying."""
     if run.data.starts_from_mir:
         return f"{run.data.program} is machine code, and this takes IR."
-    return run.runner.why_not(Need.NEW_RUN)
+    return reasons.why_not_run_alone(run)
+
+
+def note_on_stand_in(run: RecordedRun, settings: Settings) -> str:
+    """Says who runs the attempts, with some settings, if that is not who made a trace; or ""."""
+    if run.runner.can(Need.SAME_RUN):
+        return ""
+    pipeline = settings.pipeline
+    passes = pipeline if isinstance(pipeline, str) else ",".join(pipeline)
+    stages = [passes] if passes else []
+    if settings.codegen:
+        stages.append("code generation")
+    return (
+        f"The run of this trace cannot be made again, so the built-in LLVM {LLVM_MAJOR} stands in "
+        f"for it, with {' and '.join(stages) or 'no passes'}. A result has the effect there, and "
+        "may lack it in the compiler that made the trace."
+    )
+
+
+def _program_and_settings(run: RecordedRun) -> tuple[Program, Settings]:
+    """A trace's own program and settings. For a log, its first module and the usual pipeline."""
+    if not is_from_log(run.data):
+        return run.runner.program, run.runner.settings
+    settings = run.runner.settings if run.runner.can(Need.NEW_RUN) else Settings()
+    return program_at(ModuleState.initial(run)), settings
+
+
+def _failing_stand_in(run: RecordedRun) -> tuple[Program, Settings]:
+    """A program and settings with which our own LLVM fails as a run that it cannot repeat did."""
+    if not is_from_log(run.data):
+        program, settings = _program_and_settings(run)
+        try:
+            if fails_alike(run, execute(program, settings)):
+                return program, settings
+        except Error:
+            # The pipeline has a pass of a plugin that a saved trace does not load.
+            pass
+    for attempt in repeats_of_failure(run):
+        return attempt.program, attempt.runner.settings
+    raise InputError(
+        f"This run cannot be made again, and the built-in LLVM {LLVM_MAJOR} does not fail as it "
+        f"did ({place_of_failure(run.data)}), so there is nothing to reduce. The failure needs the "
+        "compiler, or a plugin, that made the trace. Give trace.final.module to that LLVM's own "
+        "llvm-reduce."
+    )
+
+
+def _subject_of_trace(
+    trace: Trace, predicate: Predicate | None, changes: Mapping[str, Any]
+) -> ReductionSubject:
+    """The run of a trace, or the nearest to it on our own LLVM, with some settings changed."""
+    run = trace.recording
+    if reason := why_not_reduce(run):
+        raise InputError(reason)
+    # What stands in for a run may have an effect that the run itself never had.
+    needs_stand_in = not run.runner.can(Need.SAME_RUN) and "pipeline" not in changes
+    if needs_stand_in and predicate is None and run.data.is_complete:
+        raise InputError(
+            "This run did not fail, and no predicate was given, so there is nothing to reduce."
+        )
+    if needs_stand_in and callable(predicate) and not predicate(trace.final):
+        raise InputError("This run does not satisfy the predicate, so there is nothing to reduce.")
+    if needs_stand_in and predicate is None:
+        program, settings = _failing_stand_in(run)
+    else:
+        program, settings = _program_and_settings(run)
+    return ReductionSubject(program, Settings.of(**{**settings.arguments(), **changes}), predicate)
 
 
 def subject_of(
@@ -32,16 +106,14 @@ def subject_of(
 ) -> ReductionSubject:
     """The run that the arguments of `reduce` or `minimize` stand for.
 
-    A Trace gives its program and its settings, of which any that are given here are replaced. A
-    function in the place of the pipeline is the predicate.
+    A Trace gives its program and its settings, of which any that are given here are replaced. If
+    its run cannot be made again, our own LLVM stands in: see `note_on_stand_in`. A function in the
+    place of the pipeline is the predicate.
     """
     if predicate is None and callable(pipeline) and not isinstance(pipeline, PythonPass):
         pipeline, predicate = None, pipeline
-    if not isinstance(program, Trace):
-        arguments = Settings.of(**settings).arguments() | {"program": program, "pipeline": pipeline}
-        return ReductionSubject(*prepared(arguments), predicate)
-    runner = program.recording.runner
-    changes = {**settings} if pipeline is None else {**settings, "pipeline": pipeline}
-    return ReductionSubject(
-        runner.program, Settings.of(**runner.settings.arguments() | changes), predicate
-    )
+    if isinstance(program, Trace):
+        changes = settings if pipeline is None else {**settings, "pipeline": pipeline}
+        return _subject_of_trace(program, predicate, changes)
+    arguments = Settings.of(**settings).arguments() | {"program": program, "pipeline": pipeline}
+    return ReductionSubject(*prepared(arguments), predicate)

@@ -15,7 +15,6 @@ from oracles import CASES, steps_named
 
 import passexplorer as px
 from passexplorer.analysis.source_files import LINES
-from passexplorer.probes.inside.edits import can_look_inside
 from passexplorer.store import archive, schema
 from passexplorer.viewer.answers import Answers
 
@@ -122,7 +121,7 @@ def test_nothing_that_the_file_names_is_run(tmp_path, path, named):
     assert back.final.analysis("loops", "hoist")
     with pytest.raises(px.InputError, match="never runs what it names"):
         _ = back[0].after.module
-    assert not can_look_inside(back.recording, "instcombine")
+    assert "deleted" in set(back[0].edits.event)
     assert not mark.exists()
 
 
