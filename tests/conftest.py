@@ -10,6 +10,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 pytest.register_assert_rewrite("oracles", "unusual_code")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "own_page: loads JupyterLab in a page that no test shares")
+
+
 @pytest.fixture
 def detector(monkeypatch):
     """Chooses the change detector for the rest of a test."""

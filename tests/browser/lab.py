@@ -9,15 +9,14 @@ import secrets
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import nbformat
 from playwright.sync_api import expect
+from waiting import SECONDS, wait_until
 
-_numbers = itertools.count()
-# How long anything is waited for.
-SECONDS = 60
+_notebook_numbers = itertools.count()
+_NBGRADER_EXTENSIONS = ("assignment_list", "course_list", "formgrader", "validate_assignment")
 IS_IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
 SOURCES = "window.jupyterapp.shell.currentWidget.model.toJSON().cells.map((cell) => cell.source)"
 _EVALUATE = """async (code) => {
@@ -26,9 +25,16 @@ _EVALUATE = """async (code) => {
     { code, user_expressions: { value: "_value" }, store_history: false }).done;
   return content.status === "ok" ? content.user_expressions.value.data["text/plain"] : content;
 }"""
+# Disposing of a document closes it with no question about saving.
+_CLOSE_EVERYTHING = """async () => {
+  const { shell, serviceManager } = window.jupyterapp;
+  for (const widget of [...shell.widgets("main")]) if (widget.context) widget.dispose();
+  await serviceManager.sessions.shutdownAll();
+}"""
 
 
 def launch(playwright):
+    """Starts the Chromium that `make test` provides, and returns it."""
     path = shutil.which("chromium", path=os.pathsep.join([f"{sys.prefix}/bin", os.environ["PATH"]]))
     assert path, "chromium is missing: run the tests with `make test`"
     return playwright.chromium.launch(executable_path=path)
@@ -41,19 +47,21 @@ def started(command, folder, ready):
     environment = os.environ | home | {"IPYTHONDIR": str(folder / "ipython")}
     with (folder / "server.log").open("w") as log:
         server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+
+    def is_ready():
+        assert server.poll() is None, (folder / "server.log").read_text()
+        return ready()
+
     try:
-        while not (found := ready()):
-            assert server.poll() is None, (folder / "server.log").read_text()
-            time.sleep(0.1)
-        yield found
+        yield wait_until(is_ready, "the server to start")
     finally:
         server.terminate()
-        server.wait()
+        server.wait(SECONDS)
 
 
 @contextlib.contextmanager
 def serving(folder, application="jupyterlab"):
-    """Gives the server's address, with its token."""
+    """Runs a Jupyter server in a folder. Gives its address and its token."""
     command = [
         *(sys.executable, "-m", application, "--no-browser", "--allow-root", "--ip=127.0.0.1"),
         *("--port=0", f"--IdentityProvider.token={secrets.token_hex()}", "--expose-app-in-browser"),
@@ -73,22 +81,32 @@ def serving(folder, application="jupyterlab"):
         "@jupyter-notebook/lab-extension",
         "@voila-dashboards/jupyterlab-preview",
     ]
-    disabled = {"disabledExtensions": dict.fromkeys(unwanted, True)}
-    (folder / "CONFIG/labconfig/page_config.json").write_text(json.dumps(disabled))
-    with started(
-        command, folder, lambda: list(folder.glob("RUNTIME/jpserver-*-open.html"))
-    ) as found:
-        info = json.loads(Path(str(found[0]).replace("-open.html", ".json")).read_text())
+    # The check for a needed rebuild runs yarn in the server each time that a page loads.
+    page_config = {"disabledExtensions": dict.fromkeys(unwanted, True), "buildCheck": False}
+    (folder / "CONFIG/labconfig/page_config.json").write_text(json.dumps(page_config))
+    unwanted_in_server = [
+        *(f"nbgrader.server_extensions.{name}" for name in _NBGRADER_EXTENSIONS),
+        "voila.server_extension",
+    ]
+    config = {"ServerApp": {"jpserver_extensions": dict.fromkeys(unwanted_in_server, False)}}
+    (folder / "CONFIG/jupyter_server_config.json").write_text(json.dumps(config))
+
+    def launch_page():
+        """The server writes this file once it listens, after the one that has its address."""
+        return next(folder.glob("RUNTIME/jpserver-*-open.html"), None)
+
+    with started(command, folder, launch_page) as path:
+        info = json.loads(Path(str(path).replace("-open.html", ".json")).read_text())
         yield info["url"], info["token"]
 
 
 def write_notebook(folder, *cells):
-    """Gives the path of a new notebook with these cells."""
+    """Writes a new notebook with these cells, and returns its path."""
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     sources = [f"import passexplorer as px\n{cells[0]}", *cells[1:]]
-    made = [nbformat.v4.new_code_cell(source) for source in sources]
-    path = folder / f"n{next(_numbers)}.ipynb"
-    nbformat.write(nbformat.v4.new_notebook(cells=made, metadata=kernel), path)
+    code_cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    path = folder / f"n{next(_notebook_numbers)}.ipynb"
+    nbformat.write(nbformat.v4.new_notebook(cells=code_cells, metadata=kernel), path)
     return path
 
 
@@ -98,8 +116,13 @@ class Notebook:
     def __init__(self, page, server, folder, *cells, has_files=False, slowdown=1):
         self.page = page
         self.path = write_notebook(folder, *cells)
-        name = self.path.stem
-        page.goto(f"{server[0]}lab/workspaces/{name}/tree/{name}.ipynb?token={server[1]}")
+        name = self.path.name
+        if page.url == "about:blank":
+            address, token = server
+            page.goto(f"{address}lab/workspaces/{self.path.stem}/tree/{name}?token={token}")
+        else:
+            self.command("docmanager:open", path=name)
+        page.wait_for_function(f"window.jupyterapp?.shell.currentWidget?.context?.path == '{name}'")
         page.wait_for_function(IS_IDLE)
         page.evaluate(f"window.jupyterapp.shell.{'expand' if has_files else 'collapse'}Left()")
         if slowdown != 1:
@@ -108,11 +131,12 @@ class Notebook:
         self.command("notebook:run-all-cells")
 
     def command(self, name, **arguments):
+        """Runs one of JupyterLab's commands, and waits for its end."""
         script = "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }"
         self.page.evaluate(script, [name, arguments])
 
     def python(self, expression, setup=""):
-        """The value of an expression in the kernel, if JSON can carry it."""
+        """Runs `setup` in the kernel, and returns an expression's value, which JSON must carry."""
         code = f"{setup}\nimport json; _value = json.dumps({expression}).encode().hex()"
         answer = self.page.evaluate(_EVALUATE, code)
         assert isinstance(answer, str), answer
@@ -120,13 +144,21 @@ class Notebook:
 
     def expect(self, expression, expected):
         """Waits for a value in the kernel, which may set it after it has told the page."""
-        deadline = time.monotonic() + SECONDS
-        while (value := self.python(expression)) != expected:
-            assert time.monotonic() < deadline, f"{expression} is {value!r}, not {expected!r}"
-            self.page.wait_for_timeout(50)
+        values = []
+
+        def has_the_value():
+            values.append(self.python(expression))
+            return values[-1] == expected
+
+        wait_until(has_the_value, lambda: f"{expression} to be {expected!r}, not {values[-1]!r}")
+
+    def shut_down_kernels(self):
+        """Ends every kernel, and leaves the notebooks open."""
+        self.page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
 
     def close(self):
-        self.page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
+        """Closes every notebook on the page, and ends every kernel."""
+        self.page.evaluate(_CLOSE_EVERYTHING)
 
 
 class Viewer:
@@ -142,27 +174,33 @@ class Viewer:
         self.settled()
 
     def settled(self):
+        """Waits until both panes and the list of steps have what they asked the kernel for."""
         expect(self.root.locator(".px-pane[aria-busy=false]")).to_have_count(2)
         expect(self.root.locator(".px-steps")).to_have_attribute("aria-busy", "false")
 
     def row(self, number):
+        """Returns the row of a step in the list."""
         return self.root.locator(f".px-step[data-step='{number}']")
 
     def at(self, number):
+        """Waits until the viewer shows this step."""
         expect(self.detail).to_contain_text(f"Step {number} ")
         self.settled()
 
     def select(self, number):
+        """Clicks a step's row, and waits until the step is shown."""
         self.row(number).click()
         self.at(number)
 
     def show(self, first=None, second=None):
+        """Chooses the view of either pane by its label, and waits until it is shown."""
         for side, label in (("first", first), ("second", second)):
             if label:
                 self.root.get_by_label(f"{side} view").select_option(label=label)
         self.settled()
 
     def node(self, name):
+        """Returns the node of this name in the second pane's graph."""
         return self.second.locator(f".node[data-name='{name}']")
 
 
@@ -175,10 +213,12 @@ def expect_one(parts, text):
 
 
 def press(page, name):
+    """Clicks the first button of an Explorer that has this text in its name."""
     page.locator(".px-explorer").get_by_role("button", name=name).first.click()
 
 
 def type_in(field, text):
+    """Replaces the text of a field, and presses Enter."""
     field.fill(text)
     field.press("Enter")
 
@@ -204,6 +244,7 @@ declare i32 @"callee NAME"(ptr)
 
 
 def assert_all_is_text(viewer, views):
+    """Checks that each view of HOSTILE_SOURCE shows its names as text, and runs none of them."""
     page = viewer.page
     expect(viewer.title).to_contain_text(_HOSTILE.replace(r"\22", '"').replace(r"\5C", "\\"))
     for view in views:

@@ -82,6 +82,7 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     lab.expect("ex.program.ir.count(chr(10)) < 15", True)
 
 
+@pytest.mark.own_page
 @pytest.mark.parametrize("saves_state", [False, True])
 def test_a_saved_notebook_shows_the_selected_step_and_does_not_look_alive(
     page, notebook, saves_state
@@ -103,7 +104,7 @@ def test_a_saved_notebook_shows_the_selected_step_and_does_not_look_alive(
     assert "Step 6: licm" in nbconvert.HTMLExporter().from_notebook_node(saved)[0]
     if saves_state:
         lab.command(toggle)
-    lab.close()
+    lab.shut_down_kernels()
     page.reload()
     expect(still.get_by_text("Step 6: licm")).to_be_visible()
     expect(still.get_by_role("img")).to_be_visible()

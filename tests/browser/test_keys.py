@@ -37,6 +37,17 @@ _EVERY_SHORTCUT_EVERYWHERE = """async (box, selector) => {
   commands.execute = execute;
   return [tried, [...ran]];
 }"""
+# JupyterLab ignores a save while another is under way. One ends when its command does, which is
+# after the file is written: the command then makes a checkpoint.
+_NOTE_THE_NEXT_SAVE = """() => {
+  window.hasSaved = false;
+  const { commandExecuted } = window.jupyterapp.commands;
+  commandExecuted.connect(function note(_, { id, result }) {
+    if (id !== "docmanager:save") return;
+    commandExecuted.disconnect(note);
+    result.then(() => { window.hasSaved = true; });
+  });
+}"""
 _FOCUSABLE = "button, input, select, textarea, [tabindex]"
 _THE_APPLICATIONS = {
     *("docmanager:save", "docmanager:save-as", "application:toggle-left-area"),
@@ -101,14 +112,11 @@ def test_real_keys_leave_the_notebook_as_it_is_and_ctrl_s_saves(page, notebook):
 
     for part in (menu, page.locator(".px-pipeline input")):
         part.focus()
-        with page.expect_response(
-            lambda r: r.request.method == "PUT" and "/contents/" in r.url
-        ) as saved:
-            # JupyterLab ignores the key until the save before has made its checkpoint.
-            for _ in range(30):
-                if not saved.is_done():
-                    page.keyboard.press("Control+s")
-                    page.wait_for_timeout(1000)
+        written_before = lab.path.stat().st_mtime_ns
+        page.evaluate(_NOTE_THE_NEXT_SAVE)
+        page.keyboard.press("Control+s")
+        page.wait_for_function("window.hasSaved")
+        assert lab.path.stat().st_mtime_ns > written_before
         assert json.loads(lab.path.read_text())["cells"][2]["outputs"]
         expect(part).to_be_focused()
 

@@ -8,6 +8,7 @@ import psutil
 from lab import Viewer, expect_one, press
 from oracles import CASES
 from playwright.sync_api import expect
+from waiting import SECONDS, wait_until
 
 import passexplorer as px
 
@@ -165,14 +166,16 @@ def test_a_mistake_is_a_message_and_a_kernel_that_does_not_answer_is_noticed(pag
     expect(error).not_to_contain_text("ipykernel_")
     assert len(error.inner_text().splitlines()) < 12
 
-    # The kernel says that it is busy from a thread, which must get its turn.
-    stop = "import os, signal, time; time.sleep(1); os.kill(os.getpid(), signal.SIGSTOP)"
-    process = lab.python("__import__('os').getpid()")
+    # A stopped kernel answers nothing. This keeps it busy until it is told to continue.
+    wait = f"assert continued.wait({SECONDS})"
+    setup = "import os, signal, threading; continued = threading.Event()\n"
+    setup += "signal.signal(signal.SIGCONT, lambda *_: continued.set())"
+    process = lab.python("os.getpid()", setup)
     kernel = "window.jupyterapp.shell.currentWidget.sessionContext.session.kernel"
-    page.evaluate(f"(code) => void {kernel}.requestExecute({{ code }})", stop)
+    page.evaluate(f"(code) => void {kernel}.requestExecute({{ code }})", wait)
     page.wait_for_function(f"{kernel}.status == 'busy'")
-    while psutil.Process(process).status() != psutil.STATUS_STOPPED:
-        page.wait_for_timeout(50)
+    os.kill(process, signal.SIGSTOP)
+    wait_until(lambda: psutil.Process(process).status() == psutil.STATUS_STOPPED, "it to stop")
     viewer.root.locator(".px-steps").press("End")
     viewer.root.get_by_role("slider").click()
     warning = viewer.root.locator(".px-warning")

@@ -17,6 +17,7 @@ SLOW_SCRIPTS = """{
     }
   };
 }"""
+pytestmark = pytest.mark.own_page
 EXPLORER = 'ex = px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm"); ex'
 
 
