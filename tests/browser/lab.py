@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import forked_kernels
 import nbformat
 from playwright.sync_api import expect
 from waiting import SECONDS, wait_until
@@ -90,6 +91,9 @@ def serving(folder, application="jupyterlab"):
     ]
     config = {"ServerApp": {"jpserver_extensions": dict.fromkeys(unwanted_in_server, False)}}
     (folder / "CONFIG/jupyter_server_config.json").write_text(json.dumps(config))
+    (folder / "CONFIG/jupyter_server_config.py").write_text(
+        f"import runpy; runpy.run_path({forked_kernels.__file__!r})['forking_kernels']().start()"
+    )
 
     def launch_page():
         """The server writes this file once it listens, after the one that has its address."""

@@ -166,10 +166,10 @@ def test_a_mistake_is_a_message_and_a_kernel_that_does_not_answer_is_noticed(pag
     expect(error).not_to_contain_text("ipykernel_")
     assert len(error.inner_text().splitlines()) < 12
 
-    # A stopped kernel answers nothing. This keeps it busy until it is told to continue.
-    wait = f"assert continued.wait({SECONDS})"
-    setup = "import os, signal, threading; continued = threading.Event()\n"
-    setup += "signal.signal(signal.SIGCONT, lambda *_: continued.set())"
+    # This keeps the kernel busy until it has been stopped, and told to continue.
+    wait = f"for _ in range({SECONDS} * 100):\n    if continued: break\n    time.sleep(0.01)"
+    setup = "import os, signal, time; continued = []\n"
+    setup += "signal.signal(signal.SIGCONT, lambda *_: continued.append(True))"
     process = lab.python("os.getpid()", setup)
     kernel = "window.jupyterapp.shell.currentWidget.sessionContext.session.kernel"
     page.evaluate(f"(code) => void {kernel}.requestExecute({{ code }})", wait)

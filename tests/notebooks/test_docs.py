@@ -4,9 +4,9 @@ import re
 import shutil
 from pathlib import Path
 
-import nbclient
 import nbformat
 import pytest
+from kernels import execute
 
 from passexplorer.programs.loading import EXAMPLES
 
@@ -23,5 +23,6 @@ def test_the_python_in_a_page_runs(page, tmp_path):
     shutil.copy(EXAMPLES / "licm.c", tmp_path / "f.c")
     blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
     cells = [nbformat.v4.new_code_cell(block) for block in ["import passexplorer as px", *blocks]]
-    done = nbclient.execute(nbformat.v4.new_notebook(cells=cells), cwd=str(tmp_path))
-    assert done.cells[-1].execution_count == len(cells)
+    notebook = nbformat.v4.new_notebook(cells=cells)
+    execute(notebook, tmp_path)
+    assert notebook.cells[-1].execution_count == len(cells)
