@@ -1,6 +1,7 @@
 import os
 import signal
 
+import cloudpickle
 import pytest
 
 os.environ["MPLBACKEND"] = "agg"
@@ -12,6 +13,17 @@ pytest.register_assert_rewrite("oracles", "unusual_code")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "own_page: loads JupyterLab in a page that no test shares")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _python_passes_are_copied_whole(request):
+    """Has a test's Python pass sent to its job with all that it uses, as a notebook's is.
+
+    Otherwise each job would import the test's module, and with it pytest and pandas.
+    """
+    cloudpickle.register_pickle_by_value(request.module)
+    yield
+    cloudpickle.unregister_pickle_by_value(request.module)
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
 """LLVM's own programs, which the tests hold passexplorer against. `make test` provides them."""
 
+import hashlib
+import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,16 +16,18 @@ CASES = Path(__file__).parent / "cases"
 PLUGINS = Path(__file__).parent / "plugin"
 EXAMPLES = ["calls", "gvn", "inline", "licm", "regalloc", "sccp", "ssa", "ub", "unroll", "vec"]
 TOOLS = Path(sys.prefix, "bin")
+_KEPT_PLUGINS = Path(sys.prefix, "test-plugins")
 
 
 def tool(name):
+    """Returns the path of a program that `make test` provides."""
     path = TOOLS / name
     assert path.exists(), f"{path} is missing: run the tests with `make test`"
     return str(path)
 
 
 def opt(program, *arguments):
-    """What opt prints on each stream, given the very bytes that passexplorer was given."""
+    """Returns what opt prints on each stream, given the very bytes that passexplorer was given."""
     command = [tool("opt"), *arguments]
     done = subprocess.run(command, input=program.llvm_input, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode()[-2000:]
@@ -30,7 +35,7 @@ def opt(program, *arguments):
 
 
 def llc(text, *arguments):
-    """What llc prints on each stream."""
+    """Returns what llc prints on each stream."""
     done = subprocess.run(
         [tool("llc"), *arguments, "-o", "-"],
         input=text,
@@ -43,15 +48,17 @@ def llc(text, *arguments):
 
 
 def body(module):
-    """A module without the lines that name its file."""
+    """Returns a module without the lines that name its file."""
     return re.sub(r"\A(; ModuleID = .*\n)?(source_filename = .*\n)?", "", module)
 
 
 def optimised(program, pipeline, *arguments):
+    """Returns the `body` of the module that opt makes of a program."""
     return body(opt(program, "-S", f"-passes={pipeline}", *arguments)[0])
 
 
 def _run_command(trace, program):
+    """Runs `trace.command` on the program's IR in a shell, and returns the finished process."""
     name = Path(program.name).name
     script = f"PATH={shlex.quote(str(TOOLS))}\n{trace.command} {shlex.quote(name)}"
     with tempfile.TemporaryDirectory() as folder:
@@ -75,36 +82,56 @@ def fails_as_its_command(trace, program):
 
 
 def case(name):
+    """Loads a file of tests/cases as a Program."""
     return px.load(CASES / name)
 
 
 def steps_named(trace, name):
+    """Returns a trace's steps of one pass."""
     return [step for step in trace if step.name == name]
 
 
 def functions_in(module):
-    """The text of each function of a printed module, with its attribute groups spelled out."""
+    """Returns each function's text in a printed module, with attribute groups spelled out."""
     groups = dict(re.findall(r"^attributes (#\d+) = \{ (.*) \}$", module, re.MULTILINE))
-    found = re.finditer(r'^define [^@]*@"?([^("]+)"?\(.*?^}\n', module, re.MULTILINE | re.DOTALL)
-    return {each[1]: re.sub(r"#\d+", lambda m: groups[m[0]], each[0]) for each in found}
+    definitions = re.finditer(r'(?ms)^define [^@]*@"?([^("]+)"?\(.*?^}\n', module)
+    return {
+        definition[1]: re.sub(r"#\d+", lambda group: groups[group[0]], definition[0])
+        for definition in definitions
+    }
 
 
 def renumbered(text):
-    seen = {}
+    """Returns IR with its unnamed values, blocks and metadata numbered in order of appearance."""
+    numbers = {}
 
-    def number(match):
-        return (
-            f"<{seen.setdefault(match[0] if match[0][0] in '%!' else f'%{match[0]}', len(seen))}>"
-        )
+    def new_number(match):
+        # A block's label lacks the % that its uses have.
+        name = match[0] if match[0][0] in "%!" else f"%{match[0]}"
+        return f"<{numbers.setdefault(name, len(numbers))}>"
 
     text = re.sub(r" +; preds", " ; preds", text)
-    return re.sub(r"[%!]\d+\b|^\d+(?=:)", number, text, flags=re.MULTILINE)
+    return re.sub(r"[%!]\d+\b|^\d+(?=:)", new_number, text, flags=re.MULTILINE)
 
 
-def compiling_plugin(source, output, *flags):
-    """Starts a compiler on a plugin from tests/plugin."""
-    llvm = subprocess.check_output([tool("llvm-config"), "--cxxflags"], text=True).split()
-    llvm += ["-undefined", "dynamic_lookup"] * (sys.platform == "darwin")
-    return subprocess.Popen(
-        ["c++", "-shared", "-fPIC", *llvm, *flags, PLUGINS / source, "-o", output]
-    )
+def build_plugin(source, output, *flags):
+    """Compiles a file of tests/plugin to the plugin `output`, and returns that path.
+
+    That takes ten seconds, so a build is kept until its source, flags, compiler or LLVM changes.
+    """
+    llvm_config = tool("llvm-config")
+    command = ["c++", "-shared", "-fPIC", *flags]
+    command += subprocess.check_output([llvm_config, "--cxxflags"], text=True).split()
+    if sys.platform == "darwin":
+        command += ["-undefined", "dynamic_lookup"]
+    versions = [subprocess.check_output([name, "--version"]) for name in ("c++", llvm_config)]
+    inputs = repr([command, versions, (PLUGINS / source).read_bytes()])
+    kept = _KEPT_PLUGINS / f"{hashlib.sha256(inputs.encode()).hexdigest()}.so"
+    if not kept.exists():
+        _KEPT_PLUGINS.mkdir(exist_ok=True)
+        # Another process may be building the same, and must not find half of a file.
+        unfinished = kept.with_suffix(f".{os.getpid()}")
+        subprocess.run([*command, PLUGINS / source, "-o", unfinished], check=True)
+        unfinished.replace(kept)
+    shutil.copy(kept, output)
+    return output

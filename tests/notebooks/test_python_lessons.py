@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pytest
+from matrix import in_matrix_except
 from real_code import real
 
 import passexplorer as px
@@ -94,9 +95,7 @@ def results(snapshot, seed):
     return out.tolist()
 
 
-@pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.matrix) for n in range(2, 30))]
-)
+@pytest.mark.parametrize("seed", in_matrix_except(range(30), [0]))
 def test_each_keeps_the_behaviour(lesson, seed):
     program = seeded_program(seed)
     expected = results(px.run(program, []).final, seed)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from matrix import in_matrix
 from oracles import EXAMPLES, llc, steps_named
 
 import passexplorer as px
@@ -41,7 +42,11 @@ def test_undefined_behaviour_turns_the_answer_at_early_cse():
     assert (turn.before.call("main"), turn.after.call("main")) == (1, 0)
 
 
-@pytest.mark.parametrize("call", CALLS, ids=lambda call: f"{call[0]}-{call[1]}")
+@pytest.mark.parametrize(
+    "call",
+    [call if call[1] in ("pre", "four") else in_matrix(call) for call in CALLS],
+    ids=lambda call: f"{call[0]}-{call[1]}",
+)
 def test_on_the_other_examples_the_answer_never_changes(call):
     name, function, *arguments = call
     program = px.example(name)

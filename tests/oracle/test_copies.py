@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 
 import pytest
+from matrix import in_matrix
 from oracles import EXAMPLES, opt
 from real_code import real, real_trace
 
@@ -101,7 +102,7 @@ def staged_runs(ir):
     ("libraries", "runs", "is_bare"),
     [
         (["containers"], whole_run, False),
-        (["rects"], staged_runs, True),
+        in_matrix(["rects"], staged_runs, True),
         *(
             pytest.param(["rects", "bmp-g", "containers"], *each, marks=pytest.mark.matrix)
             for each in itertools.product([whole_run, staged_runs], [False, True])

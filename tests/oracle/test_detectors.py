@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pytest
+from matrix import in_matrix_except
 from oracles import case, functions_in, llc, opt, renumbered, steps_named
 from real_code import many_printfs
 from unusual_code import KINDS, repeats, run_at_random, unusual
@@ -13,11 +14,14 @@ from unusual_code import KINDS, repeats, run_at_random, unusual
 import passexplorer as px
 from passexplorer.analysis.agreement import first_disagreement
 
-_QUICK = ["exceptions", "computed-goto", "profiled", "amdgpu"]
+_QUICK = ["computed-goto", "profiled", "amdgpu"]
+
+
+_REPRESENTATIVE = ["exceptions", "funclets", "computed-goto", "openmp", "amdgpu", "asan"]
 
 
 @pytest.mark.fast_detector
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", in_matrix_except(KINDS, _REPRESENTATIVE))
 def test_they_agree_on_unusual_code_down_to_machine_code(kind, detector):
     detector("check")
     trace = px.run(unusual(kind), KINDS[kind][2], codegen=True)
@@ -29,17 +33,14 @@ def test_they_agree_on_unusual_code_down_to_machine_code(kind, detector):
 
 
 @pytest.mark.fast_detector
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", in_matrix_except(range(48), range(15)))
 def test_they_agree_under_random_pipelines(seed, detector):
     detector("check")
     trace = run_at_random(seed)
     assert trace.final.module if len(trace) < 2 else trace[len(trace) // 2].after.module
 
 
-@pytest.mark.parametrize(
-    "kind",
-    [*_QUICK, *(pytest.param(k, marks=pytest.mark.matrix) for k in KINDS if k not in _QUICK)],
-)
+@pytest.mark.parametrize("kind", in_matrix_except(KINDS, _QUICK))
 def test_after_each_step_the_functions_are_as_opt_prints_them(kind):
     program, pipeline = unusual(kind), KINDS[kind][2]
     printing = ["-disable-output", "-print-after-all", "-print-module-scope"]

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from matrix import in_matrix
 from oracles import case
 from real_code import real
 
@@ -85,7 +86,7 @@ def described(function):
     ("name", "pipeline"),
     [
         ("blocked.c", "default<O2>"),
-        ("containers", "sroa,instcombine"),
+        in_matrix("containers", "sroa,instcombine"),
         ("sum.rs", "sroa"),
         ("unnamed-blocks.ll", "simplifycfg"),
     ],

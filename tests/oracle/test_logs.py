@@ -19,6 +19,7 @@ from logged import (
     read,
     text_of,
 )
+from matrix import in_matrix_except
 from oracles import CASES, body, renumbered
 
 import passexplorer as px
@@ -115,7 +116,7 @@ def test_dumps_of_functions_give_their_text_and_edges(name, options, tmp_path):
         _ = theirs.final.module
 
 
-@pytest.mark.parametrize("name", _SOURCES)
+@pytest.mark.parametrize("name", in_matrix_except(_SOURCES, ["named", "unnamed"]))
 def test_diffs_are_about_as_short_as_the_recorded_ones(name, tmp_path):
     def length(trace):
         diffs = (step.diff().text for step in trace if step.changed)

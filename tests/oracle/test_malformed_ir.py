@@ -7,6 +7,7 @@ import random
 import re
 
 import pytest
+from matrix import in_matrix_except
 from oracles import CASES, case
 
 import passexplorer as px
@@ -176,12 +177,10 @@ def flail(module):
             Flailing(function, function.name).run()
 
 
-@pytest.mark.parametrize(
-    "batch", [0, *(pytest.param(n, marks=pytest.mark.matrix) for n in range(1, 10))]
-)
+@pytest.mark.parametrize("batch", in_matrix_except(range(30), [0]))
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_no_sequence_of_calls_crashes(name, batch):
-    count = {"phi": 400, "memory": 150}.get(name, 30)
+    count = {"phi": 140, "memory": 50}.get(name, 10)
     program = with_copies(PROGRAMS[name](), range(batch * count, (batch + 1) * count))
     with pytest.raises(px.RunError, match="left IR that is not valid") as caught:
         px.run(program, [flail], limits=px.Limits(seconds=600))

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from compilers import clang_words, llvm_program, output_of, printed_by_script
+from matrix import in_matrix
 from oracles import CASES, body, optimised
 from real_code import real
 
@@ -38,22 +39,24 @@ def test_what_is_around_it_is_left_out_and_lines_keep_their_numbers(before, afte
 
 
 @pytest.mark.parametrize("name", ["bmp-g", "containers"])
-def test_any_function_of_real_code_runs_alone(name):
+@pytest.mark.parametrize("stride", [10, in_matrix(2)])
+def test_any_function_of_real_code_runs_alone(name, stride):
     definitions = re.findall(r"^define .*?^}\n", real(name).ir, re.MULTILINE | re.DOTALL)
     assert len(definitions) > 30
-    for text in definitions[::2]:
+    for text in definitions[::stride]:
         trace = px.run(px.from_source(text), "sroa,instcombine")
         assert len(trace.initial.function(None).blocks) == len(re.findall(r"^\S+:", text, re.M)) + (
             name == "containers"
         )
 
 
-def test_demangled_functions_of_real_code_run():
+@pytest.mark.parametrize("stride", [15, in_matrix(3)])
+def test_demangled_functions_of_real_code_run(stride):
     demangled = subprocess.check_output(
         [llvm_program("llvm-cxxfilt")], input=real("containers").ir, text=True, env={}
     )
     definitions = re.findall(r"^define .*?^}\n", demangled, re.MULTILINE | re.DOTALL)
-    for text in definitions[::3]:
+    for text in definitions[::stride]:
         try:
             assert "demangled" in px.run(px.from_source(text), "sroa").hints[0]
         except px.InputError as problem:

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from oracles import compiling_plugin, same_as_its_command, steps_named, tool
+from oracles import build_plugin, same_as_its_command, steps_named, tool
 
 import passexplorer as px
 from passexplorer.pipeline.plugin_names import likely_names
@@ -16,13 +16,10 @@ IR = "define i32 @f(i32 %x) {\n  %a = mul i32 %x, 4\n  %b = mul i32 %a, 8\n  ret
 def builds(tmp_path_factory):
     """Two builds of the plugin, by their factors."""
     folder = tmp_path_factory.mktemp("plugins")
-    paths = {factor: folder / f"by {factor}.so" for factor in (4, 8)}
-    compilers = [
-        compiling_plugin("Plugin.cpp", paths[factor], level, f"-DFACTOR={factor}")
+    return {
+        factor: build_plugin("Plugin.cpp", folder / f"by {factor}.so", level, f"-DFACTOR={factor}")
         for factor, level in ((4, "-O2"), (8, "-O0"))
-    ]
-    assert [compiler.wait() for compiler in compilers] == [0, 0]
-    return paths
+    }
 
 
 def test_its_pass_is_traced_like_the_rest(builds):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from oracles import PLUGINS, case, compiling_plugin, functions_in, renumbered
+from oracles import PLUGINS, build_plugin, case, functions_in, renumbered
 from real_code import many_loops
 from unusual_code import repeats
 
@@ -15,8 +15,7 @@ EDITS = re.findall(r'^    \{"([-\w]+)",', (PLUGINS / "Edits.cpp").read_text(), r
 @pytest.fixture(scope="module")
 def plugin(tmp_path_factory):
     path = tmp_path_factory.mktemp("plugin") / "Edits.so"
-    assert compiling_plugin("Edits.cpp", path).wait() == 0
-    return path
+    return build_plugin("Edits.cpp", path)
 
 
 @pytest.mark.parametrize("edit", EDITS)

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+from matrix import in_matrix
 from oracles import CASES, tool
 
 import passexplorer as px
@@ -98,7 +99,7 @@ def ran(program, name):
         return f"refused: {problem}"
 
 
-@pytest.mark.parametrize("family", ["ocaml", "llvmlite", "llvm13", "codegen"])
+@pytest.mark.parametrize("family", ["ocaml", "llvmlite", in_matrix("llvm13"), "codegen"])
 def test_every_row_of_the_name_table(program, family):
     table = px.passes()
     on_ir = set(table.query("scope != 'machine'")["name"])

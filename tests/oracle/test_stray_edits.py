@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from oracles import CASES, PLUGINS, case, compiling_plugin, steps_named
+from oracles import CASES, PLUGINS, build_plugin, case, steps_named
 from unusual_code import repeats, unusual
 
 import passexplorer as px
@@ -15,8 +15,7 @@ EDITS = re.findall(r'^    \{"([-\w]+)",', (PLUGINS / "Strays.cpp").read_text(), 
 @pytest.fixture(scope="module")
 def plugin(tmp_path_factory):
     path = tmp_path_factory.mktemp("plugin") / "Strays.so"
-    assert compiling_plugin("Strays.cpp", path).wait() == 0
-    return path
+    return build_plugin("Strays.cpp", path)
 
 
 @pytest.fixture(scope="module")

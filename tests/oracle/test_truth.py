@@ -5,32 +5,37 @@ import subprocess
 
 import numpy as np
 import pytest
+from matrix import in_matrix_except
 from oracles import EXAMPLES, body, functions_in, opt, optimised, renumbered, tool
 from real_code import real, real_trace
 
 import passexplorer as px
 
 LEVELS = ["O0", "O1", "O2", "O3", "Os", "Oz"]
-QUICK = [("stb", "O2"), ("stb-g", "Os"), ("json", "O3")]
-MATRIX = [
-    pytest.param(name, level, marks=[] if (name, level) in QUICK else [pytest.mark.matrix])
-    for name in ("stb", "stb-g", "json")
-    for level in LEVELS
-]
+LARGE = [("stb", "O2"), ("stb-g", "Os"), ("json", "O3")]
 SMALL = [("bmp-g", "O2"), ("containers", "O3")]
-LARGE = [pytest.param(*each, marks=pytest.mark.matrix) for each in QUICK]
-SMALL_AND_QUICK = SMALL + [pytest.param(*each, marks=pytest.mark.fast_detector) for each in QUICK]
+EVERY_LEVEL = [(name, level) for name in ("stb", "stb-g", "json") for level in LEVELS]
 
 
-@pytest.mark.fast_detector
-@pytest.mark.parametrize(("name", "level"), MATRIX)
+def runs(cases, *representatives):
+    """Parametrises a test by libraries and levels. `make test` runs only the representatives."""
+    parameters = []
+    for case in cases:
+        marks = [] if case in SMALL else [pytest.mark.fast_detector]
+        if case not in representatives:
+            marks.append(pytest.mark.matrix)
+        parameters.append(pytest.param(*case, marks=marks))
+    return pytest.mark.parametrize(("name", "level"), parameters)
+
+
+@runs(EVERY_LEVEL, ("stb", "O2"))
 def test_real_code_ends_as_in_opt(name, level):
-    ours = px.run(real(name), f"default<{level}>").final.module
+    ours = real_trace(name, level).final.module
     theirs = opt(real(name), "-S", f"-passes=default<{level}>")[0]
     assert ours.partition("\n")[2] == theirs.partition("\n")[2]
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", in_matrix_except(EXAMPLES, ["calls", "licm", "vec"]))
 def test_examples_end_as_in_opt(name):
     program = px.example(name)
     for pipeline in [*(f"default<{level}>" for level in LEVELS), "lto<O2>", "thinlto<O2>"]:
@@ -56,7 +61,7 @@ def reported_by_opt(program, pipeline):
     ]
 
 
-@pytest.mark.parametrize(("name", "level"), SMALL + LARGE)
+@runs(SMALL + LARGE, ("containers", "O3"))
 def test_every_change_that_opt_reports_is_a_changed_step(name, level):
     theirs = reported_by_opt(real(name), f"default<{level}>")
     steps = real_trace(name, level).steps
@@ -85,7 +90,7 @@ def test_each_snapshot_is_what_opt_prints_there(name):
             assert body(step.after.module) == body(module), step
 
 
-@pytest.mark.parametrize(("name", "level"), SMALL_AND_QUICK)
+@runs(SMALL + LARGE, *SMALL, ("stb", "O2"))
 def test_recorded_text_is_the_real_module(name, level):
     trace = real_trace(name, level)
     points = [trace[len(trace) * n // 5].after for n in range(1, 5)] if name in dict(SMALL) else []
@@ -98,7 +103,7 @@ def test_recorded_text_is_the_real_module(name, level):
     assert trace.final.functions == list(functions_in(trace.final.module))
 
 
-@pytest.mark.parametrize(("name", "level"), SMALL_AND_QUICK)
+@runs(SMALL + LARGE, *SMALL, ("stb", "O2"))
 def test_nothing_changes_between_steps(name, level):
     trace = real_trace(name, level)
     steps = trace.recording.data.steps

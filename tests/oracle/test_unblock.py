@@ -7,6 +7,7 @@ import warnings
 import numba
 import pytest
 from compilers import clang_words
+from matrix import in_matrix
 from oracles import CASES
 
 import passexplorer as px
@@ -404,11 +405,16 @@ def test_always_inline_in_ir_and_in_rust():
 @pytest.mark.parametrize(
     ("checked", "unchecked"),
     [
-        ("v.at(i) + m.at(i)", "v[i] + m.at(i)"),
-        ('*"é" + v.at(v.at(i)) + own.at(i)', '*"é" + v[v[i]] + own.at(i)'),
-        ("v.at(i) + p->at(i - 1)", "v[i] + (*p)[i - 1]"),
-        ("g.at(i).at(n)", "g[i][n]"),
-        ("a.at(i) + t.at(i)", "a[i] + t[i]"),
+        # All the cases below in one run: each of those takes several seconds.
+        (
+            '*"é" + v.at(v.at(i)) + m.at(i) + own.at(i) + p->at(i - 1) + g.at(i).at(n) + a.at(i)',
+            '*"é" + v[v[i]] + m.at(i) + own.at(i) + (*p)[i - 1] + g[i][n] + a[i]',
+        ),
+        in_matrix("v.at(i) + m.at(i)", "v[i] + m.at(i)"),
+        in_matrix('*"é" + v.at(v.at(i)) + own.at(i)', '*"é" + v[v[i]] + own.at(i)'),
+        in_matrix("v.at(i) + p->at(i - 1)", "v[i] + (*p)[i - 1]"),
+        in_matrix("g.at(i).at(n)", "g[i][n]"),
+        in_matrix("a.at(i) + t.at(i)", "a[i] + t[i]"),
     ],
 )
 def test_only_a_sequences_at_loses_its_check(checked, unchecked):
@@ -507,8 +513,8 @@ def test_it_says_that_steps_are_not_switched_off():
     ("args", "pipeline", "words"),
     [
         (["-O1"], None, "did not consider the loops of sum, .*: it is off"),
-        (["-fno-vectorize"], None, "did not consider the loops of sum, .*: it is off"),
-        ([], "default<Oz>", "did not consider the loops of sum, .*: it is off"),
+        in_matrix(["-fno-vectorize"], None, "did not consider the loops of sum, .*: it is off"),
+        in_matrix([], "default<Oz>", "did not consider the loops of sum, .*: it is off"),
         (["-O0"], None, "did not: loop-vectorize on sum, .*; licm on sum, .*; inline on "),
         ([], "sroa,inline,loop-rotate,licm", r"did not: loop-vectorize on sum, [^;]*\. They"),
     ],

@@ -4,12 +4,13 @@ import gc
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from matrix import in_matrix
 from oracles import CASES, EXAMPLES, body, case, optimised
+from waiting import wait_until
 
 import passexplorer as px
 
@@ -32,10 +33,10 @@ def failure(program, pipeline, **settings):
 
 
 def test_a_segfault_leaves_the_steps_so_far_and_a_reproducer():
-    error = failure(case("segv-unify-loop-exits.ll"), "instnamer,lcssa,unify-loop-exits,dce")
-    assert str(error).startswith("unify-loop-exits on f (step 2) crashed with SIGSEGV")
+    error = failure(case("segv-place-safepoints.ll"), "instnamer,lcssa,place-safepoints,dce")
+    assert str(error).startswith("place-safepoints on f (step 2) crashed with SIGSEGV")
     assert list(error.trace.steps["name"]) == ["instnamer", "lcssa"]
-    assert "SIGSEGV" in str(failure(px.from_source(error.trace.final.module), "unify-loop-exits"))
+    assert "SIGSEGV" in str(failure(px.from_source(error.trace.final.module), "place-safepoints"))
 
 
 def test_the_final_ir_is_what_the_failing_pass_was_given():
@@ -92,9 +93,8 @@ def kernel(tmp_path):
         [sys.executable, "-c", SLOW_RUN], stdout=subprocess.PIPE, env=environment
     ) as own:
         assert own.stdout.readline() == b"started\n"
-        while len(family := own.children(recursive=True)) < 2:
-            time.sleep(0.01)
-        yield own, family
+        wait_until(lambda: len(own.children(recursive=True)) >= 2, "a worker and its job")
+        yield own, own.children(recursive=True)
         if own.poll() is None:
             own.kill()
 
@@ -120,11 +120,12 @@ def test_nothing_outlives_a_killed_kernel(kernel, tmp_path):
 
 def test_a_killed_worker_is_replaced():
     px.run(px.example("ssa"), "mem2reg")
-    for worker in psutil.Process().children():
-        if "passexplorer.engine.worker" in worker.cmdline():
-            worker.kill()
-            while worker.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.01)
+    children = psutil.Process().children()
+    workers = [child for child in children if "passexplorer.engine.worker" in child.cmdline()]
+    assert workers
+    for worker in workers:
+        worker.kill()
+    wait_until(lambda: {w.status() for w in workers} == {psutil.STATUS_ZOMBIE}, "the workers' end")
     assert px.run(px.example("ssa"), "mem2reg")[0].changed
 
 
@@ -142,7 +143,8 @@ def test_threads_do_not_disturb_one_another():
     ]
 
 
-def test_500_runs_with_crashes_leave_everything_flat():
+@pytest.mark.parametrize("runs", [75, in_matrix(500)])
+def test_many_runs_with_crashes_leave_everything_flat(runs):
     pipelines = ["default<O1>", "mem2reg,dot-cfg", "trigger-crash-module", "nonsense", "sroa,gvn"]
 
     def after(count):
@@ -162,6 +164,6 @@ def test_500_runs_with_crashes_leave_everything_flat():
         )
 
     processes, files, memory = after(50)
-    now = after(500)
+    now = after(runs)
     assert now[:2] == (processes, files)
     assert now[2] < memory + 10 * 2**20

@@ -6,6 +6,7 @@ import sys
 import textwrap
 
 import pytest
+from matrix import in_matrix, in_matrix_except
 from oracles import CASES
 
 _AROUND = """
@@ -44,7 +45,7 @@ def test_a_temporary_folder_that_is_gone(tmp_path):
     assert f"The temporary folder {tmp_path} is gone" in printed_by(code, TMPDIR=str(tmp_path))
 
 
-@pytest.mark.parametrize("kilobytes", [1, 100, 450])
+@pytest.mark.parametrize("kilobytes", [1, in_matrix(100), 450])
 def test_a_limit_on_files(kilobytes):
     code = f"""
     resource.setrlimit(resource.RLIMIT_FSIZE, ({kilobytes * 1024},) * 2)
@@ -53,7 +54,7 @@ def test_a_limit_on_files(kilobytes):
     assert f"{kilobytes} KB that ulimit -f allows" in printed_by(code)
 
 
-@pytest.mark.parametrize("spare", range(0, 12, 2))
+@pytest.mark.parametrize("spare", in_matrix_except(range(0, 12, 2), [0, 6]))
 def test_too_few_descriptors(spare):
     code = f"""
     from passexplorer.engine import pool

@@ -36,10 +36,10 @@ def test_a_report_is_written_even_of_a_crash(tmp_path):
     )
     assert "<title>mem2reg on " in out.read_text()
     done = command(
-        "report", CASES / "segv-unify-loop-exits.ll", "--passes=lcssa,unify-loop-exits", "-o", out
+        "report", CASES / "segv-place-safepoints.ll", "--passes=lcssa,place-safepoints", "-o", out
     )
     assert (done.returncode, "SIGSEGV" in done.stderr) == (1, True)
-    assert "<title>lcssa,unify-loop-exits on " in out.read_text()
+    assert "<title>lcssa,place-safepoints on " in out.read_text()
 
 
 def test_a_mistake_is_a_message_and_not_a_traceback(tmp_path):

@@ -7,6 +7,7 @@ import zipfile
 import numpy as np
 import pytest
 from logged import AFTER, printed, read
+from matrix import in_matrix
 from oracles import steps_named
 from unusual_code import KINDS, unusual
 from using import use
@@ -83,7 +84,7 @@ def written(members, path):
     return path
 
 
-@pytest.mark.parametrize("wanted", [6, pytest.param(100, marks=pytest.mark.matrix)])
+@pytest.mark.parametrize("wanted", [3, in_matrix(100)])
 @pytest.mark.parametrize("mangle", [mangle_index, mangle_table, mangle_text])
 def test_a_mangled_trace_is_refused_or_can_be_used(members, mangle, wanted, tmp_path):
     opened = 0
