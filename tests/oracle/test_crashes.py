@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from compilers import llvm_program
-from oracles import CASES, case, compiling_plugin, tool
+from oracles import CASES, build_plugin, case, tool
 
 import passexplorer as px
 
@@ -13,8 +13,7 @@ import passexplorer as px
 @pytest.fixture(scope="module")
 def plugin(tmp_path_factory):
     path = tmp_path_factory.mktemp("plugins") / "crashes here.so"
-    assert compiling_plugin("Crashes.cpp", path, "-O0").wait() == 0
-    return path
+    return build_plugin("Crashes.cpp", path, "-O0")
 
 
 def calling(*ways):
@@ -33,13 +32,14 @@ def frames(error):
 
 
 def test_a_segfault_names_llvms_local_function_and_its_callers():
-    error = failure(case("segv-unify-loop-exits.ll"), "unify-loop-exits")
+    error = failure(case("segv-place-safepoints.ll"), "place-safepoints")
     first, heading, *_, last = str(error).splitlines()
-    assert first == "unify-loop-exits on f (step 0) crashed with SIGSEGV (segmentation fault)."
+    assert first == "place-safepoints on f (step 0) crashed with SIGSEGV (segmentation fault)."
     assert heading == "Stack, innermost first:"
     names = [frame.partition("(")[0] for frame in frames(error)]
-    # It reads past an object's end, so one run in fifteen gets a call or two further.
-    assert names[names.index("unifyLoopExits", 0, 4) + 1] == "llvm::UnifyLoopExitsPass::run"
+    # The part of runImpl that the compiler split off has only a local symbol.
+    assert names[1:3] == ["llvm::PlaceSafepointsPass::runImpl", "llvm::PlaceSafepointsPass::run"]
+    assert ".part." in frames(error)[1]
     assert re.fullmatch(r"  \(\d+ outer frames left out\.\)", last)
     data = error.trace.recording.data
     assert (data.failure, data.output) == (str(error), b"")

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 import pandas as pd
 import pytest
+from matrix import in_matrix_except
 from oracles import EXAMPLES, case, functions_in
 
 import passexplorer as px
@@ -80,7 +81,9 @@ def by_function(lines):
     return Counter(function for function, _ in lines.elements())
 
 
-@pytest.mark.parametrize("name", [*EXAMPLES, "c++", "-g", "codegen"])
+@pytest.mark.parametrize(
+    "name", [*in_matrix_except(EXAMPLES, ["inline", "ssa"]), "c++", "-g", "codegen"]
+)
 def test_every_word_in_functions_is_found_where_it_comes_and_goes(name):
     trace, changes, old = run(name), {}, Counter()
     for point, snapshot in points(trace):
@@ -181,7 +184,7 @@ def test_metadata_outlasts_instruction_selection():
 
 def test_a_failed_run_is_searched_up_to_its_failure():
     with pytest.raises(px.RunError) as caught:
-        px.run(case("segv-unify-loop-exits.ll"), "instnamer,unify-loop-exits")
+        px.run(case("segv-place-safepoints.ll"), "instnamer,place-safepoints")
     trace = caught.value.trace
     events = Counter(trace.find(" ").dropna(subset="function")["event"])
     lines = holding(" ", lines_in_functions(trace.final))

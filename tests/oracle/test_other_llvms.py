@@ -125,7 +125,7 @@ def test_failures(tree):
         with pytest.raises((px.InputError, px.PipelineError), match=words):
             px.record(command, cwd=tree, **more)
     # LICM gives up if its adaptor has no MemorySSA.
-    crashing = (CASES / "segv-unify-loop-exits.ll").read_text().replace("ptr", "i32*")
+    crashing = (CASES / "segv-place-safepoints.ll").read_text().replace("ptr", "i32*")
     (tree / "crash.ll").write_text(crashing.replace("entry:", "entry:\n  %x = add i32 1, 2"))
     with pytest.raises(px.RunError, match=r"In licm on .* crashed") as caught:
         px.record(f"{opt} -passes=function(instsimplify,loop(licm)) crash.ll", cwd=tree)

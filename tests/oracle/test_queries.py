@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import distributed
 import pytest
+from matrix import in_matrix
 from oracles import CASES, EXAMPLES, case, opt, optimised, steps_named, tool
 from real_code import real, real_trace
 
@@ -56,10 +57,11 @@ def test_what_replaced_a_value_and_a_name_that_is_handed_on():
     assert list(trace.history("f", "%r", at=trace.final)["text"]) == ["%r = shl i32 %x, 2"]
 
 
-def test_replaying_the_histories_gives_the_final_function():
+@pytest.mark.parametrize("runs", [6, in_matrix(20)])
+def test_replaying_the_histories_gives_the_final_function(runs):
     dice = random.Random(6)
     names = list(px.suggest(px.run(px.example("licm"), "mem2reg").final)["name"])
-    for _ in range(20):
+    for _ in range(runs):
         pipeline = dice.choices([*names, "sroa", "inline", "default<O2>"], k=5)
         trace = px.run(px.example(dice.choice(EXAMPLES)), pipeline)
         for function in trace.final.functions:
@@ -183,8 +185,8 @@ def test_minimize_takes_a_named_pipeline_apart():
 
 
 def test_minimize_keeps_a_crash():
-    pipeline = "instnamer,function(lcssa,unify-loop-exits,dce),default<O1>"
-    assert px.minimize(case("segv-unify-loop-exits.ll"), pipeline) == ["unify-loop-exits"]
+    pipeline = "instnamer,function(lcssa,place-safepoints,dce),default<O1>"
+    assert px.minimize(case("segv-place-safepoints.ll"), pipeline) == ["place-safepoints"]
 
 
 def size(snapshot):
@@ -221,9 +223,9 @@ def test_code_size_is_that_of_llcs_object_file(tmp_path):
 
 def test_a_sweep_goes_on_past_failures():
     table = px.sweep(
-        ["absent.c", CASES / "segv-unify-loop-exits.ll"], ["unify-loop-exits", "gvm", "dce"]
+        ["absent.c", CASES / "segv-place-safepoints.ll"], ["place-safepoints", "gvm", "dce"]
     )
-    causes = ["no file"] * 3 + ["unify-loop-exits on f .*SIGSEGV", "Did you mean 'gvn'", "^$"]
+    causes = ["no file"] * 3 + ["place-safepoints on f .*SIGSEGV", "Did you mean 'gvn'", "^$"]
     assert all(map(re.search, causes, table["error"].fillna(""))), table["error"].tolist()
     assert list(table["instructions"].notna()) == [False] * 5 + [True]
 
@@ -242,10 +244,11 @@ def test_an_interrupt_keeps_the_finished_rows():
 
 
 @pytest.mark.filterwarnings("ignore:::distributed", "ignore::ResourceWarning")
-def test_on_a_dask_cluster_that_loses_a_worker_no_row_is_lost_or_doubled(tmp_path):
+@pytest.mark.parametrize("rows", [24, in_matrix(150)])
+def test_on_a_dask_cluster_that_loses_a_worker_no_row_is_lost_or_doubled(rows, tmp_path):
     path = tmp_path / "inline.c"
     path.write_text(px.example("inline").source)
-    program, grid = px.load(path), {"inliner_threshold": range(-100, 50)}
+    program, grid = px.load(path), {"inliner_threshold": range(50 - rows, 50)}
     # The workers must need no file of ours.
     path.unlink()
     options = {
@@ -259,7 +262,7 @@ def test_on_a_dask_cluster_that_loses_a_worker_no_row_is_lost_or_doubled(tmp_pat
         submit = executor.submit
 
         def kill_midway(_):
-            if not killed and sum(future.done() for future in submitted) >= 20:
+            if not killed and sum(future.done() for future in submitted) >= rows // 6:
                 killed.append(sum(future.done() for future in submitted))
                 os.kill(cluster.workers[0].pid, signal.SIGKILL)
 

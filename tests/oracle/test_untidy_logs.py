@@ -94,13 +94,15 @@ def test_half_a_dump_is_never_a_change(options, tmp_path):
 
 @pytest.mark.parametrize("options", [(BEFORE, AFTER), (BEFORE,), (AFTER,)], ids=" ".join)
 def test_a_crash(options, tmp_path):
-    passes = "-passes=no-op-module,function(unify-loop-exits)"
-    source = CASES / "segv-unify-loop-exits.ll"
-    log = printed("opt", "-disable-output", passes, source, *options, code=1)[1]
+    passes = "-passes=no-op-module,function(place-safepoints)"
+    source = CASES / "segv-place-safepoints.ll"
+    # Without this option, it runs a pass of its own first.
+    words = ("-disable-output", "-spp-no-backedge", passes, source)
+    log = printed("opt", *words, *options, code=1)[1]
     data = data_of(read(log, tmp_path))
     assert not data.is_complete
     assert "Stack dump" in data.failure
-    assert data.failing_step.name == "unify-loop-exits"
+    assert data.failing_step.name == "place-safepoints"
     assert [data.step(n).name for n in range(len(data.steps))][:1] == ["no-op-module"]
 
 
@@ -174,8 +176,8 @@ def _mangled(log, seed):
 @pytest.mark.parametrize(
     ("seeds", "output"),
     [
-        (range(5), "-emit-llvm"),
-        pytest.param(range(5, 60), "-emit-llvm", marks=pytest.mark.matrix),
+        (range(3), "-emit-llvm"),
+        pytest.param(range(3, 60), "-emit-llvm", marks=pytest.mark.matrix),
         pytest.param(range(20), "-S", marks=pytest.mark.matrix),
     ],
 )
