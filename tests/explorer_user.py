@@ -1,5 +1,6 @@
 """Works an Explorer through its controls, as a browser's messages would."""
 
+import contextlib
 import queue
 import re
 
@@ -11,14 +12,20 @@ class User:
         self.explorer = explorer = px.Explorer(*arguments, **settings)
         self.session, self.picker = explorer._session, explorer._tabs.picker
         self.source, self._news = explorer._tabs.source, queue.Queue()
-        self.session.watch(lambda: self.session.result, self._news.put)
+        self.session.watch(lambda view: view.result, self._news.put)
 
-    def wait(self, until=lambda result: result.share is None):
+    def wait(self, until=lambda result: not result.is_running):
         while True:
-            with self.session.lock:
-                if until(self.session.result):
+            with self.session.drawing():
+                if until(self.session.view.result):
                     return self.explorer
             self._news.get(timeout=60)
+
+    @contextlib.contextmanager
+    def at_once(self):
+        """No run gets anywhere between the things that the user does inside this block."""
+        with self.session.drawing(), self.session._changing():
+            yield
 
     def type(self, control, text):
         control.set_state({"value": text})
@@ -28,12 +35,15 @@ class User:
         menu.set_state({"index": menu._options_labels.index(label)})
         return self.wait()
 
-    def press(self, name):
+    def button(self, name):
         tabs = self.explorer._tabs
-        parts = [self.explorer, self.source, self.picker.panel, tabs.queries, tabs.keep]
+        parts = [self.explorer, self.source, self.picker.panel, tabs.queries, tabs.export]
         for part in parts:
             parts += getattr(part, "children", ())
-        next(p for p in parts if hasattr(p, "click") and p.description == name).click()
+        return next(p for p in parts if hasattr(p, "click") and p.description == name)
+
+    def press(self, name):
+        self.button(name).click()
         return self.wait()
 
     def edit(self, text):

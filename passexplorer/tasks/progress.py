@@ -232,15 +232,3 @@ def wait_for(futures: Sequence[Future[_Result]], doing: str, unit: str) -> list[
     finally:
         for future in futures:
             future.cancel()
-
-
-def each_second(show: Callable[[int], None]) -> Callable[[], None]:
-    """Return a function that calls `show` with each new number of seconds of slow work."""
-    start, shown = time.monotonic(), -1
-
-    def check() -> None:
-        nonlocal shown
-        if (seconds := int(time.monotonic() - start)) > shown and seconds >= QUIET_SECONDS:
-            show(shown := seconds)
-
-    return check

@@ -1,1 +1,1 @@
-"""The widgets. They show nothing that Python cannot give without them."""
+"""The Explorer and its parts. They show nothing that Python cannot give without them."""

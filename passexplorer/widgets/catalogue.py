@@ -1,108 +1,117 @@
-"""The registry as a list that can be searched."""
+"""LLVM's registry of passes, as a list that can be searched."""
 
 import html
 from collections.abc import Callable
+from typing import Any
 
-import ipywidgets as w
+import pandas as pd
 
 from passexplorer.pipeline import registry
 from passexplorer.pipeline.plugins import Plugin, in_python
 from passexplorer.widgets import controls
+from passexplorer.widgets import toolkit as w
 
-_EVERY_SCOPE, _EVERY_KIND = "any scope", "any kind"
 _NAME_WIDTH = 26
 
 
 class Catalogue(w.VBox):  # type: ignore[misc]
-    """Search, two filters, the passes found, and a button that hands one to `add`."""
+    """A search box, two filters, the passes that match, and a button that hands one to `on_add`."""
 
-    def __init__(self, plugins: tuple[Plugin, ...], add: Callable[[str], None]) -> None:
-        self.table = table = registry.table_of(registry.with_plugins(plugins))
-        self._own = {each.word for each in in_python(plugins)}
+    def __init__(self, plugins: tuple[Plugin, ...], on_add: Callable[[str], None]) -> None:
+        self._read_registry(plugins)
         self._is_for_mir = False
         self._marks: dict[str, str] = {}
-        self._add = add
+        self._on_add = on_add
         self._search = w.Text(
             placeholder="Search passes", layout={"flex": "1 1 90px", "width": "auto"}
         )
-        self._scope, self._kind = (
-            w.Dropdown(options=[every, *table[column].unique()], layout={"width": "104px"})
-            for every, column in ((_EVERY_SCOPE, "scope"), (_EVERY_KIND, "kind"))
-        )
+        self._scope = self._filter_menu("scope")
+        self._kind = self._filter_menu("kind")
         self._found = controls.styled(
             w.Select(rows=8, layout={"width": "auto"}), "monospace", "found"
         )
-        self._about = controls.plain("", "help")
-        adder = controls.button("Add", "Add it to the pipeline", self._add_chosen, icon="plus")
+        self._description = controls.plain_text("", "help")
+        add = controls.button("Add", "Add it to the pipeline", self._add_selected, icon="plus")
         super().__init__(
             [
                 w.HBox([self._search, self._scope, self._kind]),
                 self._found,
-                w.HBox([self._about, adder], layout={"align_items": "center"}),
+                w.HBox([self._description, add], layout={"align_items": "center"}),
             ],
             layout={"flex": "1.2 1 380px", "min_width": "0"},
         )
         for control in (self._search, self._scope, self._kind):
-            control.observe(lambda _: self._filter(), "value")
-        self._search.on_msg(self._heard)
-        self._found.observe(lambda _: self._describe(), "value")
-        self._filter()
+            control.observe(lambda _: self._list_matches(), "value")
+        self._search.on_msg(self._add_on_enter)
+        self._found.observe(lambda _: self._describe_selected(), "value")
+        self._list_matches()
 
-    def take(self, plugins: tuple[Plugin, ...]) -> None:
-        """List these plugins' passes. Those in Python come first."""
+    def _read_registry(self, plugins: tuple[Plugin, ...]) -> None:
         self.table = registry.table_of(registry.with_plugins(plugins))
-        self._own = {each.word for each in in_python(plugins)}
-        self._filter()
+        self._python_passes = {python_pass.word for python_pass in in_python(plugins)}
 
-    def offer(self, machine: bool) -> None:
-        """List the passes for MIR, or those for IR."""
-        if machine != self._is_for_mir:
-            self._is_for_mir = machine
-            self._filter()
+    def _filter_menu(self, column: str) -> Any:
+        """Make a menu of a column's values, whose first option lets them all through."""
+        options = [f"any {column}", *self.table[column].unique()]
+        return w.Dropdown(options=options, layout={"width": "104px"})
 
-    def mark(self, marks: dict[str, str]) -> None:
-        """List these passes first, each with a word on what it would do."""
+    def set_plugins(self, plugins: tuple[Plugin, ...]) -> None:
+        """List the passes of these plugins too. Those that are written in Python come first."""
+        self._read_registry(plugins)
+        self._list_matches()
+
+    def set_for_mir(self, is_for_mir: bool) -> None:
+        """List the passes that run on MIR if this is true, and those that run on IR otherwise."""
+        if is_for_mir != self._is_for_mir:
+            self._is_for_mir = is_for_mir
+            self._list_matches()
+
+    def set_marks(self, marks: dict[str, str]) -> None:
+        """List these passes first, each with a short label that says what it would do."""
         if marks != self._marks:
             self._marks = marks
-            self._filter()
+            self._list_matches()
 
     def _label(self, name: str, summary: str) -> str:
-        mark = f"[{self._marks[name]}] " if name in self._marks else ""
-        return f"{mark + name:\N{NO-BREAK SPACE}<{_NAME_WIDTH}} {summary}"
+        marked_name = f"[{self._marks[name]}] {name}" if name in self._marks else name
+        return f"{marked_name:\N{NO-BREAK SPACE}<{_NAME_WIDTH}} {summary}"
 
-    def _filter(self) -> None:
+    def _matches(self) -> pd.DataFrame:
+        """The rows of the registry that pass the filters and the search, in the order to list."""
         # Machine passes run only on MIR, so they are listed for that, or when asked for.
         wants_machine = self._is_for_mir or self._scope.value == "machine"
         rows = self.table[(self.table["scope"] == "machine") == wants_machine]
-        for column, choice in (("scope", self._scope), ("kind", self._kind)):
-            rows = rows[rows[column] == choice.value] if choice.index else rows
+        for column, menu in (("scope", self._scope), ("kind", self._kind)):
+            if menu.index:
+                rows = rows[rows[column] == menu.value]
         rows = registry.search(rows, self._search.value).drop_duplicates("name")
-        if not self._search.value:
-            rank = {
-                name: position for position, name in enumerate([*sorted(self._own), *self._marks])
-            }
-            rows = rows.sort_values("name", key=lambda names: names.map(rank), kind="stable")
+        if self._search.value:
+            return rows
+        first_names = [*sorted(self._python_passes), *self._marks]
+        rank = {name: position for position, name in enumerate(first_names)}
+        return rows.sort_values("name", key=lambda names: names.map(rank), kind="stable")
+
+    def _list_matches(self) -> None:
+        rows = self._matches()
         labels = map(self._label, rows["name"], rows["summary"])
         self._found.options = list(zip(labels, rows.index, strict=True))
         self._found.index = 0 if len(rows) else None
-        self._describe()
+        self._describe_selected()
 
-    def _heard(self, _: object, message: object, _buffers: object) -> None:
-        if message == {"event": "submit"}:
-            self._add_chosen()
-
-    def _describe(self) -> None:
+    def _describe_selected(self) -> None:
         if self._found.value is None:
-            self._about.value = "No pass matches."
+            self._description.value = "No pass matches."
             return
         row = self.table.loc[self._found.value]
-        self._about.value = html.escape(f"{row['summary']} ({row['scope']} {row['kind']})")
+        self._description.value = html.escape(f"{row['summary']} ({row['scope']} {row['kind']})")
 
-    def _add_chosen(self) -> None:
-        if self._found.value is not None:
-            row = self.table.loc[self._found.value]
-            self._add(
-                f"{row['name']}<O2>"
-                if "O2" in row["parameters"] and row["kind"] == "pipeline"
-                else str(row["name"])
-            )
+    def _add_on_enter(self, _: object, message: object, _buffers: object) -> None:
+        if message == {"event": "submit"}:
+            self._add_selected()
+
+    def _add_selected(self) -> None:
+        if self._found.value is None:
+            return
+        row = self.table.loc[self._found.value]
+        needs_level = row["kind"] == "pipeline" and "O2" in row["parameters"]
+        self._on_add(f"{row['name']}<O2>" if needs_level else str(row["name"]))

@@ -11,63 +11,80 @@ from passexplorer.trace.trace import Trace
 from passexplorer.unblocking.change_search import Finding
 from passexplorer.unblocking.unblock import Findings, Unhelped, searching
 from passexplorer.viewer.functions import Functions
-from passexplorer.widgets.answer import Replies, Reply
+from passexplorer.widgets.answer_box import Replies, Reply
 
 
-def _missed(run: RecordedRun, finding: Finding) -> str:
+def _miss_html(run: RecordedRun, finding: Finding) -> str:
     """What was missed, and where. A file is named unless it is the main one."""
-    place = f", line {finding.line}" * bool(finding.line)
-    if place and finding.file and not run.cached(SourceFiles).locations.is_main(finding.file):
-        place += f" of {PurePath(finding.file).name}"
-    return html.escape(f"{run.cached(Functions).labels[finding.function]}{place}: {finding.missed}")
+    place = run.cached(Functions).labels[finding.function]
+    if finding.line:
+        place += f", line {finding.line}"
+        if finding.file and not run.cached(SourceFiles).locations.is_main(finding.file):
+            place += f" of {PurePath(finding.file).name}"
+    return html.escape(f"{place}: {finding.missed}")
 
 
-def _change_row(run: RecordedRun, finding: Finding, number: int) -> str:
+def _row_with_link(run: RecordedRun, finding: Finding, link_number: int) -> str:
+    """The row for a change that worked, with its *Try it* link."""
     return (
-        f'<tr><td><button class="px-link" data-change="{number}">Try it</button></td>'
-        f"<td>{_missed(run, finding)}</td><td><b>{html.escape(finding.change)}</b></td>"
+        f'<tr><td><button class="px-link" data-change="{link_number}">Try it</button></td>'
+        f"<td>{_miss_html(run, finding)}</td><td><b>{html.escape(finding.change)}</b></td>"
         f"<td>if {html.escape(finding.assumes)}</td></tr>"
     )
 
 
-def _bare_row(run: RecordedRun, finding: Finding, words: str) -> str:
-    return f'<tr><td></td><td>{_missed(run, finding)}</td><td colspan="2">{words}</td></tr>'
+def _row_without_link(run: RecordedRun, finding: Finding, explanation: str) -> str:
+    """The row for a miss that has no change to try, with text that says why."""
+    return (
+        f"<tr><td></td><td>{_miss_html(run, finding)}</td>"
+        f'<td colspan="2">{html.escape(explanation)}</td></tr>'
+    )
 
 
-def _unhelped_row(run: RecordedRun, own: Unhelped) -> str:
-    words = f"It is missed in {own.places} places. " * (own.places > 1)
-    if own.tried:
-        words += f"No change that was tried worked: {html.escape('; '.join(own.tried))}."
-    else:
-        words += "There was no change that could be tried."
-    return _bare_row(run, own.finding, words)
+def _what_was_tried(miss: Unhelped) -> str:
+    places = f"It is missed in {miss.places} places. " if miss.places > 1 else ""
+    if miss.tried:
+        return f"{places}No change that was tried worked: {'; '.join(miss.tried)}."
+    return f"{places}There was no change that could be tried."
 
 
-def _title(findings: Findings, function: str | None) -> str:
-    where = "in this function" if function else "in your code"
-    detail = f"A change was seen to work for {findings.helped or 'none'}." * bool(findings.missed)
+def _heading(findings: Findings, function: str | None) -> str:
+    """The table's heading, which counts the misses and those that a change helped."""
+    sentences = []
+    worked = f"A change was seen to work for {findings.helped or 'none'}"
+    unhelped_count = findings.missed - findings.helped
     if findings.waiting:
-        detail = f"{detail[:-1]} so far, with {findings.waiting} still to finish."
-        detail += " To search less, choose a function." * (not function)
-    elif findings.found and (left := findings.missed - findings.helped):
-        detail += f" The other {'one is' if left == 1 else f'{left} are'} listed last."
-    return markup.heading(f"{markup.counted(findings.missed, 'thing')} missed {where}.", detail)
+        sentences.append(f"{worked} so far, with {findings.waiting} still to finish.")
+        if not function:
+            sentences.append("To search less, choose a function.")
+    elif findings.missed:
+        sentences.append(f"{worked}.")
+        if findings.found and unhelped_count == 1:
+            sentences.append("The other one is listed last.")
+        elif findings.found and unhelped_count:
+            sentences.append(f"The other {unhelped_count} are listed last.")
+    where = "in this function" if function else "in your code"
+    title = f"{markup.counted(findings.missed, 'thing')} missed {where}."
+    return markup.heading(title, " ".join(sentences))
 
 
 def change_tables(trace: Trace, function: str | None) -> Replies:
-    """What `unblock` finds, each with a link that tries it, and then what nothing helped."""
+    """Yield ever fuller tables of the changes that `unblock` finds, and of what nothing helped."""
     run = trace.recording
     # A link keeps its number, since a click may cross with a newer table.
-    numbers: dict[Finding, int] = {}
-    with contextlib.closing(searching(trace, function)) as news:
-        for findings in news:
-            rows = [
-                _change_row(run, each, numbers.setdefault(each, len(numbers)))
-                if each.changes
-                else _bare_row(run, each, "There are changes left to try.")
-                for each in findings.rows
-            ]
-            rows += (_unhelped_row(run, each) for each in findings.unhelped)
-            table = f'<table class="px-remedies">{"".join(rows)}</table>' * bool(rows)
-            whole = _title(findings, function) + "".join(map(markup.note, findings.caveats)) + table
-            yield Reply(whole, findings=[*numbers], is_partial=findings.waiting > 0)
+    link_numbers: dict[Finding, int] = {}
+    with contextlib.closing(searching(trace, function)) as updates:
+        for findings in updates:
+            rows = []
+            for finding in findings.rows:
+                if finding.changes:
+                    number = link_numbers.setdefault(finding, len(link_numbers))
+                    rows.append(_row_with_link(run, finding, number))
+                else:
+                    rows.append(_row_without_link(run, finding, "There are changes left to try."))
+            for miss in findings.unhelped:
+                rows.append(_row_without_link(run, miss.finding, _what_was_tried(miss)))
+            answer = _heading(findings, function) + "".join(map(markup.note, findings.caveats))
+            if rows:
+                answer += f'<table class="px-remedies">{"".join(rows)}</table>'
+            yield Reply(answer, findings=list(link_numbers), is_partial=findings.waiting > 0)

@@ -14,8 +14,8 @@ def open_command(command: str, state: State) -> State | Trace:
     Returns `state` with the command's program and pipeline, or a trace if the run has been made
     already. Raises `Error` if the command fails.
     """
-    if read := reader_of(command.strip()):
-        return read(Path(command.strip()))
+    if read_file := reader_of(command.strip()):
+        return read_file(Path(command.strip()))
     state = state.with_every_step()
     opened = record.opened(command, None, None, state.settings)
     if isinstance(opened, Trace):

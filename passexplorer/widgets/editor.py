@@ -12,32 +12,33 @@ from passexplorer.widgets.scripted import ScriptedWidget
 
 
 class Editor(ScriptedWidget):
-    """`edited` is given the text when the user asks for a run, or leaves the box after an edit."""
+    """The source editor. It calls `on_edit` on Shift+Enter, and when it is left after an edit."""
 
     _shown: Any = traitlets.Dict().tag(sync=True)
     _mistakes: Any = traitlets.List().tag(sync=True)
     _edited_lines: Any = traitlets.List().tag(sync=True)
 
-    def __init__(self, edited: Callable[[str], None]) -> None:
-        self._edited = edited
+    def __init__(self, on_edit: Callable[[str], None]) -> None:
+        self._on_edit = on_edit
         super().__init__("editor.js")
         self.on_msg(self._receive)
 
     def show(self, text: str | None, language: str) -> None:
-        """With no text, nothing can be typed."""
+        """Put some source in the box. With None for the text, nothing can be typed."""
         self._shown = EditorText(text=text, language=language)
 
-    def mark(self, mistakes: list[Mistake]) -> None:
-        """Show these in place of those before."""
-        self._mistakes = [*map(list, mistakes)]
+    def show_mistakes(self, mistakes: list[Mistake]) -> None:
+        """Show a compiler's errors at their lines, in place of those shown before."""
+        self._mistakes = [list(mistake) for mistake in mistakes]
 
-    def point_at(self, lines: Sequence[int]) -> None:
+    def mark_edited(self, lines: Sequence[int]) -> None:
         """Mark these lines as edited, and bring the first into view."""
-        self._edited_lines = [*lines]
+        self._edited_lines = list(lines)
 
     def _receive(self, _: object, message: EditorMessage, _buffers: object) -> None:
+        """Take an edit from the browser, or answer its request for the colours of some text."""
         if "tokens" not in message:
-            self._edited(message["text"])
+            self._on_edit(message["text"])
             return
         lines = message["text"].split("\n")
         self.send({**message, "tokens": source.tokens_in(lines, self._shown["language"])})

@@ -1,13 +1,13 @@
 """The Explorer: one session, the controls that show it, and traits that show it to Python."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
-import ipywidgets as w
 import traitlets
 
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
-from passexplorer.errors import Error, PipelineError
+from passexplorer.errors import Error, InputError, PipelineError
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
@@ -22,45 +22,77 @@ from passexplorer.running.opening import reader_of
 from passexplorer.running.run import prepared
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls
+from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.pass_list import PassList
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.stand_in import display_with_stand_in
-from passexplorer.widgets.state import Recorded, State
-from passexplorer.widgets.status import Status
+from passexplorer.widgets.state import State, TraceWithoutProgram
+from passexplorer.widgets.status import StatusArea
 from passexplorer.widgets.tabs import Tabs
-from passexplorer.widgets.traits import KNOB_SETTINGS, Checked, KnobTraits, setting, step_number
+from passexplorer.widgets.traits import (
+    KNOB_SETTINGS,
+    ForwardingTrait,
+    as_setting,
+    as_step_number,
+    class_with_traits,
+)
 from passexplorer.widgets.viewer import SessionViewer
 
 _SETTINGS = ("pipeline", "skip", "plugins", *KNOB_SETTINGS)
+# Changes are announced in this order, so that an observer of the trace finds the rest up to date.
+_TRAITS = ("step", "function", "program", *_SETTINGS, "error", "trace")
 
 
-def _start(arguments: dict[str, Any]) -> tuple[Program, Settings] | Trace:
-    """What the arguments of an Explorer ask for."""
-    given, pipeline = arguments["program"], arguments["pipeline"]
-    read = reader_of(given)
-    if not (read or isinstance(given, Trace | Comparison) or is_command(given)):
+def _open_arguments(arguments: dict[str, Any]) -> tuple[Program, Settings] | Trace:
+    """Load what an Explorer's arguments name: a program with its settings, or a finished run."""
+    given = arguments["program"]
+    pipeline = arguments["pipeline"]
+    read_file = reader_of(given)
+    if not (read_file or isinstance(given, Trace | Comparison) or is_command(given)):
         return prepared(arguments)
     settings = Settings.among(arguments | {"pipeline": pipeline or Settings().pipeline})
-    if read:
-        opened: tuple[Program, Settings] | Trace = read(given)
+    if read_file:
+        trace = read_file(given)
     elif is_command(given):
         opened = record.opened(given, None, None, settings)
-        settings = (
-            settings
-            if isinstance(opened, tuple)
-            else settings.replace(codegen=None, limits=DEFAULT_LIMITS)
-        )
+        if not isinstance(opened, Trace):
+            program, command_settings = opened
+            if pipeline is not None:
+                command_settings = command_settings.replace(pipeline=settings.pipeline)
+            return program, command_settings
+        trace = opened
+        # The command has been run with these two.
+        settings = settings.replace(codegen=None, limits=DEFAULT_LIMITS)
     else:
-        opened = given.b if isinstance(given, Comparison) else given
+        trace = given.b if isinstance(given, Comparison) else given
+    if settings != Settings():
+        raise PipelineError("A Trace has its own settings. Change them on the Explorer.")
+    return trace
+
+
+def _first_state(opened: tuple[Program, Settings] | Trace) -> State:
     if isinstance(opened, Trace):
-        if settings != Settings():
-            raise PipelineError("A Trace has its own settings. Change them on the Explorer.")
-        return opened
-    program, own = opened
-    return program, own if pipeline is None else own.replace(pipeline=settings.pipeline)
+        passes = PassList().with_pipeline(Settings().pipeline)
+        return State(TraceWithoutProgram(opened), Settings(), passes).with_trace(opened)
+    program, settings = opened
+    return State(program, settings, PassList().with_pipeline(settings.pipeline))
 
 
-class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
+def _setting_trait(name: str) -> ForwardingTrait:
+    """A trait of the Explorer for one of the arguments of `px.run`."""
+    return ForwardingTrait(
+        lambda explorer: explorer._read_setting(name),  # noqa: SLF001
+        lambda explorer, value: explorer._write_setting(name, value),  # noqa: SLF001
+        functools.partial(as_setting, name),
+    )
+
+
+_SettingTraits = class_with_traits(
+    "SettingTraits", {name: _setting_trait(name) for name in _SETTINGS}
+)
+
+
+class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     """Pick passes, turn knobs, and step through what they do: `px.Explorer("f.c")`.
 
     It takes the arguments of `run`, a compiler's command, a Trace, a Comparison, or the path of a
@@ -73,17 +105,8 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
     step, function
         The number of the selected step; the name of the chosen function, or None for all.
     error
-        Why the last run failed, or None. It is shown in the widget, not raised.
+        Why the last run failed, or None. It is shown in the widget, not raised, and cannot be set.
     """
-
-    program = Checked(load)
-    pipeline = setting("pipeline")
-    skip = setting("skip")
-    plugins = setting("plugins")
-    trace = traitlets.Instance(Trace, allow_none=True)
-    step = step_number()
-    function = traitlets.Unicode(None, allow_none=True)
-    error = traitlets.Instance(Error, allow_none=True)
 
     def __init__(
         self,
@@ -101,88 +124,106 @@ class Explorer(KnobTraits, w.VBox):  # type: ignore[misc]
         aa_pipeline: str = "default",
         limits: Limits | None = None,
     ) -> None:
-        start = _start(locals())
-        subject, settings = (Recorded(start), Settings()) if isinstance(start, Trace) else start
-        state = State(subject, settings, PassList().following(settings.pipeline))
-        state = state.with_trace(start) if isinstance(start, Trace) else state
-        session = Session(
-            state.replace(pinned=program.a) if isinstance(program, Comparison) else state
-        )
-        self._session = session
-        self._viewer = viewer = SessionViewer(session)
-        frame = controls.Frame(
-            undo=session.undo,
-            redo=session.redo,
-            step=viewer.reveal,
-            change=lambda number: self._tabs.queries.try_change(number),
-        )
-        self._tabs = Tabs(session, viewer)
-        self._status = Status(
-            session, self._tabs.picker.presets, self._tabs.reduce, self._tabs.open_source
-        )
-        super().__init__([frame, *self._tabs.parts, *self._status.parts, viewer])
+        opened = _open_arguments(locals())
+        state = _first_state(opened)
+        if isinstance(program, Comparison):
+            state = state.replace(pinned=program.a)
+        self._session = Session(state)
+        super().__init__(self._make_controls())
         controls.styled(self, "explorer")
-        viewer.observe(lambda change: setattr(self, change.name, change.new), ["step", "function"])
-        session.watch(self._traits_of_session, self._show)
+        if isinstance(opened, Trace):
+            self._session.show_trace(opened)
+        else:
+            self._session.change_and_wait(lambda state: state)
+        if isinstance(program, Comparison):
+            self._viewer.go_to_first_difference()
+        for name in _TRAITS:
+            self._announce_changes_of(name)
+
+    def _make_controls(self) -> list[Any]:
+        session = self._session
+        viewer = self._viewer = SessionViewer(session)
+        tabs = self._tabs = Tabs(session, viewer)
+        self._status = StatusArea(session, tabs.picker.presets, tabs.reduce, tabs.open_source)
+        keys_and_links = controls.KeysAndLinks(
+            undo=session.undo, redo=session.redo, step=viewer.reveal, change=tabs.queries.try_change
+        )
         session.watch(
-            lambda: session.is_behind,
+            lambda view: view.is_behind,
             lambda is_behind: controls.set_class(viewer, "earlier-run", is_on=is_behind),
         )
-        if isinstance(start, Trace):
-            session.adopt(start)
-        else:
-            session.change_and_wait(lambda state: state)
-        if isinstance(program, Comparison):
-            viewer.go_to_first_difference()
+        return [keys_and_links, *tabs.parts, *self._status.parts, viewer]
+
+    def _announce_changes_of(self, name: str) -> None:
+        """Have the observers of a trait called whenever its value changes."""
+        last_announced: object
+
+        def announce(new: object) -> None:
+            nonlocal last_announced
+            old = last_announced
+            last_announced = new
+            self.notify_change(
+                traitlets.Bunch(name=name, old=old, new=new, owner=self, type="change")
+            )
+
+        last_announced = self._session.observe(lambda: getattr(self, name), announce)
+
+    def _read_setting(self, name: str) -> object:
+        return self._session.view.state.settings.arguments()[name]
+
+    def _write_setting(self, name: str, value: object) -> None:
+        with self._session.assigning():
+            self._session.change_and_wait(lambda state: state.with_arguments(**{name: value}))
+
+    def _read_program(self) -> Program | None:
+        """The program that is open; for an edit, the last version that compiled."""
+        view = self._session.view
+        if isinstance(view.state.program, Program):
+            return view.state.program
+        return view.result.program
+
+    def _write_program(self, program: Program) -> None:
+        with self._session.assigning():
+            self._session.change_and_wait(lambda state: state.with_program(program))
+
+    def _write_trace(self, trace: object) -> None:
+        if not isinstance(trace, Trace):
+            raise InputError(f"An Explorer's trace is a Trace, from px.run, not {type(trace)}.")
+        with self._session.assigning():
+            self._session.show_trace(trace)
+
+    def _read_error(self) -> Error | None:
+        return self._session.view.result.error
+
+    def _refuse_error(self, _: object) -> None:
+        raise traitlets.TraitError("An Explorer's error is that of its run, and cannot be set.")
+
+    def _read_from_viewer(self, name: str) -> object:
+        # The viewer's trace, step and function change together, under this lock.
+        with self._session.controls_lock:
+            return getattr(self._viewer, name)
+
+    def _write_to_viewer(self, value: object, name: str) -> None:
+        with self._session.assigning(), self._session.drawing():
+            setattr(self._viewer, name, value)
+
+    program = ForwardingTrait(_read_program, _write_program, load)
+    error = ForwardingTrait(_read_error, _refuse_error)
+    trace = ForwardingTrait(functools.partial(_read_from_viewer, name="trace"), _write_trace)
+    step = ForwardingTrait(
+        functools.partial(_read_from_viewer, name="step"),
+        functools.partial(_write_to_viewer, name="step"),
+        as_step_number,
+    )
+    function = ForwardingTrait(
+        functools.partial(_read_from_viewer, name="function"),
+        functools.partial(_write_to_viewer, name="function"),
+    )
 
     def _ipython_display_(self) -> None:
-        display_with_stand_in(self, self._viewer.model_id, self._session.lock)
-
-    def _traits_of_session(self) -> dict[str, object]:
-        state, result = self._session.state, self._session.result
-        arguments = state.settings.arguments()
-        return {
-            "program": state.program if isinstance(state.program, Program) else result.program,
-            **{name: arguments[name] for name in _SETTINGS},
-            "error": result.error,
-            "trace": result.trace,
-        }
-
-    def _show(self, traits: dict[str, object]) -> None:
-        for name in traits:
-            # An observer of one of them may have changed the session again.
-            if (value := self._traits_of_session()[name]) is not None or name != "program":
-                setattr(self, name, value)
-
-    @traitlets.observe("program", "trace", *_SETTINGS)
-    def _assigned(self, change: Any) -> None:
-        """A trait that says something else than the session does was set from Python."""
-        session, name, value = self._session, change.name, change.new
-        if value == self._traits_of_session()[name] or value is None:
-            return
-        try:
-            if name == "trace":
-                session.adopt(value)
-            elif name == "program":
-                session.change_and_wait(lambda state: state.with_program(value))
-            else:
-                session.change_and_wait(lambda state: state.with_arguments(**{name: value}))
-        except KeyboardInterrupt:
-            self._show(self._traits_of_session())
-            raise
-
-    @traitlets.validate("step", "function")
-    def _select(self, proposal: Any) -> object:
-        setattr(self._viewer, proposal.trait.name, proposal.value)
-        return getattr(self._viewer, proposal.trait.name)
-
-    @traitlets.observe("step", "function")
-    def _unselect(self, change: Any) -> None:
-        # traitlets does not validate None.
-        if change.new is None:
-            setattr(self._viewer, change.name, None)
+        display_with_stand_in(self, self._viewer.model_id, self._session.controls_lock)
 
     def __repr__(self) -> str:
-        return (
-            f"<Explorer of {self.trace!r}>" if self.error is None else f"<Explorer: {self.error}>"
-        )
+        if self.error is not None:
+            return f"<Explorer: {self.error}>"
+        return f"<Explorer of {self.trace!r}>"

@@ -9,13 +9,15 @@ from passexplorer.programs.loading import from_source
 from passexplorer.support.arguments import Joined, Once
 from passexplorer.widgets.explorer import Explorer
 
-_SPELLINGS = ("c", "c++", "cpp", "rust", "llvm", "ir")
+_LANGUAGES = ("c", "c++", "cpp", "rust", "llvm", "ir")
 _USAGE = (
     "%%passes [c|c++|rust|llvm] [PIPELINE] [--args=COMPILER_ARGS] [--flags=FLAGS] [--target=TRIPLE]"
 )
 
 
-class _Parser(argparse.ArgumentParser):
+class _MagicParser(argparse.ArgumentParser):
+    """Reads the first line of the magic. On a mistake it raises, and does not exit Python."""
+
     def error(self, message: str) -> NoReturn:
         raise PipelineError(f"{message}\nUsage: {_USAGE}")
 
@@ -25,22 +27,22 @@ def passes_magic(line: str, cell: str) -> Explorer:
 
     %%passes [c|c++|rust|llvm] [PIPELINE] [--args=COMPILER_ARGS] [--flags=FLAGS] [--target=TRIPLE]
     """
-    parser = _Parser(add_help=False)
+    parser = _MagicParser(add_help=False)
     parser.add_argument("words", nargs="*")
     for option in ("--args", "--flags"):
         parser.add_argument(option, action=Joined, default="")
     parser.add_argument("--target", action=Once)
     try:
-        given = parser.parse_intermixed_args(shlex.split(line))
+        options = parser.parse_intermixed_args(shlex.split(line))
     except ValueError as problem:
         parser.error(str(problem))
-    words = given.words
-    language = words.pop(0) if words and words[0].lower() in _SPELLINGS else "c"
-    program = from_source(cell, language, args=given.args)
+    words = options.words
+    language = words.pop(0) if words and words[0].lower() in _LANGUAGES else "c"
+    program = from_source(cell, language, args=options.args)
     pipeline = " ".join(words) or None
-    return Explorer(program, pipeline, flags=given.flags, target=given.target or None)
+    return Explorer(program, pipeline, flags=options.flags, target=options.target or None)
 
 
 def load_ipython_extension(shell: Any) -> None:
-    """Called by `%load_ext passexplorer`, which adds the `%%passes` cell magic."""
+    """Add the `%%passes` cell magic to a shell. `%load_ext passexplorer` calls this."""
     shell.register_magic_function(passes_magic, "cell", "passes")

@@ -5,130 +5,157 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import ipywidgets as w
-
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.registry import Entry, Registry
 from passexplorer.pipeline.syntax import Element
 from passexplorer.widgets import controls
+from passexplorer.widgets import toolkit as w
 
 
-class _Field(NamedTuple):
+class _ParameterField(NamedTuple):
+    """The control for one parameter of a pass."""
+
     label: str
     widget: Any
-    # The parameter that it now stands for, or "".
-    word: Callable[[], str]
-    owns: Callable[[str], bool]
+    # Returns the parameter as a pipeline spells it, or "" while it is left at its default.
+    spelling: Callable[[], str]
+    # Says whether a parameter from a pipeline's text is one that this control sets.
+    handles: Callable[[str], bool]
 
 
-def _choice(
-    label: str, words: dict[str, str], given: list[str], *, has_default: bool = True
-) -> _Field:
-    value = next((word for word in reversed(given) if word in words.values()), "")
-    widget = controls.choice(words, value, has_default=has_default)
-    return _Field(label, widget, lambda: widget.value or "", lambda word: word in words.values())
+def _menu_field(
+    label: str, options: dict[str, str], current: list[str], *, has_default: bool = True
+) -> _ParameterField:
+    """Make the field for a choice among some spellings. The last of them in `current` is chosen."""
+    spellings = options.values()
+    value = next((parameter for parameter in reversed(current) if parameter in spellings), "")
+    menu = controls.small_menu(options, value, has_default=has_default)
+    return _ParameterField(
+        label, menu, lambda: menu.value or "", lambda parameter: parameter in spellings
+    )
 
 
-def _setting(offered: str, given: list[str]) -> _Field:
+def _value_field(offered: str, current: list[str]) -> _ParameterField:
+    """Make the field for a parameter that the registry offers as KEY=EXAMPLE."""
     key, _, example = offered.partition("=")
-    values = [word.partition("=")[2] for word in given if word.startswith(f"{key}=")]
-    widget = controls.entry(values[-1] if values else "", example, "84px")
+    prefix = f"{key}="
+    values = [text.removeprefix(prefix) for text in current if text.startswith(prefix)]
+    box = controls.text_box(values[-1] if values else "", example, "84px")
 
-    def word() -> str:
-        return f"{key}={widget.value.strip()}" if widget.value.strip() else ""
+    def spelling() -> str:
+        value = box.value.strip()
+        return prefix + value if value else ""
 
-    return _Field(key, widget, word, lambda each: each.startswith(f"{key}="))
+    return _ParameterField(key, box, spelling, lambda parameter: parameter.startswith(prefix))
 
 
-def _fields(entry: Entry, given: list[str]) -> list[_Field]:
+def _fields_for(entry: Entry, current: list[str]) -> list[_ParameterField]:
+    """Make a field for each parameter that a pass offers, showing those that it has now."""
     offered = entry.parameters.split(";")
-    levels = [word for word in offered if re.fullmatch(r"O[0-3sz]", word)]
-    # A named pipeline must be given a level.
-    is_optional, words = entry.kind != "pipeline", {level: level for level in levels}
-    fields = [_choice("level", words, given, has_default=is_optional)] if levels else []
-    for word in offered:
-        if "=" in word:
-            fields.append(_setting(word, given))
-        elif word not in levels and not (word.startswith("no-") and word[3:] in offered):
-            off = {"off": f"no-{word}"} if f"no-{word}" in offered else {}
-            fields.append(_choice(word, {"on": word, **off}, given))
+    levels = {name: name for name in offered if re.fullmatch(r"O[0-3sz]", name)}
+    fields = []
+    if levels:
+        # A named pipeline must be given a level.
+        fields.append(_menu_field("level", levels, current, has_default=entry.kind != "pipeline"))
+    for name in offered:
+        is_negation = name.startswith("no-") and name.removeprefix("no-") in offered
+        if "=" in name:
+            fields.append(_value_field(name, current))
+        elif name not in levels and not is_negation:
+            options = {"on": name}
+            if f"no-{name}" in offered:
+                options["off"] = f"no-{name}"
+            fields.append(_menu_field(name, options, current))
     return fields
 
 
-def _replaced(
-    tree: Sequence[Element], new: dict[int, str], numbers: Iterator[int]
+def _with_leaf_replaced(
+    tree: Sequence[Element], number: int, text: str, leaf_numbers: Iterator[int]
 ) -> list[Element]:
-    """A tree with other text for the passes of these numbers."""
-    return [
-        Element(new.get(next(numbers), each.name))
-        if each.children is None
-        else Element(each.name, tuple(_replaced(each.children, new, numbers)))
-        for each in tree
-    ]
+    """A copy of a pipeline's tree with other text for one pass. `leaf_numbers` counts from 0."""
+    elements = []
+    for element in tree:
+        if element.children is None:
+            elements.append(Element(text if next(leaf_numbers) == number else element.name))
+        else:
+            children = _with_leaf_replaced(element.children, number, text, leaf_numbers)
+            elements.append(Element(element.name, tuple(children)))
+    return elements
 
 
 class ParameterForm(w.VBox):  # type: ignore[misc]
-    """For an item of the picker's list, which may nest several passes. `changed` gets its text."""
+    """The parameters of one line of the picker's list, which may nest several passes.
 
-    def __init__(self, registry: Registry, changed: Callable[[str], None]) -> None:
-        self._registry, self._changed = registry, changed
+    `on_change` is given the line's new text.
+    """
+
+    def __init__(self, registry: Registry, on_change: Callable[[str], None]) -> None:
+        self._registry = registry
+        self._on_change = on_change
         self._text: str | None = None
         self._tree: list[Element] = []
-        # Those of its passes that have parameters, by their number among all.
+        # The line's passes that have parameters, by their number among all of its passes.
         self._passes: dict[int, tuple[Element, Entry]] = {}
-        self._which = controls.styled(w.Dropdown(layout={"width": "auto"}), "which-pass")
+        self._pass_menu = controls.styled(w.Dropdown(layout={"width": "auto"}), "which-pass")
         self._rows = w.VBox(layout={"flex": "none"})
         layout = {"flex": "1.3 1 0", "max_height": "134px", "overflow": "hidden auto"}
-        super().__init__([self._which, self._rows], layout=layout)
-        controls.on_input(self._which, lambda _: self._draw())
+        super().__init__([self._pass_menu, self._rows], layout=layout)
+        controls.on_input(self._pass_menu, lambda _: self._draw_rows())
 
-    def take(self, registry: Registry) -> None:
-        """Go by another registry."""
-        text, self._registry, self._text = self._text, registry, None
-        self.show(text or "")
+    def set_registry(self, registry: Registry) -> None:
+        """Look passes up in another registry from now on, and draw the form again."""
+        text = self._text or ""
+        self._registry = registry
+        self._text = None
+        self.show(text)
 
-    def _read(self, text: str) -> None:
+    def show(self, text: str) -> None:
+        """Show a line's parameters. If the rows show it already, they stay, and keep the focus."""
+        if text == self._text:
+            return
+        self._parse(text)
+        self._pass_menu.options = [
+            (entry.name, number) for number, (_, entry) in self._passes.items()
+        ]
+        self._pass_menu.value = next(iter(self._passes), None)
+        controls.set_visible(self._pass_menu, when=bool(self._passes) and "(" in text)
+        self._draw_rows()
+
+    def _parse(self, text: str) -> None:
         self._text = text
         try:
             self._tree = syntax.parse(text)
         except PipelineError:
             self._tree = []
-        self._passes = {
-            number: (leaf, entry)
-            for number, leaf in enumerate(syntax.leaves(self._tree))
-            for entry in self._registry.find(leaf.name)[::-1]
-            if entry.parameters
-        }
+        self._passes = {}
+        for number, leaf in enumerate(syntax.leaves(self._tree)):
+            entries = [entry for entry in self._registry.find(leaf.name) if entry.parameters]
+            if entries:
+                self._passes[number] = leaf, entries[0]
 
-    def show(self, text: str) -> None:
-        """The rows stay if they say this already, and so keep the focus."""
-        if text != self._text:
-            self._read(text)
-            self._which.options = [(entry.name, n) for n, (_, entry) in self._passes.items()]
-            self._which.value = next(iter(self._passes), None)
-            controls.show(self._which, when=bool(self._passes) and "(" in text)
-            self._draw()
-
-    def _draw(self) -> None:
-        if (number := self._which.value) is None:
-            words = "It has no parameters." if self._tree else ""
-            controls.replace_children(self._rows, [controls.plain(words, "help")])
+    def _draw_rows(self) -> None:
+        number = self._pass_menu.value
+        if number is None:
+            message = "It has no parameters." if self._tree else ""
+            controls.replace_children(self._rows, [controls.plain_text(message, "help")])
             return
         leaf, entry = self._passes[number]
-        given = leaf.parameters if leaf.name != entry.name else []
-        fields = _fields(entry, given)
-        others = [word for word in given if not any(field.owns(word) for field in fields)]
+        current = leaf.parameters if leaf.name != entry.name else []
+        fields = _fields_for(entry, current)
+        # What the registry does not know of stays as it was typed.
+        unhandled = [text for text in current if not any(field.handles(text) for field in fields)]
 
-        def report(_: object) -> None:
-            words = [*filter(None, (field.word() for field in fields)), *others]
-            own = f"{entry.name}<{';'.join(words)}>" if words else entry.name
-            self._read(
-                text := syntax.unparse(_replaced(self._tree, {number: own}, itertools.count()))
-            )
-            self._changed(text)
+        def report_change(_: object) -> None:
+            parameters = [field.spelling() for field in fields if field.spelling()] + unhandled
+            pass_text = f"{entry.name}<{';'.join(parameters)}>" if parameters else entry.name
+            tree = _with_leaf_replaced(self._tree, number, pass_text, itertools.count())
+            line = syntax.unparse(tree)
+            self._parse(line)
+            self._on_change(line)
 
+        rows = []
         for field in fields:
-            controls.on_input(field.widget, report)
-        rows = [w.HBox([f.widget, w.Label(f.label)], layout={"flex": "none"}) for f in fields]
+            controls.on_input(field.widget, report_change)
+            rows.append(w.HBox([field.widget, w.Label(field.label)], layout={"flex": "none"}))
         controls.replace_children(self._rows, rows)

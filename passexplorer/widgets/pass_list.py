@@ -8,60 +8,71 @@ from passexplorer.errors import PipelineError
 from passexplorer.pipeline import syntax, tool_lines
 from passexplorer.support.subsequence import common
 
-Pipeline = str | tuple[str, ...]
+TextOrPasses = str | tuple[str, ...]
 
 
-class Item(NamedTuple):
-    """A pass, or an adaptor with all that it holds."""
+class ListedPass(NamedTuple):
+    """A line of the picker's list: a pass, or an adaptor with all that it holds."""
 
     text: str
     is_on: bool = True
 
 
-def _texts_of(pipeline: Pipeline) -> Sequence[str]:
+def _top_level_passes(pipeline: TextOrPasses) -> Sequence[str]:
     if not isinstance(pipeline, str):
         return pipeline
     try:
-        return [pipeline] if tool_lines.is_line(pipeline) else [*map(str, syntax.parse(pipeline))]
+        if tool_lines.is_line(pipeline):
+            return [pipeline]
+        return [str(element) for element in syntax.parse(pipeline)]
     except PipelineError:
         # It stays as typed, and the run says what is wrong with it.
         return [pipeline]
 
 
+def _texts_that_are_on(items: Sequence[ListedPass]) -> tuple[str, ...]:
+    return tuple(item.text for item in items if item.is_on)
+
+
 @dataclass(frozen=True)
 class PassList:
-    """`pipeline` is text or a list, whichever it was given as, and has the items that are on."""
+    """The lines of the picker's list, and the pipeline of those that are switched on."""
 
-    pipeline: Pipeline = ""
-    items: tuple[Item, ...] = ()
+    # Text or a list, whichever it was given as.
+    pipeline: TextOrPasses = ""
+    items: tuple[ListedPass, ...] = ()
 
     @property
     def text(self) -> str:
-        """The pipeline, for a line of text."""
+        """The pipeline as one line of text."""
         return self.pipeline if isinstance(self.pipeline, str) else ",".join(self.pipeline)
 
-    def following(self, pipeline: Pipeline) -> "PassList":
-        """For another pipeline. A pass that is off stays behind the one that it followed."""
+    def with_pipeline(self, pipeline: TextOrPasses) -> "PassList":
+        """The list for another pipeline. A pass that is off stays behind the one it followed."""
         if pipeline == self.pipeline:
             return self
-        texts = _texts_of(pipeline)
-        on = [at for at, item in enumerate(self.items) if item.is_on]
-        kept = {on[i]: j for i, j in common([self.items[at].text for at in on], texts)}
-        added = [text for j, text in enumerate(texts) if j not in kept.values()]
-        placed = [(float(at), Item(text)) for at, text in enumerate(texts)]
-        last = -1
-        for at, item in enumerate(self.items):
-            last = kept.get(at, last)
-            if not item.is_on and item.text in added:
+        texts = _top_level_passes(pipeline)
+        old_indices = [index for index, item in enumerate(self.items) if item.is_on]
+        matches = common(_texts_that_are_on(self.items), texts)
+        new_index_of = {old_indices[old]: new for old, new in matches}
+        added = [text for index, text in enumerate(texts) if index not in new_index_of.values()]
+        # Each item has a position to sort by. One that is off goes between two that are on.
+        placed = [(float(index), ListedPass(text)) for index, text in enumerate(texts)]
+        last_kept = -1
+        for index, item in enumerate(self.items):
+            if item.is_on:
+                last_kept = new_index_of.get(index, last_kept)
+            elif item.text in added:
                 # Typing it is another way to switch it on.
                 added.remove(item.text)
-            elif not item.is_on:
-                placed.append((last + 0.5, item))
-        return PassList(pipeline, tuple(item for _, item in sorted(placed, key=lambda p: p[0])))
+            else:
+                placed.append((last_kept + 0.5, item))
+        placed.sort(key=lambda position_and_item: position_and_item[0])
+        return PassList(pipeline, tuple(item for _, item in placed))
 
-    def with_items(self, items: Sequence[Item]) -> "PassList":
-        """For another list."""
-        on = tuple(item.text for item in items if item.is_on)
-        if on == tuple(item.text for item in self.items if item.is_on):
+    def with_items(self, items: Sequence[ListedPass]) -> "PassList":
+        """The list with other lines. If the same passes are on, the pipeline keeps its spelling."""
+        texts = _texts_that_are_on(items)
+        if texts == _texts_that_are_on(self.items):
             return PassList(self.pipeline, tuple(items))
-        return PassList(",".join(on) if isinstance(self.pipeline, str) else on, tuple(items))
+        return PassList(",".join(texts) if isinstance(self.pipeline, str) else texts, tuple(items))

@@ -1,145 +1,200 @@
 """The Explorer's Ask panel: its questions, and a place for an answer and for a comparison."""
 
+import contextlib
 import functools
 from typing import Any
 
-import ipywidgets as w
-
-from passexplorer.errors import Error
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.programs.program import Program
+from passexplorer.queries.subjects import why_not_reduce
+from passexplorer.queries.suggestions import suggest
+from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.support import markup
 from passexplorer.trace.trace import Trace
-from passexplorer.widgets import controls, cutting_down, queries
-from passexplorer.widgets.answer import Answer, Question, Replies, Reply
+from passexplorer.widgets import controls
+from passexplorer.widgets import toolkit as w
+from passexplorer.widgets.answer_box import AnswerBox, PanelQuestion, Replies, Reply
+from passexplorer.widgets.availability import ButtonGuard, ReasonToRefuse
 from passexplorer.widgets.catalogue import Catalogue
 from passexplorer.widgets.change_table import change_tables
-from passexplorer.widgets.reruns import OvertakenError
+from passexplorer.widgets.comparison_answer import compare_with_pinned
+from passexplorer.widgets.reduction_answers import fewest_passes, smallest_program
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.sought import Sought
-from passexplorer.widgets.trying import tried
+from passexplorer.widgets.sought_text import SoughtText
+from passexplorer.widgets.state import State
+from passexplorer.widgets.sweep_answer import sweep_knob
+from passexplorer.widgets.text_answers import find_the_step
+from passexplorer.widgets.try_it import state_with_finding
 from passexplorer.widgets.viewer import SessionViewer
 
 
+def _why_no_new_run(run: RecordedRun) -> str:
+    return run.runner.why_not(Need.NEW_RUN)
+
+
+def _why_no_final_ir(run: RecordedRun) -> str:
+    return run.runner.why_not(Need.IR)
+
+
 class QueryPanel(w.VBox):  # type: ignore[misc]
-    """The questions are in queries.py. This has their controls."""
+    """The controls of the Ask panel. Each question's answer is worked out in a file of its own."""
 
     def __init__(self, session: Session, viewer: SessionViewer, catalogue: Catalogue) -> None:
-        self._session, self._viewer, self._catalogue = session, viewer, catalogue
-        self._sense = w.Dropdown(options={"has": True, "lacks": False}, layout={"width": "84px"})
-        self._words = controls.styled(controls.entry(placeholder="some text, as in <4 x"), "sought")
-        self._pin = w.ToggleButton(description="Pin this run", icon="thumb-tack")
-        self._knob = controls.styled(w.Dropdown(options=list(KNOBS)), "swept")
-        self._knob.value = "inliner_threshold"
-        self._values = controls.styled(controls.entry("-100 0 225 1000"), "values")
-        self._answer, self._comparison = Answer(session, "answer"), Answer(session, "comparison")
-
-        def button(label: str, tip: str, question: Question) -> Any:
-            return controls.button(label, tip, functools.partial(self._answer.ask, question))
-
-        find = button("Find the step", "List each step at which it comes or goes", self._find)
-        cut = button("Fewest passes", "Cut the pipeline down to what it takes", self._cut_down)
-        shrink = controls.button(
-            "Smallest IR", "Cut the program down to what it takes", self.reduce
+        self._session = session
+        self._viewer = viewer
+        self._catalogue = catalogue
+        self._has_or_lacks = w.Dropdown(
+            options={"has": True, "lacks": False}, layout={"width": "84px"}
         )
-        try_all = button("Try every pass", "They are marked in Passes too", self._suggest)
-        sweep = button("Sweep", "Run them all, with the other settings as they are", self._sweep)
-        unblock = button("Try changes", "Run each change that you could make", self._unblock)
-        missed = "For loops not vectorised, loads not hoisted, calls not inlined, checks kept."
-        compared = controls.plain("Later runs are compared with it.", "help")
-        rows = [
-            controls.row("When the IR", self._sense, self._words, find, cut, shrink),
-            controls.row(
-                "What next?", try_all, controls.plain("On the IR after the last pass.", "help")
-            ),
-            controls.row("Why not?", unblock, controls.plain(missed, "help")),
+        self._text = controls.text_box(placeholder="some text, as in <4 x")
+        controls.styled(self._text, "sought")
+        self._knob = w.Dropdown(options=list(KNOBS), value="inliner_threshold")
+        controls.styled(self._knob, "swept")
+        self._values = controls.styled(controls.text_box("-100 0 225 1000"), "values")
+        self._pin = w.ToggleButton(description="Pin this run", icon="thumb-tack")
+        self._answer = AnswerBox(session, "answer")
+        self._comparison = AnswerBox(session, "comparison")
+        self._guard = ButtonGuard()
+        super().__init__(self._make_rows(), layout={"grid_gap": "2px"})
+        controls.styled(self, "controls-panel")
+        controls.on_input(self._pin, session.input_handler(self._set_pinned))
+        controls.on_input(self._knob, self._show_values_if_needed)
+        session.watch(lambda view: view.trace, self._guard.update)
+        session.watch(lambda view: view.trace, lambda _: self._mark_passes())
+        session.watch(lambda view: (view.state.pinned, view.trace), lambda _: self._compare())
+
+    def _button(
+        self, label: str, tooltip: str, question: PanelQuestion, why_not: ReasonToRefuse
+    ) -> Any:
+        """Make a button that asks a question, and is off for a run that cannot answer it."""
+        button = controls.button(label, tooltip, functools.partial(self._answer.ask, question))
+        return self._guard.guard(button, why_not)
+
+    def _make_rows(self) -> list[Any]:
+        find = self._button(
+            "Find the step", "List each step at which it comes or goes", self._find, lambda _: ""
+        )
+        fewest = self._button(
+            "Fewest passes",
+            "Cut the pipeline down to the passes that this takes",
+            self._fewest_passes,
+            why_not_reduce,
+        )
+        smallest = self._button(
+            "Smallest IR",
+            "Cut the program down to the IR that this takes",
+            self._smallest_ir,
+            why_not_reduce,
+        )
+        try_passes = self._button(
+            "Try every pass",
+            "List the passes that would change the IR, here and in Passes",
+            self._try_every_pass,
+            _why_no_final_ir,
+        )
+        try_changes = self._button(
+            "Try changes", "Run each change that you could make", self._try_changes, _why_no_new_run
+        )
+        sweep = self._button(
+            "Sweep",
+            "Run with each value, and the other settings as they are",
+            self._sweep,
+            _why_no_new_run,
+        )
+        on_passes = "On the IR after the last pass."
+        on_changes = "For loops not vectorised, loads not hoisted, calls not inlined, checks kept."
+        on_pin = "Later runs are compared with it."
+        return [
+            controls.row("When the IR", self._has_or_lacks, self._text, find, fewest, smallest),
+            controls.row("What next?", try_passes, controls.plain_text(on_passes, "help")),
+            controls.row("Why not?", try_changes, controls.plain_text(on_changes, "help")),
             controls.row("For each value of", self._knob, self._values, sweep),
+            self._guard.reasons,
             self._answer,
-            controls.row("What changes?", self._pin, compared),
+            controls.row("What changes?", self._pin, controls.plain_text(on_pin, "help")),
             self._comparison,
         ]
-        super().__init__(rows, layout={"grid_gap": "2px"})
-        controls.styled(self, "controls-panel")
-        controls.on_input(self._pin, self._pinning)
-        # A knob that is on or off has both values tried.
-        controls.on_input(
-            self._knob, lambda k: controls.show(self._values, when=KNOBS[k].least is not None)
-        )
-        session.watch(
-            lambda: session.can_replay,
-            controls.needing_replay(cut, shrink, try_all, unblock, sweep),
-        )
-        session.watch(lambda: session.result.trace, self._mark)
-        session.watch(lambda: (session.state.pinned, session.result.trace), self._compare)
 
-    def _mark(self, _: object) -> None:
-        reply = self._answer.live
-        self._catalogue.mark(dict(reply.marks) if reply else {})
+    def _show_values_if_needed(self, knob: str) -> None:
+        """Hide the box of values for a knob that is on or off, since both are tried."""
+        controls.set_visible(self._values, when=KNOBS[knob].least is not None)
 
-    def _pinning(self, is_on: bool) -> None:
-        pinned = self._session.result.trace if is_on else None
+    def _mark_passes(self) -> None:
+        """Show the answer's marks in the picker, for as long as the answer holds."""
+        reply = self._answer.live_reply
+        self._catalogue.set_marks(dict(reply.marks) if reply else {})
+
+    def _set_pinned(self, is_pressed: bool) -> None:
+        pinned = self._session.view.trace if is_pressed else None
         self._pin.value = pinned is not None
         self._session.change(lambda state: state.replace(pinned=pinned))
 
-    def _compare(self, runs: tuple[Trace | None, Trace | None]) -> None:
-        pinned = runs[0]
+    def _compare(self) -> None:
+        pinned = self._session.view.state.pinned
         self._pin.value = pinned is not None
         self._pin.description = "Pin this run" if pinned is None else "Unpin"
-        self._comparison.ask(
-            None if pinned is None else lambda trace: Reply(queries.comparison(pinned, trace))
-        )
+        if pinned is None:
+            self._comparison.ask(None)
+        else:
+            self._comparison.ask(lambda trace: Reply(compare_with_pinned(pinned, trace)))
 
-    def _sought(self) -> Sought:
-        return Sought(self._words.value, self._sense.value, self._viewer.function)
+    def _sought_text(self) -> SoughtText:
+        return SoughtText(self._text.value, self._has_or_lacks.value, self._viewer.function)
 
     def _find(self, trace: Trace) -> Reply:
-        answer, step = queries.appearances(trace, self._sought())
-        return Reply(answer, None if step is None else lambda: self._viewer.reveal(step))
+        answer, step = find_the_step(trace, self._sought_text())
+        if step is None:
+            return Reply(answer)
+        return Reply(answer, lambda: self._viewer.reveal(step))
 
-    def _cut_down(self, trace: Trace) -> Reply:
-        answer, passes = cutting_down.fewest_passes(trace, self._sought())
-        return Reply(
-            answer,
-            lambda: self._session.change(
-                lambda state: state.with_every_step().with_arguments(pipeline=passes)
-            ),
-        )
+    def _fewest_passes(self, trace: Trace) -> Reply:
+        answer, passes = fewest_passes(trace, self._sought_text())
+
+        def with_those_passes(state: State) -> State:
+            return state.with_every_step().with_arguments(pipeline=passes)
+
+        return Reply(answer, lambda: self._session.change(with_those_passes))
 
     def reduce(self) -> None:
-        """Cut the program down, and open the result. Cancel keeps the smallest so far."""
-        session = self._session
+        """Do what *Smallest IR* does: cut the program down, and open the result."""
+        self._answer.ask(self._smallest_ir)
 
-        def question(trace: Trace) -> Reply:
-            found: list[Program] = []
-            try:
-                answer, program = cutting_down.smallest_program(trace, self._sought(), found.append)
-            except (OvertakenError, Error):
-                for best in found[-1:]:
-                    session.keep(best)
-                raise
-            if program is None:
-                return Reply(answer)
-            return Reply(answer, lambda: session.open(program))
+    def _smallest_ir(self, trace: Trace) -> Reply:
+        """Cut the program down. If that is cut short, the menu gets the smallest so far."""
+        improvements: list[Program] = []
 
-        self._answer.ask(question)
+        def keep_smallest_so_far() -> None:
+            if improvements:
+                self._session.add_to_menu(improvements[-1])
 
-    def _suggest(self, trace: Trace) -> Reply:
-        answer, marks = queries.suggestions(trace)
-        return Reply(answer, lambda: self._catalogue.mark(marks), marks=marks)
+        with contextlib.ExitStack() as if_cut_short:
+            if_cut_short.callback(keep_smallest_so_far)
+            answer, program = smallest_program(trace, self._sought_text(), improvements.append)
+            if_cut_short.pop_all()
+        if program is None:
+            return Reply(answer)
+        return Reply(answer, lambda: self._session.open(program))
+
+    def _try_every_pass(self, trace: Trace) -> Reply:
+        table = suggest(trace.final)
+        effects = zip(table["name"], table["instructions"], table["error"].isna(), strict=True)
+        marks = {name: f"{growth:+}" if works else "fails" for name, growth, works in effects}
+        answer = markup.table(table.dropna(axis=1, how="all")) if marks else "No pass changes it."
+        return Reply(answer, lambda: self._catalogue.set_marks(marks), marks=marks)
 
     def _sweep(self, trace: Trace) -> Reply:
-        return Reply(
-            queries.sweep(trace, self._knob.value, self._values.value, self._viewer.function)
-        )
+        return Reply(sweep_knob(trace, self._knob.value, self._values.value, self._viewer.function))
 
-    def _unblock(self, trace: Trace) -> Replies:
+    def _try_changes(self, trace: Trace) -> Replies:
         return change_tables(trace, self._viewer.function)
 
     def try_change(self, number: int) -> None:
         """Make one of the changes in the answer, if that is about the run that is shown."""
-        with self._session.lock:
-            reply, run = self._answer.live, self._session.shown
+        session = self._session
+        with session.drawing():
+            reply = self._answer.live_reply
+            run = session.view.shown
             if reply and run and number < len(reply.findings):
-                # To that run's state: the present one may have an edit that does not compile.
-                self._session.run(
-                    lambda _: tried(reply.findings[number], run, self._session.versions)
-                )
+                # It is made to that run's state: the present one may have an edit that is broken.
+                finding = reply.findings[number]
+                session.run(lambda _: state_with_finding(finding, run, session.versions))

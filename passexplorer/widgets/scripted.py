@@ -8,15 +8,13 @@ ipywidgets box, which has no such timer, and static/scripted.js gives the script
 
 from typing import Any
 
-import anywidget
-import ipywidgets as w
 import traitlets
 
-from passexplorer.tasks.outbox import stop_sending_at_exit
 from passexplorer.viewer import assets
+from passexplorer.widgets import toolkit as w
 
 
-class _Script(anywidget.AnyWidget):
+class _Script(w.AnyWidget):  # type: ignore[misc]
     """Carries a script and the style sheets to the browser. It is sent nothing once it is open."""
 
     _esm = traitlets.Unicode().tag(sync=True)
@@ -33,7 +31,6 @@ class ScriptedWidget(w.VBox):  # type: ignore[misc]
     """
 
     def __init__(self, script: str, **traits: Any) -> None:
-        stop_sending_at_exit()
         super().__init__(**traits)
         self.add_class("px-scripted")
         self.children = [_Script(_esm=assets.script(script), _owner=self.model_id)]

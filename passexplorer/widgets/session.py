@@ -1,11 +1,20 @@
-"""An Explorer's state, the states before and after it, and the run that follows it."""
+"""An Explorer's state, its history for Undo and Redo, and the runs that follow each change.
+
+Three kinds of code meet here, and each may wait only for those that come after it:
+
+1. The user's observers of the Explorer's traits. They are called with neither lock below held.
+2. The controls: their watchers, and their handlers of input. They hold `controls_lock`.
+3. Changes to the session. They hold the session's own lock, and call neither of the above.
+
+So a slow observer holds up neither the controls nor Cancel.
+"""
 
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ParamSpec, TypeVar
 
 from passexplorer.errors import Error, InputError, RunError
 from passexplorer.hints.hint import HINTS_INCOMPLETE, Hint
@@ -15,66 +24,31 @@ from passexplorer.programs.program import Program
 from passexplorer.runners.runner import Need
 from passexplorer.running.run import trace_of
 from passexplorer.support.markup import counted
-from passexplorer.tasks.progress import each_second, progress, progress_shown_by
+from passexplorer.tasks.cancellation import LatestTask, Task
+from passexplorer.tasks.executor import run_in_background
+from passexplorer.tasks.progress import progress, seconds_shown_by
 from passexplorer.trace.trace import Trace
+from passexplorer.widgets import skipped_steps
 from passexplorer.widgets.commands import open_command
-from passexplorer.widgets.reruns import OvertakenError, Reruns, Turn, in_background
-from passexplorer.widgets.state import Recorded, Selection, State, Subject, TypedCommand, program_of
-from passexplorer.widgets.switching import (
-    absent_from,
-    consequences,
-    lost,
-    run_without,
-    switched_off,
+from passexplorer.widgets.session_view import RunResult, SessionView, ShownRun, summary_of
+from passexplorer.widgets.state import (
+    ChosenProgram,
+    Selection,
+    State,
+    TraceWithoutProgram,
+    TypedCommand,
+    compile_chosen,
 )
-from passexplorer.widgets.versions import Versions
+from passexplorer.widgets.versions import SourceVersions
+from passexplorer.widgets.watchers import NO_LIMIT, Watchers
 
-_Part = TypeVar("_Part")
-# Makes a state of another, or a trace to show, and may take a compiler to do it.
+_Value = TypeVar("_Value")
+_Arguments = ParamSpec("_Arguments")
+# Turns a state into the next one, or into a trace to show. It may run a compiler to do so.
 SlowChange = Callable[[State], State | Trace]
-
-
-@dataclass(frozen=True)
-class Run:
-    """A trace, and the state that it is the run of."""
-
-    trace: Trace
-    state: State
-
-    def is_same_as(self, other: "Run | None") -> bool:
-        """Whether what holds of one holds of the other, down to the numbers of the steps.
-
-        The same inputs need not give that: a header, a plugin or a Python pass may have changed.
-        """
-        if other is None or other.trace is self.trace:
-            return other is not None
-        return self.state.inputs == other.state.inputs and self.outline == other.outline
-
-    @functools.cached_property
-    def outline(self) -> object:
-        """The IR that went in, and what each step made of it."""
-        run = self.trace.recording
-        steps = run.data.steps[["name", "function", "changed", "instructions_after"]].tolist()
-        strings = run.data.strings
-        ir = self.trace.program.ir if run.runner.can(Need.NEW_RUN) else None
-        return ir, [(strings[name], strings[function], *rest) for name, function, *rest in steps]
-
-
-@dataclass(frozen=True)
-class Result:
-    """What has come of the state so far."""
-
-    # The last that compiled, and the last run that got as far as its passes.
-    program: Program | None = None
-    trace: Trace | None = None
-    error: Error | None = None
-    hints: tuple[Hint, ...] = ()
-    words: str = ""
-    # While a run is under way: how much of it seems to be done, from 0 to 1.
-    share: float | None = None
-    is_cancelled: bool = False
-    # Whether the program's file had other text when the run ended.
-    is_outdated: bool = False
+# An assignment from Python waits this long for observers that another thread is calling. To wait
+# for ever would be a deadlock if one of those were itself waiting for this thread.
+_SECONDS_TO_WAIT_FOR_OBSERVERS = 1.0
 
 
 def _failure_of(trace: Trace) -> RunError | None:
@@ -82,291 +56,365 @@ def _failure_of(trace: Trace) -> RunError | None:
     return RunError(failure, trace) if failure else None
 
 
+def _has_changed_on_disk(chosen: ChosenProgram) -> bool:
+    if not isinstance(chosen, Program):
+        return False
+    try:
+        return bool(has_changed_on_disk(chosen) or changed_headers(chosen))
+    except InputError:
+        return False
+
+
 class Session:
-    """Every change goes through here, and the controls are told of what they `watch`."""
+    """Every change to an Explorer goes through here, and its controls `watch` what comes of it."""
 
     def __init__(self, state: State) -> None:
-        self.state, self.result = state, Result()
-        self.earlier: list[State] = []
-        self.later: list[State] = []
-        # Every program that has been opened, and every edit. Undo does not take one away.
-        self.programs: dict[Subject, None] = {state.program: None}
-        self.versions = Versions()
-        # Traces that were given, each with its state's inputs. They may not be ours to make again.
-        self._given: list[tuple[tuple[object, ...], Trace]] = []
-        # The trace in the result. The state may have gone on since.
-        self.shown: Run | None = None
-        self._reruns = Reruns()
-        self.lock = self._reruns.lock
-        self._watchers: list[Callable[[], None]] = []
+        self.versions = SourceVersions()
+        # This lock guards everything from here to the next blank line.
+        self._lock = threading.RLock()
+        self._state = state
+        self._result = RunResult()
+        self._shown: ShownRun | None = None
+        self._undo_states: list[State] = []
+        self._redo_states: list[State] = []
+        self._programs: dict[ChosenProgram, None] = {state.program: None}
+        # The traces that the user gave, each with its state. We may be unable to make them again.
+        self._given_runs: list[ShownRun] = []
+        self._latest_run = LatestTask()
 
-    @property
-    def can_replay(self) -> bool:
-        """Whether LLVM can make the trace that is shown again. A log's it cannot."""
-        return self.result.trace is None or self.result.trace.recording.runner.can(Need.NEW_RUN)
+        self._observers = Watchers()
+        self._watchers = Watchers()
+        # Whoever holds this sees the controls, and `view`, as the watchers last left them.
+        self.controls_lock = self._watchers.lock
+        # As the first watcher, this gives all the others one moment of the session to draw.
+        self.view: SessionView = self._watchers.add(self._take_view, self._set_view)
 
-    @property
-    def is_behind(self) -> bool:
-        """Whether the trace that is shown is the run of other inputs than the controls show."""
-        return self.shown is not None and self.shown.state.inputs != self.state.inputs
+    def _set_view(self, view: SessionView) -> None:
+        self.view = view
 
-    @property
-    def status(self) -> str:
-        """A line about the run. It never lets an earlier run pass for that of the controls."""
-        if self.result.share is not None:
-            return self.result.words
-        sentences = ["Cancelled."] if self.result.is_cancelled else []
-        if self.shown is not None and self.is_behind:
-            run = self.shown.trace.recording
-            sentences.append(f"What is shown is the run before: {run.title}.")
-        elif self.shown is not None:
-            run = self.shown.trace.recording
-            sentences.append(self.result.words or f"On {run.data.program}: {run.summary}")
-        return " ".join(sentences)
+    def _take_view(self) -> SessionView:
+        with self._lock:
+            return SessionView(
+                self._state,
+                self._result,
+                self._shown,
+                tuple(self._programs),
+                undo_count=len(self._undo_states),
+                redo_count=len(self._redo_states),
+            )
 
-    def watch(self, part: Callable[[], _Part], show: Callable[[_Part], None]) -> None:
-        """Call `show` now, and again whenever `part` gives something else."""
-        shown = [part()]
+    def watch(
+        self, read: Callable[[SessionView], _Value], show: Callable[[_Value], object]
+    ) -> None:
+        """Have a control `show` a part of the session: now, and whenever that part changes."""
+        with self.drawing():
+            show(self._watchers.add(lambda: read(self.view), show))
 
-        def look() -> None:
-            if (now := part()) != shown[0]:
-                shown[0] = now
-                show(now)
+    def observe(self, read: Callable[[], _Value], announce: Callable[[_Value], object]) -> _Value:
+        """As `watch`, for the user's own code, and only for changes. Returns the present value."""
+        return self._observers.add(read, announce)
 
-        self._watchers.append(look)
-        show(shown[0])
+    @contextlib.contextmanager
+    def drawing(self) -> Iterator[None]:
+        """Give a block the controls to itself. The observers then hear of what it has changed."""
+        with self._observers.changing(wait_seconds=0), self.controls_lock:
+            yield
 
-    def _update(self, **changes: Any) -> None:
-        with self.lock:
-            self.result = dataclasses.replace(self.result, **changes)
-            for look in self._watchers:
-                look()
+    def input_handler(self, handle: Callable[_Arguments, None]) -> Callable[_Arguments, None]:
+        """Wrap a function that handles the user's input, so that it runs inside `drawing`."""
+        return self.drawing()(handle)
 
-    def _push(self, state: State) -> None:
-        if state != self.state:
-            if state.tried is self.state.tried:
-                state = state.replace(tried=None)
-            self.earlier.append(self.state)
-            self.later.clear()
-            self.state = state
-            self.programs.setdefault(state.program)
+    def assigning(self) -> contextlib.AbstractContextManager[None]:
+        """Enclose an assignment from Python. The observers hear of it once, before it returns."""
+        return self._observers.changing(_SECONDS_TO_WAIT_FOR_OBSERVERS)
 
-    def _follow(self, before: State) -> None:
-        if self.state.inputs == before.inputs:
-            self._update()
-        elif self.shown and self.state.inputs == self.shown.state.inputs:
-            trace = self.shown.trace
-            self._finish(self._reruns.next_turn(), trace, _failure_of(trace))
+    @contextlib.contextmanager
+    def _changing(self, task: Task | None = None) -> Iterator[None]:
+        """Hold the session's lock for a block. After its release, draw what the block changed.
+
+        If a task is given and has been cancelled, the block is not run, and the task's work ends.
+        """
+        with (
+            self._observers.changing(wait_seconds=0),
+            self._watchers.changing(NO_LIMIT),
+            self._lock,
+        ):
+            if task is not None:
+                task.check()
+            yield
+
+    def _update_result(self, **changes: Any) -> None:
+        self._result = dataclasses.replace(self._result, **changes)
+
+    def _show_progress(self, task: Task, **changes: Any) -> None:
+        """Change the result, and draw that only if the controls are free.
+
+        Work reports its progress from inside `Recording.cached`, for which a control may be
+        waiting. A later report, or the end of the work, draws whatever is left undrawn.
+        """
+        with self._watchers.changing(wait_seconds=0), self._lock:
+            task.check()
+            self._update_result(**changes)
+
+    def _go_to(self, state: State) -> None:
+        """Make a state the present one, as a step that Undo can take back."""
+        if state == self._state:
+            return
+        if state.tried is self._state.tried:
+            state = state.replace(tried=None)
+        self._undo_states.append(self._state)
+        self._redo_states.clear()
+        self._state = state
+        self._programs.setdefault(state.program)
+
+    def _run_if_inputs_differ(self, before: State) -> None:
+        if self._state.inputs == before.inputs:
+            return
+        if self._shown and self._state.inputs == self._shown.state.inputs:
+            trace = self._shown.trace
+            self._finish(self._latest_run.replace(), trace, _failure_of(trace))
         else:
             self.run()
 
-    def change(self, make: Callable[[State], State]) -> None:
+    def change(self, next_state: Callable[[State], State]) -> None:
         """Go to a new state. If it needs a run, that overtakes any other, in the background."""
-        with self.lock:
-            before = self.state
-            self._push(make(before))
-            if self.result.is_cancelled and self.state == before:
+        with self._changing():
+            before = self._state
+            self._go_to(next_state(before))
+            if self._result.is_cancelled and self._state == before:
                 self.run()
             else:
-                self._follow(before)
+                self._run_if_inputs_differ(before)
 
-    def change_and_wait(self, make: Callable[[State], State]) -> None:
-        """As `change`, but the run is over on return. An interrupt takes the change back."""
-        with self.lock:
-            before, earlier, later = self.state, [*self.earlier], [*self.later]
-            self._push(make(before))
-            turn = self._reruns.next_turn()
+    def change_and_wait(self, next_state: Callable[[State], State]) -> None:
+        """Go to a new state, and run it before returning. An interrupt takes the change back."""
+        with self._lock:
+            before = self._state
+            undo_states = self._undo_states.copy()
+            redo_states = self._redo_states.copy()
+            self._go_to(next_state(before))
+            task = self._latest_run.replace()
         try:
             # A control may overtake this run, since a subshell answers the browser meanwhile.
-            with contextlib.suppress(OvertakenError), progress("Running passes", "step") as watcher:
-                self._run(turn, watcher)
+            with task.running(), progress("Running passes", "step") as report_steps:
+                self._run(task, report_steps)
         except KeyboardInterrupt:
-            with self.lock:
-                self.state, self.earlier, self.later = before, earlier, later
-                self._update(words="", share=None, is_cancelled=self.result.share is not None)
+            with self._changing():
+                self._state = before
+                self._undo_states = undo_states
+                self._redo_states = redo_states
+                was_running = self._result.is_running
+                self._update_result(status="", fraction_done=None, is_cancelled=was_running)
             raise
 
     def select(self, selection: Selection) -> None:
-        """Undo brings a state's selection back with it, but does not stop at each click."""
-        with self.lock:
-            self.state = self.state.replace(selection=selection)
-
-    def _travel(self, source: list[State], destination: list[State]) -> None:
-        with self.lock:
-            if source:
-                destination.append(self.state)
-                self.state = source.pop()
-                self._follow(destination[-1])
+        """Note the user's selection. Undo brings it back with its state, and is no step for it."""
+        with self._lock:
+            self._state = self._state.replace(selection=selection)
 
     def undo(self) -> None:
-        """Go back to the state before."""
-        self._travel(self.earlier, self.later)
+        """Go back to the state before the last change, if there is one."""
+        with self._changing():
+            self._move_through_history(self._undo_states, self._redo_states)
 
     def redo(self) -> None:
-        """Take an undo back."""
-        self._travel(self.later, self.earlier)
+        """Take the last `undo` back, if nothing has been changed since."""
+        with self._changing():
+            self._move_through_history(self._redo_states, self._undo_states)
+
+    def _move_through_history(self, ahead: list[State], behind: list[State]) -> None:
+        if ahead:
+            before = self._state
+            behind.append(before)
+            self._state = ahead.pop()
+            self._run_if_inputs_differ(before)
 
     def cancel(self) -> None:
-        """Stop the run. The state stays, for `run` or `undo`."""
-        with self.lock:
-            if self.result.share is not None:
-                self._reruns.next_turn()
-                self._update(words="", share=None, is_cancelled=True)
+        """Stop the run that is under way. The state stays, for `run` or `undo`."""
+        with self._changing():
+            if self._result.is_running:
+                self._latest_run.cancel()
+                self._update_result(status="", fraction_done=None, is_cancelled=True)
 
-    def refuse(self, problem: Error) -> None:
+    def show_error(self, problem: Error) -> None:
         """Show why a change was not made. The state and its run stay as they are."""
-        self._update(error=problem)
+        with self._changing():
+            self._update_result(error=problem)
 
-    def open(self, subject: Subject) -> None:
-        """Go to a program, or to the trace that came with it."""
-        given = [trace for (own, *_), trace in self._given if own == subject]
-        self.change(
-            lambda state: state.with_trace(given[-1]) if given else state.with_program(subject)
-        )
+    def open(self, chosen: ChosenProgram) -> None:
+        """Go to a program; or, if the user gave it as part of a trace, to that trace."""
 
-    def keep(self, program: Subject) -> None:
-        """Put a program among the others, without opening it."""
-        with self.lock:
-            self.programs.setdefault(program)
-            self._update()
+        def next_state(state: State) -> State:
+            for given in reversed(self._given_runs):
+                if given.state.program == chosen:
+                    return state.with_trace(given.trace)
+            return state.with_program(chosen)
 
-    def _take(self, trace: Trace) -> State:
-        state = self.state.with_trace(trace)
-        self._given.append((state.inputs, trace))
+        self.change(next_state)
+
+    def add_to_menu(self, chosen: ChosenProgram) -> None:
+        """Put a program in the menu of programs, without opening it."""
+        with self._changing():
+            self._programs.setdefault(chosen)
+
+    def show_trace(self, trace: Trace) -> None:
+        """Go to a run that has been made already."""
+        with self._changing():
+            self._go_to(self._state_for(trace))
+            self._finish(self._latest_run.replace(), trace, _failure_of(trace))
+
+    def _state_for(self, given: State | Trace) -> State:
+        """A state as it is; or the state of a trace, which is remembered as that state's run."""
+        if not isinstance(given, Trace):
+            return given
+        state = self._state.with_trace(given)
+        self._given_runs.append(ShownRun(given, state))
         return state
 
-    def adopt(self, trace: Trace) -> None:
-        """Show a run that has been made already."""
-        with self.lock:
-            self._push(self._take(trace))
-            self._finish(self._reruns.next_turn(), trace, _failure_of(trace))
+    def run(self, slow_change: SlowChange | None = None) -> None:
+        """Run the state in the background, after making a slow change to it if one is given."""
+        with self._changing():
+            task = self._latest_run.replace()
+            expected_steps = len(self._shown.trace) if self._shown else 0
+            self._update_result(status="Running", fraction_done=0.0, is_cancelled=False)
+            work = functools.partial(self._run_with_progress_bar, task, expected_steps, slow_change)
+            run_in_background(task, work)
 
-    def run(self, first: SlowChange | None = None) -> None:
-        """Run in the background, after a slow change if one is given."""
-        with self.lock:
-            turn, expected = self._reruns.next_turn(), len(self.result.trace or ())
-            self._update(words="Running", share=0.0, is_cancelled=False)
+    def _run_with_progress_bar(
+        self, task: Task, expected_steps: int, slow_change: SlowChange | None
+    ) -> None:
+        def report_steps(finished: int) -> None:
+            status = f"Running: {counted(finished, 'step')}" if finished else "Running"
+            fraction_done = finished / max(expected_steps, 1.2 * finished, 1)
+            self._show_progress(task, status=status, fraction_done=fraction_done)
 
-        def watcher(finished: int) -> None:
-            with turn:
-                words = f"Running: {counted(finished, 'step')}" if finished else "Running"
-                self._update(words=words, share=finished / max(expected, 1.2 * finished, 1))
-
-        def work() -> None:
-            try:
-                with progress_shown_by(lambda _: turn.check()):
-                    self._run(turn, watcher, first)
-            except Exception as fault:
-                # Nobody sees what a thread raises, and the progress bar would stay for ever.
-                self._finish(turn, None, Error(f"{type(fault).__name__}: {fault}"))
-
-        in_background(work)
+        try:
+            self._run(task, report_steps, slow_change)
+        except Exception as fault:
+            # Nobody sees what a thread raises, and the progress bar would stay for ever.
+            self._finish(task, None, Error(f"{type(fault).__name__}: {fault}"))
 
     def _run(
-        self, turn: Turn, watcher: Callable[[int], None], first: SlowChange | None = None
+        self,
+        task: Task,
+        report_steps: Callable[[int], None],
+        slow_change: SlowChange | None = None,
     ) -> None:
-        trace, error = None, None
+        """Do all that a run takes, on this thread, and show the trace or the error."""
+        trace: Trace | None = None
+        error: Error | None = None
         try:
-            if first:
-                made = first(before := self.state)
-                with turn:
-                    made = self._take(made) if isinstance(made, Trace) else made
-                    now = self.state
-                    is_tried = made.tried is not None and made.tried is not before.tried
-                    selection = made.selection if is_tried else now.selection
-                    self._push(made.replace(selection=selection, pinned=now.pinned))
-                    self._update()
-            self._open_pending_command(turn)
-            state = self.state
-            for inputs, given in reversed(self._given):
-                if inputs == state.inputs or state.program == Recorded(given):
-                    self._finish(turn, given, _failure_of(given))
-                    return
-            program = program_of(state.program)
-            with turn:
-                self._update(program=program)
-            run = functools.partial(trace_of, program, watcher=watcher)
-            trace = (
-                run_without(state.off, state.settings, run) if state.off else run(state.settings)
-            )
+            if slow_change:
+                self._make_slow_change(task, slow_change)
+            self._open_pending_command(task)
+            state = self._state
+            if (given := self._given_trace_for(state)) is not None:
+                self._finish(task, given, _failure_of(given))
+                return
+            trace = self._record(task, state, report_steps)
+        except RunError as problem:
+            error = problem
+            trace = problem.trace
         except Error as problem:
-            error, trace = problem, problem.trace if isinstance(problem, RunError) else None
+            error = problem
         if trace is not None:
-            self._find_selection(turn, trace)
-        self._finish(turn, trace, error)
+            self._find_selection(task, trace)
+        self._finish(task, trace, error)
 
-    def _open_pending_command(self, turn: Turn) -> None:
+    def _make_slow_change(self, task: Task, slow_change: SlowChange) -> None:
+        before = self._state
+        changed = slow_change(before)
+        with self._changing(task):
+            state = self._state_for(changed)
+            # What the user has selected and pinned meanwhile stays, but *Try it* selects a step.
+            is_from_try_it = state.tried is not None and state.tried is not before.tried
+            selection = state.selection if is_from_try_it else self._state.selection
+            self._go_to(state.replace(selection=selection, pinned=self._state.pinned))
+
+    def _open_pending_command(self, task: Task) -> None:
         """Give the state the program of its command. For Undo, that is part of typing it."""
-        state = self.state
-        if (command := state.pending_command) is None:
+        state = self._state
+        command = state.pending_command
+        if command is None:
             return
         opened = open_command(command, state)
-        with turn:
-            opened = self._take(opened) if isinstance(opened, Trace) else opened
-            self.state = opened.replace(
+        with self._changing(task):
+            self._state = self._state_for(opened).replace(
                 command=TypedCommand(command, is_opened=True),
-                selection=self.state.selection,
-                pinned=self.state.pinned,
+                selection=self._state.selection,
+                pinned=self._state.pinned,
             )
-            self.programs.setdefault(opened.program)
-            self._update()
+            self._programs.setdefault(self._state.program)
 
-    def _find_selection(self, turn: Turn, trace: Trace) -> None:
-        wanted = self.state.selection
-        if wanted.find:
-            found = wanted.find(trace.recording)
-            with turn:
-                if self.state.selection is wanted:
-                    self.select(found)
+    def _given_trace_for(self, state: State) -> Trace | None:
+        for given in reversed(self._given_runs):
+            if given.state.inputs == state.inputs:
+                return given.trace
+            if state.program == TraceWithoutProgram(given.trace):
+                return given.trace
+        return None
 
-    def _finish(self, turn: Turn, trace: Trace | None, error: Error | None) -> None:
-        ending = {"error": error, "share": None, "is_cancelled": False, "is_outdated": False}
-        with contextlib.suppress(InputError):
-            chosen = self.state.program
-            ending["is_outdated"] = isinstance(chosen, Program) and bool(
-                has_changed_on_disk(chosen) or changed_headers(chosen)
+    def _record(self, task: Task, state: State, report_steps: Callable[[int], None]) -> Trace:
+        program = compile_chosen(state.program)
+        with self._changing(task):
+            self._update_result(program=program)
+        run = functools.partial(trace_of, program, watcher=report_steps)
+        if state.off:
+            return skipped_steps.run_without(state.off, state.settings, run)
+        return run(state.settings)
+
+    def _find_selection(self, task: Task, trace: Trace) -> None:
+        """Find the step that *Try it* wants selected, unless the user selects another meanwhile."""
+        wanted = self._state.selection
+        if wanted.find is None:
+            return
+        selection = wanted.find(trace.recording)
+        with self._changing(task):
+            if self._state.selection is wanted:
+                self.select(selection)
+
+    def _finish(self, task: Task, trace: Trace | None, error: Error | None) -> None:
+        """End a run: show its trace if it has one, and its error. Slow hints follow later."""
+        is_stale_on_disk = _has_changed_on_disk(self._state.program)
+        hints = () if trace is None else tuple(quick_hints(trace.recording))
+        with self._changing(task):
+            self._result = RunResult(
+                self._result.program, error, hints, has_changed_on_disk=is_stale_on_disk
             )
-        with turn:
-            if trace is None:
-                self._update(words="", hints=(), **ending)
-                return
-            run, previous, wanted = trace.recording, self.result.trace, self.state.off
-            off = switched_off(trace, run.data.switched_off)
-            settings = self.state.settings.replace(skip=frozenset(run.data.switched_off))
-            missing = absent_from(trace, wanted)
-            self.state = self.state.replace(settings=settings, off=(*off, *missing))
-            self.shown = Run(trace, self.state)
-            notes, words = lost(missing), f"On {run.data.program}: {run.summary}"
-            if not run.runner.can(Need.NEW_RUN):
-                hints = tuple(quick_hints(run))
-                self._update(program=None, trace=trace, words=words, hints=hints, **ending)
-                return
-            runner = trace.recording.runner
-            hints = (*quick_hints(run), *notes)
-            self._update(program=runner.program, trace=trace, words=words, hints=hints, **ending)
-        in_background(lambda: self._add_hints(turn, previous, trace, words, notes))
+            if trace is not None:
+                self._show_run(task, trace)
 
-    def _add_hints(
-        self, turn: Turn, previous: Trace | None, trace: Trace, words: str, notes: list[Hint]
+    def _show_run(self, task: Task, trace: Trace) -> None:
+        run = trace.recording
+        previous = self._shown.trace if self._shown else None
+        missing = skipped_steps.absent_from(trace, self._state.off)
+        self._state = self._state.replace(
+            settings=self._state.settings.replace(skip=frozenset(run.data.switched_off)),
+            off=(*skipped_steps.finders_of(trace, run.data.switched_off), *missing),
+        )
+        self._shown = ShownRun(trace, self._state)
+        if not run.runner.can(Need.NEW_RUN):
+            self._update_result(program=None, status=summary_of(trace))
+            return
+        notes = skipped_steps.hints_on_missing(missing)
+        self._update_result(
+            program=run.runner.program,
+            status=summary_of(trace),
+            hints=(*self._result.hints, *notes),
+        )
+        run_in_background(task, lambda: self._add_slow_hints(task, previous, trace, notes))
+
+    def _add_slow_hints(
+        self, task: Task, previous: Trace | None, trace: Trace, notes: Sequence[Hint]
     ) -> None:
-        def show_wait(seconds: int) -> None:
-            with turn:
-                self._update(words=f"{words}. Looking for hints: {seconds} s")
+        def show_seconds(seconds: int) -> None:
+            self._show_progress(task, status=f"{summary_of(trace)}. Looking for hints: {seconds} s")
 
-        keep_going = each_second(show_wait)
-
-        def watcher(_: object) -> None:
-            turn.check()
-            keep_going()
-
-        with progress_shown_by(watcher):
+        with seconds_shown_by(show_seconds):
             try:
-                found = all_hints(trace.recording)
+                hints = all_hints(trace.recording)
             except Error as problem:
-                found = [
-                    *quick_hints(trace.recording),
-                    Hint(f"{HINTS_INCOMPLETE} {problem}"),
-                ]
-            hints = (*found, *notes, *consequences(previous, trace))
-        with turn:
-            self._update(words=words, hints=hints)
+                hints = [*quick_hints(trace.recording), Hint(f"{HINTS_INCOMPLETE} {problem}")]
+            consequences = skipped_steps.hints_on_consequences(previous, trace)
+        with self._changing(task):
+            self._update_result(status=summary_of(trace), hints=(*hints, *notes, *consequences))

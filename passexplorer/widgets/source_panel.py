@@ -1,238 +1,293 @@
-"""The panel in which the user opens a program, edits its source, and saves a version."""
+"""The Source panel, in which the user opens a program, edits its source, and saves a version."""
 
 import html
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-
-import ipywidgets as w
+from typing import Any
 
 from passexplorer.errors import Error, InputError
 from passexplorer.programs.loading import example, example_names
 from passexplorer.programs.program import NO_FILE, Program
 from passexplorer.programs.source_text import retyped, shown_text
 from passexplorer.programs.sources import LANGUAGES
+from passexplorer.runners.runner import Need
 from passexplorer.support import files
 from passexplorer.toolchains.diagnostics import mistakes_in
 from passexplorer.widgets import controls
-from passexplorer.widgets.edit import Edit
+from passexplorer.widgets import toolkit as w
+from passexplorer.widgets.edited_source import EditedSource
 from passexplorer.widgets.editor import Editor
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.state import Recorded, State, Subject, TypedCommand, original_of
-from passexplorer.widgets.versions import ChangedOnDiskError, Version
+from passexplorer.widgets.state import (
+    ChosenProgram,
+    State,
+    TraceWithoutProgram,
+    TriedChange,
+    TypedCommand,
+    original_of,
+)
+from passexplorer.widgets.versions import ChangedOnDiskError, SourceVersion
 
 # A text area is no place for more, and all of it would cross to the browser.
 _MOST_CHARACTERS = 500_000
-_NO_EXAMPLE = "Examples"
+_TITLE_OF_EXAMPLES = "Examples"
 _PASTE_HERE = (
     "Paste a compiler's command; compile_commands.json FILE; or a log's or a saved run's path"
 )
-_HOW = "Shift+Enter runs an edit."
-_READ_ONLY = (
-    f"This cannot be edited here: it is Numba's, a log's, or over {_MOST_CHARACTERS:,} characters."
-)
+_HOW_TO_RUN = "Shift+Enter runs an edit."
 
 
-def _labels(programs: list[Subject]) -> list[str]:
-    seen, labels = Counter[tuple[str, bool]](), []
-    for each in programs:
-        name, is_edit = (
-            original_of(each).name.replace(NO_FILE, "the source"),
-            isinstance(each, Edit),
-        )
-        seen[name, is_edit] += 1
-        count = seen[name, is_edit]
-        labels.append(f"{name}, edit {count}" if is_edit else name + f" ({count})" * (count > 1))
+def _menu_labels(programs: Sequence[ChosenProgram]) -> list[str]:
+    """A label for each program, with a number for an edit, and for a name that is used again."""
+    counts = Counter[tuple[str, bool]]()
+    labels = []
+    for program in programs:
+        name = original_of(program).name.replace(NO_FILE, "the source")
+        is_edit = isinstance(program, EditedSource)
+        counts[name, is_edit] += 1
+        count = counts[name, is_edit]
+        if is_edit:
+            labels.append(f"{name}, edit {count}")
+        else:
+            labels.append(f"{name} ({count})" if count > 1 else name)
     return labels
 
 
-def _args_of(chosen: Subject) -> tuple[str, ...] | None:
+def _compiler_args(chosen: ChosenProgram) -> tuple[str, ...] | None:
     original = original_of(chosen)
-    build = None if isinstance(original, Recorded) else original.origin.build
-    return build.command.args if build else None
+    if isinstance(original, TraceWithoutProgram) or original.origin.build is None:
+        return None
+    return original.origin.build.command.args
 
 
-def _added_args(chosen: Subject, programs: Iterable[Subject]) -> tuple[str, ...]:
-    """What its command has after that of the first program of its name."""
+def _added_args(chosen: ChosenProgram, programs: Sequence[ChosenProgram]) -> tuple[str, ...]:
+    """The arguments that a program's command has beyond those of the first program of its name."""
     name = original_of(chosen).name
-    first = next((each for each in programs if original_of(each).name == name), chosen)
-    old, new = _args_of(first), _args_of(chosen)
-    return new[len(old) :] if old is not None and new and new[: len(old)] == old else ()
+    first = next((program for program in programs if original_of(program).name == name), chosen)
+    old_args = _compiler_args(first)
+    new_args = _compiler_args(chosen)
+    if old_args is None or new_args is None or new_args[: len(old_args)] != old_args:
+        return ()
+    return new_args[len(old_args) :]
+
+
+def _why_not_editable(chosen: ChosenProgram) -> str:
+    """Why a program's source cannot be edited and saved in this panel; "" if it can."""
+    if isinstance(chosen, TraceWithoutProgram):
+        return chosen.trace.recording.runner.why_not(Need.NEW_RUN)
+    if isinstance(chosen, Program) and chosen.origin.kernel:
+        return "This cannot be edited here, since it is a Numba function. Edit it in its cell."
+    if len(chosen.source) > _MOST_CHARACTERS:
+        return f"This cannot be edited here, since it has over {_MOST_CHARACTERS:,} characters."
+    return ""
 
 
 class SourcePanel(w.VBox):  # type: ignore[misc]
-    """`pasted` is given a command to record."""
+    """The menu of programs, the editor and *Save*. `on_command` is given a command to record."""
 
-    def __init__(self, session: Session, pasted: Callable[[str], None]) -> None:
-        self._session, self._versions = session, session.versions
+    def __init__(self, session: Session, on_command: Callable[[str], None]) -> None:
+        self._session = session
+        self._versions = session.versions
+        self._on_command = on_command
         # What the file held when *Save* was last refused. *Overwrite* may replace only that.
         self._refused_text: bytes | None = None
-        # The names that the user has typed for *Save*, by the name that was offered.
-        self._typed_names: dict[str, str] = {}
+        # The paths that the user has typed for *Save*, by the path that was offered.
+        self._typed_paths: dict[str, str] = {}
+        super().__init__(self._make_controls())
+        controls.styled(self, "controls-panel", "editor")
+        for control, handle in (
+            (self._command, self._record_command),
+            (self._programs, self._open_from_menu),
+            (self._examples, self._open_example),
+            (self._path, self._remember_typed_path),
+            (self._language, self._change_language),
+        ):
+            controls.on_input(control, session.input_handler(handle))
+        session.watch(lambda view: (view.state.program, len(view.programs)), self._fill_menu)
+        session.watch(lambda view: view.state.program, self._show_program)
+        session.watch(lambda view: view.state.command, self._show_command)
+        session.watch(lambda view: view.result.error, self._show_mistakes)
+        session.watch(lambda view: view.state.tried, self._mark_tried_lines)
+
+    def _make_controls(self) -> list[Any]:
+        handler = self._session.input_handler
+        self._command = controls.styled(controls.text_box(placeholder=_PASTE_HERE), "command")
         self._programs = controls.styled(w.Dropdown(layout={"width": "190px"}), "programs")
         self._examples = w.Dropdown(
-            options=[_NO_EXAMPLE, *example_names()], layout={"width": "100px"}
+            options=[_TITLE_OF_EXAMPLES, *example_names()], layout={"width": "100px"}
         )
         self._language = w.Dropdown(options=LANGUAGES, layout={"width": "70px"})
-        self._about = controls.plain("", "help", "about-source")
-        self._editor = Editor(self._edited)
-        self._path = controls.styled(controls.entry(width="170px"), "path")
-        self._save = controls.button("Save", "Write this version to that file", self._write)
+        run = controls.button(
+            "Run", "Read its files again, compile it and run it", handler(self._run), icon="play"
+        )
+        self._about = controls.plain_text("", "help", "about-source")
+        self._path = controls.styled(controls.text_box(width="170px"), "path")
+        self._save = controls.button(
+            "Save", "Write this version to that file", handler(self._save_version)
+        )
         self._overwrite = controls.button(
             "Overwrite",
             "Write this version in place of what is on disk",
-            lambda: self._write(self._refused_text),
+            handler(lambda: self._save_version(self._refused_text)),
         )
-        run = controls.button(
-            "Run", "Read its files again, compile it and run it", self._run, icon="play"
-        )
-        menus = [self._programs, controls.styled(self._examples, "examples")]
-        menus.append(controls.styled(self._language, "language"))
+        self._editor = Editor(handler(self._take_edit))
+        menus = [
+            self._programs,
+            controls.styled(self._examples, "examples"),
+            controls.styled(self._language, "language"),
+        ]
         bar = w.HBox([*menus, run, self._about, self._path, self._save, self._overwrite])
-        self._command = controls.styled(controls.entry(placeholder=_PASTE_HERE), "command")
-        super().__init__([w.HBox([self._command]), controls.styled(bar, "row"), self._editor])
-        controls.styled(self, "controls-panel", "editor")
-        controls.on_input(self._command, lambda text: pasted(text) if text.strip() else None)
-        controls.on_input(self._programs, lambda at: self._open(list(session.programs)[at]))
-        controls.on_input(self._examples, lambda name: self._open(example(name)))
-        controls.on_input(self._path, self._keep_typed_name)
-        controls.on_input(self._language, self._change_language)
-        session.watch(lambda: (session.state.program, len(session.programs)), self._list)
-        session.watch(lambda: session.state.program, self._show)
-        session.watch(lambda: session.state.command, self._show_command)
-        session.watch(lambda: session.result.error, self._mark)
-        session.watch(
-            lambda: session.state.tried,
-            lambda tried: self._editor.point_at(tried.lines if tried else ()),
-        )
+        return [w.HBox([self._command]), controls.styled(bar, "row"), self._editor]
 
-    def _list(self, _: object) -> None:
-        programs = list(self._session.programs)
-        with self._programs.hold_sync():
-            self._programs.options = [(text, at) for at, text in enumerate(_labels(programs))]
-            self._programs.value = programs.index(self._session.state.program)
-
-    def _show_command(self, typed: TypedCommand | None) -> None:
-        self._command.value = "" if typed is None else typed.text
-
-    def _version(self) -> Version | None:
-        """The program that is open, if its source can be edited and saved here."""
-        chosen = self._session.state.program
-        if isinstance(chosen, Recorded) or len(chosen.source) > _MOST_CHARACTERS:
+    def _editable_version(self) -> SourceVersion | None:
+        """The program that is open, if its source can be edited and saved here; otherwise None."""
+        chosen = self._session.view.state.program
+        if isinstance(chosen, TraceWithoutProgram) or _why_not_editable(chosen):
             return None
-        return None if isinstance(chosen, Program) and chosen.origin.kernel else chosen
+        return chosen
 
-    def _say(self, words: str, *, is_refusal: bool = False) -> None:
-        text = html.escape(words)
-        self._about.value = f'<span class="px-refusal">{text}</span>' if is_refusal else text
-        controls.show(self._overwrite, when=False)
+    def _fill_menu(self, _: object) -> None:
+        view = self._session.view
+        labels = _menu_labels(view.programs)
+        with self._programs.hold_sync():
+            self._programs.options = [(label, index) for index, label in enumerate(labels)]
+            self._programs.value = view.programs.index(view.state.program)
 
-    def _show(self, chosen: Subject) -> None:
-        version, text, about = self._version(), None, _READ_ONLY
+    def _show_program(self, chosen: ChosenProgram) -> None:
+        version = self._editable_version()
+        text = None
         if version:
-            self._versions.note(version)
-            text, about = shown_text(self._versions.text_of(version)), _HOW
-            offered = self._versions.path_for(version)
-            self._path.value = self._typed_names.get(offered) or offered
+            self._versions.note_opened(version)
+            text = shown_text(self._versions.text_of(version))
+            offered_path = self._versions.path_to_offer(version)
+            self._path.value = self._typed_paths.get(offered_path) or offered_path
         self._language.value = chosen.language if chosen.language in LANGUAGES else "llvm"
         self._language.disabled = version is None
         self._editor.show(text, chosen.language)
-        if added := _added_args(chosen, self._session.programs):
-            about += f" Compiled with {shlex.join(added)} added."
-        self._say(about)
-        controls.show(self._path, self._save, when=version is not None)
+        message = _why_not_editable(chosen) or _HOW_TO_RUN
+        if added_args := _added_args(chosen, self._session.view.programs):
+            message += f" Compiled with {shlex.join(added_args)} added."
+        self._show_message(message)
+        controls.set_visible(self._path, self._save, when=version is not None)
 
-    def _keep_typed_name(self, name: str) -> None:
-        """A name stays through later edits, so that *Save* never goes back to the first file."""
-        with self._session.lock:
-            if version := self._version():
-                self._typed_names[self._versions.path_for(version)] = name.strip()
+    def _show_command(self, command: TypedCommand | None) -> None:
+        self._command.value = "" if command is None else command.text
 
-    def _mark(self, error: Error | None) -> None:
-        name = original_of(self._session.state.program).name
-        self._editor.mark(mistakes_in(str(error), name) if isinstance(error, InputError) else [])
+    def _show_mistakes(self, error: Error | None) -> None:
+        name = original_of(self._session.view.state.program).name
+        mistakes = mistakes_in(str(error), name) if isinstance(error, InputError) else []
+        self._editor.show_mistakes(mistakes)
 
-    def _open(self, chosen: Subject) -> None:
-        self._examples.value = _NO_EXAMPLE
-        self._session.open(chosen)
+    def _mark_tried_lines(self, tried: TriedChange | None) -> None:
+        self._editor.mark_edited(tried.lines if tried else ())
 
-    def _go_to(self, version: Version) -> None:
+    def _show_message(self, message: str, *, is_refusal: bool = False) -> None:
+        """Put a message in the panel's bar. *Overwrite* goes, with the message that it was for."""
+        text = html.escape(message)
+        self._about.value = f'<span class="px-refusal">{text}</span>' if is_refusal else text
+        controls.set_visible(self._overwrite, when=False)
+
+    def _show_refusal(self, version: SourceVersion, problem: InputError, outcome: str) -> None:
+        """Say why a file was not read or written. If it has changed, offer its text in the menu."""
+        message = str(problem)
+        if isinstance(problem, ChangedOnDiskError):
+            label = self._add_to_menu(version, problem.on_disk)
+            message = f"{outcome}: {problem}. Its text is “{label}” in the menu."
+        self._show_message(message, is_refusal=True)
+
+    def _record_command(self, command: str) -> None:
+        if command.strip():
+            self._on_command(command)
+
+    def _open_from_menu(self, index: int) -> None:
+        self._session.open(self._session.view.programs[index])
+
+    def _open_example(self, name: str) -> None:
+        self._examples.value = _TITLE_OF_EXAMPLES
+        self._session.open(example(name))
+
+    def _remember_typed_path(self, path: str) -> None:
+        """Keep a path through later edits, so that *Save* never goes back to the first file."""
+        if version := self._editable_version():
+            self._typed_paths[self._versions.path_to_offer(version)] = path.strip()
+
+    def _go_to(self, version: SourceVersion) -> None:
         self._session.change(lambda state: state.with_program(version))
 
     def _run(self) -> None:
-        """Leaving the box for the button has started the run already, if there was an edit."""
-        with self._session.lock:
-            if self._session.result.share is not None:
-                return
-            if isinstance(edit := self._version(), Edit):
-                try:
-                    text = self._versions.with_outside_changes(edit)
-                except InputError as problem:
-                    self._refuse(edit, problem, f"{edit.original.name} was not read again")
-                else:
-                    if text != edit.text:
-                        self._go_to(self._versions.with_text(edit, text))
-                        return
-            self._session.run(State.reloaded)
-
-    def _edited(self, typed: str) -> None:
-        with self._session.lock:
-            if not (version := self._version()):
-                return
-            before = self._versions.text_of(version)
-            if (text := retyped(before, typed)) == before:
-                self._run()
+        """Read the program's files again, and run it."""
+        # Leaving the editor for the button has started the run already, if there was an edit.
+        if self._session.view.result.is_running:
+            return
+        edit = self._editable_version()
+        if isinstance(edit, EditedSource):
+            try:
+                text = self._versions.with_outside_changes(edit)
+            except InputError as problem:
+                self._show_refusal(edit, problem, f"{edit.original.name} was not read again")
             else:
-                self._versions.note_edit(version, text)
-                self._go_to(self._versions.with_text(version, text))
+                if text != edit.text:
+                    self._go_to(self._versions.version_with_text(edit, text))
+                    return
+        self._session.run(State.with_files_read_again)
+
+    def _take_edit(self, typed: str) -> None:
+        version = self._editable_version()
+        if not version:
+            return
+        text_before = self._versions.text_of(version)
+        text = retyped(text_before, typed)
+        if text == text_before:
+            self._run()
+        else:
+            self._versions.note_edit(version, text)
+            self._go_to(self._versions.version_with_text(version, text))
 
     def _change_language(self, language: str) -> None:
-        with self._session.lock:
-            if version := self._version():
-                text = self._versions.text_of(version)
-                self._go_to(self._versions.with_text(version, text, language))
+        if version := self._editable_version():
+            text = self._versions.text_of(version)
+            self._go_to(self._versions.version_with_text(version, text, language))
 
-    def _keep_in_menu(self, version: Version, text: bytes) -> str:
-        """Make sure that the menu has a text of this version's file. Gives its label, in short."""
+    def _add_to_menu(self, version: SourceVersion, text: bytes) -> str:
+        """Make sure that the menu has a text of this version's file. Returns its short label."""
         name = original_of(version).name
-        same_file = (p for p in self._session.programs if original_of(p).name == name)
-        versions = (p for p in same_file if not isinstance(p, Recorded))
-        kept = next((p for p in versions if self._versions.text_of(p) == text), None)
-        if kept is None:
-            kept = self._versions.with_text(version, text)
-            self._session.keep(kept)
-        programs = list(self._session.programs)
-        return _labels(programs)[programs.index(kept)].replace(name, Path(name).name)
 
-    def _refuse(self, version: Version, problem: InputError, outcome: str) -> None:
-        words = str(problem)
-        if isinstance(problem, ChangedOnDiskError):
-            label = self._keep_in_menu(version, problem.on_disk)
-            words = f"{outcome}: {problem}. Its text is “{label}” in the menu."
-        self._say(words, is_refusal=True)
+        def has_text(program: ChosenProgram) -> bool:
+            if isinstance(program, TraceWithoutProgram) or original_of(program).name != name:
+                return False
+            return self._versions.text_of(program) == text
 
-    def _write(self, overwritable: bytes | None = None) -> None:
-        with self._session.lock:
-            if not (version := self._version()):
-                return
-            path = Path(self._path.value.strip() or self._versions.path_for(version))
-            name = files.printable(path.name)
-            try:
-                saved = self._versions.save(version, path, overwritable)
-            except InputError as problem:
-                self._refuse(version, problem, f"{name} was not written")
-                if isinstance(problem, ChangedOnDiskError):
-                    self._refused_text = problem.on_disk
-                    controls.show(self._overwrite, when=True)
-                return
-            words = f"Saved {name}."
-            if saved.text != self._versions.text_of(version):
-                words = f"Saved {name}, with the changes that had been made to it on disk."
-                self._go_to(self._versions.with_text(version, saved.text))
-            if saved.replaced == saved.text:
-                words = f"{name} has this text already."
-            elif saved.replaced is not None:
-                label = self._keep_in_menu(version, saved.replaced)
-                words += f" What it held is “{label}” in the menu."
-            self._say(words)
+        entry = next(filter(has_text, self._session.view.programs), None)
+        if entry is None:
+            entry = self._versions.version_with_text(version, text)
+            self._session.add_to_menu(entry)
+        programs = self._session.view.programs
+        return _menu_labels(programs)[programs.index(entry)].replace(name, Path(name).name)
+
+    def _save_version(self, overwritable: bytes | None = None) -> None:
+        """Write the open version. If the file holds just the `overwritable` text, that is lost."""
+        version = self._editable_version()
+        if not version:
+            return
+        path = Path(self._path.value.strip() or self._versions.path_to_offer(version))
+        name = files.printable(path.name)
+        try:
+            saved = self._versions.save(version, path, overwritable)
+        except InputError as problem:
+            self._show_refusal(version, problem, f"{name} was not written")
+            if isinstance(problem, ChangedOnDiskError):
+                self._refused_text = problem.on_disk
+                controls.set_visible(self._overwrite, when=True)
+            return
+        message = f"Saved {name}."
+        if saved.text != self._versions.text_of(version):
+            message = f"Saved {name}, with the changes that had been made to it on disk."
+            self._go_to(self._versions.version_with_text(version, saved.text))
+        if saved.replaced == saved.text:
+            message = f"{name} has this text already."
+        elif saved.replaced is not None:
+            label = self._add_to_menu(version, saved.replaced)
+            message += f" What it held is “{label}” in the menu."
+        self._show_message(message)

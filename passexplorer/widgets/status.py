@@ -5,29 +5,49 @@ import html
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import ipywidgets as w
-
 from passexplorer.errors import RunError
+from passexplorer.hints.hint import Hint
+from passexplorer.queries.subjects import why_not_reduce
+from passexplorer.runners.runner import Need
 from passexplorer.support.markup import counted, some
 from passexplorer.widgets import controls
+from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.session_view import SessionView
 from passexplorer.widgets.state import State, original_of
 
 
-class _Note(NamedTuple):
-    """A note on screen, and what each of its buttons does now."""
+class _NoteButton(NamedTuple):
+    """The description of a button beside a note."""
 
-    box: Any
-    actions: dict[str, Callable[[], None]]
-
-
-def _call(actions: dict[str, Callable[[], None]], label: str) -> None:
-    actions[label]()
+    label: str
+    tooltip: str
+    action: Callable[[], None]
 
 
-class Status:
-    """Its `parts` are a line, which ends with the presets, and messages that come and go."""
+class _NoteRow:
+    """A note on screen, with its buttons. What they do can change while it stays there."""
+
+    def __init__(self, text: str, buttons: list[_NoteButton]) -> None:
+        self.buttons = buttons
+        widgets = [
+            controls.button(button.label, button.tooltip, functools.partial(self._press, index))
+            for index, button in enumerate(buttons)
+        ]
+        self.box = controls.styled(w.HBox([controls.plain_text(text), *widgets]), "hint")
+
+    def _press(self, index: int) -> None:
+        self.buttons[index].action()
+
+
+def _what_messages_show(view: SessionView) -> object:
+    result = view.result
+    return result.error, result.hints, result.has_changed_on_disk, view.state.off, view.state.tried
+
+
+class StatusArea:
+    """The status line and the messages below it. Its `parts` are those two widgets."""
 
     def __init__(
         self,
@@ -36,115 +56,120 @@ class Status:
         reduce: Callable[[], None],
         open_source: Callable[[], None],
     ) -> None:
-        self._session, self._reduce, self._open_source = session, reduce, open_source
-        self._dismissed: set[str] = set()
-        self._is_unfolded = False
-        # By their words and their buttons' labels.
-        self._notes: dict[tuple[str, ...], _Note] = {}
+        self._session = session
+        self._reduce = reduce
+        self._open_source = open_source
+        self._hidden_hints: set[str] = set()
+        self._shows_every_hint = False
+        # The notes that are on screen, by their text and their buttons' labels.
+        self._notes: dict[tuple[str, ...], _NoteRow] = {}
         self._undo = controls.button("Undo", "Take the last change back (Ctrl+Z)", session.undo)
-        self._redo = controls.button("Redo", "Make it again (Ctrl+Shift+Z)", session.redo)
-        self._words = controls.plain("", "status")
+        self._redo = controls.button("Redo", "Make that change again (Ctrl+Shift+Z)", session.redo)
+        self._text = controls.plain_text("", "status")
         self._bar = w.FloatProgress(max=1, layout={"width": "120px", "flex": "none"})
         self._cancel = controls.button("Cancel", "Stop this run", session.cancel)
-        self._run = controls.button("Run it", "Run what the controls say", session.run)
+        self._run = controls.button("Run it", "Run what the controls show", session.run)
         line = w.HBox(
-            [self._undo, self._redo, self._words, self._bar, self._cancel, self._run, presets]
+            [self._undo, self._redo, self._text, self._bar, self._cancel, self._run, presets]
         )
         self._messages = controls.styled(w.VBox(), "messages")
         self.parts = [controls.styled(line, "status-line"), self._messages]
-        session.watch(
-            lambda: (session.result, session.status, len(session.earlier), len(session.later)),
-            self._show,
-        )
-        session.watch(
-            lambda: (
-                session.result.error,
-                session.result.hints,
-                session.result.is_outdated,
-                session.state.off,
-                session.state.tried,
-            ),
-            self._say,
-        )
+        session.watch(lambda view: view, self._draw_line)
+        session.watch(_what_messages_show, lambda _: self._draw_messages())
 
-    def _show(self, _: object) -> None:
-        session, result = self._session, self._session.result
-        self._undo.disabled, self._redo.disabled = not session.earlier, not session.later
-        self._words.value = html.escape(session.status)
-        is_left_behind = session.is_behind and result.share is None
-        controls.set_class(self._words, "behind-controls", is_on=is_left_behind)
-        self._bar.value = result.share or 0
-        controls.show(self._bar, self._cancel, when=result.share is not None)
-        # A command may work once the user has mended its files.
-        has_failed = result.share is None and session.state.pending_command is not None
-        controls.show(self._run, when=result.is_cancelled or has_failed)
+    def _draw_line(self, view: SessionView) -> None:
+        result = view.result
+        is_idle = not result.is_running
+        self._undo.disabled = not view.undo_count
+        self._redo.disabled = not view.redo_count
+        self._text.value = html.escape(view.status)
+        controls.set_class(self._text, "behind-controls", is_on=view.is_behind and is_idle)
+        self._bar.value = result.fraction_done or 0
+        controls.set_visible(self._bar, self._cancel, when=result.is_running)
+        # A command that failed may work once the user has fixed its files.
+        has_failed_command = is_idle and view.state.pending_command is not None
+        controls.set_visible(self._run, when=result.is_cancelled or has_failed_command)
 
-    def _note(self, text: str, *buttons: tuple[str, str, Callable[[], None]]) -> Any:
-        """A note that is on screen is kept, or a click on it could be lost as others arrive."""
-        key = (text, *(label for label, _, _ in buttons))
-        note = self._notes.get(key)
-        if note is None or note.box not in self._messages.children:
-            actions: dict[str, Callable[[], None]] = {}
-            made = (
-                controls.button(label, tip, functools.partial(_call, actions, label))
-                for label, tip, _ in buttons
-            )
-            note = _Note(controls.styled(w.HBox([controls.plain(text), *made]), "hint"), actions)
-            self._notes[key] = note
-        note.actions.update((label, act) for label, _, act in buttons)
-        return note.box
-
-    def _dismiss(self, text: str) -> None:
-        with self._session.lock:
-            self._dismissed.add(text)
-            self._say(None)
-
-    def _unfold(self) -> None:
-        with self._session.lock:
-            self._is_unfolded = True
-            self._say(None)
-
-    def _hints(self) -> list[Any]:
-        """Every log has much the same hints, so all but its first wait behind a button."""
-        session, rows = self._session, []
-        hints = [hint for hint in session.result.hints if hint.text not in self._dismissed]
-        shown = hints if session.can_replay or self._is_unfolded else hints[:1]
-        more = len(hints) - len(shown)
-        unfold = [(f"{more} more", "Show the other hints", self._unfold)] * bool(more)
-        for hint in shown:
-            mend = functools.partial(session.run, functools.partial(with_fix, hint.fix))
-            hide = functools.partial(self._dismiss, hint.text)
-            buttons = [(hint.label, "Mend it", mend)] * bool(hint.fix)
-            rows.append(self._note(hint.text, *buttons, *unfold, ("Hide", "Hide this hint", hide)))
-        return rows
-
-    def _say(self, _: object) -> None:
-        session, error = self._session, self._session.result.error
-        rows = [controls.plain(str(error), "problem")] if error else []
-        if isinstance(error, RunError) and error.trace is not None and session.result.program:
-            cut = "Reduce it", "Find the smallest IR that fails in this way", self._reduce
-            words = "The steps that finished are below. Keep can save them."
-            rows.append(self._note(words, cut))
-        if tried := session.state.tried:
-            edit = [("Show the edit", "Open Source at that line", self._open_source)]
-            rows.append(
-                controls.styled(self._note(tried.words, *edit * bool(tried.lines)), "tried")
-            )
-        if session.result.is_outdated:
-            reload = (
-                "Read it again",
-                "Run it as it is now",
-                functools.partial(session.run, State.reloaded),
-            )
-            name = original_of(session.state.program).name
-            rows.append(
-                self._note(f"{name}, or a file that it includes, has changed on disk.", reload)
-            )
-        if off := session.state.off:
-            switch_on = functools.partial(session.change, State.with_every_step)
-            text = f"{counted(len(off), 'step')} switched off: {some(map(str, off))}."
-            rows.append(self._note(text, ("Run every step", "Switch them all on", switch_on)))
-        rows += self._hints()
+    def _draw_messages(self) -> None:
+        view = self._session.view
+        rows = [*self._error_rows(view), *self._state_rows(view), *self._hint_rows(view)]
         controls.replace_children(self._messages, rows)
         self._notes = {key: note for key, note in self._notes.items() if note.box in rows}
-        controls.show(self._messages, when=bool(rows))
+        controls.set_visible(self._messages, when=bool(rows))
+
+    def _note(self, text: str, buttons: list[_NoteButton]) -> Any:
+        """The row for a note. One that is on screen is reused, or a click on it could be lost."""
+        key = (text, *(button.label for button in buttons))
+        if key not in self._notes:
+            self._notes[key] = _NoteRow(text, buttons)
+        self._notes[key].buttons = buttons
+        return self._notes[key].box
+
+    def _error_rows(self, view: SessionView) -> list[Any]:
+        """The rows for the run's error, and for what can be done about a crash."""
+        error = view.result.error
+        if error is None:
+            return []
+        rows = [controls.plain_text(str(error), "problem")]
+        if isinstance(error, RunError) and error.trace is not None:
+            text = "The steps that finished are below. Export can save them."
+            buttons = []
+            if reason := why_not_reduce(error.trace.recording):
+                text += f" The failure cannot be reduced. {reason}"
+            else:
+                tooltip = "Find the smallest IR that fails in this way"
+                buttons.append(_NoteButton("Reduce it", tooltip, self._reduce))
+            rows.append(self._note(text, buttons))
+        return rows
+
+    def _state_rows(self, view: SessionView) -> list[Any]:
+        """The rows for a change that was tried, a file that has changed, and skipped steps."""
+        session = self._session
+        rows = []
+        if tried := view.state.tried:
+            show_edit = _NoteButton("Show the edit", "Open Source at that line", self._open_source)
+            note = self._note(tried.description, [show_edit] if tried.lines else [])
+            rows.append(controls.styled(note, "tried"))
+        if view.result.has_changed_on_disk:
+            name = original_of(view.state.program).name
+            text = f"{name}, or a file that it includes, has changed on disk."
+            rerun = functools.partial(session.run, State.with_files_read_again)
+            button = _NoteButton("Read it again", "Run it as it is on disk now", rerun)
+            rows.append(self._note(text, [button]))
+        if off := view.state.off:
+            text = f"{counted(len(off), 'step')} switched off: {some(map(str, off))}."
+            switch_on = functools.partial(session.change, State.with_every_step)
+            button = _NoteButton("Run every step", "Switch them all on", switch_on)
+            rows.append(self._note(text, [button]))
+        return rows
+
+    def _hint_rows(self, view: SessionView) -> list[Any]:
+        """The rows for the hints that the user has not hidden.
+
+        A run that we did not watch ourselves has much the same notes as any other such run. So all
+        but the first wait behind a button.
+        """
+        hints = [hint for hint in view.result.hints if hint.text not in self._hidden_hints]
+        was_watched = view.trace is None or view.trace.recording.runner.can(Need.SAME_RUN)
+        if was_watched or self._shows_every_hint or len(hints) < 2:
+            return [self._hint_row(hint, []) for hint in hints]
+        more = _NoteButton(f"{len(hints) - 1} more", "Show the other hints", self._show_every_hint)
+        return [self._hint_row(hints[0], [more])]
+
+    def _hint_row(self, hint: Hint, other_buttons: list[_NoteButton]) -> Any:
+        buttons = []
+        if hint.fix:
+            apply_fix = functools.partial(self._session.run, functools.partial(with_fix, hint.fix))
+            buttons.append(_NoteButton(hint.label, "Make this change, and run again", apply_fix))
+        hide = _NoteButton("Hide", "Hide this hint", functools.partial(self._hide_hint, hint.text))
+        return self._note(hint.text, [*buttons, *other_buttons, hide])
+
+    def _hide_hint(self, text: str) -> None:
+        with self._session.drawing():
+            self._hidden_hints.add(text)
+            self._draw_messages()
+
+    def _show_every_hint(self) -> None:
+        with self._session.drawing():
+            self._shows_every_hint = True
+            self._draw_messages()

@@ -1,115 +1,148 @@
 """The Explorer's top bar, and the panels that its buttons open, each tied to the session."""
 
 import functools
-
-import ipywidgets as w
+import html
 
 from passexplorer.errors import Error
 from passexplorer.programs.command_lines import is_command
+from passexplorer.runners.runner import Need
 from passexplorer.widgets import controls
-from passexplorer.widgets.keep_panel import KeepPanel
+from passexplorer.widgets import toolkit as w
+from passexplorer.widgets.export_panel import ExportPanel
 from passexplorer.widgets.knobs import KnobPanels
+from passexplorer.widgets.pass_list import PassList
 from passexplorer.widgets.picker import PickerParts
 from passexplorer.widgets.query_panel import QueryPanel
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.session_view import SessionView
 from passexplorer.widgets.source_panel import SourcePanel
-from passexplorer.widgets.state import Recorded, TypedCommand
+from passexplorer.widgets.state import TraceWithoutProgram, TypedCommand
 from passexplorer.widgets.viewer import SessionViewer
 
-_KNOB_GROUPS = {"Knobs": "sliders", "Target, flags": "crosshairs", "Back end": "microchip"}
-_ICONS = {"Passes": "list", **_KNOB_GROUPS, "Source": "code", "Ask": "question", "Keep": "save"}
-_LOCKED = "Read from a log: no passes to change."
+# The label and the icon of each panel's button, in order.
+_KNOB_TABS = {"Knobs": "sliders", "Target, flags": "crosshairs", "Back end": "microchip"}
+_TABS = {"Passes": "list", **_KNOB_TABS, "Source": "code", "Ask": "question", "Export": "save"}
+
+
+def _why_settings_are_locked(view: SessionView) -> str:
+    """Why the pipeline and the knobs cannot be changed; "" if they can."""
+    chosen = view.state.program
+    if isinstance(chosen, TraceWithoutProgram):
+        return chosen.trace.recording.runner.why_not(Need.NEW_RUN)
+    return ""
 
 
 class Tabs:
-    """Its `parts` are the bar, and the place below it where one panel at a time is open."""
+    """The top bar, and the place below it where one panel is open. Its `parts` are those two."""
 
     def __init__(self, session: Session, viewer: SessionViewer) -> None:
         self._session = session
-        self.picker = picker = PickerParts(
-            session.state.settings.plugins,
-            typed=self._typed,
-            preset=self._preset,
-            listed=lambda passes: session.change(lambda state: state.with_passes(passes)),
+        picker = self.picker = PickerParts(
+            session.view.state.settings.plugins,
+            on_text=self._take_typed_text,
+            on_preset=self._choose_preset,
+            on_list=self._choose_passes,
         )
-        self.knobs = KnobPanels(self._set)
-        self.source = SourcePanel(session, self._record)
+        self.knobs = KnobPanels(self._set_argument)
+        self.source = SourcePanel(session, self._record_command)
         self.queries = QueryPanel(session, viewer, picker.catalogue)
-        self.keep = KeepPanel(session, viewer)
-        self._buttons = {n: w.ToggleButton(description=n, icon=icon) for n, icon in _ICONS.items()}
-        panels = [picker.panel, *self.knobs.panels, self.source, self.queries, self.keep]
-        self._panels = dict(zip(_ICONS, panels, strict=True))
-        self._holder = controls.styled(w.VBox(layout={"display": "none"}), "open-panel")
+        self.export = ExportPanel(session, viewer)
+        panels = [picker.panel, *self.knobs.panels, self.source, self.queries, self.export]
+        self._panels = dict(zip(_TABS, panels, strict=True))
+        self._buttons = {
+            name: w.ToggleButton(description=name, icon=icon) for name, icon in _TABS.items()
+        }
         for name, button in self._buttons.items():
-            controls.on_input(button, functools.partial(self._open, name))
-        self._why_locked = controls.plain(_LOCKED, "help")
+            controls.on_input(button, functools.partial(self._set_open, name))
+        self._why_locked = controls.plain_text("", "help", "why-off")
+        # A long reason wraps in the room that the pipeline's box has left.
+        self._why_locked.layout.flex = "1 1 240px"
         bar = w.HBox(
             [*self._buttons.values(), picker.text, self._why_locked],
             layout={"flex_flow": "row wrap"},
         )
-        self.parts = [controls.styled(bar, "top-bar"), self._holder]
+        self._open_panel = controls.styled(w.VBox(layout={"display": "none"}), "open-panel")
+        self.parts = [controls.styled(bar, "top-bar"), self._open_panel]
 
-        session.watch(lambda: session.state.settings.plugins, picker.take)
+        session.watch(lambda view: view.state.settings.plugins, picker.set_plugins)
         session.watch(
-            lambda: (session.state.passes, session.result.is_cancelled, session.state.command),
-            self._show_pipeline,
+            lambda view: (view.state.passes, view.result.is_cancelled, view.state.command),
+            lambda _: self._show_pipeline(),
         )
-        session.watch(lambda: session.state.program.language == "mir", picker.catalogue.offer)
-        session.watch(lambda: session.state.settings.arguments(), self._show_knobs)
-        session.watch(lambda: isinstance(session.state.program, Recorded), self._lock)
-
-    def _show_pipeline(self, _: object) -> None:
-        state, has_run = self._session.state, not self._session.result.is_cancelled
-        self.picker.show(state.passes, has_run=has_run, command=state.pending_command)
-
-    def _lock(self, is_locked: bool) -> None:
-        """A trace that has only its recording has no settings to change."""
-        for name in ("Passes", *_KNOB_GROUPS):
-            button = self._buttons[name]
-            button.disabled, button.tooltip = is_locked, _LOCKED * is_locked
-            if is_locked and button.value:
-                self._open(name, is_open=False)
-        controls.show(self.picker.text, self.picker.presets, when=not is_locked)
-        controls.show(self._why_locked, when=is_locked)
+        session.watch(
+            lambda view: view.state.program.language == "mir", picker.catalogue.set_for_mir
+        )
+        session.watch(lambda view: view.state.settings.arguments(), self._show_knobs)
+        session.watch(_why_settings_are_locked, self._lock_settings)
 
     def reduce(self) -> None:
         """Open the Ask panel, and have it cut the program down."""
-        self._open("Ask", is_open=True)
+        self._set_open("Ask", is_open=True)
         self.queries.reduce()
 
     def open_source(self) -> None:
         """Open the Source panel."""
-        self._open("Source", is_open=True)
+        self._set_open("Source", is_open=True)
 
-    def _open(self, name: str, is_open: bool) -> None:
-        for own, button in self._buttons.items():
-            button.value = is_open and own == name
-        self._holder.children = [self._panels[name]] * is_open
-        self._holder.layout.display = None if is_open else "none"
+    def _set_open(self, name: str, is_open: bool) -> None:
+        """Open one panel, which closes any other; or close it."""
+        with self._session.drawing():
+            for label, button in self._buttons.items():
+                button.value = is_open and label == name
+            self._open_panel.children = [self._panels[name]] if is_open else []
+            controls.set_visible(self._open_panel, when=is_open)
+
+    def _show_pipeline(self) -> None:
+        view = self._session.view
+        self.picker.show(
+            view.state.passes,
+            has_run=not view.result.is_cancelled,
+            command=view.state.pending_command,
+        )
 
     def _show_knobs(self, arguments: dict[str, object]) -> None:
-        """A closed panel says how many of its settings are not as they start."""
+        """Show the settings. Each panel's button counts those that differ from their defaults."""
         self.knobs.show(arguments)
-        for name, number in zip(_KNOB_GROUPS, self.knobs.counts(), strict=True):
-            self._buttons[name].description = f"{name} ({number})" if number else name
+        for name, count in zip(_KNOB_TABS, self.knobs.changed_counts(), strict=True):
+            self._buttons[name].description = f"{name} ({count})" if count else name
 
-    def _set(self, name: str, value: object) -> None:
+    def _lock_settings(self, reason: str) -> None:
+        """Given a reason, show it in the place of the pipeline, and grey the settings' panels."""
+        is_locked = bool(reason)
+        for name in ("Passes", *_KNOB_TABS):
+            button = self._buttons[name]
+            button.disabled = is_locked
+            button.tooltip = reason
+            if is_locked and button.value:
+                self._set_open(name, is_open=False)
+        self._why_locked.value = html.escape(reason)
+        controls.set_visible(self.picker.text, self.picker.presets, when=not is_locked)
+        controls.set_visible(self._why_locked, when=is_locked)
+
+    def _set_argument(self, name: str, value: object) -> None:
         self._session.change(lambda state: state.with_arguments(**{name: value}))
 
-    def _record(self, command: str) -> None:
+    def _choose_passes(self, passes: PassList) -> None:
+        self._session.change(lambda state: state.with_passes(passes))
+
+    def _choose_preset(self, pipeline: str) -> None:
+        """Run the whole of a preset's pipeline: no step stays switched off."""
+        self._session.change(
+            lambda state: state.with_every_step().with_arguments(pipeline=pipeline)
+        )
+
+    def _record_command(self, command: str) -> None:
         self._session.change(lambda state: state.replace(command=TypedCommand(command)))
 
-    def _typed(self, text: str) -> None:
+    def _take_typed_text(self, text: str) -> None:
+        """Run what was typed in the top bar, which is a pipeline or a compiler's command."""
         if is_command(text):
-            self._record(text)
+            self._record_command(text)
             return
         try:
-            self._set("pipeline", text)
+            self._set_argument("pipeline", text)
         except Error as problem:
             # No state can hold this text, so the bar goes back to the pipeline that has run.
-            self._show_pipeline(None)
-            self._session.refuse(problem)
-
-    def _preset(self, pipeline: str) -> None:
-        """A preset is the whole of its pipeline, so no step stays switched off."""
-        self._session.change(lambda s: s.with_every_step().with_arguments(pipeline=pipeline))
+            with self._session.drawing():
+                self._show_pipeline()
+            self._session.show_error(problem)

@@ -1,4 +1,4 @@
-"""Traits that several widgets have. Each takes what `run` takes, and holds it in one form."""
+"""The kinds of trait that our widgets have. Each takes what `px.run` takes."""
 
 import operator
 from collections.abc import Callable
@@ -14,30 +14,61 @@ KNOB_SETTINGS = tuple(
 )
 
 
-class Checked(traitlets.TraitType[Any, Any]):
-    """A trait that holds what a function makes of the value that it is given."""
+class ConvertingTrait(traitlets.TraitType[Any, Any]):
+    """A trait that passes each new value through a function, which may convert or refuse it."""
 
     def __init__(self, convert: Callable[[Any], object], default: object = None) -> None:
         super().__init__(default)
         self._convert = convert
 
     def validate(self, _: object, value: object) -> object:
-        """The converted value."""
+        """Return the value in the form that the trait holds."""
         return self._convert(value)
 
 
-def step_number() -> Checked:
-    """The number of a step, or None. It may be set to a Step, or to one of NumPy's integers."""
-    return Checked(lambda value: None if value is None else operator.index(value))
+class ForwardingTrait(ConvertingTrait):
+    """A trait that holds no value: it reads and writes one that its widget keeps elsewhere.
+
+    So it can never disagree with that value. The widget must itself announce each change.
+    """
+
+    def __init__(
+        self,
+        read: Callable[[Any], object],
+        write: Callable[[Any, Any], None],
+        convert: Callable[[Any], object] = lambda value: value,
+    ) -> None:
+        super().__init__(convert)
+        self._read = read
+        self._write = write
+
+    def get(self, obj: Any, cls: object = None) -> Any:
+        """Read the value from where the widget keeps it."""
+        return self._read(obj)
+
+    def set(self, obj: Any, value: Any) -> None:
+        """Convert a value and, if it is not the present one, write it."""
+        converted = self._validate(obj, value)
+        if converted != self._read(obj):
+            self._write(obj, converted)
 
 
-def setting(name: str) -> Checked:
-    """One of the arguments of `run`."""
-    return Checked(
-        lambda value: Settings.of(**{name: value}).arguments()[name],
-        Settings(pipeline="").arguments()[name],
-    )
+def as_step_number(value: Any) -> int | None:
+    """Convert a Step, or one of NumPy's integers, to an int. None stays None."""
+    return None if value is None else operator.index(value)
 
 
-# A base class with a trait for each of KNOB_SETTINGS.
-KnobTraits: Any = type("KnobTraits", (traitlets.HasTraits,), {n: setting(n) for n in KNOB_SETTINGS})
+def as_setting(name: str, value: object) -> object:
+    """Check a value for one of the arguments of `px.run`, and return it in its usual form."""
+    return Settings.of(**{name: value}).arguments()[name]
+
+
+def setting_trait(name: str) -> ConvertingTrait:
+    """A trait that holds one of the arguments of `px.run`."""
+    default = Settings(pipeline="").arguments()[name]
+    return ConvertingTrait(lambda value: as_setting(name, value), default)
+
+
+def class_with_traits(name: str, traits: dict[str, ConvertingTrait]) -> Any:
+    """Make a base class for a widget whose traits come from a table."""
+    return type(name, (traitlets.HasTraits,), traits)

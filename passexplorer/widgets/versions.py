@@ -13,9 +13,9 @@ from passexplorer.programs.loading import extension_of, read
 from passexplorer.programs.merging import ConflictError
 from passexplorer.programs.program import NO_FILE, Program
 from passexplorer.support import files
-from passexplorer.widgets.edit import Edit
+from passexplorer.widgets.edited_source import EditedSource
 
-Version = Program | Edit
+SourceVersion = Program | EditedSource
 
 
 class ChangedOnDiskError(InputError):
@@ -26,69 +26,75 @@ class ChangedOnDiskError(InputError):
         self.on_disk = on_disk
 
 
-class Saved(NamedTuple):
+class SavedText(NamedTuple):
     """What a file holds after *Save*, and what it held before, if it was there."""
 
     text: bytes
     replaced: bytes | None
 
 
-def _original_of(version: Version) -> Program:
-    return version.original if isinstance(version, Edit) else version
+def _original_of(version: SourceVersion) -> Program:
+    return version.original if isinstance(version, EditedSource) else version
 
 
-def _real(path: Path) -> Path:
+def _real_path(path: Path) -> Path:
     return Path(os.path.realpath(files.absolute(path)))
 
 
-class Versions:
-    """The files of one Explorer. *Try it* uses it from its own thread."""
+class SourceVersions:
+    """The source files of one Explorer, and the texts that each has held. It is thread-safe."""
 
     def __init__(self) -> None:
-        # By file. A program that has none gets one when it is first saved.
+        # By the file's path. A program that has no file goes by its name, text and language.
         self._histories: dict[object, FileHistory] = {}
         self._texts: dict[Program, bytes] = {}
         # What was last written to each file that is no program's own.
         self._copies: dict[Path, bytes] = {}
         self._lock = threading.RLock()
 
-    def text_of(self, version: Version) -> bytes:
+    def text_of(self, version: SourceVersion) -> bytes:
         """The bytes of a version's source."""
-        if isinstance(version, Edit):
+        if isinstance(version, EditedSource):
             return version.text
         if version not in self._texts:
             self._texts[version] = editing.bytes_as_loaded(version)
         return self._texts[version]
 
-    def with_text(self, version: Version, text: bytes, language: str | None = None) -> Version:
-        """The version that has other text, or is in another language."""
-        original, language = _original_of(version), language or version.language
+    def version_with_text(
+        self, version: SourceVersion, text: bytes, language: str | None = None
+    ) -> SourceVersion:
+        """The version of the same program that has this text, and this language if one is given."""
+        original = _original_of(version)
+        language = language or version.language
         if (text, language) == (self.text_of(original), original.language):
             return original
-        return Edit(original, text, language)
+        return EditedSource(original, text, language)
 
-    def _history_of(self, version: Version) -> FileHistory:
+    def _history_of(self, version: SourceVersion) -> FileHistory:
+        """The history of a version's file, to which the version's text is added."""
         original = _original_of(version)
         path = editing.file_of(original) if version.language == original.language else None
-        key = _real(path) if path else (original.name, self.text_of(original), version.language)
+        key = (
+            _real_path(path) if path else (original.name, self.text_of(original), version.language)
+        )
         if key not in self._histories:
             whole_path = files.absolute(path) if path else None
             self._histories[key] = FileHistory(whole_path, self.text_of(original))
         self._histories[key].add(self.text_of(version))
         return self._histories[key]
 
-    def note(self, version: Version) -> None:
+    def note_opened(self, version: SourceVersion) -> None:
         """Take note of a version as it is opened, while its file still holds the same text."""
         with self._lock, contextlib.suppress(InputError):
             self._history_of(version)
 
-    def note_edit(self, parent: Version, text: bytes) -> None:
+    def note_edit(self, parent: SourceVersion, text: bytes) -> None:
         """Take note that a text was made by editing a version."""
         with self._lock, contextlib.suppress(InputError):
             self._history_of(parent).add(text, self.text_of(parent))
 
-    def path_for(self, version: Version) -> str:
-        """Where to offer to save a version."""
+    def path_to_offer(self, version: SourceVersion) -> str:
+        """The path that *Save* should offer for a version: its own file, or a new one beside it."""
         with self._lock, contextlib.suppress(InputError):
             if path := self._history_of(version).path:
                 return str(files.as_typed(path))
@@ -96,11 +102,11 @@ class Versions:
         name = Path(Path(original.name).name if original.name != NO_FILE else "source")
         if version.language != original.language or name.suffix in ("", ".bc", ".o", ".obj"):
             name = Path(name.stem + extension_of(version.language))
-        beside = editing.file_of(original)
-        return str(files.as_typed(beside.parent / name) if beside else name)
+        original_file = editing.file_of(original)
+        return str(files.as_typed(original_file.parent / name) if original_file else name)
 
-    def rebased(self, parent: Version, text: bytes) -> bytes:
-        """An edit of a version, with all that has been saved to the file since that version."""
+    def with_saved_changes(self, parent: SourceVersion, text: bytes) -> bytes:
+        """Merge an edit of a version with all that has been saved to its file since."""
         with self._lock:
             history = self._history_of(parent)
             history.add(text, self.text_of(parent))
@@ -113,25 +119,28 @@ class Versions:
                     f"In Source, choose {name} and press Run. Then ask again."
                 ) from None
 
-    def with_outside_changes(self, version: Version) -> bytes:
-        """A version's text, with what other programs have done to its file since."""
+    def with_outside_changes(self, version: SourceVersion) -> bytes:
+        """Merge a version's text with what other programs have done to its file since."""
         with self._lock:
             history = self._history_of(version)
             try:
                 return history.with_outside_changes(self.text_of(version))
             except ConflictError:
-                words = "it has changed on disk, in lines that this version changes too"
-                raise ChangedOnDiskError(words, history.on_disk() or b"") from None
+                reason = "it has changed on disk, in lines that this version changes too"
+                raise ChangedOnDiskError(reason, history.on_disk() or b"") from None
 
-    def save(self, version: Version, path: Path, overwritable: bytes | None = None) -> Saved:
+    def save(
+        self, version: SourceVersion, path: Path, overwritable: bytes | None = None
+    ) -> SavedText:
         """Write a version, with what other programs have done to its file since.
 
         Their changes are dropped only if the file holds just the `overwritable` text. Raises
         `InputError` if nothing was written, and `ChangedOnDiskError` if they are the reason.
         """
         with self._lock:
-            history, text = self._history_of(version), self.text_of(version)
-            if history.path is None or _real(history.path) != _real(path):
+            history = self._history_of(version)
+            text = self.text_of(version)
+            if history.path is None or _real_path(history.path) != _real_path(path):
                 saved = self._save_copy(text, path)
                 if history.path is None:
                     history.begin_at(files.absolute(path), text)
@@ -140,13 +149,14 @@ class Versions:
             if on_disk not in (None, text, overwritable):
                 text = self.with_outside_changes(version)
                 if text == on_disk:
-                    words = "it has changed on disk, and this version would only take that back"
-                    raise ChangedOnDiskError(words, text)
+                    reason = "it has changed on disk, and this version would only take that back"
+                    raise ChangedOnDiskError(reason, text)
             history.write(text)
-            return Saved(text, on_disk)
+            return SavedText(text, on_disk)
 
-    def _save_copy(self, text: bytes, path: Path) -> Saved:
-        target = _real(path)
+    def _save_copy(self, text: bytes, path: Path) -> SavedText:
+        """Write to a file that is not the program's own, unless that would lose other text."""
+        target = _real_path(path)
         on_disk = read(target) if os.path.lexists(target) else None
         if on_disk not in (None, text, self._copies.get(target)):
             raise InputError(
@@ -156,4 +166,4 @@ class Versions:
         with files.replacing(path) as file:
             file.write(text)
         self._copies[target] = text
-        return Saved(text, on_disk)
+        return SavedText(text, on_disk)

@@ -1,9 +1,9 @@
 """The viewer widget: it keeps the selection, and answers the browser's questions."""
 
+import contextlib
 import itertools
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import traitlets
@@ -11,25 +11,27 @@ import traitlets
 from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
-from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.runners.runner import Need, RecordedRun, Runner
+from passexplorer.runners.saved import SavedRunner
 from passexplorer.store.data import TraceData
-from passexplorer.tasks.outbox import kernel_outbox, reporting
+from passexplorer.tasks.cancellation import LatestTask
+from passexplorer.tasks.executor import Lane, run_in_background
+from passexplorer.tasks.sender import kernel_sender
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer import prefetch
-from passexplorer.viewer.answers import Answers
+from passexplorer.viewer.answers import Answers, is_slow
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.protocol import Message, Overview, Selected, is_slow
-from passexplorer.widgets import polling
-from passexplorer.widgets.reruns import Reruns
+from passexplorer.viewer.protocol import Message, Overview, Poll, Selected
 from passexplorer.widgets.scripted import ScriptedWidget
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.skipped_steps import absent_from, finders_of
 from passexplorer.widgets.stand_in import display_with_stand_in
 from passexplorer.widgets.state import Selection, State
-from passexplorer.widgets.switching import absent_from, switched_off
-from passexplorer.widgets.traits import step_number
+from passexplorer.widgets.traits import ConvertingTrait, as_step_number
 
-_slow_lane = ThreadPoolExecutor(4, thread_name_prefix="passexplorer-view")
-_runs = itertools.count(1)
+# Stepping quickly asks many slow questions, so all viewers' share a few threads.
+_slow_questions = Lane(max_threads=4)
+_run_numbers = itertools.count(1)
 
 
 class Viewer(ScriptedWidget):
@@ -40,10 +42,10 @@ class Viewer(ScriptedWidget):
     """
 
     trace = traitlets.Instance(Trace, allow_none=True)
-    step = step_number()
+    step = ConvertingTrait(as_step_number)
     function = traitlets.Unicode(None, allow_none=True)
     # The other end of the range of steps that is selected in the browser, or None for one step.
-    _anchor = step_number()
+    _anchor = ConvertingTrait(as_step_number)
     # Those three, with the run that they are about: the browser may still be at an earlier one.
     _selection: Any = traitlets.Dict().tag(sync=True)
     # The overview, with the first answers: a kernel that is running cells answers nothing.
@@ -51,7 +53,6 @@ class Viewer(ScriptedWidget):
     _overview: Any = traitlets.Any(None).tag(sync=True)
     # Whether the front end hears only what the kernel sends during a request.
     _polls: Any = traitlets.Bool().tag(sync=True)
-    _can_skip = False
 
     def __init__(
         self,
@@ -60,121 +61,151 @@ class Viewer(ScriptedWidget):
         step: int | None = None,
         function: str | None = None,
     ) -> None:
+        if not isinstance(trace, Trace | None):
+            raise InputError(f"A Viewer shows a Trace, from px.run, not {type(trace)}.")
         self._answers: Answers | None = None
         self._shown: Trace | None = None
         # What the user chose last. A run that lacks it does not make us forget it.
         self._chosen = Selection()
-        # Where a new run was opened, until the user goes elsewhere.
+        # The step and function at which a new run was opened, until the user goes elsewhere.
         self._opened_at: tuple[int | None, str | None] | None = None
         self._is_following_browser = False
         # The run before this one, by its number. A click on it may still be on its way.
-        self._earlier: dict[int, TraceData] = {}
-        # A new trace comes on a thread of its own, and a click waits until it has been taken up.
-        self._reruns = Reruns(self._lock())
-        if not isinstance(trace, Trace | None):
-            raise InputError(f"A Viewer shows a Trace, from px.run, not {type(trace)}.")
-        super().__init__("widget.js", _polls=kernel_outbox() is not None)
-        polling.enlist(self)
+        self._previous_run: dict[int, TraceData] = {}
+        self._own_lock = threading.RLock()
+        # The work on slow questions about the trace that is shown.
+        self._answering = LatestTask()
+        super().__init__("widget.js", _polls=kernel_sender().needs_polling)
+        kernel_sender().add_poller(self)
         self.on_msg(self._receive)
         self._show(trace, step, function)
         self._chosen = Selection(None, self.function)
 
-    def _lock(self) -> "threading.RLock":
-        return threading.RLock()
+    def _exclusively(self) -> contextlib.AbstractContextManager[object]:
+        """Keep other threads from the viewer for a block: a click waits for a new trace."""
+        return self._own_lock
 
-    def _pinned(self, trace: Trace) -> RecordedRun | None:
-        """Another run to show beside this one."""
+    def _pinned_run(self, trace: Trace) -> RecordedRun | None:
+        """The run to compare a trace with. A viewer that stands alone has none."""
         return None
 
+    def _can_skip_steps(self, runner: Runner) -> bool:
+        """Whether the user can switch a step off. A viewer that stands alone runs nothing."""
+        return False
+
+    def _toggle_skip(self, step: int) -> None:
+        """Run again with a step switched off, or on. This is asked only if `_can_skip_steps`."""
+
     def _ipython_display_(self) -> None:
-        display_with_stand_in(self, self.model_id, self._reruns.lock)
+        display_with_stand_in(self, self.model_id, self._own_lock)
 
     def _show(self, trace: Trace | None, step: int | None, function: str | None) -> None:
-        """Take up a trace, at this step or else at its first change."""
-        self._earlier = {self._overview["run"]: self._answers.run.data} if self._answers else {}
-        self._shown, self._turn = trace, self._reruns.next_turn()
-        self._answers = answers = (
-            None if trace is None else Answers(trace.recording, self._pinned(trace))
-        )
-        function = self._function_named(function)
-        overview: Overview | None = None
-        if answers is not None and trace is not None:
+        """Send a trace to the browser, opened at a step or, with None, at its first change."""
+        if self._answers:
+            self._previous_run = {self._overview["run"]: self._answers.run.data}
+        else:
+            self._previous_run = {}
+        self._answering.replace()
+        self._shown = trace
+        overview = None
+        if trace is None:
+            self._answers = function = None
+        else:
+            answers = self._answers = Answers(trace.recording, self._pinned_run(trace))
+            function = self._symbol_of(function)
             step = answers.timeline.first_step(function) if step is None else trace[step].number
-            overview = answers.overview(
-                next(_runs),
-                is_live=True,
-                can_skip=self._can_skip and answers.run.runner.can(Need.NEW_RUN),
-            )
-            asked = prefetch.first_questions(answers, step, function)
-            overview["answers"] = [(question, answers.answer(question)) for question in asked]
+            overview = self._overview_with_first_answers(answers, step, function)
         self._opened_at = step, function
         with self.hold_sync(), self.hold_trait_notifications():
-            self.trace, self.step, self.function = trace, step, function
-            self._overview, self._anchor = overview, None
-            self._tell_browser()
+            self.trace = trace
+            self.step = step
+            self.function = function
+            self._overview = overview
+            self._anchor = None
+            self._send_selection()
 
-    def _tell_browser(self) -> None:
+    def _overview_with_first_answers(
+        self, answers: Answers, step: int | None, function: str | None
+    ) -> Overview:
+        can_skip = self._can_skip_steps(answers.run.runner)
+        overview = answers.overview(next(_run_numbers), is_live=True, can_skip=can_skip)
+        questions = prefetch.first_questions(answers, step, function)
+        overview["answers"] = [(question, answers.answer(question)) for question in questions]
+        return overview
+
+    def _send_selection(self) -> None:
         run = self._overview and self._overview["run"]
         anchor = self.step if self._anchor is None else self._anchor
         self._selection = Selected(run=run, step=self.step, anchor=anchor, function=self.function)
 
     @traitlets.observe("step", "function")
-    def _selected(self, change: Any) -> None:
+    def _on_selection(self, change: Any) -> None:
+        """Remember a selection that the user or their code has made, and send it to the browser."""
         if not self._is_following_browser:
             self._anchor = None
-        if self._answers and (self.step, self.function) != self._opened_at:
-            self._opened_at, step = None, self._chosen.step
-            if change.name == "step":
-                data = self._answers.run.data
-                step = None if self.step is None else StepFinder.of(data, self.step)
-            self._choose(Selection(step, self.function))
-            self._tell_browser()
+        if self._answers is None or (self.step, self.function) == self._opened_at:
+            return
+        self._opened_at = None
+        if change.name != "step":
+            finder = self._chosen.step
+        elif self.step is not None:
+            finder = StepFinder.of(self._answers.run.data, self.step)
+        else:
+            finder = None
+        self._remember(Selection(finder, self.function))
+        self._send_selection()
 
-    def _choose(self, selection: Selection) -> None:
+    def _remember(self, selection: Selection) -> None:
         self._chosen = selection
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
-        """Called by ipywidgets with what the browser has changed."""
-        with self._reruns.lock:
+        """Take the values that the browser has changed. ipywidgets calls this."""
+        with self._exclusively():
             super().set_state(sync_data)
             if "_selection" in sync_data and self._answers:
-                self._selected_in_browser(sync_data["_selection"], self._answers)
+                self._follow_browser(sync_data["_selection"], self._answers)
 
-    def _selected_in_browser(self, selected: Selected, answers: Answers) -> None:
-        run, step, function = selected["run"], selected["step"], selected["function"]
+    def _follow_browser(self, selected: Selected, answers: Answers) -> None:
+        """Select what the browser has. If it is a run behind, select the most similar step."""
+        run = selected["run"]
+        step = selected["step"]
+        function = selected["function"]
         anchor = selected.get("anchor")
         if run != self._overview["run"]:
-            found = anchor = None
-            if run in self._earlier and step is not None:
-                found = StepFinder.of(self._earlier[run], step).most_alike(answers.run.data)
-            step = self.step if found is None else found
+            alike = None
+            if run in self._previous_run and step is not None:
+                alike = StepFinder.of(self._previous_run[run], step).most_alike(answers.run.data)
+            step = self.step if alike is None else alike
             function = function if function in answers.functions.owned else None
+            anchor = None
         # All three change at once. A selection with another anchor would be sent to the browser,
         # and take it back to this step after the user had gone on.
         self._is_following_browser = True
         try:
             with self.hold_trait_notifications():
-                self.step, self.function = step, function
+                self.step = step
+                self.function = function
                 self._anchor = None if anchor == step else anchor
         finally:
             self._is_following_browser = False
-        self._tell_browser()
+        self._send_selection()
 
     @traitlets.observe("trace")
-    def _follow(self, change: Any) -> None:
-        """The selected function and pass stay selected in the next trace."""
+    def _on_trace(self, change: Any) -> None:
+        """Show a new trace, in which the selected function and pass stay selected."""
         if change.new is self._shown:
             return
-        with self._reruns.lock:
+        with self._exclusively():
             step = function = None
             if change.old is not None and change.new is not None:
-                old, new = change.old.recording, change.new.recording
-                wanted = self._chosen.function
-                function = wanted if wanted in new.cached(Functions).owned else None
+                new_run = change.new.recording
+                if self._chosen.function in new_run.cached(Functions).owned:
+                    function = self._chosen.function
                 if self._chosen.step is not None:
-                    step = self._chosen.step.most_alike(new.data)
+                    step = self._chosen.step.most_alike(new_run.data)
                 elif self.step is not None:
-                    step = StepFinder.of(old.data, self.step).same_change(new.data)
+                    finder = StepFinder.of(change.old.recording.data, self.step)
+                    step = finder.same_change(new_run.data)
             self._show(change.new, step, function)
 
     @traitlets.validate("step")
@@ -183,36 +214,52 @@ class Viewer(ScriptedWidget):
             return None
         return self._shown[int(proposal.value)].number
 
-    def _function_named(self, name: str | None) -> str | None:
+    def _symbol_of(self, name: str | None) -> str | None:
+        """The symbol of the function that a name stands for. Raises `InputError` if none does."""
         if name is None or self._answers is None:
             return None
         return function_named(name, self._answers.functions.owned)
 
     @traitlets.validate("function")
     def _check_function(self, proposal: Any) -> str | None:
-        return self._function_named(proposal.value)
+        return self._symbol_of(proposal.value)
+
+    def ask_to_poll(self, milliseconds: int) -> None:
+        """Tell the script to make a request after some time. The kernel's sender calls this."""
+        self.send(Poll(poll=milliseconds))
+
+    def _is_about_shown_run(self, message: Message) -> bool:
+        overview = self._overview
+        return overview is not None and message["run"] == overview["run"]
 
     def _receive(self, _: object, message: Message, _buffers: object) -> None:
-        answers, overview, turn = self._answers, self._overview, self._turn
-        if message.keys() == {"run"}:
+        if "poll" in message:
+            kernel_sender().answer_poll(self)
+        elif "question" in message:
+            self._answer(message)
+        elif "skip" in message:
+            with self._exclusively():
+                if self._is_about_shown_run(message):
+                    self._toggle_skip(message["skip"])
+        else:
+            # The browser is looking whether the kernel is listening.
             self.send(message)
+
+    def _answer(self, message: Message) -> None:
+        """Answer a question, in the background if it is slow. This never waits for a new trace."""
+        answers = self._answers
+        task = self._answering.task
         # The browser forgets its questions when it hears of a new run.
-        if answers is None or overview is None or message.get("run") != overview["run"]:
+        if answers is None or not self._is_about_shown_run(message):
             return
 
         def reply() -> None:
-            if self._turn is turn:
-                self.send({**message, "answer": answers.answer(message["question"], turn.check)})
+            self.send({**message, "answer": answers.answer(message["question"])})
 
-        if "skip" in message:
-            self._switch(message["skip"])
-        elif "question" in message and is_slow(message["question"]):
-            _slow_lane.submit(reporting(reply))
-        elif "question" in message:
+        if is_slow(message["question"]):
+            run_in_background(task, reply, _slow_questions)
+        else:
             reply()
-
-    def _switch(self, step: int) -> None:
-        """Only a viewer that `_can_skip` is asked to."""
 
     def __repr__(self) -> str:
         return f"<Viewer of {self.trace!r}>"
@@ -221,26 +268,30 @@ class Viewer(ScriptedWidget):
 class SessionViewer(Viewer):
     """The viewer of an Explorer, whose session has the trace and the selection."""
 
-    _can_skip = True
-
     def __init__(self, session: Session) -> None:
         self._session = session
         super().__init__()
-        session.watch(lambda: (session.result.trace, session.state.pinned), self._take_up)
+        session.watch(lambda view: (view.trace, view.state.pinned), self._follow_session)
 
-    def _lock(self) -> "threading.RLock":
-        return self._session.lock
+    def _exclusively(self) -> contextlib.AbstractContextManager[object]:
+        return self._session.drawing()
 
-    def _pinned(self, trace: Trace) -> RecordedRun | None:
-        pinned = self._session.state.pinned
+    def _pinned_run(self, trace: Trace) -> RecordedRun | None:
+        pinned = self._session.view.state.pinned
         return None if pinned is None or pinned is trace else pinned.recording
 
-    def _take_up(self, runs: tuple[Trace | None, Trace | None]) -> None:
-        if (trace := runs[0]) is not self.trace:
-            self._chosen = self._session.state.selection
-            self.trace = trace
-        elif trace is not None and (self._pinned(trace) or self._overview["pinned"]):
-            self._show(trace, self.step, self.function)
+    def _can_skip_steps(self, runner: Runner) -> bool:
+        # Skipping takes our own code in the new run. Whoever made a saved trace, we run it again.
+        has_our_code = runner.can(Need.SAME_RUN) or isinstance(runner, SavedRunner)
+        return has_our_code and runner.can(Need.NEW_RUN)
+
+    def _follow_session(self, _: object) -> None:
+        view = self._session.view
+        if view.trace is not self.trace:
+            self._chosen = view.state.selection
+            self.trace = view.trace
+        elif view.trace is not None and (self._pinned_run(view.trace) or self._overview["pinned"]):
+            self._show(view.trace, self.step, self.function)
 
     def watch_steps(self, show: Callable[[range], None]) -> None:
         """Call `show` with the numbers of the selected steps, now and whenever they change."""
@@ -252,37 +303,40 @@ class SessionViewer(Viewer):
         """The numbers of the selected steps: none, one, or a range."""
         if self.step is None:
             return range(0)
-        first, last = sorted([self.step, self.step if self._anchor is None else self._anchor])
-        return range(first, last + 1)
+        anchor = self.step if self._anchor is None else self._anchor
+        return range(min(self.step, anchor), max(self.step, anchor) + 1)
 
     def go_to_first_difference(self) -> None:
         """Select the step at which this run parts from the pinned one, or the last before that."""
-        assert self._answers
-        aligned = self._answers.answer(["aligned", None]).get("value")
-        earlier = aligned["rows"][: aligned["first"] + 1] if aligned else []
-        self.step = next((row.own for row in earlier[::-1] if row.own is not None), self.step)
+        with self._session.drawing():
+            assert self._answers
+            aligned = self._answers.answer(["aligned", None]).get("value")
+            rows = aligned["rows"][: aligned["first"] + 1] if aligned else []
+            steps = [row.own for row in rows if row.own is not None]
+            if steps:
+                self.step = steps[-1]
 
-    def _choose(self, selection: Selection) -> None:
-        super()._choose(selection)
+    def _remember(self, selection: Selection) -> None:
+        super()._remember(selection)
         self._session.select(selection)
 
-    def _switch(self, step: int) -> None:
-        def change(state: State) -> State:
-            assert self.trace is not None
-            numbers = frozenset({*self.trace.recording.data.switched_off} ^ {step})
-            settings = state.settings.replace(skip=numbers)
+    def _toggle_skip(self, step: int) -> None:
+        trace = self.trace
+        assert trace is not None
+        numbers = frozenset({*trace.recording.data.switched_off} ^ {step})
+
+        def next_state(state: State) -> State:
             return state.replace(
-                settings=settings,
-                off=(*switched_off(self.trace, numbers), *absent_from(self.trace, state.off)),
+                settings=state.settings.replace(skip=numbers),
+                off=(*finders_of(trace, numbers), *absent_from(trace, state.off)),
             )
 
-        self._session.change(change)
+        self._session.change(next_state)
 
     def reveal(self, step: int) -> None:
         """Select a step, and let go of the chosen function if the step is about another."""
-        with self._session.lock, self.hold_trait_notifications():
-            if self._answers and step not in self._answers.timeline.listed(
-                self.function, None, "all"
-            ):
+        with self._session.drawing(), self.hold_trait_notifications():
+            answers = self._answers
+            if answers and step not in answers.timeline.listed(self.function, None, "all"):
                 self.function = None
             self.step = step

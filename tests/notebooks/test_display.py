@@ -7,19 +7,18 @@ _SLOW_HINTS = """
 import threading
 import passexplorer as px
 from passexplorer.hints import hints
+from passexplorer.tasks.executor import wait_for_background_work
 from passexplorer.trace import display
 
 display._MOST_NANOSECONDS_TO_WAIT = 0
 trace = px.run(px.example("licm"), "mem2reg,licm")
 may_go_on, find_hints = threading.Event(), hints._find_hints
 hints._find_hints = lambda run: may_go_on.wait() and find_hints(run)
-before = set(threading.enumerate())
 trace
 """
 _LET_THEM_COME = """
 may_go_on.set()
-for thread in set(threading.enumerate()) - before:
-    thread.join()
+assert wait_for_background_work(50)
 """
 
 

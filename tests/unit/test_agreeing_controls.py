@@ -29,7 +29,7 @@ def test_a_command_that_failed_keeps_its_error_until_it_works(user, tmp_path):
     explorer = user.type(knob(user, "codegen"), True)
     assert user.picker.text.value == "clang -O1 -c later.c"
     assert "later.c" in str(explorer.error)
-    assert "the run before: default<O2> on a.c" in user.session.status
+    assert "the run before: default<O2> on a.c" in user.session.view.status
     assert is_dimmed(user)
     assert [preset.button_style for preset in user.picker._presets] == [""] * 6
 
@@ -46,17 +46,17 @@ def test_leaving_a_failed_command_takes_it_out_of_the_top_bar(user, button):
 
 
 def test_a_knob_that_overtakes_a_command_applies_to_it(user):
-    with user.session.lock:
+    with user.at_once():
         user.picker.text.set_state({"value": "clang -O1 -c b.c"})
         knob(user, "codegen").set_state({"value": True})
     assert "second:" in user.wait().trace.assembly
 
 
 def test_a_command_is_one_step_for_undo_and_can_be_run_after_cancel(user):
-    with user.session.lock:
+    with user.at_once():
         user.picker.text.set_state({"value": "clang -O1 -c b.c"})
         user.session.cancel()
-    assert user.session.status.startswith("Cancelled. What is shown is the run before")
+    assert user.session.view.status.startswith("Cancelled. What is shown is the run before")
     assert user.press("Run it").trace.final.functions == ["second"]
     assert user.press("Undo").trace.final.functions == ["first"]
     assert user.press("Redo").trace.final.functions == ["second"]
@@ -91,7 +91,7 @@ def test_whatever_is_done_the_run_is_that_of_the_controls_or_says_that_it_is_not
         explorer = dice.choice(actions)()
         if explorer.error is not None:
             assert is_dimmed(user)
-            assert "the run before" in user.session.status
+            assert "the run before" in user.session.view.status
             continue
         [function] = explorer.trace.initial.functions
         assert function in user.source._editor._shown["text"]

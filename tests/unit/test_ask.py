@@ -1,4 +1,4 @@
-"""The Ask panel's answers about text and failures, and the tests that the Keep panel writes."""
+"""The Ask panel's answers about text and failures, and the tests that the Export panel writes."""
 
 import re
 import subprocess
@@ -9,8 +9,9 @@ from explorer_user import User
 from oracles import case, optimised, steps_named, tool
 
 import passexplorer as px
-from passexplorer.widgets import queries
-from passexplorer.widgets.sought import Sought
+from passexplorer.widgets.sought_text import SoughtText
+from passexplorer.widgets.sweep_answer import sweep_knob
+from passexplorer.widgets.text_answers import find_the_step
 
 CALLS = """
 int pure(int) __attribute__((const));
@@ -31,8 +32,8 @@ define i32 @f(i32 %x, i32 %y) {
 
 
 def asking(user, sense, words):
-    user.pick(user.explorer._tabs.queries._sense, sense)
-    user.type(user.explorer._tabs.queries._words, words)
+    user.pick(user.explorer._tabs.queries._has_or_lacks, sense)
+    user.type(user.explorer._tabs.queries._text, words)
     return user
 
 
@@ -50,13 +51,13 @@ def calls():
     ],
 )
 def test_a_call_goes_at_the_pass_that_removed_it(calls, text, remover, rest):
-    answer, step = queries.appearances(calls, Sought(text, False, None))
+    answer, step = find_the_step(calls, SoughtText(text, False, None))
     assert calls[step].name == remover
     assert re.search(rest, answer.partition("<table")[0])
 
 
 def test_text_that_no_instruction_has_goes_by_the_other_lines(calls):
-    _, step = queries.appearances(calls, Sought("declare i32 @pure", False, None))
+    _, step = find_the_step(calls, SoughtText("declare i32 @pure", False, None))
     assert calls[step].name == "globalopt"
 
 
@@ -87,7 +88,7 @@ def test_text_in_the_box_does_not_keep_a_crash_from_being_reduced():
 
 def test_a_sweep_names_its_runner_and_the_one_loop_that_it_follows():
     trace = px.run(px.example("vec"), codegen=True)
-    answer = queries.sweep(trace, "loop_vectorization", "", "add")
+    answer = sweep_knob(trace, "loop_vectorization", "", "add")
     assert re.search(r"Run by \S*.*22", answer.partition("<table")[0])
     scalar, vector = (re.findall("<td>(.*?)</td>", row) for row in answer.split("<tr>")[-2:])
     assert (scalar[-2], vector[-2]) == ("4", "8")
@@ -95,7 +96,7 @@ def test_a_sweep_names_its_runner_and_the_one_loop_that_it_follows():
 
 
 def saved(user, button):
-    answer = user.ask(button, answer=user.explorer._tabs.keep._answer)
+    answer = user.ask(button, answer=user.explorer._tabs.export._answer)
     return Path(re.fullmatch(r"Wrote (\S+)\. .*", answer)[1])
 
 
@@ -132,7 +133,7 @@ def test_the_failing_step_is_saved_as_a_test_that_fails(
 def test_the_button_names_the_step_that_it_saves_and_takes_no_range(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     user = User(px.example("licm"), "mem2reg,loop-rotate,licm")
-    viewer, row = user.explorer._viewer, user.explorer._tabs.keep._rows["-test.ll"]
+    viewer, row = user.explorer._viewer, user.explorer._tabs.export._rows["-test.ll"]
     licm = steps_named(user.explorer.trace, "licm")[0].number
     viewer.set_state({"_selection": viewer._selection | {"step": licm, "anchor": 0}})
     assert row.button.disabled

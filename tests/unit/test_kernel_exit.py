@@ -1,45 +1,62 @@
-"""A real kernel, which is shut down while a thread of ours is sending large messages."""
+"""A real kernel, which is shut down while our background work is going on."""
 
 from jupyter_client.manager import start_new_kernel
 
-SENDING = """
-import atexit, threading
+WORKING = """
+import atexit, threading, time
+import comm, ipywidgets
 import passexplorer as px
-from passexplorer.widgets.reruns import in_background
+from passexplorer.tasks.cancellation import Task
+from passexplorer.tasks.executor import run_in_background
+from passexplorer.tasks.progress import tick
 
-viewer, is_exiting, has_sent = px.Viewer(), threading.Event(), threading.Event()
+def parts_of_the_kernel():
+    session = get_ipython().kernel.session
+    return session.send, comm.create_comm, ipywidgets.Widget.open, ipywidgets.Widget._send
 
-def send_during_exit():
-    viewer.send({"when": "before", "padding": "x" * 100_000})
-    is_exiting.wait()
-    viewer.send({"when": "during", "padding": "x" * 100_000})
-    has_sent.set()
+original_parts = parts_of_the_kernel()
+viewer, has_stopped = px.Viewer(), threading.Event()
 
 @atexit.register
-def let_it_send():
-    is_exiting.set()
-    has_sent.wait()
-    print("the end", flush=True)
+def report():
+    is_untouched = parts_of_the_kernel() == original_parts
+    print(f"the end: stopped {has_stopped.is_set()}, untouched {is_untouched}", flush=True)
 
-in_background(send_during_exit)
+def work_until_cancelled():
+    viewer.send({"when": "before", "padding": "x" * 100_000})
+    try:
+        while True:
+            tick()
+            time.sleep(0.01)
+    finally:
+        viewer.send({"when": "during", "padding": "x" * 100_000})
+        viewer.layout.width = "1px"
+        has_stopped.set()
+
+run_in_background(Task(), work_until_cancelled)
 """
 
 
-def test_nothing_is_sent_once_the_kernel_has_begun_to_exit(tmp_path, monkeypatch):
+def test_work_stops_and_nothing_is_sent_once_the_kernel_has_begun_to_exit(tmp_path, monkeypatch):
     for variable in ("JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
         monkeypatch.setenv(variable, str(tmp_path))
     manager, client = start_new_kernel()
     sent = []
     try:
-        client.execute(SENDING)
+        client.execute(WORKING)
         while True:
             content = client.get_iopub_msg(timeout=60)["content"]
+            assert "traceback" not in content
             if "the end" in content.get("text", ""):
                 break
-            if content.get("data", {}).get("method") == "custom":
-                sent.append(content["data"]["content"]["when"])
+            data = content.get("data", {})
+            if data.get("method") == "custom":
+                sent.append(data["content"]["when"])
                 client.shutdown()
+            elif sent and data.get("method") == "update":
+                sent.append(data["state"])
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
     assert sent == ["before"]
+    assert content["text"].strip() == "the end: stopped True, untouched True"

@@ -1,127 +1,172 @@
-"""What a kernel sends between requests, where the front end would drop it."""
+"""What the sender does between requests, where a front end like Colab's would drop a message."""
 
-import sys
+import contextvars
 import threading
-import types
+from concurrent.futures import ThreadPoolExecutor
 
+import ipywidgets
 import pytest
 
-from passexplorer.tasks.outbox import Outbox, kernel_outbox, reporting
-from passexplorer.widgets.polling import _Polls
+import passexplorer as px
+from passexplorer.tasks import comms, executor
+from passexplorer.tasks.cancellation import Task
+from passexplorer.tasks.comms import SenderComm
+from passexplorer.tasks.sender import PollingSender, kernel_sender
 
-
-def request(name, kind="comm_msg", **more):
-    return {"msg_id": name, "msg_type": kind, **more}
+# ipykernel keeps the request that it is handling in a variable like this.
+REQUEST = contextvars.ContextVar("request", default=None)
 
 
 class Kernel:
-    """`sent` has the kind, the content and the request of all but the statuses."""
+    """`sent` has each message, with the request that it was part of."""
 
     def __init__(self):
         self.sent = []
-        self.outbox = Outbox(self._send, {})
+        self.sender = PollingSender()
 
-    def _send(self, _stream, kind, content=None, parent=None, **_):
-        if isinstance(kind, dict):
-            self.sent.append((kind["header"]["msg_type"], kind["content"], None))
-        elif kind != "status":
-            self.sent.append((kind, content, parent and parent["msg_id"]))
+    def publish(self, message):
+        self.sent.append((message, REQUEST.get()))
 
-    def status(self, state, header):
-        self.outbox.send(None, "status", {"execution_state": state}, parent={"header": header})
+    def send(self, message):
+        self.sender.send(lambda: self.publish(message))
 
-    def update(self, comm, **state):
-        self.outbox.send(
-            None, "comm_msg", {"comm_id": comm, "data": {"method": "update", "state": state}}
-        )
+    def begin(self, request):
+        REQUEST.set(request)
+        self.sender.request_began()
+
+    def end(self):
+        self.sender.request_ended()
+        REQUEST.set(None)
+
+
+class KernelComm:
+    def __init__(self, kernel):
+        self.kernel = kernel
+        kernel.publish("open")
+
+    def on_msg(self, receive):
+        pass
+
+    def send(self, data, buffers):
+        self.kernel.publish(data.get("state", data["method"]))
+
+    def close(self):
+        self.kernel.publish("close")
 
 
 @pytest.fixture
-def kernel():
-    return Kernel()
+def kernel(monkeypatch):
+    # Work that other tests have left would report to this sender.
+    assert executor.wait_for_background_work(60)
+    kernel = Kernel()
+    for module in (comms, executor):
+        monkeypatch.setattr(module, "kernel_sender", lambda: kernel.sender)
+    yield kernel
+    kernel.end()
 
 
-def test_messages_wait_in_order_for_a_request_of_the_notebook(kernel):
-    kinds = ["comm_open", "comm_msg", "comm_msg", "comm_close"]
-    for kind in kinds:
-        kernel.outbox.send(None, kind, {"comm_id": "a"})
-    kernel.status("busy", request("info", "kernel_info_request"))
-    kernel.outbox.send(None, "stream", {})
-    assert kernel.sent == [("stream", {}, None)]
-    kernel.status("busy", request("click"))
-    assert kernel.sent[1:] == [(kind, {"comm_id": "a"}, "click") for kind in kinds]
+def on_another_thread(function):
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(function).result()
+
+
+def test_messages_wait_in_order_for_a_request(kernel):
+    comm = SenderComm(lambda _: KernelComm(kernel))
+    comm.send({"method": "custom"})
+    comm.send({"method": "custom"})
+    comm.close()
+    assert kernel.sent == []
+    kernel.begin("click")
+    assert kernel.sent == [(message, "click") for message in ("open", "custom", "custom", "close")]
 
 
 def test_during_a_request_a_message_goes_at_once_as_part_of_it(kernel):
-    kernel.status("busy", request("cell", "execute_request"))
-    kernel.status("busy", request("click", subshell_id="other"))
-    kernel.status("idle", request("click", subshell_id="other"))
-    kernel.outbox.send(None, "comm_msg", {}, parent={"header": request("long over")})
-    kernel.status("idle", request("cell", "execute_request"))
-    kernel.outbox.send(None, "comm_msg", {})
-    assert kernel.sent == [("comm_msg", {}, "cell")]
+    kernel.begin("cell")
+    on_another_thread(lambda: (kernel.begin("click in a subshell"), kernel.end()))
+    on_another_thread(lambda: kernel.send("during"))
+    kernel.end()
+    kernel.send("after")
+    assert kernel.sent == [("during", "cell")]
 
 
 def test_only_the_last_value_of_a_trait_is_kept(kernel):
+    bar, other = (SenderComm(lambda _: KernelComm(kernel)) for _ in range(2))
     for value in range(1000):
-        kernel.update("bar", value=value)
-        kernel.update("bar", layout=value)
-    kernel.update("other", value=0)
-    kernel.update("bar", value=-1)
-    kernel.status("busy", request("click"))
-    states = [content["data"]["state"] for _, content, _ in kernel.sent]
-    assert states == [{"layout": 999}, {"value": 0}, {"value": -1}]
+        bar.send({"method": "update", "state": {"value": value}})
+        bar.send({"method": "update", "state": {"layout": value}})
+    other.send({"method": "update", "state": {"value": 0}})
+    bar.send({"method": "update", "state": {"value": -1}})
+    kernel.begin("click")
+    messages = [message for message, _ in kernel.sent]
+    assert messages == ["open", "open", {"layout": 999}, {"value": 0}, {"value": -1}]
 
 
 def test_an_output_is_updated_at_once_and_again_later(kernel):
-    content = {"transient": {"display_id": "a"}}
-    header = {"msg_type": "update_display_data"}
-    kernel.outbox.send(None, {"header": header, "content": content, "parent_header": {}})
-    kernel.status("busy", request("click"))
-    assert [each[1:] for each in kernel.sent] == [(content, None), (content, "click")]
+    kernel.sender.send_repeatable(lambda: kernel.publish("update"), subject="output")
+    kernel.begin("click")
+    assert kernel.sent == [("update", None), ("update", "click")]
 
 
 def test_nothing_is_lost_or_reordered_while_requests_come_and_go(kernel):
-    def report():
-        for number in range(20_000):
-            kernel.outbox.send(None, "comm_msg", {"number": number})
-
-    (thread := threading.Thread(target=report)).start()
+    thread = threading.Thread(target=lambda: [kernel.send(number) for number in range(20_000)])
+    thread.start()
     while thread.is_alive():
-        kernel.status("busy", request("poll"))
-        kernel.status("idle", request("poll"))
-    kernel.status("busy", request("poll"))
-    assert [content["number"] for _, content, _ in kernel.sent] == list(range(20_000))
+        kernel.begin("poll")
+        kernel.end()
+    kernel.begin("poll")
+    assert kernel.sent == [(number, "poll") for number in range(20_000)]
 
 
-class Widget:
-    def __init__(self, name):
-        self.model_id, self.waits = name, []
-
-    def on_msg(self, receive):
-        self.poll = lambda: receive(self, {"poll": 0}, None)
-
-    def send(self, message):
-        self.waits.append(message["poll"])
+def test_what_is_held_when_the_kernel_begins_to_exit_is_never_sent(kernel):
+    kernel.send("held")
+    kernel.sender.close()
+    kernel.begin("click")
+    assert kernel.sent == []
 
 
-def test_one_viewer_polls_often_and_only_until_the_work_ends_or_fails(kernel):
-    polls, widgets = _Polls(kernel.outbox), [Widget("a"), Widget("b")]
-    for widget in widgets:
-        polls.add(widget)
-    work, failing = (kernel.outbox.expecting(each) for each in (lambda: None, lambda: 1 / 0))
-    work()
-    for widget in widgets:
-        widget.poll()
-    with pytest.raises(ZeroDivisionError):
-        failing()
-    for widget in widgets:
-        widget.poll()
-    assert [widget.waits for widget in widgets] == [[100, 100], [100, 2000]]
+class PollingViewer:
+    def __init__(self):
+        self.waits = []
+
+    def ask_to_poll(self, milliseconds):
+        self.waits.append(milliseconds)
 
 
-def test_outside_colab_the_kernel_is_left_alone(monkeypatch):
-    shell = types.SimpleNamespace(kernel=object())
-    monkeypatch.setitem(sys.modules, "IPython", types.SimpleNamespace(get_ipython=lambda: shell))
-    assert kernel_outbox() is None
-    assert reporting(print) is print
+def test_one_viewer_polls_often_and_only_until_the_work_ends_or_fails(kernel, monkeypatch):
+    faults, may_fail = [], threading.Event()
+    has_reported = threading.Event()
+    monkeypatch.setattr(
+        threading, "excepthook", lambda fault: (faults.append(fault.exc_type), has_reported.set())
+    )
+    viewers = [PollingViewer(), PollingViewer()]
+    for viewer in viewers:
+        kernel.sender.add_poller(viewer)
+    executor.run_in_background(Task(), lambda: may_fail.wait(60) / 0)
+    executor.run_in_background(Task(), lambda: None)
+    for viewer in viewers:
+        kernel.sender.answer_poll(viewer)
+    may_fail.set()
+    assert executor.wait_for_background_work(60)
+    for viewer in viewers:
+        kernel.sender.answer_poll(viewer)
+    assert [viewer.waits for viewer in viewers] == [[100, 100], [100, 2000]]
+    assert has_reported.wait(60)
+    assert faults == [ZeroDivisionError]
+
+
+def test_outside_colab_messages_are_not_held():
+    sent = []
+    kernel_sender().send(lambda: sent.append("at once"))
+    assert (sent, kernel_sender().needs_polling) == (["at once"], False)
+
+
+def test_every_widget_of_ours_uses_the_sender_and_no_other_does(monkeypatch):
+    widgets = []
+    monkeypatch.setattr(ipywidgets.Widget, "_widget_construction_callback", widgets.append)
+    explorer = px.Explorer(px.example("licm"), "mem2reg,licm")
+    px.Picker(), px.Knobs(), px.Viewer()
+    assert executor.wait_for_background_work(60)
+    assert {"Layout", "ButtonStyle", "Button"} <= {type(widget).__name__ for widget in widgets}
+    assert {type(widget.comm) for widget in widgets if widget.comm} == {SenderComm}
+    explorer.layout = ipywidgets.Layout(width="50%")
+    assert not isinstance(explorer.layout.comm, SenderComm)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import queue
 import termios
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -61,6 +62,19 @@ def test_one_line_says_what_is_being_done(trace, work, words, tmp_path, monkeypa
     assert "\n" not in shown
 
 
+def test_a_line_with_no_unit_shows_the_count_of_the_work_inside_it(monkeypatch):
+    monkeypatch.setattr(progress, "TICK_SECONDS", 0)
+    shown = []
+    with progress.progress_shown_by(shown.append), progress.progress("Collecting remarks"):
+        with progress.progress("Running passes", "step") as report:
+            report(1200)
+            with progress.progress("Printing", "line") as report_lines:
+                report_lines(7)
+        progress.tick()
+    counted = "Collecting remarks: step 1,200"
+    assert shown == [*["Collecting remarks"] * 2, *[counted] * 3, "Collecting remarks"]
+
+
 def test_quick_work_is_quiet(trace, monkeypatch):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 10**6)
     assert shown_on_a_terminal(lambda: trace.hints) == ""
@@ -72,21 +86,25 @@ def test_a_file_or_a_pipe_gets_no_line(trace, monkeypatch, capsys):
     assert capsys.readouterr().err == ""
 
 
-def find_slowly(find_hints, run):
-    with progress.progress("Looking for hints"):
-        return find_hints(run)
-
-
 def test_the_explorer_says_that_it_is_looking_for_hints_until_it_has_them(trace, monkeypatch):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    said, find_hints = queue.Queue(), hints._find_hints
-    # A job reports its progress only once it has taken a while.
-    monkeypatch.setattr(hints, "_find_hints", lambda run: find_slowly(find_hints, run))
+    statuses, may_go_on, find_hints = queue.Queue(), threading.Event(), hints._find_hints
+
+    def find_slowly(run):
+        with progress.progress("Looking for hints"):
+            while run is trace.recording and not may_go_on.wait(0.01):
+                progress.tick()
+            return find_hints(run)
+
+    monkeypatch.setattr(hints, "_find_hints", find_slowly)
     session = px.Explorer(px.example("ssa"), "")._session
-    session.watch(lambda: session.result.words, said.put)
-    session.adopt(trace)
-    while "Looking for hints" not in (words := said.get(timeout=60)):
-        summary = words
-    while "Looking for hints" in words:
-        words = said.get(timeout=60)
-    assert words == summary
+    session.watch(lambda view: view.status, statuses.put)
+    summary = "On licm.c: 8 steps, 3 of which changed the IR"
+    try:
+        session.show_trace(trace)
+        while not statuses.get(timeout=60).startswith(f"{summary}. Looking for hints: "):
+            pass
+    finally:
+        may_go_on.set()
+    while statuses.get(timeout=60) != summary:
+        pass

@@ -9,7 +9,7 @@ from explorer_user import User
 import passexplorer as px
 from passexplorer.programs.merging import ConflictError, merged
 from passexplorer.programs.source_text import retyped, shown_text
-from passexplorer.widgets.versions import Versions
+from passexplorer.widgets.versions import SourceVersions
 
 UNTIDY = (
     b"\xef\xbb\xbf// caf\xe9\r\n"
@@ -95,8 +95,8 @@ def test_ir_keeps_its_bytes_too(tmp_path):
 
 def test_a_full_disk_leaves_the_file_whole_and_a_retry_works(path):
     path.write_bytes(before := UNTIDY + b"\n// padding" * 1500)
-    versions, program = Versions(), px.load(path)
-    edit = versions.with_text(program, before.replace(b"7", b"9"))
+    versions, program = SourceVersions(), px.load(path)
+    edit = versions.version_with_text(program, before.replace(b"7", b"9"))
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
     try:
@@ -158,7 +158,7 @@ def test_an_outside_edit_is_kept_in_every_version_until_it_is_overwritten(path):
     assert path.read_bytes() == latest
     press_save(user, "Overwrite")
     assert path.read_bytes() == UNTIDY.replace(b"7", b"9")
-    assert latest in map(user.session.versions.text_of, user.session.programs)
+    assert latest in map(user.session.versions.text_of, user.session.view.programs)
 
 
 def test_run_takes_an_outside_edit_into_an_edit(path):

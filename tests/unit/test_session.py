@@ -10,10 +10,11 @@ from oracles import CASES, steps_named
 
 import passexplorer as px
 from passexplorer.toolchains.diagnostics import mistakes_in
-from passexplorer.widgets import queries
-from passexplorer.widgets.numbers import whole_numbers
-from passexplorer.widgets.pass_list import Item, PassList
-from passexplorer.widgets.sought import Sought
+from passexplorer.widgets.numbers import parse_whole_numbers
+from passexplorer.widgets.pass_list import ListedPass, PassList
+from passexplorer.widgets.sought_text import SoughtText
+from passexplorer.widgets.sweep_answer import sweep_knob
+from passexplorer.widgets.text_answers import find_the_step
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def test_undo_and_redo_go_through_the_same_runs_and_selections():
         lambda: user.type(user.picker.text, dice.choice(["sroa,gvn", "mem2reg,dce"])),
         lambda: user.pick(user.source._examples, dice.choice(["vec", "ssa", "gvn"])),
         lambda: user.pick(knob, dice.choice(["on", "off"])),
-        lambda: explorer._viewer._switch(
+        lambda: explorer._viewer._toggle_skip(
             next(step.number for step in explorer.trace if step.name in ("sroa", "mem2reg"))
         ),
     ]
@@ -43,7 +44,7 @@ def test_undo_and_redo_go_through_the_same_runs_and_selections():
     for action in [lambda: None, *dice.sample(actions * 3, 15)]:
         action()
         explorer.step = dice.randrange(len(user.wait().trace))
-        seen[len(user.session.earlier)] = shown()
+        seen[user.session.view.undo_count] = shown()
     assert len(seen) > 10
     for depth in [*reversed(seen)][1:]:
         user.press("Undo")
@@ -110,14 +111,14 @@ def test_an_error_in_a_header_is_at_the_line_that_includes_it(file):
 
 def test_a_pass_that_is_off_outlasts_the_text():
     user = User(px.example("licm"), "sroa,gvn,dce")
-    user.picker._chosen.set_state({"index": 1})
+    user.picker._list.set_state({"index": 1})
     assert user.press("On/off").pipeline == "sroa,dce"
     user.type(user.picker.text, "mem2reg,sroa,dce,adce")
-    assert user.picker._chosen._options_labels[2] == "off gvn"
+    assert user.picker._list._options_labels[2] == "off gvn"
     user.explorer.pipeline = "default<O1>"
-    assert Item("gvn", is_on=False) in user.session.state.passes.items
-    off = PassList("sroa", (Item("sroa"), Item("gvn", is_on=False)))
-    assert off.following("gvn,sroa").items == (Item("gvn"), Item("sroa"))
+    assert ListedPass("gvn", is_on=False) in user.session.view.state.passes.items
+    off = PassList("sroa", (ListedPass("sroa"), ListedPass("gvn", is_on=False)))
+    assert off.with_pipeline("gvn,sroa").items == (ListedPass("gvn"), ListedPass("sroa"))
 
 
 def test_a_hints_fix_can_be_undone():
@@ -129,7 +130,7 @@ def test_a_hints_fix_can_be_undone():
 
 def test_a_step_that_is_off_is_announced_and_does_not_follow_into_a_preset():
     user = User(px.example("licm"), "mem2reg,loop-rotate,licm")
-    user.explorer._viewer._switch(steps_named(user.explorer.trace, "licm")[0].number)
+    user.explorer._viewer._toggle_skip(steps_named(user.explorer.trace, "licm")[0].number)
     user.wait()
     assert len(user.type(user.picker.text, "sroa,loop-rotate,licm").skip) == 1
     assert "1 step switched off: licm on hoist" in user.messages
@@ -164,7 +165,7 @@ def test_an_answer_holds_again_when_its_inputs_come_back():
     assert (user.is_stale, catalogue._marks) == (False, marks)
 
     user.press("O1")
-    user.type(user.explorer._tabs.queries._words, "phi")
+    user.type(user.explorer._tabs.queries._text, "phi")
     user.ask("Fewest passes")
     for name, is_stale in [("Undo", False), ("Undo", True), ("Redo", False), ("Redo", False)]:
         user.press(name)
@@ -174,13 +175,13 @@ def test_an_answer_holds_again_when_its_inputs_come_back():
 def test_text_is_found_as_the_viewer_shows_it():
     trace = px.run(CASES / "cart.cpp")
     for text in ("app::taxed", "call noundef i32 @app::tax", "@app::taxed(i32"):
-        sought = Sought(text, False, None)
-        assert trace[queries.appearances(trace, sought)[1]].name == "inline"
+        sought = SoughtText(text, False, None)
+        assert trace[find_the_step(trace, sought)[1]].name == "inline"
 
 
 def test_a_cancelled_preset_is_not_lit_and_runs_when_it_is_pressed_again():
     user = User(px.example("licm"))
-    with user.session.lock:
+    with user.at_once():
         user.picker._presets[3].click()
         user.session.cancel()
     assert [preset.button_style for preset in user.picker._presets] == [""] * 6
@@ -210,7 +211,7 @@ def test_the_parameters_of_a_nested_pass_and_a_level_that_must_be_given():
     ],
 )
 def test_values_are_read_as_people_type_them(typed, values):
-    assert whole_numbers("knob", typed) == values
+    assert parse_whole_numbers("knob", typed) == values
 
 
 @pytest.mark.parametrize(
@@ -219,7 +220,7 @@ def test_values_are_read_as_people_type_them(typed, values):
 )
 def test_values_that_are_wrong_or_ambiguous_are_refused(typed, words):
     with pytest.raises(px.PipelineError, match=words):
-        whole_numbers("knob", typed)
+        parse_whole_numbers("knob", typed)
 
 
 @pytest.mark.parametrize("setting", ["aa_pipeline", "skip"])
@@ -229,12 +230,12 @@ def test_a_sweep_is_of_the_run_that_is_shown(setting):
     trace = px.run(px.example("licm"), **{setting: {"aa_pipeline": "", "skip": skip}[setting]})
     count = len(trace.final.instructions())
     assert count != len(plain.final.instructions())
-    assert f"<td>225</td><td>{count}</td>" in queries.sweep(trace, "inliner_threshold", "225")
+    assert f"<td>225</td><td>{count}</td>" in sweep_knob(trace, "inliner_threshold", "225")
 
 
 def test_text_that_comes_and_goes_is_found_at_its_first_step():
     trace = px.run(px.example("licm"))
     has = [any("%i.0" in step.after.text(f) for f in step.after.functions) for step in trace]
-    assert queries.appearances(trace, Sought("%i.0", True, None))[1] == has.index(True)
+    assert find_the_step(trace, SoughtText("%i.0", True, None))[1] == has.index(True)
     gone = has.index(False, has.index(True))
-    assert queries.appearances(trace, Sought("%i.0", False, None))[1] == gone
+    assert find_the_step(trace, SoughtText("%i.0", False, None))[1] == gone

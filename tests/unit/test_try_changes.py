@@ -104,10 +104,10 @@ def test_a_row_can_be_tried_while_the_search_goes_on_and_outlasts_cancel(blocked
         user.answer._cancel.click()
     finally:
         may_go_on.set()
-    assert (user.answer._words.value, user.is_stale) == ("Cancelled.", False)
+    assert (user.answer._status.value, user.is_stale) == ("Cancelled.", False)
     assert "<4 x float>" in user.try_it("-fassociative-math").trace.final.text("sum")
     user.press("Undo")
-    assert user.answer._words.value == "Cancelled."
+    assert user.answer._status.value == "Cancelled."
     answer = user.ask("Try changes")
     assert "A change was seen to work for 1." in answer
     assert "left to try" not in answer
@@ -170,7 +170,7 @@ def test_a_change_does_not_replace_a_broken_edit_and_can_be_tried_after_undo(blo
 def test_an_answer_about_an_edit_holds_until_a_header_changes(blocked):
     user = User(blocked, "mem2reg")
     user.edit(blocked.read_text() + "int more;")
-    user.type(user.explorer._tabs.queries._words, "phi")
+    user.type(user.explorer._tabs.queries._text, "phi")
     user.ask("Find the step")
     user.press("Run")
     assert not user.is_stale

@@ -10,7 +10,7 @@ from passexplorer.export.scripts import python_script
 from passexplorer.runners.replays import execution_of
 from passexplorer.running.run import trace_of
 from passexplorer.viewer.answers import Answers
-from passexplorer.widgets.switching import run_without, switched_off
+from passexplorer.widgets.skipped_steps import finders_of, run_without
 
 
 def selected(explorer):
@@ -148,7 +148,7 @@ def test_the_parts_work_alone():
 def test_steps_that_are_switched_off_are_followed_to_their_new_numbers():
     program = px.example("licm")
     first = px.run(program, "mem2reg,loop-rotate,licm")
-    off = switched_off(first, {steps_named(first, "licm")[1].number, 0})
+    off = finders_of(first, {steps_named(first, "licm")[1].number, 0})
     settings = execution_of(px.run(program, "dce,mem2reg,loop-rotate,licm").recording).settings
     trace = run_without(off, settings, lambda each: trace_of(program, each))
     assert [(s.name, s.function) for s in trace if s.skipped] == [

@@ -1,4 +1,4 @@
-// Makes the requests in which a kernel can send what it has held back. See widgets/polling.py.
+// Makes the requests in which a kernel can send what it has held back. See tasks/sender.py.
 
 /** @import { Message, Poll } from "./protocol.js" */
 /** @import { Model } from "./types.js" */

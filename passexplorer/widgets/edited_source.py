@@ -1,4 +1,4 @@
-"""The user's version of a program's source, and compiling it."""
+"""The user's edited version of a program's source, and compiling it."""
 
 import functools
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from passexplorer.programs.program import Program
 
 
 @dataclass(frozen=True)
-class Edit:
+class EditedSource:
     """The user's version of a program's source. It need not compile."""
 
     original: Program
@@ -17,27 +17,29 @@ class Edit:
     language: str
     # An edit that *Try it* made comes compiled, with the headers of the run that it is about.
     program: Program | None = field(default=None, compare=False)
-    # That program's, by which two such edits are compared.
+    # The IR of that program, by which two such edits are compared.
     ir: str = field(default="", repr=False)
 
     @property
     def source(self) -> str:
-        """As a Program's."""
+        """The edited text, decoded."""
         return self.text.decode("utf-8-sig", "replace")
 
 
 @functools.lru_cache(2)
-def compiled(edit: Edit) -> Program:
-    """The program of an edit. It may be slow, and may raise `InputError`."""
+def compile_edit(edit: EditedSource) -> Program:
+    """Compile an edit, unless it came compiled. Raises `InputError` if it does not compile."""
     if edit.program:
         return edit.program
     return editing.edited(edit.original, edit.text, edit.language, reads_current_files=True)
 
 
-def reloaded(chosen: Program | Edit) -> Program | Edit:
-    """One that is compiled again, from its files as they are now, unless they have not changed."""
-    compiled.cache_clear()
-    if isinstance(chosen, Program):
-        return editing.reloaded(chosen)
-    fresh = Edit(chosen.original, chosen.text, chosen.language)
-    return chosen if chosen.program and compiled(fresh).ir == chosen.ir else fresh
+def read_again(version: Program | EditedSource) -> Program | EditedSource:
+    """The version to run with its files as they are now: the same one, if none has changed."""
+    compile_edit.cache_clear()
+    if isinstance(version, Program):
+        return editing.reloaded(version)
+    uncompiled = EditedSource(version.original, version.text, version.language)
+    if version.program and compile_edit(uncompiled).ir == version.ir:
+        return version
+    return uncompiled

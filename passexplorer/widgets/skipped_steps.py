@@ -1,0 +1,75 @@
+"""Steps that the user has switched off: finding them in a new run, and saying what that changed."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from passexplorer.diffs.step_matching import StepFinder
+from passexplorer.hints.hint import Hint
+from passexplorer.pipeline.settings import Settings
+from passexplorer.queries.comparison import compare
+from passexplorer.runners.runner import Need, Runner
+from passexplorer.support.markup import some
+from passexplorer.trace.trace import Trace
+
+
+def finders_of(trace: Trace, numbers: Iterable[int]) -> tuple[StepFinder, ...]:
+    """A finder for each of these steps, in order. It finds the step whatever its next number is."""
+    data = trace.recording.data
+    return tuple(StepFinder.of(data, number) for number in sorted(numbers) if number < len(trace))
+
+
+def run_without(
+    steps: Sequence[StepFinder], settings: Settings, run: Callable[[Settings], Trace]
+) -> Trace:
+    """Run without some steps of an earlier run, as far as the new run still has them.
+
+    Skipping a step renumbers those after it, so each is looked for with the earlier ones skipped.
+    """
+    settings = settings.replace(skip=frozenset())
+    trace = run(settings)
+    for step in steps:
+        number = step.same_turn(trace.recording.data)
+        if number is not None:
+            settings = settings.replace(skip=settings.skip | {number})
+            trace = run(settings)
+    return trace
+
+
+def absent_from(trace: Trace, steps: Sequence[StepFinder]) -> list[StepFinder]:
+    """The steps that a run does not have. They stay switched off, for a later run that has them."""
+    return [step for step in steps if step.same_turn(trace.recording.data) is None]
+
+
+def hints_on_missing(missing: Sequence[StepFinder]) -> list[Hint]:
+    """A hint that names the switched-off steps that a run does not have, if there are any."""
+    if not missing:
+        return []
+    return [Hint(f"This run has no {some(map(str, missing))} to switch off.")]
+
+
+def _differ_only_in_skip(old: Runner, new: Runner) -> bool:
+    if not (old.can(Need.NEW_RUN) and new.can(Need.NEW_RUN)):
+        return False
+    if old.program is not new.program or old.settings.skip == new.settings.skip:
+        return False
+    return old.settings.replace(skip=new.settings.skip) == new.settings
+
+
+def hints_on_consequences(before: Trace | None, after: Trace) -> list[Hint]:
+    """A hint that names the passes that stopped or started changing the IR.
+
+    There is none unless the two runs differ only in the steps that are switched off.
+    """
+    if before is None or not _differ_only_in_skip(before.recording.runner, after.recording.runner):
+        return []
+    skipped_before = before.recording.runner.settings.skip
+    skipped_now = after.recording.runner.settings.skip
+    steps = compare(before, after).steps
+    other_steps = steps[~steps["step_a"].isin(skipped_before ^ skipped_now)]
+    clauses = []
+    for effect in ("stopped", "started"):
+        names = other_steps["name"][other_steps["effect"] == effect].unique()
+        if len(names):
+            clauses.append(f"{', '.join(names)} {effect} changing the IR")
+    consequences = "; ".join(clauses) or "no other pass stopped or started changing the IR"
+    direction = "off" if len(skipped_now) > len(skipped_before) else "on"
+    return [Hint(f"With that step switched {direction}, {consequences}.")]
