@@ -28,13 +28,13 @@ from passexplorer.support import files
 from passexplorer.support.arguments import Joined, Once
 from passexplorer.viewer.page import PAGE, write_page
 
-_COURSE = Path("passexplorer-course")
-_STUDENTS = Path("passexplorer-students")
-_RECORDING = (
+_COURSE_FOLDER = Path("passexplorer-course")
+_STUDENTS_FOLDER = Path("passexplorer-students")
+_RECORDING_HELP = (
     "In place of FILE, end with -- and a command for clang, rustc, cargo, opt or llc; or with "
     "-- compile_commands.json FILE."
 )
-_OPTIONS_FOR = {
+_OPTION_FOR_ARGUMENT = {
     r"functions=\[\.\.\.\]": "--function",
     r"limits=px\.Limits\(\.\.\.\)": "--time-limit or --memory-limit",
     r'target=px\.Target\(triple="(\w+)"\)': r"--target=\1",
@@ -44,8 +44,11 @@ _OPTIONS_FOR = {
 }
 
 
-def _is_for_another(notebook: Path, name: str, what: str) -> bool:
-    """Whether its code has the path of a file of this name, and not the one that is wanted."""
+def _explores_another_file(notebook: Path, name: str, expression: str) -> bool:
+    """Returns whether a notebook names a file called `name`, but not at the wanted path.
+
+    `expression` is the wanted path as a Python string literal.
+    """
     try:
         code = "".join(
             "".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]
@@ -54,12 +57,15 @@ def _is_for_another(notebook: Path, name: str, what: str) -> bool:
         return False
     spelled = re.escape(repr(name)[1:-1])
     paths = re.findall(rf"""['"]((?:[^'"\n]*/)?{spelled})['"]""", code)
-    return bool(paths) and what[1:-1] not in paths
+    return bool(paths) and expression[1:-1] not in paths
 
 
-def _notebook_for(name: str, what: str) -> Path:
-    """A notebook in the current folder that explores a Python expression. Edits are kept."""
-    source = f"import passexplorer as px\n\npx.Explorer({what})"
+def _write_notebook(name: str, expression: str) -> Path:
+    """Writes a notebook of `px.Explorer(expression)` in this folder, and returns its path.
+
+    If the notebook for this file exists already, it is kept as the user left it.
+    """
+    source = f"import passexplorer as px\n\npx.Explorer({expression})"
     cell = {"cell_type": "code", "id": "explore", "source": source, "execution_count": None}
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     cells: list[object] = [{**cell, "outputs": [], "metadata": {}}]
@@ -69,138 +75,152 @@ def _notebook_for(name: str, what: str) -> Path:
     stem = files.printable(name).replace("\\", "_").encode()[:200].decode(errors="ignore")
     endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     choices = (Path(f"explore-{stem}{ending}.ipynb") for ending in endings)
-    notebook = next(choice for choice in choices if not _is_for_another(choice, name, what))
+    notebook = next(
+        choice for choice in choices if not _explores_another_file(choice, name, expression)
+    )
     if not notebook.exists():
         with files.writing(notebook) as file:
             file.write(json.dumps(contents | {"nbformat": 4, "nbformat_minor": 5}).encode())
     return notebook
 
 
-def _notebook_of(given: argparse.Namespace) -> Path:
-    if given.recorded:
-        opened = record.opened(given.recorded, None, None, Settings())
+def _prepare_notebook(options: argparse.Namespace) -> Path:
+    """Writes the notebook that `lab` should open, if it is missing, and returns its path."""
+    if options.recorded:
+        opened = record.opened(options.recorded, None, None, Settings())
         title = opened.recording.data.program if isinstance(opened, px.Trace) else opened[0].name
         # Each command has a notebook of its own.
-        mark = hashlib.sha256(os.fsencode(given.recorded)).hexdigest()[:6]
-        name = f"{Path(title).name}-{mark}"
-        return _notebook_for(name, f"px.record({given.recorded!r})")
-    if not given.file:
-        return _tour(for_students=given.students)
-    (reader_of(given.file) or px.load)(given.file)
-    return _notebook_for(given.file.name, repr(str(given.file)))
+        digest = hashlib.sha256(os.fsencode(options.recorded)).hexdigest()[:6]
+        name = f"{Path(title).name}-{digest}"
+        return _write_notebook(name, f"px.record({options.recorded!r})")
+    if not options.file:
+        return _copy_course(for_students=options.students)
+    # Reading the file now reports a bad one before JupyterLab starts.
+    read = reader_of(options.file) or px.load
+    read(options.file)
+    return _write_notebook(options.file.name, repr(str(options.file)))
 
 
-def _tour(*, for_students: bool) -> Path:
-    """The course's first notebook, once all of them are in a folder here. Edits are kept."""
-    folder = _STUDENTS if for_students else _COURSE
+def _copy_course(*, for_students: bool) -> Path:
+    """Copies the course's missing notebooks to a folder here, and returns the first's path."""
+    folder = _STUDENTS_FOLDER if for_students else _COURSE_FOLDER
     write_course(folder, solutions=not for_students)
     return folder / FIRST
 
 
-def _lab(given: argparse.Namespace, rest: list[str]) -> None:
-    if given.write_only:
-        notebook = _notebook_of(given)
+def _run_lab(options: argparse.Namespace, jupyter_options: list[str]) -> None:
+    """Runs `passexplorer lab`: writes the notebook, then replaces this process with JupyterLab."""
+    if options.write_only:
+        notebook = _prepare_notebook(options)
         print(f"Open {notebook} in Jupyter.")
         return
     if not importlib.util.find_spec("jupyterlab"):
         raise px.Error("JupyterLab is not installed. Run: pip install jupyterlab")
-    notebook = _notebook_of(given)
-    as_root = ["--allow-root"] * (os.geteuid() == 0)
+    notebook = _prepare_notebook(options)
+    as_root = ["--allow-root"] if os.geteuid() == 0 else []
     # Where no browser can be opened, the address that is printed leads to the notebook too.
     address = f"--LabApp.default_url=/lab/tree/{urllib.parse.quote(notebook.name)}"
-    command = [sys.executable, "-m", "jupyterlab", str(notebook), address, *as_root, *rest]
-    os.execv(sys.executable, command)
+    command = [sys.executable, "-m", "jupyterlab", str(notebook), address, *as_root]
+    os.execv(sys.executable, command + jupyter_options)
 
 
-def _in_our_words(message: object) -> str:
-    """A message for Python's users, with this command's options in the place of arguments."""
+def _with_option_names(message: object) -> str:
+    """Rewrites a message to name this command's options in place of Python's arguments."""
     text = str(message)
-    for pattern, option in _OPTIONS_FOR.items():
+    for pattern, option in _OPTION_FOR_ARGUMENT.items():
         text = re.sub(pattern, option, text)
     # A file's name may have bytes that are not text.
     return text.encode(errors="backslashreplace").decode()
 
 
-def _trace_for(given: argparse.Namespace) -> px.Trace:
-    bounds = {"seconds": given.time_limit, "memory_mb": given.memory_limit}
+def _make_trace(options: argparse.Namespace) -> px.Trace:
+    """Runs, records or opens what the options of `report` name, and returns its trace."""
+    bounds = {"seconds": options.time_limit, "memory_mb": options.memory_limit}
     limits = px.Limits(**{name: value for name, value in bounds.items() if value is not None})
     settings = Settings.of(
-        flags=given.flags, target=given.target, codegen=given.codegen, limits=limits
+        flags=options.flags, target=options.target, codegen=options.codegen, limits=limits
     )
-    if given.recorded:
-        opened = record.opened(given.recorded, None, None, settings)
-    elif read := reader_of(given.file):
-        opened = read(given.file)
+    if options.recorded:
+        opened = record.opened(options.recorded, None, None, settings)
+    elif read := reader_of(options.file):
+        opened = read(options.file)
     else:
-        program = load_within(given.file, given.args, limits)
+        program = load_within(options.file, options.args, limits)
         opened = program, settings.replace(pipeline=program.default_pipeline)
     if isinstance(opened, tuple):
-        program, own = opened
-        return trace_of(
-            program, own if given.passes is None else own.replace(pipeline=given.passes)
-        )
-    idle = ["passes", "args", "flags", "target", *["codegen"] * (not given.recorded)]
-    for name in idle:
-        if getattr(given, name):
+        program, its_settings = opened
+        if options.passes is not None:
+            its_settings = its_settings.replace(pipeline=options.passes)
+        return trace_of(program, its_settings)
+    unused_options = ["passes", "args", "flags", "target"]
+    if not options.recorded:
+        unused_options.append("codegen")
+    for name in unused_options:
+        if getattr(options, name):
             raise px.Error(f"This run is not made by our LLVM, so --{name} would have no effect.")
     return opened
 
 
-def _report(given: argparse.Namespace) -> None:
-    # Before the run, which may be long.
-    files.check_may_replace(given.output, PAGE, [str(given.file or "")])
+def _run_report(options: argparse.Namespace) -> None:
+    """Runs `passexplorer report`: writes a run as an HTML page, even if the run failed."""
+    # Check this before the run, which may take long.
+    files.check_may_replace(options.output, PAGE, [str(options.file or "")])
     failure = None
     try:
-        run = _trace_for(given).recording
+        run = _make_trace(options).recording
     except px.RunError as problem:
         # The steps up to a crash are what a bug report wants.
         if problem.trace is None:
             raise
-        run, failure = problem.trace.recording, problem
-    extract = write_page(run, given.output, given.function)
-    print(f"Wrote {files.printable(given.output)}: {run.summary}.")
-    for note in filter(
-        None, [extract and f"{extract} Choose with --function.", *hint_texts(run, is_quick=True)]
-    ):
-        print(_in_our_words(note))
+        run = problem.trace.recording
+        failure = problem
+    omission = write_page(run, options.output, options.function)
+    print(f"Wrote {files.printable(options.output)}: {run.summary}.")
+    notes = [f"{omission} Choose with --function."] if omission else []
+    notes += hint_texts(run, is_quick=True)
+    for note in filter(None, notes):
+        print(_with_option_names(note))
     if failure:
         raise failure
 
 
-def _passes(given: argparse.Namespace) -> None:
-    table = search(px.passes(), " ".join(given.word))
+def _run_passes(options: argparse.Namespace) -> None:
+    """Runs `passexplorer passes`: prints the passes that match the search words."""
+    table = search(px.passes(), " ".join(options.word))
     if table.empty:
-        raise px.Error(f"No pass's name or summary has {' '.join(given.word)!r}.")
+        raise px.Error(f"No pass's name or summary has {' '.join(options.word)!r}.")
     for row in table.itertuples():
         print(f"{row.name:<32} {row.scope:<10} {row.kind:<15} {row.summary}".rstrip())
 
 
-def _doctor(_: argparse.Namespace) -> None:
+def _run_doctor(_: argparse.Namespace) -> None:
+    """Runs `passexplorer doctor`: checks the installation, and fails if a part is broken."""
     if not doctor.examine():
         raise px.Error("Something that it needs is broken.")
 
 
 def _parser() -> argparse.ArgumentParser:
+    """Returns the parser for the command line and its four subcommands."""
     parser = argparse.ArgumentParser("passexplorer", description="Watch LLVM's passes at work.")
     commands = parser.add_subparsers(dest="command", required=True)
     lab = commands.add_parser(
         "lab",
         help="open JupyterLab on the tour, or on a file",
-        description=f"Copies the course to ./{_COURSE}, or writes a notebook for FILE, and opens "
-        "it. Your edits are kept. Other options, as --name=value, go to JupyterLab.",
-        epilog=_RECORDING,
+        description=f"Copies the course to ./{_COURSE_FOLDER}, or writes a notebook for FILE, and "
+        "opens it. Your edits are kept. Other options, as --name=value, go to JupyterLab.",
+        epilog=_RECORDING_HELP,
     )
     lab.add_argument("file", nargs="?", type=Path, metavar="FILE")
     lab.add_argument(
         "--students",
         action="store_true",
-        help=f"copy the course without its solutions, to ./{_STUDENTS}",
+        help=f"copy the course without its solutions, to ./{_STUDENTS_FOLDER}",
     )
     lab.add_argument(
         "--write-only", action="store_true", help="write the notebooks, and do not start JupyterLab"
     )
     report = commands.add_parser(
-        "report", help="write a run as one HTML file that works offline", epilog=_RECORDING
+        "report", help="write a run as one HTML file that works offline", epilog=_RECORDING_HELP
     )
     report.add_argument(
         "file",
@@ -231,35 +251,36 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _is_to_be_recorded(word: str) -> bool:
-    """Whether one word after -- is more than a FILE."""
+    """Returns whether the only word after -- is a command or a lit test, not a plain FILE."""
     is_test = word.endswith((".ll", ".mir")) and os.path.isfile(word)  # noqa: PTH113
     return is_command(word) or (is_test and b"RUN:" in Path(word).read_bytes())
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run a command, and end with a message instead of a traceback if it fails."""
+    """Runs the `passexplorer` command. A failure ends it with a message, not a traceback."""
     parser = _parser()
     words = list(sys.argv[1:] if arguments is None else arguments)
-    at = words.index("--") if "--" in words and words[0] != "passes" else len(words)
-    if len(words) == at + 2 and not _is_to_be_recorded(words[-1]):
-        at = len(words)
-    given, rest = parser.parse_known_args(words[:at])
-    command = words[at + 1 :]
-    given.recorded = command[0] if len(command) == 1 else shlex.join(command)
-    if rest and (given.command != "lab" or given.write_only):
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    if given.recorded and (given.file or getattr(given, "args", "")):
+    separator = words.index("--") if "--" in words and words[0] != "passes" else len(words)
+    if len(words) == separator + 2 and not _is_to_be_recorded(words[-1]):
+        separator = len(words)
+    options, unrecognized = parser.parse_known_args(words[:separator])
+    command = words[separator + 1 :]
+    options.recorded = command[0] if len(command) == 1 else shlex.join(command)
+    if unrecognized and (options.command != "lab" or options.write_only):
+        parser.error(f"unrecognized arguments: {' '.join(unrecognized)}")
+    if options.recorded and (options.file or getattr(options, "args", "")):
         parser.error("a command takes the place of FILE and --args")
-    if given.command == "lab" and given.students and (given.file or given.recorded):
+    if options.command == "lab" and options.students and (options.file or options.recorded):
         parser.error("--students copies the course, so it takes no FILE or command")
-    if given.command == "report" and not (given.file or given.recorded):
+    if options.command == "report" and not (options.file or options.recorded):
         parser.error("report needs a FILE, or -- and a command")
     try:
-        if given.command == "lab":
-            _lab(given, rest)
+        if options.command == "lab":
+            _run_lab(options, unrecognized)
         else:
-            {"report": _report, "passes": _passes, "doctor": _doctor}[given.command](given)
+            handlers = {"report": _run_report, "passes": _run_passes, "doctor": _run_doctor}
+            handlers[options.command](options)
     except BrokenPipeError:
         os._exit(0)
     except (px.Error, OSError) as problem:
-        sys.exit(f"passexplorer: {_in_our_words(problem)}")
+        sys.exit(f"passexplorer: {_with_option_names(problem)}")

@@ -19,20 +19,22 @@ _INTERNAL = re.compile(
 )
 
 
-def _place(file: str) -> str:
-    """A notebook's name for a cell, or else the file."""
+def _display_name(file: str) -> str:
+    """Returns a notebook's name for a cell's file, such as "Cell In[3]", or else the file."""
     ipython = sys.modules.get("IPython")
     shell = ipython and ipython.get_ipython()
-    return " ".join(shell.compile.format_code_name(file) or [file]) if shell else file
+    if not shell:
+        return file
+    return " ".join(shell.compile.format_code_name(file) or [file])
 
 
 def traceback_of(frames: Iterable[tuple[str, int, str]]) -> str:
-    """Given each frame's file, line and function. A cell is named as the notebook names it."""
-    own = [
-        (_place(file), line, name, linecache.getline(file, line).strip())
+    """Formats a traceback from each frame's (file, line, function), with cells named as cells."""
+    summaries = [
+        (_display_name(file), line, name, linecache.getline(file, line).strip())
         for file, line, name in frames
     ]
-    lines = "".join(traceback.StackSummary.from_list(own).format())
+    lines = "".join(traceback.StackSummary.from_list(summaries).format())
     return re.sub(r'File "(Cell In ?\[\d+\])"', r"\1", lines)
 
 
@@ -40,7 +42,7 @@ class Error(Exception):
     """The base of every error that passexplorer raises."""
 
     def _render_traceback_(self) -> list[str]:
-        """What a notebook shows: the user's own lines that led here, and the message."""
+        """Returns the lines that a notebook shows: the user's own frames, then the message."""
         lines = traceback_of(
             (frame.f_code.co_filename, line, frame.f_code.co_name)
             for frame, line in traceback.walk_tb(self.__traceback__)
@@ -74,13 +76,13 @@ class RunError(Error):
         return type(self), (*self.args, self.trace, self.output)
 
 
-def is_text(given: object) -> bool:
-    """Whether it is a string that can cross to LLVM: one with no NUL and no lone surrogate."""
-    return isinstance(given, str) and not NOT_TEXT.search(given)
+def is_text(value: object) -> bool:
+    """Returns whether a value is a string that LLVM can take: no NUL and no lone surrogate."""
+    return isinstance(value, str) and not NOT_TEXT.search(value)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest spellings, led by a space; or "" if none is near."""
+    """Returns " Did you mean ...?" with the nearest choices, or "" if none is near the word."""
     # One slip is a large share of a short word. In a long one, 0.6 offers words that only rhyme.
     cutoff = 0.6 if len(word) <= 4 else 0.72
     nearest = difflib.get_close_matches(word, set(choices), n=3, cutoff=cutoff)

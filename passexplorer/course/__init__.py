@@ -1,8 +1,9 @@
 """The course: marking its exercises, writing its notebooks to a folder, and the data-flow solver.
 
-The notebooks import the four marking functions from here.
+The notebooks import the four marking functions from here. They are loaded on first use, so that a
+Python pass that calls the solver does not wait for pandas.
 """
 
-from passexplorer.course.marking import check, one_pass, passes_in, require
+import lazy_loader
 
-__all__ = ["check", "one_pass", "passes_in", "require"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,4 +1,4 @@
-"""What the course's notebooks mark their exercises with."""
+"""The functions with which the course's notebooks mark their exercises."""
 
 import ast
 import contextlib
@@ -27,7 +27,7 @@ class _Mark(int):
         return repr(bool(self))
 
     def _ipython_display_(self) -> None:
-        """Nothing, since `check` has printed the verdict.
+        """Shows nothing, since `check` has printed the verdict, but fails under nbgrader.
 
         nbgrader gives full marks to a cell unless it raises or writes to stderr, so a test that
         ends in a bare `check(...)` would pass whatever the answer.
@@ -37,40 +37,47 @@ class _Mark(int):
 
 
 def require(condition: object, objection: str) -> None:
-    """In a function that tries an answer: refuse it with these words unless `condition` is true."""
+    """Rejects an answer with the message `objection`, unless `condition` is true.
+
+    Call it inside a function that you give to `check` as the `truth`.
+    """
     if not condition:
         raise Error(objection)
 
 
 def passes_in(answer: object) -> list[str]:
-    """The passes that an answer names, as LLVM spells them, without their parameters.
+    """Returns the passes that an answer names, as LLVM spells them, without parameters.
 
-    Adaptors such as `function(...)` do not count. A whole pipeline such as `O2` is refused.
+    Adaptors such as `function(...)` do not count. A whole pipeline such as `O2` is rejected.
     """
     items = answer if isinstance(answer, list | tuple) else [answer]
     require(all(isinstance(item, str) for item in items), "Write the names of passes in quotes.")
-    known, found = registry.built_in(), []
+    known = registry.built_in()
+    passes = []
     for typed in syntax.leaves(syntax.parse(",".join(map(str, items)))):
-        for each in syntax.leaves(syntax.parse(str(names.resolve(typed, known)))):
-            is_whole = any(entry.kind == "pipeline" for entry in known.find(each.name))
+        for resolved in syntax.leaves(syntax.parse(str(names.resolve(typed, known)))):
+            is_whole = any(entry.kind == "pipeline" for entry in known.find(resolved.name))
             require(
-                not is_whole and each.base != _PIPELINE_IN_DISGUISE,
+                not is_whole and resolved.base != _PIPELINE_IN_DISGUISE,
                 f"{typed.name} is a whole pipeline. Name the passes themselves.",
             )
-            found.append(each.base)
-    return found
+            passes.append(resolved.base)
+    return passes
 
 
 def one_pass(answer: object) -> str:
-    """The pass that an answer names, as `passes_in` gives it. More or fewer are refused."""
-    found = passes_in(answer)
-    require(len(found) == 1, f"Name one pass, not {len(found)}.")
-    return found[0]
+    """Returns the one pass that an answer names. An answer with more or fewer is rejected."""
+    passes = passes_in(answer)
+    require(len(passes) == 1, f"Name one pass, not {len(passes)}.")
+    return passes[0]
 
 
-def _is_pass_of(step: Step, answer: object) -> bool:
-    """Whether an answer names the step's pass: in any case, by its class, or by an older name."""
-    given = _names(answer)
+def _require_pass_of(step: Step, answer: object) -> bool:
+    """Returns True if an answer names the step's pass, and raises `Error` if it does not.
+
+    The name may be in upper or lower case, that of the pass's class, or an older one.
+    """
+    given = _name_set(answer)
     require(len(given) == 1, "The answer is the name of one pass.")
     name = given.pop().lstrip("-")
     spellings = {step.name.partition("<")[0].lower(), step.class_name.lower()}
@@ -82,15 +89,15 @@ def _is_pass_of(step: Step, answer: object) -> bool:
     raise Error("It was another pass.")
 
 
-def _names(typed: object) -> set[str]:
-    """Names as a student may type them: in any collection or in one string, with % or without."""
+def _name_set(typed: object) -> set[str]:
+    """Returns the names in a collection or in one string, without any leading % or @."""
     if isinstance(typed, str) or not isinstance(typed, Iterable):
         typed = str(typed).replace(",", " ").split()
     return {str(name).strip().lstrip("%@") for name in typed}
 
 
 def _unquoted(answer: object) -> object:
-    """What a string spells, if that is a number, a truth value or a collection."""
+    """Returns the number, truth value or collection that a string spells, or else the answer."""
     if not isinstance(answer, str):
         return answer
     text = answer.strip()
@@ -100,7 +107,8 @@ def _unquoted(answer: object) -> object:
         return answer
 
 
-def _tried(answer: object, truth: Callable[[Any], object]) -> str:
+def _objection_from_trying(answer: object, truth: Callable[[Any], object]) -> str:
+    """Calls `truth(answer)`, and returns why it rejects the answer, or "" if it accepts it."""
     try:
         return "" if truth(answer) else "That does not do what the exercise asks."
     except Error as problem:
@@ -110,15 +118,16 @@ def _tried(answer: object, truth: Callable[[Any], object]) -> str:
         return f"Trying it raised {type(problem).__name__}: {problem}"
 
 
-def _compared(answer: object, truth: object) -> str:
+def _objection_from_comparing(answer: object, truth: object) -> str:
+    """Returns how an answer differs from the right value, or "" if they agree."""
     if isinstance(truth, set | frozenset):
-        given, wanted = _names(answer), _names(truth)
+        given, wanted = _name_set(answer), _name_set(truth)
         extra, missing = len(given - wanted), len(wanted - given)
         return f"{extra} too many, and {missing} missing." if extra or missing else ""
     if isinstance(truth, str):
-        if (isinstance(answer, str) and answer == truth) or _names(answer) == {truth}:
+        if (isinstance(answer, str) and answer == truth) or _name_set(answer) == {truth}:
             return ""
-        if len(_names(answer)) > 1 and len(_names(truth)) == 1:
+        if len(_name_set(answer)) > 1 and len(_name_set(truth)) == 1:
             return "The answer is one name."
         return "LLVM found something else."
     if isinstance(truth, bool | np.bool_):
@@ -132,23 +141,27 @@ def _compared(answer: object, truth: object) -> str:
 
 
 def _objection(answer: object, truth: object) -> str:
-    """What is wrong with an answer, without giving the right one away; "" if nothing is."""
+    """Returns what is wrong with an answer, without giving the right one away, or ""."""
 
     if isinstance(truth, Step):
-        truth = functools.partial(_is_pass_of, truth)
+        truth = functools.partial(_require_pass_of, truth)
 
     def judge(answer: object) -> str:
-        return _tried(answer, truth) if callable(truth) else _compared(answer, truth)
+        if callable(truth):
+            return _objection_from_trying(answer, truth)
+        return _objection_from_comparing(answer, truth)
 
-    objection, spelt = judge(answer), _unquoted(answer)
-    return judge(spelt) if objection and spelt is not answer else objection
+    objection = judge(answer)
+    unquoted = _unquoted(answer)
+    return judge(unquoted) if objection and unquoted is not answer else objection
 
 
 def check(answer: object, truth: object) -> _Mark:
-    """Print whether an answer is right, and return that. An answer of `...` is none yet, and false.
+    """Prints whether an answer is right, and returns a true or false value that says the same.
 
-    `truth` is the value that LLVM gave, a set of names, a step whose pass is to be named, or a
-    function that tries the answer. Quotes around a number make no difference.
+    `truth` is the right value, a set of names, a step whose pass the answer must name, or a
+    function that takes the answer and returns whether it works. Quotes around a number make no
+    difference. The answer `...` means that the student has not answered yet, and is false.
     """
     if answer is ...:
         print("Put your answer in place of the three dots, and run this cell again.")

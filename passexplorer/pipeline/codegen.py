@@ -7,17 +7,19 @@ from passexplorer.errors import PipelineError, did_you_mean
 
 
 class Choice(NamedTuple):
-    """A field of Codegen: its help, and the options of llc for each value."""
+    """Describes one field of Codegen: its help text, and llc's options for each value."""
 
     help: str
     flags: dict[Any, tuple[str, ...]]
 
 
 def _choice(help_text: str, flags: dict[Any, tuple[str, ...]], default: object = None) -> Any:
+    """Declares a field of Codegen that takes one of the values that are keys of `flags`."""
     return field(default=default, metadata={"choice": Choice(help_text, flags)})
 
 
 def _switch(help_text: str, flag: str) -> Any:
+    """Declares a field of Codegen that adds one option of llc when it is True."""
     return _choice(help_text, {True: (flag,), False: ()})
 
 
@@ -27,7 +29,7 @@ class Codegen:
 
     `level` is 0 to 3. `register_allocator` is "greedy", "basic", "fast" or "pbqp", and
     `instruction_selector` is "dag", "fast" or "global". `verify`, `outline` and `split_functions`
-    are switches. What is left at None is as in `llc`.
+    are switches. A knob left at None has the default of `llc`.
     """
 
     level: int | None = _choice(
@@ -45,7 +47,7 @@ class Codegen:
             "global": ("-global-isel",),
         },
     )
-    verify: bool | None = _switch("Verify machine code after each pass.", "-verify-machineinstrs")
+    verify: bool | None = _switch("Verify machine code after knob pass.", "-verify-machineinstrs")
     outline: bool | None = _choice(
         "Move repeated runs of instructions into functions.",
         {True: ("-enable-machine-outliner=always",), False: ("-enable-machine-outliner=never",)},
@@ -56,34 +58,39 @@ class Codegen:
     )
 
     def __new__(cls, *values: object, **knobs: object) -> "Codegen":
-        """Refuse an unknown knob with the nearest spellings."""
+        """Refuses an unknown knob, and suggests the nearest spellings."""
         for name in knobs.keys() - CHOICES.keys():
             raise PipelineError(f"Codegen has no knob {name!r}.{did_you_mean(name, CHOICES)}")
         return super().__new__(cls)
 
     def __post_init__(self) -> None:
-        for name, value in _chosen(self).items():
-            if value not in (allowed := list(CHOICES[name].flags)):
+        for name, value in _set_knobs(self).items():
+            allowed = list(CHOICES[name].flags)
+            if value not in allowed:
                 raise PipelineError(f"Codegen: {name} is one of {allowed}, not {value!r}.")
         if self.level == 0 and self.register_allocator not in (None, "fast"):
             raise PipelineError("Codegen: at level 0, LLVM has only the fast register allocator.")
 
     def __repr__(self) -> str:
-        return f"Codegen({', '.join(f'{name}={v!r}' for name, v in _chosen(self).items())})"
+        knobs = (f"{name}={value!r}" for name, value in _set_knobs(self).items())
+        return f"Codegen({', '.join(knobs)})"
 
 
-CHOICES: dict[str, Choice] = {each.name: each.metadata["choice"] for each in fields(Codegen)}
+CHOICES: dict[str, Choice] = {knob.name: knob.metadata["choice"] for knob in fields(Codegen)}
 
 
-def _chosen(codegen: Codegen) -> dict[str, Any]:
+def _set_knobs(codegen: Codegen) -> dict[str, Any]:
+    """Returns the value of each knob that is not None, by its name."""
     return {name: value for name, value in vars(codegen).items() if value is not None}
 
 
 def level_of(codegen: Codegen) -> int:
-    """The back end's optimisation level."""
+    """Returns the back end's optimisation level, which is 2 unless it is set."""
     return 2 if codegen.level is None else int(codegen.level)
 
 
 def flags_for(codegen: Codegen) -> list[str]:
-    """The options that set these knobs."""
-    return [flag for name, v in _chosen(codegen).items() for flag in CHOICES[name].flags[v]]
+    """Returns the options of llc that stand for the knobs that are set, but for the level."""
+    return [
+        flag for name, value in _set_knobs(codegen).items() for flag in CHOICES[name].flags[value]
+    ]

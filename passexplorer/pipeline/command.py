@@ -12,33 +12,38 @@ from passexplorer.support import shell
 _VECTORISING_LEVELS = {"O2", "O3", "Os"}
 
 
-def _beyond_opt(plan: Plan) -> Iterator[str]:
+def _settings_that_opt_lacks(plan: Plan) -> Iterator[str]:
+    """Yields a phrase for each setting of a run that no option of opt can express."""
     if plan.settings.skip:
         yield f"skip={sorted(plan.settings.skip)}"
     if any(leaf.base == "refprune" for leaf in syntax.leaves(plan.elements)):
         yield "refprune, which is llvmlite's"
     named = {leaf.base for leaf in syntax.leaves(plan.elements)}
-    yield from (
-        str(own)
-        for word, own in plan.in_python.items()
-        if word in named or plan.extends_with_python
-    )
-    levels = {p for each in plan.named_pipelines() for p in each.parameters if p[0] == "O"}
+    for word, definition in plan.in_python.items():
+        if word in named or plan.extends_with_python:
+            yield str(definition)
+    parameters = {word for pipeline in plan.named_pipelines() for word in pipeline.parameters}
+    levels = {word for word in parameters if word.startswith("O")}
+    other_levels = levels - _VECTORISING_LEVELS - {"O0"}
     for knob in ("loop_vectorization", "slp_vectorization"):
-        if getattr(plan.settings.tuning, knob) and (
-            others := levels - _VECTORISING_LEVELS - {"O0"}
-        ):
-            yield f"{knob}=True at {' and '.join(sorted(others))}"
+        if getattr(plan.settings.tuning, knob) and other_levels:
+            yield f"{knob}=True at {' and '.join(sorted(other_levels))}"
 
 
 def _values_of(name: str, flags: list[str]) -> list[str]:
+    """Returns the value of each `-name=value` among the flags."""
     return [flag.partition("=")[2] for flag in flags if name_of(flag) == name]
 
 
 def llc_words(plan: Plan) -> list[str]:
-    """The llc command for a run's back end, without its input."""
-    triple, back_end = spelled_out(plan.settings.target)[0], plan.settings.codegen
-    words = ["llc", *["-x=mir"] * plan.on_mir, *[f"-mtriple={triple}"] * bool(triple)]
+    """Returns the words of the llc command for a run's back end, without its input file."""
+    triple = spelled_out(plan.settings.target)[0]
+    back_end = plan.settings.codegen
+    words = ["llc"]
+    if plan.on_mir:
+        words.append("-x=mir")
+    if triple:
+        words.append(f"-mtriple={triple}")
     if back_end:
         words += [f"-O{codegen.level_of(back_end)}", *codegen.flags_for(back_end)]
     else:
@@ -54,7 +59,7 @@ def llc_words(plan: Plan) -> list[str]:
 
 
 def opt_words(plan: Plan) -> list[str]:
-    """The opt command for a run's optimiser, without its input."""
+    """Returns the words of the opt command for a run's optimiser, without its input file."""
     settings = plan.settings
     triple = spelled_out(settings.target)[0]
     words = [
@@ -63,26 +68,34 @@ def opt_words(plan: Plan) -> list[str]:
         *(f"-load-pass-plugin={path}" for path in plugins.files_of(settings.plugins)),
     ]
     words.append(f"-passes={syntax.unparse(plan.elements)}")
-    words += [f"-mtriple={triple}"] * bool(triple)
-    words += [f"-aa-pipeline={plan.alias_analyses}"] * (plan.alias_analyses != "default")
+    if triple:
+        words.append(f"-mtriple={triple}")
+    if plan.alias_analyses != "default":
+        words.append(f"-aa-pipeline={plan.alias_analyses}")
     words += (SWITCHES[name].opt_flag for name, is_on in settings.switches().items() if is_on)
     for name, value in tuning.switches_for(plan.tuning).items():
-        words += filter(None, [tuning.KNOBS[name].opt_only.get(value)])
+        if option := tuning.KNOBS[name].opt_only.get(value):
+            words.append(option)
     return [*words, *(flag for flag in plan.flags if name_of(flag) not in tool_options.LLC_ONLY)]
 
 
 def shortfalls(plan: Plan) -> list[str]:
-    """A comment for each setting that those commands lack."""
+    """Returns a shell comment for each setting that the opt or llc command cannot express."""
     tool = "llc" if plan.on_mir else "opt"
     return [
         f"# {tool} has no way to say {setting}, so its IR may differ."
-        for setting in _beyond_opt(plan)
+        for setting in _settings_that_opt_lacks(plan)
     ]
 
 
 def command_for(plan: Plan, *, retargeted: bool) -> str:
-    """The opt command that gives the same IR, below a comment for each setting that it lacks."""
-    notes, llc = shortfalls(plan), shell.quoted(llc_words(plan))
+    """Returns the opt command (llc, for MIR) that repeats a run, as text to paste in a shell.
+
+    Comments above it say what it lacks. `retargeted` means that the run's target replaced the
+    program's own.
+    """
+    notes = shortfalls(plan)
+    llc = shell.quoted(llc_words(plan))
     if plan.on_mir:
         return "\n".join([*notes, llc])
     if plan.settings.codegen:

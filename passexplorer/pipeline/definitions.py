@@ -1,4 +1,4 @@
-"""Takes Python passes as they are now, for a run's settings to keep."""
+"""Freezes Python passes as they are now, so that a run's settings can keep them."""
 
 import inspect
 import io
@@ -17,7 +17,7 @@ from passexplorer.errors import PipelineError
 from passexplorer.pipeline import registry
 from passexplorer.pipeline.nesting import ADAPTORS
 from passexplorer.pipeline.plugins import Plugin, in_python, with_newer
-from passexplorer.pipeline.python_passes import Definition, Named, PythonPass, parts_of
+from passexplorer.pipeline.python_passes import Definition, Named, PythonPass
 
 # How long one call of a pass may take, unless the user has set a time limit.
 PATIENCE = 10.0
@@ -25,6 +25,7 @@ _PREFIX = "python-"
 
 
 def _dumps(value: object) -> bytes:
+    """Pickles a value with cloudpickle, keeping the file names of its functions."""
     import cloudpickle
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -34,11 +35,13 @@ def _dumps(value: object) -> bytes:
             cloudpickle.Pickler.dispatch_table,
         )
 
-    Pickler(written := io.BytesIO()).dump(value)
+    written = io.BytesIO()
+    Pickler(written).dump(value)
     return written.getvalue()
 
 
-def _pickled(name: str, function: object) -> bytes:
+def _pickle_pass(name: str, function: object) -> bytes:
+    """Pickles a pass's function, or raises an error that names the variables that prevent it."""
     try:
         return _dumps(function)
     except Exception as problem:
@@ -49,63 +52,84 @@ def _pickled(name: str, function: object) -> bytes:
                 _dumps(value)
             except Exception:
                 names.append(key)
-        through = f" It uses {' and '.join(names)}." * bool(names)
+        culprits = f" It uses {' and '.join(names)}." if names else ""
         raise PipelineError(
             f"{name} runs in another process, and something that it needs cannot be copied "
-            f"there: {problem}.{through}"
+            f"there: {problem}.{culprits}"
         ) from None
 
 
-def _is_llvms(name: str) -> bool:
+def _is_taken_by_llvm(name: str) -> bool:
+    """Returns whether pipeline text already gives this name a meaning."""
     return bool(registry.built_in().find(name)) or name in (*ADAPTORS, "require", "invalidate")
 
 
 class Definer:
-    """Gives each of the passes of one run a word of its own."""
+    """Freezes the Python passes of one run, and gives each a distinct word in pipeline text."""
 
     def __init__(self) -> None:
-        self._made: dict[PythonPass, Definition] = {}
+        self._definitions: dict[PythonPass, Definition] = {}
 
-    def definition_of(self, own: PythonPass | Definition) -> Definition:
-        """One that is a Definition already stays as it is."""
-        if isinstance(own, Definition):
-            return own
-        if own not in self._made:
-            name, scope, parameters, function = parts_of(own)
-            stem, taken = _PREFIX * _is_llvms(name) + name, {d.word for d in self._made.values()}
-            words = (f"{stem}-{n}" if n > 1 else stem for n in itertools.count(1))
-            word = next(each for each in words if each not in taken)
-            summary = (inspect.getdoc(function) or "").partition("\n")[0] or "Written in Python."
-            self._made[own] = Definition(
-                name, word, scope, parameters, summary, _pickled(name, function)
+    def _unused_word(self, name: str) -> str:
+        """Returns the name, with a prefix or a number if LLVM or another pass already has it."""
+        stem = _PREFIX + name if _is_taken_by_llvm(name) else name
+        taken = {definition.word for definition in self._definitions.values()}
+        words = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
+        return next(word for word in words if word not in taken)
+
+    def definition_of(self, python_pass: PythonPass | Definition) -> Definition:
+        """Returns the frozen form of a Python pass. A Definition is returned unchanged."""
+        if isinstance(python_pass, Definition):
+            return python_pass
+        if python_pass not in self._definitions:
+            summary = (inspect.getdoc(python_pass.function) or "").partition("\n")[0]
+            self._definitions[python_pass] = Definition(
+                name=python_pass.name,
+                word=self._unused_word(python_pass.name),
+                scope=python_pass.scope,
+                parameters=python_pass.parameters,
+                summary=summary or "Written in Python.",
+                code=_pickle_pass(python_pass.name, python_pass.function),
             )
-        return self._made[own]
+        return self._definitions[python_pass]
 
-    def item(self, given: object) -> object:
-        """An item of a list of passes. A Python pass becomes its word."""
-        given = given() if isinstance(given, PythonPass) else given
-        if not isinstance(given, Named):
-            return given
-        own = self.definition_of(given.own)
-        return Named(own.word + "".join(given.partition("<")[1:]), own)
+    def item(self, item: object) -> object:
+        """Returns an item of a list of passes, with a Python pass frozen and named by its word."""
+        if isinstance(item, PythonPass):
+            item = item()
+        if not isinstance(item, Named):
+            return item
+        definition = self.definition_of(item.python_pass)
+        _, bracket, parameters = item.partition("<")
+        return Named(definition.word + bracket + parameters, definition)
 
     def preferring(self, text: str, passes: Iterable[object]) -> str:
-        """Pipeline text in which a name that is both LLVM's and one of these means the latter."""
-        for own in (self.definition_of(each) for each in passes if isinstance(each, PythonPass)):
-            if own.word.startswith(_PREFIX) and not isinstance(text, Named):
-                text = re.sub(rf"(?<![\w<;=-]){re.escape(own.name)}(?![\w(-])", own.word, text)
+        """Rewrites pipeline text so that a name which is also LLVM's means the Python pass.
+
+        Only the Python passes among `passes` count.
+        """
+        for plugin in passes:
+            if not isinstance(plugin, PythonPass):
+                continue
+            definition = self.definition_of(plugin)
+            if definition.word.startswith(_PREFIX) and not isinstance(text, Named):
+                whole_name = rf"(?<![\w<;=-]){re.escape(definition.name)}(?![\w(-])"
+                text = re.sub(whole_name, definition.word, text)
         return text
 
 
 def with_those_of(pipeline: str | Sequence[str], plugins: tuple[Plugin, ...]) -> tuple[Plugin, ...]:
-    """The plugins, with the Python passes of a list in the place of any that have their words."""
+    """Returns the plugins, plus the Python passes that are items of a pipeline's list.
+
+    Each of those replaces any plugin that has the same word.
+    """
     items = () if isinstance(pipeline, str) else pipeline
-    own = (each.own for each in items if isinstance(each, Named))
-    return with_newer(plugins, (each for each in own if isinstance(each, Definition)))
+    named = (item.python_pass for item in items if isinstance(item, Named))
+    return with_newer(plugins, (frozen for frozen in named if isinstance(frozen, Definition)))
 
 
 def code_for(plugins: Sequence[Plugin], limits: Limits) -> bytes:
-    """What engine/python_jobs.py loads."""
+    """Returns the pickle of a run's Python passes that engine/python_jobs.py loads, or b""."""
     patience = PATIENCE if limits.seconds == DEFAULT_LIMITS.seconds else limits.seconds
-    own = {each.word: each for each in in_python(plugins)}
-    return pickle.dumps((own, sys.path, limits.seconds, patience)) if own else b""
+    by_word = {definition.word: definition for definition in in_python(plugins)}
+    return pickle.dumps((by_word, sys.path, limits.seconds, patience)) if by_word else b""

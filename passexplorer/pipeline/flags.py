@@ -14,7 +14,7 @@ from passexplorer.pipeline import tool_options
 from passexplorer.store.schema import Cause
 from passexplorer.support.frames import frame
 
-# Why each of these is not a flag.
+# The options that cannot be flags, each with the reason that the error gives.
 _REFUSED = {
     **{f"O{n}": f'is not a flag here. Use the pipeline "default<O{n}>"' for n in "0123sz"},
     **dict.fromkeys(("passes", "p", "run-pass"), "is not a flag here. Use the pipeline argument"),
@@ -31,37 +31,39 @@ FOR_THE_BACK_END = (
     *("relocation-model", "function-sections", "data-sections"),
     *("emulated-tls", "addrsig", "target-abi"),
 )
-_VALUE = re.compile(r"^ +--?(\S+?) *= (.*?) *\(default: .*\)$", re.MULTILINE)
+_PRINTED_VALUE = re.compile(r"^ +--?(\S+?) *= (.*?) *\(default: .*\)$", re.MULTILINE)
 
 
 @functools.cache
 def _options() -> dict[str, tuple[str, bool]]:
+    """Returns each LLVM option's help text, and whether it needs a value, by name."""
     return {name: (text, needs_value) for name, text, needs_value in sorted(llvm.options())}
 
 
 @functools.cache
 def _defaults() -> dict[str, str]:
-    return dict(_VALUE.findall(llvm.option_values()))
+    """Returns the default of each LLVM option whose value LLVM can print, by name."""
+    return dict(_PRINTED_VALUE.findall(llvm.option_values()))
 
 
 def exists(name: str) -> bool:
-    """Whether our LLVM has this option."""
+    """Returns whether our LLVM has an option of this name."""
     return name in _options()
 
 
 def takes_value(name: str) -> bool:
-    """Whether an option of our LLVM's takes the next word, if it has no "="."""
+    """Returns whether an option of our LLVM takes the next word as its value, if it has no =."""
     return exists(name) and _options()[name][1]
 
 
 def is_of_a_tool(name: str) -> bool:
-    """Whether opt or llc has this option, other than one that chooses passes."""
-    own = (_REFUSED, tool_options.AS_SETTINGS, tool_options.AS_KNOBS)
-    return not re.fullmatch("O.", name) and (exists(name) or any(name in each for each in own))
+    """Returns whether opt or llc has an option of this name. Levels such as -O2 do not count."""
+    tables = (_REFUSED, tool_options.AS_SETTINGS, tool_options.AS_KNOBS)
+    return not re.fullmatch("O.", name) and (exists(name) or any(name in table for table in tables))
 
 
 def options() -> pd.DataFrame:
-    """The options that `run` takes as `flags`: their `name`, `default` and `help`, from LLVM.
+    """Returns a table of the LLVM options that `run` takes as `flags`: `name`, `default`, `help`.
 
     A switch's default is "0" or "1". The default is missing where LLVM cannot print it.
     """
@@ -74,7 +76,10 @@ def options() -> pd.DataFrame:
 
 
 def tidy(flags: Sequence[str]) -> list[str]:
-    """The flags as words of a command line, whether they came as a list or as one string."""
+    """Returns flags as words of the form `-name` or `-name=value`, given a list or one string.
+
+    Raises `PipelineError` for an option that cannot be a flag of a run.
+    """
     try:
         words = shlex.split(flags) if isinstance(flags, str) else list(flags)
     except (TypeError, ValueError) as problem:
@@ -98,18 +103,20 @@ def tidy(flags: Sequence[str]) -> list[str]:
 
 
 def for_tools(carried: Sequence[str], *, has_back_end: bool) -> list[str]:
-    """Those of the options that stand for a compiler's command which a run has a use for."""
-    unused = {*_REFUSED, *(() if has_back_end else FOR_THE_BACK_END)}
+    """Returns the options carried over from a compiler's command that a run can use."""
+    unused = set(_REFUSED)
+    if not has_back_end:
+        unused.update(FOR_THE_BACK_END)
     return tidy([flag for flag in carried if name_of(flag) not in unused])
 
 
 def name_of(flag: str) -> str:
-    """The option that a flag sets."""
+    """Returns the name of the option that a flag sets: "x" for "-x=1"."""
     return flag.lstrip("-").partition("=")[0]
 
 
 def explain(refusal: RefusalError, printed: str) -> str:
-    """What to say of an option that LLVM refused. It prints what is wrong with a value."""
+    """Returns the message for an option that LLVM refused. `printed` is LLVM's own output."""
     if refusal.cause == Cause.UNKNOWN_OPTION:
         nearest = did_you_mean(f"-{refusal.word}", (f"-{name}" for name in _options()))
         return f"LLVM has no option '-{refusal.word}'.{nearest} px.options() lists them."

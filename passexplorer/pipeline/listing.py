@@ -1,4 +1,4 @@
-"""`px.passes`."""
+"""`px.passes`, the table of every pass and analysis."""
 
 import pandas as pd
 
@@ -8,7 +8,7 @@ from passexplorer.pipeline.settings import Settings
 
 
 def passes(*, plugins: Plugins = ()) -> pd.DataFrame:
-    """Everything that a pipeline may name, read from the linked LLVM and from any `plugins`.
+    """Returns a table of all that a pipeline may name, from the linked LLVM and any `plugins`.
 
     The columns are `name`; `scope` (module, cgscc, function, loop-nest, loop or machine); `kind`
     (transform, analysis, alias analysis, printer, instrumentation or pipeline); `parameters`,

@@ -31,38 +31,39 @@ _PREREQUISITES = {
 
 @dataclass(frozen=True)
 class Nester:
-    """Mends the nesting of a pipeline."""
+    """Wraps the passes of a pipeline in the adaptors, such as `function(...)`, that they need."""
 
     registry: Registry
     # Whether to keep all but licm out of loop-mssa, where a pass that breaks MemorySSA is fatal.
     isolates_licm: bool = False
 
     def text(self, elements: list[Element]) -> list[Element]:
-        """A pipeline typed as text: as it is, if opt would run it."""
-        implied = self._implied(elements)
-        mended = self._at_module_level(implied)
-        return elements if mended == implied else mended
+        """Nests a pipeline that was typed as text. One that opt would run is returned unchanged."""
+        implied = self._with_implied_adaptor(elements)
+        nested = self._at_module_level(implied)
+        return elements if nested == implied else nested
 
     def item(self, elements: list[Element]) -> list[Element]:
-        """One item of a list, made to run over the whole module before the next."""
-        return self._at_module_level(self._implied(elements))
+        """Nests one item of a list, so that it runs on the whole module before the next."""
+        return self._at_module_level(self._with_implied_adaptor(elements))
 
-    def _implied(self, elements: list[Element]) -> list[Element]:
-        """opt wraps the whole pipeline in the adaptor that its first pass needs."""
+    def _with_implied_adaptor(self, elements: list[Element]) -> list[Element]:
+        """Wraps a whole pipeline in the adaptor that its first pass needs, as opt does."""
         level = min(self._levels(elements[0])) if elements else MODULE
         if level == MODULE:
             return elements
         return [self._nest(Element(_adaptor_for(level, elements[0]), tuple(elements)), MODULE)]
 
     def _at_module_level(self, elements: list[Element]) -> list[Element]:
-        mended = [self._nest(part, MODULE) for each in elements for part in self._split(each)]
+        """Returns the elements, split and wrapped so that each can stand at a module's level."""
+        nested = [self._nest(part, MODULE) for element in elements for part in self._split(element)]
         # A bare pass at the front would make opt wrap all the rest.
-        if mended and MODULE not in self._levels(mended[0]):
-            mended[0] = self._nest(mended[0], MODULE, always=True)
-        return mended
+        if nested and MODULE not in self._levels(nested[0]):
+            nested[0] = self._nest(nested[0], MODULE, always=True)
+        return nested
 
     def _levels(self, element: Element) -> set[int]:
-        """Where an element may be written without an adaptor; anywhere, if it is unknown."""
+        """Returns the levels at which an element needs no adaptor: all, if it is unknown."""
         if element.children is not None and element.base in ADAPTORS:
             return ADAPTORS[element.base][0]
         entries = [entry for entry in self.registry.find(element.name) if entry.is_pass]
@@ -73,6 +74,7 @@ class Nester:
         return {FUNCTION} if element.base == "machine-function" else set(_LEVELS.values())
 
     def _fits(self, element: Element, adaptor: str) -> bool:
+        """Returns whether an element may stay inside an adaptor of this name."""
         if element.base in _NEEDS_MEMORY_SSA:
             return adaptor != "loop"
         if self.isolates_licm and adaptor == "loop-mssa":
@@ -80,7 +82,7 @@ class Nester:
         return max(self._levels(element)) >= ADAPTORS[adaptor][1]
 
     def _split(self, element: Element) -> list[Element]:
-        """Close an adaptor before each element that cannot be in it, and open it again after."""
+        """Closes an adaptor before each element that cannot be in it, and reopens it after."""
         if element.children is None or element.base not in ADAPTORS:
             return [element]
         level = ADAPTORS[element.base][1]
@@ -88,13 +90,18 @@ class Nester:
         result: list[Element] = []
         for fits, run in itertools.groupby(parts, lambda part: self._fits(part, element.base)):
             if fits:
-                result.append(Element(element.name, tuple(self._nest(e, level) for e in run)))
+                result.append(
+                    Element(element.name, tuple(self._nest(inner, level) for inner in run))
+                )
             else:
                 result += run
         return result
 
     def _nest(self, element: Element, level: int, *, always: bool = False) -> Element:
-        """Wrap an element so that it can stand at an outer level, unless opt does that itself."""
+        """Wraps an element in adaptors so that it can stand at an outer `level`.
+
+        A built-in pass that opt would wrap by itself is left bare, unless `always` is set.
+        """
         levels = self._levels(element)
         if level in levels:
             return element
@@ -102,18 +109,19 @@ class Nester:
         is_built_in = any(entry.is_pass and not entry.class_name for entry in entries)
         if is_built_in and element.base not in _NEEDS_MEMORY_SSA and not always:
             return element
-        inner = min(each for each in levels if each > level)
+        inner = min(candidate for candidate in levels if candidate > level)
         return self._nest(Element(_adaptor_for(inner, element), (element,)), level)
 
 
 def _adaptor_for(level: int, element: Element) -> str:
+    """Returns the name of the adaptor whose inside is at `level` and suits this element."""
     if level == LOOP:
         return "loop-mssa" if element.base in _NEEDS_MEMORY_SSA else "loop"
     return "cgscc" if level == CGSCC else "function"
 
 
 def missing_prerequisites(elements: Iterable[Element]) -> list[Element]:
-    """The analyses that must be computed before these elements, and are not."""
+    """Returns a `require<...>` for each analysis that these passes need and do not ask for."""
     names = [leaf.name for leaf in leaves(elements)]
     missing = {}
     for index, name in enumerate(names):

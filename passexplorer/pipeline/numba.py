@@ -18,7 +18,7 @@ REFPRUNE_PARAMETERS = (
 
 
 def check_refprune(element: Element) -> None:
-    """Refuse a parameter that refprune does not have."""
+    """Raises `PipelineError` if the element has a parameter that refprune does not take."""
     allowed = REFPRUNE_PARAMETERS.split(";")
     for word in element.parameters:
         if re.sub(r"=\d{1,9}$", "=N", word) not in allowed or word.endswith("=N"):

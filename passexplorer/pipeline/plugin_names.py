@@ -20,42 +20,51 @@ _NEIGHBOURS = 12
 _MOST_GUESSES = 50_000
 
 
-def _extended(name: bytes, width: int, pieces: list[bytes]) -> Iterator[bytes]:
-    """A name goes on in ever narrower pieces, or ends with one that overlaps it."""
+def _extensions(name: bytes, width: int, pieces: list[bytes]) -> Iterator[bytes]:
+    """Yields `name`, and each longer name that can be built by adding some of `pieces`.
+
+    A compiler compares a string in ever narrower pieces, or ends with one that overlaps the one
+    before. `width` is the length of the last piece in `name`.
+    """
     yield name
     for piece in pieces:
         if len(piece) < width or len(piece) == width >= 8:
             others = [other for other in pieces if other != piece]
             if len(name) < 32:
-                yield from _extended(name + piece, len(piece), others)
+                yield from _extensions(name + piece, len(piece), others)
         shared = (n for n in range(1, len(piece)) if name.endswith(piece[:n]))
         yield from (name + piece[n:] for n in shared)
 
 
-def _joined(pieces: list[bytes]) -> Iterator[bytes]:
+def _names_from_pieces(pieces: list[bytes]) -> Iterator[bytes]:
+    """Yields the names that can be built from each piece and its neighbours in the code."""
     for index, first in enumerate(pieces):
         if len(first) > 1:
             near = pieces[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS + 1]
-            guesses = _extended(first, len(first), list(dict.fromkeys(near)))
+            guesses = _extensions(first, len(first), list(dict.fromkeys(near)))
             yield from itertools.islice(guesses, _MOST_GUESSES // 10)
 
 
-def _in_instructions(path: str) -> list[bytes]:
-    """The constants that are made of a name's characters."""
-    constants = (each.to_bytes(8, "little", signed=True) for each in llvm.immediates(path))
-    return [piece for each in constants if _PIECE.fullmatch(piece := each.rstrip(b"\0"))]
+def _pieces_in_instructions(path: str) -> list[bytes]:
+    """Returns the constants in a plugin's instructions that look like parts of a name."""
+    constants = (number.to_bytes(8, "little", signed=True) for number in llvm.immediates(path))
+    pieces = (constant.rstrip(b"\0") for constant in constants)
+    return [piece for piece in pieces if _PIECE.fullmatch(piece)]
 
 
 def likely_names(path: str) -> list[str]:
-    """Strings among which are the names of the plugin's passes."""
+    """Returns many guessed strings, among which are the names of the plugin's passes."""
     data = Path(path).read_bytes()
+    # A long name is compared 16 bytes at a time, with vector constants.
     aligned = (_VECTOR.match(data, start, start + 16) for start in range(0, len(data), 16))
     vectors = [match[0] for match in aligned if match]
     pairs = (
-        g
-        for a, b in itertools.pairwise(vectors)
-        for x, y in ((a, b), (b, a))
-        for g in _extended(x, 16, [y])
+        name
+        for neighbours in itertools.pairwise(vectors)
+        for first, second in (neighbours, neighbours[::-1])
+        for name in _extensions(first, 16, [second])
     )
-    guesses = itertools.chain(_STRING.findall(data), _joined(_in_instructions(path)), pairs)
+    guesses = itertools.chain(
+        _STRING.findall(data), _names_from_pieces(_pieces_in_instructions(path)), pairs
+    )
     return [name.decode() for name in itertools.islice(dict.fromkeys(guesses), _MOST_GUESSES)]

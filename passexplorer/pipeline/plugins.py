@@ -10,45 +10,44 @@ from passexplorer.pipeline.python_passes import Definition, PythonPass
 from passexplorer.support import files
 
 Plugin = str | Definition
-# As a user gives them.
+# The types of the arguments `plugins` and `pipeline`, as a user gives them.
 Plugins = Sequence[str | Path | PythonPass]
 Pipeline = str | PythonPass | Sequence[str | PythonPass]
 
 
 def listed(plugins: object) -> list[object]:
-    """They may be given as just one."""
-    return (
-        list(plugins)
-        if isinstance(plugins, Iterable) and not isinstance(plugins, str)
-        else [plugins]
-    )
+    """Returns the `plugins` argument as a list, since a user may give just one plugin."""
+    if isinstance(plugins, Iterable) and not isinstance(plugins, str):
+        return list(plugins)
+    return [plugins]
 
 
 def resolve(plugin: object) -> str:
-    """A plugin's absolute path."""
+    """Returns a plugin file's absolute path, or raises `PipelineError` if there is no such file."""
     if not isinstance(plugin, str | os.PathLike):
-        advice = " Put @px.function_pass above its def." * callable(plugin)
+        advice = " Put @px.function_pass above its def." if callable(plugin) else ""
         raise PipelineError(f"A plugin is a path or a Python pass, not {plugin!r}.{advice}")
-    if not (path := files.absolute(plugin)).is_file():
+    path = files.absolute(plugin)
+    if not path.is_file():
         raise PipelineError(f"There is no plugin at {path}.")
     return str(path)
 
 
 def files_of(plugins: Iterable[Plugin]) -> tuple[str, ...]:
-    """Those that are not in Python."""
-    return tuple(each for each in plugins if isinstance(each, str))
+    """Returns the paths of the plugins that are compiled files, leaving out Python passes."""
+    return tuple(plugin for plugin in plugins if isinstance(plugin, str))
 
 
 def in_python(plugins: Iterable[Plugin]) -> tuple[Definition, ...]:
-    """Those that are."""
-    return tuple(each for each in plugins if isinstance(each, Definition))
+    """Returns the Python passes among the plugins."""
+    return tuple(plugin for plugin in plugins if isinstance(plugin, Definition))
 
 
 def with_newer(plugins: Iterable[Plugin], more: Iterable[Plugin]) -> tuple[Plugin, ...]:
-    """Both lots. A Python pass takes the place of one that has its word."""
-    return tuple({getattr(each, "word", each): each for each in (*plugins, *more)}.values())
+    """Returns `plugins` and then `more`. A Python pass replaces an earlier one with its word."""
+    return tuple({getattr(plugin, "word", plugin): plugin for plugin in (*plugins, *more)}.values())
 
 
 def digest(path: str) -> bytes:
-    """Tells one build of a plugin from another. It is empty if the file is gone."""
+    """Returns a hash that tells builds of a plugin apart. It is empty if the file is gone."""
     return hashlib.sha256(Path(path).read_bytes()).digest() if Path(path).is_file() else b""

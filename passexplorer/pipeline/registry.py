@@ -30,24 +30,24 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Entry:
-    """One name at one scope."""
+    """A pass, an analysis or a named pipeline, at one scope such as "function"."""
 
     name: str
     scope: str
     kind: str
     parameters: str = ""
-    # Of a plugin's pass, whose name LLVM cannot look up by its class.
+    # Set only for a plugin's pass, whose name LLVM cannot look up by its class.
     class_name: str = ""
     summary: str = ""
 
     @property
     def is_pass(self) -> bool:
-        """Whether it can stand in a pipeline as it is."""
+        """Whether it can be named in a pipeline as it is, which an analysis cannot."""
         return not self.kind.endswith("analysis")
 
 
 class Registry:
-    """Entries, looked up by name."""
+    """The passes, analyses and named pipelines that a run may use, looked up by name."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.entries = list(entries)
@@ -56,22 +56,29 @@ class Registry:
             self._by_name[entry.name].append(entry)
 
     def find(self, name: str) -> list[Entry]:
-        """The entries for a name, which may carry parameters."""
+        """Returns the entries for a name, one for each scope. The name may have `<parameters>`."""
         bare = name[: name.rindex("><") + 1] if "><" in name else name.partition("<")[0]
-        with_parameters = [e for e in self._by_name.get(bare, []) if e.parameters or e.class_name]
+        with_parameters = [
+            entry for entry in self._by_name.get(bare, []) if entry.parameters or entry.class_name
+        ]
         return self._by_name.get(name) or with_parameters
 
     def is_single_pass(self, name: str) -> bool:
-        """Whether a name is that of a transform, and not of a whole pipeline."""
+        """Returns whether a name is that of a transform, and not of a whole pipeline."""
         return any(entry.kind == "transform" for entry in self.find(name))
 
 
-def _entry(line: str, heading: str) -> Entry:
-    scope = _SCOPES.get(first := heading.split()[0], first.lower())
-    name, parameters = line, ""
+def _parse_entry(line: str, heading: str) -> Entry:
+    """Returns the entry for a line of `opt -print-passes`, given the heading above it."""
+    first = heading.split()[0]
+    scope = _SCOPES.get(first, first.lower())
+    name = line
+    parameters = ""
     if "params" in heading:
         split = re.fullmatch(r"(print<[^>]*>|[^<]*)<(.*)>", line)
-        name, parameters = (split[1], split[2].rstrip(";")) if split else (line, "")
+        if split:
+            name = split[1]
+            parameters = split[2].rstrip(";")
     if "analyses" in heading:
         return Entry(name, scope, "alias analysis" if "alias" in heading else "analysis")
     kinds = (kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, name))
@@ -80,13 +87,13 @@ def _entry(line: str, heading: str) -> Entry:
 
 @functools.cache
 def built_in() -> Registry:
-    """The registry without plugins."""
+    """Returns the registry of the linked LLVM and Numba's additions, without any plugin."""
     entries: dict[tuple[str, str, bool], Entry] = {}
     heading = ""
     for line in llvm.registry().splitlines():
         if line.startswith(" "):
             # A name listed twice is the fuller entry the second time.
-            entry = _entry(line.strip(), heading)
+            entry = _parse_entry(line.strip(), heading)
             entries[entry.name, entry.scope, entry.is_pass] = entry
         else:
             heading = line
@@ -94,77 +101,110 @@ def built_in() -> Registry:
     return Registry([*entries.values(), refprune, Entry("numba", "module", "pipeline")])
 
 
-def _accepted(plugins: tuple[str, ...], names: Iterable[str], known: Registry) -> Registry:
-    """`known`, and those of these names that the plugins take for passes."""
+def _with_accepted_names(
+    plugins: tuple[str, ...], names: Iterable[str], known: Registry
+) -> Registry:
+    """Returns `known`, plus those of the names that the plugins accept as passes."""
     # The binding would take a name with these for a whole pipeline.
-    new = sorted({n for n in names if not known.find(n) and not re.search(r"[,()]", n)})
-    found = llvm.probe(plugins, new) if new else []
-    added = (Entry(name, scope, "transform", class_name=cls) for name, scope, cls in found)
+    new = sorted(
+        {
+            candidate
+            for candidate in names
+            if not known.find(candidate) and not re.search(r"[,()]", candidate)
+        }
+    )
+    accepted = llvm.probe(plugins, new) if new else []
+    added = (Entry(name, scope, "transform", class_name=cls) for name, scope, cls in accepted)
     return Registry([*known.entries, *added])
 
 
 @functools.lru_cache(8)
-def _discovered(plugins: tuple[str, ...], _builds: tuple[bytes, ...]) -> Registry:
-    return _accepted(plugins, (name for path in plugins for name in likely_names(path)), built_in())
+def _with_discovered_passes(plugins: tuple[str, ...], _builds: tuple[bytes, ...]) -> Registry:
+    """Returns the built-in registry, plus the passes whose names the plugins' files reveal.
+
+    `_builds` holds the files' hashes, so that a rebuilt plugin is not answered from the cache.
+    """
+    return _with_accepted_names(
+        plugins, (name for path in plugins for name in likely_names(path)), built_in()
+    )
 
 
 def with_plugins(plugins: tuple[plugin_files.Plugin, ...], names: Iterable[str] = ()) -> Registry:
-    """The registry with the plugins' passes: those that can be found, and any of these names."""
-    files, known = plugin_files.files_of(plugins), built_in()
+    """Returns the registry with the plugins' passes added.
+
+    A compiled plugin cannot list its passes, so it is also asked about each of `names`.
+    """
+    files = plugin_files.files_of(plugins)
+    known = built_in()
     if files:
-        known = _discovered(files, tuple(map(plugin_files.digest, files)))
-    if own := plugin_files.in_python(plugins):
+        known = _with_discovered_passes(files, tuple(map(plugin_files.digest, files)))
+    if python_passes := plugin_files.in_python(plugins):
         added = (
-            Entry(p.word, p.scope, "transform", p.offered, p.class_name, p.summary) for p in own
+            Entry(
+                python.word,
+                python.scope,
+                "transform",
+                python.offered,
+                python.class_name,
+                python.summary,
+            )
+            for python in python_passes
         )
         known = Registry([*known.entries, *added])
-    return _accepted(files, names, known) if files else known
+    return _with_accepted_names(files, names, known) if files else known
 
 
 @functools.cache
 def _summaries() -> dict[str, str]:
+    """Returns the one-line summary of each common pass, by its name."""
     return tomllib.loads(Path(__file__).with_name("summaries.toml").read_text(encoding="utf-8"))
 
 
-def _title(backend_name: str | None) -> str:
+def _backend_title(backend_name: str | None) -> str:
+    """Returns LLVM's title for a back-end pass as a sentence, or "" if it is not one."""
     return f"{machine.passes()[backend_name][0]}." if backend_name in machine.passes() else ""
 
 
 def summary_of(name: str) -> str:
-    """A line on what a pass does, or "" for a less common one."""
-    return _summaries().get(name) or _title(name)
+    """Returns one line on what a pass does, or "" for a less common pass."""
+    return _summaries().get(name) or _backend_title(name)
 
 
-def _summary(entry: Entry) -> str:
+def _summary_of_entry(entry: Entry) -> str:
+    """Returns one line on what an entry does, or "" for a less common one."""
     if entry.class_name:
         return entry.summary or f"From a plugin: {entry.class_name}."
     if entry.scope == "machine":
-        return _title(machine.spelling(entry.name))
+        return _backend_title(machine.spelling(entry.name))
     return _summaries().get(
         f"require<{entry.name}>" if entry.kind == "analysis" else entry.name, ""
     )
 
 
 def table_of(registry: Registry) -> pd.DataFrame:
-    """See `px.passes`."""
+    """Returns the table of `px.passes`: a registry's entries, and the back end's passes."""
     of_back_end = (
         Entry(name, "machine", "analysis" if is_analysis else "transform")
         for name, (_, is_analysis) in machine.passes().items()
         if not registry.find(name)
     )
     entries = (*registry.entries, *of_back_end)
-    rows = ((e.name, e.scope, e.kind, e.parameters, _summary(e)) for e in entries)
+    rows = (
+        (entry.name, entry.scope, entry.kind, entry.parameters, _summary_of_entry(entry))
+        for entry in entries
+    )
     return frame(rows, dict.fromkeys(("name", "scope", "kind", "parameters", "summary"), str))
 
 
 def search(table: pd.DataFrame, words: str) -> pd.DataFrame:
-    """The rows of `passes` that have all the words: best matches first, then the better known."""
+    """Returns the rows of that table that have all the words, with the best matches first."""
     query = words.strip().lower()
     names = table["name"].str.lower()
     text = names + " " + table["summary"].str.lower()
-    found = pd.Series(True, table.index)
+    matches = pd.Series(True, table.index)
     for word in query.split():
-        found &= text.str.contains(word, regex=False)
+        matches &= text.str.contains(word, regex=False)
+    # False sorts first, and an earlier column counts for more.
     order = pd.DataFrame(
         {
             "inexact": names != query,
@@ -174,5 +214,5 @@ def search(table: pd.DataFrame, words: str) -> pd.DataFrame:
             "inert": table["kind"] != "transform",
             "name": names,
         }
-    )[found]
+    )[matches]
     return table.loc[order.sort_values(list(order.columns)).index]

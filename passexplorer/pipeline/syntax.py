@@ -24,12 +24,12 @@ class Element:
 
     @property
     def base(self) -> str:
-        """The name without its parameters."""
+        """The name without its parameters: "licm" for `licm<allowspeculation>`."""
         return self.name.partition("<")[0]
 
     @property
     def parameters(self) -> list[str]:
-        """What stands between the last angle brackets."""
+        """The words between its last angle brackets, which semicolons separate."""
         inside = self.name.rpartition("><")[2] if "><" in self.name else self.name.partition("<")[2]
         return [word for word in inside.removesuffix(">").split(";") if word]
 
@@ -38,66 +38,73 @@ class Element:
 
 
 def unparse(elements: Iterable[Element]) -> str:
-    """The text that LLVM reads."""
+    """Returns the elements as the pipeline text that LLVM reads."""
     return ",".join(map(str, elements))
 
 
 def leaves(elements: Iterable[Element]) -> Iterator[Element]:
-    """The passes in a tree, in order."""
+    """Yields the passes of a tree in order, without the adaptors around them."""
     for element in elements:
-        yield from [element] if element.children is None else leaves(element.children)
+        if element.children is None:
+            yield element
+        else:
+            yield from leaves(element.children)
 
 
-def _mistake(what: str, text: str, at: int) -> PipelineError:
-    start = max(at - 40, 0)
-    line = re.sub(r"\s", " ", text[start : at + 40])
-    return PipelineError(f"The pipeline has {what}:\n  {line}\n  {' ' * (at - start)}^")
+def _syntax_error(what: str, text: str, position: int) -> PipelineError:
+    """Returns an error that says `what` is wrong, with a caret under that place in the text."""
+    start = max(position - 40, 0)
+    line = re.sub(r"\s", " ", text[start : position + 40])
+    return PipelineError(f"The pipeline has {what}:\n  {line}\n  {' ' * (position - start)}^")
 
 
 def _read_parameters(text: str, start: int) -> tuple[str, int]:
-    """The bracketed text at `start`, tidied, and where it ends."""
+    """Returns the `<...>` that begins at `start`, tidied for LLVM, and the index after it."""
     depth = 0
     for bracket in re.compile("[<>]").finditer(text, start):
         depth += 1 if bracket[0] == "<" else -1
         if depth == 0:
             inside = re.sub(r"\s*([<>;,=])\s*", r"\1", text[start : bracket.end()])
             return inside.replace(",", ";"), bracket.end()
-    raise _mistake("a '<' that is never closed", text, start)
+    raise _syntax_error("a '<' that is never closed", text, start)
 
 
 def parse(text: str) -> list[Element]:
-    """The elements of pipeline text, or of a pasted `-passes=...`."""
+    """Parses pipeline text, or a pasted `-passes=...`, into its top-level elements."""
     if len(text) > MOST_CHARACTERS:
         raise PipelineError(f"The pipeline is past the limit of {MOST_CHARACTERS:,} characters.")
     text = _PASTED.sub(r"\2", text.strip()).strip("'\"")
     if unreadable := NOT_TEXT.search(text):
-        raise _mistake("a character that is not text", ascii(text)[1:-1], unreadable.start())
+        raise _syntax_error("a character that is not text", ascii(text)[1:-1], unreadable.start())
     current: list[Element] = []
     enclosing: list[tuple[list[Element], int]] = []
-    at, follows_name = 0, False
-    while at < len(text):
-        character, end = text[at], at + 1
-        if name := _NAME.match(text, at):
+    position = 0
+    follows_name = False
+    while position < len(text):
+        character = text[position]
+        end = position + 1
+        if name := _NAME.match(text, position):
             current.append(Element(name[0].lstrip("-") or name[0]))
             end = name.end()
         elif character in "<(" and not follows_name:
-            raise _mistake(f"a '{character}' with no name before it", text, at)
+            raise _syntax_error(f"a '{character}' with no name before it", text, position)
         elif character == "<":
-            parameters, end = _read_parameters(text, at)
+            parameters, end = _read_parameters(text, position)
             current[-1] = Element(current[-1].name + parameters)
         elif character == "(":
             if len(enclosing) == MOST_NESTING:
                 raise PipelineError(f"The pipeline is past the nesting limit of {MOST_NESTING}.")
-            enclosing.append((current, at))
+            enclosing.append((current, position))
             current = []
         elif character == ")" and enclosing:
-            children, current = tuple(current), enclosing.pop()[0]
+            children = tuple(current)
+            current = enclosing.pop()[0]
             current[-1] = Element(current[-1].name, children)
         elif character in ")>":
-            raise _mistake(f"a '{character}' that closes nothing", text, at)
+            raise _syntax_error(f"a '{character}' that closes nothing", text, position)
         if not character.isspace():
             follows_name = character not in ",;()"
-        at = end
+        position = end
     if enclosing:
-        raise _mistake("a '(' that is never closed", text, enclosing[-1][1])
+        raise _syntax_error("a '(' that is never closed", text, enclosing[-1][1])
     return current

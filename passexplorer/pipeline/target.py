@@ -29,10 +29,12 @@ class Target:
 
 
 def spelled_out(target: Target) -> tuple[str, str, str]:
-    """The triple, CPU and features, with this machine's for "host" and "" for those not named."""
-    triple, cpu = (target.triple or "").strip(), (target.cpu or "").strip()
+    """Returns (triple, CPU, features), with "host" filled in and "" for what is not set."""
+    triple = (target.triple or "").strip()
+    cpu = (target.cpu or "").strip()
     if triple == "host":
-        triple, cpu = llvm.host()[0], cpu or "host"
+        triple = llvm.host()[0]
+        cpu = cpu or "host"
     if cpu in ("host", "native"):
         cpu = llvm.host()[1]
     return triple, cpu, (target.features or "").replace(" ", "")

@@ -16,15 +16,15 @@ from passexplorer.support import shell
 
 _TOOL = re.compile(r"%?(opt|llc)(-[\d.]+)?(\.exe)?")
 _RUN = re.compile(r"^\W*RUN:\s*")
-_LISTED = "Pass Arguments:"
+_PASS_LIST_HEADING = "Pass Arguments:"
 # These stand around opt and llc in a pipe, and change no IR.
 _CONVERTERS = ("llvm-as", "llvm-dis", "cat")
 _SWITCHED_OFF = ("0", "false", "False", "FALSE")
 
 
 @dataclass
-class Line:
-    """What opt, llc, or the one piped into the other, were told."""
+class ToolLine:
+    """The inputs, passes and options of an opt command, an llc command, or a pipe of the two."""
 
     inputs: list[str] = field(default_factory=list)
     passes: list[str] = field(default_factory=list)
@@ -34,23 +34,23 @@ class Line:
 
 
 def tool_of(word: str) -> str:
-    """Which of opt and llc a command's first word is, or ""."""
+    """Returns "opt" or "llc" if a command's first word names that tool, or else ""."""
     match = _TOOL.fullmatch(Path(word).name)
     return match[1] if match else ""
 
 
-def _command(stage: Sequence[str]) -> list[str]:
-    """Without lit's `not`, which expects a failure."""
-    return list(itertools.dropwhile(("not", "--crash").__contains__, stage))
+def _without_not(stage: Sequence[str]) -> list[str]:
+    """Returns a command without lit's leading `not`, which expects it to fail."""
+    return list(itertools.dropwhile(lambda word: word in ("not", "--crash"), stage))
 
 
 def has_tool(stages: Sequence[Sequence[str]]) -> bool:
-    """Whether a pipe runs opt or llc."""
-    return any(tool_of(words[0]) for words in map(_command, stages) if words)
+    """Returns whether any command of a pipe is opt or llc."""
+    return any(tool_of(words[0]) for words in map(_without_not, stages) if words)
 
 
 def _options(words: Sequence[str]) -> Iterator[tuple[str, str | None]]:
-    """The name and value of each. A word that is no option has no name."""
+    """Yields each option's (name, value or None). A word that is no option has the name ""."""
     remaining = iter(words)
     for word in remaining:
         name, equals, value = word.lstrip("-").partition("=")
@@ -66,50 +66,58 @@ def _options(words: Sequence[str]) -> Iterator[tuple[str, str | None]]:
             yield name, value if equals else None
 
 
-def _add_old_pass(line: Line, name: str, *, prints: bool) -> None:
-    """One that is named as a flag, as before LLVM 13."""
+def _add_old_pass(line: ToolLine, name: str, *, prints: bool) -> None:
+    """Adds to the line a pass that is named as a flag, as it was before LLVM 13."""
     passes, note = names.for_old_line(name, prints=prints)
     line.passes += passes
-    line.notes += [note] * bool(note)
+    if note:
+        line.notes.append(note)
 
 
-def _read(tool: str, words: Sequence[str], line: Line) -> None:
+def _read_command(tool: str, words: Sequence[str], line: ToolLine) -> None:
+    """Adds to the line the inputs, passes and options in the words of one opt or llc command."""
     options = list(_options(words))
-    given = {name for name, _ in options}
-    if tool == "llc" and not given & {"run-pass", "passes", "p"}:
+    option_names = {name for name, _ in options}
+    if tool == "llc" and not option_names & {"run-pass", "passes", "p"}:
         line.codegen_level = 2
     for name, value in options:
         level = re.fullmatch(r"O([0-3sz])", f"{name}{value or ''}")
         if not name:
-            line.inputs += [value] if value and value != "-" else []
+            if value and value != "-":
+                line.inputs.append(value)
         elif level and tool == "opt":
             line.passes.append(f"default<{level[0]}>")
         elif level and level[1].isdigit():
-            line.codegen_level = None if line.codegen_level is None else int(level[1])
+            if line.codegen_level is not None:
+                line.codegen_level = int(level[1])
         elif name in ("passes", "p", "run-pass"):
-            line.passes += [value] if value and value != "none" else []
+            if value and value != "none":
+                line.passes.append(value)
         elif name in tool_options.NOT_SUPPORTED:
             raise PipelineError(f"-{name} is not supported. {tool_options.NOT_SUPPORTED[name]}.")
         elif name in tool_options.WITHOUT_EFFECT:
             line.notes.append(f"-{name} was left out: it {tool_options.WITHOUT_EFFECT[name]}.")
         elif name in tool_options.OUTPUT_FORMS:
             continue
-        elif tool == "opt" and value is None and not _is_option(name, given):
-            _add_old_pass(line, name, prints="analyze" in given)
+        elif tool == "opt" and value is None and not _is_option(name, option_names):
+            _add_old_pass(line, name, prints="analyze" in option_names)
         else:
             line.flags.append(f"-{name}" if value is None else f"-{name}={value}")
 
 
 def _is_option(name: str, beside: set[str]) -> bool:
-    """Whether a bare word of opt's is an option. If it is unknown, it is taken for a pass."""
+    """Returns whether a `-name` with no value is an option of opt, and not a pass.
+
+    `beside` has the names of the command's other options. An unknown name counts as a pass.
+    """
     if name in tool_options.AS_SETTINGS or name in tool_options.AS_KNOBS:
         return True
     # opt takes no pass as a flag beside -passes.
     return bool(beside & {"passes", "p"}) or (flags.exists(name) and not names.is_pass(name))
 
 
-def _kept_apart(of_opt: list[str], of_llc: list[str]) -> list[str]:
-    """The flags of one run in which the optimiser and the back end each get only their own."""
+def _merge_flags(of_opt: list[str], of_llc: list[str]) -> list[str]:
+    """Merges the flags of opt and llc, marked so that each stage of a run gets only its own."""
     # These are not options by the time that LLVM is given them.
     handled = {*tool_options.AS_SETTINGS, *tool_options.AS_KNOBS, "allow-incomplete-ir"}
     joined = list(of_opt)
@@ -123,39 +131,42 @@ def _kept_apart(of_opt: list[str], of_llc: list[str]) -> list[str]:
     return joined
 
 
-def line_of(stages: Sequence[Sequence[str]]) -> Line:
-    """What a pipe does as far as its last opt or llc."""
-    line, last = Line(), ""
-    commands = list(filter(None, map(_command, stages)))
-    end = max(at for at, words in enumerate(commands) if tool_of(words[0]))
+def line_of(stages: Sequence[Sequence[str]]) -> ToolLine:
+    """Reads the commands of a pipe, as far as its last opt or llc, into one ToolLine."""
+    line = ToolLine()
+    previous_tool = ""
+    commands = list(filter(None, map(_without_not, stages)))
+    end = max(index for index, words in enumerate(commands) if tool_of(words[0]))
     for program, *words in commands[: end + 1]:
-        tool, before = tool_of(program), len(line.flags)
+        tool = tool_of(program)
+        earlier_flags = len(line.flags)
         if not tool and Path(program).name.startswith(_CONVERTERS):
             line.inputs += (word for word in words if not word.startswith("-"))
             continue
-        if not tool or last in (tool, "llc"):
+        if not tool or previous_tool in (tool, "llc"):
             raise PipelineError(
                 f"This line's {program} cannot be run. A trace is of one opt, one llc, or the one "
                 "piped into the other. Save what comes before that as a file."
             )
-        own = list(itertools.takewhile(lambda word: word not in shell.OPERATORS, words))
-        if any(map(tool_of, words[len(own) :])):
+        arguments = list(itertools.takewhile(lambda word: word not in shell.OPERATORS, words))
+        if any(map(tool_of, words[len(arguments) :])):
             raise PipelineError(
-                f"No shell is run, so the line cannot have {words[len(own)]}. Give one command."
+                f"No shell is run, so the line cannot have {words[len(arguments)]}. "
+                "Give one command."
             )
-        _read(tool, own, line)
-        if last:
-            line.flags = _kept_apart(line.flags[:before], line.flags[before:])
-        last = tool
+        _read_command(tool, arguments, line)
+        if previous_tool:
+            line.flags = _merge_flags(line.flags[:earlier_flags], line.flags[earlier_flags:])
+        previous_tool = tool
     return line
 
 
-def _pasted(text: str, *, on_mir: bool) -> Line | None:
-    """The line that pipeline text is, if it is one."""
+def _parse_pasted(text: str, *, on_mir: bool) -> ToolLine | None:
+    """Parses pipeline text as a pasted opt or llc line, or returns None if it is not one."""
     if len(text) > MOST_CHARACTERS or not re.match(r"\s*(-|\S+\s)", text):
         return None
-    is_listed = _LISTED in text
-    text = _RUN.sub("", text.replace(_LISTED, " ").strip())
+    is_listed = _PASS_LIST_HEADING in text
+    text = _RUN.sub("", text.replace(_PASS_LIST_HEADING, " ").strip())
     try:
         stages = shell.stages_of(shell.words_of(text))
     except ValueError:
@@ -165,23 +176,30 @@ def _pasted(text: str, *, on_mir: bool) -> Line | None:
     if len(stages) != 1 or not text.startswith("-"):
         return None
     # With no program's name, passes alone are ordinary pipeline text.
-    given = [flags.name_of(word) for word in stages[0] if word.startswith("-")]
-    others = (name for name in given if name not in ("passes", "p") and not names.is_pass(name))
-    if is_listed or any(map(names.is_implicit, given)) or any(map(flags.is_of_a_tool, others)):
+    option_names = [flags.name_of(word) for word in stages[0] if word.startswith("-")]
+    others = (
+        name for name in option_names if name not in ("passes", "p") and not names.is_pass(name)
+    )
+    if (
+        is_listed
+        or any(map(names.is_implicit, option_names))
+        or any(map(flags.is_of_a_tool, others))
+    ):
         return line_of([["llc" if on_mir else "opt", *stages[0]]])
     return None
 
 
 def is_line(text: str) -> bool:
-    """Whether pipeline text is a whole line. Raises `PipelineError` for one that is wrong."""
-    return _pasted(text, on_mir=False) is not None
+    """Returns whether pipeline text is a pasted opt or llc line. A wrong one is a PipelineError."""
+    return _parse_pasted(text, on_mir=False) is not None
 
 
-def _with_flags(settings: Settings, given: Sequence[str]) -> Settings:
-    """Settings with these as their flags, but for those that are other settings."""
+def _with_flags(settings: Settings, new_flags: Sequence[str]) -> Settings:
+    """Returns the settings with these flags. One such as -verify-each sets its setting instead."""
     kept = []
-    for flag in given:
-        name, value = flags.name_of(flag), flag.partition("=")[2]
+    for flag in new_flags:
+        name = flags.name_of(flag)
+        value = flag.partition("=")[2]
         if name in tool_options.AS_KNOBS:
             knob, is_on = tool_options.AS_KNOBS[name]
             values = {knob: is_on != (value in _SWITCHED_OFF)}
@@ -200,26 +218,30 @@ def _with_flags(settings: Settings, given: Sequence[str]) -> Settings:
     return settings.replace(flags=tuple(kept))
 
 
-def applied(line: Line, settings: Settings) -> Settings:
-    """Settings with a line's pipeline, and with its options before their own."""
+def applied(line: ToolLine, settings: Settings) -> Settings:
+    """Returns the settings with a line's pipeline, and with its options before their flags."""
     codegen = settings.codegen
     if line.codegen_level is not None:
         level = None if line.codegen_level == 2 else line.codegen_level
         codegen = dataclasses.replace(codegen or Codegen(), level=level)
-    own = settings.replace(pipeline=",".join(line.passes), codegen=codegen)
-    return _with_flags(own, list(dict.fromkeys([*line.flags, *settings.flags])))
+    with_pipeline = settings.replace(pipeline=",".join(line.passes), codegen=codegen)
+    return _with_flags(with_pipeline, list(dict.fromkeys([*line.flags, *settings.flags])))
 
 
 def is_pasted(settings: Settings) -> bool:
-    """Whether the pipeline is a whole line."""
+    """Returns whether the settings' pipeline is a pasted opt or llc line."""
     return isinstance(settings.pipeline, str) and is_line(settings.pipeline)
 
 
 def expanded(settings: Settings, name: str, *, on_mir: bool) -> tuple[Settings, tuple[str, ...]]:
-    """Settings with no pasted line in them, for the program of this name; and what was left out."""
+    """Turns any pasted line in the settings into plain settings, for the program `name`.
+
+    It also returns notes on the parts of the line that were left out.
+    """
     text = settings.pipeline
-    if not (line := isinstance(text, str) and _pasted(text, on_mir=on_mir)):
+    line = _parse_pasted(text, on_mir=on_mir) if isinstance(text, str) else None
+    if line is None:
         return _with_flags(settings, settings.flags), ()
-    others = (each for each in line.inputs if Path(each).stem not in ("%s", Path(name).stem))
-    unread = [f"The line names {each}, which was not read: it ran on {name}." for each in others]
+    others = (path for path in line.inputs if Path(path).stem not in ("%s", Path(name).stem))
+    unread = [f"The line names {path}, which was not read: it ran on {name}." for path in others]
     return applied(line, settings), (*line.notes, *unread)

@@ -47,7 +47,7 @@ WITHOUT_EFFECT = {
     "discard-value-names": "is not followed: names are kept. The pass strip removes them",
     **dict.fromkeys(("run-twice", "compile-twice"), "is a check of opt's own, which is not made"),
 }
-# These choose the form of the output. A pasted line needs no word on them.
+# These choose the form of the output. A pasted line drops them with no note.
 OUTPUT_FORMS = {
     *("o", "S", "f", "x", "disable-output", "filetype", "color", "thinlto-bc", "module-hash"),
     *("module-summary", "thinlto-split-lto-unit", "preserve-bc-uselistorder", "analyze"),
@@ -72,7 +72,7 @@ NOT_SUPPORTED = {
     "regalloc-npm": "Use -regalloc",
     **dict.fromkeys(("print-mir2vec", "print-mir2vec-vocab"), "Run llc itself"),
 }
-# These are settings of a run, and knobs: the knob's name, and the value that a bare option gives.
+# The options that stand for a setting of a run, with the setting's name.
 AS_SETTINGS = {
     "verify-each": "verify_each",
     "debug-pass-manager": "debug_logging",
@@ -80,12 +80,13 @@ AS_SETTINGS = {
     "load-pass-plugin": "plugins",
     "load": "plugins",
 }
+# The options that stand for a knob of Tuning: its name, and the value that a bare option gives it.
 AS_KNOBS = {
     "disable-loop-unrolling": ("loop_unrolling", False),
     "enable-loopfusion": ("loop_fusion", True),
     "unified-lto": ("unified_lto", True),
 }
-# Those above that take the next word, if they have no "=".
+# The options above that take the next word, if they have no "=".
 WITH_VALUES = {
     *("o", "x", "p", "O", "passes", "run-pass", "aa-pipeline", "load", "load-pass-plugin"),
     *("debug-only", "time-trace-file", "time-trace-granularity", "split-dwarf-output"),
@@ -93,8 +94,9 @@ WITH_VALUES = {
 }
 # Our own options, which keep apart those of an opt and of the llc that it is piped into. The value
 # of the first is one of llc's options, and that of the second lists the names of opt's.
-FOR_LLC, NOT_FOR_LLC = "for-llc", "not-for-llc"
-# Of those in native/driver/ToolOptions.cpp, the ones that only one of the programs has.
+FOR_LLC = "for-llc"
+NOT_FOR_LLC = "not-for-llc"
+# The options in native/driver/ToolOptions.cpp that only opt has (as prefixes), or only llc.
 OPT_ONLY = (
     *("data-layout", "codegen-opt-level", "strip-", "disable-debug-info-type-map", "passes-ep-"),
     *("disable-builtin", "enable-builtin", "pgo-kind", "cspgo-kind", "pgo-cold-func-opt"),

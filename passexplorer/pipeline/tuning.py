@@ -26,22 +26,24 @@ class Knob:
     flag: str | None = None
     # Whether it is also set directly, since opt or clang would overrule its option.
     direct: bool = False
-    # For a direct knob: what to give opt for each value that opt can say.
+    # For a direct knob: what to give opt for knob value that opt can say.
     opt_only: dict[bool, str] = field(default_factory=dict)
     # The least value of a number; None for a switch.
     least: int | None = None
 
 
 def _knob(*arguments: Any, **keywords: Any) -> Any:
+    """Declares a field of Tuning. The arguments are those of Knob."""
     return field(default=None, metadata={"knob": Knob(*arguments, **keywords)})
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Tuning:
-    """LLVM's `PipelineTuningOptions`. A knob left at None is as in your compiler, or `opt`.
+    """Switches and thresholds for the optimiser: LLVM's `PipelineTuningOptions`.
 
-    For example, `px.Tuning(loop_vectorization=False, inliner_threshold=0)`. Most knobs are read
-    only by named pipelines such as `default<O2>`; `trace.hints` tells of one that was not read.
+    For example, `px.Tuning(loop_vectorization=False, inliner_threshold=0)`. A knob left at None
+    has the default of your compiler, or of `opt`. Most knobs are read only by named pipelines such
+    as `default<O2>`. `trace.hints` tells you if one that you set was not read.
     """
 
     loop_vectorization: bool | None = _knob(
@@ -133,12 +135,13 @@ class Tuning:
     )
 
     def __new__(cls, *values: object, **knobs: object) -> Tuning:
-        """Refuse an unknown knob with the nearest spellings, before `__init__` does without."""
+        """Refuses an unknown knob and suggests spellings, which `__init__` would not do."""
         for name in knobs.keys() - KNOBS.keys():
             raise PipelineError(f"Tuning has no knob {name!r}.{did_you_mean(name, KNOBS)}")
         return super().__new__(cls)
 
     def __post_init__(self) -> None:
+        """Checks each knob's type and range, and turns NumPy's values into Python's."""
         for name, value in chosen(self).items():
             least = KNOBS[name].least
             is_switch = isinstance(value, bool | np.bool_)
@@ -156,16 +159,16 @@ class Tuning:
         return f"Tuning({', '.join(f'{name}={value}' for name, value in chosen(self).items())})"
 
 
-KNOBS: dict[str, Knob] = {each.name: each.metadata["knob"] for each in fields(Tuning)}
+KNOBS: dict[str, Knob] = {knob.name: knob.metadata["knob"] for knob in fields(Tuning)}
 
 
 def chosen(tuning: Tuning) -> dict[str, int]:
-    """The knobs that are set."""
+    """Returns the value of each knob that is not None, by its name."""
     return {name: value for name in KNOBS if (value := getattr(tuning, name)) is not None}
 
 
 def flags_for(tuning: Tuning) -> list[str]:
-    """The options that set these knobs."""
+    """Returns the LLVM options that stand for the knobs that are set."""
     return [
         f"-{flag}={str(value).lower()}"
         for name, value in chosen(tuning).items()
@@ -174,5 +177,5 @@ def flags_for(tuning: Tuning) -> list[str]:
 
 
 def switches_for(tuning: Tuning) -> dict[str, bool]:
-    """The knobs that the engine sets directly."""
+    """Returns the values of the set knobs that the engine applies directly, not by an option."""
     return {name: bool(value) for name, value in chosen(tuning).items() if KNOBS[name].direct}

@@ -1,22 +1,27 @@
-"""What an option means when it is given twice, on the command line or after %%passes."""
+"""What an option means when it is namespace twice, on the command line or after %%passes."""
 
 import argparse
 from typing import Any
 
 
 class Joined(argparse.Action):
-    """Its values are words, and each use adds more."""
+    """An argparse action that joins the values of a repeated option with spaces."""
 
-    def __call__(self, _: Any, given: argparse.Namespace, value: Any, option: Any = None) -> None:
-        """Called by argparse for each use."""
-        setattr(given, self.dest, f"{getattr(given, self.dest)} {value}".strip())
+    def __call__(
+        self, _: Any, namespace: argparse.Namespace, value: Any, option: Any = None
+    ) -> None:
+        """Appends this value to the option's earlier values."""
+        setattr(namespace, self.dest, f"{getattr(namespace, self.dest)} {value}".strip())
 
 
 class Once(argparse.Action):
-    """It has one value, so a second that differs is refused."""
+    """An argparse action that refuses an option that is repeated with a different value."""
 
-    def __call__(self, _: Any, given: argparse.Namespace, value: Any, option: Any = None) -> None:
-        """Called by argparse for each use."""
-        if (first := getattr(given, self.dest)) not in (None, value):
-            raise argparse.ArgumentError(self, f"is given twice, as {first} and {value}")
-        setattr(given, self.dest, value)
+    def __call__(
+        self, _: Any, namespace: argparse.Namespace, value: Any, option: Any = None
+    ) -> None:
+        """Stores the value, unless the option already has a different one."""
+        first = getattr(namespace, self.dest)
+        if first not in (None, value):
+            raise argparse.ArgumentError(self, f"is namespace twice, as {first} and {value}")
+        setattr(namespace, self.dest, value)

@@ -14,7 +14,7 @@ from passexplorer.errors import InputError
 
 AnyPath = str | os.PathLike[str]
 # How much of a file's start is read to tell its kind.
-_TELLING_BYTES = 2**20
+_BYTES_TO_TELL_KIND = 2**20
 
 
 class FileKind(NamedTuple):
@@ -25,7 +25,7 @@ class FileKind(NamedTuple):
 
 
 def printable(name: AnyPath) -> str:
-    """A file's name for one line of text, with escapes for control characters and stray bytes."""
+    """Returns a file's name as one line, with control characters and stray bytes escaped."""
     return "".join(
         character if character.isprintable() else ascii(character)[1:-1].replace("udc", "x")
         for character in os.fspath(name)
@@ -33,12 +33,16 @@ def printable(name: AnyPath) -> str:
 
 
 def with_home(path: AnyPath) -> Path:
-    """With the home folder for a leading ~. Unlike Path's own, it leaves ~nobody as it is."""
+    """Expands a leading ~ to the home folder. An unknown ~user stays, where Path would raise."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def absolute(path: AnyPath) -> Path:
-    """The whole path. Raises `InputError` if it is no path, or its working folder is deleted."""
+    """Returns the absolute form of a user's path, with ~ expanded.
+
+    Raises `InputError` if it is not a valid path, or if it is relative and the working folder has
+    been deleted.
+    """
     if not isinstance(path, str | os.PathLike) or not isinstance(os.fspath(path), str):
         raise InputError(f"A file's path is needed, not {path!r}.")
     if re.search("[\0\ud800-\udc7f\udd00-\udfff]", os.fspath(path)):
@@ -46,43 +50,48 @@ def absolute(path: AnyPath) -> Path:
     try:
         return with_home(path).absolute()
     except FileNotFoundError:
+        ending = f"in place of {printable(path)}" if os.fspath(path) else "and cwd="
         raise InputError(
-            "The working folder has been deleted. Go to another, as with %cd, or give whole paths"
-            + (f" in place of {printable(path)}." if os.fspath(path) else " and cwd=.")
+            "The working folder has been deleted. Go to another, as with %cd, or give whole paths "
+            f"{ending}."
         ) from None
 
 
 def as_typed(path: Path) -> Path:
-    """Relative to the working folder, if it is inside that."""
+    """Returns the path relative to the working folder if it is inside it, or else unchanged."""
     with contextlib.suppress(FileNotFoundError, ValueError):
         return path.relative_to(Path.cwd())
     return path
 
 
 def for_reading(path: AnyPath) -> Path:
-    """The path by which to open a file that the user gave, and to name it in a message."""
+    """Returns the path by which to open a user's file and to name it in messages.
+
+    The path is checked, and is relative if the file is inside the working folder.
+    """
     return as_typed(absolute(path))
 
 
-def _is_same(target: Path, other: str) -> bool:
+def _is_same_file(target: Path, other: str) -> bool:
+    """Returns whether both paths lead to one file. It is False if either does not exist."""
     with contextlib.suppress(OSError, ValueError):
         return target.samefile(other)
     return False
 
 
 def check_may_replace(path: AnyPath, kind: FileKind | None, inputs: Iterable[str]) -> None:
-    """Raise `InputError` if `writing` would refuse to replace the file that is at `path`."""
+    """Raises `InputError` if `writing` would refuse to replace the file that is at `path`."""
     target, name = absolute(path), printable(path)
     if not target.is_file():
         return
-    if any(_is_same(target, source) for source in inputs):
+    if any(_is_same_file(target, source) for source in inputs):
         raise InputError(
             f"{name} is the program itself, or another input of this trace. Name another file."
         )
     if kind is None:
         raise InputError(f"{name} is there already, so it was left. Name another file.")
     with target.open("rb") as file:
-        start = file.read(_TELLING_BYTES)
+        start = file.read(_BYTES_TO_TELL_KIND)
     if start and not re.match(kind.start, start):
         raise InputError(
             f"{name} is there already and is not {kind.noun}, so it was left. Name another file."
@@ -93,9 +102,10 @@ def check_may_replace(path: AnyPath, kind: FileKind | None, inputs: Iterable[str
 def writing(
     path: AnyPath, kind: FileKind | None = None, *, unless: Iterable[str] = ()
 ) -> Iterator[BinaryIO]:
-    """`replacing`, for an output. It replaces only an empty file or one of its own `kind`.
+    """Opens an output file as `replacing` does, but refuses to overwrite unrelated files.
 
-    With no `kind` it replaces nothing. Nor does it ever replace one of the inputs in `unless`.
+    An existing file is replaced only if it is empty or of the same `kind`, and never if it is one
+    of the inputs listed in `unless`. With `kind=None`, no existing file is replaced.
     """
     with replacing(path) as file:
         check_may_replace(path, kind, unless)
@@ -104,8 +114,11 @@ def writing(
         check_may_replace(path, kind, ())
 
 
-def _take_place_of(target: Path, draft: Path) -> bool:
-    """Rename a draft over a file, unless the file would lose its owner or its other names."""
+def _rename_over(target: Path, draft: Path) -> bool:
+    """Renames the draft over the target, and returns whether that could be done.
+
+    It cannot if the target would lose its owner or its other hard links.
+    """
     old = target.stat()
     if old.st_nlink > 1 or draft.parent != target.parent:
         return False
@@ -122,7 +135,10 @@ def _take_place_of(target: Path, draft: Path) -> bool:
 
 
 def _copy_into(target: Path, draft: Path) -> None:
-    """Overwrite a file in place. It first grows, so that a full disk leaves its text alone."""
+    """Overwrites the target in place with the draft's contents.
+
+    The target is grown first, so that a full disk leaves its old text alone.
+    """
     contents = draft.read_bytes()
     old_size = target.stat().st_size
     try:
@@ -133,7 +149,7 @@ def _copy_into(target: Path, draft: Path) -> None:
     except BaseException:
         os.truncate(target, old_size)
         raise
-    # If the machine stops from here on, this has the whole of the new contents.
+    # If the machine stops from here on, the backup has all of the new contents.
     backup = draft.rename(draft.with_suffix(".saved"))
     try:
         with target.open("r+b") as file:
@@ -146,8 +162,11 @@ def _copy_into(target: Path, draft: Path) -> None:
     backup.unlink()
 
 
-def _draft_for(target: Path) -> Path:
-    """A new, empty file, which is beside the target unless only the target itself is writable."""
+def _create_draft(target: Path) -> Path:
+    """Creates an empty temporary file to write the target's new contents to.
+
+    It is beside the target, unless the target exists in a folder that is not writable.
+    """
     folder, mode = target.parent, 0o666
     if target.exists():
         # The old file may be private.
@@ -161,7 +180,7 @@ def _draft_for(target: Path) -> Path:
 
 @contextlib.contextmanager
 def replacing(path: AnyPath) -> Iterator[BinaryIO]:
-    """Gives a file to write, whose contents appear at `path` when the block ends without an error.
+    """Opens a file whose contents appear at `path` only when the block ends without an error.
 
     A failure, such as a full disk, leaves the old file as it was, and raises `InputError`. The file
     keeps its links, mode and owner. Where a rename would lose one of those, the finished draft is
@@ -173,16 +192,16 @@ def replacing(path: AnyPath) -> Iterator[BinaryIO]:
             raise InputError(f"{name} cannot be written: it is not a regular file.")
         if target.exists() and not os.access(target, os.W_OK):
             raise InputError(f"{name} cannot be written: it is read-only.")
-        draft = _draft_for(target)
+        draft = _create_draft(target)
         try:
             with draft.open("wb") as file:
                 yield file
                 file.flush()
-                # Or a crash soon after the rename could leave an empty file.
+                # Without this, a crash soon after the rename could leave an empty file.
                 os.fsync(file.fileno())
             if not target.exists():
                 draft.replace(target)
-            elif not _take_place_of(target, draft):
+            elif not _rename_over(target, draft):
                 _copy_into(target, draft)
         finally:
             draft.unlink(missing_ok=True)

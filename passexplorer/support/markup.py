@@ -23,35 +23,42 @@ _PAPER = "background:#fafbfc;color:#1f2328;border:1px solid #d8dee4;border-radiu
 
 
 class _Colours(FriendlyStyle):
+    """The Pygments style for code in a cell's output."""
+
     # Pygments boxes in red what it does not know: machine code, and new keywords.
     styles = FriendlyStyle.styles | {Token.Error: ""}
 
 
 def counted(number: int, noun: str) -> str:
-    """Such as "1 step" or "1,200 steps"."""
+    """Returns a number with its noun in the right form, such as "1 step" or "1,200 steps"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def some(names: Iterable[str]) -> str:
-    """Such as "a, b and c", or "a, b, c and 9 more"."""
-    *others, last = unique = list(dict.fromkeys(names))
+    """Lists distinct names in a phrase, such as "a, b and c" or "a, b, c and 9 more"."""
+    unique = list(dict.fromkeys(names))
+    *others, last = unique
     if len(unique) > 4:
-        others, last = unique[:3], f"{len(unique) - 3} more"
+        others = unique[:3]
+        last = f"{len(unique) - 3} more"
     return f"{', '.join(others)} and {last}" if others else last
 
 
 def lexer_for(language: str) -> Lexer:
-    """Pygments', for a Program's language."""
+    """Returns the Pygments lexer for a Program's language."""
     return get_lexer_by_name("cuda" if language == "hip" else language)
 
 
 def output(*parts: str) -> str:
-    """All that a cell shows. Jupyter would typeset what lies between two $, as in machine code."""
+    """Joins pieces of HTML into a cell's output, with MathJax turned off.
+
+    Jupyter would otherwise typeset what lies between two $, as in machine code.
+    """
     return f'<div class="mathjax_ignore tex2jax_ignore">{"".join(parts)}</div>'
 
 
 def heading(title: str, detail: str = "") -> str:
-    """A line that says what the output below it is."""
+    """Returns the HTML of a bold title followed by a fainter detail."""
     return (
         f'<div style="margin:2px 0 6px"><b>{html.escape(title)}</b> '
         f'<span style="opacity:0.7">{html.escape(detail)}</span></div>'
@@ -59,22 +66,25 @@ def heading(title: str, detail: str = "") -> str:
 
 
 def note(text: str) -> str:
-    """A hint or an error."""
+    """Returns the HTML of a highlighted box that holds a hint or an error message."""
     return f'<div style="{_NOTE};white-space:pre-wrap">{html.escape(text)}</div>'
 
 
 def paper(inner: str) -> str:
-    """A light panel, for content with fixed colours."""
+    """Wraps HTML in a light scrolling panel, for content whose colours are fixed."""
     return f'<div style="{_PAPER};padding:8px 0;overflow:auto;max-height:560px">{inner}</div>'
 
 
 def step_link(number: int) -> str:
-    """A step's number, which in an Explorer leads to the step."""
+    """Returns the HTML of a step's number, as a button that takes an Explorer to the step."""
     return f'<button class="px-link" data-step="{number}" title="Go to this step">{number}</button>'
 
 
 def table(rows: pd.DataFrame, *, links: str = "") -> str:
-    """A small table, with nothing where a value is missing. One column may have links to steps."""
+    """Returns a DataFrame as an HTML table, in which missing values are empty cells.
+
+    `links` names a column of step numbers, which become links to those steps.
+    """
 
     def cell(column: object, value: Any) -> str:
         if pd.isna(value):
@@ -90,12 +100,12 @@ def table(rows: pd.DataFrame, *, links: str = "") -> str:
 
 
 def left_out(lines: Sequence[object], where: str) -> str:
-    """A note that there are more lines than were shown, if there are."""
+    """Returns the HTML "The rest is in `where`" if there are over MOST_LINES lines, or ""."""
     return heading("", f"The rest is in {where}") if len(lines) > MOST_LINES else ""
 
 
 def code(text: str, language: str, where: str) -> str:
-    """Coloured source or IR. `where` tells the reader where to find all of it."""
+    """Returns source or IR as coloured HTML. If it is cut short, a note says `where` it all is."""
     lines = text.splitlines()
     formatter = HtmlFormatter(noclasses=True, nowrap=True, style=_Colours)
     shown = "\n".join(line[:WIDEST_LINE] for line in lines[:MOST_LINES])

@@ -27,11 +27,11 @@ class Literal(str):
 
 
 def without_colours(text: str) -> str:
-    """Without the codes with which a terminal is told of them."""
+    """Returns the text without the escape codes that colour it in a terminal."""
     return _COLOUR_CODE.sub("", text) if "\x1b" in text else text
 
 
-class _Words:
+class _WordCollector:
     """Collects the pieces of a line into words."""
 
     def __init__(self) -> None:
@@ -40,12 +40,14 @@ class _Words:
         self._starts_quoted = False
 
     def add(self, text: str, *, is_quoted: bool) -> None:
+        """Appends text to the current word, or starts a word with it."""
         if self.current is None:
-            self.current, self._starts_quoted = "", is_quoted
+            self.current = ""
+            self._starts_quoted = is_quoted
         self.current += text
 
     def add_split(self, text: str) -> None:
-        """Add the value of a variable that is not in quotes, which may be several words."""
+        """Adds the value of an unquoted variable, split at spaces unless it is being assigned."""
         command = itertools.takewhile(lambda word: word not in OPERATORS, reversed(self.finished))
         is_assignment = all(map(ASSIGNMENT.fullmatch, (self.current or "", *command)))
         for piece in re.findall(r"\s+|\S+", text):
@@ -55,6 +57,7 @@ class _Words:
                 self.add(piece, is_quoted=True)
 
     def end_word(self) -> None:
+        """Finishes the current word, if one has been started."""
         if self.current is not None:
             self.finished.append(Literal(self.current) if self._starts_quoted else self.current)
         self.current = None
@@ -63,32 +66,37 @@ class _Words:
 def words_of(
     line: str, substitute: Callable[[str, list[str]], str] = lambda text, _: text
 ) -> list[str]:
-    """The words of a pasted line, with each | as one. Raises ValueError for an open quote.
+    """Splits a pasted line into words, of which each | is one. An open quote is a ValueError.
 
     `substitute` is given each $NAME, ${NAME}, $( or ` that a shell would replace, and the words
     before it. It returns the text to take its place. By default they stay as they are.
     """
 
-    words = _Words()
+    words = _WordCollector()
 
     def unescape(match: re.Match[str]) -> str:
-        return substitute(match[2], words.finished) if match[2] else match[1] or ""
+        escaped, substitution = match.groups()
+        if substitution:
+            return substitute(substitution, words.finished)
+        return escaped or ""
 
     for piece in _PIECE.finditer(without_colours(line).strip().removeprefix("$ ")):
         kind = str(piece.lastgroup)
-        text, is_first = piece[kind], words.current is None
-        if kind == "plain" and is_first and text.startswith("#"):
+        text = piece[kind]
+        starts_word = words.current is None
+        if kind == "plain" and starts_word and text.startswith("#"):
             break
         if kind == "unclosed":
             raise ValueError("No escaped character" if text == "\\" else "No closing quotation")
         if kind in ("space", "pipe"):
             words.end_word()
-            words.finished += [text] if kind == "pipe" else []
+            if kind == "pipe":
+                words.finished.append(text)
         elif kind == "substitution":
             words.add_split(substitute(text, words.finished))
         elif kind == "double":
             words.add(_IN_DOUBLE_QUOTES.sub(unescape, text), is_quoted=True)
-        elif kind == "plain" and is_first and text.startswith("~/"):
+        elif kind == "plain" and starts_word and text.startswith("~/"):
             words.add(os.path.expanduser(text), is_quoted=True)  # noqa: PTH111
         elif kind != "continuation":
             words.add(text, is_quoted=kind != "plain")
@@ -97,12 +105,15 @@ def words_of(
 
 
 def operators_in(words: Iterable[str]) -> list[str]:
-    """The words that join one command to the next."""
+    """Returns the unquoted words that join one command to the next, such as && and |."""
     return [word for word in words if word in OPERATORS and not isinstance(word, Literal)]
 
 
 def stages_of(words: Iterable[str]) -> list[list[str]]:
-    """The commands of a pipe. An input is left as a plain word, and outputs are left out."""
+    """Splits the words of a pipe into its commands.
+
+    The file of `< file` becomes a plain argument. Redirections of output are dropped.
+    """
     stages: list[list[str]] = [[]]
     remaining = iter(words)
     for word in remaining:
@@ -112,6 +123,7 @@ def stages_of(words: Iterable[str]) -> list[list[str]]:
             stages.append([])
         elif redirection := _REDIRECTION.fullmatch(word):
             if not any(redirection.group(2, 3)):
+                # The output file is the next word.
                 next(remaining, None)
         elif word != "<":
             stages[-1].append(word.removeprefix("<"))
@@ -119,9 +131,12 @@ def stages_of(words: Iterable[str]) -> list[list[str]]:
 
 
 def quoted(words: Iterable[str]) -> str:
-    """A command line. An option's name is left plain, as people write it."""
-    parts = (word.partition("=") if word.startswith("-") else (word, "", "") for word in words)
-    return " ".join(
-        shlex.quote(name) + equals + (shlex.quote(value) if equals else "")
-        for name, equals, value in parts
-    )
+    """Joins words into a command line. Of `-name=value`, only a part that needs it is quoted."""
+    quoted_words = []
+    for word in words:
+        if word.startswith("-") and "=" in word:
+            name, _, value = word.partition("=")
+            quoted_words.append(f"{shlex.quote(name)}={shlex.quote(value)}")
+        else:
+            quoted_words.append(shlex.quote(word))
+    return " ".join(quoted_words)

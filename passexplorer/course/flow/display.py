@@ -26,68 +26,88 @@ _MOST_WAITING = 8
 _CELL = 'style="text-align:left;vertical-align:top"'
 
 
-def _worklist(record: Iterations, number: int) -> str:
+def _worklist_text(record: Iterations, number: int) -> str:
+    """Returns the names of the first few blocks that wait after iteration `number`."""
     waiting = record.worklist_after(number)
-    names = ", ".join(record.blocks[at].name for at in waiting[:_MOST_WAITING])
+    names = ", ".join(record.blocks[index].name for index in waiting[:_MOST_WAITING])
     more = len(waiting) - _MOST_WAITING
-    return f"{names} and {more:,} more" if more > 0 else names or "empty"
+    if more > 0:
+        return f"{names} and {more:,} more"
+    return names or "empty"
 
 
 def _captions(record: Iterations) -> Iterator[tuple[str, str]]:
-    """What happened and what is left to do: at the start, at each iteration, and in the end."""
+    """Yields what happened and the worklist, for the start, each iteration and the end."""
     last = len(record.done)
-    yield "The start: no block has been visited.", f"Worklist: {_worklist(record, 0)}"
-    for number, each in enumerate(record.done, 1):
-        sides = " and ".join(side for side, own in zip(SIDES, each.changed, strict=True) if own)
-        name = record.blocks[each.block].name
+    yield "The start: no block has been visited.", f"Worklist: {_worklist_text(record, 0)}"
+    for number, iteration in enumerate(record.done, 1):
+        sides = " and ".join(
+            side for side, is_changed in zip(SIDES, iteration.changed, strict=True) if is_changed
+        )
+        name = record.blocks[iteration.block].name
         happened = f"Iteration {number:,} of {last:,}, at {name}: {sides or 'nothing'} changed."
-        yield happened, f"Worklist: {_worklist(record, number)}"
+        yield happened, f"Worklist: {_worklist_text(record, number)}"
     yield f"The result, after {counted(last, 'iteration')}.", "Worklist: empty"
 
 
-def _table(head: tuple[str, ...], rows: list[tuple[object, ...]], total: int, where: str) -> str:
+def _html_table(
+    head: tuple[str, ...], rows: list[tuple[object, ...]], total: int, where: str
+) -> str:
+    """Returns an HTML table of the rows that fit, and a note of `where` the others are."""
+
     def row(tag: str, cells: tuple[object, ...]) -> str:
         texts = (html.escape(text_of(cell)) for cell in cells)
         return f"<tr>{''.join(f'<{tag} {_CELL}>{text}</{tag}>' for text in texts)}</tr>"
 
-    shown, size = [], 0
+    shown = []
+    size = 0
     for cells in rows:
         shown.append(row("td", cells))
-        if (size := size + len(shown[-1])) > _MOST_CHARACTERS // 10:
+        size += len(shown[-1])
+        if size > _MOST_CHARACTERS // 10:
             break
-    left = total - len(shown)
-    rest = markup.heading("", f"The other {left:,} are in {where}") if left else ""
+    omitted = total - len(shown)
+    rest = markup.heading("", f"The other {omitted:,} are in {where}") if omitted else ""
     return f"<table><thead>{row('th', head)}</thead><tbody>{''.join(shown)}</tbody></table>{rest}"
 
 
-def _iterations(record: Iterations) -> str:
+def _iterations_table(record: Iterations) -> str:
+    """Returns a collapsed HTML table of the first iterations."""
     rows: list[tuple[object, ...]] = [
-        (number, record.blocks[each.block].name, *each.values, _worklist(record, number))
-        for number, each in enumerate(record.done[:_MOST_ROWS], 1)
+        (
+            number,
+            record.blocks[iteration.block].name,
+            *iteration.values,
+            _worklist_text(record, number),
+        )
+        for number, iteration in enumerate(record.done[:_MOST_ROWS], 1)
     ]
-    table = _table(("", "block", *SIDES, "worklist"), rows, len(record.done), ".iterations")
+    table = _html_table(("", "block", *SIDES, "worklist"), rows, len(record.done), ".iterations")
     return f"<details><summary>The iterations as a table</summary>{table}</details>"
 
 
-def _result(record: Iterations) -> str:
+def _result_table(record: Iterations) -> str:
+    """Returns an HTML table of the final IN and OUT of the first blocks."""
     pairs = zip(record.blocks[:_MOST_ROWS], record.values_after(len(record.done)), strict=False)
     rows: list[tuple[object, ...]] = [(block.name, *values) for block, values in pairs]
-    return _table(("block", *SIDES), rows, len(record.blocks), ".table")
+    return _html_table(("block", *SIDES), rows, len(record.blocks), ".table")
 
 
-def _stepper(record: Iterations, pictures: Pictures) -> str | None:
-    """None if it would be too large."""
-    edits, size = [], 0
+def _stepper_html(record: Iterations, pictures: Pictures) -> str | None:
+    """Returns the HTML and script of a picture to step through, or None if it is too large."""
+    edits = []
+    size = 0
     for edit in pictures.edits():
         edits.append(edit)
-        if (size := size + sum(map(len, edit.values()))) > _MOST_CHARACTERS:
+        size += sum(map(len, edit.values()))
+        if size > _MOST_CHARACTERS:
             return None
     data: dict[str, object] = {
         "pieces": pictures.pieces(),
         "edits": edits,
         "captions": list(_captions(record)),
     }
-    data["spans"] = [[round(each, 3) for each in span] for span in pictures.spans()]
+    data["spans"] = [[round(fraction, 3) for fraction in span] for span in pictures.spans()]
     # With no < in it, nothing in the data can end its element.
     text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     script = resources.files(__package__).joinpath("stepper.js").read_text(encoding="utf-8")
@@ -98,16 +118,18 @@ def _stepper(record: Iterations, pictures: Pictures) -> str | None:
 
 
 def html_of(record: Iterations, pictures: Callable[..., Pictures]) -> str:
-    """`pictures` takes `names_only`."""
+    """Returns the HTML that shows a solution. `pictures(names_only=...)` gives its Pictures."""
     sizes = f"{counted(len(record.blocks), 'block')}, {counted(len(record.done), 'iteration')}"
     names_only = sum(len(block.instructions) for block in record.blocks) > _MOST_INSTRUCTIONS
-    body, why = None, "This is too large to step through. .graph(iteration) draws any iteration."
+    body = None
+    why = "This is too large to step through. .graph(iteration) draws any iteration."
     try:
         if len(record.blocks) <= _MOST_BLOCKS:
-            body = _stepper(record, pictures(names_only=names_only))
+            body = _stepper_html(record, pictures(names_only=names_only))
     except RunError as problem:
         why = str(problem)
     if body and names_only:
         body = markup.note("Names only: the blocks are too long. .graph() has their text.") + body
-    body = body or markup.note(why) + _result(record)
-    return markup.output(markup.heading(title_of(record), sizes), body, _iterations(record))
+    if not body:
+        body = markup.note(why) + _result_table(record)
+    return markup.output(markup.heading(title_of(record), sizes), body, _iterations_table(record))

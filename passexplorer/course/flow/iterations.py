@@ -1,4 +1,4 @@
-"""What the solver keeps of its work. Blocks go by their positions in the function."""
+"""The solver's record of its work. A block is identified by its index in the function."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -19,7 +19,10 @@ class Iteration(NamedTuple):
 
 @dataclass
 class Iterations:
-    """They are numbered from 1. Number 0 is the start, when no block has been visited."""
+    """The record of every iteration of one solution.
+
+    Iterations are numbered from 1. Number 0 is the start, when no block has been visited.
+    """
 
     function: Function
     blocks: tuple[Block, ...]
@@ -30,12 +33,13 @@ class Iterations:
     done: list[Iteration] = field(default_factory=list)
 
     def values_after(self, number: int) -> list[tuple[Any, Any]]:
-        """Each block's IN and OUT."""
+        """Returns each block's (IN, OUT) as they were after iteration `number`."""
         values = list(self.start)
-        for each in self.done[:number]:
-            values[each.block] = each.values
+        for iteration in self.done[:number]:
+            values[iteration.block] = iteration.values
         return values
 
     def worklist_after(self, number: int) -> list[int]:
-        """The blocks that are still to be visited, the next one first."""
-        return self.queue[number : self.done[number - 1].queued if number else len(self.blocks)]
+        """Returns the blocks that still wait after iteration `number`, the next one first."""
+        queued = self.done[number - 1].queued if number else len(self.blocks)
+        return self.queue[number:queued]

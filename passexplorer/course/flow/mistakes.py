@@ -18,7 +18,10 @@ _LONGEST_JOINED = 20_000
 
 
 def copied(value: Any) -> Any:
-    """A copy of all that can change in it. What can be hashed is kept, such as IR and sentinels."""
+    """Returns a deep copy of the mutable parts of a value.
+
+    Hashable parts, such as IR objects and sentinels, are shared and not copied.
+    """
     try:
         hash(value)
     except TypeError:
@@ -27,24 +30,25 @@ def copied(value: Any) -> Any:
         return value
     if isinstance(value, tuple):
         return getattr(type(value), "_make", tuple)(map(copied, value))
-    own = copy.copy(value)
-    if isinstance(own, list):
-        own[:] = map(copied, own)
-    elif isinstance(own, dict):
-        for key, each in value.items():
-            own[key] = copied(each)
-    elif hasattr(own, "__dict__"):
-        vars(own).update(copied(vars(own)))
-    return own
+    clone = copy.copy(value)
+    if isinstance(clone, list):
+        clone[:] = map(copied, clone)
+    elif isinstance(clone, dict):
+        for key, item in value.items():
+            clone[key] = copied(item)
+    elif hasattr(clone, "__dict__"):
+        vars(clone).update(copied(vars(clone)))
+    return clone
 
 
 def is_same(a: Any, b: Any) -> bool:
-    """Whether they are equal. A NumPy array of bits is, if all of it is."""
+    """Returns whether two values are equal. NumPy arrays are equal if all their items are."""
     equal: Any = a is b or a == b
     return bool(equal.all() if hasattr(equal, "all") else equal)
 
 
-def _brief(value: object) -> str:
+def _short_text(value: object) -> str:
+    """Returns a value as text of at most 100 characters, with the middle left out if need be."""
     try:
         text = text_of(value)
     except ValueError:  # Python refuses to write out an integer with thousands of digits.
@@ -53,17 +57,21 @@ def _brief(value: object) -> str:
 
 
 def _is_runaway(result: object, values: tuple[Any, ...]) -> bool:
-    """Whether it is very long, and is just two sequences put end to end."""
+    """Returns whether `result` is very long, and is just two of `values` put end to end."""
     if not isinstance(result, list | tuple | str) or len(result) <= _LONGEST_JOINED:
         return False
-    lengths = [len(each) for each in values if isinstance(each, type(result)) and each]
+    lengths = [len(value) for value in values if isinstance(value, type(result)) and value]
     return len(lengths) == 2 and sum(lengths) == len(result)
 
 
-def checked(role: str, function: Callable[..., Any], *, allows_none: bool) -> Callable[..., Any]:
-    """`function`, to be called with the block being visited, its blocks, and its values.
+def with_checks(
+    role: str, function: Callable[..., Any], *, allows_none: bool
+) -> Callable[..., Any]:
+    """Wraps a student's transfer, meet or edge function so that common mistakes are explained.
 
-    It gets copies, and its result is copied, so that nothing it does later can alter the record.
+    The wrapper is called as `call(visited_block, block_arguments, *values)`. The function gets
+    copies of the values, and its result is copied, so that nothing it does later can alter the
+    record.
     """
     form = f"{role}({_PARAMETERS[role]})"
     if not callable(function):
@@ -76,57 +84,59 @@ def checked(role: str, function: Callable[..., Any], *, allows_none: bool) -> Ca
     except ValueError:
         pass  # Some built-in functions, such as set.union, do not say what they take.
 
-    def call(at: Block, blocks: tuple[Block, ...], *values: Any) -> Any:
-        given = [*map(copied, values)]
+    def call(visited: Block, blocks: tuple[Block, ...], *values: Any) -> Any:
+        copies = [*map(copied, values)]
         try:
-            result = function(*blocks, *given)
+            result = function(*blocks, *copies)
         except Exception as problem:
-            shown = " and ".join(map(_brief, values))
-            problem.add_note(f"This was in {role}, at block {at.name}, given {shown}.")
+            shown = " and ".join(map(_short_text, values))
+            problem.add_note(f"This was in {role}, at block {visited.name}, given {shown}.")
             raise
-        for was, now in zip(values, given, strict=True):
-            if not is_same(was, now):
+        for original, after_call in zip(values, copies, strict=True):
+            if not is_same(original, after_call):
                 raise InputError(
-                    f"At block {at.name}, {role} changed the value that it was given, from "
-                    f"{_brief(was)} to {_brief(now)}. That value belongs to another point of the "
-                    "program. Make a new one: write `value = value | more`, not `value |= more`, "
-                    "or begin with `value = value.copy()`."
+                    f"At block {visited.name}, {role} changed the value that it was given, from "
+                    f"{_short_text(original)} to {_short_text(after_call)}. That value belongs to "
+                    "another point of the program. Make a new one: write `value = value | more`, "
+                    "not `value |= more`, or begin with `value = value.copy()`."
                 )
         if result is None and not allows_none:
             raise InputError(
-                f"At block {at.name}, {role} returned None. Does every path through it end in "
+                f"At block {visited.name}, {role} returned None. Does every path through it end in "
                 "`return`? Methods such as `add` and `update` return None too."
             )
         if _is_runaway(result, values):
             raise InputError(
-                f"At block {at.name}, {role} made a {type(result).__name__} of {len(result):,} "
-                "items. `a + b` keeps duplicates, so the values grow each time round a loop. "
-                "Use sets, and `a | b`."
+                f"At block {visited.name}, {role} made a {type(result).__name__} of "
+                f"{len(result):,} items. `a + b` keeps duplicates, so the values grow each time "
+                "round a loop. Use sets, and `a | b`."
             )
         return copied(result)
 
     return call
 
 
-def never_settles(record: Iterations, block: int) -> InputError:
-    """The error for a block that has been visited too often, with the likeliest cause."""
+def never_settles_error(record: Iterations, block: int) -> InputError:
+    """Returns the error for a block that was visited too often, with the likeliest cause."""
+    # The index in (IN, OUT) of the value that transfer gives.
     side = not record.backward
-    visits = [each for each in record.done if each.block == block]
-    values = [each.values[side] for each in visits if each.changed[side]]
+    visits = [visit for visit in record.done if visit.block == block]
+    values = [visit.values[side] for visit in visits if visit.changed[side]]
     if len(values) < len(visits) // 2:
-        # It only hears of another block's changes.
-        side, values = not side, [each.values[not side] for each in visits]
+        # What keeps changing is the value that arrives from another block.
+        side = not side
+        values = [visit.values[side] for visit in visits]
     last = values[-1]
     if inspect.getattr_static(last, "__eq__") is object.__eq__ and last is not values[-2]:
         cause = (
             f"Two {type(last).__name__} objects are never equal, so each visit looks like a "
             "change. Give the class an __eq__, or make it a dataclass."
         )
-    elif _brief(last) == _brief(values[-2]) and len(_brief(last)) < 100:
+    elif _short_text(last) == _short_text(values[-2]) and len(_short_text(last)) < 100:
         cause = (
             "The values look alike but are not equal. Is there a NaN, or an object with no __eq__?"
         )
-    elif any(is_same(last, each) for each in values[:-1]):
+    elif any(is_same(last, earlier) for earlier in values[:-1]):
         cause = (
             "It comes back to a value that it had left, so transfer or meet is not monotone: a "
             "value may only ever move one way."
@@ -136,7 +146,7 @@ def never_settles(record: Iterations, block: int) -> InputError:
             "It keeps taking new values, so the lattice may have no end. Make meet give up, with "
             "one value that stands for all the rest. If it is only slow, pass a higher limit."
         )
-    shown = textwrap.indent("\n".join(map(_brief, values[-4:])), "    ")
+    shown = textwrap.indent("\n".join(map(_short_text, values[-4:])), "    ")
     return InputError(
         f"The analysis has not settled after {len(visits):,} visits to block "
         f"{record.blocks[block].name}. The last values of its {SIDES[side]} were:\n{shown}\n{cause}"

@@ -14,33 +14,46 @@ from passexplorer.graphs.shared_layout import SharedLayout, keyed
 from passexplorer.ir.values import Block
 
 # Enough to colour the heading of the block that is being visited.
-_VISITED = 0.75
-_TWO_WAYS = {"br": ("true", "false"), "invoke": ("", "unwind")}
+_VISITED_HEAT = 0.75
+_TWO_WAY_LABELS = {"br": ("true", "false"), "invoke": ("", "unwind")}
 
 
 def title_of(record: Iterations) -> str:
-    """Such as "Backward data flow in f"."""
-    way = "Backward" if record.backward else "Forward"
-    return f"{way} data flow in {in_words(record.function.name)}"
+    """Returns a solution's title, such as "Backward data flow in f"."""
+    direction = "Backward" if record.backward else "Forward"
+    return f"{direction} data flow in {in_words(record.function.name)}"
 
 
-def _labels(block: Block) -> tuple[str, ...]:
+def _edge_labels(block: Block) -> tuple[str, ...]:
+    """Returns a label, such as "true" or "", for the edge to each of a block's successors."""
     count = len(block.successors)
     opcode = block.instructions[-1].opcode if block.instructions else ""
     if opcode == "switch":
         return ("default", *[""] * (count - 1))
-    return _TWO_WAYS[opcode] if count == 2 and opcode in _TWO_WAYS else ("",) * count
+    return _TWO_WAY_LABELS[opcode] if count == 2 and opcode in _TWO_WAY_LABELS else ("",) * count
 
 
 def _cfg(blocks: tuple[Block, ...], *, names_only: bool) -> Graph:
-    """From the objects alone, which are all that the solver is given."""
+    """Builds the control-flow graph from the Block objects, which are all that the solver has."""
     position = {block: index for index, block in enumerate(blocks)}
     nodes = []
     for key, block in enumerate(blocks, 1):
         shown = () if names_only else block.instructions
-        nodes.append(Node(block.name, tuple(x for i in shown for x in i.text.split("\n")), key))
+        nodes.append(
+            Node(
+                block.name,
+                tuple(line for instruction in shown for line in instruction.text.split("\n")),
+                key,
+            )
+        )
     targets = [
-        [*zip((position[each] for each in block.successors), _labels(block), strict=True)]
+        [
+            *zip(
+                (position[successor] for successor in block.successors),
+                _edge_labels(block),
+                strict=True,
+            )
+        ]
         for block in blocks
     ]
     return structure.cfg_of("", nodes, targets)
@@ -49,87 +62,97 @@ def _cfg(blocks: tuple[Block, ...], *, names_only: bool) -> Graph:
 class _PlacedGraph(Graph):
     """A Graph whose picture has a layout that it shares with others."""
 
-    def __init__(self, title: str, nodes: list[Node], edges: list[Edge], of: "Pictures") -> None:
+    def __init__(
+        self, title: str, nodes: list[Node], edges: list[Edge], pictures: "Pictures"
+    ) -> None:
         super().__init__(title, nodes, edges)
-        self._of = of
+        self._pictures = pictures
 
     @property
     def svg(self) -> str:
-        """The picture. Raises `RunError` if laying it out takes over a minute."""
-        return self._of.layout.picture(*self._parts)
+        """The picture as SVG. Raises `RunError` if laying it out takes over a minute."""
+        return self._pictures.layout.picture(*self._parts)
 
 
 class Pictures:
-    """Of one solution."""
+    """Draws the control-flow graph of one solution at any of its iterations."""
 
     def __init__(self, record: Iterations, *, names_only: bool) -> None:
         self._record = record
         self._blocks, self._edges = parts_of(_cfg(record.blocks, names_only=names_only))
 
     def _node(
-        self, at: int, values: tuple[object, object], changed: tuple[bool, bool] | None = None
+        self, index: int, values: tuple[object, object], changed: tuple[bool, bool] | None = None
     ) -> Node:
-        """A block with its notes. It has `changed` if it is being visited."""
+        """Returns a block's node, with IN and OUT. Only the visited block is given `changed`."""
         above, below = (
-            f"{MARK * is_changed}{side} {text_of(value)}"
+            f"{MARK if is_changed else ''}{side} {text_of(value)}"
             for side, value, is_changed in zip(
                 SIDES, values, changed or (False, False), strict=True
             )
         )
-        heat = _VISITED if changed else 0
-        return replace(self._blocks[at], above=(above,), below=(below,), heat=heat)
+        heat = _VISITED_HEAT if changed else 0
+        return replace(self._blocks[index], above=(above,), below=(below,), heat=heat)
 
     @functools.cached_property
-    def _start(self) -> list[Node]:
-        return [self._node(at, values) for at, values in enumerate(self._record.start)]
+    def _start_nodes(self) -> list[Node]:
+        """Each block's node before the first iteration."""
+        return [self._node(index, values) for index, values in enumerate(self._record.start)]
 
     @functools.cached_property
-    def _visits(self) -> list[tuple[Node, Node]]:
-        """For each iteration, its block while it is being visited, and afterwards."""
+    def _visit_nodes(self) -> list[tuple[Node, Node]]:
+        """For each iteration, its block's node during the visit and after it."""
         return [
-            (self._node(at, values, changed), self._node(at, values))
-            for at, values, changed, _ in self._record.done
+            (self._node(index, values, changed), self._node(index, values))
+            for index, values, changed, _ in self._record.done
         ]
 
     @functools.cached_property
     def layout(self) -> SharedLayout:
-        """It has room for the longest values that each block takes."""
-        forms = dict.fromkeys([*self._start, *(node for pair in self._visits for node in pair)])
+        """The layout that all iterations share, with room for each block's longest values."""
+        forms = dict.fromkeys(
+            [*self._start_nodes, *(node for pair in self._visit_nodes for node in pair)]
+        )
         return SharedLayout(forms, keyed(self._blocks, self._edges))
 
     def graph(self, number: int | None) -> Graph:
-        """See `Solution.graph`."""
-        record, title = self._record, title_of(self._record)
+        """Returns the graph after iteration `number`, or that of the result if it is None."""
+        record = self._record
+        title = title_of(record)
         values = record.values_after(len(record.done) if number is None else number)
-        nodes = [self._node(at, own) for at, own in enumerate(values)]
+        nodes = [self._node(index, block_values) for index, block_values in enumerate(values)]
         if number:
-            at, own, changed, _ = record.done[number - 1]
-            nodes[at] = self._node(at, own, changed)
+            index, block_values, changed, _ = record.done[number - 1]
+            nodes[index] = self._node(index, block_values, changed)
         if number is not None:
             title += f", iteration {number} of {len(record.done)}"
         return _PlacedGraph(title, nodes, self._edges, self)
 
     def spans(self) -> list[tuple[float, float]]:
-        """For each iteration, how far down the picture its block is."""
-        return [self.layout.span(visited.key) for visited, _ in self._visits]
+        """Returns the top and foot of each iteration's block, as fractions of the height."""
+        return [self.layout.span(visited.key) for visited, _ in self._visit_nodes]
 
     def pieces(self) -> list[str]:
-        """The SVG of the start: what lies under the nodes, each part of each node, and its end."""
+        """Returns the SVG of the start in pieces: the background, each node's parts, the end."""
         before, after = self.layout.surround()
         before += "".join(map(self.layout.edge, keyed(self._blocks, self._edges)))
-        return [before, *(part for node in self._start for part in self.layout.node(node)), after]
+        return [
+            before,
+            *(part for node in self._start_nodes for part in self.layout.node(node)),
+            after,
+        ]
 
     def edits(self) -> Iterator[dict[int, str]]:
-        """The `pieces` that each iteration replaces, by position; and last, those of the result."""
+        """Yields the `pieces` that each iteration replaces, by index, and then the result's."""
         pieces = self.pieces()
-        leaving: list[Node] = []
-        for visit in [*self._visits, ()]:
+        just_visited: list[Node] = []
+        for visit in [*self._visit_nodes, ()]:
             drawn: dict[int, str] = {}
-            for node in [*leaving, *visit[:1]]:
+            for node in [*just_visited, *visit[:1]]:
                 parts = self.layout.node(node)
                 drawn.update(enumerate(parts, 1 + (node.key - 1) * len(parts)))
-            edit = {at: part for at, part in drawn.items() if part != pieces[at]}
-            for at, part in edit.items():
-                pieces[at] = part
-            leaving = [*visit[1:]]
+            edit = {index: part for index, part in drawn.items() if part != pieces[index]}
+            for index, part in edit.items():
+                pieces[index] = part
+            just_visited = [*visit[1:]]
             yield edit

@@ -23,21 +23,23 @@ T = TypeVar("T")
 
 
 class _NoSuchBlockError(InputError, KeyError):
-    """A KeyError too, so that `in` and `get` work."""
+    """The error for an unknown block. It is a KeyError too, so that `in` and `get` work."""
 
     __str__ = Exception.__str__
 
 
 class _ByBlock(Mapping[Block | str, T]):
-    """Its keys are Blocks, and it also knows them by name. It hands out copies."""
+    """A read-only mapping from a Block, or its name, to a copy of the block's value."""
 
     def __init__(self, function: str, values: dict[Block, T]) -> None:
-        self._function, self._values = function, values
+        self._function = function
+        self._values = values
         self._named = {block.name: block for block in values}
 
     def __getitem__(self, key: Block | str) -> T:
         if not (isinstance(key, Block) and key in self._values):
-            if (name := name_among(key, self._named)) is None:
+            name = name_among(key, self._named)
+            if name is None:
                 raise _NoSuchBlockError(
                     f"{self._function} has no block {lacking(key, self._named)}"
                 )
@@ -52,7 +54,7 @@ class _ByBlock(Mapping[Block | str, T]):
         return len(self._values)
 
     def __repr__(self) -> str:
-        return "\n".join(f"{block.name}: {text_of(each)}" for block, each in self._values.items())
+        return "\n".join(f"{block.name}: {text_of(value)}" for block, value in self._values.items())
 
 
 class Solution(Generic[T]):
@@ -63,20 +65,24 @@ class Solution(Generic[T]):
     """
 
     def __init__(self, record: Iterations) -> None:
-        self._record, self._name = record, record.function.name
+        self._record = record
+        self._name = record.function.name
         final = dict(zip(record.blocks, record.values_after(len(record.done)), strict=True))
-        self.IN: Mapping[Block | str, T] = _ByBlock(self._name, {b: v[0] for b, v in final.items()})
+        self.IN: Mapping[Block | str, T] = _ByBlock(
+            self._name, {block: sides[0] for block, sides in final.items()}
+        )
         self.OUT: Mapping[Block | str, T] = _ByBlock(
-            self._name, {b: v[1] for b, v in final.items()}
+            self._name, {block: sides[1] for block, sides in final.items()}
         )
         self._drawn: dict[bool, Pictures] = {}
 
     def _rows(self) -> list[tuple[str, str, str]]:
+        """Returns each block's name, and its final IN and OUT as text."""
         return [(b.name, text_of(self.IN[b]), text_of(self.OUT[b])) for b in self._record.blocks]
 
     @functools.cached_property
     def table(self) -> pd.DataFrame:
-        """The result as text: `IN` and `OUT`, indexed by `block`."""
+        """A DataFrame of each block's final `IN` and `OUT` as text, indexed by `block`."""
         from passexplorer.support.frames import frame
 
         return frame(self._rows(), dict.fromkeys(("block", *SIDES), str)).set_index("block")
@@ -94,16 +100,17 @@ class Solution(Generic[T]):
         names = [block.name for block in record.blocks]
         rows = (
             (
-                *(number, names[each.block], *map(text_of, each.values)),
-                each.changed[not record.backward],
-                [names[at] for at in record.worklist_after(number)],
+                *(number, names[iteration.block], *map(text_of, iteration.values)),
+                iteration.changed[not record.backward],
+                [names[index] for index in record.worklist_after(number)],
             )
-            for number, each in enumerate(record.done, 1)
+            for number, iteration in enumerate(record.done, 1)
         )
         columns = {"iteration": int, "block": str, "IN": str, "OUT": str, "changed": bool}
         return frame(rows, columns | {"worklist": object}).set_index("iteration")
 
     def _pictures(self, *, names_only: bool) -> Pictures:
+        """Returns the object that draws this solution, which is made on first use."""
         from passexplorer.course.flow.pictures import Pictures
 
         if names_only not in self._drawn:
@@ -111,10 +118,11 @@ class Solution(Generic[T]):
         return self._drawn[names_only]
 
     def graph(self, iteration: int | None = None, *, names_only: bool = False) -> Graph:
-        """The CFG with IN and OUT on each block: the result, or as an iteration left them.
+        """Returns the control-flow graph, with IN and OUT written on each block.
 
-        What that iteration changed is marked, and 0 is the start. Blocks have the same places in
-        the pictures of all the iterations.
+        By default it shows the result. With `iteration`, it shows the values after that iteration
+        and marks those that it changed; 0 is the start. Blocks keep their places from one iteration
+        to the next. `names_only=True` leaves out the instructions.
         """
         last = len(self._record.done)
         if iteration is not None:
@@ -127,9 +135,9 @@ class Solution(Generic[T]):
         return "\n".join(f"{name}:\n  IN  {top}\n  OUT {foot}" for name, top, foot in self._rows())
 
     def __repr__(self) -> str:
-        way = "backward" if self._record.backward else "forward"
+        direction = "backward" if self._record.backward else "forward"
         sizes = f"{len(self._record.blocks):,} blocks, {len(self._record.done):,} iterations"
-        return f"<Solution of {way} data flow in {self._name}: {sizes}>"
+        return f"<Solution of {direction} data flow in {self._name}: {sizes}>"
 
     def _repr_html_(self) -> str:
         from passexplorer.course.flow import display

@@ -17,11 +17,17 @@ T = TypeVar("T")
 
 
 def _postorder(successors: list[list[int]]) -> list[int]:
-    """Of the blocks that the entry reaches. Reversed, it has a true branch ahead of a false one."""
-    order, seen, stack = [], {0}, [(0, reversed(successors[0]))]
+    """Returns the indices of the blocks that the entry reaches, in postorder.
+
+    In the reverse of this order, a true branch comes before its false one.
+    """
+    order = []
+    seen = {0}
+    stack = [(0, reversed(successors[0]))]
     while stack:
         block, rest = stack[-1]
-        if (following := next((each for each in rest if each not in seen), None)) is None:
+        following = next((index for index in rest if index not in seen), None)
+        if following is None:
             order.append(block)
             stack.pop()
         else:
@@ -60,53 +66,75 @@ def dataflow(
         )
     if not isinstance(limit, int) or limit < 2:
         raise InputError(f"limit is how often a block may be visited: 2 or more, not {limit!r}.")
-    if not (blocks := tuple(function.blocks)):
+    blocks = tuple(function.blocks)
+    if not blocks:
         raise InputError(f"{function.name} is only declared, so it has no blocks to analyse.")
     allows_none = initial is None or boundary is None
-    through = mistakes.checked("transfer", transfer, allows_none=allows_none)
-    combine = mistakes.checked("meet", meet, allows_none=allows_none)
-    cross = None if edge is None else mistakes.checked("edge", edge, allows_none=allows_none)
+    run_transfer = mistakes.with_checks("transfer", transfer, allows_none=allows_none)
+    run_meet = mistakes.with_checks("meet", meet, allows_none=allows_none)
+    run_edge = None if edge is None else mistakes.with_checks("edge", edge, allows_none=allows_none)
     initial, boundary = mistakes.copied(initial), mistakes.copied(boundary)
 
     position = {block: index for index, block in enumerate(blocks)}
-    successors = [[position[each] for each in dict.fromkeys(b.successors)] for b in blocks]
-    predecessors = [[position[each] for each in dict.fromkeys(b.predecessors)] for b in blocks]
-    order = _postorder(successors)[:: 1 if backward else -1]
+    successors = [
+        [position[neighbour] for neighbour in dict.fromkeys(b.successors)] for b in blocks
+    ]
+    predecessors = [
+        [position[neighbour] for neighbour in dict.fromkeys(b.predecessors)] for b in blocks
+    ]
+    order = _postorder(successors)
+    if not backward:
+        order.reverse()
+    # Unreachable blocks come last.
     order += sorted(set(range(len(blocks))) - set(order))
     sources, targets = (successors, predecessors) if backward else (predecessors, successors)
-    ends = {at for at, own in enumerate(successors) if not own} if backward else {0}
+    boundary_blocks = (
+        {current for current, its_successors in enumerate(successors) if not its_successors}
+        if backward
+        else {0}
+    )
     # Which of IN and OUT transfer gives.
-    far = 0 if backward else 1
+    result_side = 0 if backward else 1
 
     def sides(met: T, result: T) -> tuple[T, T]:
+        """Returns (IN, OUT), given the value that entered transfer and the one that it gave."""
         return (result, met) if backward else (met, result)
 
-    values = [sides(boundary if at in ends else initial, initial) for at in range(len(blocks))]
+    values = [
+        sides(boundary if current in boundary_blocks else initial, initial)
+        for current in range(len(blocks))
+    ]
     record = Iterations(function, blocks, backward, list(values), order)
 
-    def arriving(at: int) -> T:
-        block, found = blocks[at], [boundary] if at in ends else []
-        for source in sources[at]:
-            value = values[source][far]
+    def arriving(current: int) -> T:
+        """Returns the meet of all the values that flow into a block."""
+        block = blocks[current]
+        incoming = [boundary] if current in boundary_blocks else []
+        for source in sources[current]:
+            value = values[source][result_side]
             ends_of_edge = (block, blocks[source]) if backward else (blocks[source], block)
-            found.append(cross(block, ends_of_edge, value) if cross else value)
-        met, *others = found or [initial]
+            incoming.append(run_edge(block, ends_of_edge, value) if run_edge else value)
+        met, *others = incoming or [initial]
         for value in others:
-            met = combine(block, (), met, value)
+            met = run_meet(block, (), met, value)
         return met
 
-    waiting, visits = set(order), [0] * len(blocks)
-    for at in record.queue:
-        if visits[at] == limit:
-            raise mistakes.never_settles(record, at)
-        visits[at] += 1
-        waiting.remove(at)
-        met = arriving(at)
-        old, new = values[at], sides(met, through(blocks[at], (blocks[at],), met))
-        values[at] = new
+    waiting = set(order)
+    visits = [0] * len(blocks)
+    for current in record.queue:
+        if visits[current] == limit:
+            raise mistakes.never_settles_error(record, current)
+        visits[current] += 1
+        waiting.remove(current)
+        met = arriving(current)
+        old = values[current]
+        new = sides(met, run_transfer(blocks[current], (blocks[current],), met))
+        values[current] = new
         changed = not mistakes.is_same(old[0], new[0]), not mistakes.is_same(old[1], new[1])
-        if changed[far]:
-            record.queue += (each for each in targets[at] if each not in waiting)
-            waiting.update(targets[at])
-        record.done.append(Iteration(at, new, changed, len(record.queue)))
+        if changed[result_side]:
+            record.queue += (
+                neighbour for neighbour in targets[current] if neighbour not in waiting
+            )
+            waiting.update(targets[current])
+        record.done.append(Iteration(current, new, changed, len(record.queue)))
     return Solution(record)

@@ -10,15 +10,16 @@
  */
 
 if (!customElements.get("px-stepper")) {
-  const STATUS_BAR = 36;
+  const STATUS_BAR_HEIGHT = 36;
 
   /**
+   * Creates an element with an inline style and children.
    * @template {keyof HTMLElementTagNameMap} Tag
    * @param {Tag} tag
    * @param {string} style
    * @param {(Node | string)[]} children
    */
-  const make = (tag, style, ...children) => {
+  const createElement = (tag, style, ...children) => {
     const element = document.createElement(tag);
     element.style.cssText = style;
     element.append(...children);
@@ -26,6 +27,7 @@ if (!customElements.get("px-stepper")) {
   };
 
   /**
+   * Returns a data URL of the SVG picture of one frame.
    * @param {Frames} frames
    * @param {number} frame
    */
@@ -36,7 +38,7 @@ if (!customElements.get("px-stepper")) {
   };
 
   /**
-   * Scrolls the picture's own box, if this part of it is out of sight.
+   * Scrolls the picture's box so that `span`, a top and foot from 0 to 1, is in sight.
    * @param {HTMLImageElement} image
    * @param {[number, number]} span
    */
@@ -45,7 +47,7 @@ if (!customElements.get("px-stepper")) {
     if (!box) return;
     const [top, foot] = span.map((share) => share * image.height);
     // On a laptop, the box often runs past the foot of the window, where there is a status bar.
-    const room = window.innerHeight - STATUS_BAR - box.getBoundingClientRect().top;
+    const room = window.innerHeight - STATUS_BAR_HEIGHT - box.getBoundingClientRect().top;
     const inSight = Math.min(box.clientHeight, Math.max(room, foot - top));
     // So that the last blocks can be scrolled into the part that is in sight.
     const isTall = image.height > box.clientHeight;
@@ -61,11 +63,11 @@ if (!customElements.get("px-stepper")) {
    */
   const zoomOnClick = (image) => {
     const isZoomed = () => image.style.maxWidth === "none";
-    const offer = () => {
+    const updateCursor = () => {
       const isShrunk = image.width < image.naturalWidth;
       image.style.cursor = isZoomed() ? "zoom-out" : isShrunk ? "zoom-in" : "";
     };
-    image.addEventListener("pointerenter", offer);
+    image.addEventListener("pointerenter", updateCursor);
     image.addEventListener("click", ({ offsetX, offsetY }) => {
       const box = image.parentElement;
       if (!box) return;
@@ -75,29 +77,33 @@ if (!customElements.get("px-stepper")) {
       // What was clicked stays under the pointer.
       const growth = image.width / before - 1;
       box.scrollTo(scrollLeft + offsetX * growth, scrollTop + offsetY * growth);
-      offer();
+      updateCursor();
     });
   };
 
   /**
+   * Builds the buttons, slider and captions that choose which frame the image shows.
    * @param {Frames} frames
    * @param {HTMLImageElement} image
    */
   const controlsFor = (frames, image) => {
     const last = frames.edits.length;
-    const slider = make("input", "flex:0 1 260px;min-width:80px");
+    const slider = createElement("input", "flex:0 1 260px;min-width:80px");
     Object.assign(slider, { type: "range", min: "0", max: `${last}`, value: `${last}` });
     slider.setAttribute("aria-label", "Iteration");
     const [first, previous, next] = ["Start", "Previous", "Next"].map((label) =>
-      make("button", "font:inherit;padding:1px 10px;cursor:pointer", label),
+      createElement("button", "font:inherit;padding:1px 10px;cursor:pointer", label),
     );
     // One line each, so that the picture stays where it is.
     const line = "white-space:nowrap;overflow-x:auto;scrollbar-width:none";
-    const happened = make("div", line);
-    const worklist = make("div", `${line};opacity:0.7`);
+    const happened = createElement("div", line);
+    const worklist = createElement("div", `${line};opacity:0.7`);
     happened.setAttribute("role", "status");
 
-    /** @param {number} wanted */
+    /**
+     * Shows the frame that is nearest to the wanted one, and updates the controls.
+     * @param {number} wanted
+     */
     const show = (wanted) => {
       const frame = Math.max(0, Math.min(wanted, last));
       slider.value = `${frame}`;
@@ -118,15 +124,15 @@ if (!customElements.get("px-stepper")) {
     next.addEventListener("click", () => show(slider.valueAsNumber + 1));
 
     const row = "display:flex;gap:6px;align-items:center;margin-bottom:4px";
-    const buttons = make("div", row, first, previous, next, slider);
-    const controls = make("div", "margin-bottom:4px", buttons, happened, worklist);
+    const buttons = createElement("div", row, first, previous, next, slider);
+    const controls = createElement("div", "margin-bottom:4px", buttons, happened, worklist);
     controls.dataset.lmSuppressShortcuts = "true";
     controls.addEventListener("keydown", (event) => {
-      const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (!by || event.altKey || event.ctrlKey || event.metaKey) return;
+      const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      if (!direction || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       event.stopPropagation();
-      show(slider.valueAsNumber + by);
+      show(slider.valueAsNumber + direction);
     });
     show(last);
     return controls;
@@ -144,12 +150,15 @@ if (!customElements.get("px-stepper")) {
         }
       }
 
+      /** Replaces the static picture with the controls and a scrolling picture. */
       start() {
-        const [image, data] = [this.querySelector("img"), this.querySelector("script")];
+        const image = this.querySelector("img");
+        const data = this.querySelector("script");
         if (!image || !data) return;
         const controls = controlsFor(JSON.parse(data.textContent ?? ""), image);
         // The controls stay in sight while a tall picture scrolls.
-        this.replaceChildren(controls, make("div", "max-height:70vh;overflow:auto", image));
+        const box = createElement("div", "max-height:70vh;overflow:auto", image);
+        this.replaceChildren(controls, box);
         this.style.display = "block";
         zoomOnClick(image);
       }
