@@ -122,7 +122,8 @@ def test_a_write_that_runs_out_of_room_leaves_the_old_file(has_two_names):
     if has_two_names:
         os.link("f.c", "g.c")
     code = (
-        "from passexplorer import files\nwith files.replacing('f.c') as f: f.write(bytes(20_000))"
+        "from passexplorer.support import files\n"
+        "with files.replacing('f.c') as f: f.write(bytes(20_000))"
     )
     done = subprocess.run(
         [sys.executable, "-B", "-c", code],
