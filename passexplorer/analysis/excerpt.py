@@ -8,6 +8,7 @@ A log may lack parts of the module. What can be left out without making an answe
 out, and `Excerpt.omissions` says so. Anything else raises `InputError`, which names the cure.
 """
 
+import dataclasses
 import enum
 import re
 from collections import defaultdict
@@ -75,6 +76,17 @@ class Excerpt:
     omissions: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class _Options:
+    """See `excerpt_of`. `is_whole` says that every global is asked for."""
+
+    bodies: Bodies
+    stubs: bool
+    debug_info: bool
+    numbers_as_names: bool
+    is_whole: bool
+
+
 def _type_lines(run: Recording, version: int) -> dict[str, list[str]]:
     """The lines that define each struct type and comdat. Only a log may have several for one."""
     lines = defaultdict(list)
@@ -92,18 +104,40 @@ def _is_placeholder(header: str) -> bool:
     return header.startswith(";")
 
 
+def why_no_excerpt(state: ModuleState, function: GlobalState) -> str:
+    """Why a log shows too little of a function of IR for any excerpt of it; "" if it is enough."""
+    coverage = state.run.cached(_coverage)
+    if coverage is None:
+        return ""
+    listing = state.history.listing(function)
+    if any(_NOT_IN_THE_LOG in block.label for block in listing.blocks):
+        return (
+            f"The log does not show all of {in_words(function.name)} at this step: a loop pass "
+            "changed blocks outside the loop that was dumped. Ask about a later step, or make the "
+            "log with -print-module-scope."
+        )
+    if not coverage.whole_versions:
+        text = "\n".join(line.text for line in listing.lines(metadata=False))
+        if _POINTER.search(_STRING.sub("", text)):
+            return (
+                f"{in_words(function.name)} uses pointers, and the log has no dump of a whole "
+                f"module, so the target's data layout is unknown. {PRINT_WHOLE_MODULES}"
+            )
+    return ""
+
+
 class _Builder:
     """Follows references from some globals, and then writes all that it has reached."""
 
-    def __init__(
-        self, state: ModuleState, *, stubs: bool, debug_info: bool, is_whole: bool
-    ) -> None:
+    def __init__(self, state: ModuleState, options: _Options) -> None:
         self._state, self._history = state, state.history
-        self._uses_stubs, self._keeps_debug_info, self._is_whole = stubs, debug_info, is_whole
+        self._options = options
         self._present = {item.name: item for item in state.globals}
         self._types = state.run.cached(_type_lines, self._history.types(state.version).version)
         self._metadata = MetadataClosure(
-            self._history.metadata(state.version), debug_info=debug_info, is_whole=is_whole
+            self._history.metadata(state.version),
+            debug_info=options.debug_info,
+            is_whole=options.is_whole,
         )
         self._coverage = state.run.cached(_coverage)
         self._items: dict[str, GlobalText] = {}
@@ -131,7 +165,7 @@ class _Builder:
     def has_undefined_debug_info(self) -> bool:
         """Whether debug information was wanted, and a log may have given it only in part."""
         is_partial = self._is_from_partial_dump or bool(self._metadata.undefined)
-        return self._keeps_debug_info and is_partial and self._mentions_debug_info()
+        return self._options.debug_info and is_partial and self._mentions_debug_info()
 
     def _mentions_debug_info(self) -> bool:
         headers = (item.header for item in self._items.values())
@@ -186,7 +220,7 @@ class _Builder:
         return f"{spelling} = extern_weak {kind} [0 x i8]"
 
     def _instructions(self, block: BlockText) -> list[str]:
-        if self._keeps_debug_info:
+        if self._options.debug_info:
             return [instruction.text for instruction in block.instructions]
         texts = []
         for instruction in block.instructions:
@@ -208,16 +242,12 @@ class _Builder:
         }
 
     def _definition(self, state: GlobalState) -> GlobalText:
+        if reason := why_no_excerpt(self._state, state):
+            raise InputError(reason)
         listing = self._history.listing(state)
         doubtful = self._doubtful_weights(state, listing) if self._is_from_partial_dump else set()
         body = []
         for block in listing.blocks:
-            if _NOT_IN_THE_LOG in block.label:
-                raise self._refuse(
-                    f"The log does not show all of {state.name} {self._state.when}: a loop pass "
-                    "changed blocks outside the loop that was dumped.",
-                    "Ask about a later step, or make the log with -print-module-scope.",
-                )
             body += [label_of(block), *self._instructions(block)]
             if block.id in doubtful and ", !prof !" in body[-1]:
                 body[-1] = _BRANCH_WEIGHTS.sub("", body[-1])
@@ -235,7 +265,7 @@ class _Builder:
             if name in self._with_bodies:
                 return self._definition(state)
             header = self._history.header(state)
-            if self._uses_stubs:
+            if self._options.stubs:
                 return GlobalText(
                     name, stub_header_of(header), ["stub.entry:", "  unreachable"], []
                 )
@@ -261,8 +291,9 @@ class _Builder:
             text = "\n".join(lines + [self._types[name][0] for name in types])
         return names
 
-    def collect(self, names: Collection[str], bodies: Bodies) -> None:
+    def collect(self, names: Collection[str]) -> None:
         """Take in some globals whole, and all that they and the module's own lines refer to."""
+        bodies = self._options.bodies
         self._with_bodies.update(names)
         # Each is a global's name, and the text that mentions it.
         pending = [(name, "") for name in sorted(self._note_types_and_nodes(self._preamble))]
@@ -279,7 +310,7 @@ class _Builder:
             item = self._item(name, user)
             if item is None:
                 continue
-            if not self._keeps_debug_info:
+            if not self._options.debug_info:
                 header = excerpt_metadata.without_debug_attachments(item.header)
                 item = item._replace(header=header)
             self._items[name] = item
@@ -288,7 +319,7 @@ class _Builder:
             self._used_types.update(references.comdats_in(item.header, name))
             if bodies is Bodies.REACHABLE or (bodies is Bodies.CALLEES and name in names):
                 self._with_bodies |= mentioned
-            elif not self._uses_stubs and _ALIAS.match(text):
+            elif not self._options.stubs and _ALIAS.match(text):
                 # An alias and an ifunc must lead to a definition.
                 self._with_bodies |= mentioned
             if "blockaddress(" in text:
@@ -345,8 +376,8 @@ class _Builder:
 
         return item._replace(header=known(item.header), body=[known(line) for line in item.body])
 
-    def _check_log(self, items: list[GlobalText]) -> None:
-        """Refuse what depends on a layout that a log has not shown."""
+    def _check_log(self) -> None:
+        """Refuse a type that a log defines in two ways, and note what its dumps left out."""
         for name in sorted(self._used_types):
             if len(self._types.get(name, ())) > 1:
                 raise self._refuse(
@@ -355,13 +386,7 @@ class _Builder:
                 )
         if self._coverage is None:
             return
-        lines = [line for item in items for line in (item.header, *item.body)]
         if not self._coverage.whole_versions:
-            if any(_POINTER.search(_STRING.sub("", line)) for line in lines):
-                raise self._refuse(
-                    "The log has no dump of a whole module, so the target's data layout is "
-                    "unknown, and this code has pointers."
-                )
             self.omit("the log names no target")
         elif self._is_from_partial_dump:
             others = "other globals, metadata" if self._may_be_stale else "metadata"
@@ -399,7 +424,7 @@ class _Builder:
     def excerpt(self) -> Excerpt:
         """Write the module of all that has been collected."""
         items = self._ordered_items()
-        self._check_log(items)
+        self._check_log()
         unusable = self._metadata.unusable()
         absent_nodes = unusable | self._metadata.skipped
         if absent_nodes:
@@ -408,7 +433,7 @@ class _Builder:
         if unknown := self._unknown_variables + self._unknown_functions:
             self.omit(f"the log does not show {some(readable(*sorted(unknown)))}")
         numbered_types = {name for name in self._used_types if name[1:].isdigit()}
-        numbers = Renumbering(items, numbered_types)
+        numbers = Renumbering(items, numbered_types, as_names=self._options.numbers_as_names)
         nodes = self._metadata.lines(unusable)
         lines = [
             *self._preamble_lines(absent_nodes),
@@ -428,21 +453,13 @@ class _Builder:
         )
 
 
-def _build(
-    state: ModuleState,
-    names: Collection[str],
-    bodies: Bodies,
-    *,
-    stubs: bool,
-    debug_info: bool,
-    is_whole: bool,
-) -> Excerpt:
-    builder = _Builder(state, stubs=stubs, debug_info=debug_info, is_whole=is_whole)
-    builder.collect(names, bodies)
+def _build(state: ModuleState, names: Collection[str], options: _Options) -> Excerpt:
+    builder = _Builder(state, options)
+    builder.collect(names)
     if builder.has_undefined_debug_info:
-        builder = _Builder(state, stubs=stubs, debug_info=False, is_whole=is_whole)
+        builder = _Builder(state, dataclasses.replace(options, debug_info=False))
         builder.omit("the log lacks some debug information, so all of it is left out")
-        builder.collect(names, bodies)
+        builder.collect(names)
     return builder.excerpt()
 
 
@@ -453,6 +470,7 @@ def excerpt_of(
     bodies: Bodies = Bodies.NONE,
     stubs: bool = False,
     debug_info: bool = True,
+    numbers_as_names: bool = False,
 ) -> Excerpt:
     """A module with the named functions and variables as they are at a version.
 
@@ -460,13 +478,17 @@ def excerpt_of(
     does not keep its body is declared. With `stubs` it is defined as `unreachable` instead, and
     keeps its linkage: to a pass or an analysis of one function, it then looks just as it was.
     A function that has become machine code is taken as it last was in IR.
+
+    With `numbers_as_names`, each unnamed value gets a name, which `with_recorded_numbers` turns
+    back into its recorded number wherever LLVM prints it.
     """
-    return _build(
-        state, dict.fromkeys(names), bodies, stubs=stubs, debug_info=debug_info, is_whole=False
-    )
+    options = _Options(bodies, stubs, debug_info, numbers_as_names, is_whole=False)
+    return _build(state, dict.fromkeys(names), options)
 
 
-def whole_module_of(state: ModuleState, *, debug_info: bool = True) -> Excerpt:
-    """A module with every global that the recording has at a version."""
-    names = dict.fromkeys(item.name for item in state.globals)
-    return _build(state, names, Bodies.NONE, stubs=False, debug_info=debug_info, is_whole=True)
+def whole_module_of(
+    state: ModuleState, *, debug_info: bool = True, numbers_as_names: bool = False
+) -> Excerpt:
+    """A module with every global that the recording has at a version. See `excerpt_of`."""
+    options = _Options(Bodies.NONE, False, debug_info, numbers_as_names, is_whole=True)
+    return _build(state, dict.fromkeys(item.name for item in state.globals), options)

@@ -21,6 +21,8 @@ _HAS_NUMBER = re.compile(r"[%@]\d")
 _DEFINED_NUMBER = re.compile(r"^(?:  %)?(\d+)(?: = |:$)", re.MULTILINE)
 _PREDECESSOR = re.compile(rf"%{NAME}")
 _PREDECESSORS = ":  ; preds = "
+# With this before it, a recorded number is a name, which LLVM keeps in all that it prints.
+NUMBER_PREFIX = "px.recorded."
 
 
 class GlobalText(NamedTuple):
@@ -71,26 +73,38 @@ def predecessor_orders(blocks: list[BlockText]) -> list[str]:
     return lines
 
 
-def _in_sequence(numbers: Iterable[str]) -> dict[str, str]:
+def with_recorded_numbers(printout: str) -> str:
+    """What LLVM printed of a module whose numbers were turned into names, with the numbers."""
+    return printout.replace(NUMBER_PREFIX, "")
+
+
+def _new_spellings(numbers: Iterable[str], as_names: bool) -> dict[str, str]:
+    if as_names:
+        return {number: NUMBER_PREFIX + number for number in numbers}
     return {number: str(position) for position, number in enumerate(numbers)}
 
 
-def _local_numbers(item: GlobalText) -> dict[str, str]:
-    """LLVM's number for each of a function's unnamed values, by the recording's number."""
+def _local_numbers(item: GlobalText) -> list[str]:
+    """The recorded numbers of a function's unnamed values, in the order of their definitions."""
     numbers = []
     if not item.header.startswith("@") and re.search(r" %\d", item.header):
         names = (argument.spelling[1:] for argument in arguments_of(item.header))
         numbers = [name for name in names if name.isdigit()]
-    return _in_sequence(numbers + _DEFINED_NUMBER.findall("\n".join(item.body)))
+    return numbers + _DEFINED_NUMBER.findall("\n".join(item.body))
 
 
 class Renumbering:
-    """The numbers that LLVM would give to the unnamed values of some globals, in that order."""
+    """The numbers that LLVM would give to the unnamed values of some globals, in that order.
 
-    def __init__(self, items: list[GlobalText], numbered_types: Collection[str]) -> None:
+    With `as_names`, each gets a name instead, which is `NUMBER_PREFIX` and its recorded number.
+    """
+
+    def __init__(
+        self, items: list[GlobalText], numbered_types: Collection[str], *, as_names: bool
+    ) -> None:
         self._numbered_types = numbered_types
-        self._globals = _in_sequence(item.name for item in items if item.name.isdigit())
-        self._locals = {item.name: _local_numbers(item) for item in items}
+        self._globals = _new_spellings((i.name for i in items if i.name.isdigit()), as_names)
+        self._locals = {item.name: _new_spellings(_local_numbers(item), as_names) for item in items}
 
     def apply(self, text: str, local_numbers: Mapping[str, str]) -> str:
         """Some text with LLVM's numbers. It is one instruction if any type has a number."""

@@ -1,28 +1,42 @@
-"""Analyses that need the IR itself, run on a snapshot's module."""
+"""Runs one of LLVM's printers, such as `print<loops>`, on the IR of a step."""
 
 import functools
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
-from passexplorer.engine import file_access, llvm
-from passexplorer.engine.request import Request
+from passexplorer.analysis.excerpt import Excerpt, excerpt_of, whole_module_of
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.engine import llvm
 from passexplorer.errors import InputError, PipelineError, RunError, did_you_mean
-from passexplorer.ir.lent_names import PREFIX, locals_of, with_own_numbers
+from passexplorer.ir import lent_names
+from passexplorer.ir.dumps import functions_in
 from passexplorer.ir.listing import without_attachments
-from passexplorer.ir.modules import is_mir
-from passexplorer.pipeline.plan import Plan
+from passexplorer.ir.modules import is_mir, without_attributes
+from passexplorer.ir.renumbering import NUMBER_PREFIX, with_recorded_numbers
 from passexplorer.pipeline.registry import Entry, Registry
-from passexplorer.probes.whole_module import module_text
-from passexplorer.programs.program import Program, inherited
-from passexplorer.runners.native import Execution
-from passexplorer.runners.replays import analysis_context
+from passexplorer.probes.probe import probe
+from passexplorer.probes.readable_ir import (
+    IS_MACHINE_CODE,
+    Printout,
+    function_in_ir,
+    lacks_other_bodies,
+    printed_by_llvm,
+    recording_first,
+    require_all_bodies,
+    why_not_analysed,
+)
+from passexplorer.probes.whole_module import is_stored, module_at, rebuilt_module
+from passexplorer.programs.program import Program
+from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.runners.table import execute
+from passexplorer.store.data import TraceData
+from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.history import History
+from passexplorer.store.schema import Kind
 
 # Why a printer may print nothing, or nothing below its headings.
-_REASONS = {
+_WHY_SILENT = {
     "aa-eval": "The function has no two pointers that it loads or stores through, and no calls.",
     "print<assumptions>": "The function has no call of llvm.assume.",
     "print<dxil-resources>": "It is for DirectX shaders.",
@@ -32,17 +46,37 @@ _REASONS = {
     "print<reg-usage>": "It prints what the back end has collected, and here it runs alone.",
     "print<scev-division>": "The function has no sdiv.",
 }
+# These look at no other function's body, at no caller and at no debug information, so an excerpt
+# of one function gives what the whole module would. Any other printer gets the whole module.
+LOCAL_PRINTERS = frozenset(
+    {
+        *("aa-eval", "print-alias-sets", "print<access-info>", "print<assumptions>"),
+        *("print<block-freq>", "print<branch-prob>", "print<cost-model>", "print<cycles>"),
+        *("print<da>", "print<delinearization>", "print<demanded-bits>", "print<domfrontier>"),
+        *("print<domtree>", "print<iv-users>", "print<loopnest>", "print<loops>"),
+        *("print<memoryssa>", "print<memoryssa-walker>", "print<phi-values>"),
+        *("print<postdomtree>", "print<regions>", "print<scalar-evolution>", "print<uniformity>"),
+    }
+)
 _HEADING = re.compile(r"^\S.*(for function\b.*|:)$", re.MULTILINE)
-# aa-eval prints its tally only as LLVM shuts down. With this it gives each answer.
-_FLAGS = {"aa-eval": ("-print-all-alias-modref-info",)}
+# aa-eval prints its tally only as LLVM shuts down. With this flag it prints each answer.
+_EXTRA_FLAGS = {"aa-eval": ("-print-all-alias-modref-info",)}
 _NO_VOCABULARY = 'LLVM ships none. Run with flags=["-ir2vec-vocab-path=FILE"] to name one.'
 
 
-class Place(NamedTuple):
-    """Finds a function again in a printed module, where unnamed ones have other numbers."""
+class _FunctionInText(NamedTuple):
+    """Finds a function again in a printed module, where an unnamed one has another number."""
 
     name: str
-    among_unnamed: int | None
+    # For an unnamed function, how many unnamed functions are defined before it.
+    among_unnamed: int | None = None
+
+    def name_in(self, data: TraceData) -> str:
+        """What the function is called in a run on that module."""
+        if self.among_unnamed is None:
+            return self.name
+        defined = (item.name for item in History(data).globals(1) if item.blocks)
+        return [name for name in defined if name.isdigit()][self.among_unnamed]
 
 
 class Printer(NamedTuple):
@@ -51,145 +85,163 @@ class Printer(NamedTuple):
     name: str
     entries: list[Entry]
 
-
-def printer_names(registry: Registry) -> list[str]:
-    """What may stand in `print<...>`."""
-    entries = (e for e in registry.entries if e.scope != "machine")
-    return sorted({e.name[6:-1] for e in entries if e.name.startswith("print<")})
-
-
-def printer_for(name: str, registry: Registry) -> Printer:
-    """The printer that a user means by "loops", "print<loops>" or "print-alias-sets"."""
-    word = str(name).strip()
-    for spelling in (f"print<{word}>", word, f"print-{word}"):
-        found = [e for e in registry.find(spelling) if e.scope != "machine"]
-        if printers := [entry for entry in found if entry.kind == "printer"]:
-            return Printer(spelling, printers)
-    known = printer_names(registry)
-    nearest = did_you_mean(word.removeprefix("print<").removesuffix(">"), known)
-    raise PipelineError(f"LLVM has no printer {word!r}.{nearest} It has {', '.join(known)}.")
+    @property
+    def scopes(self) -> set[str]:
+        """The kinds of unit that it can be given, such as "function"."""
+        return {entry.scope for entry in self.entries}
 
 
-def is_per_function(printer: Printer, *, is_named: bool) -> bool:
-    """Whether to run a printer on one function, rather than on the module."""
-    scopes = {entry.scope for entry in printer.entries}
-    return "module" not in scopes or (is_named and len(scopes) > 1)
-
-
-def request_for(earlier: Execution, module: str) -> Request:
-    """For no pass on a printed module, with the settings that bear on what analyses find."""
-    settings = earlier.settings.for_snapshot("").replace(aa_pipeline=earlier.request.aa_pipeline)
-    plan = Plan(settings, carried=earlier.runner.on_built_in_llvm().plan.carried)
-    request = plan.request(module.encode(), earlier.program.name)
-    return file_access.marked(request, earlier.data.received)
-
-
-def _run_on(earlier: Execution, module: str, pipeline: str, *flags: str) -> Execution:
-    """A run on a printed module, with the settings that bear on what analyses find."""
-    if is_mir(module):
-        raise InputError("This is machine code, and these analyses are of IR. See live_intervals.")
-    settings = earlier.settings.for_snapshot(pipeline)
-    settings = settings.replace(flags=tuple(dict.fromkeys((*settings.flags, *flags))))
-    origin = inherited(earlier.program.origin)
-    program = Program(module.encode(), earlier.program.name, limits=settings.limits, origin=origin)
-    # Most printers count as optional, and would pass over an optnone function.
-    return execute(
-        program.without_optnone(), settings.replace(aa_pipeline=earlier.request.aa_pipeline)
-    )
-
-
-def _find(place: Place, run: Execution) -> tuple[int, str]:
-    """Which of that run's defined functions it is, and what it is called there."""
-    defined = [each.name for each in History(run.data).globals(1) if each.blocks]
-    name = place.name
-    if place.among_unnamed is not None:
-        name = [each for each in defined if each.isdigit()][place.among_unnamed]
-    return defined.index(name), name
-
-
-def _why_silent(printer: Printer, text: str) -> str:
-    """A comment, if it has said nothing."""
-    said = _HEADING.sub("", text) if printer.name in _REASONS else text
-    if said.strip() and not re.fullmatch(r"Function: .* 0 call sites\s*", said):
-        return ""
-    is_for_loops = any(entry.scope.startswith("loop") for entry in printer.entries)
-    reason = "There is no loop." if is_for_loops else "The code has nothing of what it looks for."
-    return f"; {printer.name} has nothing to say. {_REASONS.get(printer.name, reason)}\n"
-
-
-def printed(earlier: Execution, module: str, printer: Printer, place: Place | None) -> str:
-    """What a printer prints, of one function or of the module."""
-    scopes = {entry.scope for entry in printer.entries}
-    pipeline = f"function({printer.name})" if place and "function" in scopes else printer.name
-    run = _run_on(earlier, module, pipeline, *_FLAGS.get(printer.name, ()))
-    data, output = run.data, run.data.output
-    if not data.is_complete:
-        cause = run.outcome.cause(data.printed_before(len(data.steps)))
-        if "vocabulary file path not specified" in cause:
-            cause = f"needs a vocabulary, and these settings have none. {_NO_VOCABULARY}"
-        raise RunError(f"{printer.name} {cause}")
-    if place is not None:
-        name, steps = _find(place, run)[1], map(data.step, range(len(data.steps)))
-        output = b"".join(data.printed_by(step.number) for step in steps if name in step.functions)
-    text = output.decode(errors="backslashreplace")
-    return text + _why_silent(printer, text)
-
-
-def _place_of(state: ModuleOfRun, function: str | None) -> Place:
-    name = state.find(function).name
-    unnamed = [other for other in state.definitions if other.isdigit()]
-    return Place(name, unnamed.index(name) if name in unnamed else None)
-
-
-def frequencies(state: ModuleOfRun, function: str | None) -> list[float]:
-    """How often each block of a function runs per call."""
-    run = _run_on(analysis_context(state.run), module_text(state), "")
-    position = _find(_place_of(state, function), run)[0]
-    return llvm.block_frequencies(run.request, run.settings.limits)[position]
+def _printer_names(registry: Registry) -> list[str]:
+    """The words that may stand between the brackets of `print<...>`."""
+    names = (entry.name for entry in registry.entries if entry.scope != "machine")
+    return sorted({name[len("print<") : -1] for name in names if name.startswith("print<")})
 
 
 def printers_for(run: RecordedRun) -> list[str]:
     """The analyses that can be printed for a run, with any that its plugins add."""
-    return ["aa-eval", *printer_names(analysis_context(run).plan.registry)]
+    return ["aa-eval", *_printer_names(setup_of(run).plan.registry)]
 
 
-def _analysis(
-    run: RecordedRun,
-    name: str,
-    module: Callable[[], str],
-    place: Callable[[], Place],
-    function: str | None,
+def _find_printer(run: RecordedRun, name: str) -> Printer:
+    """The printer that a user means by "loops", "print<loops>" or "print-alias-sets"."""
+    registry, word = setup_of(run).plan.registry, str(name).strip()
+    for spelling in (f"print<{word}>", word, f"print-{word}"):
+        entries = [entry for entry in registry.find(spelling) if entry.scope != "machine"]
+        if printers := [entry for entry in entries if entry.kind == "printer"]:
+            return Printer(spelling, printers)
+    names = _printer_names(registry)
+    nearest = did_you_mean(word.removeprefix("print<").removesuffix(">"), names)
+    raise PipelineError(f"LLVM has no printer {word!r}.{nearest} It has {', '.join(names)}.")
+
+
+def _function_to_print(state: ModuleOfRun, printer: Printer, function: str | None) -> str | None:
+    """The symbol of the function to run a printer on; None to run it on the whole module."""
+    can_take_function = "module" not in printer.scopes or (
+        function is not None and len(printer.scopes) > 1
+    )
+    return function_in_ir(state, function).name if can_take_function else None
+
+
+def _comment_on_silence(printer: Printer, text: str) -> str:
+    """A comment that says why a printer has said nothing; "" if it has said something."""
+    said = _HEADING.sub("", text) if printer.name in _WHY_SILENT else text
+    if said.strip() and not re.fullmatch(r"Function: .* 0 call sites\s*", said):
+        return ""
+    is_for_loops = any(scope.startswith("loop") for scope in printer.scopes)
+    reason = "There is no loop." if is_for_loops else "The code has nothing of what it looks for."
+    return f"; {printer.name} has nothing to say. {_WHY_SILENT.get(printer.name, reason)}\n"
+
+
+def _run_printer(
+    run: RecordedRun, printer: Printer, module: str, function: _FunctionInText | None
 ) -> str:
-    """A wrong name is refused before the module is printed."""
-    context = analysis_context(run)
-    printer = printer_for(name, context.plan.registry)
-    where = place() if is_per_function(printer, is_named=function is not None) else None
-    return printed(context, module(), printer, where)
-
-
-def analysis(state: ModuleOfRun, name: str, function: str | None) -> str:
-    """What `print<name>` prints here."""
-    return _analysis(
-        state.run, name, lambda: module_text(state), lambda: _place_of(state, function), function
+    """What a printer prints of a module that LLVM printed, or of one function in that."""
+    if is_mir(module):
+        raise InputError(IS_MACHINE_CODE)
+    setup = setup_of(run)
+    is_nested = function is not None and "function" in printer.scopes
+    settings = setup.settings_for(f"function({printer.name})" if is_nested else printer.name)
+    flags = dict.fromkeys((*settings.flags, *_EXTRA_FLAGS.get(printer.name, ())))
+    # Most printers count as optional, and would pass over an optnone function.
+    unlocked = without_attributes(module, ("optnone", "noinline"), lambda words: "optnone" in words)
+    program = Program(
+        unlocked.encode(), setup.name, limits=setup.limits, origin=setup.origin, will_be_run=True
     )
+    printing = execute(program, settings.replace(flags=tuple(flags)))
+    data, output = printing.data, printing.data.output
+    if not data.is_complete:
+        cause = printing.outcome.cause(data.printed_before(len(data.steps)))
+        if "vocabulary file path not specified" in cause:
+            cause = f"needs a vocabulary, and these settings have none. {_NO_VOCABULARY}"
+        raise RunError(f"{printer.name} {cause}")
+    if function is not None:
+        name, steps = function.name_in(data), map(data.step, range(len(data.steps)))
+        output = b"".join(data.printed_by(step.number) for step in steps if name in step.functions)
+    text = output.decode(errors="backslashreplace")
+    return text + _comment_on_silence(printer, text)
 
 
-def analysis_with_stable_names(state: ModuleOfRun, name: str, function: str | None) -> str:
-    """The same with the numbers of the diffs, and without metadata, as in those."""
-    unnamed, defined = state.unnamed_globals, list(state.definitions.values())
+def _excerpt_for(state: ModuleOfRun, printer: Printer, function: str | None) -> Excerpt:
+    """As much of the module as a printer can look at, with its numbers as names."""
+    if function is not None and printer.name in LOCAL_PRINTERS:
+        return excerpt_of(state, [function], stubs=True, debug_info=False, numbers_as_names=True)
+    if any(item.kind == Kind.MACHINE for item in state.globals):
+        raise InputError(IS_MACHINE_CODE)
+    require_all_bodies(state.run)
+    needs_debug_info = printer.name != "print<inline-cost>"
+    return whole_module_of(state, debug_info=needs_debug_info, numbers_as_names=True)
 
-    def place() -> Place:
-        symbol = state.find(function).name
-        return Place(f"{PREFIX}{unnamed.index(symbol)}" if symbol in unnamed else symbol, None)
 
-    def module() -> str:
-        text = module_text(state)
-        return (
-            text if is_mir(text) else llvm.with_lent_names(text, state.run.runner.settings.limits)
+def _print_from_recording(state: ModuleOfRun, printer: Printer, function: str | None) -> Printout:
+    excerpt = _excerpt_for(state, printer, function)
+    place = None
+    if function is not None:
+        place = _FunctionInText(NUMBER_PREFIX + function if function.isdigit() else function)
+    text = _run_printer(state.run, printer, printed_by_llvm(state.run, excerpt), place)
+    return Printout(with_recorded_numbers(without_attachments(text)), excerpt.omissions)
+
+
+def _print_with_lent_names(state: ModuleOfRun, printer: Printer, function: str | None) -> Printout:
+    """Run a printer on the whole module's text, and give its output the recording's numbers."""
+    module, unnamed = module_at(state).text, state.unnamed_globals
+    if not is_mir(module):
+        module = llvm.with_lent_names(module, setup_of(state.run).limits)
+    place = None
+    if function is not None:
+        is_unnamed = function in unnamed
+        place = _FunctionInText(
+            f"{lent_names.PREFIX}{unnamed.index(function)}" if is_unnamed else function
         )
+    text = without_attachments(_run_printer(state.run, printer, module, place))
+    symbols = functions_in(module)
 
-    text = _analysis(state.run, name, module, place, function)
-    locals_in = functools.cache(lambda at: locals_of(state.history.listing(defined[at])))
-    return with_own_numbers(
-        without_attachments(text), unnamed.__getitem__, lambda at, local: locals_in(at)[local]
+    @functools.cache
+    def values_in(index: int) -> list[lent_names.Local]:
+        symbol = lent_names.with_own_numbers(symbols[index], unnamed.__getitem__, value_at)
+        if symbol not in state.definitions:
+            return []
+        return lent_names.locals_of(state.listing(symbol))
+
+    def value_at(index: int, position: int) -> lent_names.Local:
+        if values := values_in(index):
+            return values[position]
+        # The recording lacks this function's body, so its values go by their positions.
+        return lent_names.Local("instruction", 0, f"%{position}", "", "")
+
+    return Printout(lent_names.with_own_numbers(text, unnamed.__getitem__, value_at))
+
+
+@probe("Running the analysis", why_not_analysed)
+def printout_with_recorded_numbers(
+    run: RecordedRun, version: int, name: str, function: str | None
+) -> Printout:
+    """What `print<name>` prints at a version, with the numbers of the diffs and no metadata."""
+    state, printer = ModuleState.at(run, version), _find_printer(run, name)
+    symbol = _function_to_print(state, printer, function)
+    if lacks_other_bodies(run) and is_stored(state) and printer.name not in LOCAL_PRINTERS:
+        return _print_with_lent_names(state, printer, symbol)
+    return recording_first(
+        run,
+        lambda: _print_from_recording(state, printer, symbol),
+        lambda: _print_with_lent_names(state, printer, symbol),
     )
+
+
+def printout(state: ModuleOfRun, name: str, function: str | None) -> Printout:
+    """What `print<name>` prints of a module, with the numbers that the module's own text has."""
+    run = state.run
+    printer = _find_printer(run, name)
+    symbol = _function_to_print(state, printer, function)
+    try:
+        # The stored text of a log is in its own LLVM's form, which ours may be unable to read.
+        module = rebuilt_module(state) if is_from_log(run.data) else module_at(state)
+    except InputError:
+        if printer.name not in LOCAL_PRINTERS:
+            raise
+        # Another function is at fault, and there is no module's text whose numbers to follow.
+        return printout_with_recorded_numbers(run, state.version, name, symbol)
+    place = None
+    if symbol is not None:
+        unnamed = [other for other in state.definitions if other.isdigit()]
+        place = _FunctionInText(symbol, unnamed.index(symbol) if symbol in unnamed else None)
+    return Printout(_run_printer(run, printer, module.text, place), module.omissions)

@@ -1,223 +1,138 @@
-"""What LLVM's analyses know of a function, under the names that its diffs use."""
+"""What LLVM's analyses know of a function at one step, as tables with the names of its diffs."""
 
-import functools
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import pandas as pd
 
 from passexplorer.analysis.module_state import ModuleState
-from passexplorer.analysis.provenance import has_argument, keys_called
 from passexplorer.errors import InputError, did_you_mean, is_text
-from passexplorer.ir.lent_names import (
-    PREFIX,
-    Local,
-    arguments_of,
-    local_at,
-    locals_of,
-    with_own_numbers,
-)
+from passexplorer.ir.lent_names import Local
 from passexplorer.ir.names import name_of, spelling_of
 from passexplorer.ir.parsing import parse_instruction
 from passexplorer.ir.values import Instruction
-from passexplorer.probes import value_facts
+from passexplorer.probes.marks import marked_table
 from passexplorer.probes.objects import position_of
-from passexplorer.probes.value_facts import ValueRef, facts_of_values, raw_facts
+from passexplorer.probes.readable_ir import function_in_ir
+from passexplorer.probes.value_facts import Facts, alias_result, function_facts, values_of
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
-from passexplorer.store.history import GlobalState
-from passexplorer.store.schema import Kind
 from passexplorer.support.frames import frame
 
-OF_VALUES: dict[str, object] = {
-    **dict.fromkeys(("known_bits", "range", "signed_range", "demanded_bits"), str),
-    **{"may_be_poison": "boolean", "scev": str, "exit_value": str, "alignment": "Int64"},
-    **{"clobber": str, "cost": "Int64"},
+# The names and the types of the columns for values, and for loops.
+VALUE_COLUMNS: dict[str, object] = {
+    "known_bits": str,
+    "range": str,
+    "signed_range": str,
+    "demanded_bits": str,
+    "may_be_poison": "boolean",
+    "scev": str,
+    "exit_value": str,
+    "alignment": "Int64",
+    "clobber": str,
+    "cost": "Int64",
 }
-OF_LOOPS: dict[str, object] = {
-    **dict.fromkeys(("trip_count", "max_trip_count"), "Int64"),
-    **dict.fromkeys(("backedge_taken_count", "max_backedge_taken_count"), str),
+LOOP_COLUMNS: dict[str, object] = {
+    "trip_count": "Int64",
+    "max_trip_count": "Int64",
+    "backedge_taken_count": str,
+    "max_backedge_taken_count": str,
 }
 # MemorySSA's word for memory as it was when the function was called.
 ON_ENTRY = "liveOnEntry"
 
 
-class Known(NamedTuple):
-    """A value and its facts, by the names of their columns. See native/analysis/Facts.cpp."""
+class ValueFacts(NamedTuple):
+    """A value, its facts by the names of their columns, and what last wrote the memory it reads."""
 
     value: Local
-    facts: dict[str, Any]
+    facts: Facts
     clobber: Local | None = None
 
-
-# What was known of a value after each step that changed that. None stands for the input.
-Changes = list[tuple[int | None, Known]]
-
-
-def _in_words(
-    state: ModuleOfRun, local: Callable[[int], Local], facts: dict[str, Any]
-) -> tuple[dict[str, Any], Local | None]:
-    """The facts and the clobber of a `Known`. `local` gives the value at a position."""
-    facts = dict(facts)
-    for name, fact in facts.items():
-        if isinstance(fact, str) and PREFIX in fact:
-            facts[name] = with_own_numbers(
-                fact, lambda at: state.unnamed_globals[at], lambda _, at: local(at)
-            )
-    clobber = local(facts["clobber"]) if facts.get("clobber", -1) >= 0 else None
-    if clobber and clobber.kind == "block":
-        facts["clobber"] = f"MemoryPhi in {clobber.spelling}"
-    elif "clobber" in facts:
-        facts["clobber"] = clobber.text if clobber else ON_ENTRY
-    return facts, clobber
+    def cells(self, columns: dict[str, object]) -> list[object]:
+        """Its fact for each of some columns, or None where it has none."""
+        return [self.facts.get(name) for name in columns]
 
 
-def _locals_at(run: RecordedRun, own: GlobalState) -> list[Local]:
-    return locals_of(run.history.listing(own))
+def describe_value(position: int, facts: Facts, value_at: Callable[[int], Local]) -> ValueFacts:
+    """The facts of the value at a position, with its clobber in words in place of a position."""
+    if "clobber" not in facts:
+        return ValueFacts(value_at(position), facts)
+    if facts["clobber"] < 0:
+        return ValueFacts(value_at(position), facts | {"clobber": ON_ENTRY})
+    clobber = value_at(facts["clobber"])
+    words = f"MemoryPhi in {clobber.spelling}" if clobber.kind == "block" else clobber.text
+    return ValueFacts(value_at(position), facts | {"clobber": words}, clobber)
 
 
-def known_at(run: RecordedRun, version: int, function: str) -> list[Known]:
-    """For `run.cached`: each value of a function, in order."""
-    state = ModuleState.at(run, version)
-    found = raw_facts(run, version, function)
-    values = run.cached(_locals_at, state.find(function))
-    return [
-        Known(values[at], *_in_words(state, values.__getitem__, facts))
-        for at, facts in enumerate(found)
-    ]
+def _all_values(run: RecordedRun, version: int, function: str) -> list[ValueFacts]:
+    answer = function_facts(run, version, function)
+    values = run.cached(values_of, ModuleState.at(run, version).find(function))
+    return [describe_value(at, facts, values.__getitem__) for at, facts in enumerate(answer.values)]
 
 
-def _cells(facts: dict[str, Any], columns: dict[str, object]) -> list[object]:
-    return [facts.get(name) for name in columns]
+def facts_of_all_values(state: ModuleOfRun, function: str | None) -> list[ValueFacts]:
+    """Each argument, block and instruction of a function, in order, with its facts."""
+    return state.run.cached(_all_values, state.version, state.find(function).name)
+
+
+def _blocks_of(state: ModuleOfRun, function: str | None) -> list[ValueFacts]:
+    return [item for item in facts_of_all_values(state, function) if item.value.kind == "block"]
+
+
+def _value_table(state: ModuleOfRun, function: str | None) -> pd.DataFrame:
+    rows = (
+        (item.value.label, *item.cells(VALUE_COLUMNS), item.value.block or None, item.value.text)
+        for item in facts_of_all_values(state, function)
+        if item.value.kind != "block"
+    )
+    columns = {"value": str, **VALUE_COLUMNS, "block": str, "text": str}
+    return frame(rows, columns).set_index("value")
+
+
+def _block_table(state: ModuleOfRun, function: str | None) -> pd.DataFrame:
+    rows = ((block.value.block, block.facts["frequency"]) for block in _blocks_of(state, function))
+    return frame(rows, {"block": str, "frequency": float}).set_index("block")
+
+
+def _edge_table(state: ModuleOfRun, function: str | None) -> pd.DataFrame:
+    blocks = state.listing(function).blocks
+    names = {block.id: block.name for block in blocks}
+    rows = []
+    for block, (_, facts, _) in zip(blocks, _blocks_of(state, function), strict=True):
+        for (target, label), share in zip(block.successors, facts["probabilities"], strict=True):
+            rows.append((block.name, names[target], label, share, share * facts["frequency"]))
+    columns = {"source": str, "target": str, "label": str, "probability": float, "frequency": float}
+    return frame(rows, columns)
+
+
+def _loop_table(state: ModuleOfRun, function: str | None) -> pd.DataFrame:
+    rows = (
+        (block.value.block, *block.cells(LOOP_COLUMNS))
+        for block in _blocks_of(state, function)
+        if "backedge_taken_count" in block.facts
+    )
+    return frame(rows, {"header": str, **LOOP_COLUMNS}).set_index("header")
+
+
+_TABLES = {
+    "values": _value_table,
+    "blocks": _block_table,
+    "edges": _edge_table,
+    "loops": _loop_table,
+}
 
 
 def table(state: ModuleOfRun, function: str | None, of: str) -> pd.DataFrame:
-    """See `Snapshot.facts`."""
-    if of not in (kinds := ("values", "blocks", "edges", "loops")):
-        nearest = did_you_mean(str(of), kinds)
-        raise InputError(f"Facts are of {', '.join(kinds)}, not {of!r}.{nearest}")
-    known = state.run.cached(known_at, state.version, state.find(function).name)
-    blocks = [(value.block, facts) for value, facts, _ in known if value.kind == "block"]
-    if of == "values":
-        own = (each for each in known if each.value.kind != "block")
-        rows = (
-            (v.label, *_cells(facts, OF_VALUES), v.block or None, v.text) for v, facts, _ in own
-        )
-        columns = {"value": str, **OF_VALUES, "block": str, "text": str}
-        return frame(rows, columns).set_index("value")
-    if of == "blocks":
-        often = ((name, facts["frequency"]) for name, facts in blocks)
-        return frame(often, {"block": str, "frequency": float}).set_index("block")
-    if of == "loops":
-        loops = (
-            (name, *_cells(facts, OF_LOOPS))
-            for name, facts in blocks
-            if "backedge_taken_count" in facts
-        )
-        return frame(loops, {"header": str, **OF_LOOPS}).set_index("header")
-    listed = state.listing(function).blocks
-    names = {block.id: block.name for block in listed}
-    edges = (
-        (name, names[target], label, share, share * facts["frequency"])
-        for block, (name, facts) in zip(listed, blocks, strict=True)
-        for (target, label), share in zip(block.successors, facts["probabilities"], strict=True)
-    )
-    ends = dict.fromkeys(("source", "target", "label"), str)
-    return frame(edges, {**ends, "probability": float, "frequency": float})
+    """The facts of a function's "values", "blocks", "edges" or "loops", a row for each."""
+    if of not in list(_TABLES):
+        nearest = did_you_mean(str(of), _TABLES)
+        raise InputError(f"Facts are of {', '.join(_TABLES)}, not {of!r}.{nearest}")
+    omissions = function_facts(state.run, state.version, state.find(function).name).omissions
+    return marked_table(_TABLES[of](state, function), state.run, omissions)
 
 
-class _Stop(NamedTuple):
-    """Where a replay stops to look at a value."""
-
-    step: int | None
-    state: ModuleOfRun
-    function: GlobalState
-    asked: ValueRef
-
-
-def _stops(run: RecordedRun, function: str, key: int, argument: str) -> Iterator[_Stop]:
-    """In the input, and after each step that changed the function, if the value is there.
-
-    A large function has hundreds of versions, so none of them is decoded here.
-    """
-    history, data = run.history, run.data
-    entities = history.entities_named(function)
-    lives = (history.life(entity)[0] for entity in entities)
-    versions = {each.version for life in lives for each in life if each.kind == Kind.DEFINITION}
-    steps = {data.step_that_made(each) for each in versions if each <= data.last_version}
-    for step in sorted(steps, key=lambda each: -1 if each is None else each):
-        state = ModuleState.initial(run) if step is None else ModuleState.after(run, step)
-        for own in history.states(entities, state.version):
-            if own.name != function or own.kind != Kind.DEFINITION:
-                continue
-            arguments = [each.spelling for each in arguments_of(history.header(own))]
-            if key and (at := history.position(own, key)) is not None:
-                position = len(arguments) + at
-            elif not key and argument in arguments:
-                position = arguments.index(argument)
-            else:
-                continue
-            index = history.defined(state.version).index(own.entity)
-            yield _Stop(step, state, own, ValueRef(state.point, index, position))
-
-
-def _raw_facts_at(run: RecordedRun, stops: list[_Stop]) -> dict[ValueRef, dict[str, Any]]:
-    """A replay looks at one value after a step, so values share one unless they meet."""
-    replays: list[dict[int, ValueRef]] = []
-    for stop in stops:
-        step = -1 if stop.step is None else stop.step
-        if all(step in each for each in replays):
-            replays.append({})
-        next(each for each in replays if step not in each)[step] = stop.asked
-    found: dict[ValueRef, dict[str, Any]] = {}
-    for replay in replays:
-        asked = [replay[step] for step in sorted(replay)]
-        found.update(zip(asked, (facts for [facts] in facts_of_values(run, asked)), strict=True))
-    return found
-
-
-def _changes(stops: list[_Stop], raw: dict[ValueRef, dict[str, Any]]) -> Changes:
-    def local_in(stop: _Stop) -> Callable[[int], Local]:
-        listing = functools.cache(lambda: stop.state.history.listing(stop.function))
-        return lambda position: local_at(listing(), position)
-
-    changes: Changes = []
-    for stop in stops:
-        facts, clobber = _in_words(stop.state, local := local_in(stop), raw[stop.asked])
-        if not changes or _cells(changes[-1][1].facts, OF_VALUES) != _cells(facts, OF_VALUES):
-            changes.append((stop.step, Known(local(stop.asked.position), facts, clobber)))
-    return changes
-
-
-def _over_time(run: RecordedRun, function: str, keys: tuple[int, ...], argument: str) -> Changes:
-    stops = [list(_stops(run, function, key, argument)) for key in keys]
-    raw = _raw_facts_at(run, [stop for own in stops for stop in own])
-    return [change for own in stops for change in _changes(own, raw)]
-
-
-def over_time(run: RecordedRun, function: str, key: int, argument: str) -> Changes:
-    """An instruction's facts, or an argument's, and each step that changed them."""
-    return run.cached(_over_time, function, (key,), argument)
-
-
-def table_over_time(
-    run: RecordedRun, function: str, value: str, version: int | None
-) -> pd.DataFrame:
-    """See `Trace.facts`."""
-    argument = _spelled(value) * has_argument(run, function, _spelled(value))
-    keys = (0,) if argument else run.cached(keys_called, function, value, version)
-    rows = (
-        (
-            step,
-            None if step is None else run.data.step(step).name,
-            *_cells(facts, OF_VALUES),
-            v.text,
-        )
-        for step, (v, facts, _) in run.cached(_over_time, function, keys, argument)
-    )
-    return frame(rows, {"step": "Int64", "name": str, **OF_VALUES, "text": str})
-
-
-def _spelled(name: str) -> str:
+def with_sigil(name: str) -> str:
+    """A value's name as an operand: with % before it, unless it has % or @ already."""
     return name if name.startswith(("%", "@")) else spelling_of(name)
 
 
@@ -226,41 +141,53 @@ def _opcode_and_type(state: ModuleOfRun, function: str, value: Local) -> tuple[s
         return "", "label"
     if value.kind == "argument":
         return "", value.text.removesuffix(f" {value.spelling}")
-    members = (each for block in state.listing(function).blocks for each in block.instructions)
-    text = next(each.own_text for each in members if each.id == value.key)
+    instructions = (item for block in state.listing(function).blocks for item in block.instructions)
+    text = next(item.own_text for item in instructions if item.id == value.key)
     parsed = parse_instruction(text, state.struct_bodies)
     return parsed.opcode, parsed.type
 
 
-def _located(state: ModuleOfRun, function: str, given: object) -> int | str:
-    """A pointer, a load or a store, as `value_facts.aliasing` takes it."""
-    wanted = (
-        given.text if isinstance(given, Instruction) and not given.name else str(given)
-    ).strip()
+def _global_named(state: ModuleOfRun, spelling: str) -> str:
+    names = [item.name for item in state.globals]
+    name = name_of(spelling)
+    if name not in names:
+        raise InputError(f"There is no global {spelling} {state.when}.{did_you_mean(name, names)}")
+    return name
+
+
+def _locate_pointer(state: ModuleOfRun, function: str, given: object) -> int | str:
+    """The position of the pointer, load or store that a user means; or a global's name."""
+    if isinstance(given, Instruction) and not given.name:
+        wanted = given.text.strip()
+    else:
+        wanted = str(given).strip()
     if not is_text(wanted):
         raise InputError(f"{wanted!a} is no value's name.")
     if wanted.startswith("@"):
-        known = [each.name for each in state.globals]
-        if (name := name_of(wanted)) not in known:
-            raise InputError(
-                f"There is no global {wanted} {state.when}.{did_you_mean(name, known)}"
-            )
-        return name
-    values, spelling = state.run.cached(_locals_at, state.find(function)), _spelled(wanted)
-    if (at := position_of(state, function, given)) is None:
-        alike = (n for n, v in enumerate(values) if v.spelling == spelling or v.text == wanted)
-        at = next(alike, None)
-    if at is None:
-        nearest = did_you_mean(wanted, (each.spelling for each in values))
+        return _global_named(state, wanted)
+    values = state.run.cached(values_of, state.find(function))
+    position = position_of(state, function, given)
+    if position is None:
+        spelling = with_sigil(wanted)
+        matches = (
+            at
+            for at, value in enumerate(values)
+            if value.spelling == spelling or value.text == wanted
+        )
+        position = next(matches, None)
+    if position is None:
+        nearest = did_you_mean(wanted, (value.spelling for value in values))
         raise InputError(f"{function} has no value {wanted!r} {state.when}.{nearest}")
-    opcode, kind = _opcode_and_type(state, function, values[at])
-    if opcode not in ("load", "store") and kind.partition(" ")[0] != "ptr":
+    opcode, kind = _opcode_and_type(state, function, values[position])
+    # LLVM 14 writes a pointer's type as in `i32*`.
+    is_pointer = kind.partition(" ")[0] == "ptr" or kind.endswith("*")
+    if opcode not in ("load", "store") and not is_pointer:
         raise InputError(f"{wanted} is not a pointer, a load or a store. Its type is {kind}.")
-    return at
+    return position
 
 
 def aliasing(state: ModuleOfRun, function: str | None, a: object, b: object) -> str:
-    """See `Snapshot.alias`."""
-    name = state.find(function).name
-    value_facts.function_ref(state, name)
-    return value_facts.aliasing(state, name, *(_located(state, name, each) for each in (a, b)))
+    """Whether two pointers, loads or stores alias, given as the user names them."""
+    name = function_in_ir(state, function).name
+    first, second = _locate_pointer(state, name, a), _locate_pointer(state, name, b)
+    return alias_result(state.run, state.version, name, first, second)

@@ -5,54 +5,70 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from passexplorer.analysis.module_state import ModuleState
-from passexplorer.analysis.symbols import in_words
+from passexplorer.analysis.symbols import in_words, symbol_of
 from passexplorer.errors import InputError
-from passexplorer.probes.analyses import analysis_with_stable_names
+from passexplorer.probes.analyses import printout_with_recorded_numbers
+from passexplorer.probes.marks import marked_table
+from passexplorer.probes.probe import probe
+from passexplorer.probes.readable_ir import lacks_other_bodies, why_not_analysed
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.support.frames import frame
 
 THE_CALL = "(the call itself: what inlining saves, and bonuses)"
 THE_REST = "(the rest: loops, and savings that were lost)"
+_PRINTER = "inline-cost"
 _HEADING = re.compile(r"^ +Analyzing call of (.*)\.\.\. \(caller:.*\n", re.MULTILINE)
-_ITEM = re.compile(
+_INSTRUCTION = re.compile(
     r"^; cost before = (-?\d+), cost after = (-?\d+),.*?(?:, simplified to (.*))?\n(.*)",
     re.MULTILINE,
 )
 _TOTAL = re.compile(r"^ +Cost: (-?\d+)", re.MULTILINE)
 
 
-class Item(NamedTuple):
-    """An instruction of the callee that the call can reach, or one of the two other items."""
+class CostItem(NamedTuple):
+    """An instruction of the callee that the call can reach, or `THE_CALL`, or `THE_REST`."""
 
     text: str
     cost: int
     simplified: str | None = None
 
 
-def _items(section: str) -> list[Item]:
-    listed, total = _ITEM.findall(section), int(_TOTAL.findall(section)[-1])
-    own = [Item(text.strip(), int(b) - int(a), to or None) for a, b, to, text in listed]
-    items = [Item(THE_CALL, int(listed[0][0]) if listed else total), *own]
-    rest = total - sum(each.cost for each in items)
-    return items + [Item(THE_REST, rest)] * bool(rest)
+def _parse_items(section: str) -> list[CostItem]:
+    """The items in what the printer says of one call. Their costs add up to its total."""
+    instructions, total = _INSTRUCTION.findall(section), int(_TOTAL.findall(section)[-1])
+    cost_before_body = int(instructions[0][0]) if instructions else total
+    items = [CostItem(THE_CALL, cost_before_body)]
+    for before, after, simplified, text in instructions:
+        items.append(CostItem(text.strip(), int(after) - int(before), simplified or None))
+    if rest := total - sum(item.cost for item in items):
+        items.append(CostItem(THE_REST, rest))
+    return items
 
 
-def costs_at(run: RecordedRun, version: int, function: str) -> list[tuple[str, list[Item]]]:
-    """For `run.cached`: the callee and the items of each call of a function that has a body."""
-    parts = _HEADING.split(
-        analysis_with_stable_names(ModuleState.at(run, version), "inline-cost", function)
-    )
-    return [(name, _items(section)) for name, section in zip(parts[1::2], parts[2::2], strict=True)]
+@probe("Itemising the cost", why_not_analysed)
+def call_costs(run: RecordedRun, version: int, function: str) -> list[tuple[str, list[CostItem]]]:
+    """The callee and the items of each call that a function makes of one that has a body."""
+    parts = _HEADING.split(printout_with_recorded_numbers(run, version, _PRINTER, function).text)
+    callees, sections = parts[1::2], parts[2::2]
+    return list(zip(callees, map(_parse_items, sections), strict=True))
+
+
+def _callee_named(state: ModuleOfRun, callee: str) -> str:
+    """The symbol of a callee, which a recording of only some functions may merely declare."""
+    if lacks_other_bodies(state.run):
+        symbol = symbol_of(str(callee).removeprefix("@"), [item.name for item in state.globals])
+        if symbol:
+            return symbol
+    return state.find(callee).name
 
 
 def table(state: ModuleOfRun, function: str | None, callee: str) -> pd.DataFrame:
-    """See `Snapshot.inline_cost`."""
-    caller, wanted = state.find(function).name, state.find(callee).name
-    calls = [
-        own for name, own in state.run.cached(costs_at, state.version, caller) if name == wanted
-    ]
+    """A row for each item of each call that a function makes of another."""
+    run, caller, wanted = state.run, state.find(function).name, _callee_named(state, callee)
+    calls = [items for name, items in call_costs(run, state.version, caller) if name == wanted]
     if not calls:
         raise InputError(in_words(f"{caller} does not call {wanted} {state.when}."))
     rows = ((number, *item) for number, items in enumerate(calls) for item in items)
-    return frame(rows, {"call": int, "text": str, "cost": int, "simplified": str})
+    costs = frame(rows, {"call": int, "text": str, "cost": int, "simplified": str})
+    omissions = printout_with_recorded_numbers(run, state.version, _PRINTER, caller).omissions
+    return marked_table(costs, run, omissions)

@@ -67,7 +67,8 @@ class Loops(NamedTuple):
 def _frequencies(blocks: list[BlockText]) -> list[float]:
     """How often each machine block runs per call, by the back end's branch probabilities."""
     positions = {short_name(block.name): at for at, block in enumerate(blocks)}
-    equations, entries = np.identity(len(blocks)), np.zeros(len(blocks))
+    equations = np.identity(len(blocks))
+    entries = np.zeros(len(blocks))
     entries[0] = 1
     for at, block in enumerate(blocks):
         for successor, probability in loop_marks.successor_probabilities(block.label):
@@ -77,6 +78,7 @@ def _frequencies(blocks: list[BlockText]) -> list[float]:
 
 
 def _ir_name(machine_block: str) -> str:
+    """The name of the block of IR that a machine block came from, such as loop for bb.3.loop."""
     return machine_block.removeprefix(f"{short_name(machine_block)}.")
 
 
@@ -96,13 +98,13 @@ class _LoopFinder:
         metadata = run.history.metadata(self._final.version).get
         ir_loops = structure.flow_of(ir_blocks).loops if ir_blocks else []
         headers = {ir_blocks[loop[0]].id for loop in ir_loops}
-        self._marks = {
-            names[target]: marks
-            for block in ir_blocks
-            if (marks := loop_marks.marks_of(block.instructions[-1].own_text, metadata))
-            for target, _ in block.successors
-            if target in headers
-        }
+        # By the name of its header, what each loop's back edge says of the loop.
+        self._marks = {}
+        for block in ir_blocks:
+            marks = loop_marks.marks_of(block.instructions[-1].own_text, metadata)
+            for target, _ in block.successors:
+                if marks and target in headers:
+                    self._marks[names[target]] = marks
         self._ir_successors = {
             block.name: [names[target] for target, _ in block.successors] for block in ir_blocks
         }
@@ -142,7 +144,9 @@ class _LoopFinder:
         for name in reached:
             if name in self._marks and not _VECTOR_HEADER.match(name):
                 return name if self._marks[name].is_vectorized else None
-            reached += (s for s in self._ir_successors.get(name, []) if s not in reached)
+            reached += (
+                block for block in self._ir_successors.get(name, []) if block not in reached
+            )
         return None
 
     def original_header(self, header: str) -> str:
@@ -161,13 +165,18 @@ class _Versions(NamedTuple):
     original_header: str
 
 
-def _grouped(finder: _LoopFinder, estimates: list[cycles.Estimate]) -> list[_Versions]:
+def _group_by_source_loop(finder: _LoopFinder, estimates: list[cycles.Estimate]) -> list[_Versions]:
+    """The machine loops, grouped by the loop of the source that they came from."""
     groups: list[_Versions] = []
     for estimate in estimates:
-        landmarks, header = finder.landmarks(estimate.block), finder.original_header(estimate.block)
+        landmarks = finder.landmarks(estimate.block)
+        header = finder.original_header(estimate.block)
         for group in groups:
-            has_landmarks = bool(group.landmarks and landmarks)
-            if group.landmarks & landmarks if has_landmarks else group.original_header == header:
+            if group.landmarks and landmarks:
+                is_same_loop = bool(group.landmarks & landmarks)
+            else:
+                is_same_loop = group.original_header == header
+            if is_same_loop:
                 group.estimates.append(estimate)
                 group.landmarks.update(landmarks)
                 break
@@ -177,6 +186,7 @@ def _grouped(finder: _LoopFinder, estimates: list[cycles.Estimate]) -> list[_Ver
 
 
 def _name_of(run: RecordedRun, versions: _Versions) -> str:
+    """What to call a loop of the source: its file and line, or else its header's name."""
     if not versions.landmarks:
         return versions.original_header
     file, line, _ = min(versions.landmarks)[-1]
@@ -185,6 +195,11 @@ def _name_of(run: RecordedRun, versions: _Versions) -> str:
         file = run.data.program if is_source else run.cached(SourceFiles).locations.main_file
     # Source that was given as text has no file's name.
     return f"{PurePath(file).name}:{line}" if PurePath(file).suffix else f"line {line}"
+
+
+def _width_of(version: cycles.Estimate) -> int:
+    """How many of the source's iterations one of a machine loop's does. Unknown counts as 1."""
+    return version.elements or 1
 
 
 def loops_of(run: RecordedRun, function: str | None) -> Loops:
@@ -200,16 +215,15 @@ def loops_of(run: RecordedRun, function: str | None) -> Loops:
         return frequencies[finder.positions[version.block]]
 
     loops = []
-    for versions in _grouped(finder, estimates):
+    for versions in _group_by_source_loop(finder, estimates):
         group = versions.estimates
         # LLVM guesses the same trip count for every version, however wide, so width is divided out.
-        weight = sum(iterations(each) * each.instructions / (each.elements or 1) for each in group)
+        weight = sum(iterations(item) * item.instructions / _width_of(item) for item in group)
         least = _RARE_SHARE * max(map(iterations, group))
-        main = max(
-            (each for each in group if iterations(each) * (each.elements or 1) >= least),
-            key=lambda each: (each.elements or 0, each.instructions),
-        )
-        name, landmarks = _name_of(run, versions), tuple(sorted(versions.landmarks))
+        common = [item for item in group if iterations(item) * _width_of(item) >= least]
+        main = max(common, key=lambda item: (item.elements or 0, item.instructions))
+        name = _name_of(run, versions)
+        landmarks = tuple(sorted(versions.landmarks))
         loops.append(SourceLoop(name, landmarks, weight, main.block, main.cycles, main.elements))
     loops.sort(key=lambda loop: loop.landmarks)
     return Loops(loops, "" if is_ir(run.data.language) else run.data.source)
@@ -226,25 +240,25 @@ def _lines_after_edit(line: int, before: str, after: str) -> range:
     return range(0)
 
 
-def _counterpart(loop: SourceLoop, ours: Loops, theirs: Loops) -> SourceLoop | None:
+def _counterpart(loop: SourceLoop, its_run: Loops, other_run: Loops) -> SourceLoop | None:
     """The same loop of the source in another run, if it is still a loop there."""
-    if not (loop.landmarks and all(other.landmarks for other in theirs.loops)):
-        namesakes = [other for other in theirs.loops if other.name == loop.name]
+    if not (loop.landmarks and all(other.landmarks for other in other_run.loops)):
+        namesakes = [other for other in other_run.loops if other.name == loop.name]
         # A bare machine block's number means nothing in another run.
         if namesakes and not loop.name.startswith("bb."):
             return namesakes[0]
-        is_alike = len(ours.loops) == len(theirs.loops)
-        return theirs.loops[ours.loops.index(loop)] if is_alike else None
-    matches = [other for other in theirs.loops if set(other.landmarks) & set(loop.landmarks)]
-    if ours.source != theirs.source and not loop.landmarks[0][0].file:
+        is_alike = len(its_run.loops) == len(other_run.loops)
+        return other_run.loops[its_run.loops.index(loop)] if is_alike else None
+    matches = [other for other in other_run.loops if set(other.landmarks) & set(loop.landmarks)]
+    if its_run.source != other_run.source and not loop.landmarks[0][0].file:
         lines = {
             line
             for old_line in {landmark[0].line for landmark in loop.landmarks}
-            for line in _lines_after_edit(old_line, ours.source, theirs.source)
+            for line in _lines_after_edit(old_line, its_run.source, other_run.source)
         }
         matches = [
             other
-            for other in theirs.loops
+            for other in other_run.loops
             if any(landmark[0].line in lines for landmark in other.landmarks)
         ]
     return max(matches, key=lambda other: other.weight, default=None)
@@ -259,11 +273,17 @@ def main_loop_in_each(runs: Sequence[Loops | None]) -> list[SourceLoop | None]:
     if not candidates:
         return [None] * len(runs)
     main, its_run = max(candidates, key=lambda candidate: candidate[0].weight)
-    return [main if run is its_run else run and _counterpart(main, its_run, run) for run in runs]
+
+    def main_loop_in(run: Loops | None) -> SourceLoop | None:
+        if run is None:
+            return None
+        return main if run is its_run else _counterpart(main, its_run, run)
+
+    return [main_loop_in(run) for run in runs]
 
 
 def _users_functions(run: RecordedRun) -> list[str]:
-    cycles.require_assembly(run)
+    cycles.cycle_estimates.require(run)
     return list(filter(run.cached(SourceFiles).owned.get, run.cached(assembly.machine_functions)))
 
 
@@ -283,10 +303,15 @@ def _compared_rows(a: RecordedRun, b: RecordedRun) -> Iterator[tuple[object, ...
 
 
 def compared(a: RecordedRun, b: RecordedRun) -> pd.DataFrame:
-    """See `Comparison.cycles`."""
+    """A row for each of the user's functions, with the cost of its main loop in two runs."""
     columns = {
         "function": str,
-        **{"cycles_a": float, "elements_a": "Int64", "cycles_b": float, "elements_b": "Int64"},
-        **{"loop": str, "block_a": str, "block_b": str},
+        "cycles_a": float,
+        "elements_a": "Int64",
+        "cycles_b": float,
+        "elements_b": "Int64",
+        "loop": str,
+        "block_a": str,
+        "block_b": str,
     }
     return frame(_compared_rows(a, b), columns).set_index("function")

@@ -37,6 +37,11 @@ def is_of_other_llvm(run: RecordedRun) -> bool:
     return run.cached(_is_of_other_llvm)
 
 
+def omissions_note(omissions: Sequence[str]) -> str:
+    """The sentences that say what a log left out of an `Excerpt`, and how to avoid that."""
+    return f"Here {'; '.join(omissions)}. A log made with -print-module-scope has no such gaps."
+
+
 def view_note(run: RecordedRun, omissions: Sequence[str] = ()) -> str:
     """The sentences that go with an answer about a run; "" if it needs none.
 
@@ -44,9 +49,7 @@ def view_note(run: RecordedRun, omissions: Sequence[str] = ()) -> str:
     """
     sentences = [OUR_VIEW_NOTE] if is_of_other_llvm(run) else []
     if omissions:
-        sentences.append(
-            f"Here {'; '.join(omissions)}. A log made with -print-module-scope has no such gaps."
-        )
+        sentences.append(omissions_note(omissions))
     return " ".join(sentences)
 
 

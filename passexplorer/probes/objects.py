@@ -13,13 +13,14 @@ from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.store.schema import Kind
 
 
-class _Source:
+class _ModuleReader:
     """Gives `ir/recorded.py` what it reads of one version of the module."""
 
     def __init__(self, state: ModuleOfRun) -> None:
-        self._state, self._globals = state, {item.name: item for item in state.globals}
-        self.locations, self.struct_bodies = state.locations, state.struct_bodies
-        self.aliasing = functools.partial(value_facts.aliasing, state)
+        self._state = state
+        self._globals = {item.name: item for item in state.globals}
+        self.locations = state.locations
+        self.struct_bodies = state.struct_bodies
         kinds: dict[int, str] = {Kind.VARIABLE: "variable", Kind.DECLARATION: "declaration"}
         self.symbols = {
             name: kinds.get(item.kind, "definition") for name, item in self._globals.items()
@@ -30,11 +31,14 @@ class _Source:
         return self._state.history.listing(self._globals[name])
 
     def raw_facts(self, function: str) -> list[dict[str, Any]]:
-        return value_facts.raw_facts(self._state.run, self._state.version, function)
+        return value_facts.function_facts(self._state.run, self._state.version, function).values
+
+    def aliasing(self, function: str, a: int | str, b: int | str) -> str:
+        return value_facts.alias_result(self._state.run, self._state.version, function, a, b)
 
 
 def _objects_at(run: RecordedRun, version: int) -> Objects:
-    return Objects(Recorded(_Source(ModuleState.at(run, version))))
+    return Objects(Recorded(_ModuleReader(ModuleState.at(run, version))))
 
 
 def function_object(state: ModuleOfRun, function: str | None) -> Function:

@@ -20,37 +20,50 @@ from passexplorer.store.schema import RemarkArgumentRow, RemarkKind, RemarkRow
 
 def remarks_in(log: Log) -> list[Remark]:
     """The remarks that a job logged."""
-    text, kinds = log.strings, [kind.name.lower() for kind in RemarkKind]
-    rows, given = log[RemarkRow], log[RemarkArgumentRow]
-    path = functools.cache(lambda file: tidy_path(text[file]))
+    strings = log.strings
+    kinds = [kind.name.lower() for kind in RemarkKind]
+    rows, argument_rows = log[RemarkRow], log[RemarkArgumentRow]
+    path_of = functools.cache(lambda file: tidy_path(strings[file]))
 
-    # A library has a hundred thousand, of which most are the same few words.
+    # A library has a hundred thousand arguments, of which most are the same few words.
     @functools.cache
-    def argument(key: int, value: int, file: int, line: int, column: int) -> RemarkArgument:
-        return RemarkArgument(text[key], text[value], path(file), line, column)
+    def argument_of(key: int, value: int, file: int, line: int, column: int) -> RemarkArgument:
+        return RemarkArgument(strings[key], strings[value], path_of(file), line, column)
 
-    arguments = tuple(map(argument, *(given[each].tolist() for each in RemarkArgument._fields)))
-    spans = slices(given["remark"].searchsorted(np.arange(len(rows)), side="right"))
+    columns = (argument_rows[field].tolist() for field in RemarkArgument._fields)
+    arguments = tuple(map(argument_of, *columns))
+    spans = slices(argument_rows["remark"].searchsorted(np.arange(len(rows)), side="right"))
     return [
         Remark(
-            *(row.step, kinds[row.kind], text[row.function], row.line, text[row.message]),
-            *(path(row.file), row.column, text[row.identifier]),
-            *(row.hotness if row.has_hotness else None, arguments[span]),
+            row.step,
+            kinds[row.kind],
+            strings[row.function],
+            row.line,
+            strings[row.message],
+            path_of(row.file),
+            row.column,
+            strings[row.identifier],
+            row.hotness if row.has_hotness else None,
+            arguments[span],
         )
         for row, span in zip(map(RemarkRow._make, rows.tolist()), spans, strict=True)
     ]
 
 
 def _why_no_remarks(run: RecordedRun, _: int | None) -> str:
-    return run.runner.why_not(Need.SAME_RUN) if run.data.remarks is None else ""
+    return run.runner.why_not(Need.REMARKS) if run.data.remarks is None else ""
 
 
 @probe("Collecting remarks", _why_no_remarks)
 def remarks_of(run: RecordedRun) -> list[Remark]:
-    """The remarks of all the finished steps: those that the data holds, or those of a replay."""
+    """The remarks of all the finished steps: from the data, the runner or a replay."""
     if run.data.remarks is not None:
         return list(run.data.remarks)
-    if not (count := len(run.data.steps)):
+    from_compiler = run.runner.own_remarks(run.data)
+    if from_compiler is not None:
+        return from_compiler
+    count = len(run.data.steps)
+    if not count:
         return []
 
     def collect(*, hotness: bool) -> list[Remark]:

@@ -1,16 +1,68 @@
 """The whole module at a point of a run, as LLVM prints it."""
 
-from passexplorer.errors import InputError
-from passexplorer.runners.replays import Replays
+from passexplorer.analysis.assembly import first_back_end_step
+from passexplorer.analysis.excerpt import whole_module_of
+from passexplorer.errors import InputError, RunError
+from passexplorer.ir.attribute_groups import with_recorded_intrinsics
+from passexplorer.probes.marks import is_of_other_llvm
+from passexplorer.probes.readable_ir import (
+    Printout,
+    lacks_other_bodies,
+    printed_by_llvm,
+    require_all_bodies,
+)
+from passexplorer.runners.replays import Replays, back_end_replays, why_no_back_end
 from passexplorer.runners.runner import ModuleOfRun, Need
-from passexplorer.store.schema import Document
+from passexplorer.store.schema import Document, Kind
+
+_MODULE_ID = "; ModuleID = "
 
 
-def module_text(state: ModuleOfRun) -> str:
-    """The module as `opt -S` would print it. Except at the end, each call is a replay."""
+def is_stored(state: ModuleOfRun) -> bool:
+    """Whether the trace holds this module as one text, just as its compiler printed it."""
+    return state.point is None and state.version == state.run.data.optimised_version
+
+
+def _has_machine_code(state: ModuleOfRun) -> bool:
+    return any(item.kind == Kind.MACHINE for item in state.globals)
+
+
+def rebuilt_module(state: ModuleOfRun) -> Printout:
+    """The module of IR, put together from the recording and printed by our own LLVM."""
     run = state.run
-    if state.point:
-        return Replays(run).modules([state.point])[0]
-    if state.version != run.data.optimised_version:
-        raise InputError(run.runner.why_not(Need.SAME_RUN))
-    return run.data.texts(Document.MODULE)[0]
+    require_all_bodies(run)
+    excerpt = whole_module_of(state)
+    text = printed_by_llvm(run, excerpt)
+    if not is_of_other_llvm(run):
+        intrinsics = (item for item in state.globals if item.name.startswith("llvm."))
+        text = with_recorded_intrinsics(
+            text, {item.name: state.history.header(item) for item in intrinsics}
+        )
+    # The recording has the module's identifier only in its final text.
+    final = run.data.texts(Document.MODULE)
+    if final and final[0].startswith(_MODULE_ID) and text.startswith(_MODULE_ID):
+        text = final[0][: final[0].find("\n")] + text[text.find("\n") :]
+    return Printout(text, excerpt.omissions)
+
+
+def module_at(state: ModuleOfRun) -> Printout:
+    """The module as `opt -S` would print it or, from instruction selection on, as MIR.
+
+    A replay is preferred, since only that prints the very module that the passes had in memory.
+    """
+    run, point = state.run, state.point
+    if is_stored(state):
+        return Printout(run.data.texts(Document.MODULE)[0])
+    is_machine_code = _has_machine_code(state)
+    if point and run.runner.can(Need.SAME_RUN):
+        try:
+            return Printout(Replays(run).modules([point])[0])
+        except RunError:
+            if is_machine_code or lacks_other_bodies(run):
+                raise
+    is_in_back_end = point is not None and point.step >= first_back_end_step(run.data)
+    if point and (is_machine_code or (is_in_back_end and not why_no_back_end(run))):
+        return Printout(back_end_replays(run).modules([point])[0])
+    if is_machine_code:
+        raise InputError(why_no_back_end(run))
+    return rebuilt_module(state)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from passexplorer.engine.compilers import ProgramRequest
 from passexplorer.engine.limits import Limits
+from passexplorer.pipeline import flags, plugins
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Origin, origin_of_trace
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import Need, RecordedRun
-from passexplorer.runners.saved import SavedRunner
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,13 @@ class LlvmSetup:
         """The time and memory that one job may take."""
         return self.plan.settings.limits
 
+    def settings_for(self, pipeline: str | tuple[str, ...]) -> Settings:
+        """The settings with which to run other passes on recorded IR."""
+        chosen = self.plan.settings.flags
+        carried = [flag for flag in self.plan.flags if flag in self.plan.carried]
+        all_flags = tuple(dict.fromkeys([*carried, *chosen]))
+        return self.plan.settings.replace(pipeline=pipeline, flags=all_flags)
+
     def request(self, module: str | bytes, pipeline: str = "") -> ProgramRequest:
         """What to ask of a job on a module. `pipeline` goes to LLVM just as it is written."""
         ir = module.encode() if isinstance(module, str) else module
@@ -38,17 +45,22 @@ class LlvmSetup:
         )
 
 
+def _known_flags(given: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(flag for flag in given if flags.exists(flags.name_of(flag)))
+
+
 def _setup(run: RecordedRun) -> LlvmSetup:
-    runner, origin = run.runner, origin_of_trace(run.data)
-    if isinstance(runner, NativeRunner):
-        plan = runner.on_built_in_llvm().plan
-        origin = origin._replace(environment=runner.request().environment)
-    elif isinstance(runner, SavedRunner):
-        plan = runner.built_in_plan()
-    else:
-        plan = Plan(Settings(pipeline=""))
+    plan, origin = run.runner.built_in_plan(), origin_of_trace(run.data)
+    if isinstance(run.runner, NativeRunner):
+        # The variables of the user's command, which a plugin may read.
+        origin = origin._replace(environment=run.runner.request().environment)
     settings = plan.settings.for_snapshot("").replace(aa_pipeline=plan.alias_analyses)
-    return LlvmSetup(Plan(settings, carried=plan.carried), run.data.program, origin)
+    carried = plan.carried
+    if not plugins.files_of(settings.plugins):
+        # A flag that only a compiler or a withheld plugin knows cannot bear on our own LLVM.
+        settings = settings.replace(flags=_known_flags(settings.flags))
+        carried = _known_flags(carried)
+    return LlvmSetup(Plan(settings, carried=carried), run.data.program, origin)
 
 
 def setup_of(run: RecordedRun) -> LlvmSetup:

@@ -4,59 +4,60 @@ LLVM is deterministic, but a plugin need not be, and a profile or another file t
 may have changed.
 """
 
+import abc
 import json
 from typing import Any
 
 import numpy as np
 
+from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import llvm
+from passexplorer.engine.limits import Limits
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.request import Request
-from passexplorer.errors import RunError
-from passexplorer.runners.native import Execution, NativeRunner, digests_of_files
+from passexplorer.errors import InputError, RunError
+from passexplorer.runners.native import Execution, digests_of_files
 from passexplorer.runners.runner import Need, RecordedRun
-from passexplorer.runners.table import execute
+from passexplorer.runners.saved import SavedRunner
 from passexplorer.store.data import TraceData
-from passexplorer.store.history import History
+from passexplorer.store.dump_coverage import is_from_log
+from passexplorer.store.history import GlobalState, History
 from passexplorer.store.points import START, Point
 from passexplorer.store.rows import Rows
-from passexplorer.store.schema import (
-    Cause,
-    DeltaRow,
-    Document,
-    EndRow,
-    Kind,
-)
+from passexplorer.store.schema import Cause, DeltaRow, Document, EndRow, Kind
+from passexplorer.toolchains.commands import LLVM_MAJOR
 
 
-def _another_course(difference: str) -> RunError:
-    difference = in_words(difference)
+def _divergence_error(difference: str) -> RunError:
     return RunError(
-        f"Run again, the pipeline took another course than in this trace: {difference}. A pass is "
-        "not deterministic, or a file that it reads has changed. The trace's own text, diffs and "
-        "graphs are as they were recorded."
+        "Run again, the pipeline took another course than in this trace: "
+        f"{in_words(difference)}. A pass is not deterministic, or a file that it reads has "
+        "changed. The trace's own text, diffs and graphs are as they were recorded."
     )
 
 
-def _check_steps(data: TraceData, signatures: Rows) -> None:
-    count = min(len(data.steps), len(signatures))
-    if len(unlike := np.flatnonzero(data.steps["signature"][:count] != signatures[:count])):
-        step = data.step(number := int(unlike[0]))
-        raise _another_course(f"step {number}, {step.name} on {step.where}, went otherwise")
+def _check_signatures(data: TraceData, signatures: Rows, first_step: int = 0) -> None:
+    """Raise `RunError` unless the steps from `first_step` on begin with these signatures."""
+    recorded = data.steps["signature"][first_step:]
+    count = min(len(recorded), len(signatures))
+    differing = np.flatnonzero(recorded[:count] != signatures[:count])
+    if len(differing):
+        step = data.step(first_step + int(differing[0]))
+        raise _divergence_error(f"step {step.number}, {step.name} on {step.where}, went otherwise")
 
 
 def check_same_course(data: TraceData, again: TraceData) -> None:
     """Raise `RunError` unless a second recording has the steps and the changes of the first."""
-    _check_steps(data, again.steps["signature"])
+    _check_signatures(data, again.steps["signature"])
     if len(again.steps) < len(data.steps):
-        raise _another_course(f"it ended after {len(again.steps):,} steps")
-    ours, theirs = (
-        each.deltas["fingerprint"][each.deltas["version"] <= data.last_version]
-        for each in (data, again)
-    )
-    if not np.array_equal(ours, theirs):
-        raise _another_course("the IR was different")
+        raise _divergence_error(f"it ended after {len(again.steps):,} steps")
+
+    def fingerprints(recording: TraceData) -> Rows:
+        return recording.deltas["fingerprint"][recording.deltas["version"] <= data.last_version]
+
+    if not np.array_equal(fingerprints(data), fingerprints(again)):
+        raise _divergence_error("the IR was different")
 
 
 def answers_in(outcome: Outcome) -> list[Any]:
@@ -77,62 +78,35 @@ def execution_of(run: RecordedRun) -> Execution:
     return run if isinstance(run, Execution) else run.cached(_execute_again)
 
 
-def _execute_no_passes(run: RecordedRun) -> Execution:
-    return execute(run.runner.program, run.runner.settings.for_snapshot(""))
+class CheckedJobs(abc.ABC):
+    """Runs native jobs that repeat a run from `first_step` on, and holds each against the run."""
 
+    def __init__(self, data: TraceData, limits: Limits, first_step: int = 0) -> None:
+        self._data, self._history, self._limits = data, History(data), limits
+        # A job counts its steps from this one. No earlier step is still running there.
+        self.first_step = first_step
 
-def analysis_context(run: RecordedRun) -> Execution:
-    """A run with the settings under which to analyse or call the IR of another."""
-    run.runner.require(Need.IR)
-    if isinstance(run.runner, NativeRunner):
-        return execution_of(run)
-    return run.cached(_execute_no_passes)
-
-
-class Replays:
-    """Each method is one more run."""
-
-    def __init__(self, recorded: RecordedRun) -> None:
-        run = execution_of(recorded)
-        self._run, self._data, self._limits = run, run.data, run.settings.limits
-        self._history = History(run.data)
-
+    @abc.abstractmethod
     def request(self) -> Request:
-        """The run's own, if its plugins and the files that it names are still as they were."""
-        if digests_of_files(self._run.plan) != self._run.file_digests:
-            raise RunError(
-                "A plugin has been rebuilt since this trace was made, or a file that a pass reads "
-                "has changed. Run it again."
-            )
-        return self._run.request
+        """What to ask of a job, for it to take the recorded course."""
 
-    def _check_steps(self, outcome: Outcome) -> None:
-        _check_steps(self._data, theirs := outcome.log[EndRow]["signature"])
-        if outcome.failure == Cause.NOT_REACHED:
-            raise _another_course(f"it ended after {len(theirs):,} steps")
+    def _may_differ(self, recorded: GlobalState, kind_now: int) -> bool:
+        """Whether a global may read otherwise in a job that has taken the recorded course."""
+        # Machine code is freed once it has been emitted.
+        return recorded.kind == Kind.MACHINE and kind_now != Kind.MACHINE
 
     def _check_module(self, outcome: Outcome, stop: int, version: int) -> None:
-        """The replay's globals at one of its stops must be those of a recorded version."""
+        """Raise `RunError` unless the globals at one of a job's stops are those of a version."""
         rows = outcome.log[DeltaRow]
         rows = np.sort(rows[rows["version"] == stop + 1], order="entity")
         recorded = self._history.globals(version)
         where = "in the input" if version == 1 else f"by step {self._data.step_that_made(version)}"
         if len(rows) != len(recorded):
-            raise _another_course(f"{where}, the module had other globals")
-        for own, (kind, fingerprint) in zip(
-            recorded, rows[["kind", "fingerprint"]].tolist(), strict=True
-        ):
-            # Machine code is freed once it has been emitted.
-            is_freed = own.kind == Kind.MACHINE != kind
-            if own.fingerprint != fingerprint and not is_freed:
-                raise _another_course(f"{where}, @{own.name} was different")
-
-    def _checked(self, outcome: Outcome, purpose: str, points: list[Point]) -> Outcome:
-        self._check_steps(outcome)
-        outcome.value(f"Running the pipeline again, to {purpose},")
-        for stop, point in enumerate(each for each in points if each != START):
-            self._check_module(outcome, stop, self._version_at(point))
-        return outcome
+            raise _divergence_error(f"{where}, the module had other globals")
+        replayed = rows[["kind", "fingerprint"]].tolist()
+        for state, (kind, fingerprint) in zip(recorded, replayed, strict=True):
+            if state.fingerprint != fingerprint and not self._may_differ(state, kind):
+                raise _divergence_error(f"{where}, @{state.name} was different")
 
     def _version_at(self, point: Point) -> int:
         if point.is_after:
@@ -143,21 +117,88 @@ class Replays:
     def run_job(self, job: str, *arguments: object, purpose: str, stops: list[Point]) -> Outcome:
         """Run a native job on the same run, and check that LLVM takes the recorded course.
 
-        `purpose` completes "Running the pipeline again, to". `stops` are the points at which the
-        job logs the module's fingerprints.
+        `purpose` completes "Running the pipeline again, to". `stops` are the points of the
+        recording at which the job logs the module's fingerprints.
         """
         outcome = llvm.run_job(
             job, self.request(), *arguments, limits=self._limits, doing="Running passes again"
         )
-        return self._checked(outcome, purpose, stops)
+        signatures = outcome.log[EndRow]["signature"]
+        _check_signatures(self._data, signatures, self.first_step)
+        if outcome.failure == Cause.NOT_REACHED:
+            raise _divergence_error(f"it ended after {self.first_step + len(signatures):,} steps")
+        outcome.value(f"Running the pipeline again, to {purpose},")
+        # No pass can have changed a job's input, so it logs no fingerprints there.
+        job_start = START._replace(step=self.first_step)
+        for index, point in enumerate(point for point in stops if point != job_start):
+            self._check_module(outcome, index, self._version_at(point))
+        return outcome
 
     def modules(self, points: list[Point]) -> list[str]:
-        """The module at each of some points, which are in order and of one kind."""
-        steps, is_after = [point.step for point in points], points[0].is_after
-        outcome = self.run_job("replay", steps, is_after, purpose="print the module", stops=points)
+        """The module at each of some points, which are in order, and all starts or all ends."""
+        steps = [point.step - self.first_step for point in points]
+        outcome = self.run_job(
+            "replay", steps, points[0].is_after, purpose="print the module", stops=points
+        )
         return outcome.log.texts(Document.MODULE)
 
     def saved_module(self, ordinal: int) -> bytes:
         """The module as a step begins, as bitcode from which the run could go on."""
-        outcome = self.run_job("save", ordinal, purpose="save the module", stops=[])
+        step = ordinal - self.first_step
+        outcome = self.run_job("save", step, purpose="save the module", stops=[])
         return bytes(outcome.log.documents(Document.FILE)[-1])
+
+
+class Replays(CheckedJobs):
+    """Repeats a whole run with its own runner. Each call of a method is one more run."""
+
+    def __init__(self, recorded: RecordedRun) -> None:
+        self._run = execution_of(recorded)
+        super().__init__(self._run.data, self._run.settings.limits)
+
+    def request(self) -> Request:
+        """The run's own request. Raises `RunError` if a plugin or a file of it has changed."""
+        if digests_of_files(self._run.plan) != self._run.file_digests:
+            raise RunError(
+                "A plugin has been rebuilt since this trace was made, or a file that a pass reads "
+                "has changed. Run it again."
+            )
+        return self._run.request
+
+
+class _SavedBackEnd(CheckedJobs):
+    """Repeats only the back end of a saved run, on our own LLVM."""
+
+    def __init__(self, data: TraceData, runner: SavedRunner) -> None:
+        super().__init__(data, runner.settings.limits, first_back_end_step(data))
+        self._runner = runner
+
+    def request(self) -> Request:
+        """The saved module that the back end was given, and the settings for that."""
+        return self._runner.back_end_request()
+
+    def _may_differ(self, recorded: GlobalState, kind_now: int) -> bool:
+        # Reading a module resets the attributes of its intrinsics.
+        return recorded.name.startswith("llvm.") or super()._may_differ(recorded, kind_now)
+
+
+def why_no_back_end(run: RecordedRun) -> str:
+    """Why the back end of a run cannot be run again; "" if it can."""
+    if is_from_log(run.data):
+        return (
+            "This needs the back end to run again, and this machine code comes from a log. To "
+            f"have LLVM {LLVM_MAJOR}'s back end compile the same IR, use "
+            "px.run(trace.final, '', codegen=True)."
+        )
+    if isinstance(run.runner, SavedRunner) and run.runner.has_back_end_input:
+        return ""
+    return run.runner.why_not(Need.SAME_RUN)
+
+
+def back_end_replays(run: RecordedRun) -> CheckedJobs:
+    """What repeats a run's back end. Raises `InputError`, with the reason, if nothing can."""
+    if reason := why_no_back_end(run):
+        raise InputError(reason)
+    if isinstance(run.runner, SavedRunner) and run.runner.has_back_end_input:
+        return _SavedBackEnd(run.data, run.runner)
+    return Replays(run)

@@ -6,6 +6,7 @@ import enum
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import InputError
+from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
 from passexplorer.store.data import TraceData
@@ -72,6 +73,13 @@ class Runner(abc.ABC):
         """Collect the remarks of this runner's recorded run; None if a replay is to do that."""
         del data
         return None
+
+    def built_in_plan(self) -> Plan:
+        """The nearest that our own LLVM can come to the run's pipeline, flags and alias analyses.
+
+        It is known without running anything. A runner that knows nothing of them keeps this.
+        """
+        return Plan(Settings(pipeline=""))
 
     def inputs_to_save(self) -> SavedInputs | None:
         """What a saved trace should hold of the run's input; None if that is not known."""

@@ -1,16 +1,20 @@
 """The runner of a trace that comes from a file.
 
-Whoever wrote the file may not be trusted. So its pipeline is run again only by our own LLVM, only
-when something needs that, and only if it names no plugin and no option that could name a program.
+Whoever wrote the file may not be trusted. So only our own LLVM runs anything for it, only when a
+question needs that, and never with a plugin, or with an option that could name a program or a file.
 """
 
+import dataclasses
 import functools
 import os
 import re
 
+from passexplorer.analysis.assembly import first_back_end_step
+from passexplorer.engine import file_access
 from passexplorer.engine.pool import Watcher
+from passexplorer.engine.request import Request
 from passexplorer.errors import InputError
-from passexplorer.pipeline import tool_lines
+from passexplorer.pipeline import flags, tool_lines
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import pasted
@@ -21,15 +25,19 @@ from passexplorer.runners.runner import Need, RecordedRun, Runner
 from passexplorer.runners.table import execute
 from passexplorer.store.data import TraceData
 from passexplorer.store.saved_inputs import SavedInputs
+from passexplorer.store.schema import Document
 from passexplorer.support.markup import some
+from passexplorer.toolchains.commands import LLVM_MAJOR
 from passexplorer.toolchains.received_sources import safe_arguments
 
 # An option that names no program, library or file, and whose value is no path.
-_HARMLESS = re.compile(
+_HARMLESS_OPTION = re.compile(
     r"--?(?!load\b|[\w-]*(exec-|plugin|-path|-dir|-file|channel))[\w-]+(=[\w.,+-]*)?"
 )
 # A pass's parameter that has a value, as in memprof-use<profile-filename=FILE>.
 _PARAMETER = re.compile(r"(?<=[<;])[\w-]+=[^;>]*;?")
+# Our own LLVM meets these with the saved IR alone, whatever the saved run named.
+_NEEDS_ONLY_IR = (Need.IR, Need.PASS_ALONE, Need.NEW_RUN)
 
 
 def _names_a_file(option: str) -> bool:
@@ -47,8 +55,10 @@ def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
         raise InputError("a line of opt's stands for the pipeline")
     if "/" in repr(saved.target):
         raise InputError("the target is a path")
-    flags = [flag for flag in saved.flags if _HARMLESS.fullmatch(flag) and not _names_a_file(flag)]
-    withheld = [*map(str, saved.plugins), *(flag for flag in saved.flags if flag not in flags)]
+    safe_flags = tuple(
+        flag for flag in saved.flags if _HARMLESS_OPTION.fullmatch(flag) and not _names_a_file(flag)
+    )
+    withheld = [*map(str, saved.plugins), *(flag for flag in saved.flags if flag not in safe_flags)]
 
     def without_files(passes: str) -> str:
         for parameter in filter(_names_a_file, _PARAMETER.findall(passes)):
@@ -61,7 +71,7 @@ def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
         if isinstance(saved.pipeline, str)
         else tuple(map(without_files, saved.pipeline))
     )
-    return saved.replace(pipeline=pipeline, plugins=(), flags=tuple(flags)), withheld
+    return saved.replace(pipeline=pipeline, plugins=(), flags=safe_flags), withheld
 
 
 class SavedRunner(Runner):
@@ -80,14 +90,14 @@ class SavedRunner(Runner):
         return self._inputs.compiler or BUILT_IN_NAME
 
     def why_not(self, need: Need) -> str:
-        """The same run cannot be made again if it took a compiler, a plugin or a file."""
-        never_run = [*filter(None, [self._inputs.compiler]), *self._withheld]
-        if never_run and need not in (Need.IR, Need.PASS_ALONE, Need.NEW_RUN):
-            return (
-                f"This needs the pipeline to run again with {some(never_run)}, and a saved trace "
-                "never runs what it names. If you trust it, run the lines of trace.script."
-            )
-        return ""
+        """Why the saved run cannot be repeated, if it took a compiler, a plugin or a file."""
+        never_run = [name for name in (self._inputs.compiler, *self._withheld) if name]
+        if need in _NEEDS_ONLY_IR or not never_run:
+            return ""
+        return (
+            f"This needs the pipeline to run again with {some(never_run)}, and a saved trace "
+            "never runs what it names. If you trust it, run the lines of trace.script."
+        )
 
     @property
     def settings(self) -> Settings:
@@ -106,6 +116,31 @@ class SavedRunner(Runner):
         """The inputs as they were saved."""
         return self._inputs
 
+    @property
+    def has_back_end_input(self) -> bool:
+        """Whether the file has the module just as the back end was given it."""
+        data = self._data
+        if self._inputs.compiler:
+            return bool(self._inputs.back_end_input)
+        # Our own back end reads the optimised module's text, as llc would.
+        has_text = data.optimised_version is not None
+        return data.generates_code and has_text and not data.starts_from_mir
+
+    def back_end_request(self) -> Request:
+        """What to ask of a job that runs only the back end. It needs `has_back_end_input`."""
+        data, first = self._data, first_back_end_step(self._data)
+        settings = self._settings.replace(
+            pipeline="",
+            skip=frozenset(number - first for number in self._settings.skip if number >= first),
+            # Only a compiler or a withheld plugin knew the others.
+            flags=tuple(flag for flag in self._settings.flags if flags.exists(flags.name_of(flag))),
+        )
+        module = self._inputs.back_end_input or data.texts(Document.MODULE)[0].encode()
+        request = dataclasses.replace(
+            Plan(settings).request(module, data.program), aa_pipeline="default"
+        )
+        return file_access.marked(request, data.received)
+
     @functools.cached_property
     def program(self) -> Program:
         """The IR that the passes were given, with its source."""
@@ -113,8 +148,8 @@ class SavedRunner(Runner):
         notes = []
         if compiler:
             notes.append(
-                f"The saved run was {compiler}'s. This is LLVM 22's own, as opt would make it, on "
-                "the IR that was saved."
+                f"The saved run was {compiler}'s. This is LLVM {LLVM_MAJOR}'s own, as opt would "
+                "make it, on the IR that was saved."
             )
         if self._withheld:
             notes.append(f"The saved run also had {some(self._withheld)}, which this leaves out.")

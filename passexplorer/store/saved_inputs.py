@@ -15,3 +15,6 @@ class SavedInputs(NamedTuple):
     # The compiler's arguments, which an edit of the source needs. See
     # toolchains/received_sources.py.
     arguments: tuple[str, ...] = ()
+    # If a compiler generated code: the module that its back end was given, as bitcode that also
+    # describes the target machine. See native/driver/SavedMachine.h.
+    back_end_input: bytes = b""

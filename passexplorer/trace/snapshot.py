@@ -7,7 +7,6 @@ import pandas as pd
 
 from passexplorer.analysis import plots, structure, tables
 from passexplorer.analysis.provenance import Provenance
-from passexplorer.analysis.specialisation import refuse_if_specialised, specialising_step
 from passexplorer.diffs.diff import Diff
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
@@ -15,13 +14,13 @@ from passexplorer.graphs.graph import Graph
 from passexplorer.ir.values import Function
 from passexplorer.probes import analyses, facts, inline_costs, registers
 from passexplorer.probes.calls import calling
+from passexplorer.probes.marks import marked_printout, view_note
 from passexplorer.probes.objects import function_object
-from passexplorer.probes.whole_module import module_text
+from passexplorer.probes.readable_ir import Printout
+from passexplorer.probes.whole_module import is_stored, module_at
 from passexplorer.programs.program import Origin, PrintedModule, origin_of_trace, without_kernel
-from passexplorer.runners.replays import analysis_context
 from passexplorer.runners.runner import ModuleOfRun, Need
 from passexplorer.support import markup
-from passexplorer.support.frames import frame
 from passexplorer.support.markup import counted
 from passexplorer.trace.argument_checks import checks_arguments
 
@@ -35,19 +34,28 @@ class Snapshot(PrintedModule):
 
     Wherever a method takes a function's name, it may be left out if there is only one. A C++ or
     Rust function may go by the name in its source.
+
+    For a log of another LLVM, whatever needs LLVM is answered by our own, and is marked so.
     """
 
     def __init__(self, state: ModuleOfRun) -> None:
-        self.state, self._run = state, state.run
+        self.state = state
+        self._run = state.run
 
     @functools.cached_property
     def module(self) -> str:
         """The whole module, exactly as `opt -S` would print it at this point.
 
-        Except for `trace.final`, this runs the pipeline again up to here. From instruction
-        selection on it is MIR, as from `llc -stop-after`, with the functions being worked on.
+        Except for `trace.final`, this runs the pipeline again up to here or, where that cannot be
+        done, puts the module together from the recording. From instruction selection on it is MIR,
+        as from `llc -stop-after`, with the functions being worked on.
         """
-        return module_text(self.state)
+        text, omissions = self._printout
+        return text if is_stored(self.state) else marked_printout(text, self._run, omissions)
+
+    @functools.cached_property
+    def _printout(self) -> Printout:
+        return module_at(self.state)
 
     @property
     def functions(self) -> list[str]:
@@ -72,11 +80,12 @@ class Snapshot(PrintedModule):
         return tables.instructions(map(self.function, names))
 
     def _graph(self, kind: structure.GraphKind, function: str | None, *, names_only: bool) -> Graph:
-        name, blocks = self.state.find(function).name, self.state.listing(function).blocks
+        name = self.state.find(function).name
+        blocks = self.state.listing(function).blocks
         return structure.graph_of(kind, name, blocks, names_only=names_only)
 
     def text(self, function: str | None = None, *, metadata: bool = False) -> str:
-        """A function, for reading.
+        """A function's IR or machine code, as text to read.
 
         An unnamed value has the same number at every step, and attribute groups are spelled out.
         Debug records, metadata and lists of predecessors are left out, unless `metadata` is true.
@@ -119,8 +128,13 @@ class Snapshot(PrintedModule):
         or, with `steady_numbers`, as in `text` and the diffs; metadata is then left out too.
         """
         if steady_numbers:
-            return analyses.analysis_with_stable_names(self.state, name, function)
-        return analyses.analysis(self.state, name, function)
+            symbol = None if function is None else self.state.find(function).name
+            printout = analyses.printout_with_recorded_numbers(
+                self._run, self.state.version, str(name), symbol
+            )
+        else:
+            printout = analyses.printout(self.state, name, function)
+        return marked_printout(printout.text, self._run, printout.omissions)
 
     def facts(self, function: str | None = None, *, of: str = "values") -> pd.DataFrame:
         """What LLVM's analyses know here, indexed by value as in `text`: `facts().loc["%m"]`.
@@ -164,9 +178,7 @@ class Snapshot(PrintedModule):
 
     def frequencies(self, function: str | None = None) -> pd.DataFrame:
         """LLVM's estimate of how often each `block` runs per call: its `frequency`."""
-        names = (block.name for block in self.state.listing(function).blocks)
-        values = analyses.frequencies(self.state, function)
-        return frame(zip(names, values, strict=True), {"block": str, "frequency": float})
+        return facts.table(self.state, function, "blocks").reset_index()
 
     def opcodes(self, function: str | None = None) -> pd.DataFrame:
         """The `count` of instructions with each `opcode`, commonest first."""
@@ -183,7 +195,7 @@ class Snapshot(PrintedModule):
     def plot_intervals(self, function: str | None = None) -> "Axes":
         """A chart of `live_intervals`. Returns its Matplotlib axes."""
         state = self.state.find(function)
-        blocks = [block for block, _ in registers.listed(self._run, state)]
+        blocks = [block for block, _ in registers.instruction_rows(self._run, state)]
         return plots.intervals(
             self.live_intervals(function), blocks, f"{state.name} {self.state.when}"
         )
@@ -206,37 +218,37 @@ class Snapshot(PrintedModule):
         an access outside one raises `RunError`. The back end does not optimise, and the call may
         take 10 s.
         """
-        name = self.state.find(function).name
-        data = self._run.data
-        refuse_if_specialised(data, specialising_step(data, name), self.state.version, name)
-        call = calling.Call(analysis_context(self._run), name, args, limits)
-        return calling.once(call, self.module)
+        return calling.call_once(self.state, self.state.find(function).name, args, limits)
 
     @property
     def program_origin(self) -> Origin:
         """The origin of the program that `px.load` makes of this Snapshot."""
-        runner = self._run.runner
-        parents = (without_kernel(runner.program),) if runner.can(Need.NEW_RUN) else ()
-        return origin_of_trace(self._run.data)._replace(parents=parents)
+        runner, origin = self._run.runner, origin_of_trace(self._run.data)
+        if runner.can(Need.NEW_RUN):
+            origin = origin._replace(parents=(without_kernel(runner.program),))
+        if note := view_note(self._run, self._printout.omissions):
+            origin = origin._replace(notes=(note,))
+        return origin
 
-    def _size(self) -> str:
-        instructions = sum(each.instructions for each in self.state.globals)
+    def _size_in_words(self) -> str:
+        instructions = sum(item.instructions for item in self.state.globals)
         functions = counted(len(self.state.definitions), "function")
         return f"{functions}, {counted(instructions, 'instruction')}"
 
     def __repr__(self) -> str:
-        return f"<Snapshot {self.state.when}: {self._size()}>"
+        return f"<Snapshot {self.state.when}: {self._size_in_words()}>"
 
     def _repr_html_(self) -> str:
         lines: list[str] = []
         for state in self.state.globals:
             if len(lines) > markup.MOST_LINES:
                 break
-            gap = [""] if state.is_defined else []
-            lines += gap + [line.text for line in self.state.lines(state, metadata=False)]
+            if state.is_defined:
+                lines.append("")
+            lines += [line.text for line in self.state.lines(state, metadata=False)]
         title = f"Code of {self._run.data.program} {self.state.when}"
         code = markup.code("\n".join(lines).strip(), "llvm", ".text(function)")
-        return markup.output(markup.heading(title, self._size()), code)
+        return markup.output(markup.heading(title, self._size_in_words()), code)
 
 
 def diff(a: Snapshot, b: Snapshot, function: str | None = None, *, metadata: bool = False) -> Diff:

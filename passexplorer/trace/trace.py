@@ -16,7 +16,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.export import saving, scripts, slides
 from passexplorer.hints.hints import hint_texts
-from passexplorer.probes import cycles, facts
+from passexplorer.probes import cycles, facts_over_time
 from passexplorer.probes.calls import calling
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.programs.program import Program
@@ -56,7 +56,7 @@ class Trace:
         if isinstance(number, str):
             raise TypeError(f'Steps go by number. Try trace.steps.query("name == {number!r}").')
         if isinstance(number, slice):
-            return [Step(self, self.recording, each) for each in numbers[number]]
+            return [Step(self, self.recording, chosen) for chosen in numbers[number]]
         if not -len(self) <= operator.index(number) < len(self):
             raise IndexError(
                 f"There is no step {number}: the trace has {counted(len(self), 'step')}."
@@ -167,10 +167,11 @@ class Trace:
         columns = {"step": "Int64", "name": str, "function": str, "event": str, "text": str}
         if isinstance(text, str) and text:
             return frame(events.lines_with(self.recording, text, None), columns)
-        # This says what is wrong with the text.
+        # This raises an error that says what is wrong with the text.
         return frame(search.find(self.recording, text), columns)
 
     def _function_at(self, function: str | None, at: Snapshot | None) -> tuple[str, int | None]:
+        """The symbol of the function that a user means, and the version of `at` if it is given."""
         if not isinstance(at, Snapshot | None) or (at and at.state.run is not self.recording):
             raise InputError("at takes a Snapshot of this trace, such as trace[5].after.")
         name = name_in_either(self.final.state, (at or self.initial).state, function)
@@ -204,7 +205,7 @@ class Trace:
         `Snapshot.facts`. The value is an argument, or an instruction as for `history`.
         """
         name, version = self._function_at(function, at)
-        return facts.table_over_time(self.recording, name, str(value), version)
+        return facts_over_time.table(self.recording, name, str(value), version)
 
     def cycles(self, function: str | None = None, *, cpu: str | None = None) -> pd.DataFrame:
         """llvm-mca's estimate for each block of a function's assembly, were it run over and over.
@@ -265,9 +266,10 @@ class Trace:
         slides.save(self.recording, path, function, sorted(numbers), names_only=names_only)
 
     def save(self, path: str | Path) -> None:
-        """Write it as one file, such as "run.pxtrace", which `px.read_trace` opens anywhere.
+        """Write the trace as one file, such as "run.pxtrace", which `px.read_trace` opens anywhere.
 
-        The file has the source with your headers, the settings, the remarks and the hints.
+        The file has the source with your headers, the settings, the remarks and the hints. It
+        answers what this trace does, with no need of the source or the compiler.
         """
         saving.save(self.recording, path)
 

@@ -18,7 +18,7 @@ def inline_cost(
     items_by_total = {}
     for version in dict.fromkeys((step.before, step.after)):
         if function in module_at(run, version).definitions and cost not in items_by_total:
-            for name, items in run.cached(inline_costs.costs_at, version, function):
+            for name, items in inline_costs.call_costs(run, version, function):
                 if name == callee:
                     items_by_total.setdefault(sum(item.cost for item in items), items)
     if not items_by_total:

@@ -12,7 +12,10 @@ from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.provenance import has_argument, keys_called
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.probes import facts, overlays
-from passexplorer.probes.analyses import analysis_with_stable_names
+from passexplorer.probes.analyses import printout_with_recorded_numbers
+from passexplorer.probes.facts_over_time import fact_history
+from passexplorer.probes.marks import omissions_note
+from passexplorer.probes.value_facts import function_facts
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.viewer import protocol
 from passexplorer.viewer.lines import linked, shortened_text, unlinked
@@ -78,12 +81,14 @@ def facts_of_value(
     module = module_at(run, now)
     if function not in module.definitions:
         return None
-    for local, known, clobber in run.cached(facts.known_at, now, function):
+    for local, known, clobber in facts.facts_of_all_values(module, function):
         if local.key != key or not (key or local.spelling == argument):
             continue
-        rows = _labelled_facts(known, [*facts.OF_VALUES, *facts.OF_LOOPS])
+        rows = _labelled_facts(known, [*facts.VALUE_COLUMNS, *facts.LOOP_COLUMNS])
         if local.kind == "block":
             rows = _block_facts(module, function, key, known["probabilities"]) + rows
+        if omissions := function_facts(run, now, function).omissions:
+            rows.append(("note", omissions_note(omissions)))
         return {
             "line": unlinked(local.text),
             "rows": rows,
@@ -99,8 +104,8 @@ def facts_over_time(
     key, argument = _identify(run, function, key, value, version)
     changes: list[protocol.FactChange] = []
     before: dict[str, str] = {}
-    for step, known in facts.over_time(run, function, key, argument):
-        now = dict(_labelled_facts(known.facts, list(facts.OF_VALUES)))
+    for step, known in fact_history(run, function, (key,), argument).changes:
+        now = dict(_labelled_facts(known.facts, list(facts.VALUE_COLUMNS)))
         with_lost_facts = dict.fromkeys(before, "not known") | now
         rows = [
             (label, fact) for label, fact in with_lost_facts.items() if before.get(label) != fact
@@ -145,4 +150,7 @@ def graph_with_overlay(
 def printed_analysis(run: RecordedRun, number: int | None, name: str, function: str | None) -> str:
     """What one of LLVM's printers prints after a step or, with no number, at the end."""
     module = ModuleState.final(run) if number is None else ModuleState.after(run, number)
-    return shortened_text(analysis_with_stable_names(module, name, function), "snapshot.analysis()")
+    text, omissions = printout_with_recorded_numbers(run, module.version, name, function)
+    if omissions:
+        text = f"; {omissions_note(omissions)}\n{text}"
+    return shortened_text(text, "snapshot.analysis()")

@@ -9,12 +9,16 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from passexplorer.probes import registers as register_probes
+from passexplorer.probes.analyses import printout_with_recorded_numbers
+from passexplorer.probes.cycles import cycle_estimates
+from passexplorer.probes.facts_over_time import fact_history
+from passexplorer.probes.inline_costs import call_costs
 from passexplorer.probes.inside.edits import edits_of, inside_of
 from passexplorer.probes.probe import Probe
+from passexplorer.probes.registers import register_report
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.probes.trip_counts import trip_counts
-from passexplorer.probes.value_facts import raw_facts
+from passexplorer.probes.value_facts import function_facts
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.viewer import costs, edits, facts, registers, remarks
 from passexplorer.viewer.protocol import Table
@@ -34,14 +38,14 @@ PROBE_QUESTIONS = {
     "remarked": ProbeQuestion(remarks.remark_counts, remarks_of),
     "instruction_at": ProbeQuestion(remarks.mentioned_instruction, remarks_of),
     "edits": ProbeQuestion(edits.edit_rows, edits_of),
-    "facts": ProbeQuestion(facts.facts_of_value, raw_facts),
-    "facts_over_time": ProbeQuestion(facts.facts_over_time, raw_facts),
-    "ir_with": ProbeQuestion(facts.ir_with_overlay, raw_facts),
-    "graph_with": ProbeQuestion(facts.graph_with_overlay, raw_facts),
-    "analysis": ProbeQuestion(facts.printed_analysis, raw_facts),
-    "inline_cost": ProbeQuestion(costs.inline_cost, raw_facts),
-    "cycles": ProbeQuestion(costs.loop_cycles, raw_facts),
-    "registers": ProbeQuestion(registers.register_chart, register_probes._report),  # noqa: SLF001
+    "facts": ProbeQuestion(facts.facts_of_value, function_facts),
+    "facts_over_time": ProbeQuestion(facts.facts_over_time, fact_history),
+    "ir_with": ProbeQuestion(facts.ir_with_overlay, function_facts),
+    "graph_with": ProbeQuestion(facts.graph_with_overlay, function_facts),
+    "analysis": ProbeQuestion(facts.printed_analysis, printout_with_recorded_numbers),
+    "inline_cost": ProbeQuestion(costs.inline_cost, call_costs),
+    "cycles": ProbeQuestion(costs.loop_cycles, cycle_estimates),
+    "registers": ProbeQuestion(registers.register_chart, register_report),
 }
 
 # Probes that give a table for a function at a version, by their labels in a pane's menu. These need

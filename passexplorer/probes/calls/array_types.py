@@ -13,9 +13,15 @@ from passexplorer.probes.calls.signatures import Parameter, type_from_ir
 Array = npt.NDArray[Any]
 # The kinds of dtype that will do for each kind of scalar.
 _DTYPE_KINDS = {
-    **{"signed": "iMm", "unsigned": "uU", "integer": "iubSUMm"},
-    **{"bool": "b", "float": "f", "pointer": "iu"},
+    "signed": "iMm",
+    "unsigned": "uU",
+    "integer": "iubSUMm",
+    "bool": "b",
+    "float": "f",
+    "pointer": "iu",
 }
+# The kind of dtype to advise for each kind of scalar that is not unsigned or a pointer.
+_DTYPE_CODES = {"signed": "i", "integer": "i", "bool": "b", "float": "f", "opaque": "V"}
 _MOST_SCALARS = 10_000
 _LONGEST_ADVICE = 300
 
@@ -31,6 +37,7 @@ class _Pointee(NamedTuple):
 
 
 def _dtype_of(source: SourceType) -> np.dtype[Any]:
+    """The dtype that has the layout of a type of the source."""
     if source.kind == "struct":
         members = [member for member in source.members if member.type.size]
         names = [member.name for member in members]
@@ -48,26 +55,23 @@ def _dtype_of(source: SourceType) -> np.dtype[Any]:
         return dtype
     if source.kind == "array" and source.element and source.element.size:
         return np.dtype((_dtype_of(source.element), source.size // source.element.size))
-    code = {"signed": "i", "integer": "i", "bool": "b", "float": "f", "opaque": "V"}.get(
-        source.kind, "u"
-    )
-    has_dtype = source.size in (1, 2, 4, 8) or (code, source.size) == (
-        "f",
-        np.longdouble().itemsize,
-    )
+    code = _DTYPE_CODES.get(source.kind, "u")
+    is_long_double = code == "f" and source.size == np.longdouble().itemsize
+    has_dtype = source.size in (1, 2, 4, 8) or is_long_double
     return np.dtype(f"{code if has_dtype else 'V'}{source.size}")
 
 
-def _spelled(dtype: np.dtype[Any]) -> str:
-    """Python that gives it."""
+def _expression_for(dtype: np.dtype[Any]) -> str:
+    """The Python expression for a dtype, such as np.int32."""
     return f"np.{dtype.name}" if dtype.kind in "iubfc" else f"np.{dtype!r}"
 
 
-def _from_source(pointer: SourceType, target: SourceType) -> _Pointee:
+def _pointee_from_source(pointer: SourceType, target: SourceType) -> _Pointee:
+    """What a pointer points to, by its type in the source."""
     while target.kind == "array" and target.element:
         target = target.element
     try:
-        advice = f"an array of {_spelled(_dtype_of(target))}"
+        advice = f"an array of {_expression_for(_dtype_of(target))}"
     except (ValueError, TypeError, OverflowError):
         raise InputError(f"NumPy has no dtype for what {pointer.name} points to.") from None
     if target.size == 1 and target.is_character:
@@ -82,18 +86,20 @@ def _from_source(pointer: SourceType, target: SourceType) -> _Pointee:
     return _Pointee(scalars, target.size, is_record, f"is {pointer.name}", advice)
 
 
-def _from_accesses(parameter: Parameter) -> _Pointee:
+def _pointee_from_accesses(parameter: Parameter) -> _Pointee:
+    """What a pointer points to, by what the IR loads and stores through it."""
     scalars = []
     for kind, offset, stride in parameter.accesses():
         scalar = type_from_ir("i8" if kind == "i1" else kind, [])
         offsets = {offset, offset + stride} if stride >= scalar.size else {offset}
-        scalars += [Member("", each, scalar) for each in sorted(offsets)]
+        scalars += [Member("", start, scalar) for start in sorted(offsets)]
     distinct = {scalar.type.name: scalar.type for scalar in scalars}
     if len(distinct) == 1:
         [only] = distinct.values()
-        reason, advice = only.name, f"an array of {_spelled(_dtype_of(only))}"
+        reason = only.name
+        advice = f"an array of {_expression_for(_dtype_of(only))}"
     else:
-        reason = ", ".join(f"{each.type.name} at byte {each.offset}" for each in scalars[:8])
+        reason = ", ".join(f"{scalar.type.name} at byte {scalar.offset}" for scalar in scalars[:8])
         advice = "an array of a structured dtype that has those, or its bytes: .view(np.uint8)"
     return _Pointee(scalars, 0, len(distinct) > 1, f"is read or written as {reason}", advice)
 
@@ -113,7 +119,8 @@ def _scalar_at(dtype: np.dtype[Any], offset: int) -> np.dtype[Any] | None:
     return None if offset % scalar.itemsize else scalar
 
 
-def _will_do(given: np.dtype[Any] | None, wanted: SourceType) -> bool:
+def _can_stand_for(given: np.dtype[Any] | None, wanted: SourceType) -> bool:
+    """Whether a number of a dtype can stand for a scalar of the source."""
     if wanted.kind == "opaque" or _dtype_of(wanted).kind == "V":
         return True
     if given is None or not given.isnative:
@@ -136,14 +143,16 @@ def _has_same_values(array: Array, wanted: SourceType) -> bool:
 
 
 def _fits(array: Array, pointee: _Pointee) -> bool:
+    """Whether an array has a suitable number wherever the callee expects one."""
     dtype, size = array.dtype, pointee.size
     if pointee.is_record and dtype.itemsize == 1 and dtype.kind in "uS":
         # Bytes that were packed by hand.
         return True
     if dtype.fields is None and not pointee.is_record:
         return all(
-            _will_do(_scalar_at(dtype, 0), each.type) or _has_same_values(array, each.type)
-            for each in pointee.scalars
+            _can_stand_for(_scalar_at(dtype, 0), scalar.type)
+            or _has_same_values(array, scalar.type)
+            for scalar in pointee.scalars
         )
     if size and size % dtype.itemsize and dtype.itemsize % size:
         return False
@@ -151,9 +160,9 @@ def _fits(array: Array, pointee: _Pointee) -> bool:
         return False
     starts = range(0, min(dtype.itemsize, _MOST_SCALARS), size) if size else [0]
     return all(
-        _will_do(_scalar_at(dtype, start + each.offset), each.type)
+        _can_stand_for(_scalar_at(dtype, start + scalar.offset), scalar.type)
         for start in starts
-        for each in pointee.scalars
+        for scalar in pointee.scalars
     )
 
 
@@ -162,9 +171,9 @@ def _holds_addresses(array: Array, pointee: _Pointee) -> bool:
     period = pointee.size or max(array.itemsize, POINTER_BYTES)
     contents = np.asarray(array).reshape(-1).view(np.uint8)
     return any(
-        contents[(each.offset + byte) % period :: period].any()
-        for each in pointee.scalars
-        if each.type.kind == "pointer"
+        contents[(scalar.offset + byte) % period :: period].any()
+        for scalar in pointee.scalars
+        if scalar.type.kind == "pointer"
         for byte in range(POINTER_BYTES)
     )
 
@@ -176,12 +185,12 @@ def check(array: Array, parameter: Parameter, label: str, given: str) -> None:
     """
     target = parameter.type.element
     if target and target.size:
-        pointee = _from_source(parameter.type, target)
+        pointee = _pointee_from_source(parameter.type, target)
         if parameter.slice_name:
             pointee = pointee._replace(reason=f"is {parameter.slice_name}")
     else:
-        pointee = _from_accesses(parameter)
-        is_bytewise = all(each.type.size == 1 for each in pointee.scalars)
+        pointee = _pointee_from_accesses(parameter)
+        is_bytewise = all(scalar.type.size == 1 for scalar in pointee.scalars)
         if is_bytewise and parameter.type.name != "ptr":
             # A `void *` that is read as bytes may point to anything.
             return

@@ -29,7 +29,7 @@ class Memory(NamedTuple):
 
 
 def plain_value(value: object, position: int) -> Value:
-    """An argument as one of the kinds that can be passed. This needs nothing of the function."""
+    """An argument as a number, a string, an array or None. Raises `InputError` for any other."""
     if isinstance(value, np.floating):
         return float(value)
     if isinstance(value, np.integer | np.bool_):
@@ -56,7 +56,8 @@ def plain_value(value: object, position: int) -> Value:
     return value
 
 
-def _described(value: Value) -> str:
+def _description_of(value: Value) -> str:
+    """What to call an argument in a message, as in "an array of int32"."""
     if isinstance(value, np.ndarray):
         return f"an array of {value.dtype}"
     if isinstance(value, str | bytes):
@@ -64,12 +65,15 @@ def _described(value: Value) -> str:
     return repr(value) if not isinstance(value, int) or abs(value) < 2**256 else "a larger number"
 
 
-def _attribute(parameter: Parameter, pattern: str) -> re.Match[str] | None:
+def _find_attribute(parameter: Parameter, pattern: str) -> re.Match[str] | None:
+    """The first of a parameter's attributes that matches a pattern, or None."""
     return next(filter(None, (re.fullmatch(pattern, word) for word in parameter.attributes)), None)
 
 
-def _integer(parameter: Parameter, value: Value, subject: str) -> int:
-    source, bits = parameter.type, integer_bits(parameter.ir_type)
+def _checked_integer(parameter: Parameter, value: Value, subject: str) -> int:
+    """The integer to pass for a value. Raises `InputError` if the parameter cannot hold it."""
+    source = parameter.type
+    bits = integer_bits(parameter.ir_type)
     width = 1 if source.kind == "bool" else min(bits, source.bits)
     least = 0 if source.kind in ("unsigned", "bool") else -(2 ** (width - 1))
     most = 2 ** (width - 1) - 1 if source.kind == "signed" else 2**width - 1
@@ -83,9 +87,9 @@ def _integer(parameter: Parameter, value: Value, subject: str) -> int:
         wanted = f"an integer that fits, from {least:,} to {most:,}"
         raise InputError(
             f"{subject} is {source.name}, so it takes "
-            f"{'True or False' if source.kind == 'bool' else wanted}, not {_described(value)}."
+            f"{'True or False' if source.kind == 'bool' else wanted}, not {_description_of(value)}."
         )
-    if valid := _attribute(parameter, r"range\(i\d+ (-?\d+), (-?\d+)\)"):
+    if valid := _find_attribute(parameter, r"range\(i\d+ (-?\d+), (-?\d+)\)"):
         start, stop = map(int, valid.groups())
         if (value - start) % 2**bits >= (stop - start) % 2**bits:
             raise InputError(
@@ -95,7 +99,8 @@ def _integer(parameter: Parameter, value: Value, subject: str) -> int:
     return value
 
 
-def _floating(parameter: Parameter, value: Value, subject: str) -> float:
+def _checked_float(parameter: Parameter, value: Value, subject: str) -> float:
+    """The float to pass for a value. Raises `InputError` if the parameter cannot hold it."""
     try:
         if isinstance(value, int | float):
             struct.pack(f"={FLOAT_FORMATS[parameter.ir_type]}", float(value))
@@ -104,12 +109,15 @@ def _floating(parameter: Parameter, value: Value, subject: str) -> float:
         pass
     raise InputError(
         f"{subject} is {parameter.type.name}, so it takes a number that fits, "
-        f"not {_described(value)}."
+        f"not {_description_of(value)}."
     )
 
 
 def _string_array(parameter: Parameter, text: str | bytes, subject: str) -> Array:
-    """As UTF-8, or as wide characters for a pointer to those. All but a Rust slice end in a 0."""
+    """A string as an array of UTF-8, or of wide characters for a pointer to those.
+
+    It ends in a 0, unless it is for a Rust slice.
+    """
     target = parameter.type.element
     width = target.size if isinstance(text, str) and target and target.is_character else 1
     try:
@@ -146,7 +154,7 @@ def bytes_of(array: Array) -> Array:
 
 
 def address_of(array: Array) -> int:
-    """Where its first element is, in this process."""
+    """The address of an array's first element, in this process."""
     return int(array.ctypes.data)
 
 
@@ -161,7 +169,7 @@ class BoundArguments:
         slices = sum(bool(parameter.slice_name) for parameter in parameters)
         has_lengths = len(given) == len(parameters)
         if not has_lengths and len(given) != len(parameters) - slices:
-            raise self._wrong_count(len(given))
+            raise self._wrong_count_error(len(given))
         remaining = enumerate(given, 1)
         for previous, parameter in zip([None, *parameters], parameters, strict=False):
             is_length = bool(previous and previous.slice_name)
@@ -171,18 +179,18 @@ class BoundArguments:
                 continue
             position, value = next(remaining)
             label = f"argument {position}" + (f" ({parameter.name})" if parameter.name else "")
-            self.values.append(self._converted(parameter, value, label))
+            self.values.append(self._bind(parameter, value, label))
             if previous and is_length:
                 self._check_length(previous, value, label)
 
-    def _wrong_count(self, count: int) -> InputError:
+    def _wrong_count_error(self, count: int) -> InputError:
         title, parameters = self._signature.title, self._signature.parameters
         listed = [
             parameter.slice_name or parameter.type.name.partition(", which")[0]
             for previous, parameter in zip([None, *parameters], parameters, strict=False)
             if not (previous and previous.slice_name)
         ]
-        has_result_pointer = bool(parameters and _attribute(parameters[0], r"sret\(.*"))
+        has_result_pointer = bool(parameters and _find_attribute(parameters[0], r"sret\(.*"))
         advice = " The first is for its result." if has_result_pointer else ""
         if count > len(listed):
             advice += " A variadic function can be given only its fixed ones."
@@ -192,7 +200,7 @@ class BoundArguments:
         )
 
     def _length_of_slice(self, pointer: Parameter) -> int:
-        """That of the slice whose pointer was the last to be bound."""
+        """The number of elements of the slice whose pointer was the last to be bound."""
         address = next(v for v in reversed(self.values) if isinstance(v, BufferAddress))
         element = pointer.type.element
         array = self.memories[address.number].array
@@ -207,19 +215,18 @@ class BoundArguments:
                 "Leave out all slices' lengths, and they are filled in."
             )
 
-    def _converted(self, parameter: Parameter, value: Value, label: str) -> Argument:
+    def _bind(self, parameter: Parameter, value: Value, label: str) -> Argument:
+        """The argument to give a worker for a value. An array joins `memories`."""
         subject = f"A{label[1:]}"
         if parameter.ir_type in FLOAT_FORMATS:
-            return _floating(parameter, value, subject)
+            return _checked_float(parameter, value, subject)
         if parameter.ir_type != "ptr":
-            return _integer(parameter, value, subject)
+            return _checked_integer(parameter, value, subject)
         name, target = parameter.slice_name or parameter.type.name, parameter.type.element
-        needed = _attribute(parameter, r"dereferenceable(_or_null)?\((\d+)\)")
+        needed = _find_attribute(parameter, r"dereferenceable(_or_null)?\((\d+)\)")
         if value is None:
             is_reference = name.startswith("&") or name.endswith(("&", "by its address"))
-            is_needed = (needed and not needed[1]) or _attribute(
-                parameter, r"nonnull|(byval|sret)\(.*"
-            )
+            is_needed = _find_attribute(parameter, r"nonnull|(byval|sret|dereferenceable)\(.*")
             if is_reference or is_needed or parameter.slice_name:
                 raise InputError(f"{subject} is {name}, which is never null. Pass an array.")
             return None
@@ -233,7 +240,7 @@ class BoundArguments:
                 f"{subject} is {name}, so it takes a NumPy array, a string or None, not {value!r}."
             )
         array = value if isinstance(value, np.ndarray) else _string_array(parameter, value, subject)
-        array_types.check(array, parameter, subject, _described(value))
+        array_types.check(array, parameter, subject, _description_of(value))
         if name.endswith(("&str", " str")):
             _check_is_utf8(array, subject)
         least = int(needed[2]) if needed else 0
@@ -262,8 +269,9 @@ class BoundArguments:
                 )
 
     def buffers(self) -> list[Buffer]:
-        """The memories as they are now. Views of one array keep their distances."""
+        """A copy of each memory as it is now. Views of one array keep their distances."""
         arrays = [memory.array for memory in self.memories]
+        # For each array, the block of memory that it shares with those that it may overlap.
         blocks = list(range(len(arrays)))
         for n, array in enumerate(arrays):
             for m, earlier in enumerate(arrays[:n]):

@@ -2,12 +2,13 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.specialisation import refuse_if_specialised, specialising_step
 from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import file_access, pool
@@ -17,7 +18,6 @@ from passexplorer.engine.outcome import Outcome
 from passexplorer.errors import Error, InputError, RunError
 from passexplorer.ir import portability
 from passexplorer.ir.module_text import ModuleText
-from passexplorer.ir.modules import is_mir
 from passexplorer.ir.parsing import Header
 from passexplorer.ir.type_layout import scalar_bits
 from passexplorer.probes.calls.array_types import Array
@@ -28,20 +28,19 @@ from passexplorer.probes.calls.call_arguments import (
     bytes_of,
     plain_value,
 )
+from passexplorer.probes.calls.callable_code import code_to_call, input_program
 from passexplorer.probes.calls.signatures import Signature, has_same_parameters, signature_of
+from passexplorer.probes.marks import marked_table
 from passexplorer.programs import types_of_programs
-from passexplorer.runners.native import Execution
-from passexplorer.runners.replays import Replays, execution_of
-from passexplorer.runners.runner import RecordedRun
-from passexplorer.store.history import History
-from passexplorer.store.points import Point
+from passexplorer.programs.program import Program
+from passexplorer.runners.llvm_setup import setup_of
+from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.support.frames import frame
 from passexplorer.support.markup import some
 from passexplorer.tasks.progress import progress
 
 # Code that a pass has broken often never ends, and there may be hundreds of steps to try.
 _DEFAULT_SECONDS = 10
-_MODULES_PER_REPLAY = 32
 
 
 class _Binding(NamedTuple):
@@ -85,35 +84,42 @@ class Call:
     """A function and its arguments, ready to be tried on any module of one run."""
 
     def __init__(
-        self, run: Execution, function: str, values: Sequence[object], limits: Limits | None
+        self, run: RecordedRun, function: str, values: Sequence[object], limits: Limits | None
     ) -> None:
         self.function, self._title = function, in_words(function)
-        self._values = [plain_value(value, n) for n, value in enumerate(values, 1)]
-        seconds = min(run.settings.limits.seconds, _DEFAULT_SECONDS)
-        self._limits = checked_limits(
-            limits, dataclasses.replace(run.settings.limits, seconds=seconds)
-        )
-        self._run = run
+        self._values = [plain_value(value, position) for position, value in enumerate(values, 1)]
+        run_limits = setup_of(run).limits
+        seconds = min(run_limits.seconds, _DEFAULT_SECONDS)
+        self._limits = checked_limits(limits, dataclasses.replace(run_limits, seconds=seconds))
+        self._received = run.data.received
         self._bindings: list[_Binding] = []
-        if made_up := types_of_programs.made_up_types_used_by(run.program, function):
+        program = run.cached(input_program, function)
+        self._input = ModuleText(program.printed_ir if program else "")
+        self._declaration = None
+        if program:
+            self._refuse_false_layouts(program)
+            self._declaration = types_of_programs.declaration_of(program, function, run_limits)
+
+    def _refuse_false_layouts(self, program: Program) -> None:
+        """Raise `InputError` if the code's structs would be laid out otherwise when it runs."""
+        if made_up := types_of_programs.made_up_types_used_by(program, self.function):
             raise InputError(
                 f"{self._title} uses {some(made_up)}, whose definition was not in the pasted IR. "
                 "The layout that was made up for it is not the real one, so a call would compute "
                 f"something else. Paste the line `{made_up[0]} = type ...` too."
             )
-        self._declaration = types_of_programs.declaration_of(
-            run.program, function, run.settings.limits
-        )
-        self._input = ModuleText(run.program.printed_ir)
-        if unlike := portability.structs_laid_out_otherwise(self._input, function):
+        if differing := portability.structs_laid_out_otherwise(self._input, self.function):
             raise InputError(
-                f"{self._title} uses {some(unlike)}, which passes lay out otherwise than this "
+                f"{self._title} uses {some(differing)}, which passes lay out otherwise than this "
                 "machine does, so a call would compute something else. Start the IR with the line "
                 f'`target datalayout = "{portability.HOSTS_ALIGNMENTS}"`.'
             )
 
     def _binding_for(self, module: ModuleText) -> _Binding:
-        """The types are those of the run's input, unless a pass has changed the parameters."""
+        """The arguments, checked against the function's parameters in one module.
+
+        The types are those of the run's input, unless a pass has changed the parameters.
+        """
         if self.function not in module.functions:
             raise InputError(f"No function {self.function!r} is defined here.")
         header = module.header(self.function)
@@ -132,13 +138,19 @@ class Call:
         return self._bindings[-1]
 
     def attempt(self, module: str, *, timed: bool) -> _Attempt:
-        """Run it in a worker."""
+        """Run the function of one module in a worker. With `timed`, also measure its time."""
         binding = self._binding_for(ModuleText(module))
         values, buffers = binding.arguments.values, binding.arguments.buffers()
-        with file_access.suited_to(self._run.data.received):
+        with file_access.suited_to(self._received):
             outcome = pool.call(
-                *("passexplorer.engine.jit_jobs", "call"),
-                *(module, self.function, self._title, values, buffers, timed),
+                "passexplorer.engine.jit_jobs",
+                "call",
+                module,
+                self.function,
+                self._title,
+                values,
+                buffers,
+                timed,
                 limits=self._limits,
                 doing="Running the code",
             )
@@ -159,12 +171,13 @@ def _in_source_type(bits: int | float | None, signature: Signature) -> int | flo
 
 
 def _result_of(attempt: _Attempt) -> _Result:
-    """Raises what went wrong."""
+    """What a call returned and left in its arrays. Raises the error, if it failed."""
     (_, signature, arguments), outcome = attempt
     if overrun := outcome.output.partition(OVERRUN_MARK)[2]:
         raise RunError(overrun.decode(errors="replace"))
     was_stopped = outcome.limit_passed or b"LLVM ERROR" in outcome.output
-    if not (was_stopped or outcome.result or (outcome.code or 0) < 0):
+    was_killed = outcome.code is not None and outcome.code < 0
+    if not (was_stopped or was_killed or outcome.result):
         raise RunError(f"{signature.title} ended the process, with exit({outcome.code}).")
     returned: Return = outcome.value(signature.title)
     afterwards = []
@@ -197,11 +210,14 @@ def _write_back(title: str, result: _Result) -> None:
             bytes_of(array)[:] = bytes_of(after)
 
 
-def once(call: Call, module: str) -> int | float | None:
-    """Make a call as if it were made here: it prints, and writes to the arrays."""
-    if is_mir(module):
-        raise InputError("This is machine code. Only IR can be called, such as trace.final.")
-    attempt = call.attempt(module, timed=False)
+def call_once(
+    state: ModuleOfRun, function: str, values: Sequence[object], limits: Limits | None
+) -> int | float | None:
+    """Call a function as if from this process: it prints, and it writes to the arrays."""
+    data = state.run.data
+    refuse_if_specialised(data, specialising_step(data, function), state.version, function)
+    call = Call(state.run, function, values, limits)
+    attempt = call.attempt(code_to_call(state, function).text, timed=False)
     # After a crash or a limit, the error has the output.
     if attempt.outcome.code is not None and attempt.outcome.code >= 0:
         print(attempt.printed, end="")
@@ -210,48 +226,43 @@ def once(call: Call, module: str) -> int | float | None:
     return result.value
 
 
-def _modules(run: Execution, numbers: list[int]) -> Iterator[str]:
-    replays, points = Replays(run), [Point(number, is_after=True) for number in numbers]
-    for start in range(0, len(points), _MODULES_PER_REPLAY):
-        yield from replays.modules(points[start : start + _MODULES_PER_REPLAY])
-
-
 def evaluate(
-    recorded: RecordedRun, function: str, values: Sequence[object], limits: Limits | None
+    run: RecordedRun, function: str, values: Sequence[object], limits: Limits | None
 ) -> pd.DataFrame:
     """Call a function after each step that changed the IR, up to instruction selection."""
-    run = execution_of(recorded)
-    call = Call(run, function, values, limits)
-    data, history = run.data, History(run.data)
+    call, data = Call(run, function, values, limits), run.data
     changed = data.steps["changed"].nonzero()[0].tolist()
     numbers = list(itertools.takewhile(lambda n: data.step(n).scope != "machine", changed))
-    rows, problems, specialised = [], [], specialising_step(data, call.function)
-    with progress("Running the code", "step") as watcher:
-        for number, module in zip(numbers, _modules(run, numbers), strict=True):
-            printed = ""
+    specialised_by = specialising_step(data, function)
+    rows: list[tuple[object, ...]] = []
+    problems: list[Error] = []
+    omissions: dict[str, None] = {}
+    with progress("Running the code", "step") as report:
+        for number in numbers:
+            state, name, printed = ModuleState.after(run, number), data.step(number).name, ""
             try:
-                # The module may still hold a function that has been inlined away, emptied.
-                present = history.globals(data.step(number).after)
-                if not any(each.name == call.function for each in present):
-                    raise InputError(f"No function {call.function!r} is defined here.")
-                refuse_if_specialised(data, specialised, data.step(number).after, call.function)
-                attempt = call.attempt(module, timed=True)
+                if function not in state.definitions:
+                    raise InputError(f"No function {function!r} is defined here.")
+                refuse_if_specialised(data, specialised_by, state.version, function)
+                code = code_to_call(state, function)
+                omissions |= dict.fromkeys(code.omissions)
+                attempt = call.attempt(code.text, timed=True)
                 printed = attempt.printed
                 result = _result_of(attempt)
                 pairs = zip(result.memories, result.afterwards, strict=True)
                 arrays = [after for memory, after in pairs if not memory.is_string]
-                row: tuple[object, ...] = (result.value, arrays, printed, result.seconds, None)
+                rows.append((name, result.value, arrays, printed, result.seconds, None))
             except Error as problem:
                 problems.append(problem)
-                row = (None, None, printed, None, str(problem))
-            rows.append((data.step(number).name, *row))
-            watcher(number)
+                rows.append((name, None, None, printed, None, str(problem)))
+            report(number)
     # What fails at every step alike, such as a wrong argument, is no finding about any pass.
-    if rows and sum(isinstance(each, InputError) for each in problems) == len(rows):
+    if rows and sum(isinstance(problem, InputError) for problem in problems) == len(rows):
         raise problems[0]
     columns = {"name": str, "result": object, "arrays": object, "output": str}
     table = frame(rows, columns | {"seconds": float, "error": str})
     # With a gap in it, a column of integers would turn to floats, and lose digits.
     results = pd.Series([row[1] for row in rows], dtype=object)
     table["result"] = results if problems else results.infer_objects()
-    return table.set_axis(pd.Index(numbers, dtype="int64", name="step"))
+    table = table.set_axis(pd.Index(numbers, dtype="int64", name="step"))
+    return marked_table(table, run, list(omissions))

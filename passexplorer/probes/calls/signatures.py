@@ -46,7 +46,7 @@ class Signature(NamedTuple):
     result: SourceType
 
 
-class _Source(NamedTuple):
+class _SourceParameter(NamedTuple):
     """What the source says of one parameter in IR."""
 
     type: SourceType
@@ -54,7 +54,7 @@ class _Source(NamedTuple):
 
 
 def type_from_ir(kind: str, attributes: list[str]) -> SourceType:
-    """All that a type in IR and its attributes say."""
+    """The nearest to a source's type that a type in IR and its attributes can tell."""
     size = -(-scalar_bits(kind) // 8)
     if kind == "ptr":
         return SourceType(kind, "pointer", size, element=VOID)
@@ -109,12 +109,14 @@ def _pointer_to(target: SourceType) -> SourceType:
     return SourceType(f"{target.name}, by its address", "pointer", POINTER_BYTES, element=target)
 
 
-def _lowered(title: str, declaration: Declaration, header: Header) -> Iterator[_Source]:
+def _match_parameters(
+    title: str, declaration: Declaration, header: Header
+) -> Iterator[_SourceParameter]:
     """The source's side of each parameter in IR. It stops at one that the two do not agree on."""
     kinds = [argument.type for argument in header.arguments]
     at = 0
     if kinds and any(word.startswith("sret(") for word in header.argument_attributes[0]):
-        yield _Source(_pointer_to(declaration.result))
+        yield _SourceParameter(_pointer_to(declaration.result))
         at += 1
     for number, source in enumerate(declaration.parameters, 1):
         is_empty = source.kind == "struct" and not source.members and source.size <= 1
@@ -127,26 +129,31 @@ def _lowered(title: str, declaration: Declaration, header: Header) -> Iterator[_
         is_large = source.size > _MOST_BYTES_IN_REGISTERS or "byval(" in attributes
         is_in_memory = is_large or not _may_hold_a_pointer(source)
         if is_scalar and (_is_passed_as(source, kinds[at]) or not _can_be_passed(kinds[at])):
-            parts = [_Source(source)]
+            parts = [_SourceParameter(source)]
         elif kinds[at] == "ptr" and is_in_memory:
-            parts = [_Source(_pointer_to(source))]
+            parts = [_SourceParameter(_pointer_to(source))]
         elif fields := _fields_passed_apart(source, kinds[at:]):
             is_slice = [member.name for member in source.members] == ["data_ptr", "length"]
-            parts = [_Source(fields[0], source.name if is_slice else ""), *map(_Source, fields[1:])]
+            parts = [
+                _SourceParameter(fields[0], source.name if is_slice else ""),
+                *map(_SourceParameter, fields[1:]),
+            ]
         elif source.kind == "float" and kinds[at] == "double":
             # C promotes it, in a definition without a prototype.
-            parts = [_Source(source)]
+            parts = [_SourceParameter(source)]
         elif kinds[at] == "ptr" and source.name.startswith("Option<&"):
             if source.size != POINTER_BYTES:
-                raise _by_value(title, number, source)
-            parts = [_Source(SourceType(source.name, "pointer", POINTER_BYTES, element=VOID))]
+                raise _by_value_error(title, number, source)
+            parts = [
+                _SourceParameter(SourceType(source.name, "pointer", POINTER_BYTES, element=VOID))
+            ]
         else:
-            raise _by_value(title, number, source)
+            raise _by_value_error(title, number, source)
         yield from parts
         at += len(parts)
 
 
-def _by_value(title: str, number: int, source: SourceType) -> InputError:
+def _by_value_error(title: str, number: int, source: SourceType) -> InputError:
     return InputError(
         f"Parameter {number} of {title} is {source.name}, passed by value in a form that no "
         f"Python value has. Add a function that takes its fields, or a pointer to it, and calls "
@@ -154,7 +161,8 @@ def _by_value(title: str, number: int, source: SourceType) -> InputError:
     )
 
 
-def _result(title: str, source: SourceType, kind: str) -> SourceType:
+def _result_type(title: str, source: SourceType, kind: str) -> SourceType:
+    """The source's type for the value that a function returns in IR."""
     if kind == "void":
         return VOID
     if source.kind in (*_INTEGERS, "float", "pointer"):
@@ -169,7 +177,7 @@ def _result(title: str, source: SourceType, kind: str) -> SourceType:
 
 
 def _plain_name(argument: str) -> str:
-    """As the source has it: without what a front end adds to the names of a struct's parts."""
+    """An argument's name without what a front end adds for a struct's parts; "" if unnamed."""
     name = re.sub(r"\.(coerce\d*|\d)$", "", name_of(argument))
     return "" if name.isdigit() else name
 
@@ -177,25 +185,27 @@ def _plain_name(argument: str) -> str:
 def has_same_parameters(a: Header, b: Header) -> bool:
     """Whether no pass has added, dropped or replaced a parameter between two versions."""
     return len(a.arguments) == len(b.arguments) and all(
-        ours.type == theirs.type
-        and (ours.text == theirs.text or "" in (_plain_name(ours.text), _plain_name(theirs.text)))
-        for ours, theirs in zip(a.arguments, b.arguments, strict=True)
+        first.type == second.type
+        and (first.text == second.text or "" in (_plain_name(first.text), _plain_name(second.text)))
+        for first, second in zip(a.arguments, b.arguments, strict=True)
     )
 
 
-def _sources(title: str, header: Header, declaration: Declaration | None) -> list[_Source | None]:
+def _source_parameters(
+    title: str, header: Header, declaration: Declaration | None
+) -> list[_SourceParameter | None]:
     """The source's side of each parameter in IR, as far as it is known."""
     if declaration is None:
         return [None] * len(header.arguments)
     original = parse_header(declaration.header)
-    known: list[_Source | None] = [*_lowered(title, declaration, original)]
+    known: list[_SourceParameter | None] = [*_match_parameters(title, declaration, original)]
     known += [None] * (len(original.arguments) - len(known))
     if has_same_parameters(original, header):
         return known
     by_name = {
-        argument: source and _Source(source.type)
+        argument: _SourceParameter(source.type)
         for argument, source in zip(original.arguments, known, strict=True)
-        if _plain_name(argument.text)
+        if source and _plain_name(argument.text)
     }
     return [by_name.get(argument) for argument in header.arguments]
 
@@ -203,13 +213,16 @@ def _sources(title: str, header: Header, declaration: Declaration | None) -> lis
 def signature_of(
     module: ModuleText, function: str, title: str, declaration: Declaration | None
 ) -> Signature:
-    """Raises `InputError` if the function takes or returns what Python has no value for."""
+    """The parameters and the result of a function, with their types in the source where known.
+
+    Raises `InputError` if the function takes or returns what Python has no value for.
+    """
     header = module.header(function)
     parameters: list[Parameter] = []
     for (kind, value), attributes, source in zip(
         header.arguments,
         header.argument_attributes,
-        _sources(title, header, declaration),
+        _source_parameters(title, header, declaration),
         strict=True,
     ):
         if not _can_be_passed(kind):
@@ -217,7 +230,7 @@ def signature_of(
                 f"Argument {len(parameters) + 1} is a {kind}, which cannot be passed from Python. "
                 f"Add a function that loads it through a pointer and calls {title}. Then call that."
             )
-        source_type, slice_name = source or _Source(type_from_ir(kind, attributes))
+        source_type, slice_name = source or _SourceParameter(type_from_ir(kind, attributes))
         is_signless = source_type.kind == "integer"
         if is_signless and argument_uses.is_used_as_signed(module, function, value):
             name = f"{kind}, which the code takes for signed"
@@ -228,7 +241,7 @@ def signature_of(
         )
     result = type_from_ir(header.returns, header.before_name)
     if declaration and parse_header(declaration.header).returns == header.returns:
-        result = _result(title, declaration.result, header.returns)
+        result = _result_type(title, declaration.result, header.returns)
     if not (_can_be_passed(header.returns) or header.returns == "void"):
         raise InputError(
             f"{title} returns {header.returns}, which cannot be passed to Python. Add a function "

@@ -1,0 +1,127 @@
+"""Hands recorded IR to our own LLVM, and falls back to a replay where that cannot answer."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from passexplorer.analysis.excerpt import Excerpt, why_no_excerpt
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.symbols import in_words, readable
+from passexplorer.engine import llvm
+from passexplorer.engine.compilers import ProgramRequest
+from passexplorer.engine.refusals import BadInputError
+from passexplorer.errors import Error, InputError
+from passexplorer.probes.marks import is_of_other_llvm
+from passexplorer.runners.llvm_setup import setup_of
+from passexplorer.runners.replays import answers_in
+from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
+from passexplorer.store.dump_coverage import is_from_log
+from passexplorer.store.history import GlobalState
+from passexplorer.store.schema import Kind
+from passexplorer.support.markup import some
+from passexplorer.toolchains.commands import LLVM_MAJOR
+
+_Answer = TypeVar("_Answer")
+IS_MACHINE_CODE = "This is machine code, and these analyses are of IR. See live_intervals."
+
+
+class Printout(NamedTuple):
+    """Text that LLVM printed, and what a log left out of the IR that LLVM was given."""
+
+    text: str
+    omissions: tuple[str, ...] = ()
+
+
+def why_not_analysed(run: RecordedRun, step: int | None) -> str:
+    """Why our LLVM cannot analyse the IR of a run, or the function that a step left; or ""."""
+    if reason := run.runner.why_not(Need.IR):
+        return reason
+    if run.data.starts_from_mir:
+        return IS_MACHINE_CODE
+    if step is None or not (row := run.data.step(step)).functions or len(row.functions) > 1:
+        return ""
+    entities = run.history.entities_named(row.functions[0])
+    for function in run.history.states(entities, row.after):
+        if function.kind == Kind.MACHINE:
+            return IS_MACHINE_CODE
+        if function.kind == Kind.DEFINITION:
+            return why_no_excerpt(ModuleState.after(run, step), function)
+    return ""
+
+
+def function_in_ir(state: ModuleOfRun, function: str | None) -> GlobalState:
+    """The function that a user means. Raises `InputError` if it has become machine code."""
+    definition = state.find(function)
+    if definition.kind == Kind.MACHINE:
+        raise InputError(IS_MACHINE_CODE)
+    return definition
+
+
+def lacks_other_bodies(run: RecordedRun) -> bool:
+    """Whether a recording has the bodies of only some functions, and declares the others."""
+    return bool(run.data.followed_functions)
+
+
+def require_all_bodies(run: RecordedRun) -> None:
+    """Raise `InputError` if a recording has the bodies of only some functions."""
+    if lacks_other_bodies(run):
+        followed = some(readable(*run.data.followed_functions))
+        raise InputError(
+            f"This trace has the code of only {followed}, and this needs that of the other "
+            f"functions too. {run.runner.why_not(Need.SAME_RUN)}".strip()
+        )
+
+
+@contextlib.contextmanager
+def explaining_refusals(run: RecordedRun) -> Iterator[None]:
+    """Turn LLVM's refusal to read recorded IR into an `InputError` that says what is behind it."""
+    try:
+        yield
+    except BadInputError as refusal:
+        if is_of_other_llvm(run):
+            why = (
+                "It may be in a form that only the LLVM which printed it has, or the log may show "
+                "it only in part. Try another step, or make the log with -print-module-scope."
+            )
+        elif is_from_log(run.data):
+            why = "The log may show it only in part. Make the log with -print-module-scope."
+        else:
+            why = "A pass has left it invalid. Try an earlier or a later step."
+        complaint = in_words(refusal.message.strip()[:1000])
+        raise InputError(f"LLVM {LLVM_MAJOR} cannot read this IR. {why}\n{complaint}") from None
+
+
+def ask_about(run: RecordedRun, excerpt: Excerpt, job: str, *arguments: object) -> Any:
+    """The answer of a native job that looks at an excerpt, and runs no pass on it."""
+    setup = setup_of(run)
+    request = setup.request(excerpt.text)
+    outcome = llvm.run_job(job, request, *arguments, limits=setup.limits, doing="Analysing")
+    with explaining_refusals(run):
+        outcome.value("Analysing the function")
+    return answers_in(outcome)[0]
+
+
+def printed_by_llvm(run: RecordedRun, excerpt: Excerpt) -> str:
+    """An excerpt as our LLVM prints it, which is with an older LLVM's forms upgraded."""
+    setup = setup_of(run)
+    request = ProgramRequest(
+        ir=excerpt.text.encode(), name=setup.name, received=setup.origin.received
+    )
+    with explaining_refusals(run):
+        printed: bytes = llvm.check(request, setup.limits, prints=True).value("Reading the IR")
+    return printed.decode(errors="backslashreplace")
+
+
+def recording_first(
+    run: RecordedRun, from_recording: Callable[[], _Answer], from_replay: Callable[[], _Answer]
+) -> _Answer:
+    """The answer from the recording or, if that fails and the run can be replayed, from a replay.
+
+    A replay has the module in memory, so it can look even at IR that LLVM would refuse to read.
+    """
+    try:
+        return from_recording()
+    except Error:
+        if not run.runner.can(Need.SAME_RUN):
+            raise
+    return from_replay()
