@@ -11,11 +11,13 @@ from passexplorer.errors import Error
 from passexplorer.export import scripts
 from passexplorer.hints.hints import hint_texts
 from passexplorer.probes.remarks import remarks_of
+from passexplorer.runners.llvm_setup import compiler_flags_in_effect
+from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.replays import Replays
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store import archive
 from passexplorer.store.data import TraceData
-from passexplorer.store.saved_inputs import SavedInputs
+from passexplorer.store.saved_inputs import COMPILER_FLAGS, SavedInputs
 from passexplorer.support.files import writing
 from passexplorer.support.markup import some
 from passexplorer.tasks.progress import progress
@@ -50,6 +52,17 @@ def _completed_data(run: RecordedRun) -> TraceData:
     return data
 
 
+def _with_compiler_flags(run: RecordedRun, inputs: SavedInputs) -> SavedInputs:
+    """The inputs, with just those options of the compiler's command that the passes saw."""
+    if not isinstance(run.runner, NativeRunner):
+        return inputs
+    in_effect = list(compiler_flags_in_effect(run))
+    if run.runner.host:
+        return inputs._replace(settings=inputs.settings | {COMPILER_FLAGS: in_effect})
+    all_flags = [*in_effect, *run.runner.plan.settings.flags]
+    return inputs._replace(settings=inputs.settings | {"flags": all_flags})
+
+
 def _with_back_end_input(run: RecordedRun, inputs: SavedInputs) -> SavedInputs:
     """The inputs, with the module from which our own LLVM can repeat a compiler's back end.
 
@@ -70,6 +83,7 @@ def save(run: RecordedRun, path: str | Path) -> None:
         inputs, data = run.runner.inputs_to_save(), _completed_data(run)
         try:
             if inputs:
+                inputs = _with_compiler_flags(run, inputs)
                 inputs = _with_back_end_input(run, inputs)
         except Error as problem:
             note = "The back end's input, which registers need, could not be saved with this trace."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.dump_coverage import is_from_log
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR
 
 OUR_VIEW = f"LLVM {LLVM_MAJOR}'s view"
 # A trace that our LLVM made of another LLVM's IR, such as the inside of a step, has this note.

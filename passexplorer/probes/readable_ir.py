@@ -8,7 +8,7 @@ from passexplorer.analysis.excerpt import Excerpt, why_no_excerpt
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.engine import llvm
-from passexplorer.engine.compilers import ProgramRequest
+from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.engine.refusals import BadInputError
 from passexplorer.errors import Error, InputError
 from passexplorer.probes.marks import is_of_other_llvm
@@ -19,7 +19,7 @@ from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.history import GlobalState
 from passexplorer.store.schema import Kind
 from passexplorer.support.markup import some
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR
 
 _Answer = TypeVar("_Answer")
 IS_MACHINE_CODE = "This is machine code, and these analyses are of IR. See live_intervals."

@@ -31,7 +31,7 @@ from passexplorer.runners.replays import Replays, answers_in
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.store.history import GlobalState
 from passexplorer.store.points import START, Point
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR
 
 # The facts of one value, by name. See native/analysis/Facts.cpp.
 Facts = dict[str, Any]

@@ -66,3 +66,8 @@ def module_at(state: ModuleOfRun) -> Printout:
     if is_machine_code:
         raise InputError(why_no_back_end(run))
     return rebuilt_module(state)
+
+
+def module_text(state: ModuleOfRun) -> str:
+    """The text of `module_at`, for a caller that need not say what a log left out of it."""
+    return module_at(state).text

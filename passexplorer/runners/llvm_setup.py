@@ -3,14 +3,20 @@
 import dataclasses
 from dataclasses import dataclass
 
-from passexplorer.engine.compilers import ProgramRequest
 from passexplorer.engine.limits import Limits
+from passexplorer.engine.program_request import ProgramRequest
+from passexplorer.ir import references
 from passexplorer.pipeline import flags, plugins
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Origin, origin_of_trace
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.store.dump_coverage import is_from_log
+
+# opt has these from its own line, but a compiler's passes see the compiler's target machine. For
+# one, whether an address is free to compute depends on the relocation model.
+_FLAGS_OF_THE_MACHINE = ("relocation-model", "target-abi")
 
 
 @dataclass(frozen=True)
@@ -31,10 +37,7 @@ class LlvmSetup:
 
     def settings_for(self, pipeline: str | tuple[str, ...]) -> Settings:
         """The settings with which to run other passes on recorded IR."""
-        chosen = self.plan.settings.flags
-        carried = [flag for flag in self.plan.flags if flag in self.plan.carried]
-        all_flags = tuple(dict.fromkeys([*carried, *chosen]))
-        return self.plan.settings.replace(pipeline=pipeline, flags=all_flags)
+        return self.plan.settings.replace(pipeline=pipeline)
 
     def request(self, module: str | bytes, pipeline: str = "") -> ProgramRequest:
         """What to ask of a job on a module. `pipeline` goes to LLVM just as it is written."""
@@ -45,8 +48,24 @@ class LlvmSetup:
         )
 
 
-def _known_flags(given: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(flag for flag in given if flags.exists(flags.name_of(flag)))
+def compiler_flags_in_effect(run: RecordedRun) -> tuple[str, ...]:
+    """Of the options that stand for the compiler's command, those that the run's passes saw."""
+    runner, plan = run.runner, run.runner.built_in_plan()
+    in_effect = [flag for flag in plan.flags if flag in plan.carried]
+    if not isinstance(runner, NativeRunner) or runner.host:
+        in_effect += (flag for flag in plan.carried if flags.name_of(flag) in _FLAGS_OF_THE_MACHINE)
+    if is_from_log(run.data) and _is_position_independent(run):
+        in_effect.append("-relocation-model=pic")
+    # The first flag for an option wins, and the user's own come before all of these.
+    by_name = {flags.name_of(flag): flag for flag in reversed([*plan.settings.flags, *in_effect])}
+    winners = (flag for flag in in_effect if by_name[flags.name_of(flag)] == flag)
+    return tuple(dict.fromkeys(flag for flag in winners if flag not in plan.settings.flags))
+
+
+def _is_position_independent(run: RecordedRun) -> bool:
+    lists = (line for line in run.history.preamble(1).split("\n") if "!llvm.module.flags" in line)
+    nodes = [int(node[1:]) for line in lists for node in references.nodes_in(line)]
+    return any('!"PIC Level"' in line for line in run.history.metadata(1).get_many(nodes).values())
 
 
 def _setup(run: RecordedRun) -> LlvmSetup:
@@ -54,13 +73,13 @@ def _setup(run: RecordedRun) -> LlvmSetup:
     if isinstance(run.runner, NativeRunner):
         # The variables of the user's command, which a plugin may read.
         origin = origin._replace(environment=run.runner.request().environment)
-    settings = plan.settings.for_snapshot("").replace(aa_pipeline=plan.alias_analyses)
-    carried = plan.carried
-    if not plugins.files_of(settings.plugins):
+    all_flags = (*compiler_flags_in_effect(run), *plan.settings.flags)
+    if not plugins.files_of(plan.settings.plugins):
         # A flag that only a compiler or a withheld plugin knows cannot bear on our own LLVM.
-        settings = settings.replace(flags=_known_flags(settings.flags))
-        carried = _known_flags(carried)
-    return LlvmSetup(Plan(settings, carried=carried), run.data.program, origin)
+        all_flags = tuple(flag for flag in all_flags if flags.exists(flags.name_of(flag)))
+    settings = plan.settings.for_snapshot("")
+    settings = settings.replace(aa_pipeline=plan.alias_analyses, flags=all_flags)
+    return LlvmSetup(Plan(settings), run.data.program, origin)
 
 
 def setup_of(run: RecordedRun) -> LlvmSetup:

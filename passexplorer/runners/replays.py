@@ -26,7 +26,7 @@ from passexplorer.store.history import GlobalState, History
 from passexplorer.store.points import START, Point
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import Cause, DeltaRow, Document, EndRow, Kind
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR
 
 
 def _divergence_error(difference: str) -> RunError:

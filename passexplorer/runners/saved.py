@@ -24,10 +24,10 @@ from passexplorer.runners.log.runner import LogRunner
 from passexplorer.runners.runner import Need, RecordedRun, Runner
 from passexplorer.runners.table import execute
 from passexplorer.store.data import TraceData
-from passexplorer.store.saved_inputs import SavedInputs
+from passexplorer.store.saved_inputs import COMPILER_FLAGS, SavedInputs
 from passexplorer.store.schema import Document
 from passexplorer.support.markup import some
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.received_sources import safe_arguments
 
 # An option that names no program, library or file, and whose value is no path.
@@ -45,6 +45,15 @@ def _names_a_file(option: str) -> bool:
     return "/" in value or os.path.isfile(value)  # noqa: PTH113
 
 
+def _is_known(flag: str) -> bool:
+    """Whether our LLVM has an option. Only a compiler or a withheld plugin knew any other."""
+    return flags.exists(flags.name_of(flag))
+
+
+def _is_harmless(flag: str) -> bool:
+    return bool(_HARMLESS_OPTION.fullmatch(flag)) and not _names_a_file(flag)
+
+
 def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
     """Saved settings that are safe even for a program of the user's; and what was left out.
 
@@ -55,9 +64,7 @@ def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
         raise InputError("a line of opt's stands for the pipeline")
     if "/" in repr(saved.target):
         raise InputError("the target is a path")
-    safe_flags = tuple(
-        flag for flag in saved.flags if _HARMLESS_OPTION.fullmatch(flag) and not _names_a_file(flag)
-    )
+    safe_flags = tuple(filter(_is_harmless, saved.flags))
     withheld = [*map(str, saved.plugins), *(flag for flag in saved.flags if flag not in safe_flags)]
 
     def without_files(passes: str) -> str:
@@ -79,7 +86,11 @@ class SavedRunner(Runner):
 
     def __init__(self, data: TraceData, inputs: SavedInputs) -> None:
         self._data, self._inputs = data, inputs
-        self._settings, self._withheld = _without_paths(Settings.from_plain(inputs.settings))
+        plain = dict(inputs.settings)
+        # Settings checks their types, as it does those of the user's own flags.
+        compiler_flags = Settings.of(flags=plain.pop(COMPILER_FLAGS, ())).flags
+        self._compiler_flags = tuple(filter(_is_harmless, compiler_flags))
+        self._settings, self._withheld = _without_paths(Settings.from_plain(plain))
 
     def __reduce__(self) -> tuple[object, ...]:
         return SavedRunner, (self._data, self._inputs)
@@ -110,7 +121,7 @@ class SavedRunner(Runner):
 
     def built_in_plan(self) -> Plan:
         """The saved pipeline and flags, without any that could name a file or a program."""
-        return Plan(self._settings, on_mir=self._data.starts_from_mir)
+        return Plan(self._settings, on_mir=self._data.starts_from_mir, carried=self._compiler_flags)
 
     def inputs_to_save(self) -> SavedInputs:
         """The inputs as they were saved."""
@@ -132,12 +143,12 @@ class SavedRunner(Runner):
         settings = self._settings.replace(
             pipeline="",
             skip=frozenset(number - first for number in self._settings.skip if number >= first),
-            # Only a compiler or a withheld plugin knew the others.
-            flags=tuple(flag for flag in self._settings.flags if flags.exists(flags.name_of(flag))),
+            flags=tuple(filter(_is_known, self._settings.flags)),
         )
+        carried = tuple(filter(_is_known, self._compiler_flags))
         module = self._inputs.back_end_input or data.texts(Document.MODULE)[0].encode()
         request = dataclasses.replace(
-            Plan(settings).request(module, data.program), aa_pipeline="default"
+            Plan(settings, carried=carried).request(module, data.program), aa_pipeline="default"
         )
         return file_access.marked(request, data.received)
 

@@ -2,6 +2,10 @@
 
 from typing import Any, NamedTuple
 
+# An optional key of `SavedInputs.settings`: the options of opt and llc that stand for the command
+# of the compiler that ran the passes.
+COMPILER_FLAGS = "compiler_flags"
+
 
 class SavedInputs(NamedTuple):
     """The module and the settings that a run was given, as plain data."""

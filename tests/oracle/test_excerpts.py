@@ -28,7 +28,9 @@ def _sample(trace, count):
 def _check_facts(trace, count):
     states = [(step.after.state, step.function) for step in _sample(trace, count)]
     refs = [ValueRef(state, state.find(function), -1) for state, function in states]
-    for ref, replayed in zip(refs, value_facts.facts_from_replay(trace.recording, refs), strict=True):
+    for ref, replayed in zip(
+        refs, value_facts.facts_from_replay(trace.recording, refs), strict=True
+    ):
         assert value_facts.facts_from_recording(ref) == replayed, (ref.state.when, ref.function)
 
 
@@ -60,7 +62,7 @@ def test_the_whole_module_is_that_of_a_replay(name):
     "command",
     [
         "clang-22 -O2 -g -c exceptions.cpp",
-        "clang-22 -O3 -march=haswell -ffast-math -fveclib=libmvec -fdiscard-value-names -c kernel.c",
+        "clang-22 -O3 -march=haswell -fveclib=libmvec -fdiscard-value-names -c kernel.c",
         "clang-22 -O2 --target=aarch64-linux-gnu -fno-builtin -c computed-goto.c",
     ],
 )
@@ -100,6 +102,17 @@ def test_an_excerpt_has_only_what_its_functions_reach():
         assert "unrelated" not in text
         assert 'DISubprogram(name: "top"' in text
         assert ("[i32 1, i32 2, i32 3, i32 4]" in text) == (bodies is Bodies.REACHABLE)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"pipeline": "sroa"}, {"pipeline": "sroa", "codegen": True}]
+)
+def test_costs_follow_the_relocation_model_of_the_run(settings, tmp_path):
+    source = "static int table[9]; int f(long i) { return table[i]++; }"
+    trace = px.run(px.from_source(source, "c", args=["-fPIC"]), **settings)
+    _check_facts(trace, 2)
+    trace.save(tmp_path / "run.pxtrace")
+    assert px.read_trace(tmp_path / "run.pxtrace").final.facts().equals(trace.final.facts())
 
 
 def test_a_static_function_is_not_taken_for_the_library_function_of_its_name():

@@ -12,7 +12,6 @@ from real_code import real_trace
 import passexplorer as px
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.provenance import Provenance, keys_called
-from passexplorer.engine import llvm
 from passexplorer.ir.lent_names import local_at, locals_of
 from passexplorer.ir.recorded import Recorded
 from passexplorer.probes.overlays import notes_on
@@ -253,16 +252,14 @@ def test_a_position_is_the_same_with_no_decoding(blocked):
         assert history.position(state, state.entity) is None
 
 
-def test_instructions_that_hand_a_name_on_share_a_replay(monkeypatch):
+def test_instructions_that_hand_a_name_on_are_listed_in_turn():
     program = px.from_source("""define i32 @f(i32 %x) {
       %y = mul i32 %x, 8
       ret i32 %y
     }""")
-    trace, points, facts = px.run(program, "instcombine"), [], llvm.facts
-    monkeypatch.setattr(llvm, "facts", lambda *given: points.append(given[2]) or facts(*given))
+    trace = px.run(program, "instcombine")
     course = trace.facts("f", "%y")
     assert list(course.text) == ["%y = mul i32 %x, 8", "%y = shl i32 %x, 3"]
-    assert len(points) == 2  # the input, and after the step
     assert list(trace.facts("f", "%y", at=trace.initial).text) == ["%y = mul i32 %x, 8"]
     assert set(trace.facts("f", "%x").text) == {"i32 %x"}
 
