@@ -7,7 +7,7 @@ from dataclasses import replace
 from passexplorer.analysis import structure
 from passexplorer.analysis.symbols import in_words
 from passexplorer.course.flow.iterations import SIDES, Iterations
-from passexplorer.graphs.graph import Graph, parts_of
+from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.notes import text_of
 from passexplorer.graphs.parts import MARK, Edge, Node
 from passexplorer.graphs.shared_layout import SharedLayout, keyed
@@ -71,7 +71,7 @@ class _PlacedGraph(Graph):
     @property
     def svg(self) -> str:
         """The picture as SVG. Raises `RunError` if laying it out takes over a minute."""
-        return self._pictures.layout.picture(*self._parts)
+        return self._pictures.layout.picture(*self.parts)
 
 
 class Pictures:
@@ -79,7 +79,7 @@ class Pictures:
 
     def __init__(self, record: Iterations, *, names_only: bool) -> None:
         self._record = record
-        self._blocks, self._edges = parts_of(_cfg(record.blocks, names_only=names_only))
+        self._blocks, self._edges = _cfg(record.blocks, names_only=names_only).parts
 
     def _node(
         self, index: int, values: tuple[object, object], changed: tuple[bool, bool] | None = None
