@@ -3,29 +3,36 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
-PYTEST := $(BIN)/pytest -n logical --dist loadfile
+# Files run in the order of their paths, so the browser tests are together and can share JupyterLab.
+PYTEST := $(BIN)/pytest -n logical --dist loadfile --no-loadscope-reorder
+# A test that is still running after so many seconds prints every thread's stack, and fails.
+DEADLINE = -o faulthandler_exit_on_timeout=true -o faulthandler_timeout=$(1)
 NATIVE := $(shell find native -name "*.cpp" -o -name "*.h")
 SCHEMA := native/generate_schema.py passexplorer/store/schema.py passexplorer/engine/request.py
 
-.PHONY: setup lab check test matrix bench lint format wheel dist
+.PHONY: setup lab bytecode check test matrix bench lint format wheel dist
 
 setup: .venv/.built
 
 lab: setup
 	$(BIN)/passexplorer lab $(ARGS)
 
-check: lint .venv/.testable
-	$(PYTEST) tests/unit $(ARGS)
+# As pip does for a wheel. With PYTHONDONTWRITEBYTECODE, every kernel and worker would do it again.
+bytecode: setup
+	$(BIN)/python -m compileall -q passexplorer
 
-test: .venv/.testable
-	$(PYTEST) $(ARGS)
+check: lint .venv/.testable bytecode
+	$(PYTEST) $(call DEADLINE,600) tests/unit $(ARGS)
 
-matrix: .venv/.other-compilers
-	$(PYTEST) -m matrix --dist worksteal $(ARGS)
+test: .venv/.testable bytecode
+	$(PYTEST) $(call DEADLINE,600) $(ARGS)
+
+matrix: .venv/.other-compilers bytecode
+	$(PYTEST) $(call DEADLINE,7200) -m matrix --dist worksteal $(ARGS)
 	$(BIN)/python scripts/check_build.py sanitized
 	$(BIN)/python scripts/check_build.py without-fast-detector
 
-bench: .venv/.testable
+bench: .venv/.testable bytecode
 	PYTHONPATH=tests:tests/browser TQDM_DISABLE=1 $(BIN)/python benchmarks/run.py
 
 lint: .venv/.lintable

@@ -32,39 +32,41 @@ MAX_BYTES = 100_000_000
 
 
 def _toolchain() -> Path:
-    """The bin/ of a GCC that compiles for an old glibc."""
+    """Returns the bin/ of a GCC that compiles for an old glibc."""
     compiler = (f"gxx_impl_linux-64={GCC}", f"sysroot_linux-64={GLIBC}")
     name = f"manylinux-gcc-{GCC}"
     return conda_forge.prefix(name, *compiler, "cmake", "ninja", "patchelf") / "bin"
 
 
 def _environment() -> dict[str, str]:
+    """Returns the environment variables, with that GCC first on PATH."""
     return os.environ | {"PATH": f"{_toolchain()}{os.pathsep}{os.environ['PATH']}"}
 
 
 def _link_flags(compiler: Path) -> str:
-    """Flags that make a module need only an old libstdc++, and nothing from this machine.
+    """Returns flags that make a module need only an old libstdc++, and nothing from this machine.
 
     LLVM calls a few functions that the old one lacks, and those alone are linked in. Linking all
     of it in would give a process two C++ runtimes: ours, and a plugin's or a compiler's.
     """
 
-    def file(name: str) -> str:
+    def compiler_file(name: str) -> str:
         return subprocess.check_output([compiler, f"-print-file-name={name}"], text=True).strip()
 
     old = conda_forge.prefix(f"libstdcxx-ng-{OLD_GCC}", f"libstdcxx-ng={OLD_GCC}")
     folder = BUILD / "linker"
     folder.mkdir(parents=True, exist_ok=True)
-    script = f'INPUT("{old}/lib/libstdc++.so.6" "{file("libstdc++.a")}")\n'
+    script = f'INPUT("{old}/lib/libstdc++.so.6" "{compiler_file("libstdc++.a")}")\n'
     (folder / "libstdc++.so").write_text(script)
     # conda-forge's GCC would put its own lib/ on every module's search path.
-    (folder / "specs").write_text(re.sub(r"-rpath [^\s}]+", "", Path(file("specs")).read_text()))
+    specs = Path(compiler_file("specs")).read_text()
+    (folder / "specs").write_text(re.sub(r"-rpath [^\s}]+", "", specs))
     # Before glibc 2.34, threads and dlopen are in libraries of their own.
     return f"-specs={folder}/specs -L{folder} -Wl,--exclude-libs,libstdc++.a -pthread -ldl"
 
 
 def _build(version: str, stable_abi: str, folder: Path) -> None:
-    """Build one wheel into `folder`, with no manylinux tag yet."""
+    """Builds the wheel for a version of Python into `folder`, with no manylinux tag yet."""
     python = conda_forge.python(version) / "bin/python"
     compiler = _toolchain() / "x86_64-conda-linux-gnu-g++"
     environment = _environment() | {
@@ -86,21 +88,23 @@ def _build(version: str, stable_abi: str, folder: Path) -> None:
 
 
 def _tag(wheel: Path) -> Path:
-    """Have auditwheel check a wheel against PLATFORM, and write it beside itself with that tag."""
+    """Has auditwheel check a wheel against PLATFORM. Returns a copy that has that tag."""
     folder = wheel.parent / "tagged"
     repair = ["repair", "--plat", PLATFORM, "--only-plat", f"--wheel-dir={folder}", str(wheel)]
     subprocess.run([sys.executable, "-m", "auditwheel", *repair], env=_environment(), check=True)
     [tagged] = folder.iterdir()
     with zipfile.ZipFile(tagged) as archive:
-        if copied := [name for name in archive.namelist() if ".libs/" in name]:
-            sys.exit(f"auditwheel copied in libraries that NOTICE does not cover: {copied}")
-    if (size := tagged.stat().st_size) >= MAX_BYTES:
+        copied = [name for name in archive.namelist() if ".libs/" in name]
+    if copied:
+        sys.exit(f"auditwheel copied in libraries that NOTICE does not cover: {copied}")
+    size = tagged.stat().st_size
+    if size >= MAX_BYTES:
         sys.exit(f"{tagged.name} has {size:,} bytes, and must have under {MAX_BYTES:,}.")
     return tagged
 
 
 def main() -> None:
-    """Replace dist/ with the wheels."""
+    """Replaces dist/ with the wheels."""
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         sys.exit("The portable wheels are built on Linux on x86-64. Here, run: make wheel")
     requires = tomllib.loads((ROOT / "pyproject.toml").read_text())["build-system"]["requires"]

@@ -29,7 +29,9 @@ files = {line.split(maxsplit=5)[-1] for line in maps.splitlines()}
 assert any("_native" in file for file in files)
 outside = [file for file in files if not file.startswith(sys.prefix)]
 # From 3.14 on, Python loads a zstd of its own.
-words = ["llvm", "libgvc"] + ["zstd"] * (sys.version_info < (3, 14))
+words = ["llvm", "libgvc"]
+if sys.version_info < (3, 14):
+    words.append("zstd")
 strays = [file for file in outside if any(word in file.lower() for word in words)]
 assert not strays, strays
 print("It runs and draws by itself:", explorer.trace)
@@ -37,18 +39,21 @@ print("It runs and draws by itself:", explorer.trace)
 
 
 def install(folder: Path, python: str | Path, *arguments: str | Path) -> None:
-    """Make an environment in `folder`, and have pip install into it."""
+    """Creates a virtual environment in `folder`, and runs `pip install` there with `arguments`."""
     subprocess.run([python, "-m", "venv", folder], check=True)
     pip = ["-m", "pip", "--disable-pip-version-check", "--quiet"]
     subprocess.run([folder / "bin/python", *pip, "install", "--no-compile", *arguments], check=True)
 
 
 def use_alone(folder: Path, launcher: Sequence[str | Path] = ()) -> None:
-    """Exit with an error unless the package in that environment works alone."""
-    bare = {"PATH": str(folder / "bin"), "HOME": str(folder)}
+    """Raises unless the package installed in `folder` works with no other program on PATH.
+
+    `launcher` goes before each command, to run it in another userland.
+    """
+    environment = {"PATH": str(folder / "bin"), "HOME": str(folder)}
     for program, *arguments in (("python", "-c", USE), ("passexplorer", "passes", "mem2reg")):
         command = [*launcher, folder / "bin" / program, *arguments]
-        subprocess.run(command, cwd=folder, env=bare, check=True)
+        subprocess.run(command, cwd=folder, env=environment, check=True)
 
 
 if __name__ == "__main__":

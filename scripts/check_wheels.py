@@ -16,7 +16,7 @@ TESTS = ROOT / "tests"
 
 
 def check(version: str, *, in_userland: bool) -> None:
-    """Exit with an error unless the wheel for this Python works alone, and with compilers."""
+    """Raises unless the wheel for this version of Python works alone, and with compilers."""
     print(f"\nPython {version},", userland.RELEASE if in_userland else "here", flush=True)
     python, llvm = conda_forge.python(version), conda_forge.llvm()
     rust = conda_forge.prefix(f"rust-{provide.RUST}", f"rust={provide.RUST}")
@@ -33,7 +33,7 @@ def check(version: str, *, in_userland: bool) -> None:
 
 
 if __name__ == "__main__":
-    for oldest in WHEELS:
-        check(oldest, in_userland=True)
-    for each in (min(WHEELS), NEWEST_PYTHON):
-        check(each, in_userland=False)
+    for python_version in WHEELS:
+        check(python_version, in_userland=True)
+    for python_version in (min(WHEELS), NEWEST_PYTHON):
+        check(python_version, in_userland=False)

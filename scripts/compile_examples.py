@@ -1,4 +1,4 @@
-"""Compile the examples to the IR that ships beside them. Run it after changing one."""
+"""Compiles the examples to the IR that ships beside them. Run it after changing one."""
 
 import contextlib
 
@@ -11,7 +11,7 @@ _NO_LIFETIME_MARKERS = ["-Xclang", "-disable-lifetime-markers"]
 
 
 def compile_example(name: str) -> str:
-    """An example's IR, the same on any machine that has clang 22."""
+    """Returns an example's IR, which is the same on any machine that has clang 22."""
     args = ["--target=x86_64-unknown-linux-gnu", "-fdebug-compilation-dir=.", "-fno-ident"]
     with contextlib.chdir(EXAMPLES):
         ir = px.load(f"{name}.c", args=[*args, "-fPIE", *_NO_LIFETIME_MARKERS]).ir

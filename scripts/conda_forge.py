@@ -1,4 +1,4 @@
-"""conda-forge's programs, in the cache folder that LLVM is in."""
+"""Fetches conda-forge's programs into the cache folder that LLVM is in."""
 
 import sys
 from pathlib import Path
@@ -8,7 +8,7 @@ import find_llvm
 
 
 def prefix(name: str, *packages: str) -> Path:
-    """The folder `name`, with these packages, which are fetched the first time."""
+    """Returns the cached folder `name` that has these packages, and fetches them the first time."""
     fetched = find_llvm.fetch(find_llvm.cache_prefix().with_name(name), packages, name)
     if fetched is None:
         sys.exit(f"{name} comes from conda-forge, so put micromamba, mamba or conda on PATH.")
@@ -16,10 +16,10 @@ def prefix(name: str, *packages: str) -> Path:
 
 
 def llvm() -> Path:
-    """LLVM and clang, even where the system has its own."""
+    """Returns the folder of conda-forge's LLVM and clang, even where the system has its own."""
     return prefix(find_llvm.cache_prefix().name, *find_llvm.CONDA_PACKAGES)
 
 
 def python(version: str) -> Path:
-    """The prefix of a Python, with pip."""
+    """Returns the folder of conda-forge's Python of this version, with pip."""
     return prefix(f"python-{version}", f"python={version}", "pip")

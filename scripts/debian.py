@@ -1,4 +1,4 @@
-"""Debian's packages: installed where that is allowed, and otherwise unpacked into a folder."""
+"""Installs Debian's packages where that is allowed, and otherwise unpacks them into a folder."""
 
 import os
 import shutil
@@ -17,18 +17,19 @@ FOR_GRAPHVIZ = {
 
 
 def _succeeds(*command: str | Path) -> bool:
+    """Runs a command, and returns whether it exited with 0."""
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
-def lacking(*packages: str) -> list[str]:
-    """Those that are not installed; none on a machine without dpkg."""
+def missing_packages(*packages: str) -> list[str]:
+    """Returns the packages that are not installed, or none on a machine without dpkg."""
     if not shutil.which("dpkg"):
         return []
     return [package for package in packages if not _succeeds("dpkg", "--status", package)]
 
 
-def as_root() -> list[str] | None:
-    """What goes before a command to run it as root; None if we may not."""
+def root_prefix() -> list[str] | None:
+    """Returns the words that go before a command to run it as root, or None if we may not."""
     if os.geteuid() == 0:
         return []
     # At a terminal, sudo may ask for a password.
@@ -37,7 +38,8 @@ def as_root() -> list[str] | None:
     return None
 
 
-def _apt(prefix: list[str], *options: str, packages: tuple[str, ...]) -> bool:
+def _apt_install(prefix: list[str], *options: str, packages: tuple[str, ...]) -> bool:
+    """Runs `apt-get update` and `apt-get install`, and returns whether the latter worked."""
     apt = [*prefix, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", *options]
     subprocess.run([*apt, "update"], check=False)
     command = [*apt, "install", "--yes", "--no-install-recommends", *packages]
@@ -45,15 +47,21 @@ def _apt(prefix: list[str], *options: str, packages: tuple[str, ...]) -> bool:
 
 
 def install(*packages: str) -> bool:
-    """Run apt, if it is there and we may."""
-    if not shutil.which("apt-get") or (root := as_root()) is None:
+    """Installs packages with apt. Returns False if it fails, is not there, or we may not run it."""
+    if not shutil.which("apt-get"):
+        return False
+    root = root_prefix()
+    if root is None:
         return False
     print(f"Running: apt-get install {' '.join(packages)}", flush=True)
-    return _apt(root, packages=packages)
+    return _apt_install(root, packages=packages)
 
 
 def unpack(folder: Path, *packages: str) -> bool:
-    """Put the files of these packages, and of those that they need and the machine lacks, there."""
+    """Extracts packages into `folder`, with the dependencies that the machine lacks.
+
+    It needs no root, and returns whether it worked.
+    """
     if not shutil.which("apt-get"):
         return False
     print(f"Unpacking {' '.join(packages)} into {folder}", flush=True)
@@ -61,7 +69,8 @@ def unpack(folder: Path, *packages: str) -> bool:
         for name in ("lists", "archives"):
             Path(scratch, name, "partial").mkdir(parents=True)
         places = [f"-oDir::State::Lists={scratch}/lists", f"-oDir::Cache={scratch}"]
-        if not _apt([], *places, "-oDebug::NoLocking=1", "--download-only", packages=packages):
+        options = [*places, "-oDebug::NoLocking=1", "--download-only"]
+        if not _apt_install([], *options, packages=packages):
             return False
         folder.mkdir(parents=True, exist_ok=True)
         archives = Path(scratch, "archives").glob("*.deb")

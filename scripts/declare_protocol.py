@@ -15,46 +15,56 @@ _PLAIN = {int: "number", float: "number", str: "string", bool: "boolean", types.
 _CONSTANTS = {**_PLAIN, list: "string[]", dict: "Record<string, string>"}
 
 
-def _listed(kinds: Any, separator: str = ", ") -> str:
+def _joined_types(kinds: Any, separator: str = ", ") -> str:
+    """Returns several Python types in TypeScript, with a separator between them."""
     return separator.join(map(_type, kinds))
 
 
 def _type(kind: Any) -> str:
-    origin, inner = typing.get_origin(kind), typing.get_args(kind)
+    """Returns a Python type as TypeScript writes it."""
+    origin = typing.get_origin(kind)
+    inner = typing.get_args(kind)
     if kind == protocol.Question:
         return "Question"
     if origin is typing.Literal:
         return " | ".join(map(json.dumps, inner))
     if origin in (types.UnionType, typing.Union):
-        return _listed(inner, " | ")
+        return _joined_types(inner, " | ")
     if origin is list or (origin is tuple and inner[-1] is ...):
         return f"({_type(inner[0])})[]"
     if origin is dict:
-        return f"Record<{_listed(inner)}>"
+        return f"Record<{_joined_types(inner)}>"
     if origin is tuple:
-        return f"[{_listed(inner)}]"
-    return "any" if kind is Any else _PLAIN.get(kind) or kind.__name__
+        return f"[{_joined_types(inner)}]"
+    if kind is Any:
+        return "any"
+    return _PLAIN.get(kind, kind.__name__)
 
 
 def _shapes() -> Iterator[str]:
+    """Yields a declaration for each TypedDict and NamedTuple of the protocol."""
     for name, shape in vars(protocol).items():
         if typing.is_typeddict(shape):
-            fields = typing.get_type_hints(shape).items()
-            listed = (f"{k}{'?' * (k in shape.__optional_keys__)}: {_type(v)}" for k, v in fields)
-            yield f"export type {name} = {{ {'; '.join(listed)} }};"
+            fields = []
+            for key, kind in typing.get_type_hints(shape).items():
+                optional = "?" if key in shape.__optional_keys__ else ""
+                fields.append(f"{key}{optional}: {_type(kind)}")
+            yield f"export type {name} = {{ {'; '.join(fields)} }};"
         elif inspect.isclass(shape) and issubclass(shape, tuple):
-            listed = (f"{k}: {_type(v)}" for k, v in typing.get_type_hints(shape).items())
-            yield f"export type {name} = [{', '.join(listed)}];"
+            hints = typing.get_type_hints(shape)
+            fields = [f"{key}: {_type(kind)}" for key, kind in hints.items()]
+            yield f"export type {name} = [{', '.join(fields)}];"
 
 
 def _questions() -> Iterator[str]:
+    """Yields the lines that declare each question's arguments and answer."""
     yield "export type Questions = {"
     for name, function in all_questions().items():
         hints = typing.get_type_hints(function)
         _, *parameters = inspect.signature(function).parameters
         # TypeScript would not let a question hold a question.
-        kinds = [Any if hints[p] == protocol.Question else hints[p] for p in parameters]
-        yield f"  {name}: {{ given: [{_listed(kinds)}]; answer: {_type(hints['return'])} }};"
+        kinds = [Any if kind == protocol.Question else kind for kind in map(hints.get, parameters)]
+        yield f"  {name}: {{ given: [{_joined_types(kinds)}]; answer: {_type(hints['return'])} }};"
     yield "};"
     yield "export type Name = keyof Questions;"
     yield 'export type QuestionOf<N extends Name> = [N, ...Questions[N]["given"]];'
@@ -63,7 +73,7 @@ def _questions() -> Iterator[str]:
 
 
 def declarations() -> str:
-    """The whole file."""
+    """Returns the text of protocol.d.ts."""
     constants = (
         f"export const {name}: {_CONSTANTS[type(value)]};"
         for name, value in protocol.CONSTANTS.items()

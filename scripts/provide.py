@@ -27,20 +27,22 @@ OLDEST_LLVM, OLDER_LLVMS, NEWER_LLVM = 14, (16, 19), 23
 OLDER_RUST, JULIA = "1.80", "1.12"
 HEADERS = {"libstb-dev": "stb/stb_image.h", "nlohmann-json3-dev": "nlohmann/json.hpp"}
 
+# Looks for a program in one place, installing it if need be. Returns its path, or None.
 Source = Callable[[], str | Path | None]
 
 
 def runs(program: str | Path | None) -> bool:
-    """Whether a program is there, and starts."""
+    """Returns whether a program is there, and starts."""
     if not program or not shutil.which(program):
         return False
     return subprocess.run([program, "--version"], capture_output=True, check=False).returncode == 0
 
 
 def link(name: str, advice: str, *sources: Source) -> None:
-    """Link `name` to the first working program that a source gives."""
+    """Links `name` to the first working program that a source gives, or exits with the advice."""
     for source in sources:
-        if (program := source()) and runs(program):
+        program = source()
+        if program and runs(program):
             if Path(program) != BIN / name:
                 (BIN / name).unlink(missing_ok=True)
                 (BIN / name).symlink_to(program)
@@ -49,41 +51,49 @@ def link(name: str, advice: str, *sources: Source) -> None:
 
 
 def on_path(name: str) -> Source:
-    """A program that is installed."""
+    """Returns a source that looks for a program on PATH."""
     return lambda: shutil.which(name)
 
 
 def from_apt(name: str, package: str) -> Source:
-    """A program that apt installs."""
+    """Returns a source that installs a program's package with apt."""
     return lambda: f"/usr/bin/{name}" if debian.install(package) else None
 
 
 def from_conda(name: str, package: str) -> Source:
-    """A program from conda-forge, in the cache folder."""
+    """Returns a source that fetches a program from conda-forge into the cache folder."""
     prefix = find_llvm.cache_prefix().with_name(package.replace("=", "-"))
     return lambda: prefix / "bin" / name if find_llvm.fetch(prefix, (package,), package) else None
 
 
 def llvm() -> Path:
-    """The LLVM that the build will find."""
+    """Returns the folder of the LLVM that the build will find, and installs one if need be."""
     try:
         prefix = find_llvm.find()
     except find_llvm.NotFoundError as problem:
         if str(problem) != find_llvm.ADVICE or not debian.install(*find_llvm.APT_PACKAGES, CLANG):
             raise
         return find_llvm.find()
-    if prefix.is_relative_to("/usr/lib") and (lacking := debian.lacking(*find_llvm.APT_PACKAGES)):
-        debian.install(*lacking)
+    if prefix.is_relative_to("/usr/lib"):
+        missing = debian.missing_packages(*find_llvm.APT_PACKAGES)
+        if missing:
+            debian.install(*missing)
     return prefix
 
 
 def link_from_llvm(prefix: Path, name: str) -> None:
-    """Link one of the programs that come with LLVM."""
+    """Links one of the programs that come with LLVM."""
     link(name, f"It belongs in {prefix}/bin.", lambda: prefix / "bin" / name)
 
 
-def for_building() -> None:
-    """A C++ compiler, Python's headers, Graphviz's libraries, LLVM and clang."""
+def clang_from_conda() -> Path | None:
+    """Fetches conda-forge's LLVM, and returns the path of its clang."""
+    prefix = find_llvm.from_conda()
+    return prefix / "bin/clang" if prefix else None
+
+
+def provide_for_building() -> None:
+    """Provides a C++ compiler, Python's headers, Graphviz's libraries, LLVM and clang."""
     if not shutil.which("c++") and not debian.install("g++"):
         sys.exit("A C++ compiler is needed. Install one, as with: sudo apt-get install g++")
     if not Path(sysconfig.get_path("include"), "Python.h").exists():
@@ -102,16 +112,16 @@ def for_building() -> None:
         lambda: prefix / "bin/clang",
         on_path(CLANG),
         from_apt(CLANG, CLANG),
-        lambda: (fetched := find_llvm.from_conda()) and fetched / "bin/clang",
+        clang_from_conda,
     )
 
 
 def unpacked_chromium() -> Path | None:
-    """Debian's Chromium, run from where it was unpacked."""
+    """Unpacks Debian's Chromium, and returns a script that runs it from there."""
     if not debian.unpack(UNPACKED, "chromium"):
         return None
     libraries = UNPACKED.glob("**/lib/*-linux-gnu")
-    path = ":".join(str(each) for folder in libraries for each in (folder, folder / "pulseaudio"))
+    path = ":".join(f"{folder}:{folder}/pulseaudio" for folder in libraries)
     program = shlex.quote(str(UNPACKED / "usr/lib/chromium/chromium"))
     starter = UNPACKED / "chromium"
     starter.write_text(f'#!/bin/sh\nLD_LIBRARY_PATH={shlex.quote(path)} exec {program} "$@"\n')
@@ -120,7 +130,7 @@ def unpacked_chromium() -> Path | None:
 
 
 def playwrights_chromium() -> str:
-    """The Chromium that Playwright downloads."""
+    """Has Playwright download its Chromium, and returns the path."""
     from playwright.sync_api import sync_playwright
 
     subprocess.run([BIN / "playwright", "install", "chromium"], check=False)
@@ -129,24 +139,24 @@ def playwrights_chromium() -> str:
 
 
 def link_other_llvm(major: int) -> None:
-    """Link clang, opt and llc of another version, each under a name that ends with it."""
-    for name, debians, condas in (
+    """Links clang, opt and llc of another version, each under a name that ends with it."""
+    for name, debian_package, conda_package in (
         ("clang", "clang", "clang"),
         ("opt", "llvm", "llvm-tools"),
         ("llc", "llvm", "llvm-tools"),
     ):
-        own = f"{name}-{major}"
+        versioned_name = f"{name}-{major}"
         link(
-            own,
-            f"Install it, as with: sudo apt-get install {debians}-{major}",
-            on_path(own),
-            from_apt(own, f"{debians}-{major}"),
-            from_conda(name, f"{condas}={major}"),
+            versioned_name,
+            f"Install it, as with: sudo apt-get install {debian_package}-{major}",
+            on_path(versioned_name),
+            from_apt(versioned_name, f"{debian_package}-{major}"),
+            from_conda(name, f"{conda_package}={major}"),
         )
 
 
-def for_testing() -> None:
-    """More of LLVM's programs, Chromium, Rust, and libraries from which to make real programs."""
+def provide_for_testing() -> None:
+    """Provides more of LLVM's programs, Chromium, Rust, and real libraries to compile."""
     prefix = llvm()
     for name in ("llvm-stress", "llvm-reduce", "llvm-mca"):
         link_from_llvm(prefix, name)
@@ -193,8 +203,8 @@ def for_testing() -> None:
         sys.exit(f"The tests need Debian's {' and '.join(lacking)}, unpacked in {UNPACKED}.")
 
 
-def for_matrix() -> None:
-    """Other front ends, Firefox, and more compilers on other LLVMs."""
+def provide_for_matrix() -> None:
+    """Provides other front ends, Firefox, and more compilers on other LLVMs."""
     group = f"{Path(__file__).parent.parent / 'pyproject.toml'}:front-ends"
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet"]
     if subprocess.run([*pip, "install", "--group", group], check=False).returncode:
@@ -220,8 +230,8 @@ def for_matrix() -> None:
     (BIN / "older-rust").symlink_to(Path(str(older)).parent)
 
 
-def for_linting() -> None:
-    """Node, for the JavaScript checkers."""
+def provide_for_linting() -> None:
+    """Provides Node, for the JavaScript checkers."""
     advice = "Install Node.js 18 or later."
     link("node", advice, on_path("node"), from_conda("node", "nodejs"), from_apt("node", "npm"))
     if not shutil.which("npm"):
@@ -230,8 +240,13 @@ def for_linting() -> None:
 
 
 if __name__ == "__main__":
-    steps = {"build": for_building, "test": for_testing, "matrix": for_matrix, "lint": for_linting}
+    steps = {
+        "build": provide_for_building,
+        "test": provide_for_testing,
+        "matrix": provide_for_matrix,
+        "lint": provide_for_linting,
+    }
     try:
         steps[sys.argv[1]]()
-    except find_llvm.NotFoundError as missing:
-        sys.exit(str(missing))
+    except find_llvm.NotFoundError as problem:
+        sys.exit(str(problem))

@@ -1,5 +1,6 @@
-"""An older Debian in build/, in which to run programs. Making it needs root, or sudo."""
+"""Runs programs in an older Debian, which is kept in build/. Making it needs root, or sudo."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -14,34 +15,41 @@ PACKAGES = ("g++", *debian.FOR_GRAPHVIZ.values())
 FOLDER = Path(__file__).resolve().parent.parent / "build" / RELEASE
 
 
-def _program(name: str, package: str) -> str:
-    def find() -> str | None:
-        return shutil.which(name) or shutil.which(name, path="/usr/sbin")
+def _find_or_install(name: str, package: str) -> str:
+    """Returns a program's path, and installs its Debian package if it is missing."""
+    folders = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
+    if not shutil.which(name, path=folders):
+        debian.install(package)
+    path = shutil.which(name, path=folders)
+    if path is None:
+        sys.exit(f"{name} is needed. Install it, as with: sudo apt-get install {package}")
+    return path
 
-    if found := find() or (debian.install(package) and find()):
-        return found
-    sys.exit(f"{name} is needed. Install it, as with: sudo apt-get install {package}")
 
-
-def _make() -> None:
+def _create_userland() -> None:
+    """Puts the older Debian in `FOLDER`, unless it is there already."""
     # Written last, so that an interrupted download is not taken for a whole one.
     stamp = FOLDER.with_suffix(".complete")
     if stamp.exists():
         return
-    if (root := debian.as_root()) is None:
+    root = debian.root_prefix()
+    if root is None:
         sys.exit(f"Making {FOLDER} with debootstrap needs root, or sudo.")
     print(f"Putting Debian {RELEASE} in {FOLDER}", flush=True)
     # In a namespace of its own, what debootstrap mounts is gone when it ends, however it ends.
-    debootstrap = [*root, "unshare", "--mount", _program("debootstrap", "debootstrap")]
+    debootstrap = [*root, "unshare", "--mount", _find_or_install("debootstrap", "debootstrap")]
     options = ["--variant=minbase", f"--include={','.join(PACKAGES)}"]
     subprocess.run([*debootstrap, *options, RELEASE, FOLDER], stdout=subprocess.DEVNULL, check=True)
     stamp.touch()
 
 
 def launcher(writable: Path, *readable: Path) -> list[str | Path]:
-    """What goes before a command to run it there. Of this machine, it sees only these folders."""
-    _make()
-    words: list[str | Path] = [_program("bwrap", "bubblewrap"), "--die-with-parent"]
+    """Returns the words that go before a command to run it in the older Debian.
+
+    Of this machine, the command sees only the given folders.
+    """
+    _create_userland()
+    words: list[str | Path] = [_find_or_install("bwrap", "bubblewrap"), "--die-with-parent"]
     for name in ("bin", "etc", "lib", "lib64", "usr"):
         words += ["--ro-bind", FOLDER / name, f"/{name}"]
     words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--bind", writable, writable]

@@ -46,13 +46,13 @@ _SOURCES = {
 
 @functools.cache
 def real(name):
-    """As IR, so that its runs are opt's."""
+    """Returns one of the `_SOURCES` as a program of IR, so that its runs are opt's."""
     text, language, args = _SOURCES[name]
     return px.from_source(px.from_source(text, language, args=[_INCLUDE, *args]).ir)
 
 
 def source_of(name, folder):
-    """Its source as a file, and the argument that finds its headers."""
+    """Writes one of the `_SOURCES` in a folder. Returns its path, and the -I for its headers."""
     text, language, _ = _SOURCES[name]
     path = folder / f"{name}.{'c' if language == 'c' else 'cpp'}"
     path.write_text(text)
@@ -61,11 +61,12 @@ def source_of(name, folder):
 
 @functools.cache
 def real_trace(name, level="O2"):
+    """Returns the trace of a real program at one level. It is made once in each process."""
     return px.run(real(name), f"default<{level}>")
 
 
 def many_loops(count):
-    """One function with so many small loops, one after another."""
+    """Returns a program of one function with `count` small loops, one after another."""
     body = "".join(
         f"for (int i = 0; i < n; i++) if (a[i] > {k}) s += g(a[i] ^ {k});\n" for k in range(count)
     )
@@ -74,6 +75,6 @@ def many_loops(count):
 
 
 def many_printfs(count):
-    """So many functions, for each of which instcombine adds a global."""
+    """Returns a program of `count` functions, for each of which instcombine adds a global."""
     functions = "".join(f'void f{k}(void) {{ printf("line {k}\\n"); }}\n' for k in range(count))
     return px.from_source(f"int printf(const char *, ...);\n{functions}", "c", args=["-g0"])

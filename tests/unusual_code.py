@@ -45,13 +45,14 @@ KINDS = {
 
 @functools.cache
 def unusual(kind):
+    """Returns the program of one of the `KINDS`."""
     name, arguments, _ = KINDS[kind]
     # As IR, so that its runs are opt's.
     return px.from_source(px.load(CASES / name, args=arguments).ir)
 
 
 def stress(seed):
-    """A function of random instructions."""
+    """Returns a program of one function, whose random instructions llvm-stress makes up."""
     command = [tool("llvm-stress"), f"-seed={seed}", f"-size={40 + seed % 5 * 40}"]
     text = subprocess.check_output(command, text=True)
     return px.from_source(f'target triple = "x86_64-unknown-linux-gnu"\n{text}')
@@ -59,24 +60,28 @@ def stress(seed):
 
 @functools.cache
 def _transforms():
+    """Returns the name of each pass on IR that transforms it, and can run alone."""
     passes = px.passes().query("kind == 'transform' and scope != 'machine'")
     return sorted(name for name in passes["name"] if not _NEVER_RUNS_ALONE.match(name))
 
 
 def random_pipeline(seed):
-    """Passes from the whole registry, with the standard pipelines among them now and then."""
+    """Returns twelve passes from the whole registry, now and then a standard pipeline instead."""
     dice = random.Random(seed)
     standard = ["default<O1>", "default<O3>", "default<Oz>", "lto<O2>", "sroa", "inline"]
     return [dice.choice(standard if dice.random() < 0.2 else _transforms()) for _ in range(12)]
 
 
 def repeats(trace):
-    """How often it was run again, to find the steps that made stray edits."""
+    """Returns how often a trace's run was repeated, to find the steps that made stray edits."""
     return execution_of(trace.recording).repeats
 
 
 def run_at_random(seed):
-    """The trace of a random pipeline, on random or unusual code. LLVM itself may fail on these."""
+    """Returns the trace of a random pipeline: on unusual code if the seed is odd, else on random.
+
+    The run may fail, if LLVM's own programs fail on it too.
+    """
     program = unusual(list(KINDS)[seed // 2 % len(KINDS)]) if seed % 2 else stress(seed)
     # scalarizer writes out of bounds, in opt too, on the indices that llvm-stress makes up.
     pipeline = [name for name in random_pipeline(seed) if seed % 2 or name != "scalarizer"]

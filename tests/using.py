@@ -12,6 +12,7 @@ _RAW_ERROR = re.compile(r"[A-Z]\w*(Error|Iteration): ")
 
 
 def _uses_of_function(trace, function):
+    """Yields callables, each of which asks a trace one thing about a function."""
     for snapshot in (trace.initial, trace.final):
         yield lambda at=snapshot: at.text(function, metadata=True)
         yield lambda at=snapshot: at.cfg(function).dot
@@ -27,17 +28,20 @@ def _uses_of_function(trace, function):
 
 
 def _ask_as_the_viewer_does(trace):
-    """Ask the questions of an exported page, but for the pictures, whose layout is slow."""
+    """Asks the questions of an exported page, but for the pictures, whose layout is slow."""
     answers = Answers(trace.recording)
     answers.overview(0, is_live=False, can_skip=False)
-    for question in {tuple(each): 0 for each in prefetch.all_questions(answers, [], [None])}:
+    for question in dict.fromkeys(map(tuple, prefetch.all_questions(answers, [], [None]))):
         if question[0] not in ("graph", "callgraph"):
             error = answers.answer(list(question)).get("error", "")
             assert not _RAW_ERROR.match(error), (question, error)
 
 
 def use(trace, folder, *, exports=False):
-    """Each use must work, or raise a `px.Error`. With `exports`, also write a page and a file."""
+    """Asks a trace for all that a user might. Each request must work, or raise a `px.Error`.
+
+    With `exports`, it also writes a page and a saved trace in `folder`.
+    """
     uses = [
         lambda: (trace.steps, repr(trace), trace.assembly, trace.command, trace.hints),
         lambda: trace.timings,

@@ -56,7 +56,7 @@ class SharedParts(contextlib.ExitStack):
 
     @functools.cached_property
     def browser(self):
-        """A running Chromium."""
+        """The one Chromium in which every page is opened."""
         return self.enter_context(launch(self.enter_context(sync_playwright())))
 
     def _new_context(self):
@@ -179,9 +179,9 @@ def page(request, shared, foreign_errors):
         borrowed = shared.own_page()
     with borrowed as (page, errors):
         yield page
-    ours = [error for error in errors if not any(part in error for part in foreign_errors)]
+    unexpected = [error for error in errors if not any(part in error for part in foreign_errors)]
     errors.clear()
-    assert ours == []
+    assert unexpected == []
 
 
 @pytest.fixture

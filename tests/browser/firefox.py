@@ -4,10 +4,10 @@ import contextlib
 import json
 import socket
 import sys
-import time
 from pathlib import Path
 
-from lab import SECONDS, started
+from lab import started
+from waiting import SECONDS, wait_until
 
 _PREFERENCES = {
     # It then chooses a port, and writes that in the profile.
@@ -26,7 +26,7 @@ _NOTE_ERRORS = """(
 
 
 class Firefox:
-    """Parts are named by CSS selectors, and waited for."""
+    """A running Firefox. Its methods name a part of the page by a CSS selector, and wait for it."""
 
     def __init__(self, stream):
         self._stream = stream
@@ -35,13 +35,14 @@ class Firefox:
         self.command("SetWindowRect", width=1280, height=800)
 
     def _read(self):
-        """A message is its length, a colon, and JSON."""
+        """Returns the next message, which is sent as its length, a colon, and JSON."""
         length = b""
         while (digit := self._stream.read(1)).isdigit():
             length += digit
         return json.loads(self._stream.read(int(length)))
 
     def command(self, name, **arguments):
+        """Sends a WebDriver command, and returns its result."""
         message = json.dumps([0, 0, f"WebDriver:{name}", arguments]).encode()
         self._stream.write(b"%d:%s" % (len(message), message))
         self._stream.flush()
@@ -53,21 +54,20 @@ class Firefox:
         return result
 
     def open(self, url):
+        """Loads a page, and collects its errors from then on in `window.errors`."""
         self.command("Navigate", url=url)
         self.value(_NOTE_ERRORS)
 
     def value(self, expression):
+        """Returns the value of an expression in the page."""
         return self.command("ExecuteScript", script=f"return {expression}", args=[])["value"]
 
     def wait(self, expression):
-        deadline = time.monotonic() + SECONDS
-        while not (found := self.value(expression)):
-            assert time.monotonic() < deadline, expression
-            time.sleep(0.1)
-        return found
+        """Returns the value of an expression in the page, once that is true."""
+        return wait_until(lambda: self.value(expression), expression)
 
     def find(self, selector, text=""):
-        """The first such part that has this text, once no pane is being drawn."""
+        """Returns the first such part that has this text, once no pane is being drawn."""
         return self.wait(
             "!document.querySelector('.px-viewer [aria-busy=true]') &&"
             f" [...document.querySelectorAll({json.dumps(selector)})]"
@@ -82,12 +82,13 @@ class Firefox:
         self.command("PerformActions", actions=[{"type": device, "id": device, "actions": actions}])
 
     def press(self, *keys):
-        """Together."""
+        """Presses the keys together, and releases them."""
         codes = [_KEYS.get(key, key) for key in keys]
         down = [{"type": "keyDown", "value": code} for code in codes]
         self._act("key", down + [{"type": "keyUp", "value": code} for code in reversed(codes)])
 
     def drag(self, selector, right):
+        """Drags a part `right` pixels to the right."""
         move = {"type": "pointerMove", "y": 0}
         actions = [
             move | {"x": 0, "origin": self.find(selector)},
@@ -100,6 +101,7 @@ class Firefox:
 
 @contextlib.contextmanager
 def launched(folder):
+    """Runs Firefox with its profile in a folder, and gives it."""
     program = Path(sys.prefix, "bin/firefox")
     assert program.exists(), "firefox is missing: run the tests with `make matrix`"
     lines = (f"user_pref({json.dumps(k)}, {json.dumps(v)});\n" for k, v in _PREFERENCES.items())

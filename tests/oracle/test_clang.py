@@ -5,6 +5,7 @@ import re
 
 import pytest
 from compilers import clang, instructions, llvm_program, output_of, printed_by_script, result_of
+from matrix import in_matrix, in_matrix_except
 from oracles import CASES, body, optimised, steps_named, tool
 from real_code import source_of
 
@@ -35,6 +36,11 @@ FLAGS = [
     *("-ffp-contract=fast -mfma", "-ffunction-sections", "-fno-builtin", "-fstack-protector-all"),
     *("-g", "-g0", "-Xclang -fcolor-diagnostics -O3", "-mllvm -outliner-benefit-threshold=4"),
 ]
+ONE_FLAG_OF_EACH_KIND = [
+    *("-Ofast", "-fno-vectorize -fno-slp-vectorize", "-mllvm -force-vector-width=8", "--coverage"),
+    *("-fsanitize=address", "-fprofile-generate", "-fno-pic", "-masm=intel", "-g", "-g0"),
+    "-Xclang -fcolor-diagnostics -O3",
+]
 
 
 def assert_is_clangs(trace, *arguments, cwd=None):
@@ -50,9 +56,13 @@ def loops(tmp_path, monkeypatch):
     return "loops.c"
 
 
-@pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize(
-    "name", ["stack-slots.c", pytest.param("templates.cpp", marks=pytest.mark.fast_detector)]
+    ("name", "level"),
+    [
+        *(("stack-slots.c", level) for level in LEVELS),
+        pytest.param("templates.cpp", "O2", marks=pytest.mark.fast_detector),
+        *(in_matrix("templates.cpp", level) for level in LEVELS if level != "O2"),
+    ],
 )
 def test_a_preset_is_clangs_level_in_ir_and_in_assembly(name, level):
     trace = px.run(CASES / name, f"default<{level}>", codegen=True)
@@ -69,7 +79,7 @@ def test_two_arrays_that_are_never_live_together_share_a_slot():
     assert 4000 <= int(frame[1]) < 4100
 
 
-@pytest.mark.parametrize("flags", FLAGS)
+@pytest.mark.parametrize("flags", in_matrix_except(FLAGS, ONE_FLAG_OF_EACH_KIND))
 def test_an_argument_has_clangs_effect(loops, flags, tmp_path):
     trace = px.run(px.load(loops, args=flags), codegen=True)
     assert [path.name for path in tmp_path.iterdir()] == [loops]

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from compilers import clang, clang_words, files_in, instructions, output_of, printed_by_script
+from matrix import in_matrix
 from oracles import CASES, tool
 
 import passexplorer as px
@@ -71,7 +72,7 @@ def test_a_command_is_recorded_and_writes_nothing(tree, line):
         "-O2 --target=thumbv7em-none-eabihf -g",
     ],
 )
-@pytest.mark.parametrize("name", ["computed-goto.c", "openmp.c"])
+@pytest.mark.parametrize("name", ["computed-goto.c", in_matrix("openmp.c")])
 def test_a_cross_compile_is_clangs(name, flags):
     own = [*flags.split(), "-fopenmp", CASES / name]
     both = (
@@ -84,7 +85,7 @@ def test_a_cross_compile_is_clangs(name, flags):
 
 
 @pytest.mark.fast_detector
-@pytest.mark.parametrize(("flag", "kind"), [("-flto", "lto"), ("-flto=thin", "thinlto")])
+@pytest.mark.parametrize(("flag", "kind"), [in_matrix("-flto", "lto"), ("-flto=thin", "thinlto")])
 def test_lto_stops_where_clang_does_and_says_so(flag, kind):
     trace = px.record(clang_words("-O2", flag, "-c", CASES / "templates.cpp"), codegen=True)
     theirs = clang(*READABLE_IR_ARGUMENTS, "-O2", flag, "-emit-llvm", CASES / "templates.cpp")

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from compilers import clang_words, output_of
+from matrix import in_matrix
 from oracles import CASES
 
 import passexplorer as px
@@ -20,7 +21,7 @@ def clangs_size(tmp_path, *options):
     return int(re.search(r"\.text +(\d+)", output_of("size", "-A", tmp_path / "a.o"))[1])
 
 
-@pytest.mark.parametrize("options", [[], ["-fPIC"], ["-fno-pic"]])
+@pytest.mark.parametrize("options", [in_matrix([]), in_matrix(["-fPIC"]), ["-fno-pic"]])
 def test_a_pass_that_does_nothing_saves_nothing(tmp_path, options):
     levels = ["O0", "O2", "O3", "Oz"]
     pipelines = [f"default<{level}>{more}" for level in levels for more in ("", ",verify")]
