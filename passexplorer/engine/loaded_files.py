@@ -51,12 +51,12 @@ def _has_other_contents(path: str, then: _Status) -> bool:
 
 @functools.lru_cache(4096)
 def _shared_copy(contents: bytes) -> bytes:
-    """The first equal object, so that the versions of a program do not each hold its headers."""
+    """Return an earlier equal object, so that a program's versions share their headers."""
     return contents
 
 
 def _entry_for(path: str, status: _Status, room: int) -> OverlayEntry | None:
-    """What would show a path as it is now; or None if it is not worth keeping."""
+    """Return the entry that shows a path as it is now; None if it is not worth keeping."""
     if status.kind != stat.S_IFREG:
         return OverlayEntry(path, is_folder=status.kind == stat.S_IFDIR)
     if status.size > min(MOST_BYTES_OF_A_FILE, room):
@@ -82,11 +82,11 @@ class LoadedFiles:
 
     @property
     def is_watched(self) -> bool:
-        """False for a compiler that does not load the overlay, such as a static one."""
+        """Whether the compiler loaded the overlay, which a statically linked one does not."""
         return bool(self.kept or self.not_kept)
 
     def files(self) -> list[str]:
-        """The paths of the files that are kept, which are the user's own and few others."""
+        """Return the paths of the files that are kept, which are the user's own and few others."""
         return [path for path, (status, _) in self.kept.items() if status.kind == stat.S_IFREG]
 
     def digests(self) -> dict[str, str]:
@@ -104,11 +104,11 @@ class LoadedFiles:
         }
 
     def changed_entries(self) -> list[OverlayEntry]:
-        """What it takes to show the paths that have changed as they were."""
+        """Return the overlay's entries that show each changed path as it was."""
         return [entry for path, (then, entry) in self.kept.items() if _status_of(path) != then]
 
     def edited_files(self) -> list[str]:
-        """The kept files that now hold something else, or are gone."""
+        """Return the kept files that now hold something else, or are gone."""
         edited = []
         for then in self.changed_entries():
             now = _entry_for(then.path, _status_of(then.path), MOST_BYTES_OF_A_FILE)
@@ -117,7 +117,7 @@ class LoadedFiles:
         return edited
 
     def lost_files(self) -> list[str]:
-        """The files that have changed, and that cannot be shown as they were."""
+        """Return the files that have changed, and that cannot be shown as they were."""
         return [path for path, then in self.not_kept.items() if _has_other_contents(path, then)]
 
     def require_files_named_in(self, words: Sequence[str]) -> None:
@@ -133,7 +133,7 @@ class LoadedFiles:
                 )
 
     def view(self) -> View:
-        """The view in which all is as it was, but for the `lost_files`."""
+        """Return the view in which all is as it was, but for the `lost_files`."""
         variables = self.variables.items()
         return View(
             tuple(self.changed_entries()),
@@ -141,12 +141,12 @@ class LoadedFiles:
         )
 
     def unknown_files(self, lookups: Lookups) -> list[str]:
-        """The files that a later compile found, and the first did not look for."""
+        """Return the files that a later compile found, and the first did not look for."""
         unknown = lookups.paths - self.kept.keys() - self.not_kept.keys()
         return sorted(path for path in unknown if _status_of(path).kind == stat.S_IFREG)
 
     def changed_since(self, paths: Iterable[str]) -> list[str]:
-        """Those of some files that were written after the first compile began."""
+        """Return those of the paths that were written after the first compile began."""
         now = time.time_ns()
         # A time in the future is that of a file server whose clock is ahead.
         return [path for path in paths if self.time_ns < _status_of(path).changed_ns <= now]
@@ -159,7 +159,8 @@ def keep(lookups: Lookups, started_ns: int, compiler: str) -> LoadedFiles:
     program = Path(compiler).resolve()
     installed = (*_SYSTEM_FOLDERS, f"{program.parent.parent}/lib/clang/")
     statuses = {path: _status_of(path) for path in (*lookups.paths, str(program))}
-    loaded, room = LoadedFiles(started_ns), MOST_BYTES_IN_ALL
+    loaded = LoadedFiles(started_ns)
+    room = MOST_BYTES_IN_ALL
     for path, status in sorted(statuses.items(), key=lambda item: item[1].size):
         is_installed = path.startswith(installed) or "/lib/rustlib/" in path
         if not is_installed and (entry := _entry_for(path, status, room)):

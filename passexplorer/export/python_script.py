@@ -1,4 +1,4 @@
-"""The Python that makes a run again."""
+"""Writes the Python that makes a run again."""
 
 from passexplorer.pipeline.plugins import in_python
 from passexplorer.pipeline.python_passes import Definition
@@ -9,42 +9,46 @@ from passexplorer.programs.program import Program, expression_for, with_origin
 from passexplorer.support.markup import some
 
 
-def _expression(value: object) -> str:
+def _expression_for_setting(value: object) -> str:
+    """Return Python for a setting's value. A Python pass is written as its name."""
     if isinstance(value, list):
-        own = (each.name if isinstance(each, Definition) else repr(each) for each in value)
-        return f"[{', '.join(own)}]"
+        items = (item.name if isinstance(item, Definition) else repr(item) for item in value)
+        return f"[{', '.join(items)}]"
     if isinstance(value, Target):
-        given = (f"{name}={each!r}" for name, each in vars(value).items() if each is not None)
-        return f"px.Target({', '.join(given)})"
+        fields = (f"{name}={field!r}" for name, field in vars(value).items() if field is not None)
+        return f"px.Target({', '.join(fields)})"
     return repr(value) if type(value).__module__ == "builtins" else f"px.{value!r}"
 
 
 def comments_on_changed_headers(program: Program) -> list[str]:
-    """For a script: a line for each file that it would no longer read as the program was loaded."""
+    """Return a script's comment on each file that has changed since a program was loaded."""
     return [
         f"# {path!r} has changed since the program was loaded, so the code may differ."
         for path in editing.changed_headers(program)
     ]
 
 
-def _loading(program: Program) -> str:
-    """Python that gives a program. It holds the source, if the file no longer does."""
-    if editing.has_changed_on_disk(program):
-        origin = program.origin
-        if origin.build:
-            return expression_for(editing.compiled_afresh(program))
-        return expression_for(with_origin(program, origin._replace(call="")))
-    return expression_for(program)
+def _expression_for_program(program: Program) -> str:
+    """Return Python that gives a program. It holds the source, if the file no longer does."""
+    if not editing.has_changed_on_disk(program):
+        return expression_for(program)
+    if program.front_end:
+        return expression_for(editing.compiled_afresh(program))
+    return expression_for(with_origin(program, program.origin._replace(call="")))
 
 
 def python_script_for(program: Program, settings: Settings) -> str:
-    """A script that makes the same trace."""
-    chosen, defaults = settings.arguments(), Settings().arguments()
-    given = [
-        f"{k}={_expression(v)}" for k, v in chosen.items() if v != defaults[k] and k != "pipeline"
-    ]
-    arguments = "".join(f"    {each},\n" for each in ("program", repr(chosen["pipeline"]), *given))
-    loading = "\n".join([*comments_on_changed_headers(program), f"program = {_loading(program)}"])
-    if own := [each.name for each in in_python(settings.plugins)]:
-        loading = f"# Run the cell that defines {some(own)} first.\n{loading}"
-    return f"import passexplorer as px\n\n{loading}\ntrace = px.run(\n{arguments})\n"
+    """Return a script that loads a program and runs it with these settings."""
+    chosen = settings.arguments()
+    defaults = Settings().arguments()
+    arguments = ["program", repr(chosen["pipeline"])]
+    for name, value in chosen.items():
+        if name != "pipeline" and value != defaults[name]:
+            arguments.append(f"{name}={_expression_for_setting(value)}")
+    lines = ["import passexplorer as px", ""]
+    if python_passes := [definition.name for definition in in_python(settings.plugins)]:
+        lines.append(f"# Run the cell that defines {some(python_passes)} first.")
+    lines += comments_on_changed_headers(program)
+    lines.append(f"program = {_expression_for_program(program)}")
+    lines += ["trace = px.run(", *(f"    {argument}," for argument in arguments), ")"]
+    return "\n".join(lines) + "\n"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from passexplorer.hints.hint import Hint, marked, ran
+from passexplorer.hints.hint import Hint, functions_with_attribute, has_step_matching
 from passexplorer.ir import fragments, modules, portability
 from passexplorer.pipeline import flags
 from passexplorer.pipeline.settings import Settings
@@ -146,7 +146,7 @@ def _arguments_without_effect(run: Execution) -> Iterator[Hint]:
         unused += [word for word in args if re.fullmatch(patterns.level, word) and word != "-O0"]
     for pattern, passes in patterns.pipeline.items():
         matching = [word for word in args if re.fullmatch(pattern, word)]
-        if matching and not (passes and ran(run, passes)):
+        if matching and not (passes and has_step_matching(run, passes)):
             unused += matching
     if unused:
         yield Hint(
@@ -194,7 +194,7 @@ def _missing_attributes(run: Execution) -> Iterator[Hint]:
         return
     levels = {level for named in run.plan.named_pipelines() for level in named.parameters}
     for level, names in _SIZE_ATTRIBUTES.items():
-        if level in levels and not marked(run, names[-1]):
+        if level in levels and not functions_with_attribute(run, names[-1]):
             yield _hint_to_add_attributes(
                 f"No function has {names[-1]}, which clang -{level} adds, and which is what most "
                 "passes go by. Without it this is much like O2.",
@@ -202,7 +202,7 @@ def _missing_attributes(run: Execution) -> Iterator[Hint]:
             )
     for name, kind in _SANITIZERS.items():
         attribute = f"sanitize_{kind}"
-        if ran(run, name) and not marked(run, attribute):
+        if has_step_matching(run, name) and not functions_with_attribute(run, attribute):
             yield _hint_to_add_attributes(
                 f"{name} checks only functions that have the attribute {attribute}, and none has. "
                 f"clang adds it with -fsanitize={kind.partition('_')[0]}.",

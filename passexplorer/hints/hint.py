@@ -23,13 +23,13 @@ class Hint:
     fix: Fix | None = None
 
 
-def marked(run: Execution, attribute: str) -> list[str]:
-    """The input's defined functions that have an attribute."""
+def functions_with_attribute(run: Execution, attribute: str) -> list[str]:
+    """Return the names of the functions that a run's input defines with an attribute."""
     if attribute not in run.runner.input.ir:
         return []
     history = History(run.data)
-    defined = (each for each in history.globals(1) if each.blocks)
-    headers = ((each.name, history.header(each)) for each in defined)
+    functions = (definition for definition in history.globals(1) if definition.blocks)
+    headers = ((function.name, history.header(function)) for function in functions)
     return [
         name
         for name, header in headers
@@ -37,7 +37,7 @@ def marked(run: Execution, attribute: str) -> list[str]:
     ]
 
 
-def ran(run: Execution, pattern: str) -> bool:
-    """Whether any step's name matches."""
+def has_step_matching(run: Execution, pattern: str) -> bool:
+    """Whether a run has a step, finished or not, whose whole name matches a regular expression."""
     names = {*run.data.steps["name"].tolist(), *run.data.unfinished["name"].tolist()}
     return any(re.fullmatch(pattern, run.data.strings[name]) for name in names)

@@ -13,7 +13,13 @@ from dataclasses import dataclass
 
 from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import InputError, PipelineError, RunError
-from passexplorer.hints.hint import HINTS_INCOMPLETE, Fix, Hint, marked, ran
+from passexplorer.hints.hint import (
+    HINTS_INCOMPLETE,
+    Fix,
+    Hint,
+    functions_with_attribute,
+    has_step_matching,
+)
 from passexplorer.ir import modules
 from passexplorer.ir.recorded import opcodes_in
 from passexplorer.pipeline import syntax
@@ -40,34 +46,36 @@ _LOOP_TIDIERS = ("loop-simplify", "loop-rotate", "lcssa")
 
 @dataclass(frozen=True)
 class _Suspect:
+    """Something in a run that may have held passes back, and how to remove it."""
+
     cause: str
     advice: str
     label: str
     fix: Fix
     # The passes that it is known, without another run, to have held back.
-    proof: tuple[str, ...] = ()
-    # The passes that it can hold back directly. Others may gain only by their doing.
-    holds: str = ".*"
+    known_to_hold_back: tuple[str, ...] = ()
+    # A pattern for the passes that it can hold back directly. Others gain only through those.
+    may_hold_back: str = ".*"
 
 
-def _has_any(run: Execution, opcodes: set[str]) -> bool:
+def _has_opcode(run: Execution, opcodes: set[str]) -> bool:
     """Whether the input has an instruction with one of these opcodes."""
     history = History(run.data)
-    return any(opcodes.intersection(opcodes_in(history.listing(g))) for g in history.globals(1))
+    listings = map(history.listing, history.globals(1))
+    return any(opcodes.intersection(opcodes_in(listing)) for listing in listings)
 
 
-def _triple(run: Execution) -> str:
-    return modules.triple_of(History(run.data).preamble(1))
-
-
-def _chosen(plan: Plan) -> list[str]:
+def _chosen_passes(plan: Plan) -> list[str]:
+    """Return the names of the passes and named pipelines that the user chose, in order."""
     return [leaf.base for leaf in syntax.leaves(plan.elements)]
 
 
 def _optnone(run: Execution) -> Iterator[_Suspect]:
-    if "<O0>" not in run.data.pipeline and (locked := marked(run, "optnone")):
+    """Suspect `optnone`, for which LLVM skips most passes."""
+    if "<O0>" not in run.data.pipeline and (locked := functions_with_attribute(run, "optnone")):
         skipped = set(run.data.steps["skipped"].nonzero()[0].tolist()) - run.settings.skip
-        names, steps = set(locked), map(run.data.step, sorted(skipped))
+        names = set(locked)
+        steps = map(run.data.step, sorted(skipped))
         held = (step.name for step in steps if names.intersection(step.functions))
         yield _Suspect(
             f"optnone, which clang -O0 adds, is on {in_words(some(f'@{name}' for name in locked))}",
@@ -79,26 +87,33 @@ def _optnone(run: Execution) -> Iterator[_Suspect]:
 
 
 def _noinline(run: Execution) -> Iterator[_Suspect]:
+    """Suspect `noinline`, if an inliner ran."""
     # Numba and Rust mark their own runtimes noinline, on purpose.
-    if ran(run, r"(?!always|post-).*inline.*") and run.program.language not in ("python", "rust"):
-        locked = set(marked(run, "optnone"))
-        if barred := [name for name in marked(run, "noinline") if name not in locked]:
+    if has_step_matching(run, r"(?!always|post-).*inline.*") and run.program.language not in (
+        "python",
+        "rust",
+    ):
+        locked = set(functions_with_attribute(run, "optnone"))
+        if barred := [
+            name for name in functions_with_attribute(run, "noinline") if name not in locked
+        ]:
             yield _Suspect(
                 f"noinline is on {in_words(some(f'@{name}' for name in barred))}",
                 "Remove the attribute, and compile without -fno-inline.",
                 "Drop noinline",
                 lambda program, settings: (editing.without_noinline(program), settings),
-                holds=".*inline.*",
+                may_hold_back=".*inline.*",
             )
 
 
 def _target(run: Execution) -> Iterator[_Suspect]:
+    """Suspect a missing or unknown target triple."""
     if not run.data.has_target:
-        triple = _triple(run)
-        cause = f'LLVM does not know the target triple "{triple}"' if triple else ""
+        cause = "The module has no target triple"
+        if triple := modules.triple_of(History(run.data).preamble(1)):
+            cause = f'LLVM does not know the target triple "{triple}"'
         yield _Suspect(
-            f"{cause or 'The module has no target triple'}, so passes see no vector registers "
-            "and no real costs",
+            f"{cause}, so passes see no vector registers and no real costs",
             'Pass target=px.Target(triple="host"), or another triple.',
             "Target this machine",
             lambda program, settings: (program, settings.replace(target=Target("host"))),
@@ -106,22 +121,25 @@ def _target(run: Execution) -> Iterator[_Suspect]:
 
 
 def _unrolling_forbidden(run: Execution) -> Iterator[_Suspect]:
+    """Suspect loops' metadata that forbids unrolling, if an unroller ran."""
     # In Numba's IR it is on loops that were optimised before they were linked in.
     is_banned = modules.forbids_unrolling(run.runner.input.ir) and not run.program.origin.kernel
-    if is_banned and ran(run, "loop-unroll.*"):
+    if is_banned and has_step_matching(run, "loop-unroll.*"):
         yield _Suspect(
             "Metadata (llvm.loop.unroll.disable) forbids unrolling",
             "It comes from #pragma nounroll, -fno-unroll-loops or clang -O1: compile without them.",
             "Allow unrolling",
             lambda program, settings: (editing.with_unrolling_allowed(program), settings),
-            holds="loop-unroll.*",
+            may_hold_back="loop-unroll.*",
         )
 
 
 def _allocas(run: Execution) -> Iterator[_Suspect]:
-    first = [*_chosen(run.plan), _PROMOTERS[0]][0]
-    is_plain = not run.plan.named_pipelines()
-    if is_plain and first not in _PROMOTERS and _has_any(run, {"alloca"}):
+    """Suspect variables in memory, if the pipeline does not begin by promoting them."""
+    passes = _chosen_passes(run.plan)
+    if not passes or run.plan.named_pipelines():
+        return
+    if passes[0] not in _PROMOTERS and _has_opcode(run, {"alloca"}):
         yield _Suspect(
             "The variables are still in allocas, where most passes cannot follow them",
             "Run mem2reg or sroa first.",
@@ -134,12 +152,15 @@ def _allocas(run: Execution) -> Iterator[_Suspect]:
 
 
 def _unrotated(run: Execution) -> Iterator[_Suspect]:
+    """Suspect loops that are not rotated before the first pass that works on loops."""
+
     def wants_rotation(name: str) -> bool:
         scopes = (entry.scope for entry in run.plan.registry.find(name))
-        is_about_loops = name.startswith("loop-") or any(s.startswith("loop") for s in scopes)
+        runs_on_loops = any(scope.startswith("loop") for scope in scopes)
+        is_about_loops = name.startswith("loop-") or runs_on_loops
         return is_about_loops and name not in _LOOP_TIDIERS
 
-    names = _chosen(run.plan)
+    names = _chosen_passes(run.plan)
     wanting = [index for index, name in enumerate(names) if wants_rotation(name)]
     if wanting and "loop-rotate" not in names[: wanting[0]] and not run.plan.named_pipelines():
         yield _Suspect(
@@ -154,7 +175,9 @@ def _unrotated(run: Execution) -> Iterator[_Suspect]:
 
 
 def _numba(run: Execution) -> Iterator[_Suspect]:
-    if not (kernel := run.program.origin.kernel) or not ran(run, "loop-vectorize"):
+    """Suspect those of Numba's defaults that stop the vectoriser."""
+    kernel = run.program.origin.kernel
+    if not kernel or not has_step_matching(run, "loop-vectorize"):
         return
 
     def suspect(
@@ -165,7 +188,7 @@ def _numba(run: Execution) -> Iterator[_Suspect]:
             advice,
             label,
             lambda program, settings: (recompiled(program, change), settings),
-            holds="loop-vectorize",
+            may_hold_back="loop-vectorize",
         )
 
     if not kernel.options.get("fastmath"):
@@ -173,14 +196,14 @@ def _numba(run: Execution) -> Iterator[_Suspect]:
             "Floating-point operations may not be reordered, since that changes the rounding",
             "If that is acceptable, compile with fastmath=True.",
             "Use fastmath",
-            lambda own: own.with_options(fastmath=True),
+            lambda current: current.with_options(fastmath=True),
         )
-    if kernel.options.get("error_model") != "numpy" and _has_any(run, _DIVISIONS):
+    if kernel.options.get("error_model") != "numpy" and _has_opcode(run, _DIVISIONS):
         yield suspect(
             "Each division is checked for zero as Python would, so the loop may stop early",
             'Compile with error_model="numpy".',
             "Divide as NumPy does",
-            lambda own: own.with_options(error_model="numpy"),
+            lambda current: current.with_options(error_model="numpy"),
         )
     if kernel.contiguous() is not kernel:
         yield suspect(
@@ -194,61 +217,75 @@ def _numba(run: Execution) -> Iterator[_Suspect]:
 OBSTACLES = (_optnone, _noinline, _target, _unrolling_forbidden, _unrotated, _allocas, _numba)
 
 
-def _effects(run: Execution, remarks: list[Remark], named: set[str]) -> Counter[tuple[str, ...]]:
-    """What the passes did, each effect led by its pass's name."""
-    data, effects = run.data, Counter[tuple[str, ...]]()
+def _effects(run: Execution, remarks: list[Remark], passes: set[str]) -> Counter[tuple[str, ...]]:
+    """Count what some passes did in a run. An effect is a tuple that starts with a pass's name."""
+    data = run.data
+    effects = Counter[tuple[str, ...]]()
     for step in map(data.step, data.steps["changed"].nonzero()[0].tolist()):
-        if step.name in named and not _KNOWN_BY_REMARKS.fullmatch(step.name):
+        if step.name in passes and not _KNOWN_BY_REMARKS.fullmatch(step.name):
             effects[step.name, *step.functions] = 1
-    every_pass = bool(run.plan.named_pipelines())
-    for remark in (each for each in remarks if each.kind == "passed"):
+    counts_every_pass = bool(run.plan.named_pipelines())
+    for remark in remarks:
+        if remark.kind != "passed":
+            continue
         name = data.strings[data.steps["name"][remark.step]]
-        if _KNOWN_BY_REMARKS.fullmatch(name) and (every_pass or name in named):
+        if _KNOWN_BY_REMARKS.fullmatch(name) and (counts_every_pass or name in passes):
+            # The figures in a message may change while the effect stays the same.
             effects[name, remark.function, re.split(r"[\d(]", remark.message)[0]] += 1
     return effects
 
 
 def _confirm(run: Execution, suspects: list[_Suspect]) -> Iterator[tuple[_Suspect, list[str]]]:
-    """Each suspect whose fix is needed for some gain, and the passes that gain."""
+    """Run with the suspects' fixes. Yields each one whose fix helps, and the passes it helps."""
     # Steps are numbered otherwise in a fixed run, so none is skipped in any.
     settings = run.settings.replace(skip=frozenset(), codegen=None)
-    named = set(_chosen(run.plan)) - {*_PROMOTERS, *_LOOP_TIDIERS} or set(_chosen(run.plan))
+    chosen = set(_chosen_passes(run.plan))
+    # Passes that only prepare for others are of interest only if there are no others.
+    passes = (chosen - {*_PROMOTERS, *_LOOP_TIDIERS}) or chosen
 
     @functools.cache
-    def effects_with(*fixes: _Suspect) -> Counter[tuple[str, ...]]:
-        if not fixes and settings == run.settings:
-            return _effects(run, remarks_of(run), named)
+    def effects_with(*fixed: _Suspect) -> Counter[tuple[str, ...]]:
+        if not fixed and settings == run.settings:
+            return _effects(run, remarks_of(run), passes)
         inputs = run.runner.input, settings
-        for suspect in fixes:
+        for suspect in fixed:
             inputs = suspect.fix(*inputs)
         trial = execute(*inputs)
-        return _effects(trial, remarks_of(trial), named)
+        return _effects(trial, remarks_of(trial), passes)
 
-    plain = effects_with()
-    if gains := effects_with(*suspects) - plain:
-        for suspect in suspects:
-            lost = gains - (effects_with(*(s for s in suspects if s is not suspect)) - plain)
-            # Where either of two fixes would do, neither is needed, but each is enough.
-            if len(suspects) > 1 and not lost:
-                lost = gains & (effects_with(suspect) - plain)
-            if held := [name for name, *_ in lost if re.fullmatch(suspect.holds, name)]:
-                yield suspect, held
+    baseline = effects_with()
+    gains = effects_with(*suspects) - baseline
+    if not gains:
+        return
+    for suspect in suspects:
+        others = (other for other in suspects if other is not suspect)
+        due_to_fix = gains - (effects_with(*others) - baseline)
+        # Where either of two fixes would do, neither is needed, but each is enough.
+        if len(suspects) > 1 and not due_to_fix:
+            due_to_fix = gains & (effects_with(suspect) - baseline)
+        names = [name for name, *_ in due_to_fix if re.fullmatch(suspect.may_hold_back, name)]
+        if names:
+            yield suspect, names
 
 
-def found_in(run: Execution) -> list[Hint]:
-    """A hint for each obstacle that is confirmed."""
-    suspects, caveats = [suspect for obstacle in OBSTACLES for suspect in obstacle(run)], []
-    held = {suspect: list(suspect.proof) for suspect in suspects if suspect.proof}
-    if len(held) < len(suspects) and not run.outcome.limit_passed:
+def confirmed_hints(run: Execution) -> list[Hint]:
+    """Return a hint for each obstacle that is seen to have held a pass back. This may take runs."""
+    suspects = [suspect for obstacle in OBSTACLES for suspect in obstacle(run)]
+    held_back = {
+        suspect: list(suspect.known_to_hold_back)
+        for suspect in suspects
+        if suspect.known_to_hold_back
+    }
+    hints = []
+    if len(held_back) < len(suspects) and not run.outcome.limit_passed:
         try:
             # A fix that the compiler or LLVM refuses is no fix.
             with contextlib.suppress(InputError, PipelineError):
-                held = dict(_confirm(run, suspects)) | held
+                held_back = dict(_confirm(run, suspects)) | held_back
         except RunError as problem:
-            caveats.append(Hint(f"{HINTS_INCOMPLETE} {problem}"))
-    confirmed = (
-        Hint(f"{s.cause}. That held {some(held[s])} back. {s.advice}", s.label, s.fix)
-        for s in suspects
-        if s in held
-    )
-    return [*caveats, *confirmed]
+            hints.append(Hint(f"{HINTS_INCOMPLETE} {problem}"))
+    for suspect in suspects:
+        if suspect in held_back:
+            text = f"{suspect.cause}. That held {some(held_back[suspect])} back. {suspect.advice}"
+            hints.append(Hint(text, suspect.label, suspect.fix))
+    return hints

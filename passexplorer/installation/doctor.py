@@ -20,59 +20,61 @@ _IS_MAC = sys.platform == "darwin"
 _REINSTALL = "pip install --force-reinstall, with the wheel or the clone that you installed from"
 
 
-class Part(NamedTuple):
-    """`attempt` returns a word on what it found, or raises."""
+class Check(NamedTuple):
+    """One part of the installation, how to try it, and how to mend it."""
 
     name: str
+    # Returns a few words on what it found, such as a version. It raises if the part does not work.
     attempt: Callable[[], str]
-    mend: str
+    how_to_mend: str
+    # Whether passexplorer is broken without it.
     is_needed: bool = False
 
 
-def _installing(apt: str, brew: str, conda: str) -> str:
-    """The line for whichever manages this Python's machine."""
+def _install_command(apt: str, brew: str, conda: str) -> str:
+    """Return the command that installs a package, for the package manager of this machine."""
     if Path(sys.prefix, "conda-meta").is_dir() or not (_IS_MAC or shutil.which("apt-get")):
         return f"conda install -c conda-forge {conda}"
     return f"brew install {brew}" if _IS_MAC else f"sudo apt-get install {apt}"
 
 
-def _require(holds: object, otherwise: str) -> None:
-    if not holds:
-        raise px.Error(otherwise)
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise px.Error(problem)
 
 
-def _licm() -> px.Trace:
+def _small_trace() -> px.Trace:
     return px.run(px.example("licm"), "mem2reg,instcombine")
 
 
-def _passes() -> str:
-    _require(_licm().steps["changed"].any(), "mem2reg changed nothing.")
+def _try_passes() -> str:
+    _require(_small_trace().steps["changed"].any(), "mem2reg changed nothing.")
     return f"LLVM {LLVM_MAJOR}, on {llvm.host()[0]}"
 
 
-def _graphs() -> str:
-    _require("for.body" in _licm().final.cfg("hoist").svg, "The picture lacks a block.")
+def _try_graphs() -> str:
+    _require("for.body" in _small_trace().final.cfg("hoist").svg, "The picture lacks a block.")
     return ""
 
 
-def _calling() -> str:
+def _try_calling() -> str:
     result = px.run(px.example("ssa"), "mem2reg").final.call("collatz", 27)
     _require(result == 111, f"collatz(27) gave {result}, not 111.")
     return ""
 
 
-def _python_passes() -> str:
-    own = px.function_pass(lambda function: print(function.name))
-    _require(px.run(px.example("licm"), [own])[0].output == "hoist\n", "It printed nothing.")
+def _try_python_passes() -> str:
+    print_name = px.function_pass(lambda function: print(function.name))
+    _require(px.run(px.example("licm"), [print_name])[0].output == "hoist\n", "It printed nothing.")
     return ""
 
 
-def _edits() -> str:
-    _require(_licm()[0].edits["by"].notna().any(), "No edit has its function's name.")
+def _try_edits() -> str:
+    _require(_small_trace()[0].edits["by"].notna().any(), "No edit has its function's name.")
     return ""
 
 
-def _memory_limit() -> str:
+def _try_memory_limit() -> str:
     outcome = pool.call(
         "builtins", "eval", "len(bytearray(2**28))", limits=px.Limits(memory_mb=128)
     )
@@ -80,7 +82,7 @@ def _memory_limit() -> str:
     return ""
 
 
-def _confinement() -> str:
+def _try_confinement() -> str:
     _require(
         confinement.is_available(),
         "This kernel has no Landlock, so nothing stops a statically linked compiler from writing.",
@@ -91,7 +93,9 @@ def _confinement() -> str:
     return ""
 
 
-def _compiler(source: str, language: str) -> Callable[[], str]:
+def _compiler_check(source: str, language: str) -> Callable[[], str]:
+    """Return an attempt that compiles a source, and checks that the compiler ran its own passes."""
+
     def attempt() -> str:
         runner = execution_of(px.run(px.from_source(source, language)).recording).runner
         _require(
@@ -103,24 +107,18 @@ def _compiler(source: str, language: str) -> Callable[[], str]:
     return attempt
 
 
-def _program(*names: str) -> Callable[[], str]:
-    def attempt() -> str:
-        found = [path for name in names if (path := find_program([name]))]
-        versions = (
-            subprocess.run([p, "--version"], capture_output=True, text=True, check=False)
-            for p in found
-        )
-        own = [
-            p for p, done in zip(found, versions, strict=True) if f"{LLVM_MAJOR}." in done.stdout
-        ]
-        _require(own, f"There is no {names[-1]} of LLVM {LLVM_MAJOR}.")
-        return own[0]
-
-    return attempt
+def _find_llvm_tool(name: str) -> str:
+    """Return the path of a tool of our LLVM's version. Raises `px.Error` if there is none."""
+    for program_name in (f"{name}-{LLVM_MAJOR}", name):
+        if path := find_program([program_name]):
+            done = subprocess.run([path, "--version"], capture_output=True, text=True, check=False)
+            if f"{LLVM_MAJOR}." in done.stdout:
+                return path
+    raise px.Error(f"There is no {name} of LLVM {LLVM_MAJOR}.")
 
 
-def _plugins() -> str:
-    config = _program(f"llvm-config-{LLVM_MAJOR}", "llvm-config")()
+def _try_plugins() -> str:
+    config = _find_llvm_tool("llvm-config")
     _require(shutil.which("c++"), "There is no c++.")
     flags = subprocess.check_output([config, "--cxxflags"], text=True).split()
     with tempfile.TemporaryDirectory() as folder:
@@ -132,18 +130,20 @@ def _plugins() -> str:
     return config
 
 
-def _jupyter() -> str:
-    own = [name for name in ("jupyterlab", "notebook", "voila") if importlib.util.find_spec(name)]
-    _require(own, "This Python has no JupyterLab.")
+def _try_jupyter() -> str:
+    front_ends = [
+        name for name in ("jupyterlab", "notebook", "voila") if importlib.util.find_spec(name)
+    ]
+    _require(front_ends, "This Python has no JupyterLab.")
     from jupyter_core.paths import jupyter_path
 
     for name in ("anywidget", "@jupyter-widgets/jupyterlab-manager"):
         places = (Path(folder, name) for folder in jupyter_path("labextensions"))
-        _require(any(each.is_dir() for each in places), f"Jupyter lacks the extension {name}.")
-    return ", ".join(own)
+        _require(any(place.is_dir() for place in places), f"Jupyter lacks the extension {name}.")
+    return ", ".join(front_ends)
 
 
-def _numba() -> str:
+def _try_numba() -> str:
     _require(importlib.util.find_spec("numba"), "It is not installed.")
     import numba
 
@@ -151,55 +151,70 @@ def _numba() -> str:
     return str(numba.__version__)
 
 
-def parts() -> list[Part]:
-    """In the order in which they are tried."""
-    n = LLVM_MAJOR
-    clang = _installing(f"clang-{n} libc6-dev", f"llvm@{n}", f"clang={n}")
-    tools = _installing(f"llvm-{n}", f"llvm@{n}", f"llvm-tools={n}")
+def checks() -> list[Check]:
+    """Return the checks of the installation, in the order in which they are tried."""
+    major = LLVM_MAJOR
+    clang = _install_command(f"clang-{major} libc6-dev", f"llvm@{major}", f"clang={major}")
+    tools = _install_command(f"llvm-{major}", f"llvm@{major}", f"llvm-tools={major}")
     # pygraphviz's wheel takes these from the system.
     libraries = "libexpat1 libglib2.0-0 libxext6 libxrender1"
-    drawing = _installing(libraries, "graphviz", "pygraphviz")
+    drawing = _install_command(libraries, "graphviz", "pygraphviz")
     drawing += "; or pip install --force-reinstall pygraphviz"
     cpp = "#include <vector>\nint f(std::vector<int> &v) { return v[0]; }"
     return [
-        Part("running passes", _passes, _REINSTALL, is_needed=True),
-        Part("drawing graphs", _graphs, drawing, is_needed=True),
-        Part("calling code", _calling, "pip install --force-reinstall llvmlite", is_needed=True),
-        Part("Python passes", _python_passes, "pip install cloudpickle", is_needed=True),
-        Part("a step's edits", _edits, "" if _IS_MAC else _REINSTALL),
-        Part("the memory limit", _memory_limit, ""),
-        Part("guarding files", _confinement, "" if _IS_MAC else "use Linux 5.13 or later"),
-        Part("Jupyter", _jupyter, "pip install jupyterlab anywidget jupyterlab_widgets"),
-        Part("C", _compiler('#include <stdio.h>\nint f(void) { return puts(""); }', "c"), clang),
-        Part(
-            "C++", _compiler(cpp, "c++"), _installing(f"clang-{n} g++", f"llvm@{n}", f"clangxx={n}")
+        Check("running passes", _try_passes, _REINSTALL, is_needed=True),
+        Check("drawing graphs", _try_graphs, drawing, is_needed=True),
+        Check(
+            "calling code", _try_calling, "pip install --force-reinstall llvmlite", is_needed=True
         ),
-        Part("Rust", _compiler("pub fn f(x: u8) -> u8 { x / 3 }", "rust"), "rustup default 1.95"),
-        Part("Numba", _numba, "pip install numba"),
-        Part("px.reduce", _program(f"llvm-reduce-{n}", "llvm-reduce"), tools),
-        Part(
+        Check("Python passes", _try_python_passes, "pip install cloudpickle", is_needed=True),
+        Check("a step's edits", _try_edits, "" if _IS_MAC else _REINSTALL),
+        Check("the memory limit", _try_memory_limit, ""),
+        Check("guarding files", _try_confinement, "" if _IS_MAC else "use Linux 5.13 or later"),
+        Check("Jupyter", _try_jupyter, "pip install jupyterlab anywidget jupyterlab_widgets"),
+        Check(
+            "C", _compiler_check('#include <stdio.h>\nint f(void) { return puts(""); }', "c"), clang
+        ),
+        Check(
+            "C++",
+            _compiler_check(cpp, "c++"),
+            _install_command(f"clang-{major} g++", f"llvm@{major}", f"clangxx={major}"),
+        ),
+        Check(
+            "Rust",
+            _compiler_check("pub fn f(x: u8) -> u8 { x / 3 }", "rust"),
+            "rustup default 1.95",
+        ),
+        Check("Numba", _try_numba, "pip install numba"),
+        Check("px.reduce", lambda: _find_llvm_tool("llvm-reduce"), tools),
+        Check(
             "C++ plugins",
-            _plugins,
-            _installing(f"llvm-{n}-dev g++", f"llvm@{n}", f"llvmdev={n} gxx"),
+            _try_plugins,
+            _install_command(f"llvm-{major}-dev g++", f"llvm@{major}", f"llvmdev={major} gxx"),
         ),
     ]
+
+
+def _print_failure(check: Check, problem: Exception) -> None:
+    """Print what went wrong with one part, and how to mend it."""
+    message = str(problem) if isinstance(problem, px.Error) else repr(problem)
+    lines = message.removesuffix(ASK_THE_DOCTOR).splitlines()
+    if check.how_to_mend:
+        lines.append(f"To mend it: {check.how_to_mend}")
+    heading = f"{'BROKEN' if check.is_needed else 'missing':<8} {check.name:<18} "
+    indentation = " " * len(heading)
+    print(heading + f"\n{indentation}".join(lines), flush=True)
 
 
 def examine() -> bool:
     """Print a line for each part. Returns whether all that are needed work."""
     print(f"Python {platform.python_version()} at {sys.executable}, on {platform.platform()}")
     is_well = True
-    for name, attempt, mend, is_needed in parts():
+    for check in checks():
         try:
-            print(f"ok       {name:<18} {attempt()}".rstrip(), flush=True)
+            print(f"ok       {check.name:<18} {check.attempt()}".rstrip(), flush=True)
         except Exception as problem:
-            is_well &= not is_needed
-            words = str(problem) if isinstance(problem, px.Error) else repr(problem)
-            lines = words.removesuffix(ASK_THE_DOCTOR).splitlines()
-            lines += [f"To mend it: {mend}"] * bool(mend)
-            print(
-                f"{'BROKEN' if is_needed else 'missing':<8} {name:<18}",
-                f"\n{' ' * 28}".join(lines),
-                flush=True,
-            )
+            _print_failure(check, problem)
+            if check.is_needed:
+                is_well = False
     return is_well

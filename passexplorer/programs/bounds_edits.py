@@ -36,26 +36,27 @@ class Guard(NamedTuple):
     container: str
 
 
-def _fields(node: Node | None, *names: str) -> Node | None:
-    """The child in one field, then its child in the next."""
+def _child_at(node: Node | None, *names: str) -> Node | None:
+    """Return the child in one field, then its child in the next; None if one is missing."""
     for name in names:
-        node = node and node.child_by_field_name(name)
+        node = node.child_by_field_name(name) if node else None
     return node
 
 
-def _on_one_line(node: Node) -> str:
+def _text_on_one_line(node: Node) -> str:
     return " ".join(text_of(node).split())
 
 
 def _called_name(call: Node) -> str:
-    """Without its object, its namespace or its template's arguments."""
-    callee = _fields(call, "function")
-    while inner := _fields(callee, "field") or _fields(callee, "name"):
+    """Return the name that a call uses, without its object, namespace or template arguments."""
+    callee = _child_at(call, "function")
+    while inner := _child_at(callee, "field") or _child_at(callee, "name"):
         callee = inner
     return text_of(callee) if callee else ""
 
 
 def _names_declared_in(loop: Node) -> set[str]:
+    """Return the names of the variables that a loop declares, in its head or its body."""
     names: set[str] = set()
     for node in descendants(loop):
         patterns = node.children_by_field_name("pattern")
@@ -72,7 +73,7 @@ def _names_declared_in(loop: Node) -> set[str]:
 
 
 def _is_known_before_loop(expression: Node, declared_in_loop: set[str]) -> bool:
-    """Whether a test before a loop can evaluate an expression in it, and to no effect."""
+    """Whether an expression in a loop can be evaluated before the loop, without side effects."""
     for node in descendants(expression):
         if node.is_named and node.type not in _WITHOUT_EFFECTS:
             return False
@@ -84,90 +85,99 @@ def _is_known_before_loop(expression: Node, declared_in_loop: set[str]) -> bool:
 
 
 def _bound_of(loop: Node) -> Node | None:
-    """The n of `for i in a..n`, or of `for (...; i < n; ...)`."""
-    if values := _fields(loop, "value"):
+    """Return the n of `for i in a..n` or of `for (...; i < n; ...)`; None for other loops."""
+    if values := _child_at(loop, "value"):
         is_range = values.type == "range_expression" and len(operands(values)) == 2
         is_half_open = any(child.type == ".." for child in values.children)
         return operands(values)[1] if is_range and is_half_open else None
-    counter, operator, bound = (
-        _fields(loop, "condition", f) for f in ("left", "operator", "right")
-    )
-    is_counted = counter and counter.type == "identifier"
-    return bound if is_counted and operator and operator.type in ("<", "!=") else None
+    counter = _child_at(loop, "condition", "left")
+    operator = _child_at(loop, "condition", "operator")
+    if counter and counter.type == "identifier" and operator and operator.type in ("<", "!="):
+        return _child_at(loop, "condition", "right")
+    return None
 
 
-def _indexed_in(body: Node) -> Iterator[tuple[Node, str]]:
-    """Each container that is indexed with a check, and the . or -> that reaches its methods."""
+def _indexed_containers(body: Node) -> Iterator[tuple[Node, str]]:
+    """Yield each container that is indexed with a check, and the . or -> for its methods."""
     for node in descendants(body, "index_expression", "call_expression"):
         if node.type == "index_expression":
             yield operands(node)[0], "."
         elif _called_name(node) == "at":
-            container, operator = (_fields(node, "function", f) for f in ("argument", "operator"))
+            container = _child_at(node, "function", "argument")
+            operator = _child_at(node, "function", "operator")
             if container and operator:
                 yield container, operator.type
 
 
-def _guards_of(tree: SourceTree, loop: Node) -> list[Guard]:
-    bound, body, declared = _bound_of(loop), _fields(loop, "body"), _names_declared_in(loop)
+def _guards_of_loop(tree: SourceTree, loop: Node) -> list[Guard]:
+    """Return a guard for each container that a counted loop indexes with a check."""
+    bound = _bound_of(loop)
+    body = _child_at(loop, "body")
+    declared = _names_declared_in(loop)
     if not (bound and body and loop.parent and _is_known_before_loop(bound, declared)):
         return []
     is_rust = tree.language == "rust"
     if is_rust and loop.parent.type not in ("expression_statement", *_BLOCKS):
         return []
-    joint = " " if is_rust or loop.parent.type in _BLOCKS else " else "
-    guards, end = [], _on_one_line(bound)
-    for container, operator in _indexed_in(body):
+    separator = " " if is_rust or loop.parent.type in _BLOCKS else " else "
+    guards = []
+    end = _text_on_one_line(bound)
+    for container, operator in _indexed_containers(body):
         if not _is_known_before_loop(container, declared):
             continue
-        name = _on_one_line(container)
+        name = _text_on_one_line(container)
         if is_rust:
             test = f"assert!({end} <= {name}.len());"
         else:
             test = f"if ({end} > {name}{operator}size()) __builtin_trap();"
-        text = (test + joint).encode(errors="surrogateescape")
+        text = (test + separator).encode(errors="surrogateescape")
         edit = Splice(loop.start_byte, loop.start_byte, text)
         guards.append(Guard(edit, test, tree.line_of(loop), end, name))
     return list(dict.fromkeys(guards))
 
 
-def _bodies(tree: SourceTree, line: int, name: str) -> list[Node | None]:
+def _function_bodies(tree: SourceTree, line: int, name: str) -> list[Node | None]:
+    """Return the body of each function or closure that starts on a line."""
     if tree.language != "rust":
         return [head.body for head in declaration_edits.definitions(tree, line, name)]
     functions = descendants(tree.root, "function_item", "closure_expression")
-    return [_fields(node, "body") for node in functions if tree.line_of(node) == line]
+    return [_child_at(node, "body") for node in functions if tree.line_of(node) == line]
 
 
 def guards(tree: SourceTree, line: int, name: str) -> Iterator[list[Guard]]:
-    """For each counted loop of the function on a line, a test for each container it indexes."""
-    for body in filter(None, _bodies(tree, line, name)):
+    """Yield, for each loop of the function on a line, a guard for each container it indexes."""
+    for body in filter(None, _function_bodies(tree, line, name)):
         for loop in descendants(body, "for_statement", "for_expression"):
-            yield _guards_of(tree, loop)
+            yield _guards_of_loop(tree, loop)
 
 
-def _replacing(node: Node, text: bytes) -> Splice:
+def _replacement(node: Node, text: bytes) -> Splice:
+    """Return the edit that puts some text in the place of a node."""
     return Splice(node.start_byte, node.end_byte, text)
 
 
 def unchecked(tree: SourceTree, line: int, columns: Iterable[int]) -> list[Splice]:
-    """[i] for each .at(i) or ->at(i) on a line of C++ whose name is in one of clang's columns."""
+    """Return the edits that turn .at(i) and ->at(i) into [i], at some columns of a line of C++."""
     edits: list[Splice] = []
     if tree.renumbers_lines:
         return edits
-    opened: dict[int, int] = {}
+    # How many -> have been replaced after each position, and so how many (* must be put there.
+    dereferences: dict[int, int] = {}
     for column in columns:
         name = tree.node_at(line, column)
-        member = name and name.parent
-        container, operator = _fields(member, "argument"), _fields(member, "operator")
-        arguments = _fields(member and member.parent, "arguments")
+        member = name.parent if name else None
+        container = _child_at(member, "argument")
+        operator = _child_at(member, "operator")
+        arguments = _child_at(member.parent, "arguments") if member else None
         if not (name and text_of(name) == "at" and container and operator and arguments):
             continue
         if operator.type == "->":
-            opened[container.start_byte] = opened.get(container.start_byte, 0) + 1
+            dereferences[container.start_byte] = dereferences.get(container.start_byte, 0) + 1
         edits += (
-            _replacing(operator, b")" if operator.type == "->" else b""),
-            _replacing(name, b""),
-            _replacing(arguments.children[0], b"["),
-            _replacing(arguments.children[-1], b"]"),
+            _replacement(operator, b")" if operator.type == "->" else b""),
+            _replacement(name, b""),
+            _replacement(arguments.children[0], b"["),
+            _replacement(arguments.children[-1], b"]"),
         )
     # In p->at(i)->at(j), both containers start at p.
-    return edits + [Splice(start, start, b"(*" * count) for start, count in opened.items()]
+    return edits + [Splice(start, start, b"(*" * count) for start, count in dereferences.items()]

@@ -32,6 +32,7 @@ class _Phrase(NamedTuple):
 
     @property
     def word(self) -> str:
+        """The text of its first token."""
         return text_of(self.first)
 
 
@@ -49,8 +50,9 @@ class Declaration(NamedTuple):
 
 
 def _end_of_brackets(words: list[str], start: int) -> int:
-    """The index after the bracket that closes the one at `start`."""
-    depth = angles = 0
+    """Return the index after the bracket that closes the one at `start`."""
+    depth = 0
+    angles = 0
     for index in range(start, len(words)):
         depth += _DEPTH_CHANGES.get(words[index], 0)
         if words[start] == "<" and not depth:
@@ -61,7 +63,7 @@ def _end_of_brackets(words: list[str], start: int) -> int:
 
 
 def _phrases(tree: SourceTree, start: int, stop: int) -> Iterator[tuple[_Phrase, int]]:
-    """Those between two tokens, each with the index of the token after it."""
+    """Yield the phrases between two tokens, each with the index of the token after it."""
     words = tree.words
     while start < stop:
         end = start + 1
@@ -74,8 +76,9 @@ def _phrases(tree: SourceTree, start: int, stop: int) -> Iterator[tuple[_Phrase,
 
 
 def _specifiers_before(tree: SourceTree, name: int) -> tuple[list[_Phrase], int]:
-    """The phrases before the token of a function's name, and where its qualified name starts."""
-    start, depth = name, 0
+    """Return the phrases before a function's name, and where its qualified name starts."""
+    start = name
+    depth = 0
     while start:
         word = tree.words[start - 1]
         depth += _DEPTH_CHANGES.get(word, 0)
@@ -90,11 +93,13 @@ def _specifiers_before(tree: SourceTree, name: int) -> tuple[list[_Phrase], int]
     return phrases, name_start
 
 
-def _declaration(tree: SourceTree, name: int | None, opening: int) -> Declaration:
-    """Given the indices of the name, which a lambda lacks, and of the parameters' parenthesis."""
-    tokens, words = tree.tokens, tree.words
+def _head_at(tree: SourceTree, name: int | None, opening: int) -> Declaration:
+    """Return the head with its name and its ( at these tokens. A lambda has no name."""
+    tokens = tree.tokens
+    words = tree.words
     end = _end_of_brackets(words, opening)
-    parameters, trailing = _Phrase(tokens[opening], tokens[end - 1]), []
+    parameters = _Phrase(tokens[opening], tokens[end - 1])
+    trailing = []
     for phrase, after in _phrases(tree, end, len(words)):
         if phrase.word in _AFTER_A_DECLARATOR or phrase.word.startswith("#"):
             break
@@ -103,15 +108,18 @@ def _declaration(tree: SourceTree, name: int | None, opening: int) -> Declaratio
     body = None
     if words[end : end + 1] in (["{"], [":"], ["try"]):
         blocks = (tokens[index].parent for index in range(end, len(words)) if words[index] == "{")
-        body = next((b for b in blocks if b and b.type != "initializer_list"), None)
+        body = next((block for block in blocks if block and block.type != "initializer_list"), None)
     if name is None:
-        return Declaration([], parameters.first.start_byte, parameters, trailing, body, True)
+        return Declaration(
+            [], parameters.first.start_byte, parameters, trailing, body, is_lambda=True
+        )
     return Declaration(*_specifiers_before(tree, name), parameters, trailing, body)
 
 
 def _parenthesis_after_name(words: list[str], start: int, name: str) -> int | None:
-    """If the tokens from `start` spell a function's name, the index of the ( that follows."""
-    index, rest = start, name.replace(" ", "")
+    """Return the index of the ( after a function's name, if the tokens at `start` spell that."""
+    index = start
+    rest = name.replace(" ", "")
     # The compiler's name has a template's arguments, which the source may lack or spell otherwise.
     while index < len(words) and rest.startswith(words[index]):
         if words[index] == "<" and words[index - 1] != "operator":
@@ -126,18 +134,18 @@ def _parenthesis_after_name(words: list[str], start: int, name: str) -> int | No
 
 
 def _declarations(tree: SourceTree, name: str) -> Iterator[tuple[Node, Declaration]]:
-    """All that has the form of a declaration of a name, each with the name's first token."""
+    """Yield all that looks like a declaration of a function, each with its name's first token."""
     for index, word in enumerate(tree.words):
         if name.startswith(word) and (opening := _parenthesis_after_name(tree.words, index, name)):
             token = tree.tokens[index]
             is_in_a_body = any(node.type == "compound_statement" for node in ancestors(token))
-            declaration = _declaration(tree, index, opening)
+            declaration = _head_at(tree, index, opening)
             if declaration.body or not is_in_a_body:
                 yield token, declaration
 
 
 def definitions(tree: SourceTree, line: int, name: str) -> list[Declaration]:
-    """Those of a function that the compiler places on a line. Overloads may share the line.
+    """Return the definitions of a function that start on a line. Overloads may share the line.
 
     There are none if a macro defines the function.
     """
@@ -149,26 +157,26 @@ def definitions(tree: SourceTree, line: int, name: str) -> list[Declaration]:
             if declarator and tree.line_of(lambda_) == line:
                 starts = [token.start_byte for token in tree.tokens]
                 if declarator.start_byte in starts:
-                    heads.append(_declaration(tree, None, starts.index(declarator.start_byte)))
+                    heads.append(_head_at(tree, None, starts.index(declarator.start_byte)))
     return heads
 
 
 def prototypes(tree: SourceTree, name: str) -> list[Declaration]:
-    """Those of every function of this name."""
+    """Return the prototypes of every function of this name."""
     return [head for _, head in _declarations(tree, name) if not head.body]
 
 
 def _parsed_alone(
     tree: SourceTree, phrase: _Phrase, before: bytes, after: bytes
 ) -> tuple[Node, int]:
-    """A phrase's tree between other text, and what to add to its positions to get the file's."""
+    """Parse a phrase between other text. Returns the tree, and its offset in the file."""
     text = tree.text[phrase.first.start_byte : phrase.last.end_byte]
     root = SourceTree(before + text + after, tree.language).root
     return root, phrase.first.start_byte - len(before)
 
 
 def _declared_name(parameter: Node, name: str) -> Node | None:
-    """The token with which a parameter's declaration gives it this name, if it does."""
+    """Return the token with which a parameter's declaration gives it this name, or None."""
     for node in descendants(parameter, not_inside=("parameter_list", "template_argument_list")):
         if node.type in ("=", "["):
             break
@@ -179,12 +187,16 @@ def _declared_name(parameter: Node, name: str) -> Node | None:
 
 
 def restricting(tree: SourceTree, head: Declaration, parameter: str, keyword: str) -> Splice | None:
-    """Puts `keyword` on a parameter that is a pointer to data, a reference, or an array of C's."""
+    """Return the edit that puts `keyword`, such as restrict, on a parameter; None if it cannot.
+
+    The parameter is a pointer to data, a reference, or an array in C.
+    """
     root, offset = _parsed_alone(tree, head.parameters, b"void f", b";")
     parameters = next(descendants(root, "parameter_list"), None)
     # A macro such as `IN` may have cut a parameter into two nodes, of which one is an ERROR.
     names = (_declared_name(node, parameter) for node in parameters.children) if parameters else ()
-    if not (name := next(filter(None, names), None)):
+    name = next(filter(None, names), None)
+    if not name:
         return None
     following = name.next_sibling
     if not (following and following.type == "["):
@@ -192,7 +204,7 @@ def restricting(tree: SourceTree, head: Declaration, parameter: str, keyword: st
         position = offset + (pack or name).start_byte
         return Splice(position, position, f"{keyword} ".encode())
     if tree.language == "c++":
-        # It allows no qualifier between the brackets.
+        # C++ allows no qualifier between the brackets.
         return None
     position = offset + following.end_byte
     space = b"" if tree.text[position : position + 1] in (b"]", b" ") else b" "
@@ -200,8 +212,9 @@ def restricting(tree: SourceTree, head: Declaration, parameter: str, keyword: st
 
 
 def always_inlining(tree: SourceTree, head: Declaration) -> Splice:
-    """Gives a definition the attribute always_inline."""
-    position, attribute = head.name_start, b"__attribute__((always_inline))"
+    """Return the edit that gives a definition the attribute always_inline."""
+    position = head.name_start
+    attribute = b"__attribute__((always_inline))"
     if head.is_lambda:
         position = head.parameters.last.end_byte
         return Splice(position, position, b" " + attribute)
@@ -218,7 +231,7 @@ def always_inlining(tree: SourceTree, head: Declaration) -> Splice:
 
 
 def _deletion(text: bytes, start: int, end: int) -> Splice:
-    """Removes a stretch and the spaces beside it, but keeps any line ends in it."""
+    """Return the edit that removes a stretch and the spaces beside it, but keeps line ends."""
     end = len(text) - len(text[end:].lstrip(b" "))
     if text[end : end + 1] == b";":
         start = len(text[:start].rstrip(b" "))
@@ -226,10 +239,11 @@ def _deletion(text: bytes, start: int, end: int) -> Splice:
 
 
 def _without_noinline(tree: SourceTree, phrase: _Phrase) -> tuple[Splice, ...]:
-    """Takes noinline out of a list of attributes, or removes the list if it has nothing else."""
+    """Return the edits that take noinline out of a list of attributes, or remove a list of one."""
     root, offset = _parsed_alone(tree, phrase, b"", b" int x;")
     lists = descendants(root, "argument_list", "attribute_declaration", "ms_declspec_modifier")
-    attributes = operands(holder) if (holder := next(lists, None)) else []
+    attribute_list = next(lists, None)
+    attributes = operands(attribute_list) if attribute_list else []
     for attribute in attributes:
         if text_of(attribute.child_by_field_name("name") or attribute).strip("_") != "noinline":
             continue
@@ -245,14 +259,15 @@ def _without_noinline(tree: SourceTree, phrase: _Phrase) -> tuple[Splice, ...]:
 
 
 def noinline_removals(tree: SourceTree, heads: list[Declaration]) -> list[tuple[Splice, ...]]:
-    """An edit for each place in some declarations where the attribute noinline is written out."""
+    """Return an edit for each place in some declarations where noinline is written out."""
     phrases = (phrase for head in heads for phrase in head.specifiers + head.after_parameters)
-    edits = (_without_noinline(tree, p) for p in phrases if p.word in _ATTRIBUTE_STARTS)
+    attributes = (phrase for phrase in phrases if phrase.word in _ATTRIBUTE_STARTS)
+    edits = (_without_noinline(tree, phrase) for phrase in attributes)
     return [edit for edit in edits if edit]
 
 
 def macro_removals(tree: SourceTree, heads: list[Declaration]) -> list[list[tuple[Splice, ...]]]:
-    """For each name in some declarations that may be a macro for noinline, an edit for each use.
+    """Return, for each name that may be a macro for noinline, an edit to remove each use of it.
 
     The likeliest come first. Only the compiler can tell which it is, and if it means more.
     """

@@ -16,7 +16,7 @@ class ConflictError(Exception):
 
 
 class Splice(NamedTuple):
-    """New bytes for those of a text from `start` up to `end`."""
+    """An edit that puts `text` in the place of the bytes from `start` up to `end`."""
 
     start: int
     end: int
@@ -24,7 +24,7 @@ class Splice(NamedTuple):
 
 
 def spliced(text: bytes, splices: Sequence[Splice]) -> bytes:
-    """The text after splices that do not overlap. One that is given twice is made once."""
+    """Return a text after splices that do not overlap. One that is given twice is made once."""
     pieces: list[bytes] = []
     position = 0
     for splice in sorted(set(splices)):
@@ -34,7 +34,7 @@ def spliced(text: bytes, splices: Sequence[Splice]) -> bytes:
 
 
 def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[slice, slice]]:
-    """Each stretch of `old` that is not in `new`, with the stretch that is there instead."""
+    """Yield each stretch of `old` that is not in `new`, with the stretch that is there instead."""
     anchors = [(-1, -1), *common(old, new), (len(old), len(new))]
     for (old_before, new_before), (old_after, new_after) in itertools.pairwise(anchors):
         if old_after > old_before + 1 or new_after > new_before + 1:
@@ -42,13 +42,14 @@ def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tu
 
 
 def _splices(old: list[bytes], new: list[bytes], offset: int = 0) -> Iterator[Splice]:
-    """What turns some pieces of text, which start at `offset`, into others."""
+    """Yield the splices that turn some pieces of text, which start at `offset`, into others."""
     starts = list(itertools.accumulate(map(len, old), initial=offset))
     for removed, added in differences(old, new):
         yield Splice(starts[removed.start], starts[removed.stop], b"".join(new[added]))
 
 
 def _changes(old: bytes, new: bytes, by_word: bool) -> Iterator[Splice]:
+    """Yield the splices that turn one text into another, as whole lines or as single words."""
     for lines in _splices(old.splitlines(keepends=True), new.splitlines(keepends=True)):
         if by_word:
             old_words = _WORD_OR_MARK.findall(old[lines.start : lines.end])
@@ -57,17 +58,19 @@ def _changes(old: bytes, new: bytes, by_word: bool) -> Iterator[Splice]:
             yield lines
 
 
-def merged(base: bytes, ours: bytes, theirs: bytes, *, by_word: bool = False) -> bytes:
-    """A text with the changes that each of two versions has made to `base`.
+def merged(base: bytes, first: bytes, second: bytes, *, by_word: bool = False) -> bytes:
+    """Return a text with the changes that each of two versions has made to `base`.
 
     Raises `ConflictError` if they differ about the same line, or with `by_word` the same word. With
     `by_word`, what both have inserted in one place is kept.
     """
     splices: list[Splice] = []
-    for splice in sorted({*_changes(base, ours, by_word), *_changes(base, theirs, by_word)}):
-        if not splices or (splices[-1].end <= splice.start and splices[-1].start < splice.end):
+    for splice in sorted({*_changes(base, first, by_word), *_changes(base, second, by_word)}):
+        previous = splices[-1] if splices else None
+        if previous is None or (previous.end <= splice.start and previous.start < splice.end):
             splices.append(splice)
-        elif by_word and splices[-1].start == splice.end:
+        elif by_word and previous.start == splice.end:
+            # Both insert at one place. Keep both texts, unless one contains the other.
             shorter, longer = sorted((splices.pop().text, splice.text), key=len)
             splices.append(splice._replace(text=longer if shorter in longer else shorter + longer))
         else:
@@ -76,7 +79,7 @@ def merged(base: bytes, ours: bytes, theirs: bytes, *, by_word: bool = False) ->
 
 
 def moved_line(old: bytes, new: bytes, line: int) -> int:
-    """The number in `new` of a line of `old`. One that was edited follows the line above it."""
+    """Return the number in `new` of a line of `old`. An edited line follows the one above it."""
     kept = [(-1, -1), *common(old.splitlines(), new.splitlines())]
     old_index, new_index = kept[bisect.bisect_left(kept, (line, 0)) - 1]
     return line + new_index - old_index

@@ -18,49 +18,67 @@ from passexplorer.errors import InputError, did_you_mean
 from passexplorer.ir.modules import with_functions_renamed
 
 _MANGLED = re.compile(r"((?:[\w.]+\.|finalize_)?)_ZN")
+_NUMBER = re.compile(r"\d+")
+# An address or a hash in a name, which differs from one process to the next.
+_UNSTABLE_PART = re.compile(r"_0x[0-9a-f]+|\d{6,}_")
 _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-def _readable(symbol: str) -> str:
-    """The function's own name, from _ZN8__main__3dotB2v1B38c8tJTI..."""
-    if not (start := _MANGLED.match(symbol)):
+def _readable_name(symbol: str) -> str:
+    """Return a function's own name, given its symbol: dot for _ZN8__main__3dotB2v1B38c8tJTI..."""
+    start = _MANGLED.match(symbol)
+    if not start:
         return symbol
-    prefix, at, names = start[1], start.end(), []
-    while length := re.compile(r"\d+").match(symbol, at):
-        at = length.end() + int(length[0])
-        names.append(symbol[length.end() : at])
-    return re.sub(r"_0x[0-9a-f]+|\d{6,}_", "", prefix + names[-1]) if names else symbol
+    # The module's name and the function's follow, each after its length.
+    names = []
+    position = start.end()
+    while length := _NUMBER.match(symbol, position):
+        position = length.end() + int(length[0])
+        names.append(symbol[length.end() : position])
+    if not names:
+        return symbol
+    return _UNSTABLE_PART.sub("", start[1] + names[-1])
 
 
-def _jitted_afresh(function: Any, options: dict[str, Any]) -> Any:
-    """A new dispatcher. If the function calls itself, it calls this one and not the user's."""
+def _new_dispatcher(function: Any, options: dict[str, Any]) -> Any:
+    """Return a new dispatcher for a function. A recursive call goes to it, not to the user's."""
     import numba
 
-    names, cells = dict(function.__globals__), function.__closure__ or ()
+    global_names = dict(function.__globals__)
+    cells = function.__closure__ or ()
     closure = tuple(CellType(cell.cell_contents) for cell in cells)
-    clone = FunctionType(function.__code__, names, None, function.__defaults__, closure)
-    clone.__name__, clone.__kwdefaults__ = function.__name__, function.__kwdefaults__
+    clone = FunctionType(function.__code__, global_names, None, function.__defaults__, closure)
+    clone.__name__ = function.__name__
+    clone.__kwdefaults__ = function.__kwdefaults__
     fresh = numba.jit(**options)(clone)
 
-    def renewed(value: Any) -> Any:
-        is_own = isinstance(value, type(fresh)) and value.py_func is function
-        return fresh if is_own else value
+    def redirected(value: Any) -> Any:
+        is_users_dispatcher = isinstance(value, type(fresh)) and value.py_func is function
+        return fresh if is_users_dispatcher else value
 
-    names.update({name: renewed(value) for name, value in names.items()})
+    global_names.update({name: redirected(value) for name, value in global_names.items()})
     for cell in closure:
-        cell.cell_contents = renewed(cell.cell_contents)
+        cell.cell_contents = redirected(cell.cell_contents)
     return fresh
 
 
-def _misspelling(problem: Exception, options: dict[str, Any]) -> str:
-    """Numba's KeyError in plain words, if it is about an option."""
+def _explain_wrong_option(problem: Exception, options: dict[str, Any]) -> str:
+    """Return Numba's KeyError in plain words if it is about an option, and otherwise ""."""
     key = problem.args[0] if isinstance(problem, KeyError) and problem.args else ""
     if listed := re.match(r"Unrecognized options: (.*)Known options are (.*)", str(key)):
         unknown, known = (re.findall(r"'(\w+)'", part) for part in listed.groups())
-        return " ".join(f"It has no option {w!r}.{did_you_mean(w, known)}" for w in sorted(unknown))
+        return " ".join(
+            f"It has no option {name!r}.{did_you_mean(name, known)}" for name in sorted(unknown)
+        )
     if "error_model" in options and key == options["error_model"]:
         return f"error_model is 'python' or 'numpy', not {key!r}."
     return ""
+
+
+def _as_contiguous(numba_type: Any) -> Any:
+    """Return the contiguous form of the type of an array with any strides; other types as given."""
+    has_any_strides = getattr(numba_type, "layout", "") == "A"
+    return numba_type.copy(layout="C") if has_any_strides else numba_type
 
 
 @dataclass(frozen=True)
@@ -73,7 +91,7 @@ class Kernel:
 
     @property
     def source(self) -> str:
-        """Its Python, if that can be found."""
+        """The function's Python source, or a comment that says that it cannot be found."""
         try:
             return inspect.getsource(self.function)
         except OSError:
@@ -81,92 +99,100 @@ class Kernel:
 
     @property
     def spelled(self) -> str:
-        """Its signature, as text that Numba reads."""
+        """The signature, as text that Numba reads."""
         if isinstance(self.signature, str):
             return self.signature
         types = getattr(self.signature, "args", self.signature)
-        return f"({''.join(f'{each!r}, ' for each in types).rstrip()})"
+        # A comma after each type makes a tuple even of one.
+        return "(" + " ".join(f"{numba_type!r}," for numba_type in types) + ")"
 
     def with_options(self, **options: object) -> "Kernel":
-        """The same function, compiled otherwise."""
+        """Return a copy with more of Numba's options, which override its own."""
         return replace(self, options=self.options | options)
 
     def contiguous(self) -> "Kernel":
-        """The same function, for arrays that are known to be contiguous."""
+        """Return a copy whose arrays are typed as contiguous; this same kernel if they all are."""
         from numba.core import sigutils
 
         types = sigutils.normalize_signature(self.signature)[0]
-        known = (t.copy(layout="C") if getattr(t, "layout", "") == "A" else t for t in types)
-        return self if (changed := tuple(known)) == types else replace(self, signature=changed)
+        contiguous_types = tuple(map(_as_contiguous, types))
+        return self if contiguous_types == types else replace(self, signature=contiguous_types)
 
-    def _linked(self) -> tuple[str, str, str]:
+    def _compile_and_link(self) -> tuple[str, str, str]:
+        """Have Numba compile the function. Returns the unoptimised IR, the CPU and its features."""
         from unittest import mock
 
         from numba.core import codegen, compiler_lock
 
-        raw = defaultdict(list)
+        unoptimised = defaultdict(list)
         optimise = codegen.CPUCodeLibrary._optimize_functions
 
-        def copy_first(library: Any, module: Any) -> None:
+        def copy_then_optimise(library: Any, module: Any) -> None:
             module.data_layout = library.codegen._data_layout
-            raw[id(library)].append(module.clone())
+            unoptimised[id(library)].append(module.clone())
             optimise(library, module)
 
         with (
             compiler_lock.global_compiler_lock,
-            mock.patch.object(codegen.CPUCodeLibrary, "_optimize_functions", copy_first),
+            mock.patch.object(codegen.CPUCodeLibrary, "_optimize_functions", copy_then_optimise),
         ):
-            fresh = _jitted_afresh(self.function, self.options | _NO_WRAPPERS)
+            fresh = _new_dispatcher(self.function, self.options | _NO_WRAPPERS)
             fresh.compile(self.signature)
             [library] = (result.library for result in fresh.overloads.values())
-            module, *others = raw[id(library)]
+            module, *others = unoptimised[id(library)]
             for other in others:
                 module.link_in(other)
             for linked in dict.fromkeys(library._linking_libraries):
                 module.link_in(linked._get_module_for_linking(), preserve=True)
             return str(module), library.codegen._get_host_cpu_name(), library.codegen._tm_features
 
-    def _own_objection(self) -> str:
-        """Why Numba refuses it even through its public interface, or "" if it does not."""
+    def _reason_for_refusal(self) -> str:
+        """Say why Numba refuses the function through its public interface; "" if it does not."""
         try:
-            _jitted_afresh(self.function, self.options).compile(self.signature)
+            _new_dispatcher(self.function, self.options).compile(self.signature)
         except (KeyError, ValueError) as problem:
-            return _misspelling(problem, self.options) or f"{type(problem).__name__}: {problem}"
+            return (
+                _explain_wrong_option(problem, self.options)
+                or f"{type(problem).__name__}: {problem}"
+            )
         return ""
 
     def ir(self, limits: Limits) -> bytes:
-        """Its module, linked with what it calls, and marked with Numba's target CPU."""
+        """Return the function's IR, linked with what it calls, and marked with Numba's CPU."""
         import numba
 
         try:
-            text, cpu, features = self._linked()
+            text, cpu, features = self._compile_and_link()
         except (numba.NumbaError, TypeError) as problem:
             raise InputError(f"Numba cannot compile {self.function.__name__}:\n{problem}") from None
         except (AttributeError, ImportError, KeyError, ValueError) as problem:
             # Numba raises these two for a wrong option too.
-            if isinstance(problem, KeyError | ValueError) and (objection := self._own_objection()):
+            if isinstance(problem, KeyError | ValueError) and (
+                reason := self._reason_for_refusal()
+            ):
                 name = self.function.__name__
-                raise InputError(f"Numba cannot compile {name}:\n{objection}") from None
+                raise InputError(f"Numba cannot compile {name}:\n{reason}") from None
             raise InputError(
                 f"The internals of Numba {numba.__version__} are not where passexplorer expects "
                 f"them ({problem}). It is tested with Numba 0.68."
             ) from problem
-        flags = (f"-mcpu={cpu}", *[f"-mattr={features}"] * bool(features))
-        readable = with_functions_renamed(text, _readable).encode()
+        flags = (f"-mcpu={cpu}", f"-mattr={features}") if features else (f"-mcpu={cpu}",)
+        readable = with_functions_renamed(text, _readable_name).encode()
         request = Request(ir=readable, name=self.function.__name__, flags=flags)
         marked: bytes = llvm.check(request, limits, prints=True).value("Reading Numba's IR")
         return marked
 
 
 def kernel_of(dispatcher: Any, signature: object) -> Kernel:
-    """The kernel of a jitted function, which is left as it is."""
+    """Return the Kernel of a `numba.jit` function, without changing that function."""
     from numba.core import sigutils
 
-    name, known = dispatcher.py_func.__name__, dispatcher.signatures
+    name = dispatcher.py_func.__name__
+    known = dispatcher.signatures
     if signature is None and len(known) != 1:
-        have = f"has the signatures {known}" if known else "has not been compiled yet"
+        state = f"has the signatures {known}" if known else "has not been compiled yet"
         raise InputError(
-            f'{name} {have}. Give a signature, as in px.load({name}, signature="(float64[::1],)").'
+            f'{name} {state}. Give a signature, as in px.load({name}, signature="(float64[::1],)").'
         )
     try:
         chosen = known[0] if signature is None else signature

@@ -22,12 +22,12 @@ _LITERALS = ("string_literal", "char_literal", "raw_string_literal")
 
 
 def text_of(node: Node) -> str:
-    """What a node spans. `encode(errors="surrogateescape")` gives its bytes back."""
+    """Return the source that a node spans. Bytes that are not UTF-8 become surrogates."""
     return (node.text or b"").decode(errors="surrogateescape")
 
 
 def descendants(node: Node, *types: str, not_inside: tuple[str, ...] = ()) -> Iterator[Node]:
-    """A node and all below it, in the source's order. With `types`, only those of these types."""
+    """Yield a node and all below it, in the source's order; with `types`, only such nodes."""
     waiting = [node]
     while waiting:
         node = waiting.pop()
@@ -38,14 +38,14 @@ def descendants(node: Node, *types: str, not_inside: tuple[str, ...] = ()) -> It
 
 
 def ancestors(node: Node) -> Iterator[Node]:
-    """The nodes around one, from the inside out."""
+    """Yield the nodes that contain a node, from the inside out."""
     while node.parent:
         node = node.parent
         yield node
 
 
 def operands(node: Node) -> list[Node]:
-    """A node's children, but for keywords, punctuation and comments."""
+    """Return a node's children, but for keywords, punctuation and comments."""
     return [child for child in node.named_children if not child.is_extra]
 
 
@@ -55,7 +55,8 @@ class SourceTree:
     def __init__(self, text: bytes, language: str) -> None:
         import tree_sitter
 
-        self.text, self.language = text, language
+        self.text = text
+        self.language = language
         if language != "rust":
             # clang ends a line at a lone carriage return, and tree-sitter does not.
             lines = text.splitlines(keepends=True)
@@ -66,15 +67,15 @@ class SourceTree:
         self.root = tree_sitter.Parser(grammar).parse(text).root_node
 
     def line_at(self, offset: int) -> int:
-        """The number of the line that has a position, as the compiler counts them."""
+        """Return the number of the line that has a position, as the compiler counts them."""
         return bisect.bisect_right(self._line_starts, offset)
 
     def line_of(self, node: Node) -> int:
-        """The number of the line on which a node starts."""
+        """Return the number of the line on which a node starts."""
         return self.line_at(node.start_byte)
 
     def node_at(self, line: int, column: int) -> Node | None:
-        """The token that starts at a place in the compiler's debug information."""
+        """Return the token that starts at a line and column of the debug information, or None."""
         if not 0 < line <= len(self._lines):
             return None
         offset = self._line_starts[line - 1] + column - 1
@@ -83,13 +84,15 @@ class SourceTree:
 
     @functools.cached_property
     def tokens(self) -> list[Node]:
-        """The leaves of C or C++, without comments. A directive has only its first, as `#if`."""
-        tokens, last_line_of_directive = [], 0
+        """The tokens of C or C++, without comments. Of a directive, only the first is here."""
+        tokens = []
+        last_line_of_directive = 0
         for node in descendants(self.root, not_inside=_LITERALS):
             is_leaf = not node.child_count or node.type in _LITERALS
             if not is_leaf or node.type == "comment" or node.start_byte == node.end_byte:
                 continue
-            if (line := self.line_of(node)) <= last_line_of_directive:
+            line = self.line_of(node)
+            if line <= last_line_of_directive:
                 continue
             tokens.append(node)
             if text_of(node).startswith("#"):
@@ -105,6 +108,6 @@ class SourceTree:
 
     @functools.cached_property
     def renumbers_lines(self) -> bool:
-        """Whether it has a #line, after which the compiler's line numbers are not the file's."""
+        """Whether the file has a #line, after which the compiler numbers its lines otherwise."""
         directives = (word[1:].strip() for word in self.words if word.startswith("#"))
         return any(name == "line" or name.isdigit() for name in directives)

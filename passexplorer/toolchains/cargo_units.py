@@ -19,7 +19,7 @@ _RUN_BY_THE_COMPILER = {"custom-build", "proc-macro"}
 
 
 class CargoUnit(NamedTuple):
-    """One run of rustc."""
+    """One run of rustc that cargo plans to make."""
 
     package: str  # cargo's id for it
     name: str
@@ -33,7 +33,7 @@ class CargoUnit(NamedTuple):
 
     @property
     def root(self) -> Path:
-        """The crate's first file."""
+        """The crate's root file, such as src/lib.rs."""
         return Path(self.signature.root)
 
     @property

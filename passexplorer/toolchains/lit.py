@@ -141,7 +141,7 @@ def _first_tool_pipe(path: Path) -> tuple[Process, list[str]]:
 
 
 @dataclass(frozen=True)
-class LitTest(Toolchain):
+class RunLines(Toolchain):
     """A test with RUN lines. The command is the test's path."""
 
     # The extensions that a test may have.

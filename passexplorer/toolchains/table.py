@@ -13,7 +13,7 @@ from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.databases import CompilationDatabase
 from passexplorer.toolchains.gcc import Gcc
 from passexplorer.toolchains.julia import Julia
-from passexplorer.toolchains.lit import LitTest
+from passexplorer.toolchains.lit import RunLines
 from passexplorer.toolchains.llvm_tools import IR_EXTENSIONS, Llc, Opt
 from passexplorer.toolchains.rustc import Rustc
 from passexplorer.toolchains.toolchain import SourceCompiler, Toolchain, toolchain_for
@@ -39,7 +39,7 @@ EXTENSIONS = IR_EXTENSIONS | {
 # Before the programs come the files that hold commands for them.
 TOOLCHAINS = (
     CompilationDatabase(PROGRAMS),
-    LitTest(frozenset(EXTENSIONS)),
+    RunLines(frozenset(EXTENSIONS)),
     *PROGRAMS,
 )
 _LONGEST_COMMAND = 1_000_000
