@@ -11,7 +11,7 @@ from passexplorer.ir.syntax import Operand
 
 _CHECK = '@"passexplorer.check"'
 _RANGE_CALL = re.compile(r"@(?:llvm\.)?(memcpy|memmove|memset|memcmp|bcmp)[.(]")
-# For each, whether it writes to each of its first operands. The length is its third.
+# For each function, whether it writes through each of its pointers. The length is its third.
 _RANGE_WRITES = {
     **{"memcpy": (True, False), "memmove": (True, False), "memset": (True,)},
     **{"memcmp": (False, False), "bcmp": (False, False)},
@@ -19,12 +19,13 @@ _RANGE_WRITES = {
 _MASKED_CALL = re.compile(r"@llvm\.masked\.(load|store|gather|scatter)\.")
 
 
-def _check(pointer: str, size: object, is_write: bool) -> str:
+def _check_call(pointer: str, size: object, is_write: bool) -> str:
+    """Returns the instruction that checks an access of `size` bytes at a pointer."""
     return f"  call void {_CHECK}(ptr {pointer}, i64 {size}, i32 {int(is_write)})"
 
 
 class _Instrumenter:
-    """Goes through a module's lines in order."""
+    """Writes the checks for a module's lines, which it must be given in order."""
 
     def __init__(self, module: ModuleText) -> None:
         self._module = module
@@ -32,31 +33,40 @@ class _Instrumenter:
         self._allocas: set[str] = set()
 
     def _may_be_an_array(self, pointer: Operand) -> bool:
+        """Returns whether a pointer needs checking: it is not a global or an alloca itself."""
         return (
             pointer.type == "ptr" and pointer.text[0] != "@" and pointer.text not in self._allocas
         )
 
-    def _of_range(self, function: str, call: Parsed) -> Iterator[str]:
+    def _range_checks(self, function: str, call: Parsed) -> Iterator[str]:
+        """Yields the checks for a call that touches a range of bytes, such as memcpy."""
         if len(call.operands) < 4 or not types.integer_bits(call.operands[2].type):
             return
         kind, length = call.operands[2]
         if kind != "i64":
             conversion = "zext" if types.integer_bits(kind) < 64 else "trunc"
-            narrow, length = length, next(self._names)
+            narrow = length
+            length = next(self._names)
             yield f"  {length} = {conversion} {kind} {narrow} to i64"
         for pointer, is_write in zip(call.operands, _RANGE_WRITES[function], strict=False):
             if self._may_be_an_array(pointer):
-                yield _check(pointer.text, length, is_write)
+                yield _check_call(pointer.text, length, is_write)
 
-    def _of_lanes(self, call: Parsed) -> Iterator[str]:
-        """A lane that is masked off is checked with a size of 0."""
+    def _lane_checks(self, call: Parsed) -> Iterator[str]:
+        """Yields a check for each lane of a masked access. A lane that is off has size 0."""
         is_write = call.type == "void"
         vector = call.operands[0].type if is_write else call.type
-        pointer = call.operands[int(is_write)]
-        lanes, element = types.vector_length(vector), types.element_of(vector)
+        pointer_index = 1 if is_write else 0
+        pointer = call.operands[pointer_index]
+        lanes = types.vector_length(vector)
+        element = types.element_of(vector)
         if not lanes.isdigit() or types.element_of(pointer.type) != "ptr":
             return
-        mask = next(o for o in call.operands[int(is_write) :] if o.type == f"<{lanes} x i1>")
+        mask = next(
+            operand
+            for operand in call.operands[pointer_index:]
+            if operand.type == f"<{lanes} x i1>"
+        )
         for lane in range(int(lanes)):
             address, is_on, size = itertools.islice(self._names, 3)
             if pointer.type == "ptr":
@@ -65,35 +75,45 @@ class _Instrumenter:
                 yield f"  {address} = extractelement {pointer.type} {pointer.text}, i64 {lane}"
             yield f"  {is_on} = extractelement {mask.type} {mask.text}, i64 {lane}"
             yield f"  {size} = select i1 {is_on}, i64 {self._module.layout.size(element)}, i64 0"
-            yield _check(address, size, is_write)
+            yield _check_call(address, size, is_write)
 
     def checks_before(self, line: str) -> Iterator[str]:
-        """The instructions that check what a line accesses."""
+        """Yields the instructions that check the memory that a line accesses, if any."""
         opcode = opcode_of(line)
         if line.startswith("define "):
             self._allocas.clear()
         elif not line.startswith("  "):
             return
         elif opcode == "alloca":
-            self._allocas.add(self._parsed(line).result)
+            self._allocas.add(self._parse(line).result)
         elif opcode in ("load", "store", "atomicrmw", "cmpxchg"):
-            access = self._parsed(line)
-            pointer = access.operands[int(opcode == "store")]
-            kind = access.type if opcode == "load" else access.operands[int(opcode != "store")].type
+            access = self._parse(line)
+            if opcode == "load":
+                pointer = access.operands[0]
+                kind = access.type
+            elif opcode == "store":
+                pointer = access.operands[1]
+                kind = access.operands[0].type
+            else:
+                pointer = access.operands[0]
+                kind = access.operands[1].type
             if self._may_be_an_array(pointer):
-                yield _check(pointer.text, self._module.layout.stored_size(kind), opcode != "load")
+                yield _check_call(
+                    pointer.text, self._module.layout.stored_size(kind), opcode != "load"
+                )
         elif opcode == "call" and (called := _RANGE_CALL.search(line)):
-            call = self._parsed(line)
+            call = self._parse(line)
             if _RANGE_CALL.match(f"{call.operands[-1].text}("):
-                yield from self._of_range(called[1], call)
+                yield from self._range_checks(called[1], call)
         elif opcode == "call" and _MASKED_CALL.search(line):
-            yield from self._of_lanes(self._parsed(line))
+            yield from self._lane_checks(self._parse(line))
 
-    def _parsed(self, line: str) -> Parsed:
+    def _parse(self, line: str) -> Parsed:
         return parse_instruction(line, self._module.struct_bodies)
 
 
 def _checking_function(guarded: range, allowed: list[range], report: int) -> Iterator[str]:
+    """Yields the lines of the function that every check calls."""
     yield f"define internal void {_CHECK}(ptr %pointer, i64 %size, i32 %is_write) nounwind {{"
     yield "  %address = ptrtoint ptr %pointer to i64"
     yield "  br label %range0"
@@ -120,10 +140,10 @@ def _checking_function(guarded: range, allowed: list[range], report: int) -> Ite
 
 
 def with_access_checks(module: str, guarded: range, allowed: list[range], report: int) -> str:
-    """A module that stops before it touches an address that is `guarded` and not `allowed`.
+    """Returns a module that stops before touching an address that is `guarded` and not `allowed`.
 
-    It then calls the function at the address `report` with the address, the size, and 1 for a
-    write or 0 for a read. That function must not return.
+    It then calls the function at the address `report` with the address, the size, and 1 for a write
+    or 0 for a read. That function must not return.
     """
     instrumenter = _Instrumenter(ModuleText(module))
     lines = []

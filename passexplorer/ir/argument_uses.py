@@ -16,7 +16,7 @@ from passexplorer.ir.parsing import first_type_in, words_after_opcode
 from passexplorer.ir.syntax import Operand, constant_of
 from passexplorer.ir.type_layout import scalar_bits
 
-_PASS_ON = ("phi", "select", "freeze")
+_FORWARDING_OPCODES = ("phi", "select", "freeze")
 _CALLS = ("call", "invoke")
 _TBAA_TYPES = {
     **{"_Bool": "i8", "bool": "i8", "short": "i16", "int": "i32", "long": "i64"},
@@ -48,7 +48,7 @@ class _Use(NamedTuple):
 
 
 def _callee(statement: Statement) -> str:
-    """The name of the function that is called, or "" if it is no direct call."""
+    """Returns the name of the function that is called, or "" if this is no direct call."""
     if statement.parsed.opcode not in _CALLS:
         return ""
     callee = statement.parsed.operands[-1].text
@@ -56,8 +56,9 @@ def _callee(statement: Statement) -> str:
 
 
 def _displacement(module: ModuleText, gep: Statement) -> tuple[int, int]:
-    """What a getelementptr adds: a constant, and the step of whatever else."""
-    kind, offset, stride = f"[0 x {first_type_in(gep.text)}]", 0, 0
+    """Returns the bytes that a getelementptr adds: a constant, and the stride of the rest."""
+    kind = f"[0 x {first_type_in(gep.text)}]"
+    offset = stride = 0
     for operand in gep.parsed.operands[1:]:
         index = constant_of(operand)
         if kind.startswith("[") or types.vector_length(kind):
@@ -72,11 +73,12 @@ def _displacement(module: ModuleText, gep: Statement) -> tuple[int, int]:
     return offset, stride
 
 
-def _copies(module: ModuleText, use: _Use) -> Iterator[tuple[str, str, int, int]]:
-    """The function, name, offset and stride of each value that a use hands the argument on to."""
+def _derived_values(module: ModuleText, use: _Use) -> Iterator[tuple[str, str, int, int]]:
+    """Yields the (function, name, offset, stride) of each value that a use derives from it."""
     function, value, statement, offset, stride = use
-    parsed, body = statement.parsed, module.body(function)
-    if parsed.opcode in _PASS_ON and parsed.type != "i1":
+    parsed = statement.parsed
+    body = module.body(function)
+    if parsed.opcode in _FORWARDING_OPCODES and parsed.type != "i1":
         yield function, parsed.result, offset, stride
     elif parsed.opcode == "getelementptr" and parsed.operands[0].text == value:
         more, step = _displacement(module, statement)
@@ -88,14 +90,15 @@ def _copies(module: ModuleText, use: _Use) -> Iterator[tuple[str, str, int, int]
                 if user.opcode == "load" and user.type == parsed.operands[0].type:
                     yield function, user.result, offset, stride
     elif (callee := _callee(statement)) in module.functions:
-        for given, parameter in zip(
+        for passed, parameter in zip(
             parsed.operands[:-1], module.header(callee).arguments, strict=False
         ):
-            if given.text == value:
+            if passed.text == value:
                 yield callee, parameter.text, offset, stride
 
 
-def _uses(module: ModuleText, function: str, argument: str) -> list[_Use]:
+def _all_uses(module: ModuleText, function: str, argument: str) -> list[_Use]:
+    """Returns every use of an argument and of the values derived from it, in callees too."""
     positions = {(function, argument): (0, 0)}
     waiting = list(positions)
 
@@ -105,11 +108,13 @@ def _uses(module: ModuleText, function: str, argument: str) -> list[_Use]:
 
     while waiting:
         for use in uses_of(*waiting.pop()):
-            for holder, value, offset, stride in _copies(module, use):
+            for holder, value, offset, stride in _derived_values(module, use):
                 # A value with several offsets, as in a loop, gets a stride that covers them all.
                 known = positions.get((holder, value))
                 if known:
-                    offset, stride = known[0], math.gcd(known[1], stride, offset - known[0])
+                    known_offset, known_stride = known
+                    stride = math.gcd(known_stride, stride, offset - known_offset)
+                    offset = known_offset
                 if (offset, stride) != known:
                     positions[holder, value] = offset, stride
                     waiting.append((holder, value))
@@ -117,7 +122,7 @@ def _uses(module: ModuleText, function: str, argument: str) -> list[_Use]:
 
 
 def _type_by_tbaa(module: ModuleText, instruction: str) -> str:
-    """The scalar type that a load's or a store's TBAA names, or ""."""
+    """Returns the scalar type that a load's or a store's TBAA tag names, or ""."""
     tag = re.search(r"!tbaa (!\d+)", instruction)
     access = re.match(r"!\{!\d+, (!\d+)", module.nodes.get(tag[1], "")) if tag else None
     name = re.match(r'!\{!"([^"]*)"', module.nodes.get(access[1], "")) if access else None
@@ -125,14 +130,21 @@ def _type_by_tbaa(module: ModuleText, instruction: str) -> str:
 
 
 def _is_copied(module: ModuleText, function: str, value: Operand) -> bool:
-    """Whether a stored value is a constant, or was only loaded from elsewhere."""
+    """Returns whether a stored value is a constant, or was only loaded from elsewhere."""
     definition = module.body(function).definitions.get(value.text)
     is_loaded = definition is not None and definition.parsed.opcode == "load"
     return is_loaded or not value.text.startswith("%")
 
 
+def _takes_string_at(callee: str, position: int) -> bool:
+    """Returns whether a C library function takes a string as its argument at this position."""
+    if _TAKES_TWO_STRINGS.fullmatch(callee):
+        return position < 2
+    return position == 0 and bool(_TAKES_A_STRING.fullmatch(callee))
+
+
 def _accessed_type(module: ModuleText, use: _Use) -> tuple[str, bool]:
-    """The type that a use takes the memory for, or ""; and whether that is sure.
+    """Returns the type as which a use treats the memory, or "", and whether that is sure.
 
     It is not sure for bytes that are only moved, since LLVM moves any of them as integers.
     """
@@ -141,40 +153,45 @@ def _accessed_type(module: ModuleText, use: _Use) -> tuple[str, bool]:
     callee = _callee(use.statement)
     if parsed.opcode == "load":
         users = module.body(use.function).users[parsed.result]
-        kind, is_sure = parsed.type, any(user.parsed.opcode != "store" for user in users)
+        kind = parsed.type
+        is_sure = any(user.parsed.opcode != "store" for user in users)
     elif parsed.opcode == "store" and position == 1:
         kind = parsed.operands[0].type
         is_sure = not _is_copied(module, use.function, parsed.operands[0])
     elif parsed.opcode in ("atomicrmw", "cmpxchg") and position == 0:
-        kind, is_sure = parsed.operands[1].type, True
+        kind = parsed.operands[1].type
+        is_sure = True
     elif parsed.opcode == "getelementptr" and position == 0 and first_type_in(text) != "i8":
         stepped = first_type_in(text)
         return (stepped if scalar_bits(stepped) else ""), False
     elif callee.startswith("llvm.masked."):
-        kind, is_sure = parsed.operands[0].type if parsed.type == "void" else parsed.type, True
-    elif _TAKES_TWO_STRINGS.fullmatch(callee) and position < 2:
+        kind = parsed.operands[0].type if parsed.type == "void" else parsed.type
+        is_sure = True
+    elif _takes_string_at(callee, position):
         return "i8", True
     else:
-        return "i8" if _TAKES_A_STRING.fullmatch(callee) and position == 0 else "", True
+        return "", True
     if named := _type_by_tbaa(module, text):
         return named, True
     return types.element_of(kind), is_sure
 
 
 def accesses_through(module: ModuleText, function: str, pointer: str) -> list[Access]:
-    """The scalars that a function reads or writes through an argument, such as "%p"."""
-    sure, unsure = set[Access](), set[Access]()
-    for use in _uses(module, function, pointer):
+    """Returns the scalars that a function reads or writes through an argument such as "%p"."""
+    sure: set[Access] = set()
+    unsure: set[Access] = set()
+    for use in _all_uses(module, function, pointer):
         kind, is_sure = _accessed_type(module, use)
         if scalar_bits(kind):
-            (sure if is_sure else unsure).add(Access(kind, use.offset, use.stride))
+            accesses = sure if is_sure else unsure
+            accesses.add(Access(kind, use.offset, use.stride))
     return sorted(sure or unsure, key=lambda access: (access.offset, access))
 
 
 def is_used_as_signed(module: ModuleText, function: str, integer: str) -> bool:
-    """Whether an argument is compared as signed, or is only ever computed with as signed."""
+    """Returns whether an argument is compared as signed, or only computed with as signed."""
     words = set()
-    for use in _uses(module, function, integer):
+    for use in _all_uses(module, function, integer):
         text, parsed = use.statement
         flags = words_after_opcode(text)
         if parsed.opcode == "icmp" and _SIGNED.intersection(flags):

@@ -11,7 +11,7 @@ _INTEGER_TYPE = re.compile(r"(?:<.* x )?i(\d+)>?")
 class Constant:
     """A constant with its type, as in `Constant("i32", 5)`, to give to an edit.
 
-    `value` is a number, None for all zeros, or text as IR has it, such as "poison" or "null". A
+    `value` is a number, None for all zeros, or text as IR writes it, such as "poison" or "null". A
     plain number will do wherever the type is known, as for the second operand of an `add`.
     """
 
@@ -19,29 +19,34 @@ class Constant:
     value: int | float | str | None
 
     def __post_init__(self) -> None:
-        # So that llvmlite's types will do.
+        # This lets a user give one of llvmlite's types in place of text.
         object.__setattr__(self, "type", str(self.type))
 
 
 def spelled(value: object, kind: str) -> str:
-    """As IR has it after its type. An integer must fit, as signed or as unsigned."""
+    """Returns a Python value as IR writes a constant of type `kind`, without the type.
+
+    An integer must fit in the type, as signed or as unsigned.
+    """
     if value is None or isinstance(value, str):
         return value or "zeroinitializer"
     if not isinstance(value, numbers.Real):
         raise TypeError(f"Expected a value or a number, not {value!r}.")
-    if not (integer := _INTEGER_TYPE.fullmatch(kind)):
+    integer = _INTEGER_TYPE.fullmatch(kind)
+    if not integer:
         if not re.search(r"half|float|double|fp\d+", kind):
             raise TypeError(f"Expected {kind}, and {value!r} is a number.")
         return repr(float(value))
     if not isinstance(value, numbers.Integral):
         raise TypeError(f"Expected {kind}, and {value!r} is not an integer.")
-    number, width = int(value), int(integer[1])
+    number = int(value)
+    width = int(integer[1])
     if not -(2 ** (width - 1)) <= number < 2**width:
         raise ValueError(f"{number} does not fit in {kind}. To wrap it round, write % 2**{width}.")
     return str(number)
 
 
 def c_string(text: str) -> Constant:
-    """In UTF-8, with a null at the end."""
+    """Returns text as a constant array of bytes, in UTF-8 and with a null at the end."""
     data = text.encode() + b"\0"
     return Constant(f"[{len(data)} x i8]", 'c"' + "".join(f"\\{byte:02X}" for byte in data) + '"')

@@ -47,7 +47,7 @@ class Loop(NamedTuple):
 
 
 class Contents(NamedTuple):
-    """What one dump holds."""
+    """The functions, loop or module that one dump in a log holds."""
 
     functions: dict[str, str]  # each definition, by its name
     is_machine_code: bool = False
@@ -61,105 +61,119 @@ class Contents(NamedTuple):
 
 
 def global_named_in(line: str) -> str:
-    """The name of the variable or function whose line this is."""
+    """Returns the name of the variable or function that a line defines or declares, or ""."""
     match = _GLOBAL.search(line, line.rfind("\n") + 1)
     return name_of(match[0]) if match else ""
 
 
 def globals_in(text: str) -> set[str]:
-    """The names of those that some IR mentions."""
+    """Returns the names of all the globals that some IR mentions."""
     return {*map(name_of, set(_GLOBAL.findall(text)))}
 
 
 def functions_in(text: str) -> list[str]:
-    """The names of those that a module or some machine code defines."""
+    """Returns the names of the functions that a module or some machine code defines."""
     return [*contents_of(f"\n{text}", may_be_cut=False).functions]
 
 
 def module_id_of(text: str) -> str:
-    """That of a dump, if it is of a whole module."""
-    return match[1] if (match := _MODULE.match(text, 1)) else ""
+    """Returns a dump's ModuleID, or "" if the dump is not of a whole module."""
+    match = _MODULE.match(text, 1)
+    return match[1] if match else ""
 
 
 def is_emptied(function: str) -> bool:
-    """Whether it has only `unreachable`, as a dead one has until it is deleted."""
+    """Returns whether a function's body is only `unreachable`, as a dead one's is for a while."""
     return function.endswith("{\n  unreachable\n}")
 
 
 def is_discardable(first_line: str) -> bool:
-    """Whether a function's linkage lets it be deleted once nothing uses it."""
+    """Returns whether a function's linkage lets it be deleted once nothing uses it."""
     return bool(_DISCARDABLE.match(first_line))
 
 
 def contents_of_output(module: str) -> Contents:
-    """Those of a module that a compiler wrote as its result."""
+    """Returns the Contents of a module that a compiler wrote as its result, not as a dump."""
     return contents_of(_ANNOTATION.sub("", f"\n{module}"))
 
 
 def is_difference(text: str) -> bool:
-    """Whether a dump starts with lines that are marked with +, - or a space."""
+    """Returns whether a dump is a diff, whose lines are marked with +, - or a space."""
     return bool(_DIFFERENCE.match(text))
 
 
 def without_messages(function: str, *, is_machine_code: bool) -> tuple[str, str]:
-    """A function without the lines that another program wrote into it, and those lines."""
+    """Takes out of a function's text any warnings that were printed into the middle of it.
+
+    It returns the clean function, and the text of those messages.
+    """
     foreign = _NOT_IN_MACHINE_CODE if is_machine_code else _NOT_IN_BODY
-    at = 0 if is_machine_code else function.find("\n", function.find("define "))
-    end = len(function) - 2 * (not is_machine_code)
-    if is_machine_code and not any(f"{w}: " in function for w in ("warning", "note", "remark")):
+    position = 0 if is_machine_code else function.find("\n", function.find("define "))
+    end = len(function) if is_machine_code else len(function) - len("\n}")
+    if is_machine_code and not any(
+        f"{word}: " in function for word in ("warning", "note", "remark")
+    ):
         return function, ""
-    if not (is_machine_code or foreign.search(unindented_lines(function[at:end]))):
+    if not (is_machine_code or foreign.search(unindented_lines(function[position:end]))):
         return function, ""
-    kept, messages, start = [], [], 0
-    while (line := foreign.search(function, at, end)) and (
+    kept = []
+    messages = []
+    start = 0
+    while (line := foreign.search(function, position, end)) and (
         message := _MESSAGE.match(function, line.start(), end)
     ):
         kept.append(function[start : line.start()])
         messages.append(f"{message[0][1:]}\n")
-        start = at = message.end()
+        start = position = message.end()
     return "".join([*kept, function[start:]]), "".join(messages)
 
 
-def _machine_code(text: str) -> Contents:
-    functions, other, at = {}, [], 0
-    while first := _MACHINE.search(text, at):
+def _machine_code_contents(text: str) -> Contents:
+    """Returns the Contents of a dump of machine functions."""
+    functions = {}
+    other = []
+    position = 0
+    while first := _MACHINE.search(text, position):
         end = text.find("\n# End machine code for function ", first.end())
         if end < 0:
             return Contents({first[1]: ""}, is_machine_code=True, is_cut=True)
-        other.append(text[at : first.start()])
+        other.append(text[position : first.start()])
         functions[first[1]] = text[first.start() : end].rstrip("\n")
-        at = text.find("\n", end + 1) + 1 or len(text)
-    rest = "".join([*other, text[at:]]).strip("\n")
+        position = text.find("\n", end + 1) + 1 or len(text)
+    rest = "".join([*other, text[position:]]).strip("\n")
     return Contents(functions, is_machine_code=True, other_text=f"{rest}\n" if rest else "")
 
 
-def _loop(text: str, *, may_be_cut: bool) -> Contents:
+def _loop_contents(text: str, *, may_be_cut: bool) -> Contents:
+    """Returns the Contents of a dump of one loop, with any messages in it set apart."""
     other = []
     while (line := _NOT_IN_LOOP.search(text)) and (message := _MESSAGE.match(text, line.start())):
         # Nothing marks a loop's end, so what follows a whole one is not part of it.
-        end = len(text) if _is_whole(_loop_of(text[: line.start()])) else message.end()
+        end = len(text) if _is_whole(_split_loop(text[: line.start()])) else message.end()
         other.append(f"{text[line.end() : end].rstrip()}\n")
         text = text[: line.start()] + text[end:]
-    loop = _loop_of(text)
+    loop = _split_loop(text)
     is_cut = not loop.blocks or (
         may_be_cut and not (_is_whole(loop) and (other or text[-1] == "\n"))
     )
     return Contents({}, loop=loop, other_text="".join(other), is_cut=is_cut)
 
 
-def _loop_of(text: str) -> Loop:
+def _split_loop(text: str) -> Loop:
+    """Splits a loop's dump into the blocks of its preheader, its body and its exits."""
     parts = _LOOP_MARK.split(text)
     blocks = {
         mark: [block for block in part.strip("\n").split("\n\n") if block]
         for mark, part in zip(parts[1::2], parts[2::2], strict=True)
     }
     # With no preheader, LLVM prints no mark at all above the loop.
-    members = blocks.get("Loop:") or [b for b in parts[0].strip("\n").split("\n\n") if b]
+    unmarked = parts[0].strip("\n").split("\n\n")
+    members = blocks.get("Loop:") or [block for block in unmarked if block]
     return Loop(blocks.get("Preheader:", []), members, blocks.get("Exit blocks", []))
 
 
 def _is_whole(loop: Loop) -> bool:
-    """Whether each block has its end, and each place to which the loop goes is there."""
+    """Returns whether every block has its terminator, and every branch's target is there."""
     blocks = loop.blocks + loop.exits
     labels = {block.partition("\n")[0].partition("; ")[0].rstrip()[:-1] for block in blocks}
     return (
@@ -170,59 +184,79 @@ def _is_whole(loop: Loop) -> bool:
 
 
 def _is_loop(text: str) -> bool:
+    """Returns whether a dump that defines no function looks like the blocks of a loop."""
     if "\n; Preheader:\n" in text:
         return True
     return bool(re.match(rf"\n*{NAME}: +; preds = ", text))
 
 
 def _lacks_definitions(functions: Iterable[str], outline: list[str], nodes: str) -> bool:
-    """Whether a module refers to something that would have been printed further down."""
-    groups, count = sum(line.startswith("attributes #") for line in outline), nodes.count("\n")
+    """Returns whether a module uses an attribute group or a node that it does not define."""
+    groups = sum(line.startswith("attributes #") for line in outline)
+    count = nodes.count("\n")
     uses = {use for text in (*functions, *outline, nodes) for use in _USE.findall(text) if use}
     return any(int(use[1:]) >= (groups if use[0] == "#" else count) for use in uses)
 
 
 def contents_of(text: str, *, may_be_cut: bool = False) -> Contents:
-    """`text` starts with a newline. With `may_be_cut`, it takes more time over its end."""
+    """Finds the functions, loop or module in a dump, whose `text` starts with a newline.
+
+    With `may_be_cut`, it also checks with more care whether the dump was cut short.
+    """
     if text.startswith("# Machine code for ", 1) or (
         "\ndefine " not in text and "\n# Machine code for " in text
     ):
-        return _machine_code(text)
-    functions, gaps, at = {}, list[str](), 0
-    while (start := text.find("\ndefine ", at)) >= 0:
+        return _machine_code_contents(text)
+    functions = {}
+    gaps: list[str] = []
+    position = 0
+    while (start := text.find("\ndefine ", position)) >= 0:
         # A body has few braces, and one character is found ten times as quickly as two.
         end = text.find("\n}", max(text.find("}", start) - 1, start))
         name = global_named_in(text[start + 1 : text.find("\n", start + 1)])
         if end < 0 or "\ndefine " in unindented_lines(text[start + 1 : end]):
             return Contents({name: ""}, is_cut=True)
-        above = text.rfind("\n", at, start)
+        above = text.rfind("\n", position, start)
         if above >= 0 and text.startswith(_ATTRIBUTES, above + 1):
             start = above
-        gaps += text[at:start], name
-        functions[name], at = text[start + 1 : end + 2], end + 2
+        gaps += text[position:start], name
+        position = end + 2
+        functions[name] = text[start + 1 : position]
     if not functions and _is_loop(text):
-        return _loop(text, may_be_cut=may_be_cut)
-    return _with_outline(text, functions, gaps, at, may_be_cut=may_be_cut)
+        return _loop_contents(text, may_be_cut=may_be_cut)
+    return _module_contents(text, functions, gaps, position, may_be_cut=may_be_cut)
 
 
-def _with_outline(
-    text: str, functions: dict[str, str], gaps: list[str], at: int, *, may_be_cut: bool
+def _module_contents(
+    text: str, functions: dict[str, str], gaps: list[str], functions_end: int, *, may_be_cut: bool
 ) -> Contents:
-    nodes, rest = "", text[at:]
-    if (first := rest.find("\n!0 = ")) >= 0:
-        last = rest.find("\n", rest.rfind("\n!") + 1) % (len(rest) + 1)
-        nodes, rest = rest[first:last], rest[:first] + rest[last:]
+    """Sorts the text outside functions into outline, metadata and the rest, as Contents.
+
+    `gaps` alternates the text before a function with that function's name. The last function ends
+    at `functions_end`.
+    """
+    nodes = ""
+    rest = text[functions_end:]
+    first = rest.find("\n!0 = ")
+    if first >= 0:
+        last = rest.find("\n", rest.rfind("\n!") + 1)
+        if last < 0:
+            last = len(rest)
+        nodes = rest[first:last]
+        rest = rest[:first] + rest[last:]
         if nodes.count("\n") != nodes.count("\n!"):
             lines = nodes.split("\n")[1:]
             nodes = "".join(f"\n{line}" for line in lines if _NODES.fullmatch(f"\n{line}"))
             rest += "".join(f"{line}\n" for line in lines if not _NODES.fullmatch(f"\n{line}"))
-    outline, other = [], []
+    outline = []
+    other = []
     for position, gap in enumerate([*gaps, rest]):
         if position % 2:
             outline.append(f"define {gap}")
         elif len(gap) > 2:
             for line in _LINE.findall(gap):
-                if not (match := _OUTSIDE_FUNCTIONS.fullmatch(line)):
+                match = _OUTSIDE_FUNCTIONS.fullmatch(line)
+                if not match:
                     other.append(f"{line}\n")
                 elif not match[1]:
                     outline.append(line)
@@ -230,5 +264,11 @@ def _with_outline(
     is_cut = bool(may_be_cut and module) and (
         not text.endswith("\n") or _lacks_definitions(functions.values(), outline, nodes)
     )
-    name = module[1] if module else None
-    return Contents(functions, False, None, name, tuple(outline), nodes, "".join(other), is_cut)
+    return Contents(
+        functions,
+        module_id=module[1] if module else None,
+        outline=tuple(outline),
+        nodes=nodes,
+        other_text="".join(other),
+        is_cut=is_cut,
+    )

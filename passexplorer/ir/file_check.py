@@ -23,26 +23,45 @@ _MODULE_ID = re.compile(r"\A; ModuleID = .*\n")
 
 
 def as_input(printed: str) -> str:
-    """The same module, spelled so that nothing in it reads as a directive."""
+    """Returns the same module, respelled so that lit and FileCheck find no directive in it."""
 
     def harmless(match: re.Match[str]) -> str:
         if match[0][0] == ";":
             return ";" if _IN_STRING.search(match[0]) else match[0]
-        quoted = (
-            f'"{match[1]}":' if match[1] else f'{match[2]}"{match[3]}"' if match[2] else match[0]
-        )
-        return _IN_STRING.sub(lambda m: f"{m['word']}\\{ord(m['mark']):02X}", quoted)
+        label, sigil, name = match.groups()
+        # Only a quoted name can hold an escape.
+        if label:
+            quoted = f'"{label}":'
+        elif sigil:
+            quoted = f'{sigil}"{name}"'
+        else:
+            quoted = match[0]
+        return _IN_STRING.sub(lambda word: f"{word['word']}\\{ord(word['mark']):02X}", quoted)
 
     module = _MODULE_ID.sub("", printed)
     return _IN_MODULE.sub(harmless, module) if _IN_STRING.search(module) else module
 
 
 def _literal(text: str) -> str:
-    return _IN_PATTERN.sub(lambda m: f"{m['word'] or ''}{{{{[{m['mark'] or m[0]}]}}}}", text)
+    """Escapes text so that FileCheck matches it literally, and finds no directive in it."""
+
+    def escape(match: re.Match[str]) -> str:
+        character = match["mark"] or match[0]
+        return (match["word"] or "") + "{{[" + character + "]}}"
+
+    return _IN_PATTERN.sub(escape, text)
 
 
 def _directive(kind: str, pattern: str) -> str:
+    """Returns a comment line such as `; CHECK-NEXT: pattern`, for a `kind` such as "-NEXT"."""
     return f"; {f'CHECK{kind}:':<12}{pattern}".rstrip()
+
+
+def _any_name_like(symbol: str) -> str:
+    """Returns a regular expression for any name that this symbol might have, without the sigil."""
+    if symbol[1] == '"':
+        return STRING
+    return "[^ ,]+" if symbol[0] == "%" else "[0-9]+"
 
 
 class _Variables:
@@ -54,29 +73,38 @@ class _Variables:
         self._taken: set[str] = set()
 
     def leave_function(self) -> None:
-        self._names = {own: name for own, name in self._names.items() if own[0] != "%"}
+        """Forgets the variables of local values, and keeps those of groups and nodes."""
+        self._names = {symbol: name for symbol, name in self._names.items() if symbol[0] != "%"}
         self._taken = set(self._names.values())
 
     def __contains__(self, symbol: str) -> bool:
         return symbol in self._names
 
     def _new_name(self, symbol: str) -> str:
+        """Reserves and returns an unused FileCheck variable's name for a symbol."""
         word = re.sub(r"[^A-Z0-9]", "_", name_of(symbol).upper())
-        stem = {"#": "ATTR", "!": "META"}.get(symbol[0], "TMP" * word[:1].isdigit()) + word
-        names = (f"{stem}_{n}" if n else stem for n in itertools.count())
-        self._taken.add(name := next(each for each in names if each not in self._taken))
+        # A variable's name cannot start with a digit.
+        local_prefix = "TMP" if word[:1].isdigit() else ""
+        stem = {"#": "ATTR", "!": "META"}.get(symbol[0], local_prefix) + word
+        candidates = (f"{stem}_{number}" if number else stem for number in itertools.count())
+        name = next(candidate for candidate in candidates if candidate not in self._taken)
+        self._taken.add(name)
         return name
 
     def pattern(self, line: str, unbound: Collection[str] = "") -> str:
-        """A line, with a variable for each symbol whose sigil is not among the `unbound`."""
-        parts, defined_here = [], set()
+        """Returns a line as a FileCheck pattern, with a variable for each symbol.
+
+        A symbol whose sigil is in `unbound` gets no variable, and matches any name.
+        """
+        parts = []
+        defined_here = set()
         for text, symbol in self._module.pieces(line):
             if not symbol:
                 parts.append(_literal(text))
                 continue
             # The sigil stays outside, since a block's label has none.
-            sigil = symbol[0] * (text == symbol)
-            any_name = STRING if symbol[1] == '"' else "[^ ,]+" if symbol[0] == "%" else "[0-9]+"
+            sigil = symbol[0] if text == symbol else ""
+            any_name = _any_name_like(symbol)
             # FileCheck can look back at only nine variables of the same line.
             if symbol[0] in unbound or symbol in defined_here:
                 parts.append(f"{sigil}{{{{{any_name}}}}}")
@@ -90,20 +118,24 @@ class _Variables:
 
 
 def _first_difference(old: list[str] | None, new: list[str] | None) -> int | None:
+    """Returns the index of the first line that differs, or None if none does."""
     pairs = enumerate(itertools.zip_longest(old or [], new or []))
-    return next((at for at, (a, b) in pairs if a != b), None)
+    return next((index for index, (a, b) in pairs if a != b), None)
 
 
-def _for_global(
+def _directives_for_global(
     before: Outline, after: Outline, spelling: str, variables: _Variables, unbound: str
 ) -> Iterator[str]:
-    # A pattern matches any line that holds it, which the line before the pass may.
-    strict = _first_difference(before.shape(spelling, 0), after.shape(spelling, 0))
+    """Yields the directives that match one global as it is in `after`."""
+    # A pattern matches any line that contains it, as the line before the pass might. So the first
+    # line that differs is anchored at its ends.
+    anchored_index = _first_difference(before.shape(spelling, 0), after.shape(spelling, 0))
     variables.leave_function()
-    for at, line in enumerate(after.lines(spelling)):
+    for index, line in enumerate(after.lines(spelling)):
         is_label = line.endswith(":")
-        start, end = "{{^}}" * (at == strict), "{{$}}" * (at == strict and not is_label)
-        if at == 0 and line.startswith("define"):
+        start = "{{^}}" if index == anchored_index else ""
+        end = "{{$}}" if index == anchored_index and not is_label else ""
+        if index == 0 and line.startswith("define"):
             head, name, rest = line.partition(f"{spelling}(")
             yield _directive("-LABEL", f" {_literal(head + name)}")
             yield _directive("-SAME", f" {start}{variables.pattern(rest, unbound)}{end}")
@@ -112,29 +144,38 @@ def _for_global(
         else:
             if start and line[0] == " ":
                 line = f" {line.lstrip()}"
-            yield _directive("-NEXT" * (at > 0), f" {start}{variables.pattern(line, unbound)}{end}")
+            kind = "-NEXT" if index > 0 else ""
+            yield _directive(kind, f" {start}{variables.pattern(line, unbound)}{end}")
 
 
 def _nodes_under(module: Outline, lines: list[str]) -> set[str]:
+    """Returns the metadata nodes that some lines refer to, up to DEPTH nodes deep."""
     nodes: set[str] = set()
     for _ in range(DEPTH):
-        named = {own for line in lines for _, own in module.pieces(line) if own[:1] == "!"}
-        lines = [module.numbered[each] for each in named - nodes]
+        named = {symbol for line in lines for _, symbol in module.pieces(line) if symbol[:1] == "!"}
+        lines = [module.numbered[node] for node in named - nodes]
         nodes |= named
     return nodes
 
 
 def checks(before: Outline, after: Outline, spellings: Collection[str]) -> list[str]:
-    """Directives that these globals are as in `after`. They fail where `before` differs.
+    """Returns directives that match these globals in `after`, and fail where `before` differs.
 
     The metadata that a global refers to is checked if only that tells the two apart.
     """
-    variables, directives, nodes = _Variables(after), [], set[str]()
-    for each in (own for own in after.globals if own in spellings):
-        is_alike = before.shape(each, 0) == after.shape(each, 0)
-        needs_nodes = is_alike and before.shape(each) != after.shape(each)
-        nodes |= _nodes_under(after, after.lines(each)) if needs_nodes else set()
-        directives += [*_for_global(before, after, each, variables, "!" * (not needs_nodes)), ";"]
+    variables = _Variables(after)
+    directives: list[str] = []
+    nodes: set[str] = set()
+    for spelling in after.globals:
+        if spelling not in spellings:
+            continue
+        is_alike = before.shape(spelling, 0) == after.shape(spelling, 0)
+        needs_nodes = is_alike and before.shape(spelling) != after.shape(spelling)
+        if needs_nodes:
+            nodes |= _nodes_under(after, after.lines(spelling))
+        unbound = "" if needs_nodes else "!"
+        directives += _directives_for_global(before, after, spelling, variables, unbound)
+        directives.append(";")
     for symbol, text in after.numbered.items():
         if symbol[0] == "#" and symbol in variables:
             line = f"attributes {symbol} = {text}"
@@ -147,26 +188,31 @@ def checks(before: Outline, after: Outline, spellings: Collection[str]) -> list[
 
 
 def absences(before: Outline, after: Outline, spellings: Collection[str]) -> list[str]:
-    """Directives that those of these globals which `after` lacks are gone."""
-    return [
-        f"; {GONE}-NOT: {{{{^}}}}{_literal(each)} ="
-        if text[0] == "@"
-        else f"; {GONE}-NOT: {{{{^(define|declare) .*}}}}{_literal(each)}("
-        for each, text in before.globals.items()
-        if each in spellings and each not in after.globals
-    ]
+    """Returns a GONE-NOT directive for each of these globals that only `before` has."""
+    directives = []
+    for spelling, text in before.globals.items():
+        if spelling not in spellings or spelling in after.globals:
+            continue
+        if text.startswith("@"):
+            pattern = "{{^}}" + _literal(spelling) + " ="
+        else:
+            pattern = "{{^(define|declare) .*}}" + _literal(spelling) + "("
+        directives.append(f"; {GONE}-NOT: {pattern}")
+    return directives
 
 
 def exact_checks(after: Outline) -> list[str]:
-    """Directives that a module has just these lines, names and numbers included."""
+    """Returns directives that match only this very module, names and numbers included."""
     lines = after.text.split("\n")
-    start = next((n for n, line in enumerate(lines) if line.startswith("source_filename = ")), 0)
+    start = next(
+        (index for index, line in enumerate(lines) if line.startswith("source_filename = ")), 0
+    )
     rest = "\n".join(lines[start + 1 :]).rstrip("\n").split("\n")
-    own = (
+    patterns = (
         f" {{{{^}}}}{_literal(re.sub(r'^ +', ' ', line))}{{{{$}}}}" if line else "" for line in rest
     )
     return [
         _directive("", " source_filename = {{.*}}"),
-        *(_directive("-NEXT" if each else "-EMPTY", each) for each in own),
+        *(_directive("-NEXT" if pattern else "-EMPTY", pattern) for pattern in patterns),
         _directive("-NOT", " {{.}}"),
     ]

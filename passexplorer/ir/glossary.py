@@ -7,7 +7,7 @@ from pathlib import Path
 
 @functools.cache
 def explanations() -> dict[str, str]:
-    """Each term of glossary.toml, whatever its table, with its explanation.
+    """Returns the explanation of each term in glossary.toml, from all of its tables.
 
     Metadata keeps its "!", and a debug record its "#". An intrinsic has no "@" and no type
     suffix: drop dotted suffixes from its name until a term matches, which may be its family's.

@@ -13,7 +13,10 @@ _MARKS = re.compile(r" (noinline|inlinehint)\b")
 
 
 def _code_of(printed: str) -> Iterator[str]:
-    """A module's lines with their attributes written out, and no metadata, which has columns."""
+    """Yields a module's lines with attribute groups written out, and no metadata or comments.
+
+    Metadata is left out because it has source columns, which an edit moves.
+    """
     groups = dict(_GROUP.findall(printed))
     for line in printed.splitlines():
         if line and not line.startswith(("!", ";", "attributes ", "source_filename ")):
@@ -21,8 +24,12 @@ def _code_of(printed: str) -> Iterator[str]:
 
 
 def freed_of_noinline(before: str, after: str) -> set[str]:
-    """The functions that lose noinline between two printed modules, if nothing else differs."""
-    old_lines, new_lines = list(_code_of(before)), list(_code_of(after))
+    """Returns the functions that lose noinline between two printed modules.
+
+    The set is empty if the modules differ in anything else.
+    """
+    old_lines = list(_code_of(before))
+    new_lines = list(_code_of(after))
     if len(old_lines) != len(new_lines):
         return set()
     freed = set()

@@ -19,35 +19,41 @@ _HIDDEN = (
 _UNKNOWN_EDGES = "; Not in the log: where this block leads"
 
 
-def _quieten(match: re.Match[str]) -> str:
-    return match[1] or ("!{...}" if match[2] else "")
+def _replace_noise(match: re.Match[str]) -> str:
+    """Returns what to show for a match of _NOISE: the string itself, "!{...}" or nothing."""
+    if match[2]:
+        return "!{...}"
+    return match[1] or ""
 
 
 def lines_of(text: str, *, metadata: bool) -> list[str]:
-    """The lines of an instruction, a label, a header or the module's preamble."""
+    """Splits the text of an instruction, a label, a header or a preamble into lines to show.
+
+    With `metadata=False`, debug records, attachments and lists of predecessors are left out.
+    """
     if not metadata and ("!" in text or ";" in text or text.startswith(("#", "  DBG_"))):
         kept = (line for line in text.split("\n") if not line.startswith(_HIDDEN))
-        return [_NOISE.sub(_quieten, line) for line in kept if line]
+        return [_NOISE.sub(_replace_noise, line) for line in kept if line]
     return text.rstrip("\n").split("\n") if text else []
 
 
 def without_attachments(printout: str) -> str:
-    """Any text that has instructions in it, without their metadata and their debug records."""
+    """Removes the metadata attachments and debug records from any text with instructions."""
     return _ATTACHMENT.sub(lambda match: match[1] or "", printout)
 
 
 def without_predecessors(line: str) -> str:
-    """A label without its comment. Any other line stays as it is."""
+    """Removes the `; preds = ...` comment from a label. Any other line is unchanged."""
     return _PREDECESSORS.sub("", line)
 
 
 def short_name(machine_block: str) -> str:
-    """As in "bb.3": without the name of the block of IR that it came from."""
+    """Shortens a machine block's name such as "bb.3.loop" to "bb.3"."""
     return ".".join(machine_block.split(".")[:2])
 
 
 def with_sorted_predecessors(line: str) -> str:
-    """A label whose comment does not depend on the order of its use-list."""
+    """Sorts a label's `; preds = ...`, so that it does not depend on use-list order."""
     label, comment, predecessors = line.partition(":  ; preds = ")
     return label + comment + ", ".join(sorted(predecessors.split(", ")))
 
@@ -62,7 +68,7 @@ class InstructionText:
     _plain: list[str] | None = None
 
     def lines(self, *, metadata: bool) -> list[str]:
-        """Its lines; none if it is only there for a debugger, and that is hidden."""
+        """Returns its lines. With `metadata=False`, one that is only for a debugger has none."""
         if metadata:
             return lines_of(self.text, metadata=True)
         if self._plain is None:
@@ -88,7 +94,7 @@ class Line(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class BlockText:
-    """A basic block."""
+    """The recorded text of a basic block: its label, its instructions and its edges."""
 
     id: int
     name: str
@@ -103,24 +109,28 @@ class BlockText:
         return _UNKNOWN_EDGES in self.label
 
     def lines(self, *, metadata: bool) -> list[Line]:
-        """Its label and its instructions."""
+        """Returns the lines of its label and its instructions, with or without metadata."""
         if metadata not in self._lines:
-            own = [Line(text, self) for text in lines_of(self.label, metadata=metadata)]
-            for each in self.instructions:
-                own += [Line(text, self, each) for text in each.lines(metadata=metadata)]
-            self._lines[metadata] = own
+            lines = [Line(text, self) for text in lines_of(self.label, metadata=metadata)]
+            for instruction in self.instructions:
+                lines += [
+                    Line(text, self, instruction) for text in instruction.lines(metadata=metadata)
+                ]
+            self._lines[metadata] = lines
         return self._lines[metadata]
 
     def instruction_lines(self) -> list[str]:
-        """The lines of its instructions, without metadata."""
-        return [line for each in self.instructions for line in each.lines(metadata=False)]
+        """Returns the lines of its instructions as plain text, without metadata."""
+        return [
+            line for instruction in self.instructions for line in instruction.lines(metadata=False)
+        ]
 
 
 _BLANK = Line("")
 
 
 class Listing(NamedTuple):
-    """A global: its own line, and its blocks if it has any."""
+    """The recorded text of a global: its first line, and its blocks if it is a function."""
 
     header: str
     blocks: list[BlockText]
@@ -131,7 +141,7 @@ class Listing(NamedTuple):
         return self.header.startswith("#")
 
     def lines(self, *, metadata: bool) -> list[Line]:
-        """All its lines."""
+        """Returns all the lines of the global as LLVM prints it, with or without metadata."""
         is_machine = self.is_machine_code
         lines = [Line(text) for text in lines_of(self.header, metadata=metadata)]
         for position, block in enumerate(self.blocks):
@@ -141,7 +151,7 @@ class Listing(NamedTuple):
         return [*lines, Line("}")] if self.blocks and not is_machine else lines
 
     def reference_to(self, block: BlockText) -> str:
-        """How an instruction names one of its blocks."""
+        """Returns how an instruction refers to one of its blocks, such as "%loop" or "%bb.3"."""
         if self.is_machine_code:
             return f"%{short_name(block.name)}"
         return spelling_of(block.name)

@@ -8,18 +8,21 @@ _BLOCK = re.compile(r'%("[^"]*"|[^\s,]+)')
 
 
 def loop_count(function: str) -> int:
-    """How many blocks a depth-first walk comes back to while it is still below them."""
-    successors, has_predecessors = defaultdict[str, list[str]](list), set()
+    """Returns how many loops a function has: the blocks that a back edge leads to."""
+    successors: defaultdict[str, list[str]] = defaultdict(list)
+    has_predecessors = set()
     for label, predecessors in _LABEL.findall(function):
         has_predecessors.add(label)
         for predecessor in _BLOCK.findall(predecessors):
             successors[predecessor].append(label)
     entries = [block for block in successors if block not in has_predecessors]
-    headers, visited = set(), set()
+    headers = set()
+    visited = set()
     # The blocks from the entry down to the current one, each with the successors still to visit.
     path = {"": iter(entries)}
     while path:
-        block = next(next(reversed(path.values())), None)
+        unvisited = next(reversed(path.values()))
+        block = next(unvisited, None)
         if block is None:
             path.popitem()
         elif block in path:

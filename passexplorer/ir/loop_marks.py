@@ -15,7 +15,10 @@ class LoopMarks(NamedTuple):
 
 
 def marks_of(branch: str, definition_of: Callable[[int], str | None]) -> LoopMarks | None:
-    """Those of a loop's back edge, given the text of its branch and of each metadata node."""
+    """Reads the `!llvm.loop` of a branch's text, or returns None if it has none.
+
+    `definition_of` gives the text of a metadata node from its number.
+    """
     attached = re.search(r"!llvm\.loop !(\d+)", branch)
     if not attached:
         return None
@@ -26,7 +29,7 @@ def marks_of(branch: str, definition_of: Callable[[int], str | None]) -> LoopMar
 
 
 def successor_probabilities(machine_label: str) -> list[tuple[str, float]]:
-    """Each successor of a machine block, as in "bb.3", and the probability of going there.
+    """Returns each successor of a machine block, as in "bb.3", with its probability.
 
     An unoptimised back end has no probabilities, and then all are equal.
     """

@@ -17,27 +17,30 @@ _TRAILERS = (" :: ", ", debug-location ", " debug-location ", ", debug-instr-num
 
 
 def opcode_of(instruction: str) -> str:
-    """The opcode alone."""
+    """Returns a machine instruction's opcode, without parsing the rest of it."""
     match = _START.match(instruction)
     return match[2] if match else ""
 
 
 def _operand(text: str) -> Operand:
-    """A register goes without its flags, and has its class or its generic type as a type."""
+    """Parses one operand. A register loses its flags, and its class or generic type is its type."""
     register = _REGISTER.match(text)
     if not register:
         return Operand("", text)
-    kind = "label" if register[1].startswith("%bb.") else register[3] or register[2] or ""
-    return Operand(kind, register[1])
+    name, register_class, generic_type = register.groups()
+    if name.startswith("%bb."):
+        return Operand("label", name)
+    return Operand(generic_type or register_class or "", name)
 
 
 def parse_instruction(text: str) -> Parsed:
-    """Its result is the first register that it defines. Its operands follow its opcode."""
-    if not (start := _START.match(text)):
+    """Parses a machine instruction. Its result is the first register that it defines."""
+    start = _START.match(text)
+    if not start:
         raise InputError(f"This is no machine instruction, so the trace is damaged: {text!r}")
     rest = text[start.end() :]
     for trailer in _TRAILERS:
         rest = rest.partition(trailer)[0]
-    operands = [_operand(each.strip()) for each in _OPERAND.findall(rest) if each.strip()]
+    operands = [_operand(piece.strip()) for piece in _OPERAND.findall(rest) if piece.strip()]
     kind, result = _operand(start[1].partition(",")[0]) if start[1] else ("", "")
     return Parsed(result, start[2], kind, operands, [])

@@ -31,7 +31,10 @@ class Body(NamedTuple):
 
 
 class ModuleText:
-    """`functions` has the text of each definition, by name."""
+    """A printed module, whose functions are parsed on demand.
+
+    `functions` has the text of each definition by name, and `body(name)` gives it parsed.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -41,10 +44,11 @@ class ModuleText:
         self.body = functools.cache(self._body)
 
     def header(self, function: str) -> Header:
-        """The parts of a definition's first line."""
+        """Returns the parsed first line of a function's definition."""
         return parse_header(self.functions[function].partition("\n")[0])
 
     def _body(self, function: str) -> Body:
+        """Parses a function's instructions, and indexes them by what they use and define."""
         body = Body(defaultdict(list), {})
         for text in _INSTRUCTION.findall(self.functions[function]):
             statement = Statement(text, parse_instruction(text, self.struct_bodies))
@@ -59,13 +63,15 @@ class ModuleText:
         return dict(re.findall(r"^(!\d+) = (!\{.*)", self.text, re.MULTILINE))
 
     def functions_that_reach(self, names: set[str]) -> set[str]:
-        """Those that mention any of some types or globals, or refer to something that does."""
+        """Returns the functions that refer to any of these types or globals, even indirectly."""
         mentioners = defaultdict(set)
         definitions = [*_DEFINITION.finditer(self.text), *_VARIABLE.finditer(self.text)]
-        for name, text in (*((m[1], m[0]) for m in definitions), *self.struct_bodies.items()):
+        texts = [(match[1], match[0]) for match in definitions]
+        for name, text in (*texts, *self.struct_bodies.items()):
             for mentioned in mentioned_in(text):
                 mentioners[mentioned].add(name)
-        reached, waiting = set(names), list(names)
+        reached = set(names)
+        waiting = list(names)
         while waiting:
             newly_reached = mentioners[waiting.pop()] - reached
             reached |= newly_reached
@@ -74,6 +80,6 @@ class ModuleText:
 
 
 def data_layout_of(module: str) -> str:
-    """A module's `target datalayout`, or ""."""
+    """Returns a module's `target datalayout` string, or "" if it has none."""
     match = re.search(r'^target datalayout = "(.*)"', module, re.MULTILINE)
     return match[1] if match else ""

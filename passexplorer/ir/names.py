@@ -12,7 +12,7 @@ _DEFINITION = re.compile(rf" *(%{NAME})(?::\w+)?(?:\(\w+\))? = ")
 
 
 def unescaped(string: str) -> str:
-    """What a quoted string holds."""
+    """Returns the contents of a quoted IR string, with its escapes decoded."""
     data = _ESCAPE.sub(
         lambda m: m[1] if m[1] == b"\\" else bytes([int(m[1], 16)]), string[1:-1].encode()
     )
@@ -20,27 +20,39 @@ def unescaped(string: str) -> str:
 
 
 def name_of(spelling: str) -> str:
-    """The name in `%name` or `@"a name"`. One of digits keeps its quotes, unlike a number."""
+    """Returns the name in `%name` or `@"a name"`, without its sigil and quotes.
+
+    A name that is all digits keeps its quotes, to tell it from an unnamed value's number.
+    """
     bare = spelling[1:]
     return unescaped(bare) if bare.startswith('"') and not bare[1:-1].isdigit() else bare
 
 
+def _escaped_byte(byte: int) -> str:
+    """Returns one byte of a name as LLVM prints it between quotes."""
+    character = chr(byte)
+    if character == "\\":
+        return "\\\\"
+    if " " <= character <= "~" and character != '"':
+        return character
+    return f"\\{byte:02X}"
+
+
 def spelling_of(name: str, sigil: str = "%") -> str:
-    """The other way: a name as an operand."""
+    """Returns a name as an operand spells it: with its sigil, and quoted if it must be."""
     if _PLAIN.fullmatch(name) or (name[:1] + name[-1:] == '""' and name[1:-1].isdigit()):
         return sigil + name
-    special = {0x22: r"\22", 0x5C: r"\\"}
-    escaped = (special.get(b) or (chr(b) if 32 <= b < 127 else f"\\{b:02X}") for b in name.encode())
+    escaped = map(_escaped_byte, name.encode())
     return f'{sigil}"{"".join(escaped)}"'
 
 
 def mentioned_in(text: str) -> list[str]:
-    """The values and globals in some IR, each with its sigil."""
+    """Returns the local values and globals that some IR mentions, each with its sigil."""
     return [spelling for spelling in _MENTION.findall(text) if spelling]
 
 
 def with_globals_renamed(line: str, names: Mapping[str, str]) -> str:
-    """A line of IR, with other names for some globals."""
+    """Returns a line of IR with globals renamed as `names` maps them, from old to new."""
 
     def renamed(match: re.Match[str]) -> str:
         name = names.get(name_of(match[0])) if match[0][0] == "@" else None
@@ -50,6 +62,6 @@ def with_globals_renamed(line: str, names: Mapping[str, str]) -> str:
 
 
 def defined_by(instruction: str) -> str:
-    """The value or virtual register that an instruction defines, with its sigil; or ""."""
+    """Returns the value or virtual register that an instruction defines, as in "%x", or ""."""
     match = _DEFINITION.match(instruction)
     return match[1] if match else ""

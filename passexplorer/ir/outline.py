@@ -26,29 +26,34 @@ _ATOM_GROUP = re.compile(r"(?<=atomGroup: )\d+")
 
 
 def without_use_list_orders(printed: str) -> str:
-    """The module as it is printed when they are not asked for, but for blank lines at its end."""
+    """Removes the `uselistorder` directives from a printed module.
+
+    The result is what LLVM prints without them, but for blank lines at its end.
+    """
     return _USE_LIST_ORDER.sub("", printed) if "uselistorder" in printed else printed
 
 
 def without_comments(text: str) -> str:
-    """Some lines of IR, in which a comment's line is left empty."""
-    return (
-        _COMMENT.sub(lambda match: match[1] or "", text)
-        if ";" in text
-        else _ATOM_GROUP.sub("", text)
-    )
+    """Removes the comments from IR, leaving a comment's line empty.
+
+    Text with no comment loses its `atomGroup` numbers instead.
+    """
+    if ";" in text:
+        return _COMMENT.sub(lambda match: match[1] or "", text)
+    return _ATOM_GROUP.sub("", text)
 
 
 class Outline:
-    """`globals` has the text of each function, variable and alias by its spelling, in order.
+    """A printed module, indexed so that its globals can be compared with another's.
 
-    `numbered` has what each attribute group and metadata node is.
+    `globals` has the text of each function, variable and alias by its spelling, in order.
+    `numbered` has the text of each attribute group and metadata node.
     """
 
     def __init__(self, printed: str) -> None:
         self.text = without_use_list_orders(printed)
-        found = _GLOBAL.finditer(self.text)
-        self.globals = {each[each.lastindex or 0]: each[0] for each in found}
+        matches = _GLOBAL.finditer(self.text)
+        self.globals = {match[match.lastindex or 0]: match[0] for match in matches}
         self.numbered: dict[str, str] = dict(_NUMBERED.findall(self.text))
         self._types = set(_TYPE.findall(self.text))
         self._digests: dict[tuple[str, int], int] = {}
@@ -56,31 +61,41 @@ class Outline:
     @functools.cached_property
     def definitions(self) -> dict[str, str]:
         """The spelling of each function that has a body, by its name."""
-        return {name_of(own): own for own, text in self.globals.items() if text[:6] == "define"}
+        return {
+            name_of(spelling): spelling
+            for spelling, text in self.globals.items()
+            if text.startswith("define")
+        }
 
     def lines(self, spelling: str) -> list[str]:
-        """A global's lines, without comments."""
+        """Returns the lines of one global, without comments."""
         return without_comments(self.globals[spelling]).split("\n")
 
     def is_emptied(self, spelling: str) -> bool:
-        """Whether a function has only `unreachable`, as a dead one has until it is deleted."""
+        """Returns whether a function's body is only `unreachable`, as a dead one's may be."""
         lines = self.lines(spelling) if spelling in self.globals else []
         return [line for line in lines[1:] if not line.endswith(":")] == ["  unreachable", "}"]
 
     def pieces(self, line: str) -> list[tuple[str, str]]:
-        """A line cut up, each piece with the value, block, group or node that it names, or ""."""
-        pieces, at = [], 0
+        """Cuts a line into (text, symbol) pairs.
+
+        The symbol is the value, block, attribute group or node that the text names, or "".
+        """
+        pieces = []
+        position = 0
         for match in _SYMBOL.finditer(line):
             symbol = f"%{match[1]}" if match[1] else match[2]
             if symbol and symbol not in self._types:
-                pieces += [(line[at : match.start()], ""), (match[0], symbol)]
-                at = match.end()
-        return [*pieces, (line[at:], "")]
+                pieces += [(line[position : match.start()], ""), (match[0], symbol)]
+                position = match.end()
+        return [*pieces, (line[position:], "")]
 
     def _replaced(self, line: str, replace: Callable[[str], str]) -> str:
+        """Returns a line with each symbol replaced by `replace(symbol)`."""
         return "".join(replace(symbol) if symbol else text for text, symbol in self.pieces(line))
 
     def _digest(self, node: str, depth: int) -> int:
+        """Returns a hash of a metadata node's contents, following references to `depth`."""
         if (node, depth) not in self._digests:
             text = self.numbered.get(node, "")
             # A compile unit lists all that is in the file.
@@ -90,9 +105,10 @@ class Outline:
         return self._digests[node, depth]
 
     def shape(self, spelling: str, depth: int = DEPTH) -> list[str] | None:
-        """Lines that are equal for two globals that differ only in names and numbers.
+        """Returns a global's lines in a form that ignores local names and all numbering.
 
-        Attribute groups are spelled out, and metadata counts to a `depth`. None if it is not here.
+        Attribute groups are spelled out, and metadata counts to a `depth`. It returns None if the
+        module has no such global.
         """
         numbers: dict[str, int] = {}
 
@@ -108,17 +124,17 @@ class Outline:
         return [self._replaced(line, replace) for line in self.lines(spelling)]
 
     def differences(self, other: "Outline") -> list[str]:
-        """The globals that only one of the two has, or that have other shapes."""
+        """Returns the globals that only one of the modules has, or whose shapes differ."""
         is_renumbered = self.numbered != other.numbered
         return [
-            each
-            for each in self.globals | other.globals
-            if is_renumbered or self.globals.get(each) != other.globals.get(each)
-            if self.shape(each) != other.shape(each)
+            spelling
+            for spelling in self.globals | other.globals
+            if is_renumbered or self.globals.get(spelling) != other.globals.get(spelling)
+            if self.shape(spelling) != other.shape(spelling)
         ]
 
     @functools.cached_property
     def all_lines(self) -> list[str]:
-        """Those of the whole module that hold more than a comment, or the name of its file."""
+        """The module's lines, without comments, blank lines and its `source_filename`."""
         lines = without_comments(self.text).split("\n")
         return [line for line in lines if line and not line.startswith("source_filename = ")]

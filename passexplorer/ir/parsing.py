@@ -11,14 +11,15 @@ from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 from passexplorer.errors import InputError
 from passexplorer.ir import types
 from passexplorer.ir.names import NAME
-from passexplorer.ir.syntax import Operand, Reader
+from passexplorer.ir.syntax import ItemReader, Operand
 
 _Rest = ParamSpec("_Rest")
-_Made = TypeVar("_Made")
+_Returned = TypeVar("_Returned")
 _START = re.compile(rf"\s*(?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+)")
-# Beside those of fast math.
+# An instruction's flags, other than those of fast math.
 FLAGS = {"nuw", "nsw", "nusw", "exact", "disjoint", "nneg", "samesign", "inbounds", "volatile"}
 _CONVENTION = re.compile(r"\w+cc|cc\d*|\w+_(kernel|device|gfx|[vlheqgpc]s)")
+_BEFORE_ATTRIBUTES = re.compile(r"(local_)?unnamed_addr|addrspace|\(")
 _TAKE_TWO_OF_A_TYPE = {
     *("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr"),
     *("and", "or", "xor", "fadd", "fsub", "fmul", "fdiv", "frem", "icmp", "fcmp"),
@@ -30,7 +31,7 @@ _CONVERSIONS = {
 
 
 class Parsed(NamedTuple):
-    """An instruction's parts."""
+    """An instruction, taken apart into its result, opcode, type and operands."""
 
     result: str  # as in "%x", or ""
     opcode: str
@@ -51,19 +52,20 @@ class Header(NamedTuple):
     attributes: list[str]  # the words after its arguments
 
 
-_Result = tuple[str, list[Operand]]
+_TypeAndOperands = tuple[str, list[Operand]]
 _Bodies = Mapping[str, str]
 
 
 def opcode_of(instruction: str) -> str:
-    """The opcode alone, which is quicker to find."""
+    """Returns an instruction's opcode, which is quicker than parsing all of it."""
     match = _START.match(instruction)
     return match[2] if match else ""
 
 
-def _typed_values(reader: Reader) -> tuple[list[Operand], list[str]]:
-    """Each type that has a value after it, and apart from those, each that stands alone."""
-    operands, alone = [], []
+def _read_typed_values(reader: ItemReader) -> tuple[list[Operand], list[str]]:
+    """Reads to the end, and returns the typed values and the types that have no value."""
+    operands = []
+    alone = []
     while kind := reader.type():
         if reader.is_at_value:
             operands.append(Operand(kind, reader.value()))
@@ -72,33 +74,35 @@ def _typed_values(reader: Reader) -> tuple[list[Operand], list[str]]:
     return operands, alone
 
 
-def _plain(opcode: str, reader: Reader, _: _Bodies) -> _Result:
-    """Most instructions are a list of types and typed values."""
-    operands, alone = _typed_values(reader)
-    own = [operand.type for operand in operands]
+def _read_plain(opcode: str, reader: ItemReader, _: _Bodies) -> _TypeAndOperands:
+    """Reads an instruction that is a list of types and typed values, as most are."""
+    operands, alone = _read_typed_values(reader)
+    kinds = [operand.type for operand in operands]
     if opcode in _CONVERSIONS or opcode in ("load", "landingpad"):
         return alone[0], operands
     match opcode:
         case "getelementptr":
-            length = max(map(types.vector_length, own))
-            return types.vector_of(length, types.element_of(own[0])), operands
+            length = max(map(types.vector_length, kinds))
+            return types.vector_of(length, types.element_of(kinds[0])), operands
         case "shufflevector":
-            length = types.vector_length(own[2])
-            return types.vector_of(length, types.element_of(own[0])), operands[:2]
+            length = types.vector_length(kinds[2])
+            return types.vector_of(length, types.element_of(kinds[0])), operands[:2]
         case "extractelement":
-            return types.element_of(own[0]), operands
+            return types.element_of(kinds[0]), operands
         case "cmpxchg":
-            return f"{{ {own[1]}, i1 }}", operands
+            return f"{{ {kinds[1]}, i1 }}", operands
         case "select" | "atomicrmw":
-            return own[1], operands
+            return kinds[1], operands
         case "fneg" | "freeze" | "insertelement" | "insertvalue":
-            return own[0], operands
+            return kinds[0], operands
         case "br":
+            # LLVM keeps the false block before the true one.
             return "void", operands[:1] + operands[:0:-1]
     return "void", operands
 
 
-def _two_of_a_type(opcode: str, reader: Reader, _: _Bodies) -> _Result:
+def _read_two_of_a_type(opcode: str, reader: ItemReader, _: _Bodies) -> _TypeAndOperands:
+    """Reads a binary operator or a comparison, whose one type is written only once."""
     first = reader.operand()
     reader.skip(",")
     compared = types.vector_of(types.vector_length(first.type), "i1")
@@ -106,13 +110,19 @@ def _two_of_a_type(opcode: str, reader: Reader, _: _Bodies) -> _Result:
     return kind, [first, Operand(first.type, reader.value())]
 
 
-def _alloca(_: str, reader: Reader, __: _Bodies) -> _Result:
-    space = reader.text[reader.items[-2].start : reader.items[-1].end] if reader.items[1:] else ""
-    kind = f"ptr {space}" if space.startswith("addrspace(") and reader.items[-3].word == "," else ""
-    return kind or "ptr", _typed_values(reader)[0] or [Operand("i32", "1")]
+def _read_alloca(_: str, reader: ItemReader, __: _Bodies) -> _TypeAndOperands:
+    """Reads an alloca. Its operand is the count, which is `i32 1` if none is printed."""
+    kind = "ptr"
+    if len(reader.items) > 1:
+        ending = reader.text[reader.items[-2].start : reader.items[-1].end]
+        if ending.startswith("addrspace(") and reader.items[-3].word == ",":
+            kind = f"ptr {ending}"
+    operands, _types = _read_typed_values(reader)
+    return kind, operands or [Operand("i32", "1")]
 
 
-def _extractvalue(_: str, reader: Reader, bodies: _Bodies) -> _Result:
+def _read_extractvalue(_: str, reader: ItemReader, bodies: _Bodies) -> _TypeAndOperands:
+    """Reads an extractvalue, whose type is that of the member that its indices select."""
     whole = reader.operand()
     kind = whole.type
     while reader.skip(","):
@@ -120,23 +130,26 @@ def _extractvalue(_: str, reader: Reader, bodies: _Bodies) -> _Result:
     return kind, [whole]
 
 
-def _labels(reader: Reader) -> list[Operand]:
-    """The blocks in the rest of an instruction, in brackets or not."""
-    found = []
+def _read_labels(reader: ItemReader) -> list[Operand]:
+    """Reads to the end, and returns the blocks that are named there, in brackets or not."""
+    labels = []
     while reader.peek():
         if reader.peek() == "[":
-            found += _labels(reader.enter())
+            labels += _read_labels(reader.enter())
         elif reader.take() == "label":
-            found.append(Operand("label", reader.take()))
-    return found
+            labels.append(Operand("label", reader.take()))
+    return labels
 
 
-def _multiway(_: str, reader: Reader, __: _Bodies) -> _Result:
-    return "void", [reader.operand(), *_labels(reader)]
+def _read_multiway(_: str, reader: ItemReader, __: _Bodies) -> _TypeAndOperands:
+    """Reads a switch or an indirectbr: one value, and then the blocks that it may go to."""
+    return "void", [reader.operand(), *_read_labels(reader)]
 
 
-def _call(_: str, reader: Reader, __: _Bodies) -> _Result:
-    returns, space = reader.type(), ""
+def _read_call(_: str, reader: ItemReader, __: _Bodies) -> _TypeAndOperands:
+    """Reads a call, an invoke or a callbr: arguments, bundles, blocks, and last the callee."""
+    returns = reader.type()
+    space = ""
     for item, following in zip(reader.items[: reader.at], reader.items[1:], strict=False):
         if item.word == "addrspace" and following.end <= reader.text.index(returns, item.start):
             space = f" addrspace{reader.text[following.start : following.end]}"
@@ -152,43 +165,54 @@ def _call(_: str, reader: Reader, __: _Bodies) -> _Result:
                 bundles.skip(",")
         else:
             reader.take()
-    return returns, [*operands, *_labels(reader), callee]
+    return returns, [*operands, *_read_labels(reader), callee]
 
 
-def _funclet(opcode: str, reader: Reader, _: _Bodies) -> _Result:
+def _read_funclet(opcode: str, reader: ItemReader, _: _Bodies) -> _TypeAndOperands:
+    """Reads an instruction of Windows exception handling, such as catchpad or cleanupret."""
     reader.take()
     pad = Operand("token", reader.take())
     if opcode.endswith("pad"):
         return "token", [*reader.enter().operands(), pad]
     if opcode == "catchswitch":
-        handlers = _labels(reader.enter())
-        return "token", [pad, *_labels(reader), *handlers]
-    return "void", [pad, *_labels(reader)]
+        handlers = _read_labels(reader.enter())
+        return "token", [pad, *_read_labels(reader), *handlers]
+    return "void", [pad, *_read_labels(reader)]
 
 
-_READERS: dict[str, Callable[[str, Reader, _Bodies], _Result]] = {
-    **dict.fromkeys(_TAKE_TWO_OF_A_TYPE, _two_of_a_type),
-    **dict.fromkeys(("call", "invoke", "callbr"), _call),
-    **dict.fromkeys(("switch", "indirectbr"), _multiway),
-    **dict.fromkeys(("catchswitch", "catchpad", "cleanuppad", "catchret", "cleanupret"), _funclet),
-    "alloca": _alloca,
-    "extractvalue": _extractvalue,
+_READERS: dict[str, Callable[[str, ItemReader, _Bodies], _TypeAndOperands]] = {
+    **dict.fromkeys(_TAKE_TWO_OF_A_TYPE, _read_two_of_a_type),
+    **dict.fromkeys(("call", "invoke", "callbr"), _read_call),
+    **dict.fromkeys(("switch", "indirectbr"), _read_multiway),
+    **dict.fromkeys(
+        ("catchswitch", "catchpad", "cleanuppad", "catchret", "cleanupret"), _read_funclet
+    ),
+    "alloca": _read_alloca,
+    "extractvalue": _read_extractvalue,
 }
 
 
-def _without_attachments(reader: Reader) -> Reader:
+def _without_attachments(reader: ItemReader) -> ItemReader:
+    """Returns a reader of the same instruction that stops before its metadata attachments."""
     words = [item.word for item in reader.items]
-    ends = (at for at in range(1, len(words)) if words[at][0] == "!" and words[at - 1] == ",")
-    return Reader(reader.text, reader.items[: next(ends, len(words) + 1) - 1])
+    ends = (
+        index
+        for index in range(1, len(words))
+        if words[index][0] == "!" and words[index - 1] == ","
+    )
+    return ItemReader(reader.text, reader.items[: next(ends, len(words) + 1) - 1])
 
 
 def _refuses_mangled_text(
-    parse: Callable[Concatenate[str, _Rest], _Made],
-) -> Callable[Concatenate[str, _Rest], _Made]:
-    """The parsers expect what LLVM prints, but a log or a saved trace may hold any text."""
+    parse: Callable[Concatenate[str, _Rest], _Returned],
+) -> Callable[Concatenate[str, _Rest], _Returned]:
+    """Makes a parser raise `InputError` for text that LLVM would not have printed.
+
+    The parsers expect what LLVM prints, but a log or a saved trace may hold any text.
+    """
 
     @functools.wraps(parse)
-    def checked(text: str, /, *rest: _Rest.args, **named: _Rest.kwargs) -> _Made:
+    def checked(text: str, /, *rest: _Rest.args, **named: _Rest.kwargs) -> _Returned:
         try:
             return parse(text, *rest, **named)
         except (LookupError, ValueError, StopIteration) as problem:
@@ -199,13 +223,17 @@ def _refuses_mangled_text(
 
 @_refuses_mangled_text
 def parse_instruction(text: str, bodies: _Bodies) -> Parsed:
-    """An instruction without its debug records. `bodies` has what each named struct stands for."""
-    if not (start := _START.match(text)):
+    """Parses an instruction that has no debug records. `bodies` defines each named struct."""
+    start = _START.match(text)
+    if not start:
         raise ValueError("it has no opcode")
-    result, opcode = start[1] or "", start[2]
-    reader = _without_attachments(Reader(text[start.end() :]))
+    result = start[1] or ""
+    opcode = start[2]
+    reader = _without_attachments(ItemReader(text[start.end() :]))
     if opcode != "phi":
-        return Parsed(result, opcode, *_READERS.get(opcode, _plain)(opcode, reader, bodies), [])
+        read = _READERS.get(opcode, _read_plain)
+        kind, operands = read(opcode, reader, bodies)
+        return Parsed(result, opcode, kind, operands, [])
     parsed = Parsed(result, opcode, reader.type(), [], [])
     while reader.peek() == "[":
         pair = reader.enter()
@@ -215,61 +243,66 @@ def parse_instruction(text: str, bodies: _Bodies) -> Parsed:
     return parsed
 
 
-def _keywords(reader: Reader, is_end: Callable[[], bool]) -> list[str]:
-    found = []
+def _read_keywords(reader: ItemReader, is_end: Callable[[], bool]) -> list[str]:
+    """Reads flags and attributes, each with its argument, until `is_end()` is true."""
+    keywords = []
     while reader.peek() and not is_end():
         first = reader.at
         reader.skip_keyword()
-        found.append(reader.text_since(first))
-    return found
+        keywords.append(reader.text_since(first))
+    return keywords
 
 
 @_refuses_mangled_text
 def words_after_opcode(instruction: str) -> list[str]:
-    """Those before its first type: flags, a predicate, a calling convention and the like."""
+    """Returns the words between an opcode and the first type, such as flags or a predicate."""
     start = _START.match(instruction)
-    reader = Reader(instruction[start.end() :] if start else "")
-    return _keywords(reader, lambda: reader.is_at_type)
+    reader = ItemReader(instruction[start.end() :] if start else "")
+    return _read_keywords(reader, lambda: reader.is_at_type)
 
 
 @_refuses_mangled_text
 def first_type_in(line: str) -> str:
-    """Of an instruction with a result, or of a global variable."""
-    reader = Reader(line)
+    """Returns the first type written after the = of an instruction or a global variable."""
+    reader = ItemReader(line)
+    # Skip the name and the =.
     reader.at = 2
-    _keywords(reader, lambda: reader.is_at_type)
+    _read_keywords(reader, lambda: reader.is_at_type)
     return reader.type()
 
 
 def attributes_of_declaration(line: str) -> list[str]:
-    """Its function attributes, as LLVM spells each."""
+    """Returns the function attributes in a `declare` line, as LLVM spells each."""
     rest = line[end_of_arguments(line) :]
     return re.findall(r'"[^"]*"(?:="[^"]*")?|[\w-]+(?:\((?:[^()]|\([^()]*\))*\))?', rest)
 
 
 @_refuses_mangled_text
 def end_of_arguments(line: str) -> int:
-    """Where function attributes may be put in the first line of a definition."""
-    items = Reader(line.removesuffix("{")).items
-    at = next(at for at, item in enumerate(items) if item.word.startswith("@")) + 1
-    while items[at + 1 :] and re.fullmatch(
-        r"(local_)?unnamed_addr|addrspace|\(", items[at + 1].word
-    ):
-        at += 1
-    return items[at].end
+    """Returns the index in a `define` line at which function attributes may be inserted."""
+    items = ItemReader(line.removesuffix("{")).items
+    name = next(index for index, item in enumerate(items) if item.word.startswith("@"))
+    # The list of arguments, and then any of the words that must come before attributes.
+    last = name + 1
+    while last + 1 < len(items) and _BEFORE_ATTRIBUTES.fullmatch(items[last + 1].word):
+        last += 1
+    return items[last].end
 
 
 @_refuses_mangled_text
 def parse_header(line: str) -> Header:
-    """The first line of a definition."""
-    reader = Reader(line.removesuffix("{"))
+    """Parses the first line of a function's definition."""
+    reader = ItemReader(line.removesuffix("{"))
     reader.take()
-    before = _keywords(reader, lambda: reader.is_at_type)
-    returns, spelling = reader.type(), reader.take()
-    inside, arguments, attributes = reader.enter(), [], []
+    before = _read_keywords(reader, lambda: reader.is_at_type)
+    returns = reader.type()
+    spelling = reader.take()
+    inside = reader.enter()
+    arguments = []
+    attributes = []
     while inside.peek() not in ("", "..."):
         kind = inside.type()
-        attributes.append(_keywords(inside, lambda: inside.is_at_value))
+        attributes.append(_read_keywords(inside, lambda: inside.is_at_value))
         arguments.append(Operand(kind, inside.take()))
         inside.skip(",")
     convention = next((word for word in before if _CONVENTION.fullmatch(word.split()[0])), "")
@@ -278,6 +311,6 @@ def parse_header(line: str) -> Header:
 
 
 def string_attribute(header: str, key: str) -> str:
-    """The value of one such as "target-cpu" in a function's first line; or ""."""
+    """Returns the value of an attribute such as "target-cpu" in a function's header, or ""."""
     match = re.search(rf' "{re.escape(key)}"="([^"]*)"', header)
     return match[1] if match else ""

@@ -1,5 +1,6 @@
-"""What `values.Objects` asks of a recorded module. Its functions are parsed as they are needed."""
+"""Answers the IR objects' questions about a recorded module, parsing functions on demand."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from passexplorer.ir.syntax import Operand
 from passexplorer.ir.values import FAST, KIND_BITS, ValueKind
 
 
-class Source(Protocol):
+class ModuleSource(Protocol):
     """A module at one point of a run. A function's values are counted as in lent_names.py."""
 
     @property
@@ -23,7 +24,7 @@ class Source(Protocol):
     def struct_bodies(self) -> Mapping[str, str]: ...
     @property
     def symbols(self) -> Mapping[str, str]:
-        """Each global's name, and whether it is a "definition", a "declaration" or a "variable"."""
+        """Whether each global, by name, is a "definition", a "declaration" or a "variable"."""
 
     def listing_of(self, name: str) -> Listing: ...
     def flow_of(self, function: str) -> Any: ...
@@ -33,7 +34,7 @@ class Source(Protocol):
 
 @dataclass(slots=True)
 class _Node:
-    """A value. It refers to others by their handles."""
+    """One value of a recorded module. It refers to other values by their handles."""
 
     operand: Operand
     parent: int = -1
@@ -48,19 +49,26 @@ class _Node:
 
 
 def _kind_of(handle: int) -> int:
-    return handle & (1 << KIND_BITS) - 1
+    """Returns the ValueKind that a handle holds in its low bits."""
+    return handle & ((1 << KIND_BITS) - 1)
 
 
 class Recorded:
-    """Whatever it lacks is an edit, and is refused."""
+    """A read-only stand-in for the native binding, which answers from a recorded module.
 
-    def __init__(self, source: Source) -> None:
+    Its methods have the names of the binding's functions, and take and return handles. Any function
+    that it lacks is an edit, which it refuses.
+    """
+
+    def __init__(self, source: ModuleSource) -> None:
         self._source = source
         self._nodes: list[_Node] = []
         self._globals: dict[str, int] = {}
         self._arguments: dict[int, list[int]] = {}
 
     def __getattr__(self, name: str) -> Any:
+        """Returns a function that refuses to edit, for any public name that is not defined."""
+
         def refuse(*_: object) -> NoReturn:
             raise InputError(
                 "A Snapshot cannot be edited. Put the edit in a @px.function_pass, and give that "
@@ -72,13 +80,16 @@ class Recorded:
         return refuse
 
     def _add(self, kind: ValueKind, node: _Node) -> int:
+        """Stores a new value, and returns its handle."""
         self._nodes.append(node)
-        return len(self._nodes) - 1 << KIND_BITS | kind
+        return ((len(self._nodes) - 1) << KIND_BITS) | kind
 
-    def _at(self, handle: int) -> _Node:
+    def _node(self, handle: int) -> _Node:
+        """Returns the stored value that a handle stands for."""
         return self._nodes[handle >> KIND_BITS]
 
     def _global(self, name: str, kind: str = "ptr") -> int:
+        """Returns the handle of a global, creating it with the type `kind` on first use."""
         if name not in self._globals:
             is_variable = self._source.symbols[name] == "variable"
             node = _Node(Operand(kind, spelling_of(name, "@")), name=name)
@@ -87,12 +98,14 @@ class Recorded:
             )
         return self._globals[name]
 
-    def _body(self, function: int) -> _Node:
-        node = self._at(function)
+    def _function_node(self, function: int) -> _Node:
+        """Returns a function's node, parsing its body on first use."""
+        node = self._node(function)
         if function not in self._arguments:
             self._arguments[function] = []
             try:
-                if (listing := self._source.listing_of(node.name)).blocks:
+                listing = self._source.listing_of(node.name)
+                if listing.blocks:
                     self._read(function, listing)
             except BaseException:
                 # Otherwise the next call would return a function that is half read.
@@ -101,35 +114,43 @@ class Recorded:
         return node
 
     def _read(self, function: int, listing: Listing) -> None:
-        """Makes the values first and links them after, since an operand may be defined later."""
+        """Creates the values of a function's arguments, blocks and instructions.
+
+        They are linked only afterwards, since an operand may be defined further down.
+        """
         known: dict[str | Operand, int] = {}
-        positions = iter(range(2**32))
-        given = [] if listing.is_machine_code else parsing.parse_header(listing.header).arguments
-        for own in given:
-            known[own.text] = self._add(ValueKind.ARGUMENT, _Node(own, function, next(positions)))
-            self._arguments[function].append(known[own.text])
-        blocks, unlinked = {}, []
+        positions = itertools.count()
+        arguments = (
+            [] if listing.is_machine_code else parsing.parse_header(listing.header).arguments
+        )
+        for argument in arguments:
+            handle = self._add(ValueKind.ARGUMENT, _Node(argument, function, next(positions)))
+            known[argument.text] = handle
+            self._arguments[function].append(handle)
+        blocks = {}
+        unlinked = []
         for text in listing.blocks:
             label = Operand("label", listing.reference_to(text))
             block = _Node(label, function, next(positions), text.name)
             known[label.text] = blocks[text.id] = handle = self._add(ValueKind.BLOCK, block)
-            for each in text.instructions:
+            for instruction in text.instructions:
                 position = next(positions)
-                if each.lines(metadata=False):
-                    parsed = self._parsed(each, listing)
+                if instruction.lines(metadata=False):
+                    parsed = self._parse(instruction, listing)
                     result = Operand(parsed.type, parsed.result)
-                    node = _Node(result, handle, position, text=each, opcode=parsed.opcode)
+                    node = _Node(result, handle, position, text=instruction, opcode=parsed.opcode)
                     known[parsed.result] = self._add(ValueKind.INSTRUCTION, node)
                     block.children.append(known[parsed.result])
                     unlinked.append((known[parsed.result], parsed))
         for text in listing.blocks:
             for target, _ in text.successors:
-                self._at(blocks[text.id]).operands.append(blocks[target])
-                self._at(blocks[target]).sources.append(blocks[text.id])
-        self._at(function).children = list(blocks.values())
+                self._node(blocks[text.id]).operands.append(blocks[target])
+                self._node(blocks[target]).sources.append(blocks[text.id])
+        self._node(function).children = list(blocks.values())
         self._link(unlinked, known)
 
-    def _parsed(self, text: InstructionText, listing: Listing) -> parsing.Parsed:
+    def _parse(self, text: InstructionText, listing: Listing) -> parsing.Parsed:
+        """Parses one instruction, as IR or as machine code to suit its function."""
         if listing.is_machine_code:
             return machine.parse_instruction(text.text)
         return parsing.parse_instruction(text.own_text, self._source.struct_bodies)
@@ -137,6 +158,7 @@ class Recorded:
     def _link(
         self, unlinked: list[tuple[int, parsing.Parsed]], known: dict[str | Operand, int]
     ) -> None:
+        """Fills in the operands, users and phi blocks of a function's instructions."""
         # A physical register, or a virtual one that is no longer in SSA form, is not the result of
         # any one instruction.
         for result, count in Counter(parsed.result for _, parsed in unlinked).items():
@@ -147,114 +169,141 @@ class Recorded:
                 key = operand.text if operand.text.startswith(("%", "@", "$")) else operand
                 if key not in known:
                     name = name_of(operand.text) if operand.text.startswith("@") else None
-                    is_global = name is not None and name in self._source.symbols
-                    known[key] = (
-                        self._global(str(name), operand.type or "ptr")
-                        if is_global
-                        else self._add(ValueKind.OTHER, _Node(operand))
-                    )
-                self._at(handle).operands.append(known[key])
-                if handle not in (users := self._at(known[key]).users)[-1:]:
+                    if name is not None and name in self._source.symbols:
+                        known[key] = self._global(name, operand.type or "ptr")
+                    else:
+                        known[key] = self._add(ValueKind.OTHER, _Node(operand))
+                self._node(handle).operands.append(known[key])
+                users = self._node(known[key]).users
+                if not users or users[-1] != handle:
                     users.append(handle)
             if missing := [name for name in parsed.incoming if name not in known]:
                 raise InputError(
                     f"This is not valid IR: a phi names {missing[0]}, which is no block."
                 )
-            self._at(handle).sources = [known[reference] for reference in parsed.incoming]
+            self._node(handle).sources = [known[reference] for reference in parsed.incoming]
 
     def spelled(self, handle: int) -> str:
-        return self._at(handle).operand.text
+        """Returns a value as an operand spells it, such as "%x" or "8"."""
+        return self._node(handle).operand.text
 
     def blockName(self, handle: int) -> str:
-        return self._at(handle).name
+        return self._node(handle).name
 
     def typeOf(self, handle: int) -> str:
-        return self._at(handle).operand.type
+        return self._node(handle).operand.type
 
     def _header(self, handle: int) -> str:
-        return lines_of(self._source.listing_of(self._at(handle).name).header, metadata=False)[0]
+        """Returns the first line of a global, without metadata."""
+        return lines_of(self._source.listing_of(self._node(handle).name).header, metadata=False)[0]
 
     def elementTypeOf(self, handle: int) -> str:
+        """Returns the type that a variable, an alloca or a getelementptr names, or ""."""
         if _kind_of(handle) == ValueKind.GLOBAL:
             return parsing.first_type_in(self._header(handle))
-        is_typed = self._at(handle).opcode in ("alloca", "getelementptr")
+        is_typed = self._node(handle).opcode in ("alloca", "getelementptr")
         return parsing.first_type_in(self.textOf(handle)) if is_typed else ""
 
     def signatureOf(self, handle: int) -> list[str]:
+        """Returns a list of only the result's type. Only edits need those of the arguments."""
         return [parsing.parse_header(self._header(handle)).returns]
 
     def textOf(self, handle: int) -> str:
-        text = self._at(handle).text
+        text = self._node(handle).text
         return "\n".join(text.lines(metadata=False)) if text else ""
 
     def usersOf(self, handle: int) -> list[int]:
-        node = self._at(handle)
+        """Returns the instructions that use a value. For a global, it parses every function."""
+        node = self._node(handle)
         if _kind_of(handle) not in (ValueKind.GLOBAL, ValueKind.FUNCTION):
             return node.users
-        order = {self._body(own).name: at for at, own in enumerate(self.definitions())}
-        return sorted(node.users, key=lambda user: order[self._owner(user).name])
+        order = {
+            self._function_node(function).name: index
+            for index, function in enumerate(self.definitions())
+        }
+        return sorted(node.users, key=lambda user: order[self._function_of(user).name])
 
     def opcodeOf(self, handle: int) -> str:
-        return self._at(handle).opcode
+        return self._node(handle).opcode
 
     def predicateOf(self, handle: int) -> str:
-        is_comparison = self._at(handle).opcode in ("icmp", "fcmp")
+        is_comparison = self._node(handle).opcode in ("icmp", "fcmp")
         return parsing.words_after_opcode(self.textOf(handle))[-1] if is_comparison else ""
 
     def flagsOf(self, handle: int) -> Iterator[str]:
+        """Yields an instruction's flags, with "fast" as the seven that it stands for."""
         for word in parsing.words_after_opcode(self.textOf(handle)):
-            yield from FAST if word == "fast" else [word] * (word in parsing.FLAGS or word in FAST)
+            if word == "fast":
+                yield from FAST
+            elif word in parsing.FLAGS or word in FAST:
+                yield word
 
     def operandsOf(self, handle: int) -> list[int]:
-        return self._at(handle).operands
+        return self._node(handle).operands
 
     successorsOf = operandsOf
 
     def incomingBlocksOf(self, handle: int) -> list[int]:
-        return self._at(handle).sources
+        return self._node(handle).sources
 
     predecessorsOf = incomingBlocksOf
 
     def parentOf(self, handle: int) -> int:
-        return self._at(handle).parent
+        return self._node(handle).parent
 
     def locationOfInstruction(self, handle: int) -> list[tuple[str, int, int, str]]:
-        text = self._at(handle).text
+        """Returns the (file, line, column, function) of it, then of each call that inlined it."""
+        text = self._node(handle).text
         return list(chain_of(self._source.locations.of(text.text))) if text else []
 
     def childrenOf(self, handle: int) -> list[int]:
+        """Returns the blocks of a function, or the instructions of a block."""
         is_function = _kind_of(handle) == ValueKind.FUNCTION
-        return (self._body(handle) if is_function else self._at(handle)).children
+        node = self._function_node(handle) if is_function else self._node(handle)
+        return node.children
 
     def instructionsOf(self, function: int) -> list[int]:
-        return [each for block in self._body(function).children for each in self.childrenOf(block)]
+        """Returns the instructions of all of a function's blocks, in order."""
+        return [
+            child
+            for block in self._function_node(function).children
+            for child in self.childrenOf(block)
+        ]
 
     def argumentsOf(self, function: int) -> list[int]:
-        self._body(function)
+        self._function_node(function)
         return self._arguments[function]
 
     def terminatorOf(self, block: int) -> int:
-        return next(reversed(self._at(block).children), -1)
+        return next(reversed(self._node(block).children), -1)
 
-    def _named(self, kind: str) -> list[int]:
-        return [self._global(name) for name, own in self._source.symbols.items() if own == kind]
+    def _globals_of_kind(self, kind: str) -> list[int]:
+        """Returns the handles of all globals of one kind, such as "definition"."""
+        return [
+            self._global(name)
+            for name, its_kind in self._source.symbols.items()
+            if its_kind == kind
+        ]
 
     def definitions(self) -> list[int]:
-        return self._named("definition")
+        return self._globals_of_kind("definition")
 
     def variables(self) -> list[int]:
-        return self._named("variable")
+        return self._globals_of_kind("variable")
 
     def globalNamed(self, name: str) -> int:
         return self._global(name) if name in self._source.symbols else -1
 
-    def _owner(self, handle: int) -> _Node:
-        node = self._at(handle)
-        return node if node.parent < 0 else self._owner(node.parent)
+    def _function_of(self, handle: int) -> _Node:
+        """Returns the node of the function that a value is in, or its own if it is in none."""
+        node = self._node(handle)
+        return node if node.parent < 0 else self._function_of(node.parent)
 
     def _flow(self, block: int) -> tuple[Any, list[int], int]:
-        """Its function's dominators and loops, that one's blocks, and its position among them."""
-        function = self._owner(block)
+        """Returns the dominators and loops of a block's function, its blocks, and the block's
+        index.
+        """
+        function = self._function_of(block)
         return (
             self._source.flow_of(function.name),
             function.children,
@@ -262,33 +311,40 @@ class Recorded:
         )
 
     def immediateDominatorOf(self, block: int) -> int:
-        flow, blocks, at = self._flow(block)
-        return -1 if flow.dominators[at] in (None, -1) else blocks[flow.dominators[at]]
+        flow, blocks, index = self._flow(block)
+        return -1 if flow.dominators[index] in (None, -1) else blocks[flow.dominators[index]]
 
     def frontierOf(self, block: int) -> list[int]:
-        flow, blocks, at = self._flow(block)
-        return [blocks[each] for each in sorted(flow.frontiers[at])]
+        flow, blocks, index = self._flow(block)
+        return [blocks[member] for member in sorted(flow.frontiers[index])]
 
     def dominates(self, a: int, b: int) -> bool:
+        """Returns whether the block or instruction `a` dominates `b`."""
         if _kind_of(b) not in (ValueKind.BLOCK, ValueKind.INSTRUCTION):
             raise TypeError("Only a block or an instruction is dominated.")
-        if self._owner(a) is not self._owner(b):
+        if self._function_of(a) is not self._function_of(b):
             raise ValueError("The two are in different functions.")
-        first, second = (h if _kind_of(h) == ValueKind.BLOCK else self.parentOf(h) for h in (a, b))
+        first = a if _kind_of(a) == ValueKind.BLOCK else self.parentOf(a)
+        second = b if _kind_of(b) == ValueKind.BLOCK else self.parentOf(b)
         if first == second:
-            return a == first or self._at(a).position < self._at(b).position
-        flow, blocks, at = self._flow(second)
+            return a == first or self._node(a).position < self._node(b).position
+        flow, blocks, index = self._flow(second)
         # As LLVM has it, anything dominates what is unreachable.
-        while at not in (None, -1) and blocks[at] != first:
-            at = flow.dominators[at]
-        return at != -1
+        while index not in (None, -1) and blocks[index] != first:
+            index = flow.dominators[index]
+        return index != -1
 
     def loopsOf(self, function: int) -> list[list[int]]:
-        node = self._body(function)
-        return [[node.children[at] for at in own] for own in self._source.flow_of(node.name).loops]
+        """Returns the blocks of each of a function's loops, with the header first."""
+        node = self._function_node(function)
+        return [
+            [node.children[index] for index in loop]
+            for loop in self._source.flow_of(node.name).loops
+        ]
 
     def _facts(self, handle: int) -> dict[str, Any]:
-        return self._source.raw_facts(self._owner(handle).name)[self._at(handle).position]
+        """Returns what LLVM's analyses know of one value, by the name of each fact."""
+        return self._source.raw_facts(self._function_of(handle).name)[self._node(handle).position]
 
     def knownBits(self, handle: int) -> str:
         return str(self._facts(handle).get("known_bits", ""))
@@ -297,6 +353,7 @@ class Recorded:
         return bool(self._facts(handle)["effects"] & effect)
 
     def attributesOf(self, handle: int) -> list[str]:
+        """Returns the attributes of a function, an argument or a call."""
         if _kind_of(handle) != ValueKind.FUNCTION:
             return list(self._facts(handle)["attributes"])
         if blocks := self.childrenOf(handle):
@@ -304,9 +361,11 @@ class Recorded:
         return parsing.attributes_of_declaration(self._header(handle))
 
     def aliasing(self, function: int, *pointers: int) -> str:
+        """Returns LLVM's verdict, such as "NoAlias", on two pointers in a function."""
+
         def located(handle: int) -> int | str:
-            node = self._at(handle)
-            if node.position >= 0 and self._owner(handle) is self._at(function):
+            node = self._node(handle)
+            if node.position >= 0 and self._function_of(handle) is self._node(function):
                 return node.position
             if _kind_of(handle) not in (ValueKind.GLOBAL, ValueKind.FUNCTION):
                 raise InputError(
@@ -315,17 +374,22 @@ class Recorded:
                 )
             return node.name
 
-        return self._source.aliasing(self._at(function).name, *map(located, pointers))
+        return self._source.aliasing(self._node(function).name, *map(located, pointers))
 
     def remark(self, _handle: int, _kind: int, message: str) -> None:
+        """Prints a pass's remark, since a Snapshot has no run to record it in."""
         print(f"remark: {message}")
 
     def checkpoint(self, _label: str) -> None:
-        """Nothing is edited, so there is nothing to end."""
+        """Does nothing, since a Snapshot has no edits to make a step of."""
 
 
 def opcodes_in(listing: Listing) -> list[str]:
-    """The opcode of each instruction, which is quicker to find than the objects."""
+    """Returns the opcode of each instruction of a function, without building its objects."""
     opcode_of = machine.opcode_of if listing.is_machine_code else parsing.opcode_of
-    lines = (each.lines(metadata=False) for block in listing.blocks for each in block.instructions)
-    return [opcode_of(own[0]) for own in lines if own]
+    lines = (
+        instruction.lines(metadata=False)
+        for block in listing.blocks
+        for instruction in block.instructions
+    )
+    return [opcode_of(its_lines[0]) for its_lines in lines if its_lines]

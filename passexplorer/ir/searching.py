@@ -11,33 +11,34 @@ _ROLE = re.compile(r"(?!    #dbg_)(?: +(?:[a-z][-\w#]*:)?)?")
 
 
 def surest_part(text: str) -> str:
-    """The longest part of some text that is in the recorded form of any line that shows it.
+    """Returns the longest word of a search text, or "", as a quick filter of recorded lines.
 
-    It is "" if there is none.
+    Any line that shows the text, with or without metadata, has this word in its recorded form.
     """
     return max(_WORD.findall(text), key=len, default="")
 
 
 def lines_holding(text: str, recorded: str) -> list[str]:
-    """The lines that hold some text. Each has its metadata only if it needs that to hold it."""
-    found = []
+    """Returns the lines that contain `text`, with their metadata only if the match needs it."""
+    matches = []
     for line in lines_of(recorded, metadata=True):
         for shown in (*lines_of(line, metadata=False), line):
             if text in shown:
-                found.append(shown)
+                matches.append(shown)
                 break
-    return found
+    return matches
 
 
 def role_of(line: str) -> str | None:
-    """What tells a line from the others of its instruction, label or header.
+    """Returns the start of a line, which tells it from the other lines of the same record.
 
-    A debug record has none: it is logged with the instruction below, but may pass to another.
+    That is its indentation and any heading. A debug record gives None: it is logged with the
+    instruction below, but may pass to another.
     """
     match = _ROLE.match(line)
     return match[0] if match else None
 
 
 def subject_of(preamble_line: str) -> str:
-    """What a line of the preamble sets, such as "target triple"."""
+    """Returns what a line of a module's preamble sets, such as "target triple"."""
     return preamble_line.partition(" = ")[0]

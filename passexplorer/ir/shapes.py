@@ -31,19 +31,22 @@ class Shape(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Its name, or "" if it has only a number or nothing."""
+        """The name of its result, or "" if that is only a number or there is none."""
         return "" if self.result[1:].isdigit() else name_of(self.result)
 
     @property
     def kind(self) -> tuple[str, ...]:
-        """What is always the same in a copy: that includes its name, up to any dot or digit."""
+        """The parts that every copy shares, including its name up to any dot or digit."""
         return (self.opcode, _SUFFIXES.sub("", self.name), *self.fixed)
 
 
 def shape_of(line: str) -> Shape:
-    """The shape of an instruction, given its first line without metadata."""
-    result, opcode = defined_by(line), opcode_of(line)
-    fixed, operands, types = [], [], types_in(line)
+    """Returns the Shape of an instruction, given its first line without metadata."""
+    result = defined_by(line)
+    opcode = opcode_of(line)
+    types = types_in(line)
+    fixed = []
+    operands = []
     for kept, operand in _PART.findall(line, line.index(result) + len(result)):
         if kept or operand in types:
             fixed.append(kept or operand)
@@ -53,10 +56,16 @@ def shape_of(line: str) -> Shape:
 
 
 def suffixes_added(original: str, copy: str, *, is_inlined: bool) -> int | None:
-    """How many suffixes cloning added to the one name to give the other. None if it cannot have."""
+    """Returns how many suffixes cloning added to the name `original` to give `copy`.
+
+    It returns None if cloning cannot have made the one name from the other.
+    """
     if not copy.startswith(original):
         return None
     added = copy[len(original) :]
-    if (_INLINED if is_inlined else _DUPLICATED).fullmatch(added):
+    suffixes = _INLINED if is_inlined else _DUPLICATED
+    if suffixes.fullmatch(added):
         return added.count(".")
-    return 0 if not is_inlined and (not added or added.isdigit()) else None
+    if not is_inlined and (not added or added.isdigit()):
+        return 0
+    return None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-# Itanium's, Rust's newer kind, and MSVC's.
+# A mangled name: Itanium's, Rust's newer kind, or MSVC's.
 MANGLED = re.compile(r"(?<![\w$])(?:_Z[\w.$]*[\w$]|_R[A-Z][\w.]*\w|\?[\w?$@<>-]+@[\w?$@]*)")
 LONGEST_NAME = 60
 _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
@@ -18,44 +18,56 @@ _AFTER_PARAMETERS = re.compile(
 _PIECE = re.compile(r"operator(?:<=>|<<=?|>>=?|[<>]=?|->\*?)|->|\w+|.")
 
 
-def _unescaped(match: re.Match[str]) -> str:
+def _decode_rust_escape(match: re.Match[str]) -> str:
+    """Returns the text that a match of _RUST_ESCAPE stands for, such as "<" for "$LT$"."""
     if not match[1]:
-        return "::" * (match[0] == "..")
+        return "::" if match[0] == ".." else ""
     is_code = re.fullmatch("u[0-9a-f]{1,5}", match[1])
     return chr(int(match[1][1:], 16)) if is_code else _RUST_SIGNS.get(match[1], match[0])
 
 
 def tidied(demangled: str) -> str:
-    """Without what the source does not have: ABI tags, and the hash and escapes of Rust."""
+    """Removes from a demangled name what the source lacks: ABI tags, Rust's hash and escapes."""
     if _RUST_HASH.search(demangled):
-        return _RUST_ESCAPE.sub(_unescaped, _RUST_HASH.sub("", demangled))
+        return _RUST_ESCAPE.sub(_decode_rust_escape, _RUST_HASH.sub("", demangled))
     return re.sub(r"\[abi:\w+\]", "", demangled)
 
 
 def split_title(title: str) -> tuple[str, str, str]:
-    """The qualified name; the parameters with their qualifiers; and a clone's suffix."""
-    clone = _CLONE.search(title)
-    title, suffix = (title[: clone.start()], clone[1]) if clone else (title, "")
+    """Splits a demangled name into (qualified name, parameters and qualifiers, clone suffix)."""
+    suffix = ""
+    if clone := _CLONE.search(title):
+        suffix = clone[1]
+        title = title[: clone.start()]
     if end := _AFTER_PARAMETERS.search(title):
+        # Go back from the last ")" to the "(" that it closes.
         depth = 0
-        for at in range(end.start(), 0, -1):
-            if not (depth := depth + (title[at] == ")") - (title[at] == "(")):
-                return title[:at], title[at:], suffix
+        for index in range(end.start(), 0, -1):
+            if title[index] == ")":
+                depth += 1
+            elif title[index] == "(":
+                depth -= 1
+            if depth == 0:
+                return title[:index], title[index:], suffix
     return title, "", suffix
 
 
-def _folded(name: str, deepest: int, *, first_only: bool = False) -> Iterator[str]:
-    """A name without the template arguments below a depth, and perhaps with only each first."""
+def _folded_pieces(name: str, deepest: int, *, first_only: bool = False) -> Iterator[str]:
+    """Yields the pieces of a name, with "…" for template arguments nested past `deepest`.
+
+    With `first_only`, each list that is shown keeps only its first argument.
+    """
     # For each list of arguments that is open: whether the rest of it is left out.
     hiding: list[bool] = []
     for piece in _PIECE.findall(name):
         if piece == ">" and hiding:
             hiding.pop()
         if any(hiding):
-            hiding += [True] * (piece == "<")
+            if piece == "<":
+                hiding.append(True)
         elif piece == "<":
             hiding.append(len(hiding) >= deepest)
-            yield piece + _ELLIPSIS * hiding[-1]
+            yield piece + _ELLIPSIS if hiding[-1] else piece
         elif piece == "," and hiding and first_only:
             hiding[-1] = True
             yield f", {_ELLIPSIS}"
@@ -64,15 +76,15 @@ def _folded(name: str, deepest: int, *, first_only: bool = False) -> Iterator[st
 
 
 def without_templates(name: str) -> str:
-    """Such as std::vector::size."""
-    return "".join(_folded(name, 0)).replace(f"<{_ELLIPSIS}>", "") if "<" in name else name
+    """Removes all template arguments from a name, leaving for example "std::vector::size"."""
+    return "".join(_folded_pieces(name, 0)).replace(f"<{_ELLIPSIS}>", "") if "<" in name else name
 
 
 def shortened(name: str) -> str:
-    """It loses its middle: the innermost template arguments first. Its two ends stay."""
+    """Shortens a long name: first its innermost template arguments go, and then its middle."""
     short = name
     for deepest, first_only in ((2, True), (1, True), (0, False)):
         if len(short) > LONGEST_NAME * (1 if deepest < 2 else 0.75):
-            short = "".join(_folded(short, deepest, first_only=first_only))
+            short = "".join(_folded_pieces(short, deepest, first_only=first_only))
     spare = LONGEST_NAME * 3 // 4
     return short if len(short) <= 2 * spare else f"{short[:spare]}{_ELLIPSIS}{short[-spare:]}"

@@ -78,7 +78,10 @@ class SourceType:
         return self.exact_bits or 8 * self.size
 
     def scalars(self, offset: int = 0) -> Iterator[Member]:
-        """Its numbers, pointers and opaque parts. An array gives its first and last elements'."""
+        """Yields the numbers, pointers and opaque parts inside it, each at its offset.
+
+        Of an array, only the first and last elements are looked at.
+        """
         if self.kind == "struct":
             for member in self.members:
                 for scalar in member.type.scalars(offset + member.offset):
@@ -103,7 +106,7 @@ class Declaration(NamedTuple):
 
 
 class SourceTypes:
-    """The declarations in a module that LLVM printed, or in an `extract` of one."""
+    """Reads functions' source types from a printed module, or from an `extract` of one."""
 
     def __init__(self, module: str) -> None:
         self._nodes: dict[str, str] = dict(_NODE.findall(module))
@@ -113,18 +116,20 @@ class SourceTypes:
         self._types: dict[tuple[str, bool], SourceType] = {}
 
     def _fields(self, node: str | None) -> dict[str, str]:
+        """Returns the `name: value` fields of a metadata node. An unknown node has none."""
         return dict(_FIELD.findall(self._nodes.get(node or "", "")))
 
-    def _list(self, node: str | None) -> list[str]:
+    def _list_members(self, node: str | None) -> list[str]:
+        """Returns the members of a list node, each as "!7" or "null"."""
         return _REFERENCE.findall(self._nodes.get(node or "", ""))
 
     def _signature(self, function: str) -> list[str]:
-        """The nodes of its result and its parameters. Line tables have none."""
+        """Returns the type nodes of a function's result and parameters. Line tables have none."""
         _, subprogram = self._headers.get(function, ("", ""))
-        return self._list(self._fields(self._fields(subprogram).get("type")).get("types"))
+        return self._list_members(self._fields(self._fields(subprogram).get("type")).get("types"))
 
     def declaration(self, function: str) -> Declaration | None:
-        """None if the debug information has no types for the function, or makes no sense."""
+        """Returns a function's declared types, or None if they are missing or make no sense."""
         if nodes := self._signature(function):
             # A last null stands for variable arguments.
             fixed = [node for node in nodes[1:] if node != "null"]
@@ -136,7 +141,7 @@ class SourceTypes:
         return None
 
     def extract(self) -> str:
-        """The least text that gives the same declarations. It has no code and no file's name."""
+        """Returns the least text that gives the same declarations: no code, and no file names."""
         typed = [self._headers[name] for name in self._headers if self._signature(name)]
         subprograms = {subprogram for _, subprogram in typed}
         kept: dict[str, str] = {}
@@ -148,7 +153,7 @@ class SourceTypes:
             if node in kept or not text or is_method:
                 continue
             if text.startswith("!{"):
-                waiting += self._list(node)
+                waiting += self._list_members(node)
             else:
                 fields = {k: v for k, v in self._fields(node).items() if k in _FIELDS_READ}
                 waiting += fields.values()
@@ -158,15 +163,18 @@ class SourceTypes:
         return "\n".join([*(header for header, _ in typed), *kept.values()])
 
     def _type(self, node: str | None, follows_pointers: bool) -> SourceType:
+        """Returns the type that a node describes, reading each node only once."""
         key = node or "", follows_pointers
         if key not in self._types:
             self._types[key] = self._read_type(*key)
         return self._types[key]
 
     def _read_type(self, node: str, follows_pointers: bool) -> SourceType:
+        """Builds the type that a node describes. Pointees are read only if `follows_pointers`."""
         fields = self._fields(node)
-        tag, name = fields.get("tag", ""), unescaped(fields.get("name", '""'))
-        size = _bytes(fields.get("size"))
+        tag = fields.get("tag", "")
+        name = unescaped(fields.get("name", '""'))
+        size = _bits_to_bytes(fields.get("size"))
         if "types" in fields:
             return SourceType("function", "function")
         if not fields or name == "c_void":
@@ -207,11 +215,14 @@ class SourceTypes:
         return SourceType(name, "opaque", size)
 
     def _members(self, elements: str | None, follows_pointers: bool) -> Iterator[Member]:
-        for fields in map(self._fields, self._list(elements)):
-            tag, flags = fields.get("tag"), fields.get("flags", "")
-            name, offset = unescaped(fields.get("name", '""')), _bytes(fields.get("offset"))
+        """Yields a struct's fields and bases, leaving out the static and virtual ones."""
+        for fields in map(self._fields, self._list_members(elements)):
+            tag = fields.get("tag")
+            flags = fields.get("flags", "")
+            name = unescaped(fields.get("name", '""'))
+            offset = _bits_to_bytes(fields.get("offset"))
             if tag == "DW_TAG_variant_part" or "DIFlagBitField" in flags:
-                size = max(_bytes(fields.get("size")), 1)
+                size = max(_bits_to_bytes(fields.get("size")), 1)
                 yield Member(name, offset, SourceType("bits", "opaque", size))
             elif tag in ("DW_TAG_member", "DW_TAG_inheritance") and not (
                 "DIFlagStaticMember" in flags or "DIFlagVirtual" in flags
@@ -220,15 +231,17 @@ class SourceTypes:
 
 
 def _is_read_only_in_rust(name: str) -> bool:
-    """Whether a Rust type of this name is a shared reference or a const pointer."""
+    """Returns whether a Rust type of this name is a shared reference or a const pointer."""
     return name.startswith(("&", "*const ")) and not name.startswith("&mut ")
 
 
-def _bytes(bits: str | None) -> int:
+def _bits_to_bytes(bits: str | None) -> int:
+    """Converts a field that counts bits to bytes. It gives 0 if the field is not a number."""
     return int(bits) // 8 if bits and bits.isdigit() else 0
 
 
 def _basic_type(name: str, encoding: str, size: int) -> SourceType:
+    """Returns the type for a DWARF base type. A complex number is a struct of two floats."""
     if not size:
         return SourceType(name, "void")
     if encoding == "DW_ATE_complex_float":

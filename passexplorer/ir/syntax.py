@@ -25,13 +25,13 @@ _HEXADECIMAL = re.compile(r"0x([HR]?)([0-9A-F]+)")
 _COMMA_OPERAND = re.compile(r"(?:\[[^][]*]|.)+?(?:, |$)")
 
 
-class Item(NamedTuple):
+class SyntaxItem(NamedTuple):
     """A token, or a bracketed group, whose `word` is its opening bracket."""
 
     word: str
     start: int
     end: int
-    inside: "tuple[Item, ...]" = ()
+    inside: "tuple[SyntaxItem, ...]" = ()
 
 
 class Operand(NamedTuple):
@@ -41,10 +41,10 @@ class Operand(NamedTuple):
     text: str
 
 
-def items_of(text: str) -> list[Item]:
-    """The tokens and groups of some IR, without its comments."""
-    items: list[Item] = []
-    enclosing: list[tuple[list[Item], str, int]] = []
+def items_of(text: str) -> list[SyntaxItem]:
+    """Splits some IR into tokens and bracketed groups, leaving out its comments."""
+    items: list[SyntaxItem] = []
+    enclosing: list[tuple[list[SyntaxItem], str, int]] = []
     for match in _ITEM.finditer(text):
         word = match[0]
         if word in _CLOSING:
@@ -52,48 +52,50 @@ def items_of(text: str) -> list[Item]:
             items = []
         elif enclosing and word == _CLOSING[enclosing[-1][1]]:
             outer, bracket, start = enclosing.pop()
-            outer.append(Item(bracket, start, match.end(), tuple(items)))
+            outer.append(SyntaxItem(bracket, start, match.end(), tuple(items)))
             items = outer
         elif word[0] != ";":
-            items.append(Item(word, *match.span()))
+            items.append(SyntaxItem(word, *match.span()))
     return enclosing[0][0] if enclosing else items
 
 
-class Reader:
-    """Goes through the items of one text, or of a group in it."""
+class ItemReader:
+    """A cursor over the items of some IR, or of one bracketed group in it."""
 
-    def __init__(self, text: str, items: "list[Item] | tuple[Item, ...] | None" = None) -> None:
+    def __init__(
+        self, text: str, items: "list[SyntaxItem] | tuple[SyntaxItem, ...] | None" = None
+    ) -> None:
         self.text = text
         self.items = items_of(text) if items is None else items
         self.at = 0
 
     def peek(self, ahead: int = 0) -> str:
-        """The next item's word, or "" at the end."""
-        at = self.at + ahead
-        return self.items[at].word if at < len(self.items) else ""
+        """Returns the next item's word, or one further `ahead`, without moving. "" is the end."""
+        index = self.at + ahead
+        return self.items[index].word if index < len(self.items) else ""
 
     def take(self) -> str:
-        """Move past the next item, and return its word."""
+        """Moves past the next item, and returns its word."""
         word = self.peek()
         self.at += 1
         return word
 
     def skip(self, word: str) -> bool:
-        """Move past the next item if it is this word."""
+        """Moves past the next item if it is this word, and returns whether it was."""
         is_next = self.peek() == word
-        self.at += is_next
+        if is_next:
+            self.at += 1
         return is_next
 
-    def enter(self) -> "Reader":
-        """Move past the next item, a group, and return a reader of what it holds."""
+    def enter(self) -> "ItemReader":
+        """Moves past the next item, which is a group, and returns a reader of its contents."""
         self.at += 1
-        return Reader(self.text, self.items[self.at - 1].inside)
+        return ItemReader(self.text, self.items[self.at - 1].inside)
 
     def text_since(self, first: int) -> str:
-        """The text of the items from this one up to the next."""
-        return self.text[
-            self.items[first].start : self.items[min(self.at, len(self.items)) - 1].end
-        ]
+        """Returns the text from the item at index `first` through the last item that was read."""
+        last = min(self.at, len(self.items)) - 1
+        return self.text[self.items[first].start : self.items[last].end]
 
     @property
     def is_at_type(self) -> bool:
@@ -110,7 +112,7 @@ class Reader:
         return bool(word) and (word[0] in "%@![{<-+0123456789" or word.startswith('c"'))
 
     def skip_keyword(self) -> None:
-        """Move past a flag or an attribute, and any argument that it has."""
+        """Moves past a flag or an attribute, and any argument that it has."""
         word = self.take()
         if word in ("cc", "align") or self.peek() == "(":
             self.at += 1
@@ -118,7 +120,7 @@ class Reader:
             self.at += 2
 
     def type(self) -> str:
-        """Read the next type, past any keywords before it. It is "" if there is none."""
+        """Reads the next type, skipping any keywords before it. It returns "" if there is none."""
         while self.peek() and not self.is_at_type:
             self.skip_keyword()
         first = self.at
@@ -130,13 +132,16 @@ class Reader:
         return self.text_since(first)
 
     def value(self) -> str:
-        """Read the next value, past any attributes before it."""
+        """Reads the next value, skipping any attributes before it."""
         while self.peek() and not self.is_at_value:
             self.skip_keyword()
-        first, word = self.at, self.take()
+        first = self.at
+        word = self.take()
         if word in _EXPRESSIONS:
-            while (each := self.take()) not in ("(", ""):
-                self.at += each == "inrange"
+            while (flag := self.take()) not in ("(", ""):
+                if flag == "inrange":
+                    # Its own parentheses are not the operands.
+                    self.at += 1
         elif word == "asm":
             while self.take() not in (",", ""):
                 pass
@@ -146,8 +151,9 @@ class Reader:
         return self.text_since(first) if word else ""
 
     def operand(self) -> Operand:
-        """Read a type and a value."""
-        kind, first = self.type(), self.at
+        """Reads a type and then a value."""
+        kind = self.type()
+        first = self.at
         if kind != "metadata":
             return Operand(kind, self.value())
         # It may wrap a typed value.
@@ -156,16 +162,16 @@ class Reader:
         return Operand(kind, self.text_since(first))
 
     def operands(self) -> list[Operand]:
-        """Read typed values up to the end, with commas between them."""
-        found = []
+        """Reads typed values, with commas between them, up to the end."""
+        operands = []
         while self.peek() not in ("", "..."):
-            found.append(self.operand())
+            operands.append(self.operand())
             self.skip(",")
-        return found
+        return operands
 
 
 def constant_of(operand: Operand) -> int | float | None:
-    """The number that an operand is, if it is one that Python has a type for."""
+    """Returns an operand's value as a Python number, or None if it is no such constant."""
     kind, text = operand
     if text in ("true", "false"):
         return text == "true"
@@ -175,6 +181,7 @@ def constant_of(operand: Operand) -> int | float | None:
         value = float(text)
         return float(struct.unpack("f", struct.pack("f", value))[0]) if kind == "float" else value
     if bits := _HEXADECIMAL.fullmatch(text):
+        # No letter is a double, H is a half, and R is a bfloat: the top half of a float.
         code, digits = {
             "": (">d", bits[2].zfill(16)),
             "H": (">e", bits[2]),
@@ -185,10 +192,10 @@ def constant_of(operand: Operand) -> int | float | None:
 
 
 def split_at_operands(line: str) -> list[str]:
-    """The pieces between which a long line may be broken. Joined, they are the line."""
+    """Splits a line after each operand, where it may be wrapped. The pieces add up to it."""
     return _COMMA_OPERAND.findall(line)
 
 
 def without_module(instruction: str) -> str:
-    """Tidies what LLVM prints of an instruction that is in no module."""
+    """Tidies the text that LLVM prints for an instruction that is in no module."""
     return re.sub(r"<0x[0-9a-f]+>", "!{...}", instruction).replace(" addrspace(0)", "")

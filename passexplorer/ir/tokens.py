@@ -52,68 +52,81 @@ _KIND = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()), r
 _KIND_OF_GROUP = [TokenKind.PLAIN, *_PATTERNS]
 # In machine code, flags and register classes come first, and the opcode has capitals.
 _MACHINE = re.compile(r" *(?:[-a-z]+ )*(?:\$|%\d+[:.]|[A-Z])")
-_LIKENESS = re.compile(r"\s*\S+ =|define |declare [^(]*|\S+:")
+_SUBJECT = re.compile(r"\s*\S+ =|define |declare [^(]*|\S+:")
 _FIRST_WORD = re.compile(r"\s*[#\w]*")
 _DEFINED = {TokenKind.VALUE: TokenKind.DEFINED_VALUE, TokenKind.GLOBAL: TokenKind.DEFINED_GLOBAL}
 
 
 @functools.lru_cache(2**16)
 def _token(piece: str) -> int:
+    """Returns a piece's token, which is its length times KINDS, plus its kind."""
     match = _KIND.fullmatch(piece)
-    return len(piece) * KINDS + _KIND_OF_GROUP[(match and match.lastindex) or 0]
+    group = match.lastindex if match else None
+    return len(piece) * KINDS + _KIND_OF_GROUP[group or 0]
 
 
 def _with_kind(token: int, kind: int) -> int:
+    """Returns a token of the same length and another kind."""
     return token - token % KINDS + kind
 
 
 def _mark_definitions(pieces: list[str], tokens: list[int]) -> None:
+    """Changes the tokens of the names that a line defines to the DEFINED kinds, in place."""
     first = 1 if pieces[0].isspace() else 0
     if pieces[0] in ("define", "declare"):
-        name = next((at for at, piece in enumerate(pieces) if piece[0] == "@"), 0)
+        name = next((index for index, piece in enumerate(pieces) if piece[0] == "@"), 0)
         # An argument's name is last, before a comma or the closing parenthesis.
-        ends = (at - 1 for at in range(name + 1, len(pieces)) if pieces[at] in ",)")
-        defined = [name, *(at for at in ends if pieces[at][0] == "%")]
+        ends = (index - 1 for index in range(name + 1, len(pieces)) if pieces[index] in ",)")
+        defined = [name, *(index for index in ends if pieces[index][0] == "%")]
     else:
         defined = [first] if pieces[first + 2 : first + 3] == ["="] else []
-    for at in defined:
-        if kind := _DEFINED.get(TokenKind(tokens[at] % KINDS)):
-            tokens[at] = _with_kind(tokens[at], kind)
+    for index in defined:
+        if kind := _DEFINED.get(TokenKind(tokens[index] % KINDS)):
+            tokens[index] = _with_kind(tokens[index], kind)
 
 
 @functools.lru_cache(2**16)
 def tokens_of(line: str) -> tuple[int, ...]:
-    """The pieces of a line, in order. Their lengths add up to the line's."""
+    """Returns a line's tokens in order, each as its length times KINDS plus its kind.
+
+    The lengths add up to the line's.
+    """
     pieces = _PIECE.findall(line)
     if not pieces:
         return ()
     tokens = list(map(_token, pieces))
     _mark_definitions(pieces, tokens)
     is_machine = bool(_MACHINE.match(line))
-    for at, piece in enumerate(pieces):
-        is_word = tokens[at] % KINDS == TokenKind.WORD and not piece.endswith("tail")
+    for index, piece in enumerate(pieces):
+        is_word = tokens[index] % KINDS == TokenKind.WORD and not piece.endswith("tail")
         if is_word and not (is_machine and piece.islower()):
-            tokens[at] = _with_kind(tokens[at], TokenKind.OPCODE)
+            tokens[index] = _with_kind(tokens[index], TokenKind.OPCODE)
             break
     if "label %" in line:
-        for at in range(2, len(pieces)):
-            if pieces[at - 2] == "label" and pieces[at][0] == "%":
-                tokens[at] = _with_kind(tokens[at], TokenKind.BLOCK)
+        for index in range(2, len(pieces)):
+            if pieces[index - 2] == "label" and pieces[index][0] == "%":
+                tokens[index] = _with_kind(tokens[index], TokenKind.BLOCK)
     return tuple(tokens)
 
 
 def is_first_line_of_instruction(line: str) -> bool:
-    """False for a debug record, and for the later lines of a switch or an invoke."""
+    """Returns whether a line starts an instruction.
+
+    A debug record does not, nor do the later lines of a switch or an invoke.
+    """
     return line.startswith("  ") and line[2:3] not in ("", " ", "]")
 
 
 def subject_of(line: str) -> str | None:
-    """The start of a line that defines something, which its other versions share."""
-    match = _LIKENESS.match(line)
+    """Returns the start of a line that says what it defines, such as "  %x =", or None.
+
+    Other versions of the same line share that start.
+    """
+    match = _SUBJECT.match(line)
     return match[0] if match else None
 
 
 def first_word_of(line: str) -> str | None:
-    """For a line that defines no value: its opcode, or what kind of debug record it is."""
+    """Returns a line's opcode or kind of debug record, or None if it defines a value."""
     match = _FIRST_WORD.match(line)
     return match[0] if match and " = " not in line else None

@@ -1,7 +1,8 @@
-"""IR as objects. The same ones read a Snapshot, and edit LLVM's own IR inside a Python pass.
+"""IR as objects. The same classes read a Snapshot, and edit LLVM's own IR in a Python pass.
 
-Each is a handle, which is a number, and the `Objects` that knows what it stands for. That asks
-either `recorded.Recorded` or the binding, which has the same functions, in native/ir/.
+Each object holds a handle, which is a number, and its module's `Objects` table. Every question and
+edit goes to the table's `ir`. That is either the class in recorded.py or the binding in native/ir/,
+which have the same functions.
 """
 
 from __future__ import annotations
@@ -20,7 +21,9 @@ from passexplorer.ir.locations import Location
 from passexplorer.ir.names import name_of, spelling_of
 from passexplorer.ir.syntax import Operand, constant_of, without_module
 
+# How many low bits of a handle hold its ValueKind.
 KIND_BITS = 3
+# The flags that "fast" stands for.
 FAST = ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")
 _REMARK_KINDS = ("passed", "missed", "analysis")
 _TERMINATORS = {
@@ -30,7 +33,7 @@ _TERMINATORS = {
 
 
 class ValueKind(enum.IntEnum):
-    """The low bits of a handle."""
+    """Which class a value has. It is held in the low bits of the value's handle."""
 
     OTHER = 0
     ARGUMENT = 1
@@ -41,7 +44,7 @@ class ValueKind(enum.IntEnum):
 
 
 class Effects(enum.IntFlag):
-    """What an instruction may do."""
+    """The bits that say what an instruction may do."""
 
     READS = 1
     WRITES = 2
@@ -50,128 +53,145 @@ class Effects(enum.IntFlag):
 
 
 class Objects:
-    """One object for each handle of a module."""
+    """The table that gives exactly one Value object for each handle of a module."""
 
-    def __init__(self, ask: Any) -> None:
-        self.ask = ask
+    def __init__(self, ir: Any) -> None:
+        self.ir = ir
         self.module = Module(self)
         self._known: dict[int, Any] = {-1: None}
-        # The instructions that a builder has named, since the pass did not.
+        # The handles of instructions that a builder had to name, since the pass did not.
         self.unnamed: set[int] = set()
 
     def of(self, handle: int) -> Any:
-        """The object for a handle, or None for -1."""
+        """Returns the Value for a handle, creating it on first use. The handle -1 gives None."""
         if handle not in self._known:
             self._known[handle] = _CLASSES[handle % 2**KIND_BITS](self, handle)
         return self._known[handle]
 
     def all_of(self, handles: Iterable[int]) -> tuple[Any, ...]:
-        """The object for each of several handles."""
+        """Returns the Value for each of several handles."""
         return tuple(map(self.of, handles))
 
     def owns(self, value: Value) -> bool:
-        """Whether it is one of these, and not another module's."""
-        return value._objects is self  # noqa: SLF001
+        """Returns whether a value belongs to this table's module."""
+        return value.objects is self
 
-    def handle(self, given: object, kind: type[Value] | None = None) -> int:
-        """The handle of what a user gave as one of this module's values."""
-        if not isinstance(given, kind or Value):
+    def handle(self, value: object, kind: type[Value] | None = None) -> int:
+        """Returns the handle of a user's argument, which must be a `kind` of this module."""
+        if not isinstance(value, kind or Value):
             noun = (kind or Value).__name__.lower()
-            raise TypeError(f"Expected {'an' if noun[0] in 'ai' else 'a'} {noun}, not {given!r}.")
-        if not self.owns(given):
-            raise ValueError(f"{given!r} is of another snapshot, or of another run.")
-        return given._handle  # noqa: SLF001
+            raise TypeError(f"Expected {'an' if noun[0] in 'ai' else 'a'} {noun}, not {value!r}.")
+        if not self.owns(value):
+            raise ValueError(f"{value!r} is of another snapshot, or of another run.")
+        return value._handle  # noqa: SLF001
 
-    def operand(self, given: object, kind: str | None) -> int:
-        """The handle of what a user gave as an operand. A number becomes a constant of `kind`."""
-        if isinstance(given, Value):
-            return self.handle(given)
-        if isinstance(given, Constant):
-            kind, given = given.type, given.value
-        elif kind is None or given is None or isinstance(given, str):
+    def operand(self, value: object, kind: str | None) -> int:
+        """Returns the handle of a user's operand. A plain number becomes a constant of `kind`."""
+        if isinstance(value, Value):
+            return self.handle(value)
+        if isinstance(value, Constant):
+            kind = value.type
+            value = value.value
+        elif kind is None or value is None or isinstance(value, str):
             raise TypeError(
-                f"Expected a value, not {given!r}. To give a constant its type, write "
+                f"Expected a value, not {value!r}. To give a constant its type, write "
                 'px.ir.Constant("i32", 5).'
             )
-        return int(self.ask.constant(kind, constants.spelled(given, kind)))
+        return int(self.ir.constant(kind, constants.spelled(value, kind)))
 
 
-def objects_of(value: Value) -> Objects:
-    """What the rest of the package needs of a Value. As a property, it would be public."""
-    return value._objects  # noqa: SLF001
-
-
-def _words(given: Iterable[str], what: str) -> list[str]:
-    if isinstance(given, str):
-        raise TypeError(f"The {what} are a set of words, as in {{{given!r}}}.")
-    return sorted(given)
+def _sorted_words(words: Iterable[str], what: str) -> list[str]:
+    """Returns a set of words as a sorted list, and refuses a bare string."""
+    if isinstance(words, str):
+        raise TypeError(f"The {what} are a set of words, as in {{{words!r}}}.")
+    return sorted(words)
 
 
 class Value:
-    """Whatever can be an operand: a constant, a global, an Argument, a Block or an Instruction.
+    """Anything that can be an operand: a constant, a global, an Argument, a Block or an
+    Instruction.
 
     `str(value)` is how an instruction refers to it, as in `%x`, `@g` or `8`. Within a function, a
-    value is one object wherever it is met. Only a Python pass can edit; a Snapshot's are to read.
+    value is always the same object, so `is` compares values. Only a Python pass can edit them; the
+    values of a Snapshot are read-only.
     """
 
     def __init__(self, objects: Objects, handle: int) -> None:
-        self._objects, self._ask, self._handle = objects, objects.ask, handle
+        # The table of its module's values, and what answers questions about them.
+        self.objects = objects
+        self._ir = objects.ir
+        self._handle = handle
 
     @property
     def name(self) -> str:
-        """Its name without % or @, or else its number as in a diff. "" if it has neither."""
-        text = self._ask.spelled(self._handle)
+        """Its name without the % or @, or else the number that a diff shows for it, or else ""."""
+        text = self._ir.spelled(self._handle)
         return name_of(text) if text.startswith(("%", "@", "$")) else ""
 
     @name.setter
     def name(self, name: str) -> None:
-        self._ask.setName(self._handle, str(name))
-        self._objects.unnamed.discard(self._handle)
+        self._ir.setName(self._handle, str(name))
+        self.objects.unnamed.discard(self._handle)
 
     @property
     def type(self) -> str:
         """Its type as IR writes it, such as "i32". In machine code, a register's class."""
-        return str(self._ask.typeOf(self._handle))
+        return str(self._ir.typeOf(self._handle))
 
     @property
     def element_type(self) -> str | None:
-        """What an alloca or a global variable holds, or what a getelementptr steps over."""
-        return None if isinstance(self, Function) else self._ask.elementTypeOf(self._handle) or None
+        """The type that an alloca or a global variable holds, or a getelementptr steps over.
+
+        It is None for any other value.
+        """
+        if isinstance(self, Function):
+            return None
+        return self._ir.elementTypeOf(self._handle) or None
 
     @property
     def constant(self) -> int | float | None:
-        """The number that it is, or None. An integer is signed, and an i1 is a bool.
+        """Its value as a Python number, or None if it is not a constant number.
 
-        Vectors, and floating-point types wider than a double, give None.
+        An integer is read as signed, and an i1 as a bool. Vectors, and floating-point types wider
+        than a double, give None.
         """
-        text = self._ask.spelled(self._handle)
+        text = self._ir.spelled(self._handle)
         return None if text[:1] in "%@" else constant_of(Operand(self.type, text))
 
     @property
     def known_bits(self) -> str | None:
-        """What LLVM knows of an integer or a pointer: 0, 1 or ? for each bit, from the highest."""
+        """What LLVM knows of each bit, from the highest, as a string of 0, 1 and ?.
+
+        It is None for a value that is not an integer or a pointer.
+        """
         if isinstance(self, Instruction | Argument):
-            return self._ask.knownBits(self._handle) or None
-        if isinstance(number := self.constant, int):
-            return format(number % 2 ** (width := int(self.type[1:])), f"0{width}b")
+            return self._ir.knownBits(self._handle) or None
+        number = self.constant
+        if isinstance(number, int):
+            width = int(self.type[1:])
+            return format(number % 2**width, f"0{width}b")
         return None
 
     @property
     def users(self) -> tuple[Instruction, ...]:
-        """The instructions that have it as an operand, in order, each once.
+        """The instructions that have it as an operand, in order, each listed once.
 
-        A function pass is told only of those in its function.
+        In a function pass, only the users in that function are listed.
         """
-        return self._objects.all_of(self._ask.usersOf(self._handle))
+        return self.objects.all_of(self._ir.usersOf(self._handle))
 
     def replace_uses_with(self, other: Value | Constant | float) -> None:
-        """Have its users use another value of the same type. If `other` is one, it is left out."""
-        self._ask.replaceUses(self._handle, self._objects.operand(other, self.type))
+        """Makes every user of this value use `other`, which must have the same type.
+
+        If `other` is itself a user, it keeps using this value.
+        """
+        self._ir.replaceUses(self._handle, self.objects.operand(other, self.type))
 
     def __str__(self) -> str:
-        return str(self._ask.spelled(self._handle))
+        return str(self._ir.spelled(self._handle))
 
     def _describe(self) -> str:
+        """Returns the text that follows the class's name in its repr."""
         return " ".join(filter(None, (self.type, str(self))))
 
     def __repr__(self) -> str:
@@ -181,7 +201,7 @@ class Value:
             return f"<erased {type(self).__name__}>"
 
     def __hash__(self) -> int:
-        # Not its address, or a pass that goes through a set would differ when it is run again.
+        # With its address as the hash, a pass that goes through a set would differ between runs.
         return self._handle >> KIND_BITS
 
     def __deepcopy__(self, _: object) -> Value:
@@ -189,24 +209,32 @@ class Value:
 
 
 class _WithAttributes(Value):
+    """A value that can have attributes: a function, an argument or a call."""
+
     @property
     def attributes(self) -> frozenset[str]:
-        """Such as "noinline" or "noalias". To add one, `attributes |= {"noinline"}`."""
-        return frozenset(self._ask.attributesOf(self._handle))
+        """Its attributes, such as "noinline". To add one, write `attributes |= {"noinline"}`."""
+        return frozenset(self._ir.attributesOf(self._handle))
 
     @attributes.setter
     def attributes(self, words: Iterable[str]) -> None:
-        self._ask.setAttributes(self._handle, _words(words, "attributes"))
+        self._ir.setAttributes(self._handle, _sorted_words(words, "attributes"))
 
 
 class _Code(Value):
+    """A value that a remark can be about: a function, a block or an instruction."""
+
     def remark(
         self, message: str, kind: Literal["passed", "missed", "analysis"] = "passed"
     ) -> None:
-        """Say what the pass did here, did not do, or found. It goes to `trace.remarks`."""
+        """Adds a message about this code to `trace.remarks`.
+
+        `kind` says whether the pass did something ("passed"), could not ("missed"), or only found
+        something out ("analysis").
+        """
         if kind not in _REMARK_KINDS:
             raise ValueError(f"A remark's kind is {', '.join(_REMARK_KINDS)}, not {kind!r}.")
-        self._ask.remark(self._handle, _REMARK_KINDS.index(kind), str(message))
+        self._ir.remark(self._handle, _REMARK_KINDS.index(kind), str(message))
 
 
 class Argument(_WithAttributes):
@@ -217,71 +245,80 @@ class Global(Value):
     """A global variable, an alias or a function. As an operand, it is its address."""
 
     def erase(self) -> None:
-        """Take it out of the module. It must have no users, and this must be a module pass."""
-        self._ask.eraseGlobal(self._handle)
+        """Deletes it from the module. It must have no users, and only a module pass may do so."""
+        self._ir.eraseGlobal(self._handle)
 
 
 class Block(_Code):
-    """A basic block."""
+    """A basic block: instructions that run in order, of which only the last may branch."""
 
     @property
     def name(self) -> str:
-        """Its name, as in `snapshot.cfg().nodes`."""
-        return str(self._ask.blockName(self._handle))
+        """The block's name, as in `snapshot.cfg().nodes`."""
+        return str(self._ir.blockName(self._handle))
 
     @name.setter
     def name(self, name: str) -> None:
-        self._ask.setName(self._handle, str(name))
+        self._ir.setName(self._handle, str(name))
 
     @property
     def function(self) -> Function:
         """The function that it is in."""
-        return self._objects.of(self._ask.parentOf(self._handle))  # type: ignore[no-any-return]
+        return self.objects.of(self._ir.parentOf(self._handle))  # type: ignore[no-any-return]
 
     @property
     def instructions(self) -> tuple[Instruction, ...]:
-        """Its instructions, in order."""
-        return self._objects.all_of(self._ask.childrenOf(self._handle))
+        """The block's instructions, in order."""
+        return self.objects.all_of(self._ir.childrenOf(self._handle))
 
     @property
     def terminator(self) -> Instruction | None:
-        """Its last instruction, which says where to go next. None while a pass has not built it."""
-        return self._objects.of(self._ask.terminatorOf(self._handle))  # type: ignore[no-any-return]
+        """Its last instruction, which says where to go next; None until a pass has built one."""
+        return self.objects.of(self._ir.terminatorOf(self._handle))  # type: ignore[no-any-return]
 
     @property
     def predecessors(self) -> tuple[Block, ...]:
-        """The block that each edge to it comes from, in the function's order."""
-        return self._objects.all_of(self._ask.predecessorsOf(self._handle))
+        """The blocks that branch to it, once for each edge, in the function's order."""
+        return self.objects.all_of(self._ir.predecessorsOf(self._handle))
 
     @property
     def successors(self) -> tuple[Block, ...]:
-        """The block that each of its edges goes to. A branch's true edge is first."""
-        return self._objects.all_of(self._ask.successorsOf(self._handle))
+        """The blocks that it branches to, once for each edge. A branch's true edge is first."""
+        return self.objects.all_of(self._ir.successorsOf(self._handle))
 
     @property
     def immediate_dominator(self) -> Block | None:
         """Its parent in the dominator tree. None for the entry, and for an unreachable block."""
-        return self._objects.of(self._ask.immediateDominatorOf(self._handle))  # type: ignore[no-any-return]
+        return self.objects.of(self._ir.immediateDominatorOf(self._handle))  # type: ignore[no-any-return]
 
     @property
     def frontier(self) -> tuple[Block, ...]:
-        """Its dominance frontier."""
-        return self._objects.all_of(self._ask.frontierOf(self._handle))
+        """Its dominance frontier: the blocks where its dominance ends.
+
+        It dominates a predecessor of each of them, but does not strictly dominate the block itself.
+        """
+        return self.objects.all_of(self._ir.frontierOf(self._handle))
 
     def dominates(self, other: Block | Instruction) -> bool:
-        """Whether every path from the entry to the other passes through it. It dominates itself."""
-        return bool(self._ask.dominates(self._handle, self._objects.handle(other)))
+        """Returns whether every path from the entry to `other` passes through this block.
+
+        A block dominates itself.
+        """
+        return bool(self._ir.dominates(self._handle, self.objects.handle(other)))
 
     def split(self, at: Instruction, name: str = "") -> Block:
-        """Move an instruction and all after it to a new block, branch to that, and return it."""
-        handle = self._objects.handle(at, Instruction)
+        """Moves the instruction `at`, and all after it, to a new block, and returns that.
+
+        This block then ends with a branch to the new one.
+        """
+        handle = self.objects.handle(at, Instruction)
         if at.block is not self:
             raise ValueError(f"{at.text} is in {at.block}, not in {self}.")
-        return self._objects.of(self._ask.splitBlock(handle, name or f"{self.name}.split"))  # type: ignore[no-any-return]
+        return self.objects.of(self._ir.splitBlock(handle, name or f"{self.name}.split"))  # type: ignore[no-any-return]
 
     def erase(self) -> None:
-        """Take it out of the function, and out of all phis. No other block may lead to it."""
-        self._ask.eraseBlock(self._handle)
+        """Deletes the block, and its entries in phis. No other block may still branch to it."""
+        self._ir.eraseBlock(self._handle)
 
 
 class Instruction(_WithAttributes, _Code):
@@ -289,26 +326,29 @@ class Instruction(_WithAttributes, _Code):
 
     @property
     def opcode(self) -> str:
-        """Such as "add", "icmp" or "call"."""
-        return str(self._ask.opcodeOf(self._handle))
+        """The name of its operation, such as "add", "icmp" or "call"."""
+        return str(self._ir.opcodeOf(self._handle))
 
     @property
     def predicate(self) -> str | None:
-        """What a comparison asks, such as "slt"."""
-        return self._ask.predicateOf(self._handle) or None
+        """The condition of an icmp or an fcmp, such as "slt". None for other instructions."""
+        return self._ir.predicateOf(self._handle) or None
 
     @property
     def flags(self) -> frozenset[str]:
-        """Such as "nsw", "inbounds" or "volatile". To add one, `flags |= {"nsw"}`.
+        """Its flags, such as "nsw", "inbounds" or "volatile".
 
-        "fast" may be set, and reads as the seven that it stands for.
+        To add one, write `flags |= {"nsw"}`. You may set "fast", which reads back as the seven
+        fast-math flags that it stands for.
         """
-        return frozenset(self._ask.flagsOf(self._handle))
+        return frozenset(self._ir.flagsOf(self._handle))
 
     @flags.setter
     def flags(self, words: Iterable[str]) -> None:
-        own = (FAST if word == "fast" else [word] for word in _words(words, "flags"))
-        self._ask.setFlags(self._handle, [word for each in own for word in each])
+        flags: list[str] = []
+        for word in _sorted_words(words, "flags"):
+            flags += FAST if word == "fast" else [word]
+        self._ir.setFlags(self._handle, flags)
 
     @property
     def operands(self) -> tuple[Value, ...]:
@@ -318,46 +358,47 @@ class Instruction(_WithAttributes, _Code):
         its false block and its true block. A phi's blocks, a switch's case values and a shuffle's
         mask are not operands.
         """
-        return self._objects.all_of(self._ask.operandsOf(self._handle))
+        return self.objects.all_of(self._ir.operandsOf(self._handle))
 
     @property
     def incoming(self) -> tuple[tuple[Value, Block], ...]:
         """For a phi, each value and the block that it comes from. Otherwise empty."""
-        blocks = self._objects.all_of(self._ask.incomingBlocksOf(self._handle))
+        blocks = self.objects.all_of(self._ir.incomingBlocksOf(self._handle))
         return tuple(zip(self.operands, blocks, strict=False))
 
     @property
     def callee(self) -> Function | None:
-        """The function that it calls by name."""
+        """The function that it calls directly, or None if it is not a direct call."""
         last = self.operands[-1] if self.opcode in ("call", "invoke") else None
         return last if isinstance(last, Function) else None
 
     @property
     def block(self) -> Block:
         """The block that it is in."""
-        return self._objects.of(self._ask.parentOf(self._handle))  # type: ignore[no-any-return]
+        return self.objects.of(self._ir.parentOf(self._handle))  # type: ignore[no-any-return]
 
     @property
     def location(self) -> Location | None:
         """Where in the source it came from, or None if it has no debug location."""
         location = None
-        for file, line, column, function in reversed(self._ask.locationOfInstruction(self._handle)):
+        for file, line, column, function in reversed(self._ir.locationOfInstruction(self._handle)):
             location = Location(file, line, column, function, location)
         return location
 
     @property
     def text(self) -> str:
-        """The instruction as in a diff, without metadata."""
-        text = without_module(self._ask.textOf(self._handle)).strip()
+        """The instruction's text as a diff shows it, without metadata."""
+        text = without_module(self._ir.textOf(self._handle)).strip()
         return re.sub(r"(?<=%)px\.unnamed\.", "", text)
 
     @property
     def is_terminator(self) -> bool:
-        """Whether it ends a block."""
+        """Whether it is of a kind that ends a block, such as `br` or `ret`."""
         return self.opcode in _TERMINATORS
 
     def _has(self, effect: Effects) -> bool:
-        return bool(self._ask.hasEffect(self._handle, int(effect)))
+        """Returns whether LLVM judges that the instruction has this effect."""
+        return bool(self._ir.hasEffect(self._handle, int(effect)))
 
     @property
     def may_read_memory(self) -> bool:
@@ -371,75 +412,83 @@ class Instruction(_WithAttributes, _Code):
 
     @property
     def has_side_effects(self) -> bool:
-        """Whether it must stay with no users: it may write, throw, not return, or end a block."""
+        """Whether it is needed even with no users: it may write, throw, hang or end a block."""
         return self._has(Effects.IS_NEEDED)
 
     @property
     def can_be_speculated(self) -> bool:
-        """Whether it is safe to run where it would not have run. A division that may trap isn't."""
+        """Whether it is safe to run on a path where it did not run before.
+
+        A division that may trap is not.
+        """
         return self._has(Effects.CAN_BE_SPECULATED)
 
     def dominates(self, other: Block | Instruction) -> bool:
-        """Whether it has run by the time that the other begins, on every path."""
-        return bool(self._ask.dominates(self._handle, self._objects.handle(other)))
+        """Returns whether it runs before `other` begins, on every path from the entry."""
+        return bool(self._ir.dominates(self._handle, self.objects.handle(other)))
 
     def replace_with(self, other: Value | Constant | float) -> None:
-        """Have its users use another value of the same type, and erase it.
+        """Makes its users use `other`, which must have the same type, and then erases it.
 
-        A new instruction that was given no name takes its name. To replace a terminator, build the
-        new one before it: the phis of a block that it no longer leads to lose their entry.
+        If `other` is a new instruction that was given no name, it takes this one's name. To replace
+        a terminator, first build the new one before it. The phis of any block that is no longer
+        branched to lose their entry for this edge.
         """
-        new = self._objects.operand(other, self.type)
-        self._ask.replaceInstruction(self._handle, new, new in self._objects.unnamed)
-        self._objects.unnamed.discard(new)
+        new = self.objects.operand(other, self.type)
+        self._ir.replaceInstruction(self._handle, new, new in self.objects.unnamed)
+        self.objects.unnamed.discard(new)
 
     def erase(self) -> None:
-        """Take it out of the function. It must have no users."""
-        self._ask.eraseInstruction(self._handle)
+        """Deletes the instruction from its function. It must have no users."""
+        self._ir.eraseInstruction(self._handle)
 
     def move_before(self, other: Instruction) -> None:
-        """Put it just before another, in any block. See also `Builder.insert`.
+        """Moves it to just before `other`, which may be in any block.
 
-        A block's phis must stay above its other instructions.
+        A block's phis must stay above its other instructions. `Builder.insert` also moves an
+        instruction.
         """
-        self._ask.moveInstruction(self._handle, self._objects.handle(other, Instruction))
+        self._ir.moveInstruction(self._handle, self.objects.handle(other, Instruction))
 
     def move_after(self, other: Instruction) -> None:
-        """Put it just after another, in any block."""
-        self._objects.handle(other, Instruction)
-        self._ask.moveInstruction(self._handle, self._objects.handle(place_after(other)))
+        """Moves it to just after `other`, which may be in any block."""
+        self.objects.handle(other, Instruction)
+        self._ir.moveInstruction(self._handle, self.objects.handle(place_after(other)))
 
     def clone(self) -> Instruction:
-        """A copy with the same operands, just before it."""
-        return self._objects.of(self._ask.cloneInstruction(self._handle))  # type: ignore[no-any-return]
+        """Inserts a copy with the same operands just before it, and returns the copy."""
+        return self.objects.of(self._ir.cloneInstruction(self._handle))  # type: ignore[no-any-return]
 
     def set_operand(self, position: int, value: Value | Constant | float) -> None:
-        """Give it another operand of the same type."""
-        own = self.operands
-        if not -len(own) <= operator.index(position) < len(own):
-            raise IndexError(f"{self.text} has no operand {position}: it has {len(own)}.")
-        new = self._objects.operand(value, own[position].type)
-        self._ask.setOperand(self._handle, position % len(own), new)
+        """Replaces `operands[position]` with another value of the same type."""
+        operands = self.operands
+        if not -len(operands) <= operator.index(position) < len(operands):
+            raise IndexError(f"{self.text} has no operand {position}: it has {len(operands)}.")
+        new = self.objects.operand(value, operands[position].type)
+        self._ir.setOperand(self._handle, position % len(operands), new)
 
     def set_successor(self, position: int, block: Block) -> None:
-        """Have an edge lead elsewhere. The old block's phis lose their entry for it."""
+        """Makes a terminator's edge number `position` lead to `block`.
+
+        The phis of the block that it led to lose their entry for that edge.
+        """
         if operator.index(position) < 0:
             raise IndexError("Successors are counted from 0.")
-        self._ask.setSuccessor(self._handle, position, self._objects.handle(block, Block))
+        self._ir.setSuccessor(self._handle, position, self.objects.handle(block, Block))
 
     def add_incoming(self, value: Value | Constant | float, block: Block) -> None:
-        """Give a phi its value for an edge from a block."""
-        new = self._objects.operand(value, self.type)
-        self._ask.addIncoming(self._handle, new, self._objects.handle(block, Block))
+        """Adds to a phi the value that it takes when control comes from `block`."""
+        new = self.objects.operand(value, self.type)
+        self._ir.addIncoming(self._handle, new, self.objects.handle(block, Block))
 
     def remove_incoming(self, block: Block) -> None:
-        """Take away a phi's value for an edge from a block."""
-        self._ask.removeIncoming(self._handle, self._objects.handle(block, Block))
+        """Removes from a phi the value that it takes when control comes from `block`."""
+        self._ir.removeIncoming(self._handle, self.objects.handle(block, Block))
 
     def add_case(self, value: Constant | int, block: Block) -> None:
-        """Have a switch go to a block for a value."""
-        new = self._objects.operand(value, self.operands[0].type if self.operands else None)
-        self._ask.addCase(self._handle, new, self._objects.handle(block, Block))
+        """Adds a case to a switch, so that it goes to `block` when its operand is `value`."""
+        new = self.objects.operand(value, self.operands[0].type if self.operands else None)
+        self._ir.addCase(self._handle, new, self.objects.handle(block, Block))
 
     def __str__(self) -> str:
         return super().__str__() or self.text
@@ -449,14 +498,22 @@ class Instruction(_WithAttributes, _Code):
 
 
 def place_after(instruction: Instruction) -> Instruction | Block:
-    """The next instruction or, for the last, its block."""
-    own = instruction.block.instructions
-    return instruction.block if own[-1] is instruction else own[own.index(instruction) + 1]
+    """Returns where to insert after an instruction: the next one, or its block if it is last."""
+    siblings = instruction.block.instructions
+    return (
+        instruction.block
+        if siblings[-1] is instruction
+        else siblings[siblings.index(instruction) + 1]
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Loop:
-    """A natural loop, as it was when `function.loops` was read. `blocks` has the `header` first."""
+    """A natural loop, as it was when `function.loops` was read.
+
+    `header` is the block by which it is entered. `blocks` has all its blocks, with the header
+    first. `parent` is the loop around it, or None.
+    """
 
     header: Block
     blocks: tuple[Block, ...]
@@ -464,20 +521,23 @@ class Loop:
 
     @property
     def depth(self) -> int:
-        """1 for an outermost loop."""
+        """How deeply it is nested: 1 for an outermost loop."""
         return 1 + (self.parent.depth if self.parent else 0)
 
     @property
     def preheader(self) -> Block | None:
-        """The one block outside that leads to it, if that leads nowhere else."""
-        outside = {each for each in self.header.predecessors if each not in self}
-        return next((b for b in outside if len(outside) == len(b.successors) == 1), None)
+        """The only block outside that enters the loop, if it branches nowhere else; or None."""
+        outside = {block for block in self.header.predecessors if block not in self}
+        if len(outside) != 1:
+            return None
+        (block,) = outside
+        return block if len(block.successors) == 1 else None
 
     @property
     def exits(self) -> tuple[Block, ...]:
-        """The blocks outside that it leads to."""
+        """The blocks outside the loop that its blocks branch to."""
         targets = (target for block in self.blocks for target in block.successors)
-        return tuple(each for each in dict.fromkeys(targets) if each not in self)
+        return tuple(target for target in dict.fromkeys(targets) if target not in self)
 
     @functools.cached_property
     def _members(self) -> frozenset[Block]:
@@ -487,7 +547,7 @@ class Loop:
         return hash(self.header)
 
     def __contains__(self, value: object) -> bool:
-        """Whether a block or an instruction is in it. No other value is."""
+        """Returns whether a block or an instruction is in the loop. No other value is."""
         return (value.block if isinstance(value, Instruction) else value) in self._members
 
     def __repr__(self) -> str:
@@ -500,64 +560,68 @@ class Function(Global, _WithAttributes, _Code):
     @property
     def module(self) -> Module:
         """The module that it is in."""
-        return self._objects.module
+        return self.objects.module
 
     @property
     def return_type(self) -> str:
-        """Such as "i32" or "void"."""
-        return str(self._ask.signatureOf(self._handle)[0])
+        """The type of its result, such as "i32" or "void"."""
+        return str(self._ir.signatureOf(self._handle)[0])
 
     @property
     def arguments(self) -> tuple[Argument, ...]:
         """Its arguments. Machine code has none, nor has a function that is only declared."""
-        return self._objects.all_of(self._ask.argumentsOf(self._handle))
+        return self.objects.all_of(self._ir.argumentsOf(self._handle))
 
     @property
     def blocks(self) -> tuple[Block, ...]:
         """Its blocks, in order. The first is the entry. If it is only declared, it has none."""
-        return self._objects.all_of(self._ask.childrenOf(self._handle))
+        return self.objects.all_of(self._ir.childrenOf(self._handle))
 
     @property
     def instructions(self) -> tuple[Instruction, ...]:
         """The instructions of all its blocks, in order, without those for a debugger.
 
-        Like every tuple here it is a copy, so a pass may edit as it goes through it.
+        Like every tuple here it is a copy, so a pass may edit the function while looping over it.
         """
-        return self._objects.all_of(self._ask.instructionsOf(self._handle))
+        return self.objects.all_of(self._ir.instructionsOf(self._handle))
 
     @property
     def loops(self) -> tuple[Loop, ...]:
-        """Its natural loops. Each comes before those inside it."""
-        found: list[Loop] = []
-        order = {block: at for at, block in enumerate(self.blocks)}
-        listed = [self._objects.all_of(own) for own in self._ask.loopsOf(self._handle)]
-        for header, *rest in sorted(listed, key=lambda own: (-len(own), order[own[0]])):
-            parent = next((outer for outer in reversed(found) if header in outer), None)
-            found.append(Loop(header, (header, *sorted(rest, key=order.__getitem__)), parent))
-        return tuple(found)
+        """Its natural loops. An outer loop comes before the loops inside it."""
+        loops: list[Loop] = []
+        order = {block: index for index, block in enumerate(self.blocks)}
+        listed = [self.objects.all_of(members) for members in self._ir.loopsOf(self._handle)]
+        for header, *rest in sorted(listed, key=lambda members: (-len(members), order[members[0]])):
+            parent = next((outer for outer in reversed(loops) if header in outer), None)
+            loops.append(Loop(header, (header, *sorted(rest, key=order.__getitem__)), parent))
+        return tuple(loops)
 
     def alias(self, a: Value, b: Value) -> str:
-        """Whether two pointers alias: "NoAlias", "MayAlias", "PartialAlias" or "MustAlias".
+        """Returns whether two pointers may refer to the same memory, as LLVM judges.
 
-        Each stands for the most that this function loads or stores through it.
+        The answer is "NoAlias", "MayAlias", "PartialAlias" or "MustAlias". Each pointer stands for
+        the largest load or store that this function makes through it.
         """
-        for each in (a, b):
-            self._objects.handle(each)
-            if each.type.partition(" ")[0] != "ptr":
-                raise TypeError(f"alias takes pointers, and {each} is {each.type}.")
-        return str(self._ask.aliasing(self._handle, *map(self._objects.handle, (a, b))))
+        for pointer in (a, b):
+            self.objects.handle(pointer)
+            if pointer.type.partition(" ")[0] != "ptr":
+                raise TypeError(f"alias takes pointers, and {pointer} is {pointer.type}.")
+        return str(self._ir.aliasing(self._handle, *map(self.objects.handle, (a, b))))
 
     def add_block(self, name: str = "") -> Block:
-        """An empty block at the end. It needs a terminator before the pass returns."""
-        return self._objects.of(self._ask.addBlock(self._handle, name or "block"))  # type: ignore[no-any-return]
+        """Adds an empty block at the end, and returns it.
+
+        The block needs a terminator before the pass returns.
+        """
+        return self.objects.of(self._ir.addBlock(self._handle, name or "block"))  # type: ignore[no-any-return]
 
     def erase_unreachable_blocks(self) -> None:
-        """Erase every block that no path from the entry leads to, even those in a cycle."""
-        self._ask.eraseUnreachable(self._handle)
+        """Deletes every block that no path from the entry reaches, even those in a cycle."""
+        self._ir.eraseUnreachable(self._handle)
 
     def checkpoint(self, label: str = "checkpoint") -> None:
-        """End a step of `step.inside()`, with this name: the edits since the last checkpoint."""
-        self._ask.checkpoint(str(label))
+        """Makes the edits since the last checkpoint one step of `step.inside()`, named `label`."""
+        self._ir.checkpoint(str(label))
 
     def __repr__(self) -> str:
         try:
@@ -571,41 +635,43 @@ class Module:
     """A module. Get one from `function.module`, or as a `px.module_pass`'s argument."""
 
     def __init__(self, objects: Objects) -> None:
-        self._objects, self._ask = objects, objects.ask
+        self._objects = objects
+        self._ir = objects.ir
 
     @property
     def functions(self) -> tuple[Function, ...]:
-        """Those that have a body."""
-        return self._objects.all_of(self._ask.definitions())
+        """The functions that have a body. Those that are only declared are left out."""
+        return self._objects.all_of(self._ir.definitions())
 
     @property
     def variables(self) -> tuple[Global, ...]:
-        """Its global variables."""
-        return self._objects.all_of(self._ask.variables())
+        """The global variables of the module."""
+        return self._objects.all_of(self._ir.variables())
 
     def get(self, name: str) -> Global | None:
-        """The function or the variable that has a symbol, if there is one."""
-        return self._objects.of(self._ask.globalNamed(str(name).removeprefix("@")))  # type: ignore[no-any-return]
+        """Returns the function or global variable of this name, or None if there is none."""
+        return self._objects.of(self._ir.globalNamed(str(name).removeprefix("@")))  # type: ignore[no-any-return]
 
     def declare(self, name: str, type: str) -> Function:  # noqa: A002
-        """The function with a symbol and a type, as in `declare("printf", "i32 (ptr, ...)")`.
+        """Returns the function with this name and type, declaring it first if it is missing.
 
-        It is added if it is not there. A module pass can give it a body with `add_block`.
+        For example, `declare("printf", "i32 (ptr, ...)")`. A module pass can then give it a body
+        with `add_block`.
         """
-        return self._objects.of(self._ask.declare(str(name), str(type)))  # type: ignore[no-any-return]
+        return self._objects.of(self._ir.declare(str(name), str(type)))  # type: ignore[no-any-return]
 
     def add_global(
         self, name: str, initial: Constant | Value | str, *, constant: bool = False
     ) -> Global:
-        """A new variable, as in `add_global("calls", px.ir.Constant("i64", 0))`.
+        """Adds a global variable with an initial value, and returns it.
 
-        Text makes a constant C string. A name that is taken gets a number.
+        For example, `add_global("calls", px.ir.Constant("i64", 0))`. A str as the value makes a
+        constant C string. If the name is taken, a number is added to it.
         """
         if isinstance(initial, str):
-            initial, constant = constants.c_string(initial), True
-        handle = self._ask.addGlobal(
-            str(name), self._objects.operand(initial, None), bool(constant)
-        )
+            initial = constants.c_string(initial)
+            constant = True
+        handle = self._ir.addGlobal(str(name), self._objects.operand(initial, None), bool(constant))
         return self._objects.of(handle)  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
