@@ -1,78 +1,140 @@
 """How long the answers of docs/why.md take. It can be run by itself."""
 
+import random
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from oracles import EXAMPLES
 from real_code import source_of
-from timing import report, seconds
+from timing import Work, report, seconds
 
 import passexplorer as px
 from passexplorer.engine import llvm
+from passexplorer.probes.inside.edits import inside_of
 
 # Functions of stb_image, by what the pipeline misses in them.
 _BLOCKED = {"a call": "stbi_load", "a loop, a load": "stbi__hdr_to_ldr"}
+_SAMPLE_SIZE = 60
+_SEED = 1
 
 
-def _questions(trace: px.Trace) -> dict[str, Callable[[], object]]:
-    """About instcombine's last change to the largest function, where a replay is longest."""
+def _questions_about_largest(trace: px.Trace) -> dict[str, Work]:
+    """Questions about instcombine's last change to the largest function, which take longest."""
     table = trace.steps.query("changed and name == 'instcombine'")
     table = table[table["function"].isin(trace.final.functions)]
     largest = str(table.sort_values("instructions_after")["function"].iloc[-1])
     number = table[table["function"] == largest].index[-1]
     function = trace[number].after.function(largest)
-    value = str(next(each for each in (*function.instructions, *function.arguments) if each.name))
-    pointer = [str(each) for each in function.arguments if each.type == "ptr"][:1] * 2
-    questions: dict[str, Callable[[], object]] = {
+    value = str(next(item for item in (*function.instructions, *function.arguments) if item.name))
+    pointers = [str(argument) for argument in function.arguments if argument.type == "ptr"]
+    questions: dict[str, Work] = {
         "edits": lambda: trace[number].edits,
         "inside": lambda: trace[number].inside(),
         "facts": lambda: trace[number].after.facts(largest),
         "facts over the steps": lambda: trace.facts(largest, value, at=trace[number].after),
         "cycles": lambda: trace.cycles(largest),
     }
-    if pointer:
-        questions["alias"] = lambda: trace[number].after.alias(largest, *pointer)
+    if pointers:
+        questions["alias"] = lambda: trace[number].after.alias(largest, pointers[0], pointers[0])
     return questions
 
 
-def asking_why(folder: Path) -> None:
-    """The slowest of the examples; and stb_image as clang compiles it, over one run of that."""
+def _sampled_questions(trace: px.Trace) -> dict[str, list[Work]]:
+    """For each kind of question, those about a seeded sample of the steps that changed a function.
+
+    Each kind has its own steps, so that none gains from what another has decoded.
+    """
+    chooser = random.Random(_SEED)
+    numbers = list(trace.steps.query("changed and function.notna()").index)
+    chooser.shuffle(numbers)
+    questions: dict[str, list[Work]] = defaultdict(list)
+
+    def has_room(kind: str) -> bool:
+        return len(questions[kind]) < _SAMPLE_SIZE
+
+    # A copy with its own cache, in which to look for pointers.
+    scout = px.Trace(trace.recording.with_empty_cache())
+    for number in numbers:
+        step = trace[number]
+        if step.function not in scout[number].after.functions:
+            continue
+        if has_room("inside") and not inside_of.why_not(scout.recording, number):
+            questions["inside"].append(step.inside)
+        elif has_room("edits"):
+            questions["edits"].append(partial(getattr, step, "edits"))
+        elif has_room("facts"):
+            questions["facts"].append(partial(step.after.facts, step.function))
+        elif has_room("alias"):
+            lines = scout[number].after.text(step.function).splitlines()
+            accesses = [line.strip() for line in lines if " = load " in line or "  store " in line]
+            if len(accesses) > 1:
+                pair = chooser.sample(accesses, 2)
+                questions["alias"].append(partial(step.after.alias, step.function, *pair))
+        elif not has_room("inside"):
+            break
+    return questions
+
+
+def report_percentiles(
+    subject: str, trace: px.Trace, one_run: float, measure: Callable[[Work], float] = seconds
+) -> None:
+    """Print how long sampled questions about a trace take, as shares of the time of one run."""
+    for kind, questions in _sampled_questions(trace).items():
+        shares = [measure(ask) / one_run for ask in questions]
+        median, high, most = np.percentile(shares, [50, 90, 100])
+        figures = f"median {median:.3f} runs, 90th percentile {high:.3f}, most {most:.2f}"
+        report(subject, f"{kind}, sampled", f"{figures}, of {len(shares)}")
+
+
+def _report_examples() -> None:
     slowest: dict[str, float] = {}
     for name in EXAMPLES:
         trace = px.run(px.example(name), codegen=True)
         if (trace.steps.query("changed")["name"] == "instcombine").any():
-            for what, ask in _questions(trace).items():
-                slowest[what] = max(slowest.get(what, 0), seconds(ask))
-    for what, taken in slowest.items():
-        report("examples", what, f"{taken * 1e3:.0f} ms at most")
+            for kind, ask in _questions_about_largest(trace).items():
+                slowest[kind] = max(slowest.get(kind, 0), seconds(ask))
+    for kind, taken in slowest.items():
+        report("examples", kind, f"{taken * 1e3:.0f} ms at most")
     # The first round starts the workers that run trials side by side.
-    for what in ("unblock, at first", "unblock"):
+    for label in ("unblock, at first", "unblock"):
         px.example.cache_clear()
         llvm.flow.cache_clear()
-        unblocking = (seconds(partial(px.unblock, px.run(px.example(name)))) for name in EXAMPLES)
-        report("examples", what, f"{max(unblocking) * 1e3:.0f} ms at most")
+        times = (seconds(partial(px.unblock, px.run(px.example(name)))) for name in EXAMPLES)
+        report("examples", label, f"{max(times) * 1e3:.0f} ms at most")
 
+
+def asking_why(folder: Path) -> None:
+    """Print the slowest times on the examples, and the times on stb_image as shares of a run."""
+    _report_examples()
     path, include = source_of("stb", folder)
     program = px.load(path, args=[include])
 
-    def one_run(*, codegen: bool) -> float:
+    def time_one_run(*, codegen: bool) -> float:
         return min(seconds(partial(px.run, program, codegen=codegen)) for _ in range(3))
 
-    def ask_twice(what: str, ask: Callable[[], object], run: float) -> None:
+    def ask_twice(label: str, ask: Work, one_run: float) -> None:
         first, again = seconds(ask), seconds(ask)
-        report("stb", what, f"{first / run:.2f} runs; again, {again * 1e3:.0f} ms")
+        report("stb", label, f"{first / one_run:.2f} runs; again, {again * 1e3:.0f} ms")
 
-    run, with_back_end = one_run(codegen=False), one_run(codegen=True)
-    report("stb", "one run", f"{run:.2f} s; with the back end, {with_back_end:.2f} s")
-    plain, generated = (_questions(px.run(program, codegen=each)) for each in (False, True))
-    for what, ask in (plain | {"cycles": generated["cycles"]}).items():
-        ask_twice(what, ask, run)
+    one_run, with_back_end = time_one_run(codegen=False), time_one_run(codegen=True)
+    report("stb", "one run", f"{one_run:.2f} s; with the back end, {with_back_end:.2f} s")
+    trace = px.run(program)
+    report_percentiles("stb", trace, one_run)
+    trace.save(folder / "stb.pxtrace")
+    report_percentiles("stb, saved", px.read_trace(folder / "stb.pxtrace"), one_run)
+
+    plain = _questions_about_largest(px.run(program))
+    generated = _questions_about_largest(px.run(program, codegen=True))
+    for kind, ask in (plain | {"cycles": generated["cycles"]}).items():
+        ask_twice(kind, ask, one_run)
     # A value is followed into the back end, if there is one.
     ask_twice("facts, into the back end", generated["facts over the steps"], with_back_end)
     for missed, function in _BLOCKED.items():
-        ask_twice(f"unblock, {missed}", partial(px.unblock, px.run(program), function), run)
+        ask_twice(f"unblock, {missed}", partial(px.unblock, px.run(program), function), one_run)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from oracles import CASES, steps_named
 
 import passexplorer as px
 from passexplorer.analysis.source_files import LINES
+from passexplorer.runners.runner import Need
 from passexplorer.store import archive, schema
 from passexplorer.viewer.answers import Answers
 
@@ -71,7 +72,7 @@ def test_a_compilers_run_needs_neither_its_files_nor_its_compiler(tmp_path, path
     for name in ("header-first.c", "util.h"):
         shutil.copy(CASES / name, tmp_path)
     trace = px.run(tmp_path / "header-first.c", codegen=True)
-    expected = contents(trace)
+    expected, module = contents(trace), trace[3].after.module
     trace.save(path)
     for name in ("header-first.c", "util.h"):
         (tmp_path / name).unlink()
@@ -81,8 +82,7 @@ def test_a_compilers_run_needs_neither_its_files_nor_its_compiler(tmp_path, path
     answers = Answers(back.recording)
     file = answers.answer(["moment", 0, 0, "clampi"])["value"]["place"] // LINES
     assert "int clampi" in answers.answer(["source", file])["value"]["lines"][1]
-    with pytest.raises(px.InputError, match="again with clang"):
-        _ = back[3].after.module
+    assert back[3].after.module == module
     assert "saved run was clang's" in px.run(back.program, "sroa").hints[0]
 
 
@@ -119,8 +119,8 @@ def test_nothing_that_the_file_names_is_run(tmp_path, path, named):
     assert explorer.error is None
     assert "leaves out" in explorer.trace.hints[0]
     assert back.final.analysis("loops", "hoist")
-    with pytest.raises(px.InputError, match="never runs what it names"):
-        _ = back[0].after.module
+    assert "never runs what it names" in back.recording.runner.why_not(Need.SAME_RUN)
+    assert back[0].after.module == back.final.module
     assert "deleted" in set(back[0].edits.event)
     assert not mark.exists()
 
