@@ -62,7 +62,8 @@ class _CargoCommand:
             self._program_words.append(args.pop(0))
         subcommand = args.pop(0) if args else ""
         if subcommand not in _SUBCOMMANDS:
-            raise InputError(f"Give cargo build, cargo rustc or cargo run, not cargo {subcommand}.")
+            given = f"cargo {subcommand}" if subcommand else "cargo alone"
+            raise InputError(f"Give cargo build, cargo rustc or cargo run, not {given}.")
         if subcommand in ("r", "run") and "--" in args:
             args = args[: args.index("--")]
         self._subcommand = _SUBCOMMANDS[subcommand]

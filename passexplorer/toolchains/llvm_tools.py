@@ -171,8 +171,8 @@ class LlvmTool(Compiler):
         language = IR_EXTENSIONS.get(source.suffix.lower())
         if not language:
             raise InputError(
-                f"opt and llc read IR, and {line.inputs[0]} does not end in "
-                f"{' or '.join(IR_EXTENSIONS)}. If it is source, record clang's command."
+                f"opt and llc read IR, and {line.inputs[0]} has none of its extensions "
+                f"({' '.join(IR_EXTENSIONS)}). If it is source, record clang's command."
             )
         runs_single_passes = line.passes and line.codegen_level is None
         has_llc = "llc" in map(tool_lines.tool_of, pipe.words)
