@@ -55,10 +55,11 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     expect(page.locator(".px-hint")).to_have_count(1)
     press(page, " more")
     expect(page.locator(".px-hint")).to_have_count(lab.python("len(ex.trace.hints)"))
-    press(page, "Keep")
-    expect(page.get_by_role("button", name="Save this step")).to_be_disabled()
     press(page, "Ask")
     expect(page.get_by_role("button", name="Try changes")).to_be_disabled()
+    need = "from passexplorer.runners.runner import Need"
+    reason = lab.python("ex.trace.recording.runner.why_not(Need.NEW_RUN)", need)
+    expect(page.locator(".px-controls-panel .px-why-off")).to_contain_text(reason)
     press(page, "Pin this run")
     press(page, "Source")
     page.locator(".px-examples select").select_option(label="licm")
@@ -66,17 +67,17 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
 
     type_in(page.locator(".px-pipeline input"), "mem2reg,trigger-crash-function")
     expect_one(page.locator(".px-problem"), "crashed")
-    press(page, "Keep")
+    press(page, "Export")
     for index, (button, name) in enumerate(
         [("the run", "r.pxtrace"), ("a page", "r.html"), ("the failing", "f.ll"), ("step", "r.ll")]
     ):
-        page.locator(".px-keep input").nth(index).fill(str(tmp_path / name))
+        page.locator(".px-export input").nth(index).fill(str(tmp_path / name))
         press(page, f"Save {button}")
-        expect(page.locator(".px-kept")).to_contain_text(f"Wrote {tmp_path / name}")
+        expect(page.locator(".px-exported")).to_contain_text(f"Wrote {tmp_path / name}")
     assert len(px.read_trace(tmp_path / "r.pxtrace")) == 1
     assert "CHECK" in (tmp_path / "r.ll").read_text()
     press(page, "Save the run")
-    expect(page.locator(".px-kept")).to_contain_text("is there already")
+    expect(page.locator(".px-exported")).to_contain_text("is there already")
     press(page, "Reduce it")
     expect(page.locator(".px-answer")).to_contain_text("Reduced to")
     lab.expect("ex.program.ir.count(chr(10)) < 15", True)
