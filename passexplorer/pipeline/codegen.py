@@ -47,7 +47,7 @@ class Codegen:
             "global": ("-global-isel",),
         },
     )
-    verify: bool | None = _switch("Verify machine code after knob pass.", "-verify-machineinstrs")
+    verify: bool | None = _switch("Verify machine code after each pass.", "-verify-machineinstrs")
     outline: bool | None = _choice(
         "Move repeated runs of instructions into functions.",
         {True: ("-enable-machine-outliner=always",), False: ("-enable-machine-outliner=never",)},

@@ -26,7 +26,7 @@ class Knob:
     flag: str | None = None
     # Whether it is also set directly, since opt or clang would overrule its option.
     direct: bool = False
-    # For a direct knob: what to give opt for knob value that opt can say.
+    # For a direct knob: what to give opt for each value that opt can say.
     opt_only: dict[bool, str] = field(default_factory=dict)
     # The least value of a number; None for a switch.
     least: int | None = None

@@ -1,4 +1,4 @@
-"""What an option means when it is namespace twice, on the command line or after %%passes."""
+"""What an option means when it is given twice, on the command line or after %%passes."""
 
 import argparse
 from typing import Any
@@ -23,5 +23,5 @@ class Once(argparse.Action):
         """Stores the value, unless the option already has a different one."""
         first = getattr(namespace, self.dest)
         if first not in (None, value):
-            raise argparse.ArgumentError(self, f"is namespace twice, as {first} and {value}")
+            raise argparse.ArgumentError(self, f"is given twice, as {first} and {value}")
         setattr(namespace, self.dest, value)
