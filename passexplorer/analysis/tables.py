@@ -1,4 +1,4 @@
-"""A recording's DataFrames."""
+"""Makes the DataFrames of a recording: its steps, timings, remarks, opcodes and instructions."""
 
 import functools
 from collections import Counter
@@ -14,73 +14,116 @@ from passexplorer.errors import InputError
 from passexplorer.ir.listing import Listing
 from passexplorer.ir.recorded import opcodes_in
 from passexplorer.ir.values import Function
-from passexplorer.store.data import SCOPES, WHOLE_MODULE, TraceData, seconds_of
+from passexplorer.store.data import SCOPES, UNKNOWN_TIME, WHOLE_MODULE, TraceData, seconds_of
 from passexplorer.store.recording import Recording
 from passexplorer.store.remarks import Remark
 from passexplorer.store.rows import Rows
 from passexplorer.store.sizes import step_sizes
 from passexplorer.support.frames import TEXT, frame, shown_as_text
+from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import progress
 
-_COUNTS = [f"{what}_{when}" for what in ("instructions", "blocks") for when in ("before", "after")]
+_SIZE_COLUMNS = ("instructions_before", "instructions_after", "blocks_before", "blocks_after")
+_REMARK_COLUMNS = {
+    "step": int,
+    "name": str,
+    "kind": str,
+    "function": str,
+    "line": "Int64",
+    "message": str,
+    "source_name": str,
+    "file": str,
+    "column": "Int64",
+    "identifier": str,
+    "details": str,
+    "arguments": object,
+    "hotness": "Int64",
+}
+_INSTRUCTION_COLUMNS = {
+    "function": str,
+    "block": str,
+    "name": str,
+    "opcode": str,
+    "type": str,
+    "operands": object,
+    "users": int,
+    "file": str,
+    "line": "Int64",
+    "column": "Int64",
+    "text": str,
+}
 
 
-def _text(strings: list[str], numbers: Rows, empty: str | None = None) -> pd.Series:
-    """The strings with these numbers. `empty` stands for the empty one."""
-    return pd.Series(pd.array([empty, *strings[1:]], dtype=TEXT).take(numbers))
+def _text_column(strings: list[str], numbers: Rows, for_empty: str | None = None) -> pd.Series:
+    """Return the strings with these numbers, with `for_empty` in the place of the empty string."""
+    return pd.Series(pd.array([for_empty, *strings[1:]], dtype=TEXT).take(numbers))
 
 
 def given_any(data: TraceData, functions: Iterable[str]) -> Rows:
-    """For each step: whether it ran on one of these functions, or on a module that has some."""
+    """Tell for each step whether it ran on one of these functions, or on a module that has some."""
     steps, members, wanted = data.steps, data.members, set(functions)
     is_wanted = np.fromiter((text in wanted for text in data.strings), bool, len(data.strings))
-    in_scc = np.isin(steps["ordinal"], members["ordinal"][is_wanted[members["function"]]])
-    found: Rows = is_wanted[steps["function"]] | in_scc | (steps["unit"] == 0) & bool(wanted)
-    return found
+    is_on_scc = np.isin(steps["ordinal"], members["ordinal"][is_wanted[members["function"]]])
+    is_on_module = (steps["unit"] == 0) & bool(wanted)
+    is_given: Rows = is_wanted[steps["function"]] | is_on_scc | is_on_module
+    return is_given
 
 
 def steps(run: Recording) -> pd.DataFrame:
-    """A row for each finished step."""
+    """Return the table of `Trace.steps`, which has a row for each finished step."""
     rows, strings = run.data.steps, run.data.strings
-    owned = run.cached(SourceFiles).owned
-    names = source_names_of(owned)
+    is_mine = run.cached(SourceFiles).owned
+    source_names = source_names_of(is_mine)
+    readable_strings = [source_names.get(text, text) for text in strings]
     columns = {
-        "name": _text(strings, rows["name"]),
-        "class_name": _text(strings, rows["class_name"]),
+        "name": _text_column(strings, rows["name"]),
+        "class_name": _text_column(strings, rows["class_name"]),
         "scope": pd.Categorical.from_codes(rows["scope"].astype(np.int8), pd.Index(SCOPES)),
-        "function": _text(strings, rows["function"]),
-        "unit": _text(strings, rows["unit"], WHOLE_MODULE),
+        "function": _text_column(strings, rows["function"]),
+        "unit": _text_column(strings, rows["unit"], WHOLE_MODULE),
         "changed": rows["changed"].copy(),
         "skipped": rows["skipped"].copy(),
-        "seconds": seconds_of(rows["nanoseconds"]) * (1 if run.data.has_times else np.nan),
-        **{name: run.cached(step_sizes)[name].copy() for name in _COUNTS},
-        "source_name": _text([names.get(text, text) for text in strings], rows["function"]),
-        "mine": given_any(run.data, (name for name, is_mine in owned.items() if is_mine)),
+        "seconds": seconds_of(rows["nanoseconds"]),
+        **{name: run.cached(step_sizes)[name].copy() for name in _SIZE_COLUMNS},
+        "source_name": _text_column(readable_strings, rows["function"]),
+        "mine": given_any(run.data, (name for name in is_mine if is_mine[name])),
     }
     return shown_as_text(pd.DataFrame(columns).rename_axis("step"))
 
 
 def left_out_of_timings(data: TraceData) -> str:
-    """The parts of a compile that a run's timings do not cover, as a caption."""
-    if data.generates_code:
-        return "without the front end"
-    return "without the front and back ends"
+    """Return a caption that names the parts of a compile that a run's timings do not cover."""
+    caption = "without the front end" if data.generates_code else "without the front and back ends"
+    if untimed := int((data.steps["nanoseconds"] == UNKNOWN_TIME).sum()):
+        caption += f", and {counted(untimed, 'step')} with no time"
+    return caption
+
+
+def why_no_times(data: TraceData) -> str:
+    """Return why a run has no table of timings, or "" if it has one."""
+    if not len(data.steps) or (data.steps["nanoseconds"] != UNKNOWN_TIME).any():
+        return ""
+    return (
+        "This trace has no times. A log file has none, nor has the inside of a step. Of a compiler "
+        "on another LLVM, they come from its time trace, and trace.hints says why there is none."
+    )
 
 
 def timings(data: TraceData) -> pd.DataFrame:
-    """A row for each pass and each analysis, slowest first."""
-    if not data.has_times:
-        raise InputError("This trace has no times: a log has none, nor has the inside of a step.")
-    ran, analyses = data.steps[~data.steps["skipped"]], data.analyses
-    kinds = np.repeat(["pass", "analysis"], [len(ran), len(analyses)])
-    laps = pd.DataFrame(
+    """Return the table of `Trace.timings`: a row for each pass and analysis, slowest first."""
+    if reason := why_no_times(data):
+        raise InputError(reason)
+    is_timed = ~data.steps["skipped"] & (data.steps["nanoseconds"] != UNKNOWN_TIME)
+    passes, analyses = data.steps[is_timed], data.analyses
+    kinds = np.repeat(["pass", "analysis"], [len(passes), len(analyses)])
+    runs = pd.DataFrame(
         {
-            "name": _text(data.strings, np.concatenate([ran["name"], analyses["name"]])),
+            "name": _text_column(data.strings, np.concatenate([passes["name"], analyses["name"]])),
             "kind": pd.array(kinds, dtype=TEXT),
-            "seconds": seconds_of(np.concatenate([ran["nanoseconds"], analyses["nanoseconds"]])),
+            "seconds": seconds_of(np.concatenate([passes["nanoseconds"], analyses["nanoseconds"]])),
         }
     )
-    totals = laps.groupby(["name", "kind"]).agg(
+    totals = runs.groupby(["name", "kind"]).agg(
         runs=("seconds", "size"), seconds=("seconds", "sum")
     )
     totals["share"] = totals["seconds"] / totals["seconds"].sum()
@@ -90,67 +133,79 @@ def timings(data: TraceData) -> pd.DataFrame:
 
 
 def details_of(remark: Remark) -> str:
-    """Its extra arguments as text, with the line and column of each that has them."""
-    parts, shown = [], 0
+    """Return the arguments that a remark's message leaves out, with their places, as text."""
+    details = ""
+    length_so_far = 0
     for _, value, file, line, column in remark.arguments:
-        if shown >= len(remark.message):
-            place = f"line {line}" if file == remark.file else f"{PurePath(file).name}:{line}"
-            parts.append(value + f" ({place}, column {column})" * bool(line))
-        shown += len(value)
-    return "".join(parts).strip()
+        if length_so_far >= len(remark.message):
+            details += value
+            if line:
+                place = f"line {line}" if file == remark.file else f"{PurePath(file).name}:{line}"
+                details += f" ({place}, column {column})"
+        length_so_far += len(value)
+    return details.strip()
 
 
-def remarks(run: Recording, found: list[Remark]) -> pd.DataFrame:
-    """A row for each of these."""
-    passes, is_main = run.data.steps["name"], run.cached(SourceFiles).locations.is_main
-    names = source_names_of(each.function for each in found)
+def remarks(run: Recording, listed: list[Remark]) -> pd.DataFrame:
+    """Return the table of `Trace.remarks`, with a row for each of some remarks of a run."""
+    pass_names = [run.data.strings[name] for name in run.data.steps["name"].tolist()]
+    is_main_file = functools.cache(run.cached(SourceFiles).locations.is_main)
+    source_names = source_names_of(remark.function for remark in listed)
 
-    @functools.cache
-    def header_of(file: str) -> str:
-        return PurePath(file).name if file and not is_main(file) else ""
-
-    def row(remark: Remark) -> tuple[object, ...]:
-        step, kind, function, line, message, file, column, identifier, hotness, _ = remark
-        message += f" (at {header_of(file)}:{line})" * bool(header_of(file))
-        name = run.data.strings[passes[step]]
-        first = step, name, kind, function, line or None, message, names[function]
-        named = tuple(each for each in remark.arguments if each.key != "String")
+    def row_of(remark: Remark) -> tuple[object, ...]:
+        message = remark.message
+        if remark.file and not is_main_file(remark.file):
+            message += f" (at {PurePath(remark.file).name}:{remark.line})"
         return (
-            *first,
-            file or None,
-            column if line else None,
-            identifier,
+            remark.step,
+            None if remark.step is None else pass_names[remark.step],
+            remark.kind,
+            remark.function,
+            remark.line or None,
+            message,
+            source_names[remark.function],
+            remark.file or None,
+            remark.column if remark.line else None,
+            remark.identifier,
             details_of(remark),
-            named,
-            hotness,
+            tuple(argument for argument in remark.arguments if argument.key != "String"),
+            remark.hotness,
         )
 
-    text = dict.fromkeys(("name", "kind", "function"), str)
-    columns = {"step": int, **text, "line": "Int64", "message": str, "source_name": str}
-    columns |= {"file": str, "column": "Int64", "identifier": str, "details": str}
-    return frame(map(row, found), columns | {"arguments": object, "hotness": "Int64"})
+    columns = dict(_REMARK_COLUMNS)
+    if any(remark.step is None for remark in listed):
+        columns["step"] = "Int64"
+    return frame(map(row_of, listed), columns)
 
 
 def opcodes(listing: Listing) -> pd.DataFrame:
-    """How many instructions have each opcode, commonest first."""
+    """Return a table of how many instructions have each opcode, commonest first."""
     return frame(Counter(opcodes_in(listing)).most_common(), {"opcode": str, "count": int})
 
 
 def _instruction_rows(function: Function) -> Iterator[tuple[object, ...]]:
-    for each in function.instructions:
-        where = each.location
-        place = (where.file, where.line or None, where.column or None) if where else (None,) * 3
-        own = each.name or None, each.opcode, each.type, [*map(str, each.operands)], len(each.users)
-        yield function.name, each.block.name, *own, *place, each.text
+    for instruction in function.instructions:
+        place: tuple[object, ...] = (None, None, None)
+        if location := instruction.location:
+            place = location.file, location.line or None, location.column or None
+        yield (
+            function.name,
+            instruction.block.name,
+            instruction.name or None,
+            instruction.opcode,
+            instruction.type,
+            [str(operand) for operand in instruction.operands],
+            len(instruction.users),
+            *place,
+            instruction.text,
+        )
 
 
 def instructions(functions: Iterable[Function]) -> pd.DataFrame:
-    """A row for each instruction of these functions."""
+    """Return a table with a row for each instruction of these functions."""
     rows: list[tuple[object, ...]] = []
     with progress("Reading the IR", "instruction") as report:
         for function in functions:
             rows += _instruction_rows(function)
             report(len(rows))
-    text = dict.fromkeys(("function", "block", "name", "opcode", "type"), str)
-    place = {"file": str, "line": "Int64", "column": "Int64"}
-    return frame(rows, {**text, "operands": object, "users": int, **place, "text": str})
+    return frame(rows, _INSTRUCTION_COLUMNS)

@@ -1,53 +1,15 @@
 """The optimisation remarks of a run."""
 
 import contextlib
-import functools
 
-import numpy as np
-
-from passexplorer.engine.log import Log
 from passexplorer.errors import RunError
-from passexplorer.ir.locations import tidy_path
 from passexplorer.ir.modules import ENTRY_COUNT
 from passexplorer.probes.probe import probe
+from passexplorer.runners.remark_rows import remarks_in
 from passexplorer.runners.replays import Replays
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.points import Point
-from passexplorer.store.remarks import Remark, RemarkArgument
-from passexplorer.store.rows import slices
-from passexplorer.store.schema import RemarkArgumentRow, RemarkKind, RemarkRow
-
-
-def remarks_in(log: Log) -> list[Remark]:
-    """The remarks that a job logged."""
-    strings = log.strings
-    kinds = [kind.name.lower() for kind in RemarkKind]
-    rows, argument_rows = log[RemarkRow], log[RemarkArgumentRow]
-    path_of = functools.cache(lambda file: tidy_path(strings[file]))
-
-    # A library has a hundred thousand arguments, of which most are the same few words.
-    @functools.cache
-    def argument_of(key: int, value: int, file: int, line: int, column: int) -> RemarkArgument:
-        return RemarkArgument(strings[key], strings[value], path_of(file), line, column)
-
-    columns = (argument_rows[field].tolist() for field in RemarkArgument._fields)
-    arguments = tuple(map(argument_of, *columns))
-    spans = slices(argument_rows["remark"].searchsorted(np.arange(len(rows)), side="right"))
-    return [
-        Remark(
-            row.step,
-            kinds[row.kind],
-            strings[row.function],
-            row.line,
-            strings[row.message],
-            path_of(row.file),
-            row.column,
-            strings[row.identifier],
-            row.hotness if row.has_hotness else None,
-            arguments[span],
-        )
-        for row, span in zip(map(RemarkRow._make, rows.tolist()), spans, strict=True)
-    ]
+from passexplorer.store.remarks import Remark
 
 
 def _why_no_remarks(run: RecordedRun, _: int | None) -> str:

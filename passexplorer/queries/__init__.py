@@ -1,1 +1,1 @@
-"""Questions about traces and pipelines that take a search, or many runs, to answer."""
+"""Questions that take many runs, or two traces: bisect, compare, suggest, reduce and sweep."""

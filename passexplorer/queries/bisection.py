@@ -1,6 +1,6 @@
-"""Which pass did this?"""
+"""`px.bisect`: which pass did this?"""
 
-import bisect as halving
+from bisect import bisect_left
 from collections.abc import Callable
 
 from passexplorer.errors import InputError
@@ -13,7 +13,7 @@ Predicate = Callable[[Snapshot], object]
 
 
 def bisect(trace: Trace, predicate: Predicate) -> Step:
-    """The first step whose `after` satisfies a predicate on Snapshots.
+    """Return the first step whose `after` satisfies a predicate on Snapshots.
 
     For example, `px.bisect(trace, lambda ir: "<4 x" in ir.text("add"))`. It takes about
     log2(changes) calls, and so relies on the predicate staying true once it is. Raises
@@ -24,8 +24,12 @@ def bisect(trace: Trace, predicate: Predicate) -> Step:
     if predicate(trace.initial):
         raise InputError("The predicate holds from the start, before any pass has run.")
     changes: list[int] = trace.recording.data.steps["changed"].nonzero()[0].tolist()
+
+    def holds_after(step: int) -> bool:
+        return bool(predicate(trace[step].after))
+
     with progress("Bisecting"):
-        first = halving.bisect_left(changes, True, key=lambda n: bool(predicate(trace[n].after)))
+        first = bisect_left(changes, True, key=holds_after)
     if first == len(changes):
         raise InputError("The predicate never holds: not at the end, nor at any step tried.")
     return trace[changes[first]]

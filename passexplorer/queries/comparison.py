@@ -1,4 +1,4 @@
-"""What does this knob, or this order, change?"""
+"""`px.compare`: what does this knob, or this order, change?"""
 
 import functools
 import os
@@ -38,14 +38,17 @@ class Comparison:
 
         One of the two is None if only the other run has that step. Both are, if the inputs differ.
         """
-        if (pair := self._alignment.first_divergence) is None:
+        numbers = self._alignment.first_divergence
+        if numbers is None:
             return None
-        i, j = pair
-        return None if i is None else self.a[i], None if j is None else self.b[j]
+        number_a, number_b = numbers
+        step_a = None if number_a is None else self.a[number_a]
+        step_b = None if number_b is None else self.b[number_b]
+        return step_a, step_b
 
     @functools.cached_property
     def diff(self) -> Diff:
-        """From the final IR of a to that of b."""
+        """The diff from the final IR of run a to the final IR of run b."""
         return diff(self.a.final, self.b.final)
 
     @functools.cached_property
@@ -71,7 +74,7 @@ class Comparison:
 def compare(a: Trace, b: Trace) -> Comparison:
     """Align two runs, to see what a knob, an order or a skipped step changed."""
     if not (isinstance(a, Trace) and isinstance(b, Trace)):
-        has_path = any(isinstance(each, str | os.PathLike) for each in (a, b))
+        has_path = any(isinstance(given, str | os.PathLike) for given in (a, b))
         advice = (
             "Open a file with px.run, px.read_log or px.read_trace."
             if has_path

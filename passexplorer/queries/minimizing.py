@@ -1,4 +1,4 @@
-"""What is the least that does it?"""
+"""`px.minimize`: what are the fewest passes that have an effect?"""
 
 import functools
 import itertools
@@ -11,118 +11,161 @@ from passexplorer.errors import Error, InputError, PipelineError, RunError
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.plugins import Pipeline
 from passexplorer.pipeline.python_passes import Named
-from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.syntax import Element
-from passexplorer.programs.loading import load_within
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.measuring import require_ir
+from passexplorer.queries.subjects import subject_of, why_not_reduce
+from passexplorer.runners.native import NativeRunner
+from passexplorer.runners.program_runner import ProgramRunner
+from passexplorer.runners.runner import RecordedRun, Runner
 from passexplorer.runners.table import choose_runner
 from passexplorer.running.run import trace_of
 from passexplorer.tasks.progress import progress
 
+# A pipeline's text, or a list of passes that each run over the whole module.
+_Passes = str | tuple[str, ...]
 
-def _pruned(elements: Sequence[Element], kept: set[int], numbers: Iterator[int]) -> list[Element]:
-    """A tree with only those of its passes whose numbers are kept."""
-    left = []
+
+def _prune(elements: Sequence[Element], kept: set[int], numbers: Iterator[int]) -> list[Element]:
+    """Return a tree with only the passes whose numbers are kept. `numbers` counts them in order."""
+    remaining = []
     for element in elements:
         if element.children is None:
-            left += [element] * (next(numbers) in kept)
-        elif children := _pruned(element.children, kept, numbers):
-            left.append(Element(element.name, tuple(children)))
-    return left
+            if next(numbers) in kept:
+                remaining.append(element)
+        elif children := _prune(element.children, kept, numbers):
+            remaining.append(Element(element.name, tuple(children)))
+    return remaining
 
 
-def _fewest(items: list[int], works: Callable[[list[int]], bool]) -> list[int]:
-    """Drops ever shorter stretches, until no single item can go."""
-    size = max(len(items) // 2, 1)
+def _drop_while_it_works(count: int, works: Callable[[list[int]], bool]) -> list[int]:
+    """Return indices below `count` that work, and of which no single one can be dropped.
+
+    It tries to drop ever shorter stretches of them.
+    """
+    kept = list(range(count))
+    stretch = max(count // 2, 1)
     while True:
-        count, end = len(items), len(items)
+        count_before = end = len(kept)
         while end > 0:
-            start = max(end - size, 0)
-            if works(rest := items[:start] + items[end:]):
-                items = rest
+            start = max(end - stretch, 0)
+            shorter = kept[:start] + kept[end:]
+            if works(shorter):
+                kept = shorter
             end = start
-        if size == 1 and len(items) == count:
-            return items
-        size = max(size // 2, 1)
+        if stretch == 1 and len(kept) == count_before:
+            return kept
+        stretch = max(stretch // 2, 1)
 
 
-def _culprit(error: RunError) -> str:
-    """The pass that failed or, if the run failed between passes, the one that ran last."""
+def _failing_pass(error: RunError) -> str:
+    """Name the pass that failed or, if the run failed between passes, the one that ran last."""
     if error.trace is None:
         return "before any pass"
     data = error.trace.recording.data
     return data.failing_step.name if data.failing_step else f"after {error.trace[-1].name}"
 
 
+def _fewest_passes(tree: list[Element], has_effect: Callable[[_Passes], bool]) -> list[str]:
+    """Return the fewest of a tree's passes that have the effect, as plain as they can be.
+
+    If they have it only in their nesting, the list has one item, which keeps that.
+    """
+
+    def nested(kept: list[int]) -> str:
+        return syntax.unparse(_prune(tree, set(kept), itertools.count()))
+
+    leaves = list(syntax.leaves(tree))
+    if not has_effect(nested(list(range(len(leaves))))):
+        raise PipelineError("LLVM cannot spell this pipeline out without losing the effect.")
+    kept = _drop_while_it_works(len(leaves), lambda numbers: has_effect(nested(numbers)))
+    passes = [leaves[number].name for number in kept]
+    if not has_effect(tuple(passes)):
+        return [nested(kept)]
+    for index, number in enumerate(kept):
+        without_parameters = [*passes[:index], leaves[number].base, *passes[index + 1 :]]
+        if has_effect(tuple(without_parameters)):
+            passes = without_parameters
+    needed = _drop_while_it_works(
+        len(passes), lambda indices: has_effect(tuple(passes[index] for index in indices))
+    )
+    return [passes[index] for index in needed]
+
+
+def _why_no_single_passes(runner: Runner) -> str:
+    if isinstance(runner, NativeRunner) or not isinstance(runner, ProgramRunner):
+        return ""
+    return (
+        f"This takes the pipeline apart as LLVM 22 builds it, and {runner.name} builds another. "
+        "To cut LLVM 22's pipeline down on the same IR, give px.minimize the trace's .initial."
+    )
+
+
+def why_not_minimize(run: RecordedRun) -> str:
+    """Return why the pipeline of a trace's run cannot be cut down, or "" if it is worth trying."""
+    return why_not_reduce(run) or _why_no_single_passes(run.runner)
+
+
 def minimize(
     program: object,
-    pipeline: Pipeline,
+    pipeline: Pipeline | Predicate | None = None,
     predicate: Predicate | None = None,
     *,
     limits: Limits | None = None,
     **settings: Any,
 ) -> list[str]:
-    """A short list of passes whose final Snapshot still satisfies a predicate.
+    """Return a short list of passes whose final Snapshot still satisfies a predicate.
 
-    With no predicate, one that still fails in the same pass. Named pipelines are taken apart. The
-    list has been run, and loses the effect without any one of its passes. `settings` are those of
-    `run`. Raises `InputError` if the pipeline does not have the effect to begin with.
+    With no predicate, it is one that still fails in the same pass. A Trace stands for its program,
+    pipeline and settings. Named pipelines are taken apart. The list has been run, and loses the
+    effect without any one of its passes. `settings` are those of `run`. Raises `InputError` if the
+    pipeline does not have the effect to begin with.
     """
     if not (predicate is None or callable(predicate)):
         raise InputError("The predicate is a function that is given a Snapshot.")
-    if settings.get("skip"):
+    if limits is not None:
+        settings["limits"] = limits
+    subject = subject_of(program, pipeline, predicate, settings)
+    if subject.settings.skip:
         raise PipelineError("minimize takes no skip: steps have other numbers in each attempt.")
-    chosen = Settings.of(pipeline=pipeline, limits=limits, **settings)
-    loaded, attempts = load_within(program, (), chosen.limits), itertools.count(1)
-    require_ir(loaded)
-    runner = choose_runner(loaded, chosen)
-    loaded, chosen = runner.input, runner.plan.settings
+    require_ir(subject.program)
+    runner = choose_runner(subject.program, subject.settings)
+    if not isinstance(runner, NativeRunner):
+        raise InputError(_why_no_single_passes(runner))
+    loaded, chosen, holds = runner.input, runner.plan.settings, subject.predicate
+    attempts = itertools.count(1)
 
     @functools.cache
-    def outcome(passes: str | tuple[str, ...]) -> str | bool:
-        """Whether the predicate holds or, without one, the pass that fails."""
-        watcher(next(attempts))
+    def effect_of(passes: _Passes) -> str | bool:
+        """Tell whether the predicate holds. Without a predicate, name the pass that fails."""
+        report(next(attempts))
         try:
             trace = trace_of(loaded, chosen.replace(pipeline=passes))
-            return bool(predicate and predicate(trace.final))
+            return bool(holds and holds(trace.final))
         except RunError as error:
-            return False if predicate else _culprit(error)
+            return False if holds else _failing_pass(error)
         except Error:
             # The predicate asked for a function that this attempt does not have, say.
             return False
 
-    request = runner.on_built_in_llvm().request()
     try:
-        tree = syntax.parse(llvm.spell_out(request, chosen.limits))
+        tree = syntax.parse(llvm.spell_out(runner.on_built_in_llvm().request(), chosen.limits))
     except PipelineError:
         # A run says what is wrong with the pipeline, and what may have been meant.
         trace_of(loaded, chosen)
         raise
-    with progress("Cutting the pipeline down", "attempt") as watcher:
-        if not (wanted := outcome(chosen.pipeline)):
-            if predicate:
-                # If it raises, that is the thing to tell.
-                predicate(trace_of(loaded, chosen).final)
-            what = "satisfy the predicate" if predicate else "fail, and no predicate was given"
+    with progress("Cutting the pipeline down", "attempt") as report:
+        wanted = effect_of(chosen.pipeline)
+        if not wanted:
+            if holds:
+                # If the run or the predicate raises an error, that is the thing to tell.
+                holds(trace_of(loaded, chosen).final)
+            what = "satisfy the predicate" if holds else "fail, and no predicate was given"
             raise InputError(f"The pipeline does not {what}, so there is nothing to cut down.")
-
-        def nested(kept: list[int]) -> str:
-            return syntax.unparse(_pruned(tree, set(kept), itertools.count()))
-
-        leaves = list(syntax.leaves(tree))
-        if outcome(nested(everything := list(range(len(leaves))))) != wanted:
-            raise PipelineError("LLVM cannot spell this pipeline out without losing the effect.")
-        kept = _fewest(everything, lambda rest: outcome(nested(rest)) == wanted)
-        passes = [leaves[number].name for number in kept]
-        if outcome(tuple(passes)) != wanted:
-            return [nested(kept)]
-        for index, number in enumerate(kept):
-            plainer = [*passes[:index], leaves[number].base, *passes[index + 1 :]]
-            passes = plainer if outcome(tuple(plainer)) == wanted else passes
-        order = list(range(len(passes)))
-        order = _fewest(order, lambda rest: outcome(tuple(passes[n] for n in rest)) == wanted)
-        own = runner.plan.in_python
-        words = ((passes[n], own.get(Element(passes[n]).base)) for n in order)
-        # So that the list can be run as it is.
-        return [Named(word, python) if python else word for word, python in words]
+        passes = _fewest_passes(tree, lambda passes: effect_of(passes) == wanted)
+    # A Python pass comes with its definition, so that the list can be run as it is.
+    definitions = (runner.plan.in_python.get(Element(word).base) for word in passes)
+    return [
+        Named(word, definition) if definition else word
+        for word, definition in zip(passes, definitions, strict=True)
+    ]

@@ -1,87 +1,120 @@
-"""How does it go over many settings and many programs?"""
+"""`px.sweep`: how does it go over many settings and many programs?"""
 
 import itertools
 import os
 import shlex
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future, wait
 
 import pandas as pd
 
+from passexplorer.analysis.source_files import is_ir
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
-from passexplorer.pipeline.tuning import KNOBS, Tuning
 from passexplorer.probes.main_loops import main_loop_in_each
-from passexplorer.programs.loading import load_within
 from passexplorer.programs.program import Program
 from passexplorer.queries.measuring import cores
-from passexplorer.queries.sweep_runs import ExtraMeasures, Key, SweepRow, SweepRuns, failed
+from passexplorer.queries.sweep_grid import Grid, GridPoint, argument_lists, values_of_axis
+from passexplorer.queries.sweep_programs import SweptProgram, load_for_sweep
+from passexplorer.queries.sweep_runs import ExtraMeasures, RowKey, SweepRow, SweepRuns, row_of_error
 from passexplorer.support.frames import frame
-from passexplorer.tasks.progress import no_progress, progress
+from passexplorer.tasks.cancellation import Cancelled
+from passexplorer.tasks.executor import TaskPool
+from passexplorer.tasks.progress import TICK_SECONDS, progress, tick
+from passexplorer.trace.trace import Trace
 
 _RESULT_COLUMNS = {
-    **{"instructions": "Int64", "blocks": "Int64", "seconds": float, "code_bytes": "Int64"},
-    **{"error": str, "cycles": float, "elements": "Int64", "loop": str, "runner": str},
+    "instructions": "Int64",
+    "blocks": "Int64",
+    "seconds": float,
+    "code_bytes": "Int64",
+    "error": str,
+    "cycles": float,
+    "elements": "Int64",
+    "loop": str,
+    "runner": str,
 }
 
 
-def _several(value: Any) -> list[Any]:
-    """The values of one axis of the grid, which may be given as just one."""
-    is_one = isinstance(value, str | os.PathLike) or not isinstance(value, Iterable)
-    return [value] if is_one else list(value)
+def _name_before_loading(source: object) -> str:
+    """Return what the table calls a program; or "" if that is known only once it is loaded."""
+    if isinstance(source, Trace):
+        return source.recording.data.program
+    if isinstance(source, Program):
+        return source.name
+    return str(source) if isinstance(source, str | os.PathLike) else ""
 
 
-def _grid(
-    pipelines: object,
-    tuning: Mapping[str, Any],
-    flags: object,
-    targets: object,
-    shared: dict[str, Any],
-) -> list[tuple[Settings, tuple[object, ...]]]:
-    """The settings of each run, and their cells in the table."""
-    axes = [_several(axis) for axis in (pipelines, flags or [()], targets, *tuning.values())]
-    grid = []
-    for pipeline, own_flags, target, *values in itertools.product(*axes):
-        knobs = Tuning(**dict(zip(tuning, values, strict=True)))
-        own = Settings.of(pipeline=pipeline, tuning=knobs, flags=own_flags, target=target, **shared)
-        text = own.pipeline if isinstance(own.pipeline, str) else ",".join(own.pipeline)
-        cells: list[object] = [text, *values]
-        cells += [shlex.join(own.flags)] * (flags is not None)
-        cells += [" ".join(filter(None, vars(own.target).values()))] * (targets is not None)
-        grid.append((own, tuple(cells)))
-    return grid
+def _pipeline_text(settings: Settings) -> str:
+    pipeline = settings.pipeline
+    return pipeline if isinstance(pipeline, str) else ",".join(pipeline)
 
 
-def _warn_if_compiled_already(program: Program) -> None:
-    origin = program.origin
-    if origin.received and not origin.build and program.language not in ("llvm", "mir"):
-        warnings.warn(
-            f"{program.name} comes from {origin.received.name}, which has the IR that its compiler "
-            "made for one level. Every row starts from that, so default<Os> is not the compiler's "
-            "-Os. To compare its levels, sweep the source file.",
-            stacklevel=3,
+def _warnings_on(swept: SweptProgram, points: list[GridPoint]) -> Iterator[str]:
+    """Yield what the user should know about one program's rows."""
+    yield from swept.warnings
+    program, received = swept.program, swept.program.origin.received
+    has_several_pipelines = len({point.settings.pipeline for point in points}) > 1
+    if has_several_pipelines and received and not (program.front_end or is_ir(program.language)):
+        yield (
+            f"{program.name} comes from {received.name}, which has the IR that its compiler made "
+            "for one level. Every row starts from that, so default<Os> is not the compiler's -Os. "
+            'To compare its levels, sweep the source file, or give args=["-O2", "-Os"].'
         )
 
 
-def _results(done: Mapping[Key, SweepRow]) -> Iterator[tuple[Key, tuple[object, ...]]]:
-    """Each row's cells under `_RESULT_COLUMNS`, in order."""
-    for _, group in itertools.groupby(sorted(done), lambda key: key[0]):
-        keys = list(group)
+def _result_cells(done: Mapping[RowKey, SweepRow]) -> Iterator[tuple[RowKey, tuple[object, ...]]]:
+    """Yield each row's key with its cells under `_RESULT_COLUMNS`, in the table's order."""
+    for _, keys_of_program in itertools.groupby(sorted(done), lambda key: key.program):
+        keys = list(keys_of_program)
         loops = main_loop_in_each([done[key].figures.loops for key in keys])
         for key, loop in zip(keys, loops, strict=True):
-            (instructions, blocks, code_bytes, _), seconds, error, runner = done[key]
-            of_loop = (loop.cycles, loop.elements, loop.name) if loop else (None, None, None)
-            yield key, (instructions, blocks, seconds, code_bytes, error, *of_loop, runner)
+            row, figures = done[key], done[key].figures
+            sizes = figures.instructions, figures.blocks
+            loop_cells = (loop.cycles, loop.elements, loop.name) if loop else (None, None, None)
+            yield key, (*sizes, row.seconds, figures.code_bytes, row.error, *loop_cells, row.runner)
+
+
+class _RowStarter:
+    """Starts each program's rows as soon as it is loaded, and keeps what the table calls them."""
+
+    def __init__(self, sources: list[object], points: list[GridPoint], runs: SweepRuns) -> None:
+        self._points = points
+        self._runs = runs
+        self.program_names = dict(enumerate(map(_name_before_loading, sources)))
+        self.pipelines: dict[RowKey, str | None] = {}
+        # As the keys of a dict, to have each once and in order.
+        self.warnings: dict[str, None] = {}
+
+    def start(self, program: int, arguments: int, loading: "Future[SweptProgram]") -> None:
+        """Wait for a program to load, and start its rows. If it fails, each row has the error."""
+        while not wait([loading], TICK_SECONDS).done:
+            tick()
+        problem = loading.exception()
+        if isinstance(problem, Cancelled):
+            raise problem
+        for index, point in enumerate(self._points):
+            key = RowKey(program, arguments, index)
+            if problem:
+                self.pipelines[key] = _pipeline_text(point.settings) or None
+                self._runs.done[key] = row_of_error(problem)
+                continue
+            swept = loading.result()
+            settings = point.applied_to(swept.settings)
+            self.program_names[program] = self.program_names[program] or swept.program.name
+            self.pipelines[key] = _pipeline_text(settings)
+            self._runs.start(key, swept.program, settings)
+        if not problem:
+            self.warnings.update(dict.fromkeys(_warnings_on(loading.result(), self._points)))
 
 
 def sweep(
     programs: object,
-    pipelines: Pipeline | Sequence[Pipeline] = "default<O2>",
+    pipelines: Pipeline | Sequence[Pipeline] | None = None,
     *,
     tuning: Mapping[str, Sequence[int | bool | None]] | None = None,
     flags: Sequence[str | Sequence[str]] | None = None,
@@ -91,10 +124,15 @@ def sweep(
     limits: Limits | None = None,
     cycles: bool | str = False,
     plugins: Plugins = (),
+    args: Sequence[str | Sequence[str]] | None = None,
 ) -> pd.DataFrame:
-    """Run each program under each pipeline, each value of each knob, each flags and each target.
+    """Run each program under each pipeline, each value of each knob, each flags, target and args.
 
-    For example, `px.sweep(["a.c", "b.c"], "default<O2>", tuning={"inliner_threshold": [0, 225]})`.
+    For example, `px.sweep(["a.c", "b.c"], "default<O2>", tuning={"inliner_threshold": [0, 225]})`,
+    or `px.sweep(trace, args=[["-O2"], ["-O2", "-fwrapv"]])`. `args` follow the compiler's own
+    arguments. A Trace stands for its program with its settings. With no `pipelines`, a Trace keeps
+    its own, a recorded command and a row with `args` get the compiler's, and others default<O2>.
+
     A row has the `program`, the `pipeline`, a column for each setting that was swept, the final
     `instructions` and `blocks`, the pipeline's `seconds`, with `code_size` the `code_bytes`, and
     an `error` if the run failed. Its `runner` names who ran the passes: your compiler, or the
@@ -105,52 +143,51 @@ def sweep(
 
     It uses every core, or else the `executor`, such as Dask's `client.get_executor()`.
     """
-    if not isinstance(tuning, Mapping | None):
-        raise PipelineError('In a sweep, tuning is a dict, as in {"inliner_threshold": [0, 225]}.')
-    if isinstance(flags, Mapping):
-        raise PipelineError('flags is a list, as in ["-unroll-count=2", "-unroll-count=4"].')
     if not (executor is None or hasattr(executor, "submit")):
         raise PipelineError(f"executor is a concurrent.futures.Executor, not {executor!r}.")
-    bounds = Settings.of(limits=limits).limits
-    grid = _grid(pipelines, tuning or {}, flags, targets, {"limits": bounds, "plugins": plugins})
-    sources = _several(programs)
-    has_several_pipelines = len({settings.pipeline for settings, _ in grid}) > 1
-    names = {
-        number: str(source) if isinstance(source, str | os.PathLike) else ""
-        for number, source in enumerate(sources)
-    }
-    with ThreadPoolExecutor(cores()) as here, progress("Sweeping", "run") as report:
-        runs = SweepRuns(here, executor, ExtraMeasures(code_size, cycles), report)
-        loading = [here.submit(no_progress()(load_within), each, (), bounds) for each in sources]
+    grid = Grid(pipelines, {} if tuning is None else tuning, flags, targets, limits, plugins)
+    points, all_arguments = grid.points(), argument_lists(args)
+    sources = [programs] if isinstance(programs, Trace) else values_of_axis(programs)
+    loading_limits = Settings.of(limits=limits).limits
+    with TaskPool(cores()) as pool, progress("Sweeping", "run") as report:
+        runs = SweepRuns(pool, executor, ExtraMeasures(code_size, cycles), report)
+        starter = _RowStarter(sources, points, runs)
+        loading = {
+            (number, index): pool.submit(
+                load_for_sweep, source, None if args is None else arguments, loading_limits
+            )
+            for number, source in enumerate(sources)
+            for index, arguments in enumerate(all_arguments)
+        }
         try:
-            for number, loaded in enumerate(loading):
+            for (number, index), future in loading.items():
                 report(0)
-                for column, (settings, _) in enumerate(grid):
-                    if problem := loaded.exception():
-                        runs.done[number, column] = failed(problem)
-                    else:
-                        names[number] = names[number] or loaded.result().name
-                        runs.start((number, column), loaded.result(), settings)
-                if has_several_pipelines and not loaded.exception():
-                    _warn_if_compiled_already(loaded.result())
+                starter.start(number, index, future)
+            for message in starter.warnings:
+                warnings.warn(message, stacklevel=2)
             runs.finish()
-            runs.make_comparable(names)
+            runs.make_comparable(starter.program_names)
         except KeyboardInterrupt:
             warnings.warn("Interrupted: the table has only the finished runs.", stacklevel=2)
         finally:
             runs.stop()
-            here.shutdown(wait=False, cancel_futures=True)
 
-    columns: dict[str, object] = {"program": str, "pipeline": str}
-    columns |= {name: "boolean" if KNOBS[name].least is None else "Int64" for name in tuning or {}}
-    columns |= {
-        name: str for name, axis in (("flags", flags), ("target", targets)) if axis is not None
-    }
     rows = (
-        (names[number], *grid[column][1], *results)
-        for (number, column), results in _results(runs.done)
+        (
+            starter.program_names[key.program],
+            starter.pipelines[key],
+            *points[key.settings].cells,
+            *results,
+            shlex.join(all_arguments[key.arguments]),
+        )
+        for key, results in _result_cells(runs.done)
     )
-    unwanted = [] if code_size else ["code_bytes"]
+    columns = {"program": str, "pipeline": str, **grid.columns(), **_RESULT_COLUMNS, "args": str}
+    unwanted = []
+    if not code_size:
+        unwanted.append("code_bytes")
     if not cycles:
         unwanted += ["cycles", "elements", "loop"]
-    return frame(rows, columns | _RESULT_COLUMNS).drop(columns=unwanted)
+    if args is None:
+        unwanted.append("args")
+    return frame(rows, columns).drop(columns=unwanted)

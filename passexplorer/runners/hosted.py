@@ -17,6 +17,7 @@ from passexplorer.pipeline.target import Target
 from passexplorer.runners.built_in import BuiltInRunner
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.planning import PlannedRun
+from passexplorer.runners.program_runner import is_installed
 from passexplorer.store.schema import BeforeRow, MeasuresRow
 from passexplorer.toolchains.compilation import FrontEndOutput
 
@@ -68,6 +69,10 @@ class HostedRunner(NativeRunner):
     def on_built_in_llvm(self) -> BuiltInRunner:
         """The same run on our own LLVM, with what opt and llc can be told of the command."""
         return BuiltInRunner.for_run(self.planned)
+
+    def is_on_this_machine(self) -> bool:
+        """Tell whether this machine has the same release of the compiler, at the same path."""
+        return is_installed(self.host.host_words[0], self.name, self.settings.limits)
 
     def host_options(self) -> list[str]:
         """The run's settings, as options of the compiler."""

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
+from passexplorer.engine import llvm
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.program_request import ProgramRequest
@@ -17,12 +18,14 @@ from passexplorer.pipeline import machine, plugins, syntax
 from passexplorer.pipeline.command import command_for
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
-from passexplorer.programs.program import Program
+from passexplorer.programs.program import Program, for_another_machine
 from passexplorer.programs.types_of_programs import types_to_save
 from passexplorer.runners import recorder
 from passexplorer.runners.planning import PlannedRun
-from passexplorer.runners.runner import Need, RecordedRun, Runner
-from passexplorer.runners.trace_data import trace_data
+from passexplorer.runners.program_runner import Measures, ProgramRunner, TrialRun
+from passexplorer.runners.remark_rows import pass_remarks_in
+from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.runners.trace_data import trace_data, versions_alone
 from passexplorer.store.data import TraceData
 from passexplorer.store.saved_inputs import SavedInputs
 from passexplorer.store.schema import Cause, StrayRow
@@ -39,7 +42,7 @@ def digests_of_files(plan: Plan) -> tuple[bytes, ...]:
 
 
 @dataclass(frozen=True, eq=False)
-class NativeRunner(Runner):
+class NativeRunner(ProgramRunner):
     """Runs the jobs of native/jobs/ on one planned run, and so can meet every need."""
 
     planned: PlannedRun
@@ -160,6 +163,31 @@ class NativeRunner(Runner):
             types=types_to_save(self.program, settings.limits),
             arguments=safe_arguments(arguments),
         )
+
+    def measure(self, *, code_size: bool) -> tuple["NativeRunner", Measures | None]:
+        """Run the job that measures the final module. A run that passes a limit raises an error."""
+        runner, outcome = self.run_first_job(
+            lambda runner: llvm.measure(runner.request(), self.settings.limits, code_size, None)
+        )
+        if not (outcome.is_done or outcome.limit_passed):
+            return runner, None
+        return runner, Measures(*llvm.measures_in(outcome))
+
+    def run_trial(self, like: RecordedRun, passed: list[str], missed: list[str]) -> TrialRun | None:
+        """Run the job that logs some remarks and the final module. Passing a limit is an error."""
+        outcome = llvm.trial(self.request(), self.settings.limits, passed, missed)
+        if outcome.limit_passed:
+            outcome.value("The run")
+        if not outcome.is_done:
+            return None
+        data = versions_alone(like.data, outcome.log, outcome.log.strings)
+        return TrialRun(RecordedRun(data, self), pass_remarks_in(outcome.log))
+
+    def for_another_machine(self) -> Self:
+        """Return a copy whose program has neither its source nor its text."""
+        program = for_another_machine(self.input)
+        planned = dataclasses.replace(self.planned, given_program=program, program=program)
+        return dataclasses.replace(self, planned=planned)
 
 
 class Execution(RecordedRun):

@@ -75,8 +75,8 @@ def _what_happened(run: Execution) -> str:
     return f"{who} {cause}{_advice(run, step.name)}"
 
 
-def failure_of(run: Execution, watcher: Watcher | None) -> RunError:
-    """The error for a run that did not finish. Its trace's data has the message too."""
+def _failure_of_execution(run: Execution, watcher: Watcher | None) -> RunError:
+    """Return the error for a native run that did not finish. Its trace has the message too."""
     run = _rerun_with_verify_each(run, watcher)
     message = _what_happened(run) + run.outcome.stack_lines()
     if run.data.received:
@@ -86,11 +86,18 @@ def failure_of(run: Execution, watcher: Watcher | None) -> RunError:
     return RunError(message, Trace(run.with_failure(message)), printed)
 
 
-def failure_of_log(run: RecordedRun, *, is_filtered: bool) -> RunError:
-    """The error for a compile that printed a log, and did not finish."""
+def _failure_of_log(run: RecordedRun) -> RunError:
+    """Return the error for a compile that printed a log, and did not finish."""
     message = run.data.failure
     if step := run.data.failing_step:
         message = f"In {step.name} on {in_words(step.where)} (step {step.number}), {message}"
-    if "ran past" in run.data.failure and not is_filtered:
+    if "ran past" in run.data.failure and not run.data.followed_functions:
         message += " functions=[...] makes the log shorter."
     return RunError(message, Trace(run))
+
+
+def failure_of(run: RecordedRun, watcher: Watcher | None) -> RunError:
+    """Return the error for a run that did not finish, with the trace of its finished steps."""
+    if isinstance(run, Execution):
+        return _failure_of_execution(run, watcher)
+    return _failure_of_log(run)

@@ -11,9 +11,9 @@ from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.loading import program_of_command
 from passexplorer.programs.program import Program, with_notes
-from passexplorer.runners.log.log_route import record_by_log, symbols_for
-from passexplorer.running.failures import failure_of_log
-from passexplorer.running.run import show_viewed_graphs, trace_of
+from passexplorer.runners.log.log_route import symbols_for
+from passexplorer.runners.log.other_compiler import OtherCompilerRunner
+from passexplorer.running.run import show_viewed_graphs, trace_by, trace_of
 from passexplorer.support import files
 from passexplorer.toolchains.command_line import split_command
 from passexplorer.toolchains.installed import LLVM_MAJOR
@@ -64,10 +64,7 @@ def opened(
     compilation = compilation_for(command, folder, file, settings.limits)
     if compilation.toolchain.needs_log(compilation):
         call = _python_call(command, folder, file, functions=names, codegen=bool(settings.codegen))
-        run = record_by_log(compilation, settings, names, call)
-        if not run.data.is_complete:
-            raise failure_of_log(run, is_filtered=bool(names))
-        return Trace(run)
+        return trace_by(OtherCompilerRunner.for_command(compilation, settings, names, call))
     program = program_of_command(compilation, settings.limits, _python_call(command, folder, file))
     if names:
         if not program.is_mir:

@@ -15,7 +15,8 @@ from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
 from passexplorer.programs.loading import load_within
 from passexplorer.programs.program import Program
-from passexplorer.runners.table import execute
+from passexplorer.runners.runner import Runner
+from passexplorer.runners.table import choose_runner
 from passexplorer.running.failures import failure_of
 from passexplorer.store.data import TraceData
 from passexplorer.support.markup import counted
@@ -35,13 +36,18 @@ def _check_skips(data: TraceData) -> None:
             )
 
 
+def trace_by(runner: Runner, watcher: Watcher | None = None) -> Trace:
+    """Have a runner record its run. Raises as `run` does."""
+    recorded = runner.record(watcher)
+    if not recorded.data.is_complete:
+        raise failure_of(recorded, watcher)
+    _check_skips(recorded.data)
+    return Trace(recorded)
+
+
 def trace_of(program: Program, settings: Settings, watcher: Watcher | None = None) -> Trace:
-    """Run a program that has been loaded. Raises as `run` does."""
-    execution = execute(program, settings, watcher)
-    if not execution.data.is_complete:
-        raise failure_of(execution, watcher)
-    _check_skips(execution.data)
-    return Trace(execution)
+    """Choose a runner for a program that has been loaded, and run it. Raises as `run` does."""
+    return trace_by(choose_runner(program, settings), watcher)
 
 
 def show_viewed_graphs(trace: Trace) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from passexplorer.errors import InputError
 from passexplorer.store import checking, schema
-from passexplorer.store.data import STEP, TraceData
+from passexplorer.store.data import STEP, UNKNOWN_TIME, TraceData, with_unknown_times
 from passexplorer.store.received import Received
 from passexplorer.store.remarks import Remark, RemarkArgument
 from passexplorer.store.rows import dtype_of
@@ -24,6 +24,8 @@ EXTENSION = ".pxtrace"
 MOST_BYTES = 8 * 2**30
 _FORMAT = "passexplorer trace"
 _INDEX, _INPUT = "trace.json", "input"
+# Only a trace of a compiler's back end has this member.
+_BACK_END_INPUT = "back_end_input"
 # The index is the first member, and its name follows ZIP's header of 30 bytes.
 SAVED_TRACE = FileKind("a saved trace", rb"(?s)PK\x03\x04.{26}trace\.json")
 _COMPRESSIONS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
@@ -58,6 +60,7 @@ def write(
     """Write the data, each header's path and text, and any inputs with which to run it again."""
     fields = {each.name: getattr(data, each.name) for each in dataclasses.fields(data)}
     del fields["made_from"], fields["compiled_files"], fields["received"]
+    fields["has_times"] = bool((data.steps["nanoseconds"] != UNKNOWN_TIME).any())
     fields["output"] = np.frombuffer(data.output, np.uint8)
     tables = {name: fields.pop(name).astype(kind, copy=False) for name, kind in _TABLES.items()}
     run = inputs and {
@@ -71,6 +74,8 @@ def write(
     with progress("Saving the trace"), archive:
         _add(archive, _INDEX, json.dumps(index).encode())
         _add(archive, _INPUT, inputs.module if inputs else b"")
+        if inputs and inputs.back_end_input:
+            _add(archive, _BACK_END_INPUT, inputs.back_end_input)
         for name, rows in tables.items():
             _add(archive, name, rows.tobytes())
 
@@ -125,7 +130,13 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, SavedInp
     run = fields.pop("run")
     fields |= {name: np.frombuffer(_member(archive, name), kind) for name, kind in _TABLES.items()}
     fields["output"] = fields["output"].tobytes()
-    for name in ("switched_off", "library_folders", "notes"):
+    fields.setdefault("followed_functions", [])
+    has_times = fields.pop("has_times", True)
+    if not isinstance(has_times, bool):
+        raise TypeError("has_times has a value of the wrong type")
+    if not has_times:
+        fields["steps"] = with_unknown_times(fields["steps"])
+    for name in ("switched_off", "library_folders", "notes", "followed_functions"):
         fields[name] = _items(fields[name])
     if fields["remarks"] is not None:
         fields["remarks"] = tuple(map(_remark, _items(fields["remarks"])))
@@ -142,9 +153,11 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, SavedInp
     has_kinds = isinstance(settings, dict) and isinstance(arguments, list)
     if not (has_kinds and all(isinstance(text, str) for text in (compiler, types, *arguments))):
         raise TypeError("run has a value of the wrong type")
-    return data, SavedInputs(
-        bytes(_member(archive, _INPUT)), settings, compiler, types, tuple(arguments)
-    )
+    back_end_input = b""
+    if _BACK_END_INPUT in archive.namelist():
+        back_end_input = bytes(_member(archive, _BACK_END_INPUT))
+    module = bytes(_member(archive, _INPUT))
+    return data, SavedInputs(module, settings, compiler, types, tuple(arguments), back_end_input)
 
 
 def read(path: Path) -> tuple[TraceData, SavedInputs | None]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from passexplorer.store.data import SCOPES, TraceData
+from passexplorer.store.data import SCOPES, UNKNOWN_TIME, TraceData
 from passexplorer.store.history import index_ranges
 from passexplorer.store.remarks import Remark, RemarkArgument
 from passexplorer.store.rows import Rows
@@ -42,7 +42,7 @@ def _check_fields(data: TraceData) -> None:
     for name, kind in TraceData.__annotations__.items():
         if kind in (str, bool, int):
             _require_types([getattr(data, name)], name, kind)
-    for name in ("library_folders", "notes", "strings"):
+    for name in ("library_folders", "notes", "strings", "followed_functions"):
         _require_types(getattr(data, name), name, str)
     _require(data.strings[:1] == [""], "the first string is not the empty one")
     # Tables cannot hold a lone surrogate, for which this raises a ValueError.
@@ -98,8 +98,9 @@ def _check_steps(data: TraceData) -> None:
         _require((versions >= 1) & (versions <= newest), "a step has a version that is missing")
     _require(steps["version_before"] <= steps["version_after"], "a step ends before it begins")
     _require(_is_sorted(steps["version_after"]), "the steps' versions are out of order")
-    for timed in (begun, data.analyses):
-        _require(timed["nanoseconds"] < 2**62, "a time is out of range")
+    known_times = begun["nanoseconds"][begun["nanoseconds"] != UNKNOWN_TIME]
+    for nanoseconds in (known_times, data.analyses["nanoseconds"]):
+        _require(nanoseconds < 2**62, "a time is out of range")
     _require(_is_sorted(steps["printed"]), "the steps' output is out of order")
     _require(steps["printed"] <= len(data.output), "some of the steps' output is missing")
 

@@ -1,6 +1,5 @@
 """A trace as plain data, whoever recorded it."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -24,18 +23,30 @@ STEP = np.dtype(
         *(("scope", "u1"), ("signature", "u4"), ("nanoseconds", "u8"), ("printed", "u8")),
     ]
 )
+# A step's `nanoseconds` if its time is not known, as in a log file or inside another step.
+UNKNOWN_TIME = 2**64 - 1
 
 
 def seconds_of(nanoseconds: Any) -> Any:
-    """One time or an array of them. A time that is not 0 is at least a microsecond.
+    """Convert one time, or an array of them, to seconds. An unknown time gives NaN.
 
-    With one number under that, pandas writes a whole column as 7.764600e-05.
+    A time that is not 0 becomes at least a microsecond. With one number under that, pandas would
+    write a whole column as 7.764600e-05.
     """
-    return np.maximum(nanoseconds, 1000) * (nanoseconds > 0) / 1e9
+    nanoseconds = np.asarray(nanoseconds, np.uint64)
+    seconds = np.where(nanoseconds > 0, np.maximum(nanoseconds, 1000) / 1e9, 0)
+    return np.where(nanoseconds == UNKNOWN_TIME, np.nan, seconds)
+
+
+def with_unknown_times(steps: Rows) -> Rows:
+    """Return a copy of some steps' rows in which no step has a time."""
+    steps = steps.copy()
+    steps["nanoseconds"] = UNKNOWN_TIME
+    return steps
 
 
 class StepData(NamedTuple):
-    """A row of `TraceData.steps`, spelled out."""
+    """A row of `TraceData.steps`, with text in the place of the numbers of strings."""
 
     number: int
     ordinal: int  # how many steps began before it
@@ -53,20 +64,22 @@ class StepData(NamedTuple):
 
     @property
     def where(self) -> str:
-        """What it ran on, in words."""
+        """What the pass ran on, as in "loop for.body in f"."""
         if self.scope == "loop":
             return f"loop {self.unit} in {self.functions[0]}"
         return self.unit if self.functions else f"the {WHOLE_MODULE}"
 
     @property
     def effect(self) -> str:
-        """What it did, in a word or two."""
-        return "skipped" if self.skipped else "changed" if self.changed else "no change"
+        """What the step did: "skipped", "changed" or "no change"."""
+        if self.skipped:
+            return "skipped"
+        return "changed" if self.changed else "no change"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TraceData:
-    """Text, numbers and arrays of them, and nothing else. Arrays hold the schema's rows."""
+    """All that a run recorded, as text, numbers and arrays of the schema's rows."""
 
     format_version: int = FORMAT_VERSION
     # What was run, on what.
@@ -89,7 +102,7 @@ class TraceData:
     made_from: tuple[str, ...] = ()
     compiled_files: tuple[tuple[str, bytes], ...] = ()
     received: Received | None = None
-    # What a replayer would give, for a trace that has none: hints, scripts, remarks.
+    # The hints, scripts and remarks of a trace whose runner cannot work them out by a replay.
     notes: tuple[str, ...] = ()
     shell_script: str = ""
     python_script: str = ""
@@ -115,47 +128,57 @@ class TraceData:
     replacements: Rows
 
     def __post_init__(self) -> None:
+        if not self.has_times:
+            object.__setattr__(self, "steps", with_unknown_times(self.steps))
         if self.format_version != FORMAT_VERSION:
             raise InputError(
                 f"This trace's data is in format {self.format_version}, and this release of "
                 f"passexplorer reads format {FORMAT_VERSION}."
             )
 
-    def _spelled(self, row: np.void, number: int) -> StepData:
-        own: dict[str, Any] = dict(zip(STEP.names or (), row.item(), strict=True))
-        text = self.strings
-        functions = [own["function"]] if own["function"] else []
-        if own["unit"] and not functions:
-            functions = self.members["function"][self.members["ordinal"] == own["ordinal"]].tolist()
+    def _step_data(self, row: np.void, number: int) -> StepData:
+        fields: dict[str, Any] = dict(zip(STEP.names or (), row.item(), strict=True))
+        strings = self.strings
+        functions = [fields["function"]] if fields["function"] else []
+        if fields["unit"] and not functions:
+            is_member = self.members["ordinal"] == fields["ordinal"]
+            functions = self.members["function"][is_member].tolist()
         return StepData(
             number=number,
-            ordinal=own["ordinal"],
-            name=text[own["name"]],
-            class_name=text[own["class_name"]],
-            scope=SCOPES[own["scope"]],
-            functions=[text[each] for each in functions],
-            unit=text[own["unit"]] or WHOLE_MODULE,
-            changed=own["changed"],
-            skipped=own["skipped"],
-            optional=own["optional"],
-            seconds=float(seconds_of(own["nanoseconds"])) if self.has_times else math.nan,
-            before=own["version_before"],
-            after=own["version_after"],
+            ordinal=fields["ordinal"],
+            name=strings[fields["name"]],
+            class_name=strings[fields["class_name"]],
+            scope=SCOPES[fields["scope"]],
+            functions=[strings[function] for function in functions],
+            unit=strings[fields["unit"]] or WHOLE_MODULE,
+            changed=fields["changed"],
+            skipped=fields["skipped"],
+            optional=fields["optional"],
+            seconds=float(seconds_of(fields["nanoseconds"])),
+            before=fields["version_before"],
+            after=fields["version_after"],
         )
 
     def step(self, number: int) -> StepData:
-        """A finished step."""
-        return self._spelled(self.steps[number], number)
+        """Return the finished step with this number."""
+        return self._step_data(self.steps[number], number)
 
     @property
     def failing_step(self) -> StepData | None:
-        """The step that was running when the run failed."""
-        return self._spelled(self.unfinished[0], len(self.steps)) if len(self.unfinished) else None
+        """The step that was running when the run failed, or None if there was none."""
+        if not len(self.unfinished):
+            return None
+        return self._step_data(self.unfinished[0], len(self.steps))
+
+    @property
+    def known_seconds(self) -> float:
+        """The sum of the steps' times, without those that are not known."""
+        return float(np.nansum(seconds_of(self.steps["nanoseconds"])))
 
     def step_that_made(self, version: int) -> int | None:
         """The first step at whose end the module had come to a version; None for the input."""
-        found = int(self.steps["version_after"].searchsorted(version))
-        return None if version == 1 else min(found, len(self.steps) - 1)
+        number = int(self.steps["version_after"].searchsorted(version))
+        return None if version == 1 else min(number, len(self.steps) - 1)
 
     @property
     def last_version(self) -> int:
@@ -175,10 +198,12 @@ class TraceData:
     @property
     def final_version(self) -> int:
         """The optimised version of a run that finished, or else the last."""
-        return (self.is_complete and self.optimised_version) or self.last_version
+        if self.is_complete and self.optimised_version:
+            return self.optimised_version
+        return self.last_version
 
     def texts(self, kind: Document, step: int | None = None) -> list[str]:
-        """The documents of a kind: all of them, or those that a step wrote."""
+        """Return the text of the documents of a kind: all of them, or those that a step wrote."""
         chosen = self.documents["kind"] == kind
         if step is not None:
             chosen &= self.documents["step"] == step
@@ -193,9 +218,9 @@ class TraceData:
         return [number for number in dict.fromkeys(numbers) if number < len(self.steps)]
 
     def printed_before(self, step: int) -> int:
-        """Where a step's share of the output starts."""
+        """Return how many bytes the run had printed when a step began."""
         return int(self.steps["printed"][step - 1]) if step else 0
 
     def printed_by(self, step: int) -> bytes:
-        """A finished step's share of the output."""
+        """Return what a finished step printed."""
         return self.output[self.printed_before(step) : self.printed_before(step + 1)]

@@ -27,6 +27,7 @@ from passexplorer.toolchains.command_line import (
 from passexplorer.toolchains.compilation import STOPS_BEFORE_THE_LINK, Compilation, FrontEndOutput
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.options import without_dump_options, without_options
+from passexplorer.toolchains.reports import ClangReports
 from passexplorer.toolchains.toolchain import (
     ArgumentPatterns,
     SourceCompiler,
@@ -109,6 +110,7 @@ class Clang(SourceCompiler):
     """clang. Its driver is asked what it would run, and `clang -cc1` is then run directly."""
 
     name = "clang"
+    reports = ClangReports()
     program_names = ("clang", "clang++")
     extensions: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys((".c", ".h", ".i"), "c"),

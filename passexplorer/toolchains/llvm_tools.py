@@ -23,6 +23,7 @@ from passexplorer.toolchains.command_line import CommandLine, find_program_of, p
 from passexplorer.toolchains.compilation import STANDARD_INPUT, Compilation
 from passexplorer.toolchains.installed import LLVM_MAJOR, find_program
 from passexplorer.toolchains.options import without_dump_options, without_options
+from passexplorer.toolchains.reports import LlvmToolReports
 from passexplorer.toolchains.toolchain import Compiler, Stage
 
 # An object file holds IR if it was compiled for link-time optimisation.
@@ -121,6 +122,7 @@ class LlvmTool(Compiler):
     """What opt and llc have in common."""
 
     compiles_source = False
+    reports = LlvmToolReports()
 
     def recognises(self, command: CommandLine) -> bool:
         """Whether this tool is the first opt or llc in the command, which may be a pipe."""

@@ -24,6 +24,7 @@ from passexplorer.toolchains.compilation import (
     FrontEndOutput,
 )
 from passexplorer.toolchains.options import without_dump_options, without_options
+from passexplorer.toolchains.reports import RustcReports
 from passexplorer.toolchains.toolchain import (
     ArgumentPatterns,
     SourceCompiler,
@@ -192,6 +193,7 @@ class Rustc(SourceCompiler):
     """rustc. It always compiles a crate as one unit here."""
 
     name = "rustc"
+    reports = RustcReports()
     program_names = ("rustc",)
     extensions: ClassVar[Mapping[str, str]] = {".rs": "rust"}
     argument_patterns = ArgumentPatterns(

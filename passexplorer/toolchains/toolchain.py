@@ -24,6 +24,7 @@ from passexplorer.support.input_files import check_text, read_input
 from passexplorer.toolchains.command_line import CommandLine
 from passexplorer.toolchains.compilation import Compilation, FrontEndOutput
 from passexplorer.toolchains.installed import LLVM_MAJOR
+from passexplorer.toolchains.reports import Reports
 
 
 class Stage(enum.Enum):
@@ -87,6 +88,8 @@ class Compiler(Toolchain):
     makes_assembly: ClassVar[bool] = True
     # Whether it compiles a program piece by piece while it runs it, and writes no result.
     is_jit: ClassVar[bool] = False
+    # How to ask it for its optimisation record and its time trace.
+    reports: ClassVar[Reports] = Reports()
 
     @abc.abstractmethod
     def examine(self, compilation: Compilation, limits: Limits) -> Compilation:

@@ -1,1 +1,1 @@
-"""`px.unblock`: finds the changes that let LLVM do what it missed."""
+"""`px.unblock`: finds what a run missed, and tries changes to the program until LLVM does it."""

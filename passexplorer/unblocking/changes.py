@@ -1,47 +1,83 @@
-"""A change that a programmer could make, and making it to a program and its settings."""
+"""A change that a programmer could make, and how it is applied to a program and its settings."""
 
-import functools
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import Self
 
+from passexplorer.errors import PipelineError
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import editing
 from passexplorer.programs.loading import recompiled
 from passexplorer.programs.merging import Splice, spliced
 from passexplorer.programs.numba import Kernel
 from passexplorer.programs.program import Program, with_ir_edited
+from passexplorer.queries.sweep_programs import without_compilers_flags
+from passexplorer.runners.log.other_compiler import other_compiler_of, why_no_edited_ir
 from passexplorer.running.run import trace_of
 from passexplorer.trace.trace import Trace
-
-_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
 class Change:
-    """One change, in words and as what it does to a run's inputs.
+    """One change: its description, and what it does to the inputs of a run.
 
-    Two are the same if their words are, and they are about the same function.
+    Two changes are equal if they have the same description and are about the same function.
     """
 
     words: str
+    # What the programmer must know to be true, for the change to be safe.
     assumes: str
     function: str = ""
+    # More arguments for the compiler.
     args: tuple[str, ...] = field(default=(), compare=False)
+    # Edits to the source.
     source: tuple[Splice, ...] = field(default=(), compare=False)
+    # Each of these returns a changed copy of what it is given.
     kernel: Callable[[Kernel], Kernel] | None = field(default=None, compare=False)
     ir: Callable[[str], str] | None = field(default=None, compare=False)
     settings: Callable[[Settings], Settings] | None = field(default=None, compare=False)
 
+    @property
+    def needs_compiler(self) -> bool:
+        """Whether the source must be compiled again to make this change."""
+        return bool(self.args or self.source)
 
-def _then(value: _Value, change: Callable[[_Value], _Value]) -> _Value:
-    return change(value)
+
+def describe(changes: Collection[Change]) -> str:
+    """Return the descriptions of changes that go together, joined by "and"."""
+    return " and ".join(change.words for change in changes)
 
 
 def changed_source(changes: Collection[Change], program: Program) -> bytes:
-    """A program's source with the edits of these changes."""
+    """Return a program's source with the edits of these changes."""
     edits = [edit for change in changes for edit in change.source]
     return spliced(editing.source_bytes(program), edits)
+
+
+def _with_kernel_changes(changes: Collection[Change], program: Program) -> Program:
+    def change_kernel(kernel: Kernel) -> Kernel:
+        for change in changes:
+            if change.kernel:
+                kernel = change.kernel(kernel)
+        return kernel
+
+    return recompiled(program, change_kernel)
+
+
+def _with_ir_changes(changes: Collection[Change], program: Program, will_be_run: bool) -> Program:
+    def edit(ir: str) -> str:
+        for change in changes:
+            if change.ir:
+                ir = change.ir(ir)
+        return ir
+
+    compiler = other_compiler_of(program)
+    if compiler is None:
+        return with_ir_edited(program, edit, will_be_run=will_be_run)
+    if program.language != "llvm":
+        raise PipelineError(why_no_edited_ir(compiler))
+    # Another LLVM's opt may not read the IR as our LLVM would print it.
+    return editing.edited(program, edit(program.source), program.language)
 
 
 def apply_changes(
@@ -52,32 +88,39 @@ def apply_changes(
     will_be_run: bool = False,
     source: bytes | None = None,
 ) -> tuple[Program, Settings]:
-    """The inputs of a run with these changes. It may take a compiler.
+    """Return the program and the settings with these changes made. This may run a compiler.
 
     The headers are those that the program was loaded with. But a `source` is the file's present
     text with the changes' edits, and so is compiled with the present headers.
     """
     args = [word for change in changes for word in change.args]
+    was_compiled_here = program.front_end is not None
     if source is not None:
         program = editing.edited(program, source, program.language, *args, reads_current_files=True)
-    elif args or any(change.source for change in changes):
+    elif any(change.needs_compiler for change in changes):
         program = editing.edited(program, changed_source(changes, program), program.language, *args)
-    if options := [change.kernel for change in changes if change.kernel]:
-        program = recompiled(program, lambda kernel: functools.reduce(_then, options, kernel))
-    if in_ir := [change.ir for change in changes if change.ir]:
-        program = with_ir_edited(
-            program, lambda ir: functools.reduce(_then, in_ir, ir), will_be_run=will_be_run
-        )
-    return program, functools.reduce(_then, (c.settings for c in changes if c.settings), settings)
+    if not was_compiled_here:
+        settings = without_compilers_flags(settings, program)
+    if any(change.kernel for change in changes):
+        program = _with_kernel_changes(changes, program)
+    if any(change.ir for change in changes):
+        program = _with_ir_changes(changes, program, will_be_run)
+    for change in changes:
+        if change.settings:
+            settings = change.settings(settings)
+    return program, settings
 
 
 def has_effect(change: Change, program: Program) -> bool:
-    """False for an edit to the IR that finds nothing to edit, such as fast maths on integers."""
-    return not change.ir or change.ir(program.printed_ir) != program.printed_ir
+    """Return False for an edit to the IR that has nothing to edit, as fast maths on integers."""
+    if not change.ir:
+        return True
+    ir = program.ir if other_compiler_of(program) else program.printed_ir
+    return change.ir(ir) != ir
 
 
 class RunnableChange(str):
-    """The text in `unblock`'s `change` column. A pickle of it has only the text."""
+    """The text in `unblock`'s `change` column, which can be run. A pickle has only the text."""
 
     __slots__ = ("_changes", "_program", "_settings")
     _changes: tuple[Change, ...]
@@ -85,9 +128,11 @@ class RunnableChange(str):
     _settings: Settings
 
     def __new__(cls, changes: tuple[Change, ...], program: Program, settings: Settings) -> Self:
-        """The words of some changes that go together, with the inputs to make them to."""
-        text = super().__new__(cls, " and ".join(change.words for change in changes))
-        text._changes, text._program, text._settings = changes, program, settings
+        """Describe some changes that go together, and keep the inputs to apply them to."""
+        text = super().__new__(cls, describe(changes))
+        text._changes = changes
+        text._program = program
+        text._settings = settings
         return text
 
     def run(self) -> Trace:

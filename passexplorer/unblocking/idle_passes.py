@@ -1,63 +1,70 @@
-"""What `unblock` cannot search, since a pass that is off refuses nothing."""
+"""Says what `unblock` cannot search, since a pass that does not run refuses nothing."""
 
 import re
 
 from passexplorer.analysis.symbols import in_words
-from passexplorer.runners.runner import RecordedRun
+from passexplorer.store.data import TraceData
 from passexplorer.support.markup import some
-from passexplorer.unblocking.misses import Misses
+from passexplorer.unblocking.baselines import Baseline
 
 # With -ffat-lto-objects too, the code that an LTO link takes is not the code in the trace.
 _BEFORE_THE_LINK = re.compile(r"\b(thin|fat)?lto-pre-link<")
+_STOPS_BEFORE_THE_LINK = (
+    "This trace stops before the link, since the build uses link-time optimisation. LLVM inlines "
+    "and optimises again there, also across files, so it may yet do what is missed here. To "
+    "search code that is final, build without -flto, or without lto in Cargo.toml."
+)
 
 
-def _functions_of(run: RecordedRun, *passes: str) -> set[str]:
-    """Those that one of the passes ran on. One that runs on several at once gives ""."""
-    steps, strings = run.data.steps, run.data.strings
-    ran = steps[~steps["skipped"]]
-    own = (
-        ran["function"][ran["name"] == strings.index(each)] for each in passes if each in strings
-    )
-    return {strings[at] for functions in own for at in functions.tolist()}
+def _functions_given_to(data: TraceData, *passes: str) -> set[str]:
+    """Return the functions that any of some passes ran on. A run on several at once gives ""."""
+    steps = data.steps[~data.steps["skipped"]]
+    functions: set[str] = set()
+    for name in passes:
+        if name in data.strings:
+            numbers = steps["function"][steps["name"] == data.strings.index(name)]
+            functions.update(data.strings[number] for number in numbers.tolist())
+    return functions
 
 
-def _named(functions: list[str]) -> str:
+def _list_names(functions: list[str]) -> str:
     return some(map(in_words, functions))
 
 
-def unsearched(run: RecordedRun, functions: tuple[str, ...]) -> list[str]:
-    """For `run.cached`. What these functions have that no pass looked at, in words."""
-    misses, caveats = run.cached(Misses), []
-    there = [name for name in functions if misses.is_there(name)]
-    is_before_link = bool(_BEFORE_THE_LINK.search(run.data.pipeline))
-    if is_before_link:
+def caveats_on_idle_passes(baseline: Baseline, functions: list[str]) -> list[str]:
+    """Return sentences on the loops, loads and calls in some functions that no pass looked at."""
+    misses, data, pipeline = baseline.misses, baseline.recorded, str(baseline.settings.pipeline)
+    defined = [name for name in functions if misses.is_defined(name)]
+    seen_by_vectoriser = _functions_given_to(data, "loop-vectorize")
+    with_unseen_loops = [
+        name
+        for name in defined
+        if name not in seen_by_vectoriser and misses.instructions_in_loops(name)
+    ]
+    caveats = []
+    if _BEFORE_THE_LINK.search(pipeline):
+        caveat = _STOPS_BEFORE_THE_LINK
+        if with_unseen_loops and not seen_by_vectoriser and "<O0>" not in pipeline:
+            caveat += (
+                " The vectoriser runs only at the link, so the loops of "
+                f"{_list_names(with_unseen_loops)} were not searched."
+            )
+            with_unseen_loops = []
+        caveats.append(caveat)
+    if passed_over := [name for name in defined if name in misses.functions_with_vectoriser_off]:
         caveats.append(
-            "This trace stops before the link, since the build uses link-time optimisation. LLVM "
-            "inlines and optimises again there, also across files, so it may yet do what is missed "
-            "here. To search code that is final, build without -flto, or without lto in Cargo.toml."
+            f"The vectoriser did not consider the loops of {_list_names(passed_over)}: it is off, "
+            "as it is at -O1 and -Oz and with -fno-vectorize. Run at -O2 to see what it misses."
         )
-    if off := [name for name in there if name in misses.with_vectoriser_off]:
+    unseen_by_pass = {"loop-vectorize": with_unseen_loops}
+    if not _functions_given_to(data, "licm", "lnicm"):
+        unseen_by_pass["licm"] = [name for name in defined if misses.loads_in_loops(name)]
+    if not _functions_given_to(data, "inline", "module-inline"):
+        unseen_by_pass["inline"] = [name for name in defined if misses.call_chains(name)]
+    idle = [f"{name} on {_list_names(unseen)}" for name, unseen in unseen_by_pass.items() if unseen]
+    if idle:
         caveats.append(
-            f"The vectoriser did not consider the loops of {_named(off)}: it is off, as it is at "
-            "-O1 and -Oz and with -fno-vectorize. Run at -O2 to see what it misses."
-        )
-    seen = _functions_of(run, "loop-vectorize")
-    idle = {
-        "loop-vectorize": [name for name in there if name not in seen and misses.in_loops(name)]
-    }
-    if not _functions_of(run, "licm", "lnicm"):
-        idle["licm"] = [name for name in there if misses.loads(name)]
-    if not _functions_of(run, "inline", "module-inline"):
-        idle["inline"] = [name for name in there if misses.chains(name)]
-    vectorises_later = is_before_link and not seen and "<O0>" not in run.data.pipeline
-    if vectorises_later and (waiting := idle.pop("loop-vectorize")):
-        caveats[0] += (
-            f" The vectoriser runs only at the link, so the loops of {_named(waiting)} were "
-            "not searched."
-        )
-    if said := [f"{name} on {_named(names)}" for name, names in idle.items() if names]:
-        caveats.append(
-            f"A pass that does not run misses nothing, and these did not: {'; '.join(said)}. "
+            f"A pass that does not run misses nothing, and these did not: {'; '.join(idle)}. "
             "They run at -O2, on functions that are not optnone."
         )
     return caveats

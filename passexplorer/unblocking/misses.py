@@ -1,4 +1,4 @@
-"""What a run left undone in the user's code."""
+"""Finds what a run left undone in the user's code, and tells whether another run did it."""
 
 import functools
 import re
@@ -12,45 +12,51 @@ from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words
 from passexplorer.ir.listing import InstructionText
 from passexplorer.ir.parsing import opcode_of
-from passexplorer.probes.remarks import remarks_of
-from passexplorer.runners.runner import RecordedRun
-from passexplorer.store.remarks import Remark
+from passexplorer.runners.program_runner import TrialRun
+from passexplorer.store.remarks import PassRemark, Remark
 from passexplorer.store.schema import Kind
 
 MissKind = Literal["loop", "load", "call", "check"]
-_WORDS = {
+# A file and a line in it. The line is 0 if it is not known.
+SourceLine = tuple[str, int]
+# A callee, with the line and column of its call and of each call that this one was inlined at.
+CallChain = tuple[str, tuple[tuple[int, int], ...]]
+
+_DESCRIPTIONS = {
     "loop": "loop not vectorised",
     "load": "load not hoisted",
     "call": "call of {} not inlined",
     "check": "bounds check kept",
 }
-# LLVM's names for the remarks that say that it was not done, and that it was.
+# LLVM's identifiers for the remarks that say that a thing was not done, and that it was.
 _REFUSALS = {
     "loop": ("MissedDetails", "VectorizationNotBeneficial"),
     "load": ("LoadWithLoopInvariantAddressInvalidated", "LoadWithLoopInvariantAddressCondExecuted"),
     "call": ("TooCostly", "NeverInline"),
 }
+SUCCESSES = {"loop": ("Vectorized",), "call": ("Inlined", "AlwaysInline")}
 # Where the vectoriser is off it still runs, for loops with a pragma, and says this of the others.
 _VECTORISER_IS_OFF = "MissedForceOnly"
-SUCCESSES = {"loop": ("Vectorized",), "call": ("Inlined", "AlwaysInline")}
-_KINDS: dict[str, MissKind] = {
+_KIND_OF_PASS: dict[str, MissKind] = {
     "loop-vectorize": "loop",
     "licm": "load",
-    **dict.fromkeys(("inline", "always-inline"), "call"),
+    "inline": "call",
+    "always-inline": "call",
 }
-# The passes whose remarks a `Contrast` goes by: of what they did, and of what they missed.
-SAYS_DONE, SAYS_MISSED = ["loop-vectorize", "inline"], ["licm"]
-_FLOATING = re.compile(r"\b(b?float|double|half|x86_fp80|(ppc_)?fp128)\b")
+# A trial is judged by what the first of these passes say they did, and the second say they missed.
+PASSED_REMARK_PASSES = ["loop-vectorize", "inline"]
+MISSED_REMARK_PASSES = ["licm"]
+_FLOATING_POINT_TYPE = re.compile(r"\b(b?float|double|half|x86_fp80|(ppc_)?fp128)\b")
 # What Rust and the C++ libraries call when an index is out of range.
 _OUT_OF_BOUNDS = re.compile(r"panic_bounds_check|slice_\w*(index|len)\w*_fail|throw_out_of_range")
-# The headers in which that is a key that is missing.
-_MAPS = re.compile(r"/c\+\+/.*map(\.h)?$")
+# In these headers, such a call is for a missing key, and so is no bounds check.
+_MAP_HEADER = re.compile(r"/c\+\+/.*map(\.h)?$")
 # Numba calls nothing, and has this in the exception that it keeps ready.
 _NUMBAS_MESSAGE = "is out of bounds"
 
 
 class Miss(NamedTuple):
-    """It has no column, since a change to the source may move that."""
+    """One thing that LLVM did not do. It has no column, since an edit may move that."""
 
     kind: MissKind
     function: str
@@ -60,223 +66,270 @@ class Miss(NamedTuple):
 
     @property
     def words(self) -> str:
-        """What was missed."""
-        return _WORDS[self.kind].format(in_words(self.callee))
+        """What was missed, as in "loop not vectorised"."""
+        return _DESCRIPTIONS[self.kind].format(in_words(self.callee))
 
 
-def _anywhere(miss: Miss) -> Miss:
-    """A call may be inlined into the function that it is written in, and come here with that."""
+def _in_any_function(miss: Miss) -> Miss:
+    """Return a call's miss without its function, and any other miss as it is.
+
+    A call may be inlined into the function that it is written in, before that one is inlined here.
+    """
     return miss._replace(function="") if miss.kind == "call" and miss.line else miss
 
 
-class Contrast(NamedTuple):
-    """How a run with changes differs from the one that missed something, but for its code."""
+class TrialSummary(NamedTuple):
+    """What a run with changes did otherwise than the baseline, as far as its remarks tell."""
 
-    gone: frozenset[str]  # functions
-    done: frozenset[Miss]  # more often, by the remarks
-    refused: dict[Miss, frozenset[int]]  # loads, with their columns
+    removed_functions: frozenset[str]
+    # What the remarks report as done more often than in the baseline.
+    done: frozenset[Miss]
+    # The loads that were still not hoisted, with their columns.
+    refused_loads: dict[Miss, frozenset[int]]
 
-    def verdict(self, miss: Miss) -> bool | None:
-        """Whether it did what was missed, or None if it takes its code to tell."""
-        if miss.function in self.gone:
+    def has_done(self, miss: Miss) -> bool | None:
+        """Tell whether the run did what was missed; None if only its code can tell."""
+        if miss.function in self.removed_functions:
             return False
         if miss.kind == "load":
-            return None if miss in self.refused else True
+            return None if miss in self.refused_loads else True
         if miss in self.done:
             return True
-        return None if miss.kind == "check" or _anywhere(miss) in self.done else False
+        if miss.kind == "check" or _in_any_function(miss) in self.done:
+            return None
+        return False
 
 
-def _by_miss(remarks: Iterable[tuple[str, Remark]]) -> dict[Miss, list[Remark]]:
-    found: dict[Miss, list[Remark]] = {}
-    for name, each in remarks:
-        if kind := _KINDS.get(name):
-            callee = each.named.get("Callee", "") if kind == "call" else ""
-            miss = Miss(kind, each.function, each.file, each.line, callee)
-            found.setdefault(miss, []).append(each)
-    return found
+def _group_by_miss(remarks: Iterable[PassRemark]) -> dict[Miss, list[Remark]]:
+    """Group the remarks on loops, loads and calls by what they are about."""
+    groups: dict[Miss, list[Remark]] = {}
+    for pass_name, remark in remarks:
+        if kind := _KIND_OF_PASS.get(pass_name):
+            callee = remark.named.get("Callee", "") if kind == "call" else ""
+            miss = Miss(kind, remark.function, remark.file, remark.line, callee)
+            groups.setdefault(miss, []).append(remark)
+    return groups
 
 
-def _successes(remarks: dict[Miss, list[Remark]]) -> Counter[Miss]:
+def _count_successes(groups: dict[Miss, list[Remark]]) -> Counter[Miss]:
     return Counter(
         miss
-        for miss, own in remarks.items()
-        for each in own
-        if each.identifier in SUCCESSES.get(miss.kind, ())
+        for miss, remarks in groups.items()
+        for remark in remarks
+        if remark.identifier in SUCCESSES.get(miss.kind, ())
     )
 
 
 def _refused_columns(miss: Miss, remarks: Iterable[Remark]) -> frozenset[int]:
-    return frozenset(each.column for each in remarks if each.identifier in _REFUSALS[miss.kind])
-
-
-def remarks_with_passes(run: RecordedRun) -> Iterator[tuple[str, Remark]]:
-    """A recorded run's."""
-    passes = run.data.steps["name"].tolist()
-    return ((run.data.strings[passes[each.step]], each) for each in remarks_of(run))
+    return frozenset(
+        remark.column for remark in remarks if remark.identifier in _REFUSALS[miss.kind]
+    )
 
 
 class Misses:
-    """For `run.cached`. It reads only the functions that it is asked about."""
+    """What one run missed. It reads only the functions that it is asked about."""
 
-    def __init__(self, run: RecordedRun) -> None:
-        self._run, self._final = run, ModuleState.final(run)
-        self._files = run.cached(SourceFiles)
+    def __init__(self, trial: TrialRun) -> None:
+        self._run = trial.run
+        self.remarks_by_miss = _group_by_miss(trial.remarks)
+        self._final = ModuleState.final(trial.run)
+        self._files = trial.run.cached(SourceFiles)
         self.locations = self._files.locations
-        self._names = {each.entity: each.name for each in self._final.globals}
-        self._calls = functools.cache(self._calls_in)
-        self.in_loops = functools.cache(self._instructions_in_loops)
-        self.loads = functools.cache(self._loads_in_loops)
-        self.checks = functools.cache(self._checks_in)
+        self._names = {state.entity: state.name for state in self._final.globals}
+        self._direct_calls = functools.cache(self._find_direct_calls)
+        self.instructions_in_loops = functools.cache(self._find_instructions_in_loops)
+        self.loads_in_loops = functools.cache(self._find_loads_in_loops)
+        self.bounds_checks = functools.cache(self._find_bounds_checks)
 
     def _instructions(self, function: str) -> Iterator[InstructionText]:
+        for block in self._final.listing(function).blocks:
+            yield from block.instructions
+
+    def _find_direct_calls(self, function: str) -> list[tuple[str, InstructionText]]:
+        """Return the callee and the instruction of each direct call in a function."""
+        return [
+            (self._names[instruction.callee], instruction)
+            for instruction in self._instructions(function)
+            if instruction.callee in self._names
+        ]
+
+    def _find_instructions_in_loops(self, function: str) -> list[InstructionText]:
         blocks = self._final.listing(function).blocks
-        return (each for block in blocks for each in block.instructions)
+        in_loops = {index for loop in structure.flow_of(blocks).loops for index in loop}
+        return [instruction for index in in_loops for instruction in blocks[index].instructions]
 
-    def _calls_in(self, function: str) -> list[tuple[str, InstructionText]]:
-        """The direct ones, each with its callee."""
-        own = self._instructions(function)
-        return [(self._names[each.callee], each) for each in own if each.callee in self._names]
+    def _find_loads_in_loops(self, function: str) -> list[InstructionText]:
+        instructions = self.instructions_in_loops(function)
+        return [load for load in instructions if opcode_of(load.own_text) == "load"]
 
-    def _instructions_in_loops(self, function: str) -> list[InstructionText]:
-        blocks = self._final.listing(function).blocks
-        inside = {at for loop in structure.flow_of(blocks).loops for at in loop}
-        return [each for at in inside for each in blocks[at].instructions]
+    def _source_lines(self, instruction: InstructionText) -> list[SourceLine]:
+        """Return an instruction's own line, and then that of each call that it was inlined at."""
+        frames = self.locations.frames_of(instruction.text)
+        return [(frame.file.path, frame.line) for frame in frames]
 
-    def _loads_in_loops(self, function: str) -> list[InstructionText]:
-        return [each for each in self.in_loops(function) if opcode_of(each.own_text) == "load"]
-
-    def _places(self, instruction: InstructionText) -> list[tuple[str, int]]:
-        """Its own file and line, then those of the calls around it."""
-        return [(f.file.path, f.line) for f in self._files.locations.frames_of(instruction.text)]
-
-    def is_there(self, function: str) -> bool:
-        """Whether the final code defines it."""
+    def is_defined(self, function: str) -> bool:
+        """Tell whether the final code defines a function."""
         state = self._final.definitions.get(function)
         return state is not None and state.kind == Kind.DEFINITION
 
-    def _own_place(self, places: list[tuple[str, int]]) -> tuple[str, int]:
-        return next((p for p in places if p[1] and self._files.is_mine(p[0])), ("", 0))
+    def _first_in_users_files(self, lines: list[SourceLine]) -> SourceLine:
+        for file, line in lines:
+            if line and self._files.is_mine(file):
+                return file, line
+        return "", 0
 
-    def place_of(self, miss: Miss) -> tuple[str, int]:
-        """Where it is in the user's files: for a library's code, at the call if there is one."""
-        if self._own_place([own := (miss.file, miss.line)]) == own:
-            return own
-        chains = map(self._places, self._instructions(miss.function))
-        call = self._own_place(next((each for each in chains if own in each), []))
-        return call if call[1] else own
+    def place_of(self, miss: Miss) -> SourceLine:
+        """Return a miss's line in the user's files. For a library's code, that is the call's."""
+        place = miss.file, miss.line
+        if self._first_in_users_files([place]) == place:
+            return place
+        chains = map(self._source_lines, self._instructions(miss.function))
+        chain = next((lines for lines in chains if place in lines), [])
+        file, line = self._first_in_users_files(chain)
+        return (file, line) if line else place
 
     @functools.cached_property
-    def _remarks(self) -> dict[Miss, list[Remark]]:
-        return _by_miss(remarks_with_passes(self._run))
-
-    @functools.cached_property
-    def with_vectoriser_off(self) -> set[str]:
+    def functions_with_vectoriser_off(self) -> set[str]:
         """The functions with a loop that the vectoriser passed over only because it is off."""
         return {
             miss.function
-            for miss, own in self._remarks.items()
-            if all(each.identifier == _VECTORISER_IS_OFF for each in own)
+            for miss, remarks in self.remarks_by_miss.items()
+            if all(remark.identifier == _VECTORISER_IS_OFF for remark in remarks)
         }
 
-    def refusals_of(self, miss: Miss) -> list[Remark]:
-        """The remarks that say that it was not done, in order."""
-        own = self._remarks.get(miss, ())
-        return [each for each in own if each.identifier in _REFUSALS[miss.kind]]
+    def last_refusal(self, miss: Miss) -> Remark:
+        """Return the last remark that says that a missed loop, load or call was not done."""
+        remarks = self.remarks_by_miss[miss]
+        return [remark for remark in remarks if remark.identifier in _REFUSALS[miss.kind]][-1]
 
     def has_floating_point(self, function: str) -> bool:
-        """Whether it has any, or a function that it comes to call."""
+        """Tell whether a function has floating point, or any function that it may reach has."""
         reached = [function]
         for name in reached:
-            if any(_FLOATING.search(each.own_text) for each in self._instructions(name)):
+            instructions = self._instructions(name)
+            if any(_FLOATING_POINT_TYPE.search(line.own_text) for line in instructions):
                 return True
-            callees = {callee for callee, _ in self._calls(name) if self.is_there(callee)}
+            callees = {callee for callee, _ in self._direct_calls(name) if self.is_defined(callee)}
             reached += callees.difference(reached)
         return False
 
-    def _checks_in(self, function: str) -> list[Miss]:
-        failures = (each for callee, each in self._calls(function) if _OUT_OF_BOUNDS.search(callee))
-        checks = [
-            Miss("check", function, *self._own_place(places))
-            for places in map(self._places, failures)
-            if not any(_MAPS.search(file) for file, _ in places)
-        ]
+    def _has_numbas_bounds_checks(self, function: str) -> bool:
         data = self._run.data
-        is_numbas = data.language == "python" and function == data.program
-        variables = (each for each in self._final.globals if each.kind == Kind.VARIABLE)
-        if is_numbas and any(_NUMBAS_MESSAGE in self._run.history.header(v) for v in variables):
+        if data.language != "python" or function != data.program:
+            return False
+        variables = (state for state in self._final.globals if state.kind == Kind.VARIABLE)
+        return any(_NUMBAS_MESSAGE in self._run.history.header(state) for state in variables)
+
+    def _find_bounds_checks(self, function: str) -> list[Miss]:
+        checks = []
+        for callee, call in self._direct_calls(function):
+            if not _OUT_OF_BOUNDS.search(callee):
+                continue
+            lines = self._source_lines(call)
+            if not any(_MAP_HEADER.search(file) for file, _ in lines):
+                checks.append(Miss("check", function, *self._first_in_users_files(lines)))
+        if self._has_numbas_bounds_checks(function):
             checks.append(Miss("check", function, "", 0))
         return checks
 
-    def left(self, miss: Miss, columns: frozenset[int] | None = None) -> int:
-        """In how many of these columns, or of all, the final code has such a call or load."""
+    def count_remaining(self, miss: Miss, columns: frozenset[int] | None = None) -> int:
+        """Count the columns of a miss's line in which the final code still has its call or load.
+
+        If `columns` are given, only those are counted.
+        """
         if miss.kind == "call":
             # A copy that LLVM makes of a function has its name, a dot, and more.
-            calls = self._calls(miss.function)
-            alike = [each for name, each in calls if f"{name}.".startswith(f"{miss.callee}.")]
+            instructions = [
+                call
+                for callee, call in self._direct_calls(miss.function)
+                if f"{callee}.".startswith(f"{miss.callee}.")
+            ]
         else:
-            alike = self.loads(miss.function)
-        places = (self._files.locations.frames_of(each.text) for each in alike)
-        found = {(own[0].line, own[0].column) if own and miss.line else (0, 0) for own in places}
-        return sum(line == miss.line and (columns is None or at in columns) for line, at in found)
+            instructions = self.loads_in_loops(miss.function)
+        places = set()
+        for instruction in instructions:
+            frames = self.locations.frames_of(instruction.text)
+            places.add((frames[0].line, frames[0].column) if frames and miss.line else (0, 0))
+        return sum(
+            line == miss.line and (columns is None or column in columns) for line, column in places
+        )
 
-    def found_in(self, functions: list[str]) -> list[Miss]:
-        """In the order of the functions, and then of the lines."""
-        order = {name: at for at, name in enumerate(functions) if self.is_there(name)}
-        own = (miss for miss in self._remarks if miss.function in order)
-        refused = ((miss, _refused_columns(miss, self._remarks[miss])) for miss in own)
-        misses = [m for m, at in refused if at and (m.kind == "loop" or self.left(m, at))]
-        misses += dict.fromkeys(check for name in order for check in self.checks(name))
+    def find_in(self, functions: list[str]) -> list[Miss]:
+        """Return what was missed in some functions, in their order and then by line."""
+        order = {name: index for index, name in enumerate(functions) if self.is_defined(name)}
+        misses = []
+        for miss, remarks in self.remarks_by_miss.items():
+            if miss.function not in order:
+                continue
+            columns = _refused_columns(miss, remarks)
+            if columns and (miss.kind == "loop" or self.count_remaining(miss, columns)):
+                misses.append(miss)
+        misses += dict.fromkeys(check for name in order for check in self.bounds_checks(name))
         return sorted(misses, key=lambda miss: (order[miss.function], self.place_of(miss)[1]))
 
     @functools.cached_property
-    def _done(self) -> Counter[Miss]:
-        return _successes(self._remarks)
+    def _successes(self) -> Counter[Miss]:
+        return _count_successes(self.remarks_by_miss)
 
-    def _as_ours(self, theirs: "Misses", miss: Miss) -> Miss:
-        """Another run's miss under our name for the main file. rustc calls edited source <anon>."""
-        is_renamed = theirs.locations.main_file != self.locations.main_file
-        if is_renamed and miss.file and theirs.locations.is_main(miss.file):
+    def translate(self, other: "Misses", miss: Miss) -> Miss:
+        """Return another run's miss with this run's name for the main file.
+
+        The names differ for edited source, which rustc calls <anon>.
+        """
+        is_renamed = other.locations.main_file != self.locations.main_file
+        if is_renamed and miss.file and other.locations.is_main(miss.file):
             return miss._replace(file=self.locations.main_file)
         return miss
 
-    def contrast(self, theirs: "Misses", remarks: Iterable[tuple[str, Remark]]) -> Contrast:
-        """With another run, given its remarks, each with its pass."""
-        said = {self._as_ours(theirs, miss): own for miss, own in _by_miss(remarks).items()}
-        done = _successes(said) - self._done
-        loads = {m: _refused_columns(m, own) for m, own in said.items() if m.kind == "load"}
-        return Contrast(
-            gone=frozenset(name for name in self._final.definitions if not theirs.is_there(name)),
-            done=frozenset((*done, *map(_anywhere, done))),
-            refused={miss: columns for miss, columns in loads.items() if columns},
+    def summarise(self, trial: "Misses") -> TrialSummary:
+        """Compare the remarks and the functions of a run with changes against this run's."""
+        groups = {
+            self.translate(trial, miss): remarks for miss, remarks in trial.remarks_by_miss.items()
+        }
+        done = _count_successes(groups) - self._successes
+        refused_loads = {}
+        for miss, remarks in groups.items():
+            if miss.kind == "load" and (columns := _refused_columns(miss, remarks)):
+                refused_loads[miss] = columns
+        removed = (name for name in self._final.definitions if not trial.is_defined(name))
+        return TrialSummary(
+            removed_functions=frozenset(removed),
+            done=frozenset((*done, *map(_in_any_function, done))),
+            refused_loads=refused_loads,
         )
 
-    def chains(self, function: str) -> set[tuple[str, tuple[tuple[int, int], ...]]]:
-        """Each call of a function that is defined, with its place and those of the calls around."""
-        frames_of = self._files.locations.frames_of
+    def call_chains(self, function: str) -> set[CallChain]:
+        """Return the chain of each call in a function whose callee the final code defines."""
+        frames_of = self.locations.frames_of
         return {
-            (callee, tuple((frame.line, frame.column) for frame in frames_of(each.text)))
-            for callee, each in self._calls(function)
-            if self.is_there(callee)
+            (callee, tuple((frame.line, frame.column) for frame in frames_of(call.text)))
+            for callee, call in self._direct_calls(function)
+            if self.is_defined(callee)
         }
 
-    def _is_wrapped_in(self, theirs: "Misses", miss: Miss) -> bool:
-        """Whether the callee went into a function between, which is now too large to inline."""
-        before = self.chains(miss.function)
-        own = (
-            at for callee, at in before if callee == miss.callee and at and at[0][0] == miss.line
-        )
-        outer = {at[inner:] for at in own for inner in range(1, len(at))}
-        return any(at in outer for _, at in theirs.chains(miss.function) - before)
+    def _has_moved_into_wrapper(self, trial: "Misses", miss: Miss) -> bool:
+        """Tell whether the callee went into a function between, that is now too large to inline."""
+        chains_before = self.call_chains(miss.function)
+        outer_calls = {
+            places[depth:]
+            for callee, places in chains_before
+            if callee == miss.callee and places and places[0][0] == miss.line
+            for depth in range(1, len(places))
+        }
+        new_chains = trial.call_chains(miss.function) - chains_before
+        return any(places in outer_calls for _, places in new_chains)
 
-    def is_done_in(self, theirs: "Misses", contrast: Contrast, miss: Miss) -> bool:
-        """For a miss on which the contrast has no verdict."""
+    def is_done_in_code(self, trial: "Misses", summary: TrialSummary, miss: Miss) -> bool:
+        """Tell from a trial's final code whether it did a miss that its summary leaves open."""
         if miss.kind == "check":
             # Checks that are merged lose their line, so the function must have that many fewer too.
-            before = self.checks(miss.function)
-            after = [self._as_ours(theirs, check) for check in theirs.checks(miss.function)]
+            before = self.bounds_checks(miss.function)
+            after = [self.translate(trial, check) for check in trial.bounds_checks(miss.function)]
             return miss not in after and len(after) <= len(before) - before.count(miss)
         if miss.kind == "call":
-            return theirs.left(miss) < self.left(miss) and not self._is_wrapped_in(theirs, miss)
-        own = self.left(miss, _refused_columns(miss, self._remarks[miss]))
-        return theirs.left(miss, contrast.refused[miss]) < own
+            has_fewer_calls = trial.count_remaining(miss) < self.count_remaining(miss)
+            return has_fewer_calls and not self._has_moved_into_wrapper(trial, miss)
+        loads_before = self.count_remaining(
+            miss, _refused_columns(miss, self.remarks_by_miss[miss])
+        )
+        return trial.count_remaining(miss, summary.refused_loads[miss]) < loads_before

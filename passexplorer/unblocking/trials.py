@@ -1,32 +1,31 @@
-"""Runs of a program with changes, and whether each did what the program's own run missed."""
+"""Runs a program with changes, and tells whether each run did what the baseline missed."""
 
 import functools
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
 from passexplorer.errors import Error, InputError
-from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.editing import compiled_afresh
-from passexplorer.programs.program import Program
-from passexplorer.queries.measuring import cores, ending_of
-from passexplorer.runners.runner import RecordedRun
+from passexplorer.queries.measuring import cores
+from passexplorer.runners.program_runner import TrialRun
+from passexplorer.runners.table import choose_runner
 from passexplorer.running.run import trace_of
+from passexplorer.unblocking.baselines import Baseline, as_trial
 from passexplorer.unblocking.changes import Change, apply_changes, has_effect
 from passexplorer.unblocking.misses import (
-    SAYS_DONE,
-    SAYS_MISSED,
-    Contrast,
+    MISSED_REMARK_PASSES,
+    PASSED_REMARK_PASSES,
     Miss,
     Misses,
-    remarks_with_passes,
+    TrialSummary,
 )
 
 Changes = tuple[Change, ...]
-# Has another thread do some work.
-Start = Callable[[Callable[[], object]], object]
-# A trial that proves needless is stopped, which takes as long as a quicker one would.
-_SLOW_NANOSECONDS = 200_000_000
+# Only slower runs than this are tried ahead. A run that proves needless is stopped, and stopping
+# one takes as long as finishing a quicker one.
+_SLOW_RUN_SECONDS = 0.2
 
 
 @dataclass
@@ -34,100 +33,154 @@ class _Trial:
     """What is known of the run with one set of changes. Its code is too large to keep."""
 
     changes: Changes
-    contrast: Contrast | None = None
-    helps: dict[Miss, bool] = field(default_factory=dict)
-    has_failed: bool = False
+    baseline: Baseline
+    has_failed: bool
+    runner_name: str = ""
+    summary: TrialSummary | None = None
+    # Whether the run did each of the misses that took its code to tell.
+    is_done_in_code: dict[Miss, bool] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
-
-    def verdict(self, miss: Miss) -> bool | None:
-        """None if it takes a run."""
-        if self.has_failed:
-            return False
-        return self.helps.get(miss, self.contrast and self.contrast.verdict(miss))
 
 
 class Trials:
-    """Each set of changes is run once, however many misses ask, and on the whole program.
+    """Runs each set of changes once, however many misses ask, and on the whole program.
 
     A part of the program would be quicker, but what LLVM does to a function depends on its callers.
+    `source_baseline` is the one for changes that compile the source. It differs from `baseline`
+    only for a saved trace, whose source this machine's compiler compiles.
     """
 
-    def __init__(self, run: RecordedRun, program: Program, settings: Settings) -> None:
-        self._run, self._inputs = run, (program, settings)
-        self._misses = run.cached(Misses)
-        self.has_effect = functools.cache(lambda change: has_effect(change, program))
+    def __init__(self, baseline: Baseline, source_baseline: Baseline) -> None:
+        self._baseline = baseline
+        self._source_baseline = source_baseline
+        self._has_effect = functools.cache(lambda change: has_effect(change, baseline.program))
+        self.in_source_baseline = functools.cache(self._find_in_source_baseline)
         self._trials: dict[frozenset[Change], _Trial] = {}
         self._core_count = cores()
-        self._cores = threading.Semaphore(self._core_count)
-        # Those that have a core, or wait for one.
+        self._free_cores = threading.Semaphore(self._core_count)
+        # The trials that have a core, or wait for one.
         self._busy: set[Changes] = set()
-        self._is_slow = int(run.data.steps["nanoseconds"].sum()) > _SLOW_NANOSECONDS
-        # A run settles all of these, since some take its code.
-        self.asked: set[Miss] = set()
-        # The words of the changes that were run for a miss, alone or not, and did not do it.
-        self.in_vain: dict[Miss, set[str]] = {}
+        self._is_slow = baseline.recorded.known_seconds > _SLOW_RUN_SECONDS
+        # Each run is judged for all of these misses at once, while its code is at hand.
+        self.misses_to_judge: set[Miss] = set()
+        # For each miss, the changes that were run for it, alone or with others, and did not do it.
+        self.tried_in_vain: dict[Miss, set[str]] = {}
+        # The message of each set of changes that could not be run.
         self.failures: dict[Changes, str] = {}
-        self.count = 0
+        self.run_count = 0
+
+    def _find_in_source_baseline(self, miss: Miss) -> Miss | None:
+        """Return the same miss in the source's baseline, or None if that run does not miss it."""
+        if self._source_baseline is self._baseline:
+            return miss
+        in_source = self._source_baseline.misses
+        for counterpart in in_source.find_in([miss.function]):
+            if self._baseline.misses.translate(in_source, counterpart) == miss:
+                return counterpart
+        return None
+
+    def _in_baseline_of(self, trial: _Trial, miss: Miss) -> Miss | None:
+        return miss if trial.baseline is self._baseline else self.in_source_baseline(miss)
+
+    def _has_done(self, trial: _Trial, miss: Miss) -> bool | None:
+        """Tell whether a trial did what was missed; None if it must be run to tell."""
+        counterpart = self._in_baseline_of(trial, miss)
+        if trial.has_failed or counterpart is None:
+            return False
+        if miss in trial.is_done_in_code:
+            return trial.is_done_in_code[miss]
+        return trial.summary.has_done(counterpart) if trial.summary else None
 
     @functools.cached_property
     def _compiles_unedited(self) -> bool:
-        """It does not if its compiler is gone, or a file that was too large to keep has changed."""
+        """Whether the source still compiles as it is.
+
+        It does not if its compiler is gone, or if a file that was too large to keep has changed.
+        """
         try:
-            compiled_afresh(self._inputs[0])
+            compiled_afresh(self._baseline.program)
         except InputError:
             return False
         return True
 
-    def _settle(self, trial: _Trial) -> None:
-        inputs = apply_changes(trial.changes, *self._inputs, will_be_run=True)
-        if not (ending := ending_of(self._run, *inputs, SAYS_DONE, SAYS_MISSED)):
-            run = trace_of(*apply_changes(trial.changes, *self._inputs)).recording
-            ending = run, list(remarks_with_passes(run))
-        theirs = Misses(ending[0])
-        contrast = self._misses.contrast(theirs, ending[1])
-        for miss in self.asked.copy():
-            if contrast.verdict(miss) is None:
-                trial.helps[miss] = self._misses.is_done_in(theirs, contrast, miss)
-        trial.contrast = contrast
+    def _run(self, changes: Changes) -> TrialRun:
+        program, settings = self._baseline.program, self._baseline.settings.replace(codegen=None)
+        runner = choose_runner(*apply_changes(changes, program, settings, will_be_run=True))
+        trial = runner.run_trial(self._baseline.run, PASSED_REMARK_PASSES, MISSED_REMARK_PASSES)
+        # Only a recorded run can mend a run that did not reach its end, or say why it did not.
+        return trial or as_trial(trace_of(*apply_changes(changes, program, settings)).recording)
 
-    def _trial(self, changes: Iterable[Change]) -> _Trial:
-        own = tuple(filter(self.has_effect, changes))
-        return self._trials.setdefault(frozenset(own), _Trial(own, has_failed=not own))
+    def _run_and_judge(self, trial: _Trial) -> None:
+        result = self._run(trial.changes)
+        before, after = trial.baseline.misses, Misses(result)
+        summary = before.summarise(after)
+        for miss in self.misses_to_judge.copy():
+            counterpart = self._in_baseline_of(trial, miss)
+            if counterpart and summary.has_done(counterpart) is None:
+                trial.is_done_in_code[miss] = before.is_done_in_code(after, summary, counterpart)
+        trial.runner_name = result.run.runner.name
+        trial.summary = summary
+
+    def _run_on_a_free_core(self, trial: _Trial) -> None:
+        self._busy.add(trial.changes)
+        try:
+            with self._free_cores:
+                self._run_and_judge(trial)
+        except Error as problem:
+            trial.has_failed = True
+            # An edit to the source is a guess, and one that does not compile was a wrong guess.
+            edits_source = any(change.source for change in trial.changes)
+            if not (edits_source and isinstance(problem, InputError) and self._compiles_unedited):
+                self.failures[trial.changes] = str(problem)
+        finally:
+            self._busy.discard(trial.changes)
+        self.run_count += 1
+
+    def _trial_of(self, changes: Iterable[Change]) -> _Trial:
+        effective = tuple(filter(self._has_effect, changes))
+        needs_compiler = any(change.needs_compiler for change in effective)
+        baseline = self._source_baseline if needs_compiler else self._baseline
+        trial = _Trial(effective, baseline, has_failed=not effective)
+        return self._trials.setdefault(frozenset(effective), trial)
 
     def works(self, miss: Miss, *changes: Change) -> bool:
-        """Whether a run with these changes does what was missed, which is among the `asked`."""
-        with (trial := self._trial(changes)).lock:
-            if trial.verdict(miss) is None:
-                self._busy.add(trial.changes)
-                try:
-                    with self._cores:
-                        self._settle(trial)
-                except Error as problem:
-                    trial.has_failed = True
-                    # An edit to the source is a guess, and one that does not compile was wrong.
-                    is_edit = isinstance(problem, InputError) and any(c.source for c in changes)
-                    if not (is_edit and self._compiles_unedited):
-                        self.failures[trial.changes] = str(problem)
-                finally:
-                    self._busy.discard(trial.changes)
-                self.count += 1
-            if not (trial.has_failed or trial.verdict(miss)):
-                self.in_vain.setdefault(miss, set()).update(each.words for each in trial.changes)
-            return bool(trial.verdict(miss))
+        """Tell whether a run with these changes does a miss, which is in `misses_to_judge`."""
+        trial = self._trial_of(changes)
+        with trial.lock:
+            if self._has_done(trial, miss) is None:
+                self._run_on_a_free_core(trial)
+            has_done = bool(self._has_done(trial, miss))
+            if not (has_done or trial.has_failed) and self._in_baseline_of(trial, miss):
+                descriptions = (change.words for change in trial.changes)
+                self.tried_in_vain.setdefault(miss, set()).update(descriptions)
+            return has_done
 
     def has_failed(self, *changes: Change) -> bool:
-        """Whether the run with these changes was tried, and did not compile or did not end."""
-        return self._trial(changes).has_failed
+        """Tell whether the run with these changes was tried, and did not compile or did not end."""
+        return self._trial_of(changes).has_failed
 
-    def first_that_works(self, miss: Miss, choices: Sequence[Changes], start: Start) -> int | None:
-        """Its position. Cores that would be idle try those that are next."""
-        trials = [*map(self._trial, choices)]
-        for at, own in enumerate(trials):
-            if own.verdict(miss) is None:
-                spare = max(self._core_count - len(self._busy | {own.changes}), 0) * self._is_slow
-                later = (each for each in trials[at + 1 :] if each.verdict(miss) is None)
-                for each in [each for each in later if not each.lock.locked()][:spare]:
-                    start(functools.partial(self.works, miss, *each.changes))
-            if self.works(miss, *own.changes):
-                return at
+    def runner_name(self, changes: Changes) -> str:
+        """Return who ran the trial of these changes, or "" if it has not run."""
+        return self._trial_of(changes).runner_name
+
+    def first_that_works(
+        self, miss: Miss, choices: Sequence[Changes], pool: Executor
+    ) -> int | None:
+        """Return the index of the first choice that works, or None.
+
+        Later choices run speculatively on idle cores, in the `pool`.
+        """
+        trials = [self._trial_of(changes) for changes in choices]
+        for index, trial in enumerate(trials):
+            if self._is_slow and self._has_done(trial, miss) is None:
+                idle_cores = max(self._core_count - len(self._busy | {trial.changes}), 0)
+                not_started = [
+                    later
+                    for later in trials[index + 1 :]
+                    if self._has_done(later, miss) is None and not later.lock.locked()
+                ]
+                for later in not_started[:idle_cores]:
+                    pool.submit(self.works, miss, *later.changes)
+            if self.works(miss, *trial.changes):
+                return index
         return None

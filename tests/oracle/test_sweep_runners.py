@@ -1,5 +1,6 @@
 """A sweep's rows can be compared, and each names who ran it."""
 
+import dataclasses
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -51,11 +52,11 @@ def test_a_worker_without_the_compiler_does_not_stand_in_for_it(theirs):
     class Elsewhere(ThreadPoolExecutor):
         """To its jobs, the compiler's path leads to nothing, or to another program."""
 
-        def submit(self, work, program, settings, wanted, compiler, *rest):
-            origin = program.origin
-            build = origin.build.replace(host_words=(theirs, *origin.build.host_words[1:]))
-            program = with_origin(program, origin._replace(build=build))
-            return super().submit(work, program, settings, wanted, compiler and build, *rest)
+        def submit(self, work, runner, *rest):
+            front_end = runner.host.replace(host_words=(theirs, *runner.host.host_words[1:]))
+            program = with_origin(runner.input, runner.input.origin._replace(build=front_end))
+            planned = dataclasses.replace(runner.planned, program=program)
+            return super().submit(work, dataclasses.replace(runner, planned=planned), *rest)
 
     program, pipelines = (
         px.load(SOURCE, args=["-fsanitize=address"]),

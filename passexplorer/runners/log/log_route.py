@@ -1,245 +1,241 @@
 """Records a compiler on another LLVM, by having it print a log and reading that."""
 
+import itertools
 import re
 import shlex
-import signal
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from dataclasses import dataclass, field
 
 from passexplorer.analysis.symbols import in_words, nearest_names, symbol_of
-from passexplorer.engine import resources
-from passexplorer.engine.compiler_jobs import Logged, Process
-from passexplorer.engine.limits import Limits
-from passexplorer.errors import InputError, PipelineError, RunError
+from passexplorer.errors import Error, InputError, RunError
 from passexplorer.ir import dumps
-from passexplorer.pipeline.codegen import Codegen
-from passexplorer.pipeline.settings import Settings
+from passexplorer.ir.declarations import declaration_of
 from passexplorer.runners.log import crashes, stream
+from passexplorer.runners.log.compiler_runs import CompileResult, CompilerRuns
 from passexplorer.runners.log.reader import Reader
-from passexplorer.runners.log.reading import data_of, read_dumps
-from passexplorer.runners.log.runner import LogRunner
-from passexplorer.runners.runner import RecordedRun
+from passexplorer.runners.log.reading import START_BANNER, data_of, read_dumps
+from passexplorer.runners.log.time_trace import with_times
+from passexplorer.store.data import TraceData
 from passexplorer.support import shell
 from passexplorer.support.markup import some
-from passexplorer.toolchains import logs
 from passexplorer.toolchains.compilation import Compilation
-from passexplorer.toolchains.diagnostics import MOST_PRINTED, compile_error
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.toolchain import Stage
 
-_BOTH = ("-print-before-all", "-print-after-all")
+_BEFORE_AND_AFTER = ("-print-before-all", "-print-after-all")
 _DUMP_BEFORE = {"-print-changed": "-print-before-changed", "-print-after-all": "-print-before-all"}
-_BANNER = b"*** IR Dump "
-# The most for a module's size times its functions, to have all of it dumped after each pass.
-# -print-changed writes whole strings, and the others each word, which is many times slower.
+# The whole module is dumped after each pass if its size times its number of functions is at most
+# this. -print-changed writes whole strings, and the others each word, which is many times slower.
 _MOST_FOR_MODULE_SCOPE = {"-print-changed": 200_000, "-print-after-all": 15_000}
-_HAS_LOOPS_IN_FUNCTIONS = 21
+_FIRST_LLVM_WITH_LOOP_FUNC_SCOPE = 21
+
+
+@dataclass
+class _LoggedCompile:
+    """A log that has been read, and what else its compiler gave."""
+
+    reader: Reader
+    result: CompileResult
+    # The functions that the log is limited to, or none if it has all.
+    symbols: list[str] = field(default_factory=list)
+    module: str = ""
+    assembly: str = ""
+    time_trace: bytes = b""
+    why_no_times: str = ""
 
 
 def symbols_for(names: Iterable[str], defined: list[str]) -> list[str]:
-    """The symbol that each name means. Raises `InputError` for one that means none."""
-    found = []
+    """Return the symbol that each name means. Raises `InputError` for a name that means none."""
+    symbols = []
     for name in names:
-        if not (symbol := symbol_of(name, defined)):
+        symbol = symbol_of(name, defined)
+        if not symbol:
             choices = f"It has {in_words(some(defined))}." if defined else "It has none."
             raise InputError(
                 f"The compiler's IR has no function {name!r}."
                 f"{nearest_names(name, defined)} {choices}"
             )
-        found.append(symbol)
-    return found
+        symbols.append(symbol)
+    return symbols
 
 
-def _script(process: Process) -> str:
+def _shell_script(compilation: Compilation, stage: Stage) -> str:
+    """Return the shell line that prints a compile's result. It holds any source that is edited."""
+    compiler = compilation.toolchain
+    pipe = ""
+    if not (compiler.is_jit or compilation.is_text_on_disk()):
+        pipe = f"printf %s {shlex.quote(compilation.source_text)} | "
+        compilation = compiler.reading_standard_input(compilation)
+    process = compiler.plain_process(compilation, stage)
     variables = "".join(f"{name}={shlex.quote(value)} " for name, value in process.environment)
-    return f"(cd {shlex.quote(process.folder)} && {variables}{shell.quoted(process.words)})\n"
+    return f"(cd {shlex.quote(process.folder)} && {pipe}{variables}{shell.quoted(process.words)})\n"
 
 
-class _Runs:
-    """Runs one compile with various options. Each run's log takes the place of the last."""
-
-    def __init__(self, compilation: Compilation, limits: Limits, path: Path) -> None:
-        self.compilation, self._limits, self.path = compilation, limits, path
-
-    def run(
-        self, options: Sequence[str], *, assembly: bool, banner: bytes = b""
-    ) -> tuple[str, str]:
-        """What it made; and how it failed, as the end of a sentence, or ""."""
-        stage = Stage.last(assembly=assembly)
-        done, self.compilation = logs.run_with_log(
-            self.compilation, options, self.path, self._limits, stage=stage, banner=banner
-        )
-        if isinstance(done, str):
-            return "", done
-        return done.output.decode(errors="backslashreplace"), self._failure(done)
-
-    def _failure(self, done: Logged) -> str:
-        if not done.code:
-            return ""
-        size, limit = self.path.stat().st_size, self._limits.memory_mb
-        with self.path.open("rb") as file:
-            file.seek(max(size - MOST_PRINTED, 0))
-            tail = file.read().decode(errors="replace")
-        if size >= int(limit * 2**20) or re.search("out of memory|bad_alloc|memory alloc", tail):
-            return (
-                f"ran past the memory limit of {limit:g} MB, which its log has too. "
-                "To allow more, pass limits=px.Limits(...)."
-            )
-        if words := crashes.crash_in(tail):
-            return f"crashed:\n{words}"
-        if done.code < 0:
-            return f"crashed with {signal.Signals(-done.code).name}."
-        return f"stopped with exit code {done.code}."
-
-    def start(self, *, assembly: bool) -> str:
-        """The module that the first pass is given, under a banner; or "" if no pass runs."""
-        options = ["-print-before-all", "-print-module-scope"]
-        failure = self.run(options, assembly=assembly, banner=_BANNER)[1]
-        first = next((d for d in stream.dumps_in(stream.chunks_of(self.path)) if d.banner), None)
-        if failure and not first:
-            printed = self.path.read_text(errors="replace").strip()
-            if failure.startswith("stopped"):
-                raise self.refusal(printed)
-            raise RunError(f"{self.compilation.program_name} {failure}")
-        return f"*** IR Dump At Start ***{first.text}" if first else ""
-
-    def refusal(self, printed: str) -> InputError:
-        """The error for a compile that failed."""
-        return compile_error(self.compilation.program_name, self.compilation.title, printed)
-
-    def read(self, start: str = "") -> Reader:
-        """The last run's log, after some text."""
-
-        def chunks() -> Iterator[str]:
-            yield start
-            yield from stream.chunks_of(self.path)
-
-        return read_dumps(stream.dumps_in(chunks()))
+def _files_as_compiled(compilation: Compilation) -> tuple[tuple[str, bytes], ...]:
+    """Return the path and the contents of each file that was kept as the compiler read it."""
+    kept = compilation.loaded_files.kept.values() if compilation.loaded_files else ()
+    return tuple((entry.path, entry.contents) for _, entry in kept if entry.contents is not None)
 
 
-def _options(
-    compilation: Compilation, start: str, names: Sequence[str], *, assembly: bool
+def _dump_options(
+    llvm_major: int, first_module: str, symbols: Sequence[str], stage: Stage
 ) -> list[str]:
-    """The dumps that tell the most in a bearable time."""
-    defined = dumps.functions_in(start)
-    loops = ["-print-loop-func-scope"] * (compilation.llvm_major >= _HAS_LOOPS_IN_FUNCTIONS)
-    if names:
-        symbols = symbols_for(names, defined)
+    """Return the options for the dumps that tell the most in a bearable time."""
+    scope = ["-print-loop-func-scope"] if llvm_major >= _FIRST_LLVM_WITH_LOOP_FUNC_SCOPE else []
+    if symbols:
         if odd := [symbol for symbol in symbols if re.search(r"[,\s]", symbol)]:
             raise InputError(f"LLVM cannot filter by {odd[0]!r}, which has a comma or a space.")
-        return [*_BOTH, *loops, f"-filter-print-funcs={','.join(symbols)}"]
+        return [*_BEFORE_AND_AFTER, *scope, f"-filter-print-funcs={','.join(symbols)}"]
     # The legacy pass manager, which runs the back end, tells -print-changed too little.
-    dump = "-print-after-all" if assembly else "-print-changed"
-    is_small = len(start) * len(defined) <= _MOST_FOR_MODULE_SCOPE[dump]
-    scope = ["-print-module-scope"] if is_small else loops
+    dump = "-print-after-all" if stage is Stage.ASSEMBLY else "-print-changed"
+    if len(first_module) * len(dumps.functions_in(first_module)) <= _MOST_FOR_MODULE_SCOPE[dump]:
+        scope = ["-print-module-scope"]
     # A loop's dump may lack the rest of its function, and -print-changed has none for a deleted
     # loop. Only a dump before the next pass shows that those changes are not the next pass's.
-    needs_dump_before = dump == "-print-changed" or not scope
-    return [dump, *scope, *([_DUMP_BEFORE[dump]] if needs_dump_before else [])]
+    if dump == "-print-changed" or not scope:
+        return [dump, *scope, _DUMP_BEFORE[dump]]
+    return [dump, *scope]
 
 
-def _of_compiler(
-    compilation: Compilation, runs: _Runs, names: Sequence[str], *, assembly: bool
-) -> tuple[Reader, str, dict[str, str]]:
-    """The log, how the compiler failed, and what it made."""
-    start = runs.start(assembly=assembly)
-    options = _options(compilation, start, names, assembly=assembly)
-    made, failure = runs.run(options, assembly=assembly)
-    reader = runs.read(start * (options[0] == "-print-after-all"))
-    # Only a dump before a pass tells which crashed, and the legacy manager has no other kind.
-    is_unexplained = failure.startswith("crashed") and not crashes.step_in(failure)
-    if not names and start and (is_unexplained or not (reader.steps or failure)):
-        scope = [option for option in options[1:] if option not in _DUMP_BEFORE.values()]
-        made, failure = runs.run([*_BOTH, *scope], assembly=assembly)
-        reader = runs.read()
-    if failure:
-        return reader, failure, {}
-    # The filter applies to the IR that the compiler writes, too.
-    if not (assembly or names):
-        return reader, "", {"module": made}
-    module = runs.run([], assembly=False)[0] if compilation.toolchain.makes_ir else ""
-    return reader, "", {"module": module, "assembly": made if assembly else ""}
+def _with_other_functions_declared(module: str, symbols: Sequence[str]) -> str:
+    """Return a module in which only some functions are defined, and the others are declared."""
+
+    def definition_or_declaration(definition: re.Match[str]) -> str:
+        first_line = definition[1]
+        if dumps.global_named_in(first_line) in symbols:
+            return definition[0]
+        return declaration_of(first_line)
+
+    return re.sub(r"(?m)^(define .*\{)\n(?:.*\n)*?\}$", definition_or_declaration, module)
 
 
-def _of_julia(runs: _Runs, names: Sequence[str], *, assembly: bool) -> tuple[Reader, str]:
-    """A method's symbol has a number that cannot be foreseen, so the log is filtered afterwards."""
-    failure = runs.run(["-print-after-all"], assembly=assembly)[1]
-    seen: dict[str, None] = {}
+def _read_log(runs: CompilerRuns, first_module: str = "") -> Reader:
+    """Read the last run's log, as if it began with a dump of `first_module`, if that is given."""
+    start = [f"{START_BANNER}{first_module}"] if first_module else []
+    return read_dumps(stream.dumps_in(itertools.chain(start, stream.chunks_of(runs.log_path))))
 
-    def wanted() -> Iterator[stream.Dump]:
+
+def _add_results(logged: _LoggedCompile, runs: CompilerRuns, stage: Stage) -> None:
+    """Fill in the final module, the assembly and the time trace of a compile that succeeded."""
+    compilation = runs.compilation
+    logged.why_no_times = compilation.toolchain.reports.why_no_times(compilation)
+    # A filter also applies to the IR that the compiler writes.
+    whole_output = "" if logged.symbols and stage is Stage.OPTIMISED_IR else logged.result.text
+    if not logged.why_no_times:
+        try:
+            timed, logged.time_trace = runs.run_with_time_trace(stage)
+        except Error as problem:
+            logged.why_no_times = f"The compile for its time trace failed. {problem}"
+        else:
+            whole_output = whole_output or timed.text
+            if not logged.time_trace:
+                logged.why_no_times = f"{compilation.program_name} wrote no time trace."
+    if stage is Stage.ASSEMBLY:
+        logged.assembly = whole_output
+    else:
+        logged.module = whole_output
+    if compilation.toolchain.makes_ir and not logged.module:
+        logged.module = runs.run(Stage.OPTIMISED_IR).text
+
+
+def _log_compiler(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _LoggedCompile:
+    first_module = runs.first_module(stage)
+    symbols = symbols_for(names, dumps.functions_in(first_module))
+    options = _dump_options(runs.compilation.llvm_major, first_module, symbols, stage)
+    result = runs.run(stage, options)
+    if symbols:
+        # A filtered log has no types, variables or metadata of its own.
+        reader = _read_log(runs, _with_other_functions_declared(first_module, symbols))
+    else:
+        reader = _read_log(runs, "" if "-print-changed" in options else first_module)
+        # Only a dump before a pass tells which one crashed. And the legacy pass manager prints
+        # nothing under -print-changed.
+        is_crash_unexplained = result.has_crashed and not crashes.step_in(result.failure)
+        is_log_empty = not (reader.steps or result.failure)
+        if first_module and (is_crash_unexplained or is_log_empty):
+            scope = [option for option in options[1:] if option not in _DUMP_BEFORE.values()]
+            result = runs.run(stage, [*_BEFORE_AND_AFTER, *scope])
+            reader = _read_log(runs)
+    logged = _LoggedCompile(reader, result, symbols)
+    if not result.failure:
+        _add_results(logged, runs, stage)
+    return logged
+
+
+def _log_jit(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _LoggedCompile:
+    """Log Julia. Its symbols have numbers that cannot be foreseen, so this filters the log."""
+    result = runs.run(stage, ["-print-after-all"])
+    # As the keys of a dict, to have each once and in order.
+    methods: dict[str, None] = {}
+
+    def wanted_dumps() -> Iterator[stream.Dump]:
         method = ""
-        for dump in stream.dumps_in(stream.chunks_of(runs.path)):
+        for dump in runs.dumps():
             method = dumps.module_id_of(dump.text) or method
-            seen[method] = None
-            is_back_end = dump.banner and dump.banner.is_legacy
-            if not dump.banner or (
-                (method in names or not names) and assembly >= bool(is_back_end)
-            ):
+            methods[method] = None
+            is_wanted_method = method in names or not names
+            is_wanted_stage = stage is Stage.ASSEMBLY or not (dump.banner and dump.banner.is_legacy)
+            if not dump.banner or (is_wanted_method and is_wanted_stage):
                 yield dump
             elif dump.is_last:
                 yield stream.Dump(None, f"\n{dumps.contents_of(dump.text).other_text}", True)
 
-    reader = read_dumps(wanted())
-    if not failure:
-        symbols_for(names, [method for method in seen if method])
-    return reader, failure
+    reader = read_dumps(wanted_dumps())
+    if not result.failure:
+        symbols_for(names, [method for method in methods if method])
+    why_no_times = runs.compilation.toolchain.reports.why_no_times(runs.compilation)
+    return _LoggedCompile(reader, result, why_no_times=why_no_times)
 
 
-def _unused(settings: Settings) -> list[str]:
-    plain = Settings(codegen=settings.codegen, limits=settings.limits, pipeline=settings.pipeline)
-    given = [name for name, value in vars(settings).items() if value != getattr(plain, name)]
-    return [f"{some(given)} had no effect: put such options in the command."] if given else []
-
-
-def record_by_log(
-    compilation: Compilation, settings: Settings, names: Sequence[str], call: str
-) -> RecordedRun:
-    """Run the compile. `call` is the Python that does the same."""
-    compilation = logs.prepare_for_log(compilation)
-    compiler = compilation.toolchain
-    if settings.codegen not in (None, Codegen()):
-        raise PipelineError(
-            f"{compilation.program_name} runs its own back end, so codegen is True or False. "
-            "Put its options in the command."
-        )
-    if settings.codegen and not compiler.makes_assembly:
-        raise InputError(
-            f"{compilation.program_name} generates no code. Record its LLVM's llc for that."
-        )
-    assembly = bool(settings.codegen) or not compiler.makes_ir
-    with resources.explained():
-        scratch = tempfile.TemporaryDirectory(prefix="passexplorer-")
-    with scratch as folder:
-        runs = _Runs(compilation, settings.limits, Path(folder, "log"))
-        if compiler.is_jit:
-            (reader, failure), made = _of_julia(runs, names, assembly=assembly), dict[str, str]()
-        else:
-            reader, failure, made = _of_compiler(compilation, runs, names, assembly=assembly)
-    if failure.startswith("stopped"):
-        printed = reader.output.decode(errors="replace").strip()
-        if quiet := compiler.without_fatal_warnings(runs.compilation, printed):
-            return record_by_log(quiet, settings, names, call)
-        raise runs.refusal(printed or f"It {failure}")
-    reader.finish(failure and f"{compilation.program_name} {failure}", made.get("module", ""))
+def _data_of_compile(
+    runs: CompilerRuns, logged: _LoggedCompile, stage: Stage, notes: Sequence[str], script: str
+) -> TraceData:
+    compilation, reader = runs.compilation, logged.reader
+    name, major = compilation.program_name, compilation.llvm_major
+    failure = f"{name} {logged.result.failure}" if logged.result.failure else ""
+    reader.finish(failure, logged.module)
     if reader.failure and not reader.tables.has_globals:
         raise RunError(reader.failure)
-    why = []
-    if compilation.llvm_major not in (0, LLVM_MAJOR):
-        why.append(
-            f"{compilation.program_name} is built on LLVM {compilation.llvm_major}, "
-            "so it was asked for a log."
-        )
+    all_notes = [*compilation.notes, *notes]
+    if major not in (0, LLVM_MAJOR):
+        all_notes.insert(0, f"{name} is built on LLVM {major}, so it was asked for a log.")
+    if logged.why_no_times:
+        all_notes.append(f"This trace has no times. {logged.why_no_times}")
     data = data_of(
         reader,
         program=compilation.title,
-        notes=(*why, *compilation.notes, *_unused(settings)),
-        pipeline=f"{compilation.program_name}'s passes",
+        module=logged.module,
+        assembly=logged.assembly,
+        notes=all_notes,
+        pipeline=f"{name}'s passes",
         path=str(compilation.path.resolve()) if compilation.path else "",
         language=compilation.language,
         source=compilation.source_text,
-        shell_script=_script(compiler.plain_process(compilation, Stage.last(assembly=assembly))),
-        python_script=f"import passexplorer as px\n\ntrace = {call}\n",
-        **made,
+        made_from=(compilation.listed_in,) if compilation.listed_in else (),
+        compiled_files=_files_as_compiled(compilation),
+        received=compilation.received,
+        followed_functions=tuple(logged.symbols),
+        shell_script=_shell_script(compilation, stage),
+        python_script=script,
     )
-    return RecordedRun(data, LogRunner(compilation.program_name))
+    return with_times(data, logged.time_trace) if logged.time_trace else data
+
+
+def record_log(
+    runs: CompilerRuns, names: Sequence[str], stage: Stage, notes: Sequence[str], script: str
+) -> TraceData:
+    """Have a compiler print its log, and return the trace's data, with its times.
+
+    `names` are the only functions to follow, if there are any. `notes` become hints, and `script`
+    is the Python that makes the same trace. A compile that crashes is returned, and not raised.
+    """
+    if runs.compilation.toolchain.is_jit:
+        logged = _log_jit(runs, names, stage)
+    else:
+        logged = _log_compiler(runs, names, stage)
+    if logged.result.was_refused:
+        printed = logged.reader.output.decode(errors="replace")
+        if not runs.tolerate_warnings(printed):
+            raise runs.error_for(logged.result, printed)
+        return record_log(runs, names, stage, notes, script)
+    return _data_of_compile(runs, logged, stage, notes, script)

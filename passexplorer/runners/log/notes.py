@@ -1,78 +1,151 @@
 """Says what a log could not give."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from passexplorer.analysis.symbols import readable
 from passexplorer.support.markup import counted, some
 
+# At most this many bytes of the text between dumps are kept.
 MOST_OTHER_TEXT = 10**7
 
 
 @dataclass
 class Gaps:
-    """What was noticed as a log was read."""
+    """What the reader noticed to be missing or uncertain in a log."""
 
-    compilations: list[str] = field(default_factory=lambda: [""])  # each one's module
+    # The module's name in each compilation that the log has.
+    compilations: list[str] = field(default_factory=lambda: [""])
+    # Functions that the log first shows after a pass.
     first_seen: list[str] = field(default_factory=list)
+    # Functions that the inliner may have deleted, with no dump to show it.
     maybe_deleted: list[str] = field(default_factory=list)
-    has_parts: bool = False  # dumps of IR that are not whole modules
-    has_loops: bool = False  # changed ones, without their functions
+    # Whether some dumps of IR are not whole modules.
+    has_parts: bool = False
+    # Whether changed loops are dumped without their functions.
+    has_loops: bool = False
     is_filtered: bool = False
-    has_stretches: bool = False  # steps that stand for several passes
-    may_hide_passes: bool = False  # nothing in the log tells whether it does
+    # Whether some steps stand for several passes.
+    has_stretches: bool = False
+    # Whether the log is too short to tell if it leaves passes out.
+    may_hide_passes: bool = False
     is_of_chosen_passes: bool = False
+    # Whether it has passes that changed nothing.
     has_idle_steps: bool = False
     has_numbered_types: bool = False
+    # How many dumps are of a loop whose function is not known.
     homeless_loops: int = 0
+    # How many steps have no dump of their result.
     unseen_results: int = 0
+    # How many dumps have lost their end.
     damaged: int = 0
+    # The size of the text between dumps.
     other_text: int = 0
 
 
-def notes_on(gaps: Gaps) -> tuple[str, ...]:
-    """A sentence or two for each."""
-    names = [name for name in gaps.compilations if name]
-    first_seen = some(readable(*dict.fromkeys(gaps.first_seen))) if gaps.first_seen else ""
-    doubted = some(readable(*dict.fromkeys(gaps.maybe_deleted))) if gaps.maybe_deleted else ""
-    notes = {
+def _list_functions(symbols: list[str]) -> str:
+    return some(readable(*dict.fromkeys(symbols)))
+
+
+def _notes_on_hidden_passes(gaps: Gaps) -> Iterator[str]:
+    if not gaps.has_stretches:
+        return
+    yield (
         'Some work has no dump. A step named "(passes up to X)" or "(passes from X on)" has '
         "the changes of all the passes between two dumps, and the trace ends at the last dump. To "
-        "see what X did alone, print both before and after it.": gaps.has_stretches,
-        "The log seems to be of some passes only, as from -print-after=PASS. If it is of all that "
-        "ran, read it with every_pass=True.": gaps.is_of_chosen_passes and gaps.has_stretches,
-        "This was read from a log, which has no times, remarks or analyses. Blocks and "
-        "instructions are followed by matching their text, so a history may mistake one for "
-        "another.": True,
-        f"The log has {len(gaps.compilations):,} compilations"
-        f"{f' ({some([*dict.fromkeys(names)])})' if names else ''}, shown one after the other in "
-        "one module.": len(gaps.compilations) > 1,
-        f"The log first shows {first_seen} after a pass. The earlier form is unknown, so that "
-        "step shows no change. -print-before-all gives it.": first_seen,
-        f"The log does not tell whether the inliner deleted {doubted}, so the trace keeps what was "
-        "last shown. px.record tells, and so does an unfiltered -print-after-all.": doubted,
-        "Only a dump of the whole module has variables, metadata and attribute groups. In between "
-        "they are as last seen, and no step is marked for changing them. -print-module-scope "
-        "gives them.": gaps.has_parts,
-        "A loop's dump lacks the rest of its function. A block that a loop pass edited there is "
-        'marked "Not in the log" until a dump has it. -print-loop-func-scope or '
-        "-print-before-changed keeps those edits out of the next step.": gaps.has_loops,
-        "The log is filtered, so other functions, and the steps on them, are missing or stay as "
-        "they began.": gaps.is_filtered,
-        "This log has too few passes to tell whether it has them all, and was read as if it did. "
-        "If it is from -print-after=PASS or the like, read it with every_pass=False.": (
-            gaps.may_hide_passes
-        ),
-        "The log has no pass that changed nothing, so it may leave passes out, as "
-        "-print-changed=quiet does. That also leaves out a pass that deletes or fully unrolls a "
-        "loop, so the next step is named for both.": not gaps.has_idle_steps,
-        "Some types have numbers for names, so values keep LLVM's numbers, and diffs are "
-        "longer.": gaps.has_numbered_types,
-        f"Left out: {counted(gaps.homeless_loops, 'dump')} of a loop whose function the log had "
-        "not shown.": gaps.homeless_loops,
-        f"No dump shows the result of {counted(gaps.unseen_results, 'step')}, so no change is "
-        "shown there. -print-after-all gives it.": gaps.unseen_results,
-        f"Left out: {counted(gaps.damaged, 'damaged dump')}.": gaps.damaged,
-        f"Of the text between dumps, the first {MOST_OTHER_TEXT / 1e6:g} MB is kept as the "
-        "output.": gaps.other_text > MOST_OTHER_TEXT,
-    }
-    return tuple(note for note, applies in notes.items() if applies)
+        "see what X did alone, print both before and after it."
+    )
+    if gaps.is_of_chosen_passes:
+        yield (
+            "The log seems to be of some passes only, as from -print-after=PASS. If it is of all "
+            "that ran, read it with every_pass=True."
+        )
+
+
+def _notes_on_unseen_code(gaps: Gaps) -> Iterator[str]:
+    if len(gaps.compilations) > 1:
+        names = [name for name in dict.fromkeys(gaps.compilations) if name]
+        listed = f" ({some(names)})" if names else ""
+        yield (
+            f"The log has {len(gaps.compilations):,} compilations{listed}, shown one after the "
+            "other in one module."
+        )
+    if gaps.first_seen:
+        yield (
+            f"The log first shows {_list_functions(gaps.first_seen)} after a pass. The earlier "
+            "form is unknown, so that step shows no change. -print-before-all gives it."
+        )
+    if gaps.maybe_deleted:
+        yield (
+            "The log does not tell whether the inliner deleted "
+            f"{_list_functions(gaps.maybe_deleted)}, so the trace keeps what was last shown. "
+            "px.record tells, and so does an unfiltered -print-after-all."
+        )
+    if gaps.has_parts:
+        yield (
+            "Only a dump of the whole module has variables, metadata and attribute groups. In "
+            "between they are as last seen, and no step is marked for changing them. "
+            "-print-module-scope gives them."
+        )
+    if gaps.has_loops:
+        yield (
+            "A loop's dump lacks the rest of its function. A block that a loop pass edited there "
+            'is marked "Not in the log" until a dump has it. -print-loop-func-scope or '
+            "-print-before-changed keeps those edits out of the next step."
+        )
+    if gaps.is_filtered:
+        yield (
+            "The log is filtered, so other functions, and the steps on them, are missing or stay "
+            "as they began."
+        )
+
+
+def _notes_on_kind_of_log(gaps: Gaps) -> Iterator[str]:
+    if gaps.may_hide_passes:
+        yield (
+            "This log has too few passes to tell whether it has them all, and was read as if it "
+            "did. If it is from -print-after=PASS or the like, read it with every_pass=False."
+        )
+    if not gaps.has_idle_steps:
+        yield (
+            "The log has no pass that changed nothing, so it may leave passes out, as "
+            "-print-changed=quiet does. That also leaves out a pass that deletes or fully unrolls "
+            "a loop, so the next step is named for both."
+        )
+    if gaps.has_numbered_types:
+        yield (
+            "Some types have numbers for names, so values keep LLVM's numbers, and diffs are "
+            "longer."
+        )
+
+
+def _notes_on_text_left_out(gaps: Gaps) -> Iterator[str]:
+    if gaps.homeless_loops:
+        yield (
+            f"Left out: {counted(gaps.homeless_loops, 'dump')} of a loop whose function the log "
+            "had not shown."
+        )
+    if gaps.unseen_results:
+        yield (
+            f"No dump shows the result of {counted(gaps.unseen_results, 'step')}, so no change is "
+            "shown there. -print-after-all gives it."
+        )
+    if gaps.damaged:
+        yield f"Left out: {counted(gaps.damaged, 'damaged dump')}."
+    if gaps.other_text > MOST_OTHER_TEXT:
+        yield (
+            f"Of the text between dumps, the first {MOST_OTHER_TEXT / 1e6:g} MB is kept as the "
+            "output."
+        )
+
+
+def notes_on(gaps: Gaps) -> tuple[str, ...]:
+    """Return the hints of a log's trace: a sentence or two on each gap, the gravest first."""
+    return (
+        *_notes_on_hidden_passes(gaps),
+        "This was read from a log. Blocks and instructions are followed by matching their text, "
+        "so a history may mistake one for another.",
+        *_notes_on_unseen_code(gaps),
+        *_notes_on_kind_of_log(gaps),
+        *_notes_on_text_left_out(gaps),
+    )

@@ -1,6 +1,7 @@
 """Makes a run's data of what LLVM printed between passes."""
 
 import contextlib
+import dataclasses
 import gc
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -18,37 +19,63 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.store import checking
 from passexplorer.store.data import TraceData
 from passexplorer.store.received import Received
-from passexplorer.store.rows import dtype_of
+from passexplorer.store.rows import Rows, dtype_of
 from passexplorer.store.schema import Document, DocumentRow, Kind
 from passexplorer.support import files
 from passexplorer.tasks.progress import progress
 
+# What -print-changed prints above the module that the first pass is given.
+START_BANNER = "*** IR Dump At Start ***"
 # How many objects may be made between two looks for cycles. Python's own figure is 700 or 2,000.
 _COLLECTION_THRESHOLD = 100_000
+_LOG_FILE_NOTE = "A log file has no times or remarks. px.record gets them from the compiler."
 
 
 @contextlib.contextmanager
 def _fewer_collections() -> Iterator[None]:
-    """Reading makes many objects and few cycles. Looking for those would take a tenth longer."""
+    """Collect garbage less often in a block. Reading would otherwise take a tenth longer."""
     usual = gc.get_threshold()
-    # Another thread's reading may have raised it, and will then put it back.
-    if is_raised := 0 < usual[0] < _COLLECTION_THRESHOLD:
+    # Another thread's reading may have raised the threshold, and will then put it back.
+    is_ours_to_raise = 0 < usual[0] < _COLLECTION_THRESHOLD
+    if is_ours_to_raise:
         gc.set_threshold(_COLLECTION_THRESHOLD, *usual[1:])
     try:
         yield
     finally:
-        if is_raised:
+        if is_ours_to_raise:
             gc.set_threshold(*usual)
 
 
 def read_dumps(dumps: Iterable[stream.Dump]) -> Reader:
-    """A reader that has taken them all in."""
-    reader, size = Reader(), 0
+    """Return a new reader that has been given all these dumps, and has yet to be finished."""
+    reader = Reader()
+    size = 0
     with progress("Reading the log", "MB") as report, _fewer_collections():
         for dump in dumps:
             reader.read(dump)
-            report((size := size + len(dump.text)) // 10**6)
+            size += len(dump.text)
+            report(size // 10**6)
     return reader
+
+
+def _documents(reader: Reader, module: str, assembly: str) -> tuple[Rows, Rows]:
+    """Return the rows and the bytes of a log's documents: its results, and its dumps' coverage."""
+    last_slot = 2 * len(reader.steps)
+    if reader.failure and reader.optimised >= last_slot - 1:
+        # The run failed before the pipeline came to its result.
+        module = ""
+    documents = (
+        (Document.MODULE, reader.optimised, module),
+        (Document.ASSEMBLY, last_slot, assembly),
+        (Document.ANSWER, -1, reader.coverage().to_json()),
+    )
+    rows = []
+    contents = bytearray()
+    for kind, slot, text in documents:
+        if text:
+            contents += text.encode()
+            rows.append((kind, (slot + 1) // 2, reader.tables.version_at(slot), len(contents)))
+    return np.array(rows, dtype_of(DocumentRow)), np.frombuffer(contents, np.uint8)
 
 
 def data_of(
@@ -58,29 +85,24 @@ def data_of(
     module: str = "",
     assembly: str = "",
     notes: Iterable[str] = (),
-    **known: Any,
+    **known_fields: Any,
 ) -> TraceData:
-    """The data of a finished reader. `module` is the optimised one, if the log lacks it."""
+    """Return the data of a finished reader. `module` is the optimised one, if the log lacks it.
+
+    `known_fields` are fields of TraceData that a log does not tell, such as the `source`.
+    """
     tables, gaps, steps = reader.tables, reader.gaps, reader.steps
     if not (module or gaps.has_parts or len(gaps.compilations) > 1):
         module = reader.module_text.lstrip("\n")
-    is_cut_short = bool(reader.failure) and reader.optimised >= 2 * len(steps) - 1
     if not tables.has_globals:
         tables.add(-1, 0, Kind.PREAMBLE, "", NO_NODES)
-    texts = {
-        Document.MODULE: (reader.optimised, module.encode() * (not is_cut_short)),
-        Document.ASSEMBLY: (2 * len(steps), assembly.encode()),
-    }
-    rows, end = [], 0
-    for kind, (slot, text) in texts.items():
-        if text:
-            rows.append((kind, (slot + 1) // 2, tables.version_at(slot), end := end + len(text)))
+    documents, document_bytes = _documents(reader, module, assembly)
     if steps:
         steps[-1] = steps[-1]._replace(printed=len(reader.output))
-    facts: dict[str, Any] = {"path": "", "language": "llvm", "source": "", **known}
-    facts.setdefault("pipeline", "the logged passes")
+    known_fields = {"path": "", "language": "llvm", "source": "", **known_fields}
+    known_fields.setdefault("pipeline", "the logged passes")
     return TraceData(
-        **facts,
+        **known_fields,
         **tables.fields(steps, reader.unfinished),
         program=program,
         command="# A log does not tell which pipeline ran, so there is no command for opt.",
@@ -92,15 +114,30 @@ def data_of(
         notes=(*notes, *notes_on(gaps)),
         is_complete=not reader.failure,
         failure=reader.failure,
-        has_times=False,
         output=bytes(reader.output),
-        documents=np.array(rows, dtype_of(DocumentRow)),
-        document_bytes=np.frombuffer(b"".join(text for _, text in texts.values()), np.uint8),
+        documents=documents,
+        document_bytes=document_bytes,
     )
 
 
+def data_of_module(module: str, program: str, like: TraceData | None = None) -> TraceData:
+    """Return the data of a run with no steps, whose one version is a module that LLVM printed.
+
+    If `like` is given, the data has that run's source, path and language.
+    """
+    # The banner after it tells the reader that the module has not been cut off.
+    log = f"{START_BANNER}\n{module}\n*** IR Pass PassManager<Module> on [module] ignored ***\n"
+    reader = read_dumps(stream.dumps_in([log]))
+    reader.finish()
+    data = data_of(reader, program=program)
+    if like is None:
+        return data
+    fields = ("path", "language", "source", "library_folders", "received")
+    return dataclasses.replace(data, **{name: getattr(like, name) for name in fields})
+
+
 def is_log(path: Path) -> bool:
-    """Whether a file has a dump's banner in its first quarter of a megabyte."""
+    """Tell whether a file has a dump's banner in its first quarter of a megabyte."""
     try:
         with contextlib.closing(stream.chunks_of(path, is_limited=False)) as chunks:
             return stream.has_banner(next(chunks, ""))
@@ -108,29 +145,35 @@ def is_log(path: Path) -> bool:
         return False
 
 
+def _why_no_functions(reader: Reader, name: str) -> str:
+    """Return the message for a log file in which no function or variable was found."""
+    if reader.module_text and not reader.failure:
+        return (
+            f"The module in {name} has no functions. A compiler leaves out those that are "
+            "unused and static or inline. rustc also leaves out generic and small ones: mark "
+            "yours #[inline(never)]."
+        )
+    if reader.gaps.homeless_loops:
+        return (
+            f"{name} has only dumps of loops, and none of their functions. Make it again "
+            "with -print-loop-func-scope, or with -print-module-scope on an older LLVM."
+        )
+    message = (
+        f"{name} has no whole dump of IR. Make a log as with: "
+        "clang -O2 -c f.c -mllvm -print-after-all 2> f.log"
+    )
+    return f"{message}. It ends with:\n{reader.failure}" if reader.failure else message
+
+
 def read_log_file(file: Path, *, every_pass: bool | None) -> RecordedRun:
-    """The run that a log file shows. See `px.read_log`."""
+    """Return the run that a log file shows. `every_pass` is the argument of `px.read_log`."""
     name = files.printable(file.name)
     reader = read_dumps(stream.dumps_in(stream.chunks_of(file)))
     reader.finish(every_pass=every_pass)
     if not reader.tables.has_globals:
-        if reader.module_text and not reader.failure:
-            raise InputError(
-                f"The module in {name} has no functions. A compiler leaves out those that are "
-                "unused and static or inline. rustc also leaves out generic and small ones: mark "
-                "yours #[inline(never)]."
-            )
-        if reader.gaps.homeless_loops:
-            raise InputError(
-                f"{name} has only dumps of loops, and none of their functions. Make it again "
-                "with -print-loop-func-scope, or with -print-module-scope on an older LLVM."
-            )
-        words = f" It ends with:\n{reader.failure}" * bool(reader.failure)
-        raise InputError(
-            f"{name} has no whole dump of IR. Make a log as with: "
-            f"clang -O2 -c f.c -mllvm -print-after-all 2> f.log{words and '.'}{words}"
-        )
+        raise InputError(_why_no_functions(reader, name))
     data = data_of(reader, program=name, made_from=(str(file.resolve()),), received=Received(name))
+    data = dataclasses.replace(data, notes=(*data.notes, _LOG_FILE_NOTE))
     try:
         checking.check(data)
     except ValueError as problem:

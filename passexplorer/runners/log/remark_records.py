@@ -1,14 +1,19 @@
 """Reads the optimisation record that a compiler writes: its remarks, as YAML."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
 from pathlib import PurePath
-from typing import Any
-
-import yaml
+from typing import TYPE_CHECKING, Any
 
 from passexplorer.ir.locations import files_in, tidy_path
+from passexplorer.store.data import TraceData
+from passexplorer.store.history import History
 from passexplorer.store.remarks import PassRemark, Remark, RemarkArgument
+
+if TYPE_CHECKING:
+    import yaml
 
 # A record's other tags, such as !AnalysisAliasing, are all kinds of analysis.
 _KIND_OF_TAG = {"!Passed": "passed", "!Missed": "missed", "!Failure": "missed"}
@@ -20,13 +25,14 @@ def _fields_of(mapping: yaml.Node) -> dict[str, Any]:
     return {key.value: value for key, value in mapping.value}
 
 
-def _path_finder(module: str, folder: str) -> Callable[[str], str]:
+def _path_finder(data: TraceData, folder: str) -> Callable[[str], str]:
     """Return a function from a file's name in a record to its whole path.
 
     A record has only the name from the debug information, which may be relative to a folder above
     the one that the compiler ran in. The module's debug information has that folder.
     """
-    paths = sorted({tidy_path(file.path) for file in files_in(module.splitlines())}, key=len)
+    files = files_in(History(data).metadata(data.last_version).all())
+    paths = sorted({tidy_path(file.path) for file in files}, key=len)
 
     @functools.cache
     def whole_path(name: str) -> str:
@@ -39,13 +45,16 @@ def _path_finder(module: str, folder: str) -> Callable[[str], str]:
     return whole_path
 
 
-def read_record(record: bytes, module: str, folder: str) -> list[PassRemark]:
+def read_record(record: bytes, data: TraceData, folder: str) -> list[PassRemark]:
     """Return the remarks in a record, in the order in which they were made, with no steps.
 
-    `module` is the IR that the compiler worked on, and `folder` the one that it ran in. A message
+    `data` has the IR that the compiler worked on, and `folder` is where it ran. A message
     has all of its remark's arguments, since a record does not mark those that are not printed.
     """
-    whole_path = _path_finder(module, folder)
+    # Importing this takes as long as a small run does, and only another LLVM's remarks need it.
+    import yaml
+
+    whole_path = _path_finder(data, folder)
 
     def place_of(location: yaml.Node | None) -> tuple[str, int, int]:
         if location is None:

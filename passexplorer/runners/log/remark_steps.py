@@ -8,7 +8,7 @@ import bisect
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from passexplorer.runners.log import pass_names
@@ -18,13 +18,6 @@ from passexplorer.store.data import TraceData
 from passexplorer.store.remarks import PassRemark, Remark
 from passexplorer.store.schema import Scope
 
-# With these, LLVM prints a banner after each pass and no IR, since no function has this name. The
-# legacy pass manager, which runs the back end, prints a line before each pass instead.
-OPTIONS_TO_LIST_PASSES = (
-    "-print-changed",
-    "-filter-print-funcs=passexplorer.no.function",
-    "-debug-pass=Executions",
-)
 # These passes' remarks only count instructions. Our own LLVM leaves them out too.
 _COUNTING_PASSES = ("size-info", "asm-printer")
 _LEGACY_LINE = re.compile(
@@ -43,6 +36,16 @@ class _PrintedRemark(NamedTuple):
     run_index: int
     # From the start of its message up to the next remark or pass.
     lines: list[str]
+
+
+def options_to_list_passes(*, has_back_end: bool) -> list[str]:
+    """Return the options with which LLVM prints a line for each pass, and almost no IR."""
+    # No function has this name, so there is only a banner after each pass.
+    options = ["-print-changed", "-filter-print-funcs=passexplorer.no.function"]
+    if has_back_end:
+        # The legacy pass manager prints a line before each pass instead.
+        options.append("-debug-pass=Executions")
+    return options
 
 
 def _pass_run_of(banner: Banner, last_function: tuple[str, ...]) -> PassRun:
@@ -170,12 +173,12 @@ def _only_possible_runs(candidates: list[list[int]]) -> list[int | None]:
 
 
 def remarks_on_steps(
-    data: TraceData, record: list[PassRemark], messages: Iterable[str], functions: Collection[str]
+    data: TraceData, record: list[PassRemark], messages: Iterable[str]
 ) -> list[Remark]:
     """Return a record's remarks, each with the step that made it, or None if that is not certain.
 
-    `messages` are the lines that the compile printed under `OPTIONS_TO_LIST_PASSES`. If `functions`
-    are given, the remarks on other functions are left out, as their steps are.
+    `messages` are the lines that the compile printed under `options_to_list_passes`. If the trace
+    follows only some functions, the remarks on the others are left out, as their steps are.
     """
     runs, printed_remarks = _read_messages(messages)
     printed_at = _find_printed(record, printed_remarks)
@@ -188,9 +191,10 @@ def remarks_on_steps(
             candidates.append(runs_by_name.candidates(pass_name, remark.function))
     run_of_remark = _only_possible_runs(candidates)
     step_of_run = match_with_steps(runs, pass_runs_of_steps(data))
+    followed = data.followed_functions
     remarks = []
     for index, (pass_name, remark) in enumerate(record):
-        if pass_name in _COUNTING_PASSES or (functions and remark.function not in functions):
+        if pass_name in _COUNTING_PASSES or (followed and remark.function not in followed):
             continue
         run_index, message = printed_at.get(index, (run_of_remark[index], remark.message))
         step = None if run_index is None else step_of_run.get(run_index)

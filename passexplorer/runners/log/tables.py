@@ -14,7 +14,7 @@ import numpy as np
 from passexplorer._matching import Numbering
 from passexplorer.runners.log.banners import Unit
 from passexplorer.store import schema
-from passexplorer.store.data import STEP
+from passexplorer.store.data import STEP, UNKNOWN_TIME
 from passexplorer.store.rows import Rows, dtype_of
 from passexplorer.store.schema import Kind, Scope
 
@@ -133,7 +133,8 @@ class Tables:
             before = after if is_quiet else state(2 * number, functions)
             after = state(2 * number + 1, functions) if 2 * number + 1 in self.slots else before
             flags = is_known_to_change or before[0] != after[0], False, False
-            rows.append((number, *names, where, *before, *after, *flags, unit.scope, 0, 0, printed))
+            ending = unit.scope, 0, UNKNOWN_TIME, printed
+            rows.append((number, *names, where, *before, *after, *flags, *ending))
         return np.array(rows, STEP), np.array(members, dtype_of(schema.MemberRow))
 
     def fields(self, steps: list[Step], unfinished: Step | None) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -94,11 +94,11 @@ def _timed_runs(spans: list[_Span], function: str = "") -> Iterator[_TimedRun]:
         )
 
 
-def with_times(data: TraceData, time_trace: bytes, functions: Collection[str]) -> TraceData:
+def with_times(data: TraceData, time_trace: bytes) -> TraceData:
     """Return a log's data with the times of its steps and analyses, taken from a time trace.
 
-    A step that cannot be matched with one event keeps its unknown time. If `functions` are given,
-    the analyses of other functions are left out, as their steps are.
+    A step that cannot be matched with one event keeps its unknown time. If the trace follows only
+    some functions, the analyses of the others are left out, as their steps are.
     """
     timed_runs = list(_timed_runs(_read_spans(time_trace)))
     step_of_run = match_with_steps([timed.run for timed in timed_runs], pass_runs_of_steps(data))
@@ -109,8 +109,9 @@ def with_times(data: TraceData, time_trace: bytes, functions: Collection[str]) -
     string_numbers = {text: number for number, text in enumerate(data.strings)}
     analyses = []
     next_step = 0
+    followed = set(data.followed_functions)
     for index, (run, nanoseconds, analysis) in enumerate(timed_runs):
-        is_filtered_out = functions and run.functions and set(run.functions).isdisjoint(functions)
+        is_filtered_out = followed and run.functions and followed.isdisjoint(run.functions)
         if index in step_of_run:
             next_step = step_of_run[index] + 1
         elif analysis and not is_filtered_out:

@@ -6,6 +6,8 @@ from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, Event, Unit
 from passexplorer.runners.log.module import Module
 from passexplorer.store.schema import Scope
 
+_LOOP_PASS_MANAGERS = ("PassManager<Loop,", "PassManager<llvm::Loop,")
+
 
 class Units:
     """Passes go over one function at a time, so the last one is known from those before."""
@@ -42,6 +44,8 @@ class Units:
         if unit and (banner.is_legacy or shown == unit.functions):
             return unit
         usual = pass_names.scope_of(banner.class_name, banner.argument)
+        if banner.class_name.startswith(_LOOP_PASS_MANAGERS):
+            usual = Scope.LOOP
         if unit:
             # From LLVM 15 to 17, a loop goes by its header's name alone.
             is_loop = usual == Scope.LOOP and (not shown or unit.functions[0] not in shown)

@@ -1,0 +1,285 @@
+"""The runner that is a compiler on another LLVM, which cannot load our plugin.
+
+Each of its runs is a whole compile of the source. A recording is read from the compiler's log, its
+times from the time trace, and its remarks from the optimisation record.
+"""
+
+import dataclasses
+import functools
+import io
+import zlib
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from passexplorer.engine.pool import Watcher
+from passexplorer.errors import Error, InputError, PipelineError
+from passexplorer.pipeline import syntax
+from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.loading import program_of_command
+from passexplorer.programs.program import Program
+from passexplorer.programs.types_of_programs import types_to_save
+from passexplorer.runners.log import compiler_settings
+from passexplorer.runners.log.compiler_runs import CompilerRuns, compiler_runs
+from passexplorer.runners.log.log_route import record_log
+from passexplorer.runners.log.reading import data_of_module
+from passexplorer.runners.log.remark_records import read_record
+from passexplorer.runners.log.remark_steps import options_to_list_passes, remarks_on_steps
+from passexplorer.runners.log.time_trace import pipeline_nanoseconds
+from passexplorer.runners.planning import PlannedRun
+from passexplorer.runners.program_runner import Measures, ProgramRunner, TrialRun, is_installed
+from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.store.data import TraceData
+from passexplorer.store.remarks import Remark
+from passexplorer.store.saved_inputs import SavedInputs
+from passexplorer.support.markup import some
+from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.received_sources import safe_arguments
+from passexplorer.toolchains.toolchain import Stage
+
+
+def other_compiler_of(program: Program) -> Compilation | None:
+    """Return a program's compilation, if the user's command names a compiler that needs a log.
+
+    An old compiler that `px.load` only happened to find does not count: our LLVM runs its IR.
+    """
+    compilation = program.compilation
+    if compilation and compilation.is_whole and compilation.toolchain.needs_log(compilation):
+        return compilation
+    return None
+
+
+def why_no_edited_ir(compilation: Compilation) -> str:
+    """Return the message that a compiler on another LLVM cannot run IR that has been edited."""
+    return f"{compilation.version} compiles the source, so it cannot be given an edit to the IR."
+
+
+def _bytes_of_code(object_file: bytes, compilation: Compilation) -> int:
+    """Return the total size of an object file's sections of code."""
+    # Importing these takes longer than a small run does, and few sessions need them.
+    from elftools.common.exceptions import ELFError
+    from elftools.elf.constants import SH_FLAGS
+    from elftools.elf.elffile import ELFFile
+
+    try:
+        sections = list(ELFFile(io.BytesIO(object_file)).iter_sections())
+    except ELFError:
+        raise InputError(
+            f"The size of code is read from an ELF object file, and {compilation.version} writes "
+            "another kind for this command."
+        ) from None
+    is_code = SH_FLAGS.SHF_EXECINSTR
+    return sum(section["sh_size"] for section in sections if section["sh_flags"] & is_code)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OtherCompilerRunner(ProgramRunner):
+    """The user's clang, rustc, opt, llc or Julia, when it is not built on our LLVM's release."""
+
+    # What is compiled, before the settings' knobs and flags are added to its arguments.
+    compilation: Compilation
+    given_settings: Settings
+    # None for a command that `px.record` was given, whose Program is made only if it is needed.
+    planned: PlannedRun | None = None
+    # The call of `px.record` that was given that command.
+    call: str = ""
+    # The only functions to follow, if there are any.
+    functions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    has_failed: bool = False
+
+    @classmethod
+    def for_run(cls, planned: PlannedRun, fallback_reason: str = "") -> "OtherCompilerRunner | str":
+        """Return the runner; or why it does not take the run, which is "" for other programs.
+
+        Passes that the user picks are left to our own LLVM, as they are for any compiler. If the
+        pipeline is the compiler's, a setting that it cannot be given raises `PipelineError`.
+        """
+        del fallback_reason
+        program, settings = planned.program, planned.plan.settings
+        compilation = other_compiler_of(program)
+        if compilation is None:
+            return ""
+        if program.front_end:
+            pipeline = syntax.unparse(planned.plan.elements)
+        else:
+            # Its opt may have passes that our LLVM does not know.
+            pipeline = ",".join(map(syntax.unparse, planned.plan.typed))
+        with_pipeline = compiler_settings.with_pipeline(compilation, pipeline)
+        if with_pipeline is None:
+            return f"{compilation.version} runs only its own pipelines"
+        if program.front_end and program.front_end.is_edited:
+            raise PipelineError(why_no_edited_ir(compilation))
+        compiler_settings.require_supported(with_pipeline, settings)
+        return cls(compilation=with_pipeline, given_settings=settings, planned=planned)
+
+    @classmethod
+    def for_command(
+        cls, compilation: Compilation, settings: Settings, functions: Sequence[str], call: str
+    ) -> "OtherCompilerRunner":
+        """Return the runner of a command. Settings that it cannot take are dropped, with a hint."""
+        compiler_settings.require_back_end_is_possible(compilation, settings)
+        notes = []
+        if unsupported := list(compiler_settings.unsupported_settings(compilation, settings)):
+            notes.append(f"{some(unsupported)} had no effect: put such options in the command.")
+        settings = compiler_settings.without_unsupported(compilation, settings)
+        settings = settings.replace(pipeline=compilation.pipeline)
+        if not compilation.toolchain.makes_ir:
+            settings = settings.replace(codegen=Codegen())
+        return cls(
+            compilation=compilation,
+            given_settings=settings,
+            call=call,
+            functions=tuple(functions),
+            notes=tuple(notes),
+        )
+
+    @property
+    def name(self) -> str:
+        """The compiler and its version, as in "clang 19.1.7"."""
+        return self.compilation.version or self.compilation.program_name
+
+    def why_not(self, need: Need) -> str:
+        """Return why this compiler cannot meet a need. Our own LLVM can be asked about its IR."""
+        if need is Need.SAME_RUN:
+            return (
+                f"This needs passexplorer to watch the passes from inside the compiler, and of "
+                f"{self.name} it can only read a log. Record the command with a compiler on "
+                "LLVM 22."
+            )
+        if need is Need.NEW_RUN and self.compilation.toolchain.is_jit:
+            return (
+                f"{self.name} compiles its program piece by piece as it runs it, so there is no "
+                "one program to run with other settings. Change the command, and record that."
+            )
+        if need is Need.REMARKS and self.has_failed:
+            return (
+                f"{self.name} finishes its optimisation record only when a compile ends, and this "
+                "one failed. So there are no remarks."
+            )
+        if need is Need.REMARKS:
+            return self.compilation.toolchain.reports.why_no_remarks(self.compilation)
+        return ""
+
+    @functools.cached_property
+    def program(self) -> Program:
+        """The program as the user gave it. For a command, this first runs the front end."""
+        self.require(Need.NEW_RUN)
+        if self.planned:
+            return self.planned.given_program
+        return program_of_command(self.compilation, self.given_settings.limits, self.call)
+
+    @property
+    def input(self) -> Program:
+        """What is compiled, which may be the program at another level."""
+        return self.planned.program if self.planned else self.program
+
+    @property
+    def settings(self) -> Settings:
+        """The settings as the user chose them, with the command's own pipeline."""
+        return self.planned.given_settings if self.planned else self.given_settings
+
+    @property
+    def _stage(self) -> Stage:
+        makes_only_assembly = not self.compilation.toolchain.makes_ir
+        return Stage.last(assembly=bool(self.given_settings.codegen) or makes_only_assembly)
+
+    def _compiler_runs(self) -> AbstractContextManager[CompilerRuns]:
+        compilation = compiler_settings.with_settings(self.compilation, self.given_settings)
+        return compiler_runs(compilation, self.given_settings.limits)
+
+    def _python_script(self) -> str:
+        """Return the Python that records the same run."""
+        compilation = compiler_settings.with_settings(self.compilation, self.given_settings)
+        call, comment = self.call, ""
+        if not call or compilation is not self.compilation:
+            variables = [f"{name}={value}" for name, value in compilation.environment]
+            words = [*variables, compilation.program, *compilation.args, compilation.source]
+            keywords = f"cwd={compilation.folder!r}"
+            if self.functions:
+                keywords += f", functions={list(self.functions)!r}"
+            if self.given_settings.codegen:
+                keywords += ", codegen=True"
+            call = f"px.record({words!r}, {keywords})"
+            if not compilation.is_text_on_disk():
+                comment = f"# First save the edited source as {compilation.source!r}.\n"
+        return f"import passexplorer as px\n\n{comment}trace = {call}\n"
+
+    def record(self, watcher: Watcher | None = None) -> RecordedRun:
+        """Compile with a log, and then with a time trace. A crash is returned, and not raised."""
+        del watcher
+        with self._compiler_runs() as runs:
+            script = self._python_script()
+            data = record_log(runs, self.functions, self._stage, self.notes, script)
+        # Later compiles are shown the headers as this one read them.
+        compilation = self.compilation.replace(loaded_files=runs.compilation.loaded_files)
+        runner = dataclasses.replace(self, compilation=compilation, has_failed=not data.is_complete)
+        return RecordedRun(data, runner)
+
+    def own_remarks(self, data: TraceData) -> list[Remark]:
+        """Compile again for the optimisation record, and put its remarks on the recorded steps."""
+        with self._compiler_runs() as runs:
+            options = options_to_list_passes(has_back_end=self._stage is Stage.ASSEMBLY)
+            _, record = runs.run_with_record(self._stage, (), options)
+            remarks = read_record(record, data, self.compilation.folder)
+            with runs.log_path.open(errors="replace") as messages:
+                return remarks_on_steps(data, remarks, messages)
+
+    def measure(self, *, code_size: bool) -> tuple[ProgramRunner, Measures]:
+        """Compile with a time trace and, for the size of the code, again to an object file."""
+        compiler = self.compilation.toolchain
+        stage = Stage.OPTIMISED_IR if compiler.makes_ir else Stage.ASSEMBLY
+        instructions = blocks = code_bytes = None
+        with self._compiler_runs() as runs:
+            result, time_trace = runs.run_with_time_trace(stage)
+            if code_size:
+                code_bytes = _bytes_of_code(runs.object_file(), self.compilation)
+        if compiler.makes_ir:
+            deltas = data_of_module(result.text, self.compilation.title).deltas
+            instructions, blocks = int(deltas["instructions"].sum()), int(deltas["blocks"].sum())
+        nanoseconds = pipeline_nanoseconds(time_trace) if time_trace else None
+        return self, Measures(
+            instructions, blocks, nanoseconds, code_bytes, zlib.crc32(result.output)
+        )
+
+    def run_trial(self, like: RecordedRun, passed: list[str], missed: list[str]) -> TrialRun:
+        """Compile to IR with some passes' optimisation record. Raises if the compile fails."""
+        if reason := self.compilation.toolchain.reports.why_no_remarks(self.compilation):
+            raise InputError(reason)
+        if not self.compilation.toolchain.makes_ir:
+            raise InputError(f"{self.name} only generates code, and this is about passes on IR.")
+        with self._compiler_runs() as runs:
+            result, record = runs.run_with_record(Stage.OPTIMISED_IR, [*passed, *missed])
+        data = data_of_module(result.text, like.data.program, like.data)
+        return TrialRun(RecordedRun(data, self), read_record(record, data, self.compilation.folder))
+
+    def for_another_machine(self) -> "OtherCompilerRunner":
+        """Return a copy without the Program, since the compilation has the source."""
+        return dataclasses.replace(self, planned=None)
+
+    def is_on_this_machine(self) -> bool:
+        """Tell whether this machine has the same release of the compiler, at the same path."""
+        compilation = self.compilation
+        return is_installed(compilation.program, compilation.version, self.given_settings.limits)
+
+    def inputs_to_save(self) -> SavedInputs | None:
+        """Return this compiler's IR and pipeline, for our own LLVM to run from a saved trace."""
+        compilation, settings = self.compilation, self.given_settings
+        # A line that names its passes as flags has no pipeline that our LLVM could be given.
+        if compilation.toolchain.makes_ir and not compilation.pipeline:
+            return None
+        try:
+            module, types = self.input.llvm_input, types_to_save(self.input, settings.limits)
+        except Error:
+            # The compiler is gone, or has no program. The trace is then saved as a log's is.
+            return None
+        # Our LLVM may not know this one's flags.
+        settings = settings.replace(pipeline=compilation.pipeline, flags=())
+        return SavedInputs(
+            module=module,
+            settings=settings.to_plain(),
+            compiler=self.name,
+            types=types,
+            arguments=safe_arguments(compilation.args),
+        )
