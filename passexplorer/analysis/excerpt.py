@@ -16,33 +16,34 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from passexplorer.analysis import excerpt_metadata
+from passexplorer.analysis.emptied_functions import emptied_functions
+from passexplorer.analysis.excerpt_gaps import (
+    PRINT_WHOLE_MODULES,
+    ExcerptGaps,
+    is_placeholder,
+    why_no_excerpt,
+)
 from passexplorer.analysis.excerpt_metadata import MetadataClosure
 from passexplorer.analysis.module_state import ModuleState
-from passexplorer.analysis.symbols import in_words, readable
+from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import InputError
 from passexplorer.ir import references
-from passexplorer.ir.declarations import declaration_of, stub_header_of
-from passexplorer.ir.listing import BlockText, Listing
-from passexplorer.ir.names import NAME, name_of, spelling_of
+from passexplorer.ir.declarations import declaration_of, emptied_header_of, stub_header_of
+from passexplorer.ir.listing import BlockText
+from passexplorer.ir.names import NAME, name_of
+from passexplorer.ir.other_releases import in_our_spelling
 from passexplorer.ir.renumbering import GlobalText, Renumbering, label_of, predecessor_orders
-from passexplorer.store.dump_coverage import DumpCoverage, coverage_of
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
-from passexplorer.support.markup import some
 from passexplorer.tasks.progress import tick
 
-PRINT_WHOLE_MODULES = "Make the log with -print-module-scope, or give the command to px.record."
 _MENTION = re.compile(rf'([%@]{NAME}|!\d+)|"[^"\n]*"')
 _BLOCK_ADDRESS = re.compile(rf"blockaddress\((@{NAME}), (%{NAME})\)")
 _ALIAS = re.compile(rf"@{NAME} = (?:[\w()]+ )*(?:alias|ifunc) ")
-_ATTRIBUTE_GROUP = re.compile(r'("[^"\n]*")| #\d+')
-_STACK_ALIGNMENT = re.compile(r'("[^"\n]*")| alignstack=(\d+)')
-_BRANCH_WEIGHTS = re.compile(r", !prof !\d+")
-_POINTER = re.compile(r"\bptr\b|\*")
-_STRING = re.compile(r'"[^"\n]*"')
 _SCOPE_DECLARATION = "@llvm.experimental.noalias.scope.decl("
-_NOT_IN_THE_LOG = "; Not in the log: "
+# The label of an emptied function's one block. No value of a recording has so high a number.
+_UNNAMED_LABEL = "99999999999:"
 
 
 class Bodies(enum.Enum):
@@ -78,13 +79,14 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class _Options:
-    """See `excerpt_of`. `is_whole` says that every global is asked for."""
+    """The arguments of `excerpt_of` or, with `is_whole`, of `whole_module_of`."""
 
     bodies: Bodies
     stubs: bool
     debug_info: bool
     numbers_as_names: bool
-    is_whole: bool
+    is_whole: bool = False
+    emptied: bool = False
 
 
 def _type_lines(run: Recording, version: int) -> dict[str, list[str]]:
@@ -95,88 +97,45 @@ def _type_lines(run: Recording, version: int) -> dict[str, list[str]]:
     return dict(lines)
 
 
-def _coverage(run: Recording) -> DumpCoverage | None:
-    return coverage_of(run.data)
-
-
-def _is_placeholder(header: str) -> bool:
-    """Whether a global's line is the comment that stands for a callee that no dump has shown."""
-    return header.startswith(";")
-
-
-def why_no_excerpt(state: ModuleState, function: GlobalState) -> str:
-    """Why a log shows too little of a function of IR for any excerpt of it; "" if it is enough."""
-    coverage = state.run.cached(_coverage)
-    if coverage is None:
-        return ""
-    listing = state.history.listing(function)
-    if any(_NOT_IN_THE_LOG in block.label for block in listing.blocks):
-        return (
-            f"The log does not show all of {in_words(function.name)} at this step: a loop pass "
-            "changed blocks outside the loop that was dumped. Ask about a later step, or make the "
-            "log with -print-module-scope."
-        )
-    if not coverage.whole_versions:
-        text = "\n".join(line.text for line in listing.lines(metadata=False))
-        if _POINTER.search(_STRING.sub("", text)):
-            return (
-                f"{in_words(function.name)} uses pointers, and the log has no dump of a whole "
-                f"module, so the target's data layout is unknown. {PRINT_WHOLE_MODULES}"
-            )
-    return ""
-
-
 class _Builder:
     """Follows references from some globals, and then writes all that it has reached."""
 
     def __init__(self, state: ModuleState, options: _Options) -> None:
         self._state, self._history = state, state.history
         self._options = options
+        self._emptied = (
+            {item.name: item for item in emptied_functions(state)} if options.emptied else {}
+        )
         self._present = {item.name: item for item in state.globals}
+        if self._emptied:
+            states = (self._present | self._emptied).values()
+            self._present = {
+                item.name: item for item in self._history.in_order(states, state.version)
+            }
         self._types = state.run.cached(_type_lines, self._history.types(state.version).version)
         self._metadata = MetadataClosure(
             self._history.metadata(state.version),
             debug_info=options.debug_info,
             is_whole=options.is_whole,
         )
-        self._coverage = state.run.cached(_coverage)
+        self.gaps = ExcerptGaps(state)
         self._items: dict[str, GlobalText] = {}
         self._with_bodies: set[str] = set()
         # For each function, the blocks whose addresses are taken.
         self._addressed: defaultdict[str, set[str]] = defaultdict(set)
         self._used_types: set[str] = set()
         self._left_out: set[int] = set()
-        self._unknown_variables: list[str] = []
-        self._unknown_functions: list[str] = []
-        self._omissions: dict[str, None] = {}
         self._preamble = self._history.preamble(state.version)
-
-    @property
-    def _is_from_partial_dump(self) -> bool:
-        """Whether this is a version of a log that no dump showed whole."""
-        version = self._state.version
-        return self._coverage is not None and self._coverage.last_whole_version(version) != version
-
-    @property
-    def _may_be_stale(self) -> bool:
-        return bool(self._coverage and self._coverage.hides_changes and self._is_from_partial_dump)
 
     @property
     def has_undefined_debug_info(self) -> bool:
         """Whether debug information was wanted, and a log may have given it only in part."""
-        is_partial = self._is_from_partial_dump or bool(self._metadata.undefined)
+        is_partial = self.gaps.is_partial or bool(self._metadata.undefined)
         return self._options.debug_info and is_partial and self._mentions_debug_info()
 
     def _mentions_debug_info(self) -> bool:
         headers = (item.header for item in self._items.values())
         return "!llvm.dbg.cu" in self._preamble or any(" !dbg !" in line for line in headers)
-
-    def omit(self, clause: str) -> None:
-        """Note something that the excerpt lacks."""
-        self._omissions[clause] = None
-
-    def _refuse(self, problem: str, cure: str = PRINT_WHOLE_MODULES) -> InputError:
-        return InputError(in_words(f"{problem} {cure}"))
 
     def _as_ir(self, state: GlobalState) -> GlobalState:
         """A function as it last was in IR, which stays in the module behind its machine code."""
@@ -188,38 +147,8 @@ class _Builder:
             raise InputError(f"This trace has {in_words(state.name)} only as machine code.")
         return as_ir[-1]
 
-    def _shown_later(self, name: str) -> str | None:
-        """The line of a declaration or a constant that a pass made, from the next dump with it.
-
-        A dump of one function does not show what its pass added to the module.
-        """
-        if not self._is_from_partial_dump or name.isdigit():
-            return None
-        for entity in self._history.entities_named(name):
-            for later in self._history.life(entity)[0]:
-                if later.version <= self._state.version or later.kind == Kind.GONE:
-                    continue
-                if later.is_defined:
-                    return None
-                line = self._history.header(later)
-                if not _is_placeholder(line):
-                    is_fixed = later.kind == Kind.DECLARATION or " constant " in line
-                    return line if is_fixed else None
-        return None
-
-    def _unknown_line(self, name: str, is_called: bool, user: str) -> str:
-        """A declaration that claims nothing of a global that the recording lacks."""
-        spelling = spelling_of(name, "@")
-        if is_called:
-            self._unknown_functions.append(name)
-            return f"declare void {spelling}(...)"
-        self._unknown_variables.append(name)
-        is_per_thread = re.search(rf"@llvm\.threadlocal\.address.* {re.escape(spelling)}\)", user)
-        kind = "thread_local global" if is_per_thread else "global"
-        # It has no bytes that could be read, and may even be null.
-        return f"{spelling} = extern_weak {kind} [0 x i8]"
-
     def _instructions(self, block: BlockText) -> list[str]:
+        """The text of a block's instructions, with or without their debug information."""
         if self._options.debug_info:
             return [instruction.text for instruction in block.instructions]
         texts = []
@@ -230,36 +159,28 @@ class _Builder:
                 texts.append(excerpt_metadata.without_debug_attachments(instruction.own_text))
         return texts
 
-    def _doubtful_weights(self, state: GlobalState, listing: Listing) -> set[int]:
-        """The blocks whose branch weights a log may have carried over to other successors."""
-        assert self._coverage
-        whole_version = self._coverage.last_whole_version(self._state.version)
-        earlier = self._history.state(state.entity, whole_version) if whole_version else None
-        blocks = self._history.listing(earlier).blocks if earlier else []
-        successors = {block.id: block.successors for block in blocks}
-        return {
-            block.id for block in listing.blocks if successors.get(block.id) != block.successors
-        }
-
     def _definition(self, state: GlobalState) -> GlobalText:
+        """A function with its body. Raises `InputError` if a log shows too little of it."""
         if reason := why_no_excerpt(self._state, state):
             raise InputError(reason)
         listing = self._history.listing(state)
-        doubtful = self._doubtful_weights(state, listing) if self._is_from_partial_dump else set()
+        rewired = self.gaps.blocks_with_new_successors(state, listing)
         body = []
         for block in listing.blocks:
             body += [label_of(block), *self._instructions(block)]
-            if block.id in doubtful and ", !prof !" in body[-1]:
-                body[-1] = _BRANCH_WEIGHTS.sub("", body[-1])
-                self.omit("the log lacks some !prof")
+            if block.id in rewired:
+                body[-1] = self.gaps.without_branch_weights(body[-1])
         return GlobalText(state.name, listing.header, body, predecessor_orders(listing.blocks))
 
     def _item(self, name: str, user: str) -> GlobalText | None:
         """A global as it is to be written; None for an intrinsic that LLVM will declare itself."""
         state = self._present.get(name)
-        if state and name.isdigit() and self._may_be_stale and not state.is_defined:
+        if state and name.isdigit() and self.gaps.may_be_stale and not state.is_defined:
             # LLVM numbers unnamed globals anew in each dump.
             state = None
+        if name in self._emptied:
+            header = emptied_header_of(self._history.header(self._emptied[name]))
+            return GlobalText(name, header, [_UNNAMED_LABEL, "  unreachable"], [])
         if state and state.is_defined:
             state = self._as_ir(state)
             if name in self._with_bodies:
@@ -271,10 +192,10 @@ class _Builder:
                 )
             return GlobalText(name, declaration_of(header), [], [])
         line = self._history.header(state) if state else None
-        if line is None or _is_placeholder(line):
+        if line is None or is_placeholder(line):
             if name.startswith("llvm."):
                 return None
-            line = self._shown_later(name) or self._unknown_line(name, state is not None, user)
+            line = self.gaps.line_for_unknown(name, user, is_called=state is not None)
         return GlobalText(name, line, [], [])
 
     def _note_types_and_nodes(self, text: str) -> set[str]:
@@ -294,6 +215,7 @@ class _Builder:
     def collect(self, names: Collection[str]) -> None:
         """Take in some globals whole, and all that they and the module's own lines refer to."""
         bodies = self._options.bodies
+        names = dict.fromkeys([*names, *self._emptied])
         self._with_bodies.update(names)
         # Each is a global's name, and the text that mentions it.
         pending = [(name, "") for name in sorted(self._note_types_and_nodes(self._preamble))]
@@ -301,7 +223,9 @@ class _Builder:
         visited: set[tuple[str, bool]] = set()
         while pending:
             name, user = pending.pop()
-            if (visit := (name, name in self._with_bodies)) in visited:
+            # A function is visited again if it turns out to need its body.
+            visit = name, name in self._with_bodies
+            if visit in visited:
                 continue
             visited.add(visit)
             if name in self._items and not (name in self._present and self._present[name].blocks):
@@ -344,53 +268,27 @@ class _Builder:
             elif _SCOPE_DECLARATION in line:
                 lost_calls.add(line.partition(")")[0])
             else:
-                raise self._refuse(f"The log lacks the metadata that `{line.strip()}` is given.")
+                raise InputError(
+                    f"The log lacks the metadata of `{line.strip()}`. {PRINT_WHOLE_MODULES}"
+                )
         if lost_calls:
-            self.omit("the log lacks some !alias.scope")
+            self.gaps.note_lack("some !alias.scope")
             for block in self._history.listing(self._as_ir(self._present[item.name])).blocks:
                 for instruction in block.instructions:
                     if instruction.own_text.partition(")")[0] in lost_calls:
                         self._left_out.add(instruction.id)
         item = item._replace(header=detached(item.header), body=body)
         for kind in sorted({kind for kind, node in dropped if node not in self._metadata.skipped}):
-            self.omit(f"the log lacks some {kind}")
+            self.gaps.note_lack(f"some {kind}")
         return item
 
-    def _with_known_attributes(self, item: GlobalText) -> GlobalText:
-        """A global without the attribute groups that a log never defined.
+    def _in_readable_form(self, item: GlobalText) -> GlobalText:
+        """A global of a log, in a form that our own LLVM reads."""
 
-        A call's own attributes only add to what its callee and its caller say, so without them
-        LLVM knows less, but nothing false.
-        """
+        def readable(text: str) -> str:
+            return in_our_spelling(self.gaps.without_undefined_groups(text))
 
-        def known(text: str) -> str:
-            if " alignstack=" in text:
-                # A group spells this one otherwise than a function's own line does.
-                text = _STACK_ALIGNMENT.sub(lambda m: m[1] or f" alignstack({m[2]})", text)
-            if " #" not in text:
-                return text
-            shorter = _ATTRIBUTE_GROUP.sub(lambda match: match[1] or "", text)
-            if shorter != text:
-                self.omit("the log lacks the attributes of some calls")
-            return shorter
-
-        return item._replace(header=known(item.header), body=[known(line) for line in item.body])
-
-    def _check_log(self) -> None:
-        """Refuse a type that a log defines in two ways, and note what its dumps left out."""
-        for name in sorted(self._used_types):
-            if len(self._types.get(name, ())) > 1:
-                raise self._refuse(
-                    f"The log has several compilations, which define {name} differently.",
-                    "Make a log of one file.",
-                )
-        if self._coverage is None:
-            return
-        if not self._coverage.whole_versions:
-            self.omit("the log names no target")
-        elif self._is_from_partial_dump:
-            others = "other globals, metadata" if self._may_be_stale else "metadata"
-            self.omit(f"{others} and attributes are as the log's last whole module had them")
+        return item._replace(header=readable(item.header), body=[*map(readable, item.body)])
 
     def _ordered_items(self) -> list[GlobalText]:
         """The globals in the module's order. Unknown ones come last among their kind."""
@@ -406,6 +304,7 @@ class _Builder:
         return item._replace(use_list_orders=orders)
 
     def _preamble_lines(self, absent_nodes: set[str]) -> list[str]:
+        """The module's own lines, with some nodes taken out of its named metadata."""
         lines = []
         for line in self._preamble.splitlines():
             if line.startswith("!") and not absent_nodes.isdisjoint(references.nodes_in(line)):
@@ -416,6 +315,13 @@ class _Builder:
         return lines
 
     def _type_definitions(self) -> list[str]:
+        """The lines of the struct types and comdats that are used."""
+        for name in sorted(self._used_types):
+            if len(self._types.get(name, ())) > 1:
+                raise InputError(
+                    f"The log has several compilations, which define {name} differently. Make a "
+                    "log of one file."
+                )
         # A log that lacks a comdat's line lacks only how the linker chooses among its copies.
         lacking = sorted(self._used_types - self._types.keys())
         lines = [self._types[name][0] for name in sorted(self._used_types & self._types.keys())]
@@ -424,14 +330,12 @@ class _Builder:
     def excerpt(self) -> Excerpt:
         """Write the module of all that has been collected."""
         items = self._ordered_items()
-        self._check_log()
         unusable = self._metadata.unusable()
         absent_nodes = unusable | self._metadata.skipped
         if absent_nodes:
             items = [self._without_undefined(item, absent_nodes) for item in items]
-        items = [self._with_known_attributes(item) for item in items]
-        if unknown := self._unknown_variables + self._unknown_functions:
-            self.omit(f"the log does not show {some(readable(*sorted(unknown)))}")
+        if self.gaps.is_of_log:
+            items = [self._in_readable_form(item) for item in items]
         numbered_types = {name for name in self._used_types if name[1:].isdigit()}
         numbers = Renumbering(items, numbered_types, as_names=self._options.numbers_as_names)
         nodes = self._metadata.lines(unusable)
@@ -447,9 +351,9 @@ class _Builder:
             declarations=tuple(item.name for item in items if item.header.startswith("declare")),
             unnamed_globals=tuple(item.name for item in items if item.name.isdigit()),
             left_out=frozenset(self._left_out),
-            unknown_variables=tuple(self._unknown_variables),
-            may_be_stale=self._may_be_stale,
-            omissions=tuple(self._omissions),
+            unknown_variables=tuple(self.gaps.unknown_variables),
+            may_be_stale=self.gaps.may_be_stale,
+            omissions=self.gaps.omissions(),
         )
 
 
@@ -458,7 +362,7 @@ def _build(state: ModuleState, names: Collection[str], options: _Options) -> Exc
     builder.collect(names)
     if builder.has_undefined_debug_info:
         builder = _Builder(state, dataclasses.replace(options, debug_info=False))
-        builder.omit("the log lacks some debug information, so all of it is left out")
+        builder.gaps.note_lack("some debug information, so all of it is left out")
         builder.collect(names)
     return builder.excerpt()
 
@@ -482,13 +386,23 @@ def excerpt_of(
     With `numbers_as_names`, each unnamed value gets a name, which `with_recorded_numbers` turns
     back into its recorded number wherever LLVM prints it.
     """
-    options = _Options(bodies, stubs, debug_info, numbers_as_names, is_whole=False)
+    options = _Options(bodies, stubs, debug_info, numbers_as_names)
     return _build(state, dict.fromkeys(names), options)
 
 
 def whole_module_of(
-    state: ModuleState, *, debug_info: bool = True, numbers_as_names: bool = False
+    state: ModuleState,
+    *,
+    debug_info: bool = True,
+    numbers_as_names: bool = False,
+    emptied: bool = False,
 ) -> Excerpt:
-    """A module with every global that the recording has at a version. See `excerpt_of`."""
-    options = _Options(Bodies.NONE, False, debug_info, numbers_as_names, is_whole=True)
+    """A module with every global that the recording has at a version.
+
+    With `emptied`, it also has the functions that the inliner has used up and LLVM still holds.
+    The other options are as for `excerpt_of`.
+    """
+    options = _Options(
+        Bodies.NONE, False, debug_info, numbers_as_names, is_whole=True, emptied=emptied
+    )
     return _build(state, dict.fromkeys(item.name for item in state.globals), options)

@@ -9,6 +9,7 @@ from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.source_files import SourceFiles, program_files
 from passexplorer.errors import Error
 from passexplorer.export import scripts
+from passexplorer.export.included_headers import included_headers
 from passexplorer.hints.hints import hint_texts
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.llvm_setup import compiler_flags_in_effect
@@ -93,4 +94,5 @@ def save(run: RecordedRun, path: str | Path) -> None:
             note = f"This trace was saved without {some(changed)}, which changed after the compile."
             data = _with_note(data, note)
         kept = [(name, header.contents) for name, header in headers.items() if not header.note]
+        kept += (item for item in included_headers(run).items() if item[0] not in headers)
         archive.write(file, data, kept, inputs)

@@ -12,6 +12,7 @@ _LINKAGE = re.compile(
 _NEEDS_A_BODY = re.compile(
     rf"({STRING})| comdat(?:\(\${NAME}\))?(?= )| (?:prefix |prologue |personality |!|\{{$).*"
 )
+_LOST_WITH_THE_BODY = re.compile(rf"({STRING})| (?:prefix |prologue |personality |!|\{{$).*")
 _ATTACHMENT = re.compile(rf"{STRING}|( !(?!dbg )[-\w.$\\]+ !\d+)")
 
 
@@ -29,6 +30,12 @@ def declaration_of(header: str) -> str:
     # Local linkage implies dso_local, which LLVM therefore does not print.
     start = "declare dso_local " if linkage[1] else "declare "
     return start + line[linkage.end() :]
+
+
+def emptied_header_of(header: str) -> str:
+    """The first line of a function once the inliner has dropped its body."""
+    end = end_of_arguments(header)
+    return header[:end] + _LOST_WITH_THE_BODY.sub(lambda match: match[1] or "", header[end:]) + " {"
 
 
 def stub_header_of(header: str) -> str:

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from passexplorer.analysis.excerpt import Excerpt, why_no_excerpt
+from passexplorer.analysis.excerpt import Excerpt
+from passexplorer.analysis.excerpt_gaps import PRINT_WHOLE_MODULES, why_no_excerpt
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.engine import llvm
@@ -15,7 +16,6 @@ from passexplorer.probes.marks import is_of_other_llvm
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.replays import answers_in
 from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
-from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.history import GlobalState
 from passexplorer.store.schema import Kind
 from passexplorer.support.markup import some
@@ -73,20 +73,17 @@ def require_all_bodies(run: RecordedRun) -> None:
 
 
 @contextlib.contextmanager
-def explaining_refusals(run: RecordedRun) -> Iterator[None]:
+def _explaining_refusals(run: RecordedRun, excerpt: Excerpt) -> Iterator[None]:
     """Turn LLVM's refusal to read recorded IR into an `InputError` that says what is behind it."""
     try:
         yield
     except BadInputError as refusal:
+        causes = []
         if is_of_other_llvm(run):
-            why = (
-                "It may be in a form that only the LLVM which printed it has, or the log may show "
-                "it only in part. Try another step, or make the log with -print-module-scope."
-            )
-        elif is_from_log(run.data):
-            why = "The log may show it only in part. Make the log with -print-module-scope."
-        else:
-            why = "A pass has left it invalid. Try an earlier or a later step."
+            causes.append("It may have a form that only another release reads. Try another step.")
+        if excerpt.omissions:
+            causes.append(f"The log may show it only in part. {PRINT_WHOLE_MODULES}")
+        why = " ".join(causes) or "A pass has left it invalid. Try an earlier or a later step."
         complaint = in_words(refusal.message.strip()[:1000])
         raise InputError(f"LLVM {LLVM_MAJOR} cannot read this IR. {why}\n{complaint}") from None
 
@@ -96,7 +93,7 @@ def ask_about(run: RecordedRun, excerpt: Excerpt, job: str, *arguments: object) 
     setup = setup_of(run)
     request = setup.request(excerpt.text)
     outcome = llvm.run_job(job, request, *arguments, limits=setup.limits, doing="Analysing")
-    with explaining_refusals(run):
+    with _explaining_refusals(run, excerpt):
         outcome.value("Analysing the function")
     return answers_in(outcome)[0]
 
@@ -107,7 +104,7 @@ def printed_by_llvm(run: RecordedRun, excerpt: Excerpt) -> str:
     request = ProgramRequest(
         ir=excerpt.text.encode(), name=setup.name, received=setup.origin.received
     )
-    with explaining_refusals(run):
+    with _explaining_refusals(run, excerpt):
         printed: bytes = llvm.check(request, setup.limits, prints=True).value("Reading the IR")
     return printed.decode(errors="backslashreplace")
 

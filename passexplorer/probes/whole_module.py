@@ -6,13 +6,16 @@ from passexplorer.errors import InputError, RunError
 from passexplorer.ir.attribute_groups import with_recorded_intrinsics
 from passexplorer.probes.marks import is_of_other_llvm
 from passexplorer.probes.readable_ir import (
+    IS_MACHINE_CODE,
     Printout,
     lacks_other_bodies,
     printed_by_llvm,
     require_all_bodies,
 )
 from passexplorer.runners.replays import Replays, back_end_replays, why_no_back_end
-from passexplorer.runners.runner import ModuleOfRun, Need
+from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
+from passexplorer.store.dump_coverage import is_from_log
+from passexplorer.store.points import Point
 from passexplorer.store.schema import Document, Kind
 
 _MODULE_ID = "; ModuleID = "
@@ -27,11 +30,17 @@ def _has_machine_code(state: ModuleOfRun) -> bool:
     return any(item.kind == Kind.MACHINE for item in state.globals)
 
 
+def _needs_saved_back_end(run: RecordedRun, point: Point) -> bool:
+    """Whether the recording lacks bodies at a point, and a run of the back end alone has them."""
+    is_in_back_end = point.step >= first_back_end_step(run.data)
+    return is_in_back_end and lacks_other_bodies(run) and not why_no_back_end(run)
+
+
 def rebuilt_module(state: ModuleOfRun) -> Printout:
     """The module of IR, put together from the recording and printed by our own LLVM."""
     run = state.run
     require_all_bodies(run)
-    excerpt = whole_module_of(state)
+    excerpt = whole_module_of(state, emptied=not is_from_log(run.data))
     text = printed_by_llvm(run, excerpt)
     if not is_of_other_llvm(run):
         intrinsics = (item for item in state.globals if item.name.startswith("llvm."))
@@ -60,11 +69,10 @@ def module_at(state: ModuleOfRun) -> Printout:
         except RunError:
             if is_machine_code or lacks_other_bodies(run):
                 raise
-    is_in_back_end = point is not None and point.step >= first_back_end_step(run.data)
-    if point and (is_machine_code or (is_in_back_end and not why_no_back_end(run))):
+    if point and (is_machine_code or _needs_saved_back_end(run, point)):
         return Printout(back_end_replays(run).modules([point])[0])
     if is_machine_code:
-        raise InputError(why_no_back_end(run))
+        raise InputError(why_no_back_end(run) or IS_MACHINE_CODE)
     return rebuilt_module(state)
 
 

@@ -289,6 +289,11 @@ class History:
         """All the globals, in the module's order."""
         return self.states(self._order_at(version), version)
 
+    def in_order(self, states: Iterable[GlobalState], version: int) -> list[GlobalState]:
+        """Some globals in the module's order at a version, where any that has gone last stood."""
+        places = {entity: place for place, entity in enumerate(self._order_at(version))}
+        return sorted(states, key=lambda state: places[state.entity])
+
     def defined(self, version: int) -> list[int]:
         """The ids of those that are functions with a body."""
         rows = self._data.deltas[self._latest(self._order_at(version), version)]

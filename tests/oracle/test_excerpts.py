@@ -58,6 +58,16 @@ def test_the_whole_module_is_that_of_a_replay(name):
         assert body(rebuilt_module(step.after.state).text) == body(module)
 
 
+def test_the_whole_module_holds_what_the_inliner_has_emptied():
+    trace = px.record("clang-22 -O2 -g -c exceptions.cpp", cwd=CASES)
+    last_on_scc = max(step.number for step in trace if step.scope == "cgscc")
+    steps = [step for step in trace if step.name == "inline" and step.changed]
+    steps += trace[last_on_scc : last_on_scc + 2]
+    printed = Replays(trace.recording).modules([Point(step.number, True) for step in steps])
+    assert "{\n  unreachable\n}" in printed[-2]
+    assert [rebuilt_module(step.after.state).text for step in steps] == printed
+
+
 @pytest.mark.parametrize(
     "command",
     [

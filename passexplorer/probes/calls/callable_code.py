@@ -3,7 +3,8 @@
 import contextlib
 import re
 
-from passexplorer.analysis.excerpt import PRINT_WHOLE_MODULES, Bodies, Excerpt, excerpt_of
+from passexplorer.analysis.excerpt import Bodies, Excerpt, excerpt_of
+from passexplorer.analysis.excerpt_gaps import PRINT_WHOLE_MODULES
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.errors import InputError
