@@ -4,7 +4,7 @@ They are for `logs.run_with_log`, and name files in the folder that the log is w
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from typing_extensions import override
@@ -34,7 +34,7 @@ class Reports:
 
     def why_no_remarks(self, compilation: Compilation) -> str:
         """Return why the compiler cannot write an optimisation record, or "" if it can."""
-        if self.record_arguments(Path(), ()):
+        if self.record_arguments(compilation, Path(), ()):
             return ""
         return f"{compilation.program_name} writes no optimisation record, so there are no remarks."
 
@@ -44,9 +44,11 @@ class Reports:
             return ""
         return f"{compilation.program_name} writes no time trace of LLVM's passes."
 
-    def record_arguments(self, folder: Path, passes: Sequence[str]) -> list[str]:
+    def record_arguments(
+        self, compilation: Compilation, folder: Path, passes: Sequence[str]
+    ) -> list[str]:
         """Return the arguments that write some passes' remarks, or with none all, as YAML files."""
-        del folder, passes
+        del compilation, folder, passes
         return []
 
     def printing_arguments(self) -> list[str]:
@@ -67,7 +69,9 @@ class ClangReports(Reports):
     """The arguments of clang's driver."""
 
     @override
-    def record_arguments(self, folder: Path, passes: Sequence[str]) -> list[str]:
+    def record_arguments(
+        self, compilation: Compilation, folder: Path, passes: Sequence[str]
+    ) -> list[str]:
         args = ["-fsave-optimization-record", f"-foptimization-record-file={folder / _RECORD_NAME}"]
         if passes:
             args.append(f"-foptimization-record-passes={_pattern_of(passes)}")
@@ -91,7 +95,9 @@ class LlvmToolReports(Reports):
     """The options of opt and llc."""
 
     @override
-    def record_arguments(self, folder: Path, passes: Sequence[str]) -> list[str]:
+    def record_arguments(
+        self, compilation: Compilation, folder: Path, passes: Sequence[str]
+    ) -> list[str]:
         args = [f"-pass-remarks-output={folder / _RECORD_NAME}"]
         if passes:
             args.append(f"-pass-remarks-filter={_pattern_of(passes)}")
@@ -110,6 +116,10 @@ class LlvmToolReports(Reports):
 class RustcReports(Reports):
     """The arguments of rustc. It prints remarks from another thread, so it is not asked to."""
 
+    def __init__(self, mangling_arguments_of: Callable[[Compilation], Sequence[str]]) -> None:
+        # Being allowed unstable options changes how rustc mangles names. This changes that back.
+        self._mangling_arguments_of = mangling_arguments_of
+
     @override
     def why_no_remarks(self, compilation: Compilation) -> str:
         if compilation.llvm_major >= _FIRST_LLVM_WITH_REMARK_FOLDER:
@@ -121,8 +131,11 @@ class RustcReports(Reports):
         return f"The time trace of {compilation.version} lacks every pass that takes under 0.5 ms."
 
     @override
-    def record_arguments(self, folder: Path, passes: Sequence[str]) -> list[str]:
-        return [*(f"-Cremark={name}" for name in passes or ["all"]), f"-Zremark-dir={folder}"]
+    def record_arguments(
+        self, compilation: Compilation, folder: Path, passes: Sequence[str]
+    ) -> list[str]:
+        remarks = [f"-Cremark={name}" for name in passes or ["all"]]
+        return [*remarks, f"-Zremark-dir={folder}", *self._mangling_arguments_of(compilation)]
 
     @override
     def record_environment(self) -> tuple[tuple[str, str], ...]:

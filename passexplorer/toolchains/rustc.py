@@ -193,7 +193,7 @@ class Rustc(SourceCompiler):
     """rustc. It always compiles a crate as one unit here."""
 
     name = "rustc"
-    reports = RustcReports()
+    reports = RustcReports(lambda compilation: _installed_rustc(compilation).mangling_arguments)
     program_names = ("rustc",)
     extensions: ClassVar[Mapping[str, str]] = {".rs": "rust"}
     argument_patterns = ArgumentPatterns(

@@ -1,5 +1,6 @@
 """The remarks and times of a compiler on another LLVM are its own, and are on the right steps."""
 
+import dataclasses
 import json
 import pickle
 import re
@@ -11,8 +12,12 @@ from compilers import output_of, write_files
 from oracles import tool
 
 import passexplorer as px
+from passexplorer.pipeline.settings import Settings
+from passexplorer.runners.log.other_compiler import OtherCompilerRunner
 from passexplorer.runners.log.pass_runs import PassRun, match_with_steps
 from passexplorer.runners.log.time_trace import with_times
+from passexplorer.running.run import trace_by
+from passexplorer.toolchains.table import compilation_for
 
 SOURCE = """#include "square.h"
 __attribute__((noinline)) int next(int x) { return x + 1; }
@@ -126,6 +131,33 @@ def test_remarks_are_of_the_files_as_recorded_and_of_the_followed_functions(tmp_
     assert (row.function, row.identifier, trace[row.step].changed) == ("other", "Inlined", True)
     assert trace.steps["seconds"].notna().all()
     assert trace.final.functions == ["other"]
+
+
+def test_a_compiler_that_now_makes_other_ir_gives_no_remarks(tmp_path):
+    write_files(tmp_path, {"f.c": "int f(int x) { return x + N; }"})
+    trace = px.record("clang-19 -O1 -g0 -DN=1 -c f.c", cwd=tmp_path)
+    assert trace.remarks.empty
+    runner = trace.recording.runner
+    other = runner.compilation.replace(args=(*runner.compilation.args, "-UN", "-DN=2"))
+    with pytest.raises(px.RunError, match="made other IR"):
+        dataclasses.replace(runner, compilation=other).own_remarks(trace.recording.data)
+
+
+def test_rustcs_remarks_have_a_step_only_where_it_is_certain(tmp_path):
+    """This rustc is on our LLVM, so the test hands it to the runner of the others."""
+    source = """pub fn double(a: &mut [i32]) { for x in a { *x = twice(*x) } }
+    fn twice(x: i32) -> i32 { x * 2 }"""
+    write_files(tmp_path, {"f.rs": source})
+    command = "rustc -O -Clink-dead-code --crate-type=lib f.rs"
+    compilation = compilation_for(command, tmp_path, None, px.Limits())
+    trace = trace_by(OtherCompilerRunner.for_command(compilation, Settings(), ["double"], ""))
+    [row] = trace.remarks.query("identifier == 'Vectorized'").itertuples()
+    assert (row.name, row.source_name, row.line > 0) == ("loop-vectorize", "f::double", True)
+    assert "<4 x i32>" in trace[row.step].after.text(row.function)
+    assert "<4 x i32>" not in trace[row.step].before.text(row.function)
+    assert "0.5 ms" in " ".join(trace.hints)
+    with pytest.raises(px.InputError, match="has no times"):
+        trace.timings  # noqa: B018
 
 
 def test_opt_and_llc_have_them_too(tmp_path):

@@ -232,11 +232,11 @@ def test_a_sweep_goes_on_past_failures():
 
 def test_an_interrupt_keeps_the_finished_rows():
     class Interrupting(ThreadPoolExecutor):
-        def submit(self, work, program, plan, *rest):
-            if plan.pipeline == "gvn":
+        def submit(self, work, runner, *rest):
+            if runner.settings.pipeline == "gvn":
                 self.shutdown()
                 signal.raise_signal(signal.SIGINT)
-            return super().submit(work, program, plan, *rest)
+            return super().submit(work, runner, *rest)
 
     with pytest.warns(UserWarning, match="Interrupted"):
         table = px.sweep(px.example("ssa"), ["dce", "sroa", "gvn", "sccp"], executor=Interrupting())

@@ -4,6 +4,7 @@ import contextlib
 import re
 import signal
 import tempfile
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from passexplorer.engine.compiler_jobs import Logged
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import Error, RunError
 from passexplorer.runners.log import crashes, stream
+from passexplorer.runners.log.banners import Event
 from passexplorer.toolchains import logs, reports
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.diagnostics import MOST_PRINTED, compile_error
@@ -20,6 +22,13 @@ from passexplorer.toolchains.toolchain import Stage
 
 _DUMP_BANNER = b"*** IR Dump "
 _OUT_OF_MEMORY = re.compile("out of memory|bad_alloc|memory alloc")
+_INSTRUCTION = re.compile(r"^  [%a-z].*", re.MULTILINE)
+_METADATA = re.compile(r", ![a-z][\w.]* !\d+|!\d+")
+
+
+def _checksum_of_instructions(module: str) -> int:
+    """Return a checksum that ignores metadata, since asking for remarks may add debug locations."""
+    return zlib.crc32(_METADATA.sub("", "\n".join(_INSTRUCTION.findall(module))).encode())
 
 
 class CompileResult(NamedTuple):
@@ -54,6 +63,8 @@ class CompilerRuns:
     def __init__(self, compilation: Compilation, limits: Limits, folder: Path) -> None:
         self.compilation = compilation
         self.log_path = folder / "log"
+        # That of the module that `first_module` has returned, or None.
+        self.input_checksum: int | None = None
         self._limits = limits
         self._folder = folder
         self._reports = compilation.toolchain.reports
@@ -124,10 +135,23 @@ class CompilerRuns:
         result = self._run(self.compilation, stage, options, banner=_DUMP_BANNER)
         first_dump = next((dump for dump in self.dumps() if dump.banner), None)
         if first_dump:
+            self.input_checksum = _checksum_of_instructions(first_dump.text)
             return first_dump.text
         if result.failure:
             raise self.error_for(result)
         return ""
+
+    def require_same_input(self, input_checksum: int | None) -> None:
+        """Raise `RunError` if the last run's log starts with another module than was recorded."""
+        first_dump = next((dump for dump in self.dumps() if dump.banner), None)
+        if not (first_dump and first_dump.banner and first_dump.banner.event is Event.START):
+            return
+        if input_checksum not in (None, _checksum_of_instructions(first_dump.text)):
+            raise RunError(
+                f"Run again, {self.compilation.program_name} made other IR of "
+                f"{self.compilation.title} than this trace starts with. The compiler has changed, "
+                "or a file that it reads. Record the command again."
+            )
 
     def tolerate_warnings(self, printed: str) -> bool:
         """If only a warning made the last run fail, turn warnings off and return True."""
@@ -170,7 +194,7 @@ class CompilerRuns:
 
         With no `passes` it has all of them, and the log has each remark that the compiler prints.
         """
-        args = self._reports.record_arguments(self._folder, passes)
+        args = self._reports.record_arguments(self.compilation, self._folder, passes)
         if not passes:
             args += self._reports.printing_arguments()
         result = self._run_to_the_end(stage, args, llvm_options, self._reports.record_environment())

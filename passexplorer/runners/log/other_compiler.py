@@ -87,7 +87,9 @@ class OtherCompilerRunner(ProgramRunner):
     # The only functions to follow, if there are any.
     functions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    # These two are known once the run has been recorded.
     has_failed: bool = False
+    input_checksum: int | None = None
 
     @classmethod
     def for_run(cls, planned: PlannedRun, fallback_reason: str = "") -> "OtherCompilerRunner | str":
@@ -214,7 +216,12 @@ class OtherCompilerRunner(ProgramRunner):
             data = record_log(runs, self.functions, self._stage, self.notes, script)
         # Later compiles are shown the headers as this one read them.
         compilation = self.compilation.replace(loaded_files=runs.compilation.loaded_files)
-        runner = dataclasses.replace(self, compilation=compilation, has_failed=not data.is_complete)
+        runner = dataclasses.replace(
+            self,
+            compilation=compilation,
+            has_failed=not data.is_complete,
+            input_checksum=runs.input_checksum,
+        )
         return RecordedRun(data, runner)
 
     def own_remarks(self, data: TraceData) -> list[Remark]:
@@ -222,6 +229,7 @@ class OtherCompilerRunner(ProgramRunner):
         with self._compiler_runs() as runs:
             options = options_to_list_passes(has_back_end=self._stage is Stage.ASSEMBLY)
             _, record = runs.run_with_record(self._stage, (), options)
+            runs.require_same_input(self.input_checksum)
             remarks = read_record(record, data, self.compilation.folder)
             with runs.log_path.open(errors="replace") as messages:
                 return remarks_on_steps(data, remarks, messages)
