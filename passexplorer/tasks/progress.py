@@ -50,7 +50,7 @@ def _redrawable_file() -> Any:
     return None
 
 
-class _Line(abc.ABC):
+class _ProgressLine(abc.ABC):
     """What the outermost work is doing, and how many units of it are done."""
 
     def __init__(self, doing: str) -> None:
@@ -67,7 +67,7 @@ class _Line(abc.ABC):
         """Remove the line, since the work has ended."""
 
 
-class _PrintedLine(_Line):
+class _PrintedLine(_ProgressLine):
     """A line in a terminal, or in a cell's output."""
 
     def __init__(self, doing: str) -> None:
@@ -104,7 +104,7 @@ class _PrintedLine(_Line):
             self._bar.close()
 
 
-class _RelayedLine(_Line):
+class _RelayedLine(_ProgressLine):
     """A line whose text is handed to a function, for work that a widget shows."""
 
     def __init__(self, doing: str, show: Callable[[str], None]) -> None:
@@ -122,7 +122,7 @@ class _RelayedLine(_Line):
             self._show(self.doing)
 
 
-class _HiddenLine(_Line):
+class _HiddenLine(_ProgressLine):
     """Takes the place of a line, so that no work inside shows one."""
 
     def refresh(self) -> None:
@@ -130,7 +130,7 @@ class _HiddenLine(_Line):
 
 
 _relay = contextvars.ContextVar[Callable[[str], None] | None]("relay", default=None)
-_current_line = contextvars.ContextVar[_Line | None]("line of progress", default=None)
+_current_line = contextvars.ContextVar[_ProgressLine | None]("line of progress", default=None)
 
 
 def tick() -> None:
@@ -145,7 +145,7 @@ def tick() -> None:
 
 
 @contextlib.contextmanager
-def _showing(line: _Line) -> Iterator[_Line]:
+def _showing(line: _ProgressLine) -> Iterator[_ProgressLine]:
     token = _current_line.set(line)
     try:
         yield line

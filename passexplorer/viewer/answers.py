@@ -58,13 +58,13 @@ class Answers:
         """The answer to any question about the inside of a step."""
         return self._answers_inside(number).answer(inner_question)
 
-    def answer(self, asked: Question, check: Callable[[], None] = lambda: None) -> Answer:
-        """The value that was asked for, or an error's text. `check` may raise, to stop the work.
+    def answer(self, asked: Question) -> Answer:
+        """The value that was asked for, or an error's text.
 
-        This never raises, since the viewer would wait for ever.
+        No error is raised, since the viewer would wait for ever. The work can be cancelled.
         """
         try:
-            with progress_shown_by(lambda _: check()):
+            with progress_shown_by(lambda _: None):
                 return {"value": self._answerers[asked[0]](*asked[1:])}
         except Error as problem:
             return {"error": str(problem)}

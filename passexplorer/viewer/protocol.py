@@ -57,7 +57,7 @@ class Overview(TypedDict):
     run: int  # tells one trace from the next
     live: bool  # whether there is a kernel to ask
     all: bool  # whether all the functions can be shown at once
-    canSkip: bool
+    canSkip: bool  # whether there is a Switch off button. If it is greyed, whyNot has "skip".
     # Why a question has no answer for this run, by its name or by a table's label.
     whyNot: dict[str, str]
     probeNote: str  # what to say above any answer that LLVM gave, or ""
@@ -460,10 +460,3 @@ class Table(TypedDict):
 
     columns: list[str]
     rows: list[list[str]]
-
-
-def is_slow(question: Question) -> bool:
-    """Whether a question must not hold the others up."""
-    from passexplorer.viewer import answers
-
-    return answers.is_slow(question)

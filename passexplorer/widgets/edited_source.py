@@ -22,7 +22,7 @@ class EditedSource:
 
     @property
     def source(self) -> str:
-        """The edited text, decoded."""
+        """The edited source as text, with any bytes that are not UTF-8 replaced."""
         return self.text.decode("utf-8-sig", "replace")
 
 

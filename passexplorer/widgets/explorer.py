@@ -13,20 +13,20 @@ from passexplorer.pipeline.plugins import Pipeline, Plugins
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
-from passexplorer.programs.command_lines import is_command
 from passexplorer.programs.loading import load
 from passexplorer.programs.program import Program
 from passexplorer.queries.comparison import Comparison
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of
 from passexplorer.running.run import prepared
+from passexplorer.toolchains.table import is_command
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.pass_list import PassList
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.stand_in import display_with_stand_in
-from passexplorer.widgets.state import State, TraceWithoutProgram
+from passexplorer.widgets.state import State, TraceWithoutProgram, program_of_trace
 from passexplorer.widgets.status import StatusArea
 from passexplorer.widgets.tabs import Tabs
 from passexplorer.widgets.traits import (
@@ -73,7 +73,7 @@ def _open_arguments(arguments: dict[str, Any]) -> tuple[Program, Settings] | Tra
 def _first_state(opened: tuple[Program, Settings] | Trace) -> State:
     if isinstance(opened, Trace):
         passes = PassList().with_pipeline(Settings().pipeline)
-        return State(TraceWithoutProgram(opened), Settings(), passes).with_trace(opened)
+        return State(program_of_trace(opened), Settings(), passes).with_trace(opened)
     program, settings = opened
     return State(program, settings, PassList().with_pipeline(settings.pipeline))
 
@@ -174,6 +174,10 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     def _write_setting(self, name: str, value: object) -> None:
         with self._session.assigning():
             self._session.change_and_wait(lambda state: state.with_arguments(**{name: value}))
+            chosen = self._session.view.state.program
+            if isinstance(chosen, TraceWithoutProgram):
+                # The setting is kept for the next program, but this trace is not its result.
+                self._session.show_error(InputError(chosen.reason))
 
     def _read_program(self) -> Program | None:
         """The program that is open; for an edit, the last version that compiled."""

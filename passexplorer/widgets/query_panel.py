@@ -6,8 +6,9 @@ from typing import Any
 
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.programs.program import Program
+from passexplorer.queries.minimizing import why_not_minimize
 from passexplorer.queries.subjects import why_not_reduce
-from passexplorer.queries.suggestions import suggest
+from passexplorer.queries.suggestions import suggest, why_not_suggest
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.support import markup
 from passexplorer.trace.trace import Trace
@@ -18,10 +19,9 @@ from passexplorer.widgets.availability import ButtonGuard, ReasonToRefuse
 from passexplorer.widgets.catalogue import Catalogue
 from passexplorer.widgets.change_table import change_tables
 from passexplorer.widgets.comparison_answer import compare_with_pinned
-from passexplorer.widgets.reduction_answers import fewest_passes, smallest_program
+from passexplorer.widgets.reduction_answers import ReductionAnswer, fewest_passes, smallest_program
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.sought_text import SoughtText
-from passexplorer.widgets.state import State
 from passexplorer.widgets.sweep_answer import sweep_knob
 from passexplorer.widgets.text_answers import find_the_step
 from passexplorer.widgets.try_it import state_with_finding
@@ -30,10 +30,6 @@ from passexplorer.widgets.viewer import SessionViewer
 
 def _why_no_new_run(run: RecordedRun) -> str:
     return run.runner.why_not(Need.NEW_RUN)
-
-
-def _why_no_final_ir(run: RecordedRun) -> str:
-    return run.runner.why_not(Need.IR)
 
 
 class QueryPanel(w.VBox):  # type: ignore[misc]
@@ -78,7 +74,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
             "Fewest passes",
             "Cut the pipeline down to the passes that this takes",
             self._fewest_passes,
-            why_not_reduce,
+            why_not_minimize,
         )
         smallest = self._button(
             "Smallest IR",
@@ -90,7 +86,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
             "Try every pass",
             "List the passes that would change the IR, here and in Passes",
             self._try_every_pass,
-            _why_no_final_ir,
+            why_not_suggest,
         )
         try_changes = self._button(
             "Try changes", "Run each change that you could make", self._try_changes, _why_no_new_run
@@ -148,12 +144,12 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         return Reply(answer, lambda: self._viewer.reveal(step))
 
     def _fewest_passes(self, trace: Trace) -> Reply:
-        answer, passes = fewest_passes(trace, self._sought_text())
+        return self._reply_that_opens(fewest_passes(trace, self._sought_text()))
 
-        def with_those_passes(state: State) -> State:
-            return state.with_every_step().with_arguments(pipeline=passes)
-
-        return Reply(answer, lambda: self._session.change(with_those_passes))
+    def _reply_that_opens(self, answer: ReductionAnswer) -> Reply:
+        if answer.open_result is None:
+            return Reply(answer.html)
+        return Reply(answer.html, functools.partial(self._session.change, answer.open_result))
 
     def reduce(self) -> None:
         """Do what *Smallest IR* does: cut the program down, and open the result."""
@@ -169,11 +165,9 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
 
         with contextlib.ExitStack() as if_cut_short:
             if_cut_short.callback(keep_smallest_so_far)
-            answer, program = smallest_program(trace, self._sought_text(), improvements.append)
+            answer = smallest_program(trace, self._sought_text(), improvements.append)
             if_cut_short.pop_all()
-        if program is None:
-            return Reply(answer)
-        return Reply(answer, lambda: self._session.open(program))
+        return self._reply_that_opens(answer)
 
     def _try_every_pass(self, trace: Trace) -> Reply:
         table = suggest(trace.final)

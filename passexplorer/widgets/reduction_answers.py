@@ -1,46 +1,54 @@
 """The answers to *Smallest IR* and *Fewest passes*. Each says what it has kept true."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from passexplorer.errors import InputError
-from passexplorer.pipeline.settings import Settings
+from passexplorer.errors import Error, InputError
 from passexplorer.programs.program import Program
-from passexplorer.queries.bisection import Predicate
-from passexplorer.queries.minimizing import minimize
+from passexplorer.queries.minimizing import minimize, why_not_minimize
 from passexplorer.queries.reducing import reduce_program
+from passexplorer.queries.subjects import (
+    ReductionSubject,
+    note_on_stand_in,
+    subject_of,
+    why_not_reduce,
+)
+from passexplorer.runners.runner import Need
 from passexplorer.running.run import trace_of
 from passexplorer.support import markup
 from passexplorer.trace.snapshot import Snapshot
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets.sought_text import SoughtText, presence_changes
+from passexplorer.widgets.state import State
 
 
-class _ReductionGoal(NamedTuple):
-    """What must stay true while a program or a pipeline is cut down."""
+class ReductionAnswer(NamedTuple):
+    """What a reduction found, and how to show that in the Explorer."""
 
-    settings: Settings
-    # None means that the run must still fail.
-    predicate: Predicate | None
-    # The same, as a sentence for the user.
-    description: str
+    html: str
+    # Turns the Explorer's state into that of the result. None if nothing could be taken out.
+    open_result: Callable[[State], State] | None
 
 
-def _goal_for(trace: Trace, sought: SoughtText, *, needs_same_pass: bool) -> _ReductionGoal:
-    """Work out what a reduction must keep true. Raises `InputError` if the run lacks that.
+def _goal_for(
+    trace: Trace, sought: SoughtText, *, needs_same_pass: bool
+) -> tuple[ReductionSubject, str]:
+    """Work out what to cut down and what must stay true of it, and a sentence that says the latter.
 
     A run that failed has no IR at its end, so its failure is kept, whatever text is typed.
     Otherwise the text must be there at the end, or must have been there and have gone. With
-    `needs_same_pass`, it must also be the same pass that brings it or removes it.
+    `needs_same_pass`, it must also be the same pass that brings it or removes it. Raises
+    `InputError` if that is not so in the trace.
     """
-    settings = trace.recording.runner.settings
-    caveat = " Every step is switched on." if settings.skip else ""
-    if not trace.recording.data.is_complete:
-        settings = settings.replace(skip=frozenset())
-        return _ReductionGoal(settings, None, f"It fails in the same way.{caveat}")
-    if settings.skip or settings.codegen:
-        settings = settings.replace(skip=frozenset(), codegen=None)
-        trace = trace_of(trace.program, settings)
+    run = trace.recording
+    if reason := why_not_reduce(run):
+        raise InputError(reason)
+    caveat = " Every step is switched on." if run.data.switched_off else ""
+    if not run.data.is_complete:
+        return subject_of(trace, None, None, {"skip": ()}), f"It fails in the same way.{caveat}"
+    if (run.data.switched_off or run.data.generates_code) and run.runner.can(Need.NEW_RUN):
+        trace = trace_of(trace.program, run.runner.settings.replace(skip=frozenset(), codegen=None))
     lines = sought.lines_in(trace.recording)
     if not lines:
         raise InputError(f"The IR never has {sought}, so no pass adds or removes it.{caveat}")
@@ -62,32 +70,63 @@ def _goal_for(trace: Trace, sought: SoughtText, *, needs_same_pass: bool) -> _Re
     if last_change.line.step is None:
         description = f"{sought} is in the input, and stays."
     else:
-        subject = last_change.line.name if needs_same_pass else "It"
+        culprit = last_change.line.name if needs_same_pass else "It"
         verb = "adds" if sought.wants_present else "removes"
-        description = f"{subject} still {verb} {sought}."
-    return _ReductionGoal(settings, still_holds, description + caveat)
+        description = f"{culprit} still {verb} {sought}."
+    return subject_of(trace, None, still_holds, {"codegen": False}), description + caveat
+
+
+@contextlib.contextmanager
+def _errors_with_note(note: str) -> Iterator[None]:
+    """Add a note to the message of any of our errors that a block raises."""
+    try:
+        yield
+    except Error as problem:
+        if not note:
+            raise
+        raise InputError(f"{problem} {note}") from problem
+
+
+def _answer_html(title: str, detail: str, note: str) -> str:
+    return markup.heading(title, detail) + (markup.note(note) if note else "")
 
 
 def smallest_program(
     trace: Trace, sought: SoughtText, on_improvement: Callable[[Program], None]
-) -> tuple[str, Program | None]:
-    """Cut a trace's program down. Returns the answer in HTML, and the smaller program if any.
-
-    `on_improvement` is given each program that is smaller than the last.
-    """
-    goal = _goal_for(trace, sought, needs_same_pass=True)
-    program = reduce_program(trace.program, goal.settings, goal.predicate, on_improvement)
+) -> ReductionAnswer:
+    """Cut a trace's program down. `on_improvement` is given each program that is smaller."""
+    subject, description = _goal_for(trace, sought, needs_same_pass=True)
+    note = note_on_stand_in(trace.recording, subject.settings)
+    with _errors_with_note(note):
+        program = reduce_program(*subject, on_improvement)
     if program is None:
-        return markup.heading("Not reduced.", "Whatever is taken out, the effect is lost."), None
+        detail = "Whatever is taken out, the effect is lost."
+        return ReductionAnswer(_answer_html("Not reduced.", detail, note), None)
+
+    def open_result(state: State) -> State:
+        state = state.with_program(program)
+        return state.with_settings(subject.settings) if note else state
+
     line_count = markup.counted(program.ir.count("\n"), "line")
-    detail = f"{goal.description} The IR is now in Source."
-    return markup.heading(f"Reduced to {line_count}.", detail), program
+    detail = f"{description} The IR is now in Source."
+    return ReductionAnswer(_answer_html(f"Reduced to {line_count}.", detail, note), open_result)
 
 
-def fewest_passes(trace: Trace, sought: SoughtText) -> tuple[str, list[str]]:
-    """Cut a trace's pipeline down. Returns the answer in HTML, and the shortest list found."""
-    goal = _goal_for(trace, sought, needs_same_pass=False)
-    passes = minimize(trace.program, predicate=goal.predicate, **goal.settings.arguments())
+def fewest_passes(trace: Trace, sought: SoughtText) -> ReductionAnswer:
+    """Cut a trace's pipeline down, to a list that loses the effect without any of its passes."""
+    if reason := why_not_minimize(trace.recording):
+        raise InputError(reason)
+    subject, description = _goal_for(trace, sought, needs_same_pass=False)
+    note = note_on_stand_in(trace.recording, subject.settings)
+    with _errors_with_note(note):
+        arguments = subject.settings.arguments()
+        passes = minimize(subject.program, predicate=subject.predicate, **arguments)
+
+    def open_result(state: State) -> State:
+        if note:
+            state = state.with_program(subject.program).with_settings(subject.settings)
+        return state.with_every_step().with_arguments(pipeline=passes)
+
     title = f"Reduced to {', '.join(passes) or 'no pass at all'}."
-    detail = f"{goal.description} It replaces {trace.recording.title}."
-    return markup.heading(title, detail), passes
+    detail = f"{description} It replaces {trace.recording.title}."
+    return ReductionAnswer(_answer_html(title, detail, note), open_result)

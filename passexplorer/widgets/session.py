@@ -21,7 +21,7 @@ from passexplorer.hints.hint import HINTS_INCOMPLETE, Hint
 from passexplorer.hints.hints import all_hints, quick_hints
 from passexplorer.programs.editing import changed_headers, has_changed_on_disk
 from passexplorer.programs.program import Program
-from passexplorer.runners.runner import Need
+from passexplorer.runners.native import NativeRunner
 from passexplorer.running.run import trace_of
 from passexplorer.support.markup import counted
 from passexplorer.tasks.cancellation import LatestTask, Task
@@ -38,6 +38,7 @@ from passexplorer.widgets.state import (
     TraceWithoutProgram,
     TypedCommand,
     compile_chosen,
+    program_of_trace,
 )
 from passexplorer.widgets.versions import SourceVersions
 from passexplorer.widgets.watchers import NO_LIMIT, Watchers
@@ -63,6 +64,26 @@ def _has_changed_on_disk(chosen: ChosenProgram) -> bool:
         return bool(has_changed_on_disk(chosen) or changed_headers(chosen))
     except InputError:
         return False
+
+
+def _load_program_of(given: State | Trace) -> None:
+    """Do the slow part of opening a trace, so that it is not done under the session's lock."""
+    if isinstance(given, Trace):
+        program_of_trace(given)
+
+
+def _hints_on_runner(previous: Trace | None, trace: Trace) -> list[Hint]:
+    """A hint that says that another runner has taken a program over, if one has.
+
+    Between our own LLVM and a compiler that hosts our plugin, the run's own hints say what differs.
+    """
+    if previous is None or previous.recording.data.program != trace.recording.data.program:
+        return []
+    old = previous.recording.runner
+    new = trace.recording.runner
+    if old.name == new.name or (isinstance(old, NativeRunner) and isinstance(new, NativeRunner)):
+        return []
+    return [Hint(f"These passes were run by {new.name}, and those before by {old.name}.")]
 
 
 class Session:
@@ -259,6 +280,7 @@ class Session:
 
     def show_trace(self, trace: Trace) -> None:
         """Go to a run that has been made already."""
+        _load_program_of(trace)
         with self._changing():
             self._go_to(self._state_for(trace))
             self._finish(self._latest_run.replace(), trace, _failure_of(trace))
@@ -324,6 +346,7 @@ class Session:
     def _make_slow_change(self, task: Task, slow_change: SlowChange) -> None:
         before = self._state
         changed = slow_change(before)
+        _load_program_of(changed)
         with self._changing(task):
             state = self._state_for(changed)
             # What the user has selected and pinned meanwhile stays, but *Try it* selects a step.
@@ -338,6 +361,7 @@ class Session:
         if command is None:
             return
         opened = open_command(command, state)
+        _load_program_of(opened)
         with self._changing(task):
             self._state = self._state_for(opened).replace(
                 command=TypedCommand(command, is_opened=True),
@@ -347,10 +371,10 @@ class Session:
             self._programs.setdefault(self._state.program)
 
     def _given_trace_for(self, state: State) -> Trace | None:
+        if isinstance(state.program, TraceWithoutProgram):
+            return state.program.trace
         for given in reversed(self._given_runs):
             if given.state.inputs == state.inputs:
-                return given.trace
-            if state.program == TraceWithoutProgram(given.trace):
                 return given.trace
         return None
 
@@ -393,15 +417,13 @@ class Session:
             off=(*skipped_steps.finders_of(trace, run.data.switched_off), *missing),
         )
         self._shown = ShownRun(trace, self._state)
-        if not run.runner.can(Need.NEW_RUN):
+        program = program_of_trace(trace)
+        if isinstance(program, TraceWithoutProgram):
             self._update_result(program=None, status=summary_of(trace))
             return
-        notes = skipped_steps.hints_on_missing(missing)
-        self._update_result(
-            program=run.runner.program,
-            status=summary_of(trace),
-            hints=(*self._result.hints, *notes),
-        )
+        notes = [*_hints_on_runner(previous, trace), *skipped_steps.hints_on_missing(missing)]
+        hints = (*notes, *self._result.hints)
+        self._update_result(program=program, status=summary_of(trace), hints=hints)
         run_in_background(task, lambda: self._add_slow_hints(task, previous, trace, notes))
 
     def _add_slow_hints(
@@ -417,4 +439,4 @@ class Session:
                 hints = [*quick_hints(trace.recording), Hint(f"{HINTS_INCOMPLETE} {problem}")]
             consequences = skipped_steps.hints_on_consequences(previous, trace)
         with self._changing(task):
-            self._update_result(status=summary_of(trace), hints=(*hints, *notes, *consequences))
+            self._update_result(status=summary_of(trace), hints=(*notes, *hints, *consequences))

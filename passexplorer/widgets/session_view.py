@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from passexplorer.errors import Error
 from passexplorer.hints.hint import Hint
 from passexplorer.programs.program import Program
-from passexplorer.runners.runner import Need
 from passexplorer.trace.trace import Trace
-from passexplorer.widgets.state import ChosenProgram, State
+from passexplorer.widgets.state import ChosenProgram, State, program_of_trace
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,8 @@ class ShownRun:
         run = self.trace.recording
         steps = run.data.steps[["name", "function", "changed", "instructions_after"]].tolist()
         strings = run.data.strings
-        ir = run.runner.program.ir if run.runner.can(Need.NEW_RUN) else None
+        program = program_of_trace(self.trace)
+        ir = program.ir if isinstance(program, Program) else None
         return ir, [(strings[name], strings[function], *rest) for name, function, *rest in steps]
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from passexplorer.diffs.step_matching import StepFinder
+from passexplorer.errors import Error
 from passexplorer.hints.hint import Hint
 from passexplorer.pipeline.settings import Settings
 from passexplorer.queries.comparison import compare
 from passexplorer.runners.runner import Need, Runner
+from passexplorer.runners.table import choose_runner
 from passexplorer.support.markup import some
 from passexplorer.trace.trace import Trace
 
@@ -46,12 +48,26 @@ def hints_on_missing(missing: Sequence[StepFinder]) -> list[Hint]:
     return [Hint(f"This run has no {some(map(str, missing))} to switch off.")]
 
 
+def why_not_skip(runner: Runner) -> str:
+    """The error that a run's next run would give if a step were switched off; "" if none."""
+    if runner.can(Need.SAME_RUN):
+        return runner.why_not(Need.NEW_RUN)
+    try:
+        choose_runner(runner.program, runner.settings.replace(skip=frozenset({0})))
+    except Error as problem:
+        return str(problem)
+    return ""
+
+
 def _differ_only_in_skip(old: Runner, new: Runner) -> bool:
     if not (old.can(Need.NEW_RUN) and new.can(Need.NEW_RUN)):
         return False
-    if old.program is not new.program or old.settings.skip == new.settings.skip:
+    if old.settings.skip == new.settings.skip:
         return False
-    return old.settings.replace(skip=new.settings.skip) == new.settings
+    if old.settings.replace(skip=new.settings.skip) != new.settings:
+        return False
+    # What another runner does differently is not a consequence of the skipped step.
+    return old.name == new.name and old.program is new.program
 
 
 def hints_on_consequences(before: Trace | None, after: Trace) -> list[Hint]:

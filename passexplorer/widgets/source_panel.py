@@ -12,7 +12,6 @@ from passexplorer.programs.loading import example, example_names
 from passexplorer.programs.program import NO_FILE, Program
 from passexplorer.programs.source_text import retyped, shown_text
 from passexplorer.programs.sources import LANGUAGES
-from passexplorer.runners.runner import Need
 from passexplorer.support import files
 from passexplorer.toolchains.diagnostics import mistakes_in
 from passexplorer.widgets import controls
@@ -57,9 +56,9 @@ def _menu_labels(programs: Sequence[ChosenProgram]) -> list[str]:
 
 def _compiler_args(chosen: ChosenProgram) -> tuple[str, ...] | None:
     original = original_of(chosen)
-    if isinstance(original, TraceWithoutProgram) or original.origin.build is None:
+    if isinstance(original, TraceWithoutProgram) or original.compilation is None:
         return None
-    return original.origin.build.command.args
+    return original.compilation.args
 
 
 def _added_args(chosen: ChosenProgram, programs: Sequence[ChosenProgram]) -> tuple[str, ...]:
@@ -76,7 +75,7 @@ def _added_args(chosen: ChosenProgram, programs: Sequence[ChosenProgram]) -> tup
 def _why_not_editable(chosen: ChosenProgram) -> str:
     """Why a program's source cannot be edited and saved in this panel; "" if it can."""
     if isinstance(chosen, TraceWithoutProgram):
-        return chosen.trace.recording.runner.why_not(Need.NEW_RUN)
+        return chosen.reason
     if isinstance(chosen, Program) and chosen.origin.kernel:
         return "This cannot be edited here, since it is a Numba function. Edit it in its cell."
     if len(chosen.source) > _MOST_CHARACTERS:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from passexplorer.diffs.step_matching import StepFinder
+from passexplorer.errors import Error, InputError
 from passexplorer.pipeline.plugins import in_python
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
-from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets.edited_source import EditedSource, compile_edit, read_again
 from passexplorer.widgets.pass_list import PassList
@@ -21,6 +22,8 @@ class TraceWithoutProgram:
     """Takes the place of a Program, for a trace that cannot be run again, such as a log's."""
 
     trace: Trace
+    # Why there is no program to run, in sentences for the user.
+    reason: str
 
     @property
     def source(self) -> str:
@@ -42,11 +45,26 @@ class TraceWithoutProgram:
 ChosenProgram = Program | EditedSource | TraceWithoutProgram
 
 
+def _program_or_reason(run: RecordedRun) -> Program | str:
+    try:
+        return run.runner.program
+    except Error as problem:
+        return str(problem)
+
+
+def program_of_trace(trace: Trace) -> Program | TraceWithoutProgram:
+    """The program that a trace was made from, or else why it has none that can be run.
+
+    The first call for a trace may run its compiler's front end.
+    """
+    program = trace.recording.cached(_program_or_reason)
+    return TraceWithoutProgram(trace, reason=program) if isinstance(program, str) else program
+
+
 def compile_chosen(chosen: ChosenProgram) -> Program:
     """Return the Program to run. Raises `InputError` if there is none, or it does not compile."""
     if isinstance(chosen, TraceWithoutProgram):
-        # This raises, with the runner's own reason.
-        return chosen.trace.recording.runner.program
+        raise InputError(chosen.reason)
     return compile_edit(chosen) if isinstance(chosen, EditedSource) else chosen
 
 
@@ -162,11 +180,11 @@ class State:
 
     def with_trace(self, trace: Trace) -> "State":
         """A copy with the program and the settings of a run that has been made."""
-        state = self.with_every_step()
-        runner = trace.recording.runner
-        if not runner.can(Need.NEW_RUN):
-            return state.with_program(TraceWithoutProgram(trace))
-        state = state.with_program(runner.program).with_settings(runner.settings)
+        program = program_of_trace(trace)
+        state = self.with_every_step().with_program(program)
+        if isinstance(program, TraceWithoutProgram):
+            return state
+        state = state.with_settings(trace.recording.runner.settings)
         return state.replace(off=finders_of(trace, trace.recording.data.switched_off))
 
     def with_files_read_again(self) -> "State":

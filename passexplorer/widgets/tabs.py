@@ -4,8 +4,7 @@ import functools
 import html
 
 from passexplorer.errors import Error
-from passexplorer.programs.command_lines import is_command
-from passexplorer.runners.runner import Need
+from passexplorer.toolchains.table import is_command
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.export_panel import ExportPanel
@@ -27,9 +26,7 @@ _TABS = {"Passes": "list", **_KNOB_TABS, "Source": "code", "Ask": "question", "E
 def _why_settings_are_locked(view: SessionView) -> str:
     """Why the pipeline and the knobs cannot be changed; "" if they can."""
     chosen = view.state.program
-    if isinstance(chosen, TraceWithoutProgram):
-        return chosen.trace.recording.runner.why_not(Need.NEW_RUN)
-    return ""
+    return chosen.reason if isinstance(chosen, TraceWithoutProgram) else ""
 
 
 class Tabs:
@@ -81,7 +78,7 @@ class Tabs:
         self.queries.reduce()
 
     def open_source(self) -> None:
-        """Open the Source panel."""
+        """Open the Source panel, which closes any other."""
         self._set_open("Source", is_open=True)
 
     def _set_open(self, name: str, is_open: bool) -> None:

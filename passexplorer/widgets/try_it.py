@@ -100,11 +100,10 @@ def state_with_finding(finding: Finding, run: ShownRun, versions: SourceVersions
     version = run.state.program
     assert not isinstance(version, TraceWithoutProgram)
     program = compile_chosen(version)
-    build = program.origin.build
     original_text = source_bytes(program)
     changed_text = merged_text = changed_source(finding.changes, program)
     # If the IR has been edited, compiling newer source would lose that.
-    if build and not build.is_edited:
+    if program.front_end and not program.front_end.is_edited:
         merged_text = versions.with_saved_changes(version, changed_text)
     has_newer_text = merged_text != changed_text
     source = merged_text if has_newer_text else None

@@ -11,8 +11,7 @@ import traitlets
 from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
-from passexplorer.runners.runner import Need, RecordedRun, Runner
-from passexplorer.runners.saved import SavedRunner
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import TraceData
 from passexplorer.tasks.cancellation import LatestTask
 from passexplorer.tasks.executor import Lane, run_in_background
@@ -24,7 +23,7 @@ from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import Message, Overview, Poll, Selected
 from passexplorer.widgets.scripted import ScriptedWidget
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.skipped_steps import absent_from, finders_of
+from passexplorer.widgets.skipped_steps import absent_from, finders_of, why_not_skip
 from passexplorer.widgets.stand_in import display_with_stand_in
 from passexplorer.widgets.state import Selection, State
 from passexplorer.widgets.traits import ConvertingTrait, as_step_number
@@ -53,6 +52,8 @@ class Viewer(ScriptedWidget):
     _overview: Any = traitlets.Any(None).tag(sync=True)
     # Whether the front end hears only what the kernel sends during a request.
     _polls: Any = traitlets.Bool().tag(sync=True)
+    # Whether there is a button that switches a step off.
+    _offers_skip = False
 
     def __init__(
         self,
@@ -89,12 +90,8 @@ class Viewer(ScriptedWidget):
         """The run to compare a trace with. A viewer that stands alone has none."""
         return None
 
-    def _can_skip_steps(self, runner: Runner) -> bool:
-        """Whether the user can switch a step off. A viewer that stands alone runs nothing."""
-        return False
-
     def _toggle_skip(self, step: int) -> None:
-        """Run again with a step switched off, or on. This is asked only if `_can_skip_steps`."""
+        """Run again with a step switched off, or on. A viewer that stands alone runs nothing."""
 
     def _ipython_display_(self) -> None:
         display_with_stand_in(self, self.model_id, self._own_lock)
@@ -127,8 +124,9 @@ class Viewer(ScriptedWidget):
     def _overview_with_first_answers(
         self, answers: Answers, step: int | None, function: str | None
     ) -> Overview:
-        can_skip = self._can_skip_steps(answers.run.runner)
-        overview = answers.overview(next(_run_numbers), is_live=True, can_skip=can_skip)
+        overview = answers.overview(next(_run_numbers), is_live=True, can_skip=self._offers_skip)
+        if self._offers_skip and (reason := why_not_skip(answers.run.runner)):
+            overview["whyNot"]["skip"] = reason
         questions = prefetch.first_questions(answers, step, function)
         overview["answers"] = [(question, answers.answer(question)) for question in questions]
         return overview
@@ -268,6 +266,8 @@ class Viewer(ScriptedWidget):
 class SessionViewer(Viewer):
     """The viewer of an Explorer, whose session has the trace and the selection."""
 
+    _offers_skip = True
+
     def __init__(self, session: Session) -> None:
         self._session = session
         super().__init__()
@@ -279,11 +279,6 @@ class SessionViewer(Viewer):
     def _pinned_run(self, trace: Trace) -> RecordedRun | None:
         pinned = self._session.view.state.pinned
         return None if pinned is None or pinned is trace else pinned.recording
-
-    def _can_skip_steps(self, runner: Runner) -> bool:
-        # Skipping takes our own code in the new run. Whoever made a saved trace, we run it again.
-        has_our_code = runner.can(Need.SAME_RUN) or isinstance(runner, SavedRunner)
-        return has_our_code and runner.can(Need.NEW_RUN)
 
     def _follow_session(self, _: object) -> None:
         view = self._session.view

@@ -144,7 +144,7 @@ def test_a_step_that_cannot_be_repeated_says_so(path):
     assert "; This test differs from step" in text
     explorer, shown = px.Explorer(trace), queue.Queue()
     explorer.step = steps_named(trace, "asan")[0]
-    panel = explorer._tabs.keep
+    panel = explorer._tabs.export
     panel._answer._body.observe(lambda change: shown.put(change.new), "value")
     _, box, button, _ = panel._rows["-test.ll"].box.children
     box.value = str(path.with_name("kept.ll"))

@@ -4,6 +4,7 @@ import random
 
 import pytest
 from explorer_user import User
+from matrix import in_matrix
 
 import passexplorer as px
 
@@ -77,7 +78,8 @@ def test_a_refused_value_stays_only_with_its_error():
     assert user.picker.text.value == explorer.pipeline
 
 
-def test_whatever_is_done_the_run_is_that_of_the_controls_or_says_that_it_is_not(user):
+@pytest.mark.parametrize("count", [12, in_matrix(30)])
+def test_whatever_is_done_the_run_is_that_of_the_controls_or_says_that_it_is_not(user, count):
     dice = random.Random(2)
     texts = ["clang -O1 -c b.c", "clang -c absent.c", "sroa", "no-such-pass"]
     actions = [
@@ -87,7 +89,7 @@ def test_whatever_is_done_the_run_is_that_of_the_controls_or_says_that_it_is_not
         lambda: user.edit(dice.choice(["int broken(", "int edited(void) { return 0; }"])),
         lambda: user.press(dice.choice(["O1", "Undo", "Undo", "Redo"])),
     ]
-    for _ in range(30):
+    for _ in range(count):
         explorer = dice.choice(actions)()
         if explorer.error is not None:
             assert is_dimmed(user)

@@ -104,9 +104,9 @@ def saved(user, button):
     ("program", "settings", "run_line"),
     [
         (
-            case("segv-unify-loop-exits.ll"),
-            {"pipeline": "instnamer,unify-loop-exits"},
-            "opt -S -passes='function(unify-loop-exits)' -disable-output",
+            case("segv-place-safepoints.ll"),
+            {"pipeline": "instnamer,place-safepoints"},
+            "opt -S -passes='function(place-safepoints)' -disable-output",
         ),
         (
             px.from_source("define void @f() {\n call void @llvm.aarch64.isb(i32 0)\n ret void\n}"),

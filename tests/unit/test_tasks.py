@@ -38,7 +38,7 @@ def work():
         wait_for([pool.submit(part) for _ in range(100)], "Working", "part")
 
 run_in_background(Task(), work)
-has_started.wait()
+has_started.wait(60)
 """
 
 

@@ -89,7 +89,7 @@ def test_a_click_while_a_new_run_is_being_taken_up_is_not_lost(monkeypatch):
 
     monkeypatch.setattr(Answers, "overview", interrupted)
     viewer.trace = px.run(px.example("licm"), "sroa,instcombine,loop-rotate,licm")
-    browser.join()
+    browser.join(60)
     assert selected(viewer) == ("licm", "promote")
 
 

@@ -426,7 +426,7 @@ export class App {
       if (isStale()) return;
       this.moment = moment;
       this.about.replaceChildren(...describe(moment, overview, this.remarked.get(step ?? -1) ?? 0));
-      offerSkip(this.skip, moment);
+      offerSkip(this.skip, moment, overview);
       this.inside.offer(moment, overview);
       for (const pane of this.panes) pane.show(this.stage(moment, overview));
       if (overview.live && step !== null) this.fetchAhead(step, overview);

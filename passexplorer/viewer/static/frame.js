@@ -1,4 +1,4 @@
-// The entry point of the box around ipywidgets' controls. See Frame in widgets/controls.py.
+// The entry point of the box around ipywidgets' controls. See KeysAndLinks in widgets/controls.py.
 
 import { keepKeysIn, takesText } from "./keys.js";
 import { scriptedWidget } from "./scripted.js";

@@ -33,19 +33,30 @@ export function describe({ first, step }, overview, remarks) {
 }
 
 /**
- * Switches a step off, or on again.
+ * Why the selection cannot be switched off or on; "" if it can.
+ * @param {StepRange} moment
+ * @param {Overview} overview
+ */
+function whyNotSkip({ first, step }, overview) {
+  if (overview.whyNot.skip) return overview.whyNot.skip;
+  if (!step || first !== step.number) return "Select a single step to switch it off";
+  if (!step.optional) return "LLVM requires this pass, and does not let it be skipped";
+  if (step.skipped !== step.switchedOff) return "LLVM itself skipped this step";
+  return "";
+}
+
+/**
+ * Labels the button that switches a step off or on, or greys it out with the reason.
  * @param {HTMLButtonElement} control
  * @param {StepRange} moment
+ * @param {Overview} overview
  */
-export function offerSkip(control, { first, step }) {
-  control.textContent = step?.switchedOff ? "Switch on" : "Switch off";
-  control.disabled = !step?.optional || first !== step.number || step.skipped !== step.switchedOff;
-  control.title =
-    first !== step?.number
-      ? "Select a single step to switch it off"
-      : step && !step.optional
-        ? "LLVM requires this pass, and does not let it be skipped"
-        : `Run again ${step?.switchedOff ? "with" : "without"} this step (x)`;
+export function offerSkip(control, moment, overview) {
+  const isOff = moment.step?.switchedOff;
+  const reason = whyNotSkip(moment, overview);
+  control.textContent = isOff ? "Switch on" : "Switch off";
+  control.disabled = Boolean(reason);
+  control.title = reason || `Run again ${isOff ? "with" : "without"} this step (x)`;
 }
 
 /**

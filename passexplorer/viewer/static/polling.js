@@ -4,9 +4,9 @@
 /** @import { Model } from "./types.js" */
 
 /**
- * Each poll is asked for by the kernel, so none pile up while it runs a cell.
+ * Makes a request each time that the kernel asks for one. So none pile up while it runs a cell.
  * @param {Model<Message | Poll>} model
- * @returns {() => void} Stops it.
+ * @returns {() => void} A function that stops the polling.
  */
 export function pollWhenAsked(model) {
   const poll = () => model.send({ poll: 0 });

@@ -11,6 +11,7 @@ import { scriptedWidget } from "./scripted.js";
 /** @import { Model } from "./types.js" */
 
 /**
+ * Draws the viewer, and hides its still picture. Returns a function that undoes both.
  * A widget that comes from a notebook's saved state has no way to a kernel, and must not look alive.
  * @param {{model: Model<Message | Poll>, el: HTMLElement}} context
  */
@@ -19,23 +20,24 @@ function render({ model, el: place }) {
     place.append(el("div", "nothing dead", "This widget has no kernel. Run its cell."));
     return;
   }
-  const hiding = `.px-for-${model.id}, .jp-OutputArea-child:has(.px-for-${model.id}) { display: none }`;
-  const style = document.head.appendChild(el("style", "", hiding));
-  const stop = showViewer(model, place);
+  const hideStandIn = `.px-for-${model.id}, .jp-OutputArea-child:has(.px-for-${model.id}) { display: none }`;
+  const style = document.head.appendChild(el("style", "", hideStandIn));
+  const stopViewer = showViewer(model, place);
   const stopPolling = model.get("_polls") ? pollWhenAsked(model) : undefined;
   return () => {
     style.remove();
     stopPolling?.();
-    stop();
+    stopViewer();
   };
 }
 
 /**
+ * Puts the viewer in an element, connected to the kernel. Returns a function that disconnects it.
  * @param {Model<Message>} model
  * @param {HTMLElement} place
  */
 function showViewer(model, place) {
-  /** @type {Map<string, ((answer: Answer) => void)[]>} */
+  /** @type {Map<string, ((answer: Answer) => void)[]>} Who waits for an answer, by question. */
   const waiting = new Map();
   let run = 0;
   let isCutOff = false;
@@ -44,7 +46,7 @@ function showViewer(model, place) {
     return kernel === null || isCutOff ? "dead" : kernel?.status;
   };
   /** @param {() => void} send It throws once the front end knows that the kernel has gone. */
-  const ifAlive = (send) => {
+  const sendIfAlive = (send) => {
     try {
       send();
     } catch {
@@ -52,42 +54,43 @@ function showViewer(model, place) {
     }
   };
   const watch = new KernelWatch(
-    () => ifAlive(() => model.send({ run })),
+    () => sendIfAlive(() => model.send({ run })),
     status,
-    (words) => app.warn(words),
+    (warning) => app.warn(warning),
   );
   /** @param {() => void} send */
-  const toKernel = (send) => {
-    ifAlive(send);
-    watch.expect();
+  const sendAndWatch = (send) => {
+    sendIfAlive(send);
+    watch.expectReply();
   };
   const app = new App({
-    ask: (question, about) =>
+    ask: (question, askedRun) =>
       new Promise((resolve) => {
         // What was under way for an earlier run stops here.
-        if (about !== run) return;
+        if (askedRun !== run) return;
         const key = JSON.stringify(question);
         waiting.set(key, [...(waiting.get(key) ?? []), resolve]);
-        toKernel(() => model.send({ run, question }));
+        sendAndWatch(() => model.send({ run, question }));
       }),
     selected: (step, anchor, name) =>
-      toKernel(() => {
+      sendAndWatch(() => {
         model.set("_selection", { run, step, anchor, function: name });
         model.save_changes();
       }),
-    skip: (step) => toKernel(() => model.send({ run, skip: step })),
+    skip: (step) => sendAndWatch(() => model.send({ run, skip: step })),
   });
   fitHeight(app.element);
 
   model.on("msg:custom", (/** @type {Message | Poll} */ reply) => {
     if ("poll" in reply) return;
-    if (!reply.answer) return watch.heard();
+    if (!reply.answer) return watch.stopWaiting();
     const key = JSON.stringify(reply.question);
     if (reply.run !== run) return;
     for (const resolve of waiting.get(key) ?? []) resolve(reply.answer);
     waiting.delete(key);
   });
 
+  /** Shows the kernel's run and selection. */
   function update() {
     /** @type {Overview | null} */
     const overview = model.get("_overview");
@@ -98,8 +101,8 @@ function showViewer(model, place) {
     if (overview && overview.run !== run) {
       run = overview.run;
       waiting.clear();
-      const isFitting = selection.run === run;
-      app.load(overview, isFitting ? selection.step : null, isFitting ? selection.function : null);
+      if (selection.run === run) app.load(overview, selection.step, selection.function);
+      else app.load(overview, null, null);
     } else if (overview && selection.run === run) {
       app.follow(selection.step, selection.function);
     }
@@ -111,17 +114,17 @@ function showViewer(model, place) {
   update();
 
   // The Explorer's other controls need the kernel as much.
-  const used = (/** @type {Event} */ { target }) => {
+  const watchOtherControls = (/** @type {Event} */ { target }) => {
     const box = place.closest(".px-explorer");
-    if (target instanceof Node && box?.contains(target) && !place.contains(target)) watch.expect();
+    if (target instanceof Node && box?.contains(target) && !place.contains(target)) watch.expectReply();
   };
   const listening = new AbortController();
   for (const name of ["click", "change"]) {
-    document.addEventListener(name, used, { capture: true, signal: listening.signal });
+    document.addEventListener(name, watchOtherControls, { capture: true, signal: listening.signal });
   }
   return () => {
     listening.abort();
-    watch.heard();
+    watch.stopWaiting();
   };
 }
 
