@@ -21,7 +21,7 @@ from passexplorer.tasks.progress import seconds_shown_by
 _MOST_ROWS = 20
 # Hints take a few more runs. The table does not wait for them if the passes took longer than this,
 # or if the program is large: the passes may be quick only because something holds them back.
-_MOST_NANOSECONDS_TO_WAIT = 10**8
+_MOST_SECONDS_TO_WAIT = 0.1
 _MOST_LINES_TO_WAIT = 10_000
 _HINTS_PENDING = "Some hints take more runs of the pipeline. See .hints"
 
@@ -78,7 +78,7 @@ def _output_html(run: RecordedRun, hints: list[str], status: str = "") -> str:
 def _has_slow_hints(run: RecordedRun) -> bool:
     if not isinstance(run.runner, NativeRunner):
         return False
-    is_slow = run.data.steps["nanoseconds"].sum() > _MOST_NANOSECONDS_TO_WAIT
+    is_slow = run.data.known_seconds > _MOST_SECONDS_TO_WAIT
     return is_slow or len(run.data.nodes) > _MOST_LINES_TO_WAIT
 
 

@@ -25,10 +25,13 @@ def _miss_html(run: RecordedRun, finding: Finding) -> str:
 
 
 def _row_with_link(run: RecordedRun, finding: Finding, link_number: int) -> str:
-    """The row for a change that worked, with its *Try it* link."""
+    """The row for a change that worked, with its *Try it* link. It names any other runner."""
+    change = f"<b>{html.escape(finding.change)}</b>"
+    if finding.runner != run.runner.name:
+        change += html.escape(f" (run by {finding.runner})")
     return (
         f'<tr><td><button class="px-link" data-change="{link_number}">Try it</button></td>'
-        f"<td>{_miss_html(run, finding)}</td><td><b>{html.escape(finding.change)}</b></td>"
+        f"<td>{_miss_html(run, finding)}</td><td>{change}</td>"
         f"<td>if {html.escape(finding.assumes)}</td></tr>"
     )
 

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from passexplorer.analysis.assembly import first_back_end_step
+from passexplorer.analysis.search import Appearance
 from passexplorer.errors import Error, InputError
 from passexplorer.programs.program import Program
 from passexplorer.queries.minimizing import minimize, why_not_minimize
@@ -14,8 +16,9 @@ from passexplorer.queries.subjects import (
     subject_of,
     why_not_reduce,
 )
-from passexplorer.runners.runner import Need
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.running.run import trace_of
+from passexplorer.store.schema import Scope
 from passexplorer.support import markup
 from passexplorer.trace.snapshot import Snapshot
 from passexplorer.trace.trace import Trace
@@ -29,6 +32,16 @@ class ReductionAnswer(NamedTuple):
     html: str
     # Turns the Explorer's state into that of the result. None if nothing could be taken out.
     open_result: Callable[[State], State] | None
+
+
+def _lines_in_optimiser(sought: SoughtText, run: RecordedRun) -> list[Appearance]:
+    """The lines that gain or lose the text before the back end begins."""
+    end = first_back_end_step(run.data)
+    # A log does not say where the optimiser ended. Its first step on machine code is past that.
+    machine_steps = (run.data.steps["scope"] == Scope.MACHINE).nonzero()[0]
+    if len(machine_steps):
+        end = min(end, int(machine_steps[0]))
+    return [line for line in sought.lines_in(run) if line.step is None or line.step < end]
 
 
 def _goal_for(
@@ -47,9 +60,9 @@ def _goal_for(
     caveat = " Every step is switched on." if run.data.switched_off else ""
     if not run.data.is_complete:
         return subject_of(trace, None, None, {"skip": ()}), f"It fails in the same way.{caveat}"
-    if (run.data.switched_off or run.data.generates_code) and run.runner.can(Need.NEW_RUN):
+    if run.data.switched_off:
         trace = trace_of(trace.program, run.runner.settings.replace(skip=frozenset(), codegen=None))
-    lines = sought.lines_in(trace.recording)
+    lines = _lines_in_optimiser(sought, trace.recording)
     if not lines:
         raise InputError(f"The IR never has {sought}, so no pass adds or removes it.{caveat}")
     uses = sought.uses_among(lines)
@@ -61,7 +74,7 @@ def _goal_for(
         )
 
     def still_holds(final: Snapshot) -> bool:
-        new_lines = sought.lines_in(final.state.run)
+        new_lines = _lines_in_optimiser(sought, final.state.run)
         changes = presence_changes(sought.uses_among(new_lines) if uses else new_lines)
         if not changes or changes[-1].is_present != sought.wants_present:
             return False

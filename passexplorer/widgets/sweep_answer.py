@@ -42,7 +42,7 @@ def _measure(
         row["ms"] = round(measures.nanoseconds / 1e6, 1)
     has_one_function = function is not None or len(trace.final.functions) == 1
     if trace.recording.data.generates_code and has_one_function:
-        return row, loops_under(program, settings, function, None)
+        return row, loops_under(program, settings, function)
     return row, None
 
 

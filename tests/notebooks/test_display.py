@@ -10,7 +10,7 @@ from passexplorer.hints import hints
 from passexplorer.tasks.executor import wait_for_background_work
 from passexplorer.trace import display
 
-display._MOST_NANOSECONDS_TO_WAIT = 0
+display._MOST_SECONDS_TO_WAIT = 0
 trace = px.run(px.example("licm"), "mem2reg,licm")
 may_go_on, find_hints = threading.Event(), hints._find_hints
 hints._find_hints = lambda run: may_go_on.wait(60) and find_hints(run)

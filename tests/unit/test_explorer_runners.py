@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from explorer_user import User
 from logged import CHANGED, for_clang, printed
+from matrix import in_matrix
 from oracles import steps_named
 
 import passexplorer as px
@@ -48,7 +49,7 @@ def test_a_greyed_button_shows_the_reason_that_its_error_gives(kind, user):
     assert why_no_skip == (user.explorer.error and str(user.explorer.error))
 
 
-@pytest.mark.parametrize("kind", GREYED)
+@pytest.mark.parametrize("kind", ["log", in_matrix("saved"), in_matrix("clang-14")])
 def test_a_step_is_saved_and_the_ir_is_reduced_by_a_runner_that_is_named(kind, user):
     explorer, panel = user.explorer, user.explorer._tabs.queries
     steps = steps_named(explorer.trace, "instcombine")
@@ -69,7 +70,7 @@ def test_a_step_is_saved_and_the_ir_is_reduced_by_a_runner_that_is_named(kind, u
 
 @pytest.mark.parametrize(("kind", "runner"), [("saved", "22"), ("clang-14", "clang 14")])
 def test_a_sweep_and_a_change_are_run_by_the_runner_that_is_named(kind, runner, user):
-    user.pick(user.explorer._tabs.queries._knob, "loop_unrolling")
+    user.type(user.explorer._tabs.queries._values, "0 225")
     heading, _, table = user.ask("Sweep").partition("<table")
     assert runner in heading.partition("Run by ")[2]
     assert "error" not in table
@@ -79,6 +80,15 @@ def test_a_sweep_and_a_change_are_run_by_the_runner_that_is_named(kind, runner, 
     trace = user.try_it("loop not", "restrict").trace
     assert "<4 x i32>" in trace.final.text("fill")
     assert runner in trace.recording.runner.name
+
+
+@pytest.mark.parametrize("kind", [in_matrix("log")])
+def test_the_fewest_passes_of_a_log_open_as_a_run_of_our_own(user):
+    user.explorer.function = "scale"
+    user.type(user.explorer._tabs.queries._text, "shl")
+    assert "the built-in LLVM 22 stands in" in user.ask("Fewest passes")
+    assert user.explorer.pipeline == ["instcombine"]
+    assert "shl" in user.explorer.trace.final.text("scale")
 
 
 @pytest.mark.parametrize("kind", ["clang-14"])

@@ -116,11 +116,15 @@ function showViewer(model, place) {
   // The Explorer's other controls need the kernel as much.
   const watchOtherControls = (/** @type {Event} */ { target }) => {
     const box = place.closest(".px-explorer");
-    if (target instanceof Node && box?.contains(target) && !place.contains(target)) watch.expectReply();
+    if (target instanceof Node && box?.contains(target) && !place.contains(target))
+      watch.expectReply();
   };
   const listening = new AbortController();
   for (const name of ["click", "change"]) {
-    document.addEventListener(name, watchOtherControls, { capture: true, signal: listening.signal });
+    document.addEventListener(name, watchOtherControls, {
+      capture: true,
+      signal: listening.signal,
+    });
   }
   return () => {
     listening.abort();
