@@ -4,6 +4,7 @@ import pandas as pd
 
 from passexplorer.probes import marks
 from passexplorer.probes.inside import own_llvm, reasons, rewrites, watching
+from passexplorer.probes.inside.inside_data import InsideData
 from passexplorer.probes.inside.rewrites import InstructionEdit, RewriteRunner
 from passexplorer.probes.probe import probe
 from passexplorer.runners.runner import RecordedRun
@@ -35,7 +36,7 @@ def _edits_and_omissions(
     if rewrites.is_inside_of_step(run.data):
         return run.cached(rewrites.stored_edits)[number], ()
     watched = watching.watch(run, number, looks_inside=False)
-    return watched.edits, watched.omissions
+    return watched.edits(), watched.omissions
 
 
 @probe("Watching the step", _why_no_edits)
@@ -52,7 +53,7 @@ def inside_of(run: RecordedRun, number: int) -> RecordedRun:
     inside_of.require(run, number)
     watched = watching.watch(run, number, looks_inside=True)
     runner = RewriteRunner(run.runner.name, own_llvm.plan_for_pass(run, "").settings)
-    return RecordedRun(rewrites.with_edits_stored(watched), runner)
+    return RecordedRun(InsideData(run, run.data.step(number), watched).trace_data(), runner)
 
 
 def edits_table(run: RecordedRun, number: int) -> pd.DataFrame:

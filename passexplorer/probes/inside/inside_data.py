@@ -6,17 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from passexplorer.ir.declarations import declaration_of
-from passexplorer.ir.listing import lines_of
-from passexplorer.ir.syntax import without_module
 from passexplorer.probes import marks
 from passexplorer.probes.inside import rewrites
-from passexplorer.probes.inside.outer_names import GLOBALS, OuterNames
-from passexplorer.probes.inside.rewrites import InstructionEdit, RewriteTrace
+from passexplorer.probes.inside.outer_names import GLOBALS
+from passexplorer.probes.inside.rewrites import InstructionEdit
 from passexplorer.probes.inside.setups import OTHER_CALLERS
+from passexplorer.probes.inside.watched_step import WatchedStep
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import STEP, StepData, TraceData
-from passexplorer.store.history import History, Nodes
-from passexplorer.store.recording import Recording
+from passexplorer.store.history import History
 from passexplorer.store.rows import Rows, slices
 from passexplorer.store.schema import Kind
 
@@ -25,8 +23,6 @@ IN_PLACE = "in place"
 # A rewrite is named for the author of its first edit of the first of these kinds that it has, since
 # a pass's main loop does the replacing and the deleting for whatever made the new code.
 _EVENTS_BY_RANK = ("created", "replaced", "moved", "changed", "deleted")
-# After these, an instruction is gone or about to be, so it reads as it did before.
-_LAST_EVENTS = ("replaced", "deleted")
 # What a run has, and the inside of one of its steps has not.
 _NOT_INSIDE: dict[str, Any] = {
     "command": "",
@@ -40,21 +36,6 @@ _NOT_INSIDE: dict[str, Any] = {
     "switched_off": (),
     "remarks": (),
 }
-
-
-class WatchedEdit(NamedTuple):
-    """An edit as native/inside/EditWatcher.cpp logs it, with the repeat's identities and names."""
-
-    event: str
-    function_entity: int
-    # The instruction's identity, or 0 if no version has it. It is then given by `text`.
-    key: int
-    # The version that the edit led to.
-    version: int
-    by: str
-    stack: tuple[str, ...]
-    text: str
-    replacement: str
 
 
 class _DeltaContents(NamedTuple):
@@ -104,14 +85,13 @@ class InsideData:
     The functions that the step was given or changed keep their bodies, and the others are declared.
     """
 
-    def __init__(
-        self, outer: RecordedRun, step: StepData, repeat: Recording, names: OuterNames
-    ) -> None:
+    def __init__(self, outer: RecordedRun, step: StepData, watched: WatchedStep) -> None:
         self._outer = outer
         self._step = step
-        self._repeat = repeat.data
-        self._names = names
-        self._strings = repeat.data.strings
+        self._watched = watched
+        self._repeat = watched.repeat.data
+        self._names = watched.names
+        self._strings = self._repeat.strings
 
     def _add_string(self, text: str) -> int:
         """Put a string in the trace's table, and return its number."""
@@ -161,9 +141,9 @@ class InsideData:
         nodes, numbers, node_bytes = map(np.concatenate, tables)
         return {"deltas": deltas, "nodes": nodes, "numbers": numbers, "node_bytes": node_bytes}
 
-    def _replacements(self, edits: list[WatchedEdit]) -> Rows:
+    def _replacements(self) -> Rows:
         """The table of what took each replaced instruction's uses, with the outer trace's names."""
-        entities = {edit.key: edit.function_entity for edit in edits}
+        entities = {edit.key: edit.function_entity for edit in self._watched.logged_edits}
         rows = self._repeat.replacements.copy()
         rows["text"] = [
             self._add_string(self._names.translate(self._strings[text], entities.get(key, GLOBALS)))
@@ -171,57 +151,7 @@ class InsideData:
         ]
         return rows
 
-    def _text_of(self, edit: WatchedEdit, nodes_by_entity: dict[int, Nodes]) -> str:
-        """An edit's instruction as the edit left it or, if it is gone, as it last was."""
-        if not edit.key:
-            return without_module(self._names.translate(edit.text, edit.function_entity))
-        versions = [edit.version]
-        if edit.event in _LAST_EVENTS:
-            versions.insert(0, edit.version - 1)
-        # The instruction may have been moved to another function.
-        for nodes in (nodes_by_entity[edit.function_entity], *nodes_by_entity.values()):
-            for version in versions:
-                form = nodes.form(edit.key, version)
-                if form is not None:
-                    return nodes.texts([form])[0]
-        return ""
-
-    def _described_edits(
-        self, data: TraceData, edits: list[WatchedEdit]
-    ) -> list[tuple[int, InstructionEdit]]:
-        """Each edit as a user sees it, after the version that it led to."""
-        history = History(data)
-        lives = {entity: history.life(entity) for entity in self._names.entities}
-        nodes_by_entity = {entity: nodes for entity, (_, nodes) in lives.items()}
-        described = []
-        for edit in edits:
-            # An edit elsewhere that was taken back leaves no trace in the versions.
-            if edit.function_entity not in lives:
-                continue
-            lines = lines_of(self._text_of(edit, nodes_by_entity), metadata=False)
-            states, _ = lives[edit.function_entity]
-            row = InstructionEdit(
-                event=edit.event,
-                text="\n".join(lines).strip(),
-                by=edit.by,
-                stack=edit.stack,
-                function=states[-1].name,
-                replacement=self._names.translate(edit.replacement, edit.function_entity),
-                key=edit.key,
-            )
-            described.append((edit.version, row))
-        return described
-
-    def _as_in_outer_trace(self, edit: InstructionEdit) -> InstructionEdit:
-        """An edit with the outer trace's identity and line, as another LLVM may spell it."""
-        text = self._names.text_of(edit.key, before_step=edit.event in _LAST_EVENTS)
-        return edit._replace(
-            key=self._names.key_of(edit.key), text=text if edit.key and text else edit.text
-        )
-
-    def _step_rows(
-        self, data: TraceData, edits: list[list[InstructionEdit]], labels: dict[int, str]
-    ) -> Rows:
+    def _step_rows(self, data: TraceData, edits: list[list[InstructionEdit]]) -> Rows:
         """A row of `TraceData.steps` for each rewrite, given the edits of each."""
         history, step = History(data), self._step
         outer_row = self._outer.data.steps[step.number : step.number + 1]
@@ -243,7 +173,7 @@ class InsideData:
         authors = [_author_of(rewrite) for rewrite in edits]
         rows["class_name"] = [self._add_string(author) for author in authors]
         rows["name"] = [
-            self._add_string(labels.get(version) or author.rpartition("::")[2])
+            self._add_string(self._watched.checkpoints.get(version) or author.rpartition("::")[2])
             for version, author in enumerate(authors, 2)
         ]
         return rows
@@ -255,34 +185,23 @@ class InsideData:
         members = [(ordinal, name) for ordinal in range(rewrite_count) for name in names]
         return np.array(members, self._repeat.members.dtype)
 
-    def _notes(self, omissions: tuple[str, ...]) -> tuple[str, ...]:
+    def _notes(self) -> tuple[str, ...]:
         """The notes that mark the trace as our LLVM's view of a log, and say what that lacks."""
         mark = marks.view_note(self._outer)
-        gaps = marks.view_note(self._outer, omissions).removeprefix(mark).strip()
+        gaps = marks.view_note(self._outer, self._watched.omissions).removeprefix(mark).strip()
         return tuple(note for note in (mark, gaps) if note)
 
-    def rewrite_trace(
-        self, edits: list[WatchedEdit], labels: dict[int, str], omissions: tuple[str, ...]
-    ) -> RewriteTrace:
-        """The trace of the rewrites, and the step's edits.
-
-        `labels` has the name of the checkpoint at which a Python pass came to each version.
-        `omissions` are those of the excerpt on which the step was repeated.
-        """
+    def trace_data(self) -> TraceData:
+        """The data of the trace, which holds each rewrite's edits too."""
         data = dataclasses.replace(self._repeat, **self._version_tables())
-        described = self._described_edits(data, edits)
-        by_rewrite: list[list[InstructionEdit]] = [[] for _ in range(data.last_version - 1)]
-        if by_rewrite:
-            for version, edit in described:
-                by_rewrite[min(max(version, 2), data.last_version) - 2].append(edit)
+        edits = self._watched.edits_by_rewrite()
         data = dataclasses.replace(
             data,
-            steps=self._step_rows(data, by_rewrite, labels),
-            members=self._member_rows(len(by_rewrite)),
-            replacements=self._replacements(edits),
+            steps=self._step_rows(data, edits),
+            members=self._member_rows(len(edits)),
+            replacements=self._replacements(),
             pipeline=rewrites.title_of_inside(self._step),
-            notes=self._notes(omissions),
+            notes=self._notes(),
             **_NOT_INSIDE,
         )
-        outer_edits = [self._as_in_outer_trace(edit) for _, edit in described]
-        return RewriteTrace(data, by_rewrite, outer_edits, omissions)
+        return rewrites.with_edits_stored(data, edits)

@@ -6,7 +6,6 @@ from passexplorer.engine.compilers import ProgramRequest
 from passexplorer.pipeline import flags, tuning
 from passexplorer.pipeline.plan import Plan
 from passexplorer.runners.llvm_setup import setup_of
-from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import RecordedRun
 
 # These count passes from the start of the pipeline that they were given for.
@@ -17,8 +16,6 @@ _DISCARDS_NAMES = "discard-value-names"
 
 def whole_plan_of(run: RecordedRun) -> Plan:
     """The nearest that our own LLVM can come to a run's pipeline and settings."""
-    if isinstance(run.runner, NativeRunner):
-        return run.runner.on_built_in_llvm().plan
     return run.runner.built_in_plan()
 
 

@@ -36,18 +36,6 @@ class InstructionEdit(NamedTuple):
     key: int
 
 
-class RewriteTrace(NamedTuple):
-    """What watching a step gave."""
-
-    # A run whose steps are the watched step's rewrites.
-    data: TraceData
-    edits_by_rewrite: list[list[InstructionEdit]]
-    # All the edits, with the identities that the watched step's own trace has.
-    edits: list[InstructionEdit]
-    # What a log did not show of the IR on which the step was repeated.
-    omissions: tuple[str, ...]
-
-
 def title_of_inside(step: StepData) -> str:
     """What stands for the pipeline in the trace of a step's rewrites."""
     return f"{_START_OF_TITLE}{step.number}, {step.name},"
@@ -58,17 +46,17 @@ def is_inside_of_step(data: TraceData) -> bool:
     return data.pipeline.startswith(_START_OF_TITLE)
 
 
-def with_edits_stored(trace: RewriteTrace) -> TraceData:
+def with_edits_stored(data: TraceData, edits_by_rewrite: list[list[InstructionEdit]]) -> TraceData:
     """The data of the rewrites, with their edits as a JSON document, so that saving keeps those."""
     stacks: dict[tuple[str, ...], int] = {}
     rewrites = [
         [(*edit[:3], stacks.setdefault(edit.stack, len(stacks)), *edit[4:]) for edit in edits]
-        for edits in trace.edits_by_rewrite
+        for edits in edits_by_rewrite
     ]
     document = json.dumps({"stacks": list(stacks), "rewrites": rewrites}).encode()
     row = (Document.ANSWER, 0, 1, len(document))
     return dataclasses.replace(
-        trace.data,
+        data,
         documents=np.array([row], dtype_of(DocumentRow)),
         document_bytes=np.frombuffer(document, np.uint8),
     )

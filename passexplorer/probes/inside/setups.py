@@ -37,9 +37,6 @@ OTHER_CALLERS = "other.callers"
 ALONE = -1
 _INLINERS = ("inline", "always-inline")
 _DISCARDABLE = re.compile(r"define (?:internal|private|linkonce|available_externally)")
-_NAME_SUFFIX = re.compile(r"^(?:  %)?[-\w.$]*?[-a-zA-Z_.$]\d*?(\d{1,6})(?: = |:)", re.MULTILINE)
-# No recorded metadata node has so high a number.
-_UNUSED_NODE = "!4000000000"
 
 
 class Setup(NamedTuple):
@@ -113,18 +110,6 @@ def _with_other_callers(excerpt: Excerpt, change: ModuleChange) -> Excerpt:
     return dataclasses.replace(excerpt, text=excerpt.text + variable)
 
 
-def _with_name_counters(excerpt: Excerpt) -> bytes:
-    """An excerpt's text, in which LLVM gives new values higher suffixes than any value has.
-
-    Text does not keep the counters from which suffixes come. From 0, a new value could get the name
-    of one that the pass had just deleted. See native/driver/SavedModule.cpp.
-    """
-    highest = max(map(int, _NAME_SUFFIX.findall(excerpt.text)), default=0)
-    counters = "0," + f"{highest}," * len(excerpt.definitions)
-    node = f'{_UNUSED_NODE} = !{{!"excerpt", !"{counters}"}}'
-    return f"{excerpt.text}!passexplorer.saved = !{{{_UNUSED_NODE}}}\n{node}\n".encode()
-
-
 @functools.cache
 def _class_of_pass(name: str) -> str:
     """The class that our LLVM's optimiser has for a pass; "" if it has none."""
@@ -194,7 +179,7 @@ class _Setups:
     def _alone(self, module: Excerpt | bytes, forms: list[PassForm]) -> Iterator[Setup]:
         """The pass by itself, in each of some forms."""
         excerpt = module if isinstance(module, Excerpt) else None
-        ir = _with_name_counters(module) if isinstance(module, Excerpt) else module
+        ir = module.text.encode() if isinstance(module, Excerpt) else module
         for form in forms:
             request = own_llvm.request_for_pass(self._run, ir, *form)
             class_name = self._class_in_optimiser
@@ -207,8 +192,7 @@ class _Setups:
             return
         first = lead_in.first_step
         excerpt = self._excerpt_at(ModuleState.before(self._run, first.number), Bodies.NONE)
-        module = _with_name_counters(excerpt)
-        request = own_llvm.request_for_pass(self._run, module, lead_in.pipeline)
+        request = own_llvm.request_for_pass(self._run, excerpt.text.encode(), lead_in.pipeline)
         earlier_runs = self._earlier_runs(self._step.functions[0], first.ordinal)
         yield Setup(request, self._step.class_name, self._function, earlier_runs, excerpt=excerpt)
 
@@ -222,7 +206,7 @@ class _Setups:
         state = ModuleState.before(self._run, first.number)
         excerpt = self._excerpt_at(state, self._contexts()[0])
         back_end = dataclasses.replace(plan, settings=settings)
-        request = own_llvm.request_with(self._run, back_end, _with_name_counters(excerpt))
+        request = own_llvm.request_with(self._run, back_end, excerpt.text.encode())
         earlier_runs = self._earlier_runs(next(iter(self._step.functions), ""), first.ordinal)
         yield Setup(request, self._step.class_name, self._function, earlier_runs, excerpt=excerpt)
 

@@ -3,34 +3,36 @@
 Only our own LLVM can be watched, whoever ran the step. `setups.py` has the ways that are tried.
 """
 
-import json
+import dataclasses
 
 from passexplorer.analysis.symbols import in_words
-from passexplorer.engine import llvm, pass_frames
+from passexplorer.engine import llvm
 from passexplorer.engine.outcome import Outcome
-from passexplorer.engine.stack import Frame
 from passexplorer.errors import Error, RunError
-from passexplorer.probes.inside.inside_data import InsideData, WatchedEdit
+from passexplorer.probes.inside.name_suffixes import with_high_counters
 from passexplorer.probes.inside.outer_names import OuterNames
 from passexplorer.probes.inside.reasons import safe_place_of
 from passexplorer.probes.inside.recorded_step import RecordedStep, recording_in, whole_change_of
-from passexplorer.probes.inside.rewrites import RewriteTrace
 from passexplorer.probes.inside.setups import Setup, loop_header_of, recorded_change, setups_for
+from passexplorer.probes.inside.watched_step import WatchedStep
 from passexplorer.probes.marks import is_of_other_llvm
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.data import StepData
 from passexplorer.store.dump_coverage import is_from_log
-from passexplorer.store.schema import Document
 from passexplorer.toolchains.commands import LLVM_MAJOR
 
 
 def _run_watched(run: RecordedRun, step: StepData, setup: Setup, place: str) -> Outcome | None:
     """Run a setup under the watcher. Returns None if the pass failed there, or never ran."""
+    request = setup.request
+    if setup.excerpt:
+        module = with_high_counters(request.ir, len(setup.excerpt.definitions))
+        request = dataclasses.replace(request, ir=module)
     outcome = llvm.run_job(
         "watch_step",
-        setup.request,
+        request,
         setup.class_name,
         setup.function,
         setup.earlier_runs,
@@ -48,25 +50,6 @@ def _run_watched(run: RecordedRun, step: StepData, setup: Setup, place: str) -> 
             raise
         return None
     return outcome if outcome.is_done else None
-
-
-def _edits_in(outcome: Outcome) -> tuple[list[WatchedEdit], dict[int, str]]:
-    """The edits that the watcher logged; and the checkpoint's label, if any, of each version."""
-    answer = json.loads(outcome.log.texts(Document.ANSWER)[0])
-    labels = pass_frames.labels_of(Frame(*frame) for frame in answer["frames"])
-    stacks = [
-        # A frame of Python is given by its name, and one of C++ by its number.
-        pass_frames.attributed(
-            [frame if isinstance(frame, str) else labels[frame] for frame in stack]
-        )
-        for stack in answer["stacks"]
-    ]
-    edits = [
-        WatchedEdit(event, function, key, version, *stacks[stack], text, replacement)
-        for event, function, key, version, stack, text, replacement in answer["edits"]
-    ]
-    # Of several checkpoints at one version, the first names it.
-    return edits, dict(reversed(answer["checkpoints"]))
 
 
 def _why_it_differs(run: RecordedRun, step: StepData, omissions: tuple[str, ...]) -> str:
@@ -97,8 +80,8 @@ def _why_it_differs(run: RecordedRun, step: StepData, omissions: tuple[str, ...]
     )
 
 
-def watch(run: RecordedRun, number: int, *, looks_inside: bool) -> RewriteTrace:
-    """The edits of a step and, with `looks_inside`, the IR between its rewrites.
+def watch(run: RecordedRun, number: int, *, looks_inside: bool) -> WatchedStep:
+    """Repeat a step and log its edits and, with `looks_inside`, the IR between its rewrites.
 
     Raises `RunError` if no run on our own LLVM makes the change that the step made.
     """
@@ -125,5 +108,5 @@ def watch(run: RecordedRun, number: int, *, looks_inside: bool) -> RewriteTrace:
             comparison,
             left_out=setup.excerpt.left_out if setup.excerpt else frozenset(),
         )
-        return InsideData(run, step, repeat, names).rewrite_trace(*_edits_in(outcome), omissions)
+        return WatchedStep(outcome.log, repeat, names, omissions)
     raise RunError(_why_it_differs(run, step, first_omissions or ()))
