@@ -32,7 +32,9 @@ def as_comment(*paragraphs: str) -> str:
     lines = [
         f"; {line}"
         for paragraph in paragraphs
-        for line in textwrap.wrap(paragraph, _COMMENT_WIDTH, break_long_words=False)
+        for line in textwrap.wrap(
+            paragraph, _COMMENT_WIDTH, break_long_words=False, break_on_hyphens=False
+        )
     ]
     return file_check.as_input("\n".join(lines))
 

@@ -9,7 +9,6 @@ from passexplorer.errors import Error
 from passexplorer.ir import file_check
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
-from passexplorer.probes.inside import own_llvm
 from passexplorer.probes.inside.lone_pass import LonePass
 from passexplorer.probes.whole_module import module_text
 from passexplorer.programs.program import NO_FILE, Program
@@ -53,7 +52,7 @@ def fails_alike(run: RecordedRun, attempt: Execution) -> bool:
 
 def _ways_to_fail(run: RecordedRun) -> Iterator[tuple[ModuleOfRun, Settings]]:
     """Modules and settings that may fail as a run did, the narrowest first."""
-    settings = own_llvm.whole_plan_of(run).settings.replace(skip=frozenset())
+    settings = run.runner.built_in_plan().settings.replace(skip=frozenset())
     optimiser = settings.replace(codegen=None)
     step = run.data.failing_step
     if step is not None and step.scope != "machine":

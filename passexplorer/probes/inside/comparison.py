@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from passexplorer.analysis.module_state import ModuleState
-from passexplorer.ir.listing import Listing
+from passexplorer.ir.listing import Listing, lines_of
 from passexplorer.ir.names import NAME, STRING, name_of
 from passexplorer.store.history import GlobalState
 from passexplorer.store.schema import Kind
@@ -18,6 +18,7 @@ _TOKEN = re.compile(rf"([%@]{NAME}|!\d+|{STRING})")
 _NODE = re.compile(rf"{STRING}|(?<=!)(\d+)")
 # An atom group comes from a counter that no module keeps.
 _NUMBER_IN_NODE = re.compile(rf"({STRING})|(?:(?<=!)|(?<=atomGroup: ))\d+")
+_ATTRIBUTES_OF_CALL = re.compile(rf"(?<=\))(?: (?:{STRING}(?:={STRING})?|\w+(?:\([^()]*\))?))+$")
 # How many metadata nodes deep a new attachment is compared.
 _METADATA_DEPTH = 2
 
@@ -39,19 +40,23 @@ class ModuleChange(NamedTuple):
         return {state.name for state in (*edited, *as_they_were)}
 
 
-def _text_of(listing: Listing, *, metadata: bool) -> str:
+def _whole_text(listing: Listing) -> str:
     """A global as one text, in which each label reads like a use of its block."""
-    if not metadata:
-        header = Listing(listing.header, []).lines(metadata=False)
-        lines = [line.text for line in header]
-    else:
-        lines = [listing.header]
+    lines = [listing.header]
     for block in listing.blocks:
         lines.append(listing.reference_to(block))
-        if metadata:
-            lines += [instruction.text for instruction in block.instructions]
-        else:
-            lines += block.instruction_lines()
+        lines += [instruction.text for instruction in block.instructions]
+    return "\n".join(lines)
+
+
+def _text_that_logs_show(listing: Listing) -> str:
+    """`_whole_text` without what a log may lack: metadata, and the attributes after a call."""
+    lines = lines_of(listing.header, metadata=False)
+    for block in listing.blocks:
+        lines.append(listing.reference_to(block))
+        for line in block.instruction_lines():
+            is_call = " call " in line or " invoke " in line
+            lines.append(_ATTRIBUTES_OF_CALL.sub("", line) if is_call else line)
     return "\n".join(lines)
 
 
@@ -106,8 +111,8 @@ class StepComparison:
     """Holds a repeat of a step against its recording.
 
     `unnamed_globals` has the recording's numbers for those of the repeat's input, if that is only
-    an excerpt. With `is_from_log`, metadata and declarations do not count, since a log may not
-    show them.
+    an excerpt. With `is_from_log`, metadata, declarations and calls' attributes do not count,
+    since a log may not show them.
     """
 
     def __init__(
@@ -155,9 +160,13 @@ class StepComparison:
 
     def changes_nothing_else(self) -> bool:
         """Whether any other global that the repeat changed ends as it does in the recording."""
+        others = self._repeat.changed_globals() - self.compared
+        if self._is_from_log:
+            # No dump of an SCC shows that the inliner deleted a function.
+            others &= self._after.repeat_globals.keys()
         return all(
             self._agrees_on_global(name, self.recorded_names.get(name, name))
-            for name in sorted(self._repeat.changed_globals() - self.compared)
+            for name in sorted(others)
         )
 
     def _agrees_on_global(self, name: str, recorded_name: str) -> bool:
@@ -180,10 +189,10 @@ class StepComparison:
         if repeat is None or recorded is None:
             # A pass declares what it needs, which the whole module may have had already.
             return not kinds or (kinds == {Kind.DECLARATION} and side is self._before)
-        metadata = not self._is_from_log
+        text_of = _text_that_logs_show if self._is_from_log else _whole_text
         # Tokens are at the odd positions, and the text between them at the even ones.
-        pieces = _TOKEN.split(_text_of(side.repeat.history.listing(repeat), metadata=metadata))
-        others = _TOKEN.split(_text_of(side.recorded.history.listing(recorded), metadata=metadata))
+        pieces = _TOKEN.split(text_of(side.repeat.history.listing(repeat)))
+        others = _TOKEN.split(text_of(side.recorded.history.listing(recorded)))
         if pieces[::2] != others[::2]:
             return False
         return self._tokens_correspond(side, set(zip(pieces[1::2], others[1::2], strict=True)))

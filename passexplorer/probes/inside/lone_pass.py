@@ -12,6 +12,7 @@ from passexplorer.errors import Error
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.syntax import Element
 from passexplorer.probes.inside import own_llvm
+from passexplorer.probes.marks import is_of_other_llvm
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import StepData, TraceData
@@ -105,20 +106,21 @@ def _function_pipelines_in(elements: Iterable[Element]) -> Iterator[tuple[Elemen
 def _spelled_out_pipeline(run: RecordedRun) -> list[Element]:
     """The run's pipeline with its named pipelines taken apart, as our own LLVM builds them."""
     limits = setup_of(run).limits
+    elements = []
     # Either may fail: a plugin that is not loaded may have a pass, or only a compiler take a flag.
-    if not is_from_log(run.data):
-        with contextlib.suppress(Error):
-            request = own_llvm.request_with(run, own_llvm.whole_plan_of(run), b"")
-            return syntax.parse(llvm.spell_out(request, limits))
     with contextlib.suppress(Error):
-        request = own_llvm.request_for_pass(run, b"", ",".join(_USUAL_PIPELINES))
-        return syntax.parse(llvm.spell_out(request, limits))
-    return []
+        request = own_llvm.request_with(run, run.runner.built_in_plan(), b"")
+        elements += syntax.parse(llvm.spell_out(request, limits))
+    if is_from_log(run.data) or not elements:
+        with contextlib.suppress(Error):
+            request = own_llvm.request_for_pass(run, b"", ",".join(_USUAL_PIPELINES))
+            elements += syntax.parse(llvm.spell_out(request, limits))
+    return elements
 
 
 def _typed_pipeline(run: RecordedRun) -> list[Element]:
     """The run's pipeline as the user gave it, with every parameter; none for a log."""
-    plan = own_llvm.whole_plan_of(run)
+    plan = run.runner.built_in_plan()
     try:
         return plan.elements
     except Error:
@@ -244,7 +246,9 @@ class LonePass:
         pipelines = [_with_adaptors(listed, scope) for listed in self._candidates]
         analyses = self._were_computed(_FUNCTION_ANALYSES)
         pipelines.append(_with_adaptors(likeliest, scope, analyses))
-        pipelines += [_with_adaptors(likeliest, scope, [analysis]) for analysis in analyses]
+        # Between two LLVMs, one cached analysis is seldom what makes the difference.
+        if not is_of_other_llvm(self._run):
+            pipelines += [_with_adaptors(likeliest, scope, [analysis]) for analysis in analyses]
         return [PassForm(self._module_analyses + text) for text in dict.fromkeys(pipelines)][1:]
 
     def lead_in(self) -> LeadIn | None:

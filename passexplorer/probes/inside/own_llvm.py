@@ -14,11 +14,6 @@ _COUNTING_FLAGS = ("opt-bisect", "opt-bisect-limit")
 _DISCARDS_NAMES = "discard-value-names"
 
 
-def whole_plan_of(run: RecordedRun) -> Plan:
-    """The nearest that our own LLVM can come to a run's pipeline and settings."""
-    return run.runner.built_in_plan()
-
-
 def request_with(run: RecordedRun, plan: Plan, module: bytes) -> ProgramRequest:
     """A request to run a plan on a module that comes from a run, with that run's safeguards."""
     setup = setup_of(run)

@@ -91,17 +91,38 @@ def _globals_needed(run: RecordedRun, step: StepData) -> set[str]:
     return names
 
 
-def _with_other_callers(excerpt: Excerpt, change: ModuleChange) -> Excerpt:
+def _outlives_step(run: RecordedRun, step: StepData, entity: int) -> bool:
+    """Whether a function is still in the module once a step is over."""
+    history = run.history
+    if not is_from_log(run.data):
+        return history.state(entity, step.after) is not None
+    # A log shows only later that the inliner has deleted a function. So this one lives on if it,
+    # or a function that leads to it, is there at the end or is given to this pass or a later one.
+    seen, pending = {entity}, history.states([entity], step.after)
+    while pending:
+        function = pending.pop()
+        is_given_to_pass = is_on_function(run.data, function.name)[step.number :].any()
+        if is_given_to_pass or history.state(function.entity, run.data.last_version):
+            return True
+        callers = history.callers(function.entity, step.after)
+        pending += [caller for caller in callers if caller.entity not in seen]
+        seen.update(caller.entity for caller in callers)
+    return False
+
+
+def _with_other_callers(excerpt: Excerpt, run: RecordedRun, step: StepData) -> Excerpt:
     """An excerpt in which each function that outlives the step is used from outside.
 
     LLVM's walk over the call graph passes by an internal function that nothing uses, and the
     inliner is far keener on a function's last call, after which it deletes the function.
     """
-    history, operands = change.before.history, []
+    definitions = ModuleState.before(run, step.number).definitions
+    operands = []
     for name in excerpt.definitions:
-        state = change.before.definitions[name]
-        survives = history.state(state.entity, change.after.version) is not None
-        if survives and _DISCARDABLE.match(history.header(state)):
+        state = definitions[name]
+        if _DISCARDABLE.match(run.history.header(state)) and _outlives_step(
+            run, step, state.entity
+        ):
             spelled = str(excerpt.unnamed_globals.index(name)) if name.isdigit() else name
             operands.append(f"ptr {spelling_of(spelled, '@')}")
     if not operands:
@@ -145,7 +166,7 @@ class _Setups:
         if bodies not in self._excerpts:
             excerpt = self._excerpt_at(self._change.before, bodies)
             if self._step.scope == "cgscc" and bodies is not None:
-                excerpt = _with_other_callers(excerpt, self._change)
+                excerpt = _with_other_callers(excerpt, self._run, self._step)
             self._excerpts[bodies] = excerpt
         return self._excerpts[bodies]
 
@@ -199,7 +220,7 @@ class _Setups:
     def _in_back_end(self) -> Iterator[Setup]:
         """The back end from its start, on the step's globals alone."""
         first = self._run.data.step(self._first_of_back_end)
-        plan = own_llvm.whole_plan_of(self._run)
+        plan = self._run.runner.built_in_plan()
         settings = plan.settings.for_snapshot("").replace(
             codegen=plan.settings.codegen or Codegen()
         )
@@ -241,7 +262,7 @@ class _Setups:
             return
         module = Replays(run).request().ir if is_hosted else inputs.module
         try:
-            request = own_llvm.request_with(run, own_llvm.whole_plan_of(run), module)
+            request = own_llvm.request_with(run, run.runner.built_in_plan(), module)
         except Error:
             # The pipeline has a pass of a plugin that a saved trace does not load.
             return
@@ -259,7 +280,7 @@ class _Setups:
             yield from self._alone(Replays(run).saved_module(step.ordinal), forms)
             return
         module = Replays(run).saved_module(first)
-        request = own_llvm.request_with(run, own_llvm.whole_plan_of(run), module)
+        request = own_llvm.request_with(run, run.runner.built_in_plan(), module)
         skip = frozenset(number - first for number in run.data.switched_off if number >= first)
         back_end = dataclasses.replace(request, pipeline="", skip=skip)
         yield Setup(back_end, step.class_name, "", self._earlier_runs("", first))
