@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from passexplorer.analysis.excerpt import whole_module_of
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.errors import Error
 from passexplorer.ir import file_check
@@ -15,7 +14,7 @@ from passexplorer.programs.program import NO_FILE, Program
 from passexplorer.queries.effects import failure_in, kind_of_fatal_error, place_of_failure
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.native import Execution
-from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
+from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.runners.table import execute
 from passexplorer.store.dump_coverage import is_from_log
 
@@ -24,10 +23,8 @@ _LIMIT = re.compile(r"ran past the (time|memory) limit")
 
 def program_at(state: ModuleOfRun) -> Program:
     """The whole module at a point of any run, as a program of plain IR that can go in a test."""
-    run = state.run
-    text = module_text(state) if run.runner.can(Need.SAME_RUN) else whole_module_of(state).text
-    ir = file_check.as_input(text).encode()
-    return Program(ir, NO_FILE, origin=setup_of(run).origin, will_be_run=True)
+    ir = file_check.as_input(module_text(state)).encode()
+    return Program(ir, NO_FILE, origin=setup_of(state.run).origin, will_be_run=True)
 
 
 def fails_alike(run: RecordedRun, attempt: Execution) -> bool:

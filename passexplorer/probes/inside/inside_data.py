@@ -191,6 +191,11 @@ class InsideData:
         gaps = marks.view_note(self._outer, self._watched.omissions).removeprefix(mark).strip()
         return tuple(note for note in (mark, gaps) if note)
 
+    def _functions_with_bodies(self, data: TraceData) -> tuple[str, ...]:
+        """The names of the functions that have a body at any version."""
+        names = data.deltas["name"][data.deltas["kind"] == Kind.DEFINITION].tolist()
+        return tuple(dict.fromkeys(self._strings[name] for name in names))
+
     def trace_data(self) -> TraceData:
         """The data of the trace, which holds each rewrite's edits too."""
         data = dataclasses.replace(self._repeat, **self._version_tables())
@@ -202,6 +207,7 @@ class InsideData:
             replacements=self._replacements(),
             pipeline=rewrites.title_of_inside(self._step),
             notes=self._notes(),
+            followed_functions=self._functions_with_bodies(data),
             **_NOT_INSIDE,
         )
         return rewrites.with_edits_stored(data, edits)

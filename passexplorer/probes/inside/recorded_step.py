@@ -6,17 +6,16 @@ from passexplorer.analysis.excerpt import Excerpt, excerpt_of
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.engine import llvm
 from passexplorer.engine.log import Log
-from passexplorer.errors import Error, InputError
 from passexplorer.probes.inside import own_llvm
 from passexplorer.probes.inside.comparison import ModuleChange, StepComparison
 from passexplorer.probes.inside.setups import globals_of_step, recorded_change
+from passexplorer.probes.readable_ir import explaining_refusals
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.runners.trace_data import versions_alone
 from passexplorer.store.data import StepData
 from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.recording import Recording
-from passexplorer.toolchains.commands import LLVM_MAJOR
 
 
 def whole_change_of(recording: Recording) -> ModuleChange:
@@ -49,13 +48,8 @@ class RecordedStep:
         request = own_llvm.request_for_pass(self._run, excerpt.text.encode(), "")
         limits, doing = setup_of(self._run).limits, "Reading the IR"
         outcome = llvm.run_job("record", request, limits=limits, doing=doing, unit="")
-        try:
+        with explaining_refusals(self._run):
             outcome.value(doing)
-        except Error as problem:
-            raise InputError(
-                f"The built-in LLVM {LLVM_MAJOR} cannot read the IR {state.when}, so it cannot "
-                f"repeat the step. It says:\n{problem}"
-            ) from None
         read = ModuleState(recording_in(outcome.log, self._run), 1)
         return read, dict(zip(read.unnamed_globals, excerpt.unnamed_globals, strict=False))
 

@@ -100,8 +100,7 @@ class RewriteRunner(Runner):
 
     def why_not(self, need: Need) -> str:
         """Why a need cannot be met: LLVM cannot stop between two rewrites. "" for `Need.IR`."""
-        del need
-        return CANNOT_STOP_INSIDE
+        return "" if need is Need.IR else CANNOT_STOP_INSIDE
 
     def built_in_plan(self) -> Plan:
         """The outer run's flags and alias analyses, under which to analyse the rewrites' IR."""

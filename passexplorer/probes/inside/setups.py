@@ -15,6 +15,7 @@ from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.excerpt import Bodies, Excerpt, excerpt_of, whole_module_of
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.engine import llvm
+from passexplorer.engine.limits import DEFAULT_LIMITS
 from passexplorer.engine.request import Request
 from passexplorer.errors import Error
 from passexplorer.ir.names import mentioned_in, name_of, spelling_of
@@ -27,9 +28,11 @@ from passexplorer.probes.marks import is_of_other_llvm
 from passexplorer.runners.native import Execution, NativeRunner
 from passexplorer.runners.replays import Replays
 from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.runners.saved import SavedRunner
 from passexplorer.store.data import StepData
 from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.recording import Recording
+from passexplorer.store.schema import BeginRow
 
 # A variable that is added to an excerpt, to stand for the callers that the excerpt lacks.
 OTHER_CALLERS = "other.callers"
@@ -134,7 +137,13 @@ def _with_other_callers(excerpt: Excerpt, run: RecordedRun, step: StepData) -> E
 @functools.cache
 def _class_of_pass(name: str) -> str:
     """The class that our LLVM's optimiser has for a pass; "" if it has none."""
-    return next((class_name for _, _, class_name in llvm.probe((), [name])), "")
+    for _, _, class_name in llvm.probe((), [name]):
+        return class_name
+    # That query has no target machine, without which a pass such as codegenprepare cannot be made.
+    triple, _ = llvm.host()
+    request = Request(ir=b"define void @f() { ret void }", triple=triple, pipeline=name)
+    log = llvm.run_job("record", request, limits=DEFAULT_LIMITS, doing="Asking LLVM", unit="").log
+    return next((str(log.strings[number]) for number in log[BeginRow]["class_name"]), "")
 
 
 class _Setups:
@@ -248,6 +257,13 @@ class _Setups:
         if wider and not is_of_other_llvm(self._run):
             yield from self._alone(self._input(None), likely)
 
+    def _in_saved_back_end(self) -> Iterator[Setup]:
+        """The whole back end, on the module and the target machine that a saved trace holds."""
+        runner = self._run.runner
+        if self._is_in_back_end and isinstance(runner, SavedRunner) and runner.has_back_end_input:
+            earlier_runs = self._earlier_runs("", self._first_of_back_end)
+            yield Setup(runner.back_end_request(), self._step.class_name, "", earlier_runs)
+
     def _in_whole_pipeline(self) -> Iterator[Setup]:
         """The whole run on our own LLVM: the recorded one, or the nearest to a compiler's."""
         run, step = self._run, self._step
@@ -300,6 +316,7 @@ class _Setups:
         # Python code may keep state or write files, so it is given only what it was given before.
         if not reasons.is_python_pass(run, step.name):
             yield from self._from_recording()
+        yield from self._in_saved_back_end()
         yield from self._in_whole_pipeline()
         yield from self._on_compilers_module()
 
