@@ -53,7 +53,8 @@ def _ways_to_fail(run: RecordedRun) -> Iterator[tuple[ModuleOfRun, Settings]]:
     optimiser = settings.replace(codegen=None)
     step = run.data.failing_step
     if step is not None and step.scope != "machine":
-        for pipeline, flags in LonePass(run, step).likely_forms():
+        # The plainest form, which makes the best report, is the last.
+        for pipeline, flags in reversed(LonePass(run, step).likely_forms()):
             alone = optimiser.replace(pipeline=pipeline, flags=(*optimiser.flags, *flags))
             yield ModuleState.final(run), alone
     if not is_from_log(run.data):

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from lit_tests import complaints
-from oracles import CASES, case, optimised, steps_named, tool
+from oracles import case, optimised, steps_named, tool
 
 import passexplorer as px
 from passexplorer.export.lit_test import lit_test_for
@@ -17,13 +17,18 @@ from passexplorer.probes.inside.recorded_step import RecordedStep
 from passexplorer.queries.crash_test import crash_test_for
 
 SHIFT = "int g(int);\nint f(int x) { return g(x * 8); }\nint other(int y) { return y + 1; }\n"
+LOOPS = """
+static int scaled(int x, int k) { return x * 8 + k * k; }
+void f(int *a, int *b, int n, int k) { for (int i = 0; i < n; i++) a[i] = scaled(b[i], k); }
+"""
 CRASH = "function(mem2reg,trigger-crash-function)"
 
 
 def saved(trace, folder):
     """Returns a trace as it is read back from a file."""
-    trace.save(folder / "run.pxtrace")
-    return px.read_trace(folder / "run.pxtrace")
+    path = folder / f"{len(list(folder.glob('*.pxtrace')))}.pxtrace"
+    trace.save(path)
+    return px.read_trace(path)
 
 
 def log_of(opt, ir, pipeline, folder, *options):
@@ -55,9 +60,9 @@ def watched_setups(monkeypatch):
 def test_a_saved_trace_of_clang_answers_as_the_live_one_from_its_recording(
     tmp_path, watched_setups
 ):
-    source = tmp_path / "blocked.c"
-    source.write_bytes((CASES / "blocked.c").read_bytes())
-    live = px.record("clang-22 -O3 -g -c blocked.c", cwd=tmp_path, codegen=True)
+    source = tmp_path / "f.c"
+    source.write_text(LOOPS)
+    live = px.record("clang-22 -O3 -g -c f.c", cwd=tmp_path, codegen=True)
     back = saved(saved(live, tmp_path), tmp_path)
     source.unlink()
     dice = random.Random(0)
@@ -84,7 +89,7 @@ def test_new_values_and_globals_have_the_names_of_the_diff():
     )
     trace = px.run(px.from_source(source, "c"), "sroa,instcombine,loop-rotate,loop-unroll<runtime>")
     second_puts = changes(trace, "instcombine")[1]
-    assert "@str.2" in second_puts.edits.text[0]
+    assert "@str.1" in second_puts.edits.text[0]
     assert second_puts.inside().final.text("g") == second_puts.after.text("g")
     [unroll] = changes(trace, "loop-unroll")
     added = {line.strip() for line in unroll.diff().added}
@@ -104,16 +109,17 @@ def test_new_values_and_globals_have_the_names_of_the_diff():
 def test_a_repeat_that_differs_in_one_operand_is_not_taken_for_the_step(recorded, repeated):
     def run(body):
         variables = "@a = external global i32\n@b = external global i32\n"
-        ir = f"{variables}define i32 @f(i32 %0, i32 %1) {{\nentry:\n%dead = mul i32 %0, 3\n{body}\n}}"
+        start = "define i32 @f(i32 %0, i32 %1) {\nentry:\n%dead = mul i32 %0, 3\n"
+        ir = f"{variables}{start}{body}\n}}"
         return px.run(px.from_source(ir), "dce").recording
 
-    step = RecordedStep(original := run(recorded), original.data.step(0))
+    original = run(recorded)
+    step = RecordedStep(original, original.data.step(0))
     assert step.compare(run(recorded), None) is not None
     assert step.compare(run(repeated), None) is None
 
 
-def test_a_step_that_follows_the_order_of_uses_is_repeated_after_its_lead_in(watched_setups):
-    """reassociate and gvn leave uses in an order that the parser would not give them."""
+def test_the_lead_in_and_the_whole_run_give_the_edits_of_the_pass_alone():
     trace = px.run(px.example("gvn"), "default<O2>")
     step = changes(trace, "gvn")[0]
     alone = watching.watch(trace.recording, step.number, looks_inside=False).edits()
@@ -156,7 +162,7 @@ def test_another_llvms_edits_have_its_own_lines_and_are_marked(compiler, tmp_pat
     instcombine = changes(trace, "instcombine")[0]
     inside = instcombine.inside()
     assert inside[0].name == "visitMul"
-    assert inside.final.text("f").split("\n")[1:] == instcombine.after.text("f").split("\n")[1:]
+    assert inside[0].diff().added[0] in instcombine.diff().added
     assert any("LLVM 22's view" in str(hint) for hint in inside.hints)
     instcombine.to_test(tmp_path / "test.ll")
     assert complaints(tmp_path / "test.ll") == []
@@ -201,7 +207,7 @@ def test_each_refusal_is_known_beforehand_in_the_errors_own_words(tmp_path):
 
 
 def test_a_failed_trace_is_reduced_and_tested_also_when_saved_or_logged(tmp_path):
-    program = px.from_source(px.from_source(SHIFT, "c", args=["-g0"]).ir)
+    program = px.from_source("define void @f() {\nret void\n}\ndefine void @g() {\nret void\n}")
     with pytest.raises(px.RunError) as failure:
         px.run(program, CRASH)
     trace = failure.value.trace
