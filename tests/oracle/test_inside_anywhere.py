@@ -81,6 +81,19 @@ def test_a_saved_trace_of_clang_answers_as_the_live_one_from_its_recording(
     assert all(setup.excerpt for setup in watched_setups)
 
 
+def test_what_reading_text_would_lose_does_not_cost_a_whole_run(watched_setups):
+    """LLVM's parser drops the flags of a phi with metadata, and an intrinsic's added attributes."""
+    source = (
+        "float f(float *a, int n) { float s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }"
+    )
+    trace = px.run(px.from_source(source, "c", args=["-ffast-math", "-g"]))
+    rotate = changes(trace, "loop-rotate")[0]
+    assert "phi nsz float" in rotate.before.text("f")
+    assert any("phi nsz float" in text for text in rotate.edits.text)
+    assert changes(trace, "globalopt")[0].edits.empty
+    assert len(watched_setups) == 2
+
+
 def test_new_values_and_globals_have_the_names_of_the_diff():
     source = (
         "int printf(const char *, ...);\n"

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from passexplorer.analysis.module_state import ModuleState
+from passexplorer.ir.fast_math_phis import without_attachments_on_fast_math_phis
 from passexplorer.ir.listing import Listing, lines_of
 from passexplorer.ir.names import NAME, STRING, name_of
 from passexplorer.store.history import GlobalState
@@ -46,7 +47,8 @@ def _whole_text(listing: Listing) -> str:
     for block in listing.blocks:
         lines.append(listing.reference_to(block))
         lines += [instruction.text for instruction in block.instructions]
-    return "\n".join(lines)
+    # A repeat's input cannot have those attachments.
+    return without_attachments_on_fast_math_phis("\n".join(lines))
 
 
 def _text_that_logs_show(listing: Listing) -> str:
@@ -189,6 +191,9 @@ class StepComparison:
         if repeat is None or recorded is None:
             # A pass declares what it needs, which the whole module may have had already.
             return not kinds or (kinds == {Kind.DECLARATION} and side is self._before)
+        # As it reads an intrinsic's declaration, LLVM resets the attributes that passes have added.
+        if repeat.name.startswith("llvm.") and kinds == {Kind.DECLARATION}:
+            return True
         text_of = _text_that_logs_show if self._is_from_log else _whole_text
         # Tokens are at the odd positions, and the text between them at the even ones.
         pieces = _TOKEN.split(text_of(side.repeat.history.listing(repeat)))

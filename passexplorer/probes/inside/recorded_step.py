@@ -9,7 +9,7 @@ from passexplorer.engine.log import Log
 from passexplorer.probes.inside import own_llvm
 from passexplorer.probes.inside.comparison import ModuleChange, StepComparison
 from passexplorer.probes.inside.setups import globals_of_step, recorded_change
-from passexplorer.probes.readable_ir import explaining_refusals
+from passexplorer.probes.readable_ir import printed_by_llvm
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.runners.trace_data import versions_alone
@@ -48,8 +48,10 @@ class RecordedStep:
         request = own_llvm.request_for_pass(self._run, excerpt.text.encode(), "")
         limits, doing = setup_of(self._run).limits, "Reading the IR"
         outcome = llvm.run_job("record", request, limits=limits, doing=doing, unit="")
-        with explaining_refusals(self._run):
-            outcome.value(doing)
+        if not outcome.is_done:
+            # If LLVM cannot read the excerpt, this raises an error that says what is behind that.
+            printed_by_llvm(self._run, excerpt)
+        outcome.value(doing)
         read = ModuleState(recording_in(outcome.log, self._run), 1)
         return read, dict(zip(read.unnamed_globals, excerpt.unnamed_globals, strict=False))
 

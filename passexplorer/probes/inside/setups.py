@@ -18,6 +18,7 @@ from passexplorer.engine import llvm
 from passexplorer.engine.limits import DEFAULT_LIMITS
 from passexplorer.engine.request import Request
 from passexplorer.errors import Error
+from passexplorer.ir.fast_math_phis import without_attachments_on_fast_math_phis
 from passexplorer.ir.names import mentioned_in, name_of, spelling_of
 from passexplorer.pipeline import machine, registry
 from passexplorer.pipeline.codegen import Codegen
@@ -166,9 +167,12 @@ class _Setups:
     def _excerpt_at(self, state: ModuleState, bodies: Bodies | None) -> Excerpt:
         """The step's globals at a version, with some callees' bodies; with None, all the module."""
         if bodies is None:
-            return whole_module_of(state)
-        present = {item.name for item in state.globals}
-        return excerpt_of(state, sorted(self._names & present), bodies=bodies)
+            excerpt = whole_module_of(state)
+        else:
+            present = {item.name for item in state.globals}
+            excerpt = excerpt_of(state, sorted(self._names & present), bodies=bodies)
+        text = without_attachments_on_fast_math_phis(excerpt.text)
+        return dataclasses.replace(excerpt, text=text)
 
     def _input(self, bodies: Bodies | None) -> Excerpt:
         """`_excerpt_at` as the step begins."""
