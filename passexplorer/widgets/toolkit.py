@@ -8,8 +8,8 @@ from typing import Any
 
 import anywidget
 import ipywidgets
-from ipywidgets.comm import create_comm  # type: ignore[import-untyped]
-from ipywidgets.widgets.trait_types import InstanceDict  # type: ignore[import-untyped]
+from ipywidgets.comm import create_comm
+from ipywidgets.widgets.trait_types import InstanceDict
 
 from passexplorer.tasks.comms import SenderComm
 
