@@ -1,4 +1,7 @@
-"""A function's values by position, and the way back from native/record/PositionalNames.h."""
+"""Lists a function's values by position, and reads the names that say where a value is.
+
+A replay lends such a name to each unnamed value. See native/record/PositionalNames.h.
+"""
 
 import functools
 import re
@@ -24,15 +27,15 @@ class Local(NamedTuple):
 
     @property
     def label(self) -> str:
-        """What a user calls it."""
+        """Its spelling or, for an instruction with no result, its text."""
         return self.spelling or self.text
 
 
 @functools.lru_cache(64)
 def arguments_of(header: str) -> tuple[Local, ...]:
-    """Those in the first line of a function of IR. They come before its other values."""
+    """The arguments in a function's first line. They come before its other values."""
     arguments = parse_header(header).arguments
-    return tuple(Local("argument", 0, each.text, " ".join(each), "") for each in arguments)
+    return tuple(Local("argument", 0, item.text, " ".join(item), "") for item in arguments)
 
 
 def _of_block(listing: Listing, block: BlockText) -> Local:
@@ -45,38 +48,43 @@ def _of_instruction(block: BlockText, instruction: InstructionText) -> Local:
 
 
 def locals_of(listing: Listing) -> list[Local]:
-    """Those of a function of IR, in the order in which they are printed."""
+    """The arguments, blocks and instructions of a function of IR, in the order of its text."""
     if not listing.blocks:
         return []
-    found = list(arguments_of(listing.header))
+    values = list(arguments_of(listing.header))
     for block in listing.blocks:
-        found.append(_of_block(listing, block))
-        found += [_of_instruction(block, each) for each in block.instructions]
-    return found
+        values.append(_of_block(listing, block))
+        values += [_of_instruction(block, item) for item in block.instructions]
+    return values
 
 
 def local_at(listing: Listing, position: int) -> Local:
-    """One of `locals_of`, without making the others."""
-    if position < len(arguments := arguments_of(listing.header)):
+    """The value at a position of `locals_of`, which is found without making the others."""
+    arguments = arguments_of(listing.header)
+    if position < len(arguments):
         return arguments[position]
-    left = position - len(arguments)
+    remaining = position - len(arguments)
     for block in listing.blocks:
-        if not left:
+        if not remaining:
             return _of_block(listing, block)
-        if left <= len(block.instructions):
-            return _of_instruction(block, block.instructions[left - 1])
-        left -= 1 + len(block.instructions)
+        if remaining <= len(block.instructions):
+            return _of_instruction(block, block.instructions[remaining - 1])
+        remaining -= 1 + len(block.instructions)
     raise IndexError(position)
 
 
 def with_own_numbers(
     text: str, unnamed_global: Callable[[int], str], local: Callable[[int, int], Local]
 ) -> str:
-    """`local` is given a function's position among those that were lent names, and a value's."""
+    """Some text with the recording's number in the place of each lent name.
 
-    def own(match: re.Match[str]) -> str:
+    `unnamed_global` is given a position among the unnamed globals. `local` is given a function's
+    position among those that were lent names, and a value's position in that function.
+    """
+
+    def recorded_number(match: re.Match[str]) -> str:
         if match[2] is None:
             return unnamed_global(int(match[1]))
         return local(int(match[1]), int(match[2])).spelling[1:]
 
-    return _LENT.sub(own, text)
+    return _LENT.sub(recorded_number, text)

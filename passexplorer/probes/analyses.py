@@ -124,8 +124,8 @@ def _function_to_print(state: ModuleOfRun, printer: Printer, function: str | Non
 
 def _comment_on_silence(printer: Printer, text: str) -> str:
     """A comment that says why a printer has said nothing; "" if it has said something."""
-    said = _HEADING.sub("", text) if printer.name in _WHY_SILENT else text
-    if said.strip() and not re.fullmatch(r"Function: .* 0 call sites\s*", said):
+    content = _HEADING.sub("", text) if printer.name in _WHY_SILENT else text
+    if content.strip() and not re.fullmatch(r"Function: .* 0 call sites\s*", content):
         return ""
     is_for_loops = any(scope.startswith("loop") for scope in printer.scopes)
     reason = "There is no loop." if is_for_loops else "The code has nothing of what it looks for."

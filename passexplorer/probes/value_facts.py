@@ -178,7 +178,7 @@ def _without_lent_names(ref: ValueRef, answer: list[Facts]) -> FunctionFacts:
 
 def facts_from_replay(run: RecordedRun, refs: list[ValueRef]) -> list[FunctionFacts]:
     """The facts of values at distinct points, in step order. One replay serves all step ends."""
-    results = []
+    results: list[FunctionFacts] = []
     for is_after, group in itertools.groupby(refs, lambda ref: _stop_for(ref.state).is_after):
         alike = list(group)
         stops = [_stop_for(ref.state) for ref in alike]

@@ -12,6 +12,7 @@ from passexplorer.probes.readable_ir import (
     printed_by_llvm,
     require_all_bodies,
 )
+from passexplorer.runners.native import Execution
 from passexplorer.runners.replays import Replays, back_end_replays, why_no_back_end
 from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
 from passexplorer.store.dump_coverage import is_from_log
@@ -67,7 +68,8 @@ def module_at(state: ModuleOfRun) -> Printout:
         try:
             return Printout(Replays(run).modules([point])[0])
         except RunError:
-            if is_machine_code or lacks_other_bodies(run):
+            # A saved or pickled run may just be on a machine where it cannot be repeated.
+            if isinstance(run, Execution) or is_machine_code or lacks_other_bodies(run):
                 raise
     if point and (is_machine_code or _needs_saved_back_end(run, point)):
         return Printout(back_end_replays(run).modules([point])[0])

@@ -20,7 +20,7 @@ _MOST_GLOBALS = 64
 
 
 class GlobalState(NamedTuple):
-    """How a global stands after one of its deltas. See `schema.DeltaRow`."""
+    """The state of a global after one of its deltas. See `schema.DeltaRow`."""
 
     version: int
     entity: int
@@ -38,8 +38,8 @@ class GlobalState(NamedTuple):
 
 def index_ranges(starts: Rows, lengths: Rows) -> Rows:
     """The indexes in each of some stretches, end to end."""
-    found: Rows = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
-    return found + np.arange(len(found))
+    shifts: Rows = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+    return shifts + np.arange(len(shifts))
 
 
 def _starts(data: TraceData, field: str, deltas: Rows) -> Rows:
@@ -48,7 +48,10 @@ def _starts(data: TraceData, field: str, deltas: Rows) -> Rows:
 
 
 class Nodes:
-    """Every form that the nodes of some deltas have had. A form goes by its position among them."""
+    """Every form that the nodes of some deltas have had.
+
+    A form is one logged text of a node, with its children and links. It goes by its position here.
+    """
 
     def __init__(self, data: TraceData, deltas: Rows) -> None:
         self._data = data
@@ -65,8 +68,8 @@ class Nodes:
         def offsets(field: str, sizes: Rows) -> Rows:
             before = np.concatenate([[0], np.cumsum(sizes)])
             shifts = _starts(data, field, deltas) - before[self._counts[:-1]]
-            found: Rows = before[:-1] + np.repeat(shifts, counts)
-            return found
+            starts: Rows = before[:-1] + np.repeat(shifts, counts)
+            return starts
 
         self._numbers_at = offsets("numbers_end", self._children + self._links)
         self._text_at = offsets("text_end", self._sizes)
@@ -79,8 +82,8 @@ class Nodes:
     def forms(self, ids: Rows, version: int) -> Rows:
         """The form that each of these nodes has at a version. They must all have one."""
         at = self._keys.searchsorted(ids.astype(np.int64) << 32 | self.count(version))
-        found: Rows = self._keys[at - 1] & 0xFFFFFFFF
-        return found
+        forms: Rows = self._keys[at - 1] & 0xFFFFFFFF
+        return forms
 
     def form(self, node: int, version: int) -> int | None:
         """The form that a node has at a version, if it has one."""
@@ -89,7 +92,7 @@ class Nodes:
         return key & 0xFFFFFFFF if key >> 32 == node else None
 
     def existing_forms(self, ids: Rows, version: int) -> Rows:
-        """The forms that those of these nodes have at a version that have one."""
+        """The form that each of some nodes has at a version. Those with none are left out."""
         at = self._keys.searchsorted(ids << 32 | self.count(version))
         keys = self._keys[at[at > 0] - 1]
         forms: Rows = keys[keys >> 32 == ids[at > 0]] & 0xFFFFFFFF
@@ -101,19 +104,19 @@ class Nodes:
         return int(self._versions[count - 1]) if count else 0
 
     def texts(self, forms: Rows | list[int]) -> list[str]:
-        """Their texts."""
+        """The text of each of some forms."""
         text = self._data.node_bytes.data
         spans = zip(self._text_at[forms].tolist(), self._sizes[forms].tolist(), strict=True)
         return [str(text[at : at + size], "utf-8", "backslashreplace") for at, size in spans]
 
     def children(self, forms: Rows) -> tuple[Rows, list[int]]:
-        """Their children, end to end, and where those of each end."""
+        """The ids of the children of some forms, end to end, and where those of each form end."""
         lengths = self._children[forms]
         ends = np.cumsum(lengths).tolist()
         return self._data.numbers[index_ranges(self._numbers_at[forms], lengths)], ends
 
     def links(self, forms: list[int]) -> list[list[int]]:
-        """The links of each."""
+        """The links of each of some forms: a block's edges, or a call's callee."""
         starts = (self._numbers_at[forms] + self._children[forms]).tolist()
         spans = zip(starts, self._links[forms].tolist(), strict=True)
         return [
@@ -122,8 +125,8 @@ class Nodes:
 
     def deltas(self, forms: Rows) -> list[int]:
         """Which of the deltas logged each form, by its position among them."""
-        found: list[int] = (self._counts.searchsorted(forms, side="right") - 1).tolist()
-        return found
+        positions: list[int] = (self._counts.searchsorted(forms, side="right") - 1).tolist()
+        return positions
 
     def holding(self, offsets: Rows) -> Rows:
         """The forms whose text has any of these sorted offsets in it. See `History.offsets_of`."""
@@ -145,7 +148,7 @@ class Nodes:
 
 
 class _GlobalHistory:
-    """One global, at any version."""
+    """Decodes one global at any version, and keeps what it has decoded."""
 
     def __init__(self, data: TraceData, entity: int, deltas: Rows) -> None:
         self._strings = data.strings
@@ -169,17 +172,23 @@ class _GlobalHistory:
 
     def _decode(self, keys: list[tuple[int, ...]]) -> None:
         """Make the blocks that have these forms: their own, then those of their instructions."""
-        nodes, known = self._nodes, self._instructions
-        new = list({form for key in keys for form in key[1:] if form not in known})
+        nodes, decoded = self._nodes, self._instructions
+        new = list({form for key in keys for form in key[1:] if form not in decoded})
         parts = zip(new, nodes.ids[new].tolist(), nodes.texts(new), nodes.links(new), strict=True)
         for form, node, text, links in parts:
-            known[form] = InstructionText(node, text, links[0] if links else None)
-        own = [key[0] for key in keys]
-        columns = nodes.ids[own].tolist(), nodes.names[own].tolist(), nodes.texts(own)
-        for key, node, name, label, links in zip(keys, *columns, nodes.links(own), strict=True):
+            decoded[form] = InstructionText(node, text, links[0] if links else None)
+        block_forms = [key[0] for key in keys]
+        columns = (
+            nodes.ids[block_forms].tolist(),
+            nodes.names[block_forms].tolist(),
+            nodes.texts(block_forms),
+        )
+        for key, node, name, label, links in zip(
+            keys, *columns, nodes.links(block_forms), strict=True
+        ):
             labels = (self._strings[text] for text in links[1::2])
             edges = list(zip(links[::2], labels, strict=True))
-            members = [known[form] for form in key[1:]]
+            members = [decoded[form] for form in key[1:]]
             self._blocks[key] = BlockText(node, self._strings[name], label, members, edges)
 
     def listing(self, version: int) -> Listing:
@@ -202,7 +211,7 @@ class Definitions:
         self._nodes, self._version = nodes, version
 
     def get(self, key: int) -> str | None:
-        """The line that defines one. A metadata node's key is its number."""
+        """The line that defines a key, or None. A metadata node's key is its number."""
         form = self._nodes.form(key, self._version)
         return None if form is None else self._nodes.texts([form])[0]
 
@@ -219,7 +228,7 @@ class Definitions:
         return self._nodes.last_version(self._version)
 
     def all(self) -> list[str]:
-        """All that have been defined, including those that the module no longer uses."""
+        """Every line that has been defined, including those that the module no longer uses."""
         keys = np.unique(self._nodes.ids[: self._nodes.count(self._version)])
         return self._nodes.texts(self._nodes.forms(keys, self._version))
 
@@ -258,6 +267,7 @@ class History:
         ]
 
     def _count(self, version: int) -> int:
+        """How many deltas were logged up to a version."""
         return int(self._versions.searchsorted(version, side="right"))
 
     def between(self, one: int, other: int) -> list[GlobalState]:
@@ -271,22 +281,22 @@ class History:
         keys = self._keys[self._keys.searchsorted(wanted << 32 | self._count(version)) - 1]
         deltas = (keys & 0xFFFFFFFF)[(keys >> 32 == wanted)]
         is_there = self._data.deltas["kind"][deltas] != Kind.GONE
-        found: Rows = deltas[is_there & (self._versions[deltas] <= version)]
-        return found
+        present: Rows = deltas[is_there & (self._versions[deltas] <= version)]
+        return present
 
     def states(self, entities: Iterable[int], version: int) -> list[GlobalState]:
-        """How those of these globals stand that are there at a version."""
+        """The state of each of some globals at a version. Those that are absent are left out."""
         return self._states(self._latest(entities, version))
 
     def state(self, entity: int, version: int) -> GlobalState | None:
-        """How a global stands, or None if it is not there."""
+        """The state of a global at a version, or None if the module does not have it then."""
         return next(iter(self.states([entity], version)), None)
 
     def _order_at(self, version: int) -> list[int]:
         return self._order(int(self._data.placements["version"].searchsorted(version, "right")))
 
     def globals(self, version: int) -> list[GlobalState]:
-        """All the globals, in the module's order."""
+        """The state of every global at a version, in the module's order."""
         return self.states(self._order_at(version), version)
 
     def in_order(self, states: Iterable[GlobalState], version: int) -> list[GlobalState]:
@@ -295,19 +305,19 @@ class History:
         return sorted(states, key=lambda state: places[state.entity])
 
     def defined(self, version: int) -> list[int]:
-        """The ids of those that are functions with a body."""
+        """The ids of the functions that have a body at a version, in the module's order."""
         rows = self._data.deltas[self._latest(self._order_at(version), version)]
         has_body = (rows["kind"] == Kind.DEFINITION) | (rows["kind"] == Kind.MACHINE)
-        found: list[int] = rows["entity"][has_body].tolist()
-        return found
+        entities: list[int] = rows["entity"][has_body].tolist()
+        return entities
 
     def _deltas_of(self, entity: int) -> Rows:
         start, end = self._keys.searchsorted([entity << 32, entity + 1 << 32])
-        found: Rows = self._keys[start:end] & 0xFFFFFFFF
-        return found
+        deltas: Rows = self._keys[start:end] & 0xFFFFFFFF
+        return deltas
 
     def life(self, entity: int) -> tuple[list[GlobalState], Nodes]:
-        """How a global stands after each of its deltas, and the nodes of those."""
+        """The state of a global after each of its deltas, and the nodes that those logged."""
         deltas = self._deltas_of(entity)
         return self._states(deltas), Nodes(self._data, deltas)
 
@@ -324,14 +334,14 @@ class History:
         Every byte outside ASCII is listed too, since it may read otherwise once it is decoded.
         """
         text = self._data.node_bytes.view(np.uint8)
-        found = [(text > 127).nonzero()[0]]
+        offsets = [(text > 127).nonzero()[0]]
         for piece in pieces:
             tick()
             starts = (text[: max(len(text) - len(piece) + 1, 0)] == piece[0]).nonzero()[0]
             for position in range(1, len(piece)):
                 starts = starts[text[starts + position] == piece[position]]
-            found.append(starts)
-        return np.sort(np.concatenate(found))
+            offsets.append(starts)
+        return np.sort(np.concatenate(offsets))
 
     def logged_at(self, offsets: Rows) -> tuple[list[int], set[Kind]]:
         """The globals, and the kinds of delta, that these offsets are in."""
@@ -341,19 +351,21 @@ class History:
         return entities, {*map(Kind, set(rows["kind"].tolist()))}
 
     def _global(self, entity: int) -> _GlobalHistory:
-        if (found := self._globals.pop(entity, None)) is None:
-            found = _GlobalHistory(self._data, entity, self._deltas_of(entity))
-        self._globals[entity] = found
+        """The decoder of a global. Only the most recently used ones are kept."""
+        history = self._globals.pop(entity, None)
+        if history is None:
+            history = _GlobalHistory(self._data, entity, self._deltas_of(entity))
+        self._globals[entity] = history
         for oldest in list(self._globals)[:-_MOST_GLOBALS]:
             self._globals.pop(oldest, None)
-        return found
+        return history
 
     def header(self, state: GlobalState) -> str:
-        """A global's own line."""
+        """The first line of a function, or the one line of any other global."""
         return self._global(state.entity).header(state.version)
 
     def listing(self, state: GlobalState) -> Listing:
-        """All of a global."""
+        """The whole text of a global: its first line, and any blocks."""
         return self._global(state.entity).listing(state.version)
 
     def position(self, state: GlobalState, node: int) -> int | None:
@@ -365,13 +377,13 @@ class History:
         return self._global(state.entity).calls(state.version)
 
     def callers(self, entity: int, version: int) -> list[GlobalState]:
-        """The functions that call one directly."""
+        """The functions that call a given global directly, at a version."""
         data = self._data
         ends = data.deltas["numbers_end"].astype(np.int64)
         deltas = ends.searchsorted((data.numbers == entity).nonzero()[0], side="right")
         suspects = set(data.deltas["entity"][deltas[deltas < len(ends)]].tolist()) - {0}
         states = self.states(sorted(suspects), version)
-        return [each for each in states if entity in self.calls(each).values()]
+        return [state for state in states if entity in self.calls(state).values()]
 
     def entities_named(self, name: str) -> list[int]:
         """The globals that have a name at any version, oldest first."""
@@ -379,11 +391,11 @@ class History:
 
     @functools.cached_property
     def _named(self) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
+        entities: dict[str, list[int]] = {}
         for entity, name in sorted(set(self._data.deltas[["entity", "name"]].tolist())):
             if entity:
-                found.setdefault(self._data.strings[name], []).append(entity)
-        return found
+                entities.setdefault(self._data.strings[name], []).append(entity)
+        return entities
 
     def preamble(self, version: int) -> str:
         """The module's own lines: its target, inline assembly and named metadata."""
@@ -412,13 +424,16 @@ def _nodes_of_kind(data: TraceData, kind: Kind) -> Nodes:
 
 def _order_after(placements: Rows, count: int) -> list[int]:
     """The globals after so many placements, including those that have gone since."""
+    # A circular list, whose head is 0.
     following, previous = {0: 0}, {0: 0}
     for _, entity, after in placements[:count].tolist():
         if entity in following:
             following[previous[entity]] = following[entity]
             previous[following[entity]] = previous[entity]
-        previous[entity], following[entity] = after, following[after]
-        previous[following[entity]] = following[after] = entity
+        previous[entity] = after
+        following[entity] = following[after]
+        previous[following[entity]] = entity
+        following[after] = entity
     order = [following[0]]
     while order[-1]:
         order.append(following[order[-1]])

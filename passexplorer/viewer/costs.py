@@ -15,7 +15,7 @@ def inline_cost(
 ) -> protocol.Costs:
     """The items of the call that a step's remark is about. `cost` is the remark's total."""
     step = run.data.step(number)
-    items_by_total = {}
+    items_by_total: dict[int, list[inline_costs.CostItem]] = {}
     for version in dict.fromkeys((step.before, step.after)):
         if function in module_at(run, version).definitions and cost not in items_by_total:
             for name, items in inline_costs.call_costs(run, version, function):

@@ -219,8 +219,9 @@ def test_a_saved_trace_does_not_hold_or_run_it(tmp_path):
     px.run(PROGRAM, [shifts, "dce"]).save(tmp_path / "run.pxtrace")
     trace = px.read_trace(tmp_path / "run.pxtrace")
     assert added(trace) == ["%a = shl i32 %x, 3"]
-    with pytest.raises(px.InputError, match="with the Python pass shifts"):
-        _ = trace[0].after.module
+    assert "%a = shl i32 %x, 3" in trace[0].after.module
+    with pytest.raises(px.InputError, match="shifts"):
+        _ = trace[0].edits
 
 
 def failure(act, **settings):

@@ -120,7 +120,7 @@ def test_nothing_that_the_file_names_is_run(tmp_path, path, named):
     assert "leaves out" in explorer.trace.hints[0]
     assert back.final.analysis("loops", "hoist")
     assert "never runs what it names" in back.recording.runner.why_not(Need.SAME_RUN)
-    assert back[0].after.module == back.final.module
+    assert back[-1].after.module == back.final.module
     assert "deleted" in set(back[0].edits.event)
     assert not mark.exists()
 
