@@ -1,4 +1,4 @@
-"""Lines a sequence up with stretches of another, which may repeat, and keeps what is certain."""
+"""Aligns a sequence with stretches of another, which may repeat, and keeps the clear matches."""
 
 from collections.abc import Callable
 
@@ -13,8 +13,12 @@ Bonus = Callable[[int, int, int, int], float]
 
 
 def _sweep(options: list[Options], bonus: Bonus, direction: int) -> list[tuple[float, Options]]:
-    """For each item, the best score of those on one side: with it from nowhere, and each option."""
-    found, best, previous = [], 0.0, Options()
+    """For each item, the best total score of the items on one side of it.
+
+    `direction` is 1 for the items before it, and -1 for those after. Each result has the score if
+    the item is unmatched, and the score for each of its options.
+    """
+    scores, best, previous = [], 0.0, Options()
     for item in range(len(options))[::direction]:
         tick()
         reached = dict.fromkeys(options[item], best)
@@ -26,20 +30,28 @@ def _sweep(options: list[Options], bonus: Bonus, direction: int) -> list[tuple[f
                     else:
                         score = previous[other] + bonus(item, item + 1, position, other)
                     reached[position] = max(reached[position], score)
-        found.append((best, reached))
+        scores.append((best, reached))
         previous = {
             position: score + options[item][position] for position, score in reached.items()
         }
         best = max([best, *previous.values()])
-    return found[::direction]
+    return scores[::direction]
 
 
 def align(options: list[Options], bonus: Bonus, margin: float) -> list[int | None]:
-    """Each item's position in the best alignment, if all that differ there lose by the margin."""
-    found: list[int | None] = []
+    """The position that each item has in the best alignment, or None where that is unclear.
+
+    A position is clear if every alignment that differs there scores at least `margin` less.
+    """
+    positions: list[int | None] = []
     sides = _sweep(options, bonus, 1), _sweep(options, bonus, -1)
-    for own, (left, before), (right, after) in zip(options, *sides, strict=True):
-        totals = sorted((before[at] + score + after[at], at) for at, score in own.items())
-        rival = max([left + right, *(total for total, _ in totals[-2:-1])])
-        found.append(totals[-1][1] if totals and totals[-1][0] - rival >= margin else None)
-    return found
+    for scores, (left, before), (right, after) in zip(options, *sides, strict=True):
+        totals = sorted((before[at] + score + after[at], at) for at, score in scores.items())
+        if not totals:
+            positions.append(None)
+            continue
+        best_total, best_position = totals.pop()
+        unmatched_total = left + right
+        rival = max(unmatched_total, totals[-1][0]) if totals else unmatched_total
+        positions.append(best_position if best_total - rival >= margin else None)
+    return positions

@@ -29,7 +29,7 @@ _NOISE = re.compile(
 
 @dataclass(slots=True)
 class Row:
-    """A line."""
+    """A line of assembly, with the function and the source location that it belongs to."""
 
     text: str
     function: str | None
@@ -39,14 +39,19 @@ class Row:
 
 
 def _unescaped(string: str | None) -> str:
+    """Decode the backslash escapes in a string of an assembler directive."""
     octets = (string or "").encode().decode("unicode_escape").encode("latin-1", "replace")
     return octets.decode(errors="replace")
 
 
-def _rows(text: str, functions: dict[str, str]) -> Iterator[Row]:
-    """`functions` has the symbol of each label that starts one."""
+def _parse_rows(text: str, functions: dict[str, str]) -> Iterator[Row]:
+    """Yield the lines of assembly, except those that are only for a debugger or a linker.
+
+    `functions` maps each label that starts a function to the function's symbol.
+    """
     lines = text.split("\n")
-    used = {name for own in lines if _INSTRUCTION.match(own) for name in _TEMPORARY.findall(own)}
+    instructions = filter(_INSTRUCTION.match, lines)
+    used = {name for line in instructions for name in _TEMPORARY.findall(line)}
     files: dict[str, File] = {}
     frames: tuple[Frame, ...] = ()
     function, is_for_tools = None, False
@@ -76,17 +81,17 @@ def first_back_end_step(data: TraceData) -> int:
 
 
 def machine_functions(run: Recording) -> dict[str, GlobalState]:
-    """For `run.cached`: each as it was last."""
+    """The final state of each machine function, by name. Call it through `run.cached`."""
     states = run.history.globals(run.data.last_version)
-    return {each.name: each for each in states if each.kind == Kind.MACHINE}
+    return {state.name: state for state in states if state.kind == Kind.MACHINE}
 
 
 def rows_of(run: Recording) -> list[Row]:
-    """For `run.cached`: each line that is not for a debugger or a linker."""
+    """The run's assembly, without lines for a debugger or linker. Call it through `run.cached`."""
     names = run.cached(machine_functions)
     # Mach-O puts an underscore before each name, and private names get a prefix.
     labels = {f"{mark}{name}": name for mark in ("", ".L", "l_", "_") for name in names}
     text = "".join(run.data.texts(Document.ASSEMBLY)).rstrip()
     if "__TEXT," not in text:
         labels |= {name: name for name in names}
-    return list(_rows(text, labels)) if text else []
+    return list(_parse_rows(text, labels)) if text else []

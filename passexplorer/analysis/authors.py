@@ -13,7 +13,7 @@ BETWEEN_STEPS = "(between steps)"
 
 
 class Authors:
-    """Get one from `run.cached(Authors)`. It knows the versions up to the run's last."""
+    """Maps each version of the module to the step that made it. Use `run.cached(Authors)`."""
 
     def __init__(self, run: Recording) -> None:
         self._data = data = run.data
@@ -32,25 +32,25 @@ class Authors:
         self._ends: list[int] = ends[ends.searchsorted(versions)].tolist()
 
     def step(self, version: int) -> int | None:
-        """The step's number, or None for the input."""
+        """The number of the step that made a version, or None for the input."""
         number = self._numbers[version]
         return None if number < 0 else number
 
     def name(self, version: int) -> str:
-        """The name of its pass, or else "input" or BETWEEN_STEPS."""
+        """The name of the pass that made a version, or else "input" or BETWEEN_STEPS."""
         if not self._is_inside[version]:
             return "input" if version == 1 else BETWEEN_STEPS
         return self._data.strings[int(self._data.steps["name"][self._numbers[version]])]
 
     def start(self, version: int) -> int:
-        """The version that the same step was given."""
+        """The version of the module just before the step that made this version."""
         return bisect.bisect_left(self._ends, self._ends[version]) - 1
 
     def end(self, version: int) -> int:
-        """The last version that the same step made."""
+        """The version of the module at the end of the step that made this version."""
         return self._ends[version]
 
     def spans(self, passes: Collection[str]) -> list[tuple[int, int]]:
-        """The versions before and after each step of these passes that made any, in order."""
+        """The versions before and after each step of these passes that changed the module."""
         pairs = itertools.pairwise(dict.fromkeys(self._ends[1:]))
         return [(before, after) for before, after in pairs if self.name(after) in passes]

@@ -1,7 +1,7 @@
 """Infers which old instruction each new one is a clone of, for one step and one function.
 
 Evidence either rules a pair out or adds to its score. Clones come in their originals' order, so
-the scores are summed over stretches. The weights are held to tests/oracle/test_copies.py.
+the scores are summed over stretches. The weights are checked by tests/oracle/test_copies.py.
 """
 
 from collections import defaultdict
@@ -14,14 +14,14 @@ from passexplorer.ir.locations import Chain, Locations, chain_of
 from passexplorer.ir.shapes import Shape, shape_of, suffixes_added
 from passexplorer.tasks.progress import tick
 
-# By how much an original must beat every other, and being none.
+# By how much an original's score must beat every other original's, and that of having none.
 _MARGIN = 1.0
-# One that is this far behind on its own evidence is not considered.
+# A candidate whose own score is this far behind the best candidate's is dropped.
 _HOPELESS = 4.0
 
 
-class Item(NamedTuple):
-    """An instruction, with the evidence about it."""
+class Evidence(NamedTuple):
+    """An instruction, with what helps to tell whether it is a clone of another."""
 
     key: int
     entity: int  # of its function
@@ -36,72 +36,85 @@ class Item(NamedTuple):
 
 
 def kind_of(instruction: str) -> tuple[str, ...]:
-    """The `kind` that an Item would have, given the recorded text."""
+    """The `Evidence.kind` of an instruction, from its recorded text."""
     return shape_of("".join(lines_of(instruction, metadata=False)[:1])).kind
 
 
-class Items:
-    """Reads instructions, each form of them once."""
+class EvidenceReader:
+    """Builds the `Evidence` for instructions, and parses each distinct text only once."""
 
     def __init__(self, locations: Locations) -> None:
         self._locations = locations
         self._known: dict[str, tuple[str, Shape, tuple[str, ...], str, Chain]] = {}
 
-    def of(self, entity: int, listing: Listing, keys: set[int] | None = None) -> list[Item]:
-        """A function's instructions in order: all, or those with these ids."""
-        found = []
+    def read(self, entity: int, listing: Listing, keys: set[int] | None = None) -> list[Evidence]:
+        """The evidence for a function's instructions, in order: all, or those with these ids."""
+        instructions = []
         for block in listing.blocks:
             tick()
             name = "" if block.name.isdigit() else block.name
-            for each in block.instructions:
-                if keys is None or each.id in keys:
-                    if each.text not in self._known:
+            for instruction in block.instructions:
+                if keys is None or instruction.id in keys:
+                    if instruction.text not in self._known:
                         # In a damaged file, an instruction may read as metadata, which is hidden.
-                        lines = each.lines(metadata=False) or [each.text]
-                        shape, chain = shape_of(lines[0]), chain_of(self._locations.of(each.text))
+                        lines = instruction.lines(metadata=False) or [instruction.text]
+                        shape, chain = (
+                            shape_of(lines[0]),
+                            chain_of(self._locations.read(instruction.text)),
+                        )
                         text = "\n".join(lines).strip()
-                        self._known[each.text] = text, shape, shape.kind, shape.name, chain
-                    parts = self._known[each.text]
-                    found.append(Item(each.id, entity, *parts, block.id, name, each.callee))
-        return found
+                        self._known[instruction.text] = text, shape, shape.kind, shape.name, chain
+                    parts = self._known[instruction.text]
+                    instructions.append(
+                        Evidence(instruction.id, entity, *parts, block.id, name, instruction.callee)
+                    )
+        return instructions
 
 
-def _is_jump(item: Item) -> bool:
+def _is_jump(item: Evidence) -> bool:
+    """Whether an instruction is an unconditional branch."""
     return item.shape.opcode == "br" and len(item.shape.operands) == 1
 
 
-class Matcher:
-    """`calls` are those that were inlined, and are empty if a function's own code was cloned."""
+class CloneMatcher:
+    """Matches the instructions that a step created with the originals that it cloned.
 
-    def __init__(self, originals: list[Item], new: list[Item], calls: list[Item]) -> None:
+    `calls` are the calls that were inlined. It is empty if a function's own code was cloned.
+    """
+
+    def __init__(
+        self, originals: list[Evidence], new: list[Evidence], calls: list[Evidence]
+    ) -> None:
         self._originals, self._is_inlined = originals, bool(calls)
         self._index = defaultdict(list)
-        self._defined = {(each.entity, each.shape.result): each for each in originals}
+        self._defined = {
+            (original.entity, original.shape.result): original for original in originals
+        }
         self._nested_calls = defaultdict(set)
-        for position, each in enumerate(originals):
-            self._index[each.kind, each.chain].append(position)
-            if each.callee:
-                self._nested_calls[each.entity, each.chain].add(each.callee)
+        for position, original in enumerate(originals):
+            self._index[original.kind, original.chain].append(position)
+            if original.callee:
+                self._nested_calls[original.entity, original.chain].add(original.callee)
         self._calls = defaultdict(set)
-        for each in calls:
-            self._calls[each.chain].add(each.callee or 0)
-        self._direct = {each.callee for each in calls}
+        for call in calls:
+            self._calls[call.chain].add(call.callee or 0)
+        self._direct = {call.callee for call in calls}
         self._sites: dict[Chain, set[int]] = {}
-        self._new_names = {each.shape.result: each.name for each in new if each.name}
+        self._new_names = {copy.shape.result: copy.name for copy in new if copy.name}
         self._new = new
 
     def _inlined_at(self, site: Chain) -> set[int]:
-        """The functions whose code has this added to its chains when it is inlined here."""
+        """The ids of the functions that were inlined at a call site, given as a location chain."""
         if site not in self._sites:
-            found = set(self._calls.get(site, ()))
+            functions = set(self._calls.get(site, ()))
             for cut in range(1, len(site)):
                 for host in self._inlined_at(site[cut:]):
-                    found |= self._nested_calls.get((host, site[:cut]), set())
-            self._sites[site] = found
+                    functions |= self._nested_calls.get((host, site[:cut]), set())
+            self._sites[site] = functions
         return self._sites[site]
 
-    def _candidates(self, copy: Item) -> Iterator[int]:
-        """The originals with its shape and a location that agrees."""
+    def _candidates(self, copy: Evidence) -> Iterator[int]:
+        """Yield the positions of the originals whose shape and source location fit a copy."""
         kind, chain = copy.kind, copy.chain
         if not (self._is_inlined and chain):
             yield from self._index.get((kind, chain), ())
@@ -111,8 +124,8 @@ class Matcher:
                 if self._originals[position].entity in self._inlined_at(chain[cut:]):
                     yield position
 
-    def _prior(self, copy: Item) -> float:
-        """Lower for what a pass also makes from nothing."""
+    def _prior(self, copy: Evidence) -> float:
+        """A copy's starting score, which is lower for what passes also create from nothing."""
         opcode = copy.shape.opcode
         if _is_jump(copy):
             return -3.5
@@ -120,7 +133,8 @@ class Matcher:
             return -2
         return 1.5 if self._is_inlined or opcode in ("load", "store", "call") else -2
 
-    def _operands(self, original: Item, copy: Item) -> float | None:
+    def _operand_score(self, original: Evidence, copy: Evidence) -> float | None:
+        """Score how well the operands of the two agree, or return None if they rule the pair out."""
         if copy.shape.opcode == "phi":
             return 0
         old, new, score = original.shape.operands, copy.shape.operands, 0.0
@@ -136,8 +150,8 @@ class Matcher:
                 score += 0.5 if _is_jump(copy) else 1.5
         return score
 
-    def _tests_something_else(self, original: Item, copy: Item) -> bool:
-        """Whether it is a branch on a condition that the pass made up, going by its name."""
+    def _tests_something_else(self, original: Evidence, copy: Evidence) -> bool:
+        """Whether the copy branches on a condition that the pass made up, going by names."""
         if copy.shape.opcode != "br" or not (name := self._new_names.get(copy.shape.operands[0])):
             return False
         tested = self._defined.get((original.entity, original.shape.operands[0]))
@@ -145,8 +159,9 @@ class Matcher:
             return False
         return not tested or suffixes_added(tested.name, name, is_inlined=False) is None
 
-    def _score(self, original: Item, copy: Item) -> float | None:
-        if (score := self._operands(original, copy)) is None:
+    def _score(self, original: Evidence, copy: Evidence) -> float | None:
+        """Score the evidence that `copy` is a clone of `original`. None rules the pair out."""
+        if (score := self._operand_score(original, copy)) is None:
             return None
         if original.name or copy.name:
             added = suffixes_added(original.name, copy.name, is_inlined=self._is_inlined)
@@ -162,35 +177,41 @@ class Matcher:
             return None
         if original.chain and original.chain[0][1]:
             is_made_up = _is_jump(copy) or copy.shape.opcode == "phi"
-            score += 4 if self._is_inlined else 0 if is_made_up else 1.5
+            if self._is_inlined:
+                score += 4
+            elif not is_made_up:
+                score += 1.5
         if self._is_inlined and original.entity not in self._direct:
             score -= 1
         return score + self._prior(copy)
 
-    def _data_flow(self, original: Item, copy: Item, found: dict[str, Item]) -> float:
-        """Whether its operands are the copies of the original's operands."""
+    def _data_flow_score(
+        self, original: Evidence, copy: Evidence, original_by_result: dict[str, Evidence]
+    ) -> float:
+        """Score whether the copy's operands are copies of the original's operands."""
         score = 0.0
         if copy.shape.opcode != "phi":
             for was, now in zip(original.shape.operands, copy.shape.operands, strict=True):
                 source = self._defined.get((original.entity, was))
-                if source and found.get(now) is source:
+                if source and original_by_result.get(now) is source:
                     score += 1.5
-                elif source and now in found and source.shape.opcode != "phi":
+                elif source and now in original_by_result and source.shape.opcode != "phi":
                     score -= 1
         return score
 
-    def pairs(self) -> list[tuple[Item, Item]]:
+    def pairs(self) -> list[tuple[Evidence, Evidence]]:
         """Each original and its copy, in the order of the copies."""
-        originals, copies, options = self._originals, list[Item](), list[Options]()
+        originals, copies, options = self._originals, list[Evidence](), list[Options]()
         for copy in self._new:
             tick()
             scores = ((at, self._score(originals[at], copy)) for at in self._candidates(copy))
-            if own := {at: score for at, score in scores if score is not None}:
+            if viable := {at: score for at, score in scores if score is not None}:
                 copies.append(copy)
-                least = max(own.values()) - _HOPELESS
-                options.append({at: score for at, score in own.items() if score > least})
+                least = max(viable.values()) - _HOPELESS
+                options.append({at: score for at, score in viable.items() if score > least})
 
         def bonus(first: int, second: int, earlier: int, later: int) -> float:
+            """Score two consecutive copies having come from the originals at two positions."""
             a, b = originals[earlier], originals[later]
             if a.entity != b.entity:
                 return 0
@@ -201,14 +222,14 @@ class Matcher:
             return score if was_together else score / 2
 
         chosen = align(options, bonus, _MARGIN)
-        found = {
+        original_by_result = {
             copy.shape.result: originals[at]
             for copy, at in zip(copies, chosen, strict=True)
             if at is not None
         }
-        for copy, own in zip(copies, options, strict=True):
+        for copy, viable in zip(copies, options, strict=True):
             tick()
-            for at in own:
-                own[at] += self._data_flow(originals[at], copy, found)
+            for at in viable:
+                viable[at] += self._data_flow_score(originals[at], copy, original_by_result)
         chosen = align(options, bonus, _MARGIN)
         return [(originals[at], c) for c, at in zip(copies, chosen, strict=True) if at is not None]

@@ -7,7 +7,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from passexplorer.analysis.authors import Authors
-from passexplorer.analysis.cloning import Item, Items, Matcher, kind_of
+from passexplorer.analysis.cloning import CloneMatcher, Evidence, EvidenceReader, kind_of
 from passexplorer.analysis.inlining import inlinings
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.ir.listing import Listing
@@ -47,69 +47,84 @@ class _Cloning(NamedTuple):
 
 
 def _function_cloned(run: Recording, clone: str, version: int) -> GlobalState | None:
+    """The function that a clone such as `f.specialized.1` was made from, going by its name."""
     while clone := clone.rpartition(".")[0]:
-        for each in run.history.states(run.history.entities_named(clone), version):
-            if each.kind == Kind.DEFINITION:
-                return each
+        for state in run.history.states(run.history.entities_named(clone), version):
+            if state.kind == Kind.DEFINITION:
+                return state
     return None
 
 
-class _Index:
-    """A run's clonings, in order, by the ids of the functions that they are from and to."""
+class _CloningIndex:
+    """A run's clonings, in order, indexed by the functions that they copy from and into."""
 
     def __init__(self, run: Recording) -> None:
-        history, authors, found = run.history, run.cached(Authors), []
-        for each in inlinings(run):
-            sources = (*dict.fromkeys(each.calls.values()), *each.nested)
-            found.append(
-                _Cloning(each.before, each.after, each.caller, sources, frozenset(each.calls))
+        history, authors, clonings = run.history, run.cached(Authors), []
+        for inlining in inlinings(run):
+            sources = (*dict.fromkeys(inlining.calls.values()), *inlining.nested)
+            clonings.append(
+                _Cloning(
+                    inlining.before,
+                    inlining.after,
+                    inlining.caller,
+                    sources,
+                    frozenset(inlining.calls),
+                )
             )
         for before, after in authors.spans(_CLONE_BLOCKS + _CLONE_FUNCTIONS):
             tick()
-            for target in {each.entity: each for each in history.between(before, after)}.values():
+            for target in {
+                state.entity: state for state in history.between(before, after)
+            }.values():
                 source = history.state(target.entity, before)
                 if authors.name(after) in _CLONE_FUNCTIONS:
                     source = None if source else _function_cloned(run, target.name, before)
                 if source and source.kind == target.kind == Kind.DEFINITION:
-                    found.append(_Cloning(before, after, target, (source,)))
+                    clonings.append(_Cloning(before, after, target, (source,)))
         self.sources: defaultdict[int, list[_Cloning]] = defaultdict(list)
         self.targets: dict[tuple[int, int], _Cloning] = {}
-        for cloning in found:
+        for cloning in clonings:
             self.targets[cloning.target.entity, cloning.after] = cloning
             for source in cloning.sources:
                 self.sources[source.entity].append(cloning)
 
 
-def _items(run: Recording) -> Items:
-    return Items(ModuleState(run, run.data.last_version).locations)
+def _evidence_reader(run: Recording) -> EvidenceReader:
+    """The reader of evidence that all of a run's clonings share, through `run.cached`."""
+    return EvidenceReader(ModuleState(run, run.data.last_version).locations)
 
 
-def _keys(listing: Listing) -> set[int]:
-    return {each.id for block in listing.blocks for each in block.instructions}
+def _instruction_ids(listing: Listing) -> set[int]:
+    """The ids of all the instructions in a function."""
+    return {instruction.id for block in listing.blocks for instruction in block.instructions}
 
 
-def _new(run: Recording, cloning: _Cloning) -> list[Item]:
-    """The instructions that the step made."""
+def _new_instructions(run: Recording, cloning: _Cloning) -> list[Evidence]:
+    """The instructions that a cloning step added to its target function."""
     history, target = run.history, cloning.target
     was = history.listing(history.state(target.entity, cloning.before) or cloning.sources[0])
     now = history.listing(target)
-    return run.cached(_items).of(target.entity, now, _keys(now) - _keys(was))
+    return run.cached(_evidence_reader).read(
+        target.entity, now, _instruction_ids(now) - _instruction_ids(was)
+    )
 
 
 def _pairs(run: Recording, cloning: _Cloning) -> list[tuple[Copy, Copy]]:
-    """Each original, and its copy."""
-    history, items, target = run.history, run.cached(_items), cloning.target
-    if not (new := run.cached(_new, cloning)):
+    """Each instruction that a cloning step copied, paired with its copy."""
+    history, reader, target = run.history, run.cached(_evidence_reader), cloning.target
+    if not (new := run.cached(_new_instructions, cloning)):
         return []
     originals = [
-        i for each in cloning.sources for i in items.of(each.entity, history.listing(each))
+        original
+        for source in cloning.sources
+        for original in reader.read(source.entity, history.listing(source))
     ]
     host = history.state(target.entity, cloning.before)
-    calls = items.of(target.entity, history.listing(host), set(cloning.calls)) if host else []
-    names = {each.entity: each.name for each in cloning.sources}
+    calls = reader.read(target.entity, history.listing(host), set(cloning.calls)) if host else []
+    names = {source.entity: source.name for source in cloning.sources}
     step = run.cached(Authors).step(cloning.after) or 0
 
-    def described(item: Item, version: int, function: str) -> Copy:
+    def described(item: Evidence, version: int, function: str) -> Copy:
         return Copy(step, version, function, item.key, item.text)
 
     return [
@@ -117,38 +132,38 @@ def _pairs(run: Recording, cloning: _Cloning) -> list[tuple[Copy, Copy]]:
             described(old, cloning.before, names[old.entity]),
             described(copy, cloning.after, target.name),
         )
-        for old, copy in Matcher(originals, new, calls).pairs()
+        for old, copy in CloneMatcher(originals, new, calls).pairs()
     ]
 
 
 def copies_of(run: Recording, function: str, key: int) -> list[Copy]:
     """The direct copies of one of a function's instructions, in the order of their steps."""
-    found = list[Copy]()
+    copies = list[Copy]()
     with progress("Looking for copies", "step") as report:
         for entity in run.history.entities_named(function):
             nodes = run.history.life(entity)[1]
-            for count, cloning in enumerate(run.cached(_Index).sources.get(entity, [])):
+            for count, cloning in enumerate(run.cached(_CloningIndex).sources.get(entity, [])):
                 report(count)
                 form = nodes.form(key, cloning.before)
                 if form is None or form not in nodes.tree(entity, cloning.before):
                     continue
                 # Most steps clone some other part of the function, which is quicker to tell.
                 kind = kind_of(nodes.texts([form])[0])
-                if any(each.kind == kind for each in run.cached(_new, cloning)):
-                    found += (copy for old, copy in run.cached(_pairs, cloning) if old.key == key)
-    return sorted(found, key=lambda each: each.version)
+                if any(new.kind == kind for new in run.cached(_new_instructions, cloning)):
+                    copies += (copy for old, copy in run.cached(_pairs, cloning) if old.key == key)
+    return sorted(copies, key=lambda copy: copy.version)
 
 
 def original_of(run: Recording, function: str, key: int) -> Copy | None:
-    """What one of a function's instructions is a direct copy of, if it is known to be one."""
+    """The instruction that an instruction is a direct copy of, or None if none is known."""
     with progress("Looking for the original"):
         for entity in run.history.entities_named(function):
             states, nodes = run.history.life(entity)
             for delta in nodes.deltas((nodes.ids == key).nonzero()[0][:1]):
                 if not 1 < states[delta].version <= run.data.last_version:
                     return None
-                made = run.cached(Authors).end(states[delta].version)
-                cloning = run.cached(_Index).targets.get((entity, made))
+                step_end = run.cached(Authors).end(states[delta].version)
+                cloning = run.cached(_CloningIndex).targets.get((entity, step_end))
                 pairs = run.cached(_pairs, cloning) if cloning else []
                 return next((old for old, copy in pairs if copy.key == key), None)
     return None

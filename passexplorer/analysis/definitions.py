@@ -1,6 +1,6 @@
 """When the module has each definition of a metadata node, a struct type or a comdat.
 
-The log keeps one for good, but the module has it only while its other lines lead to it.
+The log keeps a definition for good, but the module prints it only while another line uses it.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
 from passexplorer.tasks.progress import tick
 
-# Each is a pass over all the recorded text, so for more it is quicker to read every node.
+# Each search string costs a scan of all the recorded text. Past this, read every node.
 _MOST_PIECES = 12
 
 
@@ -29,6 +29,8 @@ class DefinitionChange(NamedTuple):
 
 
 class _Definition(NamedTuple):
+    """One logged text of a metadata node, type or comdat, and the names that it refers to."""
+
     version: int
     key: tuple[Kind, int]  # lasts when a type is renamed
     name: str
@@ -36,57 +38,64 @@ class _Definition(NamedTuple):
     text: str
 
 
-def _logged(run: Recording) -> list[_Definition]:
-    found, authors, last = [], run.cached(Authors), run.data.last_version
+def _logged_definitions(run: Recording) -> list[_Definition]:
+    """Every definition of a type, comdat or metadata node that the run logged."""
+    definitions, authors, last = [], run.cached(Authors), run.data.last_version
     for kind in (Kind.TYPES, Kind.METADATA):
         for version, key, text in run.history.definitions(kind):
             tick()
             if version <= last:
                 parts = references.parts_of(text)
-                found.append(_Definition(authors.end(version), (kind, key), *parts, text))
-    return found
+                definitions.append(_Definition(authors.end(version), (kind, key), *parts, text))
+    return definitions
 
 
 def _leading_to(names: set[str], logged: list[_Definition]) -> set[str]:
-    """Those definitions, and all that lead to them at any time."""
+    """These names, and those of all the definitions that ever refer to them, even indirectly."""
     parents = defaultdict(list)
-    for each in logged:
-        for child in each.children:
-            parents[child].append(each.name)
-    found, queue = set(names), list(names)
+    for definition in logged:
+        for child in definition.children:
+            parents[child].append(definition.name)
+    reached, queue = set(names), list(names)
     for name in queue:
-        fresh = set(parents[name]) - found
-        found |= fresh
+        fresh = set(parents[name]) - reached
+        reached |= fresh
         queue += fresh
-    return found
+    return reached
 
 
-def _pieces(names: set[str]) -> set[bytes]:
-    """Text of which any line that uses one of these definitions has some."""
+def _shared_prefix(piece: str) -> str:
+    """The start of a search string, which is short enough to stand for many others too."""
+    if piece == "comdat":
+        return piece
+    return piece[:2] if piece[0] == "%" else "!"
+
+
+def _search_strings(names: set[str]) -> set[bytes]:
+    """Strings of which at least one is in every line that uses one of these definitions."""
     pieces = {"comdat" if name.startswith("$") else name for name in names}
     if len(pieces) > _MOST_PIECES:
-        pieces = {
-            each if each == "comdat" else each[:2] if each[0] == "%" else "!" for each in pieces
-        }
-    return {each.encode() for each in pieces}
+        pieces = {_shared_prefix(piece) for piece in pieces}
+    return {piece.encode() for piece in pieces}
 
 
 def _uses(run: Recording, names: set[str]) -> Iterator[tuple[int, list[str], list[str]]]:
-    """Versions, with the uses of these definitions that the module's other lines lose and gain."""
+    """Yield each version with the uses of these definitions that other lines lost and gained."""
     sigils = {name[0] for name in names}
     types = {name[:3] for name in names if name[0] == "%"}
 
     def read(text: str, state: GlobalState, is_header: bool) -> list[str]:
         used = references.nodes_in(text) if "!" in sigils else []
         if state.kind != Kind.MACHINE:
-            used += references.types_in(text) if any(each in text for each in types) else []
-            used += references.comdats_in(text, state.name) if is_header else []
+            if any(prefix in text for prefix in types):
+                used += references.types_in(text)
+            if is_header:
+                used += references.comdats_in(text, state.name)
         return [name for name in used if name in names]
 
-    for change in node_changes(run, run.history.offsets_of(_pieces(names)), read):
-        lost, gained = (
-            [n for _, used in side for n in used] for side in (change.gone, change.come)
-        )
+    for change in node_changes(run, run.history.offsets_of(_search_strings(names)), read):
+        lost = [name for _, used in change.gone for name in used]
+        gained = [name for _, used in change.come for name in used]
         # The IR stays in the module, behind the machine code.
         is_selected = change.before and change.before.kind != Kind.MACHINE == change.after.kind
         yield change.version, [] if is_selected else lost, gained
@@ -101,9 +110,10 @@ def _uses(run: Recording, names: set[str]) -> Iterator[tuple[int, list[str], lis
 def _replay(
     logged: Iterable[_Definition], uses: Iterable[tuple[int, list[str], list[str]]], names: set[str]
 ) -> Iterator[DefinitionChange]:
+    """Replay the definitions and their uses, and yield each change to what the module prints."""
     defined, used = defaultdict(list), defaultdict(list)
-    for each in logged:
-        defined[each.version].append(each)
+    for definition in logged:
+        defined[definition.version].append(definition)
     for version, *sides in uses:
         used[version].append(sides)
     graph = Reachability()
@@ -112,14 +122,14 @@ def _replay(
     shown: dict[tuple[Kind, int], str] = {}
     for version in sorted(defined.keys() | used.keys()):
         tick()
-        for each in defined[version]:
-            latest[each.key] = by_name[each.name] = each
-            graph.link(each.name, [child for child in each.children if child in names])
+        for definition in defined[version]:
+            latest[definition.key] = by_name[definition.name] = definition
+            graph.link(definition.name, [child for child in definition.children if child in names])
         for lost, gained in used[version]:
             graph.hold(gained)
             graph.release(lost)
         flipped = {by_name[name].key for name in graph.settle() if name in by_name}
-        for key in sorted(flipped.union(each.key for each in defined[version])):
+        for key in sorted(flipped.union(definition.key for definition in defined[version])):
             before, after = shown.pop(key, None), None
             if latest[key].name in graph.reached:
                 after = shown[key] = latest[key].text
@@ -128,21 +138,31 @@ def _replay(
 
 
 def _changes(run: Recording, names: set[str]) -> list[DefinitionChange]:
-    logged = (each for each in run.cached(_logged) if each.name in names)
+    """The changes to the definitions with these names, in order."""
+    logged = (
+        definition for definition in run.cached(_logged_definitions) if definition.name in names
+    )
     return list(_replay(logged, _uses(run, names), names))
 
 
 def _all_changes(run: Recording) -> list[DefinitionChange]:
-    return _changes(run, {each.name for each in run.cached(_logged)})
+    """The changes to every definition in the run, in order."""
+    return _changes(run, {definition.name for definition in run.cached(_logged_definitions)})
 
 
 def definition_changes(run: Recording, text: str) -> list[DefinitionChange]:
-    """The changes, in order, that have some text in the definition before them or after."""
-    logged = run.cached(_logged)
-    keys = {each.key for each in logged if text in each.text}
+    """The changes to definitions that contain `text` before or after the change, in order."""
+    logged = run.cached(_logged_definitions)
+    keys = {definition.key for definition in logged if text in definition.text}
     if not keys:
         return []
-    names = _leading_to({each.name for each in logged if each.key in keys}, logged)
+    names = _leading_to(
+        {definition.name for definition in logged if definition.key in keys}, logged
+    )
     # Debug information is so closely knit that most of it leads to any part. That is followed once.
     changes = run.cached(_all_changes) if 2 * len(names) > len(logged) else _changes(run, names)
-    return [each for each in changes if text in (each.before or "") or text in (each.after or "")]
+    return [
+        change
+        for change in changes
+        if text in (change.before or "") or text in (change.after or "")
+    ]

@@ -35,11 +35,13 @@ class Absence(NamedTuple):
 
 
 def _bodies(history: History, entities: list[int], version: int) -> dict[int, GlobalState]:
+    """The state at a version of each of these globals that is a function with a body, by id."""
     states = history.states(dict.fromkeys(filter(None, entities)), version)
-    return {each.entity: each for each in states if each.kind == Kind.DEFINITION}
+    return {state.entity: state for state in states if state.kind == Kind.DEFINITION}
 
 
 def _inlining(history: History, before: int, after: int, caller: GlobalState) -> Inlining | None:
+    """What was inlined into a caller between two versions, or None if nothing was."""
     if (earlier := history.state(caller.entity, before)) is None:
         return None
     old, new = history.calls(earlier), history.calls(caller)
@@ -52,63 +54,67 @@ def _inlining(history: History, before: int, after: int, caller: GlobalState) ->
     sources, callees = list(direct.values()), dict(direct)
     for source in sources:
         for callee, count in Counter(history.calls(source).values()).items():
-            expected[callee] += count * (times[source.entity] or 1)
+            expected[callee] += count * max(times[source.entity], 1)
         lacking = [callee for callee in expected if expected[callee] > arrived[callee]]
         sources += [
-            each for each in _bodies(history, lacking, before).values() if each not in sources
+            state for state in _bodies(history, lacking, before).values() if state not in sources
         ]
     nested = sources[len(direct) :]
     # An inliner deletes what it has inlined, and not what has only lost its callers.
-    callees |= {each.entity: each for each in nested if not history.state(each.entity, after)}
+    callees |= {state.entity: state for state in nested if not history.state(state.entity, after)}
     calls = {call: direct[callee] for call, callee in gone.items() if callee in direct}
     return Inlining(before, after, caller, calls, nested, list(callees.values()))
 
 
 def _inlinings(run: Recording) -> list[Inlining]:
-    history, found = run.history, list[Inlining]()
+    """Find what each step of an inliner inlined into each function that it changed."""
+    history, results = run.history, list[Inlining]()
     with progress("Following the inliner", "step") as report:
         for count, (before, after) in enumerate(run.cached(Authors).spans(INLINERS)):
             report(count)
-            changed = [each.entity for each in history.between(before, after)]
+            changed = [state.entity for state in history.between(before, after)]
             for caller in _bodies(history, changed, after).values():
                 if inlining := _inlining(history, before, after, caller):
-                    found.append(inlining)
-    return found
+                    results.append(inlining)
+    return results
 
 
 def inlinings(run: Recording) -> list[Inlining]:
-    """All of a run's, in order."""
+    """Everything that the run inlined, in step order."""
     return run.cached(_inlinings)
 
 
 def _definition(history: History, function: str, version: int) -> GlobalState | None:
+    """The state of the function that has this name and a body at a version, if there is one."""
     states = history.states(history.entities_named(function), version)
-    return next((each for each in states if each.is_defined and each.name == function), None)
+    return next((state for state in states if state.is_defined and state.name == function), None)
 
 
-def _turns(run: Recording, function: str) -> Iterator[tuple[int, GlobalState, bool]]:
-    """Each version at which a symbol gains or loses its definition, that, and whether it gains."""
+def _definition_turns(run: Recording, function: str) -> Iterator[tuple[int, GlobalState, bool]]:
+    """Yield (version, state, is_gained) each time that a function gains or loses its body."""
     history, authors, old = run.history, run.cached(Authors), None
     lives = (history.life(entity)[0] for entity in history.entities_named(function))
-    versions = {each.version for life in lives for each in life}
+    versions = {state.version for life in lives for state in life}
     for version in sorted({authors.end(v) for v in versions if v <= run.data.last_version}):
         new = _definition(history, function, version)
-        if (state := new or old) and not (new and old):
-            yield version, state, new is not None
+        if new and not old:
+            yield version, new, True
+        elif old and not new:
+            yield version, old, False
         old = new
 
 
 def _actor(run: Recording, version: int) -> str:
+    """Name the step that made a version, as the subject of a sentence."""
     authors = run.cached(Authors)
     step, name = authors.step(version), authors.name(version)
-    return (
-        f"LLVM, between steps, at step {step},"
-        if name == BETWEEN_STEPS
-        else f"step {step} ({name})"
-    )
+    if name == BETWEEN_STEPS:
+        return f"LLVM, between steps, at step {step},"
+    return f"step {step} ({name})"
 
 
-def _arrival(run: Recording, state: GlobalState, version: int) -> str:
+def _explain_arrival(run: Recording, state: GlobalState, version: int) -> str:
+    """A sentence that says which later step creates a function, or gives it its name."""
     earlier = run.history.state(state.entity, run.cached(Authors).start(version))
     actor = _actor(run, version)
     if earlier and earlier.is_defined:
@@ -116,20 +122,24 @@ def _arrival(run: Recording, state: GlobalState, version: int) -> str:
     return f"{state.name} is only defined later, when {actor} makes it."
 
 
-def _loss(run: Recording, state: GlobalState, version: int) -> str:
+def _explain_loss(run: Recording, state: GlobalState, version: int) -> str:
+    """A sentence that says how a function lost its body or its name at a version."""
     history, function, actor = run.history, state.name, _actor(run, version)
     now = history.state(state.entity, version)
     if now and now.is_defined:
         return f"{actor} renamed {function} to {now.name}."
     entities = history.entities_named(function)
     hosts = [
-        each.caller.name
-        for each in inlinings(run)
-        if each.after <= version and any(callee.entity in entities for callee in each.callees)
-        if each.caller.entity not in entities
+        inlining.caller.name
+        for inlining in inlinings(run)
+        if inlining.after <= version
+        and any(callee.entity in entities for callee in inlining.callees)
+        if inlining.caller.entity not in entities
     ]
     subject = "it" if hosts else function
-    kinds = {each.kind for each in history.states(entities, version) if each.name == function}
+    kinds = {
+        namesake.kind for namesake in history.states(entities, version) if namesake.name == function
+    }
     if Kind.VARIABLE in kinds:
         fate = f"{actor} made {subject} an alias"
     elif now or kinds:
@@ -141,22 +151,27 @@ def _loss(run: Recording, state: GlobalState, version: int) -> str:
     if now or kinds:
         return f"{fate}."
     before = run.cached(Authors).start(version)
-    callers = [each for each in history.callers(state.entity, before) if each.name != function]
+    callers = [
+        caller for caller in history.callers(state.entity, before) if caller.name != function
+    ]
     if not callers:
         is_recursive = state.entity in history.calls(state).values()
-        return f"{fate}, which nothing {'else ' * is_recursive}called directly."
-    if left := history.states((each.entity for each in callers), version):
-        return f"{fate}, and {some(each.name for each in left)} no longer called it."
-    return f"{fate}, along with {some(each.name for each in callers)}, which called it."
+        return f"{fate}, which nothing {'else ' if is_recursive else ''}called directly."
+    if left := history.states((caller.entity for caller in callers), version):
+        return f"{fate}, and {some(caller.name for caller in left)} no longer called it."
+    return f"{fate}, along with {some(caller.name for caller in callers)}, which called it."
 
 
 def absence(run: Recording, function: str, version: int) -> Absence | None:
-    """Why a symbol is not defined at a version. None if it is, or if it never is."""
+    """Explain why a function is not defined at a version. None if it is, or if it never is."""
     if _definition(run.history, function, version):
         return None
-    turns, authors = list(_turns(run, function)), run.cached(Authors)
-    loss = next((each for each in reversed(turns) if each[0] <= version and not each[2]), None)
-    arrival = next((each for each in turns if each[0] > version and each[2]), None)
-    texts = [_loss(run, loss[1], loss[0])] if loss else []
-    texts += [_arrival(run, arrival[1], arrival[0])] if arrival else []
-    return Absence(" ".join(texts), authors.step(turn[0])) if (turn := loss or arrival) else None
+    turns = list(_definition_turns(run, function))
+    losses = [(at, state) for at, state, is_gained in turns if at <= version and not is_gained]
+    arrivals = [(at, state) for at, state, is_gained in turns if at > version and is_gained]
+    if not losses and not arrivals:
+        return None
+    sentences = [_explain_loss(run, state, at) for at, state in losses[-1:]]
+    sentences += [_explain_arrival(run, state, at) for at, state in arrivals[:1]]
+    deciding_version, _ = losses[-1] if losses else arrivals[0]
+    return Absence(" ".join(sentences), run.cached(Authors).step(deciding_version))

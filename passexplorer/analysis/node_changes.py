@@ -36,30 +36,31 @@ def node_changes(run: Recording, offsets: Rows, read: Reader) -> Iterator[NodeCh
 
 
 def _changes_of(run: Recording, entity: int, offsets: Rows, read: Reader) -> Iterator[NodeChange]:
+    """Yield the changes to one global's nodes at these offsets in which `read` finds anything."""
     states, nodes = run.history.life(entity)
     forms = nodes.holding(offsets)
     columns = forms.tolist(), nodes.ids[forms].tolist(), nodes.texts(forms), nodes.deltas(forms)
-    found = {
+    matches = {
         form: (node, parts)
         for form, node, text, delta in zip(*columns, strict=True)
         if (parts := read(text, states[delta], node == entity))
     }
-    if not found:
+    if not matches:
         return
-    is_found = np.zeros(len(nodes.ids), bool)
-    is_found[list(found)] = True
-    first = states[nodes.deltas(np.array([min(found)]))[0]].version
+    is_match = np.zeros(len(nodes.ids), bool)
+    is_match[list(matches)] = True
+    first = states[nodes.deltas(np.array([min(matches)]))[0]].version
     authors, last = run.cached(Authors), run.data.last_version
-    ends = {authors.end(each.version): each for each in states if each.version <= last}
+    ends = {authors.end(state.version): state for state in states if state.version <= last}
     before, old = None, dict[int, None]()
     for version, after in ends.items():
         tick()
         new: dict[int, None] = {}
         if version >= first and after.kind != Kind.GONE:
             tree = nodes.tree(entity, version)
-            new = dict.fromkeys(tree[is_found[tree]].tolist())
+            new = dict.fromkeys(tree[is_match[tree]].tolist())
         if old.keys() != new.keys():
-            gone = [found[form] for form in old if form not in new]
-            come = [found[form] for form in new if form not in old]
+            gone = [matches[form] for form in old if form not in new]
+            come = [matches[form] for form in new if form not in old]
             yield NodeChange(version, before, after, gone, come)
         before, old = after, new

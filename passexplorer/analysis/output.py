@@ -12,16 +12,17 @@ _WRITING = re.compile(r"^Writing '.*'\.\.\..*\n", re.MULTILINE)
 
 
 def _dot_files(data: TraceData, step: int) -> list[str]:
+    """The text of each DOT file that a step wrote."""
     return [text for text in data.texts(Document.FILE, step) if text.startswith("digraph")]
 
 
 def graphs_of(data: TraceData, step: int) -> list[Graph]:
-    """The graphs, in LLVM's own DOT."""
+    """The graphs that a step wrote, in LLVM's own DOT."""
     return [PrintedGraph(text) for text in _dot_files(data, step)]
 
 
 def output_of(data: TraceData, step: int) -> str:
-    """The text."""
+    """The text that a step printed, without LLVM's messages about writing or viewing graphs."""
     text = data.printed_by(step).decode(errors="backslashreplace")
     if not _dot_files(data, step):
         return text

@@ -13,12 +13,12 @@ _LOOKS = {"pass": ("#2f6fbb", ""), "analysis": ("#c9a227", "//")}
 
 
 def _literal(text: str) -> str:
-    """Matplotlib reads what stands between dollar signs as a formula."""
+    """Escape dollar signs, between which Matplotlib would read a formula."""
     return text.replace("$", r"\$")
 
 
 def timings(table: pd.DataFrame, title: str) -> "Axes":
-    """A bar for each row of a table of timings."""
+    """Draw a bar chart with a bar for each row of a table of timings."""
     # Slow to import, and wanted nowhere else.
     from matplotlib import pyplot
 
@@ -37,7 +37,7 @@ def timings(table: pd.DataFrame, title: str) -> "Axes":
 
 
 def intervals(table: pd.DataFrame, blocks: list[str], title: str) -> "Axes":
-    """A bar for each live interval. `blocks` has the block of each instruction."""
+    """Draw a bar for each live interval. `blocks` has the block of each instruction."""
     from matplotlib import pyplot
 
     order = table.groupby("register")["start"].min().sort_values(kind="stable").index

@@ -7,7 +7,10 @@ from passexplorer.tasks.progress import tick
 
 
 class Reachability:
-    """Make some edits, then call `settle`. The work is that of the edits, not of the graph."""
+    """Keeps the set of nodes that can be reached from the roots, as the graph is edited.
+
+    Make some edits, then call `settle`. Its cost depends on the edits, not on the graph's size.
+    """
 
     def __init__(self) -> None:
         self.reached: set[str] = set()
@@ -19,13 +22,13 @@ class Reachability:
         self._lost: list[str] = []
 
     def hold(self, roots: Iterable[str]) -> None:
-        """Count one more use of each from outside the graph."""
+        """Count one more use of each of these nodes from outside the graph."""
         for root in roots:
             self._roots[root] += 1
             self._gained.append(root)
 
     def release(self, roots: Iterable[str]) -> None:
-        """Count one fewer."""
+        """Count one fewer use of each of these nodes from outside the graph."""
         for root in roots:
             self._roots[root] -= 1
             self._lost.append(root)
@@ -39,27 +42,32 @@ class Reachability:
             self._attach(node)
 
     def _attach(self, node: str) -> None:
+        """Count a reached node as a parent of its children, which may now be reached."""
         for child in self._children.get(node, ()):
             self._parents[child].add(node)
             self._gained.append(child)
 
     def _detach(self, node: str) -> None:
+        """Stop counting a node as a parent of its children, which may now be cut off."""
         for child in self._children.get(node, ()):
             self._parents[child].discard(node)
             self._lost.append(child)
 
     def _cut_off_with(self, node: str) -> set[str]:
-        """A node and all that lead to it, or nothing if a root does. A count would miss cycles."""
+        """A node and all its ancestors, or an empty set if one of them is a root.
+
+        Counting references instead would miss cycles.
+        """
         seen: set[str] = set()
         stack = [iter([node])]
         while stack:
-            if (each := next(stack[-1], None)) is None:
+            if (ancestor := next(stack[-1], None)) is None:
                 stack.pop()
-            elif self._roots[each]:
+            elif self._roots[ancestor]:
                 return set()
-            elif each not in seen:
-                seen.add(each)
-                stack.append(iter(self._parents[each]))
+            elif ancestor not in seen:
+                seen.add(ancestor)
+                stack.append(iter(self._parents[ancestor]))
         return seen
 
     def settle(self) -> set[str]:

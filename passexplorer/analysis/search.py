@@ -28,7 +28,7 @@ class Appearance(NamedTuple):
     text: str
 
 
-class _Line(NamedTuple):
+class _Hit(NamedTuple):
     """A line that holds the text, on one side of a step."""
 
     function: str | None
@@ -37,59 +37,63 @@ class _Line(NamedTuple):
 
 
 # A version, and the lines that its step took away and put in.
-_Edit = tuple[int, list[_Line], list[_Line]]
+_HitChange = tuple[int, list[_Hit], list[_Hit]]
 
 
-def _function(state: GlobalState | None) -> str | None:
+def _function_name(state: GlobalState | None) -> str | None:
+    """A global's name if it is a defined function, and otherwise None."""
     return state.name if state and state.is_defined else None
 
 
-def _in_globals(run: Recording, text: str, offsets: Rows) -> Iterator[_Edit]:
+def _in_globals(run: Recording, text: str, offsets: Rows) -> Iterator[_HitChange]:
+    """Yield the changes to the lines of functions and variables that contain the text."""
+
     def read(recorded: str, state: GlobalState, is_header: bool) -> list[str]:
         is_closed = is_header and state.kind == Kind.DEFINITION
         return lines_holding(text, f"{recorded}\n}}" if is_closed else recorded)
 
     for version, before, after, gone, come in node_changes(run, offsets, read):
-        was, now = _function(before), _function(after)
+        was, now = _function_name(before), _function_name(after)
         # A line stays itself when its function is renamed.
         home = was and (now or was)
         yield (
             version,
-            [_Line(was, (home, node), line) for node, lines in gone for line in lines],
-            [_Line(now, (now, node), line) for node, lines in come for line in lines],
+            [_Hit(was, (home, node), line) for node, lines in gone for line in lines],
+            [_Hit(now, (now, node), line) for node, lines in come for line in lines],
         )
 
 
-def _in_preamble(run: Recording, text: str) -> Iterator[_Edit]:
-    old: list[_Line] = []
+def _in_preamble(run: Recording, text: str) -> Iterator[_HitChange]:
+    """Yield the changes to the lines of the module's preamble that contain the text."""
+    old: list[_Hit] = []
     for version, _, recorded in run.history.definitions(Kind.PREAMBLE):
         if version <= run.data.last_version:
-            new = [_Line(None, subject_of(line), line) for line in lines_holding(text, recorded)]
+            new = [_Hit(None, subject_of(line), line) for line in lines_holding(text, recorded)]
             yield run.cached(Authors).end(version), old, new
             old = new
 
 
-def _in_definitions(run: Recording, text: str) -> Iterator[_Edit]:
+def _in_definitions(run: Recording, text: str) -> Iterator[_HitChange]:
+    """Yield the changes to the metadata, types and comdats that contain the text."""
     for owner, (version, *sides) in enumerate(definition_changes(run, text)):
-        old, new = ([_Line(None, owner, line)] if line and text in line else [] for line in sides)
+        old, new = ([_Hit(None, owner, line)] if line and text in line else [] for line in sides)
         yield version, old, new
 
 
-def _unpaired(
-    lines: list[_Line], others: list[_Line], key: Callable[[_Line], Hashable]
-) -> list[_Line]:
-    """The lines that are left when each of the others has taken one with the same key."""
+def _unpaired(lines: list[_Hit], others: list[_Hit], key: Callable[[_Hit], Hashable]) -> list[_Hit]:
+    """The lines that are left after each of `others` has cancelled one with the same key."""
     counts, left = Counter(map(key, others)), []
     for line in lines:
-        if (own := key(line)) is not None and counts[own]:
-            counts[own] -= 1
+        line_key = key(line)
+        if line_key is not None and counts[line_key]:
+            counts[line_key] -= 1
         else:
             left.append(line)
     return left
 
 
 # What makes two lines one, in the order in which it is tried.
-_SAMENESS: tuple[Callable[[_Line], Hashable], ...] = (
+_SAMENESS: tuple[Callable[[_Hit], Hashable], ...] = (
     lambda line: (line.owner, line.text),
     lambda line: None if (role := role_of(line.text)) is None else (line.owner, role),
     lambda line: (line.function, line.text),
@@ -97,7 +101,8 @@ _SAMENESS: tuple[Callable[[_Line], Hashable], ...] = (
 )
 
 
-def _edits(run: Recording, text: str) -> Iterator[_Edit]:
+def _edits(run: Recording, text: str) -> Iterator[_HitChange]:
+    """Yield the changes to all the lines of the module that contain the text."""
     if part := surest_part(text):
         offsets = run.history.offsets_of([part.encode()])
     else:
@@ -110,15 +115,15 @@ def _edits(run: Recording, text: str) -> Iterator[_Edit]:
 
 
 def find(run: Recording, text: str) -> list[Appearance]:
-    """Every appearance and disappearance, in order. Within a step, what went is first."""
+    """Each time that a line gains or loses the text, in order. Within a step, losses are first."""
     if not isinstance(text, str):
         raise InputError(f'find takes text, such as "<4 x i32>", not {type(text).__name__}.')
     if not text:
         raise InputError('There is no text to find. Give some, such as "<4 x i32>".')
     if "\n" in text:
         raise InputError("The text to find must be on one line, and this has a line break.")
-    authors, found = run.cached(Authors), list[Appearance]()
-    sides: defaultdict[int, tuple[list[_Line], list[_Line]]] = defaultdict(lambda: ([], []))
+    authors, appearances = run.cached(Authors), list[Appearance]()
+    sides: defaultdict[int, tuple[list[_Hit], list[_Hit]]] = defaultdict(lambda: ([], []))
     with progress("Searching", "change") as report:
         for count, (version, old, new) in enumerate(_edits(run, text)):
             sides[version][0].extend(old)
@@ -131,5 +136,7 @@ def find(run: Recording, text: str) -> list[Appearance]:
                     old, new = _unpaired(old, new, key), _unpaired(new, old, key)
             step, name = authors.step(version), authors.name(version)
             for event, lines in (("disappeared", old), ("appeared", new)):
-                found += (Appearance(step, name, e.function, event, e.text.strip()) for e in lines)
-    return found
+                appearances += (
+                    Appearance(step, name, hit.function, event, hit.text.strip()) for hit in lines
+                )
+    return appearances

@@ -19,11 +19,15 @@ _USEFUL_RETURN = re.compile(r"^\s*ret (?!.* (?:poison|undef)$)", re.MULTILINE)
 
 
 def _body_of(listing: Listing) -> str:
+    """The text of a function's instructions, without labels or metadata."""
     instructions = (instruction for block in listing.blocks for instruction in block.instructions)
-    return "\n".join(line for each in instructions for line in each.lines(metadata=False))
+    return "\n".join(
+        line for instruction in instructions for line in instruction.lines(metadata=False)
+    )
 
 
 def _was_specialised(header: str, before: Listing, after: Listing) -> bool:
+    """Whether a static function stopped using an argument, or stopped returning a value."""
     parsed = parse_header(header)
     if {"internal", "private"}.isdisjoint(parsed.before_name):
         return False

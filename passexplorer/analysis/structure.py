@@ -8,7 +8,7 @@ import pandas as pd
 from passexplorer.analysis.symbols import in_words, labels_of
 from passexplorer.engine import llvm
 from passexplorer.errors import InputError
-from passexplorer.graphs.graph import Graph, parts_of
+from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.parts import Edge, Node
 from passexplorer.ir.listing import BlockText
 from passexplorer.store.history import History
@@ -23,6 +23,7 @@ GraphKind = Literal["cfg", "domtree", "postdomtree"]
 
 
 def _successors(blocks: list[BlockText]) -> tuple[tuple[int, ...], ...]:
+    """The positions of each block's successors."""
     position = {block.id: index for index, block in enumerate(blocks)}
     return tuple(tuple(position[target] for target, _ in block.successors) for block in blocks)
 
@@ -41,13 +42,14 @@ def flow_of(blocks: list[BlockText]) -> llvm.Flow:
 
 
 def _node(block: BlockText, *, names_only: bool) -> Node:
+    """The graph node for a block, with its instructions unless `names_only` is set."""
     lines = () if names_only else block.instruction_lines()
     return Node(block.name, tuple(line.removeprefix("  ") for line in lines), block.id)
 
 
 def cfg_of(title: str, nodes: list[Node], targets: list[list[tuple[int, str]]]) -> Graph:
     """A CFG with its loops found, from the position and label of each node's successors."""
-    flow = llvm.flow(tuple(tuple(target for target, _ in own) for own in targets))
+    flow = llvm.flow(tuple(tuple(target for target, _ in successors) for successors in targets))
     back = set(flow.back_edges)
     headers: list[tuple[int, ...]] = [()] * len(nodes)
     for members in flow.loops:
@@ -56,14 +58,14 @@ def cfg_of(title: str, nodes: list[Node], targets: list[list[tuple[int, str]]]) 
     nodes = [replace(node, loops=inside) for node, inside in zip(nodes, headers, strict=True)]
     edges = [
         Edge(source, target, label, (source, target) in back)
-        for source, own in enumerate(targets)
-        for target, label in own
+        for source, successors in enumerate(targets)
+        for target, label in successors
     ]
     return Graph(title, nodes, edges)
 
 
 def _cfg(function: str, blocks: list[BlockText], *, names_only: bool) -> Graph:
-    """The control-flow graph."""
+    """Build a function's control-flow graph from its blocks."""
     position = {block.id: index for index, block in enumerate(blocks)}
     targets = [[(position[key], label) for key, label in block.successors] for block in blocks]
     nodes = [_node(block, names_only=names_only) for block in blocks]
@@ -81,7 +83,7 @@ def _cfg_with_gap(
     unreached = [position for position in range(gap) if position not in reached]
     # For finding loops, the blocks beyond the gap count as following the entry.
     from_entry = targets[0] + [(position, NOT_IN_LOG) for position in unreached]
-    nodes, edges = parts_of(cfg_of(title, nodes, [from_entry, *targets[1:]]))
+    nodes, edges = cfg_of(title, nodes, [from_entry, *targets[1:]]).parts
     edges = [edge for edge in edges if edge.label != NOT_IN_LOG]
     edges += [Edge(position, gap) for position, block in enumerate(blocks) if block.lacks_edges]
     edges += [Edge(gap, position) for position in unreached]
@@ -102,7 +104,7 @@ def _tree(function: str, blocks: list[BlockText], *, post: bool, names_only: boo
 
 
 def graph_of(kind: GraphKind, function: str, blocks: list[BlockText], *, names_only: bool) -> Graph:
-    """One of a function's graphs."""
+    """Build a function's CFG, dominator tree or post-dominator tree."""
     function = in_words(function)
     if kind == "cfg":
         return _cfg(function, blocks, names_only=names_only)
@@ -110,8 +112,8 @@ def graph_of(kind: GraphKind, function: str, blocks: list[BlockText], *, names_o
 
 
 def callgraph(history: History, version: int) -> Graph:
-    """Who calls whom. As in LLVM's own call graph picture, intrinsics are left out."""
-    present = {each.entity: each for each in history.globals(version)}
+    """Build the call graph at a version. As in LLVM's own picture, intrinsics are left out."""
+    present = {state.entity: state for state in history.globals(version)}
     calls = {
         (caller.entity, instruction.callee): None
         for caller in present.values()
@@ -121,11 +123,11 @@ def callgraph(history: History, version: int) -> Graph:
         if instruction.callee is not None
     }
     called = {callee for _, callee in calls}
-    labels = labels_of(each.name for each in present.values())
+    labels = labels_of(state.name for state in present.values())
     nodes = {
-        entity: Node(each.name, key=entity, faint=not each.is_defined, label=labels[each.name])
-        for entity, each in present.items()
-        if (each.kind != Kind.VARIABLE or entity in called) and not each.name.startswith("llvm.")
+        entity: Node(state.name, key=entity, faint=not state.is_defined, label=labels[state.name])
+        for entity, state in present.items()
+        if (state.kind != Kind.VARIABLE or entity in called) and not state.name.startswith("llvm.")
     }
     if 0 in called:
         nodes[0] = Node(INDIRECT, faint=True)
