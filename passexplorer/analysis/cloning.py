@@ -134,7 +134,7 @@ class CloneMatcher:
         return 1.5 if self._is_inlined or opcode in ("load", "store", "call") else -2
 
     def _operand_score(self, original: Evidence, copy: Evidence) -> float | None:
-        """Score how well the operands of the two agree, or return None if they rule the pair out."""
+        """Whether the copy branches on a condition that the pass made up, going by names."""
         if copy.shape.opcode == "phi":
             return 0
         old, new, score = original.shape.operands, copy.shape.operands, 0.0

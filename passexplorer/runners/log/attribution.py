@@ -1,19 +1,22 @@
-"""Corrects which step each change is down to, once a log's end shows what kind of log it is."""
+"""Corrects which step each change is credited to, once a log's end shows what kind of log it is."""
 
 from passexplorer.ir.dumps import Contents
 from passexplorer.ir.loop_count import loop_count
 from passexplorer.runners.log.hidden_passes import HiddenPasses, as_stretch
 from passexplorer.runners.log.notes import Gaps
-from passexplorer.runners.log.tables import Step, Tables
+from passexplorer.runners.log.tables import LoggedStep, Tables
 
 # With this many dumps that differ from the last, and none that does not, a log is a quiet one.
 _CHANGES_IN_QUIET_LOG = 6
 
 
 class Attribution:
-    """The reader fills in the attributes as it goes, and then calls `settle`."""
+    """Collects doubts about which step made a change, and corrects the steps in `settle`.
 
-    def __init__(self, tables: Tables, steps: list[Step], gaps: Gaps) -> None:
+    The reader fills in the attributes as it goes.
+    """
+
+    def __init__(self, tables: Tables, steps: list[LoggedStep], gaps: Gaps) -> None:
         self._tables, self._steps, self._gaps = tables, steps, gaps
         self.hidden = HiddenPasses()
         # The numbers of the steps whose dump is the first to show a function.
@@ -46,7 +49,10 @@ class Attribution:
             self._loop_counts[name] = count
 
     def settle(self, headers: list[str], *, every_pass: bool | None) -> None:
-        """`headers` are the functions' first lines, and `every_pass` is as for `read_log`."""
+        """Rename the steps that stand for several passes, and move changes that are not theirs.
+
+        `headers` are the functions' first lines, and `every_pass` is as for `read_log`.
+        """
         gaps, hidden, steps = self._gaps, self.hidden, self._steps
         is_quiet = not gaps.has_idle_steps
         if every_pass is None:
@@ -67,9 +73,10 @@ class Attribution:
         self._name_stretches(hidden.known_stretches)
 
     def _take_out_filtered_functions(self) -> None:
-        """A filter hides the passes on other functions, whose work shows in a dump of the module.
+        """Move changes to filtered-out functions out of the module passes that seem to make them.
 
-        A quiet log may also lack a function's early passes, but some pass changes it in the end.
+        A filter hides the passes on other functions, whose work shows in a dump of the module. A
+        quiet log may also lack a function's early passes, but some pass changes it in the end.
         """
         if not self.changes_to_others:
             return

@@ -22,7 +22,7 @@ _OLD_LOOP = re.compile(r"(?:Parallel )?Loop at depth \d+ containing: %([^<]*)<he
 
 
 class Event(enum.Enum):
-    """What a banner announces."""
+    """What a banner says has happened to its pass."""
 
     START = enum.auto()
     BEFORE = enum.auto()
@@ -57,7 +57,7 @@ class Unit(NamedTuple):
 
 
 class Banner(NamedTuple):
-    """`unit` is None where only the dump tells it."""
+    """The parsed line above a dump. `unit` is None if only the dump shows what the pass ran on."""
 
     event: Event
     class_name: str
@@ -85,34 +85,38 @@ def parse_unit(text: str) -> Unit:
 
 @functools.lru_cache(4096)
 def banner_at_start_of(line: str) -> tuple[Banner, int] | None:
-    """The banner and where it ends, if the line starts with one."""
+    """Parse the banner that a line starts with, if any, and return it with where it ends."""
     if not (match := _BANNER.match(line)):
         return None
     event, subject = _EVENTS[match["outcome"] or match["event"]], match["subject"] or ""
-    name, on, unit = subject.partition(" on ")
+    name, on, unit_text = subject.partition(" on ")
     # A legacy pass's title may have "on" in it, and ends with its argument.
     if on and " " in name.partition("<")[0] and not _LEGACY.fullmatch(name):
-        name, on, unit = subject.rpartition(" on ")
+        name, on, unit_text = subject.rpartition(" on ")
         if _LEGACY.fullmatch(subject):
             name, on = subject, ""
     legacy = _LEGACY.fullmatch(name)
     title, argument = legacy.groups() if legacy else (name, "")
-    own = parse_unit(unit) if on else Unit(Scope.MODULE) if event is Event.START else None
+    unit = None
+    if on:
+        unit = parse_unit(unit_text)
+    elif event is Event.START:
+        unit = Unit(Scope.MODULE)
     if match["scope"] == "function":
-        own = Unit(Scope.FUNCTION, (match["unit"],))
+        unit = Unit(Scope.FUNCTION, (match["unit"],))
     elif match["scope"] == "loop":
         header = match["unit"].removeprefix("%")
-        own = Unit(Scope.LOOP, (), UNNAMED_LOOP if header.isdigit() else header)
+        unit = Unit(Scope.LOOP, (), UNNAMED_LOOP if header.isdigit() else header)
     lacks_unit = not on and match["event"] != "Pass"
     is_legacy = event is not Event.START and (
         bool(legacy) or " " in title.partition("<")[0] or lacks_unit
     )
-    return Banner(event, title, argument, own, is_legacy, int(match["number"] or 0)), match.end()
+    return Banner(event, title, argument, unit, is_legacy, int(match["number"] or 0)), match.end()
 
 
 @functools.lru_cache(4096)
 def is_structure(class_name: str) -> bool:
-    """Whether it only runs other passes, and so is no step."""
+    """Whether a class only runs other passes, as a pass manager does, and so is not a step."""
     bare = class_name.partition("<")[0]
     return bare.endswith(("PassManager", "PassAdaptor", "Proxy")) or bare in (
         "DevirtSCCRepeatedPass",

@@ -1,10 +1,10 @@
-"""What a compiler prints as it dies."""
+"""Recognises what a compiler prints when it crashes."""
 
 import re
 
 from passexplorer.runners.log import pass_names
 from passexplorer.runners.log.banners import Unit, is_structure
-from passexplorer.runners.log.tables import Step
+from passexplorer.runners.log.tables import LoggedStep
 from passexplorer.store.schema import Scope
 
 _CRASH = re.compile(
@@ -21,16 +21,18 @@ _MOST_CHARACTERS = 4000
 
 
 def crash_in(text: str) -> str:
-    """The words of a crash, from their first line on; or ""."""
+    """The crash report in some text, from its first line on, or "" if there is none."""
     if not (match := _CRASH.search(text)):
         return ""
     words = text[text.rfind("\n", 0, match.start()) + 1 :].strip()
     rest = len(words) - _MOST_CHARACTERS
-    return words[:_MOST_CHARACTERS] + f"\n({rest:,} more characters)" * (rest > 0)
+    if rest > 0:
+        return f"{words[:_MOST_CHARACTERS]}\n({rest:,} more characters)"
+    return words
 
 
-def step_in(words: str) -> Step | None:
-    """The innermost pass that a crash's words name."""
+def step_in(words: str) -> LoggedStep | None:
+    """The innermost pass that a crash report says was running, if it names one."""
     if not (running := _RUNNING.findall(words)):
         return None
     quote, name, kind, function = running[-1]
@@ -38,5 +40,5 @@ def step_in(words: str) -> Step | None:
         return None
     unit = Unit(Scope.FUNCTION, (function,)) if kind == "function" else Unit(Scope.MODULE)
     if quote == "'":
-        return Step(pass_names.name_of(name, "", is_legacy=True), name, unit)
-    return Step(name.partition("<")[0], name, unit)
+        return LoggedStep(pass_names.name_of(name, "", is_legacy=True), name, unit)
+    return LoggedStep(name.partition("<")[0], name, unit)

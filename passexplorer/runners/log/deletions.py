@@ -22,13 +22,14 @@ class Deletions:
 
     @property
     def is_in_doubt(self) -> bool:
-        """Whether any may have gone since the log last told."""
+        """Whether a function may have been deleted since the log last showed which remain."""
         return self._is_in_walk or self.slot is not None
 
     def follow(self, banner: Banner, contents: Contents, slot: int) -> tuple[set[str], int] | None:
-        """`slot` is the one before the banner's step.
+        """Take in the next banner. `slot` is the slot before the banner's step.
 
-        At the end of a function pipeline, gives the functions that it missed, and when they went.
+        At the end of a function pipeline, returns the functions that it did not visit, and the slot
+        at which they were deleted.
         """
         if banner.is_legacy or not banner.unit:
             if contents.module_id is not None:

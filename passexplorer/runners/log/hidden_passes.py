@@ -9,7 +9,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from passexplorer.runners.log.tables import Step
+from passexplorer.runners.log.tables import LoggedStep
 from passexplorer.store.schema import Scope
 
 # Nobody lists this many passes in an option. Even `llc -O0` runs more.
@@ -48,7 +48,7 @@ class HiddenPasses:
 
     @property
     def has_hidden_pass(self) -> bool:
-        """Whether `hide` has been called."""
+        """Whether some pass is known to have run with no dump."""
         return bool(self._hidden_at)
 
     def hide(self, functions: Collection[str]) -> None:
@@ -65,11 +65,13 @@ class HiddenPasses:
                 self.known_stretches.add(step_number)
             self._shown_at[function] = next(self._clock)
 
-    def is_certainly_whole(self, steps: list[Step]) -> bool:
+    def is_certainly_whole(self, steps: list[LoggedStep]) -> bool:
         """Whether the log itself shows that no pass was left out."""
         return not self.needs_signs or any(step.name in _BOOKKEEPING for step in steps)
 
-    def shows_chosen_passes(self, steps: list[Step], headers: list[str], *, is_quiet: bool) -> bool:
+    def shows_chosen_passes(
+        self, steps: list[LoggedStep], headers: list[str], *, is_quiet: bool
+    ) -> bool:
         """Whether the log is of some passes only. `headers` are its functions' first lines."""
         if not self.needs_signs:
             return False
@@ -93,7 +95,7 @@ class HiddenPasses:
         return is_optimised and not _is_written_by_hand(steps)
 
 
-def _repeats_a_pass(steps: list[Step], scopes: Collection[Scope]) -> bool:
+def _repeats_a_pass(steps: list[LoggedStep], scopes: Collection[Scope]) -> bool:
     """Whether a pass of one of these scopes follows itself on a unit, with none in between."""
     last_on: dict[tuple[str, ...], str] = {}
     for step in steps:
@@ -109,13 +111,13 @@ def _repeats_a_pass(steps: list[Step], scopes: Collection[Scope]) -> bool:
     return False
 
 
-def _lacks_loop_setup(steps: list[Step]) -> bool:
+def _lacks_loop_setup(steps: list[LoggedStep]) -> bool:
     """Whether a loop pass runs without lcssa, which LLVM always runs before the first."""
     has_loop_pass = any(step.unit.scope == Scope.LOOP for step in steps)
     return has_loop_pass and all(step.name != "lcssa" for step in steps)
 
 
-def _returns_to_a_function(steps: list[Step]) -> bool:
+def _returns_to_a_function(steps: list[LoggedStep]) -> bool:
     """Whether passes come back to a function with no module or SCC pass in between.
 
     A list of function passes takes one function through all of them, and then the next.
@@ -131,7 +133,7 @@ def _returns_to_a_function(steps: list[Step]) -> bool:
     return False
 
 
-def _is_written_by_hand(steps: list[Step]) -> bool:
+def _is_written_by_hand(steps: list[LoggedStep]) -> bool:
     """Whether some pass runs less often than it does in any of LLVM's optimising pipelines."""
     runs: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
     for step in steps:
@@ -140,8 +142,8 @@ def _is_written_by_hand(steps: list[Step]) -> bool:
     return any(max(counts.values()) == 1 for counts in runs.values())
 
 
-def as_stretch(step: Step) -> Step:
-    """The step, named for all the passes between its two dumps. One with both its own stays."""
+def as_stretch(step: LoggedStep) -> LoggedStep:
+    """The step, renamed for all the passes between two dumps, unless both dumps are its own."""
     if step.has_dump_before and step.has_dump_after:
         return step
     if step.has_dump_after:

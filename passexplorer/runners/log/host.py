@@ -11,7 +11,10 @@ from passexplorer.tasks.progress import tick
 
 @dataclass
 class Host:
-    """`string` gives a string's number in the trace, and `entity` a called global's id."""
+    """The callbacks that `_matching` uses as it reads a dump.
+
+    `string` returns a string's index in the trace, and `entity` returns a called global's id.
+    """
 
     string: Callable[[str], int]
     entity: Callable[[str], int]
@@ -21,9 +24,9 @@ class Host:
     tick = staticmethod(tick)
 
     def name(self, operand: str) -> int:
-        """The number of the name in it."""
+        """The index in the string table of an operand's name, such as `x` for `%x`."""
         return self.string(name_of(operand))
 
     def callee(self, operand: str) -> int:
-        """The id of the global that it names."""
+        """The id of the global that an operand such as `@f` names."""
         return self.entity(name_of(operand))

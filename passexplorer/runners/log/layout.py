@@ -26,18 +26,19 @@ def header_of(lines: str) -> str:
 
 
 def parts_of_function(text: str) -> tuple[str, str]:
-    """Its first line, and its blocks with a blank line between them."""
+    """Split a function's dump into its first line and its blocks, which blank lines separate."""
     end = text.find("\n", text.find("define "))
     return header_of(text[:end]), text[end + 1 : -2]
 
 
 def _machine_label(label: re.Match[str]) -> str:
+    """Rewrite a machine block's label as it is recorded, with a marker before it to split at."""
     predecessors = f"  ; preds = {label[2]}" if label[2] else ""
     return f"\n\4{label[1]}{predecessors}{label[3] or ''}{label[4] or ''}"
 
 
 def parts_of_machine_code(text: str) -> tuple[str, str]:
-    """The same, with no slot indexes, and few comments."""
+    """Split a dump of machine code into header and blocks, less slot indexes and most comments."""
     if "\t" in text:
         text = _SLOT_INDEX.sub("\n", text)
     if " debug-location " in text:
@@ -50,5 +51,8 @@ def parts_of_machine_code(text: str) -> tuple[str, str]:
 
 
 def parts_of_loop(loop: Loop) -> list[str]:
-    """Its preheader, its members and its exits. LLVM prints an exit once for each edge to it."""
+    """The text of a loop's preheader, of its blocks, and of its exits, each block once.
+
+    LLVM prints an exit once for each edge to it.
+    """
     return ["\n\n".join(dict.fromkeys(blocks)) for blocks in loop]

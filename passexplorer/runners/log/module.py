@@ -15,7 +15,7 @@ from passexplorer.store.schema import Kind
 from passexplorer.tasks.progress import tick
 
 _NO_DIGITS = str.maketrans("", "", string.digits)
-# Gives the slot for a change to the function of this name, or with None to any other global.
+# Returns the slot for a change to the function of this name, or with None to any other global.
 Blame = Callable[[str | None], int]
 
 # How native/matching marks a block that a loop pass has edited outside its dump.
@@ -23,7 +23,9 @@ _NOT_IN_THE_LOG = b"; Not in the log: "
 
 
 @dataclass(eq=False)
-class _Global:
+class _LoggedGlobal:
+    """What the log has shown so far of one function or variable."""
+
     entity: int
     kind: Kind = Kind.GONE
     slot: int = INPUT  # of its last delta
@@ -39,8 +41,11 @@ class _Global:
 
 
 @dataclass
-class Module:
-    """One compilation's. `opening` is the slot for what it is taken to have had from the start."""
+class LoggedModule:
+    """The module of one compilation, as far as the log has shown it.
+
+    `opening` is the slot for whatever the module is assumed to have had from the start.
+    """
 
     tables: Tables
     opening: int = INPUT
@@ -50,9 +55,9 @@ class Module:
     # The functions that were first shown when they might have been changed already.
     first_seen: list[str] = field(default_factory=list)
     other_text: list[str] = field(default_factory=list)
-    globals: dict[str, _Global] = field(default_factory=dict)
+    globals: dict[str, _LoggedGlobal] = field(default_factory=dict)
     # Those of earlier compilations, which stay until one of this has the same name.
-    earlier: dict[str, _Global] = field(default_factory=dict)
+    earlier: dict[str, _LoggedGlobal] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.host = Host(self.tables.string, self._callee)
@@ -62,61 +67,68 @@ class Module:
         self._preamble = ""
         self._types: dict[str, tuple[int, str]] = {}
         self._unshown: list[str] = []
-        self._dead: dict[str, _Global] = {}
+        self._dead: dict[str, _LoggedGlobal] = {}
         # The functions with a block that a loop pass has edited outside its dump.
         self.partly_shown: set[str] = set()
 
-    def following(self, opening: int) -> "Module":
-        """The next compilation's."""
+    def following(self, opening: int) -> "LoggedModule":
+        """Return an empty module for the log's next compilation, which starts at `opening`."""
         self.earlier.update(self.globals)
-        for own in self.globals.values():
-            own.function, own.definitions, own.text = None, None, ""
-        return Module(self.tables, opening, first_seen=self.first_seen, earlier=self.earlier)
+        for state in self.globals.values():
+            state.function, state.definitions, state.text = None, None, ""
+        return LoggedModule(self.tables, opening, first_seen=self.first_seen, earlier=self.earlier)
 
     def function(self, name: str) -> Function | None:
-        """One that is defined."""
-        own = self.globals.get(name)
-        return own.function if own else None
+        """The function with this name, or None if the log has not shown it with a body."""
+        state = self.globals.get(name)
+        return state.function if state else None
 
     def deltas_of(self, name: str) -> int:
         """How often a function has been seen to change."""
         return self.globals[name].edits
 
     def reads_as(self, name: str, text: str) -> bool:
-        """Whether a function was last printed just so."""
+        """Whether the last dump of a function had exactly this text."""
         return name in self.globals and self.globals[name].text == text
 
     def first_lines(self) -> list[str]:
-        """Those of the functions that are defined, without their numbers."""
-        return [own.function.first_line for own in self.globals.values() if own.function]
+        """The first line of each defined function, without its numbers."""
+        return [state.function.first_line for state in self.globals.values() if state.function]
 
-    def _global(self, name: str) -> _Global:
-        if (own := self.globals.get(name)) is None:
+    def _global(self, name: str) -> _LoggedGlobal:
+        """The record of the global with this name, which is created if it is new."""
+        if (state := self.globals.get(name)) is None:
             if (namesake := self.earlier.pop(name, None)) and namesake.kind != Kind.GONE:
                 self._write(name, namesake, self.opening, Kind.GONE)
-            own = self.globals[name] = _Global(self.tables.numbering.fresh_id(), slot=self.opening)
+            state = self.globals[name] = _LoggedGlobal(
+                self.tables.numbering.fresh_id(), slot=self.opening
+            )
             last = self.tables.placements[-1][1] if self.tables.placements else 0
-            self.tables.placements.append((1, own.entity, last))
-        return own
+            self.tables.placements.append((1, state.entity, last))
+        return state
 
     def _callee(self, name: str) -> int:
-        if (own := self._global(name)).kind == Kind.GONE:
+        """The id of a called global. One that no dump has shown is kept for `declare_callees`."""
+        if (state := self._global(name)).kind == Kind.GONE:
             self._unshown.append(name)
-        return own.entity
+        return state.entity
 
-    def _write(self, name: str, own: _Global, slot: int, kind: Kind, line: str = "") -> None:
-        own.kind, own.slot, own.function, own.loop = kind, max(slot, own.slot), None, None
-        nodes = NO_NODES if kind == Kind.GONE else line_node(own.entity, line)
-        self.tables.add(own.slot, own.entity, kind, name, nodes)
+    def _write(
+        self, name: str, state: _LoggedGlobal, slot: int, kind: Kind, line: str = ""
+    ) -> None:
+        """Add a delta that makes a global a single line with no body, or that deletes it."""
+        state.kind, state.slot, state.function, state.loop = kind, max(slot, state.slot), None, None
+        nodes = NO_NODES if kind == Kind.GONE else line_node(state.entity, line)
+        self.tables.add(state.slot, state.entity, kind, name, nodes)
 
     def declare_callees(self, slot: int) -> None:
         """Give each callee that no dump has shown a line that says so."""
         for name in self._unshown:
-            if (own := self.globals[name]).kind == Kind.GONE:
+            if (state := self.globals[name]).kind == Kind.GONE:
                 line = f"; {spelling_of(name, '@')} is called, and the log has not shown it"
                 at = slot & ~1 if self.has_been_whole else self.opening
-                self._write(name, own, at, Kind.DECLARATION, line)
-                own.line, own.text = None, ""
+                self._write(name, state, at, Kind.DECLARATION, line)
+                state.line, state.text = None, ""
         self._unshown.clear()
 
     def _record(
@@ -127,18 +139,22 @@ class Module:
         edits: Packed | None,
         findings: Packed | None,
     ) -> None:
-        """`size` is what the function's was before. See native/matching/Nodes.h for the rest."""
-        own, add = self.globals[name], self.tables.add
-        assert own.function
+        """Add deltas for what a step did to a function, and for what was only now found out.
+
+        `size` is the function's size before the edits. native/matching/Nodes.h describes `edits`
+        and `findings`.
+        """
+        state, add = self.globals[name], self.tables.add
+        assert state.function
         if any(_NOT_IN_THE_LOG in part for packed in (edits, findings) for part in packed or ()):
             self.partly_shown.add(name)
         if findings:
-            own.slot = max(slot & ~1, own.slot)
-            add(own.slot, own.entity, own.kind, name, findings, size)
+            state.slot = max(slot & ~1, state.slot)
+            add(state.slot, state.entity, state.kind, name, findings, size)
         if edits:
-            own.slot, own.edits = max(slot, own.slot), own.edits + 1
-            own.kind = Kind.MACHINE if own.function.is_machine_code else Kind.DEFINITION
-            add(own.slot, own.entity, own.kind, name, edits, own.function.size)
+            state.slot, state.edits = max(slot, state.slot), state.edits + 1
+            state.kind = Kind.MACHINE if state.function.is_machine_code else Kind.DEFINITION
+            add(state.slot, state.entity, state.kind, name, edits, state.function.size)
 
     def read_function(
         self,
@@ -150,95 +166,105 @@ class Module:
         is_machine_code: bool = False,
         is_legacy: bool = False,
     ) -> None:
-        """Take in a function's dump. `slot` is for what differs."""
-        own = self._global(name)
-        if own.kind == Kind.MACHINE and not is_machine_code:
+        """Take in a function's dump, and file what has changed under `slot`."""
+        state = self._global(name)
+        if state.kind == Kind.MACHINE and not is_machine_code:
             return
         if not is_machine_code:
-            own.shares_numbers = is_legacy
-            own.is_in_filter |= definitions is None
-        if own.function and own.text == text and definitions in (None, own.definitions):
+            state.shares_numbers = is_legacy
+            state.is_in_filter |= definitions is None
+        if state.function and state.text == text and definitions in (None, state.definitions):
             return
         tick()
-        own.text, own.definitions, own.loop = text, definitions, None
+        state.text, state.definitions, state.loop = text, definitions, None
         text, messages = dumps.without_messages(text, is_machine_code=is_machine_code)
-        self.other_text += [messages] * bool(messages)
-        if own.function is None:
-            own.function = Function(self.tables.numbering, own.entity)
+        if messages:
+            self.other_text.append(messages)
+        if state.function is None:
+            state.function = Function(self.tables.numbering, state.entity)
             if not self.has_been_whole:
-                self.first_seen += [name] * (slot & 1)
+                if slot & 1:
+                    self.first_seen.append(name)
                 slot = self.opening
-        size, own.function.keeps_numbers = own.function.size, self.keeps_numbers
+        size, state.function.keeps_numbers = state.function.size, self.keeps_numbers
         if is_machine_code:
             parts = layout.parts_of_machine_code(text)
-            revision = own.function.read_machine_code(*parts, own.shares_numbers, self.host)
+            revision = state.function.read_machine_code(*parts, state.shares_numbers, self.host)
         else:
             parts = layout.parts_of_function(text)
-            revision = own.function.read(*parts, definitions, name, self.host)
+            revision = state.function.read(*parts, definitions, name, self.host)
         self._record(name, size, slot, *revision)
 
     def lose_loop(self, name: str, header: str, slot: int, pass_name: str) -> None:
-        """A pass has done away with a loop of a function that is defined, and left no dump."""
-        own = self.globals[name]
-        assert own.function
-        revision = own.function.lose_loop(spelling_of(header), pass_name, self.host)
-        own.text, own.loop = "", None
-        self._record(name, own.function.size, slot, *revision)
+        """Mark a loop that a pass has removed without leaving a dump of what remains."""
+        state = self.globals[name]
+        assert state.function
+        revision = state.function.lose_loop(spelling_of(header), pass_name, self.host)
+        state.text, state.loop = "", None
+        self._record(name, state.function.size, slot, *revision)
 
     def read_loop(self, name: str, loop: Loop, slot: int, pass_name: str) -> str:
-        """Take in the dump of a loop of a function that is defined. Gives its header's name."""
-        own = self.globals[name]
-        assert own.function
-        if not (own.loop and own.loop[0] == loop):
-            size, own.function.keeps_numbers = own.function.size, self.keeps_numbers
+        """Take in the dump of a loop of a defined function, and return its header's name."""
+        state = self.globals[name]
+        assert state.function
+        if not (state.loop and state.loop[0] == loop):
+            size, state.function.keeps_numbers = state.function.size, self.keeps_numbers
             parts = layout.parts_of_loop(loop)
-            revision, operand, is_edited = own.function.read_loop(parts, pass_name, self.host)
+            revision, operand, is_edited = state.function.read_loop(parts, pass_name, self.host)
             edits, findings = revision
             header = name_of(operand)
             # Around a loop that is first shown, edits are left over from passes on the one before.
-            is_left_over = not (is_edited or own.text) and bool(own.loop and own.loop[1] != header)
+            is_left_over = not (is_edited or state.text) and bool(
+                state.loop and state.loop[1] != header
+            )
             self._record(name, size, slot & ~1 if is_left_over else slot, edits, findings)
-            own.loop = loop, header
-            own.text = "" if edits else own.text
-        return own.loop[1]
+            state.loop = loop, header
+            state.text = "" if edits else state.text
+        return state.loop[1]
 
     def keep_only(self, names: Collection[str], slot: int) -> None:
-        """A filtered module has just these of the functions that the filter has let through."""
-        for name, own in self.globals.items():
-            if own.is_in_filter and own.kind == Kind.DEFINITION and name not in names:
-                self._write(name, own, slot, Kind.GONE)
+        """Delete the functions that the filter lets through, except those with these names."""
+        for name, state in self.globals.items():
+            if state.is_in_filter and state.kind == Kind.DEFINITION and name not in names:
+                self._write(name, state, slot, Kind.GONE)
 
     def discardable(self, *, is_filtered: bool) -> list[str]:
-        """The functions that the inliner may delete, but for those that a filter keeps out."""
+        """The functions that the inliner may delete, except those that a filter keeps out."""
         return [
             name
-            for name, own in self.globals.items()
-            if own.function
-            and own.kind == Kind.DEFINITION
-            and (own.is_in_filter or not is_filtered)
-            and dumps.is_discardable(own.function.first_line)
+            for name, state in self.globals.items()
+            if state.function
+            and state.kind == Kind.DEFINITION
+            and (state.is_in_filter or not is_filtered)
+            and dumps.is_discardable(state.function.first_line)
         ]
 
     def unused(self, functions: Collection[str]) -> list[str]:
-        """Those of these that no other global mentioned when it was last printed."""
+        """Which of these functions no other global mentioned when it was last printed."""
+        if not functions:
+            return []
         used: set[str] = set()
-        for name, own in self.globals.items() if functions else ():
-            used |= dumps.globals_in(own.text) - {name}
+        for name, state in self.globals.items():
+            used |= dumps.globals_in(state.text) - {name}
             # A function's text is dropped when a loop is put back into it.
-            for blocks in own.loop[0] if own.loop else ():
+            for blocks in state.loop[0] if state.loop else ():
                 used |= dumps.globals_in("".join(blocks))
         return [name for name in functions if name not in used]
 
     def delete(self, functions: Iterable[str], slot: int) -> None:
-        """Take them out."""
+        """Delete these functions from the module, filing the change under `slot`."""
         for name in functions:
-            self._write(name, own := self.globals[name], slot, Kind.GONE)
-            own.text, own.line = "", None
+            state = self.globals[name]
+            self._write(name, state, slot, Kind.GONE)
+            state.text, state.line = "", None
             self._dead.pop(name, None)
 
     def delete_dead(self, remaining: Collection[str], slot: int) -> None:
-        """No pass deletes what the inliner has emptied: that happens after the last SCC."""
-        self.delete([each for each in self._dead if each not in remaining], slot)
+        """Delete the functions that the inliner has emptied, unless they are in `remaining`.
+
+        No pass deletes them: LLVM does that after the last SCC.
+        """
+        self.delete([name for name in self._dead if name not in remaining], slot)
 
     def read_module(
         self, contents: Contents, unit: Collection[str], blame: Blame, *, unseen: Collection[Kind]
@@ -256,23 +282,26 @@ class Module:
         if contents.outline != self._outline or (was is not self._definitions and not unit):
             self._read_outline(contents, blame(None), unseen, is_thorough=not unit)
         for name, text in contents.functions.items():
-            own = self._global(name)
-            if own.function and unit and name not in unit:
+            state = self._global(name)
+            if state.function and unit and name not in unit:
                 # A change in one function renumbers the metadata of those below it.
-                if own.text == text:
+                if state.text == text:
                     continue
-                if own.text.translate(_NO_DIGITS) == text.translate(_NO_DIGITS):
-                    own.text, own.definitions = text, None
+                if state.text.translate(_NO_DIGITS) == text.translate(_NO_DIGITS):
+                    state.text, state.definitions = text, None
                     continue
                 if dumps.is_emptied(text):
-                    self._dead[name] = own
+                    self._dead[name] = state
             self.read_function(name, text, blame(name), self._definitions)
         self.has_been_whole = True
 
     def _read_outline(
         self, contents: Contents, slot: int, unseen: Collection[Kind], *, is_thorough: bool
     ) -> None:
-        self._outline, slot = contents.outline, slot if self.has_been_whole else self.opening
+        """Take in all of a module but its function bodies, and delete the globals that it lacks."""
+        self._outline = contents.outline
+        if not self.has_been_whole:
+            slot = self.opening
         lines, preamble = dict[str, str](), []
         for line in contents.outline:
             if line.startswith("define "):
@@ -289,33 +318,34 @@ class Module:
         mentioned: set[str] | None = None
         previous = 0
         for name, line in lines.items():
-            own = self._global(name)
-            if not own.is_placed:
-                own.is_placed = True
-                self.tables.placements.append((1, own.entity, previous))
-            previous = own.entity
-            if not line or (line == own.text and not is_thorough) or own.kind == Kind.MACHINE:
+            state = self._global(name)
+            if not state.is_placed:
+                state.is_placed = True
+                self.tables.placements.append((1, state.entity, previous))
+            previous = state.entity
+            if not line or (line == state.text and not is_thorough) or state.kind == Kind.MACHINE:
                 continue
             is_variable = line.startswith("@")
             header = line if is_variable else layout.header_of(line)
             spelled = self._definitions.spelled(header, name)
-            if spelled != own.line or own.function or own.kind == Kind.GONE:
+            if spelled != state.line or state.function or state.kind == Kind.GONE:
                 is_early = False
-                if unseen and own.line is None and not own.function:
+                if unseen and state.line is None and not state.function:
                     if mentioned is None:
-                        texts = (each.text for each in self.globals.values() if each.function)
+                        texts = (other.text for other in self.globals.values() if other.function)
                         mentioned = dumps.globals_in("".join(texts))
                     is_early = name in mentioned or not is_variable
                 kind = Kind.VARIABLE if is_variable else Kind.DECLARATION
-                self._write(name, own, slot & ~1 if is_early else slot, kind, spelled)
-            own.text, own.line = line, spelled
-        for name, own in self.globals.items():
-            if name not in lines and own.kind != Kind.GONE:
-                is_early = own.kind in unseen or (own.line is None and not own.function)
-                self._write(name, own, slot & ~1 if is_early else slot, Kind.GONE)
-                own.text, own.line = "", None
+                self._write(name, state, slot & ~1 if is_early else slot, kind, spelled)
+            state.text, state.line = line, spelled
+        for name, state in self.globals.items():
+            if name not in lines and state.kind != Kind.GONE:
+                is_early = state.kind in unseen or (state.line is None and not state.function)
+                self._write(name, state, slot & ~1 if is_early else slot, Kind.GONE)
+                state.text, state.line = "", None
 
     def _read_type(self, line: str, slot: int) -> None:
+        """Take in the line that defines a struct type or a comdat, if it is new or has changed."""
         name = line.rpartition(" = type ")[0] or line.rpartition(" = comdat ")[0]
         self.keeps_numbers |= name[1:].isdigit() and name[0] == "%"
         key, known = self._types.get(name) or (self.tables.numbering.fresh_id(), "")

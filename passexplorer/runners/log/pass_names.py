@@ -14,27 +14,30 @@ _WRAPPERS = {"RequireAnalysisPass": "require", "InvalidateAnalysisPass": "invali
 
 @functools.cache
 def _classes() -> dict[str, tuple[str, Scope]]:
-    """Each class that our LLVM has, with its name and its scope."""
+    """The pipeline name and scope of each pass and analysis of our LLVM, by its class name."""
     entries = [
-        e for e in registry.built_in().entries if e.kind != "pipeline" and e.scope != "machine"
+        entry
+        for entry in registry.built_in().entries
+        if entry.kind != "pipeline" and entry.scope != "machine"
     ]
-    passes = [each.name for each in entries if each.is_pass]
-    analyses = [f"require<{each.name}>" for each in entries if not each.is_pass]
-    found: dict[str, tuple[str, Scope]] = {}
+    passes = [entry.name for entry in entries if entry.is_pass]
+    analyses = [f"require<{entry.name}>" for entry in entries if not entry.is_pass]
+    classes: dict[str, tuple[str, Scope]] = {}
     # A pass with parameters also has names that stand for some of them, which are longer.
     for name, scope, class_name in llvm.probe((), sorted({*passes, *analyses}, key=_plainest)):
-        own = name.removeprefix("require<")[:-1] if name.startswith("require<") else name
-        found.setdefault(class_name, (own, Scope[scope.upper()]))
-    return found
+        bare_name = name.removeprefix("require<")[:-1] if name.startswith("require<") else name
+        classes.setdefault(class_name, (bare_name, Scope[scope.upper()]))
+    return classes
 
 
 def _plainest(name: str) -> tuple[int, str]:
+    """A sort key that puts the shortest name first."""
     return len(name), name
 
 
 @functools.cache
 def _titles() -> dict[str, str]:
-    """The back end's passes, by the titles that only one has."""
+    """The name of each back-end pass by its title, for the titles that only one pass has."""
     titles = {name: title for name, (title, _) in machine.passes().items()}
     uses = Counter(titles.values())
     return {title: name for name, title in titles.items() if uses[title] == 1}
@@ -42,7 +45,7 @@ def _titles() -> dict[str, str]:
 
 @functools.lru_cache(4096)
 def name_of(class_name: str, argument: str, *, is_legacy: bool) -> str:
-    """One that our LLVM does not know keeps what the banner calls it."""
+    """The pipeline name of the pass in a banner, or the banner's own if our LLVM lacks it."""
     if is_legacy:
         # Up to LLVM 15, every target's selector has the argument of the first that was registered.
         if selector := _SELECTOR.fullmatch(class_name):
@@ -87,4 +90,5 @@ def scope_of(class_name: str, argument: str) -> Scope | None:
 
 @functools.cache
 def _scopes() -> dict[str, Scope]:
+    """The scope of each pass of our LLVM, by its pipeline name."""
     return dict(_classes().values())

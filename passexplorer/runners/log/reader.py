@@ -1,21 +1,26 @@
-"""Turns a log's dumps into steps, and decides which step each change is down to."""
+"""Turns a log's dumps into steps, and decides which step made each change.
+
+Changes are filed under slots, which tables.py explains: `slot & 1` says that a step made the
+change, and `slot & ~1` is the slot just before that step.
+"""
 
 import bisect
 import itertools
 from collections.abc import Collection
 
-from passexplorer.errors import InputError
 from passexplorer.ir import dumps
 from passexplorer.ir.dumps import Contents
 from passexplorer.runners.log import crashes, pass_names
 from passexplorer.runners.log.attribution import Attribution
 from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, Event, Unit, is_structure
 from passexplorer.runners.log.deletions import Deletions
+from passexplorer.runners.log.dump_contents import parse_dump
 from passexplorer.runners.log.hidden_passes import as_stretch
-from passexplorer.runners.log.module import Module
+from passexplorer.runners.log.module import LoggedModule
 from passexplorer.runners.log.notes import MOST_OTHER_TEXT, Gaps
+from passexplorer.runners.log.pending_results import PendingResults
 from passexplorer.runners.log.stream import Dump
-from passexplorer.runners.log.tables import INPUT, Step, Tables
+from passexplorer.runners.log.tables import INPUT, LoggedStep, Tables
 from passexplorer.runners.log.tearing import Tearing
 from passexplorer.runners.log.units import Units
 from passexplorer.store.dump_coverage import DumpCoverage
@@ -31,31 +36,33 @@ _CUT = "The log ends in the middle of a dump."
 
 
 class Reader:
-    """Give it each dump, and then call `finish`."""
+    """Builds the steps and tables of a log. Call `read` with each dump, and then `finish`."""
 
     def __init__(self) -> None:
         self.tables, self.gaps = Tables(), Gaps()
-        self.steps: list[Step] = []
-        self.unfinished: Step | None = None
+        self.steps: list[LoggedStep] = []
+        self.unfinished: LoggedStep | None = None
         self.failure = ""
         self.output = bytearray()
         self.has_machine_code = False
         # The last slot before code generation, and the last whole module up to there.
         self.optimised, self.module_text = INPUT, ""
-        self._module = Module(self.tables, first_seen=self.gaps.first_seen)
+        self._module = LoggedModule(self.tables, first_seen=self.gaps.first_seen)
         self._units, self._deletions = Units(), Deletions()
         self._text, self._contents = "", _NOTHING
-        self._begun: list[Step] = []
+        self._begun: list[
+            LoggedStep
+        ] = []  # the steps that have begun and not ended, innermost last
         self._has_afters = self._has_new_manager = self._is_in_back_end = False
-        # With -print-before-all alone: the last step on each function, or under None the module.
-        self._awaited: dict[str | None, int] = {}
-        self._seen_after: dict[str | None, int] = {}
+        self._pending = PendingResults()
+        # The kinds of global that may have been deleted since the last dump of the whole module.
         self._unseen: set[Kind] = set()
-        self._filtered: set[str] = set()
+        self._filtered: set[str] = set()  # the functions that a banner says are filtered out
         self._given: set[str] = set()  # the functions that a function pass has been seen on
         self._first = 0  # this compilation's first step
         self._attribution = Attribution(self.tables, self.steps, self.gaps)
-        self._hidden, self._tearing = self._attribution.hidden, Tearing()
+        self._hidden = self._attribution.hidden
+        self._tearing = Tearing()
         self._has_module_scope = False
         self._is_after_lcssa = False
         self._last_number = 0
@@ -69,6 +76,7 @@ class Reader:
         return DumpCoverage(tuple(sorted(versions)), hides_changes or gaps.damaged > 0)
 
     def _keep_text(self, text: str) -> None:
+        """Keep text that is not part of a dump as the run's output, and look for a crash in it."""
         self.gaps.other_text += len(text)
         self._tearing.note_other_text(text)
         self.output += text.encode()[: max(MOST_OTHER_TEXT - len(self.output), 0)]
@@ -76,15 +84,18 @@ class Reader:
             self.failure = self.failure or words
 
     def read(self, dump: Dump) -> None:
-        """Take in the next dump."""
+        """Take in the log's next dump, adding any step and changes that it shows."""
         banner, text, is_last = dump
         if banner is None:
             self._keep_text(text[1:])
             return
         is_repeat = text == self._text and not is_last
-        contents = self._contents
-        if not is_repeat:
-            contents = _NOTHING if len(text) < 3 else self._contents_of(banner, dump)
+        if is_repeat:
+            contents = self._contents
+        elif len(text) < 3:
+            contents = _NOTHING
+        else:
+            contents = parse_dump(banner, dump, self._text, self.module_text)
         self._tearing.check(banner, contents)
         if contents.is_cut:
             self._read_damaged(banner, dump, contents)
@@ -101,8 +112,10 @@ class Reader:
             self._read_banner(banner, unit, contents, is_repeat=is_repeat, is_last=is_last)
         elif banner.event is Event.AFTER and self._begun:
             self._begun.pop()
-        for other in (*self._module.other_text, *[contents.other_text] * bool(contents.other_text)):
+        for other in self._module.other_text:
             self._keep_text(other)
+        if contents.other_text:
+            self._keep_text(contents.other_text)
         self._module.other_text.clear()
         if is_last and banner.event in (Event.BEFORE, Event.AFTER) and contents is _NOTHING:
             self._read_damaged(banner, dump, contents)
@@ -110,78 +123,60 @@ class Reader:
             self.failure = self.failure or _CUT
 
     def _discardable(self) -> list[str]:
+        """The functions that the inliner may have deleted without any dump showing it."""
         return self._module.discardable(is_filtered=self.gaps.is_filtered)
 
     def _note_doubted_functions(self) -> None:
+        """List in `gaps` the unused functions whose deletion the log would not have shown."""
         if self._deletions.is_in_doubt:
             self.gaps.maybe_deleted += self._module.unused(self._discardable())
 
     def _read_result(self, text: str) -> None:
-        """The optimised module has what no dump showed. It is down to no step."""
-        contents, module, slot = (
-            dumps.contents_of_output(text),
-            self._module,
-            self.optimised + 1 & ~1,
-        )
+        """Take in the compiler's output module. What no dump showed is credited to no step."""
+        contents = dumps.contents_of_output(text)
+        module = self._module
+        slot = (self.optimised + 1) & ~1
         if contents.module_id is None or contents.is_cut or len(self.gaps.compilations) > 1:
             return
         gone = [
             name
-            for name, own in module.globals.items()
-            if own.kind == Kind.DEFINITION and own.slot <= slot and name not in contents.functions
+            for name, state in module.globals.items()
+            if state.kind == Kind.DEFINITION
+            and state.slot <= slot
+            and name not in contents.functions
         ]
         module.delete(gone, slot if self._deletions.slot is None else self._deletions.slot)
         self._deletions = Deletions()
         is_whole = module.has_been_whole and not self.gaps.is_filtered
         # A back end's deltas have been made from the module as it was.
         is_last = slot == 2 * len(self.steps) and not self.has_machine_code
-        if is_behind := bool(self._unseen) and is_whole and is_last:
+        is_behind = bool(self._unseen) and is_whole and is_last
+        if is_behind:
             module.read_module(contents, (), lambda _: slot, unseen=self._unseen)
             self._slots_of_whole_modules.add(slot)
         if gone or is_behind:
             self.optimised = slot
 
-    def _contents_of(self, banner: Banner, dump: Dump) -> Contents:
-        contents = dumps.contents_of(dump.text, may_be_cut=dump.is_last)
-        is_empty = not (contents.functions or contents.loop or contents.module_id is not None)
-        is_odd = is_empty or contents.is_cut or contents.loop or contents.other_text
-        if banner.event is Event.AFTER and is_odd and dumps.is_difference(dump.text):
-            raise InputError(
-                "This log has differences, as from -print-changed=diff or cdiff, which leave too "
-                "much out. Make it with plain -print-changed, or with -print-after-all."
-            )
-        if not dump.is_last and crashes.crash_in(contents.other_text):
-            return dumps.contents_of(dump.text, may_be_cut=True)
-        if dump.is_last and banner.event in (Event.BEFORE, Event.AFTER, Event.START):
-            is_bare = is_empty and not contents.outline and "<null>" not in dump.text
-            if is_bare or self._is_start_of_module(dump.text, contents):
-                return contents._replace(is_cut=True)
-        return contents
-
-    def _is_start_of_module(self, text: str, contents: Contents) -> bool:
-        """Nothing marks a module's end, so the log's last is held against the one before."""
-        if contents.module_id is None or contents.nodes:
-            return False
-        if not contents.functions and "\n!0 = " in self.module_text:
-            return True
-        return len(text.rstrip()) < len(self._text.rstrip()) and self._text.startswith(text)
-
-    def _step(self, banner: Banner, unit: Unit, *, is_known_to_change: bool = False) -> Step:
+    def _new_step(
+        self, banner: Banner, unit: Unit, *, is_known_to_change: bool = False
+    ) -> LoggedStep:
+        """Build the step that a banner announces."""
         name = pass_names.name_of(banner.class_name, banner.argument, is_legacy=banner.is_legacy)
         is_before = banner.event is Event.BEFORE
-        return Step(
+        return LoggedStep(
             name,
             banner.class_name,
             unit,
             len(self.output),
             is_known_to_change,
-            is_before,
-            not is_before,
+            has_dump_before=is_before,
+            has_dump_after=not is_before,
         )
 
     def _read_damaged(self, banner: Banner, dump: Dump, contents: Contents) -> None:
+        """Handle a dump that is cut short, by a crash, by damage or by the end of the log."""
         words = crashes.crash_in(dump.text)
-        self.failure = self.failure or words or _CUT * dump.is_last
+        self.failure = self.failure or words or (_CUT if dump.is_last else "")
         if not dump.is_last:
             self.gaps.damaged += 1
             if self._begun and not self._has_afters and banner.event is Event.BEFORE:
@@ -196,7 +191,7 @@ class Reader:
             if banner.event is Event.BEFORE:
                 self._settle_begun()
             if unit and (unit.functions or unit.scope == Scope.MODULE):
-                self._begun.append(self._step(banner, unit))
+                self._begun.append(self._new_step(banner, unit))
 
     def _starts_again(self, banner: Banner, contents: Contents) -> bool:
         """Whether a dump is the first of another compilation."""
@@ -212,20 +207,24 @@ class Reader:
         return is_opener or (self._is_in_back_end and bool(contents.functions))
 
     def _start_compilation(self) -> None:
+        """Close the current compilation, and reset all that is known about its module."""
         self._settle_begun()
         self.gaps.compilations.append("")
         self._count_unseen_results()
         self._note_doubted_functions()
-        self._first, self._units, self._deletions = len(self.steps), Units(), Deletions()
+        self._first = len(self.steps)
+        self._units = Units()
+        self._deletions = Deletions()
         self._module = self._module.following(2 * self._first)
-        self._begun, self._unseen, self._filtered, self._given = [], set(), set(), set()
+        self._begun = []
+        self._unseen, self._filtered, self._given = set(), set(), set()
         self._is_in_back_end = self._has_module_scope = False
 
     def _settle_begun(self) -> None:
-        """In a log with no dumps after passes, a pass has ended when the next begins."""
+        """End the running step, in a log whose only sign of that is the next step beginning."""
         if self._begun and not self._has_afters:
             step = self._begun.pop()
-            self._awaited.update(dict.fromkeys(step.unit.functions or [None], len(self.steps)))
+            self._pending.add(len(self.steps), step.unit.functions)
             self.steps.append(step)
 
     def _note_kind_of_log(self, banner: Banner, contents: Contents, *, is_repeat: bool) -> None:
@@ -246,6 +245,7 @@ class Reader:
     def _read_banner(
         self, banner: Banner, unit: Unit, contents: Contents, *, is_repeat: bool, is_last: bool
     ) -> None:
+        """Apply a whole dump to the module, and begin or end the step that it belongs to."""
         event, gaps = banner.event, self.gaps
         if not gaps.has_idle_steps or self._hidden.needs_signs:
             self._note_kind_of_log(banner, contents, is_repeat=is_repeat)
@@ -275,7 +275,7 @@ class Reader:
             self._module.keep_only((), slot)
         elif contents.loop:
             unit = self._read_loop(banner, unit, contents, slot)
-        elif not is_repeat or self._awaited:
+        elif not is_repeat or self._pending.last_steps:
             first_seen = len(gaps.first_seen)
             self._read_functions(banner, unit, contents, slot, is_last=is_last)
             if is_after and len(gaps.first_seen) > first_seen:
@@ -289,7 +289,9 @@ class Reader:
             return
         is_deletion = event is Event.INVALIDATED and contents is _NOTHING
         gaps.has_loops |= is_deletion
-        step = self._step(banner, unit, is_known_to_change=is_deletion and unit.scope == Scope.LOOP)
+        step = self._new_step(
+            banner, unit, is_known_to_change=is_deletion and unit.scope == Scope.LOOP
+        )
         if not is_after:
             self._begun.append(step)
             return
@@ -303,13 +305,13 @@ class Reader:
         self.steps.append(step)
 
     def _subjects(self, unit: Unit, contents: Contents) -> Collection[str]:
-        """The functions in a dump that are its pass's, and that no filter keeps out."""
+        """The functions in a dump that its pass ran on, and that no filter keeps out."""
         if unit.functions:
             return unit.functions
         kept_out = self._filtered - self._given if self._has_module_scope else set()
         return contents.functions.keys() - kept_out
 
-    def _lose_loop(self, step: Step, slot: int) -> None:
+    def _lose_loop(self, step: LoggedStep, slot: int) -> None:
         """Mark the loop that a step has done away with, since no dump shows what is left of it."""
         name, header = step.unit.functions[0], step.unit.loop
         if not (function := self._module.function(name)) or function.is_machine_code:
@@ -326,6 +328,7 @@ class Reader:
         self._module.lose_loop(name, header, slot, step.name)
 
     def _follow_stage(self, banner: Banner, unit: Unit, contents: Contents, slot: int) -> None:
+        """Note whether the log has reached the back end, and when it last showed the module."""
         if contents.is_machine_code:
             self.has_machine_code = self._is_in_back_end = True
         elif contents.module_id is not None:
@@ -342,28 +345,25 @@ class Reader:
                 self.module_text = self._text
 
     def _slot_for(self, function: str | None, slot: int) -> int:
-        """With no dumps after passes, a change is down to the last pass that could make it."""
-        if not self._awaited:
+        """The slot for a change to a function: `slot`, unless an earlier step's result is due."""
+        if not self._pending.last_steps:
             return slot
-        number = max(self._awaited.get(function, -1), self._awaited.get(None, -1))
-        if function is None and number != len(self.steps) - 1:
-            return 2 * len(self.steps) - 1 if not self._unseen else slot
-        if number <= self._seen_after.get(function, -1):
-            return slot
-        self._seen_after[function] = number
-        return 2 * number + 1
+        return self._pending.slot_for(
+            function, slot, len(self.steps), has_unseen_changes=bool(self._unseen)
+        )
 
     def _is_outside_filter(self, function: str, unit: Unit) -> bool:
         """Whether, in a dump of the module, a function may have changes of passes not shown."""
-        own = self._module.function(function)
+        known = self._module.function(function)
         # Only with -print-module-scope does a filtered log have dumps of the whole module.
-        if not own or not self._has_module_scope or function in self._given:
+        if not known or not self._has_module_scope or function in self._given:
             return False
         if unit.scope == Scope.CGSCC:
             return self.gaps.is_filtered and function not in unit.functions
-        return " optnone " not in own.first_line
+        return " optnone " not in known.first_line
 
     def _read_loop(self, banner: Banner, unit: Unit, contents: Contents, slot: int) -> Unit:
+        """Put a loop's dump back into its function, and return the unit that the loop really is."""
         assert contents.loop
         name = "".join(unit.functions)
         is_named = bool(banner.unit and banner.unit.scope == Scope.LOOP and banner.unit.functions)
@@ -394,51 +394,63 @@ class Reader:
             Scope.LOOP, (name,), header if header and unit.loop == UNNAMED_LOOP else unit.loop
         )
 
+    def _read_whole_module(self, unit: Unit, contents: Contents, slot: int) -> None:
+        """Apply a dump of the whole module, crediting the step only with what it could change."""
+        module = self._module
+        given = unit.functions
+        if self._pending.last_steps:
+            given = () if self._unseen else self.steps[-1].unit.functions
+
+        def blame(function: str | None) -> int:
+            """The slot for a change to a function, or with None to any other global."""
+            is_elsewhere = bool(self._unseen and given) and function not in given
+            if (
+                function
+                and not self._pending.last_steps
+                and self._is_outside_filter(function, unit)
+            ):
+                outside[function] = module.deltas_of(function)
+                is_elsewhere |= unit.scope != Scope.MODULE
+            elif function in self._given and unit.scope == Scope.FUNCTION and (function,) != given:
+                passed[function] = module.deltas_of(function)
+            return slot & ~1 if is_elsewhere else self._slot_for(function, slot)
+
+        # How often these had changed: those that a filter may keep out, and those that a
+        # function pass has been seen on, but not this one.
+        outside, passed = dict[str, int](), dict[str, int]()
+        module.delete_dead(contents.functions, slot & ~1)
+        module.read_module(contents, given, blame, unseen=self._unseen)
+        changed = [name for name, count in outside.items() if module.deltas_of(name) > count]
+        if unit.scope == Scope.MODULE:
+            for name in changed:
+                self._attribution.changes_to_others[slot, module.globals[name].entity] = name
+        else:
+            self.gaps.is_filtered |= bool(changed)
+        if not self._pending.last_steps:
+            self._hidden.has_proof |= any(module.deltas_of(f) > n for f, n in passed.items())
+        self.gaps.has_numbered_types |= module.keeps_numbers
+
     def _read_functions(
         self, banner: Banner, unit: Unit, contents: Contents, slot: int, *, is_last: bool
     ) -> None:
+        """Apply a dump of whole functions, or of the whole module."""
         module = self._module
         if contents.module_id is not None:
-            given = unit.functions
-            if self._awaited:
-                given = () if self._unseen else self.steps[-1].unit.functions
-
-            def blame(function: str | None) -> int:
-                is_elsewhere = bool(self._unseen and given) and function not in given
-                if function and not self._awaited and self._is_outside_filter(function, unit):
-                    outside[function] = module.deltas_of(function)
-                    is_elsewhere |= unit.scope != Scope.MODULE
-                elif (
-                    function in self._given
-                    and unit.scope == Scope.FUNCTION
-                    and (function,) != given
-                ):
-                    passed[function] = module.deltas_of(function)
-                return slot & ~1 if is_elsewhere else self._slot_for(function, slot)
-
-            # How often these had changed: those that a filter may keep out, and those that a
-            # function pass has been seen on, but not this one.
-            outside, passed = dict[str, int](), dict[str, int]()
-            module.delete_dead(contents.functions, slot & ~1)
-            module.read_module(contents, given, blame, unseen=self._unseen)
-            changed = [name for name, count in outside.items() if module.deltas_of(name) > count]
-            if unit.scope == Scope.MODULE:
-                for name in changed:
-                    self._attribution.changes_to_others[slot, module.globals[name].entity] = name
-            else:
-                self.gaps.is_filtered |= bool(changed)
-            if not self._awaited:
-                self._hidden.has_proof |= any(module.deltas_of(f) > n for f, n in passed.items())
-            self.gaps.has_numbered_types |= module.keeps_numbers
+            self._read_whole_module(unit, contents, slot)
             return
         for name, text in contents.functions.items():
             # Before instruction selection, a machine function is there, and empty.
             if contents.is_machine_code and "bb." not in text:
                 continue
-            own = self._slot_for(name, slot)
+            change_slot = self._slot_for(name, slot)
             is_new = not module.function(name) and module.has_been_whole
             is_elsewhere = unit.functions and name not in unit.functions
-            if is_new and own & 1 and unit.scope != Scope.CGSCC and not contents.is_machine_code:
+            if (
+                is_new
+                and change_slot & 1
+                and unit.scope != Scope.CGSCC
+                and not contents.is_machine_code
+            ):
                 self.gaps.first_seen.append(name)
                 is_elsewhere = True
             known = module.function(name) if self._hidden.needs_signs else None
@@ -446,14 +458,23 @@ class Reader:
             module.read_function(
                 name,
                 text,
-                own & ~1 if is_elsewhere else own,
+                change_slot & ~1 if is_elsewhere else change_slot,
                 is_machine_code=contents.is_machine_code,
                 is_legacy=banner.is_legacy,
             )
             # A function pass may annotate the result, but leaves all after the name alone.
             is_ir = known and not known.is_machine_code
-            if known and is_ir and own & 1 and known.first_line.partition("@")[2] != signature:
-                author = self.steps[own // 2].unit if own // 2 < len(self.steps) else unit
+            if (
+                known
+                and is_ir
+                and change_slot & 1
+                and known.first_line.partition("@")[2] != signature
+            ):
+                author = (
+                    self.steps[change_slot // 2].unit
+                    if change_slot // 2 < len(self.steps)
+                    else unit
+                )
                 self._hidden.has_proof |= author.scope in (Scope.FUNCTION, Scope.LOOP)
         if unit.scope == Scope.MODULE and contents.functions and not contents.is_machine_code:
             self.gaps.is_filtered = True
@@ -461,18 +482,17 @@ class Reader:
                 module.keep_only(contents.functions, self._slot_for(None, slot))
 
     def _count_unseen_results(self) -> None:
-        seen, last = self._seen_after, self._awaited.get(None, -1)
-        numbers = {n for name, n in self._awaited.items() if name and n > seen.get(name, -1)}
-        numbers |= {last} if last >= 0 and last == len(self.steps) - 1 else set()
-        self.gaps.unseen_results += len(numbers)
-        self._awaited, self._seen_after = {}, {}
+        """Add to `gaps` the steps of this compilation whose result no dump showed."""
+        self.gaps.unseen_results += self._pending.count_never_shown(len(self.steps))
+        self._pending = PendingResults()
 
     def finish(
         self, failure: str = "", module: str = "", *, every_pass: bool | None = True
     ) -> None:
-        """`failure` is how the compiler ended, if not well, and `module` the IR that it made.
+        """Finish reading, once every dump has been given to `read`.
 
-        `every_pass` says whether the log has each pass that ran. None has that worked out.
+        `failure` is how the compiler ended, if not well, and `module` is the IR that it made.
+        `every_pass` says whether the log has each pass that ran. With None, that is worked out.
         """
         self._tearing.finish()
         self.failure = failure or self.failure

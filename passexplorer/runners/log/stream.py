@@ -29,7 +29,7 @@ class Dump(NamedTuple):
 
 
 def chunks_of(path: Path, *, is_limited: bool = True) -> Generator[str, None, None]:
-    """A file's text, a part at a time, with plain line ends."""
+    """Yield a log file's text a part at a time, with plain line ends."""
     try:
         if (size := path.stat().st_size) > MOST_BYTES and is_limited:
             raise InputError(
@@ -54,7 +54,7 @@ def chunks_of(path: Path, *, is_limited: bool = True) -> Generator[str, None, No
 
 
 def _plain(text: str) -> str:
-    """Without colours, nor the spaces that a copy from a terminal or a web page brings."""
+    """Remove colours, and the spaces that copying from a terminal or a web page adds."""
     text = shell.without_colours(text).replace("\xa0", " ")
     if has_padded_line(text):
         return "\n".join([line.rstrip(" ") for line in text.split("\n")])
@@ -62,7 +62,7 @@ def _plain(text: str) -> str:
 
 
 def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:
-    """The same text made plain, in parts that end where a line does."""
+    """Yield the same text, cleaned by `_plain`, in parts that end at the end of a line."""
     held: list[str] = []
     for chunk in chunks:
         if end := chunk.rfind("\n") + 1:
@@ -75,12 +75,16 @@ def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:
 
 
 def _pattern_of(prefix: str) -> re.Pattern[str]:
-    """Matches a line's start like this one, with any numbers, and any words in brackets."""
+    """A pattern for line prefixes like this one, with any numbers and any words in brackets."""
     bare = prefix.rstrip()
-    parts = (
-        r"\[[^]\n]*\]" if bracket else r" *\d+" if number else re.escape(other)
-        for bracket, number, other in _VARYING.findall(bare)
-    )
+    parts = []
+    for bracket, number, other in _VARYING.findall(bare):
+        if bracket:
+            parts.append(r"\[[^]\n]*\]")
+        elif number:
+            parts.append(r" *\d+")
+        else:
+            parts.append(re.escape(other))
     return re.compile(rf"\n{''.join(parts)}(?:{re.escape(prefix[len(bare) :])}|(?=\n))")
 
 
@@ -93,14 +97,15 @@ def _banners_in(text: str) -> Iterator[tuple[int, str, Banner, int]]:
         prefix = text[start:at]
         # In quotes, it is the program's own text.
         is_plain = len(prefix) <= _LONGEST_PREFIX and not prefix.count('"') % 2
-        if is_plain and (found := banner_at_start_of(text[at:end])):
+        if is_plain and (parsed := banner_at_start_of(text[at:end])):
+            banner, length = parsed
             prefix = prefix[:-2] if prefix.endswith(("; ", "# ")) else prefix
-            yield start, prefix, found[0], at + found[1]
+            yield start, prefix, banner, at + length
         at = end
 
 
 def dumps_in(chunks: Iterable[str]) -> Iterator[Dump]:
-    """Each dump, in order."""
+    """Cut a log's text into dumps, and remove any prefix that a build tool put on each line."""
     banner, prefix, parts, size = None, "", list[str](), 0
     pattern = _pattern_of("")
 
@@ -112,10 +117,10 @@ def dumps_in(chunks: Iterable[str]) -> Iterator[Dump]:
 
     for text in _whole_lines(chunks):
         at = 0
-        for start, own_prefix, following, end in _banners_in(text):
+        for start, next_prefix, following, end in _banners_in(text):
             parts.append(text[at:start])
             yield finished(is_last=False)
-            banner, prefix, parts, size, at = following, own_prefix, [], 0, end
+            banner, prefix, parts, size, at = following, next_prefix, [], 0, end
             if prefix and not pattern.fullmatch(f"\n{prefix}"):
                 pattern = _pattern_of(prefix)
         parts.append(text[at:])

@@ -25,13 +25,13 @@ NO_NODES = b"", b"", b""
 
 
 def line_node(node: int, text: str) -> Packed:
-    """One that has nothing but its text."""
+    """Pack a node that has only text, with no children or links."""
     encoded = text.encode()
     return array("I", (node, 0, 0, 0, len(encoded))).tobytes(), b"", encoded
 
 
-class Step(NamedTuple):
-    """A pass, as a log tells of it."""
+class LoggedStep(NamedTuple):
+    """One run of a pass, as a log shows it."""
 
     name: str
     class_name: str
@@ -43,6 +43,8 @@ class Step(NamedTuple):
 
 
 class _Delta(NamedTuple):
+    """One change to one global, with its packed nodes and the slot that it is filed under."""
+
     slot: int
     entity: int
     kind: Kind
@@ -55,7 +57,7 @@ class _Delta(NamedTuple):
 
 
 class Tables:
-    """Strings, ids, deltas and the order of the globals."""
+    """Collects a log's strings, ids and deltas, and the order of its globals."""
 
     def __init__(self) -> None:
         self.numbering = Numbering()
@@ -66,11 +68,11 @@ class Tables:
 
     @property
     def has_globals(self) -> bool:
-        """Whether any has been added."""
+        """Whether any delta for a function or variable has been added."""
         return any(delta.entity for delta in self._deltas)
 
     def string(self, text: str) -> int:
-        """Its number."""
+        """The index of a string in the trace's string table, to which it is added if it is new."""
         return self._strings.setdefault(text, len(self._strings))
 
     def add(
@@ -82,12 +84,12 @@ class Tables:
         nodes: Packed,
         size: tuple[int, int] = (0, 0),
     ) -> None:
-        """A delta. `size` is how many instructions and blocks the global has after it."""
+        """Add a delta. `size` is how many instructions and blocks the global has after it."""
         self._deltas.append(_Delta(slot, entity, kind, self.string(name), *size, *nodes))
         self.slots.add(slot)
 
     def move_before_steps(self, changes: Collection[tuple[int, int]]) -> None:
-        """Take the deltas with these slots and entities from their steps, to just before those."""
+        """Move the deltas with these slots and entities out of their steps, to just before them."""
         for position, delta in enumerate(self._deltas):
             if (delta.slot, delta.entity) in changes:
                 self._deltas[position] = delta._replace(slot=delta.slot & ~1)
@@ -97,29 +99,32 @@ class Tables:
         """The version with all the deltas up to a slot's. Ask once they have all been added."""
         return bisect.bisect_right(sorted(self.slots), slot)
 
-    def _steps(self, steps: list[Step]) -> tuple[Rows, Rows]:
+    def _step_rows(self, steps: list[LoggedStep]) -> tuple[Rows, Rows]:
+        """Build the table of steps, and the table of the functions in each step's SCC."""
         slots, string = sorted(self.slots), self.string
         sizes: dict[int, tuple[int, int]] = {}
-        totals, deltas = [0, 0], [each for each in reversed(self._deltas) if each.entity]
+        totals, deltas = [0, 0], [delta for delta in reversed(self._deltas) if delta.entity]
 
         def state(slot: int, functions: list[int]) -> tuple[int, int, int]:
+            """The version at a slot, with the size of these functions or else of the module."""
             while deltas and deltas[-1].slot <= slot:
                 delta = deltas.pop()
                 was = sizes.get(delta.name, (0, 0))
                 sizes[delta.name] = delta.instructions, delta.blocks
-                totals[:] = (
-                    totals[0] + delta.instructions - was[0],
-                    totals[1] + delta.blocks - was[1],
-                )
+                totals[0] += delta.instructions - was[0]
+                totals[1] += delta.blocks - was[1]
             instructions, blocks = (0, 0) if functions else totals
             for function in functions:
-                own = sizes.get(function, (0, 0))
-                instructions, blocks = instructions + own[0], blocks + own[1]
+                size = sizes.get(function, (0, 0))
+                instructions, blocks = instructions + size[0], blocks + size[1]
             return bisect.bisect_right(slots, slot), instructions, blocks
 
         # Most steps change nothing, and are on the unit of the one before.
         rows, members = list[tuple[int, ...]](), list[tuple[int, int]]()
-        last, after, functions, where = None, (0, 0, 0), list[int](), 0
+        last = None
+        after = 0, 0, 0
+        functions: list[int] = []
+        where = 0
         for number, (name, class_name, unit, printed, is_known_to_change, _, _) in enumerate(steps):
             is_same = unit == last
             if not is_same:
@@ -128,7 +133,7 @@ class Tables:
             if not is_same:
                 where = string(unit.loop if unit.scope == Scope.LOOP else ", ".join(unit.functions))
             if len(functions) > 1:
-                members += [(number, each) for each in functions]
+                members += [(number, function) for function in functions]
             is_quiet = is_same and 2 * number not in self.slots
             before = after if is_quiet else state(2 * number, functions)
             after = state(2 * number + 1, functions) if 2 * number + 1 in self.slots else before
@@ -137,10 +142,10 @@ class Tables:
             rows.append((number, *names, where, *before, *after, *flags, *ending))
         return np.array(rows, STEP), np.array(members, dtype_of(schema.MemberRow))
 
-    def fields(self, steps: list[Step], unfinished: Step | None) -> dict[str, Any]:
-        """Those of a TraceData that come from here."""
-        self._deltas.sort(key=lambda each: each.slot)
-        rows, members = self._steps([*steps, *filter(None, [unfinished])])
+    def fields(self, steps: list[LoggedStep], unfinished: LoggedStep | None) -> dict[str, Any]:
+        """The fields of a `TraceData` that hold the steps and deltas. This uses up the deltas."""
+        self._deltas.sort(key=lambda delta: delta.slot)
+        rows, members = self._step_rows([*steps, *filter(None, [unfinished])])
         versions = {slot: version for version, slot in enumerate(sorted(self.slots), 1)}
         node, heads = dtype_of(schema.NodeRow), []
         nodes, numbers, text = bytearray(), bytearray(), bytearray()

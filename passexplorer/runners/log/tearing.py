@@ -17,6 +17,7 @@ _LINE_OF_A_BODY = re.compile(r"^  (?:%\S+ = \w|br |ret |store |call )|; preds = 
 
 
 def _refusal() -> InputError:
+    """The error for a log whose dumps are interleaved."""
     return InputError(
         "The dumps in this log are interleaved or out of place, as when several threads or "
         "compilers print at once. Make it again with one job: -Ccodegen-units=1 for rustc, -j1 "
@@ -25,7 +26,7 @@ def _refusal() -> InputError:
 
 
 class Tearing:
-    """Give it each dump. Text that is only lost or damaged is not its concern."""
+    """Watches a log for interleaved dumps. Text that is merely lost or damaged is let through."""
 
     def __init__(self) -> None:
         self._has_stray_code = False

@@ -3,31 +3,35 @@
 from passexplorer.ir.dumps import Contents
 from passexplorer.runners.log import layout, pass_names
 from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, Event, Unit
-from passexplorer.runners.log.module import Module
+from passexplorer.runners.log.module import LoggedModule
 from passexplorer.store.schema import Scope
 
 _LOOP_PASS_MANAGERS = ("PassManager<Loop,", "PassManager<llvm::Loop,")
 
 
 class Units:
-    """Passes go over one function at a time, so the last one is known from those before."""
+    """Works out the unit (module, SCC, function or loop) that each pass ran on.
+
+    Passes go over one function at a time, so earlier banners tell which is the current one.
+    """
 
     def __init__(self) -> None:
         self.function = ""
         self._last: dict[Scope, Unit] = {}
 
-    def of(self, banner: Banner, contents: Contents, module: Module) -> Unit | None:
-        """None if it was given nothing that the log shows."""
+    def of(self, banner: Banner, contents: Contents, module: LoggedModule) -> Unit | None:
+        """The unit that a banner's pass ran on, or None if the log does not show it."""
         unit = self._guess(banner, contents, module)
         if unit and unit.scope == Scope.LOOP and not unit.functions:
-            unit = unit._replace(functions=(self.function,) * bool(self.function))
+            unit = unit._replace(functions=(self.function,) if self.function else ())
         if unit:
             self._last[unit.scope] = unit
             if len(unit.functions) == 1:
                 self.function = unit.functions[0]
         return unit
 
-    def _guess(self, banner: Banner, contents: Contents, module: Module) -> Unit | None:
+    def _guess(self, banner: Banner, contents: Contents, module: LoggedModule) -> Unit | None:
+        """The unit that a banner, its dump and the pass's usual scope suggest."""
         unit, shown = banner.unit, tuple(contents.functions)
         if contents.is_machine_code:
             is_module = len(shown) > 1 or (unit and unit.scope == Scope.MODULE)
@@ -62,8 +66,8 @@ class Units:
             return None
         return Unit(Scope.CGSCC if usual == Scope.CGSCC else Scope.FUNCTION, shown)
 
-    def home_of(self, contents: Contents, module: Module) -> str:
-        """The function that has most of a loop, in a log that may not have named it."""
+    def home_of(self, contents: Contents, module: LoggedModule) -> str:
+        """The name of the function that has most of a dumped loop's code, or "" if none has."""
         assert contents.loop
         shares, parts = {}, layout.parts_of_loop(contents.loop)
         for name in (self.function, *reversed(module.globals)):
