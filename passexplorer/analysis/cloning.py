@@ -58,10 +58,8 @@ class EvidenceReader:
                     if instruction.text not in self._known:
                         # In a damaged file, an instruction may read as metadata, which is hidden.
                         lines = instruction.lines(metadata=False) or [instruction.text]
-                        shape, chain = (
-                            shape_of(lines[0]),
-                            chain_of(self._locations.read(instruction.text)),
-                        )
+                        shape = shape_of(lines[0])
+                        chain = chain_of(self._locations.of(instruction.text))
                         text = "\n".join(lines).strip()
                         self._known[instruction.text] = text, shape, shape.kind, shape.name, chain
                     parts = self._known[instruction.text]
@@ -134,7 +132,7 @@ class CloneMatcher:
         return 1.5 if self._is_inlined or opcode in ("load", "store", "call") else -2
 
     def _operand_score(self, original: Evidence, copy: Evidence) -> float | None:
-        """Whether the copy branches on a condition that the pass made up, going by names."""
+        """Score how well the operands of the two agree. None rules the pair out."""
         if copy.shape.opcode == "phi":
             return 0
         old, new, score = original.shape.operands, copy.shape.operands, 0.0
