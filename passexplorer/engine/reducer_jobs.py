@@ -21,11 +21,14 @@ def list_delta_passes(program: str) -> str:
 
 
 def reduce(program: str, module: bytes, only: str | None) -> "subprocess.CompletedProcess[bytes]":
-    """Each question is the path of a candidate, and the answer is 0 if it is interesting."""
+    """Run llvm-reduce on a module, with all its delta passes or `only` some.
+
+    It sends the kernel the path of each candidate, and the answer is 0 if that is interesting.
+    """
     folder = Path(os.environ["TMPDIR"])
     (folder / "input").write_bytes(module)
     test = ["--test=/bin/sh", "--test-arg=-c", f"--test-arg={_TEST}"]
-    options = ["--skip-verify-interesting-after-counting-chunks", "-o", "output"]
+    options = ["-o", "output"]
     if only is not None:
         options.append(f"--delta-passes={only}")
     return subprocess.run(
