@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -14,13 +15,13 @@ from passexplorer.pipeline.python_passes import Named
 from passexplorer.pipeline.syntax import Element
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.measuring import require_ir
-from passexplorer.queries.subjects import subject_of, why_not_reduce
+from passexplorer.queries.subjects import note_on_stand_in, subject_of, why_not_reduce
 from passexplorer.runners.native import NativeRunner
-from passexplorer.runners.program_runner import ProgramRunner
-from passexplorer.runners.runner import RecordedRun, Runner
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.runners.table import choose_runner
 from passexplorer.running.run import trace_of
 from passexplorer.tasks.progress import progress
+from passexplorer.trace.trace import Trace
 
 # A pipeline's text, or a list of passes that each run over the whole module.
 _Passes = str | tuple[str, ...]
@@ -92,18 +93,9 @@ def _fewest_passes(tree: list[Element], has_effect: Callable[[_Passes], bool]) -
     return [passes[index] for index in needed]
 
 
-def _why_no_single_passes(runner: Runner) -> str:
-    if isinstance(runner, NativeRunner) or not isinstance(runner, ProgramRunner):
-        return ""
-    return (
-        f"This takes the pipeline apart as LLVM 22 builds it, and {runner.name} builds another. "
-        "To cut LLVM 22's pipeline down on the same IR, give px.minimize the trace's .initial."
-    )
-
-
 def why_not_minimize(run: RecordedRun) -> str:
     """Return why the pipeline of a trace's run cannot be cut down, or "" if it is worth trying."""
-    return why_not_reduce(run) or _why_no_single_passes(run.runner)
+    return why_not_reduce(run)
 
 
 def minimize(
@@ -131,7 +123,12 @@ def minimize(
     require_ir(subject.program)
     runner = choose_runner(subject.program, subject.settings)
     if not isinstance(runner, NativeRunner):
-        raise InputError(_why_no_single_passes(runner))
+        raise InputError(
+            f"minimize takes a pipeline apart as LLVM 22 builds it, and {runner.name} builds "
+            "another. Give it the Trace, to have LLVM 22 stand in for that compiler."
+        )
+    if isinstance(program, Trace) and (note := note_on_stand_in(program.recording, subject.settings)):
+        warnings.warn(note, stacklevel=2)
     loaded, chosen, holds = runner.input, runner.plan.settings, subject.predicate
     attempts = itertools.count(1)
 
