@@ -60,7 +60,7 @@ def loops_by(runner: ProgramRunner, function: bool | str | None) -> main_loops.L
 
 
 def loops_under(
-    program: Program, settings: Settings, function: bool | str | None, _watcher: None = None
+    program: Program, settings: Settings, function: bool | str | None
 ) -> main_loops.Loops:
     """Run a program through the back end, and return one function's loops with their cycles."""
     return loops_by(choose_runner(program, with_back_end(settings)), function)

@@ -127,7 +127,9 @@ def minimize(
             f"minimize takes a pipeline apart as LLVM 22 builds it, and {runner.name} builds "
             "another. Give it the Trace, to have LLVM 22 stand in for that compiler."
         )
-    if isinstance(program, Trace) and (note := note_on_stand_in(program.recording, subject.settings)):
+    if isinstance(program, Trace) and (
+        note := note_on_stand_in(program.recording, subject.settings)
+    ):
         warnings.warn(note, stacklevel=2)
     loaded, chosen, holds = runner.input, runner.plan.settings, subject.predicate
     attempts = itertools.count(1)

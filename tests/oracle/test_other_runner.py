@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from compilers import files_in, output_of, printed_by_script, write_files
+from explorer_user import User
 from oracles import tool
 
 import passexplorer as px
@@ -76,6 +77,18 @@ def test_unblock_finds_a_change_that_this_compiler_then_makes(trace, major):
     assert "<4 x i32>" in changed.final.text("fill")
     assert "<4 x i32>" in printed_by_script(changed)
     assert "<4 x i32>" not in trace.final.text("fill")
+
+
+def test_the_explorer_tries_a_change_and_runs_an_edit_by_that_compiler(trace):
+    user = User(trace)
+    user.explorer.function = "fill"
+    assert "restrict on n" in user.ask("Try changes")
+    explorer = user.try_it("loop not", "restrict on n")
+    assert explorer.trace[explorer.step].name == "loop-vectorize"
+    assert "<4 x i32>" in explorer.trace.final.text("fill")
+    edited = user.edit("int three(void) { return 1 + 2; }").trace
+    assert "ret i32 3" in edited.final.text("three")
+    assert edited.recording.runner.name == trace.recording.runner.name
 
 
 def test_passes_that_the_user_picks_are_ours_and_say_so(folder):

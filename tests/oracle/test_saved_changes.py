@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from compilers import write_files
+from explorer_user import User
 from oracles import tool
 
 import passexplorer as px
@@ -50,6 +51,14 @@ def test_with_no_compiler_the_ir_is_changed_and_a_warning_says_so(saved, monkeyp
     assert any("were not tried: PASSEXPLORER_CLANG" in str(warning.message) for warning in warned)
     assert set(table["change"]) == {"restrict on a", "restrict on n"}
     assert set(table["runner"]) == {OURS}
+
+
+def test_the_explorer_tries_a_change_of_either_kind(saved):
+    user = User(px.read_trace(saved))
+    assert OURS in user.ask("Try changes")
+    assert "<4 x i32>" in user.try_it("loop not", "restrict on n").trace.final.text("fill")
+    user.press("Undo")
+    assert "<4 x float>" in user.try_it("-fassociative-math").trace.final.text("sum")
 
 
 def test_a_sweep_names_who_ran_each_row(saved):

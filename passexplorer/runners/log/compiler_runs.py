@@ -50,7 +50,7 @@ class CompileResult(NamedTuple):
 
     @property
     def has_crashed(self) -> bool:
-        """Whether the compiler crashed."""
+        """Whether the compiler was ended by a signal, or by a fatal error in LLVM."""
         return self.failure.startswith("crashed")
 
 

@@ -23,7 +23,7 @@ from passexplorer.programs.types_of_programs import types_to_save
 from passexplorer.runners.log import compiler_settings
 from passexplorer.runners.log.compiler_runs import CompilerRuns, compiler_runs
 from passexplorer.runners.log.log_route import record_log
-from passexplorer.runners.log.reading import data_of_module
+from passexplorer.runners.log.reading import data_of_module, fewer_collections
 from passexplorer.runners.log.remark_records import read_record
 from passexplorer.runners.log.remark_steps import options_to_list_passes, remarks_on_steps
 from passexplorer.runners.log.time_trace import pipeline_nanoseconds
@@ -230,8 +230,8 @@ class OtherCompilerRunner(ProgramRunner):
             options = options_to_list_passes(has_back_end=self._stage is Stage.ASSEMBLY)
             _, record = runs.run_with_record(self._stage, (), options)
             runs.require_same_input(self.input_checksum)
-            remarks = read_record(record, data, self.compilation.folder)
-            with runs.log_path.open(errors="replace") as messages:
+            with runs.log_path.open(errors="replace") as messages, fewer_collections():
+                remarks = read_record(record, data, self.compilation.folder)
                 return remarks_on_steps(data, remarks, messages)
 
     def measure(self, *, code_size: bool) -> tuple[ProgramRunner, Measures]:

@@ -32,7 +32,7 @@ _LOG_FILE_NOTE = "A log file has no times or remarks. px.record gets them from t
 
 
 @contextlib.contextmanager
-def _fewer_collections() -> Iterator[None]:
+def fewer_collections() -> Iterator[None]:
     """Collect garbage less often in a block. Reading would otherwise take a tenth longer."""
     usual = gc.get_threshold()
     # Another thread's reading may have raised the threshold, and will then put it back.
@@ -50,7 +50,7 @@ def read_dumps(dumps: Iterable[stream.Dump]) -> Reader:
     """Return a new reader that has been given all these dumps, and has yet to be finished."""
     reader = Reader()
     size = 0
-    with progress("Reading the log", "MB") as report, _fewer_collections():
+    with progress("Reading the log", "MB") as report, fewer_collections():
         for dump in dumps:
             reader.read(dump)
             size += len(dump.text)
