@@ -119,9 +119,9 @@ class Renumbering:
                 # A value that nothing defines must not be taken for another. LLVM refuses it.
                 return f"%{local_numbers.get(number) or f'undefined.{number}'}"
             if sigil == "@":
-                return f"@{self._globals[number]}"
+                return f"@{self._globals.get(number, f'undefined.{number}')}"
             if function:
-                block = self._locals[name_of(function)].get(block, block)
+                block = self._locals.get(name_of(function), {}).get(block, block)
                 return f"blockaddress({self.apply(function, {})}, %{block})"
             return match[0]
 

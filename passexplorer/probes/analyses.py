@@ -10,6 +10,7 @@ from passexplorer.engine import llvm
 from passexplorer.errors import InputError, PipelineError, RunError, did_you_mean
 from passexplorer.ir import lent_names
 from passexplorer.ir.dumps import functions_in
+from passexplorer.ir.fast_math_phis import without_attachments_on_fast_math_phis
 from passexplorer.ir.listing import without_attachments
 from passexplorer.ir.modules import is_mir, without_attributes
 from passexplorer.ir.renumbering import NUMBER_PREFIX, with_recorded_numbers
@@ -177,7 +178,8 @@ def _print_from_recording(state: ModuleOfRun, printer: Printer, function: str | 
     place = None
     if function is not None:
         place = _FunctionInText(NUMBER_PREFIX + function if function.isdigit() else function)
-    text = _run_printer(state.run, printer, printed_by_llvm(state.run, excerpt), place)
+    module = without_attachments_on_fast_math_phis(printed_by_llvm(state.run, excerpt))
+    text = _run_printer(state.run, printer, module, place)
     return Printout(with_recorded_numbers(without_attachments(text)), excerpt.omissions)
 
 

@@ -10,8 +10,8 @@ from passexplorer.errors import InputError
 from passexplorer.probes.analyses import printout_with_recorded_numbers
 from passexplorer.probes.marks import marked_table
 from passexplorer.probes.probe import probe
-from passexplorer.probes.readable_ir import lacks_other_bodies, why_not_analysed
-from passexplorer.runners.runner import ModuleOfRun, RecordedRun
+from passexplorer.probes.readable_ir import lacks_other_bodies, why_not_all_bodies, why_not_analysed
+from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
 from passexplorer.support.frames import frame
 
 THE_CALL = "(the call itself: what inlining saves, and bonuses)"
@@ -45,7 +45,16 @@ def _parse_items(section: str) -> list[CostItem]:
     return items
 
 
-@probe("Itemising the cost", why_not_analysed)
+def _why_no_costs(run: RecordedRun, step: int | None) -> str:
+    """A cost depends on the callee's body, and on whether anything else calls it."""
+    if reason := why_not_analysed(run, step):
+        return reason
+    if run.runner.can(Need.SAME_RUN):
+        return ""
+    return why_not_all_bodies(run)
+
+
+@probe("Itemising the cost", _why_no_costs)
 def call_costs(run: RecordedRun, version: int, function: str) -> list[tuple[str, list[CostItem]]]:
     """The callee and the items of each call that a function makes of one that has a body."""
     parts = _HEADING.split(printout_with_recorded_numbers(run, version, _PRINTER, function).text)

@@ -12,6 +12,8 @@ from passexplorer.engine import llvm
 from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.engine.refusals import BadInputError
 from passexplorer.errors import Error, InputError
+from passexplorer.ir.fast_math_phis import without_attachments_on_fast_math_phis
+from passexplorer.ir.parser_losses import with_flags_of_phis
 from passexplorer.probes.marks import is_of_other_llvm
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.replays import answers_in
@@ -62,14 +64,26 @@ def lacks_other_bodies(run: RecordedRun) -> bool:
     return bool(run.data.followed_functions)
 
 
+def why_not_all_bodies(run: RecordedRun) -> str:
+    """Why a recording cannot give the code of every function; "" if it can."""
+    if not lacks_other_bodies(run):
+        return ""
+    followed = some(readable(*run.data.followed_functions))
+    if run.runner.can(Need.PASS_ALONE):
+        cure = "Record it without functions=."
+    else:
+        # Only the inside of a step has IR and no passes.
+        cure = "Ask about the whole step, before or after it."
+    return (
+        f"This trace has the code of only {followed}, and this needs that of the other functions "
+        f"too. {cure}"
+    )
+
+
 def require_all_bodies(run: RecordedRun) -> None:
     """Raise `InputError` if a recording has the bodies of only some functions."""
-    if lacks_other_bodies(run):
-        followed = some(readable(*run.data.followed_functions))
-        raise InputError(
-            f"This trace has the code of only {followed}, and this needs that of the other "
-            f"functions too. {run.runner.why_not(Need.SAME_RUN)}".strip()
-        )
+    if reason := why_not_all_bodies(run):
+        raise InputError(reason)
 
 
 @contextlib.contextmanager
@@ -91,7 +105,7 @@ def _explaining_refusals(run: RecordedRun, excerpt: Excerpt) -> Iterator[None]:
 def ask_about(run: RecordedRun, excerpt: Excerpt, job: str, *arguments: object) -> Any:
     """The answer of a native job that looks at an excerpt, and runs no pass on it."""
     setup = setup_of(run)
-    request = setup.request(excerpt.text)
+    request = setup.request(without_attachments_on_fast_math_phis(excerpt.text))
     outcome = llvm.run_job(job, request, *arguments, limits=setup.limits, doing="Analysing")
     with _explaining_refusals(run, excerpt):
         outcome.value("Analysing the function")
@@ -106,7 +120,7 @@ def printed_by_llvm(run: RecordedRun, excerpt: Excerpt) -> str:
     )
     with _explaining_refusals(run, excerpt):
         printed: bytes = llvm.check(request, setup.limits, prints=True).value("Reading the IR")
-    return printed.decode(errors="backslashreplace")
+    return with_flags_of_phis(printed.decode(errors="backslashreplace"), excerpt.text)
 
 
 def recording_first(

@@ -130,14 +130,20 @@ class _FunctionForLlvm:
     def facts_of_all(self) -> list[Facts]:
         """The facts of each of the recording's values, in order."""
         answer = self._ask(_ALL_VALUES)
+        values = self._run.cached(values_of, self._function)
         if self.recorded_positions is None:
+            if len(answer) != len(values):
+                raise InputError(
+                    f"LLVM {LLVM_MAJOR} reads other instructions in this function than the trace "
+                    "lists, so its facts cannot be matched to them. The trace may be damaged."
+                )
             return answer
         facts: list[Facts] = [
             # A debug record, which such a call has become, does nothing.
             _NoFacts(effects=0, attributes=[])
             if is_debug_intrinsic(f"  {value.text}")
             else _NoFacts()
-            for value in values_of(self._run, self._function)
+            for value in values
         ]
         for position, recorded in self.recorded_positions.items():
             facts[recorded] = answer[position]

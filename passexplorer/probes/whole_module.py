@@ -3,7 +3,7 @@
 from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.excerpt import whole_module_of
 from passexplorer.errors import InputError, RunError
-from passexplorer.ir.attribute_groups import with_recorded_intrinsics
+from passexplorer.ir.parser_losses import with_recorded_intrinsics
 from passexplorer.probes.marks import is_of_other_llvm
 from passexplorer.probes.readable_ir import (
     IS_MACHINE_CODE,

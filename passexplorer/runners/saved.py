@@ -24,6 +24,7 @@ from passexplorer.runners.log.runner import LogRunner
 from passexplorer.runners.runner import Need, RecordedRun, Runner
 from passexplorer.runners.table import execute
 from passexplorer.store.data import TraceData
+from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.saved_inputs import COMPILER_FLAGS, SavedInputs
 from passexplorer.store.schema import Document
 from passexplorer.support.markup import some
@@ -173,6 +174,45 @@ class SavedRunner(Runner):
         return Program(self._inputs.module, data.program, data.language, data.source, origin=origin)
 
 
+@dataclasses.dataclass(frozen=True)
+class SavedRewritesRunner(Runner):
+    """Stands for whoever ran a step whose inside was saved. Only its IR can be asked about."""
+
+    # They have no module, and only the settings under which to analyse the IR.
+    inputs: SavedInputs | None
+
+    @property
+    def name(self) -> str:
+        """Our own LLVM, since only that can be watched inside a step."""
+        return BUILT_IN_NAME
+
+    def why_not(self, need: Need) -> str:
+        """Why rewrites cannot be run again; "" for `Need.IR`."""
+        if need is Need.IR:
+            return ""
+        return (
+            "This trace is the saved inside of a step, and LLVM cannot repeat a single rewrite. "
+            "Ask about the whole step, in the trace that it came from."
+        )
+
+    def built_in_plan(self) -> Plan:
+        """The saved flags and alias analyses, without any that could name a file or a program."""
+        if self.inputs is None:
+            return super().built_in_plan()
+        return Plan(_without_paths(Settings.from_plain(self.inputs.settings))[0])
+
+    def inputs_to_save(self) -> SavedInputs | None:
+        """The inputs as they were saved."""
+        return self.inputs
+
+
 def runner_of_saved_trace(data: TraceData, inputs: SavedInputs | None) -> Runner:
-    """The runner for what a saved file holds. The trace of a log is saved without inputs."""
-    return SavedRunner(data, inputs) if inputs else LogRunner("another compiler")
+    """The runner for what a saved file holds. A log, and a step's inside, have no input module."""
+    if inputs and inputs.module:
+        return SavedRunner(data, inputs)
+    if is_from_log(data):
+        return LogRunner("another compiler")
+    runner = SavedRewritesRunner(inputs)
+    # Damaged settings are to be refused as the file is opened.
+    runner.built_in_plan()
+    return runner

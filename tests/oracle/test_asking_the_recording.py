@@ -176,6 +176,24 @@ def test_a_log_of_functions_says_what_it_lacks(source, tmp_path):
         trace[-1].after.live_intervals("total")
 
 
+def test_a_filtered_log_refuses_a_call_of_what_may_have_changed_unseen(source, tmp_path):
+    words = "-O2", "-c", "-o", tmp_path / "total.o", source
+    start = printed("clang-22", *words, *for_clang("-print-after=annotation2metadata"))[1]
+    rest = printed("clang-22", *words, *for_clang(AFTER, "-filter-print-funcs=total"))[1]
+    trace = read(start + rest[rest.index("IR Dump After ForceFunctionAttrs") - 6 :], tmp_path)
+    with pytest.raises(px.InputError, match=r"needs weigh.*no dump to show it"):
+        _step(trace, "inline").after.call("total", *ARGUMENTS)
+
+
+def test_the_inside_of_a_step_has_facts_but_no_other_code(live_and_saved, tmp_path):
+    inside = _step(live_and_saved[1], "instcombine").inside()
+    for trace in (inside, _saved(inside, tmp_path)):
+        assert trace[0].after.facts("total").range["%and"] == "[0, 15]"
+        with pytest.raises(px.InputError, match=r"code of only total.*the whole step"):
+            trace[0].after.call("total", *ARGUMENTS)
+        assert "log" not in reasons_for(trace.recording, 0)["inside"]
+
+
 def test_a_log_with_no_module_refuses_what_needs_a_data_layout(source, tmp_path):
     trace = _log(source, tmp_path, "-filter-print-funcs=total,twice")
     assert _step(trace, "sroa", "twice").after.facts("twice").known_bits["%mul"].endswith("?0")

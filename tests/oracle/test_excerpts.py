@@ -1,6 +1,7 @@
 """Modules that are put together from a recording, held against those of a replay."""
 
 import random
+import re
 
 import pytest
 from oracles import CASES, body
@@ -9,7 +10,7 @@ from real_code import real_trace
 import passexplorer as px
 from passexplorer.analysis.excerpt import Bodies, excerpt_of
 from passexplorer.ir.declarations import declaration_of
-from passexplorer.probes import value_facts
+from passexplorer.probes import analyses, value_facts
 from passexplorer.probes.readable_ir import printed_by_llvm
 from passexplorer.probes.value_facts import ValueRef
 from passexplorer.probes.whole_module import rebuilt_module
@@ -89,6 +90,18 @@ def test_facts_of_real_code_are_those_of_a_replay(name):
     _check_aliasing(real_trace(name), 4)
 
 
+@pytest.mark.matrix
+@pytest.mark.parametrize("name", sorted(analyses.LOCAL_PRINTERS))
+def test_a_local_printer_says_of_an_excerpt_what_it_does_of_the_module(name):
+    trace = real_trace("rects")
+    step = [step for step in trace if step.name == "licm" and step.changed][-1]
+    asked = step.after.state, analyses._find_printer(trace.recording, name), step.function
+    texts = analyses._print_from_recording(*asked), analyses._print_with_lent_names(*asked)
+    # Addresses, and the numbers of attribute groups, differ from one module to the next.
+    ours, theirs = (re.sub(r"0x[0-9a-f]+|#\d+", "", printout.text) for printout in texts)
+    assert ours == theirs
+
+
 _CHAIN = """
 static int table[4] = {1, 2, 3, 4};
 int unrelated(int x) { return x * 3; }
@@ -123,6 +136,15 @@ def test_costs_follow_the_relocation_model_of_the_run(settings, tmp_path):
     _check_facts(trace, 2)
     trace.save(tmp_path / "run.pxtrace")
     assert px.read_trace(tmp_path / "run.pxtrace").final.facts().equals(trace.final.facts())
+
+
+def test_a_phi_keeps_both_its_flags_and_its_location():
+    source = "float f(float *a, int n) { float s = 0; while (n--) s += a[n]; return s; }"
+    trace = px.run(px.from_source(source, "c", args=["-ffast-math"]))
+    snapshot = next(step for step in trace if step.name == "sroa").after
+    assert re.search(r"= phi [a-z ]*nsz .*, !dbg", snapshot.module)
+    assert rebuilt_module(snapshot.state).text == snapshot.module
+    assert re.search("= phi [a-z ]*nsz", snapshot.analysis("cost-model", steady_numbers=True))
 
 
 def test_a_static_function_is_not_taken_for_the_library_function_of_its_name():

@@ -1,6 +1,7 @@
-"""Gives intrinsics their recorded attributes back, in a module that LLVM has read and printed.
+"""Puts back what LLVM's parser loses, in a module that it has read and printed.
 
-Reading resets an intrinsic's attributes to LLVM's own, and so forgets those that a pass inferred.
+It resets an intrinsic's attributes, and so forgets those that a pass inferred. And it drops the
+fast-math flags of a phi that has an attachment.
 """
 
 import re
@@ -12,13 +13,16 @@ _INTRINSIC = re.compile(
     rf"^(?:; Function Attrs: .*\n)?(declare [^@\n]*(@(?=llvm\.){NAME})\(.*) #(\d+)$", re.MULTILINE
 )
 _GROUP = re.compile(r"^attributes #(\d+) = \{ (.*) \}\n", re.MULTILINE)
+_PHI = re.compile(
+    rf"^(  %{NAME} = phi )((?:(?:fast|reassoc|nnan|ninf|nsz|arcp|contract|afn) )*)", re.MULTILINE
+)
 _USE = re.compile(r'"[^"\n]*"|(?<= #)(\d+)')
 
 
 def _with_groups_in_order(module: str, groups: Mapping[str, str]) -> str:
     """A module whose groups are numbered as LLVM would: those of globals, and then of calls."""
-    first, *_ = definitions = list(_GROUP.finditer(module))
-    code, rest = module[: first.start()], module[definitions[-1].end() :]
+    definitions = list(_GROUP.finditer(module))
+    code, rest = module[: definitions[0].start()], module[definitions[-1].end() :]
     lines = [line for line in code.split("\n") if " #" in line]
     lines.sort(key=lambda line: line.startswith(" "))
     used = [groups[number] for line in lines for number in _USE.findall(line) if number]
@@ -46,3 +50,9 @@ def with_recorded_intrinsics(module: str, declarations: Mapping[str, str]) -> st
 
     restored = _INTRINSIC.sub(restore, module)
     return module if restored == module else _with_groups_in_order(restored, groups)
+
+
+def with_flags_of_phis(module: str, original: str) -> str:
+    """A printed module in which each phi has the flags that it had in the text that was read."""
+    flags = (phi[2] for phi in _PHI.finditer(original))
+    return _PHI.sub(lambda phi: phi[1] + next(flags, phi[2]), module)
