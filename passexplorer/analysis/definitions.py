@@ -85,6 +85,7 @@ def _uses(run: Recording, names: set[str]) -> Iterator[tuple[int, list[str], lis
     types = {name[:3] for name in names if name[0] == "%"}
 
     def read(text: str, state: GlobalState, is_header: bool) -> list[str]:
+        """The definitions that one recorded text uses, among those that are followed."""
         used = references.nodes_in(text) if "!" in sigils else []
         if state.kind != Kind.MACHINE:
             if any(prefix in text for prefix in types):

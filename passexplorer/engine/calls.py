@@ -1,4 +1,4 @@
-"""What crosses to and from a job that runs the user's code."""
+"""The values that are sent to and from a job that runs the user's code."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -35,7 +35,7 @@ Argument = int | float | BufferAddress | None
 
 
 class Return(NamedTuple):
-    """What a call came to. An integer or a pointer is given as its bits, so is not negative."""
+    """The result of a call. An integer or a pointer is given as its bits, so is not negative."""
 
     value: int | float | None
     buffers: list[bytes]

@@ -31,6 +31,7 @@ _RIGHTS = {_READ_FILE | _WRITE_FILE | _REMOVE_OR_MAKE: 1, _MOVE_BETWEEN_FOLDERS:
 
 
 def _checked(result: int) -> int:
+    """Return a system call's result, or raise `OSError` if the call failed."""
     if result < 0:
         number = ctypes.get_errno()
         raise OSError(number, f"This job could not be confined: {os.strerror(number)}")
@@ -38,12 +39,12 @@ def _checked(result: int) -> int:
 
 
 def _landlock_version() -> int:
-    """Less than 1 if the kernel has no Landlock."""
+    """The kernel's version of Landlock, which is less than 1 if it has none."""
     return int(_libc.syscall(_CREATE_RULESET, None, 0, _ASK_VERSION))
 
 
 def _restrict(limited: int, allowed: Mapping[str, int]) -> None:
-    """Give up some rights, except beneath those of some paths that exist."""
+    """Give up the rights `limited`, except those `allowed` beneath each path that exists."""
     version = _landlock_version()
     limited &= sum(right for right, since in _RIGHTS.items() if since <= version)
     ruleset = _checked(_libc.syscall(_CREATE_RULESET, struct.pack("Q", limited), 8, 0))
@@ -63,12 +64,14 @@ def _restrict(limited: int, allowed: Mapping[str, int]) -> None:
 
 
 def _forbid_on_linux(folders: Sequence[str]) -> None:
+    """Forbid writes outside these folders, using Landlock."""
     # A JIT writes its code through /proc/self/mem. /dev/stdout opens the job's output again.
     files = dict.fromkeys(("/proc", *_DEVICES, "/proc/self/fd/1"), _WRITE_FILE | _TRUNCATE)
     _restrict(_ANY_CHANGE, files | dict.fromkeys(folders, _ANY_CHANGE))
 
 
 def _forbid_on_macos(folders: Sequence[str]) -> None:
+    """Forbid writes outside these folders, using the system's sandbox."""
     paths = (json.dumps(os.path.realpath(path), ensure_ascii=False) for path in ("/dev", *folders))
     allowed = "".join(f"(subpath {path})" for path in paths)
     profile = f"(version 1)(allow default)(deny file-write*)(allow file-write* {allowed})"
@@ -93,7 +96,7 @@ def forbid_writes_outside(folders: Sequence[str]) -> None:
 
 
 def forbid_reads_outside(paths: Iterable[str]) -> bool:
-    """From now on, only these files and folders can be read. False if Linux cannot see to that."""
+    """Allow reading only these files and folders. Returns False if the system cannot do that."""
     if sys.platform != "linux" or not is_available():
         return False
     rights = _READ_FILE | _MOVE_BETWEEN_FOLDERS

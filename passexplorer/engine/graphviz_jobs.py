@@ -6,7 +6,7 @@ from passexplorer.errors import InputError
 
 
 def _read(dot: str) -> pygraphviz.AGraph:
-    """The DOT may be a plugin's, or come from a saved trace."""
+    """Parse DOT text. It may be invalid, since it can come from a plugin or a saved trace."""
     try:
         return pygraphviz.AGraph(string=dot)
     except ValueError:
@@ -20,7 +20,7 @@ def draw(dot: str) -> str:
 
 
 def parse(dot: str) -> tuple[dict[str, str], list[tuple[str, str, str]]]:
-    """Each node's label, and each edge's ends and the port that it leaves from."""
+    """Parse DOT into each node's label, and each edge's ends and the port that it leaves from."""
     graph = _read(dot)
     labels = {str(node): node.attr.get("label") or "" for node in graph.nodes()}
     edges = [(str(e[0]), str(e[1]), e.attr.get("tailport") or "") for e in graph.edges()]

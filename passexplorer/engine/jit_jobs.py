@@ -37,7 +37,7 @@ _C = ctypes.CDLL(None)
 
 
 def _packed(kind: str, value: Argument, memory: GuardedMemory) -> bytes:
-    """An argument's slot. The kernel has checked that the value fits the type."""
+    """Pack an argument into its slot. The kernel has checked that the value fits the type."""
     if kind in FLOAT_FORMATS:
         return struct.pack(FLOAT_FORMATS[kind], value).ljust(_SLOT, b"\0")
     number = (
@@ -47,6 +47,7 @@ def _packed(kind: str, value: Argument, memory: GuardedMemory) -> bytes:
 
 
 def _unpacked(kind: str, slot: bytes) -> int | float | None:
+    """The value of type `kind` that is in a slot, or None for void."""
     if kind in FLOAT_FORMATS:
         return float(struct.unpack_from(FLOAT_FORMATS[kind], slot)[0])
     if kind == "void":
@@ -57,20 +58,19 @@ def _unpacked(kind: str, slot: bytes) -> int | float | None:
 def _entry_point(function: llvmlite.ValueRef, header: Header) -> str:
     """IR that calls a function, whatever its convention, with arguments from an array of slots."""
     lines, passed = [f'define void @"{_ENTRY}"(ptr %slots) {{'], []
-    for n, (each, attributes) in enumerate(
+    for n, (argument, attributes) in enumerate(
         zip(header.arguments, header.argument_attributes, strict=True)
     ):
         lines.append(f"%p{n} = getelementptr i8, ptr %slots, i64 {(n + 1) * _SLOT}")
-        lines.append(f"%a{n} = load {each.type}, ptr %p{n}")
-        how = (attribute for attribute in attributes if attribute.startswith(_PASSING))
-        passed.append(f"{each.type} {' '.join(how)} %a{n}")
+        lines.append(f"%a{n} = load {argument.type}, ptr %p{n}")
+        passing = (attribute for attribute in attributes if attribute.startswith(_PASSING))
+        passed.append(f"{argument.type} {' '.join(passing)} %a{n}")
     callee = f"{header.convention} {function.global_value_type} {header.spelling}"
     call = f"call {callee}({', '.join(passed)})"
-    lines += (
-        [call]
-        if header.returns == "void"
-        else [f"%r = {call}", f"store {header.returns} %r, ptr %slots"]
-    )
+    if header.returns == "void":
+        lines.append(call)
+    else:
+        lines += [f"%r = {call}", f"store {header.returns} %r, ptr %slots"]
     return "\n".join([*lines, "ret void", "}"])
 
 
@@ -86,7 +86,7 @@ class _Compiled:
         self._entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
 
     def run(self) -> float:
-        """Call it on the buffers as they were sent, and return how many seconds that took."""
+        """Call the function on the buffers as they were sent, and return the seconds it took."""
         self._memory.fill()
         start = time.perf_counter()
         self._entry(self._slots)
@@ -98,14 +98,14 @@ class _Compiled:
         return self._slots.raw[:_SLOT]
 
     def finish(self) -> None:
-        """As when a program ends: atexit's handlers, C++'s static objects, and then destructors."""
+        """Run what runs when a program ends: atexit handlers, C++ statics, then destructors."""
         handle = self._engine.get_global_value_address(jit_linking.DSO_HANDLE)
         _C["__cxa_finalize"](ctypes.c_void_p(handle))
         self._engine.run_static_destructors()
 
 
 def _best_time(compile_for_timing: Callable[[], _Compiled], first: float | None) -> float:
-    """The least of a few runs. They are made in a copy of this process, so they leave no mark.
+    """The shortest time of a few runs, made in a forked process so that they change nothing.
 
     `first` is the time of a run that has been made already, if that one counts.
     """
@@ -116,12 +116,14 @@ def _best_time(compile_for_timing: Callable[[], _Compiled], first: float | None)
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             os.dup2(1, 2)
             code = compile_for_timing()
-            struct.pack_into("d", shared, 0, best := code.run() if first is None else first)
+            best = code.run() if first is None else first
+            struct.pack_into("d", shared, 0, best)
             if best < 10 * _TIMING_SECONDS:
                 signal.alarm(1)
                 end = time.perf_counter() + max(_TIMING_SECONDS, 2 * best)
                 while time.perf_counter() < end:
-                    struct.pack_into("d", shared, 0, best := min(best, code.run()))
+                    best = min(best, code.run())
+                    struct.pack_into("d", shared, 0, best)
         finally:
             os._exit(0)
     os.waitpid(copy, 0)
@@ -136,7 +138,7 @@ def call(
     `title` is what to call the function in a message.
     """
     module = jit_linking.for_this_machine(ir)
-    function = next((each for each in module.functions if each.name == name), None)
+    function = next((candidate for candidate in module.functions if candidate.name == name), None)
     if function is None:
         raise InputError(f"@{name} has a number for a name, so it cannot be called. Rename it.")
     header = parse_header(first_line_of(str(function)))

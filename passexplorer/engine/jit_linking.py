@@ -1,4 +1,4 @@
-"""Makes a module whole for the JIT, which would link a gap in silence. Only workers import it."""
+"""Resolves a module's symbols, since the JIT ignores missing ones. Only workers import this."""
 
 import ctypes
 import ctypes.util
@@ -29,7 +29,7 @@ DSO_HANDLE = "__dso_handle"
 
 
 def for_this_machine(ir: str) -> llvmlite.ModuleRef:
-    """The module, if it is for this machine, or means the same here."""
+    """Parse IR and retarget it to this machine. Raises if it would not mean the same here."""
     module, host = llvmlite.parse_assembly(ir), llvmlite.get_process_triple()
     if obstacle := portability.obstacle(ir, module.triple, host):
         raise InputError(
@@ -48,36 +48,39 @@ def for_this_machine(ir: str) -> llvmlite.ModuleRef:
 
 
 def _stand_in(declared: llvmlite.ValueRef) -> str:
-    """The symbol of the C library that will do for this one. In Rust, a panic is an abort."""
+    """The library symbol to link a declaration to: its own name, or `abort` for a Rust panic."""
     name: str = declared.name
     is_rusts = name.startswith(("_R", "_ZN4core", "_ZN3std", "_ZN5alloc"))
-    never_returns = any(b"noreturn" in each.split() for each in declared.attributes)
+    never_returns = any(b"noreturn" in attribute.split() for attribute in declared.attributes)
     return "abort" if name == "rust_eh_personality" or (is_rusts and never_returns) else name
 
 
 def _add_runtime(module: llvmlite.ModuleRef) -> None:
-    for each in module.functions:
-        if each.is_declaration and (own := _RUSTS.search(each.name)):
-            each.name = own[0]
+    """Link in jit_runtime.ll, which defines Rust's allocator and some compiler helpers."""
+    for function in module.functions:
+        if function.is_declaration and (allocator := _RUSTS.search(function.name)):
+            function.name = allocator[0]
     runtime = llvmlite.parse_assembly(_RUNTIME)
     runtime.triple, runtime.data_layout = module.triple, module.data_layout
-    for each in (*runtime.functions, *runtime.global_variables):
-        if not each.is_declaration:
-            each.linkage = "weak_any"
+    for symbol in (*runtime.functions, *runtime.global_variables):
+        if not symbol.is_declaration:
+            symbol.linkage = "weak_any"
     module.link_in(runtime)
 
 
 def _drop_unreachable(module: llvmlite.ModuleRef, kept: tuple[str, ...]) -> None:
-    for each in (*module.functions, *module.global_variables):
-        if not each.is_declaration and not each.name.startswith("llvm."):
-            each.visibility = "default"
-            each.linkage = "external" if each.name in kept else "internal"
+    """Delete every function and variable that those named in `kept` do not use."""
+    for symbol in (*module.functions, *module.global_variables):
+        if not symbol.is_declaration and not symbol.name.startswith("llvm."):
+            symbol.visibility = "default"
+            symbol.linkage = "external" if symbol.name in kept else "internal"
     manager = llvmlite.create_new_module_pass_manager()
     manager.add_global_dead_code_eliminate_pass()
     llvmlite_jobs.run(manager, module)
 
 
 def _load(path: str) -> ctypes.CDLL:
+    """Load a shared library, and make its symbols visible to the whole process."""
     try:
         return ctypes.CDLL(path, os.RTLD_GLOBAL)
     except OSError:
@@ -88,7 +91,7 @@ def _load(path: str) -> ctypes.CDLL:
 
 
 def without_thread_locals(module: llvmlite.ModuleRef) -> llvmlite.ModuleRef:
-    """A linked module whose thread-local variables are plain ones, since the JIT has none."""
+    """Make a linked module's thread-local variables plain ones, since the JIT has none."""
     text = str(module)
     if not _THREAD_LOCAL.search(text):
         return module
@@ -104,29 +107,30 @@ def without_thread_locals(module: llvmlite.ModuleRef) -> llvmlite.ModuleRef:
 
 
 def link(module: llvmlite.ModuleRef, entry: str) -> None:
-    """Drop what the entry cannot reach, and find the rest."""
+    """Drop what the entry cannot reach, and resolve the rest. Raises if a symbol is missing."""
     # The data layout names i128, whether or not the code uses it.
     code = str(module).replace(module.data_layout, "")
     may_need_helpers = bool(_NEEDS_HELPERS.search(code))
     _add_runtime(module)
-    _drop_unreachable(module, (entry, DSO_HANDLE, *_HELPERS * may_need_helpers))
-    own = {each.name: each for each in (*module.functions, *module.global_variables)}
+    helpers = _HELPERS if may_need_helpers else ()
+    _drop_unreachable(module, (entry, DSO_HANDLE, *helpers))
+    in_module = {value.name: value for value in (*module.functions, *module.global_variables)}
     wanted = {
-        name: _stand_in(each)
-        for name, each in own.items()
-        if each.is_declaration and not name.startswith("llvm.")
+        name: _stand_in(value)
+        for name, value in in_module.items()
+        if value.is_declaration and not name.startswith("llvm.")
     }
     if may_need_helpers:
         assembly = llvmlite_jobs.host_machine().emit_assembly(module.clone())
-        wanted |= {name: name for name in _HELPER.findall(assembly) if name not in own}
+        wanted |= {name: name for name in _HELPER.findall(assembly) if name not in in_module}
     libraries = [_load(path) for path in _PATHS if path]
     missing = []
     for name, symbol in wanted.items():
-        if library := next((each for each in libraries if hasattr(each, symbol)), None):
+        if library := next((loaded for loaded in libraries if hasattr(loaded, symbol)), None):
             llvmlite.add_symbol(name, ctypes.cast(library[symbol], ctypes.c_void_p).value)
-        elif name not in own:
+        elif name not in in_module:
             missing.append(f"{name} (which code generation adds)")
-        elif own[name].linkage.name != "external_weak":
+        elif in_module[name].linkage.name != "external_weak":
             missing.append(name)
     if missing:
         raise InputError(

@@ -38,6 +38,7 @@ def _rounded_up(size: int, alignment: int) -> int:
 
 
 def _merged(spans: list[range]) -> list[range]:
+    """These ranges in order, with those that overlap or touch joined into one."""
     merged: list[range] = []
     for span in sorted(spans, key=lambda span: span.start):
         if merged and span.start <= merged[-1].stop:
@@ -111,6 +112,7 @@ class GuardedMemory:
                     self._stop("wrote", stop - len(changed), is_exact=False)
 
     def _handle_fault(self, number: int, information: int, _: int) -> None:
+        """Report a fault on a guard page as an overrun, and let any other kill the process."""
         address = ctypes.c_uint64.from_address(information + _ADDRESS_OFFSET).value
         if address in self.guarded:
             self._stop("went", address, is_exact=False)
@@ -118,10 +120,12 @@ class GuardedMemory:
         os.kill(os.getpid(), number)
 
     def _report_access(self, address: int, _size: int, is_write: int) -> None:
+        """Report an access that the checks in the code found to be outside the buffers."""
         first_wrong = next((span.stop for span in self.allowed if address in span), address)
         self._stop("wrote" if is_write else "read", first_wrong, is_exact=True)
 
     def _stop(self, verb: str, address: int, *, is_exact: bool) -> NoReturn:
+        """Print which buffer an access at this address overran, and end the process."""
         span, buffer = min(
             zip(self.spans, self._buffers, strict=True),
             key=lambda pair: max(pair[0].start - address, address - pair[0].stop),

@@ -27,7 +27,7 @@ DEFAULT_LIMITS = Limits()
 
 
 def checked_limits(given: object, default: Limits = DEFAULT_LIMITS) -> Limits:
-    """What a user gave as `limits=`, wherever that is taken."""
+    """Return the user's `limits=` argument, or the default for None. Raises for other types."""
     if not isinstance(given, Limits | None):
         raise PipelineError(
             f"limits takes px.Limits(...), as in px.Limits(seconds=5), not {given!r}."

@@ -6,7 +6,7 @@ _SUBPASSES = {"per-bb": 1, "diamond": 2, "fanout": 4, "fanout-raise": 8}
 
 
 def host_machine() -> llvmlite.TargetMachine:
-    """This machine, generating code with no optimisation."""
+    """A target machine for this computer, which generates code with no optimisation."""
     llvmlite.initialize_native_target()
     llvmlite.initialize_native_asmprinter()
     llvmlite.initialize_native_asmparser()
@@ -21,9 +21,9 @@ def run(manager: llvmlite.ModulePassManager, module: llvmlite.ModuleRef) -> None
 
 
 def refprune(ir: str, parameters: str) -> str:
-    """The module without the reference counts that cancel. Prints how many each rule took.
+    """Remove the reference counts that cancel out, and print how many each rule removed.
 
-    All the subpasses run, or else those that are named; less any that are named with "no-".
+    If `parameters` names subpasses, only those run. One that is named with "no-" does not.
     """
     words = parameters.split(";")
     wanted = [name for name in _SUBPASSES if name in words] or _SUBPASSES

@@ -22,6 +22,7 @@ def adopt_orphans() -> None:
 
 
 def _children() -> Iterator[int]:
+    """Yield the ids of this process's children."""
     for status in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
             # The program's name, in brackets, is followed by its state and its parent.

@@ -24,7 +24,7 @@ ASK_THE_DOCTOR = "Run `passexplorer doctor`, which says how to mend it."
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a job left behind."""
+    """How a job ended, with its result, its log and what it printed."""
 
     code: int | None  # minus the signal that killed it; None if it ran out of time
     result: bytes
@@ -35,7 +35,7 @@ class Outcome:
 
     @property
     def is_done(self) -> bool:
-        """Whether it was a run of a pipeline, and did all that was asked."""
+        """Whether the job was a run of a pipeline that did all that was asked."""
         return len(self.log[DoneRow]) > 0
 
     @property
@@ -46,7 +46,7 @@ class Outcome:
 
     @property
     def failure_detail(self) -> str:
-        """What goes with that cause."""
+        """The text that our LLVM logged with the cause of its fatal error."""
         return str(self.log.strings[self.log[FailureRow]["detail"][0]])
 
     @property
@@ -88,7 +88,7 @@ class Outcome:
         return f"{what}:\n{words}" if words else f"{what}."
 
     def stack_lines(self) -> str:
-        """What ends the message for a crash, led by a line break; or "" if it would not help."""
+        """A line break and the stack, to end a crash's message with, or "" if it would not help."""
         is_telling = not self.limit_passed and self.failure != Cause.BROKEN_IR
         return f"\n{self.stack.text}" if self.stack and is_telling else ""
 

@@ -28,7 +28,7 @@ class OverlayEntry(NamedTuple):
 
 
 class View(NamedTuple):
-    """How a process sees its surroundings. The default is as they are, and leaves no trace."""
+    """The files and variables that a process sees. By default, it sees the real ones."""
 
     entries: tuple[OverlayEntry, ...] = ()
     # Variables that differ from the kernel's. None is one that is not set.
@@ -55,6 +55,7 @@ def entry_path(path: str | Path) -> str:
 
 
 def _fill(overlay: Path, entries: Iterable[OverlayEntry]) -> None:
+    """Create these entries in an overlay folder. A named pipe marks a file as absent."""
     latest = {entry.path: entry for entry in entries}
     # A header that is reached by a link too must stay one file, or #pragma once would fail.
     written: dict[tuple[str, bytes], Path] = {}
@@ -77,6 +78,7 @@ def _fill(overlay: Path, entries: Iterable[OverlayEntry]) -> None:
 
 
 def _overlay_of(view: View, temporary_folder: Path) -> Path:
+    """The folder that holds a view's overlay."""
     return Path(view.lasting_overlay or temporary_folder / "overlay").resolve()
 
 

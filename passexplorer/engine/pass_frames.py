@@ -9,9 +9,9 @@ from passexplorer.engine import llvm
 from passexplorer.engine.stack import Frame, names_of
 from passexplorer.ir.source_names import split_title, without_templates
 
-# Those that only tell us of the edit.
+# The frames of our own hooks, which only report the edit.
 _OURS = re.compile(r"px::(EditWatcher|CallStacks|withoutHooks|tell)|ValueHandleBase::")
-# Those that edit for any pass: the IR's own classes, builders, containers, and small helpers.
+# Frames that edit for any pass: the IR's own classes, builders, containers, and small helpers.
 _HELPERS = re.compile(
     r"""((Value|User|Use|Instruction|BasicBlock|Function|Module|GlobalValue|Constant\w*|PHINode
       |\w+Inst|UnaryInstruction|\w+aryOperator|CallBase|IRBuilder\w*|\w+Inserter|\w+Folder
@@ -28,12 +28,12 @@ _HELPERS = re.compile(
 
 
 def _unwrapped(symbol: str) -> str:
-    """A hook goes by the name of the function that it stands in front of."""
+    """The symbol of the function that a linker hook wraps, or else the symbol itself."""
     return symbol.removeprefix("__wrap_")
 
 
 def _short(title: str) -> str:
-    """As in GVNPass::PerformLoadPRE. A lambda goes by the function that it is in."""
+    """Shorten a demangled name, as to GVNPass::PerformLoadPRE. A lambda gets its function's."""
     name = split_title(title.replace("(anonymous namespace)::", ""))[0]
     # A compiler may have put a pass's whole `run` inside the class that LLVM wraps it in.
     if wrapped := re.search(r"detail::PassModel<[^,]*, ([\w:]+)", name):
@@ -44,12 +44,12 @@ def _short(title: str) -> str:
 
 
 def labels_of(frames: Iterable[Frame]) -> list[str]:
-    """A short name for each, or its place if its file has no name for it."""
-    own = tuple(frames)
-    named = names_of(own, lambda symbols: llvm.demangle([*map(_unwrapped, symbols)]))
+    """A short function name for each frame, or its file and offset if it has no symbol."""
+    all_frames = tuple(frames)
+    named = names_of(all_frames, lambda symbols: llvm.demangle([*map(_unwrapped, symbols)]))
     return [
         _short(names[0]) if names else f"{Path(frame.path).name}+{frame.offset:#x}"
-        for frame, names in zip(own, named, strict=True)
+        for frame, names in zip(all_frames, named, strict=True)
     ]
 
 

@@ -31,18 +31,21 @@ _MALLOC = {
 # A Python pass that goes through a set of names must do the same in every worker.
 _REPEATABLE = {"PYTHONHASHSEED": "0"}
 
-# Is told how many steps have finished. It may raise, which stops the job.
+# A callback that is told how many steps have finished. It may raise, which stops the job.
 Watcher = Callable[[int], None]
-# Is given a line that a job asks, and returns the line to answer with. It too may raise.
+# A callback that is given a job's one-line question, and returns the answer. It too may raise.
 Answer = Callable[[bytes], bytes]
 
 
 @dataclass(eq=False)
 class _Worker:
+    """A worker process, and the socket on which it is sent jobs."""
+
     process: "subprocess.Popen[bytes]"
     channel: socket.socket
 
     def stop(self) -> None:
+        """End the worker, and every process that it started."""
         _workers.discard(self)
         self.channel.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -58,25 +61,26 @@ _workers: set[_Worker] = set()
 
 
 def _start() -> _Worker:
-    ours, theirs = socket.socketpair()
-    with theirs, contextlib.ExitStack() as unless_started:
-        unless_started.callback(ours.close)
+    """Start a new worker process."""
+    kernel_end, worker_end = socket.socketpair()
+    with worker_end, contextlib.ExitStack() as unless_started:
+        unless_started.callback(kernel_end.close)
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "passexplorer.engine.worker", str(theirs.fileno())],
+            [sys.executable, "-P", "-m", "passexplorer.engine.worker", str(worker_end.fileno())],
             env={
                 **_MALLOC,
                 **os.environ,
                 **_REPEATABLE,
                 "PYTHONPATH": os.pathsep.join(_package_roots()),
             },
-            pass_fds=[theirs.fileno()],
+            pass_fds=[worker_end.fileno()],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             # Out of reach of the interrupt that Jupyter sends to the kernel's process group.
             start_new_session=True,
         )
         unless_started.pop_all()
-    worker = _Worker(process, ours)
+    worker = _Worker(process, kernel_end)
     _workers.add(worker)
     return worker
 
@@ -87,6 +91,7 @@ def _package_roots() -> list[str]:
 
 
 def _current_folder() -> str:
+    """The working folder, or "" if it has been deleted."""
     try:
         return os.getcwd()  # noqa: PTH109
     except FileNotFoundError:
@@ -112,12 +117,13 @@ def _borrowed_worker() -> Iterator[_Worker]:
 
 @atexit.register
 def _stop_all() -> None:
+    """Stop every worker, as the kernel exits."""
     for worker in list(_workers):
         worker.stop()
 
 
 def _disown_all() -> None:
-    """A forked copy of the kernel must not share its workers, nor keep them alive."""
+    """Forget the workers in a forked copy of the kernel, which must not use or keep them."""
     for worker in _workers:
         worker.channel.close()
         worker.process.returncode = 0
@@ -138,7 +144,10 @@ class _WorkerGoneError(Exception):
 
 @contextlib.contextmanager
 def _talking() -> Iterator[None]:
-    """Tells a lost worker from the same error in a watcher or an answer, which is the caller's."""
+    """Turn a `ConnectionError` in this block into `_WorkerGoneError`.
+
+    The same error from a watcher or an answer is the caller's, and is raised outside this block.
+    """
     try:
         yield
     except ConnectionError:
@@ -149,27 +158,29 @@ class _Questions:
     """A socket on which a job asks one line at a time."""
 
     def __init__(self, answer: Answer) -> None:
-        self.ours, self.theirs = socket.socketpair()
+        self.kernel_end, self.job_end = socket.socketpair()
         self._answer, self._read = answer, b""
 
     def hear(self) -> None:
         """Read what has come, and answer it if it is a whole line."""
-        self._read += self.ours.recv(4096)
+        self._read += self.kernel_end.recv(4096)
         if self._read.endswith(b"\n"):
             question, self._read = self._read[:-1], b""
-            self.ours.sendall(self._answer(question) + b"\n")
+            self.kernel_end.sendall(self._answer(question) + b"\n")
 
     def close(self) -> None:
-        self.ours.close()
-        self.theirs.close()
+        self.kernel_end.close()
+        self.job_end.close()
 
 
 def _wait(
     worker: _Worker, seconds: float, tick: Callable[[], None], questions: _Questions | None
 ) -> int:
+    """Wait for a job to end, answering its questions meanwhile, and return its exit code."""
     sockets = select.poll()
-    for each in [worker.channel, *([questions.ours] if questions else [])]:
-        sockets.register(each, select.POLLIN)
+    sockets.register(worker.channel, select.POLLIN)
+    if questions:
+        sockets.register(questions.kernel_end, select.POLLIN)
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         ready = dict(sockets.poll(TICK_SECONDS * 1000))
@@ -191,6 +202,7 @@ def _wait(
 
 
 def _demangle(names: list[str]) -> list[str]:
+    """Demangle names in a worker. If that fails, they are returned as they are."""
     outcome = call("passexplorer.engine.native", "demangle", names, doing="Naming a crash's stack")
     if outcome.code != 0:
         return names
@@ -234,15 +246,17 @@ def call(
                 pickle.dump(job, whole)
                 pickle.dump(arguments, whole)
             order.seek(0)
-            descriptors, questions = [file.fileno() for file in files], None
+            descriptors = [file.fileno() for file in files]
+            questions = None
             if answer:
                 questions = stack.enter_context(contextlib.closing(_Questions(answer)))
-                descriptors.append(questions.theirs.fileno())
+                descriptors.append(questions.job_end.fileno())
 
         report = stack.enter_context(progress(doing, unit))
 
         def tick() -> None:
-            report(finished := steps_finished(log_file.fileno()))
+            finished = steps_finished(log_file.fileno())
+            report(finished)
             if watcher:
                 watcher(finished)
 

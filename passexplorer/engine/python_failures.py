@@ -23,6 +23,7 @@ def limit_passed(detail: str) -> str | None:
 
 
 def _reason(detail: str) -> str:
+    """The end of a sentence that says how a pass failed: invalid IR, an exception or a limit."""
     failure = json.loads(detail)
     if "broken" in failure:
         lines = without_attachments(failure["broken"]).strip().splitlines()

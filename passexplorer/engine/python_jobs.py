@@ -44,7 +44,10 @@ class _Output(io.FileIO):
 
 
 def load(code: bytes) -> None:
-    """Before any pass runs, so that no step is charged for imports."""
+    """Unpickle the Python passes, and set up their time limit and their output.
+
+    This is called before any pass runs, so that no step's time includes imports.
+    """
     definitions, path, seconds, patience = pickle.loads(code)
     spare = min(seconds * _SPARE_SHARE, _MOST_SPARE_SECONDS)
     deadline = time.monotonic() - time.process_time() + seconds - spare
@@ -60,29 +63,34 @@ def load(code: bytes) -> None:
             _passes[word] = definition, problem
 
 
-def _own(frames: Iterable[tuple[FrameType, int]]) -> list[tuple[str, int, str]]:
-    """The user's frames, outermost first."""
+def _user_frames(frames: Iterable[tuple[FrameType, int]]) -> list[tuple[str, int, str]]:
+    """The file, line and function of each frame that is in the user's code."""
     places = ((frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in frames)
-    return [each for each in places if not each[0].startswith((_PACKAGE, "<frozen"))]
+    return [place for place in places if not place[0].startswith((_PACKAGE, "<frozen"))]
 
 
 def stack() -> list[str]:
-    """Those of the pass that is running, innermost first."""
-    return [f"{name}, line {line}" for _, line, name in _own(traceback.walk_stack(sys._getframe()))]  # noqa: SLF001
+    """The user's frames in the pass that is running, innermost first."""
+    frames = _user_frames(traceback.walk_stack(sys._getframe()))  # noqa: SLF001
+    return [f"{name}, line {line}" for _, line, name in frames]
 
 
 def _stop(frame: FrameType | None, **limit: float) -> None:
     """End the run for passing a limit. It does not raise, since the loop may catch everything."""
-    _ir.fail(json.dumps({"frames": _own(traceback.walk_stack(frame))[::-1], **limit}))
+    _ir.fail(json.dumps({"frames": _user_frames(traceback.walk_stack(frame))[::-1], **limit}))
 
 
 def _give_up(_: int, frame: FrameType | None) -> None:
+    """Handle the alarm signal, by ending the run for passing its time limit."""
     is_late = time.monotonic() >= _clock["deadline"]
     _stop(frame, seconds=_clock["seconds" if is_late else "patience"])
 
 
 def run(text: str, handle: int) -> str:
-    """Returns "", or the detail that engine/python_failures.py puts in words."""
+    """Run a Python pass on the IR with this handle, or on the module if the handle is negative.
+
+    Returns "" on success, and otherwise the detail that engine/python_failures.py puts in words.
+    """
     word, _, parameters = text.removesuffix(">").partition("<")
     definition, function = _passes[word]
     left = min(_clock["deadline"] - time.monotonic(), _clock["patience"])
@@ -90,12 +98,14 @@ def run(text: str, handle: int) -> str:
     try:
         if isinstance(function, Exception):
             raise function
-        arguments = definition.arguments([each for each in parameters.split(";") if each])
+        arguments = definition.arguments(
+            [parameter for parameter in parameters.split(";") if parameter]
+        )
         function(_objects.module if handle < 0 else _objects.of(handle), **arguments)
     except BaseException as problem:
         words = "".join(traceback.format_exception_only(problem)).rstrip()
         return json.dumps(
-            {"frames": _own(traceback.walk_tb(problem.__traceback__)), "error": words}
+            {"frames": _user_frames(traceback.walk_tb(problem.__traceback__)), "error": words}
         )
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)

@@ -14,11 +14,13 @@ _ELSEWHERE = "name another in TMPDIR before the kernel starts"
 
 
 def _ulimit(kind: int) -> float:
+    """The soft limit on a resource, which is infinite if there is none."""
     soft = resource.getrlimit(kind)[0]
     return float("inf") if soft == resource.RLIM_INFINITY else soft
 
 
 def _in_words(number: int | None) -> str:
+    """The message for an errno that means the machine is short of something, or else ""."""
     folder = tempfile.tempdir or "of this machine"
     if number in (errno.ENOSPC, errno.EDQUOT):
         return f"The temporary folder {folder} is full. Make room there, or {_ELSEWHERE}."
@@ -36,13 +38,16 @@ def _in_words(number: int | None) -> str:
 
 
 def shortage(number: int | None) -> RunError | None:
-    """The error for an errno that came of a temporary file, a socket or a new process."""
+    """The error to raise if an errno means the machine is short of something, or else None."""
     return RunError(words) if (words := _in_words(number)) else None
 
 
 @contextlib.contextmanager
 def explained() -> Iterator[None]:
-    """For work that makes only temporary files, sockets and processes."""
+    """Turn an `OSError` that means the machine is short of something into a `RunError`.
+
+    Use it only around work that makes nothing but temporary files, sockets and processes.
+    """
     try:
         yield
     except OSError as problem:

@@ -1,4 +1,4 @@
-"""The stack of a crash, which native/driver/CrashStack.h writes, in words."""
+"""Reads the stack that native/driver/CrashStack.h writes at a crash, and formats it."""
 
 import functools
 import os
@@ -12,7 +12,7 @@ from passexplorer.engine import elf
 from passexplorer.support.markup import counted
 
 MOST_LINES = 40
-# Of the frames that a recursion goes through each time.
+# The most frames that one turn of a recursion may have, for it to be shown only once.
 _LONGEST_CYCLE = 12
 _MOST_ALIASES = 3
 # How many of the innermost frames tell one crash from another.
@@ -26,40 +26,44 @@ Demangler = Callable[[list[str]], list[str]]
 
 
 class Frame(NamedTuple):
-    """A place in a file's code or, with no path, an address."""
+    """A stack frame, as an offset in a file's code or, if there is no path, as an address."""
 
     path: str
     offset: int
 
 
 def _label(frame: Frame, names: list[str]) -> str:
+    """The text for one frame: its function's names, or else its file and offset."""
     if not names:
         return f"{Path(frame.path).name}+{frame.offset:#x}" if frame.path else f"{frame.offset:#x}"
     # A linker may fold functions with the same code into one.
     rest = len(names) - _MOST_ALIASES
-    return " or ".join([*names[:_MOST_ALIASES], *[counted(rest, "other")] * (rest > 0)])
+    shown = names[:_MOST_ALIASES]
+    if rest > 0:
+        shown.append(counted(rest, "other"))
+    return " or ".join(shown)
 
 
 def names_of(frames: Sequence[Frame], demangle: Demangler) -> list[list[str]]:
-    """What each frame's function is called: nothing, if its file does not say."""
+    """The demangled names of each frame's function. A frame with no symbol has none."""
     symbols = {
-        path: elf.symbols_at(path, {each.offset for each in frames if each.path == path})
-        for path in {each.path for each in frames if each.path}
+        path: elf.symbols_at(path, {frame.offset for frame in frames if frame.path == path})
+        for path in {frame.path for frame in frames if frame.path}
     }
     mangled = [symbols.get(path, {}).get(offset, []) for path, offset in frames]
-    distinct = sorted({name for own in mangled for name in own})
+    distinct = sorted({name for aliases in mangled for name in aliases})
     plain = dict(zip(distinct, demangle(distinct), strict=True))
-    return [sorted({plain[name] for name in own}) for own in mangled]
+    return [sorted({plain[name] for name in aliases}) for aliases in mangled]
 
 
 def _function_at(frame: Frame) -> tuple[str, ...]:
-    """Its symbols, or the place itself if it has none."""
+    """The symbols of a frame's function, or its file and offset if it has none."""
     symbols = elf.symbols_at(frame.path, [frame.offset]).get(frame.offset)
     return tuple(sorted(set(symbols or [_label(frame, [])])))
 
 
 def _recursion(labels: list[str], at: int) -> tuple[int, int]:
-    """The length of a cycle that starts here and comes three times or more, and how often."""
+    """The length and count of a cycle that starts at `at` and repeats 3 times, or else (1, 1)."""
     for length in range(1, _LONGEST_CYCLE + 1):
         cycle, times = labels[at : at + length], 1
         while labels[at + times * length : at + (times + 1) * length] == cycle:
@@ -70,7 +74,7 @@ def _recursion(labels: list[str], at: int) -> tuple[int, int]:
 
 
 def _lines(labels: list[str]) -> Iterator[tuple[str, int]]:
-    """Each line, and how many frames have been told of with it."""
+    """Yield each line of a stack's text, with the number of frames covered so far."""
     at = 0
     while at < len(labels):
         length, times = _recursion(labels, at)
@@ -93,19 +97,21 @@ class Stack:
 
     @functools.cached_property
     def names(self) -> list[list[str]]:
-        """See `names_of`."""
+        """The demangled names of each frame's function, looked up once."""
         return names_of(self.frames, self.demangle)
 
     @property
     def innermost_functions(self) -> list[tuple[str, ...]]:
-        """The function that crashed and its nearest callers, outside the C library.
+        """The symbols of the function that crashed and its nearest callers, outside libc.
 
-        Each is given by its symbols. An overflow ends wherever the room does, so it has none.
+        The list is empty for a stack overflow, which may end in any function.
         """
-        own = [each for each in self.frames if not Path(each.path).name.startswith("libc.")]
+        outside_libc = [
+            frame for frame in self.frames if not Path(frame.path).name.startswith("libc.")
+        ]
         if (self.depth or 0) > _OVERFLOW_DEPTH:
             return []
-        return [_function_at(frame) for frame in own[:_NEAR_FRAMES]]
+        return [_function_at(frame) for frame in outside_libc[:_NEAR_FRAMES]]
 
     @functools.cached_property
     def text(self) -> str:
@@ -115,13 +121,14 @@ class Stack:
         is_whole = self.depth == len(labels)
         shown = list(_lines(labels[: of_llvm[-1] + 1] if of_llvm and is_whole else labels))
         del shown[MOST_LINES:]
-        lines, told = [line for line, _ in shown], shown[-1][1] if shown else 0
+        lines = [line for line, _ in shown]
+        covered = shown[-1][1] if shown else 0
         if self.depth is None:
             lines.append(
                 "(Any frames beyond are left out: the stack could not be read to its end.)"
             )
-        elif self.depth > told:
-            lines.append(f"({counted(self.depth - told, 'outer frame')} left out.)")
+        elif self.depth > covered:
+            lines.append(f"({counted(self.depth - covered, 'outer frame')} left out.)")
         return "\n  ".join(["Stack, innermost first:", *lines])
 
 

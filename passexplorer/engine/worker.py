@@ -55,12 +55,14 @@ class Job(NamedTuple):
 
 
 def _unpickle(descriptor: int) -> Any:
+    """Read the next pickled object from an open file."""
     # Unbuffered, so that the next pickle is still there to read.
     with open(descriptor, "rb", buffering=0, closefd=False) as file:
         return pickle.load(file)
 
 
 def _confine(job: Job, scratch: str) -> None:
+    """Give this process the job's environment, folder, limits and access to files."""
     os.environ.clear()
     os.environ.update(job.environment, TMPDIR=scratch)
     os.chdir(job.folder or scratch)
@@ -82,14 +84,15 @@ def _confine(job: Job, scratch: str) -> None:
 
 
 def _child(job: Job, function: Callable[..., object], files: list[int], scratch: str) -> NoReturn:
+    """Run a job in the forked child, write its result or exception, and exit."""
     order, result, log, output, *questions = files
     code = 1
     try:
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.dup2(log, LOG_FD)
-        for each in questions:
-            os.dup2(each, QUESTIONS_FD)
+        for descriptor in questions:
+            os.dup2(descriptor, QUESTIONS_FD)
         # They may be large, so the worker itself never holds them.
         arguments = _unpickle(order)
         _confine(job, scratch)
@@ -111,15 +114,18 @@ def _child(job: Job, function: Callable[..., object], files: list[int], scratch:
 
 
 def _wait_for(watch: int, kernel: socket.socket) -> bool:
-    """Whether the child ended before the kernel gave up. select() fails past 1,024 files."""
+    """Wait for the child to end, and return False if the kernel gives up first.
+
+    This uses poll(), since select() fails past 1,024 files.
+    """
     waiting = select.poll()
-    for each in (watch, kernel):
-        waiting.register(each, select.POLLIN)
+    for source in (watch, kernel):
+        waiting.register(source, select.POLLIN)
     return watch in dict(waiting.poll())
 
 
 def _serve_one(kernel: socket.socket, files: list[int]) -> int:
-    """Raises OSError if the machine is short of something."""
+    """Run one job, and return its exit code. Raises `OSError` if the machine lacks resources."""
     job: Job = _unpickle(files[0])
     try:
         for name in job.needs:

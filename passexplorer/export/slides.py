@@ -17,20 +17,21 @@ from passexplorer.tasks.progress import progress, tick
 
 
 def _cfg(state: ModuleOfRun, entities: set[int]) -> Graph:
-    for each in state.history.states(sorted(entities), state.version):
-        if each.is_defined:
-            blocks = state.history.listing(each).blocks
-            return structure.graph_of("cfg", each.name, blocks, names_only=False)
+    """The CFG of whichever of these functions is defined at a point, or else an empty graph."""
+    for function in state.history.states(sorted(entities), state.version):
+        if function.is_defined:
+            blocks = state.history.listing(function).blocks
+            return structure.graph_of("cfg", function.name, blocks, names_only=False)
     return Graph("", [], [])
 
 
 def _pages(
     run: RecordedRun, name: str, numbers: list[int], *, names_only: bool
 ) -> Iterator[tuple[str, Graph]]:
-    """Each page's caption and graph."""
+    """Yield a caption and a graph for the start, and for each step that changes the CFG."""
     # A pass may rename a function, or hand its name and its blocks to a new one.
     states = run.history.between(0, int(run.data.steps["version_after"].max(initial=1)))
-    entities = {each.entity for each in states if each.name == name}
+    entities = {state.entity for state in states if state.name == name}
     title = in_words(name)
 
     def compared(old: Graph, new: Graph) -> Graph:
@@ -41,14 +42,14 @@ def _pages(
         yield f"{title} {start.when}", compared(first, first)
     for step in map(run.data.step, numbers):
         tick()
-        if not any(
-            each.entity in entities for each in run.history.between(step.before, step.after)
-        ):
+        changed = run.history.between(step.before, step.after)
+        if not any(state.entity in entities for state in changed):
             continue
         sides = ModuleState.before(run, step.number), ModuleState.after(run, step.number)
         graph = compared(*(_cfg(side, entities) for side in sides))
         nodes, edges = graph.parts
-        if {each.change for each in nodes} - {"same"} or {each.change for each in edges} - {"same"}:
+        changes = {node.change for node in nodes} | {edge.change for edge in edges}
+        if changes - {"same"}:
             yield f"{title}, step {step.number}: {step.name}", graph
 
 
@@ -60,7 +61,7 @@ def save(
     *,
     names_only: bool,
 ) -> None:
-    """See `Trace.to_pdf`."""
+    """Write a PDF with a page for each of these steps that changes a function's CFG."""
     saving.format_of(path, "A range of steps", ["pdf"])
     if len(run.data.steps) and not numbers:
         raise InputError("steps is empty. Give some, as in trace[10:40], or leave it out for all.")

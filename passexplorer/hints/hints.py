@@ -87,6 +87,7 @@ def _has_functions(run: Execution) -> bool:
 
 
 def _find_hints(recorded: RecordedRun) -> list[Hint]:
+    """Return the quick hints and, for a native run, those that take trial runs."""
     hints = quick_hints(recorded)
     if not isinstance(recorded.runner, NativeRunner):
         return hints

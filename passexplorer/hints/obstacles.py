@@ -155,6 +155,7 @@ def _unrotated(run: Execution) -> Iterator[_Suspect]:
     """Suspect loops that are not rotated before the first pass that works on loops."""
 
     def wants_rotation(name: str) -> bool:
+        """Return whether the pass with this name works better on rotated loops."""
         scopes = (entry.scope for entry in run.plan.registry.find(name))
         runs_on_loops = any(scope.startswith("loop") for scope in scopes)
         is_about_loops = name.startswith("loop-") or runs_on_loops
@@ -245,6 +246,7 @@ def _confirm(run: Execution, suspects: list[_Suspect]) -> Iterator[tuple[_Suspec
 
     @functools.cache
     def effects_with(*fixed: _Suspect) -> Counter[tuple[str, ...]]:
+        """Return what the passes achieve in a run that has these suspects fixed."""
         if not fixed and settings == run.settings:
             return _effects(run, remarks_of(run), passes)
         inputs = run.runner.input, settings

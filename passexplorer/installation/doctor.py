@@ -75,6 +75,7 @@ def _try_edits() -> str:
 
 
 def _try_memory_limit() -> str:
+    """Check that a job is stopped when it passes its memory limit."""
     outcome = pool.call(
         "builtins", "eval", "len(bytearray(2**28))", limits=px.Limits(memory_mb=128)
     )
@@ -83,6 +84,7 @@ def _try_memory_limit() -> str:
 
 
 def _try_confinement() -> str:
+    """Check that a confined job cannot write outside its own folder."""
     _require(
         confinement.is_available(),
         "This kernel has no Landlock, so nothing stops a statically linked compiler from writing.",
@@ -118,6 +120,7 @@ def _find_llvm_tool(name: str) -> str:
 
 
 def _try_plugins() -> str:
+    """Check that LLVM's headers for pass plugins compile, and return llvm-config's path."""
     config = _find_llvm_tool("llvm-config")
     _require(shutil.which("c++"), "There is no c++.")
     flags = subprocess.check_output([config, "--cxxflags"], text=True).split()
@@ -131,6 +134,7 @@ def _try_plugins() -> str:
 
 
 def _try_jupyter() -> str:
+    """Check that a Jupyter front end has the widget extensions, and return the front ends."""
     front_ends = [
         name for name in ("jupyterlab", "notebook", "voila") if importlib.util.find_spec(name)
     ]
@@ -144,6 +148,7 @@ def _try_jupyter() -> str:
 
 
 def _try_numba() -> str:
+    """Check that a Numba function can be loaded, and return Numba's version."""
     _require(importlib.util.find_spec("numba"), "It is not installed.")
     import numba
 

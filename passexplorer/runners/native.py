@@ -132,6 +132,7 @@ class NativeRunner(ProgramRunner):
         return trace_data(outcome, self.input, self.plan, self.opt_command)
 
     def _record(self, detector: recorder.Detector, watcher: Watcher) -> "Execution":
+        """Record the run with one detector of changes. Raises if LLVM refuses the pipeline."""
         digests, limits = digests_of_files(self.plan), self.settings.limits
         runner, outcome = self.run_first_job(
             lambda runner: recorder.record(detector.applied_to(runner.request()), limits, watcher)

@@ -26,6 +26,7 @@ _NEEDS = {
 
 
 def _was_given_broken_ir(run: Execution) -> bool:
+    """Return whether the last module that a failed run recorded fails LLVM's verifier."""
     try:
         module = Trace(run).final.module.encode()
         llvm.check(Request(ir=module), run.settings.limits).value("Verifying")
@@ -48,6 +49,7 @@ def _rerun_with_verify_each(run: Execution, watcher: Watcher | None) -> Executio
 
 
 def _advice(run: Execution, name: str) -> str:
+    """Return a line of advice to add when this pass fails, or "" if there is none."""
     if run.plan.on_mir and not run.settings.codegen and not run.outcome.limit_passed:
         return "\nA machine pass may do this when it is given code from the wrong stage."
     if name in _NEEDS:
@@ -58,6 +60,7 @@ def _advice(run: Execution, name: str) -> str:
 
 
 def _what_happened(run: Execution) -> str:
+    """Return a message that names the step at which a run failed, and says why it did."""
     data, finished = run.data, len(run.data.steps)
     printed_from = data.printed_before(finished)
     if (step := data.failing_step) is None:

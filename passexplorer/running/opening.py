@@ -16,7 +16,7 @@ _OF_LOGS = (".log", ".txt", ".err", ".out")
 
 
 def reader_of(what: object) -> Callable[[Path], Trace] | None:
-    """`read_trace` or `read_log`, for the path of a file that one of them reads."""
+    """The function that reads this path, `read_trace` or `read_log`, or None for a program."""
     if not isinstance(what, str | os.PathLike):
         return None
     # Unlike Path's, these take any text at all.

@@ -26,6 +26,7 @@ from passexplorer.trace.trace import Trace
 
 
 def _check_skips(data: TraceData) -> None:
+    """Raise `PipelineError` if `skip` names a step that is missing or cannot be skipped."""
     count = len(data.steps)
     for number in data.switched_off:
         if number >= count:

@@ -48,6 +48,7 @@ _TABLES: dict[str, np.dtype[Any]] = {
 
 
 def _add(archive: zipfile.ZipFile, name: str, contents: bytes) -> None:
+    """Write one member of the archive, in pieces so that saving can be interrupted."""
     with archive.open(name, "w", force_zip64=True) as member:
         for start in range(0, len(contents), _PIECE):
             member.write(contents[start : start + _PIECE])
@@ -58,7 +59,7 @@ def write(
     file: BinaryIO, data: TraceData, headers: Sequence[tuple[str, str]], inputs: SavedInputs | None
 ) -> None:
     """Write the data, each header's path and text, and any inputs with which to run it again."""
-    fields = {each.name: getattr(data, each.name) for each in dataclasses.fields(data)}
+    fields = {field.name: getattr(data, field.name) for field in dataclasses.fields(data)}
     del fields["made_from"], fields["compiled_files"], fields["received"]
     fields["has_times"] = bool((data.steps["nanoseconds"] != UNKNOWN_TIME).any())
     fields["output"] = np.frombuffer(data.output, np.uint8)
@@ -84,16 +85,18 @@ def is_archive(path: Path) -> bool:
     """Whether a file is named as a saved trace, or starts as one."""
     try:
         with path.open("rb") as file:
-            return path.suffix == EXTENSION or _starts_as_one(file.read(64))
+            return path.suffix == EXTENSION or _starts_as_saved_trace(file.read(64))
     except OSError as problem:
         raise InputError(f"{printable(path)} cannot be read: {problem.strerror}.") from None
 
 
-def _starts_as_one(start: bytes) -> bool:
+def _starts_as_saved_trace(start: bytes) -> bool:
+    """Whether a file's first bytes are those of a saved trace."""
     return start.startswith(b"PK\3\4") and _INDEX.encode() in start
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytearray:
+    """Read one member of the archive, in pieces so that reading can be interrupted."""
     contents = bytearray()
     with archive.open(name) as member:
         while piece := member.read(_PIECE):
@@ -103,19 +106,21 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytearray:
 
 
 def _items(value: object) -> tuple[Any, ...]:
-    """The items of what must be a list."""
+    """A list from the JSON index, as a tuple. Raises `TypeError` for any other value."""
     if not isinstance(value, list):
         raise TypeError(f"a {type(value).__name__} stands for a list")
     return tuple(value)
 
 
 def _remark(row: list[Any]) -> Remark:
+    """Rebuild a remark from its row in the JSON index."""
     *columns, arguments = row
     return Remark._make([*columns, tuple(map(RemarkArgument._make, _items(arguments)))])
 
 
 def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, SavedInputs | None]:
-    if sum(each.file_size for each in archive.infolist()) > MOST_BYTES:
+    """Read and check an open archive's trace, and any inputs for running it again."""
+    if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
         raise InputError(f"{printable(path)} unpacks past the limit of {MOST_BYTES // 2**30} GB.")
     if {member.compress_type for member in archive.infolist()} - _COMPRESSIONS:
         raise ValueError("it is packed by a method other than deflate")
@@ -145,7 +150,8 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, SavedInp
         printable(path.name), headers, printable(Path(fields["path"]).parent)
     )
     fields |= {"made_from": (str(path.resolve()),), "compiled_files": ()}
-    checking.check(data := TraceData(**fields))
+    data = TraceData(**fields)
+    checking.check(data)
     if run is None:
         return data, None
     settings, compiler, types = run["settings"], run["compiler"], run.get("types", "")
@@ -161,7 +167,10 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, SavedInp
 
 
 def read(path: Path) -> tuple[TraceData, SavedInputs | None]:
-    """Raises `InputError` for a file that is missing, cut off, damaged or newer."""
+    """Read a saved trace's data, and any inputs for running it again.
+
+    Raises `InputError` for a file that is missing, cut off, damaged or newer.
+    """
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{printable(path)} is not a regular file.")
@@ -173,7 +182,7 @@ def read(path: Path) -> tuple[TraceData, SavedInputs | None]:
         if not start or (len(start) < 64 and start.startswith(b"PK"[: len(start)])):
             raise InputError(f"{printable(path)} is {'cut off' if start else 'empty'}.")
         if not zipfile.is_zipfile(file):
-            if _starts_as_one(start):
+            if _starts_as_saved_trace(start):
                 raise InputError(
                     f"{printable(path)} is cut off: its end is missing. Copy it again."
                 )
@@ -182,7 +191,7 @@ def read(path: Path) -> tuple[TraceData, SavedInputs | None]:
             )
         try:
             with zipfile.ZipFile(file) as archive:
-                if _INDEX not in archive.namelist() and not _starts_as_one(start):
+                if _INDEX not in archive.namelist() and not _starts_as_saved_trace(start):
                     raise InputError(f"{printable(path)} is not a saved trace.")
                 return _contents(archive, path)
         except (

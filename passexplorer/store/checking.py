@@ -23,22 +23,25 @@ _WITH_BODIES = (Kind.DEFINITION, Kind.MACHINE)
 
 
 def _require(condition: object, problem: str) -> None:
-    """`condition` may be an array, all of which must be true."""
+    """Raise `ValueError(problem)` unless a condition, or every item of an array, is true."""
     if not np.all(condition):  # type: ignore[call-overload]
         raise ValueError(problem)
     tick()
 
 
 def _require_types(values: Iterable[object], what: str, *types: type) -> None:
+    """Raise unless each value has exactly one of these types."""
     _require(set(map(type, values)) <= set(types), f"{what} has a value of the wrong type")
 
 
 def _is_sorted(numbers: Rows) -> Rows:
+    """For each number after the first, whether it is at least the one before."""
     is_in_order: Rows = numbers[1:] >= numbers[:-1]
     return is_in_order
 
 
 def _check_fields(data: TraceData) -> None:
+    """Check the types and values of the fields that are not tables."""
     for name, kind in TraceData.__annotations__.items():
         if kind in (str, bool, int):
             _require_types([getattr(data, name)], name, kind)
@@ -68,6 +71,7 @@ def _check_columns(rows: Sequence[Remark] | Sequence[RemarkArgument]) -> None:
 
 
 def _check_remarks(remarks: Sequence[Remark], step_count: int) -> None:
+    """Check that each remark is well formed, and is from a step that exists."""
     _check_columns(remarks)
     _check_columns([argument for remark in remarks for argument in remark.arguments])
     kinds = {kind.name.lower() for kind in RemarkKind}
@@ -77,6 +81,7 @@ def _check_remarks(remarks: Sequence[Remark], step_count: int) -> None:
 
 
 def _check_strings(data: TraceData) -> None:
+    """Check that every string that a table refers to exists."""
     columns = [data.members["function"], data.analyses["name"], data.deltas["name"]]
     columns += [data.nodes["name"], data.replacements["text"]]
     for rows in (data.steps, data.unfinished):
@@ -86,6 +91,7 @@ def _check_strings(data: TraceData) -> None:
 
 
 def _check_steps(data: TraceData) -> None:
+    """Check each step's scope, flags, versions, time and share of the output."""
     steps, begun = data.steps, np.concatenate([data.steps, data.unfinished])
     newest = int(data.deltas["version"][-1])
     _require(begun["scope"] < len(SCOPES), "a step has no known scope")
@@ -106,6 +112,7 @@ def _check_steps(data: TraceData) -> None:
 
 
 def _check_documents(data: TraceData) -> None:
+    """Check that the documents are of known kinds, in order, and all present."""
     documents = data.documents
     _require(documents["kind"] < len(Document), "a document is of no known kind")
     _require(_is_sorted(documents["end"]), "the documents are out of order")
@@ -116,6 +123,7 @@ def _check_documents(data: TraceData) -> None:
 
 
 def _check_deltas(data: TraceData) -> None:
+    """Check that the deltas are in order, and that all their nodes are present."""
     deltas, nodes = data.deltas, data.nodes
     _require(len(deltas) and deltas["version"][0] == 1, "it has no input")
     _require(_is_sorted(deltas["version"]), "the versions are out of order")
@@ -139,11 +147,13 @@ def _check_deltas(data: TraceData) -> None:
 
 
 def _keys(high: Rows, low: Rows) -> Rows:
+    """Combine two columns of 32-bit numbers into one column of 64-bit keys."""
     keys: Rows = high.astype(np.int64) << 32 | low.astype(np.int64)
     return keys
 
 
 def _is_among(wanted: Rows, sorted_keys: Rows) -> Rows:
+    """For each wanted key, whether it is one of the sorted keys."""
     is_there: Rows = np.append(sorted_keys, -1)[sorted_keys.searchsorted(wanted)] == wanted
     return is_there
 

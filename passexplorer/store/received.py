@@ -15,7 +15,7 @@ _SIGNS_OF_A_DENIED_READ = ("Permission denied", "Could not find inc", "file not 
 
 
 def as_sent(path: str) -> str:
-    """One spelling for a header's path, whether the sender's compiler or ours named it."""
+    """A header's path as the sender had it, whether their compiler or ours named it."""
     return os.path.normpath(path.rpartition(HEADERS_ROOT)[2])
 
 

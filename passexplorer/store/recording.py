@@ -51,7 +51,8 @@ class Recording:
     @functools.cached_property
     def summary(self) -> str:
         """How many steps ran, how many changed the IR, and whether the run failed."""
-        steps, failed = self.data.steps, "" if self.data.is_complete else ", then it failed"
+        steps = self.data.steps
+        failed = "" if self.data.is_complete else ", then it failed"
         changed = int(steps["changed"].sum())
         return f"{counted(len(steps), 'step')}, {changed:,} of which changed the IR{failed}"
 

@@ -13,11 +13,11 @@ Rows = npt.NDArray[Any]
 
 @functools.cache
 def dtype_of(table: type) -> np.dtype[Any]:
-    """A row of one of `schema.TABLES`."""
+    """The NumPy type for a row of one of `schema.TABLES`."""
     return np.dtype([(name, code) for name, _, code in schema.fields_of(table)])
 
 
 def slices(ends: Rows) -> list[slice]:
-    """The stretch that each row has of a table of bytes, given where each ends."""
+    """The slice of a byte table that each row owns, given where each row's bytes end."""
     listed = ends.tolist()
     return list(map(slice, [0, *listed], listed))

@@ -23,15 +23,17 @@ class _Rule(NamedTuple):
 
 
 def _is_name(argument: object) -> bool:
-    """An unnamed function or value goes by its number, and an IR object by its own name."""
+    """Whether an argument can name a function or value: text, a number or an IR object."""
     return isinstance(argument, str | Integral | Value)
 
 
 def _is_switch(argument: object) -> bool:
+    """Whether an argument can stand for True or False."""
     return argument is None or isinstance(argument, Integral | np.bool_)
 
 
 def _is_collection(argument: object) -> bool:
+    """Whether an argument is iterable, and is not text."""
     return np.iterable(argument) and not isinstance(argument, str | bytes)
 
 
@@ -53,9 +55,18 @@ _RULES: dict[object, _Rule] = {
 
 
 def _with_checks(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a method so that it checks each argument whose annotation has a rule."""
     parameters = inspect.signature(method).parameters.values()
-    rules = {p.name: _RULES[p.annotation] for p in parameters if p.annotation in _RULES}
-    positional = [p.name for p in parameters if p.kind == p.POSITIONAL_OR_KEYWORD]
+    rules = {
+        parameter.name: _RULES[parameter.annotation]
+        for parameter in parameters
+        if parameter.annotation in _RULES
+    }
+    positional = [
+        parameter.name
+        for parameter in parameters
+        if parameter.kind == parameter.POSITIONAL_OR_KEYWORD
+    ]
 
     @functools.wraps(method)
     def checked(*args: object, **keywords: object) -> object:

@@ -18,7 +18,8 @@ class PendingResults:
 
     def add(self, step_number: int, functions: Collection[str]) -> None:
         """Note that a step has ended on these functions, or on the module if there are none."""
-        self.last_steps.update(dict.fromkeys(functions or [None], step_number))
+        for function in functions or (None,):
+            self.last_steps[function] = step_number
 
     def slot_for(
         self, function: str | None, slot: int, step_count: int, *, has_unseen_changes: bool

@@ -110,6 +110,7 @@ def dumps_in(chunks: Iterable[str]) -> Iterator[Dump]:
     pattern = _pattern_of("")
 
     def finished(*, is_last: bool) -> Dump:
+        """The dump that has been collected so far, without the prefix on its lines."""
         text = "".join(parts)
         # A legacy pass may go on in the banner's own line.
         text = text if text.startswith("\n") else f"\n{text}"
