@@ -19,13 +19,13 @@ from passexplorer.hints.hints import hint_texts
 from passexplorer.installation import doctor
 from passexplorer.pipeline.registry import search
 from passexplorer.pipeline.settings import Settings
-from passexplorer.programs.command_lines import is_command
 from passexplorer.programs.loading import load_within
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of
 from passexplorer.running.run import trace_of
 from passexplorer.support import files
 from passexplorer.support.arguments import Joined, Once
+from passexplorer.toolchains.table import is_command
 from passexplorer.viewer.page import PAGE, write_page
 
 _COURSE_FOLDER = Path("passexplorer-course")

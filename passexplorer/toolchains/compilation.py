@@ -188,8 +188,3 @@ class FrontEndOutput:
     def command(self) -> Compilation:  # OLD NAME
         """The same as `compilation`."""
         return self.compilation
-
-    @property
-    def text(self) -> bytes:  # OLD NAME
-        """The same as `compilation.text`."""
-        return self.compilation.text
