@@ -11,7 +11,6 @@ from real_code import real
 
 import passexplorer as px
 from passexplorer.analysis.structure import NOT_IN_LOG
-from passexplorer.graphs.graph import parts_of
 
 UNSWITCHED = """
 void f(int *a, int n, int flag) {
@@ -89,7 +88,7 @@ def test_a_gap_is_drawn_and_has_no_dominators(tmp_path):
     trace = logged("unswitched", "O3", CHANGED, tmp_path, has_names=True)
     step = next(step for step in trace if step.name == "loop-unroll-full" and step.changed)
     assert "Not in the log: where this block leads after loop-unroll-full" in step.diff().text
-    nodes, edges = parts_of(step.after.cfg("g"))
+    nodes, edges = step.after.cfg("g").parts
     assert nodes[-1].name == NOT_IN_LOG
     assert all(len(nodes) - 1 in (edge.source, edge.target) for edge in edges)
     for ask in (step.after.domtree, step.after.loops):
