@@ -90,6 +90,12 @@ def test_facts_of_real_code_are_those_of_a_replay(name):
     _check_aliasing(real_trace(name), 4)
 
 
+def _in_any_order(printout):
+    """Addresses and attribute groups' numbers vary, and some printers sort by address or name."""
+    lines = re.sub(r"0x[0-9a-f]+|#\d+|,", "", printout).splitlines()
+    return sorted(sorted(line.split()) for line in lines)
+
+
 @pytest.mark.matrix
 @pytest.mark.parametrize("name", sorted(analyses.LOCAL_PRINTERS))
 def test_a_local_printer_says_of_an_excerpt_what_it_does_of_the_module(name):
@@ -97,8 +103,7 @@ def test_a_local_printer_says_of_an_excerpt_what_it_does_of_the_module(name):
     step = [step for step in trace if step.name == "licm" and step.changed][-1]
     asked = step.after.state, analyses._find_printer(trace.recording, name), step.function
     texts = analyses._print_from_recording(*asked), analyses._print_with_lent_names(*asked)
-    # Addresses, and the numbers of attribute groups, differ from one module to the next.
-    ours, theirs = (re.sub(r"0x[0-9a-f]+|#\d+", "", printout.text) for printout in texts)
+    ours, theirs = (_in_any_order(printout.text) for printout in texts)
     assert ours == theirs
 
 
