@@ -21,7 +21,16 @@ def then(request):
     return json.loads(request.param.read_text())
 
 
+# Each parameter that has gained a default, or whose default now depends on the program.
+NEW_DEFAULTS = {
+    ("minimize", "pipeline"): "pipeline=None",
+    ("reduce", "pipeline"): "pipeline=None",
+    ("sweep", "pipelines='default<O2>'"): "pipelines=None",
+}
+
+
 def assert_takes_the_same_calls(old, new, name):
+    old = [NEW_DEFAULTS.get((name, parameter), parameter) for parameter in old]
     was, now = ([each for each in side if not each.startswith("*")] for side in (old, new))
     assert now[: len(was)] == was, name
     assert set(old) <= set(new), name

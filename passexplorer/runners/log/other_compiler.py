@@ -227,7 +227,7 @@ class OtherCompilerRunner(ProgramRunner):
     def own_remarks(self, data: TraceData) -> list[Remark]:
         """Compile again for the optimisation record, and put its remarks on the recorded steps."""
         with self._compiler_runs() as runs:
-            options = options_to_list_passes(has_back_end=self._stage is Stage.ASSEMBLY)
+            options = options_to_list_passes(has_back_end=self.compilation.toolchain.makes_assembly)
             _, record = runs.run_with_record(self._stage, (), options)
             runs.require_same_input(self.input_checksum)
             with runs.log_path.open(errors="replace") as messages, fewer_collections():

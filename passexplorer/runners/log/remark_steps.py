@@ -43,7 +43,7 @@ def options_to_list_passes(*, has_back_end: bool) -> list[str]:
     # No function has this name, so there is only a banner after each pass.
     options = ["-print-changed", "-filter-print-funcs=passexplorer.no.function"]
     if has_back_end:
-        # The legacy pass manager prints a line before each pass instead.
+        # The legacy pass manager prints a line before each pass instead. opt refuses this option.
         options.append("-debug-pass=Executions")
     return options
 
