@@ -103,15 +103,12 @@ class _Builder:
     def __init__(self, state: ModuleState, options: _Options) -> None:
         self._state, self._history = state, state.history
         self._options = options
-        self._emptied = (
-            {item.name: item for item in emptied_functions(state)} if options.emptied else {}
-        )
-        self._present = {item.name: item for item in state.globals}
-        if self._emptied:
-            states = (self._present | self._emptied).values()
-            self._present = {
-                item.name: item for item in self._history.in_order(states, state.version)
-            }
+        emptied = emptied_functions(state) if options.emptied else []
+        present = state.globals
+        if emptied:
+            present = self._history.in_order([*present, *emptied], state.version)
+        self._emptied = {item.name: item for item in emptied}
+        self._present = {item.name: item for item in present}
         self._types = state.run.cached(_type_lines, self._history.types(state.version).version)
         self._metadata = MetadataClosure(
             self._history.metadata(state.version),
@@ -199,7 +196,7 @@ class _Builder:
         return GlobalText(name, line, [], [])
 
     def _note_types_and_nodes(self, text: str) -> set[str]:
-        """Take in the types and metadata that some text needs. Returns the globals that it does."""
+        """Take in the types and metadata that some text needs, and return the globals it needs."""
         names = set()
         while text:
             mentions = set(_MENTION.findall(text))
@@ -240,6 +237,8 @@ class _Builder:
             self._items[name] = item
             text = "\n".join([item.header, *item.body])
             mentioned = self._note_types_and_nodes(text)
+            if name in self._present:
+                self.gaps.refuse_namesakes(self._present[name], mentioned)
             self._used_types.update(references.comdats_in(item.header, name))
             if bodies is Bodies.REACHABLE or (bodies is Bodies.CALLEES and name in names):
                 self._with_bodies |= mentioned

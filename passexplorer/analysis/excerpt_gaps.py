@@ -1,9 +1,11 @@
 """What a log lacks at one version, and what an excerpt can safely put in its place."""
 
 import re
+from collections.abc import Iterable
 
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words, readable
+from passexplorer.errors import InputError
 from passexplorer.ir.listing import Listing
 from passexplorer.ir.names import spelling_of
 from passexplorer.store.dump_coverage import DumpCoverage, coverage_of
@@ -124,6 +126,23 @@ class ExcerptGaps:
         kind = "thread_local global" if is_per_thread else "global"
         # It has no bytes that could be read, and its address may even be null.
         return f"{spelling} = extern_weak {kind} [0 x i8]"
+
+    def refuse_namesakes(self, user: GlobalState, mentioned: Iterable[str]) -> None:
+        """Raise `InputError` if a later compilation of the log has taken over one of these names.
+
+        Within one compilation of a log, a name always has the same identity.
+        """
+        history = self._state.history
+        for name in mentioned if self.is_of_log else ():
+            entities = history.entities_named(name)
+            if len(entities) == 1:
+                continue
+            then, now = (history.states(entities, at) for at in (user.version, self._state.version))
+            if then and now and then[-1].entity != now[-1].entity:
+                raise InputError(
+                    f"{in_words(user.name)} is from an earlier compilation in this log, and a "
+                    f"later one has its own {in_words(name)}. Ask about a step of the earlier one."
+                )
 
     def blocks_with_new_successors(self, function: GlobalState, listing: Listing) -> set[int]:
         """The blocks whose edges differ from those in the last dump of the whole module.

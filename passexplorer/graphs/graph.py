@@ -114,11 +114,6 @@ class Graph:
 # What the rest of the package needs of a Graph. As methods, these would be public for good.
 
 
-def parts_of(graph: Graph) -> tuple[list[Node], list[Edge]]:
-    """Its nodes and edges."""
-    return graph.parts
-
-
 def with_parts(graph: Graph, nodes: list[Node], edges: list[Edge]) -> Graph:
     """A graph with its title and its direction."""
     return graph.with_parts(nodes, edges)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from passexplorer.analysis import structure
-from passexplorer.graphs.graph import Graph, parts_of, with_parts
+from passexplorer.graphs.graph import Graph, with_parts
 from passexplorer.graphs.parts import Edge
 from passexplorer.ir.listing import BlockText
 from passexplorer.ir.modules import first_line_of
@@ -168,7 +168,7 @@ def graph_with(state: ModuleOfRun, function: str, kind: str, *, names_only: bool
     """A function's CFG, with the notes of one kind of overlay in its blocks and on its edges."""
     blocks, notes = state.listing(function).blocks, notes_on(state, function, kind)
     graph = structure.graph_of("cfg", function, blocks, names_only=names_only)
-    nodes, edges = parts_of(graph)
+    nodes, edges = graph.parts
     noted_nodes = []
     for node, block in zip(nodes, blocks, strict=True):
         lines = () if names_only else _lines_with_notes(block, notes)

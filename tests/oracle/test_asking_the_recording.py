@@ -185,6 +185,21 @@ def test_a_filtered_log_refuses_a_call_of_what_may_have_changed_unseen(source, t
         _step(trace, "inline").after.call("total", *ARGUMENTS)
 
 
+def test_a_function_is_not_given_the_globals_of_a_later_compilation(tmp_path):
+    logs = []
+    for name, number in (("first", 1), ("second", 2)):
+        path = tmp_path / f"{name}.c"
+        path.write_text(f"static volatile int n = {number}; int {name}(void) {{ return n; }}")
+        words = "-O1", "-c", "-emit-llvm", "-o", tmp_path / "out.o", path, *for_clang(AFTER)
+        logs.append(printed("clang-22", *words)[1])
+    trace = read("".join(logs), tmp_path)
+    assert _step(trace, "sroa", "first", changed=False).after.call("first") == 1
+    late = _step(trace, "sroa", "second", changed=False).after
+    assert late.call("second") == 2
+    with pytest.raises(px.InputError, match="first is from an earlier compilation"):
+        late.call("first")
+
+
 def test_the_inside_of_a_step_has_facts_but_no_other_code(live_and_saved, tmp_path):
     inside = _step(live_and_saved[1], "instcombine").inside()
     for trace in (inside, _saved(inside, tmp_path)):

@@ -8,6 +8,7 @@ from passexplorer.analysis.excerpt_gaps import PRINT_WHOLE_MODULES
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.errors import InputError
+from passexplorer.ir.modules import is_mir
 from passexplorer.ir.names import NAME, name_of
 from passexplorer.probes.readable_ir import (
     Printout,
@@ -22,6 +23,7 @@ from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
 from passexplorer.store.schema import Document, Kind
 from passexplorer.support.markup import some
 
+_IS_MACHINE_CODE = "This is machine code. Only IR can be called, such as trace.final."
 # A function or a mutable variable that only its own module can use, so that passes may reshape it.
 _PRIVATE_STATE = re.compile(
     rf"^(?:define (?:internal|private) [^@\n]*(@{NAME})\("
@@ -81,22 +83,30 @@ def _finally_declared(run: RecordedRun) -> set[str]:
     return set(map(name_of, declarations))
 
 
+def _whole_ir(state: ModuleOfRun) -> Printout:
+    """The whole module. Raises `InputError` if some of it has become machine code."""
+    module = module_at(state)
+    if is_mir(module.text):
+        raise InputError(_IS_MACHINE_CODE)
+    return module
+
+
 def code_to_call(state: ModuleOfRun, function: str) -> Printout:
     """A module, as our LLVM prints it, that has all that a call of a function can run."""
     run = state.run
-    if any(item.kind == Kind.MACHINE for item in state.globals):
-        raise InputError("This is machine code. Only IR can be called, such as trace.final.")
+    if state.definitions[function].kind == Kind.MACHINE:
+        raise InputError(_IS_MACHINE_CODE)
 
     def from_recording() -> Printout:
         excerpt = _reachable_from(state, function)
         if lacks_other_bodies(run):
             callees = {name for name in excerpt.declarations if not name.startswith("llvm.")}
             if not callees <= run.cached(_finally_declared):
-                return module_at(state)
+                return _whole_ir(state)
         _refuse_gaps_of_log(state, function, excerpt)
         return Printout(printed_by_llvm(run, excerpt), excerpt.omissions)
 
-    return recording_first(run, from_recording, lambda: module_at(state))
+    return recording_first(run, from_recording, lambda: _whole_ir(state))
 
 
 def input_program(run: RecordedRun, function: str) -> Program | None:
