@@ -2,6 +2,7 @@
 
 import pytest
 from lab import HOSTILE_SOURCE, VIEWS, Viewer, assert_all_is_text
+from matrix import in_matrix
 from oracles import CASES
 from playwright.sync_api import expect
 
@@ -25,7 +26,7 @@ def opened(page, tmp_path):
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
 
 
-@pytest.mark.parametrize("functions", [None, ["outer"]])
+@pytest.mark.parametrize("functions", [None, in_matrix(["outer"])])
 def test_every_view_of_every_step_is_in_the_page(page, opened, functions):
     source = (
         "static int twice(int x) { return x + x; } int outer(int x) { return x ? twice(x) : 1; }"

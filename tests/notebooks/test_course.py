@@ -14,6 +14,12 @@ CLAIMS = {path.stem: path for path in Path(__file__).parent.glob("claims/*.py")}
 STEMS = [path.stem for path in NOTEBOOKS]
 
 
+@pytest.fixture(scope="module")
+def exporter():
+    """One for all the notebooks, since it takes a second to compile its templates."""
+    return nbconvert.HTMLExporter()
+
+
 def tagged(notebook, tag):
     return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
 
@@ -54,7 +60,7 @@ def test_no_answers_or_claims_are_left_without_their_notebook():
 
 
 @pytest.mark.parametrize("stem", STEMS)
-def test_a_notebook(stem, tmp_path):
+def test_a_notebook(stem, exporter, tmp_path):
     notebook, expected = read(stem), []
     found = exercises(notebook)
     further = ANSWERS.get(stem, [([], [])] * len(found))
@@ -76,6 +82,6 @@ def test_a_notebook(stem, tmp_path):
         if not ((said := verdict(cell)).startswith(mark) and words in said)
     ]
     assert mismarked == []
-    page = nbconvert.HTMLExporter().from_notebook_node(notebook)[0]
+    page = exporter.from_notebook_node(notebook)[0]
     # The back end's picture is a chart. Every other notebook draws a graph.
     assert ("data:image/png" if stem == "14-back-end" else "data:image/svg+xml") in page

@@ -1,16 +1,17 @@
 """The Python in the manual runs in a real kernel."""
 
 import re
-import shutil
 from pathlib import Path
 
 import nbformat
 import pytest
 from kernels import execute
 
-from passexplorer.programs.loading import EXAMPLES
-
 ROOT = Path(__file__).parents[2]
+SOURCE = """void hoist(int *a, int n, int x, int y) {
+  for (int i = 0; i < n; i++) a[i] = x * y;
+}
+"""
 PAGES = [
     page
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -20,7 +21,7 @@ PAGES = [
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
 def test_the_python_in_a_page_runs(page, tmp_path):
-    shutil.copy(EXAMPLES / "licm.c", tmp_path / "f.c")
+    (tmp_path / "f.c").write_text(SOURCE)
     blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
     cells = [nbformat.v4.new_code_cell(block) for block in ["import passexplorer as px", *blocks]]
     notebook = nbformat.v4.new_notebook(cells=cells)

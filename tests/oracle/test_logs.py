@@ -19,7 +19,7 @@ from logged import (
     read,
     text_of,
 )
-from matrix import in_matrix_except
+from matrix import in_matrix, in_matrix_except
 from oracles import CASES, body, renumbered
 
 import passexplorer as px
@@ -199,7 +199,8 @@ def test_machine_code_has_the_recorded_opcodes_and_edges(tmp_path):
     assert count > 20
 
 
-def test_search_history_blame_and_the_viewer(tmp_path):
+@pytest.mark.parametrize("exported", [["total"], in_matrix(None)])
+def test_search_history_blame_and_the_viewer(exported, tmp_path):
     log = log_of("named", BEFORE, AFTER, LOOPS_IN_FUNCTIONS)
     ours, theirs = recorded("named")[1], read(log, tmp_path)
     found = ["step", "name", "function", "event"]
@@ -223,7 +224,7 @@ def test_search_history_blame_and_the_viewer(tmp_path):
         answer(theirs, "flow", own.after, "total")
     answer(theirs, "callgraph", own.after, None)
     answer(theirs, "find", "mul", None)
-    theirs.to_html(tmp_path / "page.html")
+    theirs.to_html(tmp_path / "page.html", exported)
 
 
 def test_a_callee_that_is_never_shown_is_said_to_be(tmp_path):

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from matrix import in_matrix
 from oracles import EXAMPLES, body, case, optimised, same_as_its_command, steps_named
 
 import passexplorer as px
@@ -71,11 +72,12 @@ def test_a_pass_that_breaks_memory_ssa_is_taken_out_of_it():
     assert same_as_its_command(trace, program)
 
 
-def test_random_pipelines_give_what_their_commands_give():
+@pytest.mark.parametrize("runs", [25, in_matrix(80)])
+def test_random_pipelines_give_what_their_commands_give(runs):
     table = px.passes().query("kind == 'transform' and scope != 'machine' and summary != ''")
     names = [name for name in table["name"].unique() if name != "refprune"]
     dice = random.Random(22)
-    for _ in range(80):
+    for _ in range(runs):
         program = px.example(dice.choice(EXAMPLES))
         chosen = ["mem2reg", *dice.choices(names, k=dice.randint(1, 8))]
         trace = px.run(program, dice.choice([chosen, ",".join(chosen)]))

@@ -71,9 +71,10 @@ def test_the_passes_that_people_meet_have_summaries():
     assert wanted - set(table[table["summary"] != ""]["name"]) == set()
 
 
-def test_every_ir_entry_runs_alone_or_says_why_not(program, tmp_path, monkeypatch):
+@pytest.mark.parametrize("stride", [5, in_matrix(1)])
+def test_every_ir_entry_runs_alone_or_says_why_not(program, stride, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    table = px.passes().query("scope != 'machine'")
+    table = px.passes().query("scope != 'machine'").iloc[::stride]
     failures = {}
     for name, kind in zip(table["name"], table["kind"], strict=True):
         try:

@@ -1,6 +1,7 @@
 """The viewer's answers and its export, on large programs."""
 
 import pytest
+from matrix import in_matrix_except
 from oracles import EXAMPLES
 from real_code import real_trace
 
@@ -50,10 +51,7 @@ def test_a_large_trace_is_exported_by_function(tmp_path, monkeypatch):
     assert path.read_text().startswith("<!doctype html>")
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["unroll", *(pytest.param(n, marks=pytest.mark.matrix) for n in EXAMPLES if n != "unroll")],
-)
+@pytest.mark.parametrize("name", in_matrix_except(EXAMPLES, ["inline"]))
 def test_an_examples_page_is_under_2_mb(name, tmp_path):
     px.run(px.example(name)).to_html(tmp_path / "page.html")
     assert (tmp_path / "page.html").stat().st_size < 2_000_000

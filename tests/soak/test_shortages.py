@@ -122,7 +122,11 @@ def _refusing(folder, limit, platform):
 
 
 def test_macos_refuses_to_limit_memory_and_still_runs(tmp_path):
-    code = "from passexplorer.installation import doctor; print(len(run()) > 100); doctor._try_memory_limit()"
+    code = """
+    from passexplorer.installation import doctor
+    print(len(run()) > 100)
+    doctor._try_memory_limit()
+    """
     said = printed_by(code, PYTHONPATH=_refusing(tmp_path, "RLIMIT_DATA", "darwin"))
     assert said == "True\nError This system does not hold a worker to memory_mb.\n"
 

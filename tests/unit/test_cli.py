@@ -21,10 +21,12 @@ def command(*arguments):
     )
 
 
-def test_help_and_search():
+def test_help_and_search(capsys):
     assert all(word in command("--help").stdout for word in ("lab", "report", "passes"))
-    assert command("passes", "licm").stdout.startswith("licm ")
-    assert "mem2reg" in command("passes", "stack", "slots").stdout
+    cli.main(["passes", "licm"])
+    assert capsys.readouterr().out.startswith("licm ")
+    cli.main(["passes", "stack", "slots"])
+    assert "mem2reg" in capsys.readouterr().out
     assert command("passes", "zzz").returncode == 1
 
 
