@@ -5,6 +5,7 @@ import re
 import time
 from typing import NamedTuple
 
+from passexplorer.engine.limits import Limits
 from passexplorer.errors import Error, InputError, RunError
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
@@ -55,7 +56,18 @@ class Failure(NamedTuple):
 def kind_of_fatal_error(printed: str) -> str:
     """The words of an LLVM ERROR in some output that do not depend on the program; or ""."""
     match = _KIND_OF_ERROR.search(printed)
+    return match[1].strip() if match else ""
+
+
+def limit_passed_in(message: str) -> str:
+    """Which limit a failure's message says that the run went past: "time", "memory" or ""."""
+    match = re.search(r"ran past the (time|memory) limit", message)
     return match[1] if match else ""
+
+
+def time_limit_after(first_run_seconds: float, limits: Limits) -> float:
+    """The seconds after which an attempt is given up, given how long the first run took."""
+    return min(limits.seconds, _TIME_LIMIT_FACTOR * max(first_run_seconds, 1))
 
 
 def place_of_failure(data: TraceData) -> str:
@@ -80,7 +92,7 @@ def failure_in(run: Execution) -> Failure | None:
     return Failure(where, "", outcome.code, kind_of_fatal_error(printed), functions)
 
 
-def _is_false_of(predicate: Predicate, snapshot: Snapshot) -> bool:
+def is_false_of(predicate: Predicate, snapshot: Snapshot) -> bool:
     """Whether a predicate returns a false value. It was written for other IR, so it may raise."""
     try:
         return not predicate(snapshot)
@@ -120,9 +132,8 @@ class EffectToKeep:
                     "The pipeline does not satisfy the predicate, so there is nothing to reduce."
                 )
             self.first_run = execution_of(trace.recording)
-            self._is_false_of_input = _is_false_of(predicate, trace.initial)
-        first_run_seconds = max(time.monotonic() - start_time, 1)
-        seconds = min(settings.limits.seconds, _TIME_LIMIT_FACTOR * first_run_seconds)
+            self._is_false_of_input = is_false_of(predicate, trace.initial)
+        seconds = time_limit_after(time.monotonic() - start_time, settings.limits)
         limits = dataclasses.replace(settings.limits, seconds=seconds)
         self._settings = self.first_run.runner.settings.replace(limits=limits)
 
@@ -135,7 +146,7 @@ class EffectToKeep:
             trace = trace_of(program, self._settings)
             if not self._predicate(trace.final):
                 return False
-            return not self._is_false_of_input or _is_false_of(self._predicate, trace.initial)
+            return not self._is_false_of_input or is_false_of(self._predicate, trace.initial)
         except Error:
             # For example, the predicate asked for a function that this program no longer has.
             return False

@@ -1,6 +1,5 @@
 """Finds runs of our own LLVM that fail as a trace did, whoever made that trace."""
 
-import re
 from collections.abc import Iterator
 
 from passexplorer.analysis.module_state import ModuleState
@@ -11,14 +10,17 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.probes.inside.lone_pass import LonePass
 from passexplorer.probes.whole_module import module_text
 from passexplorer.programs.program import NO_FILE, Program
-from passexplorer.queries.effects import failure_in, kind_of_fatal_error, place_of_failure
+from passexplorer.queries.effects import (
+    failure_in,
+    kind_of_fatal_error,
+    limit_passed_in,
+    place_of_failure,
+)
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.native import Execution
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.runners.table import execute
 from passexplorer.store.dump_coverage import is_from_log
-
-_LIMIT = re.compile(r"ran past the (time|memory) limit")
 
 
 def program_at(state: ModuleOfRun) -> Program:
@@ -39,11 +41,10 @@ def fails_alike(run: RecordedRun, attempt: Execution) -> bool:
         recorded = failure_in(run)
         return recorded is not None and recorded.is_like_apart_from_stack(failure)
     # Of a saved trace's failure, or a log's, there is only the message.
-    limit = _LIMIT.search(run.data.failure)
     return (
         failure.where == place_of_failure(run.data)
-        and failure.limit == (limit[1] if limit else "")
-        and failure.kind_of_fatal_error.strip() == kind_of_fatal_error(run.data.failure).strip()
+        and failure.limit == limit_passed_in(run.data.failure)
+        and failure.kind_of_fatal_error == kind_of_fatal_error(run.data.failure)
     )
 
 

@@ -45,9 +45,9 @@ def note_on_stand_in(run: RecordedRun, settings: Settings) -> str:
     if settings.codegen:
         stages.append("code generation")
     return (
-        f"The run of this trace cannot be made again, so the built-in LLVM {LLVM_MAJOR} stands in "
-        f"for it, with {' and '.join(stages) or 'no passes'}. A result has the effect there, and "
-        "may lack it in the compiler that made the trace."
+        f"What ran this trace's passes cannot be given other IR here, so the built-in LLVM "
+        f"{LLVM_MAJOR} stands in for it, with {' and '.join(stages) or 'no passes'}. A result has "
+        "the effect there, and may lack it in the compiler that made the trace."
     )
 
 
@@ -72,11 +72,21 @@ def _failing_stand_in(run: RecordedRun) -> tuple[Program, Settings]:
     for attempt in repeats_of_failure(run):
         return attempt.program, attempt.runner.settings
     raise InputError(
-        f"This run cannot be made again, and the built-in LLVM {LLVM_MAJOR} does not fail as it "
+        f"This run cannot be repeated here, and the built-in LLVM {LLVM_MAJOR} does not fail as it "
         f"did ({place_of_failure(run.data)}), so there is nothing to reduce. The failure needs the "
         "compiler, or a plugin, that made the trace. Give trace.final.module to that LLVM's own "
         "llvm-reduce."
     )
+
+
+def require_effect_in(trace: Trace, predicate: Predicate | None) -> None:
+    """Raise `InputError` unless a trace satisfies a predicate or, with none, has failed."""
+    if predicate is None and trace.recording.data.is_complete:
+        raise InputError(
+            "This run did not fail, and no predicate was given, so there is nothing to reduce."
+        )
+    if predicate and not predicate(trace.final):
+        raise InputError("This run does not satisfy the predicate, so there is nothing to reduce.")
 
 
 def _subject_of_trace(
@@ -88,17 +98,22 @@ def _subject_of_trace(
         raise InputError(reason)
     # What stands in for a run may have an effect that the run itself never had.
     needs_stand_in = not run.runner.can(Need.SAME_RUN) and "pipeline" not in changes
-    if needs_stand_in and predicate is None and run.data.is_complete:
-        raise InputError(
-            "This run did not fail, and no predicate was given, so there is nothing to reduce."
-        )
-    if needs_stand_in and callable(predicate) and not predicate(trace.final):
-        raise InputError("This run does not satisfy the predicate, so there is nothing to reduce.")
+    if needs_stand_in:
+        require_effect_in(trace, predicate)
     if needs_stand_in and predicate is None:
         program, settings = _failing_stand_in(run)
     else:
         program, settings = _program_and_settings(run)
     return ReductionSubject(program, Settings.of(**{**settings.arguments(), **changes}), predicate)
+
+
+def split_arguments(pipeline: Any, predicate: Predicate | None) -> tuple[Any, Predicate | None]:
+    """The pipeline and the predicate, where a predicate may have been given in place of both."""
+    if predicate is None and callable(pipeline) and not isinstance(pipeline, PythonPass):
+        return None, pipeline
+    if not (predicate is None or callable(predicate)):
+        raise InputError("The predicate is a function that is given a Snapshot.")
+    return pipeline, predicate
 
 
 def subject_of(
@@ -110,8 +125,7 @@ def subject_of(
     its run cannot be made again, our own LLVM stands in: see `note_on_stand_in`. A function in the
     place of the pipeline is the predicate.
     """
-    if predicate is None and callable(pipeline) and not isinstance(pipeline, PythonPass):
-        pipeline, predicate = None, pipeline
+    pipeline, predicate = split_arguments(pipeline, predicate)
     if isinstance(program, Trace):
         changes = settings if pipeline is None else {**settings, "pipeline": pipeline}
         return _subject_of_trace(program, predicate, changes)

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 
 import pytest
+from matrix import in_matrix_except
 from oracles import CASES, EXAMPLES, case, opt, steps_named
 from real_code import real_trace, source_of
 
@@ -91,7 +92,7 @@ def _changes(trace):
     return [step for step in trace if step.changed and step.scope != "machine"]
 
 
-@pytest.mark.parametrize("name", EXAMPLES[::3])
+@pytest.mark.parametrize("name", in_matrix_except(EXAMPLES, ["licm"]))
 def test_every_step_of_an_example(name):
     trace = px.run(px.example(name))
     final = trace.final.module
@@ -163,7 +164,9 @@ def _rewrites(step):
     return [(each.name, each.diff().text, list(each.edits.text)) for each in step.inside()]
 
 
-@pytest.mark.parametrize("name", ["instcombine", "simplifycfg", "gvn", "inline"])
+@pytest.mark.parametrize(
+    "name", in_matrix_except(["instcombine", "simplifycfg", "gvn", "inline"], ["gvn", "inline"])
+)
 def test_a_large_function_has_the_rewrites_that_the_reference_detector_finds(name, monkeypatch):
     """The fast detector looks only at the blocks that a first run of the pass has pointed out."""
     program = _large_switch(36)

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from lit_tests import complaints
+from matrix import in_matrix_except
 from oracles import case, optimised, steps_named, tool
 
 import passexplorer as px
@@ -250,3 +251,19 @@ def test_a_trace_is_reduced_with_its_own_pipeline_and_flags(tmp_path):
     log = log_of("opt-16", ir, "dce", tmp_path, "-print-changed", "-print-module-scope")
     with pytest.raises(px.InputError, match="This run does not satisfy the predicate"):
         px.reduce(log, shifts)
+
+
+@pytest.mark.parametrize(
+    "command",
+    in_matrix_except(
+        ["opt-14 -passes=instcombine", "clang-19 -O1 -c"], ["opt-14 -passes=instcombine"]
+    ),
+)
+def test_another_llvm_judges_the_attempts_itself(command, tmp_path):
+    ir = "define i32 @f(i32 %x) {\n%a = xor i32 %x, 5\n%b = mul i32 %a, 8\nret i32 %b\n}"
+    (tmp_path / "f.ll").write_text(ir)
+    small = px.reduce(px.record(f"{command} f.ll", cwd=tmp_path), lambda ir: " shl " in ir.module)
+    assert "xor" not in small.ir
+    assert " mul " in small.ir
+    (tmp_path / "f.ll").write_text(small.ir)
+    assert " shl " in px.record(f"{command} f.ll", cwd=tmp_path).final.module

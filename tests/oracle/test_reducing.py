@@ -101,9 +101,9 @@ def test_what_the_pipeline_removes_is_in_the_result():
 
 
 def test_typed_ir_with_fewer_lines_than_its_print_is_reduced():
-    small = px.reduce(CASES / "segv-unify-loop-exits.ll", "instnamer,unify-loop-exits")
+    small = px.reduce(CASES / "segv-place-safepoints.ll", "instnamer,place-safepoints")
     assert "volatile" not in small.ir
-    assert "switch" in small.ir
+    assert "statepoint-example" in small.ir
 
 
 def test_the_input_is_never_the_result():

@@ -13,7 +13,7 @@ from passexplorer.probes.inside.rewrites import InstructionEdit
 from passexplorer.probes.inside.setups import OTHER_CALLERS
 from passexplorer.probes.inside.watched_step import WatchedStep
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.store.data import STEP, StepData, TraceData
+from passexplorer.store.data import STEP, UNKNOWN_TIME, StepData, TraceData
 from passexplorer.store.history import History
 from passexplorer.store.rows import Rows, slices
 from passexplorer.store.schema import Kind
@@ -31,7 +31,6 @@ _NOT_INSIDE: dict[str, Any] = {
     "failure": "",
     "output": b"",
     "generates_code": False,
-    "has_times": False,
     "prints_at_every_step": False,
     "switched_off": (),
     "remarks": (),
@@ -161,7 +160,7 @@ class InsideData:
         rows["version_after"] = rows["ordinal"] + 2
         rows["changed"] = True
         rows["optional"] = False
-        rows["nanoseconds"] = 0
+        rows["nanoseconds"] = UNKNOWN_TIME
         rows["printed"] = 0
         rows["unit"] = self._add_string(step.unit) if step.functions else 0
         rows["function"] = self._add_string(step.functions[0]) if len(step.functions) == 1 else 0
