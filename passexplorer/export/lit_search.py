@@ -59,7 +59,7 @@ class LoneRun:
 
     @functools.cached_property
     def before(self) -> Outline:
-        """The input."""
+        """The module that the pass was given."""
         return Outline(self.module)
 
     @functools.cached_property

@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 from lit_tests import complaints
-from matrix import in_matrix_except
 from oracles import case, optimised, steps_named, tool
 
 import passexplorer as px
@@ -253,17 +252,25 @@ def test_a_trace_is_reduced_with_its_own_pipeline_and_flags(tmp_path):
         px.reduce(log, shifts)
 
 
-@pytest.mark.parametrize(
-    "command",
-    in_matrix_except(
-        ["opt-14 -passes=instcombine", "clang-19 -O1 -c"], ["opt-14 -passes=instcombine"]
-    ),
-)
-def test_another_llvm_judges_the_attempts_itself(command, tmp_path):
-    ir = "define i32 @f(i32 %x) {\n%a = xor i32 %x, 5\n%b = mul i32 %a, 8\nret i32 %b\n}"
-    (tmp_path / "f.ll").write_text(ir)
-    small = px.reduce(px.record(f"{command} f.ll", cwd=tmp_path), lambda ir: " shl " in ir.module)
-    assert "xor" not in small.ir
+def test_another_llvms_crash_is_reduced_by_its_own_tools(tmp_path):
+    command = "opt-19 -passes=trigger-crash-function f.ll"
+    (tmp_path / "f.ll").write_text("define void @f() {\nret void\n}\n@unused = global i8 0\n")
+    with pytest.raises(px.RunError) as failure:
+        px.record(command, cwd=tmp_path)
+    small = px.reduce(failure.value.trace)
+    assert "@unused" not in small.ir
+    (tmp_path / "f.ll").write_text(small.ir)
+    with pytest.raises(px.RunError, match="trigger-crash-function"):
+        px.record(command, cwd=tmp_path)
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("compiler", ["clang-14", "clang-19"])
+def test_another_clang_judges_the_attempts_itself(compiler, tmp_path):
+    (tmp_path / "f.c").write_text("int f(int x) { return x * 8; }\nvoid bystander(void) {}\n")
+    trace = px.record(f"{compiler} -O1 -g0 -c -x c f.c", cwd=tmp_path)
+    small = px.reduce(trace, lambda ir: " shl " in ir.module)
+    assert "bystander" not in small.ir
     assert " mul " in small.ir
     (tmp_path / "f.ll").write_text(small.ir)
-    assert " shl " in px.record(f"{command} f.ll", cwd=tmp_path).final.module
+    assert " shl " in px.record(f"{compiler} -O1 -c f.ll", cwd=tmp_path).final.module

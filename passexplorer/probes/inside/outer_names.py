@@ -52,11 +52,11 @@ def _pairs_of_parts(
         yield from zip(parts, outer_parts, strict=True)
         return
     # As it reads an older LLVM's IR, ours drops some calls of intrinsics and expands others.
-    outlines = (
+    outline, outer_outline = (
         ["label" if isinstance(part, BlockText) else opcode_of(part.own_text) for part in side]
         for side in (parts, outer_parts)
     )
-    matcher = difflib.SequenceMatcher(None, *outlines, autojunk=False)
+    matcher = difflib.SequenceMatcher(None, outline, outer_outline, autojunk=False)
     for start, outer_start, size in matcher.get_matching_blocks():
         for offset in range(size):
             yield parts[start + offset], outer_parts[outer_start + offset]

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from passexplorer.engine.compilers import ProgramRequest
+from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.pipeline import flags, tuning
 from passexplorer.pipeline.plan import Plan
 from passexplorer.runners.llvm_setup import setup_of

@@ -14,6 +14,7 @@ from passexplorer.runners.runner import Need, Runner
 from passexplorer.store.data import StepData, TraceData
 from passexplorer.store.recording import Recording
 from passexplorer.store.rows import dtype_of
+from passexplorer.store.saved_inputs import SavedInputs
 from passexplorer.store.schema import Document, DocumentRow
 
 _START_OF_TITLE = "the inside of step "
@@ -24,7 +25,7 @@ CANNOT_STOP_INSIDE = (
 
 
 class InstructionEdit(NamedTuple):
-    """A row of `Step.edits`."""
+    """One thing that a pass did to one instruction, which is a row of `Step.edits`."""
 
     event: str
     text: str
@@ -75,7 +76,7 @@ def stored_edits(run: Recording) -> list[list[InstructionEdit]]:
         return [
             [
                 InstructionEdit(
-                    *map(str, (event, text, by)), stacks[stack], str(name), str(taker), int(key)
+                    str(event), str(text), str(by), stacks[stack], str(name), str(taker), int(key)
                 )
                 for event, text, by, stack, name, taker, key in document["rewrites"][number]
             ]
@@ -105,3 +106,7 @@ class RewriteRunner(Runner):
     def built_in_plan(self) -> Plan:
         """The outer run's flags and alias analyses, under which to analyse the rewrites' IR."""
         return Plan(self.analysis_settings)
+
+    def inputs_to_save(self) -> SavedInputs:
+        """No module, and only the settings under which to analyse the rewrites' IR."""
+        return SavedInputs(module=b"", settings=self.analysis_settings.to_plain(), compiler="")
