@@ -11,6 +11,7 @@ from pathlib import Path
 
 from passexplorer.engine import resources
 from passexplorer.errors import Error, InputError, RunError
+from passexplorer.ir import dumps
 from passexplorer.programs.program import NO_FILE, Program, origin_of_trace
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.effects import (
@@ -84,6 +85,9 @@ class EffectInOtherCompiler:
             module = runs.first_module(Stage.last(assembly=not compiler.makes_ir))
         if not module:
             raise InputError(f"{run.runner.name} ran no pass, so there is nothing to reduce.")
+        # Whatever the first pass printed follows its dump, as does its crash.
+        if printed := dumps.contents_of(module).other_text.strip():
+            module = module.partition(printed.partition("\n")[0])[0]
         note = (
             f"This IR was reduced for {run.runner.name}, and has the effect there. Write it to a "
             f"file, and give that to {self._compilation.program_name} with the same options."
