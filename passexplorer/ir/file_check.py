@@ -86,6 +86,9 @@ class _Variables:
         # A variable's name cannot start with a digit.
         local_prefix = "TMP" if word[:1].isdigit() else ""
         stem = {"#": "ATTR", "!": "META"}.get(symbol[0], local_prefix) + word
+        # A colon follows the name, and lit would take the end of [[EOB_RUN: for a directive.
+        if re.search(f"{_KEYWORD}$", stem):
+            stem += "_"
         candidates = (f"{stem}_{number}" if number else stem for number in itertools.count())
         name = next(candidate for candidate in candidates if candidate not in self._taken)
         self._taken.add(name)

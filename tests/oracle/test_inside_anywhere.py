@@ -147,6 +147,13 @@ def test_the_lead_in_and_the_whole_run_give_the_edits_of_the_pass_alone():
         assert [(e.event, e.key, e.by) for e in edits] == [(e.event, e.key, e.by) for e in alone]
 
 
+def test_a_values_name_does_not_become_a_run_line(tmp_path):
+    ir = "define i32 @f(i32 %x) {\n%dry_run = mul i32 %x, 8\nret i32 %dry_run\n}"
+    px.run(px.from_source(ir), "instcombine")[0].to_test(tmp_path / "test.ll")
+    assert (tmp_path / "test.ll").read_text().count("RUN:") == 1
+    assert complaints(tmp_path / "test.ll") == []
+
+
 def test_a_saved_or_pickled_inside_keeps_its_edits(tmp_path):
     inside = px.run(case("folds.ll"), "instcombine")[0].inside()
     for back in (saved(inside, tmp_path), pickle.loads(pickle.dumps(inside))):
