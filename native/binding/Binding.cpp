@@ -12,10 +12,9 @@
 #include "driver/RefPrune.h"
 #include "driver/ToolCompilation.h"
 #include "inside/Hooks.h"
-#include "inside/InsideJob.h"
 #include "ir/IRBinding.h"
 #include "ir/PythonPass.h"
-#include "jobs/Jobs.h"
+#include "jobs/JobTable.h"
 #include "record/ChangeDetector.h"
 
 #include "llvm/ADT/StringRef.h"
@@ -58,40 +57,44 @@ Request toRequest(nb::handle From) {
   return R;
 }
 
-/// Takes a Python Request where F takes ours.
+/// Wraps F so that it takes a Python Request in place of a C++ one.
 template <typename Result, typename... Rest>
-auto onRequest(Result (*F)(const Request &, Rest...)) {
+auto takingPythonRequest(Result (*F)(const Request &, Rest...)) {
   return [F](nb::handle R, Rest... Arguments) {
     return F(toRequest(R), Arguments...);
   };
 }
 
-/// The same for a job, which is given a compilation on our own LLVM.
-template <typename... Rest> auto asJob(void (*Job)(Compilation &, Rest...)) {
-  return [Job](nb::handle From, Rest... Arguments) {
-    Request R = toRequest(From);
-    writeStackOnCrash();
-    // Never freed, even if it throws, since the job's observers are not.
-    auto &Run = *new ToolCompilation(R);
-    preparePythonPasses(Run, reinterpret_cast<void *>(Job) ==
-                                 reinterpret_cast<void *>(record));
-    Job(Run, Arguments...);
-    Run.run();
-  };
+/// Runs a job on our own LLVM. Arguments is a JSON list. This ends the process,
+/// unless it throws.
+void runJob(const std::string &Name, nb::handle PythonRequest,
+            const std::string &Arguments) {
+  const JobEntry &Entry = findJob(Name);
+  llvm::json::Value Decoded = llvm::cantFail(llvm::json::parse(Arguments));
+  Request R = toRequest(PythonRequest);
+  writeStackOnCrash();
+  // Never freed, even if it throws, since the job's observers are not.
+  auto &Run = *new ToolCompilation(R);
+  preparePythonPasses(Run, Entry.RecordsChanges);
+  Entry.Start(Run, *Decoded.getAsArray());
+  Run.run();
 }
 
-/// LLVM quotes the input in its messages, so they may hold any bytes.
-nb::object decoded(const char *Text) {
+/// Converts a message to a Python string. LLVM quotes the input in its
+/// messages, so they may hold any bytes.
+nb::object decodeMessage(const char *Text) {
   return nb::bytes(Text).attr("decode")("utf-8", "replace").attr("rstrip")();
 }
 
+/// Sets the pending Python exception to one of a class in a module.
 template <typename... Arguments>
-void raise(const char *Module, const char *Class, Arguments... Given) {
+void setPythonError(const char *Module, const char *Class, Arguments... Given) {
   nb::object Type = nb::module_::import_(Module).attr(Class);
   PyErr_SetObject(Type.ptr(), Type(Given...).ptr());
 }
 
-/// An exception must not reach LLVM, which called this.
+/// Runs llvmlite's refprune pass on a printed module. LLVM calls this, so no
+/// exception may leave it.
 std::string refPrune(const std::string &Module, const std::string &Parameters) {
   try {
     auto Jobs = nb::module_::import_("passexplorer.engine.llvmlite_jobs");
@@ -116,35 +119,26 @@ NB_MODULE(_native, M) {
     try {
       std::rethrow_exception(P);
     } catch (const BadInput &Problem) {
-      raise("passexplorer.engine.refusals", "BadInputError",
-            decoded(Problem.what()), int(Problem.Why),
-            decoded(Problem.Line.c_str()));
+      setPythonError("passexplorer.engine.refusals", "BadInputError",
+                     decodeMessage(Problem.what()), int(Problem.Why),
+                     decodeMessage(Problem.Line.c_str()));
     } catch (const BadPipeline &Problem) {
-      raise("passexplorer.engine.refusals", "RefusalError",
-            decoded(Problem.what()), int(Problem.Why),
-            decoded(Problem.Word.c_str()), Problem.Choices);
+      setPythonError("passexplorer.engine.refusals", "RefusalError",
+                     decodeMessage(Problem.what()), int(Problem.Why),
+                     decodeMessage(Problem.Word.c_str()), Problem.Choices);
     }
   });
 
   bindIR(M.def_submodule("ir"));
-  M.def("record", asJob(record));
-  M.def("replay", asJob(replay));
-  M.def("save", asJob(save));
-  M.def("facts", asJob(facts));
-  M.def("alias", asJob(alias));
-  M.def("watch_step", asJob(watchStep));
+  M.def("run_job", runJob);
   M.def("has_hooks", hasHooks);
   M.def("simulate", simulate);
   M.def("with_lent_names",
         [](nb::handle R) { return toBytes(withLentNames(toRequest(R))); });
-  M.def("registers", asJob(registers));
   M.def("backend_passes", backendPasses);
-  M.def("measure", asJob(measure));
-  M.def("spell_out", onRequest(spellOut));
-  M.def("remarks", asJob(remarks));
-  M.def("trial", asJob(trial));
-  M.def("probe", onRequest(probe));
-  M.def("block_frequencies", onRequest(blockFrequencies));
+  M.def("spell_out", takingPythonRequest(spellOut));
+  M.def("probe", takingPythonRequest(probe));
+  M.def("block_frequencies", takingPythonRequest(blockFrequencies));
   M.def("check", [](nb::handle R, bool Print) {
     return toBytes(check(toRequest(R), Print));
   });

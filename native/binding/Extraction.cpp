@@ -10,8 +10,9 @@ using namespace llvm;
 
 namespace px {
 
-/// An alias must lead to a definition.
-static void declareInsteadOf(GlobalAlias &Alias) {
+/// Replaces an alias by a declaration, since an alias must lead to a
+/// definition.
+static void replaceByDeclaration(GlobalAlias &Alias) {
   const auto &Target = *cast<Function>(Alias.getAliaseeObject());
   Function *Declared =
       Function::Create(Target.getFunctionType(), GlobalValue::ExternalLinkage,
@@ -21,6 +22,7 @@ static void declareInsteadOf(GlobalAlias &Alias) {
   Alias.eraseFromParent();
 }
 
+/// Erases every global that is not kept, and that no kept one leads to.
 static void eraseUnused(Module &M, const StringSet<> &Kept) {
   SmallVector<GlobalValue *> Unused;
   do {
@@ -45,7 +47,7 @@ std::string extract(const Request &R, const std::vector<std::string> &Names,
   for (GlobalAlias &Alias : make_early_inc_range(M.aliases()))
     if (auto *F = dyn_cast_or_null<Function>(Alias.getAliaseeObject()))
       if (!Kept.contains(F->getName()))
-        declareInsteadOf(Alias);
+        replaceByDeclaration(Alias);
   for (Function &F : M)
     if (!F.isDeclaration() && !Kept.contains(F.getName())) {
       F.deleteBody();

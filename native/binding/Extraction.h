@@ -5,8 +5,8 @@
 
 namespace px {
 
-/// The module with the named globals and what they refer to, as text. Other
-/// functions lose their bodies.
+/// Returns as text a module with the named globals and what they refer to.
+/// Other functions lose their bodies.
 std::string extract(const Request &R, const std::vector<std::string> &Names,
                     bool KeepsUseListOrder);
 

@@ -1,4 +1,5 @@
-// Gets one module out of what is not yet one. Both functions throw BadInput.
+// Makes one module out of several, or out of an object file. Both functions
+// throw BadInput.
 #pragma once
 
 #include <string>
@@ -7,11 +8,11 @@
 
 namespace px {
 
-/// Bitcode of the modules, each given as its name and its contents, linked.
+/// Links modules, each given as its name and its contents, and returns bitcode.
 std::string
 link(const std::vector<std::pair<std::string, std::string>> &Modules);
 
-/// The bitcode in a section of an object file, or "" if it has none.
+/// Returns the bitcode in a section of an object file, or "" if it has none.
 std::string bitcodeIn(const std::string &Object);
 
 } // namespace px

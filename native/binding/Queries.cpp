@@ -61,7 +61,8 @@ std::string registry() {
   return Text;
 }
 
-/// The class of the first pass that Name adds to a manager of this kind.
+/// Returns the class of the first pass that Name adds to a manager of this
+/// kind.
 template <typename Manager>
 static std::optional<std::string> classOf(PassBuilder &Builder,
                                           StringRef Name) {
@@ -82,22 +83,22 @@ std::vector<std::tuple<std::string, std::string, std::string>>
 probe(const Request &R, const std::vector<std::string> &Names) {
   PassBuilder Builder;
   addPlugins(Builder, R.Plugins);
-  std::vector<std::tuple<std::string, std::string, std::string>> Found;
+  std::vector<std::tuple<std::string, std::string, std::string>> Passes;
   for (const std::string &Name : Names) {
     // Most names are no pass at all, which one try shows.
     if (!classOf<ModulePassManager>(Builder, Name))
       continue;
     // Innermost first, because an outer manager accepts inner passes too.
     if (auto Class = classOf<LoopPassManager>(Builder, Name))
-      Found.emplace_back(Name, "loop", *Class);
+      Passes.emplace_back(Name, "loop", *Class);
     else if (auto Class = classOf<FunctionPassManager>(Builder, Name))
-      Found.emplace_back(Name, "function", *Class);
+      Passes.emplace_back(Name, "function", *Class);
     else if (auto Class = classOf<CGSCCPassManager>(Builder, Name))
-      Found.emplace_back(Name, "cgscc", *Class);
+      Passes.emplace_back(Name, "cgscc", *Class);
     else if (auto Class = classOf<ModulePassManager>(Builder, Name))
-      Found.emplace_back(Name, "module", *Class);
+      Passes.emplace_back(Name, "module", *Class);
   }
-  return Found;
+  return Passes;
 }
 
 std::vector<std::vector<double>> blockFrequencies(const Request &R) {
@@ -109,9 +110,9 @@ std::vector<std::vector<double>> blockFrequencies(const Request &R) {
       continue;
     auto &Info = Analyses.FAM.getResult<BlockFrequencyAnalysis>(F);
     double Entry = Info.getEntryFreq().getFrequency();
-    std::vector<double> &Own = All.emplace_back();
+    std::vector<double> &OfFunction = All.emplace_back();
     for (BasicBlock &Block : F)
-      Own.push_back(Info.getBlockFreq(&Block).getFrequency() / Entry);
+      OfFunction.push_back(Info.getBlockFreq(&Block).getFrequency() / Entry);
   }
   return All;
 }

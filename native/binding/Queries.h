@@ -11,24 +11,26 @@ namespace px {
 /// Print.
 std::string check(const Request &R, bool Print);
 
-/// The request's module as text, with the names of record/PositionalNames.h.
+/// Returns the request's module as text, with the names of
+/// record/PositionalNames.h.
 std::string withLentNames(const Request &R);
 
-/// A C++ or Rust symbol as its source spells it, without any return type.
+/// Returns a C++ or Rust symbol as its source spells it, without any return
+/// type.
 std::string plainName(const std::string &Symbol);
 
-/// What opt -print-passes prints.
+/// Returns what opt -print-passes prints.
 std::string registry();
 
-/// For each name that the request's plugins add: the name, its scope, and the
-/// class that it makes.
+/// Returns the name, scope and class of each of Names that is a pass, once the
+/// request's plugins are loaded.
 std::vector<std::tuple<std::string, std::string, std::string>>
 probe(const Request &R, const std::vector<std::string> &Names);
 
-/// What opt -print-pipeline-passes prints.
+/// Returns what opt -print-pipeline-passes prints.
 std::string spellOut(const Request &R);
 
-/// For each function defined, how often each block runs per call.
+/// Returns, for each defined function, how often each block runs per call.
 std::vector<std::vector<double>> blockFrequencies(const Request &R);
 
 } // namespace px

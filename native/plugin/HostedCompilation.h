@@ -24,8 +24,8 @@ public:
   /// Call it before the compiler builds its pipeline.
   HostedCompilation(llvm::PassBuilder &Builder, const Request &R);
 
-  /// Call it after the compiler's last pass. It goes on to OnEnd, and throws
-  /// BadPipeline.
+  /// Call it after the compiler's last pass. It runs any back end and calls
+  /// OnEnd, or throws BadPipeline.
   void endOptimizer() { Compilation::endOptimizer(/*BackendVerifies=*/false); }
   CodeGenerator &backendFor(llvm::StringRef) override;
   llvm::TargetMachine *machine() override { return Machine; }

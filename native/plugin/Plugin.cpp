@@ -1,8 +1,9 @@
 // The pass plugin that clang and rustc load. It links no LLVM, and uses theirs.
-// PASSEXPLORER_JOB names a file of JSON, which engine/compiler_jobs.py writes.
+// PASSEXPLORER_JOB names a file of JSON, which
+// passexplorer/engine/compiler_jobs.py writes.
 #include "driver/Failures.h"
 #include "driver/SavedModule.h"
-#include "jobs/Jobs.h"
+#include "jobs/JobTable.h"
 #include "plugin/HostedCompilation.h"
 #include "record/Log.h"
 #include "record/PrintedText.h"
@@ -19,13 +20,15 @@ namespace {
 
 HostedCompilation *Run = nullptr;
 
-/// The contents last as long as the process.
+/// Returns a file's contents, which last as long as the process.
 StringRef readFile(const Twine &Path) {
   return cantFail(errorOrToExpected(MemoryBuffer::getFile(Path)))
       .release()
       ->getBuffer();
 }
 
+/// Converts a field of the request. A field of bytes is given as the path of a
+/// file that holds them.
 template <typename Type> Type decode(const json::Value &From) {
   if constexpr (std::is_same_v<Type, std::string_view>) {
     return readFile(decode<std::string>(From));
@@ -39,14 +42,6 @@ template <typename Type> Type decode(const json::Value &From) {
       reportFatalInternalError(Root.getError());
     return Decoded;
   }
-}
-
-template <typename... Rest>
-void start(void (*Job)(Compilation &, Rest...), const json::Array &Arguments) {
-  auto Next = Arguments.begin();
-  // In braces, the arguments are decoded from left to right.
-  std::apply(
-      Job, std::tuple<Compilation &, Rest...>{*Run, decode<Rest>(*Next++)...});
 }
 
 /// Logs the module as the front end made it, as text and saved, and exits.
@@ -67,51 +62,38 @@ void endOptimizer() {
   exitIfRefused([] { Run->endOptimizer(); });
 }
 
-/// rustc has no callback before its back end. But it destroys its builder when
+/// Calls endOptimizer() when the builder is destroyed. rustc has no callback
+/// before its back end, but it destroys its builder when
 /// its last pass has run, and with it what the builder's callbacks hold.
-void endWith(PassBuilder &Builder) {
+void endOptimizerWithBuilder(PassBuilder &Builder) {
   std::shared_ptr<void> Held(nullptr, [](void *) { endOptimizer(); });
   Builder.registerPipelineStartEPCallback([Held](auto &&...) {});
 }
 
+/// Reads the job that Python asked for, and registers it with the compiler.
 void attach(PassBuilder &Builder) {
   json::Value File =
       cantFail(json::parse(readFile(std::getenv("PASSEXPLORER_JOB"))));
-  json::Object &Order = *File.getAsObject();
-  StringRef Job = *Order.getString("job");
-  const json::Array &Arguments = *Order.getArray("arguments");
-  if (Job == "capture")
+  json::Object &Description = *File.getAsObject();
+  StringRef JobName = *Description.getString("job");
+  const json::Array &Arguments = *Description.getArray("arguments");
+  // Loading a program has no request, and ends before any compilation.
+  if (JobName == "capture")
     return capture(Builder, decode<int>(Arguments[0]));
 
   Request &R = *new Request;
   R.forEachField([&](const char *Name, auto &Field) {
     Field = decode<std::decay_t<decltype(Field)>>(
-        *Order.getObject("request")->get(Name));
+        *Description.getObject("request")->get(Name));
   });
   Run = new HostedCompilation(Builder, R);
   if (!is_contained(R.Host, "-cc1"))
-    endWith(Builder);
+    endOptimizerWithBuilder(Builder);
   remove_fatal_error_handler();
-  if (Job == "record")
-    start(record, Arguments);
-  else if (Job == "replay")
-    start(replay, Arguments);
-  else if (Job == "save")
-    start(save, Arguments);
-  else if (Job == "facts")
-    start(facts, Arguments);
-  else if (Job == "alias")
-    start(alias, Arguments);
-  else if (Job == "registers")
-    start(registers, Arguments);
-  else if (Job == "remarks")
-    start(remarks, Arguments);
-  else if (Job == "trial")
-    start(trial, Arguments);
-  else
-    start(measure, Arguments);
+  exitIfRefused([&] { findJob(JobName).Start(*Run, Arguments); });
 }
 
+/// clang calls this in place of its own back end.
 bool beforeBackend(Module &, TargetMachine &, CodeGenFileType,
                    raw_pwrite_stream &) {
   endOptimizer();

@@ -1,6 +1,7 @@
 """What the kernel can ask of LLVM. Each call runs one function of the binding in a worker."""
 
 import functools
+import json
 from typing import Any, NamedTuple
 
 from passexplorer.engine import compilers, pool
@@ -22,6 +23,7 @@ _call = functools.partial(pool.call, _BINDING, needs=_NEEDS)
 
 
 def _ask(function: str, *arguments: Any) -> Any:
+    """Call a function of the binding in a worker, and return its result."""
     return _call(function, *arguments, doing="Asking LLVM").value("LLVM")
 
 
@@ -34,7 +36,10 @@ def run_job(
     unit: str = "step",
     watcher: pool.Watcher | None = None,
 ) -> Outcome:
-    """Run one of the jobs of native/jobs/Jobs.h: in the request's compiler, or on our own LLVM."""
+    """Run a job of native/jobs/JobTable.cpp, in the request's compiler or on our own LLVM.
+
+    The arguments cross as JSON. For a name that is not in the table, the outcome is an error.
+    """
     options: dict[str, Any] = {"limits": limits, "doing": doing, "unit": unit, "watcher": watcher}
     if request.host:
         return compilers.host(job, request, *arguments, **options)
@@ -44,7 +49,8 @@ def run_job(
     else:
         options["writable"] = ()
     options["environment"] = compilers.environment_of(request)
-    return _call(job, compilers.for_worker(request), LOG_FD, *arguments, **options)
+    encoded = json.dumps([LOG_FD, *arguments])
+    return _call("run_job", job, compilers.for_worker(request), encoded, **options)
 
 
 def check(request: Request, limits: Limits, *, prints: bool = False) -> Outcome:
@@ -60,34 +66,35 @@ def link(modules: list[tuple[str, bytes]], limits: Limits) -> Outcome:
 
 
 def bitcode_in(data: bytes, limits: Limits) -> bytes:
-    """The contents of an object file's section of bitcode, if it has one."""
+    """Return the contents of an object file's section of bitcode, if it has one."""
     doing = "Reading the object file"
     return bytes(_call("bitcode_in", data, limits=limits, doing=doing).value(doing))
 
 
 def with_lent_names(module: str, limits: Limits) -> str:
-    """A printed module, with the names of native/record/PositionalNames.h."""
-    doing, request = "Reading the IR", Request(ir=module.encode())
+    """Return a module with names for its unnamed values. See native/record/PositionalNames.h."""
+    doing = "Reading the IR"
+    request = Request(ir=module.encode())
     return str(_call("with_lent_names", request, limits=limits, doing=doing).value(doing), "utf-8")
 
 
 def simulate(
     target: tuple[str, str, str], pieces: list[str], iterations: int
 ) -> list[tuple[int, int, int, str]]:
-    """For a triple, a CPU and its features. See native/analysis/Cycles.h."""
+    """Simulate pieces of assembly on a triple, CPU and features. See native/analysis/Cycles.h."""
     doing = "Simulating the CPU"
     return list(_call("simulate", *target, pieces, iterations, doing=doing).value(doing))
 
 
 def trial(request: Request, limits: Limits, passed: list[str], missed: list[str]) -> Outcome:
-    """Log some passes' remarks, and the module that the run comes to. See native/jobs/Jobs.h."""
+    """Run a pipeline with no recording, and log some passes' remarks and the resulting module."""
     return run_job("trial", request, passed, missed, limits=limits, doing="Running passes")
 
 
 def measure(
     request: Request, limits: Limits, code_size: bool, watcher: pool.Watcher | None
 ) -> Outcome:
-    """Run a pipeline with no recording."""
+    """Run a pipeline with no recording, and log only its time and the sizes of its result."""
     doing = "Running passes"
     return run_job(
         "measure", request, code_size, limits=limits, doing=doing, unit="", watcher=watcher
@@ -95,7 +102,7 @@ def measure(
 
 
 def measures_in(outcome: Outcome) -> MeasuresRow:
-    """What such a run came to. Raises what went wrong."""
+    """Return the measures that `measure` logged, or raise the error with which the run failed."""
     outcome.value("The run")
     if not outcome.is_done:
         raise PipelineError("A flag made LLVM stop before any pass ran.")
@@ -103,7 +110,7 @@ def measures_in(outcome: Outcome) -> MeasuresRow:
 
 
 def spell_out(request: Request, limits: Limits) -> str:
-    """The pipeline with its named pipelines taken apart. It is nearly the same, not quite."""
+    """Return the pipeline with each preset replaced by its passes, which may run differently."""
     doing = "Reading the pipeline"
     return str(
         _call("spell_out", compilers.for_worker(request), limits=limits, doing=doing).value(doing)
@@ -111,12 +118,12 @@ def spell_out(request: Request, limits: Limits) -> str:
 
 
 def backend_passes() -> list[tuple[str, str, bool]]:
-    """The name and title of each of the back end's passes, and whether it is an analysis."""
+    """Return the name and title of each back-end pass, and whether it is an analysis."""
     return list(_ask("backend_passes"))
 
 
 def block_frequencies(request: Request, limits: Limits) -> list[list[float]]:
-    """For each function defined, how often each of its blocks runs per call."""
+    """Return, for each defined function, how often each of its blocks runs per call."""
     doing = "Estimating block frequencies"
     return list(
         _call("block_frequencies", compilers.for_worker(request), limits=limits, doing=doing).value(
@@ -137,55 +144,55 @@ class Flow(NamedTuple):
 
 @functools.lru_cache(256)
 def flow(successors: tuple[tuple[int, ...], ...]) -> Flow:
-    """Dominance and loops of the CFG with these edges."""
+    """Return the dominators and loops of a CFG, given each block's successors."""
     return Flow(*_ask("flow", successors))
 
 
 def registry() -> str:
-    """What `opt -print-passes` prints."""
+    """Return what `opt -print-passes` prints."""
     return str(_ask("registry"))
 
 
 def demangle(names: list[str]) -> list[str]:
-    """C++ names, MSVC's too, and Rust names as their source spells them. Others stay."""
+    """Demangle C++ symbols (Itanium and MSVC) and Rust symbols. Other names are unchanged."""
     return [name.decode(errors="replace") for name in _ask("demangle", names)]
 
 
 def probe(plugins: tuple[str, ...], names: list[str]) -> list[tuple[str, str, str]]:
-    """The name, scope and class of each of these names that is a pass, given the plugins."""
+    """Return the name, scope and class of each of `names` that is a pass, given the plugins."""
     doing = "Loading the plugins"
     return list(_call("probe", Request(plugins=plugins), names, doing=doing).value(doing))
 
 
 def immediates(path: str) -> list[int]:
-    """The constants in an object file's instructions, in order."""
+    """Return the constants in an object file's instructions, in order."""
     return list(_ask("immediates", path))
 
 
 def options() -> list[tuple[str, str, bool]]:
-    """The name and help of each option, and whether it must have a value."""
+    """Return the name and help of each LLVM option, and whether it must have a value."""
     return list(_ask("options"))
 
 
 def option_values() -> str:
-    """What LLVM prints of its options' values."""
+    """Return what LLVM prints of its options' values."""
     return _call("print_option_values", doing="Asking LLVM").output.decode(errors="replace")
 
 
 @functools.cache
 def host() -> tuple[str, str]:
-    """This machine's triple and CPU."""
+    """Return this machine's triple and CPU."""
     triple, cpu = _ask("host")
     return triple, cpu
 
 
 @functools.cache
 def has_fast_detector() -> bool:
-    """False if the binding was built with only the reference detector."""
+    """Whether the binding was built with the fast detector, and not only the reference one."""
     return bool(_ask("has_fast_detector"))
 
 
 @functools.cache
 def has_hooks() -> bool:
-    """False if the binding was linked without --wrap. See native/inside/Hooks.h."""
+    """Whether the binding was linked with hooks in LLVM's code. See native/inside/Hooks.h."""
     return bool(_ask("has_hooks"))
