@@ -18,13 +18,13 @@ run(*sys.argv[1:]).steps
 
 
 def _peak(command: list[str]) -> int:
-    """The most MB held at once by a command and its descendants, less the bytes that it prints."""
+    """Return the peak MB of a command and its descendants, less the byte count that it prints."""
     most = 0
     with psutil.Popen(command, stdout=subprocess.PIPE) as process:
         while process.poll() is None:
             with contextlib.suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
-                most = max(most, sum(each.memory_info().rss for each in family))
+                most = max(most, sum(member.memory_info().rss for member in family))
             time.sleep(0.002)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command)
@@ -32,6 +32,7 @@ def _peak(command: list[str]) -> int:
 
 
 def memory(path: Path, pipeline: str, baseline: list[str]) -> str:
-    """The workers' memory and the kernel's growth, as a ratio to a command's."""
-    ours, theirs = _peak([sys.executable, "-c", _KERNEL, str(path), pipeline]), _peak(baseline)
-    return f"{ours / theirs:.2f}x ({ours} MB against {theirs} MB)"
+    """Describe the ratio of the workers' memory plus the kernel's growth to a command's memory."""
+    our_peak = _peak([sys.executable, "-c", _KERNEL, str(path), pipeline])
+    their_peak = _peak(baseline)
+    return f"{our_peak / their_peak:.2f}x ({our_peak} MB against {their_peak} MB)"

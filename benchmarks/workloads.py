@@ -5,11 +5,14 @@ import subprocess
 from pathlib import Path
 
 from oracles import tool
-from real_code import real
+from real_code import many_loops, many_printfs, real
+
+# The workloads that are compiled from real libraries.
+REAL = ("stb", "stb-g", "json", "regex-g")
 
 
 def _copies(ir: Path, count: int, folder: Path) -> Path:
-    """One module with so many copies of another, each under its own names."""
+    """Link some copies of a module, each under its own names, and return the file."""
     parts = []
     for number in range(count):
         parts.append(folder / f"copy{number}.ll")
@@ -19,9 +22,13 @@ def _copies(ir: Path, count: int, folder: Path) -> Path:
     return folder / "stb-x10.ll"
 
 
-def written(folder: Path) -> dict[str, Path]:
-    """Each workload's file."""
-    files = {name: folder / f"{name}.ll" for name in ("stb", "stb-g", "json", "regex-g")}
+def write_all(folder: Path) -> dict[str, Path]:
+    """Write each workload into a folder, and return the paths by name."""
+    programs = {name: real(name) for name in REAL}
+    programs["loops-100"] = many_loops(100)
+    programs["loops"] = many_loops(1000)
+    programs["printf"] = many_printfs(4000)
+    files = {name: folder / f"{name}.ll" for name in programs}
     for name, path in files.items():
-        path.write_text(real(name).ir)
+        path.write_text(programs[name].ir)
     return files | {"stb-x10": _copies(files["stb"], 10, folder)}
