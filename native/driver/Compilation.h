@@ -20,29 +20,28 @@ public:
   StepTracker Steps;
   /// Called when the input has been read, before any stage takes it up.
   CallbackList<StartRow> OnStart;
-  /// Told of the module that the run comes to, other than as assembly: the
-  /// optimised IR, or MIR.
+  /// Called with the run's resulting module as text: optimised IR, or MIR.
   std::function<void(llvm::StringRef)> OnFinal;
-  /// Given the assembly, if any. It must end the process.
+  /// Called last, with any assembly. It must end the process.
   std::function<void(llvm::StringRef)> OnEnd;
-  /// Set from when the back end has its module.
+  /// The back end, once it has its module; until then, null.
   CodeGenerator *Back = nullptr;
   /// The numbers of unnamed values, if the run is being recorded.
   const Identities *Numbers = nullptr;
 
-  /// The module of the stage that is running, or that is next.
+  /// Returns the module of the stage that is running, or that is next.
   llvm::Module &module() { return Back ? Back->Module : *Optimised; }
   std::string printModule();
-  /// The back end for the optimised module, which prints as Text.
+  /// Sets up the back end for the optimised module, whose text is Text.
   virtual CodeGenerator &backendFor(llvm::StringRef Text) = 0;
-  /// Null if the module has no target.
+  /// Returns the target machine, or null if the module has no target.
   virtual llvm::TargetMachine *machine() = 0;
-  /// What passes assume of library functions.
+  /// Returns what passes assume about library functions.
   virtual llvm::TargetLibraryInfoImpl library();
 
 protected:
   void beginOptimizer(llvm::Module &M, StartRow Start);
-  /// Goes on through the back end, if the request asks for it, to OnEnd.
+  /// Runs the back end if the request asks for it, and then calls OnEnd.
   void endOptimizer(bool BackendVerifies);
 
 private:

@@ -20,6 +20,7 @@ using namespace llvm;
 
 namespace px {
 
+/// Returns a new target machine, or null if LLVM has none for the triple.
 static std::unique_ptr<TargetMachine> machineFor(StringRef Triple) {
   auto Machine = codegen::createTargetMachineForTriple(
       Triple, CodeGenOpt::getLevel(codegenLevelOption())
@@ -35,6 +36,7 @@ static void postponeDebugInfoUpgrade(bool Postpone) {
       cl::getRegisteredOptions()["disable-auto-upgrade-debug-info"]) = Postpone;
 }
 
+/// Throws BadPipeline unless Name is one of the known CPUs or features.
 template <typename Entries>
 static void requireAmong(Entries Known, StringRef Name,
                          const std::string &What) {
@@ -53,8 +55,8 @@ std::string tripleFor(const Request &R) {
 Input::Input(const Request &R) {
   applyContextOptions(Context);
   // The upgrade verifies current debug information, and aborts if the IR is not
-  // valid, so it waits for our own verifier. Any other it only strips, which
-  // must come first: the verifier crashes on some.
+  // valid, so it waits for our own verifier. It only strips older debug
+  // information, and that must come first, since it can crash the verifier.
   postponeDebugInfoUpgrade(true);
   parse(R);
   postponeDebugInfoUpgrade(false);
@@ -93,13 +95,13 @@ void Input::parse(const Request &R) {
 
   // With no pass before the back end, the module is read as llc reads it.
   bool IsForLlc = R.CodegenLevel >= 0 && R.Pipeline.empty();
-  auto Layout = [&](StringRef OwnTriple,
-                    StringRef OwnLayout) -> std::optional<std::string> {
+  auto Layout = [&](StringRef ModuleTriple,
+                    StringRef ModuleLayout) -> std::optional<std::string> {
     if (!dataLayoutOption().empty())
       return dataLayoutOption();
-    if (R.Triple.empty() && !OwnLayout.empty() && !IsForLlc)
+    if (R.Triple.empty() && !ModuleLayout.empty() && !IsForLlc)
       return std::nullopt;
-    std::string Name = Wanted.empty() ? OwnTriple.str() : Wanted;
+    std::string Name = Wanted.empty() ? ModuleTriple.str() : Wanted;
     // opt goes by the triple alone, and llc by a machine, which -march changes.
     std::string Text;
     if (!IsForLlc)
@@ -109,7 +111,8 @@ void Input::parse(const Request &R) {
       Text = Target->createDataLayout().getStringRepresentation();
     if (Text.empty())
       return std::nullopt;
-    Retargeted = !R.Triple.empty() && !OwnLayout.empty() && Text != OwnLayout;
+    Retargeted =
+        !R.Triple.empty() && !ModuleLayout.empty() && Text != ModuleLayout;
     return Text;
   };
   SMDiagnostic Problem;
@@ -130,7 +133,7 @@ void Input::verify(const Request &R) {
 }
 
 void Input::applyTarget(const Request &R) {
-  Triple::ArchType OwnArch = Module->getTargetTriple().getArch();
+  Triple::ArchType ModuleArch = Module->getTargetTriple().getArch();
   if (std::string Wanted = tripleFor(R); !Wanted.empty())
     Module->setTargetTriple(Triple(Wanted));
   const Triple &Target = Module->getTargetTriple();
@@ -156,7 +159,7 @@ void Input::applyTarget(const Request &R) {
 
   // A function's own CPU beats -mcpu, and means nothing on another target.
   if (!R.CPU.empty() ||
-      (!R.Triple.empty() && OwnArch && OwnArch != Target.getArch()))
+      (!R.Triple.empty() && ModuleArch && ModuleArch != Target.getArch()))
     for (Function &F : *Module)
       for (StringRef Key : {"target-cpu", "tune-cpu", "target-features"}) {
         Retargeted |= F.hasFnAttribute(Key);

@@ -9,9 +9,10 @@
 
 namespace px {
 
-/// The triple that the target or -mtriple names, or "".
+/// Returns the triple that the target or -mtriple names, or "".
 std::string tripleFor(const Request &R);
 
+/// A request's module, parsed and verified, with its context and its target.
 class Input {
 public:
   /// Throws BadInput or BadPipeline.

@@ -23,9 +23,10 @@ std::unique_ptr<ChangeDetector> Job::newDetector(ModuleWriter &Writer,
   // A detector that starts on machine code would not know the IR behind it.
   if (MMI)
     for (GlobalValue &G : globalsInOrder(Run.module())) {
-      const Identity &Self = Writer.Ids.identify(G);
-      if (auto *F = dyn_cast<Function>(&G))
-        forEachLocal(*F, [&](Value &V) { Writer.Ids.identify(V, Self); });
+      const Identity &Global = Writer.Ids.identify(G);
+      if (auto *F = dyn_cast<Function>(&G);
+          F && Writer.Ids.Followed.includes(*F))
+        forEachLocal(*F, [&](Value &V) { Writer.Ids.identify(V, Global); });
     }
   return ChangeDetector::create({Run.module(), MMI, Writer, Dead, Run.R});
 }
@@ -41,19 +42,21 @@ Replay::Replay(Compilation &Run, int FD) : Job(Run, FD) {
   failIfItEnds();
 }
 
-void Replay::logFingerprints() {
+void Replay::logModule(bool KeepsText) {
   Identities Ids;
-  ModuleWriter Writer(Out, Ids, /*KeepsText=*/false, Stops++);
+  Ids.Followed = Run.Steps.Followed;
+  ModuleWriter Writer(Out, Ids, KeepsText, LoggedVersions++);
   newDetector(Writer, Dead)->checkModule(0);
 }
 
 void Replay::stopAt(std::vector<int64_t> Points, bool After,
                     std::function<void(size_t)> Visit) {
-  auto Reach = [=, &Next = *new size_t(0)](unsigned Point) {
-    if (Point != Points[Next])
+  auto Next = std::make_shared<size_t>(0);
+  auto Reach = [=](unsigned Point) {
+    if (Point != Points[*Next])
       return;
-    Visit(Next);
-    if (++Next == Points.size())
+    Visit(*Next);
+    if (++*Next == Points.size())
       finish();
   };
   if (After) {

@@ -17,85 +17,93 @@ using namespace llvm;
 namespace px {
 
 void record(Compilation &Run, int FD) {
-  Job &This = *new Job(Run, FD);
-  logSteps(Run.Steps, This.Out);
-  new PassTimer(Run.Steps, This.Out);
-  logOutput(Run.Steps, This.Out);
-  auto &Changes = *new ChangeRecorder(Run.Steps, This.Out, Run.R);
+  Job &ThisJob = *new Job(Run, FD);
+  logSteps(Run.Steps, ThisJob.Out);
+  new PassTimer(Run.Steps, ThisJob.Out);
+  logOutput(Run.Steps, ThisJob.Out);
+  auto &Changes = *new ChangeRecorder(Run.Steps, ThisJob.Out, Run.R);
   Run.Numbers = &Changes.identities();
-  Run.OnStart.add([&](StartRow Start) { This.Out.add(Start); });
+  Run.OnStart.add([&](StartRow Start) { ThisJob.Out.add(Start); });
   Run.OnFinal = [&](StringRef Module) {
-    This.Out.addDocument(Document::Module, Module, Changes.version());
+    ThisJob.Out.addDocument(Document::Module, Module, Changes.version());
   };
   Run.OnEnd = [&](StringRef Assembly) {
     if (Run.R.CodegenLevel >= 0)
-      This.Out.addDocument(Document::Assembly, Assembly);
-    This.finish();
+      ThisJob.Out.addDocument(Document::Assembly, Assembly);
+    ThisJob.finish();
   };
 }
 
 void replay(Compilation &Run, int FD, std::vector<int64_t> Points, bool After) {
-  Replay &This = *new Replay(Run, FD);
-  This.stopAt(Points, After, [=, &This](size_t At) {
-    This.Out.addDocument(Document::Module, This.Run.printModule());
+  Replay &ThisJob = *new Replay(Run, FD);
+  ThisJob.stopAt(Points, After, [=, &ThisJob](size_t Stop) {
+    ThisJob.Out.addDocument(Document::Module, ThisJob.Run.printModule());
     // No pass can have changed the input.
-    if (After || Points[At])
-      This.logFingerprints();
+    if (After || Points[Stop])
+      ThisJob.logFingerprints();
   });
 }
 
 void save(Compilation &Run, int FD, int64_t Ordinal) {
-  Replay &This = *new Replay(Run, FD);
-  This.stopAt({Ordinal}, /*After=*/false, [&This](size_t) {
-    if (TargetMachine *Machine = This.Run.machine())
-      attachMachine(This.Run.module(), *Machine);
-    This.Out.addDocument(Document::File, saveModule(This.Run.module()));
+  Replay &ThisJob = *new Replay(Run, FD);
+  ThisJob.stopAt({Ordinal}, /*After=*/false, [&ThisJob](size_t) {
+    if (TargetMachine *Machine = ThisJob.Run.machine())
+      attachMachine(ThisJob.Run.module(), *Machine);
+    ThisJob.Out.addDocument(Document::File, saveModule(ThisJob.Run.module()));
   });
 }
 
-static Function &definition(Replay &This, int64_t Index) {
-  Module &M = This.Run.module();
+/// Returns the function at a position among those whose bodies the recording
+/// has.
+static Function &definitionAt(Replay &ThisJob, int64_t Index) {
+  Module &M = ThisJob.Run.module();
   for (Function &F : M)
-    if (!F.isDeclaration() && This.Dead.isPresent(F, M) && !Index--)
-      return F;
+    if (ThisJob.Run.Steps.Followed.recordsBodyOf(F) &&
+        ThisJob.Dead.isPresent(F, M)) {
+      if (Index == 0)
+        return F;
+      --Index;
+    }
   fail(Cause::NotReached, "the module has no such function there");
 }
 
 void facts(Compilation &Run, int FD, std::vector<int64_t> Points, bool After,
            std::vector<int64_t> Functions, std::vector<int64_t> Positions) {
-  Replay &This = *new Replay(Run, FD);
-  This.stopAt(Points, After, [=, &This](size_t At) {
-    Function &F = definition(This, Functions[At]);
-    This.Out.addDocument(Document::Answer,
-                         describeFacts(This.Run, F, Positions[At]));
-    if (At + 1 == Points.size() && (After || Points[At]))
-      This.logFingerprints();
+  Replay &ThisJob = *new Replay(Run, FD);
+  ThisJob.stopAt(Points, After, [=, &ThisJob](size_t Stop) {
+    Function &F = definitionAt(ThisJob, Functions[Stop]);
+    ThisJob.Out.addDocument(Document::Answer,
+                            describeFacts(ThisJob.Run, F, Positions[Stop]));
+    if (Stop + 1 == Points.size() && (After || Points[Stop]))
+      ThisJob.logFingerprints();
   });
 }
 
 void alias(Compilation &Run, int FD, int64_t Point, bool After, int64_t Index,
            std::string A, std::string B) {
-  Replay &This = *new Replay(Run, FD);
-  This.stopAt({Point}, After, [=, &This](size_t) {
-    Function &F = definition(This, Index);
-    This.Out.addDocument(Document::Answer, describeAliasing(This.Run, F, A, B));
+  Replay &ThisJob = *new Replay(Run, FD);
+  ThisJob.stopAt({Point}, After, [=, &ThisJob](size_t) {
+    Function &F = definitionAt(ThisJob, Index);
+    ThisJob.Out.addDocument(Document::Answer,
+                            describeAliasing(ThisJob.Run, F, A, B));
     if (After || Point)
-      This.logFingerprints();
+      ThisJob.logFingerprints();
   });
 }
 
 void registers(Compilation &Run, int FD, int64_t Point, std::string Name) {
-  Replay &This = *new Replay(Run, FD);
-  auto Report = [&This, &Run, Name](Value *Own) {
-    This.logFingerprints();
-    auto *F = Own ? cast<Function>(Own) : Run.module().getFunction(Name);
+  Replay &ThisJob = *new Replay(Run, FD);
+  auto Report = [&ThisJob, &Run, Name](Value *StepFunction) {
+    ThisJob.logFingerprints();
+    auto *F = StepFunction ? cast<Function>(StepFunction)
+                           : Run.module().getFunction(Name);
     MachineFunction *MF = F && Run.Back
                               ? Run.Back->machineCode().getMachineFunction(*F)
                               : nullptr;
     if (!MF)
       fail(Cause::NotReached, "the function has no machine code there");
-    This.Out.addDocument(Document::Answer, describeRegisters(*MF));
-    This.finish();
+    ThisJob.Out.addDocument(Document::Answer, describeRegisters(*MF));
+    ThisJob.finish();
   };
   if (Point < 0)
     Run.OnStart.add([Report](StartRow) { Report(nullptr); });
@@ -107,34 +115,31 @@ void registers(Compilation &Run, int FD, int64_t Point, std::string Name) {
 }
 
 void remarks(Compilation &Run, int FD, int64_t Count, bool Hotness) {
-  Replay &This = *new Replay(Run, FD);
+  Replay &ThisJob = *new Replay(Run, FD);
   if (!Count)
-    This.finish();
-  logRemarks(Run.Steps, This.Out, Hotness);
-  Run.Steps.AfterStep.add([&This, Count](const Step &) {
-    if (This.Run.Steps.ended() + 1 < Count)
+    ThisJob.finish();
+  logRemarks(Run.Steps, ThisJob.Out, Hotness);
+  Run.Steps.AfterStep.add([&ThisJob, Count](const Step &) {
+    if (ThisJob.Run.Steps.ended() + 1 < Count)
       return;
-    This.logFingerprints();
-    This.finish();
+    ThisJob.logFingerprints();
+    ThisJob.finish();
   });
 }
 
 void trial(Compilation &Run, int FD, std::vector<std::string> Passed,
            std::vector<std::string> Missed) {
-  Replay &This = *new Replay(Run, FD);
-  logRemarks(Run.Steps, This.Out, /*Hotness=*/false, {{Passed, Missed}});
-  Run.Steps.AfterStage.add([&This] {
-    Identities Ids;
-    ModuleWriter Writer(This.Out, Ids);
-    auto Detector = This.newDetector(Writer, This.Dead);
-    Detector->checkModule(0);
-    This.finish();
+  Replay &ThisJob = *new Replay(Run, FD);
+  logRemarks(Run.Steps, ThisJob.Out, /*Hotness=*/false, {{Passed, Missed}});
+  Run.Steps.AfterStage.add([&ThisJob] {
+    ThisJob.logModule(/*KeepsText=*/true);
+    ThisJob.finish();
   });
 }
 
 void measure(Compilation &Run, int FD, bool CodeSize) {
   using Clock = std::chrono::steady_clock;
-  Job &This = *new Job(Run, FD);
+  Job &ThisJob = *new Job(Run, FD);
   auto &Start = *new Clock::time_point;
   Run.OnStart.add([&](StartRow) { Start = Clock::now(); });
   Run.Steps.AfterStage.add([&, CodeSize] {
@@ -146,9 +151,9 @@ void measure(Compilation &Run, int FD, bool CodeSize) {
       Blocks += F.size();
     std::string Text = print(M);
     uint64_t Bytes = CodeSize ? Run.backendFor(Text).codeSize() : 0;
-    This.Out.add(MeasuresRow{Instructions, Blocks, uint64_t(Taken.count()),
-                             Bytes, hashOf(Text)});
-    This.finish();
+    ThisJob.Out.add(MeasuresRow{Instructions, Blocks, uint64_t(Taken.count()),
+                                Bytes, hashOf(Text)});
+    ThisJob.finish();
   });
 }
 

@@ -2,7 +2,8 @@
 // When the compilation runs, the job writes to the log on FD and then ends the
 // process, since LLVM cannot be stopped midway, nor its options reset.
 //
-// All but record(), trial() and measure() are replays: see Job.h.
+// All but record(), trial() and measure() are replays: see Job.h. JobTable.cpp
+// gives each its name.
 #pragma once
 
 #include "driver/Compilation.h"
@@ -18,12 +19,12 @@ void replay(Compilation &Run, int FD, std::vector<int64_t> Points, bool After);
 /// Logs the module as a step begins, as SavedModule.h writes it.
 void save(Compilation &Run, int FD, int64_t Ordinal);
 
-/// At each point, logs the facts of one value or all: see analysis/Facts.h. A
-/// function goes by its position among those that are defined there.
+/// At each point, logs the facts of one value or of all: see analysis/Facts.h.
+/// A function is given by its position among the recording's definitions there.
 void facts(Compilation &Run, int FD, std::vector<int64_t> Points, bool After,
            std::vector<int64_t> Functions, std::vector<int64_t> Positions);
 
-/// The same for whether two pointers alias.
+/// Logs whether the pointers A and B of a function alias at a point.
 void alias(Compilation &Run, int FD, int64_t Point, bool After,
            int64_t Function, std::string A, std::string B);
 
@@ -35,8 +36,8 @@ void registers(Compilation &Run, int FD, int64_t Point, std::string Function);
 /// for remarks, so this is kept out of the run that is timed.
 void remarks(Compilation &Run, int FD, int64_t Count, bool Hotness);
 
-/// Runs the optimiser with no recording. Logs what some passes say that they
-/// did and that they missed, and then the module, as the only version.
+/// Runs the optimiser with no recording. Logs the passed and the missed remarks
+/// of the passes that are named, and then the module, as the only version.
 void trial(Compilation &Run, int FD, std::vector<std::string> Passed,
            std::vector<std::string> Missed);
 

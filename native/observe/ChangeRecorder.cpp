@@ -12,10 +12,15 @@ namespace px {
 
 ChangeRecorder::ChangeRecorder(StepTracker &Steps, Log &Out, const Request &R)
     : Out(Out), R(R), Writer(Out, Ids) {
+  Ids.Followed = Steps.Followed;
   watchForDeadFunctions(Steps, Dead);
   Steps.BeforeStage.add(
       [this](Module &M, MachineModuleInfo *MMI) { beginStage(M, MMI); });
   Steps.AfterStage.add([this] { Detector->checkModule(Clock); });
+  // Checking everything on both sides of a pause shows that its edits belong to
+  // no step, so none of them is a stray.
+  Steps.BeforePause.add([this] { Detector->checkModule(Clock); });
+  Steps.AfterPause.add([this] { Detector->checkModule(Clock); });
   Steps.BeforeStep.add([this](const Step &S) { beginStep(S); });
   Steps.AfterStep.add([this](const Step &S) { endStep(S); });
 }
@@ -29,13 +34,13 @@ void ChangeRecorder::beginStage(Module &M, MachineModuleInfo *MMI) {
   Detector->checkModule(Clock);
 }
 
-const ModuleWriter::Global *ChangeRecorder::logged(const Value *F) const {
-  const Identity *Self = Ids.find(F);
-  return Self ? Writer.find(Self->Id) : nullptr;
+const ModuleWriter::Global *ChangeRecorder::findLogged(const Value *F) const {
+  const Identity *Ident = Ids.find(F);
+  return Ident ? Writer.find(Ident->Id) : nullptr;
 }
 
-uint32_t ChangeRecorder::nameOf(const Value &F) {
-  const ModuleWriter::Global *Known = logged(&F);
+uint32_t ChangeRecorder::internNameOf(const Value &F) {
+  const ModuleWriter::Global *Known = findLogged(&F);
   return Known ? Known->Name : Out.intern(Ids.nameOf(F));
 }
 
@@ -44,7 +49,7 @@ ChangeRecorder::Size ChangeRecorder::sizeOf(const Step &S) const {
     return {Writer.instructions(), Writer.blocks()};
   Size Total;
   for (const Value *F : S.Functions)
-    if (const ModuleWriter::Global *Known = logged(F)) {
+    if (const ModuleWriter::Global *Known = findLogged(F)) {
       Total.Instructions += Known->Sum.Instructions;
       Total.Blocks += Known->Sum.Blocks;
     }
@@ -53,7 +58,8 @@ ChangeRecorder::Size ChangeRecorder::sizeOf(const Step &S) const {
 
 void ChangeRecorder::beginStep(const Step &S) {
   Detector->beforeStep(S, Clock);
-  uint32_t Function = S.Functions.size() == 1 ? nameOf(*S.Functions[0]) : 0;
+  uint32_t Function =
+      S.Functions.size() == 1 ? internNameOf(*S.Functions[0]) : 0;
   uint32_t Unit = Function;
   if (S.Loop) {
     Unit = Out.intern(Ids.nameOf(*S.Loop->getHeader()));
@@ -61,13 +67,14 @@ void ChangeRecorder::beginStep(const Step &S) {
     auto NameOf = [&](const Value *F) { return Ids.nameOf(*F); };
     Unit = Out.intern(join(map_to_vector(S.Functions, NameOf), ", "));
     for (const Value *F : S.Functions)
-      Out.add(MemberRow{S.Ordinal, nameOf(*F)});
+      Out.add(MemberRow{S.Ordinal, internNameOf(*F)});
   }
   Size Before = sizeOf(S);
   Out.add(BeforeRow{Function, Unit, version(), Before.Instructions,
                     Before.Blocks, Clock});
   Running.push_back(Writer.edits());
-  Clock += S.Runs;
+  if (S.Runs)
+    ++Clock;
 }
 
 void ChangeRecorder::endStep(const Step &S) {
@@ -78,7 +85,8 @@ void ChangeRecorder::endStep(const Step &S) {
                    After.Instructions, After.Blocks});
   Running.pop_back();
   // The pass that ran this one carries on.
-  Clock += !Running.empty();
+  if (!Running.empty())
+    ++Clock;
 }
 
 } // namespace px

@@ -23,8 +23,10 @@ private:
   void beginStage(llvm::Module &M, llvm::MachineModuleInfo *MMI);
   void beginStep(const Step &S);
   void endStep(const Step &S);
-  const ModuleWriter::Global *logged(const llvm::Value *F) const;
-  uint32_t nameOf(const llvm::Value &F);
+  /// Returns the log's state of a function, or null if the log lacks it.
+  const ModuleWriter::Global *findLogged(const llvm::Value *F) const;
+  uint32_t internNameOf(const llvm::Value &F);
+  /// Returns the logged size of a step's functions, or else of the module.
   Size sizeOf(const Step &S) const;
 
   Log &Out;
@@ -34,7 +36,7 @@ private:
   DeadFunctions Dead;
   llvm::Module *Current = nullptr;
   std::unique_ptr<ChangeDetector> Detector;
-  /// See ChangeDetector.h.
+  /// How often a pass has started or resumed. See ChangeDetector.h.
   uint32_t Clock = 0;
   /// For each running step, the writer's count of edits when it began.
   std::vector<uint32_t> Running;

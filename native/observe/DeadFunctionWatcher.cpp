@@ -8,25 +8,25 @@ using namespace llvm;
 namespace px {
 
 void watchForDeadFunctions(StepTracker &Steps, DeadFunctions &Dead) {
-  auto Current = std::make_shared<Module *>();
+  auto CurrentModule = std::make_shared<Module *>();
   Steps.BeforeStage.add(
-      [Current](Module &M, MachineModuleInfo *) { *Current = &M; });
+      [CurrentModule](Module &M, MachineModuleInfo *) { *CurrentModule = &M; });
   // Dropping a function's analyses is the one sign that it has been deleted.
   Steps.Callbacks.registerAnalysesClearedCallback(
-      [&Steps, &Dead, Current](StringRef Name) {
+      [&Steps, &Dead, CurrentModule](StringRef Name) {
         if (!Steps.current() || Steps.current()->Level != Scope::CGSCC)
           return;
-        auto Consider = [&](Function *F) {
+        auto AddIfDead = [&](Function *F) {
           if (F && F->isDiscardableIfUnused() && F->hasZeroLiveUses())
             Dead.add(*F);
         };
         if (!Name.empty())
-          return Consider((*Current)->getFunction(Name));
+          return AddIfDead((*CurrentModule)->getFunction(Name));
         // Of those with no name, the dead are the ones whose code has gone.
-        for (Function &F : **Current)
+        for (Function &F : **CurrentModule)
           if (!F.hasName() &&
               (F.empty() || isa<UnreachableInst>(F.front().front())))
-            Consider(&F);
+            AddIfDead(&F);
       });
   Steps.Callbacks.registerAfterPassCallback(
       [&Dead](StringRef Class, auto &&...) {

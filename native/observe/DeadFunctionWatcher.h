@@ -6,7 +6,8 @@
 
 namespace px {
 
-/// Dead must outlive the run.
+/// Adds to Dead each function that a CGSCC pass deletes. Dead must outlive the
+/// run.
 void watchForDeadFunctions(StepTracker &Steps, DeadFunctions &Dead);
 
 } // namespace px

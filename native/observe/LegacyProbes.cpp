@@ -19,43 +19,48 @@ using namespace llvm;
 namespace px {
 namespace {
 
-using Signal = std::function<void(Step)>;
+/// What a probe calls, with the unit that it was run on.
+using ProbeCallback = std::function<void(Step)>;
 
+/// A pass that changes nothing, and reports each unit that it is run on.
 template <typename Kind> struct Probe : Kind {
   static inline char ID;
-  Signal Tell;
+  ProbeCallback Callback;
 
-  explicit Probe(Signal Tell) : Kind(ID), Tell(std::move(Tell)) {}
+  explicit Probe(ProbeCallback Callback)
+      : Kind(ID), Callback(std::move(Callback)) {}
   StringRef getPassName() const override { return "Probe"; }
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
     Usage.setPreservesAll();
   }
 
-  bool tell(Scope Level, ArrayRef<Function *> Functions = {},
-            const Loop *L = nullptr) {
+  bool report(Scope Level, ArrayRef<Function *> Functions = {},
+              const Loop *L = nullptr) {
     Step Unit;
     Unit.Level = Level;
     Unit.Loop = L;
     Unit.Functions.append(Functions.begin(), Functions.end());
-    Tell(std::move(Unit));
+    Callback(std::move(Unit));
     return false;
   }
 };
 
 struct ModuleProbe : Probe<ModulePass> {
   using Probe::Probe;
-  bool runOnModule(Module &) override { return tell(Scope::Module); }
+  bool runOnModule(Module &) override { return report(Scope::Module); }
 };
 
 struct FunctionProbe : Probe<FunctionPass> {
   using Probe::Probe;
-  bool runOnFunction(Function &F) override { return tell(Scope::Function, &F); }
+  bool runOnFunction(Function &F) override {
+    return report(Scope::Function, &F);
+  }
 };
 
 struct LoopProbe : Probe<LoopPass> {
   using Probe::Probe;
   bool runOnLoop(Loop *L, LPPassManager &) override {
-    return tell(Scope::Loop, L->getHeader()->getParent(), L);
+    return report(Scope::Loop, L->getHeader()->getParent(), L);
   }
 };
 
@@ -67,25 +72,26 @@ struct SCCProbe : Probe<CallGraphSCCPass> {
     for (CallGraphNode *Node : SCC)
       if (Function *F = Node->getFunction(); F && !F->isDeclaration())
         Functions.push_back(F);
-    return !Functions.empty() && tell(Scope::CGSCC, Functions);
+    return !Functions.empty() && report(Scope::CGSCC, Functions);
   }
 };
 
-/// Null for a manager of regions, whose passes together count as one step.
-Pass *probeFor(PMDataManager &Manager, Signal Tell) {
+/// Returns a new probe of the kind that Manager runs. Returns null for a
+/// manager of regions, whose passes together count as one step.
+Pass *probeFor(PMDataManager &Manager, ProbeCallback Callback) {
   Pass *P = nullptr;
   switch (Manager.getPassManagerType()) {
   case PMT_ModulePassManager:
-    P = new ModuleProbe(Tell);
+    P = new ModuleProbe(Callback);
     break;
   case PMT_FunctionPassManager:
-    P = new FunctionProbe(Tell);
+    P = new FunctionProbe(Callback);
     break;
   case PMT_LoopPassManager:
-    P = new LoopProbe(Tell);
+    P = new LoopProbe(Callback);
     break;
   case PMT_CallGraphPassManager:
-    P = new SCCProbe(Tell);
+    P = new SCCProbe(Callback);
     break;
   default:
     return nullptr;
@@ -96,12 +102,13 @@ Pass *probeFor(PMDataManager &Manager, Signal Tell) {
 
 } // namespace
 
-struct LegacyProbes::Subject {
+/// One of the back end's passes, between two probes.
+struct LegacyProbes::ProbedPass {
   const Pass &P;
   std::string Name, ClassName;
   bool IsAnalysis = false, IsMachine = false;
 
-  explicit Subject(const Pass &P) : P(P), ClassName(P.getPassName()) {
+  explicit ProbedPass(const Pass &P) : P(P), ClassName(P.getPassName()) {
     const PassInfo *Info = Pass::lookupPassInfo(P.getPassID());
     Name = Info ? Info->getPassArgument().str() : P.getPassName().lower();
     replace(Name, ' ', '-');
@@ -130,35 +137,38 @@ LegacyProbes::LegacyProbes(legacy::PassManager &Passes, MachineModuleInfo &MMI,
   Passes.add(Last);
   PMDataManager &Outermost = Last->getResolver()->getPMDataManager();
   passesOf(Outermost).pop_back();
-  surround(Outermost);
+  insertProbes(Outermost);
   passesOf(Outermost).push_back(Last);
   Context.setOptPassGate(*this);
 }
 
-void LegacyProbes::surround(PMDataManager &Manager) {
+/// Puts a probe before and after each pass of a manager and its inner managers.
+void LegacyProbes::insertProbes(PMDataManager &Manager) {
   SmallVector<Pass *> Scheduled(std::move(passesOf(Manager)));
   passesOf(Manager).clear();
   for (Pass *P : Scheduled) {
     Pass *Before = nullptr;
     PMDataManager *Inner = P->getAsPMDataManager();
     if (Inner && Inner->getPassManagerType() != PMT_RegionPassManager)
-      surround(*Inner);
+      insertProbes(*Inner);
     else if (P->getPassName() != "Free MachineFunction" &&
              P->getPassName() != "DummyCGSCCPass")
-      Before =
-          probeFor(Manager, [this, Own = std::make_shared<Subject>(*P)](
-                                Step Unit) { before(*Own, std::move(Unit)); });
+      Before = probeFor(
+          Manager, [this, Probed = std::make_shared<ProbedPass>(*P)](
+                       Step Unit) { beginPass(*Probed, std::move(Unit)); });
     if (Before)
       passesOf(Manager).append(
-          {Before, P, probeFor(Manager, [this](Step) { after(); })});
+          {Before, P, probeFor(Manager, [this](Step) { endPass(); })});
     else
       passesOf(Manager).push_back(P);
   }
 }
 
-void LegacyProbes::before(const Subject &Pass, Step Unit) {
+void LegacyProbes::beginPass(const ProbedPass &Pass, Step Unit) {
   // A pass that deletes its loop is not followed by its probe.
-  after();
+  endPass();
+  if (Pass.IsAnalysis && Steps.isPaused())
+    return;
   Running = &Pass;
   if (Pass.IsAnalysis)
     return Steps.BeforeAnalysis.call(Pass.Name);
@@ -178,26 +188,27 @@ void LegacyProbes::before(const Subject &Pass, Step Unit) {
     checkStage(Pass, *F);
 }
 
-void LegacyProbes::after() {
-  const Subject *Pass = std::exchange(Running, nullptr);
+void LegacyProbes::endPass() {
+  const ProbedPass *Pass = std::exchange(Running, nullptr);
   if (!Pass)
     return;
   if (Pass->IsAnalysis)
     return Steps.AfterAnalysis.call(Pass->Name);
-  Steps.AfterPass.call();
+  Steps.stopPass();
   Steps.end();
 }
 
-/// LLVM itself checks this only when it is built with assertions.
-void LegacyProbes::checkStage(const Subject &Pass, Function &F) const {
-  const MachineFunctionProperties &Has =
+/// Fails unless the function has the properties that the pass requires. LLVM
+/// itself checks this only when it is built with assertions.
+void LegacyProbes::checkStage(const ProbedPass &Pass, Function &F) const {
+  const MachineFunctionProperties &Present =
       MMI.getOrCreateMachineFunction(F).getProperties();
-  MachineFunctionProperties Lacks = requiredPropertiesOf(Pass.P);
-  if (Has.verifyRequiredProperties(Lacks))
+  MachineFunctionProperties Required = requiredPropertiesOf(Pass.P);
+  if (Present.verifyRequiredProperties(Required))
     return;
   std::string Names;
   raw_string_ostream Out(Names);
-  Lacks.reset(Has).print(Out);
+  Required.reset(Present).print(Out);
   fail(Cause::WrongStage, "the function lacks the properties " + Names, Names);
 }
 
@@ -206,7 +217,7 @@ bool LegacyProbes::shouldRunPass(StringRef Name, StringRef Unit) const {
     return true;
   Step &S = *Steps.current();
   OptPassGate &Flags = getGlobalPassGate();
-  bool Runs = !Steps.isToBeSkipped() &&
+  bool Runs = !(S.IsFollowed && Steps.isToBeSkipped()) &&
               (!Flags.isEnabled() || Flags.shouldRunPass(Name, Unit));
   S.IsOptional = true;
   S.IsSkipped = !Runs || any_of(S.Functions, [](Value *F) {

@@ -30,11 +30,11 @@ public:
   std::function<void()> OnLast;
 
 private:
-  struct Subject;
-  void surround(llvm::PMDataManager &Manager);
-  void before(const Subject &Pass, Step Unit);
-  void after();
-  void checkStage(const Subject &Pass, llvm::Function &F) const;
+  struct ProbedPass;
+  void insertProbes(llvm::PMDataManager &Manager);
+  void beginPass(const ProbedPass &Pass, Step Unit);
+  void endPass();
+  void checkStage(const ProbedPass &Pass, llvm::Function &F) const;
 
   // Each pass that may be skipped asks this, once it has started.
   bool shouldRunPass(llvm::StringRef Name, llvm::StringRef Unit) const override;
@@ -43,7 +43,7 @@ private:
   llvm::MachineModuleInfo &MMI;
   StepTracker &Steps;
   bool CheckStages;
-  const Subject *Running = nullptr;
+  const ProbedPass *Running = nullptr;
 };
 
 } // namespace px

@@ -8,14 +8,24 @@
 
 namespace px {
 
+/// Returns how many bytes the process has printed.
+static uint64_t printedBytes() {
+  // Both standard streams go to one file.
+  llvm::outs().flush();
+  std::fflush(stdout);
+  return lseek(STDERR_FILENO, 0, SEEK_CUR);
+}
+
 void logOutput(StepTracker &Steps, Log &Out) {
   Steps.AfterStep.add([&Out](const Step &) {
     for (const std::string &Contents : takeWrittenFiles())
       Out.addDocument(Document::File, Contents);
-    // Both standard streams go to one file.
-    llvm::outs().flush();
-    std::fflush(stdout);
-    Out.add(OutputRow{uint64_t(lseek(STDERR_FILENO, 0, SEEK_CUR))});
+    Out.add(OutputRow{printedBytes()});
+  });
+  Steps.BeforePause.add([&Out] { Out.add(PauseRow{printedBytes()}); });
+  Steps.AfterPause.add([&Out] {
+    takeWrittenFiles();
+    Out.add(PauseRow{printedBytes()});
   });
 }
 

@@ -6,6 +6,8 @@
 
 namespace px {
 
+/// Logs the size of the output after each step and around each pause. Files
+/// that are written during a pause belong to no step, and are not kept.
 void logOutput(StepTracker &Steps, Log &Out);
 
 } // namespace px

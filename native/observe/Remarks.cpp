@@ -13,23 +13,33 @@ std::string fileOf(const DiagnosticLocation &Place) {
   return Place.isValid() ? Place.getAbsolutePath() : "";
 }
 
-struct Listener : DiagnosticHandler {
+RemarkKind kindOf(const DiagnosticInfoOptimizationBase &Remark) {
+  if (Remark.isPassed())
+    return RemarkKind::Passed;
+  if (Remark.isMissed() || Remark.getKind() == DK_OptimizationFailure)
+    return RemarkKind::Missed;
+  return RemarkKind::Analysis;
+}
+
+/// Enables remarks, and logs those about functions that are followed.
+struct RemarkLogger : DiagnosticHandler {
   const StepTracker &Steps;
   Log &Out;
-  std::optional<RemarkFilter> Only;
+  std::optional<RemarkFilter> Filter;
 
-  Listener(const StepTracker &Steps, Log &Out, std::optional<RemarkFilter> Only)
-      : Steps(Steps), Out(Out), Only(std::move(Only)) {}
+  RemarkLogger(const StepTracker &Steps, Log &Out,
+               std::optional<RemarkFilter> Filter)
+      : Steps(Steps), Out(Out), Filter(std::move(Filter)) {}
 
   // These list instruction counts, and say nothing of what a pass did.
   bool isAnalysisRemarkEnabled(StringRef Pass) const override {
-    return !Only && Pass != "size-info" && Pass != "asm-printer";
+    return !Filter && Pass != "size-info" && Pass != "asm-printer";
   }
   bool isMissedOptRemarkEnabled(StringRef Pass) const override {
-    return !Only || is_contained(Only->Missed, Pass);
+    return !Filter || is_contained(Filter->Missed, Pass);
   }
   bool isPassedOptRemarkEnabled(StringRef Pass) const override {
-    return !Only || is_contained(Only->Passed, Pass);
+    return !Filter || is_contained(Filter->Passed, Pass);
   }
   bool isAnyRemarkEnabled() const override { return true; }
 
@@ -37,25 +47,22 @@ struct Listener : DiagnosticHandler {
     auto *Remark = dyn_cast<DiagnosticInfoOptimizationBase>(&Info);
     if (!Remark)
       return false;
-    if (Only && !Remark->isEnabled())
+    if (Filter && !Remark->isEnabled())
       return true;
-    RemarkKind Kind =
-        Remark->isPassed() ? RemarkKind::Passed
-        : Remark->isMissed() || Info.getKind() == DK_OptimizationFailure
-            ? RemarkKind::Missed
-            : RemarkKind::Analysis;
-    for (const auto &Each : Remark->getArgs())
-      Out.add(RemarkArgumentRow{uint32_t(Out.count<RemarkRow>()),
-                                Out.intern(Each.Key), Out.intern(Each.Val),
-                                Out.intern(fileOf(Each.Loc)),
-                                Each.Loc.getLine(), Each.Loc.getColumn()});
+    if (Steps.isPaused() || !Steps.Followed.includes(Remark->getFunction()))
+      return true;
+    for (const auto &Argument : Remark->getArgs())
+      Out.add(RemarkArgumentRow{
+          uint32_t(Out.count<RemarkRow>()), Out.intern(Argument.Key),
+          Out.intern(Argument.Val), Out.intern(fileOf(Argument.Loc)),
+          Argument.Loc.getLine(), Argument.Loc.getColumn()});
     const DiagnosticLocation &Place = Remark->getLocation();
     Out.add(RemarkRow{
-        Steps.ended(), Kind, Out.intern(Remark->getFunction().getName()),
-        Place.getLine(), Out.intern(Remark->getMsg()),
-        Out.intern(fileOf(Place)), Place.getColumn(),
-        Out.intern(Remark->getRemarkName()), Remark->getHotness().has_value(),
-        Remark->getHotness().value_or(0)});
+        Steps.ended(), kindOf(*Remark),
+        Out.intern(Remark->getFunction().getName()), Place.getLine(),
+        Out.intern(Remark->getMsg()), Out.intern(fileOf(Place)),
+        Place.getColumn(), Out.intern(Remark->getRemarkName()),
+        Remark->getHotness().has_value(), Remark->getHotness().value_or(0)});
     return true;
   }
 };
@@ -63,11 +70,11 @@ struct Listener : DiagnosticHandler {
 } // namespace
 
 void logRemarks(StepTracker &Steps, Log &Out, bool Hotness,
-                std::optional<RemarkFilter> Only) {
-  Steps.BeforeStage.add([&, Hotness, Only](Module &M, MachineModuleInfo *) {
+                std::optional<RemarkFilter> Filter) {
+  Steps.BeforeStage.add([&, Hotness, Filter](Module &M, MachineModuleInfo *) {
     M.getContext().setDiagnosticsHotnessRequested(Hotness);
     M.getContext().setDiagnosticHandler(
-        std::make_unique<Listener>(Steps, Out, Only));
+        std::make_unique<RemarkLogger>(Steps, Out, Filter));
   });
 }
 

@@ -6,14 +6,15 @@
 
 namespace px {
 
-/// Remarks, by the passes that make them.
+/// Names the passes whose passed remarks, and whose missed ones, are wanted.
 struct RemarkFilter {
   std::vector<std::string> Passed, Missed;
 };
 
-/// With Hotness, each has its count from the module's profile. A pass that is
-/// not asked what it missed, or why, spares itself the work of finding out.
+/// Logs every remark, or those that Filter names. With Hotness, each has its
+/// count from the module's profile. A filter saves time, because a pass does
+/// not work out remarks that nobody has asked for.
 void logRemarks(StepTracker &Steps, Log &Out, bool Hotness,
-                std::optional<RemarkFilter> Only = std::nullopt);
+                std::optional<RemarkFilter> Filter = std::nullopt);
 
 } // namespace px

@@ -9,16 +9,46 @@ using namespace llvm;
 
 namespace px {
 
+/// If the unit is an SCC, adds those of its functions that the step lacks.
+static void addMembers(Step &S, const Any &IR) {
+  if (auto *SCC = any_cast<const LazyCallGraph::SCC *>(&IR))
+    for (LazyCallGraph::Node &Node : **SCC)
+      if (!is_contained(S.Functions, &Node.getFunction()))
+        S.Functions.emplace_back(&Node.getFunction());
+}
+
+/// Sets a step's level, functions and loop from the unit that its pass is
+/// given.
+static void setUnit(Step &S, const Any &IR) {
+  if (auto *F = any_cast<const Function *>(&IR)) {
+    S.Level = Scope::Function;
+    S.Functions.emplace_back(const_cast<Function *>(*F));
+  } else if (auto *L = any_cast<const Loop *>(&IR)) {
+    S.Level = Scope::Loop;
+    S.Loop = *L;
+    S.Functions.emplace_back((*L)->getHeader()->getParent());
+  } else if (any_cast<const LazyCallGraph::SCC *>(&IR)) {
+    S.Level = Scope::CGSCC;
+    addMembers(S, IR);
+  }
+}
+
 StepTracker::StepTracker(PassInstrumentationCallbacks &Callbacks,
                          const Request &R)
-    : Callbacks(Callbacks), R(R) {
+    : Callbacks(Callbacks), Followed(R.Functions), R(R) {
+  AfterStage.add([this] { setPaused(false); });
   if (!R.Plugins.empty())
     PassBuilder(nullptr, {}, std::nullopt, &BuiltIn);
   // LLVM asks this only about the passes that it does not require.
-  Callbacks.registerShouldRunOptionalPassCallback([this](StringRef Class, Any) {
-    WasAsked = !infoOf(Class).IsStructure;
-    return !WasAsked || !isToBeSkipped();
-  });
+  Callbacks.registerShouldRunOptionalPassCallback(
+      [this](StringRef Class, Any IR) {
+        NextPassIsOptional = !infoOf(Class).IsStructure;
+        if (!NextPassIsOptional || !isToBeSkipped())
+          return true;
+        Step Unit;
+        setUnit(Unit, IR);
+        return !follows(Unit);
+      });
   Callbacks.registerBeforeNonSkippedPassCallback(
       [this](StringRef Class, Any IR) { begin(Class, IR, false); });
   Callbacks.registerBeforeSkippedPassCallback([this](StringRef Class, Any IR) {
@@ -28,7 +58,7 @@ StepTracker::StepTracker(PassInstrumentationCallbacks &Callbacks,
 
   auto StopPass = [this](StringRef Class, auto &&...) {
     if (!infoOf(Class).IsStructure)
-      AfterPass.call();
+      stopPass();
   };
   Callbacks.registerAfterPassCallback(StopPass, /*ToFront=*/true);
   Callbacks.registerAfterPassInvalidatedCallback(StopPass, /*ToFront=*/true);
@@ -44,17 +74,19 @@ StepTracker::StepTracker(PassInstrumentationCallbacks &Callbacks,
 
   // Proxies only connect the analysis managers.
   Callbacks.registerBeforeAnalysisCallback([this](StringRef Class, Any) {
-    if (const PassInfo &Info = infoOf(Class); !Info.IsStructure)
+    if (const PassInfo &Info = infoOf(Class); !Info.IsStructure && !IsPaused)
       BeforeAnalysis.call(Info.Name);
   });
   Callbacks.registerAfterAnalysisCallback(
       [this](StringRef Class, Any) {
-        if (const PassInfo &Info = infoOf(Class); !Info.IsStructure)
+        if (const PassInfo &Info = infoOf(Class);
+            !Info.IsStructure && !IsPaused)
           AfterAnalysis.call(Info.Name);
       },
       /*ToFront=*/true);
 }
 
+/// Returns the name that a pipeline uses for the pass or analysis of a class.
 std::string StepTracker::nameOf(StringRef ClassName) const {
   StringRef Rest = ClassName;
   bool Requires = Rest.consume_front("RequireAnalysisPass<");
@@ -83,13 +115,6 @@ const StepTracker::PassInfo &StepTracker::infoOf(StringRef ClassName) {
   return Info;
 }
 
-static void addMembers(Step &S, const Any &IR) {
-  if (auto *SCC = any_cast<const LazyCallGraph::SCC *>(&IR))
-    for (LazyCallGraph::Node &Node : **SCC)
-      if (!is_contained(S.Functions, &Node.getFunction()))
-        S.Functions.emplace_back(&Node.getFunction());
-}
-
 void StepTracker::begin(StringRef ClassName, const Any &IR, bool IsSkipped) {
   const PassInfo &Info = infoOf(ClassName);
   if (Info.IsStructure)
@@ -100,27 +125,45 @@ void StepTracker::begin(StringRef ClassName, const Any &IR, bool IsSkipped) {
   S.IsFromPlugin = Info.IsFromPlugin;
   S.IsSkipped = IsSkipped;
   S.Runs = !IsSkipped;
-  S.IsOptional = std::exchange(WasAsked, false);
-  if (auto *F = any_cast<const Function *>(&IR)) {
-    S.Level = Scope::Function;
-    S.Functions.emplace_back(const_cast<Function *>(*F));
-  } else if (auto *L = any_cast<const Loop *>(&IR)) {
-    S.Level = Scope::Loop;
-    S.Loop = *L;
-    S.Functions.emplace_back((*L)->getHeader()->getParent());
-  } else if (any_cast<const LazyCallGraph::SCC *>(&IR)) {
-    S.Level = Scope::CGSCC;
-    addMembers(S, IR);
-  }
+  S.IsOptional = std::exchange(NextPassIsOptional, false);
+  setUnit(S, IR);
   begin(std::move(S));
 }
 
+/// Returns whether a pass on this unit is a step.
+bool StepTracker::follows(const Step &S) const {
+  auto IsFollowed = [&](Value *F) {
+    return Followed.includes(*cast<Function>(F));
+  };
+  return S.Functions.empty() || any_of(S.Functions, IsFollowed);
+}
+
+void StepTracker::setPaused(bool Pause) {
+  if (std::exchange(IsPaused, Pause) == Pause)
+    return;
+  if (Pause)
+    BeforePause.call();
+  else
+    AfterPause.callInReverse();
+}
+
 void StepTracker::begin(Step S) {
-  S.Ordinal = Begun++;
-  Running.push_back(std::move(S));
-  BeforeStep.call(Running.back());
-  if (Running.back().Runs)
+  S.IsFollowed = follows(S);
+  // Inside a step, a pass that is not followed counts as part of that step.
+  setPaused(!S.IsFollowed && RunningSteps == 0);
+  Step &Current = Running.emplace_back(std::move(S));
+  if (!Current.IsFollowed)
+    return;
+  ++RunningSteps;
+  Current.Ordinal = Begun++;
+  BeforeStep.call(Current);
+  if (Current.Runs)
     BeforePass.call();
+}
+
+void StepTracker::stopPass() {
+  if (Running.back().IsFollowed)
+    AfterPass.call();
 }
 
 void StepTracker::end(StringRef ClassName, const Any *IR, bool ClaimsChange) {
@@ -136,10 +179,17 @@ void StepTracker::end(StringRef ClassName, const Any *IR, bool ClaimsChange) {
 }
 
 void StepTracker::end() {
-  Running.back().Loop = nullptr;
-  AfterStep.callInReverse(Running.back());
+  Step &Current = Running.back();
+  if (Current.IsFollowed) {
+    Current.Loop = nullptr;
+    AfterStep.callInReverse(Current);
+    --RunningSteps;
+    ++Ended;
+  }
   Running.pop_back();
-  ++Ended;
+  // The pass that ran this one goes on, and may not be followed.
+  if (!Running.empty() && RunningSteps == 0)
+    setPaused(true);
 }
 
 } // namespace px

@@ -4,10 +4,15 @@
 // Steps are numbered in the order in which they end, as -print-after-all lists
 // them, so the rare pass that runs other passes follows those.
 //
+// A pass that is given only functions that are not followed is no step either.
+// Observers only hear that a run of such passes begins and ends: a pause. Every
+// job therefore numbers the steps of one request in the same way.
+//
 // Each observer registers its own callbacks. Those before a step are called in
 // the order of registration, and those after it in reverse.
 #pragma once
 
+#include "record/FollowedFunctions.h"
 #include "record/Step.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -22,18 +27,19 @@ class Module;
 
 namespace px {
 
+/// The callbacks that observers have registered for one event.
 template <typename... Arguments> class CallbackList {
 public:
   void add(std::function<void(Arguments...)> Callback) {
     Callbacks.push_back(std::move(Callback));
   }
-  void call(Arguments... Given) const {
+  void call(Arguments... Values) const {
     for (auto &Callback : Callbacks)
-      Callback(Given...);
+      Callback(Values...);
   }
-  void callInReverse(Arguments... Given) const {
+  void callInReverse(Arguments... Values) const {
     for (auto &Callback : llvm::reverse(Callbacks))
-      Callback(Given...);
+      Callback(Values...);
   }
 
 private:
@@ -47,27 +53,35 @@ public:
   StepTracker(llvm::PassInstrumentationCallbacks &Callbacks, const Request &R);
   StepTracker(const StepTracker &) = delete;
 
-  /// The optimiser or the back end takes up a module, and is done with it. Only
-  /// the back end has a MachineModuleInfo.
+  /// Called when the optimiser or the back end starts on a module, and when it
+  /// has finished. Only the back end has a MachineModuleInfo.
   CallbackList<llvm::Module &, llvm::MachineModuleInfo *> BeforeStage;
   CallbackList<> AfterStage;
   CallbackList<const Step &> BeforeStep, AfterStep;
-  /// Around the pass itself, inside every other callback, ours and LLVM's.
+  /// Called right around the pass itself, inside every other callback.
   CallbackList<> BeforePass, AfterPass;
-  /// These are given the analysis's name.
+  /// Called around each run of passes that are not followed, while no step is
+  /// running.
+  CallbackList<> BeforePause, AfterPause;
+  /// Called around each analysis outside a pause, with its name.
   CallbackList<llvm::StringRef> BeforeAnalysis, AfterAnalysis;
-  /// For what is not about steps.
+  /// LLVM's own callbacks, for observers of other events than these.
   llvm::PassInstrumentationCallbacks &Callbacks;
+  const FollowedFunctions Followed;
 
-  /// The optimiser's steps report themselves. The back end's use these.
+  /// The back end's passes are reported through these, in this order. The
+  /// optimiser's are reported by LLVM's callbacks.
   void begin(Step S);
+  void stopPass();
   void end();
 
-  /// The innermost step that is running, or null.
+  /// Returns the innermost pass that is running, followed or not; or null.
   Step *current() { return Running.empty() ? nullptr : &Running.back(); }
-  /// How many steps have ended: in AfterStep, the number of that step.
+  bool isPaused() const { return IsPaused; }
+  /// Returns how many steps have ended. In AfterStep, that is the step's
+  /// number.
   unsigned ended() const { return Ended; }
-  /// Whether the request asks to skip the step that will end next.
+  /// Returns whether the request asks to skip the step that will end next.
   bool isToBeSkipped() const { return R.Skip.count(Ended); }
 
 private:
@@ -78,18 +92,24 @@ private:
 
   const PassInfo &infoOf(llvm::StringRef ClassName);
   std::string nameOf(llvm::StringRef ClassName) const;
+  bool follows(const Step &S) const;
+  void setPaused(bool Pause);
   void begin(llvm::StringRef ClassName, const llvm::Any &IR, bool IsSkipped);
   void end(llvm::StringRef ClassName, const llvm::Any *IR, bool ClaimsChange);
 
   const Request &R;
-  /// By the address of the class's name.
+  /// What is known of each pass, by the address of its class's name.
   llvm::DenseMap<const char *, PassInfo> Passes;
   llvm::StringSet<> Names;
   /// Knows the names of LLVM's own passes, if there are plugins.
   llvm::PassInstrumentationCallbacks BuiltIn;
   std::vector<Step> Running;
   unsigned Begun = 0, Ended = 0;
-  bool WasAsked = false;
+  /// How many of the passes in Running are steps.
+  unsigned RunningSteps = 0;
+  bool IsPaused = false;
+  /// Whether LLVM has asked if the pass that begins next should run.
+  bool NextPassIsOptional = false;
 };
 
 } // namespace px

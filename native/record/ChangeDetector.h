@@ -2,8 +2,10 @@
 // while claiming to preserve everything, and offers that to a ModuleWriter.
 //
 // Protocol: checkModule() comes first and last. Between those, each step has a
-// beforeStep(), and each that ran has an afterStep(). Each call ends with a
-// commit, and what it found is put down to whatever ran since the call before.
+// beforeStep(), and each that ran has an afterStep(). checkModule() also comes
+// before and after any passes that are not steps. Each call ends with a
+// commit, and what it found is attributed to whatever ran since the call
+// before.
 //
 // The clock counts how often a pass has started, or resumed after a nested one.
 // A detector that does not look everywhere each time may find an edit that
@@ -34,7 +36,8 @@ public:
     const Request &R;
   };
 
-  /// The kind that the request asks for, if it has been built.
+  /// Returns the fast detector, unless the request asks for the reference
+  /// detector or the fast one was left out of the build.
   static std::unique_ptr<ChangeDetector> create(const Context &C);
   static bool hasFastDetector();
   virtual ~ChangeDetector() = default;

@@ -26,9 +26,9 @@ void Identity::allUsesReplacedWith(Value *New) {
 }
 
 void Identities::forgetAllValues() {
-  for (auto [V, Self] : Known) {
-    Self->~Identity();
-    Allocator.Deallocate(Self);
+  for (auto [V, Ident] : Known) {
+    Ident->~Identity();
+    Allocator.Deallocate(Ident);
   }
   Known.clear();
   Departed.clear();
@@ -58,8 +58,8 @@ void Identities::noteDeparture(const ValueRecord &Record) {
 }
 
 void Identities::depart(const GlobalValue &G) {
-  if (const Identity *Self = find(&G))
-    noteDeparture(*Self);
+  if (const Identity *Ident = find(&G))
+    noteDeparture(*Ident);
   forget(&G);
 }
 
@@ -71,97 +71,97 @@ std::vector<uint32_t> Identities::takeDeparted() {
   return Ids;
 }
 
-void Identities::markRelabelled(Identity &Self) {
-  if (!std::exchange(Self.IsRelabelled, true))
-    Relabelled.push_back(Self);
+void Identities::markRelabelled(Identity &Ident) {
+  if (!std::exchange(Ident.IsRelabelled, true))
+    Relabelled.push_back(Ident);
 }
 
 void Identities::commit() {
   for (const Value *V : Relabelled)
-    if (Identity *Self = find(V))
-      Self->IsRelabelled = false;
+    if (Identity *Ident = find(V))
+      Ident->IsRelabelled = false;
   Relabelled.clear();
   Replacements.clear();
   ReplacedArguments.clear();
 }
 
-void Identities::label(const Value &V, Identity &Self, uint32_t Series) {
+void Identities::label(const Value &V, Identity &Ident, uint32_t Series) {
   StringRef Name = V.getName();
-  uint64_t Hashed = Name.empty() ? 0 : hashOf(Name);
-  bool IsNew = std::exchange(Self.Name, Hashed) != Hashed;
+  uint64_t NameHash = Name.empty() ? 0 : hashOf(Name);
+  bool IsNew = std::exchange(Ident.Name, NameHash) != NameHash;
   bool IsVoid = V.getType()->isVoidTy();
-  if (Name.empty() && !IsVoid && Self.Series != Series) {
-    Self.Number = NextNumbers[Series]++;
-    Self.Series = Series;
+  if (Name.empty() && !IsVoid && Ident.Series != Series) {
+    Ident.Number = NextNumbers[Series]++;
+    Ident.Series = Series;
     IsNew = true;
   }
   if (IsNew)
-    markRelabelled(Self);
-  if (!IsVoid && (IsNew || Self.Spelling.empty()))
-    Self.Spelling = Name.empty() ? utostr(Self.Number) : quotedName(Name);
+    markRelabelled(Ident);
+  if (!IsVoid && (IsNew || Ident.Spelling.empty()))
+    Ident.Spelling = Name.empty() ? utostr(Ident.Number) : quotedName(Name);
 }
 
 void Identities::restore(const Value &V, const ValueRecord &Record) {
-  Identity &Self = *findOrCreate(V).first;
-  static_cast<ValueRecord &>(Self) = Record;
-  Self.Fields = 0;
-  Self.Spelling.clear();
+  Identity &Ident = *findOrCreate(V).first;
+  static_cast<ValueRecord &>(Ident) = Record;
+  Ident.Fields = 0;
+  Ident.Spelling.clear();
 }
 
 Identity &Identities::assign(const Value &V, const ValueRecord &Record) {
   restore(V, Record);
-  Identity &Self = *find(&V);
-  label(V, Self, Record.Series);
-  return Self;
+  Identity &Ident = *find(&V);
+  label(V, Ident, Record.Series);
+  return Ident;
 }
 
 Identity &Identities::identify(const GlobalValue &G) {
-  auto [Self, IsNew] = findOrCreate(G);
+  auto [Ident, IsNew] = findOrCreate(G);
   if (IsNew) {
     auto Old =
         G.hasName() ? Departed.find(hashOf(G.getName())) : Departed.end();
     if (Old != Departed.end() && Old->second.IsFunction == isa<Function>(G))
-      static_cast<ValueRecord &>(*Self) = std::exchange(Old->second, {});
-    Self->IsFunction = isa<Function>(G);
-    if (!Self->Id)
-      Self->Owner = Self->Id = freshId();
+      static_cast<ValueRecord &>(*Ident) = std::exchange(Old->second, {});
+    Ident->IsFunction = isa<Function>(G);
+    if (!Ident->Id)
+      Ident->Owner = Ident->Id = freshId();
   }
-  label(G, *Self, GlobalSeries);
-  if (!Self->InnerSeries && isa<Function>(G)) {
+  label(G, *Ident, GlobalSeries);
+  if (!Ident->InnerSeries && isa<Function>(G)) {
     auto [Entry, IsNewSeries] =
         SeriesByFunction.try_emplace(nameOf(G), NextNumbers.size());
     if (IsNewSeries)
       NextNumbers.push_back(FirstLocal);
-    Self->InnerSeries = Entry->second;
+    Ident->InnerSeries = Entry->second;
   }
-  return *Self;
+  return *Ident;
 }
 
 Identity &Identities::identify(const Value &V, const Identity &Parent) {
-  auto [Self, IsNew] = findOrCreate(V);
+  auto [Ident, IsNew] = findOrCreate(V);
   if (IsNew) {
-    Self->Id = freshId();
+    Ident->Id = freshId();
     auto Old =
         isa<Argument>(V) ? ReplacedArguments.find(&V) : ReplacedArguments.end();
     if (Old != ReplacedArguments.end() &&
         Old->second.Series == Parent.InnerSeries) {
-      Self->Number = Old->second.Number;
-      Self->Series = Old->second.Series;
+      Ident->Number = Old->second.Number;
+      Ident->Series = Old->second.Series;
     }
   }
   // The log keeps each function apart, so a value that moves is written anew.
-  if (std::exchange(Self->Owner, Parent.Id) != Parent.Id) {
-    Self->Logged = Self->Fields = 0;
-    markRelabelled(*Self);
+  if (std::exchange(Ident->Owner, Parent.Id) != Parent.Id) {
+    Ident->Logged = Ident->Fields = 0;
+    markRelabelled(*Ident);
   }
-  label(V, *Self, Parent.InnerSeries);
-  return *Self;
+  label(V, *Ident, Parent.InnerSeries);
+  return *Ident;
 }
 
 std::string Identities::nameOf(const Value &V) const {
   if (!V.hasName()) {
-    const Identity *Self = find(&V);
-    return Self ? utostr(Self->Number) : "?";
+    const Identity *Ident = find(&V);
+    return Ident ? utostr(Ident->Number) : "?";
   }
   // Quoted as in IR, so that it cannot be taken for an unnamed value.
   if (all_of(V.getName(), isDigit))
@@ -170,9 +170,9 @@ std::string Identities::nameOf(const Value &V) const {
 }
 
 uint64_t Identities::spell(const Value &V, std::string &Text) const {
-  if (const Identity *Self = find(&V)) {
-    Text += Self->Spelling;
-    return Self->Name;
+  if (const Identity *Ident = find(&V)) {
+    Text += Ident->Spelling;
+    return Ident->Name;
   }
   Text += V.hasName() ? quotedName(V.getName()) : "<badref>";
   return V.hasName() ? hashOf(V.getName()) : 0;
@@ -193,7 +193,9 @@ uint32_t Identities::numberOf(const StructType &Type) {
 
 uint32_t Identities::idOf(const StructType &Type) {
   uint32_t &Id = Types[&Type].Id;
-  return Id ? Id : Id = freshId();
+  if (!Id)
+    Id = freshId();
+  return Id;
 }
 
 bool Identities::consumeTypeAddress(StringRef &Rest, std::string &Text) const {

@@ -13,6 +13,7 @@ using namespace llvm;
 
 namespace px {
 
+/// Writes both pieces to a file, or ends the process with a message.
 static void writeAll(int FD, StringRef First, StringRef Second) {
   while (!First.empty() || !Second.empty()) {
     iovec Parts[] = {{const_cast<char *>(First.data()), First.size()},
@@ -63,7 +64,9 @@ uint32_t Log::intern(StringRef Text) {
 
 uint32_t Log::internLasting(StringRef Text) {
   uint32_t &Number = ByAddress[Text.data()];
-  return Number ? Number : Number = intern(Text);
+  if (!Number)
+    Number = intern(Text);
+  return Number;
 }
 
 void Log::addDocument(Document What, StringRef Text, uint32_t Version) {

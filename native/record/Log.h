@@ -8,7 +8,7 @@
 // without a system call for each step. A full buffer is appended to the file,
 // after the number of its table.
 //
-// Rows are written after what they refer to, so the log is whole at any time.
+// Rows are written after what they refer to, so the log is always consistent.
 #pragma once
 
 #include "Schema.h"
@@ -31,14 +31,17 @@ public:
   template <typename Row> void addRows(llvm::StringRef Bytes) {
     append(Row::Table, Bytes);
   }
+  /// Returns how many rows a table has.
   template <typename Row> uint64_t count() const {
     return Mapped->Sizes[Row::Table] / sizeof(Row);
   }
 
-  /// The number by which rows refer to Text. The empty string is 0.
+  /// Returns the number by which rows refer to Text, and logs Text if it is
+  /// new. The empty string is 0.
   uint32_t intern(llvm::StringRef Text);
-  /// The same, and quicker, for text that stays at its address.
+  /// Interns text that stays at its address, which is quicker to look up.
   uint32_t internLasting(llvm::StringRef Text);
+  /// Logs a whole text, such as a module or a file.
   void addDocument(Document What, llvm::StringRef Text, uint32_t Version = 0);
 
 private:

@@ -16,6 +16,7 @@ using namespace llvm;
 
 namespace px {
 
+/// Returns the lines that llc prints before a function's first block.
 static std::string headerOf(const MachineFunction &MF) {
   std::string Text;
   raw_string_ostream Out(Text);
@@ -36,7 +37,9 @@ static std::string headerOf(const MachineFunction &MF) {
 }
 
 bool MachineDeltaBuilder::hasCode(const Function &F) const {
-  const MachineFunction *MF = MMI ? MMI->getMachineFunction(F) : nullptr;
+  if (!MMI || !Ids.Followed.includes(F))
+    return false;
+  const MachineFunction *MF = MMI->getMachineFunction(F);
   return MF && !MF->empty();
 }
 
@@ -66,15 +69,15 @@ void MachineDeltaBuilder::define(const MDNode *Root) {
     return;
   Slots->add(*Root);
   SmallVector<const MDNode *> New;
-  auto Meet = [&](const MDNode &Node) {
+  auto NumberIfNew = [&](const MDNode &Node) {
     if (isa<DIExpression>(Node) || Ids.NodeNumbers.contains(&Node))
       return;
     Ids.numberOf(Node);
     New.push_back(&Node);
   };
-  Meet(*Root);
+  NumberIfNew(*Root);
   for (size_t Index = 0; Index < New.size(); ++Index)
-    forEachOperandNode(*New[Index], Meet);
+    forEachOperandNode(*New[Index], NumberIfNew);
   for (const MDNode *Node : New)
     Writer.defineNode(Ids.numberOf(*Node),
                       withLastingNumbers(printed([&](raw_ostream &Out) {
@@ -156,22 +159,24 @@ Node MachineDeltaBuilder::nodeOf(const MachineBasicBlock &Block,
   return N;
 }
 
-/// The first machine block made from a block of IR carries its identity on.
+/// Gives each machine block an id. The first one made from a block of IR
+/// inherits that block's id.
 void MachineDeltaBuilder::identifyBlocks(const MachineFunction &MF,
                                          const Records &Old, Records &New) {
   DenseSet<uint32_t> Taken;
   for (const MachineBasicBlock &Block : MF) {
-    Record Self = Old.lookup(&Block);
+    Record Entry = Old.lookup(&Block);
     const Identity *Origin =
         Old.empty() ? Ids.find(Block.getBasicBlock()) : nullptr;
-    if (!Self.Id)
-      Self.Id = Origin && Taken.insert(Origin->Id).second ? Origin->Id
-                                                          : Ids.freshId();
-    New[&Block] = Self;
+    if (!Entry.Id)
+      Entry.Id = Origin && Taken.insert(Origin->Id).second ? Origin->Id
+                                                           : Ids.freshId();
+    New[&Block] = Entry;
   }
 }
 
-/// Whether something must be printed, given the hash of its fields, or 0.
+/// Stores the new hash of some fields, and returns whether they must be printed
+/// again. A hash of 0 means that they always must.
 static bool isStale(uint64_t &Last, uint64_t Now) {
   return std::exchange(Last, Now) != Now || !Now;
 }
@@ -181,37 +186,37 @@ Totals MachineDeltaBuilder::describe(const MachineBasicBlock &Block,
   Totals Sum;
   SmallVector<uint32_t> Members;
   for (const MachineInstr &MI : Block.instrs()) {
-    Record Self = Old.lookup(&MI);
-    if (!Self.Id || Self.Opcode != MI.getOpcode()) {
-      Self = {};
-      Self.Id = Ids.freshId();
-      Self.Opcode = MI.getOpcode();
+    Record Entry = Old.lookup(&MI);
+    if (!Entry.Id || Entry.Opcode != MI.getOpcode()) {
+      Entry = {};
+      Entry.Id = Ids.freshId();
+      Entry.Opcode = MI.getOpcode();
     }
-    if (isStale(Self.Fields, Hasher ? Hasher->instruction(MI) : 0))
-      Writer.offer(nodeOf(MI), Self);
-    New[&MI] = Self;
-    Members.push_back(Self.Id);
-    Sum.add(Self);
+    if (isStale(Entry.Fields, Hasher ? Hasher->instruction(MI) : 0))
+      Writer.offer(nodeOf(MI), Entry);
+    New[&MI] = Entry;
+    Members.push_back(Entry.Id);
+    Sum.add(Entry);
     Sum.Instructions += !MI.isDebugInstr();
   }
   Hash Fields{Hasher ? Hasher->label(Block) : 0};
   Fields.word(hashOf(bytesOf<uint32_t>(Members)));
   for (const MachineBasicBlock *To : Block.successors())
     Fields.word(New.lookup(To).Id);
-  Record &Self = New.at(&Block);
-  if (isStale(Self.Fields, Hasher ? Fields.Sum : 0)) {
+  Record &Entry = New.at(&Block);
+  if (isStale(Entry.Fields, Hasher ? Fields.Sum : 0)) {
     Node N = nodeOf(Block, New);
     N.Children = std::move(Members);
-    Writer.offer(N, Self);
+    Writer.offer(N, Entry);
   }
-  Sum.add(Self);
+  Sum.add(Entry);
   return Sum;
 }
 
 bool MachineDeltaBuilder::describe(const Function &F) {
   const MachineFunction &MF = *MMI->getMachineFunction(F);
-  Identity &Self = *Ids.find(&F);
-  FunctionRecord &Last = Functions[Self.Id];
+  Identity &Entry = *Ids.find(&F);
+  FunctionRecord &Last = Functions[Entry.Id];
   if (!isStale(Last.Fields, Hasher ? Hasher->whole(MF) : 0))
     return false;
   if (!Slots)
@@ -229,7 +234,7 @@ bool MachineDeltaBuilder::describe(const Function &F) {
   if (isStale(Last.HeaderFields, Hasher ? Hasher->header(MF) : 0))
     Last.Header = withLastingNumbers(headerOf(MF));
   Root.Text = Last.Header;
-  Writer.offer(Root, Self);
+  Writer.offer(Root, Entry);
   return Writer.finishGlobal(F, Kind::Machine, Sum);
 }
 

@@ -26,7 +26,8 @@ public:
   virtual uint64_t header(const llvm::MachineFunction &MF) const = 0;
   virtual uint64_t label(const llvm::MachineBasicBlock &Block) const = 0;
   virtual uint64_t instruction(const llvm::MachineInstr &MI) const = 0;
-  /// Of all three, and of the addresses of the blocks and instructions.
+  /// Hashes the header, labels and instructions, and also the addresses of the
+  /// blocks and instructions.
   virtual uint64_t whole(const llvm::MachineFunction &MF) const = 0;
 };
 
@@ -38,12 +39,16 @@ public:
                       const MachineHasher *Hasher = nullptr)
       : M(M), MMI(MMI), Writer(Writer), Ids(Writer.Ids), Hasher(Hasher) {}
 
+  /// Returns whether F is followed and has machine code now.
   bool hasCode(const llvm::Function &F) const;
-  /// Also true once the code has been emitted and freed.
+  /// Returns whether G has machine code, or had code that was emitted and
+  /// freed.
   bool isMachineCode(const llvm::GlobalValue &G) const;
+  /// Returns whether no machine function has been described yet.
   bool isUnused() const { return Functions.empty(); }
 
-  /// The function must have code. Tells whether its text changed.
+  /// Offers a function's machine code, which it must have. Returns whether its
+  /// text changed.
   bool describe(const llvm::Function &F);
 
 private:
@@ -55,7 +60,7 @@ private:
   struct FunctionRecord {
     uint64_t Fields = 0, HeaderFields = 0;
     std::string Header;
-    /// Of its blocks and instructions, by address.
+    /// The records of its blocks and instructions, by address.
     Records Members;
   };
 
@@ -75,7 +80,7 @@ private:
   const MachineHasher *Hasher;
   /// Made when the first function has been selected.
   std::optional<MetadataSlots> Slots;
-  /// By id.
+  /// The functions that have been described, by id.
   llvm::DenseMap<uint32_t, FunctionRecord> Functions;
 };
 

@@ -10,15 +10,20 @@ using namespace llvm;
 
 namespace px {
 
-Kind kindOf(const GlobalValue &G) {
-  if (!isa<Function>(G))
+Kind kindOf(const GlobalValue &G, const FollowedFunctions &Followed) {
+  auto *F = dyn_cast<Function>(&G);
+  if (!F)
     return Kind::Variable;
-  return G.isDeclaration() ? Kind::Declaration : Kind::Definition;
+  return Followed.recordsBodyOf(*F) ? Kind::Definition : Kind::Declaration;
 }
 
+/// Returns the label that a CFG shows on the edge to one successor.
 static std::string edgeLabel(const Instruction &Terminator, unsigned Index) {
-  if (auto *Branch = dyn_cast<BranchInst>(&Terminator))
-    return Branch->isUnconditional() ? "" : Index ? "false" : "true";
+  if (auto *Branch = dyn_cast<BranchInst>(&Terminator)) {
+    if (Branch->isUnconditional())
+      return "";
+    return Index == 0 ? "true" : "false";
+  }
   if (isa<InvokeInst>(Terminator))
     return Index ? "unwind" : "";
   auto *Switch = dyn_cast<SwitchInst>(&Terminator);
@@ -98,16 +103,16 @@ void ModuleWriter::remove(uint32_t Id) {
   ++Edits;
 }
 
-void ModuleWriter::offer(const Node &N, ValueRecord &Self) {
-  if (uint64_t Text = hashOf(N.Text); std::exchange(Self.Text, Text) != Text)
-    Self.Fingerprint = N.Fingerprint ? *N.Fingerprint : fingerprintOf(N.Text);
-  Hash All{Self.Text};
+void ModuleWriter::offer(const Node &N, ValueRecord &Record) {
+  if (uint64_t Text = hashOf(N.Text); std::exchange(Record.Text, Text) != Text)
+    Record.Fingerprint = N.Fingerprint ? *N.Fingerprint : fingerprintOf(N.Text);
+  Hash All{Record.Text};
   All.word(N.Name);
   if (!N.Children.empty())
     All.word(hashOf(bytesOf<uint32_t>(N.Children)));
   for (uint32_t Link : N.Links)
     All.word(Link);
-  if (std::exchange(Self.Logged, All.Sum) == All.Sum)
+  if (std::exchange(Record.Logged, All.Sum) == All.Sum)
     return;
   HasNodes = true;
   if (!KeepsText)
@@ -115,26 +120,26 @@ void ModuleWriter::offer(const Node &N, ValueRecord &Self) {
   Out.addRows<NodeByteRow>(N.Text);
   Out.addRows<NumberRow>(bytesOf<uint32_t>(N.Children));
   Out.addRows<NumberRow>(bytesOf<uint32_t>(N.Links));
-  Out.add(NodeRow{Self.Id, N.Name, uint32_t(N.Children.size()),
+  Out.add(NodeRow{Record.Id, N.Name, uint32_t(N.Children.size()),
                   uint32_t(N.Links.size()), uint32_t(N.Text.size())});
 }
 
 bool ModuleWriter::finishGlobal(const GlobalValue &Value, Kind What,
                                 Totals Sum) {
-  const Identity &Self = *Ids.find(&Value);
-  PX_ASSERT(find(Self.Id), "a global is placed before it is described");
-  Global &G = Globals.at(Self.Id);
-  Sum.add(Self);
+  const Identity &Record = *Ids.find(&Value);
+  PX_ASSERT(find(Record.Id), "a global is placed before it is described");
+  Global &G = Globals.at(Record.Id);
+  Sum.add(Record);
   bool HasChanged = Sum.Text.Sum != G.Sum.Text.Sum;
   if (!HasNodes && !HasChanged)
     return false;
   Instructions += Sum.Instructions - G.Sum.Instructions;
   Blocks += Sum.Blocks - G.Sum.Blocks;
-  if (Self.IsRelabelled || !G.Name)
+  if (Record.IsRelabelled || !G.Name)
     G.Name = Out.intern(Ids.nameOf(Value));
   G.What = What;
   G.Sum = Sum;
-  writeDelta(Self.Id, G);
+  writeDelta(Record.Id, G);
   Edits += HasChanged;
   return HasChanged;
 }
@@ -178,11 +183,13 @@ bool ModuleWriter::defineType(uint32_t Id, StringRef Text) {
 bool ModuleWriter::defineComdatOf(const GlobalValue &G) {
   auto *Object = dyn_cast<GlobalObject>(&G);
   const Comdat *Group = Object ? Object->getComdat() : nullptr;
-  if (!Group)
+  if (!Group || Ids.Followed.omitsBodyOf(G))
     return false;
   uint32_t &Id = ComdatIds[Group->getName()];
   std::string Line = printed([&](raw_ostream &To) { Group->print(To); });
-  return defineType(Id ? Id : Id = Ids.freshId(), StringRef(Line).rtrim());
+  if (!Id)
+    Id = Ids.freshId();
+  return defineType(Id, StringRef(Line).rtrim());
 }
 
 void ModuleWriter::write(PendingDefinitions &Pending, Kind What) {

@@ -22,7 +22,7 @@ struct Node {
   std::optional<uint32_t> Fingerprint;
 };
 
-/// Adds up a series of nodes.
+/// The combined hashes and sizes of a series of nodes.
 struct Totals {
   Hash Text, Fingerprint;
   uint32_t Instructions = 0, Blocks = 0;
@@ -41,9 +41,9 @@ struct Totals {
 
 class ModuleWriter {
 public:
-  /// What the log has of a global.
+  /// A global's state as the log last described it.
   struct Global {
-    /// How many globals were placed before it first was.
+    /// How many other globals had been placed when this one was first placed.
     uint32_t Serial = 0;
     Kind What = Kind::Gone;
     uint32_t Name = 0;
@@ -64,20 +64,24 @@ public:
   Identities &Ids;
   const bool KeepsText;
 
-  /// Puts a global after another, or at the front for 0. Tells whether it was
-  /// not there already.
+  /// Puts a global after another, or at the front if After is 0. Returns
+  /// whether that added or moved it.
   bool place(uint32_t Id, uint32_t After);
+  /// Logs that a global has left the module.
   void remove(uint32_t Id);
 
-  /// Set the name and links of a block's or an instruction's node.
+  /// These set the name and links of a block's or an instruction's node.
   void link(const llvm::BasicBlock &Block, Node &N);
   void link(const llvm::Instruction &I, Node &N) const;
 
-  void offer(const Node &N, ValueRecord &Self);
-  /// Blocks has the totals of its blocks. Tells whether its text changed.
+  /// Logs a node, unless Record shows that the log already has it as it is.
+  void offer(const Node &N, ValueRecord &Record);
+  /// Logs a global's delta, given the totals of its blocks. Returns whether its
+  /// text changed.
   bool finishGlobal(const llvm::GlobalValue &G, Kind What, Totals Blocks);
 
-  /// These tell whether there was another text before.
+  /// These log a definition if it is new or different. They return whether it
+  /// replaced another text.
   bool setPreamble(llvm::StringRef Text);
   bool defineNode(uint32_t Number, llvm::StringRef Text);
   bool defineType(uint32_t Id, llvm::StringRef Text);
@@ -88,18 +92,19 @@ public:
   bool isNodeDefinedAs(uint32_t Number, llvm::StringRef Text) const {
     return Number < NodeTexts.size() && NodeTexts[Number] == hashOf(Text);
   }
-  /// For a change in the module's text that shows in none of the above.
+  /// Counts a change in the module's text that shows in none of the above.
   void countEdit() { ++Edits; }
 
+  /// Makes a new version, if anything has been logged since the last commit.
   void commit();
 
   /// Rises with each commit that has logged anything.
   uint32_t version() const { return Version; }
   /// Rises only when the module's text changes.
   uint32_t edits() const { return Edits; }
-  /// Null for one that is not in the log's module.
+  /// Returns the global with an id, or null if the logged module lacks it.
   const Global *find(uint32_t Id) const;
-  /// In order.
+  /// Returns the ids of the globals, in the module's order.
   std::vector<uint32_t> globalIds() const;
   uint32_t instructions() const { return Instructions; }
   uint32_t blocks() const { return Blocks; }
@@ -130,7 +135,7 @@ private:
   bool HasNodes = false, HasWritten = false;
 };
 
-/// For a global that is still IR.
-Kind kindOf(const llvm::GlobalValue &G);
+/// Returns the kind under which a global is logged while it is still IR.
+Kind kindOf(const llvm::GlobalValue &G, const FollowedFunctions &Followed);
 
 } // namespace px

@@ -131,15 +131,16 @@ static AttributeSet attributeGroupOf(const Value *V) {
 std::string PrintedModule::renumber(StringRef Piece, const Value *Owner,
                                     Identities &Ids, bool KeepsLocalNumbers) {
   std::string Out;
-  const Function *Own = functionOf(Owner), *Addressed = nullptr;
+  const Function *Enclosing = functionOf(Owner), *Addressed = nullptr;
   rewriteReferences(Piece, Out, [&](char Sigil, StringRef &Rest) {
     if (Sigil == '@' && StringRef(Out).ends_with("blockaddress(@")) {
       size_t End =
           Rest.starts_with("\"") ? Rest.find('"', 1) + 1 : Rest.find(',');
       Addressed = Functions.lookup(Rest.take_front(End));
     }
-    const Function *F =
-        Sigil == '%' && Addressed ? std::exchange(Addressed, nullptr) : Own;
+    const Function *F = Sigil == '%' && Addressed
+                            ? std::exchange(Addressed, nullptr)
+                            : Enclosing;
     bool IsType = Sigil == '%' && Rest.consume_front(TypePrefix);
     uint32_t N;
     if (!consumeNumber(Rest, N))

@@ -1,5 +1,5 @@
-// A module as LLVM's own printer gives it, cut into the pieces that the log
-// has, and the way from LLVM's numbers in those to lasting ones.
+// Prints a module with LLVM's own printer, cuts the text into the pieces that
+// the log holds, and replaces LLVM's numbers in them with lasting ones.
 #pragma once
 
 #include "record/Identities.h"
@@ -11,21 +11,22 @@ public:
   explicit PrintedModule(llvm::Module &M);
   PrintedModule(const PrintedModule &) = delete;
 
-  /// Equal for two modules just when LLVM prints them the same.
+  /// Returns a hash that is equal for two modules that LLVM prints the same.
   uint64_t hash() const;
 
   /// Cuts the text up. Everything below needs this, and every value in the
   /// module that is present needs an identity.
   void split();
 
-  /// With KeepsLocalNumbers, the function's own values keep LLVM's numbers.
+  /// Returns the text of a value, with lasting numbers. With KeepsLocalNumbers,
+  /// the function's own values keep LLVM's numbers.
   std::string textOf(const llvm::Value &V, Identities &Ids,
                      bool KeepsLocalNumbers = false);
   std::string preamble(Identities &Ids);
   std::string definitionOf(size_t Slot, Identities &Ids);
   std::string definitionOf(const llvm::StructType &Type, Identities &Ids);
 
-  /// By slot.
+  /// The metadata nodes and the struct types, in LLVM's order.
   std::vector<const llvm::MDNode *> Nodes;
   std::vector<llvm::StructType *> Types;
 

@@ -13,13 +13,13 @@ void ReferenceDetector::beforeStep(const Step &S, uint32_t Clock) {
 
 void ReferenceDetector::checkModule(uint32_t) {
   PrintedModule Printed(C.M);
-  uint64_t Now = Printed.hash();
+  uint64_t TextHash = Printed.hash();
   bool HasDeaths = !C.Dead.takeRecent().empty();
   uint32_t Edits = C.Writer.edits();
-  // With the same text, whatever is new has only been made again.
-  bool IsSame = Text == Now && !HasDeaths;
+  // If the text is the same, any new value only replaced an identical one.
+  bool IsSame = LastTextHash == TextHash && !HasDeaths;
   if (IsSame)
-    Places.applyTo(C.M, Ids);
+    LastPositions.applyTo(C.M, Ids);
   else
     describeIR(Printed);
   for (Function &F : C.M)
@@ -27,16 +27,18 @@ void ReferenceDetector::checkModule(uint32_t) {
       Machine.describe(F);
   // If the printed module changed but nothing that is logged did, the step has
   // still changed it, and the checking mode will show the log's omission. This
-  // stops with machine code, as the log then leaves the IR behind it out.
-  if (!IsSame && Text && Edits == C.Writer.edits() && Machine.isUnused())
+  // holds only while the log has all the IR. It leaves out the IR behind
+  // machine code, and that of functions that are not followed.
+  bool LogsAllIR = Machine.isUnused() && Ids.Followed.includesAll();
+  if (!IsSame && LastTextHash && Edits == C.Writer.edits() && LogsAllIR)
     C.Writer.countEdit();
   C.Writer.commit();
-  Text = Now;
+  LastTextHash = TextHash;
   if (!IsSame || !Machine.isUnused())
-    Places = Positions(C.M, Ids);
+    LastPositions = Positions(C.M, Ids);
 }
 
-/// Returns the globals that are present.
+/// Logs which globals came, went or moved. Returns those that are present.
 std::vector<GlobalValue *> ReferenceDetector::updateGlobalList() {
   std::vector<GlobalValue *> Present;
   for (GlobalValue &G : globalsInOrder(C.M))
@@ -59,9 +61,17 @@ std::vector<GlobalValue *> ReferenceDetector::updateGlobalList() {
   return Present;
 }
 
-/// If the body reads as it did, each value is the one that was in its place.
+/// Gives identities to a function's values. If its body prints as it did, each
+/// value takes the identity of the one that was in its place.
 void ReferenceDetector::identifyLocals(Function &F, PrintedModule &Printed) {
-  const Identity &Self = *Ids.find(&F);
+  const Identity &Ident = *Ids.find(&F);
+  if (Ids.Followed.omitsBodyOf(F)) {
+    // A blockaddress elsewhere may still name some of its blocks.
+    for (BasicBlock &Block : F)
+      if (Block.hasAddressTaken())
+        Ids.identify(Block, Ident);
+    return;
+  }
   Hash Body;
   size_t Count = 0;
   forEachLocal(F, [&](Value &V) {
@@ -69,12 +79,15 @@ void ReferenceDetector::identifyLocals(Function &F, PrintedModule &Printed) {
     Body.word(hashOf(isa<Argument>(V) ? V.getName().str()
                                       : Printed.textOf(V, Ids, true)));
   });
-  FunctionRecord &Last = Functions[Self.Id];
+  FunctionRecord &Last = Functions[Ident.Id];
   bool IsSame = std::exchange(Last.Text, Body.Sum) == Body.Sum &&
                 Last.Locals.size() == Count;
   ArrayRef<ValueRecord> Rest = Last.Locals;
   forEachLocal(F, [&](Value &V) {
-    IsSame ? Ids.assign(V, Rest.consume_front()) : Ids.identify(V, Self);
+    if (IsSame)
+      Ids.assign(V, Rest.consume_front());
+    else
+      Ids.identify(V, Ident);
   });
 }
 
@@ -82,35 +95,37 @@ void ReferenceDetector::describe(GlobalValue &G, PrintedModule &Printed) {
   ModuleWriter &Writer = C.Writer;
   Node Root;
   Totals Sum;
-  if (auto *F = dyn_cast<Function>(&G)) {
+  bool OmitsBody = Ids.Followed.omitsBodyOf(G);
+  if (auto *F = dyn_cast<Function>(&G); F && !OmitsBody) {
     for (BasicBlock &Block : *F) {
       Node Label;
-      Totals Inside;
+      Totals BlockSum;
       for (Instruction &I : Block) {
-        Identity &Self = *Ids.find(&I);
+        Identity &Ident = *Ids.find(&I);
         Node Line;
         Line.Text = Printed.textOf(I, Ids);
         Writer.link(I, Line);
-        Writer.offer(Line, Self);
-        Label.Children.push_back(Self.Id);
-        Inside.add(Self);
+        Writer.offer(Line, Ident);
+        Label.Children.push_back(Ident.Id);
+        BlockSum.add(Ident);
       }
-      Identity &Self = *Ids.find(&Block);
+      Identity &Ident = *Ids.find(&Block);
       Label.Text = Printed.textOf(Block, Ids);
       Writer.link(Block, Label);
-      Writer.offer(Label, Self);
-      Root.Children.push_back(Self.Id);
-      Inside.add(Self);
-      Inside.Instructions = Label.Children.size();
-      Sum.add(Inside);
+      Writer.offer(Label, Ident);
+      Root.Children.push_back(Ident.Id);
+      BlockSum.add(Ident);
+      BlockSum.Instructions = Label.Children.size();
+      Sum.add(BlockSum);
     }
     std::vector<ValueRecord> &Locals = Functions[Ids.find(F)->Id].Locals;
     Locals.clear();
     forEachLocal(*F, [&](Value &V) { Locals.push_back(*Ids.find(&V)); });
   }
-  Root.Text = Printed.textOf(G, Ids);
+  Root.Text = OmitsBody ? printAsDeclaration(cast<Function>(G), Ids)
+                        : Printed.textOf(G, Ids);
   Writer.offer(Root, *Ids.find(&G));
-  Writer.finishGlobal(G, kindOf(G), Sum);
+  Writer.finishGlobal(G, kindOf(G, Ids.Followed), Sum);
   Writer.defineComdatOf(G);
 }
 

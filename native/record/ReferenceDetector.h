@@ -24,7 +24,7 @@ public:
 
 private:
   /// A function at the last check: a hash of its text with LLVM's numbers for
-  /// its own values, and who each of those was.
+  /// its own values, and the record of each of those values.
   struct FunctionRecord {
     uint64_t Text = 0;
     std::vector<ValueRecord> Locals;
@@ -38,9 +38,10 @@ private:
   const Context C;
   Identities &Ids;
   MachineDeltaBuilder Machine;
-  /// The module at the last check.
-  std::optional<uint64_t> Text;
-  Positions Places;
+  /// The hash of the module's text, and its values' positions, at the last
+  /// check.
+  std::optional<uint64_t> LastTextHash;
+  Positions LastPositions;
   llvm::DenseMap<uint32_t, FunctionRecord> Functions;
 };
 

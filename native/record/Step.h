@@ -25,6 +25,9 @@ struct Step {
   /// How many steps began before this one.
   unsigned Ordinal = 0;
   bool IsFromPlugin = false;
+  /// False for a pass that is given only functions that the run does not
+  /// follow. Observers never see such a Step, and it has no ordinal.
+  bool IsFollowed = true;
   /// Whether LLVM allows the pass to be skipped, and whether it was. In the
   /// back end these are known only when the step ends.
   bool IsOptional = false, IsSkipped = false;

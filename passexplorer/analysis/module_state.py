@@ -15,6 +15,7 @@ from passexplorer.ir.locations import Locations
 from passexplorer.store.history import GlobalState
 from passexplorer.store.points import START, Point
 from passexplorer.store.recording import Recording
+from passexplorer.support.markup import some
 
 _Run = TypeVar("_Run", bound=Recording, covariant=True, default=Recording)
 _AnyRun = TypeVar("_AnyRun", bound=Recording)
@@ -45,7 +46,7 @@ class ModuleState(Generic[_Run]):
         if failing := data.failing_step:
             point = Point(failing.ordinal, is_after=False)
         elif not data.is_complete:
-            point = Point(len(data.steps) - 1, is_after=True)
+            point = Point(len(data.steps) - 1, is_after=True) if len(data.steps) else START
         return ModuleState(run, data.final_version, "at the end", point)
 
     @staticmethod
@@ -107,6 +108,8 @@ class ModuleState(Generic[_Run]):
             return found
         if function is not None and (symbol := symbol_of(str(function), list(known))):
             return known[symbol]
+        if function is not None:
+            self._refuse_if_not_followed(str(function))
         if function is not None and (absence := self._absence(str(function))):
             raise InputError(f"No function {function!r} is defined {self.when}: {absence}")
         owned = self.run.cached(SourceFiles).owned
@@ -117,6 +120,18 @@ class ModuleState(Generic[_Run]):
             raise InputError(f"Name a function. {choices}")
         nearest = nearest_names(str(function), known)
         raise InputError(f"No function {function!r} is defined {self.when}.{nearest} {choices}")
+
+    def _refuse_if_not_followed(self, function: str) -> None:
+        """Raise `InputError` if the module has a function that the trace does not follow."""
+        followed = self.run.data.followed_functions
+        if not followed:
+            return
+        symbol = symbol_of(function, [state.name for state in self.globals])
+        if symbol and symbol not in followed:
+            raise InputError(
+                f"This trace follows only {in_words(some(followed))}, so it has no code for "
+                f"{function!r}. Add that to functions=[...], or leave functions out."
+            )
 
     def _absence(self, function: str) -> str:
         """Why it is not here, if the run has it at another step."""

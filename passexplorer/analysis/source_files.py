@@ -1,4 +1,4 @@
-"""The files that a run's debug information names: which are the user's, and what they hold."""
+"""Finds the files that a run's debug information names, their text, and which are the user's."""
 
 import contextlib
 import functools
@@ -34,11 +34,11 @@ _LIBRARIES = re.compile(
 _LIBRARY_NAMES = re.compile(
     r"<?(&(mut )?)?(std|core|alloc|__gnu_cxx|__cxxabiv1)::|operator new\(|_mm\d*_"
 )
-_COMPILERS_OWN = re.compile(r"__clang_call_terminate|__cxx_global_|_GLOBAL__|cfunc\.|NRT_")
+_GENERATED_BY_COMPILER = re.compile(r"__clang_call_terminate|__cxx_global_|_GLOBAL__|cfunc\.|NRT_")
 
 
 class Text(NamedTuple):
-    """What a file holds, and a warning if it is not what was compiled."""
+    """A source file's contents, and a warning if they are not what was compiled."""
 
     contents: str
     note: str = ""
@@ -50,17 +50,18 @@ def is_ir(language: str) -> bool:
 
 
 def program_files(run: Recording) -> Iterator[str]:
-    """The paths of all that a run is known to have been made from, for `files.writing`."""
+    """Yield the path of each file that a run was made from, so that no output overwrites one."""
     data = run.data
     yield from (data.path, *data.made_from, *dict(data.compiled_files))
     yield from (file.path for file in files_in(run.history.metadata(data.last_version).all()))
 
 
 class SourceFiles:
-    """Get it from `run.cached`. A file gets its number when it is first met."""
+    """The source files of one run, numbered as they are first met. Get it from `run.cached`."""
 
     def __init__(self, run: Recording) -> None:
-        self._run, self._data = run, run.data
+        self._run = run
+        self._data = run.data
         history = run.history
         self.locations = Locations(history.preamble(1), history.metadata(run.data.last_version).get)
         self._files = [File(self._data.path or self._data.program)]
@@ -81,13 +82,13 @@ class SourceFiles:
         main = PurePath(os.path.normpath(self.locations.main_file))
         if any(map(plain.is_relative_to, self._data.library_folders)):
             return False
-        # Whoever explores a package's source has its other files for their own.
+        # If the main file is itself in a package, the files beside it count as the user's too.
         is_beside = bool(_LIBRARIES.search(str(main))) and plain.is_relative_to(main.parent)
         return is_beside or not _LIBRARIES.search(str(plain))
 
     @property
     def all_frames(self) -> list[tuple[int, ...]]:
-        """What `places_of` has given so far, for code that was inlined."""
+        """The results of `places_of` so far, for code that was inlined."""
         return [places for places in self._functions if places[1:]]
 
     @functools.cached_property
@@ -104,7 +105,7 @@ class SourceFiles:
         return {data.strings[name]: of_entity[entity] for name, entity in dict.fromkeys(named)}
 
     def definition_of(self, function: str) -> Frame | None:
-        """Where a function starts, if that is known."""
+        """Return the place in the source where a function starts, or None if that is unknown."""
         return self.locations.of_function(self._first_lines.get(function, ""))
 
     @functools.cached_property
@@ -112,9 +113,10 @@ class SourceFiles:
         """Each function that is ever defined, and whether it is from the user's files."""
 
         def is_owned(symbol: str, title: str) -> bool:
-            if _COMPILERS_OWN.match(symbol):
+            if _GENERATED_BY_COMPILER.match(symbol):
                 return False
-            if (frame := self.definition_of(symbol)) and frame.line:
+            frame = self.definition_of(symbol)
+            if frame and frame.line:
                 return self.is_mine(frame.file.path)
             # Among functions that have debug information, it is intrinsics' wrappers that lack it.
             is_wrapper = (
@@ -123,24 +125,28 @@ class SourceFiles:
             is_borrowed = is_wrapper or "define available_externally " in self._first_lines[symbol]
             return not (is_borrowed or _LIBRARY_NAMES.match(title))
 
-        return {s: is_owned(s, title) for s, title in titles_of(self._first_lines).items()}
+        titles = titles_of(self._first_lines)
+        return {symbol: is_owned(symbol, title) for symbol, title in titles.items()}
 
     def place_of(self, file: File, line: int) -> int:
-        """A line of a file, as one number; 0 if there is no line."""
+        """Return one number for a line of a file (see `LINES`), or 0 if there is no line."""
         if not line:
             return 0
         with self._numbering:
             if file.path not in self._numbers:
                 is_input = self.locations.is_main(file.path) and not is_ir(self._data.language)
-                self._numbers[file.path] = 0 if is_input else len(self._files)
-                self._files += [file] * (not is_input)
+                if is_input:
+                    self._numbers[file.path] = 0
+                else:
+                    self._numbers[file.path] = len(self._files)
+                    self._files.append(file)
             number = self._numbers[file.path]
             if number and file.checksum:
                 self._files[number] = file
         return number * LINES + line
 
     def places_of(self, frames: tuple[Frame, ...]) -> tuple[int, ...]:
-        """The lines of an instruction's frames: its own, then each call that it was inlined at."""
+        """Return `place_of` an instruction's own line, and of each call that it was inlined at."""
         if frames not in self._places:
             known = [frame for frame in frames if frame.line]
             places = tuple(self.place_of(frame.file, frame.line) for frame in known)
@@ -149,18 +155,18 @@ class SourceFiles:
         return self._places[frames]
 
     def functions_at(self, places: tuple[int, ...]) -> list[str]:
-        """The source's name for the function of each of the places that `places_of` gave."""
+        """Return the source name of the function at each place in a result of `places_of`."""
         return self._functions[places]
 
     @property
     def paths(self) -> list[str]:
-        """Those of the files that have been met, by number."""
+        """The paths of the files that have been met so far, by file number."""
         return [file.path for file in self._files]
 
     def text(self, number: int) -> Text:
-        """A file's text, for the screen. It may go into an output only if the file `is_kept`.
+        """Return a file's text, to show. It may go into an output only if the file `is_kept`.
 
-        Raises `InputError` if the file cannot be had.
+        Raises `InputError` if the file cannot be read.
         """
         if not number:
             return Text(self._data.source)
@@ -176,7 +182,7 @@ class SourceFiles:
         return not is_ir(self._data.language) and self.is_mine(path)
 
     def own_headers(self) -> dict[str, Text]:
-        """The text of each header that `is_kept` and can be had, by its path."""
+        """Return the text of each header that `is_kept` and can be read, by its path."""
         if self._data.received:
             return {path: Text(text) for path, text in self._data.received.headers}
         headers: dict[str, Text] = {}
@@ -188,7 +194,7 @@ class SourceFiles:
         return headers
 
     def _contents(self, path: str) -> bytes:
-        """A file as the compiler read it, if that is known; and otherwise as it is now."""
+        """Return a file's bytes as the compiler read them if known, or else as they are now."""
         name = printable(path)
         try:
             for known in (entry_path(path), os.path.realpath(path)):
@@ -205,7 +211,9 @@ class SourceFiles:
             raise InputError(f"No file can be named {name}.") from None
 
     def _read(self, file: File) -> Text:
-        if (sent := self._sent_headers.get(as_sent(file.path))) is not None:
+        """Return a file's text, with a warning if its checksum shows that it has changed."""
+        sent = self._sent_headers.get(as_sent(file.path))
+        if sent is not None:
             return Text(sent)
         contents = self._contents(file.path)
         text = contents.decode("utf-8-sig", "replace")

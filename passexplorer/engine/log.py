@@ -25,12 +25,12 @@ _TABLE_NUMBER = struct.Struct("Q")
 
 
 def _sizes(descriptor: int) -> tuple[int, ...]:
-    """A job that writes no log leaves the file empty."""
+    """Return each table's size in bytes. They are all 0 if the job wrote no log."""
     return _SIZES.unpack(os.pread(descriptor, _SIZES.size, 0).ljust(_SIZES.size, b"\0"))
 
 
 def steps_finished(descriptor: int) -> int:
-    """How far a job has come that is still running."""
+    """Return how many steps a job has finished so far. The job may still be running."""
     return _sizes(descriptor)[TABLES.index(EndRow)] // dtype_of(EndRow).itemsize
 
 
@@ -42,8 +42,8 @@ class Log:
         unread = [table.data for table in tables]
         # A writer that died as it wrote a buffer out has not counted that one.
         flushed = sum(len(table) // BUFFER_BYTES for table in tables)
-        for at in range(flushed):
-            start = _BODY + at * (_TABLE_NUMBER.size + BUFFER_BYTES)
+        for index in range(flushed):
+            start = _BODY + index * (_TABLE_NUMBER.size + BUFFER_BYTES)
             [number] = _TABLE_NUMBER.unpack(os.pread(descriptor, _TABLE_NUMBER.size, start))
             os.preadv(descriptor, [unread[number][:BUFFER_BYTES]], start + _TABLE_NUMBER.size)
             unread[number] = unread[number][BUFFER_BYTES:]
@@ -53,7 +53,7 @@ class Log:
         self._tables: dict[type, Rows] = dict(zip(TABLES, tables, strict=True))
 
     def __getitem__(self, table: type) -> Rows:
-        """A table's whole rows."""
+        """Return a table's rows, without a last one that was only partly written."""
         data, dtype = self._tables[table], dtype_of(table)
         return data[: len(data) - len(data) % dtype.itemsize].view(dtype)
 
@@ -65,11 +65,11 @@ class Log:
         return [part.decode(errors="backslashreplace") for part in parts]
 
     def documents(self, kind: Document) -> list[memoryview]:
-        """The bytes of each document of a kind."""
+        """Return the bytes of each document of a kind."""
         rows, data = self[DocumentRow], self._tables[DocumentByteRow].data
-        spans = (s for s, own in zip(slices(rows["end"]), rows["kind"], strict=True) if own == kind)
-        return [data[span] for span in spans]
+        spans_and_kinds = zip(slices(rows["end"]), rows["kind"], strict=True)
+        return [data[span] for span, its_kind in spans_and_kinds if its_kind == kind]
 
     def texts(self, kind: Document) -> list[str]:
-        """The text of each document of a kind."""
-        return [str(each, "utf-8", "backslashreplace") for each in self.documents(kind)]
+        """Return the text of each document of a kind."""
+        return [str(document, "utf-8", "backslashreplace") for document in self.documents(kind)]

@@ -1,17 +1,17 @@
-"""All that decides what LLVM does in a job. This is its one definition: the build makes C++ of it.
+"""The Request, which holds everything that decides what LLVM does in a job.
 
-The same request gives the same IR.
+The same request always gives the same IR. The build generates the C++ struct from this file.
 """
 
 from dataclasses import dataclass, field
 
-# As `codegen_level`: whichever the hosting compiler's command has.
+# This `codegen_level` means the level that the hosting compiler's command has.
 COMPILERS_LEVEL = 4
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """What to run, on what, and how to watch it."""
+    """Says which passes to run, on which module, and how to record them."""
 
     ir: bytes = b""  # text or bitcode
     name: str = ""
@@ -20,17 +20,21 @@ class Request:
     pipeline: str = ""
     aa_pipeline: str = "default"
     triple: str = ""
-    # These two say that the user named them. LLVM reads their values from `flags`.
+    # These two are set only if the user named them. LLVM itself reads the values from `flags`.
     cpu: str = ""
     features: str = ""
     flags: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
     # For each Python pass, the word that `pipeline` has for it, and whether it takes a module.
     python_passes: dict[str, bool] = field(default_factory=dict)
-    # Their code, which only engine/python_jobs.py reads.
+    # The pickled Python passes, which only engine/python_jobs.py reads.
     python_code: bytes = b""
     # The tuning options that flags cannot set: see SwitchFields in native/driver/Tuning.cpp.
     switches: dict[str, bool] = field(default_factory=dict)
+    # The symbols of the functions to follow; empty for all. Passes still run on the others, but
+    # are not steps, so this also decides the numbers in `skip`.
+    functions: tuple[str, ...] = ()
+    # The numbers of the steps that are not to run.
     skip: frozenset[int] = frozenset()
     verify_each: bool = False
     debug_logging: bool = False
@@ -40,9 +44,9 @@ class Request:
     # Its words then stand in for `pipeline`, `flags` and `plugins`.
     host: tuple[str, ...] = ()
     host_folder: str = ""
-    # The rest do not change the IR.
+    # The remaining fields do not change the IR.
     use_reference_detector: bool = False
-    # The ordinals of the steps around which changes are looked for; if empty, of all.
+    # The ordinals of the steps at which the reference detector looks for changes; empty for all.
     sample: frozenset[int] = frozenset()
-    # Rows of schema.StrayRow from earlier runs, end to end: what to check after every step.
+    # The packed schema.StrayRow rows of earlier runs. They name places to check after every step.
     strays: bytes = b""

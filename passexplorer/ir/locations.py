@@ -101,6 +101,8 @@ class Locations:
         self._frames: dict[str, tuple[Frame, ...]] = {}
         self._scopes: dict[str, _Scope] = {}
         self._file = functools.cache(self._read_file)
+        # A function's node is read twice in a row: for its file, and for its line.
+        self._fields = functools.lru_cache(8)(self._read_fields)
         unit = _FIRST_UNIT.search(preamble)
         # rustc calls its unit after the file, then "/@/", then a hash.
         self.main_file = self._scope(unit[1]).file.path.partition("/@/")[0] if unit else ""
@@ -109,7 +111,7 @@ class Locations:
         """Whether a file is the one that was compiled, and not one that it includes."""
         return PurePath(path) == PurePath(self.main_file) or PurePath(path).name in NO_FILE_NAMES
 
-    def _fields(self, node: str | None) -> dict[str, str]:
+    def _read_fields(self, node: str | None) -> dict[str, str]:
         definition = self._definition_of(int(node)) if node and _NUMBER.fullmatch(node) else None
         return dict(_FIELD.findall(definition or ""))
 

@@ -165,6 +165,7 @@ class Plan:
             python_passes={word: own.scope == "module" for word, own in self.in_python.items()},
             python_code=definitions.code_for(self.settings.plugins, self.settings.limits),
             switches=tuning.switches_for(self.tuning),
+            functions=self.settings.functions,
             skip=self.settings.skip,
             codegen_level=codegen.level_of(self.settings.codegen) if self.settings.codegen else -1,
             is_mir=self.on_mir,

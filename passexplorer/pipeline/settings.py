@@ -1,4 +1,4 @@
-"""All that the user chooses for a run. This table drives `run`, commands, traits and forms."""
+"""The settings that a user chooses for a run. `run`, commands, traits and forms follow them."""
 
 import dataclasses
 import operator
@@ -19,52 +19,60 @@ from passexplorer.pipeline.tuning import Tuning
 
 
 def _pipeline(pipeline: object) -> str | tuple[str, ...]:
+    """Check `pipeline`, which is text or a sequence of passes' names."""
     if isinstance(pipeline, str):
         return pipeline
     if isinstance(pipeline, Iterable) and not isinstance(pipeline, set | frozenset | dict):
         items = tuple(pipeline)
         if all(isinstance(item, str) for item in items):
             return items
-        if plain := [item for item in items if callable(item)]:
-            raise PipelineError(f"{plain[0]!r} is not a pass. Put @px.function_pass above its def.")
+        for item in filter(callable, items):
+            raise PipelineError(f"{item!r} is not a pass. Put @px.function_pass above its def.")
     raise PipelineError(f"A pipeline is text or a list of passes' names, not {pipeline!r}.")
 
 
 def _check_text(name: str, given: object) -> None:
-    """Whatever text a setting holds must be able to cross to LLVM."""
+    """Raise `PipelineError` if a setting holds text that cannot be encoded for LLVM."""
     if isinstance(given, str):
         if name != "plugins" and not is_text(given):
             raise PipelineError(f"{name} has a character that is not text: {given!a}.")
-    elif isinstance(given, list | tuple | Target | Codegen):
-        for each in given if isinstance(given, list | tuple) else vars(given).values():
-            _check_text(name, each)
+    elif isinstance(given, list | tuple):
+        for item in given:
+            _check_text(name, item)
+    elif isinstance(given, Target | Codegen):
+        _check_text(name, list(vars(given).values()))
 
 
 def _plugins(given: object) -> tuple[Plugin, ...]:
-    own = plugin_files.listed(given or ())
-    return tuple(p if isinstance(p, Definition) else plugin_files.resolve(p) for p in own)
+    """Check `plugins`, and resolve the path of each that is a file."""
+    listed = plugin_files.listed(given or ())
+    return tuple(p if isinstance(p, Definition) else plugin_files.resolve(p) for p in listed)
 
 
 def _with_definitions(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Arguments of `run` in which each Python pass is taken as it is now."""
-    definer, own = Definer(), dict(arguments)
+    """Return the arguments of `run`, with each Python pass as it is defined now."""
+    definer = Definer()
+    defined = dict(arguments)
     given = plugin_files.listed(arguments.get("plugins") or ())
     if given:
-        own["plugins"] = [
+        defined["plugins"] = [
             definer.definition_of(p) if isinstance(p, PythonPass) else p for p in given
         ]
     pipeline = arguments.get("pipeline")
     if isinstance(pipeline, PythonPass | Named):
         pipeline = [pipeline]
     if isinstance(pipeline, str):
-        own["pipeline"] = definer.preferring(pipeline, given)
+        defined["pipeline"] = definer.preferring(pipeline, given)
     elif isinstance(pipeline, list | tuple):
         items = map(definer.item, pipeline)
-        own["pipeline"] = [definer.preferring(i, given) if isinstance(i, str) else i for i in items]
-    return own
+        defined["pipeline"] = [
+            definer.preferring(i, given) if isinstance(i, str) else i for i in items
+        ]
+    return defined
 
 
 def _step_numbers(skip: Any) -> frozenset[int]:
+    """Check `skip`, which is a collection of step numbers."""
     try:
         numbers = frozenset(map(operator.index, skip))
     except TypeError:
@@ -75,11 +83,24 @@ def _step_numbers(skip: Any) -> frozenset[int]:
     return numbers
 
 
-def _like(name: str, default: object) -> Callable[[object], Any]:
-    """Accepts a value of the default's type, or None for the default."""
+def _function_names(functions: object) -> tuple[str, ...]:
+    """Check `functions`, which is one name or several. None or an empty list means all."""
+    if functions is None:
+        return ()
+    listed = [functions] if isinstance(functions, str) else functions
+    if isinstance(listed, Iterable):
+        names = tuple(listed)
+        if all(isinstance(name, str) and name for name in names):
+            return tuple(dict.fromkeys(names))
+    raise PipelineError(f"functions is a function's name or a list of them, not {functions!r}.")
+
+
+def _check_like(name: str, default: object) -> Callable[[object], Any]:
+    """Return a check that accepts a value of the default's type, or None for the default."""
 
     def check(value: object) -> object:
-        if not isinstance(value, kind := type(default)) and value is not None:
+        kind = type(default)
+        if not isinstance(value, kind) and value is not None:
             expected = kind.__name__ if kind is str else f"px.{kind.__name__}(...)"
             raise PipelineError(f"{name} takes {expected}, not {value!r}.")
         return default if value is None else value
@@ -88,11 +109,14 @@ def _like(name: str, default: object) -> Callable[[object], Any]:
 
 
 def _target(value: object) -> Any:
-    return Target(value) if isinstance(value, str) else _like("target", Target())(value)
+    return Target(value) if isinstance(value, str) else _check_like("target", Target())(value)
 
 
 def _codegen(value: object) -> Any:
-    return _like("codegen", Codegen())(None if value is True else value) if value else None
+    """Check `codegen`. True means the default back end, and a false value means none."""
+    if not value:
+        return None
+    return Codegen() if value is True else _check_like("codegen", Codegen())(value)
 
 
 class Switch(NamedTuple):
@@ -115,7 +139,7 @@ class Settings:
     """The arguments of `run`, but for the program. `Settings.of` checks them."""
 
     pipeline: str | tuple[str, ...] = _setting("default<O2>", _pipeline)
-    tuning: Tuning = _setting(Tuning(), _like("tuning", Tuning()))
+    tuning: Tuning = _setting(Tuning(), _check_like("tuning", Tuning()))
     flags: tuple[str, ...] = _setting((), lambda given: tuple(llvm_flags.tidy(given or ())))
     target: Target = _setting(Target(), _target)
     skip: frozenset[int] = _setting(frozenset(), _step_numbers)
@@ -125,71 +149,73 @@ class Settings:
     debug_logging: bool = _switch(
         "Put the pass manager's log in each step's output.", "-debug-pass-manager"
     )
-    aa_pipeline: str = _setting("default", _like("aa_pipeline", "default"))
+    aa_pipeline: str = _setting("default", _check_like("aa_pipeline", "default"))
     limits: Limits = _setting(DEFAULT_LIMITS, checked_limits)
+    # The functions to follow, by symbol or by name in the source; empty for all.
+    functions: tuple[str, ...] = _setting((), _function_names)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "plugins", with_those_of(self.pipeline, self.plugins))
 
     @classmethod
     def of(cls, **arguments: object) -> "Settings":
-        """The settings that these arguments of `run` mean."""
+        """Check keyword arguments of `run`, and return the settings that they mean."""
         for name in arguments.keys() - _CHECKS.keys():
             raise TypeError(f"got an unexpected keyword argument {name!r}")
         given = _with_definitions(arguments).items()
-        for name, each in given:
-            _check_text(name, each)
-        checked: dict[str, Any] = {name: _CHECKS[name](each) for name, each in given}
+        for name, value in given:
+            _check_text(name, value)
+        checked: dict[str, Any] = {name: _CHECKS[name](value) for name, value in given}
         return cls(**checked)
 
     @classmethod
     def among(cls, variables: Mapping[str, object]) -> "Settings":
-        """The settings among a function's variables, which must include them all."""
-        return cls.of(**{name: variables[name] for name in _CHECKS})
+        """Return the settings among a function's variables. Any that it lacks has its default."""
+        return cls.of(**{name: variables[name] for name in _CHECKS if name in variables})
 
     def arguments(self) -> dict[str, Any]:
-        """The other way, in the form in which a user would write them."""
+        """Return the keyword arguments of `run` that give these settings, as a user writes them."""
         plain = {name: list(v) if isinstance(v, tuple) else v for name, v in vars(self).items()}
         return plain | {"skip": sorted(self.skip), "codegen": self.codegen or False}
 
     def to_plain(self) -> dict[str, Any]:
-        """As JSON can hold them."""
-        own = self.arguments() | {"plugins": [*map(str, self.plugins)]}
-        own["pipeline"] = (
+        """Return the settings in a form that JSON can hold."""
+        plain = self.arguments() | {"plugins": [*map(str, self.plugins)]}
+        plain["pipeline"] = (
             self.pipeline if isinstance(self.pipeline, str) else [*map(str, self.pipeline)]
         )
-        return {n: vars(v) if dataclasses.is_dataclass(v) else v for n, v in own.items()}
+        return {n: vars(v) if dataclasses.is_dataclass(v) else v for n, v in plain.items()}
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> "Settings":
-        """The other way. The plugins need not be there."""
+        """Return the settings that `to_plain` described. Their plugins' files need not exist."""
         kinds = {"tuning": Tuning, "target": Target, "codegen": Codegen, "limits": Limits}
         given = {n: kinds[n](**v) if n in kinds and v else v for n, v in plain.items()}
         plugins = tuple(map(str, given.pop("plugins")))
         return cls.of(**given).replace(plugins=plugins)
 
     def switches(self) -> dict[str, Any]:
-        """The value of each of SWITCHES."""
+        """Return the value of each setting in `SWITCHES`, by name."""
         return {name: getattr(self, name) for name in SWITCHES}
 
     def replace(self, **changes: Any) -> "Settings":
-        """A copy with other values, which are not checked."""
+        """Return a copy with other values, which are not checked."""
         return dataclasses.replace(self, **changes)
 
     def for_snapshot(self, pipeline: str | tuple[str, ...]) -> "Settings":
-        """For other passes on a module that this run printed, which has its triple and CPU."""
+        """Return settings for other passes on a module that this run printed, with its target."""
         plain = self.replace(pipeline=pipeline, target=Target(), skip=frozenset(), codegen=None)
-        return plain.replace(debug_logging=False)
+        return plain.replace(debug_logging=False, functions=())
 
     @property
     def prints_at_every_step(self) -> bool:
-        """If so, that a step printed something says nothing of the step."""
+        """Whether every step prints something, so that printing marks no step as notable."""
         return self.debug_logging
 
 
-_CHECKS = {each.name: each.metadata["check"] for each in dataclasses.fields(Settings)}
+_CHECKS = {field.name: field.metadata["check"] for field in dataclasses.fields(Settings)}
 SWITCHES: dict[str, Switch] = {
-    each.name: each.metadata["switch"]
-    for each in dataclasses.fields(Settings)
-    if each.metadata["switch"]
+    field.name: field.metadata["switch"]
+    for field in dataclasses.fields(Settings)
+    if field.metadata["switch"]
 }

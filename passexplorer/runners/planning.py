@@ -9,6 +9,7 @@ from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import sources
 from passexplorer.programs.program import Program, without_kernel
+from passexplorer.runners import followed
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class PlannedRun:
     # What the passes are given: the user's program, or that compiled again at the pipeline's level.
     program: Program
     plan: Plan
-    # What was left out of a pasted line of opt or llc.
+    # What the run leaves out, such as parts of a pasted line of opt or llc.
     notes: tuple[str, ...] = ()
     # The level of the compiler's preset in the pipeline, such as "O2"; "" if it has none.
     level: str = ""
@@ -40,7 +41,7 @@ def _preset_level(plan: Plan) -> str:
     return preset[1] if preset else ""
 
 
-def plan_run(program: Program, settings: Settings) -> PlannedRun:
+def _plan_passes(program: Program, settings: Settings) -> PlannedRun:
     """Take a pasted line apart, and compile the source again if the pipeline has another level."""
     is_line_for_opt = tool_lines.is_pasted(settings)
     expanded, notes = tool_lines.expanded(settings, program.name, on_mir=program.is_mir)
@@ -61,3 +62,13 @@ def plan_run(program: Program, settings: Settings) -> PlannedRun:
         if level == "O0" and pipeline != "default<O0>":
             at_level = at_level.without_optnone()
     return PlannedRun(program, settings, at_level, plan, notes, level)
+
+
+def plan_run(program: Program, settings: Settings) -> PlannedRun:
+    """Work out which passes run, on which IR, and which functions are followed."""
+    planned = _plan_passes(program, settings)
+    if not settings.functions:
+        return planned
+    plan = followed.with_symbols_resolved(planned.plan, planned.program)
+    notes = (*planned.notes, followed.note_on_following(plan))
+    return dataclasses.replace(planned, plan=plan, notes=notes)

@@ -20,7 +20,7 @@ from passexplorer.pipeline import flags, names
 from passexplorer.pipeline.plan import Plan
 from passexplorer.store.data import TraceData
 from passexplorer.store.rows import dtype_of
-from passexplorer.store.schema import BeforeRow, Cause, StrayRow, Subject
+from passexplorer.store.schema import BeforeRow, Cause, PauseRow, StrayRow, Subject
 from passexplorer.tasks.progress import progress
 
 DETECTOR_VARIABLE = "PASSEXPLORER_DETECTOR"
@@ -37,12 +37,12 @@ class Detector(NamedTuple):
     steps_to_check: int
 
     def applied_to(self, request: Request) -> Request:
-        """A copy of a request that uses this detector."""
+        """Return a copy of a request that uses this detector."""
         return dataclasses.replace(request, use_reference_detector=self.name == "reference")
 
 
 def chosen_detector() -> Detector:
-    """The detector that the environment variable asks for."""
+    """Return the detector that the environment variable asks for."""
     value = os.environ.get(DETECTOR_VARIABLE, "")
     name, _, count = value.partition(":")
     has_count = name == "check" and count.isdigit()
@@ -60,15 +60,26 @@ def record(request: Request, limits: Limits, watcher: Watcher | None) -> Outcome
     return llvm.run_job("record", request, limits=limits, doing="Running passes", watcher=watcher)
 
 
+def has_run_a_pass(outcome: Outcome) -> bool:
+    """Whether a recording job began any pass, on a function that it follows or on another."""
+    return len(outcome.log[BeforeRow]) > 0 or len(outcome.log[PauseRow]) > 0
+
+
+def stopped_outside_followed_functions(outcome: Outcome) -> bool:
+    """Whether a recording job stopped among passes on functions that it does not follow."""
+    return len(outcome.log[PauseRow]) % 2 == 1
+
+
 def has_started(outcome: Outcome) -> bool:
     """Whether a recording job got as far as its passes, and LLVM refused nothing."""
     # A result can only be an error: the back end may refuse a request after the optimiser has run.
-    return not outcome.result and (len(outcome.log[BeforeRow]) > 0 or outcome.is_done)
+    return not outcome.result and (has_run_a_pass(outcome) or outcome.is_done)
 
 
 def _final_check_of_crashed_run(outcome: Outcome) -> bytes:
-    """A stray row that asks for the last check of the whole module, which a crash leaves out."""
-    if outcome.is_done or outcome.limit_passed:
+    """Return a stray row that asks for the last check of the module, if a crash left that out."""
+    # The whole module is checked before passes on functions that are not followed.
+    if outcome.is_done or outcome.limit_passed or stopped_outside_followed_functions(outcome):
         return b""
     clock = outcome.log[BeforeRow]["clock"][-1]
     return np.array([(Subject.MODULE, 0, clock, clock)], dtype_of(StrayRow)).tobytes()
@@ -101,7 +112,7 @@ def attribute_stray_edits(
 
 
 def refusal_of(outcome: Outcome, plan: Plan) -> PipelineError:
-    """The error that says why a run did not start."""
+    """Return the error that says why a run did not start."""
     printed = outcome.output_tail.decode(errors="replace").strip()
     if outcome.code is not None and outcome.code > 0 and not outcome.limit_passed:
         return PipelineError(f"LLVM refused to set the run up:\n{printed}")
@@ -115,8 +126,9 @@ def refusal_of(outcome: Outcome, plan: Plan) -> PipelineError:
 
 
 def _sample_of_steps(data: TraceData, count: int) -> frozenset[int]:
-    """The ordinals of a seeded sample, half of it from the few steps that changed something."""
-    generator, half = random.Random(0), -(-count // 2)
+    """Return the ordinals of a seeded sample of steps, half of which changed something."""
+    generator = random.Random(0)
+    half = (count + 1) // 2
     sample: list[int] = []
     for has_changed in (True, False):
         ordinals = data.steps["ordinal"][data.steps["changed"] == has_changed].tolist()

@@ -1,6 +1,7 @@
 """Makes TraceData of the log of a recorded run."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -14,11 +15,11 @@ from passexplorer.programs.program import Program, title_of
 from passexplorer.store import schema
 from passexplorer.store.data import STEP, TraceData
 from passexplorer.store.rows import Rows
-from passexplorer.toolchains.commands import Build
+from passexplorer.toolchains.compilation import FrontEndOutput
 
 
-def _as_begun(log: Log, ordinals: Rows) -> Rows:
-    """Rows for these steps, with what was known when they began."""
+def _rows_at_start(log: Log, ordinals: Rows) -> Rows:
+    """Return a row for each of these steps, with the fields that were known when it began."""
     rows = np.zeros(len(ordinals), STEP)
     begins, before = log[schema.BeginRow][ordinals], log[schema.BeforeRow][ordinals]
     rows["ordinal"] = ordinals
@@ -30,32 +31,56 @@ def _as_begun(log: Log, ordinals: Rows) -> Rows:
     return rows
 
 
-def _finished(log: Log) -> Rows:
+def _finished_steps(log: Log) -> Rows:
+    """Return a whole row for each step that finished."""
     ends = log[schema.EndRow]
-    rows, after = _as_begun(log, ends["ordinal"]), log[schema.AfterRow][: len(ends)]
+    rows, after = _rows_at_start(log, ends["ordinal"]), log[schema.AfterRow][: len(ends)]
     for field in ("version", "instructions", "blocks"):
         rows[f"{field}_after"] = after[field]
     rows["changed"], rows["signature"] = after["changed"], ends["signature"]
     # Told to skip, instruction selection still selects, only less well.
     rows["skipped"] = ends["skipped"] & ~after["changed"]
     rows["optional"] = ends["optional"] & (ends["skipped"] == rows["skipped"])
-    rows["nanoseconds"] = log[schema.TimeRow]["nanoseconds"][: len(ends)] * ~rows["skipped"]
+    times = log[schema.TimeRow]["nanoseconds"][: len(ends)]
+    rows["nanoseconds"] = np.where(rows["skipped"], 0, times)
     rows["printed"] = log[schema.OutputRow]["end"][: len(ends)]
     return rows
 
 
+def _move_unfollowed_output(outcome: Outcome, steps: Rows) -> bytes:
+    """Return the run's output, with what passes on other functions printed in no step's share.
+
+    That text moves to the end. This lowers the steps' `printed` offsets to match.
+    """
+    offsets = outcome.log[schema.PauseRow]["printed"]
+    # A last pause that never ended has the output of the failure, which is at the end already.
+    pauses = offsets[: len(offsets) // 2 * 2].reshape(-1, 2)
+    pauses = pauses[pauses[:, 0] < pauses[:, 1]]
+    if not len(pauses):
+        return outcome.output
+    moved_so_far = np.concatenate([np.zeros(1, np.uint64), np.cumsum(np.diff(pauses).ravel())])
+    steps["printed"] -= moved_so_far[pauses[:, 1].searchsorted(steps["printed"], side="right")]
+    cuts = [0, *pauses.ravel().tolist(), len(outcome.output)]
+    pieces = [outcome.output[start:end] for start, end in itertools.pairwise(cuts)]
+    of_steps = pieces[0::2]
+    # In a failed run, whatever follows the last step is taken for the failing step's output.
+    of_pauses = pieces[1::2] if outcome.is_done else []
+    return b"".join([*of_steps, *of_pauses])
+
+
 def _name_plugins_passes(plan: Plan, strings: list[str], *tables: Rows) -> None:
-    """LLVM knows a plugin's pass by its class alone."""
+    """Give a plugin's passes their pipeline names in the tables. LLVM logs only their classes."""
     for entry in plan.registry.entries:
         if entry.class_name and entry.class_name in strings:
             of_class = strings.index(entry.class_name)
-            strings += [entry.name] * (entry.name not in strings)
+            if entry.name not in strings:
+                strings.append(entry.name)
             for table in tables:
                 table["name"][table["name"] == of_class] = strings.index(entry.name)
 
 
 def _versions_in(log: Log) -> dict[str, Any]:
-    """The fields of TraceData that hold the module's versions."""
+    """Return the fields of TraceData that hold the module's versions."""
     return {
         "deltas": log[schema.DeltaRow],
         "nodes": log[schema.NodeRow],
@@ -67,7 +92,7 @@ def _versions_in(log: Log) -> dict[str, Any]:
 
 
 def versions_alone(like: TraceData, log: Log, strings: list[str]) -> TraceData:
-    """The data of a log that has versions of another run's module, and no steps."""
+    """Return the data of a log that has versions of another run's module, and no steps."""
     empty = ("steps", "unfinished", "analyses", "documents")
     return dataclasses.replace(
         like,
@@ -78,9 +103,9 @@ def versions_alone(like: TraceData, log: Log, strings: list[str]) -> TraceData:
     )
 
 
-def _compiled_files(build: Build | None) -> tuple[tuple[str, bytes], ...]:
-    """The headers and modules as they were compiled, whatever has happened to them since."""
-    loaded = build.command.loaded_files if build else None
+def _compiled_files(front_end: FrontEndOutput | None) -> tuple[tuple[str, bytes], ...]:
+    """Return the path of each header or module, and its contents when it was compiled."""
+    loaded = front_end.compilation.loaded_files if front_end else None
     entries = [entry for _, entry in loaded.kept.values()] if loaded else []
     return tuple((entry.path, entry.contents) for entry in entries if entry.contents is not None)
 
@@ -88,26 +113,32 @@ def _compiled_files(build: Build | None) -> tuple[tuple[str, bytes], ...]:
 def trace_data(
     outcome: Outcome, program: Program, plan: Plan, opt_command: Callable[..., str]
 ) -> TraceData:
-    """The data of a run that got as far as its passes. See `NativeRunner.opt_command`."""
-    log, settings, build = outcome.log, plan.settings, program.origin.build
+    """Return the data of a run that reached its passes. See `NativeRunner.opt_command`."""
+    log = outcome.log
+    settings = plan.settings
+    front_end = program.front_end
+    path = program.origin.path
     start = schema.StartRow(*log[schema.StartRow][0].item())
-    steps, strings = _finished(log), list(log.strings)
+    steps = _finished_steps(log)
+    strings = list(log.strings)
+    output = _move_unfollowed_output(outcome, steps)
     is_running = np.ones(len(log[schema.BeforeRow]), bool)
     is_running[steps["ordinal"]] = False
-    unfinished = _as_begun(log, is_running.nonzero()[0][-1:])
+    unfinished = _rows_at_start(log, is_running.nonzero()[0][-1:])
     _name_plugins_passes(plan, strings, steps, unfinished)
     return TraceData(
         program=title_of(program),
-        path=str(path.resolve()) if (path := program.origin.path) else "",
-        library_folders=build.system_folders if build else (),
+        path=str(path.resolve()) if path else "",
+        library_folders=front_end.system_folders if front_end else (),
         made_from=program.origin.made_from,
-        compiled_files=_compiled_files(build),
+        compiled_files=_compiled_files(front_end),
         received=program.origin.received,
         language=program.language,
         source=program.source,
         pipeline=syntax.unparse(plan.elements),
         command=opt_command(retargeted=start.retargeted),
         switched_off=tuple(sorted(settings.skip)),
+        followed_functions=settings.functions,
         generates_code=settings.codegen is not None,
         starts_from_mir=plan.on_mir,
         prints_at_every_step=settings.prints_at_every_step,
@@ -118,7 +149,7 @@ def trace_data(
         unfinished=unfinished,
         members=log[schema.MemberRow],
         analyses=log[schema.AnalysisRow],
-        output=outcome.output,
+        output=output,
         documents=log[schema.DocumentRow],
         document_bytes=log[schema.DocumentByteRow]["byte"],
         **_versions_in(log),

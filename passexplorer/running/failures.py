@@ -7,6 +7,7 @@ from passexplorer.engine.request import Request
 from passexplorer.errors import Error, RunError
 from passexplorer.pipeline import syntax
 from passexplorer.runners.native import Execution
+from passexplorer.runners.recorder import stopped_outside_followed_functions
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.runners.table import execute
 from passexplorer.store.schema import Cause
@@ -63,6 +64,11 @@ def _what_happened(run: Execution) -> str:
     """Return a message that names the step at which a run failed, and says why it did."""
     data, finished = run.data, len(run.data.steps)
     printed_from = data.printed_before(finished)
+    if stopped_outside_followed_functions(run.outcome):
+        return (
+            "In a pass on a function that this trace does not follow, LLVM "
+            f"{run.outcome.cause(printed_from)}\nTo see which pass it was, leave functions out."
+        )
     if (step := data.failing_step) is None:
         who = "LLVM"
         if finished:

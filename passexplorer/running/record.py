@@ -6,25 +6,18 @@ from pathlib import Path
 
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
-from passexplorer.ir import dumps
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.loading import program_of_command
-from passexplorer.programs.program import Program, with_notes
-from passexplorer.runners.log.log_route import symbols_for
+from passexplorer.programs.program import Program
 from passexplorer.runners.log.other_compiler import OtherCompilerRunner
 from passexplorer.running.run import show_viewed_graphs, trace_by, trace_of
 from passexplorer.support import files
 from passexplorer.toolchains.command_line import split_command
-from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.table import compilation_for
 from passexplorer.trace.trace import Trace
 
 CommandLike = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-_ALL_ARE_RECORDED = (
-    f"functions only shortens the log of another LLVM. On LLVM {LLVM_MAJOR} recording is quick, so "
-    "every function is here."
-)
 
 
 def _python_call(
@@ -60,16 +53,13 @@ def opened(
     A command whose passes can be watched only through a log is run, and its trace is returned.
     """
     folder = files.absolute(cwd or "")
-    names = _function_names(functions)
+    names = _function_names(functions) or list(settings.functions)
     compilation = compilation_for(command, folder, file, settings.limits)
     if compilation.toolchain.needs_log(compilation):
         call = _python_call(command, folder, file, functions=names, codegen=bool(settings.codegen))
         return trace_by(OtherCompilerRunner.for_command(compilation, settings, names, call))
     program = program_of_command(compilation, settings.limits, _python_call(command, folder, file))
-    if names:
-        if not program.is_mir:
-            symbols_for(names, dumps.functions_in(program.ir))
-        program = with_notes(program, _ALL_ARE_RECORDED)
+    settings = settings.replace(functions=tuple(names))
     return program, compilation.toolchain.settings_for(compilation, settings)
 
 
@@ -89,8 +79,8 @@ def record(
                RUN lines
     cwd        the folder to run it in
     file       which source, if there are several
-    functions  the only ones to follow, by symbol or by name, if the compiler is not on LLVM 22.
-               The trace is then read from its log, as by `read_log`, and this keeps that short
+    functions  the only ones to follow, by symbol or by name. Passes on the others still run, but
+               are not steps. On a large file this is much quicker
     codegen    True to go on through the back end to `trace.assembly`; llc always does
     limits     the time and memory that each part may use
 

@@ -2,7 +2,7 @@
 
 import itertools
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex
 
 from passexplorer.engine.limits import Limits
@@ -88,6 +88,7 @@ def run(
     debug_logging: bool = False,
     aa_pipeline: str = "default",
     limits: Limits | None = None,
+    functions: str | Iterable[str] | None = None,
 ) -> Trace:
     """Run a pipeline on a program, once, and record every step.
 
@@ -104,6 +105,7 @@ def run(
     debug_logging  whether to put the pass manager's log in each step's `output`
     aa_pipeline    the alias analyses that passes consult, as in "basic-aa,tbaa", or "" for none
     limits         the time and memory that the run may use
+    functions      the only ones to follow, by symbol or by name; passes on others are not steps
 
     Raises `InputError`, `PipelineError`, or `RunError`, whose `trace` has the finished steps.
     """

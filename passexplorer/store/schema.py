@@ -1,4 +1,4 @@
-"""The tables of a run's log. This is their one definition: the build makes C++ of it.
+"""Defines the tables of a run's log. The build generates their C++ structs from this file.
 
 A log is a set of tables to which rows are only appended. A class here is a table, and its fields
 are packed in order. The worker imports this file, so it uses the standard library alone.
@@ -7,7 +7,7 @@ are packed in order. The worker imports this file, so it uses the standard libra
 import enum
 from typing import Annotated, NamedTuple
 
-# Of the tables, and of `TraceData`, which holds them.
+# The version of these tables, and of `TraceData`, which holds them.
 FORMAT_VERSION = 1
 # Each table has a buffer of this size at the head of the log's file. See native/record/Log.h.
 BUFFER_BYTES = 2**14
@@ -20,9 +20,9 @@ U32 = Annotated[int, "u4"]
 U64 = Annotated[int, "u8"]
 # The number of a row of StringRow. 0 is the empty string.
 String = U32
-# A lasting identity of a global, block or instruction. 0 is none.
+# Identifies a global, block or instruction for the whole run. 0 means none.
 Id = U32
-# A state of the module. The input is 1.
+# Numbers the successive states of the module. The input is version 1.
 Version = U32
 
 
@@ -37,11 +37,11 @@ class Scope(enum.IntEnum):
 
 
 class Kind(enum.IntEnum):
-    """What a delta is about. Aliases and ifuncs count as variables."""
+    """The kind of thing that a delta describes. Aliases and ifuncs count as variables."""
 
     GONE = 0
     VARIABLE = 1
-    DECLARATION = 2
+    DECLARATION = 2  # also a defined function that the run does not follow
     DEFINITION = 3
     MACHINE = 4  # a function, from instruction selection on
     PREAMBLE = 5  # the target, inline assembly and named metadata
@@ -50,7 +50,7 @@ class Kind(enum.IntEnum):
 
 
 class Document(enum.IntEnum):
-    """What a whole text in the log is."""
+    """The kind of a whole text that the log holds."""
 
     MODULE = 0
     ASSEMBLY = 1
@@ -59,7 +59,7 @@ class Document(enum.IntEnum):
 
 
 class RemarkKind(enum.IntEnum):
-    """Whether a pass did something, did not, or only reports."""
+    """Whether a remark reports an optimisation, a missed one, or the result of an analysis."""
 
     PASSED = 0
     MISSED = 1
@@ -67,7 +67,7 @@ class RemarkKind(enum.IntEnum):
 
 
 class Subject(enum.IntEnum):
-    """What a stray edit was made to."""
+    """The part of the module that a stray edit changed."""
 
     GLOBAL = 0
     METADATA = 1
@@ -102,13 +102,13 @@ class StringRow(NamedTuple):
 
 
 class StringByteRow(NamedTuple):
-    """The strings, end to end."""
+    """One byte of the strings, which are concatenated."""
 
     byte: U8
 
 
 class StartRow(NamedTuple):
-    """Written once the run has been set up."""
+    """Describes the run's target. It is written once the run has been set up."""
 
     has_target: Flag
     retargeted: Flag  # the request overrode the module's data layout, or a function's CPU
@@ -132,7 +132,7 @@ class EndRow(NamedTuple):
 
 
 class BeforeRow(NamedTuple):
-    """For each BeginRow: what the step was given."""
+    """The unit and the sizes that a step was given. There is one for each BeginRow."""
 
     function: String  # if there is just one
     unit: String
@@ -143,14 +143,14 @@ class BeforeRow(NamedTuple):
 
 
 class MemberRow(NamedTuple):
-    """The functions of each step that was given several."""
+    """One function of a step that was given several."""
 
     ordinal: U32
     function: String
 
 
 class AfterRow(NamedTuple):
-    """For each EndRow: what the step left."""
+    """The version and the sizes that a step left. There is one for each EndRow."""
 
     changed: Flag
     version: Version
@@ -159,7 +159,7 @@ class AfterRow(NamedTuple):
 
 
 class TimeRow(NamedTuple):
-    """For each EndRow: the time in the pass itself."""
+    """The time spent in a step's pass itself. There is one for each EndRow."""
 
     nanoseconds: U64
 
@@ -173,9 +173,18 @@ class AnalysisRow(NamedTuple):
 
 
 class OutputRow(NamedTuple):
-    """For each EndRow: how many bytes the run has printed."""
+    """How many bytes the run had printed when a step ended. There is one for each EndRow."""
 
     end: U64
+
+
+class PauseRow(NamedTuple):
+    """Passes on functions that are not followed have begun, or have ended.
+
+    The rows alternate, so an odd number of them means that the run stopped in such a pass.
+    """
+
+    printed: U64  # how many bytes the run has printed
 
 
 class DeltaRow(NamedTuple):
@@ -198,7 +207,7 @@ class DeltaRow(NamedTuple):
 
 
 class NodeRow(NamedTuple):
-    """A piece of text, with how many of NumberRow and NodeByteRow are its own.
+    """A piece of text. Its counts say how many rows of NumberRow and NodeByteRow belong to it.
 
     A block's links are each successor's id, then the edge's label. A call's link is the id of the
     global that it calls, or 0 if it is indirect.
@@ -212,13 +221,13 @@ class NodeRow(NamedTuple):
 
 
 class NumberRow(NamedTuple):
-    """Each node's children, then its links."""
+    """One child or link of a node. Each node's children come first, and then its links."""
 
     number: U32
 
 
 class NodeByteRow(NamedTuple):
-    """The nodes' texts, end to end."""
+    """One byte of the nodes' texts, which are concatenated."""
 
     byte: U8
 
@@ -258,7 +267,7 @@ class DocumentRow(NamedTuple):
 
 
 class DocumentByteRow(NamedTuple):
-    """The documents, end to end."""
+    """One byte of the documents, which are concatenated."""
 
     byte: U8
 
@@ -271,7 +280,7 @@ class RemarkRow(NamedTuple):
     function: String
     line: U32
     message: String
-    file: String  # the path of the one that the line is in
+    file: String  # the path of the file that `line` is in
     column: U32
     identifier: String
     has_hotness: Flag
@@ -290,7 +299,7 @@ class RemarkArgumentRow(NamedTuple):
 
 
 class MeasuresRow(NamedTuple):
-    """What a run that was not recorded came to."""
+    """The sizes and the time of a run that was measured and not recorded."""
 
     instructions: U32
     blocks: U32
@@ -317,11 +326,11 @@ TABLES = (
     *(StringRow, StringByteRow, StartRow, BeginRow, EndRow, BeforeRow, MemberRow, AfterRow),
     *(TimeRow, AnalysisRow, OutputRow, DeltaRow, NodeRow, NumberRow, NodeByteRow, PlacementRow),
     *(ReplacementRow, StrayRow, DocumentRow, DocumentByteRow, RemarkRow, MeasuresRow),
-    *(FailureRow, DoneRow, RemarkArgumentRow),
+    *(FailureRow, DoneRow, RemarkArgumentRow, PauseRow),
 )
 
 
 def fields_of(table: type) -> list[tuple[str, type, str]]:
-    """Each field's name, its type in Python, and NumPy's code for how it is stored."""
+    """Return the name, the Python type and the NumPy type code of each field of a table."""
     fields = table.__annotations__.items()
     return [(name, kind.__origin__, kind.__metadata__[0]) for name, kind in fields]

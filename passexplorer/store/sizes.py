@@ -1,8 +1,8 @@
-"""How many instructions and blocks each step was given and left, such that the steps add up.
+"""Counts the instructions and blocks before and after each step, so that the changes add up.
 
 `TraceData.steps` counts only the functions that a pass was given. A pass may also delete or make
 others, as the inliner deletes a callee, and may run passes that are steps of their own. Here every
-change in the module's size is put down to exactly one step.
+change in the module's size is attributed to exactly one step.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ _SIZES = np.dtype([(f"{unit}_{when}", "i8") for unit in _UNITS for when in ("bef
 
 
 def _growth_by_version(data: TraceData, unit: str) -> Rows:
-    """For each version up to the last, how many more of `unit` it has than the one before."""
+    """Return, for each version, how many more instructions or blocks it has than the one before."""
     deltas = data.deltas[["entity", "version", unit]][data.deltas["entity"] != 0]
     deltas = deltas[np.argsort(deltas["entity"], kind="stable")]
     sizes = deltas[unit].astype(np.int64)
@@ -28,7 +28,7 @@ def _growth_by_version(data: TraceData, unit: str) -> Rows:
 
 
 def _step_by_version(data: TraceData) -> Rows:
-    """For each version, the innermost step that made it. One made between steps has the next."""
+    """Return the innermost step that made each version, or the next step if none made it."""
     starts, ends = data.steps["version_before"], data.steps["version_after"]
     versions = np.arange(data.last_version + 1)
     numbers: Rows = ends.searchsorted(versions).clip(max=len(ends) - 1)
@@ -40,19 +40,20 @@ def _step_by_version(data: TraceData) -> Rows:
 
 
 def step_sizes(run: Recording) -> Rows:
-    """For `run.cached`: a row for each step, with `instructions_before` and the other three.
+    """Return each step's instructions and blocks, before and after. Call it through `run.cached`.
 
     What a step took out of other functions is added to its size before, and what it put in them to
     its size after. A step on the module starts from the size that its nested steps left.
     """
-    data, steps = run.data, run.data.steps
+    data = run.data
+    steps = data.steps
     sizes = np.zeros(len(steps), _SIZES)
     if not len(steps):
         return sizes
-    authors = _step_by_version(data)
+    step_of_version = _step_by_version(data)
     for unit in _UNITS:
         # Version 1 is the input.
-        growth = np.bincount(authors[2:], _growth_by_version(data, unit)[2:], len(steps))
+        growth = np.bincount(step_of_version[2:], _growth_by_version(data, unit)[2:], len(steps))
         before, after = (steps[f"{unit}_{when}"].astype(np.int64) for when in ("before", "after"))
         is_on_module = steps["unit"] == 0
         after = np.where(is_on_module, after, np.maximum(after, before + growth))

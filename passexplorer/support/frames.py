@@ -10,7 +10,7 @@ TEXT = pd.StringDtype(na_value=np.nan)
 
 
 class TableWithDollars(pd.DataFrame):
-    """A DataFrame with `$` in its text, as in a register's name, which is no mathematics."""
+    """A DataFrame with `$` in its text, as in a register's name, which is not mathematics."""
 
     @property
     def _constructor(self) -> "type[TableWithDollars]":
@@ -23,15 +23,16 @@ class TableWithDollars(pd.DataFrame):
 
 
 def shown_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """The table, such that Jupyter does not typeset what stands between two `$` in it."""
-    texts = (column for _, column in table.items() if column.dtype == TEXT)
-    if any(column.str.contains("$", regex=False).any() for column in texts):
-        return TableWithDollars(table)
+    """Return the table in a form in which Jupyter does not typeset text between two `$`."""
+    for _, column in table.items():
+        # A long column has few distinct values.
+        if column.dtype == TEXT and "$" in "".join(column.unique().dropna().tolist()):
+            return TableWithDollars(table)
     return table
 
 
 def frame(rows: Iterable[Sequence[object]], columns: Mapping[str, object]) -> pd.DataFrame:
-    """A table of these rows. `columns` maps each name to its type, with `str` for text."""
+    """Return a table of these rows. `columns` maps each name to its type, with `str` for text."""
     types = {name: TEXT if kind is str else kind for name, kind in columns.items()}
     table = pd.DataFrame(list(rows), columns=list(columns)).astype(types)  # type: ignore[arg-type]
     return shown_as_text(table)

@@ -47,8 +47,12 @@ DefinitionTracker::DefinitionTracker(Module &M, ModuleWriter &Writer,
   if (!Writer.KeepsText)
     return;
   Ids.NodeNumbers.reserve(Printer.initialNodes().size());
-  for (const MDNode *Node : Printer.initialNodes())
-    watch(*Node, Ids.numberOf(*Node));
+  for (const MDNode *Node : Printer.initialNodes()) {
+    uint32_t Number = Ids.numberOf(*Node);
+    // If only some functions are followed, a node is watched once they use it.
+    if (Ids.Followed.includesAll())
+      watch(*Node, Number);
+  }
 }
 
 /// Queues all the module's struct types to be defined by the next flush().

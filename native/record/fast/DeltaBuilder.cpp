@@ -78,11 +78,12 @@ void DeltaBuilder::describeHeader(GlobalState &State) {
   State.HeaderNodes.clear();
   NodeCollector Fields(State.HeaderNodes);
   fields::global(G, Fields);
-  for (const MDNode *Node : State.HeaderNodes)
-    Definitions.registerNode(*Node);
+  if (!Ids.Followed.omitsBodyOf(G))
+    for (const MDNode *Node : State.HeaderNodes)
+      Definitions.registerNode(*Node);
   State.Header = Printer.header(G);
   State.Arguments.clear();
-  if (auto *F = dyn_cast<Function>(&G); F && !F->empty())
+  if (auto *F = dyn_cast<Function>(&G); F && Ids.Followed.recordsBodyOf(*F))
     for (const Argument &A : F->args())
       State.Arguments.push_back(*Ids.find(&A));
 }
@@ -105,7 +106,8 @@ bool DeltaBuilder::describe(GlobalState &State) {
   }
   Root.Text = State.Header;
   Writer.offer(Root, *Ids.find(&G));
-  return Writer.finishGlobal(G, kindOf(G), Sum) || HasEditedComdat;
+  return Writer.finishGlobal(G, kindOf(G, Ids.Followed), Sum) ||
+         HasEditedComdat;
 }
 
 } // namespace px

@@ -132,7 +132,7 @@ void FastDetector::scanReferences(GlobalState &State) {
 /// the users of new or renamed values as stale.
 void FastDetector::identifyLocals(GlobalState &State) {
   auto *F = dyn_cast<Function>(State.Global);
-  if (!F || F->empty())
+  if (!F || !Ids.Followed.recordsBodyOf(*F))
     return;
   const Identity &Parent = *Ids.find(F);
   SmallVector<Value *, 64> Relabelled;

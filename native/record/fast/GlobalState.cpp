@@ -50,9 +50,11 @@ void GlobalState::markDirtyHeader(Identities &Ids, uint32_t Now) {
 
 /// Updates Blocks to match the function's current list of blocks, keeping the
 /// states of those that remain.
-void GlobalState::readBlockList(Function &F, uint32_t Now) {
+void GlobalState::readBlockList(Function &F, const Identities &Ids,
+                                uint32_t Now) {
   BlockNumberLimit = F.getMaxBlockNumber();
-  auto Next = F.begin();
+  // A function that is not followed counts as having no blocks.
+  auto Next = Ids.Followed.includes(F) ? F.begin() : F.end();
   size_t CommonPrefix = 0;
   for (; CommonPrefix < Blocks.size() && Next != F.end() &&
          Blocks[CommonPrefix]->Block == &*Next;
@@ -113,9 +115,10 @@ bool GlobalState::markDirtyParts(Identities &Ids, uint32_t Now) {
   markDirtyHeader(Ids, Now);
   bool IsDirty = false;
   if (auto *F = dyn_cast<Function>(Global)) {
-    readBlockList(*F, Now);
+    readBlockList(*F, Ids, Now);
     SmallVector<Value *, 32> Renamed;
-    Names.update(*F, Renamed);
+    if (Ids.Followed.includes(*F))
+      Names.update(*F, Renamed);
     BitVector HasNewName(Renamed.empty() ? 0 : BlockNumberLimit);
     for (Value *V : Renamed) {
       if (!wasRenamed(*V, Ids))
@@ -167,7 +170,7 @@ bool GlobalState::markDirtyPartsAmong(ArrayRef<BlockState *> Candidates,
   // If any value of the function was deleted, DiffersSince is set already.
   if (DiffersSince || F.getMaxBlockNumber() != BlockNumberLimit ||
       any_of(Candidates, HasMoved))
-    readBlockList(F, Now);
+    readBlockList(F, Ids, Now);
   for (BlockState *B : Candidates)
     markIfDirty(*B, Ids, Now);
   HeaderVerifiedAt = Now;

@@ -111,7 +111,7 @@ struct GlobalState {
 
 private:
   void markDirtyHeader(Identities &Ids, uint32_t Now);
-  void readBlockList(llvm::Function &F, uint32_t Now);
+  void readBlockList(llvm::Function &F, const Identities &Ids, uint32_t Now);
 
   /// One more than the highest number that LLVM has given to a block.
   unsigned BlockNumberLimit = 0;

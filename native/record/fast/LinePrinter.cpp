@@ -45,6 +45,11 @@ struct LinePrinter::LinePreparer : FieldHash {
     if (!V)
       return;
     type(V->getType());
+    // A blockaddress may name a block of a function that is not followed.
+    if (auto *Block = dyn_cast<BasicBlock>(V);
+        Block && Block->getParent() &&
+        Printer.Ids.Followed.omitsBodyOf(*Block->getParent()))
+      Printer.Ids.identify(*Block, Printer.Ids.identify(*Block->getParent()));
     if (isa<GlobalValue, BasicBlock>(V) && !V->hasName())
       Names.lend(*V, NumberPrefix + Printer.Ids.nameOf(*V));
   }
@@ -135,6 +140,8 @@ std::string LinePrinter::firstLine(const Function &F) {
 std::string LinePrinter::header(GlobalValue &G) {
   LinePreparer Preparer(*this);
   fields::global(G, Preparer);
+  if (Ids.Followed.omitsBodyOf(G))
+    return printAsDeclaration(cast<Function>(G), Ids);
   if (auto *F = dyn_cast<Function>(&G))
     return withLastingNumbers(firstLine(*F), F->getAttributes().getFnAttrs());
   GlobalParent::set(G, EmptyModule);

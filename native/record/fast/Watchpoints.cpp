@@ -107,21 +107,65 @@ void BlockWatchpoints::watch(Metadata *Location) {
   }
 }
 
-void BlockWatchpoints::watch(const DbgRecord &Record) {
-  auto *Variable = dyn_cast<DbgVariableRecord>(&Record);
-  watch(&Record, Variable ? sizeof *Variable : sizeof(DbgLabelRecord));
-  if (Variable)
-    watch(Variable->getRawLocation());
-  if (Variable && Variable->isDbgAssign())
-    watch(Variable->getRawAddress());
+/// This leaves out the use-list and the cached order, which change often and
+/// are not printed.
+inline BlockWatchpoints::InstructionWords::InstructionWords(
+    const Instruction &I)
+    : Address(&I), KindAndFlags(wordAt(bytes(static_cast<const Value *>(&I)))),
+      Type(fields::addressOf(I.getType())),
+      Next(wordAt(nextPointerOf(I.getIterator()))),
+      Location(fields::addressOf(I.getDebugLoc().getAsMDNode())),
+      Marker(fields::addressOf(I.DebugMarker)) {}
+
+inline bool BlockWatchpoints::InstructionWords::areIntact() const {
+  InstructionWords Now(*Address);
+  // One branch for all five words is quicker than five.
+  return ((Now.KindAndFlags ^ KindAndFlags) | (Now.Type ^ Type) |
+          (Now.Next ^ Next) | (Now.Location ^ Location) |
+          (Now.Marker ^ Marker)) == 0;
+}
+
+inline bool BlockWatchpoints::RecordWords::areIntact() const {
+  // A smaller kind of record may have been given the same address.
+  if (wordAt(Link.Address) != Link.Word || !isa<DbgVariableRecord>(Address))
+    return false;
+  uintptr_t Differences = 0;
+  for (size_t Offset = 0; Offset < sizeof Bytes; Offset += Word)
+    Differences |= wordAt(bytes(Address) + Offset) ^ wordAt(Bytes + Offset);
+  return Differences == 0;
+}
+
+/// Watches the debug records that stand before one instruction.
+void BlockWatchpoints::watchRecordsOf(const DbgMarker &Marker) {
+  const auto &List = Marker.StoredDbgRecords;
+  const char *Link = nextPointerOf(List.end());
+  // A list that is empty or has a label is rare, and is watched word by word.
+  bool IsWatchedByWords =
+      List.empty() || any_of(List, [](const DbgRecord &Record) {
+        return isa<DbgLabelRecord>(Record);
+      });
+  if (IsWatchedByWords)
+    watch(Link, Word);
+  for (const DbgRecord &Record : List) {
+    auto *Variable = dyn_cast<DbgVariableRecord>(&Record);
+    if (IsWatchedByWords) {
+      watch(&Record, Variable ? sizeof *Variable : sizeof(DbgLabelRecord));
+    } else {
+      RecordWords &Words = Records.emplace_back();
+      Words.Link = {Link, wordAt(Link)};
+      Words.Address = &Record;
+      std::memcpy(Words.Bytes, bytes(&Record), sizeof Words.Bytes);
+      Link = nextPointerOf(Record.getIterator());
+    }
+    if (Variable)
+      watch(Variable->getRawLocation());
+    if (Variable && Variable->isDbgAssign())
+      watch(Variable->getRawAddress());
+  }
 }
 
 void BlockWatchpoints::watch(const Instruction &I) {
-  // Skip its use-list and cached order, which change often and are not printed.
-  watch(static_cast<const Value *>(&I), sizeof(Value) - Word);
-  watch(nextPointerOf(I.getIterator()), Word);
-  watch(&I.getDebugLoc(), sizeof(DebugLoc));
-  watch(&I.DebugMarker, Word);
+  Instructions.emplace_back(I);
   watch(bytes(&I) + sizeof I, sizeOf(I) - sizeof I);
 
   // Hung-off operands are reached through the word before the instruction.
@@ -134,11 +178,8 @@ void BlockWatchpoints::watch(const Instruction &I) {
   }
   if (auto *Phi = dyn_cast<PHINode>(&I))
     watch(Phi->block_begin(), Phi->getNumIncomingValues() * Word);
-  if (I.DebugMarker) {
-    watch(nextPointerOf(I.DebugMarker->StoredDbgRecords.end()), Word);
-    for (const DbgRecord &Record : I.DebugMarker->StoredDbgRecords)
-      watch(Record);
-  }
+  if (I.DebugMarker)
+    watchRecordsOf(*I.DebugMarker);
   if (MustBeHashed)
     HashedInstructions.push_back(&I);
   else if (I.hasMetadataOtherThanDebugLoc())
@@ -146,10 +187,17 @@ void BlockWatchpoints::watch(const Instruction &I) {
 }
 
 void BlockWatchpoints::arm(const BasicBlock &Block) {
-  // Built in a shared scratch vector, so that each block's copy has no spare
-  // capacity.
-  static std::vector<Watchpoint> Scratch;
-  Watchpoints.swap(Scratch);
+  // The lists are built in a shared scratch object and then copied, so that
+  // each block's lists have no spare capacity.
+  static BlockWatchpoints Scratch;
+  Scratch.fillLists(Block);
+  *this = Scratch;
+}
+
+/// Empties the lists, and fills them for the block as it is now.
+void BlockWatchpoints::fillLists(const BasicBlock &Block) {
+  Instructions.clear();
+  Records.clear();
   Watchpoints.clear();
   WithAttachments.clear();
   HashedInstructions.clear();
@@ -167,8 +215,6 @@ void BlockWatchpoints::arm(const BasicBlock &Block) {
   watch(nextPointerOf(Block.end()), Word);
   for (const Instruction &I : Block)
     watch(I);
-  Watchpoints.swap(Scratch);
-  Watchpoints = Scratch;
   UnwatchedHash = hashUnwatched();
 }
 
@@ -188,6 +234,12 @@ uint64_t BlockWatchpoints::hashUnwatched() const {
 }
 
 bool BlockWatchpoints::areIntact() const {
+  for (const InstructionWords &Words : Instructions)
+    if (!Words.areIntact())
+      return false;
+  for (const RecordWords &Words : Records)
+    if (!Words.areIntact())
+      return false;
 #pragma GCC unroll 4
   for (const Watchpoint &W : Watchpoints)
     if (wordAt(W.Address) != W.Word)

@@ -6,10 +6,14 @@
 // object, and the check stops at the first difference, so it never reads freed
 // memory.
 //
+// Reading the watchpoints is most of the cost. So the words that every
+// instruction has, and those of a debug record, share one address.
+//
 // The watchpoints cover every field in PrintedFields.h. One may differ although
 // the text does not, which only costs time.
 #pragma once
 
+#include "llvm/IR/DebugProgramInstruction.h"
 #include "llvm/IR/Function.h"
 
 #include <vector>
@@ -26,8 +30,8 @@ public:
   bool areIntact() const;
   /// Prefetches the first watchpoints, for a call to areIntact() soon after.
   void prefetch() const {
-    for (size_t At = 0; At < std::min<size_t>(Watchpoints.size(), 32); At += 4)
-      __builtin_prefetch(&Watchpoints[At]);
+    __builtin_prefetch(Instructions.data());
+    __builtin_prefetch(Watchpoints.data());
   }
 
 private:
@@ -35,15 +39,35 @@ private:
     const char *Address;
     uintptr_t Word;
   };
+  /// The words that every instruction has.
+  struct InstructionWords {
+    const llvm::Instruction *Address;
+    uintptr_t KindAndFlags, Type, Next, Location, Marker;
 
+    explicit InstructionWords(const llvm::Instruction &I);
+    bool areIntact() const;
+  };
+  /// All the words of a debug record, and the list's pointer that leads to it.
+  struct RecordWords {
+    Watchpoint Link;
+    const llvm::DbgRecord *Address;
+    char Bytes[sizeof(llvm::DbgVariableRecord)];
+
+    bool areIntact() const;
+  };
+
+  void fillLists(const llvm::BasicBlock &Block);
+  void watchRecordsOf(const llvm::DbgMarker &Marker);
   void watch(const void *Address, size_t Bytes = sizeof(uintptr_t));
   void watch(const llvm::Use &Operand);
   void watch(const llvm::Instruction &I);
-  void watch(const llvm::DbgRecord &Record);
   void watch(llvm::Metadata *Location);
   void watchCompoundConstant(const llvm::Value *V);
   uint64_t hashUnwatched() const;
 
+  /// The three lists are checked in this order, since each leads to the next.
+  std::vector<InstructionWords> Instructions;
+  std::vector<RecordWords> Records;
   std::vector<Watchpoint> Watchpoints;
   /// The instructions whose metadata attachments are hashed. LLVM keeps those
   /// in a private table, so they cannot be watched by address.

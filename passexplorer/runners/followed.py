@@ -1,0 +1,39 @@
+"""Works out which functions a run follows, from the names in the user's `functions`.
+
+Passes on other functions still run, but are not steps. See native/record/FollowedFunctions.h.
+"""
+
+import dataclasses
+import re
+
+from passexplorer.analysis.symbols import in_words, symbols_named
+from passexplorer.errors import InputError, PipelineError
+from passexplorer.ir.defined_functions import defined_functions
+from passexplorer.pipeline.plan import Plan
+from passexplorer.programs.program import Program
+from passexplorer.support.markup import some
+
+
+def with_symbols_resolved(plan: Plan, program: Program) -> Plan:
+    """Return a plan whose `functions` are symbols of a program, and no longer source names."""
+    if plan.in_python:
+        raise PipelineError(
+            "A Python pass reads every function from the recording, and with functions=[...] "
+            "that holds only some. Leave functions out."
+        )
+    defined = defined_functions(program.ir, is_mir=program.is_mir)
+    symbols = symbols_named(plan.settings.functions, defined)
+    for symbol in symbols:
+        if re.fullmatch(r'\d+|"\d+"', symbol):
+            raise InputError(f"functions follows a function by name, and @{symbol} has a number.")
+    settings = plan.settings.replace(functions=tuple(dict.fromkeys(symbols)))
+    return dataclasses.replace(plan, settings=settings)
+
+
+def note_on_following(plan: Plan) -> str:
+    """Return the hint that says what a trace of only some functions leaves out."""
+    return (
+        f"This trace follows only {in_words(some(plan.settings.functions))}. The passes ran on "
+        "every function, but the others have no steps, and are shown as declarations. "
+        "trace.final.module has them whole."
+    )
