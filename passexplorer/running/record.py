@@ -54,12 +54,12 @@ def opened(
     """
     folder = files.absolute(cwd or "")
     names = _function_names(functions) or list(settings.functions)
+    settings = settings.replace(functions=tuple(names))
     compilation = compilation_for(command, folder, file, settings.limits)
     if compilation.toolchain.needs_log(compilation):
         call = _python_call(command, folder, file, functions=names, codegen=bool(settings.codegen))
-        return trace_by(OtherCompilerRunner.for_command(compilation, settings, names, call))
+        return trace_by(OtherCompilerRunner.for_command(compilation, settings, call))
     program = program_of_command(compilation, settings.limits, _python_call(command, folder, file))
-    settings = settings.replace(functions=tuple(names))
     return program, compilation.toolchain.settings_for(compilation, settings)
 
 

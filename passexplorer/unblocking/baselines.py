@@ -48,8 +48,9 @@ def as_trial(run: RecordedRun) -> TrialRun:
     return TrialRun(run, remarks)
 
 
-def _without_skips(settings: Settings) -> Settings:
-    return settings.replace(skip=frozenset())
+def for_trial(settings: Settings) -> Settings:
+    """Return settings with no back end, that follow every function, since a miss has callees."""
+    return settings.replace(codegen=None, functions=())
 
 
 def _baseline_of_recording(run: RecordedRun, runner: ProgramRunner, settings: Settings) -> Baseline:
@@ -67,9 +68,9 @@ def _baseline_of_recording(run: RecordedRun, runner: ProgramRunner, settings: Se
 
 
 def _new_baseline(program: Program, settings: Settings) -> Baseline:
-    """Record a run with no step skipped and no back end, and return it as a baseline."""
-    settings = _without_skips(settings)
-    runner = choose_runner(program, settings.replace(codegen=None))
+    """Record a run with no step skipped, and return it as a baseline."""
+    settings = settings.replace(skip=frozenset())
+    runner = choose_runner(program, for_trial(settings))
     return _baseline_of_recording(trace_by(runner).recording, runner, settings)
 
 
@@ -83,7 +84,8 @@ def baseline_of(run: RecordedRun) -> Baseline:
         settings = run.settings
     if not isinstance(run.runner, ProgramRunner):
         return _new_baseline(run.runner.program, settings)
-    if settings.skip or not run.data.is_complete:
+    lacks_functions = settings.functions and run.runner.can(Need.SAME_RUN)
+    if settings.skip or lacks_functions or not run.data.is_complete:
         return _new_baseline(run.runner.input, settings)
     return _baseline_of_recording(run, run.runner, settings)
 

@@ -12,7 +12,7 @@ from passexplorer.queries.measuring import cores
 from passexplorer.runners.program_runner import TrialRun
 from passexplorer.runners.table import choose_runner
 from passexplorer.running.run import trace_of
-from passexplorer.unblocking.baselines import Baseline, as_trial
+from passexplorer.unblocking.baselines import Baseline, as_trial, for_trial
 from passexplorer.unblocking.changes import Change, apply_changes, has_effect
 from passexplorer.unblocking.misses import (
     MISSED_REMARK_PASSES,
@@ -104,7 +104,7 @@ class Trials:
         return True
 
     def _run(self, changes: Changes) -> TrialRun:
-        program, settings = self._baseline.program, self._baseline.settings.replace(codegen=None)
+        program, settings = self._baseline.program, for_trial(self._baseline.settings)
         runner = choose_runner(*apply_changes(changes, program, settings, will_be_run=True))
         trial = runner.run_trial(self._baseline.run, PASSED_REMARK_PASSES, MISSED_REMARK_PASSES)
         # Only a recorded run can mend a run that did not reach its end, or say why it did not.

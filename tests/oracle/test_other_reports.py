@@ -150,7 +150,9 @@ def test_rustcs_remarks_have_a_step_only_where_it_is_certain(tmp_path):
     write_files(tmp_path, {"f.rs": source})
     command = "rustc -O -Clink-dead-code --crate-type=lib f.rs"
     compilation = compilation_for(command, tmp_path, None, px.Limits())
-    trace = trace_by(OtherCompilerRunner.for_command(compilation, Settings(), ["double"], ""))
+    trace = trace_by(
+        OtherCompilerRunner.for_command(compilation, Settings(functions=("double",)), "")
+    )
     [row] = trace.remarks.query("identifier == 'Vectorized'").itertuples()
     assert (row.name, row.source_name, row.line > 0) == ("loop-vectorize", "f::double", True)
     assert "<4 x i32>" in trace[row.step].after.text(row.function)

@@ -91,6 +91,19 @@ def test_the_explorer_tries_a_change_and_runs_an_edit_by_that_compiler(trace):
     assert edited.recording.runner.name == trace.recording.runner.name
 
 
+@pytest.mark.parametrize("clang", ["clang-19", "clang-22"])
+def test_a_trace_of_one_function_is_unblocked_by_a_change_to_another(clang, tmp_path):
+    source = """__attribute__((noinline)) int twice(int x) { return 2 * x; }
+    int f(int x) { return twice(x); }
+    int g(int x) { return twice(-x); }"""
+    write_files(tmp_path, {"f.c": source})
+    [row] = px.unblock(px.record(f"{clang} -O2 -c f.c", cwd=tmp_path, functions="f")).itertuples()
+    assert (row.function, row.change) == ("f", "remove noinline from twice")
+    changed = row.change.run()
+    assert changed.final.functions == ["f"]
+    assert "call" not in changed.final.text("f")
+
+
 def test_passes_that_the_user_picks_are_ours_and_say_so(folder):
     trace = px.record("clang-19 -O2 -c f.c", cwd=folder, functions="grows")
     with pytest.warns(UserWarning, match="compare only rows that have the same runner"):

@@ -3,10 +3,10 @@
 import itertools
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from passexplorer.analysis.symbols import in_words, nearest_names, symbol_of
+from passexplorer.analysis.symbols import symbols_named
 from passexplorer.errors import Error, InputError, RunError
 from passexplorer.ir import dumps
 from passexplorer.ir.declarations import declaration_of
@@ -17,7 +17,6 @@ from passexplorer.runners.log.reading import START_BANNER, data_of, read_dumps
 from passexplorer.runners.log.time_trace import with_times
 from passexplorer.store.data import TraceData
 from passexplorer.support import shell
-from passexplorer.support.markup import some
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.toolchain import Stage
@@ -42,21 +41,6 @@ class _LoggedCompile:
     assembly: str = ""
     time_trace: bytes = b""
     why_no_times: str = ""
-
-
-def symbols_for(names: Iterable[str], defined: list[str]) -> list[str]:
-    """Return the symbol that each name means. Raises `InputError` for a name that means none."""
-    symbols = []
-    for name in names:
-        symbol = symbol_of(name, defined)
-        if not symbol:
-            choices = f"It has {in_words(some(defined))}." if defined else "It has none."
-            raise InputError(
-                f"The compiler's IR has no function {name!r}."
-                f"{nearest_names(name, defined)} {choices}"
-            )
-        symbols.append(symbol)
-    return symbols
 
 
 def _shell_script(compilation: Compilation, stage: Stage) -> str:
@@ -140,7 +124,7 @@ def _add_results(logged: _LoggedCompile, runs: CompilerRuns, stage: Stage) -> No
 
 def _log_compiler(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _LoggedCompile:
     first_module = runs.first_module(stage)
-    symbols = symbols_for(names, dumps.functions_in(first_module))
+    symbols = symbols_named(names, dumps.functions_in(first_module))
     options = _dump_options(runs.compilation.llvm_major, first_module, symbols, stage)
     result = runs.run(stage, options)
     if symbols:
@@ -157,7 +141,9 @@ def _log_compiler(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _Lo
             result = runs.run(stage, [*_BEFORE_AND_AFTER, *scope])
             reader = _read_log(runs)
     logged = _LoggedCompile(reader, result, symbols)
-    if not result.failure:
+    if result.failure:
+        logged.why_no_times = "The compile failed, and only one that ends writes a time trace."
+    else:
         _add_results(logged, runs, stage)
     return logged
 
@@ -182,7 +168,7 @@ def _log_jit(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _LoggedC
 
     reader = read_dumps(wanted_dumps())
     if not result.failure:
-        symbols_for(names, [method for method in methods if method])
+        symbols_named(names, [method for method in methods if method])
     why_no_times = runs.compilation.toolchain.reports.why_no_times(runs.compilation)
     return _LoggedCompile(reader, result, why_no_times=why_no_times)
 

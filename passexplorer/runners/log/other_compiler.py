@@ -8,7 +8,6 @@ import dataclasses
 import functools
 import io
 import zlib
-from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
@@ -84,8 +83,6 @@ class OtherCompilerRunner(ProgramRunner):
     planned: PlannedRun | None = None
     # The call of `px.record` that was given that command.
     call: str = ""
-    # The only functions to follow, if there are any.
-    functions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     # These two are known once the run has been recorded.
     has_failed: bool = False
@@ -118,7 +115,7 @@ class OtherCompilerRunner(ProgramRunner):
 
     @classmethod
     def for_command(
-        cls, compilation: Compilation, settings: Settings, functions: Sequence[str], call: str
+        cls, compilation: Compilation, settings: Settings, call: str
     ) -> "OtherCompilerRunner":
         """Return the runner of a command. Settings that it cannot take are dropped, with a hint."""
         compiler_settings.require_back_end_is_possible(compilation, settings)
@@ -133,7 +130,6 @@ class OtherCompilerRunner(ProgramRunner):
             compilation=compilation,
             given_settings=settings,
             call=call,
-            functions=tuple(functions),
             notes=tuple(notes),
         )
 
@@ -199,8 +195,8 @@ class OtherCompilerRunner(ProgramRunner):
             variables = [f"{name}={value}" for name, value in compilation.environment]
             words = [*variables, compilation.program, *compilation.args, compilation.source]
             keywords = f"cwd={compilation.folder!r}"
-            if self.functions:
-                keywords += f", functions={list(self.functions)!r}"
+            if self.given_settings.functions:
+                keywords += f", functions={list(self.given_settings.functions)!r}"
             if self.given_settings.codegen:
                 keywords += ", codegen=True"
             call = f"px.record({words!r}, {keywords})"
@@ -213,7 +209,7 @@ class OtherCompilerRunner(ProgramRunner):
         del watcher
         with self._compiler_runs() as runs:
             script = self._python_script()
-            data = record_log(runs, self.functions, self._stage, self.notes, script)
+            data = record_log(runs, self.given_settings.functions, self._stage, self.notes, script)
         # Later compiles are shown the headers as this one read them.
         compilation = self.compilation.replace(loaded_files=runs.compilation.loaded_files)
         runner = dataclasses.replace(
