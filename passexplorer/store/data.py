@@ -110,7 +110,6 @@ class TraceData:
     # What happened.
     is_complete: bool
     failure: str = ""  # why it is not complete
-    has_times: bool = True
     strings: list[str]
     steps: Rows  # those that finished
     unfinished: Rows  # the innermost that was running when the run failed, if one was
@@ -128,8 +127,6 @@ class TraceData:
     replacements: Rows
 
     def __post_init__(self) -> None:
-        if not self.has_times:
-            object.__setattr__(self, "steps", with_unknown_times(self.steps))
         if self.format_version != FORMAT_VERSION:
             raise InputError(
                 f"This trace's data is in format {self.format_version}, and this release of "
