@@ -22,7 +22,10 @@ _AnyRun = TypeVar("_AnyRun", bound=Recording)
 
 
 class ModuleState(Generic[_Run]):
-    """`when` says where in the run it is, in words, and `point` is where a replay stops for it."""
+    """The module at one version of a run, with its functions and their text.
+
+    `when` says in words where in the run it is, and `point` is where a replay stops for it.
+    """
 
     def __init__(
         self, run: _Run, version: int, when: str = "at this step", point: Point | None = None
@@ -36,12 +39,12 @@ class ModuleState(Generic[_Run]):
 
     @staticmethod
     def initial(run: _AnyRun) -> "ModuleState[_AnyRun]":
-        """Before any pass."""
+        """The module before any pass has run."""
         return ModuleState(run, 1, "at the start", START)
 
     @staticmethod
     def final(run: _AnyRun) -> "ModuleState[_AnyRun]":
-        """After the pipeline, or as the failing pass was given it."""
+        """The module after the pipeline or, if a pass failed, as that pass was given it."""
         data, point = run.data, None
         if failing := data.failing_step:
             point = Point(failing.ordinal, is_after=False)
@@ -51,7 +54,7 @@ class ModuleState(Generic[_Run]):
 
     @staticmethod
     def before(run: _AnyRun, number: int) -> "ModuleState[_AnyRun]":
-        """As a step was given it."""
+        """The module as the step with this number was given it."""
         step = run.data.step(number)
         return ModuleState(
             run, step.before, f"before step {number}", Point(step.ordinal, is_after=False)
@@ -59,31 +62,31 @@ class ModuleState(Generic[_Run]):
 
     @staticmethod
     def after(run: _AnyRun, number: int) -> "ModuleState[_AnyRun]":
-        """As a step left it."""
+        """The module as the step with this number left it."""
         version = int(run.data.steps["version_after"][number])
         return ModuleState(run, version, f"after step {number}", Point(number, is_after=True))
 
     @staticmethod
     def at(run: _AnyRun, version: int) -> "ModuleState[_AnyRun]":
-        """A version, at the place where it is quickest to come by."""
+        """The module at a version, placed at the point of the run that is quickest to replay to."""
         data = run.data
         if version == 1:
             return ModuleState.initial(run)
         if version != data.final_version:
-            for side, make in (
+            for side, state_beside in (
                 ("version_after", ModuleState.after),
                 ("version_before", ModuleState.before),
             ):
                 for number in (data.steps[side] == version).nonzero()[0][:1].tolist():
-                    return make(run, number)
+                    return state_beside(run, number)
         return ModuleState.final(run)
 
     def is_same(self, other: "ModuleState") -> bool:
-        """Whether both are one version of one run."""
+        """Whether this and the other are the same version of the same run."""
         return self.run is other.run and self.version == other.version
 
     def step_that_leads_to(self, later: "ModuleState") -> int | None:
-        """The number of the step that these are the two sides of, if they are."""
+        """The number of the step that turns this state into `later`, or None if there is none."""
         start, end = self.point, later.point
         if self.run is not later.run or not (start and end and end.is_after > start.is_after):
             return None
@@ -91,27 +94,30 @@ class ModuleState(Generic[_Run]):
 
     @functools.cached_property
     def globals(self) -> list[GlobalState]:
-        """All of them, in order."""
+        """Every function and variable of the module, in order."""
         return self.history.globals(self.version)
 
     @functools.cached_property
     def definitions(self) -> dict[str, GlobalState]:
         """The functions that have a body, by name."""
-        return {each.name: each for each in self.globals if each.is_defined}
+        return {state.name: state for state in self.globals if state.is_defined}
 
     def find(self, function: str | None) -> GlobalState:
-        """The function that a user means, or the only one."""
+        """The function that a user means by a name, or with None the module's only function.
+
+        Raises `InputError`, saying which functions there are, if there is no such function.
+        """
         known = self.definitions
         if function is None and len(known) == 1:
             return next(iter(known.values()))
-        if found := known.get(str(function)) or known.get(str(function).removeprefix("@")):
-            return found
-        if function is not None and (symbol := symbol_of(str(function), list(known))):
-            return known[symbol]
+        if state := known.get(str(function)) or known.get(str(function).removeprefix("@")):
+            return state
         if function is not None:
+            if symbol := symbol_of(str(function), list(known)):
+                return known[symbol]
             self._refuse_if_not_followed(str(function))
-        if function is not None and (absence := self._absence(str(function))):
-            raise InputError(f"No function {function!r} is defined {self.when}: {absence}")
+            if absence := self._absence(str(function)):
+                raise InputError(f"No function {function!r} is defined {self.when}: {absence}")
         owned = self.run.cached(SourceFiles).owned
         labels = list(labels_of(sorted(known, key=lambda name: not owned[name])).values())
         listed = ", ".join(labels[:12]) + (", ..." if len(known) > 12 else "")
@@ -134,37 +140,37 @@ class ModuleState(Generic[_Run]):
             )
 
     def _absence(self, function: str) -> str:
-        """Why it is not here, if the run has it at another step."""
+        """Explain why a function that the run has at another step is missing here, or return ""."""
         symbol = symbol_of(function, list(self.run.cached(SourceFiles).owned))
-        found = inlining.absence(self.run, symbol, self.version) if symbol else None
-        return in_words(found.text) if found else ""
+        absence = inlining.absence(self.run, symbol, self.version) if symbol else None
+        return in_words(absence.text) if absence else ""
 
     def listing(self, function: str | None) -> Listing:
-        """That function's text."""
+        """The text of the function that `find` returns for this name."""
         return self.history.listing(self.find(function))
 
     def lines(self, state: GlobalState, *, metadata: bool) -> list[Line]:
-        """The lines of any global."""
+        """The printed lines of a function or variable, with or without metadata."""
         return self.history.listing(state).lines(metadata=metadata)
 
     @functools.cached_property
     def locations(self) -> Locations:
-        """The source locations of its instructions."""
+        """A reader of the source locations of the module's instructions."""
         return Locations(self.history.preamble(1), self.history.metadata(self.version).get)
 
     @functools.cached_property
     def struct_bodies(self) -> dict[str, str]:
-        """What each named struct stands for."""
+        """The body of each named struct type, by its name."""
         return types.bodies_of(self.history.types(self.version).all())
 
     @functools.cached_property
     def unnamed_globals(self) -> list[str]:
-        """Their numbers, in order."""
-        return [each.name for each in self.globals if each.name.isdigit()]
+        """The numbers of the globals that have no name, such as `@0`, in order."""
+        return [state.name for state in self.globals if state.name.isdigit()]
 
 
 def name_in_either(a: ModuleState, b: ModuleState, function: str | None) -> str:
-    """The name of a function that at least one of the two defines."""
+    """The symbol of the function that a user means, which at least one of two states defines."""
     if function is not None:
         for side in (a, b):
             if str(function).removeprefix("@") in side.definitions:

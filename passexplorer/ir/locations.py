@@ -61,35 +61,36 @@ class Frame(NamedTuple):
 
 
 class _Scope(NamedTuple):
+    """The file and the function that a debug scope is in."""
+
     file_name: str
     file: File
     function: str
 
 
 def tidy_path(path: str) -> str:
-    """Without any `./`. A `..` stays, since the folder before it may be a link."""
+    """Remove each `./` from a path. A `..` stays, since the folder before it may be a link."""
     return str(PurePath(path)) if "./" in path else path
 
 
 def _number(text: str | None) -> int:
-    """A line or a column. It is 0, which means unknown, if it is missing or mangled."""
+    """Parse a line or column number. It is 0, which means unknown, if missing or mangled."""
     return int(text) if text and _NUMBER.fullmatch(text) else 0
 
 
 def _file_of(fields: dict[str, str]) -> tuple[str, File]:
-    """A file's name as the compiler gave it, and the file."""
+    """From a DIFile's fields, the file's name as the compiler gave it, and the `File`."""
     name, folder, digest = (
         unescaped(fields.get(key, '""')) for key in ("filename", "directory", "checksum")
     )
-    return tidy_path(name), File(
-        str(PurePath(folder, name)), digest * (fields.get("checksumkind") == "CSK_MD5")
-    )
+    md5 = digest if fields.get("checksumkind") == "CSK_MD5" else ""
+    return tidy_path(name), File(str(PurePath(folder, name)), md5)
 
 
 def files_in(definitions: Iterable[str]) -> list[File]:
     """The files that some metadata nodes define."""
-    own = (text for text in definitions if " = !DIFile(" in text)
-    return [_file_of(dict(_FIELD.findall(text)))[1] for text in own]
+    file_nodes = (text for text in definitions if " = !DIFile(" in text)
+    return [_file_of(dict(_FIELD.findall(text)))[1] for text in file_nodes]
 
 
 class Locations:
@@ -112,6 +113,7 @@ class Locations:
         return PurePath(path) == PurePath(self.main_file) or PurePath(path).name in NO_FILE_NAMES
 
     def _read_fields(self, node: str | None) -> dict[str, str]:
+        """The fields of the metadata node with this number, by name. A missing node has none."""
         definition = self._definition_of(int(node)) if node and _NUMBER.fullmatch(node) else None
         return dict(_FIELD.findall(definition or ""))
 
@@ -133,6 +135,7 @@ class Locations:
         return self._scopes[node]
 
     def _location(self, node: str) -> Location | None:
+        """The `Location` of a DILocation node. It is cached, as are those it was inlined at."""
         chain: dict[str, dict[str, str]] = {}
         while node not in self._locations and node not in chain:
             if "scope" not in (fields := self._fields(node)):
@@ -140,12 +143,12 @@ class Locations:
             chain[node] = fields
             node = fields.get("inlinedAt", "")
         outer = self._locations.get(node)
-        for own, fields in reversed(chain.items()):
+        for link, fields in reversed(chain.items()):
             name, file, function = self._scope(fields["scope"])
             line, column = _number(fields.get("line")), _number(fields.get("column"))
             callers = self._frames.get(fields.get("inlinedAt", ""), ())
-            self._frames[own] = (Frame(file, line, column, function), *callers)
-            outer = self._locations[own] = Location(name, line, column, function, outer)
+            self._frames[link] = (Frame(file, line, column, function), *callers)
+            outer = self._locations[link] = Location(name, line, column, function, outer)
         return outer
 
     def of(self, instruction: str) -> Location | None:

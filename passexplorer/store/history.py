@@ -66,6 +66,7 @@ class Nodes:
         )
 
         def offsets(field: str, sizes: Rows) -> Rows:
+            """Where each form's share of a table starts, given the size of each share."""
             before = np.concatenate([[0], np.cumsum(sizes)])
             shifts = _starts(data, field, deltas) - before[self._counts[:-1]]
             starts: Rows = before[:-1] + np.repeat(shifts, counts)
@@ -158,12 +159,15 @@ class _GlobalHistory:
         self._blocks: dict[tuple[int, ...], BlockText] = {}
 
     def header(self, version: int) -> str:
+        """The global's first line at a version."""
         return self._nodes.texts(self._nodes.forms(self._entity, version))[0]
 
     def calls(self, version: int) -> dict[int, int]:
+        """The id of each of the function's calls at a version, and that of its callee."""
         return self._nodes.calls(self._nodes.tree(int(self._entity[0]), version))
 
     def position(self, node: int, version: int) -> int | None:
+        """The index of a block or an instruction in the function as printed, if it is there."""
         nodes = self._nodes
         blocks = nodes.children(nodes.forms(self._entity, version))[0]
         members, ends = nodes.children(nodes.forms(blocks, version))
@@ -192,6 +196,7 @@ class _GlobalHistory:
             self._blocks[key] = BlockText(node, self._strings[name], label, members, edges)
 
     def listing(self, version: int) -> Listing:
+        """The global's whole text at a version. Only blocks that are new are decoded."""
         nodes = self._nodes
         root = nodes.forms(self._entity, version)
         blocks = nodes.forms(nodes.children(root)[0], version)
@@ -259,6 +264,7 @@ class History:
         return np.sort(entities << 32 | np.arange(len(entities)))
 
     def _states(self, deltas: Rows) -> list[GlobalState]:
+        """The `GlobalState` for each of the deltas with these indexes."""
         text = self._data.strings
         rows = self._data.deltas[list(GlobalState._fields)][deltas].tolist()
         return [
@@ -293,6 +299,7 @@ class History:
         return next(iter(self.states([entity], version)), None)
 
     def _order_at(self, version: int) -> list[int]:
+        """The ids of the globals in the module's order at a version, with any that have gone."""
         return self._order(int(self._data.placements["version"].searchsorted(version, "right")))
 
     def globals(self, version: int) -> list[GlobalState]:
@@ -312,6 +319,7 @@ class History:
         return entities
 
     def _deltas_of(self, entity: int) -> Rows:
+        """The indexes of all of a global's deltas, in order."""
         start, end = self._keys.searchsorted([entity << 32, entity + 1 << 32])
         deltas: Rows = self._keys[start:end] & 0xFFFFFFFF
         return deltas
@@ -391,6 +399,7 @@ class History:
 
     @functools.cached_property
     def _named(self) -> dict[str, list[int]]:
+        """The ids of the globals that have had each name, oldest first."""
         entities: dict[str, list[int]] = {}
         for entity, name in sorted(set(self._data.deltas[["entity", "name"]].tolist())):
             if entity:
@@ -419,6 +428,7 @@ class History:
 
 
 def _nodes_of_kind(data: TraceData, kind: Kind) -> Nodes:
+    """The nodes that were logged by all the deltas of one kind."""
     return Nodes(data, (data.deltas["kind"] == kind).nonzero()[0])
 
 
