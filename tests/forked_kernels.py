@@ -53,8 +53,7 @@ def _parent_of_kernels():
 
 def _launch_kernel(command, *, env, cwd=None, **_options):
     """Does what jupyter_client's `launch_kernel` does, by a fork."""
-    _, module_option, module, *arguments = command
-    assert (module_option, module) == ("-m", "ipykernel_launcher"), command
+    arguments = command[command.index("ipykernel_launcher") + 1 :]
     parent = _parent_of_kernels()
     folder = os.path.abspath(cwd or ".")  # noqa: PTH100
     print(json.dumps([arguments, dict(env), folder]), file=parent.stdin, flush=True)
