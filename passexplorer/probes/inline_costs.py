@@ -49,7 +49,9 @@ def _why_no_costs(run: RecordedRun, step: int | None) -> str:
     """A cost depends on the callee's body, and on whether anything else calls it."""
     if reason := why_not_analysed(run, step):
         return reason
-    if run.runner.can(Need.SAME_RUN):
+    # The optimised module is stored whole, so the run has an answer at its end.
+    has_final_answer = step is None and run.data.optimised_version is not None
+    if has_final_answer or run.runner.can(Need.SAME_RUN):
         return ""
     return why_not_all_bodies(run)
 

@@ -112,8 +112,10 @@ def test_dumps_of_functions_give_their_text_and_edges(name, options, tmp_path):
         if own.changed and own.function:
             assert bare(text_of(step.after, own.function)) == bare(text_of(own.after, own.function))
             assert edges_of(step.after, own.function) == edges_of(own.after, own.function)
-    with pytest.raises(px.InputError):
-        _ = theirs.final.module
+    # The log's last dump is of a function, so the final module is put together from the trace.
+    # That keeps a DISubprogram's operands as they first were, so metadata is left out here.
+    code = [re.sub(r"(?m)^!.*\n|!\d+", "", body(trace.final.module)) for trace in (ours, theirs)]
+    assert code[0] == code[1]
 
 
 @pytest.mark.parametrize("name", in_matrix_except(_SOURCES, ["named", "unnamed"]))
