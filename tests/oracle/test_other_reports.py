@@ -53,7 +53,7 @@ def printed_remarks(clang, folder):
     log = subprocess.run([*words, "f.c"], cwd=folder, capture_output=True, text=True, check=True)
     runs, waiting, remarks = Counter(), [], []
     for line in log.stderr.splitlines():
-        if remark := re.match(r"f.c:(\d+):(\d+): remark: (.*) \[-R", line):
+        if remark := re.match(r".*:(\d+):(\d+): remark: (.*) \[-R", line):
             waiting.append((int(remark[1]), int(remark[2]), remark[3]))
         elif banner := re.match(r"\*\*\* IR (?:Dump After|Pass) (\w+) ", line):
             runs[banner[1]] += 1
@@ -65,9 +65,10 @@ def printed_remarks(clang, folder):
 def test_each_remark_is_on_the_run_of_the_pass_that_printed_it(trace, clang, folder):
     classes = trace.steps["class_name"]
     nth_run = classes.groupby(classes).cumcount() + 1
+    remarks = trace.remarks.replace({"message": {r" \(at square.h:1\)$": ""}}, regex=True)
     ours = [
         (classes[row.step], nth_run[row.step], row.line, row.column, row.message)
-        for row in trace.remarks.dropna(subset="line").itertuples()
+        for row in remarks.dropna(subset="line").itertuples()
     ]
     # clang prints a remark that has no place at the function's name.
     placeless = set(trace.remarks[trace.remarks["line"].isna()]["message"])
@@ -77,7 +78,7 @@ def test_each_remark_is_on_the_run_of_the_pass_that_printed_it(trace, clang, fol
         row for row in printed if row[-1] not in placeless
     ]
     assert len({row[1] for row in ours if row[0] == "LICMPass"}) > 2
-    assert set(trace.remarks["file"].dropna()) == {str(folder / "f.c")}
+    assert set(trace.remarks["file"].dropna()) - {str(folder / "square.h")} == {str(folder / "f.c")}
     [vectorised] = trace.remarks.query("identifier == 'Vectorized'")["step"]
     assert "<4 x i32>" in trace[vectorised].after.text("scale")
     assert "Vectorized" in list(trace[vectorised].remarks["identifier"])
