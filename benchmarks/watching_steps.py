@@ -18,7 +18,7 @@ from timing import report
 import passexplorer as px
 from passexplorer.probes.inside.reasons import SAFE_PLACES
 
-SAMPLE_SIZE = 100
+SAMPLE_SIZE = 50
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.excerpt import Bodies, Excerpt, excerpt_of, whole_module_of
 from passexplorer.analysis.module_state import ModuleState
-from passexplorer.engine import llvm
+from passexplorer.engine import file_access, llvm
 from passexplorer.engine.limits import DEFAULT_LIMITS
 from passexplorer.engine.request import Request
 from passexplorer.errors import Error
@@ -143,7 +143,9 @@ def _class_of_pass(name: str) -> str:
     # That query has no target machine, without which a pass such as codegenprepare cannot be made.
     triple, _ = llvm.host()
     request = Request(ir=b"define void @f() { ret void }", triple=triple, pipeline=name)
-    log = llvm.run_job("record", request, limits=DEFAULT_LIMITS, doing="Asking LLVM", unit="").log
+    # The name may come from a saved trace or a log.
+    with file_access.without_users_files():
+        log = llvm.run_job("record", request, limits=DEFAULT_LIMITS, doing="Asking LLVM").log
     return next((str(log.strings[number]) for number in log[BeginRow]["class_name"]), "")
 
 
