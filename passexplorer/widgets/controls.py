@@ -61,7 +61,7 @@ def on_input(control: Any, handle: Callable[[Any], object]) -> None:
 def set_visible(*widgets: Any, when: bool) -> None:
     """Show some widgets if `when` is true, and hide them otherwise."""
     for widget in widgets:
-        widget.layout.display = None if when else "none"
+        w.change_layout(widget, display=None if when else "none")
 
 
 def styled(widget: Any, *classes: str) -> Any:
@@ -113,9 +113,7 @@ def small_menu(options: dict[str, str], value: str = "", *, has_default: bool = 
 
 def _close_with_parts(widget: Any) -> None:
     widget.close()
-    widget.layout.close()
-    if hasattr(widget, "style"):
-        widget.style.close()
+    w.close_layout_and_style(widget)
     for child in getattr(widget, "children", ()):
         _close_with_parts(child)
 

@@ -53,7 +53,7 @@ class Tabs:
             controls.on_input(button, functools.partial(self._set_open, name))
         self._why_locked = controls.plain_text("", "help", "why-off")
         # A long reason wraps in the room that the pipeline's box has left.
-        self._why_locked.layout.flex = "1 1 240px"
+        w.change_layout(self._why_locked, flex="1 1 240px")
         bar = w.HBox(
             [*self._buttons.values(), picker.text, self._why_locked],
             layout={"flex_flow": "row wrap"},

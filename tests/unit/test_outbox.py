@@ -163,6 +163,7 @@ def test_outside_colab_messages_are_not_held():
 def test_every_widget_of_ours_uses_the_sender_and_no_other_does(monkeypatch):
     widgets = []
     monkeypatch.setattr(ipywidgets.Widget, "_widget_construction_callback", widgets.append)
+    monkeypatch.setattr("passexplorer.widgets.toolkit._shared_parts", {})
     explorer = px.Explorer(px.example("licm"), "mem2reg,licm")
     px.Picker(), px.Knobs(), px.Viewer()
     assert executor.wait_for_background_work(60)
