@@ -17,6 +17,8 @@ def open_command(command: str, state: State) -> State | Trace:
     if read_file := reader_of(command.strip()):
         return read_file(Path(command.strip()))
     state = state.with_every_step()
+    # The functions that were followed are those of the program before.
+    state = state.replace(settings=state.settings.replace(functions=()))
     opened = record.opened(command, None, None, state.settings)
     if isinstance(opened, Trace):
         return opened

@@ -1,7 +1,7 @@
 """The Explorer: one session, the controls that show it, and traits that show it to Python."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex
 
 import traitlets
@@ -38,7 +38,7 @@ from passexplorer.widgets.traits import (
 )
 from passexplorer.widgets.viewer import SessionViewer
 
-_SETTINGS = ("pipeline", "skip", "plugins", *KNOB_SETTINGS)
+_SETTINGS = ("pipeline", "skip", "plugins", "functions", *KNOB_SETTINGS)
 # Changes are announced in this order, so that an observer of the trace finds the rest up to date.
 _TRAITS = ("step", "function", "program", *_SETTINGS, "error", "trace")
 
@@ -61,8 +61,8 @@ def _open_arguments(arguments: dict[str, Any]) -> tuple[Program, Settings] | Tra
                 command_settings = command_settings.replace(pipeline=settings.pipeline)
             return program, command_settings
         trace = opened
-        # The command has been run with these two.
-        settings = settings.replace(codegen=None, limits=DEFAULT_LIMITS)
+        # The command has been run with these.
+        settings = settings.replace(codegen=None, limits=DEFAULT_LIMITS, functions=())
     else:
         trace = given.b if isinstance(given, Comparison) else given
     if settings != Settings():
@@ -123,6 +123,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         debug_logging: bool = False,
         aa_pipeline: str = "default",
         limits: Limits | None = None,
+        functions: str | Iterable[str] | None = None,
     ) -> None:
         opened = _open_arguments(locals())
         state = _first_state(opened)

@@ -197,5 +197,8 @@ class State:
         """A copy with another program. Steps stay switched off in an edit of the same one."""
         is_same_original = original_of(program) is original_of(self.program)
         state = self if is_same_original else self.with_every_step()
+        if original_of(program).name != original_of(self.program).name:
+            # These are the names of another program's functions.
+            state = state.replace(settings=state.settings.replace(functions=()))
         keeps_command = is_same_original and self.pending_command is None
         return state.replace(program=program, command=self.command if keeps_command else None)

@@ -8,10 +8,9 @@ import traitlets
 
 from passexplorer.pipeline.settings import Settings
 
-# The settings that the Knobs edit. The picker has the pipeline, and the viewer the skipped steps.
-KNOB_SETTINGS = tuple(
-    name for name in Settings().arguments() if name not in ("pipeline", "skip", "plugins", "limits")
-)
+# The Knobs edit all other settings. The picker has the pipeline, and the viewer the skipped steps.
+_NOT_KNOBS = ("pipeline", "skip", "plugins", "limits", "functions")
+KNOB_SETTINGS = tuple(name for name in Settings().arguments() if name not in _NOT_KNOBS)
 
 
 class ConvertingTrait(traitlets.TraitType[Any, Any]):

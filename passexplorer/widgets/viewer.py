@@ -307,7 +307,7 @@ class SessionViewer(Viewer):
             assert self._answers
             aligned = self._answers.answer(["aligned", None]).get("value")
             rows = aligned["rows"][: aligned["first"] + 1] if aligned else []
-            steps = [row.own for row in rows if row.own is not None]
+            steps = [row.shown for row in rows if row.shown is not None]
             if steps:
                 self.step = steps[-1]
 

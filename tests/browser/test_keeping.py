@@ -50,7 +50,7 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     expect(page.get_by_role("button", name="Knobs")).to_be_disabled()
     viewer.show(second="Timings")
     expect(viewer.second).to_contain_text("has no times")
-    expect(viewer.root.locator(".px-legend")).not_to_contain_text("Enter")
+    expect(viewer.root.locator(".px-legend")).to_contain_text("Enter steps inside")
     expect(page.get_by_role("button", name="Copy Python")).to_be_hidden()
     expect(page.locator(".px-hint")).to_have_count(1)
     press(page, " more")

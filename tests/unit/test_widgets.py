@@ -101,6 +101,21 @@ def test_a_trace_can_be_given():
         assert (explorer.pipeline, explorer.tuning.inliner_threshold) == ("mem2reg,inline", -100)
 
 
+def test_a_comparison_opens_at_its_first_difference():
+    a, b = (px.run(px.example("licm"), text) for text in ("mem2reg", "mem2reg,loop-rotate"))
+    explorer = px.Explorer(px.compare(a, b))
+    assert explorer.trace is b
+    assert explorer.step == px.compare(a, b).first_divergence[1].number
+
+
+def test_only_some_functions_are_followed_until_another_program_is_opened():
+    explorer = px.Explorer(px.example("licm"), "mem2reg", functions="hoist")
+    explorer.pipeline = "sroa"
+    assert [step.function for step in explorer.trace] == ["hoist"]
+    explorer.program = px.example("ssa")
+    assert (explorer.error, list(explorer.functions)) == (None, [])
+
+
 def test_errors_are_kept_and_the_last_trace_stays():
     explorer = px.Explorer(px.example("licm"), ["mem2reg", "trigger-crash-function"])
     assert isinstance(explorer.error, px.RunError)
