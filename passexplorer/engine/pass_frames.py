@@ -10,7 +10,7 @@ from passexplorer.engine.stack import Frame, names_of
 from passexplorer.ir.source_names import split_title, without_templates
 
 # The frames of our own hooks, which only report the edit.
-_OURS = re.compile(r"px::(EditWatcher|CallStacks|withoutHooks|tell)|ValueHandleBase::")
+_OURS = re.compile(r"px::(EditWatcher|CallStacks|withoutHooks|notify)|ValueHandleBase::")
 # Frames that edit for any pass: the IR's own classes, builders, containers, and small helpers.
 _HELPERS = re.compile(
     r"""((Value|User|Use|Instruction|BasicBlock|Function|Module|GlobalValue|Constant\w*|PHINode

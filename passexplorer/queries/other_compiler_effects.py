@@ -27,8 +27,6 @@ from passexplorer.runners.log.other_compiler import OtherCompilerRunner
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.running.record import record
 from passexplorer.store.data import TraceData
-from passexplorer.toolchains.clang import Clang
-from passexplorer.toolchains.llvm_tools import LlvmTool
 from passexplorer.toolchains.toolchain import Stage
 from passexplorer.trace.trace import Trace
 
@@ -38,7 +36,7 @@ def own_llvm_reduce(run: RecordedRun) -> str:
     runner = run.runner
     if not isinstance(runner, OtherCompilerRunner):
         return ""
-    if not isinstance(runner.compilation.toolchain, Clang | LlvmTool):
+    if runner.compilation.toolchain.arguments_to_read_ir is None:
         return ""
     tool = Path(runner.compilation.program).resolve().with_name("llvm-reduce")
     return str(tool) if os.access(tool, os.X_OK) else ""
@@ -100,8 +98,7 @@ class EffectInOtherCompiler:
         """The trace, failed or not, of the compiler's command on a program's IR."""
         compilation = self._compilation
         variables = [f"{name}={value}" for name, value in compilation.environment]
-        # The command may name the language of its source, and the last such option counts.
-        language = ["-x", "ir"] if isinstance(compilation.toolchain, Clang) else []
+        language = compilation.toolchain.arguments_to_read_ir or ()
         with resources.explained():
             scratch = tempfile.TemporaryDirectory(prefix="passexplorer-")
         with scratch as folder:

@@ -111,6 +111,8 @@ class Clang(SourceCompiler):
 
     name = "clang"
     reports = ClangReports()
+    # A command may name the language of its source, and the last such option counts.
+    arguments_to_read_ir = ("-x", "ir")
     program_names = ("clang", "clang++")
     extensions: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys((".c", ".h", ".i"), "c"),

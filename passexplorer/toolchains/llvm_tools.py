@@ -123,6 +123,7 @@ class LlvmTool(Compiler):
 
     compiles_source = False
     reports = LlvmToolReports()
+    arguments_to_read_ir = ()
 
     def recognises(self, command: CommandLine) -> bool:
         """Whether this tool is the first opt or llc in the command, which may be a pipe."""

@@ -88,6 +88,8 @@ class Compiler(Toolchain):
     makes_assembly: ClassVar[bool] = True
     # Whether it compiles a program piece by piece while it runs it, and writes no result.
     is_jit: ClassVar[bool] = False
+    # The arguments after which it takes a file of IR as its input; None if it cannot take one.
+    arguments_to_read_ir: ClassVar[tuple[str, ...] | None] = None
     # How to ask it for its optimisation record and its time trace.
     reports: ClassVar[Reports] = Reports()
 

@@ -216,9 +216,10 @@ def test_what_cannot_be_stepped_into_says_what_to_use():
 
 def test_what_takes_a_replay_says_that_it_cannot_stop_inside():
     rewrite = px.run(case("folds.ll"), "instcombine")[0].inside()[0]
-    for ask in (lambda: rewrite.after.module, rewrite.inside):
-        with pytest.raises(px.InputError, match="cannot stop inside a step"):
-            ask()
+    with pytest.raises(px.InputError, match="cannot stop inside a step"):
+        rewrite.inside()
+    with pytest.raises(px.InputError, match="has the code of only f"):
+        _ = rewrite.after.module
     assert rewrite.after.facts("f").loc["%a", "known_bits"].endswith("000")
 
 

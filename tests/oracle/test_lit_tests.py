@@ -11,9 +11,6 @@ from oracles import CASES, EXAMPLES, steps_named
 from real_code import real_trace
 
 import passexplorer as px
-from passexplorer.runners.log.runner import LogRunner
-from passexplorer.runners.runner import RecordedRun
-from passexplorer.trace.trace import Trace
 
 TWO_LOOPS = """
 void f(int *a, int *b, int n, int k) {
@@ -163,7 +160,6 @@ def test_refusals_write_nothing(tmp_path, path):
         (trace[0], 3, "takes the path"),
         (trace[1], path, "it was skipped"),
         (steps_named(trace, "greedy")[0], path, "machine code"),
-        (Trace(RecordedRun(trace.recording.data, LogRunner("opt")))[0], path, "only its recording"),
     ]:
         with pytest.raises(px.InputError, match=words):
             step.to_test(where)

@@ -173,12 +173,21 @@ class StepComparison:
 
     def _agrees_on_global(self, name: str, recorded_name: str) -> bool:
         """Whether a global of the repeat and one of the recording are alike on both sides."""
+        sides = self._before, self._after
+        followed = self._recorded.before.run.data.followed_functions
+        is_defined = any(name in side.repeat.definitions for side in sides)
+        if followed and recorded_name not in followed and is_defined:
+            # The recording lacks this function's code, so its edits are neither checked nor shown.
+            return all(
+                (name in side.repeat_globals) == (recorded_name in side.recorded_globals)
+                for side in sides
+            )
         self.compared.add(name)
         return all(
             self._is_same_global(
                 side, side.repeat_globals.get(name), side.recorded_globals.get(recorded_name)
             )
-            for side in (self._before, self._after)
+            for side in sides
         )
 
     def _is_same_global(

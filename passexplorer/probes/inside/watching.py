@@ -20,7 +20,7 @@ from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.data import StepData
-from passexplorer.store.dump_coverage import is_from_log
+from passexplorer.store.dump_coverage import coverage_of, is_from_log
 from passexplorer.toolchains.commands import LLVM_MAJOR
 
 
@@ -61,6 +61,9 @@ def _why_it_differs(run: RecordedRun, step: StepData, omissions: tuple[str, ...]
             cause = "A pass changes from one release of LLVM to the next, and a log"
         else:
             cause = "A log"
+        coverage = coverage_of(run.data)
+        if coverage and coverage.hides_changes:
+            omissions = ("this log leaves out some functions or passes", *omissions)
         gaps = f" Also, {'; '.join(omissions)}." if omissions else ""
         return (
             f"Only the built-in LLVM {LLVM_MAJOR} can be watched, and there {what} does not make "
