@@ -138,7 +138,6 @@ NB_MODULE(_native, M) {
   M.def("backend_passes", backendPasses);
   M.def("spell_out", takingPythonRequest(spellOut));
   M.def("probe", takingPythonRequest(probe));
-  M.def("block_frequencies", takingPythonRequest(blockFrequencies));
   M.def("check", [](nb::handle R, bool Print) {
     return toBytes(check(toRequest(R), Print));
   });

@@ -4,7 +4,6 @@
 #include "record/PositionalNames.h"
 #include "record/PrintedText.h"
 
-#include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
@@ -99,22 +98,6 @@ probe(const Request &R, const std::vector<std::string> &Names) {
       Passes.emplace_back(Name, "module", *Class);
   }
   return Passes;
-}
-
-std::vector<std::vector<double>> blockFrequencies(const Request &R) {
-  Input In(R);
-  Optimizer Analyses(R, In);
-  std::vector<std::vector<double>> All;
-  for (Function &F : *In.Module) {
-    if (F.isDeclaration())
-      continue;
-    auto &Info = Analyses.FAM.getResult<BlockFrequencyAnalysis>(F);
-    double Entry = Info.getEntryFreq().getFrequency();
-    std::vector<double> &OfFunction = All.emplace_back();
-    for (BasicBlock &Block : F)
-      OfFunction.push_back(Info.getBlockFreq(&Block).getFrequency() / Entry);
-  }
-  return All;
 }
 
 } // namespace px

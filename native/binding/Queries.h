@@ -30,7 +30,4 @@ probe(const Request &R, const std::vector<std::string> &Names);
 /// Returns what opt -print-pipeline-passes prints.
 std::string spellOut(const Request &R);
 
-/// Returns, for each defined function, how often each block runs per call.
-std::vector<std::vector<double>> blockFrequencies(const Request &R);
-
 } // namespace px

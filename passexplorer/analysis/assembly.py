@@ -44,10 +44,11 @@ def _unescaped(string: str | None) -> str:
     return octets.decode(errors="replace")
 
 
-def _parse_rows(text: str, functions: dict[str, str]) -> Iterator[Row]:
+def _parse_rows(text: str, functions: dict[str, str | None]) -> Iterator[Row]:
     """Yield the lines of assembly, except those that are only for a debugger or a linker.
 
-    `functions` maps each label that starts a function to the function's symbol.
+    `functions` maps each label that starts a function to the function's symbol, or to None if the
+    trace does not follow that function.
     """
     lines = text.split("\n")
     instructions = filter(_INSTRUCTION.match, lines)
@@ -88,10 +89,13 @@ def machine_functions(run: Recording) -> dict[str, GlobalState]:
 
 def rows_of(run: Recording) -> list[Row]:
     """The run's assembly, without lines for a debugger or linker. Call it through `run.cached`."""
-    names = run.cached(machine_functions)
+    symbols: dict[str, str | None] = {name: name for name in run.cached(machine_functions)}
+    if run.data.followed_functions:
+        states = run.history.globals(run.data.last_version)
+        symbols |= {state.name: None for state in states if state.kind == Kind.DECLARATION}
     # Mach-O puts an underscore before each name, and private names get a prefix.
-    labels = {f"{mark}{name}": name for mark in ("", ".L", "l_", "_") for name in names}
+    labels = {f"{mark}{name}": symbols[name] for mark in ("", ".L", "l_", "_") for name in symbols}
     text = "".join(run.data.texts(Document.ASSEMBLY)).rstrip()
     if "__TEXT," not in text:
-        labels |= {name: name for name in names}
+        labels |= symbols
     return list(_parse_rows(text, labels)) if text else []

@@ -122,16 +122,6 @@ def backend_passes() -> list[tuple[str, str, bool]]:
     return list(_ask("backend_passes"))
 
 
-def block_frequencies(request: Request, limits: Limits) -> list[list[float]]:
-    """Return, for each defined function, how often each of its blocks runs per call."""
-    doing = "Estimating block frequencies"
-    return list(
-        _call("block_frequencies", compilers.for_worker(request), limits=limits, doing=doing).value(
-            doing
-        )
-    )
-
-
 class Flow(NamedTuple):
     """LLVM's analyses of a CFG, by its blocks' positions. See native/analysis/Flow.h."""
 

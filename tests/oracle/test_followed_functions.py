@@ -90,6 +90,15 @@ def test_other_functions_are_declarations_with_current_attributes(followed):
     assert re.match(r"declare dso_local fastcc .*@peek\(i32.*memory\(none\)", texts["peek"])
 
 
+def test_the_assembly_of_later_functions_is_not_taken_for_its_own(followed, whole):
+    assert followed.cycles("sum").equals(whole.cycles("sum"))
+
+
+def test_the_inliner_shows_its_edits_in_the_function_and_none_in_the_callee(followed):
+    inline = next(s for s in followed if s.name == "inline" and s.changed)
+    assert set(inline.edits["function"]) == {"sum"}
+
+
 def test_remarks_are_those_of_the_function(followed, whole):
     columns = ["name", "kind", "message"]
     expected = whole.remarks.query("function == 'sum'")[columns]
