@@ -297,7 +297,10 @@ class _Builder:
         return [self._without_orders_of_addressed_blocks(item) for item in items]
 
     def _without_orders_of_addressed_blocks(self, item: GlobalText) -> GlobalText:
-        """A block's address is one more use of it, whose place in the list is not recorded."""
+        """Drop a function's `uselistorder` lines for the blocks that a `blockaddress` names.
+
+        A block's address is one more use of it, whose place in the list is not recorded.
+        """
         starts = tuple(f"  uselistorder label {block}," for block in self._addressed[item.name])
         orders = [line for line in item.use_list_orders if not line.startswith(starts)]
         return item._replace(use_list_orders=orders)
@@ -357,6 +360,7 @@ class _Builder:
 
 
 def _build(state: ModuleState, names: Collection[str], options: _Options) -> Excerpt:
+    """Build the excerpt of these globals, without debug information if a log lacks part of it."""
     builder = _Builder(state, options)
     builder.collect(names)
     if builder.has_undefined_debug_info:

@@ -22,7 +22,8 @@ from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
 from passexplorer.support.files import printable
 
-# A line of a file is given as the file's number times this, plus the line. The input is file 0.
+# A "place" is a source line as one integer: its file's number times this, plus the line number.
+# The input is file 0.
 LINES = 2**24
 MOST_BYTES = 8_000_000
 # Where systems, compilers and package managers keep their code.
@@ -88,7 +89,7 @@ class SourceFiles:
 
     @property
     def all_frames(self) -> list[tuple[int, ...]]:
-        """The results of `places_of` so far, for code that was inlined."""
+        """The chain of source lines, from `places_of`, of all inlined code seen so far."""
         return [places for places in self._functions if places[1:]]
 
     @functools.cached_property
@@ -146,7 +147,10 @@ class SourceFiles:
         return number * LINES + line
 
     def places_of(self, frames: tuple[Frame, ...]) -> tuple[int, ...]:
-        """Return `place_of` an instruction's own line, and of each call that it was inlined at."""
+        """Return the lines of an instruction and of each call that it was inlined at.
+
+        Each is a file and a line packed into one integer, as `place_of` does.
+        """
         if frames not in self._places:
             known = [frame for frame in frames if frame.line]
             places = tuple(self.place_of(frame.file, frame.line) for frame in known)

@@ -184,6 +184,7 @@ def opcodes(listing: Listing) -> pd.DataFrame:
 
 
 def _instruction_rows(function: Function) -> Iterator[tuple[object, ...]]:
+    """Yield a table row for each instruction: its place, opcode, operands, uses and text."""
     for instruction in function.instructions:
         place: tuple[object, ...] = (None, None, None)
         if location := instruction.location:

@@ -41,10 +41,11 @@ def _pairs_in_order(old: list[tuple[str, str]], new: list[tuple[str, str]]) -> I
 
 
 def aligned(a: TraceData, b: TraceData) -> tuple[list[Pair], dict[Pair, Pair]]:
-    """Pairs of steps that are the same pass on the same function, and the steps left over.
+    """Pair the steps of two runs that are the same pass on the same function.
 
-    The list is in both runs' order. Where the runs take the functions in another order, steps that
-    it leaves over do have a partner, and the dict has the pair for each half.
+    Returns `(pairs, moved)`. `pairs` lists (step of a, step of b) as a diff would, with None for a
+    missing partner. If the runs take the functions in different orders, some steps with None do
+    have a partner elsewhere: `moved` maps each such (i, None) and (None, j) to (i, j).
     """
     old, new = map(_passes_and_functions, (a, b))
     pairs = [*_pairs_in_order(old, new)]
@@ -66,7 +67,7 @@ def aligned(a: TraceData, b: TraceData) -> tuple[list[Pair], dict[Pair, Pair]]:
 
 
 def _steps_like(run: TraceData, texts: tuple[str, ...], *, changed: bool) -> Rows:
-    """The numbers of the steps whose first fields of `_FIELDS` are `texts`.
+    """The numbers of the steps whose (pass class, function, IR unit) starts with `texts`.
 
     With `changed`, only those that changed the IR.
     """
@@ -106,10 +107,11 @@ class StepFinder:
     def _counterpart(
         self, run: TraceData, fields: int, *, changed: bool, exactly: bool = False
     ) -> int | None:
-        """The step that agrees with this one in the first `fields` of `_FIELDS`.
+        """The step of `run` that agrees with this one in pass class, function and IR unit.
 
-        Of those that agree, it is the one that has as many others before it as this step had. If
-        there are too few, it is the last or, with `exactly`, None.
+        Only the first `fields` of those three count. Of the steps that agree, it is the one that
+        has as many others before it as this step had. If there are too few, it is the last or, with
+        `exactly`, None.
         """
         earlier = self.earlier[fields - 1][changed]
         candidates = _steps_like(run, self.texts[:fields], changed=changed)
@@ -128,7 +130,7 @@ class StepFinder:
         return _first_found(*(self._counterpart(run, fields, changed=True) for fields in (3, 2)))
 
     def most_alike(self, run: TraceData) -> int | None:
-        """The step that is most like this one. It may be idle there."""
+        """The number of the step of `run` most like this one, which may change nothing; or None."""
         return _first_found(
             self.same_turn(run) if self.input == _input_hash(run) or not self.changed else None,
             self.same_change(run),

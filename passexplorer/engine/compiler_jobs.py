@@ -95,9 +95,10 @@ def _subprocess_options(process: Process, more: Mapping[str, str]) -> dict[str, 
     }
 
 
-def _start(
+def _run_to_end(
     process: Process, more: Mapping[str, str], output: int | None
 ) -> "subprocess.CompletedProcess[bytes]":
+    """Run a process, with `more` added to its environment, and wait for it to end."""
     return subprocess.run(
         **_subprocess_options(process, more),
         input=process.text,
@@ -110,7 +111,7 @@ def _start(
 
 def run(process: Process) -> "subprocess.CompletedProcess[bytes]":
     """Run a program to its end, and return its exit code and what it printed."""
-    done = _start(process, {}, subprocess.PIPE)
+    done = _run_to_end(process, {}, subprocess.PIPE)
     if done.returncode == -signal.SIGXFSZ:
         signal.raise_signal(signal.SIGXFSZ)
     return done
@@ -157,7 +158,9 @@ def host(process: Process, job: str, request: Request, *arguments: object) -> No
     fields = {name: _as_json(name, getattr(request, name)) for name in names}
     order = _work_folder() / "job.json"
     order.write_text(json.dumps({"job": job, "arguments": arguments, "request": fields}))
-    code = _start(process, {"PASSEXPLORER_JOB": str(order), **_UNSTABLE_RUSTC}, None).returncode
+    code = _run_to_end(
+        process, {"PASSEXPLORER_JOB": str(order), **_UNSTABLE_RUSTC}, None
+    ).returncode
     if code < 0:
         # SIGKILL has no handler to reset.
         with contextlib.suppress(OSError):

@@ -44,9 +44,10 @@ def for_worker(request: Request) -> Request:
 
 @contextlib.contextmanager
 def listing_lookups(view: View) -> Iterator[Lookups]:
-    """Give a view to each program that the block runs, and list the paths that they look up.
+    """Within the block, record the paths and variables that each program looks up.
 
-    The `Lookups` are filled in when the block ends.
+    Each program sees the files through `view` (see overlay.py). The `Lookups` that this yields are
+    filled in when the block ends.
     """
     lookups = Lookups(set(), set())
     with resources.explained():

@@ -1,5 +1,6 @@
-"""Keeps the user's files from the jobs that work on a received program. See store/received.py.
+"""Keeps the user's files from jobs that work on a program that somebody else may have written.
 
+Such a program came from a saved trace or a log, and is called "received": see store/received.py.
 Our own LLVM opens files through native/driver/CapturedFiles.cpp, which refuses the rest. Any other
 job, such as a compiler's, is held by the operating system.
 """

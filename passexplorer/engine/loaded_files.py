@@ -35,6 +35,7 @@ class _Status(NamedTuple):
 
 
 def _status_of(path: str) -> _Status:
+    """Return a file's type, size and times, which tell whether it has changed."""
     try:
         status = os.stat(path)  # noqa: PTH116
     except OSError:

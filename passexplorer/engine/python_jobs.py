@@ -36,6 +36,7 @@ class _Output(io.FileIO):
         self._written = 0
 
     def write(self, data: Any) -> int:
+        """Write the data, and stop the job once it has printed more than its limit."""
         count = super().write(data)
         self._written += count
         if self._written > self._most_bytes:

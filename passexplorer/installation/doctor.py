@@ -39,6 +39,7 @@ def _install_command(apt: str, brew: str, conda: str) -> str:
 
 
 def _require(condition: object, problem: str) -> None:
+    """Raise `px.Error` with the text of `problem`, unless the condition holds."""
     if not condition:
         raise px.Error(problem)
 
@@ -48,28 +49,33 @@ def _small_trace() -> px.Trace:
 
 
 def _try_passes() -> str:
+    """Check that mem2reg runs on an example, and return LLVM's version and the host's triple."""
     _require(_small_trace().steps["changed"].any(), "mem2reg changed nothing.")
     return f"LLVM {LLVM_MAJOR}, on {llvm.host()[0]}"
 
 
 def _try_graphs() -> str:
+    """Check that a control-flow graph can be drawn. There is no detail to report, so return ""."""
     _require("for.body" in _small_trace().final.cfg("hoist").svg, "The picture lacks a block.")
     return ""
 
 
 def _try_calling() -> str:
+    """Check that an example's function can be compiled and called, and return ""."""
     result = px.run(px.example("ssa"), "mem2reg").final.call("collatz", 27)
     _require(result == 111, f"collatz(27) gave {result}, not 111.")
     return ""
 
 
 def _try_python_passes() -> str:
+    """Check that a pass written in Python runs, and return ""."""
     print_name = px.function_pass(lambda function: print(function.name))
     _require(px.run(px.example("licm"), [print_name])[0].output == "hoist\n", "It printed nothing.")
     return ""
 
 
 def _try_edits() -> str:
+    """Check that a pass's edits can be traced to the LLVM functions that made them; return ""."""
     _require(_small_trace()[0].edits["by"].notna().any(), "No edit has its function's name.")
     return ""
 

@@ -17,6 +17,7 @@ _ATTACHMENT = re.compile(rf"{STRING}|( !(?!dbg )[-\w.$\\]+ !\d+)")
 
 
 def _without_parts_of_body(header: str) -> str:
+    """Removes from a function's first line what only a definition may have."""
     end = end_of_arguments(header)
     return header[:end] + _NEEDS_A_BODY.sub(lambda match: match[1] or "", header[end:])
 

@@ -79,6 +79,7 @@ def with_recorded_numbers(printout: str) -> str:
 
 
 def _new_spellings(numbers: Iterable[str], as_names: bool) -> dict[str, str]:
+    """Maps each number to its position or, with `as_names`, to a name that contains it."""
     if as_names:
         return {number: NUMBER_PREFIX + number for number in numbers}
     return {number: str(position) for position, number in enumerate(numbers)}

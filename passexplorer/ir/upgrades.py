@@ -18,12 +18,13 @@ _LABEL_OR_INSTRUCTION = re.compile(rf"^(?:({NAME}):|  [%a-z].*)", re.MULTILINE)
 _INTRINSIC = re.compile(r"@(llvm(?:\.(?!(?:[pifv]|nxv|bf)\d)\w+)+)")
 
 
-def _kind_of(instruction: str) -> str:
+def _intrinsic_or_opcode(instruction: str) -> str:
+    """The intrinsic that an instruction calls, without its type suffixes, or else its opcode."""
     intrinsic = _INTRINSIC.search(instruction)
     return intrinsic[1] if intrinsic else opcode_of(instruction)
 
 
-def _recorded(spelling: str) -> str:
+def _recorded_spelling(spelling: str) -> str:
     """How the recording spells a value. One that has a number now is new, and so gets ""."""
     return "" if spelling[1:].isdigit() else with_recorded_numbers(spelling)
 
@@ -31,17 +32,23 @@ def _recorded(spelling: str) -> str:
 def _values_in(printed_module: str, function: str) -> list[tuple[str, str]]:
     """The spelling ("" if it has none) and the text of each value of a function that is printed."""
     headers = _HEADER.finditer(printed_module)
-    header = next(match for match in headers if name_of(_recorded(match[1])) == function)
-    values = [(_recorded(argument.spelling), "") for argument in arguments_of(header[0])]
+    header = next(match for match in headers if name_of(_recorded_spelling(match[1])) == function)
+    values = [(_recorded_spelling(argument.spelling), "") for argument in arguments_of(header[0])]
     end = printed_module.index("\n}", header.end())
     for line in _LABEL_OR_INSTRUCTION.finditer(printed_module, header.end(), end):
         spelling = f"%{line[1]}" if line[1] else defined_by(line[0])
-        values.append((_recorded(spelling), line[0]))
+        values.append((_recorded_spelling(spelling), line[0]))
     return values
 
 
-def _grouped(values: list[tuple[str, str]], shared: set[str]) -> dict[tuple[str, str], list[int]]:
-    """The positions of values, by the last shared name at or before each, and then by its kind."""
+def _group_by_anchor(
+    values: list[tuple[str, str]], shared: set[str]
+) -> dict[tuple[str, str], list[int]]:
+    """Groups the values' positions by (anchor, opcode or intrinsic).
+
+    `shared` has the names that exist both before and after the upgrade. A value's anchor is the
+    last such name at or before it.
+    """
     groups = defaultdict(list)
     anchor = ""
     for position, (spelling, text) in enumerate(values):
@@ -49,7 +56,7 @@ def _grouped(values: list[tuple[str, str]], shared: set[str]) -> dict[tuple[str,
             anchor = spelling
             groups[anchor, ""].append(position)
         else:
-            groups[anchor, _kind_of(text)].append(position)
+            groups[anchor, _intrinsic_or_opcode(text)].append(position)
     return groups
 
 
@@ -64,9 +71,9 @@ def positions_before_upgrade(
     before = [(value.spelling, value.text) for value in recorded]
     after = _values_in(printed_module, function)
     shared = {spelling for spelling, _ in before if spelling} & {spelling for spelling, _ in after}
-    groups_before = _grouped(before, shared)
+    groups_before = _group_by_anchor(before, shared)
     positions: dict[int, int] = {}
-    for key, group in _grouped(after, shared).items():
+    for key, group in _group_by_anchor(after, shared).items():
         if len(group) == len(groups_before.get(key, ())):
             positions.update(zip(group, groups_before[key], strict=True))
     return positions

@@ -84,6 +84,7 @@ class Plan:
         return missing + [element for item in items for element in nester.item(item)]
 
     def _resolved(self, element: Element) -> list[Element]:
+        """Check a typed element and resolve its pass names. "numba" becomes Numba's pipeline."""
         if element == Element("numba"):
             return syntax.parse(numba.PIPELINE)
         for leaf in syntax.leaves([element]):
@@ -92,6 +93,7 @@ class Plan:
         return [names.resolve(element, self.registry)]
 
     def _machine_passes(self) -> list[Element]:
+        """The typed passes, resolved as machine passes. Raises if `codegen` is also set."""
         leaves = [leaf for item in self.typed for leaf in syntax.leaves(item)]
         if leaves and self.settings.codegen:
             raise PipelineError(

@@ -174,6 +174,7 @@ def _excerpt_for(state: ModuleOfRun, printer: Printer, function: str | None) -> 
 
 
 def _print_from_recording(state: ModuleOfRun, printer: Printer, function: str | None) -> Printout:
+    """Run an analysis's printer on IR rebuilt from the recording, with no replay of the run."""
     excerpt = _excerpt_for(state, printer, function)
     place = None
     if function is not None:

@@ -65,6 +65,7 @@ def describe_value(position: int, facts: Facts, value_at: Callable[[int], Local]
 
 
 def _all_values(run: RecordedRun, version: int, function: str) -> list[ValueFacts]:
+    """What LLVM's analyses know of each argument, block and instruction of a function."""
     answer = function_facts(run, version, function)
     values = run.cached(values_of, ModuleState.at(run, version).find(function))
     return [describe_value(at, facts, values.__getitem__) for at, facts in enumerate(answer.values)]
@@ -80,6 +81,7 @@ def _blocks_of(state: ModuleOfRun, function: str | None) -> list[ValueFacts]:
 
 
 def _value_table(state: ModuleOfRun, function: str | None) -> pd.DataFrame:
+    """A row for each argument and instruction, with what LLVM's analyses know of it."""
     rows = (
         (item.value.label, *item.cells(VALUE_COLUMNS), item.value.block or None, item.value.text)
         for item in facts_of_all_values(state, function)
@@ -90,11 +92,13 @@ def _value_table(state: ModuleOfRun, function: str | None) -> pd.DataFrame:
 
 
 def _block_table(state: ModuleOfRun, function: str | None) -> pd.DataFrame:
+    """A row for each block, with its estimated frequency."""
     rows = ((block.value.block, block.facts["frequency"]) for block in _blocks_of(state, function))
     return frame(rows, {"block": str, "frequency": float}).set_index("block")
 
 
 def _edge_table(state: ModuleOfRun, function: str | None) -> pd.DataFrame:
+    """A row for each edge of the control-flow graph, with its probability and frequency."""
     blocks = state.listing(function).blocks
     names = {block.id: block.name for block in blocks}
     rows = []
@@ -106,6 +110,7 @@ def _edge_table(state: ModuleOfRun, function: str | None) -> pd.DataFrame:
 
 
 def _loop_table(state: ModuleOfRun, function: str | None) -> pd.DataFrame:
+    """A row for each loop, by its header, with what scalar evolution knows of it."""
     rows = (
         (block.value.block, *block.cells(LOOP_COLUMNS))
         for block in _blocks_of(state, function)
@@ -148,6 +153,7 @@ def _opcode_and_type(state: ModuleOfRun, function: str, value: Local) -> tuple[s
 
 
 def _global_named(state: ModuleOfRun, spelling: str) -> str:
+    """The name of the global that is spelled as "@name". Raises `InputError` if there is none."""
     names = [item.name for item in state.globals]
     name = name_of(spelling)
     if name not in names:

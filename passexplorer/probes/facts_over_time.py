@@ -102,12 +102,16 @@ def _ask_recording(run: RecordedRun, sightings: list[_Sighting]) -> dict[_Sighti
 
 
 def _is_replay_quicker(run: RecordedRun, sightings: list[_Sighting]) -> bool:
+    """Whether running the pipeline again should cost less than one job for each sighting."""
     work = sum(item.ref.function.instructions + _INSTRUCTIONS_PER_JOB for item in sightings)
     input_size = sum(item.instructions for item in ModuleState.initial(run).globals)
     return work > _READINGS_PER_REPLAY * (input_size + 2 * _INSTRUCTIONS_PER_JOB)
 
 
-def _ask(run: RecordedRun, sightings: list[_Sighting]) -> dict[_Sighting, FunctionFacts]:
+def _facts_of_sightings(
+    run: RecordedRun, sightings: list[_Sighting]
+) -> dict[_Sighting, FunctionFacts]:
+    """Ask LLVM for each sighting's facts, from the recording or by a replay if that is quicker."""
     if run.runner.can(Need.SAME_RUN) and _is_replay_quicker(run, sightings):
         # The recording still answers if the compiler or a plugin has changed since.
         with contextlib.suppress(RunError):
@@ -146,7 +150,7 @@ def fact_history(
     """
     lives = [list(_sightings(run, function, key, argument)) for key in keys]
     sightings = [sighting for life in lives for sighting in life]
-    answers = _ask(run, sightings)
+    answers = _facts_of_sightings(run, sightings)
     omissions = dict.fromkeys(clause for item in answers.values() for clause in item.omissions)
     if unread := [str(item.step or 0) for item in sightings if item not in answers]:
         omissions[f"the IR cannot be read after step {some(unread)}, so a change may show late"] = (

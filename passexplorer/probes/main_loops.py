@@ -283,11 +283,13 @@ def main_loop_in_each(runs: Sequence[Loops | None]) -> list[SourceLoop | None]:
 
 
 def _users_functions(run: RecordedRun) -> list[str]:
+    """The symbols of the functions in the assembly that come from the user's own files."""
     cycles.cycle_estimates.require(run)
     return list(filter(run.cached(SourceFiles).owned.get, run.cached(assembly.machine_functions)))
 
 
 def _compared_rows(a: RecordedRun, b: RecordedRun) -> Iterator[tuple[object, ...]]:
+    """Yield a row for each of the user's functions, with its main loop's cycles in both runs."""
     functions = {run: set(_users_functions(run)) for run in (a, b)}
     with progress("Simulating the CPU", "function") as report:
         for count, function in enumerate(sorted(functions[a] | functions[b])):

@@ -19,6 +19,7 @@ OUR_VIEW_NOTE = (
 
 
 def _is_of_other_llvm(run: RecordedRun) -> bool:
+    """Whether the run's IR may have been made by another release of LLVM than the built-in one."""
     if OUR_VIEW_NOTE in run.data.notes:
         return True
     if not is_from_log(run.data):
@@ -54,6 +55,7 @@ def view_note(run: RecordedRun, omissions: Sequence[str] = ()) -> str:
 
 
 def _short_mark(run: RecordedRun, omissions: Sequence[str], where_to_read: str) -> str:
+    """A few words to show beside an answer, if its IR is another LLVM's or has gaps; or ""."""
     words = [OUR_VIEW] if is_of_other_llvm(run) else []
     if omissions:
         words.append(f"log has gaps: see {where_to_read}")

@@ -15,6 +15,7 @@ from passexplorer.support.frames import frame
 
 
 def _why_no_registers(run: RecordedRun, _: int | None) -> str:
+    """Why a run's machine code cannot be asked about its registers; "" if nothing prevents it."""
     has_machine_code = run.data.generates_code or run.data.starts_from_mir
     # A function that is still IR has its own message, which says how to get machine code.
     return why_no_back_end(run) if has_machine_code else ""

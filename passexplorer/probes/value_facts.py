@@ -1,5 +1,8 @@
 """Asks LLVM what it knows of a function's values, which go by their positions in the recording.
 
+A "fact" is one result of an analysis, such as a value's known bits. A value's "position" is its
+index among its function's arguments, blocks and instructions.
+
 The answer comes from an excerpt in which every other function is a stub. The analyses run afresh
 and on one function, so they see nothing of a module that such an excerpt lacks.
 """
@@ -88,6 +91,10 @@ class _FunctionForLlvm:
         self.recorded_positions = self._find_positions()
 
     def _find_positions(self) -> dict[int, int] | None:
+        """Map each value's position in what LLVM reads to that in the recording.
+
+        Returns None if they are the same.
+        """
         may_be_upgraded = is_of_other_llvm(self._run) and "@llvm." in self.excerpt.text
         if not (may_be_upgraded or self.excerpt.left_out):
             return None
@@ -108,6 +115,7 @@ class _FunctionForLlvm:
         return next((at for at, old in self.recorded_positions.items() if old == recorded), None)
 
     def _as_recorded(self, facts: Facts) -> Facts:
+        """Rewrite LLVM's facts, in place, to use the recording's value numbers and positions."""
         for name, fact in facts.items():
             if isinstance(fact, str) and "px." in fact:
                 # Only a value that an upgrade made can have been without a name.
@@ -119,6 +127,7 @@ class _FunctionForLlvm:
         return facts
 
     def _ask(self, position: int) -> list[Facts]:
+        """Ask LLVM for the facts of the value at a position in the excerpt, or with -1 of all."""
         answer = ask_about(self._run, self.excerpt, "facts", [0], False, [self.index], [position])
         return [self._as_recorded(facts) for facts in answer]
 
@@ -171,6 +180,7 @@ def _index_among_definitions(ref: ValueRef) -> int:
 
 
 def _without_lent_names(ref: ValueRef, answer: list[Facts]) -> FunctionFacts:
+    """Replace the temporary names that a replay gave unnamed values with their recorded numbers."""
     listing = functools.cache(lambda: ref.state.history.listing(ref.function))
     value_at: Callable[[int], Local] = functools.cache(lambda at: local_at(listing(), at))
     for facts in answer:
@@ -183,7 +193,10 @@ def _without_lent_names(ref: ValueRef, answer: list[Facts]) -> FunctionFacts:
 
 
 def facts_from_replay(run: RecordedRun, refs: list[ValueRef]) -> list[FunctionFacts]:
-    """The facts of values at distinct points, in step order. One replay serves all step ends."""
+    """The facts of each value, by running the pipeline again.
+
+    `refs` must be at distinct points, in step order. One replay serves a series of step ends.
+    """
     results: list[FunctionFacts] = []
     for is_after, group in itertools.groupby(refs, lambda ref: _stop_for(ref.state).is_after):
         alike = list(group)
@@ -212,7 +225,11 @@ def function_facts(run: RecordedRun, version: int, function: str) -> FunctionFac
 
 
 def alias_from_recording(state: ModuleOfRun, function: GlobalState, *pointers: int | str) -> str:
-    """Whether two pointers alias, by an excerpt. Each is a value's position or a global's name."""
+    """LLVM's alias result for two pointers, such as "NoAlias", on IR rebuilt from the recording.
+
+    `state` is the module at the point asked about. Each pointer is a value's position in the
+    function, or a global's name.
+    """
     names = [pointer for pointer in pointers if isinstance(pointer, str)]
     for_llvm = _FunctionForLlvm(state, function, *names)
     arguments = []
@@ -228,7 +245,11 @@ def alias_from_recording(state: ModuleOfRun, function: GlobalState, *pointers: i
 
 
 def alias_from_replay(state: ModuleOfRun, function: GlobalState, *pointers: int | str) -> str:
-    """Whether two pointers alias, by a replay. Each is a value's position or a global's name."""
+    """LLVM's alias result for two pointers, such as "NoAlias", by running the pipeline again.
+
+    `state` is the module at the point asked about. Each pointer is a value's position in the
+    function, or a global's name.
+    """
     arguments = []
     for pointer in pointers:
         if isinstance(pointer, int):

@@ -145,7 +145,11 @@ def _function_bodies(tree: SourceTree, line: int, name: str) -> list[Node | None
 
 
 def guards(tree: SourceTree, line: int, name: str) -> Iterator[list[Guard]]:
-    """Yield, for each loop of the function on a line, a guard for each container it indexes."""
+    """Yield, for each loop of the function that starts on `line`, a list of possible guards.
+
+    A guard is an edit that tests, before the loop, that its bound is within the length of a
+    container that it indexes.
+    """
     for body in filter(None, _function_bodies(tree, line, name)):
         for loop in descendants(body, "for_statement", "for_expression"):
             yield _guards_of_loop(tree, loop)

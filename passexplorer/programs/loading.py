@@ -174,6 +174,7 @@ def recompiled(program: Program, change: Callable[[Kernel], Kernel]) -> Program:
 def _load_file(
     what: str | os.PathLike[str], args: Sequence[str], limits: Limits, *, will_be_run: bool
 ) -> Program:
+    """Read a file as a Program, in the language that its extension names."""
     looks_like_code = isinstance(what, str) and any(mark in what for mark in "\n{;")
     if looks_like_code and not os.path.lexists(what):
         raise InputError("This is source text, not a path. Use px.from_source(text, language).")

@@ -38,6 +38,7 @@ class _Candidate(NamedTuple):
 
 
 def _is_optimising(name: str) -> bool:
+    """Whether the pass with this name optimises, and so is worth suggesting."""
     # The pattern would take loop-simplify and the like for the passes that end in "ify".
     return name.endswith("simplify") or not _NOT_OPTIMISING.fullmatch(name)
 

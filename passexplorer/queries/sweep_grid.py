@@ -91,6 +91,7 @@ class Grid:
         return columns
 
     def _point(self, pipeline: object, flags: object, target: object, *values: Any) -> GridPoint:
+        """Make one combination of the sweep: its settings, and the table cells that name it."""
         knobs = dict(zip(self.tuning, values, strict=True))
         settings = Settings.of(
             pipeline=pipeline,

@@ -60,6 +60,7 @@ def _compile_with(program: Program, args: tuple[str, ...]) -> Program:
 
 
 def _of_trace(trace: Trace, args: tuple[str, ...] | None) -> SweptProgram:
+    """The program and the settings of a trace, to sweep. With `args`, it is compiled again."""
     runner = trace.recording.runner
     runner.require(Need.NEW_RUN)
     program, settings = runner.program, runner.settings.replace(skip=frozenset())

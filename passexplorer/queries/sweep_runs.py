@@ -59,6 +59,7 @@ def row_of_error(problem: BaseException, runner: str | None = None) -> SweepRow:
 
 
 def _run_row(runner: ProgramRunner, extras: ExtraMeasures) -> SweepRow:
+    """Run one combination and return its measurements, or a row that holds its error."""
     try:
         measures, runner = measure_by(runner, code_size=extras.code_size)
         loops = loops_by(runner, extras.cycles) if extras.cycles else None
@@ -107,6 +108,7 @@ class SweepRuns:
         return self._local_pool.submit(_run_row, runner, self._extras)
 
     def _submit(self, runner: ProgramRunner) -> "Future[SweepRow | None]":
+        """Start one row's run, on the user's executor if there is one, or else on this machine."""
         if not self._executor:
             return self._submit_here(runner)
         arguments = runner.for_another_machine(), self._extras, uuid.uuid4().hex
@@ -124,6 +126,7 @@ class SweepRuns:
             self.done[key] = row_of_error(problem)
 
     def _wait_for(self, future: "Future[SweepRow | None]") -> SweepRow | None:
+        """Wait for a row, reporting progress. An error becomes a row, but a cancel is raised."""
         while not wait([future], TICK_SECONDS).done:
             self._report(len(self.done))
         problem = future.exception()

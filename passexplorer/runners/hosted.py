@@ -57,7 +57,7 @@ class HostedRunner(NativeRunner):
 
     @property
     def host(self) -> FrontEndOutput:
-        """The compile inside which the passes run."""
+        """What the front end gave for the compile in which the passes run, with its command."""
         assert self.build
         return self.build
 

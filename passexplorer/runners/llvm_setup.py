@@ -63,12 +63,14 @@ def compiler_flags_in_effect(run: RecordedRun) -> tuple[str, ...]:
 
 
 def _is_position_independent(run: RecordedRun) -> bool:
+    """Whether the input has the module flag "PIC Level"."""
     lists = (line for line in run.history.preamble(1).split("\n") if "!llvm.module.flags" in line)
     nodes = [int(node[1:]) for line in lists for node in references.nodes_in(line)]
     return any('!"PIC Level"' in line for line in run.history.metadata(1).get_many(nodes).values())
 
 
 def _setup(run: RecordedRun) -> LlvmSetup:
+    """The settings, flags and environment with which the built-in LLVM should read a run's IR."""
     plan, origin = run.runner.built_in_plan(), origin_of_trace(run.data)
     if isinstance(run.runner, NativeRunner):
         # The variables of the user's command, which a plugin may read.

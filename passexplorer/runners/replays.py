@@ -30,6 +30,7 @@ from passexplorer.toolchains.installed import LLVM_MAJOR
 
 
 def _divergence_error(difference: str) -> RunError:
+    """The error for a replay that did not do what the trace recorded."""
     return RunError(
         "Run again, the pipeline took another course than in this trace: "
         f"{in_words(difference)}. A pass is not deterministic, or a file that it reads has "
@@ -66,6 +67,7 @@ def answers_in(outcome: Outcome) -> list[Any]:
 
 
 def _execute_again(run: RecordedRun) -> Execution:
+    """Record the run a second time, and raise `RunError` if it takes another course."""
     again = run.runner.record()
     assert isinstance(again, Execution)
     check_same_course(run.data, again.data)
@@ -109,6 +111,7 @@ class CheckedJobs(abc.ABC):
                 raise _divergence_error(f"{where}, @{state.name} was different")
 
     def _version_at(self, point: Point) -> int:
+        """The number of the module's recorded version at the start or the end of a step."""
         if point.is_after:
             return int(self._data.steps["version_after"][point.step])
         rows = np.concatenate([self._data.steps, self._data.unfinished])

@@ -37,7 +37,10 @@ def _was_given_broken_ir(run: Execution) -> bool:
 
 
 def _rerun_with_verify_each(run: Execution, watcher: Watcher | None) -> Execution:
-    """IR that one pass breaks fails later, in another. Verifying after each finds the first."""
+    """Return a second run that verifies after each pass, if that finds broken IR; or else `run`.
+
+    IR that one pass breaks fails later, in another. Verifying after each finds the first.
+    """
     is_in_back_end = run.plan.on_mir or run.data.optimised_version
     if run.outcome.failure == Cause.PYTHON:
         return run

@@ -65,7 +65,10 @@ def show_viewed_graphs(trace: Trace) -> None:
 def prepared(
     arguments: Mapping[str, Any], *, will_be_run: bool = False
 ) -> tuple[Program, Settings]:
-    """The program and the settings, of the arguments of `run`."""
+    """Load the program and build the `Settings` from a dict of `run`'s arguments; return both.
+
+    With `will_be_run`, a file's IR is not checked first, since the run will read it anyway.
+    """
     if any(map(is_command, (arguments["program"], arguments["pipeline"]))):
         raise InputError("This is a compiler's command. Give it to px.record.")
     is_named = arguments["pipeline"] is not None

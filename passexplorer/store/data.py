@@ -134,6 +134,7 @@ class TraceData:
             )
 
     def _step_data(self, row: np.void, number: int) -> StepData:
+        """Decode a row of the table of steps, looking up its strings and its functions."""
         fields: dict[str, Any] = dict(zip(STEP.names or (), row.item(), strict=True))
         strings = self.strings
         functions = [fields["function"]] if fields["function"] else []

@@ -128,6 +128,7 @@ def _why_not_hosted(compilation: Compilation, cc1_words: list[str]) -> str:
 
 
 def _system_folders(cc1_words: list[str], working_folder: str) -> tuple[str, ...]:
+    """The folders of system headers that a `clang -cc1` command names, as full paths."""
     folders = (folder for option in _SYSTEM_FOLDERS for folder in values_of(cc1_words, option))
     return tuple(os.path.normpath(Path(working_folder, folder)) for folder in folders)
 
@@ -135,6 +136,11 @@ def _system_folders(cc1_words: list[str], working_folder: str) -> tuple[str, ...
 def _run_once(
     clang: SourceCompiler, compilation: Compilation, limits: Limits
 ) -> tuple[bytes, FrontEndOutput]:
+    """Run clang's front end, and return its unoptimised IR and what else the compile told us.
+
+    Our plugin captures the IR if clang can load it. Otherwise clang is run without the plugin, and
+    the result's `fallback_reason` says why.
+    """
     compilation, plan = clang_driver.plan_for_source(compilation, limits)
     words = without_options(plan.compiles[0], _SIDE_OUTPUTS, _SIDE_OUTPUTS_WITH_VALUES)
     compilation = clang_driver.described_by(compilation, words, plan.release, limits)

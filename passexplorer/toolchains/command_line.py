@@ -112,6 +112,7 @@ def _expand_variable(folder: Path, text: str, words_before: list[str]) -> str:
 
 
 def _words_in(command: object, folder: Path) -> list[str]:
+    """Split a command, given as a string, a path or a list, into its words."""
     if isinstance(command, os.PathLike):
         return [os.fspath(command)]
     if isinstance(command, str):

@@ -57,6 +57,7 @@ def _entry_from_json(listed: Any, database: Path) -> DatabaseEntry:
 
 
 def _read_entries(database: Path) -> list[DatabaseEntry]:
+    """Parse a compile_commands.json. Raises `InputError` if it is not one."""
     try:
         return [_entry_from_json(listed, database) for listed in json.loads(read_input(database))]
     except ValueError as problem:

@@ -23,6 +23,7 @@ def _unquoted(piece: re.Match[str]) -> str:
 
 
 def _split_as_clang_does(contents: bytes) -> list[str]:
+    """Decode a response file and split it into arguments, by clang's rules for quotes."""
     if contents.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = contents.decode("utf-16", "replace")
     else:
@@ -32,6 +33,7 @@ def _split_as_clang_does(contents: bytes) -> list[str]:
 
 
 def _expanded_for_clang(args: Sequence[str], folder: str, depth: int) -> Iterator[str]:
+    """Yield the arguments, with each @file replaced by those in it, recursively."""
     if depth > _MOST_NESTED:
         raise InputError("The command's response files name each other without end.")
     for word in args:

@@ -283,6 +283,7 @@ class Trace:
         return display.trace_html(self.recording, vars(self).get("hints"))
 
     def _ipython_display_(self) -> None:
+        """If the hints are slow to compute, show the trace now and add them later."""
         # IPython takes this error to mean that it should use _repr_html_.
         if "hints" in vars(self) or not display.display_later(self.recording, repr(self)):
             raise NotImplementedError

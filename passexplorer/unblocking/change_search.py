@@ -133,11 +133,13 @@ class ChangeSearch:
             )
 
     def _functions_to_search(self, function: str | None) -> list[str]:
+        """The function that was asked for, or else all those from the user's files."""
         if function:
             return [function]
         return [name for name, is_mine in self.functions.items() if is_mine]
 
     def _find_misses(self, function: str | None) -> list[Miss]:
+        """The missed optimisations in a function, or with None in all the user's functions."""
         if function and not self._misses.is_defined(function):
             # It may have been inlined everywhere.
             return [
@@ -229,6 +231,7 @@ class ChangeSearch:
         return [self._drop_needless(miss, edits, _flatten(chosen)) + _flatten(chosen)]
 
     def _edit_sets(self, miss: Miss) -> list[list[Change]]:
+        """Lists of source edits that might let LLVM make a missed optimisation."""
         edit_sets = self._remedies.edit_sets(miss, self._place_of(miss))
         if miss.kind == "loop":
             # A call that stays in a loop keeps the loop from being vectorised.
@@ -239,6 +242,7 @@ class ChangeSearch:
         return [edits for edits in edit_sets if edits]
 
     def _families(self, search: MissSearch) -> list[list[Change]]:
+        """Lists of related changes of options that might let LLVM make a missed optimisation."""
         miss = search.miss
         if miss.kind == "call":
             refusal = self._misses.last_refusal(miss)

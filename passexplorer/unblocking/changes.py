@@ -55,6 +55,8 @@ def changed_source(changes: Collection[Change], program: Program) -> bytes:
 
 
 def _with_kernel_changes(changes: Collection[Change], program: Program) -> Program:
+    """Compile a Numba program again, with the changes that apply to its function."""
+
     def change_kernel(kernel: Kernel) -> Kernel:
         for change in changes:
             if change.kernel:
@@ -65,6 +67,8 @@ def _with_kernel_changes(changes: Collection[Change], program: Program) -> Progr
 
 
 def _with_ir_changes(changes: Collection[Change], program: Program, will_be_run: bool) -> Program:
+    """Return the program with the changes that edit its IR applied."""
+
     def edit(ir: str) -> str:
         for change in changes:
             if change.ir:

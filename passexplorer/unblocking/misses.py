@@ -112,6 +112,7 @@ def _group_by_miss(remarks: Iterable[PassRemark]) -> dict[Miss, list[Remark]]:
 
 
 def _count_successes(groups: dict[Miss, list[Remark]]) -> Counter[Miss]:
+    """For each loop, call or other candidate, how many of its remarks report success."""
     return Counter(
         miss
         for miss, remarks in groups.items()
@@ -121,6 +122,7 @@ def _count_successes(groups: dict[Miss, list[Remark]]) -> Counter[Miss]:
 
 
 def _refused_columns(miss: Miss, remarks: Iterable[Remark]) -> frozenset[int]:
+    """The source columns of the remarks in which LLVM refuses this kind of optimisation."""
     return frozenset(
         remark.column for remark in remarks if remark.identifier in _REFUSALS[miss.kind]
     )
@@ -173,6 +175,7 @@ class Misses:
         return state is not None and state.kind == Kind.DEFINITION
 
     def _first_in_users_files(self, lines: list[SourceLine]) -> SourceLine:
+        """The first of these source lines that is in one of the user's files, or ("", 0)."""
         for file, line in lines:
             if line and self._files.is_mine(file):
                 return file, line
@@ -221,6 +224,7 @@ class Misses:
         return any(_NUMBAS_MESSAGE in self._run.history.header(state) for state in variables)
 
     def _find_bounds_checks(self, function: str) -> list[Miss]:
+        """A `Miss` for each bounds check that is left in a function's final IR."""
         checks = []
         for callee, call in self._direct_calls(function):
             if not _OUT_OF_BOUNDS.search(callee):

@@ -162,6 +162,7 @@ class Remedies:
         return self._initial.history.header(state) if state else ""
 
     def _fast_math_family(self) -> list[Change]:
+        """A change for each fast-math mode, as a compiler's flag or else as an edit of the IR."""
         if self._compiler and not self._compiler.has_fast_math_arguments:
             return []
         family = []
@@ -177,6 +178,7 @@ class Remedies:
         return family
 
     def _newer_cpu_family(self, function: str) -> list[Change]:
+        """A change of target for each known CPU with a feature that the function lacks."""
         architecture = self._triple.partition("-")[0].replace("arm64", "aarch64")
         features = string_attribute(self._initial_header(function), "target-features").split(",")
         # A target in the settings is applied after the compiler, which knows nothing of it.
@@ -288,6 +290,7 @@ class Remedies:
         return edit_sets
 
     def _make_noinline_removal(self, function: str) -> Change:
+        """The change that removes a function's noinline, from the source or else from the IR."""
         attribute = "#[inline(never)]" if self._language == "rust" else "noinline"
         words = f"remove {attribute} from {in_words(function)}"
         assumes = "nothing needs it to be a call"
@@ -307,6 +310,7 @@ class Remedies:
         return []
 
     def _always_inline_changes(self, refusal: Remark) -> list[Change]:
+        """The change that forces inlining, if the user's callee was too costly; or []."""
         callee = refusal.named.get("Callee", "")
         if refusal.identifier != "TooCostly" or self._kernel or not self._files.owned.get(callee):
             return []
@@ -319,6 +323,7 @@ class Remedies:
         return [Change(words, assumes, callee, ir=edit_ir)]
 
     def _describe_threshold(self, threshold: int) -> str:
+        """What the user would type to set the inliner's threshold."""
         if self._compiler is None:
             return f"px.Tuning(inliner_threshold={threshold})"
         return " ".join(self._compiler.llvm_option_arguments(f"-inline-threshold={threshold}"))

@@ -104,6 +104,7 @@ class Trials:
         return True
 
     def _run(self, changes: Changes) -> TrialRun:
+        """Apply the changes to the program and the settings, and run the pipeline on the result."""
         program, settings = self._baseline.program, for_trial(self._baseline.settings)
         runner = choose_runner(*apply_changes(changes, program, settings, will_be_run=True))
         trial = runner.run_trial(self._baseline.run, PASSED_REMARK_PASSES, MISSED_REMARK_PASSES)
@@ -111,6 +112,7 @@ class Trials:
         return trial or as_trial(trace_of(*apply_changes(changes, program, settings)).recording)
 
     def _run_and_judge(self, trial: _Trial) -> None:
+        """Run a trial, and store in it which of the missed optimisations now happen."""
         result = self._run(trial.changes)
         before, after = trial.baseline.misses, Misses(result)
         summary = before.summarise(after)
@@ -122,6 +124,7 @@ class Trials:
         trial.summary = summary
 
     def _run_on_a_free_core(self, trial: _Trial) -> None:
+        """Wait for a core, then run and judge a trial. An error is recorded, not raised."""
         self._busy.add(trial.changes)
         try:
             with self._free_cores:
@@ -137,6 +140,7 @@ class Trials:
         self.run_count += 1
 
     def _trial_of(self, changes: Iterable[Change]) -> _Trial:
+        """The one `_Trial` for those of these changes that have an effect. It does not run it."""
         effective = tuple(filter(self._has_effect, changes))
         needs_compiler = any(change.needs_compiler for change in effective)
         baseline = self._source_baseline if needs_compiler else self._baseline

@@ -56,6 +56,7 @@ class Findings(NamedTuple):
 
 
 def _unhelped(search: ChangeSearch, alike: list[Finding]) -> Unhelped:
+    """Sum up similar missed optimisations that no change helped, with all that was tried."""
     tried: set[str] = set()
     for finding in alike:
         tried.update(search.trials.tried_in_vain.get(finding.miss, ()))
@@ -66,6 +67,7 @@ def _unhelped(search: ChangeSearch, alike: list[Finding]) -> Unhelped:
 def _findings_so_far(
     search: ChangeSearch, miss_searches: list[MissSearch], caveats: list[str]
 ) -> Findings:
+    """Collect the results of the searches, finished or not, into one report."""
     rows: dict[tuple[object, ...], Finding] = {}
     unhelped_by_row: dict[tuple[object, ...], list[Finding]] = {}
     helped = waiting = 0

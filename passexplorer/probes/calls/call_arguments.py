@@ -136,6 +136,7 @@ def _string_array(parameter: Parameter, text: str | bytes, subject: str) -> Arra
 
 
 def _wide_dtype(parameter: Parameter, width: int) -> str:
+    """The NumPy integer type of `width` bytes, signed if what the parameter points to is."""
     is_signed = parameter.type.element and parameter.type.element.kind == "signed"
     return f"{'i' if is_signed else 'u'}{width}"
 
@@ -207,6 +208,7 @@ class BoundArguments:
         return array.nbytes // element.size if element and element.size else array.size
 
     def _check_length(self, pointer: Parameter, length: Value, label: str) -> None:
+        """Raise `InputError` if the length given for a Rust slice exceeds its array's."""
         most = self._length_of_slice(pointer)
         if isinstance(length, int) and length > most:
             raise InputError(
@@ -260,6 +262,7 @@ class BoundArguments:
         return BufferAddress(len(self.memories) - 1)
 
     def _check_empty_view(self, view: Array, subject: str) -> None:
+        """Raise `InputError` for an empty view of another argument: its address is unreliable."""
         for array, label, _ in self.memories:
             if array.size and _owner(array) is _owner(view):
                 raise InputError(

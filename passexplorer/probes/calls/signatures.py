@@ -112,7 +112,11 @@ def _pointer_to(target: SourceType) -> SourceType:
 def _match_parameters(
     title: str, declaration: Declaration, header: Header
 ) -> Iterator[_SourceParameter]:
-    """The source's side of each parameter in IR. It stops at one that the two do not agree on."""
+    """Yield the source type of each IR parameter of a function as the front end emitted it.
+
+    It follows the ABI: a result may become a pointer parameter, and a struct several parameters. It
+    stops at the first parameter on which the source and the IR do not agree.
+    """
     kinds = [argument.type for argument in header.arguments]
     at = 0
     if kinds and any(word.startswith("sret(") for word in header.argument_attributes[0]):
@@ -194,7 +198,10 @@ def has_same_parameters(a: Header, b: Header) -> bool:
 def _source_parameters(
     title: str, header: Header, declaration: Declaration | None
 ) -> list[_SourceParameter | None]:
-    """The source's side of each parameter in IR, as far as it is known."""
+    """The source type of each IR parameter that a function has now, or None where it is unknown.
+
+    If a pass has changed the parameters, they are matched to the original ones by name.
+    """
     if declaration is None:
         return [None] * len(header.arguments)
     original = parse_header(declaration.header)

@@ -1,4 +1,8 @@
-"""Corrects which step each change is credited to, once a log's end shows what kind of log it is."""
+"""Corrects which step each change is credited to, once a log's end shows what kind of log it is.
+
+A "stretch" is a step that stands for all the passes between two dumps. A "quiet" log, as from
+-print-changed=quiet, does not mention passes that changed nothing.
+"""
 
 from passexplorer.ir.dumps import Contents
 from passexplorer.ir.loop_count import loop_count
@@ -31,9 +35,11 @@ class Attribution:
     def note_loop_passes_work(
         self, contents: Contents, partly_shown: set[str], is_result_of_step: bool
     ) -> None:
-        """Note whether a dump of whole functions has work of loop passes that no dump showed.
+        """Mark the current step if its dump may also hold the work of earlier loop passes.
 
-        The functions are taken out of `partly_shown`, which has those with such work outstanding.
+        That is so if it shows a function in `partly_shown`, of which only loops were dumped lately,
+        or if a quiet log shows that a function has lost a loop. The dump's functions are then
+        removed from `partly_shown`.
         """
         number = len(self._steps)
         if is_result_of_step and not partly_shown.isdisjoint(contents.functions):

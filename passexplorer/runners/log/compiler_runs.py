@@ -77,6 +77,7 @@ class CompilerRuns:
         args: Sequence[str] = (),
         banner: bytes = b"",
     ) -> CompileResult:
+        """Run the compiler once, logging to `log_path`, and return its output and any failure."""
         done, as_run = logs.run_with_log(
             compilation,
             llvm_options,
@@ -93,6 +94,7 @@ class CompilerRuns:
         return CompileResult(done.output, self._describe_failure(done))
 
     def _describe_failure(self, done: Logged) -> str:
+        """How a compile failed, as words to follow the compiler's name; "" if it succeeded."""
         if not done.code:
             return ""
         size, limit = self.log_path.stat().st_size, self._limits.memory_mb

@@ -123,6 +123,11 @@ def _add_results(logged: _LoggedCompile, runs: CompilerRuns, stage: Stage) -> No
 
 
 def _log_compiler(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _LoggedCompile:
+    """Compile with LLVM's options for dumping IR, and read the log that they print.
+
+    `names` are the only functions to follow, if any. If the log is empty or does not explain a
+    crash, it compiles again with dumps before and after every pass.
+    """
     first_module = runs.first_module(stage)
     symbols = symbols_named(names, dumps.functions_in(first_module))
     options = _dump_options(runs.compilation.llvm_major, first_module, symbols, stage)
@@ -176,6 +181,7 @@ def _log_jit(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _LoggedC
 def _data_of_compile(
     runs: CompilerRuns, logged: _LoggedCompile, stage: Stage, notes: Sequence[str], script: str
 ) -> TraceData:
+    """Make a trace's data from a logged compile. Raises `RunError` if it failed before any IR."""
     compilation, reader = runs.compilation, logged.reader
     name, major = compilation.program_name, compilation.llvm_major
     failure = f"{name} {logged.result.failure}" if logged.result.failure else ""

@@ -48,6 +48,7 @@ def _list_functions(symbols: list[str]) -> str:
 
 
 def _notes_on_hidden_passes(gaps: Gaps) -> Iterator[str]:
+    """Yield notes for the user on steps that stand for several passes."""
     if not gaps.has_stretches:
         return
     yield (
@@ -63,6 +64,7 @@ def _notes_on_hidden_passes(gaps: Gaps) -> Iterator[str]:
 
 
 def _notes_on_unseen_code(gaps: Gaps) -> Iterator[str]:
+    """Yield notes for the user on the functions and other IR that a log shows late or never."""
     if len(gaps.compilations) > 1:
         names = [name for name in dict.fromkeys(gaps.compilations) if name]
         listed = f" ({some(names)})" if names else ""
@@ -101,6 +103,7 @@ def _notes_on_unseen_code(gaps: Gaps) -> Iterator[str]:
 
 
 def _notes_on_kind_of_log(gaps: Gaps) -> Iterator[str]:
+    """Yield notes for the user on what a log of this kind cannot tell."""
     if gaps.may_hide_passes:
         yield (
             "This log has too few passes to tell whether it has them all, and was read as if it "
@@ -120,6 +123,7 @@ def _notes_on_kind_of_log(gaps: Gaps) -> Iterator[str]:
 
 
 def _notes_on_text_left_out(gaps: Gaps) -> Iterator[str]:
+    """Yield notes for the user on the dumps and other text that the trace leaves out."""
     if gaps.homeless_loops:
         yield (
             f"Left out: {counted(gaps.homeless_loops, 'dump')} of a loop whose function the log "

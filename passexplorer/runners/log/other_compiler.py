@@ -180,6 +180,7 @@ class OtherCompilerRunner(ProgramRunner):
 
     @property
     def _stage(self) -> Stage:
+        """How far the compiler is to go: to optimised IR, or on to assembly."""
         makes_only_assembly = not self.compilation.toolchain.makes_ir
         return Stage.last(assembly=bool(self.given_settings.codegen) or makes_only_assembly)
 

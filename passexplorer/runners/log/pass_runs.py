@@ -44,6 +44,7 @@ def _indices_by_function(runs: Sequence[PassRun], indices: list[int]) -> dict[st
 
 
 def _may_be_the_same(first: PassRun, second: PassRun) -> bool:
+    """Whether two runs of a pass share a function, or one of them names none."""
     if not (first.functions and second.functions):
         return True
     return not set(first.functions).isdisjoint(second.functions)
