@@ -196,7 +196,7 @@ def _run_passes(options: argparse.Namespace) -> None:
 def _run_doctor(_: argparse.Namespace) -> None:
     """Runs `passexplorer doctor`: checks the installation, and fails if a part is broken."""
     if not doctor.examine():
-        raise px.Error("Something that it needs is broken.")
+        raise px.Error("A part that passexplorer needs is broken: see the list above.")
 
 
 def _parser() -> argparse.ArgumentParser:

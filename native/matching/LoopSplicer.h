@@ -23,8 +23,8 @@ struct SpliceResult {
 /// Merges one loop's dump into a LoggedFunction.
 class LoopSplicer {
 public:
-  /// Finds the loop in F. Parts is as for LoopBlocks, and Pass is the name of
-  /// the pass that ran.
+  /// Finds the loop in F. Parts has the dump's three texts: the preheader, the
+  /// loop's own blocks and the exits. Pass is the name of the pass that ran.
   LoopSplicer(LoggedFunction &F, llvm::ArrayRef<std::string> Parts,
               llvm::StringRef Pass, ReaderHost &H);
 

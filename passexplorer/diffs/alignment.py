@@ -51,7 +51,10 @@ class Alignment:
         self.effects = [*map(self._effect, self.pairs)]
 
     def _effect(self, pair: Pair) -> str:
-        """Which steps of a pair changed the IR: "neither", "both", or "stopped" or "started"."""
+        """Which steps of a pair changed the IR.
+
+        It is "neither", "both", "stopped" (only the first run's) or "started" (only the second's).
+        """
         (i, j), (old, new) = pair, self._changed
         return _EFFECTS[(i is not None and old[i]) + 2 * (j is not None and new[j])]
 

@@ -38,7 +38,7 @@ def environment_of(request: Request) -> tuple[tuple[str, str], ...]:
 
 
 def for_worker(request: Request) -> Request:
-    """Return the copy of a request to give to a job as its argument."""
+    """Return a copy of a request to send to a job, without the contents of the user's files."""
     return ProgramRequest.of(request).for_worker()
 
 

@@ -122,7 +122,10 @@ class LoadedFiles:
         return [path for path, then in self.not_kept.items() if _has_other_contents(path, then)]
 
     def require_files_named_in(self, words: Sequence[str]) -> None:
-        """Raise `InputError` if a compiler's options name one of the `lost_files`, as a profile."""
+        """Raise `InputError` if an option names a file that has changed and was not kept.
+
+        A large profile is an example. Plugins do not count.
+        """
         named = {word.rpartition("=")[2].rpartition("/")[2] for word in words}
         for path, then in self.not_kept.items():
             # A plugin is loaded anew for each run, so that a rebuilt one is picked up.

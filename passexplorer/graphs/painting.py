@@ -118,6 +118,7 @@ class _Picture(Artist):
         return figure
 
     def draw(self, renderer: RendererBase) -> None:
+        """Paint the SVG's shapes and text with a Matplotlib renderer."""
         page = Affine2D().translate(0, -self.height).scale(self._scale, -self._scale)
         for tag, attributes, words, place in _shapes(self._root, {}, page):
             tick()

@@ -37,7 +37,7 @@ def parse_instruction(text: str) -> Parsed:
     """Parses a machine instruction. Its result is the first register that it defines."""
     start = _START.match(text)
     if not start:
-        raise InputError(f"This is no machine instruction, so the trace is damaged: {text!r}")
+        raise InputError(f"This is not a machine instruction, so the trace is damaged: {text!r}")
     rest = text[start.end() :]
     for trailer in _TRAILERS:
         rest = rest.partition(trailer)[0]

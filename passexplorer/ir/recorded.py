@@ -179,7 +179,7 @@ class Recorded:
                     users.append(handle)
             if missing := [name for name in parsed.incoming if name not in known]:
                 raise InputError(
-                    f"This is not valid IR: a phi names {missing[0]}, which is no block."
+                    f"This is not valid IR: a phi names {missing[0]}, which is not a block."
                 )
             self._node(handle).sources = [known[reference] for reference in parsed.incoming]
 

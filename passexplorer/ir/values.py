@@ -82,7 +82,7 @@ class Objects:
             noun = (kind or Value).__name__.lower()
             raise TypeError(f"Expected {'an' if noun[0] in 'ai' else 'a'} {noun}, not {value!r}.")
         if not self.owns(value):
-            raise ValueError(f"{value!r} is of another snapshot, or of another run.")
+            raise ValueError(f"{value!r} belongs to another snapshot, or to another run.")
         return value._handle  # noqa: SLF001
 
     def operand(self, value: object, kind: str | None) -> int:

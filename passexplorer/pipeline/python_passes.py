@@ -153,7 +153,7 @@ class PythonPass:
             raise PipelineError(f"{name} must take the {scope} as its first argument.")
         if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
             raise PipelineError(
-                f"{name} has yield or async, so would not run. For steps, call checkpoint."
+                f"{name} has yield or async, so it would not run. For steps, call checkpoint."
             )
         described = (_pass_parameter(name, parameter) for parameter in parameters[1:])
         self.parameters = tuple(filter(None, described))

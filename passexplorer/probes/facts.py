@@ -131,7 +131,7 @@ def table(state: ModuleOfRun, function: str | None, of: str) -> pd.DataFrame:
     """The facts of a function's "values", "blocks", "edges" or "loops", a row for each."""
     if of not in list(_TABLES):
         nearest = did_you_mean(str(of), _TABLES)
-        raise InputError(f"Facts are of {', '.join(_TABLES)}, not {of!r}.{nearest}")
+        raise InputError(f"There are facts for {', '.join(_TABLES)}, not {of!r}.{nearest}")
     omissions = function_facts(state.run, state.version, state.find(function).name).omissions
     return marked_table(_TABLES[of](state, function), state.run, omissions)
 
@@ -168,7 +168,7 @@ def _locate_pointer(state: ModuleOfRun, function: str, given: object) -> int | s
     else:
         wanted = str(given).strip()
     if not is_text(wanted):
-        raise InputError(f"{wanted!a} is no value's name.")
+        raise InputError(f"{wanted!a} is not the name of a value.")
     if wanted.startswith("@"):
         return _global_named(state, wanted)
     values = state.run.cached(values_of, state.find(function))

@@ -181,6 +181,7 @@ class _SavedBackEnd(CheckedJobs):
         return self._runner.back_end_request()
 
     def _may_differ(self, recorded: GlobalState, kind_now: int) -> bool:
+        """Whether a global may differ from the recording. Here those named llvm.* may, too."""
         # Reading a module resets the attributes of its intrinsics.
         return recorded.name.startswith("llvm.") or super()._may_differ(recorded, kind_now)
 

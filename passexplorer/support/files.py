@@ -89,12 +89,13 @@ def check_may_replace(path: AnyPath, kind: FileKind | None, inputs: Iterable[str
             f"{name} is the program itself, or another input of this trace. Name another file."
         )
     if kind is None:
-        raise InputError(f"{name} is there already, so it was left. Name another file.")
+        raise InputError(f"{name} is there already, so it was left as it is. Name another file.")
     with target.open("rb") as file:
         start = file.read(_BYTES_TO_TELL_KIND)
     if start and not re.match(kind.start, start):
         raise InputError(
-            f"{name} is there already and is not {kind.noun}, so it was left. Name another file."
+            f"{name} is there already and is not {kind.noun}, so it was left as it is. "
+            "Name another file."
         )
 
 

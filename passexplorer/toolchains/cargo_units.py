@@ -142,7 +142,7 @@ def requested_units(units: list[CargoUnit], folder: Path) -> list[CargoUnit]:
                 'file="core/src/lib.rs", or with -p.'
             )
     if not candidates:
-        raise InputError("The command has cargo build nothing.")
+        raise InputError("This cargo command builds nothing.")
     return candidates
 
 

@@ -174,7 +174,7 @@ class LlvmTool(Compiler):
         language = IR_EXTENSIONS.get(source.suffix.lower())
         if not language:
             raise InputError(
-                f"opt and llc read IR, and {line.inputs[0]} has none of its extensions "
+                f"opt and llc read IR, and {line.inputs[0]} lacks an IR extension "
                 f"({' '.join(IR_EXTENSIONS)}). If it is source, record clang's command."
             )
         runs_single_passes = line.passes and line.codegen_level is None
@@ -290,6 +290,7 @@ class Opt(LlvmTool):
     makes_assembly = False
 
     def _pipeline_of(self, args: Sequence[str]) -> str:
+        """The pipeline that the last -passes or -O option names; "" if there is none."""
         pipeline = ""
         for word, following in itertools.pairwise([*args, ""]):
             option, equals, value = word.partition("=")

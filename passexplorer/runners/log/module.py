@@ -1,4 +1,7 @@
-"""The module, as far as a log has shown it, and the deltas that each dump makes."""
+"""The module, as far as a log has shown it, and the deltas that each dump makes.
+
+A delta is one change to one global. Its "slot" says which step it belongs to: see tables.py.
+"""
 
 import string
 from collections.abc import Callable, Collection, Iterable
@@ -269,10 +272,11 @@ class LoggedModule:
     def read_module(
         self, contents: Contents, unit: Collection[str], blame: Blame, *, unseen: Collection[Kind]
     ) -> None:
-        """Take in a whole module, dumped for a pass on the functions `unit`, or on all if none.
+        """Record the changes that a dump of the whole module shows.
 
-        Passes whose dumps could not show it may have deleted globals of the kinds `unseen`, and
-        made others.
+        The dump is for a pass on the functions `unit`, or on all if that is empty. `blame` gives
+        the slot under which to file each change. Passes whose dumps could not show it may have
+        deleted globals of the kinds `unseen`, and made others.
         """
         groups = [line for line in contents.outline if line.startswith("attributes #")]
         was = self._definitions
