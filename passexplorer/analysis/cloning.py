@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
 
 
 def kind_of(instruction: str) -> tuple[str, ...]:
-    """The `Evidence.kind` of an instruction, from its recorded text."""
+    """What every copy of an instruction shares: its opcode, name stem, types and the like."""
     return shape_of("".join(lines_of(instruction, metadata=False)[:1])).kind
 
 

@@ -44,7 +44,7 @@ def in_python(plugins: Iterable[Plugin]) -> tuple[Definition, ...]:
 
 
 def with_newer(plugins: Iterable[Plugin], more: Iterable[Plugin]) -> tuple[Plugin, ...]:
-    """Returns `plugins` and then `more`. A Python pass replaces an earlier one with its word."""
+    """Returns `plugins` and then `more`. A Python pass replaces an earlier one of its name."""
     return tuple({getattr(plugin, "word", plugin): plugin for plugin in (*plugins, *more)}.values())
 
 

@@ -141,7 +141,7 @@ class _RunsByPassName:
         self._names = {name for name, _ in self._indices}
 
     def candidates(self, pass_name: str, function: str) -> list[int]:
-        """Return the indices of those runs, in order.
+        """Return the indices of the pass runs that could have made a remark, in order.
 
         Related passes share a name in remarks, as always-inline and inline do. A run on the module
         may be about any function.
