@@ -9,7 +9,7 @@ from passexplorer.errors import Error
 from passexplorer.export import scripts
 from passexplorer.probes.analyses import printers_for
 from passexplorer.probes.inside.edits import inside_of
-from passexplorer.probes.inside.rewrites import RewriteRunner
+from passexplorer.probes.inside.rewrites import is_inside_of_step
 from passexplorer.probes.marks import view_note
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.tasks.progress import progress_shown_by
@@ -28,9 +28,12 @@ _numbers_of_insides = itertools.count(-1, -1)
 class Answers:
     """Hands each question about one run to the method or the probe that answers it."""
 
-    def __init__(self, run: RecordedRun, pinned: RecordedRun | None = None) -> None:
-        self.run, self._pinned = run, pinned
-        self.timeline = Timeline(run)
+    def __init__(
+        self, run: RecordedRun, pinned: RecordedRun | None = None, *, is_for_page: bool = False
+    ) -> None:
+        self.run = run
+        self._pinned = pinned
+        self.timeline = Timeline(run, is_for_page=is_for_page)
         self.functions = run.cached(Functions)
         self._answerers: dict[str, Callable[..., Any]] = {
             name: functools.partial(row.answer, run)
@@ -81,7 +84,7 @@ class Answers:
             "all": True,
             "canSkip": can_skip,
             "whyNot": reasons,
-            "isInside": isinstance(run.runner, RewriteRunner),
+            "isInside": is_inside_of_step(data),
             "hasScripts": scripts.has_scripts(run),
             "hasBackEnd": data.generates_code or data.starts_from_mir,
             "title": run.title,
@@ -98,6 +101,7 @@ class Answers:
 
 
 def _methods() -> dict[str, Callable[..., Any]]:
+    """The methods that answer questions about recorded data, by name."""
     owners = (Timeline, Views, PinnedComparison, Answers)
     return {name: method for owner in owners for name, method in questions_of(owner).items()}
 
@@ -112,4 +116,6 @@ def is_slow(asked: Question) -> bool:
     if asked[0] == "within":
         return is_slow(asked[2])
     method = _methods().get(asked[0])
-    return is_marked_slow(method) if method else asked[0] in probe_table.PROBE_QUESTIONS
+    if method:
+        return is_marked_slow(method)
+    return asked[0] in probe_table.PROBE_QUESTIONS

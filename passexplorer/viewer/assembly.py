@@ -17,7 +17,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.subsequence import common
 from passexplorer.tasks.progress import progress
 from passexplorer.viewer.lines import place_in_functions_file
-from passexplorer.viewer.protocol import Line
+from passexplorer.viewer.protocol import CodeLine
 
 _BEFORE_COMMENT = re.compile(r"(?<=\S) {3,}")
 # LLVM puts a comment that has a line to itself in column 40, which is past a pane's edge.
@@ -53,7 +53,7 @@ def _add_callers(rows: list[Row], code: Listing, files: SourceFiles) -> None:
             row.frames = candidates[index * len(candidates) // len(group)]
 
 
-def assembly_lines(run: RecordedRun) -> list[Line]:
+def assembly_lines(run: RecordedRun) -> list[CodeLine]:
     """The lines of a run's assembly, without those that only a debugger or a linker reads."""
     files, functions = run.cached(SourceFiles), run.cached(machine_functions)
     lines = []
@@ -67,6 +67,6 @@ def assembly_lines(run: RecordedRun) -> list[Line]:
                 places = files.places_of(row.frames)
                 text = _BEFORE_COMMENT.sub("  ", row.text)
                 text = _BEFORE_LONE_COMMENT.sub("\t", text).expandtabs(4)
-                lines.append(Line(text, 0, 0, place_in_functions_file(places), (), places))
+                lines.append(CodeLine(text, 0, 0, place_in_functions_file(places), (), places))
             report(len(lines))
     return lines

@@ -8,14 +8,14 @@ from passexplorer.diffs import pairing, sections
 from passexplorer.diffs.diff import Changes
 from passexplorer.ir import listing
 from passexplorer.support.markup import counted
-from passexplorer.viewer.protocol import Diff, DiffRow, Line, Section
+from passexplorer.viewer.protocol import CodeLine, DiffRow, DiffSection, SectionedDiff
 
 _MOST_LINES = 20_000
 _MOST_SECTIONS = 40
-_LineOf = Callable[[listing.Line], Line]
+_LineOf = Callable[[listing.Line], CodeLine]
 
 
-def _section(section: sections.Section, line_of: _LineOf, labels: Mapping[str, str]) -> Section:
+def _section(section: sections.Section, line_of: _LineOf, labels: Mapping[str, str]) -> DiffSection:
     """One section of a diff, with each changed line linked to its other version."""
     title, rows, (old, new) = section
     state = new or old
@@ -40,7 +40,7 @@ def _section(section: sections.Section, line_of: _LineOf, labels: Mapping[str, s
 
 def diff_of(
     change: Changes, wanted: list[sections.Section], line_of: _LineOf, labels: Mapping[str, str]
-) -> Diff:
+) -> SectionedDiff:
     """A diff with as many of the `wanted` sections as a pane can take, and a note on the rest."""
     sizes = itertools.accumulate(len(section.rows) for section in wanted)
     shown = wanted[: min(1 + sum(size < _MOST_LINES for size in sizes), _MOST_SECTIONS)]

@@ -9,7 +9,7 @@ from passexplorer.ir.names import defined_by
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import unlinked
-from passexplorer.viewer.protocol import MINE, AppearanceRow, Event
+from passexplorer.viewer.protocol import MINE, AppearanceRow, HistoryRow
 
 
 def lines_with(run: RecordedRun, text: str, function: str | None) -> list[search.Appearance]:
@@ -63,13 +63,13 @@ def names_given(run: RecordedRun, function: str) -> list[tuple[str, int, int]]:
 
 def history(
     run: RecordedRun, function: str, key: int, value: str | None, version: int
-) -> list[Event]:
+) -> list[HistoryRow]:
     """An instruction's events, with the one that it is a copy of, and its own copies."""
     provenance, labels = run.cached(Provenance, function), run.cached(Functions).labels
     if value is not None:
         key = provenance.called(value, version)[-1]
 
-    def event_about(copy: copies.Copy, event: str) -> Event:
+    def event_about(copy: copies.Copy, event: str) -> HistoryRow:
         return {
             "step": copy.step,
             "name": run.data.step(copy.step).name,
@@ -79,7 +79,7 @@ def history(
             "other": {"owner": copy.function, "key": copy.key, "version": copy.version},
         }
 
-    changes: list[Event] = [
+    changes: list[HistoryRow] = [
         {
             "step": event.step,
             "name": provenance.pass_of(event),

@@ -4,7 +4,7 @@ from passexplorer.analysis.source_files import LINES, SourceFiles
 from passexplorer.ir import listing
 from passexplorer.ir.tokens import tokens_of
 from passexplorer.support.markup import counted
-from passexplorer.viewer.protocol import Line
+from passexplorer.viewer.protocol import CodeLine
 
 _MOST_CHARACTERS = 1_000_000
 
@@ -22,14 +22,14 @@ def place_in_functions_file(frames: tuple[int, ...]) -> int:
     return next((place for place in frames if place // LINES == frames[-1] // LINES), 0)
 
 
-def unlinked(text: str) -> Line:
+def unlinked(text: str) -> CodeLine:
     """A coloured line that is linked to no block, instruction or source line."""
-    return Line(text, 0, 0, 0, tokens_of(text), ())
+    return CodeLine(text, 0, 0, 0, tokens_of(text), ())
 
 
-def linked(files: SourceFiles, line: listing.Line) -> Line:
+def linked(files: SourceFiles, line: listing.Line) -> CodeLine:
     """A coloured line that is linked to its block, its instruction and its source lines."""
     text, block, instruction = line
     frames = files.places_of(files.locations.frames_of(instruction.text)) if instruction else ()
     keys = block.id if block else 0, instruction.id if instruction else 0
-    return Line(text, *keys, place_in_functions_file(frames), tokens_of(text), frames)
+    return CodeLine(text, *keys, place_in_functions_file(frames), tokens_of(text), frames)

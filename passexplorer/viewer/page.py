@@ -51,6 +51,7 @@ PAGE = FileKind(
 
 
 def _changing_steps(timeline: Timeline, function: str | None) -> set[int]:
+    """The numbers of the steps that changed a function or, with None, anything."""
     return set(timeline.listed(function, None, "changes").tolist())
 
 
@@ -73,8 +74,10 @@ def _functions_to_keep(run: RecordedRun, functions: Sequence[str] | None) -> lis
     kept: list[str] = []
     steps: set[int] = set()
     for name in dict.fromkeys(wanted):
-        if len(more := steps | _changing_steps(timeline, name)) <= MOST_CHANGES > len(kept):
-            kept, steps = [*kept, name], more
+        more = steps | _changing_steps(timeline, name)
+        if len(more) <= MOST_CHANGES and len(kept) < MOST_CHANGES:
+            kept.append(name)
+            steps = more
         elif named:
             raise InputError(
                 f"A page holds up to {MOST_CHANGES:,} changes, and with "
@@ -121,7 +124,7 @@ def _page_data(whole: RecordedRun, kept: list[str] | None) -> PageData:
     run = whole.with_empty_cache()
     if kept is not None:
         run.cached(Functions).narrow_to(kept)
-    answers = Answers(run)
+    answers = Answers(run, is_for_page=True)
     names = list(answers.functions.owned) if kept is None else kept
     whole_module = [None] if kept is None else []
     scopes = list(dict.fromkeys([answers.functions.scope, *whole_module, *names]))

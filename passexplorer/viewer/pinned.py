@@ -9,7 +9,7 @@ from passexplorer.store.data import WHOLE_MODULE
 from passexplorer.viewer.diffs import diff_of
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import unlinked
-from passexplorer.viewer.protocol import MINE, Aligned, Diff, Pair
+from passexplorer.viewer.protocol import MINE, AlignedSteps, SectionedDiff, StepPair
 from passexplorer.viewer.questions import question, slow_question
 
 
@@ -20,12 +20,14 @@ class PinnedComparison:
         self._run, self._pinned = run, pinned
 
     @slow_question
-    def aligned(self, function: str | None) -> Aligned:
+    def aligned(self, function: str | None) -> AlignedSteps:
         """The steps of both runs in pairs, without those in which neither changed the IR."""
-        alignment, runs = self._run.cached(alignment_with, self._pinned), (self._pinned, self._run)
+        alignment = self._run.cached(alignment_with, self._pinned)
+        runs = (self._pinned, self._run)
         names = {name for run in runs for name in run.cached(Functions).among(function) or ()}
-        rows: list[Pair] = []
-        first_difference, versions = -1, [1, 1]
+        rows: list[StepPair] = []
+        first_difference = -1
+        versions = [1, 1]
         for pair, effect in zip(alignment.pairs, alignment.effects, strict=True):
             if effect == "neither":
                 continue
@@ -40,7 +42,7 @@ class PinnedComparison:
                 continue
             where = ", ".join(step.functions) or WHOLE_MODULE
             ends = versions[0], versions[1]
-            rows.append(Pair(*pair, step.name, where, effect, alignment.growths(pair), ends))
+            rows.append(StepPair(*pair, step.name, where, effect, alignment.growths(pair), ends))
         labels = readable(*(row.where for row in rows))
         return {
             "summary": alignment.account,
@@ -48,22 +50,24 @@ class PinnedComparison:
             "first": first_difference,
         }
 
-    def _diff(self, a: ModuleOfRun, b: ModuleOfRun, function: str | None) -> Diff:
+    def _diff(self, a: ModuleOfRun, b: ModuleOfRun, function: str | None) -> SectionedDiff:
+        """The diff between two modules, of either run, with the user's functions first."""
         if function is not None and function not in a.definitions | b.definitions:
             return {"sections": [], "note": ""}
-        change, functions = changes_between(a, b, function), self._run.cached(Functions)
+        change = changes_between(a, b, function)
+        functions = self._run.cached(Functions)
         ordered = sorted(change.sections, key=lambda section: functions.is_library(*section.states))
         labels = self._pinned.cached(Functions).labels | functions.labels
         return diff_of(change, ordered, lambda line: unlinked(line.text), labels)
 
     @question
-    def pinned_diff(self, number: int, function: str | None) -> Diff:
+    def pinned_diff(self, number: int, function: str | None) -> SectionedDiff:
         """What a step of the pinned run changed."""
         run = self._pinned
         return self._diff(ModuleState.before(run, number), ModuleState.after(run, number), function)
 
     @slow_question
-    def between_runs(self, pinned: int, shown: int, function: str | None) -> Diff:
+    def between_runs(self, pinned: int, shown: int, function: str | None) -> SectionedDiff:
         """The diff from a version of the pinned run to a version of this one."""
         return self._diff(
             ModuleState(self._pinned, pinned), ModuleState(self._run, shown), function

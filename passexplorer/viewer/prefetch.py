@@ -5,6 +5,7 @@ kernel, but in an exported page it goes unanswered: the browser tests look for t
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 
 from passexplorer.analysis.provenance import Provenance
@@ -24,7 +25,8 @@ def _diffs(moment: StepRange, function: str | None, metadata: tuple[bool, ...]) 
 
 def first_questions(answers: Answers, step: int | None, function: str | None) -> Iterator[Question]:
     """The questions for what a new viewer shows, and for the diffs of the steps on either side."""
-    timeline, filters = answers.timeline, (function or answers.functions.scope, None, "changes")
+    timeline = answers.timeline
+    filters = (function or answers.functions.scope, None, "changes")
     numbers = timeline.listed(*filters)
     at = int(numbers.searchsorted(step or 0))
     yield ["outline", *filters]
@@ -65,7 +67,7 @@ def all_questions(
         yield from (["remarks", 0, 2**31, scope], ["remarked", scope])
         for filters in itertools.product([scope], [None, *passes], _LISTS_OF_A_PAGE):
             yield from (["outline", *filters], ["chart", *filters])
-            for page in range(-(-len(timeline.listed(*filters)) // PAGE)):
+            for page in range(math.ceil(len(timeline.listed(*filters)) / PAGE)):
                 yield from (["rows", *filters, page], ["counts", *filters, page])
         function = None if scope == MINE else scope
         for number in [None, *timeline.listed(scope, None, "all").tolist()]:

@@ -3,9 +3,9 @@
 The questions themselves are declared where they are answered: see questions.py and probe_table.py.
 TypeScript holds the JavaScript to both, through what scripts/declare_protocol.py makes of them.
 
-Code is asked for by version, so idle steps share their answers. A `function` of None is all. The
-list and the remarks also take MINE, for the functions of the user's own files. A place is a line of
-a source file: the file's number times LINES, plus the line.
+Code is asked for by version, so idle steps share their answers. `function=None` means all
+functions. The list and the remarks also take MINE, for the functions of the user's own files. A
+place is a line of a source file: the file's number times LINES, plus the line.
 """
 
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
@@ -150,7 +150,7 @@ class Fold(NamedTuple):
     after: int
 
 
-class Outline(TypedDict):
+class ListOutline(TypedDict):
     """How long the list is, the step with which each page starts, and how many it leaves out."""
 
     length: int
@@ -197,8 +197,8 @@ class StepRange(TypedDict):
     absentFrom: int | None  # the step that is the reason
 
 
-class Line(NamedTuple):
-    """A line of code. What does not apply to it is 0."""
+class CodeLine(NamedTuple):
+    """A line of code. A field that does not apply to it is 0."""
 
     text: str
     block: int
@@ -212,13 +212,13 @@ class DiffRow(NamedTuple):
     """A line of a diff, the index of the row that is its other version or -1, and if it moved."""
 
     tag: Literal["+", "-", " "]
-    line: Line
+    line: CodeLine
     partner: int
     moved: bool
 
 
-class Section(TypedDict):
-    """A function that changed, whole; or other lines."""
+class DiffSection(TypedDict):
+    """One part of a diff: all the lines of a function that changed, or lines outside functions."""
 
     title: str
     function: str | None
@@ -226,10 +226,10 @@ class Section(TypedDict):
     rows: list[DiffRow]
 
 
-class Diff(TypedDict):
+class SectionedDiff(TypedDict):
     """What changed between two versions, and a note on what is not shown."""
 
-    sections: list[Section]
+    sections: list[DiffSection]
     note: str
 
 
@@ -237,7 +237,7 @@ class Code(TypedDict):
     """The lines of one global. `function` is its name if it is a defined function."""
 
     function: str | None
-    lines: list[Line]
+    lines: list[CodeLine]
 
 
 class Source(TypedDict):
@@ -256,7 +256,7 @@ class InlinedFrame(NamedTuple):
     file: str
 
 
-class Block(TypedDict):
+class FlowBlock(TypedDict):
     """A block, with its immediate dominator, its frontier and its places in the source."""
 
     key: int
@@ -300,7 +300,7 @@ class Mention(NamedTuple):
     opcode: str
 
 
-class RemarkRow(TypedDict):
+class ListedRemark(TypedDict):
     """A remark, with the first step that made it, and how many times it was made."""
 
     step: int | None  # None if that is not known, and then the pass's name is ""
@@ -338,7 +338,7 @@ class Output(TypedDict):
 
 
 class Interval(TypedDict):
-    """A row of `Snapshot.live_intervals`."""
+    """The instructions over which a register is live: a row of `Snapshot.live_intervals`."""
 
     register: str
     register_class: str
@@ -356,8 +356,8 @@ class Spill(TypedDict):
 class Registers(TypedDict):
     """A machine function's instructions, live intervals and spills."""
 
-    instructions: list[Line]
-    labels: list[tuple[int, Line]]  # each with the position of the instruction below it
+    instructions: list[CodeLine]
+    labels: list[tuple[int, CodeLine]]  # each with the position of the instruction below it
     intervals: list[Interval]
     spills: list[Spill]
 
@@ -370,19 +370,19 @@ class InstructionRef(TypedDict):
     version: int
 
 
-class Event(TypedDict):
-    """A row of `Trace.history`. If it is about a copy or the original, `other` leads to that."""
+class HistoryRow(TypedDict):
+    """One event of `Trace.history`. If it is about a copy or the original, `other` names that."""
 
     step: int | None
     name: str
     event: str
-    line: Line
+    line: CodeLine
     where: str
     other: InstructionRef | None
 
 
 class Timing(TypedDict):
-    """A row of `Trace.timings`."""
+    """The time that one pass or analysis took: a row of `Trace.timings`."""
 
     name: str
     kind: str
@@ -391,7 +391,7 @@ class Timing(TypedDict):
     share: float
 
 
-class Pair(NamedTuple):
+class StepPair(NamedTuple):
     """A step of the pinned run and its counterpart here. At least one of them changed the IR."""
 
     pinned: int | None
@@ -403,11 +403,11 @@ class Pair(NamedTuple):
     versions: tuple[int, int]  # that the two runs have come to
 
 
-class Aligned(TypedDict):
+class AlignedSteps(TypedDict):
     """Two runs' steps, and which row is their first difference, or -1."""
 
     summary: str
-    rows: list[Pair]
+    rows: list[StepPair]
     first: int
 
 
@@ -415,7 +415,7 @@ class EditRow(TypedDict):
     """A row of `Step.edits`, and the instruction's identity, or 0 if no version has it."""
 
     event: str
-    line: Line
+    line: CodeLine
     by: str
     stack: list[str]
     owner: str
@@ -426,7 +426,7 @@ class EditRow(TypedDict):
 class Facts(TypedDict):
     """What is known of a value or a block, in words, and the instruction that clobbers it, or 0."""
 
-    line: Line
+    line: CodeLine
     rows: list[tuple[str, str]]
     clobber: int
 
@@ -442,7 +442,7 @@ class FactChange(TypedDict):
 class NotedLine(NamedTuple):
     """A line, a fact about it, and how hot it is, from 0 to 1."""
 
-    line: Line
+    line: CodeLine
     words: str
     heat: float
 
@@ -450,7 +450,7 @@ class NotedLine(NamedTuple):
 class Costs(TypedDict):
     """The rows of `Snapshot.inline_cost` for one call."""
 
-    rows: list[tuple[Line, int, str]]
+    rows: list[tuple[CodeLine, int, str]]
     total: int
     note: str
 

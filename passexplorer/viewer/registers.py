@@ -19,7 +19,7 @@ def register_chart(run: RecordedRun, version: int, function: str) -> protocol.Re
         return {"instructions": [], "labels": [], "intervals": [], "spills": []}
     intervals: Any = registers.intervals(run, state).to_dict("records")
     spills: Any = registers.spills(run, state)[["kind", "position"]].to_dict("records")
-    instructions: list[protocol.Line] = []
+    instructions: list[protocol.CodeLine] = []
     labels = []
     for block in run.history.listing(state).blocks:
         labels.append((len(instructions), linked(files, listing.Line(f"{block.name}:", block))))

@@ -14,7 +14,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.remarks import Remark
 from passexplorer.viewer.facts import module_at
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.protocol import InstructionRef, Mention, RemarkRow
+from passexplorer.viewer.protocol import InstructionRef, ListedRemark, Mention
 
 
 def _mention(files: SourceFiles, what: str, file: str, line: int, column: int) -> Mention:
@@ -37,7 +37,9 @@ def _mentions(files: SourceFiles, remark: Remark) -> Iterator[Mention]:
             yield _mention(files, argument.value, argument.file, argument.line, argument.column)
 
 
-def remark_rows(run: RecordedRun, first: int, last: int, function: str | None) -> list[RemarkRow]:
+def remark_rows(
+    run: RecordedRun, first: int, last: int, function: str | None
+) -> list[ListedRemark]:
     """The remarks of a range of steps. One that a pass repeats word for word has a single row.
 
     A remark whose step is not known is listed only if the range has all the steps.
@@ -55,7 +57,7 @@ def remark_rows(run: RecordedRun, first: int, last: int, function: str | None) -
         if is_in_range and (wanted is None or remark.function in wanted):
             repeats.setdefault((pass_name(remark), *remark[1:]), []).append(remark)
     messages = readable(*(alike[0].message for alike in repeats.values()))
-    rows: list[RemarkRow] = []
+    rows: list[ListedRemark] = []
     for alike, message in zip(repeats.values(), messages, strict=True):
         remark = alike[0]
         name, arguments = pass_name(remark), remark.named

@@ -25,6 +25,7 @@ _KINDS = {
 
 @functools.cache
 def _kind_of(token: Any) -> TokenKind:
+    """Our kind of token for one of Pygments' kinds."""
     return next((kind for family, kind in _KINDS.items() if token in family), TokenKind.PLAIN)
 
 

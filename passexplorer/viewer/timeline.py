@@ -17,7 +17,8 @@ from passexplorer.diffs.diff import changes_between
 from passexplorer.diffs.sections import Differences
 from passexplorer.errors import Error
 from passexplorer.pipeline.registry import summary_of
-from passexplorer.probes.inside.rewrites import RewriteRunner
+from passexplorer.probes.inside.rewrites import is_inside_of_step
+from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import WHOLE_MODULE, StepData
 from passexplorer.store.rows import Rows
@@ -27,7 +28,7 @@ from passexplorer.viewer.protocol import (
     PAGE,
     Fold,
     Listed,
-    Outline,
+    ListOutline,
     StepDetails,
     StepRange,
     StepRow,
@@ -41,8 +42,10 @@ _CHART_POINTS = 300
 class Timeline:
     """Answers the questions about a run's steps, as the list and the chart show them."""
 
-    def __init__(self, run: RecordedRun) -> None:
-        self._run, self._data = run, run.data
+    def __init__(self, run: RecordedRun, *, is_for_page: bool = False) -> None:
+        self._run = run
+        self._data = run.data
+        self._is_for_page = is_for_page
         self._functions = run.cached(Functions)
         self._deltas = self._functions.deltas
         self._versions = defaultdict(list)
@@ -71,16 +74,19 @@ class Timeline:
     def _listed(self, function: str | None, name: str | None, listed: Listed) -> Rows:
         """The numbers of the steps that pass the filters.
 
-        One that printed, or was switched off, is not idle.
+        A step that printed something, or was switched off, does not count as idle.
         """
         data, names = self._data, self._functions.among(function)
         notable = np.diff(data.steps["printed"].astype(np.int64), prepend=0) > 0
         notable &= not data.prints_at_every_step
-        notable[[n for n in (*data.steps_with_files, *data.switched_off) if n < len(notable)]] = (
-            True
-        )
-        notable |= listed == "all"
-        kept = self._changed(function) | notable & (names is None or tables.given_any(data, names))
+        for number in (*data.steps_with_files, *data.switched_off):
+            if number < len(notable):
+                notable[number] = True
+        if listed == "all":
+            notable[:] = True
+        if names is not None:
+            notable &= tables.given_any(data, names)
+        kept = self._changed(function) | notable
         # If the remarks cannot be had, their own view says why.
         with contextlib.suppress(Error):
             if listed == "remarks":
@@ -113,12 +119,20 @@ class Timeline:
         for start, length in np.column_stack([starts, lengths])[lengths > 1].tolist():
             end = start + length - 1
             where = self._where(self._data.step(numbers[start]))
-            sizes = steps["instructions_before"][start], steps["instructions_after"][end]
-            folds.append(Fold(start, length, where, *map(int, (*numbers[[start, end]], *sizes))))
+            fold = Fold(
+                start,
+                length,
+                where,
+                first=int(numbers[start]),
+                last=int(numbers[end]),
+                before=int(steps["instructions_before"][start]),
+                after=int(steps["instructions_after"][end]),
+            )
+            folds.append(fold)
         return folds
 
     @question
-    def outline(self, function: str | None, name: str | None, listed: Listed) -> Outline:
+    def outline(self, function: str | None, name: str | None, listed: Listed) -> ListOutline:
         """The length, pages and folds of the list of steps that these filters leave."""
         numbers = self.listed(function, name, listed)
         return {
@@ -129,6 +143,7 @@ class Timeline:
         }
 
     def _row(self, step: StepData) -> StepRow:
+        """A step, as its row in the list shows it."""
         where = self._where(step)
         if step.scope == "loop":
             where += f", loop {step.unit}"
@@ -143,6 +158,7 @@ class Timeline:
         }
 
     def _page(self, function: str | None, name: str | None, listed: Listed, page: int) -> list[int]:
+        """The numbers of the steps on one page of the list."""
         numbers: list[int] = self.listed(function, name, listed)[page * PAGE :][:PAGE].tolist()
         return numbers
 
@@ -168,8 +184,9 @@ class Timeline:
         self, function: str | None, name: str | None, listed: Listed, page: int
     ) -> list[tuple[int, int]]:
         """How many lines each step of a page added and removed."""
-        one = function if function in self._functions.labels else None
-        return [self._counts(n, one) for n in self._page(function, name, listed, page)]
+        single_function = function if function in self._functions.labels else None
+        numbers = self._page(function, name, listed, page)
+        return [self._counts(number, single_function) for number in numbers]
 
     def _best_of(self, names: Collection[str]) -> str | None:
         """The first of these functions that is the user's, or else the first."""
@@ -179,7 +196,9 @@ class Timeline:
         """The function to show when the user has chosen none."""
         before, after = ModuleState(self._run, first.before), ModuleState(self._run, last.after)
         pairs = Differences(before, after, None).pairs
-        touched = [s.name for pair in pairs for s in pair[::-1] if s and s.is_defined]
+        touched = [
+            state.name for old, new in pairs for state in (new, old) if state and state.is_defined
+        ]
         if last.functions:
             given_and_touched = [name for name in last.functions if name in touched]
             return self._best_of(given_and_touched or touched or last.functions)
@@ -190,6 +209,17 @@ class Timeline:
         versions = self._versions.get(function or "", [])
         count = bisect.bisect_right(versions, version)
         return int(versions[count - 1]) if count else 1
+
+    def _reasons_at(self, number: int) -> dict[str, str]:
+        """Why questions have no answer at a step, by question.
+
+        An exported page holds the answers of no probe but the remarks, so the others' reasons,
+        which are slow to work out for every step, are left out of it.
+        """
+        if not self._is_for_page:
+            return reasons_for(self._run, number)
+        reason = remarks_of.why_not(self._run, number)
+        return {"remarks": reason} if reason else {}
 
     @question
     def moment(self, first: int | None, last: int | None, function: str | None) -> StepRange:
@@ -202,7 +232,7 @@ class Timeline:
             first_step, last_step = self._data.step(first), self._data.step(last)
             before, after = first_step.before, last_step.after
             focus = function or self._focus(first_step, last_step)
-            is_rewrite = isinstance(self._run.runner, RewriteRunner)
+            is_rewrite = is_inside_of_step(self._data)
             step = {
                 **self._row(last_step),
                 "summary": last_step.class_name if is_rewrite else summary_of(last_step.name),
@@ -211,7 +241,7 @@ class Timeline:
                 or not self._functions.mine.isdisjoint(last_step.functions),
                 "optional": last_step.optional,
                 "switchedOff": last in self._data.switched_off,
-                "whyNot": reasons_for(self._run, last_step.number),
+                "whyNot": self._reasons_at(last_step.number),
             }
         files = self._run.cached(SourceFiles)
         start = files.definition_of(focus or "")

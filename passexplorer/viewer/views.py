@@ -37,10 +37,13 @@ class Views:
         self._line = functools.lru_cache(2**16)(functools.partial(linked, self._files))
 
     def _defines(self, function: str | None, *versions: int) -> bool:
+        """Whether a function has a body in any of these versions."""
         return any(function in self._at(version).definitions for version in versions)
 
     @question
-    def diff(self, before: int, after: int, function: str | None, metadata: bool) -> protocol.Diff:
+    def diff(
+        self, before: int, after: int, function: str | None, metadata: bool
+    ) -> protocol.SectionedDiff:
         """What changed between two versions of the module, or of one function."""
         if function is not None and not self._defines(function, before, after):
             return {"sections": [], "note": ""}
@@ -55,7 +58,8 @@ class Views:
     def ir(self, version: int, function: str | None, metadata: bool) -> list[protocol.Code]:
         """The lines of one function, or of the whole module, at a version."""
         parts: list[protocol.Code] = []
-        module, size = self._at(version), 0
+        module = self._at(version)
+        size = 0
         for state in module.globals if function is None else [module.find(function)]:
             if size > _MOST_LINES:
                 rest = counted(len(module.globals) - len(parts), "more global")
@@ -98,7 +102,7 @@ class Views:
         ]
 
     @question
-    def flow(self, version: int, function: str | None) -> list[protocol.Block]:
+    def flow(self, version: int, function: str | None) -> list[protocol.FlowBlock]:
         """A function's blocks, with their dominators and frontiers; none if it is not there."""
         if not self._defines(function, version):
             return []
@@ -131,12 +135,13 @@ class Views:
         """A function's cfg, domtree or postdomtree. Between two versions, it marks the changes."""
         if kind not in get_args(structure.GraphKind):
             raise Error(f"There is no graph {kind!r}.")
-        known, old, new = cast(structure.GraphKind, kind), self._at(before), self._at(after)
+        graph_kind = cast(structure.GraphKind, kind)
+        old, new = self._at(before), self._at(after)
         if before != after:
-            graph = graph_diff(old, new, known, function, names_only=names_only)
+            graph = graph_diff(old, new, graph_kind, function, names_only=names_only)
         else:
             blocks = new.listing(function).blocks
-            graph = structure.graph_of(known, function, blocks, names_only=names_only)
+            graph = structure.graph_of(graph_kind, function, blocks, names_only=names_only)
         return picture(graph if symbols else with_source_names(graph), "blocks")
 
     @slow_question
@@ -153,7 +158,8 @@ class Views:
     def output(self, number: int) -> protocol.Output:
         """What a step printed, and the graphs that it drew."""
         graphs = output.graphs_of(self._run.data, number)
-        shown, note = graphs[:_MOST_GRAPHS], ""
+        shown = graphs[:_MOST_GRAPHS]
+        note = ""
         if more := len(graphs) - len(shown):
             note = f"{counted(more, 'more graph')} in trace[{number}].graphs"
         text = output.output_of(self._run.data, number)
@@ -166,14 +172,14 @@ class Views:
         }
 
     @slow_question
-    def assembly(self) -> list[protocol.Line]:
+    def assembly(self) -> list[protocol.CodeLine]:
         """The lines of the assembly, without those that only a debugger or a linker reads."""
         return self._run.cached(assembly.assembly_lines)
 
     @slow_question
     def history(
         self, function: str, key: int, value: str | None, version: int
-    ) -> list[protocol.Event]:
+    ) -> list[protocol.HistoryRow]:
         """What happened to an instruction or, if a value was clicked, to its definition."""
         return events.history(self._run, function, key, value, version)
 
@@ -185,4 +191,6 @@ class Views:
     @slow_question
     def script(self, language: Literal["python", "shell"]) -> str:
         """The Python or the shell lines that make this run again."""
-        return (scripts.python_script if language == "python" else scripts.shell_script)(self._run)
+        if language == "python":
+            return scripts.python_script(self._run)
+        return scripts.shell_script(self._run)

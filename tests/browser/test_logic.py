@@ -25,14 +25,15 @@ def rows(*lines):
 
 def test_only_what_differs_within_a_line_is_marked(call):
     given = rows(('-  %"🙂" = add i32 %a, 1', 1), ('+  %"🙂" = add nsw i32 %b, 1', 0))
-    marked = """(rows) => paired(rows).map((entry) => markedTokens(entry)
+    marked = """(rows) => linkPartners(rows).map((entry) => markedTokens(entry)
         .filter(({ marked, text }) => marked && text.trim()).map(({ text }) => text))"""
     assert call("pairing.js", marked, given) == [["%a"], ["nsw", "%b"]]
 
 
 def test_partners_face_each_other_and_no_line_is_lost(call):
     given = rows((" same", -1), ("-gone", -1), ("-old", 3), ("+new", 2), ("+fresh", -1))
-    faced = "(rows) => sideBySide(paired(rows)).map((row) => row.map((e) => e?.line[0] ?? null))"
+    faced = """(rows) => sideBySide(linkPartners(rows))
+        .map((row) => row.map((entry) => entry?.line[0] ?? null))"""
     expected = [["same", "same"], ["gone", None], ["old", "new"], [None, "fresh"]]
     assert call("pairing.js", faced, given) == expected
 
@@ -92,3 +93,13 @@ def test_a_selected_block_gives_the_others_their_roles_and_is_followed_by_name(c
         [["chosen", "a is not there now"]],
         {"owner": "g", "key": 9, "name": "a"},
     ]
+
+
+def test_the_reason_for_no_analysis_greys_that_view_alone(call):
+    greyed = """(overview) => {
+      const pane = new Pane("first", "diff");
+      pane.reset(overview);
+      return [...pane.chooser.options].filter(({ title }) => title).map((o) => [o.text, o.title]);
+    }"""
+    overview = {"live": True, "tables": [], "whyNot": {"analysis": "LLVM cannot read this IR."}}
+    assert call("pane.js", greyed, overview) == [["Analysis", "LLVM cannot read this IR."]]

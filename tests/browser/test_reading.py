@@ -90,7 +90,7 @@ def test_remarks_are_filtered_and_lead_to_their_line(page, notebook):
     expect(viewer.title).to_have_text("loop-vectorize on add")
     expect(viewer.second.locator(".px-sourced")).to_be_in_viewport()
     viewer.root.get_by_label("Pass", exact=True).select_option("sroa")
-    expect(viewer.first).to_contain_text("The filters leave no remark")
+    expect(viewer.first).to_contain_text("No remark matches the filters")
 
 
 def test_history_leads_to_a_copy_and_words_are_explained(page, notebook):

@@ -81,3 +81,11 @@ def test_what_is_fetched_ahead_is_in_the_protocol_and_can_be_answered(trace):
     known = all_questions()
     assert {"rows", "diff", "graph"} <= {question[0] for question in asked} <= set(known)
     assert [each for each in asked if "error" in answers.answer(each)] == []
+
+
+def test_a_step_of_a_page_has_no_reasons_of_probes_that_a_page_cannot_ask(trace):
+    number = next(step.number for step in trace if step.name == "licm")
+    live = Answers(trace.recording).timeline.moment(number, number, None)
+    page = Answers(trace.recording, is_for_page=True).timeline.moment(number, number, None)
+    assert "cycles" in live["step"]["whyNot"]
+    assert page == {**live, "step": {**live["step"], "whyNot": {}}}

@@ -1,150 +1,180 @@
-// The viewer: it holds which steps are selected, and keeps the list, the header and the panes in step.
+// The viewer, which holds the selected steps and keeps all its parts up to date with them.
 
 import { Chart } from "./chart.js";
 import { button, checkbox, el } from "./dom.js";
 import { Filters } from "./filters.js";
 import { divider } from "./fit.js";
-import { explainedAt } from "./glossary.js";
-import { copyButtons, describe, offerSkip } from "./header.js";
-import { Inside } from "./inside.js";
-import { keepKeysIn, keysHelp, takesText } from "./keys.js";
+import { glossaryEntryAt } from "./glossary.js";
+import { copyButtons, describeSteps, updateSkipButton } from "./header.js";
+import { StepInside } from "./inside.js";
+import { keepKeysIn, keysHelp } from "./keys.js";
 import { pagedList } from "./paged_list.js";
 import { Pane } from "./pane.js";
 import { cachedAsk, latestOnly } from "./request_cache.js";
 import { Search } from "./search.js";
 import { Selection } from "./selection.js";
+import { runShortcut } from "./shortcuts.js";
 import { StepList } from "./step_list.js";
 
 /** @import { StepRange, Overview } from "./protocol.js" */
 /** @import { Choices } from "./filters.js" */
-/** @import { Stage } from "./pane.js" */
+/** @import { SharedScene } from "./pane.js" */
 /** @import { Ask, Host } from "./types.js" */
 
-const LONG_LIST = 40;
+// A list with more steps than this starts folded.
+const MOST_STEPS_UNFOLDED = 40;
 
+/** The whole viewer: the list of steps, the header and two panes, all showing the selected step. */
 export class App {
-  /** @param {Host} host */
+  /**
+   * Builds an empty viewer, which shows nothing until `load` is called.
+   * @param {Host} host
+   */
   constructor(host) {
     this.host = host;
     /** @type {Overview | null} */
     this.overview = null;
     /** @type {Ask} */
     this.ask = () => new Promise(() => {});
-    /** @type {number | null} The selected step, */
+    /** @type {number | null} The selected step. */
     this.step = null;
-    /** @type {number | null} and the other end of a range. */
+    /** @type {number | null} The other end of a range of steps, or `step` itself. */
     this.anchor = null;
-    /** @type {StepRange | null} */
-    this.moment = null;
+    /** @type {StepRange | null} What the panes show, which may lag behind `step`. */
+    this.stepRange = null;
     /** Whether the run's remarks have been collected, which takes another run. */
     this.hasRemarks = false;
-    /** @type {Map<number, number>} */
-    this.remarked = new Map();
-    /** @type {Map<string, string>} */
+    /** @type {Map<number, number>} How many remarks each step made. */
+    this.remarkCounts = new Map();
+    /** @type {Map<string, string>} The source name of each mangled symbol. */
     this.labels = new Map();
     this.showsSymbols = false;
     this.queue = latestOnly();
-    this.moves = Promise.resolve();
+    this.pendingMoves = Promise.resolve();
 
     this.selection = new Selection((origin) => this.markSelection(origin));
-    this.filters = new Filters((change) => this.choose(change));
-    this.list = new StepList((step, extend) => this.go(step, extend));
-    this.chart = new Chart((step) => this.go(step));
+    this.filters = new Filters((change) => this.changeFilters(change));
+    this.list = new StepList((step, extend) => this.selectStep(step, extend));
+    this.chart = new Chart((step) => this.selectStep(step));
     this.search = new Search(this);
     this.panes = [new Pane("first", "diff"), new Pane("second", "cfg")];
-    this.about = el("div", "about");
-    this.about.ariaLive = "polite";
+    this.description = el("div", "about");
+    this.description.ariaLive = "polite";
     this.tray = el("div", "tray");
     this.warning = el("div", "warning");
     this.warning.role = "alert";
     this.legend = el("div", "legend");
-    this.meaning = el("div", "meaning");
-    this.skip = button("", "", () => this.step !== null && host.skip(this.step));
-    this.inside = new Inside(this);
-    this.copies = copyButtons(() => this.ask, this.tray);
-    this.names = checkbox("Source names", true, (on) => {
-      this.showsSymbols = !on;
+    this.glossaryLine = el("div", "meaning");
+    this.skipButton = button("", "", () => {
+      if (this.step !== null) host.skip(this.step);
+    });
+    this.inside = new StepInside(this);
+    this.scriptButtons = copyButtons(() => this.ask, this.tray);
+    this.sourceNamesSwitch = checkbox("Source names", true, (isOn) => {
+      this.showsSymbols = !isOn;
       this.render();
     });
+    this.side = el(
+      "div",
+      "side",
+      this.search.box,
+      this.filters.element,
+      this.chart.element,
+      this.list.element,
+      this.search.results,
+    );
+    this.listButton = button("List", "Show or hide the list of steps", () =>
+      this.showList(Boolean(this.side.hidden)),
+    );
+    this.listButton.ariaPressed = "true";
     this.element = this.build();
   }
 
+  /** The function that the user chose in the menu, or null. */
   get filter() {
     return this.filters.choices.filter;
   }
 
+  /**
+   * Returns the viewer's root element, with all its parts in place.
+   * @returns {HTMLElement}
+   */
   build() {
-    const { tray, search } = this;
+    const panes = el("div", "panes");
+    panes.append(this.panes[0].element, divider(panes), this.panes[1].element);
+    const foot = el("div", "foot", this.glossaryLine, this.legend, this.sourceNamesSwitch);
+    const middle = el("div", "middle", this.side, el("div", "main", panes));
+    const head = this.buildHeader();
+    const root = el("div", "viewer", head, this.inside.bar, this.warning, this.tray, middle, foot);
+    root.onkeydown = (event) => runShortcut(this, event);
+    root.onmousemove = root.onmouseleave = (event) => this.explainWordAt(event);
+    keepKeysIn(root);
+    return root;
+  }
+
+  /** Returns the top bar: the stepping buttons, the step's description, and the other buttons. */
+  buildHeader() {
     const second = this.panes[1];
-    const side = el(
-      "div",
-      "side",
-      search.box,
-      this.filters.element,
-      this.chart.element,
-      this.list.element,
-      search.results,
-    );
-    /** @param {boolean} isShown */
-    const showList = (isShown) => {
-      side.hidden = !isShown;
-      sideButton.ariaPressed = `${isShown}`;
-      if (isShown) this.list.select(this.anchor ?? -1, this.step ?? -1);
-    };
-    const sideButton = button("List", "Show the list of steps, or fold it away", () =>
-      showList(Boolean(side.hidden)),
-    );
-    sideButton.ariaPressed = "true";
-    this.showList = showList;
-    const layout = button("One view", "Show one view, or two", () => {
+    const layoutButton = button("One view", "Show one view, or two side by side", () => {
       second.element.hidden = !second.element.hidden;
-      layout.textContent = second.element.hidden ? "Two views" : "One view";
+      layoutButton.textContent = second.element.hidden ? "Two views" : "One view";
       second.refresh();
     });
+    const fullScreenButton = button("Full screen", "Enter or leave full screen", () => {
+      if (document.fullscreenElement) document.exitFullscreen();
+      else this.element.requestFullscreen();
+    });
     const stepping = [
-      sideButton,
+      this.listButton,
       button("‹", "Previous step in the list (↑)", () => this.move(-1)),
       button("›", "Next step in the list (↓)", () => this.move(1)),
     ];
     const actions = [
       this.inside.button,
-      this.skip,
-      ...this.copies,
-      layout,
-      button("Full screen", "Fill the screen, or leave it", () =>
-        document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen(),
-      ),
+      this.skipButton,
+      ...this.scriptButtons,
+      layoutButton,
+      fullScreenButton,
     ];
-    const head = el(
+    return el(
       "div",
       "head",
       el("span", "tools", ...stepping),
-      this.about,
+      this.description,
       el("span", "tools", ...actions),
     );
-    const panes = el("div", "panes");
-    panes.append(this.panes[0].element, divider(panes), second.element);
-    const foot = el("div", "foot", this.meaning, this.legend, this.names);
-    const middle = el("div", "middle", side, el("div", "main", panes));
-    const root = el("div", "viewer", head, this.inside.bar, this.warning, tray, middle, foot);
-    root.onkeydown = (event) => this.press(event);
-    root.onmousemove = root.onmouseleave = (event) => {
-      const [term, words] = explainedAt(event) ?? [];
-      if (this.meaning.firstChild?.textContent === term) return;
-      this.meaning.replaceChildren(...(term ? [el("b", "", term), ` ${words}`] : []));
-    };
-    keepKeysIn(root);
-    return root;
   }
 
   /**
+   * Shows or hides the side bar that has the list of steps.
+   * @param {boolean} isShown
+   */
+  showList(isShown) {
+    this.side.hidden = !isShown;
+    this.listButton.ariaPressed = `${isShown}`;
+    if (isShown) this.list.select(this.anchor ?? -1, this.step ?? -1);
+  }
+
+  /**
+   * Writes the meaning of the IR word under the pointer in the footer, or clears it.
+   * @param {MouseEvent} event
+   */
+  explainWordAt(event) {
+    const [term, meaning] = glossaryEntryAt(event) ?? [];
+    if (this.glossaryLine.firstChild?.textContent === term) return;
+    if (term) this.glossaryLine.replaceChildren(el("b", "", term), ` ${meaning}`);
+    else this.glossaryLine.replaceChildren();
+  }
+
+  /**
+   * Shows a new run from the host, at this step and filtered to this function.
    * @param {Overview} overview
    * @param {number | null} step
    * @param {string | null} filter
    */
   load(overview, step, filter) {
-    const outer = this.inside.forget()?.overview ?? this.overview;
-    if (overview.pinned && !outer?.pinned) this.panes[1].name = "comparison";
+    const previous = this.inside.forget()?.overview ?? this.overview;
+    if (overview.pinned && !previous?.pinned) this.panes[1].name = "comparison";
     this.open(overview, cachedAsk(this.host, overview), step, filter);
   }
 
@@ -156,43 +186,50 @@ export class App {
    * @param {string | null} filter
    */
   open(overview, ask, step, filter) {
-    Object.assign(this, { overview, ask, moment: null });
+    this.overview = overview;
+    this.ask = ask;
+    this.stepRange = null;
     this.queue = latestOnly();
-    this.moves = Promise.resolve();
+    this.pendingMoves = Promise.resolve();
     const symbols = [...overview.functions, ...overview.others];
-    this.labels = new Map(
-      symbols.flatMap(([name, label]) => (name === label ? [] : [[name, label]])),
-    );
-    this.names.hidden = !this.labels.size;
+    this.labels = new Map();
+    for (const [name, label] of symbols) {
+      if (name !== label) this.labels.set(name, label);
+    }
+    this.sourceNamesSwitch.hidden = !this.labels.size;
     this.selection.leaveRun();
     this.tray.replaceChildren();
-    this.skip.hidden = !overview.canSkip;
-    for (const each of this.copies) each.hidden = !overview.hasScripts;
+    this.skipButton.hidden = !overview.canSkip;
+    for (const copyButton of this.scriptButtons) copyButton.hidden = !overview.hasScripts;
     for (const pane of this.panes) pane.reset(overview);
-    Object.assign(this, { step, anchor: step, hasRemarks: !overview.live, remarked: new Map() });
+    this.step = step;
+    this.anchor = step;
+    this.hasRemarks = !overview.live;
+    this.remarkCounts = new Map();
     this.list.opened.clear();
     this.filters.choices.filter = filter;
     this.filters.load(overview);
-    this.relist();
+    this.refreshList();
     this.render(true);
     if (!this.search.results.hidden) this.search.update();
   }
 
   /**
-   * Follows a choice that was made in Python.
+   * Selects the step and the function that were chosen in Python.
    * @param {number | null} step
    * @param {string | null} filter
    */
-  follow(step, filter) {
+  followKernel(step, filter) {
     const shown = this.inside.outer ?? this;
     if (!this.overview || (step === shown.step && filter === shown.filter)) return;
     this.inside.leave();
     const isRefiltered = filter !== this.filter;
-    Object.assign(this, { step, anchor: step });
+    this.step = step;
+    this.anchor = step;
     this.filters.choices.filter = filter;
     if (isRefiltered) {
       this.selection.leaveFunction();
-      this.relist();
+      this.refreshList();
     }
     this.render(true);
   }
@@ -202,63 +239,72 @@ export class App {
    * @param {Partial<Choices>} change
    * @param {number} [from] The step to start looking at.
    */
-  async choose(change, from = this.step ?? 0) {
+  async changeFilters(change, from = this.step ?? 0) {
     const { ask } = this;
     if ("filter" in change) this.selection.leaveFunction();
     Object.assign(this.filters.choices, change);
-    this.relist();
+    this.refreshList();
     if ("folded" in change || change.idle) return;
     if (!this.search.results.hidden) this.search.update();
-    const list = this.listed();
-    const near = (await list.neighbour(from - 1, 1)) ?? (await list.neighbour(from, -1));
-    if (ask === this.ask) this.go(near);
+    const list = this.filteredList();
+    const nearest = (await list.neighbour(from - 1, 1)) ?? (await list.neighbour(from, -1));
+    if (ask === this.ask) this.selectStep(nearest);
   }
 
-  listed(idle = this.filters.choices.idle) {
-    const kind = idle ? "all" : this.hasRemarks ? "remarks" : "changes";
+  /**
+   * Returns the list of the steps that pass the filters.
+   * @param {boolean} withIdle Whether to list the steps that did nothing too.
+   */
+  filteredList(withIdle = this.filters.choices.idle) {
+    /** @type {"all" | "remarks" | "changes"} */
+    let kind = "changes";
+    if (withIdle) kind = "all";
+    else if (this.hasRemarks) kind = "remarks";
     return pagedList(this.ask, [this.filters.scope, this.filters.choices.pass, kind]);
   }
 
   /** Shows the list that the filters choose: at once, and again when the remarks have come. */
-  async relist() {
+  async refreshList() {
     const { ask, filters } = this;
-    const list = this.listed();
-    const isCurrent = () => this.latest === list;
-    this.latest = list;
+    const list = this.filteredList();
+    const isCurrent = () => this.latestList === list;
+    this.latestList = list;
     filters.show();
     this.list.element.ariaBusy = "true";
     this.list.range = [this.anchor ?? -1, this.step ?? -1];
     // If they cannot be had, the view of the remarks says why.
-    const remarked = ask("remarked", filters.scope).catch(() => []);
+    const remarkCounts = ask("remarked", filters.scope).catch(() => []);
     const [{ length, folds }, { idle }, points, remarks] = await Promise.all([
       list.outline(),
-      this.listed(false).outline(),
+      this.filteredList(false).outline(),
       list.chart(),
-      this.hasRemarks ? remarked : [],
+      this.hasRemarks ? remarkCounts : [],
     ]);
     if (!isCurrent()) return;
-    const canFold = folds.length > 0 && folds[0][1] < length && filters.choices.filter === null;
-    const isFolded = canFold && (filters.choices.folded ?? length > LONG_LIST);
-    this.remarked = new Map(remarks);
+    const [, firstFoldLength = length] = folds[0] ?? [];
+    const canFold = firstFoldLength < length && filters.choices.filter === null;
+    const isFolded = canFold && (filters.choices.folded ?? length > MOST_STEPS_UNFOLDED);
+    this.remarkCounts = new Map(remarks);
     this.chart.show(points);
     filters.describeList(idle, canFold ? isFolded : null);
-    await this.list.show(list, this.remarked, isFolded);
+    await this.list.show(list, this.remarkCounts, isFolded);
     if (this.hasRemarks) {
       if (isCurrent()) this.list.element.ariaBusy = "false";
-      if (this.remarked.has(this.step ?? -1)) this.render();
+      if (this.remarkCounts.has(this.step ?? -1)) this.render();
       return;
     }
-    await remarked;
+    await remarkCounts;
     if (!isCurrent()) return;
     this.hasRemarks = true;
-    this.relist();
+    this.refreshList();
   }
 
   /**
+   * Selects a step, or with `extend` the range up to it, and tells the host.
    * @param {number | null} step
    * @param {boolean} extend
    */
-  go(step, extend = false) {
+  selectStep(step, extend = false) {
     this.step = step;
     this.selection.aside = null;
     // An exported page holds the diff of each step, not of each pair.
@@ -268,17 +314,21 @@ export class App {
   }
 
   /**
-   * Goes to a step that a link names, and lets go of the filters that would hide it.
+   * Selects a step that a link names, and clears the filters that would hide it.
    * @param {number} step
    * @param {string} [owner] A function to show there.
    */
-  async reveal(step, owner) {
+  async revealStep(step, owner) {
     const { ask, filter, filters } = this;
-    const given = filter && (await pagedList(ask, [filter, null, "all"]).neighbour(step - 1, 1));
+    let ranOnFilter = false;
+    if (filter) {
+      const stepsOfFilter = pagedList(ask, [filter, null, "all"]);
+      ranOnFilter = (await stepsOfFilter.neighbour(step - 1, 1)) === step;
+    }
     if (ask !== this.ask) return;
-    filters.choices.filter = owner ?? (given === step ? filter : null);
-    if (this.filter !== filter) this.relist();
-    this.go(step);
+    filters.choices.filter = owner ?? (ranOnFilter ? filter : null);
+    if (this.filter !== filter) this.refreshList();
+    this.selectStep(step);
     this.render(true);
   }
 
@@ -289,87 +339,60 @@ export class App {
    * @param {number} [from]
    */
   move(direction, extend = false, from = undefined) {
-    this.moves = this.moves.then(async () => {
-      const next = await this.listed().neighbour(from ?? this.step ?? -1, direction);
-      if (next !== null) this.go(next, extend);
+    this.pendingMoves = this.pendingMoves.then(async () => {
+      const next = await this.filteredList().neighbour(from ?? this.step ?? -1, direction);
+      if (next !== null) this.selectStep(next, extend);
     });
   }
 
-  /** @param {1 | -1} direction */
+  /**
+   * Selects the next or the previous block of the function, wrapping round at the ends.
+   * @param {1 | -1} direction
+   */
   async moveBlock(direction) {
-    if (!this.moment?.focus) return;
-    const { now, focus } = this.moment;
+    if (!this.stepRange?.focus) return;
+    const { now, focus } = this.stepRange;
     const blocks = await this.ask("flow", now, focus);
-    const at = blocks.findIndex(({ key }) => key === this.selection.block?.key);
-    const next = blocks.at((Math.max(at + direction, -1) + blocks.length) % blocks.length);
+    const index = blocks.findIndex(({ key }) => key === this.selection.block?.key);
+    const next = blocks.at((Math.max(index + direction, -1) + blocks.length) % blocks.length);
     if (next)
       this.selection.choose(null, { block: { owner: focus, key: next.key, name: next.name } });
   }
 
-  /** @param {KeyboardEvent} event */
-  press(event) {
-    const { key, shiftKey, target } = event;
-    if (target instanceof HTMLSelectElement || takesText(target)) return;
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    /** @type {Record<string, () => void>} */
-    const acts = {
-      ArrowDown: () => this.move(1, shiftKey),
-      ArrowRight: () => this.move(1, shiftKey),
-      ArrowUp: () => this.move(-1, shiftKey),
-      ArrowLeft: () => this.move(-1, shiftKey),
-      Home: () => this.move(1, shiftKey, -1),
-      End: () => this.move(-1, shiftKey, 2 ** 31),
-      "]": () => this.moveBlock(1),
-      "[": () => this.moveBlock(-1),
-      "/": () => {
-        this.showList?.(true);
-        this.search.box.focus();
-      },
-      x: () => {
-        if (this.skip.disabled) this.legend.replaceChildren(this.skip.title);
-        else if (!this.skip.hidden) this.skip.click();
-      },
-      Enter: () => this.inside.enter(),
-      Escape: () => {
-        if (!this.tray.firstChild) this.inside.leave();
-        this.tray.replaceChildren();
-        this.selection.choose(null, {});
-      },
-    };
-    const isPressed =
-      key === "Enter" && target instanceof Element && target.matches("button, input");
-    if (!Object.hasOwn(acts, key) || isPressed) return;
-    event.preventDefault();
-    acts[key]();
-  }
-
   /**
-   * Says that the kernel does not answer, or with "" that it does.
-   * @param {string} words
+   * Shows a warning that the kernel does not answer, or with "" removes it.
+   * @param {string} warning
    */
-  warn(words) {
-    const shown = this.moment?.step?.number;
-    const lag =
-      shown !== undefined && shown !== this.step ? ` The panes still show step ${shown}.` : "";
-    this.warning.textContent = words && words + lag;
-    this.element.classList.toggle("px-behind", Boolean(words && lag));
+  warn(warning) {
+    const shownStep = this.stepRange?.step?.number;
+    const isBehind = warning !== "" && shownStep !== undefined && shownStep !== this.step;
+    this.warning.textContent = isBehind
+      ? `${warning} The panes still show step ${shownStep}.`
+      : warning;
+    this.element.classList.toggle("px-behind", isBehind);
   }
 
   /**
-   * @param {StepRange} moment
+   * Returns the state and the actions that the views of both panes are given for these steps.
+   * @param {StepRange} stepRange
    * @param {Overview} overview
-   * @returns {Stage}
+   * @returns {SharedScene}
    */
-  stage(moment, overview) {
-    const { ask, filter, selection, remarked, labels } = this;
+  sharedScene(stepRange, overview) {
+    const { ask, filter, selection, remarkCounts, labels } = this;
     return {
-      ...{ ask, overview, moment, filter, selection, remarked },
+      ask,
+      overview,
+      stepRange,
+      filter,
+      selection,
+      remarkCounts,
       scope: this.filters.scope,
       pass: this.filters.choices.pass,
       labels: this.showsSymbols ? new Map() : labels,
       showsSymbols: this.showsSymbols && labels.size > 0,
       labelOf: (name) => labels.get(name) ?? name,
-      go: (step, owner) => this.reveal(step, owner),
+      go: (step, owner) => this.revealStep(step, owner),
       showAside: (aside) => {
         selection.choose(null, { aside });
         if (this.panes.some((pane) => !pane.element.hidden && pane.name === "diff")) return;
@@ -377,40 +400,44 @@ export class App {
       },
       showInstruction: (instruction, place = 0) => {
         selection.choose(null, { instruction, place });
-        this.openBeside("ir", ["remarks", "facts"]);
+        this.ensureViewOpen("ir", ["remarks", "facts"]);
       },
       showSource: (place) => {
         selection.choose(null, { place });
-        if (!this.panes.some((pane) => pane.showsSource)) this.openBeside("source", ["remarks"]);
+        if (!this.panes.some((pane) => pane.showsSource))
+          this.ensureViewOpen("source", ["remarks"]);
       },
     };
   }
 
   /**
-   * Has a pane show a view, unless one does.
+   * Opens a view in one of the panes, unless a pane shows it already.
    * @param {string} name
-   * @param {string[]} kept The views that must not give way to it.
+   * @param {string[]} kept The views that it must not replace.
    */
-  openBeside(name, kept) {
+  ensureViewOpen(name, kept) {
     const panes = this.panes.filter((pane) => !pane.element.hidden);
     if (panes.some((pane) => pane.name === name)) return;
     panes.findLast((pane) => !kept.includes(pane.name))?.open(name);
   }
 
   /**
-   * Lets go of the filters that would keep this step out of the list.
-   * @param {StepRange} moment
+   * Clears the filters that would keep this step out of the list.
+   * @param {StepRange} stepRange
    */
-  widenFor({ step }) {
+  widenFiltersFor({ step }) {
     const { choices, scope } = this.filters;
     const isOtherPass = step && choices.pass !== null && choices.pass !== step.name;
     const isLibrary = step && !step.mine && scope !== null && choices.filter === null;
     if (isOtherPass) choices.pass = null;
     if (isLibrary) choices.library = true;
-    if (isOtherPass || isLibrary) this.relist();
+    if (isOtherPass || isLibrary) this.refreshList();
   }
 
-  /** @param {boolean} isFromOutside Whether the step was chosen elsewhere than in the list. */
+  /**
+   * Brings the list, the chart, the header and the panes up to date with the selected step.
+   * @param {boolean} isFromOutside Whether the step was chosen elsewhere than in the list.
+   */
   render(isFromOutside = false) {
     const { step, anchor, filter, overview } = this;
     if (!overview) return;
@@ -419,40 +446,44 @@ export class App {
     const [first, last] =
       step === null ? [null, null] : [anchor ?? step, step].sort((a, b) => a - b);
     this.queue(async (isStale) => {
-      const moment = await this.ask("moment", first, last, filter);
-      if (isFromOutside && step === this.step) this.widenFor(moment);
-      this.selection.carryTo(moment.focus);
-      await this.placeSelection(moment);
+      const stepRange = await this.ask("moment", first, last, filter);
+      if (isFromOutside && step === this.step) this.widenFiltersFor(stepRange);
+      this.selection.carryTo(stepRange.focus);
+      await this.locateSelection(stepRange);
       if (isStale()) return;
-      this.moment = moment;
-      this.about.replaceChildren(...describe(moment, overview, this.remarked.get(step ?? -1) ?? 0));
-      offerSkip(this.skip, moment, overview);
-      this.inside.offer(moment, overview);
-      for (const pane of this.panes) pane.show(this.stage(moment, overview));
+      this.stepRange = stepRange;
+      this.description.replaceChildren(
+        ...describeSteps(stepRange, overview, this.remarkCounts.get(step ?? -1) ?? 0),
+      );
+      updateSkipButton(this.skipButton, stepRange, overview);
+      this.inside.updateButton(stepRange, overview);
+      for (const pane of this.panes) pane.show(this.sharedScene(stepRange, overview));
       if (overview.live && step !== null) this.fetchAhead(step, overview);
     });
   }
 
   /**
+   * Asks ahead for what the panes would show at the next step and at the previous one.
    * @param {number} step
    * @param {Overview} overview
    */
   async fetchAhead(step, overview) {
     for (const direction of /** @type {const} */ ([1, -1])) {
-      const next = await this.listed().neighbour(step, direction);
-      for (const pane of next === null ? [] : this.panes) {
-        const moment = await this.ask("moment", next, next, this.filter);
+      const next = await this.filteredList().neighbour(step, direction);
+      if (next === null) continue;
+      for (const pane of this.panes) {
+        const stepRange = await this.ask("moment", next, next, this.filter);
         if (this.step !== step) return;
-        await pane.fetchAhead(this.stage(moment, overview));
+        await pane.fetchAhead(this.sharedScene(stepRange, overview));
       }
     }
   }
 
   /**
    * Finds the selected block among its function's blocks at this step, and writes the legend.
-   * @param {StepRange} moment
+   * @param {StepRange} stepRange
    */
-  async placeSelection({ now, after, focus }) {
+  async locateSelection({ now, after, focus }) {
     const { selection } = this;
     const owner = selection.block?.owner ?? focus;
     const canAskForBlocks =
@@ -464,9 +495,12 @@ export class App {
     this.legend.replaceChildren(...(parts.length ? parts : [keysHelp(this.overview)]));
   }
 
-  /** @param {Element | null} origin */
+  /**
+   * Shows a new selection in the legend and in both panes.
+   * @param {Element | null} origin The view in which the selection was made.
+   */
   async markSelection(origin) {
-    if (this.moment) await this.placeSelection(this.moment);
+    if (this.stepRange) await this.locateSelection(this.stepRange);
     for (const pane of this.panes) pane.followSelection(origin);
   }
 }

@@ -1,15 +1,41 @@
 // The assembly of the whole module, scrolled to the function.
 
-import { codeBox, codeLine, steady } from "./code.js";
-import { el, saying } from "./dom.js";
+import { codeBox, codeLine, keepScrollPosition } from "./code.js";
+import { el, messageView } from "./dom.js";
 import { assemblyTokens } from "./tokens.js";
 
-/** @import { View } from "./types.js" */
+/** @import { Scene, View } from "./types.js" */
 
 const CYCLES_HELP =
-  "llvm-mca's estimate, if every block of the loop ran, every load hit the cache and every branch was foreseen";
+  "llvm-mca's estimate. It assumes that every block of the loop runs, every load hits the cache and every branch is predicted.";
 
-/** @type {View<"assembly">} */
+/**
+ * Returns the loops' cycle estimates that the view has for this function and CPU. If it has none
+ * yet, it asks for them, and `more` settles when they have come.
+ * @param {Scene} scene
+ * @param {boolean} isInAssembly Whether the function has any assembly.
+ * @returns {{loops?: [number, string][], problem?: string, more?: Promise<void>}}
+ */
+function cycleEstimates({ ask, overview, options, memory, stepRange: { focus } }, isInAssembly) {
+  const key = `${overview.run} ${focus} ${options.cpu}`;
+  if (memory.estimatesKey === key) return memory.estimates;
+  if (!overview.live || !focus || !isInAssembly) return {};
+  const more = ask("cycles", focus, options.cpu || null)
+    .then(
+      (loops) => ({ loops }),
+      ({ message }) => ({ problem: `No cycles: ${message}` }),
+    )
+    .then((estimates) => {
+      memory.estimates = estimates;
+      memory.estimatesKey = key;
+    });
+  return { more };
+}
+
+/**
+ * The Assembly view: the module's assembly, with an estimate of each loop's cycles.
+ * @type {View<"assembly">}
+ */
 export const assemblyView = {
   label: "Assembly",
   switches: {},
@@ -18,55 +44,40 @@ export const assemblyView = {
   question: () => ["assembly"],
   choices({ overview, options, set }) {
     const box = el("input", "search cpu");
-    const title = "The CPU for which to estimate each loop's cycles, as in znver4";
-    Object.assign(box, {
-      placeholder: "CPU for cycles",
-      ariaLabel: "CPU",
-      title,
-      value: options.cpu ?? "",
-    });
+    box.placeholder = "CPU for cycles";
+    box.ariaLabel = "CPU";
+    box.title = "The CPU for which to estimate each loop's cycles, such as znver4";
+    box.value = options.cpu ?? "";
     box.onchange = () => set("cpu", box.value.trim());
     return overview.live ? [box] : [];
   },
-  subject: ({ moment, options, memory }) => `${moment.focus} ${options.cpu} ${memory.estimated}`,
+  subject: ({ stepRange, options, memory }) =>
+    `${stepRange.focus} ${options.cpu} ${memory.estimatesKey}`,
   show(scene, lines) {
-    if (!lines?.length) return saying("This run did not reach assembly.");
-    const {
-      moment: { focus },
-      overview,
-      options,
-      memory,
-    } = scene;
+    if (!lines?.length) return messageView("This run did not reach assembly.");
+    const { focus } = scene.stepRange;
     // Mach-O puts an underscore before every name.
-    const labels = ["", "_", ".L"].flatMap((mark) => [`${mark}${focus}:`, `"${mark}${focus}":`]);
+    const labels = ["", "_", ".L"].flatMap((prefix) => [
+      `${prefix}${focus}:`,
+      `"${prefix}${focus}":`,
+    ]);
     const start = lines.findIndex(([text]) => labels.some((label) => text.startsWith(label)));
     // The code is shown at once, and again when the estimates have come.
-    const wanted = `${overview.run} ${focus} ${options.cpu}`;
-    const { loops = [], problem = "" } = memory.estimated === wanted ? memory.estimates : {};
-    const more =
-      memory.estimated === wanted || !overview.live || !focus || start < 0
-        ? undefined
-        : scene
-            .ask("cycles", focus, options.cpu || null)
-            .then(
-              (own) => ({ loops: own }),
-              ({ message }) => ({ problem: `No cycles: ${message}` }),
-            )
-            .then((estimates) => Object.assign(memory, { estimates, estimated: wanted }));
+    const { loops = [], problem = "", more } = cycleEstimates(scene, start >= 0);
     /** @type {Map<number, string>} */
     const cycles = new Map(loops);
-    const rows = lines.map((line, at) => ({
+    const rows = lines.map((line, index) => ({
       lines: [line],
       build() {
         const element = codeLine(line, null, assemblyTokens(line[0]));
-        if (!cycles.has(at)) return element;
-        const estimate = el("div", "cycles", cycles.get(at) ?? "");
+        if (!cycles.has(index)) return element;
+        const estimate = el("div", "cycles", cycles.get(index) ?? "");
         estimate.title = CYCLES_HELP;
         return el("div", "", estimate, element);
       },
     }));
     const note = start < 0 && focus ? `${scene.labelOf(focus)} is not in the assembly.` : problem;
     const box = codeBox(scene, rows, "unwrapped numbered", Math.max(start, 0));
-    return { ...steady(scene, box, focus), note, more };
+    return { ...keepScrollPosition(scene, box, focus), note, more };
   },
 };

@@ -3,23 +3,28 @@
 import { el } from "./dom.js";
 
 /**
+ * Returns a new SVG element with these attributes.
  * @param {string} tag
  * @param {Record<string, string>} attributes
  */
-function shape(tag, attributes) {
+function svgElement(tag, attributes) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   return element;
 }
 
+/** A chart of the instruction count along the run. Dragging on it selects a step. */
 export class Chart {
-  /** @param {(step: number) => void} onPick */
+  /**
+   * Builds an empty chart, which calls `onPick` with the step that the user drags to.
+   * @param {(step: number) => void} onPick
+   */
   constructor(onPick) {
     /** @type {[number, number][]} A step and the count after it. The first is the input. */
     this.points = [];
     this.step = -1;
-    this.area = shape("path", {});
-    this.svg = shape("svg", { preserveAspectRatio: "none" });
+    this.area = svgElement("path", {});
+    this.svg = svgElement("svg", { preserveAspectRatio: "none" });
     this.svg.append(this.area);
     this.thumb = el("span", "thumb");
     this.caption = el("span", "caption");
@@ -27,7 +32,10 @@ export class Chart {
     this.element.role = "slider";
     this.element.ariaLabel = "Instructions along the run";
     this.element.tabIndex = 0;
-    /** @param {PointerEvent} event */
+    /**
+     * Picks the step under the pointer, while its button is held.
+     * @param {PointerEvent} event
+     */
     const slide = (event) => {
       if (event.buttons !== 1 || this.points.length < 2) return;
       this.element.setPointerCapture(event.pointerId);
@@ -39,18 +47,24 @@ export class Chart {
     this.element.onpointerdown = this.element.onpointermove = slide;
   }
 
-  /** @param {[number, number][]} points */
+  /**
+   * Draws these points, each of which is a step and the instruction count after it.
+   * @param {[number, number][]} points
+   */
   show(points) {
     this.points = points;
-    const most = Math.max(...points.map(([, count]) => count), 1);
-    this.svg.setAttribute("viewBox", `0 ${-most} ${points.length} ${most}`);
+    const highestCount = Math.max(...points.map(([, count]) => count), 1);
+    this.svg.setAttribute("viewBox", `0 ${-highestCount} ${points.length} ${highestCount}`);
     this.area.setAttribute("d", `M0,0${points.map(([, count]) => `V${-count}h1`).join("")}V0`);
     this.element.ariaValueMin = "0";
     this.element.ariaValueMax = `${Math.max(points[points.length - 1][0], 0)}`;
     this.select(this.step);
   }
 
-  /** @param {number} step */
+  /**
+   * Moves the slider's thumb to a step.
+   * @param {number} step
+   */
   select(step) {
     this.step = step;
     const { points } = this;
@@ -61,7 +75,9 @@ export class Chart {
     );
     this.thumb.style.left = `${(100 * (index + 0.5)) / points.length}%`;
     this.element.ariaValueNow = `${step}`;
-    const [start, end] = [points[0], points[points.length - 1]].map(([, n]) => n.toLocaleString());
+    const [start, end] = [points[0], points[points.length - 1]].map(([, count]) =>
+      count.toLocaleString(),
+    );
     this.caption.textContent = `Instructions: ${start} → ${end}`;
   }
 }

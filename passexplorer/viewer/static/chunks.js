@@ -1,19 +1,21 @@
 // A long column of rows, built only as they come near the view.
 
-import { el, reveal } from "./dom.js";
+import { el, scrollIntoBox } from "./dom.js";
 
-const CHUNK = 80;
+const ROWS_PER_CHUNK = 80;
 
 /**
- * @param {HTMLElement} box It scrolls, and gets the rows.
- * @param {(() => HTMLElement)[]} rows
- * @param {number} height What a row is taken to have until it is built.
- * @param {(chunk: HTMLElement) => void} [built]
+ * Fills a scrolling box with rows, each built only when it comes near the view. Returns `goTo`,
+ * which scrolls to a row, and `stop`, which ends the building.
+ * @param {HTMLElement} box
+ * @param {(() => HTMLElement)[]} rows A function that builds each row.
+ * @param {number} height The height that a row is assumed to have until it is built.
+ * @param {(chunk: HTMLElement) => void} [onBuilt] Called with each group of rows once it is built.
  */
-export function fillLazily(box, rows, height, built) {
-  /** @type {Map<Element, () => void>} */
+export function fillLazily(box, rows, height, onBuilt) {
+  /** @type {Map<Element, () => void>} The function that fills each chunk that is still empty. */
   const waiting = new Map();
-  const watcher = new IntersectionObserver(
+  const observer = new IntersectionObserver(
     (entries) => {
       for (const entry of entries) if (entry.isIntersecting) waiting.get(entry.target)?.();
     },
@@ -21,28 +23,32 @@ export function fillLazily(box, rows, height, built) {
   );
   /** @type {HTMLElement[]} */
   const chunks = [];
-  for (let from = 0; from < rows.length; from += CHUNK) {
+  for (let from = 0; from < rows.length; from += ROWS_PER_CHUNK) {
     const chunk = box.appendChild(el("div"));
-    chunk.style.height = `${Math.min(CHUNK, rows.length - from) * height}px`;
+    chunk.style.height = `${Math.min(ROWS_PER_CHUNK, rows.length - from) * height}px`;
     waiting.set(chunk, () => {
       waiting.delete(chunk);
       chunk.style.height = "";
-      chunk.append(...rows.slice(from, from + CHUNK).map((build) => build()));
-      built?.(chunk);
+      chunk.append(...rows.slice(from, from + ROWS_PER_CHUNK).map((build) => build()));
+      onBuilt?.(chunk);
     });
-    watcher.observe(chunk);
+    observer.observe(chunk);
     chunks.push(chunk);
   }
   return {
-    /** @param {number} index */
+    /**
+     * Builds the row at this index, and scrolls to it.
+     * @param {number} index
+     */
     goTo(index) {
-      const at = Math.floor(index / CHUNK);
-      if (!chunks[at]) return;
+      const chunkIndex = Math.floor(index / ROWS_PER_CHUNK);
+      if (!chunks[chunkIndex]) return;
       // The rows above are built too, or they would move this one when they were.
-      if (index % CHUNK < CHUNK / 2 && at) waiting.get(chunks[at - 1])?.();
-      waiting.get(chunks[at])?.();
-      reveal(box, chunks[at].children[index % CHUNK]);
+      if (index % ROWS_PER_CHUNK < ROWS_PER_CHUNK / 2 && chunkIndex)
+        waiting.get(chunks[chunkIndex - 1])?.();
+      waiting.get(chunks[chunkIndex])?.();
+      scrollIntoBox(box, chunks[chunkIndex].children[index % ROWS_PER_CHUNK]);
     },
-    stop: () => watcher.disconnect(),
+    stop: () => observer.disconnect(),
   };
 }

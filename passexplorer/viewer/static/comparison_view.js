@@ -1,57 +1,75 @@
 // The steps of the pinned run and of this one, side by side.
 
 import { fillLazily } from "./chunks.js";
-import { button, el, saying } from "./dom.js";
-import { twoEnded } from "./names.js";
+import { button, el, messageView } from "./dom.js";
+import { elidedName } from "./names.js";
 
-/** @import { Pair } from "./protocol.js" */
+/** @import { StepPair } from "./protocol.js" */
 /** @import { Scene, View } from "./types.js" */
 
 // As in views.css.
 const PAIR_HEIGHT = 38;
 
-/** @param {Pair} pair */
-const differs = ([, , , , effect, [a, b]]) => effect !== "both" || a !== b;
+/**
+ * Returns whether a step had a different effect in the two runs.
+ * @param {StepPair} pair
+ */
+function differs([, , , , effect, [pinnedGrowth, shownGrowth]]) {
+  return effect !== "both" || pinnedGrowth !== shownGrowth;
+}
 
 /**
- * @param {Scene} scene
- * @param {Pair} pair
- * @param {boolean} isFirst Whether the runs part here.
+ * Returns a few characters on what a step did in one run, such as "+3", "changed" or "idle".
+ * @param {StepPair} pair
+ * @param {0 | 1} side 0 for the pinned run, and 1 for this one.
  */
-function pairRow({ go, showAside, filter }, pair, isFirst) {
-  const [pinned, own, name, where, effect, growths, versions] = pair;
-  /** @type {(step: number | null, side: 0 | 1, tip: string, act: (step: number) => void) => Element} */
-  const link = (step, side, tip, act) => {
+function effectLabel([, , , , effect, growths], side) {
+  if (effect === (side ? "stopped" : "started")) return "idle";
+  const growth = growths[side];
+  if (!growth) return "changed";
+  return growth > 0 ? `+${growth}` : `−${-growth}`;
+}
+
+/**
+ * Returns the row for a step of the pinned run and its counterpart in this run.
+ * @param {Scene} scene
+ * @param {StepPair} pair
+ * @param {boolean} isFirstDifference Whether this is the runs' first difference.
+ */
+function pairRow({ go, showAside, filter }, pair, isFirstDifference) {
+  const [pinned, shownStep, name, where, effect, , versions] = pair;
+  /** @type {(step: number | null, side: 0 | 1, tooltip: string, action: (step: number) => void) => Element} */
+  const link = (step, side, tooltip, action) => {
     if (step === null) return el("span", "faint", "not run");
-    const growth = `${growths[side] > 0 ? "+" : ""}${growths[side]}`.replace("-", "−");
-    const isIdle = effect === (side ? "stopped" : "started");
-    const control = button(`${step}`, tip, () => act(step));
-    control.append(el("span", "faint", isIdle ? "idle" : growths[side] ? growth : "changed"));
+    const control = button(`${step}`, tooltip, () => action(step));
+    control.append(el("span", "faint", effectLabel(pair, side)));
     return control;
   };
-  const both = button("", "Show how the two runs differ after this", () =>
+  const passButton = button("", "Show how the two runs differ after this step", () =>
     showAside({
       question: ["between_runs", ...versions, filter],
       note: `From the pinned run to this one, after ${name} on ${where}.`,
     }),
   );
-  both.append(el("b", "", name), twoEnded("faint", where));
-  const row = el(
+  passButton.append(el("b", "", name), elidedName("faint", where));
+  return el(
     "div",
-    `pair ${effect} ${differs(pair) ? "unlike" : ""} ${isFirst ? "parting" : ""}`,
+    `pair ${effect} ${differs(pair) ? "unlike" : ""} ${isFirstDifference ? "parting" : ""}`,
     link(pinned, 0, "Show this step of the pinned run", (step) =>
       showAside({
         question: ["pinned_diff", step, filter],
         note: `Step ${step} of the pinned run: ${name} on ${where}.`,
       }),
     ),
-    both,
-    link(own, 1, "Go to this step", go),
+    passButton,
+    link(shownStep, 1, "Go to this step", go),
   );
-  return row;
 }
 
-/** @type {View<"aligned">} */
+/**
+ * The Comparison view: the steps of the pinned run beside those of this run.
+ * @type {View<"aligned">}
+ */
 export const comparisonView = {
   label: "Comparison",
   switches: { differing: ["Differences only", false] },
@@ -64,9 +82,9 @@ export const comparisonView = {
     const note = `Pinned: ${scene.overview.pinned}. ${answer?.summary}`;
     const first = answer?.rows[answer.first];
     const pairs = (answer?.rows ?? []).filter(
-      (p) => !scene.options.differing || p === first || differs(p),
+      (pair) => !scene.options.differing || pair === first || differs(pair),
     );
-    if (!pairs.length) return { ...saying("No step to show."), note };
+    if (!pairs.length) return { ...messageView("No step to show."), note };
     const list = el("div", "scroll");
     const rows = pairs.map((pair) => () => pairRow(scene, pair, pair === first));
     const { goTo, stop } = fillLazily(list, rows, PAIR_HEIGHT);
@@ -75,7 +93,7 @@ export const comparisonView = {
         row.ariaCurrent = `${target instanceof Node && row.contains(target)}`;
       }
     };
-    const heads = ["Pinned", "Pass", "This run"].map((words) => el("span", "", words));
+    const heads = ["Pinned", "Pass", "This run"].map((heading) => el("span", "", heading));
     return {
       element: el("div", "stack headed", el("div", "pair heads", ...heads), list),
       note,

@@ -1,22 +1,26 @@
 // The diff, unified or split.
 
 import { codeBox, codeLine } from "./code.js";
-import { button, el, saying } from "./dom.js";
+import { button, el, messageView } from "./dom.js";
 import { showAuthors } from "./edits_view.js";
-import { markedTokens, paired, sideBySide } from "./pairing.js";
+import { linkPartners, markedTokens, sideBySide } from "./pairing.js";
 import { onlyRemarksView } from "./remarks_view.js";
 import { isLabel } from "./tokens.js";
 
-/** @import { Section } from "./protocol.js" */
+/** @import { DiffSection } from "./protocol.js" */
 /** @import { Scene, View } from "./types.js" */
 /** @import { CodeRow } from "./code.js" */
-/** @import { Entry } from "./pairing.js" */
+/** @import { DiffEntry } from "./pairing.js" */
 
-const CONTEXT = 3;
-const LEAST_FOLD = 4;
+// How many unchanged lines are shown on each side of a change.
+const CONTEXT_LINES = 3;
+const FEWEST_LINES_TO_FOLD = 4;
+// A block's label stays in sight if that takes fewer extra lines than this.
+const LABEL_REACH = 6;
 
 /**
- * @param {Entry | null} entry
+ * Returns the element for one line of a diff or, given null, for a gap in a split diff.
+ * @param {DiffEntry | null} entry
  * @param {string | null} owner
  */
 function diffLine(entry, owner) {
@@ -30,12 +34,13 @@ function diffLine(entry, owner) {
 }
 
 /**
- * @param {Section} section
+ * Returns the rows of one section of a diff, unified or split.
+ * @param {DiffSection} section
  * @param {boolean} isSplit
  * @returns {(CodeRow & {changed: boolean})[]}
  */
 function sectionRows(section, isSplit) {
-  const entries = paired(section.rows);
+  const entries = linkPartners(section.rows);
   // Globals stand alone, so each reads best with its new line right below its old one.
   const inOrder = section.function === null ? sideBySide(entries).flat() : entries;
   const unified = [...new Set(inOrder)].filter(Boolean).map((entry) => [entry]);
@@ -58,20 +63,21 @@ function sectionRows(section, isSplit) {
  */
 function withFolds(rows, scene) {
   const shown = [];
-  for (let at = 0; at < rows.length; ) {
-    let end = at;
+  for (let start = 0; start < rows.length; ) {
+    let end = start;
     while (end < rows.length && !rows[end].changed) end++;
-    const from = at === 0 ? 0 : at + CONTEXT;
-    let to = end === rows.length ? end : end - CONTEXT;
+    const from = start === 0 ? 0 : start + CONTEXT_LINES;
+    let to = end === rows.length ? end : end - CONTEXT_LINES;
     // A change is easier to place with the label of its block in sight.
     const label = rows.slice(from, end).findLastIndex(({ lines }) => isLabel(lines[0]));
-    if (end < rows.length && label >= 0 && to - (from + label) < 6) to = Math.min(to, from + label);
+    const isLabelNear = label >= 0 && to - (from + label) < LABEL_REACH;
+    if (end < rows.length && isLabelNear) to = Math.min(to, from + label);
     const hidden = rows.slice(from, Math.max(from, to));
-    if (hidden.length < LEAST_FOLD) {
-      shown.push(...rows.slice(at, end + 1));
+    if (hidden.length < FEWEST_LINES_TO_FOLD) {
+      shown.push(...rows.slice(start, end + 1));
     } else {
       const build = () => {
-        const fold = button(`⋯ ${hidden.length} unchanged lines`, "Show them", () => {
+        const fold = button(`⋯ ${hidden.length} unchanged lines`, "Show these lines", () => {
           holder.replaceChildren(...hidden.map((row) => row.build()));
           holder.className = "";
           scene.selection.onChange(holder);
@@ -79,15 +85,18 @@ function withFolds(rows, scene) {
         const holder = el("div", "fold", fold);
         return holder;
       };
-      shown.push(...rows.slice(at, from), { build, lines: [] }, ...rows.slice(to, end + 1));
+      shown.push(...rows.slice(start, from), { build, lines: [] }, ...rows.slice(to, end + 1));
     }
-    at = end + 1;
+    start = end + 1;
   }
   return shown;
 }
 
-/** @param {Scene} scene */
-function whyNoDiff({ moment: { step, first, before, after, absence }, filter }) {
+/**
+ * Returns a sentence that says why the diff is empty.
+ * @param {Scene} scene
+ */
+function whyNoDiff({ stepRange: { step, first, before, after, absence }, filter }) {
   if (absence) return absence;
   if (!step) return "Select a step to see what it changed.";
   if (first !== step.number) return "Together, these steps changed nothing.";
@@ -96,8 +105,9 @@ function whyNoDiff({ moment: { step, first, before, after, absence }, filter }) 
 }
 
 /**
+ * Returns a box of code with each section of a diff under its heading.
  * @param {Scene} scene
- * @param {Section[]} sections
+ * @param {DiffSection[]} sections
  */
 function diffBox(scene, sections) {
   const rows = sections.flatMap((section) => {
@@ -108,34 +118,39 @@ function diffBox(scene, sections) {
   return codeBox(scene, rows, "ir");
 }
 
-/** @type {View<"pinned_diff" | "between_runs">} */
-const asideView = {
+/**
+ * The diff that the Comparison view asks for, shown in place of the selected step's.
+ * @type {View<"pinned_diff" | "between_runs">}
+ */
+const pinnedDiffView = {
   label: "Diff",
   switches: {},
   question: ({ selection }) => selection.aside?.question ?? null,
-  show: (scene, answer) => ({
-    ...(answer?.sections.length
-      ? diffBox(scene, answer.sections)
-      : saying("There is no difference.")),
-    note: `${scene.selection.aside?.note} ${answer?.note}`,
-  }),
+  show(scene, answer) {
+    const note = `${scene.selection.aside?.note} ${answer?.note}`;
+    if (!answer?.sections.length) return { ...messageView("There is no difference."), note };
+    return { ...diffBox(scene, answer.sections), note };
+  },
 };
 
-/** @type {View<"diff">} */
+/**
+ * The Diff view: what the selected steps changed.
+ * @type {View<"diff">}
+ */
 export const diffView = {
   label: "Diff",
   switches: { split: ["Split", false], metadata: ["Metadata", false] },
-  question: ({ moment: { before, after }, filter, options }) =>
+  question: ({ stepRange: { before, after }, filter, options }) =>
     before === after ? null : ["diff", before, after, filter, options.metadata],
-  standIn({ moment: { first, step }, remarked, selection }) {
-    if (selection.aside) return asideView;
-    const hasOnlyRemarks = first === step?.number && !step.changed && remarked.has(step.number);
+  standIn({ stepRange: { first, step }, remarkCounts, selection }) {
+    if (selection.aside) return pinnedDiffView;
+    const hasOnlyRemarks = first === step?.number && !step.changed && remarkCounts.has(step.number);
     return hasOnlyRemarks ? onlyRemarksView : null;
   },
   show(scene, answer) {
-    if (!answer?.sections.length) return saying(answer?.note || whyNoDiff(scene));
+    if (!answer?.sections.length) return messageView(answer?.note || whyNoDiff(scene));
     const shown = diffBox(scene, answer.sections);
     showAuthors(scene, shown.element);
-    return { ...shown, note: answer.note || scene.moment.absence };
+    return { ...shown, note: answer.note || scene.stepRange.absence };
   },
 };

@@ -1,6 +1,7 @@
 // Builds elements. Text only ever becomes text nodes, never markup.
 
 /**
+ * Returns a new element with these classes and children. Children that are falsy are left out.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {string} classes Without their prefix, "px-".
@@ -15,40 +16,43 @@ export function el(tag, classes = "", ...children) {
 }
 
 /**
+ * Returns a button with a label and a tooltip.
  * @param {string} label
- * @param {string} tip
- * @param {() => void} act
+ * @param {string} tooltip
+ * @param {() => void} action
  */
-export function button(label, tip, act) {
+export function button(label, tooltip, action) {
   const element = el("button", "button", label);
-  element.title = tip;
-  element.onclick = act;
+  element.title = tooltip;
+  element.onclick = action;
   return element;
 }
 
 /**
+ * Returns a labelled checkbox, which calls back with its new state.
  * @param {string} label
- * @param {boolean} on
- * @param {(on: boolean) => void} act
+ * @param {boolean} isOn
+ * @param {(isOn: boolean) => void} action
  */
-export function checkbox(label, on, act) {
+export function checkbox(label, isOn, action) {
   const box = el("input");
   box.type = "checkbox";
-  box.checked = on;
-  box.onchange = () => act(box.checked);
+  box.checked = isOn;
+  box.onchange = () => action(box.checked);
   return el("label", "check", box, label);
 }
 
 /**
+ * Returns a drop-down menu with `value` chosen, which calls back with each new choice.
  * @param {string} label
  * @param {[string, string][]} choices The value and the text of each.
  * @param {string} value
- * @param {(value: string) => void} act
+ * @param {(value: string) => void} action
  */
-export function menu(label, choices, value, act) {
+export function menu(label, choices, value, action) {
   const element = el("select", "menu");
   element.ariaLabel = element.title = label;
-  for (const [own, text] of choices) element.add(new Option(text, own));
+  for (const [choiceValue, text] of choices) element.add(new Option(text, choiceValue));
   element.value = value;
   let isByPointer = false;
   element.onpointerdown = element.onkeydown = (/** @type {Event} */ { type }) => {
@@ -58,25 +62,26 @@ export function menu(label, choices, value, act) {
     // Whoever picks with the pointer expects the next arrow key to step, and not to pick again.
     const viewer = element.closest(".px-viewer");
     if (isByPointer && viewer instanceof HTMLElement) viewer.focus({ preventScroll: true });
-    act(element.value);
+    action(element.value);
   };
   return element;
 }
 
 /**
- * A view that is only a sentence.
+ * Returns a view that shows only a message.
  * @param {string} text
  */
-export function saying(text) {
+export function messageView(text) {
   return { element: el("div", "empty", text) };
 }
 
 /**
+ * Has the browser save some text as a file with this name and MIME type.
  * @param {string} name
  * @param {string} type
  * @param {string} text
  */
-export function save(name, type, text) {
+export function downloadFile(name, type, text) {
   const link = el("a");
   link.href = URL.createObjectURL(new Blob([text], { type }));
   link.download = name.replace(/[^\w.-]+/g, "_").slice(-100);
@@ -85,11 +90,11 @@ export function save(name, type, text) {
 }
 
 /**
- * Scrolls one box, and not the page as scrollIntoView would.
+ * Scrolls a box until an element in it is in view. scrollIntoView would scroll the page too.
  * @param {HTMLElement} box
  * @param {Element} target
  */
-export function reveal(box, target) {
+export function scrollIntoBox(box, target) {
   const outer = box.getBoundingClientRect();
   const inner = target.getBoundingClientRect();
   if (inner.top < outer.top || inner.bottom > outer.bottom) {
@@ -97,8 +102,11 @@ export function reveal(box, target) {
   }
 }
 
-/** @param {number | null} seconds A log has none. */
-export function duration(seconds) {
+/**
+ * Returns a time in a unit that suits it, such as "12 ms"; or "" for null.
+ * @param {number | null} seconds Null for a log, which has no times.
+ */
+export function formatDuration(seconds) {
   if (seconds === null) return "";
   if (seconds >= 1) return `${seconds.toFixed(1)} s`;
   if (seconds >= 1e-3) return `${(seconds * 1e3).toFixed(seconds < 0.01 ? 1 : 0)} ms`;

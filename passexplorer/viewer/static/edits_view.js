@@ -3,51 +3,60 @@
 import { whyNot } from "./availability.js";
 import { fillLazily } from "./chunks.js";
 import { lineAt } from "./code.js";
-import { button, el, saying } from "./dom.js";
+import { button, el, messageView } from "./dom.js";
 import { showLabels } from "./names.js";
-import { coloured, tokensOf } from "./tokens.js";
+import { colouredText, tokensOf } from "./tokens.js";
 
 /** @import { EditRow } from "./protocol.js" */
 /** @import { Scene, View } from "./types.js" */
 
 const EDIT_HEIGHT = 52;
 // Milliseconds. A pointer that only passes must not start a replay.
-const POINTING = 200;
-const NO_AUTHOR = "code that could not be watched";
+const MILLISECONDS_OF_POINTING = 200;
+const NO_AUTHOR = "code that could not be identified";
 /** @type {Record<string, string>} */
-const EDIT_LOOKS = { created: "new", deleted: "deleted" };
+const EDIT_BADGE_CLASSES = { created: "new", deleted: "deleted" };
 
-/** @param {Scene} scene */
-function watchedStep(scene) {
-  const { first, step } = scene.moment;
+/**
+ * Returns the selected step if its edits can be asked for, or else null.
+ * @param {Scene} scene
+ */
+function stepWithEdits(scene) {
+  const { first, step } = scene.stepRange;
   const canWatch = scene.overview.live && !whyNot(scene, "edits");
   return canWatch && step?.changed && first === step.number ? step : null;
 }
 
 /**
+ * Returns the row for one edit: its kind, the instruction, and the LLVM function that made it.
  * @param {Scene} scene
  * @param {EditRow} edit
  */
-function editRow({ selection, overview, moment, labels }, edit) {
+function editRow({ selection, overview, stepRange, labels }, edit) {
   const { event, line, by, stack, owner, key, replacement } = edit;
-  const words = el("div", "code ir", coloured(tokensOf(line)));
-  if (replacement) words.append(el("span", "faint", ` → ${replacement}`));
-  showLabels(words, labels);
+  const code = el("div", "code ir", colouredText(tokensOf(line)));
+  if (replacement) code.append(el("span", "faint", ` → ${replacement}`));
+  showLabels(code, labels);
   const frames = el("pre", "printout", stack.join("\n"));
   frames.hidden = true;
-  const author = button(by || NO_AUTHOR, "Show the whole stack", () => {
+  const author = button(by || NO_AUTHOR, "Show or hide the call stack", () => {
     frames.hidden = !frames.hidden;
   });
-  const badge = el("span", `badge ${EDIT_LOOKS[event] ?? ""}`, event);
-  const row = el("div", "remark event", badge, el("div", "", words, author, frames));
+  const badge = el("span", `badge ${EDIT_BADGE_CLASSES[event] ?? ""}`, event);
+  const row = el("div", "remark event", badge, el("div", "", code, author, frames));
   row.dataset.key = `${key}`;
-  const version = event === "created" ? moment.after : moment.before;
+  const version = event === "created" ? stepRange.after : stepRange.before;
   const instruction = { run: overview.run, owner, key, value: null, version };
-  words.onclick = () => key && selection.choose(row, { instruction });
+  code.onclick = () => {
+    if (key) selection.choose(row, { instruction });
+  };
   return row;
 }
 
-/** @type {View<"edits">} */
+/**
+ * The Edits view: each instruction that the step created, replaced, moved or deleted.
+ * @type {View<"edits">}
+ */
 export const editsView = {
   label: "Edits",
   switches: {},
@@ -56,24 +65,28 @@ export const editsView = {
   isOurAnalysis: true,
   costly: true,
   doing: "Watching the step",
-  question: ({ moment: { first, step } }) =>
+  question: ({ stepRange: { first, step } }) =>
     step?.changed && first === step.number ? ["edits", step.number] : null,
-  show(scene, every) {
-    if (!every) return saying("Select one step that changed something.");
-    const edits = every.filter(({ owner }) => !scene.filter || owner === scene.filter);
+  show(scene, allEdits) {
+    if (!allEdits) return messageView("Select one step that changed something.");
+    const edits = allEdits.filter(({ owner }) => !scene.filter || owner === scene.filter);
     if (!edits.length)
-      return saying("No instruction was created, replaced, moved or deleted. See the diff.");
+      return messageView("No instruction was created, replaced, moved or deleted. See the diff.");
     const element = el("div", "scroll");
-    /** @param {HTMLElement} within */
+    /**
+     * Highlights the rows of the selected instruction.
+     * @param {HTMLElement} within
+     */
     const mark = (within) => {
       for (const row of within.querySelectorAll("[data-key]")) {
-        const isIt = row.getAttribute("data-key") === `${scene.selection.instruction?.key}`;
-        row.classList.toggle("px-now", isIt);
+        const isSelected = row.getAttribute("data-key") === `${scene.selection.instruction?.key}`;
+        row.classList.toggle("px-now", isSelected);
       }
     };
     const rows = edits.map((edit) => () => editRow(scene, edit));
     const { goTo, stop } = fillLazily(element, rows, EDIT_HEIGHT, mark);
-    const reveal = () => goTo(edits.findIndex((e) => e.key === scene.selection.instruction?.key));
+    const reveal = () =>
+      goTo(edits.findIndex((edit) => edit.key === scene.selection.instruction?.key));
     return {
       element,
       placed: reveal,
@@ -87,6 +100,7 @@ export const editsView = {
 };
 
 /**
+ * Returns a phrase that names the LLVM function behind a line of a diff, and its call stack.
  * @param {EditRow[]} edits Those of one instruction.
  * @param {boolean} isAdded Which side of the diff its line is on.
  */
@@ -94,18 +108,20 @@ function authorOf(edits, isAdded) {
   const order = isAdded
     ? ["created", "moved", "changed"]
     : ["replaced", "deleted", "moved", "changed"];
-  const [edit] = order.flatMap((event) => edits.findLast((each) => each.event === event) ?? []);
-  if (!edit) return { words: "changed in place, or an operand was replaced", stack: [] };
-  return { words: `${edit.event} by ${edit.by || NO_AUTHOR}`, stack: edit.stack };
+  for (const event of order) {
+    const edit = edits.findLast((candidate) => candidate.event === event);
+    if (edit) return { words: `${event} by ${edit.by || NO_AUTHOR}`, stack: edit.stack };
+  }
+  return { words: "changed in place, or an operand was replaced", stack: [] };
 }
 
 /**
- * Says who changed the line of a diff that the pointer rests on.
+ * Makes a diff name the LLVM function that changed the line on which the pointer rests.
  * @param {Scene} scene
  * @param {HTMLElement} box
  */
 export function showAuthors(scene, box) {
-  const step = watchedStep(scene);
+  const step = stepWithEdits(scene);
   if (!step) return;
   const tag = el("span", "author");
   let timer = 0;
@@ -125,17 +141,20 @@ export function showAuthors(scene, box) {
       tag.textContent = "Watching the step…";
       row.append(tag);
       const { words, stack } = await scene.ask("edits", step.number).then(
-        (all) =>
+        (edits) =>
           authorOf(
-            all.filter((each) => each.key === key),
+            edits.filter((edit) => edit.key === key),
             row.matches(".px-added"),
           ),
-        ({ message }) => ({ words: "This step cannot be watched: see Edits", stack: [message] }),
+        ({ message }) => ({
+          words: "This step's edits are not known. The Edits view says why.",
+          stack: [message],
+        }),
       );
       if (row !== pointed) return;
       tag.textContent = words;
       // The tag lets the pointer through, so its tooltip would never show.
       row.setAttribute("title", stack.join("\n"));
-    }, POINTING);
+    }, MILLISECONDS_OF_POINTING);
   };
 }

@@ -7,27 +7,32 @@ import { MINE } from "./protocol.js";
 
 /**
  * @typedef {object} Choices
- * @property {string | null} filter The function.
- * @property {string | null} pass
- * @property {boolean} idle
+ * @property {string | null} filter The one function whose steps are listed.
+ * @property {string | null} pass The one pass whose steps are listed.
+ * @property {boolean} idle Whether to list the steps that did nothing.
  * @property {boolean} library Whether to list steps on functions that are not the user's.
- * @property {boolean | null} folded If the user has not said, a long list is.
+ * @property {boolean | null} folded Whether the list is folded. With null, only a long one is.
  */
 
+/** The menus and switches above the list of steps, and what is chosen in them. */
 export class Filters {
-  /** @param {(change: Partial<Choices>) => void} choose */
+  /**
+   * Builds the controls, which call `choose` with each change that the user makes.
+   * @param {(change: Partial<Choices>) => void} choose
+   */
   constructor(choose) {
     this.choose = choose;
     /** @type {Choices} */
     this.choices = { filter: null, pass: null, idle: false, library: false, folded: null };
-    this.libraries = 0;
+    this.libraryCount = 0;
     this.isExtract = false;
     this.functions = menu("Function", [], "", (name) => choose({ filter: name || null }));
     this.passes = menu("Pass", [], "", (name) => choose({ pass: name || null }));
     this.idle = checkbox("Idle", false, (idle) => choose({ idle }));
+    this.idle.title = "Also list the steps that changed nothing";
     this.library = checkbox("Library", false, (library) => choose({ library }));
     this.folded = checkbox("Fold", false, (folded) => choose({ folded }));
-    this.folded.title = "Fold the steps that run on one function";
+    this.folded.title = "Group the steps that run on one function into one row";
     const switches = el("div", "switches", this.idle, this.library, this.folded);
     this.element = el("div", "filters", this.functions, this.passes, switches);
   }
@@ -35,23 +40,28 @@ export class Filters {
   /** The functions that the list is about, as the questions name them. */
   get scope() {
     const { filter, library } = this.choices;
-    return filter ?? (this.isExtract || (this.libraries && !library) ? MINE : null);
+    if (filter !== null) return filter;
+    const hidesLibrary = this.libraryCount > 0 && !library;
+    return this.isExtract || hidesLibrary ? MINE : null;
   }
 
-  /** @param {Overview} overview */
+  /**
+   * Fills the menus with a run's functions and passes.
+   * @param {Overview} overview
+   */
   load({ functions, passes, all }) {
-    const [mine, others] = [true, false].map((kind) =>
-      functions.filter((each) => each[2] === kind),
-    );
-    this.libraries = mine.length ? others.length : 0;
+    const mine = functions.filter(([, , isMine]) => isMine);
+    const others = functions.filter(([, , isMine]) => !isMine);
+    this.libraryCount = mine.length ? others.length : 0;
     this.isExtract = !all;
     this.library.title = `List the steps on ${others.length} functions from outside your files too`;
-    const options = (/** @type {typeof mine} */ own) =>
-      own.map(([name, label]) => new Option(label, name));
-    const library = Object.assign(el("optgroup", "", ...options(others)), { label: "Library" });
-    this.every = new Option("", "");
+    const options = (/** @type {typeof mine} */ symbols) =>
+      symbols.map(([name, label]) => new Option(label, name));
+    const library = el("optgroup", "", ...options(others));
+    library.label = "Library";
+    this.allFunctionsOption = new Option("", "");
     this.functions.replaceChildren(
-      this.every,
+      this.allFunctionsOption,
       ...options(mine),
       ...(others.length ? [library] : []),
     );
@@ -62,33 +72,36 @@ export class Filters {
     if (!passes.includes(this.choices.pass ?? "")) this.choices.pass = null;
   }
 
-  /** Makes the controls say what is chosen. */
+  /** Sets the controls to match the choices. */
   show() {
     const { filter, pass, idle, library } = this.choices;
-    if (this.every)
-      this.every.text = this.libraries && !library ? "Your functions" : "All functions";
+    if (this.allFunctionsOption)
+      this.allFunctionsOption.text =
+        this.libraryCount && !library ? "Your functions" : "All functions";
     this.functions.value = filter ?? "";
     this.passes.value = pass ?? "";
-    this.library.hidden = !this.libraries || filter !== null;
-    tick(this.idle, idle);
-    tick(this.library, library);
+    this.library.hidden = !this.libraryCount || filter !== null;
+    setChecked(this.idle, idle);
+    setChecked(this.library, library);
   }
 
   /**
-   * @param {number} idle How many steps are.
+   * Shows the number of idle steps, and whether the list is folded.
+   * @param {number} idle How many steps are idle.
    * @param {boolean | null} folded Null if there is nothing to fold.
    */
   describeList(idle, folded) {
     this.idle.lastChild?.replaceWith(`Idle (${idle.toLocaleString()})`);
     this.folded.hidden = folded === null;
-    tick(this.folded, folded ?? false);
+    setChecked(this.folded, folded ?? false);
   }
 }
 
 /**
+ * Ticks or clears the checkbox in a label.
  * @param {HTMLLabelElement} label
- * @param {boolean} on
+ * @param {boolean} isOn
  */
-function tick(label, on) {
-  Object.assign(label.firstChild ?? {}, { checked: on });
+function setChecked(label, isOn) {
+  if (label.firstChild instanceof HTMLInputElement) label.firstChild.checked = isOn;
 }

@@ -6,15 +6,18 @@ const SPARE_HEIGHT = 14;
 // A guess at the browser's bars, and those of the page around a frame.
 const BARS_HEIGHT = 200;
 
-/** A frame, as around each output in Colab, takes the height of what it holds, and so is no guide. */
+/**
+ * Returns the height of the browser's window. In a frame, as around each output in Colab, it is
+ * estimated, since the frame takes the height of what it holds.
+ */
 function windowHeight() {
   if (window.parent === window) return window.innerHeight;
   return (window.outerHeight || screen.availHeight) - BARS_HEIGHT;
 }
 
 /**
- * With the controls above it, it fills the notebook's window. A height that the user drags it to
- * is an inline style, and so wins.
+ * Keeps the viewer so high that, with the controls above it, it fills the notebook's window. A
+ * height that the user drags it to is an inline style, and so wins.
  * @param {HTMLElement} viewer
  */
 export function fitHeight(viewer) {
@@ -22,7 +25,8 @@ export function fitHeight(viewer) {
     if (!viewer.offsetHeight || document.fullscreenElement) return;
     const frame = viewer.closest(".jp-Notebook, .jp-LinkedOutputView");
     const whole = viewer.closest(".px-explorer") ?? viewer;
-    for (const each of frame ? [frame, whole] : [whole]) watcher.observe(each);
+    if (frame) watcher.observe(frame);
+    watcher.observe(whole);
     const controls = whole.getBoundingClientRect().height - viewer.offsetHeight;
     const room = (frame?.clientHeight ?? windowHeight()) - controls - SPARE_HEIGHT;
     const height = Math.min(Math.max(Math.floor(room), LEAST_HEIGHT), MOST_HEIGHT);
@@ -34,7 +38,7 @@ export function fitHeight(viewer) {
 }
 
 /**
- * A line between the two panes, which can be dragged.
+ * Returns the line between the two panes, which the user drags to resize them.
  * @param {HTMLElement} panes
  */
 export function divider(panes) {

@@ -7,37 +7,41 @@ import { scriptedWidget } from "./scripted.js";
 /** @import { Model } from "./types.js" */
 
 /**
+ * Sends the kernel the undo and redo keys, and the clicks on links, from within an Explorer's box.
  * @param {HTMLElement} box
  * @param {Model<FrameMessage>} model
  */
-function frameBox(box, model) {
+function forwardKeysAndLinks(box, model) {
   keepKeysIn(box);
-  const travel = (/** @type {KeyboardEvent} */ event) => {
+  const undoOrRedo = (/** @type {KeyboardEvent} */ event) => {
     const key = event.key.toLowerCase();
     // A text box has an undo of its own.
     if (!(event.ctrlKey || event.metaKey) || takesText(event.target) || !/^[zy]$/.test(key)) return;
     event.preventDefault();
     model.send({ act: key === "y" || event.shiftKey ? "redo" : "undo", given: [] });
   };
-  box.addEventListener("keydown", travel, true);
+  box.addEventListener("keydown", undoOrRedo, true);
   box.addEventListener("click", ({ target }) => {
     if (target instanceof HTMLElement && target.matches(".px-link:not(.px-stale *)")) {
-      const [[act, number]] = Object.entries(target.dataset);
-      model.send({ act, given: [Number(number)] });
+      const [[action, number]] = Object.entries(target.dataset);
+      model.send({ act: action, given: [Number(number)] });
     }
   });
 }
 
-/** @param {{model: Model<FrameMessage>, el: HTMLElement}} context */
-function render({ model, el: place }) {
+/**
+ * Waits until the widget is in an Explorer's box, and then listens to that box.
+ * @param {{model: Model<FrameMessage>, el: HTMLElement}} context
+ */
+function render({ model, el: container }) {
   let request = 0;
   // A view is put in its box only after it has been rendered.
-  const look = () => {
-    const box = place.closest(".px-explorer");
-    if (box instanceof HTMLElement) frameBox(box, model);
-    else request = requestAnimationFrame(look);
+  const findBox = () => {
+    const box = container.closest(".px-explorer");
+    if (box instanceof HTMLElement) forwardKeysAndLinks(box, model);
+    else request = requestAnimationFrame(findBox);
   };
-  look();
+  findBox();
   return () => cancelAnimationFrame(request);
 }
 

@@ -1,34 +1,35 @@
 // The views that are pictures: the CFG, the two trees and the call graph.
 
 import { Camera } from "./camera.js";
-import { button, el, save, saying } from "./dom.js";
+import { button, downloadFile, el, messageView } from "./dom.js";
 import { hasOverlay, overlayMenu } from "./facts_view.js";
-import { twoEnded } from "./names.js";
+import { elidedName } from "./names.js";
 
 /** @import { Picture } from "./protocol.js" */
-/** @import { Scene, Shown, View } from "./types.js" */
-/** @typedef {{key: number, name: string, change: string, values: string[][], element: SVGGElement}} Drawn */
+/** @import { Scene, RenderedView, View } from "./types.js" */
+/** @typedef {{key: number, name: string, change: string, values: string[][], element: SVGGElement}} NodeElement */
 
 const ZOOM_STEP = 1.25;
 const PAN_STEP = 60;
 const LAYING_OUT = "Laying out the graph";
 /** @type {Record<string, Record<string, string>>} As in graph.css. */
-const SAVED_ROLES = {
+const ROLE_ATTRIBUTES_IN_FILES = {
   chosen: { stroke: "#0969da", "stroke-width": "3.5" },
   dominated: { stroke: "#0969da", "stroke-width": "1.75" },
   frontier: { stroke: "#bc4c00", "stroke-width": "3.5", "stroke-dasharray": "2 3" },
   sourced: { stroke: "#9a6700", "stroke-width": "3.5" },
 };
-const SAVED_USE = { "font-weight": "bold", "text-decoration": "underline" };
+const USE_ATTRIBUTES_IN_FILES = { "font-weight": "bold", "text-decoration": "underline" };
 
 /**
- * Graphviz has escaped all the text in the SVG, and graphs/drawing.py asks for no links.
+ * Returns a picture's SVG as an element, with its nodes. That is safe, since Graphviz has escaped
+ * all the text in the SVG, and graphs/drawing.py asks for no links.
  * @param {Picture} picture
  */
-function parsed(picture) {
+function parsePicture(picture) {
   const root = new DOMParser().parseFromString(picture.svg, "image/svg+xml").documentElement;
   const svg = /** @type {SVGSVGElement} */ (/** @type {Element} */ (document.adoptNode(root)));
-  /** @type {Drawn[]} */
+  /** @type {NodeElement[]} */
   const nodes = [];
   for (const element of svg.querySelectorAll("g")) {
     const title = element.querySelector(":scope > title");
@@ -36,7 +37,8 @@ function parsed(picture) {
     if (node) {
       const [key, name, change, values] = node;
       nodes.push({ key, name, change, values, element });
-      Object.assign(element.dataset, { name, change });
+      element.dataset.name = name;
+      element.dataset.change = change;
     }
     title?.remove();
     element.removeAttribute("id");
@@ -47,7 +49,8 @@ function parsed(picture) {
 }
 
 /**
- * @param {Drawn} node
+ * Highlights a node by its block's role, and the lines in it that name the selected value.
+ * @param {NodeElement} node
  * @param {Scene["selection"]} selection
  */
 function markNode({ key, values, element }, selection) {
@@ -58,17 +61,18 @@ function markNode({ key, values, element }, selection) {
 }
 
 /**
- * The picture as a file, with the selection's marks. Its colours are those of the light theme.
+ * Returns the text of an SVG file of the picture, with the selection highlighted in the colours of
+ * the light theme.
  * @param {Picture} picture
  * @param {Scene["selection"]} selection
  * @param {boolean} ofBlocks
  */
 function markedSvg(picture, selection, ofBlocks) {
-  const { svg, nodes } = parsed(picture);
+  const { svg, nodes } = parsePicture(picture);
   let isMarked = false;
-  /** @type {(part: Element | null, look?: Record<string, string>) => void} */
-  const mark = (part, look = {}) => {
-    for (const [name, value] of Object.entries(look)) {
+  /** @type {(part: Element | null, attributes?: Record<string, string>) => void} */
+  const mark = (part, attributes = {}) => {
+    for (const [name, value] of Object.entries(attributes)) {
       part?.setAttribute(name, value);
       isMarked = true;
     }
@@ -76,13 +80,14 @@ function markedSvg(picture, selection, ofBlocks) {
   for (const node of nodes) {
     markNode(node, selection);
     const role = ofBlocks ? selection.roles.get(node.key) : "";
-    mark(node.element.querySelector("polygon:last-of-type"), SAVED_ROLES[role ?? ""]);
+    mark(node.element.querySelector("polygon:last-of-type"), ROLE_ATTRIBUTES_IN_FILES[role ?? ""]);
   }
-  for (const text of svg.querySelectorAll(".px-use")) mark(text, SAVED_USE);
+  for (const text of svg.querySelectorAll(".px-use")) mark(text, USE_ATTRIBUTES_IN_FILES);
   return isMarked ? new XMLSerializer().serializeToString(svg) : picture.svg;
 }
 
 /**
+ * Returns the action of each key that pans or zooms a picture.
  * @param {Camera} camera
  * @returns {Record<string, () => void>}
  */
@@ -100,29 +105,30 @@ function cameraKeys(camera) {
 }
 
 /**
+ * Returns the view of a graph, which can be panned, zoomed, clicked and saved.
  * @param {Scene} scene
  * @param {Picture | null} picture
- * @param {boolean} ofBlocks
- * @returns {Shown}
+ * @param {boolean} ofBlocks Whether its nodes are blocks, and not functions.
+ * @returns {RenderedView}
  */
 function showPicture(
-  { selection, memory, labelOf, moment: { focus, absence } },
+  { selection, memory, labelOf, stepRange: { focus, absence } },
   picture,
   ofBlocks,
 ) {
-  if (!picture?.nodes.length) return saying("The module defines no function.");
-  const { svg, nodes } = parsed(picture);
+  if (!picture?.nodes.length) return messageView("The module defines no function.");
+  const { svg, nodes } = parsePicture(picture);
   const frame = el("div", "picture", svg);
   frame.tabIndex = 0;
   const camera = new Camera(frame, svg);
-  const chosen = () =>
+  const selectedNode = () =>
     nodes.find(({ key }) => ofBlocks && selection.roles.get(key) === "chosen")?.element;
   const fit = () => {
-    const isNews = (/** @type {Drawn} */ node) =>
+    const isOfInterest = (/** @type {NodeElement} */ node) =>
       ofBlocks ? !["", "same"].includes(node.change) : node.name === focus;
-    camera.fit(chosen() ?? (nodes.find(isNews) ?? nodes[0]).element);
+    camera.fit(selectedNode() ?? (nodes.find(isOfInterest) ?? nodes[0]).element);
   };
-  const resizing = new ResizeObserver(() => {
+  const resizeObserver = new ResizeObserver(() => {
     const size = `${frame.clientWidth} ${frame.clientHeight}`;
     if (memory.size !== size && !camera.moved) fit();
     memory.size = size;
@@ -147,44 +153,48 @@ function showPicture(
     "tools",
     button("−", "Zoom out (-)", keys["-"]),
     button("+", "Zoom in (+, or Ctrl and the wheel)", keys["+"]),
-    button("Fit", "Show it all (0)", keys[0]),
+    button("Fit", "Show the whole graph (0)", keys[0]),
     button("SVG", "Save as SVG", () =>
-      save(`${title}.svg`, "image/svg+xml", markedSvg(picture, selection, ofBlocks)),
+      downloadFile(`${title}.svg`, "image/svg+xml", markedSvg(picture, selection, ofBlocks)),
     ),
-    button("DOT", "Save as DOT", () => save(`${title}.dot`, "text/vnd.graphviz", dot)),
+    button("DOT", "Save as DOT", () => downloadFile(`${title}.dot`, "text/vnd.graphviz", dot)),
   );
-  const caption = twoEnded("subject", ofBlocks ? labelOf(focus ?? "") : "");
+  const caption = elidedName("subject", ofBlocks ? labelOf(focus ?? "") : "");
   return {
     element: el("div", "stack", el("div", "easel", frame), el("div", "strip", caption, tools)),
     note: note || absence,
     placed() {
       const last = memory.focus === focus ? memory.last : null;
-      const anchor = chosen();
+      const anchor = selectedNode();
       if (last && (last.moved || (anchor && last.anchor))) {
-        Object.assign(camera, { x: last.x, y: last.y, scale: last.scale, moved: last.moved });
+        camera.x = last.x;
+        camera.y = last.y;
+        camera.scale = last.scale;
+        camera.moved = last.moved;
         camera.apply();
-        if (anchor && last.anchor) camera.put(anchor, last.anchor);
+        if (anchor && last.anchor) camera.panTo(anchor, last.anchor);
       } else {
         fit();
       }
-      resizing.observe(frame);
+      resizeObserver.observe(frame);
     },
     mark(shouldReveal) {
       for (const node of nodes) markNode(node, selection);
-      const anchor = chosen();
-      if (shouldReveal && anchor) camera.bringIn(anchor);
+      const anchor = selectedNode();
+      if (shouldReveal && anchor) camera.bringIntoView(anchor);
     },
     removed() {
-      resizing.disconnect();
+      resizeObserver.disconnect();
       const { x, y, scale, moved } = camera;
-      const anchor = chosen();
+      const anchor = selectedNode();
       memory.focus = focus;
-      memory.last = { x, y, scale, moved, anchor: anchor && camera.whereIs(anchor) };
+      memory.last = { x, y, scale, moved, anchor: anchor && camera.positionOf(anchor) };
     },
   };
 }
 
 /**
+ * Returns the view of one kind of graph of a function's blocks: "cfg", "domtree" or "postdomtree".
  * @param {string} label
  * @param {string} kind
  * @param {boolean} namesOnly
@@ -196,30 +206,26 @@ export function blocksView(label, kind, namesOnly) {
     heavy: true,
     doing: LAYING_OUT,
     switches: { names: ["Names only", namesOnly], changes: ["Changes", true] },
-    question: ({ moment: { was, now, focus }, options, showsSymbols, overview }) =>
-      focus === null
-        ? null
-        : [
-            "graph",
-            kind,
-            options.changes ? was : now,
-            now,
-            focus,
-            options.names,
-            showsSymbols && overview.live,
-          ],
+    question({ stepRange: { was, now, focus }, options, showsSymbols, overview }) {
+      if (focus === null) return null;
+      const before = options.changes ? was : now;
+      return ["graph", kind, before, now, focus, options.names, showsSymbols && overview.live];
+    },
     show: (scene, picture) => showPicture(scene, picture, true),
   };
 }
 
-/** @type {View<"graph_with">} */
-const notedCfgView = {
+/**
+ * The CFG view with an overlay of one kind of fact.
+ * @type {View<"graph_with">}
+ */
+const cfgOverlayView = {
   isOurAnalysis: true,
   label: "CFG",
   heavy: true,
   doing: "Running passes again",
   switches: {},
-  question: ({ moment: { now, focus }, options: { fact, names }, showsSymbols }) => [
+  question: ({ stepRange: { now, focus }, options: { fact, names }, showsSymbols }) => [
     "graph_with",
     now,
     focus ?? "",
@@ -229,28 +235,32 @@ const notedCfgView = {
   ],
   show(scene, picture) {
     const shown = showPicture(scene, picture, true);
-    const { was, now } = scene.moment;
+    const { was, now } = scene.stepRange;
     const hidesChanges = scene.options.changes && was !== now;
-    return {
-      ...shown,
-      note: shown.note || (hidesChanges ? "Facts are of the graph after the step." : ""),
-    };
+    if (shown.note || !hidesChanges) return shown;
+    return { ...shown, note: "With an overlay, the graph is shown as it is after the step." };
   },
 };
 
-/** @type {View<"graph">} */
+/**
+ * The CFG view: the function's control-flow graph, with the step's changes marked.
+ * @type {View<"graph">}
+ */
 export const cfgView = {
   ...blocksView("CFG", "cfg", false),
   choices: overlayMenu,
-  standIn: (scene) => (hasOverlay(scene) ? notedCfgView : null),
+  standIn: (scene) => (hasOverlay(scene) ? cfgOverlayView : null),
 };
 
-/** @type {View<"callgraph">} */
+/**
+ * The Call graph view: which functions call which, after the step.
+ * @type {View<"callgraph">}
+ */
 export const callGraphView = {
   label: "Call graph",
   heavy: true,
   doing: LAYING_OUT,
   switches: {},
-  question: ({ moment: { after, focus } }) => ["callgraph", after, focus],
+  question: ({ stepRange: { after, focus } }) => ["callgraph", after, focus],
   show: (scene, picture) => showPicture(scene, picture, false),
 };

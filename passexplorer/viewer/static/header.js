@@ -1,25 +1,25 @@
 // The bar above the panes: which step this is, and what can be done with it and with the run.
 
-import { button, duration, el } from "./dom.js";
+import { button, el, formatDuration } from "./dom.js";
 
 /** @import { StepRange, Overview } from "./protocol.js" */
 /** @import { Scene } from "./types.js" */
 
 /**
- * @param {StepRange} moment
+ * Returns the header's title and its line of detail, for the selected steps or the whole run.
+ * @param {StepRange} stepRange
  * @param {Overview} overview
  * @param {number} remarks How many the step made.
  */
-export function describe({ first, step }, overview, remarks) {
+export function describeSteps({ first, step }, overview, remarks) {
   if (!step) return [el("div", "title", overview.title), el("div", "detail", overview.summary)];
   if (first !== step.number) {
     const title = el("div", "title", el("b", "", `Steps ${first} to ${step.number}`));
     return [title, el("div", "detail", `Their net effect, up to ${step.name} on ${step.where}`)];
   }
-  const effect = step.changed ? "" : remarks ? "only remarks" : "idle";
-  const time = step.skipped
-    ? "skipped"
-    : [duration(step.seconds), effect].filter(Boolean).join(", ");
+  const notes = step.skipped ? ["skipped"] : [formatDuration(step.seconds)];
+  if (!step.skipped && !step.changed) notes.push(remarks ? "only remarks" : "idle");
+  const time = notes.filter(Boolean).join(", ");
   const title = el(
     "div",
     "title",
@@ -27,14 +27,16 @@ export function describe({ first, step }, overview, remarks) {
     el("span", "faint", ` on ${step.where}`),
   );
   title.title = title.textContent ?? "";
-  const summary = step.summary !== step.name && step.summary;
-  const detail = [`Step ${step.number}`, time, summary].filter(Boolean).join(" · ");
-  return [title, Object.assign(el("div", "detail", detail), { title: detail })];
+  const summary = step.summary === step.name ? "" : step.summary;
+  const detailText = [`Step ${step.number}`, time, summary].filter(Boolean).join(" · ");
+  const detail = el("div", "detail", detailText);
+  detail.title = detailText;
+  return [title, detail];
 }
 
 /**
  * Why the selection cannot be switched off or on; "" if it can.
- * @param {StepRange} moment
+ * @param {StepRange} stepRange
  * @param {Overview} overview
  */
 function whyNotSkip({ first, step }, overview) {
@@ -48,24 +50,26 @@ function whyNotSkip({ first, step }, overview) {
 /**
  * Labels the button that switches a step off or on, or greys it out with the reason.
  * @param {HTMLButtonElement} control
- * @param {StepRange} moment
+ * @param {StepRange} stepRange
  * @param {Overview} overview
  */
-export function offerSkip(control, moment, overview) {
-  const isOff = moment.step?.switchedOff;
-  const reason = whyNotSkip(moment, overview);
+export function updateSkipButton(control, stepRange, overview) {
+  const isOff = stepRange.step?.switchedOff;
+  const reason = whyNotSkip(stepRange, overview);
   control.textContent = isOff ? "Switch on" : "Switch off";
   control.disabled = Boolean(reason);
   control.title = reason || `Run again ${isOff ? "with" : "without"} this step (x)`;
 }
 
 /**
- * Buttons that copy the run, and show what they copied: a page may be denied the clipboard.
+ * Returns the buttons that copy a script for the run. They also show it in the tray, since a page
+ * may be denied the clipboard.
  * @param {() => Scene["ask"]} currentAsk
  * @param {HTMLElement} tray
  */
 export function copyButtons(currentAsk, tray) {
   /**
+   * Returns the action of the button for one kind of script.
    * @param {"python" | "shell"} kind
    */
   const copy = (kind) => async () => {
@@ -84,6 +88,6 @@ export function copyButtons(currentAsk, tray) {
   };
   return [
     button("Copy Python", "Copy a script that makes this trace", copy("python")),
-    button("Copy shell", "Copy shell lines that print the same result", copy("shell")),
+    button("Copy shell", "Copy shell commands that print the same result", copy("shell")),
   ];
 }

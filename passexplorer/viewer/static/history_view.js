@@ -1,56 +1,68 @@
 // The life of the selected instruction, with the way to its copies and to its original.
 
 import { fillLazily } from "./chunks.js";
-import { button, el, saying } from "./dom.js";
+import { button, el, messageView } from "./dom.js";
 import { showLabels } from "./names.js";
-import { coloured, tokensOf } from "./tokens.js";
+import { colouredText, tokensOf } from "./tokens.js";
 
-/** @import { Event } from "./protocol.js" */
+/** @import { HistoryRow } from "./protocol.js" */
 /** @import { Scene, View } from "./types.js" */
 
 const EVENT_HEIGHT = 52;
 /** @type {Record<string, string>} */
-const EVENT_LOOKS = { created: "new", copied: "new", deleted: "deleted" };
+const EVENT_BADGE_CLASSES = { created: "new", copied: "new", deleted: "deleted" };
 
 /**
+ * Returns a button that follows an event to the instruction's copy or original. Returns null if the
+ * event is about neither, or if the viewer does not have that function.
  * @param {Scene} scene
- * @param {Event} event
+ * @param {HistoryRow} row
  */
-function eventRow(
-  { go, moment, selection, overview, labels },
-  { step, name, event, line, where, other },
-) {
-  const badge = el("span", `badge ${EVENT_LOOKS[event] ?? ""}`, event);
-  const words = el("div", "code ir", event === "replaced" && "by ", coloured(tokensOf(line)));
-  showLabels(words, labels);
+function followButton({ go, stepRange, selection, overview }, { step, event, line, where, other }) {
+  if (!other || !overview.functions.some(([name]) => name === other.owner)) return null;
+  const label = `Follow the ${event === "copied" ? "copy" : event} in ${where}`;
+  return button(label, "Show that instruction's history", () => {
+    const [text] = line;
+    const instruction = { ...other, run: overview.run, value: null };
+    selection.choose(null, { instruction, sought: text.split("\n")[0] });
+    // The step that copies an instruction may also change or delete it.
+    const stepsBack = event === "original" ? 1 : 0;
+    go(
+      Math.max((step ?? 0) - stepsBack, 0),
+      other.owner === stepRange.focus ? undefined : other.owner,
+    );
+  });
+}
+
+/**
+ * Returns the row for one event in an instruction's history, with a link to its step.
+ * @param {Scene} scene
+ * @param {HistoryRow} row
+ */
+function eventRow(scene, row) {
+  const { go, stepRange, labels } = scene;
+  const { step, name, event, line } = row;
+  const badge = el("span", `badge ${EVENT_BADGE_CLASSES[event] ?? ""}`, event);
+  const code = el("div", "code ir", event === "replaced" && "by ", colouredText(tokensOf(line)));
+  showLabels(code, labels);
   const link =
     step === null
       ? el("span", "faint", "in the input")
       : button(`step ${step} · ${name}`, "Go to this step", () => go(step));
-  const follow =
-    other &&
-    overview.functions.some(([own]) => own === other.owner) &&
-    button(
-      `Follow the ${event === "copied" ? "copy" : event} in ${where}`,
-      "Show its history",
-      () => {
-        const instruction = { ...other, run: overview.run, value: null };
-        selection.choose(null, { instruction, sought: line[0].split("\n")[0] });
-        // The step that copies an instruction may also change or delete it.
-        const at = Math.max((step ?? 0) - Number(event === "original"), 0);
-        go(at, other.owner === moment.focus ? undefined : other.owner);
-      },
-    );
-  const isNow = step !== null && step === moment.step?.number;
+  const follow = followButton(scene, row);
+  const isNow = step !== null && step === stepRange.step?.number;
   return el(
     "div",
     `remark event ${isNow ? "now" : ""}`,
     badge,
-    el("div", "", words, el("div", "links", link, follow)),
+    el("div", "", code, el("div", "links", link, follow)),
   );
 }
 
-/** @type {View<"history">} */
+/**
+ * The History view: what each step did to the selected instruction.
+ * @type {View<"history">}
+ */
 export const historyView = {
   label: "History",
   switches: {},
@@ -62,11 +74,11 @@ export const historyView = {
     return ["history", owner, key, value, version];
   },
   show(scene, events) {
-    if (!events) return saying("Click a value or an instruction in the diff or the IR.");
+    if (!events) return messageView("Click a value or an instruction in the diff or the IR.");
     const element = el("div", "scroll");
     const rows = events.map((event) => () => eventRow(scene, event));
     const { goTo, stop } = fillLazily(element, rows, EVENT_HEIGHT);
-    const now = events.findIndex(({ step }) => step === scene.moment.step?.number);
-    return { element, placed: () => goTo(Math.max(now, 0)), removed: stop };
+    const currentIndex = events.findIndex(({ step }) => step === scene.stepRange.step?.number);
+    return { element, placed: () => goTo(Math.max(currentIndex, 0)), removed: stop };
   },
 };

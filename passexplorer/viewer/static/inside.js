@@ -9,8 +9,8 @@ import { cachedAsk } from "./request_cache.js";
 /** @import { Ask } from "./types.js" */
 
 /**
- * What to go back to.
- * @typedef {object} Outer
+ * The state of the whole run, to go back to on stepping out.
+ * @typedef {object} OuterRun
  * @property {Overview} overview
  * @property {Ask} ask
  * @property {number} step
@@ -23,20 +23,24 @@ const SELECT_ONE_STEP = "Select one step that changed the IR, to step inside it.
 
 /**
  * Why neither the rewrites nor the edits of what is selected can be shown; "" if they can.
- * @param {StepRange} moment
+ * @param {StepRange} stepRange
  * @param {Overview} overview
  */
-function whyNotEnter(moment, overview) {
-  const { first, step } = moment;
+function whyNotEnter(stepRange, overview) {
+  const { first, step } = stepRange;
   const isOneChange = step?.changed && first === step.number;
-  return whyNot({ overview, moment }, "edits") || (isOneChange ? "" : SELECT_ONE_STEP);
+  return whyNot({ overview, stepRange }, "edits") || (isOneChange ? "" : SELECT_ONE_STEP);
 }
 
-export class Inside {
-  /** @param {App} app */
+/** The Step inside button, and the bar that says which step the viewer is inside. */
+export class StepInside {
+  /**
+   * Builds the button and the bar, both hidden.
+   * @param {App} app
+   */
   constructor(app) {
     this.app = app;
-    /** @type {Outer | null} */
+    /** @type {OuterRun | null} */
     this.outer = null;
     this.button = button("Step inside", "", () => this.enter());
     this.bar = el("div", "inside");
@@ -44,72 +48,86 @@ export class Inside {
   }
 
   /**
-   * @param {StepRange} moment
+   * Enables the button for the selected step, or greys it out with the reason.
+   * @param {StepRange} stepRange
    * @param {Overview} overview
    */
-  offer(moment, overview) {
-    const reason = whyNotEnter(moment, overview);
+  updateButton(stepRange, overview) {
+    const reason = whyNotEnter(stepRange, overview);
     this.button.hidden = !overview.live || overview.isInside;
     this.button.disabled = Boolean(reason);
-    const noRewrites = whyNot({ overview, moment }, "inside");
-    this.button.title =
-      reason || (noRewrites ? `See its edits (Enter). ${noRewrites}` : "See its rewrites (Enter)");
+    const noRewrites = whyNot({ overview, stepRange }, "inside");
+    if (reason) this.button.title = reason;
+    else if (noRewrites) this.button.title = `See its edits (Enter). ${noRewrites}`;
+    else this.button.title = "See its rewrites (Enter)";
     // What was being waited for is no longer wanted.
     if (!this.outer) this.bar.hidden = true;
   }
 
-  /** @param {...(Node | string)} parts */
-  say(...parts) {
+  /**
+   * Shows a message or some controls in the bar.
+   * @param {...(Node | string)} parts
+   */
+  showInBar(...parts) {
     this.bar.replaceChildren(...parts);
     this.bar.hidden = false;
   }
 
+  /** Shows the selected step's rewrites as a run, or else its edits, or says why it cannot. */
   async enter() {
     const { app } = this;
-    await app.moves;
+    await app.pendingMoves;
     const { ask, overview, filter, step: number } = app;
     if (this.outer || !overview?.live || number === null) return;
-    const moment = await ask("moment", number, number, filter);
-    const { step } = moment;
+    const stepRange = await ask("moment", number, number, filter);
+    const { step } = stepRange;
     const isWanted = () => app.ask === ask && app.step === number;
     if (!step || !isWanted()) return;
-    const reason = app.anchor === number ? whyNotEnter(moment, overview) : SELECT_ONE_STEP;
-    if (reason) return this.say(reason);
+    const reason = app.anchor === number ? whyNotEnter(stepRange, overview) : SELECT_ONE_STEP;
+    if (reason) return this.showInBar(reason);
     if (step.whyNot.inside) {
-      app.openBeside("edits", ["diff"]);
-      return this.say(
+      app.ensureViewOpen("edits", ["diff"]);
+      return this.showInBar(
         `${step.name} cannot be stopped between its rewrites. Edits has what it did.`,
       );
     }
-    this.say(`Watching ${step.name}…`);
+    this.showInBar(`Watching ${step.name}…`);
     const inner = await ask("inside", number).catch(({ message }) => `${message}`);
     if (!isWanted()) return;
-    if (typeof inner === "string") return this.say(inner);
+    if (typeof inner === "string") return this.showInBar(inner);
     const views = app.panes.map((pane) => pane.name);
     this.outer = { overview, ask, step: number, filter, pass: app.filters.choices.pass, views };
     /** @type {App["host"]["ask"]} */
-    const within = (question) =>
-      app.host.ask(["within", number, question], overview.run).then((own) => own.value ?? own);
-    const out = button("Step out", "Go back to the whole run (Escape)", () => this.leave());
-    this.say(
-      out,
+    const askInside = (question) =>
+      app.host
+        .ask(["within", number, question], overview.run)
+        .then((answer) => answer.value ?? answer);
+    const stepOutButton = button("Step out", "Go back to the whole run (Escape)", () =>
+      this.leave(),
+    );
+    this.showInBar(
+      stepOutButton,
       el("span", "", "Inside ", el("b", "", `step ${number}, ${step.name}`), ` on ${step.where}`),
       el("span", "faint", inner.probeNote),
     );
-    app.open(inner, cachedAsk({ ...app.host, ask: within }, inner), 0, null);
+    app.open(inner, cachedAsk({ ...app.host, ask: askInside }, inner), 0, null);
   }
 
-  /** For when the outer run has gone. */
+  /**
+   * Stops being inside a step, without showing the outer run. Returns that run's state, or null if
+   * the viewer was not inside a step.
+   */
   forget() {
     const { outer, app } = this;
     this.outer = null;
     this.bar.hidden = true;
     if (!outer) return null;
     app.filters.choices.pass = outer.pass;
-    for (const [at, pane] of app.panes.entries()) pane.name = outer.views[at];
+    for (const [index, pane] of app.panes.entries()) pane.name = outer.views[index];
     return outer;
   }
 
+  /** Goes back to the whole run, if the viewer is inside a step. */
   leave() {
     const outer = this.forget();
     if (outer) this.app.open(outer.overview, outer.ask, outer.step, outer.filter);

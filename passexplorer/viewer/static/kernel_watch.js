@@ -6,6 +6,7 @@ const MILLISECONDS_BETWEEN_CHECKS = 500;
 /** Warns the user while the kernel is slow to answer, or has gone. */
 export class KernelWatch {
   /**
+   * Makes a watch that is not yet waiting for anything.
    * @param {() => void} ping Sends a message that the kernel returns at once.
    * @param {() => string | undefined} status The front end's word for the kernel, if it has one.
    * @param {(warning: string) => void} warn Shows a warning, or with "" removes it.

@@ -5,38 +5,40 @@ import { canAsk } from "./availability.js";
 /** @import { Overview } from "./protocol.js" */
 
 /**
- * The keys that do something in this run.
+ * Returns the footer's line of help, which lists the keys that work in this run.
  * @param {Overview | null} overview
  */
 export function keysHelp(overview) {
-  const keys = [
-    "↑ ↓ step",
-    overview?.isInside
-      ? "Escape steps out"
-      : overview && canAsk(overview, "inside") && "Enter steps inside",
-    overview?.live && "Shift selects a range",
-    "click a block, a value or a line · [ ] blocks · / search",
-  ];
-  return keys.filter(Boolean).join(" · ");
+  const keys = ["↑ ↓ step"];
+  if (overview?.isInside) keys.push("Escape steps out");
+  else if (overview && canAsk(overview, "inside")) keys.push("Enter steps inside");
+  if (overview?.live) keys.push("Shift selects a range");
+  keys.push("click a block, a value or a line", "[ ] blocks", "/ search");
+  return keys.join(" · ");
 }
 
 /**
- * Saving, the side bar, and the command palette change no cell, and so stay the application's.
+ * Returns whether a key is Jupyter's shortcut for saving, the side bar or the command palette.
+ * Those change no cell, and so are left to Jupyter.
  * @param {KeyboardEvent} event
  */
-function isTheApplications({ key, ctrlKey, metaKey, altKey, shiftKey }) {
+function isLeftToJupyter({ key, ctrlKey, metaKey, altKey, shiftKey }) {
   return (ctrlKey || metaKey) && !altKey && ["s", shiftKey ? "c" : "b"].includes(key.toLowerCase());
 }
 
-/** @param {EventTarget | null} target */
+/**
+ * Returns whether an event's target is a box that the user types in.
+ * @param {EventTarget | null} target
+ */
 export function takesText(target) {
   return target instanceof Element && target.matches("textarea, input:not([type=checkbox])");
 }
 
 /**
- * Jupyter matches a shortcut at the focused element, before it would come to any
- * data-lm-suppress-shortcuts above that. So the events themselves stop here. Notebook 7 takes them
- * on their way down, before they get here, so each part that has had the focus is marked too.
+ * Keeps the keys that are pressed within an element from reaching the notebook's shortcuts. Jupyter
+ * matches a shortcut at the focused element, before it would come to any data-lm-suppress-shortcuts
+ * above that. So the events themselves stop here. Notebook 7 takes them on their way down, before
+ * they get here, so each part that has had the focus is marked too.
  * @param {HTMLElement} root
  */
 export function keepKeysIn(root) {
@@ -44,12 +46,12 @@ export function keepKeysIn(root) {
   root.tabIndex = -1;
   root.addEventListener("keydown", (event) => event.stopPropagation());
   // On the way down, since a text box of ipywidgets stops every key.
-  const handOver = (/** @type {KeyboardEvent} */ event) => {
-    if (!isTheApplications(event)) return;
+  const passToJupyter = (/** @type {KeyboardEvent} */ event) => {
+    if (!isLeftToJupyter(event)) return;
     event.stopPropagation();
     if (!document.body.dispatchEvent(new KeyboardEvent("keydown", event))) event.preventDefault();
   };
-  root.addEventListener("keydown", handOver, true);
+  root.addEventListener("keydown", passToJupyter, true);
 
   /** @type {EventTarget | null} */
   let focused = null;
@@ -57,16 +59,17 @@ export function keepKeysIn(root) {
     focused = target;
     if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "true");
   });
+  // If the focused control is removed, hidden or disabled, the viewer takes the focus.
   new MutationObserver(() => {
     const isGone = focused instanceof Element && !root.contains(focused);
-    const isOff =
+    const isUnusable =
       focused instanceof HTMLButtonElement &&
       (focused.disabled || focused.closest("[hidden]") || focused.style.display === "none");
-    if (!isGone && !isOff) return;
-    const hadIt = [document.body, focused].includes(document.activeElement);
+    if (!isGone && !isUnusable) return;
+    const hadFocus = [document.body, focused].includes(document.activeElement);
     focused = null;
     const home = root.querySelector(".px-viewer") ?? root;
-    if (hadIt && home instanceof HTMLElement) home.focus({ preventScroll: true });
+    if (hadFocus && home instanceof HTMLElement) home.focus({ preventScroll: true });
   }).observe(root, {
     subtree: true,
     childList: true,

@@ -3,14 +3,17 @@
 import { el } from "./dom.js";
 
 /**
- * A name that gives way in its middle when there is no room: its last part stays.
+ * Returns an element for a qualified name. Where there is no room, its scopes are cut short and its
+ * last part stays.
  * @param {string} classes
  * @param {string} name
  */
-export function twoEnded(classes, name) {
-  let [depth, cut] = [0, 0];
+export function elidedName(classes, name) {
+  let depth = 0;
+  let cut = 0;
   for (const { 0: piece, index } of name.matchAll(/operator[<>=-]+|::|[<>()]/g)) {
-    depth += Number("<(".includes(piece)) - Number(">)".includes(piece));
+    if (piece === "<" || piece === "(") depth++;
+    if (piece === ">" || piece === ")") depth--;
     if (piece === "::" && !depth) cut = index;
   }
   const start = cut > 0 && el("span", cut > 5 ? "start" : "whole", name.slice(0, cut));
@@ -18,7 +21,7 @@ export function twoEnded(classes, name) {
 }
 
 /**
- * What a token of code says in the IR, whatever it shows.
+ * Returns a token's text as it is in the IR, even where it shows a source name.
  * @param {Element} token
  */
 export function spellingOf(token) {
@@ -26,7 +29,7 @@ export function spellingOf(token) {
 }
 
 /**
- * Shows each mangled global in some code by its label or, given none, as it is.
+ * Shows each mangled symbol in some code by its source name, or as it is if `labels` has none.
  * @param {Element} code
  * @param {Map<string, string>} labels
  */

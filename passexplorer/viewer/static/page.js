@@ -1,12 +1,15 @@
-// The entry point of an exported page: the viewer's host is the page itself. See ../export.py.
+// The entry point of an exported page: the viewer's host is the page itself. See ../page.py.
 
 import { App } from "./app.js";
 import { el } from "./dom.js";
 
 /** @import { PageData, Question } from "./protocol.js" */
 
-/** @returns {Promise<PageData>} */
-function unpack() {
+/**
+ * Returns the data that is compressed into the page.
+ * @returns {Promise<PageData>}
+ */
+function unpackPageData() {
   const packed = atob(document.getElementById("px-data")?.textContent ?? "");
   const bytes = Uint8Array.from(packed, (character) => character.charCodeAt(0));
   return new Response(
@@ -14,38 +17,42 @@ function unpack() {
   ).json();
 }
 
-const pageData = await unpack();
-const answerAt = new Map(
-  pageData.questions.map(([question, at]) => [JSON.stringify(question), at]),
+const pageData = await unpackPageData();
+const answerIndexes = new Map(
+  pageData.questions.map(([question, index]) => [JSON.stringify(question), index]),
 );
 
 /**
- * The page holds each instruction's history once, whatever name it is asked for by.
+ * Returns a question in the form under which the page stores its answer. The page holds each
+ * instruction's history once, whatever name it is asked for by.
  * @param {Question} question
  */
-function asHeld(question) {
+function asStored(question) {
   if (question[0] !== "history") return question;
   const [, owner, key, value, version] = question;
-  const given = pageData.names[owner]?.findLast(
+  if (value === null) return ["history", owner, key, null, 0];
+  const naming = pageData.names[owner]?.findLast(
     ([name, from]) => name === value && from <= version,
   );
-  return ["history", owner, value === null ? key : given?.[2], null, 0];
+  const [, , namedKey] = naming ?? [];
+  return ["history", owner, namedKey, null, 0];
 }
 
 const pageApp = new App({
   async ask(question) {
-    const at = answerAt.get(JSON.stringify(asHeld(question)));
-    return at === undefined
+    const index = answerIndexes.get(JSON.stringify(asStored(question)));
+    return index === undefined
       ? { error: "This page does not hold that." }
-      : JSON.parse(pageData.answers[at]);
+      : JSON.parse(pageData.answers[index]);
   },
   selected() {},
   skip() {},
 });
 
-const darkness = matchMedia("(prefers-color-scheme: dark)");
-darkness.onchange = () => document.body.setAttribute("data-jp-theme-light", `${!darkness.matches}`);
-document.body.setAttribute("data-jp-theme-light", `${!darkness.matches}`);
+const darkModeQuery = matchMedia("(prefers-color-scheme: dark)");
+darkModeQuery.onchange = () =>
+  document.body.setAttribute("data-jp-theme-light", `${!darkModeQuery.matches}`);
+document.body.setAttribute("data-jp-theme-light", `${!darkModeQuery.matches}`);
 document.body.append(
   el(
     "h1",

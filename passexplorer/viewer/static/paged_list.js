@@ -7,25 +7,31 @@ import { PAGE } from "./protocol.js";
 /** @typedef {ReturnType<typeof pagedList>} PagedList */
 
 /**
+ * Returns functions that ask about the list of steps that these filters leave.
  * @param {Ask} ask
  * @param {Questions["outline"]["given"]} filters
  */
 export function pagedList(ask, filters) {
   const outline = () => ask("outline", ...filters);
-  /** @param {number} page */
+  /**
+   * Returns the rows of one page.
+   * @param {number} page
+   */
   const rows = (page) => ask("rows", ...filters, page);
 
   /**
-   * How many of the listed steps come before this one.
+   * Returns how many of the listed steps come before this one.
    * @param {number} step
    */
   async function rank(step) {
     const page = (await outline()).firsts.findLastIndex((first) => first <= step);
-    return page < 0 ? 0 : page * PAGE + (await rows(page)).filter((r) => r.number < step).length;
+    if (page < 0) return 0;
+    const earlierOnPage = (await rows(page)).filter((row) => row.number < step);
+    return page * PAGE + earlierOnPage.length;
   }
 
   /**
-   * The listed step after this one, or before it; null at the end.
+   * Returns the listed step after this one, or before it; null at the end.
    * @param {number} step
    * @param {1 | -1} direction
    */
@@ -35,7 +41,10 @@ export function pagedList(ask, filters) {
     return (await rows(Math.floor(index / PAGE)))[index % PAGE].number;
   }
 
-  /** @param {number} page */
+  /**
+   * Returns how many lines each step of a page added and removed.
+   * @param {number} page
+   */
   const counts = (page) => ask("counts", ...filters, page);
   const chart = () => ask("chart", ...filters);
   return { outline, rows, counts, chart, rank, neighbour };

@@ -2,77 +2,94 @@
 
 import { tokensOf } from "./tokens.js";
 
-/** @import { Line, Section } from "./protocol.js" */
+/** @import { CodeLine, DiffSection } from "./protocol.js" */
 /** @import { Token } from "./tokens.js" */
-/** @typedef {{tag: string, line: Line, moved: boolean, partner?: Entry}} Entry */
+/** @typedef {{tag: string, line: CodeLine, moved: boolean, partner?: DiffEntry}} DiffEntry */
 
 const MOST_TOKEN_PAIRS = 250_000;
 
 /**
- * @param {Section["rows"]} rows
- * @returns {Entry[]}
+ * Returns a diff's rows as entries, each linked to the entry that is its other version.
+ * @param {DiffSection["rows"]} rows
+ * @returns {DiffEntry[]}
  */
-export function paired(rows) {
-  /** @type {Entry[]} */
+export function linkPartners(rows) {
+  /** @type {DiffEntry[]} */
   const entries = rows.map(([tag, line, , moved]) => ({ tag, line, moved }));
   for (const [index, [, , partner]] of rows.entries()) entries[index].partner = entries[partner];
   return entries;
 }
 
 /**
- * A line's tokens, with those marked that its partner lacks.
- * @param {Entry} entry
+ * Returns a line's tokens, with those marked that its other version lacks.
+ * @param {DiffEntry} entry
  * @returns {Token[]}
  */
 export function markedTokens({ line, partner }) {
-  const own = tokensOf(line);
-  const other = partner ? tokensOf(partner.line) : [];
-  if (!partner || own.length * other.length > MOST_TOKEN_PAIRS) return own;
-  // The longest common subsequence of own[i...] and other[j...].
-  const longest = Array.from({ length: own.length + 1 }, () => new Uint16Array(other.length + 1));
-  /** @param {number} i @param {number} j */
-  const worth = (i, j) => (own[i].text !== other[j].text ? 0 : own[i].kind === "plain" ? 1 : 3);
-  for (let i = own.length - 1; i >= 0; i--) {
-    for (let j = other.length - 1; j >= 0; j--) {
-      const both = worth(i, j) && worth(i, j) + longest[i + 1][j + 1];
-      longest[i][j] = Math.max(both, longest[i + 1][j], longest[i][j + 1]);
+  const tokens = tokensOf(line);
+  const partnerTokens = partner ? tokensOf(partner.line) : [];
+  if (!partner || tokens.length * partnerTokens.length > MOST_TOKEN_PAIRS) return tokens;
+  // The longest common subsequence of tokens[i...] and partnerTokens[j...].
+  const longest = Array.from(
+    { length: tokens.length + 1 },
+    () => new Uint16Array(partnerTokens.length + 1),
+  );
+  /**
+   * Returns what matching two tokens scores: nothing if they differ, and least for plain text.
+   * @param {number} i
+   * @param {number} j
+   */
+  const matchScore = (i, j) => {
+    if (tokens[i].text !== partnerTokens[j].text) return 0;
+    return tokens[i].kind === "plain" ? 1 : 3;
+  };
+  for (let i = tokens.length - 1; i >= 0; i--) {
+    for (let j = partnerTokens.length - 1; j >= 0; j--) {
+      const scoreIfMatched = matchScore(i, j) ? matchScore(i, j) + longest[i + 1][j + 1] : 0;
+      longest[i][j] = Math.max(scoreIfMatched, longest[i + 1][j], longest[i][j + 1]);
     }
   }
-  for (let i = 0, j = 0; i < own.length; ) {
-    if (j < other.length && worth(i, j)) [i, j] = [i + 1, j + 1];
-    else if (j < other.length && longest[i][j + 1] > longest[i + 1][j]) j++;
-    else own[i++].marked = true;
+  for (let i = 0, j = 0; i < tokens.length; ) {
+    if (j < partnerTokens.length && matchScore(i, j)) {
+      i++;
+      j++;
+    } else if (j < partnerTokens.length && longest[i][j + 1] > longest[i + 1][j]) j++;
+    else tokens[i++].marked = true;
   }
-  return own;
+  return tokens;
 }
 
 /**
- * Rows for a split view: partners face each other where their order allows.
- * @param {Entry[]} entries
- * @returns {[Entry | null, Entry | null][]}
+ * Returns the rows of a split diff, in which a line faces its other version where the order allows.
+ * @param {DiffEntry[]} entries
+ * @returns {[DiffEntry | null, DiffEntry | null][]}
  */
 export function sideBySide(entries) {
-  /** @type {[Entry | null, Entry | null][]} */
+  /** @type {[DiffEntry | null, DiffEntry | null][]} */
   const rows = [];
-  for (let at = 0; at < entries.length; ) {
-    if (entries[at].tag === " ") {
-      rows.push([entries[at], entries[at++]]);
+  for (let position = 0; position < entries.length; ) {
+    if (entries[position].tag === " ") {
+      rows.push([entries[position], entries[position++]]);
       continue;
     }
-    const start = at;
-    while (at < entries.length && entries[at].tag !== " ") at++;
+    const start = position;
+    while (position < entries.length && entries[position].tag !== " ") position++;
     const [left, right] = ["-", "+"].map((tag) =>
-      entries.slice(start, at).filter((entry) => entry.tag === tag),
+      entries.slice(start, position).filter((entry) => entry.tag === tag),
     );
-    const ahead = new Set([...left, ...right]);
-    /** @param {Entry | undefined} entry */
-    const waits = (entry) => entry?.partner !== undefined && ahead.has(entry.partner);
+    const unplaced = new Set([...left, ...right]);
+    /**
+     * Returns whether an entry's partner has yet to be given a row.
+     * @param {DiffEntry | undefined} entry
+     */
+    const awaitsPartner = (entry) => entry?.partner !== undefined && unplaced.has(entry.partner);
     for (let i = 0, j = 0; i < left.length || j < right.length; ) {
-      const facing = left[i]?.partner === right[j] || waits(left[i]) === waits(right[j]);
-      const old = left[i] && (facing || !waits(left[i])) ? left[i++] : null;
-      const now = right[j] && (facing || !waits(right[j])) ? right[j++] : null;
-      for (const entry of [old, now]) if (entry) ahead.delete(entry);
-      rows.push([old, now]);
+      const facing =
+        left[i]?.partner === right[j] || awaitsPartner(left[i]) === awaitsPartner(right[j]);
+      const oldEntry = left[i] && (facing || !awaitsPartner(left[i])) ? left[i++] : null;
+      const newEntry = right[j] && (facing || !awaitsPartner(right[j])) ? right[j++] : null;
+      for (const entry of [oldEntry, newEntry]) if (entry) unplaced.delete(entry);
+      rows.push([oldEntry, newEntry]);
     }
   }
   return rows;

@@ -4,7 +4,7 @@ import { assemblyView } from "./assembly_view.js";
 import { whyNot } from "./availability.js";
 import { comparisonView } from "./comparison_view.js";
 import { diffView } from "./diff_view.js";
-import { button, checkbox, el, menu, saying } from "./dom.js";
+import { button, checkbox, el, menu, messageView } from "./dom.js";
 import { editsView } from "./edits_view.js";
 import { factsView, hasOverlay } from "./facts_view.js";
 import { blocksView, callGraphView, cfgView } from "./graph_views.js";
@@ -17,12 +17,12 @@ import { tableView } from "./table_view.js";
 import { analysisView, irView, outputView } from "./text_views.js";
 import { timingsView } from "./timings_view.js";
 
-/** @import { Scene, Shown, View } from "./types.js" */
-/** @typedef {Omit<Scene, "options" | "memory" | "set">} Stage */
+/** @import { Scene, RenderedView, View } from "./types.js" */
+/** @typedef {Omit<Scene, "options" | "memory" | "set">} SharedScene */
 
-// Milliseconds: a frame or two.
-const HEAD_START = 30;
-const QUIET_SECONDS = 2;
+// How long a view that is slow to paint lets the other pane go first: a frame or two.
+const HEAD_START_MILLISECONDS = 30;
+const SECONDS_BEFORE_WAIT_IS_SHOWN = 2;
 // Switches whose answers a page has only if it holds the whole run. See ../prefetch.py.
 const NOT_IN_AN_EXTRACT = ["whole", "names", "changes"];
 
@@ -48,62 +48,72 @@ const VIEWS = {
 };
 
 /**
- * @param {Stage} stage
+ * Asks a question that is given as one list.
+ * @param {SharedScene} stage
  * @param {any[]} question
  */
-const askFor = ({ ask }, [name, ...given]) => ask(name, ...given);
+const askFor = ({ ask }, [name, ...args]) => ask(name, ...args);
 
 /**
- * What to show where a view has failed. A function that has gone is no failure.
+ * Returns what to show in place of a view that has failed: the error or, if the function is not
+ * there at this step, the reason for that.
  * @param {Scene} scene
  * @param {unknown} problem
- * @returns {Shown}
+ * @returns {RenderedView}
  */
-function failure({ moment: { absence, absentFrom: step, step: now }, go }, problem) {
-  const words = problem instanceof Error ? problem.message : String(problem);
-  if (!absence) return { element: el("pre", "failure", words) };
-  const link =
-    step !== null &&
-    step !== now?.number &&
-    button(`Go to step ${step}`, "See it happen", () => go(step));
-  return { element: el("div", "empty", el("p", "", absence), link) };
+function failureView(
+  { stepRange: { absence, absentFrom: step, step: selectedStep }, go },
+  problem,
+) {
+  const message = problem instanceof Error ? problem.message : String(problem);
+  if (!absence) return { element: el("pre", "failure", message) };
+  const element = el("div", "empty", el("p", "", absence));
+  if (step !== null && step !== selectedStep?.number) {
+    element.append(
+      button(`Go to step ${step}`, "See the step at which that happens", () => go(step)),
+    );
+  }
+  return { element };
 }
 
 /**
  * What a view shows, with a note if our own LLVM gave the answer about another LLVM's IR.
- * @param {Shown} shown
+ * @param {RenderedView} shown
  * @param {Scene} scene
  * @param {View<any>} view
  * @param {unknown} answer
- * @returns {Shown}
+ * @returns {RenderedView}
  */
 function withProbeNote(shown, scene, view, answer) {
   if (!answer || !view.isOurAnalysis) return shown;
   return { ...shown, note: [shown.note, scene.overview.probeNote].filter(Boolean).join(" ") };
 }
 
+/** One of the viewer's two panes: a menu of views, the chosen view's switches, and that view. */
 export class Pane {
   /**
+   * Builds an empty pane. `side` is "first" or "second".
    * @param {string} side
    * @param {string} name The view that it starts with.
    */
   constructor(side, name) {
     this.side = side;
-    this.name = this.home = name;
+    this.name = name;
+    this.defaultName = name;
     /** The views by name: those above, and the tables that the kernel offers. */
     this.views = VIEWS;
-    /** @type {Stage | null} */
-    this.stage = null;
-    /** @type {Shown | null} */
+    /** @type {SharedScene | null} */
+    this.sharedScene = null;
+    /** @type {RenderedView | null} */
     this.shown = null;
-    /** @type {Record<string, Pick<Scene, "options" | "memory">>} */
-    this.kept = {};
+    /** @type {Record<string, Pick<Scene, "options" | "memory">>} What each view keeps. */
+    this.viewState = {};
     this.queue = latestOnly();
-    this.clock = 0;
+    this.waitTimer = 0;
     /** The question whose answer is shown or awaited, and the subject of what is shown. */
     this.asked = "";
     this.subject = "";
-    this.chooser = menu(`${side} view`, [], name, (own) => this.open(own));
+    this.chooser = menu(`${side} view`, [], name, (viewName) => this.open(viewName));
     this.controls = el("span", "controls", this.chooser);
     this.tools = el("span", "tools");
     this.note = el("div", "note");
@@ -113,28 +123,30 @@ export class Pane {
   }
 
   /**
-   * @param {Stage} stage
+   * Returns the shared scene together with the chosen view's own options and memory.
+   * @param {SharedScene} sharedScene
    * @returns {Scene}
    */
-  sceneFor(stage) {
+  sceneFor(sharedScene) {
     const switches = Object.entries(this.view.switches);
-    const options = Object.fromEntries(switches.map(([key, [, on]]) => [key, on]));
-    this.kept[this.name] ??= { options, memory: {} };
-    const kept = this.kept[this.name];
+    const options = Object.fromEntries(switches.map(([key, [, isOn]]) => [key, isOn]));
+    this.viewState[this.name] ??= { options, memory: {} };
+    const viewState = this.viewState[this.name];
     /** @type {Scene["set"]} */
     const set = (key, value) => {
-      kept.options[key] = value;
+      viewState.options[key] = value;
       this.refresh();
     };
-    return { ...stage, ...kept, set };
+    return { ...sharedScene, ...viewState, set };
   }
 
+  /** The view that is chosen in the menu. */
   get view() {
     return this.views[this.name];
   }
 
   /**
-   * The view that is shown: the chosen one, its stand-in, or the reason why it has no answer.
+   * Returns the view to show: the chosen one, its stand-in, or the reason why it has no answer.
    * @param {Scene} scene
    * @returns {View<any>}
    */
@@ -142,28 +154,33 @@ export class Pane {
     const { view } = this;
     const reason = view.probe && whyNot(scene, view.probe);
     if (reason)
-      return { ...view, question: () => null, subject: undefined, show: () => saying(reason) };
+      return { ...view, question: () => null, subject: undefined, show: () => messageView(reason) };
     return view.standIn?.(scene) ?? view;
   }
 
+  /** Whether the pane shows code in which a selected source line is highlighted. */
   get showsSource() {
     return !this.element.hidden && ["source", "ir", "assembly"].includes(this.name);
   }
 
-  /** @param {string} name */
+  /**
+   * Switches to the view of this name.
+   * @param {string} name
+   */
   open(name) {
-    this.chooser.value = this.name = name;
+    this.name = name;
+    this.chooser.value = name;
     this.addSwitches();
     this.refresh();
   }
 
   /**
-   * Takes up a new trace, whose answers to the old one's questions will never come.
-   * @param {Stage["overview"]} overview
+   * Fills the menu for a new run, and stops waiting for the old run's answers, which never come.
+   * @param {SharedScene["overview"]} overview
    */
   reset(overview) {
     this.queue = latestOnly();
-    this.stage = null;
+    this.sharedScene = null;
     const tables = overview.tables.map((label) => [label, tableView(label)]);
     this.views = { ...VIEWS, ...Object.fromEntries(tables) };
     const views = Object.entries(this.views)
@@ -171,99 +188,118 @@ export class Pane {
       .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd)
       .filter(([, view]) => !(overview.isInside && view.needsWholeRun))
       .filter(([, view]) => overview.pinned || !view.needsPinned);
-    if (!views.some(([name]) => name === this.name)) this.name = this.home;
+    if (!views.some(([name]) => name === this.name)) this.name = this.defaultName;
     const options = views.map(([name, { label, probe }]) => {
       // A view with no answer is greyed. It can still be chosen, to read why.
       const title = overview.whyNot[probe ?? ""] ?? "";
-      return Object.assign(new Option(label, name), { title, className: title ? "px-faint" : "" });
+      const option = new Option(label, name);
+      option.title = title;
+      option.className = title ? "px-faint" : "";
+      return option;
     });
     this.chooser.replaceChildren(...options);
     this.chooser.value = this.name;
   }
 
+  /** Replaces the controls beside the menu with those of the chosen view. */
   addSwitches() {
-    if (!this.stage) return;
-    const scene = this.sceneFor(this.stage);
+    if (!this.sharedScene) return;
+    const scene = this.sceneFor(this.sharedScene);
     const view = this.view;
     const boxes = Object.entries(view.switches)
       .filter(([key]) => scene.overview.all || !NOT_IN_AN_EXTRACT.includes(key))
-      .map(([key, [label]]) => checkbox(label, scene.options[key], (on) => scene.set(key, on)));
+      .map(([key, [label]]) => checkbox(label, scene.options[key], (isOn) => scene.set(key, isOn)));
     for (const old of [...this.controls.children].slice(1)) old.remove();
     this.controls.append(...boxes, ...(view.choices?.(scene) ?? []));
   }
 
-  /** @param {Stage} stage */
-  show(stage) {
-    const isFirst = !this.stage;
-    this.stage = stage;
+  /**
+   * Shows the chosen view for newly selected steps.
+   * @param {SharedScene} sharedScene
+   */
+  show(sharedScene) {
+    const isFirst = !this.sharedScene;
+    this.sharedScene = sharedScene;
     if (isFirst) this.addSwitches();
     this.refresh();
   }
 
   /**
    * Asks for what would be shown of another step.
-   * @param {Stage} stage
+   * @param {SharedScene} sharedScene
    */
-  async fetchAhead(stage) {
-    const [view, scene] = [this.view, this.sceneFor(stage)];
-    const isWorthIt = !view.costly && !this.element.hidden && !hasOverlay(scene);
-    const question = isWorthIt && view.question(scene);
+  async fetchAhead(sharedScene) {
+    const { view } = this;
+    const scene = this.sceneFor(sharedScene);
+    if (view.costly || this.element.hidden || hasOverlay(scene)) return;
+    const question = view.question(scene);
     // If it fails, the pane says so when that step is shown.
-    if (question) await askFor(stage, question).catch(() => {});
+    if (question) await askFor(sharedScene, question).catch(() => {});
   }
 
-  /** @param {Element | null} origin The view in which the selection was made. */
+  /**
+   * Highlights a new selection, or asks again if the view's question depends on it.
+   * @param {Element | null} origin The view in which the selection was made.
+   */
   followSelection(origin) {
-    const scene = this.stage && this.sceneFor(this.stage);
+    const scene = this.sharedScene && this.sceneFor(this.sharedScene);
     if (scene && JSON.stringify(this.viewOf(scene).question(scene)) !== this.asked) this.refresh();
     else this.shown?.mark?.(!this.element.contains(origin));
   }
 
+  /** Asks the view's question and shows the answer, unless that is on screen already. */
   refresh() {
-    if (!this.stage || this.element.hidden) return;
-    const scene = this.sceneFor(this.stage);
+    if (!this.sharedScene || this.element.hidden) return;
+    const scene = this.sceneFor(this.sharedScene);
     const view = this.viewOf(scene);
     const question = view.question(scene);
     this.asked = JSON.stringify(question);
-    const own = view.subject?.(scene);
-    const subject = own ? `${scene.overview.run} ${scene.showsSymbols} ${this.asked} ${own}` : "";
+    const viewSubject = view.subject?.(scene);
+    const subject = viewSubject
+      ? `${scene.overview.run} ${scene.showsSymbols} ${this.asked} ${viewSubject}`
+      : "";
     if (subject && subject === this.subject) return;
     this.subject = "";
     this.startWaiting(view.doing ?? "Working");
     this.queue(async (isStale) => {
       try {
         const answer = question && (await askFor(scene, question));
-        if (view.heavy) await new Promise((done) => setTimeout(done, HEAD_START));
+        if (view.heavy) await new Promise((done) => setTimeout(done, HEAD_START_MILLISECONDS));
         if (isStale()) return;
         this.replace(() => withProbeNote(view.show(scene, answer), scene, view, answer));
         this.subject = subject;
       } catch (problem) {
-        if (!isStale()) this.replace(() => failure(scene, problem));
+        if (!isStale()) this.replace(() => failureView(scene, problem));
       }
     });
   }
 
   /**
-   * A wait of over two seconds is counted off above the view.
+   * Marks the pane as busy. After two seconds, it says above the view what it is `doing`, and for
+   * how long.
    * @param {string} doing
    */
   startWaiting(doing) {
     this.element.ariaBusy = "true";
-    clearInterval(this.clock);
+    clearInterval(this.waitTimer);
     let seconds = 0;
-    this.clock = setInterval(() => {
-      if (!this.element.isConnected) clearInterval(this.clock);
-      if (++seconds >= QUIET_SECONDS) this.note.textContent = `${doing}: ${seconds} s`;
+    this.waitTimer = setInterval(() => {
+      if (!this.element.isConnected) clearInterval(this.waitTimer);
+      if (++seconds >= SECONDS_BEFORE_WAIT_IS_SHOWN)
+        this.note.textContent = `${doing}: ${seconds} s`;
     }, 1000);
   }
 
-  /** @param {() => Shown} make */
+  /**
+   * Replaces what the pane shows with what `make` returns, and keeps the focus in its place.
+   * @param {() => RenderedView} make
+   */
   replace(make) {
     const hadFocus = [this.body, this.tools].some((part) => part.contains(document.activeElement));
     const label = this.tools.contains(document.activeElement) && document.activeElement?.ariaLabel;
     this.shown?.removed?.();
     this.shown = null;
-    clearInterval(this.clock);
+    clearInterval(this.waitTimer);
     const shown = make();
     this.shown = shown;
     // What is there already stays if the rest cannot be had.
@@ -278,8 +314,10 @@ export class Pane {
     this.shown.mark?.(false);
     this.element.ariaBusy = "false";
     // So that a picture's keys, or a menu's, go on working.
-    const again = label ? `[aria-label="${label}"]` : "[tabindex]";
-    const target = hadFocus && (label ? this.tools : this.body).querySelector(again);
+    if (!hadFocus) return;
+    const target = label
+      ? this.tools.querySelector(`[aria-label="${label}"]`)
+      : this.body.querySelector("[tabindex]");
     if (target instanceof HTMLElement) target.focus({ preventScroll: true });
   }
 }

@@ -1,19 +1,19 @@
 // Machine code, with a bar beside it for each live interval, and its spills and reloads.
 
-import { codeBox, codeLine, steady } from "./code.js";
-import { button, el, saying } from "./dom.js";
+import { codeBox, codeLine, keepScrollPosition } from "./code.js";
+import { button, el, messageView } from "./dom.js";
 import { tokensOf } from "./tokens.js";
 
-/** @import { Interval, Line } from "./protocol.js" */
+/** @import { Interval, CodeLine } from "./protocol.js" */
 /** @import { View } from "./types.js" */
-/** @typedef {Interval & {lane: number}} Placed */
+/** @typedef {Interval & {lane: number}} PlacedInterval */
 
 /**
  * Puts each interval in the first lane that is free, so the width shows the pressure.
  * @param {Interval[]} intervals
- * @returns {Placed[]}
+ * @returns {PlacedInterval[]}
  */
-function inLanes(intervals) {
+function assignLanes(intervals) {
   /** @type {number[]} */
   const busyUntil = [];
   return intervals
@@ -27,8 +27,8 @@ function inLanes(intervals) {
 }
 
 /**
- * Each row draws its own piece of the bars that pass it.
- * @param {Placed[]} placed
+ * Returns the pieces of the intervals' bars that pass one row.
+ * @param {PlacedInterval[]} placed
  * @param {number} position A label is half-way between two instructions.
  */
 function barsAt(placed, position) {
@@ -45,7 +45,10 @@ function barsAt(placed, position) {
   return bars;
 }
 
-/** @type {View<"registers">} */
+/**
+ * The Registers view: machine code, with its live intervals, spills and reloads.
+ * @type {View<"registers">}
+ */
 export const registersView = {
   label: "Registers",
   switches: {},
@@ -54,57 +57,70 @@ export const registersView = {
   probe: "registers",
   costly: true,
   doing: "Running passes again",
-  question: ({ moment: { now, focus } }) => (focus === null ? null : ["registers", now, focus]),
+  question: ({ stepRange: { now, focus } }) => (focus === null ? null : ["registers", now, focus]),
   show(scene, answer) {
-    if (!answer?.instructions.length) return saying("Select a step after instruction selection.");
+    if (!answer?.instructions.length)
+      return messageView("Select a step after instruction selection.");
     const { instructions, labels, intervals, spills } = answer;
-    const { focus } = scene.moment;
-    const placed = inLanes(intervals);
+    const { focus } = scene.stepRange;
+    const placed = assignLanes(intervals);
     const lanes = placed.reduce((most, { lane }) => Math.max(most, lane + 1), 0);
-    /** @type {(line: Line, position: number) => {lines: Line[], position: number, build: () => HTMLElement}} */
+    /** @type {(line: CodeLine, position: number) => {lines: CodeLine[], position: number, build: () => HTMLElement}} */
     const rowOf = (line, position) => ({
       lines: [line],
       position,
       build() {
         const row = codeLine(line, focus, tokensOf(line));
-        const own = spills.filter((spill) => spill.position === position);
+        const spillsHere = spills.filter((spill) => spill.position === position);
         row.firstChild?.after(
           barsAt(placed, position),
-          ...own.map(({ kind }) => el("span", "badge missed", kind)),
+          ...spillsHere.map(({ kind }) => el("span", "badge missed", kind)),
         );
         return row;
       },
     });
-    const rows = [...instructions.map(rowOf), ...labels.map(([at, line]) => rowOf(line, at - 0.5))];
+    const rows = [
+      ...instructions.map(rowOf),
+      ...labels.map(([index, line]) => rowOf(line, index - 0.5)),
+    ];
     rows.sort((a, b) => a.position - b.position);
     const box = codeBox(scene, rows, "ir intervals unwrapped");
     box.element.style.setProperty("--px-lanes", `${lanes}`);
 
-    /** @param {string} wanted */
-    const count = (wanted) => spills.filter(({ kind }) => kind === wanted).length;
+    /**
+     * Returns the number of spills, or of reloads.
+     * @param {string} wantedKind
+     */
+    const count = (wantedKind) => spills.filter(({ kind }) => kind === wantedKind).length;
     const pressure = lanes ? `Up to ${lanes} live at once` : "No virtual registers";
     const totals = `${pressure} · spills ${count("spill")}, reloads ${count("reload")}${lanes ? " so far" : ""}`;
-    const where = el("span", "faint");
-    let at = -1;
-    /** @param {1 | -1} direction */
-    const toSpill = (direction) => () => {
-      at = (Math.max(at + direction, -1) + spills.length) % spills.length;
-      const { position, kind } = spills[at];
+    const spillLabel = el("span", "faint");
+    let index = -1;
+    /**
+     * Returns an action that goes to the next or the previous spill or reload.
+     * @param {1 | -1} direction
+     */
+    const goToSpill = (direction) => () => {
+      index = (Math.max(index + direction, -1) + spills.length) % spills.length;
+      const { position, kind } = spills[index];
       const [, , , place, , frames] = instructions[position];
-      where.textContent = `${kind}, ${at + 1} of ${spills.length}`;
+      spillLabel.textContent = `${kind}, ${index + 1} of ${spills.length}`;
       scene.selection.choose(box.element, { place, frames });
       box.goTo(rows.findIndex((row) => row.position === position));
     };
     const buttons = [
-      button("‹", "Previous spill or reload", toSpill(-1)),
-      button("Next spill", "Or reload", toSpill(1)),
+      button("‹", "Previous spill or reload", goToSpill(-1)),
+      button("Next spill", "Next spill or reload", goToSpill(1)),
     ];
     const bar = el(
       "div",
       "strip",
       el("span", "faint", totals),
-      spills.length > 0 && el("span", "tools", where, ...buttons),
+      spills.length > 0 && el("span", "tools", spillLabel, ...buttons),
     );
-    return { ...steady(scene, box, focus), element: el("div", "stack", box.element, bar) };
+    return {
+      ...keepScrollPosition(scene, box, focus),
+      element: el("div", "stack", box.element, bar),
+    };
   },
 };

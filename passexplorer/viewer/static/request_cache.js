@@ -6,23 +6,25 @@
 const MOST_ANSWERS = 400;
 
 /**
+ * Returns a function that asks the host about one run, and remembers the latest answers.
  * @param {Host} host
  * @param {Overview} overview
  * @returns {Ask} Rejects with the host's words if it fails.
  */
 export function cachedAsk(host, overview) {
   /** @type {Map<string, Promise<Answer>>} */
-  const known = new Map();
+  const answers = new Map();
   for (const [question, answer] of overview.answers) {
-    known.set(JSON.stringify(question), Promise.resolve(answer));
+    answers.set(JSON.stringify(question), Promise.resolve(answer));
   }
-  return async (name, ...given) => {
-    const question = /** @type {Question} */ (/** @type {unknown} */ ([name, ...given]));
+  return async (name, ...args) => {
+    const question = /** @type {Question} */ (/** @type {unknown} */ ([name, ...args]));
     const key = JSON.stringify(question);
-    const pending = known.get(key) ?? host.ask(question, overview.run);
-    known.delete(key);
-    known.set(key, pending);
-    if (known.size > MOST_ANSWERS) known.delete(known.keys().next().value ?? "");
+    const pending = answers.get(key) ?? host.ask(question, overview.run);
+    // The map is in order of use, so the answer that has been unused longest is dropped first.
+    answers.delete(key);
+    answers.set(key, pending);
+    if (answers.size > MOST_ANSWERS) answers.delete(answers.keys().next().value ?? "");
     const { value, error } = await pending;
     if (error !== undefined) throw new Error(error);
     return value;
@@ -30,8 +32,8 @@ export function cachedAsk(host, overview) {
 }
 
 /**
- * Runs one task at a time. Of those that arrive meanwhile, only the last is run.
- * A task is given a function that tells whether it has been overtaken.
+ * Returns a queue that runs one task at a time. Of the tasks that arrive meanwhile, only the last
+ * is run. A task is given a function that tells whether a newer one is waiting.
  * @returns {(task: (isStale: () => boolean) => Promise<void>) => void}
  */
 export function latestOnly() {

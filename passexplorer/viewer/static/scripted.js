@@ -10,8 +10,11 @@
  */
 export function scriptedWidget(draw) {
   return {
-    /** @param {{model: any, el: HTMLElement}} context With anywidget's own model. */
-    async render({ model: script, el: place }) {
+    /**
+     * Draws one view with the owning widget's model. Returns a function that cleans up.
+     * @param {{model: any, el: HTMLElement}} context With anywidget's own model.
+     */
+    async render({ model: script, el: container }) {
       const owner = await script.widget_manager.get_model(script.get("_owner"));
       /** @type {Model<Message>} */
       const model = {
@@ -24,7 +27,7 @@ export function scriptedWidget(draw) {
         send: (message) => owner.send(message),
         on: (event, listener) => owner.on(event, listener, model),
       };
-      const cleanUp = draw({ model, el: place });
+      const cleanUp = draw({ model, el: container });
       return () => {
         owner.off(null, null, model);
         cleanUp?.();

@@ -2,66 +2,76 @@
 
 import { fillLazily } from "./chunks.js";
 import { el } from "./dom.js";
-import { twoEnded } from "./names.js";
+import { elidedName } from "./names.js";
 import { latestOnly } from "./request_cache.js";
 
 /** @import { AppearanceRow } from "./protocol.js" */
 /** @import { App } from "./app.js" */
 
 const RESULT_HEIGHT = 30;
-const SEARCH_AFTER = 250;
-const LEAST_TEXT = 2;
+const MILLISECONDS_BEFORE_SEARCH = 250;
+const FEWEST_CHARACTERS = 2;
 
 /**
- * @param {string} tip
- * @param {() => void} act
+ * Returns a button for one search result.
+ * @param {string} tooltip
+ * @param {() => void} action
  * @param {...Node} parts
  */
-function result(tip, act, ...parts) {
-  return Object.assign(el("button", "result", ...parts), { title: tip, onclick: act });
+function resultButton(tooltip, action, ...parts) {
+  const element = el("button", "result", ...parts);
+  element.title = tooltip;
+  element.onclick = action;
+  return element;
 }
 
+/** The search box, and the results that replace the list of steps while it has text. */
 export class Search {
-  /** @param {App} app */
+  /**
+   * Builds the box, and its hidden list of results.
+   * @param {App} app
+   */
   constructor(app) {
     this.app = app;
     this.box = el("input", "search");
     const label = "Search functions, passes, IR";
-    Object.assign(this.box, {
-      type: "search",
-      placeholder: label,
-      ariaLabel: "Search",
-      title: `${label} (/)`,
-    });
+    this.box.type = "search";
+    this.box.placeholder = label;
+    this.box.ariaLabel = "Search";
+    this.box.title = `${label} (/)`;
     this.results = el("div", "results");
     this.results.hidden = true;
     this.queue = latestOnly();
     this.timer = 0;
     this.stop = () => {};
     this.box.oninput = () => this.update();
-    this.box.onkeydown = this.results.onkeydown = (event) => this.press(event);
+    this.box.onkeydown = this.results.onkeydown = (event) => this.handleKey(event);
   }
 
+  /** Empties the box, and gives the focus back to the viewer. */
   clear() {
     this.box.value = "";
     this.update();
     this.app.element.focus({ preventScroll: true });
   }
 
-  /** @param {KeyboardEvent} event */
-  press(event) {
-    const stops = [this.box, ...this.results.querySelectorAll("button")];
-    const at = stops.indexOf(/** @type {HTMLInputElement} */ (event.target));
+  /**
+   * Handles the keys that move through the results, open the first, or end the search.
+   * @param {KeyboardEvent} event
+   */
+  handleKey(event) {
+    const focusable = [this.box, ...this.results.querySelectorAll("button")];
+    const index = focusable.indexOf(/** @type {HTMLInputElement} */ (event.target));
     if (event.key === "Escape") this.clear();
-    else if (event.key === "ArrowDown") stops[at + 1]?.focus();
-    else if (event.key === "ArrowUp") stops[at - 1]?.focus();
-    else if (event.key === "Enter" && !at) stops[1]?.click();
+    else if (event.key === "ArrowDown") focusable[index + 1]?.focus();
+    else if (event.key === "ArrowUp") focusable[index - 1]?.focus();
+    else if (event.key === "Enter" && !index) focusable[1]?.click();
     else return;
     event.preventDefault();
     event.stopPropagation();
   }
 
-  /** For new text, or a new run. */
+  /** Searches for the text in the box. It is called for new text, and for a new run. */
   update() {
     const { app } = this;
     const text = this.box.value;
@@ -69,83 +79,102 @@ export class Search {
     this.queue = latestOnly();
     this.results.hidden = !text.trim();
     app.list.element.hidden = app.chart.element.hidden = !this.results.hidden;
-    if (this.results.hidden) return void app.list.select(app.anchor ?? -1, app.step ?? -1);
+    if (this.results.hidden) {
+      app.list.select(app.anchor ?? -1, app.step ?? -1);
+      return;
+    }
     if (!app.overview?.live)
       return this.show(text, "Text in the IR can be found only with a kernel.");
-    if (text.trim().length < LEAST_TEXT) return this.show(text, "Type more, to look in the IR.");
+    if (text.trim().length < FEWEST_CHARACTERS)
+      return this.show(text, "Type more to search the IR.");
     this.show(text, "Looking in the IR");
     this.timer = setTimeout(async () => {
       const { queue } = this;
-      const found = await app
+      const outcome = await app
         .ask("find", text, app.filters.scope)
         .catch(({ message }) => `${message}`);
-      if (queue === this.queue) this.show(text, found);
-    }, SEARCH_AFTER);
+      if (queue === this.queue) this.show(text, outcome);
+    }, MILLISECONDS_BEFORE_SEARCH);
   }
 
   /**
+   * Returns the result for a step at which the text appears or disappears.
    * @param {string} text
    * @param {AppearanceRow} found
    */
-  appearance(text, { step, name, where, event, count, text: line, function: owner }) {
+  appearanceButton(text, { step, name, where, event, count, text: line, function: owner }) {
     const { app } = this;
-    const act = () => {
+    const action = () => {
       app.selection.choose(null, { sought: text });
-      if (step !== null) app.reveal(step);
-      else app.choose({ filter: owner ?? app.filter }, 0);
+      if (step !== null) app.revealStep(step);
+      else app.changeFilters({ filter: owner ?? app.filter }, 0);
     };
     const isNew = event === "appeared";
     const sign = el("b", isNew ? "plus" : "minus", `${isNew ? "+" : "−"}${count} `);
     const title = el("span", "", sign, `${step === null ? "" : `${step} · `}${name} · ${where}`);
-    return result(`${event} in ${where}:\n${line}`, act, title, el("code", "", line.trim()));
+    return resultButton(
+      `${event} in ${where}:\n${line}`,
+      action,
+      title,
+      el("code", "", line.trim()),
+    );
   }
 
   /**
+   * Lists the functions and passes that match the text, and its appearances in the IR.
    * @param {string} text
-   * @param {AppearanceRow[] | string} found Or why there is nothing yet.
+   * @param {AppearanceRow[] | string} outcome The appearances, or why there are none yet.
    */
-  show(text, found) {
+  show(text, outcome) {
     const { app } = this;
     const words = text.toLowerCase().split(/\s+/);
-    const fits = (/** @type {string} */ name) => words.every((w) => name.toLowerCase().includes(w));
-    /** @param {Parameters<App["choose"]>[0]} change */
+    const matches = (/** @type {string} */ name) =>
+      words.every((word) => name.toLowerCase().includes(word));
+    /**
+     * Returns an action that ends the search and changes the filters.
+     * @param {Parameters<App["changeFilters"]>[0]} change
+     */
     const narrow = (change) => () => {
       this.clear();
-      app.choose(change);
+      app.changeFilters(change);
     };
     const functions = (app.overview?.functions ?? []).filter(
-      ([name, label]) => fits(label) || name === text,
+      ([name, label]) => matches(label) || name === text,
     );
-    const named = (/** @type {boolean} */ mine) =>
+    const functionRows = (/** @type {boolean} */ mine) =>
       functions
         .filter(([, , isMine]) => isMine === mine)
         .map(
           ([name, label]) =>
             () =>
-              result(label, narrow({ filter: name }), twoEnded("", label)),
+              resultButton(label, narrow({ filter: name }), elidedName("", label)),
         );
-    const passes = (app.overview?.passes ?? []).filter(fits);
-    const [inIR, elsewhere] = [true, false].map((isCode) =>
-      (typeof found === "string" ? [] : found)
-        .filter((each) => (each.function !== null) === isCode)
-        .map((each) => () => this.appearance(text, each)),
-    );
-    const scope = app.filter ? "this function" : app.filters.scope ? "your code" : "any function";
-    const status = typeof found === "string" ? found : `It is not in ${scope} at any step.`;
-    /** @type {(title: string, own: (() => HTMLElement)[]) => (() => HTMLElement)[]} */
-    const titled = (title, own) =>
-      own.length ? [() => el("div", "result-title", `${title} (${own.length})`), ...own] : [];
+    const passes = (app.overview?.passes ?? []).filter(matches);
+    const appearances = typeof outcome === "string" ? [] : outcome;
+    const appearanceRows = (/** @type {boolean} */ isInFunction) =>
+      appearances
+        .filter((row) => (row.function !== null) === isInFunction)
+        .map((row) => () => this.appearanceButton(text, row));
+    const inIR = appearanceRows(true);
+    const elsewhere = appearanceRows(false);
+    let scope = "any function";
+    if (app.filter) scope = "this function";
+    else if (app.filters.scope) scope = "your code";
+    const status = typeof outcome === "string" ? outcome : `It is not in ${scope} at any step.`;
+    /** @type {(title: string, rows: (() => HTMLElement)[]) => (() => HTMLElement)[]} */
+    const withTitle = (title, rows) =>
+      rows.length ? [() => el("div", "result-title", `${title} (${rows.length})`), ...rows] : [];
     const rows = [
-      ...titled("Functions", named(true)),
-      ...titled(
+      ...withTitle("Functions", functionRows(true)),
+      ...withTitle(
         "Passes",
-        passes.map((pass) => () => result(pass, narrow({ pass }), el("span", "", pass))),
+        passes.map((pass) => () => resultButton(pass, narrow({ pass }), el("span", "", pass))),
       ),
       ...(inIR.length
-        ? titled(`Text in ${scope}`, inIR)
+        ? withTitle(`Text in ${scope}`, inIR)
         : [() => el("div", "result-status", status)]),
-      ...titled("Library functions", named(false)),
-      ...titled("Text in globals and metadata", elsewhere),
+      ...withTitle("Library functions", functionRows(false)),
+      ...withTitle("Text in globals and metadata", elsewhere),
     ];
     this.stop();
     this.results.replaceChildren();

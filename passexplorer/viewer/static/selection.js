@@ -2,58 +2,64 @@
 
 import { LINES } from "./protocol.js";
 
-/** @import { Block } from "./protocol.js" */
-/** @import { Aside } from "./types.js" */
-/** @typedef {{owner: string | null, key: number, name: string}} BlockName Without a key, its name may be a reference to it. */
+/** @import { FlowBlock } from "./protocol.js" */
+/** @import { PinnedDiff } from "./types.js" */
 
+/**
+ * A block of a function. If its key is 0, its name may be as instructions write it, such as "%a".
+ * @typedef {{owner: string | null, key: number, name: string}} BlockName
+ */
+
+/** What the user has clicked or searched for, which every view highlights. */
 export class Selection {
-  /** @param {(origin: Element | null) => void} onChange */
+  /**
+   * Makes an empty selection, which calls `onChange` whenever something is chosen.
+   * @param {(origin: Element | null) => void} onChange
+   */
   constructor(onChange) {
     this.onChange = onChange;
     /** @type {BlockName | null} */
     this.block = null;
     /** @type {{owner: string | null, text: string} | null} */
     this.value = null;
-    /** A line of source, */
+    /** The selected line of source, as a place; or 0. */
     this.place = 0;
-    /** @type {number[]} and all the places of the instruction that it was chosen by. */
+    /** @type {number[]} All the places of the instruction by which that line was selected. */
     this.frames = [];
     /** Some text that was searched for. */
     this.sought = "";
-    /** @type {Aside | null} */
+    /** @type {PinnedDiff | null} */
     this.aside = null;
     /** How often something has been chosen. */
-    this.choices = 0;
+    this.changeCount = 0;
     /** @type {{run: number, owner: string, key: number, value: string | null, version: number} | null} */
     this.instruction = null;
-    /** @type {Block[]} The blocks of the selected block's function, at this step. */
+    /** @type {FlowBlock[]} The blocks of the selected block's function, at this step. */
     this.blocks = [];
-    /** @type {Map<number, string>} */
+    /** @type {Map<number, string>} By block: "chosen", "dominated", "frontier" or "sourced". */
     this.roles = new Map();
   }
 
   /**
+   * Replaces the selection with `parts`. The parts that it leaves out are cleared.
    * @param {Element | null} origin The view that was clicked, which need not scroll.
-   * @param {Partial<Pick<Selection, "block" | "value" | "place" | "frames" | "sought" | "instruction" | "aside">>} what
+   * @param {Partial<Pick<Selection, "block" | "value" | "place" | "frames" | "sought" | "instruction" | "aside">>} parts
    */
-  choose(origin, what) {
-    const nothing = {
-      block: null,
-      value: null,
-      place: 0,
-      frames: [],
-      sought: "",
-      instruction: null,
-      // A click inside it must not take it away.
-      aside: origin ? this.aside : null,
-    };
-    Object.assign(this, nothing, what);
-    this.choices++;
+  choose(origin, parts) {
+    this.block = parts.block ?? null;
+    this.value = parts.value ?? null;
+    this.place = parts.place ?? 0;
+    this.frames = parts.frames ?? [];
+    this.sought = parts.sought ?? "";
+    this.instruction = parts.instruction ?? null;
+    // A click inside the pinned run's diff must not take that diff away.
+    this.aside = parts.aside ?? (origin ? this.aside : null);
+    this.changeCount++;
     this.onChange(origin);
   }
 
   /**
-   * Goes to another frame of the same instruction.
+   * Selects another of the source lines that the selected instruction was inlined through.
    * @param {number} place
    */
   showPlace(place) {
@@ -61,47 +67,58 @@ export class Selection {
     this.choose(null, { block, value, place, frames, instruction });
   }
 
-  /** Lines and values may be others in another run. A block is found again by its name. */
+  /** Clears what would mean something else in another run. A block is found again by its name. */
   leaveRun() {
     if (this.block) this.block.key = 0;
     this.leaveFunction();
     this.aside = null;
   }
 
+  /** Clears the selected value, source line and instruction. */
   leaveFunction() {
-    Object.assign(this, { value: null, place: 0, frames: [], instruction: null });
+    this.value = null;
+    this.place = 0;
+    this.frames = [];
+    this.instruction = null;
   }
 
   /**
-   * In another function, the selected block is the one of the same name.
+   * Moves the selection to a function. In another one, the block of the same name is selected.
    * @param {string | null} owner
    */
   carryTo(owner) {
-    if (this.block && this.block.owner !== owner) Object.assign(this.block, { owner, key: 0 });
+    if (this.block && this.block.owner !== owner) {
+      this.block.owner = owner;
+      this.block.key = 0;
+    }
     if (this.value?.owner && this.value.owner !== owner) this.value = null;
   }
 
+  /** Whether no block, value or source line is selected. */
   get isEmpty() {
     return !this.block && !this.value && !this.place;
   }
 
   /**
    * Works out each block's role. In another run keys differ, so there the block has only its name.
-   * @param {Block[]} blocks
+   * @param {FlowBlock[]} blocks
    */
   assignRoles(blocks) {
     this.blocks = blocks;
     this.roles = new Map();
     const wanted = this.block;
     if (!wanted) {
-      const from = blocks.filter((block) => block.places.includes(this.place));
-      for (const block of from) this.roles.set(block.key, "sourced");
+      const blocksOfLine = blocks.filter((block) => block.places.includes(this.place));
+      for (const block of blocksOfLine) this.roles.set(block.key, "sourced");
       return;
     }
-    const own = blocks.find(({ key, name, reference }) =>
+    const selectedBlock = blocks.find(({ key, name, reference }) =>
       wanted.key ? key === wanted.key : [name, reference].includes(wanted.name),
     );
-    if (own) Object.assign(wanted, { key: own.key, name: own.name });
+    if (selectedBlock) {
+      wanted.key = selectedBlock.key;
+      wanted.name = selectedBlock.name;
+    }
     if (!wanted.key) {
       this.block = null;
       return;
@@ -109,10 +126,10 @@ export class Selection {
     /** @type {Map<number, number[]>} */
     const children = new Map(blocks.map(({ key }) => [key, []]));
     for (const { key, parent } of blocks) children.get(parent)?.push(key);
-    const dominated = own ? [own.key] : [];
+    const dominated = selectedBlock ? [selectedBlock.key] : [];
     for (const key of dominated) dominated.push(...(children.get(key) ?? []));
     for (const key of dominated) this.roles.set(key, "dominated");
-    for (const key of own?.frontier ?? []) this.roles.set(key, "frontier");
+    for (const key of selectedBlock?.frontier ?? []) this.roles.set(key, "frontier");
     this.roles.set(wanted.key, "chosen");
   }
 
@@ -127,23 +144,32 @@ export class Selection {
     else delete element.dataset.role;
   }
 
-  /** @returns {[string, string][]} A role and a phrase, for the line that says what is selected. */
+  /**
+   * Returns the parts of the footer's line that says what is selected.
+   * @returns {[string, string][]} The role and the phrase of each.
+   */
   legend() {
-    const own = this.blocks.find(({ key }) => key === this.block?.key);
-    /** @param {number[]} keys */
+    const selectedBlock = this.blocks.find(({ key }) => key === this.block?.key);
+    /**
+     * Returns a short list of the names of these blocks.
+     * @param {number[]} keys
+     */
     const names = (keys) => {
       const all = this.blocks.filter(({ key }) => keys.includes(key)).map(({ name }) => name);
-      const more = all.length > 5 ? ` and ${all.length - 4} more` : "";
-      return (more ? all.slice(0, 4) : all).join(", ") + more || "none";
+      if (all.length > 5) return `${all.slice(0, 4).join(", ")} and ${all.length - 4} more`;
+      return all.join(", ") || "none";
     };
     /** @type {[string, string][]} */
     const parts = [];
     if (this.value) parts.push(["value", this.value.text]);
-    if (this.block) parts.push(["chosen", this.block.name + (own ? "" : " is not there now")]);
-    if (own) {
-      const below = [...this.roles].filter(([, role]) => role === "dominated").map(([key]) => key);
-      parts.push(["dominated", `dominates: ${names(below)}`]);
-      parts.push(["frontier", `frontier: ${names(own.frontier)}`]);
+    if (this.block)
+      parts.push(["chosen", this.block.name + (selectedBlock ? "" : " is not there now")]);
+    if (selectedBlock) {
+      const dominated = [...this.roles]
+        .filter(([, role]) => role === "dominated")
+        .map(([key]) => key);
+      parts.push(["dominated", `dominates: ${names(dominated)}`]);
+      parts.push(["frontier", `frontier: ${names(selectedBlock.frontier)}`]);
     }
     if (this.place) parts.push(["sourced", `source line ${this.place % LINES}`]);
     if (this.sought) parts.push(["value", this.sought.trim()]);

@@ -13,31 +13,47 @@ const ROW_HEIGHT = 36;
 const ROWS_BEYOND_VIEW = 8;
 
 /**
- * What each row shows: a step, by its index in the list, or a fold.
+ * Returns what each row shows: a step, by its index in the list, or a fold.
  * @param {number} length
  * @param {Fold[]} folds
  * @param {(fold: Fold) => boolean} isOpen
  */
-function laidOut(length, folds, isOpen) {
+function layOutRows(length, folds, isOpen) {
   /** @type {(number | Fold)[]} */
   const rows = [];
   let next = 0;
   for (const fold of folds) {
-    while (next < fold[0]) rows.push(next++);
+    const [start, stepCount] = fold;
+    while (next < start) rows.push(next++);
     rows.push(fold);
-    if (!isOpen(fold)) next += fold[1];
+    if (!isOpen(fold)) next += stepCount;
   }
   while (next < length) rows.push(next++);
   return rows;
 }
 
+/**
+ * Returns whether a step is between the first and the last step of a fold.
+ * @param {Fold} fold
+ * @param {number} step
+ */
+function foldHolds([, , , first, last], step) {
+  return first <= step && step <= last;
+}
+
+/** The scrolling list of steps, in which the steps on one function can be folded into one row. */
 export class StepList {
-  /** @param {(step: number, extend: boolean) => void} onPick */
+  /**
+   * Builds an empty list, which calls `onPick` with each step that the user clicks.
+   * @param {(step: number, extend: boolean) => void} onPick
+   */
   constructor(onPick) {
     this.onPick = onPick;
     this.rail = el("div", "rail");
     this.element = el("div", "steps", this.rail);
-    Object.assign(this.element, { role: "listbox", ariaLabel: "Steps", tabIndex: 0 });
+    this.element.role = "listbox";
+    this.element.ariaLabel = "Steps";
+    this.element.tabIndex = 0;
     /** @type {PagedList | null} */
     this.list = null;
     /** @type {Map<number, number>} How many remarks each step made. */
@@ -53,24 +69,29 @@ export class StepList {
     this.opened = new Set();
     /** The step whose fold is open because the selection is passing through it. */
     this.passing = -1;
+    /** The anchor of the selected range, and the selected step. */
     this.range = [-1, -1];
     this.loading = latestOnly();
     this.counting = latestOnly();
-    this.element.onscroll = () => this.fill();
-    this.element.onclick = (event) => this.click(event);
-    new ResizeObserver(() => this.fill()).observe(this.element);
+    this.element.onscroll = () => this.drawRows();
+    this.element.onclick = (event) => this.handleClick(event);
+    new ResizeObserver(() => this.drawRows()).observe(this.element);
   }
 
   /**
+   * Replaces the rows with those of another list, and scrolls to the selected step.
    * @param {PagedList} list
    * @param {Map<number, number>} remarks
    * @param {boolean} isFolded
    */
   async show(list, remarks, isFolded) {
-    this.wanted = list;
+    this.latestList = list;
     const { length, folds } = await list.outline();
-    if (this.wanted !== list) return;
-    Object.assign(this, { list, remarks, length, folds: isFolded ? folds : [] });
+    if (this.latestList !== list) return;
+    this.list = list;
+    this.remarks = remarks;
+    this.length = length;
+    this.folds = isFolded ? folds : [];
     this.loading = latestOnly();
     this.counting = latestOnly();
     this.drawn.clear();
@@ -79,27 +100,37 @@ export class StepList {
     await this.select(this.range[0], this.range[1]);
   }
 
-  /** @param {Fold} fold */
-  isOpen([, , , first, last]) {
-    return [this.passing, ...this.opened].some((step) => first <= step && step <= last);
+  /**
+   * Returns whether a fold shows its steps.
+   * @param {Fold} fold
+   */
+  isOpen(fold) {
+    return [this.passing, ...this.opened].some((step) => foldHolds(fold, step));
   }
 
-  /** @param {number} index Whether the list has folds, and this step is in none. */
+  /**
+   * Returns whether the list has folds, and the step at this index is in none of them.
+   * @param {number} index
+   */
   isAlone(index) {
     const isIn = (/** @type {Fold} */ [start, length]) => start <= index && index < start + length;
     return this.folds.length > 0 && !this.folds.some(isIn);
   }
 
+  /** Works out the rows again after a fold has opened or closed, and draws them. */
   layOut() {
-    this.rows = laidOut(this.length, this.folds, (fold) => this.isOpen(fold));
+    this.rows = layOutRows(this.length, this.folds, (fold) => this.isOpen(fold));
     this.rail.style.height = this.length ? `${this.rows.length * ROW_HEIGHT}px` : "";
     if (!this.length)
       this.rail.replaceChildren(el("div", "empty", "No step here changed anything."));
-    this.fill();
+    this.drawRows();
   }
 
-  /** @param {MouseEvent} event */
-  click({ target, shiftKey }) {
+  /**
+   * Picks the step that was clicked, or opens or closes a fold. Shift picks a range.
+   * @param {MouseEvent} event
+   */
+  handleClick({ target, shiftKey }) {
     const row = target instanceof HTMLElement && target.closest(".px-step, .px-group");
     if (!(row instanceof HTMLElement)) return;
     const fold = this.folds.find(([start]) => `${start}` === row.dataset.fold);
@@ -112,50 +143,57 @@ export class StepList {
       this.onPick(first, false);
       this.onPick(last, true);
     } else if (this.isOpen(fold)) {
-      for (const step of this.opened) if (first <= step && step <= last) this.opened.delete(step);
+      for (const step of this.opened) if (foldHolds(fold, step)) this.opened.delete(step);
     } else this.opened.add(first);
     this.layOut();
   }
 
-  fill() {
+  /** Draws the rows that are in or near the view, and removes the rest. */
+  drawRows() {
     const { list, element } = this;
     if (!list || !this.length) return;
     this.loading(async () => {
       const { rows } = this;
       const first = Math.max(Math.floor(element.scrollTop / ROW_HEIGHT) - ROWS_BEYOND_VIEW, 0);
       const count = Math.ceil(element.clientHeight / ROW_HEIGHT) + 2 * ROWS_BEYOND_VIEW;
-      const wanted = rows.slice(first, first + count);
-      const made = await Promise.all(
-        wanted.map((row) => this.drawn.get(row) ?? this.build(list, row)),
+      const visibleRows = rows.slice(first, first + count);
+      const elements = await Promise.all(
+        visibleRows.map((row) => this.drawn.get(row) ?? this.buildRow(list, row)),
       );
       if (this.list !== list || this.rows !== rows) return;
-      this.drawn = new Map(wanted.map((row, index) => [row, made[index]]));
+      this.drawn = new Map(visibleRows.map((row, index) => [row, elements[index]]));
       // Those that stay are not touched, since one may be in the middle of a click.
-      for (const old of [...this.rail.children]) if (!made.some((own) => own === old)) old.remove();
-      for (const [index, row] of wanted.entries()) {
-        const own = made[index];
-        own.style.top = `${(first + index) * ROW_HEIGHT}px`;
-        own.classList.toggle("px-alone", typeof row === "number" && this.isAlone(row));
-        if (typeof row !== "number") own.ariaExpanded = `${this.isOpen(row)}`;
-        if (!own.parentNode) this.rail.insertBefore(own, this.rail.children[index] ?? null);
+      for (const old of [...this.rail.children])
+        if (!elements.some((kept) => kept === old)) old.remove();
+      for (const [index, row] of visibleRows.entries()) {
+        const rowElement = elements[index];
+        rowElement.style.top = `${(first + index) * ROW_HEIGHT}px`;
+        rowElement.classList.toggle("px-alone", typeof row === "number" && this.isAlone(row));
+        if (typeof row !== "number") rowElement.ariaExpanded = `${this.isOpen(row)}`;
+        if (!rowElement.parentNode)
+          this.rail.insertBefore(rowElement, this.rail.children[index] ?? null);
       }
       this.markRange();
-      this.counting(() => this.count(list));
+      this.counting(() => this.addLineCounts(list));
     });
   }
 
   /**
+   * Returns the element for a row, once its page has come.
    * @param {PagedList} list
    * @param {number | Fold} row
    */
-  async build(list, row) {
+  async buildRow(list, row) {
     if (typeof row !== "number") return foldRow(row);
     const step = (await list.rows(Math.floor(row / PAGE)))[row % PAGE];
     return stepRow(step, this.remarks.get(step.number) ?? 0);
   }
 
-  /** @param {PagedList} list */
-  async count(list) {
+  /**
+   * Adds the counts of added and removed lines to the drawn rows that lack them.
+   * @param {PagedList} list
+   */
+  async addLineCounts(list) {
     for (const [row, element] of this.drawn) {
       if (typeof row !== "number" || element.dataset.counted || !element.parentNode) continue;
       if (this.list !== list) return;
@@ -164,16 +202,22 @@ export class StepList {
     }
   }
 
+  /** Highlights the selected steps, and the folds that hold any of them. */
   markRange() {
     const [low, high] = this.range.toSorted((a, b) => a - b);
     for (const [row, element] of this.drawn) {
-      const number = Number(element.dataset.step);
-      if (typeof row === "number") element.ariaSelected = `${low <= number && number <= high}`;
-      else element.classList.toggle("px-holding", row[3] <= high && low <= row[4]);
+      if (typeof row === "number") {
+        const step = Number(element.dataset.step);
+        element.ariaSelected = `${low <= step && step <= high}`;
+      } else {
+        const [, , , first, last] = row;
+        element.classList.toggle("px-holding", first <= high && low <= last);
+      }
     }
   }
 
   /**
+   * Highlights a range of steps, and scrolls to it.
    * @param {number} anchor
    * @param {number} step The end that is kept in view.
    */
@@ -183,8 +227,9 @@ export class StepList {
     const { list, element: box } = this;
     const index = (await list?.rank(step)) ?? 0;
     if (this.range[1] !== step || this.list !== list) return;
-    const fold = this.folds.find(([, , , first, last]) => first <= step && step <= last);
-    const isWholeFold = fold?.[3] === anchor && fold[4] === step;
+    const fold = this.folds.find((candidate) => foldHolds(candidate, step));
+    const [, , , first, last] = fold ?? [];
+    const isWholeFold = fold !== undefined && first === anchor && last === step;
     this.passing = isWholeFold ? -1 : step;
     if (this.folds.length) this.layOut();
     const top = this.rows.indexOf(isWholeFold && !this.isOpen(fold) ? fold : index) * ROW_HEIGHT;

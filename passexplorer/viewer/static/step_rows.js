@@ -1,24 +1,29 @@
 // The rows of the list: a step, and a fold of the steps that ran on one function.
 
-import { duration, el } from "./dom.js";
-import { twoEnded } from "./names.js";
+import { el, formatDuration } from "./dom.js";
+import { elidedName } from "./names.js";
 
 /** @import { Fold, StepRow } from "./protocol.js" */
 
 /**
+ * Returns the row for a step, given how many remarks it made.
  * @param {StepRow} step
  * @param {number} remarks
  */
 export function stepRow({ number, name, scope, where, seconds, changed, skipped }, remarks) {
-  const said = remarks && !changed ? `${remarks} remark${remarks > 1 ? "s" : ""}` : "";
+  const remarksLabel = remarks && !changed ? `${remarks} remark${remarks > 1 ? "s" : ""}` : "";
   const row = el(
     "div",
-    `step ${scope} ${changed || said ? "" : "idle"} ${skipped ? "skipped" : ""}`,
+    `step ${scope} ${changed || remarksLabel ? "" : "idle"} ${skipped ? "skipped" : ""}`,
     el("span", "number", `${number}`),
     el("span", `name ${name.length > 13 ? "long" : ""}`, name),
-    twoEnded("where", where),
-    el("span", "effect", skipped ? "skipped" : said && el("span", "remarked", said)),
-    el("span", "time", skipped ? "" : duration(seconds)),
+    elidedName("where", where),
+    el(
+      "span",
+      "effect",
+      skipped ? "skipped" : remarksLabel && el("span", "remarked", remarksLabel),
+    ),
+    el("span", "time", skipped ? "" : formatDuration(seconds)),
   );
   row.style.setProperty("--px-letters", `${name.length}`);
   row.role = "option";
@@ -28,18 +33,19 @@ export function stepRow({ number, name, scope, where, seconds, changed, skipped 
 }
 
 /**
+ * Writes in a step's row how many lines the step added and removed.
  * @param {HTMLElement} row
  * @param {[number, number]} counts
  */
 export function addCounts(row, [added, removed]) {
   if (!added && !removed) return;
   const plus = added ? el("span", "plus", `+${added}`) : "";
-  row
-    .querySelector(".px-effect")
-    ?.replaceChildren(plus, removed ? el("span", "minus", `−${removed}`) : "");
+  const minus = removed ? el("span", "minus", `−${removed}`) : "";
+  row.querySelector(".px-effect")?.replaceChildren(plus, minus);
 }
 
 /**
+ * Returns the row that stands for a group of steps on one function.
  * @param {Fold} fold
  */
 export function foldRow([start, length, where, first, last, before, after]) {
@@ -48,7 +54,7 @@ export function foldRow([start, length, where, first, last, before, after]) {
     "div",
     "group",
     el("span", "twisty"),
-    twoEnded("name", where),
+    elidedName("name", where),
     el("span", "where", `${length} steps · ${sizes} instructions`),
   );
   row.role = "button";

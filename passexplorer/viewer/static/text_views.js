@@ -1,34 +1,38 @@
 // The views that are text: the IR, a pass's output, and an analysis.
 
-import { codeBox, codeLine, steady } from "./code.js";
-import { button, el, menu, save, saying } from "./dom.js";
-import { hasOverlay, notedIrView, overlayMenu } from "./facts_view.js";
+import { codeBox, codeLine, keepScrollPosition } from "./code.js";
+import { button, downloadFile, el, menu, messageView } from "./dom.js";
+import { hasOverlay, irOverlayView, overlayMenu } from "./facts_view.js";
 import { tokensOf } from "./tokens.js";
 
-/** @import { Drawing, Line } from "./protocol.js" */
+/** @import { Drawing, CodeLine } from "./protocol.js" */
 /** @import { Scene, View } from "./types.js" */
 
-/** @type {View<"ir">} */
+/**
+ * The IR view: the function, or the whole module, after the selected step.
+ * @type {View<"ir">}
+ */
 export const irView = {
   label: "IR",
   switches: { whole: ["Whole module", false], metadata: ["Metadata", false] },
-  question: ({ moment: { after, now, focus }, options: { whole, metadata } }) =>
+  question: ({ stepRange: { after, now, focus }, options: { whole, metadata } }) =>
     whole || focus === null ? ["ir", after, null, metadata] : ["ir", now, focus, metadata],
   choices: overlayMenu,
-  standIn: (scene) => (hasOverlay(scene) ? notedIrView : null),
+  standIn: (scene) => (hasOverlay(scene) ? irOverlayView : null),
   show(scene, parts) {
-    /** @type {Line} */
+    /** @type {CodeLine} */
     const gap = ["", 0, 0, 0, [], []];
-    const rows = (parts ?? []).flatMap(({ function: owner, lines }, index) =>
-      [...(index && owner !== null ? [gap] : []), ...lines].map((line) => ({
+    const rows = (parts ?? []).flatMap(({ function: owner, lines }, index) => {
+      const needsGap = index > 0 && owner !== null;
+      return (needsGap ? [gap, ...lines] : lines).map((line) => ({
         lines: [line],
         build: () => codeLine(line, owner, tokensOf(line)),
-      })),
-    );
-    const { focus } = scene.moment;
+      }));
+    });
+    const { focus } = scene.stepRange;
     const first = parts?.find((part) => part.function === focus)?.lines[0];
     const start = rows.findIndex(({ lines }) => lines[0] === first);
-    return steady(
+    return keepScrollPosition(
       scene,
       codeBox(scene, rows, "ir numbered", Math.max(start, 0)),
       `${scene.options.whole} ${focus}`,
@@ -36,39 +40,52 @@ export const irView = {
   },
 };
 
-/** @param {Drawing} graph */
+/**
+ * Returns the element for a graph that a pass drew, with buttons that save it.
+ * @param {Drawing} graph
+ */
 function printedGraph({ title, svg, dot }) {
   // As an image, since the DOT is a pass's own and could hold links.
   const image = el("img", "printed");
   image.src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
   image.alt = title;
   const tools = [
-    button("SVG", "Save as SVG", () => save(`${title}.svg`, "image/svg+xml", svg)),
-    button("DOT", "Save as DOT", () => save(`${title}.dot`, "text/vnd.graphviz", dot)),
+    button("SVG", "Save as SVG", () => downloadFile(`${title}.svg`, "image/svg+xml", svg)),
+    button("DOT", "Save as DOT", () => downloadFile(`${title}.dot`, "text/vnd.graphviz", dot)),
   ];
   return el("div", "", el("div", "section", title, ...tools), image);
 }
 
-/** @type {View<"output">} */
+/**
+ * The Output view: what the selected step printed and drew.
+ * @type {View<"output">}
+ */
 export const outputView = {
   label: "Output",
-  probe: "analysis",
+  needsWholeRun: true,
   switches: {},
-  question: ({ moment: { step } }) => step && ["output", step.number],
+  question: ({ stepRange: { step } }) => step && ["output", step.number],
   show(_, answer) {
-    if (!answer?.text && !answer?.graphs.length) return saying("This step printed nothing.");
+    if (!answer?.text && !answer?.graphs.length) return messageView("This step printed nothing.");
     const text = answer.text && el("pre", "printout", answer.text);
     const element = el("div", "scroll", text, ...answer.graphs.map(printedGraph));
     return { element, note: answer.note };
   },
 };
 
-/** @param {Scene} scene */
+/**
+ * Returns the name of the analysis printer that is chosen.
+ * @param {Scene} scene
+ */
 const printerOf = ({ options }) => options.printer ?? "loops";
 
-/** @type {View<"analysis">} */
+/**
+ * The Analysis view: what one of LLVM's analysis printers says after the selected step.
+ * @type {View<"analysis">}
+ */
 export const analysisView = {
   label: "Analysis",
+  probe: "analysis",
   switches: {},
   needsKernel: true,
   needsWholeRun: true,
@@ -81,9 +98,9 @@ export const analysisView = {
   },
   question: (scene) => [
     "analysis",
-    scene.moment.step?.number ?? null,
+    scene.stepRange.step?.number ?? null,
     printerOf(scene),
-    scene.moment.focus,
+    scene.stepRange.focus,
   ],
   show: (_, text) => ({ element: el("div", "scroll", el("pre", "printout wrapped", text)) }),
 };

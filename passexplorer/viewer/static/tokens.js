@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 import { KINDS, TOKEN_KINDS } from "./protocol.js";
 
-/** @import { Line } from "./protocol.js" */
+/** @import { CodeLine } from "./protocol.js" */
 /** @typedef {{text: string, kind: string, marked?: boolean}} Token */
 
 // Past so many tokens, a line has no colours.
@@ -17,8 +17,8 @@ const TOKEN_CLASSES = {
 };
 
 /**
- * A line with no tokens yet is one plain piece.
- * @param {Line} line
+ * Returns a line's text cut into its tokens. A line with no tokens yet is one plain piece.
+ * @param {CodeLine} line
  * @returns {Token[]}
  */
 export function tokensOf([text, , , , codes]) {
@@ -34,11 +34,12 @@ export function tokensOf([text, , , , codes]) {
 }
 
 /**
+ * Returns an element with these tokens in their colours.
  * @param {Token[]} tokens
  * @param {boolean} folds Whether to fold string attributes.
  * @returns {HTMLElement}
  */
-export function coloured(tokens, folds = true) {
+export function colouredText(tokens, folds = true) {
   const text = el("span", "text");
   /** @type {HTMLElement | null} */
   let folded = null;
@@ -65,7 +66,10 @@ export function coloured(tokens, folds = true) {
   return text;
 }
 
-/** @param {Line} line */
+/**
+ * Returns whether a line is the label of a block.
+ * @param {CodeLine} line
+ */
 export function isLabel([, , , , codes]) {
   return TOKEN_KINDS[codes[0] % KINDS] === "label";
 }
@@ -74,6 +78,7 @@ const ASSEMBLY_TOKEN =
   /(?<comment>(?:# |\/\/|; ).*)|(?<symbol_label>^\S+:)|(?<symbol>"\?[^"]*"|\b__?[ZR][\w.$]+)|(?<meta>(?<=^\s+)\.\S+)|(?<opcode>(?<=^\s+)\S+)|(?<value>%\w+)|(?<number>[$#]?-?\b\d\w*)|(?<plain>[\w.]+|\s+|.)/g;
 
 /**
+ * Returns a line of assembly cut into its tokens.
  * @param {string} line
  * @returns {Token[]}
  */

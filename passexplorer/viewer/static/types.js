@@ -35,35 +35,35 @@
 
 /**
  * A diff of the pinned run, which is shown in place of the selected step's.
- * @typedef {{question: QuestionOf<"pinned_diff"> | QuestionOf<"between_runs">, note: string}} Aside
+ * @typedef {{question: QuestionOf<"pinned_diff"> | QuestionOf<"between_runs">, note: string}} PinnedDiff
  */
 
 /**
- * What a view is given.
+ * The state and the actions that a view is given, to draw itself with.
  * @typedef {object} Scene
  * @property {Ask} ask
  * @property {Overview} overview
- * @property {StepRange} moment
+ * @property {StepRange} stepRange
  * @property {string | null} filter The function that the user chose.
- * @property {string | null} scope That, or MINE, or null: the functions that the list is about.
+ * @property {string | null} scope The functions that the list is about: `filter`, MINE, or null for all.
  * @property {string | null} pass The pass that the list is narrowed to.
- * @property {Map<number, number>} remarked How many remarks each step made, once that is known.
+ * @property {Map<number, number>} remarkCounts How many remarks each step made, once that is known.
  * @property {Map<string, string>} labels What to show in code in place of each mangled symbol.
- * @property {boolean} showsSymbols Whether there are some, and the user wants them as they are.
+ * @property {boolean} showsSymbols Whether the user wants mangled symbols, and the run has some.
  * @property {(symbol: string) => string} labelOf
  * @property {Record<string, any>} options The pane's switches and choices.
- * @property {(key: string, value: unknown) => void} set Changes one of those.
+ * @property {(key: string, value: unknown) => void} set Changes one of `options`, and redraws.
  * @property {Record<string, any>} memory What the view keeps from one step to the next.
  * @property {import("./selection.js").Selection} selection
- * @property {(step: number, owner?: string) => void} go
- * @property {(aside: Aside) => void} showAside
+ * @property {(step: number, owner?: string) => void} go Selects a step, and a function to show there.
+ * @property {(aside: PinnedDiff) => void} showAside Has a pane show a diff of the pinned run.
  * @property {(instruction: NonNullable<Scene["selection"]["instruction"]>, place?: number) => void} showInstruction
  * @property {(place: number) => void} showSource Selects a line, and has a pane show it.
  */
 
 /**
- * What a view gives back.
- * @typedef {object} Shown
+ * A view that has been drawn, and the calls by which its pane keeps it up to date.
+ * @typedef {object} RenderedView
  * @property {HTMLElement} element
  * @property {HTMLElement[]} [tools]
  * @property {string} [note]
@@ -74,13 +74,14 @@
  */
 
 /**
+ * One entry of a pane's menu: the question that it asks, and how it draws the answer.
  * @template {Name} N
  * @typedef {object} View
  * @property {string} label
  * @property {Record<string, [string, boolean]>} switches The label and first value of each.
  * @property {(scene: Scene) => QuestionOf<N> | null} question What it needs, so that it can be fetched ahead.
- * @property {(scene: Scene, answer: AnswerTo<N> | null) => Shown} show
- * @property {(scene: Scene) => HTMLElement[]} [choices]
+ * @property {(scene: Scene, answer: AnswerTo<N> | null) => RenderedView} show Draws the answer.
+ * @property {(scene: Scene) => HTMLElement[]} [choices] Its controls other than switches.
  * @property {string} [doing] What to say while its answer is slow to come.
  * @property {(scene: Scene) => View<any> | null} [standIn] Another view that says more here.
  * @property {(scene: Scene) => string | false} [subject] While this and the question stay, so does what is shown.

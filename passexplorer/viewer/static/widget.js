@@ -12,17 +12,17 @@ import { scriptedWidget } from "./scripted.js";
 
 /**
  * Draws the viewer, and hides its still picture. Returns a function that undoes both.
- * A widget that comes from a notebook's saved state has no way to a kernel, and must not look alive.
+ * A widget that comes from a notebook's saved state has no kernel, and must not look alive.
  * @param {{model: Model<Message | Poll>, el: HTMLElement}} context
  */
-function render({ model, el: place }) {
+function render({ model, el: container }) {
   if (!model.hasKernel) {
-    place.append(el("div", "nothing dead", "This widget has no kernel. Run its cell."));
+    container.append(el("div", "nothing dead", "This widget has no kernel. Run its cell."));
     return;
   }
   const hideStandIn = `.px-for-${model.id}, .jp-OutputArea-child:has(.px-for-${model.id}) { display: none }`;
   const style = document.head.appendChild(el("style", "", hideStandIn));
-  const stopViewer = showViewer(model, place);
+  const stopViewer = showViewer(model, container);
   const stopPolling = model.get("_polls") ? pollWhenAsked(model) : undefined;
   return () => {
     style.remove();
@@ -34,9 +34,9 @@ function render({ model, el: place }) {
 /**
  * Puts the viewer in an element, connected to the kernel. Returns a function that disconnects it.
  * @param {Model<Message>} model
- * @param {HTMLElement} place
+ * @param {HTMLElement} container
  */
-function showViewer(model, place) {
+function showViewer(model, container) {
   /** @type {Map<string, ((answer: Answer) => void)[]>} Who waits for an answer, by question. */
   const waiting = new Map();
   let run = 0;
@@ -97,14 +97,14 @@ function showViewer(model, place) {
     /** @type {Selected} */
     const selection = model.get("_selection");
     const shown = overview ? app.element : el("div", "nothing", "There is no run to show.");
-    if (place.firstChild !== shown) place.replaceChildren(shown);
+    if (container.firstChild !== shown) container.replaceChildren(shown);
     if (overview && overview.run !== run) {
       run = overview.run;
       waiting.clear();
       if (selection.run === run) app.load(overview, selection.step, selection.function);
       else app.load(overview, null, null);
     } else if (overview && selection.run === run) {
-      app.follow(selection.step, selection.function);
+      app.followKernel(selection.step, selection.function);
     }
   }
   // The two change together, but are announced one by one.
@@ -115,8 +115,8 @@ function showViewer(model, place) {
 
   // The Explorer's other controls need the kernel as much.
   const watchOtherControls = (/** @type {Event} */ { target }) => {
-    const box = place.closest(".px-explorer");
-    if (target instanceof Node && box?.contains(target) && !place.contains(target))
+    const box = container.closest(".px-explorer");
+    if (target instanceof Node && box?.contains(target) && !container.contains(target))
       watch.expectReply();
   };
   const listening = new AbortController();
