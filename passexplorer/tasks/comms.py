@@ -30,6 +30,7 @@ class SenderComm:
         self._kernel_comm.on_msg(self._pass_on)
 
     def _pass_on(self, message: Any) -> None:
+        """Give a message from the front end to the function that `on_msg` was given."""
         self._receive(message)
 
     def on_msg(self, receive: Callable[[Any], None]) -> None:

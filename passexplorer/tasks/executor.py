@@ -54,6 +54,7 @@ class Lane:
             raise
 
     def _serve(self) -> None:
+        """Call the waiting functions on this thread, until none is left."""
         while True:
             with self._changed:
                 if not self._waiting:
@@ -148,6 +149,7 @@ class _BackgroundWork:
         (lane or self._own_threads).add(functools.partial(self._do, task, work))
 
     def _do(self, task: Task, work: Callable[[], None]) -> None:
+        """Do one piece of work as its task's, and then take it off the list."""
         try:
             with task.running(), progress_shown_by(lambda _: None):
                 task.check()
@@ -173,6 +175,7 @@ class _BackgroundWork:
                 task.cancel()
 
     def _stop(self) -> None:
+        """Send no more messages, cancel all the work, and give it a moment to clean up."""
         kernel_sender().close()
         self._cancel_all()
         self.wait(_SECONDS_TO_WAIT_AT_EXIT)

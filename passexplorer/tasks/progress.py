@@ -146,6 +146,7 @@ def tick() -> None:
 
 @contextlib.contextmanager
 def _showing(line: _ProgressLine) -> Iterator[_ProgressLine]:
+    """Make a line the current one for a block, and then close it."""
     token = _current_line.set(line)
     try:
         yield line

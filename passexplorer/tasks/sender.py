@@ -61,6 +61,7 @@ class Sender:
         self._publish(publish)
 
     def _publish(self, publish: Publish) -> None:
+        """Hand a message to the kernel now, unless the sender has been closed."""
         with self._lock:
             if not self._is_closed:
                 publish()
@@ -209,6 +210,7 @@ def _polling_sender(shell: Any) -> PollingSender:
 
 @functools.cache
 def _sender_of(shell: Any) -> Sender:
+    """The one sender of a kernel's shell or, with None, of a process that is no kernel."""
     if shell is None:
         return Sender()
     sender = _polling_sender(shell) if "google.colab" in sys.modules else Sender()

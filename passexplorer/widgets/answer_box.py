@@ -109,6 +109,7 @@ class AnswerBox(w.VBox):  # type: ignore[misc]
                 run_in_background(task, lambda: self._answer(task, question, run))
 
     def _answer(self, task: Task, question: PanelQuestion, run: ShownRun) -> None:
+        """Work out the replies to a question, on this thread, and show each as it comes."""
         replies = _replies_to(question, run.trace)
         show_progress = functools.partial(self._show_progress, task)
         with progress_shown_by(show_progress), contextlib.closing(replies):
@@ -132,6 +133,7 @@ class AnswerBox(w.VBox):  # type: ignore[misc]
                 lock.release()
 
     def _stop(self) -> None:
+        """Cancel the work on the question. A partial reply stays."""
         with self._session.drawing():
             self._latest_question.cancel()
             self._show_status(_CANCELLED, is_working=False)
@@ -162,6 +164,7 @@ class AnswerBox(w.VBox):  # type: ignore[misc]
         self._show_status(status, is_working=False)
 
     def _follow_run(self, _: object) -> None:
+        """Dim the reply if a new run makes it stale. A run that its action started does not."""
         run = self._session.view.shown
         if run and self._chosen_by_action == run.state.program_and_pipeline:
             self._runs_answered_for.append(run)
@@ -172,6 +175,7 @@ class AnswerBox(w.VBox):  # type: ignore[misc]
             self._show_idle()
 
     def _show_reply(self, reply: Reply, run: ShownRun) -> None:
+        """Show a reply and, if it is complete and still holds, carry out its action."""
         self._reply = reply
         self._runs_answered_for = [run]
         self._body.value = reply.html + _SCROLL_CUE if "<table" in reply.html else reply.html

@@ -192,6 +192,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
             self._session.change_and_wait(lambda state: state.with_program(program))
 
     def _write_trace(self, trace: object) -> None:
+        """Show the Trace that was assigned to the `trace` trait."""
         if not isinstance(trace, Trace):
             raise InputError(f"An Explorer's trace is a Trace, from px.run, not {type(trace)}.")
         with self._session.assigning():
@@ -201,6 +202,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         return self._session.view.result.error
 
     def _refuse_error(self, _: object) -> None:
+        """Raise, since the `error` trait cannot be assigned."""
         raise traitlets.TraitError("An Explorer's error is that of its run, and cannot be set.")
 
     def _read_from_viewer(self, name: str) -> object:

@@ -123,6 +123,7 @@ class ParameterForm(w.VBox):  # type: ignore[misc]
         self._draw_rows()
 
     def _parse(self, text: str) -> None:
+        """Parse a line, and note which of its passes have parameters."""
         self._text = text
         try:
             self._tree = syntax.parse(text)

@@ -128,6 +128,7 @@ class PickerParts:
             self._splice(start, 2, [second, first], select=new_index)
 
     def _toggle(self) -> None:
+        """Switch the selected pass off, or on again."""
         index = self._list.index
         text, is_on = self._passes.items[index]
         self._splice(index, 1, [ListedPass(text, not is_on)], select=index)

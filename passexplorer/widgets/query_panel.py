@@ -19,6 +19,7 @@ from passexplorer.widgets.availability import ButtonGuard, ReasonToRefuse
 from passexplorer.widgets.catalogue import Catalogue
 from passexplorer.widgets.change_table import change_tables
 from passexplorer.widgets.comparison_answer import compare_with_pinned
+from passexplorer.widgets.optimiser_steps import last_ir_of
 from passexplorer.widgets.reduction_answers import ReductionAnswer, fewest_passes, smallest_program
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.sought_text import SoughtText
@@ -126,6 +127,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         self._session.change(lambda state: state.replace(pinned=pinned))
 
     def _compare(self) -> None:
+        """Set the Pin button, and compare the shown run with the pinned one, if there is one."""
         pinned = self._session.view.state.pinned
         self._pin.value = pinned is not None
         self._pin.description = "Pin this run" if pinned is None else "Unpin"
@@ -147,6 +149,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         return self._reply_that_opens(fewest_passes(trace, self._sought_text()))
 
     def _reply_that_opens(self, answer: ReductionAnswer) -> Reply:
+        """A reply that shows a reduction's answer, and opens its result in the Explorer."""
         if answer.open_result is None:
             return Reply(answer.html)
         return Reply(answer.html, functools.partial(self._session.change, answer.open_result))
@@ -170,7 +173,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         return self._reply_that_opens(answer)
 
     def _try_every_pass(self, trace: Trace) -> Reply:
-        table = suggest(trace.final)
+        table = suggest(last_ir_of(trace))
         effects = zip(table["name"], table["instructions"], table["error"].isna(), strict=True)
         marks = {name: f"{growth:+}" if works else "fails" for name, growth, works in effects}
         answer = markup.table(table.dropna(axis=1, how="all")) if marks else "No pass changes it."

@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.search import Appearance
 from passexplorer.errors import Error, InputError
 from passexplorer.programs.program import Program
@@ -18,10 +17,10 @@ from passexplorer.queries.subjects import (
 )
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.running.run import trace_of
-from passexplorer.store.schema import Scope
 from passexplorer.support import markup
 from passexplorer.trace.snapshot import Snapshot
 from passexplorer.trace.trace import Trace
+from passexplorer.widgets.optimiser_steps import count_optimiser_steps
 from passexplorer.widgets.sought_text import SoughtText, presence_changes
 from passexplorer.widgets.state import State
 
@@ -36,11 +35,7 @@ class ReductionAnswer(NamedTuple):
 
 def _lines_in_optimiser(sought: SoughtText, run: RecordedRun) -> list[Appearance]:
     """The lines that gain or lose the text before the back end begins."""
-    end = first_back_end_step(run.data)
-    # A log does not say where the optimiser ended. Its first step on machine code is past that.
-    machine_steps = (run.data.steps["scope"] == Scope.MACHINE).nonzero()[0]
-    if len(machine_steps):
-        end = min(end, int(machine_steps[0]))
+    end = count_optimiser_steps(run.data)
     return [line for line in sought.lines_in(run) if line.step is None or line.step < end]
 
 

@@ -53,6 +53,7 @@ _SECONDS_TO_WAIT_FOR_OBSERVERS = 1.0
 
 
 def _failure_of(trace: Trace) -> RunError | None:
+    """The error for a trace whose run failed, or None."""
     failure = trace.recording.data.failure
     return RunError(failure, trace) if failure else None
 
@@ -189,6 +190,7 @@ class Session:
         self._programs.setdefault(state.program)
 
     def _run_if_inputs_differ(self, before: State) -> None:
+        """If the state's inputs have changed, start a run, or go back to the one that is shown."""
         if self._state.inputs == before.inputs:
             return
         if self._shown and self._state.inputs == self._shown.state.inputs:
@@ -244,6 +246,7 @@ class Session:
             self._move_through_history(self._redo_states, self._undo_states)
 
     def _move_through_history(self, ahead: list[State], behind: list[State]) -> None:
+        """Take the next state from one list, if any, and put the present one on the other."""
         if ahead:
             before = self._state
             behind.append(before)
@@ -305,6 +308,8 @@ class Session:
     def _run_with_progress_bar(
         self, task: Task, expected_steps: int, slow_change: SlowChange | None
     ) -> None:
+        """Do a run's work in the background. Any fault of ours is shown as the run's error."""
+
         def report_steps(finished: int) -> None:
             status = f"Running: {counted(finished, 'step')}" if finished else "Running"
             fraction_done = finished / max(expected_steps, 1.2 * finished, 1)
@@ -344,6 +349,7 @@ class Session:
         self._finish(task, trace, error)
 
     def _make_slow_change(self, task: Task, slow_change: SlowChange) -> None:
+        """Work out a change outside the lock, and then go to its state."""
         before = self._state
         changed = slow_change(before)
         _load_program_of(changed)
@@ -355,7 +361,7 @@ class Session:
             self._go_to(state.replace(selection=selection, pinned=self._state.pinned))
 
     def _open_pending_command(self, task: Task) -> None:
-        """Give the state the program of its command. For Undo, that is part of typing it."""
+        """Compile a typed command, and put its program in the state. That is no step for Undo."""
         state = self._state
         command = state.pending_command
         if command is None:
@@ -371,6 +377,7 @@ class Session:
             self._programs.setdefault(self._state.program)
 
     def _given_trace_for(self, state: State) -> Trace | None:
+        """The trace that the user gave for a state, or None if the state has to be run."""
         if isinstance(state.program, TraceWithoutProgram):
             return state.program.trace
         for given in reversed(self._given_runs):
@@ -379,6 +386,7 @@ class Session:
         return None
 
     def _record(self, task: Task, state: State, report_steps: Callable[[int], None]) -> Trace:
+        """Compile a state's program, and run it without the steps that are switched off."""
         program = compile_chosen(state.program)
         with self._changing(task):
             self._update_result(program=program)
@@ -409,6 +417,7 @@ class Session:
                 self._show_run(task, trace)
 
     def _show_run(self, task: Task, trace: Trace) -> None:
+        """Make a trace the shown one, update the skipped steps, and start on its slow hints."""
         run = trace.recording
         previous = self._shown.trace if self._shown else None
         missing = skipped_steps.absent_from(trace, self._state.off)
@@ -429,6 +438,8 @@ class Session:
     def _add_slow_hints(
         self, task: Task, previous: Trace | None, trace: Trace, notes: Sequence[Hint]
     ) -> None:
+        """Find the hints that take more runs, and show them after `notes`."""
+
         def show_seconds(seconds: int) -> None:
             self._show_progress(task, status=f"{summary_of(trace)}. Looking for hints: {seconds} s")
 

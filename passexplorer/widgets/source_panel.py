@@ -213,6 +213,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             self._typed_paths[self._versions.path_to_offer(version)] = path.strip()
 
     def _go_to(self, version: SourceVersion) -> None:
+        """Make this version of the source the Explorer's program."""
         self._session.change(lambda state: state.with_program(version))
 
     def _run(self) -> None:
@@ -233,6 +234,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         self._session.run(State.with_files_read_again)
 
     def _take_edit(self, typed: str) -> None:
+        """Run the text from the editor. If it is unchanged, read the files again and run those."""
         version = self._editable_version()
         if not version:
             return

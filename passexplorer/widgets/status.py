@@ -42,6 +42,7 @@ class _NoteRow:
 
 
 def _what_messages_show(view: SessionView) -> object:
+    """The parts of a session that the messages above the viewer depend on."""
     result = view.result
     return result.error, result.hints, result.has_changed_on_disk, view.state.off, view.state.tried
 

@@ -154,6 +154,7 @@ class Viewer(ScriptedWidget):
         self._send_selection()
 
     def _remember(self, selection: Selection) -> None:
+        """Keep the user's selection, so that it can be found again in the next run."""
         self._chosen = selection
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
@@ -281,6 +282,7 @@ class SessionViewer(Viewer):
         return None if pinned is None or pinned is trace else pinned.recording
 
     def _follow_session(self, _: object) -> None:
+        """Show the session's trace if it is new, or again if the pinned run has changed."""
         view = self._session.view
         if view.trace is not self.trace:
             self._chosen = view.state.selection
@@ -312,6 +314,7 @@ class SessionViewer(Viewer):
                 self.step = steps[-1]
 
     def _remember(self, selection: Selection) -> None:
+        """Keep the user's selection, so that it can be found again in the next run."""
         super()._remember(selection)
         self._session.select(selection)
 

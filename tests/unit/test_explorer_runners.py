@@ -91,6 +91,11 @@ def test_the_fewest_passes_of_a_log_open_as_a_run_of_our_own(user):
     assert "shl" in user.explorer.trace.final.text("scale")
 
 
+@pytest.mark.parametrize("kind", [in_matrix("log")])
+def test_every_pass_is_tried_on_the_last_ir_of_a_log_that_ends_in_machine_code(user):
+    assert "<td>loop-reduce</td>" in user.ask("Try every pass")
+
+
 @pytest.mark.parametrize("kind", ["clang-14"])
 def test_a_change_of_runner_is_announced_each_way(user):
     user.type(user.picker.text, "mem2reg")
