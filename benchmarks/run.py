@@ -74,9 +74,9 @@ def _opt_pass_times(path: Path) -> pd.Series:
 def _pass_times(name: str, path: Path) -> None:
     """Report how far our time is from -time-passes, over the ten slowest passes."""
     rounds = [(_our_pass_times(path), _opt_pass_times(path)) for _ in range(ROUNDS)]
-    ours = pd.concat([times for times, _ in rounds]).groupby(level=0).median()
+    our_times = pd.concat([times for times, _ in rounds]).groupby(level=0).median()
     slowest = pd.DataFrame([times for _, times in rounds]).median().nlargest(10)
-    for column, times in ours.items():
+    for column, times in our_times.items():
         off = times[slowest.index] / slowest - 1
         extremes = f"{off.min():+.0%} ({off.idxmin()}) to {off.max():+.0%} ({off.idxmax()})"
         report(name, f"pass time, {column}", extremes)

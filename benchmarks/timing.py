@@ -17,9 +17,9 @@ def seconds(work: Work) -> float:
     return time.perf_counter() - start
 
 
-def ratio(ours: Work, theirs: Work) -> str:
+def ratio(measured: Work, baseline: Work) -> str:
     """Time two calls in turn, and describe the ratio of their median times."""
-    times = [(seconds(ours), seconds(theirs)) for _ in range(ROUNDS)]
+    times = [(seconds(measured), seconds(baseline)) for _ in range(ROUNDS)]
     our_time, their_time = map(statistics.median, zip(*times, strict=True))
     return f"{our_time / their_time:.2f}x ({our_time:.2f} s against {their_time:.2f} s)"
 
@@ -31,5 +31,5 @@ def spread(times: Sequence[float]) -> str:
 
 
 def report(subject: str, what: str, figure: str) -> None:
-    """Print one row."""
+    """Print one figure of the benchmark, as a row of three columns."""
     print(f"{subject:<12}{what:<26}{figure}", flush=True)

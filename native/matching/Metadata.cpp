@@ -120,8 +120,7 @@ Token Definitions::group(Token Printed) {
     Attributes = Attributes.substr(Attributes.find('"'));
   if (Attributes.empty())
     return NoAttributes;
-  return tokenOf(Sigil::Attributes,
-                 Log.SpelledGroups.insert(Attributes.str()));
+  return tokenOf(Sigil::Attributes, Log.SpelledGroups.insert(Attributes.str()));
 }
 
 TokenMap Definitions::resolve(ArrayRef<Token> Tokens, StringRef Owner) {

@@ -165,7 +165,7 @@ class TimeRow(NamedTuple):
 
 
 class AnalysisRow(NamedTuple):
-    """An analysis has run."""
+    """The time that one run of an analysis took, and the step that it belongs to."""
 
     step: U32
     name: String
@@ -273,7 +273,7 @@ class DocumentByteRow(NamedTuple):
 
 
 class RemarkRow(NamedTuple):
-    """An optimisation remark."""
+    """An optimisation remark, and the step that made it."""
 
     step: U32
     kind: Annotated[RemarkKind, "u1"]
