@@ -15,7 +15,7 @@ from passexplorer.viewer.protocol import MINE, AppearanceRow, HistoryRow
 def lines_with(run: RecordedRun, text: str, function: str | None) -> list[search.Appearance]:
     """Each line that gains or loses some text, in order. The text may be as the viewer shows it.
 
-    With `MINE`, lines outside any function are searched too.
+    `function=MINE` searches all the user's functions, and the lines outside any function too.
     """
     functions = run.cached(Functions)
     names = functions.among(function)
@@ -49,7 +49,10 @@ def rows_of(run: RecordedRun, lines: list[search.Appearance]) -> list[Appearance
 
 
 def names_given(run: RecordedRun, function: str) -> list[tuple[str, int, int]]:
-    """Each name that a function's instructions are given, with the version and their identity."""
+    """Each name that a function's instructions are given, in order of version.
+
+    Each is (the name, the version in which it was first given, the instruction's identity).
+    """
     versions = {
         (name, key): event.version
         for key, events in run.cached(Provenance, function).events.items()
@@ -64,7 +67,10 @@ def names_given(run: RecordedRun, function: str) -> list[tuple[str, int, int]]:
 def history(
     run: RecordedRun, function: str, key: int, value: str | None, version: int
 ) -> list[HistoryRow]:
-    """An instruction's events, with the one that it is a copy of, and its own copies."""
+    """An instruction's events, with the one that it is a copy of, and its own copies.
+
+    The instruction is `key` or, if `value` is given, the one that has that name at `version`.
+    """
     provenance, labels = run.cached(Provenance, function), run.cached(Functions).labels
     if value is not None:
         key = provenance.called(value, version)[-1]

@@ -18,7 +18,8 @@ const NO_AUTHOR = "code that could not be identified";
 const EDIT_BADGE_CLASSES = { created: "new", deleted: "deleted" };
 
 /**
- * Returns the selected step if its edits can be asked for, or else null.
+ * Returns the selected step, if it is a single one that changed the IR and its edits can be asked
+ * for; or else null.
  * @param {Scene} scene
  */
 function stepWithEdits(scene) {

@@ -30,7 +30,8 @@ function forwardKeysAndLinks(box, model) {
 }
 
 /**
- * Waits until the widget is in an Explorer's box, and then listens to that box.
+ * Waits until the widget is in an Explorer's box, and then forwards that box's keys and links.
+ * Returns a function that stops the wait.
  * @param {{model: Model<FrameMessage>, el: HTMLElement}} context
  */
 function render({ model, el: container }) {

@@ -9,7 +9,8 @@ import { tokensOf } from "./tokens.js";
 /** @import { Scene, View } from "./types.js" */
 
 /**
- * Returns the number of the source file to show. The main file is 0.
+ * Returns the number of the source file to show: that of the selected line, or else the function's
+ * file or, with the Main file switch on, 0.
  * @param {Scene} scene
  */
 function fileOf({ selection, stepRange, options }) {
