@@ -16,7 +16,7 @@ int scale(int x) { return x * 8; }
 """
 QUESTIONS = ("Fewest passes", "Smallest IR", "Try every pass", "Try changes", "Sweep")
 # For each kind of trace, the questions whose buttons are greyed.
-GREYED = {"saved": [], "clang-14": ["Fewest passes"], "log": ["Try changes", "Sweep"]}
+GREYED = {"saved": [], "clang-14": [], "log": ["Try changes", "Sweep"]}
 
 
 @pytest.fixture
@@ -82,8 +82,8 @@ def test_a_sweep_and_a_change_are_run_by_the_runner_that_is_named(kind, runner, 
     assert runner in trace.recording.runner.name
 
 
-@pytest.mark.parametrize("kind", [in_matrix("log")])
-def test_the_fewest_passes_of_a_log_open_as_a_run_of_our_own(user):
+@pytest.mark.parametrize("kind", [in_matrix("log"), in_matrix("clang-14")])
+def test_the_fewest_passes_of_another_llvm_open_as_a_run_of_our_own(user):
     user.explorer.function = "scale"
     user.type(user.explorer._tabs.queries._text, "shl")
     assert "the built-in LLVM 22 stands in" in user.ask("Fewest passes")
