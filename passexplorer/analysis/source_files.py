@@ -112,13 +112,14 @@ class SourceFiles:
     @functools.cached_property
     def owned(self) -> dict[str, bool]:
         """Each function that is ever defined, and whether it is from the user's files."""
+        metadata = self._run.history.metadata(self._data.last_version)
+        files = self.locations.files_of_functions(self._first_lines, metadata.get_many)
 
         def is_owned(symbol: str, title: str) -> bool:
             if _GENERATED_BY_COMPILER.match(symbol):
                 return False
-            frame = self.definition_of(symbol)
-            if frame and frame.line:
-                return self.is_mine(frame.file.path)
+            if symbol in files:
+                return self.is_mine(files[symbol].path)
             # Among functions that have debug information, it is intrinsics' wrappers that lack it.
             is_wrapper = (
                 bool(self.locations.main_file) and " alwaysinline " in self._first_lines[symbol]

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 
 import numpy as np
@@ -19,7 +19,7 @@ from passexplorer.store.recording import Recording
 from passexplorer.store.remarks import Remark
 from passexplorer.store.rows import Rows
 from passexplorer.store.sizes import step_sizes
-from passexplorer.support.frames import TEXT, frame, shown_as_text
+from passexplorer.support.frames import TEXT, TableWithDollars, frame
 from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import progress
 
@@ -54,9 +54,10 @@ _INSTRUCTION_COLUMNS = {
 }
 
 
-def _text_column(strings: list[str], numbers: Rows, for_empty: str | None = None) -> pd.Series:
-    """Return the strings with these numbers, with `for_empty` in the place of the empty string."""
-    return pd.Series(pd.array([for_empty, *strings[1:]], dtype=TEXT).take(numbers))
+def _distinct(numbers: Rows) -> tuple[list[int], Rows]:
+    """Return the different numbers in a long column, and each row's index among those."""
+    is_used = np.bincount(numbers) > 0
+    return is_used.nonzero()[0].tolist(), (is_used.cumsum() - 1)[numbers]
 
 
 def given_any(data: TraceData, functions: Iterable[str]) -> Rows:
@@ -73,22 +74,35 @@ def steps(run: Recording) -> pd.DataFrame:
     """Return the table of `Trace.steps`, which has a row for each finished step."""
     rows, strings = run.data.steps, run.data.strings
     is_mine = run.cached(SourceFiles).owned
-    source_names = source_names_of(is_mine)
-    readable_strings = [source_names.get(text, text) for text in strings]
+    shown_texts: list[str | None] = []
+
+    def text_column(
+        field: str, for_empty: str | None = None, replacements: Mapping[str, str] | None = None
+    ) -> pd.Series:
+        """Return the strings that a field numbers. Only those that it uses are converted."""
+        numbers, indices = _distinct(rows[field])
+        texts = [strings[number] if number else for_empty for number in numbers]
+        if replacements:
+            texts = [text and replacements.get(text, text) for text in texts]
+        shown_texts.extend(texts)
+        return pd.Series(pd.array(texts, dtype=TEXT).take(indices))
+
     columns = {
-        "name": _text_column(strings, rows["name"]),
-        "class_name": _text_column(strings, rows["class_name"]),
+        "name": text_column("name"),
+        "class_name": text_column("class_name"),
         "scope": pd.Categorical.from_codes(rows["scope"].astype(np.int8), pd.Index(SCOPES)),
-        "function": _text_column(strings, rows["function"]),
-        "unit": _text_column(strings, rows["unit"], WHOLE_MODULE),
+        "function": text_column("function"),
+        "unit": text_column("unit", WHOLE_MODULE),
         "changed": rows["changed"].copy(),
         "skipped": rows["skipped"].copy(),
         "seconds": seconds_of(rows["nanoseconds"]),
         **{name: run.cached(step_sizes)[name].copy() for name in _SIZE_COLUMNS},
-        "source_name": _text_column(readable_strings, rows["function"]),
+        "source_name": text_column("function", replacements=source_names_of(is_mine)),
         "mine": given_any(run.data, (name for name in is_mine if is_mine[name])),
     }
-    return shown_as_text(pd.DataFrame(columns).rename_axis("step"))
+    table = pd.DataFrame(columns).rename_axis("step")
+    has_dollar = "$" in "".join(filter(None, shown_texts))
+    return TableWithDollars(table) if has_dollar else table
 
 
 def left_out_of_timings(data: TraceData) -> str:
@@ -116,9 +130,10 @@ def timings(data: TraceData) -> pd.DataFrame:
     is_timed = ~data.steps["skipped"] & (data.steps["nanoseconds"] != UNKNOWN_TIME)
     passes, analyses = data.steps[is_timed], data.analyses
     kinds = np.repeat(["pass", "analysis"], [len(passes), len(analyses)])
+    names = np.concatenate([passes["name"], analyses["name"]])
     runs = pd.DataFrame(
         {
-            "name": _text_column(data.strings, np.concatenate([passes["name"], analyses["name"]])),
+            "name": pd.array(data.strings, dtype=TEXT).take(names),
             "kind": pd.array(kinds, dtype=TEXT),
             "seconds": seconds_of(np.concatenate([passes["nanoseconds"], analyses["nanoseconds"]])),
         }

@@ -2,13 +2,14 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
 
 from passexplorer.ir.names import STRING, unescaped
 
+_FILE_AND_LINE = re.compile(r", file: !(\d+), line: [1-9]")
 _ATTACHED = re.compile(r"(?:!dbg|debug-location) !(\d+)[^\n]*\Z")
 _FIELD = re.compile(rf"(\w+): !?({STRING}|[^,()]*)")
 _NUMBER = re.compile(r"[0-9]{1,9}")
@@ -160,6 +161,27 @@ class Locations:
         """An instruction's own place, then that of each call that it was inlined at."""
         attached = _ATTACHED.search(instruction) if "!" in instruction else None
         return self._frames[attached[1]] if attached and self._location(attached[1]) else ()
+
+    def files_of_functions(
+        self, first_lines: Mapping[str, str], definitions_of: Callable[[list[int]], dict[int, str]]
+    ) -> dict[str, File]:
+        """The file of each function that has a source line, given each one's first line by name.
+
+        It agrees with `of_function`, but fetches all the nodes at once, with `definitions_of`.
+        """
+        nodes = {}
+        for name, line in first_lines.items():
+            if attached := _ATTACHED.search(line.rstrip()):
+                nodes[name] = int(attached[1])
+        definitions = definitions_of(list(nodes.values()))
+        files = {}
+        for name, node in nodes.items():
+            # A function's names come before its place, and are usually its last quoted fields.
+            if place := _FILE_AND_LINE.search(definitions.get(node, "").rpartition('"')[2]):
+                files[name] = self._file(place[1])[1]
+            elif (frame := self.of_function(first_lines[name])) and frame.line:
+                files[name] = frame.file
+        return files
 
     def of_function(self, first_line: str) -> Frame | None:
         """Where a function starts, given its first line with its metadata."""
