@@ -16,6 +16,11 @@ OUR_VIEW_NOTE = (
     f"This is {OUR_VIEW} of the IR in a log. The compiler that printed the log may have known "
     "more, or less."
 )
+# native/matching/Metadata.cpp knows these nodes by their own fields, and not by their operands.
+_OLD_DEBUG_NODES_NOTE = (
+    "In the debug information, each function, type, global and compile unit refers to the nodes "
+    "that the log first showed. A pass may since have changed those, as deadargelim does a type."
+)
 
 
 def _is_of_other_llvm(run: RecordedRun) -> bool:
@@ -76,6 +81,13 @@ def marked_printout(text: str, run: RecordedRun, omissions: Sequence[str] = ()) 
     """IR or an analysis's printout, with any note in a comment above it."""
     note = view_note(run, omissions)
     return f"; {note}\n{text}" if note else text
+
+
+def marked_module(text: str, run: RecordedRun, omissions: Sequence[str] = ()) -> str:
+    """A module that was put together from a recording, with any notes in comments above it."""
+    if is_from_log(run.data) and "!DISubprogram(" in text:
+        text = f"; {_OLD_DEBUG_NODES_NOTE}\n{text}"
+    return marked_printout(text, run, omissions)
 
 
 class MarkedWord(str):

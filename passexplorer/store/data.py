@@ -195,9 +195,14 @@ class TraceData:
 
     @property
     def final_version(self) -> int:
-        """The optimised version of a run that finished, or else the last."""
+        """The version before any code generation of a run that finished, or else the last."""
         if self.is_complete and self.optimised_version:
             return self.optimised_version
+        if self.is_complete and self.generates_code:
+            # A log may have no text of that module. Its DumpCoverage is filed at that version.
+            versions = self.documents["version"][self.documents["kind"] == Document.ANSWER]
+            if len(versions) and 1 <= versions[0] <= self.last_version:
+                return int(versions[0])
         return self.last_version
 
     def texts(self, kind: Document, step: int | None = None) -> list[str]:

@@ -14,7 +14,7 @@ from passexplorer.graphs.graph import Graph
 from passexplorer.ir.values import Function
 from passexplorer.probes import analyses, facts, inline_costs, registers
 from passexplorer.probes.calls import calling
-from passexplorer.probes.marks import marked_printout, view_note
+from passexplorer.probes.marks import marked_module, marked_printout, view_note
 from passexplorer.probes.objects import function_object
 from passexplorer.probes.readable_ir import Printout
 from passexplorer.probes.whole_module import is_stored, module_at
@@ -51,7 +51,7 @@ class Snapshot(PrintedModule):
         as from `llc -stop-after`, with the functions being worked on.
         """
         text, omissions = self._printout
-        return text if is_stored(self.state) else marked_printout(text, self._run, omissions)
+        return text if is_stored(self.state) else marked_module(text, self._run, omissions)
 
     @functools.cached_property
     def _printout(self) -> Printout:

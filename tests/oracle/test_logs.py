@@ -114,7 +114,8 @@ def test_dumps_of_functions_give_their_text_and_edges(name, options, tmp_path):
             assert edges_of(step.after, own.function) == edges_of(own.after, own.function)
     # The log's last dump is of a function, so the final module is put together from the trace.
     # That keeps a DISubprogram's operands as they first were, so metadata is left out here.
-    code = [re.sub(r"(?m)^!.*\n|!\d+", "", body(trace.final.module)) for trace in (ours, theirs)]
+    modules = [re.sub(r"\A(; .*\n)+", "", trace.final.module) for trace in (ours, theirs)]
+    code = [re.sub(r"(?m)^!.*\n|!\d+", "", body(module)) for module in modules]
     assert code[0] == code[1]
 
 

@@ -486,6 +486,16 @@ class Reader:
         self.gaps.unseen_results += self._pending.count_never_shown(len(self.steps))
         self._pending = PendingResults()
 
+    def _failing_step(self) -> LoggedStep | None:
+        """The step that was running when the compiler failed, if the log tells."""
+        reported = crashes.step_in(self.failure)
+        if self._begun and reported:
+            last = self._begun[-1]
+            # With no dumps after passes, only the crash report tells that the last one has ended.
+            if {last.name, last.class_name}.isdisjoint((reported.name, reported.class_name)):
+                self._settle_begun()
+        return self._begun[-1] if self._begun else reported
+
     def finish(
         self, failure: str = "", module: str = "", *, every_pass: bool | None = True
     ) -> None:
@@ -506,12 +516,10 @@ class Reader:
                 self._begun, self._hidden.has_proof = begun, True
         if self._begun and self._has_afters and self._contents is not _NOTHING:
             self.failure = self.failure or f"The log ends while {self._begun[-1].name} is running."
-        if not self.failure:
-            self._settle_begun()
-        elif self._begun:
-            self.unfinished = self._begun[-1]
+        if self.failure:
+            self.unfinished = self._failing_step()
         else:
-            self.unfinished = crashes.step_in(self.failure)
+            self._settle_begun()
         self._count_unseen_results()
         if module and not self.failure:
             self._read_result(module)

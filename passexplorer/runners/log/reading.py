@@ -14,7 +14,7 @@ from passexplorer.runners.log import stream
 from passexplorer.runners.log.notes import notes_on
 from passexplorer.runners.log.reader import Reader
 from passexplorer.runners.log.runner import LogRunner
-from passexplorer.runners.log.tables import NO_NODES
+from passexplorer.runners.log.tables import INPUT, NO_NODES
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store import checking
 from passexplorer.store.data import TraceData
@@ -64,10 +64,12 @@ def _documents(reader: Reader, module: str, assembly: str) -> tuple[Rows, Rows]:
     if reader.failure and reader.optimised >= last_slot - 1:
         # The run failed before the pipeline came to its result.
         module = ""
+    # This tells where the passes on IR ended, even if no dump has the whole module there.
+    coverage_slot = last_slot if reader.optimised == INPUT else reader.optimised
     documents = (
         (Document.MODULE, reader.optimised, module),
         (Document.ASSEMBLY, last_slot, assembly),
-        (Document.ANSWER, -1, reader.coverage().to_json()),
+        (Document.ANSWER, coverage_slot, reader.coverage().to_json()),
     )
     rows = []
     contents = bytearray()
