@@ -76,6 +76,9 @@ class LoadedFiles:
     """All that a compiler looked up. It is empty if the compiler could not be watched."""
 
     time_ns: int
+    # The arguments and the source of that compile, with which it can be repeated.
+    arguments: tuple[str, ...] = ()
+    source_text: bytes = field(default=b"", repr=False)
     kept: dict[str, tuple[_Status, OverlayEntry]] = field(default_factory=dict)
     # The compiler's own files, the system's headers, and others that are too large to keep.
     not_kept: dict[str, _Status] = field(default_factory=dict)
@@ -149,6 +152,16 @@ class LoadedFiles:
         unknown = lookups.paths - self.kept.keys() - self.not_kept.keys()
         return sorted(path for path in unknown if _status_of(path).kind == stat.S_IFREG)
 
+    def displaced_files(self, lookups: Lookups) -> list[str]:
+        """Return the files that a later compile did not read, and found a new namesake of.
+
+        The overlay knows a file by its real folder, so this is how a link to a folder shows that
+        it leads elsewhere now. Another -I has the same effect.
+        """
+        new_names = {Path(path).name for path in self.unknown_files(lookups)}
+        unread = {*self.files(), *self.not_kept} - lookups.paths
+        return sorted(path for path in unread if Path(path).name in new_names)
+
     def changed_since(self, paths: Iterable[str]) -> list[str]:
         """Return those of the paths that were written after the first compile began."""
         now = time.time_ns()
@@ -156,14 +169,16 @@ class LoadedFiles:
         return [path for path in paths if self.time_ns < _status_of(path).changed_ns <= now]
 
 
-def keep(lookups: Lookups, started_ns: int, compiler: str) -> LoadedFiles:
+def keep(
+    lookups: Lookups, started_ns: int, compiler: str, arguments: tuple[str, ...], source_text: bytes
+) -> LoadedFiles:
     """Keep what a compile has just looked up. `compiler` is the path of the program that ran."""
+    loaded = LoadedFiles(started_ns, arguments, source_text)
     if not lookups.paths:
-        return LoadedFiles(started_ns)
+        return loaded
     program = Path(compiler).resolve()
     installed = (*_SYSTEM_FOLDERS, f"{program.parent.parent}/lib/clang/")
     statuses = {path: _status_of(path) for path in (*lookups.paths, str(program))}
-    loaded = LoadedFiles(started_ns)
     room = MOST_BYTES_IN_ALL
     for path, status in sorted(statuses.items(), key=lambda item: item[1].size):
         is_installed = path.startswith(installed) or "/lib/rustlib/" in path

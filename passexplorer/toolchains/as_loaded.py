@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from passexplorer.engine import compilers, loaded_files
 from passexplorer.engine.loaded_files import LoadedFiles
-from passexplorer.engine.overlay import OverlayEntry, View, entry_path
+from passexplorer.engine.overlay import Lookups, OverlayEntry, View, entry_path
 from passexplorer.errors import InputError
 from passexplorer.support.markup import some
 from passexplorer.toolchains import received_sources
@@ -46,19 +46,19 @@ def _run_first_time(
     with compilers.listing_lookups(View(compilation.generated_files)) as lookups:
         result = run(compilation)
     lookups.paths.discard(_source_in_overlay(compilation))
-    loaded = loaded_files.keep(lookups, started_ns, compilation.program)
+    loaded = loaded_files.keep(
+        lookups, started_ns, compilation.program, compilation.args, compilation.text
+    )
     if loaded.changed_since(loaded.files()):
         # A header was saved during the compile, which may have read the older text.
         return _run_again(compilation.replace(loaded_files=loaded), loaded, run)
     return WatchedRun(result, loaded, [])
 
 
-def _run_again(
+def _run_in_overlay(
     compilation: Compilation, loaded: LoadedFiles, run: Callable[[Compilation], Result]
-) -> WatchedRun[Result]:
+) -> tuple[Result, Lookups]:
     """Run in an overlay that has the compilation's text, and each changed file as it was loaded."""
-    if lost := loaded.lost_files():
-        raise changed_files_error(lost)
     view = loaded.view()
     entries = [*view.entries, *compilation.generated_files]
     source = _source_in_overlay(compilation)
@@ -67,6 +67,25 @@ def _run_again(
     with compilers.listing_lookups(view._replace(entries=tuple(entries))) as lookups:
         result = run(compilation)
     lookups.paths.discard(source)
+    return result, lookups
+
+
+def _run_again(
+    compilation: Compilation, loaded: LoadedFiles, run: Callable[[Compilation], Result]
+) -> WatchedRun[Result]:
+    """Run with the files as they were loaded. Raises `InputError` if some cannot be shown so."""
+    if lost := loaded.lost_files():
+        raise changed_files_error(lost)
+    result, lookups = _run_in_overlay(compilation, loaded, run)
+    if loaded.displaced_files(lookups):
+        # That is as it should be if other arguments, or an edit, name another folder. But if the
+        # first compile now finds other files too, a link to a folder has changed.
+        first = compilation.replace(args=loaded.arguments, text=loaded.source_text)
+        _, first_lookups = _run_in_overlay(first, loaded, run)
+        if displaced := loaded.displaced_files(first_lookups):
+            raise changed_files_error([f"a link that led to {path}" for path in displaced])
+        # The check has overwritten any files that `run` writes.
+        result, lookups = _run_in_overlay(compilation, loaded, run)
     return WatchedRun(result, loaded, loaded.unknown_files(lookups))
 
 
