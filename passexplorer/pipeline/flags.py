@@ -1,6 +1,7 @@
 """LLVM's own command-line options."""
 
 import functools
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -31,7 +32,13 @@ FOR_THE_BACK_END = (
     *("relocation-model", "function-sections", "data-sections"),
     *("emulated-tls", "addrsig", "target-abi"),
 )
+# What these choose is written in the IR that a tool prints.
+_OF_THE_TARGET = ("mtriple", "march", "mcpu", "mattr")
 _PRINTED_VALUE = re.compile(r"^ +--?(\S+?) *= (.*?) *\(default: .*\)$", re.MULTILINE)
+# An option that names no program, library or file, and whose value is no path.
+_HARMLESS_OPTION = re.compile(
+    r"--?(?!load\b|[\w-]*(exec-|plugin|-path|-dir|-file|channel))[\w-]+(=[\w.,+-]*)?"
+)
 
 
 @functools.cache
@@ -113,6 +120,31 @@ def for_tools(carried: Sequence[str], *, has_back_end: bool) -> list[str]:
 def name_of(flag: str) -> str:
     """Returns the name of the option that a flag sets: "x" for "-x=1"."""
     return flag.lstrip("-").partition("=")[0]
+
+
+def names_a_file(option: str) -> bool:
+    """Whether the value of a flag, or of a pass's parameter, is a path or the name of a file."""
+    value = option.partition("=")[2].removesuffix(";")
+    return "/" in value or os.path.isfile(value)  # noqa: PTH113
+
+
+def is_harmless(flag: str) -> bool:
+    """Whether a flag names no program, library or file."""
+    return bool(_HARMLESS_OPTION.fullmatch(flag)) and not names_a_file(flag)
+
+
+def shared_with_our_llvm(words: Sequence[str]) -> list[str]:
+    """Returns those of another LLVM's options that ours has too, and that name no file."""
+    shared = []
+    remaining = iter(words)
+    for word in remaining:
+        name = name_of(word)
+        is_setting = name in tool_options.AS_SETTINGS or name in tool_options.AS_KNOBS
+        if is_setting or name in _OF_THE_TARGET or not (word.startswith("-") and exists(name)):
+            continue
+        has_separate_value = "=" not in word and takes_value(name)
+        shared.append(f"{word}={next(remaining, '')}" if has_separate_value else word)
+    return for_tools(list(filter(is_harmless, shared)), has_back_end=False)
 
 
 def explain(refusal: RefusalError, printed: str) -> str:

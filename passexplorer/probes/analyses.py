@@ -35,6 +35,7 @@ from passexplorer.store.data import TraceData
 from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.history import History
 from passexplorer.store.schema import Kind
+from passexplorer.toolchains.options import without_dump_options
 
 # Why a printer may print nothing, or nothing below its headings.
 _WHY_SILENT = {
@@ -142,7 +143,9 @@ def _run_printer(
     setup = setup_of(run)
     is_nested = function is not None and "function" in printer.scopes
     settings = setup.settings_for(f"function({printer.name})" if is_nested else printer.name)
-    flags = dict.fromkeys((*settings.flags, *_EXTRA_FLAGS.get(printer.name, ())))
+    # A run's -print-after-all would mix dumps into what the printer says.
+    quiet_flags, _ = without_dump_options(settings.flags)
+    flags = dict.fromkeys((*quiet_flags, *_EXTRA_FLAGS.get(printer.name, ())))
     # Most printers count as optional, and would pass over an optnone function.
     unlocked = without_attributes(module, ("optnone", "noinline"), lambda words: "optnone" in words)
     program = Program(

@@ -134,6 +134,9 @@ def _why_no_assembly(run: RecordedRun, _: int | None) -> str:
         return ""
     if not run.data.is_complete:
         why = "The run failed before it was made."
+    elif not run.runner.can(Need.PASS_ALONE):
+        # Only the inside of a step has no passes.
+        why = "The inside of a step has none: ask the whole run's trace, made with codegen=True."
     elif run.runner.can(Need.NEW_RUN) or not is_from_log(run.data):
         why = "Run it with codegen=True."
     else:

@@ -81,4 +81,8 @@ def compare(a: Trace, b: Trace) -> Comparison:
             else "For two Snapshots, use px.diff."
         )
         raise InputError(f"compare takes two Traces. {advice}")
+    if set(a.recording.data.followed_functions) != set(b.recording.data.followed_functions):
+        raise InputError(
+            "These traces follow different functions. Record both with the same functions=."
+        )
     return Comparison(a, b)

@@ -100,6 +100,8 @@ def _subject_of_trace(
     needs_stand_in = not run.runner.can(Need.SAME_RUN) and "pipeline" not in changes
     if needs_stand_in:
         require_effect_in(trace, predicate)
+    if needs_stand_in and predicate and not is_from_log(run.data) and "plugins" not in changes:
+        run.runner.require(Need.SAME_PASSES)
     if needs_stand_in and predicate is None:
         program, settings = _failing_stand_in(run)
     else:

@@ -26,6 +26,8 @@ class Need(enum.Enum):
     SAME_RUN = enum.auto()
     # The program, to be run with other passes or settings.
     NEW_RUN = enum.auto()
+    # The program and the run's own passes, to be run with other settings or another source.
+    SAME_PASSES = enum.auto()
     # The run's optimisation remarks, from whoever ran its passes.
     REMARKS = enum.auto()
 

@@ -6,15 +6,14 @@ question needs that, and never with a plugin, or with an option that could name 
 
 import dataclasses
 import functools
-import os
 import re
 
 from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.engine import file_access
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
-from passexplorer.errors import InputError
-from passexplorer.pipeline import flags, tool_lines
+from passexplorer.errors import InputError, PipelineError
+from passexplorer.pipeline import flags, syntax, tool_lines
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import pasted
@@ -31,28 +30,15 @@ from passexplorer.support.markup import some
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.received_sources import safe_arguments
 
-# An option that names no program, library or file, and whose value is no path.
-_HARMLESS_OPTION = re.compile(
-    r"--?(?!load\b|[\w-]*(exec-|plugin|-path|-dir|-file|channel))[\w-]+(=[\w.,+-]*)?"
-)
 # A pass's parameter that has a value, as in memprof-use<profile-filename=FILE>.
 _PARAMETER = re.compile(r"(?<=[<;])[\w-]+=[^;>]*;?")
 # Our own LLVM meets these with the saved IR alone, whatever the saved run named.
 _NEEDS_ONLY_IR = (Need.IR, Need.PASS_ALONE, Need.NEW_RUN)
 
 
-def _names_a_file(option: str) -> bool:
-    value = option.partition("=")[2].removesuffix(";")
-    return "/" in value or os.path.isfile(value)  # noqa: PTH113
-
-
 def _is_known(flag: str) -> bool:
     """Whether our LLVM has an option. Only a compiler or a withheld plugin knew any other."""
     return flags.exists(flags.name_of(flag))
-
-
-def _is_harmless(flag: str) -> bool:
-    return bool(_HARMLESS_OPTION.fullmatch(flag)) and not _names_a_file(flag)
 
 
 def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
@@ -65,11 +51,11 @@ def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
         raise InputError("a line of opt's stands for the pipeline")
     if "/" in repr(saved.target):
         raise InputError("the target is a path")
-    safe_flags = tuple(filter(_is_harmless, saved.flags))
+    safe_flags = tuple(filter(flags.is_harmless, saved.flags))
     withheld = [*map(str, saved.plugins), *(flag for flag in saved.flags if flag not in safe_flags)]
 
     def without_files(passes: str) -> str:
-        for parameter in filter(_names_a_file, _PARAMETER.findall(passes)):
+        for parameter in filter(flags.names_a_file, _PARAMETER.findall(passes)):
             withheld.append(parameter.removesuffix(";"))
             passes = passes.replace(parameter, "").replace("<>", "")
         return passes
@@ -90,7 +76,7 @@ class SavedRunner(Runner):
         plain = dict(inputs.settings)
         # Settings checks their types, as it does those of the user's own flags.
         compiler_flags = Settings.of(flags=plain.pop(COMPILER_FLAGS, ())).flags
-        self._compiler_flags = tuple(filter(_is_harmless, compiler_flags))
+        self._compiler_flags = tuple(filter(flags.is_harmless, compiler_flags))
         self._settings, self._withheld = _without_paths(Settings.from_plain(plain))
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -103,6 +89,8 @@ class SavedRunner(Runner):
 
     def why_not(self, need: Need) -> str:
         """Why the saved run cannot be repeated, if it took a compiler, a plugin or a file."""
+        if need is Need.SAME_PASSES:
+            return self.why_not(Need.SAME_RUN) if self._has_withheld_passes else ""
         never_run = [name for name in (self._inputs.compiler, *self._withheld) if name]
         if need in _NEEDS_ONLY_IR or not never_run:
             return ""
@@ -110,6 +98,24 @@ class SavedRunner(Runner):
             f"This needs the pipeline to run again with {some(never_run)}, and a saved trace "
             "never runs what it names. If you trust it, run the lines of trace.script."
         )
+
+    @functools.cached_property
+    def _has_withheld_passes(self) -> bool:
+        """Whether the saved pipeline names a pass that only a plugin or Python code has."""
+        if not self._inputs.settings.get("plugins"):
+            return False
+        plan = self.built_in_plan()
+        try:
+            leaves = list(syntax.leaves(plan.elements))
+        except PipelineError:
+            return True
+        # The registry lists an analysis by its own name.
+        names = (
+            leaf.parameters[0] if leaf.base == "require" and leaf.parameters else leaf.name
+            for leaf in leaves
+            if leaf.base != "invalidate"
+        )
+        return not (plan.on_mir or all(map(plan.registry.find, names)))
 
     @property
     def settings(self) -> Settings:

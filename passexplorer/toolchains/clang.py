@@ -26,7 +26,7 @@ from passexplorer.toolchains.command_line import (
 )
 from passexplorer.toolchains.compilation import STOPS_BEFORE_THE_LINK, Compilation, FrontEndOutput
 from passexplorer.toolchains.installed import LLVM_MAJOR
-from passexplorer.toolchains.options import without_dump_options, without_options
+from passexplorer.toolchains.options import values_of, without_dump_options, without_options
 from passexplorer.toolchains.reports import ClangReports
 from passexplorer.toolchains.toolchain import (
     ArgumentPatterns,
@@ -302,6 +302,10 @@ class Clang(SourceCompiler):
             options += ["-load", plugin, f"-fpass-plugin={plugin}"]
         switches = plan.settings.switches()
         return options + [_SWITCHES[name] for name in sorted(switches) if switches[name]]
+
+    def options_for_llvm(self, compilation: Compilation) -> list[str]:
+        """Return the word after each -mllvm."""
+        return values_of(compilation.args, "-mllvm")
 
     def llvm_option_arguments(self, option: str) -> list[str]:
         """Return -mllvm and the option."""

@@ -248,6 +248,10 @@ class LlvmTool(Compiler):
         words = _with_whole_paths(_without_outputs(args), Path(compilation.folder))
         return compilation.replace(args=(*compilation.args, *(word for word, _ in words)))
 
+    def options_for_llvm(self, compilation: Compilation) -> list[str]:
+        """Return all the arguments, since LLVM's tools have no parser but LLVM's."""
+        return list(compilation.args)
+
     def reading_standard_input(self, compilation: Compilation) -> Compilation:
         """Return a copy that reads its input from a pipe."""
         # llc would otherwise tell MIR from IR by the file's name.
@@ -302,9 +306,20 @@ class Opt(LlvmTool):
 
     def at_level(self, compilation: Compilation, level: str) -> Compilation:
         """Return a copy with default<level> in the place of its -passes or its -O."""
+        return self._with_passes(compilation, f"default<{level}>")
+
+    def with_pipeline(self, compilation: Compilation, pipeline: str) -> Compilation:
+        """Return a compilation that runs a pipeline. opt can be given any."""
+        if pipeline == compilation.pipeline:
+            return compilation
+        return self._with_passes(compilation, pipeline).replace(pipeline=pipeline)
+
+    @staticmethod
+    def _with_passes(compilation: Compilation, pipeline: str) -> Compilation:
+        """Return a copy with a pipeline in the place of its -passes or its -O."""
         patterns = [_LEVEL_OPTION.pattern, *(f"{option}=.*" for option in _PASSES_OPTIONS)]
         kept = without_options(compilation.args, patterns, _PASSES_OPTIONS)
-        return compilation.replace(args=(*kept, f"-passes=default<{level}>"))
+        return compilation.replace(args=(*kept, f"-passes={pipeline}"))
 
 
 class Llc(LlvmTool):

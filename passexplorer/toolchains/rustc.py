@@ -359,6 +359,10 @@ class Rustc(SourceCompiler):
         assert not self.unsupported_settings(plan.settings)
         return [word for flag in plan.all_flags for word in self.llvm_option_arguments(flag)]
 
+    def options_for_llvm(self, compilation: Compilation) -> list[str]:
+        """Return the words of each -Cllvm-args=, and the relocation model."""
+        return list(rustc_options.llvm_flags_of(compilation.words))
+
     def llvm_option_arguments(self, option: str) -> list[str]:
         """Return -Cllvm-args= with the option."""
         return [f"-Cllvm-args={option}"]

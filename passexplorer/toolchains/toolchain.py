@@ -105,6 +105,15 @@ class Compiler(Toolchain):
     def at_level(self, compilation: Compilation, level: str) -> Compilation:
         """Return a copy that runs the compiler's plain pipeline for a level, such as "O2"."""
 
+    def options_for_llvm(self, compilation: Compilation) -> list[str]:
+        """Return the words of a compilation that go to LLVM's own parser of options."""
+        del compilation
+        return []
+
+    def with_pipeline(self, compilation: Compilation, pipeline: str) -> Compilation | None:
+        """Return a compilation that runs a pipeline, or None if the compiler cannot be told to."""
+        return compilation if pipeline == compilation.pipeline else None
+
     @abc.abstractmethod
     def reading_standard_input(self, compilation: Compilation) -> Compilation:
         """Return a copy that reads its source from a pipe, and still finds the files beside it."""

@@ -76,7 +76,7 @@ def _new_baseline(program: Program, settings: Settings) -> Baseline:
 
 def baseline_of(run: RecordedRun) -> Baseline:
     """Return the baseline for a trace's run, which is that run itself wherever it can be."""
-    run.runner.require(Need.NEW_RUN)
+    run.runner.require(Need.SAME_PASSES)
     require_ir(run.runner.program)
     settings = run.runner.settings
     if run.runner.can(Need.SAME_RUN):

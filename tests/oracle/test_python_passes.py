@@ -222,6 +222,9 @@ def test_a_saved_trace_does_not_hold_or_run_it(tmp_path):
     assert "%a = shl i32 %x, 3" in trace[0].after.module
     with pytest.raises(px.InputError, match="shifts"):
         _ = trace[0].edits
+    for question in (px.unblock, lambda saved: px.minimize(saved, lambda ir: True)):
+        with pytest.raises(px.InputError, match=r"again with .*shifts.*never runs what it names"):
+            question(trace)
 
 
 def failure(act, **settings):

@@ -9,7 +9,6 @@ from passexplorer.pipeline.settings import SWITCHES, Settings
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.support.markup import some
 from passexplorer.toolchains.compilation import Compilation
-from passexplorer.toolchains.llvm_tools import Opt
 from passexplorer.toolchains.toolchain import SourceCompiler
 
 # Only our own LLVM, or our plugin inside a compiler, can act on these settings.
@@ -91,14 +90,3 @@ def with_settings(compilation: Compilation, settings: Settings) -> Compilation:
     for flag in settings.flags:
         args += _llvm_option_arguments(compilation, flag)
     return compilation.toolchain.with_arguments(compilation, args) if args else compilation
-
-
-def with_pipeline(compilation: Compilation, pipeline: str) -> Compilation | None:
-    """Return a compilation that runs a pipeline, or None if its compiler cannot be told to."""
-    if pipeline == compilation.pipeline:
-        return compilation
-    if not isinstance(compilation.toolchain, Opt):
-        return None
-    # This takes out the line's own passes, and ends with the -passes of a level.
-    *args, _ = compilation.toolchain.at_level(compilation, "O2").args
-    return compilation.replace(args=(*args, f"-passes={pipeline}"), pipeline=pipeline)

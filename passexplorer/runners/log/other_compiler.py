@@ -13,8 +13,9 @@ from dataclasses import dataclass
 
 from passexplorer.engine.pool import Watcher
 from passexplorer.errors import Error, InputError, PipelineError
-from passexplorer.pipeline import syntax
+from passexplorer.pipeline import flags, syntax, tuning
 from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.loading import program_of_command
 from passexplorer.programs.program import Program
@@ -34,6 +35,7 @@ from passexplorer.store.remarks import Remark
 from passexplorer.store.saved_inputs import SavedInputs
 from passexplorer.support.markup import some
 from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.options import without_dump_options
 from passexplorer.toolchains.received_sources import safe_arguments
 from passexplorer.toolchains.toolchain import Stage
 
@@ -105,7 +107,7 @@ class OtherCompilerRunner(ProgramRunner):
         else:
             # Its opt may have passes that our LLVM does not know.
             pipeline = ",".join(map(syntax.unparse, planned.plan.typed))
-        with_pipeline = compiler_settings.with_pipeline(compilation, pipeline)
+        with_pipeline = compilation.toolchain.with_pipeline(compilation, pipeline)
         if with_pipeline is None:
             return f"{compilation.version} runs only its own pipelines"
         if program.front_end and program.front_end.is_edited:
@@ -146,7 +148,7 @@ class OtherCompilerRunner(ProgramRunner):
                 f"{self.name} it can only read a log. Record the command with a compiler on "
                 "LLVM 22."
             )
-        if need is Need.NEW_RUN and self.compilation.toolchain.is_jit:
+        if need in (Need.NEW_RUN, Need.SAME_PASSES) and self.compilation.toolchain.is_jit:
             return (
                 f"{self.name} compiles its program piece by piece as it runs it, so there is no "
                 "one program to run with other settings. Change the command, and record that."
@@ -177,6 +179,16 @@ class OtherCompilerRunner(ProgramRunner):
     def settings(self) -> Settings:
         """The settings as the user chose them, with the command's own pipeline."""
         return self.planned.given_settings if self.planned else self.given_settings
+
+    def _flags_for_our_llvm(self) -> tuple[str, ...]:
+        """Return the options that this compiler's LLVM was given, as far as ours can take them."""
+        compilation = compiler_settings.with_settings(self.compilation, self.given_settings)
+        words, _ = without_dump_options(compilation.toolchain.options_for_llvm(compilation))
+        return tuple(flags.shared_with_our_llvm(words))
+
+    def built_in_plan(self) -> Plan:
+        """Return a plan with no passes, and with the compiler's options that our LLVM has too."""
+        return Plan(Settings(pipeline="", flags=self._flags_for_our_llvm()))
 
     @property
     def _stage(self) -> Stage:
@@ -279,8 +291,10 @@ class OtherCompilerRunner(ProgramRunner):
         except Error:
             # The compiler is gone, or has no program. The trace is then saved as a log's is.
             return None
-        # Our LLVM may not know this one's flags.
-        settings = settings.replace(pipeline=compilation.pipeline, flags=())
+        # The knobs bring their own flags along.
+        knobs = {*map(flags.name_of, tuning.flags_for(settings.tuning))}
+        shared = (flag for flag in self._flags_for_our_llvm() if flags.name_of(flag) not in knobs)
+        settings = settings.replace(pipeline=compilation.pipeline, flags=tuple(shared))
         return SavedInputs(
             module=module,
             settings=settings.to_plain(),

@@ -32,4 +32,4 @@ class LogRunner(Runner):
 
     def why_not(self, need: Need) -> str:
         """Return why a log cannot meet a need. Our own LLVM can be asked about its IR."""
-        return _REASONS.get(need, "")
+        return _REASONS.get(Need.NEW_RUN if need is Need.SAME_PASSES else need, "")
