@@ -33,6 +33,10 @@ def _why_no_new_run(run: RecordedRun) -> str:
     return run.runner.why_not(Need.NEW_RUN)
 
 
+def _why_no_changes(run: RecordedRun) -> str:
+    return run.runner.why_not(Need.SAME_PASSES)
+
+
 class QueryPanel(w.VBox):  # type: ignore[misc]
     """The controls of the Ask panel. Each question's answer is worked out in a file of its own."""
 
@@ -90,7 +94,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
             why_not_suggest,
         )
         try_changes = self._button(
-            "Try changes", "Run each change that you could make", self._try_changes, _why_no_new_run
+            "Try changes", "Run each change that you could make", self._try_changes, _why_no_changes
         )
         sweep = self._button(
             "Sweep",
