@@ -90,7 +90,7 @@ def test_functions_keep_a_log_short(tmp_path):
     with pytest.raises(px.InputError, match="functions is a function's name"):
         px.record(command, cwd=tmp_path, functions=[])
     command[0] = tool("clang-22")
-    assert "every function is here" in px.record(command, cwd=tmp_path, functions="twice").hints[0]
+    assert "follows only app::twice" in px.record(command, cwd=tmp_path, functions="twice").hints[0]
     with pytest.raises(px.InputError, match="no function 'thrice'"):
         px.record(command, cwd=tmp_path, functions="thrice")
 
