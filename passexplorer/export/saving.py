@@ -58,10 +58,10 @@ def _with_compiler_flags(run: RecordedRun, inputs: SavedInputs) -> SavedInputs:
     if not isinstance(run.runner, NativeRunner):
         return inputs
     in_effect = list(compiler_flags_in_effect(run))
-    if run.runner.host:
-        return inputs._replace(settings=inputs.settings | {COMPILER_FLAGS: in_effect})
-    all_flags = [*in_effect, *run.runner.plan.settings.flags]
-    return inputs._replace(settings=inputs.settings | {"flags": all_flags})
+    settings = inputs.settings | {COMPILER_FLAGS: in_effect}
+    if not run.runner.host:
+        settings["flags"] = [*in_effect, *run.runner.plan.settings.flags]
+    return inputs._replace(settings=settings)
 
 
 def _with_back_end_input(run: RecordedRun, inputs: SavedInputs) -> SavedInputs:

@@ -69,6 +69,7 @@ def _by_same_compiler(
     if reads_current_files:
         compilation = compilation.replace(loaded_files=None)
     origin = inherited(program.origin)._replace(
+        saved_llvm_flags=program.origin.saved_llvm_flags,
         # The Python that makes it again has only the text, so it must be told where headers are.
         args=(*compilation.args, *compiler.arguments_for_pasted_source(compilation)),
         path=program.origin.path or compilation.path,
@@ -102,7 +103,9 @@ def _by_default_compiler(
         if language == program.language:
             saved_args = origin.args
         notes = (received_sources.note_on_arguments(saved_args),)
-    origin = inherited(origin)._replace(args=(*saved_args, *args), path=path, notes=notes)
+    origin = inherited(origin)._replace(
+        args=(*saved_args, *args), path=path, notes=notes, saved_llvm_flags=origin.saved_llvm_flags
+    )
     return program_from(text, program.name, language, DEFAULT_LIMITS, origin)
 
 

@@ -63,6 +63,8 @@ class Origin(NamedTuple):
     parents: tuple[Program, ...] = ()
     # The source's types, as a saved trace holds them. See programs/types_of_programs.py.
     saved_types: str = ""
+    # The options that a saved trace's compiler gave LLVM, such as those after -mllvm.
+    saved_llvm_flags: tuple[str, ...] = ()
     # Variables for the jobs of a program that has no command, but comes from the run of one.
     environment: tuple[tuple[str, str], ...] = ()
 
@@ -246,6 +248,7 @@ def for_another_machine(program: Program) -> Program:
         received=origin.received,
         tool_line=origin.tool_line,
         environment=origin.environment,
+        saved_llvm_flags=origin.saved_llvm_flags,
     )
     small = with_origin(program, needed)
     small.source = small.ir = small.printed_ir = ""

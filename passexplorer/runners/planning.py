@@ -4,7 +4,7 @@ import dataclasses
 import re
 from dataclasses import dataclass
 
-from passexplorer.pipeline import syntax, tool_lines
+from passexplorer.pipeline import flags, syntax, tool_lines
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import sources
@@ -41,10 +41,25 @@ def _preset_level(plan: Plan) -> str:
     return preset[1] if preset else ""
 
 
+def _with_saved_flags(settings: Settings, program: Program) -> Settings:
+    """Add the LLVM options of a saved trace's compiler, for its source that was compiled again.
+
+    An option that the user or the new command sets keeps that value. Those of the target machine
+    are left to the new compiler.
+    """
+    if not (program.front_end and program.origin.saved_llvm_flags):
+        return settings
+    chosen = (*Plan(settings).all_flags, *program.front_end.llvm_flags)
+    taken = {*map(flags.name_of, chosen), *flags.FOR_THE_BACK_END}
+    saved = [flag for flag in program.origin.saved_llvm_flags if flags.name_of(flag) not in taken]
+    return settings.replace(flags=(*saved, *settings.flags))
+
+
 def _plan_passes(program: Program, settings: Settings) -> PlannedRun:
     """Take a pasted line apart, and compile the source again if the pipeline has another level."""
     is_line_for_opt = tool_lines.is_pasted(settings)
     expanded, notes = tool_lines.expanded(settings, program.name, on_mir=program.is_mir)
+    expanded = _with_saved_flags(expanded, program)
     plan = Plan(expanded, on_mir=program.is_mir)
     if program.front_end is None:
         return PlannedRun(program, settings, program, plan, notes)

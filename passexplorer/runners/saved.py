@@ -76,6 +76,7 @@ class SavedRunner(Runner):
         plain = dict(inputs.settings)
         # Settings checks their types, as it does those of the user's own flags.
         compiler_flags = Settings.of(flags=plain.pop(COMPILER_FLAGS, ())).flags
+        self._all_compiler_flags = compiler_flags
         self._compiler_flags = tuple(filter(flags.is_harmless, compiler_flags))
         self._settings, self._withheld = _without_paths(Settings.from_plain(plain))
 
@@ -169,13 +170,16 @@ class SavedRunner(Runner):
                 f"The saved run was {compiler}'s. This is LLVM {LLVM_MAJOR}'s own, as opt would "
                 "make it, on the IR that was saved."
             )
-        if self._withheld:
-            notes.append(f"The saved run also had {some(self._withheld)}, which this leaves out.")
+        llvm_flags = tuple(filter(_is_known, self._compiler_flags))
+        unused_flags = (flag for flag in self._all_compiler_flags if flag not in llvm_flags)
+        if left_out := list(dict.fromkeys([*self._withheld, *unused_flags])):
+            notes.append(f"The saved run also had {some(left_out)}, which this leaves out.")
         notes += [note for note in data.notes if pasted.MADE_UP_LAYOUT in note]
         origin = origin_of_trace(data)._replace(
             args=safe_arguments(self._inputs.arguments),
             notes=tuple(notes),
             saved_types=self._inputs.types,
+            saved_llvm_flags=llvm_flags,
         )
         return Program(self._inputs.module, data.program, data.language, data.source, origin=origin)
 
