@@ -84,6 +84,11 @@ class AnswerBox(w.VBox):  # type: ignore[misc]
         session.watch(lambda view: (view.trace, view.result.error), self._follow_run)
 
     @property
+    def is_working(self) -> bool:
+        """Whether an answer is being worked out, which another question would cancel."""
+        return self._is_working
+
+    @property
     def live_reply(self) -> Reply | None:
         """The reply, if it holds for the run that is shown; otherwise None."""
         view = self._session.view

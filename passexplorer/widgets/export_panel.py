@@ -57,7 +57,9 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
     def __init__(self, session: Session, viewer: SessionViewer) -> None:
         self._session = session
         self._viewer = viewer
-        self._answer = AnswerBox(session, "exported", can_be_stale=False)
+        # Each file that is being written has a box of its own, so that no write cancels another.
+        self._answer_boxes = [self._make_answer_box()]
+        self._last_name_by_box: dict[AnswerBox, str] = {}
         self._rows = {
             EXTENSION: self._make_row(
                 "The run", lambda: Trace.save, "px.read_trace and px.Explorer open it."
@@ -69,7 +71,7 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
             _TEST: self._make_row("This step", self._test_writer),
         }
         boxes = [row.box for row in self._rows.values()]
-        super().__init__([*boxes, self._answer], layout={"grid_gap": "2px"})
+        super().__init__([*boxes, *self._answer_boxes], layout={"grid_gap": "2px"})
         controls.styled(self, "controls-panel", "export")
         viewer.watch_steps(self._offer_test)
         session.watch(lambda view: view.trace, self._offer_crash_test)
@@ -88,6 +90,22 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
             f"Save {title.lower()}", _TOOLTIP, lambda: self._write(path.value.strip(), make_writer)
         )
         return _ExportRow(controls.row(title, path, button, about), path, button, about)
+
+    def _make_answer_box(self) -> AnswerBox:
+        return AnswerBox(self._session, "exported", can_be_stale=False)
+
+    def _answer_box_for(self, name: str) -> AnswerBox:
+        """Return the box that is writing this file, or else an idle one, which may be new."""
+        for box in self._answer_boxes:
+            if box.is_working and self._last_name_by_box[box] == name:
+                return box
+        idle_box = next((box for box in self._answer_boxes if not box.is_working), None)
+        if idle_box is None:
+            idle_box = self._make_answer_box()
+            self._answer_boxes.append(idle_box)
+            self.children = (*self.children, idle_box)
+        self._last_name_by_box[idle_box] = name
+        return idle_box
 
     def _suggest_names(self, program_name: str | None) -> None:
         stem = Path(program_name or "run").stem.replace("the source", "run")
@@ -143,7 +161,7 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
         # A new run must not come between reading the selection and taking the trace.
         with self._session.drawing():
             write = make_writer()
-            self._answer.ask(write_new_file)
+            self._answer_box_for(name).ask(write_new_file)
 
 
 def _why_no_test(trace: Trace | None, steps: range) -> str:

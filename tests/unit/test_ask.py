@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from explorer_user import User
 from oracles import case, optimised, steps_named, tool
+from waiting import wait_until
 
 import passexplorer as px
 from passexplorer.widgets.sought_text import SoughtText
@@ -96,7 +97,7 @@ def test_a_sweep_names_its_runner_and_the_one_loop_that_it_follows():
 
 
 def saved(user, button):
-    answer = user.ask(button, answer=user.explorer._tabs.export._answer)
+    answer = user.ask(button, answer=user.explorer._tabs.export._answer_boxes[0])
     return Path(re.fullmatch(r"Wrote (\S+)\. .*", answer)[1])
 
 
@@ -128,6 +129,18 @@ def test_the_failing_step_is_saved_as_a_test_that_fails(
         command.replace("%s", test.name), shell=True, env=environment, capture_output=True
     )
     assert b"Stack dump" in done.stderr
+
+
+def test_saving_one_file_does_not_cancel_the_saving_of_another(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    user = User(px.from_source("define i32 @f() {\n %x = add i32 1, 2\n ret i32 %x\n}"), "sccp")
+    boxes = user.explorer._tabs.export._answer_boxes
+    with user.session.drawing():
+        for button in ("Save a page", "Save the run", "Save a page", "Save step 0"):
+            user.button(button).click()
+    assert len(boxes) == 3
+    wait_until(lambda: not any(box.is_working for box in boxes), "the files to be written")
+    assert sorted(path.suffix for path in tmp_path.iterdir()) == [".html", ".ll", ".pxtrace"]
 
 
 def test_the_button_names_the_step_that_it_saves_and_takes_no_range(tmp_path, monkeypatch):
