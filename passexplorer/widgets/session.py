@@ -84,7 +84,7 @@ def _hints_on_runner(previous: Trace | None, trace: Trace) -> list[Hint]:
     new = trace.recording.runner
     if old.name == new.name or (isinstance(old, NativeRunner) and isinstance(new, NativeRunner)):
         return []
-    return [Hint(f"These passes were run by {new.name}, and those before by {old.name}.")]
+    return [Hint(f"This run was made by {new.name}. The previous run was made by {old.name}.")]
 
 
 class Session:

@@ -61,10 +61,18 @@ def _compiler_args(chosen: ChosenProgram) -> tuple[str, ...] | None:
     return original.compilation.args
 
 
+def _name_and_compiler(chosen: ChosenProgram) -> tuple[str, str | None]:
+    """A program's name, and the version of its compiler if it has one."""
+    original = original_of(chosen)
+    if isinstance(original, TraceWithoutProgram) or original.compilation is None:
+        return original.name, None
+    return original.name, original.compilation.version
+
+
 def _added_args(chosen: ChosenProgram, programs: Sequence[ChosenProgram]) -> tuple[str, ...]:
-    """The arguments that a program's command has beyond those of the first program of its name."""
-    name = original_of(chosen).name
-    first = next((program for program in programs if original_of(program).name == name), chosen)
+    """The arguments that a program has beyond those of the first with its name and compiler."""
+    key = _name_and_compiler(chosen)
+    first = next((program for program in programs if _name_and_compiler(program) == key), chosen)
     old_args = _compiler_args(first)
     new_args = _compiler_args(chosen)
     if old_args is None or new_args is None or new_args[: len(old_args)] != old_args:

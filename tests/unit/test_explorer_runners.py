@@ -54,7 +54,7 @@ def test_a_step_is_saved_and_the_ir_is_reduced_by_a_runner_that_is_named(kind, u
     explorer, panel = user.explorer, user.explorer._tabs.queries
     steps = steps_named(explorer.trace, "instcombine")
     explorer.step = next(step for step in steps if step.function == "scale" and step.changed)
-    user.ask(f"Save step {explorer.step}", answer=explorer._tabs.export._answer)
+    user.ask(f"Save step {explorer.step}", answer=explorer._tabs.export._answer_boxes[0])
     [test] = Path().glob("*-test.ll")
     assert "shl nsw i32" in test.read_text()
 
@@ -99,8 +99,18 @@ def test_every_pass_is_tried_on_the_last_ir_of_a_log_that_ends_in_machine_code(u
 @pytest.mark.parametrize("kind", ["clang-14"])
 def test_a_change_of_runner_is_announced_each_way(user):
     user.type(user.picker.text, "mem2reg")
-    assert "run by built-in LLVM 22, and those before by clang 14" in user.messages
+    assert "by built-in LLVM 22. The previous run was made by clang 14" in user.messages
     user.press("O1")
-    assert "run by clang 14" in user.messages
+    assert "This run was made by clang 14" in user.messages
     user.press("O3")
-    assert "those before" not in user.messages
+    assert "The previous run" not in user.messages
+
+
+def test_another_compilers_arguments_are_not_said_to_be_added(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("f.c").write_text(SOURCE)
+    user = User("f.c")
+    user.type(user.source._command, "clang-19 -O1 -c f.c")
+    assert "added" not in user.source._about.value
+    user.type(user.source._command, "clang-19 -O1 -fwrapv -c f.c")
+    assert "Compiled with -fwrapv added" in user.source._about.value
