@@ -33,6 +33,17 @@ def test_a_comparison_opens_on_its_first_difference_and_each_step_is_a_link(page
     assert lab.python("ex.trace is b")
 
 
+def test_each_analysis_of_another_llvms_ir_is_marked(page, notebook, tmp_path):
+    source = tmp_path / "f.c"
+    source.write_text("void f(int *a, int n) { for (int i = 0; i < n; i++) a[i] = i; }\n")
+    notebook(f"px.Explorer('clang-19 -O1 -c {source}')")
+    viewer = Viewer(page)
+    viewer.show(first="Analysis", second="Trip counts")
+    expect(viewer.first).to_contain_text("Loop at depth 1")
+    for pane in (viewer.first, viewer.second):
+        expect(pane).to_contain_text("LLVM 22's view")
+
+
 def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, notebook, tmp_path):
     logging = [
         tool("opt"),
@@ -52,6 +63,10 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     expect(viewer.second).to_contain_text("has no times")
     expect(viewer.root.locator(".px-legend")).to_contain_text("Enter steps inside")
     expect(page.get_by_role("button", name="Copy Python")).to_be_hidden()
+    switch_off = page.get_by_role("button", name="Switch off")
+    expect(switch_off).to_be_disabled()
+    switch_off.click(force=True)
+    expect(viewer.root.locator(".px-inside")).to_have_text(switch_off.get_attribute("title"))
     expect(page.locator(".px-hint")).to_have_count(1)
     press(page, " more")
     expect(page.locator(".px-hint")).to_have_count(lab.python("len(ex.trace.hints)"))

@@ -5,7 +5,7 @@ import { button, checkbox, el } from "./dom.js";
 import { Filters } from "./filters.js";
 import { divider } from "./fit.js";
 import { glossaryEntryAt } from "./glossary.js";
-import { copyButtons, describeSteps, updateSkipButton } from "./header.js";
+import { copyButtons, describeSteps, isGreyed, updateSkipButton } from "./header.js";
 import { StepInside } from "./inside.js";
 import { keepKeysIn, keysHelp } from "./keys.js";
 import { pagedList } from "./paged_list.js";
@@ -66,7 +66,8 @@ export class App {
     this.legend = el("div", "legend");
     this.glossaryLine = el("div", "meaning");
     this.skipButton = button("", "", () => {
-      if (this.step !== null) host.skip(this.step);
+      if (isGreyed(this.skipButton)) this.inside.showInBar(this.skipButton.title);
+      else if (this.step !== null) host.skip(this.step);
     });
     this.inside = new StepInside(this);
     this.scriptButtons = copyButtons(() => this.ask, this.tray);

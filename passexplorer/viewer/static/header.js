@@ -48,6 +48,13 @@ function whyNotSkip({ first, step }, overview) {
 }
 
 /**
+ * Returns whether a button is greyed out. Such a button still takes a click, and then shows its
+ * reason, since neither a finger nor the keyboard can bring up a tooltip.
+ * @param {HTMLButtonElement} control
+ */
+export const isGreyed = (control) => control.ariaDisabled === "true";
+
+/**
  * Labels the button that switches a step off or on, or greys it out with the reason.
  * @param {HTMLButtonElement} control
  * @param {StepRange} stepRange
@@ -57,7 +64,7 @@ export function updateSkipButton(control, stepRange, overview) {
   const isOff = stepRange.step?.switchedOff;
   const reason = whyNotSkip(stepRange, overview);
   control.textContent = isOff ? "Switch on" : "Switch off";
-  control.disabled = Boolean(reason);
+  control.ariaDisabled = String(Boolean(reason));
   control.title = reason || `Run again ${isOff ? "with" : "without"} this step (x)`;
 }
 

@@ -55,7 +55,7 @@ export class StepInside {
   updateButton(stepRange, overview) {
     const reason = whyNotEnter(stepRange, overview);
     this.button.hidden = !overview.live || overview.isInside;
-    this.button.disabled = Boolean(reason);
+    this.button.ariaDisabled = String(Boolean(reason));
     const noRewrites = whyNot({ overview, stepRange }, "inside");
     if (reason) this.button.title = reason;
     else if (noRewrites) this.button.title = `See its edits (Enter). ${noRewrites}`;

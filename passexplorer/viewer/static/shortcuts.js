@@ -1,5 +1,6 @@
 // What each key does in the viewer.
 
+import { isGreyed } from "./header.js";
 import { takesText } from "./keys.js";
 
 /** @import { App } from "./app.js" */
@@ -27,7 +28,7 @@ function actionsByKey(app, extend) {
       app.search.box.focus();
     },
     x: () => {
-      if (app.skipButton.disabled) app.legend.replaceChildren(app.skipButton.title);
+      if (isGreyed(app.skipButton)) app.legend.replaceChildren(app.skipButton.title);
       else if (!app.skipButton.hidden) app.skipButton.click();
     },
     Enter: () => app.inside.enter(),

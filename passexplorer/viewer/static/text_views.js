@@ -86,6 +86,7 @@ const printerOf = ({ options }) => options.printer ?? "loops";
 export const analysisView = {
   label: "Analysis",
   probe: "analysis",
+  isOurAnalysis: true,
   switches: {},
   needsKernel: true,
   needsWholeRun: true,
