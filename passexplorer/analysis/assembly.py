@@ -28,7 +28,7 @@ _NOISE = re.compile(
 
 
 @dataclass(slots=True)
-class Row:
+class AssemblyLine:
     """A line of assembly, with the function and the source location that it belongs to."""
 
     text: str
@@ -44,7 +44,7 @@ def _unescaped(string: str | None) -> str:
     return octets.decode(errors="replace")
 
 
-def _parse_rows(text: str, functions: dict[str, str | None]) -> Iterator[Row]:
+def _parse_rows(text: str, functions: dict[str, str | None]) -> Iterator[AssemblyLine]:
     """Yield the lines of assembly, except those that are only for a debugger or a linker.
 
     `functions` maps each label that starts a function to the function's symbol, or to None if the
@@ -58,7 +58,7 @@ def _parse_rows(text: str, functions: dict[str, str | None]) -> Iterator[Row]:
     function, is_for_tools = None, False
     for line in lines:
         if _INSTRUCTION.match(line) and not is_for_tools:
-            yield Row(line, function, frames, is_instruction=True)
+            yield AssemblyLine(line, function, frames, is_instruction=True)
             continue
         if section := _SECTION.match(line):
             is_for_tools = bool(_FOR_TOOLS.search(section[1] or ""))
@@ -72,7 +72,7 @@ def _parse_rows(text: str, functions: dict[str, str | None]) -> Iterator[Row]:
         elif label and _TEMPORARY.fullmatch(name) and name not in used:
             continue
         if not is_for_tools and not _NOISE.match(line):
-            yield Row(line, function, ())
+            yield AssemblyLine(line, function, ())
 
 
 def first_back_end_step(data: TraceData) -> int:
@@ -87,7 +87,7 @@ def machine_functions(run: Recording) -> dict[str, GlobalState]:
     return {state.name: state for state in states if state.kind == Kind.MACHINE}
 
 
-def rows_of(run: Recording) -> list[Row]:
+def rows_of(run: Recording) -> list[AssemblyLine]:
     """The run's assembly, without lines for a debugger or linker. Call it through `run.cached`."""
     symbols: dict[str, str | None] = {name: name for name in run.cached(machine_functions)}
     if run.data.followed_functions:

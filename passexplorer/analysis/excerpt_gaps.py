@@ -12,7 +12,7 @@ from passexplorer.store.dump_coverage import DumpCoverage, coverage_of
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 
 PRINT_WHOLE_MODULES = "Make a log with -print-module-scope, and open it with px.read_log."
 _ATTRIBUTE_GROUP = re.compile(r'("[^"\n]*")| #\d+')
@@ -84,7 +84,7 @@ class ExcerptGaps:
             clauses.append(f"{kept} and attributes are as the log's last whole module had them")
         clauses += (f"the log lacks {noun}" for noun in self._lacking)
         if unknown := self.unknown_variables + self._unknown_functions:
-            clauses.append(f"the trace does not show {some(readable(*sorted(unknown)))}")
+            clauses.append(f"the trace does not show {list_briefly(readable(*sorted(unknown)))}")
         return tuple(clauses)
 
     def _line_shown_later(self, name: str) -> str | None:

@@ -8,7 +8,7 @@ from passexplorer.analysis.authors import BETWEEN_STEPS, Authors
 from passexplorer.store.history import GlobalState, History
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.tasks.progress import progress
 
 INLINERS = ("inline", "always-inline", "module-inline", "sample-profile")
@@ -147,7 +147,7 @@ def _explain_loss(run: Recording, state: GlobalState, version: int) -> str:
     else:
         fate = f"{actor} deleted {subject}"
     if hosts:
-        return f"{function} was inlined into {some(hosts)}, and {fate}."
+        return f"{function} was inlined into {list_briefly(hosts)}, and {fate}."
     if now or kinds:
         return f"{fate}."
     before = run.cached(Authors).start(version)
@@ -158,8 +158,8 @@ def _explain_loss(run: Recording, state: GlobalState, version: int) -> str:
         is_recursive = state.entity in history.calls(state).values()
         return f"{fate}, which nothing {'else ' if is_recursive else ''}called directly."
     if left := history.states((caller.entity for caller in callers), version):
-        return f"{fate}, and {some(caller.name for caller in left)} no longer called it."
-    return f"{fate}, along with {some(caller.name for caller in callers)}, which called it."
+        return f"{fate}, and {list_briefly(caller.name for caller in left)} no longer called it."
+    return f"{fate}, along with {list_briefly(caller.name for caller in callers)}, which called it."
 
 
 def absence(run: Recording, function: str, version: int) -> Absence | None:

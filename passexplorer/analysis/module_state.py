@@ -10,12 +10,12 @@ from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import in_words, labels_of, nearest_names, symbol_of
 from passexplorer.errors import InputError
 from passexplorer.ir import types
-from passexplorer.ir.listing import Line, Listing
+from passexplorer.ir.listing import Listing, ListingLine
 from passexplorer.ir.locations import Locations
 from passexplorer.store.history import GlobalState
 from passexplorer.store.points import START, Point
 from passexplorer.store.recording import Recording
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 
 _Run = TypeVar("_Run", bound=Recording, covariant=True, default=Recording)
 _AnyRun = TypeVar("_AnyRun", bound=Recording)
@@ -135,7 +135,8 @@ class ModuleState(Generic[_Run]):
         symbol = symbol_of(function, [state.name for state in self.globals])
         if symbol and symbol not in followed:
             raise InputError(
-                f"This trace follows only {in_words(some(followed))}, so it has no code for "
+                f"This trace follows only {in_words(list_briefly(followed))}, so it has no "
+                "code for "
                 f"{function!r}. Add that to functions=[...], or leave functions out."
             )
 
@@ -149,7 +150,7 @@ class ModuleState(Generic[_Run]):
         """The text of the function that `find` returns for this name."""
         return self.history.listing(self.find(function))
 
-    def lines(self, state: GlobalState, *, metadata: bool) -> list[Line]:
+    def lines(self, state: GlobalState, *, metadata: bool) -> list[ListingLine]:
         """The printed lines of a function or variable, with or without metadata."""
         return self.history.listing(state).lines(metadata=metadata)
 

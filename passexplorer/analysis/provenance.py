@@ -12,7 +12,7 @@ from passexplorer.analysis.authors import Authors
 from passexplorer.analysis.copies import copies_of
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.ir import names
-from passexplorer.ir.listing import BlockText, Line, Listing, lines_of
+from passexplorer.ir.listing import BlockText, Listing, ListingLine, lines_of
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.support.frames import frame
@@ -253,7 +253,7 @@ class Provenance:
                 stack += ((copy.function, copy.key) for copy in reversed(copies))
         return frame(rows, {**_COLUMNS, "function": str})
 
-    def blame(self, lines: list[Line], version: int) -> pd.DataFrame:
+    def blame(self, lines: list[ListingLine], version: int) -> pd.DataFrame:
         """A table of the steps that created and last changed each of a version's lines."""
         rows: list[tuple[object, ...]] = []
         for line in lines:

@@ -11,10 +11,10 @@ from passexplorer.ir.source_names import (
     MANGLED,
     shortened,
     split_title,
-    tidied,
+    tidy_demangled,
     without_templates,
 )
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 
 _MOST_REMEMBERED = 2**16
 _MOST_CHOICES_SHOWN = 8
@@ -33,7 +33,7 @@ def titles_of(symbols: Iterable[str]) -> dict[str, str]:
     unknown = [symbol for symbol, title in titles.items() if title is None]
     new_titles = {}
     if unknown:
-        new_titles = dict(zip(unknown, map(tidied, llvm.demangle(unknown)), strict=True))
+        new_titles = dict(zip(unknown, map(tidy_demangled, llvm.demangle(unknown)), strict=True))
     if len(_remembered) > _MOST_REMEMBERED:
         _remembered.clear()
     _remembered.update(new_titles)
@@ -106,7 +106,7 @@ def _spellings() -> list[Callable[[str], str]]:
 
 def _symbols_matching(name: str, titles: dict[str, str]) -> list[str]:
     """Return the symbols that a source name fits, in the most exact way in which any fits."""
-    wanted = tidied(name)
+    wanted = tidy_demangled(name)
     # Respelling a title is slow, and adds no word to it.
     words = re.findall(r"\w+", wanted)
     candidates = [s for s, title in titles.items() if all(word in title for word in words)]
@@ -156,7 +156,7 @@ def symbols_named(names: Iterable[str], defined: list[str]) -> list[str]:
     for name in names:
         symbol = symbol_of(name, defined)
         if not symbol:
-            choices = f"It has {in_words(some(defined))}." if defined else "It has none."
+            choices = f"It has {in_words(list_briefly(defined))}." if defined else "It has none."
             raise InputError(
                 f"The compiler's IR has no function {name!r}."
                 f"{nearest_names(name, defined)} {choices}"

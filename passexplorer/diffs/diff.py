@@ -79,7 +79,7 @@ class Changes(NamedTuple):
             f"{html.escape(text[: markup.WIDEST_LINE])}</div>"
             for tag, text in lines[: markup.MOST_LINES]
         )
-        return markup.paper(shown) + markup.left_out(lines, ".text") if lines else ""
+        return markup.paper(shown) + markup.truncation_note(lines, ".text") if lines else ""
 
 
 def changes_between(

@@ -9,7 +9,7 @@ from passexplorer.diffs.counterparts import name_in_pair
 from passexplorer.diffs.sections import Differences, rows_of
 from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.parts import Change, Edge, Node
-from passexplorer.ir.listing import Line
+from passexplorer.ir.listing import ListingLine
 
 _Key = Callable[[Node], Hashable]
 
@@ -24,7 +24,7 @@ def _merged_node(old: Node | None, new: Node | None, *, names_only: bool) -> Nod
         change = "deleted"
     elif (old.name, before) != (new.name, after):
         change = "changed"
-    rows = [] if names_only else rows_of([*map(Line, before)], [*map(Line, after)])
+    rows = [] if names_only else rows_of([*map(ListingLine, before)], [*map(ListingLine, after)])
     pad = "" if change == "same" else " "
     lines = tuple(f"{row.tag}{pad}{row.line.text}" for row in rows)
     latest = new or old

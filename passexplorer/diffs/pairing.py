@@ -4,23 +4,23 @@ from collections.abc import Callable, Hashable
 
 from passexplorer.diffs.sections import Row
 from passexplorer.ir import tokens
-from passexplorer.ir.listing import Line
+from passexplorer.ir.listing import ListingLine
 
 
-def _instruction_id(line: Line) -> Hashable:
+def _instruction_id(line: ListingLine) -> Hashable:
     """The identity of the instruction that starts on a line; None for any other line."""
     is_first_line = line.instruction and tokens.is_first_line_of_instruction(line.text)
     return line.instruction.id if line.instruction and is_first_line else None
 
 
-def _kind_in_block(line: Line) -> Hashable:
+def _kind_in_block(line: ListingLine) -> Hashable:
     """A line's block and its first word, such as its opcode; None if it lacks either."""
     word = tokens.first_word_of(line.text)
     return (line.block.id, word) if line.block and word is not None else None
 
 
 # What makes two lines versions of one another, surest first.
-_LIKENESSES: tuple[Callable[[Line], Hashable], ...] = (
+_LIKENESSES: tuple[Callable[[ListingLine], Hashable], ...] = (
     _instruction_id,
     lambda line: tokens.subject_of(line.text),
     _kind_in_block,
@@ -41,7 +41,7 @@ def partners_of(rows: list[Row]) -> dict[int, int]:
     return partners
 
 
-def has_moved(line: Line, partner: Line) -> bool:
+def has_moved(line: ListingLine, partner: ListingLine) -> bool:
     """Whether two partners are one instruction, with the same text, in another place."""
     identity = _instruction_id(line)
     return (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.diffs.counterparts import name_in_pair, namesakes, respellings
 from passexplorer.diffs.matching import renumber_to_match
-from passexplorer.ir.listing import Line, lines_of, without_predecessors
+from passexplorer.ir.listing import ListingLine, lines_of, without_predecessors
 from passexplorer.ir.names import with_globals_renamed
 from passexplorer.ir.numbers import NODES, VALUES
 from passexplorer.store.history import Definitions, GlobalState
@@ -22,7 +22,7 @@ class Row(NamedTuple):
     """
 
     tag: str
-    line: Line
+    line: ListingLine
     old: int
     new: int
 
@@ -40,27 +40,27 @@ class _Sides(NamedTuple):
     """The old and the new lines of what may become a Section."""
 
     title: str
-    old: list[Line]
-    new: list[Line]
+    old: list[ListingLine]
+    new: list[ListingLine]
     states: tuple[GlobalState | None, GlobalState | None] = (None, None)
 
 
-def _texts(lines: Iterable[Line]) -> list[str]:
+def _texts(lines: Iterable[ListingLine]) -> list[str]:
     return [line.text for line in lines]
 
 
-def _with_texts(lines: list[Line], texts: Iterable[str]) -> list[Line]:
+def _with_texts(lines: list[ListingLine], texts: Iterable[str]) -> list[ListingLine]:
     """Copies of the lines, with other texts."""
     return [line._replace(text=text) for line, text in zip(lines, texts, strict=False)]
 
 
-def _block_starts(lines: list[Line]) -> dict[str, int]:
+def _block_starts(lines: list[ListingLine]) -> dict[str, int]:
     """The index of each block's first line, by the block's name."""
     blocks = ((line.block.name, at) for at, line in enumerate(lines) if line.block)
     return dict(reversed(list(blocks)))
 
 
-def _kept_lines(old: list[Line], new: list[Line]) -> list[tuple[int, int]]:
+def _kept_lines(old: list[ListingLine], new: list[ListingLine]) -> list[tuple[int, int]]:
     """The old and the new index of each line that stays.
 
     As long as the blocks keep their order, each is compared with itself. An instruction that went
@@ -80,7 +80,7 @@ def _kept_lines(old: list[Line], new: list[Line]) -> list[tuple[int, int]]:
     return kept
 
 
-def rows_of(old: list[Line], new: list[Line]) -> list[Row]:
+def rows_of(old: list[ListingLine], new: list[ListingLine]) -> list[Row]:
     """Every line of both sides, in the order of a unified diff."""
     rows: list[Row] = []
     i = j = 0
@@ -108,7 +108,7 @@ def _nodes_in(line: str) -> list[int]:
 
 
 def _reachable_nodes(
-    lines: Iterable[Line], nodes: Definitions, known: Definitions | None = None
+    lines: Iterable[ListingLine], nodes: Definitions, known: Definitions | None = None
 ) -> list[int]:
     """The metadata nodes that lines lead to, without going on through those that are `known`."""
     reached = dict.fromkeys(number for line in lines for number in _nodes_in(line.text))
@@ -123,9 +123,9 @@ def _reachable_nodes(
     return queue
 
 
-def _definition_lines(numbers: Iterable[int], nodes: Definitions) -> list[Line]:
+def _definition_lines(numbers: Iterable[int], nodes: Definitions) -> list[ListingLine]:
     """The line that defines each of these nodes or types, where there is one."""
-    return [Line(text) for number in numbers if (text := nodes.get(number))]
+    return [ListingLine(text) for number in numbers if (text := nodes.get(number))]
 
 
 class Differences:
@@ -177,7 +177,7 @@ class Differences:
         if self._whole:
             old, new = (lines_of(s.history.preamble(s.version), metadata=metadata) for s in (a, b))
             if old != new or (metadata and not self._same_run):
-                module = _Sides("module", [*map(Line, old)], [*map(Line, new)])
+                module = _Sides("module", [*map(ListingLine, old)], [*map(ListingLine, new)])
         functions = []
         for pair in self.pairs:
             tick()
@@ -210,7 +210,9 @@ class Differences:
         """A line for each global that both sides have, in each side's order."""
         old, new = ([state.name for state in side.globals] for side in (self._a, self._b))
         both = set(old) & set(new)
-        was, now = ([Line(f"; @{name}") for name in names if name in both] for names in (old, new))
+        was, now = (
+            [ListingLine(f"; @{name}") for name in names if name in both] for names in (old, new)
+        )
         return _Sides("order of the globals", was, now)
 
     def _edited_types(self) -> _Sides:

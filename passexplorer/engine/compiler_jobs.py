@@ -52,7 +52,7 @@ def _work_folder() -> Path:
     return Path(os.environ["TMPDIR"], "work")
 
 
-class Logged(NamedTuple):
+class LogResult(NamedTuple):
     """How a program that printed a log ended."""
 
     code: int
@@ -117,7 +117,7 @@ def run(process: Process) -> "subprocess.CompletedProcess[bytes]":
     return done
 
 
-def log(process: Process, path: str, banner: bytes) -> Logged:
+def log(process: Process, path: str, banner: bytes) -> LogResult:
     """Write what a program prints to a file. Given a `banner`, stop it at the second of those."""
     options = _subprocess_options(process, {})
     with (
@@ -136,10 +136,10 @@ def log(process: Process, path: str, banner: bytes) -> Logged:
                 count += 1
             if count == 2:
                 program.kill()
-                return Logged(0, b"")
+                return LogResult(0, b"")
             file.write(line)
     output = Path(OUTPUT.replace(WORK, str(_work_folder())))
-    return Logged(program.returncode, output.read_bytes() if output.is_file() else b"")
+    return LogResult(program.returncode, output.read_bytes() if output.is_file() else b"")
 
 
 def _as_json(name: str, value: object) -> object:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from passexplorer.engine import overlay, pool, resources
-from passexplorer.engine.compiler_jobs import Logged, Process
+from passexplorer.engine.compiler_jobs import LogResult, Process
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.overlay import Lookups, View
@@ -24,7 +24,7 @@ _JOBS = "passexplorer.engine.compiler_jobs"
 _shared_view: ContextVar[View | None] = ContextVar("shared_view", default=None)
 
 
-class Captured(NamedTuple):
+class CapturedModule(NamedTuple):
     """A module as a front end made it."""
 
     ir: bytes  # as text; empty if the compiler did not get so far
@@ -93,7 +93,7 @@ def run(
     return done
 
 
-def log(process: Process, path: str, limits: Limits, banner: bytes = b"") -> Logged | str:
+def log(process: Process, path: str, limits: Limits, banner: bytes = b"") -> LogResult | str:
     """Run a program, and write what it prints to a file. Returns its exit code and its result.
 
     If a limit stopped it, this returns the end of a sentence that says so. Given a `banner`, the
@@ -105,18 +105,18 @@ def log(process: Process, path: str, limits: Limits, banner: bytes = b"") -> Log
     outcome = _call("log", process, path, banner, limits=limits, doing="Compiling")
     if outcome.limit_passed:
         return outcome.cause()
-    done: Logged = _result_of(outcome, process)
+    done: LogResult = _result_of(outcome, process)
     return done
 
 
-def capture(process: Process, limits: Limits) -> Captured:
+def capture(process: Process, limits: Limits) -> CapturedModule:
     """Run a compiler that loads our plugin, as far as its first pass."""
     outcome = _call("host", process, "capture", Request(), LOG_FD, limits=limits, doing="Compiling")
     if outcome.limit_passed or outcome.result:
         _result_of(outcome, process)
     ir = b"".join(outcome.log.documents(Document.MODULE)) if outcome.is_done else b""
     saved = b"".join(outcome.log.documents(Document.FILE))
-    return Captured(ir, saved, outcome.output.decode(errors="replace"))
+    return CapturedModule(ir, saved, outcome.output.decode(errors="replace"))
 
 
 def host(job: str, request: Request, *arguments: object, **options: Any) -> Outcome:

@@ -36,7 +36,7 @@ _NEEDED_VARIABLES = {
 _readable = contextvars.ContextVar[tuple[str, ...] | None]("readable", default=None)
 
 
-def marked(request: Request, received: Received | None) -> Request:
+def with_received_mark(request: Request, received: Received | None) -> Request:
     """Return a request whose jobs cannot read the user's files, if its program was received."""
     if not received:
         return request
@@ -63,7 +63,9 @@ def with_users_files() -> contextlib.AbstractContextManager[None]:
     return _limiting_reads(None)
 
 
-def suited_to(received: Received | None, *programs: str) -> contextlib.AbstractContextManager[None]:
+def limited_if_received(
+    received: Received | None, *programs: str
+) -> contextlib.AbstractContextManager[None]:
     """Return `without_users_files` for a received program, and no limit for the user's own.
 
     Raises `InputError` if this system could not keep the user's files from the `programs`.

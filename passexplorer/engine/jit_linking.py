@@ -31,7 +31,7 @@ DSO_HANDLE = "__dso_handle"
 def for_this_machine(ir: str) -> llvmlite.ModuleRef:
     """Parse IR and retarget it to this machine. Raises if it would not mean the same here."""
     module, host = llvmlite.parse_assembly(ir), llvmlite.get_process_triple()
-    if obstacle := portability.obstacle(ir, module.triple, host):
+    if obstacle := portability.why_not_portable(ir, module.triple, host):
         raise InputError(
             f"This code is for {module.triple}, so it cannot run on {host}: {obstacle}."
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from passexplorer.engine import llvm
-from passexplorer.engine.stack import Frame, names_of
+from passexplorer.engine.stack import StackFrame, names_of
 from passexplorer.ir.source_names import split_title, without_templates
 
 # The frames of our own hooks, which only report the edit.
@@ -43,7 +43,7 @@ def _short(title: str) -> str:
     return re.sub(r"^.*(?<!operator) ", "", plain).removesuffix("::operator")
 
 
-def labels_of(frames: Iterable[Frame]) -> list[str]:
+def labels_of(frames: Iterable[StackFrame]) -> list[str]:
     """A short function name for each frame, or its file and offset if it has no symbol."""
     all_frames = tuple(frames)
     named = names_of(all_frames, lambda symbols: llvm.demangle([*map(_unwrapped, symbols)]))
@@ -53,7 +53,7 @@ def labels_of(frames: Iterable[Frame]) -> list[str]:
     ]
 
 
-def attributed(stack: list[str]) -> tuple[str, tuple[str, ...]]:
+def find_pass_frame(stack: list[str]) -> tuple[str, tuple[str, ...]]:
     """The innermost function that is the pass's own, and the stack without our frames."""
     kept = tuple(label for label, _ in itertools.groupby(stack) if not _OURS.match(label))
     return next((label for label in kept if not _HELPERS.fullmatch(label)), ""), kept

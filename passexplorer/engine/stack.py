@@ -25,14 +25,14 @@ _END = re.compile(rb"^end ([0-9a-f]{16})$", re.MULTILINE)
 Demangler = Callable[[list[str]], list[str]]
 
 
-class Frame(NamedTuple):
+class StackFrame(NamedTuple):
     """A stack frame, as an offset in a file's code or, if there is no path, as an address."""
 
     path: str
     offset: int
 
 
-def _label(frame: Frame, names: list[str]) -> str:
+def _label(frame: StackFrame, names: list[str]) -> str:
     """The text for one frame: its function's names, or else its file and offset."""
     if not names:
         return f"{Path(frame.path).name}+{frame.offset:#x}" if frame.path else f"{frame.offset:#x}"
@@ -44,7 +44,7 @@ def _label(frame: Frame, names: list[str]) -> str:
     return " or ".join(shown)
 
 
-def names_of(frames: Sequence[Frame], demangle: Demangler) -> list[list[str]]:
+def names_of(frames: Sequence[StackFrame], demangle: Demangler) -> list[list[str]]:
     """The demangled names of each frame's function. A frame with no symbol has none."""
     symbols = {
         path: elf.symbols_at(path, {frame.offset for frame in frames if frame.path == path})
@@ -56,7 +56,7 @@ def names_of(frames: Sequence[Frame], demangle: Demangler) -> list[list[str]]:
     return [sorted({plain[name] for name in aliases}) for aliases in mangled]
 
 
-def _function_at(frame: Frame) -> tuple[str, ...]:
+def _function_at(frame: StackFrame) -> tuple[str, ...]:
     """The symbols of a frame's function, or its file and offset if it has none."""
     symbols = elf.symbols_at(frame.path, [frame.offset]).get(frame.offset)
     return tuple(sorted(set(symbols or [_label(frame, [])])))
@@ -91,7 +91,7 @@ def _lines(labels: list[str]) -> Iterator[tuple[str, int]]:
 class Stack:
     """The innermost frames, from the one that crashed outward."""
 
-    frames: tuple[Frame, ...]
+    frames: tuple[StackFrame, ...]
     depth: int | None  # how many there were; None if the stack was too damaged to tell
     demangle: Demangler
 
@@ -137,6 +137,8 @@ def split_output(output: bytes, demangle: Demangler) -> tuple[bytes, Stack | Non
     printed, mark, written = output.rpartition(_MARK)
     if not mark:
         return output, None
-    frames = (Frame(os.fsdecode(path), int(offset, 16)) for offset, path in _FRAME.findall(written))
+    frames = (
+        StackFrame(os.fsdecode(path), int(offset, 16)) for offset, path in _FRAME.findall(written)
+    )
     end = _END.search(written)
     return printed, Stack(tuple(frames), int(end[1], 16) if end else None, demangle)

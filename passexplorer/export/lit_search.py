@@ -19,7 +19,7 @@ from passexplorer.ir import file_check
 from passexplorer.ir.listing import without_predecessors
 from passexplorer.ir.modules import is_mir
 from passexplorer.ir.names import mentioned_in, name_of, spelling_of
-from passexplorer.ir.outline import Outline, without_use_list_orders
+from passexplorer.ir.outline import ModuleOutline, without_use_list_orders
 from passexplorer.probes.inside import own_llvm
 from passexplorer.probes.inside.lone_pass import LonePass, PassForm
 from passexplorer.probes.inside.recorded_step import RecordedStep
@@ -58,14 +58,14 @@ class LoneRun:
     globals_of_step: frozenset[str]
 
     @functools.cached_property
-    def before(self) -> Outline:
+    def before(self) -> ModuleOutline:
         """The module that the pass was given."""
-        return Outline(self.module)
+        return ModuleOutline(self.module)
 
     @functools.cached_property
-    def after(self) -> Outline:
+    def after(self) -> ModuleOutline:
         """The module that the pass left."""
-        return Outline(self.run.data.texts(Document.MODULE)[0])
+        return ModuleOutline(self.run.data.texts(Document.MODULE)[0])
 
     @functools.cached_property
     def changed_globals(self) -> list[str]:
@@ -98,7 +98,7 @@ class SearchResult(NamedTuple):
     unknown_result: InputError | None
 
 
-def _reachable_definitions(module: Outline, spellings: set[str]) -> set[str]:
+def _reachable_definitions(module: ModuleOutline, spellings: set[str]) -> set[str]:
     """Some globals, and every function with a body that they lead to."""
     defined = set(module.definitions.values())
     reached, pending = set(spellings), list(spellings)
@@ -174,7 +174,7 @@ class LoneRunSearch:
 
     def _cut_down(self, module: str) -> list[str]:
         """The step's globals alone; those with all the functions they lead to; the whole module."""
-        outline = Outline(module)
+        outline = ModuleOutline(module)
         needed = set(self._spellings & outline.globals.keys())
         if not (needed and self._step.functions):
             return [module]

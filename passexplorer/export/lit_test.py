@@ -15,7 +15,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import StepData
 from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.support import shell
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR
 
 _COMMENT_WIDTH = 98
 

@@ -6,7 +6,7 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.programs import editing
 from passexplorer.programs.program import Program, expression_for, with_origin
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 
 
 def _expression_for_setting(value: object) -> str:
@@ -33,7 +33,7 @@ def _expression_for_program(program: Program) -> str:
     if not editing.has_changed_on_disk(program):
         return expression_for(program)
     if program.front_end:
-        return expression_for(editing.compiled_afresh(program))
+        return expression_for(editing.compile_again(program))
     return expression_for(with_origin(program, program.origin._replace(call="")))
 
 
@@ -47,7 +47,7 @@ def python_script_for(program: Program, settings: Settings) -> str:
             arguments.append(f"{name}={_expression_for_setting(value)}")
     lines = ["import passexplorer as px", ""]
     if python_passes := [definition.name for definition in in_python(settings.plugins)]:
-        lines.append(f"# Run the cell that defines {some(python_passes)} first.")
+        lines.append(f"# Run the cell that defines {list_briefly(python_passes)} first.")
     lines += comments_on_changed_headers(program)
     lines.append(f"program = {_expression_for_program(program)}")
     lines += ["trace = px.run(", *(f"    {argument}," for argument in arguments), ")"]

@@ -20,7 +20,7 @@ from passexplorer.store import archive
 from passexplorer.store.data import TraceData
 from passexplorer.store.saved_inputs import COMPILER_FLAGS, SavedInputs
 from passexplorer.support.files import writing
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.tasks.progress import progress
 
 
@@ -91,7 +91,10 @@ def save(run: RecordedRun, path: str | Path) -> None:
             data = _with_note(data, f"{note} {problem}")
         headers = run.cached(SourceFiles).own_headers()
         if changed := [name for name, header in headers.items() if header.note]:
-            note = f"This trace was saved without {some(changed)}, which changed after the compile."
+            note = (
+                f"This trace was saved without {list_briefly(changed)}, which changed after the "
+                "compile."
+            )
             data = _with_note(data, note)
         kept = [(name, header.contents) for name, header in headers.items() if not header.note]
         kept += (item for item in included_headers(run).items() if item[0] not in headers)

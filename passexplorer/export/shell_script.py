@@ -82,7 +82,7 @@ def _lines_for_opt_and_llc(run: Execution, initial_ir: Callable[[], str]) -> Ite
     """Yield a pipe that ends in opt or llc, after a comment on each way in which it may differ."""
     plan = run.plan
     program = run.runner.input
-    yield from command.shortfalls(plan)
+    yield from command.missing_setting_comments(plan)
     runs_llc = plan.on_mir or plan.settings.codegen
     tools = []
     if not plan.on_mir and (plan.elements or not runs_llc):

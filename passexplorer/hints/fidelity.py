@@ -16,7 +16,7 @@ from passexplorer.programs.program import Program
 from passexplorer.runners.native import Execution
 from passexplorer.runners.table import execute
 from passexplorer.store.history import History
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.compilation import STOPS_BEFORE_THE_LINK
 from passexplorer.toolchains.installed import LLVM_MAJOR
 
@@ -44,14 +44,14 @@ def notes(run: Execution) -> Iterator[Hint]:
         return
     if groups := fragments.missing_attribute_groups(program.ir):
         yield Hint(
-            f"The attributes {some(groups)} are not defined, so LLVM took them to be none. "
+            f"The attributes {list_briefly(groups)} are not defined, so LLVM took them to be none. "
             "Passes may do otherwise on the whole module."
         )
 
 
 def _compile_again(program: Program, settings: Settings) -> tuple[Program, Settings]:
     """The fix that undoes the edits to a program's IR."""
-    return editing.compiled_afresh(program), settings
+    return editing.compile_again(program), settings
 
 
 def _not_the_compilers_code(run: Execution) -> Iterator[Hint]:
@@ -175,7 +175,7 @@ def _arguments_unknown_to_llc(run: Execution) -> Iterator[Hint]:
     if doubtful:
         yield Hint(
             f"This assembly is llc's, not {front_end.compiler.name}'s. What the IR does not "
-            f"record of {some(doubtful)} is lost."
+            f"record of {list_briefly(doubtful)} is lost."
         )
 
 
@@ -226,7 +226,7 @@ def _compiled_for_another_target(run: Execution) -> Iterator[Hint]:
     flag = f"--target={triple}"
 
     def compile_for_target(program: Program, settings: Settings) -> tuple[Program, Settings]:
-        return editing.edited(program, program.source, program.language, flag), settings
+        return editing.with_source_edited(program, program.source, program.language, flag), settings
 
     yield Hint(
         f"clang compiled this for {compiled_for}, whose type sizes and ways of passing arguments "

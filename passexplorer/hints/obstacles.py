@@ -27,13 +27,13 @@ from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.target import Target
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.programs import editing
-from passexplorer.programs.loading import recompiled
+from passexplorer.programs.loading import recompile_kernel
 from passexplorer.programs.numba import Kernel
 from passexplorer.runners.native import Execution
 from passexplorer.runners.table import execute
 from passexplorer.store.history import History
 from passexplorer.store.remarks import Remark
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 
 # These tidy a loop or a function even when they then give up, so only their remarks count.
 _KNOWN_BY_REMARKS = re.compile(
@@ -78,7 +78,8 @@ def _optnone(run: Execution) -> Iterator[_Suspect]:
         steps = map(run.data.step, sorted(skipped))
         held = (step.name for step in steps if names.intersection(step.functions))
         yield _Suspect(
-            f"optnone, which clang -O0 adds, is on {in_words(some(f'@{name}' for name in locked))}",
+            "optnone, which clang -O0 adds, is on "
+            f"{in_words(list_briefly(f'@{name}' for name in locked))}",
             "Run program.without_optnone() instead, where program is px.load(...).",
             "Drop optnone",
             lambda program, settings: (program.without_optnone(), settings),
@@ -98,7 +99,7 @@ def _noinline(run: Execution) -> Iterator[_Suspect]:
             name for name in functions_with_attribute(run, "noinline") if name not in locked
         ]:
             yield _Suspect(
-                f"noinline is on {in_words(some(f'@{name}' for name in barred))}",
+                f"noinline is on {in_words(list_briefly(f'@{name}' for name in barred))}",
                 "Remove the attribute, and compile without -fno-inline.",
                 "Drop noinline",
                 lambda program, settings: (editing.without_noinline(program), settings),
@@ -188,7 +189,7 @@ def _numba(run: Execution) -> Iterator[_Suspect]:
             cause,
             advice,
             label,
-            lambda program, settings: (recompiled(program, change), settings),
+            lambda program, settings: (recompile_kernel(program, change), settings),
             may_hold_back="loop-vectorize",
         )
 
@@ -288,6 +289,9 @@ def confirmed_hints(run: Execution) -> list[Hint]:
             hints.append(Hint(f"{HINTS_INCOMPLETE} {problem}"))
     for suspect in suspects:
         if suspect in held_back:
-            text = f"{suspect.cause}. That held {some(held_back[suspect])} back. {suspect.advice}"
+            text = (
+                f"{suspect.cause}. That held {list_briefly(held_back[suspect])} back. "
+                f"{suspect.advice}"
+            )
             hints.append(Hint(text, suspect.label, suspect.fix))
     return hints

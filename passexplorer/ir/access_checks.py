@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from passexplorer.ir import types
 from passexplorer.ir.module_text import ModuleText
-from passexplorer.ir.parsing import Parsed, opcode_of, parse_instruction
+from passexplorer.ir.parsing import ParsedInstruction, opcode_of, parse_instruction
 from passexplorer.ir.syntax import Operand
 
 _CHECK = '@"passexplorer.check"'
@@ -38,7 +38,7 @@ class _Instrumenter:
             pointer.type == "ptr" and pointer.text[0] != "@" and pointer.text not in self._allocas
         )
 
-    def _range_checks(self, function: str, call: Parsed) -> Iterator[str]:
+    def _range_checks(self, function: str, call: ParsedInstruction) -> Iterator[str]:
         """Yields the checks for a call that touches a range of bytes, such as memcpy."""
         if len(call.operands) < 4 or not types.integer_bits(call.operands[2].type):
             return
@@ -52,7 +52,7 @@ class _Instrumenter:
             if self._may_be_an_array(pointer):
                 yield _check_call(pointer.text, length, is_write)
 
-    def _lane_checks(self, call: Parsed) -> Iterator[str]:
+    def _lane_checks(self, call: ParsedInstruction) -> Iterator[str]:
         """Yields a check for each lane of a masked access. A lane that is off has size 0."""
         is_write = call.type == "void"
         vector = call.operands[0].type if is_write else call.type
@@ -108,7 +108,7 @@ class _Instrumenter:
         elif opcode == "call" and _MASKED_CALL.search(line):
             yield from self._lane_checks(self._parse(line))
 
-    def _parse(self, line: str) -> Parsed:
+    def _parse(self, line: str) -> ParsedInstruction:
         return parse_instruction(line, self._module.struct_bodies)
 
 

@@ -38,7 +38,7 @@ _ANNOTATION = re.compile(r"\n; (?!ModuleID = |Function Attrs: ).*")
 _ATTRIBUTES = "; Function Attrs: "
 
 
-class Loop(NamedTuple):
+class LoopDump(NamedTuple):
     """The text of each block that a loop's dump has."""
 
     preheader: list[str]
@@ -46,12 +46,12 @@ class Loop(NamedTuple):
     exits: list[str]
 
 
-class Contents(NamedTuple):
+class DumpContents(NamedTuple):
     """The functions, loop or module that one dump in a log holds."""
 
     functions: dict[str, str]  # each definition, by its name
     is_machine_code: bool = False
-    loop: Loop | None = None
+    loop: LoopDump | None = None
     module_id: str | None = None  # if it is a whole module
     # The lines outside functions, but for the metadata nodes. `define NAME` stands for a function.
     outline: tuple[str, ...] = ()
@@ -92,7 +92,7 @@ def is_discardable(first_line: str) -> bool:
     return bool(_DISCARDABLE.match(first_line))
 
 
-def contents_of_output(module: str) -> Contents:
+def contents_of_output(module: str) -> DumpContents:
     """Returns the Contents of a module that a compiler wrote as its result, not as a dump."""
     return contents_of(_ANNOTATION.sub("", f"\n{module}"))
 
@@ -128,7 +128,7 @@ def without_messages(function: str, *, is_machine_code: bool) -> tuple[str, str]
     return "".join([*kept, function[start:]]), "".join(messages)
 
 
-def _machine_code_contents(text: str) -> Contents:
+def _machine_code_contents(text: str) -> DumpContents:
     """Returns the Contents of a dump of machine functions."""
     functions = {}
     other = []
@@ -136,15 +136,15 @@ def _machine_code_contents(text: str) -> Contents:
     while first := _MACHINE.search(text, position):
         end = text.find("\n# End machine code for function ", first.end())
         if end < 0:
-            return Contents({first[1]: ""}, is_machine_code=True, is_cut=True)
+            return DumpContents({first[1]: ""}, is_machine_code=True, is_cut=True)
         other.append(text[position : first.start()])
         functions[first[1]] = text[first.start() : end].rstrip("\n")
         position = text.find("\n", end + 1) + 1 or len(text)
     rest = "".join([*other, text[position:]]).strip("\n")
-    return Contents(functions, is_machine_code=True, other_text=f"{rest}\n" if rest else "")
+    return DumpContents(functions, is_machine_code=True, other_text=f"{rest}\n" if rest else "")
 
 
-def _loop_contents(text: str, *, may_be_cut: bool) -> Contents:
+def _loop_contents(text: str, *, may_be_cut: bool) -> DumpContents:
     """Returns the Contents of a dump of one loop, with any messages in it set apart."""
     other = []
     while (line := _NOT_IN_LOOP.search(text)) and (message := _MESSAGE.match(text, line.start())):
@@ -156,10 +156,10 @@ def _loop_contents(text: str, *, may_be_cut: bool) -> Contents:
     is_cut = not loop.blocks or (
         may_be_cut and not (_is_whole(loop) and (other or text[-1] == "\n"))
     )
-    return Contents({}, loop=loop, other_text="".join(other), is_cut=is_cut)
+    return DumpContents({}, loop=loop, other_text="".join(other), is_cut=is_cut)
 
 
-def _split_loop(text: str) -> Loop:
+def _split_loop(text: str) -> LoopDump:
     """Splits a loop's dump into the blocks of its preheader, its body and its exits."""
     parts = _LOOP_MARK.split(text)
     blocks = {
@@ -169,10 +169,10 @@ def _split_loop(text: str) -> Loop:
     # With no preheader, LLVM prints no mark at all above the loop.
     unmarked = parts[0].strip("\n").split("\n\n")
     members = blocks.get("Loop:") or [block for block in unmarked if block]
-    return Loop(blocks.get("Preheader:", []), members, blocks.get("Exit blocks", []))
+    return LoopDump(blocks.get("Preheader:", []), members, blocks.get("Exit blocks", []))
 
 
-def _is_whole(loop: Loop) -> bool:
+def _is_whole(loop: LoopDump) -> bool:
     """Returns whether every block has its terminator, and every branch's target is there."""
     blocks = loop.blocks + loop.exits
     labels = {block.partition("\n")[0].partition("; ")[0].rstrip()[:-1] for block in blocks}
@@ -198,7 +198,7 @@ def _lacks_definitions(functions: Iterable[str], outline: list[str], nodes: str)
     return any(int(use[1:]) >= (groups if use[0] == "#" else count) for use in uses)
 
 
-def contents_of(text: str, *, may_be_cut: bool = False) -> Contents:
+def contents_of(text: str, *, may_be_cut: bool = False) -> DumpContents:
     """Finds the functions, loop or module in a dump, whose `text` starts with a newline.
 
     With `may_be_cut`, it also checks with more care whether the dump was cut short.
@@ -215,7 +215,7 @@ def contents_of(text: str, *, may_be_cut: bool = False) -> Contents:
         end = text.find("\n}", max(text.find("}", start) - 1, start))
         name = global_named_in(text[start + 1 : text.find("\n", start + 1)])
         if end < 0 or "\ndefine " in unindented_lines(text[start + 1 : end]):
-            return Contents({name: ""}, is_cut=True)
+            return DumpContents({name: ""}, is_cut=True)
         above = text.rfind("\n", position, start)
         if above >= 0 and text.startswith(_ATTRIBUTES, above + 1):
             start = above
@@ -229,7 +229,7 @@ def contents_of(text: str, *, may_be_cut: bool = False) -> Contents:
 
 def _module_contents(
     text: str, functions: dict[str, str], gaps: list[str], functions_end: int, *, may_be_cut: bool
-) -> Contents:
+) -> DumpContents:
     """Sorts the text outside functions into outline, metadata and the rest, as Contents.
 
     `gaps` alternates the text before a function with that function's name. The last function ends
@@ -264,7 +264,7 @@ def _module_contents(
     is_cut = bool(may_be_cut and module) and (
         not text.endswith("\n") or _lacks_definitions(functions.values(), outline, nodes)
     )
-    return Contents(
+    return DumpContents(
         functions,
         module_id=module[1] if module else None,
         outline=tuple(outline),

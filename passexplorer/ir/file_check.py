@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from passexplorer.ir.names import STRING, name_of
-from passexplorer.ir.outline import DEPTH, Outline
+from passexplorer.ir.outline import DEPTH, ModuleOutline
 
 # The prefix of the directives for globals that must not be there. They hold for the whole output,
 # so they need a FileCheck of their own.
@@ -67,7 +67,7 @@ def _any_name_like(symbol: str) -> str:
 class _Variables:
     """FileCheck's variables for the values of one function at a time, and for groups and nodes."""
 
-    def __init__(self, module: Outline) -> None:
+    def __init__(self, module: ModuleOutline) -> None:
         self._module = module
         self._names: dict[str, str] = {}
         self._taken: set[str] = set()
@@ -127,7 +127,7 @@ def _first_difference(old: list[str] | None, new: list[str] | None) -> int | Non
 
 
 def _directives_for_global(
-    before: Outline, after: Outline, spelling: str, variables: _Variables, unbound: str
+    before: ModuleOutline, after: ModuleOutline, spelling: str, variables: _Variables, unbound: str
 ) -> Iterator[str]:
     """Yields the directives that match one global as it is in `after`."""
     # A pattern matches any line that contains it, as the line before the pass might. So the first
@@ -151,7 +151,7 @@ def _directives_for_global(
             yield _directive(kind, f" {start}{variables.pattern(line, unbound)}{end}")
 
 
-def _nodes_under(module: Outline, lines: list[str]) -> set[str]:
+def _nodes_under(module: ModuleOutline, lines: list[str]) -> set[str]:
     """Returns the metadata nodes that some lines refer to, up to DEPTH nodes deep."""
     nodes: set[str] = set()
     for _ in range(DEPTH):
@@ -161,7 +161,7 @@ def _nodes_under(module: Outline, lines: list[str]) -> set[str]:
     return nodes
 
 
-def checks(before: Outline, after: Outline, spellings: Collection[str]) -> list[str]:
+def checks(before: ModuleOutline, after: ModuleOutline, spellings: Collection[str]) -> list[str]:
     """Returns directives that match these globals in `after`, and fail where `before` differs.
 
     The metadata that a global refers to is checked if only that tells the two apart.
@@ -190,7 +190,7 @@ def checks(before: Outline, after: Outline, spellings: Collection[str]) -> list[
     return directives
 
 
-def absences(before: Outline, after: Outline, spellings: Collection[str]) -> list[str]:
+def absences(before: ModuleOutline, after: ModuleOutline, spellings: Collection[str]) -> list[str]:
     """Returns a GONE-NOT directive for each of these globals that only `before` has."""
     directives = []
     for spelling, text in before.globals.items():
@@ -204,7 +204,7 @@ def absences(before: Outline, after: Outline, spellings: Collection[str]) -> lis
     return directives
 
 
-def exact_checks(after: Outline) -> list[str]:
+def exact_checks(after: ModuleOutline) -> list[str]:
     """Returns directives that match only this very module, names and numbers included."""
     lines = after.text.split("\n")
     start = next(

@@ -84,7 +84,7 @@ class InstructionText:
         return self.text[start:]
 
 
-class Line(NamedTuple):
+class ListingLine(NamedTuple):
     """A line of IR, and what it is part of."""
 
     text: str
@@ -101,20 +101,21 @@ class BlockText:
     label: str  # "" for an unnamed entry block, as in LLVM
     instructions: list[InstructionText]
     successors: list[tuple[int, str]]  # a block's id, and the edge's label
-    _lines: dict[bool, list[Line]] = field(default_factory=dict)
+    _lines: dict[bool, list[ListingLine]] = field(default_factory=dict)
 
     @property
     def lacks_edges(self) -> bool:
         """Whether it may have more successors than these, which a log does not show."""
         return _UNKNOWN_EDGES in self.label
 
-    def lines(self, *, metadata: bool) -> list[Line]:
+    def lines(self, *, metadata: bool) -> list[ListingLine]:
         """Returns the lines of its label and its instructions, with or without metadata."""
         if metadata not in self._lines:
-            lines = [Line(text, self) for text in lines_of(self.label, metadata=metadata)]
+            lines = [ListingLine(text, self) for text in lines_of(self.label, metadata=metadata)]
             for instruction in self.instructions:
                 lines += [
-                    Line(text, self, instruction) for text in instruction.lines(metadata=metadata)
+                    ListingLine(text, self, instruction)
+                    for text in instruction.lines(metadata=metadata)
                 ]
             self._lines[metadata] = lines
         return self._lines[metadata]
@@ -126,7 +127,7 @@ class BlockText:
         ]
 
 
-_BLANK = Line("")
+_BLANK = ListingLine("")
 
 
 class Listing(NamedTuple):
@@ -140,15 +141,15 @@ class Listing(NamedTuple):
         """Whether it is a function after instruction selection."""
         return self.header.startswith("#")
 
-    def lines(self, *, metadata: bool) -> list[Line]:
+    def lines(self, *, metadata: bool) -> list[ListingLine]:
         """Returns all the lines of the global as LLVM prints it, with or without metadata."""
         is_machine = self.is_machine_code
-        lines = [Line(text) for text in lines_of(self.header, metadata=metadata)]
+        lines = [ListingLine(text) for text in lines_of(self.header, metadata=metadata)]
         for position, block in enumerate(self.blocks):
             if position or is_machine:
                 lines.append(_BLANK)
             lines += block.lines(metadata=metadata)
-        return [*lines, Line("}")] if self.blocks and not is_machine else lines
+        return [*lines, ListingLine("}")] if self.blocks and not is_machine else lines
 
     def reference_to(self, block: BlockText) -> str:
         """Returns how an instruction refers to one of its blocks, such as "%loop" or "%bb.3"."""

@@ -4,7 +4,7 @@ import re
 
 from passexplorer.errors import InputError
 from passexplorer.ir.names import NAME, STRING
-from passexplorer.ir.parsing import Parsed
+from passexplorer.ir.parsing import ParsedInstruction
 from passexplorer.ir.syntax import Operand
 
 # Flags, such as frame-setup, have no capitals.
@@ -33,7 +33,7 @@ def _operand(text: str) -> Operand:
     return Operand(generic_type or register_class or "", name)
 
 
-def parse_instruction(text: str) -> Parsed:
+def parse_instruction(text: str) -> ParsedInstruction:
     """Parses a machine instruction. Its result is the first register that it defines."""
     start = _START.match(text)
     if not start:
@@ -43,4 +43,4 @@ def parse_instruction(text: str) -> Parsed:
         rest = rest.partition(trailer)[0]
     operands = [_operand(piece.strip()) for piece in _OPERAND.findall(rest) if piece.strip()]
     kind, result = _operand(start[1].partition(",")[0]) if start[1] else ("", "")
-    return Parsed(result, start[2], kind, operands, [])
+    return ParsedInstruction(result, start[2], kind, operands, [])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from passexplorer.ir import types
 from passexplorer.ir.names import NAME, mentioned_in, name_of
-from passexplorer.ir.parsing import Header, Parsed, parse_header, parse_instruction
+from passexplorer.ir.parsing import Header, ParsedInstruction, parse_header, parse_instruction
 from passexplorer.ir.type_layout import TypeLayout
 
 _DEFINITION = re.compile(rf"^define [^@\n]*(@{NAME})\(.*?^}}$", re.MULTILINE | re.DOTALL)
@@ -20,7 +20,7 @@ class Statement(NamedTuple):
     """An instruction's text, and its parts."""
 
     text: str
-    parsed: Parsed
+    parsed: ParsedInstruction
 
 
 class Body(NamedTuple):

@@ -43,7 +43,7 @@ def without_comments(text: str) -> str:
     return _ATOM_GROUP.sub("", text)
 
 
-class Outline:
+class ModuleOutline:
     """A printed module, indexed so that its globals can be compared with another's.
 
     `globals` has the text of each function, variable and alias by its spelling, in order.
@@ -123,7 +123,7 @@ class Outline:
             return None
         return [self._replaced(line, replace) for line in self.lines(spelling)]
 
-    def differences(self, other: "Outline") -> list[str]:
+    def differences(self, other: "ModuleOutline") -> list[str]:
         """Returns the globals that only one of the modules has, or whose shapes differ."""
         is_renumbered = self.numbered != other.numbered
         return [

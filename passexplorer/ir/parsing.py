@@ -30,7 +30,7 @@ _CONVERSIONS = {
 }
 
 
-class Parsed(NamedTuple):
+class ParsedInstruction(NamedTuple):
     """An instruction, taken apart into its result, opcode, type and operands."""
 
     result: str  # as in "%x", or ""
@@ -222,7 +222,7 @@ def _refuses_mangled_text(
 
 
 @_refuses_mangled_text
-def parse_instruction(text: str, bodies: _Bodies) -> Parsed:
+def parse_instruction(text: str, bodies: _Bodies) -> ParsedInstruction:
     """Parses an instruction that has no debug records. `bodies` defines each named struct."""
     start = _START.match(text)
     if not start:
@@ -233,8 +233,8 @@ def parse_instruction(text: str, bodies: _Bodies) -> Parsed:
     if opcode != "phi":
         read = _READERS.get(opcode, _read_plain)
         kind, operands = read(opcode, reader, bodies)
-        return Parsed(result, opcode, kind, operands, [])
-    parsed = Parsed(result, opcode, reader.type(), [], [])
+        return ParsedInstruction(result, opcode, kind, operands, [])
+    parsed = ParsedInstruction(result, opcode, reader.type(), [], [])
     while reader.peek() == "[":
         pair = reader.enter()
         parsed.operands.append(Operand(parsed.type, pair.value()))

@@ -39,7 +39,7 @@ def _is_foreign(triple: str, host: str) -> bool:
     return architecture_of(triple) not in ("", "unknown", architecture_of(host))
 
 
-def obstacle(module: str, triple: str, host: str) -> str:
+def why_not_portable(module: str, triple: str, host: str) -> str:
     """Returns why a module for `triple` cannot be compiled for `host` and run, or ""."""
     if not _is_foreign(triple, host):
         return ""

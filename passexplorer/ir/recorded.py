@@ -53,7 +53,7 @@ def _kind_of(handle: int) -> int:
     return handle & ((1 << KIND_BITS) - 1)
 
 
-class Recorded:
+class RecordedModule:
     """A read-only stand-in for the native binding, which answers from a recorded module.
 
     Its methods have the names of the binding's functions, and take and return handles. Any function
@@ -149,14 +149,14 @@ class Recorded:
         self._node(function).children = list(blocks.values())
         self._link(unlinked, known)
 
-    def _parse(self, text: InstructionText, listing: Listing) -> parsing.Parsed:
+    def _parse(self, text: InstructionText, listing: Listing) -> parsing.ParsedInstruction:
         """Parses one instruction, as IR or as machine code to suit its function."""
         if listing.is_machine_code:
             return machine.parse_instruction(text.text)
         return parsing.parse_instruction(text.own_text, self._source.struct_bodies)
 
     def _link(
-        self, unlinked: list[tuple[int, parsing.Parsed]], known: dict[str | Operand, int]
+        self, unlinked: list[tuple[int, parsing.ParsedInstruction]], known: dict[str | Operand, int]
     ) -> None:
         """Fills in the operands, users and phi blocks of a function's instructions."""
         # A physical register, or a virtual one that is no longer in SSA form, is not the result of

@@ -26,7 +26,7 @@ def _decode_rust_escape(match: re.Match[str]) -> str:
     return chr(int(match[1][1:], 16)) if is_code else _RUST_SIGNS.get(match[1], match[0])
 
 
-def tidied(demangled: str) -> str:
+def tidy_demangled(demangled: str) -> str:
     """Removes from a demangled name what the source lacks: ABI tags, Rust's hash and escapes."""
     if _RUST_HASH.search(demangled):
         return _RUST_ESCAPE.sub(_decode_rust_escape, _RUST_HASH.sub("", demangled))

@@ -97,7 +97,7 @@ class SourceType:
 VOID = SourceType("void", "void")
 
 
-class Declaration(NamedTuple):
+class SourceDeclaration(NamedTuple):
     """A function as its source declares it, and the first line of the IR that was made of that."""
 
     header: str
@@ -128,7 +128,7 @@ class SourceTypes:
         _, subprogram = self._headers.get(function, ("", ""))
         return self._list_members(self._fields(self._fields(subprogram).get("type")).get("types"))
 
-    def declaration(self, function: str) -> Declaration | None:
+    def declaration(self, function: str) -> SourceDeclaration | None:
         """Returns a function's declared types, or None if they are missing or make no sense."""
         if nodes := self._signature(function):
             # A last null stands for variable arguments.
@@ -137,7 +137,7 @@ class SourceTypes:
             with contextlib.suppress(RecursionError, ValueError, IndexError):
                 parse_header(self._headers[function][0])
                 result, *parameters = (self._type(node, True) for node in (nodes[0], *fixed))
-                return Declaration(self._headers[function][0], result, tuple(parameters))
+                return SourceDeclaration(self._headers[function][0], result, tuple(parameters))
         return None
 
     def extract(self) -> str:

@@ -79,7 +79,7 @@ def opt_words(plan: Plan) -> list[str]:
     return [*words, *(flag for flag in plan.flags if name_of(flag) not in tool_options.LLC_ONLY)]
 
 
-def shortfalls(plan: Plan) -> list[str]:
+def missing_setting_comments(plan: Plan) -> list[str]:
     """Returns a shell comment for each setting that the opt or llc command cannot express."""
     tool = "llc" if plan.on_mir else "opt"
     return [
@@ -94,7 +94,7 @@ def command_for(plan: Plan, *, retargeted: bool) -> str:
     Comments above it say what it lacks. `retargeted` means that the run's target replaced the
     program's own.
     """
-    notes = shortfalls(plan)
+    notes = missing_setting_comments(plan)
     llc = shell.quoted(llc_words(plan))
     if plan.on_mir:
         return "\n".join([*notes, llc])

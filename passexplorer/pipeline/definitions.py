@@ -17,7 +17,7 @@ from passexplorer.errors import PipelineError
 from passexplorer.pipeline import registry
 from passexplorer.pipeline.nesting import ADAPTORS
 from passexplorer.pipeline.plugins import Plugin, in_python, with_newer
-from passexplorer.pipeline.python_passes import Definition, Named, PythonPass
+from passexplorer.pipeline.python_passes import Definition, PythonPass, PythonPassItem
 
 # How long one call of a pass may take, unless the user has set a time limit.
 PATIENCE = 10.0
@@ -97,13 +97,13 @@ class Definer:
         """Returns an item of a list of passes, with a Python pass frozen and named by its word."""
         if isinstance(item, PythonPass):
             item = item()
-        if not isinstance(item, Named):
+        if not isinstance(item, PythonPassItem):
             return item
         definition = self.definition_of(item.python_pass)
         _, bracket, parameters = item.partition("<")
-        return Named(definition.word + bracket + parameters, definition)
+        return PythonPassItem(definition.word + bracket + parameters, definition)
 
-    def preferring(self, text: str, passes: Iterable[object]) -> str:
+    def prefer_python_passes(self, text: str, passes: Iterable[object]) -> str:
         """Rewrites pipeline text so that a name which is also LLVM's means the Python pass.
 
         Only the Python passes among `passes` count.
@@ -112,19 +112,21 @@ class Definer:
             if not isinstance(plugin, PythonPass):
                 continue
             definition = self.definition_of(plugin)
-            if definition.word.startswith(_PREFIX) and not isinstance(text, Named):
+            if definition.word.startswith(_PREFIX) and not isinstance(text, PythonPassItem):
                 whole_name = rf"(?<![\w<;=-]){re.escape(definition.name)}(?![\w(-])"
                 text = re.sub(whole_name, definition.word, text)
         return text
 
 
-def with_those_of(pipeline: str | Sequence[str], plugins: tuple[Plugin, ...]) -> tuple[Plugin, ...]:
+def with_pipeline_passes(
+    pipeline: str | Sequence[str], plugins: tuple[Plugin, ...]
+) -> tuple[Plugin, ...]:
     """Returns the plugins, plus the Python passes that are items of a pipeline's list.
 
     Each of those replaces any plugin that has the same word.
     """
     items = () if isinstance(pipeline, str) else pipeline
-    named = (item.python_pass for item in items if isinstance(item, Named))
+    named = (item.python_pass for item in items if isinstance(item, PythonPassItem))
     return with_newer(plugins, (frozen for frozen in named if isinstance(frozen, Definition)))
 
 

@@ -45,7 +45,7 @@ class Definition:
         return f"{self.word} (Python)"
 
     @property
-    def offered(self) -> str:
+    def parameter_forms(self) -> str:
         """Its parameters in the form of LLVM's registry, such as "fast;no-fast;factor=N"."""
         forms = []
         for name, kind, _ in self.parameters:
@@ -59,7 +59,7 @@ class Definition:
         """
         kinds = {parameter.name: parameter.kind for parameter in self.parameters}
         values: dict[str, object] = {}
-        takes = f" It takes <{self.offered}>." if kinds else " It takes none."
+        takes = f" It takes <{self.parameter_forms}>." if kinds else " It takes none."
         for word in words:
             key, _, text = word.partition("=")
             is_off = key.startswith("no-")
@@ -87,12 +87,12 @@ class Definition:
         return f"the Python pass {self.word}"
 
 
-class Named(str):
+class PythonPassItem(str):
     """The text of an item in a list of passes, together with the Python pass that it names."""
 
     python_pass: "PythonPass | Definition"
 
-    def __new__(cls, text: str, python_pass: "PythonPass | Definition") -> "Named":
+    def __new__(cls, text: str, python_pass: "PythonPass | Definition") -> "PythonPassItem":
         """Creates the item. `text` is the pass's word, with any `<parameters>`."""
         named = super().__new__(cls, text)
         named.python_pass = python_pass
@@ -184,7 +184,7 @@ class PythonPass:
                 words.append(name if value else f"no-{name}")
             else:
                 words.append(f"{name}={value}")
-        return Named(f"{self.name}<{';'.join(words)}>" if words else self.name, self)
+        return PythonPassItem(f"{self.name}<{';'.join(words)}>" if words else self.name, self)
 
     def __repr__(self) -> str:
         return f"<{self.scope} pass {self.name}>"

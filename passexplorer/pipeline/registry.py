@@ -29,7 +29,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class RegistryEntry:
     """A pass, an analysis or a named pipeline, at one scope such as "function"."""
 
     name: str
@@ -49,13 +49,13 @@ class Entry:
 class Registry:
     """The passes, analyses and named pipelines that a run may use, looked up by name."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Iterable[RegistryEntry]) -> None:
         self.entries = list(entries)
-        self._by_name: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._by_name: defaultdict[str, list[RegistryEntry]] = defaultdict(list)
         for entry in self.entries:
             self._by_name[entry.name].append(entry)
 
-    def find(self, name: str) -> list[Entry]:
+    def find(self, name: str) -> list[RegistryEntry]:
         """Returns the entries for a name, one for each scope. The name may have `<parameters>`."""
         bare = name[: name.rindex("><") + 1] if "><" in name else name.partition("<")[0]
         with_parameters = [
@@ -68,7 +68,7 @@ class Registry:
         return any(entry.kind == "transform" for entry in self.find(name))
 
 
-def _parse_entry(line: str, heading: str) -> Entry:
+def _parse_entry(line: str, heading: str) -> RegistryEntry:
     """Returns the entry for a line of `opt -print-passes`, given the heading above it."""
     first = heading.split()[0]
     scope = _SCOPES.get(first, first.lower())
@@ -80,15 +80,15 @@ def _parse_entry(line: str, heading: str) -> Entry:
             name = split[1]
             parameters = split[2].rstrip(";")
     if "analyses" in heading:
-        return Entry(name, scope, "alias analysis" if "alias" in heading else "analysis")
+        return RegistryEntry(name, scope, "alias analysis" if "alias" in heading else "analysis")
     kinds = (kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, name))
-    return Entry(name, scope, next(kinds, "transform"), parameters)
+    return RegistryEntry(name, scope, next(kinds, "transform"), parameters)
 
 
 @functools.cache
 def built_in() -> Registry:
     """Returns the registry of the linked LLVM and Numba's additions, without any plugin."""
-    entries: dict[tuple[str, str, bool], Entry] = {}
+    entries: dict[tuple[str, str, bool], RegistryEntry] = {}
     heading = ""
     for line in llvm.registry().splitlines():
         if line.startswith(" "):
@@ -97,8 +97,8 @@ def built_in() -> Registry:
             entries[entry.name, entry.scope, entry.is_pass] = entry
         else:
             heading = line
-    refprune = Entry("refprune", "module", "transform", numba.REFPRUNE_PARAMETERS)
-    return Registry([*entries.values(), refprune, Entry("numba", "module", "pipeline")])
+    refprune = RegistryEntry("refprune", "module", "transform", numba.REFPRUNE_PARAMETERS)
+    return Registry([*entries.values(), refprune, RegistryEntry("numba", "module", "pipeline")])
 
 
 def _with_accepted_names(
@@ -114,7 +114,9 @@ def _with_accepted_names(
         }
     )
     accepted = llvm.probe(plugins, new) if new else []
-    added = (Entry(name, scope, "transform", class_name=cls) for name, scope, cls in accepted)
+    added = (
+        RegistryEntry(name, scope, "transform", class_name=cls) for name, scope, cls in accepted
+    )
     return Registry([*known.entries, *added])
 
 
@@ -140,11 +142,11 @@ def with_plugins(plugins: tuple[plugin_files.Plugin, ...], names: Iterable[str] 
         known = _with_discovered_passes(files, tuple(map(plugin_files.digest, files)))
     if python_passes := plugin_files.in_python(plugins):
         added = (
-            Entry(
+            RegistryEntry(
                 python.word,
                 python.scope,
                 "transform",
-                python.offered,
+                python.parameter_forms,
                 python.class_name,
                 python.summary,
             )
@@ -170,7 +172,7 @@ def summary_of(name: str) -> str:
     return _summaries().get(name) or _backend_title(name)
 
 
-def _summary_of_entry(entry: Entry) -> str:
+def _summary_of_entry(entry: RegistryEntry) -> str:
     """Returns one line on what an entry does, or "" for a less common one."""
     if entry.class_name:
         return entry.summary or f"From a plugin: {entry.class_name}."
@@ -184,7 +186,7 @@ def _summary_of_entry(entry: Entry) -> str:
 def table_of(registry: Registry) -> pd.DataFrame:
     """Returns the table of `px.passes`: a registry's entries, and the back end's passes."""
     of_back_end = (
-        Entry(name, "machine", "analysis" if is_analysis else "transform")
+        RegistryEntry(name, "machine", "analysis" if is_analysis else "transform")
         for name, (_, is_analysis) in machine.passes().items()
         if not registry.find(name)
     )

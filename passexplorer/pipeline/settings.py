@@ -11,9 +11,9 @@ from passexplorer.errors import PipelineError, is_text
 from passexplorer.pipeline import flags as llvm_flags
 from passexplorer.pipeline import plugins as plugin_files
 from passexplorer.pipeline.codegen import Codegen
-from passexplorer.pipeline.definitions import Definer, with_those_of
+from passexplorer.pipeline.definitions import Definer, with_pipeline_passes
 from passexplorer.pipeline.plugins import Plugin
-from passexplorer.pipeline.python_passes import Definition, Named, PythonPass
+from passexplorer.pipeline.python_passes import Definition, PythonPass, PythonPassItem
 from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
 
@@ -59,14 +59,14 @@ def _with_definitions(arguments: dict[str, Any]) -> dict[str, Any]:
             definer.definition_of(p) if isinstance(p, PythonPass) else p for p in given
         ]
     pipeline = arguments.get("pipeline")
-    if isinstance(pipeline, PythonPass | Named):
+    if isinstance(pipeline, PythonPass | PythonPassItem):
         pipeline = [pipeline]
     if isinstance(pipeline, str):
-        defined["pipeline"] = definer.preferring(pipeline, given)
+        defined["pipeline"] = definer.prefer_python_passes(pipeline, given)
     elif isinstance(pipeline, list | tuple):
         items = map(definer.item, pipeline)
         defined["pipeline"] = [
-            definer.preferring(i, given) if isinstance(i, str) else i for i in items
+            definer.prefer_python_passes(i, given) if isinstance(i, str) else i for i in items
         ]
     return defined
 
@@ -155,7 +155,7 @@ class Settings:
     functions: tuple[str, ...] = _setting((), _function_names)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "plugins", with_those_of(self.pipeline, self.plugins))
+        object.__setattr__(self, "plugins", with_pipeline_passes(self.pipeline, self.plugins))
 
     @classmethod
     def of(cls, **arguments: object) -> "Settings":

@@ -218,7 +218,7 @@ def _with_flags(settings: Settings, new_flags: Sequence[str]) -> Settings:
     return settings.replace(flags=tuple(kept))
 
 
-def applied(line: ToolLine, settings: Settings) -> Settings:
+def apply_line(line: ToolLine, settings: Settings) -> Settings:
     """Returns the settings with a line's pipeline, and with its options before their flags."""
     codegen = settings.codegen
     if line.codegen_level is not None:
@@ -233,7 +233,9 @@ def is_pasted(settings: Settings) -> bool:
     return isinstance(settings.pipeline, str) and is_line(settings.pipeline)
 
 
-def expanded(settings: Settings, name: str, *, on_mir: bool) -> tuple[Settings, tuple[str, ...]]:
+def expand_pasted_line(
+    settings: Settings, name: str, *, on_mir: bool
+) -> tuple[Settings, tuple[str, ...]]:
     """Turns any pasted line in the settings into plain settings, for the program `name`.
 
     It also returns notes on the parts of the line that were left out.
@@ -244,4 +246,4 @@ def expanded(settings: Settings, name: str, *, on_mir: bool) -> tuple[Settings, 
         return _with_flags(settings, settings.flags), ()
     others = (path for path in line.inputs if Path(path).stem not in ("%s", Path(name).stem))
     unread = [f"The line names {path}, which was not read: it ran on {name}." for path in others]
-    return applied(line, settings), (*line.notes, *unread)
+    return apply_line(line, settings), (*line.notes, *unread)

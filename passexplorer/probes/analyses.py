@@ -14,7 +14,7 @@ from passexplorer.ir.fast_math_phis import without_attachments_on_fast_math_phis
 from passexplorer.ir.listing import without_attachments
 from passexplorer.ir.modules import is_mir, without_attributes
 from passexplorer.ir.renumbering import NUMBER_PREFIX, with_recorded_numbers
-from passexplorer.pipeline.registry import Entry, Registry
+from passexplorer.pipeline.registry import Registry, RegistryEntry
 from passexplorer.probes.probe import probe
 from passexplorer.probes.readable_ir import (
     IS_MACHINE_CODE,
@@ -85,7 +85,7 @@ class Printer(NamedTuple):
     """A pass that prints an analysis: its name with any parameters, and where it can run."""
 
     name: str
-    entries: list[Entry]
+    entries: list[RegistryEntry]
 
     @property
     def scopes(self) -> set[str]:

@@ -26,7 +26,7 @@ from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.schema import Kind
 from passexplorer.support.frames import frame
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.tasks.progress import tick
 
 # Starting a job takes about as long as reading and analysing so many instructions.
@@ -153,9 +153,9 @@ def fact_history(
     answers = _facts_of_sightings(run, sightings)
     omissions = dict.fromkeys(clause for item in answers.values() for clause in item.omissions)
     if unread := [str(item.step or 0) for item in sightings if item not in answers]:
-        omissions[f"the IR cannot be read after step {some(unread)}, so a change may show late"] = (
-            None
-        )
+        omissions[
+            f"the IR cannot be read after step {list_briefly(unread)}, so a change may show late"
+        ] = None
     changes = [change for life in lives for change in _changes(life, answers)]
     return FactHistory(changes, tuple(omissions))
 

@@ -6,7 +6,7 @@ from typing import Any
 from passexplorer.analysis import structure
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.ir.listing import Listing
-from passexplorer.ir.recorded import Recorded
+from passexplorer.ir.recorded import RecordedModule
 from passexplorer.ir.values import Function, Objects, Value
 from passexplorer.probes import value_facts
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
@@ -38,7 +38,7 @@ class _ModuleReader:
 
 
 def _objects_at(run: RecordedRun, version: int) -> Objects:
-    return Objects(Recorded(_ModuleReader(ModuleState.at(run, version))))
+    return Objects(RecordedModule(_ModuleReader(ModuleState.at(run, version))))
 
 
 def function_object(state: ModuleOfRun, function: str | None) -> Function:

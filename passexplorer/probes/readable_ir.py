@@ -20,7 +20,7 @@ from passexplorer.runners.replays import answers_in
 from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
 from passexplorer.store.history import GlobalState
 from passexplorer.store.schema import Kind
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.installed import LLVM_MAJOR
 
 _Answer = TypeVar("_Answer")
@@ -68,7 +68,7 @@ def why_not_all_bodies(run: RecordedRun) -> str:
     """Why a recording cannot give the code of every function; "" if it can."""
     if not lacks_other_bodies(run):
         return ""
-    followed = some(readable(*run.data.followed_functions))
+    followed = list_briefly(readable(*run.data.followed_functions))
     if run.runner.can(Need.PASS_ALONE):
         cure = "Record it without functions=."
     else:

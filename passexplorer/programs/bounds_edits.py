@@ -160,7 +160,7 @@ def _replacement(node: Node, text: bytes) -> Splice:
     return Splice(node.start_byte, node.end_byte, text)
 
 
-def unchecked(tree: SourceTree, line: int, columns: Iterable[int]) -> list[Splice]:
+def unchecked_index_edits(tree: SourceTree, line: int, columns: Iterable[int]) -> list[Splice]:
     """Return the edits that turn .at(i) and ->at(i) into [i], at some columns of a line of C++."""
     edits: list[Splice] = []
     if tree.renumbers_lines:

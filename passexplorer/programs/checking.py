@@ -77,7 +77,7 @@ def _explain(problem: BadInputError, data: bytes, name: str) -> str:
     return message
 
 
-def cleaned(data: bytes, name: str) -> bytes:
+def clean_input(data: bytes, name: str) -> bytes:
     """Return an input with plain line ends and no byte order mark. Refuses one past a limit."""
     check_size(len(data), name)
     if is_bitcode(data):

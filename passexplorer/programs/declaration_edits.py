@@ -36,7 +36,7 @@ class _Phrase(NamedTuple):
         return text_of(self.first)
 
 
-class Declaration(NamedTuple):
+class FunctionHead(NamedTuple):
     """A function's prototype, or the head of its definition, or of a lambda."""
 
     specifiers: list[_Phrase]
@@ -93,7 +93,7 @@ def _specifiers_before(tree: SourceTree, name: int) -> tuple[list[_Phrase], int]
     return phrases, name_start
 
 
-def _head_at(tree: SourceTree, name: int | None, opening: int) -> Declaration:
+def _head_at(tree: SourceTree, name: int | None, opening: int) -> FunctionHead:
     """Return the head with its name and its ( at these tokens. A lambda has no name."""
     tokens = tree.tokens
     words = tree.words
@@ -110,10 +110,10 @@ def _head_at(tree: SourceTree, name: int | None, opening: int) -> Declaration:
         blocks = (tokens[index].parent for index in range(end, len(words)) if words[index] == "{")
         body = next((block for block in blocks if block and block.type != "initializer_list"), None)
     if name is None:
-        return Declaration(
+        return FunctionHead(
             [], parameters.first.start_byte, parameters, trailing, body, is_lambda=True
         )
-    return Declaration(*_specifiers_before(tree, name), parameters, trailing, body)
+    return FunctionHead(*_specifiers_before(tree, name), parameters, trailing, body)
 
 
 def _parenthesis_after_name(words: list[str], start: int, name: str) -> int | None:
@@ -133,7 +133,7 @@ def _parenthesis_after_name(words: list[str], start: int, name: str) -> int | No
     return index if words[index : index + 1] == ["("] else None
 
 
-def _declarations(tree: SourceTree, name: str) -> Iterator[tuple[Node, Declaration]]:
+def _declarations(tree: SourceTree, name: str) -> Iterator[tuple[Node, FunctionHead]]:
     """Yield all that looks like a declaration of a function, each with its name's first token."""
     for index, word in enumerate(tree.words):
         if name.startswith(word) and (opening := _parenthesis_after_name(tree.words, index, name)):
@@ -144,7 +144,7 @@ def _declarations(tree: SourceTree, name: str) -> Iterator[tuple[Node, Declarati
                 yield token, declaration
 
 
-def definitions(tree: SourceTree, line: int, name: str) -> list[Declaration]:
+def definitions(tree: SourceTree, line: int, name: str) -> list[FunctionHead]:
     """Return the definitions of a function that start on a line. Overloads may share the line.
 
     There are none if a macro defines the function.
@@ -161,7 +161,7 @@ def definitions(tree: SourceTree, line: int, name: str) -> list[Declaration]:
     return heads
 
 
-def prototypes(tree: SourceTree, name: str) -> list[Declaration]:
+def prototypes(tree: SourceTree, name: str) -> list[FunctionHead]:
     """Return the prototypes of every function of this name."""
     return [head for _, head in _declarations(tree, name) if not head.body]
 
@@ -186,7 +186,9 @@ def _declared_name(parameter: Node, name: str) -> Node | None:
     return None
 
 
-def restricting(tree: SourceTree, head: Declaration, parameter: str, keyword: str) -> Splice | None:
+def restrict_edit(
+    tree: SourceTree, head: FunctionHead, parameter: str, keyword: str
+) -> Splice | None:
     """Return the edit that puts `keyword`, such as restrict, on a parameter; None if it cannot.
 
     The parameter is a pointer to data, a reference, or an array in C.
@@ -211,7 +213,7 @@ def restricting(tree: SourceTree, head: Declaration, parameter: str, keyword: st
     return Splice(position, position, keyword.encode() + space)
 
 
-def always_inlining(tree: SourceTree, head: Declaration) -> Splice:
+def always_inline_edit(tree: SourceTree, head: FunctionHead) -> Splice:
     """Return the edit that gives a definition the attribute always_inline."""
     position = head.name_start
     attribute = b"__attribute__((always_inline))"
@@ -258,7 +260,7 @@ def _without_noinline(tree: SourceTree, phrase: _Phrase) -> tuple[Splice, ...]:
     return ()
 
 
-def noinline_removals(tree: SourceTree, heads: list[Declaration]) -> list[tuple[Splice, ...]]:
+def noinline_removals(tree: SourceTree, heads: list[FunctionHead]) -> list[tuple[Splice, ...]]:
     """Return an edit for each place in some declarations where noinline is written out."""
     phrases = (phrase for head in heads for phrase in head.specifiers + head.after_parameters)
     attributes = (phrase for phrase in phrases if phrase.word in _ATTRIBUTE_STARTS)
@@ -266,7 +268,7 @@ def noinline_removals(tree: SourceTree, heads: list[Declaration]) -> list[tuple[
     return [edit for edit in edits if edit]
 
 
-def macro_removals(tree: SourceTree, heads: list[Declaration]) -> list[list[tuple[Splice, ...]]]:
+def macro_removals(tree: SourceTree, heads: list[FunctionHead]) -> list[list[tuple[Splice, ...]]]:
     """Return, for each name that may be a macro for noinline, an edit to remove each use of it.
 
     The likeliest come first. Only the compiler can tell which it is, and if it means more.

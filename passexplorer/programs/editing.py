@@ -10,7 +10,7 @@ from passexplorer.errors import InputError
 from passexplorer.ir import modules
 from passexplorer.programs import sources
 from passexplorer.programs.loading import program_from
-from passexplorer.programs.program import NO_FILE, Program, inherited, with_ir_edited
+from passexplorer.programs.program import NO_FILE, Program, inherited_origin, with_ir_edited
 from passexplorer.support.input_files import check_text, read_input
 from passexplorer.toolchains import received_sources, variants
 from passexplorer.toolchains.compilation import Compilation, FrontEndOutput
@@ -39,9 +39,9 @@ def with_attributes(program: Program, *names: str) -> Program:
     return with_ir_edited(program, lambda ir: modules.with_attributes(ir, names))
 
 
-def compiled_afresh(program: Program) -> Program:
+def compile_again(program: Program) -> Program:
     """Compile a program's source again, which undoes any edits to its IR."""
-    return edited(program, program.source, program.language)
+    return with_source_edited(program, program.source, program.language)
 
 
 def source_bytes(program: Program) -> bytes:
@@ -68,7 +68,7 @@ def _by_same_compiler(
     compilation = compiler.with_arguments(compilation, args).replace(text=text)
     if reads_current_files:
         compilation = compilation.replace(loaded_files=None)
-    origin = inherited(program.origin)._replace(
+    origin = inherited_origin(program.origin)._replace(
         saved_llvm_flags=program.origin.saved_llvm_flags,
         # The Python that makes it again has only the text, so it must be told where headers are.
         args=(*compilation.args, *compiler.arguments_for_pasted_source(compilation)),
@@ -84,7 +84,7 @@ def _for_same_tool(
 ) -> Program:
     """Return the program of edited IR, which is still the input of another LLVM's opt or llc."""
     tool_line = variants.with_arguments(tool_line, args, DEFAULT_LIMITS)
-    origin = inherited(program.origin)._replace(
+    origin = inherited_origin(program.origin)._replace(
         path=program.origin.path, notes=program.origin.notes, tool_line=tool_line
     )
     return Program(text, program.name, program.language, origin=origin, will_be_run=True)
@@ -103,7 +103,7 @@ def _by_default_compiler(
         if language == program.language:
             saved_args = origin.args
         notes = (received_sources.note_on_arguments(saved_args),)
-    origin = inherited(origin)._replace(
+    origin = inherited_origin(origin)._replace(
         args=(*saved_args, *args), path=path, notes=notes, saved_llvm_flags=origin.saved_llvm_flags
     )
     return program_from(text, program.name, language, DEFAULT_LIMITS, origin)
@@ -126,7 +126,7 @@ def _program_of_edit(
     return _by_default_compiler(program, text, language, args)
 
 
-def edited(
+def with_source_edited(
     program: Program,
     text: str | bytes,
     language: str,
@@ -205,13 +205,13 @@ def changed_headers(program: Program) -> list[str]:
     return [*loaded.edited_files(), *loaded.lost_files()] if loaded else []
 
 
-def reloaded(program: Program) -> Program:
+def reload_program(program: Program) -> Program:
     """Return a program from its file and headers as they are now; the same one if they are."""
     data = _bytes_on_disk(program)
     if data is None:
         return program
     if program.front_end:
-        fresh = edited(program, data, program.language, reads_current_files=True)
+        fresh = with_source_edited(program, data, program.language, reads_current_files=True)
     else:
         origin = program.origin._replace(notes=())
         fresh = program_from(data, program.name, program.language, DEFAULT_LIMITS, origin)

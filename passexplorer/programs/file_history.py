@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from passexplorer.errors import InputError
-from passexplorer.programs.merging import merged
+from passexplorer.programs.merging import merge_texts
 from passexplorer.support import files
 from passexplorer.support.input_files import read_input
 
@@ -54,7 +54,7 @@ class FileHistory:
                 self.on_disk()
             self._bases.setdefault(text, 0)
 
-    def rebased(self, text: bytes, parent: bytes) -> bytes:
+    def rebase(self, text: bytes, parent: bytes) -> bytes:
         """Return an edit of `parent`, merged with all that has been saved to the file since.
 
         Raises `ConflictError` if both have changed the same word.
@@ -62,7 +62,7 @@ class FileHistory:
         current = self.on_disk()
         if current is None:
             return text
-        result = merged(self._contents[self._bases[parent]], text, current, by_word=True)
+        result = merge_texts(self._contents[self._bases[parent]], text, current, by_word=True)
         self.add(result, current)
         return result
 
@@ -74,7 +74,7 @@ class FileHistory:
         self.on_disk()
         for index in self._written_by_others:
             if index > self._bases[text]:
-                text = merged(self._contents[index - 1], text, self._contents[index])
+                text = merge_texts(self._contents[index - 1], text, self._contents[index])
                 self._bases[text] = max(self._bases.get(text, 0), index)
         return text
 

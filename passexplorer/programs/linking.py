@@ -10,7 +10,7 @@ from passexplorer.programs.checking import is_bitcode
 from passexplorer.programs.program import (
     Program,
     expression_for,
-    inherited,
+    inherited_origin,
     without_kernel,
 )
 
@@ -45,8 +45,8 @@ def link_programs(parts: Sequence[Program], limits: Limits) -> Program:
     for part in parts:
         if part.is_mir:
             raise InputError(f"{part.name} is machine code, which cannot be linked.")
-    origin = inherited(*(part.origin for part in parts))
-    with file_access.suited_to(origin.received):
+    origin = inherited_origin(*(part.origin for part in parts))
+    with file_access.limited_if_received(origin.received):
         outcome = llvm.link([(part.name, part.llvm_input) for part in parts], limits)
     printed = outcome.output.decode(errors="replace").strip()
     try:

@@ -162,7 +162,7 @@ def _program_of_kernel(kernel: Kernel, call: str, limits: Limits) -> Program:
     return Program(kernel.ir(limits), name, "python", kernel.source, limits, origin)
 
 
-def recompiled(program: Program, change: Callable[[Kernel], Kernel]) -> Program:
+def recompile_kernel(program: Program, change: Callable[[Kernel], Kernel]) -> Program:
     """Return a Numba program compiled again, after a change to its options or its signature."""
     assert program.origin.kernel
     kernel = change(program.origin.kernel)

@@ -23,7 +23,7 @@ class Splice(NamedTuple):
     text: bytes
 
 
-def spliced(text: bytes, splices: Sequence[Splice]) -> bytes:
+def apply_splices(text: bytes, splices: Sequence[Splice]) -> bytes:
     """Return a text after splices that do not overlap. One that is given twice is made once."""
     pieces: list[bytes] = []
     position = 0
@@ -58,7 +58,7 @@ def _changes(old: bytes, new: bytes, by_word: bool) -> Iterator[Splice]:
             yield lines
 
 
-def merged(base: bytes, first: bytes, second: bytes, *, by_word: bool = False) -> bytes:
+def merge_texts(base: bytes, first: bytes, second: bytes, *, by_word: bool = False) -> bytes:
     """Return a text with the changes that each of two versions has made to `base`.
 
     Raises `ConflictError` if they differ about the same line, or with `by_word` the same word. With
@@ -75,7 +75,7 @@ def merged(base: bytes, first: bytes, second: bytes, *, by_word: bool = False) -
             splices.append(splice._replace(text=longer if shorter in longer else shorter + longer))
         else:
             raise ConflictError
-    return spliced(base, splices)
+    return apply_splices(base, splices)
 
 
 def moved_line(old: bytes, new: bytes, line: int) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from passexplorer.engine.limits import Limits
 from passexplorer.ir import fragments
 from passexplorer.programs import checking
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 
 # A note that has these words is about a module whose code cannot be run.
 MADE_UP_LAYOUT = "a layout was made up for"
@@ -29,22 +29,22 @@ def complete_module(data: bytes, name: str, limits: Limits) -> tuple[bytes, str]
 
     Returns None if there is nothing to repair. Raises `InputError` if LLVM still refuses it.
     """
-    text = checking.cleaned(data, name).decode(errors="surrogateescape")
+    text = checking.clean_input(data, name).decode(errors="surrogateescape")
     if checking.is_bitcode(data) or not fragments.has_definition(text):
         return None
     assumed = []
     for repair, description in _REPAIRS:
         text, repaired = repair(text)
         if repaired:
-            assumed.append(description.format(some(part[:60] for part in repaired)))
+            assumed.append(description.format(list_briefly(part[:60] for part in repaired)))
     if undeclared := fragments.undeclared_globals(text):
         assumed.append(
-            f"nothing is known of {some(undeclared)}, so each was declared as it is used"
+            f"nothing is known of {list_briefly(undeclared)}, so each was declared as it is used"
         )
     if not assumed:
         return None
     if groups := fragments.missing_attribute_groups(text):
-        assumed.append(f"the attributes {some(groups)} were taken to be none")
+        assumed.append(f"the attributes {list_briefly(groups)} were taken to be none")
     whole = fragments.with_special_globals(text).encode(errors="surrogateescape")
     ir = checking.check(whole, name, limits, prints=True, is_incomplete=True)
     return ir.encode(), (

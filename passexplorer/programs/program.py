@@ -52,7 +52,7 @@ class Origin(NamedTuple):
     # What was assumed, left out or done beforehand. Every run gives these as hints.
     notes: tuple[str, ...] = ()
     # The run of a compiler's front end that made its IR.
-    build: FrontEndOutput | None = None
+    front_end: FrontEndOutput | None = None
     # The absolute paths of the files, besides `path`, that it comes from. No output replaces them.
     made_from: tuple[str, ...] = ()
     # Set if it came from a saved trace or a log, and so may read none of the user's files.
@@ -69,7 +69,7 @@ class Origin(NamedTuple):
     environment: tuple[tuple[str, str], ...] = ()
 
 
-def inherited(*parents: Origin) -> Origin:
+def inherited_origin(*parents: Origin) -> Origin:
     """Return the origin to start from for any program that is made of others.
 
     It has their files, which no output may replace, and their mark if any of them was received.
@@ -106,7 +106,7 @@ class Program:
     ) -> None:
         # Passes run on the input itself: printing it and parsing it back would reorder its
         # use-lists, and with them what some passes do.
-        self.llvm_input = checking.cleaned(data, name)
+        self.llvm_input = checking.clean_input(data, name)
         self.origin = origin
         self.name = name
         self.language = language
@@ -123,7 +123,7 @@ class Program:
     @property
     def front_end(self) -> FrontEndOutput | None:
         """The run of a compiler's front end that made the IR; None if it was given as IR."""
-        return self.origin.build
+        return self.origin.front_end
 
     @property
     def compilation(self) -> Compilation | None:
@@ -137,7 +137,7 @@ class Program:
     @functools.cached_property
     def printed_ir(self) -> str:
         """The module as LLVM prints it, which is regular enough to edit as text."""
-        if checking.is_bitcode(self.llvm_input) or (self.front_end and self.front_end.saved):
+        if checking.is_bitcode(self.llvm_input) or (self.front_end and self.front_end.saved_module):
             return self.ir
         request = Request(ir=self.llvm_input, name=self.name, is_mir=self.is_mir)
         printed: bytes = llvm.check(request, self._limits, prints=True).value("Printing the IR")
@@ -216,7 +216,7 @@ def with_ir_edited(
     source = None if program.language == "llvm" else program.source
     origin = program.origin._replace(call=call or f"px.from_source({_python_literal(ir)})")
     if program.front_end:
-        origin = origin._replace(build=program.front_end.for_edited_ir())
+        origin = origin._replace(front_end=program.front_end.for_edited_ir())
     return Program(
         ir.encode(), program.name, program.language, source, origin=origin, will_be_run=will_be_run
     )
@@ -244,7 +244,7 @@ def for_another_machine(program: Program) -> Program:
     """Return a small copy to send to another machine, with only what a run needs."""
     origin = program.origin
     needed = Origin(
-        build=origin.build,
+        front_end=origin.front_end,
         received=origin.received,
         tool_line=origin.tool_line,
         environment=origin.environment,

@@ -59,7 +59,7 @@ def _retyped_line(old: _FileLine, typed: str, single_bytes: dict[int, int]) -> _
     return _FileLine(text + old.text[position:], old.end)
 
 
-def retyped(data: bytes, text: str) -> bytes:
+def bytes_after_typing(data: bytes, text: str) -> bytes:
     """Return the bytes of a file, after the user has edited its `shown_text` into `text`."""
     old = _lines_of(data)
     single_bytes = _single_bytes(data)

@@ -31,14 +31,14 @@ def compile_program(
     received = origin.received or compilation.received
     ir, front_end = run_front_end(compilation.replace(received=received), limits, earlier)
     # What our own LLVM's version printed needs no check, and a newer one's IR is not ours to read.
-    needs_no_check = bool(front_end.saved) or front_end.compilation.llvm_major > LLVM_MAJOR
+    needs_no_check = bool(front_end.saved_module) or front_end.compilation.llvm_major > LLVM_MAJOR
     return Program(
         ir,
         name,
         compilation.language,
         compilation.text.decode("utf-8-sig", "replace"),
         limits,
-        origin._replace(build=front_end, received=received),
+        origin._replace(front_end=front_end, received=received),
         will_be_run=needs_no_check,
     )
 
@@ -75,7 +75,7 @@ def at_level(program: Program, level: str, limits: Limits) -> Program:
     if not (front_end.is_edited or wants_o0):
         return recompiled
     assert recompiled.front_end
-    origin = origin._replace(build=recompiled.front_end.for_edited_ir())
+    origin = origin._replace(front_end=recompiled.front_end.for_edited_ir())
     return Program(
         program.llvm_input, program.name, program.language, program.source, limits, origin
     )

@@ -12,7 +12,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.ir import fragments
 from passexplorer.ir.module_text import ModuleText
-from passexplorer.ir.source_types import Declaration, SourceTypes
+from passexplorer.ir.source_types import SourceDeclaration, SourceTypes
 from passexplorer.programs import pasted, sources
 from passexplorer.programs.program import Program
 
@@ -52,7 +52,7 @@ def _sources_of_types(program: Program, limits: Limits) -> Iterator[SourceTypes]
         yield from _sources_of_types(parent, limits)
 
 
-def declaration_of(program: Program, function: str, limits: Limits) -> Declaration | None:
+def declaration_of(program: Program, function: str, limits: Limits) -> SourceDeclaration | None:
     """Return how the source declares a function, given its symbol; None if that is not known."""
     declarations = (types.declaration(function) for types in _sources_of_types(program, limits))
     return next(filter(None, declarations), None)

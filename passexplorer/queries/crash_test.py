@@ -9,7 +9,7 @@ from passexplorer.queries.repeating_failures import repeats_of_failure
 from passexplorer.runners.native import Execution
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.tasks.progress import progress
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.trace.trace import Trace
 
 
@@ -45,7 +45,7 @@ def crash_test_for(trace: Trace) -> str:
         raise InputError(reason)
     with progress("Writing a test"):
         for attempt in repeats_of_failure(run):
-            if not command.shortfalls(attempt.plan):
+            if not command.missing_setting_comments(attempt.plan):
                 return _text_of_test(run, attempt)
     advice = "Copy Python gives a script that does."
     if run.data.received:

@@ -11,7 +11,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.errors import Error, InputError, PipelineError, RunError
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.plugins import Pipeline
-from passexplorer.pipeline.python_passes import Named
+from passexplorer.pipeline.python_passes import PythonPassItem
 from passexplorer.pipeline.syntax import Element
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.measuring import require_ir
@@ -165,6 +165,6 @@ def minimize(
     # A Python pass comes with its definition, so that the list can be run as it is.
     definitions = (runner.plan.in_python.get(Element(word).base) for word in passes)
     return [
-        Named(word, definition) if definition else word
+        PythonPassItem(word, definition) if definition else word
         for word, definition in zip(passes, definitions, strict=True)
     ]

@@ -10,7 +10,7 @@ from passexplorer.errors import InputError, PipelineError, RunError
 from passexplorer.pipeline.plugins import Pipeline
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import checking
-from passexplorer.programs.program import NO_FILE, Origin, Program, inherited
+from passexplorer.programs.program import NO_FILE, Origin, Program, inherited_origin
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.effects import EffectToKeep
 from passexplorer.queries.measuring import require_ir
@@ -28,7 +28,7 @@ from passexplorer.queries.subjects import (
     split_arguments,
     subject_of,
 )
-from passexplorer.toolchains.commands import LLVM_MAJOR, find_program
+from passexplorer.toolchains.installed import LLVM_MAJOR, find_program
 from passexplorer.trace.trace import Trace
 
 _COMES_AND_GOES = "The reduced program lost the effect when run again: it comes and goes."
@@ -54,13 +54,11 @@ def _origins_to_try(program: Program) -> Iterator[Origin]:
     Plain IR comes first, since it is quicker and can go into a report. Failing that, the program
     stays tied to its compiler.
     """
-    plain = inherited(program.origin)
+    plain = inherited_origin(program.origin)
     yield plain
-    if build := program.origin.build:
-        note = (
-            f"This IR is still run as {build.command.compiler} would run it: opt loses the effect."
-        )
-        yield plain._replace(build=build.replace(saved=b"", is_edited=True), notes=(note,))
+    if build := program.front_end:
+        note = f"This IR is still run as {build.compiler.name} would run it: opt loses the effect."
+        yield plain._replace(front_end=build.for_edited_ir(), notes=(note,))
 
 
 def reduce_program(

@@ -100,7 +100,7 @@ class Reduction:
     def _run_tool(self, tool: str, only: str | None = None) -> str:
         """Run llvm-reduce, or `only` one of its delta passes. Returns why it failed, if it did."""
         module = self.best.llvm_input
-        with file_access.suited_to(self.best.origin.received, tool):
+        with file_access.limited_if_received(self.best.origin.received, tool):
             return reducer.reduce(tool, module, self.is_interesting, self._limits, only)
 
     def run(self, tool: str) -> None:

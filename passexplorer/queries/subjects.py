@@ -16,7 +16,7 @@ from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.runners.table import execute
 from passexplorer.running.run import prepared
 from passexplorer.store.dump_coverage import is_from_log
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.trace.trace import Trace
 
 

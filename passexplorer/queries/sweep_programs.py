@@ -56,7 +56,7 @@ def _compile_with(program: Program, args: tuple[str, ...]) -> Program:
             f"args are for a compiler, and no compiler's command made {program.name}. For LLVM's "
             "own options, use flags."
         )
-    return editing.edited(program, program.source, program.language, *args)
+    return editing.with_source_edited(program, program.source, program.language, *args)
 
 
 def _of_trace(trace: Trace, args: tuple[str, ...] | None) -> SweptProgram:

@@ -11,7 +11,7 @@ from passexplorer.errors import InputError, PipelineError
 from passexplorer.ir.defined_functions import defined_functions
 from passexplorer.pipeline.plan import Plan
 from passexplorer.programs.program import Program
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 
 
 def with_symbols_resolved(plan: Plan, program: Program) -> Plan:
@@ -33,7 +33,8 @@ def with_symbols_resolved(plan: Plan, program: Program) -> Plan:
 def note_on_following(plan: Plan) -> str:
     """Return the hint that says what a trace of only some functions leaves out."""
     return (
-        f"This trace follows only {in_words(some(plan.settings.functions))}. The passes ran on "
+        f"This trace follows only {in_words(list_briefly(plan.settings.functions))}. The "
+        "passes ran on "
         "every function, but the others have no steps, and are shown as declarations. "
         "trace.final.module has them whole."
     )

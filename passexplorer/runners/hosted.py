@@ -87,7 +87,7 @@ class HostedRunner(NativeRunner):
             request = dataclasses.replace(request, codegen_level=COMPILERS_LEVEL)
         return dataclasses.replace(
             request,
-            ir=self.host.saved or request.ir,
+            ir=self.host.saved_module or request.ir,
             host=(*host_start, *self.host_options(), empty_source),
             host_folder=self.host.compilation.folder,
             loaded_files=self.host.compilation.loaded_files,

@@ -58,7 +58,7 @@ def _with_saved_flags(settings: Settings, program: Program) -> Settings:
 def _plan_passes(program: Program, settings: Settings) -> PlannedRun:
     """Take a pasted line apart, and compile the source again if the pipeline has another level."""
     is_line_for_opt = tool_lines.is_pasted(settings)
-    expanded, notes = tool_lines.expanded(settings, program.name, on_mir=program.is_mir)
+    expanded, notes = tool_lines.expand_pasted_line(settings, program.name, on_mir=program.is_mir)
     expanded = _with_saved_flags(expanded, program)
     plan = Plan(expanded, on_mir=program.is_mir)
     if program.front_end is None:

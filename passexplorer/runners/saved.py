@@ -26,7 +26,7 @@ from passexplorer.store.data import TraceData
 from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.saved_inputs import COMPILER_FLAGS, SavedInputs
 from passexplorer.store.schema import Document
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.received_sources import safe_arguments
 
@@ -96,7 +96,8 @@ class SavedRunner(Runner):
         if need in _NEEDS_ONLY_IR or not never_run:
             return ""
         return (
-            f"This needs the pipeline to run again with {some(never_run)}, and a saved trace "
+            f"This needs the pipeline to run again with {list_briefly(never_run)}, and a "
+            "saved trace "
             "never runs what it names. If you trust it, run the lines of trace.script."
         )
 
@@ -158,7 +159,7 @@ class SavedRunner(Runner):
         request = dataclasses.replace(
             Plan(settings, carried=carried).request(module, data.program), aa_pipeline="default"
         )
-        return file_access.marked(request, data.received)
+        return file_access.with_received_mark(request, data.received)
 
     @functools.cached_property
     def program(self) -> Program:
@@ -173,7 +174,7 @@ class SavedRunner(Runner):
         llvm_flags = tuple(filter(_is_known, self._compiler_flags))
         unused_flags = (flag for flag in self._all_compiler_flags if flag not in llvm_flags)
         if left_out := list(dict.fromkeys([*self._withheld, *unused_flags])):
-            notes.append(f"The saved run also had {some(left_out)}, which this leaves out.")
+            notes.append(f"The saved run also had {list_briefly(left_out)}, which this leaves out.")
         notes += [note for note in data.notes if pasted.MADE_UP_LAYOUT in note]
         origin = origin_of_trace(data)._replace(
             args=safe_arguments(self._inputs.arguments),

@@ -34,7 +34,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def some(names: Iterable[str]) -> str:
+def list_briefly(names: Iterable[str]) -> str:
     """Lists distinct names in a phrase, such as "a, b and c" or "a, b, c and 9 more"."""
     unique = list(dict.fromkeys(names))
     *others, last = unique
@@ -99,7 +99,7 @@ def table(rows: pd.DataFrame, *, links: str = "") -> str:
     return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(body)}</tbody></table>"
 
 
-def left_out(lines: Sequence[object], where: str) -> str:
+def truncation_note(lines: Sequence[object], where: str) -> str:
     """Returns the HTML "The rest is in `where`" if there are over MOST_LINES lines, or ""."""
     return heading("", f"The rest is in {where}") if len(lines) > MOST_LINES else ""
 
@@ -110,4 +110,6 @@ def code(text: str, language: str, where: str) -> str:
     formatter = HtmlFormatter(noclasses=True, nowrap=True, style=_Colours)
     shown = "\n".join(line[:WIDEST_LINE] for line in lines[:MOST_LINES])
     coloured = highlight(shown, lexer_for(language), formatter)
-    return paper(f'<div style="{CODE};padding:0 12px">{coloured}</div>') + left_out(lines, where)
+    return paper(f'<div style="{CODE};padding:0 12px">{coloured}</div>') + truncation_note(
+        lines, where
+    )

@@ -8,7 +8,7 @@ from passexplorer.engine import compilers, loaded_files
 from passexplorer.engine.loaded_files import LoadedFiles
 from passexplorer.engine.overlay import Lookups, OverlayEntry, View, entry_path
 from passexplorer.errors import InputError
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains import received_sources
 from passexplorer.toolchains.compilation import Compilation
 
@@ -28,7 +28,8 @@ class WatchedRun(NamedTuple, Generic[Result]):
 def changed_files_error(paths: list[str]) -> InputError:
     """Return the error for files that have changed, and cannot be shown as they were loaded."""
     return InputError(
-        f"This needs the source to be compiled again, and {some(paths)} changed after it was "
+        f"This needs the source to be compiled again, and {list_briefly(paths)} changed "
+        "after it was "
         "loaded. The result would be of another program, so load the source again."
     )
 

@@ -18,7 +18,7 @@ from passexplorer.engine.compiler_jobs import OUR_VARIABLES, WORK, Process
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.overlay import View
 from passexplorer.errors import InputError
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains import cargo_units, cargo_wrapper, rustc_options
 from passexplorer.toolchains.cargo_units import CargoUnit
 from passexplorer.toolchains.command_line import CommandLine, with_program_path
@@ -245,7 +245,7 @@ def _unit_holding(
         process = cargo.rustc_for(unit, units)
         if unit.root == file or _is_in_crate(process, file, limits):
             return unit, process
-    built = some(dict.fromkeys(unit.title for unit in units if unit.is_requested))
+    built = list_briefly(dict.fromkeys(unit.title for unit in units if unit.is_requested))
     raise InputError(
         f"The command does not compile {file}. It builds {built}, and what that needs. "
         "Add -p with the file's package, or an option such as --example or --features."
@@ -292,7 +292,9 @@ class Cargo(Toolchain):
             rustc = cargo.rustc_for(unit, units)
             peers = [other.name for other in others if other.kind == unit.kind]
             if peers and unit.kind != "lib":
-                notes.append(f"This is {unit.title}. For {some(peers)}, give its file as file=.")
+                notes.append(
+                    f"This is {unit.title}. For {list_briefly(peers)}, give its file as file=."
+                )
         rustc = rustc._replace(environment=(*process.environment, *rustc.environment))
         compilation = Rustc().compilation_of_process(rustc, None, limits)
         compilation = compilation.replace(generated_files=rustc.view.entries)

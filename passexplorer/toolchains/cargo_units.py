@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from passexplorer.errors import InputError, did_you_mean
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.cargo_wrapper import CrateSignature
 
 _NOT_LIBRARIES = {"bin", "example", "test", "bench", "custom-build"}
@@ -138,7 +138,7 @@ def requested_units(units: list[CargoUnit], folder: Path) -> list[CargoUnit]:
         candidates = _units_of_nearest_package(candidates, folder)
         if not candidates:
             raise InputError(
-                f"The command builds {some(names)}. Choose one with file=, as in "
+                f"The command builds {list_briefly(names)}. Choose one with file=, as in "
                 'file="core/src/lib.rs", or with -p.'
             )
     if not candidates:

@@ -153,7 +153,7 @@ def _run_once(
         )
     fallback_reason = _why_not_hosted(compilation, words)
     words = without_options(words, ["-fthinlto-index=.*"])
-    captured = compilers.Captured(b"")
+    captured = compilers.CapturedModule(b"")
     if not fallback_reason:
         process = _process(words, compilation, "-o", OUTPUT, f"-fpass-plugin={PLUGIN}")
         captured = compilers.capture(process, limits)
@@ -165,7 +165,7 @@ def _run_once(
     return ir, FrontEndOutput(
         compiler=clang,
         compilation=compilation,
-        saved=captured.saved,
+        saved_module=captured.saved,
         host_words=() if fallback_reason else _host_words(words),
         fallback_reason=fallback_reason,
         llvm_flags=llvm_flags,

@@ -10,7 +10,7 @@ from pathlib import Path
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.support import files, shell
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.installed import find_program
 
 # These programs only start the command that follows them.
@@ -150,7 +150,7 @@ def choose_source(sources: Iterable[Path], file: str | None, folder: Path, build
     root = os.path.commonpath([path.parent for path in paths])
 
     def listed(chosen: list[Path]) -> str:
-        return some(str(path.relative_to(root)) for path in chosen)
+        return list_briefly(str(path.relative_to(root)) for path in chosen)
 
     if file is None:
         if len(paths) > 1:

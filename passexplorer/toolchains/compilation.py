@@ -140,11 +140,6 @@ class Compilation:
         source = self.source if self.path else "the source"
         return compile_error(self.toolchain.name, source, printed)
 
-    @property
-    def compiler(self) -> str:  # OLD NAME
-        """The same as `toolchain.name`."""
-        return self.toolchain.name
-
 
 @dataclass(frozen=True, kw_only=True)
 class FrontEndOutput:
@@ -154,7 +149,7 @@ class FrontEndOutput:
     compilation: Compilation
     # The module in the form of native/driver/SavedModule.h. It is empty if the IR `is_edited`, or
     # there is a `fallback_reason`.
-    saved: bytes = dataclasses.field(repr=False)
+    saved_module: bytes = dataclasses.field(repr=False)
     # The command that compiles an empty source in the same way, with our plugin loaded. It is empty
     # if there is a `fallback_reason`.
     host_words: tuple[str, ...]
@@ -182,9 +177,4 @@ class FrontEndOutput:
 
     def for_edited_ir(self) -> FrontEndOutput:
         """Return a copy to go with IR that is no longer what the front end made."""
-        return self.replace(saved=b"", is_edited=True)
-
-    @property
-    def command(self) -> Compilation:  # OLD NAME
-        """The same as `compilation`."""
-        return self.compilation
+        return self.replace(saved_module=b"", is_edited=True)

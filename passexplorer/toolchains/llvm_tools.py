@@ -237,7 +237,7 @@ class LlvmTool(Compiler):
         """Return the settings with which the built-in LLVM does what the line says."""
         line = tool_lines.line_of(shell.stages_of(compilation.words))
         line.flags[:] = [_with_whole_path(flag, Path(compilation.folder)) for flag in line.flags]
-        return tool_lines.applied(line, settings)
+        return tool_lines.apply_line(line, settings)
 
     def title_of(self, compilation: Compilation) -> str:
         """Return the name of the input file, without its folder."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from passexplorer.engine import compilers
-from passexplorer.engine.compiler_jobs import OUTPUT, Logged
+from passexplorer.engine.compiler_jobs import OUTPUT, LogResult
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.toolchains.as_loaded import changed_files_error, run_as_loaded
@@ -41,7 +41,7 @@ def run_with_log(
     output_path: Path | None = None,
     banner: bytes = b"",
     args: Sequence[str] = (),
-) -> tuple[Logged | str, Compilation]:
+) -> tuple[LogResult | str, Compilation]:
     """Compile as far as a stage, with options for LLVM, and write what is printed to a file.
 
     Returns what `compilers.log` gives, and the compilation with the files that it read. Use that
@@ -53,7 +53,7 @@ def run_with_log(
     """
     compiler = compilation.toolchain
 
-    def run(shown: Compilation) -> Logged | str:
+    def run(shown: Compilation) -> LogResult | str:
         if output_path:
             output_path.unlink(missing_ok=True)
         if not shown.is_text_read_from_file():
@@ -61,7 +61,7 @@ def run_with_log(
         shown = shown.replace(args=(*shown.args, *args))
         process = compiler.log_process(shown, llvm_options, stage, str(output_path or OUTPUT))
         done = compilers.log(process, str(log_path), limits, banner)
-        if isinstance(done, Logged) and output_path and output_path.is_file():
+        if isinstance(done, LogResult) and output_path and output_path.is_file():
             return done._replace(output=output_path.read_bytes())
         return done
 

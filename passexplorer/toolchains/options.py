@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 
 # What follows one of these options of clang's is its value, whatever it looks like.
 _TAKES_ANY_WORD = re.compile(r"-X[\w=-]+|-mllvm|-[DIU]|-include|-imacros|-main-file-name")
@@ -54,4 +54,4 @@ def without_dump_options(words: Sequence[str]) -> tuple[list[str], list[str]]:
             kept.pop()
     if not removed:
         return kept, []
-    return kept, [f"{some(removed)} was left out, since px.record chooses the dumps."]
+    return kept, [f"{list_briefly(removed)} was left out, since px.record chooses the dumps."]

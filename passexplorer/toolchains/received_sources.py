@@ -75,7 +75,7 @@ def confined(compilation: Compilation, received: Received) -> Iterator[Compilati
         source_folder = _under_root(received.source_folder)
         compilation = compiler.searching_folders(compilation, source_folder, list(headers))
     with (
-        file_access.suited_to(received, compilation.program),
+        file_access.limited_if_received(received, compilation.program),
         compilers.listing_lookups(View(entries)),
     ):
         yield compilation

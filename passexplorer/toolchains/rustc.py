@@ -299,7 +299,7 @@ class Rustc(SourceCompiler):
             fallback_reason = "the command has -Cno-prepopulate-passes"
         if not compilation.is_text_read_from_file():
             compilation = self.reading_standard_input(compilation)
-        captured = compilers.Captured(b"")
+        captured = compilers.CapturedModule(b"")
         if not fallback_reason:
             args = (*rustc.mangling_arguments, *compilation.words[1:], *_LOAD_PLUGIN)
             captured = compilers.capture(_process(compilation, rustc.program, *args), limits)
@@ -314,7 +314,7 @@ class Rustc(SourceCompiler):
         return ir, FrontEndOutput(
             compiler=self,
             compilation=compilation,
-            saved=captured.saved,
+            saved_module=captured.saved,
             host_words=() if fallback_reason else _host_words(compilation, rustc.program),
             fallback_reason=fallback_reason,
             llvm_flags=tuple(rustc_options.llvm_flags_of(compilation.words)),

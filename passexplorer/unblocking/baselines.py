@@ -95,5 +95,5 @@ def baseline_of_saved_source(saved: Baseline) -> Baseline:
 
     Raises `InputError` if there is no such compiler, or if it cannot compile the source.
     """
-    program = editing.compiled_afresh(saved.program)
+    program = editing.compile_again(saved.program)
     return _new_baseline(program, without_compilers_flags(saved.settings, program))

@@ -11,7 +11,7 @@ from passexplorer.analysis.source_files import SourceFiles, is_ir
 from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import Error
 from passexplorer.runners.runner import Need, RecordedRun
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.unblocking.baselines import baseline_of, baseline_of_saved_source
 from passexplorer.unblocking.changes import Change, RunnableChange
 from passexplorer.unblocking.idle_passes import caveats_on_idle_passes
@@ -175,7 +175,8 @@ class ChangeSearch:
         ]
         if only_in_saved_ir:
             caveats.append(
-                f"No edit to the source was tried for {some(dict.fromkeys(only_in_saved_ir))}: "
+                "No edit to the source was tried for "
+                f"{list_briefly(dict.fromkeys(only_in_saved_ir))}: "
                 "as this machine's compiler compiles the saved source, there is no such miss."
             )
         return caveats + caveats_on_idle_passes(self._baseline, self._functions_to_search(function))

@@ -7,8 +7,8 @@ from typing import Self
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import editing
-from passexplorer.programs.loading import recompiled
-from passexplorer.programs.merging import Splice, spliced
+from passexplorer.programs.loading import recompile_kernel
+from passexplorer.programs.merging import Splice, apply_splices
 from passexplorer.programs.numba import Kernel
 from passexplorer.programs.program import Program, with_ir_edited
 from passexplorer.queries.sweep_programs import without_compilers_flags
@@ -51,7 +51,7 @@ def describe(changes: Collection[Change]) -> str:
 def changed_source(changes: Collection[Change], program: Program) -> bytes:
     """Return a program's source with the edits of these changes."""
     edits = [edit for change in changes for edit in change.source]
-    return spliced(editing.source_bytes(program), edits)
+    return apply_splices(editing.source_bytes(program), edits)
 
 
 def _with_kernel_changes(changes: Collection[Change], program: Program) -> Program:
@@ -63,7 +63,7 @@ def _with_kernel_changes(changes: Collection[Change], program: Program) -> Progr
                 kernel = change.kernel(kernel)
         return kernel
 
-    return recompiled(program, change_kernel)
+    return recompile_kernel(program, change_kernel)
 
 
 def _with_ir_changes(changes: Collection[Change], program: Program, will_be_run: bool) -> Program:
@@ -81,7 +81,7 @@ def _with_ir_changes(changes: Collection[Change], program: Program, will_be_run:
     if program.language != "llvm":
         raise PipelineError(why_no_edited_ir(compiler))
     # Another LLVM's opt may not read the IR as our LLVM would print it.
-    return editing.edited(program, edit(program.source), program.language)
+    return editing.with_source_edited(program, edit(program.source), program.language)
 
 
 def apply_changes(
@@ -100,9 +100,13 @@ def apply_changes(
     args = [word for change in changes for word in change.args]
     was_compiled_here = program.front_end is not None
     if source is not None:
-        program = editing.edited(program, source, program.language, *args, reads_current_files=True)
+        program = editing.with_source_edited(
+            program, source, program.language, *args, reads_current_files=True
+        )
     elif any(change.needs_compiler for change in changes):
-        program = editing.edited(program, changed_source(changes, program), program.language, *args)
+        program = editing.with_source_edited(
+            program, changed_source(changes, program), program.language, *args
+        )
     if not was_compiled_here:
         settings = without_compilers_flags(settings, program)
     if any(change.kernel for change in changes):

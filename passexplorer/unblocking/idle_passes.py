@@ -4,7 +4,7 @@ import re
 
 from passexplorer.analysis.symbols import in_words
 from passexplorer.store.data import TraceData
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.unblocking.baselines import Baseline
 
 # With -ffat-lto-objects too, the code that an LTO link takes is not the code in the trace.
@@ -28,7 +28,7 @@ def _functions_given_to(data: TraceData, *passes: str) -> set[str]:
 
 
 def _list_names(functions: list[str]) -> str:
-    return some(map(in_words, functions))
+    return list_briefly(map(in_words, functions))
 
 
 def caveats_on_idle_passes(baseline: Baseline, functions: list[str]) -> list[str]:

@@ -34,7 +34,7 @@ _REFUSALS = {
     "load": ("LoadWithLoopInvariantAddressInvalidated", "LoadWithLoopInvariantAddressCondExecuted"),
     "call": ("TooCostly", "NeverInline"),
 }
-SUCCESSES = {"loop": ("Vectorized",), "call": ("Inlined", "AlwaysInline")}
+SUCCESS_REMARKS = {"loop": ("Vectorized",), "call": ("Inlined", "AlwaysInline")}
 # Where the vectoriser is off it still runs, for loops with a pragma, and says this of the others.
 _VECTORISER_IS_OFF = "MissedForceOnly"
 _KIND_OF_PASS: dict[str, MissKind] = {
@@ -117,7 +117,7 @@ def _count_successes(groups: dict[Miss, list[Remark]]) -> Counter[Miss]:
         miss
         for miss, remarks in groups.items()
         for remark in remarks
-        if remark.identifier in SUCCESSES.get(miss.kind, ())
+        if remark.identifier in SUCCESS_REMARKS.get(miss.kind, ())
     )
 
 

@@ -15,8 +15,8 @@ from passexplorer.errors import InputError
 from passexplorer.ir.inlining_marks import freed_of_noinline
 from passexplorer.programs import bounds_edits, declaration_edits, editing
 from passexplorer.programs.bounds_edits import Guard
-from passexplorer.programs.declaration_edits import Declaration
-from passexplorer.programs.merging import Splice, spliced
+from passexplorer.programs.declaration_edits import FunctionHead
+from passexplorer.programs.merging import Splice, apply_splices
 from passexplorer.programs.program import Program
 from passexplorer.programs.source_tree import PARSED_LANGUAGES, SourceTree
 from passexplorer.runners.runner import RecordedRun
@@ -58,7 +58,7 @@ class SourceChanges:
             return start.line, start.function
         return None
 
-    def _find_definition(self, function: str) -> Declaration | None:
+    def _find_definition(self, function: str) -> FunctionHead | None:
         """Return the head of a function of C or C++ in the source, or None if it is not found.
 
         It is not found if overloads or lambdas share its line, since the compiler gives no column.
@@ -71,9 +71,9 @@ class SourceChanges:
 
     def _compile_with(self, splices: Splices) -> str:
         """Return the IR of the source with some edits, or "" if that does not compile."""
-        source = spliced(self._tree.text, splices)
+        source = apply_splices(self._tree.text, splices)
         try:
-            return editing.edited(self._program, source, self._program.language).ir
+            return editing.with_source_edited(self._program, source, self._program.language).ir
         except InputError:
             return ""
 
@@ -82,13 +82,13 @@ class SourceChanges:
         head = self._definition_of(function)
         if head is None:
             return ()
-        splice = declaration_edits.restricting(self._tree, head, parameter, keyword)
+        splice = declaration_edits.restrict_edit(self._tree, head, parameter, keyword)
         return (splice,) if splice else ()
 
     def add_always_inline(self, function: str) -> Splices:
         """Return the edit that gives a function of C or C++ the attribute always_inline."""
         head = self._definition_of(function)
-        return (declaration_edits.always_inlining(self._tree, head),) if head else ()
+        return (declaration_edits.always_inline_edit(self._tree, head),) if head else ()
 
     def _only_removes_noinline(self, function: str, edits: list[Splices]) -> bool:
         """Tell whether edits take noinline off a function and its template's instances alone."""
@@ -149,7 +149,9 @@ class SourceChanges:
         is_cpp = self._is_editable and self._program.language == "c++"
         if not (is_cpp and self._files.locations.is_main(file)):
             return ()
-        splices = tuple(bounds_edits.unchecked(self._tree, line, self._columns_of_at_calls[line]))
+        splices = tuple(
+            bounds_edits.unchecked_index_edits(self._tree, line, self._columns_of_at_calls[line])
+        )
         edited_ir = self._compile_with(splices) if splices else ""
         # A class may inherit a vector's .at(), and have a [] of its own.
         count_before = len(_CUSTOM_INDEX_OPERATOR.findall(self._program.ir))

@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
 from passexplorer.errors import Error, InputError
-from passexplorer.programs.editing import compiled_afresh
+from passexplorer.programs.editing import compile_again
 from passexplorer.queries.measuring import cores
 from passexplorer.runners.program_runner import TrialRun
 from passexplorer.runners.table import choose_runner
@@ -98,7 +98,7 @@ class Trials:
         It does not if its compiler is gone, or if a file that was too large to keep has changed.
         """
         try:
-            compiled_afresh(self._baseline.program)
+            compile_again(self._baseline.program)
         except InputError:
             return False
         return True

@@ -23,7 +23,7 @@ from passexplorer.unblocking.changes import describe
 SECONDS_BETWEEN_UPDATES = 1.0
 
 
-class Unhelped(NamedTuple):
+class UnsolvedMiss(NamedTuple):
     """A miss for which no change worked. It stands for all the misses that have the same row.
 
     Two loops of a library's under one call have the same row, for example.
@@ -41,7 +41,7 @@ class Findings(NamedTuple):
 
     # In the order of the misses. One that is still being searched has a last row with no change.
     rows: list[Finding]
-    unhelped: list[Unhelped]
+    unhelped: list[UnsolvedMiss]
     # How many misses there are, how many have a change that works, and how many are not finished.
     missed: int
     helped: int
@@ -55,13 +55,13 @@ class Findings(NamedTuple):
         return [finding for finding in self.rows if finding.changes]
 
 
-def _unhelped(search: ChangeSearch, alike: list[Finding]) -> Unhelped:
+def _unhelped(search: ChangeSearch, alike: list[Finding]) -> UnsolvedMiss:
     """Sum up similar missed optimisations that no change helped, with all that was tried."""
     tried: set[str] = set()
     for finding in alike:
         tried.update(search.trials.tried_in_vain.get(finding.miss, ()))
     # Shortest first, so that a threshold of 500 comes before 1000.
-    return Unhelped(alike[0], len(alike), sorted(tried, key=lambda words: (len(words), words)))
+    return UnsolvedMiss(alike[0], len(alike), sorted(tried, key=lambda words: (len(words), words)))
 
 
 def _findings_so_far(
@@ -98,7 +98,7 @@ def _findings_so_far(
     )
 
 
-def searching(trace: Trace, function: str | None) -> Generator[Findings, None, None]:
+def search_with_updates(trace: Trace, function: str | None) -> Generator[Findings, None, None]:
     """Search for changes. Yield the findings whenever a slow search has more, and last all of them.
 
     After an interrupt, the last is what had been found by then.
@@ -141,7 +141,7 @@ def searching(trace: Trace, function: str | None) -> Generator[Findings, None, N
 
 def findings_for(trace: Trace, function: str | None) -> Findings:
     """Return the findings of a whole search in a function, or with None in all of the user's."""
-    *_, findings = searching(trace, function)
+    *_, findings = search_with_updates(trace, function)
     return findings
 
 

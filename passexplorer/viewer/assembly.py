@@ -8,7 +8,7 @@ import copy
 import itertools
 import re
 
-from passexplorer.analysis.assembly import Row, machine_functions, rows_of
+from passexplorer.analysis.assembly import AssemblyLine, machine_functions, rows_of
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.ir import machine
 from passexplorer.ir.listing import Listing
@@ -26,7 +26,7 @@ _BEFORE_LONE_COMMENT = re.compile(r"^ {8,}")
 _UNEMITTED = re.compile(r"DBG_|SEH_|CFI_INSTRUCTION|KILL|IMPLICIT_DEF|\w+_LABEL|MEMBARRIER|BUNDLE")
 
 
-def _add_callers(rows: list[Row], code: Listing, files: SourceFiles) -> None:
+def _add_callers(rows: list[AssemblyLine], code: Listing, files: SourceFiles) -> None:
     """Give each of a function's instructions the frames of the machine instruction behind it."""
     located_rows = [row for row in rows if row.frames and row.frames[0].line]
     machine_frames = []

@@ -12,7 +12,7 @@ from passexplorer.viewer.protocol import CodeLine, DiffRow, DiffSection, Section
 
 _MOST_LINES = 20_000
 _MOST_SECTIONS = 40
-_LineOf = Callable[[listing.Line], CodeLine]
+_LineOf = Callable[[listing.ListingLine], CodeLine]
 
 
 def _section(section: sections.Section, line_of: _LineOf, labels: Mapping[str, str]) -> DiffSection:

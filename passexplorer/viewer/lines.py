@@ -27,7 +27,7 @@ def unlinked(text: str) -> CodeLine:
     return CodeLine(text, 0, 0, 0, tokens_of(text), ())
 
 
-def linked(files: SourceFiles, line: listing.Line) -> CodeLine:
+def linked(files: SourceFiles, line: listing.ListingLine) -> CodeLine:
     """A coloured line that is linked to its block, its instruction and its source lines."""
     text, block, instruction = line
     frames = files.places_of(files.locations.frames_of(instruction.text)) if instruction else ()

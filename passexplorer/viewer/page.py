@@ -14,7 +14,7 @@ from passexplorer.errors import InputError
 from passexplorer.hints.hints import hint_texts
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.files import FileKind, writing
-from passexplorer.support.markup import counted, some
+from passexplorer.support.markup import counted, list_briefly
 from passexplorer.tasks.executor import TaskPool
 from passexplorer.tasks.progress import wait_for
 from passexplorer.viewer import assets, events, prefetch
@@ -98,7 +98,7 @@ def _extract_note(run: RecordedRun, kept: list[str]) -> str:
         if name in known_functions.mine and name not in kept
     ]
     rest = (
-        f"Of the program's own, it lacks {some(left_out)}."
+        f"Of the program's own, it lacks {list_briefly(left_out)}."
         if left_out
         else "The rest are library code."
     )

@@ -22,7 +22,9 @@ def register_chart(run: RecordedRun, version: int, function: str) -> protocol.Re
     instructions: list[protocol.CodeLine] = []
     labels = []
     for block in run.history.listing(state).blocks:
-        labels.append((len(instructions), linked(files, listing.Line(f"{block.name}:", block))))
+        labels.append(
+            (len(instructions), linked(files, listing.ListingLine(f"{block.name}:", block)))
+        )
         lines = block.lines(metadata=False)
         instructions += (linked(files, line) for line in lines if line.instruction)
     return {

@@ -9,7 +9,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.support import markup
 from passexplorer.trace.trace import Trace
 from passexplorer.unblocking.change_search import Finding
-from passexplorer.unblocking.unblock import Findings, Unhelped, searching
+from passexplorer.unblocking.unblock import Findings, UnsolvedMiss, search_with_updates
 from passexplorer.viewer.functions import Functions
 from passexplorer.widgets.answer_box import Replies, Reply
 
@@ -44,7 +44,7 @@ def _row_without_link(run: RecordedRun, finding: Finding, explanation: str) -> s
     )
 
 
-def _what_was_tried(miss: Unhelped) -> str:
+def _what_was_tried(miss: UnsolvedMiss) -> str:
     places = f"It is missed in {miss.places} places. " if miss.places > 1 else ""
     if miss.tried:
         return f"{places}No change that was tried worked: {'; '.join(miss.tried)}."
@@ -76,7 +76,7 @@ def change_tables(trace: Trace, function: str | None) -> Replies:
     run = trace.recording
     # A link keeps its number, since a click may cross with a newer table.
     link_numbers: dict[Finding, int] = {}
-    with contextlib.closing(searching(trace, function)) as updates:
+    with contextlib.closing(search_with_updates(trace, function)) as updates:
         for findings in updates:
             rows = []
             for finding in findings.rows:

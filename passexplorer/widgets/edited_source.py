@@ -31,14 +31,16 @@ def compile_edit(edit: EditedSource) -> Program:
     """Compile an edit, unless it came compiled. Raises `InputError` if it does not compile."""
     if edit.program:
         return edit.program
-    return editing.edited(edit.original, edit.text, edit.language, reads_current_files=True)
+    return editing.with_source_edited(
+        edit.original, edit.text, edit.language, reads_current_files=True
+    )
 
 
 def read_again(version: Program | EditedSource) -> Program | EditedSource:
     """The version to run with its files as they are now: the same one, if none has changed."""
     compile_edit.cache_clear()
     if isinstance(version, Program):
-        return editing.reloaded(version)
+        return editing.reload_program(version)
     uncompiled = EditedSource(version.original, version.text, version.language)
     if version.program and compile_edit(uncompiled).ir == version.ir:
         return version

@@ -1,7 +1,7 @@
 """Applies a hint's fix, or a change that `unblock` found, to an Explorer's state."""
 
 from passexplorer.hints.hint import Fix
-from passexplorer.programs.editing import edited
+from passexplorer.programs.editing import with_source_edited
 from passexplorer.programs.program import Program
 from passexplorer.runners.planning import plan_run
 from passexplorer.widgets.edited_source import EditedSource
@@ -33,5 +33,5 @@ def _as_edit_of(before: ChosenProgram, fixed: ChosenProgram) -> ChosenProgram:
         # An edit is compiled again, which would lose what has been done to the IR.
         return fixed
     if new.args != old.args:
-        original = edited(fixed, old.text, original.language)
+        original = with_source_edited(fixed, old.text, original.language)
     return EditedSource(original, new.text, fixed.language, fixed, fixed.ir)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline import syntax
-from passexplorer.pipeline.registry import Entry, Registry
+from passexplorer.pipeline.registry import Registry, RegistryEntry
 from passexplorer.pipeline.syntax import Element
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
@@ -50,7 +50,7 @@ def _value_field(offered: str, current: list[str]) -> _ParameterField:
     return _ParameterField(key, box, spelling, lambda parameter: parameter.startswith(prefix))
 
 
-def _fields_for(entry: Entry, current: list[str]) -> list[_ParameterField]:
+def _fields_for(entry: RegistryEntry, current: list[str]) -> list[_ParameterField]:
     """Make a field for each parameter that a pass offers, showing those that it has now."""
     offered = entry.parameters.split(";")
     levels = {name: name for name in offered if re.fullmatch(r"O[0-3sz]", name)}
@@ -96,7 +96,7 @@ class ParameterForm(w.VBox):  # type: ignore[misc]
         self._text: str | None = None
         self._tree: list[Element] = []
         # The line's passes that have parameters, by their number among all of its passes.
-        self._passes: dict[int, tuple[Element, Entry]] = {}
+        self._passes: dict[int, tuple[Element, RegistryEntry]] = {}
         self._pass_menu = controls.styled(w.Dropdown(layout={"width": "auto"}), "which-pass")
         self._rows = w.VBox(layout={"flex": "none"})
         layout = {"flex": "1.3 1 0", "max_height": "134px", "overflow": "hidden auto"}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import traitlets
 
 from passexplorer.pipeline.plugins import Pipeline, Plugin, Plugins
-from passexplorer.pipeline.registry import Entry, Registry
+from passexplorer.pipeline.registry import Registry, RegistryEntry
 from passexplorer.pipeline.settings import Settings
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
@@ -70,7 +70,7 @@ class PickerParts:
 
     def _registry(self) -> Registry:
         rows = self.catalogue.table[["name", "scope", "kind", "parameters"]].itertuples(index=False)
-        return Registry(Entry(*row) for row in rows)
+        return Registry(RegistryEntry(*row) for row in rows)
 
     def set_plugins(self, plugins: tuple[Plugin, ...]) -> None:
         """Offer the passes of these plugins, in place of those of the plugins before."""

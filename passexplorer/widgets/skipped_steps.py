@@ -9,7 +9,7 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.queries.comparison import compare
 from passexplorer.runners.runner import Need, Runner
 from passexplorer.runners.table import choose_runner
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.trace.trace import Trace
 
 
@@ -45,7 +45,7 @@ def hints_on_missing(missing: Sequence[StepFinder]) -> list[Hint]:
     """A hint that names the switched-off steps that a run does not have, if there are any."""
     if not missing:
         return []
-    return [Hint(f"This run has no {some(map(str, missing))} to switch off.")]
+    return [Hint(f"This run has no {list_briefly(map(str, missing))} to switch off.")]
 
 
 def why_not_skip(runner: Runner) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from passexplorer.errors import Error, InputError
 from passexplorer.programs.loading import example, example_names
 from passexplorer.programs.program import NO_FILE, Program
-from passexplorer.programs.source_text import retyped, shown_text
+from passexplorer.programs.source_text import bytes_after_typing, shown_text
 from passexplorer.programs.sources import LANGUAGES
 from passexplorer.support import files
 from passexplorer.toolchains.diagnostics import mistakes_in
@@ -247,7 +247,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         if not version:
             return
         text_before = self._versions.text_of(version)
-        text = retyped(text_before, typed)
+        text = bytes_after_typing(text_before, typed)
         if text == text_before:
             self._run()
         else:

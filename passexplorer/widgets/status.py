@@ -9,7 +9,7 @@ from passexplorer.errors import RunError
 from passexplorer.hints.hint import Hint
 from passexplorer.queries.subjects import why_not_reduce
 from passexplorer.runners.runner import Need
-from passexplorer.support.markup import counted, some
+from passexplorer.support.markup import counted, list_briefly
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.fixes import with_fix
@@ -138,7 +138,7 @@ class StatusArea:
             button = _NoteButton("Read it again", "Run it as it is on disk now", rerun)
             rows.append(self._note(text, [button]))
         if off := view.state.off:
-            text = f"{counted(len(off), 'step')} switched off: {some(map(str, off))}."
+            text = f"{counted(len(off), 'step')} switched off: {list_briefly(map(str, off))}."
             switch_on = functools.partial(session.change, State.with_every_step)
             button = _NoteButton("Run every step", "Switch them all on", switch_on)
             rows.append(self._note(text, [button]))

@@ -14,7 +14,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.remarks import Remark
 from passexplorer.unblocking.change_search import Finding
 from passexplorer.unblocking.changes import Change, apply_changes, changed_source
-from passexplorer.unblocking.misses import SUCCESSES, Miss
+from passexplorer.unblocking.misses import SUCCESS_REMARKS, Miss
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session_view import ShownRun
 from passexplorer.widgets.state import (
@@ -29,7 +29,7 @@ from passexplorer.widgets.versions import SourceVersions
 # For each kind of miss, LLVM's names for the remarks that say that it was done after all. No remark
 # says that a bounds check was removed.
 _REMARKS_OF_SUCCESS = {
-    **SUCCESSES,
+    **SUCCESS_REMARKS,
     "load": ("Hoisted", "PromoteLoopAccessesToScalar", "LoadPRE", "LoadElim"),
 }
 

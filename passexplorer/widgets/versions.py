@@ -111,7 +111,7 @@ class SourceVersions:
             history = self._history_of(parent)
             history.add(text, self.text_of(parent))
             try:
-                return history.rebased(text, self.text_of(parent))
+                return history.rebase(text, self.text_of(parent))
             except ConflictError:
                 name = _original_of(parent).name
                 raise InputError(

@@ -256,7 +256,9 @@ def test_what_is_of_one_machine_does_not_run_on_the_other():
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_no_example_has_what_would_keep_it_from_an_arm_machine(name):
     module = px.run(px.example(name)).final.module
-    assert portability.obstacle(module, "x86_64-unknown-linux-gnu", "arm64-apple-darwin") == ""
+    assert (
+        portability.why_not_portable(module, "x86_64-unknown-linux-gnu", "arm64-apple-darwin") == ""
+    )
     # llc stands in for that machine's JIT.
     plain = portability.for_host(module, "x86_64-unknown-linux-gnu", "arm64-apple-darwin")
     assembly, complaints = llc(plain, "-mtriple=arm64-apple-darwin", "-O0")

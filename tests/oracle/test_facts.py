@@ -13,7 +13,7 @@ import passexplorer as px
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.provenance import Provenance, keys_called
 from passexplorer.ir.lent_names import local_at, locals_of
-from passexplorer.ir.recorded import Recorded
+from passexplorer.ir.recorded import RecordedModule
 from passexplorer.probes.overlays import notes_on
 
 
@@ -288,7 +288,7 @@ def test_alias_parses_no_function_and_keeps_versions_and_pointers_apart(monkeypa
     }""")
     trace = px.run(program, "mem2reg")
     store = trace.final.function("f").instructions[-2]
-    monkeypatch.delattr(Recorded, "_read")
+    monkeypatch.delattr(RecordedModule, "_read")
     for _ in range(2):
         assert trace[0].before.alias("f", "%s", "%p") == "MayAlias"
         assert trace[0].after.alias("f", "%s", "%p") == "MustAlias"

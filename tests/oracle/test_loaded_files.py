@@ -12,7 +12,7 @@ from oracles import tool
 import passexplorer as px
 from passexplorer.engine import loaded_files
 from passexplorer.export.scripts import python_script
-from passexplorer.programs.editing import edited
+from passexplorer.programs.editing import with_source_edited
 from passexplorer.toolchains.received_sources import safe_arguments
 
 PIPELINES = ["default<O2>", "default<O3>", "default<O0>", "default<Os>,dce", "sroa,instcombine"]
@@ -203,7 +203,9 @@ def test_an_edit_of_a_saved_trace_keeps_the_options_that_are_safe(tmp_path):
     write_files(tmp_path, {"f.c": source})
     command = "clang -O2 -D N=8 -funsigned-char -I. -Xclang -DN2=1 -c f.c"
     px.record(command, cwd=tmp_path).save(tmp_path / "f.pxtrace")
-    trace = px.run(edited(px.read_trace(tmp_path / "f.pxtrace").program, f"{source}// x", "c"))
+    trace = px.run(
+        with_source_edited(px.read_trace(tmp_path / "f.pxtrace").program, f"{source}// x", "c")
+    )
     assert "ret i32 9" in trace.final.text("f")
     assert "with -O2 -DN=8 -funsigned-char from" in trace.hints[0]
     unsafe = "-fplugin=x -fpass-plugin=x -fmodules -Xclang -load -mllvm -O1 -B. @x --config=x -I/"

@@ -12,7 +12,7 @@ import passexplorer as px
 from passexplorer import cli
 from passexplorer.export.scripts import python_script
 from passexplorer.hints.hints import all_hints
-from passexplorer.programs.editing import edited
+from passexplorer.programs.editing import with_source_edited
 from passexplorer.toolchains.clang_driver import READABLE_IR_ARGUMENTS
 
 SOURCE = """#include "scale.h"
@@ -219,7 +219,9 @@ def test_copied_python_makes_a_recorded_trace_again(tree):
     scope = {}
     exec(python_script(trace.recording), scope)
     assert scope["trace"].assembly == trace.assembly
-    changed = px.run(edited(trace.program, SOURCE.replace("+ K", "- K"), "c"), codegen=True)
+    changed = px.run(
+        with_source_edited(trace.program, SOURCE.replace("+ K", "- K"), "c"), codegen=True
+    )
     exec(python_script(changed.recording), scope)
     assert instructions(scope["trace"].assembly) == instructions(changed.assembly)
     shutil.rmtree(tree)

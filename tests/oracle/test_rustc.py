@@ -7,7 +7,7 @@ from compilers import files_in, instructions, output_of, printed_by_script
 from oracles import tool
 
 import passexplorer as px
-from passexplorer.programs.editing import edited
+from passexplorer.programs.editing import with_source_edited
 from passexplorer.toolchains import cargo
 
 LIBRARY = """
@@ -105,7 +105,9 @@ def test_a_crate_with_dependencies_is_recorded_and_its_tree_left_alone(workspace
     assert "total" in program.final.text("app::main")
     assert again.final.module == library.final.module
     assert printed_by_script(library) == library.assembly
-    changed = edited(library.program, "pub mod sums; #[no_mangle] fn added() {}", "rust")
+    changed = with_source_edited(
+        library.program, "pub mod sums; #[no_mangle] fn added() {}", "rust"
+    )
     assert px.run(changed).final.text("total")
     output_of(
         tool("cargo"), "rustc", "--release", "--lib", "--", "--emit=asm", cwd=workspace / "app"

@@ -10,7 +10,7 @@ from oracles import CASES
 import passexplorer as px
 from passexplorer.programs import bounds_edits, declaration_edits
 from passexplorer.programs.editing import source_bytes
-from passexplorer.programs.merging import spliced
+from passexplorer.programs.merging import apply_splices
 from passexplorer.programs.source_tree import SourceTree
 
 
@@ -120,8 +120,8 @@ def marked(source, language):
 def test_restrict_goes_on_the_parameter_itself(language, name, source):
     tree, line, expected = marked(source, language)
     [head] = declaration_edits.definitions(tree, line, name)
-    edit = declaration_edits.restricting(tree, head, "p", "__restrict")
-    assert spliced(tree.text, [edit]) == expected("__restrict ")
+    edit = declaration_edits.restrict_edit(tree, head, "p", "__restrict")
+    assert apply_splices(tree.text, [edit]) == expected("__restrict ")
 
 
 @pytest.mark.parametrize(
@@ -136,8 +136,8 @@ def test_restrict_goes_on_the_parameter_itself(language, name, source):
 def test_always_inline_goes_on_the_function_itself(source):
     tree, line, expected = marked(source, "c++")
     [head] = declaration_edits.definitions(tree, line, "f")
-    edit = declaration_edits.always_inlining(tree, head)
-    assert spliced(tree.text, [edit]) == expected("__attribute__((always_inline)) ")
+    edit = declaration_edits.always_inline_edit(tree, head)
+    assert apply_splices(tree.text, [edit]) == expected("__attribute__((always_inline)) ")
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_a_test_before_a_loop_has_no_effect_and_names_only_what_is_in_scope(lang
     assert len(guards) == (1 if test else 0)
     for guard in guards:
         assert test in guard.test
-        assert spliced(tree.text, [guard.edit]) == expected(f"{guard.test} ")
+        assert apply_splices(tree.text, [guard.edit]) == expected(f"{guard.test} ")
 
 
 def test_at_becomes_brackets_whatever_its_object_and_index(tmp_path):

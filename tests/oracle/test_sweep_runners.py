@@ -54,7 +54,7 @@ def test_a_worker_without_the_compiler_does_not_stand_in_for_it(theirs):
 
         def submit(self, work, runner, *rest):
             front_end = runner.host.replace(host_words=(theirs, *runner.host.host_words[1:]))
-            program = with_origin(runner.input, runner.input.origin._replace(build=front_end))
+            program = with_origin(runner.input, runner.input.origin._replace(front_end=front_end))
             planned = dataclasses.replace(runner.planned, program=program)
             return super().submit(work, dataclasses.replace(runner, planned=planned), *rest)
 

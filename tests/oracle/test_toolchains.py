@@ -69,7 +69,7 @@ def test_another_clang_compiles_the_program_as_it_was_loaded(tree, compile_whole
     assert b"add nsw i32 %x, 102" in compile_whole(variant)[0]
 
     program = program_of_command(pinned, LIMITS, "")
-    changed = editing.edited(program, SOURCE.replace("x + N", "x - N"), "c")
+    changed = editing.with_source_edited(program, SOURCE.replace("x + N", "x - N"), "c")
     changed = sources.at_level(changed, "O2", LIMITS)
     assert changed.compilation.pipeline == "default<O2>"
     assert b"add nsw i32 %x, -99" in compile_whole(changed.compilation)[0]
@@ -89,7 +89,9 @@ def test_another_llvms_opt_stays_with_its_program(tree, compile_whole):
     assert (compilation.toolchain.name, compilation.pipeline) == ("opt", "dce")
     output, pinned = compile_whole(compilation)
     assert b"mul i32 %x, 8" in output
-    program = editing.edited(program_of_command(pinned, LIMITS, ""), IR.replace("8", "16"), "llvm")
+    program = editing.with_source_edited(
+        program_of_command(pinned, LIMITS, ""), IR.replace("8", "16"), "llvm"
+    )
     at_o2 = sources.at_level(program, "O2", LIMITS).compilation
     assert at_o2.pipeline == "default<O2>"
     assert b"shl i32 %x, 4" in compile_whole(at_o2)[0]

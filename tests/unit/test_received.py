@@ -13,7 +13,7 @@ import pytest
 from logged import CHANGED, MODULE_SCOPE, printed
 
 import passexplorer as px
-from passexplorer.programs.editing import edited
+from passexplorer.programs.editing import with_source_edited
 from passexplorer.widgets.stand_in import StandIn
 
 MARKER = "marker_of_a_local_file"
@@ -73,7 +73,7 @@ def test_a_line_directive_brings_no_file(local):
         trace,
         pickle.loads(pickle.dumps(trace)),
         px.run(pickle.loads(pickle.dumps(trace.program)), "sroa"),
-        px.run(edited(trace.program, f"{trace.program.source}\n", "c"), "sroa"),
+        px.run(with_source_edited(trace.program, f"{trace.program.source}\n", "c"), "sroa"),
         explorer.trace,
     ):
         assert MARKER not in all_outputs(derived)
@@ -92,7 +92,7 @@ def test_the_headers_that_came_with_it_go_on(local):
     trace = sent(px.load("src/f.c", args=["-Iinclude"]))
     for header in ("f.h", "src/f.h", "include/lib/g.h"):
         Path(header).write_text(local.read_text())
-    edit = edited(trace.program, trace.program.source.replace("+", "+ 4 +"), "c")
+    edit = with_source_edited(trace.program, trace.program.source.replace("+", "+ 4 +"), "c")
     again = px.run(edit, "cgscc(inline),function(instsimplify)")
     assert "ret i32 7" in again.final.text("f")
     for derived in (px.run(trace.program, "sroa"), again):
@@ -114,7 +114,7 @@ def test_assembly_includes_no_file(local):
         pickle.loads(pickle.dumps(trace.final)),
         px.run(trace.program, "dce")[0].after,
         px.load([other, trace.program]),
-        edited(trace.program, f"{program.ir}\n; edited", "llvm"),
+        with_source_edited(trace.program, f"{program.ir}\n; edited", "llvm"),
         px.reduce(trace.program, "", lambda ir: ".incbin" in ir.module),
     ):
         with pytest.raises(px.Error, match=r"came from sent\.\w+, so it cannot read"):
@@ -147,11 +147,11 @@ def test_the_bpf_back_end_quotes_no_file(local):
 )
 def test_an_edit_is_compiled_without_local_files(local, language, harmless, reading):
     program = sent(px.from_source(harmless, language)).program
-    assert "ret i32" in px.run(edited(program, f"{harmless}\n", language)).final.module
+    assert "ret i32" in px.run(with_source_edited(program, f"{harmless}\n", language)).final.module
     source = f"{harmless}\n{reading.format(local)}"
     assert MARKER in px.from_source(source, language).ir
     with pytest.raises(px.InputError, match="so it cannot read your files"):
-        edited(program, source, language)
+        with_source_edited(program, source, language)
 
 
 @pytest.mark.usefixtures("local")
@@ -160,7 +160,7 @@ def test_nor_with_the_environment(monkeypatch):
     program = sent(px.from_source("pub fn f() {}", "rust")).program
     source = 'pub static VALUE: Option<&str> = option_env!("A_PRIVATE_VALUE");'
     assert MARKER in px.from_source(source, "rust").ir
-    assert MARKER not in edited(program, source, "rust").ir
+    assert MARKER not in with_source_edited(program, source, "rust").ir
 
 
 def test_the_compilers_back_end_includes_no_file(local):
@@ -168,7 +168,7 @@ def test_the_compilers_back_end_includes_no_file(local):
     source = f'int f() {{ asm(".incbin \\"{local}\\""); return 1; }}'
     assert MARKER in px.run(px.from_source(source, "c"), codegen=True).assembly
     with pytest.raises(px.RunError, match="so it cannot read your files"):
-        px.run(edited(program, source, "c"), codegen=True)
+        px.run(with_source_edited(program, source, "c"), codegen=True)
 
 
 def test_called_code_opens_no_file(local):

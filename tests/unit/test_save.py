@@ -7,8 +7,8 @@ import pytest
 from explorer_user import User
 
 import passexplorer as px
-from passexplorer.programs.merging import ConflictError, merged
-from passexplorer.programs.source_text import retyped, shown_text
+from passexplorer.programs.merging import ConflictError, merge_texts
+from passexplorer.programs.source_text import bytes_after_typing, shown_text
 from passexplorer.widgets.versions import SourceVersions
 
 UNTIDY = (
@@ -47,7 +47,7 @@ def press_save(user, button="Save"):
     ],
 )
 def test_typing_changes_only_what_was_typed(data, typed, saved):
-    assert retyped(data, typed) == saved
+    assert bytes_after_typing(data, typed) == saved
 
 
 def test_any_bytes_survive_the_editor():
@@ -56,21 +56,21 @@ def test_any_bytes_survive_the_editor():
     for _ in range(500):
         data = b"".join(dice.choices(pieces, k=dice.randrange(40)))
         text = shown_text(data)
-        assert retyped(data, text) == data
+        assert bytes_after_typing(data, text) == data
         at = dice.randrange(len(text) + 1)
-        assert retyped(data, f"{text[:at]}@{text[at:]}").replace(b"@", b"") == data
+        assert bytes_after_typing(data, f"{text[:at]}@{text[at:]}").replace(b"@", b"") == data
         cut = text[:at] + text[at + 3 :]
-        assert shown_text(retyped(data, cut)).count("\n") == cut.count("\n")
+        assert shown_text(bytes_after_typing(data, cut)).count("\n") == cut.count("\n")
 
 
 def test_two_changes_to_one_line_merge_by_word_and_not_by_line():
     base, ours, theirs = b"f(a, b)\n", b"f(x a, b)\n", b"f(a, y b)\n"
-    assert merged(base, ours, theirs, by_word=True) == b"f(x a, y b)\n"
-    assert merged(b"for", b"A; for", b"B; for", by_word=True) == b"A; B; for"
+    assert merge_texts(base, ours, theirs, by_word=True) == b"f(x a, y b)\n"
+    assert merge_texts(b"for", b"A; for", b"B; for", by_word=True) == b"A; B; for"
     with pytest.raises(ConflictError):
-        merged(base, ours, theirs)
+        merge_texts(base, ours, theirs)
     with pytest.raises(ConflictError):
-        merged(base, b"f(c, b)\n", b"f(d, b)\n", by_word=True)
+        merge_texts(base, b"f(c, b)\n", b"f(d, b)\n", by_word=True)
 
 
 def test_an_edit_is_compiled_and_saved_as_the_files_bytes_and_so_is_the_original(path):

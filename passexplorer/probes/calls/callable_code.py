@@ -21,7 +21,7 @@ from passexplorer.programs.program import Program
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
 from passexplorer.store.schema import Document, Kind
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 
 _IS_MACHINE_CODE = "This is machine code. Only IR can be called, such as trace.final."
 # A function or a mutable variable that only its own module can use, so that passes may reshape it.
@@ -59,7 +59,7 @@ def _refuse_gaps_of_log(state: ModuleOfRun, function: str, excerpt: Excerpt) -> 
     if not excerpt.omissions:
         return
     if excerpt.unknown_variables:
-        unknown = some(readable(*excerpt.unknown_variables))
+        unknown = list_briefly(readable(*excerpt.unknown_variables))
         raise InputError(
             f"{in_words(function)} uses {unknown}, which the log does not show. "
             f"{PRINT_WHOLE_MODULES}"
@@ -70,7 +70,8 @@ def _refuse_gaps_of_log(state: ModuleOfRun, function: str, excerpt: Excerpt) -> 
         stale += (name for name in names if name != function)
     if stale:
         raise InputError(
-            f"{in_words(function)} needs {some(readable(*stale))}, which passes may have changed "
+            f"{in_words(function)} needs {list_briefly(readable(*stale))}, which passes may "
+            "have changed "
             "with no dump to show it, so a call could compute something else. Make the log with "
             "-print-module-scope, or record it without functions=."
         )

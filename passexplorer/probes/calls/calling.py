@@ -36,7 +36,7 @@ from passexplorer.programs.program import Program
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.support.frames import frame
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.tasks.progress import progress
 
 # Code that a pass has broken often never ends, and there may be hundreds of steps to try.
@@ -104,13 +104,15 @@ class Call:
         """Raise `InputError` if the code's structs would be laid out otherwise when it runs."""
         if made_up := types_of_programs.made_up_types_used_by(program, self.function):
             raise InputError(
-                f"{self._title} uses {some(made_up)}, whose definition was not in the pasted IR. "
+                f"{self._title} uses {list_briefly(made_up)}, whose definition was not in "
+                "the pasted IR. "
                 "The layout that was made up for it is not the real one, so a call would compute "
                 f"something else. Paste the line `{made_up[0]} = type ...` too."
             )
         if differing := portability.structs_laid_out_otherwise(self._input, self.function):
             raise InputError(
-                f"{self._title} uses {some(differing)}, which passes lay out otherwise than this "
+                f"{self._title} uses {list_briefly(differing)}, which passes lay out "
+                "otherwise than this "
                 "machine does, so a call would compute something else. Start the IR with the line "
                 f'`target datalayout = "{portability.HOSTS_ALIGNMENTS}"`.'
             )
@@ -141,7 +143,7 @@ class Call:
         """Run the function of one module in a worker. With `timed`, also measure its time."""
         binding = self._binding_for(ModuleText(module))
         values, buffers = binding.arguments.values, binding.arguments.buffers()
-        with file_access.suited_to(self._received):
+        with file_access.limited_if_received(self._received):
             outcome = pool.call(
                 "passexplorer.engine.jit_jobs",
                 "call",

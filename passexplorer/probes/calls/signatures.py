@@ -15,7 +15,7 @@ from passexplorer.ir.argument_uses import Access
 from passexplorer.ir.module_text import ModuleText
 from passexplorer.ir.names import name_of
 from passexplorer.ir.parsing import Header, parse_header
-from passexplorer.ir.source_types import POINTER_BYTES, VOID, Declaration, Kind, SourceType
+from passexplorer.ir.source_types import POINTER_BYTES, VOID, Kind, SourceDeclaration, SourceType
 from passexplorer.ir.type_layout import FLOAT_BITS, scalar_bits
 from passexplorer.ir.types import integer_bits
 
@@ -110,7 +110,7 @@ def _pointer_to(target: SourceType) -> SourceType:
 
 
 def _match_parameters(
-    title: str, declaration: Declaration, header: Header
+    title: str, declaration: SourceDeclaration, header: Header
 ) -> Iterator[_SourceParameter]:
     """Yield the source type of each IR parameter of a function as the front end emitted it.
 
@@ -196,7 +196,7 @@ def has_same_parameters(a: Header, b: Header) -> bool:
 
 
 def _source_parameters(
-    title: str, header: Header, declaration: Declaration | None
+    title: str, header: Header, declaration: SourceDeclaration | None
 ) -> list[_SourceParameter | None]:
     """The source type of each IR parameter that a function has now, or None where it is unknown.
 
@@ -218,7 +218,7 @@ def _source_parameters(
 
 
 def signature_of(
-    module: ModuleText, function: str, title: str, declaration: Declaration | None
+    module: ModuleText, function: str, title: str, declaration: SourceDeclaration | None
 ) -> Signature:
     """The parameters and the result of a function, with their types in the source where known.
 

@@ -7,7 +7,7 @@ from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.data import StepData
 from passexplorer.store.schema import Kind
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR
 
 # Where each pass is between two rewrites, with valid IR: a debug counter, or a function that it
 # calls. See native/inside/Hooks.cpp.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from passexplorer.engine import pass_frames
 from passexplorer.engine.log import Log
-from passexplorer.engine.stack import Frame
+from passexplorer.engine.stack import StackFrame
 from passexplorer.ir.listing import lines_of
 from passexplorer.ir.syntax import without_module
 from passexplorer.probes.inside.outer_names import OuterNames
@@ -53,10 +53,10 @@ class WatchedStep:
         self.logged_edits = [edit for edit in edits if edit.function_entity in names.entities]
         # The label of the first checkpoint at which a Python pass came to each version.
         self.checkpoints: dict[int, str] = dict(reversed(answer["checkpoints"]))
-        labels = pass_frames.labels_of(Frame(*frame) for frame in answer["frames"])
+        labels = pass_frames.labels_of(StackFrame(*frame) for frame in answer["frames"])
         # A frame of Python is given by its name, and one of C++ by its number.
         self._authors_and_stacks = [
-            pass_frames.attributed([at if isinstance(at, str) else labels[at] for at in stack])
+            pass_frames.find_pass_frame([at if isinstance(at, str) else labels[at] for at in stack])
             for stack in answer["stacks"]
         ]
         self._lives = {entity: repeat.history.life(entity) for entity in names.entities}

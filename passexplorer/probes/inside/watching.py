@@ -21,7 +21,7 @@ from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.data import StepData
 from passexplorer.store.dump_coverage import coverage_of, is_from_log
-from passexplorer.toolchains.commands import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR
 
 
 def _run_watched(run: RecordedRun, step: StepData, setup: Setup, place: str) -> Outcome | None:

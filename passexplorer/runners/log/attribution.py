@@ -4,7 +4,7 @@ A "stretch" is a step that stands for all the passes between two dumps. A "quiet
 -print-changed=quiet, does not mention passes that changed nothing.
 """
 
-from passexplorer.ir.dumps import Contents
+from passexplorer.ir.dumps import DumpContents
 from passexplorer.ir.loop_count import loop_count
 from passexplorer.runners.log.hidden_passes import HiddenPasses, as_stretch
 from passexplorer.runners.log.notes import Gaps
@@ -33,7 +33,7 @@ class Attribution:
         self._loop_counts: dict[str, int] = {}
 
     def note_loop_passes_work(
-        self, contents: Contents, partly_shown: set[str], is_result_of_step: bool
+        self, contents: DumpContents, partly_shown: set[str], is_result_of_step: bool
     ) -> None:
         """Mark the current step if its dump may also hold the work of earlier loop passes.
 

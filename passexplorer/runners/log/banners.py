@@ -21,7 +21,7 @@ _LOOP = re.compile(r"loop %(.*?) in function (.*)")
 _OLD_LOOP = re.compile(r"(?:Parallel )?Loop at depth \d+ containing: %([^<]*)<header>.*")
 
 
-class Event(enum.Enum):
+class BannerEvent(enum.Enum):
     """What a banner says has happened to its pass."""
 
     START = enum.auto()
@@ -35,16 +35,16 @@ class Event(enum.Enum):
 
 
 _EVENTS = {
-    None: Event.START,
-    "Dump Before": Event.BEFORE,
-    "Dump After": Event.AFTER,
-    "Deleted After": Event.DELETED,
-    "Pass": Event.IGNORED,
-    " omitted because no change": Event.UNCHANGED,
-    " filtered out": Event.FILTERED,
-    " ignored": Event.IGNORED,
-    " invalidated": Event.INVALIDATED,
-    " (invalidated)": Event.INVALIDATED,
+    None: BannerEvent.START,
+    "Dump Before": BannerEvent.BEFORE,
+    "Dump After": BannerEvent.AFTER,
+    "Deleted After": BannerEvent.DELETED,
+    "Pass": BannerEvent.IGNORED,
+    " omitted because no change": BannerEvent.UNCHANGED,
+    " filtered out": BannerEvent.FILTERED,
+    " ignored": BannerEvent.IGNORED,
+    " invalidated": BannerEvent.INVALIDATED,
+    " (invalidated)": BannerEvent.INVALIDATED,
 }
 
 
@@ -59,7 +59,7 @@ class Unit(NamedTuple):
 class Banner(NamedTuple):
     """The parsed line above a dump. `unit` is None if only the dump shows what the pass ran on."""
 
-    event: Event
+    event: BannerEvent
     class_name: str
     argument: str  # the legacy pass manager's name for the pass
     unit: Unit | None
@@ -100,7 +100,7 @@ def banner_at_start_of(line: str) -> tuple[Banner, int] | None:
     unit = None
     if on:
         unit = parse_unit(unit_text)
-    elif event is Event.START:
+    elif event is BannerEvent.START:
         unit = Unit(Scope.MODULE)
     if match["scope"] == "function":
         unit = Unit(Scope.FUNCTION, (match["unit"],))
@@ -108,7 +108,7 @@ def banner_at_start_of(line: str) -> tuple[Banner, int] | None:
         header = match["unit"].removeprefix("%")
         unit = Unit(Scope.LOOP, (), UNNAMED_LOOP if header.isdigit() else header)
     lacks_unit = not on and match["event"] != "Pass"
-    is_legacy = event is not Event.START and (
+    is_legacy = event is not BannerEvent.START and (
         bool(legacy) or " " in title.partition("<")[0] or lacks_unit
     )
     return Banner(event, title, argument, unit, is_legacy, int(match["number"] or 0)), match.end()

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from passexplorer.engine import resources
-from passexplorer.engine.compiler_jobs import Logged
+from passexplorer.engine.compiler_jobs import LogResult
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import Error, RunError
 from passexplorer.runners.log import crashes, stream
-from passexplorer.runners.log.banners import Event
+from passexplorer.runners.log.banners import BannerEvent
 from passexplorer.toolchains import logs, reports
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.diagnostics import MOST_PRINTED, compile_error
@@ -93,7 +93,7 @@ class CompilerRuns:
             return CompileResult(b"", done)
         return CompileResult(done.output, self._describe_failure(done))
 
-    def _describe_failure(self, done: Logged) -> str:
+    def _describe_failure(self, done: LogResult) -> str:
         """How a compile failed, as words to follow the compiler's name; "" if it succeeded."""
         if not done.code:
             return ""
@@ -146,7 +146,7 @@ class CompilerRuns:
     def require_same_input(self, input_checksum: int | None) -> None:
         """Raise `RunError` if the last run's log starts with another module than was recorded."""
         first_dump = next((dump for dump in self.dumps() if dump.banner), None)
-        if not (first_dump and first_dump.banner and first_dump.banner.event is Event.START):
+        if not (first_dump and first_dump.banner and first_dump.banner.event is BannerEvent.START):
             return
         if input_checksum not in (None, _checksum_of_instructions(first_dump.text)):
             raise RunError(

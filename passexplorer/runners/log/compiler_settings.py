@@ -7,7 +7,7 @@ from passexplorer.pipeline import tuning
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import SWITCHES, Settings
 from passexplorer.pipeline.tuning import KNOBS
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.toolchain import SourceCompiler
 
@@ -77,7 +77,8 @@ def require_supported(compilation: Compilation, settings: Settings) -> None:
     require_back_end_is_possible(compilation, settings)
     if unsupported := list(unsupported_settings(compilation, settings)):
         raise PipelineError(
-            f"{compilation.version} cannot be given {some(unsupported)}. If it has an option for "
+            f"{compilation.version} cannot be given {list_briefly(unsupported)}. If it has "
+            "an option for "
             "that, put the option in the command, or in a sweep's args."
         )
 

@@ -1,7 +1,7 @@
 """Finds the functions that the inliner has deleted, which no dump of an SCC shows."""
 
-from passexplorer.ir.dumps import Contents
-from passexplorer.runners.log.banners import Banner, Event
+from passexplorer.ir.dumps import DumpContents
+from passexplorer.runners.log.banners import Banner, BannerEvent
 from passexplorer.store.schema import Scope
 
 
@@ -25,7 +25,9 @@ class Deletions:
         """Whether a function may have been deleted since the log last showed which remain."""
         return self._is_in_walk or self.slot is not None
 
-    def follow(self, banner: Banner, contents: Contents, slot: int) -> tuple[set[str], int] | None:
+    def follow(
+        self, banner: Banner, contents: DumpContents, slot: int
+    ) -> tuple[set[str], int] | None:
         """Take in the next banner. `slot` is the slot before the banner's step.
 
         At the end of a function pipeline, returns the functions that it did not visit, and the slot
@@ -43,7 +45,7 @@ class Deletions:
             self._has_manager |= banner.class_name.startswith("PassManager<")
         elif scope == Scope.MODULE:
             is_roll_call = self._has_manager and banner.class_name == "ModuleToFunctionPassAdaptor"
-            if self._is_in_walk or banner.event is Event.FILTERED:
+            if self._is_in_walk or banner.event is BannerEvent.FILTERED:
                 self.slot = slot
             elif is_roll_call and self.slot is not None:
                 missed, self.slot = (self._named_earlier - self._named, self.slot), None

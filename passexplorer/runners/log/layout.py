@@ -2,7 +2,7 @@
 
 import re
 
-from passexplorer.ir.dumps import Loop
+from passexplorer.ir.dumps import LoopDump
 
 _GROUP = re.compile(r'"[^"\n]*"| #(\d+)')
 _SLOT_INDEX = re.compile(r"\n(?:\d+B)?\t")
@@ -50,7 +50,7 @@ def parts_of_machine_code(text: str) -> tuple[str, str]:
     return header.rstrip("\n"), blocks.removesuffix("\n  ")
 
 
-def parts_of_loop(loop: Loop) -> list[str]:
+def parts_of_loop(loop: LoopDump) -> list[str]:
     """The text of a loop's preheader, of its blocks, and of its exits, each block once.
 
     LLVM prints an exit once for each edge to it.

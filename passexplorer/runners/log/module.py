@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from passexplorer._matching import Definitions, Function
 from passexplorer.ir import dumps
-from passexplorer.ir.dumps import Contents, Loop
+from passexplorer.ir.dumps import DumpContents, LoopDump
 from passexplorer.ir.names import name_of, spelling_of
 from passexplorer.runners.log import layout
 from passexplorer.runners.log.host import Host
@@ -40,7 +40,7 @@ class _LoggedGlobal:
     is_placed: bool = False
     is_in_filter: bool = False
     shares_numbers: bool = False
-    loop: tuple[Loop, str] | None = None  # the last that was dumped, and its header's name
+    loop: tuple[LoopDump, str] | None = None  # the last that was dumped, and its header's name
 
 
 @dataclass
@@ -206,7 +206,7 @@ class LoggedModule:
         state.text, state.loop = "", None
         self._record(name, state.function.size, slot, *revision)
 
-    def read_loop(self, name: str, loop: Loop, slot: int, pass_name: str) -> str:
+    def read_loop(self, name: str, loop: LoopDump, slot: int, pass_name: str) -> str:
         """Take in the dump of a loop of a defined function, and return its header's name."""
         state = self.globals[name]
         assert state.function
@@ -270,7 +270,12 @@ class LoggedModule:
         self.delete([name for name in self._dead if name not in remaining], slot)
 
     def read_module(
-        self, contents: Contents, unit: Collection[str], blame: Blame, *, unseen: Collection[Kind]
+        self,
+        contents: DumpContents,
+        unit: Collection[str],
+        blame: Blame,
+        *,
+        unseen: Collection[Kind],
     ) -> None:
         """Record the changes that a dump of the whole module shows.
 
@@ -300,7 +305,7 @@ class LoggedModule:
         self.has_been_whole = True
 
     def _read_outline(
-        self, contents: Contents, slot: int, unseen: Collection[Kind], *, is_thorough: bool
+        self, contents: DumpContents, slot: int, unseen: Collection[Kind], *, is_thorough: bool
     ) -> None:
         """Take in all of a module but its function bodies, and delete the globals that it lacks."""
         self._outline = contents.outline

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from passexplorer.analysis.symbols import readable
-from passexplorer.support.markup import counted, some
+from passexplorer.support.markup import counted, list_briefly
 
 # At most this many bytes of the text between dumps are kept.
 MOST_OTHER_TEXT = 10**7
@@ -44,7 +44,7 @@ class Gaps:
 
 
 def _list_functions(symbols: list[str]) -> str:
-    return some(readable(*dict.fromkeys(symbols)))
+    return list_briefly(readable(*dict.fromkeys(symbols)))
 
 
 def _notes_on_hidden_passes(gaps: Gaps) -> Iterator[str]:
@@ -67,7 +67,7 @@ def _notes_on_unseen_code(gaps: Gaps) -> Iterator[str]:
     """Yield notes for the user on the functions and other IR that a log shows late or never."""
     if len(gaps.compilations) > 1:
         names = [name for name in dict.fromkeys(gaps.compilations) if name]
-        listed = f" ({some(names)})" if names else ""
+        listed = f" ({list_briefly(names)})" if names else ""
         yield (
             f"The log has {len(gaps.compilations):,} compilations{listed}, shown one after the "
             "other in one module."

@@ -33,7 +33,7 @@ from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.data import TraceData
 from passexplorer.store.remarks import Remark
 from passexplorer.store.saved_inputs import SavedInputs
-from passexplorer.support.markup import some
+from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.options import without_dump_options
 from passexplorer.toolchains.received_sources import safe_arguments
@@ -123,7 +123,9 @@ class OtherCompilerRunner(ProgramRunner):
         compiler_settings.require_back_end_is_possible(compilation, settings)
         notes = []
         if unsupported := list(compiler_settings.unsupported_settings(compilation, settings)):
-            notes.append(f"{some(unsupported)} had no effect: put such options in the command.")
+            notes.append(
+                f"{list_briefly(unsupported)} had no effect: put such options in the command."
+            )
         settings = compiler_settings.without_unsupported(compilation, settings)
         settings = settings.replace(pipeline=compilation.pipeline)
         if not compilation.toolchain.makes_ir:

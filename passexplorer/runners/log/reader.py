@@ -9,10 +9,10 @@ import itertools
 from collections.abc import Collection
 
 from passexplorer.ir import dumps
-from passexplorer.ir.dumps import Contents
+from passexplorer.ir.dumps import DumpContents
 from passexplorer.runners.log import crashes, pass_names
 from passexplorer.runners.log.attribution import Attribution
-from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, Event, Unit, is_structure
+from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, BannerEvent, Unit, is_structure
 from passexplorer.runners.log.deletions import Deletions
 from passexplorer.runners.log.dump_contents import parse_dump
 from passexplorer.runners.log.hidden_passes import as_stretch
@@ -29,9 +29,14 @@ from passexplorer.store.schema import Kind, Scope
 # Each runs once, at the start of a named pipeline.
 _OPENERS = ("Annotation2MetadataPass", "MemProfRemoveInfo", "BeforeOptimizationMarkerPass")
 # Only -print-changed has these.
-_OF_EVERY_PASS = (Event.START, Event.UNCHANGED, Event.FILTERED, Event.IGNORED)
+_OF_EVERY_PASS = (
+    BannerEvent.START,
+    BannerEvent.UNCHANGED,
+    BannerEvent.FILTERED,
+    BannerEvent.IGNORED,
+)
 _RESHAPE_LOOPS = ("simple-loop-unswitch", "loop-deletion", "loop-unroll-full")
-_NOTHING = Contents({})
+_NOTHING = DumpContents({})
 _CUT = "The log ends in the middle of a dump."
 
 
@@ -110,14 +115,18 @@ class Reader:
             self._module.delete(filter(names.__contains__, self._discardable()), slot)
         if unit := self._units.of(banner, contents, self._module):
             self._read_banner(banner, unit, contents, is_repeat=is_repeat, is_last=is_last)
-        elif banner.event is Event.AFTER and self._begun:
+        elif banner.event is BannerEvent.AFTER and self._begun:
             self._begun.pop()
         for other in self._module.other_text:
             self._keep_text(other)
         if contents.other_text:
             self._keep_text(contents.other_text)
         self._module.other_text.clear()
-        if is_last and banner.event in (Event.BEFORE, Event.AFTER) and contents is _NOTHING:
+        if (
+            is_last
+            and banner.event in (BannerEvent.BEFORE, BannerEvent.AFTER)
+            and contents is _NOTHING
+        ):
             self._read_damaged(banner, dump, contents)
         elif is_last and text.rpartition("\n")[2].startswith(("*", ";", "# *")):
             self.failure = self.failure or _CUT
@@ -162,7 +171,7 @@ class Reader:
     ) -> LoggedStep:
         """Build the step that a banner announces."""
         name = pass_names.name_of(banner.class_name, banner.argument, is_legacy=banner.is_legacy)
-        is_before = banner.event is Event.BEFORE
+        is_before = banner.event is BannerEvent.BEFORE
         return LoggedStep(
             name,
             banner.class_name,
@@ -173,32 +182,32 @@ class Reader:
             has_dump_after=not is_before,
         )
 
-    def _read_damaged(self, banner: Banner, dump: Dump, contents: Contents) -> None:
+    def _read_damaged(self, banner: Banner, dump: Dump, contents: DumpContents) -> None:
         """Handle a dump that is cut short, by a crash, by damage or by the end of the log."""
         words = crashes.crash_in(dump.text)
         self.failure = self.failure or words or (_CUT if dump.is_last else "")
         if not dump.is_last:
             self.gaps.damaged += 1
-            if self._begun and not self._has_afters and banner.event is Event.BEFORE:
+            if self._begun and not self._has_afters and banner.event is BannerEvent.BEFORE:
                 self._hidden.known_stretches.add(len(self.steps))
                 self._settle_begun()
-            if banner.event is Event.AFTER:
+            if banner.event is BannerEvent.AFTER:
                 self._hidden.hide(banner.unit.functions if banner.unit else ())
             self._begun.clear()
-        elif banner.event is not Event.START and not is_structure(banner.class_name):
+        elif banner.event is not BannerEvent.START and not is_structure(banner.class_name):
             shown = contents if contents.loop or not banner.unit else _NOTHING
             unit = self._units.of(banner, shown, self._module)
-            if banner.event is Event.BEFORE:
+            if banner.event is BannerEvent.BEFORE:
                 self._settle_begun()
             if unit and (unit.functions or unit.scope == Scope.MODULE):
                 self._begun.append(self._new_step(banner, unit))
 
-    def _starts_again(self, banner: Banner, contents: Contents) -> bool:
+    def _starts_again(self, banner: Banner, contents: DumpContents) -> bool:
         """Whether a dump is the first of another compilation."""
         names, is_under_way = self.gaps.compilations, len(self.steps) > self._first
         if contents.module_id is not None and names[-1] not in ("", contents.module_id):
             return True
-        if banner.event is Event.START:
+        if banner.event is BannerEvent.START:
             return is_under_way
         if not is_under_way or banner.is_legacy or contents.is_machine_code:
             return False
@@ -227,7 +236,7 @@ class Reader:
             self._pending.add(len(self.steps), step.unit.functions)
             self.steps.append(step)
 
-    def _note_kind_of_log(self, banner: Banner, contents: Contents, *, is_repeat: bool) -> None:
+    def _note_kind_of_log(self, banner: Banner, contents: DumpContents, *, is_repeat: bool) -> None:
         """Look for signs of the options that made the log, in a dump that is yet to be taken in."""
         hidden, gaps = self._hidden, self.gaps
         if banner.event in _OF_EVERY_PASS:
@@ -236,29 +245,29 @@ class Reader:
             functions = [*contents.functions.items()]
             is_same = len(functions) == 1 and self._module.reads_as(*functions[0])
             is_same &= contents.module_id is None
-            gaps.has_idle_steps = is_repeat or is_same or banner.event is Event.BEFORE
+            gaps.has_idle_steps = is_repeat or is_same or banner.event is BannerEvent.BEFORE
         if banner.number:
             hidden.has_proof |= banner.number > self._last_number + 1
             self._last_number = banner.number
         hidden.pass_classes.add(banner.class_name)
 
     def _read_banner(
-        self, banner: Banner, unit: Unit, contents: Contents, *, is_repeat: bool, is_last: bool
+        self, banner: Banner, unit: Unit, contents: DumpContents, *, is_repeat: bool, is_last: bool
     ) -> None:
         """Apply a whole dump to the module, and begin or end the step that it belongs to."""
         event, gaps = banner.event, self.gaps
         if not gaps.has_idle_steps or self._hidden.needs_signs:
             self._note_kind_of_log(banner, contents, is_repeat=is_repeat)
-        if event is Event.FILTERED:
+        if event is BannerEvent.FILTERED:
             gaps.is_filtered = True
             self._hidden.hide(unit.functions)
             self._filtered.update(unit.functions)
-        if event in (Event.FILTERED, Event.IGNORED):
+        if event in (BannerEvent.FILTERED, BannerEvent.IGNORED):
             return
-        is_step = event is not Event.START and not is_structure(banner.class_name)
+        is_step = event is not BannerEvent.START and not is_structure(banner.class_name)
         if unit.functions and contents is _NOTHING and unit.scope != Scope.FUNCTION:
             is_step &= not self._filtered.issuperset(unit.functions)
-        if event is Event.BEFORE:
+        if event is BannerEvent.BEFORE:
             self._settle_begun()
         elif is_step:
             self._has_afters = True
@@ -269,9 +278,9 @@ class Reader:
         # A filtered module that reads as the last function did still tells that others are gone.
         if unit.scope == Scope.MODULE and contents.module_id is None and not banner.is_legacy:
             is_repeat = False
-        is_after = is_step and event is not Event.BEFORE
+        is_after = is_step and event is not BannerEvent.BEFORE
         slot = 2 * len(self.steps) + is_after
-        if event is Event.DELETED and unit.scope == Scope.MODULE:
+        if event is BannerEvent.DELETED and unit.scope == Scope.MODULE:
             self._module.keep_only((), slot)
         elif contents.loop:
             unit = self._read_loop(banner, unit, contents, slot)
@@ -287,7 +296,7 @@ class Reader:
         self._follow_stage(banner, unit, contents, slot)
         if not is_step or (unit.scope == Scope.LOOP and not unit.functions):
             return
-        is_deletion = event is Event.INVALIDATED and contents is _NOTHING
+        is_deletion = event is BannerEvent.INVALIDATED and contents is _NOTHING
         gaps.has_loops |= is_deletion
         step = self._new_step(
             banner, unit, is_known_to_change=is_deletion and unit.scope == Scope.LOOP
@@ -304,7 +313,7 @@ class Reader:
             )
         self.steps.append(step)
 
-    def _subjects(self, unit: Unit, contents: Contents) -> Collection[str]:
+    def _subjects(self, unit: Unit, contents: DumpContents) -> Collection[str]:
         """The functions in a dump that its pass ran on, and that no filter keeps out."""
         if unit.functions:
             return unit.functions
@@ -327,7 +336,7 @@ class Reader:
                 header = on_loops[0].unit.loop
         self._module.lose_loop(name, header, slot, step.name)
 
-    def _follow_stage(self, banner: Banner, unit: Unit, contents: Contents, slot: int) -> None:
+    def _follow_stage(self, banner: Banner, unit: Unit, contents: DumpContents, slot: int) -> None:
         """Note whether the log has reached the back end, and when it last showed the module."""
         if contents.is_machine_code:
             self.has_machine_code = self._is_in_back_end = True
@@ -362,7 +371,7 @@ class Reader:
             return self.gaps.is_filtered and function not in unit.functions
         return " optnone " not in known.first_line
 
-    def _read_loop(self, banner: Banner, unit: Unit, contents: Contents, slot: int) -> Unit:
+    def _read_loop(self, banner: Banner, unit: Unit, contents: DumpContents, slot: int) -> Unit:
         """Put a loop's dump back into its function, and return the unit that the loop really is."""
         assert contents.loop
         name = "".join(unit.functions)
@@ -388,13 +397,13 @@ class Reader:
             earlier = self.steps[slot // 2].unit
             if earlier.scope == Scope.LOOP and earlier.loop != header:
                 self._module.lose_loop(name, earlier.loop, 2 * len(self.steps), author)
-        self._hidden.show([name], len(self.steps) if banner.event is Event.AFTER else None)
+        self._hidden.show([name], len(self.steps) if banner.event is BannerEvent.AFTER else None)
         self.gaps.has_loops |= slot in self.tables.slots
         return Unit(
             Scope.LOOP, (name,), header if header and unit.loop == UNNAMED_LOOP else unit.loop
         )
 
-    def _read_whole_module(self, unit: Unit, contents: Contents, slot: int) -> None:
+    def _read_whole_module(self, unit: Unit, contents: DumpContents, slot: int) -> None:
         """Apply a dump of the whole module, crediting the step only with what it could change."""
         module = self._module
         given = unit.functions
@@ -431,7 +440,7 @@ class Reader:
         self.gaps.has_numbered_types |= module.keeps_numbers
 
     def _read_functions(
-        self, banner: Banner, unit: Unit, contents: Contents, slot: int, *, is_last: bool
+        self, banner: Banner, unit: Unit, contents: DumpContents, slot: int, *, is_last: bool
     ) -> None:
         """Apply a dump of whole functions, or of the whole module."""
         module = self._module

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from passexplorer.runners.log import pass_names
-from passexplorer.runners.log.banners import Banner, Event, banner_at_start_of, is_structure
+from passexplorer.runners.log.banners import Banner, BannerEvent, banner_at_start_of, is_structure
 from passexplorer.runners.log.pass_runs import PassRun, match_with_steps, pass_runs_of_steps
 from passexplorer.store.data import TraceData
 from passexplorer.store.remarks import PassRemark, Remark
@@ -68,7 +68,7 @@ def _read_messages(lines: Iterable[str]) -> tuple[list[PassRun], list[_PrintedRe
         if parsed := banner_at_start_of(line.removeprefix("; ")):
             banner = parsed[0]
             open_remark = None
-            is_pass = banner.event is not Event.START and not is_structure(banner.class_name)
+            is_pass = banner.event is not BannerEvent.START and not is_structure(banner.class_name)
             if is_pass and not banner.is_legacy:
                 runs.append(_pass_run_of(banner, last_function))
                 last_function = runs[-1].functions

@@ -8,11 +8,11 @@ import re
 from collections import Counter
 
 from passexplorer.errors import InputError
-from passexplorer.ir.dumps import Contents
-from passexplorer.runners.log.banners import MARK, Banner, Event
+from passexplorer.ir.dumps import DumpContents
+from passexplorer.runners.log.banners import MARK, Banner, BannerEvent
 from passexplorer.store.schema import Scope
 
-_WITH_DUMP = (Event.BEFORE, Event.AFTER, Event.START)
+_WITH_DUMP = (BannerEvent.BEFORE, BannerEvent.AFTER, BannerEvent.START)
 _LINE_OF_A_BODY = re.compile(r"^  (?:%\S+ = \w|br |ret |store |call )|; preds = ", re.MULTILINE)
 
 
@@ -43,7 +43,7 @@ class Tearing:
         if self._torn_banners > max(self._banners, 3):
             raise _refusal()
 
-    def check(self, banner: Banner, contents: Contents) -> None:
+    def check(self, banner: Banner, contents: DumpContents) -> None:
         """Raise `InputError` once dumps are seen to go on inside others."""
         if MARK in banner.class_name:
             raise _refusal()
@@ -54,7 +54,7 @@ class Tearing:
         if contents.other_text and _LINE_OF_A_BODY.search(contents.other_text):
             self._has_stray_code = True
         if contents.module_id is not None:
-            self._modules[contents.module_id] += 2 if banner.event is Event.START else 1
+            self._modules[contents.module_id] += 2 if banner.event is BannerEvent.START else 1
         elif contents.functions:
             if len(contents.functions) > 1 or function not in contents.functions:
                 is_announced = not function and banner.event in _WITH_DUMP

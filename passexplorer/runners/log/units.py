@@ -1,8 +1,8 @@
 """Works out what a pass was given, where its banner does not say."""
 
-from passexplorer.ir.dumps import Contents
+from passexplorer.ir.dumps import DumpContents
 from passexplorer.runners.log import layout, pass_names
-from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, Event, Unit
+from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, BannerEvent, Unit
 from passexplorer.runners.log.module import LoggedModule
 from passexplorer.store.schema import Scope
 
@@ -19,7 +19,7 @@ class Units:
         self.function = ""
         self._last: dict[Scope, Unit] = {}
 
-    def of(self, banner: Banner, contents: Contents, module: LoggedModule) -> Unit | None:
+    def of(self, banner: Banner, contents: DumpContents, module: LoggedModule) -> Unit | None:
         """The unit that a banner's pass ran on, or None if the log does not show it."""
         unit = self._guess(banner, contents, module)
         if unit and unit.scope == Scope.LOOP and not unit.functions:
@@ -30,7 +30,7 @@ class Units:
                 self.function = unit.functions[0]
         return unit
 
-    def _guess(self, banner: Banner, contents: Contents, module: LoggedModule) -> Unit | None:
+    def _guess(self, banner: Banner, contents: DumpContents, module: LoggedModule) -> Unit | None:
         """The unit that a banner, its dump and the pass's usual scope suggest."""
         unit, shown = banner.unit, tuple(contents.functions)
         if contents.is_machine_code:
@@ -43,7 +43,7 @@ class Units:
         # A banner has nothing for a function that has only a number.
         if unit and unit.functions == ("",) and len(shown) == 1:
             return Unit(Scope.FUNCTION, shown)
-        if unit and banner.is_legacy and banner.event is Event.UNCHANGED:
+        if unit and banner.is_legacy and banner.event is BannerEvent.UNCHANGED:
             return unit._replace(scope=Scope.MACHINE)
         if unit and (banner.is_legacy or shown == unit.functions):
             return unit
@@ -56,7 +56,7 @@ class Units:
             if contents.loop or (is_loop and not module.function(unit.functions[0])):
                 return Unit(Scope.LOOP, (), unit.functions[0])
             return unit
-        if banner.event is Event.INVALIDATED:
+        if banner.event is BannerEvent.INVALIDATED:
             return self._last.get(Scope.CGSCC if usual == Scope.CGSCC else Scope.LOOP)
         if contents.loop:
             return Unit(Scope.LOOP, (), UNNAMED_LOOP)
@@ -66,7 +66,7 @@ class Units:
             return None
         return Unit(Scope.CGSCC if usual == Scope.CGSCC else Scope.FUNCTION, shown)
 
-    def home_of(self, contents: Contents, module: LoggedModule) -> str:
+    def home_of(self, contents: DumpContents, module: LoggedModule) -> str:
         """The name of the function that has most of a dumped loop's code, or "" if none has."""
         assert contents.loop
         shares, parts = {}, layout.parts_of_loop(contents.loop)
