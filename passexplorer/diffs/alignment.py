@@ -16,8 +16,6 @@ from passexplorer.support.frames import frame
 from passexplorer.tasks.progress import progress
 
 _MOST_ROWS = 20
-# Indexed by whether the first run's step changed the IR, plus twice whether the second's did.
-_EFFECTS = ("neither", "stopped", "started", "both")
 _ONE_SIDED = ("stopped", "started")
 
 
@@ -55,8 +53,12 @@ class Alignment:
 
         It is "neither", "both", "stopped" (only the first run's) or "started" (only the second's).
         """
-        (i, j), (old, new) = pair, self._changed
-        return _EFFECTS[(i is not None and old[i]) + 2 * (j is not None and new[j])]
+        step_a, step_b = pair
+        changed_a = step_a is not None and self._changed[0][step_a]
+        changed_b = step_b is not None and self._changed[1][step_b]
+        if changed_a == changed_b:
+            return "both" if changed_a else "neither"
+        return "stopped" if changed_a else "started"
 
     def table(self) -> pd.DataFrame:
         """The table of `Comparison.steps`: each pair's pass, function, step numbers and effect."""

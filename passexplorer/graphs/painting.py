@@ -138,7 +138,7 @@ class _Picture(Artist):
     def _write(
         self, renderer: RendererBase, attributes: _Attributes, words: str, place: Affine2D
     ) -> None:
-        """Paint one <text> element."""
+        """Paint the words of a <text> element, at its place and in its font."""
         if not words.strip():
             return
         size = float(attributes["font-size"]) * math.sqrt(abs(np.linalg.det(place.get_matrix())))

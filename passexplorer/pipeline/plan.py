@@ -30,7 +30,7 @@ _DEFAULT_ALIAS_ANALYSES = ("basic-aa", "scoped-noalias-aa", "tbaa", "globals-aa"
 
 @dataclass(frozen=True)
 class Plan:
-    """The settings, and what has been found out about the run."""
+    """A run's settings, worked out into the passes and the options that LLVM is given."""
 
     settings: Settings
     on_mir: bool = False
@@ -51,12 +51,14 @@ class Plan:
 
     @functools.cached_property
     def in_python(self) -> dict[str, Definition]:
-        """The Python passes that it may name, by their words."""
-        return {each.word: each for each in plugins.in_python(self.settings.plugins)}
+        """The Python passes that the pipeline may name, by those names."""
+        return {
+            definition.word: definition for definition in plugins.in_python(self.settings.plugins)
+        }
 
     @functools.cached_property
     def extends_with_python(self) -> bool:
-        """Whether a flag puts one at an extension point."""
+        """Whether a flag such as -passes-ep-peephole= puts a Python pass inside a named pipeline."""
         points = (
             flag for flag in self.settings.flags if flags.name_of(flag).startswith("passes-ep-")
         )
@@ -73,7 +75,7 @@ class Plan:
 
     @functools.cached_property
     def elements(self) -> list[Element]:
-        """The pipeline that runs."""
+        """The tree of passes that runs: names resolved, adaptors and prerequisites added."""
         if self.on_mir:
             return self._machine_passes()
         nester = Nester(self.registry, self.isolates_licm)
@@ -88,8 +90,8 @@ class Plan:
         if element == Element("numba"):
             return syntax.parse(numba.PIPELINE)
         for leaf in syntax.leaves([element]):
-            if own := self.in_python.get(leaf.base):
-                own.arguments(leaf.parameters)
+            if python_pass := self.in_python.get(leaf.base):
+                python_pass.arguments(leaf.parameters)
         return [names.resolve(element, self.registry)]
 
     def _machine_passes(self) -> list[Element]:
@@ -104,7 +106,7 @@ class Plan:
 
     @property
     def tuning(self) -> Tuning:
-        """Numba leaves the SLP vectoriser off."""
+        """The user's knobs. Under Numba's pipeline the SLP vectoriser is off unless it is set."""
         is_numba = any(Element("numba") in item for item in self.typed)
         if is_numba and self.settings.tuning.slp_vectorization is None:
             return dataclasses.replace(self.settings.tuning, slp_vectorization=False)
@@ -116,7 +118,7 @@ class Plan:
 
     @property
     def alias_analyses(self) -> str:
-        """An alias analysis named as a pass joins those that the other passes consult."""
+        """The aa_pipeline, with any alias analysis added that the pipeline names as a pass."""
         chosen = self.settings.aa_pipeline.replace(" ", "")
         have = _DEFAULT_ALIAS_ANALYSES if chosen == "default" else chosen.split(",")
         typed = (leaf for item in self.typed for leaf in syntax.leaves(item))
@@ -128,15 +130,17 @@ class Plan:
     def flags(self) -> list[str]:
         """The options for both stages: the user's, and those of the knobs and the target."""
         triple, cpu, features = spelled_out(self.settings.target)
-        own = tuning.flags_for(self.tuning)
-        own += [f"-{name}={value}" for name, value in (("mcpu", cpu), ("mattr", features)) if value]
-        elsewhere = {*map(flags.name_of, own + self._codegen_flags)}
+        knob_flags = tuning.flags_for(self.tuning)
+        knob_flags += [
+            f"-{name}={value}" for name, value in (("mcpu", cpu), ("mattr", features)) if value
+        ]
+        elsewhere = {*map(flags.name_of, knob_flags + self._codegen_flags)}
         elsewhere |= {"mtriple"} if self.settings.target.triple else set()
         for name in elsewhere.intersection(map(flags.name_of, self.settings.flags)):
             raise PipelineError(
                 f"-{name} is set twice: by flags, and by tuning, target or codegen."
             )
-        chosen = [*own, *self.settings.flags]
+        chosen = [*knob_flags, *self.settings.flags]
         taken = {*map(flags.name_of, chosen + self._codegen_flags)}
         # What a compiler chose for its own target's back end need not suit another's.
         has_back_end = self.settings.codegen is not None and not triple
@@ -148,11 +152,11 @@ class Plan:
 
     @property
     def all_flags(self) -> tuple[str, ...]:
-        """`flags`, and the options that stand for the back end's knobs."""
+        """The options of `flags`, and those that stand for the back end's knobs."""
         return (*self.flags, *self._codegen_flags)
 
     def request(self, ir: bytes, name: str) -> Request:
-        """What to ask of the engine for this program."""
+        """The request for a job that runs this plan on a module."""
         triple, cpu, features = spelled_out(self.settings.target)
         return Request(
             ir=ir,
@@ -164,7 +168,9 @@ class Plan:
             features=features,
             flags=self.all_flags,
             plugins=plugins.files_of(self.settings.plugins),
-            python_passes={word: own.scope == "module" for word, own in self.in_python.items()},
+            python_passes={
+                word: python_pass.scope == "module" for word, python_pass in self.in_python.items()
+            },
             python_code=definitions.code_for(self.settings.plugins, self.settings.limits),
             switches=tuning.switches_for(self.tuning),
             functions=self.settings.functions,
@@ -175,7 +181,7 @@ class Plan:
         )
 
     def named_pipelines(self) -> list[Element]:
-        """The elements such as default<O2>."""
+        """The elements that stand for a whole pipeline of LLVM's, such as default<O2>."""
         return [
             leaf
             for leaf in syntax.leaves(self.elements)
@@ -183,7 +189,10 @@ class Plan:
         ]
 
     def inserting(self, name: str, precedes: Callable[[str], bool]) -> Settings:
-        """Settings with one more pass, before the first item with a pass that it `precedes`."""
+        """Return the settings with one more pass in the pipeline.
+
+        It goes before the first item that has a pass for which `precedes` is true.
+        """
         is_text = isinstance(self.settings.pipeline, str)
         items = [[element] for element in self.typed[0]] if is_text else self.typed
         held = (syntax.leaves(r for e in item for r in self._resolved(e)) for item in items)
