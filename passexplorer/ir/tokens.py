@@ -106,6 +106,11 @@ def tokens_of(line: str) -> tuple[int, ...]:
         for index in range(2, len(pieces)):
             if pieces[index - 2] == "label" and pieces[index][0] == "%":
                 tokens[index] = _with_kind(tokens[index], TokenKind.BLOCK)
+    if " = phi " in line:
+        # Each pair is written as "[ value, %block ]".
+        for index, piece in enumerate(pieces):
+            if piece[0] == "%" and pieces[index + 1 : index + 3] == [" ", "]"]:
+                tokens[index] = _with_kind(tokens[index], TokenKind.BLOCK)
     return tuple(tokens)
 
 
