@@ -45,9 +45,9 @@ def note_on_stand_in(run: RecordedRun, settings: Settings) -> str:
     if settings.codegen:
         stages.append("code generation")
     return (
-        f"What ran this trace's passes cannot be given other IR here, so the built-in LLVM "
-        f"{LLVM_MAJOR} stands in for it, with {' and '.join(stages) or 'no passes'}. A result has "
-        "the effect there, and may lack it in the compiler that made the trace."
+        "The compiler that made this trace cannot be used for this search, so the built-in LLVM "
+        f"{LLVM_MAJOR} stands in for it, with {' and '.join(stages) or 'no passes'}. The result "
+        f"holds for LLVM {LLVM_MAJOR}, and may not hold for that compiler."
     )
 
 

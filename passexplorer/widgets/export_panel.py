@@ -103,7 +103,7 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
         if idle_box is None:
             idle_box = self._make_answer_box()
             self._answer_boxes.append(idle_box)
-            self.children = (*self.children, idle_box)
+            self.children = [*(row.box for row in self._rows.values()), *self._answer_boxes]
         self._last_name_by_box[idle_box] = name
         return idle_box
 

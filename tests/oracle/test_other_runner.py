@@ -61,7 +61,7 @@ def test_what_the_compiler_cannot_be_given_is_a_row_with_the_reason(trace, major
     assert re.match(rf"clang {major}\.\S+ cannot be given target", table["error"][1])
     assert "no-such-flag" in table["error"][2]
     assert OURS not in list(table["runner"])
-    with pytest.raises(px.PipelineError, match="cannot be given skip"):
+    with pytest.raises(px.PipelineError, match="cannot switch off a single step"):
         px.run(trace.program, skip=[3])
     with pytest.raises(px.PipelineError, match="cannot be given an edit to the IR"):
         px.run(with_attributes(trace.program, "cold"))

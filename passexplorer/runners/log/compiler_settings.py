@@ -9,6 +9,7 @@ from passexplorer.pipeline.settings import SWITCHES, Settings
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.toolchain import SourceCompiler
 
 # Only our own LLVM, or our plugin inside a compiler, can act on these settings.
@@ -75,7 +76,13 @@ def require_back_end_is_possible(compilation: Compilation, settings: Settings) -
 def require_supported(compilation: Compilation, settings: Settings) -> None:
     """Raise an error, with the reason, unless a compiler can be given all of some settings."""
     require_back_end_is_possible(compilation, settings)
-    if unsupported := list(unsupported_settings(compilation, settings)):
+    unsupported = list(unsupported_settings(compilation, settings))
+    if unsupported == ["skip"]:
+        raise PipelineError(
+            f"{compilation.version} cannot switch off a single step. That takes a run by LLVM "
+            f"{LLVM_MAJOR}."
+        )
+    if unsupported:
         raise PipelineError(
             f"{compilation.version} cannot be given {list_briefly(unsupported)}. If it has "
             "an option for "
