@@ -9,6 +9,7 @@ kernel, and answers with that kernel's process id.
 """
 
 import atexit
+import contextlib
 import functools
 import importlib
 import json
@@ -35,6 +36,11 @@ class _ForkedKernel(psutil.Process):
     def poll(self):
         """Returns None while it runs, and then 0: only its parent could know its exit code."""
         return None if self.is_running() else 0
+
+    def send_signal(self, sig):
+        """Like Popen's, this does nothing to a process that has ended."""
+        with contextlib.suppress(psutil.NoSuchProcess):
+            super().send_signal(sig)
 
 
 @functools.cache

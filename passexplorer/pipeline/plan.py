@@ -58,7 +58,7 @@ class Plan:
 
     @functools.cached_property
     def extends_with_python(self) -> bool:
-        """Whether a flag such as -passes-ep-peephole= puts a Python pass inside a named pipeline."""
+        """Whether a flag such as -passes-ep-peephole= adds a Python pass to a named pipeline."""
         points = (
             flag for flag in self.settings.flags if flags.name_of(flag).startswith("passes-ep-")
         )

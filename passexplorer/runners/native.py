@@ -160,7 +160,7 @@ class NativeRunner(ProgramRunner):
         return SavedInputs(
             module=self.input.llvm_input,
             settings=settings.to_plain(),
-            compiler=self.host.compiler.name if self.host else "",
+            compiler=self.name if self.host else "",
             types=types_to_save(self.program, settings.limits),
             arguments=safe_arguments(arguments),
         )

@@ -168,8 +168,8 @@ class SavedRunner(Runner):
         notes = []
         if compiler:
             notes.append(
-                f"The saved run was {compiler}'s. This is LLVM {LLVM_MAJOR}'s own, as opt would "
-                "make it, on the IR that was saved."
+                f"The saved run was made by {compiler}. This one is by the built-in LLVM "
+                f"{LLVM_MAJOR}, as opt would make it, on the IR that was saved."
             )
         llvm_flags = tuple(filter(_is_known, self._compiler_flags))
         unused_flags = (flag for flag in self._all_compiler_flags if flag not in llvm_flags)

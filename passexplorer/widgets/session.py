@@ -21,7 +21,9 @@ from passexplorer.hints.hint import HINTS_INCOMPLETE, Hint
 from passexplorer.hints.hints import all_hints, quick_hints
 from passexplorer.programs.editing import changed_headers, has_changed_on_disk
 from passexplorer.programs.program import Program
+from passexplorer.runners.built_in import BUILT_IN_NAME
 from passexplorer.runners.native import NativeRunner
+from passexplorer.runners.saved import SavedRunner
 from passexplorer.running.run import trace_of
 from passexplorer.support.markup import counted
 from passexplorer.tasks.cancellation import LatestTask, Task
@@ -83,6 +85,9 @@ def _hints_on_runner(previous: Trace | None, trace: Trace) -> list[Hint]:
     old = previous.recording.runner
     new = trace.recording.runner
     if old.name == new.name or (isinstance(old, NativeRunner) and isinstance(new, NativeRunner)):
+        return []
+    # The program of a saved trace has a note of its own about that.
+    if isinstance(old, SavedRunner) and new.name == BUILT_IN_NAME:
         return []
     return [Hint(f"This run was made by {new.name}. The previous run was made by {old.name}.")]
 

@@ -83,7 +83,7 @@ def test_a_compilers_run_needs_neither_its_files_nor_its_compiler(tmp_path, path
     file = answers.answer(["moment", 0, 0, "clampi"])["value"]["place"] // LINES
     assert "int clampi" in answers.answer(["source", file])["value"]["lines"][1]
     assert back[3].after.module == module
-    assert "saved run was clang's" in px.run(back.program, "sroa").hints[0]
+    assert "saved run was made by clang 22." in px.run(back.program, "sroa").hints[0]
 
 
 def test_the_sources_types_are_kept(path):

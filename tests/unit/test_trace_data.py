@@ -37,7 +37,7 @@ def bare(trace):
     )
 
 
-def test_tables_texts_diffs_and_graphs_need_no_replayer(trace, bare):
+def test_tables_texts_diffs_and_graphs_need_no_runner(trace, bare):
     def read(each):
         return [
             *(each.steps.to_csv(), each.timings.to_csv(), each.history("hoist", "%mul").to_csv()),
@@ -52,29 +52,36 @@ def test_tables_texts_diffs_and_graphs_need_no_replayer(trace, bare):
 
 
 @pytest.mark.parametrize(
-    "use",
+    "ask",
     [
         lambda trace: trace[0].after.module,
-        lambda trace: trace.remarks,
         lambda trace: trace.final.analysis("loops", "hoist"),
-        lambda trace: trace.final.frequencies("hoist"),
-        lambda trace: trace.final.call("hoist"),
-        lambda trace: trace.evaluate("hoist"),
-        lambda trace: trace[-1].after.spills("hoist"),
-        lambda trace: trace.program,
+        lambda trace: trace.final.frequencies("hoist").to_dict(),
     ],
 )
-def test_what_needs_a_replay_gives_the_one_error(bare, use):
+def test_what_needs_only_the_ir_is_answered_from_the_data(trace, bare, ask):
+    assert ask(bare) == ask(trace)
+
+
+@pytest.mark.parametrize(
+    ("use", "need"),
+    [
+        (lambda trace: trace.remarks, Need.REMARKS),
+        (lambda trace: trace[-1].after.spills("hoist"), Need.SAME_RUN),
+        (lambda trace: trace.program, Need.NEW_RUN),
+    ],
+)
+def test_what_needs_another_run_gives_the_runners_reason(bare, use, need):
     with pytest.raises(px.InputError) as caught:
         use(bare)
-    assert str(caught.value) == bare.recording.runner.why_not(Need.SAME_RUN)
+    assert str(caught.value) == bare.recording.runner.why_not(need)
 
 
 def test_the_viewer_shows_it_and_says_which_views_are_off(bare):
     first = px.Viewer(bare)._overview["answers"]
     assert {"diff", "graph"} <= {question[0] for question, answer in first if "value" in answer}
     assert Answers(bare.recording).answer(["remarks", 0, 0, None]) == {
-        "error": bare.recording.runner.why_not(Need.SAME_RUN)
+        "error": bare.recording.runner.why_not(Need.REMARKS)
     }
 
 
