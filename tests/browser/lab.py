@@ -29,7 +29,11 @@ _EVALUATE = """async (code) => {
 # Disposing of a document closes it with no question about saving.
 _CLOSE_EVERYTHING = """async () => {
   const { shell, serviceManager } = window.jupyterapp;
-  for (const widget of [...shell.widgets("main")]) if (widget.context) widget.dispose();
+  const documents = [...shell.widgets("main")].filter((widget) => widget.context);
+  // JupyterLab throws if a notebook is closed while its session is starting.
+  const sessions = documents.map((widget) => widget.sessionContext).filter(Boolean);
+  await Promise.all(sessions.filter((session) => !session.isReady).map((session) => session.ready));
+  for (const widget of documents) widget.dispose();
   await serviceManager.sessions.shutdownAll();
 }"""
 

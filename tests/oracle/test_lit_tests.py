@@ -142,7 +142,7 @@ def test_a_step_that_cannot_be_repeated_says_so(path):
     explorer, shown = px.Explorer(trace), queue.Queue()
     explorer.step = steps_named(trace, "asan")[0]
     panel = explorer._tabs.export
-    panel._answer._body.observe(lambda change: shown.put(change.new), "value")
+    panel._answer_boxes[0]._body.observe(lambda change: shown.put(change.new), "value")
     _, box, button, _ = panel._rows["-test.ll"].box.children
     box.value = str(path.with_name("kept.ll"))
     button.click()
