@@ -87,7 +87,8 @@ def test_each_remark_is_on_the_run_of_the_pass_that_printed_it(trace, clang, fol
 
 
 def test_each_time_is_that_of_the_same_run_in_the_time_trace(trace, clang, folder, tmp_path):
-    assert (trace.steps["seconds"] > 0).all()
+    seconds = trace.steps.query("class_name != 'PrintModulePass'")["seconds"]
+    assert (seconds > 0).all()
     assert set(trace.steps["function"].dropna()) == {"next", "scale", "square"}
     flags = ["-ftime-trace", "-ftime-trace-granularity=0", "-S", "-emit-llvm"]
     output_of(clang, *READABLE, *flags, "f.c", "-o", tmp_path / "f.ll", cwd=folder)
@@ -109,7 +110,7 @@ def test_each_time_is_that_of_the_same_run_in_the_time_trace(trace, clang, folde
         steps = data.steps[(trace.steps["class_name"] == class_name).to_numpy()]
         assert (steps["nanoseconds"] // 1000).tolist() == expected
     passes = trace.timings.query("kind == 'pass'")
-    assert passes["runs"].sum() == len(trace)
+    assert passes["runs"].sum() == len(seconds)
     assert ("domtree" in list(trace.timings["name"])) == (
         "14" not in trace.recording.runner.name[:8]
     )
@@ -184,3 +185,11 @@ def test_a_run_that_may_be_either_of_two_steps_is_neither():
     assert match_with_steps(runs, runs) == {0: 0, 1: 1, 2: 2}
     assert match_with_steps(runs, [licm_on_f, licm_on_g]) == {2: 1}
     assert match_with_steps([licm_on_f], [licm_on_g]) == {}
+
+
+def test_printing_the_ir_for_us_is_not_among_the_compilers_times(tmp_path):
+    (tmp_path / "f.c").write_text("int f(int x) { return x * 8; }")
+    trace = px.record([tool("clang-14"), "-O2", "-c", "f.c"], cwd=tmp_path)
+    assert trace[-1].class_name == "PrintModulePass"
+    assert "instcombine" in set(trace.timings["name"])
+    assert "PrintModulePass" not in set(trace.timings["name"])

@@ -10,7 +10,7 @@ import numpy as np
 from passexplorer.runners.log import pass_names
 from passexplorer.runners.log.banners import is_structure, parse_unit
 from passexplorer.runners.log.pass_runs import PassRun, match_with_steps, pass_runs_of_steps
-from passexplorer.store.data import TraceData
+from passexplorer.store.data import UNKNOWN_TIME, TraceData
 from passexplorer.store.rows import dtype_of
 from passexplorer.store.schema import AnalysisRow
 
@@ -106,6 +106,10 @@ def with_times(data: TraceData, time_trace: bytes) -> TraceData:
     steps["nanoseconds"][list(step_of_run.values())] = [
         timed_runs[index].nanoseconds for index in step_of_run
     ]
+    # Older LLVMs write their output with a last pass. It is there because we ask for the IR as
+    # text, so its time is no part of the user's compile.
+    if len(steps) and data.strings[steps["class_name"][-1]] == "PrintModulePass":
+        steps["nanoseconds"][-1] = UNKNOWN_TIME
     string_numbers = {text: number for number, text in enumerate(data.strings)}
     analyses = []
     next_step = 0
