@@ -256,6 +256,7 @@ class _Builder:
         dropped: set[tuple[str, str]] = set()
 
         def detached(text: str) -> str:
+            """The text without attachments of undefined nodes, which are noted in `dropped`."""
             if "!" not in text:
                 return text
             return excerpt_metadata.without_attachments_of(text, nodes, dropped)

@@ -33,6 +33,7 @@ def without_attachments_of(text: str, nodes: set[str], dropped: set[tuple[str, s
     """Some text without its attachments of these nodes. Each kind and node goes in `dropped`."""
 
     def detach(match: re.Match[str]) -> str:
+        """Remove a matched attachment if its node is in `nodes`, and note it in `dropped`."""
         if match[2] not in nodes:
             return match[0]
         dropped.add((match[1], match[2]))

@@ -116,6 +116,7 @@ class SourceFiles:
         files = self.locations.files_of_functions(self._first_lines, metadata.get_many)
 
         def is_owned(symbol: str, title: str) -> bool:
+            """Whether a function is the user's own, and not a library's or the compiler's."""
             if _GENERATED_BY_COMPILER.match(symbol):
                 return False
             if symbol in files:

@@ -168,6 +168,7 @@ def remarks(run: Recording, listed: list[Remark]) -> pd.DataFrame:
     source_names = source_names_of(remark.function for remark in listed)
 
     def row_of(remark: Remark) -> tuple[object, ...]:
+        """A remark's row in the table. If it is about another file, the message says where."""
         message = remark.message
         if remark.file and not is_main_file(remark.file):
             message += f" (at {PurePath(remark.file).name}:{remark.line})"

@@ -147,6 +147,7 @@ def _objection(answer: object, truth: object) -> str:
         truth = functools.partial(_require_pass_of, truth)
 
     def judge(answer: object) -> str:
+        """What is wrong with an answer, or "". A callable `truth` is tried, not compared."""
         if callable(truth):
             return _objection_from_trying(answer, truth)
         return _objection_from_comparing(answer, truth)

@@ -162,6 +162,7 @@ class Diff:
 
     @property
     def _title(self) -> str:
+        """The heading: the step that made the changes, or else the two points compared."""
         if (step := self._a.step_that_leads_to(self._b)) is not None:
             return f"Changes in step {step}"
         return f"From {self._a.when.removeprefix('at ')} to {self._b.when.removeprefix('at ')}"

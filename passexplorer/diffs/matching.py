@@ -17,6 +17,7 @@ def renumber_to_match(
     """
 
     def equal_lines(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+        """The index pairs of the lines that match, ignoring numbers of the series `later`."""
         if later:
             old, new = ([*map(later.masked, side)] for side in (old, new))
         return common(old, new)

@@ -255,6 +255,7 @@ def call(
         report = stack.enter_context(progress(doing, unit))
 
         def tick() -> None:
+            """Tell the progress line, and any watcher, how many steps have finished."""
             finished = steps_finished(log_file.fileno())
             report(finished)
             if watcher:

@@ -185,6 +185,7 @@ def _numba(run: Execution) -> Iterator[_Suspect]:
     def suspect(
         cause: str, advice: str, label: str, change: Callable[[Kernel], Kernel]
     ) -> _Suspect:
+        """A possible obstacle to vectorising, tested by recompiling the kernel with `change`."""
         return _Suspect(
             cause,
             advice,

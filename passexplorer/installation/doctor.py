@@ -105,6 +105,7 @@ def _compiler_check(source: str, language: str) -> Callable[[], str]:
     """Return an attempt that compiles a source, and checks that the compiler ran its own passes."""
 
     def attempt() -> str:
+        """Trace the sample and return its compiler's program. Fail if the trace is inexact."""
         runner = execution_of(px.run(px.from_source(source, language)).recording).runner
         _require(
             runner.host is not None,

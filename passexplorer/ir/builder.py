@@ -52,6 +52,7 @@ def _binary(opcode: str, meaning: str) -> _Binary:
     def build(
         self: "Builder", lhs: AnyOperand, rhs: AnyOperand, name: str = "", flags: Iterable[str] = ()
     ) -> Instruction:
+        """Build the binary instruction. If its flags are refused, erase it and raise."""
         instruction = self._build_same_typed(opcode, (lhs, rhs), name)
         try:
             instruction.flags = flags

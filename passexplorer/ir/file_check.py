@@ -26,6 +26,7 @@ def as_input(printed: str) -> str:
     """Returns the same module, respelled so that lit and FileCheck find no directive in it."""
 
     def harmless(match: re.Match[str]) -> str:
+        """Respell a matched string or name, or empty a comment, so that it holds no directive."""
         if match[0][0] == ";":
             return ";" if _IN_STRING.search(match[0]) else match[0]
         label, sigil, name = match.groups()

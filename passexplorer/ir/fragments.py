@@ -118,6 +118,7 @@ def without_missing_metadata(text: str) -> Mended:
     kinds = []
 
     def detach(match: re.Match[str]) -> str:
+        """Remove a matched attachment if its node is missing, and note its kind in `kinds`."""
         if match[1] not in missing:
             return match[0]
         kinds.append(match[0].split()[-2])

@@ -83,6 +83,7 @@ def with_own_numbers(
     """
 
     def recorded_number(match: re.Match[str]) -> str:
+        """The recording's number for the global or local value that has a matched lent name."""
         if match[2] is None:
             return unnamed_global(int(match[1]))
         return local(int(match[1]), int(match[2])).spelling[1:]

@@ -62,6 +62,7 @@ def without_attributes(
     """Removes these attributes from each attribute group whose words `where` accepts."""
 
     def strip(group: re.Match[str]) -> str:
+        """A matched attribute group without `names`, or unchanged if `where` rejects it."""
         words = group[2].split(" ")
         kept = (word for word in words if word not in names)
         return group[1] + " ".join(kept) if where(words) else group[0]
@@ -82,6 +83,7 @@ def with_attributes(printed: str, names: Collection[str]) -> str:
     }
 
     def add(line: re.Match[str]) -> str:
+        """A matched line with `names` after its arguments, unless it has a word in `locked`."""
         is_locked = locked.intersection(line[0].split())
         end = end_of_arguments(line[0])
         return line[0] if is_locked else f"{line[0][:end]} {' '.join(names)}{line[0][end:]}"

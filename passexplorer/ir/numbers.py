@@ -13,6 +13,7 @@ def split_numbers(text: str) -> tuple[str, list[tuple[str, int]]]:
     numbers = []
 
     def take(match: re.Match[str]) -> str:
+        """Move a matched number from the text to `numbers`, with its sigil. Strings stay."""
         if match[0].startswith('"'):
             return match[0]
         numbers.append((text[match.start() - 1] if match.start() else "%", int(match[0])))

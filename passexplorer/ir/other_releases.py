@@ -14,6 +14,8 @@ _RESPELLINGS = (
 
 
 def _replace_outside_strings(pattern: str, replacement: str, text: str) -> str:
+    """The text with each match of `pattern` replaced, except within double quotes."""
+
     def replace(match: re.Match[str]) -> str:
         return match[1] or match.expand(replacement)
 

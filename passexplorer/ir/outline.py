@@ -113,6 +113,7 @@ class ModuleOutline:
         numbers: dict[str, int] = {}
 
         def replace(symbol: str) -> str:
+            """An attribute group's text, a node's digest, or a local's canonical number."""
             if symbol[0] == "#":
                 return self.numbered.get(symbol, symbol)
             if symbol[0] == "!":

@@ -37,6 +37,7 @@ def with_recorded_intrinsics(module: str, declarations: Mapping[str, str]) -> st
     groups = dict(_GROUP.findall(module))
 
     def restore(printed: re.Match[str]) -> str:
+        """A matched declaration, with a new attribute group if the recorded attributes differ."""
         start, spelling, number = printed.groups()
         recorded = declarations.get(name_of(spelling), "")
         attributes = recorded.removeprefix(f"{start} ")

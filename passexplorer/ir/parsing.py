@@ -213,6 +213,7 @@ def _refuses_mangled_text(
 
     @functools.wraps(parse)
     def checked(text: str, /, *rest: _Rest.args, **named: _Rest.kwargs) -> _Returned:
+        """Call the parser, and turn its failure on malformed text into an InputError."""
         try:
             return parse(text, *rest, **named)
         except (LookupError, ValueError, StopIteration) as problem:

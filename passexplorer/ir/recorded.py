@@ -70,6 +70,7 @@ class RecordedModule:
         """Returns a function that refuses to edit, for any public name that is not defined."""
 
         def refuse(*_: object) -> NoReturn:
+            """Raise an InputError that says that a Snapshot is read-only, and how to edit IR."""
             raise InputError(
                 "A Snapshot cannot be edited. Put the edit in a @px.function_pass, and give that "
                 "to px.run, as in px.run(snapshot, [my_pass])."
@@ -364,6 +365,7 @@ class RecordedModule:
         """Returns LLVM's verdict, such as "NoAlias", on two pointers in a function."""
 
         def located(handle: int) -> int | str:
+            """A local value's position in the function, or a global's name. Others are refused."""
             node = self._node(handle)
             if node.position >= 0 and self._function_of(handle) is self._node(function):
                 return node.position

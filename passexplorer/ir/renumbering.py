@@ -113,6 +113,7 @@ class Renumbering:
             return text
 
         def renumber(match: re.Match[str]) -> str:
+            """A matched local, global or blockaddress with its new number. Types keep theirs."""
             function, block, sigil, number = match.groups()
             if sigil == "%":
                 if match[0] in self._numbered_types and is_type_at(text, *match.span()):

@@ -30,7 +30,11 @@ def _recorded_spelling(spelling: str) -> str:
 
 
 def _values_in(printed_module: str, function: str) -> list[tuple[str, str]]:
-    """The spelling ("" if it has none) and the text of each value of a function that is printed."""
+    """Parse a function's arguments, labels and instructions from IR text, as (name, line) pairs.
+
+    The name is as the recording spells it, or "" if the value has none or is new. An argument's
+    line is "".
+    """
     headers = _HEADER.finditer(printed_module)
     header = next(match for match in headers if name_of(_recorded_spelling(match[1])) == function)
     values = [(_recorded_spelling(argument.spelling), "") for argument in arguments_of(header[0])]

@@ -345,6 +345,7 @@ class Instruction(_WithAttributes, _Code):
 
     @flags.setter
     def flags(self, words: Iterable[str]) -> None:
+        """Replace the instruction's flags. "fast" stands for all the fast-math flags."""
         flags: list[str] = []
         for word in _sorted_words(words, "flags"):
             flags += FAST if word == "fast" else [word]

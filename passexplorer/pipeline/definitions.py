@@ -29,6 +29,8 @@ def _dumps(value: object) -> bytes:
     import cloudpickle
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        """A cloudpickle pickler that keeps the file name of each code object."""
+
         # cloudpickle drops the name of a function's file, by which a traceback finds its lines.
         dispatch_table: ClassVar[object] = ChainMap(
             {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},

@@ -99,6 +99,7 @@ def _check_like(name: str, default: object) -> Callable[[object], Any]:
     """Return a check that accepts a value of the default's type, or None for the default."""
 
     def check(value: object) -> object:
+        """The value, or the default for None. A value not of the default's type is refused."""
         kind = type(default)
         if not isinstance(value, kind) and value is not None:
             expected = kind.__name__ if kind is str else f"px.{kind.__name__}(...)"

@@ -203,12 +203,14 @@ def _print_with_lent_names(state: ModuleOfRun, printer: Printer, function: str |
 
     @functools.cache
     def values_in(index: int) -> list[lent_names.Local]:
+        """The local values of the function at an index, or [] if its body was not recorded."""
         symbol = lent_names.with_own_numbers(symbols[index], unnamed.__getitem__, value_at)
         if symbol not in state.definitions:
             return []
         return lent_names.locals_of(state.listing(symbol))
 
     def value_at(index: int, position: int) -> lent_names.Local:
+        """The local value at a position in the function at an index, or a placeholder."""
         if values := values_in(index):
             return values[position]
         # The recording lacks this function's body, so its values go by their positions.

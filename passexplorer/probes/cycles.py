@@ -64,7 +64,10 @@ class _BlockRows(NamedTuple):
 def _rows_by_block(
     run: RecordedRun, function: str, blocks: list[BlockText]
 ) -> dict[int, _BlockRows]:
-    """The rows of each block that the assembly has, by the block's position in the function."""
+    """Map each machine block's index to the assembly line numbers of its start and instructions.
+
+    The numbers index `assembly.rows_of`. A block that the assembly lacks is left out.
+    """
     positions = {short_name(block.name): position for position, block in enumerate(blocks)}
     rows: dict[int, _BlockRows] = {}
     current, has_jumped = 0, False
@@ -130,6 +133,7 @@ def _simulate(
 
 
 def _why_no_assembly(run: RecordedRun, _: int | None) -> str:
+    """A message on why the trace has no assembly and what to do, or "" if it has some."""
     if Document.ASSEMBLY in run.data.documents["kind"]:
         return ""
     if not run.data.is_complete:
@@ -146,7 +150,10 @@ def _why_no_assembly(run: RecordedRun, _: int | None) -> str:
 
 @probe("Simulating the CPU", _why_no_assembly)
 def cycle_estimates(run: RecordedRun, function: str, cpu: str | None) -> Estimates:
-    """The estimates for a function, given its symbol. With no CPU, it is the one compiled for."""
+    """Estimate the cycles per iteration of each assembly block and innermost loop of a function.
+
+    `function` is its symbol. `cpu=None` means the CPU that it was compiled for.
+    """
     final, rows = ModuleState.final(run), run.cached(assembly.rows_of)
     blocks = run.history.listing(run.cached(assembly.machine_functions)[function]).blocks
     block_rows = _rows_by_block(run, function, blocks)

@@ -142,6 +142,7 @@ def with_sigil(name: str) -> str:
 
 
 def _opcode_and_type(state: ModuleOfRun, function: str, value: Local) -> tuple[str, str]:
+    """The opcode and the IR type of a local value. A block's or argument's opcode is ""."""
     if value.kind == "block":
         return "", "label"
     if value.kind == "argument":

@@ -275,6 +275,7 @@ def main_loop_in_each(runs: Sequence[Loops | None]) -> list[SourceLoop | None]:
     main, its_run = max(candidates, key=lambda candidate: candidate[0].weight)
 
     def main_loop_in(run: Loops | None) -> SourceLoop | None:
+        """One run's counterpart of the heaviest loop, or None if it has none."""
         if run is None:
             return None
         return main if run is its_run else _counterpart(main, its_run, run)

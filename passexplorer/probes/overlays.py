@@ -59,6 +59,7 @@ def _evolution_in_words(facts: Facts, spelling: str) -> str:
 
 
 def _frequency_in_words(facts: Facts) -> str:
+    """The frequency among the facts, as in "12.5 per call", or "" if there is none."""
     if "frequency" not in facts:
         return ""
     frequency = facts["frequency"]

@@ -29,6 +29,7 @@ def remarks_of(run: RecordedRun) -> list[Remark]:
         return []
 
     def collect(*, hotness: bool) -> list[Remark]:
+        """Replay the run and return its remarks, with their hotness if that is asked for."""
         end = Point(count - 1, is_after=True)
         outcome = Replays(run).run_job(
             "remarks", count, hotness, purpose="collect its remarks", stops=[end]

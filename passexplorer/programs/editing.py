@@ -22,6 +22,7 @@ def without_noinline(program: Program) -> Program:
     """Return a copy without `noinline`, except on `optnone` functions, which must have it."""
 
     def edit(ir: str) -> str:
+        """The IR without `noinline`, except in the attribute groups that have `optnone`."""
         return modules.without_attributes(
             ir, ["noinline"], lambda attributes: "optnone" not in attributes
         )

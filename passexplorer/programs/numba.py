@@ -128,6 +128,7 @@ class Kernel:
         optimise = codegen.CPUCodeLibrary._optimize_functions
 
         def copy_then_optimise(library: Any, module: Any) -> None:
+            """Keep an unoptimised copy of the module, and then let Numba optimise it."""
             module.data_layout = library.codegen._data_layout
             unoptimised[id(library)].append(module.clone())
             optimise(library, module)

@@ -77,6 +77,7 @@ def suggest(snapshot: Snapshot, *, plugins: Plugins = ()) -> pd.DataFrame:
     program = load_within(snapshot, (), settings.limits)
 
     def try_pass(name: str) -> Measures | Error:
+        """The program's measures after this pass alone, or the error that the run raised."""
         try:
             return measure(program, settings.for_snapshot((name,)))
         except Error as problem:

@@ -55,6 +55,7 @@ def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
     withheld = [*map(str, saved.plugins), *(flag for flag in saved.flags if flag not in safe_flags)]
 
     def without_files(passes: str) -> str:
+        """The pipeline text without the parameters that name files. Those go in `withheld`."""
         for parameter in filter(flags.names_a_file, _PARAMETER.findall(passes)):
             withheld.append(parameter.removesuffix(";"))
             passes = passes.replace(parameter, "").replace("<>", "")

@@ -69,7 +69,10 @@ def _move_unfollowed_output(outcome: Outcome, steps: Rows) -> bytes:
 
 
 def _name_plugins_passes(plan: Plan, strings: list[str], *tables: Rows) -> None:
-    """Give a plugin's passes their pipeline names in the tables. LLVM logs only their classes."""
+    """Replace the class names of plugin passes with their pipeline names, in place in `tables`.
+
+    LLVM logs only their class names. A pipeline name that `strings` lacks is appended to it.
+    """
     for entry in plan.registry.entries:
         if entry.class_name and entry.class_name in strings:
             of_class = strings.index(entry.class_name)

@@ -17,6 +17,7 @@ class TableWithDollars(pd.DataFrame):
         return TableWithDollars
 
     def _repr_html_(self) -> str | None:
+        """The table as HTML with MathJax off, so that dollar signs are not read as maths."""
         with pd.option_context("display.html.use_mathjax", False):
             html: str | None = pd.DataFrame(self)._repr_html_()  # type: ignore[operator]
         return html

@@ -87,6 +87,7 @@ def table(rows: pd.DataFrame, *, links: str = "") -> str:
     """
 
     def cell(column: object, value: Any) -> str:
+        """A value as a `<td>`: empty if it is missing, and a step link in the `links` column."""
         if pd.isna(value):
             return "<td></td>"
         return f"<td>{step_link(value) if column == links else html.escape(str(value))}</td>"

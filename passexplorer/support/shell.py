@@ -75,6 +75,7 @@ def words_of(
     words = _WordCollector()
 
     def unescape(match: re.Match[str]) -> str:
+        """The character that a match escapes, or the result of its shell substitution."""
         escaped, substitution = match.groups()
         if substitution:
             return substitute(substitution, words.finished)

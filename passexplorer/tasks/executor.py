@@ -97,6 +97,7 @@ class TaskPool(Executor):
         future: Future[_Result] = Future()
 
         def fill_future() -> None:
+            """Call the function, unless cancelled, and put its result or error in the future."""
             if not future.set_running_or_notify_cancel():
                 return
             try:
@@ -141,6 +142,7 @@ class _BackgroundWork:
         kernel_sender().on_close(self._cancel_all)
 
     def start(self, task: Task, work: Callable[[], None], lane: Lane | None) -> None:
+        """Queue a task's work in `lane`, or in the default lane. Do nothing while exiting."""
         with self._changed:
             if self._is_exiting:
                 return
@@ -165,10 +167,12 @@ class _BackgroundWork:
                 self._changed.notify_all()
 
     def wait(self, seconds: float) -> bool:
+        """Wait up to `seconds` for all background work to end, and return whether it has."""
         with self._changed:
             return self._changed.wait_for(lambda: not self._tasks, seconds)
 
     def _cancel_all(self) -> None:
+        """Cancel every background task, and accept no more work."""
         with self._changed:
             self._is_exiting = True
             for task in self._tasks:

@@ -33,6 +33,7 @@ class _NotebookFile:
         self._output = CellOutput()
 
     def write(self, text: str) -> None:
+        """Show the text in place of the notebook's progress line. Blank text clears it."""
         if line := text.strip():
             self._output.show({"text/plain": line})
         else:
@@ -76,6 +77,7 @@ class _PrintedLine(_ProgressLine):
         self._bar: Any = None
 
     def refresh(self) -> None:
+        """Redraw the progress line, which first appears after `QUIET_SECONDS`."""
         waited = time.monotonic() - self._start
         if self._bar is None and waited >= QUIET_SECONDS and (file := _redrawable_file()):
             from tqdm import tqdm
@@ -95,6 +97,7 @@ class _PrintedLine(_ProgressLine):
             self._bar.update(0)
 
     def _text(self) -> str:
+        """The progress line up to the elapsed time: the activity and any count."""
         if self.unit:
             return f"{self.doing}: {self.unit} {self.count:,}, "
         return f"{self.doing}: "
@@ -113,6 +116,7 @@ class _RelayedLine(_ProgressLine):
         self._next_time = 0.0
 
     def refresh(self) -> None:
+        """Pass the activity and any count to the callback, at most twice per tick."""
         if time.monotonic() < self._next_time:
             return
         self._next_time = time.monotonic() + TICK_SECONDS / 2
@@ -172,6 +176,7 @@ def progress(doing: str, unit: str = "") -> Iterator[Callable[[int], None]]:
             stack.callback(setattr, line, "unit", "")
 
         def report(count: int) -> None:
+            """Update the progress line's count, if this caller is the one counting, and tick."""
             if is_counting:
                 line.count = count
             tick()
@@ -208,6 +213,7 @@ def seconds_shown_by(show: Callable[[int], None]) -> Iterator[None]:
     last_shown = -1
 
     def show_new_second(_: str) -> None:
+        """Show the elapsed whole seconds when they change, once `QUIET_SECONDS` have passed."""
         nonlocal last_shown
         seconds = int(time.monotonic() - start)
         if seconds > last_shown and seconds >= QUIET_SECONDS:

@@ -122,6 +122,7 @@ class PollingSender(Sender):
             self._requests.pop(threading.get_ident(), None)
 
     def _send_held(self) -> None:
+        """Send all the messages that were held back, from the front of the queue."""
         while self._held:
             _, publish = self._held.popitem(last=False)
             self._publish(publish)
@@ -198,6 +199,7 @@ def is_in_kernel() -> bool:
 
 
 def _polling_sender(shell: Any) -> PollingSender:
+    """A new PollingSender that IPython tells when each request begins and ends."""
     sender = PollingSender()
     # IPython announces these two around each cell, and around each message to a widget.
     shell.events.register("pre_execute", sender.request_began)

@@ -54,6 +54,7 @@ def run_with_log(
     compiler = compilation.toolchain
 
     def run(shown: Compilation) -> LogResult | str:
+        """Run the compiler once with logging. The result includes any file at `output_path`."""
         if output_path:
             output_path.unlink(missing_ok=True)
         if not shown.is_text_read_from_file():

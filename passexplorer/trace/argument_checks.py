@@ -70,6 +70,7 @@ def _with_checks(method: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(method)
     def checked(*args: object, **keywords: object) -> object:
+        """Call the method, or raise an InputError if an argument breaks the rule for its name."""
         for name, argument in (*zip(positional, args, strict=False), *keywords.items()):
             if name in rules and not rules[name].accepts(argument):
                 raise InputError(

@@ -76,6 +76,7 @@ def _output_html(run: RecordedRun, hints: list[str], status: str = "") -> str:
 
 
 def _has_slow_hints(run: RecordedRun) -> bool:
+    """Whether a native run is so slow or large that its table should not wait for hints."""
     if not isinstance(run.runner, NativeRunner):
         return False
     is_slow = run.data.known_seconds > _MOST_SECONDS_TO_WAIT
@@ -90,6 +91,7 @@ def trace_html(run: RecordedRun, known_hints: list[str] | None) -> str:
 
 
 def _add_slow_hints(run: RecordedRun, show_html: Callable[[str], None]) -> None:
+    """Find all the hints and redraw the output with them, showing the seconds meanwhile."""
     quick_hints = hint_texts(run, is_quick=True)
 
     def show_seconds(seconds: int) -> None:

@@ -80,6 +80,7 @@ class Snapshot(PrintedModule):
         return tables.instructions(map(self.function, names))
 
     def _graph(self, kind: structure.GraphKind, function: str | None, *, names_only: bool) -> Graph:
+        """The graph of the given kind over one function's blocks."""
         name = self.state.find(function).name
         blocks = self.state.listing(function).blocks
         return structure.graph_of(kind, name, blocks, names_only=names_only)
@@ -231,6 +232,7 @@ class Snapshot(PrintedModule):
         return origin
 
     def _size_in_words(self) -> str:
+        """The module's size, as in "3 functions, 120 instructions"."""
         instructions = sum(item.instructions for item in self.state.globals)
         functions = counted(len(self.state.definitions), "function")
         return f"{functions}, {counted(instructions, 'instruction')}"
@@ -239,6 +241,7 @@ class Snapshot(PrintedModule):
         return f"<Snapshot {self.state.when}: {self._size_in_words()}>"
 
     def _repr_html_(self) -> str:
+        """The module's size and the start of its code, without metadata, for a notebook."""
         lines: list[str] = []
         for state in self.state.globals:
             if len(lines) > markup.MOST_LINES:

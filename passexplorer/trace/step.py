@@ -142,6 +142,7 @@ class Step:
         return f"<Step {self.number}: {self.name} on {where}, {self._data.effect}>"
 
     def _repr_html_(self) -> str:
+        """The step's heading, changes, printed output and graphs, as HTML for a notebook."""
         change = changes_between(self.before.state, self.after.state)
         time = "" if math.isnan(self.seconds) else f", {self.seconds * 1e3:.3g} ms"
         detail = "skipped" if self.skipped else change.summary + time

@@ -58,6 +58,7 @@ def _with_kernel_changes(changes: Collection[Change], program: Program) -> Progr
     """Compile a Numba program again, with the changes that apply to its function."""
 
     def change_kernel(kernel: Kernel) -> Kernel:
+        """The Numba kernel with each change that edits a kernel applied, in order."""
         for change in changes:
             if change.kernel:
                 kernel = change.kernel(kernel)
@@ -70,6 +71,7 @@ def _with_ir_changes(changes: Collection[Change], program: Program, will_be_run:
     """Return the program with the changes that edit its IR applied."""
 
     def edit(ir: str) -> str:
+        """The IR text with each change that edits IR applied, in order."""
         for change in changes:
             if change.ir:
                 ir = change.ir(ir)

@@ -156,6 +156,7 @@ class Misses:
         ]
 
     def _find_instructions_in_loops(self, function: str) -> list[InstructionText]:
+        """The instructions that are inside any loop of a function, in the final module."""
         blocks = self._final.listing(function).blocks
         in_loops = {index for loop in structure.flow_of(blocks).loops for index in loop}
         return [instruction for index in in_loops for instruction in blocks[index].instructions]
@@ -217,6 +218,7 @@ class Misses:
         return False
 
     def _has_numbas_bounds_checks(self, function: str) -> bool:
+        """Whether this is the Numba kernel, and the final module has its out-of-bounds text."""
         data = self._run.data
         if data.language != "python" or function != data.program:
             return False

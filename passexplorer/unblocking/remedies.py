@@ -88,6 +88,7 @@ def is_fast_math(change: Change) -> bool:
 
 
 def _numba_option(words: str, assumes: str, **options: object) -> Change:
+    """A Change that sets Numba's `options` on the kernel. `words` is how it is shown."""
     return Change(words, assumes, kernel=lambda kernel: kernel.with_options(**options))
 
 
@@ -149,6 +150,7 @@ class Remedies:
         self._noinline_removal = functools.cache(self._make_noinline_removal)
 
     def _spelling_of_restrict(self, program: Program) -> str:
+        """The word for `restrict` in this program: "restrict", "__restrict" or "noalias"."""
         if not self._is_c_family:
             return "noalias"
         args = program.compilation.args if program.compilation else ()

@@ -40,6 +40,7 @@ def inline_cost(
 
 
 def _estimate_in_words(loop: cycles.Estimate) -> str:
+    """A loop's estimated cycles per iteration as a phrase, or why there is no estimate."""
     if loop.cycles is None:
         return f"no estimate: {loop.error}"
     elements = f" of {counted(loop.elements, 'element')}" if loop.elements else ""

@@ -76,6 +76,7 @@ def history(
         key = provenance.called(value, version)[-1]
 
     def event_about(copy: copies.Copy, event: str) -> HistoryRow:
+        """The history row for an event that concerns a copy, with what links to that copy."""
         return {
             "step": copy.step,
             "name": run.data.step(copy.step).name,

@@ -143,7 +143,7 @@ class Timeline:
         }
 
     def _row(self, step: StepData) -> StepRow:
-        """A step, as its row in the list shows it."""
+        """The fields that the browser needs to draw one step in the list of steps."""
         where = self._where(step)
         if step.scope == "loop":
             where += f", loop {step.unit}"
@@ -223,7 +223,12 @@ class Timeline:
 
     @question
     def moment(self, first: int | None, last: int | None, function: str | None) -> StepRange:
-        """What the viewer needs to show a step or a range of steps or, with None, the end."""
+        """Describe the steps `first` to `last` for the viewer, with the function to show.
+
+        The result has the module's and the function's versions before and after the range, and the
+        last step's details. If `first` or `last` is None, it describes the final module. If
+        `function` is None, one is chosen.
+        """
         step: StepDetails | None = None
         if first is None or last is None:
             before = after = self._data.final_version

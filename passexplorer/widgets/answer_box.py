@@ -144,6 +144,7 @@ class AnswerBox(w.VBox):  # type: ignore[misc]
             self._show_status(_CANCELLED, is_working=False)
 
     def _show_status(self, text: str, *, is_working: bool) -> None:
+        """Show a status line, with the button to cancel if working, or else to ask again."""
         self._is_working = is_working
         self._status.value = html.escape(text)
         controls.set_visible(self._line, when=bool(text))

@@ -14,6 +14,8 @@ NO_RUN = "There is no run to ask about."
 
 
 class _GuardedButton(NamedTuple):
+    """A button, its normal tooltip, and the function that says why it cannot be used."""
+
     button: Any
     usual_tooltip: str
     why_not: ReasonToRefuse

@@ -92,6 +92,7 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         return rows.sort_values("name", key=lambda names: names.map(rank), kind="stable")
 
     def _list_matches(self) -> None:
+        """Fill the list with the passes that match the search, and select the first."""
         rows = self._matches()
         labels = map(self._label, rows["name"], rows["summary"])
         self._found.options = list(zip(labels, rows.index, strict=True))
@@ -99,6 +100,7 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         self._describe_selected()
 
     def _describe_selected(self) -> None:
+        """Show the selected pass's summary, scope and kind, or say that no pass matches."""
         if self._found.value is None:
             self._description.value = "No pass matches."
             return
@@ -110,6 +112,7 @@ class Catalogue(w.VBox):  # type: ignore[misc]
             self._add_selected()
 
     def _add_selected(self) -> None:
+        """Give the selected pass to `on_add`, with `<O2>` if it is a pipeline with levels."""
         if self._found.value is None:
             return
         row = self.table.loc[self._found.value]

@@ -45,6 +45,7 @@ def _row_without_link(run: RecordedRun, finding: Finding, explanation: str) -> s
 
 
 def _what_was_tried(miss: UnsolvedMiss) -> str:
+    """Sentences on which changes failed to fix a missed optimisation, or that none applied."""
     places = f"It is missed in {miss.places} places. " if miss.places > 1 else ""
     if miss.tried:
         return f"{places}No change that was tried worked: {'; '.join(miss.tried)}."

@@ -17,6 +17,7 @@ _CYCLE_COLUMNS = ("estimated cycles per iteration in", "loop", "pinned", "now")
 
 
 def _cycles_in_words(cycles: Any, elements: Any) -> str:
+    """A loop's cycles for a table cell, as in "2.5 for 8 elements", or "no loop"."""
     if pd.isna(cycles):
         return "no loop"
     if pd.isna(elements):

@@ -50,6 +50,7 @@ def on_input(control: Any, handle: Callable[[Any], object]) -> None:
     set_state_as_usual = control.set_state
 
     def set_state(sync_data: dict[str, object]) -> None:
+        """Apply an update from the browser, and call `handle` if it changed the value."""
         before = control.value
         set_state_as_usual(sync_data)
         if control.value != before:
@@ -112,6 +113,7 @@ def small_menu(options: dict[str, str], value: str = "", *, has_default: bool = 
 
 
 def _close_with_parts(widget: Any) -> None:
+    """Close a widget, its layout and style, and all its descendants."""
     widget.close()
     w.close_layout_and_style(widget)
     for child in getattr(widget, "children", ()):

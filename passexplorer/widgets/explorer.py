@@ -71,6 +71,7 @@ def _open_arguments(arguments: dict[str, Any]) -> tuple[Program, Settings] | Tra
 
 
 def _first_state(opened: tuple[Program, Settings] | Trace) -> State:
+    """The explorer's initial state, for a trace or for a program with its settings."""
     if isinstance(opened, Trace):
         passes = PassList().with_pipeline(Settings().pipeline)
         return State(program_of_trace(opened), Settings(), passes).with_trace(opened)
@@ -142,6 +143,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
             self._announce_changes_of(name)
 
     def _make_controls(self) -> list[Any]:
+        """Create the tabs, status area, viewer and key bindings, and return the widgets."""
         session = self._session
         viewer = self._viewer = SessionViewer(session)
         tabs = self._tabs = Tabs(session, viewer)
@@ -160,6 +162,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         last_announced: object
 
         def announce(new: object) -> None:
+            """Notify the observers of `name` that it changed from the last value announced."""
             nonlocal last_announced
             old = last_announced
             last_announced = new
@@ -173,6 +176,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         return self._session.view.state.settings.arguments()[name]
 
     def _write_setting(self, name: str, value: object) -> None:
+        """Assign one setting and wait for the run. Show an error if there is no program."""
         with self._session.assigning():
             self._session.change_and_wait(lambda state: state.with_arguments(**{name: value}))
             chosen = self._session.view.state.program

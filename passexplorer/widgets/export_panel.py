@@ -108,6 +108,7 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
         return idle_box
 
     def _suggest_names(self, program_name: str | None) -> None:
+        """Fill each export's path box with a file name that is based on the program's name."""
         stem = Path(program_name or "run").stem.replace("the source", "run")
         for ending, row in self._rows.items():
             row.path.value = stem + ending
@@ -150,6 +151,7 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
         """Write a new file in the background, and then say so, or say why it was not written."""
 
         def write_new_file(trace: Trace) -> Reply:
+            """Export the trace to the typed path and say so. An existing file is refused."""
             if not name:
                 raise InputError("Type the name of a file.")
             path = files.absolute(name)
@@ -178,6 +180,7 @@ def _why_no_test(trace: Trace | None, steps: range) -> str:
 
 
 def _write_test(steps: range, trace: Trace, path: Path) -> str:
+    """Write a lit test of the selected step to `path`, and return a comment on what it tests."""
     if reason := _why_no_test(trace, steps):
         raise InputError(reason)
     run = trace.recording

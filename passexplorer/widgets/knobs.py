@@ -47,6 +47,7 @@ class _KnobField(NamedTuple):
 
 
 def _tuning_field(name: str) -> _KnobField:
+    """The form field for one tuning knob: an on/off menu, or a box for a whole number."""
     is_switch = KNOBS[name].least is None
 
     def to_control(tuning: Tuning) -> str:
@@ -54,6 +55,7 @@ def _tuning_field(name: str) -> _KnobField:
         return "" if value is None else str(int(value))
 
     def from_control(tuning: Tuning, text: str) -> Tuning:
+        """The tuning with this knob set from the control's text. Blank text unsets it."""
         value: Any = None
         if text.strip():
             number = parse_whole_number(name, text)
@@ -68,6 +70,7 @@ def _tuning_field(name: str) -> _KnobField:
 
 
 def _target_field(name: str) -> _KnobField:
+    """The form field for one part of the target. The triple's field suggests common ones."""
     if name == "triple":
         layout = {"width": "170px", "flex": "none"}
         control = w.Combobox(options=_TRIPLES, continuous_update=False, layout=layout)
@@ -111,6 +114,7 @@ def _flag_fields() -> list[_KnobField]:
 
 
 def _codegen_field(name: str) -> _KnobField:
+    """The form field for one code generation choice, as a menu of its values."""
     values_by_text = {str(value): value for value in CHOICES[name].flags}
     options = {_LABELS_OF_BOOLEANS.get(text, text): text for text in values_by_text}
 
@@ -126,6 +130,7 @@ def _codegen_field(name: str) -> _KnobField:
 
 
 def _back_end_fields() -> list[_KnobField]:
+    """The form fields for the back end: the checkbox that turns it on, then each choice."""
     help_text = "Go on through the back end, to assembly."
     switch = _KnobField("codegen", help_text, _checkbox("84px"), "codegen", bool)
     return [switch, *map(_codegen_field, CHOICES)]

@@ -136,6 +136,7 @@ class ParameterForm(w.VBox):  # type: ignore[misc]
                 self._passes[number] = leaf, entries[0]
 
     def _draw_rows(self) -> None:
+        """Show a control for each parameter of the pass that is selected in the menu."""
         number = self._pass_menu.value
         if number is None:
             message = "It has no parameters." if self._tree else ""
@@ -148,6 +149,7 @@ class ParameterForm(w.VBox):  # type: ignore[misc]
         unhandled = [text for text in current if not any(field.handles(text) for field in fields)]
 
         def report_change(_: object) -> None:
+            """Rewrite the pipeline text with the controls' parameters, and report it."""
             parameters = [field.spelling() for field in fields if field.spelling()] + unhandled
             pass_text = f"{entry.name}<{';'.join(parameters)}>" if parameters else entry.name
             tree = _with_leaf_replaced(self._tree, number, pass_text, itertools.count())

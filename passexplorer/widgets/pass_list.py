@@ -19,6 +19,7 @@ class ListedPass(NamedTuple):
 
 
 def _top_level_passes(pipeline: TextOrPasses) -> Sequence[str]:
+    """A pipeline as a list of its top-level passes. A tool's line or bad text stays whole."""
     if not isinstance(pipeline, str):
         return pipeline
     try:

@@ -120,6 +120,7 @@ class PickerParts:
         self._splice(index, 1, [self._passes.items[index]._replace(text=text)], select=index)
 
     def _move(self, offset: int) -> None:
+        """Swap the selected pass with the one above (-1) or below (1), if there is one."""
         index = self._list.index
         new_index = index + offset
         if 0 <= new_index < len(self._passes.items):
@@ -161,12 +162,14 @@ class Picker(w.VBox):  # type: ignore[misc]
         self._set_passes(PassList().with_pipeline(settings.pipeline))
 
     def _set_passes(self, passes: PassList) -> None:
+        """Keep and show a new pass list, and update `pipeline` to match."""
         self._passes = passes
         self._parts.show(passes)
         self.pipeline = passes.pipeline
 
     @traitlets.observe("pipeline")
     def _on_pipeline(self, _: object) -> None:
+        """Update the pass list, the plugins and their controls after `pipeline` is assigned."""
         settings = Settings.of(pipeline=self.pipeline, plugins=self._plugins)
         self._passes = self._passes.with_pipeline(settings.pipeline)
         self._plugins = settings.plugins

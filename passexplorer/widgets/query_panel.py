@@ -72,6 +72,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         return self._guard.guard(button, why_not)
 
     def _make_rows(self) -> list[Any]:
+        """Create the query buttons, and return the panel's rows from top to bottom."""
         find = self._button(
             "Find the step", "List each step at which it comes or goes", self._find, lambda _: ""
         )
@@ -126,6 +127,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         self._catalogue.set_marks(dict(reply.marks) if reply else {})
 
     def _set_pinned(self, is_pressed: bool) -> None:
+        """Pin the current trace for later runs to be compared with, or unpin it."""
         pinned = self._session.view.trace if is_pressed else None
         self._pin.value = pinned is not None
         self._session.change(lambda state: state.replace(pinned=pinned))
@@ -144,6 +146,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         return SoughtText(self._text.value, self._has_or_lacks.value, self._viewer.function)
 
     def _find(self, trace: Trace) -> Reply:
+        """Answer which steps add or remove the sought text, and reveal one if there is one."""
         answer, step = find_the_step(trace, self._sought_text())
         if step is None:
             return Reply(answer)
@@ -177,6 +180,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         return self._reply_that_opens(answer)
 
     def _try_every_pass(self, trace: Trace) -> Reply:
+        """Answer which passes would change the last IR, and mark them in the catalogue."""
         table = suggest(last_ir_of(trace))
         effects = zip(table["name"], table["instructions"], table["error"].isna(), strict=True)
         marks = {name: f"{growth:+}" if works else "fails" for name, growth, works in effects}

@@ -69,6 +69,7 @@ def _goal_for(
         )
 
     def still_holds(final: Snapshot) -> bool:
+        """Whether the text still ends up present or absent as sought, by the same pass if asked."""
         new_lines = _lines_in_optimiser(sought, final.state.run)
         changes = presence_changes(sought.uses_among(new_lines) if uses else new_lines)
         if not changes or changes[-1].is_present != sought.wants_present:
@@ -131,6 +132,7 @@ def fewest_passes(trace: Trace, sought: SoughtText) -> ReductionAnswer:
         passes = minimize(subject.program, predicate=subject.predicate, **arguments)
 
     def open_result(state: State) -> State:
+        """The state that runs the minimised pipeline, with no step switched off."""
         if note:
             state = state.with_program(subject.program).with_settings(subject.settings)
         return state.with_every_step().with_arguments(pipeline=passes)

@@ -61,6 +61,7 @@ def _failure_of(trace: Trace) -> RunError | None:
 
 
 def _has_changed_on_disk(chosen: ChosenProgram) -> bool:
+    """Whether a program's file or headers have changed on disk. False if that cannot be told."""
     if not isinstance(chosen, Program):
         return False
     try:
@@ -120,6 +121,7 @@ class Session:
         self.view = view
 
     def _take_view(self) -> SessionView:
+        """A consistent view of the session's state, result and programs, taken under the lock."""
         with self._lock:
             return SessionView(
                 self._state,
@@ -274,6 +276,7 @@ class Session:
         """Go to a program; or, if the user gave it as part of a trace, to that trace."""
 
         def next_state(state: State) -> State:
+            """The state with the chosen program, reusing the latest trace that was given for it."""
             for given in reversed(self._given_runs):
                 if given.state.program == chosen:
                     return state.with_trace(given.trace)
@@ -316,6 +319,7 @@ class Session:
         """Do a run's work in the background. Any fault of ours is shown as the run's error."""
 
         def report_steps(finished: int) -> None:
+            """Show how many steps have finished, and an estimate of the fraction that is done."""
             status = f"Running: {counted(finished, 'step')}" if finished else "Running"
             fraction_done = finished / max(expected_steps, 1.2 * finished, 1)
             self._show_progress(task, status=status, fraction_done=fraction_done)

@@ -60,6 +60,7 @@ def why_not_skip(runner: Runner) -> str:
 
 
 def _differ_only_in_skip(old: Runner, new: Runner) -> bool:
+    """Whether two runners can both run again, and differ in the steps they skip and no more."""
     if not (old.can(Need.NEW_RUN) and new.can(Need.NEW_RUN)):
         return False
     if old.settings.skip == new.settings.skip:

@@ -63,6 +63,7 @@ class SoughtText(NamedTuple):
         return [line for line in lines if self._is_use(line)]
 
     def _is_use(self, line: Appearance) -> bool:
+        """Whether a line is in a body, and has the text other than in an inliner's block name."""
         if line.function is None or line.text.startswith("define "):
             return False
         may_be_in_block_name = self.text in line.text and ".exit" not in self.text

@@ -55,6 +55,7 @@ def _menu_labels(programs: Sequence[ChosenProgram]) -> list[str]:
 
 
 def _compiler_args(chosen: ChosenProgram) -> tuple[str, ...] | None:
+    """The compiler arguments of the original program, or None if it has no compilation."""
     original = original_of(chosen)
     if isinstance(original, TraceWithoutProgram) or original.compilation is None:
         return None
@@ -119,6 +120,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         session.watch(lambda view: view.state.tried, self._mark_tried_lines)
 
     def _make_controls(self) -> list[Any]:
+        """Create the command box, the bar of menus and buttons, and the editor, as rows."""
         handler = self._session.input_handler
         self._command = controls.styled(controls.text_box(placeholder=_PASTE_HERE), "command")
         self._programs = controls.styled(w.Dropdown(layout={"width": "190px"}), "programs")
@@ -156,6 +158,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         return chosen
 
     def _fill_menu(self, _: object) -> None:
+        """List the session's programs in the menu, and select the current one."""
         view = self._session.view
         labels = _menu_labels(view.programs)
         with self._programs.hold_sync():
@@ -163,6 +166,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             self._programs.value = view.programs.index(view.state.program)
 
     def _show_program(self, chosen: ChosenProgram) -> None:
+        """Show a program's source, language and save path, or why it cannot be edited."""
         version = self._editable_version()
         text = None
         if version:
@@ -183,6 +187,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         self._command.value = "" if command is None else command.text
 
     def _show_mistakes(self, error: Error | None) -> None:
+        """Mark in the editor the places that an input error names. Anything else clears them."""
         name = original_of(self._session.view.state.program).name
         mistakes = mistakes_in(str(error), name) if isinstance(error, InputError) else []
         self._editor.show_mistakes(mistakes)
@@ -255,6 +260,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             self._go_to(self._versions.version_with_text(version, text))
 
     def _change_language(self, language: str) -> None:
+        """Switch to a version with the same text in another language, if this one is editable."""
         if version := self._editable_version():
             text = self._versions.text_of(version)
             self._go_to(self._versions.version_with_text(version, text, language))
@@ -264,6 +270,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         name = original_of(version).name
 
         def has_text(program: ChosenProgram) -> bool:
+            """Whether a program is a version of the same file, with exactly this text."""
             if isinstance(program, TraceWithoutProgram) or original_of(program).name != name:
                 return False
             return self._versions.text_of(program) == text

@@ -89,6 +89,7 @@ class StandIn:
         widget.observe(self._redraw_soon, ["trace", "step", "function", "error"])
 
     def _bundle(self) -> dict[str, str]:
+        """The MIME bundle that stands in for the widget: static HTML of its run and any error."""
         with self._widget_lock:
             trace = self._widget.trace
             step = self._widget.step
@@ -109,11 +110,13 @@ class StandIn:
         self._output.show(self._bundle())
 
     def _redraw_soon(self, _: object) -> None:
+        """Schedule a redraw in the background, in place of any that is pending."""
         with self._output_lock:
             task = self._latest_redraw.replace()
         run_in_background(task, lambda: self._redraw(task))
 
     def _redraw(self, task: Task) -> None:
+        """Wait a moment and then redraw the static output, unless the task was cancelled."""
         task.sleep(_SECONDS_TO_WAIT)
         bundle = self._bundle()
         with self._output_lock:

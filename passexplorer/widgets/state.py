@@ -46,6 +46,7 @@ ChosenProgram = Program | EditedSource | TraceWithoutProgram
 
 
 def _program_or_reason(run: RecordedRun) -> Program | str:
+    """The run's program, or the message of the error that says why it has none."""
     try:
         return run.runner.program
     except Error as problem:

@@ -79,6 +79,7 @@ class StatusArea:
         session.watch(_what_messages_show, lambda _: self._draw_messages())
 
     def _draw_line(self, view: SessionView) -> None:
+        """Update the status text, the progress bar, and the undo, redo, cancel and run buttons."""
         result = view.result
         is_idle = not result.is_running
         self._undo.disabled = not view.undo_count
@@ -92,6 +93,7 @@ class StatusArea:
         controls.set_visible(self._run, when=result.is_cancelled or has_failed_command)
 
     def _draw_messages(self) -> None:
+        """Redraw the rows of errors, notes on the state and hints. Hide the box if it is empty."""
         view = self._session.view
         rows = [*self._error_rows(view), *self._state_rows(view), *self._hint_rows(view)]
         controls.replace_children(self._messages, rows)
@@ -158,6 +160,7 @@ class StatusArea:
         return [self._hint_row(hints[0], [more])]
 
     def _hint_row(self, hint: Hint, other_buttons: list[_NoteButton]) -> Any:
+        """The row for a hint: its text, a button for any fix, `other_buttons`, and Hide."""
         buttons = []
         if hint.fix:
             apply_fix = functools.partial(self._session.run, functools.partial(with_fix, hint.fix))
@@ -166,11 +169,13 @@ class StatusArea:
         return self._note(hint.text, [*buttons, *other_buttons, hide])
 
     def _hide_hint(self, text: str) -> None:
+        """Hide the hint that has this text from now on, and redraw the messages."""
         with self._session.drawing():
             self._hidden_hints.add(text)
             self._draw_messages()
 
     def _show_every_hint(self) -> None:
+        """Lift the limit on how many hints are listed, and redraw the messages."""
         with self._session.drawing():
             self._shows_every_hint = True
             self._draw_messages()

@@ -90,6 +90,7 @@ class Tabs:
             controls.set_visible(self._open_panel, when=is_open)
 
     def _show_pipeline(self) -> None:
+        """Show the session's current passes, and any pending command, in the pass picker."""
         view = self._session.view
         self.picker.show(
             view.state.passes,

@@ -60,6 +60,7 @@ def _step_of_success(miss: Miss, run: RecordedRun) -> Selection | None:
 
 
 def _first_change_to(function: str, run: RecordedRun) -> StepFinder | None:
+    """A StepFinder for the first step that ran on this function and changed it, or None."""
     data = run.data
     if function not in data.strings:
         return None

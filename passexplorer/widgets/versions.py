@@ -34,6 +34,7 @@ class SavedText(NamedTuple):
 
 
 def _original_of(version: SourceVersion) -> Program:
+    """The program that an edited version was made from, or the version itself if unedited."""
     return version.original if isinstance(version, EditedSource) else version
 
 
@@ -120,7 +121,10 @@ class SourceVersions:
                 ) from None
 
     def with_outside_changes(self, version: SourceVersion) -> bytes:
-        """Merge a version's text with what other programs have done to its file since."""
+        """Return a version's text, merged with the edits since made to its file on disk.
+
+        Nothing is written. It raises ChangedOnDiskError if both changed the same lines.
+        """
         with self._lock:
             history = self._history_of(version)
             try:

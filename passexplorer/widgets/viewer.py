@@ -124,6 +124,7 @@ class Viewer(ScriptedWidget):
     def _overview_with_first_answers(
         self, answers: Answers, step: int | None, function: str | None
     ) -> Overview:
+        """A run's overview for the browser, with answers to the questions it will ask first."""
         overview = answers.overview(next(_run_numbers), is_live=True, can_skip=self._offers_skip)
         if self._offers_skip and (reason := why_not_skip(answers.run.runner)):
             overview["whyNot"]["skip"] = reason
@@ -132,6 +133,7 @@ class Viewer(ScriptedWidget):
         return overview
 
     def _send_selection(self) -> None:
+        """Tell the browser the selected step, the anchor of the range, and the function."""
         run = self._overview and self._overview["run"]
         anchor = self.step if self._anchor is None else self._anchor
         self._selection = Selected(run=run, step=self.step, anchor=anchor, function=self.function)
@@ -209,6 +211,7 @@ class Viewer(ScriptedWidget):
 
     @traitlets.validate("step")
     def _check_step(self, proposal: Any) -> int | None:
+        """Validate a value assigned to `step`, and return that step's number, or None."""
         if proposal.value is None or self._shown is None:
             return None
         return self._shown[int(proposal.value)].number
@@ -232,6 +235,7 @@ class Viewer(ScriptedWidget):
         return overview is not None and message["run"] == overview["run"]
 
     def _receive(self, _: object, message: Message, _buffers: object) -> None:
+        """Handle a message from the browser: a poll, a question, a skip, or a ping to echo."""
         if "poll" in message:
             kernel_sender().answer_poll(self)
         elif "question" in message:
@@ -319,11 +323,13 @@ class SessionViewer(Viewer):
         self._session.select(selection)
 
     def _toggle_skip(self, step: int) -> None:
+        """Switch a step off, or back on if it is off, by changing the session's state."""
         trace = self.trace
         assert trace is not None
         numbers = frozenset({*trace.recording.data.switched_off} ^ {step})
 
         def next_state(state: State) -> State:
+            """The state with the steps in `numbers` switched off. Absent steps stay off too."""
             return state.replace(
                 settings=state.settings.replace(skip=numbers),
                 off=(*finders_of(trace, numbers), *absent_from(trace, state.off)),

@@ -21,6 +21,7 @@ class _Watcher(Generic[_Value]):
         self.last_value = read()
 
     def show_if_changed(self) -> None:
+        """Read the watched value, and show it if it differs from the last one."""
         value = self._read()
         if value != self.last_value:
             self.last_value = value
@@ -70,6 +71,7 @@ class Watchers:
 
     @contextlib.contextmanager
     def _postponed(self) -> Iterator[None]:
+        """A context in which this thread's changes do not call the watchers. It may be nested."""
         self._postponements.count += 1
         try:
             yield

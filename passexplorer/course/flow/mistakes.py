@@ -85,6 +85,7 @@ def with_checks(
         pass  # Some built-in functions, such as set.union, do not say what they take.
 
     def call(visited: Block, blocks: tuple[Block, ...], *values: Any) -> Any:
+        """Call the student's function on copies of the values, and raise on common mistakes."""
         copies = [*map(copied, values)]
         try:
             result = function(*blocks, *copies)

@@ -140,6 +140,7 @@ class Solution(Generic[T]):
         return f"<Solution of {direction} data flow in {self._name}: {sizes}>"
 
     def _repr_html_(self) -> str:
+        """The solution and its pictures, as HTML for a notebook."""
         from passexplorer.course.flow import display
 
         return display.html_of(self._record, self._pictures)

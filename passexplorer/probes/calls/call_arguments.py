@@ -185,6 +185,7 @@ class BoundArguments:
                 self._check_length(previous, value, label)
 
     def _wrong_count_error(self, count: int) -> InputError:
+        """The error for a call with the wrong number of arguments. It lists the parameters."""
         title, parameters = self._signature.title, self._signature.parameters
         listed = [
             parameter.slice_name or parameter.type.name.partition(", which")[0]
@@ -300,6 +301,7 @@ class BoundArguments:
 
 
 def _check_is_utf8(array: Array, subject: str) -> None:
+    """Raise an InputError unless the bytes given for a Rust `str` are valid UTF-8."""
     try:
         array.tobytes().decode()
     except UnicodeDecodeError:

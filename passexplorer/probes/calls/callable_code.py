@@ -99,6 +99,7 @@ def code_to_call(state: ModuleOfRun, function: str) -> Printout:
         raise InputError(_IS_MACHINE_CODE)
 
     def from_recording() -> Printout:
+        """The code that the function can reach, or the whole IR if a callee may be missing."""
         excerpt = _reachable_from(state, function)
         if lacks_other_bodies(run):
             callees = {name for name in excerpt.declarations if not name.startswith("llvm.")}

@@ -158,6 +158,7 @@ def _match_parameters(
 
 
 def _by_value_error(title: str, number: int, source: SourceType) -> InputError:
+    """The error for a parameter that is passed by value in a form that Python cannot supply."""
     return InputError(
         f"Parameter {number} of {title} is {source.name}, passed by value in a form that no "
         f"Python value has. Add a function that takes its fields, or a pointer to it, and calls "

@@ -149,6 +149,7 @@ class OuterNames:
         """A header, label or instruction of the global with an entity, with the outer names."""
 
         def replacement(match: re.Match[str]) -> str:
+            """A matched label or operand, as the outer run spells it. Other matches stay."""
             label, operand = match.groups()
             if label:
                 return self._outer_spelling(entity, f"%{label}")[1:]

@@ -17,6 +17,7 @@ _NEED_OUR_LLVM = ("target", "skip", "plugins", "aa_pipeline", *SWITCHES)
 
 
 def _llvm_option_arguments(compilation: Compilation, option: str) -> list[str]:
+    """The command-line arguments that pass one LLVM option through this compiler or tool."""
     compiler = compilation.toolchain
     if isinstance(compiler, SourceCompiler):
         return compiler.llvm_option_arguments(option)

@@ -85,6 +85,7 @@ def _with_other_functions_declared(module: str, symbols: Sequence[str]) -> str:
     """Return a module in which only some functions are defined, and the others are declared."""
 
     def definition_or_declaration(definition: re.Match[str]) -> str:
+        """A matched definition as it is if it is in `symbols`, or else as a declaration."""
         first_line = definition[1]
         if dumps.global_named_in(first_line) in symbols:
             return definition[0]
@@ -160,6 +161,7 @@ def _log_jit(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _LoggedC
     methods: dict[str, None] = {}
 
     def wanted_dumps() -> Iterator[stream.Dump]:
+        """Yield the dumps of the wanted methods and stage, and list every method in `methods`."""
         method = ""
         for dump in runs.dumps():
             method = dumps.module_id_of(dump.text) or method

@@ -29,6 +29,7 @@ def pass_runs_of_steps(data: TraceData) -> list[PassRun]:
 
 
 def _indices_by_class(runs: Sequence[PassRun]) -> dict[str, list[int]]:
+    """The indices of the pass runs, grouped by the name of the pass's class."""
     indices = defaultdict(list)
     for index, run in enumerate(runs):
         indices[run.class_name].append(index)
@@ -36,6 +37,7 @@ def _indices_by_class(runs: Sequence[PassRun]) -> dict[str, list[int]]:
 
 
 def _indices_by_function(runs: Sequence[PassRun], indices: list[int]) -> dict[str, list[int]]:
+    """The given indices of pass runs, grouped by each function that the pass ran on."""
     by_function = defaultdict(list)
     for index in indices:
         for function in runs[index].functions:

@@ -36,6 +36,7 @@ def _path_finder(data: TraceData, folder: str) -> Callable[[str], str]:
 
     @functools.cache
     def whole_path(name: str) -> str:
+        """The debug information's path for a file name, or else that name within `folder`."""
         in_folder = tidy_path(str(PurePath(folder, name)))
         if in_folder in paths:
             return in_folder
@@ -57,6 +58,7 @@ def read_record(record: bytes, data: TraceData, folder: str) -> list[PassRemark]
     whole_path = _path_finder(data, folder)
 
     def place_of(location: yaml.Node | None) -> tuple[str, int, int]:
+        """The file, line and column of a YAML location, or `_NO_PLACE` for None."""
         if location is None:
             return _NO_PLACE
         fields = _fields_of(location)
@@ -64,6 +66,7 @@ def read_record(record: bytes, data: TraceData, folder: str) -> list[PassRemark]
         return whole_path(fields["File"].value), line, column
 
     def argument_of(node: yaml.Node) -> RemarkArgument:
+        """A remark's argument, from its YAML node: its key, its value and any location."""
         key, value = node.value[0]
         location = node.value[1][1] if len(node.value) > 1 else None
         return RemarkArgument(key.value, value.value, *place_of(location))
