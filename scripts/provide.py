@@ -169,7 +169,8 @@ def provide_for_testing() -> None:
         lambda: prefix / "libexec/llvm/FileCheck",
         from_apt(f"FileCheck-{find_llvm.MAJOR}", tools),
     )
-    link_other_llvm(OLDEST_LLVM)
+    for major in (OLDEST_LLVM, *OLDER_LLVMS):
+        link_other_llvm(major)
     link(
         "chromium",
         "Install it, as with: sudo apt-get install chromium",
@@ -217,8 +218,6 @@ def provide_for_matrix() -> None:
         on_path("firefox"),
         from_conda("firefox", "firefox"),
     )
-    for major in OLDER_LLVMS:
-        link_other_llvm(major)
     advice = "It comes from conda-forge, so put micromamba, mamba or conda on PATH."
     link(f"clang-{NEWER_LLVM}", advice, from_conda("clang", f"clang={NEWER_LLVM}"))
     link("julia", advice, from_conda("julia", f"julia={JULIA}"))

@@ -139,7 +139,9 @@ def test_values_keep_their_facts_past_old_intrinsics(source):
     )
 
 
-@pytest.mark.parametrize("compiler", ["clang-14", "clang-23"])
+@pytest.mark.parametrize(
+    "compiler", ["clang-14", pytest.param("clang-23", marks=pytest.mark.matrix)]
+)
 def test_forms_of_other_releases_are_respelled(compiler, tmp_path):
     """LLVM 14 has `inrange` in a vtable's address, and LLVM 23 has `target_mem` in an attribute."""
     path = tmp_path / "shape.cpp"

@@ -48,7 +48,7 @@ def compilation_of(tree, program, arguments):
     return table.compilation_for(f"{tool(program)} {arguments}", tree, None, LIMITS)
 
 
-@pytest.mark.parametrize("major", [14, 23])
+@pytest.mark.parametrize("major", [14, pytest.param(23, marks=pytest.mark.matrix)])
 def test_another_clang_compiles_the_program_as_it_was_loaded(tree, compile_whole, major):
     compilation = compilation_of(tree, f"clang-{major}", "-O1 -DM=1 -c f.c -o f.o")
     assert (compilation.llvm_major, compilation.pipeline) == (major, "default<O1>")

@@ -123,7 +123,13 @@ class SourceEditor {
     this.draw();
     clearTimeout(this.timer);
     this.timer = setTimeout(
-      () => this.model.send({ text: this.area.value, tokens: [] }),
+      () => {
+        try {
+          this.model.send({ text: this.area.value, tokens: [] });
+        } catch {
+          // The kernel has gone since the key was pressed. The text only stays uncoloured.
+        }
+      },
       MILLISECONDS_BEFORE_COLOURING + this.area.value.length / 500,
     );
   }
