@@ -12,7 +12,7 @@ from passexplorer.analysis.authors import Authors
 from passexplorer.analysis.copies import copies_of
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.ir import names
-from passexplorer.ir.listing import BlockText, Listing, ListingLine, lines_of
+from passexplorer.ir.listing import BlockText, Listing, ListingLine, visible_text
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.support.frames import frame
@@ -30,11 +30,6 @@ class LineEvent(NamedTuple):
     step: int | None  # None for the input
     kind: str
     text: str
-
-
-def _visible(text: str) -> str:
-    """A recorded text as it is shown: without metadata or indentation."""
-    return "\n".join(lines_of(text, metadata=False)).strip()
 
 
 def _moved(old: list[BlockText], new: list[BlockText]) -> set[int]:
@@ -88,7 +83,7 @@ def _mentioned_in_headers(run: Recording, function: str) -> set[str]:
         )
         forms = {nodes.form(entity, version) for version in versions}
         headers.update(nodes.texts([form for form in forms if form is not None]))
-    return {spelling for header in headers for spelling in names.mentioned_in(_visible(header))}
+    return {spelling for header in headers for spelling in names.mentioned_in(visible_text(header))}
 
 
 def has_argument(run: Recording, function: str, spelling: str) -> bool:
@@ -120,7 +115,7 @@ def _matching(run: Recording, function: str, wanted: str, version: int | None) -
         for key, text in zip(nodes.ids[forms].tolist(), nodes.texts(forms), strict=True):
             if not starts.search(text):
                 continue
-            visible = _visible(text)
+            visible = visible_text(text)
             if spellings & {visible, names.defined_by(visible)}:
                 keys.add(_HEADER if key == entity else key)
     return keys
@@ -177,15 +172,15 @@ class Provenance:
             was, now = before.get(key), after.get(key)
             happened = []
             if was is None:
-                happened.append(("created", _visible(now or "")))
-            elif now is not None and was != now and _visible(was) != _visible(now):
-                happened.append(("changed", _visible(now)))
+                happened.append(("created", visible_text(now or "")))
+            elif now is not None and was != now and visible_text(was) != visible_text(now):
+                happened.append(("changed", visible_text(now)))
             if key in moved:
-                happened.append(("moved", _visible(now or "")))
+                happened.append(("moved", visible_text(now or "")))
             if was is not None and (replacement := self._replacements.get((version, key))):
                 happened.append(("replaced", self._run.data.strings[replacement]))
             if now is None:
-                happened.append(("deleted", _visible(was or "")))
+                happened.append(("deleted", visible_text(was or "")))
             self.events[key] += (LineEvent(version, step, *event) for event in happened)
 
     def called(self, value: str, version: int | None) -> list[int]:

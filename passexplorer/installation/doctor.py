@@ -111,7 +111,7 @@ def _compiler_check(source: str, language: str) -> Callable[[], str]:
             runner.host is not None,
             f"It compiles, but a trace is not exactly its own: {runner.fallback_reason}.",
         )
-        return runner.build.compilation.program if runner.build else ""
+        return runner.front_end.compilation.program if runner.front_end else ""
 
     return attempt
 

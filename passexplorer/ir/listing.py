@@ -37,6 +37,11 @@ def lines_of(text: str, *, metadata: bool) -> list[str]:
     return text.rstrip("\n").split("\n") if text else []
 
 
+def visible_text(text: str) -> str:
+    """Returns a recorded instruction or header as it is shown: without metadata or indentation."""
+    return "\n".join(lines_of(text, metadata=False)).strip()
+
+
 def without_attachments(printout: str) -> str:
     """Removes the metadata attachments and debug records from any text with instructions."""
     return _ATTACHMENT.sub(lambda match: match[1] or "", printout)

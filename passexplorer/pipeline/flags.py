@@ -58,6 +58,11 @@ def exists(name: str) -> bool:
     return name in _options()
 
 
+def is_known(flag: str) -> bool:
+    """Returns whether our LLVM has the option that a flag, such as "-x=1", sets."""
+    return exists(name_of(flag))
+
+
 def takes_value(name: str) -> bool:
     """Returns whether an option of our LLVM takes the next word as its value, if it has no =."""
     return exists(name) and _options()[name][1]

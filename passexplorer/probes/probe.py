@@ -30,9 +30,11 @@ class Probe(Generic[_Arguments, _Answer]):
             raise InputError(reason)
 
     def __call__(
-        self, run: RecordedRun, *arguments: _Arguments.args, **_: _Arguments.kwargs
+        self, run: RecordedRun, *arguments: _Arguments.args, **keywords: _Arguments.kwargs
     ) -> _Answer:
         """The answer, which is computed once for the same arguments."""
+        if keywords:
+            raise TypeError("A probe takes its arguments by position, since they key its cache.")
         self.require(run)
         with progress(self.doing):
             return run.cached(self.compute, *arguments)

@@ -58,8 +58,8 @@ class HostedRunner(NativeRunner):
     @property
     def host(self) -> FrontEndOutput:
         """What the front end gave for the compile in which the passes run, with its command."""
-        assert self.build
-        return self.build
+        assert self.front_end
+        return self.front_end
 
     @property
     def name(self) -> str:

@@ -78,7 +78,7 @@ def _setup(run: RecordedRun) -> LlvmSetup:
     all_flags = (*compiler_flags_in_effect(run), *plan.settings.flags)
     if not plugins.files_of(plan.settings.plugins):
         # A flag that only a compiler or a withheld plugin knows cannot bear on our own LLVM.
-        all_flags = tuple(flag for flag in all_flags if flags.exists(flags.name_of(flag)))
+        all_flags = tuple(filter(flags.is_known, all_flags))
     settings = plan.settings.for_snapshot("")
     settings = settings.replace(aa_pipeline=plan.alias_analyses, flags=all_flags)
     return LlvmSetup(Plan(settings), run.data.program, origin)

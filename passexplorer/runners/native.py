@@ -50,7 +50,7 @@ class NativeRunner(ProgramRunner):
     fallback_reason: str = ""
 
     def why_not(self, need: Need) -> str:
-        """There is never a reason."""
+        """Return "", since a native runner meets every need."""
         del need
         return ""
 
@@ -75,7 +75,7 @@ class NativeRunner(ProgramRunner):
         return self.planned.plan
 
     @property
-    def build(self) -> FrontEndOutput | None:
+    def front_end(self) -> FrontEndOutput | None:
         """How the input was compiled from source; None if it was given as IR."""
         return self.input.front_end
 
@@ -156,7 +156,7 @@ class NativeRunner(ProgramRunner):
         """What our own LLVM would need to make this run."""
         settings = self.plan.settings
         settings = settings.replace(flags=(*self.plan.carried, *settings.flags))
-        arguments = self.build.compilation.args if self.build else self.input.origin.args
+        arguments = self.front_end.compilation.args if self.front_end else self.input.origin.args
         return SavedInputs(
             module=self.input.llvm_input,
             settings=settings.to_plain(),

@@ -36,11 +36,6 @@ _PARAMETER = re.compile(r"(?<=[<;])[\w-]+=[^;>]*;?")
 _NEEDS_ONLY_IR = (Need.IR, Need.PASS_ALONE, Need.NEW_RUN)
 
 
-def _is_known(flag: str) -> bool:
-    """Whether our LLVM has an option. Only a compiler or a withheld plugin knew any other."""
-    return flags.exists(flags.name_of(flag))
-
-
 def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
     """Saved settings that are safe even for a program of the user's; and what was left out.
 
@@ -153,9 +148,9 @@ class SavedRunner(Runner):
         settings = self._settings.replace(
             pipeline="",
             skip=frozenset(number - first for number in self._settings.skip if number >= first),
-            flags=tuple(filter(_is_known, self._settings.flags)),
+            flags=tuple(filter(flags.is_known, self._settings.flags)),
         )
-        carried = tuple(filter(_is_known, self._compiler_flags))
+        carried = tuple(filter(flags.is_known, self._compiler_flags))
         module = self._inputs.back_end_input or data.texts(Document.MODULE)[0].encode()
         request = dataclasses.replace(
             Plan(settings, carried=carried).request(module, data.program), aa_pipeline="default"
@@ -172,7 +167,7 @@ class SavedRunner(Runner):
                 f"The saved run was made by {compiler}. This one is by the built-in LLVM "
                 f"{LLVM_MAJOR}, as opt would make it, on the IR that was saved."
             )
-        llvm_flags = tuple(filter(_is_known, self._compiler_flags))
+        llvm_flags = tuple(filter(flags.is_known, self._compiler_flags))
         unused_flags = (flag for flag in self._all_compiler_flags if flag not in llvm_flags)
         if left_out := list(dict.fromkeys([*self._withheld, *unused_flags])):
             notes.append(f"The saved run also had {list_briefly(left_out)}, which this leaves out.")

@@ -100,22 +100,24 @@ class Answers:
         }
 
 
-def _methods() -> dict[str, Callable[..., Any]]:
-    """The methods that answer questions about recorded data, by name."""
-    owners = (Timeline, Views, PinnedComparison, Answers)
-    return {name: method for owner in owners for name, method in questions_of(owner).items()}
+# The methods that answer questions about recorded data, by name.
+_METHODS = {
+    name: method
+    for owner in (Timeline, Views, PinnedComparison, Answers)
+    for name, method in questions_of(owner).items()
+}
 
 
 def all_questions() -> dict[str, Callable[..., Any]]:
     """The function that answers each question. Its first parameter is not part of the question."""
-    return _methods() | {name: row.answer for name, row in probe_table.PROBE_QUESTIONS.items()}
+    return _METHODS | {name: row.answer for name, row in probe_table.PROBE_QUESTIONS.items()}
 
 
 def is_slow(asked: Question) -> bool:
     """Whether a question must be answered in the background, so as not to hold the others up."""
     if asked[0] == "within":
         return is_slow(asked[2])
-    method = _methods().get(asked[0])
+    method = _METHODS.get(asked[0])
     if method:
         return is_marked_slow(method)
     return asked[0] in probe_table.PROBE_QUESTIONS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from passexplorer.engine import pass_frames
 from passexplorer.engine.log import Log
 from passexplorer.engine.stack import StackFrame
-from passexplorer.ir.listing import lines_of
+from passexplorer.ir.listing import visible_text
 from passexplorer.ir.syntax import without_module
 from passexplorer.probes.inside.outer_names import OuterNames
 from passexplorer.probes.inside.rewrites import InstructionEdit
@@ -30,11 +30,6 @@ class LoggedEdit(NamedTuple):
     stack: int
     text: str
     replacement: str
-
-
-def _as_in_diff(text: str) -> str:
-    """An instruction's text without its metadata and its indentation."""
-    return "\n".join(lines_of(text, metadata=False)).strip()
 
 
 class WatchedStep:
@@ -84,7 +79,7 @@ class WatchedStep:
         function = self.names.name_of_global(states[-1].name)
         replacement = self.names.translate(edit.replacement, edit.function_entity)
         return InstructionEdit(
-            edit.event, _as_in_diff(text), author, stack, function, replacement, key
+            edit.event, visible_text(text), author, stack, function, replacement, key
         )
 
     def edits(self) -> list[InstructionEdit]:
