@@ -1,0 +1,1 @@
+"""Decides whether a step is right: whether its result does only what its input may do."""
