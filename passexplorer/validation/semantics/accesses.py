@@ -1,0 +1,343 @@
+"""Instructions and intrinsics that make, read and write memory."""
+
+import math
+from collections.abc import Callable, Iterator
+
+from passexplorer.ir.model.layout import TypeModel
+from passexplorer.ir.model.parts import Form, InstructionModel
+from passexplorer.validation import terms
+from passexplorer.validation.semantics import contents, regions
+from passexplorer.validation.semantics.contents import NUMBER, POINTER, UNINITIALISED, Read, Span
+from passexplorer.validation.semantics.memory import alive_part, size_part
+from passexplorer.validation.semantics.regions import Region
+from passexplorer.validation.semantics.shapes import repack
+from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.value_attributes import constrained, metadata_as_attributes
+from passexplorer.validation.semantics.values import (
+    NotModelledError,
+    Scalar,
+    Scalars,
+    leaves_of,
+    merge_values,
+    undef_of,
+)
+from passexplorer.validation.terms import FALSE, TRUE, Term
+
+
+class Access:
+    """A pointer that an instruction reads or writes through, if `happens` holds."""
+
+    def __init__(
+        self,
+        state: State,
+        instruction: InstructionModel,
+        position: int,
+        pointer: Scalar,
+        happens: Term = TRUE,
+    ) -> None:
+        self.state = state
+        self.instruction = instruction
+        self.pointer = pointer
+        self.happens = happens
+        roots = state.context.origins.roots(instruction.operands[position])
+        self.regions = regions.regions_of(state, pointer, roots)
+        self.tag = state.context.tags.number(instruction)
+
+    def _undefined_if(self, condition: Term, reason: str) -> None:
+        """Makes the behaviour undefined if the access happens, and a condition holds."""
+        self.state.undefined_if(terms.and_(self.happens, condition), reason)
+
+    def size(self, count: int) -> Term:
+        """Returns a number of bytes as a term."""
+        return terms.constant(count, self.pointer.bits.sort)
+
+    def check(self, size: Term, align: int, is_write: bool) -> None:
+        """Adds the undefined behaviour of accessing some bytes."""
+        state, pointer = self.state, self.pointer
+        self._undefined_if(pointer.poison, "the pointer is poison")
+        self._undefined_if(state.environment.varies(pointer), "the pointer is undef")
+        if self.happens is FALSE or state.ub is TRUE:
+            return
+        state.environment.observe_access(pointer, size, is_write)
+        for region in self.regions:
+            troubles = [
+                (regions.is_outside(state, region, pointer.bits, size), "is outside its object"),
+                (terms.not_(regions.is_alive(state, region)), "is to an object that is not alive"),
+            ]
+            if is_write:
+                is_constant = terms.not_(regions.is_writable(state, region))
+                troubles.append((is_constant, "writes to an object that is read-only"))
+            for trouble, reason in troubles:
+                self._undefined_if(terms.and_(region.condition, trouble), f"the access {reason}")
+        is_misaligned = regions.is_misaligned(state, pointer, align)
+        self._undefined_if(is_misaligned, f"the address is not a multiple of {align}")
+
+    def claim(self, tag: int, offset: int, size: Term, is_write: bool) -> None:
+        """Adds the undefined behaviour of an alias tag on some of the bytes."""
+        if not tag or self.happens is FALSE or self.state.ub is TRUE:
+            return
+        context = self.state.context
+        address = terms.plus(self.pointer.bits, offset)
+        for region in self.regions:
+            if self._has_claims(region) or context.environment.is_exact:
+                span = Span(region.provenance, address, size)
+                misuse = context.environment.misuses_tags(context.shared.tags, tag, is_write, *span)
+                reason = "it overlaps an access from which its alias metadata sets it apart"
+                self._undefined_if(terms.and_(region.condition, misuse), reason)
+
+    def _has_claims(self, region: Region) -> bool:
+        """Returns whether alias tags count in an object."""
+        return region.root not in self.state.context.without_claims
+
+    def _tag_in(self, region: Region) -> int:
+        """Returns the tag by which reads may look past writes in an object."""
+        return self.tag if self._has_claims(region) and not self.state.environment.is_exact else 0
+
+    def read(self, offset: int, size: int, kind: str) -> Scalar:
+        """Returns some bytes as a NUMBER, a POINTER or a BYTE."""
+        address = terms.plus(self.pointer.bits, offset)
+        choices = []
+        for region in self.regions:
+            tracks_undef = bool(region.local and region.local.tracks_undef)
+            read = Read(region.provenance, address, size, kind, self._tag_in(region), tracks_undef)
+            value = self.state.context.reader.read(regions.contents_of(self.state, region), read)
+            choices.append((region.condition, (value,)))
+        return merge_values(choices)[0]
+
+    def write(self, offset: int, size: Term, change: Callable[[Term, Span, int], Term]) -> None:
+        """Changes some bytes. `change` gets the contents, those bytes and a tag."""
+        memory = self.state.memory
+        address = terms.plus(self.pointer.bits, offset)
+        changes = {}
+        for region in self.regions:
+            before = earlier = memory[region.part]
+            if region.local and region.local.address is address and region.local.size is size:
+                earlier = UNINITIALISED
+            after = change(earlier, Span(region.provenance, address, size), self._tag_in(region))
+            changes[region.part] = terms.ite(
+                terms.and_(self.happens, region.condition), after, before
+            )
+        self.state.memory = memory.with_parts(changes)
+
+    def store(self, offset: int, value: Scalar, kind: str) -> None:
+        """Stores a scalar of whole bytes."""
+        size = self.size(value.bits.sort // 8)
+        self.write(offset, size, lambda old, span, tag: contents.store(old, span, value, kind, tag))
+
+    def fill(self, offset: int, size: Term, byte: Scalar) -> None:
+        """Sets some bytes all to one."""
+        self.write(offset, size, lambda old, span, tag: contents.fill(old, span, byte, tag))
+
+
+def _units(kind: TypeModel, offset: int = 0) -> Iterator[tuple[TypeModel, int]]:
+    """Yields the scalars of a type with their offsets. A vector of partial bytes stays whole."""
+    if kind.kind in ("struct", "array"):
+        for index in range(kind.count if kind.kind == "array" else len(kind.members)):
+            member, start = kind.member(index)
+            yield from _units(member, offset + start)
+    elif kind.kind == "vector" and kind.scalar.bits % 8 == 0:
+        for index in range(kind.count):
+            yield kind.scalar, offset + index * kind.scalar.stored_size
+    else:
+        yield kind, offset
+
+
+def _padding(state: State, bits: Term) -> Term:
+    """Returns the bits that fill up the last byte of a number that is stored."""
+    return state.environment.read("padding", -bits.sort % 8, bits)
+
+
+def _unpadded(state: State, stored: Scalar, width: int) -> Scalar:
+    """Returns a number of partial bytes. It is only known if it was stored with the same type."""
+    bits = terms.extract(stored.bits, 0, width)
+    was_stored_so = terms.equal(terms.concat(_padding(state, bits), bits), stored.bits)
+    if was_stored_so is not TRUE and stored.poison is not TRUE:
+        state.environment.approximate(f"an i{width} is loaded from what may be another type")
+        bits = terms.ite(was_stored_so, bits, terms.apply("unpadded", width, stored.bits))
+    return stored._replace(bits=bits)
+
+
+def load_value(access: Access, kind: TypeModel) -> Scalars:
+    """Reads a value of any type."""
+    leaves_of(kind)
+    state = access.state
+    scalars: list[Scalar] = []
+    for unit, offset in _units(kind):
+        access.claim(access.tag, offset, access.size(unit.stored_size), is_write=False)
+        scalar = access.read(offset, unit.stored_size, POINTER if unit.kind == "ptr" else NUMBER)
+        if unit.bits % 8:
+            scalar = _unpadded(state, scalar, unit.bits)
+        if unit.kind == "vector":
+            _refuse_packed_poison(state, scalar)
+        scalars += repack(state, access.instruction, (scalar,), unit.scalar.bits)
+    return tuple(scalars)
+
+
+def _refuse_packed_poison(state: State, scalar: Scalar) -> None:
+    """Gives up where a vector of partial bytes has poison, since memory keeps it by the byte."""
+    if scalar.poison is not FALSE:
+        breaks = state.environment.breaks("the poison lanes of a packed vector matter", scalar.bits)
+        state.undefined_if(terms.and_(scalar.poison, breaks), "a packed vector has poison")
+
+
+def store_value(access: Access, kind: TypeModel, value: Scalars) -> None:
+    """Writes a value of any type. The padding of an aggregate becomes undef."""
+    state = access.state
+    taken = end = 0
+    for unit, offset in (*_units(kind), (None, kind.stored_size)):
+        if offset > end:
+            access.fill(end, access.size(offset - end), undef_of(8))
+        if unit is None:
+            break
+        lanes = value[taken : taken + unit.leaf_count]
+        (scalar,) = repack(state, access.instruction, lanes, unit.bits)
+        if unit.kind == "vector":
+            _refuse_packed_poison(state, scalar)
+        if unit.bits % 8:
+            scalar = scalar._replace(bits=terms.concat(_padding(state, scalar.bits), scalar.bits))
+        access.claim(access.tag, offset, access.size(unit.stored_size), is_write=True)
+        access.store(offset, scalar, POINTER if unit.kind == "ptr" else NUMBER)
+        taken += unit.leaf_count
+        end = offset + unit.stored_size
+
+
+def with_metadata(state: State, instruction: InstructionModel, value: Scalars) -> Scalars:
+    """Returns a loaded value, or the result of a call, as the instruction's metadata leaves it."""
+    if attributes := metadata_as_attributes(state, instruction):
+        roots = state.context.origins.roots_of_result(instruction)
+        return constrained(state, value, instruction.type, [attributes], roots, "the result")
+    return value
+
+
+def load(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+    """Executes a load that is neither volatile nor atomic."""
+    access = Access(state, instruction, 0, operands[0][0])
+    access.check(access.size(instruction.type.stored_size), instruction.align, is_write=False)
+    if state.ub is TRUE and state.environment.is_exact:
+        return ()
+    return with_metadata(state, instruction, load_value(access, instruction.type))
+
+
+def store(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+    """Executes a store that is neither volatile nor atomic."""
+    kind = instruction.operands[0].type
+    access = Access(state, instruction, 1, operands[1][0])
+    access.check(access.size(kind.stored_size), instruction.align, is_write=True)
+    store_value(access, kind, operands[0])
+    return ()
+
+
+def alloca(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+    """Executes alloca."""
+    local = state.context.locals[instruction.name]
+    assert local.address
+    if local.size is None:
+        (count,) = operands[0]
+        state.require_defined(count, "the number of elements")
+        width = local.address.sort
+        factors = (
+            terms.resize(count.bits, width),
+            terms.constant(instruction.element_type.size, width),
+        )
+        size = terms.mul(*factors)
+        is_huge = terms.or_(terms.overflows("mul", *factors, False), terms.is_negative(size))
+        state.undefined_if(is_huge, "the object is too large")
+        state.memory = state.memory.with_parts({size_part(local.part): size})
+    return (Scalar(local.address, provenance=local.provenance),)
+
+
+def mark_lifetime(
+    starts: bool, state: State, instruction: InstructionModel, _: list[Scalars]
+) -> Scalars:
+    """Executes llvm.lifetime.start or llvm.lifetime.end. Either forgets the contents."""
+    pointer = instruction.operands[0]
+    if pointer.form is not Form.POISON:
+        part = state.context.locals[pointer.text].part
+        changes = {part: UNINITIALISED, alive_part(part): terms.truth(starts)}
+        state.memory = state.memory.with_parts(changes)
+    return ()
+
+
+def _block(
+    state: State, instruction: InstructionModel, operands: list[Scalars], position: int
+) -> tuple[Access, Term]:
+    """Checks the access to one operand of memset or memcpy, and returns it with its size."""
+    (pointer,), (length,) = operands[position], operands[2]
+    state.require_defined(length, "the length")
+    size = terms.resize(length.bits, pointer.bits.sort)
+    access = Access(state, instruction, position, pointer, terms.not_(terms.is_zero(size)))
+    is_write = position == 0
+    access.check(size, 1, is_write)
+    access.claim(access.tag, 0, size, is_write)
+    for offset, count, tag in state.context.tags.fields.get(instruction, ()):
+        access.claim(tag, offset, access.size(count), is_write)
+    # A write of no bytes changes nothing, so it needs no condition.
+    access.happens = terms.truth(size.value != 0)
+    return access, size
+
+
+def set_memory(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+    """Executes memset. That of the library returns its first argument."""
+    access, size = _block(state, instruction, operands, 0)
+    (byte,) = operands[1]
+    access.fill(0, size, byte._replace(bits=terms.extract(byte.bits, 0, 8)))
+    return operands[0][: instruction.type.leaf_count]
+
+
+def copy_memory(
+    may_overlap: bool, state: State, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars:
+    """Executes memcpy or memmove. Those of the library return their first argument."""
+    origin, size = _block(state, instruction, operands, 1)
+    access, _ = _block(state, instruction, operands, 0)
+    for region in origin.regions:
+        for other in access.regions:
+            if not may_overlap and region.part == other.part:
+                gap = terms.sub(access.pointer.bits, origin.pointer.bits)
+                overlaps = terms.and_(
+                    region.condition,
+                    other.condition,
+                    terms.equal(region.provenance, other.provenance),
+                    terms.not_(terms.is_zero(gap)),
+                    terms.or_(terms.ult(gap, size), terms.ult(terms.negate(gap), size)),
+                )
+                state.undefined_if(overlaps, "the two blocks overlap")
+    copied = regions.contents_of(state, origin.regions[-1])
+    provenance = origin.regions[-1].provenance
+    for region in reversed(origin.regions[:-1]):
+        copied = terms.ite(region.condition, regions.contents_of(state, region), copied)
+    start = Span(provenance, origin.pointer.bits, size)
+    access.write(0, size, lambda old, span, tag: contents.copy(old, span, copied, start, tag))
+    return operands[0][: instruction.type.leaf_count]
+
+
+def masked_access(
+    is_write: bool, state: State, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars:
+    """Executes llvm.masked.load, store, gather or scatter."""
+    position = 1 if is_write else 0
+    pointers, mask = operands[position : position + 2]
+    element = instruction.operands[0 if is_write else 2].type.scalar
+    if element.bits % 8 or not instruction.call:
+        raise NotModelledError("A masked access to partial bytes is not modelled.")
+    align = int(instruction.call.argument_attributes[position].get("align", 1))
+    is_contiguous = instruction.operands[position].type.kind == "ptr"
+    results = []
+    for index, bit in enumerate(mask):
+        if bit.poison is not FALSE or bit.undef.value != 0:
+            is_unclear = terms.or_(bit.poison, state.environment.varies(bit))
+            breaks = state.environment.breaks("a mask may have poison", pointers[0].bits)
+            state.undefined_if(terms.and_(is_unclear, breaks), "the mask has poison")
+        offset = index * element.stored_size if is_contiguous else 0
+        pointer = pointers[0 if is_contiguous else index]
+        pointer = pointer._replace(bits=terms.plus(pointer.bits, offset))
+        access = Access(state, instruction, position, pointer, terms.to_truth(bit.bits))
+        access.check(access.size(element.stored_size), math.gcd(align, offset), is_write)
+        if is_write:
+            store_value(access, element, (operands[0][index],))
+        elif access.happens is FALSE:
+            results.append(operands[2][index])
+        else:
+            loaded = load_value(access, element)
+            results += merge_values([(access.happens, loaded), (TRUE, (operands[2][index],))])
+    return tuple(results)

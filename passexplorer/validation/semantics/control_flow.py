@@ -1,0 +1,66 @@
+"""What can be seen from a function's text alone: its cycles, and where undef may flow."""
+
+from passexplorer.ir.model.module import FunctionModel
+from passexplorer.ir.model.parts import Expression, Form
+
+
+def repeated_blocks(function: FunctionModel) -> set[str]:
+    """Returns the labels of the blocks that lie on a cycle."""
+    blocks = function.blocks
+    finished: list[str] = []
+    seen = {function.entry.label}
+    stack = [(function.entry.label, iter(function.entry.successors))]
+    predecessors: dict[str, list[str]] = {label: [] for label in blocks}
+    while stack:
+        label, successors = stack[-1]
+        successor = next(successors, None)
+        if successor is None:
+            finished.append(stack.pop()[0])
+            continue
+        predecessors[successor].append(label)
+        if successor not in seen:
+            seen.add(successor)
+            stack.append((successor, iter(blocks[successor].successors)))
+    # Going backward from the block that finished last finds just its own component.
+    repeated: set[str] = set()
+    for first in reversed(finished):
+        if first not in seen:
+            continue
+        seen.remove(first)
+        component = [first]
+        for label in component:
+            for earlier in predecessors[label]:
+                if earlier in seen:
+                    seen.remove(earlier)
+                    component.append(earlier)
+        if len(component) > 1 or first in blocks[first].successors:
+            repeated.update(component)
+    return repeated
+
+
+def _has_undef(operand: Expression) -> bool:
+    """Returns whether a constant has undef in it."""
+    if operand.form is Form.UNDEF:
+        return True
+    inner = operand.operation.operands if operand.operation else operand.members
+    return "undef" in operand.text and any(map(_has_undef, inner))
+
+
+def tainted_values(function: FunctionModel, loads_of_undef: set[str]) -> set[str]:
+    """Returns the instructions that may give undef, or something computed from it."""
+    users: dict[str, list[str]] = {}
+    tainted = set(loads_of_undef)
+    for name, instruction in function.definitions.items():
+        if instruction.opcode in ("freeze", "load"):
+            continue
+        if any(map(_has_undef, instruction.operands)):
+            tainted.add(name)
+        for used in instruction.uses:
+            users.setdefault(used, []).append(name)
+    waiting = list(tainted)
+    while waiting:
+        for user in users.get(waiting.pop(), ()):
+            if user not in tainted:
+                tainted.add(user)
+                waiting.append(user)
+    return tainted

@@ -1,0 +1,254 @@
+"""Executes one instruction on a state, by the table of operations.
+
+Any of these functions may raise NotModelledError.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from passexplorer.ir.model.instructions import FAST_MATH_FLAGS
+from passexplorer.ir.model.parts import Expression, InstructionModel
+from passexplorer.validation import terms
+from passexplorer.validation.semantics import accesses, regions, table
+from passexplorer.validation.semantics.attributes import Contract, library_name
+from passexplorer.validation.semantics.calls import Call, contract_of_instruction
+from passexplorer.validation.semantics.memory import WORLD_PART
+from passexplorer.validation.semantics.shapes import with_fast_math
+from passexplorer.validation.semantics.state import State, operation_name
+from passexplorer.validation.semantics.value_attributes import constrained
+from passexplorer.validation.semantics.values import NotModelledError, Scalars, leaves_of
+from passexplorer.validation.terms import TRUE, Term
+
+# Makes the object that executes a call. A run on given inputs has its own kind.
+CallMaker = Callable[[State, InstructionModel, Contract, list[Scalars]], Call]
+_CALL_FLAGS = FAST_MATH_FLAGS | {"tail", "musttail", "notail"}
+OPAQUE_EVENTS = frozenset(("load", "store", "atomicrmw", "cmpxchg", "fence", "va_arg"))
+_VALUE_BUNDLES = ("nonnull", "align", "dereferenceable", "noundef")
+
+
+def _check_words(instruction: InstructionModel, flags: Iterable[str], kinds: Iterable[str]) -> None:
+    """Raises NotModelledError if an instruction has any other flag or kind of metadata."""
+    for flag in instruction.flags.difference(flags):
+        raise NotModelledError(f"`{instruction.opcode}` with `{flag}` is not modelled.")
+    for kind in instruction.metadata:
+        if kind not in table.HINTS and kind not in kinds:
+            raise NotModelledError(f"`{instruction.opcode}` with `!{kind}` is not modelled.")
+
+
+def _take_risks(state: State, instruction: InstructionModel) -> None:
+    """Adds the undefined behaviour of breaking what the function, or some metadata, promises."""
+    risks = state.context.risks.get(instruction, ())
+    kinds = table.PROMISING_METADATA.intersection(instruction.metadata)
+    if not risks and not kinds:
+        return
+    pointers = [operand for operand in instruction.operands if operand.type.kind == "ptr"]
+    is_access = instruction.opcode in ("load", "store")
+    pointer = state.operand(pointers[-1])[0] if is_access else None
+    for promise, is_certain in risks:
+        where = (pointer.provenance,) if pointer and "captures" not in promise else ()
+        breaks = TRUE if is_certain else state.environment.breaks(promise, *where)
+        state.undefined_if(breaks, "it writes where the function's attributes say that it does not")
+    for kind in sorted(kinds):
+        items = state.context.function.module.node(instruction.metadata[kind])
+        named = " ".join(item.text for item in items if not isinstance(item, str))
+        where = (pointer.provenance, pointer.bits) if pointer else (state.memory[WORLD_PART],)
+        state.undefined_if(state.environment.breaks(f"`!{kind}` {named}holds", *where), "")
+
+
+def compute(instruction: InstructionModel, state: State, make_call: CallMaker = Call) -> Scalars:
+    """Executes an instruction that is not a phi or a terminator, and returns its result."""
+    leaves_of(instruction.type)
+    _take_risks(state, instruction)
+    if instruction.call:
+        return _call(instruction, state, make_call)
+    if instruction.opcode == "landingpad":
+        return state.environment.value(("caught",), instruction.type, state.memory[WORLD_PART])
+    row = table.INSTRUCTIONS.get(instruction.opcode)
+    if instruction.opcode in OPAQUE_EVENTS and (instruction.flags or not row):
+        return _event(instruction, state, make_call)
+    if not row:
+        raise NotModelledError(f"The instruction `{instruction.opcode}` is not modelled.")
+    if instruction.flags or instruction.metadata:
+        _check_words(instruction, row.flags, row.metadata)
+    return row.execute(state, instruction, list(map(state.operand, instruction.operands)))
+
+
+def execute(instruction: InstructionModel, state: State, make_call: CallMaker = Call) -> None:
+    """Executes an instruction that is not a phi or a terminator, and keeps its result."""
+    result = compute(instruction, state, make_call)
+    if instruction.name:
+        state.values[instruction.name] = result
+
+
+def _event(instruction: InstructionModel, state: State, make_call: CallMaker) -> Scalars:
+    """Executes a volatile or an atomic instruction. A volatile access is also a plain one."""
+    _check_words(instruction, instruction.flags, table.ACCESS_METADATA)
+    operands = list(map(state.operand, instruction.operands))
+    is_volatile = instruction.flags == {"volatile"}
+    plain: Scalars = ()
+    if is_volatile:
+        plain = table.INSTRUCTIONS[instruction.opcode].execute(state, instruction, operands)
+    else:
+        state.environment.approximate(f"`{instruction.opcode}` is atomic, or is not modelled")
+    result = make_call(state, instruction, contract_of_instruction(instruction), operands).run()
+    if state.environment.is_exact:
+        return plain
+    return accesses.with_metadata(state, instruction, result)
+
+
+def _assume_bundle(state: State, tag: str, operands: tuple[Expression, ...]) -> None:
+    """Adds the undefined behaviour of one operand bundle of llvm.assume."""
+    if tag in ("ignore", "cold"):
+        return
+    if tag not in _VALUE_BUNDLES:
+        raise NotModelledError(f'The operand bundle "{tag}" is not modelled.')
+    values = [state.operand(operand) for operand in operands]
+    for value in values:
+        for scalar in value:
+            state.require_defined(scalar, "an operand of the assumption")
+    if tag == "noundef":
+        return
+    pointer = values[0][0]
+    numbers = [terms.resize(value[0].bits, pointer.bits.sort) for value in values[1:]]
+    if tag == "nonnull":
+        fails = terms.is_zero(pointer.bits)
+    elif tag == "align":
+        state.environment.observe_address(pointer)
+        address = terms.sub(pointer.bits, numbers[1]) if numbers[1:] else pointer.bits
+        mask = terms.plus(numbers[0], -1)
+        is_power_of_two = terms.is_zero(terms.bit_and(numbers[0], mask))
+        mask = terms.ite(is_power_of_two, mask, terms.constant(-1, mask.sort))
+        fails = terms.not_(terms.is_zero(terms.bit_and(address, mask)))
+    else:
+        reached = regions.regions_of(state, pointer, state.context.origins.roots(operands[0]))
+        fails = regions.is_inaccessible(state, reached, pointer.bits, numbers[0])
+        fails = terms.and_(fails, terms.not_(terms.is_zero(numbers[0])))
+    state.undefined_if(fails, f'the assumption "{tag}" is false')
+
+
+def is_in_table(call: InstructionModel) -> bool:
+    """Returns whether a call is of an intrinsic that the table has, and is not volatile."""
+    if not call.callee_name.startswith("@llvm."):
+        return False
+    name = operation_name(call).removeprefix("llvm.")
+    is_volatile = name.startswith("mem") and call.operands[-1].text == "true"
+    return name in table.INTRINSICS and not is_volatile
+
+
+def _known_call(
+    instruction: InstructionModel, state: State, values: list[Scalars]
+) -> Scalars | None:
+    """Executes a call of a function in the table, or returns None if it is not there."""
+    name = operation_name(instruction).removeprefix("llvm.")
+    if is_in_table(instruction):
+        return table.INTRINSICS[name](state, instruction, values)
+    if instruction.callee_name.startswith("@llvm."):
+        is_plain = name in table.INTRINSICS or name.startswith(table.PLAIN_INTRINSICS)
+        if not is_plain and state.context.origins.contract(instruction).accesses:
+            raise NotModelledError(f"The intrinsic `llvm.{name}` is not modelled.")
+    elif row := table.LIBRARY.get(library_name(state.context.function, instruction)):
+        kinds = (instruction.type, *(operand.type for operand in instruction.operands))
+        if row[0] == " ".join(kind.kind for kind in kinds):
+            return row[1](state, instruction, values)
+    return None
+
+
+def _call(instruction: InstructionModel, state: State, make_call: CallMaker) -> Scalars:
+    """Executes a call, or the call of an invoke."""
+    assert instruction.call
+    _check_words(instruction, _CALL_FLAGS, table.ACCESS_METADATA)
+    origins = state.context.origins
+    contract = origins.contract(instruction)
+    for tag, operands in instruction.call.bundles:
+        if instruction.callee_name != "@llvm.assume":
+            raise NotModelledError(f'The operand bundle "{tag}" is not modelled.')
+        _assume_bundle(state, tag, operands)
+    arguments = []
+    for index, operand in enumerate(instruction.operands):
+        value = () if operand.type.text == "metadata" else state.operand(operand)
+        lists = contract.of_arguments[index]
+        if any(lists):
+            what = f"argument {index + 1}"
+            value = constrained(state, value, operand.type, lists, origins.roots(operand), what)
+        arguments.append(value)
+    state.unwinds = terms.FALSE
+    result = _known_call(instruction, state, arguments)
+    if result is None:
+        result = make_call(state, instruction, contract, arguments).run()
+        result = with_fast_math(state, instruction, result)
+    running = state.running
+    state.running = terms.and_(running, terms.not_(state.unwinds))
+    roots = origins.roots_of_result(instruction)
+    result = constrained(state, result, instruction.type, contract.of_result, roots, "the result")
+    result = accesses.with_metadata(state, instruction, result)
+    state.running = running
+    return result
+
+
+def incoming_value(phi: InstructionModel, label: str, state: State) -> Scalars:
+    """Returns the value that a phi takes when control comes from the block with a label."""
+    _check_words(phi, FAST_MATH_FLAGS, ("fpmath",))
+    return with_fast_math(state, phi, state.operand(phi.operands[phi.labels.index(label)]))
+
+
+class Departure(NamedTuple):
+    """Where a terminator goes. After undefined behaviour, or an exception, it goes nowhere."""
+
+    # Each successor once, with its condition. Exactly one holds.
+    edges: list[tuple[Term, str]]
+    # What a `ret` returns, which is empty for void. It is None for any other terminator.
+    returned: Scalars | None = None
+
+
+def _return(instruction: InstructionModel, state: State) -> Scalars:
+    """Executes ret."""
+    context = state.context
+    if "noreturn" in context.contract:
+        state.undefined_if(TRUE, "a `noreturn` function returns")
+    if not instruction.operands:
+        return ()
+    (operand,) = instruction.operands
+    value = state.operand(operand)
+    for index, parameter in enumerate(context.function.signature.parameters):
+        if "returned" in parameter.attributes and value != state.values[parameter.name]:
+            breaks = state.environment.breaks(f"argument {index + 1} is `returned`")
+            state.undefined_if(breaks, "")
+    roots = context.origins.roots(operand)
+    return constrained(state, value, operand.type, context.contract.of_result, roots, "the result")
+
+
+def branch(instruction: InstructionModel, state: State, make_call: CallMaker = Call) -> Departure:
+    """Executes a terminator."""
+    opcode, labels = instruction.opcode, instruction.labels
+    if opcode == "invoke":
+        execute(instruction, state, make_call)
+        return Departure([(terms.not_(state.unwinds), labels[0]), (state.unwinds, labels[1])])
+    if opcode not in ("ret", "br", "switch", "unreachable", "resume"):
+        raise NotModelledError(f"The instruction `{opcode}` is not modelled.")
+    _check_words(instruction, (), ())
+    _take_risks(state, instruction)
+    if opcode == "ret":
+        return Departure([], _return(instruction, state))
+    if opcode == "unreachable":
+        state.undefined_if(TRUE, "it is reached")
+        return Departure([])
+    operands = list(map(state.operand, instruction.operands))
+    if opcode == "resume":
+        if "nounwind" in state.context.contract:
+            state.undefined_if(TRUE, "a `nounwind` function throws")
+        make_call(state, instruction, contract_of_instruction(instruction), operands).run()
+        return Departure([])
+    if not operands:
+        return Departure([(TRUE, labels[0])])
+    (subject,), *cases = operands
+    state.require_defined(subject, "the condition")
+    if opcode == "br":
+        holds = terms.to_truth(subject.bits)
+        conditions = [holds, terms.not_(holds)]
+    else:
+        matches = [terms.equal(subject.bits, case.bits) for (case,) in cases]
+        conditions = [terms.not_(terms.or_(*matches)), *matches]
+    by_label: dict[str, list[Term]] = {}
+    for condition, label in zip(conditions, labels, strict=True):
+        by_label.setdefault(label, []).append(condition)
+    return Departure([(terms.or_(*ways), label) for label, ways in by_label.items()])

@@ -1,0 +1,55 @@
+"""Functions of the C library that read strings and blocks, where the bytes can be counted."""
+
+from passexplorer.ir.model.parts import InstructionModel
+from passexplorer.validation import terms
+from passexplorer.validation.semantics.accesses import Access
+from passexplorer.validation.semantics.contents import NUMBER
+from passexplorer.validation.semantics.state import Lane, State
+from passexplorer.validation.semantics.values import DEFINED, Scalar, Scalars
+from passexplorer.validation.terms import FALSE
+
+_MOST_COMPARED = 64
+_LONGEST_STRING = 4096
+
+
+def string_length(
+    state: State, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars | None:
+    """Executes strlen, or returns None if the bytes of the string are not constants."""
+    access = Access(state, instruction, 0, operands[0][0])
+    for length in range(_LONGEST_STRING):
+        byte = access.read(length, 1, NUMBER)
+        if byte.bits.value is None or byte.poison is not FALSE or byte.undef is not DEFINED:
+            return None
+        if byte.bits.value == 0:
+            access.check(access.size(length + 1), 1, is_write=False)
+            return (Scalar(terms.constant(length, instruction.type.bits)),)
+    return None
+
+
+def compare_blocks(
+    has_sign: bool, state: State, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars | None:
+    """Executes memcmp or bcmp, or returns None if the length is not a small constant."""
+    (length,) = operands[2]
+    count = length.bits.value
+    if count is None or count > _MOST_COMPARED or length[1:3] != (FALSE, DEFINED):
+        return None
+    scalars = []
+    for position in (0, 1) if count else ():
+        access = Access(state, instruction, position, operands[position][0])
+        access.check(access.size(count), 1, is_write=False)
+        scalars += [access.read(offset, 1, NUMBER) for offset in range(count)]
+    lane = Lane(state, instruction, 0, scalars)
+    width = instruction.type.bits
+    widened = [terms.zero_extend(operand.bits, width) for operand in lane.operands]
+    difference = terms.constant(0, width)
+    for left, right in reversed(list(zip(widened[:count], widened[count:], strict=True))):
+        difference = terms.ite(terms.equal(left, right), difference, terms.sub(left, right))
+    # Any other number with the same sign will do as well, and for bcmp any but zero.
+    choice = lane.choose("size", width)
+    will_do = terms.not_(terms.or_(terms.is_zero(difference), terms.is_zero(choice)))
+    if has_sign:
+        signs = terms.is_negative(choice), terms.is_negative(difference)
+        will_do = terms.and_(will_do, terms.iff(*signs))
+    return (lane.result(terms.ite(will_do, choice, difference)),)

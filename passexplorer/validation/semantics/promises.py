@@ -1,0 +1,164 @@
+"""Holds a function to what its own attributes promise, such as `memory(read)` or `captures(none)`.
+
+An instruction that plainly keeps a promise needs nothing. One that may break it has undefined
+behaviour under `Environment.breaks`, so the target may only take the risks that the source takes.
+"""
+
+from collections.abc import Iterator
+
+from passexplorer.ir.model.parts import Expression, Form, InstructionModel
+from passexplorer.validation.semantics.attributes import (
+    FUNCTION_PROMISES,
+    VALUE_PROMISES,
+    Contract,
+)
+from passexplorer.validation.semantics.context import FunctionContext
+from passexplorer.validation.semantics.origins import (
+    CARRYING_INTRINSICS,
+    HARMLESS_INTRINSICS,
+    NULL,
+    OUTSIDE,
+)
+from passexplorer.validation.semantics.values import NotModelledError
+
+# A promise, as a clause, and whether the instruction is certain to break it.
+_Risk = tuple[str, bool]
+_ABOUT_CALLS = ("nofree", "nosync", "norecurse", "nocallback")
+_OPAQUE = frozenset(("atomicrmw", "cmpxchg", "fence", "va_arg"))
+_WITHOUT_EFFECT = (*HARMLESS_INTRINSICS, *CARRYING_INTRINSICS, "@llvm.experimental.noalias.")
+
+
+class _RiskFinder:
+    """Finds the promises that each instruction of one function may break."""
+
+    def __init__(self, side: FunctionContext) -> None:
+        self._side = side
+        self._contract = side.contract
+        parameters = side.function.signature.parameters
+        self._positions = {parameter.name: index for index, parameter in enumerate(parameters)}
+
+    def risks(self, instruction: InstructionModel) -> Iterator[_Risk]:
+        """Yields the risks of one instruction."""
+        opcode = instruction.opcode
+        operands = instruction.operands
+        for root in self._side.origins.let_out.get(instruction, ()):
+            yield from self._capture(root, "reading")
+        if opcode in _OPAQUE or (opcode in ("load", "store") and instruction.flags):
+            yield from self._place("write", "inaccessiblemem")
+            if "nosync" in self._contract:
+                yield "the function keeps `nosync`", False
+        if opcode == "load":
+            yield from self._access(operands[0], "read")
+        elif opcode == "store":
+            yield from self._access(operands[1], "write", is_certain=True)
+        elif opcode in _OPAQUE and operands:
+            yield from self._access(operands[0], "read")
+            yield from self._access(operands[0], "write")
+        elif opcode in ("icmp", "ptrtoint", "ptrtoaddr"):
+            yield from self._address_risks(operands)
+        elif opcode == "ret" and operands:
+            for root in self._side.origins.roots(operands[0]) & self._positions.keys():
+                if "reading" not in self._contract.uses[self._positions[root]].returned:
+                    yield f"argument {self._positions[root] + 1} keeps `captures`", False
+        elif instruction.call and not instruction.callee_name.startswith(_WITHOUT_EFFECT):
+            try:
+                yield from self._call(instruction, self._side.origins.contract(instruction))
+            except NotModelledError:
+                # Executing the call says so.
+                return
+
+    def _capture(self, root: str, part: str) -> Iterator[_Risk]:
+        """Yields the risk of keeping some part of a pointer."""
+        position = self._positions.get(root)
+        if position is not None and part not in self._contract.uses[position].captured:
+            yield f"argument {position + 1} keeps `captures`", False
+
+    def _address_risks(self, operands: tuple[Expression, ...]) -> Iterator[_Risk]:
+        """Yields the risks of looking at addresses. Those within one object tell nothing."""
+        roots = frozenset[str]().union(*map(self._side.origins.roots, operands))
+        if len(operands) == 1 or len(roots) > 1:
+            is_test = any(operand.form is Form.ZERO for operand in operands)
+            for root in roots:
+                yield from self._capture(root, "nullness" if is_test else "address")
+
+    def _place(self, access: str, place: str, is_certain: bool = False) -> Iterator[_Risk]:
+        """Yields the risk of reading or writing one of the places of `memory`."""
+        if (access, place) not in self._contract.accesses:
+            yield f"the function may {access} {place} memory, by `memory`", is_certain
+
+    def _access(
+        self, pointer: Expression, access: str, is_certain: bool = False
+    ) -> Iterator[_Risk]:
+        """Yields the risks of reading or writing through a pointer."""
+        roots = self._side.origins.roots(pointer) - {NULL}
+        is_certain &= len(roots) == 1 and OUTSIDE not in roots
+        for root in roots:
+            variable = self._side.function.module.variable(root) if root[0] == "@" else None
+            if root in self._positions:
+                position = self._positions[root]
+                attributes = self._contract.argument(position)
+                is_copy = "byval" in attributes and not attributes.keys() & {"readonly", "readnone"}
+                if access not in self._contract.uses[position].accesses and not is_copy:
+                    is_sure = is_certain and "byval" not in attributes
+                    yield f"the function may {access} through argument {position + 1}", is_sure
+            elif root[0] != "%" and not (variable and variable.is_constant):
+                yield from self._place(access, "other", is_certain)
+
+    def _call(self, call: InstructionModel, callee: Contract) -> Iterator[_Risk]:
+        """Yields the risks of a call."""
+        for access, place in callee.accesses:
+            if place != "argmem":
+                yield from self._place(access, place)
+        for index, (operand, use) in enumerate(zip(call.operands, callee.uses, strict=True)):
+            is_copied = "byval" in callee.argument(index)
+            for access in ("read",) if is_copied else use.accesses:
+                yield from self._access(operand, access)
+            for root in () if is_copied else self._side.origins.roots(operand):
+                for part in use.captured & {"nullness", "address"}:
+                    yield from self._capture(root, part)
+        is_intrinsic = call.callee_name.startswith("@llvm.")
+        holds = {
+            "nofree": not callee.may_write,
+            "nosync": is_intrinsic or not callee.accesses,
+            "norecurse": "nocallback" in callee,
+            "nocallback": False,
+        }
+        for promise in _ABOUT_CALLS:
+            if promise in self._contract and promise not in callee and not holds[promise]:
+                yield f"the function keeps `{promise}`", False
+
+
+def find_risks(side: FunctionContext) -> None:
+    """Fills in a side's `risks`."""
+    if not side.contract.promises:
+        return
+    finder = _RiskFinder(side)
+    for instruction in side.function.instructions:
+        if risks := sorted(set(finder.risks(instruction))):
+            side.risks[instruction] = risks
+
+
+def new_promises(source: FunctionContext, target: FunctionContext) -> list[str]:
+    """Returns what the target promises as a whole, the source does not, and no term checks."""
+    before, after = source.contract, target.contract
+    names = [
+        name
+        for name in FUNCTION_PROMISES.difference(_ABOUT_CALLS, ("mustprogress",))
+        if after.attributes.get(name) not in (None, before.attributes.get(name))
+    ]
+    must_end = {"mustprogress", "willreturn"}
+    if target.repeated_blocks and not must_end & before.attributes.keys():
+        names += must_end & after.attributes.keys()
+    if target.repeated_blocks and "willreturn" in after and "willreturn" not in before:
+        names.append("willreturn")
+    pairs = [(before.result, after.result)]
+    pairs += [(before.argument(index), after.argument(index)) for index in range(len(after.uses))]
+    for old, new in pairs:
+        unchecked = VALUE_PROMISES.intersection(new) - {"returned"}
+        names += [name for name in unchecked if old.get(name) != new[name]]
+    promises = [f"the function keeps its new `{name}`" for name in sorted(set(names))]
+    if "null_pointer_is_valid" in before and "null_pointer_is_valid" not in after:
+        promises.append("the function can do without `null_pointer_is_valid`")
+    if target.tags.renewed and not source.tags.renewed:
+        promises.append("the new scopes of `!noalias` hold")
+    return promises
