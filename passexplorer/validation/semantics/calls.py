@@ -61,6 +61,7 @@ class Call:
     def run(self) -> Scalars:
         """Executes the call, and returns its result."""
         operands = self.operands()
+        self._claim()
         if not self.contract.is_event:
             return self.as_function(operands)
         self.forget_initialised()
@@ -72,6 +73,13 @@ class Call:
         if "noalias" in self.contract.result and self.instruction.type.kind == "ptr":
             return (self.allocate(result[0]),)
         return result
+
+    def _claim(self) -> None:
+        """Holds the alias metadata of a call to what the source claims at the same point."""
+        context = self.state.context
+        for claim in context.shared.tags.claims(context.tags.number(self.instruction)):
+            name = ("unclaimed call", claim, self.instruction.callee_name)
+            self.state.undefined_if(terms.apply(name, BOOL, self.world), "")
 
     def operands(self) -> Scalars:
         """Returns the callee and the arguments. A `byval` argument is the bytes of its copy."""
@@ -136,12 +144,12 @@ class Call:
             parts.update(self.exposed_parts())
         elif self.contract.touches("errnomem"):
             objects += (_ERRNO,)
-        if self._may_unwind_out():
+        if self.may_unwind_out():
             known = self.state.context.locals.values()
             parts.update(local.part for local in known if local.kind == "noalias")
-        return tuple(sorted(parts)), None if sees_all or self._may_unwind_out() else objects
+        return tuple(sorted(parts)), None if sees_all or self.may_unwind_out() else objects
 
-    def _may_unwind_out(self) -> bool:
+    def may_unwind_out(self) -> bool:
         """Returns whether an exception may leave the function from here."""
         is_ruled_out = "nounwind" in self.contract or "nounwind" in self.state.context.contract
         return not is_ruled_out and self.instruction.opcode != "invoke"
@@ -174,9 +182,12 @@ class Call:
             inputs.append(self.world)
         name = f"{self.manner()} {sorted(self.promises())}"
         if "speculatable" not in self.contract:
-            is_undefined = terms.apply(("undefined call", name), BOOL, *inputs)
-            state.undefined_if(is_undefined, "the callee has undefined behaviour")
+            state.undefined_if(self.is_undefined(name, inputs), "the callee is undefined")
         return self.result(name, *inputs)
+
+    def is_undefined(self, name: str, inputs: list[Term]) -> Term:
+        """Returns whether a call that is no event has undefined behaviour."""
+        return terms.apply(("undefined call", name), BOOL, *inputs)
 
     def result(self, name: str, *inputs: Term) -> Scalars:
         """Returns a result that is an unknown function of some inputs."""
@@ -217,7 +228,7 @@ class Call:
             state.undefined_if(halts, "the callee does not return, in spite of `willreturn`")
             halts = FALSE
         is_caught = self.instruction.opcode == "invoke" and "nounwind" not in contract
-        if not is_caught and not self._may_unwind_out():
+        if not is_caught and not self.may_unwind_out():
             state.undefined_if(unwinds, "the callee throws, in spite of `nounwind`")
             unwinds = FALSE
         state.unwinds = unwinds if is_caught else FALSE

@@ -16,7 +16,7 @@ from passexplorer.validation.semantics.state import Lane, operation_name
 from passexplorer.validation.semantics.values import NotModelledError
 from passexplorer.validation.terms import FALSE, FloatFormat, Term
 
-_FORMATS = {
+FORMATS = {
     "half": FloatFormat(5, 11),
     "bfloat": FloatFormat(8, 8),
     "float": FloatFormat(8, 24),
@@ -44,9 +44,9 @@ _Formula = Callable[..., Term]
 
 def format_of(kind: TypeModel) -> FloatFormat:
     """Returns the format of a float, or of the lanes of a vector."""
-    if kind.scalar.text not in _FORMATS:
+    if kind.scalar.text not in FORMATS:
         raise NotModelledError(f"Arithmetic on {kind.scalar.text} is not modelled.")
-    return _FORMATS[kind.scalar.text]
+    return FORMATS[kind.scalar.text]
 
 
 def _magnitude(bits: Term) -> Term:
@@ -189,7 +189,7 @@ def on_floats(formula: _Formula, makes_nans: bool = True) -> _Formula:
         kinds += kinds[-1:] * (len(operands) - len(kinds))
         result_kind = lane.instruction.type.scalar
         floats = [kind for kind in (*kinds, result_kind) if kind.kind == "float"]
-        if any(kind.text not in _FORMATS for kind in floats) or _denormal_modes(lane):
+        if any(kind.text not in FORMATS for kind in floats) or _denormal_modes(lane):
             return opaque(lane, *operands)
         given = format_of(floats[0])
         seen = [

@@ -1,0 +1,292 @@
+"""Calls in a run on given inputs. A callee does only what some real function could."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from passexplorer.ir.model.operands import ranges_in
+from passexplorer.ir.model.parts import Form, InstructionModel
+from passexplorer.validation import terms
+from passexplorer.validation.confirming.comparing import Snapshot, allows_all, differing_bytes
+from passexplorer.validation.confirming.environments import ExactEnvironment, number_of
+from passexplorer.validation.confirming.inputs import InexactError
+from passexplorer.validation.semantics import contents
+from passexplorer.validation.semantics.accesses import Access
+from passexplorer.validation.semantics.attributes import Contract, library_name
+from passexplorer.validation.semantics.calls import Call
+from passexplorer.validation.semantics.memory import FREES, WORLD_PART, Memory, alive_part
+from passexplorer.validation.semantics.objects import ALLOCATED
+from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.values import DEFINED, TOKEN, Scalar, Scalars, poison_of
+from passexplorer.validation.terms import BOOL, FALSE, TRUE, Term
+
+_ALLOCATORS = ("malloc", "calloc")
+# These write nothing that the program can read, and a pass knows nothing of their results.
+_OUTPUT = ("printf", "fprintf", "puts", "fputs", "putchar", "fputc", "fwrite", "fflush")
+_ENDINGS = ("exit", "abort", "_exit", "_Exit", "__assert_fail", "llvm.trap", "llvm.ubsantrap")
+_LARGEST_ALLOCATION = 1 << 24
+
+
+class SeenCall(NamedTuple):
+    """A call as the callee sees it, and what it gave back."""
+
+    instruction: InstructionModel
+    manner: str
+    operands: Scalars
+    promises: frozenset[str]
+    snapshot: Snapshot
+    # Whether a pass may know the callee, and so may put other calls in its place.
+    is_known: bool
+    may_halt: bool
+    # The contents that the last callee to write everything left, if this one reads everything.
+    epoch: Term | None
+    result: Scalars = ()
+
+
+class CallLog:
+    """The calls of one side of a run."""
+
+    def __init__(self, environment: ExactEnvironment) -> None:
+        self.environment = environment
+        # Those that write, in order.
+        self.events: list[SeenCall] = []
+        # Those that write nothing, and that no earlier call of either side was like.
+        self.new_questions: list[SeenCall] = []
+        self.epoch = terms.constant(0, TOKEN)
+
+    def make_call(
+        self, state: State, instruction: InstructionModel, contract: Contract, values: list[Scalars]
+    ) -> Call:
+        """Returns the object that executes a call."""
+        return ExactCall(self, state, instruction, contract, values)
+
+    def let_out_stored(self, state: State) -> None:
+        """Notes the private objects to which memory that others can read now holds a pointer."""
+        environment = self.environment
+        snapshot = Snapshot(environment, state.memory, lambda _: True)
+        size = state.context.shared.layout.pointer_bits // 8
+        stores = {access[:2] for access in environment.accesses if access[2:] == (size, True)}
+        count = None
+        while count != len(environment.writable):
+            count = len(environment.writable)
+            for provenance, address in stores:
+                if not environment.is_private(provenance) or provenance in environment.readable:
+                    byte = snapshot.byte(provenance, address)
+                    if byte and byte.poison is FALSE and environment.is_private(byte.provenance):
+                        environment.readable.add(byte.provenance)
+                        environment.writable.add(byte.provenance)
+
+
+class ExactCall(Call):
+    """A call whose callee answers as the inputs say."""
+
+    def __init__(
+        self,
+        log: CallLog,
+        state: State,
+        instruction: InstructionModel,
+        contract: Contract,
+        arguments: list[Scalars],
+    ) -> None:
+        super().__init__(state, instruction, contract, arguments)
+        self._log = log
+        self._environment = log.environment
+        self._inputs = log.environment.inputs
+        self._library = library_name(state.context.function, instruction)
+        if instruction.callee_name.startswith("@llvm."):
+            self._library = instruction.callee_name[1:]
+        self._outcome = FALSE, FALSE
+
+    def _check_is_exact(self) -> None:
+        """Stops the run if an arbitrary answer may not be one that this callee can give."""
+        instruction, secrets = self.instruction, self._environment.secrets
+        name = instruction.callee_name
+        if self._library not in ("", "free", *_ALLOCATORS, *_OUTPUT, *_ENDINGS):
+            raise InexactError(f"what {name} does is not modelled")
+        if instruction.call and instruction.call.callee.form is Form.OTHER:
+            raise InexactError("inline assembly is not modelled")
+        callee = self.state.context.function.module.signature(name)
+        has_body = name in secrets.bodies or bool(callee and callee.is_defined)
+        is_indirect = instruction.call is not None and not name
+        if (secrets.effects and has_body) or (secrets.module and is_indirect):
+            raise InexactError(f"the step may rely on facts about {name or 'the callee'}")
+        if self.kinds and not self._library:
+            raise InexactError(f"{name} allocates or frees memory, in a way that is not modelled")
+        if instruction.call and self.state.context.tags.number(instruction):
+            raise InexactError("the alias metadata of a call is not modelled")
+        for index in range(len(self.arguments)):
+            for word in self.contract.argument(index).keys() & {"dead_on_return", "dead_on_unwind"}:
+                raise InexactError(f"`{word}` is not modelled")
+
+    def exposed_parts(self) -> list[str]:
+        """Returns the parts of the private objects that the callee has been given to write."""
+        return sorted(map(self._part, self._environment.writable))
+
+    def _part(self, provenance: Term) -> str:
+        """Returns the part of memory that a private object has."""
+        local = self._environment.locals.get(provenance)
+        return local.part if local else self._environment.part_of(provenance)
+
+    def _visibility(self) -> Callable[[Term], bool]:
+        """Returns the test of whether the callee can read an object."""
+        environment = self._environment
+        passed = {region.provenance for region, allowed in self.passed if "read" in allowed}
+        reads_all = ("read", "other") in self.contract.accesses
+        readable = set(environment.readable)
+        memory = self.state.memory
+
+        def is_visible(provenance: Term) -> bool:
+            if self._library or not is_still_there(environment, memory, provenance):
+                return False
+            if environment.secrets.effects and environment.is_internal(provenance):
+                return False
+            is_reachable = not environment.is_private(provenance) or provenance in readable
+            return provenance in passed or (reads_all and is_reachable)
+
+        return is_visible
+
+    def run(self) -> Scalars:
+        """Executes the call, and returns its result."""
+        state = self.state
+        self._check_is_exact()
+        operands = self.operands()
+        if state.ub is TRUE:
+            return self.result("event", self.world)
+        if self.contract.touches("other"):
+            self._log.let_out_stored(state)
+        self._forget_initialised()
+        must_return = "willreturn" in self.contract or "willreturn" in state.context.contract
+        seen = SeenCall(
+            self.instruction,
+            self.manner(),
+            operands,
+            self.promises(),
+            Snapshot(self._environment, state.memory, self._visibility()),
+            is_known=bool(self._library),
+            may_halt=not must_return and self._library in ("", *_OUTPUT, *_ENDINGS),
+            epoch=self._log.epoch if ("read", "other") in self.contract.accesses else None,
+        )
+        is_event = self.contract.may_write or "noreturn" in self.contract
+        result = self._event(seen) if is_event else self._question(seen)
+        if self.contract.is_event:
+            world = terms.plus(state.memory[WORLD_PART], 1)
+            state.memory = state.memory.with_parts({WORLD_PART: world})
+        return result
+
+    def _forget_initialised(self) -> None:
+        """Makes the bytes that the callee initialises poison, so that they are not compared."""
+        for index, value in enumerate(self.arguments):
+            for low, high in ranges_in(self.contract.argument(index).get("initializes", "")):
+                access = Access(self.state, self.instruction, index, value[0])
+                access.check(access.size(high), 1, is_write=True)
+                access.fill(low, access.size(high - low), poison_of(8))
+
+    def _question(self, seen: SeenCall) -> Scalars:
+        """Returns the result of a call that writes nothing: the same as that of any like it."""
+        if any(
+            scalar[1:3] != (FALSE, DEFINED) or scalar.bits.value is None for scalar in seen.operands
+        ):
+            raise InexactError("a call that writes nothing is given poison, undef or a choice")
+        if self.contract.touches("inaccessiblemem"):
+            seen = seen._replace(epoch=terms.constant(len(self._log.events), TOKEN))
+        for earlier in self._inputs.answers:
+            if earlier.instruction.callee_name == seen.instruction.callee_name:
+                if earlier.promises != seen.promises or earlier.manner != seen.manner:
+                    raise InexactError("two calls of one function have different attributes")
+                is_alike = allows_all(earlier.snapshot.environment, earlier.operands, seen.operands)
+                is_changed = any(differing_bytes(earlier.snapshot, seen.snapshot))
+                if is_alike is not FALSE and earlier.epoch is seen.epoch and not is_changed:
+                    return tuple(earlier.result)
+        if self.contract.is_event:
+            result = self.result("event", self.world)
+        else:
+            result = self.as_function(seen.operands)
+        self._inputs.answers.append(seen._replace(result=result))
+        if "speculatable" not in self.contract:
+            self._log.new_questions.append(seen)
+        return result
+
+    def is_undefined(self, name: str, inputs: list[Term]) -> Term:
+        """Returns FALSE: the callee is one that is defined for these inputs."""
+        return FALSE
+
+    def outcome(self) -> tuple[Term, Term]:
+        """Returns whether the callee never comes back, and whether it throws instead."""
+        return self._outcome
+
+    def _decide_outcome(self, seen: SeenCall, number: int) -> tuple[Term, Term]:
+        """Picks an outcome that the attributes allow."""
+        if self.instruction.opcode == "resume":
+            return FALSE, TRUE
+        is_caught = self.instruction.opcode == "invoke"
+        may_throw = "nounwind" not in self.contract and not self._library
+        if may_throw and (is_caught or (self._inputs.is_harsh and self.may_unwind_out())):
+            if self._inputs.number("unwinds", BOOL, self.world) is TRUE:
+                return FALSE, TRUE
+        is_ending = "noreturn" in self.contract or self._library in _ENDINGS
+        is_last = is_ending or number == self._inputs.last_event
+        return terms.truth(is_last and seen.may_halt), FALSE
+
+    def _event(self, seen: SeenCall) -> Scalars:
+        """Executes a call that may write."""
+        inputs, environment = self._inputs, self._environment
+        number = len(self._log.events)
+        self._log.events.append(seen)
+        # Both sides get the same answer, even if only one made some call that writes nothing.
+        self.world = inputs.worlds.setdefault(number, self.world)
+        self._outcome = inputs.outcomes.setdefault(number, self._decide_outcome(seen, number))
+        self.record(seen.operands)
+        self._let_out_arguments()
+        if not self._library and self.instruction.call:
+            self.write_memory()
+            environment.has_written_by_call = True
+            if ("write", "other") in self.contract.accesses:
+                self._log.epoch = self.world
+        self.free_memory()
+        if "noalias" in self.contract.result and self.instruction.type.kind == "ptr":
+            return (self._new_object(),)
+        return self.result("event", self.world)
+
+    def _let_out_arguments(self) -> None:
+        """Notes the private objects to which the callee may keep a pointer."""
+        environment = self._environment
+        for index, use in enumerate(self.contract.uses):
+            if "byval" in self.contract.argument(index) or self._library:
+                continue
+            for scalar in self.arguments[index]:
+                if environment.is_private(scalar.provenance) and scalar.poison is FALSE:
+                    if "reading" in use.captured and "read" in use.accesses:
+                        environment.readable.add(scalar.provenance)
+                    if "writing" in use.captured and len(use.accesses) == 2:
+                        environment.writable.add(scalar.provenance)
+
+    def _new_object(self) -> Scalar:
+        """Returns a pointer to a new object. malloc fails only if it is asked for a great deal."""
+        state, inputs = self.state, self._inputs
+        width = self.instruction.type.bits
+        provenance = terms.concat(ALLOCATED, self.world)
+        asked = self.allocated_size(width)
+        wish = inputs.scalar(("result", "event", 0), self.instruction.type, self.world).bits
+        size = number_of(asked[0]) if asked else inputs.bounds(provenance, width)[1]
+        is_refused = inputs.is_harsh and wish.value == 0
+        if is_refused or size > _LARGEST_ALLOCATION or (asked and asked[1] is not FALSE):
+            return Scalar(terms.constant(0, width))
+        self._environment.allocate(provenance)
+        address = terms.constant(inputs.place(provenance, 0, size, 16, width), width)
+        initial = terms.apply("after event", TOKEN, self.world)
+        if self._library == "malloc":
+            initial = contents.UNINITIALISED
+        elif self._library == "calloc":
+            span = contents.Span(provenance, address, terms.constant(size, width))
+            initial = contents.fill(contents.UNINITIALISED, span, Scalar(terms.constant(0, 8)), 0)
+        state.memory = state.memory.with_parts({self._part(provenance): initial})
+        return Scalar(address, provenance=provenance)
+
+
+def is_still_there(environment: ExactEnvironment, memory: Memory, provenance: Term) -> bool:
+    """Returns whether an object has neither been freed nor left its lifetime."""
+    local = environment.locals.get(provenance)
+    if local and local.address:
+        return memory[alive_part(local.part)] is TRUE
+    if provenance in environment.context.shared.globals.by_provenance:
+        return True
+    return environment.read("alive", BOOL, memory[FREES], provenance) is TRUE

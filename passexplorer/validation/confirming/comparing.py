@@ -1,0 +1,104 @@
+"""Whether what the target did in a run is something that the source may do.
+
+Each answer is a term over the source's choices. Where it cannot be known, it is TRUE.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from passexplorer.validation import terms
+from passexplorer.validation.confirming.environments import ExactEnvironment
+from passexplorer.validation.semantics.contents import BYTE, PLAIN_BYTE, Read
+from passexplorer.validation.semantics.memory import SHARED, Memory
+from passexplorer.validation.semantics.values import DEFINED, NO_OBJECT, UNDEF, Scalar, Scalars
+from passexplorer.validation.terms import TRUE, Term
+
+# Of a larger write, only the two ends are compared.
+_MOST_COMPARED = 256
+
+
+class Snapshot(NamedTuple):
+    """One side's memory at some point, and which objects can be seen then."""
+
+    environment: ExactEnvironment
+    memory: Memory
+    is_visible: Callable[[Term], bool]
+
+    def byte(self, provenance: Term, address: int) -> Scalar | None:
+        """Returns one byte, or None if this side has no such object."""
+        environment = self.environment
+        local = environment.locals.get(provenance)
+        part = local.part if local else environment.part_of(provenance) or SHARED
+        if part not in self.memory.parts:
+            return None
+        at = terms.constant(address, environment.context.shared.layout.pointer_bits)
+        return environment.context.reader.read(self.memory[part], Read(provenance, at, 1, BYTE))
+
+
+def _is_replaceable(source: ExactEnvironment, before: Term, after: Term) -> bool:
+    """Returns whether a pass may put one object in the place of another with the same contents."""
+    known = source.context.shared.globals.by_provenance
+    is_constant = [item in known and not known[item].is_writable for item in (before, after)]
+    is_function = before in known and known[before].variable is None
+    return source.is_placed_freely(before) or (
+        is_constant[0] and is_constant[1] and not is_function
+    )
+
+
+def allows(environment: ExactEnvironment, source: Scalar, target: Scalar) -> Term:
+    """Returns whether the source's scalar may be, or be refined by, the target's."""
+    source = environment.instance(source)
+    if source.bits.sort != target.bits.sort or source.provenance.value is None:
+        return TRUE
+    if target.poison is TRUE:
+        return source.poison
+    if source.undef is UNDEF:
+        return TRUE
+    if target.undef is UNDEF:
+        may_vary = source.undef is not DEFINED and source.bits.value is None
+        return terms.or_(source.poison, terms.truth(may_vary))
+    is_equal = terms.equal(source.bits, target.bits)
+    if source.provenance is not target.provenance:
+        if _is_replaceable(environment, source.provenance, target.provenance):
+            return TRUE
+        # LLVM takes a pointer that equals null, or a global, for that.
+        is_harmless = (
+            source.provenance in (NO_OBJECT, PLAIN_BYTE)
+            or target.provenance in (NO_OBJECT, PLAIN_BYTE)
+            or target.provenance in environment.context.shared.globals.by_provenance
+        )
+        is_equal = terms.and_(is_equal, terms.truth(is_harmless))
+    return terms.or_(source.poison, is_equal)
+
+
+def allows_all(environment: ExactEnvironment, source: Scalars, target: Scalars) -> Term:
+    """Returns whether the source's value may be, or be refined by, the target's."""
+    pairs = zip(source, target, strict=False)
+    return terms.and_(*(allows(environment, *pair) for pair in pairs))
+
+
+class ByteComparison(NamedTuple):
+    """One byte that may differ between the two sides."""
+
+    is_allowed: Term
+    provenance: Term
+    address: int
+    source: Scalar
+    target: Scalar
+
+
+def differing_bytes(source: Snapshot, target: Snapshot) -> Iterator[ByteComparison]:
+    """Yields the visible bytes that either side writes, unless the source plainly allows them."""
+    accesses = (*source.environment.accesses, *target.environment.accesses)
+    places: dict[tuple[Term, int], None] = {}
+    for provenance, address, size, is_write in dict.fromkeys(accesses):
+        if is_write and source.is_visible(provenance) and target.is_visible(provenance):
+            half = min(size, _MOST_COMPARED // 2)
+            offsets = (*range(half), *range(size - half, size))
+            places |= dict.fromkeys((provenance, address + offset) for offset in offsets)
+    for place in places:
+        before, after = source.byte(*place), target.byte(*place)
+        if before and after and before != after:
+            is_allowed = allows(source.environment, before, after)
+            if is_allowed is not TRUE:
+                yield ByteComparison(is_allowed, *place, before, after)

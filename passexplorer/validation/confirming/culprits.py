@@ -1,0 +1,76 @@
+"""Follows a difference back to the instruction at which it arose."""
+
+from passexplorer.validation.confirming.comparing import ByteComparison, allows_all
+from passexplorer.validation.confirming.differences import Mismatch
+from passexplorer.validation.confirming.running import Run
+from passexplorer.validation.terms import TRUE
+
+
+def _partners(source: Run, target: Run) -> dict[int, int]:
+    """Pairs each step of the target with the source's of the same name, run as often before."""
+    waiting: dict[str, list[int]] = {}
+    for index in reversed(range(len(source.steps))):
+        waiting.setdefault(source.steps[index].instruction.name, []).append(index)
+    partners = {}
+    for index, step in enumerate(target.steps):
+        if step.instruction.name and waiting.get(step.instruction.name):
+            partners[index] = waiting[step.instruction.name].pop()
+    return partners
+
+
+def _differs(source: Run, target: Run, partner: int, index: int) -> bool:
+    """Returns whether a step of the target gave what one of the source did not."""
+    values = source.steps[partner].value, target.steps[index].value
+    return allows_all(source.environment, *values) is not TRUE
+
+
+def _first_input(run: Run, index: int | None) -> int | None:
+    """Returns the step that gave a step's first operand, if an instruction did."""
+    if index is None or not run.steps[index].instruction.operands:
+        return None
+    step = run.steps[index]
+    name = step.instruction.operands[0].text
+    return next((at for at in step.inputs if run.steps[at].instruction.name == name), None)
+
+
+def _last_write(run: Run, byte: ByteComparison, end: int | None) -> int | None:
+    """Returns the last step before `end` that wrote a byte."""
+    for index in reversed(range(end or 0)):
+        for provenance, address, size in run.steps[index].writes:
+            if provenance is byte.provenance and address <= byte.address < address + size:
+                return index
+    return None
+
+
+def culprit(source: Run, target: Run, mismatch: Mismatch) -> tuple[int | None, int]:
+    """Returns the step on each side at which a difference arose. -1 is before the first."""
+    partner, index = mismatch.source_step, mismatch.target_step
+    if mismatch.byte:
+        partner = _last_write(source, mismatch.byte, partner)
+        writer = _last_write(target, mismatch.byte, index)
+        if writer is None:
+            return partner, index
+        index = writer
+    if index < 0:
+        return None, index
+    if target.steps[index].instruction.opcode in ("ret", "store") and mismatch.kind != "ub":
+        # What is returned or stored stands for what the source's is, whatever their names.
+        before, after = _first_input(source, partner), _first_input(target, index)
+        if after is not None and (before is None or _differs(source, target, before, after)):
+            partner, index = before, after
+    partners = _partners(source, target)
+    while not (target.steps[index].poison_reason and target.steps[index].has_poison):
+        step = target.steps[index]
+        is_by_poison = step.has_poison or (not step.value and "poison" in target.reason)
+        is_by_poison |= mismatch.kind == "poison" and index == mismatch.target_step
+        suspects = []
+        for earlier in step.inputs:
+            if is_by_poison and not target.steps[earlier].has_poison:
+                continue
+            is_new = earlier not in partners
+            if is_by_poison if is_new else _differs(source, target, partners[earlier], earlier):
+                suspects.append(earlier)
+        if not suspects:
+            break
+        partner, index = partners.get(suspects[0]), suspects[0]
+    return partner, index
