@@ -219,9 +219,9 @@ class ExactCall(Call):
             return FALSE, TRUE
         is_caught = self.instruction.opcode == "invoke"
         may_throw = "nounwind" not in self.contract and not self._library
-        if may_throw and (is_caught or (self._inputs.is_harsh and self.may_unwind_out())):
-            if self._inputs.number("unwinds", BOOL, self.world) is TRUE:
-                return FALSE, TRUE
+        may_throw &= is_caught or (self._inputs.is_harsh and self.may_unwind_out())
+        if may_throw and self._inputs.number("unwinds", BOOL, self.world) is TRUE:
+            return FALSE, TRUE
         is_ending = "noreturn" in self.contract or self._library in _ENDINGS
         is_last = is_ending or number == self._inputs.last_event
         return terms.truth(is_last and seen.may_halt), FALSE

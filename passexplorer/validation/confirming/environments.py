@@ -104,12 +104,12 @@ class ExactEnvironment(Environment):
         is_kept = any(word.startswith("deref") for item in parameters for word in item.attributes)
         is_harsh = self.inputs.is_harsh and not self.is_private(provenance)
         while kind_of(frees) in ("freed", "may have freed"):
-            if kind_of(frees) == "freed":
-                if frees.args[1] is provenance:
-                    return FALSE
-            elif is_harsh and not is_kept:
-                if self.inputs.number("alive", BOOL, frees, provenance) is FALSE:
-                    return FALSE
+            is_freed = kind_of(frees) == "freed" and frees.args[1] is provenance
+            may_be_freed = kind_of(frees) == "may have freed" and is_harsh and not is_kept
+            if may_be_freed:
+                is_freed = self.inputs.number("alive", BOOL, frees, provenance) is FALSE
+            if is_freed:
+                return FALSE
             frees = frees.args[0]
         return self.inputs.number("alive", BOOL, frees, provenance) if is_harsh else TRUE
 
