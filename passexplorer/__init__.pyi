@@ -15,6 +15,7 @@ from .pipeline.python_passes import function_pass as function_pass
 from .pipeline.python_passes import module_pass as module_pass
 from .pipeline.target import Target as Target
 from .pipeline.tuning import Tuning as Tuning
+from .probes.validation.verdict import Verdict as Verdict
 from .programs.loading import example as example
 from .programs.loading import from_source as from_source
 from .programs.loading import load as load
@@ -26,6 +27,7 @@ from .queries.minimizing import minimize as minimize
 from .queries.reducing import reduce as reduce
 from .queries.suggestions import suggest as suggest
 from .queries.sweeping import sweep as sweep
+from .queries.validating import validate as validate
 from .running.read_log import read_log as read_log
 from .running.read_trace import read_trace as read_trace
 from .running.record import record as record

@@ -18,6 +18,8 @@ from passexplorer.export.lit_test import lit_test_for
 from passexplorer.graphs.graph import Graph, graph_html
 from passexplorer.probes.inside import edits
 from passexplorer.probes.remarks import remarks_of
+from passexplorer.probes.validation import steps as validation
+from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support import files, markup
 from passexplorer.trace.argument_checks import checks_arguments
@@ -110,6 +112,16 @@ class Step:
         that has no safe place to look; use `edits` then.
         """
         return self._trace_class(edits.inside_of(self.recording, self.number))
+
+    def validate(self, seconds: float = 10) -> Verdict:
+        """Whether the code after this step does only what the code before it may do.
+
+        The Verdict's `result` is "proved", "bounded", "wrong" or "unknown". If several functions
+        changed, it is the worst of theirs. `seconds` is how long the whole search may take.
+        """
+        return validation.verdict_of(
+            self.recording, self.number, validation.checked_seconds(seconds)
+        )
 
     def to_test(self, path: str | os.PathLike[str]) -> None:
         """Write a lit test of this step, with RUN and CHECK lines that `opt` and `FileCheck` pass.

@@ -3,6 +3,7 @@
 import functools
 import operator
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, SupportsIndex, overload
@@ -19,6 +20,7 @@ from passexplorer.hints.hints import hint_texts
 from passexplorer.probes import cycles, facts_over_time
 from passexplorer.probes.calls import calling
 from passexplorer.probes.remarks import remarks_of
+from passexplorer.probes.validation import steps as validation
 from passexplorer.programs.program import Program
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.schema import Document
@@ -228,6 +230,19 @@ class Trace:
         """
         name = name_in_either(self.final.state, self.initial.state, function)
         return calling.evaluate(self.recording, name, args, limits)
+
+    def validate(
+        self, function: str | None = None, executor: Executor | None = None, *, seconds: float = 10
+    ) -> pd.DataFrame:
+        """Validate each step that changed the IR, or that changed one function.
+
+        The table is indexed by step: the pass's `name`, the `function`, the `result` and `reason`
+        as for `Step.validate`, the `seconds` taken, and the whole `verdict`. Each step may take
+        `seconds`. The steps run on this machine's cores, or on any `executor`, such as Dask's.
+        """
+        return validation.verdicts_table(
+            self.recording, function, executor, validation.checked_seconds(seconds)
+        )
 
     def plot(self, most: int = 15) -> "Axes":
         """A bar chart of the `most` slowest rows of `timings`. Returns its Matplotlib axes."""

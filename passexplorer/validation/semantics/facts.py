@@ -70,8 +70,9 @@ class FactFinder:
         self._lives: dict[Term, list[Term]] = {}
         self._base_bytes: list[tuple[Term, Read]] = []
 
-    def facts(self, roots: Iterable[Term]) -> list[Term]:
-        """Returns the facts about some terms."""
+    def facts(self, roots: Iterable[Term], free: Iterable[Term] = ()) -> list[Term]:
+        """Returns the facts about some terms. It does not look into those that are `free`."""
+        self._seen.update(free)
         facts = self._closure(list(roots))
         between = [*self._links()]
         if self._level >= Level.BYTES:

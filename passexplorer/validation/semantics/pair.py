@@ -105,9 +105,11 @@ class FunctionPair:
                     parts[size_part(local.part)] = terms.constant(0, local.address.sort)
         return Memory(parts)
 
-    def facts(self, roots: Iterable[Term], level: int = Level.BASIC) -> list[Term]:
-        """Returns truths about the uninterpreted functions in some terms. See `Level`."""
-        return FactFinder(self.source, self.target, level).facts(roots)
+    def facts(
+        self, roots: Iterable[Term], level: int = Level.BASIC, free: Iterable[Term] = ()
+    ) -> list[Term]:
+        """Returns truths about the uninterpreted functions in some terms, outside `free` ones."""
+        return FactFinder(self.source, self.target, level).facts(roots, free)
 
     def likely_inputs(self, roots: Iterable[Term]) -> list[Term]:
         """Returns all facts, and what else helps a model to be confirmed. Prove nothing by them."""

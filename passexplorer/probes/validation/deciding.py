@@ -1,0 +1,127 @@
+"""Has workers decide questions. It needs no trace, so any machine of an executor can run it."""
+
+import dataclasses
+import functools
+import time
+from collections.abc import Sequence
+
+from passexplorer.engine import llvm, pool
+from passexplorer.engine.limits import Limits
+from passexplorer.engine.program_request import ProgramRequest
+from passexplorer.engine.refusals import BadInputError
+from passexplorer.ir.fast_math_phis import without_attachments_on_fast_math_phis
+from passexplorer.ir.renumbering import with_recorded_numbers
+from passexplorer.probes.validation.questions import Question
+from passexplorer.probes.validation.verdict import Verdict
+from passexplorer.store.received import Received
+from passexplorer.support.markup import counted
+from passexplorer.validation.problem import Finding
+
+_JOB = "passexplorer.validation.search.job"
+# The search stops by itself when its time is up. This much later, its process is ended.
+_SECONDS_OF_GRACE = 1.0
+_RESULTS_FROM_WORST = ("wrong", "unknown", "bounded", "proved")
+
+
+@functools.lru_cache(16)
+def _verified(module: str, received: Received | None, limits: Limits) -> str:
+    """A module as our LLVM prints it once it has verified it, with any older forms upgraded."""
+    text = without_attachments_on_fast_math_phis(module)
+    request = ProgramRequest(ir=text.encode(), name="function", received=received)
+    printed: bytes = llvm.check(request, limits, prints=True).value("Reading the IR")
+    return printed.decode(errors="backslashreplace")
+
+
+def _finding_for(question: Question, seconds: float) -> Finding:
+    """Run the search for one question in a worker, under the run's limits."""
+    problem, limits = question.problem, question.limits
+    sides = []
+    for when, side in (("before", problem.source), ("after", problem.target)):
+        try:
+            module = _verified(side.module, question.received, limits)
+        except BadInputError as refusal:
+            complaint = refusal.message.strip()[:1000]
+            return Finding("unknown", f"LLVM does not accept the IR {when} the change: {complaint}")
+        sides.append(dataclasses.replace(side, module=module))
+    problem = dataclasses.replace(problem, source=sides[0], target=sides[1])
+    seconds = min(seconds, limits.seconds)
+    limits = dataclasses.replace(limits, seconds=seconds + _SECONDS_OF_GRACE)
+    outcome = pool.call(
+        _JOB, "decide", problem, seconds, limits=limits, doing="Validating", writable=()
+    )
+    if outcome.code is None:
+        return Finding("unknown", f"The search found no answer in {seconds:.3g} s.")
+    if outcome.limit_passed:
+        return Finding("unknown", f"The search {outcome.limit_passed}.")
+    finding: Finding = outcome.value("Validating")
+    return finding
+
+
+def _decide(question: Question, seconds: float) -> Verdict:
+    """The verdict on one function."""
+    start = time.monotonic()
+    finding = _finding_for(question, seconds)
+    verdict = Verdict(
+        result=finding.result,
+        reason=with_recorded_numbers(finding.reason),
+        function=question.function,
+        seconds=time.monotonic() - start,
+        bound=finding.bound,
+        before=question.before,
+        after=question.after,
+    )
+    example = finding.counterexample
+    if not example:
+        return verdict
+    if question.doubt:
+        reason = f"The two sides can differ, but {question.doubt}"
+        return dataclasses.replace(verdict, result="unknown", reason=reason)
+    return dataclasses.replace(
+        verdict,
+        reason=f"{verdict.reason} {question.caveat}".strip(),
+        inputs=example.inputs,
+        memory=example.memory,
+        before=question.before.with_execution(example.source),
+        after=question.after.with_execution(example.target),
+    )
+
+
+def _worst_of(verdicts: Sequence[Verdict]) -> Verdict:
+    """One verdict that stands for several: the worst, with all of them as its parts."""
+    if not verdicts:
+        return Verdict(result="proved", reason="No code or data that can be used has changed.")
+    if len(verdicts) == 1:
+        return verdicts[0]
+    worst = min(
+        verdicts, key=lambda part: (_RESULTS_FROM_WORST.index(part.result), part.bound or 0)
+    )
+    if worst.result == "proved":
+        reason = f"The change is right in all {counted(len(verdicts), 'function')}, for all inputs."
+        worst = Verdict(result="proved", reason=reason)
+    seconds = sum(part.seconds for part in verdicts)
+    return dataclasses.replace(worst, seconds=seconds, parts=tuple(verdicts))
+
+
+def decide_all(questions: Sequence[Question | Verdict], seconds: float) -> Verdict:
+    """The verdict on a change that raises these questions, which share the time between them.
+
+    The smallest go first, so that the time that they do not need is left for the others.
+    """
+    deadline = time.monotonic() + seconds
+    verdicts = {index: item for index, item in enumerate(questions) if isinstance(item, Verdict)}
+    waiting = [(index, item) for index, item in enumerate(questions) if isinstance(item, Question)]
+    waiting.sort(key=lambda entry: len(entry[1].before.lines) + len(entry[1].after.lines))
+    for done, (index, question) in enumerate(waiting):
+        left = deadline - time.monotonic() if done else seconds
+        if left > 0:
+            # Most need far less than an even share, so each may take a few shares.
+            verdicts[index] = _decide(question, min(left, 4 * left / (len(waiting) - done + 3)))
+            continue
+        verdicts[index] = Verdict(
+            result="unknown",
+            reason=f"The other functions used up the {seconds:g} s. Allow more with seconds=.",
+            function=question.function,
+            before=question.before,
+            after=question.after,
+        )
+    return _worst_of([verdicts[index] for index in range(len(questions))])

@@ -1,0 +1,200 @@
+"""Works out what must be decided for a change between two states of a module to be right."""
+
+import re
+from dataclasses import dataclass
+
+from passexplorer.analysis.excerpt import Bodies, Excerpt, excerpt_of
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.engine.limits import Limits
+from passexplorer.errors import InputError
+from passexplorer.ir.listing import lines_of, visible_text
+from passexplorer.ir.names import name_of, spelling_of
+from passexplorer.ir.renumbering import NUMBER_PREFIX, label_of
+from passexplorer.probes import marks
+from passexplorer.probes.validation.sides import VerdictBlock, VerdictLine, VerdictSide
+from passexplorer.probes.validation.verdict import Verdict
+from passexplorer.runners.llvm_setup import setup_of
+from passexplorer.runners.runner import ModuleOfRun
+from passexplorer.store.history import GlobalState
+from passexplorer.store.received import Received
+from passexplorer.store.schema import Kind
+from passexplorer.toolchains.installed import LLVM_MAJOR
+from passexplorer.validation.problem import FunctionText, Knowledge, Problem
+
+IS_MACHINE_CODE = "This is machine code, and only IR can be validated."
+_START_OF_GLOBAL = r'(?:define|@(?:"[^"]*"|\S+) =)'
+_IS_LOCAL = re.compile(rf"{_START_OF_GLOBAL} (?:private|internal) ")
+_MAY_BE_DROPPED = re.compile(
+    rf"declare |{_START_OF_GLOBAL} (?:private|internal|linkonce\w*|available_externally|external) "
+)
+# These say nothing about what code does with a global.
+_OF_NO_EFFECT = re.compile(r'("[^"]*")| (?:dso_local|local_unnamed_addr|unnamed_addr)(?= )')
+
+
+@dataclass(frozen=True)
+class Question:
+    """One function before and after a change, with all that any machine needs to decide it."""
+
+    function: str
+    problem: Problem
+    before: VerdictSide
+    after: VerdictSide
+    limits: Limits
+    received: Received | None
+    # If this is not empty, it says why a difference would not show that the change is wrong.
+    doubt: str = ""
+    # A sentence to add to the reason of a result of "wrong".
+    caveat: str = ""
+
+
+def _unknown(reason: str, function: str | None = None) -> Verdict:
+    return Verdict(result="unknown", reason=reason, function=function)
+
+
+def _side(state: ModuleState, function: GlobalState, excerpt: Excerpt) -> VerdictSide:
+    """A function's text for the worker, and its lines and blocks for the verdict."""
+    listing = state.history.listing(function)
+    index_of = {block.id: index for index, block in enumerate(listing.blocks)}
+    lines = [VerdictLine(visible_text(listing.header).removesuffix(" {"))]
+    blocks, instruction_keys = [], []
+    for index, block in enumerate(listing.blocks):
+        successors = tuple((index_of[key], label) for key, label in block.successors)
+        blocks.append(VerdictBlock(block.name, block.id, successors))
+        lines.append(VerdictLine(label_of(block), block.id))
+        kept = [item for item in block.instructions if item.id not in excerpt.left_out]
+        instruction_keys.append(tuple(item.id for item in kept))
+        for place, item in enumerate(kept):
+            text = "\n".join(lines_of(item.text, metadata=False))
+            lines.append(VerdictLine(text, item.id, (index, place)))
+    name = NUMBER_PREFIX + function.name if function.name.isdigit() else function.name
+    text = FunctionText(excerpt.text, name, tuple(index_of), tuple(instruction_keys))
+    return VerdictSide(text, tuple(lines), tuple(blocks))
+
+
+def _meaningful_line(state: ModuleState, item: GlobalState) -> str:
+    """A global's first line, without the parts that do not bear on what code does."""
+    line = visible_text(state.history.header(item))
+    return _OF_NO_EFFECT.sub(lambda match: match[1] or "", line)
+
+
+def _variables_in(excerpt: Excerpt) -> dict[str, str]:
+    """The meaningful part of the line of each variable of an excerpt, by its spelled name."""
+    lines = (visible_text(line) for line in excerpt.text.splitlines() if line.startswith("@"))
+    lines = (_OF_NO_EFFECT.sub(lambda match: match[1] or "", line) for line in lines)
+    return {line.partition(" = ")[0]: line for line in lines}
+
+
+def _changed_variable(spelling: str) -> str:
+    """The reason why a change to a variable cannot be validated."""
+    return (
+        f"The variable {spelling.replace(NUMBER_PREFIX, '')} has changed. Whether that is right "
+        "depends on the whole program, and functions are validated one at a time."
+    )
+
+
+def function_question(
+    before: ModuleOfRun,
+    after: ModuleOfRun,
+    old: GlobalState,
+    new: GlobalState,
+    knowledge: Knowledge,
+) -> Question | Verdict:
+    """The question whether `new` refines `old`, or the verdict that says why it cannot be asked."""
+    if Kind.MACHINE in (old.kind, new.kind):
+        return _unknown(IS_MACHINE_CODE, new.name)
+    # The bodies of callees let the search do what an inliner did.
+    bodies = Bodies.CALLEES if knowledge is Knowledge.MODULE else Bodies.NONE
+    try:
+        source, target = (
+            excerpt_of(state, [item.name], bodies=bodies, debug_info=False, numbers_as_names=True)
+            for state, item in ((before, old), (after, new))
+        )
+    except InputError as refusal:
+        return _unknown(str(refusal), new.name)
+    old_variables, new_variables = _variables_in(source), _variables_in(target)
+    for spelling, line in new_variables.items():
+        if old_variables.get(spelling, line) != line:
+            return _unknown(_changed_variable(spelling), new.name)
+    sides = _side(before, old, source), _side(after, new, target)
+    defined = {*before.definitions, *after.definitions}
+    if before.run.data.followed_functions:
+        # Such a recording declares the functions that it does not follow.
+        defined |= {name for name in source.declarations if not name.startswith("llvm.")}
+    problem = Problem(
+        sides[0].text,
+        sides[1].text,
+        shares_keys=before.run is after.run and old.entity == new.entity,
+        knowledge=knowledge,
+        defined_functions=frozenset(defined & {*source.declarations, *source.definitions}),
+    )
+    doubt = caveat = ""
+    if omissions := tuple(dict.fromkeys(source.omissions + target.omissions)):
+        doubt = f"the step may rely on what the log leaves out. {marks.omissions_note(omissions)}"
+    elif unknown := source.unknown_variables + target.unknown_variables:
+        doubt = f"the log does not show the variable {spelling_of(name_of('@' + unknown[0]), '@')}."
+    if marks.is_of_other_llvm(before.run) or marks.is_of_other_llvm(after.run):
+        caveat = f"That is by the rules of LLVM {LLVM_MAJOR}, and this IR is from another release."
+    setups = setup_of(before.run), setup_of(after.run)
+    received = setups[0].origin.received or setups[1].origin.received
+    mark = Received(received.name) if received else None
+    return Question(new.name, problem, *sides, setups[0].limits, mark, doubt, caveat)
+
+
+def _question_about_global(
+    before: ModuleOfRun,
+    after: ModuleOfRun,
+    old: GlobalState | None,
+    new: GlobalState | None,
+    knowledge: Knowledge,
+) -> Question | Verdict | None:
+    """What a change to one global raises, or None if it cannot change what the module does."""
+    if old and new:
+        spelling = spelling_of(old.name, "@")
+        if old.name != new.name:
+            return _unknown(f"{spelling} has been renamed, which bears on the whole program.")
+        if old.is_defined and new.is_defined:
+            return function_question(before, after, old, new, knowledge)
+        if _meaningful_line(before, old) == _meaningful_line(after, new):
+            return None
+        if old.kind == Kind.VARIABLE:
+            return _unknown(_changed_variable(spelling))
+        if " available_externally " in before.history.header(old):
+            return None
+        return _unknown(
+            f"The declaration of {spelling} has changed. That rests on what the function does, "
+            "and its code is not here."
+        )
+    if old and not _MAY_BE_DROPPED.match(before.history.header(old)):
+        return _unknown(f"{spelling_of(old.name, '@')} is gone, and other modules may use it.")
+    if new and new.kind != Kind.DECLARATION:
+        line = after.history.header(new)
+        # Only a changed function can lead to a new local global, and that function is validated.
+        if not _IS_LOCAL.match(line) and " = external " not in line:
+            return _unknown(f"{spelling_of(new.name, '@')} is new, and other modules can see it.")
+    return None
+
+
+def questions_between(
+    before: ModuleOfRun, after: ModuleOfRun, knowledge: Knowledge, function: str | None = None
+) -> list[Question | Verdict]:
+    """A question, or else a verdict, for each global that differs; or only for one function."""
+    pairs: list[tuple[GlobalState | None, GlobalState | None]]
+    if before.run is after.run:
+        history = before.history
+        changes = history.between(before.version, after.version)
+        entities = dict.fromkeys(change.entity for change in changes)
+        pairs = [
+            (history.state(entity, before.version), history.state(entity, after.version))
+            for entity in entities
+        ]
+        # A pass that changes a function's type makes a new function, and gives it the old name.
+        gone = {old.name: old for old, new in pairs if old and not new}
+        pairs = [(old or gone.pop(new.name, None), new) for old, new in pairs if new]
+        pairs += [(old, None) for old in gone.values()]
+    else:
+        olds, news = ({item.name: item for item in side.globals} for side in (before, after))
+        pairs = [(olds.get(name), news.get(name)) for name in olds | news]
+    if function is not None:
+        pairs = [pair for pair in pairs if any(item and item.name == function for item in pair)]
+    raised = (_question_about_global(before, after, old, new, knowledge) for old, new in pairs)
+    return [question for question in raised if question]

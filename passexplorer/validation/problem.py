@@ -1,0 +1,76 @@
+"""What the kernel asks a worker to decide, and what the worker answers. All of it is plain data."""
+
+import enum
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Result = Literal["proved", "bounded", "wrong", "unknown"]
+# The index of a block in its function, and that of an instruction in the block.
+Position = tuple[int, int]
+
+
+class Knowledge(enum.IntEnum):
+    """How much of the module the transformation may have relied on."""
+
+    FUNCTION = enum.auto()
+    # Also which functions read and write which variables, as LLVM's GlobalsAA tells any pass.
+    EFFECTS = enum.auto()
+    # Also the function's callers, the bodies of its callees, and the contents of variables.
+    MODULE = enum.auto()
+
+
+@dataclass(frozen=True)
+class FunctionText:
+    """One side of a problem: a valid module, and the function in it that is meant."""
+
+    module: str
+    name: str
+    # The identity of each block, and of each instruction of each block.
+    block_keys: tuple[int, ...] = ()
+    instruction_keys: tuple[tuple[int, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The question whether the target does only what the source may do."""
+
+    source: FunctionText
+    target: FunctionText
+    # Whether equal keys on the two sides mean the same object. They do within one recording.
+    shares_keys: bool = False
+    knowledge: Knowledge = Knowledge.FUNCTION
+    # The functions that the whole module defines, though the two texts may only declare them.
+    defined_functions: frozenset[str] = frozenset()
+
+
+class Execution(NamedTuple):
+    """What one side did on the inputs of a counterexample."""
+
+    # The index of each block that it entered, in order.
+    path: tuple[int, ...]
+    # What each instruction gave. In a loop, that is when the two sides first differed.
+    values: dict[Position, str]
+    first_difference: Position | None
+    # How it ended, as in "returns 3".
+    ending: str
+
+
+class Counterexample(NamedTuple):
+    """Inputs on which both functions have been run, and have differed."""
+
+    inputs: dict[str, object]
+    # What memory held at the start, and what calls gave, as far as the runs depend on them.
+    memory: dict[str, object]
+    source: Execution
+    target: Execution
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The answer to a problem. `reason` is a sentence."""
+
+    result: Result
+    reason: str
+    # For "bounded": how many iterations of each loop were covered.
+    bound: int | None = None
+    counterexample: Counterexample | None = field(default=None, repr=False)

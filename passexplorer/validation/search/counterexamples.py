@@ -1,0 +1,174 @@
+"""Turns what was not proved into inputs, and has both whole functions run on them.
+
+A model is only a suspicion, since a cut forgets how its state came about, and the source's choices
+were made for it. Only a run that differs makes a finding of "wrong".
+"""
+
+import contextlib
+from collections.abc import Iterator
+
+from passexplorer.ir.model.parts import Form
+from passexplorer.ir.names import spelling_of
+from passexplorer.validation import terms
+from passexplorer.validation.confirming.confirm import Confirmer, Difference, Unconfirmed
+from passexplorer.validation.confirming.inputs import Secrets
+from passexplorer.validation.problem import Finding, Knowledge, Problem
+from passexplorer.validation.search.attempt import Attempt
+from passexplorer.validation.search.conditions import Condition
+from passexplorer.validation.search.explaining import finding_of
+from passexplorer.validation.search.obligations import Obligation
+from passexplorer.validation.search.solver import Model, OutOfTimeError, Solver
+from passexplorer.validation.search.subject import Subject
+from passexplorer.validation.semantics.facts import Level
+from passexplorer.validation.terms import BOOL, Term
+
+# The solver's steps for a suspicion about one turn of a loop, and for making inputs smaller.
+_WORK_FOR_A_TRY = 3_000_000
+_SMALL_LIMITS = (1, 8, 256)
+_SEEDS = 6
+# Seeded runs also give every integer argument each of these, so that loops go on for long.
+_LARGE_ARGUMENTS = (37, 300)
+_LARGEST_TRIP_COUNT = 5000
+
+
+def _is_small(number: Term, limit: int) -> Term:
+    """The claim that a number is from 0 to 1 or, for a higher limit, within that of 0."""
+    if limit.bit_length() + 1 >= number.sort:
+        return terms.TRUE
+    lowest = 0 if limit == 1 else -limit
+    return terms.ule(terms.plus(number, -lowest), terms.constant(limit - lowest, number.sort))
+
+
+class Refuter:
+    """Looks for inputs on which the target does what the source cannot."""
+
+    def __init__(self, problem: Problem, subject: Subject, solver: Solver) -> None:
+        self._subject, self._solver = subject, solver
+        secrets = Secrets(
+            bodies=frozenset(spelling_of(name, "@") for name in problem.defined_functions),
+            effects=problem.knowledge >= Knowledge.EFFECTS,
+            module=problem.knowledge >= Knowledge.MODULE,
+        )
+        self._confirmer = Confirmer(*subject.whole_functions, secrets, self._is_impossible)
+        # A clause that says why a suspicion could not be checked, if one could not.
+        self.obstacle = ""
+
+    def _is_impossible(self, claim: Term) -> bool:
+        return self._solver.is_satisfiable([claim]) is False
+
+    def _finding(self, outcome: Difference | Unconfirmed) -> Finding | None:
+        """The finding for a difference. Otherwise this notes any reason why there is none."""
+        if isinstance(outcome, Difference):
+            return finding_of(outcome, *self._subject.whole_functions)
+        self.obstacle = self.obstacle or outcome.reason
+        return None
+
+    def _assertions(self, attempt: Attempt, claim: Term, where: Condition) -> list[Term]:
+        """The assertions that a claim holds on a well-defined execution of the source."""
+        reasoner = attempt.reasoner
+        where = reasoner.conditions.both(where, reasoner.care)
+        facts = reasoner.guarded_facts(reasoner.facts, where)
+        return [claim, reasoner.conditions.term_of(where), *facts]
+
+    def _wishes(self, assertions: list[Term]) -> Iterator[list[Term]]:
+        """Yield rows of claims that make a model easy to read. Each row has the best first."""
+        pair = self._subject.pair
+        inputs = [term for term in terms.subterms(assertions) if term.op == "apply"]
+        arguments = [
+            scalar.bits
+            for index, parameter in enumerate(pair.source.function.signature.parameters)
+            if parameter.type.scalar.kind == "int"
+            for scalar in pair.argument(index)
+        ]
+        loaded = [term for term in inputs if term.params[0] == "loaded" and term.sort < 64]
+        poisons = [term for term in inputs if term.sort == BOOL and "poison" in str(term.params)]
+        yield [terms.not_(terms.or_(*poisons))]
+        for group in (arguments, loaded):
+            yield [
+                terms.and_(*(_is_small(term, limit) for term in group)) for limit in _SMALL_LIMITS
+            ]
+        for argument in arguments[:8] if len(arguments) > 1 else ():
+            yield [_is_small(argument, limit) for limit in _SMALL_LIMITS]
+
+    def _simplest_model(self, assertions: list[Term], first: Model) -> Model:
+        """A model that grants as many wishes as can be had quickly, starting from a given one."""
+        granted: list[Term] = []
+        best = first
+        for row in self._wishes(assertions):
+            for wish in row:
+                query = [*assertions, *granted, wish]
+                if best(wish):
+                    granted.append(wish)
+                    break
+                if self._solver.is_satisfiable(query, work=_WORK_FOR_A_TRY):
+                    granted.append(wish)
+                    best = self._solver.model()
+                    break
+        return best
+
+    def _run_on(self, attempt: Attempt, model: Model) -> Finding | None:
+        """Run both functions on a model's inputs, with the choices that it has for the target."""
+        choices = attempt.target.first_choices
+        return self._finding(self._confirmer.by_model(lambda term: model(choices.get(term, term))))
+
+    def settle(self, attempt: Attempt, obligation: Obligation) -> Finding | bool:
+        """Show the solver everything about an obligation: a finding, or whether it holds."""
+        pair, solver = self._subject.pair, self._solver
+        work = _WORK_FOR_A_TRY if attempt.target.cut_runs else 0
+        assertions = self._assertions(attempt, terms.not_(obligation.goal), obligation.where)
+        likely = [*assertions, *pair.likely_inputs(assertions)]
+        answer = solver.is_satisfiable(likely, work=work)
+        if answer is False:
+            exact = [*assertions, *pair.facts(assertions, Level.BYTES)]
+            return solver.is_satisfiable(exact, work=work) is False
+        if answer is None:
+            return False
+        first = solver.model()
+        finding = self._run_on(attempt, first)
+        if attempt.target.cut_runs and not finding:
+            return False
+        with contextlib.suppress(OutOfTimeError):
+            if (simplest := self._simplest_model(likely, first)) is not first:
+                finding = self._run_on(attempt, simplest) or finding
+        return finding or False
+
+    def _argument_values(self) -> list[int]:
+        """Values for the integer arguments under which loops reach what the change mentions."""
+        old_texts = {instruction.text for instruction in self._subject.source.keys}
+        numbers = [
+            operand.number + 3
+            for instruction in self._subject.target.keys
+            if instruction.text not in old_texts
+            for operand in instruction.operands
+            if operand.form is Form.NUMBER and operand.type.kind == "int"
+            if 8 < operand.number < _LARGEST_TRIP_COUNT
+        ]
+        return [*sorted(set(numbers))[-2:], *_LARGE_ARGUMENTS]
+
+    def by_seeded_runs(self) -> Finding | None:
+        """Run both functions on pseudo-random inputs, which can go far beyond any bound."""
+        parameters = self._subject.pair.source.function.signature.parameters
+        positions = [index for index, item in enumerate(parameters) if item.type.kind == "int"]
+        fixed = [dict.fromkeys(positions, value) for value in self._argument_values() if positions]
+        for seed, arguments in enumerate([{}] * _SEEDS + fixed):
+            self._solver.seconds_left()
+            outcome = self._confirmer.by_seed(seed, arguments)
+            if isinstance(outcome, Difference):
+                return self._finding(outcome)
+        return None
+
+    def lets_one_finish(self, attempt: Attempt) -> bool:
+        """Whether some execution within a bound goes through an unrolled loop, and ends."""
+        conditions = attempt.reasoner.conditions
+        where = conditions.both(attempt.finishes, attempt.enters_unrolled_loop)
+        assertions = self._assertions(attempt, terms.TRUE, where)
+        # A loop that is cut is taken in its first turn, so that the execution is a real one.
+        for cut in attempt.target.cut_runs.values():
+            for instruction in cut.carried:
+                values = cut.first.values[instruction.name], cut.current.values[instruction.name]
+                for first, current in zip(*values, strict=True):
+                    assertions += map(terms.equal, first, current)
+            for part in cut.written_parts:
+                assertions.append(terms.equal(cut.first.memory[part], cut.current.memory[part]))
+        assertions += self._subject.pair.facts(assertions, Level.BASIC)
+        return bool(self._solver.is_satisfiable(assertions))

@@ -1,0 +1,43 @@
+"""Turns a confirmed difference into plain data, with one value for each instruction."""
+
+from passexplorer.ir.model.module import FunctionModel
+from passexplorer.validation.confirming.confirm import Difference, ShownRun
+from passexplorer.validation.problem import Counterexample, Execution, Finding, Position
+
+
+def _execution_of(run: ShownRun, function: FunctionModel, moment: int) -> Execution:
+    """What a run did. An instruction has its last value up to a step, or else its first after."""
+    positions = {
+        instruction: (index, place)
+        for index, block in enumerate(function.blocks.values())
+        for place, instruction in enumerate(block.all_instructions)
+    }
+    # The rest of the step's block belongs to the same turn of any loop.
+    while moment + 1 < len(run.steps) and positions[run.steps[moment + 1][0]][1]:
+        moment += 1
+    values: dict[Position, str] = {}
+    for step, (instruction, value) in enumerate(run.steps):
+        if step <= moment or positions[instruction] not in values:
+            values[positions[instruction]] = value
+    indexes = {label: index for index, label in enumerate(function.blocks)}
+    culprit = None if run.culprit is None else positions[run.steps[run.culprit][0]]
+    return Execution(tuple(indexes[label] for label in run.path), values, culprit, run.ending)
+
+
+def _moment_in(run: ShownRun, other: ShownRun) -> int:
+    """The step of a run at which the difference arose, or the one that matches the other run's."""
+    if run.culprit is not None:
+        return run.culprit
+    return len(run.steps) if other.culprit is None else min(other.culprit, len(run.steps))
+
+
+def finding_of(difference: Difference, source: FunctionModel, target: FunctionModel) -> Finding:
+    """The finding that the target is wrong."""
+    before, after = difference.source, difference.target
+    example = Counterexample(
+        difference.inputs,
+        difference.memory,
+        _execution_of(before, source, _moment_in(before, after)),
+        _execution_of(after, target, _moment_in(after, before)),
+    )
+    return Finding("wrong", difference.sentence, counterexample=example)

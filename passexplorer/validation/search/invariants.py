@@ -1,0 +1,129 @@
+"""Finds what is true of a loop's variable in every turn, such as that a counter is not negative.
+
+Nothing is looked for until a query about the variable fails. Each candidate is then proved by
+induction on the target's loop, before anything relies on it.
+"""
+
+from collections.abc import Callable, Iterator
+
+from passexplorer.ir.model.parts import InstructionModel
+from passexplorer.validation import terms
+from passexplorer.validation.search.reasoning import Effort, Reasoner
+from passexplorer.validation.search.target_walk import Cut, TargetWalk
+from passexplorer.validation.semantics.values import Scalar, is_tainted
+from passexplorer.validation.terms import FALSE, Term
+
+# Says something of a variable's value.
+_Candidate = Callable[[Scalar], Term]
+_MOST_BOUNDS = 4
+# Once a relation is proved, the later ones of its row add nothing.
+_ORDERS = (
+    (terms.slt, terms.sle),
+    (terms.ult, terms.ule),
+    (lambda value, bound: terms.slt(bound, value), lambda value, bound: terms.sle(bound, value)),
+    (lambda value, bound: terms.ult(bound, value), lambda value, bound: terms.ule(bound, value)),
+)
+
+
+def _compared(relation: Callable[[Term, Term], Term], bound: Scalar) -> _Candidate:
+    """The claim that a value has some relation to a bound, unless either is poison."""
+    return lambda value: terms.or_(value.poison, bound.poison, relation(value.bits, bound.bits))
+
+
+class Invariants:
+    """The invariants of the loops that the source has entered so far."""
+
+    def __init__(self, reasoner: Reasoner, target: TargetWalk) -> None:
+        self._reasoner, self._target = reasoner, target
+        # The variables that have not been looked at yet, by the terms that stand for them.
+        self._waiting: dict[Term, tuple[Cut, InstructionModel]] = {}
+
+    def add_cut(self, cut: Cut) -> None:
+        """Be ready to look for the invariants of a loop."""
+        for instruction in cut.carried if cut.following else ():
+            if instruction.type.kind in ("int", "ptr"):
+                (scalar,) = cut.current.values[instruction.name]
+                self._waiting[scalar.bits] = self._waiting[scalar.poison] = cut, instruction
+
+    def strengthen(self, near: set[Term]) -> bool:
+        """Assume the invariants of the newest variable among some terms that has any."""
+        for term in sorted(near & self._waiting.keys(), key=lambda term: -term.id):
+            if term not in self._waiting:
+                continue
+            cut, instruction = self._waiting[term]
+            (scalar,) = cut.current.values[instruction.name]
+            del self._waiting[scalar.bits], self._waiting[scalar.poison]
+            found = [
+                any(self._prove(cut, instruction.name, claim) for claim in row)
+                for row in self._candidates(cut, instruction)
+            ]
+            if any(found):
+                return True
+        return False
+
+    def _prove(self, cut: Cut, name: str, candidate: _Candidate) -> bool:
+        """Prove a candidate by induction and assume it, or return False."""
+        reasoner = self._reasoner
+        assert cut.following
+        states = cut.first, cut.current, cut.following
+        first, current, following = (candidate(state.values[name][0]) for state in states)
+        if FALSE in (first, following) or reasoner.is_known(current, cut.first.where):
+            return False
+        if not reasoner.holds(following, cut.following.where, Effort.FIRST, given=current):
+            return False
+        if not reasoner.holds(first, cut.first.where, Effort.GLANCE):
+            return False
+        reasoner.assume(current, cut.first.where)
+        return True
+
+    def _bounds(self, cut: Cut, variable: Term) -> list[Scalar]:
+        """The values from before a loop with which it compares what it computes from a variable."""
+        target = self._target
+        bounds: dict[Scalar, None] = {}
+        for instruction in target.body.instructions_in(cut.loop):
+            if instruction.opcode != "icmp" or instruction.type.kind != "int":
+                continue
+            for execution in target.executions.get(instruction, ()):
+                sides = [
+                    (execution.operands.get(operand.text) or target.context.constant(operand))[0]
+                    for operand in instruction.operands
+                ]
+                for varying, bound in (sides, sides[::-1]):
+                    is_fixed = not target.cuts_behind(*bound) & ~cut.first.cuts
+                    if is_fixed and variable in self._reasoner.neighbours(varying.bits):
+                        bounds[bound] = None
+        return list(bounds)[-_MOST_BOUNDS:]
+
+    def _candidates(self, cut: Cut, instruction: InstructionModel) -> Iterator[list[_Candidate]]:
+        """Yield rows of claims about a variable. Each row has the strongest first."""
+        (start,) = cut.first.values[instruction.name]
+        (current,) = cut.current.values[instruction.name]
+        width = start.bits.sort
+
+        def number(value: int) -> Scalar:
+            return Scalar(terms.constant(value, width))
+
+        if current.undef.value is None:
+            yield [lambda value: terms.not_(is_tainted(value))]
+        if instruction.type.kind == "ptr":
+            yield [_compared(terms.differs, number(0))]
+        else:
+            sizes = [size for size in (1, 8, 16, width - 1) if 0 < size < width]
+            yield [_compared(terms.ult, number(1 << size)) for size in dict.fromkeys(sizes)]
+        yield [_compared(terms.equal, start), *(_compared(row[1], start) for row in _ORDERS[::2])]
+        yield [_compared(row[1], start) for row in _ORDERS[1::2]]
+        for bound in self._bounds(cut, current.bits):
+            for is_signed in (True, False) if bound.bits.sort != width else (True,):
+                resized = bound._replace(bits=terms.resize(bound.bits, width, is_signed))
+                for rows in (_ORDERS[::2], _ORDERS[1::2]):
+                    yield [_compared(relation, resized) for row in rows for relation in row]
+        assert cut.following
+        step = terms.distance(current.bits, cut.following.values[instruction.name][0].bits)
+        if step and step % 2 == 0:
+            zeros = (step & -step).bit_length() - 1
+            yield [
+                _compared(
+                    lambda *sides: terms.equal(*(terms.extract(s, 0, zeros) for s in sides)), start
+                )
+            ]
+        yield [lambda value: terms.not_(value.poison)]

@@ -1,0 +1,329 @@
+"""How the source's state at the cut of a loop follows from the target's.
+
+Each link is a guess. It is proved for the first turn before it is used, and for the next turn when
+the walk comes back. A guess that fails then is ruled out, and the walk starts again.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import NamedTuple
+
+from passexplorer.ir.model.parts import InstructionModel
+from passexplorer.validation import terms
+from passexplorer.validation.search.anticipation import Slot, anticipated, slots_in
+from passexplorer.validation.search.loops import Loop
+from passexplorer.validation.search.partners import stem_of
+from passexplorer.validation.search.promotion import pending_stores
+from passexplorer.validation.search.reasoning import Effort
+from passexplorer.validation.search.refining import part_refines, value_refines
+from passexplorer.validation.search.source_walk import SourceWalk
+from passexplorer.validation.search.target_walk import Cut, forgotten
+from passexplorer.validation.search.walking import Arrival
+from passexplorer.validation.semantics import refinement
+from passexplorer.validation.semantics.memory import Memory
+from passexplorer.validation.semantics.values import Scalars
+from passexplorer.validation.terms import TRUE, Term
+
+# Gives a value from the target's state at a cut, or None if it cannot be worked out there.
+Formula = Callable[[Arrival], Scalars | None]
+# What the source carries round a loop: a value, by its name, or a stack slot.
+Carrier = str | Slot
+
+
+class Guess(NamedTuple):
+    """What a carried value may be. `label` is the same whenever the same guess is made."""
+
+    label: Hashable
+    formula: Formula
+    effort: Effort = Effort.GUESS
+
+
+def _same_as(name: str, effort: Effort = Effort.GUESS) -> Guess:
+    """The guess that a value is one that the target carries."""
+    return Guess(name, lambda state: state.values[name], effort)
+
+
+def _constant(label: str, value: Scalars) -> Guess:
+    """The guess that a value is the same in every turn."""
+    return Guess(label, lambda _: value)
+
+
+def _resized(name: str, width: int, is_signed: bool | None, is_narrowed: bool) -> Guess:
+    """The guess that the target carries the same number in another width.
+
+    If the source's is the narrower, it is poison where the number does not fit. With None for
+    `is_signed`, the number fits only if it is not negative.
+    """
+
+    def formula(state: Arrival) -> Scalars:
+        (scalar,) = state.values[name]
+        bits = terms.resize(scalar.bits, width, bool(is_signed))
+        poison = scalar.poison
+        if is_narrowed:
+            for signed in (True, False) if is_signed is None else (is_signed,):
+                restored = terms.resize(bits, scalar.bits.sort, signed)
+                poison = terms.or_(poison, terms.differs(restored, scalar.bits))
+        return (scalar._replace(bits=bits, poison=poison),)
+
+    return Guess((name, is_signed), formula)
+
+
+class Relation:
+    """The links between the two sides at one run of a pair of loops."""
+
+    def __init__(
+        self, walk: SourceWalk, loop: Loop, cut: Cut, first: Arrival, ruled_out: set[Hashable]
+    ) -> None:
+        self._walk, self._loop, self.cut = walk, loop, cut
+        self._reasoner, self._partners = walk.reasoner, walk.partners
+        self._ruled_out = ruled_out
+        self._first = first
+        self._links: dict[Carrier, Guess] = {}
+        self._linked_parts: list[str] = []
+        # Instructions still to come that are known to give a value that the target already has.
+        self._lemmas: dict[InstructionModel, Guess] = {}
+        self._arbitrary = forgotten(walk, loop, first, f"of the source at cut {cut.bit}")
+        self._pending_stores = (
+            pending_stores(walk, loop, cut, first) if walk.treatments[loop].unrolled else []
+        )
+        self._link_memory()
+        self._link_values()
+        self.current = self._state_for(cut.current, self._arbitrary)
+        # What may be assumed of the current turn, once the state at the cut is `current`.
+        self.claims: list[Term] = []
+        self._find_lemmas()
+
+    def _key(self, subject: object, label: Hashable) -> Hashable:
+        """What identifies a guess from one walk to the next."""
+        return self._loop, subject, label
+
+    def _memory_for(self, other: Arrival, own: Memory, parts: list[str]) -> Memory:
+        """The source's memory, with some parts as they follow from a state of the target."""
+        memory = own.with_parts({part: other.memory[part] for part in parts})
+        stored = memory
+        for pending in self._pending_stores:
+            stored = pending.applied(self._walk, stored, other)
+        return memory.with_parts({part: stored[part] for part in parts})
+
+    def _link_memory(self) -> None:
+        """Link each part of memory that both sides have, and that either loop writes."""
+        first, other = self._first, self.cut.first
+        written = dict.fromkeys([*self._walk.parts_written_in(self._loop), *self.cut.written_parts])
+        common = [
+            part for part in written if part in first.memory.parts and part in other.memory.parts
+        ]
+        expected = self._memory_for(other, first.memory, common)
+        for part in common:
+            if self._key(part, "memory") in self._ruled_out:
+                continue
+            if part_refines(
+                self._reasoner, part, first.memory, expected, first.where, Effort.NEEDED
+            ):
+                self._linked_parts.append(part)
+                self._reasoner.share_memory(self.cut.current.memory[part])
+
+    def _value_of(self, carrier: Carrier, state: Arrival) -> Scalars:
+        """What a carrier holds in a state of the source."""
+        if isinstance(carrier, str):
+            return state.values[carrier]
+        return carrier.read(self._walk.context, state.memory)
+
+    def _is_available(self, value: Scalars | None) -> bool:
+        """Whether a value of the target's depends on nothing after this cut."""
+        fields = (field for scalar in value or () for field in scalar)
+        return bool(value) and not self._walk.target.cuts_behind(*fields) & ~self.cut.current.cuts
+
+    def _is_fixed(self, value: Scalars) -> bool:
+        """Whether a value of the target's depends only on what comes before this cut."""
+        fields = (field for scalar in value for field in scalar)
+        return not self._walk.target.cuts_behind(*fields) & ~self.cut.first.cuts
+
+    def _try(self, carrier: Carrier, guesses: Iterator[Guess]) -> None:
+        """Link a carrier by the first of some guesses that is proved for the first turn."""
+        start = self._value_of(carrier, self._first)
+        for guess in guesses:
+            if self._key(carrier, guess.label) in self._ruled_out:
+                continue
+            value = guess.formula(self.cut.first)
+            if not value or not self._is_available(guess.formula(self.cut.current)):
+                continue
+            if value_refines(self._reasoner, start, value, self._first.where, guess.effort):
+                self._links[carrier] = guess
+                return
+
+    def _computed_by(self, partner: InstructionModel) -> Guess:
+        """The guess that a value is what one of the target's instructions gives from its cut."""
+        target, loop = self._walk.target, self.cut.loop
+
+        def formula(state: Arrival) -> Scalars | None:
+            result = anticipated(target, partner, loop, state, {})
+            return result and result.value
+
+        return Guess(("computed", partner.name), formula)
+
+    def _hinted(self, instructions: list[InstructionModel], name: str) -> Iterator[Guess]:
+        """Yield the guesses for a carrier that follow from what replaced some instructions."""
+        kind, carried = instructions[0].type, self.cut.carried
+        partners = [new for old in instructions for new in self._partners.instructions.get(old, ())]
+        named = [new for new in carried if new.name.startswith(f"{name}.")]
+        is_slot = instructions[0].name != name
+        for partner in dict.fromkeys(named + partners if is_slot else partners):
+            if partner.type.text != kind.text:
+                continue
+            if partner in carried:
+                is_twin = partner is self._partners.twins.get(instructions[0])
+                yield _same_as(partner.name, Effort.NEEDED if is_twin else Effort.GUESS)
+            elif not is_slot and self._walk.target.body.block_of(partner) == self.cut.loop.cut:
+                yield self._computed_by(partner)
+
+    def _by_first_value(self, carrier: Carrier, among: list[InstructionModel]) -> Iterator[Guess]:
+        """Yield a guess for each of the target's carried values that starts as a carrier does."""
+        start = self._value_of(carrier, self._first)
+        for other in among:
+            value = self.cut.first.values[other.name]
+            if [scalar.bits for scalar in value] == [scalar.bits for scalar in start]:
+                yield _same_as(other.name)
+
+    def _by_type(self, old: InstructionModel, among: list[InstructionModel]) -> Iterator[Guess]:
+        """Yield the guesses that a value is now one of some others, perhaps in another width."""
+        for new in sorted(among, key=lambda new: stem_of(new.name) != stem_of(old.name)):
+            if new.type.text == old.type.text:
+                yield _same_as(new.name, Effort.GLANCE)
+            elif new.type.kind == old.type.kind == "int":
+                is_narrowed = old.type.bits < new.type.bits
+                for is_signed in (None, True, False) if is_narrowed else (True, False):
+                    yield _resized(new.name, old.type.bits, is_signed, is_narrowed)
+
+    def _unclaimed(self) -> list[InstructionModel]:
+        """The target's carried values to which nothing is linked yet."""
+        labels = [guess.label for guess in self._links.values()]
+        names = {label[0] if isinstance(label, tuple) else label for label in labels}
+        return [item for item in self.cut.carried if item.name not in names]
+
+    def _link_values(self) -> None:
+        """Link what the source carries, with the likeliest kinds of guess first."""
+        carried = self._walk.body.carried_by(self._loop)
+        slots = slots_in(self._walk, self._loop, self._linked_parts)
+        for instruction in carried:
+            self._try(instruction.name, self._hinted([instruction], instruction.name))
+        for slot, loads in slots.items():
+            self._try(slot, self._hinted(loads, slot.alloca))
+        for carrier in [*(instruction.name for instruction in carried), *slots]:
+            if carrier not in self._links:
+                self._try(carrier, self._by_first_value(carrier, self._unclaimed()))
+        for instruction in carried:
+            name = instruction.name
+            if name not in self._links:
+                self._try(name, self._by_type(instruction, self._unclaimed()))
+            if name not in self._links and self._partners.instructions.get(instruction):
+                self._try(name, self._by_first_value(name, self.cut.carried))
+            if name not in self._links:
+                self._try(name, iter([_constant("unchanged", self._first.values[name])]))
+
+    def _state_for(self, other: Arrival, own: Arrival) -> Arrival:
+        """The source's state at the cut, with what is linked taken from a state of the target."""
+        carried = self._walk.body.carried_by(self._loop)
+        values = self._first.values | {item.name: own.values[item.name] for item in carried}
+        memory = self._memory_for(other, own.memory, self._linked_parts)
+        for carrier, guess in self._links.items():
+            value = guess.formula(other)
+            assert value
+            if isinstance(carrier, str):
+                values[carrier] = value
+            else:
+                memory = carrier.written(memory, value)
+        return Arrival(own.where, values, memory, self._first.cuts | self.cut.bit)
+
+    def _lemma(
+        self, instruction: InstructionModel, guess: Guess, other: Arrival, own: Arrival
+    ) -> Term | None:
+        """The claim that an instruction, if it ran in a state, would give what is guessed."""
+        known = {}
+        for earlier, earlier_guess in self._lemmas.items():
+            if earlier is instruction:
+                break
+            known[earlier.name] = earlier_guess.formula(other)
+        result = anticipated(self._walk, instruction, self._loop, own, known)
+        value = guess.formula(other)
+        if not result or not value:
+            return None
+        return terms.or_(result.undefined, refinement.value_refines(result.value, value))
+
+    def _lemma_guesses(self) -> Iterator[tuple[InstructionModel, Guess]]:
+        """Yield each instruction that may lie ahead, and whose value the target may have now."""
+        walk, target = self._walk, self._walk.target
+        has_writes = bool(self._linked_parts)
+        for old in walk.body.function.definitions.values():
+            has_run = old.name in walk.history and not walk.body.is_defined_in(old.name, self._loop)
+            if has_run or old.opcode == "phi" or old.name in self._first.values:
+                continue
+            twin = self._partners.twins.get(old)
+            home = self._partners.blocks.get(walk.body.block_of(old))
+            if twin and target.body.block_of(twin) == home:
+                continue
+            is_load = old.opcode == "load" and has_writes
+            if is_load and walk.context.origins.roots(old.operands[0]) <= self._lost_allocas():
+                continue
+            for new in self._partners.instructions.get(old, ()):
+                if new.type.text != old.type.text:
+                    continue
+                if new in self.cut.carried:
+                    yield old, _same_as(new.name)
+                elif is_load and not target.body.is_defined_in(new.name, self.cut.loop):
+                    runs = target.executions.get(new, [])
+                    earlier = [run for run in runs if run.time < self.cut.time]
+                    if earlier and self._is_fixed(earlier[-1].result):
+                        yield old, _constant(new.name, earlier[-1].result)
+            if is_load and (constant := walk.constant_for(old)) and self._is_fixed(constant):
+                yield old, _constant("constant", constant)
+
+    def _lost_allocas(self) -> set[str]:
+        """The source's allocas that the target does not have."""
+        parts = self.cut.first.memory.parts
+        return {
+            name for name, local in self._walk.context.locals.items() if local.part not in parts
+        }
+
+    def _find_lemmas(self) -> None:
+        """Assume, for any turn, each lemma that is proved for the first and is not plain anyway."""
+        where = self._first.where
+        first: Arrival | None = None
+        for instruction, guess in self._lemma_guesses():
+            if (
+                instruction in self._lemmas
+                or self._key(instruction, guess.label) in self._ruled_out
+            ):
+                continue
+            claim = self._lemma(instruction, guess, self.cut.current, self.current)
+            if claim is None or claim is TRUE:
+                continue
+            first = first or self._state_for(self.cut.first, self._first)
+            at_first = self._lemma(instruction, guess, self.cut.first, first)
+            if at_first is not None and self._reasoner.holds(at_first, where, Effort.GUESS):
+                self._lemmas[instruction] = guess
+                self.claims.append(claim)
+
+    def refuted_by(self, following: Arrival) -> list[Hashable]:
+        """The guesses that are not proved for the next turn, given the source's state for it."""
+        reasoner, where, other = self._reasoner, following.where, self.cut.following
+        assert other
+        refuted = []
+        for carrier, guess in self._links.items():
+            value = guess.formula(other)
+            effort = Effort.NEEDED if guess.effort is Effort.NEEDED else Effort.GUESS
+            if not value or not value_refines(
+                reasoner, self._value_of(carrier, following), value, where, effort
+            ):
+                refuted.append(self._key(carrier, guess.label))
+        if refuted:
+            return refuted
+        own = self._state_for(other, following)
+        for instruction, guess in self._lemmas.items():
+            claim = self._lemma(instruction, guess, other, own)
+            if claim is None or not reasoner.holds(claim, where, Effort.GUESS):
+                refuted.append(self._key(instruction, guess.label))
+        expected = self._memory_for(other, following.memory, self._linked_parts)
+        return refuted or [
+            self._key(part, "memory")
+            for part in self._linked_parts
+            if not part_refines(reasoner, part, following.memory, expected, where, Effort.NEEDED)
+        ]

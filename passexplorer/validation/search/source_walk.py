@@ -1,0 +1,275 @@
+"""The walk through the source, which follows the target's wherever it is proved that it may.
+
+When the target's value, memory or path condition is proved to refine the source's, the source goes
+on with the target's term. That only narrows what the source may do, as the semantics is monotone.
+Unchanged code after an edit then gives the very same terms on both sides, and needs no solver.
+"""
+
+from typing import Any
+
+from passexplorer.ir.model.parts import Expression, Form, InstructionModel
+from passexplorer.validation import terms
+from passexplorer.validation.search.conditions import NEVER, Condition
+from passexplorer.validation.search.lemmas import accessed_pointers
+from passexplorer.validation.search.loops import Loop
+from passexplorer.validation.search.obligations import Obligation, same_event, same_return
+from passexplorer.validation.search.partners import Partners
+from passexplorer.validation.search.reasoning import Effort
+from passexplorer.validation.search.refining import part_refines, value_refines
+from passexplorer.validation.search.target_walk import Execution, TargetWalk
+from passexplorer.validation.search.walking import Arrival, Walk
+from passexplorer.validation.semantics.execution import Departure, is_in_table
+from passexplorer.validation.semantics.memory import SHARED, WORLD_PART, Memory
+from passexplorer.validation.semantics.values import Scalars
+from passexplorer.validation.terms import Term
+
+# What these do is more than their result, so it is their operands that are matched.
+_WITH_EFFECTS = frozenset(("load", "store", "call", "invoke", "br", "switch", "ret"))
+_MOST_CANDIDATES = 3
+# A value of the target that may refine one of the source, and how hard to try to prove that.
+_Candidate = tuple[Scalars | None, Effort]
+
+
+class SourceWalk(Walk):
+    """Executes the source, and gathers what must hold for the target to refine it.
+
+    With `keeps_poison`, a value stays poison where the target's no longer is. More terms then
+    differ, but a proof can still use the undefined behaviour that the poison leads to.
+    """
+
+    def __init__(
+        self, *arguments: Any, target: TargetWalk, partners: Partners, keeps_poison: bool
+    ) -> None:
+        self.target, self.partners = target, partners
+        self._keeps_poison = keeps_poison
+        super().__init__(*arguments)
+        self.obligations: list[Obligation] = []
+        # Where it returns, or stops in a call that does not.
+        self.finishes: Condition = NEVER
+        # Where each store has been executed with each address.
+        self.stored_at: dict[tuple[InstructionModel, Term], Condition] = {}
+        self._unproved: set[tuple[Scalars, Scalars, Condition]] = set()
+        # For each part of memory: how often in a row it has been seen to differ from the target's.
+        self._mismatches: dict[str, int] = {}
+
+    def is_in_step(self, *roots: Term) -> bool:
+        """Whether some of the target's terms depend on no loop that the source has yet to reach."""
+        return not (self.target.cut_runs and self.target.cuts_behind(*roots) & ~self.cuts)
+
+    def _counterparts(
+        self, instruction: InstructionModel
+    ) -> list[tuple[InstructionModel, Execution]]:
+        """The executions of the target that may stand for this one, the likeliest first."""
+        candidates = [
+            (partner, execution)
+            for partner in self.partners.instructions.get(instruction, ())
+            for execution in self.target.executions.get(partner, ())
+        ]
+        exact = [entry for entry in candidates if entry[1].where == self.where]
+        if len(candidates) > _MOST_CANDIDATES:
+            # In an unrolled loop, the turn that matters is the latest that has surely begun.
+            implies = self.conditions.implies
+            surely = [entry for entry in candidates if implies(self.where, entry[1].where)]
+            turn = len(self.history.get(instruction.name, ()))
+            candidates = candidates[turn : turn + 1] + surely[::-1] + candidates
+        both = self.conditions.both
+        likely: list[tuple[InstructionModel, Execution]] = []
+        for entry in exact[:1] + candidates:
+            is_new = all(entry[1] is not other for _, other in likely)
+            if is_new and both(entry[1].where, self.where) != NEVER:
+                likely.append(entry)
+                if len(likely) == _MOST_CANDIDATES:
+                    break
+        return likely
+
+    def choose(self, what: str, sort: int) -> Term:
+        """The target's choice for the same purpose, or else the value that replaced this one."""
+        purpose = what.partition(" ")[2]
+        counterparts = self._counterparts(self.instruction) if self.instruction else []
+        witnesses = [run.choices[purpose] for _, run in counterparts if purpose in run.choices]
+        lane = purpose.rpartition(" ")[2].partition(".")[0]
+        results = [execution.result for _, execution in counterparts]
+        if self.instruction and (constant := self.constant_for(self.instruction)):
+            results.append(constant)
+        if lane.isdigit():
+            witnesses += [result[int(lane)].bits for result in results if int(lane) < len(result)]
+        fitting = (term for term in witnesses if term.sort == sort and self.is_in_step(term))
+        return next(fitting, terms.constant(0, sort))
+
+    def note_undefined(self, condition: Term) -> None:
+        """Assume that the condition is false, since otherwise the target may do anything."""
+        self.reasoner.assume(terms.not_(condition), self.where)
+
+    def constant_for(self, instruction: InstructionModel) -> Scalars | None:
+        """The argument or the constant that the target uses in an instruction's place, if any."""
+        operand = self.partners.constants.get(instruction)
+        return self._value_in_target(operand, self.target.computed_once) if operand else None
+
+    def _value_in_target(self, operand: Expression, values: dict[str, Scalars]) -> Scalars | None:
+        """The value of one of the target's operands, if it has one."""
+        if operand.form is Form.LOCAL:
+            return values.get(operand.text)
+        return None if operand.form is Form.OTHER else self.target.context.constant(operand)
+
+    def _effort_for(self, execution: Execution) -> Effort:
+        """How hard to try. An execution that misses some of these paths seldom has the value."""
+        covers = self.conditions.implies(
+            self.conditions.both(self.where, self.reasoner.care), execution.where
+        )
+        return Effort.GUESS if covers else Effort.FIRST
+
+    def _followed(self, value: Scalars, candidates: list[_Candidate]) -> Scalars:
+        """The first of some values of the target that is proved to refine a value; or that one."""
+        if any(value == candidate for candidate, _ in candidates):
+            self.reasoner.share_value(value)
+            return value
+        for candidate, effort in candidates:
+            if not candidate or (value, candidate, self.where) in self._unproved:
+                continue
+            is_usable = self.is_in_step(*(field for scalar in candidate for field in scalar))
+            if is_usable and value_refines(self.reasoner, value, candidate, self.where, effort):
+                self.reasoner.share_value(candidate)
+                if self._keeps_poison:
+                    pairs = zip(value, candidate, strict=True)
+                    return tuple(new._replace(poison=old.poison) for old, new in pairs)
+                return candidate
+            self._unproved.add((value, candidate, self.where))
+        return value
+
+    def _followed_result(self, instruction: InstructionModel, value: Scalars) -> Scalars:
+        """What an instruction gives from here on: the target's value if that is allowed."""
+        twin = self.partners.twins.get(instruction)
+        if value in self.target.known_values:
+            executions = self.target.executions.get(twin, ()) if twin else ()
+            if len(executions) != 1 or executions[0].result == value:
+                self.reasoner.share_value(value)
+                return value
+        runs = [run for _, run in self._counterparts(instruction)]
+        candidates: list[_Candidate] = [(run.result, self._effort_for(run)) for run in runs]
+        effort = Effort.FIRST if twin else Effort.GUESS
+        return self._followed(value, [*candidates, (self.constant_for(instruction), effort)])
+
+    def _follow_operands(self, instruction: InstructionModel) -> None:
+        """Give an instruction the operands of its counterpart, where those are allowed."""
+        state = self.state
+        counterparts = [
+            (partner, execution)
+            for partner, execution in self._counterparts(instruction)
+            if partner.opcode == instruction.opcode
+            and len(partner.all_operands) == len(instruction.all_operands)
+        ]
+        for position, operand in enumerate(instruction.all_operands if counterparts else ()):
+            if operand.form is Form.LOCAL:
+                candidates = [
+                    (
+                        self._value_in_target(partner.all_operands[position], execution.operands),
+                        self._effort_for(execution),
+                    )
+                    for partner, execution in counterparts
+                ]
+                value = state.values[operand.text]
+                if (followed := self._followed(value, candidates)) is not value:
+                    state.values[operand.text] = followed
+
+    def _followed_memory(self, memory: Memory, other: Memory, parts: list[str]) -> Memory:
+        """Memory with each of some parts replaced by the target's, where that is allowed."""
+        changes = {}
+        for part in parts:
+            if part not in other.parts:
+                continue
+            if memory[part] is not other[part] and memory[part] not in self.target.known_parts:
+                # A store that was moved leaves many states different. Few are worth a query.
+                count = self._mismatches[part] = self._mismatches.get(part, 0) + 1
+                is_due = count < 4 or count.bit_count() == 1 or part == WORLD_PART
+                if not (is_due and self.is_in_step(other[part])):
+                    continue
+                if not part_refines(self.reasoner, part, memory, other, self.where, Effort.GUESS):
+                    continue
+                changes[part] = other[part]
+            self._mismatches.pop(part, None)
+            self.reasoner.share_memory(changes.get(part, memory[part]))
+        return memory.with_parts(changes) if changes else memory
+
+    def _follow_visible_memory(self, instruction: InstructionModel) -> None:
+        """Follow the target's memory before an instruction that lets others see it."""
+        state = self.state
+        for _, execution in self._counterparts(instruction)[:1]:
+            other = execution.memory_before
+            for part in (WORLD_PART, SHARED):
+                if state.memory[part] is other[part] or not self.is_in_step(other[part]):
+                    continue
+                if part_refines(self.reasoner, part, state.memory, other, self.where, Effort.GUESS):
+                    state.memory = state.memory.with_parts({part: other[part]})
+                    self.reasoner.share_memory(other[part])
+
+    def _matching_visit(self, block: int, arrival: Arrival) -> Arrival | None:
+        """The target's visit of the same block that is proved to happen in the same cases."""
+        visits = self.target.visits.get(self.partners.blocks.get(block, -1), [])
+        same = [visit for visit in visits if visit.where == arrival.where]
+        if same:
+            return same[0]
+        conditions = self.conditions
+        near = [visit for visit in visits if conditions.both(visit.where, arrival.where) != NEVER]
+        for visit in (near or visits)[:_MOST_CANDIDATES]:
+            if visit.cuts & ~arrival.cuts:
+                continue
+            if self.reasoner.are_equivalent(arrival.where, visit.where, Effort.GUESS):
+                return visit
+        return None
+
+    def enter_block(self, block: int, arrival: Arrival, is_join: bool) -> Arrival:
+        """Follow the target's path condition, its memory and its phis."""
+        visit = self._matching_visit(block, arrival)
+        self.where, self.cuts = (visit or arrival).where, arrival.cuts
+        memory = arrival.memory
+        if is_join or not block:
+            other = visit.memory if visit else memory
+            memory = self._followed_memory(memory, other, list(memory.parts))
+        values = dict(arrival.values)
+        for phi in self.body.blocks[block].phis:
+            values[phi.name] = self._followed_result(phi, values[phi.name])
+        if is_join and visit:
+            for name in self.body.live_values[block]:
+                if name in visit.values and values[name] not in self.target.known_values:
+                    values[name] = self._followed(
+                        values[name], [(visit.values[name], Effort.GUESS)]
+                    )
+        return Arrival(self.where, values, memory, arrival.cuts)
+
+    def execute(self, instruction: InstructionModel) -> Departure | None:
+        """Execute an instruction, follow the target, and note what the outside world sees."""
+        state, conditions = self.state, self.conditions
+        if instruction.opcode in _WITH_EFFECTS:
+            self._follow_operands(instruction)
+        if instruction.call and not is_in_table(instruction):
+            self._follow_visible_memory(instruction)
+        before = state.memory
+        result, departure = self.perform(instruction)
+        for event in state.events:
+            self._require(same_event(self.target, event, self.where))
+            stops = conditions.without(self.where, conditions.of_term(event.returns))
+            self.finishes = conditions.either(self.finishes, stops)
+        if instruction.opcode == "store":
+            place = instruction, state.operand(instruction.operands[1])[0].bits
+            self.stored_at[place] = conditions.either(self.stored_at.get(place, NEVER), self.where)
+        for address in accessed_pointers(instruction, state):
+            self.reasoner.assume(terms.not_(terms.is_zero(address)), self.where)
+        if instruction.name:
+            self.define(instruction.name, self._followed_result(instruction, result))
+        if state.memory is not before:
+            parts = [part for part, term in state.memory.parts.items() if term is not before[part]]
+            counterparts = self._counterparts(instruction)
+            other = counterparts[0][1].memory_after if counterparts else state.memory
+            state.memory = self._followed_memory(state.memory, other, parts)
+        if departure and departure.returned is not None:
+            self._require(same_return(self.target, departure.returned, state.memory, self.where))
+            self.finishes = conditions.either(self.finishes, self.where)
+        return departure
+
+    def _require(self, obligation: Obligation) -> None:
+        if obligation.goal is not terms.TRUE:
+            self.obligations.append(obligation)
+
+    def label_of(self, loop: Loop) -> str:
+        """How a reason names a loop."""
+        return f"the loop at {self.body.blocks[loop.header].label}"
