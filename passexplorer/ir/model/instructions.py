@@ -149,7 +149,7 @@ class _InstructionReader:
 
     def _read_arguments(self, reader: ItemReader) -> tuple[dict[str, str], ...]:
         """Reads a call's arguments, and returns the attributes of each."""
-        attributes = []
+        attributes: list[dict[str, str]] = []
         while reader.peek() not in ("", "..."):
             kind = self.pieces.type(reader)
             if kind.text == "metadata":

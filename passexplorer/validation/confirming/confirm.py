@@ -158,7 +158,7 @@ class Confirmer:
 
     def _other_ways(self, first: Run, pick: _Pick) -> list[Run]:
         """Runs the source along every other way that its choices can take it."""
-        runs = []
+        runs: list[Run] = []
         waiting = list(first.other_ways)
         while waiting:
             if len(runs) == _MOST_WAYS:

@@ -289,6 +289,12 @@ class SourceEnvironment(ExactEnvironment):
         """Returns a variable for a choice."""
         return terms.apply(("choice", next(self._numbers)), sort)
 
+    def read(self, name: InputName, sort: int, *args: Term) -> Term:
+        """Returns an input. What pads a number that is stored is a choice."""
+        if name == "padding":
+            return terms.apply(("choice", name), sort, *args)
+        return super().read(name, sort, *args)
+
     def _undef(self, sort: int) -> Term:
         """Returns a variable for one use of undef."""
         return terms.apply(("undef", next(self._numbers)), sort)

@@ -140,7 +140,8 @@ class SeededInputs(Inputs):
         """Returns a number, or a pointer into the middle of a large object."""
         generator = self._random(*key)
         if is_pointer:
-            number = generator.randrange(2, 1024)
+            # With every third seed, pointers often point into the same object.
+            number = generator.randrange(2, 4 if self.seed % 3 == 2 else 1024)
             address = 2 * number * _OBJECT_SIZE + _OBJECT_SIZE // 4
             return Scalar(terms.constant(address, width), provenance=terms.constant(number, TOKEN))
         limit = generator.choice((2, 4, 8, 8, 40, 256, 1 << width))

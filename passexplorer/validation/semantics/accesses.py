@@ -14,6 +14,7 @@ from passexplorer.validation.semantics.shapes import repack
 from passexplorer.validation.semantics.state import State
 from passexplorer.validation.semantics.value_attributes import constrained, metadata_as_attributes
 from passexplorer.validation.semantics.values import (
+    UNDEF,
     NotModelledError,
     Scalar,
     Scalars,
@@ -151,7 +152,7 @@ def _unpadded(state: State, stored: Scalar, width: int) -> Scalar:
     """Returns a number of partial bytes. It is only known if it was stored with the same type."""
     bits = terms.extract(stored.bits, 0, width)
     was_stored_so = terms.equal(terms.concat(_padding(state, bits), bits), stored.bits)
-    if was_stored_so is not TRUE and stored.poison is not TRUE:
+    if was_stored_so is not TRUE and stored.poison is not TRUE and stored.undef is not UNDEF:
         state.environment.approximate(f"an i{width} is loaded from what may be another type")
         bits = terms.ite(was_stored_so, bits, terms.apply("unpadded", width, stored.bits))
     return stored._replace(bits=bits)

@@ -167,7 +167,11 @@ class Contract:
     def passing(self) -> str:
         """The attributes that say how the arguments and the result are passed, as text."""
         lists = [self.result, *map(self.argument, range(len(self.uses)))]
-        return str([sorted(PASSING.intersection(attributes)) for attributes in lists])
+        words = []
+        for attributes in lists:
+            names = PASSING | {"align"} if "byval" in attributes else PASSING
+            words.append(sorted(name + attributes[name] for name in names if name in attributes))
+        return str(words)
 
     @functools.cached_property
     def promises(self) -> frozenset[str]:

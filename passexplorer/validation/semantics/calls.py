@@ -11,7 +11,7 @@ from passexplorer.validation.semantics import contents, regions
 from passexplorer.validation.semantics.accesses import Access
 from passexplorer.validation.semantics.attributes import Contract
 from passexplorer.validation.semantics.contents import BYTE, Span
-from passexplorer.validation.semantics.memory import FREES, SHARED, WORLD_PART
+from passexplorer.validation.semantics.memory import FREES, SHARED, WORLD_PART, alive_part
 from passexplorer.validation.semantics.objects import ALLOCATED
 from passexplorer.validation.semantics.regions import Region
 from passexplorer.validation.semantics.state import Event, State
@@ -114,7 +114,9 @@ class Call:
         words += [instruction.type.text, self.contract.passing]
         words += sorted(instruction.flags - {"tail", "notail", "nnan", "ninf", "nsz"})
         if not call:
-            return " ".join([instruction.opcode, *words])
+            # A volatile access is also executed as a plain one, which checks its alignment.
+            align = 0 if instruction.flags == {"volatile"} else instruction.align
+            return " ".join([instruction.opcode, str(align), *words])
         words += [operand.text for operand in instruction.operands if operand.form is Form.OTHER]
         if call.callee.form is Form.OTHER or self._is_intrinsic():
             words.append(call.callee.text)
@@ -170,7 +172,8 @@ class Call:
         state = self.state
         parts, objects = self.view()
         inputs = [field for operand in operands for field in operand]
-        inputs += [state.memory[part] for part in parts]
+        names = [name for part in parts for name in (part, alive_part(part))]
+        inputs += [state.memory[name] for name in names if name in state.memory.parts]
         if objects != ():
             shared = state.memory[SHARED]
             while objects and contents.kind_of(shared) in contents.WRITES:

@@ -44,6 +44,7 @@ def _take_risks(state: State, instruction: InstructionModel) -> None:
     pointers = [operand for operand in instruction.operands if operand.type.kind == "ptr"]
     is_access = instruction.opcode in ("load", "store")
     pointer = state.operand(pointers[-1])[0] if is_access else None
+    where: tuple[Term, ...]
     for promise, is_certain in risks:
         where = (pointer.provenance,) if pointer and "captures" not in promise else ()
         breaks = TRUE if is_certain else state.environment.breaks(promise, *where)

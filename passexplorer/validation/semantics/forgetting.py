@@ -88,8 +88,8 @@ def written_parts(side: FunctionContext, instruction: InstructionModel) -> set[s
         parts = _parts_behind(side, operands[1]) if opcode == "store" else set()
         return parts | {WORLD_PART} if instruction.flags else parts
     if name.startswith("llvm.lifetime."):
-        local = side.locals.get(operands[0].text)
-        return {local.part, alive_part(local.part)} if local else set()
+        marked = side.locals.get(operands[0].text)
+        return {marked.part, alive_part(marked.part)} if marked else set()
     if instruction.call:
         contract = side.origins.contract(instruction)
     elif opcode in OPAQUE_EVENTS or opcode == "resume":

@@ -16,6 +16,7 @@ from passexplorer.validation.semantics.values import (
     Scalar,
     Scalars,
     is_tainted,
+    undef_of,
 )
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
@@ -137,6 +138,7 @@ class Lane:
             state.use(instruction, operand, f"{index}.{position}")
             for position, operand in enumerate(operands)
         ]
+        self._has_undef = any(operand.undef is UNDEF for operand in operands)
         self._poisons: list[Term] = []
         self._can_be_undefined = False
 
@@ -156,6 +158,8 @@ class Lane:
     def result(self, bits: Term, name: str = "") -> Scalar:
         """Returns the result, which is poison if any operand is. `name` tells it from others."""
         poison = terms.or_(*(operand.poison for operand in self.operands), *self._poisons)
+        if self._has_undef and self.instruction.opcode in _ONTO and not self.flags:
+            return undef_of(bits.sort)._replace(poison=poison)
         return self.with_taint(Scalar(bits, poison), self.operands, name)
 
     def with_taint(self, result: Scalar, deciding: Sequence[Scalar], name: str = "") -> Scalar:

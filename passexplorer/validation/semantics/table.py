@@ -212,8 +212,6 @@ PLAIN_INTRINSICS = (
 _LIKE_INTRINSICS = {
     **{name: ("float float", INTRINSICS[name]) for name in ("fabs", *_ROUNDINGS)},
     "copysign": ("float float float", INTRINSICS["copysign"]),
-    "fmin": ("float float float", INTRINSICS["minnum"]),
-    "fmax": ("float float float", INTRINSICS["maxnum"]),
 }
 # The kinds of each one's result and parameters, and how to execute it. That may give None, and
 # then it is called as any other function is.
