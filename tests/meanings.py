@@ -26,13 +26,13 @@ class Formula:
 
     def __init__(self, text):
         function = ModuleModel(text).function("@f")
-        self._pair = FunctionPair(function, function)
+        self.pair = FunctionPair(function, function)
         self.widths = [parameter.type.bits for parameter in function.signature.parameters]
         self.unknowns = [
             Scalar(terms.variable(f"x{at}", width), terms.variable(f"poison{at}", terms.BOOL))
             for at, width in enumerate(self.widths)
         ]
-        (self.result,), self.ub = _execute(self._pair, self.unknowns)
+        (self.result,), self.ub = _execute(self.pair, self.unknowns)
 
     def scalars(self, arguments):
         """Returns numbers, or POISON, as constant scalars."""
@@ -45,7 +45,7 @@ class Formula:
 
     def folded(self, arguments):
         """Returns the outcome of executing it on constants. Each choice is zero."""
-        (result,), ub = _execute(self._pair, self.scalars(arguments))
+        (result,), ub = _execute(self.pair, self.scalars(arguments))
         return _outcome(result, ub, {})
 
     def evaluated(self, arguments):

@@ -157,7 +157,8 @@ class Case:
     def lines(self, result, constants):
         text = re.sub(r"%[abc]\b", lambda match: constants.get(match[0], match[0]), self.text)
         if self.pair:
-            return f"  {result}.both = {text}\n  {result} = extractvalue {self.pair} {result}.both, 1\n"
+            flag = f"extractvalue {self.pair} {result}.both, 1"
+            return f"  {result}.both = {text}\n  {result} = {flag}\n"
         return f"  {result} = {text}\n"
 
     def expected(self, meaning, arguments):

@@ -1,6 +1,7 @@
 """Types, with their sizes and offsets under a module's data layout."""
 
 import functools
+import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from passexplorer.ir.syntax import ItemReader
 from passexplorer.ir.type_layout import FLOAT_BITS
 
 _FLOAT_BITS = FLOAT_BITS | {"ppc_fp128": 128}
+_LONGEST_TEXT = 20_000
 _SPECIFICATION = re.compile(r"([ifvpa])(\d*):(\d+)(?::(\d+))?(?::(\d+))?(?::(\d+))?")
 
 
@@ -158,6 +160,10 @@ class DataLayout:
         while member_text := reader.type():
             members.append(self.type(member_text))
         text = f"{{ {', '.join(member.text for member in members)} }}"
+        if len(text) > _LONGEST_TEXT:
+            # Spelling out structs within structs could take all memory.
+            digest = hashlib.sha256(text.encode()).hexdigest()
+            text = f"{{ {digest}, ptr }}" if "ptr" in text else f"{{ {digest} }}"
         if is_packed:
             text = f"<{text}>"
         if any(member.kind == "other" for member in members):

@@ -23,6 +23,7 @@ _ALLOCATORS = ("malloc", "calloc")
 # These write nothing that the program can read, and a pass knows nothing of their results.
 _OUTPUT = ("printf", "fprintf", "puts", "fputs", "putchar", "fputc", "fwrite", "fflush")
 _ENDINGS = ("exit", "abort", "_exit", "_Exit", "__assert_fail", "llvm.trap", "llvm.ubsantrap")
+_OWN_STATE = {("read", "inaccessiblemem"), ("write", "inaccessiblemem")}
 _LARGEST_ALLOCATION = 1 << 24
 
 
@@ -36,9 +37,13 @@ class SeenCall(NamedTuple):
     snapshot: Snapshot
     # Whether a pass may know the callee, and so may put other calls in its place.
     is_known: bool
+    # Whether it may both read and change what no one else sees, so that each call counts, in order.
+    has_own_state: bool
     may_halt: bool
     # The contents that the last callee to write everything left, if this one reads everything.
     epoch: Term | None
+    # The objects that it was given to write, and the private ones that it can reach otherwise.
+    reach: frozenset[Term]
     result: Scalars = ()
 
 
@@ -162,8 +167,12 @@ class ExactCall(Call):
             self.promises(),
             Snapshot(self._environment, state.memory, self._visibility()),
             is_known=bool(self._library),
+            has_own_state=self.contract.accesses >= _OWN_STATE or "noreturn" in self.contract,
             may_halt=not must_return and self._library in ("", *_OUTPUT, *_ENDINGS),
             epoch=self._log.epoch if ("read", "other") in self.contract.accesses else None,
+            reach=frozenset(self._environment.writable).union(
+                region.provenance for region, allowed in self.passed if "write" in allowed
+            ),
         )
         is_event = self.contract.may_write or "noreturn" in self.contract
         result = self._event(seen) if is_event else self._question(seen)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from passexplorer.validation import terms
 from passexplorer.validation.confirming.environments import ExactEnvironment
+from passexplorer.validation.confirming.inputs import InexactError
 from passexplorer.validation.semantics.contents import BYTE, PLAIN_BYTE, Read
 from passexplorer.validation.semantics.memory import SHARED, Memory
+from passexplorer.validation.semantics.objects import OWN, origin_of
 from passexplorer.validation.semantics.values import DEFINED, NO_OBJECT, UNDEF, Scalar, Scalars
 from passexplorer.validation.terms import TRUE, Term
 
@@ -29,7 +31,8 @@ class Snapshot(NamedTuple):
         environment = self.environment
         local = environment.locals.get(provenance)
         part = local.part if local else environment.part_of(provenance) or SHARED
-        if part not in self.memory.parts:
+        is_missing = part == SHARED and origin_of(provenance) is OWN
+        if is_missing or part not in self.memory.parts:
             return None
         at = terms.constant(address, environment.context.shared.layout.pointer_bits)
         return environment.context.reader.read(self.memory[part], Read(provenance, at, 1, BYTE))
@@ -46,13 +49,16 @@ def _is_replaceable(source: ExactEnvironment, before: Term, after: Term) -> bool
 
 
 def allows(environment: ExactEnvironment, source: Scalar, target: Scalar) -> Term:
-    """Returns whether the source's scalar may be, or be refined by, the target's."""
+    """Returns whether the source's scalar may be, or be refined by, the target's.
+
+    It raises InexactError if they point into objects of which one may stand for the other.
+    """
     source = environment.instance(source)
     if source.bits.sort != target.bits.sort or source.provenance.value is None:
         return TRUE
     if target.poison is TRUE:
         return source.poison
-    if source.undef is UNDEF:
+    if source.undef is UNDEF or source.poison is TRUE:
         return TRUE
     if target.undef is UNDEF:
         may_vary = source.undef is not DEFINED and source.bits.value is None
@@ -60,7 +66,7 @@ def allows(environment: ExactEnvironment, source: Scalar, target: Scalar) -> Ter
     is_equal = terms.equal(source.bits, target.bits)
     if source.provenance is not target.provenance:
         if _is_replaceable(environment, source.provenance, target.provenance):
-            return TRUE
+            raise InexactError("the step may have put one object in the place of another")
         # LLVM takes a pointer that equals null, or a global, for that.
         is_harmless = (
             source.provenance in (NO_OBJECT, PLAIN_BYTE)

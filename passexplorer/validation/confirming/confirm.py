@@ -13,7 +13,6 @@ from passexplorer.validation import terms
 from passexplorer.validation.confirming import differences
 from passexplorer.validation.confirming.culprits import culprit
 from passexplorer.validation.confirming.differences import Kind, Mismatch
-from passexplorer.validation.confirming.environments import SourceEnvironment, TargetEnvironment
 from passexplorer.validation.confirming.inputs import (
     InexactError,
     Inputs,
@@ -22,7 +21,10 @@ from passexplorer.validation.confirming.inputs import (
     SeededInputs,
 )
 from passexplorer.validation.confirming.running import MOST_STEPS, Run, run_side
+from passexplorer.validation.confirming.sides import SourceEnvironment, TargetEnvironment
 from passexplorer.validation.confirming.wording import Wording
+from passexplorer.validation.semantics.attributes import contract_of_function
+from passexplorer.validation.semantics.library_names import is_library_name
 from passexplorer.validation.semantics.pair import FunctionPair
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
@@ -125,6 +127,10 @@ class Confirmer:
         """Looks for a difference on one set of inputs, with a few choices for the target."""
         if self.secrets.module and self.source.signature.linkage & {"internal", "private"}:
             return Unconfirmed("the step may rely on facts about the function's callers")
+        contracts = [contract_of_function(item.signature) for item in (self.source, self.target)]
+        before, after = ((item.attributes, item.of_result, item.of_arguments) for item in contracts)
+        if before != after and is_library_name(self.source.signature.name[1:]):
+            return Unconfirmed("the step may rely on what the library's function of this name does")
         reason = ""
         last_event = None
         picks = _picks(make_inputs().model)

@@ -2,6 +2,7 @@
 
 from passexplorer.validation.confirming.comparing import ByteComparison, allows_all
 from passexplorer.validation.confirming.differences import Mismatch
+from passexplorer.validation.confirming.inputs import InexactError
 from passexplorer.validation.confirming.running import Run
 from passexplorer.validation.terms import TRUE
 
@@ -21,7 +22,10 @@ def _partners(source: Run, target: Run) -> dict[int, int]:
 def _differs(source: Run, target: Run, partner: int, index: int) -> bool:
     """Returns whether a step of the target gave what one of the source did not."""
     values = source.steps[partner].value, target.steps[index].value
-    return allows_all(source.environment, *values) is not TRUE
+    try:
+        return allows_all(source.environment, *values) is not TRUE
+    except InexactError:
+        return False
 
 
 def _first_input(run: Run, index: int | None) -> int | None:

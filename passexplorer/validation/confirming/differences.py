@@ -65,6 +65,8 @@ def _check_is_comparable(source: Run, target: Run, call: SeenCall) -> None:
     name = call.instruction.callee_name
     if call.is_known:
         raise InexactError(f"the step may rely on what the library's {name} does")
+    if not call.has_own_state:
+        raise InexactError(f"the attributes of {name or 'a call'} may let it be moved or dropped")
     declarations = [_declaration(run, call) for run in (source, target)]
     if None not in declarations and declarations[0] != declarations[1]:
         raise InexactError(f"the step may rely on facts about {name}")
@@ -96,8 +98,12 @@ def _of_event(source: Run, target: Run, number: int) -> Iterator[Mismatch]:
         are_numbers = all(old.provenance is new.provenance for old, new in pairs)
         if not (are_numbers and "printf" in before.instruction.callee_name):
             _check_is_comparable(source, target, before)
+    mismatches += _of_memory(before.snapshot, after.snapshot, steps)
+    if mismatches and not before.has_own_state and len(source.calls.events) > 1:
+        _check_is_comparable(source, target, before)
     yield from mismatches
-    yield from _of_memory(before.snapshot, after.snapshot, steps)
+    if before.reach != after.reach:
+        raise InexactError("a callee can reach other objects on the two sides")
 
 
 def _visibility_at_end(run: Run) -> Callable[[Term], bool]:

@@ -1,11 +1,6 @@
-"""The environments of the two sides of a run on given inputs.
+"""What the two sides of a run on given inputs have in common: how they see those inputs."""
 
-The target's makes each choice, since one behaviour of the target is enough. The source's keeps
-each choice as a variable, since every behaviour of the source must be ruled out.
-"""
-
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from passexplorer.ir.model.layout import TypeModel
 from passexplorer.validation import terms
@@ -19,7 +14,6 @@ from passexplorer.validation.semantics.values import (
     DEFINED,
     NO_OBJECT,
     TOKEN,
-    UNDEF,
     Scalar,
     Scalars,
     leaves_of,
@@ -229,150 +223,3 @@ class ExactEnvironment(Environment):
     def other_instance_has(self, trouble: str, token: Term) -> Term:
         """Returns FALSE, since each use of undef is followed by itself."""
         return FALSE
-
-
-class TargetEnvironment(ExactEnvironment):
-    """The target's environment. `pick` gives each choice, from its name and its width."""
-
-    def __init__(self, inputs: Inputs, secrets: Secrets, pick: Callable[[str, int], int]) -> None:
-        super().__init__(inputs, secrets)
-        self._pick = pick
-        self.choice_count = 0
-        # The promises that were taken to hold, though they may not.
-        self.doubts: list[str] = []
-
-    def choose(self, name: str, sort: int) -> Term:
-        """Makes a choice."""
-        self.choice_count += 1
-        return terms.constant(self._pick(name, sort), sort)
-
-    def breaks(self, promise: str, *args: Term) -> Term:
-        """Takes a promise to hold, which can only hide a difference."""
-        self.doubts.append(f"it is not known whether {promise}")
-        return FALSE
-
-    def misuses_tags(self, tags: AliasTags, tag: int, is_write: bool, *span: Term) -> Term:
-        """Returns whether an access overlaps an earlier one from which its tag is apart."""
-        others = self.conflicts(tags, tag, is_write, *span)
-        # Memory that the function makes may be used again for another type.
-        is_sure = not self.is_placed_freely(span[0])
-        return terms.truth(is_sure and any(tags.are_apart(tag, other) for other in others))
-
-    def loosened(self, operation: str, exact: Term, *operands: Term) -> Term:
-        """Returns the exact result, which fast-math flags always allow."""
-        self.doubts.append("what fast-math flags allow is not modelled")
-        return exact
-
-    def instance(self, scalar: Scalar) -> Scalar:
-        """Returns a scalar in which undef has become some one value."""
-        if scalar.undef is UNDEF:
-            scalar = scalar._replace(bits=self.choose("undef", scalar.bits.sort))
-        return scalar._replace(undef=DEFINED)
-
-    def frozen(self, scalar: Scalar, choice: Term) -> Term:
-        """Returns the value that was already picked."""
-        return scalar.bits
-
-    def varies(self, scalar: Scalar) -> Term:
-        """Returns whether a scalar is undef."""
-        return terms.truth(scalar.undef is UNDEF)
-
-
-class SourceEnvironment(ExactEnvironment):
-    """The source's environment, in which each choice is a new variable."""
-
-    def __init__(self, inputs: Inputs, secrets: Secrets) -> None:
-        super().__init__(inputs, secrets)
-        self._numbers = itertools.count()
-
-    def choose(self, name: str, sort: int) -> Term:
-        """Returns a variable for a choice."""
-        return terms.apply(("choice", next(self._numbers)), sort)
-
-    def read(self, name: InputName, sort: int, *args: Term) -> Term:
-        """Returns an input. What pads a number that is stored is a choice."""
-        if name == "padding":
-            return terms.apply(("choice", name), sort, *args)
-        return super().read(name, sort, *args)
-
-    def _undef(self, sort: int) -> Term:
-        """Returns a variable for one use of undef."""
-        return terms.apply(("undef", next(self._numbers)), sort)
-
-    def _renewed(self, term: Term, make: Callable[[int], Term]) -> Term:
-        """Returns a term with a new variable for each of its undefs."""
-        undefs = [inner for inner in terms.subterms([term]) if inner.params[:1] == ("undef",)]
-        return terms.substitute(term, {undef: make(undef.sort) for undef in undefs})
-
-    def instance(self, scalar: Scalar) -> Scalar:
-        """Returns a scalar with new variables for its undefs."""
-        if scalar.undef is DEFINED:
-            return scalar
-        bits = self._renewed(scalar.bits, self._undef)
-        is_undef = terms.equal(scalar.undef, UNDEF)
-        bits = terms.ite(is_undef, self._undef(bits.sort), bits)
-        return scalar._replace(bits=bits, poison=self._renewed(scalar.poison, self._undef))
-
-    def frozen(self, scalar: Scalar, choice: Term) -> Term:
-        """Returns a computation on undef with each undef chosen once and for all."""
-        return self._renewed(scalar.bits, lambda sort: self.choose("", sort))
-
-    def varies(self, scalar: Scalar) -> Term:
-        """Returns whether two uses of a scalar see different values, for some choices."""
-        if scalar.undef is UNDEF:
-            return TRUE
-        return terms.differs(self.instance(scalar).bits, self.instance(scalar).bits)
-
-    def loosened(self, operation: str, exact: Term, *operands: Term) -> Term:
-        """Returns any value at all, which is more than fast-math flags allow."""
-        return self.choose("", exact.sort)
-
-    def misuses_tags(self, tags: AliasTags, tag: int, is_write: bool, *span: Term) -> Term:
-        """Returns whether an access may overlap an earlier one from which its tag is apart."""
-
-        def lasting(number: int) -> int:
-            """Returns a tag as it would be if its scopes never began anew."""
-            return tags.number(tags.tags[number]._replace(renewed=frozenset()))
-
-        others = self.conflicts(tags, tag, is_write, *span)
-        return terms.truth(any(tags.are_apart(lasting(tag), lasting(other)) for other in others))
-
-    def observe_address(self, pointer: Scalar) -> None:
-        """Stops the run if the address is one that the source may choose."""
-        super().observe_address(pointer)
-        if self.is_placed_freely(pointer.provenance) or pointer.provenance.value is None:
-            raise InexactError("the function looks at the address of an object that it made")
-
-    def observe_alignment(self, pointer: Scalar, align: int) -> None:
-        """Stops the run if the alignment depends on where the source puts an alloca."""
-        local = self.locals.get(pointer.provenance)
-        if local and local.address and align > local.align:
-            raise InexactError("an access is more aligned than its alloca")
-
-    def _is_inside(self, pointer: Scalar, slack: int) -> bool:
-        """Returns whether a pointer is within its object, or no more than `slack` bytes past it."""
-        local = self.locals.get(pointer.provenance)
-        variable = self.context.shared.globals.by_provenance.get(pointer.provenance)
-        key = local.part if local and local.address else pointer.provenance
-        start, size = self.inputs.blocks.get(variable.name if variable else key, (0, -1))
-        has_size = not (local and local.address and local.size is None)
-        return has_size and 0 <= number_of(pointer.bits) - start < size + slack
-
-    def compare_addresses(self, first: Scalar, second: Scalar, flags: frozenset[str]) -> None:
-        """Stops the run if the outcome depends on where the source puts an object."""
-        super().compare_addresses(first, second, flags)
-        pointers = (first, second)
-        if first.poison is TRUE or second.poison is TRUE:
-            return
-        is_equality = flags <= {"eq", "ne"}
-        if first.provenance is second.provenance:
-            is_unsigned = flags <= {"ult", "ule", "ugt", "uge"}
-            is_fixed = is_equality or (is_unsigned and all(self._is_inside(p, 1) for p in pointers))
-        else:
-            known = [self.locals.get(pointer.provenance) for pointer in pointers]
-            may_share = all(local and local.has_lifetime for local in known)
-            are_inside = all(p.bits.value == 0 or self._is_inside(p, 0) for p in pointers)
-            is_fixed = is_equality and are_inside and not may_share
-        if not is_fixed:
-            self.observe_address(first)
-            self.observe_address(second)

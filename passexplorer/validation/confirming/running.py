@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from passexplorer.ir.model.parts import BlockModel, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.confirming.calls import CallLog
-from passexplorer.validation.confirming.environments import SourceEnvironment, TargetEnvironment
 from passexplorer.validation.confirming.inputs import InexactError
+from passexplorer.validation.confirming.sides import SourceEnvironment, TargetEnvironment
 from passexplorer.validation.semantics.execution import branch, execute, incoming_value
 from passexplorer.validation.semantics.pair import FunctionPair
 from passexplorer.validation.semantics.state import State

@@ -2,7 +2,7 @@
 
 `pair.py` sets up two functions over the same inputs, `execution.py` executes one instruction by
 `table.py`, and `refinement.py` says when the target does what the source may.
-`confirming.py` runs both functions on given inputs, through the same table.
+`confirming/` runs both functions on given inputs, through the same table.
 
 Every approximation has a direction. For a proof, the source may be given less undefined behaviour
 than it has, and the target never is. What cannot be modelled is an uninterpreted function that is

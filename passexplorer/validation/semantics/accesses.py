@@ -20,7 +20,6 @@ from passexplorer.validation.semantics.values import (
     Scalars,
     leaves_of,
     merge_values,
-    undef_of,
 )
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
@@ -55,6 +54,8 @@ class Access:
     def check(self, size: Term, align: int, is_write: bool) -> None:
         """Adds the undefined behaviour of accessing some bytes."""
         state, pointer = self.state, self.pointer
+        if size.value == 0:
+            return
         self._undefined_if(pointer.poison, "the pointer is poison")
         self._undefined_if(state.environment.varies(pointer), "the pointer is undef")
         if self.happens is FALSE or state.ub is TRUE:
@@ -99,7 +100,8 @@ class Access:
         address = terms.plus(self.pointer.bits, offset)
         choices = []
         for region in self.regions:
-            tracks_undef = bool(region.local and region.local.tracks_undef)
+            tracks_undef = self.state.context.shared.tracks_all_undef
+            tracks_undef |= bool(region.local and region.local.tracks_undef)
             read = Read(region.provenance, address, size, kind, self._tag_in(region), tracks_undef)
             value = self.state.context.reader.read(regions.contents_of(self.state, region), read)
             choices.append((region.condition, (value,)))
@@ -187,7 +189,7 @@ def store_value(access: Access, kind: TypeModel, value: Scalars) -> None:
     taken = end = 0
     for unit, offset in (*_units(kind), (None, kind.stored_size)):
         if offset > end:
-            access.fill(end, access.size(offset - end), undef_of(8))
+            access.fill(end, access.size(offset - end), state.environment.padding_byte)
         if unit is None:
             break
         lanes = value[taken : taken + unit.leaf_count]
@@ -266,6 +268,8 @@ def _block(
     (pointer,), (length,) = operands[position], operands[2]
     state.require_defined(length, "the length")
     size = terms.resize(length.bits, pointer.bits.sort)
+    is_huge = terms.differs(terms.resize(size, length.bits.sort), length.bits)
+    state.undefined_if(is_huge, "the length is greater than any object")
     access = Access(state, instruction, position, pointer, terms.not_(terms.is_zero(size)))
     is_write = position == 0
     access.check(size, 1, is_write)

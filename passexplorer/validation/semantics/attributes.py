@@ -221,14 +221,16 @@ def library_name(caller: FunctionModel, call: InstructionModel) -> str:
     return name
 
 
-def contract_of_call(caller: FunctionModel, instruction: InstructionModel) -> Contract:
-    """Returns what a call and its callee's declaration promise."""
+def contract_of_call(
+    caller: FunctionModel, instruction: InstructionModel, callee_name: str = ""
+) -> Contract:
+    """Returns what a call and its callee's declaration promise. A name is for an indirect call."""
     call = instruction.call
     assert call
     of_function = [call.attributes]
     of_result = [call.result_attributes]
     of_arguments = [[attributes] for attributes in call.argument_attributes]
-    if callee := caller.module.signature(instruction.callee_name):
+    if callee := caller.module.signature(callee_name or instruction.callee_name):
         given = [operand.type.text for operand in instruction.operands]
         wanted = [parameter.type.text for parameter in callee.parameters]
         if callee.is_variadic:

@@ -10,7 +10,11 @@ from passexplorer.validation import terms
 from passexplorer.validation.semantics.alias_tags import AliasTags, TagReader
 from passexplorer.validation.semantics.attributes import contract_of_function
 from passexplorer.validation.semantics.contents import PLAIN_BYTE, ContentsReader
-from passexplorer.validation.semantics.control_flow import repeated_blocks, tainted_values
+from passexplorer.validation.semantics.control_flow import (
+    repeated_blocks,
+    stores_undef,
+    tainted_values,
+)
 from passexplorer.validation.semantics.environment import Environment
 from passexplorer.validation.semantics.objects import GlobalObject, GlobalObjects, LocalObject
 from passexplorer.validation.semantics.origins import Origins
@@ -28,6 +32,7 @@ class SharedContext:
         self.null_is_valid = "null_pointer_is_valid" in source.signature.attributes
         self.globals = GlobalObjects(source, target, environment)
         self.tags = AliasTags()
+        self.tracks_all_undef = stores_undef(source) or stores_undef(target)
         self.constants: dict[Term, GlobalObject] = {
             variable.contents: variable
             for variable in self.globals.by_provenance.values()
@@ -78,7 +83,8 @@ class FunctionContext:
             instruction.name
             for instruction in self.function.instructions
             if instruction.opcode == "load" or instruction.callee_name.startswith("@llvm.masked.")
-            if any(self.origins.roots(operand) & tracking for operand in instruction.operands)
+            if self.shared.tracks_all_undef
+            or any(self.origins.roots(operand) & tracking for operand in instruction.operands)
         }
         return tainted_values(self.function, loads)
 

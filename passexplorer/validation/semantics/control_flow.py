@@ -2,6 +2,7 @@
 
 from passexplorer.ir.model.module import FunctionModel
 from passexplorer.ir.model.parts import Expression, Form
+from passexplorer.validation.semantics.values import leaves_of
 
 
 def repeated_blocks(function: FunctionModel) -> set[str]:
@@ -44,6 +45,19 @@ def _has_undef(operand: Expression) -> bool:
         return True
     inner = operand.operation.operands if operand.operation else operand.members
     return "undef" in operand.text and any(map(_has_undef, inner))
+
+
+def stores_undef(function: FunctionModel) -> bool:
+    """Returns whether a function plainly stores undef: as a constant, or as padding."""
+    stored = (item.operands[0] for item in function.instructions if item.opcode == "store")
+    return any(
+        _has_undef(value)
+        or (
+            value.type.kind in ("struct", "array")
+            and sum(leaf.bits for leaf in leaves_of(value.type)) < 8 * value.type.stored_size
+        )
+        for value in stored
+    )
 
 
 def tainted_values(function: FunctionModel, loads_of_undef: set[str]) -> set[str]:

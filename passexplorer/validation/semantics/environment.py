@@ -14,6 +14,7 @@ from passexplorer.validation.semantics.values import (
     Scalars,
     is_tainted,
     leaves_of,
+    undef_of,
 )
 from passexplorer.validation.terms import FALSE, Term
 
@@ -25,11 +26,13 @@ InputName = str | tuple[Any, ...]
 class Environment:
     """The environment of a proof, in which every input is unknown.
 
-    A run on given inputs has another, in `given_inputs.py`.
+    A run on given inputs has another, in `confirming/`.
     """
 
     # Whether inputs are constants, and nothing may be approximated.
     is_exact = False
+    # What storing an aggregate leaves between its members.
+    padding_byte = undef_of(8)
 
     def read(self, name: InputName, sort: int, *args: Term) -> Term:
         """Returns an input, which may depend on some terms."""

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from passexplorer.ir.model.instructions import FAST_MATH_FLAGS
-from passexplorer.ir.model.parts import Expression, InstructionModel
+from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import accesses, regions, table
-from passexplorer.validation.semantics.attributes import Contract, library_name
+from passexplorer.validation.semantics.attributes import Contract, contract_of_call, library_name
 from passexplorer.validation.semantics.calls import Call, contract_of_instruction
-from passexplorer.validation.semantics.memory import WORLD_PART
+from passexplorer.validation.semantics.memory import WORLD_PART, alive_part
 from passexplorer.validation.semantics.shapes import with_fast_math
 from passexplorer.validation.semantics.state import State, operation_name
 from passexplorer.validation.semantics.value_attributes import constrained
@@ -51,7 +51,7 @@ def _take_risks(state: State, instruction: InstructionModel) -> None:
         state.undefined_if(breaks, "it writes where the function's attributes say that it does not")
     for kind in sorted(kinds):
         items = state.context.function.module.node(instruction.metadata[kind])
-        named = " ".join(item.text for item in items if not isinstance(item, str))
+        named = "".join(f"{item.text} " for item in items if not isinstance(item, str))
         where = (pointer.provenance, pointer.bits) if pointer else (state.memory[WORLD_PART],)
         state.undefined_if(state.environment.breaks(f"`!{kind}` {named}holds", *where), "")
 
@@ -133,7 +133,7 @@ def is_in_table(call: InstructionModel) -> bool:
         return False
     name = operation_name(call).removeprefix("llvm.")
     is_volatile = name.startswith("mem") and call.operands[-1].text == "true"
-    return name in table.INTRINSICS and not is_volatile
+    return table.intrinsic_operation(name) is not None and not is_volatile
 
 
 def _known_call(
@@ -141,8 +141,8 @@ def _known_call(
 ) -> Scalars | None:
     """Executes a call of a function in the table, or returns None if it is not there."""
     name = operation_name(instruction).removeprefix("llvm.")
-    if is_in_table(instruction):
-        return table.INTRINSICS[name](state, instruction, values)
+    if is_in_table(instruction) and (operation := table.intrinsic_operation(name)):
+        return operation(state, instruction, values)
     if instruction.callee_name.startswith("@llvm."):
         is_plain = name in table.INTRINSICS or name.startswith(table.PLAIN_INTRINSICS)
         if not is_plain and state.context.origins.contract(instruction).accesses:
@@ -154,12 +154,25 @@ def _known_call(
     return None
 
 
+def _contract(call: InstructionModel, state: State) -> Contract:
+    """Returns what a call promises, and its callee too, if that is plain from its value."""
+    context = state.context
+    if call.call and not call.callee_name and call.call.callee.form is not Form.OTHER:
+        (callee,) = state.operand(call.call.callee)
+        known = context.shared.globals.by_provenance.get(callee.provenance)
+        if known:
+            state.environment.approximate(f"{known.name} is called through a pointer")
+        if known and known.address is callee.bits:
+            return contract_of_call(context.function, call, known.name)
+    return context.origins.contract(call)
+
+
 def _call(instruction: InstructionModel, state: State, make_call: CallMaker) -> Scalars:
     """Executes a call, or the call of an invoke."""
     assert instruction.call
     _check_words(instruction, _CALL_FLAGS, table.ACCESS_METADATA)
     origins = state.context.origins
-    contract = origins.contract(instruction)
+    contract = _contract(instruction, state)
     for tag, operands in instruction.call.bundles:
         if instruction.callee_name != "@llvm.assume":
             raise NotModelledError(f'The operand bundle "{tag}" is not modelled.')
@@ -215,7 +228,12 @@ def _return(instruction: InstructionModel, state: State) -> Scalars:
             breaks = state.environment.breaks(f"argument {index + 1} is `returned`")
             state.undefined_if(breaks, "")
     roots = context.origins.roots(operand)
-    return constrained(state, value, operand.type, context.contract.of_result, roots, "the result")
+    memory = state.memory
+    allocas = [local for local in context.locals.values() if local.kind == "alloca"]
+    state.memory = memory.with_parts({alive_part(local.part): terms.FALSE for local in allocas})
+    value = constrained(state, value, operand.type, context.contract.of_result, roots, "the result")
+    state.memory = memory
+    return value
 
 
 def branch(instruction: InstructionModel, state: State, make_call: CallMaker = Call) -> Departure:

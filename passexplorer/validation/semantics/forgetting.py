@@ -64,7 +64,8 @@ def fresh_part(state: State, part: str, name: str) -> Term:
     side = state.context
     holders = [local for local in side.locals.values() if local.part == part]
     if part == SHARED or holders:
-        return unknown_contents(f"{part} {name}", any(local.tracks_undef for local in holders))
+        tracks_undef = side.shared.tracks_all_undef or any(item.tracks_undef for item in holders)
+        return unknown_contents(f"{part} {name}", tracks_undef)
     return terms.variable(f"{part} {name}", state.memory[part].sort)
 
 

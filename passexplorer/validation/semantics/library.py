@@ -1,15 +1,29 @@
-"""Functions of the C library that read strings and blocks, where the bytes can be counted."""
+"""Functions of the C library that passes fold, in the cases in which they do."""
 
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics.accesses import Access
 from passexplorer.validation.semantics.contents import NUMBER
+from passexplorer.validation.semantics.integers import count_zeros
 from passexplorer.validation.semantics.state import Lane, State
 from passexplorer.validation.semantics.values import DEFINED, Scalar, Scalars
-from passexplorer.validation.terms import FALSE
+from passexplorer.validation.terms import FALSE, Term
 
 _MOST_COMPARED = 64
 _LONGEST_STRING = 4096
+
+
+def first_set_bit(lane: Lane, value: Term) -> Term:
+    """Computes ffs."""
+    position = terms.plus(count_zeros(False, lane, value, terms.constant(0, 1)), 1)
+    return terms.resize(
+        terms.ite(terms.is_zero(value), value, position), lane.instruction.type.bits
+    )
+
+
+def free_null(_: State, __: InstructionModel, operands: list[Scalars]) -> Scalars | None:
+    """Executes free if its argument is plainly null, which does nothing. Else it returns None."""
+    return () if operands[0][0].bits.value == 0 else None
 
 
 def string_length(

@@ -12,7 +12,9 @@ _MATHEMATICS = """
     [lt]gamma trunc
 """
 _OTHERS = r"""
-    _.* (st[pr]|mem|wcs|wmem|vec_|ato)\w+ \w*(printf|scanf|alloc)\w* l{0,2}abs b(cmp|copy|zero)
+    _.* "?[?][?].* (st[pr]|mem|wcs|wmem|vec_|ato)\w+
+    (small_|v)?(as|d|f|s|sn)?i?(printf|scanf) (m|c|re|v|pv|aligned_)alloc(f|array)?
+    l{0,2}abs b(cmp|copy|zero)
     abort access atexit ch(mod|own) lchown clearerr (close|open)dir ctermid exec\w+ exit
     f(close|dopen|eof|error|flush|ileno|ork|ree) f(fs|ls)l{0,2} f(|try|un)lockfile
     f?(get|put)(c|s|char)(_unlocked)? f(read|write)(_unlocked)? f(get|set)pos

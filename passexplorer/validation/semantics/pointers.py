@@ -22,10 +22,11 @@ def _offsets(lane: Lane) -> list[Term]:
             kind, offset = kind.member(operand.bits.params[0])
             offsets.append(terms.constant(offset, width))
             continue
+        is_lane = position and kind.kind == "vector"
         if position:
             kind = kind.members[0]
         index = terms.resize(operand.bits, width, is_signed=True)
-        size = terms.constant(kind.size, width)
+        size = terms.constant(kind.stored_size if is_lane else kind.size, width)
         for applies, as_signed in ((is_signed, True), ("nuw" in lane.flags, False)):
             if applies:
                 wraps = terms.overflows("mul", index, size, as_signed)

@@ -96,10 +96,8 @@ class _RiskFinder:
             variable = self._side.function.module.variable(root) if root[0] == "@" else None
             if root in self._positions:
                 position = self._positions[root]
-                attributes = self._contract.argument(position)
-                is_copy = "byval" in attributes and not attributes.keys() & {"readonly", "readnone"}
-                if access not in self._contract.uses[position].accesses and not is_copy:
-                    is_sure = is_certain and "byval" not in attributes
+                if access not in self._contract.uses[position].accesses:
+                    is_sure = is_certain and "byval" not in self._contract.argument(position)
                     yield f"the function may {access} through argument {position + 1}", is_sure
             elif root[0] != "%" and not (variable and variable.is_constant):
                 yield from self._place(access, "other", is_certain)
@@ -113,6 +111,10 @@ class _RiskFinder:
             is_copied = "byval" in callee.argument(index)
             for access in ("read",) if is_copied else use.accesses:
                 yield from self._access(operand, access)
+            is_tail = call.flags & {"tail", "musttail"} and use.accesses and not is_copied
+            for root in self._side.origins.roots(operand) & self._side.locals.keys():
+                if is_tail and self._side.locals[root].address:
+                    yield "a `tail` call keeps away from the allocas", False
             for root in () if is_copied else self._side.origins.roots(operand):
                 for part in use.captured & {"nullness", "address"}:
                     yield from self._capture(root, part)
@@ -130,10 +132,11 @@ class _RiskFinder:
 
 def find_risks(side: FunctionContext) -> None:
     """Fills in a side's `risks`."""
-    if not side.contract.promises:
-        return
     finder = _RiskFinder(side)
+    has_promises = bool(side.contract.promises)
     for instruction in side.function.instructions:
+        if not has_promises and not instruction.call:
+            continue
         if risks := sorted(set(finder.risks(instruction))):
             side.risks[instruction] = risks
 

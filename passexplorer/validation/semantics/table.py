@@ -17,6 +17,7 @@ from passexplorer.validation.semantics.floating_point import on_floats
 from passexplorer.validation.semantics.state import Operation, State, lanewise
 from passexplorer.validation.semantics.value_attributes import VALUE_METADATA
 from passexplorer.validation.semantics.values import Scalars
+from passexplorer.validation.semantics.x86 import x86_operation
 from passexplorer.validation.terms import Term
 
 # Metadata that guides passes or describes the source, and says nothing of behaviour.
@@ -203,6 +204,12 @@ INTRINSICS: dict[str, Operation] = {
     **dict.fromkeys(("donothing", "prefetch", "experimental.noalias.scope.decl"), _nothing),
 }
 
+
+def intrinsic_operation(name: str) -> Operation | None:
+    """Returns the operation of an intrinsic, by the name between "llvm." and the types."""
+    return INTRINSICS.get(name) or x86_operation(name)
+
+
 # Other intrinsics that mean no more than their attributes say, as any that touches no memory does.
 PLAIN_INTRINSICS = (
     *("trap", "debugtrap", "ubsantrap", "sideeffect", "va_start", "va_end", "va_copy"),
@@ -218,6 +225,8 @@ _LIKE_INTRINSICS = {
 LIBRARY: dict[str, tuple[str, Callable[..., Scalars | None]]] = {
     **dict.fromkeys(("abs", "labs", "llabs"), ("int int", INTRINSICS["abs"])),
     **{name + suffix: row for name, row in _LIKE_INTRINSICS.items() for suffix in ("", "f")},
+    **dict.fromkeys(("ffs", "ffsl", "ffsll"), ("int int", lanewise(library.first_set_bit))),
+    "free": ("void ptr", library.free_null),
     "memset": ("ptr ptr int int", accesses.set_memory),
     "memcpy": ("ptr ptr ptr int", INTRINSICS["memcpy"]),
     "memmove": ("ptr ptr ptr int", INTRINSICS["memmove"]),
