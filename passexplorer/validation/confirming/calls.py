@@ -114,7 +114,7 @@ class ExactCall(Call):
         is_indirect = instruction.call is not None and not name
         if (secrets.effects and has_body) or (secrets.module and is_indirect):
             raise InexactError(f"the step may rely on facts about {name or 'the callee'}")
-        if self.kinds and not self._library:
+        if (self.kinds or "allocsize" in self.contract) and not self._library:
             raise InexactError(f"{name} allocates or frees memory, in a way that is not modelled")
         if instruction.call and self.state.context.tags.number(instruction):
             raise InexactError("the alias metadata of a call is not modelled")

@@ -17,6 +17,7 @@ from passexplorer.validation.confirming.inputs import (
     InexactError,
     Inputs,
     Model,
+    RoomyInputs,
     Secrets,
     SeededInputs,
 )
@@ -92,8 +93,13 @@ class Confirmer:
     def by_model(self, model: Model) -> Difference | Unconfirmed:
         """Runs both functions on what a solver's model gives, read in each of a few ways."""
         outcome: Difference | Unconfirmed = Unconfirmed("")
-        for by_bytes, is_harsh in ((False, False), (True, False), (True, True)):
-            attempt = self._try(functools.partial(Inputs, model, by_bytes, is_harsh))
+        for make_inputs in (
+            functools.partial(Inputs, model),
+            functools.partial(Inputs, model, by_bytes=True),
+            functools.partial(Inputs, model, by_bytes=True, is_harsh=True),
+            functools.partial(RoomyInputs, model),
+        ):
+            attempt = self._try(make_inputs)
             if isinstance(attempt, Difference):
                 return attempt
             if outcome == Unconfirmed(""):

@@ -1,5 +1,6 @@
 """What the two sides of a run on given inputs have in common: how they see those inputs."""
 
+import functools
 from collections.abc import Sequence
 
 from passexplorer.ir.model.layout import TypeModel
@@ -59,6 +60,19 @@ class ExactEnvironment(Environment):
         self.context = context
         self.locals = {local.provenance: local for local in context.locals.values()}
 
+    @functools.cached_property
+    def _has_dereferenceable(self) -> bool:
+        """Whether an argument, a load or the result of a call is marked `dereferenceable`."""
+        function = self.context.function
+        lists = [parameter.attributes for parameter in function.signature.parameters]
+        for instruction in function.instructions:
+            lists.append(instruction.metadata)
+            if instruction.call:
+                lists.append(instruction.call.result_attributes)
+            if callee := function.module.signature(instruction.callee_name):
+                lists.append(callee.result_attributes)
+        return any(word.startswith("dereferenceable") for words in lists for word in words)
+
     def is_private(self, provenance: Term) -> bool:
         """Returns whether only this function can reach an object, unless it lets it out."""
         return provenance in self.locals or provenance in self.allocated
@@ -93,15 +107,16 @@ class ExactEnvironment(Environment):
 
     def _is_alive(self, frees: Term, provenance: Term) -> Term:
         """Returns whether an object that is no variable is alive."""
-        # LLVM takes what a `dereferenceable` argument points to to outlast the function.
-        parameters = self.context.function.signature.parameters
-        is_kept = any(word.startswith("deref") for item in parameters for word in item.attributes)
+        # LLVM takes whatever is `dereferenceable` to stay so until the end of the function.
+        is_kept = self._has_dereferenceable
         is_harsh = self.inputs.is_harsh and not self.is_private(provenance)
         while kind_of(frees) in ("freed", "may have freed"):
             is_freed = kind_of(frees) == "freed" and frees.args[1] is provenance
             may_be_freed = kind_of(frees) == "may have freed" and is_harsh and not is_kept
             if may_be_freed:
                 is_freed = self.inputs.number("alive", BOOL, frees, provenance) is FALSE
+            if is_freed and is_kept and provenance not in self.allocated:
+                raise InexactError("an object that may be `dereferenceable` is freed")
             if is_freed:
                 return FALSE
             frees = frees.args[0]
@@ -160,6 +175,8 @@ class ExactEnvironment(Environment):
         result = Scalar(bits, terms.or_(*(part.poison for part in parts)), DEFINED, word.provenance)
         if kind == BYTE:
             return result._replace(provenance=PLAIN_BYTE)
+        if kind == POINTER and self.secrets.effects and self.is_internal(provenance):
+            raise InexactError("the step may rely on facts about an internal variable")
         inputs.loads.setdefault(place, (result, kind))
         return self._checked(result, is_initial=kind_of(contents) != "after event")
 

@@ -125,6 +125,42 @@ _OBJECT_SIZE = 1 << 16
 
 
 @dataclass
+class RoomyInputs(Inputs):
+    """A model's inputs, but with every pointer well inside an object.
+
+    A model says nothing useful of the pointers that its query left out.
+    """
+
+    _starts: dict[Term, int] = field(default_factory=dict)
+
+    def _roomy(self, pointer: Scalar) -> Scalar:
+        """Returns a pointer that is not null, and notes where its object must lie."""
+        address, provenance = pointer.bits.params[0], pointer.provenance
+        if address < _OBJECT_SIZE:
+            address += 4 * _OBJECT_SIZE
+        if provenance is NO_OBJECT:
+            provenance = terms.constant(2 + address // _OBJECT_SIZE % (1 << 20), TOKEN)
+        self._starts.setdefault(provenance, address - address % _OBJECT_SIZE)
+        return Scalar(
+            terms.constant(address, pointer.bits.sort), pointer.poison, provenance=provenance
+        )
+
+    def scalar(self, name: tuple[Any, ...], kind: TypeModel, *args: Term) -> Scalar:
+        """Returns one scalar of an argument, or of a call's result."""
+        scalar = super().scalar(name, kind, *args)
+        return self._roomy(scalar) if kind.kind == "ptr" else scalar
+
+    def word(self, place: Place, size: int, is_pointer: bool, width: int) -> Scalar:
+        """Returns what a load gets, if none of its bytes has been read before."""
+        scalar = super().word(place, size, is_pointer, width)
+        return self._roomy(scalar) if is_pointer else scalar
+
+    def bounds(self, provenance: Term, width: int) -> tuple[int, int]:
+        """Returns the address and the size of an object that no variable is."""
+        return self._starts.get(provenance, _OBJECT_SIZE), 2 * _OBJECT_SIZE
+
+
+@dataclass
 class SeededInputs(Inputs):
     """Pseudo-random inputs, mostly small, with no poison. `arguments` fixes some, by position."""
 

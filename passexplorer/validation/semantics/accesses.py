@@ -7,7 +7,14 @@ from passexplorer.ir.model.layout import TypeModel
 from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import contents, regions
-from passexplorer.validation.semantics.contents import NUMBER, POINTER, UNINITIALISED, Read, Span
+from passexplorer.validation.semantics.contents import (
+    ALL_POISON,
+    NUMBER,
+    POINTER,
+    UNINITIALISED,
+    Read,
+    Span,
+)
 from passexplorer.validation.semantics.memory import alive_part, size_part
 from passexplorer.validation.semantics.regions import Region
 from passexplorer.validation.semantics.shapes import repack
@@ -64,8 +71,11 @@ class Access:
         for region in self.regions:
             troubles = [
                 (regions.is_outside(state, region, pointer.bits, size), "is outside its object"),
-                (terms.not_(regions.is_alive(state, region)), "is to an object that is not alive"),
             ]
+            # A load from an alloca outside its lifetime gives poison.
+            if is_write or not (region.local and region.local.kind == "alloca"):
+                is_dead = terms.not_(regions.is_alive(state, region))
+                troubles.append((is_dead, "is to an object that is not alive"))
             if is_write:
                 is_constant = terms.not_(regions.is_writable(state, region))
                 troubles.append((is_constant, "writes to an object that is read-only"))
@@ -218,6 +228,9 @@ def load(state: State, instruction: InstructionModel, operands: list[Scalars]) -
     access.check(access.size(instruction.type.stored_size), instruction.align, is_write=False)
     if state.ub is TRUE and state.environment.is_exact:
         return ()
+    for region in access.regions:
+        is_dead = regions.contents_of(state, region) is ALL_POISON
+        state.poison_if(terms.truth(is_dead), "the alloca is outside its lifetime")
     return with_metadata(state, instruction, load_value(access, instruction.type))
 
 
@@ -256,7 +269,10 @@ def mark_lifetime(
     pointer = instruction.operands[0]
     if pointer.form is not Form.POISON:
         part = state.context.locals[pointer.text].part
-        changes = {part: UNINITIALISED, alive_part(part): terms.truth(starts)}
+        changes = {
+            part: UNINITIALISED if starts else ALL_POISON,
+            alive_part(part): terms.truth(starts),
+        }
         state.memory = state.memory.with_parts(changes)
     return ()
 

@@ -257,6 +257,9 @@ class Call:
                 if region.part == SHARED:
                     changed = contents.clobber(before, region.provenance, after)
                 parts[region.part] = terms.ite(region.condition, changed, before)
+        for part, before in self.state.memory.parts.items():
+            if parts[part] is not before and alive_part(part) in parts:
+                parts[part] = terms.ite(parts[alive_part(part)], parts[part], before)
         self.state.memory = self.state.memory.with_parts(parts)
 
     def free_memory(self) -> None:

@@ -19,6 +19,7 @@ from passexplorer.validation.semantics.values import (
     Scalar,
     is_tainted,
     pick,
+    poison_of,
     undef_of,
 )
 from passexplorer.validation.terms import FALSE, TRUE, Term
@@ -26,6 +27,8 @@ from passexplorer.validation.terms import FALSE, TRUE, Term
 # The provenance of a byte that is not part of a pointer.
 PLAIN_BYTE = terms.constant(1, TOKEN)
 UNINITIALISED = terms.variable("uninitialised", TOKEN)
+# What an alloca holds outside its lifetime.
+ALL_POISON = terms.variable("all poison", TOKEN)
 WRITES = frozenset(("store", "fill", "copy", "clobber"))
 # How a value is read or was stored. A BYTE is as memory holds it, with its provenance and undef.
 NUMBER, POINTER, BYTE = "number", "pointer", "byte"
@@ -177,6 +180,8 @@ class ContentsReader:
                 return self.by_bytes(contents, read)
         elif contents is UNINITIALISED:
             return self._as_read(undef_of(8 * read.size)._replace(provenance=PLAIN_BYTE), read)
+        elif contents is ALL_POISON:
+            return poison_of(8 * read.size)
         elif kind == "constant" and (byte := self._constant_byte(contents, read.address)):
             return self._as_read(byte, read) if read.kind == BYTE else self.by_bytes(contents, read)
         return self.unknown(contents, read)

@@ -100,7 +100,7 @@ class Origins:
             label: [
                 instruction
                 for instruction in block.all_instructions
-                if instruction.opcode not in ("alloca", "icmp", "ptrtoaddr")
+                if instruction.opcode not in ("alloca", "icmp", "ptrtoaddr", "ret")
                 if has_pointer(instruction.type)
                 or any(has_pointer(operand.type) for operand in instruction.all_operands)
             ]

@@ -7,7 +7,7 @@ from passexplorer.ir.model.parts import Signature
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import refinement
 from passexplorer.validation.semantics.constants import constant_value
-from passexplorer.validation.semantics.contents import UNINITIALISED, unknown_contents
+from passexplorer.validation.semantics.contents import ALL_POISON, UNINITIALISED, unknown_contents
 from passexplorer.validation.semantics.context import FunctionContext, SharedContext
 from passexplorer.validation.semantics.environment import Chooser, Environment
 from passexplorer.validation.semantics.facts import INITIAL_FREES, FactFinder, Level
@@ -99,6 +99,8 @@ class FunctionPair:
         parts = {SHARED: initial, WORLD_PART: terms.constant(0, WORLD), FREES: INITIAL_FREES}
         for local in side.locals.values():
             parts[local.part] = UNINITIALISED if local.kind == "alloca" else initial
+            if local.has_lifetime:
+                parts[local.part] = ALL_POISON
             if local.address:
                 parts[alive_part(local.part)] = terms.truth(not local.has_lifetime)
                 if local.size is None:
