@@ -172,8 +172,24 @@ _READERS: dict[str, Callable[[_InstructionReader], None]] = {
 }
 
 
-def read_instruction(pieces: OperandReader, text: str, line: int) -> InstructionModel:
-    """Reads an instruction that is all on one line."""
+def _read_fields(pieces: OperandReader, opcode: str, mark: str | None, text: str) -> dict[str, Any]:
+    """Reads what follows an opcode. `mark` is any word before it, such as "tail"."""
+    reader = _InstructionReader(pieces, opcode, text)
+    _READERS.get(opcode, _InstructionReader.read_plain)(reader)
+    return {
+        "opcode": opcode,
+        "type": reader.type,
+        "operands": tuple(reader.operands),
+        "flags": frozenset(reader.flags | {mark} if mark else reader.flags),
+        "labels": tuple(reader.labels),
+        **reader.other_fields,
+    }
+
+
+def read_instruction(
+    pieces: OperandReader, text: str, line: int, known: dict[str, dict[str, Any]]
+) -> InstructionModel:
+    """Reads an instruction that is all on one line. `known` keeps what was read, by its text."""
     start = _START.match(text)
     if not start:
         raise ValueError("it has no opcode")
@@ -185,19 +201,12 @@ def read_instruction(pieces: OperandReader, text: str, line: int) -> Instruction
             break
         metadata[attachment[1]] = attachment[2]
         end = comma
-    fields = _InstructionReader(pieces, start[3], text[start.end() : end])
-    _READERS.get(start[3], _InstructionReader.read_plain)(fields)
-    if start[2]:
-        fields.flags.add(start[2])
-    return InstructionModel(
-        start[3],
-        fields.type,
-        tuple(fields.operands),
-        start[1] or "",
-        frozenset(fields.flags),
-        tuple(fields.labels),
-        metadata=metadata,
-        text=text[:end],
-        line=line,
-        **fields.other_fields,
-    )
+    body = text[max(start.end(1), 0) : end]
+    fields = known.get(body)
+    if fields is None:
+        fields = _read_fields(pieces, start[3], start[2], text[start.end() : end])
+        # The number of an attribute group means something else in another module.
+        if "#" not in body:
+            known[body] = fields
+    name = start[1] or ""
+    return InstructionModel(name=name, metadata=metadata, text=text[:end], line=line, **fields)

@@ -76,7 +76,7 @@ class DataLayout:
         self.text = text
         self.is_big_endian = "E" in text.split("-")
         self.pointer_bits = 64
-        self._bodies = struct_bodies
+        self.bodies = struct_bodies
         self._types = {"void": VOID}
         self._has_plain_pointers = True
         # Alignments in bits, by a specification's letter and then by width.
@@ -96,10 +96,15 @@ class DataLayout:
                 self._alignments["p"][0] = int(match[4])
                 self._has_plain_pointers = match[6] in (None, match[3])
 
+    def agrees_with(self, other: "DataLayout") -> bool:
+        """Returns whether every type that can be written in both modules is the same in both."""
+        names = self.bodies.keys() & other.bodies.keys()
+        return self.text == other.text and all(self.bodies[n] == other.bodies[n] for n in names)
+
     def type(self, text: str) -> TypeModel:
         """Returns the type that is written so."""
         if text not in self._types:
-            self._types[text] = self._read(self._bodies.get(text, text))
+            self._types[text] = self._read(self.bodies.get(text, text))
         return self._types[text]
 
     def vector_like(self, shape: TypeModel, element: TypeModel) -> TypeModel:

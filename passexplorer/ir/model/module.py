@@ -5,6 +5,7 @@ import functools
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from passexplorer.errors import InputError
 from passexplorer.ir.model.instructions import read_instruction
@@ -77,9 +78,12 @@ class FunctionModel:
 
 
 class ModuleModel:
-    """A module as LLVM prints it. Names have their sigils, as in "@f" and "!3"."""
+    """A module as LLVM prints it. Names have their sigils, as in "@f" and "!3".
 
-    def __init__(self, text: str) -> None:
+    What it has in common with a `similar` module is read only once.
+    """
+
+    def __init__(self, text: str, similar: "ModuleModel | None" = None) -> None:
         self._lines = text.split("\n")
         self._function_lines: dict[str, int] = {}
         # What follows the = of each type, global, attribute group and metadata node.
@@ -94,7 +98,12 @@ class ModuleModel:
                 self._texts[match[1]] = match[2]
             elif line.startswith("target datalayout"):
                 layout_text = line.split('"')[1]
-        self.layout = DataLayout(layout_text, self._texts)
+        bodies = {name: text for name, text in self._texts.items() if name[0] == "%"}
+        self.layout = DataLayout(layout_text, bodies)
+        # The fields of each instruction that has been read, by its text.
+        self.read_instructions: dict[str, dict[str, Any]] = {}
+        if similar and similar.layout.agrees_with(self.layout):
+            self.read_instructions = similar.read_instructions
         self._pieces = OperandReader(self.layout, self._texts)
         self.signature = functools.cache(self._read_signature)
         self.variable = functools.cache(self._read_variable)
@@ -216,7 +225,9 @@ class ModuleModel:
                 label = f"%{match[1]}"
                 continue
             with _reading(line):
-                instruction = read_instruction(self._pieces, line.strip(), number)
+                instruction = read_instruction(
+                    self._pieces, line.strip(), number, self.read_instructions
+                )
             bodies.setdefault(label, []).append(instruction)
         blocks = {}
         for label, body in bodies.items():

@@ -61,8 +61,12 @@ def allows(environment: ExactEnvironment, source: Scalar, target: Scalar) -> Ter
     if source.undef is UNDEF or source.poison is TRUE:
         return TRUE
     if target.undef is UNDEF:
-        may_vary = source.undef is not DEFINED and source.bits.value is None
-        return terms.or_(source.poison, terms.truth(may_vary))
+        if source.undef is DEFINED:
+            return source.poison
+        # The source must at least be able to give this one of all the values.
+        return terms.or_(
+            source.poison, terms.equal(source.bits, terms.constant(-1, target.bits.sort))
+        )
     is_equal = terms.equal(source.bits, target.bits)
     if source.provenance is not target.provenance:
         if _is_replaceable(environment, source.provenance, target.provenance):

@@ -58,8 +58,9 @@ def _vanished_calls(source: Body, target: Body) -> set[InstructionModel]:
 
 def subject_of(problem: Problem) -> Subject:
     """Read the two functions, and pair their parts."""
-    texts = problem.source, problem.target
-    old, new = (ModuleModel(text.module).function(spelling_of(text.name, "@")) for text in texts)
+    old = ModuleModel(problem.source.module).function(spelling_of(problem.source.name, "@"))
+    new_module = ModuleModel(problem.target.module, similar=old.module)
+    new = new_module.function(spelling_of(problem.target.name, "@"))
     old_keys, new_keys = _recorded_keys(old, problem.source), _recorded_keys(new, problem.target)
     if not (problem.shares_keys and old_keys and new_keys):
         old_keys, new_keys = {}, {}

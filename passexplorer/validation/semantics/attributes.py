@@ -80,18 +80,19 @@ def _check_known(attributes: Attributes, known: frozenset[str]) -> None:
             raise NotModelledError(f"The attribute `{name}` is not modelled.")
 
 
-def _allowed_accesses(attributes: Attributes) -> set[tuple[str, str]]:
+@functools.cache
+def _allowed_accesses(memory: str) -> frozenset[tuple[str, str]]:
     """Returns the pairs of "read" or "write" and a place that `memory` allows."""
-    words = words_by_place(attributes.get("memory", "readwrite"))
+    words = words_by_place(memory)
     if not words.keys() <= {"", *_PLACES}:
-        raise NotModelledError(f"`memory({attributes['memory']})` is not modelled.")
+        raise NotModelledError(f"`memory({memory})` is not modelled.")
     default = words.get("", {"none"})
-    return {
+    return frozenset(
         (access, place)
         for place in _PLACES
         for word in words.get(place, default)
         for access in _ACCESSES[word]
-    }
+    )
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class PointerUse:
     returned: frozenset[str]
 
 
-def _pointer_use(lists: tuple[Attributes, ...], accesses: set[tuple[str, str]]) -> PointerUse:
+def _pointer_use(lists: tuple[Attributes, ...], accesses: frozenset[tuple[str, str]]) -> PointerUse:
     """Returns what all of an argument's lists of attributes allow."""
     allowed = {access for access, place in accesses if place == "argmem"}
     captured = returned = _ALL_CAPTURED
@@ -141,7 +142,8 @@ class Contract:
         self.of_result = of_result
         self.of_arguments = of_arguments
         self.attributes = _joined(of_function)
-        self.accesses = set.intersection(*map(_allowed_accesses, of_function))
+        limits = (attributes.get("memory", "readwrite") for attributes in of_function)
+        self.accesses = frozenset.intersection(*map(_allowed_accesses, limits))
         self.uses = tuple(_pointer_use(lists, self.accesses) for lists in of_arguments)
         self.may_write = any(access == "write" for access, _ in self.accesses)
         # Whether the world can tell that it was called.

@@ -60,6 +60,8 @@ class Origins:
         # What each instruction itself lets out.
         self.let_out: dict[InstructionModel, Roots] = {}
         self._is_changed = True
+        # The values whose roots have been used in this round. Another may grow without harm.
+        self._consulted: set[str] = set()
         self._solve()
 
     def _read_contract(self, call: InstructionModel) -> Contract:
@@ -69,6 +71,7 @@ class Origins:
     def roots(self, operand: Expression) -> Roots:
         """Returns what the pointers in an operand may be based on."""
         if operand.form is Form.LOCAL:
+            self._consulted.add(operand.text)
             return self._roots.get(operand.text, _NONE)
         if operand.form in (Form.UNDEF, Form.POISON) or not has_pointer(operand.type):
             return _NONE
@@ -108,6 +111,7 @@ class Origins:
         }
         while self._is_changed:
             self._is_changed = False
+            self._consulted.clear()
             visited = set()
             for label, block in blocks.items():
                 visited.add(label)
@@ -124,7 +128,7 @@ class Origins:
         known = table.get(name, _NONE)
         if not roots <= known:
             table[name] = known | roots
-            self._is_changed = True
+            self._is_changed |= table is self._held or name in self._consulted
 
     def _loaded(self, pointer: Expression, exposed: Roots) -> Roots:
         """Returns the roots of the pointers that may lie where a pointer points."""

@@ -1,5 +1,7 @@
 """The operations on bit-vectors other than sums and products. They mean what SMT-LIB's do."""
 
+import functools
+
 from passexplorer.validation.terms.core import (
     BOOL,
     FALSE,
@@ -46,6 +48,7 @@ def _greatest(term: Term) -> int:
     return _all_ones(term.sort)
 
 
+@functools.cache
 def equal(left: Term, right: Term) -> Term:
     """Returns whether two terms of the same sort are equal."""
     if left is right:
@@ -112,6 +115,7 @@ def is_negative(term: Term) -> Term:
     return to_truth(extract(term, term.sort - 1, 1))
 
 
+@functools.cache
 def ult(left: Term, right: Term) -> Term:
     """Returns whether `left < right`, as unsigned numbers."""
     if left is right or right.value == 0:
@@ -153,6 +157,7 @@ def sle(left: Term, right: Term) -> Term:
     return not_(slt(right, left))
 
 
+@functools.cache
 def extract(term: Term, low: int, width: int) -> Term:
     """Returns `width` bits of a term, from bit `low` upward."""
     if width == term.sort:

@@ -4,6 +4,7 @@ Terms are hash-consed: two that are built in the same way are the same object, s
 them. Each function here folds constants and brings its result into a normal form.
 """
 
+import functools
 import itertools
 from collections.abc import Hashable, Iterable
 from operator import attrgetter
@@ -55,6 +56,7 @@ class Term:
 
 _ids = itertools.count()
 _terms: dict[Hashable, Term] = {}
+_connected: dict[Hashable, Term] = {}
 
 
 def node(op: str, sort: int, args: tuple[Term, ...], params: tuple[Any, ...] = ()) -> Term:
@@ -66,9 +68,10 @@ def node(op: str, sort: int, args: tuple[Term, ...], params: tuple[Any, ...] = (
     return term
 
 
+@functools.cache
 def constant(value: int, sort: int) -> Term:
     """Returns a constant. A value that does not fit the sort wraps around."""
-    return node("constant", sort, (), (value & ((1 << (sort or 1)) - 1),))
+    return node("constant", sort, (), (int(value) & ((1 << (sort or 1)) - 1),))
 
 
 TRUE = constant(1, BOOL)
@@ -100,10 +103,18 @@ def not_(term: Term) -> Term:
 
 
 def _connect(op: str, terms: Iterable[Term], neutral: Term, deciding: Term) -> Term:
-    """Returns a conjunction or a disjunction, flattened, sorted and without repeats."""
+    """Returns a conjunction or a disjunction. The second side of a step asks for the same ones."""
     given = [term for term in terms if term is not neutral]
     if len(given) < 2:
         return given[0] if given else neutral
+    key = (op, *given)
+    if key not in _connected:
+        _connected[key] = _normal_form(op, given, deciding)
+    return _connected[key]
+
+
+def _normal_form(op: str, given: list[Term], deciding: Term) -> Term:
+    """Returns a conjunction or a disjunction, flattened, sorted and without repeats."""
     members: set[Term] = set()
     for term in given:
         if term is deciding:
@@ -122,11 +133,15 @@ def _connect(op: str, terms: Iterable[Term], neutral: Term, deciding: Term) -> T
 
 def and_(*terms: Term) -> Term:
     """Returns the conjunction of truth values."""
+    if len(terms) == 2 and terms[0] is TRUE:
+        return terms[1]
     return _connect("and", terms, TRUE, FALSE)
 
 
 def or_(*terms: Term) -> Term:
     """Returns the disjunction of truth values."""
+    if len(terms) == 2 and terms[0] is FALSE:
+        return terms[1]
     return _connect("or", terms, FALSE, TRUE)
 
 

@@ -1,5 +1,7 @@
 """Division, remainders and the tests for overflow. Division by zero gives what SMT-LIB's does."""
 
+import functools
+
 from passexplorer.validation.terms import bits
 from passexplorer.validation.terms.core import (
     BOOL,
@@ -100,6 +102,7 @@ def _overflows_with_number(op: str, term: Term, number: int, is_signed: bool) ->
     return _is_outside(term, -(-least // number), greatest // number, is_signed)
 
 
+@functools.cache
 def overflows(op: str, left: Term, right: Term, is_signed: bool) -> Term:
     """Returns whether the true result of "add", "sub" or "mul" does not fit the width."""
     if op != "sub" and left.value is not None:

@@ -4,6 +4,8 @@ So `(a + 4) + b` and `(b + a) + 4` are one term, and the distance between two ad
 same base is a constant.
 """
 
+import functools
+
 from passexplorer.validation.terms.core import Term, by_age, constant, node
 
 # A sum of more terms than this is left as it is written, which keeps the sharing in long chains.
@@ -55,6 +57,7 @@ def _from_sum(factors: dict[Term, int], offset: int, width: int) -> Term:
     return total
 
 
+@functools.cache
 def _combine(left: Term, right: Term, sign: int) -> Term:
     """Returns `left + sign * right`."""
     left_factors, left_offset = _as_sum(left)
@@ -99,6 +102,7 @@ def _without_factor(term: Term) -> tuple[Term, int]:
     return term, 1
 
 
+@functools.cache
 def mul(left: Term, right: Term) -> Term:
     """Returns the product, which wraps around."""
     if left.value is not None:
@@ -122,6 +126,7 @@ def split_offset(term: Term) -> tuple[Term | None, int]:
     return term, 0
 
 
+@functools.cache
 def known_zeros(term: Term) -> int:
     """Returns how many of a term's lowest bits are plainly zero."""
     factors, offset = _as_sum(term)
