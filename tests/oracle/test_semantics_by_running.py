@@ -107,3 +107,42 @@ def test_a_seeded_program_returns_what_it_does_in_the_jit(pipeline, seeds):
                 seed,
                 arguments,
             )
+
+
+# An intrinsic, the types of its operands, and that of its result.
+X86 = [
+    *((f"sse2.{op}.w", "8 x i16", "8 x i16") for op in ("psll", "psrl", "psra", "pavg", "pmulh")),
+    *((f"ssse3.{op}.128", "8 x i16", "8 x i16") for op in ("phadd.sw", "phsub.w", "psign.w")),
+    ("sse2.pmulhu.w", "8 x i16", "8 x i16"),
+    ("sse2.packssdw.128", "4 x i32", "8 x i16"),
+    ("sse2.packuswb.128", "8 x i16", "16 x i8"),
+    ("sse2.pmadd.wd", "8 x i16", "4 x i32"),
+    ("ssse3.pmadd.ub.sw.128", "16 x i8", "8 x i16"),
+]
+
+
+@pytest.mark.parametrize(("name", "given", "result"), [in_matrix(*row) for row in X86])
+def test_an_intrinsic_of_sse_gives_what_the_machine_does(name, given, result):
+    text = f"""
+target triple = "x86_64-unknown-linux-gnu"
+define i64 @f(i64 %a, i64 %b, i64 %half) "target-features"="+ssse3" {{
+  %low = insertelement <2 x i64> poison, i64 %a, i32 0
+  %first = insertelement <2 x i64> %low, i64 %b, i32 1
+  %second = shufflevector <2 x i64> %first, <2 x i64> poison, <2 x i32> <i32 1, i32 0>
+  %x = bitcast <2 x i64> %first to <{given}>
+  %y = bitcast <2 x i64> %second to <{given}>
+  %lanes = call <{result}> @llvm.x86.{name}(<{given}> %x, <{given}> %y)
+  %halves = bitcast <{result}> %lanes to <2 x i64>
+  %r = extractelement <2 x i64> %halves, i64 %half
+  ret i64 %r
+}}"""
+    final = px.run(px.from_source(text), "verify").final
+    generator = random.Random(name)
+    for turn in range(8):
+        arguments = [
+            generator.getrandbits(63),
+            generator.getrandbits(63 if turn < 4 else 4),
+            turn % 2,
+        ]
+        (ours,) = run(final.module, "@f", arguments).returned
+        assert ours.bits.value == final.call("f", *arguments) % 2**64, arguments

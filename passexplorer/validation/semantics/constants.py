@@ -1,5 +1,7 @@
 """The values of constant operands."""
 
+import dataclasses
+
 from passexplorer.ir.model.parts import Expression, Form
 from passexplorer.validation import terms
 from passexplorer.validation.semantics.context import FunctionContext
@@ -37,6 +39,10 @@ def constant_value(context: FunctionContext, constant: Expression) -> Scalars:
         return tuple(zeros)
     if constant.form is Form.AGGREGATE:
         return tuple(scalar for member in constant.members for scalar in context.constant(member))
-    if constant.operation:
-        return compute(constant.operation, State(context, Memory({}), terms.variable))
+    if operation := constant.operation:
+        # `inrange` only adds undefined behaviour, which the target may keep from the source.
+        if "inrange" in operation.flags and context.shared.source_mentions(constant.text):
+            context.environment.approximate("`inrange` is not modelled")
+            operation = dataclasses.replace(operation, flags=operation.flags - {"inrange"})
+        return compute(operation, State(context, Memory({}), terms.variable))
     raise NotModelledError(f"The constant `{constant.text}` is not modelled.")

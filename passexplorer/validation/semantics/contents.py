@@ -106,6 +106,12 @@ def earlier_contents(contents: Term) -> tuple[Term, ...]:
     return contents.args[:1] if kind in WRITES else ()
 
 
+def _without_junk(byte: Scalar) -> Scalar:
+    """Returns a byte with zeros for its bits if it is undef, as the constant undef has."""
+    is_undef = terms.equal(byte.undef, UNDEF)
+    return byte._replace(bits=terms.ite(is_undef, terms.constant(0, 8), byte.bits))
+
+
 def pick_byte(condition: Term, first: Scalar, second: Scalar) -> Scalar:
     """Returns one of two bytes. Unlike a value's, the bits of an undef byte may yet be read."""
     return Scalar(*(terms.ite(condition, *fields) for fields in zip(first, second, strict=True)))
@@ -273,7 +279,7 @@ class ContentsReader:
             if has_undef is not FALSE:
                 mixed = terms.ite(has_undef, self._environment.derived("bytes", parts), DEFINED)
                 undef = terms.ite(is_undef, UNDEF, mixed)
-                parts = [self._environment.instance(part) for part in parts]
+                parts = [self._environment.instance(_without_junk(part)) for part in parts]
         bits = self._in_order([part.bits for part in parts])
         if read.kind != POINTER or poison is TRUE:
             for part in parts:
@@ -281,14 +287,14 @@ class ContentsReader:
                     self._environment.observe_address(part)
             return Scalar(bits, poison, undef)
         provenance = parts[0].provenance
-        is_whole = terms.and_(
-            terms.differs(provenance, PLAIN_BYTE),
-            *(terms.equal(provenance, part.provenance) for part in parts[1:]),
-        )
-        if is_whole is not TRUE:
+        is_whole = terms.and_(*(terms.equal(provenance, part.provenance) for part in parts[1:]))
+        is_plain = terms.equal(provenance, PLAIN_BYTE)
+        if is_plain is not FALSE:
             exposed = exposed_object(bits, self._environment, self._null_is_valid)
-            provenance = terms.ite(is_whole, provenance, exposed)
-        return Scalar(bits, poison, undef, provenance)
+            provenance = terms.ite(is_plain, exposed, provenance)
+        if is_whole is not TRUE:
+            self._environment.approximate("a pointer is put together from pieces of others")
+        return Scalar(bits, poison, undef, terms.ite(is_whole, provenance, NO_OBJECT))
 
     def unknown(self, contents: Term, read: Read) -> Scalar:
         """Returns a read's result as uninterpreted functions of the contents and the address."""

@@ -38,6 +38,11 @@ class SharedContext:
             for variable in self.globals.by_provenance.values()
             if variable.contents
         }
+        self._source = source
+
+    def source_mentions(self, text: str) -> bool:
+        """Returns whether some instruction of the source has this text in it."""
+        return any(text in instruction.text for instruction in self._source.instructions)
 
 
 class FunctionContext:

@@ -273,11 +273,13 @@ class FactFinder:
 
     def _layout(self) -> Iterator[Term]:
         """Yields that variables do not overlap each other, nor allocas what the caller has."""
-        blocks = [
-            (placed, (placed.address, placed.size))
-            for placed in self._placed[:_MOST_PAIRED]
-            if placed.address and placed.size and placed.size.value
-        ]
+        blocks = []
+        for placed in self._placed[:_MOST_PAIRED]:
+            size = placed.size
+            if isinstance(placed, GlobalObject):
+                size = terms.constant(placed.least_size, self._width)
+            if placed.address and size and size.value:
+                blocks.append((placed, (placed.address, size)))
         for (first, one), (second, other) in itertools.combinations(blocks, 2):
             if not self._may_share(first, second):
                 yield _are_disjoint(one, other)

@@ -37,14 +37,13 @@ def scalar_refines(source: Scalar, target: Scalar) -> Term:
         return TRUE
     provenance_refines = terms.equal(source.provenance, target.provenance)
     if provenance_refines is not TRUE:
-        provenance_refines = terms.or_(
-            provenance_refines,
-            terms.equal(source.provenance, NO_OBJECT),
-            # Null accesses nothing, and a pointer that is copied as an integer loses nothing.
-            terms.is_zero(source.bits) if source.bits.sort > 8 else FALSE,
-            terms.equal(source.provenance, PLAIN_BYTE) if source.bits.sort == 8 else FALSE,
-            terms.equal(target.provenance, PLAIN_BYTE) if source.bits.sort == 8 else FALSE,
+        # Null accesses nothing, and a byte that was stored as a number may be that of a pointer.
+        is_byte = source.bits.sort == 8
+        is_free = (
+            terms.equal(source.provenance, PLAIN_BYTE) if is_byte else terms.is_zero(source.bits)
         )
+        has_none = terms.equal(source.provenance, NO_OBJECT)
+        provenance_refines = terms.or_(provenance_refines, has_none, is_free)
     is_same = terms.ite(
         is_tainted(target),
         terms.equal(source.undef, target.undef),
