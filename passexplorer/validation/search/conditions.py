@@ -2,9 +2,14 @@
 
 A diagram has one form for one Boolean function. So two functions that reach a block in the same
 cases get the same condition, however their branches are arranged, and no solver is asked.
+
+A branch's atom is ordered just above those of the way to it. Adding a branch is then cheap, and the
+atoms of one arm stay together, which keeps the diagram of a join small.
 """
 
+import bisect
 import functools
+from collections.abc import Callable
 
 from passexplorer.validation import terms
 from passexplorer.validation.terms import Term
@@ -13,6 +18,7 @@ from passexplorer.validation.terms import Term
 Condition = int
 NEVER, ALWAYS = 0, 1
 _MOST_CHOICES = 1_000_000
+_CHOICES_BETWEEN_CHECKS = 4096
 _MOST_DECIDED = 500
 
 
@@ -21,60 +27,90 @@ class TooLargeError(Exception):
 
 
 class Conditions:
-    """The diagrams of one search. The newest branch is at the root, so adding one is cheap."""
+    """The diagrams of one attempt. `check_time` is called now and then, and may raise."""
 
-    def __init__(self) -> None:
-        self.atoms: list[Term] = []
-        self._of_terms: dict[Term, Condition] = {terms.FALSE: NEVER, terms.TRUE: ALWAYS}
-        # Each node's atom, by its index, and its children if that is true and if it is false.
-        self._nodes: list[tuple[int, Condition, Condition]] = [(-1, 0, 0), (-1, 1, 1)]
+    def __init__(self, check_time: Callable[[], object]) -> None:
+        self._check_time = check_time
+        # Atom 0 stands for the leaves. An atom of a higher rank is nearer to the root.
+        self._atoms: list[Term] = [terms.TRUE]
+        self._ranks: list[float] = [0]
+        self._order = [0]
+        # Each node's atom, and its children if that is true and if it is false.
+        self._nodes: list[tuple[int, Condition, Condition]] = [(0, 0, 0), (0, 1, 1)]
         self._numbers: dict[tuple[int, Condition, Condition], Condition] = {}
         self._choices: dict[tuple[Condition, Condition, Condition], Condition] = {}
         self._restricted: dict[tuple[Condition, Condition], Condition] = {}
         self._terms: dict[Condition, Term] = {NEVER: terms.FALSE, ALWAYS: terms.TRUE}
+        self._of_terms: dict[Term, Condition] = {terms.FALSE: NEVER, terms.TRUE: ALWAYS}
+        # For each number that has been compared with constants: that it equals none of them.
+        self._is_no_case: dict[Term, Condition] = {}
 
-    def _node(self, level: int, high: Condition, low: Condition) -> Condition:
+    def _node(self, atom: int, high: Condition, low: Condition) -> Condition:
         if high == low:
             return high
-        key = level, high, low
+        key = atom, high, low
         if key not in self._numbers:
             self._numbers[key] = len(self._nodes)
             self._nodes.append(key)
         return self._numbers[key]
 
-    def _children(self, condition: Condition, level: int) -> tuple[Condition, Condition]:
-        """What a condition is if the atom at a level is true, and if it is false."""
-        own_level, high, low = self._nodes[condition]
-        return (high, low) if own_level == level else (condition, condition)
+    def _new_atom(self, term: Term, above: int) -> int:
+        """Add an atom whose rank is next above another's."""
+        ranks, order = self._ranks, self._order
+        place = bisect.bisect_right(order, ranks[above], key=ranks.__getitem__)
+        gap = ranks[order[place]] - ranks[above] if place < len(order) else 16
+        order.insert(place, len(ranks))
+        ranks.append(ranks[above] + gap / 16)
+        self._atoms.append(term)
+        if gap < 1e-6:
+            for rank, atom in enumerate(order):
+                ranks[atom] = rank
+        return len(ranks) - 1
 
     def choose(self, test: Condition, then: Condition, otherwise: Condition) -> Condition:
         """The condition that is `then` where `test` holds, and `otherwise` elsewhere."""
+        if then == test:
+            then = ALWAYS
+        if otherwise == test:
+            otherwise = NEVER
         if test == ALWAYS or then == otherwise:
             return then
         if test == NEVER:
             return otherwise
-        if (then, otherwise) == (ALWAYS, NEVER):
+        if then == ALWAYS and otherwise == NEVER:
             return test
         key = test, then, otherwise
-        if key not in self._choices:
+        if key in self._choices:
+            return self._choices[key]
+        if len(self._choices) % _CHOICES_BETWEEN_CHECKS == 0:
+            self._check_time()
             if len(self._choices) > _MOST_CHOICES:
                 raise TooLargeError
-            level = max(self._nodes[part][0] for part in key)
-            highs, lows = zip(*(self._children(part, level) for part in key), strict=True)
-            self._choices[key] = self._node(level, self.choose(*highs), self.choose(*lows))
-        return self._choices[key]
+        nodes = self._nodes
+        first, second, third = nodes[test], nodes[then], nodes[otherwise]
+        atom = max(first[0], second[0], third[0], key=self._ranks.__getitem__)
+        if first[0] != atom:
+            first = atom, test, test
+        if second[0] != atom:
+            second = atom, then, then
+        if third[0] != atom:
+            third = atom, otherwise, otherwise
+        high = self.choose(first[1], second[1], third[1])
+        low = self.choose(first[2], second[2], third[2])
+        result = self._choices[key] = self._node(atom, high, low)
+        return result
 
     def both(self, one: Condition, other: Condition) -> Condition:
         """The conjunction of two conditions."""
-        return one if one == other else self.choose(one, other, NEVER)
+        return self.choose(one, other, NEVER)
 
     def either(self, one: Condition, other: Condition) -> Condition:
         """The disjunction of two conditions."""
-        return one if one == other else self.choose(one, ALWAYS, other)
+        return self.choose(one, ALWAYS, other)
 
     def without(self, one: Condition, other: Condition) -> Condition:
         """The condition that `one` holds and `other` does not."""
-        return NEVER if one == other else self.choose(other, NEVER, one)
+        return self.choose(other, NEVER, one)
 
     def implies(self, one: Condition, other: Condition) -> bool:
         """Whether `other` holds wherever `one` does, whatever the atoms mean."""
@@ -82,45 +118,58 @@ class Conditions:
 
     def given(self, condition: Condition, known: Condition) -> Condition:
         """A condition, usually a smaller one, that agrees with this one wherever `known` holds."""
-        if known == ALWAYS or condition in (NEVER, ALWAYS):
+        if known in (NEVER, ALWAYS) or condition in (NEVER, ALWAYS):
             return condition
         if condition == known:
             return ALWAYS
         key = condition, known
         if key not in self._restricted:
-            level, high, low = self._nodes[condition]
-            known_level, known_high, known_low = self._nodes[known]
-            if known_level > level:
+            atom, high, low = self._nodes[condition]
+            known_atom, known_high, known_low = self._nodes[known]
+            if self._ranks[known_atom] > self._ranks[atom]:
                 result = self.given(condition, self.either(known_high, known_low))
+            elif known_atom != atom:
+                result = self._node(atom, self.given(high, known), self.given(low, known))
+            elif known_high == NEVER:
+                result = self.given(low, known_low)
+            elif known_low == NEVER:
+                result = self.given(high, known_high)
             else:
-                known_high, known_low = self._children(known, level)
-                if known_high == NEVER:
-                    result = self.given(low, known_low)
-                elif known_low == NEVER:
-                    result = self.given(high, known_high)
-                else:
-                    high, low = self.given(high, known_high), self.given(low, known_low)
-                    result = self._node(level, high, low)
+                result = self._node(atom, self.given(high, known_high), self.given(low, known_low))
             self._restricted[key] = result
         return self._restricted[key]
 
-    def of_term(self, term: Term) -> Condition:
-        """The condition that a Boolean term holds."""
-        if term not in self._of_terms:
-            self._of_terms[term] = self._translated(term)
-        return self._of_terms[term]
+    def narrowed(self, where: Condition, term: Term) -> Condition:
+        """The condition that a Boolean term holds too, where another condition does."""
+        above = self._nodes[where][0]
 
-    def _translated(self, term: Term) -> Condition:
-        """The diagram of a term that has none yet. What is no connective becomes an atom."""
-        if term.op == "not":
-            return self.without(ALWAYS, self.of_term(term.args[0]))
-        if term.op in ("and", "or"):
-            connect = self.both if term.op == "and" else self.either
-            return functools.reduce(connect, map(self.of_term, term.args))
-        if term.op == "ite":
-            return self.choose(*map(self.of_term, term.args))
-        self.atoms.append(term)
-        return self._node(len(self.atoms) - 1, ALWAYS, NEVER)
+        def translated(part: Term) -> Condition:
+            """The diagram of a term. What is no connective becomes an atom."""
+            nonlocal above
+            if part in self._of_terms:
+                return self._of_terms[part]
+            if part.op == "not":
+                result = self.without(ALWAYS, translated(part.args[0]))
+            elif part.op in ("and", "or"):
+                connect = self.both if part.op == "and" else self.either
+                result = functools.reduce(connect, map(translated, part.args))
+            elif part.op == "ite":
+                result = self.choose(*map(translated, part.args))
+            else:
+                above = self._new_atom(part, above)
+                result = self._as_one_case(part, self._node(above, ALWAYS, NEVER))
+            self._of_terms[part] = result
+            return result
+
+        return self.both(where, translated(term))
+
+    def _as_one_case(self, term: Term, atom: Condition) -> Condition:
+        """An atom's diagram. If it equates a number and a constant, that rules out the others."""
+        if term.op != "equal" or term.args[1].value is None:
+            return atom
+        is_no_other = self._is_no_case.get(term.args[0], ALWAYS)
+        self._is_no_case[term.args[0]] = self.without(is_no_other, atom)
+        return self.both(is_no_other, atom)
 
     def decided(self, term: Term, known: Condition) -> Term:
         """A Boolean term, without the branch conditions in it that a condition settles."""
@@ -142,22 +191,22 @@ class Conditions:
     def term_of(self, condition: Condition) -> Term:
         """A condition as a Boolean term."""
         if condition not in self._terms:
-            level, high, low = self._nodes[condition]
-            term = terms.ite(self.atoms[level], self.term_of(high), self.term_of(low))
+            atom, high, low = self._nodes[condition]
+            term = terms.ite(self._atoms[atom], self.term_of(high), self.term_of(low))
             self._terms[condition] = term
             self._of_terms.setdefault(term, condition)
         return self._terms[condition]
 
-    def atoms_in(self, condition: Condition) -> list[Term]:
-        """The atoms on which a condition depends, newest first."""
-        seen, pending, levels = {NEVER, ALWAYS}, [condition], set()
+    def atoms_in(self, condition: Condition) -> set[Term]:
+        """The atoms on which a condition depends."""
+        seen, pending, atoms = {NEVER, ALWAYS}, [condition], set()
         while pending:
             if (node := pending.pop()) not in seen:
                 seen.add(node)
-                level, high, low = self._nodes[node]
-                levels.add(level)
+                atom, high, low = self._nodes[node]
+                atoms.add(self._atoms[atom])
                 pending += high, low
-        return [self.atoms[level] for level in sorted(levels, reverse=True)]
+        return atoms
 
     def projected(self, condition: Condition, kept: set[Term]) -> Condition:
         """The strongest consequence of a condition that speaks only of some atoms."""
@@ -165,9 +214,9 @@ class Conditions:
 
         def project(node: Condition) -> Condition:
             if node not in results:
-                level, high, low = self._nodes[node]
-                if self.atoms[level] in kept:
-                    results[node] = self._node(level, project(high), project(low))
+                atom, high, low = self._nodes[node]
+                if self._atoms[atom] in kept:
+                    results[node] = self._node(atom, project(high), project(low))
                 else:
                     results[node] = self.either(project(high), project(low))
             return results[node]

@@ -117,7 +117,7 @@ class _Inliner:
         for label, block in callee.blocks.items():
             *body, end = (_copy(item, names, arguments) for item in block.all_instructions)
             if end.opcode == "ret":
-                returned |= {names[label]: operand for operand in end.operands}
+                returned.update(zip([names[label]], end.operands, strict=False))
                 end = InstructionModel("br", labels=(after,), text=end.text)
             self.allocas += [item for item in body if item.opcode == "alloca"]
             phis = tuple(body[: len(block.phis)])

@@ -68,6 +68,11 @@ def _about_division(term: Term) -> Iterator[Term]:
         unsigned = (terms.udiv if term.op == "sdiv" else terms.urem)(left, right)
         are_natural = terms.not_(terms.or_(terms.is_negative(left), terms.is_negative(right)))
         yield terms.implies(are_natural, terms.equal(term, unsigned))
+        if right.value and right.value.bit_count() == 1 and not right.value >> (term.sort - 1):
+            rounded = terms.ite(terms.is_negative(left), terms.plus(left, right.value - 1), left)
+            quotient = terms.ashr(rounded, terms.constant(right.value.bit_length() - 1, term.sort))
+            remainder = terms.sub(left, terms.mul(quotient, right))
+            yield terms.equal(term, quotient if term.op == "sdiv" else remainder)
         if unsigned.op in ("udiv", "urem"):
             yield from _about_division(unsigned)
 

@@ -1,6 +1,7 @@
 """Guesses which parts of the target stand for which of the source. Nothing here is trusted."""
 
-from collections import defaultdict
+import functools
+from collections import Counter, defaultdict
 
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation.search.body import Body
@@ -87,9 +88,32 @@ class Partners:
 
     def likeness(self, old: Loop, new: Loop) -> int:
         """How many blocks and instructions two loops have in common."""
-        common = sum(self.blocks.get(block) in new.blocks for block in old.blocks)
-        twins = (self.twins.get(instruction) for instruction in self._source.instructions_in(old))
-        return common + sum(self._target.block_of(twin) in new.blocks for twin in twins if twin)
+        return sum(
+            self._destinations[block][home]
+            for block in old.blocks
+            for home in self._destinations[block].keys() & new.blocks
+        )
+
+    @functools.cached_property
+    def _destinations(self) -> defaultdict[int, Counter[int]]:
+        """For each block of the source, how many of its parts each block of the target has."""
+        destinations: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        for old_block, new_block in self.blocks.items():
+            destinations[old_block][new_block] += 1
+        for old, new in self.twins.items():
+            destinations[self._source.block_of(old)][self._target.block_of(new)] += 1
+        return destinations
+
+    @functools.cached_property
+    def displaced(self) -> list[InstructionModel]:
+        """The source's values, other than phis, that the target does not compute in their block."""
+        return [
+            old
+            for old in self._source.function.definitions.values()
+            if old.opcode != "phi"
+            if old not in self.twins
+            or self._target.block_of(self.twins[old]) != self.blocks.get(self._source.block_of(old))
+        ]
 
     def is_untouched(self, old: Loop, new: Loop) -> bool:
         """Whether two loops have the same instructions, apart from their metadata's numbers."""

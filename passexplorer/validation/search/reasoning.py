@@ -89,7 +89,7 @@ class Reasoner:
 
     def __init__(self, pair: FunctionPair, solver: Solver) -> None:
         self.pair, self.solver = pair, solver
-        self.conditions = Conditions()
+        self.conditions = Conditions(solver.seconds_left)
         # Nothing is claimed of executions outside this, such as those beyond a bound.
         self.care: Condition = ALWAYS
         # Each fact, and the condition under which it holds.

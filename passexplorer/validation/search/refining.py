@@ -33,8 +33,8 @@ def _cases(
             continue
         choices = [term for term in pair if term.op == "ite" and term.sort != BOOL]
         for choice in sorted(choices, key=lambda term: (reasoner.is_shared(term), -term.id)):
-            test = conditions.of_term(choice.args[0])
-            ways = conditions.both(here, test), conditions.without(here, test)
+            taken = conditions.narrowed(here, choice.args[0])
+            ways = taken, conditions.without(here, taken)
             if NEVER in ways or not reasoner.is_shared(choice):
                 for arm, way in zip(choice.args[1:], ways, strict=True):
                     narrower = (arm, pair[1]) if choice is pair[0] else (pair[0], arm)

@@ -252,16 +252,13 @@ class Relation:
         """Yield each instruction that may lie ahead, and whose value the target may have now."""
         walk, target = self._walk, self._walk.target
         has_writes = bool(self._linked_parts)
-        for old in walk.body.function.definitions.values():
+        lost_allocas = self._lost_allocas()
+        for old in self._partners.displaced:
             has_run = old.name in walk.history and not walk.body.is_defined_in(old.name, self._loop)
-            if has_run or old.opcode == "phi" or old.name in self._first.values:
-                continue
-            twin = self._partners.twins.get(old)
-            home = self._partners.blocks.get(walk.body.block_of(old))
-            if twin and target.body.block_of(twin) == home:
+            if has_run or old.name in self._first.values:
                 continue
             is_load = old.opcode == "load" and has_writes
-            if is_load and walk.context.origins.roots(old.operands[0]) <= self._lost_allocas():
+            if old.opcode == "load" and walk.context.origins.roots(old.operands[0]) <= lost_allocas:
                 continue
             for new in self._partners.instructions.get(old, ()):
                 if new.type.text != old.type.text:

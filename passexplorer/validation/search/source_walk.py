@@ -20,7 +20,7 @@ from passexplorer.validation.search.target_walk import Execution, TargetWalk
 from passexplorer.validation.search.walking import Arrival, Walk
 from passexplorer.validation.semantics.execution import Departure, is_in_table
 from passexplorer.validation.semantics.memory import SHARED, WORLD_PART, Memory
-from passexplorer.validation.semantics.values import Scalars
+from passexplorer.validation.semantics.values import DEFINED, Scalars
 from passexplorer.validation.terms import Term
 
 # What these do is more than their result, so it is their operands that are matched.
@@ -28,6 +28,15 @@ _WITH_EFFECTS = frozenset(("load", "store", "call", "invoke", "br", "switch", "r
 _MOST_CANDIDATES = 3
 # A value of the target that may refine one of the source, and how hard to try to prove that.
 _Candidate = tuple[Scalars | None, Effort]
+
+
+def _plainly_differ(source: Scalars, target: Scalars) -> bool:
+    """Whether two values are never equal, so that only poison could make one refine the other."""
+    old, new = source[0], target[0]
+    if old.bits.sort != new.bits.sort:
+        return True
+    is_definite = old.poison is not terms.TRUE and old.undef is DEFINED
+    return is_definite and terms.equal(old.bits, new.bits) is terms.FALSE
 
 
 class SourceWalk(Walk):
@@ -124,7 +133,9 @@ class SourceWalk(Walk):
             self.reasoner.share_value(value)
             return value
         for candidate, effort in candidates:
-            if not candidate or (value, candidate, self.where) in self._unproved:
+            if not value or not candidate or (value, candidate, self.where) in self._unproved:
+                continue
+            if _plainly_differ(value, candidate):
                 continue
             is_usable = self.is_in_step(*(field for scalar in candidate for field in scalar))
             if is_usable and value_refines(self.reasoner, value, candidate, self.where, effort):
@@ -247,7 +258,7 @@ class SourceWalk(Walk):
         result, departure = self.perform(instruction)
         for event in state.events:
             self._require(same_event(self.target, event, self.where))
-            stops = conditions.without(self.where, conditions.of_term(event.returns))
+            stops = conditions.narrowed(self.where, terms.not_(event.returns))
             self.finishes = conditions.either(self.finishes, stops)
         if instruction.opcode == "store":
             place = instruction, state.operand(instruction.operands[1])[0].bits

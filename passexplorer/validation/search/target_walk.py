@@ -9,7 +9,7 @@ from passexplorer.validation import terms
 from passexplorer.validation.search.conditions import NEVER, Condition
 from passexplorer.validation.search.loops import Loop
 from passexplorer.validation.search.reasoning import conjuncts
-from passexplorer.validation.search.walking import Arrival, LoopRun, Values, Walk
+from passexplorer.validation.search.walking import Arrival, LoopRun, Walk
 from passexplorer.validation.semantics.execution import Departure
 from passexplorer.validation.semantics.forgetting import fresh_part, fresh_value
 from passexplorer.validation.semantics.memory import Memory
@@ -53,9 +53,10 @@ def forgotten(walk: Walk, loop: Loop, arrival: Arrival, label: str) -> Arrival:
     body = walk.body
     carried = body.carried_by(loop)
     known = {**walk.computed_once, **arrival.values}
+    for instruction in body.instructions_in(loop):
+        known.pop(instruction.name, None)
     state = walk.scratch_state({}, arrival.memory)
-    outside = {name: value for name, value in known.items() if not body.is_defined_in(name, loop)}
-    state.values = Values({}, outside)
+    state.values = known
     values = {item.name: fresh_value(state, item, f"{item.name} {label}") for item in carried}
     parts = {part: fresh_part(state, part, label) for part in walk.parts_written_in(loop)}
     return arrival._replace(values=arrival.values | values, memory=arrival.memory.with_parts(parts))

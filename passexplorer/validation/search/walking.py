@@ -257,12 +257,10 @@ class Walk(abc.ABC):
         for instruction in (*model.instructions, model.terminator):
             departure = self.execute(instruction)
             if state.running is not TRUE:
-                self.where = self.conditions.both(
-                    self.where, self.conditions.of_term(state.running)
-                )
+                self.where = self.conditions.narrowed(self.where, state.running)
         assert departure
         for condition, label in departure.edges:
-            where = self.conditions.both(self.where, self.conditions.of_term(condition))
+            where = self.conditions.narrowed(self.where, condition)
             if where != NEVER:
                 self._follow_edge(block, self.body.index_of[label], where)
 
