@@ -21,10 +21,9 @@ _MOST_WALKS = 12
 
 @dataclass(frozen=True)
 class Plan:
-    """How to treat each loop of both sides. With a `bound`, longer executions are left out."""
+    """How to treat each loop of both sides."""
 
     treatments: dict[Loop, Treatment]
-    bound: int | None = None
     keeps_poison: bool = False
 
 
@@ -55,7 +54,7 @@ class _LockstepWalk(SourceWalk):
         loop, turns = run
         self.where, self.cuts = arrival.where, arrival.cuts
         partner = self._attempt.subject.loop_pairs.get(loop)
-        if partner is None:
+        if partner is None or not self.treatments[partner].is_cut:
             return forgotten(self, loop, arrival, f"of the source at {loop.cut} {turns}")
         cut = self.target.cut_runs.get((partner, turns))
         earlier = [other.cut for other in self._relations.values() if other.cut.bit & arrival.cuts]
@@ -98,7 +97,7 @@ class _LockstepWalk(SourceWalk):
     def goes_on(self, loop: Loop, arrival: Arrival, is_last: bool) -> bool:
         """Unroll until no execution gets further or, if there is a bound, up to that."""
         reasoner = self.reasoner
-        if self._attempt.plan.bound is not None:
+        if self.treatments[loop].is_bounded:
             if is_last:
                 reasoner.care = self.conditions.without(reasoner.care, arrival.where)
                 self._attempt.is_cut_short = True
@@ -134,10 +133,8 @@ class Attempt:
         subject, reasoner = self.subject, self.reasoner
         for _ in range(_MOST_WALKS):
             reasoner.forget_facts()
-            reasoner.care = ALWAYS
-            if self.plan.bound is not None:
-                reasoner.care = reasoner.conditions.without(ALWAYS, self.target.beyond_bound)
-                self.is_cut_short = self.target.beyond_bound != NEVER
+            reasoner.care = reasoner.conditions.without(ALWAYS, self.target.beyond_bound)
+            self.is_cut_short = self.target.beyond_bound != NEVER
             walk = _LockstepWalk(
                 *(subject.source, subject.pair.source, subject.source_tree),
                 *(self.plan.treatments, reasoner),

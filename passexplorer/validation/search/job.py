@@ -11,7 +11,12 @@ from passexplorer.validation.search import solver as solving
 from passexplorer.validation.search.attempt import Attempt, Plan, StuckError
 from passexplorer.validation.search.conditions import TooLargeError
 from passexplorer.validation.search.counterexamples import Refuter
-from passexplorer.validation.search.plans import bounded_plan, plans_for_proof
+from passexplorer.validation.search.plans import (
+    bounded_plan,
+    gained_loops,
+    plans_for_proof,
+    widens_loops,
+)
 from passexplorer.validation.search.solver import OutOfTimeError, Solver
 from passexplorer.validation.search.subject import subject_of
 from passexplorer.validation.semantics.values import NotModelledError
@@ -66,6 +71,15 @@ class _Search:
             return Finding("proved", "It is right for all inputs, and for all trip counts.")
         return Finding("proved", "It is right for all inputs.")
 
+    def _bounded(self, bound: int) -> Finding:
+        """The finding that all executions within a bound are covered."""
+        times = "once" if bound == 1 else f"{bound} times"
+        reason = f"It is right whenever no loop runs more than {times}."
+        if bound < 4 and widens_loops(self._subject):
+            label = self._subject.target.blocks[gained_loops(self._subject)[0].header].label
+            reason += f" That is too few to enter the new loop at {label}."
+        return Finding("bounded", reason, bound)
+
     def _prove(self) -> Finding | None:
         """Try each plan for a proof."""
         has_loops = self._subject.source_tree.loops or self._subject.target_tree.loops
@@ -84,17 +98,19 @@ class _Search:
             start = solving.clock()
             outcome = None
             with self._within(0.5 if best else 0.9):
-                outcome = self._attempt(bounded_plan(self._subject, bound, unrolls_all=unrolls_all))
+                plan = bounded_plan(self._subject, bound, unrolls_all=unrolls_all)
+                outcome = self._attempt(plan)
                 if isinstance(outcome, Finding):
                     return outcome
                 if not outcome.is_cut_short:
                     return self._proof()
                 if best or self._refuter.lets_one_finish(outcome):
-                    times = "once" if bound == 1 else f"{bound} times"
-                    reason = f"It is right whenever no loop goes round more than {times}."
-                    best = Finding("bounded", reason, bound)
+                    best = self._bounded(bound)
             now = solving.clock()
-            if outcome is None or 5 * (now - start) > self._deadline - now:
+            is_hopeless = outcome is None and (
+                best or bound >= 4 or not widens_loops(self._subject)
+            )
+            if is_hopeless or 5 * (now - start) > self._deadline - now:
                 break
         return best
 

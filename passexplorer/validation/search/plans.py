@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from passexplorer.ir.model.parts import Form
 from passexplorer.validation.search.attempt import Plan
-from passexplorer.validation.search.loops import Loop
+from passexplorer.validation.search.loops import Loop, LoopTree
 from passexplorer.validation.search.promotion import sunk_stores
 from passexplorer.validation.search.subject import Subject
 from passexplorer.validation.search.walking import Treatment
@@ -27,13 +28,26 @@ def _can_be_skipped(subject: Subject, loop: Loop) -> bool:
     return subject.source.must_progress(loop) and not any(WORLD_PART in part for part in parts)
 
 
+def gained_loops(subject: Subject) -> list[Loop]:
+    """The target's loops that stand for none of the source's."""
+    return [loop for loop in subject.target_tree.loops if loop not in subject.loop_pairs.values()]
+
+
+def _has_constant_exit(subject: Subject, loop: Loop) -> bool:
+    """Whether a loop of the target has a branch on `true` or `false`."""
+    branches = (subject.target.blocks[block].terminator for block in loop.blocks)
+    return any(branch.operands and branch.operands[0].form is Form.NUMBER for branch in branches)
+
+
 def plans_for_proof(subject: Subject) -> Iterator[Plan]:
     """Yield the plans by which all executions would be covered."""
     paired = {*subject.loop_pairs, *subject.loop_pairs.values()}
     lost = [loop for loop in subject.source_tree.loops if loop not in paired]
-    gained = [loop for loop in subject.target_tree.loops if loop not in paired]
+    if gained_loops(subject):
+        # Such a loop does several turns of the source's at once, which no link can say.
+        return
     new_instructions = len(subject.target.keys) - len(subject.partners.twins)
-    treatments = dict.fromkeys(paired, _CUT) | dict.fromkeys(gained, Treatment(2, is_cut=False))
+    treatments = dict.fromkeys(paired, _CUT)
     for loop in lost:
         copies = 3 * new_instructions // len(subject.source.instructions_in(loop))
         treatments[loop] = Treatment(min(2 + copies, _MOST_UNROLLED), is_cut=False)
@@ -47,13 +61,16 @@ def plans_for_proof(subject: Subject) -> Iterator[Plan]:
         for i in subject.target.keys.keys() - subject.partners.twins.values()
         if i.opcode == "store"
     ]
-    if promoted and new_stores and not gained:
+    if promoted and new_stores:
         yield promoting
+    for old, new in changed.items():
+        # The target leaves in its first turn a loop that has no effect.
+        if not old.inner and _has_constant_exit(subject, new) and _can_be_skipped(subject, old):
+            yield Plan(treatments | {new: Treatment(2, is_cut=False)})
+            break
     yield Plan(treatments)
     if lost and all(_can_be_skipped(subject, loop) for loop in lost):
         yield Plan(treatments | dict.fromkeys(lost, _CUT))
-    if gained:
-        return
     yield Plan(treatments, keeps_poison=True)
     innermost = {old: new for old, new in changed.items() if not old.inner}
     if not innermost:
@@ -67,14 +84,33 @@ def plans_for_proof(subject: Subject) -> Iterator[Plan]:
     yield Plan(treatments | dict.fromkeys(both, Treatment(1, is_cut=True)))
 
 
+def _tests_at_its_top(tree: LoopTree, loop: Loop) -> bool:
+    """Whether a loop can be left from its cut, which it then enters once more than it runs."""
+    successors = tree.successors[loop.cut]
+    return loop.cut not in successors and not loop.blocks.issuperset(successors)
+
+
 def bounded_plan(subject: Subject, bound: int, *, unrolls_all: bool) -> Plan:
     """The plan that unrolls every loop up to a bound, or only those in which something changed."""
-    loops = [*subject.source_tree.loops, *subject.target_tree.loops]
-    # A loop that tests at its top enters its cut once more than it runs its body.
-    treatments = dict.fromkeys(loops, Treatment(bound + 1, is_cut=False))
-    if not unrolls_all:
-        changed = _changed_pairs(subject)
-        for old, new in subject.loop_pairs.items():
-            if old not in changed:
-                treatments[old] = treatments[new] = _CUT
-    return Plan(treatments, bound)
+    treatments = {
+        loop: Treatment(bound + _tests_at_its_top(tree, loop), is_cut=False, is_bounded=True)
+        for tree in (subject.source_tree, subject.target_tree)
+        for loop in tree.loops
+    }
+    changed = _changed_pairs(subject)
+    for old, new in subject.loop_pairs.items():
+        is_cut = not unrolls_all and old not in changed
+        treatments[old] = treatments[new] = (
+            _CUT if is_cut else max(treatments[old], treatments[new])
+        )
+    if widens_loops(subject):
+        # A turn of such a loop does several of the source's, so the source's bound limits it.
+        treatments |= dict.fromkeys(gained_loops(subject), Treatment(bound // 4, is_cut=False))
+    return Plan(treatments)
+
+
+def widens_loops(subject: Subject) -> bool:
+    """Whether the target has new loops beside all of the source's, as a vectoriser leaves it."""
+    return bool(gained_loops(subject)) and 0 < len(subject.loop_pairs) == len(
+        subject.source_tree.loops
+    )

@@ -29,7 +29,7 @@ class _Round(NamedTuple):
 
     # How many layers of shared values are opened. None opens all, and gives every fact.
     depth: int | None
-    # Whether a fact is given if it mentions any of the query's values, and not only if no others.
+    # Whether a fact is given even if it also speaks of other values, or holds only on some paths.
     is_wide: bool
     most_facts: int
     level: Level
@@ -51,6 +51,8 @@ _ROUNDS = (
 class Effort(enum.IntEnum):
     """How many rounds a question is worth."""
 
+    # Only what can be seen with no solver.
+    NONE = 0
     FIRST = 1
     GLANCE = 2
     # For a guess that would save work later, but that the proof can do without.
@@ -154,6 +156,8 @@ class Reasoner:
                 pending += missing
             else:
                 union = frozenset[Term]().union(*(supports[arg] for arg in node.args))
+                if node.op == "apply" and union <= self._tokens:
+                    union |= {node}
                 supports[node] = union if len(union) <= _LARGEST_SUPPORT else frozenset((node,))
         return supports[term]
 
@@ -194,14 +198,14 @@ class Reasoner:
         return [term for strangers, _, term in ranked if is_wide or not strangers]
 
     def _nearby_facts(self, near: set[Term], is_wide: bool) -> list[Term]:
-        """The facts that speak of the near terms, or of nothing but constants."""
+        """The facts that speak of the near terms."""
         for fact in self._unindexed:
-            for term in self.support(fact) or (TRUE,):
+            for term in self.support(fact):
                 self._facts_by_support[term].append(fact)
         self._unindexed = []
         mentioned = (near & self._facts_by_support.keys()) - self._tokens
         touching = {fact for term in mentioned for fact in self._facts_by_support[term]}
-        return [*self._facts_by_support[TRUE], *self._nearby(touching, near, is_wide)]
+        return self._nearby(touching, near, is_wide)
 
     def guarded_facts(self, facts: Iterable[Term], where: Condition) -> Iterator[Term]:
         """Yield some facts as they hold within a condition, but none that says nothing there."""
@@ -223,12 +227,16 @@ class Reasoner:
             known = [*extra, *self.guarded_facts(self.facts, where), conditions.term_of(where)]
             return [*claims, *known, *self.pair.facts([*claims, *known], scope.level)], set()
         near, free = self._opened(claims, scope.depth)
-        facts = self.guarded_facts(self._nearby_facts(near, scope.is_wide), where)
-        known = list(itertools.islice(facts, scope.most_facts))
+        facts = iter(self._nearby_facts(near, scope.is_wide))
+        if not scope.is_wide:
+            facts = (fact for fact in facts if self.is_known(fact, where))
+        known = list(itertools.islice(self.guarded_facts(facts, where), scope.most_facts))
+        # The paths on which the source is sure to be undefined.
+        known += self.guarded_facts(self.facts.keys() & {FALSE}, where)
         # What has been chosen may hold only where some other value is not poison.
         poisons = {term for fact in known for term in self.support(fact) if not term.sort} - near
         near |= poisons
-        known += self.guarded_facts(self._nearby_facts(poisons, False), where)
+        known += [fact for fact in self._nearby_facts(poisons, False) if self.is_known(fact, where)]
         known += extra if scope.is_wide else self._nearby(extra, near, False)
         mentioned = set(terms.subterms([*claims, *known], free))
         atoms = conditions.atoms_in(where)
@@ -242,7 +250,7 @@ class Reasoner:
     ) -> bool:
         """Whether it is proved that some claims cannot all hold within a condition."""
         where = self.conditions.both(where, self.care)
-        if where == NEVER or FALSE in claims:
+        if where == NEVER or FALSE in claims or self.is_known(FALSE, where):
             return True
         for index, scope in enumerate(_ROUNDS[:effort]):
             if self._is_refuted(claims, where, extra, scope):

@@ -15,7 +15,7 @@ from passexplorer.validation.search.loops import Loop
 from passexplorer.validation.search.obligations import Obligation, same_event, same_return
 from passexplorer.validation.search.partners import Partners
 from passexplorer.validation.search.reasoning import Effort
-from passexplorer.validation.search.refining import part_refines, value_refines
+from passexplorer.validation.search.refining import are_plainly_equal, part_refines, value_refines
 from passexplorer.validation.search.target_walk import Execution, TargetWalk
 from passexplorer.validation.search.walking import Arrival, Walk
 from passexplorer.validation.semantics.execution import Departure, is_in_table
@@ -57,7 +57,7 @@ class SourceWalk(Walk):
         self.finishes: Condition = NEVER
         # Where each store has been executed with each address.
         self.stored_at: dict[tuple[InstructionModel, Term], Condition] = {}
-        self._unproved: set[tuple[Scalars, Scalars, Condition]] = set()
+        self._unproved: set[tuple[Scalars, Scalars | None, Condition, Effort]] = set()
         # For each part of memory: how often in a row it has been seen to differ from the target's.
         self._mismatches: dict[str, int] = {}
 
@@ -133,7 +133,8 @@ class SourceWalk(Walk):
             self.reasoner.share_value(value)
             return value
         for candidate, effort in candidates:
-            if not value or not candidate or (value, candidate, self.where) in self._unproved:
+            question = value, candidate, self.where, effort
+            if not value or not candidate or question in self._unproved:
                 continue
             if _plainly_differ(value, candidate):
                 continue
@@ -144,7 +145,7 @@ class SourceWalk(Walk):
                     pairs = zip(value, candidate, strict=True)
                     return tuple(new._replace(poison=old.poison) for old, new in pairs)
                 return candidate
-            self._unproved.add((value, candidate, self.where))
+            self._unproved.add(question)
         return value
 
     def _followed_result(self, instruction: InstructionModel, value: Scalars) -> Scalars:
@@ -160,8 +161,12 @@ class SourceWalk(Walk):
         effort = Effort.FIRST if twin else Effort.GUESS
         return self._followed(value, [*candidates, (self.constant_for(instruction), effort)])
 
-    def _follow_operands(self, instruction: InstructionModel) -> None:
-        """Give an instruction the operands of its counterpart, where those are allowed."""
+    def _follow_operands(self, instruction: InstructionModel, most_effort: Effort) -> bool:
+        """Give an instruction the operands of its counterpart, where those are allowed.
+
+        Returns whether any has changed.
+        """
+        has_changed = False
         state = self.state
         counterparts = [
             (partner, execution)
@@ -174,13 +179,26 @@ class SourceWalk(Walk):
                 candidates = [
                     (
                         self._value_in_target(partner.all_operands[position], execution.operands),
-                        self._effort_for(execution),
+                        min(most_effort, self._effort_for(execution)),
                     )
                     for partner, execution in counterparts
                 ]
                 value = state.values[operand.text]
                 if (followed := self._followed(value, candidates)) is not value:
                     state.values[operand.text] = followed
+                    has_changed = True
+        return has_changed
+
+    def _may_follow(self, part: str, memory: Memory, other: Memory) -> bool:
+        """Whether a part of the target's memory is proved, at little cost, to refine this one's."""
+        if not self.is_in_step(other[part]):
+            return False
+        if are_plainly_equal(self.reasoner, memory[part], other[part], self.where):
+            return True
+        # A store that was moved leaves many states different. Few are worth a query.
+        count = self._mismatches[part] = self._mismatches.get(part, 0) + 1
+        is_due = count.bit_count() == 1 or part == WORLD_PART
+        return is_due and part_refines(self.reasoner, part, memory, other, self.where, Effort.GUESS)
 
     def _followed_memory(self, memory: Memory, other: Memory, parts: list[str]) -> Memory:
         """Memory with each of some parts replaced by the target's, where that is allowed."""
@@ -189,12 +207,7 @@ class SourceWalk(Walk):
             if part not in other.parts:
                 continue
             if memory[part] is not other[part] and memory[part] not in self.target.known_parts:
-                # A store that was moved leaves many states different. Few are worth a query.
-                count = self._mismatches[part] = self._mismatches.get(part, 0) + 1
-                is_due = count < 4 or count.bit_count() == 1 or part == WORLD_PART
-                if not (is_due and self.is_in_step(other[part])):
-                    continue
-                if not part_refines(self.reasoner, part, memory, other, self.where, Effort.GUESS):
+                if not self._may_follow(part, memory, other):
                     continue
                 changes[part] = other[part]
             self._mismatches.pop(part, None)
@@ -233,7 +246,7 @@ class SourceWalk(Walk):
         visit = self._matching_visit(block, arrival)
         self.where, self.cuts = (visit or arrival).where, arrival.cuts
         memory = arrival.memory
-        if is_join or not block:
+        if is_join or not block or (visit and visit.memory != memory):
             other = visit.memory if visit else memory
             memory = self._followed_memory(memory, other, list(memory.parts))
         values = dict(arrival.values)
@@ -251,11 +264,17 @@ class SourceWalk(Walk):
         """Execute an instruction, follow the target, and note what the outside world sees."""
         state, conditions = self.state, self.conditions
         if instruction.opcode in _WITH_EFFECTS:
-            self._follow_operands(instruction)
+            self._follow_operands(instruction, Effort.GUESS)
         if instruction.call and not is_in_table(instruction):
             self._follow_visible_memory(instruction)
         before = state.memory
         result, departure = self.perform(instruction)
+        is_pure = (
+            instruction.name and not instruction.call and instruction.opcode not in _WITH_EFFECTS
+        )
+        is_new = is_pure and state.memory is before and result not in self.target.known_values
+        if is_new and self._follow_operands(instruction, Effort.NONE):
+            result, departure = self.perform(instruction)
         for event in state.events:
             self._require(same_event(self.target, event, self.where))
             stops = conditions.narrowed(self.where, terms.not_(event.returns))

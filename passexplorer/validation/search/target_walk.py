@@ -174,6 +174,6 @@ class TargetWalk(Walk):
 
     def goes_on(self, loop: Loop, arrival: Arrival, is_last: bool) -> bool:
         """Unroll up to the last turn, and keep the condition under which there would be more."""
-        if is_last:
+        if is_last and self.treatments[loop].is_bounded:
             self.beyond_bound = self.conditions.either(self.beyond_bound, arrival.where)
         return not is_last

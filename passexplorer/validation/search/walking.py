@@ -39,6 +39,8 @@ class Treatment(NamedTuple):
 
     unrolled: int
     is_cut: bool
+    # Whether the bound may leave out the executions that go further. Otherwise there must be none.
+    is_bounded: bool = False
 
 
 class Values(dict[str, Scalars]):
@@ -82,7 +84,7 @@ class Walk(abc.ABC):
         self.computed_once: dict[str, Scalars] = {}
         # Every value that each name has had.
         self.history: dict[str, list[Scalars]] = {}
-        # Where a loop that is not cut has been entered.
+        # Where a bounded loop has been entered.
         self.unrolls: Condition = NEVER
         # Where the walk is now.
         self.where: Condition = ALWAYS
@@ -221,9 +223,9 @@ class Walk(abc.ABC):
         treatment, turn = self.treatments[loop], self.turns[-1]
         run = loop, self.turns[:-1]
         if not treatment.is_cut:
-            if turn == 1:
+            if turn == 1 and treatment.is_bounded:
                 self.unrolls = self.conditions.either(self.unrolls, arrival.where)
-            is_forced = run not in self._left and turn <= _MOST_FORCED_TURNS
+            is_forced = run not in self._left and turn <= _MOST_FORCED_TURNS and treatment.unrolled
             is_last = turn > treatment.unrolled and not is_forced
             return arrival if self.goes_on(loop, arrival, is_last) else None
         if turn <= treatment.unrolled:
