@@ -20,6 +20,7 @@ from classroom import classroom
 from log_reading import reading_logs
 from oracles import EXAMPLES
 from timing import ROUNDS, ratio, report, seconds, spread
+from validation import validation
 
 import passexplorer as px
 
@@ -126,6 +127,7 @@ def _main(folder: Path) -> None:
         _latencies(name, px.run(files[name]))
     reading_logs(folder)
     asking_why(folder)
+    validation()
     classroom()
 
 

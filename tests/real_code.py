@@ -38,6 +38,12 @@ _SOURCES = {
     "json": (_JSON, "c++", ["-g0"]),
     "regex-g": (_REGEX, "c++", ["-g"]),
     "rects": ("#define STB_RECT_PACK_IMPLEMENTATION\n#include <stb/stb_rect_pack.h>\n", "c", []),
+    "truetype": (
+        "#define STB_TRUETYPE_IMPLEMENTATION\n#include <stb/stb_truetype.h>\n",
+        "c",
+        ["-g0"],
+    ),
+    "vorbis": ("#include <stb/stb_vorbis.h>\n", "c", ["-g0"]),
     # Small enough to check every step of.
     "bmp-g": (_STB, "c", ["-g", "-DSTBI_ONLY_BMP", "-DSTBI_NO_STDIO", "-DSTBI_NO_LINEAR"]),
     "containers": (_CONTAINERS, "c++", ["-fdiscard-value-names"]),

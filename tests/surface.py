@@ -21,6 +21,7 @@ _DEVELOPERS_PAGES = {"architecture.md", "recording.md", "testing.md"}
 # Users get these from the product, and never call their constructors.
 _RETURNED_CLASSES = {
     *("Comparison", "Diff", "Graph", "Program", "Snapshot", "Solution", "Step", "Trace"),
+    "Verdict",
     *("ir.Argument", "ir.Block", "ir.Function", "ir.Global", "ir.Instruction", "ir.Location"),
     *("ir.Loop", "ir.Module", "ir.Value"),
 }

@@ -67,6 +67,13 @@ def _try_calling() -> str:
     return ""
 
 
+def _try_validating() -> str:
+    """Check that the solver proves a step of an example, and return ""."""
+    verdict = _small_trace()[-1].validate()
+    _require(verdict.result == "proved", verdict.reason)
+    return ""
+
+
 def _try_python_passes() -> str:
     """Check that a pass written in Python runs, and return ""."""
     print_name = px.function_pass(lambda function: print(function.name))
@@ -180,6 +187,7 @@ def checks() -> list[Check]:
             "calling code", _try_calling, "pip install --force-reinstall llvmlite", is_needed=True
         ),
         Check("Python passes", _try_python_passes, "pip install cloudpickle", is_needed=True),
+        Check("validating steps", _try_validating, "pip install z3-solver", is_needed=True),
         Check("a step's edits", _try_edits, "" if _IS_MAC else _REINSTALL),
         Check("the memory limit", _try_memory_limit, ""),
         Check("guarding files", _try_confinement, "" if _IS_MAC else "use Linux 5.13 or later"),

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import math
 import time
 from collections.abc import Generator, Iterable
@@ -20,7 +21,7 @@ from passexplorer.probes.validation.deciding import decide_all
 from passexplorer.probes.validation.questions import IS_MACHINE_CODE, Question, questions_between
 from passexplorer.probes.validation.sides import FaultyRewrite
 from passexplorer.probes.validation.verdict import Verdict
-from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
 from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.support.frames import frame
 from passexplorer.tasks.executor import TaskPool
@@ -28,6 +29,7 @@ from passexplorer.tasks.progress import TICK_SECONDS, progress, tick
 from passexplorer.validation.problem import Knowledge
 
 DEFAULT_SECONDS = 10
+_SHARE_FOR_WHOLE = 0.8
 # How many steps an executor is handed ahead of their results. Each holds its functions' text.
 _MOST_PENDING = 256
 _COLUMNS = {
@@ -102,38 +104,74 @@ def changed_steps(run: RecordedRun, function: str | None = None) -> list[int]:
     ]
 
 
-def _faulty_rewrite(
-    run: RecordedRun, number: int, function: str | None, seconds: float
-) -> FaultyRewrite | None:
-    """The first of a wrong step's single rewrites that is itself wrong, if one is found in time."""
+def _inside_if_possible(run: RecordedRun, number: int) -> RecordedRun | None:
+    """The run of a step's single rewrites, or None if the step cannot be taken apart."""
     if edits.inside_of.why_not(run, number):
         return None
-    deadline = time.monotonic() + seconds
     try:
-        inside = edits.inside_of(run, number)
+        return edits.inside_of(run, number)
     except Error:
         # The pass did something else when it was run again, so its rewrites would not be these.
         return None
+
+
+def _faulty_rewrite(
+    inside: RecordedRun, function: str, knowledge: Knowledge, deadline: float
+) -> FaultyRewrite | None:
+    """The first of a wrong step's single rewrites that is itself wrong, if one is found in time."""
     candidates = changed_steps(inside, function)
     for done, rewrite in enumerate(candidates):
-        left = deadline - time.monotonic()
-        if left <= 0:
-            break
-        questions = _questions_of(inside, rewrite, function, knowledge_of(run, number))
-        share = left / min(len(candidates) - done, 4)
-        if len(candidates) == 1 or decide_all(questions, share).result == "wrong":
-            name = inside.data.step(rewrite).name
-            stacks = (edit.stack for edit in edits.edits_of(inside, rewrite) if edit.by == name)
-            return FaultyRewrite(rewrite, name, tuple(next(stacks, ())))
+        if len(candidates) > 1:
+            share = (deadline - time.monotonic()) / min(len(candidates) - done, 4)
+            if share <= 0:
+                break
+            if (
+                decide_all(_questions_of(inside, rewrite, function, knowledge), share).result
+                != "wrong"
+            ):
+                continue
+        name = inside.data.step(rewrite).name
+        stacks = (edit.stack for edit in edits.edits_of(inside, rewrite) if edit.by == name)
+        return FaultyRewrite(rewrite, name, tuple(next(stacks, ())))
     return None
 
 
-def _with_blame(run: RecordedRun, number: int, verdict: Verdict, seconds: float) -> Verdict:
-    """A verdict that, if it is "wrong", also names the rewrite at fault."""
-    if verdict.result != "wrong":
+def _is_proved_by_chain(states: list[ModuleOfRun], function: str, deadline: float) -> bool:
+    """Whether a function is proved, in time, to refine itself from each state to the next."""
+    for before, after in itertools.pairwise(states):
+        questions = questions_between(before, after, Knowledge.FUNCTION, function)
+        left = deadline - time.monotonic()
+        if left <= 0 or decide_all(questions, left).result != "proved":
+            return False
+    return True
+
+
+def _seconds_for_whole(run: RecordedRun, number: int, seconds: float) -> float:
+    """How long a step may take as a whole. The rest is kept for its single rewrites."""
+    return seconds if edits.inside_of.why_not(run, number) else seconds * _SHARE_FOR_WHOLE
+
+
+def _with_rewrites(run: RecordedRun, number: int, verdict: Verdict, seconds: float) -> Verdict:
+    """A verdict with what the step's single rewrites add: the one at fault, or a proof by all."""
+    function = verdict.function
+    is_open = verdict.result in ("bounded", "unknown") and verdict.before and not verdict.parts
+    if not function or not (is_open or verdict.result == "wrong"):
         return verdict
-    rewrite = _faulty_rewrite(run, number, verdict.function, seconds - verdict.seconds)
-    return dataclasses.replace(verdict, rewrite=rewrite)
+    start = time.monotonic()
+    deadline = start + seconds - verdict.seconds
+    if (is_open and deadline <= start) or not (inside := _inside_if_possible(run, number)):
+        return verdict
+    if verdict.result == "wrong":
+        rewrite = _faulty_rewrite(inside, function, knowledge_of(run, number), deadline)
+        verdict = dataclasses.replace(verdict, rewrite=rewrite)
+    elif len(chain := changed_steps(inside, function)) > 1:
+        # The repeat is not trusted to start and end as the step did, so those links are proved too.
+        states = [ModuleState.before(run, number), ModuleState.initial(inside)]
+        states += [ModuleState.after(inside, rewrite) for rewrite in chain]
+        if _is_proved_by_chain([*states, ModuleState.after(run, number)], function, deadline):
+            reason = f"Each of its {len(chain)} rewrites is right for all inputs."
+            verdict = dataclasses.replace(verdict, result="proved", reason=reason, bound=None)
+    return dataclasses.replace(verdict, seconds=verdict.seconds + time.monotonic() - start)
 
 
 def _why_not_validated(run: RecordedRun, _: int | None) -> str:
@@ -144,8 +182,8 @@ def _why_not_validated(run: RecordedRun, _: int | None) -> str:
 @probe("Validating the step", _why_not_validated)
 def verdict_of(run: RecordedRun, number: int, seconds: float) -> Verdict:
     """Whether a step is right, as far as can be told in so many seconds."""
-    verdict = decide_all(_questions_of(run, number, None), seconds)
-    return _with_blame(run, number, verdict, seconds)
+    verdict = decide_all(_questions_of(run, number, None), _seconds_for_whole(run, number, seconds))
+    return _with_rewrites(run, number, verdict, seconds)
 
 
 def verdicts_as_they_come(
@@ -176,19 +214,21 @@ def verdicts_as_they_come(
             if waiting and len(pending) < most_pending:
                 number = waiting.pop()
                 questions = _questions_of(run, number, function)
-                pending[executor.submit(decide_all, questions, seconds)] = number
+                pending[
+                    executor.submit(decide_all, questions, _seconds_for_whole(run, number, seconds))
+                ] = number
             has_room = waiting and len(pending) < most_pending
             for future in wait(pending, 0 if has_room else TICK_SECONDS, FIRST_COMPLETED).done:
                 number = pending.pop(future)
-                yield number, _with_blame(run, number, _verdict_in(future), seconds)
+                yield number, _with_rewrites(run, number, _verdict_in(future), seconds)
 
 
 def _verdict_in(future: Future[Verdict]) -> Verdict:
     """A finished future's verdict. One step's failure must not lose the results of the others."""
     try:
         return future.result()
-    except Error as problem:
-        return Verdict(result="unknown", reason=str(problem))
+    except Exception as problem:
+        return Verdict(result="unknown", reason=f"The search failed: {problem!r}")
 
 
 def verdicts_table(

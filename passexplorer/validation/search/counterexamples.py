@@ -149,13 +149,33 @@ class Refuter:
         """Run both functions on pseudo-random inputs, which can go far beyond any bound."""
         parameters = self._subject.pair.source.function.signature.parameters
         positions = [index for index, item in enumerate(parameters) if item.type.kind == "int"]
-        fixed = [dict.fromkeys(positions, value) for value in self._argument_values() if positions]
-        for seed, arguments in enumerate([{}] * _SEEDS + fixed):
-            self._solver.seconds_left()
-            outcome = self._confirmer.by_seed(seed, arguments)
-            if isinstance(outcome, Difference):
-                return self._finding(outcome)
+        for seed in range(_SEEDS):
+            if finding := self._by_seed(seed, {}):
+                return finding
+        for value in self._argument_values() if positions else ():
+            if finding := self._by_seed(value, dict.fromkeys(positions, value)):
+                return self._with_smaller_arguments(finding, positions, value)
         return None
+
+    def _by_seed(self, seed: int, arguments: dict[int, int]) -> Finding | None:
+        """The finding from one seeded run, with some arguments fixed, if the two sides differ."""
+        self._solver.seconds_left()
+        outcome = self._confirmer.by_seed(seed, arguments)
+        return self._finding(outcome) if isinstance(outcome, Difference) else None
+
+    def _with_smaller_arguments(self, finding: Finding, positions: list[int], seed: int) -> Finding:
+        """Shrink by bisection the arguments of a run in which each was equal to the seed."""
+        arguments = dict.fromkeys(positions, seed)
+        with contextlib.suppress(OutOfTimeError):
+            for position in positions:
+                low, guess = 0, 0
+                while low < arguments[position]:
+                    if smaller := self._by_seed(seed, arguments | {position: guess}):
+                        finding, arguments[position] = smaller, guess
+                    else:
+                        low = guess + 1
+                    guess = (low + arguments[position]) // 2
+        return finding
 
     def lets_one_finish(self, attempt: Attempt) -> bool:
         """Whether some execution within a bound goes through an unrolled loop, and ends."""

@@ -71,7 +71,7 @@ class Invariants:
             return False
         if not reasoner.holds(following, cut.following.where, Effort.FIRST, given=current):
             return False
-        if not reasoner.holds(first, cut.first.where, Effort.GLANCE):
+        if not reasoner.holds(first, cut.first.where, Effort.GUESS):
             return False
         reasoner.assume(current, cut.first.where)
         return True

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import signal
 import sys
 from collections.abc import Iterator
 
@@ -13,9 +14,8 @@ from passexplorer.validation.search.conditions import TooLargeError
 from passexplorer.validation.search.counterexamples import Refuter
 from passexplorer.validation.search.plans import (
     bounded_plan,
-    gained_loops,
     plans_for_proof,
-    widens_loops,
+    wide_loops,
 )
 from passexplorer.validation.search.solver import OutOfTimeError, Solver
 from passexplorer.validation.search.subject import subject_of
@@ -24,17 +24,43 @@ from passexplorer.validation.semantics.values import NotModelledError
 _BOUNDS = (1, 2, 4, 8, 16, 32)
 # The diagrams of path conditions are walked by recursion, a level for each branch.
 _RECURSION_LIMIT = 100_000
+_SECONDS_BETWEEN_INTERRUPTS = 0.25
+
+
+def _out_of_time(seconds: float, unproved: str = "") -> Finding:
+    """The finding that the time ran out. `unproved` is a clause that says where, if it is known."""
+    sticking_point = f" It was not proved that {unproved}." if unproved else ""
+    reason = f"The search found no answer in {seconds:.3g} s.{sticking_point}"
+    return Finding("unknown", f"{reason} Allow more with seconds=.")
+
+
+@contextlib.contextmanager
+def _interrupted_after(seconds: float) -> Iterator[None]:
+    """Raise `OutOfTimeError` in a block once some time has passed, whatever it is doing."""
+
+    def interrupt(*_: object) -> None:
+        raise OutOfTimeError
+
+    earlier_handler = signal.signal(signal.SIGALRM, interrupt)
+    # It is repeated, since an error that is raised in a finaliser is lost.
+    signal.setitimer(signal.ITIMER_REAL, seconds, _SECONDS_BETWEEN_INTERRUPTS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier_handler)
 
 
 class _Search:
     """The attempts at one problem, and what is to be said if none succeeds."""
 
-    def __init__(self, problem: Problem, seconds: float) -> None:
-        self._seconds = seconds
-        self._deadline = solving.clock() + seconds
-        self._solver = Solver(self._deadline)
+    def __init__(self, problem: Problem, seconds: float, deadline: float) -> None:
+        self._seconds, self._deadline = seconds, deadline
+        self._solver = Solver(deadline)
         self._subject = subject_of(problem)
         self._refuter = Refuter(problem, self._subject, self._solver)
+        # The widest bound within which the target is proved right so far.
+        self._bound = 0
         # A clause that says what the first attempt did not prove.
         self._unproved = ""
         self._is_out_of_time = False
@@ -71,14 +97,14 @@ class _Search:
             return Finding("proved", "It is right for all inputs, and for all trip counts.")
         return Finding("proved", "It is right for all inputs.")
 
-    def _bounded(self, bound: int) -> Finding:
-        """The finding that all executions within a bound are covered."""
-        times = "once" if bound == 1 else f"{bound} times"
+    def _bounded(self) -> Finding:
+        """The finding that all executions within the bound are covered."""
+        times = "once" if self._bound == 1 else f"{self._bound} times"
         reason = f"It is right whenever no loop runs more than {times}."
-        if bound < 4 and widens_loops(self._subject):
-            label = self._subject.target.blocks[gained_loops(self._subject)[0].header].label
-            reason += f" That is too few to enter the new loop at {label}."
-        return Finding("bounded", reason, bound)
+        if self._bound < 4 and (wide := wide_loops(self._subject)):
+            label = self._subject.target.blocks[wide[0].header].label
+            reason += f" That may be too few to enter the wider loop at {label}."
+        return Finding("bounded", reason, self._bound)
 
     def _prove(self) -> Finding | None:
         """Try each plan for a proof."""
@@ -92,57 +118,54 @@ class _Search:
         return None
 
     def _check_within_bounds(self, *, unrolls_all: bool) -> Finding | None:
-        """Raise the bound for as long as there is time, and return the best that is found."""
-        best = None
+        """Raise the bound for as long as there is time. Returns any finding that is final."""
         for bound in _BOUNDS:
             start = solving.clock()
             outcome = None
-            with self._within(0.5 if best else 0.9):
-                plan = bounded_plan(self._subject, bound, unrolls_all=unrolls_all)
-                outcome = self._attempt(plan)
+            with self._within(0.5 if self._bound else 0.9):
+                outcome = self._attempt(bounded_plan(self._subject, bound, unrolls_all=unrolls_all))
                 if isinstance(outcome, Finding):
                     return outcome
                 if not outcome.is_cut_short:
                     return self._proof()
-                if best or self._refuter.lets_one_finish(outcome):
-                    best = self._bounded(bound)
+                if self._bound or self._refuter.lets_one_finish(outcome):
+                    self._bound = bound
             now = solving.clock()
-            is_hopeless = outcome is None and (
-                best or bound >= 4 or not widens_loops(self._subject)
-            )
-            if is_hopeless or 5 * (now - start) > self._deadline - now:
+            # A wide loop that must be entered needs a bound that allows it a turn.
+            may_need_more = not self._bound and bound < 4 and wide_loops(self._subject)
+            if (outcome is None and not may_need_more) or 5 * (now - start) > self._deadline - now:
                 break
-        return best
+        return None
 
-    def _unknown(self) -> Finding:
-        """The finding that says why there is no other."""
-        if obstacle := self._refuter.obstacle:
+    def best_so_far(self) -> Finding:
+        """The finding for a bound, or else the one that says why there is no answer."""
+        if self._bound:
+            return self._bounded()
+        if self._unproved and (obstacle := self._refuter.obstacle):
             reason = f"It was not proved that {self._unproved}. Nor was it shown wrong: {obstacle}."
             return Finding("unknown", reason)
-        if self._is_out_of_time or not self._unproved:
-            sticking_point = f" It was not proved that {self._unproved}." if self._unproved else ""
-            reason = f"The search found no answer in {self._seconds:.3g} s.{sticking_point}"
-            return Finding("unknown", f"{reason} Allow more with seconds=.")
+        if self._is_out_of_time or not self._unproved or solving.clock() >= self._deadline:
+            return _out_of_time(self._seconds, self._unproved)
         return Finding(
             "unknown",
             f"It was not proved that {self._unproved}, and no input was found that breaks it.",
         )
 
-    def run(self) -> Finding:
-        """Search until there is an answer, or no time."""
-        if finding := self._prove():
-            return finding
+    def run(self) -> Finding | None:
+        """Search until there is a proof or a counterexample, or nothing more to try."""
+        finding = self._prove()
         subject = self._subject
-        if subject.source_tree.loops or subject.target_tree.loops:
+        if not finding and (subject.source_tree.loops or subject.target_tree.loops):
             plans = [bounded_plan(subject, 1, unrolls_all=choice) for choice in (False, True)]
             is_partial = not all(item.is_cut for item in plans[0].treatments.values())
             if is_partial and plans[0] != plans[1]:
                 finding = self._check_within_bounds(unrolls_all=False)
-            finding = finding or self._check_within_bounds(unrolls_all=True)
-        if finding is None or finding.result == "bounded":
+            if not finding and not self._bound:
+                finding = self._check_within_bounds(unrolls_all=True)
+        if not finding:
             with self._within(1):
-                finding = self._refuter.by_seeded_runs() or finding
-        return finding or self._unknown()
+                finding = self._refuter.by_seeded_runs()
+        return finding
 
 
 def decide(problem: Problem, seconds: float) -> Finding:
@@ -150,7 +173,15 @@ def decide(problem: Problem, seconds: float) -> Finding:
     sys.setrecursionlimit(_RECURSION_LIMIT)
     # Terms are kept until the process ends, so collecting would only walk over them.
     gc.disable()
+    deadline = solving.clock() + seconds
+    search = None
     try:
-        return _Search(problem, seconds).run()
+        with _interrupted_after(seconds):
+            search = _Search(problem, seconds, deadline)
+            if finding := search.run():
+                return finding
     except (NotModelledError, InputError) as refusal:
         return Finding("unknown", str(refusal))
+    except OutOfTimeError:
+        pass
+    return search.best_so_far() if search else _out_of_time(seconds)

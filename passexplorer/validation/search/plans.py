@@ -1,5 +1,7 @@
 """Which ways of treating the loops are worth an attempt, and in which order."""
 
+import statistics
+from collections import Counter
 from collections.abc import Iterator
 
 from passexplorer.ir.model.parts import Form
@@ -14,6 +16,8 @@ from passexplorer.validation.semantics.memory import WORLD_PART
 _CUT = Treatment(unrolled=0, is_cut=True)
 _MOST_UNROLLED = 32
 _MOST_PEELED = 3
+# An unrolled loop needs no copies of these.
+_OF_CONTROL = frozenset(("phi", "br", "icmp"))
 
 
 def _changed_pairs(subject: Subject) -> dict[Loop, Loop]:
@@ -28,7 +32,7 @@ def _can_be_skipped(subject: Subject, loop: Loop) -> bool:
     return subject.source.must_progress(loop) and not any(WORLD_PART in part for part in parts)
 
 
-def gained_loops(subject: Subject) -> list[Loop]:
+def _gained_loops(subject: Subject) -> list[Loop]:
     """The target's loops that stand for none of the source's."""
     return [loop for loop in subject.target_tree.loops if loop not in subject.loop_pairs.values()]
 
@@ -39,11 +43,32 @@ def _has_constant_exit(subject: Subject, loop: Loop) -> bool:
     return any(branch.operands and branch.operands[0].form is Form.NUMBER for branch in branches)
 
 
+def _copies_in(subject: Subject, old: Loop, new: Loop) -> int:
+    """How many times over a target's innermost loop seems to hold the body of the source's."""
+    before, after = (
+        Counter(instruction.opcode for instruction in body.instructions_in(loop))
+        for body, loop in ((subject.source, old), (subject.target, new))
+    )
+    ratios = [
+        after[opcode] // count for opcode, count in before.items() if opcode not in _OF_CONTROL
+    ]
+    return 1 if old.inner or new.inner or not ratios else max(statistics.median_low(ratios), 1)
+
+
+def wide_loops(subject: Subject) -> list[Loop]:
+    """The target's loops that do several of the source's turns in one, beside one for the rest."""
+    gained = _gained_loops(subject)
+    if not gained or not 0 < len(subject.loop_pairs) == len(subject.source_tree.loops):
+        return []
+    pairs = _changed_pairs(subject).items()
+    return [new for old, new in pairs if _copies_in(subject, old, new) > 1] or gained
+
+
 def plans_for_proof(subject: Subject) -> Iterator[Plan]:
     """Yield the plans by which all executions would be covered."""
     paired = {*subject.loop_pairs, *subject.loop_pairs.values()}
     lost = [loop for loop in subject.source_tree.loops if loop not in paired]
-    if gained_loops(subject):
+    if _gained_loops(subject):
         # Such a loop does several turns of the source's at once, which no link can say.
         return
     new_instructions = len(subject.target.keys) - len(subject.partners.twins)
@@ -68,6 +93,11 @@ def plans_for_proof(subject: Subject) -> Iterator[Plan]:
         if not old.inner and _has_constant_exit(subject, new) and _can_be_skipped(subject, old):
             yield Plan(treatments | {new: Treatment(2, is_cut=False)})
             break
+    strides = {old: _copies_in(subject, old, new) for old, new in changed.items()}
+    if unrolled := {
+        old: _CUT._replace(stride=stride) for old, stride in strides.items() if stride > 1
+    }:
+        yield Plan(treatments | unrolled)
     yield Plan(treatments)
     if lost and all(_can_be_skipped(subject, loop) for loop in lost):
         yield Plan(treatments | dict.fromkeys(lost, _CUT))
@@ -103,14 +133,6 @@ def bounded_plan(subject: Subject, bound: int, *, unrolls_all: bool) -> Plan:
         treatments[old] = treatments[new] = (
             _CUT if is_cut else max(treatments[old], treatments[new])
         )
-    if widens_loops(subject):
-        # A turn of such a loop does several of the source's, so the source's bound limits it.
-        treatments |= dict.fromkeys(gained_loops(subject), Treatment(bound // 4, is_cut=False))
+    # A turn of such a loop does several of the source's, so the source's bound limits it.
+    treatments |= dict.fromkeys(wide_loops(subject), Treatment(bound // 4, is_cut=False))
     return Plan(treatments)
-
-
-def widens_loops(subject: Subject) -> bool:
-    """Whether the target has new loops beside all of the source's, as a vectoriser leaves it."""
-    return bool(gained_loops(subject)) and 0 < len(subject.loop_pairs) == len(
-        subject.source_tree.loops
-    )

@@ -125,6 +125,9 @@ def script_of(
                 )
             lines.append(f"(declare-const {name} {sort})")
             conjuncts.append(f"(= {name} ({functions[key]} {' '.join(operands)}))")
+            if term.op in ("mul", "overflows", "fadd", "fmul", "fma"):
+                swapped = " ".join([operands[1], operands[0], *operands[2:]])
+                conjuncts.append(f"(= {name} ({functions[key]} {swapped}))")
         elif term.op in FLOAT_OPS and term.op != "float_to_int":
             form, number = _float_result(term, operands)
             lines.append(f"(declare-const {name} {sort})")

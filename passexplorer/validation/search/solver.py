@@ -10,8 +10,11 @@ from passexplorer.validation.search.smt_text import script_of
 from passexplorer.validation.terms import BOOL, Term
 
 
-class OutOfTimeError(Exception):
-    """The time that was allowed for the search, or for one attempt, has run out."""
+class OutOfTimeError(BaseException):
+    """The time for the search, or for one attempt, has run out.
+
+    It can arise anywhere, like KeyboardInterrupt, and so no handler of ordinary errors catches it.
+    """
 
 
 class Model:

@@ -41,6 +41,8 @@ class Treatment(NamedTuple):
     is_cut: bool
     # Whether the bound may leave out the executions that go further. Otherwise there must be none.
     is_bounded: bool = False
+    # How many turns lie between the cut and the return to it.
+    stride: int = 1
 
 
 class Values(dict[str, Scalars]):
@@ -228,10 +230,10 @@ class Walk(abc.ABC):
             is_forced = run not in self._left and turn <= _MOST_FORCED_TURNS and treatment.unrolled
             is_last = turn > treatment.unrolled and not is_forced
             return arrival if self.goes_on(loop, arrival, is_last) else None
-        if turn <= treatment.unrolled:
-            return arrival
         if turn == treatment.unrolled + 1:
             return self.enter_cut(run, arrival)
+        if turn <= treatment.unrolled + treatment.stride:
+            return arrival
         self.return_to_cut(run, arrival)
         return None
 
