@@ -60,11 +60,11 @@ def _changed_steps(source):
     return [step for step in trace if step.changed and step.scope in ("function", "loop")]
 
 
-def _mutant(generator, kind):
+def _mutant(generator, kind, sources=_SOURCES):
     """Returns a real step, and the module after it with one mistake of some kind."""
     pattern, replacement = _MUTATIONS[kind]
     while True:
-        step = generator.choice(_changed_steps(generator.choice(_SOURCES)))
+        step = generator.choice(_changed_steps(generator.choice(sources)))
         text = step.after.module
         if matches := list(re.finditer(pattern, text)):
             match = generator.choice(matches)
@@ -93,7 +93,7 @@ def verdicts_on_mutants(kind, count, seed=0):
     results = Counter()
     for _ in range(count):
         step, mutant = _mutant(generator, kind)
-        verdict = px.validate(step.before, mutant, "f")
+        verdict = px.validate(step.before, mutant, "f", seconds=30)
         results[verdict.result] += 1
         if verdict.result == "proved":
             # The optimiser acts on a flag, which running alone would not show.
@@ -109,5 +109,5 @@ def test_no_mutant_is_proved_that_runs_differently(kind, count):
 
 
 def test_running_does_tell_a_late_mistake():
-    step, mutant = _mutant(random.Random(0), "a late mistake")
+    step, mutant = _mutant(random.Random(0), "a late mistake", _SOURCES[:1])
     assert _behaviour(px.run(mutant, []).final) != _behaviour(step.before)

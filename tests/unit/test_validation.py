@@ -102,7 +102,7 @@ def test_saved_traces_logs_and_another_llvm_answer_as_a_live_trace_does(tmp_path
     live.save(tmp_path / "sum.pxtrace")
     tables = [live.validate(), px.read_trace(tmp_path / "sum.pxtrace").validate("sum")]
     assert list(tables[0].columns[:4]) == ["name", "function", "result", "reason"]
-    assert tables[0]["name"].tolist() == ["sroa", "instcombine", "loop-rotate"]
+    assert tables[0]["name"].tolist() == ["sroa", "instcombine", "lcssa", "loop-rotate"]
     options = ["-O1", "-S", "-o", "-", "-mllvm", "-print-changed", "-mllvm", "-print-module-scope"]
     log = subprocess.run(clang_words(*options, tmp_path / "sum.c"), capture_output=True, check=True)
     (tmp_path / "sum.log").write_bytes(log.stderr)
@@ -111,7 +111,7 @@ def test_saved_traces_logs_and_another_llvm_answer_as_a_live_trace_does(tmp_path
         number = trace.steps.query("changed and name == 'sroa'").index[0]
         assert trace[number].validate().result == "proved"
     for table in tables:
-        assert table["result"].tolist() == ["proved"] * 3
+        assert table["result"].tolist() == ["proved"] * 4
     for verdict in tables[0]["verdict"]:
         assert "!tbaa !" not in verdict.pair
         assert px.validate(px.from_source(verdict.pair)).result == "proved"

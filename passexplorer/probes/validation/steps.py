@@ -131,8 +131,12 @@ def _faulty_rewrite(
             ):
                 continue
         name = inside.data.step(rewrite).name
-        stacks = (edit.stack for edit in edits.edits_of(inside, rewrite) if edit.by == name)
-        return FaultyRewrite(rewrite, name, tuple(next(stacks, ())))
+        # A checkpoint names a Python pass's rewrite, which then has no edit by that name.
+        made = [edit for edit in edits.edits_of(inside, rewrite) if edit.by]
+        made.sort(key=lambda edit: (edit.by != name, edit.event != "replaced"))
+        if not made:
+            return FaultyRewrite(rewrite, name, ())
+        return FaultyRewrite(rewrite, made[0].by, tuple(made[0].stack))
     return None
 
 

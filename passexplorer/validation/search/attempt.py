@@ -102,7 +102,7 @@ class _LockstepWalk(SourceWalk):
                 reasoner.care = self.conditions.without(reasoner.care, arrival.where)
                 self._attempt.is_cut_short = True
             return not is_last
-        effort = Effort.NEEDED if is_last else Effort.GLANCE
+        effort = Effort.NEEDED if is_last else Effort.FIRST
         if reasoner.is_unreachable(arrival.where, effort):
             reasoner.care = self.conditions.without(reasoner.care, arrival.where)
             return False

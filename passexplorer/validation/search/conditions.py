@@ -42,6 +42,9 @@ class Conditions:
         self._restricted: dict[tuple[Condition, Condition], Condition] = {}
         self._terms: dict[Condition, Term] = {NEVER: terms.FALSE, ALWAYS: terms.TRUE}
         self._of_terms: dict[Term, Condition] = {terms.FALSE: NEVER, terms.TRUE: ALWAYS}
+        # The atom above which a path condition's next one goes, and where each atom first came up.
+        self._anchors: dict[Condition, int] = {ALWAYS: 0}
+        self._origins: dict[int, Condition] = {}
         # For each number that has been compared with constants: that it equals none of them.
         self._is_no_case: dict[Term, Condition] = {}
 
@@ -139,9 +142,12 @@ class Conditions:
             self._restricted[key] = result
         return self._restricted[key]
 
-    def narrowed(self, where: Condition, term: Term) -> Condition:
-        """The condition that a Boolean term holds too, where another condition does."""
-        above = self._nodes[where][0]
+    def narrowed(self, where: Condition, term: Term, *, is_case: bool = False) -> Condition:
+        """The condition that a Boolean term holds too, where another condition does.
+
+        `is_case` says that the term chooses a case of a switch.
+        """
+        anchor = above = self._anchor_of(where)
 
         def translated(part: Term) -> Condition:
             """The diagram of a term. What is no connective becomes an atom."""
@@ -157,11 +163,28 @@ class Conditions:
                 result = self.choose(*map(translated, part.args))
             else:
                 above = self._new_atom(part, above)
+                self._origins[above] = where
                 result = self._as_one_case(part, self._node(above, ALWAYS, NEVER))
             self._of_terms[part] = result
             return result
 
-        return self.both(where, translated(term))
+        test = translated(term)
+        # An atom that another path has tested lies among that path's, so it is no place to go on.
+        if above == anchor and (is_case or self._origins.get(self._nodes[test][0]) == where):
+            above = self._nodes[test][0]
+        result = self.both(where, test)
+        self._anchors.setdefault(result, above)
+        return result
+
+    def _anchor_of(self, where: Condition) -> int:
+        return self._anchors.get(where, self._nodes[where][0])
+
+    def joined(self, one: Condition, other: Condition) -> Condition:
+        """The condition for a block to which two paths lead."""
+        result = self.either(one, other)
+        anchor = max(self._anchor_of(one), self._anchor_of(other), key=self._ranks.__getitem__)
+        self._anchors.setdefault(result, anchor)
+        return result
 
     def _as_one_case(self, term: Term, atom: Condition) -> Condition:
         """An atom's diagram. If it equates a number and a constant, that rules out the others."""

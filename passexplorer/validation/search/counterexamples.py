@@ -5,6 +5,7 @@ were made for it. Only a run that differs makes a finding of "wrong".
 """
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator
 
 from passexplorer.ir.model.parts import Form
@@ -12,6 +13,7 @@ from passexplorer.ir.names import spelling_of
 from passexplorer.validation import terms
 from passexplorer.validation.confirming.confirm import Confirmer, Difference, Unconfirmed
 from passexplorer.validation.confirming.inputs import Secrets
+from passexplorer.validation.confirming.running import MOST_STEPS
 from passexplorer.validation.problem import Finding, Knowledge, Problem
 from passexplorer.validation.search.attempt import Attempt
 from passexplorer.validation.search.conditions import Condition
@@ -25,9 +27,12 @@ from passexplorer.validation.terms import BOOL, Term
 # The solver's steps for a suspicion about one turn of a loop, and for making inputs smaller.
 _WORK_FOR_A_TRY = 3_000_000
 _SMALL_LIMITS = (1, 8, 256)
-_SEEDS = 6
+_SEEDS = 4
+# How many instructions a run may take if it is only a guess, and for each turn that it is to make.
+_STEPS_FOR_A_TRY = 1500
+_STEPS_FOR_A_TURN = 40
 # Seeded runs also give every integer argument each of these, so that loops go on for long.
-_LARGE_ARGUMENTS = (37, 300)
+_LARGE_ARGUMENTS = (37, 130)
 _LARGEST_TRIP_COUNT = 5000
 
 
@@ -109,7 +114,13 @@ class Refuter:
     def _run_on(self, attempt: Attempt, model: Model) -> Finding | None:
         """Run both functions on a model's inputs, with the choices that it has for the target."""
         choices = attempt.target.first_choices
-        return self._finding(self._confirmer.by_model(lambda term: model(choices.get(term, term))))
+        # Nothing limits how long a loop that was cut goes on.
+        steps = _STEPS_FOR_A_TRY if attempt.target.cut_runs else MOST_STEPS
+        confirmer = dataclasses.replace(self._confirmer, most_steps=steps)
+        outcome = confirmer.by_model(lambda term: model(choices.get(term, term)))
+        if attempt.target.cut_runs and isinstance(outcome, Unconfirmed):
+            return None
+        return self._finding(outcome)
 
     def settle(self, attempt: Attempt, obligation: Obligation) -> Finding | bool:
         """Show the solver everything about an obligation: a finding, or whether it holds."""
@@ -123,14 +134,13 @@ class Refuter:
             return solver.is_satisfiable(exact, work=work) is False
         if answer is None:
             return False
-        first = solver.model()
-        finding = self._run_on(attempt, first)
-        if attempt.target.cut_runs and not finding:
-            return False
+        simplest = first = solver.model()
         with contextlib.suppress(OutOfTimeError):
-            if (simplest := self._simplest_model(likely, first)) is not first:
-                finding = self._run_on(attempt, simplest) or finding
-        return finding or False
+            simplest = self._simplest_model(likely, first)
+        if finding := self._run_on(attempt, simplest):
+            return finding
+        is_worth_another = simplest is not first and not attempt.target.cut_runs
+        return (is_worth_another and self._run_on(attempt, first)) or False
 
     def _argument_values(self) -> list[int]:
         """Values for the integer arguments under which loops reach what the change mentions."""
@@ -160,7 +170,8 @@ class Refuter:
     def _by_seed(self, seed: int, arguments: dict[int, int]) -> Finding | None:
         """The finding from one seeded run, with some arguments fixed, if the two sides differ."""
         self._solver.seconds_left()
-        outcome = self._confirmer.by_seed(seed, arguments)
+        steps = max(_STEPS_FOR_A_TRY, _STEPS_FOR_A_TURN * max(arguments.values(), default=0))
+        outcome = dataclasses.replace(self._confirmer, most_steps=steps).by_seed(seed, arguments)
         return self._finding(outcome) if isinstance(outcome, Difference) else None
 
     def _with_smaller_arguments(self, finding: Finding, positions: list[int], seed: int) -> Finding:

@@ -35,30 +35,34 @@ class Invariants:
 
     def __init__(self, reasoner: Reasoner, target: TargetWalk) -> None:
         self._reasoner, self._target = reasoner, target
-        # The variables that have not been looked at yet, by the terms that stand for them.
-        self._waiting: dict[Term, tuple[Cut, InstructionModel]] = {}
+        # For the terms that stand for each variable: the search for its invariants.
+        self._searches: dict[Term, Iterator[bool]] = {}
+        self._running: set[Iterator[bool]] = set()
 
     def add_cut(self, cut: Cut) -> None:
         """Be ready to look for the invariants of a loop."""
         for instruction in cut.carried if cut.following else ():
             if instruction.type.kind in ("int", "ptr"):
                 (scalar,) = cut.current.values[instruction.name]
-                self._waiting[scalar.bits] = self._waiting[scalar.poison] = cut, instruction
+                search = self._search(cut, instruction)
+                self._searches[scalar.bits] = self._searches[scalar.poison] = search
+
+    def _search(self, cut: Cut, instruction: InstructionModel) -> Iterator[bool]:
+        """Try each row of candidates for a variable, and yield whether one was proved."""
+        for row in self._candidates(cut, instruction):
+            yield any(self._prove(cut, instruction.name, claim) for claim in row)
 
     def strengthen(self, near: set[Term]) -> bool:
-        """Assume the invariants of the newest variable among some terms that has any."""
-        for term in sorted(near & self._waiting.keys(), key=lambda term: -term.id):
-            if term not in self._waiting:
-                continue
-            cut, instruction = self._waiting[term]
-            (scalar,) = cut.current.values[instruction.name]
-            del self._waiting[scalar.bits], self._waiting[scalar.poison]
-            found = [
-                any(self._prove(cut, instruction.name, claim) for claim in row)
-                for row in self._candidates(cut, instruction)
-            ]
-            if any(found):
-                return True
+        """Assume one more invariant of a variable among some terms. Returns whether it did."""
+        for term in sorted(near & self._searches.keys(), key=lambda term: -term.id):
+            search = self._searches[term]
+            # Proving one invariant may call for those of other variables.
+            if search not in self._running:
+                self._running.add(search)
+                has_found = any(search)
+                self._running.remove(search)
+                if has_found:
+                    return True
         return False
 
     def _prove(self, cut: Cut, name: str, candidate: _Candidate) -> bool:
@@ -103,20 +107,21 @@ class Invariants:
         def number(value: int) -> Scalar:
             return Scalar(terms.constant(value, width))
 
-        if current.undef.value is None:
-            yield [lambda value: terms.not_(is_tainted(value))]
         if instruction.type.kind == "ptr":
             yield [_compared(terms.differs, number(0))]
         else:
-            sizes = [size for size in (1, 8, 16, width - 1) if 0 < size < width]
-            yield [_compared(terms.ult, number(1 << size)) for size in dict.fromkeys(sizes)]
-        yield [_compared(terms.equal, start), *(_compared(row[1], start) for row in _ORDERS[::2])]
-        yield [_compared(row[1], start) for row in _ORDERS[1::2]]
+            yield [_compared(terms.ult, number(1 << (width - 1)))]
+        if current.undef.value is None:
+            yield [lambda value: terms.not_(is_tainted(value))]
         for bound in self._bounds(cut, current.bits):
             for is_signed in (True, False) if bound.bits.sort != width else (True,):
                 resized = bound._replace(bits=terms.resize(bound.bits, width, is_signed))
                 for rows in (_ORDERS[::2], _ORDERS[1::2]):
                     yield [_compared(relation, resized) for row in rows for relation in row]
+        yield [_compared(terms.equal, start), *(_compared(row[1], start) for row in _ORDERS[::2])]
+        yield [_compared(row[1], start) for row in _ORDERS[1::2]]
+        if instruction.type.kind == "int":
+            yield [_compared(terms.ult, number(1 << size)) for size in (1, 8, 16) if size < width]
         assert cut.following
         step = terms.distance(current.bits, cut.following.values[instruction.name][0].bits)
         if step and step % 2 == 0:

@@ -21,7 +21,7 @@ from passexplorer.validation.search.solver import OutOfTimeError, Solver
 from passexplorer.validation.search.subject import subject_of
 from passexplorer.validation.semantics.values import NotModelledError
 
-_BOUNDS = (1, 2, 4, 8, 16, 32)
+_BOUNDS = (1, 2, 4, 8, 16)
 # The diagrams of path conditions are walked by recursion, a level for each branch.
 _RECURSION_LIMIT = 100_000
 _SECONDS_BETWEEN_INTERRUPTS = 0.25

@@ -20,7 +20,7 @@ from passexplorer.validation.search.target_walk import Execution, TargetWalk
 from passexplorer.validation.search.walking import Arrival, Walk
 from passexplorer.validation.semantics.execution import Departure, is_in_table
 from passexplorer.validation.semantics.memory import SHARED, WORLD_PART, Memory
-from passexplorer.validation.semantics.values import DEFINED, Scalars
+from passexplorer.validation.semantics.values import DEFINED, Scalar, Scalars
 from passexplorer.validation.terms import Term
 
 # What these do is more than their result, so it is their operands that are matched.
@@ -151,9 +151,12 @@ class SourceWalk(Walk):
     def _followed_result(self, instruction: InstructionModel, value: Scalars) -> Scalars:
         """What an instruction gives from here on: the target's value if that is allowed."""
         twin = self.partners.twins.get(instruction)
+        if all(scalar == Scalar(scalar.bits) and scalar.bits.value is not None for scalar in value):
+            return value
         if value in self.target.known_values:
             executions = self.target.executions.get(twin, ()) if twin else ()
-            if len(executions) != 1 or executions[0].result == value:
+            is_repeat = instruction.name in self.history
+            if is_repeat or len(executions) != 1 or executions[0].result == value:
                 self.reasoner.share_value(value)
                 return value
         runs = [run for _, run in self._counterparts(instruction)]
@@ -233,6 +236,9 @@ class SourceWalk(Walk):
         if same:
             return same[0]
         conditions = self.conditions
+        if len(visits) == 1 and any(turn > 2 for turn in self.turns):
+            # The target has unrolled this loop, and only one of its copies is the same block.
+            return None
         near = [visit for visit in visits if conditions.both(visit.where, arrival.where) != NEVER]
         for visit in (near or visits)[:_MOST_CANDIDATES]:
             if visit.cuts & ~arrival.cuts:

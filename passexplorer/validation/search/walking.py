@@ -208,7 +208,7 @@ class Walk(abc.ABC):
         where, cuts = NEVER, 0
         tests = []
         for arrival in reversed(arrivals):
-            where = conditions.either(where, arrival.where)
+            where = conditions.joined(where, arrival.where)
             cuts |= arrival.cuts
             # Only what tells the paths apart, so that a value does not depend on the way here.
             tests.append(conditions.term_of(conditions.given(arrival.where, where)))
@@ -264,7 +264,9 @@ class Walk(abc.ABC):
                 self.where = self.conditions.narrowed(self.where, state.running)
         assert departure
         for condition, label in departure.edges:
-            where = self.conditions.narrowed(self.where, condition)
+            where = self.conditions.narrowed(
+                self.where, condition, is_case=len(departure.edges) > 2
+            )
             if where != NEVER:
                 self._follow_edge(block, self.body.index_of[label], where)
 
