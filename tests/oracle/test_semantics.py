@@ -13,7 +13,8 @@ from oracles import tool
 
 from passexplorer.validation import terms
 from passexplorer.validation.search.solver import Solver
-from passexplorer.validation.semantics.floating_point import FORMATS, PREDICATES, is_nan
+from passexplorer.validation.semantics.float_classes import FORMATS, is_nan
+from passexplorer.validation.semantics.floating_point import PREDICATES
 
 
 class Number(int):

@@ -68,7 +68,9 @@ def _check_is_comparable(source: Run, target: Run, call: SeenCall) -> None:
     if not call.has_own_state:
         raise InexactError(f"the attributes of {name or 'a call'} may let it be moved or dropped")
     declarations = [_declaration(run, call) for run in (source, target)]
-    if None not in declarations and declarations[0] != declarations[1]:
+    callee = source.state.context.function.module.signature(name)
+    has_body = callee is not None and callee.is_defined
+    if has_body or (None not in declarations and declarations[0] != declarations[1]):
         raise InexactError(f"the step may rely on facts about {name}")
     asked = source.environment.inputs.answers
     if any(answer.instruction.callee_name == name for answer in asked):

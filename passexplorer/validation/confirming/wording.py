@@ -10,7 +10,7 @@ from passexplorer.validation.confirming.differences import Mismatch
 from passexplorer.validation.confirming.inputs import Place
 from passexplorer.validation.confirming.running import Run
 from passexplorer.validation.semantics.contents import POINTER, kind_of
-from passexplorer.validation.semantics.floating_point import FORMATS
+from passexplorer.validation.semantics.float_classes import FORMATS
 from passexplorer.validation.semantics.pair import FunctionPair
 from passexplorer.validation.semantics.state import operation_name
 from passexplorer.validation.semantics.values import NO_OBJECT, UNDEF, Scalar, Scalars

@@ -39,6 +39,13 @@ FUNCTION_PROMISES = frozenset(
         *("allockind", "allocsize", "nocreateundeforpoison"),
     )
 )
+# With "true", these let some passes act as if instructions had fast-math flags.
+LOOSE_MATH = (
+    '"no-nans-fp-math"',
+    '"no-infs-fp-math"',
+    '"no-signed-zeros-fp-math"',
+    '"unsafe-fp-math"',
+)
 _WITHOUT_MEANING = frozenset(
     (
         *("alwaysinline", "inlinehint", "noinline", "cold", "hot", "minsize", "optsize", "optnone"),
@@ -139,6 +146,7 @@ class Contract:
         for lists in (of_result, *of_arguments):
             for attributes in lists:
                 _check_known(attributes, _OF_VALUES)
+        self._of_function = of_function
         self.of_result = of_result
         self.of_arguments = of_arguments
         self.attributes = _joined(of_function)
@@ -184,16 +192,20 @@ class Contract:
             for place in _PLACES
             if (access, place) not in self.accesses
         }
-        promises |= {f"{name}{self.attributes[name]}" for name in FUNCTION_PROMISES if name in self}
+        promises.update(_spelled(self._of_function, FUNCTION_PROMISES))
         promises |= {f"result {name}" for name in VALUE_PROMISES.intersection(self.result)}
         for index, use in enumerate(self.uses):
-            attributes = self.argument(index)
-            named = [name + attributes[name] for name in VALUE_PROMISES.intersection(attributes)]
+            named = _spelled(self.of_arguments[index], VALUE_PROMISES)
             named += [f"no {access}" for access in {"read", "write"} - use.accesses]
             named += [f"keeps no {part}" for part in _ALL_CAPTURED - use.captured]
             named += [f"returns no {part}" for part in _ALL_CAPTURED - use.returned]
             promises |= {f"argument {index} {promise}" for promise in named}
         return frozenset(promises)
+
+
+def _spelled(lists: tuple[Attributes, ...], names: frozenset[str]) -> list[str]:
+    """Returns each attribute of some lists that has one of some names, with its argument."""
+    return [name + words[name] for words in lists for name in names.intersection(words)]
 
 
 def _joined(lists: tuple[Attributes, ...]) -> dict[str, str]:

@@ -9,27 +9,24 @@ import functools
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from passexplorer.ir.model.layout import TypeModel
 from passexplorer.validation import terms
+from passexplorer.validation.semantics.attributes import LOOSE_MATH
+from passexplorer.validation.semantics.float_classes import (
+    CLASS_MASKS,
+    FORMATS,
+    format_of,
+    is_in_classes,
+    is_infinite,
+    is_nan,
+    magnitude_of,
+    negated,
+    with_sign,
+)
 from passexplorer.validation.semantics.integers import check_not_negative
 from passexplorer.validation.semantics.state import Lane, operation_name
-from passexplorer.validation.semantics.values import NotModelledError
 from passexplorer.validation.terms import FALSE, FloatFormat, Term
 
-FORMATS = {
-    "half": FloatFormat(5, 11),
-    "bfloat": FloatFormat(8, 8),
-    "float": FloatFormat(8, 24),
-    "double": FloatFormat(11, 53),
-    "fp128": FloatFormat(15, 113),
-}
 _REWRITING_FLAGS = frozenset(("fast", "arcp", "contract", "afn", "reassoc"))
-# The bits of a mask of classes, as `llvm.is.fpclass` takes it, by the words of `nofpclass`.
-CLASS_MASKS = {
-    **{"snan": 1, "qnan": 2, "ninf": 4, "nnorm": 8, "nsub": 16, "nzero": 32, "pzero": 64},
-    **{"psub": 128, "pnorm": 256, "pinf": 512},
-    **{"nan": 3, "inf": 516, "norm": 264, "sub": 144, "zero": 96, "all": 1023},
-}
 # The outcomes of a comparison for which each predicate holds. With a NaN, the outcome is ?.
 _OUTCOMES = {"eq": "=", "gt": ">", "ge": ">=", "lt": "<", "le": "<=", "ne": "<>"}
 PREDICATES = {
@@ -42,69 +39,6 @@ PREDICATES = {
 _Formula = Callable[..., Term]
 
 
-def format_of(kind: TypeModel) -> FloatFormat:
-    """Returns the format of a float, or of the lanes of a vector."""
-    if kind.scalar.text not in FORMATS:
-        raise NotModelledError(f"Arithmetic on {kind.scalar.text} is not modelled.")
-    return FORMATS[kind.scalar.text]
-
-
-def _magnitude(bits: Term) -> Term:
-    """Returns a float without its sign bit."""
-    return terms.extract(bits, 0, bits.sort - 1)
-
-
-def _with_sign(is_negative: Term, bits: Term) -> Term:
-    """Returns a float with another sign."""
-    return terms.concat(terms.from_truth(is_negative), _magnitude(bits))
-
-
-def _negated(bits: Term) -> Term:
-    """Returns a float with its sign flipped."""
-    return _with_sign(terms.not_(terms.is_negative(bits)), bits)
-
-
-def is_nan(form: FloatFormat, bits: Term) -> Term:
-    """Returns whether a float is a NaN."""
-    return terms.ult(terms.constant(form.infinity, bits.sort - 1), _magnitude(bits))
-
-
-def _is_infinite(form: FloatFormat, bits: Term) -> Term:
-    """Returns whether a float is an infinity."""
-    return terms.equal(terms.constant(form.infinity, bits.sort - 1), _magnitude(bits))
-
-
-def _is_quiet(form: FloatFormat, bits: Term) -> Term:
-    """Returns whether a NaN is quiet."""
-    return terms.to_truth(terms.extract(bits, form.precision - 2, 1))
-
-
-def is_in_classes(form: FloatFormat, bits: Term, mask: int) -> Term:
-    """Returns whether a float is in one of the classes of a mask."""
-    magnitude = _magnitude(bits)
-    is_zero = terms.is_zero(magnitude)
-    is_small = terms.ult(magnitude, terms.constant(1 << (form.precision - 1), magnitude.sort))
-    is_finite = terms.ult(magnitude, terms.constant(form.infinity, magnitude.sort))
-    sizes = [
-        is_zero,
-        terms.and_(is_small, terms.not_(is_zero)),
-        terms.and_(is_finite, terms.not_(is_small)),
-        _is_infinite(form, bits),
-    ]
-    negative = terms.is_negative(bits)
-    nan_kind = terms.ite(_is_quiet(form, bits), _has_bit(mask, 1), _has_bit(mask, 0))
-    matches = [terms.and_(is_nan(form, bits), nan_kind)]
-    for rank, has_size in enumerate(sizes):
-        is_wanted = terms.ite(negative, _has_bit(mask, 5 - rank), _has_bit(mask, 6 + rank))
-        matches.append(terms.and_(has_size, is_wanted))
-    return terms.or_(*matches)
-
-
-def _has_bit(mask: int, position: int) -> Term:
-    """Returns whether one bit of a number is set."""
-    return terms.truth(bool(mask >> position & 1))
-
-
 def _has_flag(lane: Lane, flag: str) -> bool:
     """Returns whether an instruction has a fast-math flag, perhaps as part of `fast`."""
     return flag in lane.flags or "fast" in lane.flags
@@ -112,15 +46,18 @@ def _has_flag(lane: Lane, flag: str) -> bool:
 
 def under_flags(lane: Lane, form: FloatFormat, bits: Term, what: str) -> Term:
     """Returns an operand or a result as `nnan`, `ninf` and `nsz` leave it."""
+    attributes = lane.state.context.contract.attributes
+    if any(attributes.get(name) == '"true"' for name in LOOSE_MATH):
+        lane.state.environment.approximate("the function's attributes loosen floating point")
     if _has_flag(lane, "nnan"):
         lane.poison_if(is_nan(form, bits), f"it has `nnan`, and {what} is a NaN")
     if _has_flag(lane, "ninf"):
-        lane.poison_if(_is_infinite(form, bits), f"it has `ninf`, and {what} is infinite")
-    is_zero = terms.is_zero(_magnitude(bits))
+        lane.poison_if(is_infinite(form, bits), f"it has `ninf`, and {what} is infinite")
+    is_zero = terms.is_zero(magnitude_of(bits))
     if not _has_flag(lane, "nsz") or is_zero is FALSE:
         return bits
     flips = terms.to_truth(lane.choose(f"sign of {what}", 1))
-    return terms.ite(terms.and_(is_zero, flips), _negated(bits), bits)
+    return terms.ite(terms.and_(is_zero, flips), negated(bits), bits)
 
 
 def _payload(form: FloatFormat, bits: Term, width: int) -> Term:
@@ -224,7 +161,7 @@ def arithmetic(op: str, _: Lane, form: FloatFormat, *operands: Term) -> Term:
 
 def subtract(lane: Lane, form: FloatFormat, left: Term, right: Term) -> Term:
     """Computes fsub."""
-    return arithmetic("fadd", lane, form, left, _negated(right))
+    return arithmetic("fadd", lane, form, left, negated(right))
 
 
 def multiply_add(lane: Lane, form: FloatFormat, left: Term, right: Term, addend: Term) -> Term:
@@ -238,17 +175,17 @@ def multiply_add(lane: Lane, form: FloatFormat, left: Term, right: Term, addend:
 
 def negate(_: Lane, __: FloatFormat, value: Term) -> Term:
     """Computes fneg."""
-    return _negated(value)
+    return negated(value)
 
 
 def absolute(_: Lane, __: FloatFormat, value: Term) -> Term:
     """Computes llvm.fabs."""
-    return _with_sign(FALSE, value)
+    return with_sign(FALSE, value)
 
 
 def copy_sign(_: Lane, __: FloatFormat, value: Term, sign: Term) -> Term:
     """Computes llvm.copysign."""
-    return _with_sign(terms.is_negative(sign), value)
+    return with_sign(terms.is_negative(sign), value)
 
 
 def round_to_integer(mode: str, _: Lane, form: FloatFormat, value: Term) -> Term:
@@ -258,12 +195,12 @@ def round_to_integer(mode: str, _: Lane, form: FloatFormat, value: Term) -> Term
 
 def _are_zeros(left: Term, right: Term) -> Term:
     """Returns whether both floats are zero, of either sign."""
-    return terms.and_(terms.is_zero(_magnitude(left)), terms.is_zero(_magnitude(right)))
+    return terms.and_(terms.is_zero(magnitude_of(left)), terms.is_zero(magnitude_of(right)))
 
 
 def _comes_before(left: Term, right: Term) -> Term:
     """Returns whether one number is less than another, where -0 is less than +0."""
-    sizes = _magnitude(left), _magnitude(right)
+    sizes = magnitude_of(left), magnitude_of(right)
     return terms.ite(
         terms.is_negative(left),
         terms.or_(terms.not_(terms.is_negative(right)), terms.ult(sizes[1], sizes[0])),
@@ -347,7 +284,7 @@ def to_integer(is_signed: bool, saturates: bool, lane: Lane, form: FloatFormat, 
     is_negative = terms.is_negative(bits)
     limits = (_greatest_magnitude(form, abs(end) + 1) for end in (least, greatest))
     limit = terms.ite(is_negative, *(terms.constant(limit, form.width - 1) for limit in limits))
-    is_outside = terms.ult(limit, _magnitude(bits))
+    is_outside = terms.ult(limit, magnitude_of(bits))
     result = terms.float_operation("float_to_int", width, (form, is_signed), bits)
     if not saturates:
         lane.poison_if(is_outside, "the number does not fit the integer type")

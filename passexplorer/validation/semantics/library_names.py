@@ -31,8 +31,8 @@ _LIBRARY_NAME = re.compile(
 def is_library_name(name: str) -> bool:
     """Returns whether LLVM may know a function by this name. It errs toward yes."""
     if name.startswith("_Z"):
-        # Of C++, it knows only new, delete and std::terminate.
-        return name.startswith(("_Zn", "_Zd", "_ZSt9terminate"))
+        # Of C++, it knows only new, delete and std::terminate. _ZGV starts a vector variant.
+        return name.startswith(("_Zn", "_Zd", "_ZGV", "_ZSt9terminate"))
     return bool(_LIBRARY_NAME.fullmatch(name))
 
 

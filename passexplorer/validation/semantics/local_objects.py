@@ -130,7 +130,7 @@ def _assign_parameters(
         part = f"argument {index}"
         if "byval" in before.attributes:
             kind = source.shared.layout.type(before.attributes["byval"])
-            align = int(before.attributes.get("align", kind.align))
+            align = int(before.attributes.get("align", 1))
             local = numbering.object("byval", part, kind.size, align)
         elif "noalias" in before.attributes and before.type.kind == "ptr":
             local = numbering.object("noalias", part, None, 1)

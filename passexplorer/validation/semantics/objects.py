@@ -16,6 +16,7 @@ from passexplorer.validation.terms import FALSE, Term
 WORLD = TOKEN - 2
 # It existed when the function was called; a call made it; it is the function's own.
 EARLIER, ALLOCATED, OWN = (terms.constant(number, 2) for number in range(3))
+_MOST_PREFERRED_ALIGNMENT = 64
 _FIRST_GLOBAL = 1 << (WORLD - 1)
 # Another definition may take the place of one with such a linkage.
 _REPLACEABLE = frozenset(("weak", "linkonce", "common", "extern_weak", "externally_initialized"))
@@ -174,6 +175,9 @@ class GlobalObjects:
         if variable and not _is_final(variable) and not self._environment.is_exact:
             size = terms.apply(("global size", name), width)
         align = _align_of(variable) if variable else 1
+        if self._environment.is_exact and not (variable and variable.align):
+            # LLVM may count on the alignment that the target prefers.
+            align = max(align, _MOST_PREFERRED_ALIGNMENT)
         words = {*declared.linkage, *(signature.attributes if signature else ())}
         is_constant = not variable or variable.is_constant
         self._by_name[name] = self.by_provenance[provenance] = GlobalObject(

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation.semantics.attributes import (
     FUNCTION_PROMISES,
+    LOOSE_MATH,
     VALUE_PROMISES,
     Contract,
 )
@@ -148,6 +149,11 @@ def new_promises(source: FunctionContext, target: FunctionContext) -> list[str]:
         name
         for name in FUNCTION_PROMISES.difference(_ABOUT_CALLS, ("mustprogress",))
         if after.attributes.get(name) not in (None, before.attributes.get(name))
+    ]
+    names += [
+        name
+        for name in LOOSE_MATH
+        if after.attributes.get(name) == '"true"' and before.attributes.get(name) != '"true"'
     ]
     must_end = {"mustprogress", "willreturn"}
     if target.repeated_blocks and not must_end & before.attributes.keys():

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from passexplorer.ir.model.layout import TypeModel
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.semantics import floating_point
+from passexplorer.validation.semantics import float_classes, floating_point
 from passexplorer.validation.semantics.state import Lane, State
 from passexplorer.validation.semantics.values import (
     DEFINED,
@@ -29,7 +29,7 @@ def with_fast_math(state: State, instruction: InstructionModel, value: Scalars) 
     results = []
     for index, (scalar, kind) in enumerate(zip(value, instruction.type.leaves, strict=True)):
         lane = Lane(state, instruction, index, [scalar])
-        form = floating_point.format_of(kind)
+        form = float_classes.format_of(kind)
         bits = floating_point.under_flags(lane, form, lane.operands[0].bits, "the result")
         results.append(lane.result(bits, "flags"))
     return tuple(results)

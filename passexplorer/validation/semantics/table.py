@@ -11,7 +11,14 @@ from typing import NamedTuple
 from passexplorer.ir.model.instructions import FAST_MATH_FLAGS
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.semantics import accesses, integers, library, pointers, shapes
+from passexplorer.validation.semantics import (
+    accesses,
+    block_accesses,
+    integers,
+    library,
+    pointers,
+    shapes,
+)
 from passexplorer.validation.semantics import floating_point as floats
 from passexplorer.validation.semantics.floating_point import on_floats
 from passexplorer.validation.semantics.state import Operation, State, lanewise
@@ -191,11 +198,13 @@ INTRINSICS: dict[str, Operation] = {
     "ptrmask": pointers.mask_pointer,
     "lifetime.start": partial(accesses.mark_lifetime, True),
     "lifetime.end": partial(accesses.mark_lifetime, False),
-    **dict.fromkeys(("memset", "memset.inline"), accesses.set_memory),
-    **dict.fromkeys(("memcpy", "memcpy.inline"), partial(accesses.copy_memory, False)),
-    "memmove": partial(accesses.copy_memory, True),
-    **dict.fromkeys(("masked.load", "masked.gather"), partial(accesses.masked_access, False)),
-    **dict.fromkeys(("masked.store", "masked.scatter"), partial(accesses.masked_access, True)),
+    **dict.fromkeys(("memset", "memset.inline"), block_accesses.set_memory),
+    **dict.fromkeys(("memcpy", "memcpy.inline"), partial(block_accesses.copy_memory, False)),
+    "memmove": partial(block_accesses.copy_memory, True),
+    **dict.fromkeys(("masked.load", "masked.gather"), partial(block_accesses.masked_access, False)),
+    **dict.fromkeys(
+        ("masked.store", "masked.scatter"), partial(block_accesses.masked_access, True)
+    ),
     "assume": _assume,
     **dict.fromkeys(
         ("expect", "expect.with.probability", "threadlocal.address", "arithmetic.fence"),
@@ -227,7 +236,7 @@ LIBRARY: dict[str, tuple[str, Callable[..., Scalars | None]]] = {
     **{name + suffix: row for name, row in _LIKE_INTRINSICS.items() for suffix in ("", "f")},
     **dict.fromkeys(("ffs", "ffsl", "ffsll"), ("int int", lanewise(library.first_set_bit))),
     "free": ("void ptr", library.free_null),
-    "memset": ("ptr ptr int int", accesses.set_memory),
+    "memset": ("ptr ptr int int", block_accesses.set_memory),
     "memcpy": ("ptr ptr ptr int", INTRINSICS["memcpy"]),
     "memmove": ("ptr ptr ptr int", INTRINSICS["memmove"]),
     "strlen": ("int ptr", library.string_length),

@@ -6,7 +6,7 @@ from passexplorer.ir.model.layout import TypeModel
 from passexplorer.ir.model.operands import ranges_in, words_in
 from passexplorer.ir.model.parts import Attributes, InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.semantics import floating_point
+from passexplorer.validation.semantics import float_classes
 from passexplorer.validation.semantics.origins import Roots
 from passexplorer.validation.semantics.regions import (
     is_inaccessible,
@@ -58,8 +58,8 @@ def _violation(state: State, scalar: Scalar, kind: TypeModel, name: str, argumen
         return terms.not_(_is_in_ranges(scalar.bits, ranges))
     mask = 0
     for word in words_in(argument):
-        mask |= int(word) if word.isdigit() else floating_point.CLASS_MASKS[word]
-    return floating_point.is_in_classes(floating_point.format_of(kind), scalar.bits, mask)
+        mask |= int(word) if word.isdigit() else float_classes.CLASS_MASKS[word]
+    return float_classes.is_in_classes(float_classes.format_of(kind), scalar.bits, mask)
 
 
 def _with_poison(
@@ -116,6 +116,9 @@ def constrained(
                 for region in regions:
                     is_fixed = terms.not_(is_writable(state, region))
                     fails = terms.or_(fails, terms.and_(region.condition, is_fixed))
+            if name == "sret" and not any("align" in others for others in lists):
+                align = state.context.function.module.layout.type(attributes[name]).align
+                state.undefined_if(is_misaligned(state, pointer, align), f"{what} is not aligned")
             if name == "dereferenceable_or_null":
                 fails = terms.and_(fails, terms.not_(terms.is_zero(pointer.bits)))
             if size:
