@@ -81,3 +81,9 @@ def test_every_function_that_llvm_knows_counts_as_the_library():
     assert len(names) > 400
     assert [name for name in names if not is_library_name(name)] == []
     assert not any(map(is_library_name, ("f", "use", "effect", "_Z3fooi")))
+
+
+def test_a_difference_in_memory_is_told_as_the_number_that_was_stored():
+    text = "@g = global i32 0\ndefine void @f() {\n store i32 NUMBER, ptr @g\n ret void\n}"
+    difference = confirmer(*(text.replace("NUMBER", word) for word in ("300", "-4"))).by_seed(0)
+    assert difference.sentence == "The i32 at @g is -4 on return, where it was 300."

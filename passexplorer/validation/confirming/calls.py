@@ -75,7 +75,7 @@ class CallLog:
             count = len(environment.writable)
             for provenance, address in stores:
                 if not environment.is_private(provenance) or provenance in environment.readable:
-                    byte = snapshot.byte(provenance, address)
+                    byte = snapshot.read(provenance, address)
                     if byte and byte.poison is FALSE and environment.is_private(byte.provenance):
                         environment.readable.add(byte.provenance)
                         environment.writable.add(byte.provenance)

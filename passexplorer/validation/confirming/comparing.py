@@ -26,8 +26,10 @@ class Snapshot(NamedTuple):
     memory: Memory
     is_visible: Callable[[Term], bool]
 
-    def byte(self, provenance: Term, address: int) -> Scalar | None:
-        """Returns one byte, or None if this side has no such object."""
+    def read(
+        self, provenance: Term, address: int, size: int = 1, kind: str = BYTE
+    ) -> Scalar | None:
+        """Returns some bytes, or None if this side has no such object."""
         environment = self.environment
         local = environment.locals.get(provenance)
         part = local.part if local else environment.part_of(provenance) or SHARED
@@ -35,7 +37,7 @@ class Snapshot(NamedTuple):
         if is_missing or part not in self.memory.parts:
             return None
         at = terms.constant(address, environment.context.shared.layout.pointer_bits)
-        return environment.context.reader.read(self.memory[part], Read(provenance, at, 1, BYTE))
+        return environment.context.reader.read(self.memory[part], Read(provenance, at, size, kind))
 
 
 def _is_replaceable(source: ExactEnvironment, before: Term, after: Term) -> bool:
@@ -93,8 +95,8 @@ class ByteComparison(NamedTuple):
     is_allowed: Term
     provenance: Term
     address: int
-    source: Scalar
-    target: Scalar
+    # The source's memory, and the target's.
+    snapshots: tuple[Snapshot, Snapshot]
 
 
 def differing_bytes(source: Snapshot, target: Snapshot) -> Iterator[ByteComparison]:
@@ -107,8 +109,8 @@ def differing_bytes(source: Snapshot, target: Snapshot) -> Iterator[ByteComparis
             offsets = (*range(half), *range(size - half, size))
             places |= dict.fromkeys((provenance, address + offset) for offset in offsets)
     for place in places:
-        before, after = source.byte(*place), target.byte(*place)
+        before, after = source.read(*place), target.read(*place)
         if before and after and before != after:
             is_allowed = allows(source.environment, before, after)
             if is_allowed is not TRUE:
-                yield ByteComparison(is_allowed, *place, before, after)
+                yield ByteComparison(is_allowed, *place, (source, target))

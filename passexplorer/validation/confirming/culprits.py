@@ -37,7 +37,7 @@ def _first_input(run: Run, index: int | None) -> int | None:
     return next((at for at in step.inputs if run.steps[at].instruction.name == name), None)
 
 
-def _last_write(run: Run, byte: ByteComparison, end: int | None) -> int | None:
+def last_write(run: Run, byte: ByteComparison, end: int | None) -> int | None:
     """Returns the last step before `end` that wrote a byte."""
     for index in reversed(range(end or 0)):
         for provenance, address, size in run.steps[index].writes:
@@ -50,8 +50,8 @@ def culprit(source: Run, target: Run, mismatch: Mismatch) -> tuple[int | None, i
     """Returns the step on each side at which a difference arose. -1 is before the first."""
     partner, index = mismatch.source_step, mismatch.target_step
     if mismatch.byte:
-        partner = _last_write(source, mismatch.byte, partner)
-        writer = _last_write(target, mismatch.byte, index)
+        partner = last_write(source, mismatch.byte, partner)
+        writer = last_write(target, mismatch.byte, index)
         if writer is None:
             return partner, index
         index = writer

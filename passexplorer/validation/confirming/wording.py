@@ -5,11 +5,11 @@ import math
 from passexplorer.ir.model.layout import TypeModel
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.confirming.culprits import culprit
+from passexplorer.validation.confirming.culprits import culprit, last_write
 from passexplorer.validation.confirming.differences import Mismatch
-from passexplorer.validation.confirming.inputs import Place
+from passexplorer.validation.confirming.inputs import InexactError, Place
 from passexplorer.validation.confirming.running import Run
-from passexplorer.validation.semantics.contents import POINTER, kind_of
+from passexplorer.validation.semantics.contents import BYTE, NUMBER, POINTER, kind_of
 from passexplorer.validation.semantics.float_classes import FORMATS
 from passexplorer.validation.semantics.pair import FunctionPair
 from passexplorer.validation.semantics.state import operation_name
@@ -47,7 +47,7 @@ class Wording:
             self._objects[variable.provenance] = variable.name, variable.address.params[0]
         for side in (pair.target, pair.source):
             for name, local in side.locals.items():
-                if local.address:
+                if local.address and local.kind == "alloca":
                     self._objects[local.provenance] = name, local.address.params[0]
         self._count = 0
 
@@ -179,10 +179,7 @@ class Wording:
             return self._call_clause(mismatch)
         is_return = target.steps[mismatch.target_step].instruction.opcode == "ret"
         if mismatch.byte:
-            texts = [self.scalar(byte, "byte") for byte in mismatch.byte[3:]]
-            where = self.address(mismatch.byte.provenance, mismatch.byte.address)
-            when = "on return" if is_return else f"at {here}"
-            return f"the byte at {where} is {texts[1]} {when}, where it was {texts[0]}"
+            return self._memory_clause(mismatch, "on return" if is_return else f"at {here}")
         if is_return:
             returned = self.value(source.returned, source.state.context.function.signature.returns)
             return f"the target {self.ending(target)} where the source returned {returned}"
@@ -194,6 +191,30 @@ class Wording:
         kind = kinds[mismatch.position] if is_plain else "byte"
         before, after = (self.scalar(scalar, kind) for scalar in mismatch.scalars)
         return f"{here} is given {after} where it was given {before}"
+
+    def _memory_clause(self, mismatch: Mismatch, when: str) -> str:
+        """Returns how memory differs: as the number that was stored there, or else as a byte."""
+        byte = mismatch.byte
+        assert byte
+        kind, address, size = "byte", byte.address, 1
+        for run, end in zip(self._runs, (mismatch.source_step, mismatch.target_step), strict=True):
+            index = last_write(run, byte, end)
+            if kind == "byte" and index is not None:
+                step = run.steps[index]
+                stored = step.instruction.operands[0].type
+                if step.instruction.opcode == "store" and stored.kind in ("int", "float"):
+                    _, address, size = step.writes[0]
+                    kind = stored.text if stored.bits == 8 * size else f"i{8 * size}"
+        try:
+            how = BYTE if kind == "byte" else NUMBER
+            values = [item.read(byte.provenance, address, size, how) for item in byte.snapshots]
+        except InexactError:
+            # The other side has an address there.
+            kind, address = "byte", byte.address
+            values = [item.read(byte.provenance, address) for item in byte.snapshots]
+        before, after = (self.scalar(value, kind) for value in values if value)
+        where = self.address(byte.provenance, address)
+        return f"the {kind} at {where} is {after} {when}, where it was {before}"
 
     def _call_clause(self, mismatch: Mismatch) -> str:
         """Returns how the two sides' calls differ."""
