@@ -82,5 +82,5 @@ class User:
 
     @property
     def messages(self):
-        rows = self.explorer._status.parts[1].children
+        rows = self.explorer._status.notes.children
         return " ".join(getattr(row, "children", [row])[0].value for row in rows)

@@ -18,11 +18,21 @@ from passexplorer.probes import overlays
 PAGE = 40
 # No symbol has a null character.
 MINE = "\0mine"
+
+
+class SessionParts(TypedDict):
+    """What an Explorer's viewer shows besides the run. Each part crosses whole when it changes."""
+
+    answer: Any
+    editor: Any
+
+
 # What the JavaScript imports from protocol.js.
 CONSTANTS = {
     "PAGE": PAGE,
     "MINE": MINE,
     "LINES": LINES,
+    "SESSION_PARTS": list(SessionParts.__annotations__),
     "KINDS": KINDS,
     "OVERLAYS": list(overlays.KINDS),
     "GLOSSARY": explanations(),
@@ -83,17 +93,21 @@ class Selected(TypedDict):
     # The other end of a range of steps. With no range, it is the same as `step`.
     anchor: int | None
     function: str | None
+    # Whether the whole run is shown. `step` is then the one that the viewer goes to next.
+    isWholeRun: bool
 
 
 class Message(TypedDict):
-    """From a widget to the kernel: a question, or a step to switch. A reply adds the answer.
+    """From a widget to the kernel: a question, or an action. A reply adds the answer.
 
     One that has neither is sent straight back, which shows that the kernel is listening.
     """
 
     run: int
     question: NotRequired[Question]
-    skip: NotRequired[int]
+    action: NotRequired[str]  # a name that was given to `Viewer.offer`
+    given: NotRequired[tuple[Any, ...]]  # the action's arguments
+    view: NotRequired[str]  # to a widget: bring the view of this name on screen
     answer: NotRequired[Answer]
 
 

@@ -132,7 +132,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
             state = state.replace(pinned=program.a)
         self._session = Session(state)
         super().__init__(self._make_controls())
-        controls.styled(self, "explorer")
+        controls.styled(self, "explorer", "workbench")
         if isinstance(opened, Trace):
             self._session.show_trace(opened)
         else:
@@ -143,11 +143,11 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
             self._announce_changes_of(name)
 
     def _make_controls(self) -> list[Any]:
-        """Create the tabs, status area, viewer and key bindings, and return the widgets."""
+        """Create the Explorer's controls and its viewer, and return its rows from top to bottom."""
         session = self._session
         viewer = self._viewer = SessionViewer(session)
         tabs = self._tabs = Tabs(session, viewer)
-        self._status = StatusArea(session, tabs.picker.presets, tabs.reduce, tabs.open_source)
+        self._status = StatusArea(session, tabs.reduce, tabs.open_source)
         keys_and_links = controls.KeysAndLinks(
             undo=session.undo, redo=session.redo, step=viewer.reveal, change=tabs.queries.try_change
         )
@@ -155,7 +155,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
             lambda view: view.is_behind,
             lambda is_behind: controls.set_class(viewer, "earlier-run", is_on=is_behind),
         )
-        return [keys_and_links, *tabs.parts, *self._status.parts, viewer]
+        return [keys_and_links, tabs.top_bar, self._status.line, tabs.beside(viewer)]
 
     def _announce_changes_of(self, name: str) -> None:
         """Have the observers of a trait called whenever its value changes."""

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from passexplorer.errors import RunError
 from passexplorer.hints.hint import Hint
 from passexplorer.queries.subjects import why_not_reduce
-from passexplorer.runners.runner import Need
 from passexplorer.support.markup import counted, list_briefly
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
@@ -42,18 +41,17 @@ class _NoteRow:
 
 
 def _what_messages_show(view: SessionView) -> object:
-    """The parts of a session that the messages above the viewer depend on."""
+    """The parts of a session that the notes depend on."""
     result = view.result
     return result.error, result.hints, result.has_changed_on_disk, view.state.off, view.state.tried
 
 
 class StatusArea:
-    """The status line and the messages below it. Its `parts` are those two widgets."""
+    """The one `line` above the viewer: the status, and the first note. It opens to show all."""
 
     def __init__(
         self,
         session: Session,
-        presets: Any,
         reduce: Callable[[], None],
         open_source: Callable[[], None],
     ) -> None:
@@ -61,7 +59,6 @@ class StatusArea:
         self._reduce = reduce
         self._open_source = open_source
         self._hidden_hints: set[str] = set()
-        self._shows_every_hint = False
         # The notes that are on screen, by their text and their buttons' labels.
         self._notes: dict[tuple[str, ...], _NoteRow] = {}
         self._undo = controls.button("Undo", "Take the last change back (Ctrl+Z)", session.undo)
@@ -70,11 +67,13 @@ class StatusArea:
         self._bar = w.FloatProgress(max=1, layout={"width": "120px", "flex": "none"})
         self._cancel = controls.button("Cancel", "Stop this run", session.cancel)
         self._run = controls.button("Run it", "Run what the controls show", session.run)
-        line = w.HBox(
-            [self._undo, self._redo, self._text, self._bar, self._cancel, self._run, presets]
-        )
-        self._messages = controls.styled(w.VBox(), "messages")
-        self.parts = [controls.styled(line, "status-line"), self._messages]
+        self.notes = controls.styled(w.VBox(), "messages")
+        self._opener = w.ToggleButton(tooltip="Show or hide every note in full")
+        controls.on_input(self._opener, session.input_handler(self._set_notes_open))
+        progress = [self._text, self._bar, self._cancel, self._run]
+        place_of_notes = controls.styled(w.Box([self.notes]), "notes-place")
+        line = w.HBox([self._undo, self._redo, *progress, place_of_notes, self._opener])
+        self.line = controls.styled(line, "status-line")
         session.watch(lambda view: view, self._draw_line)
         session.watch(_what_messages_show, lambda _: self._draw_messages())
 
@@ -86,6 +85,8 @@ class StatusArea:
         self._redo.disabled = not view.redo_count
         self._text.value = html.escape(view.status)
         controls.set_class(self._text, "behind-controls", is_on=view.is_behind and is_idle)
+        is_urgent = view.is_behind or result.is_running or result.is_cancelled
+        controls.set_class(self._text, "urgent", is_on=is_urgent)
         self._bar.value = result.fraction_done or 0
         controls.set_visible(self._bar, self._cancel, when=result.is_running)
         # A command that failed may work once the user has fixed its files.
@@ -96,9 +97,19 @@ class StatusArea:
         """Redraw the rows of errors, notes on the state and hints. Hide the box if it is empty."""
         view = self._session.view
         rows = [*self._error_rows(view), *self._state_rows(view), *self._hint_rows(view)]
-        controls.replace_children(self._messages, rows)
+        controls.replace_children(self.notes, rows)
         self._notes = {key: note for key, note in self._notes.items() if note.box in rows}
-        controls.set_visible(self._messages, when=bool(rows))
+        controls.set_visible(self.notes, self._opener, when=bool(rows))
+        controls.set_class(self.line, "has-notes", is_on=bool(rows))
+        # With no run to look at, the reason for that is all there is to read.
+        self._set_notes_open(bool(rows) and (self._opener.value or view.trace is None))
+
+    def _set_notes_open(self, is_open: bool) -> None:
+        """Show every note in full, over the viewer; or only the start of the first, in the line."""
+        self._opener.value = is_open
+        self._opener.description = counted(len(self.notes.children), "note")
+        self._opener.icon = "caret-up" if is_open else "caret-down"
+        controls.set_class(self.notes, "all-notes", is_on=is_open)
 
     def _note(self, text: str, buttons: list[_NoteButton]) -> Any:
         """The row for a note. One that is on screen is reused, or a click on it could be lost."""
@@ -147,35 +158,21 @@ class StatusArea:
         return rows
 
     def _hint_rows(self, view: SessionView) -> list[Any]:
-        """The rows for the hints that the user has not hidden.
-
-        A run that we did not watch ourselves has much the same notes as any other such run. So all
-        but the first wait behind a button.
-        """
+        """The rows for the hints that the user has not hidden."""
         hints = [hint for hint in view.result.hints if hint.text not in self._hidden_hints]
-        was_watched = view.trace is None or view.trace.recording.runner.can(Need.SAME_RUN)
-        if was_watched or self._shows_every_hint or len(hints) < 2:
-            return [self._hint_row(hint, []) for hint in hints]
-        more = _NoteButton(f"{len(hints) - 1} more", "Show the other hints", self._show_every_hint)
-        return [self._hint_row(hints[0], [more])]
+        return [self._hint_row(hint) for hint in hints]
 
-    def _hint_row(self, hint: Hint, other_buttons: list[_NoteButton]) -> Any:
-        """The row for a hint: its text, a button for any fix, `other_buttons`, and Hide."""
+    def _hint_row(self, hint: Hint) -> Any:
+        """The row for a hint: its text, a button for any fix, and Hide."""
         buttons = []
         if hint.fix:
             apply_fix = functools.partial(self._session.run, functools.partial(with_fix, hint.fix))
             buttons.append(_NoteButton(hint.label, "Make this change, and run again", apply_fix))
         hide = _NoteButton("Hide", "Hide this hint", functools.partial(self._hide_hint, hint.text))
-        return self._note(hint.text, [*buttons, *other_buttons, hide])
+        return self._note(hint.text, [*buttons, hide])
 
     def _hide_hint(self, text: str) -> None:
         """Hide the hint that has this text from now on, and redraw the messages."""
         with self._session.drawing():
             self._hidden_hints.add(text)
-            self._draw_messages()
-
-    def _show_every_hint(self) -> None:
-        """Lift the limit on how many hints are listed, and redraw the messages."""
-        with self._session.drawing():
-            self._shows_every_hint = True
             self._draw_messages()

@@ -1,7 +1,8 @@
-"""The Explorer's top bar, and the panels that its buttons open, each tied to the session."""
+"""The Explorer's top bar, and the panels that open at its side, each tied to the session."""
 
 import functools
 import html
+from typing import Any
 
 from passexplorer.errors import Error
 from passexplorer.toolchains.table import is_command
@@ -19,7 +20,7 @@ from passexplorer.widgets.state import TraceWithoutProgram, TypedCommand
 from passexplorer.widgets.viewer import SessionViewer
 
 # The label and the icon of each panel's button, in order.
-_KNOB_TABS = {"Knobs": "sliders", "Target, flags": "crosshairs", "Back end": "microchip"}
+_KNOB_TABS = {"Knobs": "sliders", "Target": "crosshairs", "Back end": "microchip"}
 _TABS = {"Passes": "list", **_KNOB_TABS, "Source": "code", "Ask": "question", "Export": "save"}
 
 
@@ -30,7 +31,7 @@ def _why_settings_are_locked(view: SessionView) -> str:
 
 
 class Tabs:
-    """The top bar, and the place below it where one panel is open. Its `parts` are those two."""
+    """The `top_bar`, a column of buttons, and the place beside those where one panel is open."""
 
     def __init__(self, session: Session, viewer: SessionViewer) -> None:
         self._session = session
@@ -54,12 +55,10 @@ class Tabs:
         self._why_locked = controls.plain_text("", "help", "why-off")
         # A long reason wraps in the room that the pipeline's box has left.
         w.change_layout(self._why_locked, flex="1 1 240px")
-        bar = w.HBox(
-            [*self._buttons.values(), picker.text, self._why_locked],
-            layout={"flex_flow": "row wrap"},
-        )
+        bar = w.HBox([picker.text, picker.presets, self._why_locked])
+        self.top_bar = controls.styled(bar, "top-bar")
         self._open_panel = controls.styled(w.VBox(layout={"display": "none"}), "open-panel")
-        self.parts = [controls.styled(bar, "top-bar"), self._open_panel]
+        self._bench = controls.styled(w.HBox(), "bench")
 
         session.watch(lambda view: view.state.settings.plugins, picker.set_plugins)
         session.watch(
@@ -71,6 +70,12 @@ class Tabs:
         )
         session.watch(lambda view: view.state.settings.arguments(), self._show_knobs)
         session.watch(_why_settings_are_locked, self._lock_settings)
+
+    def beside(self, viewer: SessionViewer) -> Any:
+        """Return the row that has the panels' buttons, the open panel, and then the viewer."""
+        buttons = controls.styled(w.VBox(list(self._buttons.values())), "panel-buttons")
+        self._bench.children = [buttons, self._open_panel, viewer]
+        return self._bench
 
     def reduce(self) -> None:
         """Open the Ask panel, and have it cut the program down."""
@@ -88,6 +93,7 @@ class Tabs:
                 button.value = is_open and label == name
             self._open_panel.children = [self._panels[name]] if is_open else []
             controls.set_visible(self._open_panel, when=is_open)
+            controls.set_class(self._bench, "has-panel", is_on=is_open)
 
     def _show_pipeline(self) -> None:
         """Show the session's current passes, and any pending command, in the pass picker."""

@@ -1,7 +1,7 @@
 """The kinds of trait that our widgets have. Each takes what `px.run` takes."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import traitlets
@@ -68,6 +68,6 @@ def setting_trait(name: str) -> ConvertingTrait:
     return ConvertingTrait(lambda value: as_setting(name, value), default)
 
 
-def class_with_traits(name: str, traits: dict[str, ConvertingTrait]) -> Any:
+def class_with_traits(name: str, traits: Mapping[str, traitlets.TraitType[Any, Any]]) -> Any:
     """Make a base class for a widget whose traits come from a table."""
-    return type(name, (traitlets.HasTraits,), traits)
+    return type(name, (traitlets.HasTraits,), dict(traits))

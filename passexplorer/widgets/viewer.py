@@ -20,13 +20,13 @@ from passexplorer.trace.trace import Trace
 from passexplorer.viewer import prefetch
 from passexplorer.viewer.answers import Answers, is_slow
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.protocol import Message, Overview, Poll, Selected
+from passexplorer.viewer.protocol import Message, Overview, Poll, Selected, SessionParts
 from passexplorer.widgets.scripted import ScriptedWidget
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.skipped_steps import absent_from, finders_of, why_not_skip
 from passexplorer.widgets.stand_in import display_with_stand_in
 from passexplorer.widgets.state import Selection, State
-from passexplorer.widgets.traits import ConvertingTrait, as_step_number
+from passexplorer.widgets.traits import ConvertingTrait, as_step_number, class_with_traits
 
 # Stepping quickly asks many slow questions, so all viewers' share a few threads.
 _slow_questions = Lane(max_threads=4)
@@ -71,6 +71,9 @@ class Viewer(ScriptedWidget):
         # The step and function at which a new run was opened, until the user goes elsewhere.
         self._opened_at: tuple[int | None, str | None] | None = None
         self._is_following_browser = False
+        self._is_whole_run = step is None
+        # What the browser may have done, by name, and whether that depends on the shown run.
+        self._actions: dict[str, tuple[Callable[..., object], bool]] = {}
         # The run before this one, by its number. A click on it may still be on its way.
         self._previous_run: dict[int, TraceData] = {}
         self._own_lock = threading.RLock()
@@ -90,8 +93,17 @@ class Viewer(ScriptedWidget):
         """The run to compare a trace with. A viewer that stands alone has none."""
         return None
 
-    def _toggle_skip(self, step: int) -> None:
-        """Run again with a step switched off, or on. A viewer that stands alone runs nothing."""
+    def offer(self, name: str, action: Callable[..., object], *, is_about_run: bool) -> None:
+        """Let a view call a function, as `scene.act(name, ...arguments)`.
+
+        An action that `is_about_run`, as one that names a step, is dropped if the browser asked for
+        it while it still showed an earlier run.
+        """
+        self._actions[name] = action, is_about_run
+
+    def open_view(self, name: str) -> None:
+        """Bring a view on screen, by its name in static/pane.js."""
+        self.send(Message(run=0, view=name))
 
     def _ipython_display_(self) -> None:
         display_with_stand_in(self, self.model_id, self._own_lock)
@@ -136,7 +148,13 @@ class Viewer(ScriptedWidget):
         """Tell the browser the selected step, the anchor of the range, and the function."""
         run = self._overview and self._overview["run"]
         anchor = self.step if self._anchor is None else self._anchor
-        self._selection = Selected(run=run, step=self.step, anchor=anchor, function=self.function)
+        self._selection = Selected(
+            run=run,
+            step=self.step,
+            anchor=anchor,
+            function=self.function,
+            isWholeRun=self._is_whole_run,
+        )
 
     @traitlets.observe("step", "function")
     def _on_selection(self, change: Any) -> None:
@@ -146,6 +164,8 @@ class Viewer(ScriptedWidget):
         if self._answers is None or (self.step, self.function) == self._opened_at:
             return
         self._opened_at = None
+        if change.name == "step" and not self._is_following_browser:
+            self._is_whole_run = False
         if change.name != "step":
             finder = self._chosen.step
         elif self.step is not None:
@@ -172,6 +192,7 @@ class Viewer(ScriptedWidget):
         step = selected["step"]
         function = selected["function"]
         anchor = selected.get("anchor")
+        self._is_whole_run = selected.get("isWholeRun", False)
         if run != self._overview["run"]:
             alike = None
             if run in self._previous_run and step is not None:
@@ -235,15 +256,16 @@ class Viewer(ScriptedWidget):
         return overview is not None and message["run"] == overview["run"]
 
     def _receive(self, _: object, message: Message, _buffers: object) -> None:
-        """Handle a message from the browser: a poll, a question, a skip, or a ping to echo."""
+        """Handle a message from the browser: a poll, a question, an action, or a ping to echo."""
         if "poll" in message:
             kernel_sender().answer_poll(self)
         elif "question" in message:
             self._answer(message)
-        elif "skip" in message:
+        elif "action" in message:
+            action, is_about_run = self._actions[message["action"]]
             with self._exclusively():
-                if self._is_about_shown_run(message):
-                    self._toggle_skip(message["skip"])
+                if self._is_about_shown_run(message) or not is_about_run:
+                    action(*message["given"])
         else:
             # The browser is looking whether the kernel is listening.
             self.send(message)
@@ -268,7 +290,13 @@ class Viewer(ScriptedWidget):
         return f"<Viewer of {self.trace!r}>"
 
 
-class SessionViewer(Viewer):
+_PartTraits = class_with_traits(
+    "PartTraits",
+    {f"_part_{name}": traitlets.Any(None).tag(sync=True) for name in SessionParts.__annotations__},
+)
+
+
+class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
     """The viewer of an Explorer, whose session has the trace and the selection."""
 
     _offers_skip = True
@@ -276,7 +304,12 @@ class SessionViewer(Viewer):
     def __init__(self, session: Session) -> None:
         self._session = session
         super().__init__()
+        self.offer("skip", self._toggle_skip, is_about_run=True)
         session.watch(lambda view: (view.trace, view.state.pinned), self._follow_session)
+
+    def show_part(self, name: str, value: object) -> None:
+        """Send the browser one of the `SessionParts`. None takes it away."""
+        setattr(self, f"_part_{name}", value)
 
     def _exclusively(self) -> contextlib.AbstractContextManager[object]:
         return self._session.drawing()
@@ -343,4 +376,6 @@ class SessionViewer(Viewer):
             answers = self._answers
             if answers and step not in answers.timeline.listed(self.function, None, "all"):
                 self.function = None
+            self._is_whole_run = False
             self.step = step
+            self._send_selection()

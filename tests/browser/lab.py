@@ -170,16 +170,24 @@ class Notebook:
 
 
 class Viewer:
-    """The parts of one viewer, in a notebook or in an exported page."""
+    """The parts of one viewer, in a notebook or in an exported page.
 
-    def __init__(self, page, index=0):
+    If it opens on the whole run, it is taken to its selected step, unless `as_opened` is given.
+    """
+
+    def __init__(self, page, index=0, *, as_opened=False):
         self.page = page
         self.root = page.locator(".px-viewer").nth(index)
         self.title = self.root.locator(".px-title")
         self.detail = self.root.locator(".px-detail")
         self.first = self.root.locator(".px-pane.px-first")
         self.second = self.root.locator(".px-pane.px-second")
+        self.whole_run = self.root.get_by_role("button", name="Whole run", exact=True)
         self.settled()
+        if not as_opened and self.whole_run.get_attribute("aria-pressed") == "true":
+            # Not a real click, which would move the focus and scroll the page.
+            self.whole_run.dispatch_event("click")
+            self.settled()
 
     def settled(self):
         """Waits until both panes and the list of steps have what they asked the kernel for."""
@@ -223,6 +231,12 @@ def expect_one(parts, text):
 def press(page, name):
     """Clicks the first button of an Explorer that has this text in its name."""
     page.locator(".px-explorer").get_by_role("button", name=name).first.click()
+
+
+def open_notes(page):
+    """Opens the line of notes above an Explorer's viewer, so that all of them are in sight."""
+    page.locator(".px-status-line").get_by_role("button", name=re.compile(r"\d notes?")).click()
+    expect(page.locator(".px-all-notes")).to_be_visible()
 
 
 def type_in(field, text):

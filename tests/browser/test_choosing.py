@@ -52,7 +52,7 @@ def test_add_a_pass_flip_a_knob_select_a_step(page, notebook):
     expect_one(page.locator(".px-problem:visible"), "whole number")
     expect_one(page.locator(".px-hint"), "never reads inliner_threshold")
     viewer.select(4)
-    press(page, "Target, flags")
+    press(page, "Target")
     type_in(page.locator(".px-cpu input"), "haswell")
     expect(added.filter(has_text="= fadd <8 x float>").first).to_be_visible()
 

@@ -3,23 +3,23 @@
 import { Chart } from "./chart.js";
 import { button, checkbox, el } from "./dom.js";
 import { Filters } from "./filters.js";
-import { divider } from "./fit.js";
 import { glossaryEntryAt } from "./glossary.js";
 import { copyButtons, describeSteps, isGreyed, updateSkipButton } from "./header.js";
 import { StepInside } from "./inside.js";
 import { keepKeysIn, keysHelp } from "./keys.js";
+import { Layout } from "./layout.js";
 import { pagedList } from "./paged_list.js";
-import { Pane } from "./pane.js";
+import { PanePair } from "./pane_pair.js";
 import { cachedAsk, latestOnly } from "./request_cache.js";
 import { Search } from "./search.js";
 import { Selection } from "./selection.js";
 import { runShortcut } from "./shortcuts.js";
 import { StepList } from "./step_list.js";
 
-/** @import { StepRange, Overview } from "./protocol.js" */
+/** @import { Overview, SessionParts, StepRange } from "./protocol.js" */
 /** @import { Choices } from "./filters.js" */
 /** @import { SharedScene } from "./pane.js" */
-/** @import { Ask, Host } from "./types.js" */
+/** @import { Ask, Choice, Host } from "./types.js" */
 
 // A list with more steps than this starts folded.
 const MOST_STEPS_UNFOLDED = 40;
@@ -40,6 +40,10 @@ export class App {
     this.step = null;
     /** @type {number | null} The other end of a range of steps, or `step` itself. */
     this.anchor = null;
+    /** Whether the panes show what the whole run made, and not the selected steps. */
+    this.isWholeRun = false;
+    /** @type {Partial<SessionParts>} What an Explorer has to show besides the run. */
+    this.session = {};
     /** @type {StepRange | null} What the panes show, which may lag behind `step`. */
     this.stepRange = null;
     /** Whether the run's remarks have been collected, which takes another run. */
@@ -57,7 +61,7 @@ export class App {
     this.list = new StepList((step, extend) => this.selectStep(step, extend));
     this.chart = new Chart((step) => this.selectStep(step));
     this.search = new Search(this);
-    this.panes = [new Pane("first", "diff"), new Pane("second", "cfg")];
+    this.panes = new PanePair();
     this.description = el("div", "about");
     this.description.ariaLive = "polite";
     this.tray = el("div", "tray");
@@ -67,28 +71,22 @@ export class App {
     this.glossaryLine = el("div", "meaning");
     this.skipButton = button("", "", () => {
       if (isGreyed(this.skipButton)) this.inside.showInBar(this.skipButton.title);
-      else if (this.step !== null) host.skip(this.step);
+      else if (this.step !== null) host.act("skip", this.step);
     });
+    this.wholeRunButton = button("Whole run", "Show the whole run, or the selected step (r)", () =>
+      this.showWholeRun(!this.isWholeRun),
+    );
     this.inside = new StepInside(this);
     this.scriptButtons = copyButtons(() => this.ask, this.tray);
     this.sourceNamesSwitch = checkbox("Source names", true, (isOn) => {
       this.showsSymbols = !isOn;
       this.render();
     });
-    this.side = el(
-      "div",
-      "side",
-      this.search.box,
-      this.filters.element,
-      this.chart.element,
-      this.list.element,
-      this.search.results,
-    );
-    this.listButton = button("List", "Show or hide the list of steps", () =>
-      this.showList(Boolean(this.side.hidden)),
-    );
-    this.listButton.ariaPressed = "true";
-    this.element = this.build();
+    this.layout = new Layout(this);
+    this.element = this.layout.element;
+    this.element.onkeydown = (event) => runShortcut(this, event);
+    this.element.onmousemove = this.element.onmouseleave = (event) => this.explainWordAt(event);
+    keepKeysIn(this.element);
   }
 
   /** The function that the user chose in the menu, or null. */
@@ -96,64 +94,55 @@ export class App {
     return this.filters.choices.filter;
   }
 
-  /**
-   * Returns the viewer's root element, with all its parts in place.
-   * @returns {HTMLElement}
-   */
-  build() {
-    const panes = el("div", "panes");
-    panes.append(this.panes[0].element, divider(panes), this.panes[1].element);
-    const foot = el("div", "foot", this.glossaryLine, this.legend, this.sourceNamesSwitch);
-    const middle = el("div", "middle", this.side, el("div", "main", panes));
-    const head = this.buildHeader();
-    const root = el("div", "viewer", head, this.inside.bar, this.warning, this.tray, middle, foot);
-    root.onkeydown = (event) => runShortcut(this, event);
-    root.onmousemove = root.onmouseleave = (event) => this.explainWordAt(event);
-    keepKeysIn(root);
-    return root;
+  /** Marks the selected steps in the list and in the chart, unless the whole run is shown. */
+  markStepsInList() {
+    const [anchor, step] = this.markedRange;
+    this.list.select(anchor, step);
+    this.chart.select(step);
   }
 
-  /** Returns the top bar: the stepping buttons, the step's description, and the other buttons. */
-  buildHeader() {
-    const second = this.panes[1];
-    const layoutButton = button("One view", "Show one view, or two side by side", () => {
-      second.element.hidden = !second.element.hidden;
-      layoutButton.textContent = second.element.hidden ? "Two views" : "One view";
-      second.refresh();
-    });
-    const fullScreenButton = button("Full screen", "Enter or leave full screen", () => {
-      if (document.fullscreenElement) document.exitFullscreen();
-      else this.element.requestFullscreen();
-    });
-    const stepping = [
-      this.listButton,
-      button("‹", "Previous step in the list (↑)", () => this.move(-1)),
-      button("›", "Next step in the list (↓)", () => this.move(1)),
-    ];
-    const actions = [
-      this.inside.button,
-      this.skipButton,
-      ...this.scriptButtons,
-      layoutButton,
-      fullScreenButton,
-    ];
-    return el(
-      "div",
-      "head",
-      el("span", "tools", ...stepping),
-      this.description,
-      el("span", "tools", ...actions),
-    );
+  /** The anchor and the step that the list marks, or -1 for none. */
+  get markedRange() {
+    return this.isWholeRun ? [-1, -1] : [this.anchor ?? -1, this.step ?? -1];
   }
 
   /**
-   * Shows or hides the side bar that has the list of steps.
-   * @param {boolean} isShown
+   * Notes whether the whole run is shown, and gives the panes the views for that.
+   * @param {boolean} isWholeRun
    */
-  showList(isShown) {
-    this.side.hidden = !isShown;
-    this.listButton.ariaPressed = `${isShown}`;
-    if (isShown) this.list.select(this.anchor ?? -1, this.step ?? -1);
+  setMode(isWholeRun) {
+    this.isWholeRun = isWholeRun;
+    this.wholeRunButton.ariaPressed = `${isWholeRun}`;
+    this.element.classList.toggle("px-whole-run", isWholeRun);
+    this.panes.setMode(isWholeRun ? "run" : "steps");
+  }
+
+  /**
+   * Shows the whole run, or goes back to the selected steps, and tells the host.
+   * @param {boolean} isWholeRun
+   */
+  showWholeRun(isWholeRun) {
+    if (isWholeRun) this.inside.leave();
+    this.setMode(isWholeRun);
+    this.tellHost();
+    this.render(true);
+  }
+
+  /** Tells the host what is selected. It knows nothing of the inside of a step. */
+  tellHost() {
+    const { step, anchor, filter, isWholeRun } = this;
+    if (!this.inside.outer) this.host.selected({ step, anchor, function: filter, isWholeRun });
+  }
+
+  /**
+   * Takes a new value of one of the Explorer's parts, and redraws the views that show it.
+   * @template {keyof SessionParts} Name
+   * @param {Name} name
+   * @param {SessionParts[Name]} value
+   */
+  takeSessionPart(name, value) {
+    this.session[name] = value;
+    for (const pane of this.panes.all) pane.followSession(name);
   }
 
   /**
@@ -168,15 +157,15 @@ export class App {
   }
 
   /**
-   * Shows a new run from the host, at this step and filtered to this function.
+   * Shows a new run from the host, with what is selected in it.
    * @param {Overview} overview
-   * @param {number | null} step
-   * @param {string | null} filter
+   * @param {Choice} choice
    */
-  load(overview, step, filter) {
+  load(overview, choice) {
     const previous = this.inside.forget()?.overview ?? this.overview;
-    if (overview.pinned && !previous?.pinned) this.panes[1].name = "comparison";
-    this.open(overview, cachedAsk(this.host, overview), step, filter);
+    this.setMode(choice.isWholeRun);
+    if (overview.pinned && !previous?.pinned) this.panes.all[1].name = "comparison";
+    this.open(overview, cachedAsk(this.host, overview), choice.step, choice.function);
   }
 
   /**
@@ -202,7 +191,7 @@ export class App {
     this.tray.replaceChildren();
     this.skipButton.hidden = !overview.canSkip;
     for (const copyButton of this.scriptButtons) copyButton.hidden = !overview.hasScripts;
-    for (const pane of this.panes) pane.reset(overview);
+    for (const pane of this.panes.all) pane.reset(overview, this.session);
     this.step = step;
     this.anchor = step;
     this.hasRemarks = !overview.live;
@@ -217,13 +206,15 @@ export class App {
 
   /**
    * Selects the step and the function that were chosen in Python.
-   * @param {number | null} step
-   * @param {string | null} filter
+   * @param {Choice} choice
    */
-  followKernel(step, filter) {
+  followKernel({ step, function: filter, isWholeRun }) {
     const shown = this.inside.outer ?? this;
-    if (!this.overview || (step === shown.step && filter === shown.filter)) return;
+    const isShown =
+      step === shown.step && filter === shown.filter && isWholeRun === this.isWholeRun;
+    if (!this.overview || isShown) return;
     this.inside.leave();
+    this.setMode(isWholeRun);
     const isRefiltered = filter !== this.filter;
     this.step = step;
     this.anchor = step;
@@ -249,7 +240,11 @@ export class App {
     if (!this.search.results.hidden) this.search.update();
     const list = this.filteredList();
     const nearest = (await list.neighbour(from - 1, 1)) ?? (await list.neighbour(from, -1));
-    if (ask === this.ask) this.selectStep(nearest);
+    if (ask !== this.ask) return;
+    if (this.isWholeRun && !change.pass) {
+      this.step = this.anchor = nearest;
+      this.showWholeRun(true);
+    } else this.selectStep(nearest);
   }
 
   /**
@@ -272,7 +267,7 @@ export class App {
     this.latestList = list;
     filters.show();
     this.list.element.ariaBusy = "true";
-    this.list.range = [this.anchor ?? -1, this.step ?? -1];
+    this.list.range = this.markedRange;
     // If they cannot be had, the view of the remarks says why.
     const remarkCounts = ask("remarked", filters.scope).catch(() => []);
     const [{ length, folds }, { idle }, points, remarks] = await Promise.all([
@@ -306,11 +301,13 @@ export class App {
    * @param {boolean} extend
    */
   selectStep(step, extend = false) {
+    const isRange = extend && !this.isWholeRun;
+    this.setMode(false);
     this.step = step;
     this.selection.aside = null;
     // An exported page holds the diff of each step, not of each pair.
-    if (!extend || !this.overview?.live || this.anchor === null) this.anchor = step;
-    if (!this.inside.outer) this.host.selected(step, this.anchor, this.filter);
+    if (!isRange || !this.overview?.live || this.anchor === null) this.anchor = step;
+    this.tellHost();
     this.render();
   }
 
@@ -335,12 +332,14 @@ export class App {
 
   /**
    * Goes to the next step in the list or the previous one. Moves wait their turn, so none is lost.
+   * From the whole run, a move goes to the step that is selected.
    * @param {1 | -1} direction
    * @param {boolean} extend
    * @param {number} [from]
    */
   move(direction, extend = false, from = undefined) {
     this.pendingMoves = this.pendingMoves.then(async () => {
+      if (this.isWholeRun && from === undefined) return this.showWholeRun(false);
       const next = await this.filteredList().neighbour(from ?? this.step ?? -1, direction);
       if (next !== null) this.selectStep(next, extend);
     });
@@ -380,7 +379,7 @@ export class App {
    * @returns {SharedScene}
    */
   sharedScene(stepRange, overview) {
-    const { ask, filter, selection, remarkCounts, labels } = this;
+    const { ask, filter, selection, remarkCounts, labels, session, panes } = this;
     return {
       ask,
       overview,
@@ -388,6 +387,8 @@ export class App {
       filter,
       selection,
       remarkCounts,
+      session,
+      act: this.host.act,
       scope: this.filters.scope,
       pass: this.filters.choices.pass,
       labels: this.showsSymbols ? new Map() : labels,
@@ -396,30 +397,17 @@ export class App {
       go: (step, owner) => this.revealStep(step, owner),
       showAside: (aside) => {
         selection.choose(null, { aside });
-        if (this.panes.some((pane) => !pane.element.hidden && pane.name === "diff")) return;
-        this.panes.find((pane) => pane.name !== "comparison")?.open("diff");
+        panes.ensureOpen("diff", ["comparison"]);
       },
       showInstruction: (instruction, place = 0) => {
         selection.choose(null, { instruction, place });
-        this.ensureViewOpen("ir", ["remarks", "facts"]);
+        panes.ensureOpen("ir", ["remarks", "facts"]);
       },
       showSource: (place) => {
         selection.choose(null, { place });
-        if (!this.panes.some((pane) => pane.showsSource))
-          this.ensureViewOpen("source", ["remarks"]);
+        if (!panes.all.some((pane) => pane.showsSource)) panes.ensureOpen("source", ["remarks"]);
       },
     };
-  }
-
-  /**
-   * Opens a view in one of the panes, unless a pane shows it already.
-   * @param {string} name
-   * @param {string[]} kept The views that it must not replace.
-   */
-  ensureViewOpen(name, kept) {
-    const panes = this.panes.filter((pane) => !pane.element.hidden);
-    if (panes.some((pane) => pane.name === name)) return;
-    panes.findLast((pane) => !kept.includes(pane.name))?.open(name);
   }
 
   /**
@@ -440,10 +428,10 @@ export class App {
    * @param {boolean} isFromOutside Whether the step was chosen elsewhere than in the list.
    */
   render(isFromOutside = false) {
-    const { step, anchor, filter, overview } = this;
+    const { anchor, filter, overview, isWholeRun } = this;
     if (!overview) return;
-    this.list.select(anchor ?? -1, step ?? -1);
-    this.chart.select(step ?? -1);
+    this.markStepsInList();
+    const step = isWholeRun ? null : this.step;
     const [first, last] =
       step === null ? [null, null] : [anchor ?? step, step].sort((a, b) => a - b);
     this.queue(async (isStale) => {
@@ -458,7 +446,7 @@ export class App {
       );
       updateSkipButton(this.skipButton, stepRange, overview);
       this.inside.updateButton(stepRange, overview);
-      for (const pane of this.panes) pane.show(this.sharedScene(stepRange, overview));
+      for (const pane of this.panes.all) pane.show(this.sharedScene(stepRange, overview));
       if (overview.live && step !== null) this.fetchAhead(step, overview);
     });
   }
@@ -472,7 +460,7 @@ export class App {
     for (const direction of /** @type {const} */ ([1, -1])) {
       const next = await this.filteredList().neighbour(step, direction);
       if (next === null) continue;
-      for (const pane of this.panes) {
+      for (const pane of this.panes.all) {
         const stepRange = await this.ask("moment", next, next, this.filter);
         if (this.step !== step) return;
         await pane.fetchAhead(this.sharedScene(stepRange, overview));
@@ -502,6 +490,6 @@ export class App {
    */
   async markSelection(origin) {
     if (this.stepRange) await this.locateSelection(this.stepRange);
-    for (const pane of this.panes) pane.followSelection(origin);
+    for (const pane of this.panes.all) pane.followSelection(origin);
   }
 }

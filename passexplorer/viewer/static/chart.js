@@ -1,17 +1,6 @@
 // The count of instructions along the run, which is also a slider.
 
-import { el } from "./dom.js";
-
-/**
- * Returns a new SVG element with these attributes.
- * @param {string} tag
- * @param {Record<string, string>} attributes
- */
-function svgElement(tag, attributes) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return element;
-}
+import { el, svgElement } from "./dom.js";
 
 /** A chart of the instruction count along the run. Dragging on it selects a step. */
 export class Chart {

@@ -29,6 +29,33 @@ export function button(label, tooltip, action) {
 }
 
 /**
+ * Returns a new SVG element with these attributes.
+ * @param {string} tag
+ * @param {Record<string, string>} attributes
+ */
+export function svgElement(tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+/**
+ * Returns a button that shows an icon. Its label is its tooltip, and its name for a screen reader.
+ * @param {string} label
+ * @param {string} outline The icon's lines, as an SVG path in a square of 16 units.
+ * @param {() => void} action
+ */
+export function iconButton(label, outline, action) {
+  const element = button("", label, action);
+  const icon = svgElement("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" });
+  icon.append(svgElement("path", { d: outline }));
+  element.append(icon);
+  element.ariaLabel = label;
+  element.classList.add("px-icon");
+  return element;
+}
+
+/**
  * Returns a labelled checkbox, which calls back with its new state.
  * @param {string} label
  * @param {boolean} isOn

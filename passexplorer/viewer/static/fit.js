@@ -1,7 +1,7 @@
-// Gives the viewer the height that there is.
+// Gives the Explorer, or a viewer that stands alone, the height that there is.
 
-const LEAST_HEIGHT = 320;
-const MOST_HEIGHT = 900;
+const LEAST_HEIGHT = 400;
+const MOST_HEIGHT = 1000;
 const SPARE_HEIGHT = 14;
 // A guess at the browser's bars, and those of the page around a frame.
 const BARS_HEIGHT = 200;
@@ -16,21 +16,25 @@ function windowHeight() {
 }
 
 /**
- * Keeps the viewer so high that, with the controls above it, it fills the notebook's window. A
- * height that the user drags it to is an inline style, and so wins.
+ * Returns the Explorer that a viewer is in, with its controls; or the viewer, if it stands alone.
+ * @param {HTMLElement} viewer
+ * @returns {HTMLElement}
+ */
+export const frameAround = (viewer) => viewer.closest(".px-workbench") ?? viewer;
+
+/**
+ * Keeps the frame around a viewer as high as the notebook's window, whatever is in it. A height that
+ * the user drags it to, or sets in its `layout`, is an inline style, and so wins.
  * @param {HTMLElement} viewer
  */
 export function fitHeight(viewer) {
   const fit = () => {
     if (!viewer.offsetHeight || document.fullscreenElement) return;
-    const frame = viewer.closest(".jp-Notebook, .jp-LinkedOutputView");
-    const whole = viewer.closest(".px-explorer") ?? viewer;
-    if (frame) watcher.observe(frame);
-    watcher.observe(whole);
-    const controls = whole.getBoundingClientRect().height - viewer.offsetHeight;
-    const room = (frame?.clientHeight ?? windowHeight()) - controls - SPARE_HEIGHT;
+    const notebook = viewer.closest(".jp-Notebook, .jp-LinkedOutputView");
+    if (notebook) watcher.observe(notebook);
+    const room = (notebook?.clientHeight ?? windowHeight()) - SPARE_HEIGHT;
     const height = Math.min(Math.max(Math.floor(room), LEAST_HEIGHT), MOST_HEIGHT);
-    viewer.style.setProperty("--px-height", `${height}px`);
+    frameAround(viewer).style.setProperty("--px-height", `${height}px`);
   };
   // Not from the observer itself, which must not resize what it watches.
   const watcher = new ResizeObserver(() => requestAnimationFrame(fit));

@@ -78,7 +78,7 @@ export class StepInside {
     const { app } = this;
     await app.pendingMoves;
     const { ask, overview, filter, step: number } = app;
-    if (this.outer || !overview?.live || number === null) return;
+    if (this.outer || app.isWholeRun || !overview?.live || number === null) return;
     const stepRange = await ask("moment", number, number, filter);
     const { step } = stepRange;
     const isWanted = () => app.ask === ask && app.step === number;
@@ -86,7 +86,7 @@ export class StepInside {
     const reason = app.anchor === number ? whyNotEnter(stepRange, overview) : SELECT_ONE_STEP;
     if (reason) return this.showInBar(reason);
     if (step.whyNot.inside) {
-      app.ensureViewOpen("edits", ["diff"]);
+      app.panes.ensureOpen("edits", ["diff"]);
       return this.showInBar(
         `${step.name} cannot be stopped between its rewrites. Edits has what it did.`,
       );
@@ -95,7 +95,7 @@ export class StepInside {
     const inner = await ask("inside", number).catch(({ message }) => `${message}`);
     if (!isWanted()) return;
     if (typeof inner === "string") return this.showInBar(inner);
-    const views = app.panes.map((pane) => pane.name);
+    const views = app.panes.all.map((pane) => pane.name);
     this.outer = { overview, ask, step: number, filter, pass: app.filters.choices.pass, views };
     /** @type {App["host"]["ask"]} */
     const askInside = (question) =>
@@ -123,7 +123,7 @@ export class StepInside {
     this.bar.hidden = true;
     if (!outer) return null;
     app.filters.choices.pass = outer.pass;
-    for (const [index, pane] of app.panes.entries()) pane.name = outer.views[index];
+    for (const [index, pane] of app.panes.all.entries()) pane.name = outer.views[index];
     return outer;
   }
 

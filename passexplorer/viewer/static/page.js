@@ -46,7 +46,7 @@ const pageApp = new App({
       : JSON.parse(pageData.answers[index]);
   },
   selected() {},
-  skip() {},
+  act() {},
 });
 
 const darkModeQuery = matchMedia("(prefers-color-scheme: dark)");
@@ -64,5 +64,5 @@ document.body.append(
   ...pageData.hints.map((hint) => el("div", "hint", hint)),
   pageApp.element,
 );
-pageApp.load(pageData.overview, pageData.step, pageData.function);
+pageApp.load(pageData.overview, { ...pageData, anchor: pageData.step, isWholeRun: false });
 pageApp.list.element.focus();

@@ -102,6 +102,8 @@ export class Pane {
     this.defaultName = name;
     /** The views by name: those above, and the tables that the kernel offers. */
     this.views = VIEWS;
+    /** @type {Pick<Scene, "overview" | "session"> | null} What decides which views it offers. */
+    this.offer = null;
     /** @type {SharedScene | null} */
     this.sharedScene = null;
     /** @type {RenderedView | null} */
@@ -175,15 +177,38 @@ export class Pane {
   }
 
   /**
+   * Switches to another view, which is drawn at the next `show`.
+   * @param {string} name
+   * @param {string} defaultName The view to fall back to in a run that lacks that one.
+   */
+  prepare(name, defaultName) {
+    this.name = name;
+    this.defaultName = defaultName;
+    this.sharedScene = null;
+    this.element.ariaBusy = "true";
+    this.fillMenu();
+  }
+
+  /**
    * Fills the menu for a new run, and stops waiting for the old run's answers, which never come.
    * @param {SharedScene["overview"]} overview
+   * @param {SharedScene["session"]} session
    */
-  reset(overview) {
+  reset(overview, session) {
     this.queue = latestOnly();
     this.sharedScene = null;
     const tables = overview.tables.map((label) => [label, tableView(label)]);
     this.views = { ...VIEWS, ...Object.fromEntries(tables) };
+    this.offer = { overview, session };
+    this.fillMenu();
+  }
+
+  /** Lists in the menu the views that the run has. If the chosen one is not among them, it goes. */
+  fillMenu() {
+    if (!this.offer) return;
+    const { overview, session } = this.offer;
     const views = Object.entries(this.views)
+      .filter(([, view]) => !view.needsSessionPart || session[view.needsSessionPart])
       .filter(([, view]) => overview.live || !view.needsKernel)
       .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd)
       .filter(([, view]) => !(overview.isInside && view.needsWholeRun))
@@ -247,8 +272,22 @@ export class Pane {
     else this.shown?.mark?.(!this.element.contains(origin));
   }
 
+  /**
+   * Redraws the view if it shows a part of the Explorer that has changed.
+   * @param {keyof Scene["session"]} part
+   */
+  followSession(part) {
+    const isShown = this.view.needsSessionPart === part || this.view.readsSessionPart === part;
+    if (Object.values(this.views).some((view) => view.needsSessionPart === part)) this.fillMenu();
+    if (!isShown) return;
+    this.subject = "";
+    this.addSwitches();
+    this.refresh();
+  }
+
   /** Asks the view's question and shows the answer, unless that is on screen already. */
   refresh() {
+    if (this.element.hidden) this.element.ariaBusy = "false";
     if (!this.sharedScene || this.element.hidden) return;
     const scene = this.sceneFor(this.sharedScene);
     const view = this.viewOf(scene);

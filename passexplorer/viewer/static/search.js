@@ -80,7 +80,7 @@ export class Search {
     this.results.hidden = !text.trim();
     app.list.element.hidden = app.chart.element.hidden = !this.results.hidden;
     if (this.results.hidden) {
-      app.list.select(app.anchor ?? -1, app.step ?? -1);
+      app.markStepsInList();
       return;
     }
     if (!app.overview?.live)

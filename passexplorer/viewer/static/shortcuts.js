@@ -24,13 +24,14 @@ function actionsByKey(app, extend) {
     "]": () => app.moveBlock(1),
     "[": () => app.moveBlock(-1),
     "/": () => {
-      app.showList(true);
+      app.layout.wish({ list: true });
       app.search.box.focus();
     },
     x: () => {
       if (isGreyed(app.skipButton)) app.legend.replaceChildren(app.skipButton.title);
       else if (!app.skipButton.hidden) app.skipButton.click();
     },
+    r: () => app.showWholeRun(!app.isWholeRun),
     Enter: () => app.inside.enter(),
     Escape: () => {
       if (!app.tray.firstChild) app.inside.leave();

@@ -1,15 +1,17 @@
 // The shapes that only the JavaScript has. Those that cross from Python are in ../protocol.py. This
 // file holds no code.
 
-/** @import { Answer, AnswerTo, StepRange, Name, Overview, Question, QuestionOf, Questions } from "./protocol.js" */
+/** @import { Answer, AnswerTo, StepRange, Name, Overview, Question, QuestionOf, Questions, Selected, SessionParts } from "./protocol.js" */
+
+/** @typedef {Omit<Selected, "run">} Choice */
 
 /**
  * Whoever holds the trace: a kernel, or the page itself.
  * @typedef {object} Host
  * @property {(question: Question, run: number) => Promise<Answer>} ask
- * @property {(step: number | null, anchor: number | null, name: string | null) => void} selected
- *   `anchor` is the other end of a range of steps, or `step` itself.
- * @property {(step: number) => void} skip
+ * @property {(choice: Choice) => void} selected Tells it what the user has selected.
+ * @property {(action: string, ...given: unknown[]) => void} act Has an Explorer do one of the things
+ *   that were given to its viewer's `offer`.
  */
 
 /** @typedef {<N extends Name>(name: N, ...given: Questions[N]["given"]) => Promise<AnswerTo<N>>} Ask */
@@ -43,7 +45,9 @@
  * @typedef {object} Scene
  * @property {Ask} ask
  * @property {Overview} overview
- * @property {StepRange} stepRange
+ * @property {StepRange} stepRange For the whole run, it has no step, and is of the final module.
+ * @property {Partial<SessionParts>} session What an Explorer has to show besides the run.
+ * @property {Host["act"]} act
  * @property {string | null} filter The function that the user chose.
  * @property {string | null} scope The functions that the list is about: `filter`, MINE, or null for all.
  * @property {string | null} pass The pass that the list is narrowed to.
@@ -85,6 +89,8 @@
  * @property {string} [doing] What to say while its answer is slow to come.
  * @property {(scene: Scene) => View<any> | null} [standIn] Another view that says more here.
  * @property {(scene: Scene) => string | false} [subject] While this and the question stay, so does what is shown.
+ * @property {keyof SessionParts} [needsSessionPart] It shows this part, and is offered only with it.
+ * @property {keyof SessionParts} [readsSessionPart] It is drawn again when this part changes.
  * @property {boolean} [needsKernel]
  * @property {string} [probe] The question whose reason it shows where there is no answer.
  * @property {boolean} [isOurAnalysis] Whether our own LLVM answers it, whoever ran the passes.

@@ -5,10 +5,13 @@ import { el } from "./dom.js";
 import { fitHeight } from "./fit.js";
 import { KernelWatch } from "./kernel_watch.js";
 import { pollWhenAsked } from "./polling.js";
+import { SESSION_PARTS } from "./protocol.js";
 import { scriptedWidget } from "./scripted.js";
 
-/** @import { Answer, Message, Overview, Poll, Selected } from "./protocol.js" */
+/** @import { Answer, Message, Overview, Poll, Selected, SessionParts } from "./protocol.js" */
 /** @import { Model } from "./types.js" */
+
+const NOTHING_SELECTED = { step: null, anchor: null, function: null, isWholeRun: true };
 
 /**
  * Draws the viewer, and hides its still picture. Returns a function that undoes both.
@@ -72,17 +75,18 @@ function showViewer(model, container) {
         waiting.set(key, [...(waiting.get(key) ?? []), resolve]);
         sendAndWatch(() => model.send({ run, question }));
       }),
-    selected: (step, anchor, name) =>
+    selected: (choice) =>
       sendAndWatch(() => {
-        model.set("_selection", { run, step, anchor, function: name });
+        model.set("_selection", { run, ...choice });
         model.save_changes();
       }),
-    skip: (step) => sendAndWatch(() => model.send({ run, skip: step })),
+    act: (action, ...given) => sendAndWatch(() => model.send({ run, action, given })),
   });
   fitHeight(app.element);
 
   model.on("msg:custom", (/** @type {Message | Poll} */ reply) => {
     if ("poll" in reply) return;
+    if (reply.view) return app.panes.ensureOpen(reply.view);
     if (!reply.answer) return watch.stopWaiting();
     const key = JSON.stringify(reply.question);
     if (reply.run !== run) return;
@@ -101,11 +105,15 @@ function showViewer(model, container) {
     if (overview && overview.run !== run) {
       run = overview.run;
       waiting.clear();
-      if (selection.run === run) app.load(overview, selection.step, selection.function);
-      else app.load(overview, null, null);
+      app.load(overview, selection.run === run ? selection : NOTHING_SELECTED);
     } else if (overview && selection.run === run) {
-      app.followKernel(selection.step, selection.function);
+      app.followKernel(selection);
     }
+  }
+  for (const name of /** @type {(keyof SessionParts)[]} */ (SESSION_PARTS)) {
+    const takePart = () => app.takeSessionPart(name, model.get(`_part_${name}`));
+    model.on(`change:_part_${name}`, takePart);
+    takePart();
   }
   // The two change together, but are announced one by one.
   for (const name of ["_overview", "_selection"]) {

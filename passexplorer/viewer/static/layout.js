@@ -1,0 +1,101 @@
+// Where the viewer's parts are, and which of them there is room for.
+
+import { button, el, iconButton } from "./dom.js";
+import { frameAround } from "./fit.js";
+
+/** @import { App } from "./app.js" */
+
+// The pixels that a view takes for lines of 60 characters, and the least that the list takes.
+const VIEW_WIDTH = 490;
+const LIST_WIDTH = 215;
+const TWO_VIEWS_ICON = "M1.5 2.5h13v11h-13zM8 2.5v11";
+const FULL_SCREEN_ICON = "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4";
+
+/** @typedef {{list?: boolean, bothViews?: boolean}} Wishes What the user has shown or hidden. */
+
+/**
+ * The viewer's header, list, panes and footer. Beside an open panel of the Explorer, the list and the
+ * second view give way, so that one view keeps its width. The user's own choice always wins.
+ */
+export class Layout {
+  /**
+   * Puts the viewer's parts in place.
+   * @param {App} app
+   */
+  constructor(app) {
+    this.app = app;
+    /** @type {{alone: Wishes, besidePanel: Wishes}} */
+    this.wishes = { alone: {}, besidePanel: {} };
+    const { search, filters, chart, list, panes } = app;
+    const sideParts = [search.box, filters.element, chart.element, list.element, search.results];
+    this.side = el("div", "side", ...sideParts);
+    this.listButton = button("List", "Show or hide the list of steps", () =>
+      this.wish({ list: Boolean(this.side.hidden) }),
+    );
+    this.viewsButton = iconButton("Two views", TWO_VIEWS_ICON, () =>
+      this.wish({ bothViews: !panes.showsBoth }),
+    );
+    const middle = el("div", "middle", this.side, el("div", "main", panes.element));
+    const foot = el("div", "foot", app.glossaryLine, app.legend, app.sourceNamesSwitch);
+    const head = this.buildHeader();
+    this.element = el("div", "viewer", head, app.inside.bar, app.warning, app.tray, middle, foot);
+    this.arrange();
+    // Not from the observer itself, which must not resize what other observers watch.
+    new ResizeObserver(() => requestAnimationFrame(() => this.arrange())).observe(this.element);
+  }
+
+  /** Returns the top bar: the stepping buttons, the step's description, and the other buttons. */
+  buildHeader() {
+    const { app } = this;
+    const fullScreenButton = iconButton("Full screen", FULL_SCREEN_ICON, () => {
+      if (document.fullscreenElement) document.exitFullscreen();
+      else frameAround(this.element).requestFullscreen();
+    });
+    const previous = button("‹", "Previous step in the list (↑)", () => app.move(-1));
+    const next = button("›", "Next step in the list (↓)", () => app.move(1));
+    previous.ariaLabel = "Previous step";
+    next.ariaLabel = "Next step";
+    return el(
+      "div",
+      "head",
+      el("span", "tools", this.listButton, app.wholeRunButton, previous, next),
+      app.description,
+      el("span", "tools for-steps", app.inside.button, app.skipButton),
+      el("span", "tools for-run", ...app.scriptButtons),
+      el("span", "tools", this.viewsButton, fullScreenButton),
+    );
+  }
+
+  /** Whether one of the Explorer's panels is open beside the viewer. */
+  get isBesidePanel() {
+    return this.element.closest(".px-has-panel") !== null;
+  }
+
+  /** What the user has shown or hidden, with a panel open or with none, as is now the case. */
+  get currentWishes() {
+    return this.wishes[this.isBesidePanel ? "besidePanel" : "alone"];
+  }
+
+  /**
+   * Shows or hides the list or the second view, whatever room there is.
+   * @param {Wishes} wishes
+   */
+  wish(wishes) {
+    Object.assign(this.currentWishes, wishes);
+    this.arrange();
+  }
+
+  /** Shows the list and the second view if the user wants them, or else if they fit. */
+  arrange() {
+    const { app, currentWishes, isBesidePanel } = this;
+    const width = this.element.clientWidth;
+    const showsList = currentWishes.list ?? (!isBesidePanel || width >= LIST_WIDTH + VIEW_WIDTH);
+    const wasHidden = this.side.hidden;
+    this.side.hidden = !showsList;
+    if (wasHidden && showsList) app.markStepsInList();
+    const fitsBoth = !isBesidePanel || width - this.side.offsetWidth >= 2 * VIEW_WIDTH;
+    app.panes.showBoth(currentWishes.bothViews ?? fitsBoth);
+    this.listButton.ariaPressed = `${showsList}`;
+    this.viewsButton.ariaPressed = `${app.panes.showsBoth}`;
+  }
+}
