@@ -3,7 +3,7 @@
 import html
 import shlex
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,17 +24,14 @@ from passexplorer.widgets.state import (
     State,
     TraceWithoutProgram,
     TriedChange,
-    TypedCommand,
     original_of,
 )
 from passexplorer.widgets.versions import ChangedOnDiskError, SourceVersion
+from passexplorer.widgets.viewer import SessionViewer
 
 # A text area is no place for more, and all of it would cross to the browser.
 _MOST_CHARACTERS = 500_000
 _TITLE_OF_EXAMPLES = "Examples"
-_PASTE_HERE = (
-    "Paste a compiler's command; compile_commands.json FILE; or a log's or a saved run's path"
-)
 _HOW_TO_RUN = "Shift+Enter runs an edit."
 
 
@@ -93,12 +90,12 @@ def _why_not_editable(chosen: ChosenProgram) -> str:
 
 
 class SourcePanel(w.VBox):  # type: ignore[misc]
-    """The menu of programs, the editor and *Save*. `on_command` is given a command to record."""
+    """The menu of programs, the editor and *Save*."""
 
-    def __init__(self, session: Session, on_command: Callable[[str], None]) -> None:
+    def __init__(self, session: Session, viewer: SessionViewer) -> None:
         self._session = session
         self._versions = session.versions
-        self._on_command = on_command
+        self._viewer = viewer
         # What the file held when *Save* was last refused. *Overwrite* may replace only that.
         self._refused_text: bytes | None = None
         # The paths that the user has typed for *Save*, by the path that was offered.
@@ -106,7 +103,6 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         super().__init__(self._make_controls())
         controls.styled(self, "controls-panel", "editor")
         for control, handle in (
-            (self._command, self._record_command),
             (self._programs, self._open_from_menu),
             (self._examples, self._open_example),
             (self._path, self._remember_typed_path),
@@ -115,14 +111,12 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             controls.on_input(control, session.input_handler(handle))
         session.watch(lambda view: (view.state.program, len(view.programs)), self._fill_menu)
         session.watch(lambda view: view.state.program, self._show_program)
-        session.watch(lambda view: view.state.command, self._show_command)
         session.watch(lambda view: view.result.error, self._show_mistakes)
         session.watch(lambda view: view.state.tried, self._mark_tried_lines)
 
     def _make_controls(self) -> list[Any]:
-        """Create the command box, the bar of menus and buttons, and the editor, as rows."""
+        """Create the bar of menus and buttons, and the editor, as rows."""
         handler = self._session.input_handler
-        self._command = controls.styled(controls.text_box(placeholder=_PASTE_HERE), "command")
         self._programs = controls.styled(w.Dropdown(layout={"width": "190px"}), "programs")
         self._examples = w.Dropdown(
             options=[_TITLE_OF_EXAMPLES, *example_names()], layout={"width": "100px"}
@@ -148,7 +142,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             controls.styled(self._language, "language"),
         ]
         bar = w.HBox([*menus, run, self._about, self._path, self._save, self._overwrite])
-        return [w.HBox([self._command]), controls.styled(bar, "row"), self._editor]
+        return [controls.styled(bar, "row"), self._editor]
 
     def _editable_version(self) -> SourceVersion | None:
         """The program that is open, if its source can be edited and saved here; otherwise None."""
@@ -183,9 +177,6 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         self._show_message(message)
         controls.set_visible(self._path, self._save, when=version is not None)
 
-    def _show_command(self, command: TypedCommand | None) -> None:
-        self._command.value = "" if command is None else command.text
-
     def _show_mistakes(self, error: Error | None) -> None:
         """Mark in the editor the places that an input error names. Anything else clears them."""
         name = original_of(self._session.view.state.program).name
@@ -208,10 +199,6 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             label = self._add_to_menu(version, problem.on_disk)
             message = f"{outcome}: {problem}. Its text is “{label}” in the menu."
         self._show_message(message, is_refusal=True)
-
-    def _record_command(self, command: str) -> None:
-        if command.strip():
-            self._on_command(command)
 
     def _open_from_menu(self, index: int) -> None:
         self._session.open(self._session.view.programs[index])
