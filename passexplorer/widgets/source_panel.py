@@ -144,6 +144,10 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         bar = w.HBox([*menus, run, self._about, self._path, self._save, self._overwrite])
         return [controls.styled(bar, "row"), self._editor]
 
+    def show_source(self) -> None:
+        """Bring the Source view on screen."""
+        self._viewer.open_view("source")
+
     def _editable_version(self) -> SourceVersion | None:
         """The program that is open, if its source can be edited and saved here; otherwise None."""
         chosen = self._session.view.state.program
