@@ -73,7 +73,12 @@ dist: .venv/.distributable
 		--config-settings=build-dir=build --editable ".[lab,numba]"
 	@touch $@
 
-.venv/.testable: .venv/.built scripts/provide.py
+.venv/.node-packages: .venv/.made package.json
+	$(BIN)/python scripts/provide.py node
+	PATH="$(CURDIR)/$(BIN):$$PATH" npm install --silent
+	@touch $@
+
+.venv/.testable: .venv/.built .venv/.node-packages scripts/provide.py
 	$(PIP) install --group test
 	$(BIN)/python scripts/provide.py test
 	@touch $@
@@ -86,8 +91,6 @@ dist: .venv/.distributable
 	$(PIP) install --group dist
 	@touch $@
 
-.venv/.lintable: .venv/.built package.json
+.venv/.lintable: .venv/.built .venv/.node-packages
 	$(PIP) install --group lint --group test
-	$(BIN)/python scripts/provide.py lint
-	PATH="$(CURDIR)/$(BIN):$$PATH" npm install --silent
 	@touch $@

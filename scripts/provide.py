@@ -229,8 +229,8 @@ def provide_for_matrix() -> None:
     (BIN / "older-rust").symlink_to(Path(str(older)).parent)
 
 
-def provide_for_linting() -> None:
-    """Provides Node, for the JavaScript checkers."""
+def provide_node() -> None:
+    """Provides Node, for the JavaScript checkers and to install axe-core."""
     advice = "Install Node.js 18 or later."
     link("node", advice, on_path("node"), from_conda("node", "nodejs"), from_apt("node", "npm"))
     if not shutil.which("npm"):
@@ -243,7 +243,7 @@ if __name__ == "__main__":
         "build": provide_for_building,
         "test": provide_for_testing,
         "matrix": provide_for_matrix,
-        "lint": provide_for_linting,
+        "node": provide_node,
     }
     try:
         steps[sys.argv[1]]()

@@ -69,6 +69,7 @@ class StatusArea:
         self._run = controls.button("Run it", "Run what the controls show", session.run)
         self.notes = controls.styled(w.VBox(), "messages")
         self._opener = w.ToggleButton(tooltip="Show or hide every note in full")
+        controls.styled(self._opener, "notes-opener")
         controls.on_input(self._opener, session.input_handler(self._set_notes_open))
         progress = [self._text, self._bar, self._cancel, self._run]
         place_of_notes = controls.styled(w.Box([self.notes]), "notes-place")

@@ -30,6 +30,38 @@ function forwardKeysAndLinks(box, model) {
 }
 
 /**
+ * Tells screen readers which of a box's toggle buttons are pressed. ipywidgets only colours them.
+ * @param {HTMLElement} box
+ */
+function announceToggles(box) {
+  const announce = () => {
+    for (const toggle of box.getElementsByClassName("widget-toggle-button")) {
+      toggle.ariaPressed = `${toggle.classList.contains("mod-active")}`;
+    }
+  };
+  const isOutsideViewer = (/** @type {MutationRecord} */ { target }) =>
+    target instanceof Element && !target.closest(".px-viewer");
+  const observer = new MutationObserver((changes) => changes.some(isOutsideViewer) && announce());
+  observer.observe(box, { subtree: true, childList: true, attributeFilter: ["class"] });
+  announce();
+}
+
+/**
+ * Closes the open notes, which lie over the viewer, on Escape or a click below the status line.
+ * @param {HTMLElement} box
+ */
+function closeNotesWhenLeft(box) {
+  const close = () => {
+    const opener = box.querySelector(".px-notes-opener.mod-active");
+    if (opener instanceof HTMLElement) opener.click();
+  };
+  box.addEventListener("keydown", ({ key }) => key === "Escape" && close(), true);
+  box.addEventListener("pointerdown", ({ target }) => {
+    if (target instanceof Element && target.closest(".px-bench")) close();
+  });
+}
+
+/**
  * Waits until the widget is in an Explorer's box, and then forwards that box's keys and links.
  * Returns a function that stops the wait.
  * @param {{model: Model<FrameMessage>, el: HTMLElement}} context
@@ -39,8 +71,13 @@ function render({ model, el: container }) {
   // A view is put in its box only after it has been rendered.
   const findBox = () => {
     const box = container.closest(".px-explorer");
-    if (box instanceof HTMLElement) forwardKeysAndLinks(box, model);
-    else request = requestAnimationFrame(findBox);
+    if (!(box instanceof HTMLElement)) {
+      request = requestAnimationFrame(findBox);
+      return;
+    }
+    forwardKeysAndLinks(box, model);
+    announceToggles(box);
+    closeNotesWhenLeft(box);
   };
   findBox();
   return () => cancelAnimationFrame(request);

@@ -35,6 +35,31 @@ export function takesText(target) {
 }
 
 /**
+ * Returns whether a key is Shift+Enter, anywhere but in the source editor, where it runs the edit.
+ * @param {KeyboardEvent} event
+ */
+function asksForNextCell({ key, shiftKey, ctrlKey, metaKey, altKey, target }) {
+  const isInEditor = target instanceof Element && target.matches(".px-source-editor textarea");
+  return key === "Enter" && shiftKey && !(ctrlKey || metaKey || altKey || isInEditor);
+}
+
+/**
+ * Has Jupyter select the cell below a widget's, or add one at the notebook's end. Jupyter's own
+ * Shift+Enter would first run the widget's cell again, which would lose all that was done in it.
+ * @param {HTMLElement} root
+ */
+async function goToNextCell(root) {
+  const cell = root.closest(".jp-Cell");
+  if (!(cell instanceof HTMLElement)) return;
+  if (document.fullscreenElement) await document.exitFullscreen();
+  const key = cell.nextElementSibling
+    ? { key: "ArrowDown", keyCode: 40 }
+    : { key: "b", keyCode: 66 };
+  cell.focus({ preventScroll: true });
+  cell.dispatchEvent(new KeyboardEvent("keydown", { ...key, bubbles: true, cancelable: true }));
+}
+
+/**
  * Keeps the keys that are pressed within an element from reaching the notebook's shortcuts. Jupyter
  * matches a shortcut at the focused element, before it would come to any data-lm-suppress-shortcuts
  * above that. So the events themselves stop here. Notebook 7 takes them on their way down, before
@@ -47,6 +72,11 @@ export function keepKeysIn(root) {
   root.addEventListener("keydown", (event) => event.stopPropagation());
   // On the way down, since a text box of ipywidgets stops every key.
   const passToJupyter = (/** @type {KeyboardEvent} */ event) => {
+    if (asksForNextCell(event)) {
+      event.stopPropagation();
+      event.preventDefault();
+      goToNextCell(root);
+    }
     if (!isLeftToJupyter(event)) return;
     event.stopPropagation();
     if (!document.body.dispatchEvent(new KeyboardEvent("keydown", event))) event.preventDefault();
