@@ -1,7 +1,6 @@
 """What changed between two snapshots."""
 
 import functools
-import html
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -74,12 +73,10 @@ class Changes(NamedTuple):
     def html(self) -> str:
         """The hunks as coloured HTML, for a cell's output."""
         lines = self.lines()
-        shown = "".join(
-            f'<div style="{markup.CODE};padding:0 12px;background:{picture.FILLS[tag]}">'
-            f"{html.escape(text[: markup.WIDEST_LINE])}</div>"
-            for tag, text in lines[: markup.MOST_LINES]
-        )
-        return markup.paper(shown) + markup.truncation_note(lines, ".text") if lines else ""
+        if not lines:
+            return ""
+        shown = ((text, picture.FILLS.get(tag)) for tag, text in lines[: markup.MOST_LINES])
+        return markup.tinted_lines(shown) + markup.truncation_note(lines, ".text")
 
 
 def changes_between(

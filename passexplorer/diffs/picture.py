@@ -2,8 +2,9 @@
 
 from passexplorer.graphs import saving, svg
 from passexplorer.graphs.drawing import CHARACTER_WIDTH, POINTS, printable
+from passexplorer.support.palette import LIGHT
 
-FILLS = {"+": "#dafbe1", "-": "#ffebe9", "@": "#ddeafb", " ": "transparent"}
+FILLS = {"+": "#dafbe1", "-": LIGHT["red-soft"], "@": LIGHT["band"]}
 _COLUMNS = 110
 _ROWS_ON_A_PAGE = 70
 _ROW_HEIGHT = 15
@@ -32,7 +33,7 @@ def _page(heading: str, rows: list[_Row], columns: int) -> str:
     parts.append(svg.text(_MARGIN, _MARGIN + POINTS, heading, bold=True))
     for index, (tag, line) in enumerate(rows):
         y = top + index * _ROW_HEIGHT
-        if tag != " ":
+        if tag in FILLS:
             parts.append(svg.box(0, y, width, _ROW_HEIGHT, FILLS[tag]))
         parts.append(svg.text(_MARGIN, y + POINTS, line))
     return "".join((*parts, svg.CLOSING))

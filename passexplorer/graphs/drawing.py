@@ -1,4 +1,4 @@
-"""Writes the DOT for our own graphs. viewer/static/graph.css swaps each colour for a theme's."""
+"""Writes the DOT for our own graphs, in the light colours that support/palette.py can swap."""
 
 import functools
 import html
@@ -14,6 +14,7 @@ import graphviz
 
 from passexplorer.graphs.parts import MARK, Edge, Node
 from passexplorer.ir.syntax import split_at_operands
+from passexplorer.support.palette import LIGHT
 
 POINTS = 11
 # Graphviz measures text with whatever fonts the machine has, so cells get their size from these.
@@ -24,20 +25,20 @@ _WIDEST_LINE = 56
 _MOST_LINES = 200
 _MOST_PARTS = 10
 _INDENT = " " * 4
-INK, BORDER, PAPER, _BAND = "#1f2328", "#57606a", "#ffffff", "#ddeafb"
-_GREEN, _RED, _AMBER, _PURPLE = "#1a7f37", "#cf222e", "#9a6700", "#8250df"
-_LOOP_FILL, _LOOP_BORDER = "#f7f3fe", "#cdb8f2"
+INK, BORDER, PAPER, _BAND = LIGHT["ink"], LIGHT["outline"], LIGHT["paper"], LIGHT["band"]
+_GREEN, _RED, _AMBER, _PURPLE = LIGHT["green"], LIGHT["red"], LIGHT["amber"], LIGHT["purple"]
+_LOOP_FILL, _LOOP_BORDER = LIGHT["purple-soft"], LIGHT["purple-strong"]
 _BRANCH_COLOURS = {"true": _GREEN, "false": _RED}
-_LINE_FILLS = {"+": "#e6ffec", "-": "#ffebe9", " ": PAPER}
+_LINE_FILLS = {"+": LIGHT["green-soft"], "-": LIGHT["red-soft"], " ": PAPER}
 # For each change: the border, and the band behind the name.
 _LOOKS = {
-    "new": (_GREEN, "#aceebb"),
-    "deleted": (_RED, "#ffcecb"),
-    "changed": (_AMBER, "#fae17d"),
+    "new": (_GREEN, LIGHT["green-strong"]),
+    "deleted": (_RED, LIGHT["red-strong"]),
+    "changed": (_AMBER, LIGHT["amber-strong"]),
 }
-_NOTE_FILL, _MARKED_FILL = "#f6f8fa", "#fff8c5"
-# From cool to hot. They are translucent, and so suit either theme.
-_HEATS = ("#fb8f4426", "#fb8f4459", "#fb8f448c", "#fb8f44cc")
+_NOTE_FILL, _MARKED_FILL = LIGHT["panel"], LIGHT["amber-soft"]
+# From cool to hot, as one colour that is less and less translucent.
+_HEATS = tuple(LIGHT["hot"] + opacity for opacity in ("26", "59", "8c", "cc"))
 _EDGE_MARKS = {"new": "+", "deleted": "\N{MINUS SIGN}"}
 
 

@@ -17,12 +17,19 @@ from passexplorer.graphs import saving
 from passexplorer.graphs.drawing import to_dot
 from passexplorer.graphs.notes import with_notes
 from passexplorer.graphs.parts import Edge, Node
-from passexplorer.graphs.svg import MONOSPACE
-from passexplorer.support import markup
+from passexplorer.graphs.svg import CLOSING, MONOSPACE
+from passexplorer.support import markup, palette
 from passexplorer.support.frames import TEXT, frame
 
 GRAPHVIZ = "passexplorer.engine.graphviz_jobs"
 _LAYOUT_LIMITS = Limits(seconds=60)
+# This goes at the end of an SVG that an <img> shows, where the query is about the <img>'s colour
+# scheme. JupyterLab sets that from its theme. Graphviz calls its own background "white".
+DARK_STYLE = (
+    "<style>@media (prefers-color-scheme:dark){"
+    f'{palette.rules_for_pictures(palette.DARK)}[fill="white"]{{fill:{palette.DARK["paper"]}}}'
+    "}</style>"
+)
 
 
 class Graph:
@@ -120,11 +127,11 @@ def with_parts(graph: Graph, nodes: list[Node], edges: list[Edge]) -> Graph:
 
 
 def image_html(title: str, svg: str) -> str:
-    """An <img> of an SVG picture. An untrusted notebook would drop inline SVG."""
-    data = base64.b64encode(svg.encode()).decode()
+    """An <img> of an SVG picture, dark on a dark page. Untrusted notebooks drop inline SVG."""
+    data = base64.b64encode(svg.replace(CLOSING, DARK_STYLE + CLOSING).encode()).decode()
     return (
         f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(title)}" '
-        'style="max-width:100%;border-radius:6px">'
+        'class="px-cell-picture" style="max-width:100%;border-radius:6px">'
     )
 
 

@@ -1,32 +1,34 @@
-"""HTML for a cell's output. Styles are inline and literal, which untrusted notebooks keep."""
+"""HTML for a cell's output. Styles are inline and literal, which untrusted notebooks keep.
+
+Colours are translucent where that can be, and so suit any page. The rest are swapped on a dark page
+by a style sheet. An untrusted notebook drops that, so those colours come with their background.
+"""
 
 import html
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
-from pygments.styles.friendly import FriendlyStyle
-from pygments.token import Token
+
+from passexplorer.support import coloured_code, palette
 
 MOST_LINES = 400
 WIDEST_LINE = 2000
-# Colours are translucent, or set with their background, so that they suit light and dark pages.
-CODE = "font:12.5px/1.5 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;margin:0"
+_CODE = "font:12.5px/1.5 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap;padding:0 12px"
 _NOTE = (
     "border-left:3px solid #d4a72c;background:rgba(212,167,44,0.15);padding:4px 8px;margin:4px 0"
 )
-_PAPER = "background:#fafbfc;color:#1f2328;border:1px solid #d8dee4;border-radius:6px"
-
-
-class _Colours(FriendlyStyle):
-    """The Pygments style for code in a cell's output."""
-
-    # Pygments boxes in red what it does not know: machine code, and new keywords.
-    styles = FriendlyStyle.styles | {Token.Error: ""}
+_PAPER = "#fafbfc"
+_PAPER_BORDER = "#d8dee4"
+_PANEL = "border-radius:6px;padding:8px 0;overflow:auto;max-height:560px"
+# A picture is drawn for the colour scheme of its <img>. With none, it would go by the desktop's.
+_STYLE_SHEET = (
+    "<style>.px-cell-picture{color-scheme:light}"
+    f"{palette.DARK_PAGE} :is(.px-cell-output,.px-cell-picture){{color-scheme:dark}}"
+    f"{coloured_code.DARK_RULES}</style>"
+)
 
 
 def counted(number: int, noun: str) -> str:
@@ -54,7 +56,8 @@ def output(*parts: str) -> str:
 
     Jupyter would otherwise typeset what lies between two $, as in machine code.
     """
-    return f'<div class="mathjax_ignore tex2jax_ignore">{"".join(parts)}</div>'
+    classes = "px-cell-output mathjax_ignore tex2jax_ignore"
+    return f'<div class="{classes}">{_STYLE_SHEET}{"".join(parts)}</div>'
 
 
 def heading(title: str, detail: str = "") -> str:
@@ -70,9 +73,18 @@ def note(text: str) -> str:
     return f'<div style="{_NOTE};white-space:pre-wrap">{html.escape(text)}</div>'
 
 
-def paper(inner: str) -> str:
-    """Wraps HTML in a light scrolling panel, for content whose colours are fixed."""
-    return f'<div style="{_PAPER};padding:8px 0;overflow:auto;max-height:560px">{inner}</div>'
+def tinted_lines(lines: Iterable[tuple[str, str | None]]) -> str:
+    """Returns the HTML of a scrolling panel of lines, given the text of each and any pale fill.
+
+    The text has the page's own colour, and each fill is dark on a dark page.
+    """
+    rows = []
+    for text, fill in lines:
+        background = f";background:{palette.tint(fill, _PAPER)}" if fill else ""
+        shown = html.escape(text[:WIDEST_LINE])
+        rows.append(f'<div style="{_CODE}{background}">{shown}</div>')
+    colours = f"background:{palette.tint(_PAPER)};border:1px solid {palette.tint(_PAPER_BORDER)}"
+    return f'<div style="{colours};{_PANEL}">{"".join(rows)}</div>'
 
 
 def step_link(number: int) -> str:
@@ -108,9 +120,8 @@ def truncation_note(lines: Sequence[object], where: str) -> str:
 def code(text: str, language: str, where: str) -> str:
     """Returns source or IR as coloured HTML. If it is cut short, a note says `where` it all is."""
     lines = text.splitlines()
-    formatter = HtmlFormatter(noclasses=True, nowrap=True, style=_Colours)
     shown = "\n".join(line[:WIDEST_LINE] for line in lines[:MOST_LINES])
-    coloured = highlight(shown, lexer_for(language), formatter)
-    return paper(f'<div style="{CODE};padding:0 12px">{coloured}</div>') + truncation_note(
-        lines, where
-    )
+    inner = f'<div style="{_CODE}">{coloured_code.coloured(shown, lexer_for(language))}</div>'
+    colours = f"background:{_PAPER};color:{palette.LIGHT['ink']};border:1px solid {_PAPER_BORDER}"
+    panel = f'<div class="px-cell-code" style="{colours};{_PANEL}">{inner}</div>'
+    return panel + truncation_note(lines, where)

@@ -5,6 +5,7 @@
  * @typedef {object} Frames
  * @property {string[]} pieces Joined, they are the SVG of the first frame.
  * @property {Record<string, string>[]} edits The pieces that each later frame replaces.
+ * @property {string} style An element for the end of each SVG, with its colours for a dark page.
  * @property {[string, string][]} captions Two lines for each frame.
  * @property {[number, number][]} spans The top and foot of each iteration's block, from 0 to 1.
  */
@@ -34,7 +35,8 @@ if (!customElements.get("px-stepper")) {
   const pictureOf = (frames, frame) => {
     const pieces = [...frames.pieces];
     for (const edit of frames.edits.slice(0, frame)) Object.assign(pieces, edit);
-    return `data:image/svg+xml;charset=utf-8,${encodeURIComponent(pieces.join(""))}`;
+    const svg = pieces.join("").replace("</svg>", `${frames.style}</svg>`);
+    return `data:image/svg+xml;charset=utf-8,${encodeURIComponent(svg)}`;
   };
 
   /**
