@@ -5,10 +5,13 @@ import json
 import re
 from pathlib import Path
 
+from passexplorer.support import palette
 from passexplorer.viewer.protocol import CONSTANTS
 
 _STATIC = Path(__file__).parent / "static"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
+# The elements that the variables for colours are set on.
+_THEMED = ":is(.px-viewer, .px-explorer, .px-controls-panel, .px-page)"
 
 
 def _collect_modules(name: str, modules: dict[str, str]) -> None:
@@ -36,7 +39,25 @@ def script(entry: str) -> str:
     return "".join(f"const {name} = {json.dumps(value)};\n" for name, value in used.items()) + code
 
 
+def _colour_variables(colours: dict[str, str]) -> str:
+    """The declarations of a CSS variable for each colour. A Jupyter theme's background wins."""
+    values = colours | {"paper": f"var(--px-theme-paper, {colours['paper']})"}
+    return "".join(f"--px-{name}:{value};" for name, value in values.items())
+
+
+def _colour_rules() -> list[str]:
+    """The CSS that sets the colours' variables, light or dark, and paints pictures with them."""
+    on_dark_page = f'{palette.DARK_PAGE} {_THEMED}, .px-page[data-jp-theme-light="false"]'
+    variables = {name: f"var(--px-{name})" for name in palette.COLOURS}
+    return [
+        f"{_THEMED} {{{_colour_variables(palette.LIGHT)}}}",
+        f"{on_dark_page} {{color-scheme:dark;{_colour_variables(palette.DARK)}}}",
+        palette.rules_for_pictures(variables, within=".px-picture "),
+    ]
+
+
 @functools.cache
 def styles() -> str:
-    """All of the viewer's style sheets, joined into one text."""
-    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(_STATIC.glob("*.css")))
+    """The rules for colours and all of the viewer's style sheets, joined into one text."""
+    sheets = [path.read_text(encoding="utf-8") for path in sorted(_STATIC.glob("*.css"))]
+    return "\n".join([*_colour_rules(), *sheets])
