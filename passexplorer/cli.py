@@ -30,6 +30,8 @@ from passexplorer.viewer.page import PAGE, write_page
 
 _COURSE_FOLDER = Path("passexplorer-course")
 _STUDENTS_FOLDER = Path("passexplorer-students")
+# JupyterLab's simple interface. The default workspace would bring back the user's open side bars.
+_FULL_WIDTH_INTERFACE = "doc/workspaces/passexplorer"
 _RECORDING_HELP = (
     "In place of FILE, end with -- and a command for clang, rustc, cargo, opt or llc; or with "
     "-- compile_commands.json FILE."
@@ -118,9 +120,14 @@ def _run_lab(options: argparse.Namespace, jupyter_options: list[str]) -> None:
         raise px.Error("JupyterLab is not installed. Run: pip install jupyterlab")
     notebook = _prepare_notebook(options)
     as_root = ["--allow-root"] if os.geteuid() == 0 else []
-    # Where no browser can be opened, the address that is printed leads to the notebook too.
-    address = f"--LabApp.default_url=/lab/tree/{urllib.parse.quote(notebook.name)}"
-    command = [sys.executable, "-m", "jupyterlab", str(notebook), address, *as_root]
+    root = files.absolute(options.root or notebook.parent).resolve()
+    if not notebook.resolve().is_relative_to(root):
+        raise px.Error(f"JupyterLab could not open {notebook}, which is outside {root}.")
+    path = urllib.parse.quote(str(notebook.resolve().relative_to(root)))
+    # The course keeps the usual interface, whose file browser lists the notebooks.
+    interface = _FULL_WIDTH_INTERFACE if options.file or options.recorded else "lab"
+    address = f"--LabApp.default_url=/{interface}/tree/{path}"
+    command = [sys.executable, "-m", "jupyterlab", f"--notebook-dir={root}", address, *as_root]
     os.execv(sys.executable, command + jupyter_options)
 
 
@@ -211,6 +218,13 @@ def _parser() -> argparse.ArgumentParser:
         epilog=_RECORDING_HELP,
     )
     lab.add_argument("file", nargs="?", type=Path, metavar="FILE")
+    lab.add_argument(
+        "--notebook-dir",
+        "--ServerApp.root_dir",
+        dest="root",
+        metavar="FOLDER",
+        help="the folder that JupyterLab shows, in place of the notebook's",
+    )
     lab.add_argument(
         "--students",
         action="store_true",

@@ -56,8 +56,9 @@ def test_lab_opens_a_notebook_and_keeps_edits_to_it(tmp_path, monkeypatch, files
     monkeypatch.setattr(os, "execv", lambda _, words: started.append(words))
     cli.main(["lab", *files, "--no-browser"])
     notebook, *others = sorted(Path().rglob("*.ipynb"))
-    assert started[0][2:4] == ["jupyterlab", str(notebook)]
-    assert started[0][4].endswith(f"default_url=/lab/tree/{notebook.name}")
+    assert started[0][2:4] == ["jupyterlab", f"--notebook-dir={notebook.resolve().parent}"]
+    interface = "doc/workspaces/passexplorer" if files else "lab"
+    assert started[0][4].endswith(f"=/{interface}/tree/{notebook.name}")
     assert started[0][-1] == "--no-browser"
     contents = nbformat.read(notebook, 4)
     nbformat.validate(contents)
@@ -70,10 +71,22 @@ def test_lab_opens_a_notebook_and_keeps_edits_to_it(tmp_path, monkeypatch, files
     assert len(list(Path().rglob("*.ipynb"))) == count
 
 
+def test_lab_finds_its_notebook_below_a_folder_that_is_given(tmp_path, monkeypatch):
+    started = []
+    (tmp_path / "my work").mkdir()
+    monkeypatch.chdir(tmp_path / "my work")
+    monkeypatch.setattr(os, "execv", lambda _, words: started.append(words))
+    cli.main(["lab", str(CASES / "optnone.ll"), "--notebook-dir=.."])
+    assert started[0][3:5] == [
+        f"--notebook-dir={tmp_path}",
+        "--LabApp.default_url=/doc/workspaces/passexplorer/tree/my%20work/explore-optnone.ll.ipynb",
+    ]
+
+
 def test_files_of_one_name_in_two_folders_each_have_a_notebook(tmp_path, monkeypatch):
     started = []
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(os, "execv", lambda _, words: started.append(words[3]))
+    monkeypatch.setattr(os, "execv", lambda _, words: started.append(Path(words[4]).name))
     for folder in "ab":
         Path(folder).mkdir()
         Path(folder, "main.c").write_text(f"int {folder}(void) {{ return 0; }}")
@@ -106,7 +119,7 @@ def test_a_repeated_option_adds_to_the_first_or_is_refused(tmp_path, capsys):
 def test_report_and_lab_take_a_saved_trace_and_a_log(tmp_path, monkeypatch):
     started = []
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(os, "execv", lambda _, words: started.append(words[3]))
+    monkeypatch.setattr(os, "execv", lambda _, words: started.append(Path(words[4]).name))
     px.run(px.example("ssa"), "mem2reg").save("run.pxtrace")
     logging = [tool("opt"), "-passes=mem2reg", "-print-changed", "-disable-output"]
     done = subprocess.run(
