@@ -22,6 +22,7 @@ from passexplorer.probes.value_facts import function_facts
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.viewer import costs, edits, facts, registers, remarks
 from passexplorer.viewer.protocol import Table
+from passexplorer.viewer.tables import make_table
 
 
 class ProbeQuestion(NamedTuple):
@@ -56,12 +57,8 @@ TABLE_VIEWS: dict[str, Probe[[int, str], pd.DataFrame]] = {
 
 
 def table_of(run: RecordedRun, label: str, version: int, function: str) -> Table:
-    """The table of one of `TABLE_VIEWS`, with its cells as text. A missing value is ""."""
-    frame = TABLE_VIEWS[label](run, version, function)
-    return {
-        "columns": [str(name).replace("_", " ") for name in frame.columns],
-        "rows": frame.astype("string").fillna("").to_numpy().tolist(),
-    }
+    """The table of one of `TABLE_VIEWS`, for a function at a version."""
+    return make_table(TABLE_VIEWS[label](run, version, function))
 
 
 def reasons_for(run: RecordedRun, step: int | None) -> dict[str, str]:

@@ -20,10 +20,77 @@ PAGE = 40
 MINE = "\0mine"
 
 
+# What a table's column holds. The first three wrap, but never within a word. A "change" has its
+# sign, a "step" is a step's number, a "duration" is in seconds, and a "share", from 0 to 1, has a
+# bar. A column of numbers may have a word in some rows, such as "input" for a step.
+ColumnKind = Literal[
+    "name", "prose", "code", "badge", "number", "change", "step", "duration", "share"
+]
+
+
+class TableColumn(TypedDict):
+    """A column of a table, and a sentence that explains it."""
+
+    title: str
+    kind: ColumnKind
+    help: NotRequired[str]
+
+
+class RowLink(TypedDict):
+    """What a click on a table's row does: it calls an action if it has one, or selects a step."""
+
+    tooltip: str
+    step: NotRequired[int]
+    function: NotRequired[str]  # to choose with the step
+    action: NotRequired[str]  # a name that was given to `Viewer.offer`
+    given: NotRequired[list[Any]]  # the action's arguments
+
+
+class TableRow(TypedDict):
+    """A value for each of a table's columns. A missing one is None."""
+
+    cells: list[str | float | None]
+    link: NotRequired[RowLink]
+    # Tells the row from the others in a table that gains rows. By default, its position does.
+    key: NotRequired[str | int]
+
+
+class Table(TypedDict):
+    """The data of the viewer's one table. `tables.make_table` makes it."""
+
+    columns: list[TableColumn]
+    rows: list[TableRow]
+    linkColumn: int  # the column whose text is drawn as the row's link
+    sortedBy: NotRequired[tuple[int, Literal["ascending", "descending"]]]  # a column, at first
+
+
+class ShownAnswer(TypedDict):
+    """The answer to a question of the Ask panel, or as much of it as has been found."""
+
+    question: str  # its title
+    heading: str
+    detail: str
+    notes: list[str]  # caveats, and then the error if there was one
+    table: Table | None
+
+
+class AnswerStatus(TypedDict):
+    """What changes about the shown answer while its rows stay the same."""
+
+    question: str
+    asked: list[str]  # the titles of all the questions that have an answer
+    text: str  # the progress, or why the answer is incomplete or stale; or ""
+    isWorking: bool
+    isStale: bool
+    canAskAgain: bool
+    rowInUse: str | None  # the key of the row whose change the shown run has
+
+
 class SessionParts(TypedDict):
     """What an Explorer's viewer shows besides the run. Each part crosses whole when it changes."""
 
-    answer: Any
+    answer: ShownAnswer | None
+    answerStatus: AnswerStatus | None
     editor: Any
 
 
@@ -395,14 +462,12 @@ class HistoryRow(TypedDict):
     other: InstructionRef | None
 
 
-class Timing(TypedDict):
-    """The time that one pass or analysis took: a row of `Trace.timings`."""
+class Timings(TypedDict):
+    """The time of each pass and analysis, their total, and in words what has no time."""
 
-    name: str
-    kind: str
-    runs: int
+    table: Table
     seconds: float
-    share: float
+    notTimed: str
 
 
 class StepPair(NamedTuple):
@@ -467,10 +532,3 @@ class Costs(TypedDict):
     rows: list[tuple[CodeLine, int, str]]
     total: int
     note: str
-
-
-class Table(TypedDict):
-    """A table whose cells are text."""
-
-    columns: list[str]
-    rows: list[list[str]]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, cast, get_args
 
-from passexplorer.analysis import output, structure, tables
+from passexplorer.analysis import output, structure
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import LINES, SourceFiles, is_ir
 from passexplorer.diffs.diff import changes_between
@@ -22,6 +22,7 @@ from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import linked, shortened_text, unlinked
 from passexplorer.viewer.pictures import picture, with_source_names
 from passexplorer.viewer.questions import question, slow_question
+from passexplorer.viewer.timings import timings_of
 
 _MOST_LINES = 20_000
 _MOST_GRAPHS = 12
@@ -184,9 +185,9 @@ class Views:
         return events.history(self._run, function, key, value, version)
 
     @slow_question
-    def timings(self) -> list[protocol.Timing]:
+    def timings(self) -> protocol.Timings:
         """The time that each pass and analysis took."""
-        return cast(list[protocol.Timing], tables.timings(self._run.data).to_dict("records"))
+        return timings_of(self._run.data)
 
     @slow_question
     def script(self, language: Literal["python", "shell"]) -> str:

@@ -24,8 +24,9 @@ def overview_of(trace):
 def test_trip_counts_are_a_view(trace):
     question = ["table", "Trip counts", trace.recording.data.final_version, "sum"]
     table = Answers(trace.recording).answer(question)["value"]
-    [row] = (dict(zip(table["columns"], cells, strict=True)) for cells in table["rows"])
-    assert (row["header"], row["trip count"], row["backedge taken count"]) == ("for.body", "7", "6")
+    titles = [column["title"] for column in table["columns"]]
+    [row] = (dict(zip(titles, row["cells"], strict=True)) for row in table["rows"])
+    assert (row["header"], row["trip count"], row["backedge taken count"]) == ("for.body", 7, "6")
     assert "Trip counts" in overview_of(trace)["tables"]
     assert is_slow(question)
 
@@ -41,8 +42,9 @@ def test_one_row_gives_a_probe_its_view_its_cache_and_its_reason(trace, monkeypa
     monkeypatch.setitem(probe_table.TABLE_VIEWS, "Names", name_lengths)
     question = ["table", "Names", 1, "sum"]
     for _ in range(2):
-        answer = Answers(trace.recording).answer(question)
-        assert answer == {"value": {"columns": ["name length", "note"], "rows": [["3", ""]]}}
+        table = Answers(trace.recording).answer(question)["value"]
+        assert table["columns"] == [{"title": "name length", "kind": "number"}]
+        assert table["rows"] == [{"cells": [3]}]
     assert calls == ["sum"]
     assert "Names" in overview_of(trace)["tables"]
     assert "Names" not in overview_of(trace)["whyNot"]

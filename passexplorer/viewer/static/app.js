@@ -146,6 +146,17 @@ export class App {
   }
 
   /**
+   * Brings a view on screen because the kernel says so.
+   * @param {string} name
+   */
+  openView(name) {
+    const view = this.panes.all[0].views[name];
+    if (view.needsWholeRun) this.inside.leave();
+    if (view.isTable) this.panes.openTable(name);
+    else this.panes.ensureOpen(name);
+  }
+
+  /**
    * Writes the meaning of the IR word under the pointer in the footer, or clears it.
    * @param {MouseEvent} event
    */
@@ -192,6 +203,7 @@ export class App {
     this.skipButton.hidden = !overview.canSkip;
     for (const copyButton of this.scriptButtons) copyButton.hidden = !overview.hasScripts;
     for (const pane of this.panes.all) pane.reset(overview, this.session);
+    this.panes.leaveRun();
     this.step = step;
     this.anchor = step;
     this.hasRemarks = !overview.live;
@@ -331,6 +343,23 @@ export class App {
   }
 
   /**
+   * Narrows the list to one pass, idle steps too if it has no others, and selects one of its steps.
+   * @param {string} pass
+   * @param {number} step
+   */
+  async showPass(pass, step) {
+    const { ask, filters } = this;
+    filters.choices.pass = pass;
+    const { length } = await this.filteredList().outline();
+    if (ask !== this.ask) return;
+    if (!length) filters.choices.idle = true;
+    // An extract holds only the steps of its own functions.
+    if (!this.overview?.all) return this.changeFilters({ pass }, step);
+    this.refreshList();
+    return this.revealStep(step);
+  }
+
+  /**
    * Goes to the next step in the list or the previous one. Moves wait their turn, so none is lost.
    * From the whole run, a move goes to the step that is selected.
    * @param {1 | -1} direction
@@ -395,6 +424,8 @@ export class App {
       showsSymbols: this.showsSymbols && labels.size > 0,
       labelOf: (name) => labels.get(name) ?? name,
       go: (step, owner) => this.revealStep(step, owner),
+      showPass: (pass, step) => this.showPass(pass, step),
+      showEffectOf: (table) => panes.showEffectOf(table),
       showAside: (aside) => {
         selection.choose(null, { aside });
         panes.ensureOpen("diff", ["comparison"]);

@@ -38,7 +38,8 @@ export class Layout {
     const middle = el("div", "middle", this.side, el("div", "main", panes.element));
     const foot = el("div", "foot", app.glossaryLine, app.legend, app.sourceNamesSwitch);
     const head = this.buildHeader();
-    this.element = el("div", "viewer", head, app.inside.bar, app.warning, app.tray, middle, foot);
+    const bars = [app.inside.bar, panes.trail.element, app.warning, app.tray];
+    this.element = el("div", "viewer", head, ...bars, middle, foot);
     this.arrange();
     // Not from the observer itself, which must not resize what other observers watch.
     new ResizeObserver(() => requestAnimationFrame(() => this.arrange())).observe(this.element);

@@ -1,5 +1,6 @@
 // One of the two panes: a menu of views, the view's switches, and the view.
 
+import { answerView } from "./answer_view.js";
 import { assemblyView } from "./assembly_view.js";
 import { whyNot } from "./availability.js";
 import { comparisonView } from "./comparison_view.js";
@@ -45,6 +46,7 @@ const VIEWS = {
   output: outputView,
   analysis: analysisView,
   timings: timingsView,
+  answer: answerView,
 };
 
 /**
@@ -234,8 +236,13 @@ export class Pane {
     const boxes = Object.entries(view.switches)
       .filter(([key]) => scene.overview.all || !NOT_IN_AN_EXTRACT.includes(key))
       .map(([key, [label]]) => checkbox(label, scene.options[key], (isOn) => scene.set(key, isOn)));
-    for (const old of [...this.controls.children].slice(1)) old.remove();
-    this.controls.append(...boxes, ...(view.choices?.(scene) ?? []));
+    const controls = [...boxes, ...(view.choices?.(scene) ?? [])];
+    const oldControls = [...this.controls.children].slice(1);
+    // A view may give the same controls again. One that is open, or has the focus, then stays so.
+    const isSame = controls.every((control, index) => control === oldControls[index]);
+    if (isSame && controls.length === oldControls.length) return;
+    for (const old of oldControls) old.remove();
+    this.controls.append(...controls);
   }
 
   /**
@@ -348,12 +355,13 @@ export class Pane {
     );
     this.note.textContent = this.shown.note ?? "";
     this.tools.replaceChildren(...(this.shown.tools ?? []));
-    this.body.replaceChildren(this.shown.element);
+    // A table is the same element each time, and keeps its place and its focus if it is left alone.
+    if (this.body.firstChild !== shown.element) this.body.replaceChildren(shown.element);
     this.shown.placed?.();
     this.shown.mark?.(false);
     this.element.ariaBusy = "false";
     // So that a picture's keys, or a menu's, go on working.
-    if (!hadFocus) return;
+    if (!hadFocus || this.body.contains(document.activeElement)) return;
     const target = label
       ? this.tools.querySelector(`[aria-label="${label}"]`)
       : this.body.querySelector("[tabindex]");

@@ -3,7 +3,9 @@
 import { el } from "./dom.js";
 import { divider } from "./fit.js";
 import { Pane } from "./pane.js";
+import { TableTrail } from "./table_trail.js";
 
+/** @import { DataTable } from "./table.js" */
 /** @typedef {"run" | "steps"} Mode Whether the viewer shows the whole run, or the selected steps. */
 
 /**
@@ -23,6 +25,12 @@ export class PanePair {
     /** @type {Mode} */
     this.mode = "steps";
     this.showsBoth = true;
+    /** @type {{pane: Pane, name: string} | null} The view of the table that the user works from. */
+    this.heldTable = null;
+    this.trail = new TableTrail(
+      () => this.returnToTable(),
+      () => this.putTableAway(),
+    );
     const [first, second] = this.arrangements.steps.views;
     this.all = [new Pane("first", first), new Pane("second", second)];
     this.element = el("div", "panes");
@@ -52,6 +60,7 @@ export class PanePair {
   setMode(mode) {
     if (mode === this.mode) return;
     this.arrangements[this.mode].views = this.all.map((pane) => pane.name);
+    this.carryTableTo(mode);
     this.mode = mode;
     for (const [index, pane] of this.all.entries()) {
       pane.prepare(this.arrangements[mode].views[index], FIRST_ARRANGEMENTS[mode].views[index]);
@@ -70,6 +79,9 @@ export class PanePair {
       pane.element.hidden = !showsBoth && index !== this.arrangements[this.mode].kept;
       if (wasHidden && !pane.element.hidden) pane.refresh();
     }
+    const { tablePane } = this;
+    if (!tablePane) this.trail.table = null;
+    this.trail.show(tablePane?.element.hidden ? tablePane.view.label : null);
   }
 
   /**
@@ -79,10 +91,104 @@ export class PanePair {
    */
   ensureOpen(name, spared = []) {
     const holder = this.all.find((pane) => pane.name === name);
-    const pane = holder ?? this.all.findLast((candidate) => !spared.includes(candidate.name));
+    const candidates = this.all.filter((candidate) => candidate !== this.tablePane);
+    const pane = holder ?? candidates.findLast((candidate) => !spared.includes(candidate.name));
     if (!pane) return;
     this.keep(this.all.indexOf(pane));
     if (!holder) pane.open(name);
+    this.showBoth(this.showsBoth);
+  }
+
+  /** The pane of the table that the user works from, or null once it shows another view. */
+  get tablePane() {
+    const { heldTable } = this;
+    return heldTable && heldTable.pane.name === heldTable.name ? heldTable.pane : null;
+  }
+
+  /**
+   * Gives the held table the same pane in another mode. That mode's main view stays beside it.
+   * @param {Mode} mode
+   */
+  carryTableTo(mode) {
+    const { tablePane } = this;
+    if (!tablePane) return;
+    const index = this.all.indexOf(tablePane);
+    const isInFront = this.arrangements[this.mode].kept === index;
+    const arrangement = this.arrangements[mode];
+    const { views, kept } = arrangement;
+    const mainView = views[kept] === tablePane.name ? views[1 - kept] : views[kept];
+    views[index] = tablePane.name;
+    views[1 - index] = mainView;
+    arrangement.kept = isInFront ? index : 1 - index;
+  }
+
+  /**
+   * Brings a view that is a table on screen. The view that the user was reading stays in its pane,
+   * where it shows what a row does.
+   * @param {string} name
+   */
+  openTable(name) {
+    const sparePane = this.tablePane ?? this.all[1 - this.arrangements[this.mode].kept];
+    const pane = this.all.find((candidate) => candidate.name === name) ?? sparePane;
+    if (pane.name !== name) pane.open(name);
+    this.heldTable = { pane, name };
+    this.trail.table = null;
+    this.keep(this.all.indexOf(pane));
+    this.showBoth(this.showsBoth);
+  }
+
+  /**
+   * Makes room to see what a table's row does. If only one pane fits, the table gives way.
+   * @param {DataTable} table
+   */
+  showEffectOf(table) {
+    const index = this.all.findIndex((pane) => pane.element.contains(table.element));
+    if (index < 0) return;
+    const pane = this.all[index];
+    const other = this.all[1 - index];
+    const { views, kept } = FIRST_ARRANGEMENTS[this.mode];
+    const coversMainView = !this.showsBoth && index === kept && pane !== this.tablePane;
+    if (coversMainView || other.name === pane.name) other.open(views[kept]);
+    const hadFocus = pane.element.contains(document.activeElement);
+    this.heldTable = { pane, name: pane.name };
+    this.trail.table = table;
+    this.keep(1 - index);
+    this.showBoth(this.showsBoth);
+    if (hadFocus && pane.element.hidden) this.trail.backButton.focus({ preventScroll: true });
+  }
+
+  /** Brings the held table on screen, with the focus on the row that was followed. */
+  returnToTable() {
+    const { tablePane, trail } = this;
+    if (!tablePane) return;
+    this.keep(this.all.indexOf(tablePane));
+    this.showBoth(this.showsBoth);
+    trail.table?.focusCursor();
+  }
+
+  /** Lets go of the held table. In each mode, the view beside it goes back to its usual pane. */
+  putTableAway() {
+    const name = this.tablePane?.name;
+    this.heldTable = null;
+    this.arrangements[this.mode].views = this.all.map((pane) => pane.name);
+    for (const mode of /** @type {Mode[]} */ (["run", "steps"])) {
+      const { views } = this.arrangements[mode];
+      if (!name || !views.includes(name)) continue;
+      const beside = views[1 - views.indexOf(name)];
+      const restored = structuredClone(FIRST_ARRANGEMENTS[mode]);
+      if (restored.views.includes(beside)) restored.kept = restored.views.indexOf(beside);
+      else if (beside !== name) restored.views[restored.kept] = beside;
+      this.arrangements[mode] = restored;
+    }
+    for (const [index, pane] of this.all.entries()) {
+      pane.open(this.arrangements[this.mode].views[index]);
+    }
+    this.showBoth(this.showsBoth);
+  }
+
+  /** Forgets the followed row if its table is about a run that is no longer shown. */
+  leaveRun() {
+    if (!this.tablePane?.view.needsSessionPart) this.trail.table = null;
     this.showBoth(this.showsBoth);
   }
 }

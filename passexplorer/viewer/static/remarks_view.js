@@ -1,16 +1,26 @@
 // What passes say that they did, missed and found.
 
 import { canAsk } from "./availability.js";
-import { fillLazily } from "./chunks.js";
 import { codeLine } from "./code.js";
-import { button, el, menu, messageView } from "./dom.js";
+import { el, menu, messageView } from "./dom.js";
 import { showLabels } from "./names.js";
+import { showTable } from "./show_table.js";
 import { tokensOf } from "./tokens.js";
 
-/** @import { Mention, ListedRemark } from "./protocol.js" */
+/** @import { Mention, ListedRemark, Table, TableRow } from "./protocol.js" */
 /** @import { Scene, View } from "./types.js" */
 
-const REMARK_HEIGHT = 52;
+/** @type {Table["columns"]} */
+const REMARK_COLUMNS = [
+  { title: "step", kind: "step" },
+  { title: "pass", kind: "name" },
+  { title: "kind", kind: "badge" },
+  { title: "function", kind: "name" },
+  { title: "place", kind: "name" },
+  { title: "times", kind: "number", help: "How often the pass made this same remark." },
+  { title: "hotness", kind: "number", help: "How often the profile ran this code." },
+  { title: "remark", kind: "prose" },
+];
 
 /**
  * Goes to a remark's step, and selects the source line and the instruction that it mentions.
@@ -20,9 +30,10 @@ const REMARK_HEIGHT = 52;
  */
 async function followMention(scene, { step, function: owner, name }, [, place, column, opcode]) {
   const { ask, go, overview, showSource, showInstruction } = scene;
+  // First, since the whole run and the steps each have their own views.
+  if (step !== null) await go(step);
   showSource(place);
   if (step === null) return;
-  go(step);
   // A loop's remark is at no instruction, nor is a function's.
   if (!overview.live || !column || (name.startsWith("loop-") && !opcode)) return;
   const mentioned = await ask("instruction_at", step, owner, place, column, opcode).catch(
@@ -63,46 +74,69 @@ async function toggleCost({ ask, labels }, { step, function: caller, callee, cos
 }
 
 /**
- * Returns the row for one remark: its kind, its message, and links to what it mentions.
- * @param {Scene} scene
+ * Returns the place that a remark is about, if it has one. That comes first, and names no opcode.
  * @param {ListedRemark} remark
  */
-function remarkRow(scene, remark) {
-  const { step, times, name, kind, where, message, details, hotness, mentions, callee } = remark;
-  // The remark's own place comes first, and names no opcode.
-  const [firstPlaceLabel, , , firstOpcode] = mentions[0] ?? [];
-  const ownPlace = firstOpcode === "" ? mentions[0] : null;
-  const stepLabel = step === null ? "step not known" : `step ${step}`;
-  const labelParts = [
-    stepLabel,
-    name,
-    where,
-    ownPlace && firstPlaceLabel,
-    times > 1 && `${times} times`,
-  ];
-  const label = labelParts.filter(Boolean).join(" · ");
-  const title = step === null ? "Go to this line" : "Go to this step and line";
-  let link = el("span", "faint", label);
-  if (ownPlace) link = button(label, title, () => followMention(scene, remark, ownPlace));
-  else if (step !== null) link = button(label, title, () => scene.go(step));
-  const others = mentions
-    .filter((mention) => mention !== ownPlace)
+const placeOfRemark = ({ mentions: [first] }) => (first?.[3] === "" ? first : null);
+
+/**
+ * Returns a table of remarks, without the columns in which none of them has a value.
+ * @param {ListedRemark[]} remarks
+ * @returns {Table}
+ */
+function tableOfRemarks(remarks) {
+  /** @type {TableRow[]} */
+  const rows = remarks.map((remark) => {
+    const { step, times, name, kind, where, message, details, hotness } = remark;
+    const place = placeOfRemark(remark)?.[0] ?? null;
+    const text = details ? `${message} ${details}` : message;
+    const repeats = times > 1 ? times : null;
+    const cells = [step, name || "step not known", kind, where, place, repeats, hotness, text];
+    if (step !== null) return { cells, link: { tooltip: "Go to this step and line", step } };
+    return place ? { cells, link: { tooltip: "Go to this line" } } : { cells };
+  });
+  const isUsed = REMARK_COLUMNS.map((_, index) => rows.some(({ cells }) => cells[index] !== null));
+  const columns = REMARK_COLUMNS.filter((_, index) => isUsed[index]);
+  for (const row of rows) row.cells = row.cells.filter((_, index) => isUsed[index]);
+  return { columns, rows, linkColumn: columns.findIndex(({ title }) => title === "pass") };
+}
+
+/**
+ * Returns a button that looks like a link.
+ * @param {string} label
+ * @param {string} tooltip
+ * @param {() => void} action
+ */
+function mentionButton(label, tooltip, action) {
+  const element = el("button", "mention", label);
+  element.title = tooltip;
+  element.onclick = action;
+  return element;
+}
+
+/**
+ * Returns links to the other places that a remark mentions, and to its cost; or null for none.
+ * @param {Scene} scene
+ * @param {ListedRemark} remark
+ * @param {(mention: Mention) => void} follow
+ */
+function remarkFoot(scene, remark, follow) {
+  /** @type {HTMLElement[]} */
+  const parts = remark.mentions
+    .filter((mention) => mention !== placeOfRemark(remark))
     .map((mention) =>
-      button(mention[0], "Show this place in the code", () =>
-        followMention(scene, remark, mention),
-      ),
+      mentionButton(mention[0], "Show this place in the code", () => follow(mention)),
     );
-  const costs = el("div");
-  const itemise =
-    callee !== "" &&
-    canAsk(scene.overview, "inline_cost") &&
-    button("Itemise the cost", "Show or hide what each instruction costs", () =>
-      toggleCost(scene, remark, costs),
+  if (remark.callee !== "" && canAsk(scene.overview, "inline_cost")) {
+    const costs = el("div");
+    const itemise = mentionButton(
+      "Itemise the cost",
+      "Show or hide what each instruction costs",
+      () => toggleCost(scene, remark, costs),
     );
-  const heat = hotness !== null && el("span", "faint", `hotness ${hotness.toLocaleString()}`);
-  const text = el("div", "", message, details && el("span", "faint", ` ${details}`));
-  const links = el("div", "links", link, ...others, itemise, heat);
-  return el("div", "remark", el("span", `badge ${kind}`, kind), el("div", "", text, links, costs));
+    parts.push(itemise, costs);
+  }
+  return parts.length ? el("div", "remark-foot", ...parts) : null;
 }
 
 /**
@@ -128,14 +162,41 @@ function remarkFilter({ options, set }, remarks, field, noun) {
 }
 
 /**
- * Returns a scrolling list of remarks.
+ * Returns the table of some remarks. While they are the same, it is not drawn again.
  * @param {Scene} scene
  * @param {ListedRemark[]} remarks
+ * @param {boolean} keepsItsPane Whether it stays on screen when a row is followed.
  */
-function remarkList(scene, remarks) {
-  const element = el("div", "scroll");
-  const rows = remarks.map((remark) => () => remarkRow(scene, remark));
-  return { element, removed: fillLazily(element, rows, REMARK_HEIGHT).stop };
+function showRemarks(scene, remarks, keepsItsPane) {
+  const { memory, options, stepRange } = scene;
+  const isSame =
+    memory.remarks?.length === remarks.length &&
+    remarks.every((remark, index) => remark === memory.remarks[index]);
+  if (!isSame) Object.assign(memory, { remarks, tableOfRemarks: tableOfRemarks(remarks) });
+  const listsAllSteps = options.every || !stepRange.step;
+  /**
+   * Goes to a place that a remark mentions or, with null, to its step.
+   * @param {ListedRemark} remark
+   * @param {Mention | null} mention
+   */
+  const follow = (remark, mention) => {
+    // A link selects a step, and the other steps' remarks must stay.
+    if (!stepRange.step) options.every = true;
+    if (mention) followMention(scene, remark, mention);
+    else if (remark.step !== null) scene.go(remark.step);
+  };
+  const shown = showTable(scene, memory.tableOfRemarks, {
+    label: "Remarks",
+    keepsItsPane,
+    isCurrent: ({ link }) => listsAllSteps && link?.step === (stepRange.step?.number ?? -1),
+    follow: (_, index) => follow(remarks[index], placeOfRemark(remarks[index])),
+    below: (index) =>
+      remarkFoot(scene, remarks[index], (mention) => {
+        shown.leaveFrom(index);
+        follow(remarks[index], mention);
+      }),
+  });
+  return shown;
 }
 
 /**
@@ -153,8 +214,6 @@ export const remarksView = {
     options.every || !step || first === null
       ? ["remarks", 0, 2 ** 31, scope]
       : ["remarks", first, step.number, scope],
-  // A link changes the step, and the list of all steps' remarks must stay where it is.
-  subject: ({ options, pass }) => options.every && `${options.name} ${options.kind} ${pass}`,
   show(scene, answer) {
     const { options, pass } = scene;
     const listed = (answer ?? []).filter(({ name }) => !pass || name === pass);
@@ -165,10 +224,11 @@ export const remarksView = {
       remarkFilter(scene, listed, "name", "pass"),
       remarkFilter(scene, listed, "kind", "kind"),
     ];
-    if (shown.length) return { ...remarkList(scene, shown), tools };
+    if (shown.length) return { ...showRemarks(scene, shown, false), tools };
     if (answer?.length) return { ...messageView("No remark matches the filters."), tools };
+    const listsAllSteps = options.every || !scene.stepRange.step;
     return messageView(
-      options.every ? "No pass made a remark here." : "No remarks here. Try All steps.",
+      listsAllSteps ? "No pass made a remark here." : "No remarks here. Try All steps.",
     );
   },
 };
@@ -179,9 +239,8 @@ export const remarksView = {
  */
 export const onlyRemarksView = {
   ...remarksView,
-  subject: undefined,
   show: (scene, answer) => ({
-    ...remarkList(scene, answer ?? []),
+    ...showRemarks(scene, answer ?? [], true),
     note: `${scene.stepRange.step?.name} changed nothing. It says why:`,
   }),
 };

@@ -32,6 +32,9 @@ function actionsByKey(app, extend) {
       else if (!app.skipButton.hidden) app.skipButton.click();
     },
     r: () => app.showWholeRun(!app.isWholeRun),
+    t: () => app.panes.returnToTable(),
+    n: () => app.panes.trail.followNeighbour(1),
+    p: () => app.panes.trail.followNeighbour(-1),
     Enter: () => app.inside.enter(),
     Escape: () => {
       if (!app.tray.firstChild) app.inside.leave();

@@ -1,6 +1,7 @@
 // The view of a probe whose answer is a plain table. See TABLE_VIEWS in ../probe_table.py.
 
-import { el, messageView } from "./dom.js";
+import { messageView } from "./dom.js";
+import { showTable } from "./show_table.js";
 
 /** @import { View } from "./types.js" */
 
@@ -19,12 +20,11 @@ export const tableView = (label) => ({
   doing: "Asking LLVM",
   question: ({ stepRange: { now, focus } }) =>
     focus === null ? null : ["table", label, now, focus],
-  show({ stepRange: { focus }, labelOf }, table) {
+  show(scene, table) {
+    const { focus, step } = scene.stepRange;
     if (!table || focus === null) return messageView("The module has no function here.");
-    if (!table.rows.length) return messageView(`${label}: none in ${labelOf(focus)} at this step.`);
-    const head = el("tr", "", ...table.columns.map((name) => el("th", "", name)));
-    const rows = table.rows.map((row) => el("tr", "", ...row.map((cell) => el("td", "", cell))));
-    const element = el("table", "table", el("thead", "", head), el("tbody", "", ...rows));
-    return { element: el("div", "scroll", element) };
+    if (table.rows.length) return showTable(scene, table, { label });
+    const when = step ? "at this step" : "at the end";
+    return messageView(`${label}: none in ${scene.labelOf(focus)} ${when}.`);
   },
 });

@@ -1,21 +1,12 @@
 // Where the time went.
 
-import { button, el, formatDuration, messageView } from "./dom.js";
+import { el, formatDuration, messageView } from "./dom.js";
+import { showTable } from "./show_table.js";
 
-/** @import { Timing } from "./protocol.js" */
 /** @import { View } from "./types.js" */
 
-/** @type {[keyof Timing, string][]} */
-const TIMING_COLUMNS = [
-  ["name", "Name"],
-  ["kind", "Kind"],
-  ["runs", "Runs"],
-  ["seconds", "Time"],
-  ["share", "Share"],
-];
-
 /**
- * The Timings view: a sortable table of the time that each pass and analysis took.
+ * The Timings view: the time that each pass and analysis took. A pass's row leads to its steps.
  * @type {View<"timings">}
  */
 export const timingsView = {
@@ -23,66 +14,17 @@ export const timingsView = {
   needsWholeRun: true,
   switches: {},
   question: () => ["timings"],
-  show({ memory, stepRange }, timings) {
-    if (!timings?.length) return messageView("No pass ran.");
-    const largest = Math.max(...timings.map(({ share }) => share));
-    const body = el("tbody");
-    /**
-     * Returns the table's row for one pass or analysis.
-     * @param {Timing} timing
-     */
-    const row = ({ name, kind, runs, seconds, share }) => {
-      const bar = el("span", `bar ${kind}`);
-      bar.style.width = `${(100 * share) / largest}%`;
-      const chart = el(
-        "div",
-        "share",
-        el("span", "", `${(100 * share).toFixed(1)}%`),
-        el("span", "", bar),
-      );
-      const cells = [name, kind, runs.toLocaleString(), formatDuration(seconds), chart];
-      const isCurrent = kind === "pass" && name === stepRange.step?.name;
-      return el("tr", isCurrent ? "current" : "", ...cells.map((cell) => el("td", "", cell)));
-    };
-    const sort = () => {
-      const { column = "seconds", sign = -1 } =
-        /** @type {{column?: keyof Timing, sign?: number}} */ (memory);
-      const order = timings.toSorted((a, b) => {
-        if (a[column] === b[column]) return 0;
-        return a[column] < b[column] ? -sign : sign;
-      });
-      body.replaceChildren(...order.map(row));
-      const direction = sign > 0 ? "ascending" : "descending";
-      for (const [index, [field]] of TIMING_COLUMNS.entries()) {
-        heads[index].ariaSort = field === column ? direction : "none";
-      }
-    };
-    const heads = TIMING_COLUMNS.map(([column, label]) => {
-      const choose = () => {
-        const isSortedByIt = (memory.column ?? "seconds") === column;
-        // Text starts in ascending order, and numbers with the largest.
-        const firstSign = column === "name" || column === "kind" ? 1 : -1;
-        memory.sign = isSortedByIt ? -(memory.sign ?? -1) : firstSign;
-        memory.column = column;
-        sort();
-      };
-      return el("th", "", button(label, `Sort by ${label.toLowerCase()}`, choose));
+  show(scene, timings) {
+    if (!timings?.table.rows.length) return messageView("No pass ran.");
+    const shown = showTable(scene, timings.table, {
+      label: "Timings",
+      isCurrent: ({ cells: [name], link }) => Boolean(link) && name === scene.stepRange.step?.name,
+      follow: ({ cells: [name], link }) => scene.showPass(`${name}`, link?.step ?? 0),
     });
-    sort();
-    const total = timings.reduce((sum, { seconds }) => sum + seconds, 0);
     return {
-      element: el(
-        "div",
-        "scroll",
-        el("table", "table timings", el("thead", "", el("tr", "", ...heads)), body),
-      ),
-      tools: [
-        el(
-          "span",
-          "faint",
-          `${formatDuration(total)} in passes and analyses, without the front end`,
-        ),
-      ],
+      ...shown,
+      tools: [el("span", "faint", `${formatDuration(timings.seconds)} in all`)],
+      note: `Not timed: ${timings.notTimed}.`,
     };
   },
 };

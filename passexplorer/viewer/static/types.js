@@ -59,7 +59,9 @@
  * @property {(key: string, value: unknown) => void} set Changes one of `options`, and redraws.
  * @property {Record<string, any>} memory What the view keeps from one step to the next.
  * @property {import("./selection.js").Selection} selection
- * @property {(step: number, owner?: string) => void} go Selects a step, and a function to show there.
+ * @property {(step: number, owner?: string) => Promise<void>} go Selects a step, and a function to show there.
+ * @property {(pass: string, step: number) => void} showPass Lists a pass's steps, and selects this one.
+ * @property {(table: import("./table.js").DataTable) => void} showEffectOf Makes room to see what a row does.
  * @property {(aside: PinnedDiff) => void} showAside Has a pane show a diff of the pinned run.
  * @property {(instruction: NonNullable<Scene["selection"]["instruction"]>, place?: number) => void} showInstruction
  * @property {(place: number) => void} showSource Selects a line, and has a pane show it.
@@ -91,6 +93,7 @@
  * @property {(scene: Scene) => string | false} [subject] While this and the question stay, so does what is shown.
  * @property {keyof SessionParts} [needsSessionPart] It shows this part, and is offered only with it.
  * @property {keyof SessionParts} [readsSessionPart] It is drawn again when this part changes.
+ * @property {boolean} [isTable] Whether the kernel opens it beside the view that the user is reading.
  * @property {boolean} [needsKernel]
  * @property {string} [probe] The question whose reason it shows where there is no answer.
  * @property {boolean} [isOurAnalysis] Whether our own LLVM answers it, whoever ran the passes.

@@ -86,7 +86,7 @@ function showViewer(model, container) {
 
   model.on("msg:custom", (/** @type {Message | Poll} */ reply) => {
     if ("poll" in reply) return;
-    if (reply.view) return app.panes.ensureOpen(reply.view);
+    if (reply.view) return app.openView(reply.view);
     if (!reply.answer) return watch.stopWaiting();
     const key = JSON.stringify(reply.question);
     if (reply.run !== run) return;

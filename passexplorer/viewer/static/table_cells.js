@@ -1,0 +1,82 @@
+// How each kind of column shows its values. The kinds are described in ../protocol.py.
+
+import { el, formatDuration } from "./dom.js";
+
+/** @import { TableColumn, TableRow } from "./protocol.js" */
+/** @typedef {TableRow["cells"][number]} CellValue */
+
+// A line may break after these, and nowhere else within a name.
+const AFTER_SEPARATOR = /(?<=::|[-<(,_/=])(?![-_>\s])|(?<=[a-z]{2}\.)(?=\w)/;
+// A piece of up to this many characters fits in any column of text.
+const LONGEST_SHORT_PIECE = 11;
+const NUMERIC_KINDS = ["number", "change", "step", "duration", "share"];
+
+/**
+ * Returns whether a column holds numbers, which are aligned right and never wrap.
+ * @param {TableColumn} column
+ */
+export const isNumericColumn = ({ kind }) => NUMERIC_KINDS.includes(kind);
+
+/**
+ * Returns a value as the text of its cell. A missing value is "".
+ * @param {TableColumn} column
+ * @param {CellValue} value
+ */
+export function cellText({ kind }, value) {
+  if (typeof value !== "number") return value ?? "";
+  if (kind === "duration") return formatDuration(value);
+  if (kind === "share") return `${(100 * value).toFixed(1)}%`;
+  if (kind === "step") return `${value}`;
+  const magnitude = Math.abs(value);
+  const digits =
+    magnitude < 1
+      ? magnitude.toLocaleString("en", { maximumSignificantDigits: 2 })
+      : magnitude.toLocaleString("en", { maximumFractionDigits: 2 });
+  if (value < 0) return `−${digits}`;
+  return kind === "change" && value > 0 ? `+${digits}` : digits;
+}
+
+/**
+ * Returns the nodes of a text that breaks only at spaces and after the separators in a name. A piece
+ * that is wider than its box is elided, and has the whole word as its tooltip.
+ * @param {string} text
+ * @returns {(Node | string)[]}
+ */
+export function breakableText(text) {
+  return text.split(/(\S{12,})/).flatMap((word, index) => {
+    const isLongWord = index % 2 === 1;
+    if (!isLongWord) return [word];
+    return word.split(AFTER_SEPARATOR).flatMap((piece, position) => {
+      const breakBefore = position > 0 ? [el("wbr")] : [];
+      if (piece.length <= LONGEST_SHORT_PIECE) return [...breakBefore, piece];
+      const elidable = el("span", "piece", piece);
+      elidable.title = word;
+      return [...breakBefore, elidable];
+    });
+  });
+}
+
+/**
+ * Returns the nodes that show a value in its cell.
+ * @param {TableColumn} column
+ * @param {CellValue} value
+ * @param {number} largest The column's largest value, whose bar has the full width.
+ * @returns {(Node | string)[]}
+ */
+export function cellContents(column, value, largest) {
+  const text = cellText(column, value);
+  if (!text) return [];
+  if (column.kind === "badge") {
+    const badge = el("span", "badge", text);
+    badge.dataset.word = text;
+    return [badge];
+  }
+  if (typeof value !== "number") return breakableText(text);
+  if (column.kind === "change" && value !== 0) {
+    return [el("span", value > 0 ? "grew" : "shrank", text)];
+  }
+  if (column.kind !== "share") return [text];
+  const bar = el("span", "share-bar");
+  bar.style.width = `${largest > 0 ? (100 * value) / largest : 0}%`;
+  return [el("span", "share-number", text), el("span", "share-track", bar)];
+}
