@@ -66,7 +66,10 @@ def test_no_shortcut_fires_from_any_part(page, notebook):
     _, ran = page.locator(".jp-Cell").first.evaluate(_EVERY_SHORTCUT_EVERYWHERE, "nothing")
     assert "notebook:delete-cell" in ran
     results = []
-    buttons, panel = boxes.first.locator(".px-top-bar button"), page.locator(".px-open-panel > *")
+    buttons, panel = (
+        boxes.first.locator(".px-panel-buttons button"),
+        page.locator(".px-open-panel > *"),
+    )
     expect(buttons).to_have_count(7)
     for button in buttons.all():
         button.click()
@@ -119,6 +122,31 @@ def test_real_keys_leave_the_notebook_as_it_is_and_ctrl_s_saves(page, notebook):
         assert lab.path.stat().st_mtime_ns > written_before
         assert json.loads(lab.path.read_text())["cells"][2]["outputs"]
         expect(part).to_be_focused()
+
+
+def test_shift_enter_goes_on_to_the_next_cell_and_runs_nothing(page, notebook):
+    lab = notebook('px.Explorer(px.example("licm"), "mem2reg,licm")', "px.Picker()")
+    viewer = Viewer(page)
+    expect(page.locator(".px-pipeline input")).to_have_count(2)
+    state = """() => {
+      const notebook = window.jupyterapp.shell.currentWidget.content;
+      return [notebook.activeCellIndex, notebook.widgets.map((cell) => cell.model.executionCount)];
+    }"""
+    lab.python("None")
+    viewer.select(0)
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".jp-Cell").nth(1)).to_be_focused()
+    assert page.evaluate(state) == [1, [1, 2]]
+    expect(viewer.root.locator(".px-inside")).to_be_hidden()
+    viewer.at(0)
+
+    # From the last cell it adds one, as Jupyter does. What was typed is not lost.
+    field = page.locator(".px-pipeline input").last
+    field.fill("sroa,gvn")
+    field.press("Shift+Enter")
+    expect(page.locator(".jp-Cell")).to_have_count(3)
+    assert page.evaluate(state) == [2, [1, 2, None]]
+    expect(page.locator(".px-chosen option")).to_have_text([re.compile("sroa"), re.compile("gvn")])
 
 
 def test_after_a_menu_the_keys_step_and_ctrl_z_undoes(page, notebook):
