@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import itertools
 import re
 
 from passexplorer.ir.names import NAME, STRING
@@ -33,9 +34,10 @@ _PATTERNS = {
     TokenKind.COMMENT: r";.*|^# .*",
     TokenKind.LABEL: rf"^{NAME}:",
     TokenKind.BLOCK: r"%bb\.\d+(?![-\w.$])",
+    # Machine code notes which block of the IR it came from. That is not one of its own values.
+    TokenKind.META: r"![-\w.$\\]+|#dbg_\w+|%ir-block\.[-\w.$]*",
     TokenKind.VALUE: rf"%{NAME}",
     TokenKind.GLOBAL: rf"[@$]{NAME}",
-    TokenKind.META: r"![-\w.$\\]+|#dbg_\w+",
     TokenKind.SETTING: rf"{STRING}={STRING}",
     TokenKind.STRING: rf"c?{STRING}",
     TokenKind.TYPE: r"(?:i\d+|ptr|void|b?float|double|half|x86_fp80|fp128|label|token|metadata)\b",
@@ -54,6 +56,9 @@ _KIND_OF_GROUP = [TokenKind.PLAIN, *_PATTERNS]
 _MACHINE = re.compile(r" *(?:[-a-z]+ )*(?:\$|%\d+[:.]|[A-Z])")
 _SUBJECT = re.compile(r"\s*\S+ =|define |declare [^(]*|\S+:")
 _FIRST_WORD = re.compile(r"\s*[#\w]*")
+# The comments that list blocks: a label's predecessors, and a machine block's neighbours.
+_LIST_OF_BLOCKS = re.compile(r"; (?:preds = |predecessors: |%bb\.\d)")
+_BLOCK_IN_COMMENT = re.compile(rf"(%{NAME})")
 _DEFINED = {TokenKind.VALUE: TokenKind.DEFINED_VALUE, TokenKind.GLOBAL: TokenKind.DEFINED_GLOBAL}
 
 
@@ -85,6 +90,29 @@ def _mark_definitions(pieces: list[str], tokens: list[int]) -> None:
             tokens[index] = _with_kind(tokens[index], kind)
 
 
+def _mark_blocks(line: str, pieces: list[str], tokens: list[int]) -> None:
+    """Changes the tokens of the operands that name blocks of IR to the kind BLOCK, in place."""
+    is_phi = " = phi " in line
+    if not (is_phi or "label %" in line or "blockaddress(" in line):
+        return
+    for index, piece in enumerate(pieces):
+        if tokens[index] % KINDS != TokenKind.VALUE:
+            continue
+        # The forms are "label %block", "[ value, %block ]" and "blockaddress(@f, %block)".
+        is_target = pieces[max(index - 2, 0)] == "label"
+        is_incoming = is_phi and pieces[index + 1 : index + 3] == [" ", "]"]
+        is_address = pieces[max(index - 5, 0)] == "blockaddress"
+        if is_target or is_incoming or is_address:
+            tokens[index] = _with_kind(tokens[index], TokenKind.BLOCK)
+
+
+def _tokens_of_block_list(comment: str) -> list[int]:
+    """Returns the tokens of a comment that lists blocks, in which each block is a token."""
+    parts = _BLOCK_IN_COMMENT.split(comment)
+    kinds = itertools.cycle((TokenKind.COMMENT, TokenKind.BLOCK))
+    return [len(part) * KINDS + kind for part, kind in zip(parts, kinds, strict=False) if part]
+
+
 @functools.lru_cache(2**16)
 def tokens_of(line: str) -> tuple[int, ...]:
     """Returns a line's tokens in order, each as its length times KINDS plus its kind.
@@ -102,15 +130,9 @@ def tokens_of(line: str) -> tuple[int, ...]:
         if is_word and not (is_machine and piece.islower()):
             tokens[index] = _with_kind(tokens[index], TokenKind.OPCODE)
             break
-    if "label %" in line:
-        for index in range(2, len(pieces)):
-            if pieces[index - 2] == "label" and pieces[index][0] == "%":
-                tokens[index] = _with_kind(tokens[index], TokenKind.BLOCK)
-    if " = phi " in line:
-        # Each pair is written as "[ value, %block ]".
-        for index, piece in enumerate(pieces):
-            if piece[0] == "%" and pieces[index + 1 : index + 3] == [" ", "]"]:
-                tokens[index] = _with_kind(tokens[index], TokenKind.BLOCK)
+    _mark_blocks(line, pieces, tokens)
+    if _LIST_OF_BLOCKS.match(pieces[-1]):
+        tokens[-1:] = _tokens_of_block_list(pieces[-1])
     return tuple(tokens)
 
 

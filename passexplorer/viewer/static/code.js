@@ -1,5 +1,6 @@
 // Lines of code on the page, linked to the selection.
 
+import { selectBlock, selectNamedBlock } from "./block_names.js";
 import { fillLazily } from "./chunks.js";
 import { el } from "./dom.js";
 import { showLabels, spellingOf } from "./names.js";
@@ -83,7 +84,8 @@ function markLines(within, { selection, labels }) {
  * @param {HTMLElement} box
  * @param {Scene} scene
  */
-function selectClicked({ target }, box, { selection, stepRange, overview }) {
+function selectClicked({ target }, box, scene) {
+  const { selection, stepRange, overview } = scene;
   if (!(target instanceof HTMLElement)) return;
   const element = target.closest(".px-line");
   const line = element && LINE_OF.get(element);
@@ -91,19 +93,22 @@ function selectClicked({ target }, box, { selection, stepRange, overview }) {
   const [, block, key, place, , frames] = line;
   const owner = element.dataset.owner ?? null;
   const text = spellingOf(target);
+  const isRemoved = element.matches(".px-removed");
   let instruction = null;
   if (owner !== null && key) {
     const value = target.matches(".px-t-value") ? text : null;
-    const version = element.matches(".px-removed") ? stepRange.before : stepRange.after;
+    const version = isRemoved ? stepRange.before : stepRange.after;
     instruction = { run: overview.run, owner, key, value, version };
   }
   if (target.matches(".px-t-block")) {
-    selection.choose(null, { block: { owner, key: 0, name: text } });
+    selectNamedBlock(scene, target, owner, isRemoved);
   } else if (target.matches(".px-t-value, .px-t-global, .px-interval")) {
     selection.choose(box, { value: { owner, text }, place, frames, instruction });
+  } else if (block) {
+    const parts = { block: { owner, key: block, name: "" }, place, frames, instruction };
+    selectBlock(scene, box, parts, isRemoved);
   } else {
-    const clickedBlock = block ? { owner, key: block, name: "" } : null;
-    selection.choose(box, { block: clickedBlock, place, frames, instruction });
+    selection.choose(box, { place, frames, instruction });
   }
 }
 

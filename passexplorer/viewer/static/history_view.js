@@ -1,4 +1,4 @@
-// The life of the selected instruction, with the way to its copies and to its original.
+// The life of the selected instruction or block, with the way to its copies and to its original.
 
 import { fillLazily } from "./chunks.js";
 import { button, el, messageView } from "./dom.js";
@@ -60,7 +60,7 @@ function eventRow(scene, row) {
 }
 
 /**
- * The History view: what each step did to the selected instruction.
+ * The History view: what each step did to the selected instruction, or to a block's label.
  * @type {View<"history">}
  */
 export const historyView = {
@@ -68,13 +68,16 @@ export const historyView = {
   switches: {},
   costly: true,
   doing: "Following the instruction",
-  question({ selection: { instruction }, overview }) {
-    if (instruction?.run !== overview.run) return null;
-    const { owner, key, value, version } = instruction;
-    return ["history", owner, key, value, version];
+  question({ selection: { instruction, block }, overview }) {
+    if (instruction?.run === overview.run) {
+      const { owner, key, value, version } = instruction;
+      return ["history", owner, key, value, version];
+    }
+    return block?.owner && block.key ? ["history", block.owner, block.key, null, 0] : null;
   },
   show(scene, events) {
-    if (!events) return messageView("Click a value or an instruction in the diff or the IR.");
+    if (!events)
+      return messageView("Click a value, an instruction or a block in the diff or the IR.");
     const element = el("div", "scroll");
     const rows = events.map((event) => () => eventRow(scene, event));
     const { goTo, stop } = fillLazily(element, rows, EVENT_HEIGHT);
