@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from passexplorer.analysis.symbols import labels_of
 from passexplorer.ir.declarations import declaration_of
 from passexplorer.probes import marks
 from passexplorer.probes.inside import rewrites
@@ -150,6 +151,19 @@ class InsideData:
         ]
         return rows
 
+    def _names_of_inlinings(self) -> dict[int, str]:
+        """A name such as "inline Cart::total" for each rewrite that inlined, by its version."""
+        inlined = self._watched.inlined_callees()
+        if not inlined:
+            return {}
+        # Overloads are told apart among all the run's globals, as in the viewer's lists.
+        outer_globals = self._outer.history.between(0, self._outer.data.last_version)
+        labels = labels_of(state.name for state in outer_globals)
+        return {
+            version: f"inline {', '.join(labels.get(callee, callee) for callee in callees)}"
+            for version, callees in inlined.items()
+        }
+
     def _step_rows(self, data: TraceData, edits: list[list[InstructionEdit]]) -> Rows:
         """A row of `TraceData.steps` for each rewrite, given the edits of each."""
         history, step = History(data), self._step
@@ -171,8 +185,9 @@ class InsideData:
             rows[f"{size}_after"] = totals[1:]
         authors = [_author_of(rewrite) for rewrite in edits]
         rows["class_name"] = [self._add_string(author) for author in authors]
+        names = self._names_of_inlinings() | self._watched.checkpoints
         rows["name"] = [
-            self._add_string(self._watched.checkpoints.get(version) or author.rpartition("::")[2])
+            self._add_string(names.get(version) or author.rpartition("::")[2])
             for version, author in enumerate(authors, 2)
         ]
         return rows

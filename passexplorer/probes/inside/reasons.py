@@ -24,6 +24,7 @@ SAFE_PLACES = {
     "simplifycfg": "simplifyCFG",
     "inline": "InlineFunction",
     "always-inline": "InlineFunction",
+    "module-inline": "InlineFunction",
     "gvn": "simplifyInstruction",
     "instsimplify": "simplifyInstruction",
     "licm": "hasLoopInvariantOperands",

@@ -15,6 +15,8 @@ from passexplorer.store.schema import Document
 
 # After these, an instruction is gone or about to be, so it reads as it did before.
 _LAST_EVENTS = ("replaced", "deleted")
+# LLVM's functions that put a callee's body in the place of a call, for every inliner.
+_INLINING_FUNCTIONS = ("InlineFunction", "InlineFunctionImpl")
 
 
 class LoggedEdit(NamedTuple):
@@ -90,6 +92,28 @@ class WatchedStep:
             text = self.names.text_of(edit.key, before_step=edit.event in _LAST_EVENTS)
             rows.append(self._row(edit, text or self._text_of(edit), self.names.key_of(edit.key)))
         return rows
+
+    def _callee_inlined_by(self, edit: LoggedEdit) -> str | None:
+        """The function whose call an edit deleted on inlining it; None for any other edit.
+
+        Calls that came with the callee's body may be deleted too, but no version has those.
+        """
+        author, _ = self._authors_and_stacks[edit.stack]
+        if edit.event != "deleted" or author not in _INLINING_FUNCTIONS:
+            return None
+        history, version = self.repeat.history, edit.version - 1
+        caller = history.state(edit.function_entity, version)
+        callee_entity = history.calls(caller).get(edit.key) if caller else None
+        callee = history.state(callee_entity, version) if callee_entity else None
+        return self.names.name_of_global(callee.name) if callee else None
+
+    def inlined_callees(self) -> dict[int, list[str]]:
+        """The functions that were inlined, in order, by the version that this led to."""
+        callees: dict[int, list[str]] = {}
+        for edit in self.logged_edits:
+            if callee := self._callee_inlined_by(edit):
+                callees.setdefault(edit.version, []).append(callee)
+        return callees
 
     def edits_by_rewrite(self) -> list[list[InstructionEdit]]:
         """The edits that led to each version after the first, with the repeat's identities."""
