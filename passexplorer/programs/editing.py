@@ -40,6 +40,12 @@ def with_attributes(program: Program, *names: str) -> Program:
     return with_ir_edited(program, lambda ir: modules.with_attributes(ir, names))
 
 
+def name_when_reduced(file_name: str | None) -> str:
+    """Return a name for the IR that is left of a file's program or, given None, of pasted text."""
+    stem = Path(file_name).stem.removesuffix(".reduced") if file_name else ""
+    return "reduced.ll" if stem in ("", "reduced") else f"{stem}.reduced.ll"
+
+
 def compile_again(program: Program) -> Program:
     """Compile a program's source again, which undoes any edits to its IR."""
     return with_source_edited(program, program.source, program.language)

@@ -12,7 +12,8 @@ from pathlib import Path
 from passexplorer.engine import resources
 from passexplorer.errors import Error, InputError, RunError
 from passexplorer.ir import dumps
-from passexplorer.programs.program import NO_FILE, Program, origin_of_trace
+from passexplorer.programs.editing import name_when_reduced
+from passexplorer.programs.program import Program, origin_of_trace
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.effects import (
     is_false_of,
@@ -90,7 +91,7 @@ class EffectInOtherCompiler:
             f"This IR was reduced for {run.runner.name}, and has the effect there. Write it to a "
             f"file, and give that to {self._compilation.program_name} with the same options."
         )
-        name = f"{Path(run.data.program).stem}.reduced.ll" if run.data.path else NO_FILE
+        name = name_when_reduced(run.data.program if run.data.path else None)
         origin = origin_of_trace(run.data)._replace(notes=(note,))
         return Program(module.lstrip("\n").encode(), name, origin=origin, will_be_run=True)
 

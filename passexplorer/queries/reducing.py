@@ -3,13 +3,13 @@
 import functools
 import warnings
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 from passexplorer.errors import InputError, PipelineError, RunError
 from passexplorer.pipeline.plugins import Pipeline
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import checking
+from passexplorer.programs.editing import name_when_reduced
 from passexplorer.programs.program import NO_FILE, Origin, Program, inherited_origin
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.effects import EffectToKeep
@@ -82,7 +82,7 @@ def reduce_program(
     limits = settings.limits
     effect = EffectToKeep(program, settings, predicate)
     given = effect.first_run.runner.input
-    name = NO_FILE if given.name == NO_FILE else f"{Path(given.name).stem}.reduced.ll"
+    name = name_when_reduced(None if given.name == NO_FILE else given.name)
     with ReductionProgress() as progress_line:
         progress_line.count_attempt(given)
         forms = (
