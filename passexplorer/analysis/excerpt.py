@@ -18,7 +18,6 @@ from dataclasses import dataclass
 from passexplorer.analysis import excerpt_metadata
 from passexplorer.analysis.emptied_functions import emptied_functions
 from passexplorer.analysis.excerpt_gaps import (
-    PRINT_WHOLE_MODULES,
     ExcerptGaps,
     is_placeholder,
     why_no_excerpt,
@@ -33,6 +32,7 @@ from passexplorer.ir.listing import BlockText
 from passexplorer.ir.names import NAME, name_of
 from passexplorer.ir.other_releases import in_our_spelling
 from passexplorer.ir.renumbering import GlobalText, Renumbering, label_of, predecessor_orders
+from passexplorer.store.dump_coverage import how_to_get_whole_modules
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
@@ -268,9 +268,8 @@ class _Builder:
             elif _SCOPE_DECLARATION in line:
                 lost_calls.add(line.partition(")")[0])
             else:
-                raise InputError(
-                    f"The log lacks the metadata of `{line.strip()}`. {PRINT_WHOLE_MODULES}"
-                )
+                advice = how_to_get_whole_modules(self._state.run.data)
+                raise InputError(f"The log lacks the metadata of `{line.strip()}`. {advice}")
         if lost_calls:
             self.gaps.note_lack("some !alias.scope")
             for block in self._history.listing(self._as_ir(self._present[item.name])).blocks:

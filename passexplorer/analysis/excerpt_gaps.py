@@ -8,13 +8,12 @@ from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.errors import InputError
 from passexplorer.ir.listing import Listing
 from passexplorer.ir.names import spelling_of
-from passexplorer.store.dump_coverage import DumpCoverage, coverage_of
+from passexplorer.store.dump_coverage import DumpCoverage, coverage_of, how_to_get_whole_modules
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
 from passexplorer.support.markup import list_briefly
 
-PRINT_WHOLE_MODULES = "Make a log with -print-module-scope, and open it with px.read_log."
 _ATTRIBUTE_GROUP = re.compile(r'("[^"\n]*")| #\d+')
 _BRANCH_WEIGHTS = re.compile(r", !prof !\d+")
 _POINTER = re.compile(r"\bptr\b|\*")
@@ -40,16 +39,16 @@ def why_no_excerpt(state: ModuleState, function: GlobalState) -> str:
     if any(_NOT_IN_THE_LOG in block.label for block in listing.blocks):
         return (
             f"The log does not show all of {in_words(function.name)} at this step: a loop pass "
-            "changed blocks outside the loop that was dumped. Ask about a later step, or make the "
-            "log with -print-module-scope."
+            "changed blocks outside the loop that was dumped. A later step may be whole. "
+            f"{how_to_get_whole_modules(state.run.data)}"
         )
     if not coverage.whole_versions:
         text = "\n".join(line.text for line in listing.lines(metadata=False))
         if _POINTER.search(_STRING.sub("", text)):
             return (
                 f"{in_words(function.name)} uses pointers, and the log has no dump of a whole "
-                "module, so the target's data layout is unknown. Make the log with "
-                "-print-module-scope, or give the compiler's command to px.record."
+                "module, so the target's data layout is unknown. "
+                f"{how_to_get_whole_modules(state.run.data)}"
             )
     return ""
 

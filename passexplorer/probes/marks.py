@@ -7,7 +7,7 @@ from typing import Self
 import pandas as pd
 
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.store.dump_coverage import is_from_log
+from passexplorer.store.dump_coverage import how_to_get_whole_modules, is_from_log
 from passexplorer.toolchains.installed import LLVM_MAJOR
 
 OUR_VIEW = f"LLVM {LLVM_MAJOR}'s view"
@@ -43,9 +43,9 @@ def is_of_other_llvm(run: RecordedRun) -> bool:
     return run.cached(_is_of_other_llvm)
 
 
-def omissions_note(omissions: Sequence[str]) -> str:
+def omissions_note(run: RecordedRun, omissions: Sequence[str]) -> str:
     """The sentences that say what a log left out of an `Excerpt`, and how to avoid that."""
-    return f"Here {'; '.join(omissions)}. A log made with -print-module-scope has no such gaps."
+    return f"Here {'; '.join(omissions)}. {how_to_get_whole_modules(run.data)}"
 
 
 def view_note(run: RecordedRun, omissions: Sequence[str] = ()) -> str:
@@ -55,7 +55,7 @@ def view_note(run: RecordedRun, omissions: Sequence[str] = ()) -> str:
     """
     sentences = [OUR_VIEW_NOTE] if is_of_other_llvm(run) else []
     if omissions:
-        sentences.append(omissions_note(omissions))
+        sentences.append(omissions_note(run, omissions))
     return " ".join(sentences)
 
 

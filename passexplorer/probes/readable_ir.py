@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from passexplorer.analysis.excerpt import Excerpt
-from passexplorer.analysis.excerpt_gaps import PRINT_WHOLE_MODULES, why_no_excerpt
+from passexplorer.analysis.excerpt_gaps import why_no_excerpt
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.engine import llvm
@@ -18,6 +18,7 @@ from passexplorer.probes.marks import is_of_other_llvm
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.replays import answers_in
 from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
+from passexplorer.store.dump_coverage import how_to_get_whole_modules
 from passexplorer.store.history import GlobalState
 from passexplorer.store.schema import Kind
 from passexplorer.support.markup import list_briefly
@@ -96,7 +97,7 @@ def _explaining_refusals(run: RecordedRun, excerpt: Excerpt) -> Iterator[None]:
         if is_of_other_llvm(run):
             causes.append("It may have a form that only another release reads. Try another step.")
         if excerpt.omissions:
-            causes.append(f"The log may show it only in part. {PRINT_WHOLE_MODULES}")
+            causes += ["The log may show it only in part.", how_to_get_whole_modules(run.data)]
         why = " ".join(causes) or "A pass has left it invalid. Try an earlier or a later step."
         complaint = in_words(refusal.message.strip()[:1000])
         raise InputError(f"LLVM {LLVM_MAJOR} cannot read this IR. {why}\n{complaint}") from None

@@ -13,6 +13,9 @@ from passexplorer.store.data import TraceData
 from passexplorer.store.history import History
 from passexplorer.store.schema import Document
 
+# What stands for the pipeline in the trace of a log that the user made.
+LOGGED_PASSES = "the logged passes"
+
 
 class DumpCoverage(NamedTuple):
     """What a log showed. Its trace holds this as a JSON document, so it is saved with the trace."""
@@ -35,6 +38,24 @@ class DumpCoverage(NamedTuple):
 def is_from_log(data: TraceData) -> bool:
     """Whether a trace was read from dumps. Only our own recorder gives globals fingerprints."""
     return not data.deltas["fingerprint"].any()
+
+
+def how_to_get_whole_modules(data: TraceData) -> str:
+    """A sentence that says how to get a trace without the gaps that dumps of functions leave.
+
+    It names one of LLVM's options only to a user who made the log, and so can give it.
+    """
+    if data.pipeline == LOGGED_PASSES:
+        return "Make the log with -print-module-scope, which shows the whole module at each step."
+    if data.followed_functions:
+        return (
+            "Record it without functions=. Unless the file is large, the compiler is then asked "
+            "for the whole module at each step."
+        )
+    return (
+        "The compiler is asked for the whole module at each step only if the file is small. "
+        "Record a file with just the code that you need."
+    )
 
 
 def coverage_of(data: TraceData) -> DumpCoverage | None:

@@ -88,7 +88,7 @@ def facts_of_value(
         if local.kind == "block":
             rows = _block_facts(module, function, key, known["probabilities"]) + rows
         if omissions := function_facts(run, now, function).omissions:
-            rows.append(("note", omissions_note(omissions)))
+            rows.append(("note", omissions_note(run, omissions)))
         return {
             "line": unlinked(local.text),
             "rows": rows,
@@ -152,5 +152,5 @@ def printed_analysis(run: RecordedRun, number: int | None, name: str, function: 
     module = ModuleState.final(run) if number is None else ModuleState.after(run, number)
     text, omissions = printout_with_recorded_numbers(run, module.version, name, function)
     if omissions:
-        text = f"; {omissions_note(omissions)}\n{text}"
+        text = f"; {omissions_note(run, omissions)}\n{text}"
     return shortened_text(text, "snapshot.analysis()")

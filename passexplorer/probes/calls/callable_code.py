@@ -4,7 +4,6 @@ import contextlib
 import re
 
 from passexplorer.analysis.excerpt import Bodies, Excerpt, excerpt_of
-from passexplorer.analysis.excerpt_gaps import PRINT_WHOLE_MODULES
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.errors import InputError
@@ -20,6 +19,7 @@ from passexplorer.probes.whole_module import module_at
 from passexplorer.programs.program import Program
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
+from passexplorer.store.dump_coverage import how_to_get_whole_modules
 from passexplorer.store.schema import Document, Kind
 from passexplorer.support.markup import list_briefly
 
@@ -58,11 +58,11 @@ def _refuse_gaps_of_log(state: ModuleOfRun, function: str, excerpt: Excerpt) -> 
     """Raise `InputError` if a log's gaps could make the code compute something else."""
     if not excerpt.omissions:
         return
+    advice = how_to_get_whole_modules(state.run.data)
     if excerpt.unknown_variables:
         unknown = list_briefly(readable(*excerpt.unknown_variables))
         raise InputError(
-            f"{in_words(function)} uses {unknown}, which the log does not show. "
-            f"{PRINT_WHOLE_MODULES}"
+            f"{in_words(function)} uses {unknown}, which the log does not show. {advice}"
         )
     stale = _callers_with_old_arguments(state, excerpt)
     if excerpt.may_be_stale:
@@ -70,10 +70,8 @@ def _refuse_gaps_of_log(state: ModuleOfRun, function: str, excerpt: Excerpt) -> 
         stale += (name for name in names if name != function)
     if stale:
         raise InputError(
-            f"{in_words(function)} needs {list_briefly(readable(*stale))}, which passes may "
-            "have changed "
-            "with no dump to show it, so a call could compute something else. Make the log with "
-            "-print-module-scope, or record it without functions=."
+            f"{in_words(function)} needs {list_briefly(readable(*stale))}, which passes may have "
+            f"changed with no dump to show it, so a call could compute something else. {advice}"
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from passexplorer.analysis.symbols import readable
 from passexplorer.support.markup import counted, list_briefly
@@ -43,113 +44,132 @@ class Gaps:
     other_text: int = 0
 
 
+class _Note(NamedTuple):
+    """A gap in a log, and what whoever made or read the log can do about it."""
+
+    gap: str
+    advice: str = ""
+
+
 def _list_functions(symbols: list[str]) -> str:
     return list_briefly(readable(*dict.fromkeys(symbols)))
 
 
-def _notes_on_hidden_passes(gaps: Gaps) -> Iterator[str]:
+def _notes_on_hidden_passes(gaps: Gaps) -> Iterator[_Note]:
     """Yield notes for the user on steps that stand for several passes."""
     if not gaps.has_stretches:
         return
-    yield (
+    yield _Note(
         'Some work has no dump. A step named "(passes up to X)" or "(passes from X on)" has '
-        "the changes of all the passes between two dumps, and the trace ends at the last dump. To "
-        "see what X did alone, print both before and after it."
+        "the changes of all the passes between two dumps, and the trace ends at the last dump.",
+        "To see what X did alone, print both before and after it.",
     )
     if gaps.is_of_chosen_passes:
-        yield (
-            "The log seems to be of some passes only, as from -print-after=PASS. If it is of all "
-            "that ran, read it with every_pass=True."
+        yield _Note(
+            "The log seems to be of some passes only, as from -print-after=PASS.",
+            "If it is of all that ran, read it with every_pass=True.",
         )
 
 
-def _notes_on_unseen_code(gaps: Gaps) -> Iterator[str]:
+def _notes_on_unseen_code(gaps: Gaps) -> Iterator[_Note]:
     """Yield notes for the user on the functions and other IR that a log shows late or never."""
     if len(gaps.compilations) > 1:
         names = [name for name in dict.fromkeys(gaps.compilations) if name]
         listed = f" ({list_briefly(names)})" if names else ""
-        yield (
+        yield _Note(
             f"The log has {len(gaps.compilations):,} compilations{listed}, shown one after the "
             "other in one module."
         )
     if gaps.first_seen:
-        yield (
+        yield _Note(
             f"The log first shows {_list_functions(gaps.first_seen)} after a pass. The earlier "
-            "form is unknown, so that step shows no change. -print-before-all gives it."
+            "form is unknown, so that step shows no change.",
+            "-print-before-all gives it.",
         )
     if gaps.maybe_deleted:
-        yield (
+        yield _Note(
             "The log does not tell whether the inliner deleted "
-            f"{_list_functions(gaps.maybe_deleted)}, so the trace keeps what was last shown. "
-            "px.record tells, and so does an unfiltered -print-after-all."
+            f"{_list_functions(gaps.maybe_deleted)}, so the trace keeps what was last shown.",
+            "px.record tells, and so does an unfiltered -print-after-all.",
         )
     if gaps.has_parts:
-        yield (
+        yield _Note(
             "Only a dump of the whole module has variables, metadata and attribute groups. In "
-            "between they are as last seen, and no step is marked for changing them. "
-            "-print-module-scope gives them."
+            "between they are as last seen, and no step is marked for changing them.",
+            "-print-module-scope gives them.",
         )
     if gaps.has_loops:
-        yield (
+        yield _Note(
             "A loop's dump lacks the rest of its function. A block that a loop pass edited there "
-            'is marked "Not in the log" until a dump has it. -print-loop-func-scope or '
-            "-print-before-changed keeps those edits out of the next step."
+            'is marked "Not in the log" until a dump has it.',
+            "-print-loop-func-scope or -print-before-changed keeps those edits out of the next "
+            "step.",
         )
     if gaps.is_filtered:
-        yield (
+        yield _Note(
             "The log is filtered, so other functions, and the steps on them, are missing or stay "
             "as they began."
         )
 
 
-def _notes_on_kind_of_log(gaps: Gaps) -> Iterator[str]:
+def _notes_on_kind_of_log(gaps: Gaps) -> Iterator[_Note]:
     """Yield notes for the user on what a log of this kind cannot tell."""
     if gaps.may_hide_passes:
-        yield (
+        yield _Note(
             "This log has too few passes to tell whether it has them all, and was read as if it "
-            "did. If it is from -print-after=PASS or the like, read it with every_pass=False."
+            "did.",
+            "If it is from -print-after=PASS or the like, read it with every_pass=False.",
         )
     if not gaps.has_idle_steps:
-        yield (
+        yield _Note(
             "The log has no pass that changed nothing, so it may leave passes out, as "
             "-print-changed=quiet does. That also leaves out a pass that deletes or fully unrolls "
             "a loop, so the next step is named for both."
         )
     if gaps.has_numbered_types:
-        yield (
+        yield _Note(
             "Some types have numbers for names, so values keep LLVM's numbers, and diffs are "
             "longer."
         )
 
 
-def _notes_on_text_left_out(gaps: Gaps) -> Iterator[str]:
+def _notes_on_text_left_out(gaps: Gaps) -> Iterator[_Note]:
     """Yield notes for the user on the dumps and other text that the trace leaves out."""
     if gaps.homeless_loops:
-        yield (
+        yield _Note(
             f"Left out: {counted(gaps.homeless_loops, 'dump')} of a loop whose function the log "
             "had not shown."
         )
     if gaps.unseen_results:
-        yield (
+        yield _Note(
             f"No dump shows the result of {counted(gaps.unseen_results, 'step')}, so no change is "
-            "shown there. -print-after-all gives it."
+            "shown there.",
+            "-print-after-all gives it.",
         )
     if gaps.damaged:
-        yield f"Left out: {counted(gaps.damaged, 'damaged dump')}."
+        yield _Note(f"Left out: {counted(gaps.damaged, 'damaged dump')}.")
     if gaps.other_text > MOST_OTHER_TEXT:
-        yield (
+        yield _Note(
             f"Of the text between dumps, the first {MOST_OTHER_TEXT / 1e6:g} MB is kept as the "
             "output."
         )
 
 
-def notes_on(gaps: Gaps) -> tuple[str, ...]:
-    """Return the hints of a log's trace: a sentence or two on each gap, the gravest first."""
-    return (
+def notes_on(gaps: Gaps, *, with_advice: bool) -> tuple[str, ...]:
+    """Return the hints of a log's trace: a sentence or two on each gap, the gravest first.
+
+    The advice is on how to make or read the log, so it is only for a log that the user made.
+    """
+    notes = (
         *_notes_on_hidden_passes(gaps),
-        "This was read from a log. Blocks and instructions are followed by matching their text, "
-        "so a history may mistake one for another.",
+        _Note(
+            "This was read from a log. Blocks and instructions are followed by matching their "
+            "text, so a history may mistake one for another."
+        ),
         *_notes_on_unseen_code(gaps),
         *_notes_on_kind_of_log(gaps),
         *_notes_on_text_left_out(gaps),
     )
+    if with_advice:
+        return tuple(f"{note.gap} {note.advice}".strip() for note in notes)
+    return tuple(note.gap for note in notes)

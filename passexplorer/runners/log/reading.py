@@ -18,6 +18,7 @@ from passexplorer.runners.log.tables import INPUT, NO_NODES
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store import checking
 from passexplorer.store.data import TraceData
+from passexplorer.store.dump_coverage import LOGGED_PASSES
 from passexplorer.store.received import Received
 from passexplorer.store.rows import Rows, dtype_of
 from passexplorer.store.schema import Document, DocumentRow, Kind
@@ -102,7 +103,7 @@ def data_of(
     if steps:
         steps[-1] = steps[-1]._replace(printed=len(reader.output))
     known_fields = {"path": "", "language": "llvm", "source": "", **known_fields}
-    known_fields.setdefault("pipeline", "the logged passes")
+    is_users_log = known_fields.setdefault("pipeline", LOGGED_PASSES) == LOGGED_PASSES
     return TraceData(
         **known_fields,
         **tables.fields(steps, reader.unfinished),
@@ -113,7 +114,7 @@ def data_of(
         starts_from_mir=False,
         prints_at_every_step=False,
         has_target=True,
-        notes=(*notes, *notes_on(gaps)),
+        notes=(*notes, *notes_on(gaps, with_advice=is_users_log)),
         is_complete=not reader.failure,
         failure=reader.failure,
         output=bytes(reader.output),
