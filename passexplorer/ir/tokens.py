@@ -95,15 +95,15 @@ def _mark_blocks(line: str, pieces: list[str], tokens: list[int]) -> None:
     is_phi = " = phi " in line
     if not (is_phi or "label %" in line or "blockaddress(" in line):
         return
-    for index, piece in enumerate(pieces):
-        if tokens[index] % KINDS != TokenKind.VALUE:
+    for index, token in enumerate(tokens):
+        if token % KINDS != TokenKind.VALUE:
             continue
         # The forms are "label %block", "[ value, %block ]" and "blockaddress(@f, %block)".
         is_target = pieces[max(index - 2, 0)] == "label"
         is_incoming = is_phi and pieces[index + 1 : index + 3] == [" ", "]"]
         is_address = pieces[max(index - 5, 0)] == "blockaddress"
         if is_target or is_incoming or is_address:
-            tokens[index] = _with_kind(tokens[index], TokenKind.BLOCK)
+            tokens[index] = _with_kind(token, TokenKind.BLOCK)
 
 
 def _tokens_of_block_list(comment: str) -> list[int]:
