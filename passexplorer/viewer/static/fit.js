@@ -1,5 +1,9 @@
 // Gives the Explorer, or a viewer that stands alone, the height that there is.
 
+import { el } from "./dom.js";
+
+const LEAST_SHARE = 0.15;
+const SHARE_PER_KEY = 0.05;
 const LEAST_HEIGHT = 400;
 const MOST_HEIGHT = 1000;
 const SPARE_HEIGHT = 14;
@@ -42,12 +46,25 @@ export function fitHeight(viewer) {
 }
 
 /**
- * Returns the line between the two panes, which the user drags to resize them.
+ * Returns the line between the two panes, which the user drags or moves with the arrow keys.
  * @param {HTMLElement} panes
  */
 export function divider(panes) {
-  const line = document.createElement("div");
-  line.className = "px-divider";
+  const line = el("div", "divider");
+  line.role = "separator";
+  line.tabIndex = 0;
+  line.ariaLabel = "Share of the first view, in per cent";
+  line.ariaValueNow = "50";
+  /** @param {number} wanted The first pane's share of the room, from 0 to 1. */
+  const setShare = (wanted) => {
+    const share = Math.min(Math.max(wanted, LEAST_SHARE), 1 - LEAST_SHARE);
+    panes.style.setProperty("--px-share", `${share}`);
+    line.ariaValueNow = `${Math.round(100 * share)}`;
+  };
+  const currentShare = () => Number(getComputedStyle(panes).getPropertyValue("--px-share"));
+  line.onfocus = () => {
+    line.ariaValueNow = `${Math.round(100 * currentShare())}`;
+  };
   line.onpointerdown = (event) => {
     event.preventDefault();
     line.setPointerCapture(event.pointerId);
@@ -56,8 +73,14 @@ export function divider(panes) {
     if (!line.hasPointerCapture(pointerId)) return;
     const { x, y, width, height } = panes.getBoundingClientRect();
     const isStacked = line.offsetWidth > line.offsetHeight;
-    const share = isStacked ? (clientY - y) / height : (clientX - x) / width;
-    panes.style.setProperty("--px-share", `${Math.min(Math.max(share, 0.15), 0.85)}`);
+    setShare(isStacked ? (clientY - y) / height : (clientX - x) / width);
+  };
+  line.onkeydown = (event) => {
+    const direction = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+    if (!direction) return;
+    event.preventDefault();
+    event.stopPropagation();
+    setShare(currentShare() + direction * SHARE_PER_KEY);
   };
   return line;
 }

@@ -51,7 +51,7 @@ export class StepList {
     this.onPick = onPick;
     this.rail = el("div", "rail");
     this.element = el("div", "steps", this.rail);
-    this.element.role = "listbox";
+    this.element.role = "tree";
     this.element.ariaLabel = "Steps";
     this.element.tabIndex = 0;
     /** @type {PagedList | null} */

@@ -26,7 +26,7 @@ export function stepRow({ number, name, scope, where, seconds, changed, skipped 
     el("span", "time", skipped ? "" : formatDuration(seconds)),
   );
   row.style.setProperty("--px-letters", `${name.length}`);
-  row.role = "option";
+  row.role = "treeitem";
   row.title = `${name} on ${where}`;
   row.dataset.step = `${number}`;
   return row;
@@ -57,7 +57,7 @@ export function foldRow([start, length, where, first, last, before, after]) {
     elidedName("name", where),
     el("span", "where", `${length} steps · ${sizes} instructions`),
   );
-  row.role = "button";
+  row.role = "treeitem";
   row.title = `${where}: steps ${first} to ${last}. Shift-click for their net effect.`;
   row.dataset.fold = `${start}`;
   return row;
