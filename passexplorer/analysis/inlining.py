@@ -40,7 +40,7 @@ def _bodies(history: History, entities: list[int], version: int) -> dict[int, Gl
     return {state.entity: state for state in states if state.kind == Kind.DEFINITION}
 
 
-def _inlining(history: History, before: int, after: int, caller: GlobalState) -> Inlining | None:
+def inlining_into(history: History, before: int, after: int, caller: GlobalState) -> Inlining | None:
     """What was inlined into a caller between two versions, or None if nothing was."""
     if (earlier := history.state(caller.entity, before)) is None:
         return None
@@ -74,7 +74,7 @@ def _inlinings(run: Recording) -> list[Inlining]:
             report(count)
             changed = [state.entity for state in history.between(before, after)]
             for caller in _bodies(history, changed, after).values():
-                if inlining := _inlining(history, before, after, caller):
+                if inlining := inlining_into(history, before, after, caller):
                     results.append(inlining)
     return results
 
@@ -84,7 +84,7 @@ def inlinings(run: Recording) -> list[Inlining]:
     return run.cached(_inlinings)
 
 
-def _definition(history: History, function: str, version: int) -> GlobalState | None:
+def definition_at(history: History, function: str, version: int) -> GlobalState | None:
     """The state of the function that has this name and a body at a version, if there is one."""
     states = history.states(history.entities_named(function), version)
     return next((state for state in states if state.is_defined and state.name == function), None)
@@ -96,7 +96,7 @@ def _definition_turns(run: Recording, function: str) -> Iterator[tuple[int, Glob
     lives = (history.life(entity)[0] for entity in history.entities_named(function))
     versions = {state.version for life in lives for state in life}
     for version in sorted({authors.end(v) for v in versions if v <= run.data.last_version}):
-        new = _definition(history, function, version)
+        new = definition_at(history, function, version)
         if new and not old:
             yield version, new, True
         elif old and not new:
@@ -164,7 +164,7 @@ def _explain_loss(run: Recording, state: GlobalState, version: int) -> str:
 
 def absence(run: Recording, function: str, version: int) -> Absence | None:
     """Explain why a function is not defined at a version. None if it is, or if it never is."""
-    if _definition(run.history, function, version):
+    if definition_at(run.history, function, version):
         return None
     turns = list(_definition_turns(run, function))
     losses = [(at, state) for at, state, is_gained in turns if at <= version and not is_gained]
