@@ -40,7 +40,9 @@ def _bodies(history: History, entities: list[int], version: int) -> dict[int, Gl
     return {state.entity: state for state in states if state.kind == Kind.DEFINITION}
 
 
-def inlining_into(history: History, before: int, after: int, caller: GlobalState) -> Inlining | None:
+def inlining_into(
+    history: History, before: int, after: int, caller: GlobalState
+) -> Inlining | None:
     """What was inlined into a caller between two versions, or None if nothing was."""
     if (earlier := history.state(caller.entity, before)) is None:
         return None

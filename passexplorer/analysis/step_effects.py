@@ -55,7 +55,9 @@ class FunctionChange:
     Lifetime markers are left out, since they are not code.
     """
 
-    def __init__(self, history: History, step: StepData, old: GlobalState, new: GlobalState) -> None:
+    def __init__(
+        self, history: History, step: StepData, old: GlobalState, new: GlobalState
+    ) -> None:
         self.history, self.step, self.old, self.new = history, step, old, new
         self.old_blocks = history.listing(old).blocks
         self.new_blocks = history.listing(new).blocks
@@ -125,7 +127,9 @@ def _promotion(change: FunctionChange) -> str:
         return ""
     if added:
         return f"split up {counted(removed, 'variable')}, or put them in registers"
-    return "put a variable in a register" if removed == 1 else f"put {removed} variables in registers"
+    return (
+        "put a variable in a register" if removed == 1 else f"put {removed} variables in registers"
+    )
 
 
 def _inlined_callees(change: FunctionChange) -> str:
@@ -201,7 +205,11 @@ def _tail_recursion(change: FunctionChange) -> str:
 def _selects(change: FunctionChange) -> str:
     selects = change.added_opcodes["select"] - change.removed_opcodes["select"]
     if selects > 0 and change.new.blocks < change.old.blocks:
-        return "turned a branch into a select" if selects == 1 else f"turned branches into {selects} selects"
+        return (
+            "turned a branch into a select"
+            if selects == 1
+            else f"turned branches into {selects} selects"
+        )
     return ""
 
 

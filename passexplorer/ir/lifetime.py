@@ -3,7 +3,9 @@
 import re
 
 # The viewer's JavaScript uses this pattern too. A line of a graph's diff starts with its sign.
-MARKER_PATTERN = r"^[-+ ]*(?:tail )?call (?:addrspace\(\d+\) )?void @llvm\.lifetime\.(?:start|end)\b"
+MARKER_PATTERN = (
+    r"^[-+ ]*(?:tail )?call (?:addrspace\(\d+\) )?void @llvm\.lifetime\.(?:start|end)\b"
+)
 _MARKER = re.compile(MARKER_PATTERN)
 
 

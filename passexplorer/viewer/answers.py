@@ -14,10 +14,12 @@ from passexplorer.probes.marks import view_note
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.tasks.progress import progress_shown_by
 from passexplorer.viewer import probe_table
+from passexplorer.viewer.first_screen import first_views, why_no_back_end
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.pinned import PinnedComparison
 from passexplorer.viewer.protocol import Answer, Overview, Question, Table
 from passexplorer.viewer.questions import is_marked_slow, question, questions_of, slow_question
+from passexplorer.viewer.story import Stories
 from passexplorer.viewer.timeline import Timeline
 from passexplorer.viewer.views import Views
 
@@ -39,7 +41,13 @@ class Answers:
             name: functools.partial(row.answer, run)
             for name, row in probe_table.PROBE_QUESTIONS.items()
         }
-        for owner in (self.timeline, Views(run), PinnedComparison(run, pinned or run), self):
+        for owner in (
+            self.timeline,
+            Stories(run, self.timeline),
+            Views(run),
+            PinnedComparison(run, pinned or run),
+            self,
+        ):
             self._answerers |= {name: getattr(owner, name) for name in questions_of(type(owner))}
         self._answers_inside = functools.lru_cache(4)(
             lambda number: Answers(inside_of(run, number))
@@ -78,6 +86,11 @@ class Answers:
         """What holds for the whole run. It lists every function, and has no answers yet."""
         run, data = self.run, self.run.data
         reasons = probe_table.reasons_for(run, None)
+        has_back_end = data.generates_code or data.starts_from_mir
+        if not has_back_end and (
+            reason := why_no_back_end(run, is_live=is_live, is_explorer=can_skip)
+        ):
+            reasons["back_end"] = reason
         return {
             "run": number,
             "live": is_live,
@@ -86,7 +99,8 @@ class Answers:
             "whyNot": reasons,
             "isInside": is_inside_of_step(data),
             "hasScripts": scripts.has_scripts(run),
-            "hasBackEnd": data.generates_code or data.starts_from_mir,
+            "hasBackEnd": has_back_end,
+            "firstViews": first_views(data),
             "title": run.title,
             "summary": run.summary,
             "pinned": self._pinned.title if self._pinned else "",
@@ -103,7 +117,7 @@ class Answers:
 # The methods that answer questions about recorded data, by name.
 _METHODS = {
     name: method
-    for owner in (Timeline, Views, PinnedComparison, Answers)
+    for owner in (Timeline, Stories, Views, PinnedComparison, Answers)
     for name, method in questions_of(owner).items()
 }
 

@@ -7,6 +7,7 @@ from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.graphs.drawing import drawn_lines
 from passexplorer.graphs.graph import Graph
 from passexplorer.ir.names import mentioned_in
+from passexplorer.viewer.markers import count_markers, with_markers_folded
 from passexplorer.viewer.protocol import DrawnNode, Picture
 
 # Past these, Graphviz takes longer than a reader will wait for each step.
@@ -77,13 +78,19 @@ def _cut_down(graph: Graph, noun: str, near: str | None) -> tuple[Graph, str]:
     return part, f"Only {shown} of {len(nodes):,} {noun}: those nearest to {centre_name}."
 
 
-def picture(graph: Graph, noun: str, near: str | None = None) -> Picture:
+def picture(
+    graph: Graph, noun: str, near: str | None = None, *, folds_markers: bool | None = None
+) -> Picture:
     """A graph as the viewer gets it: its SVG and DOT, its nodes, and a note on what was left out.
 
-    `noun` is what its nodes are: "blocks" or "functions".
+    `noun` is what its nodes are: "blocks" or "functions". `folds_markers` is the user's choice on
+    lifetime markers, or None for a picture that offers none.
     """
     graph, note_on_text = _without_text(graph, noun)
     graph, note_on_nodes = _cut_down(graph, noun, near)
+    marker_count = 0 if folds_markers is None else count_markers(graph)
+    if folds_markers and marker_count:
+        graph = with_markers_folded(graph)
     return {
         "title": graph.title,
         "svg": graph.svg,
@@ -93,4 +100,5 @@ def picture(graph: Graph, noun: str, near: str | None = None) -> Picture:
             for node in graph.parts[0]
         ],
         "note": note_on_nodes or note_on_text,
+        "markers": marker_count,
     }

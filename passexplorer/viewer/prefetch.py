@@ -9,8 +9,9 @@ import math
 from collections.abc import Iterator
 
 from passexplorer.analysis.provenance import Provenance
-from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.source_files import LINES, SourceFiles
 from passexplorer.viewer.answers import Answers
+from passexplorer.viewer.first_screen import first_views
 from passexplorer.viewer.protocol import MINE, PAGE, Listed, Question, StepRange
 
 _BOTH = (False, True)
@@ -20,11 +21,39 @@ _LISTS_OF_A_PAGE: tuple[Listed, ...] = ("remarks", "all")
 def _diffs(moment: StepRange, function: str | None, metadata: tuple[bool, ...]) -> list[Question]:
     """The questions for a step's diff, with each of these settings of the Metadata switch."""
     before, after = moment["before"], moment["after"]
+    if moment["step"] is None:
+        function = moment["focus"]
     return [["diff", before, after, function, shown] for shown in metadata if before != after]
 
 
+def _cfg(moment: StepRange) -> list[Question]:
+    """The question for the CFG with its switches as they start, if there is a function to show."""
+    was, now, focus = moment["was"], moment["now"], moment["focus"]
+    return [] if focus is None else [["graph", "cfg", was, now, focus, False, False, False]]
+
+
+def whole_run_questions(answers: Answers, function: str | None) -> Iterator[Question]:
+    """The questions for the first screen: what the whole run made of a function."""
+    moment = answers.timeline.moment(None, None, function)
+    focus = moment["focus"]
+    yield ["moment", None, None, function]
+    yield ["outline", function or answers.functions.scope, None, "changes"]
+    yield ["chart", function or answers.functions.scope, None, "changes"]
+    if focus is not None:
+        yield ["story", focus, False]
+    questions_by_view: dict[str, list[Question]] = {
+        "source": [["source", moment["place"] // LINES]],
+        "ir": [["ir", moment["after"] if focus is None else moment["now"], focus, False]],
+        "diff": _diffs(moment, function, (False,)),
+        "cfg": _cfg(moment),
+        "assembly": [["assembly"]],
+    }
+    for view in first_views(answers.run.data):
+        yield from questions_by_view[view]
+
+
 def first_questions(answers: Answers, step: int | None, function: str | None) -> Iterator[Question]:
-    """The questions for what a new viewer shows, and for the diffs of the steps on either side."""
+    """The questions for what a viewer shows at a step, and for the diffs on either side of it."""
     timeline = answers.timeline
     filters = (function or answers.functions.scope, None, "changes")
     numbers = timeline.listed(*filters)
@@ -36,12 +65,18 @@ def first_questions(answers: Answers, step: int | None, function: str | None) ->
         moment = timeline.moment(number, number, function)
         yield ["moment", number, number, function]
         yield from _diffs(moment, function, (False,))
-        if number == step and moment["focus"] is not None:
-            yield ["graph", "cfg", moment["was"], moment["now"], moment["focus"], False, False]
+        if number == step:
+            yield from _cfg(moment)
 
 
-def _view_questions(moment: StepRange, function: str | None, *, whole: bool) -> Iterator[Question]:
-    """The questions of the views at one step. `whole` says whether the page holds the whole run."""
+def _view_questions(
+    moment: StepRange, function: str | None, *, whole: bool, has_markers: bool
+) -> Iterator[Question]:
+    """The questions of the views at one step.
+
+    `whole` says whether the page holds the whole run, and `has_markers` whether that has any
+    lifetime markers.
+    """
     was, now, focus = moment["was"], moment["now"], moment["focus"]
     yield from _diffs(moment, function, _BOTH)
     yield ["callgraph", moment["after"], focus]
@@ -54,7 +89,10 @@ def _view_questions(moment: StepRange, function: str | None, *, whole: bool) -> 
             ("cfg", "domtree", "postdomtree"), (was, now), _BOTH
         ):
             if whole or (start == was and names == (kind != "cfg")):
-                yield ["graph", kind, start, now, focus, names, False]
+                for markers in _BOTH if has_markers and not names else (False,):
+                    yield ["graph", kind, start, now, focus, names, False, markers]
+        if moment["step"] is None:
+            yield ["story", focus, True]
 
 
 def all_questions(
@@ -63,6 +101,8 @@ def all_questions(
     """Every question that a page can ask, whose list may be filtered by these passes and scopes."""
     timeline = answers.timeline
     yield from (["timings"], ["script", "python"], ["script", "shell"], ["assembly"])
+    yield ["printouts"]
+    has_markers = any(name.startswith("llvm.lifetime.") for name in answers.functions.labels)
     for scope in scopes:
         yield from (["remarks", 0, 2**31, scope], ["remarked", scope])
         for filters in itertools.product([scope], [None, *passes], _LISTS_OF_A_PAGE):
@@ -75,7 +115,9 @@ def all_questions(
             if number is not None:
                 yield from (["remarks", number, number, scope], ["output", number])
             moment = timeline.moment(number, number, function)
-            yield from _view_questions(moment, function, whole=None in scopes)
+            yield from _view_questions(
+                moment, function, whole=None in scopes, has_markers=has_markers
+            )
 
 
 def history_questions(answers: Answers, function: str) -> Iterator[Question]:
@@ -90,4 +132,4 @@ def source_questions(answers: Answers) -> Iterator[Question]:
     yield from (["frames", places] for places in files.all_frames)
     for number, path in enumerate(files.paths):
         if not number or files.is_kept(path):
-            yield from (["source", number], ["source_tokens", number])
+            yield from (["source", number], ["source_tokens", number], ["spans", number])

@@ -10,8 +10,10 @@ place is a line of a source file: the file's number times LINES, plus the line.
 
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
+from passexplorer.analysis.function_spans import FunctionSpan as FunctionSpan
 from passexplorer.analysis.source_files import LINES
 from passexplorer.ir.glossary import explanations
+from passexplorer.ir.lifetime import MARKER_PATTERN
 from passexplorer.ir.tokens import KINDS, TokenKind
 from passexplorer.probes import overlays
 
@@ -99,6 +101,7 @@ CONSTANTS = {
     "PAGE": PAGE,
     "MINE": MINE,
     "LINES": LINES,
+    "MARKER_PATTERN": MARKER_PATTERN,
     "SESSION_PARTS": list(SessionParts.__annotations__),
     "KINDS": KINDS,
     "OVERLAYS": list(overlays.KINDS),
@@ -140,7 +143,8 @@ class Overview(TypedDict):
     probeNote: str  # what to say above any answer that LLVM gave, or ""
     isInside: bool  # whether it is of one step's rewrites
     hasScripts: bool  # whether Python or a shell could make it again
-    hasBackEnd: bool
+    hasBackEnd: bool  # if it has none and cannot be given one, whyNot has "back_end"
+    firstViews: tuple[str, str]  # the views that a new viewer shows the whole run in
     title: str
     summary: str
     pinned: str  # the title of another run to compare it with, or ""
@@ -263,8 +267,15 @@ class StepDetails(StepRow):
     whyNot: dict[str, str]  # as in `Overview`, for this step
 
 
+class Allocation(TypedDict):
+    """The step that allocated a function's registers, and the version that it left."""
+
+    step: int
+    version: int
+
+
 class StepRange(TypedDict):
-    """What the views need to show a step, a range of steps, or the end of the run."""
+    """What the views need to show a step, a range of steps, or the whole run."""
 
     first: int | None
     step: StepDetails | None
@@ -276,6 +287,41 @@ class StepRange(TypedDict):
     place: int  # where that function starts
     absence: str  # why it is not there after the step, if it is not
     absentFrom: int | None  # the step that is the reason
+    # These two are for the whole run only.
+    outcome: str  # what became of the function
+    allocation: Allocation | None
+
+
+class StoryStep(NamedTuple):
+    """A step that mattered to a function, and what it did."""
+
+    number: int
+    name: str
+    phrase: str
+
+
+class Story(TypedDict):
+    """The steps that mattered most to a function, and the chart of its size."""
+
+    steps: list[StoryStep]
+    failedPass: str  # the pass that failed on it, or ""
+    points: list[tuple[int, int]]
+
+
+class Printout(NamedTuple):
+    """What one step printed, and whether it wrote graphs."""
+
+    step: int
+    title: str
+    text: str
+    has_graphs: bool
+
+
+class Printouts(TypedDict):
+    """The first of a run's steps that printed something, and how many did."""
+
+    rows: list[Printout]
+    total: int
 
 
 class CodeLine(NamedTuple):
@@ -369,6 +415,7 @@ class Picture(Drawing):
     """One of our own graphs, whose nodes are "n0", "n1" and so on, and what was left out of it."""
 
     nodes: list[DrawnNode]
+    markers: int  # how many lifetime markers it has that can be folded
     note: str
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from passexplorer.analysis.function_spans import FunctionSpan, function_spans
+from passexplorer.analysis.function_spans import function_spans
 from passexplorer.analysis.key_steps import key_steps, with_remarks
 from passexplorer.analysis.output import output_of
 from passexplorer.analysis.symbols import readable
@@ -46,7 +46,7 @@ class Stories:
         }
 
     @slow_question
-    def spans(self, file: int) -> list[FunctionSpan]:
+    def spans(self, file: int) -> list[protocol.FunctionSpan]:
         """The lines that each function takes up in a source file, given the file's number."""
         return self._run.cached(function_spans, file)
 
@@ -63,5 +63,7 @@ class Stories:
             step = data.step(number)
             [where] = readable(step.where)
             text = shortened_text(output_of(data, number), f"trace[{number}].output")
-            rows.append(protocol.Printout(number, f"{step.name} on {where}", text, number in drawing))
+            rows.append(
+                protocol.Printout(number, f"{step.name} on {where}", text, number in drawing)
+            )
         return {"rows": rows, "total": len(numbers)}

@@ -10,8 +10,10 @@ from collections.abc import Collection
 import numpy as np
 
 from passexplorer.analysis import inlining, tables
+from passexplorer.analysis.main_function import main_function, outcome_of
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.step_effects import ALLOCATORS
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.diff import changes_between
 from passexplorer.diffs.sections import Differences
@@ -26,6 +28,7 @@ from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.probe_table import reasons_for
 from passexplorer.viewer.protocol import (
     PAGE,
+    Allocation,
     Fold,
     Listed,
     ListOutline,
@@ -103,6 +106,44 @@ class Timeline:
         in_code = self._changing_any([function] if function else self._functions.shown_first)
         choices = numbers[in_code[numbers]], numbers, self.listed(scope, None, "all")
         return next((int(choice[0]) for choice in choices if len(choice)), None)
+
+    def last_step(self, function: str | None) -> int | None:
+        """The last step that ran on a function or, with None, on the user's code."""
+        numbers = self.listed(function or self._functions.scope, None, "all")
+        return int(numbers[-1]) if len(numbers) else None
+
+    def step_about(self, function: str, number: int | None) -> int | None:
+        """This step if it has to do with a function, or else that function's nearest change."""
+        if number is None:
+            return self.first_step(function)
+        step = self._data.step(number)
+        has_changed_others = step.changed and not step.functions
+        if self._changed(function)[number]:
+            return number
+        if number in self.listed(function, None, "all") and not has_changed_others:
+            return number
+        for listed in ("changes", "all"):
+            numbers = self.listed(function, None, listed)
+            if len(numbers):
+                return int(numbers[min(int(numbers.searchsorted(number)), len(numbers) - 1)])
+        return None
+
+    @functools.cached_property
+    def _main_function(self) -> str | None:
+        """The function that the whole run is shown by, when the user has chosen none."""
+        return main_function(self._run, self._functions.shown_first)
+
+    def _allocation(self, function: str) -> Allocation | None:
+        """The last step that allocated a function's registers, or None if none did."""
+        data = self._data
+        if not (data.generates_code or data.starts_from_mir):
+            return None
+        allocators = [number for number, text in enumerate(data.strings) if text in ALLOCATORS]
+        is_wanted = np.isin(data.steps["name"], allocators) & tables.given_any(data, [function])
+        if not is_wanted.any():
+            return None
+        step = data.step(int(is_wanted.nonzero()[0][-1]))
+        return {"step": step.number, "version": self._version_of(function, step.after)}
 
     def _where(self, step: StepData) -> str:
         """What a step was given: its functions by their source names, or the module."""
@@ -226,13 +267,17 @@ class Timeline:
         """Describe the steps `first` to `last` for the viewer, with the function to show.
 
         The result has the module's and the function's versions before and after the range, and the
-        last step's details. If `first` or `last` is None, it describes the final module. If
-        `function` is None, one is chosen.
+        last step's details. If `first` or `last` is None, it describes the whole run, from the
+        input to the final module. If `function` is None, one is chosen.
         """
         step: StepDetails | None = None
+        outcome, allocation = "", None
         if first is None or last is None:
-            before = after = self._data.final_version
-            focus = function or self._best_of(ModuleState(self._run, after).definitions)
+            before, after = 1, self._data.final_version
+            focus = function or self._main_function
+            if focus is not None:
+                outcome = in_words(" · ".join(outcome_of(self._run, focus)))
+                allocation = self._allocation(focus)
         else:
             first_step, last_step = self._data.step(first), self._data.step(last)
             before, after = first_step.before, last_step.after
@@ -257,11 +302,14 @@ class Timeline:
             "before": before,
             "after": after,
             "focus": focus,
-            "was": self._version_of(focus, before),
+            # The graphs of the input and of the result have too little in common to be merged.
+            "was": self._version_of(focus, before if step else after),
             "now": self._version_of(focus, after),
             "place": files.place_of(start.file, start.line) if start else 0,
             "absence": in_words(absence.text) if absence else "",
             "absentFrom": absence.step if absence else None,
+            "outcome": outcome,
+            "allocation": allocation,
         }
 
     @question

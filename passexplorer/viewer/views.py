@@ -131,9 +131,19 @@ class Views:
 
     @slow_question
     def graph(
-        self, kind: str, before: int, after: int, function: str, names_only: bool, symbols: bool
+        self,
+        kind: str,
+        before: int,
+        after: int,
+        function: str,
+        names_only: bool,
+        symbols: bool,
+        markers: bool = False,
     ) -> protocol.Picture:
-        """A function's cfg, domtree or postdomtree. Between two versions, it marks the changes."""
+        """A function's cfg, domtree or postdomtree. Between two versions, it marks the changes.
+
+        Lifetime markers are folded, unless `markers` is set.
+        """
         if kind not in get_args(structure.GraphKind):
             raise Error(f"There is no graph {kind!r}.")
         graph_kind = cast(structure.GraphKind, kind)
@@ -143,7 +153,8 @@ class Views:
         else:
             blocks = new.listing(function).blocks
             graph = structure.graph_of(graph_kind, function, blocks, names_only=names_only)
-        return picture(graph if symbols else with_source_names(graph), "blocks")
+        named = graph if symbols else with_source_names(graph)
+        return picture(named, "blocks", folds_markers=not markers)
 
     @slow_question
     def callgraph(self, version: int, function: str | None) -> protocol.Picture:

@@ -31,6 +31,7 @@ from passexplorer.widgets.status import StatusArea
 from passexplorer.widgets.tabs import Tabs
 from passexplorer.widgets.traits import (
     KNOB_SETTINGS,
+    ForwardingStepTrait,
     ForwardingTrait,
     as_setting,
     as_step_number,
@@ -221,7 +222,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     program = ForwardingTrait(_read_program, _write_program, load)
     error = ForwardingTrait(_read_error, _refuse_error)
     trace = ForwardingTrait(functools.partial(_read_from_viewer, name="trace"), _write_trace)
-    step = ForwardingTrait(
+    step = ForwardingStepTrait(
         functools.partial(_read_from_viewer, name="step"),
         functools.partial(_write_to_viewer, name="step"),
         as_step_number,

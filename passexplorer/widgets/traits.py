@@ -25,6 +25,20 @@ class ConvertingTrait(traitlets.TraitType[Any, Any]):
         return self._convert(value)
 
 
+class StepTrait(ConvertingTrait):
+    """A viewer's step. Assigning it shows that step, even if it is the number that it has already.
+
+    The viewer's own changes go through `set_trait`, which does not do that.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(as_step_number)
+
+    def __set__(self, viewer: Any, value: Any) -> None:
+        super().__set__(viewer, value)
+        viewer.show_selected_step()
+
+
 class ForwardingTrait(ConvertingTrait):
     """A trait that holds no value: it reads and writes one that its widget keeps elsewhere.
 
@@ -50,6 +64,14 @@ class ForwardingTrait(ConvertingTrait):
         converted = self._validate(obj, value)
         if converted != self._read(obj):
             self._write(obj, converted)
+
+
+class ForwardingStepTrait(ForwardingTrait):
+    """An Explorer's step. It passes the present value on too, as `StepTrait` has a use for that."""
+
+    def set(self, obj: Any, value: Any) -> None:
+        """Convert a value, and write it."""
+        self._write(obj, self._validate(obj, value))
 
 
 def as_step_number(value: Any) -> int | None:

@@ -20,13 +20,18 @@ from passexplorer.trace.trace import Trace
 from passexplorer.viewer import prefetch
 from passexplorer.viewer.answers import Answers, is_slow
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.protocol import Message, Overview, Poll, Selected, SessionParts
+from passexplorer.viewer.protocol import Message, Overview, Poll, Question, Selected, SessionParts
 from passexplorer.widgets.scripted import ScriptedWidget
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.skipped_steps import absent_from, finders_of, why_not_skip
 from passexplorer.widgets.stand_in import display_with_stand_in
 from passexplorer.widgets.state import Selection, State
-from passexplorer.widgets.traits import ConvertingTrait, as_step_number, class_with_traits
+from passexplorer.widgets.traits import (
+    ConvertingTrait,
+    StepTrait,
+    as_step_number,
+    class_with_traits,
+)
 
 # Stepping quickly asks many slow questions, so all viewers' share a few threads.
 _slow_questions = Lane(max_threads=4)
@@ -41,7 +46,7 @@ class Viewer(ScriptedWidget):
     """
 
     trace = traitlets.Instance(Trace, allow_none=True)
-    step = ConvertingTrait(as_step_number)
+    step = StepTrait()
     function = traitlets.Unicode(None, allow_none=True)
     # The other end of the range of steps that is selected in the browser, or None for one step.
     _anchor = ConvertingTrait(as_step_number)
@@ -109,7 +114,7 @@ class Viewer(ScriptedWidget):
         display_with_stand_in(self, self.model_id, self._own_lock)
 
     def _show(self, trace: Trace | None, step: int | None, function: str | None) -> None:
-        """Send a trace to the browser, opened at a step or, with None, at its first change."""
+        """Send a trace to the browser, with a step selected or, with None, the one to start at."""
         if self._answers:
             self._previous_run = {self._overview["run"]: self._answers.run.data}
         else:
@@ -122,12 +127,17 @@ class Viewer(ScriptedWidget):
         else:
             answers = self._answers = Answers(trace.recording, self._pinned_run(trace))
             function = self._symbol_of(function)
-            step = answers.timeline.first_step(function) if step is None else trace[step].number
+            if step is not None:
+                step = trace[step].number
+            elif trace.recording.data.is_complete:
+                step = answers.timeline.first_step(function)
+            else:
+                step = answers.timeline.last_step(function)
             overview = self._overview_with_first_answers(answers, step, function)
         self._opened_at = step, function
         with self.hold_sync(), self.hold_trait_notifications():
             self.trace = trace
-            self.step = step
+            self.set_trait("step", step)
             self.function = function
             self._overview = overview
             self._anchor = None
@@ -140,7 +150,12 @@ class Viewer(ScriptedWidget):
         overview = answers.overview(next(_run_numbers), is_live=True, can_skip=self._offers_skip)
         if self._offers_skip and (reason := why_not_skip(answers.run.runner)):
             overview["whyNot"]["skip"] = reason
-        questions = prefetch.first_questions(answers, step, function)
+        questions: list[Question] = []
+        if self._is_whole_run:
+            questions += prefetch.whole_run_questions(answers, function)
+        # The first run may be looked at while the kernel runs the notebook's other cells.
+        if not self._is_whole_run or not self._previous_run:
+            questions += prefetch.first_questions(answers, step, function)
         overview["answers"] = [(question, answers.answer(question)) for question in questions]
         return overview
 
@@ -164,8 +179,8 @@ class Viewer(ScriptedWidget):
         if self._answers is None or (self.step, self.function) == self._opened_at:
             return
         self._opened_at = None
-        if change.name == "step" and not self._is_following_browser:
-            self._is_whole_run = False
+        if change.name == "function" and not self._is_following_browser:
+            self._move_to_function(self._answers)
         if change.name != "step":
             finder = self._chosen.step
         elif self.step is not None:
@@ -173,6 +188,18 @@ class Viewer(ScriptedWidget):
         else:
             finder = None
         self._remember(Selection(finder, self.function))
+        self._send_selection()
+
+    def _move_to_function(self, answers: Answers) -> None:
+        """Select a step of the function that was set from Python, unless this is one already."""
+        if self.function is not None:
+            current = None if self._is_whole_run else self.step
+            self.set_trait("step", answers.timeline.step_about(self.function, current))
+
+    def show_selected_step(self) -> None:
+        """Show the selected step alone, in the place of the whole run or of a range of steps."""
+        self._is_whole_run = self.step is None
+        self._anchor = None
         self._send_selection()
 
     def _remember(self, selection: Selection) -> None:
@@ -205,7 +232,7 @@ class Viewer(ScriptedWidget):
         self._is_following_browser = True
         try:
             with self.hold_trait_notifications():
-                self.step = step
+                self.set_trait("step", step)
                 self.function = function
                 self._anchor = None if anchor == step else anchor
         finally:
@@ -305,6 +332,7 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
         self._session = session
         super().__init__()
         self.offer("skip", self._toggle_skip, is_about_run=True)
+        self.offer("back_end", self._turn_on_back_end, is_about_run=False)
         session.watch(lambda view: (view.trace, view.state.pinned), self._follow_session)
 
     def show_part(self, name: str, value: object) -> None:
@@ -370,12 +398,18 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
 
         self._session.change(next_state)
 
+    def _turn_on_back_end(self) -> None:
+        """Have the session generate code, with the back end's knobs as they are if it does."""
+
+        def next_state(state: State) -> State:
+            return state if state.settings.codegen else state.with_arguments(codegen=True)
+
+        self._session.change(next_state)
+
     def reveal(self, step: int) -> None:
         """Select a step, and let go of the chosen function if the step is about another."""
         with self._session.drawing(), self.hold_trait_notifications():
             answers = self._answers
             if answers and step not in answers.timeline.listed(self.function, None, "all"):
                 self.function = None
-            self._is_whole_run = False
             self.step = step
-            self._send_selection()

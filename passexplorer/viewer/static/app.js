@@ -15,6 +15,7 @@ import { Search } from "./search.js";
 import { Selection } from "./selection.js";
 import { runShortcut } from "./shortcuts.js";
 import { StepList } from "./step_list.js";
+import { RunStory } from "./story.js";
 
 /** @import { Overview, SessionParts, StepRange } from "./protocol.js" */
 /** @import { Choices } from "./filters.js" */
@@ -53,6 +54,7 @@ export class App {
     /** @type {Map<string, string>} The source name of each mangled symbol. */
     this.labels = new Map();
     this.showsSymbols = false;
+    this.showsMarkers = false;
     this.queue = latestOnly();
     this.pendingMoves = Promise.resolve();
 
@@ -61,6 +63,7 @@ export class App {
     this.list = new StepList((step, extend) => this.selectStep(step, extend));
     this.chart = new Chart((step) => this.selectStep(step));
     this.search = new Search(this);
+    this.story = new RunStory(this);
     this.panes = new PanePair();
     this.description = el("div", "about");
     this.description.ariaLive = "polite";
@@ -174,6 +177,7 @@ export class App {
    */
   load(overview, choice) {
     const previous = this.inside.forget()?.overview ?? this.overview;
+    if (!previous) this.panes.startWholeRunWith(overview.firstViews);
     this.setMode(choice.isWholeRun);
     if (overview.pinned && !previous?.pinned) this.panes.all[1].name = "comparison";
     this.open(overview, cachedAsk(this.host, overview), choice.step, choice.function);
@@ -243,9 +247,18 @@ export class App {
    * @param {Partial<Choices>} change
    * @param {number} [from] The step to start looking at.
    */
-  async changeFilters(change, from = this.step ?? 0) {
-    const { ask } = this;
+  changeFilters(change, from = undefined) {
     if ("filter" in change) this.selection.leaveFunction();
+    return this.applyFilters(change, from);
+  }
+
+  /**
+   * Changes the filters as `changeFilters` does, but keeps the selected value and source line.
+   * @param {Partial<Choices>} change
+   * @param {number} [from]
+   */
+  async applyFilters(change, from = this.isWholeRun ? 0 : (this.step ?? 0)) {
+    const { ask } = this;
     Object.assign(this.filters.choices, change);
     this.refreshList();
     if ("folded" in change || change.idle) return;
@@ -294,11 +307,13 @@ export class App {
     const isFolded = canFold && (filters.choices.folded ?? length > MOST_STEPS_UNFOLDED);
     this.remarkCounts = new Map(remarks);
     this.chart.show(points);
+    this.story.countSteps(length);
     filters.describeList(idle, canFold ? isFolded : null);
     await this.list.show(list, this.remarkCounts, isFolded);
     if (this.hasRemarks) {
       if (isCurrent()) this.list.element.ariaBusy = "false";
-      if (this.remarkCounts.has(this.step ?? -1)) this.render();
+      if (this.isWholeRun) this.story.refresh();
+      else if (this.remarkCounts.has(this.step ?? -1)) this.render();
       return;
     }
     await remarkCounts;
@@ -422,6 +437,11 @@ export class App {
       pass: this.filters.choices.pass,
       labels: this.showsSymbols ? new Map() : labels,
       showsSymbols: this.showsSymbols && labels.size > 0,
+      showsMarkers: this.showsMarkers,
+      showMarkers: (isOn) => {
+        this.showsMarkers = isOn;
+        this.render();
+      },
       labelOf: (name) => labels.get(name) ?? name,
       go: (step, owner) => this.revealStep(step, owner),
       showPass: (pass, step) => this.showPass(pass, step),
@@ -472,9 +492,9 @@ export class App {
       await this.locateSelection(stepRange);
       if (isStale()) return;
       this.stepRange = stepRange;
-      this.description.replaceChildren(
-        ...describeSteps(stepRange, overview, this.remarkCounts.get(step ?? -1) ?? 0),
-      );
+      const remarks = this.remarkCounts.get(step ?? -1) ?? 0;
+      if (isWholeRun) this.story.show(stepRange, overview);
+      else this.description.replaceChildren(...describeSteps(stepRange, overview, remarks));
       updateSkipButton(this.skipButton, stepRange, overview);
       this.inside.updateButton(stepRange, overview);
       for (const pane of this.panes.all) pane.show(this.sharedScene(stepRange, overview));
@@ -512,7 +532,9 @@ export class App {
       canAskForBlocks ? await this.ask("flow", owner === focus ? now : after, owner) : [],
     );
     const parts = selection.legend().map(([role, text]) => el("span", `key ${role}`, text));
-    this.legend.replaceChildren(...(parts.length ? parts : [keysHelp(this.overview)]));
+    this.legend.replaceChildren(
+      ...(parts.length ? parts : [keysHelp(this.overview, this.isWholeRun)]),
+    );
   }
 
   /**
@@ -522,5 +544,6 @@ export class App {
   async markSelection(origin) {
     if (this.stepRange) await this.locateSelection(this.stepRange);
     for (const pane of this.panes.all) pane.followSelection(origin);
+    this.story.followPlace();
   }
 }

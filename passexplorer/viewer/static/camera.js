@@ -2,10 +2,9 @@
 
 /** @typedef {{x: number, y: number}} Point */
 
-// The scale at which text is easy to read, and the least that is used to make one block fit.
+// The scale at which text is easy to read, and the least at which it can be read at all.
 const LEGIBLE_SCALE = 0.62;
-const SMALLEST_SCALE = 0.45;
-const PIXELS_PER_POINT = 4 / 3;
+const SMALLEST_SCALE = 0.46;
 const LARGEST_FIT = 1.15;
 const MARGIN = 8;
 
@@ -26,6 +25,8 @@ export class Camera {
     this.moved = false;
     /** Whether the pointer's last press was a drag, and so not a click. */
     this.dragged = false;
+    /** Called whenever the picture has been moved or zoomed. */
+    this.onMove = () => {};
     frame.addEventListener("wheel", (event) => this.handleWheel(event), { passive: false });
     frame.onpointerdown = () => {
       this.dragged = false;
@@ -39,6 +40,7 @@ export class Camera {
   /** Draws the picture at the camera's position and scale. */
   apply() {
     this.picture.style.transform = `translate(${this.x}px, ${this.y}px) scale(${this.scale})`;
+    this.onMove();
   }
 
   /**
@@ -99,37 +101,99 @@ export class Camera {
       this.panTo(part);
   }
 
+  /** The picture's size in pixels, at a scale of 1. */
+  get size() {
+    return { width: this.picture.width.baseVal.value, height: this.picture.height.baseVal.value };
+  }
+
+  /** The part of the picture that is in the frame, in the picture's own pixels. */
+  get boxInView() {
+    const { frame, scale, size } = this;
+    const x = Math.max(-this.x / scale, 0);
+    const y = Math.max(-this.y / scale, 0);
+    const right = Math.min((frame.clientWidth - this.x) / scale, size.width);
+    const bottom = Math.min((frame.clientHeight - this.y) / scale, size.height);
+    return { x, y, width: Math.max(right - x, 0), height: Math.max(bottom - y, 0) };
+  }
+
   /**
-   * Zooms to show the whole picture. If that would be too small to read, and a part is given, it
-   * shows that part.
-   * @param {Element} [part]
+   * Returns the box around some parts of the picture, in the picture's own pixels.
+   * @param {...Element} parts
    */
-  fit(part) {
-    const size = [this.picture.width, this.picture.height].map((side) => side.baseVal.value);
-    const room = [this.frame.clientWidth, this.frame.clientHeight].map((side) => side - 2 * MARGIN);
-    const scaleToFitAll = Math.max(
-      Math.min(room[0] / size[0], room[1] / size[1], LARGEST_FIT),
-      0.02,
-    );
-    this.scale = scaleToFitAll;
-    if (part) {
-      // A block that is cut off at both sides cannot be read either.
-      const scaleToFitPart =
-        part instanceof SVGGraphicsElement
-          ? room[0] / (part.getBBox().width * PIXELS_PER_POINT)
-          : 1;
-      const readable = Math.min(LEGIBLE_SCALE, Math.max(scaleToFitPart, SMALLEST_SCALE));
-      this.scale = Math.max(scaleToFitAll, readable);
-    }
+  boxOf(...parts) {
+    const origin = this.picture.getBoundingClientRect();
+    const boxes = parts.map((part) => part.getBoundingClientRect());
+    const left = Math.min(...boxes.map((box) => box.left));
+    const top = Math.min(...boxes.map((box) => box.top));
+    return {
+      x: (left - origin.x) / this.scale,
+      y: (top - origin.y) / this.scale,
+      width: (Math.max(...boxes.map((box) => box.right)) - left) / this.scale,
+      height: (Math.max(...boxes.map((box) => box.bottom)) - top) / this.scale,
+    };
+  }
+
+  /**
+   * Returns the scale at which something of this size just fits in the frame.
+   * @param {{width: number, height: number}} size
+   */
+  scaleToFit({ width, height }) {
+    const { clientWidth, clientHeight } = this.frame;
+    return Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height);
+  }
+
+  /**
+   * Pans to a point of the picture. Along a side that fits, the picture is centred, and along one
+   * that does not, it leaves no empty margin.
+   * @param {Point} point In the picture's own pixels.
+   */
+  centreOn(point) {
+    /** @type {(position: number, length: number, room: number) => number} */
+    const offset = (position, length, room) => {
+      const spare = room - length * this.scale;
+      if (spare >= 2 * MARGIN) return spare / 2;
+      return Math.min(Math.max(room / 2 - position * this.scale, spare - MARGIN), MARGIN);
+    };
+    const { width, height } = this.size;
+    this.x = offset(point.x, width, this.frame.clientWidth);
+    this.y = offset(point.y, height, this.frame.clientHeight);
+    this.apply();
+  }
+
+  /** Zooms to show the whole picture, however small that makes it. */
+  fit() {
+    this.scale = Math.max(Math.min(this.scaleToFit(this.size), LARGEST_FIT), 0.02);
     this.moved = false;
-    this.apply();
-    if (part) this.panTo(part);
-    // Centred where it fits, and with no empty margin where it does not.
-    [this.x, this.y] = [this.x, this.y].map((offset, axis) => {
-      const spare = room[axis] - size[axis] * this.scale;
-      return MARGIN + (spare >= 0 ? spare / 2 : Math.min(Math.max(offset, spare), 0));
+    this.centreOn({ x: 0, y: 0 });
+  }
+
+  /**
+   * Shows the whole picture if it can then be read. Otherwise it shows all the nodes of interest or,
+   * if those are too far apart, the first.
+   * @param {Element[]} nodes
+   * @param {Element} line The line of the first node to show, if that node is too tall.
+   */
+  open(nodes, line) {
+    if (this.scaleToFit(this.size) >= SMALLEST_SCALE) return this.fit();
+    const [all, first, { y: lineTop }] = [nodes, [nodes[0]], [line]].map((parts) =>
+      this.boxOf(...parts),
+    );
+    const box = this.scaleToFit(all) >= SMALLEST_SCALE ? all : first;
+    // What is cut off at its sides cannot be read, whatever its size.
+    const widths = [this.size.width, box.width].map((width) =>
+      this.scaleToFit({ width, height: 1 }),
+    );
+    const widest = widths.find((scale) => scale >= SMALLEST_SCALE) ?? SMALLEST_SCALE;
+    const whole = this.scaleToFit(box);
+    this.scale = Math.min(LEGIBLE_SCALE, widest, whole >= SMALLEST_SCALE ? whole : Infinity);
+    this.moved = false;
+    const roomAcross = (this.frame.clientWidth - 2 * MARGIN) / this.scale;
+    const roomDown = (this.frame.clientHeight - 2 * MARGIN) / this.scale;
+    // Of a node that is too wide, the starts of the lines are shown.
+    this.centreOn({
+      x: box.x + Math.min(box.width, roomAcross) / 2,
+      y: box.height <= roomDown + 1 ? box.y + box.height / 2 : lineTop + roomDown / 4,
     });
-    this.apply();
   }
 
   /**

@@ -17,7 +17,8 @@ export class Chart {
     this.svg.append(this.area);
     this.thumb = el("span", "thumb");
     this.caption = el("span", "caption");
-    this.element = el("div", "chart", this.svg, this.thumb, this.caption);
+    this.dots = el("div", "dots");
+    this.element = el("div", "chart", this.svg, this.dots, this.thumb, this.caption);
     this.element.role = "slider";
     this.element.ariaLabel = "Instructions along the run";
     this.element.tabIndex = 0;
@@ -51,6 +52,23 @@ export class Chart {
   }
 
   /**
+   * Puts a dot on the line at each of these steps.
+   * @param {number[]} steps
+   */
+  dot(steps) {
+    const { points } = this;
+    const highestCount = Math.max(...points.map(([, count]) => count), 1);
+    const dots = steps.map((step) => {
+      const index = points.findLastIndex(([number]) => number <= step);
+      const dot = el("span", "dot");
+      dot.style.left = `${(100 * (index + 0.5)) / points.length}%`;
+      dot.style.top = `${100 - (100 * points[index][1]) / highestCount}%`;
+      return dot;
+    });
+    this.dots.replaceChildren(...dots);
+  }
+
+  /**
    * Moves the slider's thumb to a step.
    * @param {number} step
    */
@@ -63,7 +81,7 @@ export class Chart {
       0,
     );
     this.thumb.style.left = `${(100 * (index + 0.5)) / points.length}%`;
-    this.element.ariaValueNow = `${step}`;
+    this.element.ariaValueNow = `${Math.max(step, 0)}`;
     const [start, end] = [points[0], points[points.length - 1]].map(([, count]) =>
       count.toLocaleString(),
     );

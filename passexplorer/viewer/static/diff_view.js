@@ -3,6 +3,7 @@
 import { codeBox, codeLine } from "./code.js";
 import { button, el, messageView } from "./dom.js";
 import { showAuthors } from "./edits_view.js";
+import { isFoldedMarker, isMarker, markersButton } from "./markers.js";
 import { linkPartners, markedTokens, sideBySide } from "./pairing.js";
 import { onlyRemarksView } from "./remarks_view.js";
 import { isLabel } from "./tokens.js";
@@ -29,18 +30,40 @@ function diffLine(entry, owner) {
   const classes = `${{ "+": "added", "-": "removed" }[tag] ?? ""} ${moved ? "moved" : ""}`;
   const sign = `${tag === "-" ? "−" : tag.trim()}${moved ? "↕" : ""}`;
   const line = codeLine(entry.line, owner, markedTokens(entry), classes, sign);
+  if (entry.isAfterMarkers) line.classList.add("px-after-markers");
   if (moved) line.append(el("span", "aside", tag === "+" ? "moved here" : "moved away"));
   return line;
 }
 
 /**
+ * Returns a section's entries without the lifetime markers that are folded, and those markers.
+ * @param {Scene} scene
+ * @param {DiffSection} section
+ */
+function foldMarkers(scene, section) {
+  /** @type {DiffEntry[]} */
+  const entries = [];
+  /** @type {DiffEntry[]} */
+  const folded = [];
+  let isAfterMarkers = false;
+  for (const entry of linkPartners(section.rows)) {
+    const versions = entry.partner ? [entry, entry.partner] : [entry];
+    const isFolded = versions.every(({ line }) => isFoldedMarker(scene, line));
+    entry.isAfterMarkers = isAfterMarkers;
+    (isFolded ? folded : entries).push(entry);
+    isAfterMarkers = isFolded;
+  }
+  return { entries, folded };
+}
+
+/**
  * Returns the rows of one section of a diff, unified or split.
  * @param {DiffSection} section
+ * @param {DiffEntry[]} entries
  * @param {boolean} isSplit
  * @returns {(CodeRow & {changed: boolean})[]}
  */
-function sectionRows(section, isSplit) {
-  const entries = linkPartners(section.rows);
+function sectionRows(section, entries, isSplit) {
   // Globals stand alone, so each reads best with its new line right below its old one.
   const inOrder = section.function === null ? sideBySide(entries).flat() : entries;
   const unified = [...new Set(inOrder)].filter(Boolean).map((entry) => [entry]);
@@ -98,10 +121,27 @@ function withFolds(rows, scene) {
  */
 function whyNoDiff({ stepRange: { step, first, before, after, absence }, filter }) {
   if (absence) return absence;
-  if (!step) return "Select a step to see what it changed.";
+  if (!step) return `The run changed nothing${before === after ? "" : " in this function"}.`;
   if (first !== step.number) return "Together, these steps changed nothing.";
   if (step.skipped) return `${step.name} was skipped.`;
   return `${step.name} changed nothing${filter && before !== after ? " in this function" : ""}.`;
+}
+
+/**
+ * Returns whether a line of a diff was added or removed.
+ * @param {DiffEntry} entry
+ */
+const isChange = ({ tag }) => tag !== " ";
+
+/**
+ * Returns the sentence for a function in which nothing changed but these folded markers.
+ * @param {DiffEntry[]} markers
+ */
+function onlyMarkers(markers) {
+  const [added, removed] = ["+", "-"].map(
+    (sign) => markers.filter(({ tag }) => tag === sign).length,
+  );
+  return `Only lifetime markers changed: ${added} added, ${removed} removed.`;
 }
 
 /**
@@ -112,8 +152,17 @@ function whyNoDiff({ stepRange: { step, first, before, after, absence }, filter 
 function diffBox(scene, sections) {
   const rows = sections.flatMap((section) => {
     const fate = section.fate && el("span", `badge ${section.fate}`, section.fate);
-    const heading = { lines: [], build: () => el("div", "section", section.title, fate) };
-    return [heading, ...withFolds(sectionRows(section, scene.options.split), scene)];
+    const { entries, folded } = foldMarkers(scene, section);
+    const hasButton = scene.showsMarkers
+      ? entries.some(({ line }) => isMarker(line))
+      : folded.length > 0;
+    const markers = hasButton && markersButton(scene, folded.length);
+    const heading = { lines: [], build: () => el("div", "section", section.title, fate, markers) };
+    const hasOnlyMarkers = folded.some(isChange) && !entries.some(isChange);
+    if (!hasOnlyMarkers) {
+      return [heading, ...withFolds(sectionRows(section, entries, scene.options.split), scene)];
+    }
+    return [heading, { lines: [], build: () => el("div", "only-markers", onlyMarkers(folded)) }];
   });
   return codeBox(scene, rows, "ir");
 }
@@ -134,14 +183,14 @@ const pinnedDiffView = {
 };
 
 /**
- * The Diff view: what the selected steps changed.
+ * The Diff view: what the selected steps changed, or what the whole run did to the function.
  * @type {View<"diff">}
  */
 export const diffView = {
   label: "Diff",
   switches: { split: ["Split", false], metadata: ["Metadata", false] },
-  question: ({ stepRange: { before, after }, filter, options }) =>
-    before === after ? null : ["diff", before, after, filter, options.metadata],
+  question: ({ stepRange: { before, after, step, focus }, filter, options }) =>
+    before === after ? null : ["diff", before, after, step ? filter : focus, options.metadata],
   standIn({ stepRange: { first, step }, remarkCounts, selection }) {
     if (selection.aside) return pinnedDiffView;
     const hasOnlyRemarks = first === step?.number && !step.changed && remarkCounts.has(step.number);

@@ -14,6 +14,21 @@ import { MINE } from "./protocol.js";
  * @property {boolean | null} folded Whether the list is folded. With null, only a long one is.
  */
 
+/**
+ * Returns the options of a menu of functions: the user's, and then the library's in a group.
+ * @param {Overview["functions"]} functions
+ */
+export function functionOptions(functions) {
+  /** @param {boolean} areMine */
+  const options = (areMine) =>
+    functions
+      .filter(([, , isMine]) => isMine === areMine)
+      .map(([name, label]) => new Option(label, name));
+  const library = el("optgroup", "", ...options(false));
+  library.label = "Library";
+  return library.firstChild ? [...options(true), library] : options(true);
+}
+
 /** The menus and switches above the list of steps, and what is chosen in them. */
 export class Filters {
   /**
@@ -55,16 +70,8 @@ export class Filters {
     this.libraryCount = mine.length ? others.length : 0;
     this.isExtract = !all;
     this.library.title = `List the steps on ${others.length} functions from outside your files too`;
-    const options = (/** @type {typeof mine} */ symbols) =>
-      symbols.map(([name, label]) => new Option(label, name));
-    const library = el("optgroup", "", ...options(others));
-    library.label = "Library";
     this.allFunctionsOption = new Option("", "");
-    this.functions.replaceChildren(
-      this.allFunctionsOption,
-      ...options(mine),
-      ...(others.length ? [library] : []),
-    );
+    this.functions.replaceChildren(this.allFunctionsOption, ...functionOptions(functions));
     this.passes.replaceChildren(
       new Option("All passes", ""),
       ...passes.map((name) => new Option(name)),

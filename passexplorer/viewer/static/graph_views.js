@@ -3,6 +3,8 @@
 import { Camera } from "./camera.js";
 import { button, downloadFile, el, messageView } from "./dom.js";
 import { hasOverlay, overlayMenu } from "./facts_view.js";
+import { markersButton } from "./markers.js";
+import { minimapOf } from "./minimap.js";
 import { elidedName } from "./names.js";
 
 /** @import { Picture } from "./protocol.js" */
@@ -111,22 +113,26 @@ function cameraKeys(camera) {
  * @param {boolean} ofBlocks Whether its nodes are blocks, and not functions.
  * @returns {RenderedView}
  */
-function showPicture(
-  { selection, memory, labelOf, stepRange: { focus, absence } },
-  picture,
-  ofBlocks,
-) {
+function showPicture(scene, picture, ofBlocks) {
+  const { selection, memory, labelOf } = scene;
+  const { focus, absence } = scene.stepRange;
   if (!picture?.nodes.length) return messageView("The module defines no function.");
   const { svg, nodes } = parsePicture(picture);
   const frame = el("div", "picture", svg);
   frame.tabIndex = 0;
   const camera = new Camera(frame, svg);
+  const minimap = minimapOf(camera, nodes);
   const selectedNode = () =>
     nodes.find(({ key }) => ofBlocks && selection.roles.get(key) === "chosen")?.element;
   const fit = () => {
     const isOfInterest = (/** @type {NodeElement} */ node) =>
       ofBlocks ? !["", "same"].includes(node.change) : node.name === focus;
-    camera.fit(selectedNode() ?? (nodes.find(isOfInterest) ?? nodes[0]).element);
+    const selected = selectedNode();
+    const wanted = selected ? [selected] : nodes.filter(isOfInterest).map(({ element }) => element);
+    if (!wanted.length) wanted.push(nodes[0].element);
+    const lines = [...wanted[0].querySelectorAll("text")];
+    const changedLine = lines.find(({ textContent }) => /^[-+]/.test(textContent ?? ""));
+    camera.open(wanted, changedLine ?? wanted[0]);
   };
   const resizeObserver = new ResizeObserver(() => {
     const size = `${frame.clientWidth} ${frame.clientHeight}`;
@@ -160,8 +166,11 @@ function showPicture(
     button("DOT", "Save as DOT", () => downloadFile(`${title}.dot`, "text/vnd.graphviz", dot)),
   );
   const caption = elidedName("subject", ofBlocks ? labelOf(focus ?? "") : "");
+  const markers = picture.markers > 0 && markersButton(scene, picture.markers, "marker");
+  // In a narrow strip the button takes the caption's place. The header names the function too.
+  const strip = el("div", "strip", markers || caption, tools);
   return {
-    element: el("div", "stack", el("div", "easel", frame), el("div", "strip", caption, tools)),
+    element: el("div", "stack", el("div", "easel", frame, minimap), strip),
     note: note || absence,
     placed() {
       const last = memory.focus === focus ? memory.last : null;
@@ -206,10 +215,13 @@ export function blocksView(label, kind, namesOnly) {
     heavy: true,
     doing: LAYING_OUT,
     switches: { names: ["Names only", namesOnly], changes: ["Changes", true] },
-    question({ stepRange: { was, now, focus }, options, showsSymbols, overview }) {
+    stepSwitches: ["changes"],
+    question({ stepRange: { was, now, focus }, options, showsSymbols, showsMarkers, overview }) {
       if (focus === null) return null;
       const before = options.changes ? was : now;
-      return ["graph", kind, before, now, focus, options.names, showsSymbols && overview.live];
+      const symbols = showsSymbols && overview.live;
+      const markers = showsMarkers && !options.names;
+      return ["graph", kind, before, now, focus, options.names, symbols, markers];
     },
     show: (scene, picture) => showPicture(scene, picture, true),
   };

@@ -102,7 +102,7 @@ export class StepInside {
       app.host
         .ask(["within", number, question], overview.run)
         .then((answer) => answer.value ?? answer);
-    const stepOutButton = button("Step out", "Go back to the whole run (Escape)", () =>
+    const stepOutButton = button("Step out", "Go back to the run's steps (Escape)", () =>
       this.leave(),
     );
     this.showInBar(
@@ -127,7 +127,7 @@ export class StepInside {
     return outer;
   }
 
-  /** Goes back to the whole run, if the viewer is inside a step. */
+  /** Goes back to the outer run, if the viewer is inside a step. */
   leave() {
     const outer = this.forget();
     if (outer) this.app.open(outer.overview, outer.ask, outer.step, outer.filter);

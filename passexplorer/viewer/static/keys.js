@@ -7,13 +7,17 @@ import { canAsk } from "./availability.js";
 /**
  * Returns the footer's line of help, which lists the keys that work in this run.
  * @param {Overview | null} overview
+ * @param {boolean} isWholeRun
  */
-export function keysHelp(overview) {
+export function keysHelp(overview, isWholeRun) {
+  if (isWholeRun) {
+    return "Click a step to see what it did, or a line to link source and code · ↓ all steps · / search";
+  }
   const keys = ["↑ ↓ step"];
   if (overview?.isInside) keys.push("Escape steps out");
   else if (overview && canAsk(overview, "inside")) keys.push("Enter steps inside");
   if (overview?.live) keys.push("Shift selects a range");
-  keys.push("click a block, a value or a line", "[ ] blocks", "/ search");
+  keys.push("click a block, a value or a line", "r whole run", "[ ] blocks", "/ search");
   return keys.join(" · ");
 }
 

@@ -27,7 +27,8 @@ export class Layout {
     /** @type {{alone: Wishes, besidePanel: Wishes}} */
     this.wishes = { alone: {}, besidePanel: {} };
     const { search, filters, chart, list, panes } = app;
-    const sideParts = [search.box, filters.element, chart.element, list.element, search.results];
+    const sideParts = [search.box, filters.element, chart.element, list.element];
+    sideParts.push(app.story.element, search.results);
     this.side = el("div", "side", ...sideParts);
     this.listButton = button("List", "Show or hide the list of steps", () =>
       this.wish({ list: Boolean(this.side.hidden) }),

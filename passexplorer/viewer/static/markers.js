@@ -31,7 +31,11 @@ export function isFoldedMarker({ showsMarkers, selection: { sought, instruction 
  * @param {number} foldedCount
  * @param {string} noun What the label calls one of them.
  */
-export function markersButton({ showsMarkers, showMarkers }, foldedCount, noun = "lifetime marker") {
+export function markersButton(
+  { showsMarkers, showMarkers },
+  foldedCount,
+  noun = "lifetime marker",
+) {
   const folded = `${foldedCount} ${noun}${foldedCount === 1 ? "" : "s"}`;
   const control = button(
     showsMarkers ? `Fold ${noun}s` : `Show ${folded}`,

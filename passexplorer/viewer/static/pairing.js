@@ -4,7 +4,7 @@ import { tokensOf } from "./tokens.js";
 
 /** @import { CodeLine, DiffSection } from "./protocol.js" */
 /** @import { Token } from "./tokens.js" */
-/** @typedef {{tag: string, line: CodeLine, moved: boolean, partner?: DiffEntry}} DiffEntry */
+/** @typedef {{tag: string, line: CodeLine, moved: boolean, partner?: DiffEntry, isAfterMarkers?: boolean}} DiffEntry */
 
 const MOST_TOKEN_PAIRS = 250_000;
 

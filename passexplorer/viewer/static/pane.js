@@ -3,6 +3,7 @@
 import { answerView } from "./answer_view.js";
 import { assemblyView } from "./assembly_view.js";
 import { whyNot } from "./availability.js";
+import { noBackEndView, turnOnBackEnd } from "./back_end.js";
 import { comparisonView } from "./comparison_view.js";
 import { diffView } from "./diff_view.js";
 import { button, checkbox, el, menu, messageView } from "./dom.js";
@@ -117,7 +118,7 @@ export class Pane {
     /** The question whose answer is shown or awaited, and the subject of what is shown. */
     this.asked = "";
     this.subject = "";
-    this.chooser = menu(`${side} view`, [], name, (viewName) => this.open(viewName));
+    this.chooser = menu(`${side} view`, [], name, (viewName) => this.choose(viewName));
     this.controls = el("span", "controls", this.chooser);
     this.tools = el("span", "tools");
     this.note = el("div", "note");
@@ -156,6 +157,7 @@ export class Pane {
    */
   viewOf(scene) {
     const { view } = this;
+    if (view.needsBackEnd && !scene.overview.hasBackEnd) return noBackEndView;
     const reason = view.probe && whyNot(scene, view.probe);
     if (reason)
       return { ...view, question: () => null, subject: undefined, show: () => messageView(reason) };
@@ -165,6 +167,15 @@ export class Pane {
   /** Whether the pane shows code in which a selected source line is highlighted. */
   get showsSource() {
     return !this.element.hidden && ["source", "ir", "assembly"].includes(this.name);
+  }
+
+  /**
+   * Switches to the view that the user has picked in the menu, and gets it what it needs.
+   * @param {string} name
+   */
+  choose(name) {
+    this.open(name);
+    if (this.sharedScene && this.view.needsBackEnd) turnOnBackEnd(this.sharedScene);
   }
 
   /**
@@ -212,13 +223,14 @@ export class Pane {
     const views = Object.entries(this.views)
       .filter(([, view]) => !view.needsSessionPart || session[view.needsSessionPart])
       .filter(([, view]) => overview.live || !view.needsKernel)
-      .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd)
+      .filter(([, view]) => overview.hasBackEnd || !(overview.isInside && view.needsBackEnd))
       .filter(([, view]) => !(overview.isInside && view.needsWholeRun))
       .filter(([, view]) => overview.pinned || !view.needsPinned);
     if (!views.some(([name]) => name === this.name)) this.name = this.defaultName;
-    const options = views.map(([name, { label, probe }]) => {
+    const options = views.map(([name, { label, probe, needsBackEnd }]) => {
       // A view with no answer is greyed. It can still be chosen, to read why.
-      const title = overview.whyNot[probe ?? ""] ?? "";
+      const lacksBackEnd = needsBackEnd && !overview.hasBackEnd;
+      const title = overview.whyNot[lacksBackEnd ? "back_end" : (probe ?? "")] ?? "";
       const option = new Option(label, name);
       option.title = title;
       option.className = title ? "px-faint" : "";
@@ -235,6 +247,7 @@ export class Pane {
     const view = this.view;
     const boxes = Object.entries(view.switches)
       .filter(([key]) => scene.overview.all || !NOT_IN_AN_EXTRACT.includes(key))
+      .filter(([key]) => scene.stepRange.step || !view.stepSwitches?.includes(key))
       .map(([key, [label]]) => checkbox(label, scene.options[key], (isOn) => scene.set(key, isOn)));
     const controls = [...boxes, ...(view.choices?.(scene) ?? [])];
     const oldControls = [...this.controls.children].slice(1);
@@ -263,6 +276,7 @@ export class Pane {
   async fetchAhead(sharedScene) {
     const { view } = this;
     const scene = this.sceneFor(sharedScene);
+    if (view.needsBackEnd && !scene.overview.hasBackEnd) return;
     if (view.costly || this.element.hidden || hasOverlay(scene)) return;
     const question = view.question(scene);
     // If it fails, the pane says so when that step is shown.

@@ -40,6 +40,14 @@ export class PanePair {
     }
   }
 
+  /**
+   * Sets the views that the whole run starts with. Call it before the first `setMode`.
+   * @param {string[]} views
+   */
+  startWholeRunWith(views) {
+    this.arrangements.run.views = [...views];
+  }
+
   /** The panes that are on screen. */
   get visible() {
     return this.all.filter((pane) => !pane.element.hidden);

@@ -57,12 +57,13 @@ export const registersView = {
   probe: "registers",
   costly: true,
   doing: "Running passes again",
-  question: ({ stepRange: { now, focus } }) => (focus === null ? null : ["registers", now, focus]),
+  question: ({ stepRange: { now, focus, allocation } }) =>
+    focus === null ? null : ["registers", allocation?.version ?? now, focus],
   show(scene, answer) {
     if (!answer?.instructions.length)
       return messageView("Select a step after instruction selection.");
     const { instructions, labels, intervals, spills } = answer;
-    const { focus } = scene.stepRange;
+    const { focus, allocation } = scene.stepRange;
     const placed = assignLanes(intervals);
     const lanes = placed.reduce((most, { lane }) => Math.max(most, lane + 1), 0);
     /** @type {(line: CodeLine, position: number) => {lines: CodeLine[], position: number, build: () => HTMLElement}} */
@@ -121,6 +122,7 @@ export const registersView = {
     return {
       ...keepScrollPosition(scene, box, focus),
       element: el("div", "stack", box.element, bar),
+      note: allocation ? `After step ${allocation.step}, the register allocator.` : "",
     };
   },
 };

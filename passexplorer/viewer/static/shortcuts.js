@@ -35,7 +35,7 @@ function actionsByKey(app, extend) {
     t: () => app.panes.returnToTable(),
     n: () => app.panes.trail.followNeighbour(1),
     p: () => app.panes.trail.followNeighbour(-1),
-    Enter: () => app.inside.enter(),
+    Enter: () => (app.isWholeRun ? app.showWholeRun(false) : app.inside.enter()),
     Escape: () => {
       if (!app.tray.firstChild) app.inside.leave();
       app.tray.replaceChildren();

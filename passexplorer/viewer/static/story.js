@@ -20,7 +20,9 @@ export class RunStory {
     this.listedRun = null;
     /** The run and the function whose steps are shown or awaited, and whether with remarks. */
     this.subject = "";
-    this.functions = menu("Function to show", [], "", (name) => app.changeFilters({ filter: name }));
+    this.functions = menu("Function to show", [], "", (name) =>
+      app.changeFilters({ filter: name }),
+    );
     this.title = el("div", "title", this.functions);
     this.detail = el("div", "detail");
     this.chart = new Chart((step) => this.goTo(step));
@@ -28,7 +30,9 @@ export class RunStory {
     this.rows = el("div", "key-steps");
     this.rows.role = "group";
     this.rows.ariaLabel = "Steps that mattered most";
-    this.allButton = button("All steps", "Show the list of steps (↓)", () => app.showWholeRun(false));
+    this.allButton = button("All steps", "Show the list of steps (↓)", () =>
+      app.showWholeRun(false),
+    );
     const heading = el("div", "story-heading", "Steps that mattered most");
     this.element = el("div", "story", this.chart.element, heading, this.rows, this.allButton);
   }
@@ -72,6 +76,12 @@ export class RunStory {
     this.detail.title = `${outcome}\n${overview.title}: ${overview.summary}`;
     // The menu may have the focus.
     if (!description.contains(this.title)) description.replaceChildren(this.title, this.detail);
+  }
+
+  /** Asks for the key steps again, if the remarks have come since they were listed. */
+  refresh() {
+    const { stepRange, overview } = this.app;
+    if (overview && stepRange && !stepRange.step) this.showSteps(stepRange.focus, overview);
   }
 
   /**
@@ -144,6 +154,6 @@ export class RunStory {
     const holders = around.filter(([first]) => first === start).map(([, , holder]) => holder);
     if (holders.includes(app.stepRange?.focus ?? "")) return;
     const holder = app.overview?.functions.find(([name]) => holders.includes(name));
-    if (holder) app.showFunction(holder[0]);
+    if (holder) app.applyFilters({ filter: holder[0] });
   }
 }

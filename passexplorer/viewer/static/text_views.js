@@ -3,10 +3,33 @@
 import { codeBox, codeLine, keepScrollPosition } from "./code.js";
 import { button, downloadFile, el, menu, messageView } from "./dom.js";
 import { hasOverlay, irOverlayView, overlayMenu } from "./facts_view.js";
+import { isFoldedMarker, isMarker, markersButton } from "./markers.js";
 import { tokensOf } from "./tokens.js";
 
 /** @import { Drawing, CodeLine } from "./protocol.js" */
+/** @import { CodeRow } from "./code.js" */
 /** @import { Scene, View } from "./types.js" */
+
+/**
+ * Returns the rows of one global. If it has lifetime markers, their button is above its body.
+ * @param {Scene} scene
+ * @param {string | null} owner
+ * @param {CodeLine[]} lines
+ * @returns {CodeRow[]}
+ */
+function globalRows(scene, owner, lines) {
+  const isFolded = lines.map((line) => isFoldedMarker(scene, line));
+  const rows = lines.flatMap((line, index) => {
+    if (isFolded[index]) return [];
+    const classes = isFolded[index - 1] ? "after-markers" : "";
+    return [{ lines: [line], build: () => codeLine(line, owner, tokensOf(line), classes) }];
+  });
+  const foldedCount = lines.length - rows.length;
+  if (!foldedCount && !(scene.showsMarkers && lines.some(isMarker))) return rows;
+  const build = () => el("div", "markers-row", markersButton(scene, foldedCount));
+  const body = lines.findIndex(([, block]) => block !== 0);
+  return rows.toSpliced(body, 0, { lines: [], build });
+}
 
 /**
  * The IR view: the function, or the whole module, after the selected step.
@@ -24,10 +47,7 @@ export const irView = {
     const gap = ["", 0, 0, 0, [], []];
     const rows = (parts ?? []).flatMap(({ function: owner, lines }, index) => {
       const needsGap = index > 0 && owner !== null;
-      return (needsGap ? [gap, ...lines] : lines).map((line) => ({
-        lines: [line],
-        build: () => codeLine(line, owner, tokensOf(line)),
-      }));
+      return globalRows(scene, owner, needsGap ? [gap, ...lines] : lines);
     });
     const { focus } = scene.stepRange;
     const first = parts?.find((part) => part.function === focus)?.lines[0];
@@ -57,6 +77,28 @@ function printedGraph({ title, svg, dot }) {
 }
 
 /**
+ * The Output view of the whole run: what each step printed, under a link to that step.
+ * @type {View<"printouts">}
+ */
+const printoutsView = {
+  label: "Output",
+  switches: {},
+  question: () => ["printouts"],
+  show({ go }, answer) {
+    if (!answer?.total) return messageView("No step printed anything.");
+    const { rows, total } = answer;
+    const parts = rows.flatMap(([step, title, text, hasFiles]) => {
+      const link = button(`Step ${step}`, "Go to this step", () => go(step));
+      const files = hasFiles && el("span", "faint", "The step has its graphs.");
+      return [el("div", "section", link, title, files), text && el("pre", "printout", text)];
+    });
+    const isCut = rows.length < total;
+    const note = `The first ${rows.length} of ${total} steps that printed. Select another to read it.`;
+    return { element: el("div", "scroll", ...parts), note: isCut ? note : "" };
+  },
+};
+
+/**
  * The Output view: what the selected step printed and drew.
  * @type {View<"output">}
  */
@@ -65,6 +107,7 @@ export const outputView = {
   needsWholeRun: true,
   switches: {},
   question: ({ stepRange: { step } }) => step && ["output", step.number],
+  standIn: ({ stepRange }) => (stepRange.step ? null : printoutsView),
   show(_, answer) {
     if (!answer?.text && !answer?.graphs.length) return messageView("This step printed nothing.");
     const text = answer.text && el("pre", "printout", answer.text);

@@ -45,7 +45,7 @@
  * @typedef {object} Scene
  * @property {Ask} ask
  * @property {Overview} overview
- * @property {StepRange} stepRange For the whole run, it has no step, and is of the final module.
+ * @property {StepRange} stepRange For the whole run, it has no step, and goes from the input to the end.
  * @property {Partial<SessionParts>} session What an Explorer has to show besides the run.
  * @property {Host["act"]} act
  * @property {string | null} filter The function that the user chose.
@@ -54,6 +54,8 @@
  * @property {Map<number, number>} remarkCounts How many remarks each step made, once that is known.
  * @property {Map<string, string>} labels What to show in code in place of each mangled symbol.
  * @property {boolean} showsSymbols Whether the user wants mangled symbols, and the run has some.
+ * @property {boolean} showsMarkers Whether lifetime markers are shown, and not folded.
+ * @property {(isOn: boolean) => void} showMarkers Shows or folds them, in both panes.
  * @property {(symbol: string) => string} labelOf
  * @property {Record<string, any>} options The pane's switches and choices.
  * @property {(key: string, value: unknown) => void} set Changes one of `options`, and redraws.
@@ -85,6 +87,7 @@
  * @typedef {object} View
  * @property {string} label
  * @property {Record<string, [string, boolean]>} switches The label and first value of each.
+ * @property {string[]} [stepSwitches] Those of its switches that mean nothing for the whole run.
  * @property {(scene: Scene) => QuestionOf<N> | null} question What it needs, so that it can be fetched ahead.
  * @property {(scene: Scene, answer: AnswerTo<N> | null) => RenderedView} show Draws the answer.
  * @property {(scene: Scene) => HTMLElement[]} [choices] Its controls other than switches.
@@ -98,7 +101,7 @@
  * @property {string} [probe] The question whose reason it shows where there is no answer.
  * @property {boolean} [isOurAnalysis] Whether our own LLVM answers it, whoever ran the passes.
  * @property {boolean} [needsWholeRun] Whether it has nothing to show inside a step.
- * @property {boolean} [needsBackEnd]
+ * @property {boolean} [needsBackEnd] Whether choosing it turns the back end on.
  * @property {boolean} [needsPinned]
  * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.
  * @property {boolean} [costly] Whether it is not worth fetching ahead.
