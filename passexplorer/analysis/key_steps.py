@@ -13,7 +13,7 @@ from passexplorer.store.recording import Recording
 from passexplorer.store.remarks import Remark
 from passexplorer.store.schema import Kind
 
-MOST_KEY_STEPS = 6
+MOST_KEY_STEPS = 5
 # Reading a step's effect takes the function's whole text, so only the likeliest steps are read.
 _MOST_CANDIDATES = 36
 _MOST_CANDIDATES_OF_A_PASS = 3

@@ -10,8 +10,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from passexplorer.analysis.inlining import INLINERS, inlining_into
+from passexplorer.analysis.symbols import source_names_of
 from passexplorer.ir import lifetime, machine, parsing
 from passexplorer.ir.listing import BlockText, InstructionText, visible_text
+from passexplorer.ir.source_names import without_templates
 from passexplorer.store.data import StepData
 from passexplorer.store.history import GlobalState, History
 from passexplorer.store.schema import Kind
@@ -134,7 +136,10 @@ def _promotion(change: FunctionChange) -> str:
 
 def _inlined_callees(change: FunctionChange) -> str:
     inlined = inlining_into(change.history, change.step.before, change.step.after, change.new)
-    return f"inlined {list_briefly(callee.name for callee in inlined.callees)}" if inlined else ""
+    if not inlined:
+        return ""
+    names = source_names_of(callee.name for callee in inlined.callees).values()
+    return f"inlined {list_briefly(map(without_templates, names))}"
 
 
 def _commonest_vector_type(change: FunctionChange) -> str:
@@ -253,8 +258,8 @@ def _plain_phrase(change: FunctionChange) -> str:
         return f"removed {counted(lost_blocks, 'block')} and {lost_instructions}"
     if removed and removed == added:
         return f"rewrote {_instructions_in_words(removed)}"
-    if removed and len(removed) != 1 and removed.total() == added.total():
-        return f"replaced {counted(removed.total(), 'instruction')} with others"
+    if len(removed) > 1 and len(added) > 1:
+        return f"replaced {removed.total():,} instructions with {added.total():,} others"
     if removed and added:
         return f"replaced {_instructions_in_words(removed)} with {_instructions_in_words(added)}"
     if removed:

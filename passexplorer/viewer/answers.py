@@ -14,7 +14,8 @@ from passexplorer.probes.marks import view_note
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.tasks.progress import progress_shown_by
 from passexplorer.viewer import probe_table
-from passexplorer.viewer.first_screen import first_views, why_no_back_end
+from passexplorer.viewer.back_end import machine_code_reasons
+from passexplorer.viewer.first_screen import first_views
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.pinned import PinnedComparison
 from passexplorer.viewer.protocol import Answer, Overview, Question, Table
@@ -86,11 +87,7 @@ class Answers:
         """What holds for the whole run. It lists every function, and has no answers yet."""
         run, data = self.run, self.run.data
         reasons = probe_table.reasons_for(run, None)
-        has_back_end = data.generates_code or data.starts_from_mir
-        if not has_back_end and (
-            reason := why_no_back_end(run, is_live=is_live, is_explorer=can_skip)
-        ):
-            reasons["back_end"] = reason
+        reasons |= machine_code_reasons(run, is_live=is_live, is_explorer=can_skip)
         return {
             "run": number,
             "live": is_live,
@@ -99,7 +96,7 @@ class Answers:
             "whyNot": reasons,
             "isInside": is_inside_of_step(data),
             "hasScripts": scripts.has_scripts(run),
-            "hasBackEnd": has_back_end,
+            "hasBackEnd": data.generates_code or data.starts_from_mir,
             "firstViews": first_views(data),
             "title": run.title,
             "summary": run.summary,

@@ -40,6 +40,7 @@ export const assemblyView = {
   label: "Assembly",
   switches: {},
   needsBackEnd: true,
+  probe: "assembly",
   doing: "Reading the assembly",
   question: () => ["assembly"],
   choices({ overview, options, set }) {
@@ -54,7 +55,7 @@ export const assemblyView = {
   subject: ({ stepRange, options, memory }) =>
     `${stepRange.focus} ${options.cpu} ${memory.estimatesKey}`,
   show(scene, lines) {
-    if (!lines?.length) return messageView("This run did not reach assembly.");
+    if (!lines?.length) return messageView(scene.overview.whyNot.assembly ?? "It is empty.");
     const { focus } = scene.stepRange;
     // Mach-O puts an underscore before every name.
     const labels = ["", "_", ".L"].flatMap((prefix) => [

@@ -39,15 +39,18 @@ export function fillLazily(box, rows, height, onBuilt) {
     /**
      * Builds the row at this index, and scrolls to it.
      * @param {number} index
+     * @param {boolean} toTop Whether it goes to the top of the box, and not only into view.
      */
-    goTo(index) {
+    goTo(index, toTop = false) {
       const chunkIndex = Math.floor(index / ROWS_PER_CHUNK);
       if (!chunks[chunkIndex]) return;
       // The rows above are built too, or they would move this one when they were.
       if (index % ROWS_PER_CHUNK < ROWS_PER_CHUNK / 2 && chunkIndex)
         waiting.get(chunks[chunkIndex - 1])?.();
       waiting.get(chunks[chunkIndex])?.();
-      scrollIntoBox(box, chunks[chunkIndex].children[index % ROWS_PER_CHUNK]);
+      const row = chunks[chunkIndex].children[index % ROWS_PER_CHUNK];
+      if (toTop) box.scrollTop += row.getBoundingClientRect().top - box.getBoundingClientRect().top;
+      else scrollIntoBox(box, row);
     },
     stop: () => observer.disconnect(),
   };

@@ -171,7 +171,7 @@ export function codeBox(scene, rows, classes, start = 0) {
   return {
     element: box,
     goTo,
-    placed: () => goTo(selectedIndex() < 0 ? start : selectedIndex()),
+    placed: () => (selectedIndex() < 0 ? goTo(start, start > 0) : goTo(selectedIndex())),
     mark: (shouldReveal) => {
       markLines(box, scene);
       if (shouldReveal) goTo(selectedIndex());

@@ -87,7 +87,10 @@ export const factsView = {
       const title = el("div", "section code ir", colouredText(tokensOf(answer.line)));
       element.append(title, factTable(answer.rows));
       showLabels(title, labels);
-    } else element.append(el("div", "section faint", "It is not in the IR after this step."));
+    } else {
+      const when = stepRange.step ? "after this step" : "at the end";
+      element.append(el("div", "section faint", `It is not in the IR ${when}.`));
+    }
     if (answer?.clobber) {
       const clobber = { run: overview.run, owner: subject[0], key: answer.clobber, value: null };
       const go = () => scene.showInstruction({ ...clobber, version: stepRange.after });

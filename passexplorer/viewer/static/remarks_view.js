@@ -208,6 +208,7 @@ export const remarksView = {
   probe: "remarks",
   needsWholeRun: true,
   switches: { every: ["All steps", false] },
+  stepSwitches: ["every"],
   costly: true,
   doing: "Collecting remarks",
   question: ({ stepRange: { first, step }, scope, options }) =>

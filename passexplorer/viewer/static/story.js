@@ -33,7 +33,7 @@ export class RunStory {
     this.allButton = button("All steps", "Show the list of steps (↓)", () =>
       app.showWholeRun(false),
     );
-    const heading = el("div", "story-heading", "Steps that mattered most");
+    const heading = el("div", "story-heading", "What mattered most");
     this.element = el("div", "story", this.chart.element, heading, this.rows, this.allButton);
   }
 
