@@ -51,6 +51,12 @@ def triple_of(module: str) -> str:
     return unescaped(match[1]) if match else ""
 
 
+def only_cpu_of(module: str) -> str:
+    """Returns the CPU that a module's attributes name, or "" if they name none or several."""
+    cpus = set(re.findall(r'"target-cpu"="([^"]*)"', module))
+    return cpus.pop() if len(cpus) == 1 else ""
+
+
 def without_strings_and_comments(module: bytes) -> bytes:
     """Removes a module's strings and comments, which leaves only its structure."""
     return _STRING_OR_COMMENT.sub(b"", module)

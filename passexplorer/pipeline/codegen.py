@@ -4,23 +4,24 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from passexplorer.errors import PipelineError, did_you_mean
+from passexplorer.pipeline.labels import Label
 
 
 class Choice(NamedTuple):
-    """Describes one field of Codegen: its help text, and llc's options for each value."""
+    """Describes one field of Codegen: its label, and llc's options for each value."""
 
-    help: str
+    label: Label
     flags: dict[Any, tuple[str, ...]]
 
 
-def _choice(help_text: str, flags: dict[Any, tuple[str, ...]], default: object = None) -> Any:
+def _choice(label: Label, flags: dict[Any, tuple[str, ...]], default: object = None) -> Any:
     """Declares a field of Codegen that takes one of the values that are keys of `flags`."""
-    return field(default=default, metadata={"choice": Choice(help_text, flags)})
+    return field(default=default, metadata={"choice": Choice(label, flags)})
 
 
-def _switch(help_text: str, flag: str) -> Any:
+def _switch(label: Label, flag: str) -> Any:
     """Declares a field of Codegen that adds one option of llc when it is True."""
-    return _choice(help_text, {True: (flag,), False: ()})
+    return _choice(label, {True: (flag,), False: ()})
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -33,27 +34,36 @@ class Codegen:
     """
 
     level: int | None = _choice(
-        "How hard the back end optimises. Default: 2.", dict.fromkeys(range(4), ())
+        Label("Choices", "Optimisation level", "How hard the back end tries."),
+        dict.fromkeys(range(4), ()),
     )
     register_allocator: str | None = _choice(
-        "Default: greedy, and fast at level 0.",
+        Label("Choices", "Register allocator", "Level 0 has only fast."),
         {name: (f"-regalloc={name}",) for name in ("greedy", "basic", "fast", "pbqp")},
     )
     instruction_selector: str | None = _choice(
-        "Default: dag, and at level 0 a quicker one.",
+        Label("Choices", "Instruction selector", "Usually dag, and a quicker one at level 0."),
         {
             "dag": ("-fast-isel=false", "-global-isel=false"),
             "fast": ("-fast-isel",),
             "global": ("-global-isel",),
         },
     )
-    verify: bool | None = _switch("Verify machine code after each pass.", "-verify-machineinstrs")
+    verify: bool | None = _switch(
+        Label("Checks", "Verify machine code", "After each pass.", is_rare=True),
+        "-verify-machineinstrs",
+    )
     outline: bool | None = _choice(
-        "Move repeated runs of instructions into functions.",
+        Label("Code layout", "Outline repeated code", "Move runs of instructions into functions."),
         {True: ("-enable-machine-outliner=always",), False: ("-enable-machine-outliner=never",)},
     )
     split_functions: bool | None = _switch(
-        "Move blocks that a profile shows to be cold to their own section.",
+        Label(
+            "Code layout",
+            "Split off cold code",
+            "Move blocks that a profile shows to be cold to their own section.",
+            is_rare=True,
+        ),
         "-split-machine-functions",
     )
 

@@ -105,10 +105,14 @@ class Plan:
         return [names.resolve_for_mir(leaf, self.registry) for leaf in leaves]
 
     @property
+    def is_numba(self) -> bool:
+        """Whether the pipeline names Numba's."""
+        return any(Element("numba") in item for item in self.typed)
+
+    @property
     def tuning(self) -> Tuning:
         """The user's knobs. Under Numba's pipeline the SLP vectoriser is off unless it is set."""
-        is_numba = any(Element("numba") in item for item in self.typed)
-        if is_numba and self.settings.tuning.slp_vectorization is None:
+        if self.is_numba and self.settings.tuning.slp_vectorization is None:
             return dataclasses.replace(self.settings.tuning, slp_vectorization=False)
         return self.settings.tuning
 

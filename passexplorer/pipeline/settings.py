@@ -12,6 +12,7 @@ from passexplorer.pipeline import flags as llvm_flags
 from passexplorer.pipeline import plugins as plugin_files
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.definitions import Definer, with_pipeline_passes
+from passexplorer.pipeline.labels import Label
 from passexplorer.pipeline.plugins import Plugin
 from passexplorer.pipeline.python_passes import Definition, PythonPass, PythonPassItem
 from passexplorer.pipeline.target import Target
@@ -123,16 +124,23 @@ def _codegen(value: object) -> Any:
 class Switch(NamedTuple):
     """A setting that is on or off, and that a Request has under the same name."""
 
-    help: str
     opt_flag: str
 
 
-def _setting(default: object, check: Callable[[Any], object], switch: Switch | None = None) -> Any:
-    return dataclasses.field(default=default, metadata={"check": check, "switch": switch})
+def _setting(
+    default: object,
+    check: Callable[[Any], object],
+    label: Label | None = None,
+    switch: Switch | None = None,
+) -> Any:
+    """Declare a field of Settings. One that has a label has a single control in the form."""
+    metadata = {"check": check, "label": label, "switch": switch}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
-def _switch(help_text: str, opt_flag: str) -> Any:
-    return _setting(False, bool, Switch(help_text, opt_flag))
+def _switch(title: str, help_text: str, opt_flag: str) -> Any:
+    label = Label("Checks and logs", title, help_text, is_rare=True)
+    return _setting(False, bool, label, Switch(opt_flag))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,16 +149,29 @@ class Settings:
 
     pipeline: str | tuple[str, ...] = _setting("default<O2>", _pipeline)
     tuning: Tuning = _setting(Tuning(), _check_like("tuning", Tuning()))
-    flags: tuple[str, ...] = _setting((), lambda given: tuple(llvm_flags.tidy(given or ())))
+    flags: tuple[str, ...] = _setting(
+        (),
+        lambda given: tuple(llvm_flags.tidy(given or ())),
+        Label("LLVM", "Options", "As opt takes them. px.options() lists them."),
+    )
     target: Target = _setting(Target(), _target)
     skip: frozenset[int] = _setting(frozenset(), _step_numbers)
     plugins: tuple[Plugin, ...] = _setting((), _plugins)
     codegen: Codegen | None = _setting(None, _codegen)
-    verify_each: bool = _switch("Verify the IR after every pass.", "-verify-each")
+    verify_each: bool = _switch("Verify the IR", "After every pass.", "-verify-each")
     debug_logging: bool = _switch(
-        "Put the pass manager's log in each step's output.", "-debug-pass-manager"
+        "Log the pass manager", "In each step's output.", "-debug-pass-manager"
     )
-    aa_pipeline: str = _setting("default", _check_like("aa_pipeline", "default"))
+    aa_pipeline: str = _setting(
+        "default",
+        _check_like("aa_pipeline", "default"),
+        Label(
+            "LLVM",
+            "Alias analyses",
+            "Those that passes consult, such as basic-aa,tbaa.",
+            is_rare=True,
+        ),
+    )
     limits: Limits = _setting(DEFAULT_LIMITS, checked_limits)
     # The functions to follow, by symbol or by name in the source; empty for all.
     functions: tuple[str, ...] = _setting((), _function_names)
@@ -219,4 +240,9 @@ SWITCHES: dict[str, Switch] = {
     field.name: field.metadata["switch"]
     for field in dataclasses.fields(Settings)
     if field.metadata["switch"]
+}
+SETTING_LABELS: dict[str, Label] = {
+    field.name: field.metadata["label"]
+    for field in dataclasses.fields(Settings)
+    if field.metadata["label"]
 }

@@ -1,9 +1,16 @@
 """The machine to optimise for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from passexplorer.engine import llvm
 from passexplorer.errors import PipelineError
+from passexplorer.pipeline.labels import Label
+
+
+def _part(title: str, help_text: str) -> Any:
+    """Declares a field of Target, with its label."""
+    return field(default=None, metadata={"label": Label("Machine", title, help_text)})
 
 
 @dataclass(frozen=True)
@@ -15,9 +22,9 @@ class Target:
     names. `features`, such as "+avx2,-fma", are added to the CPU's.
     """
 
-    triple: str | None = None
-    cpu: str | None = None
-    features: str | None = None
+    triple: str | None = _part("Architecture and system", "Such as aarch64-linux-gnu, or host.")
+    cpu: str | None = _part("Processor", "Such as skylake-avx512, for every function.")
+    features: str | None = _part("Extra features", "Added to the processor's, such as +avx2,-fma.")
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -26,6 +33,9 @@ class Target:
         for feature in self.features.split(",") if self.features else ():
             if not feature.strip().startswith(("+", "-")):
                 raise PipelineError(f"Target: write the feature {feature!r} as '+{feature}'.")
+
+
+TARGET_LABELS: dict[str, Label] = {part.name: part.metadata["label"] for part in fields(Target)}
 
 
 def spelled_out(target: Target) -> tuple[str, str, str]:

@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from passexplorer.errors import PipelineError, did_you_mean
+from passexplorer.pipeline.labels import Label
 
 _WHOLE = ("default", "thinlto", "lto", "lto-pre-link", "fatlto-pre-link")
 _SIMPLIFYING = (*_WHOLE, "thinlto-pre-link", "function-simplification")
+_NO_VECTORS = {"O1": False, "Oz": False}
 _INLINERS = ("inline", "module-inline", "inliner-wrapper", "inliner-wrapper-no-mandatory-first")
 
 
 @dataclass(frozen=True)
 class Knob:
-    """How one field of Tuning reaches LLVM."""
+    """How one field of Tuning is labelled, and how it reaches LLVM."""
 
-    help: str
+    label: Label
     # The passes and named pipelines that read it.
     readers: tuple[str, ...]
     # The option that sets it, in our runs and in opt's.
@@ -30,6 +32,9 @@ class Knob:
     opt_only: dict[bool, str] = field(default_factory=dict)
     # The least value of a number; None for a switch.
     least: int | None = None
+    # Its value in opt, and the levels of a named pipeline at which it has another.
+    default: int = False
+    default_by_level: dict[str, int] = field(default_factory=dict)
 
 
 def _knob(*arguments: Any, **keywords: Any) -> Any:
@@ -47,91 +52,144 @@ class Tuning:
     """
 
     loop_vectorization: bool | None = _knob(
-        "Vectorise loops. Default: on at O2, O3 and Os.",
+        Label("Vectors", "Vectorise loops", "Many iterations at once."),
         (*_WHOLE, "loop-vectorize"),
         "vectorize-loops",
         direct=True,
+        default=True,
+        default_by_level=_NO_VECTORS,
     )
     loop_interleaving: bool | None = _knob(
-        "Let the loop vectoriser run several iterations side by side. Default: on.",
+        Label("Vectors", "Interleave iterations", "Vectors side by side."),
         (*_WHOLE, "loop-vectorize"),
         "interleave-loops",
         direct=True,
+        default=True,
     )
     slp_vectorization: bool | None = _knob(
-        "Vectorise straight-line code. Default: on at O2, O3 and Os.",
+        Label("Vectors", "Vectorise straight code", "Pack like statements."),
         (*_WHOLE, "slp-vectorizer"),
         "vectorize-slp",
         direct=True,
+        default=True,
+        default_by_level=_NO_VECTORS,
     )
     loop_unrolling: bool | None = _knob(
-        "Unroll loops that do not ask for it. Default: on.",
+        Label("Loops", "Unroll loops", "Even without a pragma."),
         _SIMPLIFYING,
         direct=True,
         opt_only={True: "", False: "-disable-loop-unrolling"},
+        default=True,
     )
     inliner_threshold: int | None = _knob(
-        "Inline a call that costs less than this. Default: 225 at O2.",
+        Label("Inlining and calls", "Inlining threshold", "Inline what costs less."),
         (*_WHOLE, "thinlto-pre-link", "scc-oz-module-inliner", *_INLINERS),
         "inline-threshold",
         least=-(2**31),
+        default=225,
+        default_by_level={"O3": 250, "Os": 50, "Oz": 5},
     )
     merge_functions: bool | None = _knob(
-        "Merge functions with the same body. Default: off.",
+        Label("Inlining and calls", "Merge functions", "Those with the same body."),
         (*_WHOLE, "O0"),
         "enable-merge-functions",
         direct=True,
+        default=False,
     )
     loop_interchange: bool | None = _knob(
-        "Swap nested loops to walk memory in order. Default: off.",
+        Label("Loops", "Swap nested loops", "Walk memory in order."),
         _SIMPLIFYING,
         "enable-loopinterchange",
         direct=True,
+        default=False,
     )
     loop_fusion: bool | None = _knob(
-        "Fuse neighbouring loops with the same trip count. Default: off.",
+        Label("Loops", "Fuse loops", "Neighbours of equal length."),
         _WHOLE,
         direct=True,
         opt_only={True: "-enable-loopfusion", False: ""},
+        default=False,
     )
     forget_all_scev_in_loop_unroll: bool | None = _knob(
-        "After unrolling, drop what scalar evolution knows of every loop. Default: off.",
+        Label(
+            "Loops",
+            "Forget after unrolling",
+            "Drop what scalar evolution knows of every loop.",
+            is_rare=True,
+        ),
         _SIMPLIFYING,
         "forget-scev-loop-unroll",
+        default=False,
     )
     licm_mssa_opt_cap: int | None = _knob(
-        "How many precise MemorySSA queries LICM may make per loop. Default: 100.",
+        Label(
+            "Loops",
+            "LICM's query limit",
+            "How many precise MemorySSA queries it may make per loop.",
+            is_rare=True,
+        ),
         (*_SIMPLIFYING, "licm", "lnicm"),
         "licm-mssa-optimization-cap",
         least=0,
+        default=100,
     )
     licm_mssa_no_acc_for_promotion_cap: int | None = _knob(
-        "LICM promotes nothing in a loop with more memory accesses than this. Default: 250.",
+        Label(
+            "Loops",
+            "LICM's access limit",
+            "It promotes nothing in a loop with more memory accesses.",
+            is_rare=True,
+        ),
         (*_SIMPLIFYING, "licm", "lnicm"),
         "licm-mssa-max-acc-promotion",
         least=0,
+        default=250,
     )
     call_graph_profile: bool | None = _knob(
-        "Record profiled call counts for the linker. Default: on.",
+        Label(
+            "Linking and memory",
+            "Record call counts",
+            "From a profile, for the linker.",
+            is_rare=True,
+        ),
         _WHOLE,
         direct=True,
         opt_only={True: "", False: "-opt-disable=cg-profile"},
+        default=True,
     )
     devirtualize_speculatively: bool | None = _knob(
-        "Guess the target of a virtual call, and test the guess. Default: off.",
+        Label(
+            "Inlining and calls",
+            "Guess virtual calls",
+            "Guess the target, and test the guess.",
+            is_rare=True,
+        ),
         _WHOLE,
         "enable-devirtualize-speculatively",
+        default=False,
     )
     unified_lto: bool | None = _knob(
-        "Prepare for full LTO as for ThinLTO. Default: off.",
+        Label(
+            "Linking and memory",
+            "Unified LTO",
+            "Prepare for full LTO as for ThinLTO.",
+            is_rare=True,
+        ),
         ("lto-pre-link",),
         direct=True,
         opt_only={True: "-unified-lto", False: ""},
+        default=False,
     )
     eagerly_invalidate_analyses: bool | None = _knob(
-        "Drop a function's analyses after its passes, to save memory. Default: on.",
+        Label(
+            "Linking and memory",
+            "Drop analyses early",
+            "After each function's passes, to save memory.",
+            is_rare=True,
+        ),
         (*_WHOLE, "thinlto-pre-link"),
         "eagerly-invalidate-analyses",
+        default=True,
     )
 
     def __new__(cls, *values: object, **knobs: object) -> Tuning:

@@ -17,6 +17,7 @@ from passexplorer.programs import checking
 from passexplorer.programs.numba import Kernel
 from passexplorer.store.data import TraceData
 from passexplorer.store.received import Received
+from passexplorer.store.saved_inputs import SavedCommand
 from passexplorer.support import markup
 from passexplorer.toolchains.compilation import Compilation, FrontEndOutput
 
@@ -67,6 +68,8 @@ class Origin(NamedTuple):
     saved_llvm_flags: tuple[str, ...] = ()
     # Variables for the jobs of a program that has no command, but comes from the run of one.
     environment: tuple[tuple[str, str], ...] = ()
+    # The command that a saved trace says that its program was compiled with.
+    saved_command: SavedCommand = SavedCommand()
 
 
 def inherited_origin(*parents: Origin) -> Origin:

@@ -18,6 +18,7 @@ from passexplorer.pipeline import machine, plugins, syntax
 from passexplorer.pipeline.command import command_for
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.commands import command_to_save
 from passexplorer.programs.program import Program, for_another_machine
 from passexplorer.programs.types_of_programs import types_to_save
 from passexplorer.runners import recorder
@@ -163,6 +164,7 @@ class NativeRunner(ProgramRunner):
             compiler=self.name if self.host else "",
             types=types_to_save(self.program, settings.limits),
             arguments=safe_arguments(arguments),
+            command=command_to_save(self.program),
         )
 
     def measure(self, *, code_size: bool) -> tuple["NativeRunner", Measures | None]:

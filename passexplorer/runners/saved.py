@@ -24,8 +24,9 @@ from passexplorer.runners.runner import Need, RecordedRun, Runner
 from passexplorer.runners.table import execute
 from passexplorer.store.data import TraceData
 from passexplorer.store.dump_coverage import is_from_log
-from passexplorer.store.saved_inputs import COMPILER_FLAGS, SavedInputs
+from passexplorer.store.saved_inputs import COMPILER_FLAGS, SavedCommand, SavedInputs
 from passexplorer.store.schema import Document
+from passexplorer.support.files import printable
 from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.received_sources import safe_arguments
@@ -62,6 +63,14 @@ def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
         else tuple(map(without_files, saved.pipeline))
     )
     return saved.replace(pipeline=pipeline, plugins=(), flags=safe_flags), withheld
+
+
+def _safe_to_show(command: SavedCommand) -> SavedCommand:
+    """A saved command with no hidden characters, and with no pipeline but one of LLVM's own."""
+    is_named_pipeline = re.fullmatch(r"[a-z-]+<O[0-3sz]>", command.pipeline)
+    # A run of blanks could push a part of the command out of sight.
+    text = printable(re.sub(" {2,}", " ", command.text))
+    return SavedCommand(text, command.pipeline if is_named_pipeline else "")
 
 
 class SavedRunner(Runner):
@@ -177,6 +186,7 @@ class SavedRunner(Runner):
             notes=tuple(notes),
             saved_types=self._inputs.types,
             saved_llvm_flags=llvm_flags,
+            saved_command=_safe_to_show(self._inputs.command),
         )
         return Program(self._inputs.module, data.program, data.language, data.source, origin=origin)
 

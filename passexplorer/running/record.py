@@ -14,13 +14,14 @@ from passexplorer.runners.log.other_compiler import OtherCompilerRunner
 from passexplorer.running.run import show_viewed_graphs, trace_by, trace_of
 from passexplorer.support import files
 from passexplorer.toolchains.command_line import split_command
+from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.table import compilation_for
 from passexplorer.trace.trace import Trace
 
 CommandLike = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
-def _python_call(
+def python_call(
     command: object, folder: Path, file: str | os.PathLike[str] | None, **keywords: object
 ) -> str:
     """Return the call of `px.record` that records a command. Empty keywords are left out."""
@@ -56,10 +57,22 @@ def opened(
     names = _function_names(functions) or list(settings.functions)
     settings = settings.replace(functions=tuple(names))
     compilation = compilation_for(command, folder, file, settings.limits)
+    return open_compilation(compilation, command, folder, file, settings)
+
+
+def open_compilation(
+    compilation: Compilation,
+    command: object,
+    folder: Path,
+    file: str | os.PathLike[str] | None,
+    settings: Settings,
+) -> tuple[Program, Settings] | Trace:
+    """Do as `opened` does, for a command whose compilation has been worked out."""
     if compilation.toolchain.needs_log(compilation):
-        call = _python_call(command, folder, file, functions=names, codegen=bool(settings.codegen))
+        names = list(settings.functions)
+        call = python_call(command, folder, file, functions=names, codegen=bool(settings.codegen))
         return trace_by(OtherCompilerRunner.for_command(compilation, settings, call))
-    program = program_of_command(compilation, settings.limits, _python_call(command, folder, file))
+    program = program_of_command(compilation, settings.limits, python_call(command, folder, file))
     return program, compilation.toolchain.settings_for(compilation, settings)
 
 

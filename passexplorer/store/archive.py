@@ -16,7 +16,7 @@ from passexplorer.store.data import STEP, UNKNOWN_TIME, TraceData, with_unknown_
 from passexplorer.store.received import Received
 from passexplorer.store.remarks import Remark, RemarkArgument
 from passexplorer.store.rows import dtype_of
-from passexplorer.store.saved_inputs import SavedInputs
+from passexplorer.store.saved_inputs import SavedCommand, SavedInputs
 from passexplorer.support.files import FileKind, printable
 from passexplorer.tasks.progress import progress, tick
 
@@ -69,6 +69,8 @@ def write(
         "compiler": inputs.compiler,
         "types": inputs.types,
         "arguments": inputs.arguments,
+        "command": inputs.command.text,
+        "command_pipeline": inputs.command.pipeline,
     }
     index = {"format": _FORMAT, **fields, "headers": headers, "run": run}
     archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3)
@@ -157,13 +159,17 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, SavedInp
     settings, compiler, types = run["settings"], run["compiler"], run.get("types", "")
     arguments = run.get("arguments", [])
     has_kinds = isinstance(settings, dict) and isinstance(arguments, list)
-    if not (has_kinds and all(isinstance(text, str) for text in (compiler, types, *arguments))):
+    command = SavedCommand(run.get("command", ""), run.get("command_pipeline", ""))
+    texts = (compiler, types, *command, *arguments)
+    if not (has_kinds and all(isinstance(text, str) for text in texts)):
         raise TypeError("run has a value of the wrong type")
     back_end_input = b""
     if _BACK_END_INPUT in archive.namelist():
         back_end_input = bytes(_member(archive, _BACK_END_INPUT))
     module = bytes(_member(archive, _INPUT))
-    return data, SavedInputs(module, settings, compiler, types, tuple(arguments), back_end_input)
+    return data, SavedInputs(
+        module, settings, compiler, types, tuple(arguments), back_end_input, command
+    )
 
 
 def read(path: Path) -> tuple[TraceData, SavedInputs | None]:

@@ -7,6 +7,14 @@ from typing import Any, NamedTuple
 COMPILER_FLAGS = "compiler_flags"
 
 
+class SavedCommand(NamedTuple):
+    """The command of a saved run's program. It is only shown: nothing runs it unless asked to."""
+
+    text: str = ""
+    # The compiler's pipeline for it, such as "default<O2>"; or "" if that is not known.
+    pipeline: str = ""
+
+
 class SavedInputs(NamedTuple):
     """The module and the settings that a run was given, as plain data."""
 
@@ -22,3 +30,4 @@ class SavedInputs(NamedTuple):
     # If a compiler generated code: the module that its back end was given, as bitcode that also
     # describes the target machine. See native/driver/SavedMachine.h.
     back_end_input: bytes = b""
+    command: SavedCommand = SavedCommand()

@@ -13,7 +13,7 @@ _REDIRECTION = re.compile(r"\d?(>>?|&>)(&\d)?(.*)", re.DOTALL)
 _SUBSTITUTION = r"\$[A-Za-z_]\w*|\$\{[^}]*\}|\$\(|`"
 # Of the shell's operators, only | ends a word, so that -passes=loop-unroll<O3;partial> stays whole.
 _PIECE = re.compile(
-    r"""(?P<continuation>\\\r?\n)|(?P<space>[ \t\r\n\N{NO-BREAK SPACE}]+)|(?P<pipe>\|[|&]?)"""
+    r"""(?P<continuation>\\[ \t]*\r?\n)|(?P<space>[ \t\r\n\N{NO-BREAK SPACE}]+)|(?P<pipe>\|[|&]?)"""
     r"""|\\(?P<escaped>.)|'(?P<single>[^']*)'|"(?P<double>(?:[^"\\]|\\.)*)"|(?P<unclosed>['"\\])"""
     rf"""|(?P<substitution>{_SUBSTITUTION})|(?P<plain>\$|[^ \t\r\n\N{{NO-BREAK SPACE}}|\\'"$`]+)""",
     re.DOTALL,
@@ -105,6 +105,30 @@ def words_of(
     return words.finished
 
 
+def on_one_line(text: str) -> str:
+    """Returns a pasted command without its prompt, backslash line ends, extra blanks or comment.
+
+    A browser's one-line field turns each line end into a blank, so here a backslash before a blank
+    ends a line too, unless it is inside a word. Text with an open quote is only stripped.
+    """
+    line = without_colours(text).strip().removeprefix("$ ")
+    words = [""]
+    for piece in _PIECE.finditer(line):
+        kind = piece.lastgroup
+        if kind == "unclosed":
+            return line
+        if kind == "plain" and not words[-1] and piece[0].startswith("#"):
+            break
+        is_between_words = not words[-1] or line.startswith((" ", "\t", "-"), piece.end())
+        if kind == "space" or (kind == "escaped" and piece[kind].isspace() and is_between_words):
+            words.append("")
+        elif kind == "escaped" and piece[kind] == "-":
+            words[-1] += "-"
+        elif kind != "continuation":
+            words[-1] += piece[0]
+    return " ".join(filter(None, words))
+
+
 def operators_in(words: Iterable[str]) -> list[str]:
     """Returns the unquoted words that join one command to the next, such as && and |."""
     return [word for word in words if word in OPERATORS and not isinstance(word, Literal)]
@@ -141,3 +165,8 @@ def quoted(words: Iterable[str]) -> str:
         else:
             quoted_words.append(shlex.quote(word))
     return " ".join(quoted_words)
+
+
+def line_of(words: Iterable[str]) -> str:
+    """Joins words that `words_of` gave into a line again. Operators such as && stay operators."""
+    return " ".join(word if operators_in([word]) else quoted([word]) for word in words)

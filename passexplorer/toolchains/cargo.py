@@ -8,6 +8,7 @@ import hashlib
 import itertools
 import json
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from passexplorer.engine.compiler_jobs import OUR_VARIABLES, WORK, Process
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.overlay import View
 from passexplorer.errors import InputError
+from passexplorer.support import shell
 from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains import cargo_units, cargo_wrapper, rustc_options
 from passexplorer.toolchains.cargo_units import CargoUnit
@@ -277,6 +279,17 @@ class Cargo(Toolchain):
     def recognises(self, command: CommandLine) -> bool:
         """Whether the program is called cargo."""
         return command.program_name == "cargo"
+
+    def command_with_arguments(self, text: str, args: Sequence[str]) -> str:
+        """Return the `cargo rustc` command that also gives some arguments to the crate's rustc."""
+        subcommands = "|".join(_SUBCOMMANDS)
+        parts = re.fullmatch(rf"(.*?\bcargo\b.*? )({subcommands})((?: .*)?)", text, re.DOTALL)
+        assert parts
+        start, subcommand, rest = parts.groups()
+        options, _, passed_on = f"{rest} ".partition(" -- ")
+        # After `cargo run`, what follows -- is for the program that it would run.
+        rustc_words = passed_on if subcommand == "rustc" else ""
+        return f"{start}rustc{options.rstrip()} -- {rustc_words}{shell.quoted(args)}"
 
     def compilation_for(self, command: CommandLine, limits: Limits) -> Compilation:
         """Return rustc's compilation of the crate that holds the file, or else of the library."""

@@ -25,7 +25,7 @@ from passexplorer.toolchains.command_line import (
     missing_program_error,
 )
 from passexplorer.toolchains.compilation import STOPS_BEFORE_THE_LINK, Compilation, FrontEndOutput
-from passexplorer.toolchains.installed import LLVM_MAJOR
+from passexplorer.toolchains.installed import LLVM_MAJOR, find_program, shortest_name_of
 from passexplorer.toolchains.options import values_of, without_dump_options, without_options
 from passexplorer.toolchains.reports import ClangReports
 from passexplorer.toolchains.toolchain import (
@@ -228,6 +228,33 @@ class Clang(SourceCompiler):
             source=source,
             text=text,
         )
+
+    def command_words(self, compilation: Compilation) -> list[str]:
+        """Return a short command that `px.record` would turn into the same compilation."""
+        program = compilation.program
+        system_flags = list(clang_driver.system_flags(program))
+        if not set(system_flags) <= set(compilation.defaults):
+            system_flags = []
+        implied = {*system_flags, *READABLE_IR_ARGUMENTS}
+        defaults = [word for word in compilation.defaults if word not in implied]
+        if (
+            compilation.path
+            and self.extensions.get(compilation.path.suffix) == compilation.language
+        ):
+            defaults = without_options(defaults, [], ["-x"])
+        if any(re.fullmatch(_ARGUMENT_PATTERNS.level, word) for word in compilation.args):
+            defaults = without_options(defaults, [_ARGUMENT_PATTERNS.level])
+        words = [*defaults, *compilation.args, "-c", compilation.source]
+        # A `clang` that is not installed stands for the default one, with its system's flags.
+        if not find_program(["clang"]) and program == clang_driver.default_clang():
+            return ["clang", *words]
+        name = shortest_name_of(program, "clang")
+        # An older clang lacks this option, and --target alone avoids conda's configuration files.
+        system_flags = without_options(system_flags, ["--no-default-config"])
+        if system_flags and compilation.args:
+            return [name, *system_flags, *words]
+        # With nothing to override them, these go where they are least in the way.
+        return [name, *words, *system_flags]
 
     def examine(self, compilation: Compilation, limits: Limits) -> Compilation:
         """Return a copy with the version and the pipeline that the driver tells of."""

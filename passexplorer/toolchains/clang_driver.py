@@ -147,13 +147,39 @@ def _pipeline_of(cc1_words: Sequence[str]) -> str:
     return f"default<{level}>"
 
 
+def _knob_values_of(cc1_words: Sequence[str], llvm_major: int) -> tuple[tuple[str, bool], ...]:
+    """Return the value that `clang -cc1` gives some switches of `Tuning`, for its words."""
+
+    def is_on(feature: str, *, by_default: bool = False) -> bool:
+        """Whether the last of -fFEATURE and -fno-FEATURE is the first of the two."""
+        choices = [word for word in cc1_words if word in (f"-f{feature}", f"-fno-{feature}")]
+        return choices[-1] == f"-f{feature}" if choices else by_default
+
+    unrolls = is_on("unroll-loops", by_default=_level_of(cc1_words) not in ("O0", "O1"))
+    values = {
+        "loop_vectorization": "-vectorize-loops" in cc1_words,
+        "slp_vectorization": "-vectorize-slp" in cc1_words,
+        "loop_unrolling": unrolls,
+        # clang has one option for both.
+        "loop_interleaving": unrolls,
+        "merge_functions": is_on("merge-functions"),
+    }
+    if llvm_major == LLVM_MAJOR:
+        values["loop_interchange"] = is_on("loop-interchange")
+        values["loop_fusion"] = is_on("experimental-loop-fusion")
+        values["devirtualize_speculatively"] = is_on("devirtualize-speculatively")
+    return tuple(values.items())
+
+
 def described_by(
     compilation: Compilation, cc1_words: Sequence[str], release: str, limits: Limits
 ) -> Compilation:
     """Return a copy with the version, the pipeline and the headers that the driver has told of."""
+    llvm_major = int(release.partition(".")[0])
     return compilation.replace(
         version=f"clang {release}",
-        llvm_major=int(release.partition(".")[0]),
+        llvm_major=llvm_major,
+        knob_values=_knob_values_of(cc1_words, llvm_major),
         pipeline=_pipeline_of(cc1_words),
         included_headers=precompiled.headers_behind(cc1_words, compilation, limits),
     )

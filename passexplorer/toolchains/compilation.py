@@ -16,7 +16,7 @@ from passexplorer.store.received import Received
 from passexplorer.toolchains.diagnostics import compile_error
 
 if TYPE_CHECKING:
-    from passexplorer.toolchains.toolchain import Compiler, SourceCompiler
+    from passexplorer.toolchains.toolchain import Compiler, SourceCompiler, Toolchain
 
 STANDARD_INPUT = "-"
 STOPS_BEFORE_THE_LINK = (
@@ -26,6 +26,21 @@ STOPS_BEFORE_THE_LINK = (
 )
 # A source with a longer path than this is called by its file's name alone.
 _LONGEST_TITLE = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class GivenCommand:
+    """The command that a Compilation was made of, as its user or their build wrote it."""
+
+    # The command on one line, and the folder that it was given in.
+    text: str
+    folder: str
+    # The toolchain that recognised it, such as cargo's for a compilation by rustc.
+    toolchain: Toolchain
+    # The source that was chosen, if it compiles several.
+    file: str | None
+    # The `args` that it gave the compilation. Any that follow these were added later.
+    args: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +61,7 @@ class Compilation:
     environment: tuple[tuple[str, str], ...] = ()
     # Whether the user gave the whole command, with its compiler, and not only `args`.
     is_whole: bool = False
+    command: GivenCommand | None = dataclasses.field(default=None, compare=False)
 
     language: str
     # The source file as the command names it, or STANDARD_INPUT.
@@ -61,7 +77,7 @@ class Compilation:
     # Set if the source came from a saved trace or a log, and so may read none of the user's files.
     received: Received | None = None
 
-    # `Compiler.examine` works out the next four from the above, and so does running the front end.
+    # `Compiler.examine` works out the next five from the above, and so does running the front end.
     # The compiler's name and release, such as "clang 22.1.0".
     version: str = ""
     # The major version of the compiler's LLVM, or 0 if that is not known.
@@ -70,6 +86,8 @@ class Compilation:
     pipeline: str = ""
     # If a precompiled header is used: the headers to include in order to do without it.
     included_headers: tuple[str, ...] = ()
+    # The value that the compiler gives each switch of `Tuning`, for those where that is known.
+    knob_values: tuple[tuple[str, bool], ...] = ()
 
     # What was assumed, replaced or left out of the user's command, in sentences for the user.
     notes: tuple[str, ...] = ()

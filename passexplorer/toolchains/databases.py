@@ -93,7 +93,9 @@ class CompilationDatabase(Toolchain):
         source = choose_source(sources, file, command.folder, database.name)
         entry_command = entries[sources.index(source)].command_line()
         compilers = [toolchain for toolchain in self.programs if toolchain.compiles_source]
-        compilation = toolchain_for(entry_command, compilers).compilation_for(entry_command, limits)
+        toolchain = toolchain_for(entry_command, compilers)
+        text = shell.line_of(entry_command.words)
+        compilation = toolchain.compilation_with_command(entry_command, text, limits)
         notes = compilation.notes
         if (count := sources.count(source)) > 1:
             note = f"{database.name} compiles {source.name} {count} times. This is the first."

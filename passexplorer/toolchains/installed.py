@@ -38,6 +38,15 @@ def find_program(names: Iterable[str]) -> str | None:
     return None
 
 
+def shortest_name_of(program: str, usual_name: str) -> str:
+    """Return the word by which a command starts a program: a name if one does, or else its path."""
+    for name in (usual_name, Path(program).name):
+        path = shutil.which(name) or find_program([name])
+        if path and os.path.realpath(path) == os.path.realpath(program):
+            return name
+    return program
+
+
 def default_compiler(variable: str, names: Sequence[str], how_to_install: str) -> str:
     """Return the path of the compiler that an environment variable names, or else of a usual one.
 

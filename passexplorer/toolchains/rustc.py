@@ -120,7 +120,10 @@ def _described_by(compilation: Compilation, rustc: _InstalledRustc) -> Compilati
     """Return a copy with a rustc's version, and the pipeline that its arguments give."""
     pipeline = rustc_options.pipeline_of(compilation.words)
     return compilation.replace(
-        version=rustc.version, llvm_major=rustc.llvm_major, pipeline=pipeline
+        version=rustc.version,
+        llvm_major=rustc.llvm_major,
+        pipeline=pipeline,
+        knob_values=rustc_options.knob_values_of(compilation.words),
     )
 
 
@@ -282,6 +285,14 @@ class Rustc(SourceCompiler):
             source=source,
             text=text,
         )
+
+    def command_words(self, compilation: Compilation) -> list[str]:
+        """Return a short command that `px.record` would turn into the same compilation."""
+        defaults = [word for word in compilation.defaults if word != _LINE_TABLES]
+        # The level and the source come first, since a narrow field shows only the start.
+        defaults.sort(key=lambda word: not word.startswith("-Copt-level"))
+        name = installed.shortest_name_of(compilation.program, "rustc")
+        return [name, compilation.source, *defaults, *compilation.args]
 
     def examine(self, compilation: Compilation, limits: Limits) -> Compilation:
         """Return a copy with rustc's version, and the pipeline that the arguments give."""

@@ -76,3 +76,17 @@ def llvm_flags_of(words: Sequence[str]) -> Iterator[str]:
     for word in words:
         if word.startswith("-Cllvm-args="):
             yield from word.removeprefix("-Cllvm-args=").split()
+
+
+def knob_values_of(words: Sequence[str]) -> tuple[tuple[str, bool], ...]:
+    """Return the value that rustc gives some switches of `Tuning`, for its words."""
+    level = last_value(words, "-Copt-level", "0")
+    is_for_size = level in ("s", "z")
+    may_vectorise_loops = not last_value(words, "-Cno-vectorize-loops")
+    may_vectorise_lines = not last_value(words, "-Cno-vectorize-slp")
+    return (
+        ("loop_vectorization", level in ("2", "3") and may_vectorise_loops),
+        ("slp_vectorization", level == "3" and may_vectorise_lines),
+        ("loop_unrolling", not is_for_size),
+        ("loop_interleaving", not is_for_size),
+    )

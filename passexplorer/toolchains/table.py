@@ -56,7 +56,9 @@ def compilation_for(command: object, folder: Path, file: object, limits: Limits)
         raise InputError(f"file is the path of one of the command's sources, not {file!r}.")
     words = tuple(split_command(command, folder))
     line = CommandLine(words, folder, None if file is None else os.fspath(file))
-    return toolchain_for(line, TOOLCHAINS).compilation_for(line, limits)
+    is_line = isinstance(command, str) and words != (command,)
+    text = shell.on_one_line(str(command)) if is_line else shell.line_of(words)
+    return toolchain_for(line, TOOLCHAINS).compilation_with_command(line, text, limits)
 
 
 def is_command(text: object) -> bool:
@@ -71,3 +73,8 @@ def is_command(text: object) -> bool:
     if toolchain.file_description:
         return True
     return len(line.process.words) > 1 and not os.path.lexists(text)
+
+
+def names_its_sources(line: CommandLine) -> bool:
+    """Whether a command is for a compiler that is given its source files, unlike a build tool."""
+    return bool(line.words) and any(tool.recognises(line) for tool in (*_SOURCE_COMPILERS, Gcc()))

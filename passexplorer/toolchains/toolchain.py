@@ -20,9 +20,10 @@ from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
+from passexplorer.support import shell
 from passexplorer.support.input_files import check_text, read_input
 from passexplorer.toolchains.command_line import CommandLine
-from passexplorer.toolchains.compilation import Compilation, FrontEndOutput
+from passexplorer.toolchains.compilation import Compilation, FrontEndOutput, GivenCommand
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.reports import Reports
 
@@ -77,6 +78,27 @@ class Toolchain(abc.ABC):
 
         It may run the tool to ask it, but writes nothing in the user's tree.
         """
+
+    def compilation_with_command(
+        self, command: CommandLine, text: str, limits: Limits
+    ) -> Compilation:
+        """Return what `compilation_for` does, with the `text` of the command kept in it."""
+        compilation = self.compilation_for(command, limits)
+        if compilation.command:
+            # The command named a file of commands, and this is the one that was taken from it.
+            return compilation
+        given = GivenCommand(
+            text=text,
+            folder=str(command.folder),
+            toolchain=self,
+            file=command.file,
+            args=compilation.args,
+        )
+        return compilation.replace(command=given)
+
+    def command_with_arguments(self, text: str, args: Sequence[str]) -> str:
+        """Return the text of one of its commands, with more arguments for the compiler."""
+        return f"{text} {shell.quoted(args)}"
 
 
 class Compiler(Toolchain):
@@ -174,6 +196,10 @@ class SourceCompiler(Compiler):
         self, language: str, source: str, text: bytes, args: Sequence[str], folder: str
     ) -> Compilation:
         """Return the compilation behind `px.load`, for which the user gave only some arguments."""
+
+    @abc.abstractmethod
+    def command_words(self, compilation: Compilation) -> list[str]:
+        """Return a short command that `px.record` would turn into the same compilation."""
 
     @abc.abstractmethod
     def run_front_end(

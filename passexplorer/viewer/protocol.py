@@ -192,7 +192,7 @@ class FrameMessage(TypedDict):
     """From the box around an Explorer: a key or a link, by the name of what it does."""
 
     act: str
-    given: list[int]
+    given: list[int | str]
 
 
 class EditorText(TypedDict):

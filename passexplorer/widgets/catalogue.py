@@ -11,8 +11,6 @@ from passexplorer.pipeline.plugins import Plugin, in_python
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 
-_NAME_WIDTH = 26
-
 
 class Catalogue(w.VBox):  # type: ignore[misc]
     """A search box, two filters, the passes that match, and a button that hands one to `on_add`."""
@@ -23,22 +21,24 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         self._marks: dict[str, str] = {}
         self._on_add = on_add
         self._search = w.Text(
-            placeholder="Search passes", layout={"flex": "1 1 90px", "width": "auto"}
+            description="Search passes",
+            placeholder="Search passes",
+            layout={"flex": "1 1 90px", "width": "auto"},
         )
         self._scope = self._filter_menu("scope")
         self._kind = self._filter_menu("kind")
-        self._found = controls.styled(
-            w.Select(rows=8, layout={"width": "auto"}), "monospace", "found"
-        )
+        self._found = w.Select(description="Passes that match", rows=6, layout={"width": "auto"})
+        controls.styled(self._found, "found")
         self._description = controls.plain_text("", "help")
         add = controls.button("Add", "Add it to the pipeline", self._add_selected, icon="plus")
         super().__init__(
             [
-                w.HBox([self._search, self._scope, self._kind]),
+                controls.group_title("LLVM's passes"),
+                w.HBox([self._search, controls.styled(add, "add-pass")]),
+                w.HBox([self._scope, self._kind]),
                 self._found,
-                w.HBox([self._description, add], layout={"align_items": "center"}),
-            ],
-            layout={"flex": "1.2 1 380px", "min_width": "0"},
+                self._description,
+            ]
         )
         for control in (self._search, self._scope, self._kind):
             control.observe(lambda _: self._list_matches(), "value")
@@ -53,7 +53,11 @@ class Catalogue(w.VBox):  # type: ignore[misc]
     def _filter_menu(self, column: str) -> Any:
         """Make a menu of a column's values, whose first option lets them all through."""
         options = [f"any {column}", *self.table[column].unique()]
-        return w.Dropdown(options=options, layout={"width": "104px"})
+        return w.Dropdown(
+            options=options,
+            description=f"Filter by {column}",
+            layout={"flex": "1", "width": "auto"},
+        )
 
     def set_plugins(self, plugins: tuple[Plugin, ...]) -> None:
         """List the passes of these plugins too. Those that are written in Python come first."""
@@ -74,7 +78,7 @@ class Catalogue(w.VBox):  # type: ignore[misc]
 
     def _label(self, name: str, summary: str) -> str:
         marked_name = f"[{self._marks[name]}] {name}" if name in self._marks else name
-        return f"{marked_name:\N{NO-BREAK SPACE}<{_NAME_WIDTH}} {summary}"
+        return f"{marked_name}\n{summary}"
 
     def _matches(self) -> pd.DataFrame:
         """The rows of the registry that pass the filters and the search, in the order to list."""
@@ -100,12 +104,12 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         self._describe_selected()
 
     def _describe_selected(self) -> None:
-        """Show the selected pass's summary, scope and kind, or say that no pass matches."""
+        """Show the selected pass's scope and kind, or say that no pass matches."""
         if self._found.value is None:
             self._description.value = "No pass matches."
             return
         row = self.table.loc[self._found.value]
-        self._description.value = html.escape(f"{row['summary']} ({row['scope']} {row['kind']})")
+        self._description.value = html.escape(f"{row['name']}: {row['scope']} {row['kind']}")
 
     def _add_on_enter(self, _: object, message: object, _buffers: object) -> None:
         if message == {"event": "submit"}:

@@ -105,6 +105,12 @@ def text_box(value: str = "", placeholder: str = "", width: str = "auto") -> Any
     return styled(box, "monospace")
 
 
+def group_title(title: str) -> Any:
+    """Make the heading of a group of controls in a panel."""
+    heading = w.HTML(f'<span role="heading" aria-level="3">{html.escape(title)}</span>')
+    return styled(heading, "group-title")
+
+
 def small_menu(options: dict[str, str], value: str = "", *, has_default: bool = True) -> Any:
     """Make a narrow menu of values by their labels. "default" comes first, with the value ""."""
     choices = {DEFAULT_LABEL: "", **options} if has_default else options

@@ -150,7 +150,12 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         tabs = self._tabs = Tabs(session, viewer)
         self._status = StatusArea(session, tabs.reduce, tabs.open_source)
         keys_and_links = controls.KeysAndLinks(
-            undo=session.undo, redo=session.redo, step=viewer.reveal, change=tabs.queries.try_change
+            command=tabs.bar.command.submit,
+            reset=tabs.knobs.reset,
+            undo=session.undo,
+            redo=session.redo,
+            step=viewer.reveal,
+            change=tabs.queries.try_change,
         )
         session.watch(
             lambda view: view.is_behind,

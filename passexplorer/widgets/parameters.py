@@ -97,10 +97,10 @@ class ParameterForm(w.VBox):  # type: ignore[misc]
         self._tree: list[Element] = []
         # The line's passes that have parameters, by their number among all of its passes.
         self._passes: dict[int, tuple[Element, RegistryEntry]] = {}
-        self._pass_menu = controls.styled(w.Dropdown(layout={"width": "auto"}), "which-pass")
-        self._rows = w.VBox(layout={"flex": "none"})
-        layout = {"flex": "1.3 1 0", "max_height": "134px", "overflow": "hidden auto"}
-        super().__init__([self._pass_menu, self._rows], layout=layout)
+        self._pass_menu = w.Dropdown(description="Parameters of", layout={"width": "auto"})
+        controls.styled(self._pass_menu, "which-pass")
+        self._rows = controls.styled(w.VBox(), "parameters")
+        super().__init__([self._pass_menu, self._rows])
         controls.on_input(self._pass_menu, lambda _: self._draw_rows())
 
     def set_registry(self, registry: Registry) -> None:
@@ -160,5 +160,6 @@ class ParameterForm(w.VBox):  # type: ignore[misc]
         rows = []
         for field in fields:
             controls.on_input(field.widget, report_change)
-            rows.append(w.HBox([field.widget, w.Label(field.label)], layout={"flex": "none"}))
+            field.widget.description = field.label
+            rows.append(controls.styled(w.HBox([field.widget, w.Label(field.label)]), "parameter"))
         controls.replace_children(self._rows, rows)

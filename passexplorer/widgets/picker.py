@@ -37,15 +37,18 @@ class PickerParts:
         self._on_list = on_list
         self._passes = PassList()
         self._plugins = plugins
-        self.text = controls.styled(
-            controls.text_box(placeholder="Passes, as for opt -passes=; or a command"), "pipeline"
+        self.text = w.Text(
+            description="Pipeline", placeholder="as for opt -passes=", continuous_update=False
         )
+        controls.styled(self.text, "pipeline", "monospace")
         self._presets = [
             controls.button(level, pipeline, functools.partial(on_preset, pipeline))
             for level, pipeline in _PRESETS.items()
         ]
         self._list = controls.styled(
-            w.Select(rows=8, layout={"width": "auto"}), "monospace", "chosen"
+            w.Select(description="Chosen passes", rows=5, layout={"width": "auto"}),
+            "monospace",
+            "chosen",
         )
         self.catalogue = Catalogue(plugins, self._add)
         self._form = ParameterForm(self._registry(), self._replace_text)
@@ -55,16 +58,11 @@ class PickerParts:
             controls.button("On/off", "Leave it out for now", self._toggle, icon="power-off"),
             controls.button("Remove", "Take it off the list", self._remove, icon="times"),
         ]
-        list_box = w.Box(
-            [self._list], layout={"flex": "1 1 0", "display": "grid", "min_width": "0"}
-        )
-        editor = w.VBox(
-            [w.HBox(self._buttons), w.HBox([list_box, self._form], layout={"grid_gap": "6px"})],
-            layout={"flex": "1 1 370px", "min_width": "0"},
-        )
+        heading = controls.group_title("Your pipeline")
+        editor = w.VBox([heading, self._list, w.HBox(self._buttons), self._form])
         self.presets = controls.styled(w.HBox(self._presets), "presets")
-        self.panel = w.HBox([self.catalogue, editor], layout={"flex_flow": "row wrap"})
-        controls.styled(self.panel, "controls-panel")
+        self.panel = w.Box([self.catalogue, editor])
+        controls.styled(self.panel, "controls-panel", "pass-panel")
         controls.on_input(self.text, on_text)
         controls.on_input(self._list, lambda _: self._select(self._list.index))
 
@@ -79,14 +77,14 @@ class PickerParts:
             self.catalogue.set_plugins(plugins)
             self._form.set_registry(self._registry())
 
-    def show(self, passes: PassList, *, has_run: bool = True, command: str | None = None) -> None:
-        """Make the controls show a list of passes. A `command` takes its place in the text box.
+    def show(self, passes: PassList, *, has_run: bool = True) -> None:
+        """Make the controls show a list of passes.
 
         A preset is lit only for a pipeline that `has_run`, or is running.
         """
         index = self._list.index if len(passes.items) == len(self._passes.items) else None
         self._passes = passes
-        self.text.value = passes.text if command is None else command
+        self.text.value = passes.text
         for button in self._presets:
             is_lit = has_run and self.text.value == _PRESETS[button.description]
             button.button_style = "primary" if is_lit else ""
@@ -98,6 +96,15 @@ class PickerParts:
             self._select(len(passes.items) if index is None else index)
         for button in self._buttons:
             button.disabled = not passes.items
+
+    def mark_own_pipeline(self, pipeline: str | None, *, departs: bool) -> None:
+        """Mark the preset of the command's own pipeline, and whether the user has left that."""
+        for button in self._presets:
+            preset = _PRESETS[button.description]
+            controls.set_class(button, "own-preset", is_on=preset == pipeline)
+            button.tooltip = f"{preset}, as in the command" if preset == pipeline else preset
+        for widget in (self.text, self.presets):
+            controls.set_class(widget, "departs", is_on=departs)
 
     def _select(self, index: int | None) -> None:
         """Select a line of the list, or the last if there are fewer, and show its parameters."""
@@ -155,9 +162,8 @@ class Picker(w.VBox):  # type: ignore[misc]
         parts = self._parts = PickerParts(
             settings.plugins, on_text=set_pipeline, on_preset=set_pipeline, on_list=self._set_passes
         )
-        super().__init__(
-            [controls.KeysAndLinks(), w.HBox([parts.text, parts.presets]), parts.panel]
-        )
+        bar = controls.styled(w.HBox([parts.text, parts.presets]), "top-bar")
+        super().__init__([controls.KeysAndLinks(), bar, parts.panel])
         controls.styled(self, "explorer")
         self._set_passes(PassList().with_pipeline(settings.pipeline))
 

@@ -38,7 +38,6 @@ from passexplorer.widgets.state import (
     Selection,
     State,
     TraceWithoutProgram,
-    TypedCommand,
     compile_chosen,
     program_of_trace,
 )
@@ -372,14 +371,13 @@ class Session:
     def _open_pending_command(self, task: Task) -> None:
         """Compile a typed command, and put its program in the state. That is no step for Undo."""
         state = self._state
-        command = state.pending_command
-        if command is None:
+        if state.command is None:
             return
-        opened = open_command(command, state)
+        opened = open_command(state.command, state)
         _load_program_of(opened)
         with self._changing(task):
             self._state = self._state_for(opened).replace(
-                command=TypedCommand(command, is_opened=True),
+                command=None,
                 selection=self._state.selection,
                 pinned=self._state.pinned,
             )

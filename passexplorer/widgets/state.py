@@ -97,8 +97,8 @@ class TypedCommand:
     """A compiler's command, or the path of a log or a saved run, as the user typed it."""
 
     text: str
-    # Whether the state's program and pipeline are those that the command gave.
-    is_opened: bool = False
+    # Whether the user has chosen a pipeline since, which then takes the place of the command's.
+    keeps_pipeline: bool = False
 
 
 @dataclass(frozen=True)
@@ -116,15 +116,14 @@ class State:
     pinned: Trace | None = None
     # This is set only in the state that *Try it* made, and not in those that follow from that.
     tried: TriedChange | None = None
-    # This stays until the user chooses another program or pipeline, even if the command fails.
+    # A command that has yet to give a program, which then has it. One that fails stays here until
+    # the user chooses another program or pipeline.
     command: TypedCommand | None = None
 
     @property
     def pending_command(self) -> str | None:
         """A command that has yet to give a program. Until it does, no other program is run."""
-        if self.command is None or self.command.is_opened:
-            return None
-        return self.command.text
+        return self.command.text if self.command else None
 
     @property
     def inputs(self) -> tuple[object, ...]:
@@ -167,7 +166,7 @@ class State:
         settings = self.settings.replace(**changes)
         state = self if settings == self.settings else self.with_settings(settings)
         if "pipeline" in arguments and self.pending_command is not None:
-            # The pipeline takes the command's place in the top bar, even if it is the same one.
+            # The pipeline takes the command's place, even if it is the same one.
             return state.replace(command=None)
         return state
 
@@ -201,5 +200,4 @@ class State:
         if original_of(program).name != original_of(self.program).name:
             # These are the names of another program's functions.
             state = state.replace(settings=state.settings.replace(functions=()))
-        keeps_command = is_same_original and self.pending_command is None
-        return state.replace(program=program, command=self.command if keeps_command else None)
+        return state.replace(program=program, command=None)

@@ -8,7 +8,6 @@ from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.export_panel import ExportPanel
 from passexplorer.widgets.query_panel import QueryPanel
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.settings_panels import panels_of_settings
 from passexplorer.widgets.source_panel import SourcePanel
 from passexplorer.widgets.top_bar import TopBar, why_settings_are_locked
 from passexplorer.widgets.viewer import SessionViewer
@@ -23,14 +22,14 @@ class Tabs:
 
     def __init__(self, session: Session, viewer: SessionViewer) -> None:
         self._session = session
-        self.bar = TopBar(session)
-        self.top_bar = self.bar.row
-        picker = self.picker = self.bar.picker
         self._buttons = {
             name: w.ToggleButton(description=name, icon=icon) for name, icon in _TABS.items()
         }
-        self.knobs = panels_of_settings(session, self._show_counts)
-        self.source = SourcePanel(session, self.bar.run_command)
+        self.bar = TopBar(session, self._show_counts)
+        self.top_bar = self.bar.row
+        picker = self.picker = self.bar.picker
+        self.knobs = self.bar.settings.form
+        self.source = SourcePanel(session, self.bar.command.submit)
         self.queries = QueryPanel(session, viewer, picker.catalogue)
         self.export = ExportPanel(session, viewer)
         panels = [picker.panel, *self.knobs.panels, self.source, self.queries, self.export]

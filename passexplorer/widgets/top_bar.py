@@ -1,16 +1,21 @@
-"""The Explorer's top bar: the pipeline's field and the presets."""
+"""The Explorer's top bar: the command, the pipeline, the presets, and the ways back."""
 
 import html
+from collections.abc import Callable
 
 from passexplorer.errors import Error
+from passexplorer.support import shell
+from passexplorer.support.markup import counted
 from passexplorer.toolchains.table import is_command
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
+from passexplorer.widgets.command_field import CommandField
 from passexplorer.widgets.pass_list import PassList
 from passexplorer.widgets.picker import PickerParts
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
-from passexplorer.widgets.state import TraceWithoutProgram, TypedCommand
+from passexplorer.widgets.settings_panels import SessionSettings
+from passexplorer.widgets.state import State, TraceWithoutProgram, TypedCommand
 
 
 def why_settings_are_locked(view: SessionView) -> str:
@@ -20,22 +25,34 @@ def why_settings_are_locked(view: SessionView) -> str:
 
 
 class TopBar:
-    """The `row` of controls at the top of an Explorer, and the `picker` whose parts it shows."""
+    """The `row` at the top of an Explorer, with the `picker` and the `settings` that it sums up.
 
-    def __init__(self, session: Session) -> None:
+    `show_counts` is given the number of changed settings in each panel, whenever one may differ.
+    """
+
+    def __init__(self, session: Session, show_counts: Callable[[list[int]], None]) -> None:
         self._session = session
+        self._show_counts = show_counts
+        self.command = CommandField(session)
+        self.settings = SessionSettings(session, self._show_departures)
         picker = self.picker = PickerParts(
             session.view.state.settings.plugins,
             on_text=self._take_typed_text,
             on_preset=self._choose_preset,
             on_list=self._choose_passes,
         )
+        self._reset_all = controls.button("Reset", "", self.settings.reset_all, icon="undo")
+        self._reset_pipeline = controls.button("", "", self._choose_own_pipeline, icon="undo")
         self._why_locked = controls.plain_text("", "help", "why-off")
-        # A long reason wraps in the room that the pipeline's box has left.
-        w.change_layout(self._why_locked, flex="1 1 240px")
-        self.row = controls.styled(
-            w.HBox([picker.text, picker.presets, self._why_locked]), "top-bar"
-        )
+        parts = [
+            self.command.box,
+            controls.styled(self._reset_all, "reset-all"),
+            picker.text,
+            controls.styled(self._reset_pipeline, "reset-pipeline"),
+            picker.presets,
+            self._why_locked,
+        ]
+        self.row = controls.styled(w.HBox(parts), "top-bar")
 
         session.watch(lambda view: view.state.settings.plugins, picker.set_plugins)
         session.watch(
@@ -45,45 +62,80 @@ class TopBar:
         session.watch(
             lambda view: view.state.program.language == "mir", picker.catalogue.set_for_mir
         )
+        self.settings.start_watching()
         session.watch(why_settings_are_locked, self._lock_pipeline)
 
     def _show_pipeline(self) -> None:
-        """Show the session's current passes, and any pending command, in the pass picker."""
+        """Show the session's passes. No preset is lit for a run that has not been made."""
         view = self._session.view
-        self.picker.show(
-            view.state.passes,
-            has_run=not view.result.is_cancelled,
-            command=view.state.pending_command,
-        )
+        has_run = not view.result.is_cancelled and view.state.command is None
+        self.picker.show(view.state.passes, has_run=has_run)
+
+    def _show_departures(self) -> None:
+        """Mark the pipeline if it is not the command's, and count all that departs from that."""
+        view = self._session.view
+        usual = self.settings.usual
+        counts = self.settings.form.changed_counts()
+        self._show_counts(counts)
+        own_pipeline = str(usual.settings.pipeline) if usual.has_command else None
+        has_other_pipeline = own_pipeline not in (None, view.state.passes.text)
+        self.picker.mark_own_pipeline(own_pipeline, departs=has_other_pipeline)
+        self._reset_pipeline.tooltip = f"Go back to the command's pipeline, {own_pipeline}"
+        controls.set_visible(self._reset_pipeline, when=has_other_pipeline)
+
+        has_steps_off = usual.has_command and bool(view.state.settings.skip)
+        count = sum(counts) + (has_other_pipeline or has_steps_off)
+        self._reset_all.description = f"Reset {count}"
+        self._reset_all.tooltip = f"Take back {counted(count, 'change')}, and go by {usual.title}"
+        # The pipeline has a button of its own.
+        is_needed = count > has_other_pipeline and not why_settings_are_locked(view)
+        controls.set_visible(self._reset_all, when=is_needed)
 
     def _lock_pipeline(self, reason: str) -> None:
         """Given a reason, show it in the place of the pipeline."""
         self._why_locked.value = html.escape(reason)
         controls.set_visible(self.picker.text, self.picker.presets, when=not reason)
         controls.set_visible(self._why_locked, when=bool(reason))
+        self._show_departures()
+
+    def _change_pipeline(self, next_state: Callable[[State], State]) -> None:
+        """Change the pipeline. That leaves a command that has failed, but not one under way."""
+        is_running = self._session.view.result.is_running
+
+        def with_command_kept(state: State) -> State:
+            """Return the next state, in which a command that is being opened keeps its pipeline."""
+            changed = next_state(state)
+            if is_running and state.command:
+                command = TypedCommand(state.command.text, keeps_pipeline=True)
+                return changed.replace(command=command)
+            return changed
+
+        self._session.change(with_command_kept)
 
     def _choose_passes(self, passes: PassList) -> None:
-        self._session.change(lambda state: state.with_passes(passes))
+        self._change_pipeline(lambda state: state.with_passes(passes))
 
     def _choose_preset(self, pipeline: str) -> None:
         """Run the whole of a preset's pipeline: no step stays switched off."""
-        self._session.change(
+        self._change_pipeline(
             lambda state: state.with_every_step().with_arguments(pipeline=pipeline)
         )
 
-    def run_command(self, command: str) -> None:
-        """Run a compiler's command, or open the log or the saved run at a path."""
-        self._session.change(lambda state: state.replace(command=TypedCommand(command)))
+    def _choose_own_pipeline(self) -> None:
+        self._choose_preset(str(self.settings.usual.settings.pipeline))
 
-    def _take_typed_text(self, text: str) -> None:
-        """Run what was typed in the top bar, which is a pipeline or a compiler's command."""
-        if is_command(text):
-            self.run_command(text)
-            return
+    def _take_typed_text(self, typed: str) -> None:
+        """Run what was typed as the pipeline. A compiler's command moves to its own field."""
+        line = shell.on_one_line(typed)
         try:
-            self._session.change(lambda state: state.with_arguments(pipeline=text))
+            if is_command(line):
+                self.command.submit(line)
+            else:
+                # A line of opt's may have been pasted with its prompt and its line ends.
+                pipeline = line if "\\" in typed or typed.startswith("$ ") else typed
+                self._change_pipeline(lambda state: state.with_arguments(pipeline=pipeline))
         except Error as problem:
-            # No state can hold this text, so the bar goes back to the pipeline that has run.
-            with self._session.drawing():
-                self._show_pipeline()
+            # No state can hold this text, so the field goes back to the pipeline that has run.
             self._session.show_error(problem)
+        with self._session.drawing():
+            self._show_pipeline()

@@ -21,6 +21,10 @@ def knob(user, name):
     return next(field.control for field in user.explorer._tabs.knobs._fields if field.name == name)
 
 
+def command(user):
+    return user.explorer._tabs.bar.command.box.value
+
+
 def is_dimmed(user):
     return "px-earlier-run" in user.explorer._viewer._dom_classes
 
@@ -28,7 +32,7 @@ def is_dimmed(user):
 def test_a_command_that_failed_keeps_its_error_until_it_works(user, tmp_path):
     user.type(user.picker.text, "clang -O1 -c later.c")
     explorer = user.type(knob(user, "codegen"), True)
-    assert user.picker.text.value == "clang -O1 -c later.c"
+    assert command(user) == "clang -O1 -c later.c"
     assert "later.c" in str(explorer.error)
     assert "the run before: default<O2> on a.c" in user.session.view.status
     assert is_dimmed(user)
@@ -44,6 +48,7 @@ def test_leaving_a_failed_command_takes_it_out_of_the_top_bar(user, button):
     user.type(user.picker.text, "clang -c absent.c")
     explorer = user.press(button)
     assert (explorer.error, user.picker.text.value, is_dimmed(user)) == (None, "default<O2>", False)
+    assert command(user) == "clang -O2 -c a.c"
 
 
 def test_a_knob_that_overtakes_a_command_applies_to_it(user):

@@ -104,13 +104,3 @@ def test_a_change_of_runner_is_announced_each_way(user):
     assert "This run was made by clang 14" in user.messages
     user.press("O3")
     assert "The previous run" not in user.messages
-
-
-def test_another_compilers_arguments_are_not_said_to_be_added(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("f.c").write_text(SOURCE)
-    user = User("f.c")
-    user.type(user.source._command, "clang-19 -O1 -c f.c")
-    assert "added" not in user.source._about.value
-    user.type(user.source._command, "clang-19 -O1 -fwrapv -c f.c")
-    assert "Compiled with -fwrapv added" in user.source._about.value

@@ -17,6 +17,7 @@ from passexplorer.pipeline import flags, syntax, tuning
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.commands import command_to_save
 from passexplorer.programs.loading import program_of_command
 from passexplorer.programs.program import Program
 from passexplorer.programs.types_of_programs import types_to_save
@@ -303,4 +304,5 @@ class OtherCompilerRunner(ProgramRunner):
             compiler=self.name,
             types=types,
             arguments=safe_arguments(compilation.args),
+            command=command_to_save(self.program),
         )

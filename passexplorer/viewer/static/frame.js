@@ -2,6 +2,7 @@
 
 import { keepKeysIn, takesText } from "./keys.js";
 import { scriptedWidget } from "./scripted.js";
+import { connectSettings } from "./settings.js";
 
 /** @import { FrameMessage } from "./protocol.js" */
 /** @import { Model } from "./types.js" */
@@ -76,6 +77,7 @@ function render({ model, el: container }) {
       return;
     }
     forwardKeysAndLinks(box, model);
+    connectSettings(box, model);
     announceToggles(box);
     closeNotesWhenLeft(box);
   };

@@ -1,0 +1,37 @@
+"""The command that a program was compiled with, and the settings that this command makes."""
+
+from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.program import Program
+from passexplorer.store.saved_inputs import SavedCommand
+from passexplorer.toolchains.given_command import command_text
+
+
+def command_of(program: Program) -> str:
+    """Return a program's command as one line, or "" if it has none, as IR and examples do not.
+
+    That of a received program may be a stranger's text.
+    """
+    if compilation := program.compilation:
+        return command_text(compilation)
+    return program.origin.saved_command.text
+
+
+def settings_of_command(program: Program) -> Settings | None:
+    """Return the settings with which a program's run is just what its command does; or None."""
+    compilation = program.compilation
+    if compilation is None:
+        pipeline = program.origin.saved_command.pipeline
+        return Settings(pipeline=pipeline) if pipeline else None
+    compiler = compilation.toolchain
+    if not compiler.needs_log(compilation):
+        return compiler.settings_for(compilation, Settings())
+    # Such a compiler is given its own arguments, so none of them becomes a setting.
+    return Settings(pipeline=compilation.pipeline, codegen=None if compiler.makes_ir else Codegen())
+
+
+def command_to_save(program: Program) -> SavedCommand:
+    """Return what a saved trace holds of a program's command."""
+    if program.front_end:
+        return SavedCommand(command_of(program), program.front_end.pipeline)
+    return SavedCommand(command_of(program), program.origin.saved_command.pipeline)

@@ -1,0 +1,120 @@
+"""Works out the value that each knob has in a run if it is left alone, where that is certain."""
+
+import re
+from collections.abc import Iterable
+
+from passexplorer.ir import modules
+from passexplorer.pipeline import flags, syntax
+from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.syntax import Element
+from passexplorer.pipeline.tuning import KNOBS, Knob
+from passexplorer.runners.built_in import BuiltInRunner
+from passexplorer.runners.hosted import HostedRunner
+from passexplorer.runners.log.other_compiler import OtherCompilerRunner
+from passexplorer.runners.native import NativeRunner
+from passexplorer.runners.runner import Runner
+from passexplorer.toolchains.compilation import Compilation
+
+# These architectures have LLVM's usual register allocators. GPUs and WebAssembly have their own.
+_USUAL_BACK_ENDS = re.compile(r"x86_64|i\d86|aarch64|arm|riscv")
+_BACK_END_LEVELS = {"O0": 0, "O1": 1, "O3": 3}
+
+
+def _level_in(element: Element) -> str:
+    """Return the level of a named pipeline, such as "O2"; "" for a single pass."""
+    levels = [word for word in element.parameters if re.fullmatch("O[0-3sz]", word)]
+    return levels[0] if levels else ""
+
+
+def _default_for(knob: Knob, passes: Iterable[Element]) -> int | None:
+    """Return LLVM's default of a knob, or None unless the passes that read it agree on one."""
+    values = set()
+    for element in passes:
+        level = _level_in(element)
+        # A pipeline at O0 is built by other code, which reads hardly any knob.
+        if ("O0" if level == "O0" else element.base) in knob.readers:
+            values.add(knob.default_by_level.get(level, knob.default))
+    return values.pop() if len(values) == 1 else None
+
+
+def _with_flags(values: dict[str, int], llvm_flags: Iterable[str]) -> dict[str, object]:
+    """Return the values of knobs after some LLVM options. One that they leave in doubt goes."""
+    flag_values = {flags.name_of(flag): flag.partition("=")[2] for flag in llvm_flags}
+    certain: dict[str, object] = {}
+    for name, value in values.items():
+        knob = KNOBS[name]
+        if knob.flag not in flag_values:
+            certain[name] = value
+        elif knob.least is not None and re.fullmatch(r"-?\d+", flag_values[knob.flag]):
+            certain[name] = int(flag_values[knob.flag])
+    return certain
+
+
+def _values_in_built_in_llvm(plan: Plan) -> dict[str, object]:
+    """Return the tuning that opt would have for a plan's passes and flags."""
+    passes = list(syntax.leaves(plan.elements))
+    defaults = {name: _default_for(knob, passes) for name, knob in KNOBS.items()}
+    if plan.is_numba:
+        defaults["slp_vectorization"] = False
+    values = {name: value for name, value in defaults.items() if value is not None}
+    return _with_flags(values, (*plan.carried, *plan.settings.flags))
+
+
+def values_of_command(
+    compilation: Compilation, more_flags: Iterable[str] = ()
+) -> dict[str, object]:
+    """Return the tuning that a compiler sets up for its own pipeline, as far as it is known."""
+    if not compilation.knob_values:
+        return {}
+    passes = syntax.parse(compilation.pipeline)
+    values = {}
+    for name, knob in KNOBS.items():
+        default = _default_for(knob, passes)
+        if default is not None and name in dict(compilation.knob_values):
+            values[name] = dict(compilation.knob_values)[name]
+        elif default is not None and knob.least is not None:
+            # No compiler sets the numbers, but through LLVM's own options.
+            values[name] = default
+    llvm_flags = compilation.toolchain.options_for_llvm(compilation)
+    return _with_flags(values, (*llvm_flags, *more_flags))
+
+
+def _values_of_machine(runner: NativeRunner) -> dict[str, object]:
+    """Return the target and the back end's choices that a run has unless they are set."""
+    settings = runner.plan.settings
+    flag_names = {*map(flags.name_of, (*runner.plan.carried, *settings.flags))}
+    if runner.input.front_end:
+        flag_names.update(map(flags.name_of, runner.input.front_end.llvm_flags))
+    level = runner.planned.level
+    if runner.host:
+        level = _level_in(syntax.parse(runner.host.pipeline)[0])
+    values: dict[str, object] = {"level": _BACK_END_LEVELS.get(level, 2)}
+    if flag_names & {"mtriple", "march", "mcpu"}:
+        return values
+    triple = modules.triple_of(runner.input.ir)
+    values["triple"] = triple
+    if settings.target.triple:
+        return values
+    values["cpu"] = modules.only_cpu_of(runner.input.ir)
+    if _USUAL_BACK_ENDS.match(triple) and flag_names.isdisjoint({"regalloc", "optimize-regalloc"}):
+        chosen_level = settings.codegen.level if settings.codegen else None
+        is_level_0 = (values["level"] if chosen_level is None else chosen_level) == 0
+        values["register_allocator"] = "fast" if is_level_0 else "greedy"
+    return values
+
+
+def values_in_force(runner: Runner) -> dict[str, object]:
+    """Return what each field of Tuning, Target and Codegen would be in a run if it were None.
+
+    A field is left out if no pass of the run reads it, or if its value is not certain.
+    """
+    values: dict[str, object] = {}
+    if isinstance(runner, HostedRunner):
+        values = values_of_command(runner.host.compilation, runner.plan.settings.flags)
+    elif isinstance(runner, OtherCompilerRunner):
+        values = values_of_command(runner.compilation, runner.given_settings.flags)
+    elif isinstance(runner, BuiltInRunner) and not runner.plan.on_mir:
+        values = _values_in_built_in_llvm(runner.plan)
+    if isinstance(runner, NativeRunner):
+        values |= _values_of_machine(runner)
+    return {name: value for name, value in values.items() if value != ""}

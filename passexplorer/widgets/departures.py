@@ -1,0 +1,58 @@
+"""What an Explorer's settings are held against: those of its command, or else the defaults."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.commands import settings_of_command
+from passexplorer.programs.program import Program
+from passexplorer.runners.knob_values import values_in_force, values_of_command
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.widgets.session_view import SessionView
+
+
+@dataclass(frozen=True)
+class UsualSettings:
+    """The settings from which the user's may depart, and what the knobs are when left alone."""
+
+    settings: Settings = field(default_factory=Settings)
+    # Whether they are those of a command, and not just the defaults.
+    has_command: bool = False
+    # By a knob's name: its value in the run that is shown if it is not set, where that is known.
+    values_in_force: Mapping[str, object] = field(default_factory=dict)
+    # The same for the command's own run, whose level or pipeline may be another.
+    values_of_command: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        """What to call these settings in a sentence."""
+        return "the command" if self.has_command else "the defaults"
+
+
+def _values_of_run(run: RecordedRun) -> dict[str, object]:
+    return values_in_force(run.runner)
+
+
+def usual_settings_of(program: Program | None) -> UsualSettings:
+    """Return the settings of a program's command, or the defaults if it has none."""
+    settings = settings_of_command(program) if program else None
+    if program is None or settings is None:
+        return UsualSettings()
+    compilation = program.compilation
+    values = values_of_command(compilation) if compilation else {}
+    return UsualSettings(settings, has_command=True, values_of_command=values)
+
+
+def with_values_in_force(usual: UsualSettings, view: SessionView) -> UsualSettings:
+    """Return a copy with the values that the knobs have in the run that a session shows.
+
+    Those of an earlier run stay while the next is under way, and go if that fails.
+    """
+    if view.trace is None or (view.is_behind and not view.result.is_running):
+        return usual
+    values = view.trace.recording.cached(_values_of_run)
+    if usual.has_command and view.state.settings.pipeline != usual.settings.pipeline:
+        return dataclasses.replace(usual, values_in_force=values)
+    own_values = {**values, **usual.values_of_command}
+    return dataclasses.replace(usual, values_in_force=values, values_of_command=own_values)

@@ -1,0 +1,186 @@
+"""Lays the fields of settings out in titled groups, and marks those that have been changed."""
+
+import functools
+import html
+from collections.abc import Callable
+from typing import Any
+
+from passexplorer.errors import Error
+from passexplorer.pipeline.settings import Settings
+from passexplorer.support.markup import counted
+from passexplorer.widgets import controls
+from passexplorer.widgets import toolkit as w
+from passexplorer.widgets.departures import UsualSettings
+from passexplorer.widgets.knob_fields import (
+    AUTO,
+    KnobField,
+    back_end_fields,
+    target_fields,
+    tuning_fields,
+    value_in_words,
+)
+
+
+def _reset_button(name: str, label: str, accessible_name: str) -> str:
+    """Return the HTML of a button for which static/settings.js has `reset(name)` called."""
+    return (
+        f'<button class="px-reset" data-reset="{name}" '
+        f'aria-label="{html.escape(accessible_name)}">{label}</button>'
+    )
+
+
+class _KnobRow:
+    """The `box` of one field: its title, its control, its Python name, and its help or its mark."""
+
+    def __init__(self, field: KnobField) -> None:
+        self.field = field
+        self.departs = False
+        # This names the control for a screen reader. The title that is seen is in the text.
+        field.control.description = field.label.title
+        self._text = w.HTML()
+        self.box = controls.styled(w.HBox([field.control, self._text]), "knob", field.name)
+        controls.set_class(self.box, "wide", is_on=field.is_wide)
+
+    def show(self, arguments: dict[str, Any], usual: UsualSettings) -> None:
+        """Show the field's value, what it is if left alone, and whether it departs from `usual`."""
+        field = self.field
+        value = field.value_for(arguments)
+        usual_value = field.value_for(usual.settings.arguments())
+        in_force = value_in_words(usual.values_in_force.get(field.name, ""))
+        own_value = usual_value or value_in_words(usual.values_of_command.get(field.name, ""))
+        # A switch that is set to what it would be anyway changes nothing.
+        is_as_it_was = value in ("on", "off") and value == in_force == own_value
+        # Going on to assembly only shows more of what a command does.
+        self.departs = value != usual_value and not is_as_it_was and field.name != "codegen"
+        self._show_value(value, in_force)
+        controls.set_class(self.box, "departs", is_on=self.departs)
+        note = html.escape(field.label.help)
+        if self.departs:
+            if isinstance(usual_value, bool):
+                own_value = value_in_words(usual_value)
+            note += self._mark(own_value, usual)
+        self._text.value = (
+            f'<span class="px-knob-title">{html.escape(field.label.title)}</span>'
+            f'<span class="px-knob-about"><code>{field.name}</code> {note}</span>'
+        )
+
+    def _mark(self, own_value: str, usual: UsualSettings) -> str:
+        """Return the HTML of the line that gives the usual value, and the way back to it."""
+        if not own_value:
+            words = "Not in the command." if usual.has_command else "Not the default."
+        else:
+            subject = "The command has" if usual.has_command else "The default is"
+            words = f"{subject} <b>{html.escape(own_value)}</b>."
+        button = _reset_button(self.field.name, "Reset", f"Reset {self.field.label.title}")
+        return f'<span class="px-knob-mark">{words} {button}</span>'
+
+    def _show_value(self, value: object, in_force: str) -> None:
+        """Give the control its value, and have it say what is in force while it has none."""
+        control = self.field.control
+        auto = f"{AUTO}: {in_force}" if in_force else AUTO
+        with control.hold_sync():
+            if isinstance(control, w.Dropdown) and auto not in control.options:
+                choices = {text: text for text in control.options.values() if text}
+                control.options = {auto: "", **choices}
+            elif self.field.argument in ("tuning", "target") and not isinstance(
+                control, w.Dropdown
+            ):
+                control.placeholder = auto
+            control.value = value
+
+
+def _grouped(rows: list[_KnobRow]) -> list[Any]:
+    """Return the boxes of some rows, with a heading before those of each group."""
+    boxes = []
+    for group in dict.fromkeys(row.field.label.group for row in rows):
+        boxes.append(controls.group_title(group))
+        boxes += [row.box for row in rows if row.field.label.group == group]
+    return boxes
+
+
+class _KnobPanel:
+    """The `box` of one panel: its common fields, and the rare ones behind a button."""
+
+    def __init__(self, fields: list[KnobField], error_line: Any) -> None:
+        self.rows = [_KnobRow(field) for field in fields]
+        self._rare_rows = [row for row in self.rows if row.field.label.is_rare]
+        common_rows = [row for row in self.rows if row not in self._rare_rows]
+        self._rare_departures: set[str] = set()
+        self._fold = w.ToggleButton(description=counted(len(self._rare_rows), "rare setting"))
+        self._rare = controls.styled(w.GridBox(_grouped(self._rare_rows)), "knobs")
+        common = controls.styled(w.GridBox(_grouped(common_rows)), "knobs")
+        parts = [common, controls.styled(self._fold, "rare-knobs"), self._rare, error_line]
+        self.box = controls.styled(w.VBox(parts), "controls-panel", "knob-panel")
+        controls.on_input(self._fold, self._set_unfolded)
+        self._set_unfolded(is_unfolded=False)
+
+    def _set_unfolded(self, is_unfolded: bool) -> None:
+        self._fold.value = is_unfolded
+        self._fold.icon = "caret-down" if is_unfolded else "caret-right"
+        controls.set_visible(self._rare, when=is_unfolded)
+
+    def unfold_for_departures(self) -> None:
+        """Show the rare fields, if one of them has just been changed."""
+        names = {row.field.name for row in self._rare_rows if row.departs}
+        if names - self._rare_departures:
+            self._set_unfolded(is_unfolded=True)
+        self._rare_departures = names
+        controls.set_class(self._fold, "departs", is_on=bool(names))
+
+
+class KnobPanels:
+    """Three `panels` that show arguments of `px.run`: the tuning, the target and the back end.
+
+    `on_change` is given an argument's name and its new value, and may raise to refuse that.
+    """
+
+    def __init__(self, on_change: Callable[[str, object], None]) -> None:
+        self._on_change = on_change
+        self._arguments = Settings().arguments()
+        self._usual = UsualSettings()
+        self._problem = controls.plain_text("", "problem")
+        self._panels = [
+            _KnobPanel(fields, self._problem)
+            for fields in (tuning_fields(), target_fields(), back_end_fields())
+        ]
+        self.panels = [panel.box for panel in self._panels]
+        self._rows = [row for panel in self._panels for row in panel.rows]
+        self._fields = [row.field for row in self._rows]
+        # The field whose text was refused. That text stays for as long as its error does.
+        self._refused: KnobField | None = None
+        for field in self._fields:
+            controls.on_input(field.control, functools.partial(self._take_input, field))
+
+    def show(self, arguments: dict[str, Any], usual: UsualSettings | None = None) -> None:
+        """Show some arguments of `px.run`, held against `usual`. New arguments clear any error."""
+        if arguments != self._arguments:
+            self._refused = None
+        self._arguments = arguments
+        self._usual = usual or self._usual
+        controls.set_visible(self._problem, when=self._refused is not None)
+        for row in self._rows:
+            if row.field is not self._refused:
+                row.show(arguments, self._usual)
+        for panel in self._panels:
+            panel.unfold_for_departures()
+
+    def changed_counts(self) -> list[int]:
+        """Return for each panel how many of its settings depart from the usual ones."""
+        return [sum(row.departs for row in panel.rows) for panel in self._panels]
+
+    def reset(self, name: str) -> None:
+        """Give one field its usual value."""
+        for field in self._fields:
+            if field.name == name:
+                self._take_input(field, field.value_for(self._usual.settings.arguments()))
+
+    def _take_input(self, field: KnobField, typed: object) -> None:
+        """Pass on what was typed. A value that is refused stays only as long as its error does."""
+        self._refused = None
+        try:
+            value = field.from_control(self._arguments[field.argument], typed)
+            self._on_change(field.argument, value)
+        except Error as problem:
+            self._refused = field
+            self._problem.value = html.escape(f"{field.name} was not changed. {problem}")
+        self.show(self._arguments)
