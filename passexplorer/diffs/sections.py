@@ -170,6 +170,13 @@ class Differences:
         left = [n for n in lost if n not in same], [n for n in gained if n not in taken]
         return same | dict(namesakes(*left))
 
+    def _match_names(
+        self, before: list[ListingLine], after: list[ListingLine]
+    ) -> tuple[list[ListingLine], list[ListingLine]]:
+        """Return both runs' lines of a function, the second run's with the first run's numbers."""
+        renumbered = renumber_to_match(VALUES, _texts(before), _texts(after), NODES)
+        return before, _with_texts(after, renumbered)
+
     def _sides(self, *, metadata: bool) -> Iterator[_Sides]:
         """Both sides' lines: first of all that is no defined function, then of each function."""
         a, b = self._a, self._b
@@ -196,9 +203,7 @@ class Differences:
                         _with_texts(side, (without_predecessors(line.text) for line in side))
                         for side in (before, after)
                     )
-                    after = _with_texts(
-                        after, renumber_to_match(VALUES, _texts(before), _texts(after), NODES)
-                    )
+                    before, after = self._match_names(before, after)
                 functions.append(_Sides(f"@{defined.name}", before, after, (was, now)))
             elif _texts(before) != _texts(after) or (metadata and not self._same_run):
                 module.old.extend(before)

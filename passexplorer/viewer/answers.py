@@ -15,9 +15,10 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.tasks.progress import progress_shown_by
 from passexplorer.viewer import probe_table
 from passexplorer.viewer.back_end import machine_code_reasons
+from passexplorer.viewer.comparison import RunComparison
+from passexplorer.viewer.comparison_answers import ComparisonAnswers
 from passexplorer.viewer.first_screen import first_views
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.pinned import PinnedComparison
 from passexplorer.viewer.protocol import Answer, Overview, Question, Table
 from passexplorer.viewer.questions import is_marked_slow, question, questions_of, slow_question
 from passexplorer.viewer.story import Stories
@@ -32,10 +33,14 @@ class Answers:
     """Hands each question about one run to the method or the probe that answers it."""
 
     def __init__(
-        self, run: RecordedRun, pinned: RecordedRun | None = None, *, is_for_page: bool = False
+        self,
+        run: RecordedRun,
+        comparison: RunComparison | None = None,
+        *,
+        is_for_page: bool = False,
     ) -> None:
         self.run = run
-        self._pinned = pinned
+        self.comparison = comparison
         self.timeline = Timeline(run, is_for_page=is_for_page)
         self.functions = run.cached(Functions)
         self._answerers: dict[str, Callable[..., Any]] = {
@@ -46,7 +51,7 @@ class Answers:
             self.timeline,
             Stories(run, self.timeline),
             Views(run),
-            PinnedComparison(run, pinned or run),
+            ComparisonAnswers(comparison),
             self,
         ):
             self._answerers |= {name: getattr(owner, name) for name in questions_of(type(owner))}
@@ -86,6 +91,7 @@ class Answers:
     def overview(self, number: int, *, is_live: bool, can_skip: bool) -> Overview:
         """What holds for the whole run. It lists every function, and has no answers yet."""
         run, data = self.run, self.run.data
+        comparison = self.comparison
         reasons = probe_table.reasons_for(run, None)
         reasons |= machine_code_reasons(run, is_live=is_live, is_explorer=can_skip)
         return {
@@ -100,7 +106,9 @@ class Answers:
             "firstViews": first_views(data),
             "title": run.title,
             "summary": run.summary,
-            "pinned": self._pinned.title if self._pinned else "",
+            "canPin": False,
+            "pinned": comparison.earlier.title if comparison and comparison.is_pinned else "",
+            "compared": comparison.describe() if comparison else None,
             "functions": self.functions.defined(),
             "others": self.functions.others(),
             "passes": sorted({data.strings[name] for name in set(data.steps["name"].tolist())}),
@@ -114,7 +122,7 @@ class Answers:
 # The methods that answer questions about recorded data, by name.
 _METHODS = {
     name: method
-    for owner in (Timeline, Stories, Views, PinnedComparison, Answers)
+    for owner in (Timeline, Stories, Views, ComparisonAnswers, Answers)
     for name, method in questions_of(owner).items()
 }
 

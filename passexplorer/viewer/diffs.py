@@ -38,15 +38,25 @@ def _section(section: sections.Section, line_of: _LineOf, labels: Mapping[str, s
     }
 
 
+def sections_that_fit(lengths: list[int], total: int) -> tuple[int, str]:
+    """How many sections of these lengths a pane can take, and a note on the rest of `total`."""
+    fitting = 1 + sum(size < _MOST_LINES for size in itertools.accumulate(lengths))
+    count = min(fitting, _MOST_SECTIONS, len(lengths))
+    if count == total:
+        return count, ""
+    note = f"{counted(total - count, 'other function')} changed."
+    if count < len(lengths):
+        note += " Choose one above the list to see it."
+    return count, note
+
+
 def diff_of(
     change: Changes, wanted: list[sections.Section], line_of: _LineOf, labels: Mapping[str, str]
 ) -> SectionedDiff:
     """A diff with as many of the `wanted` sections as a pane can take, and a note on the rest."""
-    sizes = itertools.accumulate(len(section.rows) for section in wanted)
-    shown = wanted[: min(1 + sum(size < _MOST_LINES for size in sizes), _MOST_SECTIONS)]
-    note = "Only what is hidden by default changed." if change.is_all_hidden else ""
-    if more := len(change.sections) - len(shown):
-        note = f"{counted(more, 'other function')} changed."
-        if len(shown) < len(wanted):
-            note += " Choose one above the list to see it."
+    lengths = [len(section.rows) for section in wanted]
+    count, note = sections_that_fit(lengths, len(change.sections))
+    if change.is_all_hidden and not note:
+        note = "Only what is hidden by default changed."
+    shown = wanted[:count]
     return {"sections": [_section(section, line_of, labels) for section in shown], "note": note}

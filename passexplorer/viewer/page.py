@@ -7,6 +7,7 @@ import itertools
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from passexplorer.analysis.source_files import program_files
 from passexplorer.analysis.symbols import function_named
@@ -19,7 +20,10 @@ from passexplorer.tasks.executor import TaskPool
 from passexplorer.tasks.progress import wait_for
 from passexplorer.viewer import assets, events, prefetch
 from passexplorer.viewer.answers import Answers
+from passexplorer.viewer.comparison import RunComparison
+from passexplorer.viewer.comparison_prefetch import comparison_questions
 from passexplorer.viewer.functions import Functions
+from passexplorer.viewer.outcome import change_in_words
 from passexplorer.viewer.protocol import PageData, Question
 from passexplorer.viewer.timeline import Timeline
 
@@ -50,13 +54,24 @@ PAGE = FileKind(
 )
 
 
+class OnScreen(NamedTuple):
+    """What a viewer shows of a run, so that a page or a still picture can show the same."""
+
+    step: int | None
+    function: str | None
+    is_whole_run: bool
+    comparison: RunComparison | None
+
+
 def _changing_steps(timeline: Timeline, function: str | None) -> set[int]:
     """The numbers of the steps that changed a function or, with None, anything."""
     return set(timeline.listed(function, None, "changes").tolist())
 
 
-def _functions_to_keep(run: RecordedRun, functions: Sequence[str] | None) -> list[str] | None:
-    """The functions that the page holds, or None if it holds the whole run."""
+def _functions_to_keep(
+    run: RecordedRun, functions: Sequence[str] | None, step: int | None
+) -> list[str] | None:
+    """The functions that a page holds if it opens at a step, or None if it holds the whole run."""
     timeline, known_functions = Timeline(run), run.cached(Functions)
     typed_names = [functions] if isinstance(functions, str) else functions or []
     named = [function_named(str(name), known_functions.owned) for name in typed_names]
@@ -69,6 +84,7 @@ def _functions_to_keep(run: RecordedRun, functions: Sequence[str] | None) -> lis
     failing = run.data.failing_step
     wanted = named or [
         *(failing.functions if failing else ()),
+        *(() if step is None else run.data.step(step).functions),
         *(f for f in known_functions.owned if f in known_functions.shown_first),
     ]
     kept: list[str] = []
@@ -119,12 +135,25 @@ def _answer_all(answers: Answers, questions: Iterable[Question]) -> dict[tuple[o
         return dict(zip(asked, wait_for(futures, "Drawing the page", "view"), strict=True))
 
 
-def _page_data(whole: RecordedRun, kept: list[str] | None) -> PageData:
+def _first_screen(answers: Answers) -> OnScreen:
+    """What a page opens on by default: the whole run or, if that failed, its last step."""
+    steps = answers.timeline.listed(answers.functions.scope, None, "all")
+    if len(steps) and not answers.run.data.is_complete:
+        return OnScreen(int(steps[-1]), None, is_whole_run=False, comparison=None)
+    return OnScreen(answers.timeline.first_step(None), None, is_whole_run=True, comparison=None)
+
+
+def _page_data(whole: RecordedRun, kept: list[str] | None, on_screen: OnScreen | None) -> PageData:
     """All that a page holds: of the `kept` functions or, with None, of the whole run."""
     run = whole.with_empty_cache()
     if kept is not None:
         run.cached(Functions).narrow_to(kept)
-    answers = Answers(run, is_for_page=True)
+    comparison = None
+    # The run before is left out: the user never chose to keep it, let alone to pass it on.
+    if on_screen and on_screen.comparison and on_screen.comparison.is_pinned:
+        comparison = RunComparison(on_screen.comparison.earlier, run, is_pinned=True)
+    answers = Answers(run, comparison, is_for_page=True)
+    on_screen = on_screen or _first_screen(answers)
     names = list(answers.functions.owned) if kept is None else kept
     whole_module = [None] if kept is None else []
     scopes = list(dict.fromkeys([answers.functions.scope, *whole_module, *names]))
@@ -134,17 +163,23 @@ def _page_data(whole: RecordedRun, kept: list[str] | None) -> PageData:
     overview["all"] = kept is None
     asked = [prefetch.all_questions(answers, overview["passes"], scopes)]
     asked += (prefetch.history_questions(answers, name) for name in names)
+    asked.append(
+        prefetch.step_questions(answers, on_screen.step, on_screen.function, whole=kept is None)
+    )
+    if comparison:
+        asked.append(comparison_questions(answers, comparison, scopes))
     texts = _answer_all(answers, itertools.chain(*asked))
     texts |= _answer_all(answers, prefetch.source_questions(answers))
     # Many questions have the same answer. Sorted, like answers lie together, and compress better.
     position = {text: index for index, text in enumerate(sorted(set(texts.values())))}
     hints = hint_texts(run, is_quick=not run.data.is_complete)
-    steps = answers.timeline.listed(answers.functions.scope, None, "all")
-    is_failed = not run.data.is_complete and len(steps)
+    if comparison:
+        hints.insert(0, change_in_words(comparison, on_screen.function))
     return {
         "overview": overview,
-        "step": int(steps[-1]) if is_failed else answers.timeline.first_step(None),
-        "function": None,
+        "step": on_screen.step,
+        "function": on_screen.function,
+        "isWholeRun": on_screen.is_whole_run,
         "failure": run.data.failure,
         "hints": [*([] if kept is None else [_extract_note(whole, kept)]), *hints],
         "names": {name: events.names_given(run, name) for name in names},
@@ -153,11 +188,20 @@ def _page_data(whole: RecordedRun, kept: list[str] | None) -> PageData:
     }
 
 
-def write_page(run: RecordedRun, path: str | Path, functions: Sequence[str] | None) -> str:
-    """Write a trace, or some of its functions, as HTML. Returns a note if it is an extract."""
+def write_page(
+    run: RecordedRun,
+    path: str | Path,
+    functions: Sequence[str] | None,
+    on_screen: OnScreen | None = None,
+) -> str:
+    """Write a trace, or some of its functions, as HTML. Returns a note if it is an extract.
+
+    The page opens on what is `on_screen`, and holds the comparison if that is with a pinned run.
+    """
     with writing(path, PAGE, unless=program_files(run)) as file:
-        kept = _functions_to_keep(run, functions)
-        packed = gzip.compress(json.dumps(_page_data(run, kept)).encode(), 6, mtime=0)
+        kept = _functions_to_keep(run, functions, on_screen.step if on_screen else None)
+        data = _page_data(run, kept, on_screen)
+        packed = gzip.compress(json.dumps(data).encode(), 6, mtime=0)
         page = _PAGE.format(
             title=html.escape(run.title),
             styles=assets.styles(),

@@ -10,8 +10,10 @@ from collections.abc import Iterator
 
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.analysis.source_files import LINES, SourceFiles
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.first_screen import first_views
+from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import MINE, PAGE, Listed, Question, StepRange
 
 _BOTH = (False, True)
@@ -95,6 +97,24 @@ def _view_questions(
             yield ["story", focus, True]
 
 
+def _has_markers(run: RecordedRun) -> bool:
+    """Whether a run ever has lifetime markers."""
+    return any(name.startswith("llvm.lifetime.") for name in run.cached(Functions).labels)
+
+
+def step_questions(
+    answers: Answers, number: int | None, scope: str | None, *, whole: bool
+) -> Iterator[Question]:
+    """Every question that a page can ask at a step or, with None, about the whole run."""
+    function = None if scope == MINE else scope
+    has_markers = answers.run.cached(_has_markers)
+    yield ["moment", number, number, function]
+    if number is not None:
+        yield from (["remarks", number, number, scope], ["output", number])
+    moment = answers.timeline.moment(number, number, function)
+    yield from _view_questions(moment, function, whole=whole, has_markers=has_markers)
+
+
 def all_questions(
     answers: Answers, passes: list[str], scopes: list[str | None]
 ) -> Iterator[Question]:
@@ -102,22 +122,14 @@ def all_questions(
     timeline = answers.timeline
     yield from (["timings"], ["script", "python"], ["script", "shell"], ["assembly"])
     yield ["printouts"]
-    has_markers = any(name.startswith("llvm.lifetime.") for name in answers.functions.labels)
     for scope in scopes:
         yield from (["remarks", 0, 2**31, scope], ["remarked", scope])
         for filters in itertools.product([scope], [None, *passes], _LISTS_OF_A_PAGE):
             yield from (["outline", *filters], ["chart", *filters])
             for page in range(math.ceil(len(timeline.listed(*filters)) / PAGE)):
                 yield from (["rows", *filters, page], ["counts", *filters, page])
-        function = None if scope == MINE else scope
         for number in [None, *timeline.listed(scope, None, "all").tolist()]:
-            yield ["moment", number, number, function]
-            if number is not None:
-                yield from (["remarks", number, number, scope], ["output", number])
-            moment = timeline.moment(number, number, function)
-            yield from _view_questions(
-                moment, function, whole=None in scopes, has_markers=has_markers
-            )
+            yield from step_questions(answers, number, scope, whole=None in scopes)
 
 
 def history_questions(answers: Answers, function: str) -> Iterator[Question]:

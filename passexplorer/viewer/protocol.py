@@ -20,6 +20,8 @@ from passexplorer.probes import overlays
 PAGE = 40
 # No symbol has a null character.
 MINE = "\0mine"
+# As a line's tokens, this says that it is assembly, which the browser cuts up itself.
+ASSEMBLY_TOKENS = (-1,)
 
 
 # What a table's column holds. The first three wrap, but never within a word. A "change" has its
@@ -101,6 +103,7 @@ CONSTANTS = {
     "PAGE": PAGE,
     "MINE": MINE,
     "LINES": LINES,
+    "ASSEMBLY_MARK": ASSEMBLY_TOKENS[0],
     "MARKER_PATTERN": MARKER_PATTERN,
     "SESSION_PARTS": list(SessionParts.__annotations__),
     "KINDS": KINDS,
@@ -131,6 +134,15 @@ class Symbol(NamedTuple):
     mine: bool
 
 
+class Compared(TypedDict):
+    """The earlier run that the shown one is compared with."""
+
+    name: str  # "the pinned run" or "the run before"
+    title: str
+    whyNoResult: str  # why the two results cannot be compared, or ""
+    hasAssembly: bool  # whether both runs have it
+
+
 class Overview(TypedDict):
     """What holds for the whole trace."""
 
@@ -147,7 +159,9 @@ class Overview(TypedDict):
     firstViews: tuple[str, str]  # the views that a new viewer shows the whole run in
     title: str
     summary: str
-    pinned: str  # the title of another run to compare it with, or ""
+    canPin: bool  # whether it is an Explorer's run, which can be pinned
+    pinned: str  # the title of the pinned run, which may be this one; or ""
+    compared: Compared | None  # the pinned run, or else the run before
     functions: list[Symbol]  # those that are ever defined, the user's first
     others: list[Symbol]  # the rest of the globals whose names are mangled
     passes: list[str]
@@ -215,6 +229,7 @@ class PageData(TypedDict):
     overview: Overview
     step: int | None
     function: str | None
+    isWholeRun: bool
     failure: str
     hints: list[str]
     # For each function: each name that an instruction is given, the version, and the instruction.
@@ -358,6 +373,12 @@ class SectionedDiff(TypedDict):
 
     sections: list[DiffSection]
     note: str
+
+
+class ResultDiff(SectionedDiff):
+    """How the results of two runs differ. If no line does, it has those of the shown function."""
+
+    unchanged: list[CodeLine]
 
 
 class Code(TypedDict):
@@ -518,15 +539,16 @@ class Timings(TypedDict):
 
 
 class StepPair(NamedTuple):
-    """A step of the pinned run and its counterpart here. At least one of them changed the IR."""
+    """A step of an earlier run and its counterpart here. At least one of them changed the IR."""
 
-    pinned: int | None
-    shown: int | None
+    earlier: int | None
+    later: int | None
     name: str
     where: str
     effect: str  # as in `Comparison.steps`
     growths: tuple[int, int]  # in instructions
     versions: tuple[int, int]  # that the two runs have come to
+    function: str | None  # if it ran on just one
 
 
 class AlignedSteps(TypedDict):

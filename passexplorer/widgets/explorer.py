@@ -148,7 +148,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         session = self._session
         viewer = self._viewer = SessionViewer(session)
         tabs = self._tabs = Tabs(session, viewer)
-        self._status = StatusArea(session, tabs.reduce, tabs.open_source)
+        self._status = StatusArea(session, viewer, tabs.reduce, tabs.open_source)
         keys_and_links = controls.KeysAndLinks(
             command=tabs.bar.command.submit,
             reset=tabs.knobs.reset,
@@ -238,7 +238,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     )
 
     def _ipython_display_(self) -> None:
-        display_with_stand_in(self, self._viewer.model_id, self._session.controls_lock)
+        display_with_stand_in(self, self._viewer, self._session.controls_lock)
 
     def __repr__(self) -> str:
         if self.error is not None:

@@ -31,6 +31,7 @@ from passexplorer.tasks.executor import run_in_background
 from passexplorer.tasks.progress import progress, seconds_shown_by
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import skipped_steps
+from passexplorer.widgets.baseline import is_of_same_program
 from passexplorer.widgets.commands import open_command
 from passexplorer.widgets.session_view import RunResult, SessionView, ShownRun, summary_of
 from passexplorer.widgets.state import (
@@ -102,6 +103,7 @@ class Session:
         self._state = state
         self._result = RunResult()
         self._shown: ShownRun | None = None
+        self._run_before: Trace | None = None
         self._undo_states: list[State] = []
         self._redo_states: list[State] = []
         self._programs: dict[ChosenProgram, None] = {state.program: None}
@@ -126,6 +128,7 @@ class Session:
                 self._state,
                 self._result,
                 self._shown,
+                self._run_before,
                 tuple(self._programs),
                 undo_count=len(self._undo_states),
                 redo_count=len(self._redo_states),
@@ -432,7 +435,10 @@ class Session:
             settings=self._state.settings.replace(skip=frozenset(run.data.switched_off)),
             off=(*skipped_steps.finders_of(trace, run.data.switched_off), *missing),
         )
-        self._shown = ShownRun(trace, self._state)
+        shown = ShownRun(trace, self._state)
+        if self._shown and previous is not trace:
+            self._run_before = previous if is_of_same_program(self._shown, shown) else None
+        self._shown = shown
         program = program_of_trace(trace)
         if isinstance(program, TraceWithoutProgram):
             self._update_result(program=None, status=summary_of(trace))
@@ -440,11 +446,9 @@ class Session:
         notes = [*_hints_on_runner(previous, trace), *skipped_steps.hints_on_missing(missing)]
         hints = (*notes, *self._result.hints)
         self._update_result(program=program, status=summary_of(trace), hints=hints)
-        run_in_background(task, lambda: self._add_slow_hints(task, previous, trace, notes))
+        run_in_background(task, lambda: self._add_slow_hints(task, trace, notes))
 
-    def _add_slow_hints(
-        self, task: Task, previous: Trace | None, trace: Trace, notes: Sequence[Hint]
-    ) -> None:
+    def _add_slow_hints(self, task: Task, trace: Trace, notes: Sequence[Hint]) -> None:
         """Find the hints that take more runs, and show them after `notes`."""
 
         def show_seconds(seconds: int) -> None:
@@ -455,6 +459,5 @@ class Session:
                 hints = all_hints(trace.recording)
             except Error as problem:
                 hints = [*quick_hints(trace.recording), Hint(f"{HINTS_INCOMPLETE} {problem}")]
-            consequences = skipped_steps.hints_on_consequences(previous, trace)
         with self._changing(task):
-            self._update_result(status=summary_of(trace), hints=(*notes, *hints, *consequences))
+            self._update_result(status=summary_of(trace), hints=(*notes, *hints))

@@ -69,6 +69,8 @@ class SessionView:
     result: RunResult
     # The last run that got as far as its passes. The state may have changed since.
     shown: ShownRun | None
+    # The trace that was shown before that one, if it is of the same program.
+    run_before: Trace | None
     # Every program that has been opened, and every edit. Undo does not take one away.
     programs: tuple[ChosenProgram, ...]
     undo_count: int
@@ -78,6 +80,12 @@ class SessionView:
     def trace(self) -> Trace | None:
         """The trace that is shown, or None if no run has got as far as its passes."""
         return None if self.shown is None else self.shown.trace
+
+    @property
+    def baseline(self) -> Trace | None:
+        """The run that the shown one is compared with: the pinned run, or else the run before."""
+        baseline = self.run_before if self.state.pinned is None else self.state.pinned
+        return None if baseline is self.trace else baseline
 
     @property
     def is_behind(self) -> bool:

@@ -1,4 +1,4 @@
-"""Steps that the user has switched off: finding them in a new run, and saying what that changed."""
+"""Steps that the user has switched off: finding them in a new run."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -6,7 +6,6 @@ from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import Error
 from passexplorer.hints.hint import Hint
 from passexplorer.pipeline.settings import Settings
-from passexplorer.queries.comparison import compare
 from passexplorer.runners.runner import Need, Runner
 from passexplorer.runners.table import choose_runner
 from passexplorer.support.markup import list_briefly
@@ -57,36 +56,3 @@ def why_not_skip(runner: Runner) -> str:
     except Error as problem:
         return str(problem)
     return ""
-
-
-def _differ_only_in_skip(old: Runner, new: Runner) -> bool:
-    """Whether two runners can both run again, and differ in the steps they skip and no more."""
-    if not (old.can(Need.NEW_RUN) and new.can(Need.NEW_RUN)):
-        return False
-    if old.settings.skip == new.settings.skip:
-        return False
-    if old.settings.replace(skip=new.settings.skip) != new.settings:
-        return False
-    # What another runner does differently is not a consequence of the skipped step.
-    return old.name == new.name and old.program is new.program
-
-
-def hints_on_consequences(before: Trace | None, after: Trace) -> list[Hint]:
-    """A hint that names the passes that stopped or started changing the IR.
-
-    There is none unless the two runs differ only in the steps that are switched off.
-    """
-    if before is None or not _differ_only_in_skip(before.recording.runner, after.recording.runner):
-        return []
-    skipped_before = before.recording.runner.settings.skip
-    skipped_now = after.recording.runner.settings.skip
-    steps = compare(before, after).steps
-    other_steps = steps[~steps["step_a"].isin(skipped_before ^ skipped_now)]
-    clauses = []
-    for effect in ("stopped", "started"):
-        names = other_steps["name"][other_steps["effect"] == effect].unique()
-        if len(names):
-            clauses.append(f"{', '.join(names)} {effect} changing the IR")
-    consequences = "; ".join(clauses) or "no other pass stopped or started changing the IR"
-    direction = "off" if len(skipped_now) > len(skipped_before) else "on"
-    return [Hint(f"With that step switched {direction}, {consequences}.")]

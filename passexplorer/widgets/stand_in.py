@@ -12,8 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words
-from passexplorer.diffs.diff import changes_between
+from passexplorer.diffs.diff import Changes, changes_between
+from passexplorer.diffs.results import DifferencesOfRuns
 from passexplorer.errors import Error
 from passexplorer.graphs.graph import picture_html
 from passexplorer.support import markup
@@ -25,6 +27,9 @@ from passexplorer.tasks.sender import is_in_kernel
 from passexplorer.trace import display
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.answers import Answers
+from passexplorer.viewer.comparison import RunComparison
+from passexplorer.viewer.outcome import change_in_words
+from passexplorer.viewer.page import OnScreen
 from passexplorer.widgets import controls
 
 _MOST_STEPS = 60
@@ -56,15 +61,50 @@ def _step_html(trace: Trace, answers: Answers, number: int, function: str | None
     return parts
 
 
-def _run_html(trace: Trace, number: int | None, function: str | None) -> list[str]:
-    """The pieces of HTML that show a run: its title, the selected step, and the steps near that."""
+def _result_html(answers: Answers, function: str | None) -> list[str]:
+    """The pieces of HTML that show what the whole run made of a function."""
+    moment = answers.timeline.moment(None, None, function)
+    focus = moment["focus"]
+    if focus is None:
+        return []
+    parts = [markup.heading(f"{in_words(focus)} at the end of the run", moment["absence"])]
+    result = ModuleState.final(answers.run)
+    if state := result.definitions.get(focus):
+        text = "\n".join(line.text for line in result.lines(state, metadata=False))
+        parts.append(markup.code(text, "llvm", "trace.final"))
+    return parts
+
+
+def _comparison_html(comparison: RunComparison, function: str | None) -> list[str]:
+    """The pieces of HTML that say what a change did, and show how the final IR differs."""
+    title = f"Compared with {comparison.earlier_name}"
+    parts = [markup.heading(title, comparison.earlier.title)]
+    try:
+        parts.append(f"<p>{html.escape(change_in_words(comparison, function))}</p>")
+        if not comparison.why_no_result:
+            differences = DifferencesOfRuns(*comparison.results, [function] if function else None)
+            parts.append(Changes(differences.sections(metadata=False), is_all_hidden=False).html())
+    except Error as problem:
+        parts.append(markup.note(str(problem)))
+    return parts
+
+
+def _run_html(trace: Trace, on_screen: OnScreen) -> list[str]:
+    """The pieces of HTML that show a run: a step or the result, its comparison, and its list."""
     run = trace.recording
+    number, function, is_whole_run, comparison = on_screen
     answers = Answers(run)
     listed = answers.timeline.listed(function or answers.functions.scope, None, "changes")
     parts = [markup.heading(run.title, run.summary)]
+    if is_whole_run:
+        number = None
     if number is not None:
         listed = np.union1d(listed, [number])
         parts += _step_html(trace, answers, number, function)
+    if comparison and (comparison.is_pinned or number is None):
+        parts += _comparison_html(comparison, function)
+    if number is None:
+        parts += _result_html(answers, function)
     start = max(int(listed.searchsorted(number or 0)) - _MOST_STEPS // 2, 0)
     shown = listed[start : start + _MOST_STEPS].tolist()
     extent = f"{len(shown)} of the {len(listed):,} in the list" if len(shown) < len(listed) else ""
@@ -73,43 +113,43 @@ def _run_html(trace: Trace, number: int | None, function: str | None) -> list[st
 
 
 class StandIn:
-    """The still picture of a widget that has the traits `trace`, `step` and `function`.
+    """The still picture of a widget, which is a Viewer or has one.
 
-    The viewer whose model has the id `viewer_id` hides it. The traits are read under `lock`.
+    That viewer hides the picture. What it shows is read under `lock`.
     """
 
-    def __init__(self, widget: Any, viewer_id: str, lock: AbstractContextManager[object]) -> None:
+    def __init__(self, widget: Any, viewer: Any, lock: AbstractContextManager[object]) -> None:
         self._widget = widget
-        self._viewer_id = viewer_id
+        self._viewer = viewer
         self._widget_lock = lock
         self._output = CellOutput()
         self._latest_redraw = LatestTask()
         # Guards both of those, so that an older picture cannot replace a newer one.
         self._output_lock = threading.Lock()
-        widget.observe(self._redraw_soon, ["trace", "step", "function", "error"])
+        widget.observe(self._redraw_soon, "error")
+        viewer.watch_screen(self._redraw_soon)
 
     def _bundle(self) -> dict[str, str]:
         """The MIME bundle that stands in for the widget: static HTML of its run and any error."""
         with self._widget_lock:
-            trace = self._widget.trace
-            step = self._widget.step
-            function = self._widget.function
+            trace = self._viewer.trace
+            on_screen = self._viewer.on_screen
             error = getattr(self._widget, "error", None)
         parts = [markup.note(_CAPTION)]
         if error:
             parts.append(markup.note(str(error)))
         if trace is not None:
             with no_progress():
-                parts += _run_html(trace, step, function)
+                parts += _run_html(trace, on_screen)
         inner = markup.output(_HIDE_THE_ERROR, *parts)
-        contents = f'<div class="px-stand-in px-for-{self._viewer_id}">{inner}</div>'
+        contents = f'<div class="px-stand-in px-for-{self._viewer.model_id}">{inner}</div>'
         return {"text/html": contents, "text/plain": _CAPTION}
 
     def display(self) -> None:
         """Add the picture to the running cell's output."""
         self._output.show(self._bundle())
 
-    def _redraw_soon(self, _: object) -> None:
+    def _redraw_soon(self, _: object = None) -> None:
         """Schedule a redraw in the background, in place of any that is pending."""
         with self._output_lock:
             task = self._latest_redraw.replace()
@@ -124,10 +164,8 @@ class StandIn:
             self._output.show(bundle)
 
 
-def display_with_stand_in(
-    widget: Any, viewer_id: str, lock: AbstractContextManager[object]
-) -> None:
+def display_with_stand_in(widget: Any, viewer: Any, lock: AbstractContextManager[object]) -> None:
     """Add a widget to the running cell's output and, in a kernel, its still picture below it."""
     controls.display(widget)
     if is_in_kernel():
-        StandIn(widget, viewer_id, lock).display()
+        StandIn(widget, viewer, lock).display()

@@ -11,10 +11,12 @@ from passexplorer.queries.subjects import why_not_reduce
 from passexplorer.support.markup import counted, list_briefly
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
+from passexplorer.widgets.change_note import ChangeNote
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
 from passexplorer.widgets.state import State, original_of
+from passexplorer.widgets.viewer import SessionViewer
 
 
 class _NoteButton(NamedTuple):
@@ -43,7 +45,8 @@ class _NoteRow:
 def _what_messages_show(view: SessionView) -> object:
     """The parts of a session that the notes depend on."""
     result = view.result
-    return result.error, result.hints, result.has_changed_on_disk, view.state.off, view.state.tried
+    of_state = view.state.off, view.state.tried, view.state.pinned, view.is_behind
+    return result.error, result.hints, result.has_changed_on_disk, of_state
 
 
 class StatusArea:
@@ -52,10 +55,13 @@ class StatusArea:
     def __init__(
         self,
         session: Session,
+        viewer: SessionViewer,
         reduce: Callable[[], None],
         open_source: Callable[[], None],
     ) -> None:
         self._session = session
+        self._viewer = viewer
+        self._change = ChangeNote(session, viewer, self._draw_messages)
         self._reduce = reduce
         self._open_source = open_source
         self._hidden_hints: set[str] = set()
@@ -137,25 +143,53 @@ class StatusArea:
             rows.append(self._note(text, buttons))
         return rows
 
+    def _change_row(self, view: SessionView) -> Any:
+        """The row on what was changed, what that did, and the steps that are off; or None.
+
+        They share a row, since only the first row is in sight.
+        """
+        cause, outcome = self._change.text
+        tried, pinned, off = view.state.tried, view.state.pinned, view.state.off
+        sentences = []
+        buttons = []
+        if tried:
+            sentences.append(tried.description)
+            if tried.lines:
+                tooltip = "Open Source at that line"
+                buttons.append(_NoteButton("Show the edit", tooltip, self._open_source))
+        # Until a tried change has been run, the outcome is that of the change before it.
+        if outcome and not (tried and view.is_behind):
+            sentences += [outcome] if tried and pinned is None else [cause, outcome]
+            show = functools.partial(self._viewer.open_view, "comparison")
+            buttons.append(_NoteButton("What changed", "Show the steps, and the diff", show))
+        if pinned is not None:
+            if not outcome:
+                sentences.append("This run is pinned: later runs are compared with it.")
+            unpin = functools.partial(self._viewer.set_pinned, False)
+            buttons.append(_NoteButton("Unpin", "Compare each run with the one before", unpin))
+        if off:
+            names = list_briefly(map(str, off))
+            sentences.append(f"{counted(len(off), 'step')} switched off: {names}.")
+            switch_on = functools.partial(self._session.change, State.with_every_step)
+            buttons.append(_NoteButton("Run every step", "Switch them all on", switch_on))
+        if not sentences:
+            return None
+        row = self._note(" ".join(filter(None, sentences)), buttons)
+        controls.set_class(row, "tried", is_on=tried is not None)
+        return controls.styled(row, "change")
+
     def _state_rows(self, view: SessionView) -> list[Any]:
-        """The rows for a change that was tried, a file that has changed, and skipped steps."""
+        """The rows for a file that has changed, and for the last change."""
         session = self._session
         rows = []
-        if tried := view.state.tried:
-            show_edit = _NoteButton("Show the edit", "Open Source at that line", self._open_source)
-            note = self._note(tried.description, [show_edit] if tried.lines else [])
-            rows.append(controls.styled(note, "tried"))
         if view.result.has_changed_on_disk:
             name = original_of(view.state.program).name
             text = f"{name}, or a file that it includes, has changed on disk."
             rerun = functools.partial(session.run, State.with_files_read_again)
             button = _NoteButton("Read it again", "Run it as it is on disk now", rerun)
             rows.append(self._note(text, [button]))
-        if off := view.state.off:
-            text = f"{counted(len(off), 'step')} switched off: {list_briefly(map(str, off))}."
-            switch_on = functools.partial(session.change, State.with_every_step)
-            button = _NoteButton("Run every step", "Switch them all on", switch_on)
-            rows.append(self._note(text, [button]))
+        if change_row := self._change_row(view):
+            rows.append(change_row)
         return rows
 
     def _hint_rows(self, view: SessionView) -> list[Any]:

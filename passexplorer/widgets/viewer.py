@@ -11,7 +11,6 @@ import traitlets
 from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
-from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import TraceData
 from passexplorer.tasks.cancellation import LatestTask
 from passexplorer.tasks.executor import Lane, run_in_background
@@ -19,7 +18,9 @@ from passexplorer.tasks.sender import kernel_sender
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer import prefetch
 from passexplorer.viewer.answers import Answers, is_slow
+from passexplorer.viewer.comparison import RunComparison
 from passexplorer.viewer.functions import Functions
+from passexplorer.viewer.page import OnScreen
 from passexplorer.viewer.protocol import Message, Overview, Poll, Question, Selected, SessionParts
 from passexplorer.widgets.scripted import ScriptedWidget
 from passexplorer.widgets.session import Session
@@ -36,6 +37,8 @@ from passexplorer.widgets.traits import (
 # Stepping quickly asks many slow questions, so all viewers' share a few threads.
 _slow_questions = Lane(max_threads=4)
 _run_numbers = itertools.count(1)
+# A browser may have been closed, or its tab hidden, and then never says that it has drawn a run.
+_SECONDS_TO_WAIT_FOR_DRAWING = 2.0
 
 
 class Viewer(ScriptedWidget):
@@ -94,9 +97,19 @@ class Viewer(ScriptedWidget):
         """Keep other threads from the viewer for a block: a click waits for a new trace."""
         return self._own_lock
 
-    def _pinned_run(self, trace: Trace) -> RecordedRun | None:
-        """The run to compare a trace with. A viewer that stands alone has none."""
+    def _comparison_for(self, trace: Trace) -> RunComparison | None:
+        """A trace beside the run to compare it with. A viewer that stands alone has none."""
         return None
+
+    @property
+    def on_screen(self) -> OnScreen:
+        """What is shown of the trace."""
+        comparison = self._answers.comparison if self._answers else None
+        return OnScreen(self.step, self.function, self._is_whole_run, comparison)
+
+    def watch_screen(self, notify: Callable[[], None]) -> None:
+        """Call `notify` whenever the trace or `on_screen` may have changed."""
+        self.observe(lambda _: notify(), ["trace", "step", "function", "_selection"])
 
     def offer(self, name: str, action: Callable[..., object], *, is_about_run: bool) -> None:
         """Let a view call a function, as `scene.act(name, ...arguments)`.
@@ -111,7 +124,7 @@ class Viewer(ScriptedWidget):
         self.send(Message(run=0, view=name))
 
     def _ipython_display_(self) -> None:
-        display_with_stand_in(self, self.model_id, self._own_lock)
+        display_with_stand_in(self, self, self._own_lock)
 
     def _show(self, trace: Trace | None, step: int | None, function: str | None) -> None:
         """Send a trace to the browser, with a step selected or, with None, the one to start at."""
@@ -125,7 +138,7 @@ class Viewer(ScriptedWidget):
         if trace is None:
             self._answers = function = None
         else:
-            answers = self._answers = Answers(trace.recording, self._pinned_run(trace))
+            answers = self._answers = Answers(trace.recording, self._comparison_for(trace))
             function = self._symbol_of(function)
             if step is not None:
                 step = trace[step].number
@@ -333,6 +346,11 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
         super().__init__()
         self.offer("skip", self._toggle_skip, is_about_run=True)
         self.offer("back_end", self._turn_on_back_end, is_about_run=False)
+        self._drawn = threading.Event()
+        self._drawn.set()
+        self._has_browser = False
+        self.offer("drawn", self._note_drawn, is_about_run=True)
+        self.offer("pin", self.set_pinned, is_about_run=False)
         session.watch(lambda view: (view.trace, view.state.pinned), self._follow_session)
 
     def show_part(self, name: str, value: object) -> None:
@@ -342,9 +360,44 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
     def _exclusively(self) -> contextlib.AbstractContextManager[object]:
         return self._session.drawing()
 
-    def _pinned_run(self, trace: Trace) -> RecordedRun | None:
+    def _comparison_for(self, trace: Trace) -> RunComparison | None:
+        view = self._session.view
+        if view.baseline is None:
+            return None
+        is_pinned = view.state.pinned is not None
+        return RunComparison(view.baseline.recording, trace.recording, is_pinned=is_pinned)
+
+    def _overview_with_first_answers(
+        self, answers: Answers, step: int | None, function: str | None
+    ) -> Overview:
+        overview = super()._overview_with_first_answers(answers, step, function)
         pinned = self._session.view.state.pinned
-        return None if pinned is None or pinned is trace else pinned.recording
+        overview["canPin"] = True
+        overview["pinned"] = "" if pinned is None else pinned.recording.title
+        if self._has_browser:
+            self._drawn.clear()
+        return overview
+
+    def _note_drawn(self) -> None:
+        self._has_browser = True
+        self._drawn.set()
+
+    def wait_until_drawn(self) -> None:
+        """Wait until the browser, if there is one, has the latest run on screen."""
+        self._drawn.wait(_SECONDS_TO_WAIT_FOR_DRAWING)
+
+    def set_pinned(self, is_pinned: bool) -> None:
+        """Pin the shown run, so that later runs are compared with it; or let the pinned run go."""
+        pinned = self.trace if is_pinned else None
+        self._session.change(lambda state: state.replace(pinned=pinned))
+
+    @property
+    def shown_function(self) -> str | None:
+        """The function whose code is on screen, even if the user has chosen none."""
+        step = None if self._is_whole_run else self.step
+        if self._answers is None:
+            return None
+        return self._answers.timeline.moment(step, step, self.function)["focus"]
 
     def _follow_session(self, _: object) -> None:
         """Show the session's trace if it is new, or again if the pinned run has changed."""
@@ -352,7 +405,7 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
         if view.trace is not self.trace:
             self._chosen = view.state.selection
             self.trace = view.trace
-        elif view.trace is not None and (self._pinned_run(view.trace) or self._overview["pinned"]):
+        elif view.trace is not None:
             self._show(view.trace, self.step, self.function)
 
     def watch_steps(self, show: Callable[[range], None]) -> None:
@@ -374,7 +427,7 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
             assert self._answers
             aligned = self._answers.answer(["aligned", None]).get("value")
             rows = aligned["rows"][: aligned["first"] + 1] if aligned else []
-            steps = [row.shown for row in rows if row.shown is not None]
+            steps = [row.later for row in rows if row.later is not None]
             if steps:
                 self.step = steps[-1]
 

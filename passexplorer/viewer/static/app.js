@@ -3,6 +3,7 @@
 import { Chart } from "./chart.js";
 import { button, checkbox, el } from "./dom.js";
 import { Filters } from "./filters.js";
+import { ChangeFollower } from "./follow_changes.js";
 import { glossaryEntryAt } from "./glossary.js";
 import { copyButtons, describeSteps, isGreyed, updateSkipButton } from "./header.js";
 import { StepInside } from "./inside.js";
@@ -65,6 +66,7 @@ export class App {
     this.search = new Search(this);
     this.story = new RunStory(this);
     this.panes = new PanePair();
+    this.changes = new ChangeFollower(this);
     this.description = el("div", "about");
     this.description.ariaLive = "polite";
     this.tray = el("div", "tray");
@@ -179,7 +181,7 @@ export class App {
     const previous = this.inside.forget()?.overview ?? this.overview;
     if (!previous) this.panes.startWholeRunWith(overview.firstViews);
     this.setMode(choice.isWholeRun);
-    if (overview.pinned && !previous?.pinned) this.panes.all[1].name = "comparison";
+    this.changes.chooseViews(overview, previous);
     this.open(overview, cachedAsk(this.host, overview), choice.step, choice.function);
   }
 
@@ -217,6 +219,7 @@ export class App {
     this.filters.load(overview);
     this.refreshList();
     this.render(true);
+    this.changes.followOpened(overview);
     if (!this.search.results.hidden) this.search.update();
   }
 
@@ -331,7 +334,6 @@ export class App {
     const isRange = extend && !this.isWholeRun;
     this.setMode(false);
     this.step = step;
-    this.selection.aside = null;
     // An exported page holds the diff of each step, not of each pair.
     if (!isRange || !this.overview?.live || this.anchor === null) this.anchor = step;
     this.tellHost();
@@ -446,10 +448,6 @@ export class App {
       go: (step, owner) => this.revealStep(step, owner),
       showPass: (pass, step) => this.showPass(pass, step),
       showEffectOf: (table) => panes.showEffectOf(table),
-      showAside: (aside) => {
-        selection.choose(null, { aside });
-        panes.ensureOpen("diff", ["comparison"]);
-      },
       showInstruction: (instruction, place = 0) => {
         selection.choose(null, { instruction, place });
         panes.ensureOpen("ir", ["remarks", "facts"]);

@@ -1,104 +1,251 @@
-// The steps of the pinned run and of this one, side by side.
+// The view "What changed": how this run differs from the pinned one, or else from the run before.
 
-import { fillLazily } from "./chunks.js";
-import { button, el, messageView } from "./dom.js";
-import { elidedName } from "./names.js";
+import { codeBox, codeLine, keepScrollPosition } from "./code.js";
+import { comparedDiffBox, detailOf, detailView, showPair } from "./comparison_detail.js";
+import { functionsTableView, stepsTableView } from "./comparison_tables.js";
+import { button, checkbox, el, messageView } from "./dom.js";
+import { tokensOf } from "./tokens.js";
 
-/** @import { StepPair } from "./protocol.js" */
-/** @import { Scene, View } from "./types.js" */
+/** @import { ResultDiff, StepPair } from "./protocol.js" */
+/** @import { RenderedView, Scene, View } from "./types.js" */
+/** @typedef {"ir" | "assembly" | "steps" | "functions"} ComparedPart */
 
-// As in views.css.
-const PAIR_HEIGHT = 38;
-
-/**
- * Returns whether a step had a different effect in the two runs.
- * @param {StepPair} pair
- */
-function differs([, , , , effect, [pinnedGrowth, shownGrowth]]) {
-  return effect !== "both" || pinnedGrowth !== shownGrowth;
-}
+// In a larger module, the diff of the shown function comes first, and the rest follows.
+const MOST_FUNCTIONS_AT_ONCE = 12;
+const MOST_LINKED_PASSES = 12;
 
 /**
- * Returns a few characters on what a step did in one run, such as "+3", "changed" or "idle".
- * @param {StepPair} pair
- * @param {0 | 1} side 0 for the pinned run, and 1 for this one.
- */
-function effectLabel([, , , , effect, growths], side) {
-  if (effect === (side ? "stopped" : "started")) return "idle";
-  const growth = growths[side];
-  if (!growth) return "changed";
-  return growth > 0 ? `+${growth}` : `−${-growth}`;
-}
-
-/**
- * Returns the row for a step of the pinned run and its counterpart in this run.
+ * Returns the part of the comparison to show: the chosen one, if these two runs have it.
  * @param {Scene} scene
- * @param {StepPair} pair
- * @param {boolean} isFirstDifference Whether this is the runs' first difference.
+ * @returns {ComparedPart}
  */
-function pairRow({ go, showAside, filter }, pair, isFirstDifference) {
-  const [pinned, shownStep, name, where, effect, , versions] = pair;
-  /** @type {(step: number | null, side: 0 | 1, tooltip: string, action: (step: number) => void) => Element} */
-  const link = (step, side, tooltip, action) => {
-    if (step === null) return el("span", "faint", "not run");
-    const control = button(`${step}`, tooltip, () => action(step));
-    control.append(el("span", "faint", effectLabel(pair, side)));
-    return control;
-  };
-  const passButton = button("", "Show how the two runs differ after this step", () =>
-    showAside({
-      question: ["between_runs", ...versions, filter],
-      note: `From the pinned run to this one, after ${name} on ${where}.`,
-    }),
-  );
-  passButton.append(el("b", "", name), elidedName("faint", where));
-  return el(
-    "div",
-    `pair ${effect} ${differs(pair) ? "unlike" : ""} ${isFirstDifference ? "parting" : ""}`,
-    link(pinned, 0, "Show this step of the pinned run", (step) =>
-      showAside({
-        question: ["pinned_diff", step, filter],
-        note: `Step ${step} of the pinned run: ${name} on ${where}.`,
-      }),
-    ),
-    passButton,
-    link(shownStep, 1, "Go to this step", go),
-  );
+function partToShow({ options, overview: { compared } }) {
+  if (compared?.whyNoResult) return "steps";
+  if (options.part === "assembly" && !compared?.hasAssembly) return "ir";
+  return options.part ?? "ir";
 }
 
 /**
- * The Comparison view: the steps of the pinned run beside those of this run.
- * @type {View<"aligned">}
+ * Returns the question for the diff of the results.
+ * @param {Scene} scene
+ * @param {boolean} isOfAll Whether it is of all functions, if the user has chosen none.
+ * @returns {import("./protocol.js").QuestionOf<"result_diff">}
+ */
+function resultQuestion(scene, isOfAll) {
+  const { filter, stepRange, options } = scene;
+  // The selected step's function is no concern of this view, which stays as the user steps.
+  const first = filter ?? (stepRange.step ? null : stepRange.focus);
+  const kind = partToShow(scene) === "assembly" ? "assembly" : "ir";
+  const showsMetadata = kind === "ir" && Boolean(options.metadata);
+  return ["result_diff", kind, isOfAll ? filter : first, first, showsMetadata];
+}
+
+/**
+ * Returns whether the diff of all functions is to be asked for now, and not after that of one.
+ * @param {Scene} scene
+ */
+function isReadyForAll(scene) {
+  const { overview, memory, filter, stepRange } = scene;
+  if (filter || stepRange.step || !overview.live) return true;
+  if (overview.functions.length <= MOST_FUNCTIONS_AT_ONCE) return true;
+  return memory.fetched === `${overview.run} ${resultQuestion(scene, true)}`;
+}
+
+/**
+ * Returns a link for each pass that has steps among these. It leads to the first of them.
+ * @param {Scene} scene
+ * @param {StepPair[]} pairs
+ */
+function passLinks(scene, pairs) {
+  const focus = scene.stepRange.focus;
+  const names = [...new Set(pairs.map(([, , name]) => name))];
+  return names.slice(0, MOST_LINKED_PASSES).map((name) => {
+    const pairsOfPass = pairs.filter((pair) => pair[2] === name);
+    const pair = pairsOfPass.find(([, , , , , , , owner]) => owner === focus) ?? pairsOfPass[0];
+    const [, later, , where, effect] = pair;
+    const hasStarted = effect === "started" && later !== null;
+    const tooltip = hasStarted
+      ? `Go to step ${later}, ${name} on ${where}`
+      : `See what ${name} did to ${where} in ${scene.overview.compared?.name}`;
+    const link = button(name, tooltip, () =>
+      hasStarted ? scene.go(later) : showPair(scene, pair),
+    );
+    link.className = "px-pass-link";
+    return link;
+  });
+}
+
+/**
+ * Returns the line of steps that stopped or started changing the IR, which is filled in later.
+ * @param {Scene} scene
+ */
+function oneSidedLine(scene) {
+  const line = el("div", "one-sided");
+  /** @param {StepPair[]} pairs */
+  const fill = (pairs) => {
+    if (!pairs.length) return line.append("No step started or stopped changing the IR.");
+    for (const [effect, label] of Object.entries({ stopped: "Stopped", started: "Started" })) {
+      const links = passLinks(
+        scene,
+        pairs.filter((pair) => pair[4] === effect),
+      );
+      const badge = el("span", "badge", label);
+      badge.dataset.word = effect;
+      badge.title = `Steps that ${effect} changing the IR`;
+      if (links.length) line.append(el("span", "passes", badge, ...links));
+    }
+    const all = button(`All ${pairs.length}`, "List the steps", () => scene.set("part", "steps"));
+    all.className = "px-pass-link";
+    line.append(all);
+  };
+  scene.ask("one_sided", scene.scope).then(fill, ({ message }) => line.append(message));
+  return line;
+}
+
+/**
+ * Returns a function's code as it is in both runs, below a sentence that says so.
+ * @param {Scene} scene
+ * @param {ResultDiff["unchanged"]} lines
+ * @returns {RenderedView}
+ */
+function unchangedCode(scene, lines) {
+  const [, kind, only, first, showsMetadata] = resultQuestion(scene, isReadyForAll(scene));
+  const isAssembly = kind === "assembly";
+  const what = isAssembly ? "assembly" : "IR";
+  const subject = only ? `${what} of ${scene.labelOf(only)}` : what;
+  const hidden = isAssembly ? " Comments are left out." : " Metadata is left out.";
+  const sentence = `No line of the ${subject} differs.${showsMetadata ? "" : hidden}`;
+  if (!lines.length) return messageView(sentence);
+  const heading = { lines: [], build: () => el("div", "section no-difference", sentence) };
+  const rows = lines.map((line) => ({
+    lines: [line],
+    build: () => codeLine(line, first, tokensOf(line)),
+  }));
+  return codeBox(scene, [heading, ...rows], isAssembly ? "numbered" : "ir numbered");
+}
+
+/**
+ * The diff of the two runs' IR or assembly, below the steps that started or stopped.
+ * @type {View<"result_diff">}
+ */
+const resultDiffView = {
+  label: "",
+  switches: {},
+  doing: "Comparing the results",
+  question: (scene) => resultQuestion(scene, isReadyForAll(scene)),
+  show(scene, answer) {
+    const { overview, memory } = scene;
+    const diff = answer?.sections.length
+      ? comparedDiffBox(scene, answer.sections, partToShow(scene) === "assembly")
+      : unchangedCode(scene, answer?.unchanged ?? []);
+    const wholeQuestion = resultQuestion(scene, true);
+    const [name, ...given] = wholeQuestion;
+    const subject = `${overview.run} ${wholeQuestion}`;
+    const noteFetched = () => {
+      memory.fetched = subject;
+    };
+    const isWhole = isReadyForAll(scene);
+    return {
+      ...keepScrollPosition(scene, diff, subject),
+      element: el("div", "stack headed", oneSidedLine(scene), diff.element),
+      note: isWhole ? answer?.note : "",
+      more: isWhole ? undefined : scene.ask(name, ...given).then(noteFetched, noteFetched),
+    };
+  },
+};
+
+/**
+ * Returns the buttons that choose the part of the comparison, and that part's switches.
+ * @param {Scene} scene
+ */
+function partControls(scene) {
+  const { overview, options, memory, set } = scene;
+  const shownPart = partToShow(scene);
+  const hasResults = !overview.compared?.whyNoResult;
+  /** @type {[ComparedPart, string, string, boolean | undefined][]} */
+  const parts = [
+    ["ir", "IR", "How the final IR differs", hasResults],
+    ["assembly", "Assembly", "How the assembly differs", overview.compared?.hasAssembly],
+    ["steps", "Steps", "Both runs' steps, side by side", true],
+    ["functions", "Functions", "Each function's size in both runs", hasResults],
+  ];
+  const group = el("span", "parts");
+  group.role = "group";
+  group.ariaLabel = "What to compare";
+  for (const [part, label, tooltip, isOffered] of parts) {
+    if (!isOffered) continue;
+    const control = button(label, tooltip, () => {
+      memory.detail = null;
+      set("part", part);
+    });
+    control.ariaLabel = `Compare ${label}`;
+    control.ariaPressed = `${part === shownPart}`;
+    group.append(control);
+  }
+  /** @type {(key: string, label: string) => HTMLElement} */
+  const switchFor = (key, label) => {
+    const box = checkbox(label, Boolean(options[key]), (isOn) => set(key, isOn));
+    box.querySelector("input")?.setAttribute("aria-label", label);
+    box.dataset.key = key;
+    return box;
+  };
+  const switches = {
+    ir: [switchFor("split", "Split"), switchFor("metadata", "Metadata")],
+    assembly: [switchFor("split", "Split")],
+    steps: [switchFor("alike", "Alike too")],
+    functions: [],
+  };
+  return [group, ...(detailOf(scene) ? [] : switches[shownPart])];
+}
+
+/**
+ * Returns the button that pins the shown run or lets the pinned one go; none outside an Explorer.
+ * @param {Scene} scene
+ */
+function pinControls({ overview, act }) {
+  if (!overview.canPin) return [];
+  const control = overview.pinned
+    ? button("Unpin", `Stop comparing with ${overview.pinned}`, () => act("pin", false))
+    : button("Pin", "Pin this run, so that later runs are compared with it", () =>
+        act("pin", true),
+      );
+  control.ariaLabel = overview.pinned ? "Unpin" : "Pin this run";
+  return [control];
+}
+
+/**
+ * The view "What changed". As itself, it only says that there is nothing to compare yet.
+ * @type {View<any>}
  */
 export const comparisonView = {
-  label: "Comparison",
-  switches: { differing: ["Differences only", false] },
-  needsPinned: true,
+  label: "What changed",
+  switches: {},
+  needsComparison: true,
+  needsWholeRun: true,
   costly: true,
-  doing: "Aligning the steps",
-  question: ({ scope }) => ["aligned", scope],
-  subject: ({ options }) => `${options.differing}`,
-  show(scene, answer) {
-    const note = `Pinned: ${scene.overview.pinned}. ${answer?.summary}`;
-    const first = answer?.rows[answer.first];
-    const pairs = (answer?.rows ?? []).filter(
-      (pair) => !scene.options.differing || pair === first || differs(pair),
-    );
-    if (!pairs.length) return { ...messageView("No step to show."), note };
-    const list = el("div", "scroll");
-    const rows = pairs.map((pair) => () => pairRow(scene, pair, pair === first));
-    const { goTo, stop } = fillLazily(list, rows, PAIR_HEIGHT);
-    list.onclick = ({ target }) => {
-      for (const row of list.querySelectorAll(".px-pair")) {
-        row.ariaCurrent = `${target instanceof Node && row.contains(target)}`;
-      }
-    };
-    const heads = ["Pinned", "Pass", "This run"].map((heading) => el("span", "", heading));
+  question: () => null,
+  standIn(scene) {
+    if (!scene.overview.compared) return null;
+    const tables = { steps: stepsTableView, functions: functionsTableView };
+    const part = partToShow(scene);
+    /** @type {View<any>} */
+    let view = part === "ir" || part === "assembly" ? resultDiffView : tables[part];
+    if (detailOf(scene)) view = detailView;
     return {
-      element: el("div", "stack headed", el("div", "pair heads", ...heads), list),
-      note,
-      placed: () => goTo(first ? pairs.indexOf(first) : 0),
-      removed: stop,
+      ...view,
+      subject: ({ options, scope, memory }) =>
+        JSON.stringify([options, scope, memory.detail, memory.cyclesOfRun]),
+      show(shownScene, answer) {
+        const shown = view.show(shownScene, answer);
+        return { ...shown, tools: [...partControls(shownScene), ...pinControls(shownScene)] };
+      },
     };
+  },
+  show(scene) {
+    const text = scene.overview.pinned
+      ? "This run is pinned. Change something, and each later run is compared with this one."
+      : "Turn a knob, or change the passes or the source, and this shows what that did. " +
+        "To compare several changes with this run, pin it.";
+    return { ...messageView(text), tools: pinControls(scene) };
   },
 };

@@ -149,7 +149,7 @@ function onlyMarkers(markers) {
  * @param {Scene} scene
  * @param {DiffSection[]} sections
  */
-function diffBox(scene, sections) {
+export function diffBox(scene, sections) {
   const rows = sections.flatMap((section) => {
     const fate = section.fate && el("span", `badge ${section.fate}`, section.fate);
     const { entries, folded } = foldMarkers(scene, section);
@@ -168,21 +168,6 @@ function diffBox(scene, sections) {
 }
 
 /**
- * The diff that the Comparison view asks for, shown in place of the selected step's.
- * @type {View<"pinned_diff" | "between_runs">}
- */
-const pinnedDiffView = {
-  label: "Diff",
-  switches: {},
-  question: ({ selection }) => selection.aside?.question ?? null,
-  show(scene, answer) {
-    const note = `${scene.selection.aside?.note} ${answer?.note}`;
-    if (!answer?.sections.length) return { ...messageView("There is no difference."), note };
-    return { ...diffBox(scene, answer.sections), note };
-  },
-};
-
-/**
  * The Diff view: what the selected steps changed, or what the whole run did to the function.
  * @type {View<"diff">}
  */
@@ -191,8 +176,7 @@ export const diffView = {
   switches: { split: ["Split", false], metadata: ["Metadata", false] },
   question: ({ stepRange: { before, after, step, focus }, filter, options }) =>
     before === after ? null : ["diff", before, after, step ? filter : focus, options.metadata],
-  standIn({ stepRange: { first, step }, remarkCounts, selection }) {
-    if (selection.aside) return pinnedDiffView;
+  standIn({ stepRange: { first, step }, remarkCounts }) {
     const hasOnlyRemarks = first === step?.number && !step.changed && remarkCounts.has(step.number);
     return hasOnlyRemarks ? onlyRemarksView : null;
   },

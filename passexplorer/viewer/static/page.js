@@ -64,5 +64,5 @@ document.body.append(
   ...pageData.hints.map((hint) => el("div", "hint", hint)),
   pageApp.element,
 );
-pageApp.load(pageData.overview, { ...pageData, anchor: pageData.step, isWholeRun: false });
+pageApp.load(pageData.overview, { ...pageData, anchor: pageData.step });
 pageApp.list.element.focus();

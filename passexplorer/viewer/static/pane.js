@@ -225,7 +225,7 @@ export class Pane {
       .filter(([, view]) => overview.live || !view.needsKernel)
       .filter(([, view]) => overview.hasBackEnd || !(overview.isInside && view.needsBackEnd))
       .filter(([, view]) => !(overview.isInside && view.needsWholeRun))
-      .filter(([, view]) => overview.pinned || !view.needsPinned);
+      .filter(([, view]) => overview.compared || overview.canPin || !view.needsComparison);
     if (!views.some(([name]) => name === this.name)) this.name = this.defaultName;
     const options = views.map(([name, { label, probe, needsBackEnd }]) => {
       // A view with no answer is greyed. It can still be chosen, to read why.

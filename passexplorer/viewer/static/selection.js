@@ -3,7 +3,6 @@
 import { LINES } from "./protocol.js";
 
 /** @import { FlowBlock } from "./protocol.js" */
-/** @import { PinnedDiff } from "./types.js" */
 
 /**
  * A block of a function. If its key is 0, its name may be as instructions write it, such as "%a".
@@ -28,8 +27,6 @@ export class Selection {
     this.frames = [];
     /** Some text that was searched for. */
     this.sought = "";
-    /** @type {PinnedDiff | null} */
-    this.aside = null;
     /** How often something has been chosen. */
     this.changeCount = 0;
     /** @type {{run: number, owner: string, key: number, value: string | null, version: number} | null} */
@@ -43,7 +40,7 @@ export class Selection {
   /**
    * Replaces the selection with `parts`. The parts that it leaves out are cleared.
    * @param {Element | null} origin The view that was clicked, which need not scroll.
-   * @param {Partial<Pick<Selection, "block" | "value" | "place" | "frames" | "sought" | "instruction" | "aside">>} parts
+   * @param {Partial<Pick<Selection, "block" | "value" | "place" | "frames" | "sought" | "instruction">>} parts
    */
   choose(origin, parts) {
     this.block = parts.block ?? null;
@@ -52,8 +49,6 @@ export class Selection {
     this.frames = parts.frames ?? [];
     this.sought = parts.sought ?? "";
     this.instruction = parts.instruction ?? null;
-    // A click inside the pinned run's diff must not take that diff away.
-    this.aside = parts.aside ?? (origin ? this.aside : null);
     this.changeCount++;
     this.onChange(origin);
   }
@@ -71,7 +66,6 @@ export class Selection {
   leaveRun() {
     if (this.block) this.block.key = 0;
     this.leaveFunction();
-    this.aside = null;
   }
 
   /** Clears the selected value, source line and instruction. */

@@ -58,6 +58,8 @@ export class StepList {
     this.list = null;
     /** @type {Map<number, number>} How many remarks each step made. */
     this.remarks = new Map();
+    /** @type {Set<number | null>} The steps that changed nothing in the run compared with. */
+    this.started = new Set();
     this.length = 0;
     /** @type {Fold[]} */
     this.folds = [];
@@ -202,6 +204,15 @@ export class StepList {
     }
   }
 
+  /**
+   * Marks the steps that have started changing the IR.
+   * @param {(number | null)[]} steps
+   */
+  markStarted(steps) {
+    this.started = new Set(steps);
+    this.markRange();
+  }
+
   /** Highlights the selected steps, and the folds that hold any of them. */
   markRange() {
     const [low, high] = this.range.toSorted((a, b) => a - b);
@@ -209,6 +220,7 @@ export class StepList {
       if (typeof row === "number") {
         const step = Number(element.dataset.step);
         element.ariaSelected = `${low <= step && step <= high}`;
+        element.classList.toggle("px-started", this.started.has(step));
       } else {
         const [, , , first, last] = row;
         element.classList.toggle("px-holding", first <= high && low <= last);

@@ -1,7 +1,7 @@
 // Lines as coloured pieces. Python cuts up IR and source; only assembly is cut up here.
 
 import { el } from "./dom.js";
-import { KINDS, TOKEN_KINDS } from "./protocol.js";
+import { ASSEMBLY_MARK, KINDS, TOKEN_KINDS } from "./protocol.js";
 
 /** @import { CodeLine } from "./protocol.js" */
 /** @typedef {{text: string, kind: string, marked?: boolean}} Token */
@@ -22,6 +22,7 @@ const TOKEN_CLASSES = {
  * @returns {Token[]}
  */
 export function tokensOf([text, , , , codes]) {
+  if (codes[0] === ASSEMBLY_MARK) return assemblyTokens(text);
   // Python counts code points.
   const characters = Array.from(text);
   let end = 0;

@@ -36,11 +36,6 @@
  */
 
 /**
- * A diff of the pinned run, which is shown in place of the selected step's.
- * @typedef {{question: QuestionOf<"pinned_diff"> | QuestionOf<"between_runs">, note: string}} PinnedDiff
- */
-
-/**
  * The state and the actions that a view is given, to draw itself with.
  * @typedef {object} Scene
  * @property {Ask} ask
@@ -64,7 +59,6 @@
  * @property {(step: number, owner?: string) => Promise<void>} go Selects a step, and a function to show there.
  * @property {(pass: string, step: number) => void} showPass Lists a pass's steps, and selects this one.
  * @property {(table: import("./table.js").DataTable) => void} showEffectOf Makes room to see what a row does.
- * @property {(aside: PinnedDiff) => void} showAside Has a pane show a diff of the pinned run.
  * @property {(instruction: NonNullable<Scene["selection"]["instruction"]>, place?: number) => void} showInstruction
  * @property {(place: number) => void} showSource Selects a line, and has a pane show it.
  */
@@ -102,7 +96,7 @@
  * @property {boolean} [isOurAnalysis] Whether our own LLVM answers it, whoever ran the passes.
  * @property {boolean} [needsWholeRun] Whether it has nothing to show inside a step.
  * @property {boolean} [needsBackEnd] Whether choosing it turns the back end on.
- * @property {boolean} [needsPinned]
+ * @property {boolean} [needsComparison] Whether it is offered only where runs can be compared.
  * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.
  * @property {boolean} [costly] Whether it is not worth fetching ahead.
  */

@@ -1,0 +1,73 @@
+"""What differs between the assembly of two runs, function by function."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from passexplorer.analysis import assembly
+from passexplorer.analysis.assembly import AssemblyLine
+from passexplorer.diffs.renaming import ASSEMBLY_LABELS, LocalNames
+from passexplorer.diffs.sections import Row, rows_of
+from passexplorer.ir.listing import ListingLine
+from passexplorer.store.recording import Recording
+
+# A string, which stays; or a comment. Comments name blocks by their numbers, which come and go.
+_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|(?:^|\s+)(?:#+|//|;|@)(?:\s.*|$)')
+_LABELS = LocalNames(ASSEMBLY_LABELS)
+
+
+class AssemblyParts(NamedTuple):
+    """A run's assembly without comments: each function's code, and all that lies between them."""
+
+    functions: dict[str, list[AssemblyLine]]
+    data: list[AssemblyLine]
+
+    def instructions_in(self, function: str) -> int:
+        """How many instructions a function has; 0 if it is not there."""
+        return sum(line.is_instruction for line in self.functions.get(function, ()))
+
+
+def assembly_parts(run: Recording) -> AssemblyParts:
+    """Split a run's assembly into functions and data. Call it through `run.cached`."""
+    lines_after_label: dict[str | None, list[AssemblyLine]] = defaultdict(list)
+    for line in run.cached(assembly.rows_of):
+        code = _COMMENT.sub(lambda match: match[1] or "", line.text).rstrip().expandtabs(4)
+        if code:
+            without_comment = AssemblyLine(code, line.function, line.frames, line.is_instruction)
+            lines_after_label[line.function].append(without_comment)
+    data = lines_after_label.pop(None, [])
+    if run.data.followed_functions:
+        # These are the lines of the functions that the trace does not follow.
+        data = []
+    parts = AssemblyParts({}, data)
+    for function, lines in lines_after_label.items():
+        end = max((at + 1 for at, line in enumerate(lines) if line.is_instruction), default=1)
+        parts.functions[str(function)] = lines[:end]
+        parts.data.extend(lines[end:])
+    return parts
+
+
+def assembly_rows(old: list[AssemblyLine], new: list[AssemblyLine]) -> list[Row]:
+    """Every line of both sides, in the order of a unified diff, with the new side's labels."""
+    old_texts = [line.text for line in old]
+    new_texts = [line.text for line in new]
+    if old_texts != new_texts:
+        old_texts = _LABELS.rename(old_texts, _LABELS.renaming(old_texts, new_texts))
+    return rows_of([*map(ListingLine, old_texts)], [*map(ListingLine, new_texts)])
+
+
+def assembly_partners(rows: list[Row]) -> dict[int, int]:
+    """Pair each removed row with an added row beside it that has its opcode, in both directions."""
+    partners: dict[int, int] = {}
+    removed_by_opcode: dict[str, list[int]] = defaultdict(list)
+    for index, row in enumerate(rows):
+        opcode = row.line.text.split()[0]
+        if row.tag == " ":
+            removed_by_opcode.clear()
+        elif row.tag == "-":
+            removed_by_opcode[opcode].append(index)
+        elif removed_by_opcode[opcode]:
+            partner = removed_by_opcode[opcode].pop(0)
+            partners[index] = partner
+            partners[partner] = index
+    return partners

@@ -1,0 +1,184 @@
+"""Says in a few sentences what a change did: to the result, and to the steps."""
+
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.diffs.assembly import assembly_parts, assembly_rows
+from passexplorer.diffs.results import DifferencesOfRuns
+from passexplorer.store.dump_coverage import coverage_of
+from passexplorer.store.schema import Document
+from passexplorer.support.markup import list_briefly
+from passexplorer.viewer.causes import causes_of_difference
+from passexplorer.viewer.comparison import (
+    RunComparison,
+    Sizes,
+    assembly_sizes,
+    assembly_symbols,
+    ir_sizes,
+    one_sided_steps,
+)
+from passexplorer.viewer.functions import Functions
+
+
+def cause_in_words(comparison: RunComparison) -> str:
+    """A sentence on what was changed, as in "Changed: loop_unrolling default → off."."""
+    causes = causes_of_difference(comparison.earlier, comparison.later)
+    if causes is None:
+        return f"Compared with {comparison.earlier_name}, {comparison.earlier.title}."
+    if not causes:
+        return "The inputs are those of the pinned run." if comparison.is_pinned else "Run again."
+    opening = "Changed since the pinned run" if comparison.is_pinned else "Changed"
+    return f"{opening}: {'; '.join(causes)}."
+
+
+def _is_known_whole(result: ModuleState) -> bool:
+    """Whether a run recorded all of its final module. A log may show only its functions."""
+    coverage = coverage_of(result.run.data)
+    return coverage is None or coverage.last_whole_version(result.version) == result.version
+
+
+def _ir_likeness(comparison: RunComparison) -> str:
+    """How alike the two final modules are: "same", "code" or "different".
+
+    "code" means that they differ only in the numbers in local names, in metadata or in order.
+    """
+    old_text = comparison.earlier.data.texts(Document.MODULE)
+    new_text = comparison.later.data.texts(Document.MODULE)
+    if old_text and old_text == new_text:
+        return "same"
+    if any(sizes.before != sizes.now for sizes in comparison.cached(ir_sizes).values()):
+        return "different"
+    if DifferencesOfRuns(*comparison.results, None).sections(metadata=False):
+        return "different"
+    return "code"
+
+
+def _assembly_likeness(comparison: RunComparison) -> str:
+    """How alike the two runs' assembly is: "same", "code" or "different"; "" if one has none.
+
+    "code" means that they differ only in labels, comments and directives for other tools.
+    """
+    if not comparison.both_have_assembly:
+        return ""
+    runs = comparison.earlier, comparison.later
+    if runs[0].data.texts(Document.ASSEMBLY) == runs[1].data.texts(Document.ASSEMBLY):
+        return "same"
+    if any(sizes.before != sizes.now for sizes in comparison.cached(assembly_sizes).values()):
+        return "different"
+    old, new = (run.cached(assembly_parts) for run in runs)
+    sides = [(old.data, new.data)]
+    for name, earlier_name in comparison.cached(assembly_symbols).items():
+        sides.append((old.functions.get(earlier_name, []), new.functions.get(name, [])))
+    has_changed_line = any(row.tag != " " for lines in sides for row in assembly_rows(*lines))
+    return "different" if has_changed_line else "code"
+
+
+def _sizes_in_words(sizes: Sizes) -> str:
+    if sizes.before == sizes.now:
+        return f"still {sizes.now:,}"
+    return f"{sizes.before:,} → {sizes.now:,}"
+
+
+def _counts_in_words(
+    comparison: RunComparison, sizes: dict[str, Sizes], function: str | None
+) -> str:
+    """The instructions before and after, as in "61 → 19 in add, 120 → 78 in all"."""
+    total = Sizes(
+        sum(size.before for size in sizes.values()), sum(size.now for size in sizes.values())
+    )
+    if function not in sizes or len(sizes) == 1:
+        return _sizes_in_words(total)
+    label = comparison.labels.get(function, function)
+    return f"{_sizes_in_words(sizes[function])} in {label}, {_sizes_in_words(total)} in all"
+
+
+def function_to_report(comparison: RunComparison, shown: str | None) -> str | None:
+    """The shown function if its size has changed; otherwise the one whose size changed most.
+
+    The user's own functions come before a library's.
+    """
+    sizes = comparison.cached(ir_sizes)
+    mine = comparison.later.cached(Functions).mine
+    growths = {name: abs(size.now - size.before) for name, size in sizes.items()}
+    resized = [name for name, growth in growths.items() if growth]
+    if shown in resized:
+        return shown
+    return max(resized, key=lambda name: (name in mine, growths[name]), default=shown)
+
+
+def _what_is_the_same(comparison: RunComparison) -> str:
+    """The subject of "... is the same", for two runs whose final modules have the same text."""
+    if comparison.later.data.followed_functions:
+        return "The IR of the followed functions"
+    is_whole_result = not (
+        comparison.earlier.data.generates_code or comparison.later.data.generates_code
+    )
+    if is_whole_result or comparison.cached(_assembly_likeness) == "same":
+        return "The result"
+    return "The IR"
+
+
+def _ir_in_words(comparison: RunComparison, function: str | None) -> str:
+    """A sentence on how the two final modules differ."""
+    likeness = comparison.cached(_ir_likeness)
+    is_known = all(map(_is_known_whole, comparison.results))
+    if likeness == "same" and is_known:
+        return f"{_what_is_the_same(comparison)} is the same."
+    if likeness != "different":
+        if is_known and comparison.later.data.texts(Document.MODULE):
+            return "The IR is the same but for numbering, order or metadata."
+        return "The instructions that were recorded are the same."
+    sizes = comparison.cached(ir_sizes)
+    counts = _counts_in_words(comparison, sizes, function)
+    if all(size.before == size.now for size in sizes.values()):
+        return f"The IR differs, but not in its number of instructions: {counts}."
+    return f"Instructions: {counts}."
+
+
+def _assembly_in_words(comparison: RunComparison, function: str | None) -> str:
+    """A sentence on how the two runs' assembly differs; "" if one has none."""
+    likeness = comparison.cached(_assembly_likeness)
+    if not likeness:
+        return ""
+    if likeness == "same":
+        return "The assembly is the same."
+    if likeness == "code":
+        return "The assembly has the same instructions and data."
+    sizes = comparison.cached(assembly_sizes)
+    counts = _counts_in_words(comparison, sizes, function)
+    if all(size.before == size.now for size in sizes.values()):
+        return f"The assembly differs, but not in its number of instructions: {counts}."
+    return f"In assembly: {counts}."
+
+
+def _steps_in_words(comparison: RunComparison) -> str:
+    """A sentence that names the passes of the steps that stopped or started changing the IR."""
+    steps = comparison.cached(one_sided_steps)
+    stopped = [entry.step.name for entry in steps if not entry.has_started]
+    started = [entry.step.name for entry in steps if entry.has_started]
+    if stopped and started:
+        return (
+            f"Steps that stopped changing the IR: {list_briefly(stopped)}. "
+            f"Steps that started: {list_briefly(started)}."
+        )
+    if steps:
+        verb = "stopped" if stopped else "started"
+        return f"Steps that {verb} changing the IR: {list_briefly(stopped or started)}."
+    if comparison.earlier.data.switched_off != comparison.later.data.switched_off:
+        return "No other step started or stopped changing the IR."
+    return ""
+
+
+def outcome_in_words(comparison: RunComparison, function: str | None) -> str:
+    """Sentences on how the later run differs, with the sizes of one function and of all."""
+    if reason := comparison.why_no_result:
+        return reason
+    sentences = [_ir_in_words(comparison, function)]
+    if not sentences[0].startswith("The result"):
+        sentences.append(_assembly_in_words(comparison, function))
+    sentences.append(_steps_in_words(comparison))
+    return " ".join(filter(None, sentences))
+
+
+def change_in_words(comparison: RunComparison, function: str | None) -> str:
+    """What was changed, and what came of it: for a function, or for the one that changed most."""
+    reported = function or function_to_report(comparison, None)
+    return f"{comparison.cached(cause_in_words)} {outcome_in_words(comparison, reported)}"

@@ -1,0 +1,182 @@
+"""What the Explorer says that a change did, and the diffs between two runs behind that."""
+
+import gc
+import weakref
+
+import pytest
+from explorer_user import User
+from waiting import wait_until
+
+import passexplorer as px
+from passexplorer.diffs.renaming import IR_NAMES, LocalNames
+from passexplorer.tasks.executor import wait_for_background_work
+from passexplorer.viewer.answers import Answers
+from passexplorer.viewer.comparison import RunComparison
+from passexplorer.viewer.outcome import change_in_words
+from passexplorer.widgets.stand_in import StandIn
+
+SCALE = "define i32 @f(i32 %x) {\n  %a1 = mul i32 %x, 8\n  ret i32 %a1\n}\n"
+
+
+def note_of(user):
+    """The note on the last change, once it has been worked out."""
+    user.wait()
+    wait_until(lambda: "Comparing with" not in user.messages, "the comparison")
+    with user.session.drawing():
+        return " ".join(user.explorer._status._change.text).strip()
+
+
+def compared(earlier, later):
+    return RunComparison(earlier.recording, later.recording, is_pinned=False)
+
+
+def ask(earlier, later, *question):
+    return Answers(later.recording, compared(earlier, later)).answer(list(question))["value"]
+
+
+def changed_lines(diff):
+    rows = (row for section in diff["sections"] for row in section["rows"])
+    return [f"{row.tag}{row.line.text.strip()}" for row in rows if row.tag != " "]
+
+
+def size(trace, function):
+    return len(trace.final.function(function).instructions)
+
+
+def test_each_change_is_compared_with_the_run_before_or_the_pinned_one():
+    user = User(px.example("vec"))
+    explorer, first = user.explorer, user.explorer.trace
+    assert note_of(user) == ""
+    explorer.function = "add"
+    explorer.tuning = px.Tuning(loop_vectorization=False)
+    totals = [sum(size(t, f) for f in t.final.functions) for t in (first, explorer.trace)]
+    assert note_of(user).startswith(
+        "Changed: loop_vectorization default → off. Instructions: "
+        f"{size(first, 'add')} → {size(explorer.trace, 'add')} in add, "
+        f"{totals[0]} → {totals[1]} in all. Steps that stopped changing the IR: loop-vectorize"
+    )
+    user.press("Undo")
+    assert note_of(user).startswith("Changed: loop_vectorization off → default.")
+    assert "started" in note_of(user)
+
+    explorer._viewer.set_pinned(True)
+    assert "This run is pinned" in user.messages
+    explorer.pipeline = "default<O1>"
+    explorer.tuning = px.Tuning(merge_functions=True)
+    assert note_of(user).startswith(
+        "Changed since the pinned run: default<O2> → default<O1>; merge_functions default → on."
+    )
+    still = StandIn(explorer, explorer._viewer, user.session.controls_lock)._bundle()["text/html"]
+    assert "Changed since the pinned run" in still
+    assert "fadd &lt;4 x float&gt;" in still
+    user.press("Unpin")
+    assert note_of(user) == "Changed: merge_functions default → on. The result is the same."
+
+    explorer.program = px.example("licm")
+    assert note_of(user) == ""
+
+
+def test_only_the_run_before_is_kept_alive():
+    user = User(px.example("licm"), "mem2reg")
+    runs = []
+    for pipeline in ("sroa", "mem2reg,licm", "sroa,gvn", "sroa,dce"):
+        user.explorer.pipeline = pipeline
+        runs.append(weakref.ref(user.explorer.trace.recording))
+        assert "Changed" in note_of(user)
+        assert user.explorer._viewer._answers.answer(["aligned", None])["value"]["rows"]
+    assert wait_for_background_work(60)
+    user.explorer.pipeline = "sroa,adce"
+    assert wait_for_background_work(60)
+    gc.collect()
+    assert [run() is not None for run in runs] == [False, False, False, True]
+
+
+def test_a_step_that_is_switched_off_is_the_cause_and_not_a_consequence():
+    user = User(px.example("licm"), "mem2reg,loop-rotate,licm")
+    user.explorer._viewer._toggle_skip(0)
+    assert note_of(user).startswith("Changed: mem2reg on hoist switched off. Instructions: ")
+    assert "mem2reg" not in note_of(user).partition("Instructions")[2]
+    user.press("Run every step")
+    assert note_of(user).startswith("Changed: mem2reg on hoist no longer switched off.")
+
+
+def test_another_command_or_compiler_for_a_file_is_compared(tmp_path):
+    source = tmp_path / "f.c"
+    source.write_text("int f(int x) { return x + 1 > x; }\n")
+    user = User(f"clang-22 -O1 -c {source}")
+    user.explorer.trace = px.record(f"clang-22 -O1 -fwrapv -c {source}")
+    assert note_of(user).startswith("Changed: -fwrapv added to the command. Instructions: 1 → 3.")
+    user.explorer.trace = px.record(f"clang-14 -O1 -fwrapv -c {source}")
+    assert "→ clang 14" in note_of(user)
+    assert "The result is the same" not in note_of(user)
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "words"),
+    [
+        (SCALE, {}, "Run again. The result is the same."),
+        (SCALE.replace("a1", "a2"), {}, "The IR is the same but for numbering, order or metadata."),
+        (SCALE.replace("8", "8, !x !{}"), {}, "the same but for numbering, order or metadata."),
+        (SCALE.replace("a1", "b"), {}, "but not in its number of instructions: still 2."),
+        (SCALE.replace(") {", ") cold {"), {}, "The IR differs, but not in"),
+        (SCALE, {"target": px.Target("x86_64-linux-gnu", features="+avx2")}, "The IR differs"),
+        (SCALE, {"codegen": True}, "Changed: the back end switched on. The IR is the same."),
+    ],
+)
+def test_the_result_is_called_the_same_only_if_it_is(source, settings, words):
+    target = {"target": "x86_64-linux-gnu"}
+    earlier = px.run(px.from_source(SCALE), "dce", **target)
+    later = px.run(px.from_source(source), "dce", **(target | settings))
+    assert change_in_words(compared(earlier, later), None).count(words) == 1
+    assert "Steps that" not in change_in_words(compared(earlier, later), None)
+
+
+def test_a_run_that_failed_has_no_result_and_no_steps_that_stopped():
+    finished = px.run(px.example("licm"), "mem2reg")
+    with pytest.raises(px.RunError) as crash:
+        px.run(px.example("licm"), "mem2reg,trigger-crash-function")
+    failed = crash.value.trace
+    assert change_in_words(compared(finished, failed), None) == (
+        "Changed: trigger-crash-function added to the pipeline. "
+        "This run failed, so it has no result to compare."
+    )
+    assert "the run before failed" in change_in_words(compared(failed, finished), None)
+    assert ask(finished, failed, "one_sided", None) == []
+
+
+def test_a_back_ends_knob_is_seen_in_the_assembly_alone():
+    earlier = px.run(px.example("licm"), codegen=True)
+    later = px.run(px.example("licm"), codegen=px.Codegen(register_allocator="fast"))
+    words = change_in_words(compared(earlier, later), "hoist")
+    assert "register_allocator default → fast. The IR is the same. In assembly: " in words
+    diff = ask(earlier, later, "result_diff", "assembly", "hoist", "hoist", False)
+    now = [row.line.text.split() for row in diff["sections"][0]["rows"] if row.tag != "-"]
+    printed = iter(line.partition("#")[0].split() for line in later.assembly.splitlines())
+    assert all(line in printed for line in now)
+    assert any("(%rsp)" in line for line in changed_lines(diff) if line[0] == "+")
+    same = ask(earlier, later, "result_diff", "ir", None, "hoist", False)
+    assert same["sections"] == []
+    assert "@hoist" in same["unchanged"][0].text
+    table = ask(earlier, later, "compared_functions", True)
+    assert "cycles: " in table["rows"][0]["cells"][-1]
+
+
+def test_numbers_that_an_edit_shifts_are_not_in_the_diff():
+    body = "if (a[1]) a[2] = a[3] + 1; if (a[4]) a[5] = a[6] + 2; }"
+    earlier, later = (
+        px.run(px.from_source(f"void f(int *a) {{ {first} {body}", "c"), "mem2reg", codegen=True)
+        for first in ("", "if (a[9] > 7) a[8] = 0;")
+    )
+    assert len(px.compare(earlier, later).diff.removed) > 8
+    lines = changed_lines(ask(earlier, later, "result_diff", "ir", None, None, False))
+    assert len([line for line in lines if line[0] == "-"]) <= 3
+    assert any("icmp sgt" in line for line in lines)
+    lines = changed_lines(ask(earlier, later, "result_diff", "assembly", None, None, False))
+    assert [line for line in lines if line[0] == "-"] == []
+
+
+def test_renaming_never_hides_a_difference():
+    old = ["  %1 = load a", "  %2 = load b", "  %3 = sub %1, %2", "  ret %3"]
+    new = ["  %2 = load a", "  %3 = load b", "  %4 = sub %3, %2", "  ret %4"]
+    names = LocalNames(IR_NAMES)
+    assert names.rename(old, names.renaming(old, new)) == [*new[:2], "  %4 = sub %2, %3", new[3]]
