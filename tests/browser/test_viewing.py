@@ -172,7 +172,7 @@ def test_only_what_is_in_view_crosses_at_80000_steps(page, notebook):
     # A new list scrolls to the selected step.
     viewer.settled()
     expect(viewer.row(0)).to_be_visible()
-    viewer.root.get_by_role("listbox").evaluate("list => list.scrollTo(0, list.scrollHeight)")
+    viewer.root.get_by_role("tree").evaluate("list => list.scrollTo(0, list.scrollHeight)")
     viewer.select(79_999)
     assert viewer.root.locator(".px-step").count() <= 80
     assert sum(sizes) < 500_000

@@ -97,13 +97,13 @@ def test_a_pass_is_credited_only_with_what_the_ir_bears_out(loops):
 
 def test_a_source_line_leads_to_the_function_that_has_its_code(loops):
     spans = [tuple(span) for span in ask(loops, "spans", 0)]
-    assert sorted(spans) == [(3, 3, "total"), (4, 4, "clear"), (5, 5, "gcd"), (6, 10, "total")]
+    assert sorted(spans) == [(3, 3, "total"), (4, 4, "clear"), (5, 5, "gcd"), (6, 9, "total")]
 
 
 def test_each_kind_of_trace_has_a_first_screen_that_is_sent_ahead(loops, tmp_path):
     loops.save(tmp_path / "saved.pxtrace")
     ir = px.example("licm").ir
-    log = printed("opt", "-passes=mem2reg,licm", "-print-after-all", "-disable-output", given=ir)
+    log = printed("opt", "-passes=mem2reg,gvn", "-print-after-all", "-disable-output", given=ir)
     for trace, views in [
         (px.read_trace(tmp_path / "saved.pxtrace"), ("source", "ir")),
         (px.run(px.example("ssa"), "mem2reg"), ("source", "diff")),

@@ -69,6 +69,7 @@ def test_a_click_from_a_browser_that_is_a_run_behind_finds_its_pass_if_it_can():
         "step": 0,
         "anchor": 0,
         "function": None,
+        "isWholeRun": False,
     }
     click(viewer, run, steps_named(first, "licm")[1])
     assert selected(viewer) == ("licm", "promote")
@@ -211,6 +212,7 @@ def test_a_range_that_the_browser_selects_is_not_sent_back_to_it():
     viewer, seen = px.Viewer(px.run(px.example("licm"), "mem2reg,licm"), step=0), []
     viewer.observe(lambda change: seen.append(change.new), "_selection")
     selected = {"run": viewer._overview["run"], "step": 3, "anchor": 0, "function": None}
+    selected["isWholeRun"] = False
     viewer.set_state({"_selection": selected})
     assert seen == [selected]
     viewer.step = 1
