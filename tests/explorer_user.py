@@ -1,10 +1,31 @@
 """Works an Explorer through its controls, as a browser's messages would."""
 
 import contextlib
+import html
 import queue
 import re
 
+from waiting import wait_until
+
 import passexplorer as px
+
+
+def line_of(row):
+    """A row of a table, with a bar before and after each cell."""
+    return "|" + "".join(f"{'' if cell is None else cell}|" for cell in row["cells"])
+
+
+def text_of(reply):
+    """A reply as text: its heading and detail, its notes, and then a line for each row."""
+    rows = reply.rows.table["rows"] if reply.rows else []
+    return "\n".join([f"{reply.heading} {reply.detail}", *reply.notes, *map(line_of, rows)])
+
+
+def records_of(reply):
+    """The rows of a reply's table, each by its columns' titles."""
+    table = reply.rows.table
+    titles = [column["title"] for column in table["columns"]]
+    return [dict(zip(titles, row["cells"], strict=True)) for row in table["rows"]]
 
 
 class User:
@@ -50,35 +71,61 @@ class User:
         self.source._editor._receive(None, {"text": text}, None)
         return self.wait()
 
-    def ask(self, name, until=lambda reply: not reply.is_partial, answer=None):
-        """Gives the answer's HTML: that in the Ask panel, unless another `answer` is given."""
-        answer = answer or self.answer
-        body, answers = answer._body, queue.Queue()
+    def form(self, title):
+        return self.explorer._tabs.queries.forms[title]
 
-        def note(change):
-            if change.new and until(answer._reply):
-                answers.put(change.new)
+    def ask(self, title, until=lambda reply: not reply.is_partial, **inputs):
+        """Fills in a question's inputs, menus by their labels, and gives the answer as text."""
+        form = self.form(title)
+        for name, value in inputs.items():
+            is_menu = hasattr(form.inputs[name], "options")
+            (self.pick if is_menu else self.type)(form.inputs[name], value)
+        form.button.click()
+        return self.wait_for_answer(until)
 
-        body.observe(note, "value")
-        self.press(name)
-        text = answers.get(timeout=120)
+    def wait_for_answer(self, until=lambda reply: not reply.is_partial):
+        def text_if_ready():
+            with self.session.drawing():
+                reply = self.answer.answer.reply
+                return until(reply) and text_of(reply)
+
+        wait_until(text_if_ready, "the answer")
+        text = text_if_ready()
         self.wait()
         return text
 
-    def try_it(self, *words):
-        """Presses the link in the first row that has these words."""
-        rows = self.answer._body.value.split("<tr>")
-        row = next(row for row in rows if all(word in row for word in words))
-        self.explorer._tabs.queries.try_change(int(re.search(r'data-change="(\d+)', row)[1]))
+    def act(self, action, *given):
+        """Sends the viewer an action, as a view does."""
+        self.explorer._viewer._receive(None, {"run": 0, "action": action, "given": given}, None)
         return self.wait()
+
+    def try_it(self, *words):
+        """Follows the first row of the shown answer that has a link and these words."""
+        shown = self.explorer._viewer._part_answer
+        rows = [row for row in shown["table"]["rows"] if "link" in row]
+        row = next(row for row in rows if all(word in line_of(row) for word in words))
+        return self.act("follow_row", shown["question"], row["key"])
+
+    def export(self, button_name):
+        """Presses a button of the Export panel, and gives what the panel then says."""
+        rows = self.explorer._tabs.export._rows.values()
+        row = next(row for row in rows if row.button.description == button_name)
+        row.button.click()
+        wait_until(lambda: not row.status.is_working, "the file to be written")
+        with self.session.drawing():
+            return html.unescape(re.sub("<.*?>", "", row.status.text.value))
+
+    @property
+    def answer_status(self):
+        return self.explorer._viewer._part_answerStatus
 
     @property
     def answer(self):
-        return self.explorer._tabs.queries._answer
+        return self.explorer._tabs.queries.answers.by_title[self.answer_status["question"]]
 
     @property
     def is_stale(self):
-        return "px-stale" in self.answer._dom_classes
+        return self.answer_status["isStale"]
 
     @property
     def messages(self):

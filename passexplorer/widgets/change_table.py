@@ -1,47 +1,55 @@
 """The answer to *Try changes*: a table that fills as the trials end."""
 
+import collections
 import contextlib
-import html
+import functools
+import itertools
 from pathlib import PurePath
 
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.support import markup
+from passexplorer.support.markup import counted
 from passexplorer.trace.trace import Trace
 from passexplorer.unblocking.change_search import Finding
 from passexplorer.unblocking.unblock import Findings, UnsolvedMiss, search_with_updates
 from passexplorer.viewer.functions import Functions
-from passexplorer.widgets.answer_box import Replies, Reply
+from passexplorer.viewer.protocol import ColumnKind
+from passexplorer.widgets.replies import AnswerRow, Replies, Reply, TryChange, answer_table
+from passexplorer.widgets.try_it import state_with_finding
+
+_KINDS: dict[str, ColumnKind] = {
+    "where": "name",
+    "missed": "name",
+    "change": "name",
+    "note": "prose",
+}
+# No two findings share a key, even in different searches: a click may cross with a newer table.
+_row_keys = map(str, itertools.count())
 
 
-def _miss_html(run: RecordedRun, finding: Finding) -> str:
-    """What was missed, and where. A file is named unless it is the main one."""
+def _place_of(run: RecordedRun, finding: Finding) -> str:
+    """The function and the line of a miss. A file is named unless it is the main one."""
     place = run.cached(Functions).labels[finding.function]
     if finding.line:
         place += f", line {finding.line}"
         if finding.file and not run.cached(SourceFiles).locations.is_main(finding.file):
             place += f" of {PurePath(finding.file).name}"
-    return html.escape(f"{place}: {finding.missed}")
+    return place
 
 
-def _row_with_link(run: RecordedRun, finding: Finding, link_number: int) -> str:
-    """The row for a change that worked, with its *Try it* link. It names any other runner."""
-    change = f"<b>{html.escape(finding.change)}</b>"
+def _row_with_change(run: RecordedRun, finding: Finding, key: str) -> AnswerRow:
+    """The row for a change that worked, which tries it. It names any other runner."""
+    change = finding.change
     if finding.runner != run.runner.name:
-        change += html.escape(f" (run by {finding.runner})")
-    return (
-        f'<tr><td><button class="px-link" data-change="{link_number}">Try it</button></td>'
-        f"<td>{_miss_html(run, finding)}</td><td>{change}</td>"
-        f"<td>if {html.escape(finding.assumes)}</td></tr>"
-    )
+        change += f" (run by {finding.runner})"
+    cells = (_place_of(run, finding), finding.missed, change, f"Safe if {finding.assumes}.")
+    make_change = functools.partial(state_with_finding, finding)
+    return AnswerRow(key, cells, TryChange(make_change, "Try it", selects_step=True))
 
 
-def _row_without_link(run: RecordedRun, finding: Finding, explanation: str) -> str:
+def _row_without_change(run: RecordedRun, finding: Finding, key: str, why: str) -> AnswerRow:
     """The row for a miss that has no change to try, with text that says why."""
-    return (
-        f"<tr><td></td><td>{_miss_html(run, finding)}</td>"
-        f'<td colspan="2">{html.escape(explanation)}</td></tr>'
-    )
+    return AnswerRow(key, (_place_of(run, finding), finding.missed, None, why))
 
 
 def _what_was_tried(miss: UnsolvedMiss) -> str:
@@ -52,8 +60,8 @@ def _what_was_tried(miss: UnsolvedMiss) -> str:
     return f"{places}There was no change that could be tried."
 
 
-def _heading(findings: Findings, function: str | None) -> str:
-    """The table's heading, which counts the misses and those that a change helped."""
+def _summary(findings: Findings, function: str | None) -> str:
+    """Sentences that say how many of the misses a change has helped."""
     sentences = []
     worked = f"A change was seen to work for {findings.helped or 'none'}"
     unhelped_count = findings.missed - findings.helped
@@ -67,28 +75,32 @@ def _heading(findings: Findings, function: str | None) -> str:
             sentences.append("The other one is listed last.")
         elif findings.found and unhelped_count:
             sentences.append(f"The other {unhelped_count} are listed last.")
-    where = "in this function" if function else "in your code"
-    title = f"{markup.counted(findings.missed, 'thing')} missed {where}."
-    return markup.heading(title, " ".join(sentences))
+    if findings.helped:
+        sentences.append("Click a change to try it.")
+    return " ".join(sentences)
 
 
 def change_tables(trace: Trace, function: str | None) -> Replies:
     """Yield ever fuller tables of the changes that `unblock` finds, and of what nothing helped."""
     run = trace.recording
-    # A link keeps its number, since a click may cross with a newer table.
-    link_numbers: dict[Finding, int] = {}
+    where = run.cached(Functions).labels[function] if function else "your code"
+    key_of: dict[Finding, str] = collections.defaultdict(lambda: next(_row_keys))
     with contextlib.closing(search_with_updates(trace, function)) as updates:
         for findings in updates:
             rows = []
             for finding in findings.rows:
                 if finding.changes:
-                    number = link_numbers.setdefault(finding, len(link_numbers))
-                    rows.append(_row_with_link(run, finding, number))
+                    rows.append(_row_with_change(run, finding, key_of[finding]))
                 else:
-                    rows.append(_row_without_link(run, finding, "There are changes left to try."))
+                    why = "There are changes left to try."
+                    rows.append(_row_without_change(run, finding, key_of[finding], why))
             for miss in findings.unhelped:
-                rows.append(_row_without_link(run, miss.finding, _what_was_tried(miss)))
-            answer = _heading(findings, function) + "".join(map(markup.note, findings.caveats))
-            if rows:
-                answer += f'<table class="px-remedies">{"".join(rows)}</table>'
-            yield Reply(answer, findings=list(link_numbers), is_partial=findings.waiting > 0)
+                why = _what_was_tried(miss)
+                rows.append(_row_without_change(run, miss.finding, key_of[miss.finding], why))
+            yield Reply(
+                f"{counted(findings.missed, 'thing')} missed in {where}.",
+                _summary(findings, function),
+                answer_table(rows, _KINDS, link_column="change"),
+                findings.caveats,
+                is_partial=findings.waiting > 0,
+            )

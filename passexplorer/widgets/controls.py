@@ -14,10 +14,10 @@ DEFAULT_LABEL = "default"
 
 
 class KeysAndLinks(ScriptedWidget):
-    """An invisible widget that reports the keys pressed, and links clicked, in the box around it.
+    """An invisible widget that reports the keys pressed, and resets clicked, in the box around it.
 
     It also brings the style sheets to that box, and keeps its keys from the notebook. `actions` are
-    called by name: `undo` and `redo` for their keys, and others for links with that data attribute.
+    called by name: `undo` and `redo` for their keys, and others for static/settings.js.
     """
 
     def __init__(self, **actions: Callable[..., None]) -> None:
@@ -90,12 +90,6 @@ def button(label: str, tooltip: str, on_click: Callable[[], object], **traits: A
     widget = w.Button(description=label, tooltip=tooltip, **traits)
     widget.on_click(lambda _: on_click())
     return widget
-
-
-def row(title: str, *parts: Any) -> Any:
-    """Make a line of a panel: a title in bold, and then some controls."""
-    label = w.HTML(f"<b>{title}</b>", layout={"width": "132px", "flex": "none"})
-    return styled(w.HBox([label, *parts]), "row")
 
 
 def text_box(value: str = "", placeholder: str = "", width: str = "auto") -> Any:

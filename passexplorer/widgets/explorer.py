@@ -154,8 +154,6 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
             reset=tabs.knobs.reset,
             undo=session.undo,
             redo=session.redo,
-            step=viewer.reveal,
-            change=tabs.queries.try_change,
         )
         session.watch(
             lambda view: view.is_behind,

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import InputError
 from passexplorer.export.lit_test import lit_test_for
+from passexplorer.export.scripts import has_scripts
 from passexplorer.queries.crash_test import crash_test_for, why_no_crash_test
 from passexplorer.store.archive import EXTENSION
 from passexplorer.support import files
@@ -17,7 +18,8 @@ from passexplorer.trace.trace import Trace
 from passexplorer.viewer.page import write_page
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
-from passexplorer.widgets.answer_box import AnswerBox, Reply
+from passexplorer.widgets.export_status import ExportStatus
+from passexplorer.widgets.replies import Reply
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.viewer import SessionViewer
 
@@ -37,6 +39,7 @@ class _ExportRow(NamedTuple):
     path: Any
     button: Any
     about: Any
+    status: ExportStatus
 
     def offer(self, description: str) -> None:
         """Switch the button on, beside a description of what it would write."""
@@ -51,15 +54,26 @@ class _ExportRow(NamedTuple):
         self.about.value = html.escape(reason)
 
 
+def _make_scripts_row() -> Any:
+    """Make the buttons that copy a script. static/panel_forms.js has them press the viewer's."""
+    buttons = [
+        controls.styled(w.Button(description=f"Copy {language}"), "copies-script")
+        for language in ("Python", "shell")
+    ]
+    parts = [
+        controls.plain_text("A script", "form-title"),
+        controls.plain_text("It makes this run again.", "help"),
+        controls.styled(w.HBox(buttons), "form-buttons"),
+    ]
+    return controls.styled(w.VBox(parts), "form", "export-row")
+
+
 class ExportPanel(w.VBox):  # type: ignore[misc]
     """A row for each kind of file, with its name and a button. No file is ever written over."""
 
     def __init__(self, session: Session, viewer: SessionViewer) -> None:
         self._session = session
         self._viewer = viewer
-        # Each file that is being written has a box of its own, so that no write cancels another.
-        self._answer_boxes = [self._make_answer_box()]
-        self._last_name_by_box: dict[AnswerBox, str] = {}
         self._rows = {
             EXTENSION: self._make_row(
                 "The run", lambda: Trace.save, "px.read_trace and px.Explorer open it."
@@ -71,10 +85,12 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
             _TEST: self._make_row("This step", self._test_writer),
         }
         boxes = [row.box for row in self._rows.values()]
-        super().__init__([*boxes, *self._answer_boxes], layout={"grid_gap": "2px"})
+        self._scripts = _make_scripts_row()
+        super().__init__([*boxes, self._scripts])
         controls.styled(self, "controls-panel", "export")
         viewer.watch_steps(self._offer_test)
         session.watch(lambda view: view.trace, self._offer_crash_test)
+        session.watch(lambda view: view.trace, self._offer_scripts)
         session.watch(
             lambda view: None if view.trace is None else view.trace.recording.data.program,
             self._suggest_names,
@@ -84,28 +100,20 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
         self, title: str, make_writer: Callable[[], _FileWriter], description: str = ""
     ) -> _ExportRow:
         """Make a row. `make_writer` is called at the click, so no later selection counts."""
-        path = controls.text_box(width="260px")
+        heading = controls.plain_text(title, "form-title")
+        path = controls.text_box()
+        path.description = f"File name for {title.lower()}"
         about = controls.plain_text(description, "help")
-        button = controls.button(
-            f"Save {title.lower()}", _TOOLTIP, lambda: self._write(path.value.strip(), make_writer)
-        )
-        return _ExportRow(controls.row(title, path, button, about), path, button, about)
+        status = ExportStatus(self._session)
 
-    def _make_answer_box(self) -> AnswerBox:
-        return AnswerBox(self._session, "exported", can_be_stale=False)
+        def write() -> None:
+            self._write(path.value.strip(), make_writer, status)
 
-    def _answer_box_for(self, name: str) -> AnswerBox:
-        """Return the box that is writing this file, or else an idle one, which may be new."""
-        for box in self._answer_boxes:
-            if box.is_working and self._last_name_by_box[box] == name:
-                return box
-        idle_box = next((box for box in self._answer_boxes if not box.is_working), None)
-        if idle_box is None:
-            idle_box = self._make_answer_box()
-            self._answer_boxes.append(idle_box)
-            self.children = [*(row.box for row in self._rows.values()), *self._answer_boxes]
-        self._last_name_by_box[idle_box] = name
-        return idle_box
+        button = controls.button(f"Save {title.lower()}", _TOOLTIP, write)
+        controls.styled(button, "submit")
+        controls.styled(path, "hidden-label")
+        box = controls.styled(w.VBox([heading, about, path, button, status]), "form", "export-row")
+        return _ExportRow(box, path, button, about, status)
 
     def _suggest_names(self, program_name: str | None) -> None:
         """Fill each export's path box with a file name that is based on the program's name."""
@@ -140,6 +148,10 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
         culprit = f"{step.name} on {in_words(step.where)}" if step else "The pipeline"
         row.offer(f"{culprit}, as a lit test that fails until the bug is fixed.")
 
+    def _offer_scripts(self, trace: Trace | None) -> None:
+        """Show the buttons that copy a script, unless no script could make the run."""
+        controls.set_visible(self._scripts, when=trace is not None and has_scripts(trace.recording))
+
     def _page_writer(self) -> _FileWriter:
         functions = [self._viewer.function] if self._viewer.function else None
         return lambda trace, path: write_page(trace.recording, path, functions)
@@ -147,7 +159,9 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
     def _test_writer(self) -> _FileWriter:
         return functools.partial(_write_test, self._viewer.selected_steps)
 
-    def _write(self, name: str, make_writer: Callable[[], _FileWriter]) -> None:
+    def _write(
+        self, name: str, make_writer: Callable[[], _FileWriter], status: ExportStatus
+    ) -> None:
         """Write a new file in the background, and then say so, or say why it was not written."""
 
         def write_new_file(trace: Trace) -> Reply:
@@ -158,12 +172,12 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
             if os.path.lexists(path):
                 raise InputError(f"{name} is there already, and was left. Type another name.")
             comment = write(trace, path)
-            return Reply(html.escape(f"Wrote {path}. {comment or ''}"))
+            return Reply(detail=f"Wrote {path}. {comment or ''}")
 
         # A new run must not come between reading the selection and taking the trace.
         with self._session.drawing():
             write = make_writer()
-            self._answer_box_for(name).ask(write_new_file)
+            status.start(name, write_new_file)
 
 
 def _why_no_test(trace: Trace | None, steps: range) -> str:

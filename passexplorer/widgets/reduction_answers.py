@@ -1,88 +1,26 @@
 """The answers to *Smallest IR* and *Fewest passes*. Each says what it has kept true."""
 
 import contextlib
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+import functools
+from collections.abc import Callable, Iterator, Sequence
 
-from passexplorer.analysis.search import Appearance
 from passexplorer.errors import Error, InputError
+from passexplorer.pipeline import syntax
 from passexplorer.programs.program import Program
-from passexplorer.queries.minimizing import minimize, why_not_minimize
+from passexplorer.queries.minimizing import minimize
 from passexplorer.queries.reducing import reduce_program
-from passexplorer.queries.subjects import (
-    ReductionSubject,
-    note_on_stand_in,
-    subject_of,
-    why_not_reduce,
-)
+from passexplorer.queries.subjects import note_on_stand_in
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.running.run import trace_of
-from passexplorer.support import markup
-from passexplorer.trace.snapshot import Snapshot
+from passexplorer.support.markup import counted
 from passexplorer.trace.trace import Trace
-from passexplorer.widgets.optimiser_steps import count_optimiser_steps
-from passexplorer.widgets.sought_text import SoughtText, presence_changes
+from passexplorer.viewer.protocol import ColumnKind
+from passexplorer.widgets.reduction_goals import goal_for
+from passexplorer.widgets.replies import AnswerRow, Reply, SelectStep, TryChange, answer_table
+from passexplorer.widgets.session_view import ShownRun
+from passexplorer.widgets.sought_text import SoughtText
 from passexplorer.widgets.state import State
 
-
-class ReductionAnswer(NamedTuple):
-    """What a reduction found, and how to show that in the Explorer."""
-
-    html: str
-    # Turns the Explorer's state into that of the result. None if nothing could be taken out.
-    open_result: Callable[[State], State] | None
-
-
-def _lines_in_optimiser(sought: SoughtText, run: RecordedRun) -> list[Appearance]:
-    """The lines that gain or lose the text before the back end begins."""
-    end = count_optimiser_steps(run.data)
-    return [line for line in sought.lines_in(run) if line.step is None or line.step < end]
-
-
-def _goal_for(
-    trace: Trace, sought: SoughtText, *, needs_same_pass: bool
-) -> tuple[ReductionSubject, str]:
-    """Work out what to cut down and what must stay true of it, and a sentence that says the latter.
-
-    A run that failed has no IR at its end, so its failure is kept, whatever text is typed.
-    Otherwise the text must be there at the end, or must have been there and have gone. With
-    `needs_same_pass`, it must also be the same pass that brings it or removes it. Raises
-    `InputError` if that is not so in the trace.
-    """
-    run = trace.recording
-    if reason := why_not_reduce(run):
-        raise InputError(reason)
-    caveat = " Every step is switched on." if run.data.switched_off else ""
-    if not run.data.is_complete:
-        return subject_of(trace, None, None, {"skip": ()}), f"It fails in the same way.{caveat}"
-    if run.data.switched_off:
-        trace = trace_of(trace.program, run.runner.settings.replace(skip=frozenset(), codegen=None))
-    lines = _lines_in_optimiser(sought, trace.recording)
-    if not lines:
-        raise InputError(f"The IR never has {sought}, so no pass adds or removes it.{caveat}")
-    uses = sought.uses_among(lines)
-    last_change = presence_changes(uses or lines)[-1]
-    if last_change.is_present != sought.wants_present:
-        verb = "has" if last_change.is_present else "lacks"
-        raise InputError(
-            f"The IR {verb} {sought} after the last pass, which is what counts here.{caveat}"
-        )
-
-    def still_holds(final: Snapshot) -> bool:
-        """Whether the text still ends up present or absent as sought, by the same pass if asked."""
-        new_lines = _lines_in_optimiser(sought, final.state.run)
-        changes = presence_changes(sought.uses_among(new_lines) if uses else new_lines)
-        if not changes or changes[-1].is_present != sought.wants_present:
-            return False
-        return not needs_same_pass or changes[-1].line.name == last_change.line.name
-
-    if last_change.line.step is None:
-        description = f"{sought} is in the input, and stays."
-    else:
-        culprit = last_change.line.name if needs_same_pass else "It"
-        verb = "adds" if sought.wants_present else "removes"
-        description = f"{culprit} still {verb} {sought}."
-    return subject_of(trace, None, still_holds, {"codegen": False}), description + caveat
+_PASS_KINDS: dict[str, ColumnKind] = {"order": "step", "pass": "name"}
 
 
 @contextlib.contextmanager
@@ -96,47 +34,102 @@ def _errors_with_note(note: str) -> Iterator[None]:
         raise InputError(f"{problem} {note}") from problem
 
 
-def _answer_html(title: str, detail: str, note: str) -> str:
-    return markup.heading(title, detail) + (markup.note(note) if note else "")
+def _size_cells(name: str, program: Program) -> tuple[str, int]:
+    return name, program.ir.count("\n")
 
 
-def smallest_program(
-    trace: Trace, sought: SoughtText, on_improvement: Callable[[Program], None]
-) -> ReductionAnswer:
-    """Cut a trace's program down. `on_improvement` is given each program that is smaller."""
-    subject, description = _goal_for(trace, sought, needs_same_pass=True)
+def smallest_program(trace: Trace, sought: SoughtText, keep: Callable[[Program], None]) -> Reply:
+    """Cut a trace's program down, and open the result.
+
+    If the work is cut short, `keep` is given the smallest program so far.
+    """
+    subject, description, _ = goal_for(trace, sought, cuts_program=True)
     note = note_on_stand_in(trace.recording, subject.settings)
-    with _errors_with_note(note):
-        program = reduce_program(*subject, on_improvement)
-    if program is None:
-        detail = "Whatever is taken out, the effect is lost."
-        return ReductionAnswer(_answer_html("Not reduced.", detail, note), None)
+    notes = [note] if note else []
+    improvements: list[Program] = []
 
-    def open_result(state: State) -> State:
-        state = state.with_program(program)
+    def keep_smallest_so_far() -> None:
+        if improvements:
+            keep(improvements[-1])
+
+    with _errors_with_note(note), contextlib.ExitStack() as if_cut_short:
+        if_cut_short.callback(keep_smallest_so_far)
+        program = reduce_program(*subject, improvements.append)
+        if_cut_short.pop_all()
+    if program is None:
+        return Reply("Not reduced.", "Whatever is taken out, the effect is lost.", notes=notes)
+
+    def reduced_state(run: ShownRun, _: object) -> State:
+        state = run.state.replace(tried=None).with_program(program)
         return state.with_settings(subject.settings) if note else state
 
-    line_count = markup.counted(program.ir.count("\n"), "line")
-    detail = f"{description} The IR is now in Source."
-    return ReductionAnswer(_answer_html(f"Reduced to {line_count}.", detail, note), open_result)
+    open_reduced = TryChange(reduced_state, "Open the reduced program")
+    open_original = TryChange(lambda run, _: run.state, "Open the program as it was")
+    rows = [
+        AnswerRow("reduced", _size_cells("reduced", program), open_reduced),
+        AnswerRow("original", _size_cells("as it was", subject.program), open_original),
+    ]
+    line_count = counted(program.ir.count("\n"), "line")
+    return Reply(
+        f"Reduced to {line_count}.",
+        f"{description} It is now the program: Program shows it, and saves it.",
+        answer_table(rows, {"program": "name", "lines of IR": "number"}, link_column="program"),
+        notes,
+        action=open_reduced,
+        action_key="reduced",
+    )
 
 
-def fewest_passes(trace: Trace, sought: SoughtText) -> ReductionAnswer:
-    """Cut a trace's pipeline down, to a list that loses the effect without any of its passes."""
-    if reason := why_not_minimize(trace.recording):
-        raise InputError(reason)
-    subject, description = _goal_for(trace, sought, needs_same_pass=False)
+def _step_of_last(names: Sequence[str], run: RecordedRun) -> int | None:
+    """The step of the last of some passes that run in this order. One that changed the IR wins."""
+    data = run.data
+    number = -1
+    for name in names:
+        if name not in data.strings:
+            return None
+        numbers = (data.steps["name"] == data.strings.index(name)).nonzero()[0].tolist()
+        if not numbers:
+            return None
+        changing = [candidate for candidate in numbers if data.steps["changed"][candidate]]
+        later = [candidate for candidate in changing if candidate > number]
+        number = (later or changing or numbers)[0]
+    return number
+
+
+def _rows_of_passes(passes: Sequence[str]) -> list[AnswerRow]:
+    """A row for each pass of a pipeline, which selects that pass's step."""
+    leaves = [leaf for item in passes for leaf in syntax.leaves(syntax.parse(item))]
+    rows = []
+    for count, leaf in enumerate(leaves, start=1):
+        find = functools.partial(_step_of_last, [earlier.base for earlier in leaves[:count]])
+        action = SelectStep(find, "Go to this pass's step")
+        rows.append(AnswerRow(f"{count} {leaf.name}", (count, leaf.name), action))
+    return rows
+
+
+def fewest_passes(trace: Trace, sought: SoughtText) -> Reply:
+    """Cut a trace's pipeline down to a list that needs each of its passes, and run that."""
+    subject, description, needs_back_end = goal_for(trace, sought, cuts_program=False)
     note = note_on_stand_in(trace.recording, subject.settings)
     with _errors_with_note(note):
         arguments = subject.settings.arguments()
         passes = minimize(subject.program, predicate=subject.predicate, **arguments)
 
-    def open_result(state: State) -> State:
+    def minimised_state(run: ShownRun, _: object) -> State:
         """The state that runs the minimised pipeline, with no step switched off."""
+        state = run.state.replace(tried=None)
         if note:
             state = state.with_program(subject.program).with_settings(subject.settings)
         return state.with_every_step().with_arguments(pipeline=passes)
 
-    title = f"Reduced to {', '.join(passes) or 'no pass at all'}."
-    detail = f"{description} It replaces {trace.recording.title}."
-    return ReductionAnswer(_answer_html(title, detail, note), open_result)
+    sentences = [description]
+    if needs_back_end:
+        sentences.append("Only the optimiser's passes are cut down: all of the back end's run.")
+    sentences.append(f"It replaces {trace.recording.title}.")
+    return Reply(
+        f"Reduced to {', '.join(passes) or 'no pass at all'}.",
+        " ".join(sentences),
+        answer_table(_rows_of_passes(passes), _PASS_KINDS, link_column="pass"),
+        [note] if note else [],
+        action=TryChange(minimised_state, "Run these passes"),
+    )

@@ -4,24 +4,37 @@ import dataclasses
 import functools
 from typing import Any
 
+from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import Error
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.probes import main_loops
 from passexplorer.queries.measuring import loops_under, measure_with_runner
 from passexplorer.running.run import trace_of
-from passexplorer.support import markup
-from passexplorer.support.frames import frame
+from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import progress
 from passexplorer.trace.trace import Trace
+from passexplorer.viewer.protocol import ColumnKind
 from passexplorer.widgets.numbers import parse_whole_numbers
+from passexplorer.widgets.replies import AnswerRow, Replies, Reply, TryChange, answer_table
 from passexplorer.widgets.skipped_steps import finders_of, run_without
+from passexplorer.widgets.state import State
 
-_SIZES = ("instructions", "blocks", "code_bytes")
-_LOOP_COLUMNS: dict[str, Any] = {
-    "estimated cycles per iteration": float,
-    "elements per iteration": "Int64",
-    "loop": str,
+_SIZES = ("instructions", "blocks", "code bytes")
+_KINDS: dict[str, ColumnKind] = {
+    "value": "number",
+    **dict.fromkeys(_SIZES, "number"),
+    "cycles": "number",
+    "elements": "number",
+    "time": "duration",
+    "loop": "name",
+    "run by": "name",
+    "error": "prose",
+}
+_HELPS = {
+    "cycles": "The estimated cycles per iteration of the main loop.",
+    "elements": "How many elements one iteration of that loop handles.",
+    "time": "The time that the passes took.",
 }
 _TableRow = dict[str, object]
 
@@ -36,55 +49,97 @@ def _measure(
         rerun = run_without(off, settings, functools.partial(trace_of, program))
         settings = rerun.recording.runner.settings
     measures, runner = measure_with_runner(program, settings, code_size=True)
-    row: _TableRow = {name: getattr(measures, name) for name in _SIZES}
-    row["runner"] = runner.name
+    sizes = (measures.instructions, measures.blocks, measures.code_bytes)
+    row: _TableRow = {**dict(zip(_SIZES, sizes, strict=True)), "run by": runner.name}
     if measures.nanoseconds is not None:
-        row["ms"] = round(measures.nanoseconds / 1e6, 1)
+        row["time"] = measures.nanoseconds / 1e9
     has_one_function = function is not None or len(trace.final.functions) == 1
     if trace.recording.data.generates_code and has_one_function:
         return row, loops_under(program, settings, function)
     return row, None
 
 
-def sweep_knob(trace: Trace, knob: str, typed_values: str, function: str | None = None) -> str:
-    """Run again with each value of a knob, and all else as it is. Returns a table in HTML.
+def _with_value(settings: Settings, knob: str, value: Any) -> Settings:
+    return settings.replace(tuning=dataclasses.replace(settings.tuning, **{knob: value}))
+
+
+def _shown_value(value: int) -> int | str:
+    """A number as it is, and the value of a switch as "on" or "off"."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return value
+
+
+def _setting_of(knob: str, value: int) -> TryChange:
+    """What a row does: it gives the knob its value."""
+
+    def with_value(state: State) -> State:
+        return state.replace(tried=None).with_settings(_with_value(state.settings, knob, value))
+
+    def is_in_use(asked: State, shown: State) -> bool:
+        """Whether a state is the swept one with this value, however the user came to it."""
+        wanted = _with_value(asked.settings, knob, value).replace(skip=shown.settings.skip)
+        has_same_steps_off = list(map(str, asked.off)) == list(map(str, shown.off))
+        return shown.program == asked.program and shown.settings == wanted and has_same_steps_off
+
+    tooltip = f"Run with {knob} = {_shown_value(value)}"
+    return TryChange(lambda run, _: with_value(run.state), tooltip, is_in_use=is_in_use)
+
+
+def _reply(knob: str, rows: dict[int, _TableRow], count: int, function: str | None) -> Reply:
+    """The table of the values that have been run, out of `count`.
+
+    The heading says who ran the passes. If that varies, a column says it.
+    """
+    sentences = ["Sizes are of the whole module."]
+    if function and any("cycles" in row for row in rows.values()):
+        sentences.append(f"Cycles are of the main loop of {in_words(function)}.")
+    runners = {row["run by"] for row in rows.values() if "run by" in row}
+    hidden: _TableRow = {}
+    if len(runners) == 1:
+        sentences.append(f"Run by {runners.pop()}.")
+        hidden = {"run by": None}
+    different_sizes = {tuple(map(row.get, _SIZES)) for row in rows.values()}
+    has_errors = any("error" in row for row in rows.values())
+    if len(rows) == count > 1 and not has_errors and len(different_sizes) == 1:
+        sentences.append("Each gives the same sizes.")
+    answer_rows = []
+    for value, row in rows.items():
+        cells = [*map({"value": _shown_value(value), **row, **hidden}.get, _KINDS)]
+        answer_rows.append(AnswerRow(f"{knob} {value}", cells, _setting_of(knob, value)))
+    done = "" if len(rows) == count else f"{len(rows)} of "
+    return Reply(
+        f"{knob}: {done}{counted(count, 'value')}.",
+        " ".join(sentences),
+        answer_table(answer_rows, _KINDS, link_column="value", helps=_HELPS),
+        is_partial=len(rows) < count,
+    )
+
+
+def sweep_knob(trace: Trace, knob: str, typed_values: str, function: str | None = None) -> Replies:
+    """Run again with each value of a knob, and all else as it is. Yields a reply after each.
 
     With the back end on, it has the cycles of the main loop of the function, or of the only one.
     """
     settings = trace.recording.runner.settings
     is_switch = KNOBS[knob].least is None
-    values: list[Any] = [False, True] if is_switch else parse_whole_numbers(knob, typed_values)
-    tunings = [dataclasses.replace(settings.tuning, **{knob: value}) for value in values]
-    rows: list[_TableRow] = []
+    values: list[int] = [False, True] if is_switch else parse_whole_numbers(knob, typed_values)
+    settings_by_value = {value: _with_value(settings, knob, value) for value in values}
+    measured: dict[int, _TableRow] = {}
     loops_of_rows: list[main_loops.Loops | None] = []
     with progress("Sweeping", "run") as report:
-        for value, tuning in zip(values, tunings, strict=True):
-            report(len(rows) + 1)
+        for value, changed_settings in settings_by_value.items():
+            report(len(measured) + 1)
             try:
-                row, loops = _measure(trace, settings.replace(tuning=tuning), function)
+                measured[value], loops = _measure(trace, changed_settings, function)
             except Error as problem:
-                row = {"error": str(problem)}
+                measured[value] = {"error": str(problem)}
                 loops = None
-            rows.append({knob: value, **row})
             loops_of_rows.append(loops)
-    for row, loop in zip(rows, main_loops.main_loop_in_each(loops_of_rows), strict=True):
-        if loop:
-            row |= dict(zip(_LOOP_COLUMNS, (loop.cycles, loop.elements, loop.name), strict=True))
-    return _table_html(knob, rows)
-
-
-def _table_html(knob: str, rows: list[_TableRow]) -> str:
-    """The table, whose heading says who ran the passes. If that varies, a column says it."""
-    columns = {knob: object, **dict.fromkeys(_SIZES, "Int64"), "ms": float, **_LOOP_COLUMNS}
-    columns |= {"runner": str, "error": str}
-    table = frame([tuple(map(row.get, columns)) for row in rows], columns)
-    sentences = []
-    runners = table["runner"].dropna().unique()
-    if len(runners) == 1:
-        sentences.append(f"Run by {runners[0]}.")
-        table = table.drop(columns="runner")
-    has_errors = table["error"].notna().any()
-    if len(rows) > 1 and not has_errors and len(table[list(_SIZES)].drop_duplicates()) == 1:
-        sentences.append("Each gives the same sizes.")
-    title = markup.heading(markup.counted(len(rows), "value"), " ".join(sentences))
-    return title + markup.table(table.dropna(axis=1, how="all"))
+            # Which loop is the main one depends on all the rows.
+            rows = {value: dict(row) for value, row in measured.items()}
+            main = main_loops.main_loop_in_each(loops_of_rows)
+            for row, loop in zip(rows.values(), main, strict=True):
+                if loop:
+                    row |= {"cycles": loop.cycles, "elements": loop.elements, "loop": loop.name}
+            yield _reply(knob, rows, len(values), function)

@@ -1,77 +1,114 @@
-"""The answer to *Find the step*: when some text comes and goes, in HTML whose steps are links."""
-
-import html
-
-import pandas as pd
+"""The answer to *Find the step*: each step at which some text comes or goes."""
 
 from passexplorer.analysis.search import Appearance
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.support import markup
+from passexplorer.support.markup import counted
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer import events
 from passexplorer.viewer.functions import Functions
-from passexplorer.widgets.sought_text import SoughtText, presence_changes
+from passexplorer.viewer.protocol import ColumnKind
+from passexplorer.widgets.replies import AnswerRow, Reply, SelectStep, answer_table
+from passexplorer.widgets.sought_text import CodeForm, SoughtText, presence_changes
 
-_MOST_ROWS = 2000
-_HEADINGS = {"name": "pass", "where": "in", "count": "lines", "text": "the first"}
+_MOST_ROWS = 20_000
+_KINDS: dict[str, ColumnKind] = {
+    "step": "step",
+    "pass": "name",
+    "function": "name",
+    "event": "badge",
+    "lines": "number",
+    "first line": "code",
+}
 
 
-def _step_html(run: RecordedRun, line: Appearance) -> str:
-    """The step at which a line came or went: its number as a link, its pass and its function."""
-    assert line.step is not None
+def _step_in_words(run: RecordedRun, line: Appearance) -> str:
+    """The step at which a line came or went: its number, its pass and its function."""
     where = run.cached(Functions).labels.get(line.function or "", "module")
-    return f"step {markup.step_link(line.step)}: {html.escape(f'{line.name} on {where}')}"
+    return f"step {line.step}: {line.name} on {where}"
 
 
-def _when_it_comes(run: RecordedRun, text: str, lines: list[Appearance]) -> tuple[str, int | None]:
-    """A sentence on the step at which the text first appears, and that step's number."""
+def _reply_about(heading: str, detail: str, step: int | None) -> Reply:
+    """A reply with no table yet, which selects a step if it is given one."""
+    return Reply(heading, detail, action=None if step is None else SelectStep(step))
+
+
+def _when_it_comes(run: RecordedRun, sought: SoughtText, lines: list[Appearance]) -> Reply:
+    """A reply that names and selects the step at which the text first appears."""
     if lines[0].step is not None:
-        return f"<b>{text} first appears at {_step_html(run, lines[0])}.</b>", lines[0].step
-    answer = f"<b>{text} is in the input already.</b>"
+        heading = f"{sought} first appears at {_step_in_words(run, lines[0])}."
+        return _reply_about(heading, "", lines[0].step)
+    heading = f"{sought} is in the input already."
     for line in lines:
         if line.step is not None and line.event == "appeared":
-            return f"{answer} More of it appears at {_step_html(run, line)}.", line.step
-    return answer, None
+            detail = f"More of it appears at {_step_in_words(run, line)}."
+            return _reply_about(heading, detail, line.step)
+    return Reply(heading)
 
 
 def _when_it_goes(
-    run: RecordedRun, text: str, deciding_lines: list[Appearance], all_lines: list[Appearance]
-) -> tuple[str, int | None]:
-    """A sentence on the step at which the last of the text goes, and that step's number."""
+    run: RecordedRun,
+    sought: SoughtText,
+    deciding_lines: list[Appearance],
+    all_lines: list[Appearance],
+) -> Reply:
+    """A reply that names and selects the step at which the last of the text goes."""
     changes = presence_changes(deciding_lines)
     if len(changes) < 2:
-        return f"<b>Once {text} is there, it never all goes.</b>", None
+        return Reply(f"Once {sought} is there, it never all goes.")
     gone = changes[1].line
-    answer = f"<b>The last of {text} goes at {_step_html(run, gone)}.</b>"
     last_anywhere = presence_changes(all_lines)[-1]
+    keeper = "A declaration, or another line that does not use it, keeps it"
     if len(changes) > 2:
-        answer += f" It comes back at {_step_html(run, changes[2].line)}."
+        detail = f"It comes back at {_step_in_words(run, changes[2].line)}."
     elif last_anywhere.is_present:
-        answer += " A declaration, or another line that does not use it, keeps it to the end."
+        detail = f"{keeper} to the end."
     elif last_anywhere.line.step != gone.step:
-        until = _step_html(run, last_anywhere.line)
-        answer += f" A declaration, or another line that does not use it, keeps it until {until}."
-    return answer, gone.step
+        detail = f"{keeper} until {_step_in_words(run, last_anywhere.line)}."
+    else:
+        detail = ""
+    heading = f"The last of {sought} goes at {_step_in_words(run, gone)}."
+    return _reply_about(heading, detail, gone.step)
 
 
-def find_the_step(trace: Trace, sought: SoughtText) -> tuple[str, int | None]:
-    """Return HTML that lists each step at which some text comes or goes, and the step to select.
+def _only_in_assembly(run: RecordedRun, sought: SoughtText) -> Reply:
+    """The reply about text that no step has: the lines of assembly that have it, if any do."""
+    lines = sought.lines_of_form(CodeForm.ASSEMBLY, run)
+    if not lines:
+        return Reply(sought.absence_from(run))
+    labels = run.cached(Functions).labels
+    rows = [
+        AnswerRow(str(index), (labels.get(line.function or "", "module"), line.text))
+        for index, line in enumerate(lines)
+    ]
+    return Reply(
+        f"Only the assembly has {sought}, on {counted(len(lines), 'line')}.",
+        "Machine code spells instructions in another way, so no step has this text.",
+        answer_table(rows, {"function": "name", "line": "code"}, link_column="function"),
+    )
+
+
+def find_the_step(trace: Trace, sought: SoughtText) -> Reply:
+    """Return a reply that lists each step at which some text comes or goes, and selects one.
 
     If instructions ever have the text, they alone decide which step that is.
     """
     run = trace.recording
     lines = sought.lines_in(run)
     if not lines:
-        return markup.heading("", f"The IR has no {sought} at any step."), None
-    text = html.escape(str(sought))
+        return _only_in_assembly(run, sought)
     deciding_lines = sought.uses_among(lines) or lines
     if sought.wants_present:
-        answer, step = _when_it_comes(run, text, deciding_lines)
+        reply = _when_it_comes(run, sought, deciding_lines)
     else:
-        answer, step = _when_it_goes(run, text, deciding_lines, lines)
-    rows = events.rows_of(run, lines)
-    table = pd.DataFrame(rows[:_MOST_ROWS]).drop(columns="function").astype({"step": "Int64"})
-    answer += markup.table(table.rename(columns=_HEADINGS), links="step")
-    if len(rows) > _MOST_ROWS:
-        answer += f"trace.find gives {markup.counted(len(rows) - _MOST_ROWS, 'more row')}."
-    return answer, step
+        reply = _when_it_goes(run, sought, deciding_lines, lines)
+    appearances = events.rows_of(run, lines)
+    rows = []
+    for row in appearances[:_MOST_ROWS]:
+        step = row["step"]
+        cells = (step, row["name"], row["where"], row["event"], row["count"], row["text"])
+        key = f"{step} {row['event']} {row['function']}"
+        rows.append(AnswerRow(key, cells, None if step is None else SelectStep(step)))
+    notes = []
+    if len(appearances) > _MOST_ROWS:
+        notes.append(f"trace.find gives {counted(len(appearances) - _MOST_ROWS, 'more row')}.")
+    return reply._replace(rows=answer_table(rows, _KINDS, link_column="pass"), notes=notes)

@@ -233,6 +233,27 @@ def press(page, name):
     page.locator(".px-explorer").get_by_role("button", name=name).first.click()
 
 
+def ask(page, title, **inputs):
+    """Asks a question of the Ask panel, which must be open. `inputs` go by their labels."""
+    opener = page.locator(".px-questions").get_by_role("button", name=title, exact=True)
+    question = page.locator(".px-question", has=page.get_by_role("button", name=title, exact=True))
+    if "mod-active" not in opener.get_attribute("class"):
+        opener.click()
+    for label, value in inputs.items():
+        control = question.get_by_label(label.replace("_", " "), exact=True)
+        expect(control).to_be_visible()
+        if control.evaluate("(control) => control.matches('select')"):
+            control.select_option(label=value)
+        else:
+            control.fill(value)
+    question.locator(".px-submit").click()
+
+
+def answer_rows(page, text=None):
+    """The rows of the Answer view, or those that have some text."""
+    return page.locator(".px-answer .px-table-row", has_text=text)
+
+
 def open_notes(page):
     """Opens the line of notes above an Explorer's viewer, so that all of them are in sight."""
     page.locator(".px-status-line").get_by_role("button", name=re.compile(r"\d notes?")).click()

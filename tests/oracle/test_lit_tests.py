@@ -1,11 +1,11 @@
 """step.to_test, held against LLVM's own opt and FileCheck."""
 
 import contextlib
-import queue
 import random
 import warnings
 
 import pytest
+from explorer_user import User
 from lit_tests import complaints, run_lines
 from oracles import CASES, EXAMPLES, steps_named
 from real_code import real_trace
@@ -139,14 +139,10 @@ def test_a_step_that_cannot_be_repeated_says_so(path):
     with pytest.warns(UserWarning, match="run alone, asan gives another result"):
         text = written(steps_named(trace, "asan")[0], path)
     assert "; This test differs from step" in text
-    explorer, shown = px.Explorer(trace), queue.Queue()
-    explorer.step = steps_named(trace, "asan")[0]
-    panel = explorer._tabs.export
-    panel._answer_boxes[0]._body.observe(lambda change: shown.put(change.new), "value")
-    _, box, button, _ = panel._rows["-test.ll"].box.children
-    box.value = str(path.with_name("kept.ll"))
-    button.click()
-    assert "run alone, asan gives another result" in shown.get(timeout=60)
+    user = User(trace)
+    user.explorer.step = steps_named(trace, "asan")[0]
+    user.type(user.explorer._tabs.export._rows["-test.ll"].path, str(path.with_name("kept.ll")))
+    assert "run alone, asan gives another result" in user.export(f"Save step {user.explorer.step}")
     assert path.with_name("kept.ll").read_text() == text
 
 

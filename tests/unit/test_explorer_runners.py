@@ -4,7 +4,7 @@ import html
 from pathlib import Path
 
 import pytest
-from explorer_user import User
+from explorer_user import User, records_of
 from logged import CHANGED, for_clang, printed
 from matrix import in_matrix
 from oracles import steps_named
@@ -36,12 +36,11 @@ def user(kind, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("kind", GREYED)
 def test_a_greyed_button_shows_the_reason_that_its_error_gives(kind, user):
-    panel = user.explorer._tabs.queries
-    assert [name for name in QUESTIONS if user.button(name).disabled] == GREYED[kind]
-    assert (panel._guard.reasons.layout.display == "none") == (not GREYED[kind])
+    assert [name for name in QUESTIONS if user.form(name).button.disabled] == GREYED[kind]
+    assert [name for name in QUESTIONS if user.form(name).why_off.value] == GREYED[kind]
     for name in GREYED[kind]:
-        reason = html.escape(user.button(name).tooltip)
-        assert reason in panel._guard.reasons.value
+        reason = user.form(name).button.tooltip
+        assert html.escape(reason) == user.form(name).why_off.value
         assert reason in user.ask(name)
     why_no_skip = user.explorer._viewer._overview["whyNot"].get("skip")
     assert (why_no_skip is None) == (kind == "saved")
@@ -51,16 +50,15 @@ def test_a_greyed_button_shows_the_reason_that_its_error_gives(kind, user):
 
 @pytest.mark.parametrize("kind", ["log", in_matrix("saved"), in_matrix("clang-14")])
 def test_a_step_is_saved_and_the_ir_is_reduced_by_a_runner_that_is_named(kind, user):
-    explorer, panel = user.explorer, user.explorer._tabs.queries
+    explorer = user.explorer
     steps = steps_named(explorer.trace, "instcombine")
     explorer.step = next(step for step in steps if step.function == "scale" and step.changed)
-    user.ask(f"Save step {explorer.step}", answer=explorer._tabs.export._answer_boxes[0])
+    user.export(f"Save step {explorer.step}")
     [test] = Path().glob("*-test.ll")
     assert "shl nsw i32" in test.read_text()
 
     explorer.function = "scale"
-    user.type(panel._text, "shl")
-    answer = user.ask("Smallest IR")
+    answer = user.ask("Smallest IR", text="shl")
     assert "instcombine still adds “shl” in scale" in answer
     assert "the built-in LLVM 22 stands in" in answer
     assert explorer.trace.initial.functions == ["scale"]
@@ -70,10 +68,9 @@ def test_a_step_is_saved_and_the_ir_is_reduced_by_a_runner_that_is_named(kind, u
 
 @pytest.mark.parametrize(("kind", "runner"), [("saved", "22"), ("clang-14", "clang 14")])
 def test_a_sweep_and_a_change_are_run_by_the_runner_that_is_named(kind, runner, user):
-    user.type(user.explorer._tabs.queries._values, "0 225")
-    heading, _, table = user.ask("Sweep").partition("<table")
+    heading = user.ask("Sweep", values="0 225").partition("\n")[0]
     assert runner in heading.partition("Run by ")[2]
-    assert "error" not in table
+    assert not any("error" in row for row in records_of(user.answer.answer.reply))
 
     user.explorer.function = "fill"
     user.ask("Try changes")
@@ -85,15 +82,14 @@ def test_a_sweep_and_a_change_are_run_by_the_runner_that_is_named(kind, runner, 
 @pytest.mark.parametrize("kind", [in_matrix("log"), in_matrix("clang-14")])
 def test_the_fewest_passes_of_another_llvm_open_as_a_run_of_our_own(user):
     user.explorer.function = "scale"
-    user.type(user.explorer._tabs.queries._text, "shl")
-    assert "the built-in LLVM 22 stands in" in user.ask("Fewest passes")
+    assert "the built-in LLVM 22 stands in" in user.ask("Fewest passes", text="shl")
     assert user.explorer.pipeline == ["instcombine"]
     assert "shl" in user.explorer.trace.final.text("scale")
 
 
 @pytest.mark.parametrize("kind", [in_matrix("log")])
 def test_every_pass_is_tried_on_the_last_ir_of_a_log_that_ends_in_machine_code(user):
-    assert "<td>loop-reduce</td>" in user.ask("Try every pass")
+    assert "|loop-reduce|" in user.ask("Try every pass")
 
 
 @pytest.mark.parametrize("kind", ["clang-14"])

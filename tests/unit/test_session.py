@@ -165,8 +165,7 @@ def test_an_answer_holds_again_when_its_inputs_come_back():
     assert (user.is_stale, catalogue._marks) == (False, marks)
 
     user.press("O1")
-    user.type(user.explorer._tabs.queries._text, "phi")
-    user.ask("Fewest passes")
+    user.ask("Fewest passes", text="phi")
     for name, is_stale in [("Undo", False), ("Undo", True), ("Redo", False), ("Redo", False)]:
         user.press(name)
         assert user.is_stale == is_stale
@@ -176,7 +175,7 @@ def test_text_is_found_as_the_viewer_shows_it():
     trace = px.run(CASES / "cart.cpp")
     for text in ("app::taxed", "call noundef i32 @app::tax", "@app::taxed(i32"):
         sought = SoughtText(text, False, None)
-        assert trace[find_the_step(trace, sought)[1]].name == "inline"
+        assert trace[find_the_step(trace, sought).action.step].name == "inline"
 
 
 def test_a_cancelled_preset_is_not_lit_and_runs_when_it_is_pressed_again():
@@ -230,12 +229,13 @@ def test_a_sweep_is_of_the_run_that_is_shown(setting):
     trace = px.run(px.example("licm"), **{setting: {"aa_pipeline": "", "skip": skip}[setting]})
     count = len(trace.final.instructions())
     assert count != len(plain.final.instructions())
-    assert f"<td>225</td><td>{count}</td>" in sweep_knob(trace, "inliner_threshold", "225")
+    [reply] = sweep_knob(trace, "inliner_threshold", "225")
+    assert reply.rows.table["rows"][0]["cells"][:2] == [225, count]
 
 
 def test_text_that_comes_and_goes_is_found_at_its_first_step():
     trace = px.run(px.example("licm"))
     has = [any("%i.0" in step.after.text(f) for f in step.after.functions) for step in trace]
-    assert find_the_step(trace, SoughtText("%i.0", True, None))[1] == has.index(True)
+    assert find_the_step(trace, SoughtText("%i.0", True, None)).action.step == has.index(True)
     gone = has.index(False, has.index(True))
-    assert find_the_step(trace, SoughtText("%i.0", False, None))[1] == gone
+    assert find_the_step(trace, SoughtText("%i.0", False, None)).action.step == gone

@@ -5,7 +5,7 @@ import pytest
 from ipywidgets.widgets.widget import _instances
 
 import passexplorer as px
-from passexplorer.widgets import controls
+from passexplorer.widgets import controls, toolkit
 
 
 def test_few_of_an_explorers_models_are_layouts_or_styles():
@@ -24,7 +24,7 @@ def test_hiding_or_closing_a_control_leaves_the_others_as_they_are():
     assert one.layout is other.layout
     with pytest.raises(AttributeError, match="share"):
         one.layout.width = "1px"
-    controls.replace_children(controls.row("title", one), [])
+    controls.replace_children(toolkit.HBox([one]), [])
     assert (one.comm, other.layout.comm is None, other.style.comm is None) == (None, False, False)
 
 

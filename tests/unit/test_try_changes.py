@@ -24,7 +24,7 @@ def test_a_change_that_is_tried_is_an_edit_and_not_a_change_on_disk(tmp_path, fl
     for function in ("sum", "fill") if flags_first else ("fill", "sum"):
         user.explorer.function = function
         user.ask("Try changes")
-        user.try_it("Try it")
+        user.try_it()
         assert "on disk" not in user.messages
     final = user.explorer.trace.final
     assert "<4 x i32>" in final.text("fill")
@@ -54,29 +54,32 @@ def blocked(tmp_path):
 def test_one_search_serves_every_change_and_each_says_and_shows_what_it_did(blocked):
     user = User(blocked)
     answer = user.ask("Try changes")
-    assert "wipe, line 2 of k.h: " in answer
-    assert "fill, line 3: " in answer
+    assert "|wipe, line 2 of k.h|" in answer
+    assert "|fill, line 3|" in answer
     assert "The other one is listed last." in answer
-    assert re.search("hopeless, line 6: [^>]*><td[^>]*>No change", answer)
+    assert re.search(r"hopeless, line 6\|[^|]*\|\|No change", answer)
     for function, missed, name, words in [
         ("fill", "loop", "loop-vectorize", "(an edit to line 3 of the source). Undo takes it back"),
         ("fill", "load", "licm", "(an edit to line 3 of the source)"),
         ("sum", "loop", "loop-vectorize", "-fno-signed-zeros (added to the compiler's command)"),
         ("call", "call", "inline", "(made to the IR, not to the source). The source is unchanged"),
     ]:
-        explorer = user.try_it(f">{function}, line", f": {missed} ")
+        explorer = user.try_it(f"|{function}, line", f"|{missed} ")
         step = explorer.trace[explorer.step]
         assert (explorer.function, step.name, step.changed) == (function, name, True)
         assert words in html.unescape(user.messages)
         assert user.source._editor._edited_lines == [3] * (function == "fill")
         assert ("-fno-signed-zeros added" in user.source._about.value) == (function == "sum")
-        assert user.is_stale
+        assert user.answer_status["rowInUse"]
         assert user.press("Undo").function is None
-        assert not user.is_stale
+        assert (user.is_stale, user.answer_status["rowInUse"]) == (False, None)
         assert "Undo takes" not in user.messages
     user.press("Redo")
     assert "Undo takes" in user.messages
+    final = user.try_it("|fill, line", "|loop ").trace.final
+    assert ("<4 x i32>" in final.text("fill"), "@twice" in final.text("call")) == (True, True)
     user.press("O3")
+    assert user.is_stale
     assert "Undo takes" not in user.messages
 
 
@@ -95,21 +98,21 @@ def test_a_row_can_be_tried_while_the_search_goes_on_and_outlasts_cancel(blocked
     user = User(blocked)
     user.explorer.function = "sum"
     try:
-        answer = user.ask("Try changes", until=lambda reply: reply.findings)
+        answer = user.ask("Try changes", until=lambda reply: reply.rows and reply.rows.actions)
         assert "work for 1 so far, with 1 still to finish." in answer
         assert "There are changes left to try." in answer
         assert "<4 x float>" in user.try_it("-fassociative-math").trace.final.text("sum")
-        assert user.is_stale
+        assert user.answer_status["rowInUse"]
         user.press("Undo")
-        user.answer._cancel.click()
+        user.act("cancel_answer", "Try changes")
     finally:
         may_go_on.set()
-    assert (user.answer._status.value, user.is_stale) == ("Cancelled.", False)
+    assert (user.answer_status["text"], user.is_stale) == ("Cancelled.", False)
     assert "<4 x float>" in user.try_it("-fassociative-math").trace.final.text("sum")
     user.press("Undo")
-    assert user.answer._status.value == "Cancelled."
+    assert user.answer_status["text"] == "Cancelled."
     answer = user.ask("Try changes")
-    assert "A change was seen to work for 1." in answer
+    assert "missed in sum. A change was seen to work for 1." in answer
     assert "left to try" not in answer
 
 
@@ -121,13 +124,10 @@ def test_a_miss_that_nothing_helps_says_what_was_tried(tmp_path):
     source = "#include <lib.h>\nvoid f(int *n) { twice(*n); }\nint g(int x) { return theirs(x); }"
     answer = User(px.from_source(source, "c", args=[f"-isystem{tmp_path}"])).ask("Try changes")
     assert "3 things missed" in answer
-    assert re.findall(r'<td>([^<]*)</td><td colspan="2">([^<]*)', answer) == [
-        (
-            "f, line 2: loop not vectorised",
-            "It is missed in 2 places. No change that was tried worked: "
-            "restrict on n; -march=x86-64-v4.",
-        ),
-        ("g, line 3: call of theirs not inlined", "There was no change that could be tried."),
+    assert answer.splitlines()[1:] == [
+        "|f, line 2|loop not vectorised||It is missed in 2 places. "
+        "No change that was tried worked: restrict on n; -march=x86-64-v4.|",
+        "|g, line 3|call of theirs not inlined||There was no change that could be tried.|",
     ]
 
 
@@ -170,8 +170,7 @@ def test_a_change_does_not_replace_a_broken_edit_and_can_be_tried_after_undo(blo
 def test_an_answer_about_an_edit_holds_until_a_header_changes(blocked):
     user = User(blocked, "mem2reg")
     user.edit(blocked.read_text() + "int more;")
-    user.type(user.explorer._tabs.queries._text, "phi")
-    user.ask("Find the step")
+    user.ask("Find the step", text="phi")
     user.press("Run")
     assert not user.is_stale
     header = blocked.with_name("k.h")

@@ -1,6 +1,7 @@
 // The entry point of the box around ipywidgets' controls. See KeysAndLinks in widgets/controls.py.
 
 import { keepKeysIn, takesText } from "./keys.js";
+import { connectForms } from "./panel_forms.js";
 import { scriptedWidget } from "./scripted.js";
 import { connectSettings } from "./settings.js";
 
@@ -8,11 +9,11 @@ import { connectSettings } from "./settings.js";
 /** @import { Model } from "./types.js" */
 
 /**
- * Sends the kernel the undo and redo keys, and the clicks on links, from within an Explorer's box.
+ * Sends the kernel the undo and redo keys from within an Explorer's box.
  * @param {HTMLElement} box
  * @param {Model<FrameMessage>} model
  */
-function forwardKeysAndLinks(box, model) {
+function forwardKeys(box, model) {
   keepKeysIn(box);
   const undoOrRedo = (/** @type {KeyboardEvent} */ event) => {
     const key = event.key.toLowerCase();
@@ -22,12 +23,6 @@ function forwardKeysAndLinks(box, model) {
     model.send({ act: key === "y" || event.shiftKey ? "redo" : "undo", given: [] });
   };
   box.addEventListener("keydown", undoOrRedo, true);
-  box.addEventListener("click", ({ target }) => {
-    if (target instanceof HTMLElement && target.matches(".px-link:not(.px-stale *)")) {
-      const [[action, number]] = Object.entries(target.dataset);
-      model.send({ act: action, given: [Number(number)] });
-    }
-  });
 }
 
 /**
@@ -63,7 +58,7 @@ function closeNotesWhenLeft(box) {
 }
 
 /**
- * Waits until the widget is in an Explorer's box, and then forwards that box's keys and links.
+ * Waits until the widget is in an Explorer's box, and then forwards that box's keys.
  * Returns a function that stops the wait.
  * @param {{model: Model<FrameMessage>, el: HTMLElement}} context
  */
@@ -76,9 +71,10 @@ function render({ model, el: container }) {
       request = requestAnimationFrame(findBox);
       return;
     }
-    forwardKeysAndLinks(box, model);
+    forwardKeys(box, model);
     connectSettings(box, model);
     announceToggles(box);
+    connectForms(box);
     closeNotesWhenLeft(box);
   };
   findBox();

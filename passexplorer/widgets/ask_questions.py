@@ -1,0 +1,139 @@
+"""The questions of the Ask panel, as one table. A row gives a question its form and its view."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from passexplorer.pipeline.tuning import KNOBS
+from passexplorer.programs.program import Program
+from passexplorer.queries.minimizing import why_not_minimize
+from passexplorer.queries.subjects import why_not_reduce
+from passexplorer.queries.suggestions import why_not_suggest
+from passexplorer.runners.runner import Need, RecordedRun
+from passexplorer.trace.trace import Trace
+from passexplorer.widgets.change_table import change_tables
+from passexplorer.widgets.pass_trials import try_every_pass
+from passexplorer.widgets.reduction_answers import fewest_passes, smallest_program
+from passexplorer.widgets.replies import Replies, Reply
+from passexplorer.widgets.sought_text import CodeForm, SoughtText
+from passexplorer.widgets.sweep_answer import sweep_knob
+from passexplorer.widgets.text_answers import find_the_step
+
+
+class QuestionInput(NamedTuple):
+    """One input of a question: a menu if it has options, and otherwise a box for text."""
+
+    name: str
+    label: str
+    # Each choice's label, and its value.
+    options: Mapping[str, object] | None = None
+    first_value: object = ""
+    placeholder: str = ""
+    # Given the value of every input by its name: whether this one is of any use.
+    is_needed: Callable[[Mapping[str, Any]], bool] = lambda _: True
+
+
+class Asking(NamedTuple):
+    """All that a question is answered from."""
+
+    trace: Trace
+    # The function that is chosen, or None for all.
+    function: str | None
+    # The value of each of the question's inputs, by its name.
+    inputs: Mapping[str, Any]
+    # Puts a program in the menu of programs, without opening it.
+    keep_program: Callable[[Program], None]
+
+    @property
+    def sought_text(self) -> SoughtText:
+        """The text that a question about text is to look for."""
+        inputs = self.inputs
+        return SoughtText(inputs["text"], inputs["present"], self.function, inputs.get("form"))
+
+
+class AskQuestion(NamedTuple):
+    """A question of the Ask panel."""
+
+    title: str
+    help: str
+    button: str
+    answer: Callable[[Asking], Reply | Replies]
+    inputs: tuple[QuestionInput, ...] = ()
+    # Given a run: the text of the error that asking would raise, or "" if it would not.
+    why_not: Callable[[RecordedRun], str] = lambda _: ""
+    # Whether the answer depends on the chosen function. If not, it is about the whole module.
+    takes_function: bool = True
+
+
+_TEXT = QuestionInput("text", "Text", placeholder="as in <4 x or @memcpy")
+_FORMS = {
+    "the first code to have it": None,
+    "the IR": CodeForm.IR,
+    "the machine code": CodeForm.MACHINE_CODE,
+    "the assembly": CodeForm.ASSEMBLY,
+}
+_REDUCTION_INPUTS = (
+    _TEXT,
+    QuestionInput("present", "Must", {"be there at the end": True, "be removed": False}, True),
+    QuestionInput("form", "In", _FORMS, None),
+)
+SMALLEST_IR = "Smallest IR"
+
+QUESTIONS = (
+    AskQuestion(
+        "Find the step",
+        "Which pass adds or removes some text?",
+        "Find it",
+        lambda asking: find_the_step(asking.trace, asking.sought_text),
+        (_TEXT, QuestionInput("present", "Where it", {"first appears": True, "goes": False}, True)),
+    ),
+    AskQuestion(
+        "Try changes",
+        "What would get a loop vectorised, a load hoisted, a call inlined or a check removed?",
+        "Search for changes",
+        lambda asking: change_tables(asking.trace, asking.function),
+        why_not=lambda run: run.runner.why_not(Need.SAME_PASSES),
+    ),
+    AskQuestion(
+        "Sweep",
+        "What does each value of a knob give?",
+        "Run each value",
+        lambda asking: sweep_knob(
+            asking.trace, asking.inputs["knob"], asking.inputs["values"], asking.function
+        ),
+        (
+            QuestionInput("knob", "Knob", {name: name for name in KNOBS}, "inliner_threshold"),
+            QuestionInput(
+                "values",
+                "Values",
+                first_value="-100 0 225 1000",
+                placeholder="as in 0 100, or 0-1000",
+                is_needed=lambda inputs: KNOBS[inputs["knob"]].least is not None,
+            ),
+        ),
+        lambda run: run.runner.why_not(Need.NEW_RUN),
+    ),
+    AskQuestion(
+        "Try every pass",
+        "Which passes would change the module next?",
+        "Run each pass",
+        lambda asking: try_every_pass(asking.trace),
+        why_not=why_not_suggest,
+        takes_function=False,
+    ),
+    AskQuestion(
+        "Fewest passes",
+        "Which passes does some text, or a crash, take?",
+        "Cut the pipeline down",
+        lambda asking: fewest_passes(asking.trace, asking.sought_text),
+        _REDUCTION_INPUTS,
+        why_not_minimize,
+    ),
+    AskQuestion(
+        SMALLEST_IR,
+        "How little IR does some text, or a crash, take?",
+        "Cut the program down",
+        lambda asking: smallest_program(asking.trace, asking.sought_text, asking.keep_program),
+        _REDUCTION_INPUTS,
+        why_not_reduce,
+    ),
+)

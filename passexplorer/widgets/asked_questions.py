@@ -1,0 +1,232 @@
+"""The answers of the Ask panel: which runs each holds for, and which one the viewer shows."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+from passexplorer.viewer.protocol import AnswerStatus, ShownAnswer
+from passexplorer.widgets.background_answer import CANCELLED, BackgroundAnswer, PanelQuestion
+from passexplorer.widgets.replies import Reply, RowAction, SelectStep, TryChange
+from passexplorer.widgets.session import Session
+from passexplorer.widgets.session_view import ShownRun
+from passexplorer.widgets.state import State
+from passexplorer.widgets.viewer import SessionViewer
+
+_STALE = "This is about an earlier run."
+_ROW_IN_USE = "The marked row is in use. Another takes its place; to add to it, ask again."
+
+
+def _choices_in(state: State) -> object:
+    """What a change decides of a run. The numbers of skipped steps are known only after the run."""
+    return state.program, state.settings.replace(skip=frozenset())
+
+
+class _AnsweredRun(NamedTuple):
+    """A run for which an answer holds, and the key of the row that led to it, if one did."""
+
+    run: ShownRun
+    row_key: str | None
+
+
+class AskedQuestion:
+    """A question that was asked about one run. Its answer also holds for those that it leads to."""
+
+    def __init__(
+        self,
+        session: Session,
+        question: PanelQuestion,
+        run: ShownRun,
+        on_change: Callable[[], None],
+    ) -> None:
+        self._session = session
+        self.question = question
+        self.run = run
+        self.answer = BackgroundAnswer(session, on_change)
+        self.has_acted = False
+        self._answered_runs = [_AnsweredRun(run, None)]
+        # What the change that was tried last has chosen, and its row's key, until its run is shown.
+        self._awaited: tuple[object, str | None] | None = None
+
+    def _row_changes(self) -> dict[str, TryChange]:
+        rows = self.answer.reply.rows
+        actions = rows.actions if rows else {}
+        return {key: action for key, action in actions.items() if isinstance(action, TryChange)}
+
+    @property
+    def answered_run(self) -> _AnsweredRun | None:
+        """The shown run and the row that is in use in it, or None if the answer is stale."""
+        view = self._session.view
+        shown = view.shown
+        # The controls ask for a run that failed to start, so the one that is shown is not theirs.
+        if shown is None or (view.result.error and view.is_behind):
+            return None
+        for key, change in self._row_changes().items():
+            if change.is_in_use and change.is_in_use(self.run.state, shown.state):
+                return _AnsweredRun(shown, key)
+        latest_first = reversed(self._answered_runs)
+        return next((answered for answered in latest_first if answered.run.is_same_as(shown)), None)
+
+    @property
+    def is_about_shown_run(self) -> bool:
+        """Whether the run that was asked about is shown, and not one that a row has made of it."""
+        return self.answered_run is not None and self.run.is_same_as(self._session.view.shown)
+
+    def follow_run(self) -> None:
+        """Have the answer hold for the shown run, if that is the run of a change that was tried."""
+        shown = self._session.view.shown
+        awaited = self._awaited
+        if shown and awaited and awaited[0] == _choices_in(shown.state):
+            self._answered_runs.append(_AnsweredRun(shown, awaited[1]))
+            self._awaited = None
+
+    def try_change(self, change: TryChange, row_key: str | None) -> None:
+        """Run a change. It is made to the run that was asked about, whatever was tried since."""
+
+        def changed_state(_: State) -> State:
+            state = change.change(self.run, self._session.versions)
+            self._awaited = _choices_in(state), row_key
+            return state
+
+        self._session.run(changed_state)
+
+    def status(self, title: str, titles: list[str]) -> AnswerStatus:
+        """What the viewer says above this answer. `titles` are those of all that were asked."""
+        answered = self.answered_run
+        row_key = answered.row_key if answered else None
+        change = self._row_changes().get(row_key or "")
+        if self.answer.is_working:
+            text = self.answer.progress
+        elif answered is None:
+            text = _STALE
+        elif self.answer.is_cancelled:
+            text = CANCELLED
+        elif change and change.selects_step:
+            text = _ROW_IN_USE
+        else:
+            text = ""
+        return {
+            "question": title,
+            "asked": titles,
+            "text": text,
+            "isWorking": self.answer.is_working,
+            "isStale": answered is None,
+            "canAskAgain": not self.answer.is_working,
+            "rowInUse": row_key,
+        }
+
+
+class AskedQuestions:
+    """The latest answer to each question, by its title. One of them is the viewer's Answer view.
+
+    `on_change` is called, with the controls' lock held, after any answer or its status has changed.
+    """
+
+    def __init__(
+        self, session: Session, viewer: SessionViewer, on_change: Callable[[], None]
+    ) -> None:
+        self._session = session
+        self._viewer = viewer
+        self._on_change = on_change
+        self.by_title: dict[str, AskedQuestion] = {}
+        self._shown_title = ""
+        self._sent: tuple[str, Reply] | None = None
+        for name, action in (
+            ("show_answer", self.show),
+            ("ask_again", self._ask_again),
+            ("cancel_answer", self._cancel),
+            ("follow_row", self._follow_row),
+        ):
+            viewer.offer(name, action, is_about_run=False)
+        session.watch(lambda view: (view.trace, view.result.error), self._follow_run)
+
+    def ask(self, title: str, question: PanelQuestion) -> None:
+        """Ask about the shown run, and open the answer. Other questions' answers stay."""
+        with self._session.drawing():
+            run = self._session.view.shown
+            if run is None:
+                return
+            if title in self.by_title:
+                self._cancel(title)
+            on_change = functools.partial(self._follow_answer, title)
+            asked = self.by_title[title] = AskedQuestion(self._session, question, run, on_change)
+            self._shown_title = title
+            asked.answer.ask(question, run.trace)
+            self.show(title)
+
+    def show(self, title: str) -> None:
+        """Bring the answer to a question on screen."""
+        with self._session.drawing():
+            self._shown_title = title
+            self._draw()
+            self._viewer.open_view("answer")
+
+    def _ask_again(self, title: str) -> None:
+        self.ask(title, self.by_title[title].question)
+
+    def _cancel(self, title: str) -> None:
+        self.by_title[title].answer.cancel()
+
+    def _follow_row(self, title: str, key: str) -> None:
+        """Do what a row does. If its answer no longer holds, show that answer, which says so."""
+        asked = self.by_title[title]
+        rows = asked.answer.reply.rows
+        answered = asked.answered_run
+        if answered is None or rows is None or key not in rows.actions:
+            self.show(title)
+            return
+        view = self._session.view
+        is_in_use = key == answered.row_key and not (view.is_behind or view.result.is_running)
+        if not is_in_use:
+            self._act(asked, rows.actions[key], key)
+
+    def _act(self, asked: AskedQuestion, action: RowAction, key: str | None) -> None:
+        """Select a step, or try a change."""
+        viewer = self._viewer
+        if isinstance(action, SelectStep):
+            assert viewer.trace is not None
+            step = action.step
+            number = step if isinstance(step, int) else step(viewer.trace.recording)
+            if number is not None:
+                viewer.reveal(number)
+            return
+        if action.selects_step:
+            viewer.show_selected_step()
+        asked.try_change(action, key)
+
+    def _follow_answer(self, title: str) -> None:
+        """Draw an answer that has changed. If it is complete and still holds, do its action."""
+        asked = self.by_title[title]
+        reply = asked.answer.reply
+        self._draw()
+        if reply.action is None or reply.is_partial or asked.has_acted:
+            return
+        asked.has_acted = True
+        if asked.answered_run is not None:
+            if title != self._shown_title:
+                self.show(title)
+            self._act(asked, reply.action, reply.action_key)
+
+    def _follow_run(self, _: object) -> None:
+        for asked in self.by_title.values():
+            asked.follow_run()
+        if self.by_title:
+            self._draw()
+
+    def _draw(self) -> None:
+        """Send the viewer the shown answer's status, and the answer itself if that has changed."""
+        title = self._shown_title
+        asked = self.by_title[title]
+        reply = asked.answer.reply
+        with self._viewer.hold_sync():
+            if self._sent is None or self._sent[0] != title or self._sent[1] is not reply:
+                self._sent = title, reply
+                shown = ShownAnswer(
+                    question=title,
+                    heading=reply.heading,
+                    detail=reply.detail,
+                    notes=list(reply.notes),
+                    table=reply.rows.table if reply.rows else None,
+                )
+                self._viewer.show_part("answer", shown)
+            self._viewer.show_part("answerStatus", asked.status(title, list(self.by_title)))
+        self._on_change()
