@@ -24,7 +24,6 @@ SAFE_PLACES = {
     "simplifycfg": "simplifyCFG",
     "inline": "InlineFunction",
     "always-inline": "InlineFunction",
-    "module-inline": "InlineFunction",
     "gvn": "simplifyInstruction",
     "instsimplify": "simplifyInstruction",
     "licm": "hasLoopInvariantOperands",
