@@ -23,12 +23,9 @@ from passexplorer.support.frames import TEXT, frame
 
 GRAPHVIZ = "passexplorer.engine.graphviz_jobs"
 _LAYOUT_LIMITS = Limits(seconds=60)
-# This goes at the end of an SVG that an <img> shows, where the query is about the <img>'s colour
-# scheme. JupyterLab sets that from its theme. Graphviz calls its own background "white".
-DARK_STYLE = (
-    "<style>@media (prefers-color-scheme:dark){"
-    f'{palette.rules_for_pictures(palette.DARK)}[fill="white"]{{fill:{palette.DARK["paper"]}}}'
-    "}</style>"
+# The CSS that repaints one of our own pictures for a dark page. Graphviz's background is "white".
+DARK_RULES = (
+    palette.rules_for_pictures(palette.DARK) + f'[fill="white"]{{fill:{palette.DARK["paper"]}}}'
 )
 
 
@@ -112,7 +109,7 @@ class Graph:
         return f"<Graph {self.title}: {len(nodes)} nodes, {len(edges)} edges>"
 
     def _repr_html_(self) -> str:
-        return graph_html(self)
+        return picture_html(self.title, self.svg)
 
     def _repr_svg_(self) -> str:
         return self.svg
@@ -126,23 +123,33 @@ def with_parts(graph: Graph, nodes: list[Node], edges: list[Edge]) -> Graph:
     return graph.with_parts(nodes, edges)
 
 
-def image_html(title: str, svg: str) -> str:
+def dark_style(rules: str = DARK_RULES) -> str:
+    """A <style> for the end of an SVG that an <img> shows, whose rules apply on a dark page.
+
+    Its query is about the <img>'s colour scheme, which JupyterLab sets from its theme.
+    """
+    return f"<style>@media (prefers-color-scheme:dark){{{rules}}}</style>"
+
+
+def image_html(title: str, svg: str, dark_rules: str = DARK_RULES) -> str:
     """An <img> of an SVG picture, dark on a dark page. Untrusted notebooks drop inline SVG."""
-    data = base64.b64encode(svg.replace(CLOSING, DARK_STYLE + CLOSING).encode()).decode()
+    data = base64.b64encode(
+        svg.replace(CLOSING, dark_style(dark_rules) + CLOSING).encode()
+    ).decode()
     return (
         f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(title)}" '
         'class="px-cell-picture" style="max-width:100%;border-radius:6px">'
     )
 
 
-def picture_html(title: str, svg: str) -> str:
+def picture_html(title: str, svg: str, dark_rules: str = DARK_RULES) -> str:
     """An SVG picture under its title, as HTML for a cell's output."""
-    return markup.output(markup.heading(title), image_html(title, svg))
+    return markup.output(markup.heading(title), image_html(title, svg, dark_rules))
 
 
 def graph_html(graph: Graph) -> str:
     """A graph's picture under its title, as HTML for a cell's output."""
-    return picture_html(graph.title, graph.svg)
+    return graph._repr_html_()
 
 
 @functools.lru_cache(32)

@@ -6,8 +6,9 @@ import re
 
 from passexplorer.engine import pool
 from passexplorer.graphs.drawing import wrapped
-from passexplorer.graphs.graph import GRAPHVIZ, Graph
+from passexplorer.graphs.graph import GRAPHVIZ, Graph, picture_html
 from passexplorer.graphs.parts import Edge, Node
+from passexplorer.support.palette import DARKENING_FILTER
 
 _TITLE = re.compile(r'digraph "((?:\\.|[^"\\])*)"')
 _DEFINED = re.compile(r"^\t(\w+) \[", re.MULTILINE)
@@ -58,6 +59,10 @@ class PrintedGraph(Graph):
         vars(graph).update(dot=f"{dot[: dot.rindex('}')]}{relabelled}}}\n")
         vars(graph).update(parts=(nodes, self.parts[1]))
         return graph
+
+    def _repr_html_(self) -> str:
+        """The picture under its title. A pass may use any colour, so on a dark page all turn."""
+        return picture_html(self.title, self.svg, f":root{{{DARKENING_FILTER}}}")
 
 
 def _quoted(text: str) -> str:

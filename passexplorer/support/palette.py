@@ -22,22 +22,22 @@ COLOURS = {
     "faint": Colour("#59636e", "#9ba5b0"),
     "outline": Colour("#57606a", "#9ba5b0"),
     "rule": Colour("#d1d9e0", "#3d444d"),
-    "accent": Colour("#0969da", "#58a6ff"),
+    "accent": Colour("#0860ca", "#58a6ff"),
     "band": Colour("#ddeafb", "#1d3454"),
-    "green": Colour("#1a7f37", "#56d364"),
+    "green": Colour("#167230", "#56d364"),
     "green-soft": Colour("#e6ffec", "#12291b"),
     "green-strong": Colour("#aceebb", "#1f5730"),
-    "red": Colour("#cf222e", "#ff8078"),
+    "red": Colour("#c21e2a", "#ff8078"),
     "red-soft": Colour("#ffebe9", "#33191b"),
     "red-strong": Colour("#ffcecb", "#6e2a2b"),
-    "amber": Colour("#9a6700", "#e3b341"),
+    "amber": Colour("#8a5c00", "#e3b341"),
     "amber-soft": Colour("#fff8c5", "#332a10"),
     "amber-strong": Colour("#fae17d", "#5c4813"),
-    "purple": Colour("#8250df", "#c39dff"),
+    "purple": Colour("#7340d1", "#c39dff"),
     "purple-soft": Colour("#f7f3fe", "#1e1a2b"),
     "purple-strong": Colour("#cdb8f2", "#544080"),
-    "teal": Colour("#0b7285", "#56cfe1"),
-    "orange": Colour("#bc4c00", "#ffa657"),
+    "teal": Colour("#0a6c7e", "#56cfe1"),
+    "orange": Colour("#ac4500", "#ffa657"),
     "hot": Colour("#fb8f44", "#b8540f"),
 }
 LIGHT = {name: colour.light for name, colour in COLOURS.items()}
@@ -47,6 +47,8 @@ DARK_PAGE = (
     ':is([data-jp-theme-light="false"], html[theme="dark"], .vscode-dark, '
     ".vscode-high-contrast:not(.vscode-high-contrast-light))"
 )
+# For a picture in colours that are not ours: white becomes the dark paper, and hues stay.
+DARKENING_FILTER = "filter:invert(0.933) hue-rotate(180deg)"
 # The colours in which pictures are drawn, by the attribute of SVG that takes them.
 _IN_PICTURES = {
     "fill": (

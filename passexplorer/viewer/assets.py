@@ -53,6 +53,7 @@ def _colour_rules() -> list[str]:
         f"{_THEMED} {{{_colour_variables(palette.LIGHT)}}}",
         f"{on_dark_page} {{color-scheme:dark;{_colour_variables(palette.DARK)}}}",
         palette.rules_for_pictures(variables, within=".px-picture "),
+        f"{palette.DARK_PAGE} .px-printed {{{palette.DARKENING_FILTER}}}",
     ]
 
 

@@ -16,6 +16,7 @@ from passexplorer.ir.glossary import explanations
 from passexplorer.ir.lifetime import MARKER_PATTERN
 from passexplorer.ir.tokens import KINDS, TokenKind
 from passexplorer.probes import overlays
+from passexplorer.support import palette
 
 PAGE = 40
 # No symbol has a null character.
@@ -107,6 +108,7 @@ CONSTANTS = {
     "MARKER_PATTERN": MARKER_PATTERN,
     "SESSION_PARTS": list(SessionParts.__annotations__),
     "KINDS": KINDS,
+    "LIGHT_COLOURS": palette.LIGHT,
     "OVERLAYS": list(overlays.KINDS),
     "GLOSSARY": explanations(),
     "TOKEN_KINDS": [kind.name.lower() for kind in TokenKind],

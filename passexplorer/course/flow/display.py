@@ -12,7 +12,7 @@ from importlib import resources
 from passexplorer.course.flow.iterations import SIDES, Iterations
 from passexplorer.course.flow.pictures import Pictures, title_of
 from passexplorer.errors import RunError
-from passexplorer.graphs.graph import DARK_STYLE, image_html
+from passexplorer.graphs.graph import dark_style, image_html
 from passexplorer.graphs.notes import text_of
 from passexplorer.support import markup
 from passexplorer.support.markup import counted
@@ -105,7 +105,7 @@ def _stepper_html(record: Iterations, pictures: Pictures) -> str | None:
     data: dict[str, object] = {
         "pieces": pictures.pieces(),
         "edits": edits,
-        "style": DARK_STYLE,
+        "style": dark_style(),
         "captions": list(_captions(record)),
     }
     data["spans"] = [[round(fraction, 3) for fraction in span] for span in pictures.spans()]
