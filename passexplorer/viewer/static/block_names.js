@@ -26,8 +26,7 @@ function functionOfAddress(token) {
  */
 export async function selectBlock({ ask, selection, stepRange }, origin, parts, isOnRemovedLine) {
   const { block } = parts;
-  // The lines of a diff with the pinned run are not from this run's versions.
-  if (isOnRemovedLine && block.owner !== null && !selection.aside) {
+  if (isOnRemovedLine && block.owner !== null) {
     const { changeCount } = selection;
     const version = block.owner === stepRange.focus ? stepRange.was : stepRange.before;
     // An exported page may not hold that version. The block is then looked up after the step.

@@ -43,7 +43,9 @@ function eventRow(scene, row) {
   const { go, stepRange, labels } = scene;
   const { step, name, event, line } = row;
   const badge = el("span", `badge ${EVENT_BADGE_CLASSES[event] ?? ""}`, event);
-  const code = el("div", "code ir", event === "replaced" && "by ", colouredText(tokensOf(line)));
+  const [text] = line;
+  const shown = text ? colouredText(tokensOf(line)) : "the entry block, which has no label";
+  const code = el("div", "code ir", event === "replaced" && "by ", shown);
   showLabels(code, labels);
   const link =
     step === null
