@@ -107,9 +107,11 @@ def _by_default_compiler(
     saved_args: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     if origin.received and source_compiler_for(language):
+        are_all_of_them = False
         if language == program.language:
             saved_args = origin.args
-        notes = (received_sources.note_on_arguments(saved_args),)
+            are_all_of_them = origin.saved_command.is_saved_whole
+        notes = (received_sources.note_on_arguments(saved_args, are_all_of_them=are_all_of_them),)
     origin = inherited_origin(origin)._replace(
         args=(*saved_args, *args), path=path, notes=notes, saved_llvm_flags=origin.saved_llvm_flags
     )

@@ -70,7 +70,7 @@ def _safe_to_show(command: SavedCommand) -> SavedCommand:
     is_named_pipeline = re.fullmatch(r"[a-z-]+<O[0-3sz]>", command.pipeline)
     # A run of blanks could push a part of the command out of sight.
     text = printable(re.sub(" {2,}", " ", command.text))
-    return SavedCommand(text, command.pipeline if is_named_pipeline else "")
+    return command._replace(text=text, pipeline=command.pipeline if is_named_pipeline else "")
 
 
 class SavedRunner(Runner):

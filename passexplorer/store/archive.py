@@ -71,6 +71,7 @@ def write(
         "arguments": inputs.arguments,
         "command": inputs.command.text,
         "command_pipeline": inputs.command.pipeline,
+        "has_all_arguments": inputs.command.is_saved_whole,
     }
     index = {"format": _FORMAT, **fields, "headers": headers, "run": run}
     archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3)
@@ -159,8 +160,12 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, SavedInp
     settings, compiler, types = run["settings"], run["compiler"], run.get("types", "")
     arguments = run.get("arguments", [])
     has_kinds = isinstance(settings, dict) and isinstance(arguments, list)
-    command = SavedCommand(run.get("command", ""), run.get("command_pipeline", ""))
-    texts = (compiler, types, *command, *arguments)
+    command = SavedCommand(
+        run.get("command", ""),
+        run.get("command_pipeline", ""),
+        run.get("has_all_arguments") is True,
+    )
+    texts = (compiler, types, command.text, command.pipeline, *arguments)
     if not (has_kinds and all(isinstance(text, str) for text in texts)):
         raise TypeError("run has a value of the wrong type")
     back_end_input = b""

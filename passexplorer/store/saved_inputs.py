@@ -13,6 +13,8 @@ class SavedCommand(NamedTuple):
     text: str = ""
     # The compiler's pipeline for it, such as "default<O2>"; or "" if that is not known.
     pipeline: str = ""
+    # Whether it is known that `SavedInputs.arguments` has every one of the command's options.
+    is_saved_whole: bool = False
 
 
 class SavedInputs(NamedTuple):

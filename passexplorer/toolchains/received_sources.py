@@ -26,9 +26,8 @@ _SAFE_ARGUMENT = re.compile(
 )
 
 
-def safe_arguments(args: Iterable[str]) -> tuple[str, ...]:
-    """Return the compiler's arguments that are safe to use even if a stranger chose them."""
-    kept = []
+def _options_in(args: Iterable[str]) -> Iterator[str]:
+    """Yield each argument, with a macro or a target that is given as the next word joined to it."""
     remaining = iter(args)
     for word in remaining:
         if word in ("-D", "-U"):
@@ -37,22 +36,36 @@ def safe_arguments(args: Iterable[str]) -> tuple[str, ...]:
             word = f"--target={next(remaining, '')}"
         elif word.startswith("-X") or word == "-mllvm":
             next(remaining, None)
-        if _SAFE_ARGUMENT.fullmatch(word) and is_text(word):
-            kept.append(word)
-    return tuple(kept)
+        yield word
 
 
-def note_on_arguments(args: Sequence[str]) -> str:
-    """Return the note that says with which arguments a saved trace's source was compiled."""
-    if not args:
+def _is_safe(option: str) -> bool:
+    return bool(_SAFE_ARGUMENT.fullmatch(option)) and is_text(option)
+
+
+def safe_arguments(args: Iterable[str]) -> tuple[str, ...]:
+    """Return the compiler's arguments that are safe to use even if a stranger chose them."""
+    return tuple(filter(_is_safe, _options_in(args)))
+
+
+def are_all_safe(args: Iterable[str]) -> bool:
+    """Whether `safe_arguments` keeps every one of some arguments."""
+    return all(map(_is_safe, _options_in(args)))
+
+
+def note_on_arguments(args: Sequence[str], *, are_all_of_them: bool) -> str:
+    """Return the note that says with which of a saved command's arguments an edit was compiled."""
+    start = "This edit was compiled by your own compiler"
+    if are_all_of_them and args:
+        return f"{start}, with the saved command's options: {shlex.join(args)}."
+    if are_all_of_them:
+        return f"{start}."
+    if args:
         return (
-            "The saved trace has no compiler options, so this edit was compiled with the default "
-            "ones. Any -D or other option of the original command is missing."
+            f"{start}, with {shlex.join(args)} from the saved command. Options that may name a "
+            "file or a program are not taken from a saved trace."
         )
-    return (
-        f"This edit was compiled by your own compiler, with {shlex.join(args)} from the saved "
-        "command. Options that may name a file or a program are not taken from a saved trace."
-    )
+    return f"{start}, with none of the options that the original command may have had."
 
 
 def _under_root(path: str) -> PurePath:
