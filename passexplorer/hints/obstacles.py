@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import InputError, PipelineError, RunError
+from passexplorer.hints import mark_origins
 from passexplorer.hints.hint import (
     HINTS_INCOMPLETE,
     Fix,
@@ -49,7 +50,8 @@ class _Suspect:
     """Something in a run that may have held passes back, and how to remove it."""
 
     cause: str
-    advice: str
+    # Advice that takes a compile to work out is a function, which is called only for a hint.
+    advice: str | Callable[[], str]
     label: str
     fix: Fix
     # The passes that it is known, without another run, to have held back.
@@ -78,9 +80,8 @@ def _optnone(run: Execution) -> Iterator[_Suspect]:
         steps = map(run.data.step, sorted(skipped))
         held = (step.name for step in steps if names.intersection(step.functions))
         yield _Suspect(
-            "optnone, which clang -O0 adds, is on "
-            f"{in_words(list_briefly(f'@{name}' for name in locked))}",
-            "Run program.without_optnone() instead, where program is px.load(...).",
+            f"optnone is on {in_words(list_briefly(f'@{name}' for name in locked))}",
+            lambda: mark_origins.advice_on_optnone(run),
             "Drop optnone",
             lambda program, settings: (program.without_optnone(), settings),
             tuple(dict.fromkeys(held)),
@@ -100,7 +101,7 @@ def _noinline(run: Execution) -> Iterator[_Suspect]:
         ]:
             yield _Suspect(
                 f"noinline is on {in_words(list_briefly(f'@{name}' for name in barred))}",
-                "Remove the attribute, and compile without -fno-inline.",
+                lambda: mark_origins.advice_on_noinline(run),
                 "Drop noinline",
                 lambda program, settings: (editing.without_noinline(program), settings),
                 may_hold_back=".*inline.*",
@@ -128,7 +129,7 @@ def _unrolling_forbidden(run: Execution) -> Iterator[_Suspect]:
     if is_banned and has_step_matching(run, "loop-unroll.*"):
         yield _Suspect(
             "Metadata (llvm.loop.unroll.disable) forbids unrolling",
-            "It comes from #pragma nounroll, -fno-unroll-loops or clang -O1: compile without them.",
+            lambda: mark_origins.advice_on_unrolling(run),
             "Allow unrolling",
             lambda program, settings: (editing.with_unrolling_allowed(program), settings),
             may_hold_back="loop-unroll.*",
@@ -290,9 +291,7 @@ def confirmed_hints(run: Execution) -> list[Hint]:
             hints.append(Hint(f"{HINTS_INCOMPLETE} {problem}"))
     for suspect in suspects:
         if suspect in held_back:
-            text = (
-                f"{suspect.cause}. That held {list_briefly(held_back[suspect])} back. "
-                f"{suspect.advice}"
-            )
+            advice = suspect.advice() if callable(suspect.advice) else suspect.advice
+            text = f"{suspect.cause}. That held {list_briefly(held_back[suspect])} back. {advice}"
             hints.append(Hint(text, suspect.label, suspect.fix))
     return hints
