@@ -4,6 +4,7 @@ from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
 from passexplorer.store.saved_inputs import SavedCommand
+from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.given_command import command_text
 
 
@@ -17,17 +18,22 @@ def command_of(program: Program) -> str:
     return program.origin.saved_command.text
 
 
-def settings_of_command(program: Program) -> Settings | None:
-    """Return the settings with which a program's run is just what its command does; or None."""
-    compilation = program.compilation
-    if compilation is None:
-        pipeline = program.origin.saved_command.pipeline
-        return Settings(pipeline=pipeline) if pipeline else None
+def with_settings_of(compilation: Compilation, settings: Settings) -> Settings:
+    """Return some settings with the pipeline of a command, and any others that it makes."""
     compiler = compilation.toolchain
     if not compiler.needs_log(compilation):
-        return compiler.settings_for(compilation, Settings())
+        return compiler.settings_for(compilation, settings)
     # Such a compiler is given its own arguments, so none of them becomes a setting.
-    return Settings(pipeline=compilation.pipeline, codegen=None if compiler.makes_ir else Codegen())
+    codegen = settings.codegen if compiler.makes_ir else Codegen()
+    return settings.replace(pipeline=compilation.pipeline, codegen=codegen)
+
+
+def settings_of_command(program: Program) -> Settings | None:
+    """Return the settings with which a program's run is just what its command does; or None."""
+    if compilation := program.compilation:
+        return with_settings_of(compilation, Settings())
+    pipeline = program.origin.saved_command.pipeline
+    return Settings(pipeline=pipeline) if pipeline else None
 
 
 def command_to_save(program: Program) -> SavedCommand:

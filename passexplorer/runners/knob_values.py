@@ -6,14 +6,16 @@ from collections.abc import Iterable
 from passexplorer.ir import modules
 from passexplorer.pipeline import flags, syntax
 from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.syntax import Element
 from passexplorer.pipeline.tuning import KNOBS, Knob
+from passexplorer.programs.program import Program
 from passexplorer.runners.built_in import BuiltInRunner
 from passexplorer.runners.hosted import HostedRunner
 from passexplorer.runners.log.other_compiler import OtherCompilerRunner
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import Runner
-from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.compilation import Compilation, FrontEndOutput
 
 # These architectures have LLVM's usual register allocators. GPUs and WebAssembly have their own.
 _USUAL_BACK_ENDS = re.compile(r"x86_64|i\d86|aarch64|arm|riscv")
@@ -60,9 +62,7 @@ def _values_in_built_in_llvm(plan: Plan) -> dict[str, object]:
     return _with_flags(values, (*plan.carried, *plan.settings.flags))
 
 
-def values_of_command(
-    compilation: Compilation, more_flags: Iterable[str] = ()
-) -> dict[str, object]:
+def _tuning_of(compilation: Compilation, more_flags: Iterable[str] = ()) -> dict[str, object]:
     """Return the tuning that a compiler sets up for its own pipeline, as far as it is known."""
     if not compilation.knob_values:
         return {}
@@ -79,28 +79,43 @@ def values_of_command(
     return _with_flags(values, (*llvm_flags, *more_flags))
 
 
-def _values_of_machine(runner: NativeRunner) -> dict[str, object]:
-    """Return the target and the back end's choices that a run has unless they are set."""
-    settings = runner.plan.settings
-    flag_names = {*map(flags.name_of, (*runner.plan.carried, *settings.flags))}
-    if runner.input.front_end:
-        flag_names.update(map(flags.name_of, runner.input.front_end.llvm_flags))
-    level = runner.planned.level
-    if runner.host:
-        level = _level_in(syntax.parse(runner.host.pipeline)[0])
+def _machine_of(
+    program: Program, level: str, llvm_flags: Iterable[str], settings: Settings
+) -> dict[str, object]:
+    """Return the target and the back end's choices that a run has unless they are set.
+
+    `level` is that of the compiler's pipeline, such as "O2".
+    """
+    flag_names = {*map(flags.name_of, llvm_flags)}
+    if program.front_end:
+        flag_names.update(map(flags.name_of, program.front_end.llvm_flags))
     values: dict[str, object] = {"level": _BACK_END_LEVELS.get(level, 2)}
-    if flag_names & {"mtriple", "march", "mcpu"}:
+    triple = modules.triple_of(program.ir)
+    if not triple or flag_names & {"mtriple", "march", "mcpu"}:
         return values
-    triple = modules.triple_of(runner.input.ir)
     values["triple"] = triple
     if settings.target.triple:
         return values
-    values["cpu"] = modules.only_cpu_of(runner.input.ir)
+    if cpu := modules.only_cpu_of(program.ir):
+        values["cpu"] = cpu
     if _USUAL_BACK_ENDS.match(triple) and flag_names.isdisjoint({"regalloc", "optimize-regalloc"}):
         chosen_level = settings.codegen.level if settings.codegen else None
         is_level_0 = (values["level"] if chosen_level is None else chosen_level) == 0
         values["register_allocator"] = "fast" if is_level_0 else "greedy"
     return values
+
+
+def _level_of(front_end: FrontEndOutput) -> str:
+    return _level_in(Element(front_end.pipeline))
+
+
+def values_of_command(program: Program) -> dict[str, object]:
+    """Return what a program's compiler makes of each knob, as far as that is known."""
+    front_end = program.front_end
+    if front_end is None:
+        return {}
+    machine = _machine_of(program, _level_of(front_end), (), Settings())
+    return _tuning_of(front_end.compilation) | machine
 
 
 def values_in_force(runner: Runner) -> dict[str, object]:
@@ -110,11 +125,13 @@ def values_in_force(runner: Runner) -> dict[str, object]:
     """
     values: dict[str, object] = {}
     if isinstance(runner, HostedRunner):
-        values = values_of_command(runner.host.compilation, runner.plan.settings.flags)
+        values = _tuning_of(runner.host.compilation, runner.plan.settings.flags)
     elif isinstance(runner, OtherCompilerRunner):
-        values = values_of_command(runner.compilation, runner.given_settings.flags)
+        values = _tuning_of(runner.compilation, runner.given_settings.flags)
     elif isinstance(runner, BuiltInRunner) and not runner.plan.on_mir:
         values = _values_in_built_in_llvm(runner.plan)
     if isinstance(runner, NativeRunner):
-        values |= _values_of_machine(runner)
-    return {name: value for name, value in values.items() if value != ""}
+        level = _level_of(runner.host) if runner.host else runner.planned.level
+        llvm_flags = (*runner.plan.carried, *runner.plan.settings.flags)
+        values |= _machine_of(runner.input, level, llvm_flags, runner.plan.settings)
+    return values

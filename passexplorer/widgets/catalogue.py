@@ -104,12 +104,12 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         self._describe_selected()
 
     def _describe_selected(self) -> None:
-        """Show the selected pass's scope and kind, or say that no pass matches."""
+        """Show the selected pass's summary, scope and kind, or say that no pass matches."""
         if self._found.value is None:
             self._description.value = "No pass matches."
             return
         row = self.table.loc[self._found.value]
-        self._description.value = html.escape(f"{row['name']}: {row['scope']} {row['kind']}")
+        self._description.value = html.escape(f"{row['summary']} ({row['scope']} {row['kind']})")
 
     def _add_on_enter(self, _: object, message: object, _buffers: object) -> None:
         if message == {"event": "submit"}:

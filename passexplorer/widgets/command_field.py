@@ -81,7 +81,6 @@ class CommandField:
                 self._session.run()
             else:
                 self._session.run(lambda state: self._read_again(self._shown, state))
-        with self._session.drawing():
             self._show()
 
     def _take_text_left_behind(self, typed: str) -> None:

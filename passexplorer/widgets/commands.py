@@ -3,9 +3,10 @@
 import shlex
 from pathlib import Path
 
+from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import edited_commands, editing
-from passexplorer.programs.commands import command_of, settings_of_command
+from passexplorer.programs.commands import command_of, settings_of_command, with_settings_of
 from passexplorer.programs.loading import program_of_command
 from passexplorer.programs.program import Program
 from passexplorer.runners.log.other_compiler import OtherCompilerRunner
@@ -70,6 +71,9 @@ def _without_settings_of(program: Program | TraceWithoutProgram, settings: Setti
         for name, value in vars(of_command).items()
         if getattr(settings, name) == value and name not in ("pipeline", "codegen")
     }
+    if settings.codegen and settings.codegen == of_command.codegen:
+        # The assembly stays in sight, but not at the level of an earlier line of llc's.
+        defaults["codegen"] = Codegen()
     users_flags = tuple(flag for flag in settings.flags if flag not in of_command.flags)
     return settings.replace(**defaults).replace(flags=users_flags)
 
@@ -101,7 +105,7 @@ def _with_recompiled(state: State, program: Program) -> State:
         return state.with_program(before)
     assert program.compilation
     settings = _without_settings_of(original, state.settings)
-    settings = program.compilation.toolchain.settings_for(program.compilation, settings)
+    settings = with_settings_of(program.compilation, settings)
     old_settings = settings_of_command(original) if isinstance(original, Program) else None
     if old_settings and old_settings.pipeline == settings.pipeline:
         settings = settings.replace(pipeline=state.settings.pipeline)
@@ -131,7 +135,7 @@ def _open_compilation(
 
 
 def _open_text(command: str, state: State) -> State | Trace:
-    """Open a compiler's command, which may be for the source that is open."""
+    """Open a compiler's command, or its flags alone. It may be for the source that is open."""
     folder = files.absolute("")
     limits = state.settings.limits
     original = original_of(state.program)
@@ -141,7 +145,9 @@ def _open_text(command: str, state: State) -> State | Trace:
 
     own_file = _own_file_of(original)
     source_word = None
-    if source_compiler_for(original.language):
+    if compiler := source_compiler_for(original.language):
+        if command.startswith("-"):
+            command = f"{compiler.name} {command}"
         source_word = edited_commands.word_for_open_source(command, folder, original.name)
     if source_word == "" and own_file:
         command = f"{command} {shlex.quote(str(files.as_typed(own_file)))}"

@@ -21,7 +21,7 @@ class UsualSettings:
     has_command: bool = False
     # By a knob's name: its value in the run that is shown if it is not set, where that is known.
     values_in_force: Mapping[str, object] = field(default_factory=dict)
-    # The same for the command's own run, whose level or pipeline may be another.
+    # The same for the command's own run, whose level or runner may be another.
     values_of_command: Mapping[str, object] = field(default_factory=dict)
 
     @property
@@ -39,9 +39,7 @@ def usual_settings_of(program: Program | None) -> UsualSettings:
     settings = settings_of_command(program) if program else None
     if program is None or settings is None:
         return UsualSettings()
-    compilation = program.compilation
-    values = values_of_command(compilation) if compilation else {}
-    return UsualSettings(settings, has_command=True, values_of_command=values)
+    return UsualSettings(settings, has_command=True, values_of_command=values_of_command(program))
 
 
 def with_values_in_force(usual: UsualSettings, view: SessionView) -> UsualSettings:
@@ -52,7 +50,5 @@ def with_values_in_force(usual: UsualSettings, view: SessionView) -> UsualSettin
     if view.trace is None or (view.is_behind and not view.result.is_running):
         return usual
     values = view.trace.recording.cached(_values_of_run)
-    if usual.has_command and view.state.settings.pipeline != usual.settings.pipeline:
-        return dataclasses.replace(usual, values_in_force=values)
-    own_values = {**values, **usual.values_of_command}
-    return dataclasses.replace(usual, values_in_force=values, values_of_command=own_values)
+    usual_values = usual.values_of_command if usual.has_command else values
+    return dataclasses.replace(usual, values_in_force=values, values_of_command=usual_values)

@@ -67,7 +67,7 @@ class _KnobRow:
     def _mark(self, own_value: str, usual: UsualSettings) -> str:
         """Return the HTML of the line that gives the usual value, and the way back to it."""
         if not own_value:
-            words = "Not in the command." if usual.has_command else "Not the default."
+            words = f"This overrides {usual.title}."
         else:
             subject = "The command has" if usual.has_command else "The default is"
             words = f"{subject} <b>{html.escape(own_value)}</b>."

@@ -17,6 +17,8 @@ from passexplorer.widgets.traits import setting_trait
 
 # The pipeline of each preset's button, by its label.
 _PRESETS = {level: f"default<{level}>" for level in ("O0", "O1", "O2", "O3", "Os", "Oz")}
+# A longer pipeline takes room from the command's field.
+_LONGEST_SHORT_PIPELINE = 16
 
 
 class PickerParts:
@@ -85,6 +87,7 @@ class PickerParts:
         index = self._list.index if len(passes.items) == len(self._passes.items) else None
         self._passes = passes
         self.text.value = passes.text
+        controls.set_class(self.text, "long", is_on=len(passes.text) > _LONGEST_SHORT_PIPELINE)
         for button in self._presets:
             is_lit = has_run and self.text.value == _PRESETS[button.description]
             button.button_style = "primary" if is_lit else ""

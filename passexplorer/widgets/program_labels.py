@@ -52,9 +52,9 @@ def _traits_of(program: Program | TraceWithoutProgram) -> _Traits:
     if compilation is None:
         return _Traits(file_name, folders, "saved" if program.origin.received else "IR", ())
     variables = tuple(f"{name}={value}" for name, value in compilation.environment)
-    return _Traits(
-        file_name, folders, compilation.version, (*variables, *_options_in(compilation.args))
-    )
+    # A line of opt's has its input among its arguments.
+    options = _options_in([word for word in compilation.args if word != compilation.source])
+    return _Traits(file_name, folders, compilation.version, (*variables, *options))
 
 
 def _file_with_folders(traits: _Traits, namesakes: Sequence[_Traits]) -> str:
@@ -81,8 +81,8 @@ def _maker_if_it_differs(traits: _Traits, same_file: Sequence[_Traits]) -> str:
 
 
 def _options_that_differ(traits: _Traits, same_file: Sequence[_Traits]) -> str:
-    """Return the options of a program that some other compilation of its file lacks."""
-    compiled = [other for other in same_file if other.options or other.maker == traits.maker]
+    """Return the options of a program that another of the same file and compiler lacks."""
+    compiled = [other for other in same_file if other.maker == traits.maker]
     return " ".join(
         option
         for option in traits.options

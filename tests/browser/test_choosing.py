@@ -5,21 +5,56 @@ from oracles import CASES
 from playwright.sync_api import expect
 
 
-def test_paste_a_command_and_then_a_line_of_opt(page, notebook):
-    lab = notebook('ex = px.Explorer(px.example("vec"), "mem2reg"); ex')
+def test_paste_a_command_edit_it_and_depart_from_it(page, notebook):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    lab = notebook('ex = px.Explorer(px.example("vec"), "mem2reg"); ex', has_files=True)
     viewer = Viewer(page)
-    type_in(page.locator(".px-pipeline input"), f"gcc -Os -fipa-pta -c {CASES / 'sanitize.c'}")
-    expect(page.locator(".px-pipeline input")).to_have_value("default<Os>")
+    command, pipeline = page.get_by_label("Command"), page.locator(".px-pipeline input")
+    words = [
+        "gcc -Os",
+        "-fipa-pta",
+        *(f"-DUNUSED_{n}" for n in range(20)),
+        "-c",
+        str(CASES / "sanitize.c"),
+    ]
+    pipeline.fill("")
+    page.keyboard.insert_text("$ " + " \\\n  ".join(words))
+    page.keyboard.press("Enter")
+    expect(pipeline).to_have_value("default<Os>")
+    expect(command).to_have_value(" ".join(words))
     expect_one(page.locator(".px-hint"), "without -fipa-pta")
     expect(viewer.root.locator(".px-step").first).to_be_visible()
     press(page, "Copy shell")
-    expect(viewer.root.locator(".px-printout")).to_contain_text("-Os -S -emit-llvm -o - /")
+    expect(viewer.root.locator(".px-printout")).to_contain_text("-S -emit-llvm -o - /")
 
-    press(page, "Source")
-    expect(page.locator(".px-editor textarea")).to_have_value((CASES / "sanitize.c").read_text())
-    type_in(page.locator(".px-command input"), "clang -c absent.c")
-    expect_one(page.locator(".px-problem"), "no such file")
-    type_in(page.locator(".px-pipeline input"), "opt -sroa -mtriple=aarch64 -S")
+    command.click()
+    assert command.evaluate("field => field.scrollHeight <= field.clientHeight")
+    assert command.bounding_box()["height"] > 2 * pipeline.bounding_box()["height"]
+    type_in(command, "clang -c \\ \n absent.c")
+    expect_one(page.locator(".px-problem:visible"), "no such file")
+    expect(command).to_have_value("clang -c absent.c")
+    command.fill("never run")
+    command.press("Escape")
+    expect(command).to_have_value("clang -c absent.c")
+    type_in(command, "clang -O3 -fno-vectorize")
+    expect(command).to_have_value(f"clang -O3 -fno-vectorize {CASES / 'sanitize.c'}")
+    expect(pipeline).to_have_value("default<O3>")
+
+    press(page, "Knobs")
+    knob = page.locator(".px-loop_vectorization")
+    expect(knob.locator("option:checked")).to_have_text("auto: off")
+    page.get_by_label("Vectorise loops").select_option(label="on")
+    expect(knob).to_contain_text("The command has off")
+    press(page, "O1")
+    expect(page.get_by_role("button", name="Reset 2")).to_be_visible()
+    assert page.locator(".px-top-bar").bounding_box()["height"] < 36
+    knob.get_by_role("button", name="Reset").press("Enter")
+    expect(knob.locator("select")).to_be_focused()
+    lab.expect("repr(ex.tuning)", "Tuning()")
+    page.locator(".px-reset-pipeline").click()
+    expect(pipeline).to_have_value("default<O3>")
+
+    type_in(pipeline, "opt -sroa \\\n -mtriple=aarch64 -S")
     expect(page.locator(".px-status")).to_contain_text(": 1 step,")
     lab.expect("'\"aarch64\"' in ex.trace.final.module", True)
 

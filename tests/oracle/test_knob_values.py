@@ -7,7 +7,6 @@ import passexplorer as px
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.runners.knob_values import values_in_force
 
-# Each of these shows in LLVM's print of the pipeline, or decides which passes run.
 _ALWAYS_KNOWN = {"loop_vectorization", "slp_vectorization", "loop_unrolling", "loop_interleaving"}
 
 
@@ -55,12 +54,13 @@ def test_setting_each_switch_to_its_value_changes_nothing(language, args, level,
     assert list(passes_of(program, px.Tuning(**switches), f"default<{level}>")[1:]) == untuned
 
 
-@pytest.mark.parametrize("level", ["O1", "O3", "Os"])
+@pytest.mark.parametrize("level", ["O2", "O3", "Os"])
 def test_the_threshold_is_the_one_in_the_inliners_remarks(level):
     source = "int g(int); int f(int x) { return g(x) ? g(1) : g(2); } int h(int x) { return f(x); }"
     trace = px.run(px.from_source(source, "c"), f"default<{level}>")
     threshold = values_in_force(trace.recording.runner)["inliner_threshold"]
-    assert trace.remarks.message.str.contains(rf"threshold={threshold}\)").any()
+    # A callee of one block gets half as much again.
+    assert trace.remarks.message.str.contains(rf"threshold={threshold * 3 // 2}\)").any()
 
 
 def test_a_value_that_is_not_read_or_not_certain_is_left_out():

@@ -83,7 +83,7 @@ def test_an_edited_command_keeps_the_unsaved_source_and_the_chosen_passes():
     assert shown(user) == "clang-19 -O3 -ffast-math f.c"
     assert (explorer.pipeline, explorer.trace.final.functions) == ("default<O3>", ["total"])
     assert explorer.trace.recording.runner.name.startswith("clang 19")
-    assert menu_labels(user.session.view.programs)[-1].startswith("f.c, clang 19 -O3")
+    assert menu_labels(user.session.view.programs)[-1] == "f.c, clang 19, edit 1"
     assert Path("f.c").read_text() == SUM
 
 
@@ -111,6 +111,8 @@ def test_source_without_a_file_takes_a_command(source):
     explorer = enter(user, command)
     assert "<8 x float>" in explorer.trace.final.module
     assert (shown(user), explorer.program.name) == (command, name)
+    if not source:
+        assert (enter(user, "-O1").pipeline, shown(user)) == ("default<O1>", "clang -O1")
 
 
 def test_the_command_of_a_plain_file_gives_the_same_ir():

@@ -12,15 +12,28 @@ function commandFieldOf({ target }) {
 }
 
 /**
- * Makes the command's field as tall as its text while it has the focus, and one line otherwise.
- * @param {Event} event
+ * Gives the command's field its usual size, of one line.
+ * @param {HTMLTextAreaElement} field
  */
-function fitCommandField(event) {
-  const field = commandFieldOf(event);
-  if (!field) return;
+function shrinkCommandField(field) {
+  field.classList.remove("px-editing");
   field.style.height = "";
-  if (event.type === "focusout") field.scrollTo(0, 0);
-  else field.style.height = `${field.scrollHeight + field.offsetHeight - field.clientHeight}px`;
+  field.style.minWidth = "";
+  field.scrollTo(0, 0);
+}
+
+/**
+ * Shows all of the command: if it is long, over the rest of the top bar, and then over the viewer.
+ * @param {HTMLTextAreaElement} field
+ */
+function growCommandField(field) {
+  field.classList.add("px-editing");
+  field.style.height = "";
+  const bar = field.closest(".px-top-bar");
+  if (!bar || field.scrollHeight <= field.clientHeight) return;
+  const width = bar.getBoundingClientRect().right - field.getBoundingClientRect().left;
+  field.style.minWidth = `${width - 2}px`;
+  field.style.height = `${field.scrollHeight + field.offsetHeight - field.clientHeight}px`;
 }
 
 /**
@@ -38,25 +51,22 @@ function handleCommandKeys(box, model) {
       if (event.shiftKey) return;
       model.send({ act: "command", given: [field.value] });
       textBefore = field.value;
-      field.classList.add("px-submitted");
-      field.style.height = "";
-      field.scrollTo(0, 0);
+      shrinkCommandField(field);
     } else if (event.key === "Escape") {
       field.value = textBefore;
-      fitCommandField(event);
+      shrinkCommandField(field);
     } else {
-      field.classList.remove("px-submitted");
-      fitCommandField(event);
+      growCommandField(field);
     }
   };
   box.addEventListener("keydown", handleKey, true);
-  box.addEventListener("focusin", (event) => {
-    textBefore = commandFieldOf(event)?.value ?? textBefore;
-  });
   for (const type of ["focusin", "focusout", "input", "click"]) {
     box.addEventListener(type, (event) => {
-      commandFieldOf(event)?.classList.remove("px-submitted");
-      fitCommandField(event);
+      const field = commandFieldOf(event);
+      if (!field) return;
+      if (type === "focusin") textBefore = field.value;
+      if (type === "focusout") shrinkCommandField(field);
+      else growCommandField(field);
     });
   }
 }
