@@ -76,6 +76,7 @@ _REDUCTION_INPUTS = (
     QuestionInput("present", "Must", {"be there at the end": True, "be removed": False}, True),
     QuestionInput("form", "In", _FORMS, None),
 )
+_KNOB_NAMES = {knob.label.title: name for name, knob in KNOBS.items()}
 SMALLEST_IR = "Smallest IR"
 
 QUESTIONS = (
@@ -101,7 +102,7 @@ QUESTIONS = (
             asking.trace, asking.inputs["knob"], asking.inputs["values"], asking.function
         ),
         (
-            QuestionInput("knob", "Knob", {name: name for name in KNOBS}, "inliner_threshold"),
+            QuestionInput("knob", "Knob", _KNOB_NAMES, "inliner_threshold"),
             QuestionInput(
                 "values",
                 "Values",
@@ -114,7 +115,7 @@ QUESTIONS = (
     ),
     AskQuestion(
         "Try every pass",
-        "Which passes would change the module next?",
+        "Which passes would change the IR next?",
         "Run each pass",
         lambda asking: try_every_pass(asking.trace),
         why_not=why_not_suggest,
@@ -122,7 +123,7 @@ QUESTIONS = (
     ),
     AskQuestion(
         "Fewest passes",
-        "Which passes does some text, or a crash, take?",
+        "Which passes are needed for some text to appear or go, or for a crash?",
         "Cut the pipeline down",
         lambda asking: fewest_passes(asking.trace, asking.sought_text),
         _REDUCTION_INPUTS,
@@ -130,7 +131,7 @@ QUESTIONS = (
     ),
     AskQuestion(
         SMALLEST_IR,
-        "How little IR does some text, or a crash, take?",
+        "How little of the program is needed for some text to appear or go, or for a crash?",
         "Cut the program down",
         lambda asking: smallest_program(asking.trace, asking.sought_text, asking.keep_program),
         _REDUCTION_INPUTS,

@@ -82,8 +82,9 @@ class AskedQuestion:
     def try_change(self, change: TryChange, row_key: str | None) -> None:
         """Run a change. It is made to the run that was asked about, whatever was tried since."""
 
-        def changed_state(_: State) -> State:
-            state = change.change(self.run, self._session.versions)
+        def changed_state(present: State) -> State:
+            run = ShownRun(self.run.trace, self.run.state.replace(selection=present.selection))
+            state = change.change(run, self._session.versions)
             self._awaited = _choices_in(state), row_key
             return state
 

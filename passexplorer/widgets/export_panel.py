@@ -154,7 +154,8 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
 
     def _page_writer(self) -> _FileWriter:
         functions = [self._viewer.function] if self._viewer.function else None
-        return lambda trace, path: write_page(trace.recording, path, functions)
+        on_screen = self._viewer.on_screen
+        return lambda trace, path: write_page(trace.recording, path, functions, on_screen)
 
     def _test_writer(self) -> _FileWriter:
         return functools.partial(_write_test, self._viewer.selected_steps)

@@ -109,7 +109,7 @@ def _reply(knob: str, rows: dict[int, _TableRow], count: int, function: str | No
         answer_rows.append(AnswerRow(f"{knob} {value}", cells, _setting_of(knob, value)))
     done = "" if len(rows) == count else f"{len(rows)} of "
     return Reply(
-        f"{knob}: {done}{counted(count, 'value')}.",
+        f"{KNOBS[knob].label.title} ({knob}): {done}{counted(count, 'value')}.",
         " ".join(sentences),
         answer_table(answer_rows, _KINDS, link_column="value", helps=_HELPS),
         is_partial=len(rows) < count,

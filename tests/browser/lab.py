@@ -212,7 +212,7 @@ class Viewer:
         """Chooses the view of either pane by its label, and waits until it is shown."""
         for side, label in (("first", first), ("second", second)):
             if label:
-                self.root.get_by_label(f"{side} view").select_option(label=label)
+                self.root.get_by_label(f"{side} view", exact=True).select_option(label=label)
         self.settled()
 
     def node(self, name):

@@ -97,6 +97,7 @@ export const answerView = {
     const { element, placed } = showTable(scene, answer.table, {
       label: answer.question,
       isStale: status.isStale,
+      follow: ({ key }) => scene.act("follow_row", answer.question, key),
       isCurrent: ({ key, link }) =>
         !status.isStale && (link?.step === step || key === status.rowInUse),
     });

@@ -21,6 +21,7 @@ const FIRST_ARRANGEMENTS = {
 export class PanePair {
   /** Builds the panes, with the views of the selected steps. */
   constructor() {
+    this.firstArrangements = structuredClone(FIRST_ARRANGEMENTS);
     this.arrangements = structuredClone(FIRST_ARRANGEMENTS);
     /** @type {Mode} */
     this.mode = "steps";
@@ -36,7 +37,10 @@ export class PanePair {
     this.element = el("div", "panes");
     this.element.append(this.all[0].element, divider(this.element), this.all[1].element);
     for (const [index, pane] of this.all.entries()) {
-      pane.chooser.addEventListener("change", () => this.keep(index));
+      pane.chooser.addEventListener("change", () => {
+        this.keep(index);
+        if (this.heldTable?.pane === pane) this.releaseTable();
+      });
     }
   }
 
@@ -45,6 +49,7 @@ export class PanePair {
    * @param {string[]} views
    */
   startWholeRunWith(views) {
+    this.firstArrangements.run.views = [...views];
     this.arrangements.run.views = [...views];
   }
 
@@ -156,7 +161,8 @@ export class PanePair {
     const other = this.all[1 - index];
     const { views, kept } = FIRST_ARRANGEMENTS[this.mode];
     const coversMainView = !this.showsBoth && index === kept && pane !== this.tablePane;
-    if (coversMainView || other.name === pane.name) other.open(views[kept]);
+    const otherHasTable = other.name === pane.name || other === this.tablePane;
+    if (coversMainView || otherHasTable) other.open(views[kept]);
     const hadFocus = pane.element.contains(document.activeElement);
     this.heldTable = { pane, name: pane.name };
     this.trail.table = table;
@@ -174,20 +180,33 @@ export class PanePair {
     trail.table?.focusCursor();
   }
 
-  /** Lets go of the held table. In each mode, the view beside it goes back to its usual pane. */
-  putTableAway() {
-    const name = this.tablePane?.name;
+  /**
+   * Takes the held table out of a mode's views. The view beside it goes back to its usual pane.
+   * @param {Mode} mode
+   */
+  removeTableFrom(mode) {
+    const name = this.heldTable?.name ?? "";
+    const { views } = this.arrangements[mode];
+    if (!views.includes(name)) return;
+    const beside = views[1 - views.indexOf(name)];
+    const restored = structuredClone(this.firstArrangements[mode]);
+    if (restored.views.includes(beside)) restored.kept = restored.views.indexOf(beside);
+    else if (beside !== name) restored.views[restored.kept] = beside;
+    this.arrangements[mode] = restored;
+  }
+
+  /** Stops holding the table, and takes it out of the mode that is not shown. */
+  releaseTable() {
+    this.removeTableFrom(this.mode === "run" ? "steps" : "run");
     this.heldTable = null;
+    this.trail.table = null;
+  }
+
+  /** Takes the held table out of both modes. */
+  putTableAway() {
     this.arrangements[this.mode].views = this.all.map((pane) => pane.name);
-    for (const mode of /** @type {Mode[]} */ (["run", "steps"])) {
-      const { views } = this.arrangements[mode];
-      if (!name || !views.includes(name)) continue;
-      const beside = views[1 - views.indexOf(name)];
-      const restored = structuredClone(FIRST_ARRANGEMENTS[mode]);
-      if (restored.views.includes(beside)) restored.kept = restored.views.indexOf(beside);
-      else if (beside !== name) restored.views[restored.kept] = beside;
-      this.arrangements[mode] = restored;
-    }
+    this.removeTableFrom(this.mode);
+    this.releaseTable();
     for (const [index, pane] of this.all.entries()) {
       pane.open(this.arrangements[this.mode].views[index]);
     }

@@ -1,11 +1,12 @@
 // How wide a table's columns are, and which go below the rest of their row for lack of room.
 
-import { cellText, isNumericColumn } from "./table_cells.js";
+import { cellText } from "./table_cells.js";
 
 /** @import { Table, TableColumn } from "./protocol.js" */
 /** @typedef {{least: number, wanted: number}} WidthRange In pixels, with the cell's padding. */
 
 const CELL_PADDING = 13;
+const WIDEST_EXTRA_GAP = 40;
 const SORT_ARROW_WIDTH = 9;
 // What a cell has besides its text: a badge's ends, or the bar of a share.
 const DECORATION_WIDTHS = { badge: [12, 12], share: [18, 160] };
@@ -93,9 +94,7 @@ export function fitColumns(table, ranges, room) {
     widths[index] = ranges[index].least + extra;
     spare -= extra;
   }
-  // What is left goes to the last column of text, or else to all alike.
-  const lastText = [...inLine].findLast((index) => !isNumericColumn(table.columns[index]));
-  const widened = lastText === undefined ? [...inLine] : [lastText];
-  const bonus = Math.min(Math.floor(spare / widened.length), 120);
-  return widths.map((width, index) => (width && widened.includes(index) ? width + bonus : width));
+  // What is left spreads the columns a little.
+  const gap = Math.min(Math.floor(spare / inLine.size), WIDEST_EXTRA_GAP);
+  return widths.map((width) => width && width + gap);
 }
