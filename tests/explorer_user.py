@@ -67,8 +67,11 @@ class User:
         self.button(name).click()
         return self.wait()
 
-    def edit(self, text):
-        self.source._editor._receive(None, {"text": text}, None)
+    def edit(self, text, occasion="run", typed_in=None):
+        """Sends typed text. `typed_in` is what the editor showed then, if not what it shows now."""
+        editor = self.source.editor
+        with self.session.drawing():
+            editor.take_edit("an edit", (typed_in or editor.shown)["version"], text, occasion)
         return self.wait()
 
     def form(self, title):

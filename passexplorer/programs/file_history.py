@@ -25,6 +25,11 @@ class FileHistory:
         # The indices of the texts that another program wrote, unless the user has overwritten them.
         self._written_by_others: list[int] = []
 
+    @property
+    def latest_text(self) -> bytes:
+        """What the file held when it was last read or written."""
+        return self._contents[-1]
+
     def _append(self, text: bytes) -> None:
         """Remember a text as the newest that the file has held."""
         self._bases[text] = len(self._contents)

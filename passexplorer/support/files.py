@@ -79,6 +79,14 @@ def _is_same_file(target: Path, other: str) -> bool:
     return False
 
 
+def holds(path: Path, contents: bytes) -> bool:
+    """Returns whether there is a file at a path that can be read, and has exactly these bytes."""
+    with contextlib.suppress(OSError):
+        if path.is_file() and path.stat().st_size == len(contents):
+            return path.read_bytes() == contents
+    return False
+
+
 def check_may_replace(path: AnyPath, kind: FileKind | None, inputs: Iterable[str]) -> None:
     """Raises `InputError` if `writing` would refuse to replace the file that is at `path`."""
     target, name = absolute(path), printable(path)

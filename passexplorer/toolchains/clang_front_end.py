@@ -10,6 +10,7 @@ from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import OUTPUT, PLUGIN, TEXT, WORK, Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
+from passexplorer.support import shell
 from passexplorer.toolchains import clang_driver, hosting
 from passexplorer.toolchains.clang_driver import DriverPlan
 from passexplorer.toolchains.compilation import STANDARD_INPUT, Compilation, FrontEndOutput
@@ -95,14 +96,17 @@ def _host_words(cc1_words: list[str]) -> tuple[str, ...]:
     return (*kept, *quiet, "-S", "-o", "-", f"-fpass-plugin={PLUGIN}", STANDARD_INPUT)
 
 
-def _ir_without_plugin(cc1_words: list[str], compilation: Compilation, limits: Limits) -> bytes:
+def _capture_without_plugin(
+    cc1_words: list[str], compilation: Compilation, limits: Limits
+) -> compilers.CapturedModule:
     """Return the IR on which no pass has run, from a clang that cannot load our plugin."""
     printing = ("-emit-llvm", "-disable-llvm-passes", "-o", "-")
     process = _process(without_options(cc1_words, _ACTIONS), compilation, *printing)
     done = compilers.run(process, limits)
+    printed = done.stderr.decode(errors="replace")
     if done.returncode:
-        raise compilation.error(done.stderr.decode(errors="replace"))
-    return done.stdout
+        raise compilation.error(printed)
+    return compilers.CapturedModule(done.stdout, b"", printed)
 
 
 def _notes_on(compilation: Compilation, plan: DriverPlan, cc1_words: list[str]) -> Iterator[str]:
@@ -161,8 +165,9 @@ def _run_once(
             if ": error: " in captured.printed and "plugin" not in captured.printed:
                 raise compilation.error(captured.printed)
             fallback_reason = hosting.reason_from_output(compilation, captured.printed)
-    ir = captured.ir or _ir_without_plugin(words, compilation, limits)
-    return ir, FrontEndOutput(
+    if not captured.ir:
+        captured = _capture_without_plugin(words, compilation, limits)
+    return captured.ir, FrontEndOutput(
         compiler=clang,
         compilation=compilation,
         saved_module=captured.saved,
@@ -171,6 +176,7 @@ def _run_once(
         llvm_flags=llvm_flags,
         notes=tuple(_notes_on(compilation, plan, words)),
         system_folders=_system_folders(words, compilation.folder),
+        printed=shell.without_colours(captured.printed),
     )
 
 

@@ -183,6 +183,8 @@ class FrontEndOutput:
     ir_checksum: int = 0
     # Whether the IR has been changed since the front end made it.
     is_edited: bool = False
+    # What the front end printed, which has its warnings.
+    printed: str = dataclasses.field(default="", repr=False, compare=False)
 
     @property
     def pipeline(self) -> str:

@@ -1,4 +1,4 @@
-"""Reads what clang, rustc and LLVM's parser print when they refuse a source."""
+"""Reads what clang, rustc and LLVM's parser print about a source: errors and warnings."""
 
 import re
 from pathlib import PurePath
@@ -20,12 +20,19 @@ _ERROR_PATTERNS = [
         rf"^In file included from {_PLACE}:\n(?:In file .*\n)*(?P<words>.*: (?:fatal )?error: .*)",
     )
 ]
+_WARNING_PATTERNS = [
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (
+        rf"^{_PLACE}:\d+: warning: (?P<words>.*)",
+        rf"^warning(?:\[\w+\])?: (?P<words>.*)\n *--> {_PLACE}",
+    )
+]
 # What a compiler calls its standard input, where it begins the place of a message.
 _UNNAMED_SOURCE = re.compile(r"(?:^|(?<=--> )|(?<=from ))<(?:stdin|anon)>(?=:\d)", re.MULTILINE)
 
 
 class Mistake(NamedTuple):
-    """One error that a compiler reported: its line in the source, and its message."""
+    """One error or warning that a compiler reported: its line in the source, and its message."""
 
     line: int
     words: str
@@ -39,16 +46,26 @@ def compile_error(compiler: str, source: str, printed: str) -> InputError:
     return InputError(f"{compiler} could not compile {source}:\n{messages[:MOST_PRINTED]}{ending}")
 
 
-def mistakes_in(printed: str, name: str) -> list[Mistake]:
-    """Return the errors that a compiler's messages report in the file of this name, by line."""
+def _messages_in(printed: str, name: str, patterns: list[re.Pattern[str]]) -> list[Mistake]:
+    """Return the messages that match some patterns and are about the file of this name, by line."""
     file_names = (PurePath(name).name, *NO_FILE_NAMES)
     mistakes = {
         Mistake(int(match["line"]), match["words"])
-        for pattern in _ERROR_PATTERNS
+        for pattern in patterns
         for match in pattern.finditer(printed)
         if PurePath(match["file"]).name in file_names
     }
     return sorted(mistakes)
+
+
+def mistakes_in(printed: str, name: str) -> list[Mistake]:
+    """Return the errors that a compiler's messages report in the file of this name, by line."""
+    return _messages_in(printed, name, _ERROR_PATTERNS)
+
+
+def warnings_in(printed: str, name: str) -> list[Mistake]:
+    """Return the warnings that a compiler's messages report in the file of this name, by line."""
+    return _messages_in(printed, name, _WARNING_PATTERNS)
 
 
 def with_source_named(printed: str, name: str) -> str:

@@ -15,6 +15,7 @@ from passexplorer.errors import InputError
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.plugins import files_of
 from passexplorer.pipeline.settings import Settings
+from passexplorer.support import shell
 from passexplorer.toolchains import hosting, installed, response_files, rustc_options
 from passexplorer.toolchains.command_line import CommandLine, choose_source, with_program_path
 from passexplorer.toolchains.compilation import (
@@ -330,6 +331,7 @@ class Rustc(SourceCompiler):
             fallback_reason=fallback_reason,
             llvm_flags=tuple(rustc_options.llvm_flags_of(compilation.words)),
             notes=(*_notes_on_passes(compilation), *_notes_on_defaults(compilation, ir)),
+            printed=shell.without_colours(captured.printed),
         )
 
     def with_arguments(self, compilation: Compilation, args: Sequence[str]) -> Compilation:

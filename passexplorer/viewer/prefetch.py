@@ -84,7 +84,7 @@ def _view_questions(
     yield ["callgraph", moment["after"], focus]
     yield from (["ir", moment["after"], None, metadata] for metadata in _BOTH if whole)
     if focus is not None:
-        yield ["flow", now, focus]
+        yield from (["flow", now, focus], ["flow", 1, focus])
         yield from (["ir", now, focus, metadata] for metadata in _BOTH)
         # An extract has each picture only as its switches start.
         for kind, start, names in itertools.product(
@@ -145,3 +145,4 @@ def source_questions(answers: Answers) -> Iterator[Question]:
     for number, path in enumerate(files.paths):
         if not number or files.is_kept(path):
             yield from (["source", number], ["source_tokens", number], ["spans", number])
+            yield ["margin_remarks", number]

@@ -20,7 +20,7 @@ from passexplorer.probes.remarks import remarks_of
 from passexplorer.probes.trip_counts import trip_counts
 from passexplorer.probes.value_facts import function_facts
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.viewer import costs, edits, facts, registers, remarks
+from passexplorer.viewer import costs, edits, facts, registers, remarks, source_marks
 from passexplorer.viewer.protocol import Table
 from passexplorer.viewer.tables import make_table
 
@@ -37,6 +37,7 @@ class ProbeQuestion(NamedTuple):
 PROBE_QUESTIONS = {
     "remarks": ProbeQuestion(remarks.remark_rows, remarks_of),
     "remarked": ProbeQuestion(remarks.remark_counts, remarks_of),
+    "margin_remarks": ProbeQuestion(source_marks.margin_remarks, remarks_of),
     "instruction_at": ProbeQuestion(remarks.mentioned_instruction, remarks_of),
     "edits": ProbeQuestion(edits.edit_rows, edits_of),
     "facts": ProbeQuestion(facts.facts_of_value, function_facts),

@@ -91,12 +91,46 @@ class AnswerStatus(TypedDict):
     rowInUse: str | None  # the key of the row whose change the shown run has
 
 
+class EditorText(TypedDict):
+    """The source of the program that an Explorer has open."""
+
+    viewer: str  # the id of the viewer's model
+    version: int  # tells one program, or edit of it, from another
+    original: int  # the same for all the edits of one program
+    name: str
+    text: str | None  # None if it cannot be edited
+    language: str
+    whyNot: str
+
+
+class Diagnostic(NamedTuple):
+    """What a compiler's front end says about a line."""
+
+    line: int
+    kind: Literal["error", "warning"]
+    message: str
+
+
+class EditorStatus(TypedDict):
+    """All that the editor shows besides the text, which is too long to send as often."""
+
+    version: int  # the one that `diagnostics` and `editedLines` are about
+    diagnostics: list[Diagnostic] | None  # None until it has been compiled
+    editedLines: tuple[int, ...]  # by Try it
+    takenEdit: tuple[str, int] | None  # the id of the last edit that came, and its version
+    reveals: int  # how often the main file has been asked onto the screen
+    isUnsaved: bool
+    savePath: str
+    runsOnPause: bool
+
+
 class SessionParts(TypedDict):
     """What an Explorer's viewer shows besides the run. Each part crosses whole when it changes."""
 
     answer: ShownAnswer | None
     answerStatus: AnswerStatus | None
-    editor: Any
+    editor: EditorText | None
+    editor_status: EditorStatus | None
 
 
 # What the JavaScript imports from protocol.js.
@@ -209,20 +243,6 @@ class FrameMessage(TypedDict):
 
     act: str
     given: list[int | str]
-
-
-class EditorText(TypedDict):
-    """What the editor shows. With no text, it is locked."""
-
-    text: str | None
-    language: str
-
-
-class EditorMessage(TypedDict):
-    """From the editor: text to run or, with `tokens`, to colour. The reply fills those in."""
-
-    text: str
-    tokens: NotRequired[list[Tokens]]
 
 
 class PageData(TypedDict):
@@ -397,6 +417,18 @@ class Source(TypedDict):
     isIR: bool
     lines: list[str]
     note: str
+    program: str  # the name of the run's program
+
+
+class MarginRemark(NamedTuple):
+    """A remark at a line of a source file, with the pass and the first step that made it."""
+
+    line: int
+    kind: str
+    message: str
+    name: str  # "" if the step is not known
+    step: int | None
+    owner: str
 
 
 class InlinedFrame(NamedTuple):

@@ -83,6 +83,7 @@ class Views:
             "isIR": not file and is_ir(self._run.data.language),
             "lines": source.lines_in(shortened_text(text, "the file")) if text else [],
             "note": note,
+            "program": self._run.data.program,
         }
 
     @slow_question
@@ -92,6 +93,11 @@ class Views:
         if file and is_ir(self._run.data.language):
             language = language_of(Path(self._files.paths[file]))
         return source.tokens_in(self.source(file)["lines"], language or "c++")
+
+    @slow_question
+    def typed_tokens(self, text: str, language: str) -> list[protocol.Tokens]:
+        """The tokens of each line of some source that is being typed."""
+        return source.tokens_in(text.split("\n"), language)
 
     @question
     def frames(self, places: list[int]) -> list[protocol.InlinedFrame]:

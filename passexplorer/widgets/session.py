@@ -218,6 +218,29 @@ class Session:
             else:
                 self._run_if_inputs_differ(before)
 
+    def replace_program(
+        self, earlier: ChosenProgram, program: ChosenProgram, *, stays_in_menu: bool
+    ) -> None:
+        """Go to a program in place of the one that the last change went to, as one step for Undo.
+
+        If there has been another change since, this is a step of its own, and `earlier` stays.
+        """
+        with self._changing():
+            before = self._state
+            is_last_change = (
+                before.program == earlier
+                and not self._redo_states
+                and bool(self._undo_states)
+                and self._undo_states[-1].program != earlier
+            )
+            state = before.with_program(program)
+            if is_last_change:
+                self._state = self._undo_states.pop()
+                if not stays_in_menu:
+                    del self._programs[earlier]
+            self._go_to(state)
+            self._run_if_inputs_differ(before)
+
     def change_and_wait(self, next_state: Callable[[State], State]) -> None:
         """Go to a new state, and run it before returning. An interrupt takes the change back."""
         with self._lock:

@@ -1,132 +1,82 @@
-"""The Source panel, in which the user opens a program, edits its source, and saves a version."""
+"""The Program panel, in which the user opens a program or one of its versions, and saves that."""
 
 import html
-import shlex
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from passexplorer.errors import Error, InputError
+from passexplorer.errors import InputError
 from passexplorer.programs.loading import example, example_names
-from passexplorer.programs.program import NO_FILE, Program
-from passexplorer.programs.source_text import bytes_after_typing, shown_text
 from passexplorer.programs.sources import LANGUAGES
 from passexplorer.support import files
-from passexplorer.toolchains.diagnostics import mistakes_in
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.edited_source import EditedSource
-from passexplorer.widgets.editor import Editor
+from passexplorer.widgets.editor import Editor, editable_version, why_not_editable
+from passexplorer.widgets.program_labels import menu_labels
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.state import (
-    ChosenProgram,
-    State,
-    TraceWithoutProgram,
-    TriedChange,
-    original_of,
-)
+from passexplorer.widgets.state import ChosenProgram, State, TraceWithoutProgram, original_of
 from passexplorer.widgets.versions import ChangedOnDiskError, SourceVersion
 from passexplorer.widgets.viewer import SessionViewer
 
-# A text area is no place for more, and all of it would cross to the browser.
-_MOST_CHARACTERS = 500_000
-_TITLE_OF_EXAMPLES = "Examples"
-_HOW_TO_RUN = "Shift+Enter runs an edit."
+_TITLE_OF_EXAMPLES = "Choose one to open"
+_HOW_TO_EDIT = "Type in the Source view. Shift+Enter runs an edit at once."
+_NOTHING_IS_WRITTEN = "No file is written until you press Save."
 
 
-def _menu_labels(programs: Sequence[ChosenProgram]) -> list[str]:
-    """A label for each program, with a number for an edit, and for a name that is used again."""
-    counts = Counter[tuple[str, bool]]()
-    labels = []
-    for program in programs:
-        name = original_of(program).name.replace(NO_FILE, "the source")
-        is_edit = isinstance(program, EditedSource)
-        counts[name, is_edit] += 1
-        count = counts[name, is_edit]
-        if is_edit:
-            labels.append(f"{name}, edit {count}")
-        else:
-            labels.append(f"{name} ({count})" if count > 1 else name)
-    return labels
-
-
-def _compiler_args(chosen: ChosenProgram) -> tuple[str, ...] | None:
-    """The compiler arguments of the original program, or None if it has no compilation."""
-    original = original_of(chosen)
-    if isinstance(original, TraceWithoutProgram) or original.compilation is None:
-        return None
-    return original.compilation.args
-
-
-def _name_and_compiler(chosen: ChosenProgram) -> tuple[str, str | None]:
-    """A program's name, and the version of its compiler if it has one."""
-    original = original_of(chosen)
-    if isinstance(original, TraceWithoutProgram) or original.compilation is None:
-        return original.name, None
-    return original.name, original.compilation.version
-
-
-def _added_args(chosen: ChosenProgram, programs: Sequence[ChosenProgram]) -> tuple[str, ...]:
-    """The arguments that a program has beyond those of the first with its name and compiler."""
-    key = _name_and_compiler(chosen)
-    first = next((program for program in programs if _name_and_compiler(program) == key), chosen)
-    old_args = _compiler_args(first)
-    new_args = _compiler_args(chosen)
-    if old_args is None or new_args is None or new_args[: len(old_args)] != old_args:
-        return ()
-    return new_args[len(old_args) :]
-
-
-def _why_not_editable(chosen: ChosenProgram) -> str:
-    """Why a program's source cannot be edited and saved in this panel; "" if it can."""
-    if isinstance(chosen, TraceWithoutProgram):
-        return chosen.reason
-    if isinstance(chosen, Program) and chosen.origin.kernel:
-        return "This cannot be edited here, since it is a Numba function. Edit it in its cell."
-    if len(chosen.source) > _MOST_CHARACTERS:
-        return f"This cannot be edited here, since it has over {_MOST_CHARACTERS:,} characters."
-    return ""
+def _field(control: Any, title: str, name: str) -> Any:
+    """Give a control a title above it, and a class by its `name`."""
+    control.description = title
+    return controls.styled(control, "program-field", name)
 
 
 class SourcePanel(w.VBox):  # type: ignore[misc]
-    """The menu of programs, the editor and *Save*."""
+    """The menu of programs, the examples, the language, *Run* and *Save*.
 
-    def __init__(self, session: Session, viewer: SessionViewer) -> None:
+    `open_panel` is called when the panel has a refusal to show, since *Save* is in the viewer too.
+    """
+
+    def __init__(
+        self, session: Session, viewer: SessionViewer, open_panel: Callable[[], None]
+    ) -> None:
         self._session = session
         self._versions = session.versions
-        self._viewer = viewer
+        self._open_panel = open_panel
         # What the file held when *Save* was last refused. *Overwrite* may replace only that.
         self._refused_text: bytes | None = None
         # The paths that the user has typed for *Save*, by the path that was offered.
         self._typed_paths: dict[str, str] = {}
+        self._offered_path = ""
+        self.editor = Editor(session, viewer, run_again=self.run_again, save=self._save_version)
         super().__init__(self._make_controls())
-        controls.styled(self, "controls-panel", "editor")
+        controls.styled(self, "controls-panel", "program-panel")
         for control, handle in (
             (self._programs, self._open_from_menu),
             (self._examples, self._open_example),
             (self._path, self._remember_typed_path),
             (self._language, self._change_language),
+            (self._runs_on_pause, lambda is_on: self.editor.update_status(runsOnPause=is_on)),
         ):
             controls.on_input(control, session.input_handler(handle))
-        session.watch(lambda view: (view.state.program, len(view.programs)), self._fill_menu)
+        session.watch(lambda view: (view.state.program, view.programs), self._fill_menu)
         session.watch(lambda view: view.state.program, self._show_program)
-        session.watch(lambda view: view.result.error, self._show_mistakes)
-        session.watch(lambda view: view.state.tried, self._mark_tried_lines)
 
     def _make_controls(self) -> list[Any]:
-        """Create the bar of menus and buttons, and the editor, as rows."""
+        """Create the panel's controls, and return its rows from top to bottom."""
         handler = self._session.input_handler
-        self._programs = controls.styled(w.Dropdown(layout={"width": "190px"}), "programs")
-        self._examples = w.Dropdown(
-            options=[_TITLE_OF_EXAMPLES, *example_names()], layout={"width": "100px"}
-        )
-        self._language = w.Dropdown(options=LANGUAGES, layout={"width": "70px"})
+        self._programs = _field(w.Dropdown(), "Programs and edits", "programs")
+        examples = w.Dropdown(options=[_TITLE_OF_EXAMPLES, *example_names()])
+        self._examples = _field(examples, "Examples", "examples")
+        self._language = _field(w.Dropdown(options=LANGUAGES), "Language", "language")
         run = controls.button(
-            "Run", "Read its files again, compile it and run it", handler(self._run), icon="play"
+            "Run",
+            "Read its files again, compile it and run it",
+            handler(self.run_again),
+            icon="play",
         )
-        self._about = controls.plain_text("", "help", "about-source")
-        self._path = controls.styled(controls.text_box(width="170px"), "path")
+        self._runs_on_pause = w.Checkbox(True, description="Run when typing pauses", indent=False)
+        self._how_to_edit = controls.plain_text("", "help")
+        self._path = _field(controls.text_box(), "Save to", "path")
         self._save = controls.button(
             "Save", "Write this version to that file", handler(self._save_version)
         )
@@ -135,63 +85,60 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             "Write this version in place of what is on disk",
             handler(lambda: self._save_version(self._refused_text)),
         )
-        self._editor = Editor(handler(self._take_edit))
-        menus = [
+        self._about = controls.plain_text("", "help", "about-source")
+        for text in (self._how_to_edit, self._about):
+            w.change_layout(text, flex="none")
+        self._saving = controls.styled(w.HBox([self._path, self._save]), "program-row", "saving")
+        return [
             self._programs,
-            controls.styled(self._examples, "examples"),
-            controls.styled(self._language, "language"),
+            self._examples,
+            controls.styled(w.HBox([self._language, run]), "program-row", "running"),
+            self._runs_on_pause,
+            self._how_to_edit,
+            self._saving,
+            self._about,
+            self._overwrite,
         ]
-        bar = w.HBox([*menus, run, self._about, self._path, self._save, self._overwrite])
-        return [controls.styled(bar, "row"), self._editor]
-
-    def show_source(self) -> None:
-        """Bring the Source view on screen."""
-        self._viewer.open_view("source")
 
     def _editable_version(self) -> SourceVersion | None:
-        """The program that is open, if its source can be edited and saved here; otherwise None."""
-        chosen = self._session.view.state.program
-        if isinstance(chosen, TraceWithoutProgram) or _why_not_editable(chosen):
-            return None
-        return chosen
+        """The program that is open, if its source can be edited and saved; otherwise None."""
+        return editable_version(self._session.view.state.program)
 
     def _fill_menu(self, _: object) -> None:
         """List the session's programs in the menu, and select the current one."""
         view = self._session.view
-        labels = _menu_labels(view.programs)
+        labels = menu_labels(view.programs)
         with self._programs.hold_sync():
             self._programs.options = [(label, index) for index, label in enumerate(labels)]
             self._programs.value = view.programs.index(view.state.program)
 
     def _show_program(self, chosen: ChosenProgram) -> None:
-        """Show a program's source, language and save path, or why it cannot be edited."""
-        version = self._editable_version()
-        text = None
+        """Show a program's language and save path, or why it cannot be edited."""
+        version = editable_version(chosen)
         if version:
-            self._versions.note_opened(version)
-            text = shown_text(self._versions.text_of(version))
-            offered_path = self._versions.path_to_offer(version)
-            self._path.value = self._typed_paths.get(offered_path) or offered_path
+            self._offered_path = self._versions.path_to_offer(version)
+            self._path.value = self._typed_paths.get(self._offered_path) or self._offered_path
         self._language.value = chosen.language if chosen.language in LANGUAGES else "llvm"
         self._language.disabled = version is None
-        self._editor.show(text, chosen.language)
-        message = _why_not_editable(chosen) or _HOW_TO_RUN
-        if added_args := _added_args(chosen, self._session.view.programs):
-            message += f" Compiled with {shlex.join(added_args)} added."
-        self._show_message(message)
-        controls.set_visible(self._path, self._save, when=version is not None)
+        self._how_to_edit.value = html.escape(why_not_editable(chosen) or _HOW_TO_EDIT)
+        self._show_message(_NOTHING_IS_WRITTEN if version else "")
+        controls.set_visible(self._runs_on_pause, self._saving, when=version is not None)
+        self._show_whether_saved()
 
-    def _show_mistakes(self, error: Error | None) -> None:
-        """Mark in the editor the places that an input error names. Anything else clears them."""
-        name = original_of(self._session.view.state.program).name
-        mistakes = mistakes_in(str(error), name) if isinstance(error, InputError) else []
-        self._editor.show_mistakes(mistakes)
+    def _path_to_write(self) -> str:
+        """The path that *Save* writes to: the one in its box, unless that is empty."""
+        return self._path.value.strip() or self._offered_path
 
-    def _mark_tried_lines(self, tried: TriedChange | None) -> None:
-        self._editor.mark_edited(tried.lines if tried else ())
+    def _show_whether_saved(self) -> None:
+        """Tell the Source view whether a file has the open version, and where *Save* writes it."""
+        version = self._editable_version()
+        is_unsaved = version is not None and self._versions.is_unsaved(version)
+        controls.set_class(self._save, "has-unsaved-text", is_on=is_unsaved)
+        path = files.printable(self._path_to_write())
+        self.editor.update_status(isUnsaved=is_unsaved, savePath=path)
 
     def _show_message(self, message: str, *, is_refusal: bool = False) -> None:
-        """Put a message in the panel's bar. *Overwrite* goes, with the message that it was for."""
+        """Put a message below *Save*. *Overwrite* goes, with the message that it was for."""
         text = html.escape(message)
         self._about.value = f'<span class="px-refusal">{text}</span>' if is_refusal else text
         controls.set_visible(self._overwrite, when=False)
@@ -203,6 +150,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             label = self._add_to_menu(version, problem.on_disk)
             message = f"{outcome}: {problem}. Its text is “{label}” in the menu."
         self._show_message(message, is_refusal=True)
+        self._open_panel()
 
     def _open_from_menu(self, index: int) -> None:
         self._session.open(self._session.view.programs[index])
@@ -213,15 +161,15 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
 
     def _remember_typed_path(self, path: str) -> None:
         """Keep a path through later edits, so that *Save* never goes back to the first file."""
-        if version := self._editable_version():
-            self._typed_paths[self._versions.path_to_offer(version)] = path.strip()
+        self._typed_paths[self._offered_path] = path.strip()
+        self._show_whether_saved()
 
     def _go_to(self, version: SourceVersion) -> None:
         """Make this version of the source the Explorer's program."""
         self._session.change(lambda state: state.with_program(version))
 
-    def _run(self) -> None:
-        """Read the program's files again, and run it."""
+    def run_again(self) -> None:
+        """Read the program's files again, merge any edit with them, and run it."""
         # Leaving the editor for the button has started the run already, if there was an edit.
         if self._session.view.result.is_running:
             return
@@ -237,19 +185,6 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
                     return
         self._session.run(State.with_files_read_again)
 
-    def _take_edit(self, typed: str) -> None:
-        """Run the text from the editor. If it is unchanged, read the files again and run those."""
-        version = self._editable_version()
-        if not version:
-            return
-        text_before = self._versions.text_of(version)
-        text = bytes_after_typing(text_before, typed)
-        if text == text_before:
-            self._run()
-        else:
-            self._versions.note_edit(version, text)
-            self._go_to(self._versions.version_with_text(version, text))
-
     def _change_language(self, language: str) -> None:
         """Switch to a version with the same text in another language, if this one is editable."""
         if version := self._editable_version():
@@ -257,7 +192,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             self._go_to(self._versions.version_with_text(version, text, language))
 
     def _add_to_menu(self, version: SourceVersion, text: bytes) -> str:
-        """Make sure that the menu has a text of this version's file. Returns its short label."""
+        """Make sure that the menu has a text of this version's file. Returns its label."""
         name = original_of(version).name
 
         def has_text(program: ChosenProgram) -> bool:
@@ -271,14 +206,14 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             entry = self._versions.version_with_text(version, text)
             self._session.add_to_menu(entry)
         programs = self._session.view.programs
-        return _menu_labels(programs)[programs.index(entry)].replace(name, Path(name).name)
+        return menu_labels(programs)[programs.index(entry)]
 
     def _save_version(self, overwritable: bytes | None = None) -> None:
         """Write the open version. If the file holds just the `overwritable` text, that is lost."""
         version = self._editable_version()
         if not version:
             return
-        path = Path(self._path.value.strip() or self._versions.path_to_offer(version))
+        path = Path(self._path_to_write())
         name = files.printable(path.name)
         try:
             saved = self._versions.save(version, path, overwritable)
@@ -288,13 +223,17 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
                 self._refused_text = problem.on_disk
                 controls.set_visible(self._overwrite, when=True)
             return
+        # A program that had no file has one now.
+        self._offered_path = self._versions.path_to_offer(version)
         message = f"Saved {name}."
         if saved.text != self._versions.text_of(version):
             message = f"Saved {name}, with the changes that had been made to it on disk."
             self._go_to(self._versions.version_with_text(version, saved.text))
+            self._open_panel()
         if saved.replaced == saved.text:
             message = f"{name} has this text already."
         elif saved.replaced is not None:
             label = self._add_to_menu(version, saved.replaced)
             message += f" What it held is “{label}” in the menu."
         self._show_message(message)
+        self._show_whether_saved()

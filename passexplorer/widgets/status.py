@@ -155,7 +155,7 @@ class StatusArea:
         if tried:
             sentences.append(tried.description)
             if tried.lines:
-                tooltip = "Open Source at that line"
+                tooltip = "Show that line in Source"
                 buttons.append(_NoteButton("Show the edit", tooltip, self._open_source))
         # Until a tried change has been run, the outcome is that of the change before it.
         if outcome and not (tried and view.is_behind):

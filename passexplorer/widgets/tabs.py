@@ -14,7 +14,7 @@ from passexplorer.widgets.viewer import SessionViewer
 
 # The label and the icon of each panel's button, in order.
 _KNOB_TABS = {"Knobs": "sliders", "Target": "crosshairs", "Back end": "microchip"}
-_TABS = {"Passes": "list", **_KNOB_TABS, "Source": "code", "Ask": "question", "Export": "save"}
+_TABS = {"Passes": "list", **_KNOB_TABS, "Program": "code", "Ask": "question", "Export": "save"}
 
 
 class Tabs:
@@ -29,7 +29,7 @@ class Tabs:
         self.top_bar = self.bar.row
         picker = self.picker = self.bar.picker
         self.knobs = self.bar.settings.form
-        self.source = SourcePanel(session, self.bar.command.submit)
+        self.source = SourcePanel(session, viewer, self._open_program_panel)
         self.queries = QueryPanel(session, viewer, picker.catalogue)
         self.export = ExportPanel(session, viewer)
         panels = [picker.panel, *self.knobs.panels, self.source, self.queries, self.export]
@@ -53,8 +53,13 @@ class Tabs:
         self.queries.reduce()
 
     def open_source(self) -> None:
-        """Open the Source panel, which closes any other."""
-        self._set_open("Source", is_open=True)
+        """Open the Program panel, which closes any other, and bring the main file on screen."""
+        self._set_open("Program", is_open=True)
+
+    def _open_program_panel(self) -> None:
+        """Open the Program panel, unless it is open."""
+        if self._open_panel.children != (self.source,):
+            self.open_source()
 
     def _set_open(self, name: str, is_open: bool) -> None:
         """Open one panel, which closes any other; or close it."""
@@ -64,6 +69,8 @@ class Tabs:
             self._open_panel.children = [self._panels[name]] if is_open else []
             controls.set_visible(self._open_panel, when=is_open)
             controls.set_class(self._bench, "has-panel", is_on=is_open)
+            if is_open and name == "Program":
+                self.source.editor.reveal()
 
     def _show_counts(self, counts: list[int]) -> None:
         """Put on the button of each panel of settings how many of them have been changed."""

@@ -1,6 +1,7 @@
 """Which file each version of a program belongs to, and saving one without losing anything."""
 
 import contextlib
+import itertools
 import os
 import threading
 from pathlib import Path
@@ -40,6 +41,16 @@ def _original_of(version: SourceVersion) -> Program:
 
 def _real_path(path: Path) -> Path:
     return Path(os.path.realpath(files.absolute(path)))
+
+
+def _free_path(path: Path, text: bytes) -> Path:
+    """The path itself or, if a file there holds other text, the first numbered one that is free."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(
+        candidate
+        for candidate in itertools.chain([path], numbered)
+        if not os.path.lexists(candidate) or files.holds(candidate, text)
+    )
 
 
 class SourceVersions:
@@ -103,8 +114,23 @@ class SourceVersions:
         name = Path(Path(original.name).name if original.name != NO_FILE else "source")
         if version.language != original.language or name.suffix in ("", ".bc", ".o", ".obj"):
             name = Path(name.stem + extension_of(version.language))
-        original_file = editing.file_of(original)
-        return str(files.as_typed(original_file.parent / name) if original_file else name)
+        if original_file := editing.file_of(original):
+            name = files.as_typed(original_file.parent / name)
+        return str(_free_path(name, self.text_of(version)))
+
+    def is_unsaved(self, version: SourceVersion) -> bool:
+        """Whether a version's text would be lost with the Explorer, or is not what its file holds.
+
+        A reduced program counts, and an example or a cell's source does not until it is edited.
+        """
+        text = self.text_of(version)
+        with self._lock, contextlib.suppress(InputError):
+            history = self._history_of(version)
+            if history.path is not None:
+                own_file = _real_path(history.path)
+                copies = [copy for path, copy in self._copies.items() if path != own_file]
+                return text not in (history.latest_text, *copies)
+        return isinstance(version, EditedSource)
 
     def with_saved_changes(self, parent: SourceVersion, text: bytes) -> bytes:
         """Merge an edit of a version with all that has been saved to its file since."""
@@ -117,7 +143,7 @@ class SourceVersions:
                 name = _original_of(parent).name
                 raise InputError(
                     f"The change was not made, since {name} has changed on disk in the same place. "
-                    f"In Source, choose {name} and press Run. Then ask again."
+                    f"In Program, choose {name} and press Run. Then ask again."
                 ) from None
 
     def with_outside_changes(self, version: SourceVersion) -> bytes:

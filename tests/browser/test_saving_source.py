@@ -16,7 +16,7 @@ def test_two_fixes_and_a_typed_edit_are_saved_with_every_other_byte(notebook, pa
     notebook(f"px.Explorer('{path}')")
     Viewer(page)
     about, area = page.locator(".px-about-source"), page.get_by_label("Source", exact=True)
-    save = page.locator(".px-editor").get_by_role("button", name="Save", exact=True)
+    save = page.locator(".px-program-panel").get_by_role("button", name="Save", exact=True)
     press(page, "Ask")
     press(page, "Try changes")
     for name, line in (("n", 2), ("m", 3)):
@@ -24,7 +24,7 @@ def test_two_fixes_and_a_typed_edit_are_saved_with_every_other_byte(notebook, pa
         row.get_by_text("Try it").click()
         expect_one(page.locator(".px-tried"), f"an edit to line {line} of the source")
         press(page, "Show the edit")
-        expect_one(page.locator(".px-typed .px-edited-line"), f"restrict {name}")
+        expect_one(page.locator(".px-edited-line"), f"restrict {name}")
         save.click()
         expect(about).to_contain_text("Saved k.c.")
         if name == "n":
@@ -59,7 +59,7 @@ def test_two_fixes_and_a_typed_edit_are_saved_with_every_other_byte(notebook, pa
     press(page, "Ask")
     press(page, "Try changes")
     expect(page.locator(".px-stale")).to_have_count(0)
-    press(page, "Source")
+    press(page, "Program")
     area.fill("int broken(")
     area.press("Shift+Enter")
     press(page, "Ask")

@@ -27,7 +27,7 @@ def path(tmp_path):
 
 
 def retype(user, old, new):
-    return user.edit(user.source._editor._shown["text"].replace(old, new))
+    return user.edit(user.source.editor.shown["text"].replace(old, new))
 
 
 def press_save(user, button="Save"):
@@ -145,12 +145,12 @@ def test_an_outside_edit_is_kept_in_every_version_until_it_is_overwritten(path):
     path.write_bytes(outside := UNTIDY.replace(b"-i;", b"i * i;"))
     assert "with the changes that had been made to it on disk" in press_save(user)
     assert path.read_bytes() == outside.replace(b"7", b"9")
-    assert "i * i" in user.source._editor._shown["text"]
-    user.pick(user.source._programs, str(path))
+    assert "i * i" in user.source.editor.shown["text"]
+    user.pick(user.source._programs, "k.c")
     press_save(user)
     assert path.read_bytes() == outside
 
-    user.pick(user.source._programs, f"{path}, edit 1")
+    user.pick(user.source._programs, "k.c, edit 1")
     path.write_bytes(outside.replace(b"7", b"8"))
     assert "k.c was not written" in press_save(user)
     path.write_bytes(latest := outside.replace(b"7", b"5"))

@@ -1,240 +1,153 @@
-// The entry point of the source editor. See widgets/editor.py.
-// The text is typed in a transparent text area. The lines in view are drawn behind it, in colour.
+// Typing in the Source view. The text is typed in a transparent text area, over a sheet that shows it.
 
 import { el } from "./dom.js";
-import { scriptedWidget } from "./scripted.js";
-import { colouredText, tokensOf } from "./tokens.js";
+import { changeBetween, indent, newLine } from "./typing.js";
 
-/** @import { EditorMessage, EditorText } from "./protocol.js" */
-/** @import { Model } from "./types.js" */
+/** @import { Draft } from "./draft.js" */
+/** @import { TextSheet } from "./text_sheet.js" */
 
-// As in editor.css.
-const EDITOR_LINE_HEIGHT = 18;
-const MILLISECONDS_BEFORE_COLOURING = 150;
+// The kinds of input that are taken back together when they come in a row.
+const SINGLE_KEYS = /^(insertText|insertCompositionText|deleteContent\w+)$/;
 
-/**
- * Replaces a range of the text, in a way that the text area's own undo can reverse.
- * @param {HTMLTextAreaElement} area
- * @param {number} start
- * @param {number} end
- * @param {string} text
- */
-function typeOver(area, start, end, text) {
-  area.setSelectionRange(start, end);
-  if (text || start < end) document.execCommand(text ? "insertText" : "delete", false, text);
-}
-
-/**
- * Indents the selected lines or, with `outward`, unindents them. With no selection, Tab types one
- * indent.
- * @param {HTMLTextAreaElement} area
- * @param {boolean} outward
- */
-function indent(area, outward) {
-  const { value, selectionStart: start, selectionEnd: end } = area;
-  const unit = /^(\t| {2,4})\S/m.exec(value)?.[1] ?? "  ";
-  if (start === end && !outward) return typeOver(area, start, end, unit);
-  const first = start === 0 ? 0 : value.lastIndexOf("\n", start - 1) + 1;
-  const next = value.indexOf("\n", Math.max(start, end - 1));
-  const last = next < 0 ? value.length : next;
-  const margin = outward ? new RegExp(`^(\t| {1,${unit.length}})`, "gm") : /^(?=.)/gm;
-  const text = value.slice(first, last).replace(margin, outward ? "" : unit);
-  typeOver(area, first, last, text);
-  if (start < end) area.setSelectionRange(first, first + text.length);
-}
-
-/**
- * Starts a new line, indented like the current one.
- * @param {HTMLTextAreaElement} area
- */
-function newLine(area) {
-  const { value, selectionStart: start, selectionEnd: end } = area;
-  const line = value.slice(0, start).split("\n").at(-1) ?? "";
-  typeOver(area, start, end, `\n${/^\s*/.exec(line)?.[0]}`);
-}
-
-/** A text box for source code, with colours, line numbers and the compiler's errors. */
-class SourceEditor {
+/** One text area on an Explorer's draft. Any number of them can show the same draft. */
+export class SourceEditor {
   /**
-   * Builds an empty editor, which sends its text to the kernel through `model`.
-   * @param {Model<EditorMessage>} model
+   * Lays a text area over a sheet.
+   * @param {Draft} draft
+   * @param {TextSheet} sheet
+   * @param {() => void} onCaretMove
    */
-  constructor(model) {
-    this.model = model;
-    this.area = el("textarea");
-    this.area.spellcheck = false;
-    this.area.wrap = "off";
-    this.area.ariaLabel = "Source";
-    this.area.title = "Tab indents. To leave by the keyboard, press Escape and then Tab.";
-    this.colouredLines = el("div", "drawn");
-    this.numbers = el("div", "drawn");
-    const text = el("div", "typed", this.colouredLines, this.area);
-    this.element = el("div", "source-editor", el("div", "numbers", this.numbers), text);
-    this.lines = [""];
-    /** @type {Map<string, number[]>} By a line's text, so that they outlast an edit above it. */
-    this.tokens = new Map();
-    /** @type {[number, string][]} The line number and the message of each error. */
-    this.mistakes = [];
-    /** @type {number[]} The lines that were edited for the user. */
-    this.edited = [];
-    /** A line to bring into view, once the box has a size. */
-    this.lineToShow = 0;
-    /** The text that the kernel has. */
-    this.kernelText = "";
-    this.timer = 0;
+  constructor(draft, sheet, onCaretMove) {
+    this.draft = draft;
+    this.sheet = sheet;
+    /** @type {Draft["program"] | null} The program whose text the area has. */
+    this.program = null;
     /** Whether Escape was the last key, so that Tab moves the focus instead of indenting. */
     this.isLeaving = false;
-    this.area.onscroll = () => this.draw();
-    this.area.oninput = () => this.handleTextChange();
-    this.area.onblur = () => {
-      if (this.area.value !== this.kernelText) this.run();
+    const area = el("textarea");
+    this.area = area;
+    area.spellcheck = false;
+    area.autocapitalize = "off";
+    area.ariaLabel = "Source";
+    area.ariaDescription =
+      "Shift+Enter runs an edit. F8 goes to the next remark or error. Tab indents: to leave, " +
+      "press Escape and then Tab.";
+    sheet.page.append(area);
+    sheet.column.ariaHidden = "true";
+    sheet.element.classList.add("px-source-editor");
+
+    const followCaret = () => {
+      this.updateBookmark();
+      onCaretMove();
     };
-    this.area.onkeydown = (event) => this.handleKey(event);
-    new ResizeObserver(() => this.draw()).observe(this.area);
+    area.addEventListener("input", (event) => {
+      const kind = event instanceof InputEvent ? event.inputType : "";
+      draft.program.history.record(area.value, SINGLE_KEYS.test(kind) ? kind : "");
+      draft.handleTyping();
+      followCaret();
+    });
+    area.addEventListener("beforeinput", (event) => {
+      if (!event.inputType.startsWith("history")) return;
+      event.preventDefault();
+      this.goThroughHistory(event.inputType === "historyUndo");
+    });
+    area.onkeydown = (event) => this.handleKey(event);
+    // Not while the button is down, since a line's remarks may move the text under the pointer.
+    area.onclick = followCaret;
+    area.onkeyup = ({ key }) => key !== "Escape" && followCaret();
+    area.onblur = () => {
+      this.updateBookmark();
+      draft.send("leave");
+    };
+    // For a moment after a key, the area has more lines than the sheet, and scrolls by itself.
+    area.onscroll = () => {
+      sheet.element.scrollTop += area.scrollTop;
+      area.scrollTo(0, 0);
+    };
+    sheet.element.addEventListener("scroll", () => {
+      if (this.program) this.program.bookmark.scroll = sheet.scrollPlace;
+    });
+  }
+
+  /** Whether the keys go to this text area. */
+  get hasFocus() {
+    return document.activeElement === this.area;
+  }
+
+  /** The number of the line that the caret is in. */
+  get caretLine() {
+    const { value, selectionStart, selectionEnd, selectionDirection } = this.area;
+    const caret = selectionDirection === "backward" ? selectionStart : selectionEnd;
+    return value.slice(0, caret).split("\n").length;
   }
 
   /**
-   * Shows the kernel's text, unless the user is in the middle of editing.
-   * @param {EditorText} shown
+   * Puts the caret before the first word of a line.
+   * @param {number} line
    */
-  show({ text }) {
-    const { area } = this;
-    const isBeingTyped = document.activeElement === area && area.value !== this.kernelText;
-    this.kernelText = (text ?? "").replace(/\r\n?/g, "\n");
-    area.disabled = text === null;
-    if (!isBeingTyped && area.value !== this.kernelText) area.value = this.kernelText;
-    this.handleTextChange();
+  moveCaretTo(line) {
+    const { lines } = this.draft;
+    const lineStart = lines.slice(0, line - 1).reduce((sum, text) => sum + text.length + 1, 0);
+    const caret = lineStart + Math.max(lines[line - 1].search(/\S/), 0);
+    this.area.setSelectionRange(caret, caret);
+    this.updateBookmark();
   }
 
-  /** Sends the text to the kernel to be compiled. */
-  run() {
-    this.kernelText = this.area.value;
-    this.model.send({ text: this.kernelText });
+  /** Notes where the caret is, for whichever pane shows this program next. */
+  updateBookmark() {
+    const { selectionStart: start, selectionEnd: end } = this.area;
+    if (this.program) Object.assign(this.program.bookmark, { start, end });
   }
 
-  /** Redraws after the text has changed, and asks for its colours once typing pauses. */
-  handleTextChange() {
-    const lines = this.area.value.split("\n");
-    // An error's line number no longer holds.
-    if (lines.length !== this.lines.length && this.area.value !== this.kernelText)
-      this.mistakes = [];
-    if (this.area.value !== this.kernelText) this.edited = [];
-    this.lines = lines;
-    this.draw();
-    clearTimeout(this.timer);
-    this.timer = setTimeout(
-      () => {
-        try {
-          this.model.send({ text: this.area.value, tokens: [] });
-        } catch {
-          // The kernel has gone since the key was pressed. The text only stays uncoloured.
-        }
-      },
-      MILLISECONDS_BEFORE_COLOURING + this.area.value.length / 500,
-    );
+  /** Goes to where the user last was in the program's text, in this pane or in another. */
+  goToBookmark() {
+    const { scroll, start, end } = this.draft.program.bookmark;
+    this.area.setSelectionRange(start, end);
+    this.sheet.scrollTo(scroll);
+  }
+
+  /** Shows the draft's text. Within one program, the caret stays with the text that it is in. */
+  showDraft() {
+    const { area, draft, sheet } = this;
+    if (sheet.lines !== draft.lines) sheet.setLines(draft.lines);
+    if (this.program !== draft.program) {
+      this.program = draft.program;
+      area.value = draft.text;
+      this.goToBookmark();
+    } else if (area.value !== draft.text) {
+      const { start, removed, inserted } = changeBetween(area.value, draft.text);
+      area.setRangeText(inserted, start, start + removed.length, "preserve");
+    }
   }
 
   /**
-   * Redraws with the tokens that the kernel has sent.
-   * @param {Required<EditorMessage>} reply
+   * Takes the last typing back or, without `isUndo`, types it again.
+   * @param {boolean} isUndo
    */
-  showColours({ text, tokens }) {
-    this.tokens = new Map(text.split("\n").map((line, index) => [line, tokens[index]]));
-    this.draw();
+  goThroughHistory(isUndo) {
+    const { history } = this.draft.program;
+    const caret = isUndo ? history.undo() : history.redo();
+    if (caret === null) return;
+    this.draft.handleTyping();
+    this.area.setSelectionRange(caret, caret);
+    this.sheet.reveal(this.caretLine);
   }
 
   /**
-   * Shows the compiler's errors beside their lines, and scrolls to the first.
-   * @param {[number, string][]} mistakes
-   */
-  showMistakes(mistakes) {
-    this.mistakes = mistakes;
-    this.lineToShow = mistakes[0]?.[0] ?? this.lineToShow;
-    this.draw();
-  }
-
-  /**
-   * Highlights the lines that were edited for the user, and scrolls to the first.
-   * @param {number[]} lines
-   */
-  showEditedLines(lines) {
-    this.edited = lines;
-    this.lineToShow = lines[0] ?? 0;
-    this.draw();
-  }
-
-  /** Scrolls to the line that is waiting to be shown, if there is one. */
-  scrollToLine() {
-    const { area } = this;
-    if (!this.lineToShow || !area.clientHeight) return;
-    const top = (this.lineToShow - 1) * EDITOR_LINE_HEIGHT;
-    const isInView =
-      top >= area.scrollTop && top < area.scrollTop + area.clientHeight - EDITOR_LINE_HEIGHT;
-    if (!isInView) area.scrollTop = top - area.clientHeight / 3;
-    this.lineToShow = 0;
-  }
-
-  /**
-   * Handles Enter and Tab, which run the text, start a line or indent.
+   * Handles the keys that run the text, start a line, indent, undo and redo.
    * @param {KeyboardEvent} event
    */
   handleKey(event) {
-    const { key, shiftKey, ctrlKey, metaKey } = event;
+    const { key, shiftKey } = event;
+    const isCommand = (event.ctrlKey || event.metaKey) && !event.altKey;
     const wasLeaving = this.isLeaving;
     if (key !== "Shift") this.isLeaving = key === "Escape";
     if (event.isComposing) return;
-    if (key === "Enter" && (shiftKey || ctrlKey || metaKey)) this.run();
+    if (key === "Enter" && (shiftKey || isCommand)) this.draft.send("run");
     else if (key === "Enter") newLine(this.area);
     else if (key === "Tab" && !wasLeaving) indent(this.area, shiftKey);
+    else if (isCommand && /^[zy]$/i.test(key)) this.goThroughHistory(/z/i.test(key) && !shiftKey);
     else return;
     event.preventDefault();
   }
-
-  /** Draws the lines that are in view, with their numbers, colours and errors. */
-  draw() {
-    this.scrollToLine();
-    const { scrollTop, scrollLeft, clientHeight } = this.area;
-    const first = Math.floor(scrollTop / EDITOR_LINE_HEIGHT);
-    const shown = this.lines.slice(first, first + Math.ceil(clientHeight / EDITOR_LINE_HEIGHT) + 1);
-    const messagesAt = (/** @type {number} */ index) =>
-      this.mistakes.flatMap(([line, message]) => (line === first + index + 1 ? [message] : []));
-    const classAt = (/** @type {number} */ index) => {
-      if (messagesAt(index).length) return "mistaken";
-      return this.edited.includes(first + index + 1) ? "edited-line" : "";
-    };
-    this.numbers.replaceChildren(
-      ...shown.map((_, index) => el("div", classAt(index), `${first + index + 1}`)),
-    );
-    this.colouredLines.replaceChildren(
-      ...shown.map((text, index) => {
-        const code = colouredText(
-          tokensOf([text, 0, 0, 0, this.tokens.get(text) ?? [], []]),
-          false,
-        );
-        const message = messagesAt(index).join("; ");
-        return el("div", classAt(index), code, message && el("span", "mistake", message));
-      }),
-    );
-    const offsetY = first * EDITOR_LINE_HEIGHT - scrollTop;
-    this.numbers.style.translate = `0 ${offsetY}px`;
-    this.colouredLines.style.translate = `${-scrollLeft}px ${offsetY}px`;
-  }
 }
-
-/**
- * Puts an editor in an element, and keeps it up to date with the widget's traits.
- * @param {{model: Model<EditorMessage>, el: HTMLElement}} context
- */
-function render({ model, el: container }) {
-  const editor = new SourceEditor(model);
-  container.append(editor.element);
-  model.on("msg:custom", (reply) => editor.showColours(reply));
-  model.on("change:_shown", () => editor.show(model.get("_shown")));
-  model.on("change:_mistakes", () => editor.showMistakes(model.get("_mistakes")));
-  model.on("change:_edited_lines", () => editor.showEditedLines(model.get("_edited_lines")));
-  editor.show(model.get("_shown"));
-  editor.showEditedLines(model.get("_edited_lines"));
-  editor.showMistakes(model.get("_mistakes"));
-}
-
-export default scriptedWidget(render);

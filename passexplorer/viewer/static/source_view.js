@@ -1,21 +1,43 @@
 // The source: the file that the function is in, or that the selected line is in.
 
-import { codeBox, codeLine, fitMargin, keepScrollPosition } from "./code.js";
-import { button, el, messageView } from "./dom.js";
+import { button, messageView } from "./dom.js";
+import { draftOf } from "./draft.js";
 import { LINES } from "./protocol.js";
-import { tokensOf } from "./tokens.js";
+import { SourcePane } from "./source_pane.js";
 
-/** @import { CodeLine } from "./protocol.js" */
 /** @import { Scene, View } from "./types.js" */
 
 /**
  * Returns the number of the source file to show: that of the selected line, or else the function's
- * file or, with the Main file switch on, 0.
+ * file. It is 0 with the Main file switch on, while that is typed in, and when the kernel asks.
  * @param {Scene} scene
  */
-function fileOf({ selection, stepRange, options }) {
+function fileOf({ memory, options, selection, session, stepRange }) {
+  if (memory.pane?.editor?.hasFocus || draftOf(session.editor)?.wantsReveal) return 0;
   if (options.input && !selection.place) return 0;
   return Math.floor((selection.place || stepRange.place) / LINES);
+}
+
+/**
+ * Returns why the file that is to be shown cannot be edited, or "" if it can.
+ * @param {Scene} scene
+ */
+function whyReadOnly(scene) {
+  const draft = draftOf(scene.session.editor);
+  if (!scene.overview.live) return "An exported page cannot be edited: it has no compiler.";
+  if (!draft) return "A Viewer only shows a run. To edit its source, open it with px.Explorer.";
+  if (fileOf(scene) === 0 || draft.base.whyNot) return draft.base.whyNot;
+  return "Only the main file is edited here. Change this one on disk, then press Run in Program.";
+}
+
+/**
+ * Returns what a pane keeps of its Source view. The first call builds that.
+ * @param {Scene} scene
+ * @returns {SourcePane}
+ */
+function sourcePaneOf(scene) {
+  scene.memory.pane ??= new SourcePane(scene, draftOf(scene.session.editor));
+  return scene.memory.pane;
 }
 
 /**
@@ -47,50 +69,39 @@ async function showFrames({ ask, selection }, bar) {
  */
 export const sourceView = {
   label: "Source",
-  switches: { input: ["Main file", false] },
-  question: (scene) => ["source", fileOf(scene)],
+  switches: {},
+  choices: (scene) => [sourcePaneOf(scene).tools.element],
+  readsSessionPart: "editor",
+  // The editor has its text already, and does not wait for a kernel that may be busy.
+  question: (scene) => (whyReadOnly(scene) ? ["source", fileOf(scene)] : null),
   show(scene, answer) {
-    const { ask, memory, overview, stepRange } = scene;
-    const { path = "", isIR = false, lines = [], note = "" } = answer ?? {};
+    const { options, selection, stepRange } = scene;
+    const pane = sourcePaneOf(scene);
+    const { draft } = pane;
     const file = fileOf(scene);
-    const subject = `${overview.run} ${file}`;
-    // The text is shown at once, and coloured when its tokens have come.
-    const tokens = memory.coloured === subject ? memory.tokens : null;
-    const rows = lines.map((text, index) => {
-      const place = isIR ? 0 : file * LINES + index + 1;
-      /** @type {CodeLine} */
-      const line = [text, 0, 0, place, tokens?.[index] ?? [], isIR ? [] : [place]];
-      return {
-        lines: [line],
-        build: () => codeLine(line, null, tokensOf(line), "", `${index + 1}`),
-      };
-    });
-    const hasFunction = !isIR && Math.floor(stepRange.place / LINES) === file;
-    const start = hasFunction ? (stepRange.place % LINES) - 1 : 0;
-    const box = codeBox(scene, rows, isIR ? "ir" : "", Math.max(start, 0));
-    fitMargin(box.element, lines.length);
-    const shown = lines.length
-      ? keepScrollPosition(scene, box, `${file} ${stepRange.focus}`)
-      : messageView(note);
-    const frames = el("div", "frames");
-    const name = el("span", "subject", path.replace(/.*\//, ""));
-    name.title = path;
-    const fetchTokens = async () => {
-      memory.tokens = await ask("source_tokens", file);
-      memory.coloured = subject;
-    };
-    // With no lines, the note is shown in their place.
-    const noteAbove = lines.length ? note : "";
+    // The main file, once it has been asked for, stays on screen.
+    if (file === 0 && stepRange.place >= LINES && !selection.place) options.input = true;
+    if (file === 0 && selection.place >= LINES) selection.leaveFunction();
+    if (draft && answer) draft.wantsReveal = false;
+    const wasOnPage = pane.element.isConnected;
+    pane.show(scene, file, answer, whyReadOnly(scene));
+    if (answer?.lines.length === 0) {
+      pane.tools.update();
+      return messageView(answer.note);
+    }
     return {
-      ...shown,
-      element: el("div", "stack", shown.element, frames),
-      tools: [name],
-      note: isIR ? "The input is IR, so its lines are not linked." : noteAbove,
-      more: tokens ? undefined : fetchTokens(),
-      mark(shouldReveal) {
-        box.mark?.(shouldReveal);
-        showFrames(scene, frames);
+      element: pane.element,
+      note: answer?.note,
+      placed() {
+        draft?.listeners.add(pane.followDraft);
+        if (!wasOnPage) pane.restoreScroll();
+        pane.update();
       },
+      mark(shouldReveal) {
+        pane.markSelection(shouldReveal);
+        showFrames(scene, pane.frames);
+      },
+      removed: () => draft?.listeners.delete(pane.followDraft),
     };
   },
 };

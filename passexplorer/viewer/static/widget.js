@@ -2,6 +2,7 @@
 
 import { App } from "./app.js";
 import { el } from "./dom.js";
+import { connectDraft } from "./draft.js";
 import { fitHeight } from "./fit.js";
 import { KernelWatch } from "./kernel_watch.js";
 import { pollWhenAsked } from "./polling.js";
@@ -110,6 +111,7 @@ function showViewer(model, container) {
       app.followKernel(selection);
     }
   }
+  connectDraft(model, app.host.act);
   for (const name of /** @type {(keyof SessionParts)[]} */ (SESSION_PARTS)) {
     const takePart = () => app.takeSessionPart(name, model.get(`_part_${name}`));
     model.on(`change:_part_${name}`, takePart);
