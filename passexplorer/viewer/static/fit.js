@@ -53,7 +53,7 @@ export function divider(panes) {
   const line = el("div", "divider");
   line.role = "separator";
   line.tabIndex = 0;
-  line.ariaLabel = "Share of the first view, in per cent";
+  line.ariaLabel = "Divider";
   line.ariaValueNow = "50";
   /** @param {number} wanted The first pane's share of the room, from 0 to 1. */
   const setShare = (wanted) => {

@@ -24,6 +24,7 @@ import { timingsView } from "./timings_view.js";
 
 // How long a view that is slow to paint lets the other pane go first: a frame or two.
 const HEAD_START_MILLISECONDS = 30;
+const SCROLLING_BOXES = ":is(.px-body, .px-stack) > :is(.px-code, .px-scroll, .px-failure)";
 const SECONDS_BEFORE_WAIT_IS_SHOWN = 2;
 // Switches whose answers a page has only if it holds the whole run. See ../prefetch.py.
 const NOT_IN_AN_EXTRACT = ["whole", "names", "changes"];
@@ -371,6 +372,9 @@ export class Pane {
     this.tools.replaceChildren(...(this.shown.tools ?? []));
     // A table is the same element each time, and keeps its place and its focus if it is left alone.
     if (this.body.firstChild !== shown.element) this.body.replaceChildren(shown.element);
+    // The keyboard can scroll only what can have the focus.
+    for (const box of this.body.querySelectorAll(SCROLLING_BOXES))
+      box.setAttribute("tabindex", "0");
     this.shown.placed?.();
     this.shown.mark?.(false);
     this.element.ariaBusy = "false";

@@ -1,11 +1,46 @@
 // What each key does in the viewer.
 
+import { button, el } from "./dom.js";
 import { isGreyed } from "./header.js";
 import { takesText } from "./keys.js";
+import { moveByLine, moveByWord } from "./line_cursor.js";
 
 /** @import { App } from "./app.js" */
 
 const AFTER_EVERY_STEP = 2 ** 31;
+// What "?" lists: the keys below, and those of a picture, the editor and the Explorer.
+const KEY_DESCRIPTIONS = [
+  ["↓ ↑", "next or previous step"],
+  ["Home End", "first or last step"],
+  ["Shift ↓ ↑", "select a range of steps"],
+  ["r", "the whole run, or the step"],
+  ["Enter", "step inside the pass"],
+  ["x", "switch the step off or on"],
+  ["j k", "next or previous line"],
+  ["l h", "next or previous value"],
+  ["] [", "next or previous block"],
+  ["n p", "next or previous row of an answer"],
+  ["t", "back to the answer's table"],
+  ["/", "search"],
+  ["+ - 0", "zoom or fit a picture"],
+  ["w a s d", "pan a picture"],
+  ["Ctrl Z", "undo; with Shift, redo"],
+  ["Shift Enter", "next cell; in the source, run it"],
+  ["Escape", "step out, clear, close"],
+];
+
+/**
+ * Lists every key in the tray above the panes, or closes that list.
+ * @param {HTMLElement} tray
+ */
+function toggleKeyList(tray) {
+  const close = () => tray.replaceChildren();
+  if (tray.querySelector(".px-key-list")) return close();
+  const rows = KEY_DESCRIPTIONS.map(([keys, action]) => el("div", "", el("b", "", keys), action));
+  const list = el("div", "key-list", ...rows);
+  list.tabIndex = 0;
+  tray.replaceChildren(list, el("div", "tools", button("Close", "Close (Escape)", close)));
+}
 
 /**
  * Returns the action of each key, by the key's name.
@@ -23,6 +58,11 @@ function actionsByKey(app, extend) {
     End: () => app.move(-1, extend, AFTER_EVERY_STEP),
     "]": () => app.moveBlock(1),
     "[": () => app.moveBlock(-1),
+    j: () => moveByLine(app.element, 1),
+    k: () => moveByLine(app.element, -1),
+    l: () => moveByWord(app.element, 1),
+    h: () => moveByWord(app.element, -1),
+    "?": () => toggleKeyList(app.tray),
     "/": () => {
       app.layout.wish({ list: true });
       app.search.box.focus();
