@@ -10,7 +10,13 @@ from passexplorer.errors import InputError
 from passexplorer.ir import modules
 from passexplorer.programs import sources
 from passexplorer.programs.loading import program_from
-from passexplorer.programs.program import NO_FILE, Program, inherited_origin, with_ir_edited
+from passexplorer.programs.program import (
+    NO_FILE,
+    Program,
+    front_end_of_source,
+    inherited_origin,
+    with_ir_edited,
+)
 from passexplorer.support.input_files import check_text, read_input
 from passexplorer.toolchains import received_sources, variants
 from passexplorer.toolchains.compilation import Compilation, FrontEndOutput
@@ -53,8 +59,8 @@ def compile_again(program: Program) -> Program:
 
 def source_bytes(program: Program) -> bytes:
     """Return a program's `source` as it was compiled, with any bytes that are not UTF-8."""
-    if program.front_end:
-        return program.front_end.compilation.text
+    if front_end := front_end_of_source(program):
+        return front_end.compilation.text
     if program.llvm_input.decode(errors="replace") == program.source:
         return program.llvm_input
     return program.source.encode(errors="replace")
@@ -103,7 +109,8 @@ def _by_default_compiler(
     """Return the program of edited IR, or of source for which the program has no command."""
     origin = program.origin
     # With the file's path, a compiler finds the headers or the modules beside it.
-    path = program.front_end.compilation.path if program.front_end else origin.path
+    front_end = front_end_of_source(program)
+    path = front_end.compilation.path if front_end else origin.path
     saved_args: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     if origin.received and source_compiler_for(language):
@@ -123,7 +130,12 @@ def _program_of_edit(
 ) -> Program:
     """Return the program of edited text, by the same command as before if that can take it."""
     is_same_language = language == program.language
-    if front_end := program.front_end:
+    if program.front_end and not front_end_of_source(program):
+        if is_same_language and not args:
+            # The edited IR stays tied to the compiler that runs its passes.
+            origin = program.origin._replace(call="")
+            return Program(text, program.name, language, origin=origin)
+    elif front_end := program.front_end:
         compiles_both = all(map(front_end.compiler.compiles, (language, program.language)))
         if is_same_language or compiles_both:
             return _by_same_compiler(
@@ -164,8 +176,8 @@ def with_source_edited(
 def file_of(program: Program) -> Path | None:
     """Return the file that holds a program's `source`, or another version of it; or None."""
     origin = program.origin
-    if program.front_end:
-        return program.front_end.compilation.path or origin.path
+    if front_end := front_end_of_source(program):
+        return front_end.compilation.path or origin.path
     is_as_loaded = origin.call.startswith("px.load(") and origin.call.endswith(("')", '")'))
     if is_as_loaded and origin.path and origin.path.suffix in (".ll", ".mir"):
         return origin.path

@@ -12,13 +12,14 @@ from typing import NamedTuple
 from passexplorer.engine import llvm
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.engine.request import Request
+from passexplorer.errors import InputError
 from passexplorer.ir import modules
 from passexplorer.programs import checking
 from passexplorer.programs.numba import Kernel
 from passexplorer.store.data import TraceData
 from passexplorer.store.received import Received
 from passexplorer.store.saved_inputs import SavedCommand
-from passexplorer.support import markup
+from passexplorer.support import files, markup
 from passexplorer.toolchains.compilation import Compilation, FrontEndOutput
 
 # The name of a program that has no file. opt calls such an input the same.
@@ -70,6 +71,8 @@ class Origin(NamedTuple):
     environment: tuple[tuple[str, str], ...] = ()
     # The command that a saved trace says that its program was compiled with.
     saved_command: SavedCommand = SavedCommand()
+    # Whether `reduce` made it, so that no file or cell has its text.
+    is_reduced: bool = False
 
 
 def inherited_origin(*parents: Origin) -> Origin:
@@ -169,6 +172,23 @@ class Program:
 
         return with_ir_edited(self, unlock, f"{expression_for(self)}.without_optnone()")
 
+    def save(self, path: files.AnyPath) -> None:
+        """Write the IR to a file whose name ends in .ll or, for machine code, in .mir.
+
+        Raises `InputError`, and writes nothing, if the file is there and holds other text.
+        """
+        target = files.absolute(path)
+        suffix = ".mir" if self.is_mir else ".ll"
+        if target.suffix != suffix:
+            raise InputError(
+                f"{files.printable(path)} was not written. A program is saved as its IR, so the "
+                f"file's name must end in {suffix}."
+            )
+        text = self.ir.encode() if checking.is_bitcode(self.llvm_input) else self.llvm_input
+        if not files.holds(target, text):
+            with files.writing(path) as file:
+                file.write(text)
+
     def _summary(self) -> str:
         line_count = self.ir.count("\n")
         return f"{self.language}, {line_count:,} lines of IR"
@@ -179,6 +199,17 @@ class Program:
     def _repr_html_(self) -> str:
         code = markup.code(self.source, "yaml" if self.is_mir else self.language, ".source")
         return markup.output(markup.heading(self.name, self._summary()), code)
+
+
+def front_end_of_source(program: Program) -> FrontEndOutput | None:
+    """Return the run of a front end that compiled the program's `source`, or None.
+
+    IR that has been reduced or edited is its own source, even if a compiler still runs its passes.
+    """
+    front_end = program.front_end
+    if front_end and front_end.is_edited and program.language == "llvm":
+        return None
+    return front_end
 
 
 def title_of(program: Program) -> str:
@@ -199,9 +230,9 @@ def expression_for(program: Program) -> str:
     if origin.call:
         return origin.call
     source = program.source
-    if program.front_end:
+    if front_end := front_end_of_source(program):
         # `from_source` turns the surrogates back into the bytes that are not UTF-8.
-        source = program.front_end.compilation.text.decode("utf-8-sig", "surrogateescape")
+        source = front_end.compilation.text.decode("utf-8-sig", "surrogateescape")
     args = f", args={list(origin.args)!r}" if origin.args else ""
     return f"px.from_source({_python_literal(source)}, {program.language!r}{args})"
 

@@ -53,7 +53,8 @@ def program_with_ir(ir: bytes, like: Program, limits: Limits) -> Program:
     """A program with this IR, and the name and origin of another."""
     # With no globals left there is no text, and a program may not be empty.
     text = ir if ir.strip() else _EMPTY_MODULE
-    return Program(text, like.name, "llvm", None, limits, like.origin, will_be_run=True)
+    origin = like.origin._replace(is_reduced=True)
+    return Program(text, like.name, "llvm", None, limits, origin, will_be_run=True)
 
 
 class Reduction:

@@ -41,7 +41,7 @@ class TraceWithoutProgram:
         return self.trace.recording.data.program
 
 
-# An entry of the Source panel's menu of programs.
+# An entry of the Program panel's menu of programs.
 ChosenProgram = Program | EditedSource | TraceWithoutProgram
 
 

@@ -130,7 +130,7 @@ class SourceVersions:
                 own_file = _real_path(history.path)
                 copies = [copy for path, copy in self._copies.items() if path != own_file]
                 return text not in (history.latest_text, *copies)
-        return isinstance(version, EditedSource)
+        return isinstance(version, EditedSource) or version.origin.is_reduced
 
     def with_saved_changes(self, parent: SourceVersion, text: bytes) -> bytes:
         """Merge an edit of a version with all that has been saved to its file since."""

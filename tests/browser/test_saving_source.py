@@ -1,6 +1,6 @@
 """*Try it*, typing and *Save* on an untidy file, in a real JupyterLab."""
 
-from lab import Viewer, expect_one, press, type_in
+from lab import Viewer, answer_rows, ask, expect_one, press, type_in
 from playwright.sync_api import expect
 
 TEXT = (
@@ -18,10 +18,9 @@ def test_two_fixes_and_a_typed_edit_are_saved_with_every_other_byte(notebook, pa
     about, area = page.locator(".px-about-source"), page.get_by_label("Source", exact=True)
     save = page.locator(".px-program-panel").get_by_role("button", name="Save", exact=True)
     press(page, "Ask")
-    press(page, "Try changes")
+    ask(page, "Try changes")
     for name, line in (("n", 2), ("m", 3)):
-        row = page.locator(".px-answer tr", has_text=f"restrict on {name}").first
-        row.get_by_text("Try it").click()
+        answer_rows(page, f"restrict on {name}").first.click()
         expect_one(page.locator(".px-tried"), f"an edit to line {line} of the source")
         press(page, "Show the edit")
         expect_one(page.locator(".px-edited-line"), f"restrict {name}")
@@ -57,7 +56,7 @@ def test_two_fixes_and_a_typed_edit_are_saved_with_every_other_byte(notebook, pa
 
     # After an edit that does not compile, an answer is not about what the editor shows.
     press(page, "Ask")
-    press(page, "Try changes")
+    ask(page, "Try changes")
     expect(page.locator(".px-stale")).to_have_count(0)
     press(page, "Program")
     area.fill("int broken(")

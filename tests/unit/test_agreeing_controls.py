@@ -101,6 +101,6 @@ def test_whatever_is_done_the_run_is_that_of_the_controls_or_says_that_it_is_not
             assert "the run before" in user.session.view.status
             continue
         [function] = explorer.trace.initial.functions
-        assert function in user.source._editor._shown["text"]
+        assert function in user.source.editor.shown["text"]
         assert f"{user.picker.text.value} " in repr(explorer.trace)
         assert (explorer.trace.assembly is not None) == knob(user, "codegen").value

@@ -182,3 +182,44 @@ def test_a_program_with_no_file_gets_one_and_replaces_no_other(path, monkeypatch
     retype(user, "7", "9")
     press_save(user)
     assert new.read_text() == "int f(void) { return 9; }\n\nint h;"
+
+
+BRANCHY = "int f(int *a) { int x = 1; if (*a) x = 2; return x; }\nint g(int a) { return a * 2; }\n"
+
+
+def test_a_reduced_program_is_saved_beside_an_earlier_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "f.c").write_text(BRANCHY)
+    (earlier := tmp_path / "f.reduced.ll").write_text("; from another day")
+    user = User("f.c", "mem2reg,trigger-crash-function")
+    assert not user.source.editor.status["isUnsaved"]
+    user.ask("Smallest IR")
+    assert user.source.editor.status["isUnsaved"]
+    assert press_save(user) == "Saved f.reduced-2.ll."
+    assert not user.source.editor.status["isUnsaved"]
+    small = user.explorer.program
+    assert px.load("f.reduced-2.ll").ir == small.ir
+
+    for _ in range(2):
+        small.save("small.ll")
+    assert (tmp_path / "small.ll").read_text() == small.ir
+    for name, reason in [("f.reduced.ll", "is there already"), ("f.c", "must end in .ll")]:
+        with pytest.raises(px.InputError, match=reason):
+            small.save(name)
+    assert (earlier.read_text(), (tmp_path / "f.c").read_text()) == ("; from another day", BRANCHY)
+
+
+def test_reduced_ir_that_clang_still_runs_is_shown_edited_and_saved_as_ir(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "f.c").write_text("int f(int *a) { return *a; }\n")
+    trace = px.record("clang -O1 -fsanitize=address -c f.c")
+    small = px.reduce(trace, lambda ir: "call void @__asan_report" in ir.module)
+    assert small.front_end
+    user = User(small, "default<O1>")
+    assert user.source.editor.shown["text"] == small.ir
+    assert "@__asan_report" in retype(user, "@f(", "@renamed(").trace.final.text("renamed")
+    assert press_save(user) == "Saved f.reduced.ll."
+    assert (tmp_path / "f.reduced.ll").read_text() == small.ir.replace("@f(", "@renamed(")
+    assert "return *a" not in user.explorer.trace.script
+    user.explorer.trace.save("small.pxtrace")
+    assert "renamed" in px.read_trace("small.pxtrace").final.functions

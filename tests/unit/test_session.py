@@ -63,10 +63,11 @@ def test_every_program_and_edit_is_kept_and_an_edit_can_be_saved(file):
     user.press("Undo")
     user.pick(user.source._examples, "licm")
     assert user.source._programs._options_labels == (
-        *(str(file), f"{file}, edit 1", f"{file}, edit 2", "licm.c"),
+        *(file.name, f"{file.name}, edit 1", f"{file.name}, edit 2", "licm.c"),
     )
-    assert user.pick(user.source._programs, str(file)).trace.final.call("twice", 1) == 85
-    assert user.pick(user.source._programs, f"{file}, edit 1").trace.final.call("twice", 1) == 95
+    assert user.pick(user.source._programs, file.name).trace.final.call("twice", 1) == 85
+    explorer = user.pick(user.source._programs, f"{file.name}, edit 1")
+    assert explorer.trace.final.call("twice", 1) == 95
     assert file.read_bytes() == before
     user.press("Save")
     assert file.read_bytes() == before.replace(b"7", b"9")
@@ -98,7 +99,7 @@ def test_an_edits_error_is_at_its_line_under_the_files_name(tmp_path, name, good
         (tmp_path / name).write_text(good)
     user = User(px.example("licm") if good is None else tmp_path / name)
     assert re.search(rf"{name}:[23]:\d", str(user.edit(bad).error))
-    assert [line for line, _ in user.source._editor._mistakes] == [2]
+    assert [mark[:2] for mark in user.source.editor.status["diagnostics"]] == [(2, "error")]
 
 
 def test_an_error_in_a_header_is_at_the_line_that_includes_it(file):
