@@ -158,8 +158,3 @@ class Alignment:
                 parts.append(markup.heading("", rest))
         end = changes_between(ModuleState.final(self._runs[0]), ModuleState.final(self._runs[1]))
         return markup.output(*parts, markup.heading("At the end", end.summary), end.html())
-
-
-def alignment_with(run: Recording, pinned: Recording) -> Alignment:
-    """Align a pinned run with another. The arguments are in the order that `run.cached` needs."""
-    return Alignment(pinned, run)

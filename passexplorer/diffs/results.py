@@ -14,6 +14,11 @@ def _without_nodes(lines: list[str]) -> list[str]:
     return [NODES.masked(line) if "!" in line else line for line in lines]
 
 
+def _types_and_comdats(module: ModuleState) -> dict[str, str]:
+    """The line that defines each struct type and each comdat of a module, by its name."""
+    return {line.partition(" = ")[0]: line for line in module.history.types(module.version).all()}
+
+
 class DifferencesOfRuns(Differences):
     """Finds what differs between two runs' modules: in some functions or, with None, in all.
 
@@ -52,12 +57,14 @@ class DifferencesOfRuns(Differences):
         return renamed, after
 
     def sections(self, *, metadata: bool) -> list[Section]:
-        """The sections that differ, and one for struct types that both runs name alike."""
+        """The sections that differ, and one for the struct types and comdats that were edited."""
         sections = super().sections(metadata=metadata)
-        old, new = self._a.struct_bodies, self._b.struct_bodies
-        names = [name for name in new if old.get(name, new[name]) != new[name]]
-        if not (self._whole and names):
+        if not self._whole:
             return sections
-        before = [ListingLine(f"{name} = type {old[name]}") for name in names]
-        after = [ListingLine(f"{name} = type {new[name]}") for name in names]
-        return [*sections, Section("types", rows_of(before, after))]
+        old, new = _types_and_comdats(self._a), _types_and_comdats(self._b)
+        edited = [name for name in new if name in old and old[name] != new[name]]
+        if not edited:
+            return sections
+        before = [ListingLine(old[name]) for name in edited]
+        after = [ListingLine(new[name]) for name in edited]
+        return [*sections, Section("types and comdats", rows_of(before, after))]

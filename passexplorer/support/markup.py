@@ -87,26 +87,15 @@ def tinted_lines(lines: Iterable[tuple[str, str | None]]) -> str:
     return f'<div style="{colours};{_PANEL}">{"".join(rows)}</div>'
 
 
-def step_link(number: int) -> str:
-    """Returns the HTML of a step's number, as a button that takes an Explorer to the step."""
-    return f'<button class="px-link" data-step="{number}" title="Go to this step">{number}</button>'
+def table(rows: pd.DataFrame) -> str:
+    """Returns a DataFrame as an HTML table, in which missing values are empty cells."""
 
-
-def table(rows: pd.DataFrame, *, links: str = "") -> str:
-    """Returns a DataFrame as an HTML table, in which missing values are empty cells.
-
-    `links` names a column of step numbers, which become links to those steps.
-    """
-
-    def cell(column: object, value: Any) -> str:
-        """A value as a `<td>`: empty if it is missing, and a step link in the `links` column."""
-        if pd.isna(value):
-            return "<td></td>"
-        return f"<td>{step_link(value) if column == links else html.escape(str(value))}</td>"
+    def cell(value: Any) -> str:
+        return "<td></td>" if pd.isna(value) else f"<td>{html.escape(str(value))}</td>"
 
     head = "".join(f"<th>{html.escape(str(column))}</th>" for column in rows.columns)
     body = (
-        f"<tr>{''.join(map(cell, rows.columns, row))}</tr>"
+        f"<tr>{''.join(map(cell, row))}</tr>"
         for row in rows.astype(object).to_numpy()
     )
     return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(body)}</tbody></table>"

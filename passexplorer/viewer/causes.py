@@ -93,9 +93,10 @@ def _settings_changes(old: Settings, new: Settings) -> Iterator[str]:
         elif isinstance(new_value, tuple):
             old_words = [*map(str, old_value)]
             new_words = [*map(str, new_value)]
+            what = "followed functions" if field.name == "functions" else field.name
             if old_words == new_words:
                 yield f"the code of {list_briefly(new_words)}"
-            yield from _words_changed(old_words, new_words, f"the {field.name}")
+            yield from _words_changed(old_words, new_words, f"the {what}")
         else:
             yield f"{field.name} {_value_in_words(old_value)} → {_value_in_words(new_value)}"
 
@@ -143,6 +144,10 @@ def causes_of_difference(earlier: RecordedRun, later: RecordedRun) -> list[str] 
         causes.append("the source")
     if earlier.runner.name != later.runner.name:
         causes.append(f"{earlier.runner.name} → {later.runner.name}")
+    elif old_program.front_end and new_program.front_end:
+        old_compiler = old_program.front_end.compilation.version
+        new_compiler = new_program.front_end.compilation.version
+        causes += _words_changed([old_compiler], [new_compiler], "the compilers")
     if old_program.front_end and new_program.front_end:
         old_words, new_words = _command_words(old_program), _command_words(new_program)
         causes += _words_changed(old_words, new_words, "the command")

@@ -157,9 +157,9 @@ class ComparisonAnswers:
         return [row for row in rows if (row.earlier, row.later) in pairs]
 
     @slow_question
-    def aligned(self, function: str | None) -> AlignedSteps:
+    def aligned(self, function: str | None, finds_first: bool = True) -> AlignedSteps:
         """The steps of both runs in pairs, without those in which neither changed the IR."""
-        return comparison_tables.aligned_steps(self._comparison, function)
+        return comparison_tables.aligned_steps(self._comparison, function, finds_first=finds_first)
 
     @slow_question
     def compared_functions(self, with_cycles: bool) -> Table:

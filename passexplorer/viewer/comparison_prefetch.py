@@ -31,7 +31,7 @@ def comparison_questions(
         yield from _result_questions(comparison, None, first)
     for scope in scopes:
         yield ["one_sided", scope]
-        yield ["aligned", scope]
+        yield ["aligned", scope, True]
         if scope not in (None, MINE):
             yield from _result_questions(comparison, scope, scope)
         for pair in step_pairs(comparison, scope):

@@ -59,10 +59,14 @@ def step_pairs(comparison: RunComparison, function: str | None) -> list[StepPair
     ]
 
 
-def aligned_steps(comparison: RunComparison, function: str | None) -> AlignedSteps:
-    """The rows of `step_pairs`, a sentence on where the runs part, and the row of that, or -1."""
+def aligned_steps(
+    comparison: RunComparison, function: str | None, *, finds_first: bool
+) -> AlignedSteps:
+    """The rows of `step_pairs`. With `finds_first`, which is slow, also where the runs part."""
     alignment = comparison.alignment
     rows = step_pairs(comparison, function)
+    if not finds_first:
+        return {"summary": "Looking for where the runs first differ…", "rows": rows, "first": -1}
     pairs = [(row.earlier, row.later) for row in rows]
     first = alignment.first_difference
     return {

@@ -1,5 +1,7 @@
 """Says in a few sentences what a change did: to the result, and to the steps."""
 
+import enum
+
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.diffs.assembly import assembly_parts, assembly_rows
 from passexplorer.diffs.results import DifferencesOfRuns
@@ -18,13 +20,22 @@ from passexplorer.viewer.comparison import (
 from passexplorer.viewer.functions import Functions
 
 
+class _Likeness(enum.Enum):
+    """How alike the IR of two runs is, or their assembly."""
+
+    SAME_TEXT = enum.auto()
+    # It differs only in the numbers in names, in order, or in metadata, comments and debug lines.
+    SAME_CODE = enum.auto()
+    DIFFERENT = enum.auto()
+
+
 def cause_in_words(comparison: RunComparison) -> str:
     """A sentence on what was changed, as in "Changed: loop_unrolling default → off."."""
     causes = causes_of_difference(comparison.earlier, comparison.later)
     if causes is None:
         return f"Compared with {comparison.earlier_name}, {comparison.earlier.title}."
     if not causes:
-        return "The inputs are those of the pinned run." if comparison.is_pinned else "Run again."
+        return f"The program and the settings are those of {comparison.earlier_name}."
     opening = "Changed since the pinned run" if comparison.is_pinned else "Changed"
     return f"{opening}: {'; '.join(causes)}."
 
@@ -35,40 +46,34 @@ def _is_known_whole(result: ModuleState) -> bool:
     return coverage is None or coverage.last_whole_version(result.version) == result.version
 
 
-def _ir_likeness(comparison: RunComparison) -> str:
-    """How alike the two final modules are: "same", "code" or "different".
-
-    "code" means that they differ only in the numbers in local names, in metadata or in order.
-    """
+def _ir_likeness(comparison: RunComparison) -> _Likeness:
+    """How alike the two final modules are."""
     old_text = comparison.earlier.data.texts(Document.MODULE)
     new_text = comparison.later.data.texts(Document.MODULE)
     if old_text and old_text == new_text:
-        return "same"
+        return _Likeness.SAME_TEXT
     if any(sizes.before != sizes.now for sizes in comparison.cached(ir_sizes).values()):
-        return "different"
+        return _Likeness.DIFFERENT
     if DifferencesOfRuns(*comparison.results, None).sections(metadata=False):
-        return "different"
-    return "code"
+        return _Likeness.DIFFERENT
+    return _Likeness.SAME_CODE
 
 
-def _assembly_likeness(comparison: RunComparison) -> str:
-    """How alike the two runs' assembly is: "same", "code" or "different"; "" if one has none.
-
-    "code" means that they differ only in labels, comments and directives for other tools.
-    """
+def _assembly_likeness(comparison: RunComparison) -> _Likeness | None:
+    """How alike the two runs' assembly is; None if one of them has none."""
     if not comparison.both_have_assembly:
-        return ""
+        return None
     runs = comparison.earlier, comparison.later
     if runs[0].data.texts(Document.ASSEMBLY) == runs[1].data.texts(Document.ASSEMBLY):
-        return "same"
+        return _Likeness.SAME_TEXT
     if any(sizes.before != sizes.now for sizes in comparison.cached(assembly_sizes).values()):
-        return "different"
+        return _Likeness.DIFFERENT
     old, new = (run.cached(assembly_parts) for run in runs)
     sides = [(old.data, new.data)]
     for name, earlier_name in comparison.cached(assembly_symbols).items():
         sides.append((old.functions.get(earlier_name, []), new.functions.get(name, [])))
     has_changed_line = any(row.tag != " " for lines in sides for row in assembly_rows(*lines))
-    return "different" if has_changed_line else "code"
+    return _Likeness.DIFFERENT if has_changed_line else _Likeness.SAME_CODE
 
 
 def _sizes_in_words(sizes: Sizes) -> str:
@@ -111,7 +116,7 @@ def _what_is_the_same(comparison: RunComparison) -> str:
     is_whole_result = not (
         comparison.earlier.data.generates_code or comparison.later.data.generates_code
     )
-    if is_whole_result or comparison.cached(_assembly_likeness) == "same":
+    if is_whole_result or comparison.cached(_assembly_likeness) is _Likeness.SAME_TEXT:
         return "The result"
     return "The IR"
 
@@ -120,11 +125,11 @@ def _ir_in_words(comparison: RunComparison, function: str | None) -> str:
     """A sentence on how the two final modules differ."""
     likeness = comparison.cached(_ir_likeness)
     is_known = all(map(_is_known_whole, comparison.results))
-    if likeness == "same" and is_known:
+    if likeness is _Likeness.SAME_TEXT and is_known:
         return f"{_what_is_the_same(comparison)} is the same."
-    if likeness != "different":
+    if likeness is not _Likeness.DIFFERENT:
         if is_known and comparison.later.data.texts(Document.MODULE):
-            return "The IR is the same but for numbering, order or metadata."
+            return "The IR is the same but for names, order or metadata."
         return "The instructions that were recorded are the same."
     sizes = comparison.cached(ir_sizes)
     counts = _counts_in_words(comparison, sizes, function)
@@ -136,11 +141,13 @@ def _ir_in_words(comparison: RunComparison, function: str | None) -> str:
 def _assembly_in_words(comparison: RunComparison, function: str | None) -> str:
     """A sentence on how the two runs' assembly differs; "" if one has none."""
     likeness = comparison.cached(_assembly_likeness)
-    if not likeness:
+    if likeness is None:
         return ""
-    if likeness == "same":
+    if likeness is _Likeness.SAME_TEXT:
         return "The assembly is the same."
-    if likeness == "code":
+    if likeness is _Likeness.SAME_CODE and comparison.later.data.followed_functions:
+        return "The followed functions have the same instructions in assembly."
+    if likeness is _Likeness.SAME_CODE:
         return "The assembly has the same instructions and data."
     sizes = comparison.cached(assembly_sizes)
     counts = _counts_in_words(comparison, sizes, function)

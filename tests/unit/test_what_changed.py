@@ -79,7 +79,7 @@ def test_each_change_is_compared_with_the_run_before_or_the_pinned_one():
 def test_only_the_run_before_is_kept_alive():
     user = User(px.example("licm"), "mem2reg")
     runs = []
-    for pipeline in ("sroa", "mem2reg,licm", "sroa,gvn", "sroa,dce"):
+    for pipeline in ("sroa", "mem2reg,gvn", "sroa,gvn", "sroa,dce"):
         user.explorer.pipeline = pipeline
         runs.append(weakref.ref(user.explorer.trace.recording))
         assert "Changed" in note_of(user)
@@ -114,9 +114,9 @@ def test_another_command_or_compiler_for_a_file_is_compared(tmp_path):
 @pytest.mark.parametrize(
     ("source", "settings", "words"),
     [
-        (SCALE, {}, "Run again. The result is the same."),
-        (SCALE.replace("a1", "a2"), {}, "The IR is the same but for numbering, order or metadata."),
-        (SCALE.replace("8", "8, !x !{}"), {}, "the same but for numbering, order or metadata."),
+        (SCALE, {}, "those of the run before. The result is the same."),
+        (SCALE.replace("a1", "a2"), {}, "The IR is the same but for names, order or metadata."),
+        (SCALE.replace("8", "8, !x !{}"), {}, "the same but for names, order or metadata."),
         (SCALE.replace("a1", "b"), {}, "but not in its number of instructions: still 2."),
         (SCALE.replace(") {", ") cold {"), {}, "The IR differs, but not in"),
         (SCALE, {"target": px.Target("x86_64-linux-gnu", features="+avx2")}, "The IR differs"),

@@ -5,7 +5,7 @@ import { messageView } from "./dom.js";
 import { showTable } from "./show_table.js";
 
 /** @import { AlignedSteps, StepPair, Table } from "./protocol.js" */
-/** @import { View } from "./types.js" */
+/** @import { Scene, View } from "./types.js" */
 
 /**
  * Returns a word on how a pair's steps compare: "started", "stopped", "differs" or "alike".
@@ -57,6 +57,13 @@ function pairsTable({ rows, first }, listsAlike) {
 }
 
 /**
+ * Returns whether the step at which the runs part can be had at once. In a long run it takes seconds.
+ * @param {Scene} scene
+ */
+const isFirstDifferenceKnown = ({ memory, overview }) =>
+  !overview.live || memory.alignedRun === overview.run;
+
+/**
  * The steps of the earlier run beside those of this run. The first difference is marked.
  * @type {View<"aligned">}
  */
@@ -64,7 +71,7 @@ export const stepsTableView = {
   label: "",
   switches: {},
   doing: "Aligning the steps",
-  question: ({ scope }) => ["aligned", scope],
+  question: (scene) => ["aligned", scene.scope, isFirstDifferenceKnown(scene)],
   show(scene, answer) {
     if (!answer) return messageView("");
     const { memory, options, overview } = scene;
@@ -73,8 +80,15 @@ export const stepsTableView = {
     if (memory.pairs?.answer !== answer || memory.pairs.listsAlike !== listsAlike) {
       memory.pairs = { answer, listsAlike, table: pairsTable(answer, listsAlike) };
     }
+    const noteKnown = () => {
+      memory.alignedRun = overview.run;
+    };
+    const more = isFirstDifferenceKnown(scene)
+      ? undefined
+      : scene.ask("aligned", scene.scope, true).then(noteKnown, noteKnown);
     if (!memory.pairs.table.rows.length) {
-      return { ...messageView("No step started or stopped, or adds more or less."), note };
+      const text = "Every step adds or removes as many instructions as before.";
+      return { ...messageView(text), note, more };
     }
     const table = showTable(scene, memory.pairs.table, {
       label: "Steps of both runs",
@@ -82,7 +96,7 @@ export const stepsTableView = {
       isCurrent: ({ key }) => key === answer.first,
       follow: ({ key }) => showPair(scene, answer.rows[Number(key)]),
     });
-    return { ...table, note };
+    return { ...table, note, more };
   },
 };
 

@@ -148,7 +148,7 @@ const resultDiffView = {
     return {
       ...keepScrollPosition(scene, diff, subject),
       element: el("div", "stack headed", oneSidedLine(scene), diff.element),
-      note: isWhole ? answer?.note : "",
+      note: isWhole ? answer?.note : "Comparing the other functions…",
       more: isWhole ? undefined : scene.ask(name, ...given).then(noteFetched, noteFetched),
     };
   },
@@ -192,7 +192,7 @@ function partControls(scene) {
   const switches = {
     ir: [switchFor("split", "Split"), switchFor("metadata", "Metadata")],
     assembly: [switchFor("split", "Split")],
-    steps: [switchFor("alike", "Alike too")],
+    steps: [switchFor("alike", "All steps")],
     functions: [],
   };
   return [group, ...(detailOf(scene) ? [] : switches[shownPart])];
