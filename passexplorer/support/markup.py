@@ -94,10 +94,7 @@ def table(rows: pd.DataFrame) -> str:
         return "<td></td>" if pd.isna(value) else f"<td>{html.escape(str(value))}</td>"
 
     head = "".join(f"<th>{html.escape(str(column))}</th>" for column in rows.columns)
-    body = (
-        f"<tr>{''.join(map(cell, row))}</tr>"
-        for row in rows.astype(object).to_numpy()
-    )
+    body = (f"<tr>{''.join(map(cell, row))}</tr>" for row in rows.astype(object).to_numpy())
     return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(body)}</tbody></table>"
 
 

@@ -176,7 +176,7 @@ class StatusArea:
             return None
         row = self._note(" ".join(filter(None, sentences)), buttons)
         controls.set_class(row, "tried", is_on=tried is not None)
-        return controls.styled(row, "change")
+        return controls.styled(row, "change-note")
 
     def _state_rows(self, view: SessionView) -> list[Any]:
         """The rows for a file that has changed, and for the last change."""

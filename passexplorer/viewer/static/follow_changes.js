@@ -47,8 +47,6 @@ export class ChangeFollower {
     if (compared.whyNoResult) return this.restoreViews();
     // Whoever turns the back end on wants to see the assembly itself.
     if (!isWholeRun || overview.hasBackEnd !== previous.hasBackEnd) return;
-    // The user who goes through the rows of a table has chosen what to see of each.
-    if (panes.tablePane) return;
     // Runs follow one another as the user types in the Source view, and nothing may move then.
     if (this.app.element.querySelector("textarea:focus")) return;
     for (const pane of panes.visible) {
