@@ -103,7 +103,7 @@ class Answers:
             "isInside": is_inside_of_step(data),
             "hasScripts": scripts.has_scripts(run),
             "hasBackEnd": data.generates_code or data.starts_from_mir,
-            "firstViews": first_views(data),
+            "firstViews": run.cached(first_views),
             "title": run.title,
             "summary": run.summary,
             "canPin": False,

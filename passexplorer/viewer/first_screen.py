@@ -1,7 +1,10 @@
 """What the viewer shows of a whole run before the user has chosen anything."""
 
-from passexplorer.analysis.source_files import is_ir
+from passexplorer.analysis.source_files import LINES, SourceFiles, is_ir
+from passexplorer.errors import InputError
+from passexplorer.ir.locations import File
 from passexplorer.store.data import TraceData
+from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Document
 
 # The assembly is the whole module's, so a long one would hold the first screen up.
@@ -14,16 +17,32 @@ def _has_short_assembly(data: TraceData) -> bool:
     return any(0 < ends[index + 1] - ends[index] <= _MOST_BYTES_OF_ASSEMBLY for index in indexes)
 
 
-def first_views(data: TraceData) -> tuple[str, str]:
-    """The two views that tell most of a whole run, by their names in static/pane.js."""
-    if not data.source.strip():
-        return "diff", "cfg"
+def _has_source(run: Recording) -> bool:
+    """Whether the Source view has text to show. For IR, that is its C if it names any."""
+    files = run.cached(SourceFiles)
+    if not is_ir(run.data.language) or not files.locations.main_file:
+        return bool(run.data.source.strip())
+    try:
+        files.text(files.place_of(File(files.locations.main_file), 1) // LINES)
+    except InputError:
+        return False
+    return True
+
+
+def _result_view(data: TraceData) -> str:
+    """The view that best shows what a run made."""
     if not data.is_complete:
-        return "source", "ir"
+        return "ir"
     if _has_short_assembly(data):
-        return "source", "assembly"
+        return "assembly"
     changing_passes = set(data.steps["name"][data.steps["changed"]].tolist())
-    # Whoever wrote IR, or ran one pass, is after the difference.
-    if len(changing_passes) == 1 or (changing_passes and is_ir(data.language)):
-        return "source", "diff"
-    return "source", "ir"
+    was_given_ir = is_ir(data.language) and bool(data.source.strip())
+    # Whoever gave IR, or ran one pass, is after the difference.
+    if len(changing_passes) == 1 or (changing_passes and was_given_ir):
+        return "diff"
+    return "ir"
+
+
+def first_views(run: Recording) -> tuple[str, str]:
+    """The two views that tell most of a whole run, by their names in static/pane.js."""
+    return "source" if _has_source(run) else "cfg", _result_view(run.data)

@@ -50,7 +50,7 @@ def whole_run_questions(answers: Answers, function: str | None) -> Iterator[Ques
         "cfg": _cfg(moment),
         "assembly": [["assembly"]],
     }
-    for view in first_views(answers.run.data):
+    for view in answers.run.cached(first_views):
         yield from questions_by_view[view]
 
 

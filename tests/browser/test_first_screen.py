@@ -24,6 +24,10 @@ def key_step(viewer, name):
     return viewer.root.locator(".px-key-step", has_text=name)
 
 
+def click_source_line(viewer, text):
+    viewer.first.locator(".px-line", has_text=text).locator(".px-gutter").click()
+
+
 def expect_function(viewer, name):
     expect(viewer.root.get_by_label("Function to show")).to_have_value(name)
     viewer.settled()
@@ -74,8 +78,7 @@ def test_the_first_screen_leads_to_functions_steps_and_assembly(page, notebook):
 
     page.keyboard.press("r")
     expect_function(viewer, "scale")
-    line = viewer.first.locator(".px-line", has_text="int twice").first.bounding_box()
-    page.mouse.click(line["x"] + 150, line["y"] + 8)
+    click_source_line(viewer, "int twice")
     expect_function(viewer, "twice")
     expect(viewer.second.locator(".px-sourced").first).to_contain_text("shl")
 
@@ -95,7 +98,14 @@ def test_the_first_screen_leads_to_functions_steps_and_assembly(page, notebook):
 
 
 def test_an_exported_page_tells_the_story_too(page, tmp_path):
-    trace = px.run(px.from_source(SOURCE, "c"), "dse,mem2reg,licm,print<loops>")
+    @px.function_pass
+    def unmark(function):
+        if function.name == "unused":
+            for instruction in function.blocks[0].instructions:
+                if instruction.opcode == "call":
+                    instruction.erase()
+
+    trace = px.run(px.from_source(SOURCE, "c"), [unmark, "mem2reg", "licm", "print<loops>"])
     trace.to_html(tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
     viewer = Viewer(page, as_opened=True)
@@ -108,7 +118,7 @@ def test_an_exported_page_tells_the_story_too(page, tmp_path):
     expect(viewer.second).to_contain_text("a page cannot run anything")
     viewer.show(second="Diff")
     expect(viewer.second.locator(".px-removed").first).to_contain_text("%a.addr = alloca")
-    viewer.first.locator(".px-line", has_text="int never").click()
+    click_source_line(viewer, "int never")
     expect_function(viewer, "unused")
 
     page.keyboard.press("Enter")

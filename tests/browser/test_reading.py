@@ -65,7 +65,7 @@ def test_source_follows_a_function_into_its_header_and_through_its_frames(page, 
     lab.python("0", setup="ex.function = 'app::Cart::total'; ex.step = len(ex.trace) - 1")
     expect(viewer.second.locator(".px-subject")).to_have_text("cart.cpp")
     viewer.show(first="Assembly")
-    viewer.second.locator(".px-line", has_text="taxed(p)").click()
+    viewer.second.locator(".px-line", has_text="taxed(p)").locator(".px-gutter").click()
     viewer.first.locator(".px-sourced", has_text="mul").first.click()
     expect(viewer.second.locator(".px-sourced")).to_contain_text("sum += taxed(p)")
     viewer.second.get_by_role("button", name="cart.h:4 in taxed").click()

@@ -106,7 +106,7 @@ def test_selection_is_linked_and_the_selected_block_stays_put(page, notebook):
     expect(viewer.second.locator(".px-sourced")).to_contain_text("x * y")
     page.keyboard.press("Escape")
     expect(viewer.first.locator(".px-use, .px-sourced")).to_have_count(0)
-    viewer.second.locator(".px-line", has_text="x * y").click()
+    viewer.second.locator(".px-line", has_text="x * y").locator(".px-gutter").click()
     expect(viewer.first.locator(".px-sourced", has_text="= mul nsw")).to_have_count(1)
 
 

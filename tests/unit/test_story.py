@@ -103,14 +103,18 @@ def test_a_source_line_leads_to_the_function_that_has_its_code(loops):
 def test_each_kind_of_trace_has_a_first_screen_that_is_sent_ahead(loops, tmp_path):
     loops.save(tmp_path / "saved.pxtrace")
     ir = px.example("licm").ir
-    log = printed("opt", "-passes=mem2reg,gvn", "-print-after-all", "-disable-output", given=ir)
+    log = printed(
+        "opt", "-passes=mem2reg,loop-rotate", "-print-after-all", "-disable-output", given=ir
+    )
     for trace, views in [
         (px.read_trace(tmp_path / "saved.pxtrace"), ("source", "ir")),
         (px.run(px.example("ssa"), "mem2reg"), ("source", "diff")),
-        (px.run(px.from_source(ir), "mem2reg,licm"), ("source", "diff")),
+        (px.run(CASES / "folds.ll"), ("source", "diff")),
+        # This IR's debug information names a file that is not here.
+        (px.run(px.from_source(ir), "mem2reg,licm"), ("cfg", "diff")),
         (px.run(px.example("regalloc"), codegen=True), ("source", "assembly")),
         (px.run(px.from_source("declare void @f()"), "dce"), ("source", "ir")),
-        (read(log, tmp_path), ("diff", "cfg")),
+        (read(log, tmp_path), ("cfg", "ir")),
     ]:
         viewer = px.Viewer(trace)
         assert viewer._selection["isWholeRun"]
