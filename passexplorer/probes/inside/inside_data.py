@@ -21,6 +21,8 @@ from passexplorer.store.schema import Kind
 
 # What a rewrite is called if it created, replaced, moved and deleted nothing.
 IN_PLACE = "in place"
+# The author of a rewrite that inlines, whichever of its helpers made the first edit.
+_INLINER = "InlineFunction"
 # A rewrite is named for the author of its first edit of the first of these kinds that it has, since
 # a pass's main loop does the replacing and the deleting for whatever made the new code.
 _EVENTS_BY_RANK = ("created", "replaced", "moved", "changed", "deleted")
@@ -183,9 +185,13 @@ class InsideData:
             totals = [sum(getattr(state, size) for state in states) for states in versions]
             rows[f"{size}_before"] = totals[:-1]
             rows[f"{size}_after"] = totals[1:]
-        authors = [_author_of(rewrite) for rewrite in edits]
+        inlinings = self._names_of_inlinings()
+        authors = [
+            _INLINER if version in inlinings else _author_of(rewrite)
+            for version, rewrite in enumerate(edits, 2)
+        ]
         rows["class_name"] = [self._add_string(author) for author in authors]
-        names = self._names_of_inlinings() | self._watched.checkpoints
+        names = inlinings | self._watched.checkpoints
         rows["name"] = [
             self._add_string(names.get(version) or author.rpartition("::")[2])
             for version, author in enumerate(authors, 2)

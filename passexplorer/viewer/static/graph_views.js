@@ -6,6 +6,7 @@ import { hasOverlay, overlayMenu } from "./facts_view.js";
 import { markersButton } from "./markers.js";
 import { minimapOf } from "./minimap.js";
 import { elidedName } from "./names.js";
+import { LIGHT_COLOURS } from "./protocol.js";
 
 /** @import { Picture } from "./protocol.js" */
 /** @import { Scene, RenderedView, View } from "./types.js" */
@@ -16,10 +17,10 @@ const PAN_STEP = 60;
 const LAYING_OUT = "Laying out the graph";
 /** @type {Record<string, Record<string, string>>} As in graph.css. */
 const ROLE_ATTRIBUTES_IN_FILES = {
-  chosen: { stroke: "#0969da", "stroke-width": "3.5" },
-  dominated: { stroke: "#0969da", "stroke-width": "1.75" },
-  frontier: { stroke: "#bc4c00", "stroke-width": "3.5", "stroke-dasharray": "2 3" },
-  sourced: { stroke: "#9a6700", "stroke-width": "3.5" },
+  chosen: { stroke: LIGHT_COLOURS.accent, "stroke-width": "3.5" },
+  dominated: { stroke: LIGHT_COLOURS.accent, "stroke-width": "1.75" },
+  frontier: { stroke: LIGHT_COLOURS.orange, "stroke-width": "3.5", "stroke-dasharray": "2 3" },
+  sourced: { stroke: LIGHT_COLOURS.amber, "stroke-width": "3.5" },
 };
 const USE_ATTRIBUTES_IN_FILES = { "font-weight": "bold", "text-decoration": "underline" };
 
