@@ -91,7 +91,7 @@ def _blame(
     if not front_end:
         return None
     compilation, limits = front_end.compilation, run.settings.limits
-    pattern = front_end.compiler.argument_patterns.marks.get(mark)
+    pattern = front_end.compiler.argument_patterns.obstacles.get(mark)
     arguments = [word for word in compilation.args if pattern and re.fullmatch(pattern, word)]
     is_at_adding_level = _level_of(front_end) == adding_level
     if not (arguments or is_at_adding_level):

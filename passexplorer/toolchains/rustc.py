@@ -210,6 +210,7 @@ class Rustc(SourceCompiler):
             "-Cprofile-use.*": "pgo-instr-use",
         },
         code_generation="-C.*",
+        obstacles={"loop_vectorization": "-Cno-vectorize-loops.*"},
         known_to_llc="-Cllvm-args=.*",
     )
     full_debug_arguments = ("-Cdebuginfo=2",)

@@ -56,8 +56,9 @@ class ArgumentPatterns(NamedTuple):
     code_generation: str
     # Those among them that the IR records, or that llc is told of.
     known_to_llc: str
-    # Those that may put a mark in the IR, by the name of the attribute or the loop's metadata.
-    marks: Mapping[str, str] = {}
+    # Those that may hold passes back, by the attribute or metadata that they add, or by the knob
+    # of `Tuning` that they turn off.
+    obstacles: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True)

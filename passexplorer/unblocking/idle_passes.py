@@ -1,6 +1,7 @@
 """Says what `unblock` cannot search, since a pass that does not run refuses nothing."""
 
 import re
+from collections.abc import Iterator
 
 from passexplorer.analysis.symbols import in_words
 from passexplorer.store.data import TraceData
@@ -9,6 +10,9 @@ from passexplorer.unblocking.baselines import Baseline
 
 # With -ffat-lto-objects too, the code that an LTO link takes is not the code in the trace.
 _BEFORE_THE_LINK = re.compile(r"\b(thin|fat)?lto-pre-link<")
+_LEVEL_WITHOUT_VECTORISER = re.compile(r"<(O1|Oz)>")
+_FLAG_AGAINST_VECTORISER = re.compile(r"--?vectorize-loops=(false|0)")
+_ONLY_WHEN_FORCED = re.compile(r"[<;]vectorize-forced-only")
 _STOPS_BEFORE_THE_LINK = (
     "This trace stops before the link, since the build uses link-time optimisation. LLVM inlines "
     "and optimises again there, also across files, so it may yet do what is missed here. To "
@@ -29,6 +33,37 @@ def _functions_given_to(data: TraceData, *passes: str) -> set[str]:
 
 def _list_names(functions: list[str]) -> str:
     return list_briefly(map(in_words, functions))
+
+
+def _what_turns_vectoriser_off(baseline: Baseline) -> Iterator[tuple[str, str]]:
+    """Yield each argument, knob, level or flag of a run that does so, and how to undo it."""
+    settings, front_end = baseline.settings, baseline.program.front_end
+    knob = settings.tuning.loop_vectorization
+    typed = []
+    if front_end and knob is not True:
+        pattern = front_end.compiler.argument_patterns.obstacles.get("loop_vectorization")
+        typed = [word for word in front_end.compilation.args if re.fullmatch(pattern or "", word)]
+    if typed:
+        yield f"because of {typed[-1]}", "leave that out"
+    elif knob is False:
+        yield "because of the knob loop_vectorization", "turn that on"
+    if knob is None and (level := _LEVEL_WITHOUT_VECTORISER.search(str(settings.pipeline))):
+        yield f"at {level[1]}", "run at O2"
+    for flag in settings.flags:
+        if _FLAG_AGAINST_VECTORISER.fullmatch(flag):
+            yield f"because of the flag {flag}", "leave that out"
+    if _ONLY_WHEN_FORCED.search(str(settings.pipeline)):
+        yield "because of its parameter vectorize-forced-only", "leave that out"
+
+
+def _why_vectoriser_is_off(baseline: Baseline) -> str:
+    """Return the end of a sentence that says what turned the vectoriser off, and what to do."""
+    reasons = list(_what_turns_vectoriser_off(baseline))
+    if not reasons:
+        return "it is off. Turn on the knob loop_vectorization to see what it misses."
+    causes = " and ".join(cause for cause, _ in reasons)
+    remedies = " and ".join(dict.fromkeys(remedy for _, remedy in reasons))
+    return f"it is off {causes}. To see what it misses, {remedies}."
 
 
 def caveats_on_idle_passes(baseline: Baseline, functions: list[str]) -> list[str]:
@@ -53,8 +88,8 @@ def caveats_on_idle_passes(baseline: Baseline, functions: list[str]) -> list[str
         caveats.append(caveat)
     if passed_over := [name for name in defined if name in misses.functions_with_vectoriser_off]:
         caveats.append(
-            f"The vectoriser did not consider the loops of {_list_names(passed_over)}: it is off, "
-            "as it is at -O1 and -Oz and with -fno-vectorize. Run at -O2 to see what it misses."
+            f"The vectoriser did not consider the loops of {_list_names(passed_over)}: "
+            f"{_why_vectoriser_is_off(baseline)}"
         )
     unseen_by_pass = {"loop-vectorize": with_unseen_loops}
     if not _functions_given_to(data, "licm", "lnicm"):
