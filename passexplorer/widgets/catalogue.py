@@ -77,8 +77,10 @@ class Catalogue(w.VBox):  # type: ignore[misc]
             self._list_matches()
 
     def _label(self, name: str, summary: str) -> str:
+        """Return a pass's entry in the list: its name, and under that its summary."""
         marked_name = f"[{self._marks[name]}] {name}" if name in self._marks else name
-        return f"{marked_name}\n{summary}"
+        # ipywidgets makes plain spaces unbreakable. settings.css starts a line at the line feed.
+        return f"{marked_name}\n{summary}".replace(" ", "\N{FOUR-PER-EM SPACE}")
 
     def _matches(self) -> pd.DataFrame:
         """The rows of the registry that pass the filters and the search, in the order to list."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from passexplorer.errors import Error
 from passexplorer.pipeline.settings import Settings
+from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.support.markup import counted
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
@@ -21,14 +22,6 @@ from passexplorer.widgets.knob_fields import (
 )
 
 
-def _reset_button(name: str, label: str, accessible_name: str) -> str:
-    """Return the HTML of a button for which static/settings.js has `reset(name)` called."""
-    return (
-        f'<button class="px-reset" data-reset="{name}" '
-        f'aria-label="{html.escape(accessible_name)}">{label}</button>'
-    )
-
-
 class _KnobRow:
     """The `box` of one field: its title, its control, its Python name, and its help or its mark."""
 
@@ -37,7 +30,7 @@ class _KnobRow:
         self.departs = False
         # This names the control for a screen reader. The title that is seen is in the text.
         field.control.description = field.label.title
-        self._text = w.HTML()
+        self._text = controls.styled(w.HTML(), "knob-text")
         self.box = controls.styled(w.HBox([field.control, self._text]), "knob", field.name)
         controls.set_class(self.box, "wide", is_on=field.is_wide)
 
@@ -55,6 +48,9 @@ class _KnobRow:
         self._show_value(value, in_force)
         controls.set_class(self.box, "departs", is_on=self.departs)
         note = html.escape(field.label.help)
+        if field.name in KNOBS:
+            default = value_in_words(KNOBS[field.name].default)
+            note += f' <span class="px-knob-default">Usually {default}.</span>'
         if self.departs:
             if isinstance(usual_value, bool):
                 own_value = value_in_words(usual_value)
@@ -64,6 +60,11 @@ class _KnobRow:
             f'<span class="px-knob-about"><code>{field.name}</code> {note}</span>'
         )
 
+    def show_problem(self, problem: Any | None) -> None:
+        """Put a widget that says why the field's text was refused under it, or take that away."""
+        parts = [self.field.control, self._text]
+        self.box.children = parts if problem is None else [*parts, problem]
+
     def _mark(self, own_value: str, usual: UsualSettings) -> str:
         """Return the HTML of the line that gives the usual value, and the way back to it."""
         if not own_value:
@@ -71,7 +72,11 @@ class _KnobRow:
         else:
             subject = "The command has" if usual.has_command else "The default is"
             words = f"{subject} <b>{html.escape(own_value)}</b>."
-        button = _reset_button(self.field.name, "Reset", f"Reset {self.field.label.title}")
+        # static/settings.js has `KnobPanels.reset` called for this button.
+        button = (
+            f'<button class="px-reset" data-reset="{self.field.name}" '
+            f'aria-label="Reset {self.field.name}">Reset</button>'
+        )
         return f'<span class="px-knob-mark">{words} {button}</span>'
 
     def _show_value(self, value: object, in_force: str) -> None:
@@ -101,7 +106,7 @@ def _grouped(rows: list[_KnobRow]) -> list[Any]:
 class _KnobPanel:
     """The `box` of one panel: its common fields, and the rare ones behind a button."""
 
-    def __init__(self, fields: list[KnobField], error_line: Any) -> None:
+    def __init__(self, fields: list[KnobField]) -> None:
         self.rows = [_KnobRow(field) for field in fields]
         self._rare_rows = [row for row in self.rows if row.field.label.is_rare]
         common_rows = [row for row in self.rows if row not in self._rare_rows]
@@ -109,7 +114,7 @@ class _KnobPanel:
         self._fold = w.ToggleButton(description=counted(len(self._rare_rows), "rare setting"))
         self._rare = controls.styled(w.GridBox(_grouped(self._rare_rows)), "knobs")
         common = controls.styled(w.GridBox(_grouped(common_rows)), "knobs")
-        parts = [common, controls.styled(self._fold, "rare-knobs"), self._rare, error_line]
+        parts = [common, controls.styled(self._fold, "rare-knobs"), self._rare]
         self.box = controls.styled(w.VBox(parts), "controls-panel", "knob-panel")
         controls.on_input(self._fold, self._set_unfolded)
         self._set_unfolded(is_unfolded=False)
@@ -140,7 +145,7 @@ class KnobPanels:
         self._usual = UsualSettings()
         self._problem = controls.plain_text("", "problem")
         self._panels = [
-            _KnobPanel(fields, self._problem)
+            _KnobPanel(fields)
             for fields in (tuning_fields(), target_fields(), back_end_fields())
         ]
         self.panels = [panel.box for panel in self._panels]
@@ -159,6 +164,7 @@ class KnobPanels:
         self._usual = usual or self._usual
         controls.set_visible(self._problem, when=self._refused is not None)
         for row in self._rows:
+            row.show_problem(self._problem if row.field is self._refused else None)
             if row.field is not self._refused:
                 row.show(arguments, self._usual)
         for panel in self._panels:

@@ -43,7 +43,7 @@ class TopBar:
         )
         self._reset_all = controls.button("Reset", "", self.settings.reset_all, icon="undo")
         self._reset_pipeline = controls.button("", "", self._choose_own_pipeline, icon="undo")
-        self._why_locked = controls.plain_text("", "help", "why-off")
+        self._why_locked = controls.styled(w.HTML(), "help", "why-off")
         parts = [
             self.command.box,
             controls.styled(self._reset_all, "reset-all"),
