@@ -17,10 +17,10 @@ def opened(page, tmp_path):
     page.context.set_offline(True)
     page.on("request", lambda request: requests.append(request.url))
 
-    def open_page(trace, functions=None):
+    def open_page(trace, functions=None, *, as_opened=False):
         trace.to_html(tmp_path / "page.html", functions)
         page.goto((tmp_path / "page.html").as_uri())
-        return Viewer(page)
+        return Viewer(page, as_opened=as_opened)
 
     yield open_page
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
@@ -47,8 +47,11 @@ def test_every_view_of_every_step_is_in_the_page(page, opened, functions):
 
 
 def test_stepping_and_selecting_work_as_in_a_notebook(page, opened):
-    viewer = opened(px.run(px.example("licm"), "mem2reg,licm"))
+    viewer = opened(px.run(px.example("licm"), "mem2reg,licm"), as_opened=True)
     expect(page.locator(".px-hint")).to_contain_text("loop-rotate")
+    expect(viewer.whole_run).to_have_attribute("aria-pressed", "true")
+    page.keyboard.press("ArrowDown")
+    viewer.at(0)
     page.keyboard.press("ArrowDown")
     viewer.at(3)
     expect(viewer.first.locator(".px-added")).to_contain_text("%mul")
