@@ -85,14 +85,15 @@ def _sizes_in_words(sizes: Sizes) -> str:
 def _counts_in_words(
     comparison: RunComparison, sizes: dict[str, Sizes], function: str | None
 ) -> str:
-    """The instructions before and after, as in "61 → 19 in add, 120 → 78 in all"."""
+    """The instructions before and after, as in "61 → 19 instructions in add (120 → 78 in all)"."""
     total = Sizes(
         sum(size.before for size in sizes.values()), sum(size.now for size in sizes.values())
     )
     if function not in sizes or len(sizes) == 1:
-        return _sizes_in_words(total)
+        return f"{_sizes_in_words(total)} instructions"
     label = comparison.labels.get(function, function)
-    return f"{_sizes_in_words(sizes[function])} in {label}, {_sizes_in_words(total)} in all"
+    in_function = _sizes_in_words(sizes[function])
+    return f"{in_function} instructions in {label} ({_sizes_in_words(total)} in all)"
 
 
 def function_to_report(comparison: RunComparison, shown: str | None) -> str | None:
@@ -109,33 +110,40 @@ def function_to_report(comparison: RunComparison, shown: str | None) -> str | No
     return max(resized, key=lambda name: (name in mine, growths[name]), default=shown)
 
 
-def _what_is_the_same(comparison: RunComparison) -> str:
-    """The subject of "... is the same", for two runs whose final modules have the same text."""
-    if comparison.later.data.followed_functions:
-        return "The IR of the followed functions"
-    is_whole_result = not (
-        comparison.earlier.data.generates_code or comparison.later.data.generates_code
-    )
-    if is_whole_result or comparison.cached(_assembly_likeness) is _Likeness.SAME_TEXT:
-        return "The result"
-    return "The IR"
+def _is_ir_the_same(comparison: RunComparison) -> bool:
+    """Whether both final modules were recorded whole, and have the same text."""
+    is_known = all(map(_is_known_whole, comparison.results))
+    return is_known and comparison.cached(_ir_likeness) is _Likeness.SAME_TEXT
+
+
+def _is_result_the_same(comparison: RunComparison) -> bool:
+    """Whether the two runs wrote the very same: all the IR, and any assembly."""
+    if comparison.later.data.followed_functions or not _is_ir_the_same(comparison):
+        return False
+    if comparison.earlier.data.generates_code or comparison.later.data.generates_code:
+        return comparison.cached(_assembly_likeness) is _Likeness.SAME_TEXT
+    return True
 
 
 def _ir_in_words(comparison: RunComparison, function: str | None) -> str:
     """A sentence on how the two final modules differ."""
-    likeness = comparison.cached(_ir_likeness)
-    is_known = all(map(_is_known_whole, comparison.results))
-    if likeness is _Likeness.SAME_TEXT and is_known:
-        return f"{_what_is_the_same(comparison)} is the same."
-    if likeness is not _Likeness.DIFFERENT:
-        if is_known and comparison.later.data.texts(Document.MODULE):
+    if _is_result_the_same(comparison):
+        return "The result is the same."
+    if _is_ir_the_same(comparison):
+        if comparison.later.data.followed_functions:
+            return "The IR of the followed functions is the same."
+        return "The IR is the same."
+    if comparison.cached(_ir_likeness) is not _Likeness.DIFFERENT:
+        runs = comparison.earlier, comparison.later
+        has_texts = all(run.data.texts(Document.MODULE) for run in runs)
+        if has_texts and all(map(_is_known_whole, comparison.results)):
             return "The IR is the same but for names, order or metadata."
         return "The instructions that were recorded are the same."
     sizes = comparison.cached(ir_sizes)
     counts = _counts_in_words(comparison, sizes, function)
     if all(size.before == size.now for size in sizes.values()):
-        return f"The IR differs, but not in its number of instructions: {counts}."
-    return f"Instructions: {counts}."
+        return f"The IR differs: {counts}."
+    return f"IR: {counts}."
 
 
 def _assembly_in_words(comparison: RunComparison, function: str | None) -> str:
@@ -152,23 +160,23 @@ def _assembly_in_words(comparison: RunComparison, function: str | None) -> str:
     sizes = comparison.cached(assembly_sizes)
     counts = _counts_in_words(comparison, sizes, function)
     if all(size.before == size.now for size in sizes.values()):
-        return f"The assembly differs, but not in its number of instructions: {counts}."
-    return f"In assembly: {counts}."
+        return f"The assembly differs: {counts}."
+    return f"Assembly: {counts}."
 
 
 def _steps_in_words(comparison: RunComparison) -> str:
-    """A sentence that names the passes of the steps that stopped or started changing the IR."""
+    """Sentences that name the passes of the steps that stopped or started changing the IR."""
     steps = comparison.cached(one_sided_steps)
     stopped = [entry.step.name for entry in steps if not entry.has_started]
     started = [entry.step.name for entry in steps if entry.has_started]
-    if stopped and started:
-        return (
-            f"Steps that stopped changing the IR: {list_briefly(stopped)}. "
-            f"Steps that started: {list_briefly(started)}."
-        )
-    if steps:
-        verb = "stopped" if stopped else "started"
-        return f"Steps that {verb} changing the IR: {list_briefly(stopped or started)}."
+    sentences = []
+    if stopped:
+        sentences.append(f"Steps that stopped: {list_briefly(stopped)}.")
+    if started:
+        sentences.append(f"Steps that started: {list_briefly(started)}.")
+    if sentences:
+        # The first of them is likely to be the cause of the others.
+        return " ".join(reversed(sentences) if steps[0].has_started else sentences)
     if comparison.earlier.data.switched_off != comparison.later.data.switched_off:
         return "No other step started or stopped changing the IR."
     return ""
@@ -178,14 +186,19 @@ def outcome_in_words(comparison: RunComparison, function: str | None) -> str:
     """Sentences on how the later run differs, with the sizes of one function and of all."""
     if reason := comparison.why_no_result:
         return reason
-    sentences = [_ir_in_words(comparison, function)]
-    if not sentences[0].startswith("The result"):
-        sentences.append(_assembly_in_words(comparison, function))
-    sentences.append(_steps_in_words(comparison))
+    on_ir = _ir_in_words(comparison, function)
+    on_steps = _steps_in_words(comparison)
+    # Only the start of a note is in sight, so what differs comes first.
+    if _is_result_the_same(comparison):
+        sentences = [on_ir, on_steps]
+    elif comparison.cached(_ir_likeness) is _Likeness.DIFFERENT:
+        sentences = [on_ir, on_steps, _assembly_in_words(comparison, function)]
+    else:
+        sentences = [on_ir, _assembly_in_words(comparison, function), on_steps]
     return " ".join(filter(None, sentences))
 
 
 def change_in_words(comparison: RunComparison, function: str | None) -> str:
-    """What was changed, and what came of it: for a function, or for the one that changed most."""
+    """What came of a change, for a function or the one that changed most; and what it was."""
     reported = function or function_to_report(comparison, None)
-    return f"{comparison.cached(cause_in_words)} {outcome_in_words(comparison, reported)}"
+    return f"{outcome_in_words(comparison, reported)} {comparison.cached(cause_in_words)}"

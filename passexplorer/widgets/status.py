@@ -159,7 +159,7 @@ class StatusArea:
                 buttons.append(_NoteButton("Show the edit", tooltip, self._open_source))
         # Until a tried change has been run, the outcome is that of the change before it.
         if outcome and not (tried and view.is_behind):
-            sentences += [outcome] if tried and pinned is None else [cause, outcome]
+            sentences += [outcome] if tried and pinned is None else [outcome, cause]
             show = functools.partial(self._viewer.open_view, "comparison")
             buttons.append(_NoteButton("What changed", "Show the steps, and the diff", show))
         if pinned is not None:

@@ -5,7 +5,7 @@ import subprocess
 import nbconvert
 import nbformat
 import pytest
-from lab import Viewer, expect_one, press, type_in
+from lab import Viewer, expect_one, open_notes, press, type_in
 from oracles import tool
 from playwright.sync_api import expect
 
@@ -72,10 +72,11 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     expect(page.locator(".px-hint:visible")).to_have_count(1)
     expect(page.locator(".px-hint")).to_have_count(lab.python("len(ex.trace.hints)"))
     press(page, "Ask")
-    expect(page.get_by_role("button", name="Try changes")).to_be_disabled()
+    press(page, "Try changes")
+    expect(page.locator(".px-question .px-submit:visible")).to_be_disabled()
     need = "from passexplorer.runners.runner import Need"
     reason = lab.python("ex.trace.recording.runner.why_not(Need.NEW_RUN)", need)
-    expect(page.locator(".px-controls-panel .px-why-off")).to_contain_text(reason)
+    expect(page.locator(".px-question .px-why-off:visible")).to_contain_text(reason)
     viewer.show(second="What changed")
     press(page, "Pin this run")
     expect(page.locator(".px-change-note")).to_contain_text("This run is pinned")
@@ -93,11 +94,12 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     ):
         page.locator(".px-export input").nth(index).fill(str(tmp_path / name))
         press(page, f"Save {button}")
-        expect(page.locator(".px-exported")).to_contain_text(f"Wrote {tmp_path / name}")
+        expect(page.locator(".px-exported").nth(index)).to_contain_text(f"Wrote {tmp_path / name}")
     assert len(px.read_trace(tmp_path / "r.pxtrace")) == 1
     assert "CHECK" in (tmp_path / "r.ll").read_text()
     press(page, "Save the run")
-    expect(page.locator(".px-exported")).to_contain_text("is there already")
+    expect(page.locator(".px-exported").first).to_contain_text("is there already")
+    open_notes(page)
     press(page, "Reduce it")
     expect(page.locator(".px-answer")).to_contain_text("Reduced to")
     lab.expect("ex.program.ir.count(chr(10)) < 15", True)

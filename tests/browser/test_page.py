@@ -71,7 +71,7 @@ def test_a_page_of_cpp_is_an_extract_with_history_and_frames(page, opened, monke
     monkeypatch.setattr("passexplorer.viewer.page._MOST_OF_A_WHOLE_RUN", 100)
     viewer = opened(px.run(CASES / "cart.cpp"))
     expect(page.locator(".px-hint")).to_contain_text("This page is an extract: 5 of ")
-    viewer.root.get_by_label("Function").select_option(label="app::taxed")
+    viewer.root.get_by_label("Function", exact=True).select_option(label="app::taxed")
     viewer.show("IR", "History")
     viewer.first.locator(".px-t-value", has_text="%div").last.click()
     viewer.second.get_by_role("button", name="Follow the copy").first.click()

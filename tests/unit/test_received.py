@@ -77,7 +77,7 @@ def test_a_line_directive_brings_no_file(local):
         explorer.trace,
     ):
         assert MARKER not in all_outputs(derived)
-    still_picture = StandIn(explorer, "", contextlib.nullcontext())._bundle()
+    still_picture = StandIn(explorer, explorer._viewer, contextlib.nullcontext())._bundle()
     assert MARKER not in str([still_picture, explorer.get_manager_state()])
 
 

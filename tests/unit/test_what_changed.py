@@ -51,13 +51,14 @@ def test_each_change_is_compared_with_the_run_before_or_the_pinned_one():
     explorer.tuning = px.Tuning(loop_vectorization=False)
     totals = [sum(size(t, f) for f in t.final.functions) for t in (first, explorer.trace)]
     assert note_of(user).startswith(
-        "Changed: loop_vectorization default → off. Instructions: "
-        f"{size(first, 'add')} → {size(explorer.trace, 'add')} in add, "
-        f"{totals[0]} → {totals[1]} in all. Steps that stopped changing the IR: loop-vectorize"
+        "Changed: loop_vectorization default → off. "
+        f"IR: {size(first, 'add')} → {size(explorer.trace, 'add')} instructions in add "
+        f"({totals[0]} → {totals[1]} in all). Steps that stopped: loop-vectorize"
     )
+    assert user.messages.startswith("IR: ")
     user.press("Undo")
     assert note_of(user).startswith("Changed: loop_vectorization off → default.")
-    assert "started" in note_of(user)
+    assert "in all). Steps that started: loop-vectorize" in note_of(user)
 
     explorer._viewer.set_pinned(True)
     assert "This run is pinned" in user.messages
@@ -94,8 +95,8 @@ def test_only_the_run_before_is_kept_alive():
 def test_a_step_that_is_switched_off_is_the_cause_and_not_a_consequence():
     user = User(px.example("licm"), "mem2reg,loop-rotate,licm")
     user.explorer._viewer._toggle_skip(0)
-    assert note_of(user).startswith("Changed: mem2reg on hoist switched off. Instructions: ")
-    assert "mem2reg" not in note_of(user).partition("Instructions")[2]
+    assert note_of(user).startswith("Changed: mem2reg on hoist switched off. IR: ")
+    assert "mem2reg" not in note_of(user).partition("IR:")[2]
     user.press("Run every step")
     assert note_of(user).startswith("Changed: mem2reg on hoist no longer switched off.")
 
@@ -105,7 +106,9 @@ def test_another_command_or_compiler_for_a_file_is_compared(tmp_path):
     source.write_text("int f(int x) { return x + 1 > x; }\n")
     user = User(f"clang-22 -O1 -c {source}")
     user.explorer.trace = px.record(f"clang-22 -O1 -fwrapv -c {source}")
-    assert note_of(user).startswith("Changed: -fwrapv added to the command. Instructions: 1 → 3.")
+    assert note_of(user).startswith(
+        "Changed: -fwrapv added to the command. IR: 1 → 3 instructions."
+    )
     user.explorer.trace = px.record(f"clang-14 -O1 -fwrapv -c {source}")
     assert "→ clang 14" in note_of(user)
     assert "The result is the same" not in note_of(user)
@@ -114,13 +117,13 @@ def test_another_command_or_compiler_for_a_file_is_compared(tmp_path):
 @pytest.mark.parametrize(
     ("source", "settings", "words"),
     [
-        (SCALE, {}, "those of the run before. The result is the same."),
+        (SCALE, {}, "The result is the same. The program and the settings are those of"),
         (SCALE.replace("a1", "a2"), {}, "The IR is the same but for names, order or metadata."),
         (SCALE.replace("8", "8, !x !{}"), {}, "the same but for names, order or metadata."),
-        (SCALE.replace("a1", "b"), {}, "but not in its number of instructions: still 2."),
-        (SCALE.replace(") {", ") cold {"), {}, "The IR differs, but not in"),
+        (SCALE.replace("a1", "b"), {}, "The IR differs: still 2 instructions."),
+        (SCALE.replace(") {", ") cold {"), {}, "The IR differs"),
         (SCALE, {"target": px.Target("x86_64-linux-gnu", features="+avx2")}, "The IR differs"),
-        (SCALE, {"codegen": True}, "Changed: the back end switched on. The IR is the same."),
+        (SCALE, {"codegen": True}, "The IR is the same. Changed: the back end switched on."),
     ],
 )
 def test_the_result_is_called_the_same_only_if_it_is(source, settings, words):
@@ -137,8 +140,8 @@ def test_a_run_that_failed_has_no_result_and_no_steps_that_stopped():
         px.run(px.example("licm"), "mem2reg,trigger-crash-function")
     failed = crash.value.trace
     assert change_in_words(compared(finished, failed), None) == (
-        "Changed: trigger-crash-function added to the pipeline. "
-        "This run failed, so it has no result to compare."
+        "This run failed, so it has no result to compare. "
+        "Changed: trigger-crash-function added to the pipeline."
     )
     assert "the run before failed" in change_in_words(compared(failed, finished), None)
     assert ask(finished, failed, "one_sided", None) == []
@@ -148,7 +151,8 @@ def test_a_back_ends_knob_is_seen_in_the_assembly_alone():
     earlier = px.run(px.example("licm"), codegen=True)
     later = px.run(px.example("licm"), codegen=px.Codegen(register_allocator="fast"))
     words = change_in_words(compared(earlier, later), "hoist")
-    assert "register_allocator default → fast. The IR is the same. In assembly: " in words
+    assert words.startswith("The IR is the same. Assembly: ")
+    assert words.endswith("Changed: the back end's register_allocator default → fast.")
     diff = ask(earlier, later, "result_diff", "assembly", "hoist", "hoist", False)
     now = [row.line.text.split() for row in diff["sections"][0]["rows"] if row.tag != "-"]
     printed = iter(line.partition("#")[0].split() for line in later.assembly.splitlines())

@@ -65,4 +65,4 @@ document.body.append(
   pageApp.element,
 );
 pageApp.load(pageData.overview, { ...pageData, anchor: pageData.step });
-pageApp.list.element.focus();
+(pageData.isWholeRun ? pageApp.element : pageApp.list.element).focus();
