@@ -6,6 +6,7 @@ from passexplorer.programs.program import Program
 from passexplorer.store.saved_inputs import SavedCommand
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.given_command import command_text
+from passexplorer.toolchains.received_sources import are_all_safe
 
 
 def command_of(program: Program) -> str:
@@ -39,5 +40,6 @@ def settings_of_command(program: Program) -> Settings | None:
 def command_to_save(program: Program) -> SavedCommand:
     """Return what a saved trace holds of a program's command."""
     if program.front_end:
-        return SavedCommand(command_of(program), program.front_end.pipeline)
-    return SavedCommand(command_of(program), program.origin.saved_command.pipeline)
+        is_whole = are_all_safe(program.front_end.compilation.args)
+        return SavedCommand(command_of(program), program.front_end.pipeline, is_whole)
+    return program.origin.saved_command._replace(text=command_of(program))

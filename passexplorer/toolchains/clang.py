@@ -59,6 +59,11 @@ _ARGUMENT_PATTERNS = ArgumentPatterns(
         r"-fmemory-profile.*": "memprof.*",
         r"-fveclib=.*": "inject-tli-mappings|replace-with-veclib",
     },
+    obstacles={
+        "noinline": "-fno-inline(-functions)?|-finline-hint-functions",
+        "llvm.loop.unroll.disable": "-fno-unroll-loops",
+        "loop_vectorization": "-fno-(tree-)?vectorize",
+    },
     code_generation="-[fm].*",
     known_to_llc=(
         r"-m(llvm|arch=.*|cpu=.*|tune=.*)|-f(no-)?(pi[ce]|PI[CE]|(function|data)-sections)"

@@ -145,8 +145,7 @@ class KnobPanels:
         self._usual = UsualSettings()
         self._problem = controls.plain_text("", "problem")
         self._panels = [
-            _KnobPanel(fields)
-            for fields in (tuning_fields(), target_fields(), back_end_fields())
+            _KnobPanel(fields) for fields in (tuning_fields(), target_fields(), back_end_fields())
         ]
         self.panels = [panel.box for panel in self._panels]
         self._rows = [row for panel in self._panels for row in panel.rows]
