@@ -100,7 +100,7 @@ def test_a_log_that_we_made_comes_with_no_advice_on_making_logs(tmp_path):
 def test_a_reduced_program_is_not_called_the_source():
     program = px.from_source("int f(int x) { return x * 2; }", "c")
     small = px.reduce(program, "mem2reg,instcombine", lambda final: " shl " in final.module)
-    assert repr(px.run(small, "dce")).startswith("<Trace of function(dce) on reduced.ll:")
+    assert repr(px.run(small, "dce")).startswith("<Trace of dce on reduced.ll:")
 
 
 @pytest.mark.parametrize(
