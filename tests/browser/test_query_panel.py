@@ -2,7 +2,7 @@
 
 import re
 
-from lab import Viewer, press, type_in
+from lab import Viewer, answer_rows, ask, press, type_in
 from oracles import CASES
 from playwright.sync_api import expect
 
@@ -17,79 +17,82 @@ def test_a_values_history_and_what_a_skipped_step_cost(page, notebook):
     viewer.at(6)
     viewer.select(10)
     page.keyboard.press("x")
-    expect(page.locator(".px-hint", has_text="With that step")).to_contain_text("licm stopped")
+    expect(page.locator(".px-change-note")).to_contain_text("stopped changing the IR: licm")
 
 
-def test_find_pin_cut_down_suggest_and_sweep(page, notebook):
-    notebook('px.Explorer(px.example("vec"))')
-    viewer, answer = Viewer(page), page.locator(".px-answer")
+def test_answers_are_views_whose_rows_act_and_lead_back_on_a_laptop(page, notebook):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    lab = notebook('ex = px.Explorer(px.example("licm")); ex', has_files=True)
+    viewer, answer = Viewer(page, as_opened=True), page.locator(".px-answer")
+    trail, current = page.locator(".px-trail"), answer.locator("[aria-current]")
     press(page, "Ask")
-    type_in(page.locator(".px-sought input"), "<4 x float>")
-    press(page, "Find the step")
-    expect(viewer.title).to_have_text("loop-vectorize on add")
-    press(page, "Fewest passes")
-    expect(page.locator(".px-pipeline input")).to_have_value(re.compile(r"^\w+,loop-vectorize$"))
-    expect(page.locator(".px-status")).to_contain_text(re.compile(r": \d{1,2} steps,"))
-    press(page, "Sweep")
-    expect(answer.locator("tbody tr")).to_have_count(4)
-    press(page, "Pin this run")
-    type_in(page.locator(".px-pipeline input"), "sroa")
-    expect(page.locator(".px-comparison")).to_contain_text("first differs at")
-    press(page, "Try every pass")
-    expect(answer).to_contain_text("loop-rotate")
-    press(page, "Passes")
-    expect(page.locator(".px-found option").first).to_contain_text("[-")
-
-
-def test_answers_have_links_are_marked_when_stale_and_outlast_a_comparison(page, notebook):
-    lab = notebook('ex = px.Explorer(px.example("licm")); ex')
-    viewer, answer = Viewer(page), page.locator(".px-answer")
-    press(page, "Ask")
-    press(page, "Pin this run")
-    type_in(page.locator(".px-sought input"), "%i.0")
-    press(page, "Find the step")
+    type_in(page.locator(".px-input-text input").first, "%i.0")
     steps = lab.python("ex.trace.find('%i.0')['step'].unique().tolist()")
     viewer.at(steps[0])
-    answer.get_by_role("button", name=str(steps[-1]), exact=True).last.click()
-    viewer.at(steps[-1])
+    expect(current).to_contain_text(f"{steps[0]}sroa")
 
-    press(page, "O1")
-    # The comparison is stale too, for a moment, until it is made again.
-    expect(page.locator(".px-comparison")).to_contain_text("first differs at")
-    expect(page.locator(".px-stale", has=answer)).to_contain_text("about an earlier run")
-    link = page.locator(".px-comparison .px-link").first
-    link.click()
-    viewer.at(link.text_content())
+    # With room for one view, a row's effect takes the table's place, and a line leads back.
+    answer_rows(page).last.click()
+    viewer.at(steps[-1])
+    expect(viewer.root.locator(".px-pane:visible .px-removed").first).to_be_visible()
+    trail.get_by_role("button", name="Previous row").click()
+    viewer.at(steps[-2])
+    page.keyboard.press("t")
+    expect(trail).to_be_hidden()
+    expect(current.get_by_role("button")).to_be_focused()
+
+    ask(page, "Sweep", Knob="Vectorise loops")
+    expect(answer_rows(page)).to_have_count(2)
+    answer_rows(page, "off").click()
+    lab.expect("ex.tuning.loop_vectorization", False)
+    page.keyboard.press("n")
+    lab.expect("ex.tuning.loop_vectorization", True)
+    trail.get_by_role("button", name="← Sweep").click()
+    expect(current.get_by_role("button")).to_have_text("on")
+
+    viewer.root.get_by_label("Question").select_option("Find the step")
+    expect(answer).to_contain_text("This is about an earlier run.")
     press(page, "Undo")
-    expect(page.locator(".px-comparison")).to_contain_text("the same all the way")
+    press(page, "Undo")
     expect(page.locator(".px-stale")).to_have_count(0)
-    for step in (steps[0], steps[-1]):
-        answer.get_by_role("button", name=str(step), exact=True).last.click()
-        viewer.at(step)
-    press(page, "Redo")
-    expect(page.locator(".px-comparison")).to_contain_text("first differs at")
+    press(page, "O1")
     press(page, "Ask again")
     expect(page.locator(".px-stale")).to_have_count(0)
-    press(page, "Fewest passes")
+
+    ask(page, "Fewest passes", Text="%i.0")
     expect(answer).to_contain_text("lacks “%i.0” after the last pass")
-    type_in(page.locator(".px-sought input"), "phi")
-    press(page, "Fewest passes")
-    expect(page.locator(".px-status")).to_contain_text(": 2 steps,")
-    expect(page.locator(".px-comparison")).to_contain_text("first differs at")
+    ask(page, "Fewest passes", Text="phi")
     expect(answer).to_contain_text("Reduced to ")
+    lab.expect("len(ex.trace)", 2)
     expect(page.locator(".px-stale")).to_have_count(0)
+
+    ask(page, "Try every pass")
+    answer_rows(page).get_by_role("button", name="licm", exact=True).click()
+    expect(viewer.title).to_contain_text("licm on hoist")
+    trail.get_by_role("button", name="Put the table away").click()
+    press(page, "Undo")
+    press(page, "Passes")
+    expect(page.locator(".px-found option").first).to_contain_text("[-")
+    press(page, "Passes")
+    expect(viewer.root.get_by_label("second view")).to_have_value("cfg")
 
 
 def test_a_long_question_shows_its_progress_and_can_be_cancelled(page, notebook):
     notebook(f"px.Explorer({str(CASES / 'templates.cpp')!r})")
-    Viewer(page)
+    viewer, answer = Viewer(page), page.locator(".px-answer")
     press(page, "Ask")
-    type_in(page.locator(".px-values input"), " ".join(map(str, range(200))))
-    press(page, "Sweep")
-    panel = page.locator(".px-open-panel")
-    expect(panel).to_contain_text(re.compile(r"Sweeping: run \d"))
-    panel.get_by_role("button", name="Cancel").click()
-    expect(panel).to_contain_text("Cancelled.")
-    type_in(page.locator(".px-values input"), "abc")
-    press(page, "Sweep")
-    expect(page.locator(".px-answer")).to_contain_text("whole number, not 'abc'")
+    ask(page, "Sweep", Values=" ".join(map(str, range(200))))
+    expect(answer).to_contain_text(re.compile(r"Sweeping: run \d"))
+    expect(answer_rows(page).first).to_be_visible()
+    answer.get_by_role("button", name="Cancel").click()
+    expect(answer).to_contain_text("Cancelled.")
+    expect(answer).to_contain_text("of 200 values")
+    ask(page, "Sweep", Values="abc")
+    expect(answer).to_contain_text("whole number, not 'abc'")
+
+    press(page, "Ask")
+    viewer.show(second="Timings")
+    viewer.second.get_by_role("button", name="instcombine", exact=True).click()
+    expect(viewer.title).to_contain_text("instcombine")
+    expect(viewer.root.get_by_label("Pass", exact=True)).to_have_value("instcombine")
+    expect(viewer.second.locator("[aria-current]")).to_contain_text("instcombine")

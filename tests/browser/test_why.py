@@ -2,7 +2,7 @@
 
 import re
 
-from lab import Viewer, expect_one, press
+from lab import Viewer, answer_rows, ask, expect_one, press
 from oracles import CASES
 from playwright.sync_api import expect
 
@@ -30,7 +30,7 @@ def test_stepping_inside_and_out(notebook, page):
     assert book.python("e.step") == 0
     page.keyboard.press("Escape")
     expect(viewer.title).to_contain_text("instcombine")
-    expect(viewer.root.get_by_label("second view")).to_have_value("remarks")
+    expect(viewer.root.get_by_label("second view", exact=True)).to_have_value("remarks")
 
     # The keys still work when the button that had the focus has gone.
     legend = viewer.root.locator(".px-legend")
@@ -94,7 +94,7 @@ def test_a_remark_leads_to_its_instructions_and_its_cost(notebook, page):
     expect_one(viewer.first.locator(".px-clicked"), "store i32")
 
     book.python("0", f"e.program = '{CASES}/blocked.c'")
-    costly = viewer.second.locator(".px-remark", has_text="too costly").first
+    costly = viewer.second.locator(".px-table-row", has_text="too costly").first
     viewer.second.get_by_label("Remarks' pass").select_option("inline")
     viewer.settled()
     costly.get_by_role("button", name="Itemise the cost").click()
@@ -114,48 +114,39 @@ def test_a_change_can_be_tried_and_its_cycles_seen(notebook, page):
     comment = viewer.second.locator(".px-text", has_text="# -- End function").first
     assert comment.text_content().startswith("    #")
     press(page, "Ask")
-    press(page, "Pin this run")
-    press(page, "Try changes")
-    page.locator(".px-answer tr", has_text="restrict on n").first.get_by_text("Try it").click()
-    expect(page.locator(".px-comparison")).to_contain_text("for 8 elements")
+    ask(page, "Try changes")
+    expect(page.locator(".px-answer")).to_contain_text("missed in fill.")
+    answer_rows(page, "restrict on n").first.click()
     book.expect("'const int *restrict n' in e.program.source", True)
+    press(page, "Ask")
     viewer.show(second="Assembly")
     expect(viewer.second.locator(".px-cycles", has_text="of 8 elements")).to_have_count(1)
     viewer.second.get_by_label("CPU").fill("znver4")
     viewer.second.get_by_label("CPU").press("Enter")
     expect(viewer.second.locator(".px-cycles").first).to_contain_text("on znver4")
-    press(page, "Undo")
-    expect(page.locator(".px-comparison")).to_contain_text("the same all the way")
 
 
 def test_changes_are_tried_in_turn_and_each_shows_what_it_did(notebook, page):
     page.set_viewport_size({"width": 1280, "height": 720})
     notebook(f"px.Explorer('{CASES}/blocked.c')")
-    viewer, answer, note = Viewer(page), page.locator(".px-answer"), page.locator(".px-tried")
+    viewer, note = Viewer(page), page.locator(".px-tried")
     press(page, "Ask")
-    press(page, "Try changes")
-    cue = answer.locator(".px-scroll-cue")
-    expect(cue).to_be_in_viewport()
-    expect(answer.locator(".px-scroll-end")).not_to_be_in_viewport()
-    unhelped = answer.locator("tr", has_text="hopeless").first
-    expect(unhelped).to_contain_text("No change that was tried worked")
-    answer.locator(".widget-html-content").evaluate("(box) => box.scrollTo(0, box.scrollHeight)")
-    assert abs(cue.bounding_box()["y"] - answer.locator(".px-scroll-end").bounding_box()["y"]) < 1
+    ask(page, "Try changes")
+    expect(answer_rows(page, "hopeless").first).to_contain_text("No change that was tried worked")
+    expect(page.locator(".px-answer")).to_have_attribute("aria-busy", "false")
 
-    answer.locator("tr", has_text="remove noinline").first.get_by_text("Try it").click()
+    answer_rows(page, "remove noinline").first.click()
     expect_one(note, "(an edit to line 16 of the source). Undo takes it back.")
     expect(viewer.title).to_have_text(re.compile("^inline on .*two"))
-    press(page, "Undo")
-    expect(note).to_have_count(0)
-    expect(page.locator(".px-stale")).to_have_count(0)
+    press(page, "← Try changes")
+    expect(page.locator(".px-answer [aria-current]")).to_contain_text("remove noinline")
 
-    row = answer.locator("tr", has_text=re.compile("fill.*not vectorised.*restrict on n")).first
-    row.get_by_text("Try it").click()
+    answer_rows(page, re.compile("fill.*not vectorised.*restrict on n")).first.click()
     expect_one(note, "an edit to line 12 of the source")
     expect(viewer.title).to_have_text("loop-vectorize on fill")
     press(page, "Show the edit")
     # Only the lines in view are drawn.
-    expect_one(page.locator(".px-typed .px-edited-line"), "restrict n")
+    expect_one(page.locator(".px-edited-line"), "restrict n")
 
 
 def test_long_names_leave_room_for_what_a_change_assumes(notebook, page):
@@ -165,8 +156,8 @@ def test_long_names_leave_room_for_what_a_change_assumes(notebook, page):
     notebook(f"px.Explorer(px.from_source({source!r}, 'c'))")
     Viewer(page)
     press(page, "Ask")
-    press(page, "Try changes")
-    assumes = page.locator(".px-answer td", has_text="if nothing needs it to be a call")
+    ask(page, "Try changes")
+    assumes = answer_rows(page).get_by_role("cell", name="if nothing needs it to be a call")
     expect(assumes).to_be_in_viewport(ratio=0.9)
     assert assumes.bounding_box()["width"] > 200
 

@@ -15,8 +15,7 @@ const REMARK_COLUMNS = [
   { title: "step", kind: "step" },
   { title: "pass", kind: "name" },
   { title: "kind", kind: "badge" },
-  { title: "function", kind: "name" },
-  { title: "place", kind: "name" },
+  { title: "where", kind: "name" },
   { title: "times", kind: "number", help: "How often the pass made this same remark." },
   { title: "hotness", kind: "number", help: "How often the profile ran this code." },
   { title: "remark", kind: "prose" },
@@ -89,9 +88,10 @@ function tableOfRemarks(remarks) {
   const rows = remarks.map((remark) => {
     const { step, times, name, kind, where, message, details, hotness } = remark;
     const place = placeOfRemark(remark)?.[0] ?? null;
+    const location = [where, place].filter(Boolean).join(", ");
     const text = details ? `${message} ${details}` : message;
     const repeats = times > 1 ? times : null;
-    const cells = [step, name || "step not known", kind, where, place, repeats, hotness, text];
+    const cells = [step, name || "step not known", kind, location, repeats, hotness, text];
     if (step !== null) return { cells, link: { tooltip: "Go to this step and line", step } };
     return place ? { cells, link: { tooltip: "Go to this line" } } : { cells };
   });

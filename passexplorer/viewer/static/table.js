@@ -1,7 +1,8 @@
 // The one table of the viewer. Its data is a `Table` of ../protocol.py, which ../tables.py makes.
 
 import { el } from "./dom.js";
-import { breakableText, cellContents, cellText, isNumericColumn } from "./table_cells.js";
+import { cellText, compareCells, isNumericColumn } from "./table_cells.js";
+import { cellsInLines, cellsOfRow } from "./table_lines.js";
 import { LazyRows } from "./table_rows.js";
 import { fitColumns, measureColumns } from "./table_widths.js";
 
@@ -23,7 +24,6 @@ import { fitColumns, measureColumns } from "./table_widths.js";
 
 const TABLE_LINE_HEIGHT = 25;
 const PADDING_OF_ROW = 8;
-const textOrder = new Intl.Collator("en", { numeric: true });
 
 /** A table that sorts, wraps to its width, and keeps its order and its place when its rows change. */
 export class DataTable {
@@ -65,7 +65,7 @@ export class DataTable {
    * @param {TableOptions} options
    */
   update(table, options) {
-    const isSame = table === this.table && options.isStale === this.options.isStale;
+    const isSame = table === this.table;
     this.table = table;
     this.options = options;
     this.element.ariaLabel = options.label;
@@ -103,19 +103,13 @@ export class DataTable {
     return { column: sortedBy?.[0] ?? -1, sign: sortedBy?.[1] === "descending" ? -1 : 1 };
   }
 
-  /** Puts the rows in order. Missing values come last, and words in a column of numbers first. */
+  /** Puts the rows in order. */
   sortRows() {
     const { rows } = this.table;
     const { column, sign } = this.sorting;
     this.order = [...rows.keys()];
     if (column < 0) return;
-    this.order.sort((first, second) => {
-      const [a, b] = [rows[first].cells[column], rows[second].cells[column]];
-      if (a === null || b === null) return Number(a === null) - Number(b === null);
-      if (typeof a === "number" && typeof b === "number") return sign * (a - b);
-      if (typeof a !== typeof b) return typeof a === "string" ? -sign : sign;
-      return sign * textOrder.compare(`${a}`, `${b}`);
-    });
+    this.order.sort((a, b) => compareCells(rows[a].cells[column], rows[b].cells[column], sign));
   }
 
   /**
@@ -157,8 +151,10 @@ export class DataTable {
     const focused = document.activeElement;
     const focusedTitle = this.head.contains(focused) ? focused?.textContent : null;
     const hadFocusInRow = this.element.contains(focused) && focusedTitle === null;
-    const heads = this.table.columns.map((_, index) => this.buildHeading(index));
-    this.head.replaceChildren(...this.inLines(heads));
+    const heads = cellsInLines(this.table, this.widths, "columnheader", (cell, index) =>
+      this.fillHeading(cell, index),
+    );
+    this.head.replaceChildren(...heads);
     const height = TABLE_LINE_HEIGHT * (this.widths.includes(null) ? 2 : 1);
     this.rows = new LazyRows(this.element, this.head, this.order.length, height, (position) =>
       this.buildRow(position),
@@ -190,45 +186,18 @@ export class DataTable {
   }
 
   /**
-   * Returns a row's cells, with those that go below the first line after the others.
-   * @param {HTMLElement[]} cells
-   */
-  inLines(cells) {
-    const firstLine = cells.filter((_, index) => this.widths[index] !== null);
-    const below = cells.filter((_, index) => this.widths[index] === null);
-    below[0]?.classList.add("px-starts-line");
-    return [...firstLine, ...below];
-  }
-
-  /**
-   * Returns an empty cell of a column, with its width.
-   * @param {number} index
-   * @param {string} role
-   */
-  buildCell(index, role) {
-    const column = this.table.columns[index];
-    const cell = el("div", isNumericColumn(column) ? "cell numeric" : "cell");
-    cell.role = role;
-    cell.dataset.kind = column.kind;
-    if (this.widths[index] === null) cell.classList.add("px-below");
-    else cell.style.width = `var(--px-column-${index})`;
-    return cell;
-  }
-
-  /**
-   * Returns the head of a column, which is a button that sorts by it.
+   * Puts in the head of a column a button that sorts by it.
+   * @param {HTMLElement} cell
    * @param {number} index
    */
-  buildHeading(index) {
+  fillHeading(cell, index) {
     const { title, help } = this.table.columns[index];
     const { column, sign } = this.sorting;
     const sorter = el("button", "sorter", title);
     sorter.title = `${help ?? ""} Click to sort by ${title}.`.trim();
     sorter.onclick = () => this.chooseSort(index);
-    const cell = this.buildCell(index, "columnheader");
     if (column === index) cell.ariaSort = sign > 0 ? "ascending" : "descending";
     cell.append(sorter);
-    return cell;
   }
 
   /**
@@ -237,19 +206,8 @@ export class DataTable {
    */
   buildRow(position) {
     const index = this.order[position];
-    const { columns, rows, linkColumn } = this.table;
-    const { cells: values, link } = rows[index];
-    const cells = columns.map((column, at) => {
-      const cell = this.buildCell(at, "cell");
-      const contents = cellContents(column, values[at], this.largest[at]);
-      // Below the first line, a number is not under its column's head.
-      const needsTitle = this.widths[at] === null && !["prose", "code"].includes(column.kind);
-      if (needsTitle && contents.length) cell.append(el("span", "faint", `${column.title} `));
-      if (link && at === linkColumn) cell.append(this.buildLink(index, contents));
-      else cell.append(...contents);
-      return cell;
-    });
-    const row = el("div", link ? "table-row linked" : "table-row", ...this.inLines(cells));
+    const cells = cellsOfRow(this.table, index, this.widths, this.largest);
+    const row = el("div", this.table.rows[index].link ? "table-row linked" : "table-row", ...cells);
     const below = this.options.below?.(index);
     if (below) {
       below.classList.add("px-cell", "px-row-foot");
@@ -260,27 +218,12 @@ export class DataTable {
     row.ariaRowIndex = `${position + 2}`;
     row.dataset.index = `${index}`;
     row.onclick = (event) => this.followClick(event, position);
-    this.markRow(row);
-    return row;
-  }
-
-  /**
-   * Returns the button by which the keyboard follows a row's link.
-   * @param {number} index
-   * @param {(Node | string)[]} contents
-   */
-  buildLink(index, contents) {
-    const { link } = this.table.rows[index];
-    const text = link?.tooltip ?? "";
-    const element = el("button", "row-link", ...(contents.length ? contents : breakableText(text)));
-    element.title = text;
-    element.ariaLabel = element.textContent;
-    element.ariaDisabled = this.options.isStale ? "true" : null;
-    element.onfocus = () => {
+    row.addEventListener("focusin", () => {
       this.cursor = this.keyOf(index);
       this.markRows();
-    };
-    return element;
+    });
+    this.markRow(row);
+    return row;
   }
 
   /**
@@ -291,7 +234,9 @@ export class DataTable {
     const index = Number(row.dataset.index);
     const isCurrent = this.options.isCurrent?.(this.table.rows[index], index);
     row.ariaCurrent = isCurrent ? "true" : null;
-    row.querySelector(".px-row-link")?.setAttribute("tabindex", "-1");
+    const link = row.querySelector(".px-row-link");
+    link?.setAttribute("tabindex", "-1");
+    link?.setAttribute("aria-disabled", `${Boolean(this.options.isStale)}`);
   }
 
   /** Marks every row that has been built, and makes one link the place where Tab stops. */

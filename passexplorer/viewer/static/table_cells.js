@@ -10,12 +10,26 @@ const AFTER_SEPARATOR = /(?<=::|[-<(,_/=])(?![-_>\s])|(?<=[a-z]{2}\.)(?=\w)/;
 // A piece of up to this many characters fits in any column of text.
 const LONGEST_SHORT_PIECE = 11;
 const NUMERIC_KINDS = ["number", "change", "step", "duration", "share"];
+const textOrder = new Intl.Collator("en", { numeric: true });
 
 /**
  * Returns whether a column holds numbers, which are aligned right and never wrap.
  * @param {TableColumn} column
  */
 export const isNumericColumn = ({ kind }) => NUMERIC_KINDS.includes(kind);
+
+/**
+ * Compares two values of a column for sorting. Missing ones come last, in either direction.
+ * @param {CellValue} a
+ * @param {CellValue} b
+ * @param {number} sign 1 for ascending order, in which words come before numbers, or -1.
+ */
+export function compareCells(a, b, sign) {
+  if (a === null || b === null) return Number(a === null) - Number(b === null);
+  if (typeof a === "number" && typeof b === "number") return sign * (a - b);
+  if (typeof a !== typeof b) return typeof a === "string" ? -sign : sign;
+  return sign * textOrder.compare(`${a}`, `${b}`);
+}
 
 /**
  * Returns a value as the text of its cell. A missing value is "".

@@ -90,7 +90,11 @@ export function fitColumns(table, ranges, room) {
   const lack = (/** @type {number} */ index) => ranges[index].wanted - ranges[index].least;
   const byLack = [...inLine].sort((a, b) => lack(a) - lack(b));
   for (const [position, index] of byLack.entries()) {
-    const extra = Math.min(lack(index), Math.floor(spare / (byLack.length - position)));
+    // Prose reads well over two lines, and a name does not.
+    const isShortName =
+      table.columns[index].kind === "name" && lack(index) <= LEAST_TEXT_WIDTHS.name;
+    const share = isShortName ? spare : Math.floor(spare / (byLack.length - position));
+    const extra = Math.min(lack(index), share);
     widths[index] = ranges[index].least + extra;
     spare -= extra;
   }
