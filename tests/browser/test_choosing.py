@@ -4,12 +4,16 @@ from lab import Viewer, expect_one, press, type_in
 from oracles import CASES
 from playwright.sync_api import expect
 
+HINTS = ".px-hint:not(.px-change-note)"
+# Both panes stay beside an open panel in a window of this size.
+WIDE_WINDOW = {"width": 2000, "height": 1300}
+
 
 def test_paste_a_command_edit_it_and_depart_from_it(page, notebook):
     page.set_viewport_size({"width": 1280, "height": 720})
     lab = notebook('ex = px.Explorer(px.example("vec"), "mem2reg"); ex', has_files=True)
     viewer = Viewer(page)
-    command, pipeline = page.get_by_label("Command"), page.locator(".px-pipeline input")
+    command, pipeline = page.get_by_label("Command", exact=True), page.locator(".px-pipeline input")
     words = [
         "gcc -Os",
         "-fipa-pta",
@@ -22,8 +26,8 @@ def test_paste_a_command_edit_it_and_depart_from_it(page, notebook):
     page.keyboard.press("Enter")
     expect(pipeline).to_have_value("default<Os>")
     expect(command).to_have_value(" ".join(words))
-    expect_one(page.locator(".px-hint"), "without -fipa-pta")
-    expect(viewer.root.locator(".px-step").first).to_be_visible()
+    expect_one(page.locator(HINTS), "without -fipa-pta")
+    viewer.whole_run.click()
     press(page, "Copy shell")
     expect(viewer.root.locator(".px-printout")).to_contain_text("-S -emit-llvm -o - /")
 
@@ -60,6 +64,7 @@ def test_paste_a_command_edit_it_and_depart_from_it(page, notebook):
 
 
 def test_add_a_pass_flip_a_knob_select_a_step(page, notebook):
+    page.set_viewport_size(WIDE_WINDOW)
     lab = notebook('ex = px.Explorer(px.example("vec"), "mem2reg,loop-rotate"); ex')
     viewer = Viewer(page)
     press(page, "Passes")
@@ -85,7 +90,7 @@ def test_add_a_pass_flip_a_knob_select_a_step(page, notebook):
     expect(viewer.title).to_have_text("mem2reg on add")
     type_in(page.locator(".px-inliner_threshold input"), "lots")
     expect_one(page.locator(".px-problem:visible"), "whole number")
-    expect_one(page.locator(".px-hint"), "never reads inliner_threshold")
+    expect_one(page.locator(HINTS), "never reads inliner_threshold")
     viewer.select(4)
     press(page, "Target")
     type_in(page.locator(".px-cpu input"), "haswell")
@@ -125,7 +130,7 @@ def test_a_crash_leaves_the_steps_so_far_and_a_hint_is_mended_in_one_click(page,
     press(page, "Add mem2reg")
     expect(page.locator(".px-pipeline input")).to_have_value("mem2reg,sccp")
     expect(viewer.first.locator(".px-added").last).to_contain_text("ret i32 1")
-    expect(page.locator(".px-hint")).to_have_count(0)
+    expect(page.locator(HINTS)).to_have_count(0)
 
     type_in(page.locator(".px-pipeline input"), "sroa,trigger-crash-function,dce")
     expect_one(page.locator(".px-problem"), "trigger-crash-function on ")
@@ -160,23 +165,25 @@ def test_source_is_edited_in_place_and_examples_are_picked(page, notebook):
     viewer = Viewer(page)
     viewer.select(1)
     expect(viewer.first.locator(".px-added").first).to_contain_text("shl nsw i32 %x, 2")
-    press(page, "Source")
-    editor = page.locator(".px-editor textarea")
+    page.set_viewport_size(WIDE_WINDOW)
+    press(page, "Program")
+    editor = page.locator(".px-source-editor textarea")
     editor.fill("int f(int x) { return y; }")
-    press(page, "Run")
+    editor.press("Shift+Enter")
     expect_one(page.locator(".px-problem"), "undeclared identifier 'y'")
     type_in(page.locator(".px-pipeline input"), "mem2reg,instcombine")
     expect(page.locator(".px-status")).to_contain_text("the run before")
     expect_one(page.locator(".px-problem"), "undeclared identifier 'y'")
     expect(editor).to_have_value("int f(int x) { return y; }")
     editor.fill("int f(int x) { return x * 8; }")
-    press(page, "Run")
-    expect(viewer.first.locator(".px-added").first).to_contain_text("shl nsw i32 %x, 3")
+    editor.press("Shift+Enter")
+    expect(viewer.root.locator(".px-added").first).to_contain_text("shl nsw i32 %x, 3")
     page.locator(".px-examples select").select_option(label="licm")
-    expect(viewer.root.get_by_label("Function")).to_contain_text("promote")
+    expect(viewer.root.get_by_label("Function", exact=True)).to_contain_text("promote")
 
 
 def test_the_back_end_is_on_the_same_timeline(page, notebook):
+    page.set_viewport_size(WIDE_WINDOW)
     lab = notebook('ex = px.Explorer(px.example("regalloc")); ex')
     viewer = Viewer(page)
     press(page, "Back end")

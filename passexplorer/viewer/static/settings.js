@@ -42,7 +42,8 @@ function growCommandField(field) {
  * @param {Model<FrameMessage>} model
  */
 function handleCommandKeys(box, model) {
-  let textBefore = "";
+  /** @type {string | null} What the field held before the typing that has not been run yet. */
+  let textBefore = null;
   const handleKey = (/** @type {KeyboardEvent} */ event) => {
     const field = commandFieldOf(event);
     if (!field || event.isComposing) return;
@@ -50,21 +51,25 @@ function handleCommandKeys(box, model) {
       event.preventDefault();
       if (event.shiftKey) return;
       model.send({ act: "command", given: [field.value] });
-      textBefore = field.value;
+      textBefore = null;
       shrinkCommandField(field);
     } else if (event.key === "Escape") {
-      field.value = textBefore;
+      field.value = textBefore ?? field.value;
+      textBefore = null;
       shrinkCommandField(field);
     } else {
       growCommandField(field);
     }
   };
   box.addEventListener("keydown", handleKey, true);
+  box.addEventListener("beforeinput", (event) => {
+    textBefore ??= commandFieldOf(event)?.value ?? null;
+  });
   for (const type of ["focusin", "focusout", "input", "click"]) {
     box.addEventListener(type, (event) => {
       const field = commandFieldOf(event);
       if (!field) return;
-      if (type === "focusin") textBefore = field.value;
+      if (type === "focusin") textBefore = null;
       if (type === "focusout") shrinkCommandField(field);
       else growCommandField(field);
     });
