@@ -83,10 +83,10 @@ def test_remarks_are_filtered_and_lead_to_their_line(page, notebook):
     viewer.first.get_by_label("All steps").check()
     viewer.settled()
     viewer.first.get_by_label("Remarks' kind").select_option("passed")
-    expect(viewer.first.locator(".px-badge:not(.px-passed)")).to_have_count(0)
+    expect(viewer.first.locator(".px-badge", has_not_text="passed")).to_have_count(0)
     viewer.first.get_by_label("Remarks' pass").select_option("loop-vectorize")
-    expect(viewer.first.locator(".px-remark")).to_have_count(1)
-    viewer.first.locator(".px-remark button").click()
+    expect(viewer.first.locator(".px-table-row")).to_have_count(1)
+    viewer.first.locator(".px-row-link").click()
     expect(viewer.title).to_have_text("loop-vectorize on add")
     expect(viewer.second.locator(".px-sourced")).to_be_in_viewport()
     viewer.root.get_by_label("Pass", exact=True).select_option("sroa")
@@ -133,7 +133,7 @@ def test_registers_reach_every_spill_and_are_linked(page, notebook):
 def test_the_editor_indents_colours_runs_and_marks_errors(page, notebook):
     notebook('px.Explorer(px.example("ub"))')
     Viewer(page)
-    press(page, "Source")
+    press(page, "Program")
     editor = page.locator(".px-source-editor")
     editor.locator("textarea").fill("")
     page.keyboard.type("int f(int x) {\n")
@@ -143,15 +143,17 @@ def test_the_editor_indents_colours_runs_and_marks_errors(page, notebook):
     page.keyboard.type("}")
     page.keyboard.press("Shift+Enter")
     expect(editor.locator("textarea")).to_have_value("int f(int x) {\n  x++;\n  return y;\n}")
-    expect(editor.locator(".px-numbers .px-mistaken")).to_have_text("3")
-    expect(editor.locator(".px-mistake")).to_contain_text("undeclared identifier 'y'")
+    expect(editor.locator(".px-mistaken .px-gutter")).to_have_text("3")
+    expect(page.locator(".px-line-notes")).to_contain_text("undeclared identifier 'y'")
     expect(editor.locator(".px-t-opcode")).to_have_text("return")
     expect_one(page.locator(".px-problem"), "ub.c:3:10")
     page.keyboard.type("// not run yet")
     page.locator(".px-examples select").focus()
     page.locator(".px-examples select").select_option(label="ssa")
     expect(page.locator(".px-status")).to_contain_text("On ssa.c")
-    page.locator(".px-programs select").select_option(label="ub.c, edit 2")
+    # A pause in typing makes an edit of its own, so their number is not known.
+    last_edit = page.locator(".px-programs option", has_text="ub.c, edit").last
+    page.locator(".px-programs select").select_option(last_edit.get_attribute("value"))
     expect(editor.locator("textarea")).to_have_value(re.compile("not run yet$"))
 
 

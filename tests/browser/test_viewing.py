@@ -146,8 +146,8 @@ def test_remarks_output_analyses_and_timings(page, notebook):
     expect(viewer.first.locator(".px-failure")).to_contain_text("vocabulary")
     viewer.first.get_by_label("Printer").select_option("scalar-evolution")
     expect(viewer.first).to_contain_text("backedge-taken count")
-    viewer.second.get_by_role("button", name="Name").click()
-    names = viewer.second.locator("td:first-child").all_text_contents()
+    viewer.second.get_by_role("button", name="name", exact=True).click()
+    names = viewer.second.locator(".px-table-row .px-cell:first-child").all_text_contents()
     assert names == sorted(names)
     assert {"loop-vectorize", "domtree"} < set(names)
 

@@ -103,7 +103,7 @@ def test_a_source_line_leads_to_the_function_that_has_its_code(loops):
 def test_each_kind_of_trace_has_a_first_screen_that_is_sent_ahead(loops, tmp_path):
     loops.save(tmp_path / "saved.pxtrace")
     ir = px.example("licm").ir
-    log = printed(
+    _, log = printed(
         "opt", "-passes=mem2reg,loop-rotate", "-print-after-all", "-disable-output", given=ir
     )
     for trace, views in [
