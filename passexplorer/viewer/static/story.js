@@ -20,13 +20,15 @@ export class RunStory {
     this.listedRun = null;
     /** The run and the function whose steps are shown or awaited, and whether with remarks. */
     this.subject = "";
+    /** @type {number | null} The number of the run whose steps are drawn. */
+    this.drawnRun = null;
     this.functions = menu("Function to show", [], "", (name) =>
       app.changeFilters({ filter: name }),
     );
     this.title = el("div", "title", this.functions);
     this.detail = el("div", "detail");
     this.chart = new Chart((step) => this.goTo(step));
-    this.chart.element.ariaLabel = "This function's instructions along the run";
+    this.chart.element.ariaLabel = "Instructions along the run, with the key steps";
     this.rows = el("div", "key-steps");
     this.rows.role = "group";
     this.rows.ariaLabel = "Steps that mattered most";
@@ -93,6 +95,8 @@ export class RunStory {
     const { ask, hasRemarks } = this.app;
     const subject = JSON.stringify([overview.run, focus, hasRemarks]);
     if (subject === this.subject) return;
+    // Until the answer comes, the rows may have the numbers of another run's steps.
+    this.rows.inert = this.chart.element.inert = this.drawnRun !== overview.run;
     this.subject = subject;
     this.rows.ariaBusy = "true";
     let answer = /** @type {Story | string} */ ("The module defines no function.");
@@ -101,6 +105,8 @@ export class RunStory {
     }
     if (subject !== this.subject) return;
     this.rows.ariaBusy = "false";
+    this.rows.inert = this.chart.element.inert = false;
+    this.drawnRun = overview.run;
     this.chart.element.hidden = typeof answer === "string" || answer.points.length < 2;
     if (typeof answer === "string") this.rows.replaceChildren(el("div", "empty", answer));
     else this.drawSteps(answer);
