@@ -27,12 +27,14 @@ from passexplorer.tasks.sender import is_in_kernel
 from passexplorer.trace import display
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.answers import Answers
-from passexplorer.viewer.comparison import RunComparison
-from passexplorer.viewer.outcome import change_in_words
+from passexplorer.viewer.comparison import RunComparison, ir_sizes
+from passexplorer.viewer.outcome import change_in_words, function_to_report
 from passexplorer.viewer.page import OnScreen
 from passexplorer.widgets import controls
 
 _MOST_STEPS = 60
+# The picture is drawn again at each step, and the diff of a large module would take seconds.
+_MOST_FUNCTIONS_IN_A_DIFF = 12
 # The picture is drawn this long after the last change, so that stepping does not wait for it.
 _SECONDS_TO_WAIT = 1.0
 _CAPTION = "This is a still picture of a passexplorer widget. Run the cell to bring it to life."
@@ -75,6 +77,17 @@ def _result_html(answers: Answers, function: str | None) -> list[str]:
     return parts
 
 
+def _result_diff_html(comparison: RunComparison, function: str | None) -> list[str]:
+    """The pieces of HTML that show how the final IR differs: of a large module, in one function."""
+    parts = []
+    sizes = comparison.cached(ir_sizes)
+    if function is None and len(sizes) > _MOST_FUNCTIONS_IN_A_DIFF:
+        function = function_to_report(comparison, next(iter(sizes)))
+        parts.append(markup.heading("", f"This diff is only of {in_words(str(function))}."))
+    differences = DifferencesOfRuns(*comparison.results, [function] if function else None)
+    return [*parts, Changes(differences.sections(metadata=False), is_all_hidden=False).html()]
+
+
 def _comparison_html(comparison: RunComparison, function: str | None) -> list[str]:
     """The pieces of HTML that say what a change did, and show how the final IR differs."""
     title = f"Compared with {comparison.earlier_name}"
@@ -82,8 +95,7 @@ def _comparison_html(comparison: RunComparison, function: str | None) -> list[st
     try:
         parts.append(f"<p>{html.escape(change_in_words(comparison, function))}</p>")
         if not comparison.why_no_result:
-            differences = DifferencesOfRuns(*comparison.results, [function] if function else None)
-            parts.append(Changes(differences.sections(metadata=False), is_all_hidden=False).html())
+            parts += _result_diff_html(comparison, function)
     except Error as problem:
         parts.append(markup.note(str(problem)))
     return parts

@@ -58,7 +58,7 @@ def test_a_knob_shows_what_it_did_and_a_page_keeps_the_pinned_run(page, notebook
     saved = Viewer(tab, as_opened=True)
     saved.at(step)
     expect(saved.root.get_by_label("Function", exact=True).first).to_have_value("add")
-    expect(tab.locator(".px-hint").first).to_contain_text("Changed since the pinned run")
+    expect(tab.locator(".px-hint", has_text="Changed since the pinned run")).to_be_visible()
     saved.second.locator(".px-table-row", has_text="loop-vectorize").click()
     expect(saved.second.locator(".px-added", has_text="fadd <4 x float>").first).to_be_attached()
     for part, text in [("IR", "vector.body"), ("Assembly", "addps"), ("Functions", "cycles")]:
