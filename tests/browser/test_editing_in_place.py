@@ -14,12 +14,12 @@ int scale(int *a, int n, int k) {
     a[i] = a[i] * square(k) + 7; // a comment that is long enough to wrap twice in a narrow pane
   return n;
 }
-""" + "".join(f"// padding {number}\n" for number in range(60))
+""" + "".join(f"// padding {number}\n" for number in range(160))
 _POSITION = "area => [area.selectionStart, area.closest('.px-source-editor').scrollTop]"
 # With no height of its own, a text area tells how tall its wrapped text is.
 _HEIGHTS = """area => {
   area.style.height = "0";
-  const heights = [area.scrollHeight - 2, area.previousSibling.offsetHeight];
+  const heights = [area.scrollHeight, area.previousSibling.offsetHeight];
   area.style.height = "";
   return heights;
 }"""
@@ -42,8 +42,7 @@ def test_typing_is_linked_marked_and_kept(notebook, page, tmp_path):
     # The margin, and links both ways.
     expect(line_with(editor, "for (").locator(".px-mark-of-passed")).to_be_visible()
     expect(line_with(editor, "unused")).to_have_class(re.compile("px-lost-code"))
-    typed_height, drawn_height = area.evaluate(_HEIGHTS)
-    assert typed_height == drawn_height
+    assert len(set(area.evaluate(_HEIGHTS))) == 1
     area.press("Control+Home")
     keys.press("F8")
     expect(notes.locator(".px-line-note").first).to_be_visible()
@@ -78,7 +77,7 @@ def test_typing_is_linked_marked_and_kept(notebook, page, tmp_path):
     lab.expect("ex.trace.recording.data.source", typed)
     viewer.settled()
     editor.evaluate("box => { box.scrollTop = 300 }")
-    expect(line_with(editor, "padding 50").locator(".px-gutter")).to_have_count(1)
+    expect(line_with(editor, "padding 45").locator(".px-gutter")).to_have_count(1)
     position = area.evaluate(_POSITION)
     viewer.show("CFG")
     viewer.whole_run.click()
@@ -118,6 +117,8 @@ def test_typing_is_linked_marked_and_kept(notebook, page, tmp_path):
     typed = typed.replace("kept", "kept one two")
     lab.expect("[ex.trace.recording.data.source, ex.program.name]", [typed, str(path)])
     expect(area).to_have_value(typed)
+
+    assert len(set(area.evaluate(_HEIGHTS))) == 1
 
     # Save is in the pane while there is something to save.
     save = viewer.first.get_by_role("button", name="Save", exact=True)

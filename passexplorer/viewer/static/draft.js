@@ -71,8 +71,8 @@ export class Draft {
     this.lines = this.text.split("\n");
     /** @type {{lines: string[], diagnostics: Diagnostic[]}} With the text that they are about. */
     this.diagnosed = { lines: [], diagnostics: [] };
-    /** Whether the main file is to be brought on screen. The pane that does so clears this. */
-    this.wantsReveal = false;
+    /** How often the main file has been asked onto the screen, and the last time that it came. */
+    this.reveals = { asked: 0, done: 0 };
     /** @type {Set<() => void>} */
     this.listeners = new Set();
   }
@@ -113,7 +113,7 @@ export class Draft {
   takeFromKernel(kernelText, status) {
     const hasNewEditedLines =
       status.editedLines.length > 0 && status.version !== this.status.version;
-    if (status.reveals !== this.status.reveals || hasNewEditedLines) this.wantsReveal = true;
+    if (status.reveals !== this.status.reveals || hasNewEditedLines) this.reveals.asked++;
     this.kernelText = kernelText;
     this.status = status;
     if (status.takenEdit?.[0] === this.awaitedEdit) {

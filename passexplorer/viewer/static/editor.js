@@ -33,7 +33,7 @@ export class SourceEditor {
       "Shift+Enter runs an edit. F8 goes to the next remark or error. Tab indents: to leave, " +
       "press Escape and then Tab.";
     sheet.page.append(area);
-    sheet.column.ariaHidden = "true";
+    sheet.column.element.ariaHidden = "true";
     sheet.element.classList.add("px-source-editor");
 
     const followCaret = () => {

@@ -83,10 +83,17 @@ export class SourcePane {
       event.preventDefault();
       this.goToNextNote(event.shiftKey ? -1 : 1);
     };
+    /** How many of the draft's requests for the main file this pane has seen to. */
+    this.revealCount = draft?.reveals.done ?? 0;
     this.followDraft = () => {
-      if (draft?.wantsReveal && !this.isEditing) this.scene.set("input", this.scene.options.input);
+      if (this.wantsMainFile && this.links?.file !== 0) this.scene.set("input", true);
       else this.update();
     };
+  }
+
+  /** Whether the main file has been asked onto the screen since this pane last showed it. */
+  get wantsMainFile() {
+    return this.revealCount < (this.draft?.reveals.asked ?? 0);
   }
 
   /** Whether the editor is on screen, and not a file that is only read. */
@@ -159,9 +166,10 @@ export class SourcePane {
     this.tools.update();
     this.showNotes();
     this.scrollToFunction();
-    if (shownDraft?.wantsReveal) {
-      shownDraft.wantsReveal = false;
-      sheet.reveal(shownDraft.editedLines[0] ?? 0);
+    if (draft && this.wantsMainFile && links.file === 0) {
+      this.revealCount = draft.reveals.asked;
+      draft.reveals.done = draft.reveals.asked;
+      sheet.reveal(draft.editedLines[0] ?? 0);
     }
     sheet.draw();
   }
@@ -248,7 +256,7 @@ export class SourcePane {
     const shownNotes = JSON.stringify([message, notes, scene.overview.run, focus, step?.number]);
     if (shownNotes === this.shownNotes) return;
     this.shownNotes = shownNotes;
-    const row = sheet.rows[currentLine - 1]?.element;
+    const row = sheet.column.rowOf(currentLine);
     const pixelsBelowView = () =>
       row ? row.getBoundingClientRect().bottom - sheet.element.getBoundingClientRect().bottom : 0;
     const wasInView = pixelsBelowView() <= 1;

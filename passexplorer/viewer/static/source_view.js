@@ -12,9 +12,13 @@ import { SourcePane } from "./source_pane.js";
  * file. It is 0 with the Main file switch on, while that is typed in, and when the kernel asks.
  * @param {Scene} scene
  */
-function fileOf({ memory, options, selection, session, stepRange }) {
-  if (memory.pane?.editor?.hasFocus || draftOf(session.editor)?.wantsReveal) return 0;
-  if (options.input && !selection.place) return 0;
+function fileOf(scene) {
+  const { options, selection, stepRange } = scene;
+  const { draft, editor, wantsMainFile } = sourcePaneOf(scene);
+  if (editor?.hasFocus || wantsMainFile) return 0;
+  // IR is what the user edits, even if its debug information names another file.
+  const isIR = ["llvm", "mir"].includes(draft?.base.language ?? "") && !draft?.base.whyNot;
+  if ((options.input ?? isIR) && !selection.place) return 0;
   return Math.floor((selection.place || stepRange.place) / LINES);
 }
 
@@ -82,16 +86,15 @@ export const sourceView = {
     // The main file, once it has been asked for, stays on screen.
     if (file === 0 && stepRange.place >= LINES && !selection.place) options.input = true;
     if (file === 0 && selection.place >= LINES) selection.leaveFunction();
-    if (draft && answer) draft.wantsReveal = false;
     const wasOnPage = pane.element.isConnected;
     pane.show(scene, file, answer, whyReadOnly(scene));
-    if (answer?.lines.length === 0) {
-      pane.tools.update();
-      return messageView(answer.note);
-    }
+    // With no lines, the note is shown in their place.
+    const shown =
+      answer?.lines.length === 0
+        ? messageView(answer.note)
+        : { element: pane.element, note: answer?.note };
     return {
-      element: pane.element,
-      note: answer?.note,
+      ...shown,
       placed() {
         draft?.listeners.add(pane.followDraft);
         if (!wasOnPage) pane.restoreScroll();

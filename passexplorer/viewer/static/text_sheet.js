@@ -4,6 +4,7 @@
 
 import { fitMargin } from "./code.js";
 import { el } from "./dom.js";
+import { LineBlocks } from "./line_blocks.js";
 import { sharedEnds } from "./line_matching.js";
 import { KINDS } from "./protocol.js";
 import { colouredText, tokensOf } from "./tokens.js";
@@ -14,8 +15,6 @@ import { colouredText, tokensOf } from "./tokens.js";
  * How a line is marked. Classes are given without their prefix.
  * @typedef {{classes: string, marks: string[], tooltip: string}} LineLook
  */
-
-/** @typedef {{element: HTMLElement, tokens: number[], drawnTokens: number[], margin: string}} SheetRow */
 
 const LINES_DRAWN_BEYOND_VIEW = 30;
 /** @type {number[]} */
@@ -43,6 +42,33 @@ function tokensAfterTyping(tokens, oldText, newText) {
   return NO_TOKENS;
 }
 
+/**
+ * Colours the text of a row.
+ * @param {HTMLElement} row
+ * @param {string} text
+ * @param {number[]} tokens
+ */
+function colourRow(row, text, tokens) {
+  const coloured = colouredText(tokensOf([text, 0, 0, 0, tokens, []]), false);
+  // Whatever the tokens say, what is drawn must be the text that is typed over it.
+  if (coloured.textContent === text) row.lastElementChild?.replaceWith(coloured);
+}
+
+/**
+ * Gives a row its number and its marks.
+ * @param {HTMLElement} row
+ * @param {number} line
+ * @param {LineLook} look
+ */
+function markRow(row, line, look) {
+  const marks = el("span", "marks", ...look.marks.map((kind) => el("span", `mark-of-${kind}`)));
+  const gutter = el("span", "gutter", marks, `${line}`);
+  gutter.title = look.tooltip;
+  row.className = el("div", `line ${look.classes}`).className;
+  row.querySelector(".px-gutter")?.remove();
+  row.prepend(gutter);
+}
+
 /** The lines of one text on the page. It keeps its top line when it is resized, hidden or moved. */
 export class TextSheet {
   /**
@@ -53,16 +79,16 @@ export class TextSheet {
     this.lookOf = lookOf;
     /** @type {string[]} */
     this.lines = [];
-    /** @type {SheetRow[]} */
-    this.rows = [];
-    /** @type {Set<SheetRow>} The rows that have a margin. */
-    this.drawnRows = new Set();
+    /** @type {number[][]} The tokens of each line. */
+    this.tokens = [];
+    /** @type {Map<HTMLElement, {tokens: number[], margin: string}>} What the rows in view show. */
+    this.drawnRows = new Map();
     /** @type {ScrollPlace} */
     this.scrollPlace = { line: 1, offset: 0 };
     /** A line to bring into view, once the sheet is on screen; or 0. */
     this.lineToShow = 0;
-    this.column = el("div");
-    this.page = el("div", "sheet", this.column);
+    this.column = new LineBlocks();
+    this.page = el("div", "sheet", this.column.element);
     this.element = el("div", "code source-text", this.page);
     this.element.addEventListener("scroll", () => {
       this.noteScrollPlace();
@@ -82,22 +108,13 @@ export class TextSheet {
    */
   setLines(lines) {
     const { head, tail } = sharedEnds(this.lines, lines);
-    const removedRows = this.rows.slice(head, this.rows.length - tail);
-    const addedRows = lines.slice(head, lines.length - tail).map((text) => ({
-      element: el("div", "line", el("span", "text", text)),
-      tokens: NO_TOKENS,
-      drawnTokens: NO_TOKENS,
-      margin: "",
-    }));
-    if (removedRows.length && addedRows.length) {
-      addedRows[0].tokens = tokensAfterTyping(removedRows[0].tokens, this.lines[head], lines[head]);
+    const addedTokens = lines.slice(head, lines.length - tail).map(() => NO_TOKENS);
+    if (addedTokens.length && head + tail < this.lines.length) {
+      addedTokens[0] = tokensAfterTyping(this.tokens[head], this.lines[head], lines[head]);
     }
-    const added = document.createDocumentFragment();
-    for (const row of addedRows) added.append(row.element);
-    for (const row of removedRows) row.element.remove();
-    const rowsBelow = this.rows.slice(this.rows.length - tail);
-    this.column.insertBefore(added, rowsBelow[0]?.element ?? null);
-    this.rows = this.rows.slice(0, head).concat(addedRows, rowsBelow);
+    const tokensBelow = this.tokens.slice(this.lines.length - tail);
+    this.tokens = this.tokens.slice(0, head).concat(addedTokens, tokensBelow);
+    this.column.setLines(lines, head, tail);
     this.lines = lines;
     fitMargin(this.element, lines.length);
   }
@@ -107,40 +124,25 @@ export class TextSheet {
    * @param {number[][]} tokens Those of each line that the sheet has now.
    */
   setTokens(tokens) {
-    for (const [index, row] of this.rows.entries()) {
+    this.tokens = this.tokens.map((oldTokens, index) => {
       const lineTokens = tokens[index] ?? NO_TOKENS;
-      if (`${lineTokens}` !== `${row.tokens}`) row.tokens = lineTokens;
-    }
+      return `${lineTokens}` === `${oldTokens}` ? oldTokens : lineTokens;
+    });
     this.draw();
-  }
-
-  /**
-   * Returns the number of the line at some height in the sheet, or of the nearest one.
-   * @param {number} pixels
-   */
-  lineAtHeight(pixels) {
-    let low = 1;
-    let high = this.rows.length;
-    while (low < high) {
-      const middle = Math.ceil((low + high) / 2);
-      if (this.rows[middle - 1].element.offsetTop <= pixels) low = middle;
-      else high = middle - 1;
-    }
-    return low;
   }
 
   /** The first line and the last that are in view. */
   get linesInView() {
     const { scrollTop, clientHeight } = this.element;
-    return [this.lineAtHeight(scrollTop), this.lineAtHeight(scrollTop + clientHeight - 1)];
+    return [scrollTop, scrollTop + clientHeight - 1].map((top) => this.column.lineAtHeight(top));
   }
 
   /** Remembers which line is at the top, unless the sheet is not on screen. */
   noteScrollPlace() {
     const { scrollTop, clientHeight } = this.element;
-    if (!(clientHeight && this.rows.length)) return;
-    const line = this.lineAtHeight(scrollTop);
-    this.scrollPlace = { line, offset: scrollTop - this.rows[line - 1].element.offsetTop };
+    if (!clientHeight) return;
+    const line = this.column.lineAtHeight(scrollTop);
+    this.scrollPlace = { line, offset: scrollTop - (this.column.rowOf(line)?.offsetTop ?? 0) };
   }
 
   /**
@@ -149,8 +151,8 @@ export class TextSheet {
    */
   scrollTo(place) {
     this.scrollPlace = place;
-    const row = this.rows[place.line - 1] ?? this.rows.at(-1);
-    if (row) this.element.scrollTop = row.element.offsetTop + place.offset;
+    const row = this.column.rowOf(Math.min(place.line, this.lines.length));
+    if (row) this.element.scrollTop = row.offsetTop + place.offset;
   }
 
   /**
@@ -164,7 +166,7 @@ export class TextSheet {
 
   /** Scrolls to the line that is waiting to be shown, if there is one and it is out of view. */
   scrollToWaitingLine() {
-    const row = this.rows[this.lineToShow - 1]?.element;
+    const row = this.column.rowOf(this.lineToShow);
     this.lineToShow = 0;
     if (!row) return;
     const { scrollTop, clientHeight } = this.element;
@@ -180,50 +182,24 @@ export class TextSheet {
     this.scrollToWaitingLine();
     const [top, bottom] = this.linesInView;
     const first = Math.max(top - LINES_DRAWN_BEYOND_VIEW, 1);
-    const nearRows = this.rows.slice(first - 1, bottom + LINES_DRAWN_BEYOND_VIEW);
-    const farRows = this.drawnRows;
-    this.drawnRows = new Set(nearRows);
-    for (const [index, row] of nearRows.entries()) {
-      farRows.delete(row);
-      this.drawText(row, this.lines[first - 1 + index]);
-      this.drawMargin(row, first + index);
+    const last = Math.min(bottom + LINES_DRAWN_BEYOND_VIEW, this.lines.length);
+    const oldRows = this.drawnRows;
+    this.drawnRows = new Map();
+    for (let line = first; line <= last; line++) {
+      const row = /** @type {HTMLElement} */ (this.column.rowOf(line));
+      const look = this.lookOf(line);
+      const drawn = { tokens: this.tokens[line - 1], margin: JSON.stringify([line, look]) };
+      const before = oldRows.get(row);
+      if (drawn.tokens !== before?.tokens) colourRow(row, this.lines[line - 1], drawn.tokens);
+      if (drawn.margin !== before?.margin) markRow(row, line, look);
+      oldRows.delete(row);
+      this.drawnRows.set(row, drawn);
     }
-    for (const row of farRows) {
-      row.element.querySelector(".px-gutter")?.remove();
-      row.element.className = "px-line";
-      row.margin = "";
+    for (const row of oldRows.keys()) {
+      row.querySelector(".px-gutter")?.remove();
+      row.className = "px-line";
     }
-  }
-
-  /**
-   * Colours a row's text, unless it has those colours already.
-   * @param {SheetRow} row
-   * @param {string} text
-   */
-  drawText(row, text) {
-    if (row.tokens === row.drawnTokens) return;
-    row.drawnTokens = row.tokens;
-    const coloured = colouredText(tokensOf([text, 0, 0, 0, row.tokens, []]), false);
-    // Whatever the tokens say, what is drawn must be the text that is typed over it.
-    if (coloured.textContent === text) row.element.lastElementChild?.replaceWith(coloured);
-  }
-
-  /**
-   * Gives a row its number and its marks, unless it has those already.
-   * @param {SheetRow} row
-   * @param {number} line
-   */
-  drawMargin(row, line) {
-    const look = this.lookOf(line);
-    const margin = JSON.stringify([line, look]);
-    if (margin === row.margin) return;
-    row.margin = margin;
-    const marks = el("span", "marks", ...look.marks.map((kind) => el("span", `mark-of-${kind}`)));
-    const gutter = el("span", "gutter", marks, `${line}`);
-    gutter.title = look.tooltip;
-    row.element.className = el("div", `line ${look.classes}`).className;
-    row.element.querySelector(".px-gutter")?.remove();
-    row.element.prepend(gutter);
+    this.column.joinRowsOutside(first, last);
   }
 
   /**
@@ -232,6 +208,6 @@ export class TextSheet {
    */
   clickedLine({ target }) {
     const row = target instanceof Element && target.closest(".px-line");
-    return row instanceof HTMLElement ? this.lineAtHeight(row.offsetTop) : 0;
+    return row instanceof HTMLElement ? this.column.lineAtHeight(row.offsetTop) : 0;
   }
 }
