@@ -103,6 +103,8 @@ class Editor:
 
     def _send_text(self, chosen: ChosenProgram) -> None:
         """Send the viewer a program's source, or why that cannot be edited."""
+        if self._unfinished and self._unfinished[0] != chosen:
+            self._unfinished = None
         text = None
         if version := editable_version(chosen):
             self._versions.note_opened(version)

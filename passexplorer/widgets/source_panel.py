@@ -15,13 +15,22 @@ from passexplorer.widgets.edited_source import EditedSource
 from passexplorer.widgets.editor import Editor, editable_version, why_not_editable
 from passexplorer.widgets.program_labels import menu_labels
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.session_view import SessionView
 from passexplorer.widgets.state import ChosenProgram, State, TraceWithoutProgram, original_of
 from passexplorer.widgets.versions import ChangedOnDiskError, SourceVersion
 from passexplorer.widgets.viewer import SessionViewer
 
 _TITLE_OF_EXAMPLES = "Choose one to open"
-_HOW_TO_EDIT = "Type in the Source view. Shift+Enter runs an edit at once."
 _NOTHING_IS_WRITTEN = "No file is written until you press Save."
+
+
+def _how_to_edit(view: SessionView) -> str:
+    """Say where the open program is edited, or why it cannot be."""
+    if reason := why_not_editable(view.state.program):
+        return reason
+    if view.trace is None:
+        return "The source is shown with the first run. Choose a pipeline that runs, such as O2."
+    return "Type in the Source view. Shift+Enter runs an edit at once."
 
 
 def _field(control: Any, title: str, name: str) -> Any:
@@ -60,6 +69,7 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             controls.on_input(control, session.input_handler(handle))
         session.watch(lambda view: (view.state.program, view.programs), self._fill_menu)
         session.watch(lambda view: view.state.program, self._show_program)
+        session.watch(_how_to_edit, self._show_how_to_edit)
 
     def _make_controls(self) -> list[Any]:
         """Create the panel's controls, and return its rows from top to bottom."""
@@ -113,17 +123,19 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             self._programs.value = view.programs.index(view.state.program)
 
     def _show_program(self, chosen: ChosenProgram) -> None:
-        """Show a program's language and save path, or why it cannot be edited."""
+        """Show a program's language, and where it would be saved."""
         version = editable_version(chosen)
         if version:
             self._offered_path = self._versions.path_to_offer(version)
             self._path.value = self._typed_paths.get(self._offered_path) or self._offered_path
         self._language.value = chosen.language if chosen.language in LANGUAGES else "llvm"
         self._language.disabled = version is None
-        self._how_to_edit.value = html.escape(why_not_editable(chosen) or _HOW_TO_EDIT)
         self._show_message(_NOTHING_IS_WRITTEN if version else "")
         controls.set_visible(self._runs_on_pause, self._saving, when=version is not None)
         self._show_whether_saved()
+
+    def _show_how_to_edit(self, text: str) -> None:
+        self._how_to_edit.value = html.escape(text)
 
     def _path_to_write(self) -> str:
         """The path that *Save* writes to: the one in its box, unless that is empty."""

@@ -29,6 +29,13 @@ def test_the_pauses_of_one_edit_are_one_program_and_one_step_for_undo():
     assert sources == [returning(number) for number in (0, 3, 5, 6)]
     assert [user.press("Undo").trace.final.call("f") for _ in range(4)] == [5, 5, 3, 0]
 
+    # And one that another program was opened over.
+    user.edit(returning(7), "pause")
+    user.explorer.program = px.example("ssa")
+    user.session.open(user.session.view.programs[-2])
+    user.edit(returning(8), "pause")
+    assert user.press("Undo").trace.final.call("f") == 7
+
 
 def test_an_edit_is_of_the_program_that_it_was_typed_in(tmp_path):
     for name in "ab":

@@ -328,7 +328,7 @@ export class SourcePane {
    */
   refuseTyping(event) {
     if (event.key === "Escape") this.explainReadOnly(false);
-    const isTyping = /^([^/[\] ]|Backspace|Delete)$/u.test(event.key);
+    const isTyping = /^([^/?[\] ]|Backspace|Delete)$/u.test(event.key);
     if (!isTyping || event.ctrlKey || event.metaKey) return;
     event.stopPropagation();
     this.explainReadOnly(true);
