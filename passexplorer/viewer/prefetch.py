@@ -34,6 +34,12 @@ def _cfg(moment: StepRange) -> list[Question]:
     return [] if focus is None else [["graph", "cfg", was, now, focus, False, False, False]]
 
 
+def _may_be_stored(answers: Answers, file: int) -> bool:
+    """Whether a source file's text may go into a page, or into a widget's state, which is saved."""
+    files = answers.run.cached(SourceFiles)
+    return not file or files.is_kept(files.paths[file])
+
+
 def whole_run_questions(answers: Answers, function: str | None) -> Iterator[Question]:
     """The questions for the first screen: what the whole run made of a function."""
     moment = answers.timeline.moment(None, None, function)
@@ -43,8 +49,9 @@ def whole_run_questions(answers: Answers, function: str | None) -> Iterator[Ques
     yield ["chart", function or answers.functions.scope, None, "changes"]
     if focus is not None:
         yield ["story", focus, False]
+    file = moment["place"] // LINES
     questions_by_view: dict[str, list[Question]] = {
-        "source": [["source", moment["place"] // LINES]],
+        "source": [["source", file]] if _may_be_stored(answers, file) else [],
         "ir": [["ir", moment["after"] if focus is None else moment["now"], focus, False]],
         "diff": _diffs(moment, function, (False,)),
         "cfg": _cfg(moment),
@@ -142,7 +149,7 @@ def source_questions(answers: Answers) -> Iterator[Question]:
     """The questions for the input's text, and for the user's headers that earlier answers name."""
     files = answers.run.cached(SourceFiles)
     yield from (["frames", places] for places in files.all_frames)
-    for number, path in enumerate(files.paths):
-        if not number or files.is_kept(path):
+    for number in range(len(files.paths)):
+        if _may_be_stored(answers, number):
             yield from (["source", number], ["source_tokens", number], ["spans", number])
             yield ["margin_remarks", number]

@@ -118,7 +118,7 @@ def test_arrows_and_chart_follow_the_list_and_a_saved_picture_has_its_marks(page
     expect(viewer.node("for.body")).to_have_attribute("data-role", "chosen")
     with page.expect_download() as download:
         viewer.second.get_by_role("button", name="SVG").click()
-    assert download.value.path().read_text().count('stroke="#0969da"') == 2
+    assert download.value.path().read_text().count('stroke="#0860ca"') == 2
     viewer.root.get_by_label("Idle").check()
     viewer.settled()
     viewer.select(0)
