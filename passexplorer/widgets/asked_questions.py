@@ -44,8 +44,8 @@ class AskedQuestion:
         self.answer = BackgroundAnswer(session, on_change)
         self.has_acted = False
         self._answered_runs = [_AnsweredRun(run, None)]
-        # What the change that was tried last has chosen, and its row's key, until its run is shown.
-        self._awaited: tuple[object, str | None] | None = None
+        # What each change that was tried has chosen, and its row's key, until its run is shown.
+        self._awaited: list[tuple[object, str | None]] = []
 
     def _row_changes(self) -> dict[str, TryChange]:
         rows = self.answer.reply.rows
@@ -74,10 +74,12 @@ class AskedQuestion:
     def follow_run(self) -> None:
         """Have the answer hold for the shown run, if that is the run of a change that was tried."""
         shown = self._session.view.shown
-        awaited = self._awaited
-        if shown and awaited and awaited[0] == _choices_in(shown.state):
-            self._answered_runs.append(_AnsweredRun(shown, awaited[1]))
-            self._awaited = None
+        if shown is None:
+            return
+        for choices, row_key in self._awaited.copy():
+            if choices == _choices_in(shown.state):
+                self._answered_runs.append(_AnsweredRun(shown, row_key))
+                self._awaited.remove((choices, row_key))
 
     def try_change(self, change: TryChange, row_key: str | None) -> None:
         """Run a change. It is made to the run that was asked about, whatever was tried since."""
@@ -85,7 +87,7 @@ class AskedQuestion:
         def changed_state(present: State) -> State:
             run = ShownRun(self.run.trace, self.run.state.replace(selection=present.selection))
             state = change.change(run, self._session.versions)
-            self._awaited = _choices_in(state), row_key
+            self._awaited.append((_choices_in(state), row_key))
             return state
 
         self._session.run(changed_state)

@@ -1,4 +1,4 @@
-"""*Try changes* and *Try it*, in the Explorer."""
+"""*Try changes*, and trying its rows, in the Explorer."""
 
 import html
 import re
@@ -68,8 +68,9 @@ def test_one_search_serves_every_change_and_each_says_and_shows_what_it_did(bloc
         step = explorer.trace[explorer.step]
         assert (explorer.function, step.name, step.changed) == (function, name, True)
         assert words in html.unescape(user.messages)
-        assert user.source._editor._edited_lines == [3] * (function == "fill")
-        assert ("-fno-signed-zeros added" in user.source._about.value) == (function == "sum")
+        assert list(user.source.editor.status["editedLines"]) == [3] * (function == "fill")
+        command = user.explorer._tabs.bar.command.box.value
+        assert ("-fno-signed-zeros" in command) == (function == "sum")
         assert user.answer_status["rowInUse"]
         assert user.press("Undo").function is None
         assert (user.is_stale, user.answer_status["rowInUse"]) == (False, None)

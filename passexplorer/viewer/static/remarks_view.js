@@ -5,6 +5,7 @@ import { codeLine } from "./code.js";
 import { el, menu, messageView } from "./dom.js";
 import { showLabels } from "./names.js";
 import { showTable } from "./show_table.js";
+import { breakableText } from "./table_cells.js";
 import { tokensOf } from "./tokens.js";
 
 /** @import { Mention, ListedRemark, Table, TableRow } from "./protocol.js" */
@@ -108,7 +109,8 @@ function tableOfRemarks(remarks) {
  * @param {() => void} action
  */
 function mentionButton(label, tooltip, action) {
-  const element = el("button", "mention", label);
+  const element = el("button", "mention", ...breakableText(label));
+  element.ariaLabel = label;
   element.title = tooltip;
   element.onclick = action;
   return element;

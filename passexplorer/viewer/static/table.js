@@ -1,7 +1,7 @@
 // The one table of the viewer. Its data is a `Table` of ../protocol.py, which ../tables.py makes.
 
 import { el } from "./dom.js";
-import { cellText, compareCells, isNumericColumn } from "./table_cells.js";
+import { cellText, compareCells, isNumericColumn, sortKeyOf } from "./table_cells.js";
 import { cellsInLines, cellsOfRow } from "./table_lines.js";
 import { LazyRows } from "./table_rows.js";
 import { fitColumns, measureColumns } from "./table_widths.js";
@@ -23,7 +23,8 @@ import { fitColumns, measureColumns } from "./table_widths.js";
  */
 
 const TABLE_LINE_HEIGHT = 25;
-const PADDING_OF_ROW = 8;
+// With a pixel to spare, since `clientWidth` may have been rounded up.
+const PADDING_OF_ROW = 9;
 
 /** A table that sorts, wraps to its width, and keeps its order and its place when its rows change. */
 export class DataTable {
@@ -109,7 +110,8 @@ export class DataTable {
     const { column, sign } = this.sorting;
     this.order = [...rows.keys()];
     if (column < 0) return;
-    this.order.sort((a, b) => compareCells(rows[a].cells[column], rows[b].cells[column], sign));
+    const keys = rows.map(({ cells }) => sortKeyOf(cells[column]));
+    this.order.sort((a, b) => compareCells(keys[a], keys[b], sign));
   }
 
   /**

@@ -5,12 +5,14 @@ import { el, formatDuration } from "./dom.js";
 /** @import { TableColumn, TableRow } from "./protocol.js" */
 /** @typedef {TableRow["cells"][number]} CellValue */
 
-// A line may break after these, and nowhere else within a name.
-const AFTER_SEPARATOR = /(?<=::|[-<(,_/=])(?![-_>\s])|(?<=[a-z]{2}\.)(?=\w)/;
+// A line may break after these within a name. If a piece between them is too wide, after a "_" too.
+const AFTER_SEPARATOR = /(?<=::|[-<(,/=])(?![-_>\s])|(?<=[a-z]{2}\.)(?=\w)/;
+const AFTER_UNDERSCORE = /(?<=[^_]_)(?!_)/;
 // A piece of up to this many characters fits in any column of text.
 const LONGEST_SHORT_PIECE = 11;
 const NUMERIC_KINDS = ["number", "change", "step", "duration", "share"];
-const textOrder = new Intl.Collator("en", { numeric: true });
+const fractionFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
+const numberFormat = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 
 /**
  * Returns whether a column holds numbers, which are aligned right and never wrap.
@@ -19,16 +21,25 @@ const textOrder = new Intl.Collator("en", { numeric: true });
 export const isNumericColumn = ({ kind }) => NUMERIC_KINDS.includes(kind);
 
 /**
- * Compares two values of a column for sorting. Missing ones come last, in either direction.
+ * Returns what a value is sorted by. In text, case does not count, and "line 9" is before "line 10".
+ * @param {CellValue} value
+ */
+export function sortKeyOf(value) {
+  if (typeof value !== "string") return value;
+  return value.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(20, "0"));
+}
+
+/**
+ * Compares two keys of a column for sorting. Missing ones come last, in either direction.
  * @param {CellValue} a
  * @param {CellValue} b
  * @param {number} sign 1 for ascending order, in which words come before numbers, or -1.
  */
 export function compareCells(a, b, sign) {
   if (a === null || b === null) return Number(a === null) - Number(b === null);
-  if (typeof a === "number" && typeof b === "number") return sign * (a - b);
+  if (a === b) return 0;
   if (typeof a !== typeof b) return typeof a === "string" ? -sign : sign;
-  return sign * textOrder.compare(`${a}`, `${b}`);
+  return a < b ? -sign : sign;
 }
 
 /**
@@ -42,10 +53,7 @@ export function cellText({ kind }, value) {
   if (kind === "share") return `${(100 * value).toFixed(1)}%`;
   if (kind === "step") return `${value}`;
   const magnitude = Math.abs(value);
-  const digits =
-    magnitude < 1
-      ? magnitude.toLocaleString("en", { maximumSignificantDigits: 2 })
-      : magnitude.toLocaleString("en", { maximumFractionDigits: 2 });
+  const digits = (magnitude < 1 ? fractionFormat : numberFormat).format(magnitude);
   if (value < 0) return `−${digits}`;
   return kind === "change" && value > 0 ? `+${digits}` : digits;
 }
@@ -63,7 +71,8 @@ export function breakableText(text) {
     return word.split(AFTER_SEPARATOR).flatMap((piece, position) => {
       const breakBefore = position > 0 ? [el("wbr")] : [];
       if (piece.length <= LONGEST_SHORT_PIECE) return [...breakBefore, piece];
-      const elidable = el("span", "piece", piece);
+      const parts = piece.split(AFTER_UNDERSCORE).flatMap((part) => [part, el("wbr")]);
+      const elidable = el("span", "piece", ...parts.slice(0, -1));
       elidable.title = word;
       return [...breakBefore, elidable];
     });

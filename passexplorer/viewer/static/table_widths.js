@@ -12,8 +12,8 @@ const SORT_ARROW_WIDTH = 9;
 const DECORATION_WIDTHS = { badge: [12, 12], share: [18, 160] };
 // The widths below which text would wrap too often to be read.
 const LEAST_TEXT_WIDTHS = { name: 104, prose: 190, code: 230 };
-// Only the longest few values of a column are measured.
-const MEASURED_VALUES = 12;
+// About this many values of a column are measured.
+const MEASURED_VALUES = 30;
 const textRuler = document.createElement("canvas").getContext("2d");
 
 /**
@@ -24,8 +24,23 @@ const textRuler = document.createElement("canvas").getContext("2d");
 function widestText(texts, font) {
   if (!textRuler) return 0;
   textRuler.font = font;
-  const longest = texts.sort((a, b) => b.length - a.length).slice(0, MEASURED_VALUES);
-  return Math.ceil(Math.max(0, ...longest.map((text) => textRuler.measureText(text).width)));
+  return Math.ceil(Math.max(0, ...texts.map((text) => textRuler.measureText(text).width)));
+}
+
+/**
+ * Returns the values of a column that are worth measuring: the longest texts, and numbers of every
+ * size from the least to the greatest.
+ * @param {Table["rows"][number]["cells"]} values
+ */
+function likelyWidest(values) {
+  const distinct = [...new Set(values)];
+  const texts = distinct.filter((value) => typeof value === "string");
+  const numbers = Float64Array.from(distinct.filter((value) => typeof value === "number")).sort();
+  const stride = Math.ceil(numbers.length / MEASURED_VALUES);
+  return [
+    ...texts.sort((a, b) => b.length - a.length).slice(0, MEASURED_VALUES),
+    ...numbers.filter((_, index) => index % stride === 0 || index === numbers.length - 1),
+  ];
 }
 
 /**
@@ -41,7 +56,7 @@ export function measureColumns({ columns, rows }, style) {
   const fonts = { code: `${style.fontSize} ${style.getPropertyValue("--px-mono")}` };
   return columns.map((column, index) => {
     const { kind, title } = column;
-    const values = [...new Set(rows.map(({ cells }) => cells[index]))];
+    const values = likelyWidest(rows.map(({ cells }) => cells[index]));
     const texts = values.map((value) => cellText(column, value));
     const textWidth = widestText(texts, fonts[kind] ?? plainFont);
     const [leastExtra, wantedExtra] =
