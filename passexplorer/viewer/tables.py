@@ -14,7 +14,7 @@ _MOST_WORDS_IN_A_NAME = 3
 
 def _cell(value: object) -> str | float | None:
     """A value as JSON can hold it. One that is missing is None, and a truth value is a word."""
-    if pd.isna(value) is True or value == "":  # type: ignore[call-overload]
+    if pd.isna(value) is True or value == "":
         return None
     if pd.api.types.is_bool(value):
         return "yes" if value else "no"

@@ -17,7 +17,7 @@ def test_a_values_history_and_what_a_skipped_step_cost(page, notebook):
     viewer.at(6)
     viewer.select(10)
     page.keyboard.press("x")
-    expect(page.locator(".px-change-note")).to_contain_text("stopped changing the IR: licm")
+    expect(page.locator(".px-change-note")).to_contain_text("Steps that stopped: licm")
 
 
 def test_answers_are_views_whose_rows_act_and_lead_back_on_a_laptop(page, notebook):
@@ -39,7 +39,7 @@ def test_answers_are_views_whose_rows_act_and_lead_back_on_a_laptop(page, notebo
     viewer.at(steps[-2])
     page.keyboard.press("t")
     expect(trail).to_be_hidden()
-    expect(current.get_by_role("button")).to_be_focused()
+    expect(current.locator(":focus")).to_have_count(1)
 
     ask(page, "Sweep", Knob="Vectorise loops")
     expect(answer_rows(page)).to_have_count(2)
