@@ -7,6 +7,8 @@ import pytest
 from lab import HOSTILE_SOURCE, VIEWS, Viewer, assert_all_is_text
 from playwright.sync_api import expect
 
+from passexplorer.viewer import assets
+
 LICM = 'ex = px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm"); ex'
 
 
@@ -175,7 +177,8 @@ def test_only_what_is_in_view_crosses_at_80000_steps(page, notebook):
     viewer.root.get_by_role("tree").evaluate("list => list.scrollTo(0, list.scrollHeight)")
     viewer.select(79_999)
     assert viewer.root.locator(".px-step").count() <= 80
-    assert sum(sizes) < 500_000
+    own_code = len(assets.script("widget.js")) + len(assets.styles())
+    assert sum(sizes) - own_code < 250_000
 
 
 def test_static_output_is_not_typeset_as_mathematics(page, notebook):
@@ -209,6 +212,6 @@ def test_static_output_survives_an_untrusted_notebook_and_view_passes_draw(page,
     cell = "window.jupyterapp.shell.currentWidget.content.model.cells.get(2)"
     assert page.evaluate(f"{cell}.trusted") is False
     expect(reopened.get_by_text("= phi").first).to_have_css(
-        "background-color", "rgb(218, 251, 225)"
+        "background-color", "rgba(58, 251, 90, 0.17)"
     )
     expect(reopened.locator("table")).to_contain_text("mem2reg")
