@@ -67,11 +67,12 @@ def _tuning_of(compilation: Compilation, more_flags: Iterable[str] = ()) -> dict
     if not compilation.knob_values:
         return {}
     passes = syntax.parse(compilation.pipeline)
-    values = {}
+    switches = dict(compilation.knob_values)
+    values: dict[str, int] = {}
     for name, knob in KNOBS.items():
         default = _default_for(knob, passes)
-        if default is not None and name in dict(compilation.knob_values):
-            values[name] = dict(compilation.knob_values)[name]
+        if default is not None and name in switches:
+            values[name] = switches[name]
         elif default is not None and knob.least is not None:
             # No compiler sets the numbers, but through LLVM's own options.
             values[name] = default
