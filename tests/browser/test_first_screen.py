@@ -46,9 +46,10 @@ def check_markers_fold_and_unfold(viewer):
     viewer.show(second="IR")
 
 
-def test_the_first_screen_leads_to_functions_steps_and_assembly(page, notebook):
+def test_the_first_screen_leads_to_functions_steps_and_assembly(page, notebook, tmp_path):
+    (path := tmp_path / "scale.c").write_text(SOURCE)
     page.set_viewport_size({"width": 1280, "height": 720})
-    lab = notebook(f"ex = px.Explorer(px.from_source({SOURCE!r}, 'c')); ex", has_files=True)
+    lab = notebook(f"ex = px.Explorer('{path}'); ex", has_files=True)
     viewer = Viewer(page, as_opened=True)
     expect_function(viewer, "scale")
     sizes = lab.python("[len(s.instructions('scale')) for s in (ex.trace.initial, ex.trace.final)]")
