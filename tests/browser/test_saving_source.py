@@ -29,6 +29,8 @@ def test_two_fixes_and_a_typed_edit_are_saved_with_every_other_byte(notebook, pa
         if name == "n":
             press(page, "Undo")
             press(page, "Ask")
+            press(page, "Show the answer")
+            expect(answer_rows(page).first).to_be_visible()
             expect(page.locator(".px-stale")).to_have_count(0)
     fixed = TEXT.replace(b"*n)", b"*restrict n)").replace(b"*m)", b"*restrict m)")
     assert path.read_bytes() == fixed
@@ -57,9 +59,11 @@ def test_two_fixes_and_a_typed_edit_are_saved_with_every_other_byte(notebook, pa
     # After an edit that does not compile, an answer is not about what the editor shows.
     press(page, "Ask")
     ask(page, "Try changes")
+    expect(page.locator(".px-answer")).to_be_visible()
     expect(page.locator(".px-stale")).to_have_count(0)
     press(page, "Program")
     area.fill("int broken(")
     area.press("Shift+Enter")
     press(page, "Ask")
+    press(page, "Show the answer")
     expect(page.locator(".px-stale")).to_have_count(1)

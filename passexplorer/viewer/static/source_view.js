@@ -14,11 +14,9 @@ import { SourcePane } from "./source_pane.js";
  */
 function fileOf(scene) {
   const { options, selection, stepRange } = scene;
-  const { draft, editor, wantsMainFile } = sourcePaneOf(scene);
+  const { editor, wantsMainFile } = sourcePaneOf(scene);
   if (editor?.hasFocus || wantsMainFile) return 0;
-  // IR is what the user edits, even if its debug information names another file.
-  const isIR = ["llvm", "mir"].includes(draft?.base.language ?? "") && !draft?.base.whyNot;
-  if ((options.input ?? isIR) && !selection.place) return 0;
+  if (options.input && !selection.place) return 0;
   return Math.floor((selection.place || stepRange.place) / LINES);
 }
 
