@@ -117,6 +117,7 @@ class EditorStatus(TypedDict):
     version: int  # the one that `diagnostics` and `editedLines` are about
     diagnostics: list[Diagnostic] | None  # None until it has been compiled
     editedLines: tuple[int, ...]  # by Try it
+    runProgram: str  # `Source.program` of the shown run, or "" if that is of another program
     takenEdit: tuple[str, int] | None  # the id of the last edit that came, and its version
     reveals: int  # how often the main file has been asked onto the screen
     isUnsaved: bool

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from passexplorer.errors import Error, InputError
-from passexplorer.programs.program import Program
+from passexplorer.programs.program import NO_FILE, Program
 from passexplorer.programs.source_text import bytes_after_typing, shown_text
 from passexplorer.toolchains.diagnostics import mistakes_in, warnings_in
 from passexplorer.viewer.protocol import Diagnostic, EditorStatus, EditorText
@@ -44,6 +44,15 @@ def editable_version(chosen: ChosenProgram) -> SourceVersion | None:
     return chosen
 
 
+def _program_of_shown_run(view: SessionView) -> str:
+    """What the shown run calls its program, if that is a version of the open one; otherwise ""."""
+    if view.shown is None:
+        return ""
+    if original_of(view.shown.state.program).name != original_of(view.state.program).name:
+        return ""
+    return view.shown.trace.recording.data.program
+
+
 class Editor:
     """Sends the open program's text to a viewer, and turns what is typed there into versions.
 
@@ -72,6 +81,7 @@ class Editor:
         self._failure: tuple[Error | None, ChosenProgram | None] = None, None
         self.status = EditorStatus(
             version=0,
+            runProgram="",
             takenEdit=None,
             diagnostics=None,
             editedLines=(),
@@ -113,7 +123,7 @@ class Editor:
             viewer=self._viewer.model_id,
             version=self._number_of(chosen),
             original=self._number_of(original_of(chosen)),
-            name=original_of(chosen).name,
+            name=original_of(chosen).name.replace(NO_FILE, "the source"),
             text=text,
             language=chosen.language,
             whyNot=why_not_editable(chosen),
@@ -129,6 +139,7 @@ class Editor:
         self.update_status(
             version=self._number_of(view.state.program),
             diagnostics=self._diagnostics(view),
+            runProgram=_program_of_shown_run(view),
             editedLines=view.state.tried.lines if view.state.tried else (),
         )
 

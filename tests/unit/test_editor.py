@@ -18,6 +18,8 @@ def test_the_pauses_of_one_edit_are_one_program_and_one_step_for_undo():
     assert user.edit(returning(3), "leave").trace.final.call("f") == 3
     view = user.session.view
     assert (len(view.programs), view.undo_count) == (2, 1)
+    source = Answers(view.trace.recording).answer(["source", 0])["value"]
+    assert user.source.editor.status["runProgram"] == source["program"]
 
     # A finished edit stays in the menu, also when a later one passes through its text.
     for number in (4, 3, 5):

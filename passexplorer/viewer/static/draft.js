@@ -92,6 +92,11 @@ export class Draft {
     return this.awaitedEdit === "" && this.kernelText.version !== this.base.version;
   }
 
+  /** The name that a run must give its program for its lines to be linked to this text. */
+  get runProgram() {
+    return this.kernelText.name === this.base.name ? this.status.runProgram : "";
+  }
+
   /**
    * Returns what is kept for a version's program. Undo never leads from one program to another.
    * @param {EditorText} version

@@ -138,8 +138,11 @@ export class SourcePane {
     if (isOtherText || scene.overview.run !== this.links?.run) {
       const links = new SourceLinks(scene, file, () => this.links === links && this.update());
       this.links = links;
-      // A new run has cleared the selection, and the line that is being typed has links again.
-      links.hasText.then(() => this.editor?.hasFocus && this.followCaret());
+      links.hasText.then(() => {
+        // A new run has cleared the selection, and the line that is being typed has links again.
+        if (this.editor?.hasFocus) this.followCaret();
+        else this.markSelection(false);
+      });
     }
     this.links?.followStep(scene);
   }
@@ -160,7 +163,7 @@ export class SourcePane {
       if (sheet.lines !== shownDraft.lines && !editor.hasFocus) this.picked.line = 0;
       editor.showDraft();
     }
-    links.matchWith(sheet.lines, shownDraft?.base.name ?? null);
+    links.matchWith(sheet.lines, shownDraft?.runProgram ?? null);
     this.notes = notesByLine(shownDraft?.movedDiagnostics() ?? [], links, scene.stepRange.focus);
     this.askForColours();
     this.tools.update();
