@@ -54,7 +54,7 @@ def test_beside_every_panel_a_view_keeps_20_lines_of_60_characters(page, noteboo
     page.set_viewport_size({"width": 1280, "height": 720})
     notebook(_WITH_NOTES, has_files=True)
     viewer, explorer = Viewer(page, as_opened=True), page.locator(".px-explorer")
-    expect(page.locator(".px-hint")).to_have_count(2)
+    expect(page.locator(".px-hint:not(.px-change-note)")).to_have_count(2)
     frame = explorer.evaluate("(frame) => [frame.offsetWidth, frame.offsetHeight]")
     assert frame[1] <= page.locator(".jp-Notebook").bounding_box()["height"]
     for mode in ("the whole run", "a step"):
