@@ -104,7 +104,11 @@ def test_each_kind_of_trace_has_a_first_screen_that_is_sent_ahead(loops, tmp_pat
     loops.save(tmp_path / "saved.pxtrace")
     ir = px.example("licm").ir
     _, log = printed(
-        "opt", "-passes=mem2reg,loop-rotate,instcombine", "-print-after-all", "-disable-output", given=ir
+        "opt",
+        "-passes=mem2reg,loop-rotate,instcombine",
+        "-print-after-all",
+        "-disable-output",
+        given=ir,
     )
     for trace, views in [
         (px.read_trace(tmp_path / "saved.pxtrace"), ("source", "ir")),
