@@ -15,6 +15,7 @@ from passexplorer.errors import InputError
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.plugins import files_of
 from passexplorer.pipeline.settings import Settings
+from passexplorer.support import shell
 from passexplorer.toolchains import hosting, installed, response_files, rustc_options
 from passexplorer.toolchains.command_line import CommandLine, choose_source, with_program_path
 from passexplorer.toolchains.compilation import (
@@ -120,7 +121,10 @@ def _described_by(compilation: Compilation, rustc: _InstalledRustc) -> Compilati
     """Return a copy with a rustc's version, and the pipeline that its arguments give."""
     pipeline = rustc_options.pipeline_of(compilation.words)
     return compilation.replace(
-        version=rustc.version, llvm_major=rustc.llvm_major, pipeline=pipeline
+        version=rustc.version,
+        llvm_major=rustc.llvm_major,
+        pipeline=pipeline,
+        knob_values=rustc_options.knob_values_of(compilation.words),
     )
 
 
@@ -206,6 +210,7 @@ class Rustc(SourceCompiler):
             "-Cprofile-use.*": "pgo-instr-use",
         },
         code_generation="-C.*",
+        obstacles={"loop_vectorization": "-Cno-vectorize-loops.*"},
         known_to_llc="-Cllvm-args=.*",
     )
     full_debug_arguments = ("-Cdebuginfo=2",)
@@ -283,6 +288,14 @@ class Rustc(SourceCompiler):
             text=text,
         )
 
+    def command_words(self, compilation: Compilation) -> list[str]:
+        """Return a short command that `px.record` would turn into the same compilation."""
+        defaults = [word for word in compilation.defaults if word != _LINE_TABLES]
+        # The level and the source come first, since a narrow field shows only the start.
+        defaults.sort(key=lambda word: not word.startswith("-Copt-level"))
+        name = installed.shortest_name_of(compilation.program, "rustc")
+        return [name, compilation.source, *defaults, *compilation.args]
+
     def examine(self, compilation: Compilation, limits: Limits) -> Compilation:
         """Return a copy with rustc's version, and the pipeline that the arguments give."""
         del limits
@@ -319,6 +332,7 @@ class Rustc(SourceCompiler):
             fallback_reason=fallback_reason,
             llvm_flags=tuple(rustc_options.llvm_flags_of(compilation.words)),
             notes=(*_notes_on_passes(compilation), *_notes_on_defaults(compilation, ir)),
+            printed=shell.without_colours(captured.printed),
         )
 
     def with_arguments(self, compilation: Compilation, args: Sequence[str]) -> Compilation:

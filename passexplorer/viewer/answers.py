@@ -14,10 +14,14 @@ from passexplorer.probes.marks import view_note
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.tasks.progress import progress_shown_by
 from passexplorer.viewer import probe_table
+from passexplorer.viewer.back_end import machine_code_reasons
+from passexplorer.viewer.comparison import RunComparison
+from passexplorer.viewer.comparison_answers import ComparisonAnswers
+from passexplorer.viewer.first_screen import first_views
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.pinned import PinnedComparison
 from passexplorer.viewer.protocol import Answer, Overview, Question, Table
 from passexplorer.viewer.questions import is_marked_slow, question, questions_of, slow_question
+from passexplorer.viewer.story import Stories
 from passexplorer.viewer.timeline import Timeline
 from passexplorer.viewer.views import Views
 
@@ -29,17 +33,27 @@ class Answers:
     """Hands each question about one run to the method or the probe that answers it."""
 
     def __init__(
-        self, run: RecordedRun, pinned: RecordedRun | None = None, *, is_for_page: bool = False
+        self,
+        run: RecordedRun,
+        comparison: RunComparison | None = None,
+        *,
+        is_for_page: bool = False,
     ) -> None:
         self.run = run
-        self._pinned = pinned
+        self.comparison = comparison
         self.timeline = Timeline(run, is_for_page=is_for_page)
         self.functions = run.cached(Functions)
         self._answerers: dict[str, Callable[..., Any]] = {
             name: functools.partial(row.answer, run)
             for name, row in probe_table.PROBE_QUESTIONS.items()
         }
-        for owner in (self.timeline, Views(run), PinnedComparison(run, pinned or run), self):
+        for owner in (
+            self.timeline,
+            Stories(run, self.timeline),
+            Views(run),
+            ComparisonAnswers(comparison),
+            self,
+        ):
             self._answerers |= {name: getattr(owner, name) for name in questions_of(type(owner))}
         self._answers_inside = functools.lru_cache(4)(
             lambda number: Answers(inside_of(run, number))
@@ -77,7 +91,9 @@ class Answers:
     def overview(self, number: int, *, is_live: bool, can_skip: bool) -> Overview:
         """What holds for the whole run. It lists every function, and has no answers yet."""
         run, data = self.run, self.run.data
+        comparison = self.comparison
         reasons = probe_table.reasons_for(run, None)
+        reasons |= machine_code_reasons(run, is_live=is_live, is_explorer=can_skip)
         return {
             "run": number,
             "live": is_live,
@@ -87,9 +103,12 @@ class Answers:
             "isInside": is_inside_of_step(data),
             "hasScripts": scripts.has_scripts(run),
             "hasBackEnd": data.generates_code or data.starts_from_mir,
+            "firstViews": run.cached(first_views),
             "title": run.title,
             "summary": run.summary,
-            "pinned": self._pinned.title if self._pinned else "",
+            "canPin": False,
+            "pinned": comparison.earlier.title if comparison and comparison.is_pinned else "",
+            "compared": comparison.describe() if comparison else None,
             "functions": self.functions.defined(),
             "others": self.functions.others(),
             "passes": sorted({data.strings[name] for name in set(data.steps["name"].tolist())}),
@@ -103,7 +122,7 @@ class Answers:
 # The methods that answer questions about recorded data, by name.
 _METHODS = {
     name: method
-    for owner in (Timeline, Views, PinnedComparison, Answers)
+    for owner in (Timeline, Stories, Views, ComparisonAnswers, Answers)
     for name, method in questions_of(owner).items()
 }
 

@@ -9,8 +9,11 @@ import math
 from collections.abc import Iterator
 
 from passexplorer.analysis.provenance import Provenance
-from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.source_files import LINES, SourceFiles
+from passexplorer.runners.runner import RecordedRun
 from passexplorer.viewer.answers import Answers
+from passexplorer.viewer.first_screen import first_views
+from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import MINE, PAGE, Listed, Question, StepRange
 
 _BOTH = (False, True)
@@ -20,11 +23,46 @@ _LISTS_OF_A_PAGE: tuple[Listed, ...] = ("remarks", "all")
 def _diffs(moment: StepRange, function: str | None, metadata: tuple[bool, ...]) -> list[Question]:
     """The questions for a step's diff, with each of these settings of the Metadata switch."""
     before, after = moment["before"], moment["after"]
+    if moment["step"] is None:
+        function = moment["focus"]
     return [["diff", before, after, function, shown] for shown in metadata if before != after]
 
 
+def _cfg(moment: StepRange) -> list[Question]:
+    """The question for the CFG with its switches as they start, if there is a function to show."""
+    was, now, focus = moment["was"], moment["now"], moment["focus"]
+    return [] if focus is None else [["graph", "cfg", was, now, focus, False, False, False]]
+
+
+def _may_be_stored(answers: Answers, file: int) -> bool:
+    """Whether a source file's text may go into a page, or into a widget's state, which is saved."""
+    files = answers.run.cached(SourceFiles)
+    return not file or files.is_kept(files.paths[file])
+
+
+def whole_run_questions(answers: Answers, function: str | None) -> Iterator[Question]:
+    """The questions for the first screen: what the whole run made of a function."""
+    moment = answers.timeline.moment(None, None, function)
+    focus = moment["focus"]
+    yield ["moment", None, None, function]
+    yield ["outline", function or answers.functions.scope, None, "changes"]
+    yield ["chart", function or answers.functions.scope, None, "changes"]
+    if focus is not None:
+        yield ["story", focus, False]
+    file = moment["place"] // LINES
+    questions_by_view: dict[str, list[Question]] = {
+        "source": [["source", file]] if _may_be_stored(answers, file) else [],
+        "ir": [["ir", moment["after"] if focus is None else moment["now"], focus, False]],
+        "diff": _diffs(moment, function, (False,)),
+        "cfg": _cfg(moment),
+        "assembly": [["assembly"]],
+    }
+    for view in answers.run.cached(first_views):
+        yield from questions_by_view[view]
+
+
 def first_questions(answers: Answers, step: int | None, function: str | None) -> Iterator[Question]:
-    """The questions for what a new viewer shows, and for the diffs of the steps on either side."""
+    """The questions for what a viewer shows at a step, and for the diffs on either side of it."""
     timeline = answers.timeline
     filters = (function or answers.functions.scope, None, "changes")
     numbers = timeline.listed(*filters)
@@ -36,25 +74,52 @@ def first_questions(answers: Answers, step: int | None, function: str | None) ->
         moment = timeline.moment(number, number, function)
         yield ["moment", number, number, function]
         yield from _diffs(moment, function, (False,))
-        if number == step and moment["focus"] is not None:
-            yield ["graph", "cfg", moment["was"], moment["now"], moment["focus"], False, False]
+        if number == step:
+            yield from _cfg(moment)
 
 
-def _view_questions(moment: StepRange, function: str | None, *, whole: bool) -> Iterator[Question]:
-    """The questions of the views at one step. `whole` says whether the page holds the whole run."""
+def _view_questions(
+    moment: StepRange, function: str | None, *, whole: bool, has_markers: bool
+) -> Iterator[Question]:
+    """The questions of the views at one step.
+
+    `whole` says whether the page holds the whole run, and `has_markers` whether that has any
+    lifetime markers.
+    """
     was, now, focus = moment["was"], moment["now"], moment["focus"]
     yield from _diffs(moment, function, _BOTH)
     yield ["callgraph", moment["after"], focus]
     yield from (["ir", moment["after"], None, metadata] for metadata in _BOTH if whole)
     if focus is not None:
-        yield ["flow", now, focus]
+        yield from (["flow", now, focus], ["flow", 1, focus])
         yield from (["ir", now, focus, metadata] for metadata in _BOTH)
         # An extract has each picture only as its switches start.
         for kind, start, names in itertools.product(
             ("cfg", "domtree", "postdomtree"), (was, now), _BOTH
         ):
             if whole or (start == was and names == (kind != "cfg")):
-                yield ["graph", kind, start, now, focus, names, False]
+                for markers in _BOTH if has_markers and not names else (False,):
+                    yield ["graph", kind, start, now, focus, names, False, markers]
+        if moment["step"] is None:
+            yield ["story", focus, True]
+
+
+def _has_markers(run: RecordedRun) -> bool:
+    """Whether a run ever has lifetime markers."""
+    return any(name.startswith("llvm.lifetime.") for name in run.cached(Functions).labels)
+
+
+def step_questions(
+    answers: Answers, number: int | None, scope: str | None, *, whole: bool
+) -> Iterator[Question]:
+    """Every question that a page can ask at a step or, with None, about the whole run."""
+    function = None if scope == MINE else scope
+    has_markers = answers.run.cached(_has_markers)
+    yield ["moment", number, number, function]
+    if number is not None:
+        yield from (["remarks", number, number, scope], ["output", number])
+    moment = answers.timeline.moment(number, number, function)
+    yield from _view_questions(moment, function, whole=whole, has_markers=has_markers)
 
 
 def all_questions(
@@ -63,19 +128,15 @@ def all_questions(
     """Every question that a page can ask, whose list may be filtered by these passes and scopes."""
     timeline = answers.timeline
     yield from (["timings"], ["script", "python"], ["script", "shell"], ["assembly"])
+    yield ["printouts"]
     for scope in scopes:
         yield from (["remarks", 0, 2**31, scope], ["remarked", scope])
         for filters in itertools.product([scope], [None, *passes], _LISTS_OF_A_PAGE):
             yield from (["outline", *filters], ["chart", *filters])
             for page in range(math.ceil(len(timeline.listed(*filters)) / PAGE)):
                 yield from (["rows", *filters, page], ["counts", *filters, page])
-        function = None if scope == MINE else scope
         for number in [None, *timeline.listed(scope, None, "all").tolist()]:
-            yield ["moment", number, number, function]
-            if number is not None:
-                yield from (["remarks", number, number, scope], ["output", number])
-            moment = timeline.moment(number, number, function)
-            yield from _view_questions(moment, function, whole=None in scopes)
+            yield from step_questions(answers, number, scope, whole=None in scopes)
 
 
 def history_questions(answers: Answers, function: str) -> Iterator[Question]:
@@ -88,6 +149,7 @@ def source_questions(answers: Answers) -> Iterator[Question]:
     """The questions for the input's text, and for the user's headers that earlier answers name."""
     files = answers.run.cached(SourceFiles)
     yield from (["frames", places] for places in files.all_frames)
-    for number, path in enumerate(files.paths):
-        if not number or files.is_kept(path):
-            yield from (["source", number], ["source_tokens", number])
+    for number in range(len(files.paths)):
+        if _may_be_stored(answers, number):
+            yield from (["source", number], ["source_tokens", number], ["spans", number])
+            yield ["margin_remarks", number]

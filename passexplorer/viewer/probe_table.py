@@ -20,8 +20,9 @@ from passexplorer.probes.remarks import remarks_of
 from passexplorer.probes.trip_counts import trip_counts
 from passexplorer.probes.value_facts import function_facts
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.viewer import costs, edits, facts, registers, remarks
+from passexplorer.viewer import costs, edits, facts, registers, remarks, source_marks
 from passexplorer.viewer.protocol import Table
+from passexplorer.viewer.tables import make_table
 
 
 class ProbeQuestion(NamedTuple):
@@ -36,6 +37,7 @@ class ProbeQuestion(NamedTuple):
 PROBE_QUESTIONS = {
     "remarks": ProbeQuestion(remarks.remark_rows, remarks_of),
     "remarked": ProbeQuestion(remarks.remark_counts, remarks_of),
+    "margin_remarks": ProbeQuestion(source_marks.margin_remarks, remarks_of),
     "instruction_at": ProbeQuestion(remarks.mentioned_instruction, remarks_of),
     "edits": ProbeQuestion(edits.edit_rows, edits_of),
     "facts": ProbeQuestion(facts.facts_of_value, function_facts),
@@ -56,12 +58,8 @@ TABLE_VIEWS: dict[str, Probe[[int, str], pd.DataFrame]] = {
 
 
 def table_of(run: RecordedRun, label: str, version: int, function: str) -> Table:
-    """The table of one of `TABLE_VIEWS`, with its cells as text. A missing value is ""."""
-    frame = TABLE_VIEWS[label](run, version, function)
-    return {
-        "columns": [str(name).replace("_", " ") for name in frame.columns],
-        "rows": frame.astype("string").fillna("").to_numpy().tolist(),
-    }
+    """The table of one of `TABLE_VIEWS`, for a function at a version."""
+    return make_table(TABLE_VIEWS[label](run, version, function))
 
 
 def reasons_for(run: RecordedRun, step: int | None) -> dict[str, str]:

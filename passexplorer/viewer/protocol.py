@@ -10,20 +10,140 @@ place is a line of a source file: the file's number times LINES, plus the line.
 
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
+from passexplorer.analysis.function_spans import FunctionSpan as FunctionSpan
 from passexplorer.analysis.source_files import LINES
 from passexplorer.ir.glossary import explanations
+from passexplorer.ir.lifetime import MARKER_PATTERN
 from passexplorer.ir.tokens import KINDS, TokenKind
 from passexplorer.probes import overlays
+from passexplorer.support import palette
 
 PAGE = 40
 # No symbol has a null character.
 MINE = "\0mine"
+# As a line's tokens, this says that it is assembly, which the browser cuts up itself.
+ASSEMBLY_TOKENS = (-1,)
+
+
+# What a table's column holds. The first three wrap, but never within a word. A "change" has its
+# sign, a "step" is a step's number, a "duration" is in seconds, and a "share", from 0 to 1, has a
+# bar. A column of numbers may have a word in some rows, such as "input" for a step.
+ColumnKind = Literal[
+    "name", "prose", "code", "badge", "number", "change", "step", "duration", "share"
+]
+
+
+class TableColumn(TypedDict):
+    """A column of a table, and a sentence that explains it."""
+
+    title: str
+    kind: ColumnKind
+    help: NotRequired[str]
+
+
+class RowLink(TypedDict):
+    """What a click on a table's row does: it calls an action if it has one, or selects a step."""
+
+    tooltip: str
+    step: NotRequired[int]
+    function: NotRequired[str]  # to choose with the step
+    action: NotRequired[str]  # a name that was given to `Viewer.offer`
+    given: NotRequired[list[Any]]  # the action's arguments
+
+
+class TableRow(TypedDict):
+    """A value for each of a table's columns. A missing one is None."""
+
+    cells: list[str | float | None]
+    link: NotRequired[RowLink]
+    # Tells the row from the others in a table that gains rows. By default, its position does.
+    key: NotRequired[str | int]
+
+
+class Table(TypedDict):
+    """The data of the viewer's one table. `tables.make_table` makes it."""
+
+    columns: list[TableColumn]
+    rows: list[TableRow]
+    linkColumn: int  # the column whose text is drawn as the row's link
+    sortedBy: NotRequired[tuple[int, Literal["ascending", "descending"]]]  # a column, at first
+
+
+class ShownAnswer(TypedDict):
+    """The answer to a question of the Ask panel, or as much of it as has been found."""
+
+    question: str  # its title
+    heading: str
+    detail: str
+    notes: list[str]  # caveats, and then the error if there was one
+    table: Table | None
+
+
+class AnswerStatus(TypedDict):
+    """What changes about the shown answer while its rows stay the same."""
+
+    question: str
+    asked: list[str]  # the titles of all the questions that have an answer
+    text: str  # the progress, or why the answer is incomplete or stale; or ""
+    isWorking: bool
+    isStale: bool
+    canAskAgain: bool
+    rowInUse: str | None  # the key of the row whose change the shown run has
+
+
+class EditorText(TypedDict):
+    """The source of the program that an Explorer has open."""
+
+    viewer: str  # the id of the viewer's model
+    version: int  # tells one program, or edit of it, from another
+    original: int  # the same for all the edits of one program
+    name: str
+    text: str | None  # None if it cannot be edited
+    language: str
+    whyNot: str
+
+
+class Diagnostic(NamedTuple):
+    """What a compiler's front end says about a line."""
+
+    line: int
+    kind: Literal["error", "warning"]
+    message: str
+
+
+class EditorStatus(TypedDict):
+    """All that the editor shows besides the text, which is too long to send as often."""
+
+    version: int  # the one that `diagnostics` and `editedLines` are about
+    diagnostics: list[Diagnostic] | None  # None until it has been compiled
+    editedLines: tuple[int, ...]  # by Try it
+    runProgram: str  # `Source.program` of the shown run, or "" if that is of another program
+    takenEdit: tuple[str, int] | None  # the id of the last edit that came, and its version
+    reveals: int  # how often the main file has been asked onto the screen
+    isUnsaved: bool
+    savePath: str
+    runsOnPause: bool
+
+
+class SessionParts(TypedDict):
+    """What an Explorer's viewer shows besides the run. Each part crosses whole when it changes."""
+
+    answer: ShownAnswer | None
+    answerStatus: AnswerStatus | None
+    editor: EditorText | None
+    editor_status: EditorStatus | None
+
+
 # What the JavaScript imports from protocol.js.
 CONSTANTS = {
     "PAGE": PAGE,
     "MINE": MINE,
     "LINES": LINES,
+    "ASSEMBLY_MARK": ASSEMBLY_TOKENS[0],
+    "MARKER_PATTERN": MARKER_PATTERN,
+    "SESSION_PARTS": list(SessionParts.__annotations__),
     "KINDS": KINDS,
+    "LIGHT_COLOURS": palette.LIGHT,
     "OVERLAYS": list(overlays.KINDS),
     "GLOSSARY": explanations(),
     "TOKEN_KINDS": [kind.name.lower() for kind in TokenKind],
@@ -51,6 +171,15 @@ class Symbol(NamedTuple):
     mine: bool
 
 
+class Compared(TypedDict):
+    """The earlier run that the shown one is compared with."""
+
+    name: str  # "the pinned run" or "the run before"
+    title: str
+    whyNoResult: str  # why the two results cannot be compared, or ""
+    hasAssembly: bool  # whether both runs have it
+
+
 class Overview(TypedDict):
     """What holds for the whole trace."""
 
@@ -63,10 +192,13 @@ class Overview(TypedDict):
     probeNote: str  # what to say above any answer that LLVM gave, or ""
     isInside: bool  # whether it is of one step's rewrites
     hasScripts: bool  # whether Python or a shell could make it again
-    hasBackEnd: bool
+    hasBackEnd: bool  # if it has none and cannot be given one, whyNot has "back_end"
+    firstViews: tuple[str, str]  # the views that a new viewer shows the whole run in
     title: str
     summary: str
-    pinned: str  # the title of another run to compare it with, or ""
+    canPin: bool  # whether it is an Explorer's run, which can be pinned
+    pinned: str  # the title of the pinned run, which may be this one; or ""
+    compared: Compared | None  # the pinned run, or else the run before
     functions: list[Symbol]  # those that are ever defined, the user's first
     others: list[Symbol]  # the rest of the globals whose names are mangled
     passes: list[str]
@@ -83,17 +215,21 @@ class Selected(TypedDict):
     # The other end of a range of steps. With no range, it is the same as `step`.
     anchor: int | None
     function: str | None
+    # Whether the whole run is shown. `step` is then the one that the viewer goes to next.
+    isWholeRun: bool
 
 
 class Message(TypedDict):
-    """From a widget to the kernel: a question, or a step to switch. A reply adds the answer.
+    """From a widget to the kernel: a question, or an action. A reply adds the answer.
 
     One that has neither is sent straight back, which shows that the kernel is listening.
     """
 
     run: int
     question: NotRequired[Question]
-    skip: NotRequired[int]
+    action: NotRequired[str]  # a name that was given to `Viewer.offer`
+    given: NotRequired[tuple[Any, ...]]  # the action's arguments
+    view: NotRequired[str]  # to a widget: bring the view of this name on screen
     answer: NotRequired[Answer]
 
 
@@ -107,21 +243,7 @@ class FrameMessage(TypedDict):
     """From the box around an Explorer: a key or a link, by the name of what it does."""
 
     act: str
-    given: list[int]
-
-
-class EditorText(TypedDict):
-    """What the editor shows. With no text, it is locked."""
-
-    text: str | None
-    language: str
-
-
-class EditorMessage(TypedDict):
-    """From the editor: text to run or, with `tokens`, to colour. The reply fills those in."""
-
-    text: str
-    tokens: NotRequired[list[Tokens]]
+    given: list[int | str]
 
 
 class PageData(TypedDict):
@@ -130,6 +252,7 @@ class PageData(TypedDict):
     overview: Overview
     step: int | None
     function: str | None
+    isWholeRun: bool
     failure: str
     hints: list[str]
     # For each function: each name that an instruction is given, the version, and the instruction.
@@ -182,8 +305,15 @@ class StepDetails(StepRow):
     whyNot: dict[str, str]  # as in `Overview`, for this step
 
 
+class Allocation(TypedDict):
+    """The step that allocated a function's registers, and the version that it left."""
+
+    step: int
+    version: int
+
+
 class StepRange(TypedDict):
-    """What the views need to show a step, a range of steps, or the end of the run."""
+    """What the views need to show a step, a range of steps, or the whole run."""
 
     first: int | None
     step: StepDetails | None
@@ -195,6 +325,41 @@ class StepRange(TypedDict):
     place: int  # where that function starts
     absence: str  # why it is not there after the step, if it is not
     absentFrom: int | None  # the step that is the reason
+    # These two are for the whole run only.
+    outcome: str  # what became of the function
+    allocation: Allocation | None
+
+
+class StoryStep(NamedTuple):
+    """A step that mattered to a function, and what it did."""
+
+    number: int
+    name: str
+    phrase: str
+
+
+class Story(TypedDict):
+    """The steps that mattered most to a function, and the chart of its size."""
+
+    steps: list[StoryStep]
+    failedPass: str  # the pass that failed on it, or ""
+    points: list[tuple[int, int]]
+
+
+class Printout(NamedTuple):
+    """What one step printed, and whether it wrote graphs."""
+
+    step: int
+    title: str
+    text: str
+    has_graphs: bool
+
+
+class Printouts(TypedDict):
+    """The first of a run's steps that printed something, and how many did."""
+
+    rows: list[Printout]
+    total: int
 
 
 class CodeLine(NamedTuple):
@@ -233,6 +398,12 @@ class SectionedDiff(TypedDict):
     note: str
 
 
+class ResultDiff(SectionedDiff):
+    """How the results of two runs differ. If no line does, it has those of the shown function."""
+
+    unchanged: list[CodeLine]
+
+
 class Code(TypedDict):
     """The lines of one global. `function` is its name if it is a defined function."""
 
@@ -247,6 +418,18 @@ class Source(TypedDict):
     isIR: bool
     lines: list[str]
     note: str
+    program: str  # the name of the run's program
+
+
+class MarginRemark(NamedTuple):
+    """A remark at a line of a source file, with the pass and the first step that made it."""
+
+    line: int
+    kind: str
+    message: str
+    name: str  # "" if the step is not known
+    step: int | None
+    owner: str
 
 
 class InlinedFrame(NamedTuple):
@@ -288,6 +471,7 @@ class Picture(Drawing):
     """One of our own graphs, whose nodes are "n0", "n1" and so on, and what was left out of it."""
 
     nodes: list[DrawnNode]
+    markers: int  # how many lifetime markers it has that can be folded
     note: str
 
 
@@ -381,26 +565,25 @@ class HistoryRow(TypedDict):
     other: InstructionRef | None
 
 
-class Timing(TypedDict):
-    """The time that one pass or analysis took: a row of `Trace.timings`."""
+class Timings(TypedDict):
+    """The time of each pass and analysis, their total, and in words what has no time."""
 
-    name: str
-    kind: str
-    runs: int
+    table: Table
     seconds: float
-    share: float
+    notTimed: str
 
 
 class StepPair(NamedTuple):
-    """A step of the pinned run and its counterpart here. At least one of them changed the IR."""
+    """A step of an earlier run and its counterpart here. At least one of them changed the IR."""
 
-    pinned: int | None
-    shown: int | None
+    earlier: int | None
+    later: int | None
     name: str
     where: str
     effect: str  # as in `Comparison.steps`
     growths: tuple[int, int]  # in instructions
     versions: tuple[int, int]  # that the two runs have come to
+    function: str | None  # if it ran on just one
 
 
 class AlignedSteps(TypedDict):
@@ -453,10 +636,3 @@ class Costs(TypedDict):
     rows: list[tuple[CodeLine, int, str]]
     total: int
     note: str
-
-
-class Table(TypedDict):
-    """A table whose cells are text."""
-
-    columns: list[str]
-    rows: list[list[str]]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, cast, get_args
 
-from passexplorer.analysis import output, structure, tables
+from passexplorer.analysis import output, structure
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import LINES, SourceFiles, is_ir
 from passexplorer.diffs.diff import changes_between
@@ -22,6 +22,7 @@ from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import linked, shortened_text, unlinked
 from passexplorer.viewer.pictures import picture, with_source_names
 from passexplorer.viewer.questions import question, slow_question
+from passexplorer.viewer.timings import timings_of
 
 _MOST_LINES = 20_000
 _MOST_GRAPHS = 12
@@ -82,6 +83,7 @@ class Views:
             "isIR": not file and is_ir(self._run.data.language),
             "lines": source.lines_in(shortened_text(text, "the file")) if text else [],
             "note": note,
+            "program": self._run.data.program,
         }
 
     @slow_question
@@ -91,6 +93,11 @@ class Views:
         if file and is_ir(self._run.data.language):
             language = language_of(Path(self._files.paths[file]))
         return source.tokens_in(self.source(file)["lines"], language or "c++")
+
+    @slow_question
+    def typed_tokens(self, text: str, language: str) -> list[protocol.Tokens]:
+        """The tokens of each line of some source that is being typed."""
+        return source.tokens_in(text.split("\n"), language)
 
     @question
     def frames(self, places: list[int]) -> list[protocol.InlinedFrame]:
@@ -130,9 +137,19 @@ class Views:
 
     @slow_question
     def graph(
-        self, kind: str, before: int, after: int, function: str, names_only: bool, symbols: bool
+        self,
+        kind: str,
+        before: int,
+        after: int,
+        function: str,
+        names_only: bool,
+        symbols: bool,
+        markers: bool = False,
     ) -> protocol.Picture:
-        """A function's cfg, domtree or postdomtree. Between two versions, it marks the changes."""
+        """A function's cfg, domtree or postdomtree. Between two versions, it marks the changes.
+
+        Lifetime markers are folded, unless `markers` is set.
+        """
         if kind not in get_args(structure.GraphKind):
             raise Error(f"There is no graph {kind!r}.")
         graph_kind = cast(structure.GraphKind, kind)
@@ -142,7 +159,8 @@ class Views:
         else:
             blocks = new.listing(function).blocks
             graph = structure.graph_of(graph_kind, function, blocks, names_only=names_only)
-        return picture(graph if symbols else with_source_names(graph), "blocks")
+        named = graph if symbols else with_source_names(graph)
+        return picture(named, "blocks", folds_markers=not markers)
 
     @slow_question
     def callgraph(self, version: int, function: str | None) -> protocol.Picture:
@@ -184,9 +202,9 @@ class Views:
         return events.history(self._run, function, key, value, version)
 
     @slow_question
-    def timings(self) -> list[protocol.Timing]:
+    def timings(self) -> protocol.Timings:
         """The time that each pass and analysis took."""
-        return cast(list[protocol.Timing], tables.timings(self._run.data).to_dict("records"))
+        return timings_of(self._run.data)
 
     @slow_question
     def script(self, language: Literal["python", "shell"]) -> str:

@@ -14,10 +14,10 @@ DEFAULT_LABEL = "default"
 
 
 class KeysAndLinks(ScriptedWidget):
-    """An invisible widget that reports the keys pressed, and links clicked, in the box around it.
+    """An invisible widget that reports the keys pressed, and resets clicked, in the box around it.
 
     It also brings the style sheets to that box, and keeps its keys from the notebook. `actions` are
-    called by name: `undo` and `redo` for their keys, and others for links with that data attribute.
+    called by name: `undo` and `redo` for their keys, and others for static/settings.js.
     """
 
     def __init__(self, **actions: Callable[..., None]) -> None:
@@ -92,17 +92,17 @@ def button(label: str, tooltip: str, on_click: Callable[[], object], **traits: A
     return widget
 
 
-def row(title: str, *parts: Any) -> Any:
-    """Make a line of a panel: a title in bold, and then some controls."""
-    label = w.HTML(f"<b>{title}</b>", layout={"width": "132px", "flex": "none"})
-    return styled(w.HBox([label, *parts]), "row")
-
-
 def text_box(value: str = "", placeholder: str = "", width: str = "auto") -> Any:
     """Make a box for one line of text, which counts as changed on Enter, or when it is left."""
     layout = {"width": width, "flex": "1 1 auto" if width == "auto" else "none"}
     box = w.Text(value, placeholder=placeholder, continuous_update=False, layout=layout)
     return styled(box, "monospace")
+
+
+def group_title(title: str) -> Any:
+    """Make the heading of a group of controls in a panel."""
+    heading = w.HTML(f'<span role="heading" aria-level="3">{html.escape(title)}</span>')
+    return styled(heading, "group-title")
 
 
 def small_menu(options: dict[str, str], value: str = "", *, has_default: bool = True) -> Any:

@@ -31,6 +31,7 @@ from passexplorer.widgets.status import StatusArea
 from passexplorer.widgets.tabs import Tabs
 from passexplorer.widgets.traits import (
     KNOB_SETTINGS,
+    ForwardingStepTrait,
     ForwardingTrait,
     as_setting,
     as_step_number,
@@ -132,7 +133,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
             state = state.replace(pinned=program.a)
         self._session = Session(state)
         super().__init__(self._make_controls())
-        controls.styled(self, "explorer")
+        controls.styled(self, "explorer", "workbench")
         if isinstance(opened, Trace):
             self._session.show_trace(opened)
         else:
@@ -143,19 +144,22 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
             self._announce_changes_of(name)
 
     def _make_controls(self) -> list[Any]:
-        """Create the tabs, status area, viewer and key bindings, and return the widgets."""
+        """Create the Explorer's controls and its viewer, and return its rows from top to bottom."""
         session = self._session
         viewer = self._viewer = SessionViewer(session)
         tabs = self._tabs = Tabs(session, viewer)
-        self._status = StatusArea(session, tabs.picker.presets, tabs.reduce, tabs.open_source)
+        self._status = StatusArea(session, viewer, tabs.reduce, tabs.open_source)
         keys_and_links = controls.KeysAndLinks(
-            undo=session.undo, redo=session.redo, step=viewer.reveal, change=tabs.queries.try_change
+            command=tabs.bar.command.submit,
+            reset=tabs.knobs.reset,
+            undo=session.undo,
+            redo=session.redo,
         )
         session.watch(
             lambda view: view.is_behind,
             lambda is_behind: controls.set_class(viewer, "earlier-run", is_on=is_behind),
         )
-        return [keys_and_links, *tabs.parts, *self._status.parts, viewer]
+        return [keys_and_links, tabs.top_bar, self._status.line, tabs.beside(viewer)]
 
     def _announce_changes_of(self, name: str) -> None:
         """Have the observers of a trait called whenever its value changes."""
@@ -221,7 +225,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     program = ForwardingTrait(_read_program, _write_program, load)
     error = ForwardingTrait(_read_error, _refuse_error)
     trace = ForwardingTrait(functools.partial(_read_from_viewer, name="trace"), _write_trace)
-    step = ForwardingTrait(
+    step = ForwardingStepTrait(
         functools.partial(_read_from_viewer, name="step"),
         functools.partial(_write_to_viewer, name="step"),
         as_step_number,
@@ -232,7 +236,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     )
 
     def _ipython_display_(self) -> None:
-        display_with_stand_in(self, self._viewer.model_id, self._session.controls_lock)
+        display_with_stand_in(self, self._viewer, self._session.controls_lock)
 
     def __repr__(self) -> str:
         if self.error is not None:

@@ -31,6 +31,7 @@ from passexplorer.tasks.executor import run_in_background
 from passexplorer.tasks.progress import progress, seconds_shown_by
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import skipped_steps
+from passexplorer.widgets.baseline import is_of_same_program
 from passexplorer.widgets.commands import open_command
 from passexplorer.widgets.session_view import RunResult, SessionView, ShownRun, summary_of
 from passexplorer.widgets.state import (
@@ -38,7 +39,6 @@ from passexplorer.widgets.state import (
     Selection,
     State,
     TraceWithoutProgram,
-    TypedCommand,
     compile_chosen,
     program_of_trace,
 )
@@ -103,6 +103,7 @@ class Session:
         self._state = state
         self._result = RunResult()
         self._shown: ShownRun | None = None
+        self._run_before: Trace | None = None
         self._undo_states: list[State] = []
         self._redo_states: list[State] = []
         self._programs: dict[ChosenProgram, None] = {state.program: None}
@@ -127,6 +128,7 @@ class Session:
                 self._state,
                 self._result,
                 self._shown,
+                self._run_before,
                 tuple(self._programs),
                 undo_count=len(self._undo_states),
                 redo_count=len(self._redo_states),
@@ -215,6 +217,29 @@ class Session:
                 self.run()
             else:
                 self._run_if_inputs_differ(before)
+
+    def replace_program(
+        self, earlier: ChosenProgram, program: ChosenProgram, *, stays_in_menu: bool
+    ) -> None:
+        """Go to a program in place of the one that the last change went to, as one step for Undo.
+
+        If there has been another change since, this is a step of its own, and `earlier` stays.
+        """
+        with self._changing():
+            before = self._state
+            is_last_change = (
+                before.program == earlier
+                and not self._redo_states
+                and bool(self._undo_states)
+                and self._undo_states[-1].program != earlier
+            )
+            state = before.with_program(program)
+            if is_last_change:
+                self._state = self._undo_states.pop()
+                if not stays_in_menu:
+                    del self._programs[earlier]
+            self._go_to(state)
+            self._run_if_inputs_differ(before)
 
     def change_and_wait(self, next_state: Callable[[State], State]) -> None:
         """Go to a new state, and run it before returning. An interrupt takes the change back."""
@@ -372,14 +397,13 @@ class Session:
     def _open_pending_command(self, task: Task) -> None:
         """Compile a typed command, and put its program in the state. That is no step for Undo."""
         state = self._state
-        command = state.pending_command
-        if command is None:
+        if state.command is None:
             return
-        opened = open_command(command, state)
+        opened = open_command(state.command, state)
         _load_program_of(opened)
         with self._changing(task):
             self._state = self._state_for(opened).replace(
-                command=TypedCommand(command, is_opened=True),
+                command=None,
                 selection=self._state.selection,
                 pinned=self._state.pinned,
             )
@@ -434,7 +458,10 @@ class Session:
             settings=self._state.settings.replace(skip=frozenset(run.data.switched_off)),
             off=(*skipped_steps.finders_of(trace, run.data.switched_off), *missing),
         )
-        self._shown = ShownRun(trace, self._state)
+        shown = ShownRun(trace, self._state)
+        if self._shown and previous is not trace:
+            self._run_before = previous if is_of_same_program(self._shown, shown) else None
+        self._shown = shown
         program = program_of_trace(trace)
         if isinstance(program, TraceWithoutProgram):
             self._update_result(program=None, status=summary_of(trace))
@@ -442,11 +469,9 @@ class Session:
         notes = [*_hints_on_runner(previous, trace), *skipped_steps.hints_on_missing(missing)]
         hints = (*notes, *self._result.hints)
         self._update_result(program=program, status=summary_of(trace), hints=hints)
-        run_in_background(task, lambda: self._add_slow_hints(task, previous, trace, notes))
+        run_in_background(task, lambda: self._add_slow_hints(task, trace, notes))
 
-    def _add_slow_hints(
-        self, task: Task, previous: Trace | None, trace: Trace, notes: Sequence[Hint]
-    ) -> None:
+    def _add_slow_hints(self, task: Task, trace: Trace, notes: Sequence[Hint]) -> None:
         """Find the hints that take more runs, and show them after `notes`."""
 
         def show_seconds(seconds: int) -> None:
@@ -457,6 +482,5 @@ class Session:
                 hints = all_hints(trace.recording)
             except Error as problem:
                 hints = [*quick_hints(trace.recording), Hint(f"{HINTS_INCOMPLETE} {problem}")]
-            consequences = skipped_steps.hints_on_consequences(previous, trace)
         with self._changing(task):
-            self._update_result(status=summary_of(trace), hints=(*notes, *hints, *consequences))
+            self._update_result(status=summary_of(trace), hints=(*notes, *hints))

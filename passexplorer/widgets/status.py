@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 from passexplorer.errors import RunError
 from passexplorer.hints.hint import Hint
 from passexplorer.queries.subjects import why_not_reduce
-from passexplorer.runners.runner import Need
 from passexplorer.support.markup import counted, list_briefly
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
+from passexplorer.widgets.change_note import ChangeNote
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
 from passexplorer.widgets.state import State, original_of
+from passexplorer.widgets.viewer import SessionViewer
 
 
 class _NoteButton(NamedTuple):
@@ -42,26 +43,28 @@ class _NoteRow:
 
 
 def _what_messages_show(view: SessionView) -> object:
-    """The parts of a session that the messages above the viewer depend on."""
+    """The parts of a session that the notes depend on."""
     result = view.result
-    return result.error, result.hints, result.has_changed_on_disk, view.state.off, view.state.tried
+    of_state = view.state.off, view.state.tried, view.state.pinned, view.is_behind
+    return result.error, result.hints, result.has_changed_on_disk, of_state
 
 
 class StatusArea:
-    """The status line and the messages below it. Its `parts` are those two widgets."""
+    """The one `line` above the viewer: the status, and the first note. It opens to show all."""
 
     def __init__(
         self,
         session: Session,
-        presets: Any,
+        viewer: SessionViewer,
         reduce: Callable[[], None],
         open_source: Callable[[], None],
     ) -> None:
         self._session = session
+        self._viewer = viewer
+        self._change = ChangeNote(session, viewer, self._draw_messages)
         self._reduce = reduce
         self._open_source = open_source
         self._hidden_hints: set[str] = set()
-        self._shows_every_hint = False
         # The notes that are on screen, by their text and their buttons' labels.
         self._notes: dict[tuple[str, ...], _NoteRow] = {}
         self._undo = controls.button("Undo", "Take the last change back (Ctrl+Z)", session.undo)
@@ -70,11 +73,14 @@ class StatusArea:
         self._bar = w.FloatProgress(max=1, layout={"width": "120px", "flex": "none"})
         self._cancel = controls.button("Cancel", "Stop this run", session.cancel)
         self._run = controls.button("Run it", "Run what the controls show", session.run)
-        line = w.HBox(
-            [self._undo, self._redo, self._text, self._bar, self._cancel, self._run, presets]
-        )
-        self._messages = controls.styled(w.VBox(), "messages")
-        self.parts = [controls.styled(line, "status-line"), self._messages]
+        self.notes = controls.styled(w.VBox(), "messages")
+        self._opener = w.ToggleButton(tooltip="Show or hide every note in full")
+        controls.styled(self._opener, "notes-opener")
+        controls.on_input(self._opener, session.input_handler(self._set_notes_open))
+        progress = [self._text, self._bar, self._cancel, self._run]
+        place_of_notes = controls.styled(w.Box([self.notes]), "notes-place")
+        line = w.HBox([self._undo, self._redo, *progress, place_of_notes, self._opener])
+        self.line = controls.styled(line, "status-line")
         session.watch(lambda view: view, self._draw_line)
         session.watch(_what_messages_show, lambda _: self._draw_messages())
 
@@ -86,6 +92,8 @@ class StatusArea:
         self._redo.disabled = not view.redo_count
         self._text.value = html.escape(view.status)
         controls.set_class(self._text, "behind-controls", is_on=view.is_behind and is_idle)
+        is_urgent = view.is_behind or result.is_running or result.is_cancelled
+        controls.set_class(self._text, "urgent", is_on=is_urgent)
         self._bar.value = result.fraction_done or 0
         controls.set_visible(self._bar, self._cancel, when=result.is_running)
         # A command that failed may work once the user has fixed its files.
@@ -96,9 +104,19 @@ class StatusArea:
         """Redraw the rows of errors, notes on the state and hints. Hide the box if it is empty."""
         view = self._session.view
         rows = [*self._error_rows(view), *self._state_rows(view), *self._hint_rows(view)]
-        controls.replace_children(self._messages, rows)
+        controls.replace_children(self.notes, rows)
         self._notes = {key: note for key, note in self._notes.items() if note.box in rows}
-        controls.set_visible(self._messages, when=bool(rows))
+        controls.set_visible(self.notes, self._opener, when=bool(rows))
+        controls.set_class(self.line, "has-notes", is_on=bool(rows))
+        # With no run to look at, the reason for that is all there is to read.
+        self._set_notes_open(bool(rows) and (self._opener.value or view.trace is None))
+
+    def _set_notes_open(self, is_open: bool) -> None:
+        """Show every note in full, over the viewer; or only the start of the first, in the line."""
+        self._opener.value = is_open
+        self._opener.description = counted(len(self.notes.children), "note")
+        self._opener.icon = "caret-up" if is_open else "caret-down"
+        controls.set_class(self.notes, "all-notes", is_on=is_open)
 
     def _note(self, text: str, buttons: list[_NoteButton]) -> Any:
         """The row for a note. One that is on screen is reused, or a click on it could be lost."""
@@ -125,57 +143,71 @@ class StatusArea:
             rows.append(self._note(text, buttons))
         return rows
 
+    def _change_row(self, view: SessionView) -> Any:
+        """The row on what was changed, what that did, and the steps that are off; or None.
+
+        They share a row, since only the first row is in sight.
+        """
+        cause, outcome = self._change.text
+        tried, pinned, off = view.state.tried, view.state.pinned, view.state.off
+        sentences = []
+        buttons = []
+        if tried:
+            sentences.append(tried.description)
+            if tried.lines:
+                tooltip = "Show that line in Source"
+                buttons.append(_NoteButton("Show the edit", tooltip, self._open_source))
+        # Until a tried change has been run, the outcome is that of the change before it.
+        if outcome and not (tried and view.is_behind):
+            sentences += [outcome] if tried and pinned is None else [outcome, cause]
+            show = functools.partial(self._viewer.open_view, "comparison")
+            buttons.append(_NoteButton("What changed", "Show the steps, and the diff", show))
+        if pinned is not None:
+            if not outcome:
+                sentences.append("This run is pinned: later runs are compared with it.")
+            unpin = functools.partial(self._viewer.set_pinned, False)
+            buttons.append(_NoteButton("Unpin", "Compare each run with the one before", unpin))
+        if off:
+            names = list_briefly(map(str, off))
+            sentences.append(f"{counted(len(off), 'step')} switched off: {names}.")
+            switch_on = functools.partial(self._session.change, State.with_every_step)
+            buttons.append(_NoteButton("Run every step", "Switch them all on", switch_on))
+        if not sentences:
+            return None
+        row = self._note(" ".join(filter(None, sentences)), buttons)
+        controls.set_class(row, "tried", is_on=tried is not None)
+        return controls.styled(row, "change-note")
+
     def _state_rows(self, view: SessionView) -> list[Any]:
-        """The rows for a change that was tried, a file that has changed, and skipped steps."""
+        """The rows for a file that has changed, and for the last change."""
         session = self._session
         rows = []
-        if tried := view.state.tried:
-            show_edit = _NoteButton("Show the edit", "Open Source at that line", self._open_source)
-            note = self._note(tried.description, [show_edit] if tried.lines else [])
-            rows.append(controls.styled(note, "tried"))
         if view.result.has_changed_on_disk:
             name = original_of(view.state.program).name
             text = f"{name}, or a file that it includes, has changed on disk."
             rerun = functools.partial(session.run, State.with_files_read_again)
             button = _NoteButton("Read it again", "Run it as it is on disk now", rerun)
             rows.append(self._note(text, [button]))
-        if off := view.state.off:
-            text = f"{counted(len(off), 'step')} switched off: {list_briefly(map(str, off))}."
-            switch_on = functools.partial(session.change, State.with_every_step)
-            button = _NoteButton("Run every step", "Switch them all on", switch_on)
-            rows.append(self._note(text, [button]))
+        if change_row := self._change_row(view):
+            rows.append(change_row)
         return rows
 
     def _hint_rows(self, view: SessionView) -> list[Any]:
-        """The rows for the hints that the user has not hidden.
-
-        A run that we did not watch ourselves has much the same notes as any other such run. So all
-        but the first wait behind a button.
-        """
+        """The rows for the hints that the user has not hidden."""
         hints = [hint for hint in view.result.hints if hint.text not in self._hidden_hints]
-        was_watched = view.trace is None or view.trace.recording.runner.can(Need.SAME_RUN)
-        if was_watched or self._shows_every_hint or len(hints) < 2:
-            return [self._hint_row(hint, []) for hint in hints]
-        more = _NoteButton(f"{len(hints) - 1} more", "Show the other hints", self._show_every_hint)
-        return [self._hint_row(hints[0], [more])]
+        return [self._hint_row(hint) for hint in hints]
 
-    def _hint_row(self, hint: Hint, other_buttons: list[_NoteButton]) -> Any:
-        """The row for a hint: its text, a button for any fix, `other_buttons`, and Hide."""
+    def _hint_row(self, hint: Hint) -> Any:
+        """The row for a hint: its text, a button for any fix, and Hide."""
         buttons = []
         if hint.fix:
             apply_fix = functools.partial(self._session.run, functools.partial(with_fix, hint.fix))
             buttons.append(_NoteButton(hint.label, "Make this change, and run again", apply_fix))
         hide = _NoteButton("Hide", "Hide this hint", functools.partial(self._hide_hint, hint.text))
-        return self._note(hint.text, [*buttons, *other_buttons, hide])
+        return self._note(hint.text, [*buttons, hide])
 
     def _hide_hint(self, text: str) -> None:
         """Hide the hint that has this text from now on, and redraw the messages."""
         with self._session.drawing():
             self._hidden_hints.add(text)
-            self._draw_messages()
-
-    def _show_every_hint(self) -> None:
-        """Lift the limit on how many hints are listed, and redraw the messages."""
-        with self._session.drawing():
-            self._shows_every_hint = True
             self._draw_messages()

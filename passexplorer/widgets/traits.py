@@ -1,7 +1,7 @@
 """The kinds of trait that our widgets have. Each takes what `px.run` takes."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import traitlets
@@ -23,6 +23,20 @@ class ConvertingTrait(traitlets.TraitType[Any, Any]):
     def validate(self, _: object, value: object) -> object:
         """Return the value in the form that the trait holds."""
         return self._convert(value)
+
+
+class StepTrait(ConvertingTrait):
+    """A viewer's step. Assigning it shows that step, even if it is the number that it has already.
+
+    The viewer's own changes go through `set_trait`, which does not do that.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(as_step_number)
+
+    def __set__(self, viewer: Any, value: Any) -> None:
+        super().__set__(viewer, value)
+        viewer.show_selected_step()
 
 
 class ForwardingTrait(ConvertingTrait):
@@ -52,6 +66,14 @@ class ForwardingTrait(ConvertingTrait):
             self._write(obj, converted)
 
 
+class ForwardingStepTrait(ForwardingTrait):
+    """An Explorer's step. It passes the present value on too, as `StepTrait` has a use for that."""
+
+    def set(self, obj: Any, value: Any) -> None:
+        """Convert a value, and write it."""
+        self._write(obj, self._validate(obj, value))
+
+
 def as_step_number(value: Any) -> int | None:
     """Convert a Step, or one of NumPy's integers, to an int. None stays None."""
     return None if value is None else operator.index(value)
@@ -68,6 +90,6 @@ def setting_trait(name: str) -> ConvertingTrait:
     return ConvertingTrait(lambda value: as_setting(name, value), default)
 
 
-def class_with_traits(name: str, traits: dict[str, ConvertingTrait]) -> Any:
+def class_with_traits(name: str, traits: Mapping[str, traitlets.TraitType[Any, Any]]) -> Any:
     """Make a base class for a widget whose traits come from a table."""
-    return type(name, (traitlets.HasTraits,), traits)
+    return type(name, (traitlets.HasTraits,), dict(traits))

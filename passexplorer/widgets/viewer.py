@@ -11,7 +11,6 @@ import traitlets
 from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
-from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import TraceData
 from passexplorer.tasks.cancellation import LatestTask
 from passexplorer.tasks.executor import Lane, run_in_background
@@ -19,18 +18,27 @@ from passexplorer.tasks.sender import kernel_sender
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer import prefetch
 from passexplorer.viewer.answers import Answers, is_slow
+from passexplorer.viewer.comparison import RunComparison
 from passexplorer.viewer.functions import Functions
-from passexplorer.viewer.protocol import Message, Overview, Poll, Selected
+from passexplorer.viewer.page import OnScreen
+from passexplorer.viewer.protocol import Message, Overview, Poll, Question, Selected, SessionParts
 from passexplorer.widgets.scripted import ScriptedWidget
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.skipped_steps import absent_from, finders_of, why_not_skip
 from passexplorer.widgets.stand_in import display_with_stand_in
 from passexplorer.widgets.state import Selection, State
-from passexplorer.widgets.traits import ConvertingTrait, as_step_number
+from passexplorer.widgets.traits import (
+    ConvertingTrait,
+    StepTrait,
+    as_step_number,
+    class_with_traits,
+)
 
 # Stepping quickly asks many slow questions, so all viewers' share a few threads.
 _slow_questions = Lane(max_threads=4)
 _run_numbers = itertools.count(1)
+# A browser may have been closed, or its tab hidden, and then never says that it has drawn a run.
+_SECONDS_TO_WAIT_FOR_DRAWING = 2.0
 
 
 class Viewer(ScriptedWidget):
@@ -41,7 +49,7 @@ class Viewer(ScriptedWidget):
     """
 
     trace = traitlets.Instance(Trace, allow_none=True)
-    step = ConvertingTrait(as_step_number)
+    step = StepTrait()
     function = traitlets.Unicode(None, allow_none=True)
     # The other end of the range of steps that is selected in the browser, or None for one step.
     _anchor = ConvertingTrait(as_step_number)
@@ -71,6 +79,9 @@ class Viewer(ScriptedWidget):
         # The step and function at which a new run was opened, until the user goes elsewhere.
         self._opened_at: tuple[int | None, str | None] | None = None
         self._is_following_browser = False
+        self._is_whole_run = step is None
+        # What the browser may have done, by name, and whether that depends on the shown run.
+        self._actions: dict[str, tuple[Callable[..., object], bool]] = {}
         # The run before this one, by its number. A click on it may still be on its way.
         self._previous_run: dict[int, TraceData] = {}
         self._own_lock = threading.RLock()
@@ -86,18 +97,37 @@ class Viewer(ScriptedWidget):
         """Keep other threads from the viewer for a block: a click waits for a new trace."""
         return self._own_lock
 
-    def _pinned_run(self, trace: Trace) -> RecordedRun | None:
-        """The run to compare a trace with. A viewer that stands alone has none."""
+    def _comparison_for(self, trace: Trace) -> RunComparison | None:
+        """A trace beside the run to compare it with. A viewer that stands alone has none."""
         return None
 
-    def _toggle_skip(self, step: int) -> None:
-        """Run again with a step switched off, or on. A viewer that stands alone runs nothing."""
+    @property
+    def on_screen(self) -> OnScreen:
+        """What is shown of the trace."""
+        comparison = self._answers.comparison if self._answers else None
+        return OnScreen(self.step, self.function, self._is_whole_run, comparison)
+
+    def watch_screen(self, notify: Callable[[], None]) -> None:
+        """Call `notify` whenever the trace or `on_screen` may have changed."""
+        self.observe(lambda _: notify(), ["trace", "step", "function", "_selection"])
+
+    def offer(self, name: str, action: Callable[..., object], *, is_about_run: bool) -> None:
+        """Let a view call a function, as `scene.act(name, ...arguments)`.
+
+        An action that `is_about_run`, as one that names a step, is dropped if the browser asked for
+        it while it still showed an earlier run.
+        """
+        self._actions[name] = action, is_about_run
+
+    def open_view(self, name: str) -> None:
+        """Bring a view on screen, by its name in static/pane.js."""
+        self.send(Message(run=0, view=name))
 
     def _ipython_display_(self) -> None:
-        display_with_stand_in(self, self.model_id, self._own_lock)
+        display_with_stand_in(self, self, self._own_lock)
 
     def _show(self, trace: Trace | None, step: int | None, function: str | None) -> None:
-        """Send a trace to the browser, opened at a step or, with None, at its first change."""
+        """Send a trace to the browser, with a step selected or, with None, the one to start at."""
         if self._answers:
             self._previous_run = {self._overview["run"]: self._answers.run.data}
         else:
@@ -108,14 +138,19 @@ class Viewer(ScriptedWidget):
         if trace is None:
             self._answers = function = None
         else:
-            answers = self._answers = Answers(trace.recording, self._pinned_run(trace))
+            answers = self._answers = Answers(trace.recording, self._comparison_for(trace))
             function = self._symbol_of(function)
-            step = answers.timeline.first_step(function) if step is None else trace[step].number
+            if step is not None:
+                step = trace[step].number
+            elif trace.recording.data.is_complete:
+                step = answers.timeline.first_step(function)
+            else:
+                step = answers.timeline.last_step(function)
             overview = self._overview_with_first_answers(answers, step, function)
         self._opened_at = step, function
         with self.hold_sync(), self.hold_trait_notifications():
             self.trace = trace
-            self.step = step
+            self.set_trait("step", step)
             self.function = function
             self._overview = overview
             self._anchor = None
@@ -128,7 +163,12 @@ class Viewer(ScriptedWidget):
         overview = answers.overview(next(_run_numbers), is_live=True, can_skip=self._offers_skip)
         if self._offers_skip and (reason := why_not_skip(answers.run.runner)):
             overview["whyNot"]["skip"] = reason
-        questions = prefetch.first_questions(answers, step, function)
+        questions: list[Question] = []
+        if self._is_whole_run:
+            questions += prefetch.whole_run_questions(answers, function)
+        # The first run may be looked at while the kernel runs the notebook's other cells.
+        if not self._is_whole_run or not self._previous_run:
+            questions += prefetch.first_questions(answers, step, function)
         overview["answers"] = [(question, answers.answer(question)) for question in questions]
         return overview
 
@@ -136,7 +176,13 @@ class Viewer(ScriptedWidget):
         """Tell the browser the selected step, the anchor of the range, and the function."""
         run = self._overview and self._overview["run"]
         anchor = self.step if self._anchor is None else self._anchor
-        self._selection = Selected(run=run, step=self.step, anchor=anchor, function=self.function)
+        self._selection = Selected(
+            run=run,
+            step=self.step,
+            anchor=anchor,
+            function=self.function,
+            isWholeRun=self._is_whole_run,
+        )
 
     @traitlets.observe("step", "function")
     def _on_selection(self, change: Any) -> None:
@@ -146,6 +192,8 @@ class Viewer(ScriptedWidget):
         if self._answers is None or (self.step, self.function) == self._opened_at:
             return
         self._opened_at = None
+        if change.name == "function" and not self._is_following_browser:
+            self._move_to_function(self._answers)
         if change.name != "step":
             finder = self._chosen.step
         elif self.step is not None:
@@ -153,6 +201,18 @@ class Viewer(ScriptedWidget):
         else:
             finder = None
         self._remember(Selection(finder, self.function))
+        self._send_selection()
+
+    def _move_to_function(self, answers: Answers) -> None:
+        """Select a step of the function that was set from Python, unless this is one already."""
+        if self.function is not None:
+            current = None if self._is_whole_run else self.step
+            self.set_trait("step", answers.timeline.step_about(self.function, current))
+
+    def show_selected_step(self) -> None:
+        """Show the selected step alone, in the place of the whole run or of a range of steps."""
+        self._is_whole_run = self.step is None
+        self._anchor = None
         self._send_selection()
 
     def _remember(self, selection: Selection) -> None:
@@ -172,6 +232,7 @@ class Viewer(ScriptedWidget):
         step = selected["step"]
         function = selected["function"]
         anchor = selected.get("anchor")
+        self._is_whole_run = selected.get("isWholeRun", False)
         if run != self._overview["run"]:
             alike = None
             if run in self._previous_run and step is not None:
@@ -184,7 +245,7 @@ class Viewer(ScriptedWidget):
         self._is_following_browser = True
         try:
             with self.hold_trait_notifications():
-                self.step = step
+                self.set_trait("step", step)
                 self.function = function
                 self._anchor = None if anchor == step else anchor
         finally:
@@ -235,15 +296,16 @@ class Viewer(ScriptedWidget):
         return overview is not None and message["run"] == overview["run"]
 
     def _receive(self, _: object, message: Message, _buffers: object) -> None:
-        """Handle a message from the browser: a poll, a question, a skip, or a ping to echo."""
+        """Handle a message from the browser: a poll, a question, an action, or a ping to echo."""
         if "poll" in message:
             kernel_sender().answer_poll(self)
         elif "question" in message:
             self._answer(message)
-        elif "skip" in message:
+        elif "action" in message:
+            action, is_about_run = self._actions[message["action"]]
             with self._exclusively():
-                if self._is_about_shown_run(message):
-                    self._toggle_skip(message["skip"])
+                if self._is_about_shown_run(message) or not is_about_run:
+                    action(*message["given"])
         else:
             # The browser is looking whether the kernel is listening.
             self.send(message)
@@ -268,7 +330,13 @@ class Viewer(ScriptedWidget):
         return f"<Viewer of {self.trace!r}>"
 
 
-class SessionViewer(Viewer):
+_PartTraits = class_with_traits(
+    "PartTraits",
+    {f"_part_{name}": traitlets.Any(None).tag(sync=True) for name in SessionParts.__annotations__},
+)
+
+
+class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
     """The viewer of an Explorer, whose session has the trace and the selection."""
 
     _offers_skip = True
@@ -276,14 +344,60 @@ class SessionViewer(Viewer):
     def __init__(self, session: Session) -> None:
         self._session = session
         super().__init__()
+        self.offer("skip", self._toggle_skip, is_about_run=True)
+        self.offer("back_end", self._turn_on_back_end, is_about_run=False)
+        self._drawn = threading.Event()
+        self._drawn.set()
+        self._has_browser = False
+        self.offer("drawn", self._note_drawn, is_about_run=True)
+        self.offer("pin", self.set_pinned, is_about_run=False)
         session.watch(lambda view: (view.trace, view.state.pinned), self._follow_session)
+
+    def show_part(self, name: str, value: object) -> None:
+        """Send the browser one of the `SessionParts`. None takes it away."""
+        setattr(self, f"_part_{name}", value)
 
     def _exclusively(self) -> contextlib.AbstractContextManager[object]:
         return self._session.drawing()
 
-    def _pinned_run(self, trace: Trace) -> RecordedRun | None:
+    def _comparison_for(self, trace: Trace) -> RunComparison | None:
+        view = self._session.view
+        if view.baseline is None:
+            return None
+        is_pinned = view.state.pinned is not None
+        return RunComparison(view.baseline.recording, trace.recording, is_pinned=is_pinned)
+
+    def _overview_with_first_answers(
+        self, answers: Answers, step: int | None, function: str | None
+    ) -> Overview:
+        overview = super()._overview_with_first_answers(answers, step, function)
         pinned = self._session.view.state.pinned
-        return None if pinned is None or pinned is trace else pinned.recording
+        overview["canPin"] = True
+        overview["pinned"] = "" if pinned is None else pinned.recording.title
+        if self._has_browser:
+            self._drawn.clear()
+        return overview
+
+    def _note_drawn(self) -> None:
+        self._has_browser = True
+        self._drawn.set()
+
+    def wait_until_drawn(self) -> None:
+        """Wait until the browser, if there is one, has the latest run on screen."""
+        self._drawn.wait(_SECONDS_TO_WAIT_FOR_DRAWING)
+
+    def set_pinned(self, is_pinned: bool) -> None:
+        """Pin the shown run, so that later runs are compared with it; or let the pinned run go."""
+        pinned = self.trace if is_pinned else None
+        self._session.change(lambda state: state.replace(pinned=pinned))
+
+    @property
+    def shown_function(self) -> str | None:
+        """The function whose code is on screen, even if the user has chosen none."""
+        step = None if self._is_whole_run else self.step
+        if self._answers is None:
+            return None
+        return self._answers.timeline.moment(step, step, self.function)["focus"]
 
     def _follow_session(self, _: object) -> None:
         """Show the session's trace if it is new, or again if the pinned run has changed."""
@@ -291,7 +405,7 @@ class SessionViewer(Viewer):
         if view.trace is not self.trace:
             self._chosen = view.state.selection
             self.trace = view.trace
-        elif view.trace is not None and (self._pinned_run(view.trace) or self._overview["pinned"]):
+        elif view.trace is not None:
             self._show(view.trace, self.step, self.function)
 
     def watch_steps(self, show: Callable[[range], None]) -> None:
@@ -313,7 +427,7 @@ class SessionViewer(Viewer):
             assert self._answers
             aligned = self._answers.answer(["aligned", None]).get("value")
             rows = aligned["rows"][: aligned["first"] + 1] if aligned else []
-            steps = [row.shown for row in rows if row.shown is not None]
+            steps = [row.later for row in rows if row.later is not None]
             if steps:
                 self.step = steps[-1]
 
@@ -334,6 +448,14 @@ class SessionViewer(Viewer):
                 settings=state.settings.replace(skip=numbers),
                 off=(*finders_of(trace, numbers), *absent_from(trace, state.off)),
             )
+
+        self._session.change(next_state)
+
+    def _turn_on_back_end(self) -> None:
+        """Have the session generate code, with the back end's knobs as they are if it does."""
+
+        def next_state(state: State) -> State:
+            return state if state.settings.codegen else state.with_arguments(codegen=True)
 
         self._session.change(next_state)
 

@@ -4,27 +4,67 @@ from lab import Viewer, expect_one, press, type_in
 from oracles import CASES
 from playwright.sync_api import expect
 
+HINTS = ".px-hint:not(.px-change-note)"
+# Both panes stay beside an open panel in a window of this size.
+WIDE_WINDOW = {"width": 2000, "height": 1300}
 
-def test_paste_a_command_and_then_a_line_of_opt(page, notebook):
-    lab = notebook('ex = px.Explorer(px.example("vec"), "mem2reg"); ex')
+
+def test_paste_a_command_edit_it_and_depart_from_it(page, notebook):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    lab = notebook('ex = px.Explorer(px.example("vec"), "mem2reg"); ex', has_files=True)
     viewer = Viewer(page)
-    type_in(page.locator(".px-pipeline input"), f"gcc -Os -fipa-pta -c {CASES / 'sanitize.c'}")
-    expect(page.locator(".px-pipeline input")).to_have_value("default<Os>")
-    expect_one(page.locator(".px-hint"), "without -fipa-pta")
-    expect(viewer.root.locator(".px-step").first).to_be_visible()
+    command, pipeline = page.get_by_label("Command", exact=True), page.locator(".px-pipeline input")
+    words = [
+        "gcc -Os",
+        "-fipa-pta",
+        *(f"-DUNUSED_{n}" for n in range(20)),
+        "-c",
+        str(CASES / "sanitize.c"),
+    ]
+    pipeline.fill("")
+    page.keyboard.insert_text("$ " + " \\\n  ".join(words))
+    page.keyboard.press("Enter")
+    expect(pipeline).to_have_value("default<Os>")
+    expect(command).to_have_value(" ".join(words))
+    expect_one(page.locator(HINTS), "without -fipa-pta")
+    viewer.whole_run.click()
     press(page, "Copy shell")
-    expect(viewer.root.locator(".px-printout")).to_contain_text("-Os -S -emit-llvm -o - /")
+    expect(viewer.root.locator(".px-printout")).to_contain_text("-S -emit-llvm -o - /")
 
-    press(page, "Source")
-    expect(page.locator(".px-editor textarea")).to_have_value((CASES / "sanitize.c").read_text())
-    type_in(page.locator(".px-command input"), "clang -c absent.c")
-    expect_one(page.locator(".px-problem"), "no such file")
-    type_in(page.locator(".px-pipeline input"), "opt -sroa -mtriple=aarch64 -S")
+    command.click()
+    assert command.evaluate("field => field.scrollHeight <= field.clientHeight")
+    assert command.bounding_box()["height"] > 2 * pipeline.bounding_box()["height"]
+    type_in(command, "clang -c \\ \n absent.c")
+    expect_one(page.locator(".px-problem:visible"), "no such file")
+    expect(command).to_have_value("clang -c absent.c")
+    command.fill("never run")
+    command.press("Escape")
+    expect(command).to_have_value("clang -c absent.c")
+    type_in(command, "clang -O3 -fno-vectorize")
+    expect(command).to_have_value(f"clang -O3 -fno-vectorize {CASES / 'sanitize.c'}")
+    expect(pipeline).to_have_value("default<O3>")
+
+    press(page, "Knobs")
+    knob = page.locator(".px-loop_vectorization")
+    expect(knob.locator("option:checked")).to_have_text("auto: off")
+    page.get_by_label("Vectorise loops").select_option(label="on")
+    expect(knob).to_contain_text("The command has off")
+    press(page, "O1")
+    expect(page.get_by_role("button", name="Reset 2")).to_be_visible()
+    assert page.locator(".px-top-bar").bounding_box()["height"] < 36
+    knob.get_by_role("button", name="Reset").press("Enter")
+    expect(knob.locator("select")).to_be_focused()
+    lab.expect("repr(ex.tuning)", "Tuning()")
+    page.locator(".px-reset-pipeline").click()
+    expect(pipeline).to_have_value("default<O3>")
+
+    type_in(pipeline, "opt -sroa \\\n -mtriple=aarch64 -S")
     expect(page.locator(".px-status")).to_contain_text(": 1 step,")
     lab.expect("'\"aarch64\"' in ex.trace.final.module", True)
 
 
 def test_add_a_pass_flip_a_knob_select_a_step(page, notebook):
+    page.set_viewport_size(WIDE_WINDOW)
     lab = notebook('ex = px.Explorer(px.example("vec"), "mem2reg,loop-rotate"); ex')
     viewer = Viewer(page)
     press(page, "Passes")
@@ -50,9 +90,9 @@ def test_add_a_pass_flip_a_knob_select_a_step(page, notebook):
     expect(viewer.title).to_have_text("mem2reg on add")
     type_in(page.locator(".px-inliner_threshold input"), "lots")
     expect_one(page.locator(".px-problem:visible"), "whole number")
-    expect_one(page.locator(".px-hint"), "never reads inliner_threshold")
+    expect_one(page.locator(HINTS), "never reads inliner_threshold")
     viewer.select(4)
-    press(page, "Target, flags")
+    press(page, "Target")
     type_in(page.locator(".px-cpu input"), "haswell")
     expect(added.filter(has_text="= fadd <8 x float>").first).to_be_visible()
 
@@ -90,7 +130,7 @@ def test_a_crash_leaves_the_steps_so_far_and_a_hint_is_mended_in_one_click(page,
     press(page, "Add mem2reg")
     expect(page.locator(".px-pipeline input")).to_have_value("mem2reg,sccp")
     expect(viewer.first.locator(".px-added").last).to_contain_text("ret i32 1")
-    expect(page.locator(".px-hint")).to_have_count(0)
+    expect(page.locator(HINTS)).to_have_count(0)
 
     type_in(page.locator(".px-pipeline input"), "sroa,trigger-crash-function,dce")
     expect_one(page.locator(".px-problem"), "trigger-crash-function on ")
@@ -125,23 +165,25 @@ def test_source_is_edited_in_place_and_examples_are_picked(page, notebook):
     viewer = Viewer(page)
     viewer.select(1)
     expect(viewer.first.locator(".px-added").first).to_contain_text("shl nsw i32 %x, 2")
-    press(page, "Source")
-    editor = page.locator(".px-editor textarea")
+    page.set_viewport_size(WIDE_WINDOW)
+    press(page, "Program")
+    editor = page.locator(".px-source-editor textarea")
     editor.fill("int f(int x) { return y; }")
-    press(page, "Run")
+    editor.press("Shift+Enter")
     expect_one(page.locator(".px-problem"), "undeclared identifier 'y'")
     type_in(page.locator(".px-pipeline input"), "mem2reg,instcombine")
     expect(page.locator(".px-status")).to_contain_text("the run before")
     expect_one(page.locator(".px-problem"), "undeclared identifier 'y'")
     expect(editor).to_have_value("int f(int x) { return y; }")
     editor.fill("int f(int x) { return x * 8; }")
-    press(page, "Run")
-    expect(viewer.first.locator(".px-added").first).to_contain_text("shl nsw i32 %x, 3")
+    editor.press("Shift+Enter")
+    expect(viewer.root.locator(".px-added").first).to_contain_text("shl nsw i32 %x, 3")
     page.locator(".px-examples select").select_option(label="licm")
-    expect(viewer.root.get_by_label("Function")).to_contain_text("promote")
+    expect(viewer.root.get_by_label("Function", exact=True)).to_contain_text("promote")
 
 
 def test_the_back_end_is_on_the_same_timeline(page, notebook):
+    page.set_viewport_size(WIDE_WINDOW)
     lab = notebook('ex = px.Explorer(px.example("regalloc")); ex')
     viewer = Viewer(page)
     press(page, "Back end")

@@ -5,7 +5,7 @@ import subprocess
 import nbconvert
 import nbformat
 import pytest
-from lab import Viewer, expect_one, press, type_in
+from lab import Viewer, expect_one, open_notes, press, type_in
 from oracles import tool
 from playwright.sync_api import expect
 
@@ -20,16 +20,18 @@ def test_a_comparison_opens_on_its_first_difference_and_each_step_is_a_link(page
     )
     viewer = Viewer(page)
     expect(viewer.title).to_have_text("loop-vectorize on add")
-    parting = viewer.second.locator(".px-parting")
+    parting = viewer.second.locator(".px-table-row[aria-current]")
+    expect(parting).to_contain_text("loop-vectorize")
     expect(parting).to_be_in_viewport()
-    parting.get_by_title("this step of the pinned run").click()
-    expect(viewer.first.locator(".px-added", has_text="fadd <4 x float>").first).to_be_visible()
-    parting.get_by_title("how the two runs differ").click()
-    expect(viewer.first.locator(".px-removed", has_text="fadd <4 x float>").first).to_be_visible()
-    link = viewer.second.get_by_title("Go to this step").first
+    parting.click()
+    expect(viewer.second.locator(".px-added", has_text="fadd <4 x float>").first).to_be_visible()
+    viewer.second.get_by_role("button", name="Both runs").click()
+    expect(viewer.second.locator(".px-removed", has_text="fadd <4 x float>").first).to_be_visible()
+    viewer.second.get_by_role("button", name="Back").click()
+    viewer.second.locator(".px-table-row", has_text="started").first.click()
+    link = viewer.second.get_by_title("Go to this step")
     link.click()
-    viewer.at(link.evaluate("link => link.firstChild.textContent"))
-    expect(viewer.first).not_to_contain_text("pinned run")
+    viewer.at(link.text_content().removeprefix("Step "))
     assert lab.python("ex.trace is b")
 
 
@@ -67,18 +69,22 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     expect(switch_off).to_be_disabled()
     switch_off.click(force=True)
     expect(viewer.root.locator(".px-inside")).to_have_text(switch_off.get_attribute("title"))
-    expect(page.locator(".px-hint")).to_have_count(1)
-    press(page, " more")
+    expect(page.locator(".px-hint:visible")).to_have_count(1)
     expect(page.locator(".px-hint")).to_have_count(lab.python("len(ex.trace.hints)"))
     press(page, "Ask")
-    expect(page.get_by_role("button", name="Try changes")).to_be_disabled()
+    press(page, "Try changes")
+    expect(page.locator(".px-question .px-submit:visible")).to_be_disabled()
     need = "from passexplorer.runners.runner import Need"
     reason = lab.python("ex.trace.recording.runner.why_not(Need.NEW_RUN)", need)
-    expect(page.locator(".px-controls-panel .px-why-off")).to_contain_text(reason)
+    expect(page.locator(".px-question .px-why-off:visible")).to_contain_text(reason)
+    viewer.show(second="What changed")
     press(page, "Pin this run")
-    press(page, "Source")
+    expect(page.locator(".px-change-note")).to_contain_text("This run is pinned")
+    press(page, "Program")
     page.locator(".px-examples select").select_option(label="licm")
-    expect(viewer.second.locator(".px-pair", has_text="instcombine").first).to_be_visible()
+    press(page, "What changed")
+    viewer.root.get_by_label("Compare Steps").click()
+    expect(viewer.root.locator(".px-table-row", has_text="instcombine").first).to_be_visible()
 
     type_in(page.locator(".px-pipeline input"), "mem2reg,trigger-crash-function")
     expect_one(page.locator(".px-problem"), "crashed")
@@ -88,11 +94,12 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
     ):
         page.locator(".px-export input").nth(index).fill(str(tmp_path / name))
         press(page, f"Save {button}")
-        expect(page.locator(".px-exported")).to_contain_text(f"Wrote {tmp_path / name}")
+        expect(page.locator(".px-exported").nth(index)).to_contain_text(f"Wrote {tmp_path / name}")
     assert len(px.read_trace(tmp_path / "r.pxtrace")) == 1
     assert "CHECK" in (tmp_path / "r.ll").read_text()
     press(page, "Save the run")
-    expect(page.locator(".px-exported")).to_contain_text("is there already")
+    expect(page.locator(".px-exported").first).to_contain_text("is there already")
+    open_notes(page)
     press(page, "Reduce it")
     expect(page.locator(".px-answer")).to_contain_text("Reduced to")
     lab.expect("ex.program.ir.count(chr(10)) < 15", True)
@@ -103,13 +110,19 @@ def test_a_log_is_explored_and_pinned_and_a_crash_is_reduced_and_kept(page, note
 def test_a_saved_notebook_shows_the_selected_step_and_does_not_look_alive(
     page, notebook, saves_state
 ):
-    lab = notebook('ex = px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm"); ex')
-    viewer, still = Viewer(page), page.locator(".px-stand-in")
+    lab = notebook('ex = px.Explorer(px.example("licm"), "mem2reg"); ex')
+    still = page.locator(".px-stand-in")
+    expect(still).to_contain_text("at the end of the run")
+    viewer = Viewer(page)
+    viewer.show(second="What changed")
+    press(page, "Pin this run")
+    expect(page.locator(".px-change-note")).to_contain_text("This run is pinned")
+    lab.python("0", "ex.pipeline = 'mem2reg,loop-rotate,licm'")
     viewer.select(6)
     expect(still).to_contain_text("Step 6: licm")
     expect(still).to_be_hidden()
-    lab.python("0", "ex.function = 'promote'")
-    expect(still).to_contain_text("It changed nothing in promote.")
+    lab.python("0", "ex.function = 'hoist'")
+    expect(still).to_contain_text("Changed since the pinned run: loop-rotate and licm added")
     toggle = "@jupyter-widgets/jupyterlab-manager:saveWidgetState"
     if saves_state:
         lab.command(toggle)
@@ -123,6 +136,7 @@ def test_a_saved_notebook_shows_the_selected_step_and_does_not_look_alive(
     lab.shut_down_kernels()
     page.reload()
     expect(still.get_by_text("Step 6: licm")).to_be_visible()
+    expect(still.get_by_text("Compared with the pinned run")).to_be_visible()
     expect(still.get_by_role("img")).to_be_visible()
     expect(still).to_contain_text("Run the cell")
     expect(page.get_by_text("has no kernel" if saves_state else "model not found")).to_be_attached()

@@ -7,6 +7,8 @@ import pytest
 from lab import HOSTILE_SOURCE, VIEWS, Viewer, assert_all_is_text
 from playwright.sync_api import expect
 
+from passexplorer.viewer import assets
+
 LICM = 'ex = px.Explorer(px.example("licm"), "mem2reg,loop-rotate,licm"); ex'
 
 
@@ -106,7 +108,7 @@ def test_selection_is_linked_and_the_selected_block_stays_put(page, notebook):
     expect(viewer.second.locator(".px-sourced")).to_contain_text("x * y")
     page.keyboard.press("Escape")
     expect(viewer.first.locator(".px-use, .px-sourced")).to_have_count(0)
-    viewer.second.locator(".px-line", has_text="x * y").click()
+    viewer.second.locator(".px-line", has_text="x * y").locator(".px-gutter").click()
     expect(viewer.first.locator(".px-sourced", has_text="= mul nsw")).to_have_count(1)
 
 
@@ -146,8 +148,8 @@ def test_remarks_output_analyses_and_timings(page, notebook):
     expect(viewer.first.locator(".px-failure")).to_contain_text("vocabulary")
     viewer.first.get_by_label("Printer").select_option("scalar-evolution")
     expect(viewer.first).to_contain_text("backedge-taken count")
-    viewer.second.get_by_role("button", name="Name").click()
-    names = viewer.second.locator("td:first-child").all_text_contents()
+    viewer.second.get_by_role("button", name="name", exact=True).click()
+    names = viewer.second.locator(".px-table-row .px-cell:first-child").all_text_contents()
     assert names == sorted(names)
     assert {"loop-vectorize", "domtree"} < set(names)
 
@@ -172,10 +174,11 @@ def test_only_what_is_in_view_crosses_at_80000_steps(page, notebook):
     # A new list scrolls to the selected step.
     viewer.settled()
     expect(viewer.row(0)).to_be_visible()
-    viewer.root.get_by_role("listbox").evaluate("list => list.scrollTo(0, list.scrollHeight)")
+    viewer.root.get_by_role("tree").evaluate("list => list.scrollTo(0, list.scrollHeight)")
     viewer.select(79_999)
     assert viewer.root.locator(".px-step").count() <= 80
-    assert sum(sizes) < 500_000
+    own_code = len(assets.script("widget.js")) + len(assets.styles())
+    assert sum(sizes) - own_code < 250_000
 
 
 def test_static_output_is_not_typeset_as_mathematics(page, notebook):
@@ -209,6 +212,6 @@ def test_static_output_survives_an_untrusted_notebook_and_view_passes_draw(page,
     cell = "window.jupyterapp.shell.currentWidget.content.model.cells.get(2)"
     assert page.evaluate(f"{cell}.trusted") is False
     expect(reopened.get_by_text("= phi").first).to_have_css(
-        "background-color", "rgb(218, 251, 225)"
+        "background-color", "rgba(58, 251, 90, 0.17)"
     )
     expect(reopened.locator("table")).to_contain_text("mem2reg")

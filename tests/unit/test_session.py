@@ -63,10 +63,11 @@ def test_every_program_and_edit_is_kept_and_an_edit_can_be_saved(file):
     user.press("Undo")
     user.pick(user.source._examples, "licm")
     assert user.source._programs._options_labels == (
-        *(str(file), f"{file}, edit 1", f"{file}, edit 2", "licm.c"),
+        *(file.name, f"{file.name}, edit 1", f"{file.name}, edit 2", "licm.c"),
     )
-    assert user.pick(user.source._programs, str(file)).trace.final.call("twice", 1) == 85
-    assert user.pick(user.source._programs, f"{file}, edit 1").trace.final.call("twice", 1) == 95
+    assert user.pick(user.source._programs, file.name).trace.final.call("twice", 1) == 85
+    explorer = user.pick(user.source._programs, f"{file.name}, edit 1")
+    assert explorer.trace.final.call("twice", 1) == 95
     assert file.read_bytes() == before
     user.press("Save")
     assert file.read_bytes() == before.replace(b"7", b"9")
@@ -98,7 +99,7 @@ def test_an_edits_error_is_at_its_line_under_the_files_name(tmp_path, name, good
         (tmp_path / name).write_text(good)
     user = User(px.example("licm") if good is None else tmp_path / name)
     assert re.search(rf"{name}:[23]:\d", str(user.edit(bad).error))
-    assert [line for line, _ in user.source._editor._mistakes] == [2]
+    assert [mark[:2] for mark in user.source.editor.status["diagnostics"]] == [(2, "error")]
 
 
 def test_an_error_in_a_header_is_at_the_line_that_includes_it(file):
@@ -165,8 +166,7 @@ def test_an_answer_holds_again_when_its_inputs_come_back():
     assert (user.is_stale, catalogue._marks) == (False, marks)
 
     user.press("O1")
-    user.type(user.explorer._tabs.queries._text, "phi")
-    user.ask("Fewest passes")
+    user.ask("Fewest passes", text="phi")
     for name, is_stale in [("Undo", False), ("Undo", True), ("Redo", False), ("Redo", False)]:
         user.press(name)
         assert user.is_stale == is_stale
@@ -176,7 +176,7 @@ def test_text_is_found_as_the_viewer_shows_it():
     trace = px.run(CASES / "cart.cpp")
     for text in ("app::taxed", "call noundef i32 @app::tax", "@app::taxed(i32"):
         sought = SoughtText(text, False, None)
-        assert trace[find_the_step(trace, sought)[1]].name == "inline"
+        assert trace[find_the_step(trace, sought).action.step].name == "inline"
 
 
 def test_a_cancelled_preset_is_not_lit_and_runs_when_it_is_pressed_again():
@@ -230,12 +230,13 @@ def test_a_sweep_is_of_the_run_that_is_shown(setting):
     trace = px.run(px.example("licm"), **{setting: {"aa_pipeline": "", "skip": skip}[setting]})
     count = len(trace.final.instructions())
     assert count != len(plain.final.instructions())
-    assert f"<td>225</td><td>{count}</td>" in sweep_knob(trace, "inliner_threshold", "225")
+    [reply] = sweep_knob(trace, "inliner_threshold", "225")
+    assert reply.rows.table["rows"][0]["cells"][:2] == [225, count]
 
 
 def test_text_that_comes_and_goes_is_found_at_its_first_step():
     trace = px.run(px.example("licm"))
     has = [any("%i.0" in step.after.text(f) for f in step.after.functions) for step in trace]
-    assert find_the_step(trace, SoughtText("%i.0", True, None))[1] == has.index(True)
+    assert find_the_step(trace, SoughtText("%i.0", True, None)).action.step == has.index(True)
     gone = has.index(False, has.index(True))
-    assert find_the_step(trace, SoughtText("%i.0", False, None))[1] == gone
+    assert find_the_step(trace, SoughtText("%i.0", False, None)).action.step == gone

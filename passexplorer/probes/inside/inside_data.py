@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from passexplorer.analysis.symbols import labels_of
 from passexplorer.ir.declarations import declaration_of
 from passexplorer.probes import marks
 from passexplorer.probes.inside import rewrites
@@ -20,6 +21,8 @@ from passexplorer.store.schema import Kind
 
 # What a rewrite is called if it created, replaced, moved and deleted nothing.
 IN_PLACE = "in place"
+# The author of a rewrite that inlines, whichever of its helpers made the first edit.
+_INLINER = "InlineFunction"
 # A rewrite is named for the author of its first edit of the first of these kinds that it has, since
 # a pass's main loop does the replacing and the deleting for whatever made the new code.
 _EVENTS_BY_RANK = ("created", "replaced", "moved", "changed", "deleted")
@@ -150,6 +153,19 @@ class InsideData:
         ]
         return rows
 
+    def _names_of_inlinings(self) -> dict[int, str]:
+        """A name such as "inline Cart::total" for each rewrite that inlined, by its version."""
+        inlined = self._watched.inlined_callees()
+        if not inlined:
+            return {}
+        # Overloads are told apart among all the run's globals, as in the viewer's lists.
+        outer_globals = self._outer.history.between(0, self._outer.data.last_version)
+        labels = labels_of(state.name for state in outer_globals)
+        return {
+            version: f"inline {', '.join(labels.get(callee, callee) for callee in callees)}"
+            for version, callees in inlined.items()
+        }
+
     def _step_rows(self, data: TraceData, edits: list[list[InstructionEdit]]) -> Rows:
         """A row of `TraceData.steps` for each rewrite, given the edits of each."""
         history, step = History(data), self._step
@@ -169,10 +185,15 @@ class InsideData:
             totals = [sum(getattr(state, size) for state in states) for states in versions]
             rows[f"{size}_before"] = totals[:-1]
             rows[f"{size}_after"] = totals[1:]
-        authors = [_author_of(rewrite) for rewrite in edits]
+        inlinings = self._names_of_inlinings()
+        authors = [
+            _INLINER if version in inlinings else _author_of(rewrite)
+            for version, rewrite in enumerate(edits, 2)
+        ]
         rows["class_name"] = [self._add_string(author) for author in authors]
+        names = inlinings | self._watched.checkpoints
         rows["name"] = [
-            self._add_string(self._watched.checkpoints.get(version) or author.rpartition("::")[2])
+            self._add_string(names.get(version) or author.rpartition("::")[2])
             for version, author in enumerate(authors, 2)
         ]
         return rows

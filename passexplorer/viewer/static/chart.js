@@ -1,17 +1,6 @@
 // The count of instructions along the run, which is also a slider.
 
-import { el } from "./dom.js";
-
-/**
- * Returns a new SVG element with these attributes.
- * @param {string} tag
- * @param {Record<string, string>} attributes
- */
-function svgElement(tag, attributes) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return element;
-}
+import { el, svgElement } from "./dom.js";
 
 /** A chart of the instruction count along the run. Dragging on it selects a step. */
 export class Chart {
@@ -28,7 +17,8 @@ export class Chart {
     this.svg.append(this.area);
     this.thumb = el("span", "thumb");
     this.caption = el("span", "caption");
-    this.element = el("div", "chart", this.svg, this.thumb, this.caption);
+    this.dots = el("div", "dots");
+    this.element = el("div", "chart", this.svg, this.dots, this.thumb, this.caption);
     this.element.role = "slider";
     this.element.ariaLabel = "Instructions along the run";
     this.element.tabIndex = 0;
@@ -62,6 +52,23 @@ export class Chart {
   }
 
   /**
+   * Puts a dot on the line at each of these steps.
+   * @param {number[]} steps
+   */
+  dot(steps) {
+    const { points } = this;
+    const highestCount = Math.max(...points.map(([, count]) => count), 1);
+    const dots = steps.map((step) => {
+      const index = points.findLastIndex(([number]) => number <= step);
+      const dot = el("span", "dot");
+      dot.style.left = `${(100 * (index + 0.5)) / points.length}%`;
+      dot.style.top = `${100 - (100 * points[index][1]) / highestCount}%`;
+      return dot;
+    });
+    this.dots.replaceChildren(...dots);
+  }
+
+  /**
    * Moves the slider's thumb to a step.
    * @param {number} step
    */
@@ -74,7 +81,7 @@ export class Chart {
       0,
     );
     this.thumb.style.left = `${(100 * (index + 0.5)) / points.length}%`;
-    this.element.ariaValueNow = `${step}`;
+    this.element.ariaValueNow = `${Math.max(step, 0)}`;
     const [start, end] = [points[0], points[points.length - 1]].map(([, count]) =>
       count.toLocaleString(),
     );

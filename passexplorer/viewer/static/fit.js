@@ -1,7 +1,11 @@
-// Gives the viewer the height that there is.
+// Gives the Explorer, or a viewer that stands alone, the height that there is.
 
-const LEAST_HEIGHT = 320;
-const MOST_HEIGHT = 900;
+import { el } from "./dom.js";
+
+const LEAST_SHARE = 0.15;
+const SHARE_PER_KEY = 0.05;
+const LEAST_HEIGHT = 400;
+const MOST_HEIGHT = 1000;
 const SPARE_HEIGHT = 14;
 // A guess at the browser's bars, and those of the page around a frame.
 const BARS_HEIGHT = 200;
@@ -16,21 +20,25 @@ function windowHeight() {
 }
 
 /**
- * Keeps the viewer so high that, with the controls above it, it fills the notebook's window. A
- * height that the user drags it to is an inline style, and so wins.
+ * Returns the Explorer that a viewer is in, with its controls; or the viewer, if it stands alone.
+ * @param {HTMLElement} viewer
+ * @returns {HTMLElement}
+ */
+export const frameAround = (viewer) => viewer.closest(".px-workbench") ?? viewer;
+
+/**
+ * Keeps the frame around a viewer as high as the notebook's window, whatever is in it. A height that
+ * the user drags it to, or sets in its `layout`, is an inline style, and so wins.
  * @param {HTMLElement} viewer
  */
 export function fitHeight(viewer) {
   const fit = () => {
     if (!viewer.offsetHeight || document.fullscreenElement) return;
-    const frame = viewer.closest(".jp-Notebook, .jp-LinkedOutputView");
-    const whole = viewer.closest(".px-explorer") ?? viewer;
-    if (frame) watcher.observe(frame);
-    watcher.observe(whole);
-    const controls = whole.getBoundingClientRect().height - viewer.offsetHeight;
-    const room = (frame?.clientHeight ?? windowHeight()) - controls - SPARE_HEIGHT;
+    const notebook = viewer.closest(".jp-Notebook, .jp-LinkedOutputView");
+    if (notebook) watcher.observe(notebook);
+    const room = (notebook?.clientHeight ?? windowHeight()) - SPARE_HEIGHT;
     const height = Math.min(Math.max(Math.floor(room), LEAST_HEIGHT), MOST_HEIGHT);
-    viewer.style.setProperty("--px-height", `${height}px`);
+    frameAround(viewer).style.setProperty("--px-height", `${height}px`);
   };
   // Not from the observer itself, which must not resize what it watches.
   const watcher = new ResizeObserver(() => requestAnimationFrame(fit));
@@ -38,12 +46,25 @@ export function fitHeight(viewer) {
 }
 
 /**
- * Returns the line between the two panes, which the user drags to resize them.
+ * Returns the line between the two panes, which the user drags or moves with the arrow keys.
  * @param {HTMLElement} panes
  */
 export function divider(panes) {
-  const line = document.createElement("div");
-  line.className = "px-divider";
+  const line = el("div", "divider");
+  line.role = "separator";
+  line.tabIndex = 0;
+  line.ariaLabel = "Divider";
+  line.ariaValueNow = "50";
+  /** @param {number} wanted The first pane's share of the room, from 0 to 1. */
+  const setShare = (wanted) => {
+    const share = Math.min(Math.max(wanted, LEAST_SHARE), 1 - LEAST_SHARE);
+    panes.style.setProperty("--px-share", `${share}`);
+    line.ariaValueNow = `${Math.round(100 * share)}`;
+  };
+  const currentShare = () => Number(getComputedStyle(panes).getPropertyValue("--px-share"));
+  line.onfocus = () => {
+    line.ariaValueNow = `${Math.round(100 * currentShare())}`;
+  };
   line.onpointerdown = (event) => {
     event.preventDefault();
     line.setPointerCapture(event.pointerId);
@@ -52,8 +73,14 @@ export function divider(panes) {
     if (!line.hasPointerCapture(pointerId)) return;
     const { x, y, width, height } = panes.getBoundingClientRect();
     const isStacked = line.offsetWidth > line.offsetHeight;
-    const share = isStacked ? (clientY - y) / height : (clientX - x) / width;
-    panes.style.setProperty("--px-share", `${Math.min(Math.max(share, 0.15), 0.85)}`);
+    setShare(isStacked ? (clientY - y) / height : (clientX - x) / width);
+  };
+  line.onkeydown = (event) => {
+    const direction = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+    if (!direction) return;
+    event.preventDefault();
+    event.stopPropagation();
+    setShare(currentShare() + direction * SHARE_PER_KEY);
   };
   return line;
 }

@@ -1,7 +1,9 @@
 // One of the two panes: a menu of views, the view's switches, and the view.
 
+import { answerView } from "./answer_view.js";
 import { assemblyView } from "./assembly_view.js";
 import { whyNot } from "./availability.js";
+import { noBackEndView, turnOnBackEnd } from "./back_end.js";
 import { comparisonView } from "./comparison_view.js";
 import { diffView } from "./diff_view.js";
 import { button, checkbox, el, menu, messageView } from "./dom.js";
@@ -22,6 +24,7 @@ import { timingsView } from "./timings_view.js";
 
 // How long a view that is slow to paint lets the other pane go first: a frame or two.
 const HEAD_START_MILLISECONDS = 30;
+const SCROLLING_BOXES = ":is(.px-body, .px-stack) > :is(.px-code, .px-scroll, .px-failure)";
 const SECONDS_BEFORE_WAIT_IS_SHOWN = 2;
 // Switches whose answers a page has only if it holds the whole run. See ../prefetch.py.
 const NOT_IN_AN_EXTRACT = ["whole", "names", "changes"];
@@ -45,6 +48,7 @@ const VIEWS = {
   output: outputView,
   analysis: analysisView,
   timings: timingsView,
+  answer: answerView,
 };
 
 /**
@@ -102,6 +106,8 @@ export class Pane {
     this.defaultName = name;
     /** The views by name: those above, and the tables that the kernel offers. */
     this.views = VIEWS;
+    /** @type {Pick<Scene, "overview" | "session"> | null} What decides which views it offers. */
+    this.offer = null;
     /** @type {SharedScene | null} */
     this.sharedScene = null;
     /** @type {RenderedView | null} */
@@ -113,7 +119,7 @@ export class Pane {
     /** The question whose answer is shown or awaited, and the subject of what is shown. */
     this.asked = "";
     this.subject = "";
-    this.chooser = menu(`${side} view`, [], name, (viewName) => this.open(viewName));
+    this.chooser = menu(`${side} view`, [], name, (viewName) => this.choose(viewName));
     this.controls = el("span", "controls", this.chooser);
     this.tools = el("span", "tools");
     this.note = el("div", "note");
@@ -152,6 +158,7 @@ export class Pane {
    */
   viewOf(scene) {
     const { view } = this;
+    if (view.needsBackEnd && !scene.overview.hasBackEnd) return noBackEndView;
     const reason = view.probe && whyNot(scene, view.probe);
     if (reason)
       return { ...view, question: () => null, subject: undefined, show: () => messageView(reason) };
@@ -161,6 +168,15 @@ export class Pane {
   /** Whether the pane shows code in which a selected source line is highlighted. */
   get showsSource() {
     return !this.element.hidden && ["source", "ir", "assembly"].includes(this.name);
+  }
+
+  /**
+   * Switches to the view that the user has picked in the menu, and gets it what it needs.
+   * @param {string} name
+   */
+  choose(name) {
+    this.open(name);
+    if (this.sharedScene && this.view.needsBackEnd) turnOnBackEnd(this.sharedScene);
   }
 
   /**
@@ -175,23 +191,47 @@ export class Pane {
   }
 
   /**
+   * Switches to another view, which is drawn at the next `show`.
+   * @param {string} name
+   * @param {string} defaultName The view to fall back to in a run that lacks that one.
+   */
+  prepare(name, defaultName) {
+    this.name = name;
+    this.defaultName = defaultName;
+    this.sharedScene = null;
+    this.element.ariaBusy = "true";
+    this.fillMenu();
+  }
+
+  /**
    * Fills the menu for a new run, and stops waiting for the old run's answers, which never come.
    * @param {SharedScene["overview"]} overview
+   * @param {SharedScene["session"]} session
    */
-  reset(overview) {
+  reset(overview, session) {
     this.queue = latestOnly();
     this.sharedScene = null;
     const tables = overview.tables.map((label) => [label, tableView(label)]);
     this.views = { ...VIEWS, ...Object.fromEntries(tables) };
+    this.offer = { overview, session };
+    this.fillMenu();
+  }
+
+  /** Lists in the menu the views that the run has. If the chosen one is not among them, it goes. */
+  fillMenu() {
+    if (!this.offer) return;
+    const { overview, session } = this.offer;
     const views = Object.entries(this.views)
+      .filter(([, view]) => !view.needsSessionPart || session[view.needsSessionPart])
       .filter(([, view]) => overview.live || !view.needsKernel)
-      .filter(([, view]) => overview.hasBackEnd || !view.needsBackEnd)
+      .filter(([, view]) => overview.hasBackEnd || !(overview.isInside && view.needsBackEnd))
       .filter(([, view]) => !(overview.isInside && view.needsWholeRun))
-      .filter(([, view]) => overview.pinned || !view.needsPinned);
+      .filter(([, view]) => overview.compared || overview.canPin || !view.needsComparison);
     if (!views.some(([name]) => name === this.name)) this.name = this.defaultName;
-    const options = views.map(([name, { label, probe }]) => {
+    const options = views.map(([name, { label, probe, needsBackEnd }]) => {
       // A view with no answer is greyed. It can still be chosen, to read why.
-      const title = overview.whyNot[probe ?? ""] ?? "";
+      const lacksBackEnd = needsBackEnd && !overview.hasBackEnd;
+      const title = overview.whyNot[lacksBackEnd ? "back_end" : (probe ?? "")] ?? "";
       const option = new Option(label, name);
       option.title = title;
       option.className = title ? "px-faint" : "";
@@ -208,9 +248,15 @@ export class Pane {
     const view = this.view;
     const boxes = Object.entries(view.switches)
       .filter(([key]) => scene.overview.all || !NOT_IN_AN_EXTRACT.includes(key))
+      .filter(([key]) => scene.stepRange.step || !view.stepSwitches?.includes(key))
       .map(([key, [label]]) => checkbox(label, scene.options[key], (isOn) => scene.set(key, isOn)));
-    for (const old of [...this.controls.children].slice(1)) old.remove();
-    this.controls.append(...boxes, ...(view.choices?.(scene) ?? []));
+    const controls = [...boxes, ...(view.choices?.(scene) ?? [])];
+    const oldControls = [...this.controls.children].slice(1);
+    // A view may give the same controls again. One that is open, or has the focus, then stays so.
+    const isSame = controls.every((control, index) => control === oldControls[index]);
+    if (isSame && controls.length === oldControls.length) return;
+    for (const old of oldControls) old.remove();
+    this.controls.append(...controls);
   }
 
   /**
@@ -231,6 +277,7 @@ export class Pane {
   async fetchAhead(sharedScene) {
     const { view } = this;
     const scene = this.sceneFor(sharedScene);
+    if (view.needsBackEnd && !scene.overview.hasBackEnd) return;
     if (view.costly || this.element.hidden || hasOverlay(scene)) return;
     const question = view.question(scene);
     // If it fails, the pane says so when that step is shown.
@@ -247,8 +294,22 @@ export class Pane {
     else this.shown?.mark?.(!this.element.contains(origin));
   }
 
+  /**
+   * Redraws the view if it shows a part of the Explorer that has changed.
+   * @param {keyof Scene["session"]} part
+   */
+  followSession(part) {
+    const isShown = this.view.needsSessionPart === part || this.view.readsSessionPart === part;
+    if (Object.values(this.views).some((view) => view.needsSessionPart === part)) this.fillMenu();
+    if (!isShown) return;
+    this.subject = "";
+    this.addSwitches();
+    this.refresh();
+  }
+
   /** Asks the view's question and shows the answer, unless that is on screen already. */
   refresh() {
+    if (this.element.hidden) this.element.ariaBusy = "false";
     if (!this.sharedScene || this.element.hidden) return;
     const scene = this.sceneFor(this.sharedScene);
     const view = this.viewOf(scene);
@@ -309,12 +370,16 @@ export class Pane {
     );
     this.note.textContent = this.shown.note ?? "";
     this.tools.replaceChildren(...(this.shown.tools ?? []));
-    this.body.replaceChildren(this.shown.element);
+    // A table is the same element each time, and keeps its place and its focus if it is left alone.
+    if (this.body.firstChild !== shown.element) this.body.replaceChildren(shown.element);
+    // The keyboard can scroll only what can have the focus.
+    for (const box of this.body.querySelectorAll(SCROLLING_BOXES))
+      box.setAttribute("tabindex", "0");
     this.shown.placed?.();
     this.shown.mark?.(false);
     this.element.ariaBusy = "false";
     // So that a picture's keys, or a menu's, go on working.
-    if (!hadFocus) return;
+    if (!hadFocus || this.body.contains(document.activeElement)) return;
     const target = label
       ? this.tools.querySelector(`[aria-label="${label}"]`)
       : this.body.querySelector("[tabindex]");

@@ -1,15 +1,17 @@
 // The shapes that only the JavaScript has. Those that cross from Python are in ../protocol.py. This
 // file holds no code.
 
-/** @import { Answer, AnswerTo, StepRange, Name, Overview, Question, QuestionOf, Questions } from "./protocol.js" */
+/** @import { Answer, AnswerTo, StepRange, Name, Overview, Question, QuestionOf, Questions, Selected, SessionParts } from "./protocol.js" */
+
+/** @typedef {Omit<Selected, "run">} Choice */
 
 /**
  * Whoever holds the trace: a kernel, or the page itself.
  * @typedef {object} Host
  * @property {(question: Question, run: number) => Promise<Answer>} ask
- * @property {(step: number | null, anchor: number | null, name: string | null) => void} selected
- *   `anchor` is the other end of a range of steps, or `step` itself.
- * @property {(step: number) => void} skip
+ * @property {(choice: Choice) => void} selected Tells it what the user has selected.
+ * @property {(action: string, ...given: unknown[]) => void} act Has an Explorer do one of the things
+ *   that were given to its viewer's `offer`.
  */
 
 /** @typedef {<N extends Name>(name: N, ...given: Questions[N]["given"]) => Promise<AnswerTo<N>>} Ask */
@@ -34,29 +36,29 @@
  */
 
 /**
- * A diff of the pinned run, which is shown in place of the selected step's.
- * @typedef {{question: QuestionOf<"pinned_diff"> | QuestionOf<"between_runs">, note: string}} PinnedDiff
- */
-
-/**
  * The state and the actions that a view is given, to draw itself with.
  * @typedef {object} Scene
  * @property {Ask} ask
  * @property {Overview} overview
- * @property {StepRange} stepRange
+ * @property {StepRange} stepRange For the whole run, it has no step, and goes from the input to the end.
+ * @property {Partial<SessionParts>} session What an Explorer has to show besides the run.
+ * @property {Host["act"]} act
  * @property {string | null} filter The function that the user chose.
  * @property {string | null} scope The functions that the list is about: `filter`, MINE, or null for all.
  * @property {string | null} pass The pass that the list is narrowed to.
  * @property {Map<number, number>} remarkCounts How many remarks each step made, once that is known.
  * @property {Map<string, string>} labels What to show in code in place of each mangled symbol.
  * @property {boolean} showsSymbols Whether the user wants mangled symbols, and the run has some.
+ * @property {boolean} showsMarkers Whether lifetime markers are shown, and not folded.
+ * @property {(isOn: boolean) => void} showMarkers Shows or folds them, in both panes.
  * @property {(symbol: string) => string} labelOf
  * @property {Record<string, any>} options The pane's switches and choices.
  * @property {(key: string, value: unknown) => void} set Changes one of `options`, and redraws.
  * @property {Record<string, any>} memory What the view keeps from one step to the next.
  * @property {import("./selection.js").Selection} selection
- * @property {(step: number, owner?: string) => void} go Selects a step, and a function to show there.
- * @property {(aside: PinnedDiff) => void} showAside Has a pane show a diff of the pinned run.
+ * @property {(step: number, owner?: string) => Promise<void>} go Selects a step, and a function to show there.
+ * @property {(pass: string, step: number) => void} showPass Lists a pass's steps, and selects this one.
+ * @property {(table: import("./table.js").DataTable) => void} showEffectOf Makes room to see what a row does.
  * @property {(instruction: NonNullable<Scene["selection"]["instruction"]>, place?: number) => void} showInstruction
  * @property {(place: number) => void} showSource Selects a line, and has a pane show it.
  */
@@ -79,18 +81,22 @@
  * @typedef {object} View
  * @property {string} label
  * @property {Record<string, [string, boolean]>} switches The label and first value of each.
+ * @property {string[]} [stepSwitches] Those of its switches that mean nothing for the whole run.
  * @property {(scene: Scene) => QuestionOf<N> | null} question What it needs, so that it can be fetched ahead.
  * @property {(scene: Scene, answer: AnswerTo<N> | null) => RenderedView} show Draws the answer.
  * @property {(scene: Scene) => HTMLElement[]} [choices] Its controls other than switches.
  * @property {string} [doing] What to say while its answer is slow to come.
  * @property {(scene: Scene) => View<any> | null} [standIn] Another view that says more here.
  * @property {(scene: Scene) => string | false} [subject] While this and the question stay, so does what is shown.
+ * @property {keyof SessionParts} [needsSessionPart] It shows this part, and is offered only with it.
+ * @property {keyof SessionParts} [readsSessionPart] It is drawn again when this part changes.
+ * @property {boolean} [isTable] Whether the kernel opens it beside the view that the user is reading.
  * @property {boolean} [needsKernel]
  * @property {string} [probe] The question whose reason it shows where there is no answer.
  * @property {boolean} [isOurAnalysis] Whether our own LLVM answers it, whoever ran the passes.
  * @property {boolean} [needsWholeRun] Whether it has nothing to show inside a step.
- * @property {boolean} [needsBackEnd]
- * @property {boolean} [needsPinned]
+ * @property {boolean} [needsBackEnd] Whether choosing it turns the back end on.
+ * @property {boolean} [needsComparison] Whether it is offered only where runs can be compared.
  * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.
  * @property {boolean} [costly] Whether it is not worth fetching ahead.
  */
