@@ -27,6 +27,7 @@ from passexplorer.validation.terms import BOOL, Term
 # The solver's steps for a suspicion about one turn of a loop, and for making inputs smaller.
 _WORK_FOR_A_TRY = 3_000_000
 _SMALL_LIMITS = (1, 8, 256)
+_SIZE_LIMITS = (16, 1024)
 _SEEDS = 4
 # How many instructions a run may take if it is only a guess, and for each turn that it is to make.
 _STEPS_FOR_A_TRY = 1500
@@ -92,6 +93,19 @@ class Refuter:
             yield [
                 terms.and_(*(_is_small(term, limit) for term in group)) for limit in _SMALL_LIMITS
             ]
+        sizes = [term for term in inputs if term.params[0] == "size"]
+        yield [terms.and_(*(_is_small(size, limit) for size in sizes)) for limit in _SIZE_LIMITS]
+        starts = {term.args[0]: term for term in inputs if term.params[0] == "start"}
+        offsets = [
+            terms.sub(scalar.bits, starts[scalar.provenance])
+            for index in range(len(pair.source.function.signature.parameters))
+            for scalar in pair.argument(index)
+            if scalar.provenance in starts
+        ]
+        yield [
+            terms.and_(*map(terms.is_zero, offsets)),
+            terms.and_(*(_is_small(offset, _SMALL_LIMITS[1]) for offset in offsets)),
+        ]
         for argument in arguments[:8] if len(arguments) > 1 else ():
             yield [_is_small(argument, limit) for limit in _SMALL_LIMITS]
 
