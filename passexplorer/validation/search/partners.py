@@ -28,6 +28,8 @@ class Partners:
         # The instructions that may do the same work, and the constant that may have the same value.
         self.instructions: defaultdict[InstructionModel, list[InstructionModel]] = defaultdict(list)
         self.constants: dict[InstructionModel, Expression] = {}
+        # The conditions of which the target has the negation, each with that.
+        self.opposites: set[tuple[InstructionModel, InstructionModel]] = set()
         self._pending: list[tuple[InstructionModel, InstructionModel]] = []
         for old, new in self.twins.items():
             self._add(old, new)
@@ -73,6 +75,13 @@ class Partners:
             operands = operands[::-1]
         return list(zip(old.all_operands, operands, strict=False))
 
+    def are_swapped(self, old: InstructionModel, new: InstructionModel) -> bool:
+        """Whether two conditional branches go to the same two blocks, the other way round."""
+        if old.opcode != "br" or len(old.labels) != 2:
+            return False
+        before = [self.blocks.get(self._source.index_of[label]) for label in old.labels]
+        return before[::-1] == [self._target.index_of[label] for label in new.labels]
+
     def _follow_operands(self, old: InstructionModel, new: InstructionModel) -> None:
         """What one instruction used before and uses now are partners too."""
         if old.opcode != new.opcode:
@@ -83,6 +92,8 @@ class Partners:
                 continue
             if replacement := self._target.function.definitions.get(after.text):
                 self._add(definition, replacement)
+                if self.are_swapped(old, new):
+                    self.opposites.add((definition, replacement))
             elif before.type == after.type and after.form is not Form.OTHER:
                 self.constants.setdefault(definition, after)
 

@@ -22,6 +22,7 @@ from passexplorer.validation.terms import FALSE, TRUE, Term
 
 _LARGEST_SUPPORT = 24
 _NEIGHBOURHOOD = 3
+_MOST_USERS = 12
 
 
 class _Round(NamedTuple):
@@ -102,6 +103,9 @@ class Reasoner:
         self._supports: dict[Term, frozenset[Term]] = {}
         self._facts_by_support: defaultdict[Term, list[Term]] = defaultdict(list)
         self._unindexed: list[Term] = []
+        # The shared values that are computed from each term, and those still to be entered there.
+        self._users: defaultdict[Term, list[Term]] = defaultdict(list)
+        self._unlisted: list[Term] = []
         self._answers: dict[object, bool] = {}
         # Is told the terms of a failed query, and says whether it has assumed more about them.
         self.strengthen: Callable[[set[Term]], bool] = lambda _: False
@@ -122,8 +126,10 @@ class Reasoner:
         """Note that both sides have a value, so that a proof seldom needs to look inside it."""
         for scalar in value:
             for field in (_core(scalar.bits), scalar.undef, scalar.provenance):
-                if field.args and field.sort > 1:
+                if field.args and field.sort > 1 and field not in self._shared:
                     self._shared.add(field)
+                    if field.op != "apply":
+                        self._unlisted.append(field)
             self._tokens.update((_core(scalar.provenance), _core(scalar.undef)))
             causes = scalar.poison.args if scalar.poison.op == "or" else (scalar.poison,)
             for cause in causes:
@@ -185,6 +191,16 @@ class Reasoner:
                 pending = [arg for node in opened for arg in node.args]
         return near, free
 
+    def _users_of(self, near: set[Term]) -> list[Term]:
+        """The first few shared values that are computed from some terms, and are not among them."""
+        for value in self._unlisted:
+            for term in frozenset[Term]().union(*map(self.support, value.args)):
+                self._users[term].append(value)
+        self._unlisted = []
+        used = (near & self._users.keys()) - self._tokens
+        users = {user for term in used if term.sort for user in self._users[term]} - near
+        return sorted(users, key=lambda user: user.id)[:_MOST_USERS]
+
     def _strangers(self, statement: Term, near: set[Term]) -> int:
         """How many numbers a statement speaks of that are not near. Poison and objects are free."""
         return sum(
@@ -227,6 +243,11 @@ class Reasoner:
             known = [*extra, *self.guarded_facts(self.facts, where), conditions.term_of(where)]
             return [*claims, *known, *self.pair.facts([*claims, *known], scope.level)], set()
         near, free = self._opened(claims, scope.depth)
+        if scope.is_wide:
+            # What is known of `a + b` bears on `a`.
+            users = self._users_of(near)
+            near.update(users)
+            free.difference_update(users)
         facts = iter(self._nearby_facts(near, scope.is_wide))
         if not scope.is_wide:
             facts = (fact for fact in facts if self.is_known(fact, where))

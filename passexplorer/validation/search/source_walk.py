@@ -51,6 +51,8 @@ class SourceWalk(Walk):
     ) -> None:
         self.target, self.partners = target, partners
         self._keeps_poison = keeps_poison
+        # Whether the target has unrolled a loop around this block. Its identities then say little.
+        self._is_in_copied_loop = False
         super().__init__(*arguments)
         self.obligations: list[Obligation] = []
         # Where it returns, or stops in a call that does not.
@@ -75,6 +77,8 @@ class SourceWalk(Walk):
             for execution in self.target.executions.get(partner, ())
         ]
         exact = [entry for entry in candidates if entry[1].where == self.where]
+        if self._is_in_copied_loop:
+            return exact[:_MOST_CANDIDATES]
         if len(candidates) > _MOST_CANDIDATES:
             # In an unrolled loop, the turn that matters is the latest that has surely begun.
             implies = self.conditions.implies
@@ -159,8 +163,12 @@ class SourceWalk(Walk):
             if is_repeat or len(executions) != 1 or executions[0].result == value:
                 self.reasoner.share_value(value)
                 return value
-        runs = [run for _, run in self._counterparts(instruction)]
-        candidates: list[_Candidate] = [(run.result, self._effort_for(run)) for run in runs]
+        candidates: list[_Candidate] = []
+        for partner, execution in self._counterparts(instruction):
+            result = execution.result
+            if (instruction, partner) in self.partners.opposites:
+                result = (result[0]._replace(bits=terms.bit_not(result[0].bits)),)
+            candidates.append((result, self._effort_for(execution)))
         effort = Effort.FIRST if twin else Effort.GUESS
         return self._followed(value, [*candidates, (self.constant_for(instruction), effort)])
 
@@ -176,6 +184,7 @@ class SourceWalk(Walk):
             for partner, execution in self._counterparts(instruction)
             if partner.opcode == instruction.opcode
             and len(partner.all_operands) == len(instruction.all_operands)
+            and not self.partners.are_swapped(instruction, partner)
         ]
         for position, operand in enumerate(instruction.all_operands if counterparts else ()):
             if operand.form is Form.LOCAL:
@@ -236,8 +245,7 @@ class SourceWalk(Walk):
         if same:
             return same[0]
         conditions = self.conditions
-        if len(visits) == 1 and any(turn > 2 for turn in self.turns):
-            # The target has unrolled this loop, and only one of its copies is the same block.
+        if self._is_in_copied_loop:
             return None
         near = [visit for visit in visits if conditions.both(visit.where, arrival.where) != NEVER]
         for visit in (near or visits)[:_MOST_CANDIDATES]:
@@ -249,6 +257,8 @@ class SourceWalk(Walk):
 
     def enter_block(self, block: int, arrival: Arrival, is_join: bool) -> Arrival:
         """Follow the target's path condition, its memory and its phis."""
+        treatments = (self.treatments[loop] for loop in self.tree.around[block])
+        self._is_in_copied_loop = any(not (item.is_cut or item.is_bounded) for item in treatments)
         visit = self._matching_visit(block, arrival)
         self.where, self.cuts = (visit or arrival).where, arrival.cuts
         memory = arrival.memory
