@@ -1,6 +1,5 @@
 """`px.validate`: whether one version of some code does only what another may do."""
 
-from passexplorer.analysis.module_state import name_in_either
 from passexplorer.errors import InputError
 from passexplorer.probes.validation import steps
 from passexplorer.probes.validation.deciding import decide_all
@@ -62,6 +61,6 @@ def validate(
         if number is not None and function is None:
             return steps.verdict_of(old.run, number, seconds)
         if function is not None:
-            function = name_in_either(old, new, function)
+            function = new.find(old.find(function).name).name
         knowledge = Knowledge.MODULE if number is None else steps.knowledge_of(old.run, number)
         return decide_all(questions_between(old, new, knowledge, function), seconds)

@@ -14,7 +14,6 @@ from passexplorer.ir.renumbering import with_recorded_numbers
 from passexplorer.probes.validation.questions import Question
 from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.store.received import Received
-from passexplorer.support.markup import counted
 from passexplorer.validation.problem import Finding
 
 _JOB = "passexplorer.validation.search.job"
@@ -89,14 +88,14 @@ def _decide(question: Question, seconds: float) -> Verdict:
 def _worst_of(verdicts: Sequence[Verdict]) -> Verdict:
     """One verdict that stands for several: the worst, with all of them as its parts."""
     if not verdicts:
-        return Verdict(result="proved", reason="No code or data that can be used has changed.")
+        return Verdict(result="proved", reason="Nothing has changed that any code uses.")
     if len(verdicts) == 1:
         return verdicts[0]
     worst = min(
         verdicts, key=lambda part: (_RESULTS_FROM_WORST.index(part.result), part.bound or 0)
     )
     if worst.result == "proved":
-        reason = f"The change is right in all {counted(len(verdicts), 'function')}, for all inputs."
+        reason = f"It is right for all inputs, in each of {len(verdicts):,} functions."
         worst = Verdict(result="proved", reason=reason)
     seconds = sum(part.seconds for part in verdicts)
     return dataclasses.replace(worst, seconds=seconds, parts=tuple(verdicts))

@@ -8,7 +8,7 @@ from passexplorer.analysis.module_state import ModuleState
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.ir.listing import lines_of, visible_text
-from passexplorer.ir.names import name_of, spelling_of
+from passexplorer.ir.names import spelling_of
 from passexplorer.ir.renumbering import NUMBER_PREFIX, label_of
 from passexplorer.probes import marks
 from passexplorer.probes.validation.sides import VerdictBlock, VerdictLine, VerdictSide
@@ -131,7 +131,7 @@ def function_question(
     if omissions := tuple(dict.fromkeys(source.omissions + target.omissions)):
         doubt = f"the step may rely on what the log leaves out. {marks.omissions_note(omissions)}"
     elif unknown := source.unknown_variables + target.unknown_variables:
-        doubt = f"the log does not show the variable {spelling_of(name_of('@' + unknown[0]), '@')}."
+        doubt = f"the log does not show the variable {spelling_of(unknown[0], '@')}."
     if marks.is_of_other_llvm(before.run) or marks.is_of_other_llvm(after.run):
         caveat = f"That is by the rules of LLVM {LLVM_MAJOR}, and this IR is from another release."
     setups = setup_of(before.run), setup_of(after.run)
@@ -153,6 +153,9 @@ def _question_about_global(
         if old.name != new.name:
             return _unknown(f"{spelling} has been renamed, which bears on the whole program.")
         if old.is_defined and new.is_defined:
+            headers = before.history.header(old), after.history.header(new)
+            if _IS_LOCAL.match(headers[1]) and not _MAY_BE_DROPPED.match(headers[0]):
+                return _unknown(f"Other modules can no longer see {spelling}.", new.name)
             return function_question(before, after, old, new, knowledge)
         if _meaningful_line(before, old) == _meaningful_line(after, new):
             return None

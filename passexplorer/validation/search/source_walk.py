@@ -5,6 +5,7 @@ on with the target's term. That only narrows what the source may do, as the sema
 Unchanged code after an edit then gives the very same terms on both sides, and needs no solver.
 """
 
+from collections import Counter
 from typing import Any
 
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
@@ -53,6 +54,7 @@ class SourceWalk(Walk):
         self._keeps_poison = keeps_poison
         # Whether the target has unrolled a loop around this block. Its identities then say little.
         self._is_in_copied_loop = False
+        self._choice_counts: Counter[tuple[str, int]] = Counter()
         super().__init__(*arguments)
         self.obligations: list[Obligation] = []
         # Where it returns, or stops in a call that does not.
@@ -106,6 +108,10 @@ class SourceWalk(Walk):
             results.append(constant)
         if lane.isdigit():
             witnesses += [result[int(lane)].bits for result in results if int(lane) < len(result)]
+        # Failing that, choices for one purpose are paired in their order.
+        count = self._choice_counts[purpose, sort]
+        self._choice_counts[purpose, sort] += 1
+        witnesses += self.target.choices_by_purpose[purpose, sort][count : count + 1]
         fitting = (term for term in witnesses if term.sort == sort and self.is_in_step(term))
         return next(fitting, terms.constant(0, sort))
 

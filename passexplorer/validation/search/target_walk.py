@@ -81,6 +81,7 @@ class TargetWalk(Walk):
         self.known_parts: set[Term] = set()
         # The first choice for each purpose, by the variable that is named after that purpose.
         self.first_choices: dict[Term, Term] = {}
+        self.choices_by_purpose: defaultdict[tuple[str, int], list[Term]] = defaultdict(list)
         self._choices: dict[str, Term] = {}
         self._choice_count = 0
         self._time = 0
@@ -105,7 +106,9 @@ class TargetWalk(Walk):
         choice = terms.apply(("choice", what, self._choice_count), sort)
         self._cuts_of[choice] = self.cuts
         self.first_choices.setdefault(terms.variable(what, sort), choice)
-        self._choices[what.partition(" ")[2]] = choice
+        purpose = what.partition(" ")[2]
+        self._choices[purpose] = choice
+        self.choices_by_purpose[purpose, sort].append(choice)
         return choice
 
     def note_undefined(self, condition: Term) -> None:
