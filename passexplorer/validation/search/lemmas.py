@@ -89,15 +89,19 @@ def arithmetic_lemmas(inner_terms: Iterable[Term]) -> list[Term]:
 
 
 def accessed_pointers(instruction: InstructionModel, state: State) -> Iterator[Term]:
-    """Yield the addresses that cannot be null if a load or a store is well defined.
+    """Yield what cannot be zero if a load or a store is well defined.
 
-    They are its own and those from which `inbounds` leads to it, since no object holds null.
+    That is its object, its address, and each address from which `inbounds` leads to it.
     """
     if instruction.opcode not in ("load", "store") or instruction.flags:
         return
     pointer = instruction.operands[-1]
     if state.context.shared.null_is_valid or pointer.type.text != "ptr":
         return
+    accessed = instruction.operands[0].type if instruction.opcode == "store" else instruction.type
+    if not accessed.stored_size:
+        return
+    yield state.operand(pointer)[0].provenance
     yield state.operand(pointer)[0].bits
     definitions = state.context.function.definitions
     while (step := definitions.get(pointer.text)) and step.opcode == "getelementptr":

@@ -316,7 +316,7 @@ class Relation:
         own = self._state_for(other, following)
         for instruction, guess in self._lemmas.items():
             claim = self._lemma(instruction, guess, other, own)
-            if claim is None or not reasoner.holds(claim, where, Effort.GUESS):
+            if claim is None or not reasoner.holds(claim, where, Effort.NEEDED):
                 refuted.append(self._key(instruction, guess.label))
         expected = self._memory_for(other, following.memory, self._linked_parts)
         return refuted or [

@@ -286,7 +286,8 @@ class SourceWalk(Walk):
         """Execute an instruction, follow the target, and note what the outside world sees."""
         state, conditions = self.state, self.conditions
         if instruction.opcode in _WITH_EFFECTS:
-            self._follow_operands(instruction, Effort.GUESS)
+            is_branch = instruction.opcode == "br"
+            self._follow_operands(instruction, Effort.FIRST if is_branch else Effort.GUESS)
         if instruction.call and not is_in_table(instruction):
             self._follow_visible_memory(instruction)
         before = state.memory
