@@ -10,6 +10,7 @@ from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.search.reasoning import Effort, Reasoner
 from passexplorer.validation.search.target_walk import Cut, TargetWalk
+from passexplorer.validation.search.walking import Arrival
 from passexplorer.validation.semantics.values import Scalar, is_tainted
 from passexplorer.validation.terms import FALSE, Term
 
@@ -28,6 +29,43 @@ _ORDERS = (
 def _compared(relation: Callable[[Term, Term], Term], bound: Scalar) -> _Candidate:
     """The claim that a value has some relation to a bound, unless either is poison."""
     return lambda value: terms.or_(value.poison, bound.poison, relation(value.bits, bound.bits))
+
+
+def _of_variable(name: str, candidate: _Candidate) -> Callable[[Arrival], Term]:
+    """The claim of a state that a candidate is true of one of its values."""
+    return lambda state: candidate(state.values[name][0])
+
+
+def _follows(name: str, formula: Callable[[Arrival], Term]) -> Callable[[Arrival], Term]:
+    """The claim of a state that the bits of one of its values are what a formula gives."""
+    return lambda state: terms.equal(state.values[name][0].bits, formula(state))
+
+
+def step_of(cut: Cut, name: str) -> int | None:
+    """How much a carried number or pointer grows in each turn, if that is a constant."""
+    value = cut.current.values[name]
+    if not cut.following or len(value) != 1:
+        return None
+    return terms.distance(value[0].bits, cut.following.values[name][0].bits)
+
+
+def counted_from(
+    cut: Cut, start: Term, step: int | None, counter: str
+) -> Callable[[Arrival], Term] | None:
+    """The formula by which a number with a start and a step follows from a counter, if one does."""
+    counter_step = step_of(cut, counter)
+    if not step or not counter_step or step % counter_step:
+        return None
+    first = cut.first.values[counter][0].bits
+    if first.sort < start.sort:
+        return None
+    factor = terms.constant(step // counter_step, start.sort)
+
+    def formula(state: Arrival) -> Term:
+        grown = terms.sub(state.values[counter][0].bits, first)
+        return terms.add(start, terms.mul(terms.resize(grown, start.sort), factor))
+
+    return formula
 
 
 class Invariants:
@@ -49,8 +87,13 @@ class Invariants:
 
     def _search(self, cut: Cut, instruction: InstructionModel) -> Iterator[bool]:
         """Try each row of candidates for a variable, and yield whether one was proved."""
+        name = instruction.name
+        start, step = cut.first.values[name][0].bits, step_of(cut, name)
+        for other in cut.carried:
+            if other is not instruction and (formula := counted_from(cut, start, step, other.name)):
+                yield self._prove(cut, _follows(name, formula))
         for row in self._candidates(cut, instruction):
-            yield any(self._prove(cut, instruction.name, claim) for claim in row)
+            yield any(self._prove(cut, _of_variable(name, candidate)) for candidate in row)
 
     def strengthen(self, near: set[Term]) -> bool:
         """Assume one more invariant of a variable among some terms. Returns whether it did."""
@@ -65,12 +108,12 @@ class Invariants:
                     return True
         return False
 
-    def _prove(self, cut: Cut, name: str, candidate: _Candidate) -> bool:
-        """Prove a candidate by induction and assume it, or return False."""
+    def _prove(self, cut: Cut, claim: Callable[[Arrival], Term]) -> bool:
+        """Prove a claim by induction and assume it, or return False."""
         reasoner = self._reasoner
         assert cut.following
         states = cut.first, cut.current, cut.following
-        first, current, following = (candidate(state.values[name][0]) for state in states)
+        first, current, following = map(claim, states)
         if FALSE in (first, following) or reasoner.is_known(current, cut.first.where):
             return False
         if not reasoner.holds(following, cut.following.where, Effort.FIRST, given=current):
@@ -107,6 +150,7 @@ class Invariants:
         def number(value: int) -> Scalar:
             return Scalar(terms.constant(value, width))
 
+        yield [lambda value: terms.not_(value.poison)]
         if instruction.type.kind == "ptr":
             yield [_compared(terms.differs, number(0))]
         else:
@@ -122,8 +166,7 @@ class Invariants:
         yield [_compared(row[1], start) for row in _ORDERS[1::2]]
         if instruction.type.kind == "int":
             yield [_compared(terms.ult, number(1 << size)) for size in (1, 8, 16) if size < width]
-        assert cut.following
-        step = terms.distance(current.bits, cut.following.values[instruction.name][0].bits)
+        step = step_of(cut, instruction.name)
         if step and step % 2 == 0:
             zeros = (step & -step).bit_length() - 1
             yield [
@@ -131,4 +174,3 @@ class Invariants:
                     lambda *sides: terms.equal(*(terms.extract(s, 0, zeros) for s in sides)), start
                 )
             ]
-        yield [lambda value: terms.not_(value.poison)]

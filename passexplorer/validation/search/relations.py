@@ -4,12 +4,12 @@ Each link is a guess. It is proved for the first turn before it is used, and for
 the walk comes back. A guess that fails then is ruled out, and the walk starts again.
 """
 
-from collections.abc import Callable, Hashable, Iterator
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator
 
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.search.anticipation import Slot, anticipated, slots_in
+from passexplorer.validation.search.guesses import Guess, counted, resized, same_as, unchanging
 from passexplorer.validation.search.loops import Loop
 from passexplorer.validation.search.partners import stem_of
 from passexplorer.validation.search.promotion import pending_stores
@@ -23,48 +23,8 @@ from passexplorer.validation.semantics.memory import Memory
 from passexplorer.validation.semantics.values import Scalars
 from passexplorer.validation.terms import TRUE, Term
 
-# Gives a value from the target's state at a cut, or None if it cannot be worked out there.
-Formula = Callable[[Arrival], Scalars | None]
 # What the source carries round a loop: a value, by its name, or a stack slot.
 Carrier = str | Slot
-
-
-class Guess(NamedTuple):
-    """What a carried value may be. `label` is the same whenever the same guess is made."""
-
-    label: Hashable
-    formula: Formula
-    effort: Effort = Effort.GUESS
-
-
-def _same_as(name: str, effort: Effort = Effort.GUESS) -> Guess:
-    """The guess that a value is one that the target carries."""
-    return Guess(name, lambda state: state.values[name], effort)
-
-
-def _constant(label: str, value: Scalars) -> Guess:
-    """The guess that a value is the same in every turn."""
-    return Guess(label, lambda _: value)
-
-
-def _resized(name: str, width: int, is_signed: bool | None, is_narrowed: bool) -> Guess:
-    """The guess that the target carries the same number in another width.
-
-    If the source's is the narrower, it is poison where the number does not fit. With None for
-    `is_signed`, the number fits only if it is not negative.
-    """
-
-    def formula(state: Arrival) -> Scalars:
-        (scalar,) = state.values[name]
-        bits = terms.resize(scalar.bits, width, bool(is_signed))
-        poison = scalar.poison
-        if is_narrowed:
-            for signed in (True, False) if is_signed is None else (is_signed,):
-                restored = terms.resize(bits, scalar.bits.sort, signed)
-                poison = terms.or_(poison, terms.differs(restored, scalar.bits))
-        return (scalar._replace(bits=bits, poison=poison),)
-
-    return Guess((name, is_signed), formula)
 
 
 class Relation:
@@ -171,7 +131,7 @@ class Relation:
                 continue
             if partner in carried:
                 is_twin = partner is self._partners.twins.get(instructions[0])
-                yield _same_as(partner.name, Effort.NEEDED if is_twin else Effort.GUESS)
+                yield same_as(partner.name, Effort.NEEDED if is_twin else Effort.GUESS)
             elif not is_slot and self._walk.target.body.block_of(partner) == self.cut.loop.cut:
                 yield self._computed_by(partner)
 
@@ -181,17 +141,17 @@ class Relation:
         for other in among:
             value = self.cut.first.values[other.name]
             if [scalar.bits for scalar in value] == [scalar.bits for scalar in start]:
-                yield _same_as(other.name)
+                yield same_as(other.name)
 
     def _by_type(self, old: InstructionModel, among: list[InstructionModel]) -> Iterator[Guess]:
         """Yield the guesses that a value is now one of some others, perhaps in another width."""
         for new in sorted(among, key=lambda new: stem_of(new.name) != stem_of(old.name)):
             if new.type.text == old.type.text:
-                yield _same_as(new.name, Effort.GLANCE)
+                yield same_as(new.name, Effort.GLANCE)
             elif new.type.kind == old.type.kind == "int":
                 is_narrowed = old.type.bits < new.type.bits
                 for is_signed in (None, True, False) if is_narrowed else (True, False):
-                    yield _resized(new.name, old.type.bits, is_signed, is_narrowed)
+                    yield resized(new.name, old.type.bits, is_signed, is_narrowed)
 
     def _unclaimed(self) -> list[InstructionModel]:
         """The target's carried values to which nothing is linked yet."""
@@ -217,7 +177,10 @@ class Relation:
             if name not in self._links and self._partners.instructions.get(instruction):
                 self._try(name, self._by_first_value(name, self.cut.carried))
             if name not in self._links:
-                self._try(name, iter([_constant("unchanged", self._first.values[name])]))
+                function = self._walk.body.function
+                self._try(name, counted(function, instruction, self._first.values[name], self.cut))
+            if name not in self._links:
+                self._try(name, iter([unchanging("unchanged", self._first.values[name])]))
 
     def _state_for(self, other: Arrival, own: Arrival) -> Arrival:
         """The source's state at the cut, with what is linked taken from a state of the target."""
@@ -264,14 +227,14 @@ class Relation:
                 if new.type.text != old.type.text:
                     continue
                 if new in self.cut.carried:
-                    yield old, _same_as(new.name)
+                    yield old, same_as(new.name)
                 elif is_load and not target.body.is_defined_in(new.name, self.cut.loop):
                     runs = target.executions.get(new, [])
                     earlier = [run for run in runs if run.time < self.cut.time]
                     if earlier and self._is_fixed(earlier[-1].result):
-                        yield old, _constant(new.name, earlier[-1].result)
+                        yield old, unchanging(new.name, earlier[-1].result)
             if is_load and (constant := walk.constant_for(old)) and self._is_fixed(constant):
-                yield old, _constant("constant", constant)
+                yield old, unchanging("constant", constant)
 
     def _lost_allocas(self) -> set[str]:
         """The source's allocas that the target does not have."""
