@@ -15,12 +15,14 @@ from passexplorer.probes.validation.sides import (
     VerdictSide,
     aligned_lines,
 )
-from passexplorer.support import markup
+from passexplorer.support import markup, palette
 from passexplorer.support.frames import frame
 
 _COLOURS = {"proved": "#1a7f37", "bounded": "#0969da", "wrong": "#cf222e", "unknown": "#6e7781"}
-_CELL = f"{markup.CODE};text-align:left;vertical-align:top;padding:0 8px"
-_FIRST_DIFFERENCE = "background:#fae17d;font-weight:bold"
+_CODE = "font:12.5px/1.5 ui-monospace,Menlo,Consolas,monospace;white-space:pre-wrap"
+_CELL = f"{_CODE};text-align:left;vertical-align:top;padding:0 8px"
+_FIRST_DIFFERENCE = "background:rgba(212,167,44,0.45);font-weight:bold"
+_PANEL = "border:1px solid rgba(128,128,128,0.3);border-radius:6px;overflow:auto;max-height:560px"
 _MOST_BLOCKS_DRAWN = 100
 
 
@@ -40,17 +42,17 @@ def inputs_html(inputs: Mapping[str, object]) -> str:
     lines = [f"{name} = {value}" for name, value in inputs.items()]
     text = html.escape("\n".join(lines[: markup.MOST_LINES]))
     rest = markup.truncation_note(lines, ".memory")
-    return f'<div style="{markup.CODE};margin:0 0 6px">{text}</div>{rest}'
+    return f'<div style="{_CODE};margin:0 0 6px">{text}</div>{rest}'
 
 
 def _cells(line: VerdictLine | None, fill: str) -> str:
     """The two cells of a line: its text, which is faint if it did not run, and its value."""
     if line is None:
         return "<td></td><td></td>"
-    faint = ";opacity:0.5" if line.position and line.value is None else ""
+    faint = ";opacity:0.65" if line.position and line.value is None else ""
     text = html.escape(line.text[: markup.WIDEST_LINE])
     value = html.escape(line.value or "")
-    value_style = "color:#0550ae"
+    value_style = "background:rgba(84,174,255,0.12)"
     if line.is_first_difference:
         value, value_style = MARK + value, _FIRST_DIFFERENCE
     return (
@@ -77,11 +79,13 @@ def _diff_html(before: VerdictSide, after: VerdictSide) -> str:
     ]
     for old, new in pairs[start : start + markup.MOST_LINES]:
         is_same = old and new and old.text == new.text
-        fills = (FILLS[" "], FILLS[" "]) if is_same else (FILLS["-"], FILLS["+"])
+        fills = (
+            ("none", "none") if is_same else (palette.tint(FILLS["-"]), palette.tint(FILLS["+"]))
+        )
         rows.append(_cells(old, fills[0]) + _cells(new, fills[1]))
     body = "".join(f'<tr style="background:none">{row}</tr>' for row in rows)
     table = f'<table style="border-collapse:collapse;color:inherit;margin:0">{body}</table>'
-    return markup.paper(table) + markup.truncation_note(pairs, ".values")
+    return f'<div style="{_PANEL}">{table}</div>' + markup.truncation_note(pairs, ".values")
 
 
 def path_graph(title: str, side: VerdictSide) -> Graph:

@@ -67,8 +67,8 @@ def _side(state: ModuleState, function: GlobalState, excerpt: Excerpt) -> Verdic
             text = "\n".join(lines_of(item.text, metadata=False))
             lines.append(VerdictLine(text, item.id, (index, place)))
     name = NUMBER_PREFIX + function.name if function.name.isdigit() else function.name
-    text = FunctionText(excerpt.text, name, tuple(index_of), tuple(instruction_keys))
-    return VerdictSide(text, tuple(lines), tuple(blocks))
+    function_text = FunctionText(excerpt.text, name, tuple(index_of), tuple(instruction_keys))
+    return VerdictSide(function_text, tuple(lines), tuple(blocks))
 
 
 def _meaningful_line(state: ModuleState, item: GlobalState) -> str:
@@ -129,7 +129,7 @@ def function_question(
     )
     doubt = caveat = ""
     if omissions := tuple(dict.fromkeys(source.omissions + target.omissions)):
-        doubt = f"the step may rely on what the log leaves out. {marks.omissions_note(omissions)}"
+        doubt = f"the step may rely on what the log leaves out. {marks.omissions_note(before.run, omissions)}"
     elif unknown := source.unknown_variables + target.unknown_variables:
         doubt = f"the log does not show the variable {spelling_of(unknown[0], '@')}."
     if marks.is_of_other_llvm(before.run) or marks.is_of_other_llvm(after.run):

@@ -167,7 +167,8 @@ class Relation:
             self._try(instruction.name, self._hinted([instruction], instruction.name))
         for slot, loads in slots.items():
             self._try(slot, self._hinted(loads, slot.alloca))
-        for carrier in [*(instruction.name for instruction in carried), *slots]:
+        carriers: list[Carrier] = [*(instruction.name for instruction in carried), *slots]
+        for carrier in carriers:
             if carrier not in self._links:
                 self._try(carrier, self._by_first_value(carrier, self._unclaimed()))
         for instruction in carried:

@@ -39,7 +39,7 @@ def _recorded_keys(function: FunctionModel, text: FunctionText) -> _Keys:
     if [len(block.all_instructions) for block in blocks] != [*map(len, text.instruction_keys)]:
         return {}
     keys = (key for block_keys in text.instruction_keys for key in block_keys)
-    parts = [*function.blocks, *function.instructions]
+    parts: list[InstructionModel | str] = [*function.blocks, *function.instructions]
     return dict(zip(parts, [*text.block_keys, *keys], strict=True))
 
 
