@@ -147,6 +147,22 @@ define i32 @typed.proved.forwarded_and_swapped(ptr %p, ptr %q) {
   ret i32 1
 }
 
+define i32 @tagged.src(i1 %c, ptr %p) {
+  store i16 2, ptr %p, !tbaa !5
+  br i1 %c, label %then, label %else
+then:
+  %r = load i32, ptr @cell, !tbaa !3
+  ret i32 %r
+else:
+  ret i32 0
+}
+define i32 @tagged.proved.hoisted_with_its_tag(i1 %c, ptr %p) {
+  %r = load i32, ptr @cell, !tbaa !3
+  store i16 2, ptr %p, !tbaa !5
+  %s = select i1 %c, i32 %r, i32 0
+  ret i32 %s
+}
+
 define i32 @restrict.src(ptr noalias %p, ptr %q) {
   store i32 1, ptr %p
   store i32 2, ptr %q

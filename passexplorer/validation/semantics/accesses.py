@@ -47,6 +47,8 @@ class Access:
         roots = state.context.origins.roots(instruction.operands[position])
         self.regions = regions.regions_of(state, pointer, roots)
         self.tag = state.context.tags.number(instruction)
+        # Whether a speculated load's tag does not hold. That makes it poison, and not undefined.
+        self.is_spoiled = FALSE
 
     def _undefined_if(self, condition: Term, reason: str) -> None:
         """Makes the behaviour undefined if the access happens, and a condition holds."""
@@ -87,13 +89,20 @@ class Access:
         if not tag or self.happens is FALSE or self.state.ub is TRUE:
             return
         context = self.state.context
+        is_speculated = self.instruction in context.speculated_loads
+        if is_speculated and context.environment.is_exact:
+            return
         address = terms.plus(self.pointer.bits, offset)
         for region in self.regions:
             if self._has_claims(region) or context.environment.is_exact:
                 span = Span(region.provenance, address, size)
                 misuse = context.environment.misuses_tags(context.shared.tags, tag, is_write, *span)
                 reason = "it overlaps an access from which its alias metadata sets it apart"
-                self._undefined_if(terms.and_(region.condition, misuse), reason)
+                misuse = terms.and_(region.condition, misuse)
+                if is_speculated:
+                    self.is_spoiled = terms.or_(self.is_spoiled, misuse)
+                else:
+                    self._undefined_if(misuse, reason)
 
     def _has_claims(self, region: Region) -> bool:
         """Returns whether alias tags count in an object."""
@@ -176,6 +185,7 @@ def load_value(access: Access, kind: TypeModel) -> Scalars:
     for unit, offset in _units(kind):
         access.claim(access.tag, offset, access.size(unit.stored_size), is_write=False)
         scalar = access.read(offset, unit.stored_size, POINTER if unit.kind == "ptr" else NUMBER)
+        scalar = scalar._replace(poison=terms.or_(scalar.poison, access.is_spoiled))
         if unit.bits % 8:
             scalar = _unpadded(state, scalar, unit.bits)
         if unit.kind == "vector":

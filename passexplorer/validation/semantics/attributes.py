@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from passexplorer.ir.model.module import FunctionModel
 from passexplorer.ir.model.operands import words_by_place
 from passexplorer.ir.model.parts import Attributes, InstructionModel, Signature
-from passexplorer.validation.semantics.library_names import LIBRARY_ATTRIBUTES, is_library_name
+from passexplorer.validation.semantics.library_names import (
+    LIBRARY_ATTRIBUTES,
+    NUMBER_PARSERS,
+    is_library_name,
+)
 from passexplorer.validation.semantics.values import NotModelledError
 
 # Of a parameter or a result. These say how it is passed, so both sides must have the same.
@@ -255,7 +259,13 @@ def contract_of_call(
         of_result.append(callee.result_attributes)
         for lists, parameter in zip(of_arguments, callee.parameters, strict=False):
             lists.append(parameter.attributes)
-        known = LIBRARY_ATTRIBUTES.get(library_name(caller, instruction))
+        name = library_name(caller, instruction)
+        if name in NUMBER_PARSERS and [item.text for item in instruction.operands[1:2]] == ["null"]:
+            of_arguments[0].append({"captures": "none"})
+        if name == "strncmp" and len(given) == 3 and instruction.operands[2].number:
+            for lists in of_arguments[:2]:
+                lists.append({"dereferenceable": "1"})
+        known = LIBRARY_ATTRIBUTES.get(name)
         kinds = [callee.returns.kind, *(parameter.type.kind for parameter in callee.parameters)]
         if known and known.kinds == kinds:
             of_function.append(known.of_function)

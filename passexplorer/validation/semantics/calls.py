@@ -26,7 +26,6 @@ from passexplorer.validation.terms import BOOL, FALSE, TRUE, Term
 
 _MOST_BYVAL_BYTES = 512
 _UNSEEN_PLACES = ("inaccessiblemem", "target_mem0", "target_mem1")
-_ERRNO = terms.variable("errno", TOKEN)
 _TAIL_MARKS = frozenset(("tail", "musttail"))
 
 
@@ -145,7 +144,7 @@ class Call:
         if sees_all:
             parts.update(self.exposed_parts())
         elif self.contract.touches("errnomem"):
-            objects += (_ERRNO,)
+            objects += (self.state.context.shared.errno,)
         if self.may_unwind_out():
             known = self.state.context.locals.values()
             parts.update(local.part for local in known if local.kind == "noalias")
@@ -249,7 +248,7 @@ class Call:
         if ("write", "other") in self.contract.accesses:
             parts |= dict.fromkeys((SHARED, *self.exposed_parts()), after)
         elif ("write", "errnomem") in self.contract.accesses:
-            parts[SHARED] = contents.clobber(parts[SHARED], _ERRNO, after)
+            parts[SHARED] = contents.clobber(parts[SHARED], self.state.context.shared.errno, after)
         for region, allowed in self.passed:
             before = parts[region.part]
             if "write" in allowed and before is not after:

@@ -16,9 +16,14 @@ from passexplorer.validation.semantics.control_flow import (
     tainted_values,
 )
 from passexplorer.validation.semantics.environment import Environment
-from passexplorer.validation.semantics.objects import GlobalObject, GlobalObjects, LocalObject
+from passexplorer.validation.semantics.objects import (
+    WORLD,
+    GlobalObject,
+    GlobalObjects,
+    LocalObject,
+)
 from passexplorer.validation.semantics.origins import Origins
-from passexplorer.validation.semantics.values import Scalar, Scalars, undef_of
+from passexplorer.validation.semantics.values import TOKEN, Scalar, Scalars, undef_of
 from passexplorer.validation.terms import Term
 
 
@@ -39,6 +44,10 @@ class SharedContext:
             if variable.contents
         }
         self._source = source
+        # The object that holds errno. It is none of the variables, unless one is named so.
+        self.errno = terms.variable("errno", TOKEN)
+        if not any("errno" in item.name for item in self.globals.by_provenance.values()):
+            self.errno = terms.zero_extend(terms.variable("errno", WORLD - 1), TOKEN)
 
     def source_mentions(self, text: str) -> bool:
         """Returns whether some instruction of the source has this text in it."""
@@ -77,6 +86,8 @@ class FunctionContext:
         self.locals: dict[str, LocalObject] = {}
         # The allocas whose accesses need claim nothing, since their tags cannot be in conflict.
         self.without_claims: set[str] = set()
+        # The loads that may have been hoisted to where their alias tags do not hold.
+        self.speculated_loads: set[InstructionModel] = set()
         # The promises that each instruction may break. `promises.py` fills this in.
         self.risks: dict[InstructionModel, list[tuple[str, bool]]] = {}
 

@@ -52,6 +52,10 @@ _READS = _RETURNS | {"memory": "argmem: read", "nofree": ""}
 _NEW = {"noalias": "", "noundef": ""}
 _BORROWED = {"captures": "none"}
 _DEFINED = {"noundef": ""}
+_STRING = _BORROWED | {"dereferenceable": "1"}
+
+# These keep a pointer into their first argument only where their second says.
+NUMBER_PARSERS = frozenset(f"strto{kind}" for kind in ("l", "ll", "ul", "ull", "f", "d", "ld"))
 
 LIBRARY_ATTRIBUTES = {
     "malloc": LibraryAttributes(
@@ -75,8 +79,8 @@ LIBRARY_ATTRIBUTES = {
     "free": LibraryAttributes(
         ["void", "ptr"], _FREES | {"allockind": '"free"'}, {}, _BORROWED | _DEFINED
     ),
-    "strlen": LibraryAttributes(["int", "ptr"], _READS, {}, _BORROWED),
-    "strcmp": LibraryAttributes(["int", "ptr", "ptr"], _READS, {}, _BORROWED),
+    "strlen": LibraryAttributes(["int", "ptr"], _READS, {}, _STRING),
+    "strcmp": LibraryAttributes(["int", "ptr", "ptr"], _READS, {}, _STRING),
     "strncmp": LibraryAttributes(["int", "ptr", "ptr", "int"], _READS, {}, _BORROWED),
     "memcmp": LibraryAttributes(["int", "ptr", "ptr", "int"], _READS, {}, _BORROWED),
     "bcmp": LibraryAttributes(["int", "ptr", "ptr", "int"], _READS, {}, _BORROWED),

@@ -21,7 +21,7 @@ from passexplorer.validation.semantics.memory import (
     size_part,
 )
 from passexplorer.validation.semantics.objects import WORLD
-from passexplorer.validation.semantics.promises import find_risks, new_promises
+from passexplorer.validation.semantics.promises import find_risks, new_promises, speculated_loads
 from passexplorer.validation.semantics.state import Event, State
 from passexplorer.validation.semantics.value_attributes import constrained
 from passexplorer.validation.semantics.values import (
@@ -62,6 +62,7 @@ class FunctionPair:
             raise NotModelledError("The function's type, or the way it is called, has changed.")
         shared.tags.target_tbaa = self.target.tags.tbaa_tags()
         assign_local_objects(self.source, self.target)
+        self.target.speculated_loads = speculated_loads(self.source, self.target)
         find_risks(self.source)
         find_risks(self.target)
 

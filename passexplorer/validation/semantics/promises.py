@@ -142,6 +142,30 @@ def find_risks(side: FunctionContext) -> None:
             side.risks[instruction] = risks
 
 
+def speculated_loads(source: FunctionContext, target: FunctionContext) -> set[InstructionModel]:
+    """Returns the target's tagged loads that are new to their block, and may be safe anywhere."""
+    old_places = {
+        (label, instruction.name)
+        for label, block in source.function.blocks.items()
+        for instruction in block.instructions
+    }
+    safe_roots = set(target.locals) | {
+        item.name for item in target.shared.globals.by_provenance.values()
+    }
+    for parameter in target.function.signature.parameters:
+        if any(word.startswith(("dereferenceable", "sret")) for word in parameter.attributes):
+            safe_roots.add(parameter.name)
+    return {
+        load
+        for label, block in target.function.blocks.items()
+        for load in block.instructions
+        if load.opcode == "load"
+        and target.tags.number(load)
+        and (label, load.name) not in old_places
+        if target.origins.roots(load.operands[0]) <= safe_roots
+    }
+
+
 def new_promises(source: FunctionContext, target: FunctionContext) -> list[str]:
     """Returns what the target promises as a whole, the source does not, and no term checks."""
     before, after = source.contract, target.contract
