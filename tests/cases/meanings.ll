@@ -135,6 +135,27 @@ define i32 @forward.wrong.tags_added(ptr %p, ptr %q) {
   ret i32 %r
 }
 
+define i32 @variable.src(ptr %p) {
+  store i32 1, ptr %p
+  store i32 2, ptr @cell
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @variable.wrong.may_be_pointed_to(ptr %p) {
+  store i32 1, ptr %p
+  store i32 2, ptr @cell
+  ret i32 1
+}
+
+define float @convert.src(i8 range(i8 0, 100) %x) {
+  %r = sitofp i8 %x to float
+  ret float %r
+}
+define float @convert.proved.not_negative(i8 range(i8 0, 100) %x) {
+  %r = uitofp nneg i8 %x to float
+  ret float %r
+}
+
 define i32 @typed.src(ptr %p, ptr %q) {
   store i32 1, ptr %p, !tbaa !3
   store i16 2, ptr %q, !tbaa !5

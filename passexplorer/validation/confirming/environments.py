@@ -180,10 +180,13 @@ class ExactEnvironment(Environment):
         inputs.loads.setdefault(place, (result, kind))
         return self._checked(result, is_initial=kind_of(contents) != "after event")
 
-    def address(self, name: str, width: int, size: Term | None, align: int) -> Term:
+    def address(
+        self, name: str, width: int, size: Term | None, align: int, likely_align: int = 1
+    ) -> Term:
         """Returns the address of a variable."""
         wish = terms.evaluate(super().address(name, width, size, align), self.inputs.model)
         room = min(_ROOM_FOR_ANY_SIZE, 1 << (width - 4)) if size is None else number_of(size)
+        align = max(align, likely_align)
         return terms.constant(self.inputs.place(name, wish, room, align, width), width)
 
     def bounds(self, provenance: Term, width: int) -> tuple[Term, Term]:

@@ -102,7 +102,7 @@ class Inputs:
         """Returns an object's address: the wish if it is free, or else one barely aligned."""
         if key not in self.blocks:
             start = wish
-            if not self.is_free(start, size, width):
+            if start % align or not self.is_free(start, size, width):
                 start = 3 << (width - 2)
                 for other, extent in sorted(self.blocks.values()):
                     if other <= start + 3 * align + size and start <= other + extent:

@@ -98,8 +98,10 @@ class Environment:
         names = [("unclaimed", claim, kind) for claim in tags.claims(tag) for kind in kinds]
         return terms.or_(*(terms.apply(name, terms.BOOL, *span) for name in names))
 
-    def address(self, name: str, width: int, size: Term | None, align: int) -> Term:
-        """Returns the address of a variable."""
+    def address(
+        self, name: str, width: int, size: Term | None, align: int, likely_align: int = 1
+    ) -> Term:
+        """Returns the address of a variable. Only a run gives it the `likely_align` too."""
         zeros = min(align.bit_length() - 1, width - 1)
         high = terms.apply(("address", name), width - zeros)
         return terms.concat(high, terms.constant(0, zeros)) if zeros else high

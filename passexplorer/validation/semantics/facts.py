@@ -82,6 +82,10 @@ class FactFinder:
 
     def likely_layout(self) -> Iterator[Term]:
         """Yields what makes the objects met so far a valid input. Not all inputs are so."""
+        for placed in self._placed:
+            if isinstance(placed, GlobalObject):
+                mask = terms.constant(placed.likely_align - 1, self._width)
+                yield terms.is_zero(terms.bit_and(placed.address, mask))
         objects = self._unknown_objects[:_MOST_PAIRED]
         for provenance in objects:
             _, size = self._bounds(provenance)

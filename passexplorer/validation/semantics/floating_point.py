@@ -261,6 +261,8 @@ def convert(lane: Lane, form: FloatFormat, value: Term) -> Term:
 def from_integer(is_signed: bool, lane: Lane, form: FloatFormat, value: Term) -> Term:
     """Computes sitofp or uitofp."""
     check_not_negative(lane, value)
+    # Where `nneg` holds, both conversions are the same, and so get the same term.
+    is_signed |= "nneg" in lane.flags
     # Leaving out an extension gives one term for conversions from different widths.
     if value.op == "sign_extend" and is_signed:
         value = value.args[0]

@@ -64,7 +64,8 @@ class GlobalObject:
     address: Term
     size: Term
     least_size: int
-    align: int
+    # If none is written, LLVM may count on what the target prefers. This is at least that.
+    likely_align: int
     variable: VariableModel | None
     # Its contents for all time, if it is a constant.
     contents: Term | None
@@ -175,18 +176,18 @@ class GlobalObjects:
         if variable and not _is_final(variable) and not self._environment.is_exact:
             size = terms.apply(("global size", name), width)
         align = _align_of(variable) if variable else 1
-        if self._environment.is_exact and not (variable and variable.align):
-            # LLVM may count on the alignment that the target prefers.
-            align = max(align, _MOST_PREFERRED_ALIGNMENT)
+        likely_align = align
+        if not (variable and variable.align):
+            likely_align = max(align, _MOST_PREFERRED_ALIGNMENT)
         words = {*declared.linkage, *(signature.attributes if signature else ())}
         is_constant = not variable or variable.is_constant
         self._by_name[name] = self.by_provenance[provenance] = GlobalObject(
             name,
             provenance,
-            self._environment.address(name, width, size, align),
+            self._environment.address(name, width, size, align, likely_align),
             size,
             least_size,
-            align,
+            likely_align,
             variable,
             terms.apply(("constant", name), TOKEN) if is_constant else None,
             is_unique=least_size > 0 and not words & {"unnamed_addr", *_REPLACEABLE},
