@@ -1,6 +1,6 @@
 """The course: marking its exercises, writing its notebooks to a folder, and the data-flow solver.
 
-The notebooks import the four marking functions from here. They are loaded on first use, so that a
+The notebooks import the marking functions from here. They are loaded on first use, so that a
 Python pass that calls the solver does not wait for pandas.
 """
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from passexplorer.course.right_passes import acceptance_in_words, collecting_verdicts
 from passexplorer.errors import Error
 from passexplorer.pipeline import names, registry, syntax
 from passexplorer.trace.step import Step
@@ -167,6 +168,7 @@ def check(answer: object, truth: object) -> _Mark:
     if answer is ...:
         print("Put your answer in place of the three dots, and run this cell again.")
         return _Mark(False)
-    objection = _objection(answer, truth)
-    print(f"✗ Not yet. {objection}" if objection else "✓ Right.")
+    with collecting_verdicts() as verdicts:
+        objection = _objection(answer, truth)
+    print(f"✗ Not yet. {objection}" if objection else f"✓ {acceptance_in_words(verdicts)}")
     return _Mark(not objection)
