@@ -1,5 +1,6 @@
 """How a Trace shows as a cell's last line: its table at once, and its hints when they are known."""
 
+import contextlib
 import math
 from collections.abc import Callable
 
@@ -9,6 +10,11 @@ from passexplorer.analysis.symbols import readable
 from passexplorer.errors import Error
 from passexplorer.hints.hint import HINTS_INCOMPLETE
 from passexplorer.hints.hints import hint_texts
+from passexplorer.probes.validation.known_verdicts import (
+    has_python_pass,
+    validate_python_steps,
+    wrong_step_in_words,
+)
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.sizes import step_sizes
@@ -90,8 +96,21 @@ def trace_html(run: RecordedRun, known_hints: list[str] | None) -> str:
     return _output_html(run, known_hints or hint_texts(run))
 
 
+def _wrong_pass_notes(run: RecordedRun) -> list[str]:
+    """A note on the first step of a Python pass that is quickly found to be wrong, if any is."""
+    # Nobody asked. `validate` raises the error for whoever does.
+    with contextlib.suppress(Error):
+        for known in validate_python_steps(run):
+            if known.verdict.result == "wrong":
+                return [f"{wrong_step_in_words(run, known)} See [{known.number}].validate()"]
+    return []
+
+
 def _add_slow_hints(run: RecordedRun, show_html: Callable[[str], None]) -> None:
-    """Find all the hints and redraw the output with them, showing the seconds meanwhile."""
+    """Find all the hints and redraw the output with them, showing the seconds meanwhile.
+
+    Then add a note if a Python pass is wrong.
+    """
     quick_hints = hint_texts(run, is_quick=True)
 
     def show_seconds(seconds: int) -> None:
@@ -100,17 +119,20 @@ def _add_slow_hints(run: RecordedRun, show_html: Callable[[str], None]) -> None:
 
     try:
         with seconds_shown_by(show_seconds):
-            show_html(_output_html(run, hint_texts(run)))
+            hints = hint_texts(run)
+        show_html(_output_html(run, hints))
+        if notes := _wrong_pass_notes(run):
+            show_html(_output_html(run, [*notes, *hints]))
     except Error as problem:
         show_html(_output_html(run, quick_hints, f"{HINTS_INCOMPLETE} {problem}"))
 
 
 def display_later(run: RecordedRun, text: str) -> bool:
-    """If a run's hints are slow, display it now, and add them from the background.
+    """If a run's hints are slow, or it has a Python pass, display it now and add to it later.
 
     Returns whether it did so. `text` is for front ends that show no HTML.
     """
-    if not _has_slow_hints(run):
+    if not (_has_slow_hints(run) or has_python_pass(run)):
         return False
     output = CellOutput()
 

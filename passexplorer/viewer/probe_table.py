@@ -18,9 +18,10 @@ from passexplorer.probes.probe import Probe
 from passexplorer.probes.registers import register_report
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.probes.trip_counts import trip_counts
+from passexplorer.probes.validation.steps import verdict_of
 from passexplorer.probes.value_facts import function_facts
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.viewer import costs, edits, facts, registers, remarks, source_marks
+from passexplorer.viewer import costs, edits, facts, registers, remarks, source_marks, verdicts
 from passexplorer.viewer.protocol import Table
 from passexplorer.viewer.tables import make_table
 
@@ -48,6 +49,7 @@ PROBE_QUESTIONS = {
     "inline_cost": ProbeQuestion(costs.inline_cost, call_costs),
     "cycles": ProbeQuestion(costs.loop_cycles, cycle_estimates),
     "registers": ProbeQuestion(registers.register_chart, register_report),
+    "verdict": ProbeQuestion(verdicts.shown_verdict, verdict_of),
 }
 
 # Probes that give a table for a function at a version, by their labels in a pane's menu. These need

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from passexplorer.pipeline.tuning import KNOBS
+from passexplorer.probes.validation.steps import verdict_of
 from passexplorer.programs.program import Program
 from passexplorer.queries.minimizing import why_not_minimize
 from passexplorer.queries.subjects import why_not_reduce
@@ -17,6 +18,7 @@ from passexplorer.widgets.replies import Replies, Reply
 from passexplorer.widgets.sought_text import CodeForm, SoughtText
 from passexplorer.widgets.sweep_answer import sweep_knob
 from passexplorer.widgets.text_answers import find_the_step
+from passexplorer.widgets.validation_answer import validate_steps
 
 
 class QuestionInput(NamedTuple):
@@ -86,6 +88,14 @@ QUESTIONS = (
         "Find it",
         lambda asking: find_the_step(asking.trace, asking.sought_text),
         (_TEXT, QuestionInput("present", "Where it", {"first appears": True, "goes": False}, True)),
+    ),
+    AskQuestion(
+        "Validate",
+        "Is each step right? Prove it, or find an input that breaks it.",
+        "Validate each step",
+        lambda asking: validate_steps(asking.trace, asking.function, asking.inputs["seconds"]),
+        (QuestionInput("seconds", "Seconds", first_value="10", placeholder="for each step"),),
+        lambda run: verdict_of.why_not(run, None),
     ),
     AskQuestion(
         "Try changes",

@@ -191,6 +191,8 @@ class AskedQuestions:
             number = step if isinstance(step, int) else step(viewer.trace.recording)
             if number is not None:
                 viewer.reveal(number)
+                if action.view:
+                    viewer.open_view(action.view)
             return
         if action.selects_step:
             viewer.show_selected_step()
@@ -201,6 +203,8 @@ class AskedQuestions:
         asked = self.by_title[title]
         reply = asked.answer.reply
         self._draw()
+        if reply.has_verdicts:
+            self._viewer.send_verdict_marks()
         if reply.action is None or reply.is_partial or asked.has_acted:
             return
         asked.has_acted = True

@@ -17,6 +17,8 @@ class SelectStep(NamedTuple):
     # The step's number or, for a step of a run that is yet to be made, a function that finds it.
     step: int | Callable[[RecordedRun], int | None]
     tooltip: str = "Go to this step"
+    # A view to show the step in, by its name in static/pane.js.
+    view: str = ""
 
 
 class TryChange(NamedTuple):
@@ -89,6 +91,8 @@ class Reply(NamedTuple):
     marks: Mapping[str, str] = {}
     # Whether the work goes on, and another reply will take this one's place.
     is_partial: bool = False
+    # Whether steps have been validated, which the list of steps then marks.
+    has_verdicts: bool = False
 
 
 Replies = Generator[Reply, None, None]

@@ -17,6 +17,7 @@ from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
 from passexplorer.widgets.state import State, original_of
 from passexplorer.widgets.viewer import SessionViewer
+from passexplorer.widgets.wrong_pass_note import WrongPassNote
 
 
 class _NoteButton(NamedTuple):
@@ -62,6 +63,7 @@ class StatusArea:
         self._session = session
         self._viewer = viewer
         self._change = ChangeNote(session, viewer, self._draw_messages)
+        self._wrong_pass = WrongPassNote(session, viewer, self._draw_messages)
         self._reduce = reduce
         self._open_source = open_source
         self._hidden_hints: set[str] = set()
@@ -179,9 +181,13 @@ class StatusArea:
         return controls.styled(row, "change-note")
 
     def _state_rows(self, view: SessionView) -> list[Any]:
-        """The rows for a file that has changed, and for the last change."""
+        """The rows for a wrong Python pass, a file that has changed, and the last change."""
         session = self._session
         rows = []
+        if wrong_step := self._wrong_pass.text:
+            show = self._show_counterexample
+            button = _NoteButton("Counterexample", "Show the input that breaks it", show)
+            rows.append(controls.styled(self._note(wrong_step, [button]), "wrong-note"))
         if view.result.has_changed_on_disk:
             name = original_of(view.state.program).name
             text = f"{name}, or a file that it includes, has changed on disk."
@@ -191,6 +197,12 @@ class StatusArea:
         if change_row := self._change_row(view):
             rows.append(change_row)
         return rows
+
+    def _show_counterexample(self) -> None:
+        """Close the notes, which would cover it, and show why a Python pass is wrong."""
+        with self._session.drawing():
+            self._set_notes_open(False)
+            self._wrong_pass.show_counterexample()
 
     def _hint_rows(self, view: SessionView) -> list[Any]:
         """The rows for the hints that the user has not hidden."""

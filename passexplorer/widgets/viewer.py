@@ -22,6 +22,7 @@ from passexplorer.viewer.comparison import RunComparison
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.page import OnScreen
 from passexplorer.viewer.protocol import Message, Overview, Poll, Question, Selected, SessionParts
+from passexplorer.viewer.verdicts import marks_of_run
 from passexplorer.widgets.scripted import ScriptedWidget
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.skipped_steps import absent_from, finders_of, why_not_skip
@@ -58,6 +59,8 @@ class Viewer(ScriptedWidget):
     # The overview, with the first answers: a kernel that is running cells answers nothing.
     # It is None until there is a run. A Dict trait would start as {}, whatever its default.
     _overview: Any = traitlets.Any(None).tag(sync=True)
+    # Which steps are known to be right or wrong, with the run that this is about.
+    _verdict_marks: Any = traitlets.Any(None).tag(sync=True)
     # Whether the front end hears only what the kernel sends during a request.
     _polls: Any = traitlets.Bool().tag(sync=True)
     # Whether there is a button that switches a step off.
@@ -155,6 +158,12 @@ class Viewer(ScriptedWidget):
             self._overview = overview
             self._anchor = None
             self._send_selection()
+            self.send_verdict_marks()
+
+    def send_verdict_marks(self) -> None:
+        """Have the list mark each step of the shown run whose verdict is known."""
+        if self._answers:
+            self._verdict_marks = marks_of_run(self._answers.run, self._overview["run"])
 
     def _overview_with_first_answers(
         self, answers: Answers, step: int | None, function: str | None

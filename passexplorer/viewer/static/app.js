@@ -17,6 +17,7 @@ import { Selection } from "./selection.js";
 import { runShortcut } from "./shortcuts.js";
 import { StepList } from "./step_list.js";
 import { RunStory } from "./story.js";
+import { StepVerdicts } from "./verdict_marks.js";
 
 /** @import { Overview, SessionParts, StepRange } from "./protocol.js" */
 /** @import { Choices } from "./filters.js" */
@@ -66,6 +67,8 @@ export class App {
     this.search = new Search(this);
     this.story = new RunStory(this);
     this.panes = new PanePair();
+    this.verdicts = new StepVerdicts(this);
+    this.list.onDrawn = () => this.verdicts.draw();
     this.changes = new ChangeFollower(this);
     this.description = el("div", "about");
     this.description.ariaLive = "polite";
@@ -157,8 +160,10 @@ export class App {
   openView(name) {
     const view = this.panes.all[0].views[name];
     if (view.needsWholeRun) this.inside.leave();
-    if (view.isTable) this.panes.openTable(name);
+    if (name === "validate") this.verdicts.openForKernel();
+    else if (view.isTable) this.panes.openTable(name);
     else this.panes.ensureOpen(name);
+    this.verdicts.followPanes();
   }
 
   /**
@@ -289,7 +294,7 @@ export class App {
 
   /** Shows the list that the filters choose: at once, and again when the remarks have come. */
   async refreshList() {
-    const { ask, filters } = this;
+    const { ask, filters, overview } = this;
     const list = this.filteredList();
     const isCurrent = () => this.latestList === list;
     this.latestList = list;
@@ -312,7 +317,7 @@ export class App {
     this.chart.show(points);
     this.story.countSteps(length);
     filters.describeList(idle, canFold ? isFolded : null);
-    await this.list.show(list, this.remarkCounts, isFolded);
+    await this.list.show(list, this.remarkCounts, isFolded, overview?.run ?? null);
     if (this.hasRemarks) {
       if (isCurrent()) this.list.element.ariaBusy = "false";
       if (this.isWholeRun) this.story.refresh();
@@ -435,6 +440,7 @@ export class App {
       remarkCounts,
       session,
       act: this.host.act,
+      verdicts: this.verdicts,
       scope: this.filters.scope,
       pass: this.filters.choices.pass,
       labels: this.showsSymbols ? new Map() : labels,
@@ -495,6 +501,7 @@ export class App {
       else this.description.replaceChildren(...describeSteps(stepRange, overview, remarks));
       updateSkipButton(this.skipButton, stepRange, overview);
       this.inside.updateButton(stepRange, overview);
+      this.verdicts.followPanes();
       for (const pane of this.panes.all) pane.show(this.sharedScene(stepRange, overview));
       if (overview.live && step !== null) this.fetchAhead(step, overview);
     });

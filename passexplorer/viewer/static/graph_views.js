@@ -29,7 +29,7 @@ const USE_ATTRIBUTES_IN_FILES = { "font-weight": "bold", "text-decoration": "und
  * all the text in the SVG, and graphs/drawing.py asks for no links.
  * @param {Picture} picture
  */
-function parsePicture(picture) {
+export function parsePicture(picture) {
   const root = new DOMParser().parseFromString(picture.svg, "image/svg+xml").documentElement;
   const svg = /** @type {SVGSVGElement} */ (/** @type {Element} */ (document.adoptNode(root)));
   /** @type {NodeElement[]} */

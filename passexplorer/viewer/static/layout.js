@@ -62,7 +62,7 @@ export class Layout {
       "head",
       el("span", "tools", this.listButton, app.wholeRunButton, previous, next),
       app.description,
-      el("span", "tools for-steps", app.inside.button, app.skipButton),
+      el("span", "tools for-steps", app.verdicts.button, app.inside.button, app.skipButton),
       el("span", "tools for-run", ...app.scriptButtons),
       el("span", "tools", this.viewsButton, fullScreenButton),
     );
@@ -95,7 +95,8 @@ export class Layout {
     const wasHidden = this.side.hidden;
     this.side.hidden = !showsList;
     if (wasHidden && showsList) app.markStepsInList();
-    const fitsBoth = !isBesidePanel || width - this.side.offsetWidth >= 2 * VIEW_WIDTH;
+    const needsRoom = isBesidePanel || app.verdicts.isInFront;
+    const fitsBoth = !needsRoom || width - this.side.offsetWidth >= 2 * VIEW_WIDTH;
     app.panes.showBoth(currentWishes.bothViews ?? fitsBoth);
     this.listButton.ariaPressed = `${showsList}`;
     this.viewsButton.ariaPressed = `${app.panes.showsBoth}`;

@@ -18,6 +18,7 @@ import { sourceView } from "./source_view.js";
 import { tableView } from "./table_view.js";
 import { analysisView, irView, outputView } from "./text_views.js";
 import { timingsView } from "./timings_view.js";
+import { verdictView } from "./verdict_view.js";
 
 /** @import { Scene, RenderedView, View } from "./types.js" */
 /** @typedef {Omit<Scene, "options" | "memory" | "set">} SharedScene */
@@ -44,6 +45,7 @@ const VIEWS = {
   history: historyView,
   edits: editsView,
   facts: factsView,
+  validate: verdictView,
   remarks: remarksView,
   output: outputView,
   analysis: analysisView,

@@ -15,6 +15,7 @@ const KEY_DESCRIPTIONS = [
   ["Shift ↓ ↑", "select a range of steps"],
   ["r", "the whole run, or the step"],
   ["Enter", "step inside the pass"],
+  ["v", "validate the step"],
   ["x", "switch the step off or on"],
   ["j k", "next or previous line"],
   ["l h", "next or previous value"],
@@ -72,6 +73,7 @@ function actionsByKey(app, extend) {
       else if (!app.skipButton.hidden) app.skipButton.click();
     },
     r: () => app.showWholeRun(!app.isWholeRun),
+    v: () => app.verdicts.toggle(),
     t: () => app.panes.returnToTable(),
     n: () => app.panes.trail.followNeighbour(1),
     p: () => app.panes.trail.followNeighbour(-1),

@@ -60,6 +60,10 @@ export class StepList {
     this.remarks = new Map();
     /** @type {Set<number | null>} The steps that changed nothing in the run compared with. */
     this.started = new Set();
+    /** @type {number | null} The number of the run whose steps are listed. */
+    this.run = null;
+    /** Called after rows have been drawn. */
+    this.onDrawn = () => {};
     this.length = 0;
     /** @type {Fold[]} */
     this.folds = [];
@@ -85,12 +89,14 @@ export class StepList {
    * @param {PagedList} list
    * @param {Map<number, number>} remarks
    * @param {boolean} isFolded
+   * @param {number | null} run
    */
-  async show(list, remarks, isFolded) {
+  async show(list, remarks, isFolded, run) {
     this.latestList = list;
     const { length, folds } = await list.outline();
     if (this.latestList !== list) return;
     this.list = list;
+    this.run = run;
     this.remarks = remarks;
     this.length = length;
     this.folds = isFolded ? folds : [];
@@ -176,6 +182,7 @@ export class StepList {
           this.rail.insertBefore(rowElement, this.rail.children[index] ?? null);
       }
       this.markRange();
+      this.onDrawn();
       this.counting(() => this.addLineCounts(list));
     });
   }

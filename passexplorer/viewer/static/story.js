@@ -126,6 +126,7 @@ export class RunStory {
     }
     if (!rows.length) rows.push(el("div", "empty", "No step changed this function."));
     this.rows.replaceChildren(...rows);
+    this.app.verdicts.draw();
     rows.find((row) => row.dataset.keyStep === focused)?.focus({ preventScroll: true });
     this.chart.show(points);
     this.chart.dot(steps.map(([number]) => number));

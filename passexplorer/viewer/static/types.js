@@ -56,6 +56,7 @@
  * @property {(key: string, value: unknown) => void} set Changes one of `options`, and redraws.
  * @property {Record<string, any>} memory What the view keeps from one step to the next.
  * @property {import("./selection.js").Selection} selection
+ * @property {import("./verdict_marks.js").StepVerdicts} verdicts
  * @property {(step: number, owner?: string) => Promise<void>} go Selects a step, and a function to show there.
  * @property {(pass: string, step: number) => void} showPass Lists a pass's steps, and selects this one.
  * @property {(table: import("./table.js").DataTable) => void} showEffectOf Makes room to see what a row does.

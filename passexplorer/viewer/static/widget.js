@@ -117,6 +117,9 @@ function showViewer(model, container) {
     model.on(`change:_part_${name}`, takePart);
     takePart();
   }
+  const takeMarks = () => app.verdicts.takeFromKernel(model.get("_verdict_marks"));
+  model.on("change:_verdict_marks", takeMarks);
+  takeMarks();
   // The two change together, but are announced one by one.
   for (const name of ["_overview", "_selection"]) {
     model.on(`change:${name}`, () => queueMicrotask(update));
