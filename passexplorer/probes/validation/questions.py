@@ -129,7 +129,8 @@ def function_question(
     )
     doubt = caveat = ""
     if omissions := tuple(dict.fromkeys(source.omissions + target.omissions)):
-        doubt = f"the step may rely on what the log leaves out. {marks.omissions_note(before.run, omissions)}"
+        note = marks.omissions_note(before.run, omissions)
+        doubt = f"the step may rely on what the log leaves out. {note}"
     elif unknown := source.unknown_variables + target.unknown_variables:
         doubt = f"the log does not show the variable {spelling_of(unknown[0], '@')}."
     if marks.is_of_other_llvm(before.run) or marks.is_of_other_llvm(after.run):
