@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 Result = Literal["proved", "bounded", "wrong", "unknown"]
 # The index of a block in its function, and that of an instruction in the block.
 Position = tuple[int, int]
+OUT_OF_TIME = "The search ran out of time. To allow more, pass seconds=."
 
 
 class Knowledge(enum.IntEnum):

@@ -159,7 +159,7 @@ def test_machine_code_and_a_lack_of_time_are_unknown_with_their_reasons():
     assert trace[machine].validate().reason == "This is machine code, and only IR can be validated."
     verdict = trace[0].validate(seconds=1e-6)
     assert verdict.result == "unknown"
-    assert "no answer in 1e-06 s" in verdict.reason
+    assert "ran out of time" in verdict.reason
 
 
 def test_wrong_arguments_are_refused():

@@ -14,7 +14,7 @@ from passexplorer.ir.renumbering import with_recorded_numbers
 from passexplorer.probes.validation.questions import Question
 from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.store.received import Received
-from passexplorer.validation.problem import Finding
+from passexplorer.validation.problem import OUT_OF_TIME, Finding
 
 _JOB = "passexplorer.validation.search.job"
 # The search stops by itself when its time is up. This much later, its process is ended.
@@ -49,7 +49,7 @@ def _finding_for(question: Question, seconds: float) -> Finding:
         _JOB, "decide", problem, seconds, limits=limits, doing="Validating", writable=()
     )
     if outcome.code is None:
-        return Finding("unknown", f"The search found no answer in {seconds:.3g} s.")
+        return Finding("unknown", OUT_OF_TIME)
     if outcome.limit_passed:
         return Finding("unknown", f"The search {outcome.limit_passed}.")
     finding: Finding = outcome.value("Validating")
@@ -118,7 +118,7 @@ def decide_all(questions: Sequence[Question | Verdict], seconds: float) -> Verdi
             continue
         verdicts[index] = Verdict(
             result="unknown",
-            reason=f"The other functions used up the {seconds:g} s. Allow more with seconds=.",
+            reason=OUT_OF_TIME,
             function=question.function,
             before=question.before,
             after=question.after,

@@ -57,7 +57,7 @@ def _cells(line: VerdictLine | None, fill: str) -> str:
         value, value_style = MARK + value, _FIRST_DIFFERENCE
     return (
         f'<td style="{_CELL};background:{fill}{faint}">{text}</td>'
-        f'<td style="{_CELL};{value_style}">{value}</td>'
+        f'<td style="{_CELL};min-width:{min(len(value), 24)}ch;{value_style}">{value}</td>'
     )
 
 

@@ -9,6 +9,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.ir.listing import lines_of, visible_text
 from passexplorer.ir.names import spelling_of
+from passexplorer.ir.parsing import end_of_arguments
 from passexplorer.ir.renumbering import NUMBER_PREFIX, label_of
 from passexplorer.probes import marks
 from passexplorer.probes.validation.sides import VerdictBlock, VerdictLine, VerdictSide
@@ -28,7 +29,7 @@ _MAY_BE_DROPPED = re.compile(
     rf"declare |{_START_OF_GLOBAL} (?:private|internal|linkonce\w*|available_externally|external) "
 )
 # These say nothing about what code does with a global.
-_OF_NO_EFFECT = re.compile(r'("[^"]*")| (?:dso_local|local_unnamed_addr|unnamed_addr)(?= )')
+_OF_NO_EFFECT = re.compile(r'("[^"]*")| (?:dso_local|local_unnamed_addr|unnamed_addr)(?= |$)')
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def _side(state: ModuleState, function: GlobalState, excerpt: Excerpt) -> Verdic
     """A function's text for the worker, and its lines and blocks for the verdict."""
     listing = state.history.listing(function)
     index_of = {block.id: index for index, block in enumerate(listing.blocks)}
-    lines = [VerdictLine(visible_text(listing.header).removesuffix(" {"))]
+    lines = [VerdictLine(visible_text(listing.header[: end_of_arguments(listing.header)]))]
     blocks, instruction_keys = [], []
     for index, block in enumerate(listing.blocks):
         successors = tuple((index_of[key], label) for key, label in block.successors)

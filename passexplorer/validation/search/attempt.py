@@ -89,6 +89,8 @@ class _LockstepWalk(SourceWalk):
         if following and (refuted := relation.refuted_by(arrival)):
             self._attempt.ruled_out.update(refuted)
             self._attempt.last_doubt = f"both sides keep the same state in {self.label_of(run[0])}"
+            if any(map(relation.is_essential, refuted)):
+                raise StuckError(self._attempt.last_doubt)
             raise _WrongGuessError
         alone = conditions.without(arrival.where, following.where if following else NEVER)
         if not reasoner.is_unreachable(alone, Effort.NEEDED, arrival.where):

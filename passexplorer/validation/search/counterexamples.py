@@ -169,13 +169,14 @@ class Refuter:
         ]
         return [*sorted(set(numbers))[-2:], *_LARGE_ARGUMENTS]
 
-    def by_seeded_runs(self) -> Finding | None:
-        """Run both functions on pseudo-random inputs, which can go far beyond any bound."""
+    def by_short_runs(self) -> Finding | None:
+        """Run both functions on a few pseudo-random inputs."""
+        return next(filter(None, (self._by_seed(seed, {}) for seed in range(_SEEDS))), None)
+
+    def by_long_runs(self) -> Finding | None:
+        """Run both functions with large arguments, which can go far beyond any bound."""
         parameters = self._subject.pair.source.function.signature.parameters
         positions = [index for index, item in enumerate(parameters) if item.type.kind == "int"]
-        for seed in range(_SEEDS):
-            if finding := self._by_seed(seed, {}):
-                return finding
         for value in self._argument_values() if positions else ():
             if finding := self._by_seed(value, dict.fromkeys(positions, value)):
                 return self._with_smaller_arguments(finding, positions, value)

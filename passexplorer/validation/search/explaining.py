@@ -1,8 +1,13 @@
 """Turns a confirmed difference into plain data, with one value for each instruction."""
 
+from collections import Counter
+from collections.abc import Hashable, Iterator
+
 from passexplorer.ir.model.module import FunctionModel
 from passexplorer.validation.confirming.confirm import Difference, ShownRun
 from passexplorer.validation.problem import Counterexample, Execution, Finding, Position
+
+_TRUTHS = {"true", "false"}
 
 
 def _execution_of(run: ShownRun, function: FunctionModel, moment: int) -> Execution:
@@ -31,13 +36,44 @@ def _moment_in(run: ShownRun, other: ShownRun) -> int:
     return len(run.steps) if other.culprit is None else min(other.culprit, len(run.steps))
 
 
+def _branches(run: ShownRun) -> Iterator[tuple[Hashable, int]]:
+    """Yield each conditional branch of a run, with its count, and the step of its condition."""
+    latest: dict[str, int] = {}
+    counts: Counter[Hashable] = Counter()
+    for step, (instruction, _) in enumerate(run.steps):
+        latest[instruction.name] = step
+        if instruction.opcode == "br" and instruction.uses and instruction.uses[0] in latest:
+            branch = instruction.uses[0], instruction.labels
+            counts[branch] += 1
+            yield (branch, counts[branch]), latest[instruction.uses[0]]
+
+
+def _parting(before: ShownRun, after: ShownRun) -> tuple[int, int] | None:
+    """The steps of the first condition on which the same branch goes another way, if one does."""
+    earlier = dict(_branches(before))
+    for branch, step in _branches(after):
+        if after.culprit is not None and step >= after.culprit:
+            break
+        if (
+            branch in earlier
+            and {before.steps[earlier[branch]][1], after.steps[step][1]} == _TRUTHS
+        ):
+            return earlier[branch], step
+    return None
+
+
 def finding_of(difference: Difference, source: FunctionModel, target: FunctionModel) -> Finding:
     """The finding that the target is wrong."""
     before, after = difference.source, difference.target
+    sentence = difference.sentence
+    if parting := _parting(before, after):
+        before, after = before._replace(culprit=parting[0]), after._replace(culprit=parting[1])
+        condition, value = after.steps[parting[1]]
+        sentence += f" The paths part where {condition.name} has become {value}."
     example = Counterexample(
         difference.inputs,
         difference.memory,
         _execution_of(before, source, _moment_in(before, after)),
         _execution_of(after, target, _moment_in(after, before)),
     )
-    return Finding("wrong", difference.sentence, counterexample=example)
+    return Finding("wrong", sentence, counterexample=example)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 
 from passexplorer.errors import InputError
-from passexplorer.validation.problem import Finding, Problem
+from passexplorer.validation.problem import OUT_OF_TIME, Finding, Problem
 from passexplorer.validation.search import solver as solving
 from passexplorer.validation.search.attempt import Attempt, Plan, StuckError
 from passexplorer.validation.search.conditions import TooLargeError
@@ -27,11 +27,10 @@ _RECURSION_LIMIT = 100_000
 _SECONDS_BETWEEN_INTERRUPTS = 0.25
 
 
-def _out_of_time(seconds: float, unproved: str = "") -> Finding:
+def _out_of_time(unproved: str = "") -> Finding:
     """The finding that the time ran out. `unproved` is a clause that says where, if it is known."""
     sticking_point = f" It was not proved that {unproved}." if unproved else ""
-    reason = f"The search found no answer in {seconds:.3g} s.{sticking_point}"
-    return Finding("unknown", f"{reason} Allow more with seconds=.")
+    return Finding("unknown", f"{OUT_OF_TIME}{sticking_point}")
 
 
 @contextlib.contextmanager
@@ -54,13 +53,15 @@ def _interrupted_after(seconds: float) -> Iterator[None]:
 class _Search:
     """The attempts at one problem, and what is to be said if none succeeds."""
 
-    def __init__(self, problem: Problem, seconds: float, deadline: float) -> None:
-        self._seconds, self._deadline = seconds, deadline
+    def __init__(self, problem: Problem, deadline: float) -> None:
+        self._deadline = deadline
         self._solver = Solver(deadline)
         self._subject = subject_of(problem)
         self._refuter = Refuter(problem, self._subject, self._solver)
         # The widest bound within which the target is proved right so far.
         self._bound = 0
+        # A difference from a seeded run. It stands unless the solver finds a simpler one.
+        self._shown_wrong: Finding | None = None
         # A clause that says what the first attempt did not prove.
         self._unproved = ""
         self._is_out_of_time = False
@@ -113,13 +114,22 @@ class _Search:
             with self._within((0.4 if index else 0.7) if has_loops else 0.9):
                 outcome = self._attempt(plan)
                 return outcome if isinstance(outcome, Finding) else self._proof()
-            if self._is_out_of_time:
+            if index == 0:
+                self._try_short_runs()
+            if self._is_out_of_time or self._shown_wrong:
                 break
         return None
 
+    def _try_short_runs(self) -> None:
+        """Spend a little time on runs that need no solver, and keep any difference."""
+        was_out_of_time = self._is_out_of_time
+        with self._within(0.15):
+            self._shown_wrong = self._refuter.by_short_runs()
+        self._is_out_of_time = was_out_of_time
+
     def _check_within_bounds(self, *, unrolls_all: bool) -> Finding | None:
         """Raise the bound for as long as there is time. Returns any finding that is final."""
-        for bound in _BOUNDS:
+        for bound in _BOUNDS[:2] if self._shown_wrong else _BOUNDS:
             start = solving.clock()
             outcome = None
             with self._within(0.5 if self._bound else 0.9):
@@ -138,14 +148,16 @@ class _Search:
         return None
 
     def best_so_far(self) -> Finding:
-        """The finding for a bound, or else the one that says why there is no answer."""
+        """The finding of a seeded run, or for a bound, or else the one that says why there is no answer."""
+        if self._shown_wrong:
+            return self._shown_wrong
         if self._bound:
             return self._bounded()
         if self._unproved and (obstacle := self._refuter.obstacle):
             reason = f"It was not proved that {self._unproved}. Nor was it shown wrong: {obstacle}."
             return Finding("unknown", reason)
         if self._is_out_of_time or not self._unproved or solving.clock() >= self._deadline:
-            return _out_of_time(self._seconds, self._unproved)
+            return _out_of_time(self._unproved)
         return Finding(
             "unknown",
             f"It was not proved that {self._unproved}, and no input was found that breaks it.",
@@ -155,6 +167,8 @@ class _Search:
         """Search until there is a proof or a counterexample, or nothing more to try."""
         finding = self._prove()
         subject = self._subject
+        if not finding and wide_loops(subject):
+            self._try_short_runs()
         if not finding and (subject.source_tree.loops or subject.target_tree.loops):
             plans = [bounded_plan(subject, 1, unrolls_all=choice) for choice in (False, True)]
             is_partial = not all(item.is_cut for item in plans[0].treatments.values())
@@ -162,10 +176,11 @@ class _Search:
                 finding = self._check_within_bounds(unrolls_all=False)
             if not finding and not self._bound:
                 finding = self._check_within_bounds(unrolls_all=True)
-        if not finding:
+        if not (finding or self._shown_wrong):
             with self._within(1):
-                finding = self._refuter.by_seeded_runs()
-        return finding
+                finding = self._refuter.by_long_runs()
+        # A run outweighs a proof, whose assumptions it may not share.
+        return finding if finding and finding.result == "wrong" else self._shown_wrong or finding
 
 
 def decide(problem: Problem, seconds: float) -> Finding:
@@ -177,11 +192,11 @@ def decide(problem: Problem, seconds: float) -> Finding:
     search = None
     try:
         with _interrupted_after(seconds):
-            search = _Search(problem, seconds, deadline)
+            search = _Search(problem, deadline)
             if finding := search.run():
                 return finding
     except (NotModelledError, InputError) as refusal:
         return Finding("unknown", str(refusal))
     except OutOfTimeError:
         pass
-    return search.best_so_far() if search else _out_of_time(seconds)
+    return search.best_so_far() if search else _out_of_time()

@@ -19,7 +19,7 @@ from passexplorer.validation.search.source_walk import SourceWalk
 from passexplorer.validation.search.target_walk import Cut, forgotten
 from passexplorer.validation.search.walking import Arrival
 from passexplorer.validation.semantics import refinement
-from passexplorer.validation.semantics.memory import Memory
+from passexplorer.validation.semantics.memory import SHARED, Memory
 from passexplorer.validation.semantics.values import Scalars
 from passexplorer.validation.terms import TRUE, Term
 
@@ -159,6 +159,22 @@ class Relation:
         names = {label[0] if isinstance(label, tuple) else label for label in labels}
         return [item for item in self.cut.carried if item.name not in names]
 
+    def _is_replaced_from_outside(self, load: InstructionModel) -> bool:
+        """Whether the target seems to use a value from outside its loop in a load's place."""
+        is_inside = self._walk.body.block_of(load) in self._loop.blocks
+        homes = map(self._walk.target.body.block_of, self._partners.instructions.get(load, ()))
+        is_outside = any(home not in self.cut.loop.blocks for home in homes)
+        return is_inside and (is_outside or load in self._partners.constants)
+
+    def is_essential(self, key: Hashable) -> bool:
+        """Whether a guess is one that a proof can hardly do without."""
+        twins = [
+            self._key(name, guess.label)
+            for name, guess in self._links.items()
+            if guess.effort is Effort.NEEDED
+        ]
+        return key in twins or key == self._key(SHARED, "memory")
+
     def _link_values(self) -> None:
         """Link what the source carries, with the likeliest kinds of guess first."""
         carried = self._walk.body.carried_by(self._loop)
@@ -171,6 +187,9 @@ class Relation:
         for carrier in carriers:
             if carrier not in self._links:
                 self._try(carrier, self._by_first_value(carrier, self._unclaimed()))
+        for slot, loads in slots.items():
+            if slot not in self._links and any(map(self._is_replaced_from_outside, loads)):
+                self._try(slot, iter([unchanging("unchanged", self._value_of(slot, self._first))]))
         for instruction in carried:
             name = instruction.name
             if name not in self._links:
