@@ -148,7 +148,7 @@ class _Search:
         return None
 
     def best_so_far(self) -> Finding:
-        """The finding of a seeded run, or for a bound, or else the one that says why there is no answer."""
+        """The finding of a seeded run or for a bound, or else why there is no answer."""
         if self._shown_wrong:
             return self._shown_wrong
         if self._bound:
