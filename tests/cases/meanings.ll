@@ -156,6 +156,20 @@ define float @convert.proved.not_negative(i8 range(i8 0, 100) %x) {
   ret float %r
 }
 
+define void @pointer.src(ptr %p) {
+  %v = load ptr, ptr %p
+  store ptr %v, ptr %p
+  ret void
+}
+define void @pointer.proved.not_stored_back(ptr %p) {
+  ret void
+}
+define void @pointer.unknown.copied_as_a_number(ptr %p) {
+  %v = load i64, ptr %p
+  store i64 %v, ptr %p
+  ret void
+}
+
 define i32 @typed.src(ptr %p, ptr %q) {
   store i32 1, ptr %p, !tbaa !3
   store i16 2, ptr %q, !tbaa !5

@@ -29,6 +29,7 @@ PLAIN_BYTE = terms.constant(1, TOKEN)
 UNINITIALISED = terms.variable("uninitialised", TOKEN)
 # What an alloca holds outside its lifetime.
 ALL_POISON = terms.variable("all poison", TOKEN)
+_MOST_LISTED_BYTES = 8
 WRITES = frozenset(("store", "fill", "copy", "clobber"))
 # How a value is read or was stored. A BYTE is as memory holds it, with its provenance and undef.
 NUMBER, POINTER, BYTE = "number", "pointer", "byte"
@@ -207,8 +208,12 @@ class ContentsReader:
         if write.params[2] != POINTER:
             value = value._replace(provenance=PLAIN_BYTE)
         elif read.kind == BYTE:
-            is_null = FALSE if self._null_is_valid else terms.is_zero(value.bits)
-            value = value._replace(provenance=terms.ite(is_null, PLAIN_BYTE, value.provenance))
+            # A pointer that its address alone would give back is the same as that number.
+            is_plain = FALSE if self._null_is_valid else terms.is_zero(value.bits)
+            if not self._environment.is_exact:
+                exposed = exposed_object(value.bits, self._environment, self._null_is_valid)
+                is_plain = terms.or_(is_plain, terms.equal(value.provenance, exposed))
+            value = value._replace(provenance=terms.ite(is_plain, PLAIN_BYTE, value.provenance))
         if value.bits.sort != 8 * read.size:
             value = self._part(value, offset, read.size)
         return self._as_read(value, read)
@@ -220,6 +225,16 @@ class ContentsReader:
             return earlier
         if kind_of(write) == "clobber":
             return pick_byte(is_hit, self.read(write.args[2], read), earlier)
+        size = write.args[3].value
+        if size is not None and size <= _MOST_LISTED_BYTES and kind_of(write) != "fill":
+            # Equal addresses are much easier for a solver than a shift by their difference.
+            for index in range(size):
+                is_here = terms.and_(
+                    is_hit, terms.equal(read.address, terms.plus(write.args[2], index))
+                )
+                byte = self.written(write, read, terms.constant(index, read.address.sort))
+                earlier = pick_byte(is_here, byte, earlier)
+            return earlier
         offset = terms.sub(read.address, write.args[2])
         is_hit = terms.and_(is_hit, terms.ult(offset, write.args[3]))
         if is_hit is FALSE:
