@@ -1,5 +1,6 @@
 """`step.validate`, `trace.validate` and `px.validate`, on every kind of trace."""
 
+import dataclasses
 import pickle
 import subprocess
 import sys
@@ -84,6 +85,24 @@ def test_a_python_pass_is_blamed_for_its_one_wrong_rewrite():
     assert page.count("<img ") == 2
     assert "&lt;b&gt;" in page
     assert trace[1].validate().result == "proved"
+
+
+def test_a_step_that_resists_as_a_whole_is_proved_only_if_each_rewrite_is():
+    right = TWO_PRODUCTS.replace("-2147483648", "16")
+    for text, result in [(right, "proved"), (TWO_PRODUCTS, "unknown")]:
+        trace = px.run(px.from_source(text), [px.function_pass(shift_products)])
+        undecided = dataclasses.replace(trace[0].validate(seconds=1e-6), seconds=0)
+        assert undecided.result == "unknown"
+        assert steps._with_rewrites(trace.recording, 0, undecided, 60).result == result
+
+
+def test_the_first_difference_is_where_the_paths_part():
+    before = px.run(px.from_source(SUM, "c"), "sroa").final
+    after = px.from_source(before.module.replace("icmp slt", "icmp sle"))
+    verdict = px.validate(before, after, seconds=60)
+    (first,) = verdict.values.query("first_difference").itertuples()
+    assert (first.before, first.after) == ("false", "true")
+    assert "icmp sle" in first.instruction_after
 
 
 def test_the_worst_function_decides_a_module_step():

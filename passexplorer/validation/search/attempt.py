@@ -67,7 +67,7 @@ class _LockstepWalk(SourceWalk):
                 return arrival._replace(where=NEVER)
             raise StuckError(f"both sides enter {self.label_of(loop)} in the same cases")
         if self.target.body.must_progress(partner) and not self.body.must_progress(loop):
-            raise StuckError(f"{self.label_of(loop)} ends, as the target now promises")
+            raise StuckError(f"{self.label_of(loop)} ends, as the new code promises")
         arrival = arrival._replace(where=cut.first.where)
         relation = Relation(self, loop, cut, arrival, self._attempt.ruled_out)
         self._relations[run] = relation
@@ -109,7 +109,7 @@ class _LockstepWalk(SourceWalk):
             reasoner.care = self.conditions.without(reasoner.care, arrival.where)
             return False
         if is_last:
-            raise StuckError(f"the target does what {self.label_of(loop)} does, for any trip count")
+            raise StuckError(f"the new code always does what {self.label_of(loop)} does")
         return True
 
 
@@ -164,8 +164,10 @@ class Attempt:
             where = conditions.without(where, facts.get(goal, NEVER))
             if where != NEVER:
                 instruction = self.target.required_by[goal]
-                what = shown(instruction) if instruction else "what the target's attributes promise"
-                defined.append(Obligation(goal, where, f"{what} is well defined"))
+                meaning = "the new code keeps what its attributes promise"
+                if instruction:
+                    meaning = f"{shown(instruction)} is well defined"
+                defined.append(Obligation(goal, where, meaning))
         return source.obligations + defined
 
     def proves(self, obligation: Obligation) -> bool:

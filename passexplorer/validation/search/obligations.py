@@ -113,7 +113,7 @@ def same_event(target: TargetWalk, event: Event, where: Condition) -> Obligation
         return claim
 
     ways = [(_Sight(there, item.operands, item.memory), claim_for(item)) for there, item in chosen]
-    meaning = f"the target does what {shown(event.instruction)} does"
+    meaning = f"the new code does what {shown(event.instruction)} does"
     return _one_of(reasoner, _Sight(where, event.operands, event.memory), ways, meaning)
 
 
