@@ -44,7 +44,7 @@ class Problem:
     defined_functions: frozenset[str] = frozenset()
 
 
-class Execution(NamedTuple):
+class ExampleRun(NamedTuple):
     """What one side did on the inputs of a counterexample."""
 
     # The index of each block that it entered, in order.
@@ -62,12 +62,12 @@ class Counterexample(NamedTuple):
     inputs: dict[str, object]
     # What memory held at the start, and what calls gave, as far as the runs depend on them.
     memory: dict[str, object]
-    source: Execution
-    target: Execution
+    source: ExampleRun
+    target: ExampleRun
 
 
 @dataclass(frozen=True)
-class Finding:
+class Conclusion:
     """The answer to a problem. `reason` is a sentence."""
 
     result: Result

@@ -11,10 +11,10 @@ from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.engine.refusals import BadInputError
 from passexplorer.ir.fast_math_phis import without_attachments_on_fast_math_phis
 from passexplorer.ir.renumbering import with_recorded_numbers
-from passexplorer.probes.validation.questions import Question
+from passexplorer.probes.validation.questions import FunctionChange
 from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.store.received import Received
-from passexplorer.validation.problem import OUT_OF_TIME, Finding
+from passexplorer.validation.problem import OUT_OF_TIME, Conclusion
 
 _JOB = "passexplorer.validation.search.job"
 # The search stops by itself when its time is up. This much later, its process is ended.
@@ -31,7 +31,7 @@ def _verified(module: str, received: Received | None, limits: Limits) -> str:
     return printed.decode(errors="backslashreplace")
 
 
-def _finding_for(question: Question, seconds: float) -> Finding:
+def _finding_for(question: FunctionChange, seconds: float) -> Conclusion:
     """Run the search for one question in a worker, under the run's limits."""
     problem, limits = question.problem, question.limits
     sides = []
@@ -40,7 +40,9 @@ def _finding_for(question: Question, seconds: float) -> Finding:
             module = _verified(side.module, question.received, limits)
         except BadInputError as refusal:
             complaint = refusal.message.strip()[:1000]
-            return Finding("unknown", f"LLVM does not accept the IR {when} the change: {complaint}")
+            return Conclusion(
+                "unknown", f"LLVM does not accept the IR {when} the change: {complaint}"
+            )
         sides.append(dataclasses.replace(side, module=module))
     problem = dataclasses.replace(problem, source=sides[0], target=sides[1])
     seconds = min(seconds, limits.seconds)
@@ -49,14 +51,14 @@ def _finding_for(question: Question, seconds: float) -> Finding:
         _JOB, "decide", problem, seconds, limits=limits, doing="Validating", writable=()
     )
     if outcome.code is None:
-        return Finding("unknown", OUT_OF_TIME)
+        return Conclusion("unknown", OUT_OF_TIME)
     if outcome.limit_passed:
-        return Finding("unknown", f"The search {outcome.limit_passed}.")
-    finding: Finding = outcome.value("Validating")
+        return Conclusion("unknown", f"The search {outcome.limit_passed}.")
+    finding: Conclusion = outcome.value("Validating")
     return finding
 
 
-def _decide(question: Question, seconds: float) -> Verdict:
+def _decide(question: FunctionChange, seconds: float) -> Verdict:
     """The verdict on one function."""
     start = time.monotonic()
     finding = _finding_for(question, seconds)
@@ -101,14 +103,16 @@ def _worst_of(verdicts: Sequence[Verdict]) -> Verdict:
     return dataclasses.replace(worst, seconds=seconds, parts=tuple(verdicts))
 
 
-def decide_all(questions: Sequence[Question | Verdict], seconds: float) -> Verdict:
+def decide_all(questions: Sequence[FunctionChange | Verdict], seconds: float) -> Verdict:
     """The verdict on a change that raises these questions, which share the time between them.
 
     The smallest go first, so that the time that they do not need is left for the others.
     """
     deadline = time.monotonic() + seconds
     verdicts = {index: item for index, item in enumerate(questions) if isinstance(item, Verdict)}
-    waiting = [(index, item) for index, item in enumerate(questions) if isinstance(item, Question)]
+    waiting = [
+        (index, item) for index, item in enumerate(questions) if isinstance(item, FunctionChange)
+    ]
     waiting.sort(key=lambda entry: len(entry[1].before.lines) + len(entry[1].after.lines))
     for done, (index, question) in enumerate(waiting):
         left = deadline - time.monotonic() if done else seconds

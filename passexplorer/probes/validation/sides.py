@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from passexplorer.ir.names import defined_by
 from passexplorer.support.subsequence import common
-from passexplorer.validation.problem import Execution, FunctionText, Position
+from passexplorer.validation.problem import ExampleRun, FunctionText, Position
 
 
 class VerdictLine(NamedTuple):
@@ -59,7 +59,7 @@ class VerdictSide:
     # How it ended, as in "returns 3".
     ending: str = ""
 
-    def with_execution(self, execution: Execution) -> "VerdictSide":
+    def with_execution(self, execution: ExampleRun) -> "VerdictSide":
         """This side with the values and the path of a counterexample."""
         lines = list(self.lines)
         for index, line in enumerate(lines):

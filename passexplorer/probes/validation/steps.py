@@ -18,7 +18,11 @@ from passexplorer.errors import Error, InputError
 from passexplorer.probes.inside import edits, reasons, rewrites
 from passexplorer.probes.probe import probe
 from passexplorer.probes.validation.deciding import decide_all
-from passexplorer.probes.validation.questions import IS_MACHINE_CODE, Question, questions_between
+from passexplorer.probes.validation.questions import (
+    IS_MACHINE_CODE,
+    FunctionChange,
+    questions_between,
+)
 from passexplorer.probes.validation.sides import FaultyRewrite
 from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
@@ -77,7 +81,7 @@ def knowledge_of(run: RecordedRun, number: int) -> Knowledge:
 
 def _questions_of(
     run: RecordedRun, number: int, function: str | None, knowledge: Knowledge | None = None
-) -> list[Question | Verdict]:
+) -> list[FunctionChange | Verdict]:
     """What must be decided for a step to be right, in the whole module or in one function."""
     step = run.data.step(number)
     if step.before == step.after:
@@ -132,11 +136,11 @@ def _faulty_rewrite(
                 continue
         name = inside.data.step(rewrite).name
         # A checkpoint names a Python pass's rewrite, which then has no edit by that name.
-        made = [edit for edit in edits.edits_of(inside, rewrite) if edit.by]
-        made.sort(key=lambda edit: (edit.by != name, edit.event != "replaced"))
-        if not made:
+        attributed = [edit for edit in edits.edits_of(inside, rewrite) if edit.by]
+        attributed.sort(key=lambda edit: (edit.by != name, edit.event != "replaced"))
+        if not attributed:
             return FaultyRewrite(rewrite, name, ())
-        return FaultyRewrite(rewrite, made[0].by, tuple(made[0].stack))
+        return FaultyRewrite(rewrite, attributed[0].by, tuple(attributed[0].stack))
     return None
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.search.loops import Loop
+from passexplorer.validation.search.loops import Cycle
 from passexplorer.validation.search.walking import Arrival, Walk
 from passexplorer.validation.semantics import contents
 from passexplorer.validation.semantics.contents import NUMBER, POINTER, UNINITIALISED, Read, Span
@@ -39,7 +39,7 @@ def _has_no_effect(context: FunctionContext, instruction: InstructionModel) -> b
 def anticipated(
     walk: Walk,
     instruction: InstructionModel,
-    loop: Loop,
+    loop: Cycle,
     at_cut: Arrival,
     known: Mapping[str, Scalars | None],
 ) -> Anticipation | None:
@@ -105,7 +105,7 @@ class Slot(NamedTuple):
         return self.alloca == other.alloca and -self.size < self.offset - other.offset < other.size
 
 
-def _slot_of(walk: Walk, load: InstructionModel, loop: Loop, parts: Container[str]) -> Slot | None:
+def _slot_of(walk: Walk, load: InstructionModel, loop: Cycle, parts: Container[str]) -> Slot | None:
     """The slot that a load reads, if that is at a constant offset in an alloca of some parts."""
     pointer, context = load.operands[0], walk.context
     roots = context.origins.roots(pointer)
@@ -125,7 +125,7 @@ def _slot_of(walk: Walk, load: InstructionModel, loop: Loop, parts: Container[st
     return Slot(min(roots), local, offset, load.type.bits // 8, kind)
 
 
-def slots_in(walk: Walk, loop: Loop, linked: Container[str]) -> dict[Slot, list[InstructionModel]]:
+def slots_in(walk: Walk, loop: Cycle, linked: Container[str]) -> dict[Slot, list[InstructionModel]]:
     """The slots of the allocas that a loop writes and that are not linked, with their loads."""
     parts = {part for part in walk.parts_written_in(loop) if part not in linked}
     slots: dict[Slot, list[InstructionModel]] = {}

@@ -6,13 +6,13 @@ from typing import Any
 
 from passexplorer.validation.search.conditions import ALWAYS, NEVER, Condition
 from passexplorer.validation.search.invariants import Invariants
-from passexplorer.validation.search.loops import Loop
+from passexplorer.validation.search.loops import Cycle
 from passexplorer.validation.search.obligations import Obligation, shown
 from passexplorer.validation.search.reasoning import Effort, Reasoner
 from passexplorer.validation.search.relations import Relation
 from passexplorer.validation.search.solver import Solver
 from passexplorer.validation.search.source_walk import SourceWalk
-from passexplorer.validation.search.subject import Subject
+from passexplorer.validation.search.subject import PairedFunctions
 from passexplorer.validation.search.target_walk import TargetWalk, forgotten
 from passexplorer.validation.search.walking import Arrival, LoopRun, Treatment
 
@@ -20,10 +20,10 @@ _MOST_WALKS = 12
 
 
 @dataclass(frozen=True)
-class Plan:
+class LoopPlan:
     """How to treat each loop of both sides."""
 
-    treatments: dict[Loop, Treatment]
+    treatments: dict[Cycle, Treatment]
     keeps_poison: bool = False
 
 
@@ -96,7 +96,7 @@ class _LockstepWalk(SourceWalk):
         if not reasoner.is_unreachable(alone, Effort.NEEDED, arrival.where):
             raise StuckError(f"both sides go round {self.label_of(run[0])} equally often")
 
-    def goes_on(self, loop: Loop, arrival: Arrival, is_last: bool) -> bool:
+    def goes_on(self, loop: Cycle, arrival: Arrival, is_last: bool) -> bool:
         """Unroll until no execution gets further or, if there is a bound, up to that."""
         reasoner = self.reasoner
         if self.treatments[loop].is_bounded:
@@ -116,7 +116,7 @@ class _LockstepWalk(SourceWalk):
 class Attempt:
     """Walks both sides by a plan, and proves what that requires."""
 
-    def __init__(self, subject: Subject, plan: Plan, solver: Solver) -> None:
+    def __init__(self, subject: PairedFunctions, plan: LoopPlan, solver: Solver) -> None:
         self.subject, self.plan = subject, plan
         self.reasoner = Reasoner(subject.pair, solver)
         self.ruled_out: set[Hashable] = set()

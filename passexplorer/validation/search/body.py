@@ -6,10 +6,10 @@ from collections.abc import Hashable, Mapping
 from passexplorer.ir.model.module import FunctionModel
 from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation.problem import Position
-from passexplorer.validation.search.loops import Loop, LoopTree
+from passexplorer.validation.search.loops import Cycle, LoopTree
 
 
-class Body:
+class FunctionBody:
     """One side's function. A part goes by its key, or by its name if `keys` has none for it."""
 
     def __init__(
@@ -48,12 +48,12 @@ class Body:
         """The index of an instruction's block."""
         return self.positions[instruction][0]
 
-    def instructions_in(self, loop: Loop) -> list[InstructionModel]:
+    def instructions_in(self, loop: Cycle) -> list[InstructionModel]:
         """All the instructions of a loop, in the order of the text."""
         blocks = (self.blocks[index] for index in sorted(loop.blocks))
         return [instruction for block in blocks for instruction in block.all_instructions]
 
-    def is_defined_in(self, name: str, loop: Loop) -> bool:
+    def is_defined_in(self, name: str, loop: Cycle) -> bool:
         """Whether a value is the result of one of a loop's instructions."""
         definition = self.function.definitions.get(name)
         return definition is not None and self.block_of(definition) in loop.blocks
@@ -84,13 +84,13 @@ class Body:
                         pending += self.natural.predecessors[block]
         return [list(names) for names in live]
 
-    def carried_by(self, loop: Loop) -> list[InstructionModel]:
+    def carried_by(self, loop: Cycle) -> list[InstructionModel]:
         """The instructions whose values go from one turn of a loop to the next, at its cut."""
         names = (name for name in self.live_values[loop.cut] if self.is_defined_in(name, loop))
         return [*self.blocks[loop.cut].phis, *(self.function.definitions[name] for name in names)]
 
     @functools.cached_property
-    def loops_that_must_progress(self) -> list[Loop]:
+    def loops_that_must_progress(self) -> list[Cycle]:
         """The natural loops for which going on for ever, with no side effect, is undefined."""
         if self.function.signature.attributes.keys() & {"mustprogress", "willreturn"}:
             return self.natural.loops
@@ -104,6 +104,6 @@ class Body:
             )
         ]
 
-    def must_progress(self, loop: Loop) -> bool:
+    def must_progress(self, loop: Cycle) -> bool:
         """Whether it is undefined to stay in a loop for ever, with no side effect."""
         return any(loop.blocks <= natural.blocks for natural in self.loops_that_must_progress)

@@ -14,13 +14,13 @@ from passexplorer.validation import terms
 from passexplorer.validation.confirming.confirm import Confirmer, Difference, Unconfirmed
 from passexplorer.validation.confirming.inputs import Secrets
 from passexplorer.validation.confirming.running import MOST_STEPS
-from passexplorer.validation.problem import Finding, Knowledge, Problem
+from passexplorer.validation.problem import Conclusion, Knowledge, Problem
 from passexplorer.validation.search.attempt import Attempt
 from passexplorer.validation.search.conditions import Condition
 from passexplorer.validation.search.explaining import finding_of
 from passexplorer.validation.search.obligations import Obligation
-from passexplorer.validation.search.solver import Model, OutOfTimeError, Solver
-from passexplorer.validation.search.subject import Subject
+from passexplorer.validation.search.solver import Assignment, OutOfTimeError, Solver
+from passexplorer.validation.search.subject import PairedFunctions
 from passexplorer.validation.semantics.facts import Level
 from passexplorer.validation.terms import BOOL, Term
 
@@ -48,7 +48,7 @@ def _is_small(number: Term, limit: int) -> Term:
 class Refuter:
     """Looks for inputs on which the target does what the source cannot."""
 
-    def __init__(self, problem: Problem, subject: Subject, solver: Solver) -> None:
+    def __init__(self, problem: Problem, subject: PairedFunctions, solver: Solver) -> None:
         self._subject, self._solver = subject, solver
         secrets = Secrets(
             bodies=frozenset(spelling_of(name, "@") for name in problem.defined_functions),
@@ -62,7 +62,7 @@ class Refuter:
     def _is_impossible(self, claim: Term) -> bool:
         return self._solver.is_satisfiable([claim]) is False
 
-    def _finding(self, outcome: Difference | Unconfirmed) -> Finding | None:
+    def _finding(self, outcome: Difference | Unconfirmed) -> Conclusion | None:
         """The finding for a difference. Otherwise this notes any reason why there is none."""
         if isinstance(outcome, Difference):
             return finding_of(outcome, *self._subject.whole_functions)
@@ -109,7 +109,7 @@ class Refuter:
         for argument in arguments[:8] if len(arguments) > 1 else ():
             yield [_is_small(argument, limit) for limit in _SMALL_LIMITS]
 
-    def _simplest_model(self, assertions: list[Term], first: Model) -> Model:
+    def _simplest_model(self, assertions: list[Term], first: Assignment) -> Assignment:
         """A model that grants as many wishes as can be had quickly, starting from a given one."""
         granted: list[Term] = []
         best = first
@@ -125,7 +125,7 @@ class Refuter:
                     break
         return best
 
-    def _run_on(self, attempt: Attempt, model: Model) -> Finding | None:
+    def _run_on(self, attempt: Attempt, model: Assignment) -> Conclusion | None:
         """Run both functions on a model's inputs, with the choices that it has for the target."""
         choices = attempt.target.first_choices
         # Nothing limits how long a loop that was cut goes on.
@@ -136,7 +136,7 @@ class Refuter:
             return None
         return self._finding(outcome)
 
-    def settle(self, attempt: Attempt, obligation: Obligation) -> Finding | bool:
+    def settle(self, attempt: Attempt, obligation: Obligation) -> Conclusion | bool:
         """Show the solver everything about an obligation: a finding, or whether it holds."""
         pair, solver = self._subject.pair, self._solver
         work = _WORK_FOR_A_TRY if attempt.target.cut_runs else 0
@@ -169,11 +169,11 @@ class Refuter:
         ]
         return [*sorted(set(numbers))[-2:], *_LARGE_ARGUMENTS]
 
-    def by_short_runs(self) -> Finding | None:
+    def by_short_runs(self) -> Conclusion | None:
         """Run both functions on a few pseudo-random inputs."""
         return next(filter(None, (self._by_seed(seed, {}) for seed in range(_SEEDS))), None)
 
-    def by_long_runs(self) -> Finding | None:
+    def by_long_runs(self) -> Conclusion | None:
         """Run both functions with large arguments, which can go far beyond any bound."""
         parameters = self._subject.pair.source.function.signature.parameters
         positions = [index for index, item in enumerate(parameters) if item.type.kind == "int"]
@@ -182,14 +182,16 @@ class Refuter:
                 return self._with_smaller_arguments(finding, positions, value)
         return None
 
-    def _by_seed(self, seed: int, arguments: dict[int, int]) -> Finding | None:
+    def _by_seed(self, seed: int, arguments: dict[int, int]) -> Conclusion | None:
         """The finding from one seeded run, with some arguments fixed, if the two sides differ."""
         self._solver.seconds_left()
         steps = max(_STEPS_FOR_A_TRY, _STEPS_FOR_A_TURN * max(arguments.values(), default=0))
         outcome = dataclasses.replace(self._confirmer, most_steps=steps).by_seed(seed, arguments)
         return self._finding(outcome) if isinstance(outcome, Difference) else None
 
-    def _with_smaller_arguments(self, finding: Finding, positions: list[int], seed: int) -> Finding:
+    def _with_smaller_arguments(
+        self, finding: Conclusion, positions: list[int], seed: int
+    ) -> Conclusion:
         """Shrink by bisection the arguments of a run in which each was equal to the seed."""
         arguments = dict.fromkeys(positions, seed)
         with contextlib.suppress(OutOfTimeError):

@@ -5,12 +5,12 @@ from collections.abc import Hashable, Iterator
 
 from passexplorer.ir.model.module import FunctionModel
 from passexplorer.validation.confirming.confirm import Difference, ShownRun
-from passexplorer.validation.problem import Counterexample, Execution, Finding, Position
+from passexplorer.validation.problem import Conclusion, Counterexample, ExampleRun, Position
 
 _TRUTHS = {"true", "false"}
 
 
-def _execution_of(run: ShownRun, function: FunctionModel, moment: int) -> Execution:
+def _execution_of(run: ShownRun, function: FunctionModel, moment: int) -> ExampleRun:
     """What a run did. An instruction has its last value up to a step, or else its first after."""
     positions = {
         instruction: (index, place)
@@ -26,7 +26,7 @@ def _execution_of(run: ShownRun, function: FunctionModel, moment: int) -> Execut
             values[positions[instruction]] = value
     indexes = {label: index for index, label in enumerate(function.blocks)}
     culprit = None if run.culprit is None else positions[run.steps[run.culprit][0]]
-    return Execution(tuple(indexes[label] for label in run.path), values, culprit, run.ending)
+    return ExampleRun(tuple(indexes[label] for label in run.path), values, culprit, run.ending)
 
 
 def _moment_in(run: ShownRun, other: ShownRun) -> int:
@@ -62,7 +62,7 @@ def _parting(before: ShownRun, after: ShownRun) -> tuple[int, int] | None:
     return None
 
 
-def finding_of(difference: Difference, source: FunctionModel, target: FunctionModel) -> Finding:
+def finding_of(difference: Difference, source: FunctionModel, target: FunctionModel) -> Conclusion:
     """The finding that the target is wrong."""
     before, after = difference.source, difference.target
     sentence = difference.sentence
@@ -76,4 +76,4 @@ def finding_of(difference: Difference, source: FunctionModel, target: FunctionMo
         _execution_of(before, source, _moment_in(before, after)),
         _execution_of(after, target, _moment_in(after, before)),
     )
-    return Finding("wrong", sentence, counterexample=example)
+    return Conclusion("wrong", sentence, counterexample=example)

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator
 
 from passexplorer.errors import InputError
-from passexplorer.validation.problem import OUT_OF_TIME, Finding, Problem
+from passexplorer.validation.problem import OUT_OF_TIME, Conclusion, Problem
 from passexplorer.validation.search import solver as solving
-from passexplorer.validation.search.attempt import Attempt, Plan, StuckError
+from passexplorer.validation.search.attempt import Attempt, LoopPlan, StuckError
 from passexplorer.validation.search.conditions import TooLargeError
 from passexplorer.validation.search.counterexamples import Refuter
 from passexplorer.validation.search.plans import (
@@ -27,10 +27,10 @@ _RECURSION_LIMIT = 100_000
 _SECONDS_BETWEEN_INTERRUPTS = 0.25
 
 
-def _out_of_time(unproved: str = "") -> Finding:
+def _out_of_time(unproved: str = "") -> Conclusion:
     """The finding that the time ran out. `unproved` is a clause that says where, if it is known."""
     sticking_point = f" It was not proved that {unproved}." if unproved else ""
-    return Finding("unknown", f"{OUT_OF_TIME}{sticking_point}")
+    return Conclusion("unknown", f"{OUT_OF_TIME}{sticking_point}")
 
 
 @contextlib.contextmanager
@@ -61,7 +61,7 @@ class _Search:
         # The widest bound within which the target is proved right so far.
         self._bound = 0
         # A difference from a seeded run. It stands unless the solver finds a simpler one.
-        self._shown_wrong: Finding | None = None
+        self._shown_wrong: Conclusion | None = None
         # A clause that says what the first attempt did not prove.
         self._unproved = ""
         self._is_out_of_time = False
@@ -78,7 +78,7 @@ class _Search:
         except (OutOfTimeError, TooLargeError):
             self._is_out_of_time = True
 
-    def _attempt(self, plan: Plan) -> Attempt | Finding:
+    def _attempt(self, plan: LoopPlan) -> Attempt | Conclusion:
         """The attempt by a plan if it succeeds, or a confirmed difference. Raises otherwise."""
         attempt = Attempt(self._subject, plan, self._solver)
         for obligation in attempt.obligations():
@@ -86,34 +86,34 @@ class _Search:
                 continue
             self._unproved = self._unproved or obligation.meaning
             answer = self._refuter.settle(attempt, obligation)
-            if isinstance(answer, Finding):
+            if isinstance(answer, Conclusion):
                 return answer
             if not answer:
                 raise StuckError(obligation.meaning)
         return attempt
 
-    def _proof(self) -> Finding:
+    def _proof(self) -> Conclusion:
         """The finding that all executions are covered."""
         if self._subject.source_tree.loops:
-            return Finding("proved", "It is right for all inputs, and for all trip counts.")
-        return Finding("proved", "It is right for all inputs.")
+            return Conclusion("proved", "It is right for all inputs, and for all trip counts.")
+        return Conclusion("proved", "It is right for all inputs.")
 
-    def _bounded(self) -> Finding:
+    def _bounded(self) -> Conclusion:
         """The finding that all executions within the bound are covered."""
         times = "once" if self._bound == 1 else f"{self._bound} times"
         reason = f"It is right whenever no loop runs more than {times}."
         if self._bound < 4 and (wide := wide_loops(self._subject)):
             label = self._subject.target.blocks[wide[0].header].label
             reason += f" That may be too few to enter the wider loop at {label}."
-        return Finding("bounded", reason, self._bound)
+        return Conclusion("bounded", reason, self._bound)
 
-    def _prove(self) -> Finding | None:
+    def _prove(self) -> Conclusion | None:
         """Try each plan for a proof."""
         has_loops = self._subject.source_tree.loops or self._subject.target_tree.loops
         for index, plan in enumerate(plans_for_proof(self._subject)):
             with self._within((0.4 if index else 0.7) if has_loops else 0.9):
                 outcome = self._attempt(plan)
-                return outcome if isinstance(outcome, Finding) else self._proof()
+                return outcome if isinstance(outcome, Conclusion) else self._proof()
             if index == 0:
                 self._try_short_runs()
             if self._is_out_of_time or self._shown_wrong:
@@ -127,14 +127,14 @@ class _Search:
             self._shown_wrong = self._refuter.by_short_runs()
         self._is_out_of_time = was_out_of_time
 
-    def _check_within_bounds(self, *, unrolls_all: bool) -> Finding | None:
+    def _check_within_bounds(self, *, unrolls_all: bool) -> Conclusion | None:
         """Raise the bound for as long as there is time. Returns any finding that is final."""
         for bound in _BOUNDS[:2] if self._shown_wrong else _BOUNDS:
             start = solving.clock()
             outcome = None
             with self._within(0.5 if self._bound else 0.9):
                 outcome = self._attempt(bounded_plan(self._subject, bound, unrolls_all=unrolls_all))
-                if isinstance(outcome, Finding):
+                if isinstance(outcome, Conclusion):
                     return outcome
                 if not outcome.is_cut_short:
                     return self._proof()
@@ -147,7 +147,7 @@ class _Search:
                 break
         return None
 
-    def best_so_far(self) -> Finding:
+    def best_so_far(self) -> Conclusion:
         """The finding of a seeded run or for a bound, or else why there is no answer."""
         if self._shown_wrong:
             return self._shown_wrong
@@ -155,15 +155,15 @@ class _Search:
             return self._bounded()
         if self._unproved and (obstacle := self._refuter.obstacle):
             reason = f"It was not proved that {self._unproved}. Nor was it shown wrong: {obstacle}."
-            return Finding("unknown", reason)
+            return Conclusion("unknown", reason)
         if self._is_out_of_time or not self._unproved or solving.clock() >= self._deadline:
             return _out_of_time(self._unproved)
-        return Finding(
+        return Conclusion(
             "unknown",
             f"It was not proved that {self._unproved}, and no input was found that breaks it.",
         )
 
-    def run(self) -> Finding | None:
+    def run(self) -> Conclusion | None:
         """Search until there is a proof or a counterexample, or nothing more to try."""
         finding = self._prove()
         subject = self._subject
@@ -183,7 +183,7 @@ class _Search:
         return finding if finding and finding.result == "wrong" else self._shown_wrong or finding
 
 
-def decide(problem: Problem, seconds: float) -> Finding:
+def decide(problem: Problem, seconds: float) -> Conclusion:
     """Whether a problem's target refines its source, as far as can be told in so many seconds."""
     sys.setrecursionlimit(_RECURSION_LIMIT)
     # Terms are kept until the process ends, so collecting would only walk over them.
@@ -196,7 +196,7 @@ def decide(problem: Problem, seconds: float) -> Finding:
             if finding := search.run():
                 return finding
     except (NotModelledError, InputError) as refusal:
-        return Finding("unknown", str(refusal))
+        return Conclusion("unknown", str(refusal))
     except OutOfTimeError:
         pass
     return search.best_so_far() if search else _out_of_time()

@@ -12,7 +12,7 @@ Successors = Sequence[Sequence[int]]
 
 
 @dataclass(eq=False)
-class Loop:
+class Cycle:
     """A set of blocks that can all reach one another. Blocks go by their indexes."""
 
     blocks: frozenset[int]
@@ -21,7 +21,7 @@ class Loop:
     cut: int = -1
     # Its place in the order of what the loop around it holds.
     rank: int = 0
-    inner: list["Loop"] = field(default_factory=list)
+    inner: list["Cycle"] = field(default_factory=list)
 
 
 def _postorder(
@@ -53,12 +53,12 @@ class LoopTree:
             for successor in successors[block]:
                 self.predecessors[successor].append(block)
         # For each block: the loops around it, outermost first, and its rank in the innermost.
-        self.around: dict[int, tuple[Loop, ...]] = {}
+        self.around: dict[int, tuple[Cycle, ...]] = {}
         self.ranks: dict[int, int] = {}
-        self.loops: list[Loop] = []
+        self.loops: list[Cycle] = []
         self.outermost = self._arrange(frozenset(self.order), ())
 
-    def _arrange(self, members: frozenset[int], around: tuple[Loop, ...]) -> list[Loop]:
+    def _arrange(self, members: frozenset[int], around: tuple[Cycle, ...]) -> list[Cycle]:
         """Rank some blocks in topological order, and return their cycles as loops with no cut."""
         starts = sorted(members, key=self._place.__getitem__)
         unassigned, loops = set(members), []
@@ -69,27 +69,27 @@ class LoopTree:
             unassigned.difference_update(cycle)
             if len(cycle) > 1 or first in self.successors[first]:
                 loops.append(
-                    Loop(frozenset(cycle), min(cycle, key=self._place.__getitem__), rank=rank)
+                    Cycle(frozenset(cycle), min(cycle, key=self._place.__getitem__), rank=rank)
                 )
             else:
                 self.around[first], self.ranks[first] = around, rank
         return loops
 
-    def cut(self, loop: Loop, block: int, around: tuple[Loop, ...]) -> None:
+    def cut(self, loop: Cycle, block: int, around: tuple[Cycle, ...]) -> None:
         """Cut a loop at one of its blocks, and find the loops inside it, which have no cut yet."""
         loop.cut = block
         self.loops.append(loop)
         loop.inner = self._arrange(loop.blocks - {block}, (*around, loop))
         self.around[block], self.ranks[block] = (*around, loop), 0
 
-    def cut_at_headers(self, loops: Sequence[Loop], around: tuple[Loop, ...] = ()) -> None:
+    def cut_at_headers(self, loops: Sequence[Cycle], around: tuple[Cycle, ...] = ()) -> None:
         """Cut some loops, and all the loops inside them, at their headers."""
         for loop in loops:
             self.cut(loop, loop.header, around)
             self.cut_at_headers(loop.inner, (*around, loop))
 
 
-def _cuts_for(source: Loop, target: Loop, same_blocks: Mapping[int, int]) -> tuple[int, int]:
+def _cuts_for(source: Cycle, target: Cycle, same_blocks: Mapping[int, int]) -> tuple[int, int]:
     """A block of each of two loops, such that both are entered equally often."""
     for block in sorted(source.blocks, key=lambda block: block != source.header):
         if same_blocks.get(block) == target.header:
@@ -103,20 +103,20 @@ def pair_loops(
     source: LoopTree,
     target: LoopTree,
     same_blocks: Mapping[int, int],
-    likeness: Callable[[Loop, Loop], int],
-) -> dict[Loop, Loop]:
+    likeness: Callable[[Cycle, Cycle], int],
+) -> dict[Cycle, Cycle]:
     """Cut every loop of two functions, and return the target's loop for each source's that has one.
 
     `same_blocks` maps a source's block to the target's. The pairs are only guesses, which the
     proof then checks.
     """
-    pairs: dict[Loop, Loop] = {}
+    pairs: dict[Cycle, Cycle] = {}
 
     def pair_level(
-        olds: list[Loop],
-        news: list[Loop],
-        old_around: tuple[Loop, ...],
-        new_around: tuple[Loop, ...],
+        olds: list[Cycle],
+        news: list[Cycle],
+        old_around: tuple[Cycle, ...],
+        new_around: tuple[Cycle, ...],
     ) -> None:
         """Pair the loops that lie directly in two paired loops, the most alike first."""
         scores = [(likeness(old, new), old, new) for old in olds for new in news]

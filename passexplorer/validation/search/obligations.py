@@ -44,12 +44,12 @@ def shown(instruction: InstructionModel) -> str:
 
 
 def _is_matched(
-    reasoner: Reasoner, own: _Sight, other: _Sight, claim: _Claim, where: Condition
+    reasoner: Reasoner, source: _Sight, other: _Sight, claim: _Claim, where: Condition
 ) -> bool:
     """Whether one point of the target is proved to refine the source's, value by value."""
-    if not value_refines(reasoner, own.values, other.values, where, Effort.NEEDED):
+    if not value_refines(reasoner, source.values, other.values, where, Effort.NEEDED):
         return False
-    memory = own.memory
+    memory = source.memory
     for part in (WORLD_PART, SHARED):
         if claim(other.values, memory) is TRUE:
             return True
@@ -59,30 +59,30 @@ def _is_matched(
 
 
 def _one_of(
-    reasoner: Reasoner, own: _Sight, ways: Sequence[tuple[_Sight, _Claim]], meaning: str
+    reasoner: Reasoner, source: _Sight, ways: Sequence[tuple[_Sight, _Claim]], meaning: str
 ) -> Obligation:
     """The obligation that the target gets to one of some points, and refines the source there."""
     conditions = reasoner.conditions
 
     def is_proved_in_pieces() -> bool:
-        uncovered = own.where
+        uncovered = source.where
         for other, claim in ways:
             here = conditions.both(uncovered, other.where)
-            worlds = own.memory[WORLD_PART], other.memory[WORLD_PART]
+            worlds = source.memory[WORLD_PART], other.memory[WORLD_PART]
             if here != NEVER and (len(ways) == 1 or are_plainly_equal(reasoner, *worlds, here)):
-                if not _is_matched(reasoner, own, other, claim, here):
+                if not _is_matched(reasoner, source, other, claim, here):
                     return False
                 uncovered = conditions.without(uncovered, here)
-        return reasoner.is_unreachable(uncovered, Effort.NEEDED, own.where)
+        return reasoner.is_unreachable(uncovered, Effort.NEEDED, source.where)
 
     options = (
         terms.and_(
-            conditions.term_of(conditions.given(other.where, own.where)),
-            claim(own.values, own.memory),
+            conditions.term_of(conditions.given(other.where, source.where)),
+            claim(source.values, source.memory),
         )
         for other, claim in ways
     )
-    return Obligation(terms.or_(*options), own.where, meaning, is_proved_in_pieces)
+    return Obligation(terms.or_(*options), source.where, meaning, is_proved_in_pieces)
 
 
 def same_event(target: TargetWalk, event: Event, where: Condition) -> Obligation:
@@ -106,9 +106,9 @@ def same_event(target: TargetWalk, event: Event, where: Condition) -> Obligation
 
     def claim_for(other: Event) -> _Claim:
         def claim(values: Scalars, memory: Memory) -> Term:
-            own = dataclasses.replace(event, operands=values, memory=memory)
+            source = dataclasses.replace(event, operands=values, memory=memory)
             is_in_order = terms.equal(memory[WORLD_PART], other.world)
-            return terms.and_(is_in_order, reasoner.pair.event_refines(own, other))
+            return terms.and_(is_in_order, reasoner.pair.event_refines(source, other))
 
         return claim
 

@@ -4,14 +4,14 @@ import functools
 from collections import Counter, defaultdict
 
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
-from passexplorer.validation.search.body import Body
-from passexplorer.validation.search.loops import Loop
+from passexplorer.validation.search.body import FunctionBody
+from passexplorer.validation.search.loops import Cycle
 
 
 class Partners:
     """The target's counterparts of the source's blocks, instructions and values."""
 
-    def __init__(self, source: Body, target: Body) -> None:
+    def __init__(self, source: FunctionBody, target: FunctionBody) -> None:
         self._source, self._target = source, target
         indexes = {key: index for index, key in enumerate(target.block_keys)}
         self.blocks = {
@@ -97,7 +97,7 @@ class Partners:
             elif before.type == after.type and after.form is not Form.OTHER:
                 self.constants.setdefault(definition, after)
 
-    def likeness(self, old: Loop, new: Loop) -> int:
+    def likeness(self, old: Cycle, new: Cycle) -> int:
         """How many blocks and instructions two loops have in common."""
         return sum(
             self._destinations[block][home]
@@ -126,7 +126,7 @@ class Partners:
             or self._target.block_of(self.twins[old]) != self.blocks.get(self._source.block_of(old))
         ]
 
-    def is_untouched(self, old: Loop, new: Loop) -> bool:
+    def is_untouched(self, old: Cycle, new: Cycle) -> bool:
         """Whether two loops have the same instructions, apart from their metadata's numbers."""
         before, after = self._source.instructions_in(old), self._target.instructions_in(new)
         texts = [[item.text.partition(", !")[0] for item in side] for side in (before, after)]

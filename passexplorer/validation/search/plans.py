@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from passexplorer.ir.model.parts import Form
-from passexplorer.validation.search.attempt import Plan
-from passexplorer.validation.search.loops import Loop, LoopTree
+from passexplorer.validation.search.attempt import LoopPlan
+from passexplorer.validation.search.loops import Cycle, LoopTree
 from passexplorer.validation.search.promotion import sunk_stores
-from passexplorer.validation.search.subject import Subject
+from passexplorer.validation.search.subject import PairedFunctions
 from passexplorer.validation.search.walking import Treatment
 from passexplorer.validation.semantics.forgetting import written_parts
 from passexplorer.validation.semantics.memory import WORLD_PART
@@ -20,30 +20,30 @@ _MOST_PEELED = 3
 _OF_CONTROL = frozenset(("phi", "br", "icmp"))
 
 
-def _changed_pairs(subject: Subject) -> dict[Loop, Loop]:
+def _changed_pairs(subject: PairedFunctions) -> dict[Cycle, Cycle]:
     """The paired loops whose instructions differ."""
     pairs = subject.loop_pairs.items()
     return {old: new for old, new in pairs if not subject.partners.is_untouched(old, new)}
 
 
-def _can_be_skipped(subject: Subject, loop: Loop) -> bool:
+def _can_be_skipped(subject: PairedFunctions, loop: Cycle) -> bool:
     """Whether a loop of the source is sure to end, and nobody outside can see it run."""
     parts = (written_parts(subject.pair.source, i) for i in subject.source.instructions_in(loop))
     return subject.source.must_progress(loop) and not any(WORLD_PART in part for part in parts)
 
 
-def _gained_loops(subject: Subject) -> list[Loop]:
+def _gained_loops(subject: PairedFunctions) -> list[Cycle]:
     """The target's loops that stand for none of the source's."""
     return [loop for loop in subject.target_tree.loops if loop not in subject.loop_pairs.values()]
 
 
-def _has_constant_exit(subject: Subject, loop: Loop) -> bool:
+def _has_constant_exit(subject: PairedFunctions, loop: Cycle) -> bool:
     """Whether a loop of the target has a branch on `true` or `false`."""
     branches = (subject.target.blocks[block].terminator for block in loop.blocks)
     return any(branch.operands and branch.operands[0].form is Form.NUMBER for branch in branches)
 
 
-def _copies_in(subject: Subject, old: Loop, new: Loop) -> int:
+def _copies_in(subject: PairedFunctions, old: Cycle, new: Cycle) -> int:
     """How many times over a target's innermost loop seems to hold the body of the source's."""
     before, after = (
         Counter(instruction.opcode for instruction in body.instructions_in(loop))
@@ -55,7 +55,7 @@ def _copies_in(subject: Subject, old: Loop, new: Loop) -> int:
     return 1 if old.inner or new.inner or not ratios else max(statistics.median_low(ratios), 1)
 
 
-def wide_loops(subject: Subject) -> list[Loop]:
+def wide_loops(subject: PairedFunctions) -> list[Cycle]:
     """The target's loops that do several of the source's turns in one, beside one for the rest."""
     gained = _gained_loops(subject)
     if not gained or not 0 < len(subject.loop_pairs) == len(subject.source_tree.loops):
@@ -64,7 +64,7 @@ def wide_loops(subject: Subject) -> list[Loop]:
     return [new for old, new in pairs if _copies_in(subject, old, new) > 1] or gained
 
 
-def plans_for_proof(subject: Subject) -> Iterator[Plan]:
+def plans_for_proof(subject: PairedFunctions) -> Iterator[LoopPlan]:
     """Yield the plans by which all executions would be covered."""
     paired = {*subject.loop_pairs, *subject.loop_pairs.values()}
     lost = [loop for loop in subject.source_tree.loops if loop not in paired]
@@ -80,7 +80,7 @@ def plans_for_proof(subject: Subject) -> Iterator[Plan]:
     sides = subject.source, subject.target, subject.partners
     promoted = [loop for pair in changed.items() if sunk_stores(*sides, *pair) for loop in pair]
     # After one turn, the source's memory has what the target keeps in a register.
-    promoting = Plan(treatments | dict.fromkeys(promoted, Treatment(1, is_cut=True)))
+    promoting = LoopPlan(treatments | dict.fromkeys(promoted, Treatment(1, is_cut=True)))
     new_stores = [
         i
         for i in subject.target.keys.keys() - subject.partners.twins.values()
@@ -91,36 +91,36 @@ def plans_for_proof(subject: Subject) -> Iterator[Plan]:
     for old, new in changed.items():
         # The target leaves in its first turn a loop that has no effect.
         if not old.inner and _has_constant_exit(subject, new) and _can_be_skipped(subject, old):
-            yield Plan(treatments | {new: Treatment(2, is_cut=False)})
+            yield LoopPlan(treatments | {new: Treatment(2, is_cut=False)})
             break
     strides = {old: _copies_in(subject, old, new) for old, new in changed.items()}
     if unrolled := {
         old: _CUT._replace(stride=stride) for old, stride in strides.items() if stride > 1
     }:
-        yield Plan(treatments | unrolled)
-    yield Plan(treatments)
+        yield LoopPlan(treatments | unrolled)
+    yield LoopPlan(treatments)
     if lost and all(_can_be_skipped(subject, loop) for loop in lost):
-        yield Plan(treatments | dict.fromkeys(lost, _CUT))
-    yield Plan(treatments, keeps_poison=True)
+        yield LoopPlan(treatments | dict.fromkeys(lost, _CUT))
+    yield LoopPlan(treatments, keeps_poison=True)
     innermost = {old: new for old, new in changed.items() if not old.inner}
     if not innermost:
         return
     smallest = min(len(subject.source.instructions_in(loop)) for loop in innermost)
     # The target may have peeled some turns off a loop.
     for turns in range(1, min(2 * new_instructions // smallest, _MOST_PEELED) + 1):
-        yield Plan(treatments | dict.fromkeys(innermost, Treatment(turns, is_cut=True)))
+        yield LoopPlan(treatments | dict.fromkeys(innermost, Treatment(turns, is_cut=True)))
     # What the first turn has checked is then known in all the others.
     both = [*innermost, *innermost.values()]
-    yield Plan(treatments | dict.fromkeys(both, Treatment(1, is_cut=True)))
+    yield LoopPlan(treatments | dict.fromkeys(both, Treatment(1, is_cut=True)))
 
 
-def _tests_at_its_top(tree: LoopTree, loop: Loop) -> bool:
+def _tests_at_its_top(tree: LoopTree, loop: Cycle) -> bool:
     """Whether a loop can be left from its cut, which it then enters once more than it runs."""
     successors = tree.successors[loop.cut]
     return loop.cut not in successors and not loop.blocks.issuperset(successors)
 
 
-def bounded_plan(subject: Subject, bound: int, *, unrolls_all: bool) -> Plan:
+def bounded_plan(subject: PairedFunctions, bound: int, *, unrolls_all: bool) -> LoopPlan:
     """The plan that unrolls every loop up to a bound, or only those in which something changed."""
     treatments = {
         loop: Treatment(bound + _tests_at_its_top(tree, loop), is_cut=False, is_bounded=True)
@@ -135,4 +135,4 @@ def bounded_plan(subject: Subject, bound: int, *, unrolls_all: bool) -> Plan:
         )
     # A turn of such a loop does several of the source's, so the source's bound limits it.
     treatments |= dict.fromkeys(wide_loops(subject), Treatment(bound // 4, is_cut=False))
-    return Plan(treatments)
+    return LoopPlan(treatments)

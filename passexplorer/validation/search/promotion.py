@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation.search.anticipation import anticipated
-from passexplorer.validation.search.body import Body
-from passexplorer.validation.search.loops import Loop
+from passexplorer.validation.search.body import FunctionBody
+from passexplorer.validation.search.loops import Cycle
 from passexplorer.validation.search.partners import Partners
 from passexplorer.validation.search.source_walk import SourceWalk
 from passexplorer.validation.search.target_walk import Cut
@@ -36,7 +36,7 @@ class PendingStore(NamedTuple):
 
 
 def sunk_stores(
-    source: Body, target: Body, partners: Partners, old: Loop, new: Loop
+    source: FunctionBody, target: FunctionBody, partners: Partners, old: Cycle, new: Cycle
 ) -> list[InstructionModel]:
     """The stores of a source's loop to one fixed place that the target's loop no longer has."""
     stores = []
@@ -61,7 +61,7 @@ def sunk_stores(
     return stores
 
 
-def pending_stores(walk: SourceWalk, loop: Loop, cut: Cut, first: Arrival) -> list[PendingStore]:
+def pending_stores(walk: SourceWalk, loop: Cycle, cut: Cut, first: Arrival) -> list[PendingStore]:
     """The sunk stores of a loop whose place holds, in its first turn, what the target carries."""
     pending: dict[Scalar, PendingStore] = {}
     for store in sunk_stores(walk.body, walk.target.body, walk.partners, loop, cut.loop):

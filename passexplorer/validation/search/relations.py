@@ -10,7 +10,7 @@ from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.search.anticipation import Slot, anticipated, slots_in
 from passexplorer.validation.search.guesses import Guess, counted, resized, same_as, unchanging
-from passexplorer.validation.search.loops import Loop
+from passexplorer.validation.search.loops import Cycle
 from passexplorer.validation.search.partners import stem_of
 from passexplorer.validation.search.promotion import pending_stores
 from passexplorer.validation.search.reasoning import Effort
@@ -31,7 +31,7 @@ class Relation:
     """The links between the two sides at one run of a pair of loops."""
 
     def __init__(
-        self, walk: SourceWalk, loop: Loop, cut: Cut, first: Arrival, ruled_out: set[Hashable]
+        self, walk: SourceWalk, loop: Cycle, cut: Cut, first: Arrival, ruled_out: set[Hashable]
     ) -> None:
         self._walk, self._loop, self.cut = walk, loop, cut
         self._reasoner, self._partners = walk.reasoner, walk.partners
@@ -56,9 +56,9 @@ class Relation:
         """What identifies a guess from one walk to the next."""
         return self._loop, subject, label
 
-    def _memory_for(self, other: Arrival, own: Memory, parts: list[str]) -> Memory:
+    def _memory_for(self, other: Arrival, source_state: Memory, parts: list[str]) -> Memory:
         """The source's memory, with some parts as they follow from a state of the target."""
-        memory = own.with_parts({part: other.memory[part] for part in parts})
+        memory = source_state.with_parts({part: other.memory[part] for part in parts})
         stored = memory
         for pending in self._pending_stores:
             stored = pending.applied(self._walk, stored, other)
@@ -202,11 +202,13 @@ class Relation:
             if name not in self._links:
                 self._try(name, iter([unchanging("unchanged", self._first.values[name])]))
 
-    def _state_for(self, other: Arrival, own: Arrival) -> Arrival:
+    def _state_for(self, other: Arrival, source_state: Arrival) -> Arrival:
         """The source's state at the cut, with what is linked taken from a state of the target."""
         carried = self._walk.body.carried_by(self._loop)
-        values = self._first.values | {item.name: own.values[item.name] for item in carried}
-        memory = self._memory_for(other, own.memory, self._linked_parts)
+        values = self._first.values | {
+            item.name: source_state.values[item.name] for item in carried
+        }
+        memory = self._memory_for(other, source_state.memory, self._linked_parts)
         for carrier, guess in self._links.items():
             value = guess.formula(other)
             assert value
@@ -214,10 +216,10 @@ class Relation:
                 values[carrier] = value
             else:
                 memory = carrier.written(memory, value)
-        return Arrival(own.where, values, memory, self._first.cuts | self.cut.bit)
+        return Arrival(source_state.where, values, memory, self._first.cuts | self.cut.bit)
 
     def _lemma(
-        self, instruction: InstructionModel, guess: Guess, other: Arrival, own: Arrival
+        self, instruction: InstructionModel, guess: Guess, other: Arrival, source_state: Arrival
     ) -> Term | None:
         """The claim that an instruction, if it ran in a state, would give what is guessed."""
         known = {}
@@ -225,7 +227,7 @@ class Relation:
             if earlier is instruction:
                 break
             known[earlier.name] = earlier_guess.formula(other)
-        result = anticipated(self._walk, instruction, self._loop, own, known)
+        result = anticipated(self._walk, instruction, self._loop, source_state, known)
         value = guess.formula(other)
         if not result or not value:
             return None
@@ -296,9 +298,9 @@ class Relation:
                 refuted.append(self._key(carrier, guess.label))
         if refuted:
             return refuted
-        own = self._state_for(other, following)
+        source_state = self._state_for(other, following)
         for instruction, guess in self._lemmas.items():
-            claim = self._lemma(instruction, guess, other, own)
+            claim = self._lemma(instruction, guess, other, source_state)
             if claim is None or not reasoner.holds(claim, where, Effort.NEEDED):
                 refuted.append(self._key(instruction, guess.label))
         expected = self._memory_for(other, following.memory, self._linked_parts)

@@ -17,7 +17,7 @@ class OutOfTimeError(BaseException):
     """
 
 
-class Model:
+class Assignment:
     """Values for the variables and functions of a query. What the query did not mention is 0."""
 
     def __init__(self, chosen: Sequence[Term], value_of: Callable[[Term], int]) -> None:
@@ -80,7 +80,7 @@ class Solver:
             return None
         return bool(answer == z3.sat)
 
-    def model(self) -> Model:
+    def model(self) -> Assignment:
         """The model of the last query, which was satisfiable."""
         assert self._last
         solver, chosen = self._last
@@ -92,7 +92,7 @@ class Solver:
                 return int(z3.is_true(model.eval(z3.Bool(name), model_completion=True)))
             return int(model.eval(z3.BitVec(name, term.sort), model_completion=True).as_long())
 
-        return Model(chosen, value_of)
+        return Assignment(chosen, value_of)
 
 
 clock = time.monotonic

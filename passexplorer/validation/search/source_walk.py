@@ -12,12 +12,12 @@ from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.search.conditions import NEVER, Condition
 from passexplorer.validation.search.lemmas import accessed_pointers
-from passexplorer.validation.search.loops import Loop
+from passexplorer.validation.search.loops import Cycle
 from passexplorer.validation.search.obligations import Obligation, same_event, same_return
 from passexplorer.validation.search.partners import Partners
 from passexplorer.validation.search.reasoning import Effort
 from passexplorer.validation.search.refining import are_plainly_equal, part_refines, value_refines
-from passexplorer.validation.search.target_walk import Execution, TargetWalk
+from passexplorer.validation.search.target_walk import Occurrence, TargetWalk
 from passexplorer.validation.search.walking import Arrival, Walk
 from passexplorer.validation.semantics.execution import Departure, is_in_table
 from passexplorer.validation.semantics.memory import SHARED, WORLD_PART, Memory
@@ -71,7 +71,7 @@ class SourceWalk(Walk):
 
     def _counterparts(
         self, instruction: InstructionModel
-    ) -> list[tuple[InstructionModel, Execution]]:
+    ) -> list[tuple[InstructionModel, Occurrence]]:
         """The executions of the target that may stand for this one, the likeliest first."""
         candidates = [
             (partner, execution)
@@ -88,7 +88,7 @@ class SourceWalk(Walk):
             turn = len(self.history.get(instruction.name, ()))
             candidates = candidates[turn : turn + 1] + surely[::-1] + candidates
         both = self.conditions.both
-        likely: list[tuple[InstructionModel, Execution]] = []
+        likely: list[tuple[InstructionModel, Occurrence]] = []
         for entry in exact[:1] + candidates:
             is_new = all(entry[1] is not other for _, other in likely)
             if is_new and both(entry[1].where, self.where) != NEVER:
@@ -130,7 +130,7 @@ class SourceWalk(Walk):
             return values.get(operand.text)
         return None if operand.form is Form.OTHER else self.target.context.constant(operand)
 
-    def _effort_for(self, execution: Execution) -> Effort:
+    def _effort_for(self, execution: Occurrence) -> Effort:
         """How hard to try. An execution that misses some of these paths seldom has the value."""
         covers = self.conditions.implies(
             self.conditions.both(self.where, self.reasoner.care), execution.where
@@ -323,6 +323,6 @@ class SourceWalk(Walk):
         if obligation.goal is not terms.TRUE:
             self.obligations.append(obligation)
 
-    def label_of(self, loop: Loop) -> str:
+    def label_of(self, loop: Cycle) -> str:
         """How a reason names a loop."""
         return f"the loop at {self.body.blocks[loop.header].label}"

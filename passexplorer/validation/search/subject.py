@@ -8,9 +8,9 @@ from passexplorer.ir.model.module import FunctionModel, ModuleModel
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.ir.names import spelling_of
 from passexplorer.validation.problem import FunctionText, Problem
-from passexplorer.validation.search.body import Body
+from passexplorer.validation.search.body import FunctionBody
 from passexplorer.validation.search.inlining import with_calls_inlined
-from passexplorer.validation.search.loops import Loop, LoopTree, pair_loops
+from passexplorer.validation.search.loops import Cycle, LoopTree, pair_loops
 from passexplorer.validation.search.partners import Partners
 from passexplorer.validation.semantics.pair import FunctionPair
 
@@ -19,18 +19,18 @@ _Keys = dict[InstructionModel | str, Hashable]
 
 
 @dataclass(frozen=True)
-class Subject:
+class PairedFunctions:
     """The two functions, with their loops cut and paired."""
 
     # The source and the target as they were given, which is before any call is inlined.
     whole_functions: tuple[FunctionModel, FunctionModel]
     pair: FunctionPair
-    source: Body
-    target: Body
+    source: FunctionBody
+    target: FunctionBody
     partners: Partners
     source_tree: LoopTree
     target_tree: LoopTree
-    loop_pairs: dict[Loop, Loop]
+    loop_pairs: dict[Cycle, Cycle]
 
 
 def _recorded_keys(function: FunctionModel, text: FunctionText) -> _Keys:
@@ -43,7 +43,7 @@ def _recorded_keys(function: FunctionModel, text: FunctionText) -> _Keys:
     return dict(zip(parts, [*text.block_keys, *keys], strict=True))
 
 
-def _vanished_calls(source: Body, target: Body) -> set[InstructionModel]:
+def _vanished_calls(source: FunctionBody, target: FunctionBody) -> set[InstructionModel]:
     """The source's calls of functions with bodies that the target no longer makes."""
     defined = set(source.function.module.defined_functions)
     old, new = (Counter(item.callee_name for item in side.keys) for side in (source, target))
@@ -56,7 +56,7 @@ def _vanished_calls(source: Body, target: Body) -> set[InstructionModel]:
     }
 
 
-def subject_of(problem: Problem) -> Subject:
+def subject_of(problem: Problem) -> PairedFunctions:
     """Read the two functions, and pair their parts."""
     old = ModuleModel(problem.source.module).function(spelling_of(problem.source.name, "@"))
     new_module = ModuleModel(problem.target.module, similar=old.module)
@@ -64,13 +64,13 @@ def subject_of(problem: Problem) -> Subject:
     old_keys, new_keys = _recorded_keys(old, problem.source), _recorded_keys(new, problem.target)
     if not (problem.shares_keys and old_keys and new_keys):
         old_keys, new_keys = {}, {}
-    source, target = Body(old, old_keys), Body(new, new_keys)
+    source, target = FunctionBody(old, old_keys), FunctionBody(new, new_keys)
     if calls := _vanished_calls(source, target):
         inlined, originals = with_calls_inlined(old, calls)
         old_keys |= {phi: source.keys[original] for phi, original in originals.items()}
-        source = Body(inlined, old_keys)
+        source = FunctionBody(inlined, old_keys)
     partners = Partners(source, target)
     trees = LoopTree(source.successors), LoopTree(target.successors)
     loop_pairs = pair_loops(*trees, partners.blocks, partners.likeness)
     pair = FunctionPair(source.function, new)
-    return Subject((old, new), pair, source, target, partners, *trees, loop_pairs)
+    return PairedFunctions((old, new), pair, source, target, partners, *trees, loop_pairs)

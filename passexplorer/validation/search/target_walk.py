@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.search.conditions import NEVER, Condition
-from passexplorer.validation.search.loops import Loop
+from passexplorer.validation.search.loops import Cycle
 from passexplorer.validation.search.reasoning import conjuncts
 from passexplorer.validation.search.walking import Arrival, LoopRun, Walk
 from passexplorer.validation.semantics.execution import Departure
@@ -18,7 +18,7 @@ from passexplorer.validation.semantics.values import Scalars
 from passexplorer.validation.terms import Term
 
 
-class Execution(NamedTuple):
+class Occurrence(NamedTuple):
     """One time that an instruction is executed."""
 
     # How many instructions the walk had executed before.
@@ -37,7 +37,7 @@ class Execution(NamedTuple):
 class Cut:
     """One run of a loop that is cut: its state at first, at any turn, and after that turn."""
 
-    loop: Loop
+    loop: Cycle
     time: int
     bit: int
     carried: list[InstructionModel]
@@ -48,7 +48,7 @@ class Cut:
     following: Arrival | None = None
 
 
-def forgotten(walk: Walk, loop: Loop, arrival: Arrival, label: str) -> Arrival:
+def forgotten(walk: Walk, loop: Cycle, arrival: Arrival, label: str) -> Arrival:
     """A state in which all that a loop carries or writes is arbitrary. `label` names that."""
     body = walk.body
     carried = body.carried_by(loop)
@@ -67,7 +67,7 @@ class TargetWalk(Walk):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.executions: defaultdict[InstructionModel, list[Execution]] = defaultdict(list)
+        self.executions: defaultdict[InstructionModel, list[Occurrence]] = defaultdict(list)
         self.visits: defaultdict[int, list[Arrival]] = defaultdict(list)
         self.cut_runs: dict[LoopRun, Cut] = {}
         self.events: list[tuple[Condition, Event]] = []
@@ -127,7 +127,7 @@ class TargetWalk(Walk):
         for phi in self.body.blocks[block].phis:
             value, memory = arrival.values[phi.name], arrival.memory
             self.executions[phi].append(
-                Execution(self._time, arrival.where, {}, value, memory, memory, {})
+                Occurrence(self._time, arrival.where, {}, value, memory, memory, {})
             )
         return arrival
 
@@ -139,7 +139,9 @@ class TargetWalk(Walk):
         memory, self._choices = state.memory, {}
         result, departure = self.perform(instruction)
         self.executions[instruction].append(
-            Execution(self._time, self.where, operands, result, memory, state.memory, self._choices)
+            Occurrence(
+                self._time, self.where, operands, result, memory, state.memory, self._choices
+            )
         )
         self._choices = {}
         self._time += 1
@@ -175,7 +177,7 @@ class TargetWalk(Walk):
         """Keep the state with which the next turn would start."""
         self.cut_runs[run].following = arrival
 
-    def goes_on(self, loop: Loop, arrival: Arrival, is_last: bool) -> bool:
+    def goes_on(self, loop: Cycle, arrival: Arrival, is_last: bool) -> bool:
         """Unroll up to the last turn, and keep the condition under which there would be more."""
         if is_last and self.treatments[loop].is_bounded:
             self.beyond_bound = self.conditions.either(self.beyond_bound, arrival.where)

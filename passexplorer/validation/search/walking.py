@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.search.body import Body
+from passexplorer.validation.search.body import FunctionBody
 from passexplorer.validation.search.conditions import ALWAYS, NEVER, Condition, TooLargeError
-from passexplorer.validation.search.loops import Loop, LoopTree
+from passexplorer.validation.search.loops import Cycle, LoopTree
 from passexplorer.validation.search.reasoning import Reasoner
 from passexplorer.validation.semantics import execution
 from passexplorer.validation.semantics.context import FunctionContext
@@ -31,7 +31,7 @@ _MOST_FORCED_TURNS = 300
 # For each loop around a block, how often its cut has been entered.
 Turns = tuple[int, ...]
 # One time that a loop is entered: the loop, and the turns of those around it.
-LoopRun = tuple[Loop, Turns]
+LoopRun = tuple[Cycle, Turns]
 
 
 class Treatment(NamedTuple):
@@ -74,10 +74,10 @@ class Walk(abc.ABC):
 
     def __init__(
         self,
-        body: Body,
+        body: FunctionBody,
         context: FunctionContext,
         tree: LoopTree,
-        treatments: Mapping[Loop, Treatment],
+        treatments: Mapping[Cycle, Treatment],
         reasoner: Reasoner,
     ) -> None:
         self.body, self.context, self.tree = body, context, tree
@@ -125,7 +125,7 @@ class Walk(abc.ABC):
         """Take in the state in which a turn comes back to its cut."""
 
     @abc.abstractmethod
-    def goes_on(self, loop: Loop, arrival: Arrival, is_last: bool) -> bool:
+    def goes_on(self, loop: Cycle, arrival: Arrival, is_last: bool) -> bool:
         """Whether to unroll another turn of a loop that is not cut. With `is_last`, it must not."""
 
     def define(self, name: str, value: Scalars) -> None:
@@ -144,7 +144,7 @@ class Walk(abc.ABC):
         state.values = Values(self.computed_once, values)
         return state
 
-    def parts_written_in(self, loop: Loop) -> list[str]:
+    def parts_written_in(self, loop: Cycle) -> list[str]:
         """The parts of memory that a loop may change."""
         for block in loop.blocks - self._written.keys():
             instructions = self.body.blocks[block].all_instructions
@@ -220,7 +220,7 @@ class Walk(abc.ABC):
         memory = merge_memories([(test, arrival.memory) for test, arrival in ways])
         return Arrival(where, values, memory, cuts)
 
-    def _at_cut(self, loop: Loop, arrival: Arrival) -> Arrival | None:
+    def _at_cut(self, loop: Cycle, arrival: Arrival) -> Arrival | None:
         """The state with which a turn of a loop starts, or None if the walk ends here."""
         treatment, turn = self.treatments[loop], self.turns[-1]
         run = loop, self.turns[:-1]
