@@ -11,7 +11,7 @@ from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.engine.refusals import BadInputError
 from passexplorer.ir.fast_math_phis import without_attachments_on_fast_math_phis
 from passexplorer.ir.renumbering import with_recorded_numbers
-from passexplorer.probes.validation.questions import FunctionChange
+from passexplorer.probes.validation.questions import FunctionQuestion
 from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.store.received import Received
 from passexplorer.validation.problem import OUT_OF_TIME, Conclusion
@@ -31,7 +31,7 @@ def _verified(module: str, received: Received | None, limits: Limits) -> str:
     return printed.decode(errors="backslashreplace")
 
 
-def _finding_for(question: FunctionChange, seconds: float) -> Conclusion:
+def _finding_for(question: FunctionQuestion, seconds: float) -> Conclusion:
     """Run the search for one question in a worker, under the run's limits."""
     problem, limits = question.problem, question.limits
     sides = []
@@ -58,7 +58,7 @@ def _finding_for(question: FunctionChange, seconds: float) -> Conclusion:
     return finding
 
 
-def _decide(question: FunctionChange, seconds: float) -> Verdict:
+def _decide(question: FunctionQuestion, seconds: float) -> Verdict:
     """The verdict on one function."""
     start = time.monotonic()
     finding = _finding_for(question, seconds)
@@ -103,7 +103,7 @@ def _worst_of(verdicts: Sequence[Verdict]) -> Verdict:
     return dataclasses.replace(worst, seconds=seconds, parts=tuple(verdicts))
 
 
-def decide_all(questions: Sequence[FunctionChange | Verdict], seconds: float) -> Verdict:
+def decide_all(questions: Sequence[FunctionQuestion | Verdict], seconds: float) -> Verdict:
     """The verdict on a change that raises these questions, which share the time between them.
 
     The smallest go first, so that the time that they do not need is left for the others.
@@ -111,7 +111,7 @@ def decide_all(questions: Sequence[FunctionChange | Verdict], seconds: float) ->
     deadline = time.monotonic() + seconds
     verdicts = {index: item for index, item in enumerate(questions) if isinstance(item, Verdict)}
     waiting = [
-        (index, item) for index, item in enumerate(questions) if isinstance(item, FunctionChange)
+        (index, item) for index, item in enumerate(questions) if isinstance(item, FunctionQuestion)
     ]
     waiting.sort(key=lambda entry: len(entry[1].before.lines) + len(entry[1].after.lines))
     for done, (index, question) in enumerate(waiting):

@@ -33,7 +33,7 @@ _OF_NO_EFFECT = re.compile(r'("[^"]*")| (?:dso_local|local_unnamed_addr|unnamed_
 
 
 @dataclass(frozen=True)
-class FunctionChange:
+class FunctionQuestion:
     """One function before and after a change, with all that any machine needs to decide it."""
 
     function: str
@@ -99,7 +99,7 @@ def function_question(
     old: GlobalState,
     new: GlobalState,
     knowledge: Knowledge,
-) -> FunctionChange | Verdict:
+) -> FunctionQuestion | Verdict:
     """The question whether `new` refines `old`, or the verdict that says why it cannot be asked."""
     if Kind.MACHINE in (old.kind, new.kind):
         return _unknown(IS_MACHINE_CODE, new.name)
@@ -139,7 +139,7 @@ def function_question(
     setups = setup_of(before.run), setup_of(after.run)
     received = setups[0].origin.received or setups[1].origin.received
     mark = Received(received.name) if received else None
-    return FunctionChange(new.name, problem, *sides, setups[0].limits, mark, doubt, caveat)
+    return FunctionQuestion(new.name, problem, *sides, setups[0].limits, mark, doubt, caveat)
 
 
 def _question_about_global(
@@ -148,7 +148,7 @@ def _question_about_global(
     old: GlobalState | None,
     new: GlobalState | None,
     knowledge: Knowledge,
-) -> FunctionChange | Verdict | None:
+) -> FunctionQuestion | Verdict | None:
     """What a change to one global raises, or None if it cannot change what the module does."""
     if old and new:
         spelling = spelling_of(old.name, "@")
@@ -181,7 +181,7 @@ def _question_about_global(
 
 def questions_between(
     before: ModuleOfRun, after: ModuleOfRun, knowledge: Knowledge, function: str | None = None
-) -> list[FunctionChange | Verdict]:
+) -> list[FunctionQuestion | Verdict]:
     """A question, or else a verdict, for each global that differs; or only for one function."""
     pairs: list[tuple[GlobalState | None, GlobalState | None]]
     if before.run is after.run:

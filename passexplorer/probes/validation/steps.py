@@ -20,7 +20,7 @@ from passexplorer.probes.probe import probe
 from passexplorer.probes.validation.deciding import decide_all
 from passexplorer.probes.validation.questions import (
     IS_MACHINE_CODE,
-    FunctionChange,
+    FunctionQuestion,
     questions_between,
 )
 from passexplorer.probes.validation.sides import FaultyRewrite
@@ -81,7 +81,7 @@ def knowledge_of(run: RecordedRun, number: int) -> Knowledge:
 
 def _questions_of(
     run: RecordedRun, number: int, function: str | None, knowledge: Knowledge | None = None
-) -> list[FunctionChange | Verdict]:
+) -> list[FunctionQuestion | Verdict]:
     """What must be decided for a step to be right, in the whole module or in one function."""
     step = run.data.step(number)
     if step.before == step.after:
