@@ -57,7 +57,7 @@ def test_a_loop_that_never_ends_is_a_difference():
     source = "define void @f() {\n ret void\n}"
     target = "define void @f() {\n br label %again\nagain:\n br label %again\n}"
     sentence = confirmer(source, target).by_seed(0).sentence
-    assert sentence == "The target never ends, but the source returns."
+    assert sentence == "The new code never ends, but the old code returns."
 
 
 @pytest.mark.parametrize(
@@ -87,3 +87,11 @@ def test_a_difference_in_memory_is_told_as_the_number_that_was_stored():
     text = "@g = global i32 0\ndefine void @f() {\n store i32 NUMBER, ptr @g\n ret void\n}"
     difference = confirmer(*(text.replace("NUMBER", word) for word in ("300", "-4"))).by_seed(0)
     assert difference.sentence == "The i32 at @g is -4 on return, where it was 300."
+
+
+def test_poison_is_followed_back_through_memory():
+    lines = "%a = OPERATION\n store i8 %a, ptr %s\n %b = load i8, ptr %s\n ret i8 %b"
+    text = f"define i8 @f(i8 %x) {{\n %s = alloca i8\n {lines}\n}}"
+    texts = (text.replace("OPERATION", line) for line in ("add i8 %x, 1", "add nsw i8 %x, 1"))
+    sentence = confirmer(*texts).by_seed(0, {0: 127}).sentence
+    assert sentence.startswith("For %x = 127, `add nsw` is poison where `add` was not")

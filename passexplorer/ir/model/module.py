@@ -16,7 +16,7 @@ from passexplorer.ir.model.parts import (
     Expression,
     InstructionModel,
     ParameterModel,
-    Signature,
+    SignatureModel,
     VariableModel,
 )
 from passexplorer.ir.names import NAME, STRING
@@ -54,7 +54,7 @@ class FunctionModel:
     """A function's definition. `blocks` has each block by its label, the entry first."""
 
     module: "ModuleModel"
-    signature: Signature
+    signature: SignatureModel
     blocks: Mapping[str, BlockModel]
     line: int
 
@@ -159,7 +159,7 @@ class ModuleModel:
         is_constant = keyword == "constant"
         return VariableModel(name, kind, is_constant, frozenset(linkage), initializer, align)
 
-    def _read_signature(self, name: str) -> Signature | None:
+    def _read_signature(self, name: str) -> SignatureModel | None:
         """Returns a function's first line, or None if the name is not a function's."""
         if name not in self._function_lines:
             return None
@@ -181,7 +181,7 @@ class ModuleModel:
                 inside.skip(",")
             after = self._pieces.attributes(reader)
         after |= {word: before.pop(word) for word in list(before) if word[0] == "!"}
-        return Signature(
+        return SignatureModel(
             name,
             returns,
             tuple(parameters),

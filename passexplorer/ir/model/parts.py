@@ -122,7 +122,7 @@ class ParameterModel:
 
 
 @dataclass(frozen=True, eq=False)
-class Signature:
+class SignatureModel:
     """A function's first line."""
 
     name: str  # as in "@f"

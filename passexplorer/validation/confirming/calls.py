@@ -6,13 +6,13 @@ from typing import NamedTuple
 from passexplorer.ir.model.operands import ranges_in
 from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.confirming.comparing import Snapshot, allows_all, differing_bytes
+from passexplorer.validation.confirming.comparing import VisibleMemory, allows_all, differing_bytes
 from passexplorer.validation.confirming.environments import ExactEnvironment, number_of
 from passexplorer.validation.confirming.inputs import InexactError
 from passexplorer.validation.semantics import contents
 from passexplorer.validation.semantics.accesses import Access
 from passexplorer.validation.semantics.attributes import Contract, library_name
-from passexplorer.validation.semantics.calls import Call
+from passexplorer.validation.semantics.calls import CallExecution
 from passexplorer.validation.semantics.memory import FREES, WORLD_PART, Memory, alive_part
 from passexplorer.validation.semantics.objects import ALLOCATED
 from passexplorer.validation.semantics.state import State
@@ -34,7 +34,7 @@ class SeenCall(NamedTuple):
     manner: str
     operands: Scalars
     promises: frozenset[str]
-    snapshot: Snapshot
+    snapshot: VisibleMemory
     # Whether a pass may know the callee, and so may put other calls in its place.
     is_known: bool
     # Whether it may both read and change what no one else sees, so that each call counts, in order.
@@ -60,14 +60,14 @@ class CallLog:
 
     def make_call(
         self, state: State, instruction: InstructionModel, contract: Contract, values: list[Scalars]
-    ) -> Call:
+    ) -> CallExecution:
         """Returns the object that executes a call."""
         return ExactCall(self, state, instruction, contract, values)
 
     def let_out_stored(self, state: State) -> None:
         """Notes the private objects to which memory that others can read now holds a pointer."""
         environment = self.environment
-        snapshot = Snapshot(environment, state.memory, lambda _: True)
+        snapshot = VisibleMemory(environment, state.memory, lambda _: True)
         size = state.context.shared.layout.pointer_bits // 8
         stores = {access[:2] for access in environment.accesses if access[2:] == (size, True)}
         count = None
@@ -81,7 +81,7 @@ class CallLog:
                         environment.writable.add(byte.provenance)
 
 
-class ExactCall(Call):
+class ExactCall(CallExecution):
     """A call whose callee answers as the inputs say."""
 
     def __init__(
@@ -165,7 +165,7 @@ class ExactCall(Call):
             self.manner(),
             operands,
             self.promises(),
-            Snapshot(self._environment, state.memory, self._visibility()),
+            VisibleMemory(self._environment, state.memory, self._visibility()),
             is_known=bool(self._library),
             has_own_state=self.contract.accesses >= _OWN_STATE or "noreturn" in self.contract,
             may_halt=not must_return and self._library in ("", *_OUTPUT, *_ENDINGS),

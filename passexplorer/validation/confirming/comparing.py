@@ -19,7 +19,7 @@ from passexplorer.validation.terms import TRUE, Term
 _MOST_COMPARED = 256
 
 
-class Snapshot(NamedTuple):
+class VisibleMemory(NamedTuple):
     """One side's memory at some point, and which objects can be seen then."""
 
     environment: ExactEnvironment
@@ -96,10 +96,10 @@ class ByteComparison(NamedTuple):
     provenance: Term
     address: int
     # The source's memory, and the target's.
-    snapshots: tuple[Snapshot, Snapshot]
+    snapshots: tuple[VisibleMemory, VisibleMemory]
 
 
-def differing_bytes(source: Snapshot, target: Snapshot) -> Iterator[ByteComparison]:
+def differing_bytes(source: VisibleMemory, target: VisibleMemory) -> Iterator[ByteComparison]:
     """Yields the visible bytes that either side writes, unless the source plainly allows them."""
     accesses = (*source.environment.accesses, *target.environment.accesses)
     places: dict[tuple[Term, int], None] = {}

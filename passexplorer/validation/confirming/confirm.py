@@ -174,7 +174,7 @@ class Confirmer:
         waiting = list(first.other_ways)
         while waiting:
             if len(runs) == _MOST_WAYS:
-                raise InexactError("the source's choices lead it too many ways")
+                raise InexactError("the old code's choices lead it too many ways")
             pair, environment, _ = self._pair(first.environment.inputs, pick)
             runs.append(run_side(pair, environment, waiting.pop(), self.most_steps))
             waiting += runs[-1].other_ways

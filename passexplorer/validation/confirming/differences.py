@@ -8,7 +8,7 @@ from passexplorer.validation import terms
 from passexplorer.validation.confirming.calls import SeenCall, is_still_there
 from passexplorer.validation.confirming.comparing import (
     ByteComparison,
-    Snapshot,
+    VisibleMemory,
     allows,
     differing_bytes,
 )
@@ -45,7 +45,9 @@ def _of_scalars(
             yield Mismatch(is_allowed, kind, *steps, (before, after), position)
 
 
-def _of_memory(before: Snapshot, after: Snapshot, steps: tuple[int, int]) -> Iterator[Mismatch]:
+def _of_memory(
+    before: VisibleMemory, after: VisibleMemory, steps: tuple[int, int]
+) -> Iterator[Mismatch]:
     """Yields the mismatches between two states of memory."""
     for byte in differing_bytes(before, after):
         yield Mismatch(byte.is_allowed, "memory", *steps, byte=byte)
@@ -178,7 +180,7 @@ def mismatches(source: Run, target: Run) -> Iterator[Mismatch]:
     elif source.ending != "halts":
         yield from _of_scalars(source, zip(source.returned, target.returned, strict=True), ends)
         before, after = (
-            Snapshot(run.environment, run.state.memory, _visibility_at_end(run))
+            VisibleMemory(run.environment, run.state.memory, _visibility_at_end(run))
             for run in (source, target)
         )
         yield from _of_memory(before, after, ends)
@@ -189,7 +191,7 @@ def mismatches(source: Run, target: Run) -> Iterator[Mismatch]:
             yield Mismatch(FALSE, "call", None, executed.index(call.instruction))
 
 
-def is_allowed(source: Run, found: list[Mismatch]) -> Term:
+def is_allowed(source: Run, points: list[Mismatch]) -> Term:
     """Returns whether the source, on the way that it took in a run, allows what the target did."""
-    agrees = terms.and_(*(mismatch.is_allowed for mismatch in found))
+    agrees = terms.and_(*(mismatch.is_allowed for mismatch in points))
     return terms.and_(source.condition, terms.or_(source.state.ub, agrees))

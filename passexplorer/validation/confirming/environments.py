@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from passexplorer.ir.model.layout import TypeModel
 from passexplorer.validation import terms
-from passexplorer.validation.confirming.inputs import InexactError, Inputs, Place, Secrets
+from passexplorer.validation.confirming.inputs import InexactError, InputPlace, Inputs, Secrets
 from passexplorer.validation.semantics.alias_tags import AliasTags
 from passexplorer.validation.semantics.contents import BYTE, PLAIN_BYTE, POINTER, kind_of
 from passexplorer.validation.semantics.context import FunctionContext
@@ -159,7 +159,7 @@ class ExactEnvironment(Environment):
         """Returns what lies in unknown contents. Each byte is decided once."""
         contents, provenance, address = where
         inputs = self.inputs
-        place = Place(contents, provenance, number_of(address))
+        place = InputPlace(contents, provenance, number_of(address))
         word = inputs.word(place, size, kind == POINTER, address.sort)
         is_big_endian = self.context.shared.layout.is_big_endian
         parts = []

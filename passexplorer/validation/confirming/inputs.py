@@ -31,7 +31,7 @@ class Secrets:
     module: bool = False
 
 
-class Place(NamedTuple):
+class InputPlace(NamedTuple):
     """An address in an object, in some unknown contents."""
 
     contents: Term
@@ -52,9 +52,9 @@ class Inputs:
     is_harsh: bool = False
     # The number of the event that does not return, if any.
     last_event: int | None = None
-    bytes_read: dict[Place, Scalar] = field(default_factory=dict)
+    bytes_read: dict[InputPlace, Scalar] = field(default_factory=dict)
     # What was loaded from unknown contents, as the source or the target asked for it.
-    loads: dict[Place, tuple[Scalar, str]] = field(default_factory=dict)
+    loads: dict[InputPlace, tuple[Scalar, str]] = field(default_factory=dict)
     # The address and the size of each variable by its name, and of other objects by provenance.
     blocks: dict[str | Term, tuple[int, int]] = field(default_factory=dict)
     # For each event that writes: its world in the model, and whether it halts or throws.
@@ -76,7 +76,7 @@ class Inputs:
             return scalar._replace(provenance=self.number((*name, "provenance"), TOKEN, *args))
         return scalar
 
-    def word(self, place: Place, size: int, is_pointer: bool, width: int) -> Scalar:
+    def word(self, place: InputPlace, size: int, is_pointer: bool, width: int) -> Scalar:
         """Returns what a load gets, if none of its bytes has been read before."""
         where = (place.contents, place.provenance, terms.constant(place.address, width))
         bits = self.number(("loaded", size), 8 * size, *where)
@@ -150,7 +150,7 @@ class RoomyInputs(Inputs):
         scalar = super().scalar(name, kind, *args)
         return self._roomy(scalar) if kind.kind == "ptr" else scalar
 
-    def word(self, place: Place, size: int, is_pointer: bool, width: int) -> Scalar:
+    def word(self, place: InputPlace, size: int, is_pointer: bool, width: int) -> Scalar:
         """Returns what a load gets, if none of its bytes has been read before."""
         scalar = super().word(place, size, is_pointer, width)
         return self._roomy(scalar) if is_pointer else scalar
@@ -194,7 +194,7 @@ class SeededInputs(Inputs):
             return Scalar(terms.constant(number, kind.bits))
         return self._any_scalar(kind.bits, kind.kind == "ptr", name, args)
 
-    def word(self, place: Place, size: int, is_pointer: bool, width: int) -> Scalar:
+    def word(self, place: InputPlace, size: int, is_pointer: bool, width: int) -> Scalar:
         """Returns what a load gets, if none of its bytes has been read before."""
         return self._any_scalar(8 * size, is_pointer, place)
 

@@ -16,6 +16,7 @@ from passexplorer.validation.semantics.values import NotModelledError, Scalars
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
 MOST_STEPS = 20_000
+_MOST_FOLLOWED_BYTES = 64
 
 # "halts" is a call that never returns, "loops" a loop that never ends. A "stuck" run is inexact.
 Ending = Literal["returns", "throws", "halts", "undefined", "loops", "stuck"]
@@ -28,7 +29,7 @@ class RunStep(NamedTuple):
     value: Scalars
     # Why it made poison, if it did so itself.
     poison_reason: str
-    # The index of the step that gave each local operand that it used.
+    # The index of the step that gave each local operand that it used, or a value that it loaded.
     inputs: tuple[int, ...]
     # The object, the address and the size of each block that it wrote.
     writes: tuple[tuple[Term, int, int], ...]
@@ -70,6 +71,8 @@ class _Runner:
         self._taken: tuple[int, ...] = ()
         self._latest: dict[str, int] = {}
         self._access_count = 0
+        # The step that gave the value that each byte holds, if a store put it there.
+        self._stored: dict[tuple[Term, int], int | None] = {}
         self._checkpoint: object = None
 
     def _note(self, instruction: InstructionModel, uses: Sequence[str]) -> RunStep:
@@ -79,9 +82,19 @@ class _Runner:
         inputs = tuple(self._latest[name] for name in uses if name in self._latest)
         value = state.values.get(instruction.name, ()) if state.ub is not TRUE else ()
         accesses = self._run.environment.accesses
-        writes = tuple(access[:3] for access in accesses[self._access_count :] if access[3])
+        writes = []
+        for provenance, address, size, is_write in accesses[self._access_count :]:
+            places = [(provenance, address + at) for at in range(min(size, _MOST_FOLLOWED_BYTES))]
+            if is_write:
+                writes.append((provenance, address, size))
+                is_store = instruction.opcode == "store"
+                origin = self._latest.get(instruction.operands[0].text) if is_store else None
+                self._stored |= dict.fromkeys(places, origin)
+            elif instruction.opcode == "load":
+                origins = dict.fromkeys(map(self._stored.get, places))
+                inputs += tuple(origin for origin in origins if origin is not None)
         self._access_count = len(accesses)
-        return RunStep(instruction, value, reason, inputs, writes)
+        return RunStep(instruction, value, reason, inputs, tuple(writes))
 
     def _add(self, step: RunStep) -> bool:
         """Adds a step to the run, and returns whether the run goes on."""

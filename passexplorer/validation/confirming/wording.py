@@ -7,7 +7,7 @@ from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.confirming.culprits import culprit, last_write
 from passexplorer.validation.confirming.differences import Mismatch
-from passexplorer.validation.confirming.inputs import InexactError, Place
+from passexplorer.validation.confirming.inputs import InexactError, InputPlace
 from passexplorer.validation.confirming.running import Run
 from passexplorer.validation.semantics.contents import BYTE, NUMBER, POINTER, kind_of
 from passexplorer.validation.semantics.float_classes import FORMATS
@@ -119,7 +119,7 @@ class Wording:
                 described[f"result of call {number}, {_named(call)}"] = self.value(value, call.type)
         return described
 
-    def _place(self, place: Place) -> str:
+    def _place(self, place: InputPlace) -> str:
         """Returns an address, and when it was read."""
         address = self.address(place.provenance, place.address)
         if kind_of(place.contents) != "after event":
@@ -160,21 +160,21 @@ class Wording:
         source, target = self._runs
         partner, index = culprit(source, target, mismatch)
         if index < 0:
-            return f"the target has undefined behaviour, since {target.reason}"
+            return f"the new code has undefined behaviour, since {target.reason}"
         step = target.steps[index]
         name = _named(step.instruction)
         if step.poison_reason and step.has_poison:
-            where = "the source had none"
+            where = "the old code had none"
             if partner is not None and source.steps[partner].instruction.name:
                 where = f"{_named(source.steps[partner].instruction)} was not"
             return f"{name} is poison where {where}, since {step.poison_reason}"
         here = _named(target.steps[mismatch.target_step].instruction)
         if mismatch.kind == "ub":
             return (
-                f"{here} has undefined behaviour where the source had none, since {target.reason}"
+                f"{here} has undefined behaviour where the old code had none, since {target.reason}"
             )
         if mismatch.kind == "ending":
-            return f"the target {self.ending(target)}, but the source {self.ending(source)}"
+            return f"the new code {self.ending(target)}, but the old code {self.ending(source)}"
         if mismatch.kind == "call":
             return self._call_clause(mismatch)
         is_return = target.steps[mismatch.target_step].instruction.opcode == "ret"
@@ -182,7 +182,7 @@ class Wording:
             return self._memory_clause(mismatch, "on return" if is_return else f"at {here}")
         if is_return:
             returned = self.value(source.returned, source.state.context.function.signature.returns)
-            return f"the target {self.ending(target)} where the source returned {returned}"
+            return f"the new code {self.ending(target)} where the old code returned {returned}"
         assert mismatch.scalars
         call = target.steps[mismatch.target_step].instruction
         kinds = [leaf.text for operand in call.operands for leaf in operand.type.leaves]
@@ -219,13 +219,13 @@ class Wording:
     def _call_clause(self, mismatch: Mismatch) -> str:
         """Returns how the two sides' calls differ."""
         source, target = self._runs
-        made = target.steps[mismatch.target_step].instruction
+        new_call = target.steps[mismatch.target_step].instruction
         if mismatch.source_step is None:
-            return f"the target runs {_named(made)}, which the source does not"
+            return f"the new code runs {_named(new_call)}, which the old code does not"
         missed = _named(source.steps[mismatch.source_step].instruction)
         if len(target.event_steps) > source.event_steps.index(mismatch.source_step):
-            return f"the target runs {_named(made)} where the source ran {missed}"
-        return f"the target does not run {missed}, which the source does"
+            return f"the new code runs {_named(new_call)} where the old code ran {missed}"
+        return f"the new code does not run {missed}, which the old code does"
 
 
 def _named(instruction: InstructionModel) -> str:

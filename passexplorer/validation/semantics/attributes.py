@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from passexplorer.ir.model.module import FunctionModel
 from passexplorer.ir.model.operands import words_by_place
-from passexplorer.ir.model.parts import Attributes, InstructionModel, Signature
+from passexplorer.ir.model.parts import Attributes, InstructionModel, SignatureModel
 from passexplorer.validation.semantics.library_names import (
     LIBRARY_ATTRIBUTES,
     NUMBER_PARSERS,
@@ -217,7 +217,7 @@ def _joined(lists: tuple[Attributes, ...]) -> dict[str, str]:
     return {name: argument for attributes in lists for name, argument in attributes.items()}
 
 
-def contract_of_function(signature: Signature) -> Contract:
+def contract_of_function(signature: SignatureModel) -> Contract:
     """Returns what a function promises of itself."""
     of_arguments = tuple((parameter.attributes,) for parameter in signature.parameters)
     return Contract((signature.attributes,), (signature.result_attributes,), of_arguments)

@@ -29,7 +29,7 @@ _UNSEEN_PLACES = ("inaccessiblemem", "target_mem0", "target_mem1")
 _TAIL_MARKS = frozenset(("tail", "musttail"))
 
 
-class Call:
+class CallExecution:
     """One execution of a call, or of an instruction that is treated as one."""
 
     def __init__(

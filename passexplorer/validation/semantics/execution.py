@@ -11,7 +11,7 @@ from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import accesses, regions, table
 from passexplorer.validation.semantics.attributes import Contract, contract_of_call, library_name
-from passexplorer.validation.semantics.calls import Call, contract_of_instruction
+from passexplorer.validation.semantics.calls import CallExecution, contract_of_instruction
 from passexplorer.validation.semantics.memory import WORLD_PART, alive_part
 from passexplorer.validation.semantics.shapes import with_fast_math
 from passexplorer.validation.semantics.state import State, operation_name
@@ -20,7 +20,7 @@ from passexplorer.validation.semantics.values import NotModelledError, Scalars, 
 from passexplorer.validation.terms import TRUE, Term
 
 # Makes the object that executes a call. A run on given inputs has its own kind.
-CallMaker = Callable[[State, InstructionModel, Contract, list[Scalars]], Call]
+CallMaker = Callable[[State, InstructionModel, Contract, list[Scalars]], CallExecution]
 _CALL_FLAGS = FAST_MATH_FLAGS | {"tail", "musttail", "notail"}
 OPAQUE_EVENTS = frozenset(("load", "store", "atomicrmw", "cmpxchg", "fence", "va_arg"))
 _VALUE_BUNDLES = ("nonnull", "align", "dereferenceable", "noundef")
@@ -56,7 +56,9 @@ def _take_risks(state: State, instruction: InstructionModel) -> None:
         state.undefined_if(state.environment.breaks(f"`!{kind}` {named}holds", *where), "")
 
 
-def compute(instruction: InstructionModel, state: State, make_call: CallMaker = Call) -> Scalars:
+def compute(
+    instruction: InstructionModel, state: State, make_call: CallMaker = CallExecution
+) -> Scalars:
     """Executes an instruction that is not a phi or a terminator, and returns its result."""
     leaves_of(instruction.type)
     _take_risks(state, instruction)
@@ -74,7 +76,9 @@ def compute(instruction: InstructionModel, state: State, make_call: CallMaker = 
     return row.execute(state, instruction, list(map(state.operand, instruction.operands)))
 
 
-def execute(instruction: InstructionModel, state: State, make_call: CallMaker = Call) -> None:
+def execute(
+    instruction: InstructionModel, state: State, make_call: CallMaker = CallExecution
+) -> None:
     """Executes an instruction that is not a phi or a terminator, and keeps its result."""
     result = compute(instruction, state, make_call)
     if instruction.name:
@@ -236,7 +240,9 @@ def _return(instruction: InstructionModel, state: State) -> Scalars:
     return value
 
 
-def branch(instruction: InstructionModel, state: State, make_call: CallMaker = Call) -> Departure:
+def branch(
+    instruction: InstructionModel, state: State, make_call: CallMaker = CallExecution
+) -> Departure:
     """Executes a terminator."""
     opcode, labels = instruction.opcode, instruction.labels
     if opcode == "invoke":

@@ -23,7 +23,7 @@ from passexplorer.validation.semantics.float_classes import (
     with_sign,
 )
 from passexplorer.validation.semantics.integers import check_not_negative
-from passexplorer.validation.semantics.state import Lane, operation_name
+from passexplorer.validation.semantics.state import ResultLane, operation_name
 from passexplorer.validation.terms import FALSE, FloatFormat, Term
 
 _REWRITING_FLAGS = frozenset(("fast", "arcp", "contract", "afn", "reassoc"))
@@ -39,12 +39,12 @@ PREDICATES = {
 _Formula = Callable[..., Term]
 
 
-def _has_flag(lane: Lane, flag: str) -> bool:
+def _has_flag(lane: ResultLane, flag: str) -> bool:
     """Returns whether an instruction has a fast-math flag, perhaps as part of `fast`."""
     return flag in lane.flags or "fast" in lane.flags
 
 
-def under_flags(lane: Lane, form: FloatFormat, bits: Term, what: str) -> Term:
+def under_flags(lane: ResultLane, form: FloatFormat, bits: Term, what: str) -> Term:
     """Returns an operand or a result as `nnan`, `ninf` and `nsz` leave it."""
     attributes = lane.state.context.contract.attributes
     if any(attributes.get(name) == '"true"' for name in LOOSE_MATH):
@@ -68,7 +68,9 @@ def _payload(form: FloatFormat, bits: Term, width: int) -> Term:
     return terms.concat(terms.extract(bits, 0, had), terms.constant(0, width - had))
 
 
-def _any_nan(lane: Lane, form: FloatFormat, given: FloatFormat, operands: Sequence[Term]) -> Term:
+def _any_nan(
+    lane: ResultLane, form: FloatFormat, given: FloatFormat, operands: Sequence[Term]
+) -> Term:
     """Returns a choice among the NaNs that an operation on operands of a format may give."""
     choice = lane.choose("NaN", form.width)
     width = form.precision - 1
@@ -83,7 +85,7 @@ def _any_nan(lane: Lane, form: FloatFormat, given: FloatFormat, operands: Sequen
     return terms.ite(is_allowed, choice, terms.constant(form.quiet_nan, form.width))
 
 
-def _loosened(lane: Lane, exact: Term, operands: Sequence[Term]) -> Term:
+def _loosened(lane: ResultLane, exact: Term, operands: Sequence[Term]) -> Term:
     """Returns a result that flags, or `!fpmath`, let LLVM compute in some other way."""
     instruction = lane.instruction
     licence = sorted(lane.flags & _REWRITING_FLAGS)
@@ -101,7 +103,7 @@ def _loosened(lane: Lane, exact: Term, operands: Sequence[Term]) -> Term:
     return terms.ite(terms.to_truth(lane.choose("loosening", 1)), other, exact)
 
 
-def opaque(lane: Lane, *operands: Term) -> Term:
+def opaque(lane: ResultLane, *operands: Term) -> Term:
     """Computes an operation of which it is only known that equal operands give equal results."""
     instruction = lane.instruction
     what = operation_name(instruction)
@@ -120,7 +122,7 @@ def on_floats(formula: _Formula, makes_nans: bool = True) -> _Formula:
     `makes_nans` is false for an operation that only moves bits.
     """
 
-    def compute(lane: Lane, *operands: Term) -> Term:
+    def compute(lane: ResultLane, *operands: Term) -> Term:
         kinds = [operand.type.scalar for operand in lane.instruction.operands]
         # A reduction has one vector, whose lanes are taken two at a time.
         kinds += kinds[-1:] * (len(operands) - len(kinds))
@@ -147,24 +149,26 @@ def on_floats(formula: _Formula, makes_nans: bool = True) -> _Formula:
     return compute
 
 
-def _denormal_modes(lane: Lane) -> list[str]:
+def _denormal_modes(lane: ResultLane) -> list[str]:
     """Returns the ways in which the function may treat very small numbers as zero."""
     attributes = lane.state.context.function.signature.attributes
     modes = (attributes.get(key, "") for key in ('"denormal-fp-math"', '"denormal-fp-math-f32"'))
     return [mode for mode in modes if mode not in ("", '"ieee"', '"ieee,ieee"')]
 
 
-def arithmetic(op: str, _: Lane, form: FloatFormat, *operands: Term) -> Term:
+def arithmetic(op: str, _: ResultLane, form: FloatFormat, *operands: Term) -> Term:
     """Computes one of the terms' own operations."""
     return terms.float_operation(op, form.width, (form,), *operands)
 
 
-def subtract(lane: Lane, form: FloatFormat, left: Term, right: Term) -> Term:
+def subtract(lane: ResultLane, form: FloatFormat, left: Term, right: Term) -> Term:
     """Computes fsub."""
     return arithmetic("fadd", lane, form, left, negated(right))
 
 
-def multiply_add(lane: Lane, form: FloatFormat, left: Term, right: Term, addend: Term) -> Term:
+def multiply_add(
+    lane: ResultLane, form: FloatFormat, left: Term, right: Term, addend: Term
+) -> Term:
     """Computes llvm.fmuladd, which may round once or twice."""
     fused = arithmetic("fma", lane, form, left, right, addend)
     apart = arithmetic("fadd", lane, form, arithmetic("fmul", lane, form, left, right), addend)
@@ -173,22 +177,22 @@ def multiply_add(lane: Lane, form: FloatFormat, left: Term, right: Term, addend:
     return terms.ite(terms.to_truth(lane.choose("fusing", 1)), fused, apart)
 
 
-def negate(_: Lane, __: FloatFormat, value: Term) -> Term:
+def negate(_: ResultLane, __: FloatFormat, value: Term) -> Term:
     """Computes fneg."""
     return negated(value)
 
 
-def absolute(_: Lane, __: FloatFormat, value: Term) -> Term:
+def absolute(_: ResultLane, __: FloatFormat, value: Term) -> Term:
     """Computes llvm.fabs."""
     return with_sign(FALSE, value)
 
 
-def copy_sign(_: Lane, __: FloatFormat, value: Term, sign: Term) -> Term:
+def copy_sign(_: ResultLane, __: FloatFormat, value: Term, sign: Term) -> Term:
     """Computes llvm.copysign."""
     return with_sign(terms.is_negative(sign), value)
 
 
-def round_to_integer(mode: str, _: Lane, form: FloatFormat, value: Term) -> Term:
+def round_to_integer(mode: str, _: ResultLane, form: FloatFormat, value: Term) -> Term:
     """Computes llvm.floor and its kin."""
     return terms.float_operation("fround", form.width, (form, mode), value)
 
@@ -208,7 +212,7 @@ def _comes_before(left: Term, right: Term) -> Term:
     )
 
 
-def compare(lane: Lane, form: FloatFormat, left: Term, right: Term) -> Term:
+def compare(lane: ResultLane, form: FloatFormat, left: Term, right: Term) -> Term:
     """Computes fcmp."""
     (predicate,) = lane.flags & PREDICATES.keys()
     wanted = PREDICATES[predicate]
@@ -227,7 +231,7 @@ def compare(lane: Lane, form: FloatFormat, left: Term, right: Term) -> Term:
     return terms.from_truth(terms.ite(is_unordered, terms.truth("?" in wanted), terms.or_(*holds)))
 
 
-def extreme(name: str, lane: Lane, form: FloatFormat, left: Term, right: Term) -> Term:
+def extreme(name: str, lane: ResultLane, form: FloatFormat, left: Term, right: Term) -> Term:
     """Computes llvm.minnum, llvm.minimum, llvm.minimumnum, or the maximum of the same name."""
     if left.id > right.id:
         left, right = right, left
@@ -247,18 +251,18 @@ def extreme(name: str, lane: Lane, form: FloatFormat, left: Term, right: Term) -
     return terms.ite(gives_nan, quiet_nan, terms.ite(takes_left, left, right))
 
 
-def classify(_: Lane, form: FloatFormat, value: Term, mask: Term) -> Term:
+def classify(_: ResultLane, form: FloatFormat, value: Term, mask: Term) -> Term:
     """Computes llvm.is.fpclass."""
     return terms.from_truth(is_in_classes(form, value, mask.value or 0))
 
 
-def convert(lane: Lane, form: FloatFormat, value: Term) -> Term:
+def convert(lane: ResultLane, form: FloatFormat, value: Term) -> Term:
     """Computes fpext or fptrunc."""
     wanted = format_of(lane.instruction.type)
     return terms.float_operation("fconvert", wanted.width, (form, wanted), value)
 
 
-def from_integer(is_signed: bool, lane: Lane, form: FloatFormat, value: Term) -> Term:
+def from_integer(is_signed: bool, lane: ResultLane, form: FloatFormat, value: Term) -> Term:
     """Computes sitofp or uitofp."""
     check_not_negative(lane, value)
     # Where `nneg` holds, both conversions are the same, and so get the same term.
@@ -278,7 +282,9 @@ def _greatest_magnitude(form: FloatFormat, limit: int) -> int:
     return pattern if form.decode(pattern) < limit else pattern - 1
 
 
-def to_integer(is_signed: bool, saturates: bool, lane: Lane, form: FloatFormat, bits: Term) -> Term:
+def to_integer(
+    is_signed: bool, saturates: bool, lane: ResultLane, form: FloatFormat, bits: Term
+) -> Term:
     """Computes fptosi or fptoui, or the intrinsic of that name that saturates."""
     width = lane.instruction.type.scalar.bits
     least = -(1 << (width - 1)) if is_signed else 0

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.semantics.state import Lane, State
+from passexplorer.validation.semantics.state import ResultLane, State
 from passexplorer.validation.semantics.values import NO_OBJECT, Scalars
 from passexplorer.validation.terms import Term
 
@@ -31,12 +31,12 @@ def _least_signed(width: int) -> Term:
     return terms.constant(1 << (width - 1), width)
 
 
-def _result_width(lane: Lane) -> int:
+def _result_width(lane: ResultLane) -> int:
     """Returns the width of one lane of the result."""
     return lane.instruction.type.scalar.bits
 
 
-def wrapping(lane: Lane, left: Term, right: Term) -> Term:
+def wrapping(lane: ResultLane, left: Term, right: Term) -> Term:
     """Computes add, sub or mul."""
     opcode = lane.instruction.opcode
     if "nsw" in lane.flags:
@@ -48,7 +48,7 @@ def wrapping(lane: Lane, left: Term, right: Term) -> Term:
     return WRAPPING[opcode](left, right)
 
 
-def division(lane: Lane, left: Term, right: Term) -> Term:
+def division(lane: ResultLane, left: Term, right: Term) -> Term:
     """Computes udiv, sdiv, urem or srem."""
     opcode = lane.instruction.opcode
     dividend, divisor = lane.operands
@@ -66,7 +66,7 @@ def division(lane: Lane, left: Term, right: Term) -> Term:
     return quotient(left, right) if opcode.endswith("div") else remainder(left, right)
 
 
-def _check_amount(lane: Lane, amount: Term) -> None:
+def _check_amount(lane: ResultLane, amount: Term) -> None:
     """Makes a shift poison if it is by the width or more."""
     is_too_far = terms.ule(terms.constant(amount.sort, amount.sort), amount)
     lane.poison_if(is_too_far, "it shifts by the number of bits, or more")
@@ -81,7 +81,7 @@ def _shift_overflows(value: Term, amount: Term, is_signed: bool) -> Term:
     return terms.differs(back(terms.shl(value, amount), amount), value)
 
 
-def shift_left(lane: Lane, value: Term, amount: Term) -> Term:
+def shift_left(lane: ResultLane, value: Term, amount: Term) -> Term:
     """Computes shl."""
     if "nsw" in lane.flags:
         reason = "it has `nsw`, and shifts out a bit that differs from the result's sign"
@@ -93,7 +93,7 @@ def shift_left(lane: Lane, value: Term, amount: Term) -> Term:
     return terms.shl(value, amount)
 
 
-def shift_right(lane: Lane, value: Term, amount: Term) -> Term:
+def shift_right(lane: ResultLane, value: Term, amount: Term) -> Term:
     """Computes lshr or ashr."""
     if "exact" in lane.flags:
         mask = terms.bit_not(terms.shl(terms.constant(-1, value.sort), amount))
@@ -103,7 +103,7 @@ def shift_right(lane: Lane, value: Term, amount: Term) -> Term:
     return (terms.lshr if lane.instruction.opcode == "lshr" else terms.ashr)(value, amount)
 
 
-def bitwise_or(lane: Lane, left: Term, right: Term) -> Term:
+def bitwise_or(lane: ResultLane, left: Term, right: Term) -> Term:
     """Computes or."""
     if "disjoint" not in lane.flags:
         return terms.bit_or(left, right)
@@ -113,7 +113,7 @@ def bitwise_or(lane: Lane, left: Term, right: Term) -> Term:
     return terms.add(left, right) if right.value is not None else terms.bit_or(left, right)
 
 
-def compare(lane: Lane, left: Term, right: Term) -> Term:
+def compare(lane: ResultLane, left: Term, right: Term) -> Term:
     """Computes icmp. Pointers are compared by their addresses."""
     (predicate,) = lane.flags & COMPARISONS.keys()
     first, second = lane.operands
@@ -125,7 +125,7 @@ def compare(lane: Lane, left: Term, right: Term) -> Term:
     return terms.from_truth(COMPARISONS[predicate](left, right))
 
 
-def truncate(lane: Lane, value: Term) -> Term:
+def truncate(lane: ResultLane, value: Term) -> Term:
     """Computes trunc."""
     result = terms.extract(value, 0, _result_width(lane))
     for flag, extend in (("nuw", terms.zero_extend), ("nsw", terms.sign_extend)):
@@ -135,19 +135,19 @@ def truncate(lane: Lane, value: Term) -> Term:
     return result
 
 
-def check_not_negative(lane: Lane, value: Term) -> None:
+def check_not_negative(lane: ResultLane, value: Term) -> None:
     """Makes the result poison if the instruction has `nneg`, and the value is negative."""
     if "nneg" in lane.flags:
         lane.poison_if(terms.is_negative(value), "it has `nneg`, and the operand is negative")
 
 
-def zero_extend(lane: Lane, value: Term) -> Term:
+def zero_extend(lane: ResultLane, value: Term) -> Term:
     """Computes zext."""
     check_not_negative(lane, value)
     return terms.zero_extend(value, _result_width(lane))
 
 
-def sign_extend(lane: Lane, value: Term) -> Term:
+def sign_extend(lane: ResultLane, value: Term) -> Term:
     """Computes sext."""
     return terms.sign_extend(value, _result_width(lane))
 
@@ -159,7 +159,7 @@ def extreme(predicate: str, left: Term, right: Term) -> Term:
     return terms.ite(COMPARISONS[predicate](left, right), left, right)
 
 
-def absolute(lane: Lane, value: Term, least_is_poison: Term = _YES) -> Term:
+def absolute(lane: ResultLane, value: Term, least_is_poison: Term = _YES) -> Term:
     """Computes llvm.abs, or C's abs."""
     is_least = terms.equal(value, _least_signed(value.sort))
     is_poison = terms.and_(terms.to_truth(least_is_poison), is_least)
@@ -167,7 +167,7 @@ def absolute(lane: Lane, value: Term, least_is_poison: Term = _YES) -> Term:
     return terms.ite(terms.is_negative(value), terms.negate(value), value)
 
 
-def three_way(is_signed: bool, lane: Lane, left: Term, right: Term) -> Term:
+def three_way(is_signed: bool, lane: ResultLane, left: Term, right: Term) -> Term:
     """Computes llvm.scmp or llvm.ucmp."""
     less = terms.slt if is_signed else terms.ult
     below, same, above = (terms.constant(sign, _result_width(lane)) for sign in (-1, 0, 1))
@@ -179,7 +179,7 @@ def _signed_limit(is_negative: Term, width: int) -> Term:
     return terms.ite(is_negative, _least_signed(width), terms.bit_not(_least_signed(width)))
 
 
-def saturating(op: str, is_signed: bool, lane: Lane, left: Term, right: Term) -> Term:
+def saturating(op: str, is_signed: bool, lane: ResultLane, left: Term, right: Term) -> Term:
     """Computes a saturating add, sub or shl."""
     if op == "shl":
         _check_amount(lane, right)
@@ -193,7 +193,7 @@ def saturating(op: str, is_signed: bool, lane: Lane, left: Term, right: Term) ->
 
 
 def fixed_point_product(
-    is_signed: bool, saturates: bool, lane: Lane, left: Term, right: Term, scale: Term
+    is_signed: bool, saturates: bool, lane: ResultLane, left: Term, right: Term, scale: Term
 ) -> Term:
     """Computes llvm.smul.fix and its kin, which may round either way."""
     width = left.sort
@@ -220,7 +220,7 @@ def with_overflow(
     """Computes llvm.sadd.with.overflow and its kin."""
     results, flags = [], []
     for index, pair in enumerate(zip(*operands, strict=True)):
-        lane = Lane(state, instruction, index, pair)
+        lane = ResultLane(state, instruction, index, pair)
         left, right = (operand.bits for operand in lane.operands)
         results.append(lane.result(WRAPPING[op](left, right)))
         overflows = terms.overflows(op, left, right, is_signed)
@@ -233,19 +233,19 @@ def _pieces(value: Term, width: int) -> list[Term]:
     return [terms.extract(value, low, width) for low in range(0, value.sort, width)]
 
 
-def reversed_pieces(width: int, _: Lane, value: Term) -> Term:
+def reversed_pieces(width: int, _: ResultLane, value: Term) -> Term:
     """Computes llvm.bswap or llvm.bitreverse."""
     return terms.concat(*_pieces(value, width))
 
 
-def population(_: Lane, value: Term) -> Term:
+def population(_: ResultLane, value: Term) -> Term:
     """Computes llvm.ctpop."""
     narrow = value.sort.bit_length()
     ones = (terms.zero_extend(bit, narrow) for bit in _pieces(value, 1))
     return terms.zero_extend(functools.reduce(terms.add, ones), value.sort)
 
 
-def count_zeros(from_top: bool, lane: Lane, value: Term, zero_is_poison: Term) -> Term:
+def count_zeros(from_top: bool, lane: ResultLane, value: Term, zero_is_poison: Term) -> Term:
     """Computes llvm.ctlz or llvm.cttz."""
     is_poison = terms.and_(terms.to_truth(zero_is_poison), terms.is_zero(value))
     lane.poison_if(is_poison, "the operand is zero")
@@ -259,7 +259,7 @@ def count_zeros(from_top: bool, lane: Lane, value: Term, zero_is_poison: Term) -
     return count
 
 
-def funnel_shift(is_left: bool, _: Lane, high: Term, low: Term, amount: Term) -> Term:
+def funnel_shift(is_left: bool, _: ResultLane, high: Term, low: Term, amount: Term) -> Term:
     """Computes llvm.fshl or llvm.fshr."""
     width = high.sort
     amount = terms.urem(terms.zero_extend(amount, 2 * width), terms.constant(width, 2 * width))

@@ -5,7 +5,7 @@ from passexplorer.validation import terms
 from passexplorer.validation.semantics.accesses import Access
 from passexplorer.validation.semantics.contents import NUMBER
 from passexplorer.validation.semantics.integers import count_zeros
-from passexplorer.validation.semantics.state import Lane, State
+from passexplorer.validation.semantics.state import ResultLane, State
 from passexplorer.validation.semantics.values import DEFINED, Scalar, Scalars
 from passexplorer.validation.terms import FALSE, Term
 
@@ -13,7 +13,7 @@ _MOST_COMPARED = 64
 _LONGEST_STRING = 4096
 
 
-def first_set_bit(lane: Lane, value: Term) -> Term:
+def first_set_bit(lane: ResultLane, value: Term) -> Term:
     """Computes ffs."""
     position = terms.plus(count_zeros(False, lane, value, terms.constant(0, 1)), 1)
     return terms.resize(
@@ -54,7 +54,7 @@ def compare_blocks(
         access = Access(state, instruction, position, operands[position][0])
         access.check(access.size(count), 1, is_write=False)
         scalars += [access.read(offset, 1, NUMBER) for offset in range(count)]
-    lane = Lane(state, instruction, 0, scalars)
+    lane = ResultLane(state, instruction, 0, scalars)
     width = instruction.type.bits
     widened = [terms.zero_extend(operand.bits, width) for operand in lane.operands]
     difference = terms.constant(0, width)

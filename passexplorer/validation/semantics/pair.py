@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from passexplorer.ir.model.module import FunctionModel
-from passexplorer.ir.model.parts import Signature
+from passexplorer.ir.model.parts import SignatureModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import refinement
 from passexplorer.validation.semantics.constants import constant_value
@@ -34,7 +34,7 @@ from passexplorer.validation.terms import FALSE, Term
 _OF_PROOFS = Environment()
 
 
-def _interface(signature: Signature) -> object:
+def _interface(signature: SignatureModel) -> object:
     """Returns what callers rely on when they call a function."""
     kinds = [parameter.type.text for parameter in signature.parameters]
     return signature.returns.text, kinds, signature.is_variadic, signature.convention

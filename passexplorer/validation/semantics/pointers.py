@@ -4,12 +4,12 @@ from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics.objects import exposed_object
 from passexplorer.validation.semantics.regions import is_outside, regions_of
-from passexplorer.validation.semantics.state import Lane, State, lane_of
+from passexplorer.validation.semantics.state import ResultLane, State, lane_of
 from passexplorer.validation.semantics.values import NotModelledError, Scalars
 from passexplorer.validation.terms import Term
 
 
-def _offsets(lane: Lane) -> list[Term]:
+def _offsets(lane: ResultLane) -> list[Term]:
     """Returns what each index of a getelementptr adds to the address."""
     width = lane.operands[0].bits.sort
     is_signed = bool(lane.flags & {"inbounds", "nusw"})
@@ -51,7 +51,7 @@ def _joined(offsets: list[Term]) -> list[Term]:
     return steps
 
 
-def _check_bounds(lane: Lane, addresses: list[Term]) -> None:
+def _check_bounds(lane: ResultLane, addresses: list[Term]) -> None:
     """Makes an `inbounds` getelementptr poison if it moves, and is ever outside its object."""
     state = lane.state
     stays = terms.and_(*(terms.is_zero(index.bits) for index in lane.operands[1:]))
@@ -64,7 +64,7 @@ def _check_bounds(lane: Lane, addresses: list[Term]) -> None:
         lane.poison_if(is_poison, "it has `inbounds`, and the address is outside the object")
 
 
-def _element_address(lane: Lane) -> Term:
+def _element_address(lane: ResultLane) -> Term:
     """Computes the address of one lane of a getelementptr."""
     addresses = [lane.operands[0].bits]
     total = terms.constant(0, addresses[0].sort)
@@ -95,7 +95,7 @@ def element_pointer(state: State, instruction: InstructionModel, values: list[Sc
     """Executes getelementptr."""
     results = []
     for index in range(instruction.type.leaf_count):
-        lane = Lane(state, instruction, index, [lane_of(value, index) for value in values])
+        lane = ResultLane(state, instruction, index, [lane_of(value, index) for value in values])
         result = lane.result(_element_address(lane))
         results.append(result._replace(provenance=lane.operands[0].provenance))
     return tuple(results)
@@ -105,7 +105,7 @@ def mask_pointer(state: State, instruction: InstructionModel, values: list[Scala
     """Executes llvm.ptrmask."""
     results = []
     for index, pair in enumerate(zip(*values, strict=True)):
-        lane = Lane(state, instruction, index, pair)
+        lane = ResultLane(state, instruction, index, pair)
         pointer, mask = lane.operands
         state.environment.observe_address(pointer)
         result = lane.result(terms.bit_and(pointer.bits, mask.bits))
@@ -113,7 +113,7 @@ def mask_pointer(state: State, instruction: InstructionModel, values: list[Scala
     return tuple(results)
 
 
-def to_integer(lane: Lane, address: Term) -> Term:
+def to_integer(lane: ResultLane, address: Term) -> Term:
     """Computes ptrtoint or ptrtoaddr."""
     lane.state.environment.observe_address(lane.operands[0])
     return terms.resize(address, lane.instruction.type.scalar.bits)
@@ -123,7 +123,7 @@ def from_integer(state: State, instruction: InstructionModel, values: list[Scala
     """Executes inttoptr. Which object the result may access is a function of its address."""
     results = []
     for index, scalar in enumerate(values[0]):
-        lane = Lane(state, instruction, index, [scalar])
+        lane = ResultLane(state, instruction, index, [scalar])
         address = terms.resize(lane.operands[0].bits, instruction.type.scalar.bits)
         provenance = exposed_object(address, state.environment, state.context.shared.null_is_valid)
         results.append(lane.result(address)._replace(provenance=provenance))

@@ -7,7 +7,7 @@ from passexplorer.ir.model.layout import TypeModel
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import float_classes, floating_point
-from passexplorer.validation.semantics.state import Lane, State
+from passexplorer.validation.semantics.state import ResultLane, State
 from passexplorer.validation.semantics.values import (
     DEFINED,
     NO_OBJECT,
@@ -28,14 +28,14 @@ def with_fast_math(state: State, instruction: InstructionModel, value: Scalars) 
         return value
     results = []
     for index, (scalar, kind) in enumerate(zip(value, instruction.type.leaves, strict=True)):
-        lane = Lane(state, instruction, index, [scalar])
+        lane = ResultLane(state, instruction, index, [scalar])
         form = float_classes.format_of(kind)
         bits = floating_point.under_flags(lane, form, lane.operands[0].bits, "the result")
         results.append(lane.result(bits, "flags"))
     return tuple(results)
 
 
-def _decided(lane: Lane, result: Scalar, given: list[Scalar], name: str = "") -> Scalar:
+def _decided(lane: ResultLane, result: Scalar, given: list[Scalar], name: str = "") -> Scalar:
     """Returns a result that the lane's one operand picked from among the given scalars."""
     (deciding,) = lane.operands
     result = result._replace(poison=terms.or_(deciding.poison, result.poison))
@@ -51,7 +51,7 @@ def _decided(lane: Lane, result: Scalar, given: list[Scalar], name: str = "") ->
 
 def select(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
     """Executes select, which is poison only by its condition or by the operand that it picks."""
-    lanes = [Lane(state, instruction, index, [bit]) for index, bit in enumerate(operands[0])]
+    lanes = [ResultLane(state, instruction, index, [bit]) for index, bit in enumerate(operands[0])]
     results = []
     for index, (first, second) in enumerate(zip(operands[1], operands[2], strict=True)):
         lane = lanes[index if len(lanes) > 1 else 0]
@@ -91,7 +91,7 @@ def repack(state: State, instruction: InstructionModel, value: Scalars, width: i
             poison = terms.or_(*(scalar.poison for scalar in covering))
             results.append(Scalar(terms.constant(0, width), poison, UNDEF))
             continue
-        lane = Lane(state, instruction, len(results), covering)
+        lane = ResultLane(state, instruction, len(results), covering)
         joined = terms.concat(*(operand.bits for operand in reversed(lane.operands)))
         results.append(lane.result(terms.extract(joined, low % had, width), f"from {low % had}"))
     return tuple(results[::-1] if is_big_endian else results)
@@ -120,7 +120,7 @@ def _outside(state: State, index: Term, count: int) -> Term:
 def extract_element(state: State, instruction: InstructionModel, values: list[Scalars]) -> Scalars:
     """Executes extractelement."""
     vector = values[0]
-    lane = Lane(state, instruction, 0, values[1])
+    lane = ResultLane(state, instruction, 0, values[1])
     index = lane.operands[0].bits
     result = vector[0]
     for position in range(1, len(vector)):
@@ -132,7 +132,7 @@ def extract_element(state: State, instruction: InstructionModel, values: list[Sc
 def insert_element(state: State, instruction: InstructionModel, values: list[Scalars]) -> Scalars:
     """Executes insertelement."""
     vector, (element,), _ = values
-    lane = Lane(state, instruction, 0, values[2])
+    lane = ResultLane(state, instruction, 0, values[2])
     index = lane.operands[0].bits
     is_outside = _outside(state, index, len(vector))
     results = []
@@ -188,7 +188,7 @@ def reduce_integers(
     operands: list[Scalars],
 ) -> Scalars:
     """Executes a reduction of a vector of integers."""
-    lane = Lane(state, instruction, 0, operands[0])
+    lane = ResultLane(state, instruction, 0, operands[0])
     return (lane.result(functools.reduce(combine, (operand.bits for operand in lane.operands))),)
 
 
@@ -201,6 +201,6 @@ def reduce_floats(
     """Executes a reduction of a vector of floats, in order, after any starting value."""
     result, *rest = (scalar for value in operands for scalar in value)
     for index, scalar in enumerate(rest):
-        lane = Lane(state, instruction, index, [result, scalar])
+        lane = ResultLane(state, instruction, index, [result, scalar])
         result = lane.result(formula(lane, *(operand.bits for operand in lane.operands)))
     return (result,)

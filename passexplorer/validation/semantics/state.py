@@ -124,7 +124,7 @@ class State:
         return self.environment.instance(scalar)
 
 
-class Lane:
+class ResultLane:
     """The computing of one scalar of an instruction's result."""
 
     def __init__(
@@ -200,7 +200,7 @@ Operation = Callable[[State, InstructionModel, list[Scalars]], Scalars]
 
 
 def lanewise(formula: Callable[..., Term]) -> Operation:
-    """Makes an operation from a formula that takes a Lane, and the bits of each operand's lane.
+    """Makes an operation from a formula that takes a ResultLane, and the bits of each operand's lane.
 
     An operand that is a scalar is given to every lane.
     """
@@ -208,7 +208,9 @@ def lanewise(formula: Callable[..., Term]) -> Operation:
     def execute(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
         results = []
         for index in range(instruction.type.leaf_count):
-            lane = Lane(state, instruction, index, [lane_of(value, index) for value in operands])
+            lane = ResultLane(
+                state, instruction, index, [lane_of(value, index) for value in operands]
+            )
             results.append(lane.result(formula(lane, *(operand.bits for operand in lane.operands))))
         return tuple(results)
 

@@ -44,7 +44,7 @@ ACCESS_METADATA = _ALIAS_METADATA | PROMISING_METADATA | VALUE_METADATA | {"fpma
 _WRAP_FLAGS = ("nuw", "nsw")
 
 
-class Row(NamedTuple):
+class OpcodeRow(NamedTuple):
     """How an opcode is executed, and the flags and the metadata that this takes into account."""
 
     execute: Operation
@@ -62,9 +62,9 @@ def _of_floats(formula: Callable[..., Term], *settings: object, moves: bool = Fa
     return lanewise(on_floats(partial(formula, *settings), makes_nans=not moves))
 
 
-def _float_row(formula: Callable[..., Term], *settings: object, moves: bool = False) -> Row:
+def _float_row(formula: Callable[..., Term], *settings: object, moves: bool = False) -> OpcodeRow:
     """Makes the row of an instruction that may have fast-math flags."""
-    return Row(_of_floats(formula, *settings, moves=moves), FAST_MATH_FLAGS, ("fpmath",))
+    return OpcodeRow(_of_floats(formula, *settings, moves=moves), FAST_MATH_FLAGS, ("fpmath",))
 
 
 def _first_operand(_: State, __: InstructionModel, operands: list[Scalars]) -> Scalars:
@@ -85,42 +85,42 @@ def _assume(state: State, _: InstructionModel, operands: list[Scalars]) -> Scala
     return ()
 
 
-INSTRUCTIONS: dict[str, Row] = {
-    **dict.fromkeys(("add", "sub", "mul"), Row(lanewise(integers.wrapping), _WRAP_FLAGS)),
-    **dict.fromkeys(("udiv", "sdiv"), Row(lanewise(integers.division), ("exact",))),
-    **dict.fromkeys(("urem", "srem"), Row(lanewise(integers.division))),
-    "shl": Row(lanewise(integers.shift_left), _WRAP_FLAGS),
-    **dict.fromkeys(("lshr", "ashr"), Row(lanewise(integers.shift_right), ("exact",))),
-    "and": Row(_of_bits(terms.bit_and)),
-    "or": Row(lanewise(integers.bitwise_or), ("disjoint",)),
-    "xor": Row(_of_bits(terms.bit_xor)),
-    "icmp": Row(lanewise(integers.compare), ("samesign", *integers.COMPARISONS)),
-    "trunc": Row(lanewise(integers.truncate), _WRAP_FLAGS),
-    "zext": Row(lanewise(integers.zero_extend), ("nneg",)),
-    "sext": Row(lanewise(integers.sign_extend)),
+INSTRUCTIONS: dict[str, OpcodeRow] = {
+    **dict.fromkeys(("add", "sub", "mul"), OpcodeRow(lanewise(integers.wrapping), _WRAP_FLAGS)),
+    **dict.fromkeys(("udiv", "sdiv"), OpcodeRow(lanewise(integers.division), ("exact",))),
+    **dict.fromkeys(("urem", "srem"), OpcodeRow(lanewise(integers.division))),
+    "shl": OpcodeRow(lanewise(integers.shift_left), _WRAP_FLAGS),
+    **dict.fromkeys(("lshr", "ashr"), OpcodeRow(lanewise(integers.shift_right), ("exact",))),
+    "and": OpcodeRow(_of_bits(terms.bit_and)),
+    "or": OpcodeRow(lanewise(integers.bitwise_or), ("disjoint",)),
+    "xor": OpcodeRow(_of_bits(terms.bit_xor)),
+    "icmp": OpcodeRow(lanewise(integers.compare), ("samesign", *integers.COMPARISONS)),
+    "trunc": OpcodeRow(lanewise(integers.truncate), _WRAP_FLAGS),
+    "zext": OpcodeRow(lanewise(integers.zero_extend), ("nneg",)),
+    "sext": OpcodeRow(lanewise(integers.sign_extend)),
     **{op: _float_row(floats.arithmetic, op) for op in ("fadd", "fmul", "fdiv", "frem")},
     "fsub": _float_row(floats.subtract),
     "fneg": _float_row(floats.negate, moves=True),
-    "fcmp": Row(_of_floats(floats.compare), (*FAST_MATH_FLAGS, *floats.PREDICATES)),
+    "fcmp": OpcodeRow(_of_floats(floats.compare), (*FAST_MATH_FLAGS, *floats.PREDICATES)),
     **dict.fromkeys(("fpext", "fptrunc"), _float_row(floats.convert)),
-    "sitofp": Row(_of_floats(floats.from_integer, True)),
-    "uitofp": Row(_of_floats(floats.from_integer, False), ("nneg",)),
-    "fptosi": Row(_of_floats(floats.to_integer, True, False)),
-    "fptoui": Row(_of_floats(floats.to_integer, False, False)),
-    "select": Row(shapes.select, FAST_MATH_FLAGS, ("fpmath",)),
-    "freeze": Row(shapes.freeze),
-    "bitcast": Row(shapes.bitcast),
-    "extractelement": Row(shapes.extract_element),
-    "insertelement": Row(shapes.insert_element),
-    "shufflevector": Row(shapes.shuffle),
-    "extractvalue": Row(shapes.extract_value),
-    "insertvalue": Row(shapes.insert_value),
-    "getelementptr": Row(pointers.element_pointer, ("inbounds", "nusw", "nuw")),
-    **dict.fromkeys(("ptrtoint", "ptrtoaddr"), Row(lanewise(pointers.to_integer))),
-    "inttoptr": Row(pointers.from_integer),
-    "alloca": Row(accesses.alloca),
-    "load": Row(accesses.load, (), ACCESS_METADATA),
-    "store": Row(accesses.store, (), ACCESS_METADATA),
+    "sitofp": OpcodeRow(_of_floats(floats.from_integer, True)),
+    "uitofp": OpcodeRow(_of_floats(floats.from_integer, False), ("nneg",)),
+    "fptosi": OpcodeRow(_of_floats(floats.to_integer, True, False)),
+    "fptoui": OpcodeRow(_of_floats(floats.to_integer, False, False)),
+    "select": OpcodeRow(shapes.select, FAST_MATH_FLAGS, ("fpmath",)),
+    "freeze": OpcodeRow(shapes.freeze),
+    "bitcast": OpcodeRow(shapes.bitcast),
+    "extractelement": OpcodeRow(shapes.extract_element),
+    "insertelement": OpcodeRow(shapes.insert_element),
+    "shufflevector": OpcodeRow(shapes.shuffle),
+    "extractvalue": OpcodeRow(shapes.extract_value),
+    "insertvalue": OpcodeRow(shapes.insert_value),
+    "getelementptr": OpcodeRow(pointers.element_pointer, ("inbounds", "nusw", "nuw")),
+    **dict.fromkeys(("ptrtoint", "ptrtoaddr"), OpcodeRow(lanewise(pointers.to_integer))),
+    "inttoptr": OpcodeRow(pointers.from_integer),
+    "alloca": OpcodeRow(accesses.alloca),
+    "load": OpcodeRow(accesses.load, (), ACCESS_METADATA),
+    "store": OpcodeRow(accesses.store, (), ACCESS_METADATA),
 }
 
 _SIGNS = {"s": True, "u": False}

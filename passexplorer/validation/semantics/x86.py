@@ -6,7 +6,7 @@ from functools import partial
 
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.semantics.state import Lane, Operation, State, lanewise
+from passexplorer.validation.semantics.state import Operation, ResultLane, State, lanewise
 from passexplorer.validation.semantics.values import Scalar, Scalars
 from passexplorer.validation.terms import Term
 
@@ -31,7 +31,7 @@ def _from_groups(
     formula: Callable[..., Term],
 ) -> Scalars:
     """Computes each lane of the result from its own group of scalars."""
-    lanes = (Lane(state, instruction, index, group) for index, group in enumerate(groups))
+    lanes = (ResultLane(state, instruction, index, group) for index, group in enumerate(groups))
     return tuple(lane.result(formula(*(item.bits for item in lane.operands))) for lane in lanes)
 
 
@@ -105,19 +105,19 @@ def _multiply_add(
     return _from_groups(state, instruction, groups, formula)
 
 
-def _high_product(is_signed: bool, _: Lane, left: Term, right: Term) -> Term:
+def _high_product(is_signed: bool, _: ResultLane, left: Term, right: Term) -> Term:
     """Computes the upper half of a product."""
     product = terms.mul(*(terms.resize(term, 2 * left.sort, is_signed) for term in (left, right)))
     return terms.extract(product, left.sort, left.sort)
 
 
-def _average(_: Lane, left: Term, right: Term) -> Term:
+def _average(_: ResultLane, left: Term, right: Term) -> Term:
     """Computes the unsigned mean, rounded up."""
     total = terms.add(*(terms.zero_extend(term, left.sort + 1) for term in (left, right)))
     return terms.extract(terms.plus(total, 1), 1, left.sort)
 
 
-def _times_sign(_: Lane, value: Term, sign: Term) -> Term:
+def _times_sign(_: ResultLane, value: Term, sign: Term) -> Term:
     """Computes a value times the sign of another."""
     signed = terms.ite(terms.is_negative(sign), terms.negate(value), value)
     return terms.ite(terms.is_zero(sign), sign, signed)
