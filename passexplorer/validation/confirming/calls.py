@@ -10,12 +10,12 @@ from passexplorer.validation.confirming.comparing import VisibleMemory, allows_a
 from passexplorer.validation.confirming.environments import ExactEnvironment, number_of
 from passexplorer.validation.confirming.inputs import InexactError
 from passexplorer.validation.semantics import contents
-from passexplorer.validation.semantics.accesses import Access
+from passexplorer.validation.semantics.accesses import MemoryAccess
 from passexplorer.validation.semantics.attributes import Contract, library_name
 from passexplorer.validation.semantics.calls import CallExecution
-from passexplorer.validation.semantics.memory import FREES, WORLD_PART, Memory, alive_part
+from passexplorer.validation.semantics.memory import FREES, WORLD_PART, MemoryState, alive_part
 from passexplorer.validation.semantics.objects import ALLOCATED
-from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.semantics.values import DEFINED, TOKEN, Scalar, Scalars, poison_of
 from passexplorer.validation.terms import BOOL, FALSE, TRUE, Term
 
@@ -59,12 +59,16 @@ class CallLog:
         self.epoch = terms.constant(0, TOKEN)
 
     def make_call(
-        self, state: State, instruction: InstructionModel, contract: Contract, values: list[Scalars]
+        self,
+        state: ExecutionState,
+        instruction: InstructionModel,
+        contract: Contract,
+        values: list[Scalars],
     ) -> CallExecution:
         """Returns the object that executes a call."""
         return ExactCall(self, state, instruction, contract, values)
 
-    def let_out_stored(self, state: State) -> None:
+    def let_out_stored(self, state: ExecutionState) -> None:
         """Notes the private objects to which memory that others can read now holds a pointer."""
         environment = self.environment
         snapshot = VisibleMemory(environment, state.memory, lambda _: True)
@@ -87,7 +91,7 @@ class ExactCall(CallExecution):
     def __init__(
         self,
         log: CallLog,
-        state: State,
+        state: ExecutionState,
         instruction: InstructionModel,
         contract: Contract,
         arguments: list[Scalars],
@@ -185,7 +189,7 @@ class ExactCall(CallExecution):
         """Makes the bytes that the callee initialises poison, so that they are not compared."""
         for index, value in enumerate(self.arguments):
             for low, high in ranges_in(self.contract.argument(index).get("initializes", "")):
-                access = Access(self.state, self.instruction, index, value[0])
+                access = MemoryAccess(self.state, self.instruction, index, value[0])
                 access.check(access.size(high), 1, is_write=True)
                 access.fill(low, access.size(high - low), poison_of(8))
 
@@ -291,7 +295,7 @@ class ExactCall(CallExecution):
         return Scalar(address, provenance=provenance)
 
 
-def is_still_there(environment: ExactEnvironment, memory: Memory, provenance: Term) -> bool:
+def is_still_there(environment: ExactEnvironment, memory: MemoryState, provenance: Term) -> bool:
     """Returns whether an object has neither been freed nor left its lifetime."""
     local = environment.locals.get(provenance)
     if local and local.address:

@@ -10,7 +10,7 @@ from passexplorer.validation import terms
 from passexplorer.validation.confirming.environments import ExactEnvironment
 from passexplorer.validation.confirming.inputs import InexactError
 from passexplorer.validation.semantics.contents import BYTE, PLAIN_BYTE, Read
-from passexplorer.validation.semantics.memory import SHARED, Memory
+from passexplorer.validation.semantics.memory import SHARED, MemoryState
 from passexplorer.validation.semantics.objects import OWN, origin_of
 from passexplorer.validation.semantics.values import DEFINED, NO_OBJECT, UNDEF, Scalar, Scalars
 from passexplorer.validation.terms import TRUE, Term
@@ -23,7 +23,7 @@ class VisibleMemory(NamedTuple):
     """One side's memory at some point, and which objects can be seen then."""
 
     environment: ExactEnvironment
-    memory: Memory
+    memory: MemoryState
     is_visible: Callable[[Term], bool]
 
     def read(

@@ -35,7 +35,7 @@ _NO_SECRETS = Secrets()
 _Pick = Callable[[str, int], int]
 
 
-class ShownRun(NamedTuple):
+class RunInWords(NamedTuple):
     """What one side did, in words."""
 
     # Each executed instruction, in order, with its value. That is "" if it has none.
@@ -56,8 +56,8 @@ class Difference:
     inputs: dict[str, object]
     # What memory held, and what calls gave, as far as the runs depend on them.
     memory: dict[str, object]
-    source: ShownRun
-    target: ShownRun
+    source: RunInWords
+    target: RunInWords
 
 
 class Unconfirmed(NamedTuple):
@@ -229,5 +229,7 @@ def _difference(pair: FunctionPair, source: Run, target: Run, mismatch: Mismatch
             )
             for step in run.steps
         ]
-        shown.append(ShownRun(steps, run.path, wording.ending(run), None if index == -1 else index))
+        shown.append(
+            RunInWords(steps, run.path, wording.ending(run), None if index == -1 else index)
+        )
     return Difference(mismatch.kind, wording.sentence(mismatch), inputs, wording.memory(), *shown)

@@ -11,7 +11,7 @@ from passexplorer.validation.confirming.inputs import InexactError
 from passexplorer.validation.confirming.sides import SourceEnvironment, TargetEnvironment
 from passexplorer.validation.semantics.execution import branch, execute, incoming_value
 from passexplorer.validation.semantics.pair import FunctionPair
-from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.semantics.values import NotModelledError, Scalars
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
@@ -46,7 +46,7 @@ class Run:
 
     environment: SourceEnvironment | TargetEnvironment
     calls: CallLog
-    state: State
+    state: ExecutionState
     steps: list[RunStep] = field(default_factory=list)
     # The label of each block that it entered, in order.
     path: list[str] = field(default_factory=list)

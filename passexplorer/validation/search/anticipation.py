@@ -12,7 +12,7 @@ from passexplorer.validation.semantics.contents import NUMBER, POINTER, UNINITIA
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.execution import compute, is_in_table
 from passexplorer.validation.semantics.forgetting import written_parts
-from passexplorer.validation.semantics.memory import Memory
+from passexplorer.validation.semantics.memory import MemoryState
 from passexplorer.validation.semantics.objects import LocalObject
 from passexplorer.validation.semantics.values import Scalars
 from passexplorer.validation.terms import Term
@@ -87,13 +87,13 @@ class Slot(NamedTuple):
         address = terms.plus(self.local.address, self.offset)
         return Span(self.local.provenance, address, terms.constant(self.size, address.sort))
 
-    def read(self, context: FunctionContext, memory: Memory) -> Scalars:
+    def read(self, context: FunctionContext, memory: MemoryState) -> Scalars:
         """What it holds in some memory."""
         provenance, address, _ = self._span()
         read = Read(provenance, address, self.size, self.kind, 0, self.local.tracks_undef)
         return (context.reader.read(memory[self.local.part], read),)
 
-    def written(self, memory: Memory, value: Scalars) -> Memory:
+    def written(self, memory: MemoryState, value: Scalars) -> MemoryState:
         """Some memory with a value stored in it."""
         span = self._span()
         earlier = UNINITIALISED if span.size is self.local.size else memory[self.local.part]

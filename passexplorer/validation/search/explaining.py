@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from passexplorer.ir.model.module import FunctionModel
-from passexplorer.validation.confirming.confirm import Difference, ShownRun
+from passexplorer.validation.confirming.confirm import Difference, RunInWords
 from passexplorer.validation.problem import Conclusion, Counterexample, ExampleRun, Position
 
 _TRUTHS = {"true", "false"}
 
 
-def _execution_of(run: ShownRun, function: FunctionModel, moment: int) -> ExampleRun:
+def _execution_of(run: RunInWords, function: FunctionModel, moment: int) -> ExampleRun:
     """What a run did. An instruction has its last value up to a step, or else its first after."""
     positions = {
         instruction: (index, place)
@@ -29,14 +29,14 @@ def _execution_of(run: ShownRun, function: FunctionModel, moment: int) -> Exampl
     return ExampleRun(tuple(indexes[label] for label in run.path), values, culprit, run.ending)
 
 
-def _moment_in(run: ShownRun, other: ShownRun) -> int:
+def _moment_in(run: RunInWords, other: RunInWords) -> int:
     """The step of a run at which the difference arose, or the one that matches the other run's."""
     if run.culprit is not None:
         return run.culprit
     return len(run.steps) if other.culprit is None else min(other.culprit, len(run.steps))
 
 
-def _branches(run: ShownRun) -> Iterator[tuple[Hashable, int]]:
+def _branches(run: RunInWords) -> Iterator[tuple[Hashable, int]]:
     """Yield each conditional branch of a run, with its count, and the step of its condition."""
     latest: dict[str, int] = {}
     counts: Counter[Hashable] = Counter()
@@ -48,7 +48,7 @@ def _branches(run: ShownRun) -> Iterator[tuple[Hashable, int]]:
             yield (branch, counts[branch]), latest[instruction.uses[0]]
 
 
-def _parting(before: ShownRun, after: ShownRun) -> tuple[int, int] | None:
+def _parting(before: RunInWords, after: RunInWords) -> tuple[int, int] | None:
     """The steps of the first condition on which the same branch goes another way, if one does."""
     earlier = dict(_branches(before))
     for branch, step in _branches(after):

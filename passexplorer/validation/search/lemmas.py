@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.search.smt_text import is_costly
-from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.terms import Term
 
 
@@ -88,7 +88,7 @@ def arithmetic_lemmas(inner_terms: Iterable[Term]) -> list[Term]:
     return list(dict.fromkeys(lemmas))
 
 
-def accessed_pointers(instruction: InstructionModel, state: State) -> Iterator[Term]:
+def accessed_pointers(instruction: InstructionModel, state: ExecutionState) -> Iterator[Term]:
     """Yield what cannot be zero if a load or a store is well defined.
 
     That is its object, its address, and each address from which `inbounds` leads to it.

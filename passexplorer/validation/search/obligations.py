@@ -10,7 +10,7 @@ from passexplorer.validation.search.conditions import NEVER, Condition
 from passexplorer.validation.search.reasoning import Effort, Reasoner
 from passexplorer.validation.search.refining import are_plainly_equal, part_refines, value_refines
 from passexplorer.validation.search.target_walk import TargetWalk
-from passexplorer.validation.semantics.memory import SHARED, WORLD_PART, Memory
+from passexplorer.validation.semantics.memory import SHARED, WORLD_PART, MemoryState
 from passexplorer.validation.semantics.state import Event
 from passexplorer.validation.semantics.values import Scalars
 from passexplorer.validation.terms import FALSE, TRUE, Term
@@ -21,11 +21,11 @@ class _Sight(NamedTuple):
 
     where: Condition
     values: Scalars
-    memory: Memory
+    memory: MemoryState
 
 
 # Given the source's values and memory, the claim that one point of the target refines them.
-_Claim = Callable[[Scalars, Memory], Term]
+_Claim = Callable[[Scalars, MemoryState], Term]
 
 
 class Obligation(NamedTuple):
@@ -105,7 +105,7 @@ def same_event(target: TargetWalk, event: Event, where: Condition) -> Obligation
     ]
 
     def claim_for(other: Event) -> _Claim:
-        def claim(values: Scalars, memory: Memory) -> Term:
+        def claim(values: Scalars, memory: MemoryState) -> Term:
             source = dataclasses.replace(event, operands=values, memory=memory)
             is_in_order = terms.equal(memory[WORLD_PART], other.world)
             return terms.and_(is_in_order, reasoner.pair.event_refines(source, other))
@@ -117,7 +117,9 @@ def same_event(target: TargetWalk, event: Event, where: Condition) -> Obligation
     return _one_of(reasoner, _Sight(where, event.operands, event.memory), ways, meaning)
 
 
-def same_return(target: TargetWalk, value: Scalars, memory: Memory, where: Condition) -> Obligation:
+def same_return(
+    target: TargetWalk, value: Scalars, memory: MemoryState, where: Condition
+) -> Obligation:
     """The obligation that the target returns too, with a value and memory that are allowed."""
     refines = target.reasoner.pair.return_refines
 

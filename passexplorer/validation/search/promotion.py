@@ -10,8 +10,8 @@ from passexplorer.validation.search.partners import Partners
 from passexplorer.validation.search.source_walk import SourceWalk
 from passexplorer.validation.search.target_walk import Cut
 from passexplorer.validation.search.walking import Arrival
-from passexplorer.validation.semantics.accesses import Access, load_value, store_value
-from passexplorer.validation.semantics.memory import Memory
+from passexplorer.validation.semantics.accesses import MemoryAccess, load_value, store_value
+from passexplorer.validation.semantics.memory import MemoryState
 from passexplorer.validation.semantics.values import Scalar
 
 
@@ -25,10 +25,10 @@ class PendingStore(NamedTuple):
     # Whether it has surely been executed, so that what its alias metadata says is known to hold.
     has_run: bool
 
-    def applied(self, walk: SourceWalk, memory: Memory, target_state: Arrival) -> Memory:
+    def applied(self, walk: SourceWalk, memory: MemoryState, target_state: Arrival) -> MemoryState:
         """Some memory once the target's value has been stored in it."""
         state = walk.scratch_state({}, memory)
-        access = Access(state, self.store, 1, self.pointer)
+        access = MemoryAccess(state, self.store, 1, self.pointer)
         if not self.has_run:
             access.tag = 0
         store_value(access, self.store.operands[0].type, target_state.values[self.carrier])
@@ -75,7 +75,7 @@ def pending_stores(walk: SourceWalk, loop: Cycle, cut: Cut, first: Arrival) -> l
         elif place.form is Form.LOCAL and place.text not in state.values:
             continue
         (pointer,) = state.operand(place)
-        held = load_value(Access(state, store, 1, pointer), value.type)
+        held = load_value(MemoryAccess(state, store, 1, pointer), value.type)
         has_run = walk.conditions.implies(first.where, walk.stored_at.get((store, pointer.bits), 0))
         for carried in cut.carried:
             if carried.type.text == value.type.text and cut.first.values[carried.name] == held:

@@ -8,7 +8,7 @@ from passexplorer.validation import terms
 from passexplorer.validation.search.conditions import NEVER, Condition
 from passexplorer.validation.search.reasoning import Effort, Reasoner, conjuncts
 from passexplorer.validation.semantics.contents import kind_of
-from passexplorer.validation.semantics.memory import FREES, WORLD_PART, Memory
+from passexplorer.validation.semantics.memory import FREES, WORLD_PART, MemoryState
 from passexplorer.validation.semantics.refinement import scalar_refines
 from passexplorer.validation.semantics.values import Scalar, Scalars
 from passexplorer.validation.terms import BOOL, FALSE, TRUE, Term
@@ -106,7 +106,12 @@ def _is_same_write(
 
 
 def part_refines(
-    reasoner: Reasoner, part: str, source: Memory, target: Memory, where: Condition, effort: Effort
+    reasoner: Reasoner,
+    part: str,
+    source: MemoryState,
+    target: MemoryState,
+    where: Condition,
+    effort: Effort,
 ) -> bool:
     """Whether one part of the target's memory is proved to refine the source's."""
 

@@ -19,7 +19,7 @@ from passexplorer.validation.search.source_walk import SourceWalk
 from passexplorer.validation.search.target_walk import Cut, forgotten
 from passexplorer.validation.search.walking import Arrival
 from passexplorer.validation.semantics import refinement
-from passexplorer.validation.semantics.memory import SHARED, Memory
+from passexplorer.validation.semantics.memory import SHARED, MemoryState
 from passexplorer.validation.semantics.values import Scalars
 from passexplorer.validation.terms import TRUE, Term
 
@@ -56,7 +56,9 @@ class Relation:
         """What identifies a guess from one walk to the next."""
         return self._loop, subject, label
 
-    def _memory_for(self, other: Arrival, source_state: Memory, parts: list[str]) -> Memory:
+    def _memory_for(
+        self, other: Arrival, source_state: MemoryState, parts: list[str]
+    ) -> MemoryState:
         """The source's memory, with some parts as they follow from a state of the target."""
         memory = source_state.with_parts({part: other.memory[part] for part in parts})
         stored = memory

@@ -20,7 +20,7 @@ from passexplorer.validation.search.refining import are_plainly_equal, part_refi
 from passexplorer.validation.search.target_walk import Occurrence, TargetWalk
 from passexplorer.validation.search.walking import Arrival, Walk
 from passexplorer.validation.semantics.execution import Departure, is_in_table
-from passexplorer.validation.semantics.memory import SHARED, WORLD_PART, Memory
+from passexplorer.validation.semantics.memory import SHARED, WORLD_PART, MemoryState
 from passexplorer.validation.semantics.values import DEFINED, Scalar, Scalars
 from passexplorer.validation.terms import Term
 
@@ -207,7 +207,7 @@ class SourceWalk(Walk):
                     has_changed = True
         return has_changed
 
-    def _may_follow(self, part: str, memory: Memory, other: Memory) -> bool:
+    def _may_follow(self, part: str, memory: MemoryState, other: MemoryState) -> bool:
         """Whether a part of the target's memory is proved, at little cost, to refine this one's."""
         if not self.is_in_step(other[part]):
             return False
@@ -218,7 +218,9 @@ class SourceWalk(Walk):
         is_due = count.bit_count() == 1 or part == WORLD_PART
         return is_due and part_refines(self.reasoner, part, memory, other, self.where, Effort.GUESS)
 
-    def _followed_memory(self, memory: Memory, other: Memory, parts: list[str]) -> Memory:
+    def _followed_memory(
+        self, memory: MemoryState, other: MemoryState, parts: list[str]
+    ) -> MemoryState:
         """Memory with each of some parts replaced by the target's, where that is allowed."""
         changes = {}
         for part in parts:

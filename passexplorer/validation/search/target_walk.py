@@ -12,7 +12,7 @@ from passexplorer.validation.search.reasoning import conjuncts
 from passexplorer.validation.search.walking import Arrival, LoopRun, Walk
 from passexplorer.validation.semantics.execution import Departure
 from passexplorer.validation.semantics.forgetting import fresh_part, fresh_value
-from passexplorer.validation.semantics.memory import Memory
+from passexplorer.validation.semantics.memory import MemoryState
 from passexplorer.validation.semantics.state import Event
 from passexplorer.validation.semantics.values import Scalars
 from passexplorer.validation.terms import Term
@@ -27,8 +27,8 @@ class Occurrence(NamedTuple):
     # The value of each operand that is an argument or an instruction, by its name.
     operands: dict[str, Scalars]
     result: Scalars
-    memory_before: Memory
-    memory_after: Memory
+    memory_before: MemoryState
+    memory_after: MemoryState
     # Its nondeterministic choices, by what they are for.
     choices: dict[str, Term]
 

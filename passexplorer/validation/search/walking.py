@@ -19,8 +19,8 @@ from passexplorer.validation.search.reasoning import Reasoner
 from passexplorer.validation.semantics import execution
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.forgetting import written_parts
-from passexplorer.validation.semantics.memory import Memory, merge_memories
-from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.memory import MemoryState, merge_memories
+from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.semantics.values import Scalars, merge_values
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
@@ -64,7 +64,7 @@ class Arrival(NamedTuple):
 
     where: Condition
     values: dict[str, Scalars]
-    memory: Memory
+    memory: MemoryState
     # A bit for each cut that may have been passed on the way.
     cuts: int
 
@@ -138,9 +138,9 @@ class Walk(abc.ABC):
             self.computed_once[name] = value
         earlier.append(value)
 
-    def scratch_state(self, values: Mapping[str, Scalars], memory: Memory) -> State:
+    def scratch_state(self, values: Mapping[str, Scalars], memory: MemoryState) -> ExecutionState:
         """A state on which to try an instruction, with no effect on the walk."""
-        state = State(self.context, memory, lambda _, sort: terms.constant(0, sort))
+        state = ExecutionState(self.context, memory, lambda _, sort: terms.constant(0, sort))
         state.values = Values(self.computed_once, values)
         return state
 

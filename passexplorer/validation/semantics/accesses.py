@@ -17,7 +17,7 @@ from passexplorer.validation.semantics.contents import (
 from passexplorer.validation.semantics.memory import alive_part, size_part
 from passexplorer.validation.semantics.regions import Region
 from passexplorer.validation.semantics.shapes import repack
-from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.semantics.value_attributes import constrained, metadata_as_attributes
 from passexplorer.validation.semantics.values import (
     UNDEF,
@@ -29,12 +29,12 @@ from passexplorer.validation.semantics.values import (
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
 
-class Access:
+class MemoryAccess:
     """A pointer that an instruction reads or writes through, if `happens` holds."""
 
     def __init__(
         self,
-        state: State,
+        state: ExecutionState,
         instruction: InstructionModel,
         position: int,
         pointer: Scalar,
@@ -162,12 +162,12 @@ def _units(kind: TypeModel, offset: int = 0) -> Iterator[tuple[TypeModel, int]]:
         yield kind, offset
 
 
-def _padding(state: State, bits: Term) -> Term:
+def _padding(state: ExecutionState, bits: Term) -> Term:
     """Returns the bits that fill up the last byte of a number that is stored."""
     return state.environment.read("padding", -bits.sort % 8, bits)
 
 
-def _unpadded(state: State, stored: Scalar, width: int) -> Scalar:
+def _unpadded(state: ExecutionState, stored: Scalar, width: int) -> Scalar:
     """Returns a number of partial bytes. It is only known if it was stored with the same type."""
     bits = terms.extract(stored.bits, 0, width)
     was_stored_so = terms.equal(terms.concat(_padding(state, bits), bits), stored.bits)
@@ -177,7 +177,7 @@ def _unpadded(state: State, stored: Scalar, width: int) -> Scalar:
     return stored._replace(bits=bits)
 
 
-def load_value(access: Access, kind: TypeModel) -> Scalars:
+def load_value(access: MemoryAccess, kind: TypeModel) -> Scalars:
     """Reads a value of any type."""
     leaves_of(kind)
     state = access.state
@@ -194,14 +194,14 @@ def load_value(access: Access, kind: TypeModel) -> Scalars:
     return tuple(scalars)
 
 
-def _refuse_packed_poison(state: State, scalar: Scalar) -> None:
+def _refuse_packed_poison(state: ExecutionState, scalar: Scalar) -> None:
     """Gives up where a vector of partial bytes has poison, since memory keeps it by the byte."""
     if scalar.poison is not FALSE:
         breaks = state.environment.breaks("the poison lanes of a packed vector matter", scalar.bits)
         state.undefined_if(terms.and_(scalar.poison, breaks), "a packed vector has poison")
 
 
-def store_value(access: Access, kind: TypeModel, value: Scalars) -> None:
+def store_value(access: MemoryAccess, kind: TypeModel, value: Scalars) -> None:
     """Writes a value of any type. The padding of an aggregate becomes undef."""
     state = access.state
     taken = end = 0
@@ -222,7 +222,7 @@ def store_value(access: Access, kind: TypeModel, value: Scalars) -> None:
         end = offset + unit.stored_size
 
 
-def with_metadata(state: State, instruction: InstructionModel, value: Scalars) -> Scalars:
+def with_metadata(state: ExecutionState, instruction: InstructionModel, value: Scalars) -> Scalars:
     """Returns a loaded value, or the result of a call, as the instruction's metadata leaves it."""
     if attributes := metadata_as_attributes(state, instruction):
         roots = state.context.origins.roots_of_result(instruction)
@@ -230,9 +230,9 @@ def with_metadata(state: State, instruction: InstructionModel, value: Scalars) -
     return value
 
 
-def load(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+def load(state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
     """Executes a load that is neither volatile nor atomic."""
-    access = Access(state, instruction, 0, operands[0][0])
+    access = MemoryAccess(state, instruction, 0, operands[0][0])
     access.check(access.size(instruction.type.stored_size), instruction.align, is_write=False)
     if state.ub is TRUE and state.environment.is_exact:
         return ()
@@ -242,16 +242,18 @@ def load(state: State, instruction: InstructionModel, operands: list[Scalars]) -
     return with_metadata(state, instruction, load_value(access, instruction.type))
 
 
-def store(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+def store(state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
     """Executes a store that is neither volatile nor atomic."""
     kind = instruction.operands[0].type
-    access = Access(state, instruction, 1, operands[1][0])
+    access = MemoryAccess(state, instruction, 1, operands[1][0])
     access.check(access.size(kind.stored_size), instruction.align, is_write=True)
     store_value(access, kind, operands[0])
     return ()
 
 
-def alloca(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+def alloca(
+    state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars:
     """Executes alloca."""
     local = state.context.locals[instruction.name]
     assert local.address
@@ -271,7 +273,7 @@ def alloca(state: State, instruction: InstructionModel, operands: list[Scalars])
 
 
 def mark_lifetime(
-    starts: bool, state: State, instruction: InstructionModel, _: list[Scalars]
+    starts: bool, state: ExecutionState, instruction: InstructionModel, _: list[Scalars]
 ) -> Scalars:
     """Executes llvm.lifetime.start or llvm.lifetime.end. Either forgets the contents."""
     pointer = instruction.operands[0]

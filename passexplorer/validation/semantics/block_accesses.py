@@ -5,11 +5,11 @@ import math
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import contents, regions
-from passexplorer.validation.semantics.accesses import Access, load_value, store_value
+from passexplorer.validation.semantics.accesses import MemoryAccess, load_value, store_value
 from passexplorer.validation.semantics.contents import (
     Span,
 )
-from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.semantics.values import (
     NotModelledError,
     Scalars,
@@ -19,15 +19,15 @@ from passexplorer.validation.terms import FALSE, TRUE, Term
 
 
 def _block(
-    state: State, instruction: InstructionModel, operands: list[Scalars], position: int
-) -> tuple[Access, Term]:
+    state: ExecutionState, instruction: InstructionModel, operands: list[Scalars], position: int
+) -> tuple[MemoryAccess, Term]:
     """Checks the access to one operand of memset or memcpy, and returns it with its size."""
     (pointer,), (length,) = operands[position], operands[2]
     state.require_defined(length, "the length")
     size = terms.resize(length.bits, pointer.bits.sort)
     is_huge = terms.differs(terms.resize(size, length.bits.sort), length.bits)
     state.undefined_if(is_huge, "the length is greater than any object")
-    access = Access(state, instruction, position, pointer, terms.not_(terms.is_zero(size)))
+    access = MemoryAccess(state, instruction, position, pointer, terms.not_(terms.is_zero(size)))
     is_write = position == 0
     access.check(size, 1, is_write)
     access.claim(access.tag, 0, size, is_write)
@@ -38,7 +38,9 @@ def _block(
     return access, size
 
 
-def set_memory(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+def set_memory(
+    state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars:
     """Executes memset. That of the library returns its first argument."""
     access, size = _block(state, instruction, operands, 0)
     (byte,) = operands[1]
@@ -47,7 +49,7 @@ def set_memory(state: State, instruction: InstructionModel, operands: list[Scala
 
 
 def copy_memory(
-    may_overlap: bool, state: State, instruction: InstructionModel, operands: list[Scalars]
+    may_overlap: bool, state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
 ) -> Scalars:
     """Executes memcpy or memmove. Those of the library return their first argument."""
     origin, size = _block(state, instruction, operands, 1)
@@ -74,7 +76,7 @@ def copy_memory(
 
 
 def masked_access(
-    is_write: bool, state: State, instruction: InstructionModel, operands: list[Scalars]
+    is_write: bool, state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
 ) -> Scalars:
     """Executes llvm.masked.load, store, gather or scatter."""
     position = 1 if is_write else 0
@@ -93,7 +95,7 @@ def masked_access(
         offset = index * element.stored_size if is_contiguous else 0
         pointer = pointers[0 if is_contiguous else index]
         pointer = pointer._replace(bits=terms.plus(pointer.bits, offset))
-        access = Access(state, instruction, position, pointer, terms.to_truth(bit.bits))
+        access = MemoryAccess(state, instruction, position, pointer, terms.to_truth(bit.bits))
         access.check(access.size(element.stored_size), math.gcd(align, offset), is_write)
         if is_write:
             store_value(access, element, (operands[0][index],))

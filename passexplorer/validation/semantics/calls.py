@@ -8,13 +8,13 @@ from passexplorer.ir.model.operands import ranges_in, words_in
 from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import contents, regions
-from passexplorer.validation.semantics.accesses import Access
+from passexplorer.validation.semantics.accesses import MemoryAccess
 from passexplorer.validation.semantics.attributes import Contract
 from passexplorer.validation.semantics.contents import BYTE, Span
 from passexplorer.validation.semantics.memory import FREES, SHARED, WORLD_PART, alive_part
 from passexplorer.validation.semantics.objects import ALLOCATED
 from passexplorer.validation.semantics.regions import Region
-from passexplorer.validation.semantics.state import Event, State
+from passexplorer.validation.semantics.state import Event, ExecutionState
 from passexplorer.validation.semantics.values import (
     TOKEN,
     NotModelledError,
@@ -34,7 +34,7 @@ class CallExecution:
 
     def __init__(
         self,
-        state: State,
+        state: ExecutionState,
         instruction: InstructionModel,
         contract: Contract,
         arguments: list[Scalars],
@@ -97,7 +97,7 @@ class CallExecution:
                 size = state.context.function.module.layout.type(kind).size
                 if size > _MOST_BYVAL_BYTES:
                     raise NotModelledError("A `byval` argument as large as this is not modelled.")
-                access = Access(state, self.instruction, index, value[0])
+                access = MemoryAccess(state, self.instruction, index, value[0])
                 value = tuple(access.read(offset, 1, BYTE) for offset in range(size))
             operands += value
         return tuple(operands)
@@ -205,7 +205,7 @@ class CallExecution:
             ranges = ranges_in(self.contract.argument(index).get("initializes", ""))
             if not ranges or "nounwind" not in self.contract:
                 continue
-            access = Access(self.state, self.instruction, index, value[0])
+            access = MemoryAccess(self.state, self.instruction, index, value[0])
             part = access.regions[0].part
             passed_parts = [region.part for region, _ in self.passed]
             is_exposed = part == SHARED or part in self.exposed_parts()

@@ -6,9 +6,9 @@ from passexplorer.ir.model.parts import Expression, Form
 from passexplorer.validation import terms
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.execution import compute
-from passexplorer.validation.semantics.memory import Memory
+from passexplorer.validation.semantics.memory import MemoryState
 from passexplorer.validation.semantics.objects import exposed_object
-from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.semantics.values import (
     NotModelledError,
     Scalar,
@@ -44,5 +44,5 @@ def constant_value(context: FunctionContext, constant: Expression) -> Scalars:
         if "inrange" in operation.flags and context.shared.source_mentions(constant.text):
             context.environment.approximate("`inrange` is not modelled")
             operation = dataclasses.replace(operation, flags=operation.flags - {"inrange"})
-        return compute(operation, State(context, Memory({}), terms.variable))
+        return compute(operation, ExecutionState(context, MemoryState({}), terms.variable))
     raise NotModelledError(f"The constant `{constant.text}` is not modelled.")

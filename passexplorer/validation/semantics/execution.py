@@ -14,13 +14,13 @@ from passexplorer.validation.semantics.attributes import Contract, contract_of_c
 from passexplorer.validation.semantics.calls import CallExecution, contract_of_instruction
 from passexplorer.validation.semantics.memory import WORLD_PART, alive_part
 from passexplorer.validation.semantics.shapes import with_fast_math
-from passexplorer.validation.semantics.state import State, operation_name
+from passexplorer.validation.semantics.state import ExecutionState, operation_name
 from passexplorer.validation.semantics.value_attributes import constrained
 from passexplorer.validation.semantics.values import NotModelledError, Scalars, leaves_of
 from passexplorer.validation.terms import TRUE, Term
 
 # Makes the object that executes a call. A run on given inputs has its own kind.
-CallMaker = Callable[[State, InstructionModel, Contract, list[Scalars]], CallExecution]
+CallMaker = Callable[[ExecutionState, InstructionModel, Contract, list[Scalars]], CallExecution]
 _CALL_FLAGS = FAST_MATH_FLAGS | {"tail", "musttail", "notail"}
 OPAQUE_EVENTS = frozenset(("load", "store", "atomicrmw", "cmpxchg", "fence", "va_arg"))
 _VALUE_BUNDLES = ("nonnull", "align", "dereferenceable", "noundef")
@@ -35,7 +35,7 @@ def _check_words(instruction: InstructionModel, flags: Iterable[str], kinds: Ite
             raise NotModelledError(f"`{instruction.opcode}` with `!{kind}` is not modelled.")
 
 
-def _take_risks(state: State, instruction: InstructionModel) -> None:
+def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
     """Adds the undefined behaviour of breaking what the function, or some metadata, promises."""
     risks = state.context.risks.get(instruction, ())
     kinds = table.PROMISING_METADATA.intersection(instruction.metadata)
@@ -57,7 +57,7 @@ def _take_risks(state: State, instruction: InstructionModel) -> None:
 
 
 def compute(
-    instruction: InstructionModel, state: State, make_call: CallMaker = CallExecution
+    instruction: InstructionModel, state: ExecutionState, make_call: CallMaker = CallExecution
 ) -> Scalars:
     """Executes an instruction that is not a phi or a terminator, and returns its result."""
     leaves_of(instruction.type)
@@ -77,7 +77,7 @@ def compute(
 
 
 def execute(
-    instruction: InstructionModel, state: State, make_call: CallMaker = CallExecution
+    instruction: InstructionModel, state: ExecutionState, make_call: CallMaker = CallExecution
 ) -> None:
     """Executes an instruction that is not a phi or a terminator, and keeps its result."""
     result = compute(instruction, state, make_call)
@@ -85,7 +85,7 @@ def execute(
         state.values[instruction.name] = result
 
 
-def _event(instruction: InstructionModel, state: State, make_call: CallMaker) -> Scalars:
+def _event(instruction: InstructionModel, state: ExecutionState, make_call: CallMaker) -> Scalars:
     """Executes a volatile or an atomic instruction. A volatile access is also a plain one."""
     _check_words(instruction, instruction.flags, table.ACCESS_METADATA)
     operands = list(map(state.operand, instruction.operands))
@@ -101,7 +101,7 @@ def _event(instruction: InstructionModel, state: State, make_call: CallMaker) ->
     return accesses.with_metadata(state, instruction, result)
 
 
-def _assume_bundle(state: State, tag: str, operands: tuple[Expression, ...]) -> None:
+def _assume_bundle(state: ExecutionState, tag: str, operands: tuple[Expression, ...]) -> None:
     """Adds the undefined behaviour of one operand bundle of llvm.assume."""
     if tag in ("ignore", "cold"):
         return
@@ -141,7 +141,7 @@ def is_in_table(call: InstructionModel) -> bool:
 
 
 def _known_call(
-    instruction: InstructionModel, state: State, values: list[Scalars]
+    instruction: InstructionModel, state: ExecutionState, values: list[Scalars]
 ) -> Scalars | None:
     """Executes a call of a function in the table, or returns None if it is not there."""
     name = operation_name(instruction).removeprefix("llvm.")
@@ -158,7 +158,7 @@ def _known_call(
     return None
 
 
-def _contract(call: InstructionModel, state: State) -> Contract:
+def _contract(call: InstructionModel, state: ExecutionState) -> Contract:
     """Returns what a call promises, and its callee too, if that is plain from its value."""
     context = state.context
     if call.call and not call.callee_name and call.call.callee.form is not Form.OTHER:
@@ -171,7 +171,7 @@ def _contract(call: InstructionModel, state: State) -> Contract:
     return context.origins.contract(call)
 
 
-def _call(instruction: InstructionModel, state: State, make_call: CallMaker) -> Scalars:
+def _call(instruction: InstructionModel, state: ExecutionState, make_call: CallMaker) -> Scalars:
     """Executes a call, or the call of an invoke."""
     assert instruction.call
     _check_words(instruction, _CALL_FLAGS, table.ACCESS_METADATA)
@@ -203,7 +203,7 @@ def _call(instruction: InstructionModel, state: State, make_call: CallMaker) -> 
     return result
 
 
-def incoming_value(phi: InstructionModel, label: str, state: State) -> Scalars:
+def incoming_value(phi: InstructionModel, label: str, state: ExecutionState) -> Scalars:
     """Returns the value that a phi takes when control comes from the block with a label."""
     _check_words(phi, FAST_MATH_FLAGS, ("fpmath",))
     return with_fast_math(state, phi, state.operand(phi.operands[phi.labels.index(label)]))
@@ -218,7 +218,7 @@ class Departure(NamedTuple):
     returned: Scalars | None = None
 
 
-def _return(instruction: InstructionModel, state: State) -> Scalars:
+def _return(instruction: InstructionModel, state: ExecutionState) -> Scalars:
     """Executes ret."""
     context = state.context
     if "noreturn" in context.contract:
@@ -241,7 +241,7 @@ def _return(instruction: InstructionModel, state: State) -> Scalars:
 
 
 def branch(
-    instruction: InstructionModel, state: State, make_call: CallMaker = CallExecution
+    instruction: InstructionModel, state: ExecutionState, make_call: CallMaker = CallExecution
 ) -> Departure:
     """Executes a terminator."""
     opcode, labels = instruction.opcode, instruction.labels

@@ -14,7 +14,7 @@ from passexplorer.validation.semantics.memory import (
     size_part,
 )
 from passexplorer.validation.semantics.origins import has_pointer
-from passexplorer.validation.semantics.state import State, operation_name
+from passexplorer.validation.semantics.state import ExecutionState, operation_name
 from passexplorer.validation.semantics.values import TOKEN, Scalars
 from passexplorer.validation.terms import Term
 
@@ -40,7 +40,7 @@ def _underlying(side: FunctionContext, instruction: InstructionModel) -> Express
     return next(iter(bases.values())) if len(bases) == 1 else None
 
 
-def fresh_value(state: State, instruction: InstructionModel, name: str) -> Scalars:
+def fresh_value(state: ExecutionState, instruction: InstructionModel, name: str) -> Scalars:
     """Returns a value that stands for all that an instruction may give. `name` tells it apart.
 
     A pointer that can only be based on one other, which the state has, gets its provenance.
@@ -59,7 +59,7 @@ def fresh_value(state: State, instruction: InstructionModel, name: str) -> Scala
     return value
 
 
-def fresh_part(state: State, part: str, name: str) -> Term:
+def fresh_part(state: ExecutionState, part: str, name: str) -> Term:
     """Returns a term that stands for all that one part of memory may be."""
     side = state.context
     holders = [local for local in side.locals.values() if local.part == part]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.semantics.state import ResultLane, State
+from passexplorer.validation.semantics.state import ExecutionState, ResultLane
 from passexplorer.validation.semantics.values import NO_OBJECT, Scalars
 from passexplorer.validation.terms import Term
 
@@ -215,7 +215,11 @@ def fixed_point_product(
 
 
 def with_overflow(
-    op: str, is_signed: bool, state: State, instruction: InstructionModel, operands: list[Scalars]
+    op: str,
+    is_signed: bool,
+    state: ExecutionState,
+    instruction: InstructionModel,
+    operands: list[Scalars],
 ) -> Scalars:
     """Computes llvm.sadd.with.overflow and its kin."""
     results, flags = [], []

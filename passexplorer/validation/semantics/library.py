@@ -2,10 +2,10 @@
 
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.semantics.accesses import Access
+from passexplorer.validation.semantics.accesses import MemoryAccess
 from passexplorer.validation.semantics.contents import NUMBER
 from passexplorer.validation.semantics.integers import count_zeros
-from passexplorer.validation.semantics.state import ResultLane, State
+from passexplorer.validation.semantics.state import ExecutionState, ResultLane
 from passexplorer.validation.semantics.values import DEFINED, Scalar, Scalars
 from passexplorer.validation.terms import FALSE, Term
 
@@ -21,16 +21,16 @@ def first_set_bit(lane: ResultLane, value: Term) -> Term:
     )
 
 
-def free_null(_: State, __: InstructionModel, operands: list[Scalars]) -> Scalars | None:
+def free_null(_: ExecutionState, __: InstructionModel, operands: list[Scalars]) -> Scalars | None:
     """Executes free if its argument is plainly null, which does nothing. Else it returns None."""
     return () if operands[0][0].bits.value == 0 else None
 
 
 def string_length(
-    state: State, instruction: InstructionModel, operands: list[Scalars]
+    state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
 ) -> Scalars | None:
     """Executes strlen, or returns None if the bytes of the string are not constants."""
-    access = Access(state, instruction, 0, operands[0][0])
+    access = MemoryAccess(state, instruction, 0, operands[0][0])
     for length in range(_LONGEST_STRING):
         byte = access.read(length, 1, NUMBER)
         if byte.bits.value is None or byte.poison is not FALSE or byte.undef is not DEFINED:
@@ -42,7 +42,7 @@ def string_length(
 
 
 def compare_blocks(
-    has_sign: bool, state: State, instruction: InstructionModel, operands: list[Scalars]
+    has_sign: bool, state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
 ) -> Scalars | None:
     """Executes memcmp or bcmp, or returns None if the length is not a small constant."""
     (length,) = operands[2]
@@ -51,7 +51,7 @@ def compare_blocks(
         return None
     scalars = []
     for position in (0, 1) if count else ():
-        access = Access(state, instruction, position, operands[position][0])
+        access = MemoryAccess(state, instruction, position, operands[position][0])
         access.check(access.size(count), 1, is_write=False)
         scalars += [access.read(offset, 1, NUMBER) for offset in range(count)]
     lane = ResultLane(state, instruction, 0, scalars)

@@ -25,7 +25,7 @@ def size_part(part: str) -> str:
 
 
 @dataclass(frozen=True)
-class Memory:
+class MemoryState:
     """A term for each part: SHARED, WORLD_PART, FREES, and the parts of each LocalObject."""
 
     parts: Mapping[str, Term]
@@ -33,16 +33,16 @@ class Memory:
     def __getitem__(self, part: str) -> Term:
         return self.parts[part]
 
-    def with_parts(self, changes: Mapping[str, Term]) -> "Memory":
+    def with_parts(self, changes: Mapping[str, Term]) -> "MemoryState":
         """Returns this memory with some parts replaced."""
-        return Memory({**self.parts, **changes})
+        return MemoryState({**self.parts, **changes})
 
 
-def merge_memories(choices: Sequence[tuple[Term, Memory]]) -> Memory:
+def merge_memories(choices: Sequence[tuple[Term, MemoryState]]) -> MemoryState:
     """Returns the first memory whose condition holds. The last one's condition is not looked at."""
     merged = dict(choices[-1][1].parts)
     for condition, memory in reversed(choices[:-1]):
         for part, term in memory.parts.items():
             if term is not merged[part]:
                 merged[part] = terms.ite(condition, term, merged[part])
-    return Memory(merged)
+    return MemoryState(merged)

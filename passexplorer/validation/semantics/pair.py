@@ -16,13 +16,13 @@ from passexplorer.validation.semantics.memory import (
     FREES,
     SHARED,
     WORLD_PART,
-    Memory,
+    MemoryState,
     alive_part,
     size_part,
 )
 from passexplorer.validation.semantics.objects import WORLD
 from passexplorer.validation.semantics.promises import find_risks, new_promises, speculated_loads
-from passexplorer.validation.semantics.state import Event, State
+from passexplorer.validation.semantics.state import Event, ExecutionState
 from passexplorer.validation.semantics.value_attributes import constrained
 from passexplorer.validation.semantics.values import (
     NotModelledError,
@@ -66,9 +66,11 @@ class FunctionPair:
         find_risks(self.source)
         find_risks(self.target)
 
-    def entry_state(self, side: FunctionContext, chooser: Chooser = terms.variable) -> State:
+    def entry_state(
+        self, side: FunctionContext, chooser: Chooser = terms.variable
+    ) -> ExecutionState:
         """Returns the state in which one side starts. Its attributes may already make `ub` hold."""
-        state = State(side, self._entry_memory(side), chooser)
+        state = ExecutionState(side, self._entry_memory(side), chooser)
         for index, parameter in enumerate(side.function.signature.parameters):
             value = self.argument(index)
             roots = frozenset((parameter.name,))
@@ -94,7 +96,7 @@ class FunctionPair:
             value = tuple(scalar._replace(poison=FALSE) for scalar in value)
         return value
 
-    def _entry_memory(self, side: FunctionContext) -> Memory:
+    def _entry_memory(self, side: FunctionContext) -> MemoryState:
         """Returns the memory with which one side starts."""
         initial = unknown_contents("memory", may_be_undef=False)
         parts = {SHARED: initial, WORLD_PART: terms.constant(0, WORLD), FREES: INITIAL_FREES}
@@ -106,7 +108,7 @@ class FunctionPair:
                 parts[alive_part(local.part)] = terms.truth(not local.has_lifetime)
                 if local.size is None:
                     parts[size_part(local.part)] = terms.constant(0, local.address.sort)
-        return Memory(parts)
+        return MemoryState(parts)
 
     def facts(
         self, roots: Iterable[Term], level: int = Level.BASIC, free: Iterable[Term] = ()
@@ -119,11 +121,11 @@ class FunctionPair:
         finder = FactFinder(self.source, self.target, Level.BYTES)
         return [*finder.facts(roots), *finder.likely_layout()]
 
-    def part_refines(self, part: str, source: Memory, target: Memory) -> Term:
+    def part_refines(self, part: str, source: MemoryState, target: MemoryState) -> Term:
         """Returns whether one part of the target's memory refines the source's."""
         return refinement.part_refines(self.source, part, source, target)
 
-    def memory_refines(self, source: Memory, target: Memory) -> Term:
+    def memory_refines(self, source: MemoryState, target: MemoryState) -> Term:
         """Returns whether each part that both memories have is refined by the target's."""
         return refinement.memory_refines(self.source, source, target)
 
@@ -132,7 +134,7 @@ class FunctionPair:
         return refinement.event_refines(self.source, source, target)
 
     def return_refines(
-        self, source: tuple[Scalars, Memory], target: tuple[Scalars, Memory]
+        self, source: tuple[Scalars, MemoryState], target: tuple[Scalars, MemoryState]
     ) -> Term:
         """Returns whether what the target returns, and the memory it leaves, are allowed."""
         parts = refinement.visible_after_return(self.source)

@@ -4,7 +4,7 @@ from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics.objects import exposed_object
 from passexplorer.validation.semantics.regions import is_outside, regions_of
-from passexplorer.validation.semantics.state import ResultLane, State, lane_of
+from passexplorer.validation.semantics.state import ExecutionState, ResultLane, lane_of
 from passexplorer.validation.semantics.values import NotModelledError, Scalars
 from passexplorer.validation.terms import Term
 
@@ -91,7 +91,9 @@ def _element_address(lane: ResultLane) -> Term:
     return addresses[-1]
 
 
-def element_pointer(state: State, instruction: InstructionModel, values: list[Scalars]) -> Scalars:
+def element_pointer(
+    state: ExecutionState, instruction: InstructionModel, values: list[Scalars]
+) -> Scalars:
     """Executes getelementptr."""
     results = []
     for index in range(instruction.type.leaf_count):
@@ -101,7 +103,9 @@ def element_pointer(state: State, instruction: InstructionModel, values: list[Sc
     return tuple(results)
 
 
-def mask_pointer(state: State, instruction: InstructionModel, values: list[Scalars]) -> Scalars:
+def mask_pointer(
+    state: ExecutionState, instruction: InstructionModel, values: list[Scalars]
+) -> Scalars:
     """Executes llvm.ptrmask."""
     results = []
     for index, pair in enumerate(zip(*values, strict=True)):
@@ -119,7 +123,9 @@ def to_integer(lane: ResultLane, address: Term) -> Term:
     return terms.resize(address, lane.instruction.type.scalar.bits)
 
 
-def from_integer(state: State, instruction: InstructionModel, values: list[Scalars]) -> Scalars:
+def from_integer(
+    state: ExecutionState, instruction: InstructionModel, values: list[Scalars]
+) -> Scalars:
     """Executes inttoptr. Which object the result may access is a function of its address."""
     results = []
     for index, scalar in enumerate(values[0]):

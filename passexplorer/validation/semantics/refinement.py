@@ -13,7 +13,7 @@ from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.memory import (
     SHARED,
     WORLD_PART,
-    Memory,
+    MemoryState,
     alive_part,
     size_part,
 )
@@ -105,7 +105,9 @@ def _contents_refine(side: FunctionContext, source: Term, target: Term, provenan
     return scalar_refines(*(_byte(side.reader, node, common, read) for node in (source, target)))
 
 
-def part_refines(side: FunctionContext, part: str, source: Memory, target: Memory) -> Term:
+def part_refines(
+    side: FunctionContext, part: str, source: MemoryState, target: MemoryState
+) -> Term:
     """Returns whether one part of the target's memory refines the source's. `side` is either."""
     before, after = source[part], target[part]
     if before is after:
@@ -126,7 +128,10 @@ def part_refines(side: FunctionContext, part: str, source: Memory, target: Memor
 
 
 def memory_refines(
-    side: FunctionContext, source: Memory, target: Memory, parts: Sequence[str] | None = None
+    side: FunctionContext,
+    source: MemoryState,
+    target: MemoryState,
+    parts: Sequence[str] | None = None,
 ) -> Term:
     """Returns whether some parts of the target's memory refine the source's; by default, all."""
     wanted = source.parts if parts is None else parts

@@ -7,7 +7,7 @@ from passexplorer.validation.semantics.contents import kind_of
 from passexplorer.validation.semantics.memory import FREES, SHARED, alive_part, size_part
 from passexplorer.validation.semantics.objects import LocalObject
 from passexplorer.validation.semantics.origins import Roots
-from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.semantics.values import NO_OBJECT, Scalar
 from passexplorer.validation.terms import BOOL, FALSE, TRUE, Term
 
@@ -22,7 +22,7 @@ class Region(NamedTuple):
     local: LocalObject | None = None
 
 
-def regions_of(state: State, pointer: Scalar, roots: Roots) -> list[Region]:
+def regions_of(state: ExecutionState, pointer: Scalar, roots: Roots) -> list[Region]:
     """Returns the objects that a pointer with some roots may point into. Exactly one is it."""
     known = state.context.locals
     if state.environment.is_exact:
@@ -42,7 +42,7 @@ def regions_of(state: State, pointer: Scalar, roots: Roots) -> list[Region]:
     return [*regions, Region(is_shared, pointer.provenance, part)]
 
 
-def bounds_of(state: State, region: Region) -> tuple[Term, Term]:
+def bounds_of(state: ExecutionState, region: Region) -> tuple[Term, Term]:
     """Returns the address at which an object starts, and its size. They outlast the object."""
     if region.local and region.local.address:
         return region.local.address, region.local.size or state.memory[size_part(region.part)]
@@ -55,7 +55,7 @@ def bounds_of(state: State, region: Region) -> tuple[Term, Term]:
     return state.environment.bounds(region.provenance, width)
 
 
-def is_alive(state: State, region: Region) -> Term:
+def is_alive(state: ExecutionState, region: Region) -> Term:
     """Returns whether an object has been made, and is not yet freed or out of its lifetime."""
     if region.local and region.local.address:
         return state.memory[alive_part(region.part)]
@@ -69,7 +69,7 @@ def is_alive(state: State, region: Region) -> Term:
     return terms.and_(*others, state.environment.read("alive", BOOL, frees, region.provenance))
 
 
-def is_writable(state: State, region: Region) -> Term:
+def is_writable(state: ExecutionState, region: Region) -> Term:
     """Returns whether an object may be stored to."""
     if region.local and region.local.address:
         return TRUE
@@ -78,7 +78,7 @@ def is_writable(state: State, region: Region) -> Term:
     return state.environment.read("writable", BOOL, region.provenance)
 
 
-def contents_of(state: State, region: Region) -> Term:
+def contents_of(state: ExecutionState, region: Region) -> Term:
     """Returns the contents that a load from an object reads."""
     variable = state.context.shared.globals.by_provenance.get(region.provenance)
     if variable and variable.contents:
@@ -86,7 +86,9 @@ def contents_of(state: State, region: Region) -> Term:
     return state.memory[region.part]
 
 
-def is_outside(state: State, region: Region, address: Term, size: Term | None = None) -> Term:
+def is_outside(
+    state: ExecutionState, region: Region, address: Term, size: Term | None = None
+) -> Term:
     """Returns whether some bytes lie outside an object. With no size, its end counts as inside."""
     start, extent = bounds_of(state, region)
     offset = terms.sub(address, start)
@@ -99,7 +101,7 @@ def is_outside(state: State, region: Region, address: Term, size: Term | None = 
     return terms.or_(terms.ult(extent, size), terms.ult(terms.sub(extent, size), offset))
 
 
-def is_misaligned(state: State, pointer: Scalar, align: int) -> Term:
+def is_misaligned(state: ExecutionState, pointer: Scalar, align: int) -> Term:
     """Returns whether a pointer's address is not a multiple of a power of two."""
     zeros = min(align.bit_length() - 1, pointer.bits.sort)
     if not zeros:
@@ -113,7 +115,9 @@ def is_misaligned(state: State, pointer: Scalar, align: int) -> Term:
     return terms.not_(terms.is_zero(terms.extract(address, 0, zeros)))
 
 
-def is_inaccessible(state: State, regions: list[Region], address: Term, size: Term) -> Term:
+def is_inaccessible(
+    state: ExecutionState, regions: list[Region], address: Term, size: Term
+) -> Term:
     """Returns whether some bytes are not all within a live object."""
     troubles = []
     for region in regions:

@@ -7,7 +7,7 @@ from passexplorer.ir.model.layout import TypeModel
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import float_classes, floating_point
-from passexplorer.validation.semantics.state import ResultLane, State
+from passexplorer.validation.semantics.state import ExecutionState, ResultLane
 from passexplorer.validation.semantics.values import (
     DEFINED,
     NO_OBJECT,
@@ -22,7 +22,7 @@ from passexplorer.validation.semantics.values import (
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
 
-def with_fast_math(state: State, instruction: InstructionModel, value: Scalars) -> Scalars:
+def with_fast_math(state: ExecutionState, instruction: InstructionModel, value: Scalars) -> Scalars:
     """Returns the result of a select, a phi or a call, as its fast-math flags leave it."""
     if not instruction.flags & {"fast", "nnan", "ninf", "nsz"}:
         return value
@@ -49,7 +49,9 @@ def _decided(lane: ResultLane, result: Scalar, given: list[Scalar], name: str = 
     return result
 
 
-def select(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+def select(
+    state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars:
     """Executes select, which is poison only by its condition or by the operand that it picks."""
     lanes = [ResultLane(state, instruction, index, [bit]) for index, bit in enumerate(operands[0])]
     results = []
@@ -60,7 +62,9 @@ def select(state: State, instruction: InstructionModel, operands: list[Scalars])
     return with_fast_math(state, instruction, tuple(results))
 
 
-def freeze(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+def freeze(
+    state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars:
     """Executes freeze. A pointer that it makes up may access nothing."""
     results = []
     for index, scalar in enumerate(operands[0]):
@@ -77,7 +81,9 @@ def freeze(state: State, instruction: InstructionModel, operands: list[Scalars])
     return tuple(results)
 
 
-def repack(state: State, instruction: InstructionModel, value: Scalars, width: int) -> Scalars:
+def repack(
+    state: ExecutionState, instruction: InstructionModel, value: Scalars, width: int
+) -> Scalars:
     """Returns the same bits, cut into scalars of another width."""
     had = value[0].bits.sort
     if had == width:
@@ -97,7 +103,9 @@ def repack(state: State, instruction: InstructionModel, value: Scalars, width: i
     return tuple(results[::-1] if is_big_endian else results)
 
 
-def bitcast(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+def bitcast(
+    state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars:
     """Executes bitcast. A lane of the result is poison if any of its bits comes from poison."""
     return repack(state, instruction, operands[0], instruction.type.scalar.bits)
 
@@ -109,7 +117,7 @@ def _is_index(index: Term, position: int) -> Term:
     return terms.equal(index, terms.constant(position, index.sort))
 
 
-def _outside(state: State, index: Term, count: int) -> Term:
+def _outside(state: ExecutionState, index: Term, count: int) -> Term:
     """Returns whether an index lies beyond a vector's end."""
     is_outside = FALSE
     if not count >> index.sort:
@@ -117,7 +125,9 @@ def _outside(state: State, index: Term, count: int) -> Term:
     return state.poison_if(is_outside, "the index is beyond the vector's end")
 
 
-def extract_element(state: State, instruction: InstructionModel, values: list[Scalars]) -> Scalars:
+def extract_element(
+    state: ExecutionState, instruction: InstructionModel, values: list[Scalars]
+) -> Scalars:
     """Executes extractelement."""
     vector = values[0]
     lane = ResultLane(state, instruction, 0, values[1])
@@ -129,7 +139,9 @@ def extract_element(state: State, instruction: InstructionModel, values: list[Sc
     return (_decided(lane, result._replace(poison=poison), list(vector)),)
 
 
-def insert_element(state: State, instruction: InstructionModel, values: list[Scalars]) -> Scalars:
+def insert_element(
+    state: ExecutionState, instruction: InstructionModel, values: list[Scalars]
+) -> Scalars:
     """Executes insertelement."""
     vector, (element,), _ = values
     lane = ResultLane(state, instruction, 0, values[2])
@@ -143,7 +155,7 @@ def insert_element(state: State, instruction: InstructionModel, values: list[Sca
     return tuple(results)
 
 
-def shuffle(state: State, _: InstructionModel, operands: list[Scalars]) -> Scalars:
+def shuffle(state: ExecutionState, _: InstructionModel, operands: list[Scalars]) -> Scalars:
     """Executes shufflevector."""
     lanes = operands[0] + operands[1]
     results = []
@@ -168,13 +180,17 @@ def _first_leaf(kind: TypeModel, indices: tuple[int, ...]) -> int:
     return count
 
 
-def extract_value(_: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+def extract_value(
+    _: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars:
     """Executes extractvalue."""
     first = _first_leaf(instruction.operands[0].type, instruction.indices)
     return operands[0][first : first + len(leaves_of(instruction.type))]
 
 
-def insert_value(_: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+def insert_value(
+    _: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
+) -> Scalars:
     """Executes insertvalue."""
     whole, member = operands
     first = _first_leaf(instruction.type, instruction.indices)
@@ -183,7 +199,7 @@ def insert_value(_: State, instruction: InstructionModel, operands: list[Scalars
 
 def reduce_integers(
     combine: Callable[[Term, Term], Term],
-    state: State,
+    state: ExecutionState,
     instruction: InstructionModel,
     operands: list[Scalars],
 ) -> Scalars:
@@ -194,7 +210,7 @@ def reduce_integers(
 
 def reduce_floats(
     formula: Callable[..., Term],
-    state: State,
+    state: ExecutionState,
     instruction: InstructionModel,
     operands: list[Scalars],
 ) -> Scalars:

@@ -9,7 +9,7 @@ from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.environment import Chooser
-from passexplorer.validation.semantics.memory import Memory
+from passexplorer.validation.semantics.memory import MemoryState
 from passexplorer.validation.semantics.values import (
     DEFINED,
     UNDEF,
@@ -48,21 +48,21 @@ class Event:
     # The callee, if there is one, and then the arguments.
     operands: Scalars
     promises: frozenset[str]
-    memory: Memory
+    memory: MemoryState
     # The parts of local objects that it can see.
     visible_parts: tuple[str, ...]
     # The objects of the shared memory that it can see. None means all.
     visible_objects: tuple[Term, ...] | None
 
 
-class State:
+class ExecutionState:
     """The values, the memory and the undefined behaviour of one function, up to some point.
 
     `running` says whether every event so far has returned, and `ub` whether something undefined
     has happened while that held. Neither includes the conditions of branches.
     """
 
-    def __init__(self, context: FunctionContext, memory: Memory, chooser: Chooser) -> None:
+    def __init__(self, context: FunctionContext, memory: MemoryState, chooser: Chooser) -> None:
         self.context = context
         self.environment = context.environment
         self.chooser = chooser
@@ -77,7 +77,7 @@ class State:
         self.poison_reason = ""
         self.ub_reason = ""
 
-    def copy(self) -> "State":
+    def copy(self) -> "ExecutionState":
         """Returns a state that can go on separately."""
         other = copy.copy(self)
         other.values = dict(self.values)
@@ -128,7 +128,11 @@ class ResultLane:
     """The computing of one scalar of an instruction's result."""
 
     def __init__(
-        self, state: State, instruction: InstructionModel, index: int, operands: Sequence[Scalar]
+        self,
+        state: ExecutionState,
+        instruction: InstructionModel,
+        index: int,
+        operands: Sequence[Scalar],
     ) -> None:
         self.state = state
         self.instruction = instruction
@@ -196,16 +200,18 @@ _POISON_FLAGS = frozenset(
 _ONTO = frozenset(("add", "sub", "xor", "trunc", "fneg"))
 
 # Executes an instruction, given the values of its operands, and returns its result.
-Operation = Callable[[State, InstructionModel, list[Scalars]], Scalars]
+Operation = Callable[[ExecutionState, InstructionModel, list[Scalars]], Scalars]
 
 
 def lanewise(formula: Callable[..., Term]) -> Operation:
-    """Makes an operation from a formula that takes a ResultLane, and the bits of each operand's lane.
+    """Makes an operation from a formula that takes a ResultLane, and each operand's bits there.
 
     An operand that is a scalar is given to every lane.
     """
 
-    def execute(state: State, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
+    def execute(
+        state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
+    ) -> Scalars:
         results = []
         for index in range(instruction.type.leaf_count):
             lane = ResultLane(

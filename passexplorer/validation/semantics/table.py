@@ -21,7 +21,7 @@ from passexplorer.validation.semantics import (
 )
 from passexplorer.validation.semantics import floating_point as floats
 from passexplorer.validation.semantics.floating_point import on_floats
-from passexplorer.validation.semantics.state import Operation, State, lanewise
+from passexplorer.validation.semantics.state import ExecutionState, Operation, lanewise
 from passexplorer.validation.semantics.value_attributes import VALUE_METADATA
 from passexplorer.validation.semantics.values import Scalars
 from passexplorer.validation.semantics.x86 import x86_operation
@@ -67,17 +67,17 @@ def _float_row(formula: Callable[..., Term], *settings: object, moves: bool = Fa
     return OpcodeRow(_of_floats(formula, *settings, moves=moves), FAST_MATH_FLAGS, ("fpmath",))
 
 
-def _first_operand(_: State, __: InstructionModel, operands: list[Scalars]) -> Scalars:
+def _first_operand(_: ExecutionState, __: InstructionModel, operands: list[Scalars]) -> Scalars:
     """Executes an intrinsic that gives back its first argument."""
     return operands[0]
 
 
-def _nothing(_: State, __: InstructionModel, ___: list[Scalars]) -> Scalars:
+def _nothing(_: ExecutionState, __: InstructionModel, ___: list[Scalars]) -> Scalars:
     """Executes an intrinsic that has no effect."""
     return ()
 
 
-def _assume(state: State, _: InstructionModel, operands: list[Scalars]) -> Scalars:
+def _assume(state: ExecutionState, _: InstructionModel, operands: list[Scalars]) -> Scalars:
     """Executes llvm.assume."""
     (condition,) = operands[0]
     state.require_defined(condition, "the assumption")

@@ -14,7 +14,7 @@ from passexplorer.validation.semantics.regions import (
     is_writable,
     regions_of,
 )
-from passexplorer.validation.semantics.state import State
+from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.semantics.values import DEFINED, Scalar, Scalars, is_tainted
 from passexplorer.validation.terms import Term
 
@@ -26,7 +26,7 @@ VALUE_METADATA = frozenset(
 )
 
 
-def metadata_as_attributes(state: State, instruction: InstructionModel) -> Attributes:
+def metadata_as_attributes(state: ExecutionState, instruction: InstructionModel) -> Attributes:
     """Returns the attributes that say what an instruction's metadata says of its result."""
     attributes = {}
     for kind in VALUE_METADATA.intersection(instruction.metadata):
@@ -47,7 +47,9 @@ def _is_in_ranges(bits: Term, ranges: Iterable[tuple[int, int]]) -> Term:
     )
 
 
-def _violation(state: State, scalar: Scalar, kind: TypeModel, name: str, argument: str) -> Term:
+def _violation(
+    state: ExecutionState, scalar: Scalar, kind: TypeModel, name: str, argument: str
+) -> Term:
     """Returns whether a scalar is not as one attribute says, which makes it poison."""
     if name == "nonnull":
         return terms.is_zero(scalar.bits)
@@ -63,7 +65,7 @@ def _violation(state: State, scalar: Scalar, kind: TypeModel, name: str, argumen
 
 
 def _with_poison(
-    state: State, value: Scalars, kind: TypeModel, name: str, argument: str, what: str
+    state: ExecutionState, value: Scalars, kind: TypeModel, name: str, argument: str, what: str
 ) -> Scalars:
     """Returns a value that is poison where it is not as one attribute says."""
     results = []
@@ -77,7 +79,7 @@ def _with_poison(
     return tuple(results)
 
 
-def _dereferenceable_sizes(state: State, attributes: Attributes) -> list[tuple[str, int]]:
+def _dereferenceable_sizes(state: ExecutionState, attributes: Attributes) -> list[tuple[str, int]]:
     """Returns each attribute that says that a pointer can be loaded from, with its size."""
     sizes = []
     for name, argument in attributes.items():
@@ -89,7 +91,7 @@ def _dereferenceable_sizes(state: State, attributes: Attributes) -> list[tuple[s
 
 
 def constrained(
-    state: State,
+    state: ExecutionState,
     value: Scalars,
     kind: TypeModel,
     lists: Sequence[Attributes],

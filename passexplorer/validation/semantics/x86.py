@@ -6,7 +6,7 @@ from functools import partial
 
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.semantics.state import Operation, ResultLane, State, lanewise
+from passexplorer.validation.semantics.state import ExecutionState, Operation, ResultLane, lanewise
 from passexplorer.validation.semantics.values import Scalar, Scalars
 from passexplorer.validation.terms import Term
 
@@ -25,7 +25,7 @@ def _clamped(value: Term, width: int, is_signed: bool = True) -> Term:
 
 
 def _from_groups(
-    state: State,
+    state: ExecutionState,
     instruction: InstructionModel,
     groups: Sequence[Sequence[Scalar]],
     formula: Callable[..., Term],
@@ -37,7 +37,7 @@ def _from_groups(
 
 def _shift(
     shift: Callable[[Term, Term], Term],
-    state: State,
+    state: ExecutionState,
     instruction: InstructionModel,
     operands: list[Scalars],
 ) -> Scalars:
@@ -61,7 +61,9 @@ def _by_blocks(operands: list[Scalars]) -> list[Scalar]:
     return [lane for start in starts for value in operands for lane in value[start : start + step]]
 
 
-def _pack(is_signed: bool, state: State, call: InstructionModel, values: list[Scalars]) -> Scalars:
+def _pack(
+    is_signed: bool, state: ExecutionState, call: InstructionModel, values: list[Scalars]
+) -> Scalars:
     """Narrows the lanes of two vectors, with saturation."""
     formula = partial(_clamped, width=call.type.scalar.bits, is_signed=is_signed)
     return _from_groups(state, call, [(lane,) for lane in _by_blocks(values)], formula)
@@ -70,7 +72,7 @@ def _pack(is_signed: bool, state: State, call: InstructionModel, values: list[Sc
 def _horizontal(
     combine: Callable[[Term, Term], Term],
     saturates: bool,
-    state: State,
+    state: ExecutionState,
     instruction: InstructionModel,
     operands: list[Scalars],
 ) -> Scalars:
@@ -87,7 +89,10 @@ def _horizontal(
 
 
 def _multiply_add(
-    first_is_signed: bool, state: State, instruction: InstructionModel, operands: list[Scalars]
+    first_is_signed: bool,
+    state: ExecutionState,
+    instruction: InstructionModel,
+    operands: list[Scalars],
 ) -> Scalars:
     """Multiplies lanes, and adds neighbouring products. With unsigned bytes, that saturates."""
     width = instruction.type.scalar.bits
