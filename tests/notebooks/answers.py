@@ -117,4 +117,17 @@ ANSWERS = {
         ([-7, "-3"], [(-2, "the same"), (7, "the same"), (0.5, "integer")]),
         (["function(reassociate)"], [("instcombine", DOES_NOT), ("reassociate,dce", "one pass")]),
     ],
+    "18-poison": [
+        (["-128"], [(127, "only where"), (0, "only where"), (128, "from -128 to 127")]),
+        ([], [("instcombine", "of your own")]),
+        (
+            ["%f = freeze i1 %b\n%r = mul i1 %f, %a"],
+            [
+                ("%r = and i1 %a, %b", "%b = poison"),
+                ("%f = freeze i1 %a\n%r = and i1 %f, %b", "%b = poison"),
+                ("%t = and i1 %a, %b\n%r = freeze i1 %t", "is wrong"),
+                ("%r = select i1 %a, i1 %b, i1 false", "no select"),
+            ],
+        ),
+    ],
 }

@@ -140,7 +140,7 @@ def test_the_exercises_refuse_what_is_wrong(lesson, capsys):
     assert check(lesson["numbering"], lesson["numbers_values"])
     assert check(lesson["constants"], lesson["propagates"])
     assert not check(careless, lesson["numbers_values"])
-    assert "and is now" in capsys.readouterr().out
+    assert "The change in f is wrong. For " in capsys.readouterr().out
     assert not check(lesson["dead_code"], lesson["propagates"])
     # LLVM's own passes are no answer.
     assert not check("early-cse", lesson["numbers_values"])

@@ -3,3 +3,4 @@ replaced = [f"%{name} = " not in trace.final.text() for name in "abcd"]
 assert replaced == [True, False, False, True]
 assert not helps("instcombine")
 assert not any(differs(x) for x in (0, 1, 7, 100))
+assert trace[0].validate().result == "wrong"

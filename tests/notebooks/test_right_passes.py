@@ -1,0 +1,79 @@
+"""The exercises in which a student writes a pass refuse the usual mistakes, and say why."""
+
+import ast
+
+import pytest
+from kernels import exercises, read
+
+import passexplorer as px
+from passexplorer.course import check, require_right
+
+KEY = "(what, each.operands)"
+
+
+def definitions_of(stem):
+    """Returns all that a notebook's cells define, and the code of each exercise's solution."""
+    notebook = read(stem)
+    names = {"__name__": "lesson"}
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            tree = ast.parse(cell.source)
+            tree.body = [
+                node
+                for node in tree.body
+                if not isinstance(node, ast.Expr | ast.Try) and "= may_" not in ast.unparse(node)
+            ]
+            exec(compile(tree, "lesson", "exec"), names)
+    return names, [solution for _, solution in exercises(notebook)]
+
+
+@pytest.fixture(scope="module")
+def lessons():
+    return {16: definitions_of("16-python-pass"), 18: definitions_of("18-poison")}
+
+
+@pytest.mark.parametrize(
+    ("notebook", "exercise", "right", "mistake", "objection"),
+    [
+        (16, 1, KEY, "(what, frozenset(each.operands))", "in differences is wrong. For "),
+        (16, 1, "each.flags, ", "", "in sums is wrong. For "),
+        (16, 2, 'each.predicate[0] == "s"', "True", "in unsigned_order is wrong."),
+        (16, 2, '{"and"', '{"sdiv": operator.floordiv, "and"', "in quotient is wrong."),
+        (18, 2, "power == width - 1", "False", "in by_top_bit is wrong. For %x = 1,"),
+        (18, 2, "power == width - 1", "power == 7", "in wide is wrong. For %x = 1,"),
+        (18, 2, "power == width - 1", "True", "An nsw has gone"),
+        (18, 2, '{"nsw"}', '{"nsw", "nuw"}', "A nuw has gone"),
+    ],
+)
+def test_a_solution_with_one_mistake(
+    lessons, capsys, notebook, exercise, right, mistake, objection
+):
+    definitions, solutions = lessons[notebook]
+    truths = {(16, 1): "numbers_values", (16, 2): "propagates", (18, 2): "shifts_rightly"}
+    solution = solutions[exercise - 1]
+    assert right in solution
+    names = dict(definitions)
+    exec(solution.replace(right, mistake), names)
+    assert not check(names["answer"], names[truths[notebook, exercise]])
+    assert objection in capsys.readouterr().out
+
+
+def test_a_mark_claims_only_what_was_shown(capsys):
+    program = px.from_source("define i8 @f(i8 %x) {\n  %r = mul i8 %x, 2\n  ret i8 %r\n}")
+
+    def is_right_within(seconds):
+        def truth(pipeline):
+            require_right(px.run(program, pipeline), seconds)
+            return True
+
+        return truth
+
+    assert check("instcombine", is_right_within(60))
+    assert "✓ Right. What it does to this code is proved right" in capsys.readouterr().out
+    # No machine is fast enough for this.
+    assert check("instcombine", is_right_within(1e-6))
+    assert "✓ Accepted, but not proved in f. No input was found" in capsys.readouterr().out
+    assert check(1, 1)
+    assert capsys.readouterr().out == "✓ Right.\n"
+    assert not check("instcombine", require_right)
+    assert "takes a Trace, a Step or a Verdict" in capsys.readouterr().out
