@@ -655,6 +655,7 @@ class ShownVerdict(TypedDict):
     rewrite: tuple[int, str, list[str]] | None  # its number, who made it, and their callers
     parts: list[tuple[str | None, Literal["proved", "bounded", "wrong", "unknown"], str]]
     pair: str | None
+    mayNeedMoreTime: bool  # whether it is neither proved nor wrong, and time may be the reason
 
 
 class Facts(TypedDict):

@@ -20,6 +20,8 @@ _MOST_ROWS = 300
 _ROWS_OF_CONTEXT = 3
 _MOST_BLOCKS_DRAWN = 40
 _MOST_BLOCKS_NAMED = 60
+# A search that took less than this share of its time was not stopped by the clock.
+_SHARE_OF_LONG_SEARCH = 0.2
 
 
 def _mark_of(known: StepVerdict) -> VerdictMark:
@@ -111,6 +113,7 @@ def shown_verdict(
         before = _path_of("The path before", verdict.before, verdict.after)
         paths = before, _path_of("The path after", verdict.after, verdict.before)
     rewrite = verdict.rewrite
+    is_open = verdict.result in ("bounded", "unknown")
     return {
         "mark": _mark_of(known),
         "function": verdict.function,
@@ -122,4 +125,6 @@ def shown_verdict(
         "rewrite": (rewrite.number, rewrite.by, list(rewrite.stack)) if rewrite else None,
         "parts": [(part.function, part.result, part.reason) for part in verdict.parts],
         "pair": verdict.pair,
+        "mayNeedMoreTime": is_open
+        and verdict.seconds >= known.seconds_allowed * _SHARE_OF_LONG_SEARCH,
     }

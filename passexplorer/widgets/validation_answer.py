@@ -45,7 +45,7 @@ def _row(run: RecordedRun, known: StepVerdict) -> AnswerRow:
     step, verdict = run.data.step(known.number), known.verdict
     function = verdict.function and in_words(verdict.function)
     # Nearly all proofs have the same reason, which would hide the other rows.
-    reason = None if verdict.result == "proved" else verdict.reason
+    reason = None if verdict.result == "proved" else verdict.reason.replace("`", "")
     tooltip = "Show the counterexample" if verdict.result == "wrong" else "Show this verdict"
     cells = [known.number, step.name, verdict.result, function, reason]
     action = SelectStep(known.number, tooltip, view="validate")

@@ -28,7 +28,7 @@ const withCodeSpans = (sentence) =>
  * @param {(Node | string)[]} things
  */
 const verdictFact = (label, things) =>
-  things.length ? [el("dt", "", label), el("dd", "", ...things)] : [];
+  things.length ? [el("span", "faint", label), el("div", "verdict-fact", ...things)] : [];
 
 /**
  * Returns the name of the code that made the wrong rewrite, with a button that leads to it.
@@ -55,7 +55,7 @@ function faultyRewriteParts({ verdicts }, rewrite) {
 function counterexampleFacts(scene, { inputs, memory, rewrite }, [before, after]) {
   const asCode = (/** @type {string} */ text) => el("code", "", text);
   return el(
-    "dl",
+    "div",
     "verdict-facts",
     ...verdictFact("Inputs", inputs.map(asCode)),
     ...verdictFact("Memory", memory.map(asCode)),
@@ -85,10 +85,7 @@ function valueRowElement(row, hasValues) {
     element.classList.add("px-not-run");
     element.title = "This did not run";
   }
-  if (isFirstDifference) {
-    element.classList.add("px-first-difference");
-    code.append(el("span", "difference-label", "first difference"));
-  }
+  element.classList.toggle("px-first-difference", isFirstDifference);
   return element;
 }
 
@@ -100,6 +97,10 @@ function valueRowElement(row, hasValues) {
 function valueTable({ labels }, { rows, paths }) {
   const body = el("tbody", "", ...rows.map((row) => valueRowElement(row, paths !== null)));
   showLabels(body, labels);
+  const differing = [...body.querySelectorAll(".px-first-difference .px-gave:not(:empty)")];
+  const lastCell =
+    differing.at(-1) ?? body.querySelector(".px-first-difference .px-gave + .px-gave");
+  lastCell?.append(el("div", "difference-label", "first difference"));
   if (!paths) return el("table", "verdict-values", body);
   const heads = ["Instruction", "Before", "After"].map((title) => el("th", "", title));
   heads[0].colSpan = 2;
@@ -232,8 +233,7 @@ export const verdictView = {
       partsList(scene, verdict.parts),
     );
     const tools = [];
-    const isOpen = result === "bounded" || result === "unknown";
-    if (isOpen && pair) tools.push(searchLongerButton(scene, mark));
+    if (verdict.mayNeedMoreTime) tools.push(searchLongerButton(scene, mark));
     if (pair) tools.push(copyPairButton(pair, element));
     const difference = element.querySelector(".px-first-difference");
     if (difference) {
