@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from oracles import CASES, case, tool
+from oracles import CASES, case, opt, tool
 
 import passexplorer as px
 from passexplorer.ir.model.module import ModuleModel
@@ -37,7 +37,7 @@ def test_a_pair_gets_the_verdict_in_its_name(name):
 
 
 def confirmer(source, target, **options):
-    modules = (ModuleModel(px.from_source(text).ir) for text in (source, target))
+    modules = (ModuleModel(opt(px.from_source(text), "-S")[0]) for text in (source, target))
     return Confirmer(*(module.function("@f") for module in modules), **options)
 
 

@@ -40,7 +40,7 @@ def exposed_object(address: Term, environment: Environment, null_is_valid: bool)
 class LocalObject:
     """An alloca, or what a `byval` or `noalias` parameter points to. Its contents are kept apart.
 
-    `part` names its contents in `MemoryState.parts`, and is the same for the same object on both sides.
+    `part` names its contents in `MemoryState.parts`, and is the same on both sides.
     That of a `noalias` parameter has no address or size of its own: the caller decides those.
     """
 
