@@ -1,7 +1,10 @@
 """What a trace and its progress leave in a cell's output, in a real kernel."""
 
+from pathlib import Path
+
 import nbclient
 import nbformat
+import wrong_passes
 
 _SLOW_HINTS = """
 import threading
@@ -49,3 +52,15 @@ def test_a_line_of_progress_is_shown_and_leaves_nothing_behind():
     Client(nbformat.v4.new_notebook(cells=[cell]), timeout=60).execute()
     assert any(each.startswith("Running passes: step") for each in shown)
     assert {text for output in cell.outputs for text in output["data"].values()} == {""}
+
+
+def test_a_wrong_python_pass_gets_a_note_after_its_table():
+    sources = (
+        Path(wrong_passes.__file__).read_text() + "px.run(px.from_source(IR), [shifts_pass()])",
+        "from passexplorer.tasks import executor\nassert executor.wait_for_background_work(50)",
+    )
+    notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, sources)])
+    nbclient.NotebookClient(notebook, timeout=60).execute()
+    page = "".join(output["data"].get("text/html", "") for output in notebook.cells[0].outputs)
+    assert "shifts is wrong in broken, at step 1. For %x = 1" in page
+    assert "shifts</td>" in page
