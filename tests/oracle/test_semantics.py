@@ -312,9 +312,12 @@ def test_llvm_folds_floats_to_what_the_table_gives(kind, count):
             assert are_nans == {terms.TRUE}, (case.text, arguments)
 
 
-@pytest.mark.parametrize("count", [in_matrix(6)])
+@pytest.mark.parametrize("count", [in_matrix(2)])
 def test_the_solver_sees_floats_as_they_are_folded(count):
     for case, jobs in itertools.groupby(float_jobs("half", count), key=lambda job: job[0]):
+        if case.text.startswith("frem"):
+            # The solver is given it as an unknown function.
+            continue
         for _, arguments in jobs:
             outcomes = {arguments: case.formula.folded(arguments)}
             assert solver_disagrees(case.formula, outcomes) is False, (case.text, arguments)

@@ -47,7 +47,7 @@ class RandomProgram:
                 f"(unsigned)__builtin_{self.random.choice(('popcount', 'clz', 'ctz'))}({x} | 64)",
                 f"__builtin_rotateleft32(__builtin_bswap32({x}), {y})",
                 f"(unsigned)(int)((float)({x} & 1023) / 7.0f * (double)({y} & 63))",
-                "(unsigned)(cursor - cells) + *cursor",
+                "((unsigned)(cursor - cells) + *cursor)",
                 f"vector[{x} & 3]",
             )
         )
