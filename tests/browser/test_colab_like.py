@@ -2,7 +2,7 @@
 
 import pytest
 from colab_like import colab_like
-from lab import Viewer, expect_one, press, type_in
+from lab import Viewer, ask, expect_one, press, type_in
 from playwright.sync_api import expect
 
 _LINKED = """
@@ -42,7 +42,7 @@ def test_what_threads_report_arrives_and_then_the_polling_stops(page, server):
     page.set_viewport_size({"width": 1280, "height": 720})
     with colab_like(page, server[0]) as run_cell:
         cell = run_cell('ex = px.Explorer(px.example("licm"), "mem2reg,licm"); ex')
-        viewer, hint = Viewer(cell), cell.locator(".px-hint")
+        viewer, hint = Viewer(cell), cell.locator(".px-hint:not(.px-change-note)")
         # A hint is made of widgets that a thread opens.
         expect_one(hint, "loop-rotate")
         # The frame follows the Explorer's height, so the Explorer must not follow the frame's.
@@ -55,9 +55,9 @@ def test_what_threads_report_arrives_and_then_the_polling_stops(page, server):
         expect(viewer.second).to_contain_text("for.body")
         expect(cell.locator(".px-stand-in")).to_contain_text("Step 10: loop-rotate")
         press(cell, "Ask")
-        press(cell, "Try every pass")
+        ask(cell, "Try every pass")
         cell.wait_for_function(r"/Trying.*: \w+ \d/.test(document.body.innerText)")
-        expect(cell.locator(".px-answer tbody")).to_contain_text("simplifycfg")
+        expect(cell.locator(".px-answer .px-table")).to_contain_text("simplifycfg")
 
         other = Viewer(run_cell(_LINKED))
         picker, knobs = run_cell("picker"), run_cell("knobs")
@@ -83,7 +83,11 @@ def test_every_control_is_legible_without_jupyterlabs_variables(page, server, th
         box = cell.locator(".px-explorer")
         colours = box.evaluate(_COLOURS)
         assert cell.evaluate(_DROP_THEME_VARIABLES) == ""
-        for panel, part in [("Passes", ".px-found"), ("Knobs", ".px-knob"), ("Ask", ".px-sought")]:
+        for panel, part in [
+            ("Passes", ".px-found"),
+            ("Knobs", ".px-knob"),
+            ("Ask", ".px-input-text"),
+        ]:
             press(cell, panel)
             expect(cell.locator(part).first).to_be_visible()
             colours += box.evaluate(_COLOURS)

@@ -19,6 +19,7 @@ def firefox(tmp_path_factory):
 
 
 def _step_and_read(firefox):
+    firefox.click(".px-head button", "Whole run")
     firefox.click(".px-step[data-step='0']")
     firefox.press("ArrowDown")
     firefox.find(".px-detail", "Step 3 ")
@@ -70,7 +71,8 @@ def test_the_explorer(firefox, server):
     firefox.press("Control", "z")
     firefox.wait("!document.querySelector('.px-steps').textContent.includes('skipped')")
     assert firefox.value(SOURCES) == before
-    firefox.click(".px-hint button", "Add loop-rotate")
+    firefox.click(".px-notes-opener")
+    firefox.click(".px-all-notes button", "Add loop-rotate")
     firefox.find(".px-status", ": 14 steps")
     spare = (
         "document.querySelector('.jp-Notebook').clientHeight"
@@ -78,8 +80,8 @@ def test_the_explorer(firefox, server):
     )
     firefox.wait(f"{spare} >= 0 && {spare} < 40")
 
-    firefox.click(".px-top-bar button", "Source")
-    firefox.click(".px-editor textarea")
+    firefox.click(".px-panel-buttons button", "Program")
+    firefox.click(".px-source-editor textarea")
     firefox.press("Control", "End")
     for key in ("Tab", *"int more(void) { return 1; }"):
         firefox.press(key)

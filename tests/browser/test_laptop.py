@@ -96,6 +96,7 @@ def test_nothing_is_cut_in_a_narrow_window_and_the_user_can_overrule_the_layout(
     viewer, explorer = Viewer(page), page.locator(".px-explorer")
     for panel in _each_panel(page):
         assert explorer.evaluate(_CUT) == [], panel
+    viewer.show(second="CFG")
     list_button = viewer.root.get_by_role("button", name="List", exact=True)
     list_button.click()
     expect(viewer.root.locator(".px-steps")).to_be_hidden()

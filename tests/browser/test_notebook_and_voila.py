@@ -6,7 +6,17 @@ import socket
 import sys
 
 import pytest
-from lab import IS_IDLE, SOURCES, Viewer, press, serving, started, type_in, write_notebook
+from lab import (
+    IS_IDLE,
+    SOURCES,
+    Viewer,
+    open_notes,
+    press,
+    serving,
+    started,
+    type_in,
+    write_notebook,
+)
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.matrix
@@ -38,6 +48,7 @@ def _use_the_explorer(page):
     expect(viewer.row(3)).to_contain_text("skipped")
     page.keyboard.press("Control+z")
     expect(viewer.row(3)).not_to_contain_text("skipped")
+    open_notes(page)
     press(page, "Add loop-rotate")
     expect(page.locator(".px-status")).to_contain_text(": 14 steps")
     type_in(page.locator(".px-pipeline input"), "mem2reg,simplifycfg")

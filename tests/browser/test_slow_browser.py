@@ -27,7 +27,7 @@ def assert_explorer_is_alive(page, lab):
     lab.expect("ex.step", 10)
     type_in(page.locator(".px-pipeline input").first, "sroa")
     expect(viewer.title).to_have_text("sroa on hoist")
-    press(page, "Source")
+    press(page, "Program")
     expect(page.locator(".px-source-editor [class*=px-t-]").first).to_be_visible()
     page.locator(".px-examples select").select_option("vec")
     expect(page.get_by_label("Source", exact=True)).to_have_value(
@@ -47,8 +47,8 @@ def test_every_widget_outlasts_anywidgets_timer(page, notebook):
     assert_explorer_is_alive(page, lab)
     lab.python("0", 'alone.trace = px.run(px.example("ssa"), "sroa")')
     expect(Viewer(page, 1).title).to_contain_text("sroa on")
-    # The timer did run out: for both viewers, the Explorer's frame and its editor.
-    assert timeouts == ["[anywidget] Failed to initialize model."] * 4
+    # The timer did run out: for both viewers, and the Explorer's frame.
+    assert timeouts == ["[anywidget] Failed to initialize model."] * 3
 
 
 @pytest.mark.matrix

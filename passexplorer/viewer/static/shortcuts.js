@@ -21,6 +21,7 @@ const KEY_DESCRIPTIONS = [
   ["] [", "next or previous block"],
   ["n p", "next or previous row of an answer"],
   ["t", "back to the answer's table"],
+  ["F8", "in the source: next error or remark"],
   ["/", "search"],
   ["+ - 0", "zoom or fit a picture"],
   ["w a s d", "pan a picture"],
