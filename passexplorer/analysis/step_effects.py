@@ -13,6 +13,7 @@ from passexplorer.analysis.inlining import INLINERS, inlining_into
 from passexplorer.analysis.symbols import source_names_of
 from passexplorer.ir import lifetime, machine, parsing
 from passexplorer.ir.listing import BlockText, InstructionText, visible_text
+from passexplorer.ir.loop_count import count_loop_headers
 from passexplorer.ir.source_names import without_templates
 from passexplorer.store.data import StepData
 from passexplorer.store.history import GlobalState, History
@@ -33,22 +34,9 @@ class StepEffect(NamedTuple):
 
 
 def _count_loops(blocks: list[BlockText]) -> int:
-    """The number of blocks to which a depth-first walk from the entry finds a way back."""
+    """The number of loops that a function's blocks make."""
     successors = {block.id: [target for target, _ in block.successors] for block in blocks}
-    entry = blocks[0].id
-    path = {entry: iter(successors[entry])}
-    visited = {entry}
-    headers = set()
-    while path:
-        target = next(path[next(reversed(path))], None)
-        if target is None:
-            path.popitem()
-        elif target in path:
-            headers.add(target)
-        elif target not in visited:
-            visited.add(target)
-            path[target] = iter(successors[target])
-    return len(headers)
+    return count_loop_headers([blocks[0].id], successors)
 
 
 class FunctionChange:
