@@ -121,6 +121,11 @@ def _matching(run: Recording, function: str, wanted: str, version: int | None) -
     return keys
 
 
+def has_instruction(run: Recording, function: str, spelling: str, version: int) -> bool:
+    """Whether an instruction of a function defines a value of this spelling at a version."""
+    return bool(_matching(run, function, spelling, version))
+
+
 def keys_called(run: Recording, function: str, value: str, version: int | None) -> tuple[int, ...]:
     """The ids of the instructions with this name or text. Call it through `run.cached`.
 

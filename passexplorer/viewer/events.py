@@ -3,6 +3,7 @@
 from operator import itemgetter
 
 from passexplorer.analysis import copies, search
+from passexplorer.analysis.other_names import meaning_of_non_value
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.analysis.symbols import readable
 from passexplorer.ir.names import defined_by
@@ -69,10 +70,10 @@ def history(
 ) -> list[HistoryRow]:
     """An instruction's events, with the one that it is a copy of, and its own copies.
 
-    The instruction is `key` or, if `value` is given, the one that has that name at `version`.
+    The instruction is `key` or, if `value` names a value, the one that defines it at `version`.
     """
     provenance, labels = run.cached(Provenance, function), run.cached(Functions).labels
-    if value is not None:
+    if value is not None and not meaning_of_non_value(run, function, value, version):
         key = provenance.called(value, version)[-1]
 
     def event_about(copy: copies.Copy, event: str) -> HistoryRow:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.other_names import meaning_of_non_value
 from passexplorer.analysis.provenance import has_argument, keys_called
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.probes import facts, overlays
@@ -77,6 +78,8 @@ def facts_of_value(
     run: RecordedRun, now: int, function: str, key: int, value: str | None, version: int
 ) -> protocol.Facts | None:
     """What is known of a value or a block at the version `now`; None if it is not there."""
+    if value and (meaning := meaning_of_non_value(run, function, value, version)):
+        return {"line": unlinked(value), "rows": [("what it is", meaning)], "clobber": 0}
     key, argument = _identify(run, function, key, value, version)
     module = module_at(run, now)
     if function not in module.definitions:
@@ -101,6 +104,8 @@ def facts_over_time(
     run: RecordedRun, function: str, key: int, value: str | None, version: int
 ) -> list[protocol.FactChange]:
     """Each step that changed what is known of a value, with the facts that it changed."""
+    if value and meaning_of_non_value(run, function, value, version):
+        return []
     key, argument = _identify(run, function, key, value, version)
     changes: list[protocol.FactChange] = []
     before: dict[str, str] = {}

@@ -6,6 +6,7 @@ import pytest
 from oracles import steps_named
 
 import passexplorer as px
+from passexplorer.analysis.module_state import ModuleState
 from passexplorer.viewer import prefetch
 from passexplorer.viewer.answers import Answers, all_questions
 
@@ -89,3 +90,35 @@ def test_a_step_of_a_page_has_no_reasons_of_probes_that_a_page_cannot_ask(trace)
     page = Answers(trace.recording, is_for_page=True).timeline.moment(number, number, None)
     assert "cycles" in live["step"]["whyNot"]
     assert page == {**live, "step": {**live["step"], "whyNot": {}}}
+
+
+def test_a_type_or_a_stack_slot_that_is_clicked_gets_a_plain_answer():
+    ir = """
+        %struct.S = type { i32, i32 }
+        declare void @use(ptr)
+        define void @f() {
+          %stack.0 = alloca %struct.S
+          call void @use(ptr %stack.0)
+          ret void
+        }
+    """
+    run = px.run(px.from_source(ir, "llvm"), "dce", target="x86_64-linux-gnu", codegen=True)
+    answers = Answers(run.recording)
+
+    def click(name, version):
+        """The rows of Facts and the first line of History, for a name in the first line with it."""
+        blocks = ModuleState(run.recording, version).listing("f").blocks
+        key = next(line.id for line in blocks[0].instructions if name in line.text)
+        subject = "f", key, name, version
+        rows = dict(answers.answer(["facts", version, *subject])["value"]["rows"])
+        assert "value" in answers.answer(["facts_over_time", *subject])
+        return rows, answers.answer(["history", *subject])["value"][0]["line"].text
+
+    rows, line = click("%struct.S", 1)
+    assert rows == {"what it is": "a named type: { i32, i32 }"}
+    assert "alloca %struct.S" in line
+    assert "what it is" not in click("%stack.0", 1)[0]
+    selection = steps_named(run, "x86-isel")[0]
+    rows, line = click("%stack.0.stack.0", run.recording.data.step(selection.number).after)
+    assert rows == {"what it is": "a slot in the function's stack frame"}
+    assert "LEA64r" in line
