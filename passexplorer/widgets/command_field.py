@@ -97,11 +97,8 @@ class CommandField:
         """Return a state with its files as they are now. An edit takes in its file's changes."""
         edit = state.program
         if isinstance(edit, EditedSource):
-            versions = self._session.versions
             try:
-                text = versions.with_outside_changes(edit)
+                state = state.with_program(self._session.versions.as_read_again(edit))
             except InputError as problem:
                 raise InputError(f"{edit.original.name} was not read again: {problem}.") from None
-            if text != edit.text:
-                state = state.with_program(versions.version_with_text(edit, text))
         return with_command_run_again(command, state)

@@ -188,12 +188,12 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         edit = self._editable_version()
         if isinstance(edit, EditedSource):
             try:
-                text = self._versions.with_outside_changes(edit)
+                merged = self._versions.as_read_again(edit)
             except InputError as problem:
                 self._show_refusal(edit, problem, f"{edit.original.name} was not read again")
             else:
-                if text != edit.text:
-                    self._go_to(self._versions.version_with_text(edit, text))
+                if merged is not edit:
+                    self._go_to(merged)
                     return
         self._session.run(State.with_files_read_again)
 

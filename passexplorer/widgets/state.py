@@ -130,11 +130,6 @@ class State:
         """The parts of the state that a run depends on."""
         return self.program, self.settings, self.off, self.pending_command
 
-    @property
-    def program_and_pipeline(self) -> object:
-        """The parts of the state that an answer in the Ask panel may change."""
-        return self.program, self.settings.pipeline
-
     def replace(self, **changes: Any) -> "State":
         """A copy with other values for some fields."""
         return dataclasses.replace(self, **changes)

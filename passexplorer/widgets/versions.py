@@ -159,6 +159,14 @@ class SourceVersions:
                 reason = "it has changed on disk, in lines that this version changes too"
                 raise ChangedOnDiskError(reason, history.on_disk() or b"") from None
 
+    def as_read_again(self, edit: EditedSource) -> SourceVersion:
+        """Return an edit merged with its file's changes on disk, or the edit itself if it has all.
+
+        It raises as `with_outside_changes` does.
+        """
+        text = self.with_outside_changes(edit)
+        return edit if text == edit.text else self.version_with_text(edit, text)
+
     def save(
         self, version: SourceVersion, path: Path, overwritable: bytes | None = None
     ) -> SavedText:
