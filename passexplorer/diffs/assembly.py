@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from passexplorer.analysis import assembly
@@ -47,13 +48,43 @@ def assembly_parts(run: Recording) -> AssemblyParts:
     return parts
 
 
-def assembly_rows(old: list[AssemblyLine], new: list[AssemblyLine]) -> list[Row]:
-    """Every line of both sides, in the order of a unified diff, with the new side's labels."""
-    old_texts = [line.text for line in old]
-    new_texts = [line.text for line in new]
-    if old_texts != new_texts:
-        old_texts = _LABELS.rename(old_texts, _LABELS.renaming(old_texts, new_texts))
-    return rows_of([*map(ListingLine, old_texts)], [*map(ListingLine, new_texts)])
+def _texts(lines: list[AssemblyLine]) -> list[str]:
+    return [line.text for line in lines]
+
+
+def _renaming(labels: LocalNames, old: list[str], new: list[str]) -> dict[str, str]:
+    return {} if old == new else labels.renaming(old, new)
+
+
+def _rows(labels: LocalNames, old: list[str], new: list[str]) -> list[Row]:
+    renamed = labels.rename(old, _renaming(labels, old, new))
+    return rows_of([*map(ListingLine, renamed)], [*map(ListingLine, new)])
+
+
+def function_rows(old: list[AssemblyLine], new: list[AssemblyLine]) -> list[Row]:
+    """Every line of two functions, in the order of a unified diff, with the new one's labels."""
+    return _rows(_LABELS, _texts(old), _texts(new))
+
+
+def data_rows(old: AssemblyParts, new: AssemblyParts, symbols: Mapping[str, str]) -> list[Row]:
+    """As `function_rows`, for the data. `symbols` has the old symbol of each function.
+
+    A function's labels are renamed here just as in its code. Otherwise, two jump tables that lead
+    to the same blocks in another order would look alike.
+    """
+    old_data = _texts(old.data)
+    labels_in_data = set(_LABELS.names_in(old_data))
+    renaming: dict[str, str] = {}
+    labels_of_code: set[str] = set()
+    for name, old_name in symbols.items():
+        old_code = _texts(old.functions.get(old_name, []))
+        new_code = _texts(new.functions.get(name, []))
+        labels_of_code.update(_LABELS.names_in(new_code))
+        if shared_labels := labels_in_data.intersection(_LABELS.names_in(old_code)):
+            in_code = _renaming(_LABELS, old_code, new_code)
+            renaming |= {label: in_code.get(label, label) for label in shared_labels}
+    other_labels = LocalNames(ASSEMBLY_LABELS, kept=labels_of_code.union(renaming.values()))
+    return _rows(other_labels, _LABELS.rename(old_data, renaming), _texts(new.data))
 
 
 def assembly_partners(rows: list[Row]) -> dict[int, int]:

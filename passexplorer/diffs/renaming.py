@@ -26,8 +26,12 @@ class LocalNames:
         self._pattern = pattern
         self._kept = kept
 
-    def _names_in(self, line: str) -> list[str]:
+    def _names_of_line(self, line: str) -> list[str]:
         return [name for name in self._pattern.findall(line) if name and name not in self._kept]
+
+    def names_in(self, lines: Sequence[str]) -> list[str]:
+        """Return each local name that some lines have, in the order of their first appearance."""
+        return list(dict.fromkeys(name for line in lines for name in self._names_of_line(line)))
 
     def _rewrite(self, line: str, new_name: Callable[[str], str]) -> str:
         """Return a line in which each local name is replaced by `new_name(name)`."""
@@ -49,7 +53,9 @@ class LocalNames:
         definitions: list[tuple[str, str]] = []
         uses: list[tuple[str, str]] = []
         for i, j in common(self._without_numbers(old), self._without_numbers(new)):
-            pairs = list(zip(self._names_in(old[i]), self._names_in(new[j]), strict=False))
+            pairs = list(
+                zip(self._names_of_line(old[i]), self._names_of_line(new[j]), strict=False)
+            )
             is_definition = " = " in old[i] or not old[i][:1].isspace()
             if is_definition:
                 definitions += pairs[:1]
@@ -60,8 +66,7 @@ class LocalNames:
             if old_name not in renaming and new_name not in taken:
                 renaming[old_name] = new_name
                 taken.add(new_name)
-        old_names = dict.fromkeys(name for line in old for name in self._names_in(line))
-        for old_name in old_names:
+        for old_name in self.names_in(old):
             if old_name not in renaming:
                 free_name = old_name
                 while free_name in taken:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from passexplorer.diffs.step_matching import StepFinder
@@ -27,8 +28,9 @@ def _value_in_words(value: object) -> str:
 
 def _words_changed(old: Sequence[str], new: Sequence[str], what: str) -> Iterator[str]:
     """Yield phrases on the options or names that were added to a list, or taken from it."""
-    added = [word for word in new if word not in old]
-    removed = [word for word in old if word not in new]
+    # A word may be there more than once, as a pass is in a pipeline.
+    added = list((Counter(new) - Counter(old)).elements())
+    removed = list((Counter(old) - Counter(new)).elements())
     if len(added) == len(removed) == 1:
         yield f"{removed[0]} → {added[0]}"
         return
@@ -60,7 +62,7 @@ def _pipeline_changes(old: Settings, new: Settings) -> Iterator[str]:
     new_passes = _passes_of(new.pipeline)
     if old_passes == new_passes:
         return
-    differing = set(old_passes) ^ set(new_passes)
+    differing = [name for name, _ in Counter(old_passes).items() ^ Counter(new_passes).items()]
     if any(len(name) > _LONGEST_PIPELINE for name in differing):
         yield "the pipeline"
     elif old_passes and new_passes and set(old_passes).isdisjoint(new_passes):

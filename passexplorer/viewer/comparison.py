@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.diffs.alignment import Alignment
-from passexplorer.diffs.assembly import assembly_parts
-from passexplorer.diffs.sections import Differences
+from passexplorer.diffs.assembly import assembly_parts, data_rows
+from passexplorer.diffs.sections import Differences, Row
 from passexplorer.diffs.step_matching import Pair
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import StepData
@@ -144,6 +144,13 @@ def assembly_sizes(comparison: RunComparison) -> dict[str, Sizes]:
         name: Sizes(old.instructions_in(earlier_name), new.instructions_in(name))
         for name, earlier_name in comparison.cached(assembly_symbols).items()
     }
+
+
+def assembly_data_rows(comparison: RunComparison) -> list[Row]:
+    """The diff of all that lies between the functions in the two runs' assembly."""
+    old = comparison.earlier.cached(assembly_parts)
+    new = comparison.later.cached(assembly_parts)
+    return data_rows(old, new, comparison.cached(assembly_symbols))
 
 
 def one_sided_steps(comparison: RunComparison) -> list[OneSidedStep]:

@@ -6,7 +6,7 @@ from typing import Literal
 from passexplorer.analysis.assembly import AssemblyLine
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
-from passexplorer.diffs.assembly import assembly_partners, assembly_parts, assembly_rows
+from passexplorer.diffs.assembly import assembly_partners, assembly_parts, function_rows
 from passexplorer.diffs.diff import Changes, changes_between
 from passexplorer.diffs.results import DifferencesOfRuns
 from passexplorer.diffs.sections import Section
@@ -14,7 +14,12 @@ from passexplorer.errors import InputError
 from passexplorer.ir.listing import ListingLine
 from passexplorer.runners.runner import ModuleOfRun
 from passexplorer.viewer import comparison_tables
-from passexplorer.viewer.comparison import RunComparison, assembly_symbols, one_sided_steps
+from passexplorer.viewer.comparison import (
+    RunComparison,
+    assembly_data_rows,
+    assembly_symbols,
+    one_sided_steps,
+)
 from passexplorer.viewer.diffs import diff_of, sections_that_fit
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import linked, place_in_functions_file, unlinked
@@ -87,7 +92,10 @@ class ComparisonAnswers:
         self, function: str | None, old: list[AssemblyLine], new: list[AssemblyLine]
     ) -> DiffSection | None:
         """The diff of one function's assembly or, with None, of the data. None if it is empty."""
-        rows = assembly_rows(old, new)
+        if function is None:
+            rows = self._comparison.cached(assembly_data_rows)
+        else:
+            rows = function_rows(old, new)
         if all(row.tag == " " for row in rows):
             return None
         partners = assembly_partners(rows)

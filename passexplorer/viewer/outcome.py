@@ -3,15 +3,16 @@
 import enum
 
 from passexplorer.analysis.module_state import ModuleState
-from passexplorer.diffs.assembly import assembly_parts, assembly_rows
+from passexplorer.diffs.assembly import assembly_parts, function_rows
 from passexplorer.diffs.results import DifferencesOfRuns
 from passexplorer.store.dump_coverage import coverage_of
 from passexplorer.store.schema import Document
-from passexplorer.support.markup import list_briefly
+from passexplorer.support.markup import counted, list_briefly
 from passexplorer.viewer.causes import causes_of_difference
 from passexplorer.viewer.comparison import (
     RunComparison,
     Sizes,
+    assembly_data_rows,
     assembly_sizes,
     assembly_symbols,
     ir_sizes,
@@ -69,17 +70,25 @@ def _assembly_likeness(comparison: RunComparison) -> _Likeness | None:
     if any(sizes.before != sizes.now for sizes in comparison.cached(assembly_sizes).values()):
         return _Likeness.DIFFERENT
     old, new = (run.cached(assembly_parts) for run in runs)
-    sides = [(old.data, new.data)]
     for name, earlier_name in comparison.cached(assembly_symbols).items():
-        sides.append((old.functions.get(earlier_name, []), new.functions.get(name, [])))
-    has_changed_line = any(row.tag != " " for lines in sides for row in assembly_rows(*lines))
-    return _Likeness.DIFFERENT if has_changed_line else _Likeness.SAME_CODE
+        rows = function_rows(old.functions.get(earlier_name, []), new.functions.get(name, []))
+        if any(row.tag != " " for row in rows):
+            return _Likeness.DIFFERENT
+    has_other_data = any(row.tag != " " for row in comparison.cached(assembly_data_rows))
+    return _Likeness.DIFFERENT if has_other_data else _Likeness.SAME_CODE
 
 
 def _sizes_in_words(sizes: Sizes) -> str:
     if sizes.before == sizes.now:
         return f"still {sizes.now:,}"
     return f"{sizes.before:,} → {sizes.now:,}"
+
+
+def _instructions_in_words(sizes: Sizes) -> str:
+    """Two counts with their noun, as in "3 → 1 instructions" or "still 1 instruction"."""
+    if sizes.before == sizes.now:
+        return f"still {counted(sizes.now, 'instruction')}"
+    return f"{_sizes_in_words(sizes)} instructions"
 
 
 def _counts_in_words(
@@ -90,10 +99,10 @@ def _counts_in_words(
         sum(size.before for size in sizes.values()), sum(size.now for size in sizes.values())
     )
     if function not in sizes or len(sizes) == 1:
-        return f"{_sizes_in_words(total)} instructions"
+        return _instructions_in_words(total)
     label = comparison.labels.get(function, function)
-    in_function = _sizes_in_words(sizes[function])
-    return f"{in_function} instructions in {label} ({_sizes_in_words(total)} in all)"
+    in_function = _instructions_in_words(sizes[function])
+    return f"{in_function} in {label} ({_sizes_in_words(total)} in all)"
 
 
 def function_to_report(comparison: RunComparison, shown: str | None) -> str | None:

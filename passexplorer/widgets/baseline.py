@@ -20,6 +20,9 @@ def is_of_same_program(earlier: ShownRun, later: ShownRun) -> bool:
         return True
     old = earlier.trace.recording.data
     new = later.trace.recording.data
+    if new.received and not old.received and old.source != new.source:
+        # A stranger chose its path. The comparison would put local code in its still picture.
+        return False
     if old.path or new.path:
         return old.path == new.path
     if old.program != new.program:

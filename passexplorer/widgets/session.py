@@ -16,14 +16,9 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ParamSpec, TypeVar
 
-from passexplorer.errors import Error, InputError, RunError
+from passexplorer.errors import Error, RunError
 from passexplorer.hints.hint import HINTS_INCOMPLETE, Hint
 from passexplorer.hints.hints import all_hints, quick_hints
-from passexplorer.programs.editing import changed_headers, has_changed_on_disk
-from passexplorer.programs.program import Program
-from passexplorer.runners.built_in import BUILT_IN_NAME
-from passexplorer.runners.native import NativeRunner
-from passexplorer.runners.saved import SavedRunner
 from passexplorer.running.run import trace_of
 from passexplorer.support.markup import counted
 from passexplorer.tasks.cancellation import LatestTask, Task
@@ -33,6 +28,7 @@ from passexplorer.trace.trace import Trace
 from passexplorer.widgets import skipped_steps
 from passexplorer.widgets.baseline import is_of_same_program
 from passexplorer.widgets.commands import open_command
+from passexplorer.widgets.run_notes import have_files_changed, hints_on_runner
 from passexplorer.widgets.session_view import RunResult, SessionView, ShownRun, summary_of
 from passexplorer.widgets.state import (
     ChosenProgram,
@@ -42,6 +38,7 @@ from passexplorer.widgets.state import (
     compile_chosen,
     program_of_trace,
 )
+from passexplorer.widgets.undo_history import UndoHistory
 from passexplorer.widgets.versions import SourceVersions
 from passexplorer.widgets.watchers import NO_LIMIT, Watchers
 
@@ -60,37 +57,10 @@ def _failure_of(trace: Trace) -> RunError | None:
     return RunError(failure, trace) if failure else None
 
 
-def _has_changed_on_disk(chosen: ChosenProgram) -> bool:
-    """Whether a program's file or headers have changed on disk. False if that cannot be told."""
-    if not isinstance(chosen, Program):
-        return False
-    try:
-        return bool(has_changed_on_disk(chosen) or changed_headers(chosen))
-    except InputError:
-        return False
-
-
 def _load_program_of(given: State | Trace) -> None:
     """Do the slow part of opening a trace, so that it is not done under the session's lock."""
     if isinstance(given, Trace):
         program_of_trace(given)
-
-
-def _hints_on_runner(previous: Trace | None, trace: Trace) -> list[Hint]:
-    """A hint that says that another runner has taken a program over, if one has.
-
-    Between our own LLVM and a compiler that hosts our plugin, the run's own hints say what differs.
-    """
-    if previous is None or previous.recording.data.program != trace.recording.data.program:
-        return []
-    old = previous.recording.runner
-    new = trace.recording.runner
-    if old.name == new.name or (isinstance(old, NativeRunner) and isinstance(new, NativeRunner)):
-        return []
-    # The program of a saved trace has a note of its own about that.
-    if isinstance(old, SavedRunner) and new.name == BUILT_IN_NAME:
-        return []
-    return [Hint(f"This run was made by {new.name}. The previous run was made by {old.name}.")]
 
 
 class Session:
@@ -104,8 +74,9 @@ class Session:
         self._result = RunResult()
         self._shown: ShownRun | None = None
         self._run_before: Trace | None = None
-        self._undo_states: list[State] = []
-        self._redo_states: list[State] = []
+        # Whether the shown run is of half-typed text, with which no later run is compared.
+        self._is_shown_run_replaced = False
+        self._history = UndoHistory()
         self._programs: dict[ChosenProgram, None] = {state.program: None}
         # The traces that the user gave, each with its state. We may be unable to make them again.
         self._given_runs: list[ShownRun] = []
@@ -130,8 +101,8 @@ class Session:
                 self._shown,
                 self._run_before,
                 tuple(self._programs),
-                undo_count=len(self._undo_states),
-                redo_count=len(self._redo_states),
+                undo_count=len(self._history.earlier),
+                redo_count=len(self._history.undone),
             )
 
     def watch(
@@ -193,8 +164,7 @@ class Session:
             return
         if state.tried is self._state.tried:
             state = state.replace(tried=None)
-        self._undo_states.append(self._state)
-        self._redo_states.clear()
+        self._history = self._history.after_leaving(self._state)
         self._state = state
         self._programs.setdefault(state.program)
 
@@ -223,19 +193,17 @@ class Session:
     ) -> None:
         """Go to a program in place of the one that the last change went to, as one step for Undo.
 
-        If there has been another change since, this is a step of its own, and `earlier` stays.
+        Its run is then compared with the one that `earlier`'s was compared with. If there has been
+        another change since, this is a step of its own, and `earlier` stays.
         """
         with self._changing():
             before = self._state
-            is_last_change = (
-                before.program == earlier
-                and not self._redo_states
-                and bool(self._undo_states)
-                and self._undo_states[-1].program != earlier
-            )
             state = before.with_program(program)
-            if is_last_change:
-                self._state = self._undo_states.pop()
+            if self._history.has_just_opened(earlier, before):
+                *others, self._state = self._history.earlier
+                self._history = UndoHistory(tuple(others))
+                if self._shown and self._shown.state.program == earlier:
+                    self._is_shown_run_replaced = True
                 if not stays_in_menu:
                     del self._programs[earlier]
             self._go_to(state)
@@ -245,8 +213,7 @@ class Session:
         """Go to a new state, and run it before returning. An interrupt takes the change back."""
         with self._lock:
             before = self._state
-            undo_states = self._undo_states.copy()
-            redo_states = self._redo_states.copy()
+            history = self._history
             self._go_to(next_state(before))
             task = self._latest_run.replace()
         try:
@@ -256,8 +223,7 @@ class Session:
         except KeyboardInterrupt:
             with self._changing():
                 self._state = before
-                self._undo_states = undo_states
-                self._redo_states = redo_states
+                self._history = history
                 was_running = self._result.is_running
                 self._update_result(status="", fraction_done=None, is_cancelled=was_running)
             raise
@@ -269,20 +235,18 @@ class Session:
 
     def undo(self) -> None:
         """Go back to the state before the last change, if there is one."""
-        with self._changing():
-            self._move_through_history(self._undo_states, self._redo_states)
+        self._move_through_history(UndoHistory.undo)
 
     def redo(self) -> None:
         """Take the last `undo` back, if nothing has been changed since."""
-        with self._changing():
-            self._move_through_history(self._redo_states, self._undo_states)
+        self._move_through_history(UndoHistory.redo)
 
-    def _move_through_history(self, ahead: list[State], behind: list[State]) -> None:
-        """Take the next state from one list, if any, and put the present one on the other."""
-        if ahead:
+    def _move_through_history(
+        self, move: Callable[[UndoHistory, State], tuple[UndoHistory, State]]
+    ) -> None:
+        with self._changing():
             before = self._state
-            behind.append(before)
-            self._state = ahead.pop()
+            self._history, self._state = move(self._history, before)
             self._run_if_inputs_differ(before)
 
     def cancel(self) -> None:
@@ -440,7 +404,7 @@ class Session:
 
     def _finish(self, task: Task, trace: Trace | None, error: Error | None) -> None:
         """End a run: show its trace if it has one, and its error. Slow hints follow later."""
-        is_stale_on_disk = _has_changed_on_disk(self._state.program)
+        is_stale_on_disk = have_files_changed(self._state.program)
         hints = () if trace is None else tuple(quick_hints(trace.recording))
         with self._changing(task):
             self._result = RunResult(
@@ -460,13 +424,17 @@ class Session:
         )
         shown = ShownRun(trace, self._state)
         if self._shown and previous is not trace:
-            self._run_before = previous if is_of_same_program(self._shown, shown) else None
+            if not is_of_same_program(self._shown, shown):
+                self._run_before = None
+            elif not self._is_shown_run_replaced:
+                self._run_before = previous
+        self._is_shown_run_replaced = False
         self._shown = shown
         program = program_of_trace(trace)
         if isinstance(program, TraceWithoutProgram):
             self._update_result(program=None, status=summary_of(trace))
             return
-        notes = [*_hints_on_runner(previous, trace), *skipped_steps.hints_on_missing(missing)]
+        notes = [*hints_on_runner(previous, trace), *skipped_steps.hints_on_missing(missing)]
         hints = (*notes, *self._result.hints)
         self._update_result(program=program, status=summary_of(trace), hints=hints)
         run_in_background(task, lambda: self._add_slow_hints(task, trace, notes))

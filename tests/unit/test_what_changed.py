@@ -11,7 +11,7 @@ import passexplorer as px
 from passexplorer.diffs.renaming import IR_NAMES, LocalNames
 from passexplorer.tasks.executor import wait_for_background_work
 from passexplorer.viewer.answers import Answers
-from passexplorer.viewer.comparison import RunComparison
+from passexplorer.viewer.comparison import RunComparison, assembly_data_rows
 from passexplorer.viewer.outcome import change_in_words
 from passexplorer.widgets.stand_in import StandIn
 
@@ -184,3 +184,53 @@ def test_renaming_never_hides_a_difference():
     new = ["  %2 = load a", "  %3 = load b", "  %4 = sub %3, %2", "  ret %4"]
     names = LocalNames(IR_NAMES)
     assert names.rename(old, names.renaming(old, new)) == [*new[:2], "  %4 = sub %2, %3", new[3]]
+
+
+def switch_to(order):
+    """A run of a function whose jump table leads to its five blocks in some order."""
+    cases = " ".join(f"i32 {case}, label %b{block}" for case, block in enumerate(order))
+    blocks = "".join(f"b{number}:\n  ret i32 {number}\n" for number in range(5))
+    ir = f"define i32 @f(i32 %x) {{\n  switch i32 %x, label %b0 [{cases}]\n{blocks}}}"
+    program = px.from_source(ir, "llvm")
+    return px.run(program, "dce", target="x86_64-linux-gnu", codegen=px.Codegen(level=0))
+
+
+def test_a_jump_table_in_another_order_is_a_difference():
+    comparison = compared(switch_to([4, 1, 2, 3, 0]), switch_to([4, 2, 1, 3, 0]))
+    assert "The assembly differs: still" in change_in_words(comparison, None)
+    changed = [row.line.text for row in assembly_data_rows(comparison) if row.tag != " "]
+    assert changed
+    assert all(".LBB0_" in text for text in changed)
+
+
+def test_a_pass_that_is_there_already_can_be_added():
+    once, twice = (px.run(px.from_source(SCALE, "llvm"), passes) for passes in ("dce", "dce,dce"))
+    assert change_in_words(compared(once, twice), None).endswith("dce added to the pipeline.")
+    assert change_in_words(compared(twice, once), None).endswith("dce removed from the pipeline.")
+
+
+def test_an_edit_is_compared_with_the_run_before_its_first_pause():
+    user = User(px.from_source(SCALE, "llvm"), "dce")
+    first = user.explorer.trace
+    for text in (SCALE.replace("8", "1"), SCALE.replace("8", "1 6"), SCALE.replace("8", "16")):
+        user.edit(text, "pause")
+    finished = user.edit(SCALE.replace("8", "160"), "leave").trace
+    assert user.session.view.baseline is first
+    user.edit(SCALE.replace("8", "2"), "pause")
+    assert user.session.view.baseline is finished
+    paused = user.explorer.trace
+    user.explorer.pipeline = "instcombine"
+    assert user.session.view.baseline is paused
+
+
+def test_a_saved_trace_is_not_compared_with_other_source_at_the_path_that_it_names(tmp_path):
+    path = tmp_path / "f.ll"
+    path.write_text(SCALE)
+    px.run(path, "dce").save(tmp_path / "f.pxtrace")
+    user = User(path, "instcombine")
+    user.explorer.trace = px.read_trace(tmp_path / "f.pxtrace")
+    assert user.session.view.baseline is not None
+    path.write_text(SCALE.replace("a1", "private"))
+    user.explorer.program = path
+    user.explorer.trace = px.read_trace(tmp_path / "f.pxtrace")
+    assert user.session.view.baseline is None
