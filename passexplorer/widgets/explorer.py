@@ -218,6 +218,15 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         with self._session.controls_lock:
             return getattr(self._viewer, name)
 
+    def _read_step(self) -> int | None:
+        """The selected step or, while none is, the first that changed the IR, or else step 0."""
+        with self._session.controls_lock:
+            step: int | None = self._viewer.step
+            trace = self._viewer.trace
+        if step is not None or trace is None or len(trace) == 0:
+            return step
+        return int(trace.recording.data.steps["changed"].argmax())
+
     def _write_to_viewer(self, value: object, name: str) -> None:
         with self._session.assigning(), self._session.drawing():
             setattr(self._viewer, name, value)
@@ -226,7 +235,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     error = ForwardingTrait(_read_error, _refuse_error)
     trace = ForwardingTrait(functools.partial(_read_from_viewer, name="trace"), _write_trace)
     step = ForwardingStepTrait(
-        functools.partial(_read_from_viewer, name="step"),
+        _read_step,
         functools.partial(_write_to_viewer, name="step"),
         as_step_number,
     )

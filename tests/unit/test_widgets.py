@@ -217,3 +217,23 @@ def test_a_range_that_the_browser_selects_is_not_sent_back_to_it():
     assert seen == [selected]
     viewer.step = 1
     assert seen[-1]["anchor"] == 1
+
+
+def test_an_explorers_step_is_a_number_whenever_the_run_has_steps():
+    ir = """
+        define i32 @f(i32 %x) {
+          %unused = add i32 %x, 1
+          ret i32 %x
+        }
+    """
+    explorer = px.Explorer(px.from_source(ir, "llvm"), "no-op-function,dce")
+    viewer = explorer._viewer
+    # The browser selects no step when its filters leave none.
+    viewer.set_state({"_selection": {**viewer._selection, "step": None, "anchor": None}})
+    assert explorer.trace[explorer.step].name == "dce"
+    explorer.pipeline = "no-op-function"
+    explorer.step = None
+    assert explorer.step == 0
+    explorer.pipeline = "licm"
+    explorer.function = "f"
+    assert explorer.step in range(len(explorer.trace))
