@@ -9,8 +9,8 @@ from passexplorer.widgets.background_answer import CANCELLED, BackgroundAnswer, 
 from passexplorer.widgets.replies import Reply, RowAction, SelectStep, TryChange
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import ShownRun
+from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.state import State
-from passexplorer.widgets.viewer import SessionViewer
 
 _STALE = "This is about an earlier run."
 _ROW_IN_USE = "The marked row is in use. Another takes its place; to add to it, ask again."

@@ -9,7 +9,7 @@ from passexplorer.tasks.executor import run_in_background
 from passexplorer.viewer.comparison import RunComparison
 from passexplorer.viewer.outcome import cause_in_words, function_to_report, outcome_in_words
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.viewer import SessionViewer
+from passexplorer.widgets.session_viewer import SessionViewer
 
 
 class ChangeText(NamedTuple):

@@ -10,6 +10,7 @@ from passexplorer.toolchains.diagnostics import mistakes_in, warnings_in
 from passexplorer.viewer.protocol import Diagnostic, EditorStatus, EditorText
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
+from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.state import (
     ChosenProgram,
     TraceWithoutProgram,
@@ -17,7 +18,6 @@ from passexplorer.widgets.state import (
     program_of_trace,
 )
 from passexplorer.widgets.versions import SourceVersion
-from passexplorer.widgets.viewer import SessionViewer
 
 # A text area is no place for more, and all of it would cross to the browser.
 _MOST_CHARACTERS = 500_000

@@ -25,6 +25,7 @@ from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.pass_list import PassList
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.stand_in import display_with_stand_in
 from passexplorer.widgets.state import State, TraceWithoutProgram, program_of_trace
 from passexplorer.widgets.status import StatusArea
@@ -37,7 +38,6 @@ from passexplorer.widgets.traits import (
     as_step_number,
     class_with_traits,
 )
-from passexplorer.widgets.viewer import SessionViewer
 
 _SETTINGS = ("pipeline", "skip", "plugins", "functions", *KNOB_SETTINGS)
 # Changes are announced in this order, so that an observer of the trace finds the rest up to date.

@@ -21,7 +21,7 @@ from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.export_status import ExportStatus
 from passexplorer.widgets.replies import Reply
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.viewer import SessionViewer
+from passexplorer.widgets.session_viewer import SessionViewer
 
 # How the suggested name of each kind of file ends.
 _PAGE = ".html"

@@ -14,7 +14,7 @@ from passexplorer.widgets.catalogue import Catalogue
 from passexplorer.widgets.question_forms import QuestionForm
 from passexplorer.widgets.replies import Replies, Reply
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.viewer import SessionViewer
+from passexplorer.widgets.session_viewer import SessionViewer
 
 # A function has a name, so this can stand for all of them.
 _ALL_FUNCTIONS = ("all", "")

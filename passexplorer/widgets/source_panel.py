@@ -16,9 +16,9 @@ from passexplorer.widgets.editor import Editor, editable_version, why_not_editab
 from passexplorer.widgets.program_labels import menu_labels
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
+from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.state import ChosenProgram, State, TraceWithoutProgram, original_of
 from passexplorer.widgets.versions import ChangedOnDiskError, SourceVersion
-from passexplorer.widgets.viewer import SessionViewer
 
 _TITLE_OF_EXAMPLES = "Choose one to open"
 _NOTHING_IS_WRITTEN = "No file is written until you press Save."

@@ -15,8 +15,8 @@ from passexplorer.widgets.change_note import ChangeNote
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
+from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.state import State, original_of
-from passexplorer.widgets.viewer import SessionViewer
 
 
 class _NoteButton(NamedTuple):

@@ -8,9 +8,9 @@ from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.export_panel import ExportPanel
 from passexplorer.widgets.query_panel import QueryPanel
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.source_panel import SourcePanel
 from passexplorer.widgets.top_bar import TopBar, why_settings_are_locked
-from passexplorer.widgets.viewer import SessionViewer
 
 # The label and the icon of each panel's button, in order.
 _KNOB_TABS = {"Knobs": "sliders", "Target": "crosshairs", "Back end": "microchip"}

@@ -21,24 +21,20 @@ from passexplorer.viewer.answers import Answers, is_slow
 from passexplorer.viewer.comparison import RunComparison
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.page import OnScreen
-from passexplorer.viewer.protocol import Message, Overview, Poll, Question, Selected, SessionParts
+from passexplorer.viewer.protocol import Message, Overview, Poll, Question, Selected
 from passexplorer.widgets.scripted import ScriptedWidget
-from passexplorer.widgets.session import Session
-from passexplorer.widgets.skipped_steps import absent_from, finders_of, why_not_skip
+from passexplorer.widgets.skipped_steps import why_not_skip
 from passexplorer.widgets.stand_in import display_with_stand_in
-from passexplorer.widgets.state import Selection, State
+from passexplorer.widgets.state import Selection
 from passexplorer.widgets.traits import (
     ConvertingTrait,
     StepTrait,
     as_step_number,
-    class_with_traits,
 )
 
 # Stepping quickly asks many slow questions, so all viewers' share a few threads.
 _slow_questions = Lane(max_threads=4)
 _run_numbers = itertools.count(1)
-# A browser may have been closed, or its tab hidden, and then never says that it has drawn a run.
-_SECONDS_TO_WAIT_FOR_DRAWING = 2.0
 
 
 class Viewer(ScriptedWidget):
@@ -328,141 +324,3 @@ class Viewer(ScriptedWidget):
 
     def __repr__(self) -> str:
         return f"<Viewer of {self.trace!r}>"
-
-
-_PartTraits = class_with_traits(
-    "PartTraits",
-    {f"_part_{name}": traitlets.Any(None).tag(sync=True) for name in SessionParts.__annotations__},
-)
-
-
-class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
-    """The viewer of an Explorer, whose session has the trace and the selection."""
-
-    _offers_skip = True
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        super().__init__()
-        self.offer("skip", self._toggle_skip, is_about_run=True)
-        self.offer("back_end", self._turn_on_back_end, is_about_run=False)
-        self._drawn = threading.Event()
-        self._drawn.set()
-        self._has_browser = False
-        self.offer("drawn", self._note_drawn, is_about_run=True)
-        self.offer("pin", self.set_pinned, is_about_run=False)
-        session.watch(lambda view: (view.trace, view.state.pinned), self._follow_session)
-
-    def show_part(self, name: str, value: object) -> None:
-        """Send the browser one of the `SessionParts`. None takes it away."""
-        setattr(self, f"_part_{name}", value)
-
-    def _exclusively(self) -> contextlib.AbstractContextManager[object]:
-        return self._session.drawing()
-
-    def _comparison_for(self, trace: Trace) -> RunComparison | None:
-        view = self._session.view
-        if view.baseline is None:
-            return None
-        is_pinned = view.state.pinned is not None
-        return RunComparison(view.baseline.recording, trace.recording, is_pinned=is_pinned)
-
-    def _overview_with_first_answers(
-        self, answers: Answers, step: int | None, function: str | None
-    ) -> Overview:
-        overview = super()._overview_with_first_answers(answers, step, function)
-        pinned = self._session.view.state.pinned
-        overview["canPin"] = True
-        overview["pinned"] = "" if pinned is None else pinned.recording.title
-        if self._has_browser:
-            self._drawn.clear()
-        return overview
-
-    def _note_drawn(self) -> None:
-        self._has_browser = True
-        self._drawn.set()
-
-    def wait_until_drawn(self) -> None:
-        """Wait until the browser, if there is one, has the latest run on screen."""
-        self._drawn.wait(_SECONDS_TO_WAIT_FOR_DRAWING)
-
-    def set_pinned(self, is_pinned: bool) -> None:
-        """Pin the shown run, so that later runs are compared with it; or let the pinned run go."""
-        pinned = self.trace if is_pinned else None
-        self._session.change(lambda state: state.replace(pinned=pinned))
-
-    @property
-    def shown_function(self) -> str | None:
-        """The function whose code is on screen, even if the user has chosen none."""
-        step = None if self._is_whole_run else self.step
-        if self._answers is None:
-            return None
-        return self._answers.timeline.moment(step, step, self.function)["focus"]
-
-    def _follow_session(self, _: object) -> None:
-        """Show the session's trace if it is new, or again if the pinned run has changed."""
-        view = self._session.view
-        if view.trace is not self.trace:
-            self._chosen = view.state.selection
-            self.trace = view.trace
-        elif view.trace is not None:
-            self._show(view.trace, self.step, self.function)
-
-    def watch_steps(self, show: Callable[[range], None]) -> None:
-        """Call `show` with the numbers of the selected steps, now and whenever they change."""
-        self.observe(lambda _: show(self.selected_steps), ["trace", "step", "_anchor"])
-        show(self.selected_steps)
-
-    @property
-    def selected_steps(self) -> range:
-        """The numbers of the selected steps: none, one, or a range."""
-        if self.step is None:
-            return range(0)
-        anchor = self.step if self._anchor is None else self._anchor
-        return range(min(self.step, anchor), max(self.step, anchor) + 1)
-
-    def go_to_first_difference(self) -> None:
-        """Select the step at which this run parts from the pinned one, or the last before that."""
-        with self._session.drawing():
-            assert self._answers
-            aligned = self._answers.answer(["aligned", None]).get("value")
-            rows = aligned["rows"][: aligned["first"] + 1] if aligned else []
-            steps = [row.later for row in rows if row.later is not None]
-            if steps:
-                self.step = steps[-1]
-
-    def _remember(self, selection: Selection) -> None:
-        """Keep the user's selection, so that it can be found again in the next run."""
-        super()._remember(selection)
-        self._session.select(selection)
-
-    def _toggle_skip(self, step: int) -> None:
-        """Switch a step off, or back on if it is off, by changing the session's state."""
-        trace = self.trace
-        assert trace is not None
-        numbers = frozenset({*trace.recording.data.switched_off} ^ {step})
-
-        def next_state(state: State) -> State:
-            """The state with the steps in `numbers` switched off. Absent steps stay off too."""
-            return state.replace(
-                settings=state.settings.replace(skip=numbers),
-                off=(*finders_of(trace, numbers), *absent_from(trace, state.off)),
-            )
-
-        self._session.change(next_state)
-
-    def _turn_on_back_end(self) -> None:
-        """Have the session generate code, with the back end's knobs as they are if it does."""
-
-        def next_state(state: State) -> State:
-            return state if state.settings.codegen else state.with_arguments(codegen=True)
-
-        self._session.change(next_state)
-
-    def reveal(self, step: int) -> None:
-        """Select a step, and let go of the chosen function if the step is about another."""
-        with self._session.drawing(), self.hold_trait_notifications():
-            answers = self._answers
-            if answers and step not in answers.timeline.listed(self.function, None, "all"):
-                self.function = None
-            self.step = step
