@@ -8,7 +8,7 @@ from passexplorer.viewer.protocol import AnswerStatus, ShownAnswer
 from passexplorer.widgets.background_answer import CANCELLED, BackgroundAnswer, PanelQuestion
 from passexplorer.widgets.replies import Reply, RowAction, SelectStep, TryChange
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.session_view import ShownRun
+from passexplorer.widgets.session_view import SessionView, ShownRun
 from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.state import State
 
@@ -28,6 +28,14 @@ class _AnsweredRun(NamedTuple):
     row_key: str | None
 
 
+class _TriedRun(NamedTuple):
+    """What tells a run that a change has led to from any other. It does not keep the trace."""
+
+    inputs: object
+    outline: object
+    row_key: str | None
+
+
 class AskedQuestion:
     """A question that was asked about one run. Its answer also holds for those that it leads to."""
 
@@ -43,7 +51,7 @@ class AskedQuestion:
         self.run = run
         self.answer = BackgroundAnswer(session, on_change)
         self.has_acted = False
-        self._answered_runs = [_AnsweredRun(run, None)]
+        self._tried_runs: list[_TriedRun] = []
         # What each change that was tried has chosen, and its row's key, until its run is shown.
         self._awaited: list[tuple[object, str | None]] = []
 
@@ -52,19 +60,28 @@ class AskedQuestion:
         actions = rows.actions if rows else {}
         return {key: action for key, action in actions.items() if isinstance(action, TryChange)}
 
+    def _has_user_moved_on(self, view: SessionView) -> bool:
+        """Whether the controls have a change whose run is not shown, and which a row would undo."""
+        if not view.is_behind:
+            return False
+        if view.result.error or view.state.command:
+            return True
+        return all(choices != _choices_in(view.state) for choices, _ in self._awaited)
+
     @property
     def answered_run(self) -> _AnsweredRun | None:
         """The shown run and the row that is in use in it, or None if the answer is stale."""
         view = self._session.view
         shown = view.shown
-        # The controls ask for a run that failed to start, so the one that is shown is not theirs.
-        if shown is None or (view.result.error and view.is_behind):
+        if shown is None or self._has_user_moved_on(view):
             return None
         for key, change in self._row_changes().items():
             if change.is_in_use and change.is_in_use(self.run.state, shown.state):
                 return _AnsweredRun(shown, key)
-        latest_first = reversed(self._answered_runs)
-        return next((answered for answered in latest_first if answered.run.is_same_as(shown)), None)
+        for tried in reversed(self._tried_runs):
+            if tried.inputs == shown.state.inputs and tried.outline == shown.outline:
+                return _AnsweredRun(shown, tried.row_key)
+        return _AnsweredRun(shown, None) if self.run.is_same_as(shown) else None
 
     @property
     def is_about_shown_run(self) -> bool:
@@ -78,7 +95,7 @@ class AskedQuestion:
             return
         for choices, row_key in self._awaited.copy():
             if choices == _choices_in(shown.state):
-                self._answered_runs.append(_AnsweredRun(shown, row_key))
+                self._tried_runs.append(_TriedRun(shown.state.inputs, shown.outline, row_key))
                 self._awaited.remove((choices, row_key))
 
     def try_change(self, change: TryChange, row_key: str | None) -> None:
@@ -141,6 +158,7 @@ class AskedQuestions:
         ):
             viewer.offer(name, action, is_about_run=False)
         session.watch(lambda view: (view.trace, view.result.error), self._follow_run)
+        session.watch(lambda view: view.state.inputs, lambda _: self._draw_if_asked())
 
     def ask(self, title: str, question: PanelQuestion) -> None:
         """Ask about the shown run, and open the answer. Other questions' answers stay."""
@@ -212,6 +230,9 @@ class AskedQuestions:
     def _follow_run(self, _: object) -> None:
         for asked in self.by_title.values():
             asked.follow_run()
+        self._draw_if_asked()
+
+    def _draw_if_asked(self) -> None:
         if self.by_title:
             self._draw()
 

@@ -1,7 +1,9 @@
 """The Ask panel's answers about text and failures, and the tests that the Export panel writes."""
 
+import gc
 import re
 import subprocess
+import weakref
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from oracles import case, optimised, steps_named, tool
 from waiting import wait_until
 
 import passexplorer as px
+from passexplorer.tasks.executor import wait_for_background_work
 from passexplorer.widgets.sought_text import SoughtText
 from passexplorer.widgets.sweep_answer import sweep_knob
 from passexplorer.widgets.text_answers import find_the_step
@@ -236,3 +239,29 @@ def test_the_button_names_the_step_that_it_saves_and_takes_no_range(tmp_path, mo
     assert f"Steps 0 to {licm} are selected" in row.about.value
     viewer.set_state({"_selection": viewer._selection | {"anchor": licm}})
     assert "loop-mssa(licm" in saved(user, f"Save step {licm}").read_text()
+
+
+def test_a_row_does_not_replace_an_edit_that_is_still_running():
+    user = User(px.from_source(CALLS, "c"))
+    user.ask("Sweep", values="-100 1000")
+    edited = CALLS.replace("x > 3", "x > 4")
+    editor = user.source.editor
+    click = {"run": 0, "action": "follow_row", "given": ["Sweep", "inliner_threshold 1000"]}
+    # The click takes the focus from the editor, which sends its text first.
+    with user.session.drawing():
+        editor.take_edit("an edit", editor.shown["version"], edited, "leave")
+        assert user.is_stale
+        user.explorer._viewer._receive(None, click, None)
+    explorer = user.wait()
+    assert (explorer.program.source, explorer.tuning) == (edited, px.Tuning())
+
+
+def test_an_answer_does_not_keep_the_runs_that_its_rows_led_to():
+    user = User(px.from_source(CALLS, "c"), "inline")
+    user.ask("Sweep", values="-100 0 1000")
+    first_tried = weakref.ref(user.try_it("|-100|").trace.recording)
+    user.try_it("|0|")
+    user.try_it("|1000|")
+    assert wait_for_background_work(60)
+    gc.collect()
+    assert first_tried() is None
