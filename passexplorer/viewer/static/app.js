@@ -1,13 +1,13 @@
 // The viewer, which holds the selected steps and keeps all its parts up to date with them.
 
 import { Chart } from "./chart.js";
-import { button, checkbox, el } from "./dom.js";
+import { button, el } from "./dom.js";
 import { Filters } from "./filters.js";
 import { ChangeFollower } from "./follow_changes.js";
-import { glossaryEntryAt } from "./glossary.js";
+import { Footer } from "./footer.js";
 import { copyButtons, describeSteps, isGreyed, updateSkipButton } from "./header.js";
 import { StepInside } from "./inside.js";
-import { keepKeysIn, keysHelp } from "./keys.js";
+import { keepKeysIn } from "./keys.js";
 import { Layout } from "./layout.js";
 import { pagedList } from "./paged_list.js";
 import { PanePair } from "./pane_pair.js";
@@ -72,8 +72,7 @@ export class App {
     this.tray = el("div", "tray");
     this.warning = el("div", "warning");
     this.warning.role = "alert";
-    this.legend = el("div", "legend");
-    this.glossaryLine = el("div", "meaning");
+    this.footer = new Footer(this);
     this.skipButton = button("", "", () => {
       if (isGreyed(this.skipButton)) this.inside.showInBar(this.skipButton.title);
       else if (this.step !== null) host.act("skip", this.step);
@@ -83,14 +82,11 @@ export class App {
     );
     this.inside = new StepInside(this);
     this.scriptButtons = copyButtons(() => this.ask, this.tray);
-    this.sourceNamesSwitch = checkbox("Source names", true, (isOn) => {
-      this.showsSymbols = !isOn;
-      this.render();
-    });
     this.layout = new Layout(this);
     this.element = this.layout.element;
     this.element.onkeydown = (event) => runShortcut(this, event);
-    this.element.onmousemove = this.element.onmouseleave = (event) => this.explainWordAt(event);
+    this.element.onmousemove = this.element.onmouseleave = (event) =>
+      this.footer.explainWordAt(event);
     keepKeysIn(this.element);
   }
 
@@ -162,17 +158,6 @@ export class App {
   }
 
   /**
-   * Writes the meaning of the IR word under the pointer in the footer, or clears it.
-   * @param {MouseEvent} event
-   */
-  explainWordAt(event) {
-    const [term, meaning] = glossaryEntryAt(event) ?? [];
-    if (this.glossaryLine.firstChild?.textContent === term) return;
-    if (term) this.glossaryLine.replaceChildren(el("b", "", term), ` ${meaning}`);
-    else this.glossaryLine.replaceChildren();
-  }
-
-  /**
    * Shows a new run from the host, with what is selected in it.
    * @param {Overview} overview
    * @param {Choice} choice
@@ -203,7 +188,7 @@ export class App {
     for (const [name, label] of symbols) {
       if (name !== label) this.labels.set(name, label);
     }
-    this.sourceNamesSwitch.hidden = !this.labels.size;
+    this.footer.sourceNamesSwitch.hidden = !this.labels.size;
     this.selection.leaveRun();
     this.tray.replaceChildren();
     this.skipButton.hidden = !overview.canSkip;
@@ -529,10 +514,7 @@ export class App {
     selection.assignRoles(
       canAskForBlocks ? await this.ask("flow", owner === focus ? now : after, owner) : [],
     );
-    const parts = selection.legend().map(([role, text]) => el("span", `key ${role}`, text));
-    this.legend.replaceChildren(
-      ...(parts.length ? parts : [keysHelp(this.overview, this.isWholeRun)]),
-    );
+    this.footer.describeSelection();
   }
 
   /**

@@ -37,10 +37,9 @@ export class Layout {
       this.wish({ bothViews: !panes.showsBoth }),
     );
     const middle = el("div", "middle", this.side, el("div", "main", panes.element));
-    const foot = el("div", "foot", app.glossaryLine, app.legend, app.sourceNamesSwitch);
     const head = this.buildHeader();
     const bars = [app.inside.bar, panes.trail.element, app.warning, app.tray];
-    this.element = el("div", "viewer", head, ...bars, middle, foot);
+    this.element = el("div", "viewer", head, ...bars, middle, app.footer.element);
     this.arrange();
     // Not from the observer itself, which must not resize what other observers watch.
     new ResizeObserver(() => requestAnimationFrame(() => this.arrange())).observe(this.element);

@@ -69,7 +69,7 @@ function actionsByKey(app, extend) {
       app.search.box.focus();
     },
     x: () => {
-      if (isGreyed(app.skipButton)) app.legend.replaceChildren(app.skipButton.title);
+      if (isGreyed(app.skipButton)) app.footer.legend.replaceChildren(app.skipButton.title);
       else if (!app.skipButton.hidden) app.skipButton.click();
     },
     r: () => app.showWholeRun(!app.isWholeRun),
