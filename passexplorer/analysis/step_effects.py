@@ -101,8 +101,8 @@ class FunctionChange:
     @property
     def share(self) -> float:
         """How much of the function was touched, from 0 to 1."""
-        touched = max(self.added_work, len(self.removed)) + len(self.destinations)
-        touched += self.rewritten_count / 8
+        replaced = max(self.added_work, len(self.removed))
+        touched = replaced + len(self.destinations) + self.rewritten_count / 8
         return min(touched / max(self.old.instructions, self.new.instructions, 1), 1)
 
 

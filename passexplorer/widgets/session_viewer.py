@@ -13,9 +13,7 @@ from passexplorer.viewer.protocol import Overview, SessionParts
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.skipped_steps import absent_from, finders_of
 from passexplorer.widgets.state import Selection, State
-from passexplorer.widgets.traits import (
-    class_with_traits,
-)
+from passexplorer.widgets.traits import class_with_traits
 from passexplorer.widgets.viewer import Viewer
 
 # A browser may have been closed, or its tab hidden, and then never says that it has drawn a run.
