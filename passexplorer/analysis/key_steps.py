@@ -14,6 +14,8 @@ from passexplorer.store.remarks import Remark
 from passexplorer.store.schema import Kind
 
 MOST_KEY_STEPS = 5
+# The back end's steps come after those of the optimiser, and take none of their places.
+_MOST_BACK_END_STEPS = 2
 # Reading a step's effect takes the function's whole text, so only the likeliest steps are read.
 _MOST_CANDIDATES = 36
 _MOST_CANDIDATES_OF_A_PASS = 3
@@ -29,6 +31,7 @@ class KeyStep(NamedTuple):
     number: int
     name: str
     phrase: str
+    is_back_end: bool = False
 
 
 class _Candidate(NamedTuple):
@@ -89,13 +92,12 @@ def _likeliest(candidates: list[_Candidate]) -> list[_Candidate]:
     return likeliest[:_MOST_CANDIDATES]
 
 
-def key_steps(run: Recording, function: str) -> list[KeyStep]:
-    """The steps that mattered most to a function, in run order. Call it through `run.cached`.
+def _heaviest(run: Recording, candidates: list[_Candidate], most: int) -> list[KeyStep]:
+    """Up to `most` of the candidates that mattered most, in run order.
 
     If few steps changed the function, it has all those that touched its instructions.
     """
-    candidates = _candidates(run, function)
-    has_room_for_all = len(candidates) <= MOST_KEY_STEPS
+    has_room_for_all = len(candidates) <= most
     effects = [
         (effect_on(run.history, *candidate), candidate.step)
         for candidate in (candidates if has_room_for_all else _likeliest(candidates))
@@ -106,10 +108,32 @@ def key_steps(run: Recording, function: str) -> list[KeyStep]:
         key_step = KeyStep(step.number, step.name, effect.phrase)
         weights[key_step] = effect.weight * _DISCOUNT_FOR_A_REPEAT ** repeats[step.name]
         repeats[step.name] += 1
-    heaviest = sorted(weights, key=lambda key_step: -weights[key_step])[:MOST_KEY_STEPS]
+    heaviest = sorted(weights, key=lambda key_step: -weights[key_step])[:most]
     if has_room_for_all:
         return sorted([step for step in heaviest if weights[step]] or heaviest)
     return sorted([step for step in heaviest if weights[step] >= _LEAST_WEIGHT] or heaviest[:1])
+
+
+def key_steps(run: Recording, function: str) -> list[KeyStep]:
+    """The steps that mattered most to a function: the optimiser's, and then the back end's.
+
+    Call it through `run.cached`.
+    """
+    of_optimiser: list[_Candidate] = []
+    of_back_end: list[_Candidate] = []
+    for candidate in _candidates(run, function):
+        is_machine_code = candidate.new is not None and candidate.new.kind == Kind.MACHINE
+        is_after_optimiser = (
+            run.data.generates_code and candidate.step.after > run.data.final_version
+        )
+        if is_machine_code or is_after_optimiser:
+            of_back_end.append(candidate)
+        else:
+            of_optimiser.append(candidate)
+    steps = _heaviest(run, of_optimiser, MOST_KEY_STEPS)
+    room = _MOST_BACK_END_STEPS if steps else MOST_KEY_STEPS
+    steps += [step._replace(is_back_end=True) for step in _heaviest(run, of_back_end, room)]
+    return sorted(steps)
 
 
 def with_remarks(run: Recording, function: str, remarks: Iterable[Remark]) -> list[KeyStep]:
@@ -127,5 +151,6 @@ def with_remarks(run: Recording, function: str, remarks: Iterable[Remark]) -> li
         if number not in steps and name != VECTORISER:
             continue
         if phrase := phrase_from_remarks(name, of_step):
-            steps[number] = KeyStep(number, name, phrase)
+            is_back_end = number in steps and steps[number].is_back_end
+            steps[number] = KeyStep(number, name, phrase, is_back_end)
     return sorted(steps.values())

@@ -1,13 +1,14 @@
 """Chooses the function that a run is shown by, and says what the run made of a function."""
 
+from collections import Counter
 from collections.abc import Collection
 
-from passexplorer.analysis import inlining
+from passexplorer.analysis import assembly, inlining
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
-from passexplorer.store.schema import Kind
+from passexplorer.store.schema import Document, Kind
 from passexplorer.support.markup import counted, list_briefly
 
 # A function that is longer than this is no more interesting for it, and slower to show.
@@ -90,6 +91,18 @@ def hosts_of(run: Recording, function: str) -> list[str]:
     return list(dict.fromkeys(hosts))
 
 
+def _assembly_sizes(run: Recording) -> Counter[str | None]:
+    """How many instructions each function has in the run's assembly."""
+    return Counter(line.function for line in run.cached(assembly.rows_of) if line.is_instruction)
+
+
+def _machine_size(run: Recording, last: GlobalState) -> str:
+    """Words for the size of a function's assembly; or of its MIR, with its pseudo instructions."""
+    if run.data.texts(Document.ASSEMBLY) and (size := run.cached(_assembly_sizes)[last.name]):
+        return f"{size:,} in assembly"
+    return f"{last.instructions:,} in MIR"
+
+
 def outcome_of(run: Recording, function: str) -> list[str]:
     """Phrases that say what became of a function: its sizes, and if it was inlined or deleted."""
     data = run.data
@@ -105,7 +118,7 @@ def outcome_of(run: Recording, function: str) -> list[str]:
     elif final:
         phrases.append(f"{counted(final.instructions, 'instruction')} at the end")
     if last and final and last.kind == Kind.MACHINE and final.kind != Kind.MACHINE:
-        phrases.append(f"{last.instructions:,} in machine code")
+        phrases.append(_machine_size(run, last))
     if hosts := hosts_of(run, function):
         phrases.append(f"inlined into {list_briefly(hosts)}")
     if not final:

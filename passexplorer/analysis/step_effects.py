@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+from passexplorer.analysis.function_results import how_result_is_undefined, values_leaving_loop
 from passexplorer.analysis.inlining import INLINERS, inlining_into
 from passexplorer.analysis.symbols import source_names_of
 from passexplorer.ir import lifetime, machine, parsing
@@ -111,10 +112,22 @@ def loops_in_words(count: int) -> str:
     return "a loop" if count == 1 else counted(count, "loop")
 
 
+def _has_removed_return_slot(change: FunctionChange) -> bool:
+    """Whether the step removed clang's %retval. In a void function, that name is the user's."""
+    if not any(text.own_text.lstrip().startswith("%retval = alloca") for text in change.removed):
+        return False
+    texts = (text.own_text for block in change.old_blocks for text in block.instructions)
+    return not any(text.lstrip().startswith("ret void") for text in texts)
+
+
 def _promotion(change: FunctionChange) -> str:
     removed, added = change.removed_opcodes["alloca"], change.added_opcodes["alloca"]
     if not removed:
         return ""
+    if _has_removed_return_slot(change):
+        removed -= 1
+        if not removed:
+            return "removed the compiler's slot for the return value"
     if added:
         return f"split up {counted(removed, 'variable')}, or put them in registers"
     return (
@@ -174,6 +187,17 @@ def _loop_deletion(change: FunctionChange) -> str:
     return f"deleted {loops_in_words(-change.added_loops)}" if change.added_loops < 0 else ""
 
 
+def _loop_result(change: FunctionChange) -> str:
+    """Words for a loop whose values were used after it, and no longer are."""
+    before = values_leaving_loop(change.old_blocks, change.step.unit)
+    after = values_leaving_loop(change.new_blocks, change.step.unit)
+    if not before or after != 0:
+        return ""
+    if change.added_work:
+        return "replaced a loop's result with a formula"
+    return "worked out a loop's result in advance" if change.rewritten_count else ""
+
+
 def _loop_idiom(change: FunctionChange) -> str:
     for instruction in change.added:
         if called := _MEMORY_INTRINSIC.search(instruction.own_text):
@@ -206,6 +230,13 @@ def _selects(change: FunctionChange) -> str:
     return ""
 
 
+def _simpler_branches(change: FunctionChange) -> str:
+    has_table = any("@switch.table." in text.own_text for text in change.added)
+    if has_table and change.removed_opcodes["switch"] > change.added_opcodes["switch"]:
+        return "turned a switch into a lookup table"
+    return _selects(change)
+
+
 class _KnownEffect(NamedTuple):
     """What a pass is for: a function that words it, or gives "" if it was not done; its weight."""
 
@@ -224,7 +255,8 @@ KNOWN_EFFECTS = {
     "tailcallelim": _KnownEffect(_tail_recursion, 2),
     "loop-deletion": _KnownEffect(_loop_deletion, 1.5),
     "simple-loop-unswitch": _KnownEffect(_unswitching, 1),
-    "simplifycfg": _KnownEffect(_selects, 0.3),
+    "simplifycfg": _KnownEffect(_simpler_branches, 0.3),
+    "indvars": _KnownEffect(_loop_result, 0.8),
     "loop-rotate": _KnownEffect(_rotation, 0),
 }
 
@@ -290,6 +322,10 @@ def effect_on(
     if step.name in ALLOCATORS:
         return StepEffect("allocated registers", 1.5)
     change = FunctionChange(history, step, old, new)
+    if new.kind != Kind.MACHINE and not how_result_is_undefined(change.old_blocks):
+        undefined = how_result_is_undefined(change.new_blocks)
+        if undefined:
+            return StepEffect(undefined, 4)
     known = KNOWN_EFFECTS.get(step.name)
     if known and (phrase := known.describe(change)):
         return StepEffect(phrase, known.weight + change.share)

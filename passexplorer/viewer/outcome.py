@@ -85,10 +85,10 @@ def _sizes_in_words(sizes: Sizes) -> str:
 
 
 def _instructions_in_words(sizes: Sizes) -> str:
-    """Two counts with their noun, as in "3 → 1 instructions" or "still 1 instruction"."""
+    """Two counts with their noun, as in "3 → 2 instructions" or "still 1 instruction"."""
     if sizes.before == sizes.now:
         return f"still {counted(sizes.now, 'instruction')}"
-    return f"{_sizes_in_words(sizes)} instructions"
+    return f"{sizes.before:,} → {counted(sizes.now, 'instruction')}"
 
 
 def _counts_in_words(
@@ -180,9 +180,9 @@ def _steps_in_words(comparison: RunComparison) -> str:
     started = [entry.step.name for entry in steps if entry.has_started]
     sentences = []
     if stopped:
-        sentences.append(f"Steps that stopped: {list_briefly(stopped)}.")
+        sentences.append(f"Steps that stopped changing the IR: {list_briefly(stopped)}.")
     if started:
-        sentences.append(f"Steps that started: {list_briefly(started)}.")
+        sentences.append(f"Steps that started changing the IR: {list_briefly(started)}.")
     if sentences:
         # The first of them is likely to be the cause of the others.
         return " ".join(reversed(sentences) if steps[0].has_started else sentences)

@@ -336,6 +336,7 @@ class StoryStep(NamedTuple):
     number: int
     name: str
     phrase: str
+    is_back_end: bool
 
 
 class Story(TypedDict):

@@ -38,7 +38,7 @@ class Stories:
         has_failed_here = failing and (not failing.functions or function in failing.functions)
         return {
             "steps": [
-                protocol.StoryStep(step.number, step.name, phrase)
+                protocol.StoryStep(step.number, step.name, phrase, step.is_back_end)
                 for step, phrase in zip(steps, phrases, strict=True)
             ],
             "failedPass": failing.name if failing and has_failed_here else "",

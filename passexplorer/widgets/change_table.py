@@ -7,8 +7,10 @@ import itertools
 from pathlib import PurePath
 
 from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.errors import Error
+from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.support.markup import counted
+from passexplorer.support.markup import counted, list_briefly
 from passexplorer.trace.trace import Trace
 from passexplorer.unblocking.change_search import Finding
 from passexplorer.unblocking.unblock import Findings, UnsolvedMiss, search_with_updates
@@ -80,6 +82,28 @@ def _summary(findings: Findings, function: str | None) -> str:
     return " ".join(sentences)
 
 
+def _what_was_sought(run: RecordedRun, function: str | None) -> str:
+    """Sentences for a search that found no miss: what it looks for, and what else was missed."""
+    sought = (
+        "This looks only for loops that were not vectorised, loads not hoisted, calls not inlined "
+        "and bounds checks kept."
+    )
+    functions = {function} if function else run.cached(Functions).mine
+    try:
+        remarks = remarks_of(run)
+    except Error:
+        # The Remarks view says why they cannot be had.
+        return sought
+    missed = [
+        remark for remark in remarks if remark.kind == "missed" and remark.function in functions
+    ]
+    if not missed:
+        return sought
+    passes = [run.data.step(remark.step).name for remark in missed if remark.step is not None]
+    authors = f", from {list_briefly(dict.fromkeys(passes))}" if passes else ""
+    return f"{sought} The Remarks view has {counted(len(missed), 'other missed remark')}{authors}."
+
+
 def change_tables(trace: Trace, function: str | None) -> Replies:
     """Yield ever fuller tables of the changes that `unblock` finds, and of what nothing helped."""
     run = trace.recording
@@ -97,9 +121,12 @@ def change_tables(trace: Trace, function: str | None) -> Replies:
             for miss in findings.unhelped:
                 why = _what_was_tried(miss)
                 rows.append(_row_without_change(run, miss.finding, key_of[miss.finding], why))
+            detail = _summary(findings, function)
+            if not findings.missed:
+                detail = _what_was_sought(run, function)
             yield Reply(
                 f"{counted(findings.missed, 'thing')} missed in {where}.",
-                _summary(findings, function),
+                detail,
                 answer_table(rows, _KINDS, link_column="change"),
                 findings.caveats,
                 is_partial=findings.waiting > 0,

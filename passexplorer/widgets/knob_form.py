@@ -70,7 +70,7 @@ class _KnobRow:
         if not own_value:
             words = f"This overrides {usual.title}."
         else:
-            subject = "The command has" if usual.has_command else "The default is"
+            subject = "The command implies" if usual.has_command else "The default is"
             words = f"{subject} <b>{html.escape(own_value)}</b>."
         # static/settings.js has `KnobPanels.reset` called for this button.
         button = (

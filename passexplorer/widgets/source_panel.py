@@ -246,6 +246,6 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             message = f"{name} has this text already."
         elif saved.replaced is not None:
             label = self._add_to_menu(version, saved.replaced)
-            message += f" What it held is “{label}” in the menu."
+            message += f" Its earlier text is kept as “{label}”, under Programs and edits."
         self._show_message(message)
         self._show_whether_saved()

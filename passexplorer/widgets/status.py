@@ -12,6 +12,7 @@ from passexplorer.support.markup import counted, list_briefly
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.change_note import ChangeNote
+from passexplorer.widgets.earlier_edits import EarlierEdit, EarlierEdits
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
@@ -62,6 +63,7 @@ class StatusArea:
         self._session = session
         self._viewer = viewer
         self._change = ChangeNote(session, viewer, self._draw_messages)
+        self._earlier_edits = EarlierEdits(session)
         self._reduce = reduce
         self._open_source = open_source
         self._hidden_hints: set[str] = set()
@@ -82,6 +84,7 @@ class StatusArea:
         line = w.HBox([self._undo, self._redo, *progress, place_of_notes, self._opener])
         self.line = controls.styled(line, "status-line")
         session.watch(lambda view: view, self._draw_line)
+        session.watch(lambda view: view.state.program, lambda _: self._draw_messages())
         session.watch(_what_messages_show, lambda _: self._draw_messages())
 
     def _draw_line(self, view: SessionView) -> None:
@@ -178,10 +181,30 @@ class StatusArea:
         controls.set_class(row, "tried", is_on=tried is not None)
         return controls.styled(row, "change-note")
 
+    def _earlier_edit_row(self, edit: EarlierEdit, name: str) -> Any:
+        """The row that offers an earlier Explorer's unsaved edit of the open file."""
+        text = f"An earlier Explorer has an unsaved edit of {name}."
+        if edit.conflicts_with_file:
+            text += " The file has since changed in the same lines, and the edit lacks that change."
+
+        def hide() -> None:
+            with self._session.drawing():
+                self._earlier_edits.hide(edit)
+                self._draw_messages()
+
+        open_edit = functools.partial(self._earlier_edits.open, edit)
+        buttons = [
+            _NoteButton("Open the edit", "Run that text here. No file is written", open_edit),
+            _NoteButton("Hide", "Hide this note", hide),
+        ]
+        return self._note(text, buttons)
+
     def _state_rows(self, view: SessionView) -> list[Any]:
         """The rows for a file that has changed, and for the last change."""
         session = self._session
         rows = []
+        if edit := self._earlier_edits.latest():
+            rows.append(self._earlier_edit_row(edit, original_of(view.state.program).name))
         if view.result.has_changed_on_disk:
             name = original_of(view.state.program).name
             text = f"{name}, or a file that it includes, has changed on disk."

@@ -26,7 +26,7 @@ _KINDS: dict[str, ColumnKind] = {
     **dict.fromkeys(_SIZES, "number"),
     "cycles": "number",
     "elements": "number",
-    "time": "duration",
+    "compile time": "duration",
     "loop": "name",
     "run by": "name",
     "error": "prose",
@@ -34,7 +34,7 @@ _KINDS: dict[str, ColumnKind] = {
 _HELPS = {
     "cycles": "The estimated cycles per iteration of the main loop.",
     "elements": "How many elements one iteration of that loop handles.",
-    "time": "The time that the passes took.",
+    "compile time": "The time that the passes took. The program is not run.",
 }
 _TableRow = dict[str, object]
 
@@ -52,7 +52,7 @@ def _measure(
     sizes = (measures.instructions, measures.blocks, measures.code_bytes)
     row: _TableRow = {**dict(zip(_SIZES, sizes, strict=True)), "run by": runner.name}
     if measures.nanoseconds is not None:
-        row["time"] = measures.nanoseconds / 1e9
+        row["compile time"] = measures.nanoseconds / 1e9
     has_one_function = function is not None or len(trace.final.functions) == 1
     if trace.recording.data.generates_code and has_one_function:
         return row, loops_under(program, settings, function)
@@ -92,6 +92,8 @@ def _reply(knob: str, rows: dict[int, _TableRow], count: int, function: str | No
     The heading says who ran the passes. If that varies, a column says it.
     """
     sentences = ["Sizes are of the whole module."]
+    if function:
+        sentences = [f"Sizes are of the whole module, not just of {in_words(function)}."]
     if function and any("cycles" in row for row in rows.values()):
         sentences.append(f"Cycles are of the main loop of {in_words(function)}.")
     runners = {row["run by"] for row in rows.values() if "run by" in row}

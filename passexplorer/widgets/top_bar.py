@@ -85,7 +85,7 @@ class TopBar:
 
         has_steps_off = usual.has_command and bool(view.state.settings.skip)
         count = sum(counts) + (has_other_pipeline or has_steps_off)
-        self._reset_all.description = f"Reset {count}"
+        self._reset_all.description = f"Reset {counted(count, 'change')}"
         self._reset_all.tooltip = f"Take back {counted(count, 'change')}, and go by {usual.title}"
         # The pipeline has a button of its own.
         is_needed = count > has_other_pipeline and not why_settings_are_locked(view)

@@ -48,9 +48,9 @@ def test_paste_a_command_edit_it_and_depart_from_it(page, notebook):
     knob = page.locator(".px-loop_vectorization")
     expect(knob.locator("option:checked")).to_have_text("auto: off")
     page.get_by_label("Vectorise loops").select_option(label="on")
-    expect(knob).to_contain_text("The command has off")
+    expect(knob).to_contain_text("The command implies off")
     press(page, "O1")
-    expect(page.get_by_role("button", name="Reset 2")).to_be_visible()
+    expect(page.get_by_role("button", name="Reset 2 changes")).to_be_visible()
     assert page.locator(".px-top-bar").bounding_box()["height"] < 36
     knob.get_by_role("button", name="Reset").press("Enter")
     expect(knob.locator("select")).to_be_focused()

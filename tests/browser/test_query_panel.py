@@ -17,7 +17,9 @@ def test_a_values_history_and_what_a_skipped_step_cost(page, notebook):
     viewer.at(6)
     viewer.select(10)
     page.keyboard.press("x")
-    expect(page.locator(".px-change-note")).to_contain_text("Steps that stopped: licm")
+    expect(page.locator(".px-change-note")).to_contain_text(
+        "Steps that stopped changing the IR: licm"
+    )
 
 
 def test_answers_are_views_whose_rows_act_and_lead_back_on_a_laptop(page, notebook):

@@ -21,7 +21,7 @@ def test_a_knob_shows_what_it_did_and_a_page_keeps_the_pinned_run(page, notebook
     press(page, "Knobs")
     page.locator(".px-loop_vectorization select").select_option(label="off")
     expect(pane.locator(".px-removed", has_text="addps").first).to_be_attached()
-    expect(note).to_contain_text("in all). Steps that stopped: loop-vectorize")
+    expect(note).to_contain_text("in all). Steps that stopped changing the IR: loop-vectorize")
     assert pane.locator(".px-code").bounding_box()["height"] >= 20 * LINE_HEIGHT
     compare(viewer, "Functions")
     expect(pane.locator(".px-table-row").first).to_contain_text("for 8 elements →")

@@ -160,17 +160,17 @@ def test_departures_are_marked_counted_and_reset():
     user.pick(vectorise.field.control, "off")
     assert not vectorise.departs
     user.pick(vectorise.field.control, "on")
-    assert "The command has <b>off</b>" in vectorise._text.value
+    assert "The command implies <b>off</b>" in vectorise._text.value
     user.type(row(user, "licm_mssa_opt_cap").field.control, "7")
     user.type(row(user, "cpu").field.control, "haswell")
-    assert "The command has <b>x86-64</b>" in row(user, "cpu")._text.value
+    assert "The command implies <b>x86-64</b>" in row(user, "cpu")._text.value
     user.press("Oz")
     assert "px-departs" in user.picker.text._dom_classes
     assert tabs.knobs._panels[0]._fold.value
     assert tabs._buttons["Knobs"].description == "Knobs (2)"
     tabs.knobs.reset("licm_mssa_opt_cap")
     assert user.wait().tuning == px.Tuning(loop_vectorization=True)
-    explorer = user.press("Reset 3")
+    explorer = user.press("Reset 3 changes")
     assert (explorer.pipeline, explorer.tuning) == ("default<O3>", px.Tuning())
     assert explorer.target == px.Target()
     assert user.press("Undo").pipeline == "default<Oz>"

@@ -53,12 +53,12 @@ def test_each_change_is_compared_with_the_run_before_or_the_pinned_one():
     assert note_of(user).startswith(
         "Changed: loop_vectorization default → off. "
         f"IR: {size(first, 'add')} → {size(explorer.trace, 'add')} instructions in add "
-        f"({totals[0]} → {totals[1]} in all). Steps that stopped: loop-vectorize"
+        f"({totals[0]} → {totals[1]} in all). Steps that stopped changing the IR: loop-vectorize"
     )
     assert user.messages.startswith("IR: ")
     user.press("Undo")
     assert note_of(user).startswith("Changed: loop_vectorization off → default.")
-    assert "in all). Steps that started: loop-vectorize" in note_of(user)
+    assert "in all). Steps that started changing the IR: loop-vectorize" in note_of(user)
 
     explorer._viewer.set_pinned(True)
     assert "This run is pinned" in user.messages

@@ -45,7 +45,7 @@ export const assemblyView = {
   question: () => ["assembly"],
   choices({ overview, options, set }) {
     const box = el("input", "search cpu");
-    box.placeholder = "CPU for cycles";
+    box.placeholder = "Estimate loop speed on CPU…";
     box.ariaLabel = "CPU";
     box.title = "The CPU for which to estimate each loop's cycles, such as znver4";
     box.value = options.cpu ?? "";

@@ -5,6 +5,8 @@
 // The scale at which text is easy to read, and the least at which it can be read at all.
 const LEGIBLE_SCALE = 0.62;
 const SMALLEST_SCALE = 0.46;
+// Smaller text is a price worth paying to have no changed block cut off at its sides.
+const SMALLEST_SCALE_FOR_CHANGES = 0.36;
 const LARGEST_FIT = 1.15;
 const MARGIN = 8;
 
@@ -169,7 +171,7 @@ export class Camera {
 
   /**
    * Shows the whole picture if it can then be read. Otherwise it shows all the nodes of interest or,
-   * if those are too far apart, the first.
+   * if those are too far apart, the first, with the others' width in view if that can be.
    * @param {Element[]} nodes
    * @param {Element} line The line of the first node to show, if that node is too tall.
    */
@@ -186,13 +188,18 @@ export class Camera {
     const widest = widths.find((scale) => scale >= SMALLEST_SCALE) ?? SMALLEST_SCALE;
     const whole = this.scaleToFit(box);
     this.scale = Math.min(LEGIBLE_SCALE, widest, whole >= SMALLEST_SCALE ? whole : Infinity);
+    const scaleForAll = this.scaleToFit({ width: all.width, height: 1 });
+    const showsAllAcross = scaleForAll >= SMALLEST_SCALE_FOR_CHANGES;
+    if (showsAllAcross) this.scale = Math.min(this.scale, scaleForAll);
+    const across = showsAllAcross ? all : box;
     this.moved = false;
     const roomAcross = (this.frame.clientWidth - 2 * MARGIN) / this.scale;
     const roomDown = (this.frame.clientHeight - 2 * MARGIN) / this.scale;
+    const down = showsAllAcross && all.height <= roomDown ? all : box;
     // Of a node that is too wide, the starts of the lines are shown.
     this.centreOn({
-      x: box.x + Math.min(box.width, roomAcross) / 2,
-      y: box.height <= roomDown + 1 ? box.y + box.height / 2 : lineTop + roomDown / 4,
+      x: across.x + Math.min(across.width, roomAcross) / 2,
+      y: down.height <= roomDown + 1 ? down.y + down.height / 2 : lineTop + roomDown / 4,
     });
   }
 

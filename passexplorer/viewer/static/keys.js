@@ -64,6 +64,71 @@ async function goToNextCell(root) {
 }
 
 /**
+ * Returns whether an element can have the focus, as far as being on the page and in use goes.
+ * @param {Element} element
+ */
+function isUsable(element) {
+  return (
+    element.checkVisibility({ visibilityProperty: true }) &&
+    !element.matches(":disabled, [inert], [inert] *")
+  );
+}
+
+/**
+ * Gives the viewer the focus whenever the part that has it is removed, hidden or disabled. The
+ * browser would give it to the page's body, from where keys reach the notebook.
+ * @param {HTMLElement} root
+ */
+function keepFocusIn(root) {
+  /** @type {Element | null} */
+  let focused = null;
+  let isCheckDue = false;
+  const follow = (/** @type {Element | null} */ element) => {
+    focused = element;
+    sizeWatcher.disconnect();
+    if (element) sizeWatcher.observe(element);
+  };
+  const check = () => {
+    if (!focused || (root.contains(focused) && isUsable(focused))) return;
+    const hadFocus = [document.body, focused].includes(document.activeElement ?? document.body);
+    follow(null);
+    const home = root.querySelector(".px-viewer") ?? root;
+    if (hadFocus && home instanceof HTMLElement) home.focus({ preventScroll: true });
+  };
+  // Styles are worked out for the next frame anyway, so a check costs nothing then.
+  const checkBeforeNextFrame = () => {
+    if (isCheckDue) return;
+    isCheckDue = true;
+    requestAnimationFrame(() => {
+      isCheckDue = false;
+      check();
+    });
+  };
+  // A rule of CSS may hide it with no change to the page, as when the window narrows.
+  const sizeWatcher = new ResizeObserver(checkBeforeNextFrame);
+  root.addEventListener("focusin", ({ target }) => {
+    if (target instanceof Element) follow(target);
+  });
+  root.addEventListener("focusout", ({ target }) =>
+    queueMicrotask(() => {
+      if (!focused || focused !== target || focused === document.activeElement) return;
+      const hasUserLeft = isUsable(focused);
+      if (hasUserLeft) follow(null);
+      else check();
+    }),
+  );
+  new MutationObserver(() => {
+    if (!focused) return;
+    if (!root.contains(focused) || focused.matches(":disabled, [hidden], [hidden] *")) check();
+    else checkBeforeNextFrame();
+  }).observe(root, {
+    subtree: true,
+    childList: true,
+    attributeFilter: ["class", "disabled", "hidden", "inert", "style"],
+  });
+}
+
+/**
  * Keeps the keys that are pressed within an element from reaching the notebook's shortcuts. Jupyter
  * matches a shortcut at the focused element, before it would come to any data-lm-suppress-shortcuts
  * above that. So the events themselves stop here. Notebook 7 takes them on their way down, before
@@ -82,31 +147,16 @@ export function keepKeysIn(root) {
       goToNextCell(root);
     }
     if (!isLeftToJupyter(event)) return;
+    if (event.key.toLowerCase() === "s") {
+      event.target?.dispatchEvent(new Event("px-notebook-save", { bubbles: true }));
+    }
     event.stopPropagation();
     if (!document.body.dispatchEvent(new KeyboardEvent("keydown", event))) event.preventDefault();
   };
   root.addEventListener("keydown", passToJupyter, true);
 
-  /** @type {EventTarget | null} */
-  let focused = null;
   root.addEventListener("focusin", ({ target }) => {
-    focused = target;
     if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "true");
   });
-  // If the focused control is removed, hidden or disabled, the viewer takes the focus.
-  new MutationObserver(() => {
-    const isGone = focused instanceof Element && !root.contains(focused);
-    const isUnusable =
-      focused instanceof HTMLButtonElement &&
-      (focused.disabled || focused.closest("[hidden]") || focused.style.display === "none");
-    if (!isGone && !isUnusable) return;
-    const hadFocus = [document.body, focused].includes(document.activeElement);
-    focused = null;
-    const home = root.querySelector(".px-viewer") ?? root;
-    if (hadFocus && home instanceof HTMLElement) home.focus({ preventScroll: true });
-  }).observe(root, {
-    subtree: true,
-    childList: true,
-    attributeFilter: ["disabled", "hidden", "style"],
-  });
+  keepFocusIn(root);
 }

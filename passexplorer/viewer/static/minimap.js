@@ -4,9 +4,9 @@ import { el, svgElement } from "./dom.js";
 
 /** @import { Camera } from "./camera.js" */
 
-const MAP_WIDTH = 64;
-const MAP_HEIGHT = 96;
-const LEAST_MAP_SIDE = 28;
+const MAP_WIDTH = 48;
+const MAP_HEIGHT = 64;
+const LEAST_MAP_SIDE = 24;
 
 /**
  * Returns the map of a camera's picture. It follows the camera, and hides while all is in view.

@@ -16,9 +16,9 @@ import { TextSheet } from "./text_sheet.js";
 
 const MILLISECONDS_BEFORE_COLOURING = 150;
 const CODE_TOOLTIPS = {
-  "has-code": "The function that is shown has instructions from this line.",
+  "has-code": "Blue bar: the function that is shown has instructions from this line.",
   "lost-code":
-    "This line had instructions before the passes. None is marked as coming from it now.",
+    "Dotted bar: this line had instructions before the passes. None is marked as coming from it now.",
 };
 
 /**
@@ -67,6 +67,8 @@ export class SourcePane {
     this.colouring = { lines: null, run: 0, timer: 0 };
     this.whyReadOnly = "";
     this.showsWhyReadOnly = false;
+    /** Whether the user has pressed the notebook's key for saving while this text was unsaved. */
+    this.hasTriedToSave = false;
     /** What the box of notes shows, so that it is not built again under the pointer. */
     this.shownNotes = "";
     this.tools = new SourceTools(this);
@@ -83,6 +85,10 @@ export class SourcePane {
       event.preventDefault();
       this.goToNextNote(event.shiftKey ? -1 : 1);
     };
+    this.element.addEventListener("px-notebook-save", () => {
+      this.hasTriedToSave = true;
+      this.showNotes();
+    });
     /** How many of the draft's requests for the main file this pane has seen to. */
     this.revealCount = draft?.reveals.done ?? 0;
     this.followDraft = () => {
@@ -99,6 +105,12 @@ export class SourcePane {
   /** Whether the editor is on screen, and not a file that is only read. */
   get isEditing() {
     return this.sheet !== this.reader;
+  }
+
+  /** Whether the editor is on screen, with a text that its file does not hold. */
+  get isUnsaved() {
+    const { draft } = this;
+    return Boolean(draft && this.isEditing && (draft.isAhead || draft.status.isUnsaved));
   }
 
   /** The line that is linked to the selection, or 0. */
@@ -252,6 +264,10 @@ export class SourcePane {
     const errors = [...this.notes.values()].flat().filter(({ kind }) => kind === "error");
     const notes = [...new Set([...(this.notes.get(currentLine) ?? []), ...errors])];
     let message = this.showsWhyReadOnly ? this.whyReadOnly : "";
+    if (!this.isUnsaved) this.hasTriedToSave = false;
+    if (this.hasTriedToSave) {
+      message = `That key saves only the notebook. To write ${draft?.base.name}, press Save, above.`;
+    }
     if (this.isEditing && draft?.isOvertaken) {
       message = `The Explorer has opened another text meanwhile. This one will run as an edit of ${draft.base.name}.`;
     }

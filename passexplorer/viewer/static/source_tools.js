@@ -32,9 +32,8 @@ export class SourceTools {
 
   /** Shows the controls that apply to the pane's file, with their present labels. */
   update() {
-    const { draft, isEditing, links, notes, scene, whyReadOnly } = this.pane;
+    const { draft, isEditing, isUnsaved, links, notes, scene, whyReadOnly } = this.pane;
     const path = (isEditing ? draft?.base.name : links?.compiled?.path) ?? "";
-    const isUnsaved = Boolean(draft && isEditing && (draft.isAhead || draft.status.isUnsaved));
     this.element.hidden = false;
     this.name.textContent = path.replace(/.*\//, "");
     this.name.title = isUnsaved ? `${path}: this text is not saved` : path;

@@ -120,6 +120,10 @@ export class RunStory {
     const focused = this.rows.querySelector(":focus")?.getAttribute("data-key-step");
     /** @type {HTMLElement[]} */
     const rows = steps.map((step) => this.stepButton(step));
+    const firstOfBackEnd = steps.findIndex(([, , , isBackEnd]) => isBackEnd);
+    if (firstOfBackEnd >= 0) {
+      rows.splice(firstOfBackEnd, 0, el("div", "story-part", "In the back end"));
+    }
     if (failedPass) {
       const phrase = el("span", "phrase", "failed on the IR that is shown");
       rows.push(el("div", "key-step failed", el("span", "pass", failedPass), phrase));

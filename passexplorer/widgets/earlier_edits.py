@@ -1,0 +1,111 @@
+"""Offers an Explorer the unsaved edits that earlier Explorers have of the same file.
+
+Running a cell again makes a new Explorer, and takes the earlier one off the screen with its edit.
+"""
+
+import os
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+from passexplorer.errors import InputError
+from passexplorer.programs import editing
+from passexplorer.support import files
+from passexplorer.widgets.edited_source import EditedSource
+from passexplorer.widgets.editor import editable_version
+from passexplorer.widgets.session import Session
+from passexplorer.widgets.state import ChosenProgram
+from passexplorer.widgets.versions import ChangedOnDiskError, SourceVersion, SourceVersions
+
+
+class _Place(NamedTuple):
+    """One file in one Explorer, which is known by its versions, since those hold no trace."""
+
+    versions: SourceVersions
+    path: str
+
+
+class EarlierEdit(NamedTuple):
+    """An earlier Explorer's unsaved text, merged with the file's later changes if it can be."""
+
+    place: _Place
+    text: bytes
+    conflicts_with_file: bool
+
+
+# The edit that each Explorer last had open of each file, the most recent last.
+_open_edits: dict[_Place, EditedSource] = {}
+_lock = threading.Lock()
+
+
+def _path_of(version: SourceVersion) -> str | None:
+    """The real path of a version's file; None if it has no file."""
+    original = version.original if isinstance(version, EditedSource) else version
+    path = editing.file_of(original)
+    return os.path.realpath(files.absolute(path)) if path else None
+
+
+def _unsaved_text(place: _Place, edit: EditedSource) -> EarlierEdit | None:
+    """What an edit comes to with its file as that is now; None if the file has all of it."""
+    if not place.versions.is_unsaved(edit):
+        return None
+    try:
+        text = place.versions.with_outside_changes(edit)
+    except ChangedOnDiskError:
+        return EarlierEdit(place, edit.text, conflicts_with_file=True)
+    except InputError:
+        # The file cannot be read, so the edit is all that there is.
+        text = edit.text
+    if files.holds(Path(place.path), text):
+        return None
+    return EarlierEdit(place, text, conflicts_with_file=False)
+
+
+class EarlierEdits:
+    """Keeps a session's edits for later Explorers, and finds those of the Explorers before it."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        with _lock:
+            self._earlier_places = list(_open_edits)
+        session.watch(lambda view: view.state.program, self._remember)
+
+    def _remember(self, chosen: ChosenProgram) -> None:
+        """Note which version of a file is open, in place of the one that was."""
+        version = editable_version(chosen)
+        if version is None or (path := _path_of(version)) is None:
+            return
+        place = _Place(self._session.versions, path)
+        with _lock:
+            _open_edits.pop(place, None)
+            if isinstance(version, EditedSource):
+                _open_edits[place] = EditedSource(version.original, version.text, version.language)
+
+    def latest(self) -> EarlierEdit | None:
+        """The most recent unsaved edit of the open file, unless that text is open already."""
+        version = editable_version(self._session.view.state.program)
+        if version is None or not self._earlier_places:
+            return None
+        path = _path_of(version)
+        for place in reversed(self._earlier_places):
+            edit = _open_edits.get(place) if place.path == path else None
+            unsaved = _unsaved_text(place, edit) if edit else None
+            if unsaved and unsaved.text != self._session.versions.text_of(version):
+                return unsaved
+        return None
+
+    def hide(self, edit: EarlierEdit) -> None:
+        """Stop offering an edit in this Explorer."""
+        self._earlier_places = [place for place in self._earlier_places if place != edit.place]
+
+    def open(self, edit: EarlierEdit) -> None:
+        """Make an edit this Explorer's own, as a change that Undo takes back. It writes no file."""
+        current = editable_version(self._session.view.state.program)
+        if current is None or _path_of(current) != edit.place.path:
+            return
+        versions = self._session.versions
+        versions.note_edit(current, edit.text)
+        version = versions.version_with_text(current, edit.text)
+        with _lock:
+            _open_edits.pop(edit.place, None)
+        self._session.change(lambda state: state.with_program(version))
