@@ -135,7 +135,7 @@ def test_machine_code():
             "define void @f(ptr %p) {",
             "OPCODE define|TYPE void|DEFINED_GLOBAL @f|TYPE ptr|DEFINED_VALUE %p",
         ),
-        ("for.body:  ; preds = %x", "LABEL for.body:|COMMENT ; preds = %x"),
+        ("for.body:  ; preds = %x", "LABEL for.body:|COMMENT ; preds = |BLOCK %x"),
         (
             "  frame-setup PUSH64r killed $rbp",
             "WORD frame|WORD setup|OPCODE PUSH64r|WORD killed|GLOBAL $rbp",
