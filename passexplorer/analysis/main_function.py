@@ -14,6 +14,8 @@ from passexplorer.support.markup import counted, list_briefly
 # A function that is longer than this is no more interesting for it, and slower to show.
 _MOST_INSTRUCTIONS_COUNTED = 300
 _MOST_CANDIDATES = 24
+# Reading more characters of assembly than this would hold the first screen up.
+_MOST_ASSEMBLY_READ = 500_000
 _WEIGHT_OF_A_LOOP = 3
 _WEIGHT_OF_A_CALL = 2
 # Of the functions that have this share of the highest interest, the first in the file is taken.
@@ -98,7 +100,8 @@ def _assembly_sizes(run: Recording) -> Counter[str | None]:
 
 def _machine_size(run: Recording, last: GlobalState) -> str:
     """Words for the size of a function's assembly; or of its MIR, with its pseudo instructions."""
-    if run.data.texts(Document.ASSEMBLY) and (size := run.cached(_assembly_sizes)[last.name]):
+    length = sum(map(len, run.data.texts(Document.ASSEMBLY)))
+    if 0 < length <= _MOST_ASSEMBLY_READ and (size := run.cached(_assembly_sizes)[last.name]):
         return f"{size:,} in assembly"
     return f"{last.instructions:,} in MIR"
 

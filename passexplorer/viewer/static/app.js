@@ -123,7 +123,10 @@ export class App {
    * @param {boolean} isWholeRun
    */
   showWholeRun(isWholeRun) {
-    if (isWholeRun) this.inside.leave();
+    if (isWholeRun) {
+      this.inside.leave();
+      this.panes.putIdleAnswerAway();
+    }
     this.setMode(isWholeRun);
     this.tellHost();
     this.render(true);

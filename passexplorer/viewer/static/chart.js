@@ -17,6 +17,8 @@ export class Chart {
     this.svg.append(this.area);
     this.thumb = el("span", "thumb");
     this.caption = el("span", "caption");
+    /** What the caption says is counted. */
+    this.subject = "Instructions";
     this.dots = el("div", "dots");
     this.element = el("div", "chart", this.svg, this.dots, this.thumb, this.caption);
     this.element.role = "slider";
@@ -85,6 +87,6 @@ export class Chart {
     const [start, end] = [points[0], points[points.length - 1]].map(([, count]) =>
       count.toLocaleString(),
     );
-    this.caption.textContent = `Instructions: ${start} → ${end}`;
+    this.caption.textContent = `${this.subject}: ${start} → ${end}`;
   }
 }

@@ -213,6 +213,17 @@ export class PanePair {
     this.showBoth(this.showsBoth);
   }
 
+  /** Puts an answer away, unless the Ask panel is open or the focus is in the answer. */
+  putIdleAnswerAway() {
+    const { tablePane } = this;
+    if (tablePane?.name !== "answer") return;
+    const isAsking = this.element.closest(".px-workbench")?.querySelector(".px-questions");
+    const hasFocus = [tablePane, this.trail].some(({ element }) =>
+      element.contains(document.activeElement),
+    );
+    if (!isAsking && !hasFocus) this.putTableAway();
+  }
+
   /** Forgets the followed row if its table is about a run that is no longer shown. */
   leaveRun() {
     if (!this.tablePane?.view.needsSessionPart) this.trail.table = null;

@@ -36,7 +36,9 @@ export class RunStory {
       app.showWholeRun(false),
     );
     const heading = el("div", "story-heading", "What mattered most");
-    this.element = el("div", "story", this.chart.element, heading, this.rows, this.allButton);
+    this.listCaption = el("div", "list-caption");
+    const footer = [this.allButton, this.listCaption];
+    this.element = el("div", "story", this.chart.element, heading, this.rows, ...footer);
   }
 
   /**
@@ -48,12 +50,18 @@ export class RunStory {
   }
 
   /**
-   * Says on the button that opens the list how many steps that has.
+   * Says on the button that opens the list how many steps that has, and below it which those are.
    * @param {number} count
    */
   countSteps(count) {
-    const label = count > 1 ? `All ${count.toLocaleString()} steps` : "The list of steps";
+    const label = count > 1 ? `List ${count.toLocaleString()} steps` : "The list of steps";
     this.allButton.textContent = `${label} ›`;
+    const { choices, scope } = this.app.filters;
+    let where = scope === null ? "in all functions" : "in your functions";
+    if (choices.filter !== null) where = "in this function";
+    if (choices.pass !== null) where = `of ${choices.pass} ${where}`;
+    const which = choices.idle ? "idle ones too" : "with a change, remark or output";
+    this.listCaption.textContent = `${where}, ${which}`;
   }
 
   /**
@@ -131,6 +139,9 @@ export class RunStory {
     if (!rows.length) rows.push(el("div", "empty", "No step changed this function."));
     this.rows.replaceChildren(...rows);
     rows.find((row) => row.dataset.keyStep === focused)?.focus({ preventScroll: true });
+    // Machine IR has pseudo instructions, so its count is not that of the assembly.
+    const endsInMir = steps.some(([, , , isBackEnd]) => isBackEnd);
+    this.chart.subject = endsInMir ? "IR and MIR" : "Instructions";
     this.chart.show(points);
     this.chart.dot(steps.map(([number]) => number));
   }

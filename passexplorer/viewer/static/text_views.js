@@ -85,7 +85,10 @@ const printoutsView = {
   switches: {},
   question: () => ["printouts"],
   show({ go }, answer) {
-    if (!answer?.total) return messageView("No pass printed anything. This view is for what LLVM's passes print: your program is compiled, but never run.");
+    if (!answer?.total)
+      return messageView(
+        "No pass printed anything. This view is for what LLVM's passes print: your program is compiled, but never run.",
+      );
     const { rows, total } = answer;
     const parts = rows.flatMap(([step, title, text, hasFiles]) => {
       const link = button(`Step ${step}`, "Go to this step", () => go(step));
