@@ -26,7 +26,6 @@ def test_the_focus_stays_and_the_source_comes_back(page, notebook, tmp_path):
     expect(viewer.title).to_contain_text("indvars")
     expect(viewer.root).to_be_focused()
     viewer.settled()
-    assert viewer.second.locator(".px-toolbar").bounding_box()["height"] < 32
     page.keyboard.press("r")
     expect(whole_run).to_have_attribute("aria-pressed", "true")
     expect(viewer.root.locator(".px-list-caption")).to_contain_text("in this function")

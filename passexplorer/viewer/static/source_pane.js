@@ -266,7 +266,7 @@ export class SourcePane {
     let message = this.showsWhyReadOnly ? this.whyReadOnly : "";
     if (!this.isUnsaved) this.hasTriedToSave = false;
     if (this.hasTriedToSave) {
-      message = `That key saves only the notebook. To write ${draft?.base.name}, press Save, above.`;
+      message = "That key saves only the notebook. To write this file, press Save, above.";
     }
     if (this.isEditing && draft?.isOvertaken) {
       message = `The Explorer has opened another text meanwhile. This one will run as an edit of ${draft.base.name}.`;
