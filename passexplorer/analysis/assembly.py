@@ -19,6 +19,9 @@ _FOR_TOOLS = re.compile(r"debug|DWARF|note|addrsig|drectve|^\.[px]data|custom_se
 _LABEL = re.compile(rf"(?:{_QUOTED}|([^\s:#;]+)):")
 _TEMPORARY = re.compile(r"(?:\.L|\bL|\$L__|\$)(?:tmp|func_begin|func_end|loh)\d+")
 # A GPU kernel's directives are indented twice, and so are the instructions in a Hexagon packet.
+_MNEMONIC = re.compile(r"^\t([^\s#;/]+)\t")
+# Few mnemonics are longer.
+_MNEMONIC_WIDTH = 11
 _INSTRUCTION = re.compile(r"\t\s*[^\s.#;/]")
 _NOISE = re.compile(
     r"\s*\.((cfi|cv|seh)_\w+|(file|loc|ident|size|type|addrsig\w*|def|scl|endef|loh|build_version"
@@ -99,3 +102,9 @@ def rows_of(run: Recording) -> list[AssemblyLine]:
     if "__TEXT," not in text:
         labels |= symbols
     return list(_parse_rows(text, labels)) if text else []
+
+
+def with_operands_lined_up(line: str) -> str:
+    """Return a line of assembly with spaces for its tabs, and its operands in a fixed column."""
+    padded = _MNEMONIC.sub(lambda match: f"\t{match[1]:<{_MNEMONIC_WIDTH}} ", line)
+    return padded.expandtabs(4)

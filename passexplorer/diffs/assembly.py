@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from passexplorer.analysis import assembly
-from passexplorer.analysis.assembly import AssemblyLine
+from passexplorer.analysis.assembly import AssemblyLine, with_operands_lined_up
 from passexplorer.diffs.renaming import ASSEMBLY_LABELS, LocalNames
 from passexplorer.diffs.sections import Row, rows_of
 from passexplorer.ir.listing import ListingLine
@@ -32,7 +32,8 @@ def assembly_parts(run: Recording) -> AssemblyParts:
     """Split a run's assembly into functions and data. Call it through `run.cached`."""
     lines_after_label: dict[str | None, list[AssemblyLine]] = defaultdict(list)
     for line in run.cached(assembly.rows_of):
-        code = _COMMENT.sub(lambda match: match[1] or "", line.text).rstrip().expandtabs(4)
+        code = _COMMENT.sub(lambda match: match[1] or "", line.text).rstrip()
+        code = with_operands_lined_up(code)
         if code:
             without_comment = AssemblyLine(code, line.function, line.frames, line.is_instruction)
             lines_after_label[line.function].append(without_comment)

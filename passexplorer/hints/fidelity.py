@@ -12,8 +12,10 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target, spelled_out
 from passexplorer.pipeline.tool_options import WITHOUT_EFFECT
 from passexplorer.programs import editing
+from passexplorer.programs.commands import cpu_option_of
 from passexplorer.programs.program import Program
 from passexplorer.runners.native import Execution
+from passexplorer.runners.saved import MADE_BY_ANOTHER
 from passexplorer.runners.table import execute
 from passexplorer.store.history import History
 from passexplorer.support.markup import list_briefly
@@ -39,7 +41,8 @@ def notes(run: Execution) -> Iterator[Hint]:
     front_end = run.runner.input.front_end
     front_end_notes = front_end.notes if front_end else ()
     all_notes = (*program.origin.notes, *front_end_notes, *run.runner.planned.notes)
-    yield from map(Hint, dict.fromkeys(all_notes))
+    for note in dict.fromkeys(all_notes):
+        yield Hint(note, comes_first=note.startswith(MADE_BY_ANOTHER))
     if program.language != "llvm" or "attributes #" in program.ir:
         return
     if groups := fragments.missing_attribute_groups(program.ir):
@@ -54,6 +57,26 @@ def _compile_again(program: Program, settings: Settings) -> tuple[Program, Setti
     return editing.compile_again(program), settings
 
 
+def _hint_on_stand_in(run: Execution, compiler: str) -> Hint:
+    """Return the hint that our own LLVM ran the passes. Its fix gives the compiler the CPU."""
+    text = (
+        f"The built-in LLVM {LLVM_MAJOR} ran the passes, not {compiler}: "
+        f"{run.runner.fallback_reason}. This may not end in the code that {compiler} makes."
+    )
+    triple, cpu, features = spelled_out(run.settings.target)
+    given = run.program.front_end
+    if not (cpu and given) or triple or features or given.is_edited or given.fallback_reason:
+        return Hint(text, comes_first=True)
+    argument = cpu_option_of(run.program) + cpu
+
+    def compile_for_cpu(program: Program, settings: Settings) -> tuple[Program, Settings]:
+        compiled = editing.with_source_edited(program, program.source, program.language, argument)
+        return compiled, settings.replace(target=Target())
+
+    text += f" For that, give {compiler} {argument} instead."
+    return Hint(text, f"Use {argument}", compile_for_cpu, comes_first=True)
+
+
 def _not_the_compilers_code(run: Execution) -> Iterator[Hint]:
     """Yield the reasons why a run of a compiler's pipeline may not end in that compiler's code."""
     front_end = run.runner.input.front_end
@@ -61,15 +84,7 @@ def _not_the_compilers_code(run: Execution) -> Iterator[Hint]:
         return
     compiler = front_end.compiler
     if run.runner.fallback_reason and not any(_compiled_for_another_target(run)):
-        text = (
-            f"This may not end in the code that {compiler.name} makes: "
-            f"{run.runner.fallback_reason}. So LLVM {LLVM_MAJOR} ran the passes, as opt and llc "
-            "would."
-        )
-        example = compiler.example_target_argument
-        if example and run.settings.target != Target():
-            text += f' For its own, give it the target in args, as in "{example}".'
-        yield Hint(text)
+        yield _hint_on_stand_in(run, compiler.name)
     given = run.program.front_end
     if run.runner.host and given and given.is_edited and run.data.pipeline == given.pipeline:
         yield Hint(

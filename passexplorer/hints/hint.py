@@ -21,6 +21,8 @@ class Hint:
     text: str
     label: str = ""
     fix: Fix | None = None
+    # Whether it says that the run is not the one that the user would take it for.
+    comes_first: bool = False
 
 
 def functions_with_attribute(run: Execution, attribute: str) -> list[str]:

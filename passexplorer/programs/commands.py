@@ -1,5 +1,8 @@
 """The command that a program was compiled with, and the settings that this command makes."""
 
+import re
+
+from passexplorer.ir import modules
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
@@ -17,6 +20,24 @@ def command_of(program: Program) -> str:
     if compilation := program.compilation:
         return command_text(compilation)
     return program.origin.saved_command.text
+
+
+def cpu_option_of(program: Program) -> str:
+    """Return how the argument starts that chooses the CPU for a program's compiler; or ""."""
+    if program.front_end is None:
+        return ""
+    compiler = program.front_end.compiler
+    is_x86 = re.match(r"x86|i\d86", modules.triple_of(program.ir))
+    return compiler.x86_cpu_option if is_x86 else compiler.cpu_option
+
+
+def cpu_of_command(program: Program) -> str | None:
+    """Return the CPU that a program's command names, if it names one."""
+    if program.front_end is None:
+        return None
+    option = cpu_option_of(program)
+    words = [word for word in program.front_end.compilation.args if word.startswith(option)]
+    return words[-1].removeprefix(option) if words else None
 
 
 def with_settings_of(compilation: Compilation, settings: Settings) -> Settings:

@@ -28,9 +28,8 @@ class BuiltInRunner(NativeRunner):
         """Return the runner of any run, with all of the command that opt and llc can be told."""
         front_end = planned.program.front_end
         if front_end is None:
-            plan = dataclasses.replace(
-                planned.plan, carried=planned.program.origin.saved_llvm_flags
-            )
+            plan = _with_back_end_at(planned.plan, planned.level)
+            plan = dataclasses.replace(plan, carried=planned.program.origin.saved_llvm_flags)
             return cls(dataclasses.replace(planned, plan=plan), fallback_reason)
         refuse_newer_llvm(front_end.compilation)
         plan = _with_back_end_at(planned.plan, planned.level)

@@ -10,6 +10,7 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import sources
 from passexplorer.programs.program import Program, without_kernel
 from passexplorer.runners import followed
+from passexplorer.store.saved_inputs import SavedCommand
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,17 @@ def _preset_level(plan: Plan) -> str:
     return preset[1] if preset else ""
 
 
+def level_of_saved_command(command: SavedCommand, settings: Settings) -> str:
+    """Return the level, such as O3, at which a saved trace's compiler would run its back end.
+
+    It is "" if no compiler made the program, or if the pipeline has no single preset.
+    """
+    pipeline = settings.pipeline
+    text = pipeline if isinstance(pipeline, str) else ",".join(pipeline)
+    levels = set(re.findall(r"(?:^|,)default<(O[0-3sz])>", text))
+    return levels.pop() if command.pipeline and len(levels) == 1 else ""
+
+
 def _with_saved_flags(settings: Settings, program: Program) -> Settings:
     """Add the LLVM options of a saved trace's compiler, for its source that was compiled again.
 
@@ -62,7 +74,8 @@ def _plan_passes(program: Program, settings: Settings) -> PlannedRun:
     expanded = _with_saved_flags(expanded, program)
     plan = Plan(expanded, on_mir=program.is_mir)
     if program.front_end is None:
-        return PlannedRun(program, settings, program, plan, notes)
+        level = level_of_saved_command(program.origin.saved_command, settings)
+        return PlannedRun(program, settings, program, plan, notes, level)
     pipeline = syntax.unparse(plan.elements)
     if is_line_for_opt:
         if plan.elements and plan.elements == plan.named_pipelines():

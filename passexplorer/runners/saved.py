@@ -20,6 +20,7 @@ from passexplorer.programs import pasted
 from passexplorer.programs.program import Program, origin_of_trace
 from passexplorer.runners.built_in import BUILT_IN_NAME
 from passexplorer.runners.log.runner import LogRunner
+from passexplorer.runners.planning import level_of_saved_command
 from passexplorer.runners.runner import Need, RecordedRun, Runner
 from passexplorer.runners.table import execute
 from passexplorer.store.data import TraceData
@@ -31,6 +32,8 @@ from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.received_sources import safe_arguments
 
+# How the note starts that says that our own LLVM stands in for a saved run's compiler.
+MADE_BY_ANOTHER = "The saved run was made by"
 # A pass's parameter that has a value, as in memprof-use<profile-filename=FILE>.
 _PARAMETER = re.compile(r"(?<=[<;])[\w-]+=[^;>]*;?")
 # Our own LLVM meets these with the saved IR alone, whatever the saved run named.
@@ -126,8 +129,19 @@ class SavedRunner(Runner):
 
     @property
     def settings(self) -> Settings:
-        """The saved settings, without any that could name a file or a program."""
-        return self._settings
+        """The saved settings, without any that could name a file or a program.
+
+        Those that only stand in for the compiler's command are not the user's, and are left out.
+        A run of the saved program gets them from that.
+        """
+        of_command = set(filter(flags.is_known, self._compiler_flags))
+        users_flags = tuple(flag for flag in self._settings.flags if flag not in of_command)
+        settings = self._settings.replace(flags=users_flags)
+        codegen = settings.codegen
+        level = level_of_saved_command(_safe_to_show(self._inputs.command), settings)
+        if codegen and not self._inputs.compiler and level == f"O{codegen.level}":
+            return settings.replace(codegen=dataclasses.replace(codegen, level=None))
+        return settings
 
     def record(self, watcher: Watcher | None = None) -> RecordedRun:
         """Run the saved pipeline on the saved IR, with our own LLVM."""
@@ -173,7 +187,7 @@ class SavedRunner(Runner):
         notes = []
         if compiler:
             notes.append(
-                f"The saved run was made by {compiler}. This one is by the built-in LLVM "
+                f"{MADE_BY_ANOTHER} {compiler}. This one is by the built-in LLVM "
                 f"{LLVM_MAJOR}, as opt would make it, on the IR that was saved."
             )
         llvm_flags = tuple(filter(flags.is_known, self._compiler_flags))

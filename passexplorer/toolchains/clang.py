@@ -139,7 +139,8 @@ class Clang(SourceCompiler):
         ("loop_interchange", False): "-fno-loop-interchange",
         ("merge_functions", True): "-Xclang=-fmerge-functions",
     }
-    example_target_argument = "-march=haswell"
+    x86_cpu_option = "-march="
+    cpu_option = "-mcpu="
     always_inline_attribute = "always_inline"
     has_fast_math_arguments = True
 

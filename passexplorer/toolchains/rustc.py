@@ -200,6 +200,7 @@ class Rustc(SourceCompiler):
     reports = RustcReports(lambda compilation: _installed_rustc(compilation).mangling_arguments)
     program_names = ("rustc",)
     extensions: ClassVar[Mapping[str, str]] = {".rs": "rust"}
+    x86_cpu_option = cpu_option = "-Ctarget-cpu="
     argument_patterns = ArgumentPatterns(
         level="-Copt-level=.*",
         link_time="-C(linker-plugin-)?lto.*",

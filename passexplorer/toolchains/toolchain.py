@@ -185,8 +185,9 @@ class SourceCompiler(Compiler):
     full_debug_arguments: ClassVar[tuple[str, ...]]
     # The argument that sets each knob of `Tuning`, by the knob's name and value.
     knob_arguments: ClassVar[Mapping[tuple[str, object], str]] = {}
-    # An argument that chooses a CPU, as an example for a hint; or "" to give no such hint.
-    example_target_argument: ClassVar[str] = ""
+    # How an argument that chooses the CPU starts, for x86 and for other machines.
+    x86_cpu_option: ClassVar[str]
+    cpu_option: ClassVar[str]
     # How the source asks for a function to be inlined everywhere.
     always_inline_attribute: ClassVar[str]
     # Whether it takes -ffast-math, and the arguments that this is made of.

@@ -8,7 +8,12 @@ import copy
 import itertools
 import re
 
-from passexplorer.analysis.assembly import AssemblyLine, machine_functions, rows_of
+from passexplorer.analysis.assembly import (
+    AssemblyLine,
+    machine_functions,
+    rows_of,
+    with_operands_lined_up,
+)
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.ir import machine
 from passexplorer.ir.listing import Listing
@@ -66,7 +71,7 @@ def assembly_lines(run: RecordedRun) -> list[CodeLine]:
             for row in rows:
                 places = files.places_of(row.frames)
                 text = _BEFORE_COMMENT.sub("  ", row.text)
-                text = _BEFORE_LONE_COMMENT.sub("\t", text).expandtabs(4)
+                text = with_operands_lined_up(_BEFORE_LONE_COMMENT.sub("\t", text))
                 lines.append(CodeLine(text, 0, 0, place_in_functions_file(places), (), places))
             report(len(lines))
     return lines

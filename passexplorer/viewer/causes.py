@@ -9,6 +9,7 @@ from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import Error
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.commands import cpu_of_command
 from passexplorer.programs.program import Program
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.markup import list_briefly
@@ -112,6 +113,14 @@ def _command_words(program: Program) -> list[str]:
     return [shlex.quote(word) for word in (*variables, *command.args)]
 
 
+def _with_cpu_named(settings: Settings, program: Program) -> Settings:
+    """A copy of some settings that has the CPU of the program's command, unless they set one."""
+    if settings.target.cpu or settings.target.triple:
+        return settings
+    target = dataclasses.replace(settings.target, cpu=cpu_of_command(program))
+    return settings.replace(target=target)
+
+
 def _switched_off(run: RecordedRun) -> dict[object, str]:
     """The steps that are switched off in a run, in words, by what tells each from the others."""
     numbers = [number for number in run.data.switched_off if number < len(run.data.steps)]
@@ -155,6 +164,9 @@ def causes_of_difference(earlier: RecordedRun, later: RecordedRun) -> list[str] 
         causes += _words_changed(old_words, new_words, "the command")
     if not causes and old_program.ir != new_program.ir:
         causes.append("the IR that the passes start from")
+    if old_settings.target.cpu != new_settings.target.cpu:
+        old_settings = _with_cpu_named(old_settings, old_program)
+        new_settings = _with_cpu_named(new_settings, new_program)
     causes += _settings_changes(old_settings, new_settings)
     causes += _skip_changes(earlier, later)
     return causes

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from passexplorer.analysis.source_files import program_files
 from passexplorer.analysis.symbols import function_named
-from passexplorer.errors import InputError
-from passexplorer.hints.hints import hint_texts
+from passexplorer.errors import Error, InputError
+from passexplorer.hints.hints import hint_texts, quick_hints
+from passexplorer.programs.commands import command_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.files import FileKind, writing
 from passexplorer.support.markup import counted, list_briefly
@@ -143,6 +144,14 @@ def _first_screen(answers: Answers) -> OnScreen:
     return OnScreen(answers.timeline.first_step(None), None, is_whole_run=True, comparison=None)
 
 
+def _command_of_run(run: RecordedRun) -> str:
+    """The command that a run's program was compiled with, or "" if none is known."""
+    try:
+        return command_of(run.runner.program)
+    except Error:
+        return ""
+
+
 def _page_data(whole: RecordedRun, kept: list[str] | None, on_screen: OnScreen | None) -> PageData:
     """All that a page holds: of the `kept` functions or, with None, of the whole run."""
     run = whole.with_empty_cache()
@@ -175,11 +184,14 @@ def _page_data(whole: RecordedRun, kept: list[str] | None, on_screen: OnScreen |
     hints = hint_texts(run, is_quick=not run.data.is_complete)
     if comparison:
         hints.insert(0, change_in_words(comparison, on_screen.function))
+    first_hints = {hint.text for hint in quick_hints(run) if hint.comes_first}
+    hints.sort(key=lambda text: text not in first_hints)
     return {
         "overview": overview,
         "step": on_screen.step,
         "function": on_screen.function,
         "isWholeRun": on_screen.is_whole_run,
+        "command": _command_of_run(whole),
         "failure": run.data.failure,
         "hints": [*([] if kept is None else [_extract_note(whole, kept)]), *hints],
         "names": {name: events.names_given(run, name) for name in names},

@@ -253,6 +253,7 @@ class PageData(TypedDict):
     step: int | None
     function: str | None
     isWholeRun: bool
+    command: str  # the compiler's; "" if there is none
     failure: str
     hints: list[str]
     # For each function: each name that an instruction is given, the version, and the instruction.

@@ -17,7 +17,7 @@ from passexplorer.unblocking.unblock import Findings, UnsolvedMiss, search_with_
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import ColumnKind
 from passexplorer.widgets.replies import AnswerRow, Replies, Reply, TryChange, answer_table
-from passexplorer.widgets.try_it import state_with_finding
+from passexplorer.widgets.try_it import how_to_write, state_with_finding
 
 _KINDS: dict[str, ColumnKind] = {
     "where": "name",
@@ -44,7 +44,10 @@ def _row_with_change(run: RecordedRun, finding: Finding, key: str) -> AnswerRow:
     change = finding.change
     if finding.runner != run.runner.name:
         change += f" (run by {finding.runner})"
-    cells = (_place_of(run, finding), finding.missed, change, f"Safe if {finding.assumes}.")
+    note = f"Safe if {finding.assumes}."
+    if advice := how_to_write(finding):
+        note += f" {advice}"
+    cells = (_place_of(run, finding), finding.missed, change, note)
     make_change = functools.partial(state_with_finding, finding)
     return AnswerRow(key, cells, TryChange(make_change, "Try it", selects_step=True))
 
@@ -65,7 +68,9 @@ def _what_was_tried(miss: UnsolvedMiss) -> str:
 def _summary(findings: Findings, function: str | None) -> str:
     """Sentences that say how many of the misses a change has helped."""
     sentences = []
-    worked = f"A change was seen to work for {findings.helped or 'none'}"
+    worked = "No change that was tried has helped"
+    if findings.helped:
+        worked = f"A change was seen to work for {findings.helped}"
     unhelped_count = findings.missed - findings.helped
     if findings.waiting:
         sentences.append(f"{worked} so far, with {findings.waiting} still to finish.")

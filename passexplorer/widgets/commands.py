@@ -1,12 +1,18 @@
 """The command of an Explorer's program: showing it, opening a typed one, running it again."""
 
+import dataclasses
 import shlex
 from pathlib import Path
 
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import edited_commands, editing
-from passexplorer.programs.commands import command_of, settings_of_command, with_settings_of
+from passexplorer.programs.commands import (
+    command_of,
+    cpu_of_command,
+    settings_of_command,
+    with_settings_of,
+)
 from passexplorer.programs.loading import program_of_command
 from passexplorer.programs.program import Program
 from passexplorer.runners.log.other_compiler import OtherCompilerRunner
@@ -78,6 +84,23 @@ def _without_settings_of(program: Program | TraceWithoutProgram, settings: Setti
     return settings.replace(**defaults).replace(flags=users_flags)
 
 
+def _without_overridden(settings: Settings, program: Program, earlier: Program | None) -> Settings:
+    """Return some settings without the CPU and the knobs that a new command sets itself.
+
+    What the `earlier` command for the same source had too is older than the settings, which stay.
+    """
+    if program.front_end is None:
+        return settings
+    cpu = cpu_of_command(program)
+    if cpu and (earlier is None or cpu != cpu_of_command(earlier)):
+        settings = settings.replace(target=dataclasses.replace(settings.target, cpu=None))
+    old_args = earlier.compilation.args if earlier and earlier.compilation else ()
+    new_args = set(program.front_end.compilation.args).difference(old_args)
+    knob_arguments = program.front_end.compiler.knob_arguments
+    unset = {name: None for (name, _), word in knob_arguments.items() if word in new_args}
+    return settings.replace(tuning=dataclasses.replace(settings.tuning, **unset))
+
+
 def _has_same_result(old: ChosenProgram, new: ChosenProgram) -> bool:
     """Whether a program that was opened again has the same command, source and IR."""
     if isinstance(old, EditedSource) and isinstance(new, EditedSource):
@@ -106,7 +129,9 @@ def _with_recompiled(state: State, program: Program) -> State:
     assert program.compilation
     settings = _without_settings_of(original, state.settings)
     settings = with_settings_of(program.compilation, settings)
-    old_settings = settings_of_command(original) if isinstance(original, Program) else None
+    earlier = original if isinstance(original, Program) else None
+    settings = _without_overridden(settings, program, earlier)
+    old_settings = settings_of_command(earlier) if earlier else None
     if old_settings and old_settings.pipeline == settings.pipeline:
         settings = settings.replace(pipeline=state.settings.pipeline)
     return state.with_program(chosen).with_settings(settings)
@@ -131,6 +156,7 @@ def _open_compilation(
     if isinstance(opened, Trace):
         return opened
     program, settings = opened
+    settings = _without_overridden(settings, program, None)
     return state.with_program(program).with_settings(settings)
 
 

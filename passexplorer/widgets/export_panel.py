@@ -15,7 +15,7 @@ from passexplorer.queries.crash_test import crash_test_for, why_no_crash_test
 from passexplorer.store.archive import EXTENSION
 from passexplorer.support import files
 from passexplorer.trace.trace import Trace
-from passexplorer.viewer.page import write_page
+from passexplorer.viewer.page import MOST_CHANGES, write_page
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.export_status import ExportStatus
@@ -78,12 +78,21 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
             EXTENSION: self._make_row(
                 "The run", lambda: Trace.save, "px.read_trace and px.Explorer open it."
             ),
-            _PAGE: self._make_row(
-                "A page", self._page_writer, "It needs no kernel and no network."
-            ),
+            _PAGE: self._make_row("A page", self._page_writer),
             _CRASH_TEST: self._make_row("The failing step", lambda: _write_crash_test),
             _TEST: self._make_row("This step", self._test_writer),
         }
+        self._page_scope = w.Dropdown(
+            options={"The whole program": False, "Only the chosen function": True},
+            description="What the page holds",
+            layout={"width": "auto"},
+        )
+        controls.styled(self._page_scope, "hidden-label")
+        heading, *others = self._rows[_PAGE].box.children
+        self._rows[_PAGE].box.children = [heading, self._page_scope, *others]
+        self._page_scope.observe(lambda _: self._offer_page(), "value")
+        viewer.observe(lambda _: self._offer_page(), "function")
+        self._offer_page()
         boxes = [row.box for row in self._rows.values()]
         self._scripts = _make_scripts_row()
         super().__init__([*boxes, self._scripts])
@@ -121,6 +130,21 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
         for ending, row in self._rows.items():
             row.path.value = stem + ending
 
+    def _offer_page(self) -> None:
+        """Say what *Save a page* would put in the page."""
+        row = self._rows[_PAGE]
+        function = self._viewer.function
+        needs = "It needs no kernel and no network."
+        if not self._page_scope.value:
+            row.offer(
+                "It holds every function or, of a large run, yours, as far as they fit in "
+                f"{MOST_CHANGES:,} changes. {needs}"
+            )
+        elif function:
+            row.offer(f"It holds only {in_words(function)}. {needs}")
+        else:
+            row.refuse("Choose a function in the viewer first.")
+
     def _offer_test(self, steps: range) -> None:
         """Say which step *Save this step* would write, or why it cannot write the selection."""
         row = self._rows[_TEST]
@@ -153,7 +177,8 @@ class ExportPanel(w.VBox):  # type: ignore[misc]
         controls.set_visible(self._scripts, when=trace is not None and has_scripts(trace.recording))
 
     def _page_writer(self) -> _FileWriter:
-        functions = [self._viewer.function] if self._viewer.function else None
+        function = self._viewer.function
+        functions = [function] if function and self._page_scope.value else None
         on_screen = self._viewer.on_screen
         return lambda trace, path: write_page(trace.recording, path, functions, on_screen)
 

@@ -1,8 +1,8 @@
 """Applies a hint's fix, or a change that `unblock` found, to an Explorer's state."""
 
 from passexplorer.hints.hint import Fix
-from passexplorer.programs.editing import with_source_edited
-from passexplorer.programs.program import Program
+from passexplorer.programs.editing import source_bytes, with_source_edited
+from passexplorer.programs.program import Program, front_end_of_source
 from passexplorer.runners.planning import plan_run
 from passexplorer.widgets.edited_source import EditedSource
 from passexplorer.widgets.state import ChosenProgram, State, compile_chosen, original_of
@@ -23,15 +23,15 @@ def _as_edit_of(before: ChosenProgram, fixed: ChosenProgram) -> ChosenProgram:
     original = original_of(before)
     if not (isinstance(fixed, Program) and isinstance(original, Program)):
         return fixed
-    if fixed.front_end is None or original.front_end is None:
+    front_end = front_end_of_source(fixed)
+    if front_end is None or (original.front_end is None and before is original):
         return fixed
-    new = fixed.front_end.compilation
-    old = original.front_end.compilation
-    if new.text == old.text:
+    new = front_end.compilation
+    old_text = source_bytes(original)
+    if new.text == old_text:
         return fixed
-    if fixed.front_end.is_edited:
-        # An edit is compiled again, which would lose what has been done to the IR.
-        return fixed
-    if new.args != old.args:
-        original = with_source_edited(fixed, old.text, original.language)
+    old_args = original.front_end.compilation.args if original.front_end else original.origin.args
+    if new.args != old_args:
+        original = with_source_edited(fixed, old_text, original.language)
+    # The edit comes compiled, so it has any change to the IR until it is compiled again.
     return EditedSource(original, new.text, fixed.language, fixed, fixed.ir)

@@ -28,7 +28,7 @@ from passexplorer.trace.trace import Trace
 from passexplorer.widgets import skipped_steps
 from passexplorer.widgets.baseline import is_of_same_program
 from passexplorer.widgets.commands import open_command
-from passexplorer.widgets.run_notes import have_files_changed, hints_on_runner
+from passexplorer.widgets.run_notes import have_files_changed, hints_on_lost_ir, hints_on_runner
 from passexplorer.widgets.session_view import RunResult, SessionView, ShownRun, summary_of
 from passexplorer.widgets.state import (
     ChosenProgram,
@@ -435,6 +435,8 @@ class Session:
             self._update_result(program=None, status=summary_of(trace))
             return
         notes = [*hints_on_runner(previous, trace), *skipped_steps.hints_on_missing(missing)]
+        if earlier := self._history.earlier:
+            notes = [*hints_on_lost_ir(earlier[-1].program, self._state.program), *notes]
         hints = (*notes, *self._result.hints)
         self._update_result(program=program, status=summary_of(trace), hints=hints)
         run_in_background(task, lambda: self._add_slow_hints(task, trace, notes))

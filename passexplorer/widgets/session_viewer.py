@@ -6,13 +6,16 @@ from collections.abc import Callable
 
 import traitlets
 
+from passexplorer.programs.program import Program
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.comparison import RunComparison
 from passexplorer.viewer.protocol import Overview, SessionParts
+from passexplorer.widgets.baseline import is_of_same_program
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.session_view import ShownRun
 from passexplorer.widgets.skipped_steps import absent_from, finders_of
-from passexplorer.widgets.state import Selection, State
+from passexplorer.widgets.state import Selection, State, original_of
 from passexplorer.widgets.traits import class_with_traits
 from passexplorer.widgets.viewer import Viewer
 
@@ -24,6 +27,14 @@ _PartTraits = class_with_traits(
 )
 
 
+def _are_unrelated(earlier: ShownRun, later: ShownRun) -> bool:
+    """Whether two runs are of different programs, neither of which is a reduced one."""
+    programs = [original_of(run.state.program) for run in (earlier, later)]
+    if any(isinstance(program, Program) and program.origin.is_reduced for program in programs):
+        return False
+    return programs[0].name != programs[1].name and not is_of_same_program(earlier, later)
+
+
 class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
     """The viewer of an Explorer, whose session has the trace and the selection."""
 
@@ -31,6 +42,7 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._followed_run: ShownRun | None = None
         super().__init__()
         self.offer("skip", self._toggle_skip, is_about_run=True)
         self.offer("back_end", self._turn_on_back_end, is_about_run=False)
@@ -88,9 +100,19 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
         return self._answers.timeline.moment(step, step, self.function)["focus"]
 
     def _follow_session(self, _: object) -> None:
-        """Show the session's trace if it is new, or again if the pinned run has changed."""
+        """Show the session's trace if it is new, or again if the pinned run has changed.
+
+        Another program opens on its whole run.
+        """
         view = self._session.view
-        if view.trace is not self.trace:
+        earlier, self._followed_run = self._followed_run, view.shown
+        # Undo brings a selection of its own, which is about the program that it goes back to.
+        has_old_selection = view.state.selection == self._chosen
+        if earlier and view.shown and has_old_selection and _are_unrelated(earlier, view.shown):
+            self._is_whole_run = True
+            self._remember(Selection())
+            self._show(view.trace, None, None)
+        elif view.trace is not self.trace:
             self._chosen = view.state.selection
             self.trace = view.trace
         elif view.trace is not None:

@@ -106,7 +106,12 @@ class StatusArea:
     def _draw_messages(self) -> None:
         """Redraw the rows of errors, notes on the state and hints. Hide the box if it is empty."""
         view = self._session.view
-        rows = [*self._error_rows(view), *self._state_rows(view), *self._hint_rows(view)]
+        rows = [
+            *self._error_rows(view),
+            *self._hint_rows(view, comes_first=True),
+            *self._state_rows(view),
+            *self._hint_rows(view, comes_first=False),
+        ]
         controls.replace_children(self.notes, rows)
         self._notes = {key: note for key, note in self._notes.items() if note.box in rows}
         controls.set_visible(self.notes, self._opener, when=bool(rows))
@@ -215,10 +220,10 @@ class StatusArea:
             rows.append(change_row)
         return rows
 
-    def _hint_rows(self, view: SessionView) -> list[Any]:
-        """The rows for the hints that the user has not hidden."""
+    def _hint_rows(self, view: SessionView, *, comes_first: bool) -> list[Any]:
+        """The rows for the hints that come first, or for the others; but for the hidden ones."""
         hints = [hint for hint in view.result.hints if hint.text not in self._hidden_hints]
-        return [self._hint_row(hint) for hint in hints]
+        return [self._hint_row(hint) for hint in hints if hint.comes_first == comes_first]
 
     def _hint_row(self, hint: Hint) -> Any:
         """The row for a hint: its text, a button for any fix, and Hide."""

@@ -82,9 +82,33 @@ def _only_in_assembly(run: RecordedRun, sought: SoughtText) -> Reply:
     ]
     return Reply(
         f"Only the assembly has {sought}, on {counted(len(lines), 'line')}.",
-        "Machine code spells instructions in another way, so no step has this text.",
+        "Machine code has its own names for instructions: look for that name to find the step.",
         answer_table(rows, {"function": "name", "line": "code"}, link_column="function"),
     )
+
+
+def _in_another_case(trace: Trace, sought: SoughtText) -> Reply | None:
+    """The reply about the text in capitals or in small letters, if the code has it only so.
+
+    Machine code has in capitals the mnemonic with which a line of assembly starts.
+    """
+    run = trace.recording
+    assembly_lines = sought.lines_of_form(CodeForm.ASSEMBLY, run)
+    if assembly_lines:
+        in_assembly = counted(len(assembly_lines), "line")
+        opening = f"The assembly has {sought} on {in_assembly}, and machine code has capitals."
+        spellings = [sought.text.split()[0].upper()]
+        forms = [CodeForm.MACHINE_CODE]
+    else:
+        opening = f"Nothing has {sought} in just that case."
+        spellings = [sought.text.lower(), sought.text.upper()]
+        forms = list(CodeForm)
+    for spelling in spellings:
+        other = sought._replace(text=spelling)
+        if spelling != sought.text and any(other.lines_of_form(form, run) for form in forms):
+            reply = find_the_step(trace, other)
+            return reply._replace(detail=f"{opening} {reply.detail}".strip())
+    return None
 
 
 def find_the_step(trace: Trace, sought: SoughtText) -> Reply:
@@ -95,7 +119,7 @@ def find_the_step(trace: Trace, sought: SoughtText) -> Reply:
     run = trace.recording
     lines = sought.lines_in(run)
     if not lines:
-        return _only_in_assembly(run, sought)
+        return _in_another_case(trace, sought) or _only_in_assembly(run, sought)
     deciding_lines = sought.uses_among(lines) or lines
     if sought.wants_present:
         reply = _when_it_comes(run, sought, deciding_lines)

@@ -88,6 +88,13 @@ def _where_change_is(change: Change, edited_lines: list[int], language: str) -> 
     return "compiled again by Numba" if change.kernel else "in the Explorer's settings"
 
 
+def how_to_write(finding: Finding) -> str:
+    """A sentence on what to write in the source for a restricted `this`; "" for other changes."""
+    if any(change.words.split()[:3] == ["__restrict", "on", "this"] for change in finding.changes):
+        return "In C++, it follows the member function's parameters: void f() __restrict { … }."
+    return ""
+
+
 def _line_at(text: bytes, offset: int) -> int:
     """The number, from 1, of the line that holds a byte."""
     return len((text[:offset] + b".").splitlines())
@@ -127,6 +134,8 @@ def state_with_finding(finding: Finding, run: ShownRun, versions: SourceVersions
             miss = miss._replace(line=moved_line(changed_text, merged_text, miss.line))
     elif any(change.ir for change in finding.changes) and state.program.source == program.source:
         sentences.append("The source is unchanged.")
+    if advice := how_to_write(finding):
+        sentences.append(advice)
     if run.state.settings.skip and not state.settings.skip:
         sentences.append("Every step is switched on again.")
     sentences.append("Undo takes it back.")

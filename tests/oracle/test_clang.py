@@ -185,7 +185,7 @@ def test_a_sweep_measures_what_a_run_shows(loops):
 )
 def test_a_run_that_clang_cannot_make_says_so(loops, settings, cause):
     trace = px.run(loops, **settings)
-    assert re.match(f"This may not end in the code that clang makes: .*{cause}", trace.hints[0])
+    assert re.match(f"The built-in LLVM 22 ran the passes, not clang: .*{cause}", trace.hints[0])
     assert body(printed_by_script(trace)) == body(trace.final.module)
 
 

@@ -60,6 +60,7 @@ document.body.append(
     pageData.overview.title,
     el("span", "faint", ` ${pageData.overview.summary}`),
   ),
+  pageData.command && el("p", "page-command", el("code", "", pageData.command)),
   pageData.failure && el("pre", "crash", pageData.failure),
   ...pageData.hints.map((hint) => el("div", "hint", hint)),
   pageApp.element,
