@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from passexplorer.analysis import assembly
-from passexplorer.analysis.assembly import AssemblyLine
+from passexplorer.analysis.assembly import AssemblyLine, with_operands_lined_up
 from passexplorer.diffs.renaming import ASSEMBLY_LABELS, LocalNames
 from passexplorer.diffs.sections import Row, rows_of
 from passexplorer.ir.listing import ListingLine
@@ -31,7 +32,8 @@ def assembly_parts(run: Recording) -> AssemblyParts:
     """Split a run's assembly into functions and data. Call it through `run.cached`."""
     lines_after_label: dict[str | None, list[AssemblyLine]] = defaultdict(list)
     for line in run.cached(assembly.rows_of):
-        code = _COMMENT.sub(lambda match: match[1] or "", line.text).rstrip().expandtabs(4)
+        code = _COMMENT.sub(lambda match: match[1] or "", line.text).rstrip()
+        code = with_operands_lined_up(code)
         if code:
             without_comment = AssemblyLine(code, line.function, line.frames, line.is_instruction)
             lines_after_label[line.function].append(without_comment)
@@ -47,13 +49,43 @@ def assembly_parts(run: Recording) -> AssemblyParts:
     return parts
 
 
-def assembly_rows(old: list[AssemblyLine], new: list[AssemblyLine]) -> list[Row]:
-    """Every line of both sides, in the order of a unified diff, with the new side's labels."""
-    old_texts = [line.text for line in old]
-    new_texts = [line.text for line in new]
-    if old_texts != new_texts:
-        old_texts = _LABELS.rename(old_texts, _LABELS.renaming(old_texts, new_texts))
-    return rows_of([*map(ListingLine, old_texts)], [*map(ListingLine, new_texts)])
+def _texts(lines: list[AssemblyLine]) -> list[str]:
+    return [line.text for line in lines]
+
+
+def _renaming(labels: LocalNames, old: list[str], new: list[str]) -> dict[str, str]:
+    return {} if old == new else labels.renaming(old, new)
+
+
+def _rows(labels: LocalNames, old: list[str], new: list[str]) -> list[Row]:
+    renamed = labels.rename(old, _renaming(labels, old, new))
+    return rows_of([*map(ListingLine, renamed)], [*map(ListingLine, new)])
+
+
+def function_rows(old: list[AssemblyLine], new: list[AssemblyLine]) -> list[Row]:
+    """Every line of two functions, in the order of a unified diff, with the new one's labels."""
+    return _rows(_LABELS, _texts(old), _texts(new))
+
+
+def data_rows(old: AssemblyParts, new: AssemblyParts, symbols: Mapping[str, str]) -> list[Row]:
+    """As `function_rows`, for the data. `symbols` has the old symbol of each function.
+
+    A function's labels are renamed here just as in its code. Otherwise, two jump tables that lead
+    to the same blocks in another order would look alike.
+    """
+    old_data = _texts(old.data)
+    labels_in_data = set(_LABELS.names_in(old_data))
+    renaming: dict[str, str] = {}
+    labels_of_code: set[str] = set()
+    for name, old_name in symbols.items():
+        old_code = _texts(old.functions.get(old_name, []))
+        new_code = _texts(new.functions.get(name, []))
+        labels_of_code.update(_LABELS.names_in(new_code))
+        if shared_labels := labels_in_data.intersection(_LABELS.names_in(old_code)):
+            in_code = _renaming(_LABELS, old_code, new_code)
+            renaming |= {label: in_code.get(label, label) for label in shared_labels}
+    other_labels = LocalNames(ASSEMBLY_LABELS, kept=labels_of_code.union(renaming.values()))
+    return _rows(other_labels, _LABELS.rename(old_data, renaming), _texts(new.data))
 
 
 def assembly_partners(rows: list[Row]) -> dict[int, int]:

@@ -2,12 +2,14 @@
 
 import dataclasses
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import Error
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.settings import Settings
+from passexplorer.programs.commands import cpu_of_command
 from passexplorer.programs.program import Program
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.markup import list_briefly
@@ -27,8 +29,9 @@ def _value_in_words(value: object) -> str:
 
 def _words_changed(old: Sequence[str], new: Sequence[str], what: str) -> Iterator[str]:
     """Yield phrases on the options or names that were added to a list, or taken from it."""
-    added = [word for word in new if word not in old]
-    removed = [word for word in old if word not in new]
+    # A word may be there more than once, as a pass is in a pipeline.
+    added = list((Counter(new) - Counter(old)).elements())
+    removed = list((Counter(old) - Counter(new)).elements())
     if len(added) == len(removed) == 1:
         yield f"{removed[0]} → {added[0]}"
         return
@@ -60,7 +63,7 @@ def _pipeline_changes(old: Settings, new: Settings) -> Iterator[str]:
     new_passes = _passes_of(new.pipeline)
     if old_passes == new_passes:
         return
-    differing = set(old_passes) ^ set(new_passes)
+    differing = [name for name, _ in Counter(old_passes).items() ^ Counter(new_passes).items()]
     if any(len(name) > _LONGEST_PIPELINE for name in differing):
         yield "the pipeline"
     elif old_passes and new_passes and set(old_passes).isdisjoint(new_passes):
@@ -110,6 +113,14 @@ def _command_words(program: Program) -> list[str]:
     return [shlex.quote(word) for word in (*variables, *command.args)]
 
 
+def _with_cpu_named(settings: Settings, program: Program) -> Settings:
+    """A copy of some settings that has the CPU of the program's command, unless they set one."""
+    if settings.target.cpu or settings.target.triple:
+        return settings
+    target = dataclasses.replace(settings.target, cpu=cpu_of_command(program))
+    return settings.replace(target=target)
+
+
 def _switched_off(run: RecordedRun) -> dict[object, str]:
     """The steps that are switched off in a run, in words, by what tells each from the others."""
     numbers = [number for number in run.data.switched_off if number < len(run.data.steps)]
@@ -153,6 +164,9 @@ def causes_of_difference(earlier: RecordedRun, later: RecordedRun) -> list[str] 
         causes += _words_changed(old_words, new_words, "the command")
     if not causes and old_program.ir != new_program.ir:
         causes.append("the IR that the passes start from")
+    if old_settings.target.cpu != new_settings.target.cpu:
+        old_settings = _with_cpu_named(old_settings, old_program)
+        new_settings = _with_cpu_named(new_settings, new_program)
     causes += _settings_changes(old_settings, new_settings)
     causes += _skip_changes(earlier, later)
     return causes

@@ -7,15 +7,17 @@ import itertools
 from pathlib import PurePath
 
 from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.errors import Error
+from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.support.markup import counted
+from passexplorer.support.markup import counted, list_briefly
 from passexplorer.trace.trace import Trace
 from passexplorer.unblocking.change_search import Finding
 from passexplorer.unblocking.unblock import Findings, UnsolvedMiss, search_with_updates
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import ColumnKind
 from passexplorer.widgets.replies import AnswerRow, Replies, Reply, TryChange, answer_table
-from passexplorer.widgets.try_it import state_with_finding
+from passexplorer.widgets.try_it import how_to_write, state_with_finding
 
 _KINDS: dict[str, ColumnKind] = {
     "where": "name",
@@ -42,7 +44,10 @@ def _row_with_change(run: RecordedRun, finding: Finding, key: str) -> AnswerRow:
     change = finding.change
     if finding.runner != run.runner.name:
         change += f" (run by {finding.runner})"
-    cells = (_place_of(run, finding), finding.missed, change, f"Safe if {finding.assumes}.")
+    note = f"Safe if {finding.assumes}."
+    if advice := how_to_write(finding):
+        note += f" {advice}"
+    cells = (_place_of(run, finding), finding.missed, change, note)
     make_change = functools.partial(state_with_finding, finding)
     return AnswerRow(key, cells, TryChange(make_change, "Try it", selects_step=True))
 
@@ -63,7 +68,9 @@ def _what_was_tried(miss: UnsolvedMiss) -> str:
 def _summary(findings: Findings, function: str | None) -> str:
     """Sentences that say how many of the misses a change has helped."""
     sentences = []
-    worked = f"A change was seen to work for {findings.helped or 'none'}"
+    worked = "No change that was tried has helped"
+    if findings.helped:
+        worked = f"A change was seen to work for {findings.helped}"
     unhelped_count = findings.missed - findings.helped
     if findings.waiting:
         sentences.append(f"{worked} so far, with {findings.waiting} still to finish.")
@@ -78,6 +85,28 @@ def _summary(findings: Findings, function: str | None) -> str:
     if findings.helped:
         sentences.append("Click a change to try it.")
     return " ".join(sentences)
+
+
+def _what_was_sought(run: RecordedRun, function: str | None) -> str:
+    """Sentences for a search that found no miss: what it looks for, and what else was missed."""
+    sought = (
+        "This looks only for loops that were not vectorised, loads not hoisted, calls not inlined "
+        "and bounds checks kept."
+    )
+    functions = {function} if function else run.cached(Functions).mine
+    try:
+        remarks = remarks_of(run)
+    except Error:
+        # The Remarks view says why they cannot be had.
+        return sought
+    missed = [
+        remark for remark in remarks if remark.kind == "missed" and remark.function in functions
+    ]
+    if not missed:
+        return sought
+    passes = [run.data.step(remark.step).name for remark in missed if remark.step is not None]
+    authors = f", from {list_briefly(dict.fromkeys(passes))}" if passes else ""
+    return f"{sought} The Remarks view has {counted(len(missed), 'other missed remark')}{authors}."
 
 
 def change_tables(trace: Trace, function: str | None) -> Replies:
@@ -97,9 +126,12 @@ def change_tables(trace: Trace, function: str | None) -> Replies:
             for miss in findings.unhelped:
                 why = _what_was_tried(miss)
                 rows.append(_row_without_change(run, miss.finding, key_of[miss.finding], why))
+            detail = _summary(findings, function)
+            if not findings.missed:
+                detail = _what_was_sought(run, function)
             yield Reply(
                 f"{counted(findings.missed, 'thing')} missed in {where}.",
-                _summary(findings, function),
+                detail,
                 answer_table(rows, _KINDS, link_column="change"),
                 findings.caveats,
                 is_partial=findings.waiting > 0,

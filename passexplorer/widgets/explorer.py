@@ -25,6 +25,7 @@ from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.pass_list import PassList
 from passexplorer.widgets.session import Session
+from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.stand_in import display_with_stand_in
 from passexplorer.widgets.state import State, TraceWithoutProgram, program_of_trace
 from passexplorer.widgets.status import StatusArea
@@ -37,7 +38,6 @@ from passexplorer.widgets.traits import (
     as_step_number,
     class_with_traits,
 )
-from passexplorer.widgets.viewer import SessionViewer
 
 _SETTINGS = ("pipeline", "skip", "plugins", "functions", *KNOB_SETTINGS)
 # Changes are announced in this order, so that an observer of the trace finds the rest up to date.
@@ -218,6 +218,15 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         with self._session.controls_lock:
             return getattr(self._viewer, name)
 
+    def _read_step(self) -> int | None:
+        """The selected step or, while none is, the first that changed the IR, or else step 0."""
+        with self._session.controls_lock:
+            step: int | None = self._viewer.step
+            trace = self._viewer.trace
+        if step is not None or trace is None or len(trace) == 0:
+            return step
+        return int(trace.recording.data.steps["changed"].argmax())
+
     def _write_to_viewer(self, value: object, name: str) -> None:
         with self._session.assigning(), self._session.drawing():
             setattr(self._viewer, name, value)
@@ -226,7 +235,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     error = ForwardingTrait(_read_error, _refuse_error)
     trace = ForwardingTrait(functools.partial(_read_from_viewer, name="trace"), _write_trace)
     step = ForwardingStepTrait(
-        functools.partial(_read_from_viewer, name="step"),
+        _read_step,
         functools.partial(_write_to_viewer, name="step"),
         as_step_number,
     )

@@ -16,9 +16,9 @@ from passexplorer.widgets.editor import Editor, editable_version, why_not_editab
 from passexplorer.widgets.program_labels import menu_labels
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
+from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.state import ChosenProgram, State, TraceWithoutProgram, original_of
 from passexplorer.widgets.versions import ChangedOnDiskError, SourceVersion
-from passexplorer.widgets.viewer import SessionViewer
 
 _TITLE_OF_EXAMPLES = "Choose one to open"
 _NOTHING_IS_WRITTEN = "No file is written until you press Save."
@@ -188,12 +188,12 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
         edit = self._editable_version()
         if isinstance(edit, EditedSource):
             try:
-                text = self._versions.with_outside_changes(edit)
+                merged = self._versions.as_read_again(edit)
             except InputError as problem:
                 self._show_refusal(edit, problem, f"{edit.original.name} was not read again")
             else:
-                if text != edit.text:
-                    self._go_to(self._versions.version_with_text(edit, text))
+                if merged is not edit:
+                    self._go_to(merged)
                     return
         self._session.run(State.with_files_read_again)
 
@@ -246,6 +246,6 @@ class SourcePanel(w.VBox):  # type: ignore[misc]
             message = f"{name} has this text already."
         elif saved.replaced is not None:
             label = self._add_to_menu(version, saved.replaced)
-            message += f" What it held is “{label}” in the menu."
+            message += f" Its earlier text is kept as “{label}”, under Programs and edits."
         self._show_message(message)
         self._show_whether_saved()

@@ -12,11 +12,12 @@ from passexplorer.support.markup import counted, list_briefly
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.change_note import ChangeNote
+from passexplorer.widgets.earlier_edits import EarlierEdit, EarlierEdits
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
+from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.state import State, original_of
-from passexplorer.widgets.viewer import SessionViewer
 from passexplorer.widgets.wrong_pass_note import WrongPassNote
 
 
@@ -64,6 +65,7 @@ class StatusArea:
         self._viewer = viewer
         self._change = ChangeNote(session, viewer, self._draw_messages)
         self._wrong_pass = WrongPassNote(session, viewer, self._draw_messages)
+        self._earlier_edits = EarlierEdits(session)
         self._reduce = reduce
         self._open_source = open_source
         self._hidden_hints: set[str] = set()
@@ -84,6 +86,7 @@ class StatusArea:
         line = w.HBox([self._undo, self._redo, *progress, place_of_notes, self._opener])
         self.line = controls.styled(line, "status-line")
         session.watch(lambda view: view, self._draw_line)
+        session.watch(lambda view: view.state.program, lambda _: self._draw_messages())
         session.watch(_what_messages_show, lambda _: self._draw_messages())
 
     def _draw_line(self, view: SessionView) -> None:
@@ -105,7 +108,12 @@ class StatusArea:
     def _draw_messages(self) -> None:
         """Redraw the rows of errors, notes on the state and hints. Hide the box if it is empty."""
         view = self._session.view
-        rows = [*self._error_rows(view), *self._state_rows(view), *self._hint_rows(view)]
+        rows = [
+            *self._error_rows(view),
+            *self._hint_rows(view, comes_first=True),
+            *self._state_rows(view),
+            *self._hint_rows(view, comes_first=False),
+        ]
         controls.replace_children(self.notes, rows)
         self._notes = {key: note for key, note in self._notes.items() if note.box in rows}
         controls.set_visible(self.notes, self._opener, when=bool(rows))
@@ -180,6 +188,24 @@ class StatusArea:
         controls.set_class(row, "tried", is_on=tried is not None)
         return controls.styled(row, "change-note")
 
+    def _earlier_edit_row(self, edit: EarlierEdit, name: str) -> Any:
+        """The row that offers an earlier Explorer's unsaved edit of the open file."""
+        text = f"An earlier Explorer has an unsaved edit of {name}."
+        if edit.conflicts_with_file:
+            text += " The file has since changed in the same lines, and the edit lacks that change."
+
+        def hide() -> None:
+            with self._session.drawing():
+                self._earlier_edits.hide(edit)
+                self._draw_messages()
+
+        open_edit = functools.partial(self._earlier_edits.open, edit)
+        buttons = [
+            _NoteButton("Open the edit", "Run that text here. No file is written", open_edit),
+            _NoteButton("Hide", "Hide this note", hide),
+        ]
+        return self._note(text, buttons)
+
     def _state_rows(self, view: SessionView) -> list[Any]:
         """The rows for a wrong Python pass, a file that has changed, and the last change."""
         session = self._session
@@ -188,6 +214,8 @@ class StatusArea:
             show = self._show_counterexample
             button = _NoteButton("Counterexample", "Show the input that breaks it", show)
             rows.append(controls.styled(self._note(wrong_step, [button]), "wrong-note"))
+        if edit := self._earlier_edits.latest():
+            rows.append(self._earlier_edit_row(edit, original_of(view.state.program).name))
         if view.result.has_changed_on_disk:
             name = original_of(view.state.program).name
             text = f"{name}, or a file that it includes, has changed on disk."
@@ -204,10 +232,10 @@ class StatusArea:
             self._set_notes_open(False)
             self._wrong_pass.show_counterexample()
 
-    def _hint_rows(self, view: SessionView) -> list[Any]:
-        """The rows for the hints that the user has not hidden."""
+    def _hint_rows(self, view: SessionView, *, comes_first: bool) -> list[Any]:
+        """The rows for the hints that come first, or for the others; but for the hidden ones."""
         hints = [hint for hint in view.result.hints if hint.text not in self._hidden_hints]
-        return [self._hint_row(hint) for hint in hints]
+        return [self._hint_row(hint) for hint in hints if hint.comes_first == comes_first]
 
     def _hint_row(self, hint: Hint) -> Any:
         """The row for a hint: its text, a button for any fix, and Hide."""

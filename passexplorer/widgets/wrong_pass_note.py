@@ -15,7 +15,7 @@ from passexplorer.support.markup import counted
 from passexplorer.tasks.cancellation import LatestTask, Task
 from passexplorer.tasks.executor import outside_any_task, run_in_background
 from passexplorer.widgets.session import Session
-from passexplorer.widgets.viewer import SessionViewer
+from passexplorer.widgets.session_viewer import SessionViewer
 
 
 class WrongPassNote:

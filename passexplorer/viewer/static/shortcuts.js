@@ -22,6 +22,7 @@ const KEY_DESCRIPTIONS = [
   ["] [", "next or previous block"],
   ["n p", "next or previous row of an answer"],
   ["t", "back to the answer's table"],
+  ["F8", "in the source: next error or remark"],
   ["/", "search"],
   ["+ - 0", "zoom or fit a picture"],
   ["w a s d", "pan a picture"],
@@ -69,7 +70,7 @@ function actionsByKey(app, extend) {
       app.search.box.focus();
     },
     x: () => {
-      if (isGreyed(app.skipButton)) app.legend.replaceChildren(app.skipButton.title);
+      if (isGreyed(app.skipButton)) app.footer.legend.replaceChildren(app.skipButton.title);
       else if (!app.skipButton.hidden) app.skipButton.click();
     },
     r: () => app.showWholeRun(!app.isWholeRun),

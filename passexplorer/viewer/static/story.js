@@ -36,7 +36,9 @@ export class RunStory {
       app.showWholeRun(false),
     );
     const heading = el("div", "story-heading", "What mattered most");
-    this.element = el("div", "story", this.chart.element, heading, this.rows, this.allButton);
+    this.listCaption = el("div", "list-caption");
+    const footer = [this.allButton, this.listCaption];
+    this.element = el("div", "story", this.chart.element, heading, this.rows, ...footer);
   }
 
   /**
@@ -48,12 +50,18 @@ export class RunStory {
   }
 
   /**
-   * Says on the button that opens the list how many steps that has.
+   * Says on the button that opens the list how many steps that has, and below it which those are.
    * @param {number} count
    */
   countSteps(count) {
-    const label = count > 1 ? `All ${count.toLocaleString()} steps` : "The list of steps";
+    const label = count > 1 ? `List ${count.toLocaleString()} steps` : "The list of steps";
     this.allButton.textContent = `${label} ›`;
+    const { choices, scope } = this.app.filters;
+    let where = scope === null ? "in all functions" : "in your functions";
+    if (choices.filter !== null) where = "in this function";
+    if (choices.pass !== null) where = `of ${choices.pass} ${where}`;
+    const which = choices.idle ? "idle ones too" : "with a change, remark or output";
+    this.listCaption.textContent = `${where}, ${which}`;
   }
 
   /**
@@ -120,6 +128,10 @@ export class RunStory {
     const focused = this.rows.querySelector(":focus")?.getAttribute("data-key-step");
     /** @type {HTMLElement[]} */
     const rows = steps.map((step) => this.stepButton(step));
+    const firstOfBackEnd = steps.findIndex(([, , , isBackEnd]) => isBackEnd);
+    if (firstOfBackEnd >= 0) {
+      rows.splice(firstOfBackEnd, 0, el("div", "story-part", "In the back end"));
+    }
     if (failedPass) {
       const phrase = el("span", "phrase", "failed on the IR that is shown");
       rows.push(el("div", "key-step failed", el("span", "pass", failedPass), phrase));
@@ -128,6 +140,9 @@ export class RunStory {
     this.rows.replaceChildren(...rows);
     this.app.verdicts.draw();
     rows.find((row) => row.dataset.keyStep === focused)?.focus({ preventScroll: true });
+    // Machine IR has pseudo instructions, so its count is not that of the assembly.
+    const endsInMir = steps.some(([, , , isBackEnd]) => isBackEnd);
+    this.chart.subject = endsInMir ? "IR and MIR" : "Instructions";
     this.chart.show(points);
     this.chart.dot(steps.map(([number]) => number));
   }
