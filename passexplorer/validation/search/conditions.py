@@ -45,6 +45,7 @@ class Conditions:
         # The atom above which a path condition's next one goes, and where each atom first came up.
         self._anchors: dict[Condition, int] = {ALWAYS: 0}
         self._origins: dict[int, Condition] = {}
+        self._whole: set[Term] = set()
         # For each number that has been compared with constants: that it equals none of them.
         self._is_no_case: dict[Term, Condition] = {}
 
@@ -142,6 +143,10 @@ class Conditions:
             self._restricted[key] = result
         return self._restricted[key]
 
+    def keep_whole(self, term: Term) -> None:
+        """Have a term be one atom, since its parts would only swell the diagrams."""
+        self._whole.add(term.args[0] if term.op == "not" else term)
+
     def narrowed(self, where: Condition, term: Term, *, is_case: bool = False) -> Condition:
         """The condition that a Boolean term holds too, where another condition does.
 
@@ -156,10 +161,10 @@ class Conditions:
                 return self._of_terms[part]
             if part.op == "not":
                 result = self.without(ALWAYS, translated(part.args[0]))
-            elif part.op in ("and", "or"):
+            elif part.op in ("and", "or") and part not in self._whole:
                 connect = self.both if part.op == "and" else self.either
                 result = functools.reduce(connect, map(translated, part.args))
-            elif part.op == "ite":
+            elif part.op == "ite" and part not in self._whole:
                 result = self.choose(*map(translated, part.args))
             else:
                 above = self._new_atom(part, above)

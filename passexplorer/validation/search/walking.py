@@ -163,6 +163,8 @@ class Walk(abc.ABC):
             result = state.values[instruction.name] if instruction.name else ()
         else:
             result = execution.compute(instruction, state)
+        if instruction.opcode == "fcmp":
+            self.conditions.keep_whole(terms.to_truth(result[0].bits))
         if state.ub is not FALSE:
             self.note_undefined(state.ub)
         return result, departure
