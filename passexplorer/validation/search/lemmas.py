@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from passexplorer.ir.model.parts import InstructionModel
+from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.search.smt_text import is_costly
 from passexplorer.validation.semantics.state import ExecutionState
@@ -109,3 +109,19 @@ def accessed_pointers(instruction: InstructionModel, state: ExecutionState) -> I
         if "inbounds" not in step.flags or pointer.text not in state.values:
             return
         yield state.operand(pointer)[0].bits
+
+
+def passed_pointers(instruction: InstructionModel, state: ExecutionState) -> Iterator[Term]:
+    """Yield the `noundef` arguments of a call that `inbounds` has moved, and so are not null."""
+    if not instruction.call or state.context.shared.null_is_valid:
+        return
+    definitions = state.context.function.definitions
+    attributes = instruction.call.argument_attributes
+    for argument, words in zip(instruction.operands, attributes, strict=True):
+        step = definitions.get(argument.text)
+        if not (step and "noundef" in words and argument.type.text == "ptr"):
+            continue
+        if step.opcode == "getelementptr" and "inbounds" in step.flags and len(step.operands) == 2:
+            index = step.operands[1]
+            if index.form is Form.NUMBER and 0 < index.number * step.element_type.size < 1 << 15:
+                yield state.operand(argument)[0].bits

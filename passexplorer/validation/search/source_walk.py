@@ -11,7 +11,7 @@ from typing import Any
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.search.conditions import NEVER, Condition
-from passexplorer.validation.search.lemmas import accessed_pointers
+from passexplorer.validation.search.lemmas import accessed_pointers, passed_pointers
 from passexplorer.validation.search.loops import Cycle
 from passexplorer.validation.search.obligations import Obligation, same_event, same_return
 from passexplorer.validation.search.partners import Partners
@@ -307,7 +307,10 @@ class SourceWalk(Walk):
         if instruction.opcode == "store":
             place = instruction, state.operand(instruction.operands[1])[0].bits
             self.stored_at[place] = conditions.either(self.stored_at.get(place, NEVER), self.where)
-        for address in accessed_pointers(instruction, state):
+        for address in (
+            *accessed_pointers(instruction, state),
+            *passed_pointers(instruction, state),
+        ):
             self.reasoner.assume(terms.not_(terms.is_zero(address)), self.where)
         if instruction.name:
             self.define(instruction.name, self._followed_result(instruction, result))
