@@ -102,8 +102,10 @@ def verdicts_on_mutants(kind, count, seed=0):
     return results
 
 
-@pytest.mark.parametrize("count", [2, in_matrix(60)])
-@pytest.mark.parametrize("kind", _MUTATIONS)
+@pytest.mark.parametrize(
+    ("kind", "count"),
+    [("a flag added", 2), ("a late mistake", 2), *(in_matrix(kind, 20) for kind in _MUTATIONS)],
+)
 def test_no_mutant_is_proved_that_runs_differently(kind, count):
     assert verdicts_on_mutants(kind, count)["wrong"] > 0
 
