@@ -15,7 +15,7 @@ from timing import report, spread
 import passexplorer as px
 
 LIBRARIES = ("stb", "truetype", "vorbis")
-SAMPLE_SIZE, SEED = 200, 2026
+SAMPLE_SIZE, SEED = 200, 2027
 _RESULTS = ("proved", "bounded", "wrong", "unknown")
 
 
