@@ -59,7 +59,7 @@ def validation(sample_size: int = SAMPLE_SIZE, seed: int = SEED) -> None:
     table = pd.DataFrame(rows, columns=["library", "name", "result", "seconds"])
     for name in table["name"].value_counts().index:
         report("validation", name, _summary(table[table["name"] == name]))
-    for library in LIBRARIES:
+    for library in table["library"].unique():
         report(library, "validation", _summary(table[table["library"] == library]))
     report("validation", "all", _summary(table))
     report("validation", "within 0.5 s", f"{(table['seconds'] <= 0.5).mean():.0%}")
