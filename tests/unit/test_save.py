@@ -79,7 +79,7 @@ def test_an_edit_is_compiled_and_saved_as_the_files_bytes_and_so_is_the_original
     assert press_save(user).startswith("Saved k.c.")
     assert path.read_bytes() == UNTIDY.replace(b"7", b"9")
     user.press("Undo")
-    assert "“k.c, edit 1” in the menu" in press_save(user)
+    assert "earlier text is kept as “k.c, edit 1”" in press_save(user)
     assert path.read_bytes() == UNTIDY
     assert press_save(user) == "k.c has this text already."
 
