@@ -48,6 +48,8 @@ _NOTE_THE_NEXT_SAVE = """() => {
     result.then(() => { window.hasSaved = true; });
   });
 }"""
+# The others would switch a step off, or take away the views that are clicked.
+_LETTERS = re.sub("[rvx]", "", string.ascii_lowercase)
 _FOCUSABLE = "button, input, select, textarea, [tabindex]"
 _THE_APPLICATIONS = {
     *("docmanager:save", "docmanager:save-as", "application:toggle-left-area"),
@@ -105,7 +107,7 @@ def test_real_keys_leave_the_notebook_as_it_is_and_ctrl_s_saves(page, notebook):
     ]
     for way_in in ways_in:
         way_in()
-        page.keyboard.type("dd00ii" + string.ascii_lowercase.replace("x", "") + "123MZ")
+        page.keyboard.type("dd00ii" + _LETTERS + "123MZ")
         for key in ("Control+Shift+Minus", "Control+Shift+ArrowDown", "Control+a"):
             page.keyboard.press(key)
         assert page.evaluate("document.activeElement.closest('.px-explorer') !== null")
