@@ -93,6 +93,14 @@ class Slot(NamedTuple):
         read = Read(provenance, address, self.size, self.kind, 0, self.local.tracks_undef)
         return (context.reader.read(memory[self.local.part], read),)
 
+    def is_poison_throughout(self, context: FunctionContext, memory: MemoryState) -> Term:
+        """The claim that each of its bytes is poison. One is enough to make it read as poison."""
+        provenance, address, _ = self._span()
+        whole = Read(provenance, address, self.size, self.kind)
+        reads = map(whole.byte, range(self.size))
+        held = memory[self.local.part]
+        return terms.and_(*(context.reader.read(held, read).poison for read in reads))
+
     def written(self, memory: MemoryState, value: Scalars) -> MemoryState:
         """Some memory with a value stored in it."""
         span = self._span()

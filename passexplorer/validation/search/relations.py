@@ -89,6 +89,18 @@ class Relation:
             return state.values[carrier]
         return carrier.read(self._walk.context, state.memory)
 
+    def _may_hold(self, carrier: Carrier, state: Arrival, value: Scalars, effort: Effort) -> bool:
+        """Whether it is proved that a carrier may be given a value in a state of the source."""
+        held = self._value_of(carrier, state)
+        if not value_refines(self._reasoner, held, value, state.where, effort):
+            return False
+        if isinstance(carrier, str):
+            return True
+        # The value takes the place of all the bytes, and a narrower load may yet read a good one.
+        is_all_poison = carrier.is_poison_throughout(self._walk.context, state.memory)
+        claim = terms.implies(held[0].poison, is_all_poison)
+        return held[0].poison is is_all_poison or self._reasoner.holds(claim, state.where, effort)
+
     def _is_available(self, value: Scalars | None) -> bool:
         """Whether a value of the target's depends on nothing after this cut."""
         fields = (field for scalar in value or () for field in scalar)
@@ -101,14 +113,13 @@ class Relation:
 
     def _try(self, carrier: Carrier, guesses: Iterator[Guess]) -> None:
         """Link a carrier by the first of some guesses that is proved for the first turn."""
-        start = self._value_of(carrier, self._first)
         for guess in guesses:
             if self._key(carrier, guess.label) in self._ruled_out:
                 continue
             value = guess.formula(self.cut.first)
             if not value or not self._is_available(guess.formula(self.cut.current)):
                 continue
-            if value_refines(self._reasoner, start, value, self._first.where, guess.effort):
+            if self._may_hold(carrier, self._first, value, guess.effort):
                 self._links[carrier] = guess
                 return
 
@@ -294,9 +305,7 @@ class Relation:
         for carrier, guess in self._links.items():
             value = guess.formula(other)
             effort = Effort.NEEDED if guess.effort is Effort.NEEDED else Effort.GUESS
-            if not value or not value_refines(
-                reasoner, self._value_of(carrier, following), value, where, effort
-            ):
+            if not value or not self._may_hold(carrier, following, value, effort):
                 refuted.append(self._key(carrier, guess.label))
         if refuted:
             return refuted

@@ -233,7 +233,11 @@ class Walk(abc.ABC):
             is_last = turn > treatment.unrolled and not is_forced
             return arrival if self.goes_on(loop, arrival, is_last) else None
         if turn == treatment.unrolled + 1:
-            return self.enter_cut(run, arrival)
+            current = self.enter_cut(run, arrival)
+            # What was computed on the way to the cut is not what it is in any later turn.
+            for instruction in self.body.instructions_in(loop):
+                self.computed_once.pop(instruction.name, None)
+            return current
         if turn <= treatment.unrolled + treatment.stride:
             return arrival
         self.return_to_cut(run, arrival)

@@ -80,7 +80,12 @@ class MemoryAccess:
                 is_constant = terms.not_(regions.is_writable(state, region))
                 troubles.append((is_constant, "writes to an object that is read-only"))
             for trouble, reason in troubles:
-                self._undefined_if(terms.and_(region.condition, trouble), f"the access {reason}")
+                is_invalid = terms.and_(region.condition, trouble)
+                if "volatile" not in self.instruction.flags:
+                    self._undefined_if(is_invalid, f"the access {reason}")
+                elif is_invalid is not FALSE:
+                    # It may be to a device, at any address, so it tells nothing of the pointer.
+                    state.environment.approximate(f"a volatile access {reason}")
         is_misaligned = regions.is_misaligned(state, pointer, align)
         self._undefined_if(is_misaligned, f"the address is not a multiple of {align}")
 

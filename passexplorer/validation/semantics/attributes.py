@@ -81,7 +81,7 @@ _CAPTURED = {
     "read_provenance": ("reading",),
     "provenance": ("reading", "writing"),
 }
-_ALL_CAPTURED = frozenset(("nullness", "address", "reading", "writing"))
+ALL_CAPTURED = frozenset(("nullness", "address", "reading", "writing"))
 
 
 def _check_known(attributes: Attributes, known: frozenset[str]) -> None:
@@ -119,7 +119,7 @@ class PointerUse:
 def _pointer_use(lists: tuple[Attributes, ...], accesses: frozenset[tuple[str, str]]) -> PointerUse:
     """Returns what all of an argument's lists of attributes allow."""
     allowed = {access for access, place in accesses if place == "argmem"}
-    captured = returned = _ALL_CAPTURED
+    captured = returned = ALL_CAPTURED
     for attributes in lists:
         if "readnone" in attributes or "readonly" in attributes:
             allowed.discard("write")
@@ -201,8 +201,8 @@ class Contract:
         for index, use in enumerate(self.uses):
             named = _spelled(self.of_arguments[index], VALUE_PROMISES)
             named += [f"no {access}" for access in {"read", "write"} - use.accesses]
-            named += [f"keeps no {part}" for part in _ALL_CAPTURED - use.captured]
-            named += [f"returns no {part}" for part in _ALL_CAPTURED - use.returned]
+            named += [f"keeps no {part}" for part in ALL_CAPTURED - use.captured]
+            named += [f"returns no {part}" for part in ALL_CAPTURED - use.returned]
             promises |= {f"argument {index} {promise}" for promise in named}
         return frozenset(promises)
 

@@ -157,14 +157,18 @@ class CallExecution:
 
     def promises(self) -> frozenset[str]:
         """Returns what the call promises that no term checks."""
+        promises = self.contract.promises
+        if any(operand.type.scalar.kind == "float" for operand in self.instruction.operands):
+            # These speak of the arguments too, and only the result is checked.
+            promises |= self.instruction.flags & {"nnan", "ninf"}
         if not self.instruction.flags & _TAIL_MARKS:
-            return self.contract.promises
+            return promises
         known = self.state.context.locals.values()
         on_stack = {local.part for local in known if local.kind != "noalias"}
         if on_stack.isdisjoint(self.view()[0]):
-            return self.contract.promises
+            return promises
         self.state.environment.approximate("a `tail` call can reach an alloca")
-        return self.contract.promises | {"tail"}
+        return promises | {"tail"}
 
     def as_function(self, operands: Scalars) -> Scalars:
         """Returns the result of a call that is no event."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics.state import ExecutionState, ResultLane
-from passexplorer.validation.semantics.values import NO_OBJECT, Scalars
+from passexplorer.validation.semantics.values import DEFINED, NO_OBJECT, Scalars
 from passexplorer.validation.terms import Term
 
 _YES = terms.constant(1, 1)
@@ -53,13 +53,16 @@ def division(lane: ResultLane, left: Term, right: Term) -> Term:
     opcode = lane.instruction.opcode
     dividend, divisor = lane.operands
     lane.state.undefined_if(divisor.poison, "the divisor is poison")
-    lane.undefined_if(terms.is_zero(right), "it divides by zero")
+    is_fixed = divisor.undef is DEFINED
+    if not (is_fixed and right.value):
+        lane.undefined_if(terms.is_zero(right), "it divides by zero")
     quotient, remainder = terms.udiv, terms.urem
     if opcode[0] == "s":
         quotient, remainder = terms.sdiv, terms.srem
         by_minus_one = terms.equal(right, terms.constant(-1, right.sort))
         is_least = terms.or_(dividend.poison, terms.equal(left, _least_signed(left.sort)))
-        lane.undefined_if(terms.and_(by_minus_one, is_least), "dividing by -1 overflows")
+        if by_minus_one is not terms.FALSE:
+            lane.undefined_if(terms.and_(by_minus_one, is_least), "dividing by -1 overflows")
     if "exact" in lane.flags:
         is_inexact = terms.not_(terms.is_zero(remainder(left, right)))
         lane.poison_if(is_inexact, "it has `exact`, and there is a remainder")

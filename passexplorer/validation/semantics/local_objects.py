@@ -59,10 +59,6 @@ def _pairs(source: FunctionContext, target: FunctionContext) -> dict[str, str]:
     pairs = {
         name: name for name in after if name in before and _can_pair(before[name], after[name])
     }
-    # Two that may now share an address must not be taken for two that could not.
-    newly_short_lived = pairs.keys() & _with_lifetimes(target) - _with_lifetimes(source)
-    if len(newly_short_lived) > 1:
-        return {name: name for name in pairs.keys() - newly_short_lived}
     if len(pairs) < min(len(before), len(after)):
         wanted, offered = _passed_on(target), _passed_on(source)
         for name, partner in itertools.product(after, before):
@@ -70,6 +66,13 @@ def _pairs(source: FunctionContext, target: FunctionContext) -> dict[str, str]:
             are_passed_on = name in wanted and partner in offered
             if is_free and are_passed_on and _can_pair(before[partner], after[name]):
                 pairs[name] = partner
+    # Two that may now share an address must not be taken for two that could not.
+    short_lived = pairs.keys() & _with_lifetimes(target)
+    if len(short_lived) > 1:
+        already_short_lived = _with_lifetimes(source)
+        for name in short_lived:
+            if pairs[name] not in already_short_lived:
+                del pairs[name]
     return pairs
 
 
@@ -97,7 +100,7 @@ def _with_conflicts(side: FunctionContext) -> set[str]:
     return {
         root
         for root, tags in numbers.items()
-        if any(side.shared.tags.are_apart(*pair) for pair in itertools.combinations(tags, 2))
+        if any(itertools.starmap(side.shared.tags.are_apart, itertools.product(tags, tags)))
     }
 
 

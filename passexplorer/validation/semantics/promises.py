@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation.semantics.attributes import (
+    ALL_CAPTURED,
     FUNCTION_PROMISES,
     LOOSE_MATH,
     VALUE_PROMISES,
@@ -42,8 +43,7 @@ class _RiskFinder:
         """Yields the risks of one instruction."""
         opcode = instruction.opcode
         operands = instruction.operands
-        for root in self._side.origins.let_out.get(instruction, ()):
-            yield from self._capture(root, "reading")
+        yield from self._letting_out(instruction)
         if opcode in _OPAQUE or (opcode in ("load", "store") and instruction.flags):
             yield from self._place("write", "inaccessiblemem")
             if "nosync" in self._contract:
@@ -56,11 +56,12 @@ class _RiskFinder:
             yield from self._access(operands[0], "read")
             yield from self._access(operands[0], "write")
         elif opcode in ("icmp", "ptrtoint", "ptrtoaddr"):
-            yield from self._address_risks(operands)
+            yield from self._address_risks(instruction)
         elif opcode == "ret" and operands:
             for root in self._side.origins.roots(operands[0]) & self._positions.keys():
-                if "reading" not in self._contract.uses[self._positions[root]].returned:
-                    yield f"argument {self._positions[root] + 1} keeps `captures`", False
+                position = self._positions[root]
+                for part in ALL_CAPTURED - self._contract.uses[position].returned:
+                    yield f"argument {position + 1} keeps `captures`, for returned {part}", False
         elif instruction.call and not instruction.callee_name.startswith(_WITHOUT_EFFECT):
             try:
                 yield from self._call(instruction, self._side.origins.contract(instruction))
@@ -68,17 +69,31 @@ class _RiskFinder:
                 # Executing the call says so.
                 return
 
+    def _letting_out(self, instruction: InstructionModel) -> Iterator[_Risk]:
+        """Yields the risks of letting pointers out. `_call` has those of a callee's arguments."""
+        origins = self._side.origins
+        arguments = instruction.operands if instruction.call else ()
+        passed = frozenset[str]().union(*map(origins.roots, arguments))
+        for root in origins.let_out.get(instruction, ()):
+            for part in ("reading",) if root in passed else ALL_CAPTURED:
+                yield from self._capture(root, part)
+
     def _capture(self, root: str, part: str) -> Iterator[_Risk]:
         """Yields the risk of keeping some part of a pointer."""
         position = self._positions.get(root)
         if position is not None and part not in self._contract.uses[position].captured:
-            yield f"argument {position + 1} keeps `captures`", False
+            yield f"argument {position + 1} keeps `captures`, for {part}", False
 
-    def _address_risks(self, operands: tuple[Expression, ...]) -> Iterator[_Risk]:
+    def _address_risks(self, instruction: InstructionModel) -> Iterator[_Risk]:
         """Yields the risks of looking at addresses. Those within one object tell nothing."""
+        operands = instruction.operands
         roots = frozenset[str]().union(*map(self._side.origins.roots, operands))
         if len(operands) == 1 or len(roots) > 1:
-            is_test = any(operand.form is Form.ZERO for operand in operands)
+            # Any other comparison with null, as of a pointer that has moved, tells more.
+            is_test = instruction.flags & {"eq", "ne"} and all(
+                operand.form is Form.ZERO or operand.text in self._positions for operand in operands
+            )
+            is_test = is_test and NULL in roots
             for root in roots:
                 yield from self._capture(root, "nullness" if is_test else "address")
 
@@ -103,11 +118,21 @@ class _RiskFinder:
             elif root[0] != "%" and not (variable and variable.is_constant):
                 yield from self._place(access, "other", is_certain)
 
+    def _access_to_exposed(self, call: InstructionModel, access: str) -> Iterator[_Risk]:
+        """Yields the risks that a callee reads or writes through an argument that was let out."""
+        for root in self._side.origins.exposed_at(call) & self._positions.keys():
+            position = self._positions[root]
+            if access not in self._contract.uses[position].accesses:
+                yield f"the function may {access} through argument {position + 1}", False
+
     def _call(self, call: InstructionModel, callee: Contract) -> Iterator[_Risk]:
         """Yields the risks of a call."""
         for access, place in callee.accesses:
             if place != "argmem":
                 yield from self._place(access, place)
+            if place == "other":
+                yield from self._access_to_exposed(call, access)
+        let_out = self._side.origins.let_out.get(call, ())
         for index, (operand, use) in enumerate(zip(call.operands, callee.uses, strict=True)):
             is_copied = "byval" in callee.argument(index)
             for access in ("read",) if is_copied else use.accesses:
@@ -119,10 +144,13 @@ class _RiskFinder:
             for root in () if is_copied else self._side.origins.roots(operand):
                 for part in use.captured & {"nullness", "address"}:
                     yield from self._capture(root, part)
+                if "writing" in use.captured and root in let_out:
+                    yield from self._capture(root, "writing")
         is_intrinsic = call.callee_name.startswith("@llvm.")
+        is_volatile = call.callee_name.startswith("@llvm.mem") and call.operands[-1].text == "true"
         holds = {
             "nofree": not callee.may_write,
-            "nosync": is_intrinsic or not callee.accesses,
+            "nosync": (is_intrinsic and not is_volatile) or not callee.accesses,
             "norecurse": "nocallback" in callee,
             "nocallback": False,
         }
@@ -143,7 +171,10 @@ def find_risks(side: FunctionContext) -> None:
 
 
 def speculated_loads(source: FunctionContext, target: FunctionContext) -> set[InstructionModel]:
-    """Returns the target's tagged loads that are new to their block, and may be safe anywhere."""
+    """Returns the target's tagged loads that are new to their block, and may be safe anywhere.
+
+    A proof counts only those that are plainly safe. A run, which must blame none unjustly, has all.
+    """
     old_places = {
         (label, instruction.name)
         for label, block in source.function.blocks.items()
@@ -162,8 +193,14 @@ def speculated_loads(source: FunctionContext, target: FunctionContext) -> set[In
         if load.opcode == "load"
         and target.tags.number(load)
         and (label, load.name) not in old_places
-        if target.origins.roots(load.operands[0]) <= safe_roots
+        if target.environment.is_exact or target.origins.roots(load.operands[0]) <= safe_roots
     }
+
+
+def _has_endless_call(side: FunctionContext) -> bool:
+    """Returns whether a function makes a call that need not come back."""
+    calls = (instruction for instruction in side.function.instructions if instruction.call)
+    return any("willreturn" not in side.origins.contract(call) for call in calls)
 
 
 def new_promises(source: FunctionContext, target: FunctionContext) -> list[str]:
@@ -182,6 +219,10 @@ def new_promises(source: FunctionContext, target: FunctionContext) -> list[str]:
     must_end = {"mustprogress", "willreturn"}
     if target.repeated_blocks and not must_end & before.attributes.keys():
         names += must_end & after.attributes.keys()
+    # The execution of a call checks `willreturn`, but not this.
+    only_progresses = must_end & after.attributes.keys() == {"mustprogress"}
+    if only_progresses and not must_end & before.attributes.keys() and _has_endless_call(target):
+        names.append("mustprogress")
     if target.repeated_blocks and "willreturn" in after and "willreturn" not in before:
         names.append("willreturn")
     pairs = [(before.result, after.result)]

@@ -152,7 +152,7 @@ class ResultLane:
 
     def undefined_if(self, condition: Term, reason: str) -> None:
         """Makes the behaviour undefined under a condition."""
-        self._can_be_undefined |= condition is not FALSE
+        self._can_be_undefined = True
         self.state.undefined_if(condition, reason)
 
     def choose(self, what: str, sort: int) -> Term:
@@ -165,6 +165,16 @@ class ResultLane:
         if self._has_undef and self.instruction.opcode in _ONTO and not self.flags:
             return undef_of(bits.sort)._replace(poison=poison)
         return self.with_taint(Scalar(bits, poison), self.operands, name)
+
+    def _can_make_poison(self) -> bool:
+        """Returns whether the operation may make poison for some choice of undef.
+
+        A condition that folded to false speaks only of the one choice that the bits show.
+        """
+        is_shift = self.instruction.opcode in ("shl", "lshr", "ashr")
+        if is_shift and self.operands[1].undef is DEFINED:
+            return any(condition is not FALSE for condition in self._poisons)
+        return bool(self._poisons)
 
     def with_taint(self, result: Scalar, deciding: Sequence[Scalar], name: str = "") -> Scalar:
         """Returns a result that stands for a set of values if a deciding operand is tainted."""
@@ -179,7 +189,7 @@ class ResultLane:
         name = f"{what} {words} {instruction.element_type.text} {result.bits.sort} {name}"
         token = environment.derived(name, self.operands)
         poison = result.poison
-        may_be_poison = len(deciding) < len(self.operands) or set(self._poisons) - {FALSE}
+        may_be_poison = len(deciding) < len(self.operands) or self._can_make_poison()
         if may_be_poison or instruction.flags & _POISON_FLAGS:
             trouble = f"poison by {sorted(instruction.flags)}"
             is_poison = environment.other_instance_has(trouble, token)
