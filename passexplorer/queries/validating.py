@@ -34,7 +34,8 @@ def _validate_src_and_tgt(state: ModuleOfRun, function: str | None, seconds: flo
             "define both. To compare two versions, call px.validate(before, after)."
         )
     source, target = state.definitions["src"], state.definitions["tgt"]
-    question = function_question(state, state, source, target, Knowledge.FUNCTION)
+    # Whoever wrote @tgt could see the bodies of the other functions.
+    question = function_question(state, state, source, target, Knowledge.EFFECTS)
     return decide_all([question], seconds)
 
 

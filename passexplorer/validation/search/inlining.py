@@ -22,6 +22,12 @@ _TIED_TO_FRAME = (
 )
 
 
+def _settings(attributes: Mapping[str, str]) -> dict[str, str]:
+    """Those of a function's attributes that change what its instructions mean."""
+    starts = ("null_pointer_is_valid", '"no-builtin', '"denormal-fp-math')
+    return {name: value for name, value in attributes.items() if name.startswith(starts)}
+
+
 def _can_inline(caller: FunctionModel, call: InstructionModel, is_in_loop: bool) -> bool:
     """Whether a call does just what its callee's body would do in its place."""
     signature = caller.module.signature(call.callee_name)
@@ -47,7 +53,7 @@ def _can_inline(caller: FunctionModel, call: InstructionModel, is_in_loop: bool)
         or call.call.bundles
         or any(_COPYING_ATTRIBUTES.intersection(names) for names in attributes)
         or "personality" in inside
-        or ("null_pointer_is_valid" in before) != ("null_pointer_is_valid" in inside)
+        or _settings(before) != _settings(inside)
         or ("mustprogress" in before and "mustprogress" not in inside and repeated_blocks(callee))
         or any(item.callee_name.startswith(_TIED_TO_FRAME) for item in callee.instructions)
         or any(

@@ -53,6 +53,8 @@ def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
         items = state.context.function.module.node(instruction.metadata[kind])
         named = "".join(f"{item.text} " for item in items if not isinstance(item, str))
         where = (pointer.provenance, pointer.bits) if pointer else (state.memory[WORLD_PART],)
+        if instruction.opcode == "load":
+            where += (terms.constant(instruction.type.stored_size, 64),)
         state.undefined_if(state.environment.breaks(f"`!{kind}` {named}holds", *where), "")
 
 

@@ -1,0 +1,354 @@
+; Pairs of functions on which a validator easily errs: @NAME.src, and either @NAME.right or
+; @NAME.wrong, which says what it truly is. The verdict on either may be unknown.
+
+@pointer = global ptr null
+declare void @anything()
+declare void @touch(ptr)
+declare void @keep(ptr readonly)
+declare void @spin() memory(none) nounwind
+declare dereferenceable(4) ptr @reference()
+define i8 @one() {
+  store i32 1, ptr @number
+  ret i8 1
+}
+declare void @show(i1) nounwind willreturn
+@byte = global i8 0
+
+define i8 @divisor_may_be_undef.src(i1 noundef %c) {
+  ret i8 0
+}
+define i8 @divisor_may_be_undef.wrong(i1 noundef %c) {
+  %u = select i1 %c, i8 undef, i8 3
+  %d = udiv i8 1, %u
+  ret i8 0
+}
+
+define i8 @shift_may_be_by_undef.src(i1 noundef %c) {
+  ret i8 undef
+}
+define i8 @shift_may_be_by_undef.wrong(i1 noundef %c) {
+  %u = select i1 %c, i8 undef, i8 3
+  %d = shl i8 1, %u
+  ret i8 %d
+}
+
+define i8 @undef_does_not_cancel.src() {
+  ret i8 0
+}
+define i8 @undef_does_not_cancel.wrong() {
+  %t = and i8 undef, 1
+  %z = xor i8 %t, %t
+  %o = xor i8 %z, 1
+  %d = udiv i8 1, %o
+  ret i8 0
+}
+
+define void @volatile_store_to_null.src() {
+  store volatile i8 0, ptr null
+  ret void
+}
+define void @volatile_store_to_null.wrong() {
+  ret void
+}
+
+define i8 @volatile_shows_no_object.src(ptr %p) {
+  %v = load volatile i8, ptr %p
+  ret i8 %v
+}
+define i8 @volatile_shows_no_object.wrong(ptr %p) {
+  %v = load volatile i8, ptr %p
+  %w = load i8, ptr %p
+  ret i8 %v
+}
+
+define i1 @volatile_may_be_at_null.src(ptr %p) {
+  %v = load volatile i8, ptr %p
+  %c = icmp eq ptr %p, null
+  ret i1 %c
+}
+define i1 @volatile_may_be_at_null.wrong(ptr %p) {
+  %v = load volatile i8, ptr %p
+  ret i1 false
+}
+
+define void @callee_writes_through_a_stored_pointer.src(ptr %p) {
+  store ptr %p, ptr @pointer
+  call void @anything()
+  ret void
+}
+define void @callee_writes_through_a_stored_pointer.wrong(ptr readonly %p) {
+  store ptr %p, ptr @pointer
+  call void @anything()
+  ret void
+}
+
+define void @callee_writes_through_a_kept_pointer.src(ptr %p) {
+  call void @keep(ptr %p)
+  call void @anything()
+  ret void
+}
+define void @callee_writes_through_a_kept_pointer.wrong(ptr readonly %p) {
+  call void @keep(ptr %p)
+  call void @anything()
+  ret void
+}
+
+define void @callee_makes_no_progress.src() {
+  call void @spin()
+  ret void
+}
+define void @callee_makes_no_progress.wrong() mustprogress {
+  call void @spin()
+  ret void
+}
+
+define i1 @loaded_null_is_valid.src(ptr %p) null_pointer_is_valid {
+  %q = load ptr, ptr %p
+  %v = load i8, ptr %q
+  %c = icmp eq ptr %q, null
+  ret i1 %c
+}
+define i1 @loaded_null_is_valid.wrong(ptr %p) null_pointer_is_valid {
+  ret i1 false
+}
+
+define i8 @slot_has_one_poison_byte.src(i8 noundef %n) {
+e:
+  %a = alloca i16
+  store i16 1792, ptr %a
+  store i8 poison, ptr %a
+  br label %l
+l:
+  %i = phi i8 [0,%e],[%j,%b]
+  %v = load i16, ptr %a
+  %c = icmp eq i8 %i, %n
+  br i1 %c, label %x, label %b
+b:
+  store i16 0, ptr %a
+  %j = add i8 %i, 1
+  br label %l
+x:
+  %h = getelementptr i8, ptr %a, i64 1
+  %r = load i8, ptr %h
+  ret i8 %r
+}
+define i8 @slot_has_one_poison_byte.wrong(i8 noundef %n) {
+e:
+  br label %l
+l:
+  %i = phi i8 [0,%e],[%j,%b]
+  %a.0 = phi i16 [0,%e],[0,%b]
+  %c = icmp eq i8 %i, %n
+  br i1 %c, label %x, label %b
+b:
+  %j = add i8 %i, 1
+  br label %l
+x:
+  %s = lshr i16 %a.0, 8
+  %r = trunc i16 %s to i8
+  ret i8 %r
+}
+
+define i1 @slots_come_to_share_an_address.src() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %b)
+  call void @llvm.lifetime.end.p0(ptr %b)
+  %c = icmp eq ptr %a, %b
+  ret i1 %c
+}
+define i1 @slots_come_to_share_an_address.wrong() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %b)
+  call void @llvm.lifetime.end.p0(ptr %b)
+  call void @llvm.lifetime.start.p0(ptr %a)
+  %c = icmp eq ptr %a, %b
+  ret i1 %c
+}
+
+define float @argument_may_be_nan.src(float %x, ptr %f) {
+  %r = call nofpclass(nan) float %f(float %x)
+  ret float %r
+}
+define float @argument_may_be_nan.wrong(float %x, ptr %f) {
+  %r = call nnan nofpclass(nan) float %f(float %x)
+  ret float %r
+}
+
+define i1 @order_with_null_captures.src(ptr %p) {
+  %q = getelementptr i8, ptr %p, i64 0
+  %c = icmp slt ptr %q, null
+  ret i1 %c
+}
+define i1 @order_with_null_captures.wrong(ptr captures(address_is_null) %p) {
+  %q = getelementptr i8, ptr %p, i64 0
+  %c = icmp slt ptr %q, null
+  ret i1 %c
+}
+
+define i1 @moved_pointer_is_compared_with_null.src(ptr %p, i64 %k) {
+  %q = getelementptr i8, ptr %p, i64 %k
+  %c = icmp eq ptr %q, null
+  ret i1 %c
+}
+define i1 @moved_pointer_is_compared_with_null.wrong(ptr captures(address_is_null) %p, i64 %k) {
+  %q = getelementptr i8, ptr %p, i64 %k
+  %c = icmp eq ptr %q, null
+  ret i1 %c
+}
+
+define ptr @all_of_a_pointer_is_returned.src(ptr %p) {
+  ret ptr %p
+}
+define ptr @all_of_a_pointer_is_returned.wrong(ptr captures(ret: read_provenance) %p) {
+  ret ptr %p
+}
+
+define void @all_of_a_pointer_is_stored.src(ptr %p) {
+  store ptr %p, ptr @pointer
+  ret void
+}
+define void @all_of_a_pointer_is_stored.wrong(ptr captures(read_provenance) %p) {
+  store ptr %p, ptr @pointer
+  ret void
+}
+
+define i1 @source_promises_less.src(ptr captures(address) %p) {
+  call void @touch(ptr %p)
+  %c = icmp ult ptr %p, @byte
+  ret i1 %c
+}
+define i1 @source_promises_less.wrong(ptr captures(none) %p) {
+  call void @touch(ptr %p)
+  %c = icmp ult ptr %p, @byte
+  ret i1 %c
+}
+
+define void @volatile_memset_synchronises.src(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 true)
+  ret void
+}
+define void @volatile_memset_synchronises.wrong(ptr %p) nosync {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 true)
+  ret void
+}
+
+define void @base_differs_in_later_turns.src(ptr noundef %p, ptr noundef %q, i8 noundef %n) {
+e:
+  %z = icmp eq ptr %p, null
+  br label %h
+h:
+  %i = phi i8 [0,%e],[%j,%k]
+  %b = phi ptr [%p,%e],[%q,%k]
+  %g = getelementptr inbounds i8, ptr %b, i64 1
+  %c = icmp eq i8 %i, %n
+  br i1 %c, label %x, label %l
+l:
+  %d = icmp eq i8 %i, 7
+  br i1 %d, label %t, label %k
+t:
+  %v = load i8, ptr %g
+  call void @show(i1 %z)
+  br label %k
+k:
+  %j = add i8 %i, 1
+  br label %h
+x:
+  ret void
+}
+define void @base_differs_in_later_turns.wrong(ptr noundef %p, ptr noundef %q, i8 noundef %n) {
+e:
+  %c0 = icmp eq i8 0, %n
+  br i1 %c0, label %x, label %l
+l:
+  %i = phi i8 [0,%e],[%j,%k]
+  %d = icmp eq i8 %i, 7
+  br i1 %d, label %t, label %k
+t:
+  call void @show(i1 false)
+  br label %k
+k:
+  %j = add i8 %i, 1
+  %c = icmp eq i8 %j, %n
+  br i1 %c, label %x, label %l
+x:
+  ret void
+}
+
+define void @store_excludes_its_own_scope.src(i8 noundef %n) {
+e:
+  %a = alloca i8
+  br label %l
+l:
+  %i = phi i8 [0,%e],[%j,%l]
+  store i8 1, ptr %a
+  %j = add i8 %i, 1
+  %c = icmp ne i8 %j, %n
+  br i1 %c, label %l, label %x
+x:
+  ret void
+}
+define void @store_excludes_its_own_scope.wrong(i8 noundef %n) {
+e:
+  %a = alloca i8
+  br label %l
+l:
+  %i = phi i8 [0,%e],[%j,%l]
+  store i8 1, ptr %a, !alias.scope !7, !noalias !7
+  %j = add i8 %i, 1
+  %c = icmp ne i8 %j, %n
+  br i1 %c, label %l, label %x
+x:
+  ret void
+}
+
+define i8 @invariant_load_is_widened.src(ptr dereferenceable(4) %p) {
+  %v = load i8, ptr %p, !invariant.load !8
+  ret i8 %v
+}
+define i8 @invariant_load_is_widened.wrong(ptr dereferenceable(4) %p) {
+  %w = load i32, ptr %p, align 1, !invariant.load !8
+  %v = load i8, ptr %p
+  ret i8 %v
+}
+
+define i32 @tagged_load_is_hoisted.src(i1 %c, ptr %q) {
+  %p = call ptr @reference()
+  store float 0.0, ptr %q, align 1, !tbaa !4
+  br i1 %c, label %t, label %x
+t:
+  %v = load i32, ptr %p, align 1, !tbaa !3
+  ret i32 %v
+x:
+  ret i32 0
+}
+define i32 @tagged_load_is_hoisted.right(i1 %c, ptr %q) {
+  %p = call ptr @reference()
+  store float 0.0, ptr %q, align 1, !tbaa !4
+  %v = load i32, ptr %p, align 1, !tbaa !3
+  br i1 %c, label %t, label %x
+t:
+  ret i32 %v
+x:
+  ret i32 0
+}
+
+define i8 @callee_has_a_body.src() {
+  %r = call i8 @one()
+  ret i8 %r
+}
+define i8 @callee_has_a_body.right() {
+  %r = call i8 @one()
+  ret i8 1
+}
+
+!0 = !{!"r"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!"float", !0, i64 0}
+!3 = !{!1,!1,i64 0}
+!4 = !{!2,!2,i64 0}
+!5 = distinct !{!5}
+!6 = distinct !{!6, !5}
+!7 = !{!6}
+!8 = !{}
