@@ -27,7 +27,6 @@ def test_paste_a_command_edit_it_and_depart_from_it(page, notebook):
     expect(pipeline).to_have_value("default<Os>")
     expect(command).to_have_value(" ".join(words))
     expect_one(page.locator(HINTS), "without -fipa-pta")
-    viewer.whole_run.click()
     press(page, "Copy shell")
     expect(viewer.root.locator(".px-printout")).to_contain_text("-S -emit-llvm -o - /")
 

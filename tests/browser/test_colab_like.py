@@ -94,5 +94,5 @@ def test_every_control_is_legible_without_jupyterlabs_variables(page, server, th
         expect(cell.locator(".px-pipeline input")).to_have_css("border-top-width", "1px")
         assert len(colours) > 100
         assert [name for name, _, contrast in colours if contrast < 4.5] == []
-        grounds = [ground for name, ground, _ in colours if "mod-primary" not in name]
+        grounds = [ground for name, ground, _ in colours if "px-submit" not in name]
         assert {ground > 0.4 for ground in grounds} == {theme == "light"}

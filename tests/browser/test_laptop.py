@@ -105,9 +105,11 @@ def test_nothing_is_cut_in_a_narrow_window_and_the_user_can_overrule_the_layout(
     )
     assert zoom["y"] >= picture["y"] + picture["height"] - 1
     press(page, "Knobs")
-    expect(viewer.second).to_be_hidden()
-    press(page, "Two views")
+    # The view that was chosen last is the one that stays.
+    expect(viewer.first).to_be_hidden()
     expect(viewer.second.locator(".px-picture")).to_be_visible()
+    press(page, "Two views")
+    expect(viewer.first.locator(".px-line").first).to_be_visible()
     list_button.click()
     expect(viewer.root.locator(".px-steps")).to_be_visible()
 

@@ -98,7 +98,7 @@ def test_a_selected_block_gives_the_others_their_roles_and_is_followed_by_name(c
 def test_the_reason_for_no_analysis_greys_that_view_alone(call):
     greyed = """(overview) => {
       const pane = new Pane("first", "diff");
-      pane.reset(overview);
+      pane.reset(overview, {});
       return [...pane.chooser.options].filter(({ title }) => title).map((o) => [o.text, o.title]);
     }"""
     overview = {"live": True, "tables": [], "whyNot": {"analysis": "LLVM cannot read this IR."}}

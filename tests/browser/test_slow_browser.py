@@ -33,8 +33,9 @@ def assert_explorer_is_alive(page, lab):
     expect(page.get_by_label("Source", exact=True)).to_have_value(
         lab.python("px.example('vec').source")
     )
+    expect(viewer.root.get_by_label("Function to show")).to_have_value("add")
+    viewer.whole_run.click()
     expect(viewer.title).to_contain_text("sroa on add")
-    viewer.root.locator(".px-step").first.click()
     page.keyboard.press("Control+z")
     expect(viewer.title).to_have_text("sroa on hoist")
 

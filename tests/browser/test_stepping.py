@@ -53,7 +53,9 @@ def step_through(page):
 
 def test_in_jupyterlab(notebook, page, tmp_path):
     opened = notebook(SOLVE, "found")
-    assert step_through(page) == opened.python("found.graph(3).svg")
+    # The picture in a cell also has a style for a dark page.
+    picture = re.sub("<style>@media.*</style>", "", step_through(page))
+    assert picture == opened.python("found.graph(3).svg")
     page.screenshot(path=tmp_path / "stepping.png")
 
 

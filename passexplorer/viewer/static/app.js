@@ -173,9 +173,12 @@ export class App {
   load(overview, choice) {
     const previous = this.inside.forget()?.overview ?? this.overview;
     if (!previous) this.panes.startWholeRunWith(overview.firstViews);
+    // Another program opens on its whole run, which must not take away the text being worked on.
+    const showedOnlySource = this.panes.visible.every((pane) => pane.name === "source");
     this.setMode(choice.isWholeRun);
     this.changes.chooseViews(overview, previous);
     this.open(overview, cachedAsk(this.host, overview), choice.step, choice.function);
+    if (showedOnlySource) this.panes.ensureOpen("source");
   }
 
   /**
