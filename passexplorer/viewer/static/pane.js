@@ -114,6 +114,8 @@ export class Pane {
     this.sharedScene = null;
     /** @type {RenderedView | null} */
     this.shown = null;
+    /** The name of the view that drew `shown`. */
+    this.shownName = "";
     /** @type {Record<string, Pick<Scene, "options" | "memory">>} What each view keeps. */
     this.viewState = {};
     this.queue = latestOnly();
@@ -309,9 +311,19 @@ export class Pane {
     this.refresh();
   }
 
+  /** Notes that a hidden pane waits for nothing, and drops what another view has left in it. */
+  rest() {
+    this.element.ariaBusy = "false";
+    if (this.shownName === this.name) return;
+    this.shown?.removed?.();
+    this.shown = null;
+    this.subject = "";
+    for (const part of [this.note, this.tools, this.body]) part.replaceChildren();
+  }
+
   /** Asks the view's question and shows the answer, unless that is on screen already. */
   refresh() {
-    if (this.element.hidden) this.element.ariaBusy = "false";
+    if (this.element.hidden) this.rest();
     if (!this.sharedScene || this.element.hidden) return;
     const scene = this.sceneFor(this.sharedScene);
     const view = this.viewOf(scene);
@@ -365,6 +377,7 @@ export class Pane {
     clearInterval(this.waitTimer);
     const shown = make();
     this.shown = shown;
+    this.shownName = this.name;
     // What is there already stays if the rest cannot be had.
     shown.more?.then(
       () => this.shown === shown && this.refresh(),
