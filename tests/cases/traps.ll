@@ -12,6 +12,9 @@ define i8 @one() {
   ret i8 1
 }
 declare void @show(i1) nounwind willreturn
+declare void @look(ptr captures(address))
+declare noalias ptr @malloc(i64)
+declare i32 @puts(ptr)
 @byte = global i8 0
 
 define i8 @divisor_may_be_undef.src(i1 noundef %c) {
@@ -343,6 +346,298 @@ define i8 @callee_has_a_body.right() {
   ret i8 1
 }
 
+define ptr @pointer_at_zero_keeps_its_object.src(ptr %p) {
+  %a = ptrtoint ptr %p to i64
+  %n = sub i64 0, %a
+  %q = getelementptr i8, ptr %p, i64 %n
+  ret ptr %q
+}
+define ptr @pointer_at_zero_keeps_its_object.wrong(ptr %p) {
+  %a = ptrtoint ptr %p to i64
+  %n = sub i64 0, %a
+  %q = getelementptr i8, ptr %p, i64 %n
+  ret ptr null
+}
+
+define void @stored_pointer_at_zero_keeps_its_object.src(ptr %p) {
+  %a = ptrtoint ptr %p to i64
+  %n = sub i64 0, %a
+  %q = getelementptr i8, ptr %p, i64 %n
+  store ptr %q, ptr @pointer
+  ret void
+}
+define void @stored_pointer_at_zero_keeps_its_object.wrong(ptr %p) {
+  %a = ptrtoint ptr %p to i64
+  %n = sub i64 0, %a
+  %q = getelementptr i8, ptr %p, i64 %n
+  store ptr null, ptr @pointer
+  ret void
+}
+
+define ptr @valid_null_keeps_its_object.src(ptr %p, ptr %q) null_pointer_is_valid {
+  %c = icmp eq ptr %p, null
+  %d = icmp eq ptr %q, null
+  %b = and i1 %c, %d
+  %r = select i1 %b, ptr %q, ptr %p
+  ret ptr %r
+}
+define ptr @valid_null_keeps_its_object.wrong(ptr %p, ptr %q) null_pointer_is_valid {
+  ret ptr %p
+}
+
+define void @initialising_store_is_dropped.src(ptr initializes((0, 4)) %p) {
+  store i32 poison, ptr %p
+  ret void
+}
+define void @initialising_store_is_dropped.wrong(ptr initializes((0, 4)) %p) {
+  ret void
+}
+
+define void @initialised_bytes_are_read_first.src(ptr initializes((0, 4)) %p) {
+  store i32 1, ptr %p
+  ret void
+}
+define void @initialised_bytes_are_read_first.wrong(ptr initializes((0, 4)) %p) {
+  %v = load i32, ptr %p
+  store i32 1, ptr %p
+  ret void
+}
+
+define i8 @speculatable_comes_to_load.src(ptr dereferenceable(1) %p) speculatable {
+  ret i8 0
+}
+define i8 @speculatable_comes_to_load.wrong(ptr dereferenceable(1) %p) speculatable {
+  %v = load i8, ptr %p
+  ret i8 0
+}
+
+define noalias ptr @new_object_is_let_out.src() {
+  %m = call ptr @malloc(i64 4)
+  store ptr poison, ptr @pointer
+  ret ptr %m
+}
+define noalias ptr @new_object_is_let_out.wrong() {
+  %m = call ptr @malloc(i64 4)
+  store ptr %m, ptr @pointer
+  ret ptr %m
+}
+
+define void @bytes_beside_noalias_are_written_back.src(ptr noalias %p, ptr %q) {
+  store i8 1, ptr %p
+  %e = getelementptr inbounds i8, ptr %p, i64 2
+  store i8 1, ptr %e
+  store i8 2, ptr %q
+  ret void
+}
+define void @bytes_beside_noalias_are_written_back.wrong(ptr noalias %p, ptr %q) {
+  %m = getelementptr inbounds i8, ptr %p, i64 1
+  %v = load i8, ptr %m
+  store i8 1, ptr %p
+  %e = getelementptr inbounds i8, ptr %p, i64 2
+  store i8 1, ptr %e
+  store i8 2, ptr %q
+  store i8 %v, ptr %m
+  ret void
+}
+
+define void @bytes_of_noalias_are_written_back.src(ptr noalias %p, ptr writable dereferenceable(1) %q) {
+  store i8 1, ptr %p
+  ret void
+}
+define void @bytes_of_noalias_are_written_back.wrong(ptr noalias %p, ptr writable dereferenceable(1) %q) {
+  %v = load i8, ptr %q
+  store i8 1, ptr %p
+  store i8 %v, ptr %q
+  ret void
+}
+
+define i1 @unread_noalias_may_change.src(ptr noalias dereferenceable(1) %p, ptr %q) {
+  store i8 1, ptr %q
+  ret i1 true
+}
+define i1 @unread_noalias_may_change.wrong(ptr noalias dereferenceable(1) %p, ptr %q) {
+  %v = load i8, ptr %p
+  store i8 1, ptr %q
+  %w = load i8, ptr %p
+  %c = icmp eq i8 %v, %w
+  ret i1 %c
+}
+
+define i1 @lifetimes_no_longer_overlap.src() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %b)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  %c = icmp eq ptr %a, %b
+  ret i1 %c
+}
+define i1 @lifetimes_no_longer_overlap.wrong() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %b)
+  %c = icmp eq ptr %a, %b
+  ret i1 %c
+}
+
+define void @callee_sees_a_shared_address.src() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @look(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %b)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @look(ptr %b)
+  ret void
+}
+define void @callee_sees_a_shared_address.wrong() {
+  %a = alloca i8
+  %b = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @look(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %b)
+  call void @look(ptr %b)
+  ret void
+}
+
+define i8 @uninitialised_slot_loses_its_freeze.src() {
+  %a = alloca i8
+  %v = load i8, ptr %a
+  %f = freeze i8 %v
+  ret i8 %f
+}
+define i8 @uninitialised_slot_loses_its_freeze.wrong() {
+  %a = alloca i8
+  %v = load i8, ptr %a
+  %f = freeze i8 %v
+  ret i8 %v
+}
+
+define i8 @uninitialised_slot_gains_noundef.src(i1 noundef %c) {
+e:
+  %a = alloca i8
+  br i1 %c, label %t, label %x
+t:
+  store i8 1, ptr %a
+  br label %x
+x:
+  %v = load i8, ptr %a
+  ret i8 %v
+}
+define i8 @uninitialised_slot_gains_noundef.wrong(i1 noundef %c) {
+e:
+  %a = alloca i8
+  br i1 %c, label %t, label %x
+t:
+  store i8 1, ptr %a
+  br label %x
+x:
+  %v = load i8, ptr %a, !noundef !8
+  ret i8 %v
+}
+
+define i8 @unwritten_element_loses_its_freeze.src() {
+  %a = alloca [2 x i8]
+  store i8 1, ptr %a
+  %g = getelementptr inbounds i8, ptr %a, i64 1
+  %v = load i8, ptr %g
+  %f = freeze i8 %v
+  ret i8 %f
+}
+define i8 @unwritten_element_loses_its_freeze.wrong() {
+  %a = alloca [2 x i8]
+  store i8 1, ptr %a
+  %g = getelementptr inbounds i8, ptr %a, i64 1
+  %v = load i8, ptr %g
+  %f = freeze i8 %v
+  ret i8 %v
+}
+
+define i8 @unwritten_field_loses_its_freeze.src() {
+  %a = alloca { i8, i8 }
+  store i8 1, ptr %a
+  %g = getelementptr inbounds i8, ptr %a, i64 1
+  %v = load i8, ptr %g
+  %f = freeze i8 %v
+  ret i8 %f
+}
+define i8 @unwritten_field_loses_its_freeze.wrong() {
+  %a = alloca { i8, i8 }
+  store i8 1, ptr %a
+  %g = getelementptr inbounds i8, ptr %a, i64 1
+  %v = load i8, ptr %g
+  %f = freeze i8 %v
+  ret i8 %v
+}
+
+define i64 @vscale_is_promised.src() {
+  %v = call i64 @llvm.vscale.i64()
+  ret i64 %v
+}
+define i64 @vscale_is_promised.wrong() vscale_range(1,1) {
+  %v = call i64 @llvm.vscale.i64()
+  ret i64 %v
+}
+
+define void @callee_becomes_the_librarys.src(ptr %p) {
+  %r = call i32 @puts(ptr %p) nobuiltin
+  ret void
+}
+define void @callee_becomes_the_librarys.wrong(ptr %p) {
+  %r = call i32 @puts(ptr %p)
+  ret void
+}
+
+define void @copy_reads_other_memory.src(ptr %p) memory(argmem: readwrite) {
+  %a = alloca i32
+  %q = load ptr, ptr %p
+  %c = icmp eq ptr %q, null
+  %s = select i1 true, ptr %p, ptr %q
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %s, i64 4, i1 false)
+  ret void
+}
+define void @copy_reads_other_memory.wrong(ptr %p) memory(argmem: readwrite) {
+  %a = alloca i32
+  %q = load ptr, ptr %p
+  %c = icmp eq ptr %q, null
+  %s = select i1 true, ptr %p, ptr %q
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %s, i64 4, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr @number, i64 4, i1 false)
+  ret void
+}
+
+define void @turns_are_called_independent.src(i8 noundef %n) {
+e:
+  br label %l
+l:
+  %i = phi i8 [0,%e],[%j,%l]
+  %v = load i32, ptr @number, !llvm.access.group !9
+  %w = mul i32 %v, 3
+  store i32 %w, ptr @number, !llvm.access.group !9
+  %j = add i8 %i, 1
+  %c = icmp ne i8 %j, %n
+  br i1 %c, label %l, label %x
+x:
+  ret void
+}
+define void @turns_are_called_independent.wrong(i8 noundef %n) {
+e:
+  br label %l
+l:
+  %i = phi i8 [0,%e],[%j,%l]
+  %v = load i32, ptr @number, !llvm.access.group !9
+  %w = mul i32 %v, 3
+  store i32 %w, ptr @number, !llvm.access.group !9
+  %j = add i8 %i, 1
+  %c = icmp ne i8 %j, %n
+  br i1 %c, label %l, label %x, !llvm.loop !10
+x:
+  ret void
+}
+
 !0 = !{!"r"}
 !1 = !{!"int", !0, i64 0}
 !2 = !{!"float", !0, i64 0}
@@ -352,3 +647,6 @@ define i8 @callee_has_a_body.right() {
 !6 = distinct !{!6, !5}
 !7 = !{!6}
 !8 = !{}
+!9 = distinct !{}
+!10 = distinct !{!10, !11}
+!11 = !{!"llvm.loop.parallel_accesses", !9}

@@ -32,3 +32,62 @@ def test_an_inlined_call_keeps_its_meaning(attribute, result):
         for body in ("%r = call i32 @size(i32 -1)\n ret i32 %r", "ret i32 1")
     )
     assert px.validate(before, after, "f", seconds=30).result == result
+
+
+_MODULE = """@variable = global i32 1
+@table = constant i32 2
+declare void @outside()
+define i32 @callee() {
+  ret i32 3
+}
+define i32 @f() {
+  call void @outside()
+  %a = load i32, ptr @variable
+  %b = load i32, ptr @table
+  %c = call i32 @callee()
+  %d = add i32 %a, %b
+  %e = add i32 %c, %d
+  ret i32 %e
+}"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result"),
+    [
+        ("%c, %d", "%d, %c", "proved"),
+        ("ret i32 3", "ret i32 4", "wrong"),
+        ("global i32 1", "global i32 0", "unknown"),
+        ("constant i32 2", "constant i32 0", "unknown"),
+        ("= global", "= unnamed_addr global", "unknown"),
+        ("= constant", "= local_unnamed_addr constant", "unknown"),
+        ("= global", "= dso_local global", "unknown"),
+        ("@outside()\ndefine", "@outside() nounwind\ndefine", "unknown"),
+        ("@callee() {", "@callee() unnamed_addr {", "unknown"),
+        ("@callee() {", '@callee() section "other" {', "unknown"),
+        ("define i32 @callee", "define weak i32 @callee", "unknown"),
+        ("define i32 @callee", "define available_externally i32 @callee", "unknown"),
+        ("define i32 @callee", "define hidden i32 @callee", "unknown"),
+    ],
+)
+def test_a_change_outside_the_function_counts(old, new, result):
+    before, after = px.from_source(_MODULE), px.from_source(_MODULE.replace(old, new))
+    assert px.validate(before, after, seconds=30).result == result
+
+
+@pytest.mark.parametrize(
+    ("function", "attribute"),
+    [
+        ("void f(int *p, int x) { p[0] = x * 2; p[1] = 0; }", "initializes"),
+        (
+            "void *malloc(unsigned long); void *f(long n) { return malloc(n * 2); }",
+            "noalias noundef ptr @f",
+        ),
+        ("void f(int *restrict p, int *q) { *p = 1; *q = 2; *p += *q; }", "ptr noalias"),
+    ],
+)
+def test_promises_that_are_plainly_kept_are_proved(function, attribute):
+    passes = "function(sroa),inferattrs,function-attrs,instcombine<no-verify-fixpoint>"
+    trace = px.run(px.from_source(function, language="c"), passes)
+    (step,) = (trace[number] for number in trace.steps.query("name == 'instcombine'").index)
+    assert attribute in step.before.text()
+    assert step.validate(seconds=30).result == "proved"

@@ -28,8 +28,12 @@ _IS_LOCAL = re.compile(rf"{_START_OF_GLOBAL} (?:private|internal) ")
 _MAY_BE_DROPPED = re.compile(
     rf"declare |{_START_OF_GLOBAL} (?:private|internal|linkonce\w*|available_externally|external) "
 )
-# These say nothing about what code does with a global.
-_OF_NO_EFFECT = re.compile(r'("[^"]*")| (?:dso_local|local_unnamed_addr|unnamed_addr)(?= |$)')
+# These are promises about the whole program. A global may lose them, but not gain them.
+_PROMISE = re.compile(r'("[^"]*")| (dso_local|local_unnamed_addr|unnamed_addr)(?= |$)')
+_LINKAGE = re.compile(
+    r"define((?: (?:private|internal|available_externally|linkonce\w*|weak\w*|dso_local"
+    r"|hidden|protected|dllexport))*) "
+)
 
 
 @dataclass(frozen=True)
@@ -72,16 +76,27 @@ def _side(state: ModuleState, function: GlobalState, excerpt: Excerpt) -> Verdic
     return VerdictSide(function_text, tuple(lines), tuple(blocks))
 
 
-def _meaningful_line(state: ModuleState, item: GlobalState) -> str:
-    """A global's first line, without the parts that do not bear on what code does."""
-    line = visible_text(state.history.header(item))
-    return _OF_NO_EFFECT.sub(lambda match: match[1] or "", line)
+def _promises_in(line: str) -> set[str]:
+    """What a global's first line promises about the whole program."""
+    words = {word for _, word in _PROMISE.findall(line) if word}
+    return words | {"local_unnamed_addr"} if "unnamed_addr" in words else words
+
+
+def _says_the_same(old: str, new: str) -> bool:
+    """Whether a global's new first line is its old one, perhaps with fewer promises."""
+    before, after = (_PROMISE.sub(lambda match: match[1] or "", line) for line in (old, new))
+    return before == after and _promises_in(new) <= _promises_in(old)
+
+
+def _linkage_in(line: str) -> set[str]:
+    """The words of a definition's first line that say who may use it, or replace it."""
+    match = _LINKAGE.match(line)
+    return set(match[1].split()) - {"dso_local"} if match else set()
 
 
 def _variables_in(excerpt: Excerpt) -> dict[str, str]:
-    """The meaningful part of the line of each variable of an excerpt, by its spelled name."""
+    """The line of each variable of an excerpt, by its spelled name."""
     lines = (visible_text(line) for line in excerpt.text.splitlines() if line.startswith("@"))
-    lines = (_OF_NO_EFFECT.sub(lambda match: match[1] or "", line) for line in lines)
     return {line.partition(" = ")[0]: line for line in lines}
 
 
@@ -114,7 +129,7 @@ def function_question(
         return _unknown(str(refusal), new.name)
     old_variables, new_variables = _variables_in(source), _variables_in(target)
     for spelling, line in new_variables.items():
-        if old_variables.get(spelling, line) != line:
+        if not _says_the_same(old_variables.get(spelling, line), line):
             return _unknown(_changed_variable(spelling), new.name)
     sides = _side(before, old, source), _side(after, new, target)
     defined = {*before.definitions, *after.definitions}
@@ -154,12 +169,20 @@ def _question_about_global(
         spelling = spelling_of(old.name, "@")
         if old.name != new.name:
             return _unknown(f"{spelling} has been renamed, which bears on the whole program.")
+        headers = visible_text(before.history.header(old)), visible_text(after.history.header(new))
+        if gained := sorted(_promises_in(headers[1]) - _promises_in(headers[0])):
+            reason = f"{spelling} is now `{gained[-1]}`, which rests on the whole program."
+            return _unknown(reason, new.name if new.is_defined else None)
         if old.is_defined and new.is_defined:
-            headers = before.history.header(old), after.history.header(new)
             if _IS_LOCAL.match(headers[1]) and not _MAY_BE_DROPPED.match(headers[0]):
                 return _unknown(f"Other modules can no longer see {spelling}.", new.name)
+            if _linkage_in(headers[0]) != _linkage_in(headers[1]):
+                return _unknown(
+                    f"The linkage of {spelling} has changed, which bears on the whole program.",
+                    new.name,
+                )
             return function_question(before, after, old, new, knowledge)
-        if _meaningful_line(before, old) == _meaningful_line(after, new):
+        if _says_the_same(*headers):
             return None
         if old.kind == Kind.VARIABLE:
             return _unknown(_changed_variable(spelling))

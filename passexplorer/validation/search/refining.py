@@ -71,7 +71,9 @@ def _scalar_refines(
     needed = (part for part in conjuncts(terms.not_(new.poison)) if part not in given)
     new_poison = reasoner.denial(terms.and_(*needed), where)
     # The value and the poison are apart, since the first fails soonest if it is going to.
-    is_allowed = scalar_refines(old._replace(poison=FALSE), new._replace(poison=FALSE))
+    is_allowed = scalar_refines(
+        reasoner.pair.source, old._replace(poison=FALSE), new._replace(poison=FALSE)
+    )
     return all(
         reasoner.is_impossible([claim], where, effort, not_poison)
         for claim in (reasoner.denial(is_allowed, where), new_poison)

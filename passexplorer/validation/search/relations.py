@@ -244,7 +244,8 @@ class Relation:
         value = guess.formula(other)
         if not result or not value:
             return None
-        return terms.or_(result.undefined, refinement.value_refines(result.value, value))
+        refines = refinement.value_refines(self._walk.context, result.value, value)
+        return terms.or_(result.undefined, refines)
 
     def _lemma_guesses(self) -> Iterator[tuple[InstructionModel, Guess]]:
         """Yield each instruction that may lie ahead, and whose value the target may have now."""

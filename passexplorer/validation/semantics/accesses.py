@@ -14,19 +14,20 @@ from passexplorer.validation.semantics.contents import (
     Read,
     Span,
 )
-from passexplorer.validation.semantics.memory import alive_part, size_part
+from passexplorer.validation.semantics.memory import OVERLAP, alive_part, size_part
 from passexplorer.validation.semantics.regions import Region
 from passexplorer.validation.semantics.shapes import repack
 from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.semantics.value_attributes import constrained, metadata_as_attributes
 from passexplorer.validation.semantics.values import (
+    TOKEN,
     UNDEF,
     Scalar,
     Scalars,
     leaves_of,
     merge_values,
 )
-from passexplorer.validation.terms import FALSE, TRUE, Term
+from passexplorer.validation.terms import BOOL, FALSE, TRUE, Term
 
 
 class MemoryAccess:
@@ -47,7 +48,7 @@ class MemoryAccess:
         roots = state.context.origins.roots(instruction.operands[position])
         self.regions = regions.regions_of(state, pointer, roots)
         self.tag = state.context.tags.number(instruction)
-        # Whether a speculated load's tag does not hold. That makes it poison, and not undefined.
+        # Whether a speculated load breaks its tag or `noalias`. It is then poison, not undefined.
         self.is_spoiled = FALSE
 
     def _undefined_if(self, condition: Term, reason: str) -> None:
@@ -88,6 +89,31 @@ class MemoryAccess:
                     state.environment.approximate(f"a volatile access {reason}")
         is_misaligned = regions.is_misaligned(state, pointer, align)
         self._undefined_if(is_misaligned, f"the address is not a multiple of {align}")
+        if state.context.shared.has_noalias and not state.environment.is_exact:
+            self._keep_to_source(size, is_write)
+
+    def _keep_to_source(self, size: Term, is_write: bool) -> None:
+        """Holds the target to the bytes that the source accesses, by way of the same object.
+
+        A `noalias` parameter has an object to itself, but other pointers may reach the bytes that
+        the source leaves alone. One arbitrary byte stands for all that it does not write, and
+        another for all that it does not access.
+        """
+        context = self.state.context
+        for region in self.regions:
+            if region.local and region.local.address:
+                continue
+            for name in ("unaccessed", "unwritten") if is_write else ("unaccessed",):
+                offset = terms.sub(terms.variable(f"{name} address", size.sort), self.pointer.bits)
+                strays = terms.and_(
+                    region.condition,
+                    terms.equal(terms.variable(f"{name} object", TOKEN), region.provenance),
+                    terms.ult(offset, size),
+                )
+                if self.instruction in context.speculated_loads:
+                    self.is_spoiled = terms.or_(self.is_spoiled, strays)
+                else:
+                    self._undefined_if(strays, "a `noalias` parameter may share these bytes")
 
     def claim(self, tag: int, offset: int, size: Term, is_write: bool) -> None:
         """Adds the undefined behaviour of an alias tag on some of the bytes."""
@@ -288,5 +314,19 @@ def mark_lifetime(
             part: UNINITIALISED if starts else ALL_POISON,
             alive_part(part): terms.truth(starts),
         }
+        if starts and part in state.context.shared.watched_parts:
+            changes[OVERLAP] = terms.or_(state.memory[OVERLAP], _overlaps(state, part))
         state.memory = state.memory.with_parts(changes)
     return ()
+
+
+def _overlaps(state: ExecutionState, part: str) -> Term:
+    """Returns whether an alloca is in the arbitrary set of OVERLAP, with another that is alive."""
+    watched = state.context.shared.watched_parts
+    is_in_set = {name: terms.variable(f"{name} is in the set", BOOL) for name in watched}
+    others = (
+        terms.and_(is_in_set[name], state.memory[alive_part(name)])
+        for name in watched
+        if name != part
+    )
+    return terms.and_(is_in_set[part], terms.or_(*others))

@@ -25,7 +25,10 @@ _ON_VALUES = frozenset(
 )
 # These are promises about what the function or its caller does with the value.
 VALUE_PROMISES = frozenset(
-    ("noalias", "returned", "nofree", "initializes", "dead_on_return", "dead_on_unwind")
+    (
+        *("noalias", "returned", "nofree", "initializes", "dead_on_return", "dead_on_unwind"),
+        *("allocptr", "allocalign"),
+    )
 )
 _OF_VALUES = frozenset(
     (
@@ -33,7 +36,7 @@ _OF_VALUES = frozenset(
         *_ON_VALUES,
         *VALUE_PROMISES,
         *("readnone", "readonly", "writeonly", "captures"),
-        *("immarg", "allocptr", "allocalign", "elementtype"),
+        *("immarg", "elementtype"),
     )
 )
 

@@ -9,7 +9,7 @@ from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import contents, regions
 from passexplorer.validation.semantics.accesses import MemoryAccess
-from passexplorer.validation.semantics.attributes import Contract
+from passexplorer.validation.semantics.attributes import Contract, library_name
 from passexplorer.validation.semantics.contents import BYTE, Span
 from passexplorer.validation.semantics.memory import FREES, SHARED, WORLD_PART, alive_part
 from passexplorer.validation.semantics.objects import ALLOCATED
@@ -158,6 +158,8 @@ class CallExecution:
     def promises(self) -> frozenset[str]:
         """Returns what the call promises that no term checks."""
         promises = self.contract.promises
+        if library_name(self.state.context.function, self.instruction):
+            promises |= {"it is the library's"}
         if any(operand.type.scalar.kind == "float" for operand in self.instruction.operands):
             # These speak of the arguments too, and only the result is checked.
             promises |= self.instruction.flags & {"nnan", "ninf"}

@@ -22,13 +22,15 @@ from passexplorer.validation.semantics.values import (
     poison_of,
     undef_of,
 )
-from passexplorer.validation.terms import FALSE, TRUE, Term
+from passexplorer.validation.terms import BOOL, FALSE, TRUE, Term
 
 # The provenance of a byte that is not part of a pointer.
 PLAIN_BYTE = terms.constant(1, TOKEN)
 UNINITIALISED = terms.variable("uninitialised", TOKEN)
 # What an alloca holds outside its lifetime.
 ALL_POISON = terms.variable("all poison", TOKEN)
+# Where undef is not followed, a proof covers both some one value and poison in its place.
+_UNINITIALISED_IS_POISON = terms.variable("uninitialised is poison", BOOL)
 _MOST_LISTED_BYTES = 8
 WRITES = frozenset(("store", "fill", "copy", "clobber"))
 # How a value is read or was stored. A BYTE is as memory holds it, with its provenance and undef.
@@ -127,12 +129,14 @@ class ContentsReader:
         tags: AliasTags,
         is_big_endian: bool,
         null_is_valid: bool,
+        zero_is_null: bool,
         constant_byte: Callable[[Term, Term], Scalar | None],
     ) -> None:
         self._environment = environment
         self._tags = tags
         self._is_big_endian = is_big_endian
         self._null_is_valid = null_is_valid
+        self._zero_is_null = zero_is_null
         self._constant_byte = constant_byte
         self._results: dict[Read, dict[Term, Scalar]] = {}
         self._holds_undef: dict[Term, bool] = {}
@@ -186,7 +190,10 @@ class ContentsReader:
                     return self.written(contents, read, terms.constant(offset, read.address.sort))
                 return self.by_bytes(contents, read)
         elif contents is UNINITIALISED:
-            return self._as_read(undef_of(8 * read.size)._replace(provenance=PLAIN_BYTE), read)
+            value = undef_of(8 * read.size)._replace(provenance=PLAIN_BYTE)
+            if not (read.tracks_undef or self._environment.is_exact):
+                value = value._replace(poison=_UNINITIALISED_IS_POISON)
+            return self._as_read(value, read)
         elif contents is ALL_POISON:
             return poison_of(8 * read.size)
         elif kind == "constant" and (byte := self._constant_byte(contents, read.address)):
@@ -210,6 +217,8 @@ class ContentsReader:
         elif read.kind == BYTE:
             # A pointer that its address alone would give back is the same as that number.
             is_plain = FALSE if self._null_is_valid else terms.is_zero(value.bits)
+            if not self._zero_is_null:
+                is_plain = terms.and_(is_plain, terms.equal(value.provenance, NO_OBJECT))
             if not self._environment.is_exact:
                 exposed = exposed_object(value.bits, self._environment, self._null_is_valid)
                 is_plain = terms.or_(is_plain, terms.equal(value.provenance, exposed))

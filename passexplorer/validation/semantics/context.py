@@ -11,6 +11,7 @@ from passexplorer.validation.semantics.alias_tags import AliasTags, TagReader
 from passexplorer.validation.semantics.attributes import contract_of_function
 from passexplorer.validation.semantics.contents import PLAIN_BYTE, ContentsReader
 from passexplorer.validation.semantics.control_flow import (
+    may_move_to_zero,
     repeated_blocks,
     stores_undef,
     tainted_values,
@@ -35,6 +36,11 @@ class SharedContext:
     ) -> None:
         self.layout = source.module.layout
         self.null_is_valid = "null_pointer_is_valid" in source.signature.attributes
+        # Whether no pointer with the address 0 points into an object.
+        self.zero_is_null = not self.null_is_valid and not may_move_to_zero(source)
+        self.has_noalias = any("noalias" in item.attributes for item in source.signature.parameters)
+        # The allocas that count for OVERLAP. `local_objects.py` fills this in.
+        self.watched_parts: list[str] = []
         self.globals = GlobalObjects(source, target, environment)
         self.tags = AliasTags()
         self.tracks_all_undef = stores_undef(source) or stores_undef(target)
@@ -80,13 +86,14 @@ class FunctionContext:
             shared.tags,
             shared.layout.is_big_endian,
             shared.null_is_valid,
+            shared.zero_is_null,
             self._constant_byte,
         )
         # By the name of the alloca or the parameter. `local_objects.py` fills this in.
         self.locals: dict[str, LocalObject] = {}
         # The allocas whose accesses need claim nothing, since their tags cannot be in conflict.
         self.without_claims: set[str] = set()
-        # The loads that may have been hoisted to where their alias tags do not hold.
+        # The loads that may have been hoisted to where their alias tags, or `noalias`, do not hold.
         self.speculated_loads: set[InstructionModel] = set()
         # The promises that each instruction may break. `promises.py` fills this in.
         self.risks: dict[InstructionModel, list[tuple[str, bool]]] = {}

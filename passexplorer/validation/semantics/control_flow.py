@@ -1,7 +1,7 @@
-"""What can be seen from a function's text alone: its cycles, and where undef may flow."""
+"""What can be seen from a function's text alone: its cycles, where undef may flow, and so on."""
 
 from passexplorer.ir.model.module import FunctionModel
-from passexplorer.ir.model.parts import Expression, Form
+from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation.semantics.values import leaves_of
 
 
@@ -37,6 +37,30 @@ def repeated_blocks(function: FunctionModel) -> set[str]:
         if len(component) > 1 or first in blocks[first].successors:
             repeated.update(component)
     return repeated
+
+
+def _may_wrap(operation: InstructionModel) -> bool:
+    """Returns whether an operation may take a pointer into an object to the address 0."""
+    if operation.opcode == "getelementptr":
+        return not operation.flags & {"inbounds", "nuw"}
+    return operation.callee_name.startswith("@llvm.ptrmask.")
+
+
+def may_move_to_zero(function: FunctionModel) -> bool:
+    """Returns whether a function may hold a pointer that has an object, and the address 0."""
+    waiting: list[Expression] = []
+    for instruction in function.instructions:
+        operands = instruction.all_operands
+        # An access at that address is undefined, whatever the object.
+        is_access = instruction.opcode in ("load", "store") and not instruction.flags
+        waiting += operands[:-1] if is_access else operands
+    while waiting:
+        operand = waiting.pop()
+        operation = operand.operation or function.definitions.get(operand.text)
+        if operation and _may_wrap(operation):
+            return True
+        waiting += operand.operation.operands if operand.operation else operand.members
+    return False
 
 
 def _has_undef(operand: Expression) -> bool:

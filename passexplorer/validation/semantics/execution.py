@@ -44,9 +44,12 @@ def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
     pointers = [operand for operand in instruction.operands if operand.type.kind == "ptr"]
     is_access = instruction.opcode in ("load", "store")
     pointer = state.operand(pointers[-1])[0] if is_access else None
+    objects: tuple[Term, ...] = (pointer.provenance,) if pointer else ()
+    if is_in_table(instruction):
+        objects = tuple(state.operand(operand)[0].provenance for operand in pointers)
     where: tuple[Term, ...]
     for promise, is_certain in risks:
-        where = (pointer.provenance,) if pointer and "captures" not in promise else ()
+        where = () if "captures" in promise else objects
         breaks = TRUE if is_certain else state.environment.breaks(promise, *where)
         state.undefined_if(breaks, "it writes where the function's attributes say that it does not")
     for kind in sorted(kinds):

@@ -199,7 +199,7 @@ class FactFinder:
         if read.kind != BYTE and self._level >= Level.BYTES:
             by_bytes = self._reader.by_bytes(node, read)
             yield agrees(by_bytes)
-            if read.kind == POINTER and not self._shared.null_is_valid:
+            if read.kind == POINTER and self._shared.zero_is_null:
                 yield terms.implies(terms.is_zero(by_bytes.bits), terms.equal(term, NO_OBJECT))
 
     def _cases(self, write: Term, read: Read) -> Iterator[tuple[Term, Scalar]]:

@@ -8,6 +8,7 @@ from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.execution import OPAQUE_EVENTS, is_in_table
 from passexplorer.validation.semantics.memory import (
     FREES,
+    OVERLAP,
     SHARED,
     WORLD_PART,
     alive_part,
@@ -90,7 +91,11 @@ def written_parts(side: FunctionContext, instruction: InstructionModel) -> set[s
         return parts | {WORLD_PART} if instruction.flags else parts
     if name.startswith("llvm.lifetime."):
         marked = side.locals.get(operands[0].text)
-        return {marked.part, alive_part(marked.part)} if marked else set()
+        if not marked:
+            return set()
+        parts = {marked.part, alive_part(marked.part)}
+        is_watched = name.endswith("start") and marked.part in side.shared.watched_parts
+        return parts | {OVERLAP} if is_watched else parts
     if instruction.call:
         contract = side.origins.contract(instruction)
     elif opcode in OPAQUE_EVENTS or opcode == "resume":

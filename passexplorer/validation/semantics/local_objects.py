@@ -13,6 +13,7 @@ from passexplorer.validation import terms
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.objects import OWN, WORLD, LocalObject
 from passexplorer.validation.semantics.values import NotModelledError
+from passexplorer.validation.semantics.written_bytes import read_before_written
 
 
 def _allocas(side: FunctionContext) -> dict[str, InstructionModel]:
@@ -85,6 +86,28 @@ def _with_lifetimes(side: FunctionContext) -> set[str]:
     }
 
 
+def _watched_parts(target: FunctionContext, pairs: dict[str, str]) -> list[str]:
+    """Returns the paired allocas that may share an address in the target, where that can be seen.
+
+    The source can only follow it in that if their lifetimes do not overlap there either.
+    """
+    seen = _passed_on(target)
+    for instruction in target.function.instructions:
+        if instruction.opcode in ("icmp", "ptrtoint", "ptrtoaddr"):
+            seen.update(*map(target.origins.roots, instruction.operands))
+    names = seen & pairs.keys() & _with_lifetimes(target)
+    return sorted(pairs[name] for name in names) if len(names) > 1 else []
+
+
+def _left_uninitialised(side: FunctionContext) -> set[str]:
+    """Returns the allocas that may be read before any write. A loop may fill an array."""
+    allocas = _allocas(side)
+    stores = (item for item in side.function.instructions if item.opcode == "store")
+    stored = frozenset[str]().union(*(side.origins.roots(item.operands[1]) for item in stores))
+    filled = {name for name in stored & allocas.keys() if "[" in allocas[name].element_type.text}
+    return read_before_written(side, frozenset(allocas.keys() - filled))
+
+
 def _with_conflicts(side: FunctionContext) -> set[str]:
     """Returns the roots that are accessed with two tags that are apart."""
     numbers: dict[str, set[int]] = {}
@@ -143,10 +166,13 @@ def _assign_parameters(
 
 
 def assign_local_objects(source: FunctionContext, target: FunctionContext) -> None:
-    """Fills in `locals` and `without_claims` of both sides."""
+    """Fills in `locals` and `without_claims` of both sides, and `watched_parts`."""
     numbering = _Numbering(source)
     _assign_parameters(source, target, numbering)
     pairs = _pairs(source, target)
+    if not source.environment.is_exact:
+        source.shared.watched_parts = _watched_parts(target, pairs)
+    uninitialised = {pairs.get(name) for name in _left_uninitialised(target)}
     source_names = _allocas(source)
     unclaimed = _allocas(target).keys() - _with_conflicts(target) - _passed_on(target)
     target.without_claims = unclaimed
@@ -164,5 +190,5 @@ def assign_local_objects(source: FunctionContext, target: FunctionContext) -> No
                 numbering.object("alloca", part, _size(alloca), alloca.align),
                 align=alloca.align,
                 has_lifetime=name in with_lifetimes,
-                tracks_undef=name not in paired,
+                tracks_undef=name not in paired or part in uninitialised,
             )

@@ -12,6 +12,8 @@ SHARED = "shared"
 WORLD_PART = "world"
 # What has been freed.
 FREES = "frees"
+# Whether two of an arbitrary set of allocas have been alive at once, and so have other addresses.
+OVERLAP = "overlap"
 
 
 def alive_part(part: str) -> str:
@@ -26,7 +28,7 @@ def size_part(part: str) -> str:
 
 @dataclass(frozen=True)
 class MemoryState:
-    """A term for each part: SHARED, WORLD_PART, FREES, and the parts of each LocalObject."""
+    """A term for each part: SHARED, WORLD_PART, FREES, OVERLAP, and each LocalObject's."""
 
     parts: Mapping[str, Term]
 

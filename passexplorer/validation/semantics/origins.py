@@ -56,6 +56,7 @@ class Origins:
             if instruction.opcode == "alloca":
                 self._held[instruction.name] = _NONE
                 self._roots[instruction.name] = frozenset((instruction.name,))
+        self._exposed_before: dict[InstructionModel, Roots] = {}
         self._exposed_after: dict[InstructionModel, Roots] = {}
         # What each instruction itself lets out.
         self.let_out: dict[InstructionModel, Roots] = {}
@@ -90,6 +91,10 @@ class Origins:
     def exposed_at(self, call: InstructionModel) -> Roots:
         """Returns the roots that a callee may reach other than through its arguments."""
         return self._exposed_after.get(call, _NONE)
+
+    def exposed_before(self, call: InstructionModel) -> Roots:
+        """Returns the roots that are exposed when a call starts, leaving aside its arguments."""
+        return self._exposed_before.get(call, _NONE)
 
     def _union(self, operands: Iterable[Expression]) -> Roots:
         """Returns the roots of several operands."""
@@ -147,6 +152,7 @@ class Origins:
 
     def _visit(self, instruction: InstructionModel, exposed: Roots) -> Roots:
         """Notes the roots of an instruction's result, and returns what is exposed after it."""
+        self._exposed_before[instruction] = exposed
         result, let_out = self._effect(instruction, exposed)
         waiting = [root for root in let_out if root[0] == "%"]
         if waiting:

@@ -11,9 +11,11 @@ from passexplorer.validation.semantics.contents import ALL_POISON, UNINITIALISED
 from passexplorer.validation.semantics.context import FunctionContext, SharedContext
 from passexplorer.validation.semantics.environment import Chooser, Environment
 from passexplorer.validation.semantics.facts import INITIAL_FREES, FactFinder, Level
+from passexplorer.validation.semantics.kept_promises import unchecked_promises
 from passexplorer.validation.semantics.local_objects import assign_local_objects
 from passexplorer.validation.semantics.memory import (
     FREES,
+    OVERLAP,
     SHARED,
     WORLD_PART,
     MemoryState,
@@ -21,7 +23,7 @@ from passexplorer.validation.semantics.memory import (
     size_part,
 )
 from passexplorer.validation.semantics.objects import WORLD
-from passexplorer.validation.semantics.promises import find_risks, new_promises, speculated_loads
+from passexplorer.validation.semantics.promises import find_risks, speculated_loads
 from passexplorer.validation.semantics.state import Event, ExecutionState
 from passexplorer.validation.semantics.value_attributes import constrained
 from passexplorer.validation.semantics.values import (
@@ -78,7 +80,7 @@ class FunctionPair:
             value = constrained(state, value, parameter.type, lists, roots, parameter.name)
             state.values[parameter.name] = value
         if side is self.target:
-            for promise in new_promises(self.source, self.target):
+            for promise in unchecked_promises(self.source, self.target):
                 state.undefined_if(side.environment.breaks(promise), "")
         return state
 
@@ -100,6 +102,8 @@ class FunctionPair:
         """Returns the memory with which one side starts."""
         initial = unknown_contents("memory", may_be_undef=False)
         parts = {SHARED: initial, WORLD_PART: terms.constant(0, WORLD), FREES: INITIAL_FREES}
+        if side.shared.watched_parts:
+            parts[OVERLAP] = FALSE
         for local in side.locals.values():
             parts[local.part] = UNINITIALISED if local.kind == "alloca" else initial
             if local.has_lifetime:
@@ -139,6 +143,6 @@ class FunctionPair:
         """Returns whether what the target returns, and the memory it leaves, are allowed."""
         parts = refinement.visible_after_return(self.source)
         return terms.and_(
-            refinement.value_refines(source[0], target[0]),
+            refinement.value_refines(self.source, source[0], target[0]),
             refinement.memory_refines(self.source, source[1], target[1], parts),
         )

@@ -7,13 +7,7 @@ behaviour under `Environment.breaks`, so the target may only take the risks that
 from collections.abc import Iterator
 
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
-from passexplorer.validation.semantics.attributes import (
-    ALL_CAPTURED,
-    FUNCTION_PROMISES,
-    LOOSE_MATH,
-    VALUE_PROMISES,
-    Contract,
-)
+from passexplorer.validation.semantics.attributes import ALL_CAPTURED, Contract
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.origins import (
     CARRYING_INTRINSICS,
@@ -25,7 +19,7 @@ from passexplorer.validation.semantics.values import NotModelledError
 
 # A promise, as a clause, and whether the instruction is certain to break it.
 _Risk = tuple[str, bool]
-_ABOUT_CALLS = ("nofree", "nosync", "norecurse", "nocallback")
+ABOUT_CALLS = ("nofree", "nosync", "norecurse", "nocallback")
 _OPAQUE = frozenset(("atomicrmw", "cmpxchg", "fence", "va_arg"))
 _WITHOUT_EFFECT = (*HARMLESS_INTRINSICS, *CARRYING_INTRINSICS, "@llvm.experimental.noalias.")
 
@@ -154,7 +148,7 @@ class _RiskFinder:
             "norecurse": "nocallback" in callee,
             "nocallback": False,
         }
-        for promise in _ABOUT_CALLS:
+        for promise in ABOUT_CALLS:
             if promise in self._contract and promise not in callee and not holds[promise]:
                 yield f"the function keeps `{promise}`", False
 
@@ -171,7 +165,7 @@ def find_risks(side: FunctionContext) -> None:
 
 
 def speculated_loads(source: FunctionContext, target: FunctionContext) -> set[InstructionModel]:
-    """Returns the target's tagged loads that are new to their block, and may be safe anywhere.
+    """Returns the target's loads that are new to their block, and may be safe anywhere.
 
     A proof counts only those that are plainly safe. A run, which must blame none unjustly, has all.
     """
@@ -190,49 +184,6 @@ def speculated_loads(source: FunctionContext, target: FunctionContext) -> set[In
         load
         for label, block in target.function.blocks.items()
         for load in block.instructions
-        if load.opcode == "load"
-        and target.tags.number(load)
-        and (label, load.name) not in old_places
+        if load.opcode == "load" and (label, load.name) not in old_places
         if target.environment.is_exact or target.origins.roots(load.operands[0]) <= safe_roots
     }
-
-
-def _has_endless_call(side: FunctionContext) -> bool:
-    """Returns whether a function makes a call that need not come back."""
-    calls = (instruction for instruction in side.function.instructions if instruction.call)
-    return any("willreturn" not in side.origins.contract(call) for call in calls)
-
-
-def new_promises(source: FunctionContext, target: FunctionContext) -> list[str]:
-    """Returns what the target promises as a whole, the source does not, and no term checks."""
-    before, after = source.contract, target.contract
-    names = [
-        name
-        for name in FUNCTION_PROMISES.difference(_ABOUT_CALLS, ("mustprogress",))
-        if after.attributes.get(name) not in (None, before.attributes.get(name))
-    ]
-    names += [
-        name
-        for name in LOOSE_MATH
-        if after.attributes.get(name) == '"true"' and before.attributes.get(name) != '"true"'
-    ]
-    must_end = {"mustprogress", "willreturn"}
-    if target.repeated_blocks and not must_end & before.attributes.keys():
-        names += must_end & after.attributes.keys()
-    # The execution of a call checks `willreturn`, but not this.
-    only_progresses = must_end & after.attributes.keys() == {"mustprogress"}
-    if only_progresses and not must_end & before.attributes.keys() and _has_endless_call(target):
-        names.append("mustprogress")
-    if target.repeated_blocks and "willreturn" in after and "willreturn" not in before:
-        names.append("willreturn")
-    pairs = [(before.result, after.result)]
-    pairs += [(before.argument(index), after.argument(index)) for index in range(len(after.uses))]
-    for old, new in pairs:
-        unchecked = VALUE_PROMISES.intersection(new) - {"returned"}
-        names += [name for name in unchecked if old.get(name) != new[name]]
-    promises = [f"the function keeps its new `{name}`" for name in sorted(set(names))]
-    if "null_pointer_is_valid" in before and "null_pointer_is_valid" not in after:
-        promises.append("the function can do without `null_pointer_is_valid`")
-    if target.tags.renewed and not source.tags.renewed:
-        promises.append("the new scopes of `!noalias` hold")
-    return promises

@@ -11,6 +11,7 @@ from passexplorer.validation.semantics import contents
 from passexplorer.validation.semantics.contents import BYTE, PLAIN_BYTE, ContentsReader, Read
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.memory import (
+    OVERLAP,
     SHARED,
     WORLD_PART,
     MemoryState,
@@ -31,17 +32,18 @@ from passexplorer.validation.terms import BOOL, FALSE, TRUE, Term
 _ANY_OBJECT = terms.variable("compared object", TOKEN)
 
 
-def scalar_refines(source: Scalar, target: Scalar) -> Term:
+def scalar_refines(side: FunctionContext, source: Scalar, target: Scalar) -> Term:
     """Returns whether the target's scalar is one that the source's allows."""
     if source == target:
         return TRUE
     provenance_refines = terms.equal(source.provenance, target.provenance)
     if provenance_refines is not TRUE:
         # Null accesses nothing, and a byte that was stored as a number may be that of a pointer.
-        is_byte = source.bits.sort == 8
-        is_free = (
-            terms.equal(source.provenance, PLAIN_BYTE) if is_byte else terms.is_zero(source.bits)
-        )
+        is_free = FALSE
+        if source.bits.sort == 8:
+            is_free = terms.equal(source.provenance, PLAIN_BYTE)
+        elif side.shared.zero_is_null:
+            is_free = terms.is_zero(source.bits)
         has_none = terms.equal(source.provenance, NO_OBJECT)
         provenance_refines = terms.or_(provenance_refines, has_none, is_free)
     is_same = terms.ite(
@@ -57,11 +59,11 @@ def scalar_refines(source: Scalar, target: Scalar) -> Term:
     return terms.or_(source.poison, terms.and_(terms.not_(target.poison), is_allowed))
 
 
-def value_refines(source: Scalars, target: Scalars) -> Term:
+def value_refines(side: FunctionContext, source: Scalars, target: Scalars) -> Term:
     """Returns whether the target's value is one that the source's allows."""
     if [scalar.bits.sort for scalar in source] != [scalar.bits.sort for scalar in target]:
         return FALSE
-    return terms.and_(*map(scalar_refines, source, target))
+    return terms.and_(*(scalar_refines(side, *pair) for pair in zip(source, target, strict=True)))
 
 
 def _history(latest: Term, common: Iterable[Term] = ()) -> set[Term]:
@@ -102,7 +104,8 @@ def _contents_refine(side: FunctionContext, source: Term, target: Term, provenan
     address = terms.variable("compared address", side.shared.layout.pointer_bits)
     read = Read(provenance, address, 1, BYTE)
     common = _history(source) & _history(target)
-    return scalar_refines(*(_byte(side.reader, node, common, read) for node in (source, target)))
+    before, after = (_byte(side.reader, node, common, read) for node in (source, target))
+    return scalar_refines(side, before, after)
 
 
 def part_refines(
@@ -153,8 +156,8 @@ def event_refines(side: FunctionContext, source: Event, target: Event) -> Term:
         is_seen = terms.or_(*(terms.equal(_ANY_OBJECT, seen) for seen in target.visible_objects))
         shared_refines = terms.implies(is_seen, shared_refines)
     return terms.and_(
-        value_refines(source.operands, target.operands),
-        memory_refines(side, source.memory, target.memory, parts),
+        value_refines(side, source.operands, target.operands),
+        memory_refines(side, source.memory, target.memory, [*parts, OVERLAP]),
         shared_refines,
     )
 
@@ -162,4 +165,4 @@ def event_refines(side: FunctionContext, source: Event, target: Event) -> Term:
 def visible_after_return(side: FunctionContext) -> list[str]:
     """Returns the parts of memory that the caller can see."""
     known = side.locals.values()
-    return [SHARED, WORLD_PART, *(local.part for local in known if local.kind == "noalias")]
+    return [SHARED, WORLD_PART, OVERLAP, *(item.part for item in known if item.kind == "noalias")]

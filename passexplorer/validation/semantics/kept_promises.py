@@ -1,0 +1,154 @@
+"""Finds what the target promises as a whole, and neither a term nor its own text shows to hold.
+
+An attribute may stay only if it is listed as one that a refinement cannot break, or is checked
+here. It may be gained only if it is listed as a hint, or is checked here or by a term.
+"""
+
+from collections.abc import Iterator
+
+from passexplorer.ir.model.parts import Expression, Form, InstructionModel
+from passexplorer.validation.semantics.attributes import FUNCTION_PROMISES, VALUE_PROMISES
+from passexplorer.validation.semantics.context import FunctionContext
+from passexplorer.validation.semantics.origins import HARMLESS_INTRINSICS
+from passexplorer.validation.semantics.promises import ABOUT_CALLS
+from passexplorer.validation.semantics.written_bytes import plainly_initialises
+
+# The execution of each instruction checks these, or `_about_ending` does.
+_CHECKED = frozenset(
+    (
+        *ABOUT_CALLS,
+        *("memory", "nounwind", "willreturn", "noreturn", "mustprogress", "returned"),
+        *("null_pointer_is_valid", '"denormal-fp-math"', '"denormal-fp-math-f32"'),
+    )
+)
+# These promise nothing. They guide passes or the back end, or they only forbid changes.
+_HINTS = frozenset(
+    (
+        *("alwaysinline", "inlinehint", "noinline", "cold", "hot", "minsize", "optsize", "optnone"),
+        *("optdebug", "uwtable", "ssp", "sspreq", "sspstrong", "noimplicitfloat", "nomerge"),
+        *("noduplicate", "nobuiltin", "speculative_load_hardening", "personality", "!dbg", "!prof"),
+        *("!annotation", "!section_prefix", "!PGOFuncName", "!guid", '"no-builtins"'),
+        *('"min-legal-vector-width"', '"stack-protector-buffer-size"', '"no-jump-tables"'),
+        *('"probe-stack"', '"stack-probe-size"', '"frame-pointer"'),
+    )
+)
+# These bind the callers, or follow from the calls that are made and from what is returned.
+_KEPT_BY_REFINEMENT = frozenset(
+    ("allockind", "allocsize", "allocptr", "allocalign", "dead_on_return", "dead_on_unwind")
+)
+# Other code may rely on these, so they may not be dropped either.
+_OF_PLACEMENT = ("section", "partition", "comdat", "align")
+_CARRIERS = {"phi": slice(None), "select": slice(1, None), "getelementptr": slice(1)}
+
+
+def _lets_no_pointer_out(side: FunctionContext, user: InstructionModel, names: set[str]) -> bool:
+    """Returns whether an instruction keeps no copy of some pointers, other than as its result."""
+    if user.opcode == "store":
+        return user.operands[0].text not in names
+    if not user.call:
+        return user.opcode in ("load", "icmp", "ret", *_CARRIERS)
+    if user.callee_name.startswith(HARMLESS_INTRINSICS):
+        return True
+    uses = zip(user.operands, side.origins.contract(user).uses, strict=True)
+    return not any(
+        "reading" in use.captured | use.returned for operand, use in uses if operand.text in names
+    )
+
+
+def _returns_new_object(side: FunctionContext) -> bool:
+    """Returns whether a function plainly returns null, or an object to which nothing else leads."""
+    function = side.function
+    waiting: list[Expression] = [
+        item.operands[0] for item in function.instructions if item.opcode == "ret"
+    ]
+    names: set[str] = set()
+    while waiting:
+        pointer = waiting.pop()
+        if pointer.form in (Form.ZERO, Form.POISON, Form.UNDEF) or pointer.text in names:
+            continue
+        names.add(pointer.text)
+        definition = function.definitions.get(pointer.text)
+        if definition is None:
+            return False
+        if definition.opcode in _CARRIERS:
+            waiting += definition.operands[_CARRIERS[definition.opcode]]
+        elif not definition.call or "noalias" not in side.origins.contract(definition).result:
+            return False
+    while users := [
+        item.name
+        for item in function.instructions
+        if item.opcode in _CARRIERS and item.name not in names and names.intersection(item.uses)
+    ]:
+        names.update(users)
+    return all(
+        _lets_no_pointer_out(side, item, names)
+        for item in function.instructions
+        if names.intersection(item.uses)
+    )
+
+
+def _has_endless_call(side: FunctionContext) -> bool:
+    """Returns whether a function makes a call that need not come back."""
+    calls = (instruction for instruction in side.function.instructions if instruction.call)
+    return any("willreturn" not in side.origins.contract(call) for call in calls)
+
+
+def _about_ending(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+    """Yields the target's new promises to end, unless it plainly keeps them."""
+    before, after = source.contract, target.contract
+    must_end = {"mustprogress", "willreturn"}
+    if not must_end & before.attributes.keys():
+        # The execution of a call checks `willreturn`, but not `mustprogress`.
+        may_spin = "willreturn" not in after and _has_endless_call(target)
+        if "mustprogress" in after and (target.repeated_blocks or may_spin):
+            yield "mustprogress"
+    if target.repeated_blocks and "willreturn" in after and "willreturn" not in before:
+        yield "willreturn"
+
+
+def _about_function(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+    """Yields the attributes of the function itself that are not shown to hold."""
+    before, after = source.contract.attributes, target.contract.attributes
+    for name in after.keys() - _CHECKED - _HINTS:
+        is_changed = before.get(name) != after[name] and after[name] != '"false"'
+        if is_changed or name in FUNCTION_PROMISES - _KEPT_BY_REFINEMENT:
+            yield name
+    yield from (name for name in _OF_PLACEMENT if before.get(name) != after.get(name))
+
+
+def _about_values(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+    """Yields the attributes of the result and the parameters that are not shown to hold."""
+    before, after = source.contract, target.contract
+    for name in VALUE_PROMISES.intersection(after.result):
+        if name != "noalias" or not _returns_new_object(target):
+            yield name
+    for index, parameter in enumerate(target.function.signature.parameters):
+        for name in VALUE_PROMISES.intersection(parameter.attributes):
+            argument = parameter.attributes[name]
+            if name == "initializes":
+                holds = plainly_initialises(target, parameter.name, argument)
+            else:
+                # The target frees, and accesses through `noalias`, only what the source does.
+                can_stay = name in ("nofree", "noalias", *_KEPT_BY_REFINEMENT)
+                is_unchanged = before.argument(index).get(name) == argument
+                holds = name == "returned" or (can_stay and is_unchanged)
+            if not holds:
+                yield name
+
+
+def unchecked_promises(source: FunctionContext, target: FunctionContext) -> list[str]:
+    """Returns a clause for each promise of the target's that is not shown to hold."""
+    finders = _about_function, _about_ending, _about_values
+    names = {name for finder in finders for name in finder(source, target)}
+    promises = [f"the function keeps its `{name}`" for name in sorted(names)]
+    if "null_pointer_is_valid" in source.contract.attributes.keys() - target.contract.attributes:
+        promises.append("the function can do without `null_pointer_is_valid`")
+    if target.tags.renewed and not source.tags.renewed:
+        promises.append("the new scopes of `!noalias` hold")
+    function = target.function
+    if any(
+        "llvm.loop.parallel_accesses" in function.module.loop_properties(block.terminator)
+        for block in function.blocks.values()
+    ):
+        promises.append("the turns of a loop with `llvm.loop.parallel_accesses` are independent")
+    return promises
