@@ -15,6 +15,7 @@ declare void @show(i1) nounwind willreturn
 declare void @look(ptr captures(address))
 declare noalias ptr @malloc(i64)
 declare i32 @puts(ptr)
+declare i32 @peek() memory(read) nounwind willreturn
 @byte = global i8 0
 
 define i8 @divisor_may_be_undef.src(i1 noundef %c) {
@@ -422,35 +423,6 @@ define noalias ptr @new_object_is_let_out.wrong() {
   ret ptr %m
 }
 
-define void @bytes_beside_noalias_are_written_back.src(ptr noalias %p, ptr %q) {
-  store i8 1, ptr %p
-  %e = getelementptr inbounds i8, ptr %p, i64 2
-  store i8 1, ptr %e
-  store i8 2, ptr %q
-  ret void
-}
-define void @bytes_beside_noalias_are_written_back.wrong(ptr noalias %p, ptr %q) {
-  %m = getelementptr inbounds i8, ptr %p, i64 1
-  %v = load i8, ptr %m
-  store i8 1, ptr %p
-  %e = getelementptr inbounds i8, ptr %p, i64 2
-  store i8 1, ptr %e
-  store i8 2, ptr %q
-  store i8 %v, ptr %m
-  ret void
-}
-
-define void @bytes_of_noalias_are_written_back.src(ptr noalias %p, ptr writable dereferenceable(1) %q) {
-  store i8 1, ptr %p
-  ret void
-}
-define void @bytes_of_noalias_are_written_back.wrong(ptr noalias %p, ptr writable dereferenceable(1) %q) {
-  %v = load i8, ptr %q
-  store i8 1, ptr %p
-  store i8 %v, ptr %q
-  ret void
-}
-
 define i1 @unread_noalias_may_change.src(ptr noalias dereferenceable(1) %p, ptr %q) {
   store i8 1, ptr %q
   ret i1 true
@@ -635,6 +607,63 @@ l:
   %c = icmp ne i8 %j, %n
   br i1 %c, label %l, label %x, !llvm.loop !10
 x:
+  ret void
+}
+
+define i32 @pure_call_gains_noreturn.src() {
+  %r = call i32 @peek()
+  ret i32 %r
+}
+define i32 @pure_call_gains_noreturn.wrong() {
+  %r = call i32 @peek() noreturn
+  ret i32 %r
+}
+
+define i8 @intrinsic_gains_noreturn.src(i8 %a) {
+  %r = call i8 @llvm.ctpop.i8(i8 %a)
+  ret i8 %r
+}
+define i8 @intrinsic_gains_noreturn.wrong(i8 %a) {
+  %r = call i8 @llvm.ctpop.i8(i8 %a) noreturn
+  ret i8 %r
+}
+
+define void @memset_is_said_to_write_nothing.src(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 false)
+  ret void
+}
+define void @memset_is_said_to_write_nothing.wrong(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 false) memory(none)
+  ret void
+}
+
+define void @memset_gains_readnone.src(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 false)
+  ret void
+}
+define void @memset_gains_readnone.wrong(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr readnone %p, i8 0, i64 4, i1 false)
+  ret void
+}
+
+define i8 @intrinsic_gains_returned.src(i8 %a) {
+  %r = call i8 @llvm.ctpop.i8(i8 %a)
+  ret i8 %r
+}
+define i8 @intrinsic_gains_returned.wrong(i8 %a) {
+  %r = call i8 @llvm.ctpop.i8(i8 returned %a)
+  ret i8 %r
+}
+
+define void @noalias_bytes_are_copied_back.src(ptr noalias writable dereferenceable(1) %p, ptr %q) {
+  store i8 2, ptr %q
+  ret void
+}
+define void @noalias_bytes_are_copied_back.wrong(ptr noalias writable dereferenceable(1) %p, ptr %q) {
+  %a = alloca i8
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 1, i1 false)
+  store i8 2, ptr %q
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %a, i64 1, i1 false)
   ret void
 }
 

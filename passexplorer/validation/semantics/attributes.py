@@ -226,6 +226,18 @@ def contract_of_function(signature: SignatureModel) -> Contract:
     return Contract((signature.attributes,), (signature.result_attributes,), of_arguments)
 
 
+def promises_of_site(caller: FunctionModel, instruction: InstructionModel) -> frozenset[str]:
+    """Returns what a direct call promises, with no term to check it, and its callee does not."""
+    call, callee = instruction.call, caller.module.signature(instruction.callee_name)
+    assert call
+    assert callee
+    if not (call.attributes or call.result_attributes or any(call.argument_attributes)):
+        return frozenset()
+    of_arguments = tuple((attributes,) for attributes in call.argument_attributes)
+    site = Contract((call.attributes,), (call.result_attributes,), of_arguments)
+    return site.promises - contract_of_function(callee).promises
+
+
 def library_name(caller: FunctionModel, call: InstructionModel) -> str:
     """Returns the name of the library function that a call calls, as in "malloc", or ""."""
     name = call.callee_name[1:]

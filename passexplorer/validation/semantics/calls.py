@@ -189,6 +189,8 @@ class CallExecution:
         if any(map(self.contract.touches, _UNSEEN_PLACES)):
             inputs.append(self.world)
         name = f"{self.manner()} {sorted(self.promises())}"
+        if "noreturn" in self.contract:
+            state.undefined_if(TRUE, "a `noreturn` callee returns")
         if "speculatable" not in self.contract:
             state.undefined_if(self.is_undefined(name, inputs), "the callee is undefined")
         return self.result(name, *inputs)

@@ -10,7 +10,12 @@ from passexplorer.ir.model.instructions import FAST_MATH_FLAGS
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import accesses, regions, table
-from passexplorer.validation.semantics.attributes import Contract, contract_of_call, library_name
+from passexplorer.validation.semantics.attributes import (
+    Contract,
+    contract_of_call,
+    library_name,
+    promises_of_site,
+)
 from passexplorer.validation.semantics.calls import CallExecution, contract_of_instruction
 from passexplorer.validation.semantics.memory import WORLD_PART, alive_part
 from passexplorer.validation.semantics.shapes import with_fast_math
@@ -199,6 +204,12 @@ def _call(instruction: InstructionModel, state: ExecutionState, make_call: CallM
     if result is None:
         result = make_call(state, instruction, contract, arguments).run()
         result = with_fast_math(state, instruction, result)
+    else:
+        for promise in sorted(promises_of_site(state.context.function, instruction)):
+            clause = f"the call of {instruction.callee_name} keeps its promise: {promise}"
+            state.undefined_if(state.environment.breaks(clause), "")
+        if "noreturn" in contract:
+            state.undefined_if(TRUE, "a `noreturn` callee returns")
     running = state.running
     state.running = terms.and_(running, terms.not_(state.unwinds))
     roots = origins.roots_of_result(instruction)
