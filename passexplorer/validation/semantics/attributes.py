@@ -230,12 +230,11 @@ def promises_of_site(caller: FunctionModel, instruction: InstructionModel) -> fr
     """Returns what a direct call promises, with no term to check it, and its callee does not."""
     call, callee = instruction.call, caller.module.signature(instruction.callee_name)
     assert call
-    assert callee
     if not (call.attributes or call.result_attributes or any(call.argument_attributes)):
         return frozenset()
     of_arguments = tuple((attributes,) for attributes in call.argument_attributes)
     site = Contract((call.attributes,), (call.result_attributes,), of_arguments)
-    return site.promises - contract_of_function(callee).promises
+    return site.promises - contract_of_function(callee).promises if callee else site.promises
 
 
 def library_name(caller: FunctionModel, call: InstructionModel) -> str:
