@@ -147,7 +147,7 @@ def _explain_unknown_pass(word: str, registry: Registry) -> str:
             "See it with codegen=True or, if it is a machine pass, run it on MIR."
         )
     wrapper, _, inner = word.removesuffix(">").partition("<")
-    if wrapper in DEFINED and not registry.find(wrapper):
+    if wrapper in DEFINED.values() and not registry.find(wrapper):
         return f"{wrapper} is a Python pass. Put it in a list, or add plugins=[{wrapper}]."
     if wrapper in ("require", "invalidate"):
         analyses = (entry.name for entry in registry.entries if not entry.is_pass)

@@ -16,8 +16,9 @@ _KINDS = {"bool": bool, "int": int, "float": float, "str": str}
 _PLACEHOLDERS = {"int": "N", "float": "X", "str": "WORD"}
 # The values that pipeline text can carry.
 _WORD = re.compile(r"[^\s,;()<>=]+")
-# Every live Python pass by name, only so that an error can say that a name is one of them.
-DEFINED: "weakref.WeakValueDictionary[str, PythonPass]" = weakref.WeakValueDictionary()
+# The name of every live Python pass, only so that an error can say that a word is one of them.
+# Several passes may have one name.
+DEFINED: "weakref.WeakKeyDictionary[PythonPass, str]" = weakref.WeakKeyDictionary()
 
 
 class PassParameter(NamedTuple):
@@ -157,7 +158,7 @@ class PythonPass:
             )
         described = (_pass_parameter(name, parameter) for parameter in parameters[1:])
         self.parameters = tuple(filter(None, described))
-        DEFINED[name] = self
+        DEFINED[self] = name
 
     def __call__(self, *unit: Any, **parameters: Any) -> Any:
         """Runs the pass on a function or a module, if it is given one.

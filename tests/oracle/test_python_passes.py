@@ -1,5 +1,6 @@
 """Python passes as steps: in pipelines, in questions, and when they fail."""
 
+import gc
 import os
 import pickle
 import re
@@ -83,6 +84,18 @@ def test_in_pipeline_text(pipeline):
 def test_what_is_refused(pipeline, plugins, words):
     with pytest.raises(px.PipelineError, match=words):
         px.run(PROGRAM, pipeline, plugins=plugins)
+
+
+def test_a_pass_is_still_known_after_another_of_its_name_has_gone():
+    def define_another():
+        @px.function_pass
+        def shifts(function):
+            pass
+
+    define_another()
+    gc.collect()
+    with pytest.raises(px.PipelineError, match="shifts is a Python pass"):
+        px.run(PROGRAM, "shifts")
 
 
 def test_a_parameter_needs_its_name():

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from compilers import clang, clang_words, files_in, instructions, output_of, printed_by_script
@@ -205,7 +206,7 @@ def test_the_command_line_takes_a_command(tree, database, monkeypatch, capsys):
     assert "<title>default&lt;Os&gt; on src/other.cpp" in (tree / "a.html").read_text()
     assert "names g++" in capsys.readouterr().out
     started = []
-    monkeypatch.setattr(cli.os, "execv", lambda _, words: started.append(words[3]))
+    monkeypatch.setattr(cli.os, "execv", lambda _, words: started.append(Path(words[4]).name))
     for file in ("total.c", "other.cpp"):
         cli.main(["lab", "--", "build/compile_commands.json", file])
     [cell] = json.loads((tree / started[1]).read_text())["cells"]
