@@ -17,6 +17,8 @@ declare noalias ptr @malloc(i64)
 declare i32 @puts(ptr)
 declare i32 @peek() memory(read) nounwind willreturn
 @byte = global i8 0
+@hollow = constant i8 undef
+declare i32 @glance() memory(read) nounwind willreturn speculatable
 
 define i8 @divisor_may_be_undef.src(i1 noundef %c) {
   ret i8 0
@@ -664,6 +666,287 @@ define void @noalias_bytes_are_copied_back.wrong(ptr noalias writable dereferenc
   call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 1, i1 false)
   store i8 2, ptr %q
   call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %a, i64 1, i1 false)
+  ret void
+}
+
+define i8 @undef_in_other_member.src() {
+  %a = alloca { i8, i8 }
+  store i8 1, ptr %a
+  %p = getelementptr i8, ptr %a, i64 1
+  %x = load i8, ptr %p
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_in_other_member.wrong() {
+  %a = alloca { i8, i8 }
+  store i8 1, ptr %a
+  %p = getelementptr i8, ptr %a, i64 1
+  %x = load i8, ptr %p
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_in_other_element.src(i64 noundef %i) {
+  %a = alloca [4 x i8]
+  %p = getelementptr i8, ptr %a, i64 %i
+  store i8 1, ptr %p
+  %x = load i8, ptr %a
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_in_other_element.wrong(i64 noundef %i) {
+  %a = alloca [4 x i8]
+  %p = getelementptr i8, ptr %a, i64 %i
+  store i8 1, ptr %p
+  %x = load i8, ptr %a
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_after_loop.src(i64 noundef %n) {
+e:
+  %a = alloca [4 x i8]
+  br label %l
+l:
+  %i = phi i64 [0,%e],[%j,%l]
+  %p = getelementptr i8, ptr %a, i64 %i
+  store i8 1, ptr %p
+  %j = add i64 %i, 1
+  %c = icmp ult i64 %j, %n
+  br i1 %c, label %l, label %d
+d:
+  %q = getelementptr i8, ptr %a, i64 3
+  %x = load i8, ptr %q
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_after_loop.wrong(i64 noundef %n) {
+e:
+  %a = alloca [4 x i8]
+  br label %l
+l:
+  %i = phi i64 [0,%e],[%j,%l]
+  %p = getelementptr i8, ptr %a, i64 %i
+  store i8 1, ptr %p
+  %j = add i64 %i, 1
+  %c = icmp ult i64 %j, %n
+  br i1 %c, label %l, label %d
+d:
+  %q = getelementptr i8, ptr %a, i64 3
+  %x = load i8, ptr %q
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_after_reading_call.src() {
+  %a = alloca i8
+  call void @keep(ptr captures(none) %a)
+  %x = load i8, ptr %a
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_after_reading_call.wrong() {
+  %a = alloca i8
+  call void @keep(ptr captures(none) %a)
+  %x = load i8, ptr %a
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_beside_chosen_store.src(i1 noundef %c) {
+  %a = alloca i8
+  %b = alloca i8
+  %p = select i1 %c, ptr %a, ptr %b
+  store i8 1, ptr %p
+  %x = load i8, ptr %a
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_beside_chosen_store.wrong(i1 noundef %c) {
+  %a = alloca i8
+  %b = alloca i8
+  %p = select i1 %c, ptr %a, ptr %b
+  store i8 1, ptr %p
+  %x = load i8, ptr %a
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_computed_and_stored.src(ptr %p) {
+  %u = and i8 undef, 1
+  store i8 %u, ptr %p
+  %x = load i8, ptr %p
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_computed_and_stored.wrong(ptr %p) {
+  %u = and i8 undef, 1
+  store i8 %u, ptr %p
+  %x = load i8, ptr %p
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_moved_between_allocas.src() {
+  %a = alloca i8
+  %b = alloca i8
+  %u = load i8, ptr %a
+  store i8 %u, ptr %b
+  %x = load i8, ptr %b
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_moved_between_allocas.wrong() {
+  %a = alloca i8
+  %b = alloca i8
+  %u = load i8, ptr %a
+  store i8 %u, ptr %b
+  %x = load i8, ptr %b
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_copied_out.src(ptr %p) {
+  %a = alloca i8
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %a, i64 1, i1 false)
+  %x = load i8, ptr %p
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_copied_out.wrong(ptr %p) {
+  %a = alloca i8
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %a, i64 1, i1 false)
+  %x = load i8, ptr %p
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_set.src(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 undef, i64 1, i1 false)
+  %x = load i8, ptr %p
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_set.wrong(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 undef, i64 1, i1 false)
+  %x = load i8, ptr %p
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_in_constant.src() {
+  %x = load i8, ptr @hollow
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_in_constant.wrong() {
+  %x = load i8, ptr @hollow
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_read_atomically.src() {
+  %a = alloca i8
+  %x = load atomic i8, ptr %a monotonic, align 1
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_read_atomically.wrong() {
+  %a = alloca i8
+  %x = load atomic i8, ptr %a monotonic, align 1
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_read_as_volatile.src() {
+  %a = alloca i8
+  %x = load volatile i8, ptr %a
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_read_as_volatile.wrong() {
+  %a = alloca i8
+  %x = load volatile i8, ptr %a
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i1 @two_hoisted_bytes_change.src(ptr noalias dereferenceable(2) %p, ptr %q) {
+  store i16 0, ptr %q, align 1
+  ret i1 false
+}
+define i1 @two_hoisted_bytes_change.wrong(ptr noalias dereferenceable(2) %p, ptr %q) {
+  %s = getelementptr i8, ptr %p, i64 1
+  %a = load i8, ptr %p
+  %b = load i8, ptr %s
+  store i16 0, ptr %q, align 1
+  %c = load i8, ptr %p
+  %d = load i8, ptr %s
+  %e = icmp ne i8 %a, %c
+  %f = icmp ne i8 %b, %d
+  %g = freeze i1 %e
+  %h = freeze i1 %f
+  %r = and i1 %g, %h
+  ret i1 %r
+}
+
+define void @capture_is_elsewhere.src(ptr captures(none) %p) {
+  call void @touch(ptr %p)
+  call void @touch(ptr poison)
+  ret void
+}
+define void @capture_is_elsewhere.wrong(ptr captures(none) %p) {
+  call void @touch(ptr %p)
+  call void @touch(ptr %p)
+  ret void
+}
+
+define void @capture_is_by_a_store.src(ptr captures(none) %p) {
+  %s = select i1 true, ptr poison, ptr %p
+  store ptr %s, ptr @pointer
+  ret void
+}
+define void @capture_is_by_a_store.wrong(ptr captures(none) %p) {
+  store ptr %p, ptr @pointer
+  ret void
+}
+
+define ptr @capture_is_by_returning.src(ptr captures(none) %p) {
+  %s = select i1 true, ptr poison, ptr %p
+  ret ptr %s
+}
+define ptr @capture_is_by_returning.wrong(ptr captures(none) %p) {
+  ret ptr %p
+}
+
+define void @other_call_reads_memory.src() memory(none) {
+  call void @anything()
+  ret void
+}
+define void @other_call_reads_memory.wrong() memory(none) {
+  call void @anything()
+  %r = call i32 @glance()
+  ret void
+}
+
+define void @empty_memset_excuses_a_store.src(ptr %p, i64 noundef %n) memory(read, argmem: readwrite) {
+  %v = load i8, ptr @byte
+  call void @llvm.memset.p0.i64(ptr @byte, i8 0, i64 0, i1 false)
+  ret void
+}
+define void @empty_memset_excuses_a_store.wrong(ptr %p, i64 noundef %n) memory(read, argmem: readwrite) {
+  %v = load i8, ptr @byte
+  %s = select i1 true, ptr @byte, ptr %p
+  store i8 %v, ptr %s
+  ret void
+}
+
+define void @gather_reads_other_memory.src() memory(none) {
+  %v = call <1 x i8> @llvm.masked.gather.v1i8.v1p0(<1 x ptr> align 1 <ptr @byte>, <1 x i1> <i1 false>, <1 x i8> poison)
+  ret void
+}
+define void @gather_reads_other_memory.wrong() memory(none) {
+  %v = call <1 x i8> @llvm.masked.gather.v1i8.v1p0(<1 x ptr> align 1 <ptr @byte>, <1 x i1> <i1 true>, <1 x i8> poison)
   ret void
 }
 

@@ -91,3 +91,25 @@ def test_promises_that_are_plainly_kept_are_proved(function, attribute):
     (step,) = (trace[number] for number in trace.steps.query("name == 'instcombine'").index)
     assert attribute in step.before.text()
     assert step.validate(seconds=30).result == "proved"
+
+
+_OFFERED = "define available_externally i32 @g(ptr noundef %p, i32 %0) nounwind {\n ret i32 1\n}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result"),
+    [
+        (_OFFERED, "declare i32 @g(ptr noundef, i32) nounwind", "proved"),
+        (_OFFERED, "declare i32 @g(ptr noundef, i32) nounwind noreturn", "unknown"),
+        (_OFFERED, "declare i32 @g(ptr noundef, i32 noundef) nounwind", "unknown"),
+        (_OFFERED, "declare extern_weak i32 @g(ptr noundef, i32) nounwind", "unknown"),
+        ('target triple = "x86_64-linux-gnu"', 'target triple = "x86_64-freebsd"', "unknown"),
+        ('module asm "nop"', 'module asm "nop"', "proved"),
+        ('module asm "nop"', 'module asm "ud2"', "unknown"),
+        ('module asm "nop"', "", "unknown"),
+    ],
+)
+def test_a_change_beside_a_right_one_counts(old, new, result):
+    before = px.from_source(f"{old}\n{_MODULE}")
+    after = px.from_source(f"{new}\n{_MODULE.replace('%c, %d', '%d, %c')}")
+    assert px.validate(before, after, seconds=30).result == result

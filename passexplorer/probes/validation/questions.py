@@ -1,6 +1,7 @@
 """Works out what must be decided for a change between two states of a module to be right."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from passexplorer.analysis.excerpt import Bodies, Excerpt, excerpt_of
@@ -34,6 +35,13 @@ _LINKAGE = re.compile(
     r"define((?: (?:private|internal|available_externally|linkonce\w*|weak\w*|dso_local"
     r"|hidden|protected|dllexport))*) "
 )
+# What only a definition's first line has: its parameters' names, and all from its personality on.
+_OF_DEFINITION = re.compile(r'("[^"]*")| %(?:"[^"]*"|[-\w.$]+)(?=[,)])| personality .*| \{$')
+_MODULE_LINES = {
+    "target triple": "The target triple",
+    "target datalayout": "The data layout",
+    "module asm": "The module's assembly",
+}
 
 
 @dataclass(frozen=True)
@@ -92,6 +100,21 @@ def _linkage_in(line: str) -> set[str]:
     """The words of a definition's first line that say who may use it, or replace it."""
     match = _LINKAGE.match(line)
     return set(match[1].split()) - {"dso_local"} if match else set()
+
+
+def _as_declaration(line: str) -> str:
+    """The line that declares what an `available_externally` function's first line defines."""
+    line = line.replace("define available_externally ", "declare ", 1)
+    return _OF_DEFINITION.sub(lambda match: match[1] or "", line)
+
+
+def _changed_module_lines(before: ModuleOfRun, after: ModuleOfRun) -> Iterator[Verdict]:
+    """A verdict for each kind of the module's own lines that bears on its code, and has changed."""
+    preambles = [side.history.preamble(side.version).splitlines() for side in (before, after)]
+    for start, subject in _MODULE_LINES.items():
+        old, new = ([line for line in lines if line.startswith(start)] for lines in preambles)
+        if old != new:
+            yield _unknown(f"{subject} has changed, which is not validated.")
 
 
 def _variables_in(excerpt: Excerpt) -> dict[str, str]:
@@ -186,7 +209,7 @@ def _question_about_global(
             return None
         if old.kind == Kind.VARIABLE:
             return _unknown(_changed_variable(spelling))
-        if " available_externally " in before.history.header(old):
+        if _says_the_same(_as_declaration(headers[0]), headers[1]):
             return None
         return _unknown(
             f"The declaration of {spelling} has changed. That rests on what the function does, "
@@ -225,4 +248,4 @@ def questions_between(
     if function is not None:
         pairs = [pair for pair in pairs if any(item and item.name == function for item in pair)]
     raised = (_question_about_global(before, after, old, new, knowledge) for old, new in pairs)
-    return [question for question in raised if question]
+    return [*filter(None, raised), *_changed_module_lines(before, after)]

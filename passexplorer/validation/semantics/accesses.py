@@ -29,6 +29,8 @@ from passexplorer.validation.semantics.values import (
 )
 from passexplorer.validation.terms import BOOL, FALSE, TRUE, Term
 
+_MOST_VOUCHED_BYTES = 256
+
 
 class MemoryAccess:
     """A pointer that an instruction reads or writes through, if `happens` holds."""
@@ -97,12 +99,19 @@ class MemoryAccess:
 
         A `noalias` parameter has an object to itself, but other pointers may reach the bytes that
         the source leaves alone. One arbitrary byte stands for all that it does not write, and
-        another for all that it does not access.
+        another for all that it does not access. A speculated load is poison in place of undefined,
+        and several may be so at once, so for those an arbitrary set stands for the latter.
         """
         context = self.state.context
         for region in self.regions:
             if region.local and region.local.address:
                 continue
+            if self.instruction in context.speculated_loads:
+                self.is_spoiled = terms.or_(self.is_spoiled, self._meets_unaccessed(region, size))
+                continue
+            reason = "a `noalias` parameter may share these bytes"
+            if context.vouches_for_bytes and 0 < (size.value or 0) <= _MOST_VOUCHED_BYTES:
+                self._undefined_if(self._meets_unaccessed(region, size), reason)
             for name in ("unaccessed", "unwritten") if is_write else ("unaccessed",):
                 offset = terms.sub(terms.variable(f"{name} address", size.sort), self.pointer.bits)
                 strays = terms.and_(
@@ -110,10 +119,14 @@ class MemoryAccess:
                     terms.equal(terms.variable(f"{name} object", TOKEN), region.provenance),
                     terms.ult(offset, size),
                 )
-                if self.instruction in context.speculated_loads:
-                    self.is_spoiled = terms.or_(self.is_spoiled, strays)
-                else:
-                    self._undefined_if(strays, "a `noalias` parameter may share these bytes")
+                self._undefined_if(strays, reason)
+
+    def _meets_unaccessed(self, region: Region, size: Term) -> Term:
+        """Returns whether any of a constant number of bytes is in the arbitrary set."""
+        assert size.value is not None
+        addresses = (terms.plus(self.pointer.bits, offset) for offset in range(size.value))
+        are_in_set = (terms.apply("is unaccessed", BOOL, region.provenance, at) for at in addresses)
+        return terms.and_(region.condition, terms.or_(*are_in_set))
 
     def claim(self, tag: int, offset: int, size: Term, is_write: bool) -> None:
         """Adds the undefined behaviour of an alias tag on some of the bytes."""

@@ -11,6 +11,7 @@ from passexplorer.validation.semantics.alias_tags import AliasTags, TagReader
 from passexplorer.validation.semantics.attributes import contract_of_function
 from passexplorer.validation.semantics.contents import PLAIN_BYTE, ContentsReader
 from passexplorer.validation.semantics.control_flow import (
+    has_undef,
     may_move_to_zero,
     repeated_blocks,
     stores_undef,
@@ -43,12 +44,19 @@ class SharedContext:
         self.watched_parts: list[str] = []
         self.globals = GlobalObjects(source, target, environment)
         self.tags = AliasTags()
-        self.tracks_all_undef = stores_undef(source) or stores_undef(target)
         self.constants: dict[Term, GlobalObject] = {
             variable.contents: variable
             for variable in self.globals.by_provenance.values()
             if variable.contents
         }
+        # Whether any load may give undef. `local_objects.py` may yet find that one can.
+        self.tracks_all_undef = (
+            stores_undef(source)
+            or stores_undef(target)
+            or any(
+                has_undef(item.initializer) for item in self.constants.values() if item.initializer
+            )
+        )
         self._source = source
         # The object that holds errno. It is none of the variables, unless one is named so.
         self.errno = terms.variable("errno", TOKEN)
@@ -95,6 +103,8 @@ class FunctionContext:
         self.without_claims: set[str] = set()
         # The loads that may have been hoisted to where their alias tags, or `noalias`, do not hold.
         self.speculated_loads: set[InstructionModel] = set()
+        # Whether its accesses tell which bytes the other side's speculated loads may rely on.
+        self.vouches_for_bytes = False
         # The promises that each instruction may break. `promises.py` fills this in.
         self.risks: dict[InstructionModel, list[tuple[str, bool]]] = {}
 

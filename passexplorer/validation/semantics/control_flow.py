@@ -63,19 +63,19 @@ def may_move_to_zero(function: FunctionModel) -> bool:
     return False
 
 
-def _has_undef(operand: Expression) -> bool:
+def has_undef(operand: Expression) -> bool:
     """Returns whether a constant has undef in it."""
     if operand.form is Form.UNDEF:
         return True
     inner = operand.operation.operands if operand.operation else operand.members
-    return "undef" in operand.text and any(map(_has_undef, inner))
+    return "undef" in operand.text and any(map(has_undef, inner))
 
 
 def stores_undef(function: FunctionModel) -> bool:
     """Returns whether a function plainly stores undef: as a constant, or as padding."""
     stored = (item.operands[0] for item in function.instructions if item.opcode == "store")
     return any(
-        _has_undef(value)
+        has_undef(value)
         or (
             value.type.kind in ("struct", "array")
             and sum(leaf.bits for leaf in leaves_of(value.type)) < 8 * value.type.stored_size
@@ -91,7 +91,7 @@ def tainted_values(function: FunctionModel, loads_of_undef: set[str]) -> set[str
     for name, instruction in function.definitions.items():
         if instruction.opcode in ("freeze", "load"):
             continue
-        if any(map(_has_undef, instruction.operands)):
+        if any(map(has_undef, instruction.operands)):
             tainted.add(name)
         for used in instruction.uses:
             users.setdefault(used, []).append(name)

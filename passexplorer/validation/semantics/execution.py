@@ -18,10 +18,12 @@ from passexplorer.validation.semantics.attributes import (
 )
 from passexplorer.validation.semantics.calls import CallExecution, contract_of_instruction
 from passexplorer.validation.semantics.memory import WORLD_PART, alive_part
+from passexplorer.validation.semantics.origins import has_pointer
+from passexplorer.validation.semantics.promises import ABOUT_CALLS
 from passexplorer.validation.semantics.shapes import with_fast_math
 from passexplorer.validation.semantics.state import ExecutionState, operation_name
 from passexplorer.validation.semantics.value_attributes import constrained
-from passexplorer.validation.semantics.values import NotModelledError, Scalars, leaves_of
+from passexplorer.validation.semantics.values import TOKEN, NotModelledError, Scalars, leaves_of
 from passexplorer.validation.terms import TRUE, Term
 
 # Makes the object that executes a call. A run on given inputs has its own kind.
@@ -40,6 +42,28 @@ def _check_words(instruction: InstructionModel, flags: Iterable[str], kinds: Ite
             raise NotModelledError(f"`{instruction.opcode}` with `!{kind}` is not modelled.")
 
 
+def _place_of_risk(
+    state: ExecutionState, instruction: InstructionModel, promise: str
+) -> tuple[Term, ...]:
+    """Returns what decides whether an instruction breaks a promise.
+
+    A risk that the source takes excuses one of the target's only where all of this is the same.
+    """
+    if promise.endswith(tuple(f"`{name}`" for name in ABOUT_CALLS)):
+        # The target makes only calls, and other events, that the source makes.
+        return ()
+    operands = [operand for operand in instruction.operands if operand.form is not Form.OTHER]
+    pointers = [operand for operand in operands if has_pointer(operand.type)]
+    if instruction.opcode in ("load", "store"):
+        return (state.operand(pointers[-1])[0].provenance,)
+    name = operation_name(instruction)
+    place = [terms.variable(f"risk of {name}", TOKEN)]
+    if instruction.call and not is_in_table(instruction) and not name.startswith("mem"):
+        operands = pointers
+    place += [field for operand in operands for lane in state.operand(operand) for field in lane]
+    return tuple(place)
+
+
 def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
     """Adds the undefined behaviour of breaking what the function, or some metadata, promises."""
     risks = state.context.risks.get(instruction, ())
@@ -49,12 +73,9 @@ def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
     pointers = [operand for operand in instruction.operands if operand.type.kind == "ptr"]
     is_access = instruction.opcode in ("load", "store")
     pointer = state.operand(pointers[-1])[0] if is_access else None
-    objects: tuple[Term, ...] = (pointer.provenance,) if pointer else ()
-    if is_in_table(instruction):
-        objects = tuple(state.operand(operand)[0].provenance for operand in pointers)
     where: tuple[Term, ...]
     for promise, is_certain in risks:
-        where = () if "captures" in promise else objects
+        where = _place_of_risk(state, instruction, promise)
         breaks = TRUE if is_certain else state.environment.breaks(promise, *where)
         state.undefined_if(breaks, "it writes where the function's attributes say that it does not")
     for kind in sorted(kinds):

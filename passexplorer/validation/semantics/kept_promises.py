@@ -145,6 +145,13 @@ def unchecked_promises(source: FunctionContext, target: FunctionContext) -> list
         promises.append("the function can do without `null_pointer_is_valid`")
     if target.tags.renewed and not source.tags.renewed:
         promises.append("the new scopes of `!noalias` hold")
+    # No risk of the source's excuses these: it may have poison where the target has a pointer.
+    risked = {promise for risks in target.risks.values() for promise, _ in risks}
+    promises += sorted(promise for promise in risked if "`captures`" in promise)
+    for call in target.risks:
+        # Unlike other calls, such a one may be made where the source does not make it.
+        if call.call and "speculatable" in target.origins.contract(call):
+            promises.append("a `speculatable` call keeps the function's promises")
     function = target.function
     if any(
         "llvm.loop.parallel_accesses" in function.module.loop_properties(block.terminator)

@@ -12,8 +12,9 @@ from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.objects import OWN, WORLD, LocalObject
+from passexplorer.validation.semantics.origins import OUTSIDE
+from passexplorer.validation.semantics.undef_in_memory import places_of_undef
 from passexplorer.validation.semantics.values import NotModelledError
-from passexplorer.validation.semantics.written_bytes import read_before_written
 
 
 def _allocas(side: FunctionContext) -> dict[str, InstructionModel]:
@@ -99,15 +100,6 @@ def _watched_parts(target: FunctionContext, pairs: dict[str, str]) -> list[str]:
     return sorted(pairs[name] for name in names) if len(names) > 1 else []
 
 
-def _left_uninitialised(side: FunctionContext) -> set[str]:
-    """Returns the allocas that may be read before any write. A loop may fill an array."""
-    allocas = _allocas(side)
-    stores = (item for item in side.function.instructions if item.opcode == "store")
-    stored = frozenset[str]().union(*(side.origins.roots(item.operands[1]) for item in stores))
-    filled = {name for name in stored & allocas.keys() if "[" in allocas[name].element_type.text}
-    return read_before_written(side, frozenset(allocas.keys() - filled))
-
-
 def _with_conflicts(side: FunctionContext) -> set[str]:
     """Returns the roots that are accessed with two tags that are apart."""
     numbers: dict[str, set[int]] = {}
@@ -166,13 +158,16 @@ def _assign_parameters(
 
 
 def assign_local_objects(source: FunctionContext, target: FunctionContext) -> None:
-    """Fills in `locals` and `without_claims` of both sides, and `watched_parts`."""
+    """Fills in `locals` and `without_claims` of both sides, and what they share of those."""
     numbering = _Numbering(source)
     _assign_parameters(source, target, numbering)
     pairs = _pairs(source, target)
     if not source.environment.is_exact:
         source.shared.watched_parts = _watched_parts(target, pairs)
-    uninitialised = {pairs.get(name) for name in _left_uninitialised(target)}
+    sizes = {name: _size(alloca) for name, alloca in _allocas(target).items()}
+    with_undef = places_of_undef(target, sizes)
+    source.shared.tracks_all_undef |= OUTSIDE in with_undef
+    parts_with_undef = {pairs.get(name) for name in with_undef}
     source_names = _allocas(source)
     unclaimed = _allocas(target).keys() - _with_conflicts(target) - _passed_on(target)
     target.without_claims = unclaimed
@@ -190,5 +185,5 @@ def assign_local_objects(source: FunctionContext, target: FunctionContext) -> No
                 numbering.object("alloca", part, _size(alloca), alloca.align),
                 align=alloca.align,
                 has_lifetime=name in with_lifetimes,
-                tracks_undef=name not in paired or part in uninitialised,
+                tracks_undef=name not in paired or part in parts_with_undef,
             )

@@ -65,6 +65,7 @@ class FunctionPair:
         shared.tags.target_tbaa = self.target.tags.tbaa_tags()
         assign_local_objects(self.source, self.target)
         self.target.speculated_loads = speculated_loads(self.source, self.target)
+        self.source.vouches_for_bytes = bool(self.target.speculated_loads)
         find_risks(self.source)
         find_risks(self.target)
 

@@ -16,7 +16,7 @@ _BLOCK_INTRINSICS = (*COPYING_INTRINSICS, "@llvm.memset.")
 _WITH_ACCESSES = frozenset(("load", "store", "atomicrmw", "cmpxchg", "va_arg"))
 
 
-def _unwritten_before(
+def unwritten_before(
     function: FunctionModel,
     at_entry: frozenset[_Place],
     after: Callable[[InstructionModel, frozenset[_Place]], frozenset[_Place]],
@@ -37,25 +37,7 @@ def _unwritten_before(
                 waiting.append(label)
 
 
-def read_before_written(side: FunctionContext, allocas: frozenset[str]) -> set[str]:
-    """Returns those of some allocas that a load may reach with nothing yet written to them."""
-
-    def after(instruction: InstructionModel, unwritten: frozenset[str]) -> frozenset[str]:
-        if instruction.callee_name.startswith("@llvm.lifetime.start."):
-            return unwritten | (allocas & {instruction.operands[0].text})
-        if not unwritten or not (instruction.call or instruction.opcode == "store"):
-            return unwritten
-        pointers = instruction.operands if instruction.call else instruction.operands[1:]
-        return unwritten.difference(*map(side.origins.roots, pointers))
-
-    names: set[str] = set()
-    for instruction, unwritten in _unwritten_before(side.function, allocas, after):
-        if instruction.opcode == "load":
-            names |= unwritten & side.origins.roots(instruction.operands[0])
-    return names
-
-
-def _offset_from(function: FunctionModel, base: str, pointer: Expression) -> int | None:
+def offset_from(function: FunctionModel, base: str, pointer: Expression) -> int | None:
     """Returns how many bytes a pointer lies after another, if that is a plain constant."""
     offset = 0
     while pointer.text != base:
@@ -87,7 +69,7 @@ class _Initialisation:
 
     def _offset(self, pointer: Expression) -> int | None:
         """Returns how many bytes a pointer lies after the parameter, if that is plain."""
-        return _offset_from(self._side.function, self._parameter, pointer)
+        return offset_from(self._side.function, self._parameter, pointer)
 
     def _writes(self, instruction: InstructionModel) -> Iterator[tuple[Expression, int, int]]:
         """Yields each pointer that an instruction is sure to write through, and the offsets."""
@@ -159,5 +141,5 @@ class _Initialisation:
 def plainly_initialises(side: FunctionContext, parameter: str, ranges: str) -> bool:
     """Returns whether every path writes a parameter's `initializes` before it reads or returns."""
     steps = _Initialisation(side, parameter)
-    unwritten = _unwritten_before(side.function, frozenset(ranges_in(ranges)), steps.after)
+    unwritten = unwritten_before(side.function, frozenset(ranges_in(ranges)), steps.after)
     return not any(steps.comes_too_soon(*point) for point in unwritten)
