@@ -950,6 +950,34 @@ define void @gather_reads_other_memory.wrong() memory(none) {
   ret void
 }
 
+define i8 @undef_outlasts_a_fence.src(ptr %p) {
+  store i8 undef, ptr %p
+  fence seq_cst
+  %x = load i8, ptr %p
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_outlasts_a_fence.wrong(ptr %p) {
+  store i8 undef, ptr %p
+  fence seq_cst
+  %x = load i8, ptr %p
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
+define i8 @undef_is_exchanged.src(ptr %p) {
+  %o = atomicrmw xchg ptr %p, i8 undef monotonic
+  %x = load i8, ptr %p
+  %r = mul i8 %x, 2
+  ret i8 %r
+}
+define i8 @undef_is_exchanged.wrong(ptr %p) {
+  %o = atomicrmw xchg ptr %p, i8 undef monotonic
+  %x = load i8, ptr %p
+  %r = add i8 %x, %x
+  ret i8 %r
+}
+
 !0 = !{!"r"}
 !1 = !{!"int", !0, i64 0}
 !2 = !{!"float", !0, i64 0}

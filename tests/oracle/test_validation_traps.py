@@ -113,3 +113,16 @@ def test_a_change_beside_a_right_one_counts(old, new, result):
     before = px.from_source(f"{old}\n{_MODULE}")
     after = px.from_source(f"{new}\n{_MODULE.replace('%c, %d', '%d, %c')}")
     assert px.validate(before, after, seconds=30).result == result
+
+
+@pytest.mark.parametrize(
+    ("look", "result"), [("ptrtoint ptr %p to i64", "proved"), ("icmp eq ptr %p, %q", "unknown")]
+)
+def test_a_risk_to_captures_excuses_only_the_same_one(look, result):
+    text = """define i8 @f(ptr noundef captures(none) %p, ptr noundef %q) {
+      %look = LOOK
+      ret i8 RESULT
+    }"""
+    before = text.replace("LOOK", "ptrtoint ptr %p to i64").replace("RESULT", "poison")
+    after = text.replace("LOOK", look).replace("RESULT", "0")
+    assert px.validate(px.from_source(before), px.from_source(after), seconds=30).result == result

@@ -136,6 +136,22 @@ def _about_values(source: FunctionContext, target: FunctionContext) -> Iterator[
                 yield name
 
 
+def _about_captures(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+    """Yields the target's risks to `captures` that no risk of the source's can excuse.
+
+    The source may have poison where the target has a pointer. So it can only excuse a look at the
+    address of a parameter that is never poison.
+    """
+    lists = source.function.signature.parameters, target.function.signature.parameters
+    never_poison = {"null"} | {
+        after.name for before, after in zip(*lists, strict=True) if "noundef" in before.attributes
+    }
+    for instruction, risks in target.risks.items():
+        is_look = instruction.opcode in ("icmp", "ptrtoint", "ptrtoaddr")
+        if not is_look or any(item.text not in never_poison for item in instruction.operands):
+            yield from (promise for promise, _ in risks if "`captures`" in promise)
+
+
 def unchecked_promises(source: FunctionContext, target: FunctionContext) -> list[str]:
     """Returns a clause for each promise of the target's that is not shown to hold."""
     finders = _about_function, _about_ending, _about_values
@@ -145,9 +161,7 @@ def unchecked_promises(source: FunctionContext, target: FunctionContext) -> list
         promises.append("the function can do without `null_pointer_is_valid`")
     if target.tags.renewed and not source.tags.renewed:
         promises.append("the new scopes of `!noalias` hold")
-    # No risk of the source's excuses these: it may have poison where the target has a pointer.
-    risked = {promise for risks in target.risks.values() for promise, _ in risks}
-    promises += sorted(promise for promise in risked if "`captures`" in promise)
+    promises += sorted(set(_about_captures(source, target)))
     for call in target.risks:
         # Unlike other calls, such a one may be made where the source does not make it.
         if call.call and "speculatable" in target.origins.contract(call):

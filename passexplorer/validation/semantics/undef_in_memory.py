@@ -115,12 +115,24 @@ def _written_with_undef(
             value, pointer = operands[:2]
         elif _calls(instruction, _FILLS):
             pointer, value = operands[:2]
+        elif instruction.opcode in _ATOMIC_UPDATES:
+            pointer, value = operands[0], operands[-1]
         else:
             if instruction in readers and _calls(instruction, _COPIES):
                 yield operands[0]
             continue
         if value.text in tainted or has_undef(value):
             yield pointer
+
+
+def _refuse_events(side: FunctionContext, readers: set[InstructionModel]) -> None:
+    """Raises NotModelledError if undef may pass through an access that is treated as a call."""
+    for instruction in side.function.instructions:
+        flags = instruction.flags if instruction.opcode in ("load", "store") else frozenset()
+        if instruction.opcode in ("fence", *_ATOMIC_UPDATES) or flags - {"volatile"}:
+            raise NotModelledError("Atomics in a function that may load undef are not modelled.")
+        if flags and instruction in readers:
+            raise NotModelledError("A volatile load that may give undef is not modelled.")
 
 
 def places_of_undef(side: FunctionContext, sizes: dict[str, int | None]) -> set[str]:
@@ -146,11 +158,7 @@ def places_of_undef(side: FunctionContext, sizes: dict[str, int | None]) -> set[
         if written <= holders:
             break
         holders |= written
-    for reader in readers:
-        is_event = reader.opcode in _ATOMIC_UPDATES or (reader.opcode == "load" and reader.flags)
-        if is_event and not side.environment.is_exact:
-            raise NotModelledError(
-                "A volatile or atomic access that may read undef is not modelled."
-            )
+    if readers and not side.environment.is_exact:
+        _refuse_events(side, readers)
     places = set[str]().union(*of_unwritten.values())
     return places.union(*(origins[reader] & holders for reader in readers))
