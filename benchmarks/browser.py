@@ -14,9 +14,10 @@ _STOPWATCH = """(pane, event) => {
   window.painted = new Promise((done) => addEventListener(event, ({ timeStamp }) => {
     const stop = () => done(performance.now() - timeStamp);
     new MutationObserver((_, observer) => {
+      if (pane.ariaBusy === "true") return;
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(stop));
-    }).observe(pane.querySelector(".px-body"), { childList: true });
+    }).observe(pane, { attributeFilter: ["aria-busy"] });
   }, { once: true, capture: true }));
 }"""
 
@@ -40,6 +41,10 @@ def _keys(viewer: Viewer) -> str:
 
 def _knob(viewer: Viewer) -> str:
     viewer.page.get_by_role("button", name="Knobs").click()
+    # The panel takes the picture's place, unless both views are asked for.
+    viewer.second.wait_for(state="hidden")
+    viewer.root.get_by_role("button", name="Two views").click()
+    viewer.settled()
     knob = viewer.page.locator(".px-loop_interleaving select")
 
     def turn(label: str) -> float:

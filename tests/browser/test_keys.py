@@ -7,7 +7,9 @@ import string
 from lab import Viewer, press
 from playwright.sync_api import expect
 
-_CELLS = "JSON.stringify(window.jupyterapp.shell.currentWidget.model.toJSON().cells)"
+# The cells, without the widget's still picture, which follows the selection.
+_CELLS = """JSON.stringify(window.jupyterapp.shell.currentWidget.model.toJSON().cells,
+  (key, value) => (key === "text/html" ? "" : value))"""
 # Each of JupyterLab's shortcuts, on each part that can have the focus. Gives the commands that ran.
 _EVERY_SHORTCUT_EVERYWHERE = """async (box, selector) => {
   const { commands } = window.jupyterapp;

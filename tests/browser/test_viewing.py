@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from lab import HOSTILE_SOURCE, VIEWS, Viewer, assert_all_is_text
+from lab import HOSTILE_SOURCE, IS_IDLE, VIEWS, Viewer, assert_all_is_text
 from playwright.sync_api import expect
 
 from passexplorer.viewer import assets
@@ -215,3 +215,5 @@ def test_static_output_survives_an_untrusted_notebook_and_view_passes_draw(page,
         "background-color", "rgba(58, 251, 90, 0.17)"
     )
     expect(reopened.locator("table")).to_contain_text("mem2reg")
+    # ipywidgets' manager throws if a notebook is closed before its kernel has started.
+    page.wait_for_function(IS_IDLE)

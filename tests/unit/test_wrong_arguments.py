@@ -31,7 +31,8 @@ def test_a_wrong_type_is_an_error_of_ours(trace, tmp_path, kind, name, parameter
     method = getattr(trace if kind is px.Trace else trace.initial, name)
     right = {**RIGHT, "path": tmp_path / PATHS.get(name, "")}
     arguments = {key: right[key] for key in inspect.signature(method).parameters if key in right}
-    for wrong in (1.5, b"x", [1.5], np.zeros((2, 2)), object()):
+    wrong_scalar = "1.5" if parameter == "seconds" else 1.5
+    for wrong in (wrong_scalar, b"x", [1.5], np.zeros((2, 2)), object()):
         with pytest.raises((px.InputError, px.PipelineError)):
             method(**{**arguments, parameter: wrong})
 
