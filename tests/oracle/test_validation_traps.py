@@ -93,6 +93,8 @@ def test_promises_that_are_plainly_kept_are_proved(function, attribute):
     assert step.validate(seconds=30).result == "proved"
 
 
+_FLAG = '!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"wchar_size", i32 4}'
+_IN_COMDAT = "$g = comdat any\ndefine linkonce_odr void @g() comdat {\n ret void\n}"
 _OFFERED = "define available_externally i32 @g(ptr noundef %p, i32 %0) nounwind {\n ret i32 1\n}"
 
 
@@ -107,6 +109,12 @@ _OFFERED = "define available_externally i32 @g(ptr noundef %p, i32 %0) nounwind 
         ('module asm "nop"', 'module asm "nop"', "proved"),
         ('module asm "nop"', 'module asm "ud2"', "unknown"),
         ('module asm "nop"', "", "unknown"),
+        (_FLAG, _FLAG, "proved"),
+        (_FLAG, f"!other = !{{!1}}\n!1 = !{{}}\n{_FLAG}", "proved"),
+        (_FLAG, _FLAG.replace("i32 4", "i32 2"), "unknown"),
+        (_FLAG, "", "unknown"),
+        (_IN_COMDAT, _IN_COMDAT, "proved"),
+        (_IN_COMDAT, _IN_COMDAT.replace("any", "nodeduplicate"), "unknown"),
     ],
 )
 def test_a_change_beside_a_right_one_counts(old, new, result):

@@ -37,6 +37,10 @@ _LINKAGE = re.compile(
 )
 # What only a definition's first line has: its parameters' names, and all from its personality on.
 _OF_DEFINITION = re.compile(r'("[^"]*")| %(?:"[^"]*"|[-\w.$]+)(?=[,)])| personality .*| \{$')
+_COMDAT = re.compile(r"^(\$.*) = comdat (\w+)$", re.MULTILINE)
+_MODULE_FLAGS = re.compile(r"^!llvm\.module\.flags = !\{(.*)\}$", re.MULTILINE)
+_NODE_NAME = re.compile(r"^!\d+ = ")
+_NODE_REFERENCE = re.compile(r'"[^"]*"|!(\d+)')
 _MODULE_LINES = {
     "target triple": "The target triple",
     "target datalayout": "The data layout",
@@ -115,6 +119,32 @@ def _changed_module_lines(before: ModuleOfRun, after: ModuleOfRun) -> Iterator[V
         old, new = ([line for line in lines if line.startswith(start)] for lines in preambles)
         if old != new:
             yield _unknown(f"{subject} has changed, which is not validated.")
+    if _module_flags(before) != _module_flags(after):
+        yield _unknown("The module's flags have changed, which is not validated.")
+
+
+def _module_flags(state: ModuleOfRun) -> list[str]:
+    """The text of each of a module's flags, sorted, with the nodes that it refers to inline."""
+    nodes = state.history.metadata(state.version)
+
+    def spelled_out(text: str, within: frozenset[str] = frozenset()) -> str:
+        """Some text with each reference replaced by its node, unless it is `within` that node."""
+
+        def node_for(match: re.Match[str]) -> str:
+            if match[1] is None or match[1] in within:
+                return match[0]
+            definition = "".join(nodes.get_many([int(match[1])]).values())
+            return spelled_out(_NODE_NAME.sub("", definition), within | {match[1]})
+
+        return _NODE_REFERENCE.sub(node_for, text)
+
+    listed = _MODULE_FLAGS.search(state.history.preamble(state.version))
+    return sorted(map(spelled_out, listed[1].split(", "))) if listed else []
+
+
+def _comdats_in(excerpt: Excerpt) -> dict[str, str]:
+    """The kind of each comdat of an excerpt, by its spelled name."""
+    return dict(_COMDAT.findall(excerpt.text))
 
 
 def _variables_in(excerpt: Excerpt) -> dict[str, str]:
@@ -154,6 +184,11 @@ def function_question(
     for spelling, line in new_variables.items():
         if not _says_the_same(old_variables.get(spelling, line), line):
             return _unknown(_changed_variable(spelling), new.name)
+    old_comdats = _comdats_in(source)
+    for spelling, kind in _comdats_in(target).items():
+        if old_comdats.get(spelling, kind) != kind:
+            reason = f"The comdat {spelling} is of another kind, which bears on the whole program."
+            return _unknown(reason, new.name)
     sides = _side(before, old, source), _side(after, new, target)
     defined = {*before.definitions, *after.definitions}
     if before.run.data.followed_functions:
