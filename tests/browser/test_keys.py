@@ -97,7 +97,8 @@ def test_real_keys_leave_the_notebook_as_it_is_and_ctrl_s_saves(page, notebook):
     # A cell gets its number after its output.
     page.wait_for_function(f"JSON.parse({_CELLS})[2].execution_count")
     before = page.evaluate(_CELLS)
-    menu = viewer.root.get_by_label("second view")
+    # Beside a panel, there is room for the first pane only.
+    menu = viewer.root.get_by_label("first view")
     ways_in = [
         lambda: viewer.second.locator(".px-picture").click(),
         lambda: viewer.first.locator(".px-line").first.click(),
