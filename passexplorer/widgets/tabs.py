@@ -36,7 +36,7 @@ class Tabs:
         self._panels = dict(zip(_TABS, panels, strict=True))
         for name, button in self._buttons.items():
             controls.on_input(button, functools.partial(self._set_open, name))
-        self._open_panel = controls.styled(w.VBox(layout={"display": "none"}), "open-panel")
+        self._open_panel = controls.styled(w.VBox(), "open-panel")
         self._bench = controls.styled(w.HBox(), "bench")
 
         session.watch(why_settings_are_locked, self._lock_settings)
@@ -67,7 +67,7 @@ class Tabs:
             for label, button in self._buttons.items():
                 button.value = is_open and label == name
             self._open_panel.children = [self._panels[name]] if is_open else []
-            controls.set_visible(self._open_panel, when=is_open)
+            # This class alone shows the panel, so the viewer has it when it finds itself resized.
             controls.set_class(self._bench, "has-panel", is_on=is_open)
             if is_open and name == "Program":
                 self.source.editor.reveal()
