@@ -32,7 +32,7 @@ def test_the_focus_stays_and_the_source_comes_back(page, notebook, tmp_path):
 
     # Nothing in the Explorer changes when this one goes.
     viewer.root.get_by_role("button", name="Copy shell").focus()
-    style = page.add_style_tag(content=".px-viewer button:focus { display: none }")
+    style = page.add_style_tag(content=".px-viewer .px-for-run { display: none }")
     expect(viewer.root).to_be_focused()
     style.evaluate("style => style.remove()")
 
