@@ -18,7 +18,7 @@ assert explorer.error is None, explorer.error
 sent = {question[0]: answer for question, answer in explorer._viewer._overview["answers"]}
 assert "for.body" in sent["graph"]["value"]["svg"], sent["graph"]
 assert "<svg" in explorer.trace.final.domtree("hoist").svg
-assert len(list(pathlib.Path(px.__file__).parent.glob("notebooks/*.ipynb"))) == 17
+assert len(list(pathlib.Path(px.__file__).parent.glob("notebooks/*.ipynb"))) == 18
 assert pathlib.Path(px.__file__).with_name("recorder.plugin").is_file()
 assert sys.platform != "linux" or pathlib.Path(px.__file__).with_name("overlay.preload").is_file()
 assert "LLVM" in importlib.metadata.distribution("passexplorer").read_text("licenses/NOTICE")
