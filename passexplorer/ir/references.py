@@ -35,6 +35,12 @@ def is_type_at(text: str, start: int, end: int) -> bool:
     return text.endswith(", ", 0, start) and (not is_last or " = va_arg " in text)
 
 
+def module_flags_in(preamble: str) -> list[int]:
+    """Returns the numbers of the metadata nodes that a module's own lines list as its flags."""
+    lists = (line for line in preamble.split("\n") if line.startswith("!llvm.module.flags = "))
+    return [int(node[1:]) for line in lists for node in nodes_in(line)]
+
+
 def nodes_in(text: str) -> list[str]:
     """The metadata nodes that some IR or machine code names."""
     return [node for node in _NODE.findall(text) if node]

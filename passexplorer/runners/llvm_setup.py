@@ -64,8 +64,7 @@ def compiler_flags_in_effect(run: RecordedRun) -> tuple[str, ...]:
 
 def _is_position_independent(run: RecordedRun) -> bool:
     """Whether the input has the module flag "PIC Level"."""
-    lists = (line for line in run.history.preamble(1).split("\n") if "!llvm.module.flags" in line)
-    nodes = [int(node[1:]) for line in lists for node in references.nodes_in(line)]
+    nodes = references.module_flags_in(run.history.preamble(1))
     return any('!"PIC Level"' in line for line in run.history.metadata(1).get_many(nodes).values())
 
 

@@ -11,6 +11,7 @@ from passexplorer.errors import InputError
 from passexplorer.ir.listing import lines_of, visible_text
 from passexplorer.ir.names import spelling_of
 from passexplorer.ir.parsing import end_of_arguments
+from passexplorer.ir.references import module_flags_in
 from passexplorer.ir.renumbering import NUMBER_PREFIX, label_of
 from passexplorer.probes import marks
 from passexplorer.probes.validation.sides import VerdictBlock, VerdictLine, VerdictSide
@@ -38,7 +39,6 @@ _LINKAGE = re.compile(
 # What only a definition's first line has: its parameters' names, and all from its personality on.
 _OF_DEFINITION = re.compile(r'("[^"]*")| %(?:"[^"]*"|[-\w.$]+)(?=[,)])| personality .*| \{$')
 _COMDAT = re.compile(r"^(\$.*) = comdat (\w+)$", re.MULTILINE)
-_MODULE_FLAGS = re.compile(r"^!llvm\.module\.flags = !\{(.*)\}$", re.MULTILINE)
 _NODE_NAME = re.compile(r"^!\d+ = ")
 _NODE_REFERENCE = re.compile(r'"[^"]*"|!(\d+)')
 _MODULE_LINES = {
@@ -138,8 +138,8 @@ def _module_flags(state: ModuleOfRun) -> list[str]:
 
         return _NODE_REFERENCE.sub(node_for, text)
 
-    listed = _MODULE_FLAGS.search(state.history.preamble(state.version))
-    return sorted(map(spelled_out, listed[1].split(", "))) if listed else []
+    flags = module_flags_in(state.history.preamble(state.version))
+    return sorted(spelled_out(f"!{number}") for number in flags)
 
 
 def _comdats_in(excerpt: Excerpt) -> dict[str, str]:
