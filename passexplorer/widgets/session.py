@@ -128,7 +128,7 @@ class Session:
 
     def assigning(self) -> contextlib.AbstractContextManager[None]:
         """Enclose an assignment from Python. The observers hear of it once, before it returns."""
-        return self._observers.changing(_SECONDS_TO_WAIT_FOR_OBSERVERS)
+        return self._observers.changing_as_one(_SECONDS_TO_WAIT_FOR_OBSERVERS)
 
     @contextlib.contextmanager
     def _changing(self, task: Task | None = None) -> Iterator[None]:

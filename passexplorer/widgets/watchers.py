@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from passexplorer.tasks.executor import outside_any_task
 
@@ -20,10 +20,11 @@ class _Watcher(Generic[_Value]):
         self._show = show
         self.last_value = read()
 
-    def show_if_changed(self) -> None:
+    def show_if_changed(self, is_change_unfinished: Callable[[], bool]) -> None:
         """Read the watched value, and show it if it differs from the last one."""
         value = self._read()
-        if value != self.last_value:
+        # This is asked after the read, so that a change which began just before it is noticed.
+        if not is_change_unfinished() and value != self.last_value:
             self.last_value = value
             self._show(value)
 
@@ -43,7 +44,9 @@ class Watchers:
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self._watchers: list[Callable[[], None]] = []
+        self._watchers: list[_Watcher[Any]] = []
+        # An item for each `changing_as_one` block that some thread is in.
+        self._unfinished_changes: list[None] = []
         self._postponements = _Postponements()
         self._is_out_of_date = False
 
@@ -51,7 +54,7 @@ class Watchers:
         """Call `show` whenever `read` returns another value. Returns the present value."""
         with self.lock:
             watcher = _Watcher(read, show)
-            self._watchers.append(watcher.show_if_changed)
+            self._watchers.append(watcher)
             return watcher.last_value
 
     @contextlib.contextmanager
@@ -68,6 +71,16 @@ class Watchers:
             self._is_out_of_date = True
             if not self._postponements.count:
                 self._catch_up(wait_seconds)
+
+    @contextlib.contextmanager
+    def changing_as_one(self, wait_seconds: float) -> Iterator[None]:
+        """Do as `changing` does, and keep other threads too from showing a value meanwhile."""
+        with self.changing(wait_seconds):
+            self._unfinished_changes.append(None)
+            try:
+                yield
+            finally:
+                self._unfinished_changes.pop()
 
     @contextlib.contextmanager
     def _postponed(self) -> Iterator[None]:
@@ -98,9 +111,9 @@ class Watchers:
         errors = []
         # A watcher that changes a value is not interrupted by the watchers of that.
         with self._postponed(), outside_any_task():
-            for show_if_changed in self._watchers:
+            for watcher in self._watchers:
                 try:
-                    show_if_changed()
+                    watcher.show_if_changed(lambda: bool(self._unfinished_changes))
                 except Exception as error:
                     errors.append(error)
         return errors

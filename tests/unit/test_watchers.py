@@ -69,6 +69,22 @@ def test_an_assignment_returns_after_its_run_and_its_observers(user):
         assert heard.pop() == (pipeline, pipeline)
 
 
+def test_no_other_thread_tells_an_observer_of_an_assignment_before_its_run(user, monkeypatch):
+    explorer, session, heard = user.explorer, user.session, []
+    explorer.observe(lambda change: heard.append((change.new, explorer.trace[0].name)), "pipeline")
+    record = session._record
+
+    def record_after_a_change_by_another_thread(*arguments):
+        # This is what the hints of the run before do, if they are found just now.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(session.add_to_menu, px.example("licm")).result()
+        return record(*arguments)
+
+    monkeypatch.setattr(session, "_record", record_after_a_change_by_another_thread)
+    explorer.pipeline = "dce"
+    assert heard == [("dce", "dce")]
+
+
 def test_an_observer_can_change_the_explorer_again(user):
     explorer = user.explorer
     explorer.observe(lambda _: setattr(explorer, "pipeline", "dce"), "trace")
