@@ -20,6 +20,8 @@ from .programs.loading import example as example
 from .programs.loading import from_source as from_source
 from .programs.loading import load as load
 from .programs.program import Program as Program
+from .projects.comparison import ProjectComparison as ProjectComparison
+from .projects.project import Project as Project
 from .queries.bisection import bisect as bisect
 from .queries.comparison import Comparison as Comparison
 from .queries.comparison import compare as compare
