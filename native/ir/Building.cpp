@@ -178,6 +178,10 @@ struct InstructionFactory {
     case Instruction::FNeg:
       requireNumericOperands(/*AreFloats=*/true);
       return UnaryOperator::CreateFNeg(Operands[0]);
+    case Instruction::Freeze:
+      requireType(Operands[0]->getType()->isSized(),
+                  spelled(*Operands[0]) + " cannot be frozen.");
+      return new FreezeInst(Operands[0]);
     case Instruction::ICmp:
     case Instruction::FCmp:
       return makeCompare(Opcode == Instruction::FCmp);

@@ -251,6 +251,10 @@ class Builder:
         kind = _first_type_among(lhs, rhs)
         return self._build("select", [(cond, "i1"), (lhs, kind), (rhs, kind)], name)
 
+    def freeze(self, value: AnyOperand, name: str = "") -> Instruction:
+        """Builds a freeze, which gives `value`, or some fixed value if that is poison or undef."""
+        return self._build_same_typed("freeze", (value,), name)
+
     trunc = _cast("trunc", "Truncates an integer to its low bits.")
     zext = _cast("zext", "Widens an integer, filling it with zeros.")
     sext = _cast("sext", "Widens an integer, filling it with its sign.")

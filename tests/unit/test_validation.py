@@ -87,6 +87,19 @@ def test_a_python_pass_is_blamed_for_its_one_wrong_rewrite():
     assert trace[1].validate().result == "proved"
 
 
+@pytest.mark.parametrize(("is_frozen", "result"), [(False, "wrong"), (True, "proved")])
+def test_a_select_becomes_an_and_only_with_a_freeze(is_frozen, result):
+    @px.function_pass
+    def to_and(function):
+        select = function.instructions[0]
+        condition, value, _ = select.operands
+        builder = px.ir.Builder(before=select)
+        select.replace_with(builder.and_(condition, builder.freeze(value) if is_frozen else value))
+
+    ir = "define i1 @f(i1 %a, i1 %b) {\n  %r = select i1 %a, i1 %b, i1 false\n  ret i1 %r\n}"
+    assert px.run(px.from_source(ir), [to_and])[0].validate().result == result
+
+
 def test_a_step_that_resists_as_a_whole_is_proved_only_if_each_rewrite_is():
     right = TWO_PRODUCTS.replace("-2147483648", "16")
     for text, result in [(right, "proved"), (TWO_PRODUCTS, "unknown")]:
