@@ -654,7 +654,7 @@ class ShownVerdict(TypedDict):
     memory: list[str]
     rows: list[ValueRow | int]  # a number stands for so many rows that are left out
     paths: tuple[VerdictPath, VerdictPath] | None  # before and after, for a counterexample
-    rewrite: tuple[int, str, list[str]] | None  # its number, who made it, and their callers
+    rewrite: tuple[int | None, str, list[str]] | None  # its number, who made it, their callers
     parts: list[tuple[str | None, Literal["proved", "bounded", "wrong", "unknown"], str]]
     pair: str | None
     mayNeedMoreTime: bool  # whether it is neither proved nor wrong, and time may be the reason

@@ -101,3 +101,12 @@ def test_its_edits_are_put_down_to_its_own_function(builds, factor):
     assert " shl " in edits.text[0]
     # At -O2 the pass is inlined into the class that LLVM wraps it in.
     assert set(edits.by) == {"ShiftPass::run"}
+
+
+def test_a_wrong_step_names_the_plugins_function(tmp_path):
+    plugin = build_plugin("Plugin.cpp", tmp_path / "by 6.so", "-O0", "-DFACTOR=6")
+    program = px.from_source(IR.replace("%x, 4", "%x, 6"))
+    verdict = px.run(program, "shift-not-times", plugins=[plugin])[0].validate()
+    assert (verdict.result, verdict.inputs) == ("wrong", {"%x": 1})
+    assert (verdict.rewrite.number, verdict.rewrite.by) == (None, "ShiftPass::run")
+    assert "was edited by ShiftPass::run" in verdict._repr_html_()

@@ -33,9 +33,11 @@ class VerdictBlock(NamedTuple):
 
 
 class FaultyRewrite(NamedTuple):
-    """The first single rewrite of a step that is wrong: `step.inside()[number]`."""
+    """The part of a step that is wrong, and the code that made it."""
 
-    number: int
+    # The first wrong rewrite is `step.inside()[number]`. If none was singled out, this is None, and
+    # the rest is of the edit to the instruction at which the two sides first differ.
+    number: int | None
     # The C++ function that made it, or the Python function and its line.
     by: str
     # The calls that led there, from the inside out.
@@ -44,6 +46,8 @@ class FaultyRewrite(NamedTuple):
     @property
     def sentence(self) -> str:
         """The sentence that blames it."""
+        if self.number is None:
+            return f"The instruction that first differs was edited by {self.by}."
         return f"The fault is in rewrite {self.number} of the step, by {self.by}."
 
 

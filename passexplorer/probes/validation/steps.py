@@ -17,6 +17,7 @@ from passexplorer.analysis.symbols import function_named
 from passexplorer.errors import Error, InputError
 from passexplorer.probes.inside import edits, reasons, rewrites
 from passexplorer.probes.probe import probe
+from passexplorer.probes.validation import blame
 from passexplorer.probes.validation.deciding import decide_all
 from passexplorer.probes.validation.questions import (
     IS_MACHINE_CODE,
@@ -134,13 +135,7 @@ def _faulty_rewrite(
                 != "wrong"
             ):
                 continue
-        name = inside.data.step(rewrite).name
-        # A checkpoint names a Python pass's rewrite, which then has no edit by that name.
-        attributed = [edit for edit in edits.edits_of(inside, rewrite) if edit.by]
-        attributed.sort(key=lambda edit: (edit.by != name, edit.event != "replaced"))
-        if not attributed:
-            return FaultyRewrite(rewrite, name, ())
-        return FaultyRewrite(rewrite, attributed[0].by, tuple(attributed[0].stack))
+        return blame.author_of_rewrite(inside, rewrite)
     return None
 
 
@@ -167,12 +162,16 @@ def _with_rewrites(run: RecordedRun, number: int, verdict: Verdict, seconds: flo
         return verdict
     start = time.monotonic()
     deadline = start + seconds - verdict.seconds
-    if (is_open and deadline <= start) or not (inside := _inside_if_possible(run, number)):
+    if is_open and deadline <= start:
         return verdict
+    inside = _inside_if_possible(run, number)
     if verdict.result == "wrong":
-        rewrite = _faulty_rewrite(inside, function, knowledge_of(run, number), deadline)
+        rewrite = None
+        if inside:
+            rewrite = _faulty_rewrite(inside, function, knowledge_of(run, number), deadline)
+        rewrite = rewrite or blame.author_of_first_difference(run, number, verdict)
         verdict = dataclasses.replace(verdict, rewrite=rewrite)
-    elif len(chain := changed_steps(inside, function)) > 1:
+    elif inside and len(chain := changed_steps(inside, function)) > 1:
         # The repeat is not trusted to start and end as the step did, so those links are proved too.
         states = [ModuleState.before(run, number), ModuleState.initial(inside)]
         states += [ModuleState.after(inside, rewrite) for rewrite in chain]

@@ -40,6 +40,7 @@ function faultyRewriteParts({ verdicts }, rewrite) {
   const [number, by, stack] = rewrite;
   const author = el("code", "", by);
   author.title = stack.join("\n");
+  if (number === null) return [author, el("span", "faint", "edited what first differs")];
   const show = button(`Show rewrite ${number}`, "Step inside, to the rewrite that is wrong", () =>
     verdicts.showRewrite(number),
   );
