@@ -68,7 +68,7 @@ def _linked_into_work_folder(name: str) -> str:
     return str(link)
 
 
-def _subprocess_options(process: Process, more: Mapping[str, str]) -> dict[str, Any]:
+def subprocess_options(process: Process, more: Mapping[str, str]) -> dict[str, Any]:
     """Fill the work folder, and return the arguments with which subprocess starts the process."""
     work = _work_folder()
     work.mkdir(exist_ok=True)
@@ -100,7 +100,7 @@ def _run_to_end(
 ) -> "subprocess.CompletedProcess[bytes]":
     """Run a process, with `more` added to its environment, and wait for it to end."""
     return subprocess.run(
-        **_subprocess_options(process, more),
+        **subprocess_options(process, more),
         input=process.text,
         stdout=output,
         stderr=output,
@@ -119,7 +119,7 @@ def run(process: Process) -> "subprocess.CompletedProcess[bytes]":
 
 def log(process: Process, path: str, banner: bytes) -> LogResult:
     """Write what a program prints to a file. Given a `banner`, stop it at the second of those."""
-    options = _subprocess_options(process, {})
+    options = subprocess_options(process, {})
     with (
         Path(path).open("wb") as file,
         (_work_folder() / "text").open("rb") as text,

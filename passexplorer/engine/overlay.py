@@ -142,3 +142,9 @@ def written_files(overlay: Path) -> Iterator[OverlayEntry]:
     for copy, real in _files_in(overlay):
         if stat.S_ISREG((status := copy.lstat()).st_mode):
             yield OverlayEntry(str(real), copy.read_bytes(), status.st_mtime_ns)
+
+
+def written_paths(view: View, temporary_folder: Path) -> tuple[str, ...]:
+    """The real paths that a process meant to write, and that its overlay took in their place."""
+    copies = _files_in(_overlay_of(view, temporary_folder))
+    return tuple(sorted(str(real) for copy, real in copies if copy.is_file()))

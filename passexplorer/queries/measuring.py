@@ -10,13 +10,6 @@ from passexplorer.runners.table import choose_runner
 from passexplorer.running.run import trace_by
 
 
-def cores() -> int:
-    """Return how many cores this process may use. In a container, that is its share."""
-    import loky
-
-    return int(loky.cpu_count())
-
-
 def require_ir(program: Program) -> None:
     """Raise `InputError` if a program is machine code, and not IR."""
     if program.is_mir:

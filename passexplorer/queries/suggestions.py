@@ -11,12 +11,12 @@ from passexplorer.pipeline.plugins import Plugins, in_python, with_newer
 from passexplorer.pipeline.settings import Settings
 from passexplorer.probes.marks import marked_table
 from passexplorer.programs.loading import load_within
-from passexplorer.queries.measuring import cores, measure
+from passexplorer.queries.measuring import measure
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.program_runner import Measures
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.support.frames import frame
-from passexplorer.tasks.executor import TaskPool
+from passexplorer.tasks.executor import TaskPool, cores
 from passexplorer.tasks.progress import wait_for
 from passexplorer.trace.snapshot import Snapshot
 

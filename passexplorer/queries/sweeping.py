@@ -17,13 +17,12 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.probes.main_loops import main_loop_in_each
 from passexplorer.programs.program import Program
-from passexplorer.queries.measuring import cores
 from passexplorer.queries.sweep_grid import Grid, GridPoint, argument_lists, values_of_axis
 from passexplorer.queries.sweep_programs import SweptProgram, load_for_sweep
 from passexplorer.queries.sweep_runs import ExtraMeasures, RowKey, SweepRow, SweepRuns, row_of_error
 from passexplorer.support.frames import frame
 from passexplorer.tasks.cancellation import Cancelled
-from passexplorer.tasks.executor import TaskPool
+from passexplorer.tasks.executor import TaskPool, cores
 from passexplorer.tasks.progress import TICK_SECONDS, progress, tick
 from passexplorer.trace.trace import Trace
 

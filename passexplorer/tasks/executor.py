@@ -24,6 +24,13 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 
+def cores() -> int:
+    """Return how many cores this process may use. In a container, that is its share."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
 class Lane:
     """Calls functions in the order given, on a limited number of threads. An idle one has none.
 

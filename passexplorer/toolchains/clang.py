@@ -149,14 +149,18 @@ class Clang(SourceCompiler):
         return bool(_PROGRAM_NAME.fullmatch(command.program_name))
 
     def compilation_for(self, command: CommandLine, limits: Limits) -> Compilation:
-        """Return the compilation of one of the command's sources.
+        """Return the compilation of one of the command's sources."""
+        return self.for_one_source(self.with_program_found(command), command.file, limits)
+
+    def with_program_found(self, command: CommandLine) -> Compilation:
+        """Return what `with_all_sources` does, with the path of the clang that is to run.
 
         A plain `clang` or `clang-22` that is not installed is taken to mean the default clang.
         """
         process = command.single_process()
         compilation = self.with_all_sources(process)
         if program := find_program_of(process):
-            return self.for_one_source(compilation.replace(program=program), command.file, limits)
+            return compilation.replace(program=program)
         name = _PROGRAM_NAME.fullmatch(command.program_name)
         assert name
         if name["target"] or name["version"] not in (None, str(LLVM_MAJOR)):
@@ -168,7 +172,7 @@ class Clang(SourceCompiler):
         if os.sep in process.words[0]:
             note = f"{process.words[0]} was not found, so {program} ran."
             compilation = compilation.with_notes(note)
-        return self.for_one_source(compilation, command.file, limits)
+        return compilation
 
     def with_all_sources(self, process: Process) -> Compilation:
         """Return a command as a compilation whose `args` still have every source among them."""

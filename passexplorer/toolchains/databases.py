@@ -10,9 +10,12 @@ from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.support import files, shell
 from passexplorer.support.input_files import read_input
+from passexplorer.toolchains import build_folders
+from passexplorer.toolchains.build import Build
+from passexplorer.toolchains.build_commands import BuildCommands
 from passexplorer.toolchains.command_line import CommandLine, choose_source, split_command
 from passexplorer.toolchains.compilation import Compilation
-from passexplorer.toolchains.toolchain import Toolchain, toolchain_for
+from passexplorer.toolchains.toolchain import LinkChoice, Toolchain, toolchain_for
 
 _FILE_NAME = "compile_commands.json"
 
@@ -101,3 +104,20 @@ class CompilationDatabase(Toolchain):
             note = f"{database.name} compiles {source.name} {count} times. This is the first."
             notes = (note, *notes)
         return compilation.replace(notes=notes, listed_in=str(database.resolve()))
+
+    def build_for(self, command: CommandLine, choice: LinkChoice, limits: Limits) -> Build:
+        """Return a unit for each entry, and the link that is chosen or that the folder has."""
+        del limits
+        database = _database_named_by(command)
+        assert database
+        if len(command.words) > 1:
+            raise InputError(f"A project is all of {database.name}. Leave {command.words[1]} out.")
+        database = Path(os.path.normpath(database))
+        commands = BuildCommands()
+        for entry in _read_entries(database):
+            commands.add_listed(entry.command_line(), str(database.resolve()))
+        if not commands.has_units:
+            raise InputError(f"{database} has no command for clang or GCC that compiles a source.")
+        if choice.command is None:
+            return build_folders.build_of_target(commands, database, choice.target, command.folder)
+        return build_folders.build_of_link(commands, database, choice.command, command.folder)

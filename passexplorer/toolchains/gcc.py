@@ -90,11 +90,14 @@ class Gcc(Toolchain):
 
     def compilation_for(self, command: CommandLine, limits: Limits) -> Compilation:
         """Return clang's compilation of one of the command's sources."""
+        compilation = self.with_program_found(command, limits)
+        return Clang().for_one_source(compilation, command.file, limits)
+
+    def with_program_found(self, command: CommandLine, limits: Limits) -> Compilation:
+        """Return the whole command as clang is to run it, with every source among its `args`."""
         process = command.single_process()
         compilation = Clang().with_all_sources(process)
         program = find_program_of(process)
         if program and _is_really_clang(program, limits):
-            compilation = compilation.replace(program=program)
-        else:
-            compilation = _for_clang(compilation, command.program_name, limits)
-        return Clang().for_one_source(compilation, command.file, limits)
+            return compilation.replace(program=program)
+        return _for_clang(compilation, command.program_name, limits)

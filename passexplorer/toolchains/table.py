@@ -3,9 +3,11 @@
 import os
 from pathlib import Path
 
-from passexplorer.engine.limits import Limits
+from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError
-from passexplorer.support import shell
+from passexplorer.support import files, shell
+from passexplorer.toolchains import build_commands, build_folders
+from passexplorer.toolchains.build import Build
 from passexplorer.toolchains.cargo import Cargo
 from passexplorer.toolchains.clang import Clang
 from passexplorer.toolchains.command_line import CommandLine, split_command
@@ -16,7 +18,7 @@ from passexplorer.toolchains.julia import Julia
 from passexplorer.toolchains.lit import RunLines
 from passexplorer.toolchains.llvm_tools import IR_EXTENSIONS, Llc, Opt
 from passexplorer.toolchains.rustc import Rustc
-from passexplorer.toolchains.toolchain import SourceCompiler, Toolchain, toolchain_for
+from passexplorer.toolchains.toolchain import LinkChoice, SourceCompiler, Toolchain, toolchain_for
 
 # The toolchains that are programs. The first that recognises a command takes it. opt and llc come
 # first because they take any pipe that they are in.
@@ -59,6 +61,29 @@ def compilation_for(command: object, folder: Path, file: object, limits: Limits)
     is_line = isinstance(command, str) and words != (command,)
     text = shell.on_one_line(str(command)) if is_line else shell.line_of(words)
     return toolchain_for(line, TOOLCHAINS).compilation_with_command(line, text, limits)
+
+
+def build_for(
+    command: object,
+    folder: Path,
+    link: object = None,
+    target: object = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Build:
+    """Return all that a command compiles and links. The arguments are as `px.project` has them."""
+    if not isinstance(target, str | None):
+        raise InputError(f"target is the name of one of the build's programs, not {target!r}.")
+    if link is not None and target is not None:
+        raise InputError("link= and target= each say what to link. Give only one of them.")
+    folder = files.absolute(folder)
+    link_words = None if link is None else tuple(split_command(link, folder))
+    choice = LinkChoice(link_words, target)
+    line = CommandLine(tuple(split_command(command, folder)), folder)
+    build_folders.refuse_folder_without_database(line)
+    toolchain = toolchain_for(line, TOOLCHAINS)
+    if isinstance(toolchain, Clang | Gcc):
+        return build_commands.build_of_line(line, choice)
+    return toolchain.build_for(line, choice, limits)
 
 
 def is_command(text: object) -> bool:

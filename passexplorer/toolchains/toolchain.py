@@ -13,7 +13,7 @@ import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
@@ -26,6 +26,16 @@ from passexplorer.toolchains.command_line import CommandLine
 from passexplorer.toolchains.compilation import Compilation, FrontEndOutput, GivenCommand
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.reports import Reports
+
+if TYPE_CHECKING:
+    from passexplorer.toolchains.build import Build
+
+
+class LinkChoice(NamedTuple):
+    """What the user said about a build's link: `link=` as its words, or `target=`, or neither."""
+
+    command: tuple[str, ...] | None = None
+    target: str | None = None
 
 
 class Stage(enum.Enum):
@@ -98,6 +108,14 @@ class Toolchain(abc.ABC):
             args=compilation.args,
         )
         return compilation.replace(command=given)
+
+    def build_for(self, command: CommandLine, choice: LinkChoice, limits: Limits) -> "Build":
+        """Return all that a command compiles and links. It writes nothing in the user's tree."""
+        del choice, limits
+        raise InputError(
+            f"A command for {command.program_name} is not a project. Give compile_commands.json "
+            "or its folder, a cargo command, or a command for clang or GCC with its sources."
+        )
 
     def command_with_arguments(self, text: str, args: Sequence[str]) -> str:
         """Return the text of one of its commands, with more arguments for the compiler."""

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 from passexplorer.errors import Error, InputError
 from passexplorer.programs.editing import compile_again
-from passexplorer.queries.measuring import cores
 from passexplorer.runners.program_runner import TrialRun
 from passexplorer.runners.table import choose_runner
 from passexplorer.running.run import trace_of
+from passexplorer.tasks.executor import cores
 from passexplorer.unblocking.baselines import Baseline, as_trial, for_trial
 from passexplorer.unblocking.changes import Change, apply_changes, has_effect
 from passexplorer.unblocking.misses import (

@@ -11,9 +11,8 @@ import pandas as pd
 
 from passexplorer.analysis.symbols import function_named
 from passexplorer.errors import InputError
-from passexplorer.queries.measuring import cores
 from passexplorer.support.frames import frame
-from passexplorer.tasks.executor import TaskPool
+from passexplorer.tasks.executor import TaskPool, cores
 from passexplorer.tasks.progress import TICK_SECONDS, progress
 from passexplorer.trace.trace import Trace
 from passexplorer.unblocking.change_search import COLUMNS, ChangeSearch, Finding, MissSearch

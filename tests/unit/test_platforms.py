@@ -10,7 +10,7 @@ from oracles import tool
 
 import passexplorer as px
 from passexplorer.course import passes_in
-from passexplorer.queries.measuring import cores
+from passexplorer.tasks.executor import cores
 from passexplorer.toolchains import clang_driver
 
 

@@ -1,0 +1,1 @@
+"""Really builds a project and runs its program, without writing in the user's tree."""
