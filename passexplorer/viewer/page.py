@@ -200,6 +200,18 @@ def _page_data(whole: RecordedRun, kept: list[str] | None, on_screen: OnScreen |
     }
 
 
+def page_bytes(title: str, script: str, data: object) -> bytes:
+    """Return a page that runs a script of static/, for which `data` is compressed into it."""
+    packed = gzip.compress(json.dumps(data).encode(), 6, mtime=0)
+    page = _PAGE.format(
+        title=html.escape(title),
+        styles=assets.styles(),
+        data=base64.b64encode(packed).decode(),
+        script=assets.script(script),
+    )
+    return page.encode(errors="replace")
+
+
 def write_page(
     run: RecordedRun,
     path: str | Path,
@@ -213,12 +225,5 @@ def write_page(
     with writing(path, PAGE, unless=program_files(run)) as file:
         kept = _functions_to_keep(run, functions, on_screen.step if on_screen else None)
         data = _page_data(run, kept, on_screen)
-        packed = gzip.compress(json.dumps(data).encode(), 6, mtime=0)
-        page = _PAGE.format(
-            title=html.escape(run.title),
-            styles=assets.styles(),
-            data=base64.b64encode(packed).decode(),
-            script=assets.script("page.js"),
-        )
-        file.write(page.encode(errors="replace"))
+        file.write(page_bytes(run.title, "page.js", data))
     return "" if kept is None else _extract_note(run, kept)

@@ -19,6 +19,9 @@ from passexplorer.probes import overlays
 from passexplorer.support import palette
 
 PAGE = 40
+# A project's overview starts with so many rows of a table, and maps so many functions at a time.
+FIRST_ROW_COUNT = 200
+MOST_FUNCTION_TILES = 1200
 # No symbol has a null character.
 MINE = "\0mine"
 # As a line's tokens, this says that it is assembly, which the browser cuts up itself.
@@ -137,6 +140,8 @@ class SessionParts(TypedDict):
 # What the JavaScript imports from protocol.js.
 CONSTANTS = {
     "PAGE": PAGE,
+    "FIRST_ROW_COUNT": FIRST_ROW_COUNT,
+    "MOST_FUNCTION_TILES": MOST_FUNCTION_TILES,
     "MINE": MINE,
     "LINES": LINES,
     "ASSEMBLY_MARK": ASSEMBLY_TOKENS[0],
@@ -230,6 +235,7 @@ class Message(TypedDict):
     action: NotRequired[str]  # a name that was given to `Viewer.offer`
     given: NotRequired[tuple[Any, ...]]  # the action's arguments
     view: NotRequired[str]  # to a widget: bring the view of this name on screen
+    place: NotRequired[int]  # with `view`: select this line of the source
     answer: NotRequired[Answer]
 
 

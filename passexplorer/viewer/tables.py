@@ -43,12 +43,14 @@ def make_table(
     links: Sequence[RowLink | None] | None = None,
     link_column: str | None = None,
     helps: Mapping[str, str] | None = None,
+    keeps_empty_columns: bool = False,
 ) -> Table:
     """Return the table of a DataFrame, or of rows that have a value for each title in `kinds`.
 
     A DataFrame's column that `kinds` leaves out gets a kind from its values, and "_" in its name
-    becomes a space. A column with no value in any row is left out. `links` has each row's link, or
-    None, which is drawn in `link_column`, or else in the first. `helps` explains some columns.
+    becomes a space. A column with no value in any row is left out, unless `keeps_empty_columns`.
+    `links` has each row's link, or None, which is drawn in `link_column`, or else in the first.
+    `helps` explains some columns.
     """
     kinds = kinds or {}
     if isinstance(rows, pd.DataFrame):
@@ -61,7 +63,8 @@ def make_table(
     columns: dict[str, TableColumn] = {}
     for name, title in names.items():
         cells = [row[name] for row in cells_of_rows]
-        if name == link_column or not cells or any(cell is not None for cell in cells):
+        is_empty = bool(cells) and all(cell is None for cell in cells)
+        if name == link_column or keeps_empty_columns or not is_empty:
             columns[name] = {"title": title, "kind": kinds.get(name) or _kind_of(cells)}
             if helps and name in helps:
                 columns[name]["help"] = helps[name]

@@ -62,7 +62,7 @@ def command_to_show(view: SessionView) -> str:
     if view.state.command:
         return view.state.command.text
     if isinstance(chosen, TraceWithoutProgram):
-        return _command_of_trace(chosen.trace)
+        return "" if chosen.trace is None else _command_of_trace(chosen.trace)
     program = program_with_command(view)
     return command_of(program) if program else ""
 

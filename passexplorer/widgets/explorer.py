@@ -15,6 +15,8 @@ from passexplorer.pipeline.target import Target
 from passexplorer.pipeline.tuning import Tuning
 from passexplorer.programs.loading import load
 from passexplorer.programs.program import Program
+from passexplorer.projects.comparison import ProjectComparison
+from passexplorer.projects.project import Project
 from passexplorer.queries.comparison import Comparison
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of
@@ -23,11 +25,13 @@ from passexplorer.toolchains.table import is_command
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
+from passexplorer.widgets.open_project import OpenProject
 from passexplorer.widgets.pass_list import PassList
+from passexplorer.widgets.project_compiling import ProjectSubject
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_viewer import SessionViewer
 from passexplorer.widgets.stand_in import display_with_stand_in
-from passexplorer.widgets.state import State, TraceWithoutProgram, program_of_trace
+from passexplorer.widgets.state import NOTHING_OPEN, State, TraceWithoutProgram, program_of_trace
 from passexplorer.widgets.status import StatusArea
 from passexplorer.widgets.tabs import Tabs
 from passexplorer.widgets.traits import (
@@ -44,10 +48,20 @@ _SETTINGS = ("pipeline", "skip", "plugins", "functions", *KNOB_SETTINGS)
 _TRAITS = ("step", "function", "program", *_SETTINGS, "error", "trace")
 
 
-def _open_arguments(arguments: dict[str, Any]) -> tuple[Program, Settings] | Trace:
-    """Load what an Explorer's arguments name: a program with its settings, or a finished run."""
+_Opened = tuple[Program, Settings] | Trace | ProjectSubject
+
+
+def _open_arguments(arguments: dict[str, Any]) -> _Opened:
+    """Load what an Explorer's arguments name: a program with its settings, a run or a project."""
     given = arguments["program"]
     pipeline = arguments["pipeline"]
+    if isinstance(given, ProjectSubject):
+        if Settings.among(arguments | {"pipeline": pipeline or Settings().pipeline}) != Settings():
+            raise PipelineError(
+                "A project's files have their own commands. Use project.replace(args=...), or "
+                "open a file in the Explorer and change its settings there."
+            )
+        return given
     read_file = reader_of(given)
     if not (read_file or isinstance(given, Trace | Comparison) or is_command(given)):
         return prepared(arguments)
@@ -71,10 +85,12 @@ def _open_arguments(arguments: dict[str, Any]) -> tuple[Program, Settings] | Tra
     return trace
 
 
-def _first_state(opened: tuple[Program, Settings] | Trace) -> State:
-    """The explorer's initial state, for a trace or for a program with its settings."""
+def _first_state(opened: _Opened) -> State:
+    """The explorer's initial state, for a project, a trace, or a program with its settings."""
+    passes = PassList().with_pipeline(Settings().pipeline)
+    if isinstance(opened, ProjectSubject):
+        return State(NOTHING_OPEN, Settings(), passes)
     if isinstance(opened, Trace):
-        passes = PassList().with_pipeline(Settings().pipeline)
         return State(program_of_trace(opened), Settings(), passes).with_trace(opened)
     program, settings = opened
     return State(program, settings, PassList().with_pipeline(settings.pipeline))
@@ -98,7 +114,10 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     """Pick passes, turn knobs, and step through what they do: `px.Explorer("f.c")`.
 
     It takes the arguments of `run`, a compiler's command, a Trace, a Comparison, or the path of a
-    saved trace or of a log. These are traits, which follow the user and can be set from Python:
+    saved trace or of a log. Given a Project, or a comparison of two, it opens on an overview, and
+    `project` is that as it was last compiled.
+
+    These are traits, which follow the user and can be set from Python:
 
     program, pipeline, tuning, target, flags, skip, codegen, and the rest of the settings
         As in `run`. Setting one runs the pipeline again before it returns.
@@ -132,9 +151,16 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         if isinstance(program, Comparison):
             state = state.replace(pinned=program.a)
         self._session = Session(state)
+        self._viewer = SessionViewer(self._session)
+        if isinstance(opened, ProjectSubject):
+            self._session.project = OpenProject(self._session, self._viewer, opened)
         super().__init__(self._make_controls())
         controls.styled(self, "explorer", "workbench")
-        if isinstance(opened, Trace):
+        if self._session.project:
+            self._session.project.watch_place(
+                lambda is_shown: controls.set_class(self, "on-overview", is_on=is_shown)
+            )
+        elif isinstance(opened, Trace):
             self._session.show_trace(opened)
         else:
             self._session.change_and_wait(lambda state: state)
@@ -144,9 +170,9 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
             self._announce_changes_of(name)
 
     def _make_controls(self) -> list[Any]:
-        """Create the Explorer's controls and its viewer, and return its rows from top to bottom."""
+        """Create the Explorer's controls, and return its rows from top to bottom."""
         session = self._session
-        viewer = self._viewer = SessionViewer(session)
+        viewer = self._viewer
         tabs = self._tabs = Tabs(session, viewer)
         self._status = StatusArea(session, viewer, tabs.reduce, tabs.open_source)
         keys_and_links = controls.KeysAndLinks(
@@ -176,11 +202,21 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
 
         last_announced = self._session.observe(lambda: getattr(self, name), announce)
 
+    @property
+    def project(self) -> Project | ProjectComparison | None:
+        """The project, or comparison of two, that the overview shows; None if there is none.
+
+        Once a saved file has been compiled again, it is a new one. The one that was given stays.
+        """
+        return self._session.project.compiler.subject if self._session.project else None
+
     def _read_setting(self, name: str) -> object:
         return self._session.view.state.settings.arguments()[name]
 
     def _write_setting(self, name: str, value: object) -> None:
         """Assign one setting and wait for the run. Show an error if there is no program."""
+        if self._session.view.state.program is NOTHING_OPEN:
+            raise InputError(f"{name} cannot be set yet. {NOTHING_OPEN.reason}")
         with self._session.assigning():
             self._session.change_and_wait(lambda state: state.with_arguments(**{name: value}))
             chosen = self._session.view.state.program
@@ -250,4 +286,6 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     def __repr__(self) -> str:
         if self.error is not None:
             return f"<Explorer: {self.error}>"
+        if self.trace is None and self.project is not None:
+            return f"<Explorer of {self.project!r}>"
         return f"<Explorer of {self.trace!r}>"

@@ -14,7 +14,7 @@ import dataclasses
 import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from passexplorer.errors import Error, RunError
 from passexplorer.hints.hint import HINTS_INCOMPLETE, Hint
@@ -31,6 +31,7 @@ from passexplorer.widgets.commands import open_command
 from passexplorer.widgets.run_notes import have_files_changed, hints_on_lost_ir, hints_on_runner
 from passexplorer.widgets.session_view import RunResult, SessionView, ShownRun, summary_of
 from passexplorer.widgets.state import (
+    NOTHING_OPEN,
     ChosenProgram,
     Selection,
     State,
@@ -41,6 +42,9 @@ from passexplorer.widgets.state import (
 from passexplorer.widgets.undo_history import UndoHistory
 from passexplorer.widgets.versions import SourceVersions
 from passexplorer.widgets.watchers import NO_LIMIT, Watchers
+
+if TYPE_CHECKING:
+    from passexplorer.widgets.open_project import OpenProject
 
 _Value = TypeVar("_Value")
 _Arguments = ParamSpec("_Arguments")
@@ -68,6 +72,8 @@ class Session:
 
     def __init__(self, state: State) -> None:
         self.versions = SourceVersions()
+        # The project whose files it opens, if the Explorer was given one.
+        self.project: OpenProject | None = None
         # This lock guards everything from here to the next blank line.
         self._lock = threading.RLock()
         self._state = state
@@ -164,7 +170,10 @@ class Session:
             return
         if state.tried is self._state.tried:
             state = state.replace(tried=None)
-        self._history = self._history.after_leaving(self._state)
+        if self._state.program is not NOTHING_OPEN:
+            self._history = self._history.after_leaving(self._state)
+        elif state.program is not NOTHING_OPEN:
+            del self._programs[NOTHING_OPEN]
         self._state = state
         self._programs.setdefault(state.program)
 
@@ -281,8 +290,12 @@ class Session:
     def show_trace(self, trace: Trace) -> None:
         """Go to a run that has been made already."""
         _load_program_of(trace)
+        self.show_run(trace, lambda _: self._state_for(trace))
+
+    def show_run(self, trace: Trace, next_state: Callable[[State], State]) -> None:
+        """Go to a new state, whose run this is. The trace is kept no longer than any other run."""
         with self._changing():
-            self._go_to(self._state_for(trace))
+            self._go_to(next_state(self._state))
             self._finish(self._latest_run.replace(), trace, _failure_of(trace))
 
     def _state_for(self, given: State | Trace) -> State:

@@ -10,7 +10,7 @@ from passexplorer.programs.program import Program
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.comparison import RunComparison
-from passexplorer.viewer.protocol import Overview, SessionParts
+from passexplorer.viewer.protocol import Message, Overview, SessionParts
 from passexplorer.widgets.baseline import is_of_same_program
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import ShownRun
@@ -56,6 +56,31 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
     def show_part(self, name: str, value: object) -> None:
         """Send the browser one of the `SessionParts`. None takes it away."""
         setattr(self, f"_part_{name}", value)
+
+    def open_view(self, name: str) -> None:
+        """Bring a view on screen, by its name in static/pane.js. A project's overview gives way."""
+        if self._session.project:
+            self._session.project.leave_overview()
+        super().open_view(name)
+
+    def go_to(self, function: str | None, step: int | None, place: int, view: str) -> None:
+        """Show a function at a step or, with None, over the whole run.
+
+        A `place` that is not 0 is selected in the Source view. Otherwise any `view` is opened.
+        """
+        with self._session.drawing():
+            assert self._answers
+            self._is_whole_run = step is None
+            if step is None:
+                step = self._answers.timeline.first_step(function)
+            with self.hold_sync():
+                self.function = function
+                self.set_trait("step", step)
+                self._send_selection()
+            if place:
+                self.send(Message(run=0, view="source", place=place))
+            elif view:
+                self.send(Message(run=0, view=view))
 
     def _exclusively(self) -> contextlib.AbstractContextManager[object]:
         return self._session.drawing()

@@ -21,24 +21,29 @@ from passexplorer.widgets.skipped_steps import finders_of
 class TraceWithoutProgram:
     """Takes the place of a Program, for a trace that cannot be run again, such as a log's."""
 
-    trace: Trace
+    # It is None only in `NOTHING_OPEN`.
+    trace: Trace | None
     # Why there is no program to run, in sentences for the user.
     reason: str
 
     @property
     def source(self) -> str:
         """The source that was recorded with the trace, or "" if there is none."""
-        return self.trace.recording.data.source
+        return "" if self.trace is None else self.trace.recording.data.source
 
     @property
     def language(self) -> str:
         """The language of the recorded source."""
-        return self.trace.recording.data.language
+        return "" if self.trace is None else self.trace.recording.data.language
 
     @property
     def name(self) -> str:
         """The name of the program that was traced."""
-        return self.trace.recording.data.program
+        return "" if self.trace is None else self.trace.recording.data.program
+
+
+# What the Explorer of a project starts with. Undo does not lead back to it.
+NOTHING_OPEN = TraceWithoutProgram(None, "No file is open. Click a function or a file to open it.")
 
 
 # An entry of the Program panel's menu of programs.

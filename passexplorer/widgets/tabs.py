@@ -6,6 +6,7 @@ from typing import Any
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.export_panel import ExportPanel
+from passexplorer.widgets.open_project import OpenProject
 from passexplorer.widgets.query_panel import QueryPanel
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_viewer import SessionViewer
@@ -44,8 +45,37 @@ class Tabs:
     def beside(self, viewer: SessionViewer) -> Any:
         """Return the row that has the panels' buttons, the open panel, and then the viewer."""
         buttons = controls.styled(w.VBox(list(self._buttons.values())), "panel-buttons")
-        self._bench.children = [buttons, self._open_panel, viewer]
+        stage: Any = viewer
+        if project := self._session.project:
+            buttons.children = [self._project_button(project), *buttons.children]
+            stage = controls.styled(w.Box([viewer, project.overview]), "stage")
+        self._bench.children = [buttons, self._open_panel, stage]
         return self._bench
+
+    def _project_button(self, project: OpenProject) -> Any:
+        """Return the button that goes to a project's overview. Only *Ask* stays beside that."""
+        button = w.ToggleButton(description="Project", icon="th-large")
+        button.tooltip = "Go to the project's overview, or back to the trace"
+        about_trace = [name for name in _TABS if name != "Ask"]
+        for name in about_trace:
+            controls.styled(self._buttons[name], "about-trace")
+
+        def go(is_pressed: bool) -> None:
+            if is_pressed:
+                project.show_overview()
+            else:
+                project.leave_overview()
+            button.value = project.is_overview_shown
+
+        def follow(is_overview_shown: bool) -> None:
+            button.value = is_overview_shown
+            for name in about_trace:
+                if is_overview_shown and self._buttons[name].value:
+                    self._set_open(name, is_open=False)
+
+        controls.on_input(button, go)
+        project.watch_place(follow)
+        return button
 
     def reduce(self) -> None:
         """Open the Ask panel, and have it cut the program down."""

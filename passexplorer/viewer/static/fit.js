@@ -1,6 +1,6 @@
 // Gives the Explorer, or a viewer that stands alone, the height that there is.
 
-import { el } from "./dom.js";
+import { el, iconButton } from "./dom.js";
 
 const LEAST_SHARE = 0.15;
 const SHARE_PER_KEY = 0.05;
@@ -9,6 +9,7 @@ const MOST_HEIGHT = 1000;
 const SPARE_HEIGHT = 14;
 // A guess at the browser's bars, and those of the page around a frame.
 const BARS_HEIGHT = 200;
+const FULL_SCREEN_ICON = "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4";
 
 /**
  * Returns the height of the browser's window. In a frame, as around each output in Colab, it is
@@ -24,7 +25,17 @@ function windowHeight() {
  * @param {HTMLElement} viewer
  * @returns {HTMLElement}
  */
-export const frameAround = (viewer) => viewer.closest(".px-workbench") ?? viewer;
+const frameAround = (viewer) => viewer.closest(".px-workbench") ?? viewer;
+
+/** Returns the button that gives the whole screen to the frame that it is in, or takes that back. */
+export function fullScreenButton() {
+  const toggle = iconButton("Full screen", FULL_SCREEN_ICON, () => {
+    const viewer = toggle.closest(".px-viewer");
+    if (document.fullscreenElement) document.exitFullscreen();
+    else if (viewer instanceof HTMLElement) frameAround(viewer).requestFullscreen();
+  });
+  return toggle;
+}
 
 /**
  * Keeps the frame around a viewer as high as the notebook's window, whatever is in it. A height that

@@ -1,7 +1,7 @@
 // Where the viewer's parts are, and which of them there is room for.
 
 import { button, el, iconButton } from "./dom.js";
-import { frameAround } from "./fit.js";
+import { fullScreenButton } from "./fit.js";
 
 /** @import { App } from "./app.js" */
 
@@ -9,7 +9,6 @@ import { frameAround } from "./fit.js";
 const VIEW_WIDTH = 490;
 const LIST_WIDTH = 215;
 const TWO_VIEWS_ICON = "M1.5 2.5h13v11h-13zM8 2.5v11";
-const FULL_SCREEN_ICON = "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4";
 
 /** @typedef {{list?: boolean, bothViews?: boolean}} Wishes What the user has shown or hidden. */
 
@@ -48,10 +47,6 @@ export class Layout {
   /** Returns the top bar: the stepping buttons, the step's description, and the other buttons. */
   buildHeader() {
     const { app } = this;
-    const fullScreenButton = iconButton("Full screen", FULL_SCREEN_ICON, () => {
-      if (document.fullscreenElement) document.exitFullscreen();
-      else frameAround(this.element).requestFullscreen();
-    });
     const previous = button("‹", "Previous step in the list (↑)", () => app.move(-1));
     const next = button("›", "Next step in the list (↓)", () => app.move(1));
     previous.ariaLabel = "Previous step";
@@ -63,7 +58,7 @@ export class Layout {
       app.description,
       el("span", "tools for-steps", app.verdicts.button, app.inside.button, app.skipButton),
       el("span", "tools for-run", ...app.scriptButtons),
-      el("span", "tools", this.viewsButton, fullScreenButton),
+      el("span", "tools", this.viewsButton, fullScreenButton()),
     );
   }
 

@@ -2,21 +2,11 @@
 
 import { App } from "./app.js";
 import { el } from "./dom.js";
+import { followColourScheme, unpackPageData } from "./page_setup.js";
 
 /** @import { PageData, Question } from "./protocol.js" */
 
-/**
- * Returns the data that is compressed into the page.
- * @returns {Promise<PageData>}
- */
-function unpackPageData() {
-  const packed = atob(document.getElementById("px-data")?.textContent ?? "");
-  const bytes = Uint8Array.from(packed, (character) => character.charCodeAt(0));
-  return new Response(
-    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")),
-  ).json();
-}
-
+/** @type {PageData} */
 const pageData = await unpackPageData();
 const answerIndexes = new Map(
   pageData.questions.map(([question, index]) => [JSON.stringify(question), index]),
@@ -49,10 +39,7 @@ const pageApp = new App({
   act() {},
 });
 
-const darkModeQuery = matchMedia("(prefers-color-scheme: dark)");
-darkModeQuery.onchange = () =>
-  document.body.setAttribute("data-jp-theme-light", `${!darkModeQuery.matches}`);
-document.body.setAttribute("data-jp-theme-light", `${!darkModeQuery.matches}`);
+followColourScheme();
 document.body.append(
   el(
     "h1",

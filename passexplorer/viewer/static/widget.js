@@ -87,6 +87,7 @@ function showViewer(model, container) {
 
   model.on("msg:custom", (/** @type {Message | Poll} */ reply) => {
     if ("poll" in reply) return;
+    if (reply.place) app.selection.choose(null, { place: reply.place });
     if (reply.view) return app.openView(reply.view);
     if (!reply.answer) return watch.stopWaiting();
     const key = JSON.stringify(reply.question);
