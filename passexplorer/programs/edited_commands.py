@@ -11,12 +11,12 @@ import tempfile
 from pathlib import Path
 
 from passexplorer.engine.limits import Limits
-from passexplorer.errors import InputError
+from passexplorer.errors import Error, InputError
 from passexplorer.programs import sources
 from passexplorer.programs.loading import extension_of, language_of
 from passexplorer.programs.program import Program, inherited_origin
 from passexplorer.support import shell
-from passexplorer.toolchains.command_line import CommandLine, split_command
+from passexplorer.toolchains.command_line import CommandLine, SeveralSourcesError, split_command
 from passexplorer.toolchains.compilation import STANDARD_INPUT, Compilation, GivenCommand
 from passexplorer.toolchains.table import compilation_for, names_its_sources
 from passexplorer.toolchains.toolchain import SourceCompiler
@@ -60,13 +60,30 @@ def compilation_like(
 ) -> tuple[Compilation, str | None]:
     """Return what a command compiles, and the `file` that chose it among several sources.
 
-    The source that was chosen for an earlier command stays, if this one compiles it too.
+    The source of an earlier command stays, if this one compiles it too. Otherwise it is the first.
     """
     if earlier and earlier.command and earlier.command.file:
         with contextlib.suppress(InputError):
             file = earlier.command.file
             return compilation_for(command, folder, file, limits), file
-    return compilation_for(command, folder, None, limits), None
+    try:
+        return compilation_for(command, folder, None, limits), None
+    except SeveralSourcesError as choice:
+        earlier_path = os.path.normpath(earlier.path) if earlier and earlier.path else None
+        file = earlier_path if earlier_path in choice.paths else choice.paths[0]
+    return compilation_for(command, folder, file, limits), file
+
+
+def sources_of_command(command: str, folder: Path, limits: Limits) -> list[str]:
+    """Return the whole paths of a command's sources if it has several, and otherwise none."""
+    try:
+        compilation_for(command, folder, None, limits)
+    except SeveralSourcesError as choice:
+        return choice.paths
+    except Error:
+        # Running the command shows the same error.
+        pass
+    return []
 
 
 def _compilation_of_text(

@@ -138,6 +138,14 @@ def split_command(command: object, folder: Path) -> list[str]:
     return words
 
 
+class SeveralSourcesError(InputError):
+    """A command has several sources, and none was chosen. `paths` are their whole paths."""
+
+    def __init__(self, message: str, paths: Sequence[Path] = ()) -> None:
+        super().__init__(message)
+        self.paths = [os.path.normpath(path) for path in paths]
+
+
 def choose_source(sources: Iterable[Path], file: str | None, folder: Path, builder: str) -> Path:
     """Return the source that the user means by `file`, or the only one if `file` is None.
 
@@ -154,7 +162,8 @@ def choose_source(sources: Iterable[Path], file: str | None, folder: Path, build
 
     if file is None:
         if len(paths) > 1:
-            raise InputError(f"{builder} compiles {listed(paths)}. Choose one with file=.")
+            message = f"{builder} compiles {listed(paths)}. Choose one with file=."
+            raise SeveralSourcesError(message, paths)
         return paths[0]
     wanted = (folder / file).resolve()
     parts = Path(file).parts

@@ -21,7 +21,7 @@ from passexplorer.running.opening import reader_of
 from passexplorer.support import files
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.given_command import command_text
-from passexplorer.toolchains.table import source_compiler_for
+from passexplorer.toolchains.table import compilation_for, source_compiler_for
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets.edited_source import EditedSource, compile_edit
 from passexplorer.widgets.session_view import SessionView
@@ -200,7 +200,12 @@ def open_command(command: TypedCommand, state: State) -> State | Trace:
     """
     if read_file := reader_of(command.text):
         return read_file(files.with_home(command.text))
-    opened = _open_text(command.text, state)
+    if command.file:
+        limits = state.settings.limits
+        compilation = compilation_for(command.text, files.absolute(""), command.file, limits)
+        opened = _open_compilation(command.text, compilation, command.file, state)
+    else:
+        opened = _open_text(command.text, state)
     if command.keeps_pipeline:
         opened = state.with_trace(opened) if isinstance(opened, Trace) else opened
         return opened.with_arguments(pipeline=state.settings.pipeline)

@@ -21,6 +21,7 @@ from passexplorer.queries.comparison import Comparison
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of
 from passexplorer.running.run import prepared
+from passexplorer.toolchains.command_line import SeveralSourcesError
 from passexplorer.toolchains.table import is_command
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls
@@ -69,7 +70,11 @@ def _open_arguments(arguments: dict[str, Any]) -> _Opened:
     if read_file:
         trace = read_file(given)
     elif is_command(given):
-        opened = record.opened(given, None, None, settings)
+        try:
+            opened = record.opened(given, None, None, settings)
+        except SeveralSourcesError as choice:
+            # The menu beside the command has the others.
+            opened = record.opened(given, None, choice.paths[0], settings)
         if not isinstance(opened, Trace):
             program, command_settings = opened
             if pipeline is not None:

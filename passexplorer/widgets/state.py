@@ -104,6 +104,8 @@ class TypedCommand:
     text: str
     # Whether the user has chosen a pipeline since, which then takes the place of the command's.
     keeps_pipeline: bool = False
+    # The whole path of the source that the user has chosen, if the command has several.
+    file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,8 @@ class State:
     @property
     def inputs(self) -> tuple[object, ...]:
         """The parts of the state that a run depends on."""
-        return self.program, self.settings, self.off, self.pending_command
+        file = self.command.file if self.command else None
+        return self.program, self.settings, self.off, self.pending_command, file
 
     def replace(self, **changes: Any) -> "State":
         """A copy with other values for some fields."""

@@ -1,5 +1,6 @@
 """The Explorer's top bar: the command, the pipeline, the presets, and the ways back."""
 
+import dataclasses
 import html
 from collections.abc import Callable
 
@@ -15,7 +16,8 @@ from passexplorer.widgets.picker import PickerParts
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
 from passexplorer.widgets.settings_panels import SessionSettings
-from passexplorer.widgets.state import State, TraceWithoutProgram, TypedCommand
+from passexplorer.widgets.source_menu import SourceMenu
+from passexplorer.widgets.state import State, TraceWithoutProgram
 
 
 def why_settings_are_locked(view: SessionView) -> str:
@@ -34,6 +36,7 @@ class TopBar:
         self._session = session
         self._show_counts = show_counts
         self.command = CommandField(session)
+        self.sources = SourceMenu(session)
         self.settings = SessionSettings(session, self._show_departures)
         picker = self.picker = PickerParts(
             session.view.state.settings.plugins,
@@ -46,6 +49,7 @@ class TopBar:
         self._why_locked = controls.styled(w.HTML(), "help", "why-off")
         parts = [
             self.command.box,
+            self.sources.menu,
             controls.styled(self._reset_all, "reset-all"),
             picker.text,
             controls.styled(self._reset_pipeline, "reset-pipeline"),
@@ -106,7 +110,7 @@ class TopBar:
             """Return the next state, in which a command that is being opened keeps its pipeline."""
             changed = next_state(state)
             if is_running and state.command:
-                command = TypedCommand(state.command.text, keeps_pipeline=True)
+                command = dataclasses.replace(state.command, keeps_pipeline=True)
                 return changed.replace(command=command)
             return changed
 
