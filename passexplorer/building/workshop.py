@@ -16,7 +16,6 @@ from passexplorer.building.read_files import ReadFiles
 from passexplorer.engine import pool, resources
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
-from passexplorer.engine.overlay import View
 from passexplorer.engine.program_jobs import ToolResult, file_state
 from passexplorer.errors import InputError
 from passexplorer.support import shell
@@ -212,7 +211,7 @@ class Workshop:
         outcome = pool.call(
             "passexplorer.engine.program_jobs",
             "run_tool",
-            process._replace(view=View(writable=writable)),
+            process._replace(view=process.view._replace(writable=writable)),
             doing=doing,
             limits=self.limits,
             writable=writable,
@@ -222,8 +221,10 @@ class Workshop:
         except (OSError, ValueError) as problem:
             raise InputError(f"{process.words[0]} cannot be run: {problem}") from None
         # Where there is no overlay to list what was read, the source is known at least.
-        if unit and (state := file_state(unit.source)):
+        if unit and not process.text and (state := file_state(unit.source)):
             result.read_files.setdefault(os.path.realpath(unit.source), state)
+        for entry in process.view.entries:
+            result.read_files.pop(entry.path, None)
         self._read_files.check(result.read_files)
         printed = shell.without_colours(result.printed.decode(errors="replace"))
         if result.code == 0 and output.exists():

@@ -17,7 +17,7 @@ from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.support import shell
-from passexplorer.toolchains import drivers
+from passexplorer.toolchains import driver_words, drivers
 from passexplorer.toolchains.command_line import choose_source
 from passexplorer.toolchains.compilation import Compilation
 
@@ -123,7 +123,7 @@ class Link:
     @property
     def is_shared_library(self) -> bool:
         """Whether it makes a shared library, and not a program."""
-        return bool({"-shared", "--shared", "-dynamiclib", "-bundle"} & set(self.options))
+        return bool(driver_words.MAKES_SHARED_LIBRARY & set(self.options))
 
     @property
     def unit_names(self) -> list[str]:

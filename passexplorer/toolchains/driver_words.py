@@ -24,6 +24,7 @@ _TAKES_A_WORD = re.compile(
 _FOR_THE_LINKER = re.compile(r"-[lL].*|-Wl,.*|-Xlinker|-[Tzue]|-(?:weak_)?framework|-rpath", re.S)
 _OUTPUT_IN_ONE_WORD = re.compile(r"(?:--output=|-o(?!bj[cm]|pt|rder_|penmp|ffload))(.+)", re.S)
 _STOPS_BEFORE_THE_LINK = frozenset({"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--precompile"})
+MAKES_SHARED_LIBRARY = frozenset({"-shared", "--shared", "-dynamiclib", "-bundle"})
 _LANGUAGES = {
     **Clang.extensions,
     **dict.fromkeys((".cppm", ".ccm", ".cxxm", ".CC", ".CPP"), "c++"),
