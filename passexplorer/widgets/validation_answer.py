@@ -83,7 +83,7 @@ def validate_steps(trace: Trace, function: str | None, typed_seconds: str) -> Re
     rows: dict[int, tuple[str, AnswerRow]] = {}
     next_reply_at = 0.0
     verdicts = run.cached(KnownVerdicts).decide_each(numbers, function, seconds)
-    with progress("Validating", "steps") as report, contextlib.closing(verdicts):
+    with progress("Validating", "step") as report, contextlib.closing(verdicts):
         for known in verdicts:
             result = known.verdict.result
             rows[known.number] = result, _row(run, known)

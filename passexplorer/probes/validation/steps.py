@@ -252,7 +252,7 @@ def verdicts_table(
     numbers = changed_steps(run, function)
     verdicts: dict[int, Verdict] = {}
     with (
-        progress(f"Validating {len(numbers):,} steps", "steps") as report,
+        progress(f"Validating {len(numbers):,} steps", "step") as report,
         contextlib.closing(
             verdicts_as_they_come(run, numbers, seconds, function, executor)
         ) as results,

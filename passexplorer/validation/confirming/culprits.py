@@ -28,13 +28,28 @@ def _differs(source: Run, target: Run, partner: int, index: int) -> bool:
         return False
 
 
-def _first_input(run: Run, index: int | None) -> int | None:
-    """Returns the step that gave a step's first operand, if an instruction did."""
-    if index is None or not run.steps[index].instruction.operands:
+def _input_at(run: Run, index: int | None, position: int) -> int | None:
+    """Returns the step that gave one of a step's operands, if an instruction did."""
+    if index is None or position >= len(run.steps[index].instruction.operands):
         return None
     step = run.steps[index]
-    name = step.instruction.operands[0].text
+    name = step.instruction.operands[position].text
     return next((at for at in step.inputs if run.steps[at].instruction.name == name), None)
+
+
+def _replaced_inputs(source: Run, target: Run, partner: int | None, index: int) -> dict[int, int]:
+    """For each new operand of a step, returns the source's step whose place it has taken."""
+    if partner is None:
+        return {}
+    before, after = source.steps[partner].instruction, target.steps[index].instruction
+    if before.opcode != after.opcode or len(before.operands) != len(after.operands):
+        return {}
+    replaced = {}
+    for position, operand in enumerate(after.operands):
+        old, new = _input_at(source, partner, position), _input_at(target, index, position)
+        if old is not None and new is not None and operand.text != before.operands[position].text:
+            replaced[new] = old
+    return replaced
 
 
 def last_write(run: Run, byte: ByteComparison, end: int | None) -> int | None:
@@ -59,7 +74,7 @@ def culprit(source: Run, target: Run, mismatch: Mismatch) -> tuple[int | None, i
         return None, index
     if target.steps[index].instruction.opcode in ("ret", "store") and mismatch.kind != "ub":
         # What is returned or stored stands for what the source's is, whatever their names.
-        before, after = _first_input(source, partner), _first_input(target, index)
+        before, after = _input_at(source, partner, 0), _input_at(target, index, 0)
         if after is not None and (before is None or _differs(source, target, before, after)):
             partner, index = before, after
     partners = _partners(source, target)
@@ -67,6 +82,7 @@ def culprit(source: Run, target: Run, mismatch: Mismatch) -> tuple[int | None, i
         step = target.steps[index]
         is_by_poison = step.has_poison or (not step.value and "poison" in target.reason)
         is_by_poison |= mismatch.kind == "poison" and index == mismatch.target_step
+        partners = _replaced_inputs(source, target, partner, index) | partners
         suspects = []
         for earlier in step.inputs:
             if is_by_poison and not target.steps[earlier].has_poison:
