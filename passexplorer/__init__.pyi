@@ -1,4 +1,5 @@
 from . import ir as ir
+from .benchmarking.benchmark import benchmark as benchmark
 from .course.flow.solution import Solution as Solution
 from .course.flow.solver import dataflow as dataflow
 from .diffs.diff import Diff as Diff

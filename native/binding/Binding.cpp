@@ -169,6 +169,7 @@ NB_MODULE(_native, M) {
     return std::tuple(llvm::sys::getProcessTriple(),
                       llvm::sys::getHostCPUName().str());
   });
+  M.def("features_missing_here", featuresMissingHere);
   M.def("flow", [](const std::vector<std::vector<int>> &Successors) {
     Flow F = analyseFlow(Successors);
     return std::tuple(F.Dominators, F.PostDominators, F.Frontiers, F.BackEdges,

@@ -5,6 +5,9 @@
 #include "record/PrintedText.h"
 
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 
@@ -98,6 +101,21 @@ probe(const Request &R, const std::vector<std::string> &Names) {
       Passes.emplace_back(Name, "module", *Class);
   }
   return Passes;
+}
+
+std::vector<std::string> featuresMissingHere(const std::string &CPU,
+                                             const std::string &Features) {
+  Triple Host(sys::getProcessTriple());
+  std::string Problem;
+  std::unique_ptr<MCSubtargetInfo> Wanted(
+      TargetRegistry::lookupTarget(Host, Problem)
+          ->createMCSubtargetInfo(Host, CPU, Features));
+  StringMap<bool> IsPresent = sys::getHostCPUFeatures();
+  std::vector<std::string> Missing;
+  for (const auto &Feature : Wanted->getEnabledProcessorFeatures())
+    if (IsPresent.contains(Feature.Key) && !IsPresent.lookup(Feature.Key))
+      Missing.push_back(Feature.Key);
+  return Missing;
 }
 
 } // namespace px

@@ -30,4 +30,9 @@ probe(const Request &R, const std::vector<std::string> &Names);
 /// Returns what opt -print-pipeline-passes prints.
 std::string spellOut(const Request &R);
 
+/// Returns the features that a CPU of this machine's architecture has, with
+/// Features added, and that this machine is known to lack.
+std::vector<std::string> featuresMissingHere(const std::string &CPU,
+                                             const std::string &Features);
+
 } // namespace px

@@ -28,25 +28,30 @@ from passexplorer.ir.type_layout import scalar_bits
 
 _ENTRY = "passexplorer.call"
 # Each argument and the result have a slot of this many bytes.
-_SLOT = MOST_BITS // 8
-_PASSING = ("zeroext", "signext", "inreg", "byval(", "sret(")
+SLOT_BYTES = MOST_BITS // 8
+# The attributes that decide how an argument is passed.
+PASSING = ("zeroext", "signext", "inreg", "byval(", "sret(")
 # In glibc, and on macOS.
 _STDOUT = ("stdout", "__stdoutp")
 _TIMING_SECONDS = 0.005
 _C = ctypes.CDLL(None)
 
 
-def _packed(kind: str, value: Argument, memory: GuardedMemory) -> bytes:
-    """Pack an argument into its slot. The kernel has checked that the value fits the type."""
+def packed_number(kind: str, value: float) -> bytes:
+    """Pack a number into its slot. The kernel has checked that the value fits the type."""
     if kind in FLOAT_FORMATS:
-        return struct.pack(FLOAT_FORMATS[kind], value).ljust(_SLOT, b"\0")
-    number = (
-        memory.spans[value.number].start if isinstance(value, BufferAddress) else int(value or 0)
-    )
-    return (number % (1 << scalar_bits(kind))).to_bytes(_SLOT, "little")
+        return struct.pack(FLOAT_FORMATS[kind], value).ljust(SLOT_BYTES, b"\0")
+    return (int(value) % (1 << scalar_bits(kind))).to_bytes(SLOT_BYTES, "little")
 
 
-def _unpacked(kind: str, slot: bytes) -> int | float | None:
+def _packed(kind: str, value: Argument, memory: GuardedMemory) -> bytes:
+    """Pack an argument into its slot."""
+    if isinstance(value, BufferAddress):
+        return packed_number(kind, memory.spans[value.number].start)
+    return packed_number(kind, 0 if value is None else value)
+
+
+def unpacked(kind: str, slot: bytes) -> int | float | None:
     """The value of type `kind` that is in a slot, or None for void."""
     if kind in FLOAT_FORMATS:
         return float(struct.unpack_from(FLOAT_FORMATS[kind], slot)[0])
@@ -61,9 +66,9 @@ def _entry_point(function: llvmlite.ValueRef, header: Header) -> str:
     for n, (argument, attributes) in enumerate(
         zip(header.arguments, header.argument_attributes, strict=True)
     ):
-        lines.append(f"%p{n} = getelementptr i8, ptr %slots, i64 {(n + 1) * _SLOT}")
+        lines.append(f"%p{n} = getelementptr i8, ptr %slots, i64 {(n + 1) * SLOT_BYTES}")
         lines.append(f"%a{n} = load {argument.type}, ptr %p{n}")
-        passing = (attribute for attribute in attributes if attribute.startswith(_PASSING))
+        passing = (attribute for attribute in attributes if attribute.startswith(PASSING))
         passed.append(f"{argument.type} {' '.join(passing)} %a{n}")
     callee = f"{header.convention} {function.global_value_type} {header.spelling}"
     call = f"call {callee}({', '.join(passed)})"
@@ -95,7 +100,7 @@ class _Compiled:
     @property
     def result_slot(self) -> bytes:
         """What the last call returned."""
-        return self._slots.raw[:_SLOT]
+        return self._slots.raw[:SLOT_BYTES]
 
     def finish(self) -> None:
         """Run what runs when a program ends: atexit handlers, C++ statics, then destructors."""
@@ -148,7 +153,7 @@ def call(
 
     memory = GuardedMemory(title, buffers)
     pairs = zip(header.arguments, arguments, strict=True)
-    slots = bytes(_SLOT) + b"".join(_packed(kind, value, memory) for (kind, _), value in pairs)
+    slots = bytes(SLOT_BYTES) + b"".join(_packed(kind, value, memory) for (kind, _), value in pairs)
     # Unbuffered, so that what was printed before a crash is not lost.
     _C.setbuf(ctypes.c_void_p.in_dll(_C, next(n for n in _STDOUT if hasattr(_C, n))), None)
     if buffers:
@@ -162,7 +167,7 @@ def call(
 
     seconds = code.run()
     memory.check_pattern()
-    value, contents = _unpacked(header.returns, code.result_slot), memory.contents()
+    value, contents = unpacked(header.returns, code.result_slot), memory.contents()
     if timed and buffers:
         # The checks would take most of the time.
         seconds = _best_time(lambda: _Compiled(module, memory, slots), None)

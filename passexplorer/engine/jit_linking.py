@@ -14,10 +14,12 @@ from passexplorer.ir import portability
 from passexplorer.ir.names import NAME
 
 _PATHS = [ctypes.util.find_library(n) for n in ("c", "m", "stdc++", "c++", "gcc_s", "atomic")]
-_RUNTIME = Path(__file__).with_name("jit_runtime.ll").read_text(encoding="utf-8")
+RUNTIME = Path(__file__).with_name("jit_runtime.ll").read_text(encoding="utf-8")
 _HELPERS = ("__truncsfbf2", "__truncdfbf2")
 # rustc mangles these, each time with another hash.
-_RUSTS = re.compile(r"__rust_(?:alloc_zeroed|alloc|dealloc|realloc|no_alloc_shim_is_unstable_v2)$")
+RUSTS_ALLOCATOR = re.compile(
+    r"__rust_(?:alloc_zeroed|alloc|dealloc|realloc|no_alloc_shim_is_unstable_v2)$"
+)
 # In assembly: one of the compiler's own helpers, with any underscore that Mach-O adds.
 _HELPER = re.compile(r"^\t[a-z].*?[\s$:#]_?(__[a-z][\w.$]+)", re.MULTILINE)
 _NEEDS_HELPERS = re.compile(r"\b(bfloat|half|\w*fp(80|128)|i\d{3,}|atomic\w*|cmpxchg)\b|llvm\.powi")
@@ -58,9 +60,9 @@ def _stand_in(declared: llvmlite.ValueRef) -> str:
 def _add_runtime(module: llvmlite.ModuleRef) -> None:
     """Link in jit_runtime.ll, which defines Rust's allocator and some compiler helpers."""
     for function in module.functions:
-        if function.is_declaration and (allocator := _RUSTS.search(function.name)):
+        if function.is_declaration and (allocator := RUSTS_ALLOCATOR.search(function.name)):
             function.name = allocator[0]
-    runtime = llvmlite.parse_assembly(_RUNTIME)
+    runtime = llvmlite.parse_assembly(RUNTIME)
     runtime.triple, runtime.data_layout = module.triple, module.data_layout
     for symbol in (*runtime.functions, *runtime.global_variables):
         if not symbol.is_declaration:

@@ -177,6 +177,12 @@ def host() -> tuple[str, str]:
 
 
 @functools.cache
+def features_missing_here(cpu: str, features: str) -> tuple[str, ...]:
+    """Return the features of a CPU, with others such as "+avx2" added, that this machine lacks."""
+    return tuple(_ask("features_missing_here", cpu, features))
+
+
+@functools.cache
 def has_fast_detector() -> bool:
     """Whether the binding was built with the fast detector, and not only the reference one."""
     return bool(_ask("has_fast_detector"))

@@ -59,7 +59,8 @@ class Comparison:
         is the same loop on both sides. The columns are `cycles_a` and `cycles_b`, an estimate per
         iteration; `elements_a` and `elements_b`, how many of the source's iterations that is; the
         `loop`, as in "f.c:4"; and `block_a` and `block_b`, its header in `trace.cycles`. A side is
-        missing if the loop is gone there. Both runs need `codegen`.
+        missing if the loop is gone there. Both runs need `codegen`. These are only estimates:
+        `px.benchmark(comparison, "f", *args)` measures the two.
         """
         return main_loops.compared(self.a.recording, self.b.recording)
 

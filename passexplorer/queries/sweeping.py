@@ -19,6 +19,7 @@ from passexplorer.probes.main_loops import main_loop_in_each
 from passexplorer.programs.program import Program
 from passexplorer.queries.sweep_grid import Grid, GridPoint, argument_lists, values_of_axis
 from passexplorer.queries.sweep_programs import SweptProgram, load_for_sweep
+from passexplorer.queries.sweep_rows import make_rows_runnable
 from passexplorer.queries.sweep_runs import ExtraMeasures, RowKey, SweepRow, SweepRuns, row_of_error
 from passexplorer.support.frames import frame
 from passexplorer.tasks.cancellation import Cancelled
@@ -86,6 +87,7 @@ class _RowStarter:
         self._runs = runs
         self.program_names = dict(enumerate(map(_name_before_loading, sources)))
         self.pipelines: dict[RowKey, str | None] = {}
+        self.inputs: dict[RowKey, tuple[Program, Settings]] = {}
         # As the keys of a dict, to have each once and in order.
         self.warnings: dict[str, None] = {}
 
@@ -106,6 +108,7 @@ class _RowStarter:
             settings = point.applied_to(swept.settings)
             self.program_names[program] = self.program_names[program] or swept.program.name
             self.pipelines[key] = _pipeline_text(settings)
+            self.inputs[key] = swept.program, settings
             self._runs.start(key, swept.program, settings)
         if not problem:
             self.warnings.update(dict.fromkeys(_warnings_on(loading.result(), self._points)))
@@ -139,6 +142,8 @@ def sweep(
 
     `cycles` is a function's name, or True if there is only one. It adds the `cycles` and `elements`
     of that function's main loop, which is the same `loop` of the source in all of a program's rows.
+
+    `row.pipeline.run()` gives a row's Trace, and `px.benchmark(table, "f", *args)` times the rows.
 
     It uses every core, or else the `executor`, such as Dask's `client.get_executor()`.
     """
@@ -189,4 +194,8 @@ def sweep(
         unwanted += ["cycles", "elements", "loop"]
     if args is None:
         unwanted.append("args")
-    return frame(rows, columns).drop(columns=unwanted)
+    table = frame(rows, columns)
+    axes = ["program", "pipeline", *grid.columns(), "args"]
+    inputs = [starter.inputs.get(key) for key in sorted(runs.done)]
+    make_rows_runnable(table, axes, list(grid.tuning), inputs)
+    return table.drop(columns=unwanted)

@@ -79,6 +79,12 @@ def _channels(colour: str) -> bytes:
     return bytes.fromhex(colour.removeprefix("#"))
 
 
+def middle_tone(name: str) -> str:
+    """Return the colour halfway between a colour's two values, which reads on either page."""
+    pairs = zip(_channels(LIGHT[name]), _channels(DARK[name]), strict=True)
+    return "#" + bytes((light + dark) // 2 for light, dark in pairs).hex()
+
+
 def tint(pale: str, laid_on: str = LIGHT["paper"]) -> str:
     """Return a translucent colour that looks like `pale` where it is laid on a light colour.
 

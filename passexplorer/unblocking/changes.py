@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Self
 
+from passexplorer.benchmarking.variants import RunnableText
 from passexplorer.errors import PipelineError
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import editing
@@ -13,8 +14,6 @@ from passexplorer.programs.numba import Kernel
 from passexplorer.programs.program import Program, with_ir_edited
 from passexplorer.queries.sweep_programs import without_compilers_flags
 from passexplorer.runners.log.other_compiler import other_compiler_of, why_no_edited_ir
-from passexplorer.running.run import trace_of
-from passexplorer.trace.trace import Trace
 
 
 @dataclass(frozen=True)
@@ -129,8 +128,8 @@ def has_effect(change: Change, program: Program) -> bool:
     return change.ir(ir) != ir
 
 
-class RunnableChange(str):
-    """The text in `unblock`'s `change` column, which can be run. A pickle has only the text."""
+class RunnableChange(RunnableText):
+    """The text in `unblock`'s `change` column, which can be run. No step is switched off."""
 
     __slots__ = ("_changes", "_program", "_settings")
     _changes: tuple[Change, ...]
@@ -145,18 +144,21 @@ class RunnableChange(str):
         text._settings = settings
         return text
 
-    def run(self) -> Trace:
-        """Run the program with this change made, and with the trace's other settings.
+    def inputs(self) -> tuple[Program, Settings]:
+        """The program and the trace's settings, with this change made. No file is written."""
+        return apply_changes(self._changes, self._program, self._settings)
 
-        No step is switched off, and no file is written. Raises as `px.run` does.
-        """
-        return trace_of(*apply_changes(self._changes, self._program, self._settings))
+    @property
+    def row_name(self) -> str:
+        """The change's description."""
+        return str(self) or "unchanged"
 
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, (str(self),)
+    @property
+    def identity(self) -> tuple[Change, ...]:
+        """The changes. One that helps two loops has two rows, and is one run."""
+        return self._changes
 
-    def __copy__(self) -> Self:
-        return self
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
+    @property
+    def baseline(self) -> "RunnableChange":
+        """The same run with no change."""
+        return RunnableChange((), self._program, self._settings)

@@ -6,33 +6,25 @@ from collections.abc import Generator
 from concurrent.futures import wait
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from passexplorer.analysis.symbols import function_named
 from passexplorer.errors import InputError
-from passexplorer.support.frames import frame
+from passexplorer.support.frames import frame, objects_as_text, with_notes
 from passexplorer.tasks.executor import TaskPool, cores
 from passexplorer.tasks.progress import TICK_SECONDS, progress
 from passexplorer.trace.trace import Trace
 from passexplorer.unblocking.change_search import COLUMNS, ChangeSearch, Finding, MissSearch
 from passexplorer.unblocking.changes import describe
+from passexplorer.unblocking.failure_notes import (
+    UnsolvedMiss,
+    place_of,
+    what_was_sought,
+    what_was_tried,
+)
 
 # A table that changed more often than this could not be read.
 SECONDS_BETWEEN_UPDATES = 1.0
-
-
-class UnsolvedMiss(NamedTuple):
-    """A miss for which no change worked. It stands for all the misses that have the same row.
-
-    Two loops of a library's under one call have the same row, for example.
-    """
-
-    finding: Finding
-    # How many misses it stands for.
-    places: int
-    # The descriptions of the changes that were tried.
-    tried: list[str]
 
 
 class Findings(NamedTuple):
@@ -144,6 +136,18 @@ def findings_for(trace: Trace, function: str | None) -> Findings:
     return findings
 
 
+def _notes_on(trace: Trace, function: str | None, findings: Findings) -> list[str]:
+    """What was tried for each miss that no change helped, or what was sought if none was found."""
+    run = trace.recording
+    if not findings.missed:
+        symbol = function_named(function, run.cached(ChangeSearch).functions) if function else None
+        return [f"Nothing was found to unblock. {what_was_sought(run, symbol, 'trace.remarks')}"]
+    return [
+        f"{place_of(run, miss.finding)}: {miss.finding.missed}. {what_was_tried(miss)}"
+        for miss in findings.unhelped
+    ]
+
+
 def unblock(trace: Trace, function: str | None = None) -> pd.DataFrame:
     """For what a run missed in your code, find the changes that are seen to make LLVM do it.
 
@@ -151,8 +155,10 @@ def unblock(trace: Trace, function: str | None = None) -> pd.DataFrame:
     checks kept, in one function or in all of yours. It runs the pipeline with each change that a
     programmer could make. A row has what was `missed`, its `line`, a `change` that worked, what
     that `assumes`, the `function`, the `file`, and the `runner` that ran the passes. A change is
-    text, and `row.change.run()` gives the Trace with it made. A warning says what could not be
-    tried. An interrupt returns the rows that are done.
+    text, and `row.change.run()` gives the Trace with it made. `px.benchmark` measures the rows.
+
+    Where no change worked, notes below the table say what was tried. They are `attrs["notes"]`. A
+    warning says what could not be tried. An interrupt returns the rows that are done.
     """
     if not isinstance(trace, Trace):
         raise InputError(f"unblock takes a Trace, from px.run or px.record, not {type(trace)}.")
@@ -160,7 +166,5 @@ def unblock(trace: Trace, function: str | None = None) -> pd.DataFrame:
     for caveat in findings.caveats:
         warnings.warn(caveat, stacklevel=2)
     table = frame((finding.row for finding in findings.found), COLUMNS)
-    # With pyarrow, pandas would keep only the text of each change.
-    text_objects = pd.StringDtype("python", na_value=np.nan)
-    table["change"] = pd.array([finding.change for finding in findings.found], dtype=text_objects)
-    return table
+    table["change"] = objects_as_text(finding.change for finding in findings.found)
+    return with_notes(table, _notes_on(trace, function, findings))

@@ -4,16 +4,13 @@ import collections
 import contextlib
 import functools
 import itertools
-from pathlib import PurePath
 
-from passexplorer.analysis.source_files import SourceFiles
-from passexplorer.errors import Error
-from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.support.markup import counted, list_briefly
+from passexplorer.support.markup import counted
 from passexplorer.trace.trace import Trace
 from passexplorer.unblocking.change_search import Finding
-from passexplorer.unblocking.unblock import Findings, UnsolvedMiss, search_with_updates
+from passexplorer.unblocking.failure_notes import place_of, what_was_sought, what_was_tried
+from passexplorer.unblocking.unblock import Findings, search_with_updates
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import ColumnKind
 from passexplorer.widgets.replies import AnswerRow, Replies, Reply, TryChange, answer_table
@@ -29,16 +26,6 @@ _KINDS: dict[str, ColumnKind] = {
 _row_keys = map(str, itertools.count())
 
 
-def _place_of(run: RecordedRun, finding: Finding) -> str:
-    """The function and the line of a miss. A file is named unless it is the main one."""
-    place = run.cached(Functions).labels[finding.function]
-    if finding.line:
-        place += f", line {finding.line}"
-        if finding.file and not run.cached(SourceFiles).locations.is_main(finding.file):
-            place += f" of {PurePath(finding.file).name}"
-    return place
-
-
 def _row_with_change(run: RecordedRun, finding: Finding, key: str) -> AnswerRow:
     """The row for a change that worked, which tries it. It names any other runner."""
     change = finding.change
@@ -47,22 +34,14 @@ def _row_with_change(run: RecordedRun, finding: Finding, key: str) -> AnswerRow:
     note = f"Safe if {finding.assumes}."
     if advice := how_to_write(finding):
         note += f" {advice}"
-    cells = (_place_of(run, finding), finding.missed, change, note)
+    cells = (place_of(run, finding), finding.missed, change, note)
     make_change = functools.partial(state_with_finding, finding)
     return AnswerRow(key, cells, TryChange(make_change, "Try it", selects_step=True))
 
 
 def _row_without_change(run: RecordedRun, finding: Finding, key: str, why: str) -> AnswerRow:
     """The row for a miss that has no change to try, with text that says why."""
-    return AnswerRow(key, (_place_of(run, finding), finding.missed, None, why))
-
-
-def _what_was_tried(miss: UnsolvedMiss) -> str:
-    """Sentences on which changes failed to fix a missed optimisation, or that none applied."""
-    places = f"It is missed in {miss.places} places. " if miss.places > 1 else ""
-    if miss.tried:
-        return f"{places}No change that was tried worked: {'; '.join(miss.tried)}."
-    return f"{places}There was no change that could be tried."
+    return AnswerRow(key, (place_of(run, finding), finding.missed, None, why))
 
 
 def _summary(findings: Findings, function: str | None) -> str:
@@ -87,28 +66,6 @@ def _summary(findings: Findings, function: str | None) -> str:
     return " ".join(sentences)
 
 
-def _what_was_sought(run: RecordedRun, function: str | None) -> str:
-    """Sentences for a search that found no miss: what it looks for, and what else was missed."""
-    sought = (
-        "This looks only for loops that were not vectorised, loads not hoisted, calls not inlined "
-        "and bounds checks kept."
-    )
-    functions = {function} if function else run.cached(Functions).mine
-    try:
-        remarks = remarks_of(run)
-    except Error:
-        # The Remarks view says why they cannot be had.
-        return sought
-    missed = [
-        remark for remark in remarks if remark.kind == "missed" and remark.function in functions
-    ]
-    if not missed:
-        return sought
-    passes = [run.data.step(remark.step).name for remark in missed if remark.step is not None]
-    authors = f", from {list_briefly(dict.fromkeys(passes))}" if passes else ""
-    return f"{sought} The Remarks view has {counted(len(missed), 'other missed remark')}{authors}."
-
-
 def change_tables(trace: Trace, function: str | None) -> Replies:
     """Yield ever fuller tables of the changes that `unblock` finds, and of what nothing helped."""
     run = trace.recording
@@ -124,11 +81,11 @@ def change_tables(trace: Trace, function: str | None) -> Replies:
                     why = "There are changes left to try."
                     rows.append(_row_without_change(run, finding, key_of[finding], why))
             for miss in findings.unhelped:
-                why = _what_was_tried(miss)
+                why = what_was_tried(miss)
                 rows.append(_row_without_change(run, miss.finding, key_of[miss.finding], why))
             detail = _summary(findings, function)
             if not findings.missed:
-                detail = _what_was_sought(run, function)
+                detail = what_was_sought(run, function, "The Remarks view")
             yield Reply(
                 f"{counted(findings.missed, 'thing')} missed in {where}.",
                 detail,

@@ -43,7 +43,7 @@ from passexplorer.tasks.progress import progress
 _DEFAULT_SECONDS = 10
 
 
-class _Binding(NamedTuple):
+class Binding(NamedTuple):
     """A call's arguments, checked against one version of the function."""
 
     header: Header
@@ -54,7 +54,7 @@ class _Binding(NamedTuple):
 class _Attempt(NamedTuple):
     """One run of the code in a worker."""
 
-    binding: _Binding
+    binding: Binding
     outcome: Outcome
 
     @property
@@ -90,9 +90,9 @@ class Call:
         self._values = [plain_value(value, position) for position, value in enumerate(values, 1)]
         run_limits = setup_of(run).limits
         seconds = min(run_limits.seconds, _DEFAULT_SECONDS)
-        self._limits = checked_limits(limits, dataclasses.replace(run_limits, seconds=seconds))
+        self.limits = checked_limits(limits, dataclasses.replace(run_limits, seconds=seconds))
         self._received = run.data.received
-        self._bindings: list[_Binding] = []
+        self._bindings: list[Binding] = []
         program = run.cached(input_program, function)
         self._input = ModuleText(program.printed_ir if program else "")
         self._declaration = None
@@ -117,7 +117,7 @@ class Call:
                 f'`target datalayout = "{portability.HOSTS_ALIGNMENTS}"`.'
             )
 
-    def _binding_for(self, module: ModuleText) -> _Binding:
+    def binding_for(self, module: ModuleText) -> Binding:
         """The arguments, checked against the function's parameters in one module.
 
         The types are those of the run's input, unless a pass has changed the parameters.
@@ -136,12 +136,12 @@ class Call:
         if self.function in self._input.functions and is_alike(self._input.header(self.function)):
             module = self._input
         signature = signature_of(module, self.function, self._title, self._declaration)
-        self._bindings.append(_Binding(header, signature, BoundArguments(signature, self._values)))
+        self._bindings.append(Binding(header, signature, BoundArguments(signature, self._values)))
         return self._bindings[-1]
 
     def attempt(self, module: str, *, timed: bool) -> _Attempt:
         """Run the function of one module in a worker. With `timed`, also measure its time."""
-        binding = self._binding_for(ModuleText(module))
+        binding = self.binding_for(ModuleText(module))
         values, buffers = binding.arguments.values, binding.arguments.buffers()
         with file_access.limited_if_received(self._received):
             outcome = pool.call(
@@ -153,13 +153,13 @@ class Call:
                 values,
                 buffers,
                 timed,
-                limits=self._limits,
+                limits=self.limits,
                 doing="Running the code",
             )
         return _Attempt(binding, outcome)
 
 
-def _in_source_type(bits: int | float | None, signature: Signature) -> int | float | None:
+def in_source_type(bits: int | float | None, signature: Signature) -> int | float | None:
     """A result as the source's type reads it. An integer whose sign is not known is signed."""
     result = signature.result
     if not isinstance(bits, int):
@@ -192,7 +192,7 @@ def _result_of(attempt: _Attempt) -> _Result:
                 "Pass a bytearray, with a 0 at its end if the code needs one."
             )
         afterwards.append(np.frombuffer(bytearray(contents), array.dtype).reshape(array.shape))
-    value = _in_source_type(returned.value, signature)
+    value = in_source_type(returned.value, signature)
     return _Result(value, arguments.memories, afterwards, returned.seconds)
 
 

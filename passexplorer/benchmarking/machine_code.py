@@ -1,0 +1,111 @@
+"""Finds the machine code of a trace, as its own compiler and back end make it."""
+
+import re
+from typing import NamedTuple
+
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.specialisation import refuse_if_specialised, specialising_step
+from passexplorer.benchmarking import this_machine
+from passexplorer.engine.timing.messages import CodeToLink
+from passexplorer.errors import InputError
+from passexplorer.ir import modules
+from passexplorer.ir.module_text import ModuleText
+from passexplorer.pipeline import flags
+from passexplorer.pipeline.codegen import Codegen
+from passexplorer.pipeline.target import spelled_out
+from passexplorer.probes.calls.callable_code import code_to_call
+from passexplorer.programs.loading import load_within
+from passexplorer.runners.built_in import BUILT_IN_NAME
+from passexplorer.runners.llvm_setup import setup_of
+from passexplorer.runners.program_runner import ProgramRunner
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.running.run import trace_of
+from passexplorer.store.schema import Document
+from passexplorer.trace.trace import Trace
+
+# These act as instructions are encoded, so the assembly does not show them.
+_ASSEMBLER_OPTIONS = re.compile(r"x86-(align-branch.*|branches-within-32B-boundaries|pad-.*)")
+
+
+class MachineCode(NamedTuple):
+    """A function's machine code, and the IR that it was made from."""
+
+    run: RecordedRun
+    function: str
+    # The function and all that it can reach, as the back end was given them.
+    module: ModuleText
+    to_link: CodeToLink
+    # Whether our own back end stood in for a compiler that could not be run.
+    is_by_stand_in: bool
+
+
+def _has_assembly(run: RecordedRun) -> bool:
+    return bool(run.data.texts(Document.ASSEMBLY))
+
+
+def _with_back_end(run: RecordedRun) -> RecordedRun:
+    """Make a run that stopped before the back end go on through it."""
+    runner = run.runner
+    if isinstance(runner, ProgramRunner):
+        settings = runner.settings.replace(codegen=Codegen())
+        whole = trace_of(runner.program, settings).recording
+        has_python_passes = bool(runner.built_in_plan().request(b"", "").python_passes)
+        if has_python_passes and Trace(whole).final.module != Trace(run).final.module:
+            raise InputError(
+                "The passes gave other IR when they were run again with the back end, so that "
+                "code would not be this trace's. Run it with codegen=True."
+            )
+        return whole
+    # Nobody can run the passes again. The back end needs only their result.
+    setup = setup_of(run)
+    program = load_within(Trace(run).final, (), setup.limits)
+    return trace_of(program, setup.settings_for("").replace(codegen=Codegen())).recording
+
+
+def _checked_cpu(run: RecordedRun, function: str, module: ModuleText) -> str:
+    """The function's CPU. Raises `InputError` if this one lacks what a call may use."""
+    _, cpu, features = spelled_out(run.runner.built_in_plan().settings.target)
+    reached = [function] if this_machine.asks_the_cpu(module) else [function, *module.functions]
+    return this_machine.require_features(module, reached, default=(cpu, features))[function]
+
+
+def _symbol_in_assembly(function: str, module: ModuleText) -> str:
+    """The name by which the assembly knows a function."""
+    if function.startswith("\x01"):
+        return function[1:]
+    return f".L{function}" if "private" in module.header(function).before_name else function
+
+
+def machine_code_of(trace: Trace, function: str | None) -> MachineCode:
+    """Return a function's machine code. Raises `InputError` if there is none that can run here."""
+    run = given = trace.recording
+    if not run.data.is_complete:
+        raise InputError("This run failed, so it has no machine code to time.")
+    final = ModuleState.final(run)
+    this_machine.require_architecture(modules.triple_of(run.history.preamble(final.version)))
+    symbol = final.find(function).name
+    refuse_if_specialised(run.data, specialising_step(run.data, symbol), final.version, symbol)
+    module = ModuleText(code_to_call(final, symbol).text)
+    cpu = _checked_cpu(run, symbol, module)
+    if not _has_assembly(run):
+        run = run.cached(_with_back_end)
+    if not _has_assembly(run):
+        raise InputError(f"{run.runner.name} made no assembly of this, so there is none to time.")
+    plan = run.runner.built_in_plan()
+    first_line = module.functions[symbol].partition("\n")[0]
+    to_link = CodeToLink(
+        assembly=run.data.texts(Document.ASSEMBLY)[0],
+        symbol=_symbol_in_assembly(symbol, module),
+        header=module.header(symbol),
+        is_variadic=bool(re.search(r"[( ]\.\.\.\)", first_line)),
+        type_definitions="\n".join(re.findall(r"^%.* = type .*", module.text, re.MULTILINE)),
+        cpu=cpu,
+        assembler_options=tuple(
+            flag
+            for flag in dict.fromkeys([*plan.flags, *plan.carried])
+            if _ASSEMBLER_OPTIONS.fullmatch(flags.name_of(flag))
+        ),
+        libraries=(),
+    )
+    is_by_stand_in = run.runner.name == BUILT_IN_NAME and given.runner.name != BUILT_IN_NAME
+    return MachineCode(given, symbol, module, to_link, is_by_stand_in)

@@ -1,0 +1,1 @@
+"""Links machine code into a program, and times one of its functions there."""
